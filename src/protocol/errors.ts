@@ -1,0 +1,21 @@
+/** `usage` is the caller's to correct (flags, settings); `failed` is anything else that kolk foresaw. */
+export type ErrorKind = "usage" | "failed";
+
+/** An error whose message is one line for its reader, model or person: the cause, then the next step. */
+export class KolkError extends Error {
+  override name = "KolkError";
+  readonly kind: ErrorKind;
+
+  constructor(message: string, options: { kind?: ErrorKind; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.kind = options.kind ?? "failed";
+  }
+}
+
+export function usageError(message: string): KolkError {
+  return new KolkError(message, { kind: "usage" });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

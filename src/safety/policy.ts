@@ -1,0 +1,39 @@
+import type { Tier } from "../protocol/choices.ts";
+import type { Rule } from "./rules.ts";
+
+/** What a call is about to do. A `path` is absolute, with its symlinks already resolved. */
+export type Access =
+  | { kind: "none" }
+  | { kind: "read" | "write"; path: string }
+  | { kind: "command"; command: string }
+  | { kind: "network"; url: string };
+
+/** The places that decisions depend on. All are absolute, with their symlinks resolved. */
+export interface Places {
+  home: string;
+  /** kolk's own folder: settings, keys, trust and sessions. */
+  kolkHome: string;
+  /** kolk's own files that may lie elsewhere: a relocated database, the target of a linked settings file. */
+  ownFiles: readonly string[];
+  /** The workspace, which is the jail. */
+  root: string;
+  cwd: string;
+  /** The environment that commands get, to expand `$NAME` with. */
+  env: Readonly<Record<string, string>>;
+  /** Resolves the symlinks in an absolute path, which need not exist. */
+  realPath(path: string): string;
+}
+
+export interface Policy {
+  tier: Tier;
+  rules: readonly Rule[];
+  places: Places;
+}
+
+export interface Verdict {
+  outcome: "allow" | "ask" | "deny";
+  /** What decided, for the log: `floor:credentials`, `tier:ask`, `jail`, or the text of a rule. */
+  rule: string;
+  /** For `ask`, why; for `deny`, why and what to do instead. Whole sentences on one line. */
+  reason: string;
+}
