@@ -1,8 +1,19 @@
 export const MODES = ["chat", "code", "agent"] as const;
 export type Mode = typeof MODES[number];
+/** Agent mode has its name in the protocol, but no runner. */
+export const WORKING_MODES = ["chat", "code"] as const satisfies readonly Mode[];
 
 export const TIERS = ["ask", "auto-approve", "full-auto"] as const;
 export type Tier = typeof TIERS[number];
 
 export const EFFORTS = ["low", "medium", "high", "max", "ultra"] as const;
 export type Effort = typeof EFFORTS[number];
+
+const OLDER_EFFORT_WORDS = new Map([["quick", "low"], ["standard", "medium"], ["deep", "high"]]);
+
+/** The word of `choices` that someone meant by `word`, whatever its letter case. */
+export function choose<T extends string>(choices: readonly T[], word: string): T | undefined {
+  const lower = word.trim().toLowerCase();
+  const spellings = [lower, OLDER_EFFORT_WORDS.get(lower)];
+  return choices.find((choice) => spellings.includes(choice));
+}

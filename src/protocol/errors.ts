@@ -19,3 +19,12 @@ export function usageError(message: string): KolkError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Any error as one that can be shown. What kolk did not foresee is named as such, without a stack trace. */
+export function asKolkError(error: unknown): KolkError {
+  if (error instanceof KolkError) return error;
+  const [firstLine] = messageOf(error).split("\n");
+  return new KolkError(`Unexpected failure: ${firstLine}. Run again with KOLK_DEBUG=1 and report what it prints.`, {
+    cause: error,
+  });
+}

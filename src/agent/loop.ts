@@ -1,0 +1,176 @@
+import { EFFORT_LIMITS } from "../config/effort.ts";
+import type { Sleep } from "../platform/time.ts";
+import { KolkError } from "../protocol/errors.ts";
+import type { Preamble } from "../protocol/messages.ts";
+import { plural } from "../protocol/text.ts";
+import { ProviderError } from "../providers/errors.ts";
+import type { Model, Reply } from "../providers/model.ts";
+import type { LogFields } from "../store/turn_log.ts";
+import { outputLimit } from "../tools/output.ts";
+import type { Pipeline } from "../tools/pipeline/pipeline.ts";
+import { repairCalls, type RepairedCall } from "../tools/pipeline/repair.ts";
+import { summarise } from "../tools/pipeline/summary.ts";
+import { askModel } from "./ask_model.ts";
+import { resultWithoutRun } from "./history.ts";
+import { LoopGuard } from "./loop_guard.ts";
+import type { Turn, TurnEnd } from "./runner.ts";
+
+export interface LoopParts {
+  model: Model;
+  preamble: Preamble;
+  pipeline: Pipeline;
+  roundLimit: number;
+  sleep: Sleep;
+}
+
+export type LoopEnd = TurnEnd & { why: LogFields["loop_end"]["reason"] };
+type Stop = { why: LoopEnd["why"]; reason: string };
+
+const SAME_AGAIN = "\n[The same call gave the same result before. Do something different, or give your answer.]";
+
+/** One turn of kolk's own: ask the model and run its calls, until it answers or something stops it. */
+export class Loop {
+  iterations = 0;
+  readonly #guard = new LoopGuard();
+  readonly #unapproved: string[] = [];
+  #rounds = 0;
+  #roundsAllowed: number;
+
+  constructor(private readonly turn: Turn, private readonly parts: LoopParts) {
+    this.#roundsAllowed = parts.roundLimit;
+  }
+
+  async run(): Promise<LoopEnd> {
+    const { turn } = this;
+    while (true) {
+      const reply = await this.#ask();
+      const calls = this.#record(reply);
+      const stop = calls.length ? await this.#runRound(calls) : undefined;
+      if (stop) return { status: "stopped", result: "", ...stop };
+      const steering = turn.takeSteering();
+      if (steering.length) turn.history.appendPrompt(turn.id, steering.join("\n\n"));
+      else if (!calls.length) return this.#conclude(reply);
+    }
+  }
+
+  /** An empty reply gets one more try. */
+  async #ask(): Promise<Reply> {
+    const ask = (): Promise<Reply> => askModel(this.turn, { ...this.parts, iteration: ++this.iterations });
+    const reply = await ask();
+    if (reply.text.trim() || reply.calls.length || reply.cutOff) return reply;
+    this.turn.log("retry", { iteration: this.iterations, kind: "empty" });
+    this.turn.emit("message.discarded", { reason: "the reply was empty" });
+    return ask();
+  }
+
+  #record(reply: Reply): RepairedCall[] {
+    const { id, history, emit } = this.turn;
+    const { model, preamble } = this.parts;
+    const { text, reasoning } = reply;
+    const calls = preamble.tools.length ? repairCalls(reply, (call) => history.hasCall(call)) : [];
+    if (reply.calls.length > calls.length) {
+      emit("warning", {
+        message: "The model tried to call a tool, but chat mode runs none. Use --mode code for that.",
+      });
+    }
+    // Strict servers refuse a history that holds an empty message.
+    if (!text.trim() && !calls.length) return [];
+    const stored = calls.map((call) => call.stored);
+    history.append(id, {
+      role: "assistant",
+      text,
+      calls: stored,
+      reasoning: reasoning || undefined,
+      model: model.name,
+    });
+    emit("message.completed", { text, calls: calls.length });
+    return calls;
+  }
+
+  /** Runs the calls in the order sent. Each gets a result, also when the turn stops or is cancelled part-way. */
+  async #runRound(calls: readonly RepairedCall[]): Promise<Stop | undefined> {
+    const { id, history, signal } = this.turn;
+    const waiting = [...calls];
+    let stop: Stop | undefined;
+    try {
+      stop = await this.#limitReached();
+      for (let call = waiting[0]; call && !stop; call = waiting[0]) {
+        stop = await this.#looping(call);
+        if (stop) break;
+        waiting.shift();
+        await this.#runCall(call);
+        signal.throwIfAborted();
+      }
+    } finally {
+      const why = `Not run. ${stop?.reason ?? "The turn was interrupted."}`;
+      if (stop || signal.aborted) waiting.forEach(({ stored }) => history.append(id, resultWithoutRun(stored, why)));
+    }
+    return stop;
+  }
+
+  async #runCall(call: RepairedCall): Promise<void> {
+    const { id, history, effort, person, signal, emit, log } = this.turn;
+    const { message, neededApproval } = await this.parts.pipeline.run(call, {
+      iteration: this.iterations,
+      outputLimit: outputLimit(this.parts.model.window) - SAME_AGAIN.length,
+      shellSeconds: EFFORT_LIMITS[effort].shellSeconds,
+      person,
+      signal,
+      emit,
+      log,
+    });
+    if (neededApproval) this.#unapproved.push(summarise(call));
+    const stale = this.#guard.record(call, message);
+    history.append(id, stale ? { ...message, text: message.text + SAME_AGAIN } : message);
+  }
+
+  async #limitReached(): Promise<Stop | undefined> {
+    const overBudget = this.turn.overBudget();
+    if (overBudget) return { why: "limit", reason: overBudget };
+    if (this.#rounds++ < this.#roundsAllowed) return undefined;
+    const used = `The turn has used its ${plural(this.#roundsAllowed, "tool round")}.`;
+    if (await this.#personSays(`${used} Go on?`, "Go on")) {
+      this.#roundsAllowed += this.parts.roundLimit;
+      return undefined;
+    }
+    return {
+      why: "max_iterations",
+      reason: `${used} Go on with 'kolk -r', or raise --effort or agent.maxToolIterations.`,
+    };
+  }
+
+  async #looping(call: RepairedCall): Promise<Stop | undefined> {
+    if (!this.#guard.wouldLoop(call)) return undefined;
+    const seen = `The model keeps making one call and getting the same result: ${summarise(call)}`;
+    if (await this.#personSays(`${seen}. Run it again?`, "Run it again")) {
+      this.#guard.forget();
+      return undefined;
+    }
+    return { why: "loop_guard", reason: `${seen}. Give it a hint with 'kolk -r', or use a stronger model.` };
+  }
+
+  async #personSays(question: string, yes: string): Promise<boolean> {
+    return await this.turn.person?.choose(question, ["Stop", yes], this.turn.signal) === yes;
+  }
+
+  #conclude({ text, calls, cutOff }: Reply): LoopEnd {
+    const result = text.trim() ? text : "";
+    if (cutOff) {
+      const reason =
+        "The answer was cut off at the model's length limit. Ask for the rest with 'kolk -r', or enlarge the window.";
+      return { status: "stopped", result, reason, why: "limit" };
+    }
+    if (!result && !calls.length) {
+      const silence = `${this.parts.model.name} gave an empty reply twice.`;
+      if (!this.#rounds) {
+        throw new ProviderError("rejected", `${silence} Check the server's log, or use another model.`);
+      }
+      this.turn.emit("warning", { message: `${silence} Check for yourself whether the task is done.` });
+    }
+    if (!result && calls.length) throw new KolkError("The model gave no answer without tools. Use --mode code.");
+    if (!this.#unapproved.length) return { status: "ok", result, why: "done" };
+    const reason = `Refused, because nobody could be asked: ${[...new Set(this.#unapproved)].join("; ")}. ` +
+      "Allow edits with -P auto-approve, everything with -P full-auto, or single calls with --allow.";
+    return { status: "needs_approval", result, reason, why: "done" };
+  }
+}

@@ -1,0 +1,22 @@
+import type { Mode } from "../protocol/choices.ts";
+import type { Preamble } from "../protocol/messages.ts";
+import { signature, type Toolbox } from "../tools/toolbox.ts";
+
+// Nothing here names the project, the date or the tier, so that a local server can reuse its cache across sessions.
+
+const CHAT = "You are kolk, an assistant for programmers, in a terminal. " +
+  "In this mode you cannot read or change files or run commands. Answer briefly and exactly.";
+
+const CODE = `You are kolk, a coding agent in the user's terminal (${Deno.build.os}). \
+Do the task yourself by calling tools; never just describe a step.
+- Paths are relative to the working directory.
+- Read a file before you change it. Use edit for a part of a file and write for a new one.
+- After a change, run the tests if there are any.
+- If a call fails, read why and try something different.
+- When the task is done, or needs no tool, answer briefly. Report only what you really did.`;
+
+export function preambleFor(mode: Mode, toolbox: Toolbox): Preamble {
+  if (mode === "chat") return { system: CHAT, tools: [] };
+  const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
+  return { system: `${CODE}\nMore tools, called through use: ${rare}.`, tools: toolbox.offeredSpecs() };
+}

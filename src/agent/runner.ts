@@ -1,0 +1,40 @@
+import type { Effort, Mode } from "../protocol/choices.ts";
+import type { Emit, TurnStatus } from "../protocol/events.ts";
+import type { Person } from "../protocol/person.ts";
+import type { Safeguard } from "../safety/safeguards.ts";
+import type { Log } from "../store/turn_log.ts";
+import type { History } from "./history.ts";
+
+export interface Turn {
+  id: string;
+  prompt: string;
+  mode: Mode;
+  effort: Effort;
+  history: History;
+  /** Undefined when nobody can be asked. */
+  person: Person | undefined;
+  signal: AbortSignal;
+  /** Usage and changed files reach the turn's outcome through these events. */
+  emit: Emit;
+  log: Log;
+  /** Gives, and forgets, what the user has typed since the last call. */
+  takeSteering(): string[];
+  /** Why no further request may be paid for, if that is so. */
+  overBudget(): string | undefined;
+}
+
+export interface TurnEnd {
+  status: Exclude<TurnStatus, "failed" | "interrupted">;
+  /** The answer. */
+  result: string;
+  reason?: string;
+}
+
+/** What carries out turns: kolk's own loop over a model, or a program with a loop of its own. */
+export interface TurnRunner {
+  /** Fits into "… cannot enforce the sandbox". */
+  readonly name: string;
+  readonly enforces: ReadonlySet<Safeguard>;
+  /** Throws when the turn fails, and throws the signal's reason when it is cancelled. */
+  run(turn: Turn): Promise<TurnEnd>;
+}

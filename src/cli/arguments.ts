@@ -1,0 +1,120 @@
+import { parseArgs } from "node:util";
+import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
+import type { SessionOptions } from "../session/options.ts";
+import { FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
+
+const VERBS = ["sessions", "serve", "uninstall", "help"] as const;
+
+export interface Invocation {
+  action: typeof VERBS[number] | "version" | "run";
+  prompt: string | undefined;
+  /** `-p` was given. */
+  oneShot: boolean;
+  format: Format;
+  timeoutSeconds: number | undefined;
+  trustProject: boolean;
+  session: SessionOptions;
+}
+
+export class UnknownFlag extends KolkError {
+  constructor(readonly flag: string) {
+    super(`Unknown option ${flag}. 'kolk help' lists the options.`, { kind: "usage" });
+  }
+}
+
+export function parseArguments(argv: readonly string[]): Invocation {
+  // `-p` may also stand alone, with the prompt further on or on stdin.
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const rest = argv.filter((word, index) =>
+    index >= end || word !== "-p" || !(index + 1 === end || isFlag(argv[index + 1]))
+  );
+  const { given, words } = readTokens(rest);
+  const last = (name: FlagName): string | undefined => given.get(name)?.at(-1);
+  const oneShot = given.has("prompt") || rest.length < argv.length;
+  if (given.has("prompt") && words.length) {
+    throw usageError(`Unexpected argument "${words[0]}". Put the whole prompt in quotes after -p.`);
+  }
+  if (given.has("resume") && given.has("session")) throw usageError("Give -r or --session, not both.");
+
+  const choice = <T extends string>(name: FlagName, choices: readonly T[]): T | undefined => {
+    const word = last(name);
+    const chosen = word === undefined ? undefined : choose(choices, word);
+    if (word === undefined || chosen) return chosen;
+    throw usageError(`--${name} does not take "${word}". Use one of: ${choices.join(", ")}.`);
+  };
+  const amount = (name: FlagName, least: number): number | undefined => {
+    const word = last(name);
+    if (word === undefined) return undefined;
+    if (/^(\d+\.?\d*|\.\d+)$/.test(word) && Number(word) >= least) return Number(word);
+    throw usageError(
+      `--${name} does not take "${word}". Give a plain number ${least ? "above zero" : "of dollars"}, such as 2.5.`,
+    );
+  };
+  const id = last("session");
+  return {
+    action: given.has("help")
+      ? "help"
+      : given.has("version")
+      ? "version"
+      : given.has("gateway")
+      ? "serve"
+      : oneShot
+      ? "run"
+      : verbOf(words),
+    prompt: last("prompt") ?? (words.length ? words.join(" ") : undefined),
+    oneShot,
+    format: choice("output-format", FORMATS) ?? "text",
+    timeoutSeconds: amount("timeout", Number.MIN_VALUE),
+    trustProject: given.has("trust-project"),
+    session: {
+      resume: id ? { id } : given.has("resume") ? "latest" : undefined,
+      model: last("model"),
+      baseUrl: last("base-url"),
+      mode: choice("mode", MODES),
+      effort: choice("effort", EFFORTS),
+      tier: choice("permission", TIERS),
+      allow: given.get("allow"),
+      sandbox: given.has("sandbox"),
+      maxCost: amount("max-cost", 0),
+      debug: given.has("debug"),
+    },
+  };
+}
+
+function isFlag(word: string | undefined): boolean {
+  return FLAG_LIST.some(({ name, short }) => word?.split("=")[0] === `--${name}` || (short && word === `-${short}`));
+}
+
+/** Not `strict`, which would refuse a prompt that starts with a dash. */
+function readTokens(args: string[]): { given: Map<string, string[]>; words: string[] } {
+  const options = Object.fromEntries(
+    FLAG_LIST.map((
+      { name, short, value },
+    ) => [name, { type: value ? "string" as const : "boolean" as const, ...(short && { short }) }]),
+  );
+  const { tokens, positionals } = parseArgs({ args, options, strict: false, allowPositionals: true, tokens: true });
+  const given = new Map<string, string[]>();
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    const flag = FLAG_LIST.find(({ name }) => name === token.name);
+    if (!flag) throw new UnknownFlag(token.rawName);
+    const missing = token.value === undefined || isFlag(token.value) || (!token.value.trim() && flag.name !== "prompt");
+    if (flag.value && missing) throw usageError(`${token.rawName} needs a value: ${token.rawName} <${flag.value}>.`);
+    if (!flag.value && token.value !== undefined) throw usageError(`${token.rawName} takes no value. Give it alone.`);
+    given.set(flag.name, [...given.get(flag.name) ?? [], token.value ?? ""]);
+  }
+  return { given, words: positionals };
+}
+
+function verbOf([first, second]: readonly string[]): Invocation["action"] {
+  const verb = VERBS.find((candidate) => candidate === first);
+  // `kolk help me with this` is a prompt.
+  if (!verb || (verb === "help" && second)) return "run";
+  if (second) {
+    throw usageError(
+      `'kolk ${verb}' takes no "${second}". To send these words as a prompt, put them in quotes after -p.`,
+    );
+  }
+  return verb;
+}

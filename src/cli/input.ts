@@ -1,0 +1,59 @@
+import { abortable, within } from "../platform/time.ts";
+import { usageError } from "../protocol/errors.ts";
+import { parseSlash } from "../protocol/slash.ts";
+import { formatSize } from "../protocol/text.ts";
+
+const SILENCE_MS = 3000;
+const MAX_BYTES = 10_000_000;
+const CHUNK_BYTES = 65_536;
+
+/** The prompt of a one-shot run: the argument, then whatever is piped in. */
+export async function readPrompt(
+  argument: string | undefined,
+  warn: (message: string) => void,
+  signal: AbortSignal,
+): Promise<string> {
+  const typed = argument === "-" ? "" : argument ?? "";
+  if (parseSlash(typed)) return typed;
+  const reads = argument === "-" || !Deno.stdin.isTerminal();
+  // With no other prompt, stdin is worth any wait.
+  const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, signal) : "";
+  if (piped === undefined) {
+    warn(
+      `Nothing came on stdin in ${
+        SILENCE_MS / 1000
+      } s, so it is skipped. Use '-p -' to wait for it, or close it with '</dev/null'.`,
+    );
+  }
+  const prompt = [typed, piped ?? ""].filter((part) => part.trim()).join("\n\n");
+  if (!prompt) throw usageError('There is no prompt. Give one, as in: kolk -p "explain main.py"');
+  return prompt;
+}
+
+/** Undefined when it stays silent. Once it has begun it is read to its end, since a slow program pauses. */
+async function readStdin(patienceMs: number, signal: AbortSignal): Promise<string | undefined> {
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  const decoder = new TextDecoder();
+  const read = (): Promise<number | null> =>
+    Deno.stdin.read(buffer).catch((error) => {
+      throw usageError(`Cannot read stdin (${error.message}). Pipe text in, or close it with '</dev/null'.`);
+    });
+  let count = await within(patienceMs, read(), signal);
+  if (count === undefined) return undefined;
+  let text = "";
+  for (let size = 0; count !== null; count = await abortable(read(), signal)) {
+    const bytes = buffer.subarray(0, count);
+    if ((size += count) > MAX_BYTES) {
+      throw usageError(
+        `The piped input is over ${formatSize(MAX_BYTES)}. Save it to a file and name that in the prompt.`,
+      );
+    }
+    if (bytes.includes(0)) {
+      throw usageError(
+        "The piped input is not UTF-8 text. Convert it, or save it to a file and name that in the prompt.",
+      );
+    }
+    text += decoder.decode(bytes, { stream: true });
+  }
+  return (text + decoder.decode()).replaceAll("\r\n", "\n");
+}

@@ -1,0 +1,113 @@
+import { fileError } from "../platform/files.ts";
+import { startTimer } from "../platform/time.ts";
+import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import type { SessionClient } from "../session/client.ts";
+import { attend } from "./attend.ts";
+import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
+import { readPrompt } from "./input.ts";
+import { type Launch, withHost } from "./open.ts";
+import { answersAnother, showProblems, TextProgress } from "./progress.ts";
+import { onEndingSignals } from "./signals.ts";
+import { drawView } from "./views.ts";
+
+/** Why the run is to end before its turn does. */
+interface Halt {
+  exitCode: number;
+  limit?: string;
+}
+
+const NOTHING_DONE = { result: "", usage: { input_tokens: 0, output_tokens: 0, cost_usd: 0 }, files_changed: [] };
+/** Under `npm start`, one Ctrl+C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 500;
+
+/** Runs one prompt, and gives the exit code. */
+export async function runOnce(launch: Launch): Promise<number> {
+  const { invocation, terminal } = launch;
+  const halt = haltOnDemand(launch);
+  const attended = invocation.format === "text" && Deno.stdin.isTerminal() && terminal.notesOnScreen;
+  const halted = (): number => {
+    const { exitCode, limit }: Halt = halt.reason;
+    if (limit) terminal.note(`kolk: ${limit}`, "yellow");
+    return exitCode;
+  };
+  try {
+    const prompt = await readPrompt(invocation.prompt, (message) => terminal.note(`kolk: ${message}`, "yellow"), halt);
+    return await withHost(launch, attended, async (host) => {
+      const session = await host.openSession({ ...invocation.session, attended });
+      const code = await runPrompt(launch, session, prompt, { attended, halt });
+      if (code === undefined) return halted();
+      // A turn that was done before the timeout keeps its own code; a signal or a lost answer never passes for success.
+      return halt.aborted && !halt.reason.limit ? halt.reason.exitCode : code;
+    });
+  } catch (error) {
+    if (error !== halt.reason) throw error;
+    return halted();
+  }
+}
+
+/** Undefined when it was halted before anything came of it. */
+async function runPrompt(
+  { invocation: { format }, terminal }: Launch,
+  session: SessionClient,
+  prompt: string,
+  { attended, halt }: { attended: boolean; halt: AbortSignal },
+): Promise<number | undefined> {
+  const progress = new TextProgress(terminal);
+  let outcome: TurnOutcome | undefined;
+  let badUsage = false;
+  session.subscribe((event) => {
+    if (format === "stream-json") terminal.answer(`${JSON.stringify(event)}\n`);
+    if (answersAnother(event)) return;
+    if (format === "text") progress.show(event);
+    showProblems(terminal, event);
+    outcome = outcomeOf(event) ?? outcome;
+    badUsage ||= isBadUsage(event);
+  });
+  if (attended) attend(session, terminal);
+  const cancel = (): Promise<void> =>
+    session.send({ type: "turn.cancel", data: { limit: halt.reason.limit } }).catch(() => {});
+  halt.addEventListener("abort", cancel);
+  try {
+    if (!halt.aborted) await session.send({ type: "turn.start", data: { prompt } });
+  } finally {
+    await session.close();
+  }
+  if (badUsage) return EXIT.usage;
+  if (outcome && format === "json") terminal.answer(`${JSON.stringify({ session: session.id, ...outcome })}\n`);
+  return outcome && EXIT[outcome.status];
+}
+
+function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined {
+  if (type === "turn.finished" || type === "turn.cancelled") return data;
+  if (type !== "command.finished") return undefined;
+  const text = drawView(data.view);
+  return data.status === "ok"
+    ? { status: "ok", ...NOTHING_DONE, result: text }
+    : { status: "failed", ...NOTHING_DONE, reason: text };
+}
+
+function isBadUsage({ type, data }: SessionEvent): boolean {
+  return (type === "error" && data.kind === "usage") || (type === "command.finished" && data.status === "usage");
+}
+
+/** Aborts, with a `Halt` as its reason, on a signal, on the timeout, or when stdout is lost. */
+function haltOnDemand({ invocation: { timeoutSeconds }, terminal }: Launch): AbortSignal {
+  const controller = new AbortController();
+  const halt = (reason: Halt): void => controller.abort(reason);
+  let firstSignalAt: number | undefined;
+  onEndingSignals((exitCode) => {
+    if (performance.now() - (firstSignalAt ??= performance.now()) > ECHO_MS) Deno.exit(exitCode);
+    halt({ exitCode });
+  });
+  terminal.onAnswerLost = (error) => {
+    const readerLeft = error instanceof Deno.errors.BrokenPipe;
+    terminal.onAnswerLost = undefined;
+    if (!readerLeft) terminal.note(`kolk: ${fileError("write to stdout", error).message}`, "red");
+    halt({ exitCode: readerLeft ? SIGNAL_EXIT.SIGPIPE : EXIT.failed });
+  };
+  if (timeoutSeconds) {
+    const limit = `The run reached its --timeout of ${timeoutSeconds} s. Go on with 'kolk -r' and a longer one.`;
+    startTimer(timeoutSeconds * 1000, () => halt({ exitCode: EXIT.stopped, limit }));
+  }
+  return controller.signal;
+}

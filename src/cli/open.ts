@@ -1,0 +1,41 @@
+import type { Environment } from "../platform/environment.ts";
+import { usageError } from "../protocol/errors.ts";
+import { Host } from "../session/host.ts";
+import type { Invocation } from "./arguments.ts";
+import { EXIT } from "./exit_codes.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface Launch {
+  invocation: Invocation;
+  env: Environment;
+  terminal: Terminal;
+}
+
+/** Opens kolk's settings and store for the working directory, and closes them after `use`. */
+export async function withHost<T>(
+  { invocation, env, terminal }: Launch,
+  attended: boolean,
+  use: (host: Host) => Promise<T>,
+): Promise<T> {
+  const confirmTrust = async (file: string, settings: string): Promise<boolean> =>
+    await (await import("./dialogs.ts")).askTrust(terminal, file, settings) ?? Deno.exit(EXIT.interrupted);
+  const host = await Host.open({
+    env,
+    cwd: workingDirectory(),
+    trustProject: invocation.trustProject,
+    confirmTrust: attended ? confirmTrust : undefined,
+  });
+  try {
+    return await use(host);
+  } finally {
+    host.close();
+  }
+}
+
+function workingDirectory(): string {
+  try {
+    return Deno.cwd();
+  } catch {
+    throw usageError("The working directory no longer exists. Change to one that does.");
+  }
+}

@@ -1,0 +1,104 @@
+import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import { oneLine } from "../protocol/text.ts";
+import type { Terminal } from "./terminal.ts";
+import { drawView } from "./views.ts";
+
+const TICK_MS = 1000;
+const WAITING = "waiting for the model";
+
+/** This front end gives its slash commands no id, so one that has an id came from another process. */
+export function answersAnother({ type, data }: SessionEvent): boolean {
+  return type === "command.finished" && data.id !== undefined;
+}
+
+/** What goes to stderr in every format. */
+export function showProblems(terminal: Terminal, { type, data }: SessionEvent): void {
+  if (type === "warning") terminal.note(`kolk: ${data.message}`, "yellow");
+  if (type === "command.finished" && data.status !== "ok") terminal.note(`kolk: ${drawView(data.view)}`, "red");
+  if ((type === "turn.finished" || type === "turn.cancelled") && data.reason) {
+    terminal.note(`kolk: ${data.reason}`, data.status === "failed" ? "red" : "yellow");
+  }
+}
+
+/**
+ * The text format. On a screen the model's words appear as they come. In a pipe they are held until it is known
+ * whether they are the answer, since stdout cannot take anything back.
+ */
+export class TextProgress {
+  #ticker: ReturnType<typeof setInterval> | undefined;
+  #activity: string | undefined;
+  #model: string | undefined;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  show(event: SessionEvent): void {
+    const { terminal } = this;
+    const { type, data } = event;
+    switch (type) {
+      case "turn.started":
+      case "permission.resolved":
+      case "question.answered":
+        return this.#busy(WAITING);
+      case "reasoning.delta":
+        return this.#busy("thinking");
+      case "message.delta":
+        return terminal.answersOnScreen ? terminal.answer(data.text) : this.#busy("writing");
+      case "message.completed":
+        if (!terminal.answersOnScreen && data.calls && data.text.trim()) terminal.note(data.text.trim());
+        return terminal.endLine();
+      case "message.discarded":
+        return terminal.note(`(Discarded: ${data.reason}.)`, "dim");
+      case "usage.reported":
+        this.#model = data.model;
+        return;
+      case "tool.requested":
+        return terminal.note(`→ ${data.summary}`, "dim");
+      case "tool.started":
+        return this.#busy("running");
+      case "tool.output":
+        if (/^\[listening on port/.test(data.text)) terminal.note(`  ${data.text.trim()}`, "dim");
+        return;
+      case "tool.finished": {
+        // A command's closing note says how it ended, or which port it took.
+        const closing = /(?:^|\n)\[([^\n]*)\]$/.exec(data.output.slice(-600))?.[1];
+        if (data.status !== "ok") terminal.note(`  ✗ ${oneLine(closing ?? data.output, 200)}`, "red");
+        else if (closing?.startsWith("Background job")) terminal.note(`  ${closing.split(". ")[0]}`, "dim");
+        return this.#busy(WAITING);
+      }
+      case "permission.requested":
+      case "question.asked":
+        return this.#busy(undefined);
+      case "command.finished":
+        if (data.status === "ok") terminal.answer(`${drawView(data.view)}\n`);
+        return;
+      case "turn.finished":
+      case "turn.cancelled":
+        return this.#finish(data, event.session);
+    }
+  }
+
+  #finish({ result, files_changed, usage }: TurnOutcome, session: string): void {
+    const { terminal } = this;
+    this.#busy(undefined);
+    terminal.endLine();
+    if (!terminal.answersOnScreen && result) terminal.answer(result.endsWith("\n") ? result : `${result}\n`);
+    if (files_changed.length) terminal.note(`Changed: ${oneLine(files_changed.join(", "), 400)}`, "green");
+    if (!terminal.notesOnScreen || !this.#model) return;
+    const cost = usage.cost_usd ? ` · $${usage.cost_usd.toFixed(4)}` : "";
+    terminal.note(
+      `${this.#model} · ${usage.input_tokens} tokens in, ${usage.output_tokens} out${cost} · session ${session}`,
+      "dim",
+    );
+  }
+
+  /** A local model can be silent for minutes while it loads or reads, so the wait is shown with its time. */
+  #busy(activity: string | undefined): void {
+    if (activity === this.#activity || !this.terminal.notesOnScreen) return;
+    this.#activity = activity;
+    clearInterval(this.#ticker);
+    this.terminal.status(undefined);
+    if (!activity) return;
+    let seconds = 0;
+    this.#ticker = setInterval(() => this.terminal.status(`${activity}… ${++seconds} s`), TICK_MS);
+  }
+}

@@ -1,0 +1,25 @@
+import type { View } from "../protocol/views.ts";
+
+/** A view as plain text. */
+export function drawView(view: View): string {
+  switch (view.kind) {
+    case "text":
+      return view.text;
+    case "diff":
+      return view.patch.trimEnd();
+    case "picker":
+      return [`${view.title}:`, ...view.options.map(({ label, current }) => `${current ? "*" : " "} ${label}`)].join(
+        "\n",
+      );
+    case "table": {
+      if (!view.rows.length) return "None yet.";
+      const rows = [view.columns.map((name) => name.toUpperCase()), ...view.rows];
+      const widths = view.columns.map((_, column) =>
+        rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0)
+      );
+      return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd()).join(
+        "\n",
+      );
+    }
+  }
+}

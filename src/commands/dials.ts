@@ -1,0 +1,52 @@
+import { choose, EFFORTS, TIERS, WORKING_MODES } from "../protocol/choices.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { View } from "../protocol/views.ts";
+import { type Dials, type SlashCommand, text } from "./command.ts";
+
+function picker(command: string, title: string, labels: readonly string[], current: string | undefined): View {
+  const options = labels.map((label) => ({ label, command: `/${command} ${label}`, current: label === current }));
+  return { kind: "picker", title, options };
+}
+
+function dial<Key extends "mode" | "effort" | "tier">(
+  name: string,
+  key: Key,
+  title: string,
+  choices: readonly Dials[Key][],
+): SlashCommand {
+  return {
+    name,
+    usage: `[${choices.join("|")}]`,
+    summary: `Show or set the ${title.toLowerCase()}`,
+    run(args, context): View {
+      if (!args) return picker(name, title, choices, context.dials()[key]);
+      const choice = choose(choices, args);
+      if (!choice) throw usageError(`/${name} does not take "${args}". Use one of: ${choices.join(", ")}.`);
+      context.turn({ [key]: choice });
+      return text(`${title}: ${choice}`);
+    },
+  };
+}
+
+const model: SlashCommand = {
+  name: "model",
+  usage: "[name]",
+  summary: "List the server's models, or switch this session to one",
+  async run(name, context): Promise<View> {
+    const { names, current } = await context.models();
+    if (!name) return picker("model", "Models", names, current);
+    // A server that lists nothing may still serve it.
+    if (names.length && !names.includes(name) && !names.includes(`${name}:latest`)) {
+      throw usageError(`The server has no model ${name}. /model lists those that it has.`);
+    }
+    context.turn({ model: name });
+    return text(`Model: ${name}`);
+  },
+};
+
+export const dialCommands: SlashCommand[] = [
+  model,
+  dial("mode", "mode", "Mode", WORKING_MODES),
+  dial("effort", "effort", "Effort", EFFORTS),
+  dial("permissions", "tier", "Permission tier", TIERS),
+];

@@ -1,0 +1,25 @@
+import { usageError } from "../protocol/errors.ts";
+import type { View } from "../protocol/views.ts";
+import type { SlashCommand } from "./command.ts";
+import { dialCommands } from "./dials.ts";
+import { jobsCommand } from "./jobs.ts";
+import { sessionsCommand } from "./sessions.ts";
+
+export function helpView(commands: readonly SlashCommand[]): View {
+  const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
+  return { kind: "table", columns: ["command", "what it does"], rows };
+}
+
+const helpCommand: SlashCommand = {
+  name: "help",
+  summary: "List the slash commands",
+  run: (_, { commands }) => helpView(commands),
+};
+
+export const BUILTIN_COMMANDS: readonly SlashCommand[] = [helpCommand, ...dialCommands, sessionsCommand, jobsCommand];
+
+export function findCommand(commands: readonly SlashCommand[], name: string): SlashCommand {
+  const command = commands.find((candidate) => candidate.name === name);
+  if (!command) throw usageError(`There is no command /${name}. /help lists the commands.`);
+  return command;
+}

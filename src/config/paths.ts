@@ -1,0 +1,41 @@
+import { join, resolve } from "node:path";
+import type { Environment } from "../platform/environment.ts";
+import { fileError } from "../platform/files.ts";
+import { absolutePath, realPath } from "../platform/paths.ts";
+import { usageError } from "../protocol/errors.ts";
+
+export interface Paths {
+  home: string;
+  kolkHome: string;
+  settings: string;
+  trust: string;
+  logs: string;
+}
+
+/** Finds kolk's folder, and makes it if it is missing. */
+export function preparePaths(env: Environment, cwd: string): Paths {
+  const home = env.HOME || env.USERPROFILE || env.KOLK_HOME;
+  if (!home) throw usageError("Neither HOME nor KOLK_HOME is set. Set KOLK_HOME to a folder for kolk's files.");
+  const from = { cwd, home: realPath(resolve(cwd, home)) };
+  const kolkHome = realPath(absolutePath(env.KOLK_HOME || "~/.kolk", from));
+  try {
+    Deno.mkdirSync(kolkHome, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw fileError(`make kolk's folder ${kolkHome} (KOLK_HOME)`, error);
+  }
+  return {
+    home: from.home,
+    kolkHome,
+    settings: join(kolkHome, "settings.json"),
+    trust: join(kolkHome, "trust.json"),
+    logs: env.KOLK_LOG_DIR ? absolutePath(env.KOLK_LOG_DIR, from) : join(kolkHome, "logs"),
+  };
+}
+
+export function databasePath({ home, kolkHome }: Paths, configured = "kolk.db"): string {
+  return realPath(absolutePath(configured, { cwd: kolkHome, home }));
+}
+
+export function projectSettingsPath(project: string): string {
+  return join(project, ".kolk", "settings.json");
+}

@@ -1,0 +1,78 @@
+import * as z from "zod/mini";
+import { EFFORTS } from "../protocol/choices.ts";
+
+/** A part of the settings, in which every key may be left out. */
+function section<Shape extends z.core.$ZodShape>(shape: Shape): ReturnType<typeof z.partial<z.ZodMiniObject<Shape>>> {
+  return z.partial(z.object(shape));
+}
+
+const name = z.string().check(z.minLength(1));
+const count = z.int().check(z.positive());
+const amount = z.number().check(z.nonnegative());
+const flag = z.boolean();
+const table = z.record(z.string(), z.unknown());
+
+const modelOptions = section({
+  num_ctx: z.int().check(z.gte(512)),
+  temperature: amount,
+  thinking: z.union([flag, z.enum(["low", "medium", "high", "max"])], "expected true, false, low, medium, high or max"),
+});
+
+const orchestration = section({
+  enabled: flag,
+  autoOrchestrate: flag,
+  maxConcurrent: count,
+  subagentMaxIterations: count,
+  defaultModel: name,
+});
+
+export const settingsSchema = section({
+  $schema: z.string(),
+  models: section({
+    provider: z.enum(["ollama", "openai"]),
+    baseUrl: name,
+    default: name,
+    options: z.record(z.string(), modelOptions),
+  }),
+  effort: section({
+    default: z.enum(EFFORTS),
+    tiers: section({ low: name, medium: name, high: name, max: name, ultra: name }),
+  }),
+  agent: section({ maxToolIterations: count }),
+  session: section({ compactionThreshold: count, compactionKeepRecent: count }),
+  storage: section({ dbPath: name }),
+  security: section({
+    allowRules: z.array(z.string()),
+    rateLimits: section({
+      enabled: flag,
+      perTool: z.record(z.string(), section({ perMinute: amount, perSession: amount })),
+    }),
+  }),
+  memory: section({
+    semantic: section({
+      enabled: flag,
+      provider: name,
+      embeddingModel: name,
+      rankingWeights: section({ similarity: amount, importance: amount, recency: amount }),
+      recencyHalflifeDays: amount,
+      maxMemories: count,
+      availabilityCheckTtlMs: amount,
+      autoBackfillOnStart: flag,
+    }),
+  }),
+  acp: orchestration,
+  orchestration,
+  mcpServers: table,
+  hooks: table,
+  endpoints: table,
+  slots: table,
+  ladders: table,
+  continuity: table,
+  sandbox: z.union([flag, table], "expected true, false or an object"),
+  subagent_network: z.enum(["auto", "on", "off"]),
+  theme: name,
+  check: z.union([name, z.literal(false)], "expected a command or false"),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type ModelOptions = z.infer<typeof modelOptions>;

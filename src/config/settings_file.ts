@@ -1,0 +1,56 @@
+import { fileError, statIfThere } from "../platform/files.ts";
+import { usageError } from "../protocol/errors.ts";
+import { isRecord, parseJson, validate } from "../protocol/validate.ts";
+import type { Settings } from "./schema.ts";
+
+const MAX_BYTES = 1_000_000;
+
+/** Reads and checks one settings file. A missing file has no settings. */
+export async function readSettings(file: string, warn: (message: string) => void): Promise<Settings> {
+  const text = readSmallFile(file);
+  if (text === undefined) return {};
+  const json = parseJson(text) ?? (await import("./jsonc.ts")).parseJsonc(text, file);
+  const [{ settingsSchema }, { respell }] = await Promise.all([import("./schema.ts"), import("./respell.ts")]);
+  const spelt = respell(
+    settingsSchema,
+    withEffortSection(json),
+    (key) => warn(`${file}: "${key}" is not a setting and is ignored. Check its spelling.`),
+  );
+  const checked = validate(settingsSchema, spelt);
+  if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
+  return checked.value;
+}
+
+/** `"effort": "high"` is short for `"effort": {"default": "high"}`. */
+function withEffortSection(json: unknown): unknown {
+  if (!isRecord(json)) return json;
+  return Object.fromEntries(
+    Object.entries(json).map(([key, value]) =>
+      key.toLowerCase() === "effort" && typeof value === "string" ? [key, { default: value }] : [key, value]
+    ),
+  );
+}
+
+function readSmallFile(file: string): string | undefined {
+  try {
+    const info = statIfThere(file);
+    if (!info) return undefined;
+    if (!info.isFile || info.size > MAX_BYTES) {
+      throw usageError(`${file} is not a plain file of at most 1 MB. Replace or remove it.`);
+    }
+    return new TextDecoder().decode(Deno.readFileSync(file));
+  } catch (error) {
+    throw usageError(fileError(`read ${file}`, error).message);
+  }
+}
+
+/** `over` wins key by key; lists are replaced whole. */
+export function mergeSettings(under: Settings, over: Settings): Settings {
+  return mergeValues(under, over) as Settings;
+}
+
+function mergeValues(under: unknown, over: unknown): unknown {
+  if (!isRecord(under) || !isRecord(over)) return over ?? under;
+  const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
+  return Object.fromEntries([...keys].map((key) => [key, mergeValues(under[key], over[key])]));
+}

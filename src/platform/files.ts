@@ -1,0 +1,65 @@
+import { dirname, join } from "node:path";
+import { KolkError, messageOf } from "../protocol/errors.ts";
+import { randomId } from "../protocol/ids.ts";
+
+/** Follows symlinks. Undefined when nothing is there. */
+export function statIfThere(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.statSync(path);
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    throw error;
+  }
+}
+
+export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes: Uint8Array): void {
+  for (let written = 0; written < bytes.length;) written += target.writeSync(bytes.subarray(written));
+}
+
+/**
+ * Replaces a file in one step, so that a crash or a full disk leaves the old one whole. Mode and owner stay.
+ * `path` must have its symlinks resolved, or the link itself is replaced.
+ */
+export function writeAtomically(path: string, text: string, newFileMode = 0o666): void {
+  const old = statIfThere(path);
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  const draft = join(dirname(path), `.kolk-${randomId(8)}.tmp`);
+  const file = Deno.openSync(draft, { write: true, createNew: true, mode: old ? 0o600 : newFileMode });
+  try {
+    writeAll(file, new TextEncoder().encode(text));
+    file.syncDataSync();
+    if (old) copyOwnerAndMode(old, draft);
+    Deno.renameSync(draft, path);
+  } catch (error) {
+    Deno.removeSync(draft);
+    throw error;
+  } finally {
+    file.close();
+  }
+}
+
+function copyOwnerAndMode({ uid, gid, mode }: Deno.FileInfo, path: string): void {
+  try {
+    Deno.chownSync(path, uid, gid);
+  } catch {
+    // Only root may give a file away; for anyone else it becomes their own, as in any editor.
+  }
+  if (mode !== null) Deno.chmodSync(path, mode & 0o7777);
+}
+
+const REMEDIES: readonly [RegExp, string][] = [
+  [/no space left|quota exceeded|disk is full|file too large/i, "the disk is full. Free some space and try again"],
+  [/permission denied|not permitted/i, "permission is denied. Check its owner and mode"],
+  [/read-only file system|readonly database/i, "it is read-only. Use a place that can be written"],
+  [/not a directory|file exists/i, "a part of that path is a file, not a folder. Check the path"],
+  [/is a directory/i, "it is a folder. Name a file"],
+  [/no such file/i, "it does not exist. Check the path"],
+];
+
+/** Turns a failed file operation into one line with its remedy. `attempt` reads like "write a.txt". */
+export function fileError(attempt: string, cause: unknown): KolkError {
+  if (cause instanceof KolkError) return cause;
+  const message = messageOf(cause).replace(/ \(os error.*/s, "");
+  const remedy = REMEDIES.find(([sign]) => sign.test(message))?.[1] ?? `${message}. Check the path and the disk`;
+  return new KolkError(`Cannot ${attempt}: ${remedy}.`, { cause });
+}

@@ -1,0 +1,23 @@
+export interface Lock {
+  release(): void;
+}
+
+/** Takes the system's lock on a file, which a crash frees and sleep does not. Undefined when it is taken. */
+export function tryLock(path: string): Lock | undefined {
+  const file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+  if (file.tryLockSync(true)) return { release: () => file.close() };
+  file.close();
+  return undefined;
+}
+
+export function isLocked(path: string): boolean {
+  let file: Deno.FsFile;
+  try {
+    file = Deno.openSync(path);
+  } catch {
+    return false;
+  }
+  const free = file.tryLockSync(false);
+  file.close();
+  return !free;
+}

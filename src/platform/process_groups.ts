@@ -1,0 +1,118 @@
+import type { Environment } from "./environment.ts";
+import { sleep, within } from "./time.ts";
+
+const GRACE_MS = 1000;
+const SWEEP_MS = 500;
+
+// Each line of input lists the live groups. Input ends when kolk does, however it does.
+const REAPER = `trap '' INT TERM HUP
+while read -r line; do groups=$line; done
+[ -n "$groups" ] || exit 0
+kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups`;
+
+// The command waits for a line, which comes once the reaper knows of it. It then runs with no input.
+const GATE = `read -r _ && exec "$@" </dev/null 2>&1`;
+
+export interface ProcessGroup {
+  readonly id: number;
+  /** Standard output and error in the order written. It ends when the last process that holds it does. */
+  readonly output: ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** The exit code of the first process, as a shell reports it. */
+  readonly exited: Promise<number>;
+  /** Whether any process of the group is left. */
+  alive(): boolean;
+  /** Asks every process to end, and kills what is left after a moment. */
+  end(): Promise<void>;
+}
+
+/** Starts programs in process groups of their own, with no terminal, and sees to it that none outlives kolk. */
+export class ProcessGroups {
+  readonly #live = new Set<ProcessGroup>();
+  #reaper: WritableStreamDefaultWriter<Uint8Array> | undefined;
+  #sweeper: ReturnType<typeof setInterval> | undefined;
+
+  async start(argv: string[], options: { cwd: string; env: Environment }): Promise<ProcessGroup> {
+    const child = new Deno.Command("/bin/sh", {
+      ...options,
+      args: ["-c", GATE, "sh", ...argv],
+      clearEnv: true,
+      detached: true,
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "null",
+    }).spawn();
+    const group = groupOf(child);
+    this.#live.add(group);
+    await this.#tellReaper();
+    const gate = child.stdin.getWriter();
+    await gate.write(new Uint8Array([10]));
+    await gate.close();
+    return group;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#live].map((group) => group.end()));
+    await this.#sweep();
+    clearInterval(this.#sweeper);
+    await this.#reaper?.close().catch(() => {});
+    this.#reaper = undefined;
+  }
+
+  /** Forgets groups that are gone, before the system can give their number to a stranger. */
+  async #sweep(): Promise<void> {
+    const gone = [...this.#live].filter((group) => !group.alive());
+    for (const group of gone) this.#live.delete(group);
+    if (gone.length) await this.#tellReaper();
+  }
+
+  async #tellReaper(): Promise<void> {
+    const reaper = this.#reaper ??= this.#startReaper();
+    const line = [...this.#live].map(({ id }) => -id).join(" ") + "\n";
+    await reaper.write(new TextEncoder().encode(line)).catch(() => {
+      // Someone killed it. The next change starts another.
+      this.#reaper = undefined;
+    });
+  }
+
+  #startReaper(): WritableStreamDefaultWriter<Uint8Array> {
+    const reaper = new Deno.Command("/bin/sh", {
+      args: ["-c", REAPER],
+      cwd: "/",
+      detached: true,
+      stdin: "piped",
+      stdout: "null",
+      stderr: "null",
+    }).spawn();
+    reaper.unref();
+    clearInterval(this.#sweeper);
+    this.#sweeper = setInterval(() => this.#sweep(), SWEEP_MS);
+    Deno.unrefTimer(this.#sweeper);
+    return reaper.stdin.getWriter();
+  }
+}
+
+function groupOf(child: Deno.ChildProcess): ProcessGroup {
+  let gone = false;
+  const signal = (name: Deno.Signal | 0): boolean => {
+    try {
+      if (!gone) Deno.kill(-child.pid, name);
+    } catch {
+      gone = true;
+    }
+    return !gone;
+  };
+  const exited = child.status.then(({ code }) => code);
+  return {
+    id: child.pid,
+    output: child.stdout,
+    exited,
+    alive: () => signal(0),
+    async end(): Promise<void> {
+      if (!signal("SIGTERM")) return;
+      for (let waited = 0; waited < GRACE_MS && signal(0); waited += 10) await sleep(10);
+      signal("SIGKILL");
+      await within(GRACE_MS, exited);
+      gone = true;
+    },
+  };
+}

@@ -1,0 +1,35 @@
+/** Rejects with the signal's reason as soon as it aborts. */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+export type Sleep = (ms: number, signal?: AbortSignal) => Promise<void>;
+
+export const sleep: Sleep = async (ms, signal) => {
+  await within(ms, new Promise(() => {}), signal);
+};
+
+/** The longest delay that a timer takes; a longer one would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function startTimer(ms: number, action: () => void): () => void {
+  const timer = setTimeout(action, Math.min(ms, LONGEST_TIMER_MS));
+  return () => clearTimeout(timer);
+}
+
+/** The work's result, or undefined if it takes longer than `ms`. */
+export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  const late = Promise.withResolvers<undefined>();
+  const cancel = startTimer(ms, () => late.resolve(undefined));
+  try {
+    const first = Promise.race([work, late.promise]);
+    return await (signal ? abortable(first, signal) : first);
+  } finally {
+    cancel();
+  }
+}

@@ -1,0 +1,21 @@
+import * as z from "zod/mini";
+
+const text = z.string();
+
+/** What a front end can send to a session. */
+export const sessionCommand = z.discriminatedUnion("type", [
+  // A prompt that is a slash command runs as one.
+  z.object({ type: z.literal("turn.start"), data: z.object({ prompt: text }) }),
+  z.object({ type: z.literal("turn.steer"), data: z.object({ prompt: text }) }),
+  // With a `limit`, which names what ran out, the turn counts as stopped and not as interrupted.
+  z.object({ type: z.literal("turn.cancel"), data: z.object({ limit: z.optional(text) }) }),
+  // `id` comes back in `command.finished`.
+  z.object({ type: z.literal("command.run"), data: z.object({ line: text, id: z.optional(text) }) }),
+  z.object({
+    type: z.literal("permission.resolve"),
+    data: z.object({ id: text, decision: z.enum(["allow", "deny"]), reason: z.optional(text) }),
+  }),
+  z.object({ type: z.literal("question.answer"), data: z.object({ id: text, answer: z.nullable(text) }) }),
+]);
+
+export type SessionCommand = z.infer<typeof sessionCommand>;

@@ -1,0 +1,68 @@
+// The vocabulary only grows. Import types alone from here on the launch path: building the schemas takes time.
+import * as z from "zod/mini";
+import { EFFORTS, MODES, TIERS } from "./choices.ts";
+import { view } from "./views.ts";
+
+const text = z.string();
+const paths = z.array(text);
+const usage = z.object({ input_tokens: z.int(), output_tokens: z.int(), cost_usd: z.number() });
+
+const outcome = z.object({
+  status: z.enum(["ok", "failed", "stopped", "needs_approval", "interrupted"]),
+  result: text,
+  usage,
+  files_changed: paths,
+  /** Why the status is not `ok`. */
+  reason: z.optional(text),
+});
+
+export const eventData = {
+  "session.started": z.object({ cwd: text, project: text, resumed: z.boolean() }),
+  "session.ended": z.object({}),
+  "turn.started": z.object({ prompt: text, mode: z.enum(MODES), effort: z.enum(EFFORTS), permission: z.enum(TIERS) }),
+  "turn.finished": outcome,
+  "turn.cancelled": outcome,
+  "message.delta": z.object({ text }),
+  /** `calls` counts the tool calls that follow; a message with none is an answer. */
+  "message.completed": z.object({ text, calls: z.int() }),
+  /** Drop the deltas since the last completed message. */
+  "message.discarded": z.object({ reason: text }),
+  "reasoning.delta": z.object({ text }),
+  "tool.requested": z.object({ id: text, name: text, args: z.record(text, z.unknown()), summary: text }),
+  "tool.started": z.object({ id: text }),
+  "tool.output": z.object({ id: text, text }),
+  "tool.finished": z.object({
+    id: text,
+    name: text,
+    status: z.enum(["ok", "failed", "refused", "cancelled"]),
+    output: text,
+    changed: paths,
+    duration_ms: z.int(),
+  }),
+  "permission.requested": z.object({ id: text, call: text, tool: text, summary: text, reason: text, view }),
+  "permission.resolved": z.object({ id: text, decision: z.enum(["allow", "deny"]) }),
+  "question.asked": z.object({ id: text, question: text, options: z.array(text) }),
+  /** A null `answer` means that the question was dismissed. */
+  "question.answered": z.object({ id: text, answer: z.nullable(text) }),
+  "subagent.started": z.object({ id: text, session: text }),
+  "subagent.finished": z.object({ id: text, status: text }),
+  "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int() }),
+  "checkpoint.created": z.object({ id: text }),
+  "context.compacted": z.object({ tokens_before: z.int(), tokens_after: z.int() }),
+  "command.finished": z.object({ id: z.optional(text), name: text, status: z.enum(["ok", "failed", "usage"]), view }),
+  "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
+  "warning": z.object({ message: text }),
+  "error": z.object({ kind: z.enum(["usage", "failed"]), message: text }),
+};
+
+export type EventType = keyof typeof eventData;
+export type EventData<T extends EventType> = z.infer<typeof eventData[T]>;
+
+/** An event before it has its number. */
+export type EventBody = { [T in EventType]: { type: T; data: EventData<T> } }[EventType];
+export type SessionEvent = { v: 1; seq: number; ts: string; session: string; turn: string | null } & EventBody;
+export type Emit = <T extends EventType>(type: T, data: EventData<T>) => void;
+
+export type Usage = z.infer<typeof usage>;
+export type TurnOutcome = z.infer<typeof outcome>;
+export type TurnStatus = TurnOutcome["status"];

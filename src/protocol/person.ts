@@ -1,0 +1,15 @@
+import type { EventData } from "./events.ts";
+
+export type PermissionRequest = Omit<EventData<"permission.requested">, "id">;
+
+export interface Decision {
+  decision: "allow" | "deny";
+  reason?: string;
+}
+
+/** Whoever can answer during a turn. Both methods reject with the signal's reason when it aborts. */
+export interface Person {
+  approve(request: PermissionRequest, signal: AbortSignal): Promise<Decision>;
+  /** Gives null when the question is dismissed. */
+  choose(question: string, options: string[], signal: AbortSignal): Promise<string | null>;
+}

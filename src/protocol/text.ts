@@ -1,0 +1,29 @@
+/** The text on one line of at most `limit` characters. */
+export function oneLine(text: string, limit: number): string {
+  const flat = text.trimStart().slice(0, limit * 8).replace(/\s+/g, " ").trim();
+  return flat.length <= limit ? flat : flat.slice(0, limit - 1).toWellFormed() + "…";
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatSize(bytes: number): string {
+  if (bytes < 1000) return plural(bytes, "byte");
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** The length of the text in UTF-8, which follows its cost in tokens better than its characters do. */
+export function byteLength(text: string): number {
+  let bytes = text.length;
+  for (const [run] of text.matchAll(/[\u0080-\uffff]+/g)) bytes += new TextEncoder().encode(run).length - run.length;
+  return bytes;
+}
+
+// deno-lint-ignore no-control-regex
+const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])/g;
+
+/** Drops colours, cursor moves and the other sequences meant for a terminal. */
+export function stripEscapes(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, "");
+}

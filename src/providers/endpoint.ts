@@ -1,0 +1,93 @@
+import type * as z from "zod/mini";
+import { startTimer, within } from "../platform/time.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { parseJson } from "../protocol/validate.ts";
+import { brokenStreamError, classify, ProviderError } from "./errors.ts";
+
+/** Questions about a server are answered at once. Only a reply may take minutes, and it has no deadline. */
+const LOOKUP_LIMIT_MS = 20_000;
+const HANG_UP_MS = 200;
+
+export interface EndpointOptions {
+  key?: string;
+  /** What to do when nothing answers. */
+  remedy: string;
+}
+
+/** HTTP to one server. */
+export class Endpoint {
+  /** The address without any credentials in it, fit to show and to store. */
+  readonly name: string;
+  readonly #headers: Record<string, string>;
+
+  constructor(readonly url: URL, private readonly options: EndpointOptions) {
+    this.name = url.origin + url.pathname.replace(/\/+$/, "");
+    this.#headers = {
+      "content-type": "application/json",
+      ...(options.key && { authorization: `Bearer ${options.key}` }),
+    };
+  }
+
+  at(url: URL): Endpoint {
+    return new Endpoint(url, this.options);
+  }
+
+  /** Asks a short question. Undefined when the server answers with anything but the expected JSON. */
+  async lookUp<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T | undefined> {
+    const deadline = new AbortController();
+    const cancel = startTimer(LOOKUP_LIMIT_MS, () => deadline.abort());
+    try {
+      const json = body === undefined ? undefined : JSON.stringify(body);
+      const response = await this.#send(path, json, AbortSignal.any([signal, deadline.signal]));
+      const text = await response.text();
+      return response.ok ? schema.safeParse(parseJson(text)).data : undefined;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw this.#unreachable(error);
+    } finally {
+      cancel();
+    }
+  }
+
+  /** Posts JSON and hands over the reply's text as it arrives, until `onText` says that it was the last. */
+  async stream(path: string, json: string, onText: (text: string) => boolean, signal: AbortSignal): Promise<void> {
+    const response = await this.#send(path, json, signal).catch((error) => {
+      signal.throwIfAborted();
+      throw this.#unreachable(error);
+    });
+    if (!response.ok || !response.body) {
+      const text = await response.text().catch(() => "");
+      const retryAfter = response.headers.get("retry-after");
+      throw classify({ server: this.name, status: response.status, body: parseJson(text) ?? text, retryAfter });
+    }
+    const reader = response.body.getReader();
+    const decoder = new TextDecoder();
+    try {
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+        if (onText(decoder.decode(chunk.value, { stream: true }))) return await finish(reader);
+      }
+    } catch (error) {
+      // Hanging up is what makes a server stop generating.
+      await reader.cancel().catch(() => {});
+      signal.throwIfAborted();
+      throw error instanceof KolkError ? error : brokenStreamError(this.name);
+    }
+  }
+
+  #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
+    const url = this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query);
+    return fetch(url, { method: body === undefined ? "GET" : "POST", headers: this.#headers, body, signal });
+  }
+
+  #unreachable(error: unknown): ProviderError {
+    const detail = `${error} ${error instanceof Error ? error.cause : ""}`;
+    const why = /certificate/i.test(detail) ? " (its TLS certificate is not trusted)" : "";
+    return new ProviderError("unreachable", `Nothing answers at ${this.name}${why}. ${this.options.remedy}`);
+  }
+}
+
+/** Reading to the end keeps the connection for the next request. A server that lingers is hung up on. */
+async function finish(reader: ReadableStreamDefaultReader<Uint8Array>): Promise<void> {
+  const rest = await within(HANG_UP_MS, reader.read()).catch(() => undefined);
+  if (!rest?.done) await reader.cancel().catch(() => {});
+}

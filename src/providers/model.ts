@@ -1,0 +1,46 @@
+import type { ModelOptions } from "../config/schema.ts";
+import type { Effort } from "../protocol/choices.ts";
+import type { Usage } from "../protocol/events.ts";
+import type { Message, Preamble } from "../protocol/messages.ts";
+
+export interface ChatRequest extends Preamble {
+  messages: readonly Message[];
+  effort: Effort;
+}
+
+export type OnDelta = (kind: "text" | "reasoning", text: string) => void;
+
+/** A call as the model sent it. `args` may be JSON text, an object, or nonsense. */
+export interface RawCall {
+  id?: string;
+  name: string;
+  args: unknown;
+}
+
+export interface Reply {
+  text: string;
+  reasoning: string;
+  calls: RawCall[];
+  /** It ran into the length limit, so its end is missing. */
+  cutOff: boolean;
+  usage: Usage;
+}
+
+/** One model on one server. */
+export interface Model {
+  readonly name: string;
+  /** The tokens that prompt and reply may have together. */
+  readonly window: number;
+  readonly supportsTools: boolean;
+  /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */
+  chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
+}
+
+export interface ModelWish {
+  /** The model that the user named. */
+  name?: string;
+  /** The one to take, if it is there, when none is named. */
+  preferred?: string;
+  needsTools: boolean;
+  optionsFor(model: string): ModelOptions;
+}

@@ -1,0 +1,78 @@
+import * as z from "zod/mini";
+import type { Endpoint } from "../endpoint.ts";
+
+const listSchema = z.object({
+  models: z.nullable(z.array(z.object({
+    name: z.string(),
+    size: z.optional(z.number()),
+    remote_host: z.nullish(z.string()),
+  }))),
+});
+
+const showSchema = z.object({
+  capabilities: z.nullish(z.array(z.string())),
+  template: z.nullish(z.string()),
+  parameters: z.nullish(z.string()),
+  remote_host: z.nullish(z.string()),
+  model_info: z.nullish(z.record(z.string(), z.unknown())),
+});
+
+export interface ListedModel {
+  name: string;
+  bytes: number;
+  /** Its prompts leave the machine through the local daemon. */
+  cloud: boolean;
+}
+
+export interface ModelFacts {
+  capabilities: string[];
+  architecture: string;
+  trainedWindow: number | undefined;
+  /** The `num_ctx` of its Modelfile. */
+  ownWindow: number | undefined;
+  cloud: boolean;
+}
+
+/** Undefined when the server is not Ollama. */
+export async function ollamaVersion(endpoint: Endpoint, signal: AbortSignal): Promise<string | undefined> {
+  return (await endpoint.lookUp("/api/version", z.object({ version: z.string() }), signal))?.version;
+}
+
+/** `tags` are the installed models and `ps` the loaded ones. Undefined when the server is not Ollama. */
+export async function listModels(
+  endpoint: Endpoint,
+  route: "tags" | "ps",
+  signal: AbortSignal,
+): Promise<ListedModel[] | undefined> {
+  const list = await endpoint.lookUp(`/api/${route}`, listSchema, signal);
+  return list &&
+    (list.models ?? []).map((row) => ({ name: row.name, bytes: row.size ?? 0, cloud: isCloud(row.name, row) }));
+}
+
+/** Undefined when the model is not installed. */
+export async function describeModel(
+  endpoint: Endpoint,
+  model: string,
+  signal: AbortSignal,
+): Promise<ModelFacts | undefined> {
+  const shown = await endpoint.lookUp("/api/show", showSchema, signal, { model });
+  if (!shown) return undefined;
+  const architecture = String(shown.model_info?.["general.architecture"] ?? "");
+  return {
+    // Old servers list no capabilities; there the template tells.
+    capabilities: shown.capabilities ?? ["completion", ...(shown.template?.includes(".Tools") ? ["tools"] : [])],
+    architecture,
+    trainedWindow: Number(shown.model_info?.[`${architecture}.context_length`]) || undefined,
+    ownWindow: Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? "")?.[1]) || undefined,
+    cloud: isCloud(model, shown),
+  };
+}
+
+function isCloud(name: string, { remote_host }: { remote_host?: string | null }): boolean {
+  return Boolean(remote_host) || /:(.*-)?cloud$/i.test(name);
+}
+
+/** A name with no tag means `:latest`. */
+export function fullName(model: string): string {
+  return /:[^/]*$/.test(model) ? model : `${model}:latest`;
+}

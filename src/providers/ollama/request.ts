@@ -1,0 +1,61 @@
+import type { ModelOptions } from "../../config/schema.ts";
+import type { Effort } from "../../protocol/choices.ts";
+import type { Message } from "../../protocol/messages.ts";
+import type { ChatRequest } from "../model.ts";
+import { flattenSchema } from "./tool_schema.ts";
+
+export interface OllamaProfile {
+  name: string;
+  /** Sent as `num_ctx` with every request. */
+  window: number;
+  /** gpt-oss takes a level and ignores booleans; on a model that cannot think, `think` is an error. */
+  thinking: "none" | "switch" | "levels";
+  options: ModelOptions;
+}
+
+export function ollamaRequest({ system, tools, messages, effort }: ChatRequest, profile: OllamaProfile): object {
+  return {
+    model: profile.name,
+    stream: true,
+    // Left on, these make Ollama drop the oldest messages, the task first, and still answer 200.
+    truncate: false,
+    shift: false,
+    think: thinkLevel(profile, effort),
+    options: {
+      num_ctx: profile.window,
+      num_predict: Math.floor(profile.window / 2),
+      temperature: profile.options.temperature,
+    },
+    tools: tools.length
+      ? tools.map((tool) => ({ type: "function", function: { ...tool, parameters: flattenSchema(tool.parameters) } }))
+      : undefined,
+    messages: [{ role: "system", content: system }, ...messages.map(render)],
+  };
+}
+
+function thinkLevel({ thinking, options }: OllamaProfile, effort: Effort): boolean | string | undefined {
+  if (thinking === "none") return undefined;
+  const set = options.thinking;
+  if (thinking === "switch") return set === undefined ? effort !== "low" : set !== false;
+  const level = typeof set === "string" ? set : set === false ? "low" : effort;
+  return level === "max" || level === "ultra" ? "high" : level;
+}
+
+function render(message: Message): object {
+  switch (message.role) {
+    case "user":
+      return { role: "user", content: message.text };
+    case "tool":
+      return { role: "tool", content: message.text, tool_name: message.name, tool_call_id: message.callId };
+    case "assistant":
+      return {
+        role: "assistant",
+        content: message.text,
+        // A thinking model needs back the reasoning that led to a call; that of an answer is spent.
+        ...(message.calls.length > 0 && {
+          thinking: message.reasoning,
+          tool_calls: message.calls.map(({ id, name, args }) => ({ id, function: { name, arguments: args } })),
+        }),
+      };
+  }
+}

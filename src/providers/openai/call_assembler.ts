@@ -1,0 +1,51 @@
+import * as z from "zod/mini";
+import { parseJson } from "../../protocol/validate.ts";
+import type { RawCall } from "../model.ts";
+
+export const callDelta = z.object({
+  index: z.nullish(z.number()),
+  id: z.nullish(z.string()),
+  function: z.nullish(z.object({ name: z.nullish(z.string()), arguments: z.optional(z.unknown()) })),
+});
+type CallDelta = z.infer<typeof callDelta>;
+
+interface Draft {
+  id?: string;
+  index?: number;
+  name: string;
+  args: string;
+}
+
+/** Puts streamed tool calls together, from servers that leave out or repeat ids and indexes. */
+export class CallAssembler {
+  readonly #drafts: Draft[] = [];
+
+  add(delta: CallDelta): void {
+    const name = delta.function?.name ?? "";
+    const given = delta.function?.arguments ?? "";
+    const args = typeof given === "string" ? given : JSON.stringify(given);
+    let draft = this.#continued(delta);
+    // Name and arguments again, after a call that is whole, are a second call under the same id or index.
+    if (draft && name && parseJson(draft.args) !== undefined && (args.trim() || name !== draft.name)) draft = undefined;
+    if (!draft) {
+      draft = { id: delta.id || undefined, index: delta.index ?? undefined, name: "", args: "" };
+      this.#drafts.push(draft);
+    } else if (!name && args.trimStart().startsWith("{") && parseJson(draft.args) !== undefined) {
+      // The same, where the second call's name came alone and looked like a repeat.
+      this.#drafts.push(draft = { ...draft, args: "" });
+    }
+    draft.name ||= name;
+    draft.args += args;
+  }
+
+  calls(): RawCall[] {
+    return this.#drafts.filter(({ name, args }) => name || args).map(({ id, name, args }) => ({ id, name, args }));
+  }
+
+  /** A new id opens a call; otherwise the index says which call goes on; otherwise it is the last. */
+  #continued({ id, index }: CallDelta): Draft | undefined {
+    return this.#drafts.findLast((draft) =>
+      (!id || draft.id === id) && (typeof index !== "number" || (draft.index ?? index) === index)
+    );
+  }
+}

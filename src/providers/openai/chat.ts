@@ -1,0 +1,51 @@
+import type { Endpoint } from "../endpoint.ts";
+import { overflowError, ProviderError } from "../errors.ts";
+import type { ChatRequest, Model, OnDelta, Reply } from "../model.ts";
+import { estimatePrompt, estimateTokens } from "../tokens.ts";
+import { type OpenAiProfile, openAiRequest } from "./request.ts";
+import { CompletionStream } from "./stream.ts";
+
+/** With a low estimate this near the window, silence from the server means that the prompt did not fit. */
+const NEARLY_FULL = 0.7;
+
+export class OpenAiModel implements Model {
+  readonly name: string;
+  readonly window: number;
+  /** This wire has no way to ask; a server that cannot says so when it gets tools. */
+  readonly supportsTools = true;
+  #askForUsage = true;
+
+  constructor(private readonly endpoint: Endpoint, private readonly profile: OpenAiProfile) {
+    this.name = profile.name;
+    this.window = profile.window;
+  }
+
+  async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
+    const stream = new CompletionStream(this.endpoint.name, onDelta);
+    const body = JSON.stringify(openAiRequest(request, this.profile, this.#askForUsage));
+    try {
+      await this.endpoint.stream("/chat/completions", body, (piece) => stream.feed(piece), signal);
+    } catch (error) {
+      const refusedField = error instanceof ProviderError && /stream_options|include_usage/.test(error.message);
+      if (!refusedField || !this.#askForUsage) throw error;
+      this.#askForUsage = false;
+      return this.chat(request, onDelta, signal);
+    }
+    if (stream.empty) this.#suspectOverflow(request);
+    const reply = stream.end();
+    if (!reply.text && !reply.reasoning && !reply.calls.length) this.#suspectOverflow(request);
+    const usage = reply.usage ?? {
+      input_tokens: estimatePrompt(request),
+      output_tokens: estimateTokens(reply.reasoning + reply.text + reply.calls.map(({ args }) => args).join("")),
+      cost_usd: 0,
+    };
+    return { ...reply, usage };
+  }
+
+  /** LM Studio answers an overlong prompt with an empty 200. */
+  #suspectOverflow(request: ChatRequest): void {
+    const tokens = estimatePrompt(request);
+    if (tokens < this.window * NEARLY_FULL) return;
+    throw overflowError(`the server sent nothing for about ${tokens} tokens, and the window has ${this.window}`);
+  }
+}

@@ -1,0 +1,61 @@
+import * as z from "zod/mini";
+import { usageError } from "../../protocol/errors.ts";
+import { isLoopback, serverRoot } from "../address.ts";
+import type { Endpoint } from "../endpoint.ts";
+import type { Model, ModelWish } from "../model.ts";
+import { OpenAiModel } from "./chat.ts";
+
+const size = z.catch(z.nullish(z.number().check(z.positive())), undefined);
+const listSchema = z.object({ data: z.array(z.object({ id: z.string(), max_model_len: size, context_length: size })) });
+
+export type ServedModel = z.infer<typeof listSchema>["data"][number];
+
+/** For a server that does not tell. The window only sizes tool output here: the server itself reports overflow. */
+const ASSUMED_WINDOW = { local: 8192, remote: 32_768 };
+
+/** Empty when the server does not list them. */
+export async function listServed(endpoint: Endpoint, signal: AbortSignal): Promise<ServedModel[]> {
+  return (await endpoint.lookUp("/models", listSchema, signal))?.data ?? [];
+}
+
+export async function connectOpenAi(
+  endpoint: Endpoint,
+  served: ServedModel[],
+  wish: ModelWish,
+  signal: AbortSignal,
+): Promise<Model> {
+  const name = wish.name ?? pick(endpoint, served, wish.preferred);
+  const options = wish.optionsFor(name);
+  const row = served.find(({ id }) => id === name);
+  const window = options.num_ctx ?? row?.max_model_len ?? await activeWindow(endpoint, name, signal) ??
+    row?.context_length ?? ASSUMED_WINDOW[isLoopback(endpoint.url) ? "local" : "remote"];
+  return new OpenAiModel(endpoint, { name, window, options });
+}
+
+/** Among the many models of a remote service any pick could cost money, so there the user must choose. */
+function pick(endpoint: Endpoint, served: ServedModel[], preferred: string | undefined): string {
+  const names = served.map(({ id }) => id).filter((id) => !/embed|rerank|whisper|:(.*-)?cloud$/i.test(id));
+  const [first] = names;
+  if (preferred && names.includes(preferred)) return preferred;
+  if (first && (names.length === 1 || isLoopback(endpoint.url))) return first;
+  const examples = first ? `, such as ${names.slice(0, 3).join(", ")}` : " and check the address and KOLK_API_KEY";
+  throw usageError(`${endpoint.name} lists ${first ? "several models" : "no model"}. Name one with -m${examples}.`);
+}
+
+/** The window that llama.cpp or LM Studio has loaded, which may be far below the model's own. */
+async function activeWindow(api: Endpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
+  const server = api.at(serverRoot(api.url));
+  const instance = z.object({ id: z.string(), config: z.object({ context_length: size }) });
+  const [llama, studio] = await Promise.all([
+    server.lookUp("/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) }), signal),
+    server.lookUp(
+      "/api/v1/models",
+      z.object({ models: z.array(z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) })) }),
+      signal,
+    ),
+  ]);
+  const loaded = studio?.models.flatMap(({ key, loaded_instances }) =>
+    loaded_instances.filter(({ id }) => id === model || key === model)
+  );
+  return llama?.default_generation_settings.n_ctx ?? loaded?.[0]?.config.context_length ?? undefined;
+}

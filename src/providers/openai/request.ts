@@ -1,0 +1,49 @@
+import type { ModelOptions } from "../../config/schema.ts";
+import type { Message } from "../../protocol/messages.ts";
+import type { ChatRequest } from "../model.ts";
+
+export interface OpenAiProfile {
+  name: string;
+  window: number;
+  options: ModelOptions;
+}
+
+export function openAiRequest(
+  { system, tools, messages }: ChatRequest,
+  profile: OpenAiProfile,
+  askForUsage: boolean,
+): object {
+  const { temperature, thinking } = profile.options;
+  return {
+    model: profile.name,
+    stream: true,
+    stream_options: askForUsage ? { include_usage: true } : undefined,
+    temperature,
+    // This wire does not say which models think, and strict servers refuse these fields. So they are sent only when set.
+    reasoning_effort: typeof thinking === "string" ? thinking : undefined,
+    chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
+    tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
+    messages: [{ role: "system", content: system }, ...messages.map(render)],
+  };
+}
+
+function render(message: Message): object {
+  switch (message.role) {
+    case "user":
+      return { role: "user", content: message.text };
+    case "tool":
+      return { role: "tool", tool_call_id: message.callId, content: message.text };
+    case "assistant":
+      return {
+        role: "assistant",
+        content: message.text,
+        ...(message.calls.length > 0 && {
+          tool_calls: message.calls.map(({ id, name, args }) => ({
+            id,
+            type: "function",
+            function: { name, arguments: JSON.stringify(args) },
+          })),
+        }),
+      };
+  }
+}

@@ -1,0 +1,91 @@
+import { createParser } from "eventsource-parser";
+import * as z from "zod/mini";
+import type { Usage } from "../../protocol/events.ts";
+import { parseJson } from "../../protocol/validate.ts";
+import { brokenStreamError, classify } from "../errors.ts";
+import type { OnDelta, Reply } from "../model.ts";
+import { ReplyText } from "../reply_text.ts";
+import { CallAssembler, callDelta } from "./call_assembler.ts";
+
+/** A field of another shape is ignored without costing the rest of its frame. */
+const text = z.catch(z.nullish(z.string()), undefined);
+const count = z.catch(z.nullish(z.number()), undefined);
+const part = z.nullish(z.object({
+  content: text,
+  refusal: text,
+  reasoning: text,
+  reasoning_content: text,
+  tool_calls: z.nullish(z.array(callDelta)),
+}));
+const frameSchema = z.object({
+  error: z.optional(z.unknown()),
+  choices: z.nullish(z.array(z.object({ delta: part, message: part, finish_reason: text }))),
+  usage: z.nullish(z.object({ prompt_tokens: count, completion_tokens: count, cost: count })),
+});
+
+export type StreamedReply = Omit<Reply, "usage"> & { usage: Usage | undefined };
+
+/** Reads one chat completion from its server-sent events. */
+export class CompletionStream {
+  readonly #text: ReplyText;
+  readonly #calls = new CallAssembler();
+  readonly #parser = createParser({
+    onEvent: ({ event, data }) => event === "error" ? this.#fail(data) : this.#take(data),
+    // Some llama.cpp builds report in a field of their own.
+    onError: ({ field, value }) => field === "error" && this.#fail(value),
+  });
+  #usage: Usage | undefined;
+  #finish: string | undefined;
+  #sawDone = false;
+  /** The body so far, while it may yet be plain JSON from a server that does not stream. */
+  #plainBody: string | undefined = "";
+
+  constructor(private readonly server: string, onDelta: OnDelta) {
+    this.#text = new ReplyText(onDelta);
+  }
+
+  /** Gives true once the server has said that nothing follows. */
+  feed(piece: string): boolean {
+    const unread = (this.#plainBody ?? "") + piece;
+    this.#plainBody = this.#plainBody !== undefined && /^\s*(\{|$)/.test(unread) ? unread : undefined;
+    if (this.#plainBody === undefined) this.#parser.feed(unread);
+    return this.#sawDone;
+  }
+
+  /** Whether the server answered 200 and sent nothing at all. */
+  get empty(): boolean {
+    return this.#plainBody?.trim() === "";
+  }
+
+  end(): StreamedReply {
+    if (this.#plainBody === undefined) this.#parser.feed("\n\n");
+    else this.#take(this.#plainBody);
+    if (this.#finish === undefined && !this.#sawDone) throw brokenStreamError(this.server);
+    return {
+      ...this.#text.finish(),
+      calls: this.#calls.calls(),
+      cutOff: this.#finish === "length",
+      usage: this.#usage,
+    };
+  }
+
+  #take(data: string): void {
+    if (data.trim() === "[DONE]") this.#sawDone = true;
+    const frame = data.trimStart().startsWith("{") ? frameSchema.safeParse(parseJson(data)).data : undefined;
+    const choice = frame?.choices?.[0];
+    if (frame?.error || choice?.finish_reason === "error") this.#fail(data);
+    const delta = choice?.delta ?? choice?.message;
+    this.#text.addReasoning(delta?.reasoning || delta?.reasoning_content || "");
+    this.#text.addContent(delta?.content || delta?.refusal || "");
+    for (const call of delta?.tool_calls ?? []) this.#calls.add(call);
+    this.#finish = choice?.finish_reason || this.#finish;
+    if (frame?.usage) {
+      const { prompt_tokens, completion_tokens, cost } = frame.usage;
+      this.#usage = { input_tokens: prompt_tokens ?? 0, output_tokens: completion_tokens ?? 0, cost_usd: cost ?? 0 };
+    }
+  }
+
+  #fail(data = ""): never {
+    throw classify({ server: this.server, body: parseJson(data) ?? data });
+  }
+}

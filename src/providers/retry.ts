@@ -1,0 +1,32 @@
+import type { Sleep } from "../platform/time.ts";
+import { type Fault, ProviderError } from "./errors.ts";
+
+const BACKOFF_MS = [500, 1500, 4000];
+/** A server that asks for a longer wait has hit a limit, not a hiccup. */
+const LONGEST_WAIT_MS = 60_000;
+const PASSING: readonly Fault[] = ["unreachable", "transient", "rate_limit"];
+
+/** How long to wait after `failures` failed attempts, or undefined to give up. */
+export function retryDelay(error: ProviderError, failures: number): number | undefined {
+  const backoff = BACKOFF_MS[failures - 1];
+  if (backoff === undefined || !PASSING.includes(error.fault)) return undefined;
+  const wait = error.retryAfterMs ?? backoff;
+  return wait <= LONGEST_WAIT_MS ? wait : undefined;
+}
+
+export async function withRetries<T>(
+  attempt: () => Promise<T>,
+  options: { signal: AbortSignal; sleep: Sleep; onRetry(error: ProviderError, waitMs: number): void },
+): Promise<T> {
+  for (let failures = 1;; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      const wait = retryDelay(error, failures);
+      if (wait === undefined) throw error;
+      options.onRetry(error, wait);
+      await options.sleep(wait, options.signal);
+    }
+  }
+}

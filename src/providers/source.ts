@@ -1,0 +1,38 @@
+import type { Settings } from "../config/schema.ts";
+import type { Environment } from "../platform/environment.ts";
+import { usageError } from "../protocol/errors.ts";
+import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
+import { Endpoint } from "./endpoint.ts";
+
+/** Where to look for models. An `api` is OpenAI-compatible, and may yet turn out to be Ollama. */
+export interface Source {
+  kind: "ollama" | "api";
+  endpoint: Endpoint;
+}
+
+const START_OLLAMA = "Start Ollama with 'ollama serve' (get it at https://ollama.com/download), " +
+  "or name a server with OLLAMA_HOST or --base-url.";
+
+/** The flag wins, then the environment, then the settings. */
+export function chooseSource(flag: string | undefined, env: Environment, { models }: Settings): Source {
+  if (flag) return apiSource(flag, "--base-url", env);
+  const provider = models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
+  if (provider === "openai") {
+    if (!models?.baseUrl) throw usageError('settings.json: models.provider is "openai", so set models.baseUrl too.');
+    return apiSource(models.baseUrl, "models.baseUrl in settings.json", env);
+  }
+  const url = env.OLLAMA_HOST || !models?.baseUrl
+    ? ollamaAddress(env.OLLAMA_HOST)
+    : ollamaAddress(models.baseUrl, "models.baseUrl in settings.json");
+  return { kind: "ollama", endpoint: new Endpoint(serverRoot(url), { remedy: START_OLLAMA }) };
+}
+
+/** The key goes only to an endpoint that the user named. */
+function apiSource(address: string, origin: string, env: Environment): Source {
+  const key = env.KOLK_API_KEY?.trim();
+  if (key && !/^[!-~]+$/.test(key)) {
+    throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
+  }
+  const remedy = `Start that server, or correct ${origin}.`;
+  return { kind: "api", endpoint: new Endpoint(apiAddress(address, origin), { key, remedy }) };
+}

@@ -1,0 +1,22 @@
+import type { ChatRequest } from "./model.ts";
+
+// Pieces about as long as a generous tokenizer makes them, so that the count errs on the low side.
+const PIECE = /[A-Za-z]{1,8}|\d{1,3}|\s{2,16}|[^\sA-Za-z\d]{1,3}/g;
+const TOKENS_PER_MESSAGE = 3;
+
+/** A low estimate, for when the server has not counted. */
+export function estimateTokens(text: string): number {
+  let count = 0;
+  for (const _ of text.matchAll(PIECE)) count++;
+  return count;
+}
+
+export function estimatePrompt({ system, tools, messages }: ChatRequest): number {
+  const texts = messages.map((message) =>
+    message.role === "assistant" && message.calls.length ? message.text + JSON.stringify(message.calls) : message.text
+  );
+  return [system, JSON.stringify(tools), ...texts].reduce(
+    (sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE,
+    0,
+  );
+}

@@ -1,0 +1,22 @@
+import { usageError } from "../protocol/errors.ts";
+
+/** A promise about a turn that only its runner can keep. */
+export type Safeguard = "floor" | "scrubber" | "quotas" | "hooks" | "rules" | "plan" | "sandbox";
+
+/** The user chose these to forbid something, so a turn never runs without them. */
+const NEVER_DROPPED: Partial<Record<Safeguard, string>> = {
+  rules: "deny rules. Remove them from security.allowRules, or use another model",
+  plan: "read-only planning. Use another model",
+  sandbox: "the sandbox. To run commands unconfined, leave out --sandbox and the sandbox setting",
+};
+
+/** Refuses a runner that cannot keep what the user demands. Gives the warning, if any, for the rest that it lacks. */
+export function checkSafeguards(
+  runner: { name: string; enforces: ReadonlySet<Safeguard> },
+  wanted: readonly Safeguard[],
+): string | undefined {
+  const lacking = wanted.filter((safeguard) => !runner.enforces.has(safeguard));
+  const [refusal] = lacking.flatMap((safeguard) => NEVER_DROPPED[safeguard] ?? []);
+  if (refusal) throw usageError(`Nothing was run: ${runner.name} cannot enforce ${refusal}.`);
+  return lacking.length ? `Not in force, because ${runner.name} lacks them: ${lacking.join(", ")}.` : undefined;
+}

@@ -1,0 +1,110 @@
+import { databasePath, type Paths, preparePaths } from "../config/paths.ts";
+import type { Environment } from "../platform/environment.ts";
+import { statIfThere } from "../platform/files.ts";
+import type { Lock } from "../platform/lock.ts";
+import { isWithin } from "../platform/paths.ts";
+import { sleep } from "../platform/time.ts";
+import { WORKING_MODES } from "../protocol/choices.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { View } from "../protocol/views.ts";
+import { parseRule } from "../safety/rules.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import { Store } from "../store/store.ts";
+import type { SessionClient } from "./client.ts";
+import { type Configuration, configure, type TrustOptions } from "./configuration.ts";
+import type { SessionOptions } from "./options.ts";
+import { Session } from "./session.ts";
+
+export interface HostOptions extends TrustOptions {
+  env: Environment;
+  cwd: string;
+}
+
+/** Someone who only looks at a lock holds it for an instant. */
+const LOCK_RETRY_MS = 30;
+
+/** The door for front ends: kolk's settings and store, as seen from one directory. Many sessions can be open on it. */
+export class Host {
+  private constructor(
+    private readonly options: HostOptions,
+    private readonly paths: Paths,
+    private readonly configuration: Configuration,
+    private readonly store: Store,
+  ) {}
+
+  static async open(options: HostOptions): Promise<Host> {
+    const paths = preparePaths(options.env, options.cwd);
+    const configuration = await configure(paths, options.cwd, options);
+    const store = await Store.open(databasePath(paths, configuration.settings.storage?.dbPath));
+    return new Host(options, paths, configuration, store);
+  }
+
+  async openSession(options: SessionOptions): Promise<SessionClient> {
+    if (options.mode && !WORKING_MODES.some((mode) => mode === options.mode)) {
+      throw usageError(`This version of kolk has no ${options.mode} mode. Use --mode ${WORKING_MODES.join(" or ")}.`);
+    }
+    const flagRules = (options.allow ?? []).map((text) => parseRule(text, "flag"));
+    const found = options.resume && this.#find(options.resume);
+    const base = found ? await this.#configurationFor(found) : this.configuration;
+    const configuration = { ...base, rules: [...base.rules, ...flagRules] };
+    const ingredients = { env: this.options.env, paths: this.paths, store: this.store, configuration, options };
+    if (!found) return new Session(ingredients);
+
+    const lock = await this.#own(found.id);
+    if (!lock) return new (await import("./guest.ts")).Guest(this.store, found.id);
+    try {
+      const { root, cwd } = configuration.workspace;
+      if (root !== found.project || cwd !== found.cwd) this.store.sessions.move(found.id, root, cwd);
+      // Read again: its last owner may have added to it since.
+      return new Session({ ...ingredients, resumed: { record: this.store.sessions.get(found.id) ?? found, lock } });
+    } catch (error) {
+      lock.release();
+      throw error;
+    }
+  }
+
+  /** Every stored session, newest first. */
+  async sessions(): Promise<View> {
+    return (await import("../commands/sessions.ts")).sessionsView(this.store);
+  }
+
+  close(): void {
+    this.store.db.close();
+  }
+
+  #find(wanted: NonNullable<SessionOptions["resume"]>): SessionRecord {
+    const { cwd } = this.configuration.workspace;
+    const [found, another] = wanted === "latest"
+      ? [this.store.sessions.latestIn(cwd)]
+      : this.store.sessions.startingWith(wanted.id.trim().toLowerCase());
+    if (found && !another) return found;
+    if (wanted === "latest") {
+      throw usageError(`There is no session to resume in ${cwd}. Leave out -r, or pick one from 'kolk sessions'.`);
+    }
+    throw usageError(
+      `${found ? "Several sessions start with" : "There is no session"} "${wanted.id}". 'kolk sessions' lists the ids.`,
+    );
+  }
+
+  /** A session goes on in its own directory, since the paths in its history start from there. */
+  async #configurationFor({ cwd }: SessionRecord): Promise<Configuration> {
+    const here = this.configuration;
+    if (cwd === here.workspace.cwd) return here;
+    if (!statIfThere(cwd)?.isDirectory) {
+      return {
+        ...here,
+        warnings: [...here.warnings, `The session's directory ${cwd} is gone, so it goes on in this one.`],
+      };
+    }
+    // The flag vouches for the project that it was given in, not for another.
+    const there = await configure(this.paths, cwd, {
+      ...this.options,
+      trustProject: this.options.trustProject && isWithin(here.workspace.root, cwd),
+    });
+    return { ...there, warnings: [...there.warnings, `This session works in its own directory, ${cwd}.`] };
+  }
+
+  async #own(id: string): Promise<Lock | undefined> {
+    return this.store.own(id) ?? await sleep(LOCK_RETRY_MS).then(() => this.store.own(id));
+  }
+}

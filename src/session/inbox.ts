@@ -1,0 +1,21 @@
+import type { Store } from "../store/store.ts";
+import type { SessionClient } from "./client.ts";
+
+const POLL_MS = 200;
+
+/** Carries out the commands that other processes leave for a session. Gives the function that stops it. */
+export function watchInbox(store: Store, session: SessionClient): () => void {
+  // Whatever is there already was meant for an owner that has gone.
+  store.inbox.take(session.id);
+  const deliver = async (): Promise<void> => {
+    for (const posted of store.inbox.take(session.id)) {
+      const { sessionCommand } = await import("../protocol/commands.ts");
+      const command = sessionCommand.safeParse(posted).data;
+      // Not awaited: the next command may be the answer that this one waits for.
+      if (command) session.send(command).catch(() => {});
+    }
+  };
+  const timer = setInterval(() => deliver().catch(() => {}), POLL_MS);
+  Deno.unrefTimer(timer);
+  return () => clearInterval(timer);
+}

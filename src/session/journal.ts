@@ -1,0 +1,94 @@
+import { startTimer } from "../platform/time.ts";
+import type { EventBody, EventType, SessionEvent } from "../protocol/events.ts";
+import type { Store } from "../store/store.ts";
+import type { Listener } from "./client.ts";
+
+const BATCH_MS = 50;
+
+/** Someone is waiting for these. */
+const URGENT: readonly EventType[] = [
+  "permission.requested",
+  "question.asked",
+  "command.finished",
+  "turn.finished",
+  "turn.cancelled",
+  "session.ended",
+];
+
+type Pending = EventBody & { ts: string; turn: string | null };
+
+/** Merges a session's deltas, numbers its events, stores them in batches and then hands them to the listeners. */
+export class Journal {
+  readonly #listeners = new Set<Listener>();
+  #pending: Pending[] = [];
+  #unsaved: SessionEvent[] = [];
+  #seq: number;
+  #cancelTimer: (() => void) | undefined;
+  #flushing = false;
+
+  /** `isStored` is false until a new session has its first turn; one that never has leaves nothing behind. */
+  constructor(
+    private readonly store: Store,
+    private readonly session: string,
+    private readonly isStored: () => boolean,
+  ) {
+    this.#seq = isStored() ? store.events.lastSeq(session) : 0;
+  }
+
+  subscribe(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  add(body: EventBody, turn: string | null): void {
+    const last = this.#pending.at(-1);
+    const merged = last?.turn === turn ? merge(last, body) : undefined;
+    if (last && merged) last.data = merged;
+    else this.#pending.push({ ...body, ts: new Date().toISOString(), turn });
+    if (URGENT.includes(body.type)) this.#flush();
+    else this.#cancelTimer ??= startTimer(BATCH_MS, () => this.#flush());
+  }
+
+  #flush(): void {
+    // A listener may answer at once. What that emits must wait for the rest of the batch.
+    if (this.#flushing) return;
+    this.#flushing = true;
+    try {
+      while (this.#pending.length) {
+        const events = this.#pending.splice(0).map(({ ts, turn, ...body }): SessionEvent => (
+          { v: 1, seq: ++this.#seq, ts, session: this.session, turn, ...body }
+        ));
+        this.#save(events);
+        for (const event of events) this.#listeners.forEach((listener) => listener(event));
+      }
+    } finally {
+      this.#flushing = false;
+      this.#cancelTimer?.();
+      this.#cancelTimer = undefined;
+    }
+  }
+
+  #save(events: SessionEvent[]): void {
+    this.#unsaved.push(...events);
+    if (!this.isStored()) return;
+    try {
+      this.store.db.transaction(() => {
+        for (const event of this.#unsaved) this.store.events.add(event);
+        if (events.some(({ type }) => type === "turn.started")) this.store.events.prune(this.session);
+      });
+      this.#unsaved = [];
+    } catch {
+      // They go with the next batch. Listeners must hear of them anyway: one may say that the disk is full.
+    }
+  }
+}
+
+function merge(last: EventBody, next: EventBody): EventBody["data"] | undefined {
+  if (next.type === "tool.output" && last.type === next.type && last.data.id === next.data.id) {
+    return { id: last.data.id, text: last.data.text + next.data.text };
+  }
+  if ((next.type === "message.delta" || next.type === "reasoning.delta") && last.type === next.type) {
+    return { text: last.data.text + next.data.text };
+  }
+  return undefined;
+}

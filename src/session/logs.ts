@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
+import { writeAll } from "../platform/files.ts";
+import type { SessionEvent } from "../protocol/events.ts";
+import type { Scrub } from "../safety/scrubber.ts";
+import { JsonlFile } from "../store/jsonl.ts";
+import { type Log, turnLog } from "../store/turn_log.ts";
+
+/** The event log that all sessions share, and a session's own debug log. */
+export class SessionLogs {
+  readonly #events: JsonlFile;
+  readonly #debug: JsonlFile;
+  readonly #mirror: boolean;
+
+  constructor(folder: string, private readonly session: string, env: Environment, private readonly scrub: Scrub) {
+    this.#events = new JsonlFile(join(folder, "events.jsonl"));
+    this.#debug = new JsonlFile(join(folder, `debug-${session}.jsonl`));
+    this.#mirror = wantsDebugOutput(env);
+  }
+
+  get debugPath(): string {
+    return this.#debug.path;
+  }
+
+  forTurn(turnId: string): Log {
+    return turnLog((line) => {
+      this.#events.append(line);
+      this.mirror(line);
+    }, { sessionId: this.session, turnId });
+  }
+
+  debug(event: SessionEvent): void {
+    this.#debug.append(this.scrub(JSON.stringify(event)));
+  }
+
+  /** Shows a line on stderr under KOLK_DEBUG. */
+  mirror(line: string): void {
+    try {
+      if (this.#mirror) writeAll(Deno.stderr, new TextEncoder().encode(`${this.scrub(line)}\n`));
+    } catch {
+      // A closed stderr must not touch the turn either.
+    }
+  }
+
+  close(): void {
+    this.#events.close();
+    this.#debug.close();
+  }
+}

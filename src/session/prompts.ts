@@ -1,0 +1,70 @@
+import { abortable } from "../platform/time.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
+import { randomId } from "../protocol/ids.ts";
+import type { Decision, PermissionRequest, Person } from "../protocol/person.ts";
+
+/** Puts a turn's questions to the front ends as events, and waits for the command that answers. */
+export class Prompts implements Person {
+  readonly #approvals = new Map<string, (decision: Decision) => void>();
+  readonly #questions = new Map<string, (answer: string | null) => void>();
+
+  /** `onWaiting` hears what is being asked, and null once it is settled. */
+  constructor(private readonly emit: Emit, private readonly onWaiting: (what: string | null) => void) {}
+
+  async approve(request: PermissionRequest, signal: AbortSignal): Promise<Decision> {
+    const id = randomId(8);
+    let answer: Decision = { decision: "deny" };
+    try {
+      const announce = (): void => this.emit("permission.requested", { id, ...request });
+      return answer = await this.#wait(this.#approvals, id, request.summary, announce, signal);
+    } finally {
+      this.emit("permission.resolved", { id, decision: answer.decision });
+    }
+  }
+
+  async choose(question: string, options: string[], signal: AbortSignal): Promise<string | null> {
+    const id = randomId(8);
+    let answer: string | null = null;
+    try {
+      const announce = (): void => this.emit("question.asked", { id, question, options });
+      return answer = await this.#wait(this.#questions, id, question, announce, signal);
+    } finally {
+      this.emit("question.answered", { id, answer });
+    }
+  }
+
+  resolve(id: string, decision: Decision): void {
+    waiterFor(this.#approvals, id)(decision);
+  }
+
+  answer(id: string, answer: string | null): void {
+    waiterFor(this.#questions, id)(answer);
+  }
+
+  async #wait<T>(
+    waiters: Map<string, (value: T) => void>,
+    id: string,
+    what: string,
+    announce: () => void,
+    signal: AbortSignal,
+  ): Promise<T> {
+    const { promise, resolve } = Promise.withResolvers<T>();
+    waiters.set(id, resolve);
+    try {
+      this.onWaiting(what);
+      announce();
+      return await abortable(promise, signal);
+    } finally {
+      waiters.delete(id);
+      this.onWaiting(null);
+    }
+  }
+}
+
+function waiterFor<T>(waiters: Map<string, T>, id: string): T {
+  const waiter = waiters.get(id);
+  if (!waiter) throw usageError(`Nothing is waiting under the id ${id}. It may have been answered already.`);
+  waiters.delete(id);
+  return waiter;
+}

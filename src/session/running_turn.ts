@@ -1,0 +1,46 @@
+import type { TurnEnd } from "../agent/runner.ts";
+import type { EventBody, TurnOutcome } from "../protocol/events.ts";
+import { randomId } from "../protocol/ids.ts";
+
+/** What a session knows of its turn while it runs, whichever runner has it. */
+export class RunningTurn {
+  readonly id = randomId(12);
+  readonly steering: string[] = [];
+  readonly usage = { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
+  readonly #changed = new Set<string>();
+  readonly #abort = new AbortController();
+  #limit: string | undefined;
+
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  cancel(limit?: string): void {
+    if (!this.signal.aborted) this.#limit = limit;
+    this.#abort.abort();
+  }
+
+  note({ type, data }: EventBody): void {
+    if (type === "tool.finished") data.changed.forEach((path) => this.#changed.add(path));
+    if (type !== "usage.reported") return;
+    this.usage.input_tokens += data.input_tokens;
+    this.usage.output_tokens += data.output_tokens;
+    this.usage.cost_usd += data.cost_usd;
+  }
+
+  ended({ status, result, reason }: TurnEnd): TurnOutcome {
+    return this.#outcome(status, reason, result);
+  }
+
+  cancelled(): TurnOutcome {
+    return this.#limit ? this.#outcome("stopped", this.#limit) : this.#outcome("interrupted", "Interrupted.");
+  }
+
+  failed(reason: string): TurnOutcome {
+    return this.#outcome("failed", reason);
+  }
+
+  #outcome(status: TurnOutcome["status"], reason: string | undefined, result = ""): TurnOutcome {
+    return { status, result, usage: { ...this.usage }, files_changed: [...this.#changed], reason };
+  }
+}

@@ -1,0 +1,148 @@
+import type { SessionCommand } from "../protocol/commands.ts";
+import { asKolkError, KolkError } from "../protocol/errors.ts";
+import type { Emit, EventBody, TurnOutcome } from "../protocol/events.ts";
+import { parseSlash } from "../protocol/slash.ts";
+import { checkSafeguards } from "../safety/safeguards.ts";
+import type { Listener, SessionClient } from "./client.ts";
+import { watchInbox } from "./inbox.ts";
+import { Journal } from "./journal.ts";
+import { Prompts } from "./prompts.ts";
+import { RunningTurn } from "./running_turn.ts";
+import { type Ingredients, type SessionParts, wire } from "./wiring.ts";
+
+/** A session that this process owns: it takes commands and emits events. */
+export class Session implements SessionClient {
+  readonly id: string;
+  readonly #parts: SessionParts;
+  readonly #journal: Journal;
+  readonly #prompts: Prompts;
+  readonly #closing = new AbortController();
+  readonly #stopInbox: () => void;
+  #turn: RunningTurn | undefined;
+  #turnDone: Promise<void> | undefined;
+  #closed: Promise<void> | undefined;
+  #spent = 0;
+  #toldOfGaps = false;
+
+  constructor(private readonly ingredients: Ingredients) {
+    const { store, configuration: { workspace, warnings }, options, resumed } = ingredients;
+    const { state, logs } = this.#parts = wire(ingredients, (message) => this.#emit("warning", { message }));
+    this.id = state.id;
+    this.#journal = new Journal(store, this.id, () => state.stored);
+    this.#prompts = new Prompts(this.#emit, (what) => state.show(what === null ? "running" : "waiting", what));
+    this.#stopInbox = watchInbox(store, this);
+    state.show("idle");
+
+    this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
+    for (const message of warnings) this.#emit("warning", { message });
+    if (options.debug) {
+      this.subscribe((event) => logs.debug(event));
+      this.#emit("warning", { message: `The debug log is ${logs.debugPath}. It holds the whole conversation.` });
+    }
+  }
+
+  subscribe(listener: Listener): () => void {
+    return this.#journal.subscribe(listener);
+  }
+
+  async send({ type, data }: SessionCommand): Promise<void> {
+    if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
+    switch (type) {
+      case "turn.steer":
+      case "turn.start":
+        if (parseSlash(data.prompt)) return await this.#runCommand(data.prompt);
+        if (!this.#turn) return await (this.#turnDone = this.#runTurn(data.prompt));
+        if (type === "turn.start") throw new KolkError("A turn is running. Steer it, cancel it, or wait for its end.");
+        return void this.#turn.steering.push(data.prompt);
+      case "turn.cancel":
+        this.#turn?.cancel(data.limit);
+        return await this.#turnDone;
+      case "command.run":
+        return await this.#runCommand(data.line, data.id);
+      case "permission.resolve":
+        return this.#prompts.resolve(data.id, data);
+      case "question.answer":
+        return this.#prompts.answer(data.id, data.answer);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#closed ??= (async () => {
+      const { shell, state, logs } = this.#parts;
+      this.#stopInbox();
+      this.#closing.abort();
+      this.#turn?.cancel();
+      await this.#turnDone;
+      await shell.close();
+      this.#emit("session.ended", {});
+      logs.close();
+      state.release();
+    })();
+  }
+
+  readonly #emit: Emit = (type, data) => {
+    // A server's error may quote the key that it was sent.
+    const clean = "message" in data ? { ...data, message: this.#parts.scrub(data.message) } : data;
+    const body = { type, data: clean } as EventBody;
+    this.#turn?.note(body);
+    this.#journal.add(body, this.#turn?.id ?? null);
+  };
+
+  async #runCommand(line: string, id?: string): Promise<void> {
+    const { runSlashCommand } = await import("./slash.ts");
+    const data = await runSlashCommand(line, this.ingredients, this.#parts, this.#closing.signal);
+    this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
+  }
+
+  async #runTurn(prompt: string): Promise<void> {
+    const { state, scrub } = this.#parts;
+    const turn = this.#turn = new RunningTurn();
+    const { mode, effort, tier } = state.dials;
+    this.#emit("turn.started", { prompt, mode, effort, permission: tier });
+    const outcome = await this.#carryOut(turn, prompt).catch((error) =>
+      turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
+    );
+    this.#spent += turn.usage.cost_usd;
+    state.finishTurn(turn.usage);
+    this.#turn = undefined;
+    const data = { ...outcome, reason: outcome.reason && scrub(outcome.reason) };
+    this.#journal.add({ type: outcome.status === "interrupted" ? "turn.cancelled" : "turn.finished", data }, turn.id);
+  }
+
+  async #carryOut(turn: RunningTurn, prompt: string): Promise<TurnOutcome> {
+    const { state, runner, safeguards, history, logs } = this.#parts;
+    const { attended, maxCost = Infinity } = this.ingredients.options;
+    const gaps = checkSafeguards(runner, safeguards);
+    if (gaps && !this.#toldOfGaps) this.#emit("warning", { message: gaps });
+    this.#toldOfGaps = true;
+    state.ensureStored(prompt);
+    state.show("running");
+    const end = await runner.run({
+      id: turn.id,
+      prompt,
+      mode: state.dials.mode,
+      effort: state.dials.effort,
+      history,
+      person: attended ? this.#prompts : undefined,
+      signal: turn.signal,
+      emit: this.#emit,
+      log: logs.forTurn(turn.id),
+      takeSteering: () => turn.steering.splice(0),
+      overBudget: () => {
+        const spent = this.#spent + turn.usage.cost_usd;
+        if (!spent || spent < maxCost) return undefined;
+        return `The run has cost $${
+          spent.toFixed(4)
+        }, and --max-cost is $${maxCost}. Go on with 'kolk -r' and a higher one.`;
+      },
+    });
+    return turn.ended(end);
+  }
+
+  #fail(turn: RunningTurn, cause: unknown): TurnOutcome {
+    const { kind, message } = asKolkError(cause);
+    if (cause instanceof Error && !(cause instanceof KolkError)) this.#parts.logs.mirror(cause.stack ?? message);
+    this.#emit("error", { kind, message });
+    return turn.failed(message);
+  }
+}

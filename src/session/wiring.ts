@@ -1,0 +1,95 @@
+import { History } from "../agent/history.ts";
+import { LoopRunner } from "../agent/loop_runner.ts";
+import { preambleFor } from "../agent/preamble.ts";
+import type { TurnRunner } from "../agent/runner.ts";
+import type { Paths } from "../config/paths.ts";
+import type { Environment } from "../platform/environment.ts";
+import type { Lock } from "../platform/lock.ts";
+import { realPath } from "../platform/paths.ts";
+import type { Places, Policy } from "../safety/policy.ts";
+import type { Rule } from "../safety/rules.ts";
+import type { Safeguard } from "../safety/safeguards.ts";
+import { type Scrub, scrubberFor } from "../safety/scrubber.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import type { Store } from "../store/store.ts";
+import { builtinTools } from "../tools/builtin/mod.ts";
+import { locatorFor } from "../tools/locator.ts";
+import { Pipeline } from "../tools/pipeline/pipeline.ts";
+import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
+import type { Configuration } from "./configuration.ts";
+import { SessionLogs } from "./logs.ts";
+import { SessionModels } from "./models.ts";
+import type { SessionOptions } from "./options.ts";
+import { SessionState } from "./state.ts";
+
+export interface Ingredients {
+  env: Environment;
+  paths: Paths;
+  store: Store;
+  configuration: Configuration;
+  options: SessionOptions;
+  resumed?: { record: SessionRecord; lock: Lock };
+}
+
+export interface SessionParts {
+  state: SessionState;
+  history: History;
+  models: SessionModels;
+  shell: Shell;
+  logs: SessionLogs;
+  scrub: Scrub;
+  runner: TurnRunner;
+  /** What the flags and settings count on the runner to enforce. */
+  safeguards: Safeguard[];
+}
+
+/** Builds the parts of one session. Nothing is shared with another but the store. */
+export function wire(ingredients: Ingredients, warn: (message: string) => void): SessionParts {
+  const { env, paths, store, configuration: { workspace, settings, rules }, options, resumed } = ingredients;
+  const state = new SessionState(store, workspace, { options, settings }, resumed);
+  const shell = new Shell(workspace.cwd, commandEnvironment(env, workspace.cwd));
+  const database = store.db.path;
+  const places: Places = {
+    home: paths.home,
+    kolkHome: paths.kolkHome,
+    ownFiles: [database, `${database}-wal`, `${database}-shm`, realPath(paths.settings), realPath(paths.trust)],
+    root: workspace.root,
+    cwd: workspace.cwd,
+    env: shell.env,
+    realPath,
+  };
+  const policy = (): Policy => ({ tier: state.dials.tier, rules, places });
+  const scrub = scrubberFor(env);
+  const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root });
+  const models = new SessionModels({ state, settings, env, store, warn });
+  const runner = new LoopRunner({
+    model: (signal) => models.model(signal),
+    preamble: (mode) => store.sessions.preamble(state.id, mode, () => preambleFor(mode, toolbox)),
+    pipeline: new Pipeline({ toolbox, locator: locatorFor(workspace, policy, database), policy, scrub }),
+    maxRounds: settings.agent?.maxToolIterations,
+  });
+  return {
+    state,
+    history: new History(store, state.id, resumed?.record.head ?? null),
+    models,
+    shell,
+    logs: new SessionLogs(paths.logs, state.id, env, scrub),
+    scrub,
+    runner,
+    safeguards: safeguardsWanted(ingredients, rules),
+  };
+}
+
+function safeguardsWanted({ configuration: { settings }, options }: Ingredients, rules: readonly Rule[]): Safeguard[] {
+  const { sandbox, hooks = {}, security } = settings;
+  const wanted: Record<Safeguard, boolean> = {
+    floor: true,
+    scrubber: true,
+    plan: false,
+    rules: rules.some(({ effect }) => effect === "deny"),
+    hooks: Object.keys(hooks).length > 0,
+    quotas: security?.rateLimits !== undefined && security.rateLimits.enabled !== false,
+    sandbox: options.sandbox || (typeof sandbox === "object" ? sandbox.enabled !== false : sandbox === true),
+  };
+  return (Object.keys(wanted) as Safeguard[]).filter((safeguard) => wanted[safeguard]);
+}

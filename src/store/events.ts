@@ -1,0 +1,40 @@
+import type { SessionEvent } from "../protocol/events.ts";
+import type { Database } from "./database.ts";
+
+/** How many of a session's newest events can be replayed. */
+export const EVENTS_KEPT = 10_000;
+
+export interface Replay {
+  events: SessionEvent[];
+  /** Events between the one asked for and the first one given were pruned. */
+  gap: boolean;
+}
+
+export class EventTable {
+  constructor(private readonly db: Database) {}
+
+  add(event: SessionEvent): void {
+    this.db.run(
+      "INSERT INTO events (session, seq, frame) VALUES (?, ?, ?)",
+      event.session,
+      event.seq,
+      JSON.stringify(event),
+    );
+  }
+
+  lastSeq(session: string): number {
+    return this.db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events WHERE session = ?", session)?.seq ??
+      0;
+  }
+
+  after(session: string, seq: number): Replay {
+    const events = this.db
+      .all<{ frame: string }>("SELECT frame FROM events WHERE session = ? AND seq > ? ORDER BY seq", session, seq)
+      .map(({ frame }) => JSON.parse(frame) as SessionEvent);
+    return { events, gap: (events[0]?.seq ?? 0) > seq + 1 };
+  }
+
+  prune(session: string): void {
+    this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - EVENTS_KEPT);
+  }
+}

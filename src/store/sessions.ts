@@ -1,0 +1,129 @@
+import type { Effort, Mode } from "../protocol/choices.ts";
+import type { Usage } from "../protocol/events.ts";
+import type { Preamble } from "../protocol/messages.ts";
+import { oneLine } from "../protocol/text.ts";
+import type { Database } from "./database.ts";
+
+/** What a resumed session goes on with, unless a flag says otherwise. The permission tier is never kept. */
+export interface Choices {
+  mode: Mode;
+  effort: Effort;
+  /** The model that the user named. */
+  model?: string;
+  /** The endpoint that the user named by flag. */
+  baseUrl?: string;
+  /** The model that last answered, which a resume prefers when none is named. */
+  lastModel?: string;
+}
+
+export type Activity = "idle" | "running" | "waiting";
+
+export interface NewSession {
+  id: string;
+  project: string;
+  cwd: string;
+  title: string;
+  choices: Choices;
+}
+
+export interface SessionRecord extends NewSession, Usage {
+  updated_at: number;
+  head: number | null;
+  /** As its owner last wrote it. It means nothing while no process holds the session's lock. */
+  status: Activity;
+  /** What a waiting session asks, in one line. */
+  pending: string | null;
+}
+
+type Row = Omit<SessionRecord, "choices"> & { choices: string };
+
+export const TITLE_LENGTH = 60;
+const NEWEST_FIRST = "ORDER BY updated_at DESC, rowid DESC";
+
+export class SessionTable {
+  constructor(private readonly db: Database, private readonly now: () => number) {}
+
+  create({ id, project, cwd, title, choices }: NewSession): void {
+    this.db.run(
+      "INSERT INTO sessions (id, project, cwd, title, choices, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      ...[id, project, cwd, oneLine(title, TITLE_LENGTH), JSON.stringify(choices), this.now(), this.now()],
+    );
+  }
+
+  /** A new session whose head is the same message. No message is copied. */
+  fork(from: string, id: string, title: string): void {
+    this.db.transaction(() => {
+      this.db.run(
+        `INSERT INTO sessions (id, project, cwd, title, choices, head, created_at, updated_at)
+         SELECT ?, project, cwd, ?, choices, head, ?, ? FROM sessions WHERE id = ?`,
+        ...[id, oneLine(title, TITLE_LENGTH), this.now(), this.now(), from],
+      );
+      this.db.run(
+        "INSERT INTO preambles (session, mode, body) SELECT ?, mode, body FROM preambles WHERE session = ?",
+        id,
+        from,
+      );
+    });
+  }
+
+  get(id: string): SessionRecord | undefined {
+    return this.#select("WHERE id = ?", id)[0];
+  }
+
+  startingWith(prefix: string): SessionRecord[] {
+    return this.#select("WHERE substr(id, 1, length(?1)) = ?1", prefix);
+  }
+
+  latestIn(cwd: string): SessionRecord | undefined {
+    return this.#select(`WHERE cwd = ? ${NEWEST_FIRST} LIMIT 1`, cwd)[0];
+  }
+
+  /** Newest first, of one project or of all. */
+  list(project?: string): SessionRecord[] {
+    return project === undefined
+      ? this.#select(NEWEST_FIRST)
+      : this.#select(`WHERE project = ? ${NEWEST_FIRST}`, project);
+  }
+
+  rename(id: string, title: string): void {
+    this.db.run("UPDATE sessions SET title = ? WHERE id = ?", oneLine(title, TITLE_LENGTH), id);
+  }
+
+  move(id: string, project: string, cwd: string): void {
+    this.db.run("UPDATE sessions SET project = ?, cwd = ? WHERE id = ?", project, cwd, id);
+  }
+
+  setChoices(id: string, choices: Choices): void {
+    this.db.run("UPDATE sessions SET choices = ? WHERE id = ?", JSON.stringify(choices), id);
+  }
+
+  setHead(id: string, head: number | null): void {
+    this.db.run("UPDATE sessions SET head = ?, updated_at = ? WHERE id = ?", head, this.now(), id);
+  }
+
+  setActivity(id: string, status: Activity, pending: string | null = null): void {
+    this.db.run("UPDATE sessions SET status = ?, pending = ? WHERE id = ?", status, pending, id);
+  }
+
+  addUsage(id: string, usage: Usage): void {
+    this.db.run(
+      `UPDATE sessions SET input_tokens = input_tokens + ?, output_tokens = output_tokens + ?, cost_usd = cost_usd + ?
+       WHERE id = ?`,
+      ...[usage.input_tokens, usage.output_tokens, usage.cost_usd, id],
+    );
+  }
+
+  /** The session's preamble for this mode. The first one made is kept, whatever a later kolk would write. */
+  preamble(id: string, mode: Mode, make: () => Preamble): Preamble {
+    const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
+    if (row) return JSON.parse(row.body) as Preamble;
+    const made = make();
+    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(made));
+    return made;
+  }
+
+  #select(clause: string, ...values: string[]): SessionRecord[] {
+    return this.db.all<Row>(`SELECT * FROM sessions ${clause}`, ...values)
+      .map((row) => ({ ...row, choices: JSON.parse(row.choices) as Choices }));
+  }
+}

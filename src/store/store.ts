@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { fileError } from "../platform/files.ts";
+import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
+import { Database } from "./database.ts";
+import { EventTable } from "./events.ts";
+import { Inbox } from "./inbox.ts";
+import { MessageTree } from "./messages.ts";
+import { ModelWindows } from "./model_windows.ts";
+import { SessionTable } from "./sessions.ts";
+
+/** Everything that kolk keeps in its database, and the locks that say who owns each session. */
+export class Store {
+  readonly sessions: SessionTable;
+  readonly messages: MessageTree;
+  readonly events: EventTable;
+  readonly inbox: Inbox;
+  readonly windows: ModelWindows;
+  /** Beside the database, so that all who share it see the same locks. */
+  readonly locksFolder: string;
+
+  private constructor(readonly db: Database, now: () => number) {
+    this.sessions = new SessionTable(db, now);
+    this.messages = new MessageTree(db, now);
+    this.events = new EventTable(db);
+    this.inbox = new Inbox(db);
+    this.windows = new ModelWindows(db);
+    this.locksFolder = `${db.path}-locks`;
+  }
+
+  static async open(path: string, now: () => number = Date.now): Promise<Store> {
+    return new Store(await Database.open(path), now);
+  }
+
+  /** Makes this process the session's owner. Undefined while another is. */
+  own(session: string): Lock | undefined {
+    try {
+      Deno.mkdirSync(this.locksFolder, { recursive: true, mode: 0o700 });
+      return tryLock(join(this.locksFolder, session));
+    } catch (error) {
+      throw fileError(`lock the session in ${this.locksFolder}`, error);
+    }
+  }
+
+  isOwned(session: string): boolean {
+    return isLocked(join(this.locksFolder, session));
+  }
+}

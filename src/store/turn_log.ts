@@ -1,0 +1,31 @@
+/** The lines of `logs/events.jsonl`. Each also has `ts`, `type`, `sessionId` and `turnId`, and never any content. */
+export interface LogFields {
+  llm_call: {
+    iteration: number;
+    model: string;
+    pass: "main" | "synthesis" | "correction";
+    durationMs: number;
+    promptTokens: number;
+    completionTokens: number;
+    toolCallCount: number;
+  };
+  tool_call: { iteration: number; name: string; success: boolean; durationMs: number };
+  gate_decision: {
+    iteration: number;
+    toolName: string;
+    outcome: "allowed" | "approved" | "denied" | "blocked" | "needs_approval" | "rate_limited";
+    /** The rule that decided. */
+    via: string;
+  };
+  retry: { iteration: number; kind: "stream" | "empty" };
+  loop_end: {
+    iterations: number;
+    reason: "done" | "max_iterations" | "loop_guard" | "limit" | "aborted" | "error";
+  };
+}
+
+export type Log = <T extends keyof LogFields>(type: T, fields: LogFields[T]) => void;
+
+export function turnLog(write: (line: string) => void, ids: { sessionId: string; turnId: string }): Log {
+  return (type, fields) => write(JSON.stringify({ ts: new Date().toISOString(), type, ...ids, ...fields }));
+}

@@ -1,0 +1,18 @@
+import * as z from "zod/mini";
+import { defineTool, nonEmpty, type ToolOutput } from "../tool.ts";
+
+export const askTool = defineTool({
+  name: "ask",
+  description: "Ask the user to make a decision that is theirs. Put the option you recommend first.",
+  parameters: z.object({ question: nonEmpty, options: z.array(nonEmpty).check(z.minLength(1), z.maxLength(9)) }),
+  prepare: ({ question, options }) => ({
+    access: { kind: "none" },
+    async run({ person, signal }): Promise<ToolOutput> {
+      if (!person) {
+        return { text: "Nobody can answer in this run. Decide yourself, and say in your answer what you assumed." };
+      }
+      const answer = await person.choose(question, options, signal);
+      return { text: answer ?? "The user dismissed the question and chose nothing. Do not take that for any option." };
+    },
+  }),
+});

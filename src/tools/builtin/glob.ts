@@ -1,0 +1,25 @@
+import * as z from "zod/mini";
+import type { Environment } from "../../platform/environment.ts";
+import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
+
+export function globTool(env: Environment): Tool {
+  return defineTool({
+    name: "glob",
+    description: "Find files by a pattern such as **/*.py.",
+    parameters: z.object({ pattern: nonEmpty }),
+    prepare({ pattern }, locator) {
+      // The plain folders in front say where to look, and so what must be permitted.
+      const [, base = "", rest = ""] = /^((?:[^*?[{!(/]*\/)*)(.*)$/s.exec(pattern) ?? [];
+      const path = locator.resolve(base || ".");
+      return {
+        access: { kind: "read", path },
+        async run({ signal, outputLimit }): Promise<ToolOutput> {
+          const { globFiles } = await import("../files/search.ts");
+          return {
+            text: await globFiles(path, rest || "**", !pattern.includes("/"), { locator, env, signal, outputLimit }),
+          };
+        },
+      };
+    },
+  });
+}

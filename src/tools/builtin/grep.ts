@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+import type { Environment } from "../../platform/environment.ts";
+import { statIfThere } from "../../platform/files.ts";
+import { attempt, missingError } from "../files/inspect.ts";
+import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
+
+export function grepTool(env: Environment): Tool {
+  return defineTool({
+    name: "grep",
+    description: "Search the text of files with a regular expression.",
+    parameters: z.object({ pattern: nonEmpty, path: z.optional(z.string()) }),
+    prepare(args, locator) {
+      const path = locator.resolve(args.path || ".");
+      const shown = locator.show(path);
+      return {
+        access: { kind: "read", path },
+        async run({ signal, outputLimit }): Promise<ToolOutput> {
+          const info = attempt(`search ${shown}`, () => statIfThere(path));
+          if (!info) throw missingError(shown);
+          const { grepFiles } = await import("../files/search.ts");
+          return { text: await grepFiles(path, info.isDirectory, args.pattern, { locator, env, signal, outputLimit }) };
+        },
+      };
+    },
+  });
+}

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { statIfThere } from "../../platform/files.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { attempt, missingError } from "../files/inspect.ts";
+import { LineBudget } from "../output.ts";
+import { defineTool, type ToolOutput } from "../tool.ts";
+
+export const listTool = defineTool({
+  name: "list",
+  description: "List a folder.",
+  parameters: z.object({ path: z.optional(z.string()) }),
+  prepare(args, locator) {
+    const path = locator.resolve(args.path || ".");
+    const shown = locator.show(path);
+    return {
+      access: { kind: "read", path },
+      run({ outputLimit }): ToolOutput {
+        const entries = attempt(`list ${shown}`, () => {
+          const info = statIfThere(path);
+          if (!info) throw missingError(shown);
+          if (!info.isDirectory) throw new KolkError(`${shown} is a file. Use read.`);
+          return [...Deno.readDirSync(path)];
+        });
+        const names = entries
+          .filter(({ name }) => name !== ".git" && !locator.hides(join(path, name)))
+          .map(({ name, isDirectory }) => isDirectory ? `${name}/` : name)
+          .sort();
+        const listing = new LineBudget(outputLimit);
+        names.every((name) => listing.add(name));
+        return {
+          text: listing.render(`${names.length} entries in all. Use glob to find the rest.`) || `${shown} is empty.`,
+        };
+      },
+    };
+  },
+});

@@ -1,0 +1,82 @@
+import * as z from "zod/mini";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Message } from "../../protocol/messages.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { SessionRecord } from "../../store/sessions.ts";
+import type { Store } from "../../store/store.ts";
+import { LineBudget } from "../output.ts";
+import { defineTool, type Tool, type ToolOutput } from "../tool.ts";
+
+const optionalText = z.optional(z.string());
+const parameters = z.object({
+  action: z.enum(["list", "search", "read", "rename"]),
+  query: optionalText,
+  id: optionalText,
+  title: optionalText,
+});
+
+/** It sees one project's sessions, so that no other project's work reaches this one's model. */
+export function sessionsTool(store: Store, own: { id: string; project: string }): Tool {
+  const others = (): SessionRecord[] => store.sessions.list(own.project).filter(({ id }) => id !== own.id);
+  const find = (id: string): SessionRecord => {
+    const session = store.sessions.get(id);
+    if (session?.project === own.project) return session;
+    throw new KolkError(`This project has no session ${id}. The action list shows their ids.`);
+  };
+
+  function linesFor({ action, query, id, title }: z.infer<typeof parameters>): string[] {
+    switch (action) {
+      case "list":
+        return others().map(heading);
+      case "search": {
+        const words = needed(query, "query");
+        const hits = new Map(store.messages.search(own.project, words).map(({ session, text }) => [session, text]));
+        return others().flatMap((session) => {
+          const text = hits.get(session.id) ?? session.title;
+          const at = text.toLowerCase().indexOf(words.toLowerCase());
+          return at < 0 ? [] : `${heading(session)}: ${oneLine(text.slice(Math.max(0, at - 60)), 200)}`;
+        });
+      }
+      case "read":
+        return store.messages.branch(find(needed(id, "id")).head).nodes.flatMap(({ message }) => transcribe(message));
+      case "rename":
+        store.sessions.rename(find(id ?? own.id).id, needed(title, "title"));
+        return ["Renamed."];
+    }
+  }
+
+  return defineTool({
+    name: "sessions",
+    description: "Earlier sessions of this project: list, search (query), read (id), or rename (title, id).",
+    parameters,
+    prepare: (args) => ({
+      access: { kind: "none" },
+      run({ outputLimit }): ToolOutput {
+        const lines = linesFor(args);
+        // A long transcript keeps its start and its end when the pipeline clips it.
+        if (args.action === "read") return { text: lines.join("\n") || "That session is empty." };
+        const result = new LineBudget(outputLimit);
+        lines.every((line) => result.add(line));
+        return { text: result.render("There are more. Use search.") || "No session was found." };
+      },
+    }),
+  });
+}
+
+function needed(value: string | undefined, name: string): string {
+  if (value?.trim()) return value;
+  throw new KolkError(`This action needs ${name}. Call it again with that.`);
+}
+
+function heading({ id, updated_at, title }: SessionRecord): string {
+  return `${id} ${new Date(updated_at).toISOString().slice(0, 10)} ${title}`;
+}
+
+function transcribe(message: Message): string[] {
+  if (message.role === "tool") return [];
+  const calls = message.role === "assistant" ? message.calls : [];
+  return [
+    ...(message.text ? [`${message.role}: ${message.text}`] : []),
+    ...calls.map(({ name, args }) => `(${name} ${oneLine(JSON.stringify(args), 100)})`),
+  ];
+}

@@ -1,0 +1,63 @@
+import { sleep } from "../../platform/time.ts";
+import { formatSize } from "../../protocol/text.ts";
+import { LineBudget, NOTE_BYTES } from "../output.ts";
+import { binaryKind } from "./inspect.ts";
+
+const CHUNK_BYTES = 65_536;
+const CHUNKS_BETWEEN_PAUSES = 64;
+const LONGEST_LINE = 2000;
+/** Past this size the lines after the page are not counted. */
+const COUNTED_BYTES = 8_000_000;
+
+export interface PageRequest {
+  shown: string;
+  size: number;
+  /** The first line, counted from one. */
+  offset: number;
+  limit: number;
+  outputLimit: number;
+}
+
+/** One page of a file with line numbers, and how to get the next. It holds one chunk in memory, whatever the size. */
+export async function readPage(file: Deno.FsFile, request: PageRequest, signal: AbortSignal): Promise<string> {
+  const { shown, size, offset, limit, outputLimit } = request;
+  const longest = Math.min(LONGEST_LINE, Math.floor((outputLimit - NOTE_BYTES) / 2));
+  const page = new LineBudget(outputLimit);
+  const decoder = new TextDecoder();
+  const buffer = new Uint8Array(Math.min(CHUNK_BYTES, size || CHUNK_BYTES));
+  let count = 0;
+  let more = false;
+  const take = (line: string): void => {
+    if (++count < offset || more) return;
+    const text = line.length > longest
+      ? `${line.slice(0, longest).toWellFormed()} [… line cut]`
+      : line.replace(/\r$/, "");
+    more = page.lines.length >= limit || !page.add(`${count}\t${text}`);
+  };
+
+  let partial = "";
+  let counted = true;
+  for (let chunks = 0, read = file.readSync(buffer); read !== null; read = file.readSync(buffer)) {
+    const bytes = buffer.subarray(0, read);
+    const kind = chunks === 0 ? binaryKind(bytes) : undefined;
+    if (kind) return `${shown} is a binary file of ${formatSize(size)} (${kind}), so it is not shown.`;
+    const lines = (partial + decoder.decode(bytes, { stream: true })).split("\n");
+    partial = (lines.pop() ?? "").slice(0, longest + 1);
+    lines.forEach(take);
+    counted = !more || size <= COUNTED_BYTES;
+    if (!counted) break;
+    if (++chunks % CHUNKS_BETWEEN_PAUSES === 0) await sleep(0, signal);
+  }
+  partial += decoder.decode();
+  if (partial) take(partial);
+
+  if (!page.lines.length) {
+    return count ? `${shown} has only ${count} lines. Use a smaller offset.` : `${shown} is empty.`;
+  }
+  const text = page.lines.join("\n");
+  const next = offset + page.lines.length;
+  const total = counted ? count : `a file of ${formatSize(size)}`;
+  return text +
+    (more ? `\n[Lines ${offset}-${next - 1} of ${total}. For more, read with offset ${next}.]` : "") +
+    (text.includes("\ufffd") ? "\n[\ufffd may stand for bytes that are not UTF-8.]" : "");
+}

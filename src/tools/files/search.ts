@@ -1,0 +1,131 @@
+import { relative } from "node:path";
+import { createContext, Script } from "node:vm";
+// @ts-types="@types/picomatch"
+import picomatch from "picomatch";
+import { KolkError } from "../../protocol/errors.ts";
+import { formatSize, plural } from "../../protocol/text.ts";
+import { LineBudget } from "../output.ts";
+import { binaryKind } from "./inspect.ts";
+import { type Walk, walkFiles } from "./walk.ts";
+
+const SEARCH_LIMIT_MS = 30_000;
+const MATCH_LIMIT_MS = 2000;
+const LARGEST_FILE = 10_000_000;
+const EXCERPT = 240;
+/** Text is matched in portions of about this size, which bounds memory and what the time limit must allow for. */
+const PORTION = 2_000_000;
+
+export interface Search extends Walk {
+  outputLimit: number;
+}
+
+/** With `anyDepth` the pattern is for file names, wherever they are. */
+export async function globFiles(folder: string, pattern: string, anyDepth: boolean, search: Search): Promise<string> {
+  // Brackets that are no part of an extglob belong to a name, as in `app/(shop)/page.tsx`.
+  const literal = pattern.replace(/(?<![@!?*+\\])\(([^()|]*)\)/g, "\\($1\\)");
+  const matches = picomatch(literal, { dot: true, basename: anyDepth });
+  const found = new LineBudget(search.outputLimit);
+  const inTime = timeLimited();
+  const notes = await visit(walkFiles(folder, search), found, (paths) => {
+    const matching = inTime(() => paths.filter((path) => matches(relative(folder, path))));
+    for (const path of matching) found.add(search.locator.show(path));
+  });
+  return [found.render("More files match. Use a narrower pattern.") || "No files match.", ...notes].join("\n");
+}
+
+export async function grepFiles(start: string, isFolder: boolean, pattern: string, search: Search): Promise<string> {
+  const { regex, notes } = compile(pattern);
+  const found = new LineBudget(search.outputLimit);
+  const inTime = timeLimited();
+  const tooLarge: string[] = [];
+  const scan = (files: { path: string; text: string }[]): void =>
+    inTime(() => {
+      for (const { path, text } of files) addMatches(search.locator.show(path), text, regex, found);
+    });
+  notes.push(
+    ...await visit(isFolder ? walkFiles(start, search) : [[start]], found, (paths) => {
+      const portion: { path: string; text: string }[] = [];
+      let size = 0;
+      for (const path of paths) {
+        const text = textOf(path, () => tooLarge.push(search.locator.show(path)));
+        if (text) portion.push({ path, text });
+        size += text?.length ?? 0;
+        if (size < PORTION) continue;
+        scan(portion.splice(0));
+        size = 0;
+      }
+      scan(portion);
+    }),
+  );
+  if (tooLarge.length) {
+    notes.push(
+      `[Not searched: ${plural(tooLarge.length, "file")} over ${formatSize(LARGEST_FILE)}, such as ${tooLarge[0]}.]`,
+    );
+  }
+  return [found.render("More lines match. Use a narrower pattern or path.") || "No lines match.", ...notes].join("\n");
+}
+
+/** Goes through the batches until the result is full or time is up. Gives a note in the second case. */
+async function visit(
+  batches: AsyncIterable<string[]> | Iterable<string[]>,
+  found: LineBudget,
+  onBatch: (paths: string[]) => void,
+): Promise<string[]> {
+  const deadline = performance.now() + SEARCH_LIMIT_MS;
+  for await (const paths of batches) {
+    onBatch(paths);
+    if (found.full) break;
+    if (performance.now() > deadline) return [`[Stopped after ${SEARCH_LIMIT_MS / 1000} s. Search a smaller folder.]`];
+  }
+  return [];
+}
+
+function compile(pattern: string): { regex: RegExp; notes: string[] } {
+  const source = pattern.replace(/^\(\?i\)/, "");
+  const flags = source === pattern ? "" : "i";
+  try {
+    return { regex: new RegExp(source, flags + (source.includes("\\p{") ? "u" : "")), notes: [] };
+  } catch {
+    const notes = ["[The pattern is not a valid regular expression, so it was searched as plain text.]"];
+    return { regex: new RegExp(RegExp.escape(source), flags), notes };
+  }
+}
+
+function addMatches(shown: string, text: string, regex: RegExp, found: LineBudget): void {
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  for (let index = 0; index < lines.length && !found.full; index++) {
+    const line = lines[index] ?? "";
+    const at = line.search(regex);
+    if (at < 0) continue;
+    const from = line.length > EXCERPT ? Math.max(0, at - EXCERPT / 4) : 0;
+    const excerpt = (from ? "…" : "") + line.slice(from, from + EXCERPT) + (from + EXCERPT < line.length ? "…" : "");
+    found.add(`${shown}:${index + 1}:${excerpt.toWellFormed()}`);
+  }
+}
+
+/** Undefined for links, binaries and what cannot be read. */
+function textOf(path: string, onTooLarge: () => void): string | undefined {
+  try {
+    const { isFile, size } = Deno.lstatSync(path);
+    if (isFile && size > LARGEST_FILE) onTooLarge();
+    if (!isFile || size > LARGEST_FILE) return undefined;
+    const bytes = Deno.readFileSync(path);
+    return binaryKind(bytes) ? undefined : new TextDecoder().decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A pattern can backtrack for years, and only the engine itself can interrupt it. */
+function timeLimited(): <T>(work: () => T) => T {
+  const context = createContext({});
+  const script = new Script("work()");
+  return (work) => {
+    context.work = work;
+    try {
+      return script.runInContext(context, { timeout: MATCH_LIMIT_MS });
+    } catch (cause) {
+      throw new KolkError("The pattern takes too long to match. Use a simpler one, without nested repeats.", { cause });
+    }
+  };
+}

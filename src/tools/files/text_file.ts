@@ -1,0 +1,69 @@
+import { writeAtomically } from "../../platform/files.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { formatSize } from "../../protocol/text.ts";
+import type { View } from "../../protocol/views.ts";
+import type { PreparedCall, ToolOutput } from "../tool.ts";
+import { attempt, binaryKind, statFile } from "./inspect.ts";
+
+const MAX_BYTES = 20_000_000;
+const BOM = "\ufeff";
+const DIFF_LIMIT_MS = 1000;
+
+/** A file's new text, and what to tell the model. It gets the old text, without its BOM, or undefined. */
+export type Rewrite = (old: string | undefined) => { text: string; report: string };
+
+/** The call that changes one text file. It reads the file when it runs, so a change made during an approval stays. */
+export function rewriteFile(path: string, shown: string, rewrite: Rewrite): PreparedCall {
+  const plan = (): { before: string | undefined; after: string; report: string } => {
+    const before = load(path, shown);
+    const marked = before?.startsWith(BOM) ?? false;
+    const { text, report } = rewrite(marked ? before?.slice(1) : before);
+    if (!text.isWellFormed()) throw new KolkError("The text holds half of a Unicode character. Send it again, whole.");
+    return { before, after: marked && !text.startsWith(BOM) ? BOM + text : text, report };
+  };
+  return {
+    access: { kind: "write", path },
+    async preview(): Promise<View> {
+      const { before, after } = plan();
+      const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
+      const options = { timeout: DIFF_LIMIT_MS, context: 3, headerOptions: FILE_HEADERS_ONLY };
+      const patch = createTwoFilesPatch(
+        before === undefined ? "/dev/null" : shown,
+        shown,
+        before ?? "",
+        after,
+        undefined,
+        undefined,
+        options,
+      );
+      return patch === undefined ? { kind: "text", text: `${shown} becomes:\n${after}` } : { kind: "diff", patch };
+    },
+    run(): ToolOutput {
+      const { before, after, report } = plan();
+      if (after === before) return { text: `${shown} already has this content; nothing changed.` };
+      attempt(`write ${shown}`, () => writeAtomically(path, after));
+      return { text: report, changed: [path] };
+    },
+  };
+}
+
+function load(path: string, shown: string): string | undefined {
+  const info = statFile(path, shown);
+  if (!info) return undefined;
+  const refuse = (why: string): never => {
+    throw new KolkError(`${shown} was left as it is: ${why}`);
+  };
+  if (info.size > MAX_BYTES) refuse(`it is over ${formatSize(MAX_BYTES)}. Change it with a command.`);
+  // Replacing a file needs no right to write it, so this is checked by hand.
+  if (info.mode !== null && !(info.mode & 0o222)) refuse("it is read-only. Ask the user before changing its mode.");
+  const bytes = attempt(`read ${shown}`, () => Deno.readFileSync(path));
+  const kind = binaryKind(bytes);
+  if (kind) refuse(`it is a binary file (${kind}), not UTF-8 text. Change it with a command.`);
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    return refuse(
+      "it is not UTF-8, and this tool would damage it. Change it with a command that keeps its bytes, such as sed.",
+    );
+  }
+}

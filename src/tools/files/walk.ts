@@ -1,0 +1,71 @@
+import { join, relative, sep } from "node:path";
+import type { Environment } from "../../platform/environment.ts";
+import { Git } from "../../platform/git.ts";
+import { isWithin } from "../../platform/paths.ts";
+import { sleep } from "../../platform/time.ts";
+import type { Locator } from "../tool.ts";
+import { IgnoreRules } from "./ignore_rules.ts";
+
+const BATCH = 200;
+
+export interface Walk {
+  locator: Locator;
+  env: Environment;
+  signal: AbortSignal;
+}
+
+/**
+ * The files below a folder, in order and in batches, but for what is ignored or hidden. Symlinks are listed and
+ * never followed. A folder that is asked for by name is searched even if it is ignored.
+ */
+export async function* walkFiles(start: string, walk: Walk): AsyncGenerator<string[]> {
+  let batch: string[] = [];
+  let visited = 0;
+  for (const { path, isFile } of entriesBelow(start, await rulesAt(start, walk), walk.locator)) {
+    if (isFile) batch.push(path);
+    if (++visited % BATCH) continue;
+    yield batch;
+    batch = [];
+    await sleep(0, walk.signal);
+  }
+  yield batch;
+}
+
+function* entriesBelow(
+  folder: string,
+  rules: IgnoreRules,
+  locator: Locator,
+): Generator<{ path: string; isFile: boolean }> {
+  for (const { name, isDirectory } of sortedEntries(folder)) {
+    const path = join(folder, name);
+    if (name === ".git" || rules.ignores(path, isDirectory) || locator.hides(path)) continue;
+    yield { path, isFile: !isDirectory };
+    if (isDirectory) yield* entriesBelow(path, rules.entering(path), locator);
+  }
+}
+
+function sortedEntries(folder: string): Deno.DirEntry[] {
+  try {
+    return [...Deno.readDirSync(folder)].sort((a, b) => a.name < b.name ? -1 : 1);
+  } catch {
+    return [];
+  }
+}
+
+async function rulesAt(start: string, { locator: { workspace }, env }: Walk): Promise<IgnoreRules> {
+  const alone = (folder: string): IgnoreRules => IgnoreRules.defaults(folder).entering(folder);
+  const { root, inRepository } = workspace;
+  if (!isWithin(root, start)) return alone(start);
+  const gitFiles = !inRepository ? [] : [
+    await new Git(root, env).globalIgnoreFile() ??
+      join(env.XDG_CONFIG_HOME || join(env.HOME ?? "", ".config"), "git/ignore"),
+    join(root, ".git/info/exclude"),
+  ];
+  let rules = IgnoreRules.defaults(root).entering(root, gitFiles);
+  let folder = root;
+  for (const name of relative(root, start).split(sep).filter(Boolean)) {
+    folder = join(folder, name);
+    rules = rules.ignores(folder, true) ? alone(folder) : rules.entering(folder);
+  }
+  return rules;
+}

@@ -1,0 +1,23 @@
+import { relative } from "node:path";
+import { absolutePath, isWithin, realPath } from "../platform/paths.ts";
+import type { Workspace } from "../platform/workspace.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { hiddenFromSearch } from "../safety/judge.ts";
+import type { Policy } from "../safety/policy.ts";
+import type { Locator } from "./tool.ts";
+
+export function locatorFor(workspace: Workspace, policy: () => Policy, database: string): Locator {
+  // Closing any handle on these drops the locks that SQLite holds for this process, so no tool may open them.
+  const isDatabase = (path: string): boolean => path === database || path.startsWith(`${database}-`);
+  return {
+    workspace,
+    resolve(path): string {
+      if (path.includes("\0")) throw new KolkError("The path holds a NUL character. Send the plain file name.");
+      const real = realPath(absolutePath(path, policy().places));
+      if (isDatabase(real)) throw new KolkError(`${path} is kolk's own session store. Use the sessions tool instead.`);
+      return real;
+    },
+    show: (path) => isWithin(workspace.root, path) ? relative(workspace.cwd, path) || "." : path,
+    hides: (path) => isDatabase(path) || hiddenFromSearch(path, policy()),
+  };
+}

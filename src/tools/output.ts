@@ -1,0 +1,80 @@
+import { byteLength } from "../protocol/text.ts";
+
+/** Dense text, such as code or JSON, has about this many bytes to a token. */
+const BYTES_PER_TOKEN = 3;
+const MOST_BYTES = 48_000;
+/** Kept free of output for a tool's closing remark. */
+export const NOTE_BYTES = 300;
+
+/** The most bytes that one result may have: a quarter of the model's window. */
+export function outputLimit(window: number): number {
+  return Math.min(Math.floor(window / 4) * BYTES_PER_TOKEN, MOST_BYTES);
+}
+
+/** Keeps the start and the end of any amount of text, in bounded memory. */
+export class HeadAndTail {
+  #head = "";
+  #tail = "";
+  #length = 0;
+
+  constructor(private readonly capacity = MOST_BYTES) {}
+
+  add(text: string): this {
+    this.#length += text.length;
+    const room = this.capacity - this.#head.length;
+    this.#head += text.slice(0, room);
+    this.#tail += text.slice(room);
+    if (this.#tail.length > 2 * this.capacity) this.#tail = this.#tail.slice(-this.capacity);
+    return this;
+  }
+
+  get empty(): boolean {
+    return this.#length === 0;
+  }
+
+  /** At most `limit` bytes. The end gets more room, since that is where errors and summaries are. */
+  render(limit: number, advice = ""): string {
+    const kept = this.#head + this.#tail;
+    if (kept.length === this.#length && byteLength(kept) <= limit) return kept;
+    const gap = (count: number): string => `\n[… ${count} characters left out${advice} …]\n`;
+    const room = Math.max(0, limit - byteLength(gap(this.#length)));
+    const head = fit(kept, room * 0.4, (size) => kept.slice(0, size)).replace(/\n[^\n]{0,200}$/, "");
+    const tail = fit(kept, room * 0.6, (size) => kept.slice(kept.length - size)).replace(/^[^\n]{0,200}\n(?!$)/, "");
+    return head + gap(this.#length - head.length - tail.length) + tail;
+  }
+}
+
+function fit(text: string, bytes: number, cut: (size: number) => string): string {
+  for (let size = Math.floor(Math.min(text.length, bytes));; size = Math.floor(size * 0.9)) {
+    const piece = cut(size).toWellFormed();
+    if (byteLength(piece) <= bytes) return piece;
+  }
+}
+
+export function clip(text: string, limit: number): string {
+  return new HeadAndTail(limit).add(text).render(limit);
+}
+
+/** Collects whole lines until the next would pass the limit. */
+export class LineBudget {
+  readonly lines: string[] = [];
+  #room: number;
+  full = false;
+
+  constructor(limit: number) {
+    this.#room = limit - NOTE_BYTES;
+  }
+
+  /** Gives false, and takes no more, once a line does not fit. The first line is always taken. */
+  add(line: string): boolean {
+    this.#room -= byteLength(line) + 1;
+    this.full ||= this.#room < 0 && this.lines.length > 0;
+    if (!this.full) this.lines.push(line);
+    return !this.full;
+  }
+
+  /** The lines, and `note` in brackets if some did not fit. */
+  render(note: string): string {
+    return [...this.lines, ...(this.full ? [`[${note}]`] : [])].join("\n");
+  }
+}

@@ -1,0 +1,79 @@
+import { KolkError } from "../../protocol/errors.ts";
+import type { Person } from "../../protocol/person.ts";
+import type { View } from "../../protocol/views.ts";
+import { judge } from "../../safety/judge.ts";
+import type { Access, Policy } from "../../safety/policy.ts";
+import type { LogFields } from "../../store/turn_log.ts";
+import type { PreparedCall } from "../tool.ts";
+
+export type GateOutcome = LogFields["gate_decision"]["outcome"];
+
+/** A call that was not let through. Its message tells the model why, and what to do instead. */
+export class Refusal extends KolkError {
+  constructor(readonly outcome: GateOutcome, message: string) {
+    super(message);
+  }
+}
+
+export interface GateParts {
+  call: { id: string; name: string; summary: string };
+  policy(): Policy;
+  person: Person | undefined;
+  signal: AbortSignal;
+  onDecision(outcome: GateOutcome, via: string): void;
+}
+
+/** Takes one call past the floor, the rules and the tier, and asks where they say so. */
+export class Gate {
+  #approvedHost: string | undefined;
+
+  constructor(private readonly parts: GateParts) {}
+
+  /** Throws a `Refusal` unless the access may go ahead. */
+  async admit({ access, preview }: Pick<PreparedCall, "access" | "preview">): Promise<void> {
+    const { call, policy, person, signal, onDecision } = this.parts;
+    const { outcome, rule, reason } = await judge(call.name, access, policy());
+    const host = access.kind === "network" ? new URL(access.url).host : undefined;
+    if (outcome === "allow") return onDecision("allowed", rule);
+    if (outcome === "deny") return this.refuse("blocked", rule, reason);
+    if (host && host === this.#approvedHost) return onDecision("approved", rule);
+    if (!person) {
+      const advice = "Do not try it another way; do what you can without it, and tell the user what is left.";
+      return this.refuse(
+        "needs_approval",
+        rule,
+        `It needs approval, and nobody can be asked in this run. ${reason} ${advice}`,
+      );
+    }
+    const view = await preview?.() ?? plainView(access, call.summary);
+    const answer = await person.approve(
+      { call: call.id, tool: call.name, summary: call.summary, reason, view },
+      signal,
+    );
+    if (answer.decision === "deny") {
+      const why = answer.reason ? `Their reason: ${answer.reason}` : "Do not try it again; ask what they want instead.";
+      return this.refuse("denied", rule, `The user said no. ${why}`);
+    }
+    this.#approvedHost = host;
+    onDecision("approved", rule);
+  }
+
+  refuse(outcome: GateOutcome, via: string, reason: string): never {
+    this.parts.onDecision(outcome, via);
+    throw new Refusal(outcome, `Refused. ${reason}`);
+  }
+}
+
+function plainView(access: Access, summary: string): View {
+  switch (access.kind) {
+    case "command":
+      return { kind: "text", text: access.command };
+    case "network":
+      return { kind: "text", text: access.url };
+    case "read":
+    case "write":
+      return { kind: "text", text: access.path };
+    case "none":
+      return { kind: "text", text: summary };
+  }
+}

@@ -1,0 +1,150 @@
+import { relative } from "node:path";
+import { KolkError, messageOf } from "../../protocol/errors.ts";
+import type { Emit, EventData } from "../../protocol/events.ts";
+import type { Arguments, ToolMessage } from "../../protocol/messages.ts";
+import type { Person } from "../../protocol/person.ts";
+import type { Policy } from "../../safety/policy.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import type { Log } from "../../store/turn_log.ts";
+import { clip } from "../output.ts";
+import type { Locator, PreparedCall, ToolOutput } from "../tool.ts";
+import { signature, type Toolbox } from "../toolbox.ts";
+import { Gate, Refusal } from "./gate.ts";
+import { liveOutput } from "./live_output.ts";
+import type { RepairedCall } from "./repair.ts";
+import { summarise } from "./summary.ts";
+
+type Call = { id: string; name: string; args: Arguments };
+
+export interface CallHooks {
+  /** May block the call, with a reason, or give it other arguments. */
+  before(call: Call, signal: AbortSignal): Promise<{ block?: string; args?: Arguments }>;
+  /** May give text to add to the result. */
+  after(call: Call, output: ToolOutput, signal: AbortSignal): Promise<string | undefined>;
+}
+
+export interface Quota {
+  /** Counts the call, or gives the reason why it is over budget. */
+  spend(tool: string): string | undefined;
+}
+
+export interface PipelineParts {
+  toolbox: Toolbox;
+  locator: Locator;
+  policy(): Policy;
+  scrub: Scrub;
+  hooks?: CallHooks;
+  quota?: Quota;
+}
+
+export interface CallSetting {
+  iteration: number;
+  outputLimit: number;
+  shellSeconds: number;
+  person: Person | undefined;
+  signal: AbortSignal;
+  emit: Emit;
+  log: Log;
+}
+
+export interface CallResult {
+  message: ToolMessage;
+  /** It was refused only because nobody could be asked. */
+  neededApproval: boolean;
+}
+
+type Ending = ToolOutput & { status: EventData<"tool.finished">["status"]; neededApproval?: boolean };
+
+/**
+ * The one path of every tool call, after repair:
+ * validate → hook → floor → rules and tier → quota → run → hook → scrub → record.
+ */
+export class Pipeline {
+  constructor(private readonly parts: PipelineParts) {}
+
+  /** Never throws: whatever goes wrong is the call's result. */
+  async run({ stored, name, args, problem }: RepairedCall, setting: CallSetting): Promise<CallResult> {
+    const { scrub, locator } = this.parts;
+    const { emit, log, iteration, signal } = setting;
+    const call = { id: stored.id, name, args };
+    const started = performance.now();
+    emit("tool.requested", { ...call, summary: summarise(call) });
+
+    const ending: Ending = problem
+      ? { status: "failed", text: problem }
+      : await this.#attempt(call, setting).catch((error) => endingOf(error, signal));
+
+    const text = clip(scrub(ending.text), setting.outputLimit);
+    const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
+    const ok = ending.status === "ok";
+    const durationMs = Math.round(performance.now() - started);
+    emit("tool.finished", { id: call.id, name, status: ending.status, output: text, changed, duration_ms: durationMs });
+    log("tool_call", { iteration, name, success: ok, durationMs });
+    return {
+      message: { role: "tool", callId: call.id, name: stored.name, text, ok, changed },
+      neededApproval: ending.neededApproval ?? false,
+    };
+  }
+
+  async #attempt(requested: Call, setting: CallSetting): Promise<Ending> {
+    const { hooks, quota, policy, scrub } = this.parts;
+    const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
+    const { id, name } = requested;
+    let prepared = this.#validate(requested);
+    const hooked = await hooks?.before(requested, signal);
+    const call = { id, name, args: hooked?.args ?? requested.args };
+    const gate = new Gate({
+      call: { id, name, summary: summarise(call) },
+      policy,
+      person,
+      signal,
+      onDecision: (outcome, via) => log("gate_decision", { iteration, toolName: name, outcome, via }),
+    });
+    if (hooked?.block !== undefined) gate.refuse("blocked", "hook", hooked.block);
+    if (hooked?.args) prepared = this.#validate(call);
+
+    await gate.admit(prepared);
+    const overBudget = quota?.spend(name);
+    if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
+
+    signal.throwIfAborted();
+    emit("tool.started", { id });
+    const output = await prepared.run({
+      signal,
+      outputLimit,
+      shellSeconds,
+      person,
+      progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
+      permit: (access) => gate.admit({ access }),
+    });
+    if (signal.aborted && output.failed) return { ...output, status: "cancelled" };
+
+    // What the call did stands, whatever becomes of the hook.
+    const added = await hooks?.after(call, output, signal).catch((error) => `A hook failed: ${messageOf(error)}`);
+    return {
+      ...output,
+      text: added ? `${output.text}\n${added}` : output.text,
+      status: output.failed ? "failed" : "ok",
+    };
+  }
+
+  #validate({ name, args }: Call): PreparedCall {
+    const { toolbox, locator } = this.parts;
+    const tool = toolbox.find(name);
+    if (!tool) throw new KolkError(`There is no tool ${name}. Use one of: ${toolbox.names.join(", ")}.`);
+    const prepared = tool.prepare(args, locator);
+    if (prepared.problem === undefined) return prepared.value;
+    throw new KolkError(`Wrong arguments (${prepared.problem}), so nothing was done. Call ${signature(tool.spec())}.`);
+  }
+}
+
+function endingOf(error: unknown, signal: AbortSignal): Ending {
+  if (error instanceof Refusal) {
+    return { status: "refused", text: error.message, neededApproval: error.outcome === "needs_approval" };
+  }
+  if (signal.aborted) return { status: "cancelled", text: "Interrupted before it finished." };
+  return {
+    status: "failed",
+    text: error instanceof KolkError ? error.message : `It failed: ${messageOf(error)}. Try another way.`,
+  };
+}

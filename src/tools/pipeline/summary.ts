@@ -1,0 +1,12 @@
+import type { Arguments } from "../../protocol/messages.ts";
+import { oneLine } from "../../protocol/text.ts";
+
+const TELLING = ["command", "pattern", "url", "question", "action", "name", "query", "path", "id"];
+
+/** A call in one line, such as `edit src/sum.js`. */
+export function summarise({ name, args }: { name: string; args: Arguments }): string {
+  const telling = TELLING.map((key) => args[key]).filter((value) =>
+    typeof value === "string" || typeof value === "number"
+  );
+  return oneLine([name, ...telling].join(" "), 160);
+}

@@ -1,0 +1,83 @@
+import { EFFORT_LIMITS } from "../../config/effort.ts";
+import { sleep, within } from "../../platform/time.ts";
+import type { Workspace } from "../../platform/workspace.ts";
+import { NOTE_BYTES } from "../output.ts";
+import type { RunContext, ToolOutput } from "../tool.ts";
+import { watchChanges } from "./changes.ts";
+import { describePorts, describeState, type Job } from "./job.ts";
+import type { Shell } from "./shell.ts";
+
+const LONGEST_SECONDS = EFFORT_LIMITS.ultra.shellSeconds;
+/** How long a background command gets to fail or to open its port before the model is answered. */
+const SETTLE_MS = 1500;
+const SETTLE_STEP_MS = 50;
+const PORT_CHECK_MS = 1000;
+
+export interface CommandRequest {
+  command: string;
+  timeout?: number;
+  background?: boolean;
+}
+
+interface Ending {
+  note: string;
+  failed: boolean;
+}
+
+export async function runCommand(
+  shell: Shell,
+  workspace: Workspace,
+  request: CommandRequest,
+  context: RunContext,
+): Promise<ToolOutput> {
+  const changes = await watchChanges(workspace, shell.env);
+  context.signal.throwIfAborted();
+  const job = await shell.start(request.command);
+  job.listener = context.progress;
+  const seconds = Math.min(request.timeout || context.shellSeconds, LONGEST_SECONDS);
+  const waiting = request.background ? leaveRunning(shell, job, context.signal) : waitFor(shell, job, seconds, context);
+  const { note, failed } = await waiting.catch(async (): Promise<Ending> => {
+    await job.stop();
+    return { note: "Interrupted; the command was ended.", failed: true };
+  });
+  job.listener = undefined;
+  const output = job.takeOutput(context.outputLimit - NOTE_BYTES);
+  const text = [output, note && `[${note}]`].filter(Boolean).join("\n") || "[Done, with no output.]";
+  return { text, failed, changed: await changes() };
+}
+
+async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progress }: RunContext): Promise<Ending> {
+  const deadline = performance.now() + seconds * 1000;
+  let ports: number[] = [];
+  while (true) {
+    await within(Math.min(PORT_CHECK_MS, deadline - performance.now()), job.finished, signal);
+    if (job.exitCode !== undefined || performance.now() >= deadline) break;
+    if (ports.length) continue;
+    ports = await job.ports();
+    if (ports.length) progress(`[${describePorts(ports)}]\n`);
+  }
+  if (job.exitCode === undefined) {
+    ports = await job.ports();
+    await job.stop();
+    const advice = ports.length
+      ? `It was ${describePorts(ports)}: start a server with background set to true.`
+      : "Give it a longer timeout, or set background to true.";
+    return { note: `Timed out after ${seconds} s and was ended. ${advice}`, failed: true };
+  }
+  const exit = job.exitCode ? `Exit code ${job.exitCode}.` : "";
+  const leftBehind = job.running ? (await leaveRunning(shell, job, signal)).note : "";
+  return { note: job.running ? `${exit} ${leftBehind}`.trim() : exit, failed: job.exitCode !== 0 };
+}
+
+async function leaveRunning(shell: Shell, job: Job, signal: AbortSignal): Promise<Ending> {
+  const deadline = performance.now() + SETTLE_MS;
+  while (job.running && performance.now() < deadline && !(await job.ports()).length) {
+    await sleep(SETTLE_STEP_MS, signal);
+  }
+  const id = shell.keep(job);
+  const how = `See more with use {"name":"job","args":{"id":"${id}","action":"output"}}; the action stop ends it.`;
+  return {
+    note: `Background job ${id}: ${await describeState(job)}.${job.running ? ` ${how}` : ""}`,
+    failed: !job.running && job.exitCode !== 0,
+  };
+}

@@ -1,0 +1,74 @@
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Environment } from "../../platform/environment.ts";
+import { fileError } from "../../platform/files.ts";
+import { ProcessGroups } from "../../platform/process_groups.ts";
+import { OWN_SECRETS } from "../../safety/scrubber.ts";
+import { Job } from "./job.ts";
+
+/** Nobody is there to answer a pager, an editor or a password prompt. */
+const UNATTENDED = {
+  TERM: "dumb",
+  NO_COLOR: "1",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  EDITOR: "true",
+  VISUAL: "true",
+  GIT_EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+  DEBIAN_FRONTEND: "noninteractive",
+  PYTHONUNBUFFERED: "1",
+};
+
+/** The environment that commands get. */
+export function commandEnvironment(env: Environment, cwd: string): Environment {
+  const inherited = Object.entries(env).filter(([name]) => !OWN_SECRETS.includes(name));
+  return { ...Object.fromEntries(inherited), ...UNATTENDED, PWD: cwd };
+}
+
+/** Starts a session's commands and keeps its background jobs. All of them end when it closes. */
+export class Shell {
+  readonly #groups = new ProcessGroups();
+  readonly #jobs = new Map<string, Job>();
+  #program: string | undefined;
+
+  constructor(private readonly cwd: string, readonly env: Environment) {}
+
+  get jobs(): ReadonlyMap<string, Job> {
+    return this.#jobs;
+  }
+
+  async start(command: string): Promise<Job> {
+    this.#program ??= findBash(this.env) ?? "/bin/sh";
+    try {
+      return new Job(
+        command,
+        await this.#groups.start([this.#program, "-c", command], { cwd: this.cwd, env: this.env }),
+      );
+    } catch (error) {
+      throw fileError(`start a command in ${this.cwd}`, error);
+    }
+  }
+
+  /** Makes a command a background job, and gives its id. */
+  keep(job: Job): string {
+    const id = String(this.#jobs.size + 1);
+    this.#jobs.set(id, job);
+    return id;
+  }
+
+  close(): Promise<void> {
+    return this.#groups.close();
+  }
+}
+
+function findBash({ PATH = "" }: Environment): string | undefined {
+  return [...PATH.split(delimiter).filter((folder) => isAbsolute(folder)), "/bin"]
+    .map((folder) => join(folder, "bash"))
+    .find((path) => {
+      try {
+        return Deno.statSync(path).isFile;
+      } catch {
+        return false;
+      }
+    });
+}

@@ -1,0 +1,81 @@
+import * as z from "zod/mini";
+import type { Workspace } from "../platform/workspace.ts";
+import type { Arguments, ToolSpec } from "../protocol/messages.ts";
+import type { Person } from "../protocol/person.ts";
+import { validate, type Validated } from "../protocol/validate.ts";
+import type { View } from "../protocol/views.ts";
+import type { Access } from "../safety/policy.ts";
+
+export interface Locator {
+  workspace: Workspace;
+  /** Where a path that the model wrote really leads. */
+  resolve(path: string): string;
+  /** A real path as the model should write it. */
+  show(path: string): string;
+  /** Whether a search must leave this real path out. */
+  hides(path: string): boolean;
+}
+
+export interface RunContext {
+  signal: AbortSignal;
+  /** The most bytes that the result may have. */
+  outputLimit: number;
+  shellSeconds: number;
+  person: Person | undefined;
+  /** Shows output while the call runs. */
+  progress(text: string): void;
+  /** Judges something further that the call turns out to need, and throws if it is refused. */
+  permit(access: Access): Promise<void>;
+}
+
+export interface ToolOutput {
+  text: string;
+  failed?: boolean;
+  /** Real paths. */
+  changed?: string[];
+}
+
+/** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */
+export interface PreparedCall {
+  access: Access;
+  /** What a person sees before approving, where the access alone does not tell. */
+  preview?(): Promise<View>;
+  run(context: RunContext): ToolOutput | Promise<ToolOutput>;
+}
+
+export interface Tool {
+  readonly name: string;
+  spec(): ToolSpec;
+  prepare(args: Arguments, locator: Locator): Validated<PreparedCall>;
+}
+
+export function defineTool<Args>(definition: {
+  name: string;
+  /** Every request pays for it, so it is short. */
+  description: string;
+  parameters: z.ZodMiniType<Args>;
+  prepare(args: Args, locator: Locator): PreparedCall;
+}): Tool {
+  const { name, description, parameters } = definition;
+  return {
+    name,
+    spec: () => ({ name, description, parameters: toSchema(parameters) }),
+    prepare(args, locator): Validated<PreparedCall> {
+      const checked = validate(parameters, args);
+      return checked.problem === undefined ? { value: definition.prepare(checked.value, locator) } : checked;
+    },
+  };
+}
+
+/** Bounds are checked here, and in a schema they only cost tokens or break a server's grammar. */
+const NOT_SENT = ["minimum", "maximum", "exclusiveMinimum", "minLength", "minItems", "maxItems", "propertyNames"];
+
+function toSchema(parameters: z.ZodMiniType): Record<string, unknown> {
+  const { $schema: _, ...schema } = z.toJSONSchema(parameters, {
+    io: "input",
+    override: ({ jsonSchema }) => NOT_SENT.forEach((keyword) => delete jsonSchema[keyword]),
+  });
+  return schema;
+}
+
+export const nonEmpty = z.string().check(z.minLength(1, "is empty"));
