@@ -1,0 +1,41 @@
+export type Size = "best" | "smallest";
+export type Family = "qwen" | "smollm2";
+
+export interface Candidate {
+  /** Its name in Ollama's library, which an import takes too. */
+  name: string;
+  /** Its repository on Hugging Face. */
+  repository: string;
+  family: Family;
+}
+
+const SMALLEST: Candidate = {
+  name: "smollm2:135m",
+  repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
+  family: "smollm2",
+};
+
+/** In order of preference. */
+export const CATALOG: readonly Candidate[] = [
+  { name: "qwen2.5-coder:1.5b", repository: "Qwen/Qwen2.5-Coder-1.5B-Instruct", family: "qwen" },
+  { name: "qwen2.5:0.5b", repository: "Qwen/Qwen2.5-0.5B-Instruct", family: "qwen" },
+  { name: "smollm2:1.7b", repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct", family: "smollm2" },
+  SMALLEST,
+];
+
+export function candidatesFor(size: Size): readonly Candidate[] {
+  return size === "smallest" ? [SMALLEST] : CATALOG;
+}
+
+/** The smallest model only exercises the wire, so having it is no reason to stop looking for the best. */
+export function satisfies(candidate: Candidate, size: Size): boolean {
+  return (candidate === SMALLEST) === (size === "smallest");
+}
+
+/** Ollama reads Go templates, and llama-server reads Jinja. */
+export function templateUrl(family: Family, language: "gotmpl" | "jinja"): URL {
+  return new URL(`templates/${family}.${language}`, import.meta.url);
+}
+
+/** The servers' own 0.8 makes models this small invent paths and break their JSON. */
+export const TEMPERATURE = 0.2;

@@ -1,0 +1,44 @@
+import { basename, join } from "node:path";
+import { messageOf } from "../../src/protocol/errors.ts";
+import type { Candidate } from "./catalog.ts";
+import type { Context } from "./context.ts";
+import { download, type RemoteFile } from "./download.ts";
+
+const DEFAULT_HUB = "https://huggingface.co";
+const PROBE_MS = 30_000;
+
+/** All that Ollama reads when it converts a model. */
+const FILES = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
+
+export type HubAnswer = { files: RemoteFile[] } | { refusal: string };
+
+/** Asks Hugging Face for a model's files and their sizes, without downloading any. */
+export async function askHub({ repository }: Candidate, { env }: Context): Promise<HubAnswer> {
+  const hub = (env.HF_ENDPOINT || DEFAULT_HUB).replace(/\/+$/, "");
+  const files: RemoteFile[] = [];
+  for (const name of FILES) {
+    const url = `${hub}/${repository}/resolve/main/${name}`;
+    try {
+      const { ok, status, headers } = await fetch(url, {
+        method: "HEAD",
+        // The length of a compressed reply is not the file's.
+        headers: { "accept-encoding": "identity" },
+        signal: AbortSignal.timeout(PROBE_MS),
+      });
+      if (!ok) return { refusal: `status ${status}` };
+      files.push({ url, bytes: Number(headers.get("content-length")) || undefined });
+    } catch (error) {
+      return { refusal: messageOf(error instanceof Error && error.cause ? error.cause : error) };
+    }
+  }
+  return { files };
+}
+
+export function totalBytes(files: RemoteFile[]): number {
+  return files.reduce((sum, { bytes = 0 }) => sum + bytes, 0);
+}
+
+export async function downloadAll(files: RemoteFile[], folder: string, { log }: Context): Promise<void> {
+  await Deno.mkdir(folder, { recursive: true });
+  for (const file of files) await download(file, join(folder, basename(file.url)), log);
+}
