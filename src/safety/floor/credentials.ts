@@ -1,0 +1,113 @@
+import { basename, join } from "node:path";
+import { isWithin } from "../../platform/paths.ts";
+import { matchesName } from "../glob.ts";
+import type { Places } from "../policy.ts";
+import { mayBeIn, mayHold, type Target, textOf } from "../target.ts";
+
+/** A file or folder below home, then words of which a path that it is linked to is likely to contain one. */
+const HOME_STORES: readonly (readonly [string, ...string[]])[] = [
+  [".ssh", "ssh", "/id_"],
+  [".aws", "aws", "credentials"],
+  [".azure", "azure"],
+  [".gnupg", "gnupg", "gpg", "private-keys"],
+  [".netrc", "netrc"],
+  [".git-credentials", "credentials"],
+  [".config/git/credentials", "credentials"],
+  [".npmrc", "npmrc"],
+  [".pypirc", "pypirc"],
+  [".pgpass", "pgpass"],
+  [".my.cnf", "my.cnf"],
+  [".vault-token", "vault-token"],
+  [".password-store", "password"],
+  [".cargo/credentials", "credentials"],
+  [".cargo/credentials.toml", "credentials"],
+  [".gem/credentials", "credentials"],
+  [".terraform.d/credentials.tfrc.json", "credentials"],
+  [".config/gcloud", "gcloud"],
+  [".kube/config", "kube"],
+  [".docker/config.json", "docker"],
+  [".config/containers/auth.json", "auth.json"],
+  [".config/gh/hosts.yml", "hosts.yml"],
+  [".config/glab-cli/config.yml", "glab"],
+  [".config/github-copilot", "copilot"],
+  [".config/rclone/rclone.conf", "rclone"],
+  [".config/sops/age", "sops", "keys.txt"],
+  [".cache/huggingface/token", "huggingface"],
+  [".ollama/id_ed25519", "/id_"],
+  [".kolk/credentials.json", "credentials"],
+  [".claude/.credentials.json", "credentials"],
+  [".codex/auth.json", "auth.json"],
+  [".gemini/oauth_creds.json", "oauth_creds"],
+  [".qwen/oauth_creds.json", "oauth_creds"],
+  [".local/share/opencode/auth.json", "auth.json"],
+  [".local/share/keyrings", "keyring"],
+  [".local/share/kwalletd", "kwallet"],
+  ["Library/Keychains", "keychain"],
+];
+
+const SYSTEM_STORES = [
+  "/etc/shadow",
+  "/etc/shadow-",
+  "/etc/gshadow",
+  "/etc/gshadow-",
+  "/etc/ssl/private",
+  "/etc/ssh/ssh_host_rsa_key",
+  "/etc/ssh/ssh_host_ecdsa_key",
+  "/etc/ssh/ssh_host_ed25519_key",
+  "/private/etc/master.passwd",
+  "/Library/Keychains",
+];
+
+const ANY_HOME = /^\/(?:(?:home|users)\/[^/]+|root)(?=\/)/i;
+const PROCESS_FILE = /^\/proc\/(?!(?:sys|net)\/)[^/]+(?:\/task\/[^/]+)?\/([^/]+)$/;
+const PUBLIC_SSH_FILE = /(?:\.pub|\/(?:known_hosts(?:\.old)?|authorized_keys|allowed_signers|config))$/;
+
+/**
+ * Whether the target may be a credential file or folder. `likely` saves file system calls: it follows
+ * a store's link only if the path has a telltale word in it, as the folders of dotfile managers do.
+ */
+export function isCredential(
+  target: Target,
+  use: "read" | "write",
+  places: Places,
+  links: "all" | "likely",
+): boolean {
+  const text = textOf(target);
+  const folded = text.toLowerCase();
+  const isSuspect = (hints: readonly string[]): boolean =>
+    links === "all" || hints.some((hint) => folded.includes(hint));
+  const homes = [places.home, ...ANY_HOME.exec(text)?.filter((home) => home !== places.home) ?? []];
+
+  const inHomeStore = HOME_STORES.some(([name, ...hints]) => {
+    if (!isSuspect(hints) || (name === ".ssh" && use === "read" && PUBLIC_SSH_FILE.test(text))) return false;
+    return homes.some((home) => isInStore(target, join(home, name), places));
+  });
+  if (inHomeStore) return true;
+  if (isSuspect(["credentials"]) && isInStore(target, ownKeys(places), places)) return true;
+  return isProcessEnvironment(text) || SYSTEM_STORES.some((store) => mayBeIn(target, store));
+}
+
+/** The credential store, if any, that reading or changing the whole tree at `target` would take in. */
+export function credentialBelow(target: Target, places: Places): string | undefined {
+  const stores = [...HOME_STORES.map(([name]) => join(places.home, name)), ...SYSTEM_STORES];
+  // With kolk's folder inside the project, this would forbid every search of the project.
+  if (!isWithin(places.root, places.kolkHome)) stores.push(ownKeys(places));
+  return stores.find((store) => mayHold(target, store) || mayHold(target, places.realPath(store)));
+}
+
+function ownKeys(places: Places): string {
+  return join(places.kolkHome, "credentials.json");
+}
+
+function isInStore(target: Target, store: string, places: Places): boolean {
+  if (mayBeIn(target, store) || mayBeIn(target, places.realPath(store))) return true;
+  // Some dotfile managers link each file, and not the folder.
+  return /\/\.(?:ssh|aws|gnupg)$/.test(store) && target.globs.length === 0 &&
+    places.realPath(join(store, basename(target.path))) === target.path;
+}
+
+/** Any process will do, so what stands in the place of its number is not looked at. */
+function isProcessEnvironment(path: string): boolean {
+  const name = PROCESS_FILE.exec(path)?.[1];
+  return name !== undefined && matchesName(name, "environ");
+}

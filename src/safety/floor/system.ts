@@ -1,0 +1,41 @@
+import { isWithin } from "../../platform/paths.ts";
+import type { Places } from "../policy.ts";
+import { exactly, mayBeIn, mayHold, type Target } from "../target.ts";
+
+/** Never written, wherever the project is. */
+const SEALED = [
+  ...["/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/proc", "/sbin", "/sys"],
+  ...["/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/sbin"],
+  ...["/usr/local/bin", "/usr/local/sbin", "/System", "/private/etc"],
+];
+
+/** Never written either, except for a project or a home that lies somewhere inside. */
+const HOSTING = [
+  ...["/usr", "/usr/local", "/usr/share", "/var", "/var/lib", "/opt", "/run", "/nix", "/snap"],
+  ...["/Applications", "/Library", "/private/var"],
+];
+
+const SCRATCH = ["/var/tmp", "/var/folders", "/private/var/tmp", "/private/var/folders", "/dev/shm", "/run/user"];
+
+/** Not system directories, but everybody's files are below them. */
+const SHARED = ["/home", "/Users", "/root", "/mnt", "/media", "/srv", "/Volumes"];
+
+/** Streams that hold nothing, so that using one is no access to a file. */
+export function isStream(path: string): boolean {
+  return /^\/dev\/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd\/\d+)$/.test(path);
+}
+
+export function isSystemPath(target: Target, places: Places): boolean {
+  const isIn = (folder: string): boolean => mayBeIn(target, folder);
+  const isBelow = (folder: string): boolean => isWithin(folder, target.path);
+  if (isStream(target.path) || SCRATCH.some(isBelow)) return false;
+  if (SEALED.some(isIn)) return true;
+  if (!HOSTING.some(isIn)) return false;
+  return ![places.root, places.home, places.env.TMPDIR].some((folder) =>
+    folder !== undefined && isBelow(folder) && !holdsSystemFolder(exactly(folder))
+  );
+}
+
+export function holdsSystemFolder(target: Target): boolean {
+  return [...SEALED, ...HOSTING, ...SHARED].some((folder) => mayHold(target, folder));
+}

@@ -1,0 +1,29 @@
+import { isWithin } from "../platform/paths.ts";
+import { fileFloor } from "./floor/files.ts";
+import { coversPath } from "./path_rules.ts";
+import type { Policy, Verdict } from "./policy.ts";
+import { decidingRule } from "./rules.ts";
+import { exactly } from "./target.ts";
+import { allowedByTier, askUnlessFullAuto, byRule, quote } from "./verdicts.ts";
+
+/** Files that git, kolk or another agent runs or obeys, so that writing one amounts to running a command. */
+const COMMAND_LIKE = /(?:^|\/)(?:\.git|\.kolk|\.claude|\.mcp\.json)(?:\/|$)/i;
+
+export function judgeFile(tool: string, use: "read" | "write", path: string, policy: Policy): Verdict {
+  const { tier, rules, places } = policy;
+  const refusal = fileFloor(exactly(path), use, places);
+  if (refusal) return refusal;
+
+  const inside = isWithin(places.root, path);
+  const commandLike = use === "write" && COMMAND_LIKE.test(inside ? path.slice(places.root.length) : path);
+  const rule = decidingRule(rules, (rule) => coversPath(rule, tool, use, path, places));
+  // `allow write(**)` is meant for edits; only a rule that spells such a place out covers it.
+  if (rule && (rule.effect === "deny" || !commandLike || COMMAND_LIKE.test(rule.pattern ?? ""))) {
+    return byRule(rule, path);
+  }
+
+  if (!inside) return askUnlessFullAuto(tier, `${quote(path)} is outside the project.`, "jail");
+  if (commandLike) return askUnlessFullAuto(tier, `Writing ${quote(path)} can make git or an agent run commands.`);
+  if (use === "write" && tier === "ask") return askUnlessFullAuto(tier, `This changes ${quote(path)}.`);
+  return allowedByTier(tier);
+}

@@ -1,0 +1,60 @@
+import { usageError } from "../protocol/errors.ts";
+import { expandBraces } from "./braces.ts";
+
+export type RuleSource = "user" | "project" | "flag" | "session";
+
+export interface Rule {
+  effect: "allow" | "deny";
+  /** In lower case, with `exec` spelled `bash`. */
+  tool: string;
+  /** Absent where the rule is about the whole tool. */
+  pattern?: string;
+  source: RuleSource;
+  /** The rule in its usual spelling, which parses back to the same rule. */
+  text: string;
+}
+
+const PATH_TOOLS = ["read", "write", "edit", "list", "glob", "grep"];
+const PATTERN_TOOLS = ["bash", ...PATH_TOOLS, "fetch", "mcp"];
+const PLAIN_TOOLS = ["ask", "job", "memory", "sessions", "subagent", "todo", "use"];
+
+/** Reads `allow bash(git *)` or `deny fetch`. On the command line, `allow` may be left out. */
+export function parseRule(text: string, source: RuleSource): Rule {
+  const invalid = (cause: string): Error =>
+    usageError(
+      `The rule ${JSON.stringify(text)} ${cause}. Write it like "allow bash(git *)" or "deny read(secrets/**)".`,
+    );
+
+  const [, verb, name, rest = ""] = /^(?:(allow|deny)\b\s*)?([\w*-]*)\s*(.*)$/is.exec(text.trim()) ?? [];
+  if (!verb && source !== "flag") throw invalid("does not start with allow or deny");
+  if (!name) throw invalid("names no tool");
+  if (rest !== "" && !/^\(.*\)$/s.test(rest)) throw invalid("needs its pattern in one pair of parentheses");
+
+  const isMcpName = rest === "" && /^mcp__./i.test(name);
+  const tool = isMcpName ? "mcp" : canonicalTool(name);
+  const written = isMcpName ? name : rest.slice(1, -1).trim();
+  if (!PATTERN_TOOLS.includes(tool) && !PLAIN_TOOLS.includes(tool)) {
+    throw invalid(`names no known tool (${[...PATTERN_TOOLS, ...PLAIN_TOOLS].join(", ")})`);
+  }
+  if (rest !== "" && written === "") throw invalid("has an empty pattern");
+
+  const effect = verb?.toLowerCase() === "deny" ? "deny" : "allow";
+  if (written === "" || written === "*") return { effect, tool, source, text: `${effect} ${tool}${written && "(*)"}` };
+  if (PLAIN_TOOLS.includes(tool)) throw invalid(`has a pattern, but ${tool} takes none`);
+  if (PATH_TOOLS.includes(tool) && !expandBraces(written)) throw invalid("has too many alternatives in braces");
+  const pattern = tool === "mcp" ? written.replace(/^mcp__/i, "") : written;
+  return { effect, tool, pattern, source, text: `${effect} ${tool}(${pattern})` };
+}
+
+export function canonicalTool(name: string): string {
+  const tool = name.toLowerCase();
+  return tool === "exec" ? "bash" : tool;
+}
+
+/** The last rule that matches, except that a project's rule never overrides a deny from anywhere else. */
+export function decidingRule(rules: readonly Rule[], matches: (rule: Rule) => boolean): Rule | undefined {
+  const last = rules.findLast(matches);
+  if (last?.source !== "project") return last;
+  const personal = rules.findLast((rule) => rule.source !== "project" && matches(rule));
+  return personal?.effect === "deny" ? personal : last;
+}

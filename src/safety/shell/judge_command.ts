@@ -1,0 +1,151 @@
+import { fileFloor } from "../floor/files.ts";
+import { isStream } from "../floor/system.ts";
+import { treeFloor } from "../floor/trees.ts";
+import { hasWildcard, matchesStars, unescapeGlob } from "../glob.ts";
+import { judgeFile } from "../judge_file.ts";
+import { coversPath } from "../path_rules.ts";
+import type { Places, Policy, Verdict } from "../policy.ts";
+import { decidingRule, type Rule } from "../rules.ts";
+import { rememberingLinks, type Target, textOf } from "../target.ts";
+import { askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
+import { hazardFloor, stepFloor } from "./dangers.ts";
+import { type FileUse, fileUsesOf } from "./file_uses.ts";
+import { isKnown, type Line, type Redirection, type Step } from "./line.ts";
+import { locate, MAX_PATH } from "./locate.ts";
+import { gitSubcommand } from "./options.ts";
+import { readLine } from "./reader.ts";
+
+/** Each name in each path costs a file system call. */
+const MAX_NAMES = 4000;
+
+interface Touch extends FileUse {
+  target: Target;
+}
+
+export function judgeCommand(command: string, given: Policy): Verdict {
+  const policy = { ...given, places: rememberingLinks(given.places) };
+  const { tier, rules, places } = policy;
+  const line = readLine(command, places);
+  const touches = touchesOf(line, /dotglob|GLOBIGNORE/.test(command), places);
+
+  const refusal = hazardFloor(line) ?? firstVerdict(line.steps, stepFloor) ??
+    firstVerdict(touches, (touch) => touchFloor(touch, places));
+  if (refusal) return refusal;
+
+  const byStep = line.steps.map((step) => {
+    const rule = decidingRule(rules, (rule) => coversStep(rule, step));
+    return rule && byRule(rule, step.spellings[0] ?? command);
+  });
+  const denial = byStep.find((verdict) => verdict?.outcome === "deny") ?? deniedAsWhole(command, line, rules) ??
+    firstVerdict(touches, (touch) => deniedByPathRule(touch, policy));
+  if (denial) return denial;
+
+  if (line.problem !== undefined) return unreadable(line.problem, policy);
+  const uncovered = line.steps.find((_, i) => !byStep[i]);
+  const [allowed] = byStep;
+  if (uncovered || !allowed) return askUnlessFullAuto(tier, `This runs ${quote(uncovered?.spellings[0] ?? command)}.`);
+  if (line.hidesCode) return askUnlessFullAuto(tier, "What this runs is only known once it runs.");
+  return firstVerdict(line.redirections, (redirection) => objectionTo(redirection, line, policy)) ?? allowed;
+}
+
+function firstVerdict<T>(items: Iterable<T>, decide: (item: T) => Verdict | undefined): Verdict | undefined {
+  for (const item of items) {
+    const verdict = decide(item);
+    if (verdict) return verdict;
+  }
+  return undefined;
+}
+
+/** Every place that the line touches, each once. Too many of them become the line's problem. */
+function touchesOf(line: Line, dotGlob: boolean, places: Places): Touch[] {
+  const files = [
+    ...line.steps.flatMap((step) => fileUsesOf(step, places).map((file) => ({ ...file, cwd: step.cwd }))),
+    ...line.redirections.map((redirection) => ({ ...redirection, recursive: false })),
+  ];
+  const distinct = [...new Map(files.map((file) => [JSON.stringify(file), file])).values()];
+  let names = 0;
+  return distinct.filter(({ word }) => word.length <= MAX_PATH).flatMap((file) => {
+    names += file.word.split("/").length;
+    if (names > MAX_NAMES) {
+      line.problem ??= "it names too many paths";
+      return [];
+    }
+    const follows = file.use !== "delete" && file.use !== "move" && file.use !== "link";
+    return locate(file.word, file.cwd, follows, places).map((target) => ({ ...file, target: { ...target, dotGlob } }));
+  });
+}
+
+function directionOf({ use }: FileUse): "read" | "write" {
+  return use === "read" || use === "mention" ? "read" : "write";
+}
+
+function touchFloor(touch: Touch, places: Places): Verdict | undefined {
+  const { target, use, recursive } = touch;
+  const treeUse = use === "mention" ? "read" : use === "link" ? "write" : use;
+  // `rm ~/*` needs no `-r` to be a disaster.
+  const emptiesHome = use === "delete" && target.path === places.home && target.globs.join() === "*";
+  const below = recursive || emptiesHome ? treeFloor(target, treeUse, places) : undefined;
+  return below?.rule === "floor:unrecoverable" ? below : fileFloor(target, directionOf(touch), places) ?? below;
+}
+
+function coversStep({ tool, effect, pattern }: Rule, { program, args, spellings }: Step): boolean {
+  if (tool !== "bash") return false;
+  if (pattern === undefined) return true;
+  // A deny also sees through a folder or variables in front of the program, and through git's own options.
+  const bare = effect === "allow" ? [] : program === "git" ? [args, gitSubcommand(args)] : [args];
+  return [...spellings, ...bare.map((words) => unescapeGlob([program, ...words].join(" ")))]
+    .some((text) => matchesCommand(pattern, text));
+}
+
+/** `git *` covers a bare `git` too. */
+function matchesCommand(pattern: string, text: string): boolean {
+  return matchesStars(pattern, text) || (pattern.endsWith(" *") && matchesStars(pattern.slice(0, -2), text));
+}
+
+/** Catches what no single step shows: a pattern that spans steps, or a line whose steps are not all known. */
+function deniedAsWhole(command: string, line: Line, rules: readonly Rule[]): Verdict | undefined {
+  const incomplete = line.steps.length === 0 || line.problem !== undefined;
+  const rule = decidingRule(
+    rules,
+    ({ tool, pattern = "*" }) =>
+      tool === "bash" && (incomplete || /[|;&<>]/.test(pattern)) && matchesCommand(pattern, command.trim()),
+  );
+  return rule?.effect === "deny" ? byRule(rule, command) : undefined;
+}
+
+function deniedByPathRule(touch: Touch, { rules, places }: Policy): Verdict | undefined {
+  // Most words that are given to an unknown program are no paths at all.
+  const isGuess = touch.use === "mention";
+  if (isGuess && !/[./]/.test(touch.word)) return undefined;
+  const path = textOf(touch.target);
+  // A file that is moved can be read under its new name.
+  const directions = touch.use === "move" ? ["read", "write"] as const : [directionOf(touch)];
+  return firstVerdict(directions, (use) => {
+    const rule = decidingRule(rules, (rule) => !(isGuess && !rule.pattern) && coversPath(rule, use, use, path, places));
+    return rule?.effect === "deny" ? byRule(rule, path) : undefined;
+  });
+}
+
+/** A redirection is judged as a file tool's access to that path would be. */
+function objectionTo({ use, word, cwd }: Redirection, line: Line, policy: Policy): Verdict | undefined {
+  if (isStream(word)) return undefined;
+  // A `cd` may fail or be skipped, so a relative path must be acceptable from every folder that the line is in.
+  const folders = new Set([cwd, policy.places.cwd, ...line.steps.map((step) => step.cwd)]);
+  return firstVerdict(word.startsWith("/") ? [cwd] : folders, (folder) => {
+    const target = locate(word, folder, true, policy.places).at(-1);
+    const verdict = target && isKnown(textOf(target)) && !hasWildcard(word)
+      ? judgeFile(use, use, target.path, policy)
+      : askUnlessFullAuto(policy.tier, `Where ${quote(word)} leads is only known once the command runs.`);
+    // A refusal that holds for the folder that the shell is really in has been given already.
+    if (verdict.outcome === "allow" || policy.tier === "full-auto") return undefined;
+    return { ...verdict, outcome: "ask" };
+  });
+}
+
+/** bash runs the lines before a syntax error, so a line that cannot be read is never let through unseen. */
+function unreadable(problem: string, { tier }: Policy): Verdict {
+  const cause = `This command cannot be checked: ${problem.replace(/\s+/g, " ").slice(0, 200)}.`;
+  return tier === "full-auto"
+    ? { outcome: "deny", rule: "unparsed", reason: `${cause} Correct it, or split it into simpler commands.` }
+    : { outcome: "ask", rule: "unparsed", reason: cause };
+}

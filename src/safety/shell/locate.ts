@@ -1,0 +1,37 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { isStream } from "../floor/system.ts";
+import { escapeGlob, hasWildcard, namesOf, unescapeGlob } from "../glob.ts";
+import type { Places } from "../policy.ts";
+import { exactly, type Target } from "../target.ts";
+import { isKnown, UNKNOWN } from "./line.ts";
+
+export const MAX_PATH = 4096;
+
+/**
+ * The places that a word names: the entry itself and, with `follow`, where it leads if it is a link.
+ * There are none for a stream, or where even the start of the path is unknown.
+ */
+export function locate(word: string, cwd: string, follow: boolean, places: Places): Target[] {
+  const absolute = word.startsWith("/") ? word : `${escapeGlob(cwd)}/${word}`;
+  if (word === "" || word.length > MAX_PATH || !isKnown(word.charAt(0)) || !absolute.startsWith("/")) return [];
+  const names = namesOf(absolute);
+  const vagueAt = names.findIndex((name) => hasWildcard(name) || !isKnown(name));
+  const globs = vagueAt < 0 ? [] : names.splice(vagueAt).filter((name) => name !== ".");
+  const path = "/" + unescapeGlob(names.join("/"));
+
+  const up = globs.indexOf("..");
+  if (up > 0) return locate([escapeGlob(path), ...globs.toSpliced(up - 1, 2)].join("/"), cwd, follow, places);
+  if (globs.length > 0) return [{ path: places.realPath(path), globs }];
+  if (isStream(resolve(path))) return [];
+
+  const real = places.realPath(path);
+  if (/(?:^|\/)\.\.?\/*$/.test(word)) return [exactly(real)];
+  const entry = join(places.realPath(dirname(path)), basename(path));
+  return (entry !== real && (follow || word.endsWith("/")) ? [entry, real] : [entry]).map(exactly);
+}
+
+/** The working directory after `cd word`. Like the shell's own, it keeps links unresolved. */
+export function changeFolder(cwd: string, word: string): string {
+  if (hasWildcard(word) || !(word.startsWith("/") || (cwd.startsWith("/") && isKnown(word.charAt(0))))) return UNKNOWN;
+  return resolve("/", cwd, unescapeGlob(word));
+}

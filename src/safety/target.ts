@@ -1,0 +1,62 @@
+import { isWithin } from "../platform/paths.ts";
+import { matchesName, namesOf } from "./glob.ts";
+import type { Places } from "./policy.ts";
+
+/** A path, or all the paths that a shell glob may name. No folder is listed: the glob is held against known places. */
+export interface Target {
+  /** Absolute and normalised: the whole path, or what comes before the first wildcard. */
+  path: string;
+  /** One glob for each further name. */
+  globs: readonly string[];
+  /** Whether a wildcard also matches a leading dot. */
+  dotGlob?: boolean;
+}
+
+export function exactly(path: string): Target {
+  return { path, globs: [] };
+}
+
+export function textOf(target: Target): string {
+  return "/" + [...namesOf(target.path), ...target.globs].join("/");
+}
+
+/** Whether the target may be `place` or lie below it. */
+export function mayBeIn(target: Target, place: string): boolean {
+  return (depthBelow(target, place) ?? -1) >= 0;
+}
+
+/** Whether the target may be `place` or a folder that holds it. */
+export function mayHold(target: Target, place: string): boolean {
+  return (depthBelow(target, place) ?? 1) <= 0;
+}
+
+/**
+ * How many levels the target lies below `place`, negative above it, or nothing if they are on different branches.
+ * Letter case is ignored, as macOS ignores it.
+ */
+function depthBelow(target: Target, place: string): number | undefined {
+  const path = target.path.toLowerCase();
+  const folded = place.toLowerCase();
+  if (!isWithin(folded, path) && !isWithin(path, folded)) return undefined;
+  const depth = namesOf(path).length;
+  const names = namesOf(folded);
+  const onBranch = target.globs.every((glob, i) => {
+    const name = names[depth + i];
+    if (name === undefined) return true;
+    return (target.dotGlob || glob.startsWith(".") || !name.startsWith(".")) && matchesName(glob.toLowerCase(), name);
+  });
+  return onBranch ? depth + target.globs.length - names.length : undefined;
+}
+
+/** The same places, with each link resolved only once. Links change, so keep the result for one call at most. */
+export function rememberingLinks(places: Places): Places {
+  const known = new Map<string, string>();
+  return {
+    ...places,
+    realPath(path: string): string {
+      const real = known.get(path) ?? places.realPath(path);
+      known.set(path, real);
+      return real;
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import type { Tier } from "../protocol/choices.ts";
+import type { Verdict } from "./policy.ts";
+import type { Rule } from "./rules.ts";
+
+const MAX_QUOTE = 160;
+
+export type FloorPart = "credentials" | "system" | "settings" | "unrecoverable";
+
+export function byFloor(part: FloorPart, reason: string): Verdict {
+  return { outcome: "deny", rule: `floor:${part}`, reason };
+}
+
+export function byRule(rule: Rule, subject: string): Verdict {
+  const reason = rule.effect === "allow"
+    ? ""
+    : `The rule ${quote(rule.text)} forbids ${quote(subject)}. Go on without it, or ask the user to change the rule.`;
+  return { outcome: rule.effect, rule: rule.text, reason };
+}
+
+export function allowedByTier(tier: Tier): Verdict {
+  return { outcome: "allow", rule: `tier:${tier}`, reason: "" };
+}
+
+/** Asks, in every tier that asks at all. */
+export function askUnlessFullAuto(tier: Tier, reason: string, rule = `tier:${tier}`): Verdict {
+  return tier === "full-auto" ? allowedByTier(tier) : { outcome: "ask", rule, reason };
+}
+
+/** Makes a path or a command fit a one-line reason. */
+export function quote(text: string): string {
+  const line = text.slice(0, MAX_QUOTE).replace(/[\s\p{Cc}]+/gu, " ").replace(/\p{Noncharacter_Code_Point}+/gu, "…");
+  return `\`${line}${text.length > MAX_QUOTE ? "…" : ""}\``;
+}
