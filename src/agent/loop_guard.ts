@@ -67,7 +67,7 @@ const TIMINGS = [
   /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*Z?/,
   /\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?/,
   /\b(?:\d+[hm] ?)*\d+(?:[.,]\d+)? ?(?:[nuµμm]?s|m?secs?|(?:milli)?seconds?|mins?|minutes?)\b/,
-  /\b(?:duration|elapsed|time|took|real|user|sys)(?:_?ms)?["':= \t]{1,8}\d[\d:.,]*/,
+  /\b(?:duration|elapsed|time|took|real|user|sys)(?:_?ms)?["':= \t]{1,8}\d[\w:.,]*/,
 ];
 const ANY_TIMING = new RegExp(TIMINGS.map(({ source }) => source).join("|"), "gi");
 

@@ -20,6 +20,9 @@ export function respell(
   if (def.type === "enum" && typeof value === "string") {
     return choose(Object.values(def.entries).map(String), value) ?? value;
   }
+  if (def.type === "array" && Array.isArray(value)) {
+    return value.map((item) => respell(def.element, item, onUnknown, prefix));
+  }
   if (!isRecord(value) || (def.type !== "object" && def.type !== "record")) return value;
 
   const fieldFor = (key: string): [string, z.core.$ZodType] | undefined =>

@@ -42,7 +42,12 @@ export const settingsSchema = section({
   session: section({ compactionThreshold: count, compactionKeepRecent: count }),
   storage: section({ dbPath: name }),
   security: section({
-    allowRules: z.array(z.string()),
+    allowRules: z.array(
+      z.union(
+        [z.string(), z.object({ tool: name, pattern: z.string() })],
+        'expected a rule such as "allow bash(git *)"',
+      ),
+    ),
     rateLimits: section({
       enabled: flag,
       perTool: z.record(z.string(), section({ perMinute: amount, perSession: amount })),

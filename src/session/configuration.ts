@@ -67,7 +67,9 @@ async function isTrusted(
 
 function rulesIn({ security }: Settings, source: RuleSource, file: string): Rule[] {
   try {
-    return (security?.allowRules ?? []).map((text) => parseRule(text, source));
+    return (security?.allowRules ?? []).map((rule) =>
+      parseRule(typeof rule === "string" ? rule : `allow ${rule.tool}(${rule.pattern})`, source)
+    );
   } catch (error) {
     throw usageError(`${file}: security.allowRules: ${messageOf(error)}`);
   }

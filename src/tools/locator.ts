@@ -4,6 +4,7 @@ import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { hiddenFromSearch } from "../safety/judge.ts";
 import type { Policy } from "../safety/policy.ts";
+import { rememberingLinks } from "../safety/target.ts";
 import type { Locator } from "./tool.ts";
 
 export function locatorFor(workspace: Workspace, policy: () => Policy, database: string): Locator {
@@ -18,6 +19,9 @@ export function locatorFor(workspace: Workspace, policy: () => Policy, database:
       return real;
     },
     show: (path) => isWithin(workspace.root, path) ? relative(workspace.cwd, path) || "." : path,
-    hides: (path) => isDatabase(path) || hiddenFromSearch(path, policy()),
+    hiddenFrom(tool): (path: string) => boolean {
+      const now = { ...policy(), places: rememberingLinks(policy().places) };
+      return (path) => isDatabase(path) || hiddenFromSearch(path, now, tool);
+    },
   };
 }

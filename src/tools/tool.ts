@@ -12,8 +12,8 @@ export interface Locator {
   resolve(path: string): string;
   /** A real path as the model should write it. */
   show(path: string): string;
-  /** Whether a search must leave this real path out. */
-  hides(path: string): boolean;
+  /** For one search by this tool: whether it must leave a real path out. */
+  hiddenFrom(tool: string): (path: string) => boolean;
 }
 
 export interface RunContext {

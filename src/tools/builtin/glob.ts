@@ -15,8 +15,9 @@ export function globTool(env: Environment): Tool {
         access: { kind: "read", path },
         async run({ signal, outputLimit }): Promise<ToolOutput> {
           const { globFiles } = await import("../files/search.ts");
+          const search = { locator, hides: locator.hiddenFrom("glob"), env, signal, outputLimit };
           return {
-            text: await globFiles(path, rest || "**", !pattern.includes("/"), { locator, env, signal, outputLimit }),
+            text: await globFiles(path, rest || "**", !pattern.includes("/"), search),
           };
         },
       };

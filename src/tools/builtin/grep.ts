@@ -18,7 +18,8 @@ export function grepTool(env: Environment): Tool {
           const info = attempt(`search ${shown}`, () => statIfThere(path));
           if (!info) throw missingError(shown);
           const { grepFiles } = await import("../files/search.ts");
-          return { text: await grepFiles(path, info.isDirectory, args.pattern, { locator, env, signal, outputLimit }) };
+          const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit };
+          return { text: await grepFiles(path, info.isDirectory, args.pattern, search) };
         },
       };
     },

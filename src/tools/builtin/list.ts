@@ -22,8 +22,9 @@ export const listTool = defineTool({
           if (!info.isDirectory) throw new KolkError(`${shown} is a file. Use read.`);
           return [...Deno.readDirSync(path)];
         });
+        const hides = locator.hiddenFrom("list");
         const names = entries
-          .filter(({ name }) => name !== ".git" && !locator.hides(join(path, name)))
+          .filter(({ name }) => name !== ".git" && !hides(join(path, name)))
           .map(({ name, isDirectory }) => isDirectory ? `${name}/` : name)
           .sort();
         const listing = new LineBudget(outputLimit);

@@ -10,6 +10,7 @@ const BATCH = 200;
 
 export interface Walk {
   locator: Locator;
+  hides(path: string): boolean;
   env: Environment;
   signal: AbortSignal;
 }
@@ -21,7 +22,7 @@ export interface Walk {
 export async function* walkFiles(start: string, walk: Walk): AsyncGenerator<string[]> {
   let batch: string[] = [];
   let visited = 0;
-  for (const { path, isFile } of entriesBelow(start, await rulesAt(start, walk), walk.locator)) {
+  for (const { path, isFile } of entriesBelow(start, await rulesAt(start, walk), walk.hides)) {
     if (isFile) batch.push(path);
     if (++visited % BATCH) continue;
     yield batch;
@@ -34,13 +35,13 @@ export async function* walkFiles(start: string, walk: Walk): AsyncGenerator<stri
 function* entriesBelow(
   folder: string,
   rules: IgnoreRules,
-  locator: Locator,
+  hides: Walk["hides"],
 ): Generator<{ path: string; isFile: boolean }> {
   for (const { name, isDirectory } of sortedEntries(folder)) {
     const path = join(folder, name);
-    if (name === ".git" || rules.ignores(path, isDirectory) || locator.hides(path)) continue;
+    if (name === ".git" || rules.ignores(path, isDirectory) || hides(path)) continue;
     yield { path, isFile: !isDirectory };
-    if (isDirectory) yield* entriesBelow(path, rules.entering(path), locator);
+    if (isDirectory) yield* entriesBelow(path, rules.entering(path), hides);
   }
 }
 

@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { assertAppendOnly, scenario, until } from "../support/scratch.ts";
+import { call, say } from "../support/scripted_model.ts";
+
+const COUNT = call("bash", { command: "echo x >> count; wc -l < count" });
+const REPEAT = call("bash", { command: "echo x >> count" });
+const roles = (messages: { role: string }[]) => messages.map(({ role }) => role).join(" ");
+
+for (const wire of ["openai", "ollama"] as const) {
+  scenario(`the prompt is small, only grows, and nothing else is sent (${wire})`, async (s) => {
+    s.write({ "a": "one\n" });
+    const server = s.serve([
+      call("read", { path: "a" }),
+      call("edit", { path: "a", old: "one", new: "two" }),
+      say("Changed."),
+    ], { wire });
+    const { result, files_changed, usage } = await s.turn("Change it");
+    await s.turn("Thanks", { resume: "latest", tier: "ask", effort: "high" });
+    assert.deepEqual([result, files_changed, usage.output_tokens, server.requests.length], ["Changed.", ["a"], 21, 4]);
+    assert.ok(server.requests[0]!.bytes <= 4000, `${server.requests[0]!.bytes} bytes`);
+    assert.match(server.messages[0].content, /fetch.*ask.*job.*sessions/);
+    assertAppendOnly(server);
+  });
+}
+
+scenario("chat mode offers no tools and runs none", async (s) => {
+  const server = s.serve([{ text: "Here.", ...call("write", { path: "a", content: "a" }) }]);
+  const { result } = await s.turn("Hi", { mode: "chat" });
+  assert.deepEqual([result, server.requests[0]!.body.tools, s.read("a")], ["Here.", undefined, null]);
+});
+
+scenario("effort sets the round limit and picks from the tier map", async (s) => {
+  s.settings({ effort: { tiers: { low: "small" } }, models: { default: "usual" } });
+  const server = s.serve((_, index) => call("read", { path: `file${index}` }));
+  const { status, reason, driver } = await s.turn("Go", { effort: "low", model: undefined });
+  assert.deepEqual([status, driver.all("tool.finished").length, server.requests[0]!.body.model], [
+    "stopped",
+    12,
+    "small",
+  ]);
+  assert.match(reason!, /12 tool rounds/);
+  server.script = [];
+  await s.turn("Go on", { resume: "latest", effort: "high", model: undefined });
+  assert.equal(server.requests.at(-1)!.body.model, "usual");
+  assert.match(server.results.at(-1)!, /^Not run/);
+});
+
+scenario("a turn may answer after its last round", async (s) => {
+  s.settings({ agent: { maxToolIterations: 2 } });
+  s.serve([COUNT, COUNT, say("Two.")]);
+  assert.equal((await s.turn()).result, "Two.");
+});
+
+scenario("a loop is pointed out to the model, then stopped and named", async (s) => {
+  const server = s.serve(() => REPEAT);
+  const { status, reason } = await s.turn();
+  assert.deepEqual([status, s.read("count"), s.log.at(-1).reason], ["stopped", "x\nx\n", "loop_guard"]);
+  assert.match(reason!, /bash echo x >> count/);
+  assert.deepEqual(server.results.map((result) => result.includes("something different")), [false, true]);
+});
+
+scenario("a person who is present is asked about a loop and about the round limit", async (s) => {
+  s.settings({ agent: { maxToolIterations: 3 } });
+  s.serve(() => REPEAT);
+  const driver = await s.open({ attended: true });
+  const turn = driver.turn("Go");
+  for (const [index, answer] of ["Run it again", "Go on", null].entries()) {
+    const { id } = await driver.next("question.asked", index + 1);
+    await driver.session.send({ type: "question.answer", data: { id, answer } });
+  }
+  assert.deepEqual([(await turn).status, s.read("count")], ["stopped", "x\n".repeat(4)]);
+});
+
+scenario("--max-cost stops before the next request", async (s) => {
+  const server = s.serve(() => ({ ...COUNT, cost: 0.04 }));
+  const { status, usage } = await s.turn("Go", { maxCost: 0.1 });
+  assert.deepEqual([status, usage.cost_usd, server.requests.length], ["stopped", 0.12, 3]);
+});
+
+scenario("an empty reply gets one more try, and a cut-off answer does not pass for a whole one", async (s) => {
+  s.serve([say(""), say("Now."), say(" "), say(""), { text: "It goes", finish: "length" }]);
+  const outcomes = [await s.turn(), await s.turn(), await s.turn()];
+  assert.deepEqual(outcomes.map(({ status, result }) => [status, result]), [["ok", "Now."], ["failed", ""], [
+    "stopped",
+    "It goes",
+  ]]);
+});
+
+scenario("cancelling gives every call a result, and the roles stay in order", async (s) => {
+  const server = s.serve([{
+    calls: [{ name: "bash", args: { command: "echo begun | tee begun; sleep 60" } }, {
+      name: "write",
+      args: { path: "a", content: "a" },
+    }],
+  }]);
+  const driver = await s.open();
+  const turn = driver.turn("Go");
+  await until("the command", () => s.read("begun"));
+  await assert.rejects(driver.session.send({ type: "turn.start", data: { prompt: "Another" } }), /turn is running/);
+  await driver.session.send({ type: "turn.cancel", data: {} });
+  assert.equal((await turn).status, "interrupted");
+  await driver.turn("Go on");
+  assert.deepEqual([roles(server.messages), s.read("a")], ["system user assistant tool tool assistant user", null]);
+  assert.match(server.results.join("\n"), /^begun\n\[Interrupted.*\nNot run/);
+  assertAppendOnly(server);
+});
+
+scenario("cancelling at an approval runs nothing and settles the request", async (s) => {
+  s.serve([call("write", { path: "a", content: "a" })]);
+  const driver = await s.open({ tier: "ask", attended: true });
+  const turn = driver.turn("Go");
+  const { id } = await driver.next("permission.requested");
+  await driver.session.send({ type: "turn.cancel", data: {} });
+  assert.deepEqual([(await turn).status, s.read("a"), driver.all("permission.resolved")], ["interrupted", null, [{
+    id,
+    decision: "deny",
+  }]]);
+});
+
+scenario("steering is appended after the round's results, or after an answer", async (s) => {
+  const steer = (prompt: string) => driver.session.send({ type: "turn.steer", data: { prompt } });
+  const server = s.serve(async (_, index) => {
+    if (index < 2) await steer(`Note ${index}`);
+    return [call("list", {}), say("First."), say("Second.")][index];
+  });
+  const driver = await s.open();
+  assert.equal((await driver.turn("Go")).result, "Second.");
+  assert.equal(roles(server.messages), "system user assistant tool assistant user assistant user");
+  assert.deepEqual([server.messages[5].content, server.messages[7].content], ["Note 0", "Note 1"]);
+  assertAppendOnly(server);
+});
+
+scenario("what the runner cannot enforce is refused or announced, never dropped", async (s) => {
+  const server = s.serve([]);
+  assert.match((await s.turn("Go", { sandbox: true })).reason!, /Nothing was run.*sandbox/);
+  assert.equal(server.requests.length, 0);
+  s.settings({ hooks: { Stop: [] } });
+  const driver = await s.open();
+  await driver.turn("One");
+  await driver.turn("Two");
+  assert.deepEqual(driver.all("warning").map(({ message }) => /hooks/.test(message)), [true]);
+});

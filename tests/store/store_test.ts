@@ -1,0 +1,65 @@
+import assert from "node:assert/strict";
+import { History } from "../../src/agent/history.ts";
+import { Database } from "../../src/store/database.ts";
+import { EVENTS_KEPT } from "../../src/store/events.ts";
+import { MIGRATIONS } from "../../src/store/migrations.ts";
+import { Store } from "../../src/store/store.ts";
+import { scenario, type Scratch } from "../support/scratch.ts";
+
+async function openStore(s: Scratch): Promise<Store> {
+  const store = await Store.open(s.path("kolk.db"));
+  s.after(() => store.db.close());
+  store.sessions.create({ id: "s", project: "/p", cwd: "/p", title: "T", choices: { mode: "code", effort: "low" } });
+  return store;
+}
+
+scenario("migrations run once, in order and whole, and a newer file opens in an older kolk", async (s) => {
+  await openStore(s);
+  const next = [...MIGRATIONS, "ALTER TABLE sessions ADD COLUMN extra TEXT DEFAULT 'new'"];
+  await assert.rejects(Database.open(s.path("kolk.db"), [...next, "NOT SQL"]), /session store/);
+  for (const migrations of [next, next, MIGRATIONS]) {
+    const db = await Database.open(s.path("kolk.db"), migrations);
+    assert.deepEqual({ ...db.get("SELECT title, extra FROM sessions") as object }, { title: "T", extra: "new" });
+    db.close();
+  }
+  for (const migration of MIGRATIONS) assert.doesNotMatch(migration, /\b(DROP|RENAME|DELETE)\b/i);
+});
+
+scenario("history is a tree: a head moves, a fork shares its past, and nothing is lost", async (s) => {
+  const store = await openStore(s);
+  const history = new History(store, "s", null);
+  const texts = (id: string) => new History(store, id, store.sessions.get(id)!.head).messages.map(({ text }) => text);
+  history.appendPrompt("t", "Q");
+  const asked = history.head;
+  history.append("t", { role: "assistant", text: "A", calls: [] });
+  store.sessions.fork("s", "fork", "F");
+  history.moveTo(asked);
+  history.append("t", { role: "assistant", text: "B", calls: [] });
+  assert.deepEqual([texts("s"), texts("fork")], [["Q", "B"], ["Q", "A"]]);
+});
+
+scenario("a resume reads from the newest compaction, with the messages that it keeps", async (s) => {
+  const store = await openStore(s);
+  const origin = { session: "s", turn: "t" };
+  const task = store.messages.add(null, origin, { role: "user", text: "Task" });
+  const dropped = store.messages.add(task, origin, { role: "assistant", text: "Long", calls: [] });
+  const compaction = store.messages.add(dropped, origin, { role: "compaction", summary: "Short", keeps: [task] });
+  const head = store.messages.add(compaction, origin, { role: "assistant", text: "After", calls: [] });
+  const { messages } = new History(store, "s", head);
+  assert.deepEqual(messages.map(({ role }) => role), ["user", "assistant", "user", "assistant"]);
+  assert.match(messages.map(({ text }) => text).join("|"), /Short\|Understood.\|Task\|After$/);
+});
+
+scenario("old events are pruned, and a replay past them says so", async (s) => {
+  const { db, events } = await openStore(s);
+  db.transaction(() => {
+    for (let seq = 1; seq <= EVENTS_KEPT + 5; seq++) {
+      events.add({ v: 1, seq, ts: "", session: "s", turn: null, type: "session.ended", data: {} });
+    }
+  });
+  events.prune("s");
+  assert.deepEqual(
+    [4, 5, EVENTS_KEPT + 5].map((seq) => events.after("s", seq)).map(({ events, gap }) => [events.length, gap]),
+    [[EVENTS_KEPT, true], [EVENTS_KEPT, false], [0, false]],
+  );
+});

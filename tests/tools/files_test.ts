@@ -1,0 +1,150 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { findAll, replaceSpans } from "../../src/tools/files/replace.ts";
+import { clip, HeadAndTail } from "../../src/tools/output.ts";
+import { scenario } from "../support/scratch.ts";
+
+const bytes = (text: string) => new TextEncoder().encode(text).length;
+
+scenario("read numbers lines, whatever the BOM and line endings", async (s) => {
+  s.write({ "clean": "a\nb\n", "windows": "\ufeffa\r\nb\r\n", "open": "a\nb", "[x] y.txt": "a\nb\n" });
+  assert.deepEqual(
+    await s.calls(["clean", "windows", "open", "[x] y.txt"].map((path) => ["read", { path }])),
+    Array(4).fill("1\ta\n2\tb"),
+  );
+});
+
+scenario("read pages, and its pages join up", async (s) => {
+  s.write({ "big": Array.from({ length: 5000 }, (_, index) => `línea ${index + 1}\n`).join("") });
+  const [first] = await s.calls([["read", { path: "big" }]], { window: 8192 });
+  const next = Number(/of 5000\. For more, read with offset (\d+)/.exec(first!)![1]);
+  assert.ok(first!.includes(`\n${next - 1}\tlínea ${next - 1}\n[`) && bytes(first!) <= 6144);
+  assert.deepEqual(
+    await s.calls([["read", { path: "big", offset: next, limit: 1 }], ["read", {
+      path: "big",
+      offset: 5000,
+      limit: null,
+    }], ["read", { path: "big", offset: 5001 }]]),
+    [
+      `${next}\tlínea ${next}\n[Lines ${next}-${next} of 5000. For more, read with offset ${next + 1}.]`,
+      "5000\tlínea 5000",
+      "big has only 5000 lines. Use a smaller offset.",
+    ],
+  );
+});
+
+scenario("read describes what it cannot show, and never hangs", async (s) => {
+  s.write({
+    "a.png": Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0, 1),
+    "empty": "",
+    "dir/x": "",
+    "long": "x".repeat(9_000_000),
+    "latin": Uint8Array.of(0x63, 0xe9),
+  });
+  await s.spawn(["mkfifo", "pipe"]).done;
+  const expected = {
+    "a.png": /binary file of 6 bytes \(a PNG image\)/,
+    "empty": /is empty/,
+    "dir": /folder/,
+    "long": /^1\tx{2000} \[… line cut\]$/,
+    "latin": /not UTF-8/,
+    "pipe": /not a plain file/,
+    "nope": /does not exist.*glob/,
+    "../home/.kolk/kolk.db": /session store/,
+  };
+  const results = await s.calls(Object.keys(expected).map((path) => ["read", { path }]));
+  Object.values(expected).forEach((words, index) => assert.match(results[index]!, words));
+});
+
+scenario("write and edit keep mode, symlink, BOM and line endings", async (s) => {
+  for (
+    const change of [["write", { content: "one\n2\n3\n" }], ["edit", { old: "one\ntwo", new: "one\n2\n3" }]] as const
+  ) {
+    s.write({ "real/run.sh": "\ufeffone\r\ntwo\r\n" });
+    Deno.chmodSync(s.path("real/run.sh"), 0o750);
+    Deno.symlinkSync("real/run.sh", s.path(change[0]));
+    await s.calls([[change[0], { path: change[0], ...change[1] }]]);
+    assert.equal(s.read("real/run.sh"), "\ufeffone\r\n2\r\n3\r\n");
+    assert.equal(Deno.statSync(s.path("real/run.sh")).mode! & 0o777, 0o750);
+    assert.ok(Deno.lstatSync(s.path(change[0])).isSymlink);
+    assert.deepEqual([...Deno.readDirSync(s.path("real"))].map(({ name }) => name), ["run.sh"]);
+  }
+});
+
+scenario("a file that is not UTF-8, or is read-only, is left as it is", async (s) => {
+  const files = {
+    latin: Uint8Array.of(0x61, 0xe9, 0x0a),
+    utf16: Uint8Array.of(0xff, 0xfe, 0x61, 0),
+    locked: Uint8Array.of(0x61),
+  };
+  s.write(files);
+  Deno.chmodSync(s.path("locked"), 0o444);
+  for (const [path, content] of Object.entries(files)) {
+    for (const result of await s.calls([["edit", { path, old: "a", new: "b" }], ["write", { path, content: "b" }]])) {
+      assert.match(result, /left as it is/);
+    }
+    assert.deepEqual(Deno.readFileSync(s.path(path)), content);
+  }
+});
+
+scenario("an edit that is ambiguous, empty, unmatched or incomplete changes nothing and says why", async (s) => {
+  s.write({ "a": "x = 1\ny = 2\nx = 1\naaa\n" });
+  const results = await s.calls([
+    ["edit", { path: "a", old: "x = 1", new: "" }],
+    ["edit", { path: "a", old: "aa", new: "" }],
+    ["edit", { path: "a", old: "", new: "z" }],
+    ["edit", { path: "a", old: "z", new: "" }],
+    ["edit", { path: "a", old: "y = 2" }],
+    ["write", { path: "a", content: null }],
+    ["write", { path: "a/b", content: "" }],
+  ]);
+  [
+    /2 places.*lines 1, 3/,
+    /2 places/,
+    /old: is empty/,
+    /not found/,
+    /new: missing.*edit\{path, old, new, replace_all\?\}/,
+    /content: missing/,
+    /is a file, not a folder/,
+  ]
+    .forEach((words, index) => assert.match(results[index]!, words));
+  assert.equal(s.read("a"), "x = 1\ny = 2\nx = 1\naaa\n");
+});
+
+scenario("edit inserts literally, and everywhere when told to", async (s) => {
+  s.write({ "a": "x\r\ny\nx" });
+  await s.calls([["edit", { path: "a", old: "x", new: "$&\\1$$", replace_all: true }]]);
+  assert.equal(s.read("a"), "$&\\1$$\r\ny\n$&\\1$$");
+});
+
+Deno.test("an edit keeps every byte around it, in any mix of line endings", () => {
+  const text = fc.string({ unit: fc.constantFrom("a", " ", "é", "\n", "\r\n", "\t") });
+  fc.assert(
+    fc.property(text, text, text, fc.boolean(), (before, inside, after, sentAsLf) => {
+      const old = `<${inside}>`;
+      const whole = before + old + after;
+      const spans = findAll(whole, sentAsLf ? old.replaceAll("\r\n", "\n") : old);
+      assert.deepEqual(spans.map(({ line }) => line), [before.split("\n").length]);
+      assert.equal(replaceSpans(whole, spans, "new").text, `${before}new${after}`);
+    }),
+    { seed: 2 },
+  );
+});
+
+Deno.test("clipped text stays within its bytes, whole in its characters, and keeps both ends", () => {
+  const piece = fc.string({ unit: fc.constantFrom("a", "\n", "日", "😀"), maxLength: 400, size: "max" });
+  fc.assert(
+    fc.property(fc.array(piece), fc.integer({ min: 200, max: 900 }), (pieces, limit) => {
+      const whole = `start${pieces.join("")}end`;
+      const streamed = ["start", ...pieces, "end"].reduce((kept, next) => kept.add(next), new HeadAndTail(limit))
+        .render(limit);
+      for (const clipped of [streamed, clip(whole, limit)]) {
+        assert.ok(
+          bytes(clipped) <= limit && clipped.isWellFormed() && clipped.startsWith("start") && clipped.endsWith("end"),
+        );
+        assert.equal(clipped === whole, bytes(whole) <= limit);
+      }
+    }),
+    { seed: 3 },
+  );
+});
