@@ -5,8 +5,13 @@ import type { EventData } from "../protocol/events.ts";
 import { printable, type Terminal } from "./terminal.ts";
 import { drawView } from "./views.ts";
 
-// Every yes-or-no starts on "No", so that an Enter typed ahead approves nothing.
 const ON_STDERR = { output: process.stderr };
+
+/** Starts on "No", so that an Enter typed ahead approves nothing. Undefined on Ctrl+C or Esc. */
+export async function askYesOrNo(message: string, signal?: AbortSignal): Promise<boolean | undefined> {
+  const answer = await confirm({ ...ON_STDERR, message: printable(message), initialValue: false, signal });
+  return isCancel(answer) ? undefined : answer;
+}
 
 export async function askApproval(
   terminal: Terminal,
@@ -23,9 +28,8 @@ export async function askApproval(
       : undefined;
     terminal.note(`  ${line}`, style);
   }
-  const message = printable(`${request.reason} Allow this ${request.tool} call?`);
-  const answer = await confirm({ ...ON_STDERR, message, initialValue: false, signal });
-  if (isCancel(answer)) return { type: "turn.cancel", data: {} };
+  const answer = await askYesOrNo(`${request.reason} Allow this ${request.tool} call?`, signal);
+  if (answer === undefined) return { type: "turn.cancel", data: {} };
   return { type: "permission.resolve", data: { id: request.id, decision: answer ? "allow" : "deny" } };
 }
 
@@ -38,14 +42,9 @@ export async function askQuestion(
   return { type: "question.answer", data: { id, answer: isCancel(answer) ? null : answer } };
 }
 
-export async function askTrust(terminal: Terminal, file: string, settings: string): Promise<boolean | undefined> {
+export function askTrust(terminal: Terminal, file: string, settings: string): Promise<boolean | undefined> {
   terminal.note(`${file} sets things that can run programs, allow calls or send your code elsewhere:\n${settings}`);
-  const answer = await confirm({
-    ...ON_STDERR,
-    message: "Use these settings, until they change?",
-    initialValue: false,
-  });
-  return isCancel(answer) ? undefined : answer;
+  return askYesOrNo("Use these settings, until they change?");
 }
 
 /** Undefined when the user leaves. */

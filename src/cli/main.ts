@@ -1,4 +1,4 @@
-import { captureEnvironment, wantsDebugOutput } from "../platform/environment.ts";
+import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import { parseArguments, UnknownFlag } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
@@ -7,8 +7,7 @@ import { Terminal } from "./terminal.ts";
 import { VERSION } from "./version.ts";
 
 /** Reads the arguments, loads the one front end that they ask for, and gives the exit code. */
-export async function main(argv: readonly string[]): Promise<number> {
-  const env = captureEnvironment();
+export async function main(argv: readonly string[], env: Environment): Promise<number> {
   const terminal = new Terminal(env);
   const report = (cause: unknown): number => {
     const { kind, message } = asKolkError(cause);

@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { AUTO, CHECKOUT, scenario } from "../support/scratch.ts";
+import { call } from "../support/scripted_model.ts";
+
+const RUNNERS = {
+  "npm start": ["npm", "--prefix", CHECKOUT, "start", "--"],
+  "deno task start": [Deno.execPath(), "task", "-q", "--config", join(CHECKOUT, "deno.json"), "start"],
+};
+const hasNpm = Deno.env.get("npm_execpath") !== undefined;
+
+for (const [name, runner] of Object.entries(RUNNERS).filter(([name]) => hasNpm || !name.startsWith("npm"))) {
+  scenario(`${name} works on the caller's directory and environment, and passes on answer and exit code`, async (s) => {
+    Object.assign(s.env, { KOLK_LOCAL_DIR: s.path("../local"), npm_config_update_notifier: "false" });
+    s.serve([call("bash", { command: "env > env.txt" }), undefined, call("bash", { command: "true" })], {
+      wire: "ollama",
+    });
+    const { code, stdout } = await s.spawn([...runner, ...AUTO, "-p", "two words"]).done;
+    assert.deepEqual([code, stdout, s.server.messages[1].content], [0, "Done.\n", "two words"]);
+    assert.doesNotMatch(s.read("env.txt")!, /^(INIT_CWD|npm_package_|npm_config_(local_)?prefix|npm_config_loglevel)/m);
+    assert.equal((await s.spawn([...runner, "-p", "Again"]).done).code, 4);
+  });
+}
+
+scenario("with no model, start says what to do and goes on into kolk; a slash command needs none", async (s) => {
+  // With neither Ollama nor conda to be had, the offer is the install step, and nothing is looked up.
+  Object.assign(s.env, { KOLK_LOCAL_DIR: s.path("../local"), PATH: s.path("empty") });
+  const start = [
+    Deno.execPath(),
+    "run",
+    "-Aq",
+    "--frozen",
+    "--config",
+    join(CHECKOUT, "deno.json"),
+    join(CHECKOUT, "scripts/start.ts"),
+  ];
+  const { code, stderr } = await s.spawn([...start, "-p", "Hi"]).done;
+  assert.equal(code, 1);
+  assert.match(stderr, /ollama\.com[^]*\nkolk: .*not Ollama/);
+  assert.deepEqual(await s.spawn([...start, "-p", "/jobs"]).done, {
+    code: 0,
+    stdout: "No background jobs.\n",
+    stderr: "",
+  });
+});
