@@ -1,7 +1,7 @@
 // kolk against real servers and a real model. KOLK_LIVE_MODEL=best takes the best model in place of the smallest.
 import assert from "node:assert/strict";
 import { setUp, startLlamaServer, startOllama } from "../../scripts/model/mod.ts";
-import type { SessionEvent } from "../../src/protocol/events.ts";
+import type { SessionEvent, TurnOutcome } from "../../src/protocol/events.ts";
 import { History } from "../../src/agent/history.ts";
 import { Store } from "../../src/store/store.ts";
 import { AUTO, KOLK, Scratch } from "../support/scratch.ts";
@@ -38,6 +38,11 @@ for (const [name, start] of Object.entries(WIRES)) {
   });
 }
 
+/** The smallest model may ramble up to the length limit. */
+function answered({ status, result, reason }: TurnOutcome): boolean {
+  return result !== "" && (status === "ok" || /length limit/.test(reason!));
+}
+
 async function steps(t: Deno.TestContext, s: Scratch, flags: string[]) {
   const run = async (prompt: string, ...args: string[]) => {
     const argv = [...KOLK, ...flags, ...args, "--timeout", "300", "--output-format", "stream-json", "-p", "-"];
@@ -51,14 +56,16 @@ async function steps(t: Deno.TestContext, s: Scratch, flags: string[]) {
 
   await t.step("streams an answer, and resumes its session", async () => {
     const first = await run("My favourite fruit is the mango. Describe it in two sentences.", "--mode", "chat");
-    assert.equal(first.code, 0, first.stderr);
+    assert.ok(answered(first.outcome), first.stderr);
     assert.ok(first.deltas.length > 1, "the answer came in one piece");
     assert.equal(first.deltas.join(""), first.outcome.result);
     assert.equal(first.usage[0]!.window, WINDOW);
 
     const second = await run("Which fruit did I name?", "-r");
-    assert.deepEqual([second.code, second.session], [0, first.session], second.stderr);
-    assert.match(second.outcome.result, /mango/i);
+    assert.ok(answered(second.outcome) && second.session === first.session, second.stderr);
+    // The server's own count shows that it read the first turn again. Only the best model also recalls it.
+    assert.ok(second.usage[0]!.input_tokens > first.usage[0]!.input_tokens + first.usage[0]!.output_tokens);
+    if (size === "best") assert.match(second.outcome.result, /mango/i);
   });
 
   await t.step("takes our tools and a tool result", async () => {
@@ -107,7 +114,7 @@ async function steps(t: Deno.TestContext, s: Scratch, flags: string[]) {
     ignore: size !== "best",
     async fn() {
       const { outcome, stderr } = await run(
-        "Create the file hello.txt with the content: Hello, world",
+        "Create a file hello.txt containing the text: Hello, world",
         ...AUTO,
         "-e",
         "low",
