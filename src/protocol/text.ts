@@ -15,9 +15,7 @@ export function formatSize(bytes: number): string {
 
 /** The length of the text in UTF-8, which follows its cost in tokens better than its characters do. */
 export function byteLength(text: string): number {
-  let bytes = text.length;
-  for (const [run] of text.matchAll(/[\u0080-\uffff]+/g)) bytes += new TextEncoder().encode(run).length - run.length;
-  return bytes;
+  return /[\u0080-\uffff]/.test(text) ? new TextEncoder().encode(text).length : text.length;
 }
 
 // deno-lint-ignore no-control-regex
