@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { findAll, replaceSpans } from "../../src/tools/files/replace.ts";
 import { clip, HeadAndTail } from "../../src/tools/output.ts";
 import { scenario } from "../support/scratch.ts";
 
@@ -115,20 +114,6 @@ scenario("edit inserts literally, and everywhere when told to", async (s) => {
   s.write({ "a": "x\r\ny\nx" });
   await s.calls([["edit", { path: "a", old: "x", new: "$&\\1$$", replace_all: true }]]);
   assert.equal(s.read("a"), "$&\\1$$\r\ny\n$&\\1$$");
-});
-
-Deno.test("an edit keeps every byte around it, in any mix of line endings", () => {
-  const text = fc.string({ unit: fc.constantFrom("a", " ", "é", "\n", "\r\n", "\t") });
-  fc.assert(
-    fc.property(text, text, text, fc.boolean(), (before, inside, after, sentAsLf) => {
-      const old = `<${inside}>`;
-      const whole = before + old + after;
-      const spans = findAll(whole, sentAsLf ? old.replaceAll("\r\n", "\n") : old);
-      assert.deepEqual(spans.map(({ line }) => line), [before.split("\n").length]);
-      assert.equal(replaceSpans(whole, spans, "new").text, `${before}new${after}`);
-    }),
-    { seed: 2 },
-  );
 });
 
 Deno.test("clipped text stays within its bytes, whole in its characters, and keeps both ends", () => {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { plural } from "../../protocol/text.ts";
+import { refusePlaceholder } from "../edits/placeholder.ts";
 import { usualEnding, withEnding } from "../files/line_endings.ts";
 import { rewriteFile } from "../files/text_file.ts";
 import { defineTool, nonEmpty } from "../tool.ts";
@@ -15,9 +16,10 @@ export const writeTool = defineTool({
     const real = locator.resolve(path);
     const shown = locator.show(real);
     const lines = plural(content ? content.replace(/\n$/, "").split("\n").length : 0, "line");
-    return rewriteFile(real, shown, (old) => ({
-      text: withEnding(content, usualEnding(old ?? "")),
-      report: `${old === undefined ? "Created" : "Replaced"} ${shown} (${lines}).`,
-    }));
+    return rewriteFile(real, shown, (old) => {
+      refusePlaceholder(old ?? "", content);
+      const report = `${old === undefined ? "Created" : "Replaced"} ${shown} (${lines}).`;
+      return { text: withEnding(content, usualEnding(old ?? "")), report };
+    });
   },
 });

@@ -1,0 +1,37 @@
+import { KolkError } from "../../protocol/errors.ts";
+import { plural } from "../../protocol/text.ts";
+import { findSplices } from "./match.ts";
+import { nearestLines } from "./nearest.ts";
+import { refusePlaceholder } from "./placeholder.ts";
+import { applySplices, lineAt } from "./splice.ts";
+
+const LINES_NAMED = 10;
+
+export interface Edit {
+  old: string;
+  new: string;
+  replace_all?: boolean;
+}
+
+/** Carries out one edit on a file's text, or throws what the model should do instead. */
+export function editText(text: string, edit: Edit, shown: string): { text: string; report: string } {
+  if (edit.old === edit.new) throw new KolkError("old and new are the same, so nothing changed. Put the changed text in new.");
+  const splices = findSplices(text, edit.old, edit.new);
+  const [first] = splices;
+  if (!first) {
+    const nearest = nearestLines(text, edit.old);
+    const advice = nearest ? `Copy it from the nearest lines, without their numbers:\n${nearest}` : "Read the file and copy the text from it.";
+    throw new KolkError(`old was not found in ${shown}, so nothing changed. ${advice}`);
+  }
+  if (splices.length > 1 && !edit.replace_all) {
+    const lines = [...new Set(splices.slice(0, LINES_NAMED).map(({ start }) => lineAt(text, start)))].join(", ");
+    throw new KolkError(
+      `old matches ${splices.length} places in ${shown} (lines ${lines}), so nothing changed. ` +
+        "Add the lines around it to make it unique, or set replace_all.",
+    );
+  }
+  refusePlaceholder(text.slice(first.start, first.end), first.text);
+  const edited = applySplices(text, splices);
+  const where = edited.count === 1 ? `at line ${lineAt(text, first.start)}` : `in ${plural(edited.count, "place")}`;
+  return { text: edited.text, report: `Edited ${shown} ${where}.` };
+}

@@ -1,0 +1,102 @@
+import { fold } from "./lookalike.ts";
+import { keepContext, linesOf, type Splice } from "./splice.ts";
+
+const TAB_WIDTH = 4;
+
+const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
+const widthOf = (indent: string): number => indent.replaceAll("\t", " ".repeat(TAB_WIDTH)).length;
+const hasText = (line: string): boolean => line.trim() !== "";
+
+/** The indentation that the file has, by the width that the model wrote for it. */
+type Depths = Map<number, string>;
+
+/** Matches whole lines at any indentation, blank lines aside, and shifts the new text to the file's. */
+export function matchReindented(text: string, old: string, replacement: string): Splice[] {
+  const [oldLines, newLines] = withoutBlankEdges(linesOf(old), linesOf(replacement));
+  const sought = oldLines.filter(hasText);
+  const keys = sought.map((line) => fold(line).trim());
+  const rows = Array.from(text.matchAll(/[^\n]+/g), ({ 0: whole, index }) => {
+    const line = whole.replace(/\r$/, "");
+    return { line, key: fold(line).trim(), start: index, end: index + line.length };
+  }).filter(({ key }) => key);
+  const fileStep = stepOf(rows.map(({ line }) => indentOf(line)));
+
+  return rows.flatMap(({ start }, first) => {
+    if (!keys.length || keys.some((key, offset) => rows[first + offset]?.key !== key)) return [];
+    const found = rows.slice(first, first + keys.length);
+    const shifted = shiftLines(sought, found.map(({ line }) => line), newLines, fileStep);
+    if (!shifted) return [];
+    const end = found.at(-1)?.end ?? start;
+    // With nothing in their place, the lines go with their line break.
+    if (!replacement) return { start, end: end + (/^\r?\n/.exec(text.slice(end, end + 2))?.[0].length ?? 0), text: "" };
+    const actual = linesOf(text.slice(start, end));
+    const aligned = actual.every((line, index) => hasText(line) === hasText(oldLines[index] ?? ""));
+    return { start, end, text: (aligned ? keepContext(actual, oldLines, newLines, shifted) : shifted).join("\n") };
+  });
+}
+
+/** The blank lines around `old` are not matched, so as many around the new text are not inserted. */
+function withoutBlankEdges(old: string[], wanted: string[]): [string[], string[]] {
+  const trim = (lines: string[], most: [number, number]): string[] => {
+    const [before, after] = blankEdges(lines);
+    return lines.slice(Math.min(before, most[0]), lines.length - Math.min(after, most[1]));
+  };
+  return [trim(old, [Infinity, Infinity]), trim(wanted, blankEdges(old))];
+}
+
+function blankEdges(lines: string[]): [number, number] {
+  const first = lines.findIndex(hasText);
+  return first < 0 ? [0, lines.length] : [first, lines.length - 1 - lines.findLastIndex(hasText)];
+}
+
+/** Undefined where the lines nest differently from the file's: in some languages that is other code. */
+function shiftLines(sent: string[], actual: string[], wanted: string[], fileStep: string | undefined): string[] | undefined {
+  const whole = pairDepths(sent, actual);
+  if (whole) return reindent(wanted, whole, fileStep);
+  // Copying often starts at the first word, so that only the first line has lost its indentation.
+  const rest = indentOf(sent[0] ?? "") ? undefined : pairDepths(sent.slice(1), actual.slice(1));
+  if (!rest) return undefined;
+  const [first = "", ...others] = wanted;
+  return [indentOf(actual[0] ?? "") + first.trimStart(), ...reindent(others, rest, fileStep)];
+}
+
+function pairDepths(sent: string[], actual: string[]): Depths | undefined {
+  const pairs = sent.map((line, index) => [widthOf(indentOf(line)), indentOf(actual[index] ?? "")] as const)
+    .sort(([a], [b]) => a - b);
+  const nestsAlike = pairs.every(([width, indent], index) => {
+    const [lastWidth, lastIndent] = pairs[index - 1] ?? [width, indent];
+    return Math.sign(width - lastWidth) === Math.sign(widthOf(indent) - widthOf(lastIndent));
+  });
+  return nestsAlike ? new Map(pairs) : undefined;
+}
+
+function reindent(lines: string[], depths: Depths, fileStep: string | undefined): string[] {
+  const known = [...depths.keys()];
+  const widths = [...new Set([...known, ...lines.filter(hasText).map((line) => widthOf(indentOf(line)))])].sort((a, b) => a - b);
+  const sentStep = widths.some((width, index) => width - (widths[index - 1] ?? NaN) === 2) ? 2 : TAB_WIDTH;
+  const step = fileStep ?? " ".repeat(sentStep);
+  return lines.map((line) => {
+    if (!hasText(line)) return "";
+    const width = widthOf(indentOf(line));
+    const anchor = known.findLast((depth) => depth <= width) ?? known[0] ?? 0;
+    const base = depths.get(anchor) ?? "";
+    const levels = Math.floor((width - anchor) / sentStep);
+    const indent = levels < 0
+      ? base.slice(0, Math.max(0, base.length + levels * step.length))
+      : base + step.repeat(levels) + " ".repeat((width - anchor) % sentStep);
+    return indent + line.slice(indentOf(line).length);
+  });
+}
+
+/** What the file most often adds for one more level. Undefined when nothing in it is indented. */
+function stepOf(indents: string[]): string | undefined {
+  const counts = new Map<string, number>();
+  indents.forEach((indent, index) => {
+    const before = indents[index - 1] ?? "";
+    const added = indent.startsWith(before) ? indent.slice(before.length) : "";
+    // One space is the inside of a block comment.
+    if (added && added !== " ") counts.set(added, (counts.get(added) ?? 0) + 1);
+  });
+  const [usual] = [...counts].sort(([a, timesA], [b, timesB]) => timesB - timesA || a.length - b.length)[0] ?? [];
+  return usual?.startsWith("\t") ? "\t" : usual;
+}

@@ -1,0 +1,42 @@
+import { KolkError } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { linesOf } from "./splice.ts";
+
+const CODE = "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
+const SAME = "(?:unchanged|the same|as before|as is|omitted|untouched|goes here|here)";
+const ELLIPSIS = /\.\.\.|…/;
+const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\(|\[|\.\.\.|…)/;
+
+/** Words that stand for left-out code by themselves. */
+const STANDS_FOR_CODE = new RegExp(
+  [
+    `^(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ )?${CODE}(?:$|.*${SAME}$)|(?:\\w+ )?${SAME}$)`,
+    `^(?:keep |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ )?${CODE}(?: (?:\\w+ ){0,2}${SAME})?$`,
+    `^(?:everything else |\\w+ )?(?:is |are |stays? |remains? )?(?:unchanged|same as before|omitted for brevity)$`,
+  ].join("|"),
+);
+/** Words that do so beside an ellipsis. */
+const HINTS_AT_CODE = /\b(?:rest|remainder|remaining|existing|unchanged|omitted|truncated|snip|same|previous|other)\b|^$/;
+
+/** Refuses new text in which a remark such as "rest unchanged" would take the place of real lines. */
+export function refusePlaceholder(old: string, replacement: string): void {
+  const had = new Set(linesOf(old).map((line) => line.trim()));
+  const has = new Set(linesOf(replacement).map((line) => line.trim()));
+  const added = [...has].filter((line) => !had.has(line));
+  const placeholder = added.find(isPlaceholder);
+  const lost = [...had].filter((line) => line && !has.has(line)).length;
+  // A rewrite that brings as many real lines as it drops has left nothing out.
+  if (placeholder === undefined || lost <= added.filter((line) => line && !isPlaceholder(line)).length) return;
+  throw new KolkError(
+    `Nothing changed: "${oneLine(placeholder, 60)}" would replace real lines, because text is written just as it is sent. ` +
+      "Use edit on only the lines that change, or send every line.",
+  );
+}
+
+function isPlaceholder(line: string): boolean {
+  // A bare `...` is code in Python, and ends a document in YAML.
+  if (line.length > 120 || !COMMENT.test(line) || line === "...") return false;
+  const words = line.toLowerCase().match(/[a-z]+/g)?.join(" ") ?? "";
+  const spreadsValue = /^[([]?\.\.\.\w+[\])};,]*$/.test(line) && !/^\.\.\.(unchanged|omitted)/i.test(line);
+  return !spreadsValue && (STANDS_FOR_CODE.test(words) || (ELLIPSIS.test(line) && HINTS_AT_CODE.test(words)));
+}
