@@ -1,18 +1,40 @@
 import type { Sleep } from "../platform/time.ts";
+import type { Effort } from "../protocol/choices.ts";
 import type { Preamble } from "../protocol/messages.ts";
-import type { Model, Reply } from "../providers/model.ts";
+import { KolkError } from "../protocol/errors.ts";
+import type { Model, OnDelta, Reply } from "../providers/model.ts";
 import { withRetries } from "../providers/retry.ts";
+import { HoldBack } from "../tools/calls/hold_back.ts";
+import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { Turn } from "./runner.ts";
+import { repeatsItself, thinkingLimit } from "./stalls.ts";
 
 export interface Asking {
   model: Model;
   preamble: Preamble;
+  isTool(name: string): boolean;
   iteration: number;
   sleep: Sleep;
+  /** In place of the turn's, for this request. */
+  effort?: Effort;
+  schema?: Record<string, unknown>;
 }
 
+/** A reply whose calls include those that it wrote as text. */
+export type Heard = Reply & { unclear: boolean };
+
+/** Thrown into a reply's stream to end it. */
+export class Runaway extends KolkError {
+  constructor(readonly stall: "repetition" | "thinking") {
+    super(stall);
+  }
+}
+
+/** Looking for repetition costs little when it is done once in this many characters. */
+const WATCH_EVERY = 250;
+
 /** Gets one whole reply, streaming it as events. Nothing of a reply that broke off is kept. */
-export function askModel(turn: Turn, asking: Asking): Promise<Reply> {
+export function askModel(turn: Turn, asking: Asking): Promise<Heard> {
   const { emit, log, signal } = turn;
   return withRetries(() => attempt(turn, asking), {
     signal,
@@ -25,35 +47,63 @@ export function askModel(turn: Turn, asking: Asking): Promise<Reply> {
   });
 }
 
-async function attempt(turn: Turn, { model, preamble, iteration }: Asking): Promise<Reply> {
-  const { emit, log, signal, history, effort } = turn;
+async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
+  const { emit, signal, history } = turn;
+  const { model, preamble, schema, effort = turn.effort } = asking;
   const started = performance.now();
-  const streamed = { text: "", reasoning: "" };
+  const held = preamble.tools.length ? new HoldBack() : undefined;
+  const shown = { text: "", reasoning: "" };
+  const show: OnDelta = (kind, text) => {
+    shown[kind] += text;
+    if (text) emit(kind === "text" ? "message.delta" : "reasoning.delta", { text });
+  };
+  let unwatched = 0;
+  const hear: OnDelta = (kind, text) => {
+    show(kind, kind === "text" && held ? held.add(text) : text);
+    if ((unwatched += text.length) < WATCH_EVERY) return;
+    unwatched = 0;
+    if (repeatsItself(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
+    if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
+  };
   try {
-    const reply = await model.chat({ ...preamble, messages: history.messages, effort }, (kind, text) => {
-      streamed[kind] += text;
-      emit(kind === "text" ? "message.delta" : "reasoning.delta", { text });
-    }, signal);
-    const durationMs = Math.round(performance.now() - started);
-    emit("usage.reported", { ...reply.usage, model: model.name, window: model.window, duration_ms: durationMs });
-    log("llm_call", {
-      iteration,
-      model: model.name,
-      pass: "main",
-      durationMs,
-      promptTokens: reply.usage.input_tokens,
-      completionTokens: reply.usage.output_tokens,
-      toolCallCount: reply.calls.length,
-    });
-    return reply;
+    const reply = await model.chat({ ...preamble, messages: history.messages, effort, schema }, hear, signal);
+    // Native calls come first. Beside them, the same calls as text are only taken off the screen.
+    const written = held && /[<[{(]/.test(reply.text) ? findTextCalls(reply.text, asking.isTool) : undefined;
+    const heard = {
+      ...reply,
+      unclear: false,
+      ...written,
+      calls: reply.calls.length ? reply.calls : written?.calls ?? [],
+    };
+    if (held) show("text", held.release(heard.text));
+    report(turn, asking, heard, Math.round(performance.now() - started));
+    return heard;
   } catch (error) {
-    if (signal.aborted && streamed.text.trim()) {
+    if (signal.aborted && shown.text.trim()) {
       // The user has read this much, and may refer to it.
-      history.append(turn.id, { role: "assistant", text: streamed.text, calls: [], model: model.name });
-      emit("message.completed", { text: streamed.text, calls: 0 });
-    } else if (streamed.text || streamed.reasoning) {
+      history.append(turn.id, { role: "assistant", text: shown.text, calls: [], model: model.name });
+      emit("message.completed", { text: shown.text, calls: 0 });
+    } else if ((shown.text || shown.reasoning) && !(error instanceof Runaway)) {
       emit("message.discarded", { reason: signal.aborted ? "interrupted" : "the reply broke off" });
     }
     throw error;
   }
+}
+
+function report(
+  { emit, log }: Turn,
+  { model, iteration, schema }: Asking,
+  { usage, calls }: Reply,
+  durationMs: number,
+): void {
+  emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
+  log("llm_call", {
+    iteration,
+    model: model.name,
+    pass: schema ? "correction" : "main",
+    durationMs,
+    promptTokens: usage.input_tokens,
+    completionTokens: usage.output_tokens,
+    toolCallCount: calls.length,
+  });
 }

@@ -1,18 +1,17 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Sleep } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
-import type { Preamble } from "../protocol/messages.ts";
+import type { Preamble, ToolSpec } from "../protocol/messages.ts";
 import { plural } from "../protocol/text.ts";
-import { ProviderError } from "../providers/errors.ts";
 import type { Model, Reply } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import { outputLimit } from "../tools/output.ts";
 import type { Pipeline } from "../tools/pipeline/pipeline.ts";
-import { repairCalls, type RepairedCall } from "../tools/pipeline/repair.ts";
+import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
-import { askModel } from "./ask_model.ts";
 import { resultWithoutRun } from "./history.ts";
 import { LoopGuard } from "./loop_guard.ts";
+import { Recovery } from "./recovery.ts";
 import type { Turn, TurnEnd } from "./runner.ts";
 
 export interface LoopParts {
@@ -30,7 +29,7 @@ const SAME_AGAIN = "\n[The same call gave the same result before. Do something d
 
 /** One turn of kolk's own: ask the model and run its calls, until it answers or something stops it. */
 export class Loop {
-  iterations = 0;
+  readonly #recovery: Recovery;
   readonly #guard = new LoopGuard();
   readonly #unapproved: string[] = [];
   #rounds = 0;
@@ -38,13 +37,21 @@ export class Loop {
 
   constructor(private readonly turn: Turn, private readonly parts: LoopParts) {
     this.#roundsAllowed = parts.roundLimit;
+    this.#recovery = new Recovery(turn, { ...parts, isTool: (name) => parts.pipeline.isTool(name) });
+  }
+
+  get iterations(): number {
+    return this.#recovery.iterations;
   }
 
   async run(): Promise<LoopEnd> {
     const { turn } = this;
+    let misshapen: ToolSpec | undefined;
     while (true) {
-      const reply = await this.#ask();
+      const reply = await this.#recovery.nextReply(misshapen);
       const calls = this.#record(reply);
+      // A schema allows nothing but the call, so it is never imposed twice running.
+      misshapen = misshapen ? undefined : calls.at(-1)?.misshapen;
       const stop = calls.length ? await this.#runRound(calls) : undefined;
       if (stop) return { status: "stopped", result: "", ...stop };
       const steering = turn.takeSteering();
@@ -53,21 +60,11 @@ export class Loop {
     }
   }
 
-  /** An empty reply gets one more try. */
-  async #ask(): Promise<Reply> {
-    const ask = (): Promise<Reply> => askModel(this.turn, { ...this.parts, iteration: ++this.iterations });
-    const reply = await ask();
-    if (reply.text.trim() || reply.calls.length || reply.cutOff) return reply;
-    this.turn.log("retry", { iteration: this.iterations, kind: "empty" });
-    this.turn.emit("message.discarded", { reason: "the reply was empty" });
-    return ask();
-  }
-
   #record(reply: Reply): RepairedCall[] {
     const { id, history, emit } = this.turn;
-    const { model, preamble } = this.parts;
+    const { model, preamble, pipeline } = this.parts;
     const { text, reasoning } = reply;
-    const calls = preamble.tools.length ? repairCalls(reply, (call) => history.hasCall(call)) : [];
+    const calls = preamble.tools.length ? pipeline.repair(reply, (call) => history.hasCall(call)) : [];
     if (reply.calls.length > calls.length) {
       emit("warning", {
         message: "The model tried to call a tool, but chat mode runs none. Use --mode code for that.",
@@ -159,13 +156,6 @@ export class Loop {
       const reason =
         "The answer was cut off at the model's length limit. Ask for the rest with 'kolk -r', or enlarge the window.";
       return { status: "stopped", result, reason, why: "limit" };
-    }
-    if (!result && !calls.length) {
-      const silence = `${this.parts.model.name} gave an empty reply twice.`;
-      if (!this.#rounds) {
-        throw new ProviderError("rejected", `${silence} Check the server's log, or use another model.`);
-      }
-      this.turn.emit("warning", { message: `${silence} Check for yourself whether the task is done.` });
     }
     if (!result && calls.length) throw new KolkError("The model gave no answer without tools. Use --mode code.");
     if (!this.#unapproved.length) return { status: "ok", result, why: "done" };

@@ -1,7 +1,6 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { sleep } from "../platform/time.ts";
 import type { Mode } from "../protocol/choices.ts";
-import { KolkError } from "../protocol/errors.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
@@ -53,11 +52,6 @@ export class LoopRunner implements TurnRunner {
 
   #loopFor(turn: Turn, model: Model): Loop {
     const preamble = this.parts.preamble(turn.mode);
-    if (preamble.tools.length && !model.supportsTools) {
-      throw new KolkError(
-        `${model.name} cannot use tools. Name one that can with -m ('ollama pull qwen3:8b' gets one), or use --mode chat.`,
-      );
-    }
     const roundLimit = this.parts.maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds;
     return new Loop(turn, { model, preamble, pipeline: this.parts.pipeline, roundLimit, sleep });
   }

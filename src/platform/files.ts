@@ -12,6 +12,15 @@ export function statIfThere(path: string): Deno.FileInfo | undefined {
   }
 }
 
+/** False only where it is sure that nothing is there. */
+export function mayExist(path: string): boolean {
+  try {
+    return statIfThere(path) !== undefined;
+  } catch {
+    return true;
+  }
+}
+
 export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length;) written += target.writeSync(bytes.subarray(written));
 }

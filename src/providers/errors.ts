@@ -10,6 +10,8 @@ export type Fault =
   /** The account is out of credit or quota; waiting a moment will not help. */
   | "quota"
   | "overflow"
+  /** The model, or the way that its server was started, takes no tools. */
+  | "no_tools"
   | "rejected";
 
 export class ProviderError extends KolkError {
@@ -29,13 +31,9 @@ export interface Failure {
 const OVERFLOW =
   /maximum context length|exceeds? the available context size|exceed_context_size|(greater|longer) than the context length|context size has been exceeded|context_length_exceeded|exceeds the context (window|length)|prompt is too long/i;
 
+const NO_TOOLS = /does not support tools|support tool use|enable-auto-tool-choice|--jinja/i;
+
 const ADVICE: readonly [RegExp, string][] = [
-  [
-    /enable-auto-tool-choice/,
-    "Restart vLLM with --enable-auto-tool-choice and --tool-call-parser, or use --mode chat.",
-  ],
-  [/--jinja/, "Restart llama-server with --jinja, or use --mode chat."],
-  [/does not support tools|support tool use/i, "Name a model that can use tools with -m, or use --mode chat."],
   [/signin_url/, "This model runs in Ollama's cloud. Run 'ollama signin', or name a local model with -m."],
   [/cloud.*disabled/i, "Name a local model with -m."],
   [/model.*(not found|does not exist)/i, "Check the name given with -m; in Ollama, 'ollama pull' installs a model."],
@@ -54,6 +52,7 @@ export function classify({ server, status, body, retryAfter }: Failure, now: num
   const error = (fault: Fault, remedy: string): ProviderError =>
     new ProviderError(fault, `${server} answered ${status ?? "with an error"}: ${said}. ${advice ?? remedy}`, wait);
 
+  if (NO_TOOLS.test(whole)) return error("no_tools", "Name another model with -m.");
   if (/insufficient_quota/.test(whole) || (code === 402 && wait === undefined)) {
     return error("quota", "Add credit there, or use another model.");
   }

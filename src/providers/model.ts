@@ -6,6 +6,8 @@ import type { Message, Preamble } from "../protocol/messages.ts";
 export interface ChatRequest extends Preamble {
   messages: readonly Message[];
   effort: Effort;
+  /** A JSON Schema for the whole reply, where the server can enforce one. */
+  schema?: Record<string, unknown>;
 }
 
 export type OnDelta = (kind: "text" | "reasoning", text: string) => void;
@@ -15,6 +17,8 @@ export interface RawCall {
   id?: string;
   name: string;
   args: unknown;
+  /** Set where it is known already that the arguments cannot be read. */
+  flaw?: "cut" | "malformed";
 }
 
 export interface Reply {
@@ -31,7 +35,6 @@ export interface Model {
   readonly name: string;
   /** The tokens that prompt and reply may have together. */
   readonly window: number;
-  readonly supportsTools: boolean;
   /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */
   chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }

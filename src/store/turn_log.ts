@@ -17,7 +17,10 @@ export interface LogFields {
     /** The rule that decided. */
     via: string;
   };
-  retry: { iteration: number; kind: "stream" | "empty" };
+  retry: {
+    iteration: number;
+    kind: "stream" | "empty" | "intent-nudge" | "tool-correction" | "repetition" | "thinking";
+  };
   loop_end: {
     iterations: number;
     reason: "done" | "max_iterations" | "loop_guard" | "limit" | "aborted" | "error";

@@ -57,9 +57,10 @@ export function defineTool<Args>(definition: {
   prepare(args: Args, locator: Locator): PreparedCall;
 }): Tool {
   const { name, description, parameters } = definition;
+  let spec: ToolSpec | undefined;
   return {
     name,
-    spec: () => ({ name, description, parameters: toSchema(parameters) }),
+    spec: () => spec ??= { name, description, parameters: toSchema(parameters) },
     prepare(args, locator): Validated<PreparedCall> {
       const checked = validate(parameters, args);
       return checked.problem === undefined ? { value: definition.prepare(checked.value, locator) } : checked;

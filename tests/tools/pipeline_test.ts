@@ -5,7 +5,6 @@ import { writeTool } from "../../src/tools/builtin/write.ts";
 import { locatorFor } from "../../src/tools/locator.ts";
 import { liveOutput } from "../../src/tools/pipeline/live_output.ts";
 import { Pipeline, type PipelineParts } from "../../src/tools/pipeline/pipeline.ts";
-import { repairCalls } from "../../src/tools/pipeline/repair.ts";
 import { Toolbox } from "../../src/tools/toolbox.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
@@ -30,7 +29,7 @@ async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): 
     scrub: (text) => text,
     ...parts,
   });
-  const [repaired] = repairCalls({ calls: [{ name: "write", args }], cutOff: false }, () => false);
+  const [repaired] = pipeline.repair({ calls: [{ name: "write", args }], cutOff: false }, () => false);
   const setting = {
     iteration: 1,
     outputLimit: 999,

@@ -30,7 +30,6 @@ export class OllamaModel implements Model {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly profile: OllamaProfile,
-    readonly supportsTools: boolean,
     /** Whether the server is new enough to honour `truncate: false`. */
     private readonly refusesOverflow: boolean,
   ) {

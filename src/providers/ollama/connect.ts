@@ -1,5 +1,6 @@
 import { KolkError } from "../../protocol/errors.ts";
 import type { ModelWindows } from "../../store/model_windows.ts";
+import { AccommodatingModel } from "../accommodating_model.ts";
 import { isLoopback } from "../address.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model, ModelWish } from "../model.ts";
@@ -38,12 +39,12 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
     : /gpt-?oss/i.test(facts.architecture + name)
     ? "levels"
     : "switch";
-  return new OllamaModel(
+  const model = new OllamaModel(
     server.endpoint,
     { name, window: Math.min(wanted, facts.trainedWindow ?? wanted), thinking, options },
-    facts.capabilities.includes("tools"),
     refusesOverflow(server.version),
   );
+  return new AccommodatingModel(model, facts.capabilities.includes("tools"));
 }
 
 async function findNamed({ endpoint, installed }: OllamaServer, name: string, signal: AbortSignal): Promise<Found> {

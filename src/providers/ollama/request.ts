@@ -13,13 +13,17 @@ export interface OllamaProfile {
   options: ModelOptions;
 }
 
-export function ollamaRequest({ system, tools, messages, effort }: ChatRequest, profile: OllamaProfile): object {
+export function ollamaRequest(
+  { system, tools, messages, effort, schema }: ChatRequest,
+  profile: OllamaProfile,
+): object {
   return {
     model: profile.name,
     stream: true,
     // Left on, these make Ollama drop the oldest messages, the task first, and still answer 200.
     truncate: false,
     shift: false,
+    format: schema,
     think: thinkLevel(profile, effort),
     options: {
       num_ctx: profile.window,

@@ -11,8 +11,6 @@ const NEARLY_FULL = 0.7;
 export class OpenAiModel implements Model {
   readonly name: string;
   readonly window: number;
-  /** This wire has no way to ask; a server that cannot says so when it gets tools. */
-  readonly supportsTools = true;
   #askForUsage = true;
 
   constructor(private readonly endpoint: Endpoint, private readonly profile: OpenAiProfile) {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { usageError } from "../../protocol/errors.ts";
+import { AccommodatingModel } from "../accommodating_model.ts";
 import { isLoopback, serverRoot } from "../address.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model, ModelWish } from "../model.ts";
@@ -29,7 +30,8 @@ export async function connectOpenAi(
   const row = served.find(({ id }) => id === name);
   const window = options.num_ctx ?? row?.max_model_len ?? await activeWindow(endpoint, name, signal) ??
     row?.context_length ?? ASSUMED_WINDOW[isLoopback(endpoint.url) ? "local" : "remote"];
-  return new OpenAiModel(endpoint, { name, window, options });
+  // This wire has no way to ask about tools; a server that takes none says so when it gets them.
+  return new AccommodatingModel(new OpenAiModel(endpoint, { name, window, options }), true);
 }
 
 /** Among the many models of a remote service any pick could cost money, so there the user must choose. */

@@ -9,7 +9,7 @@ export interface OpenAiProfile {
 }
 
 export function openAiRequest(
-  { system, tools, messages }: ChatRequest,
+  { system, tools, messages, schema }: ChatRequest,
   profile: OpenAiProfile,
   askForUsage: boolean,
 ): object {
@@ -18,6 +18,7 @@ export function openAiRequest(
     model: profile.name,
     stream: true,
     stream_options: askForUsage ? { include_usage: true } : undefined,
+    response_format: schema && { type: "json_schema", json_schema: { name: "call", schema } },
     temperature,
     // This wire does not say which models think, and strict servers refuse these fields. So they are sent only when set.
     reasoning_effort: typeof thinking === "string" ? thinking : undefined,

@@ -15,12 +15,16 @@ export interface Edit {
 
 /** Carries out one edit on a file's text, or throws what the model should do instead. */
 export function editText(text: string, edit: Edit, shown: string): { text: string; report: string } {
-  if (edit.old === edit.new) throw new KolkError("old and new are the same, so nothing changed. Put the changed text in new.");
+  if (edit.old === edit.new) {
+    throw new KolkError("old and new are the same, so nothing changed. Put the changed text in new.");
+  }
   const splices = findSplices(text, edit.old, edit.new);
   const [first] = splices;
   if (!first) {
     const nearest = nearestLines(text, edit.old);
-    const advice = nearest ? `Copy it from the nearest lines, without their numbers:\n${nearest}` : "Read the file and copy the text from it.";
+    const advice = nearest
+      ? `Copy it from the nearest lines, without their numbers:\n${nearest}`
+      : "Read the file and copy the text from it.";
     throw new KolkError(`old was not found in ${shown}, so nothing changed. ${advice}`);
   }
   if (splices.length > 1 && !edit.replace_all) {

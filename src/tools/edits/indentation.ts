@@ -50,7 +50,12 @@ function blankEdges(lines: string[]): [number, number] {
 }
 
 /** Undefined where the lines nest differently from the file's: in some languages that is other code. */
-function shiftLines(sent: string[], actual: string[], wanted: string[], fileStep: string | undefined): string[] | undefined {
+function shiftLines(
+  sent: string[],
+  actual: string[],
+  wanted: string[],
+  fileStep: string | undefined,
+): string[] | undefined {
   const whole = pairDepths(sent, actual);
   if (whole) return reindent(wanted, whole, fileStep);
   // Copying often starts at the first word, so that only the first line has lost its indentation.
@@ -72,7 +77,10 @@ function pairDepths(sent: string[], actual: string[]): Depths | undefined {
 
 function reindent(lines: string[], depths: Depths, fileStep: string | undefined): string[] {
   const known = [...depths.keys()];
-  const widths = [...new Set([...known, ...lines.filter(hasText).map((line) => widthOf(indentOf(line)))])].sort((a, b) => a - b);
+  const widths = [...new Set([...known, ...lines.filter(hasText).map((line) => widthOf(indentOf(line)))])].sort((
+    a,
+    b,
+  ) => a - b);
   const sentStep = widths.some((width, index) => width - (widths[index - 1] ?? NaN) === 2) ? 2 : TAB_WIDTH;
   const step = fileStep ?? " ".repeat(sentStep);
   return lines.map((line) => {

@@ -21,11 +21,16 @@ export function matchLookalike(text: string, old: string, replacement: string): 
   return occurrences(folded, needle).flatMap((at) => {
     const after = at + needle.length;
     const next = folded[after] ?? "\n";
-    const splitsCharacter = origins[at] === origins[at - 1] || origins[after] === origins[after - 1] || /\p{M}/u.test(next);
+    const splitsCharacter = origins[at] === origins[at - 1] || origins[after] === origins[after - 1] ||
+      /\p{M}/u.test(next);
     if (splitsCharacter || (endsLine && next !== "\n")) return [];
     const start = origins[at] ?? 0;
     const end = endOfCharacter(text, origins[after - 1] ?? 0);
-    return { start, end, text: keepContext(linesOf(text.slice(start, end)), linesOf(old), linesOf(replacement)).join("\n") };
+    return {
+      start,
+      end,
+      text: keepContext(linesOf(text.slice(start, end)), linesOf(old), linesOf(replacement)).join("\n"),
+    };
   });
 }
 

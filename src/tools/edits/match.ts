@@ -12,7 +12,11 @@ const LINE_NUMBER = /^ *(\d+)(?:\t|→| ?\| ?|: ?|$)/;
 export function findSplices(text: string, old: string, replacement: string): Splice[] {
   const asSent = firstMatch(text, old, replacement);
   if (asSent.length || !hasLineNumbers(old)) return asSent;
-  return firstMatch(text, withoutLineNumbers(old), startsNumbered(replacement, old) ? withoutLineNumbers(replacement) : replacement);
+  return firstMatch(
+    text,
+    withoutLineNumbers(old),
+    startsNumbered(replacement, old) ? withoutLineNumbers(replacement) : replacement,
+  );
 }
 
 function firstMatch(text: string, old: string, replacement: string): Splice[] {
@@ -22,7 +26,9 @@ function firstMatch(text: string, old: string, replacement: string): Splice[] {
     if (!only) continue;
     // Too little indentation still matches exactly, but further new lines would land at the wrong depth.
     const tooShallow = !another && /^[ \t]/.test(old) && /\n./.test(replacement) && insideIndentation(text, only.start);
-    const shifted = tooShallow ? matchReindented(text, old, replacement).filter(({ start, end }) => start <= only.start && only.start < end) : [];
+    const shifted = tooShallow
+      ? matchReindented(text, old, replacement).filter(({ start, end }) => start <= only.start && only.start < end)
+      : [];
     return shifted.length ? shifted : splices;
   }
   return [];

@@ -16,13 +16,18 @@ export function nearestLines(text: string, old: string): string | undefined {
   shared.forEach((words, first) => {
     if (!words.length) return;
     // A word that is all over the file says little about the place.
-    const score = [...new Set(shared.slice(first, first + span).flat())].reduce((sum, word) => sum + 1 / (spread.get(word) ?? 1), 0);
+    const score = [...new Set(shared.slice(first, first + span).flat())].reduce(
+      (sum, word) => sum + 1 / (spread.get(word) ?? 1),
+      0,
+    );
     if (score > best.score) best = { first, score };
   });
   if (!best.score) return undefined;
   const from = Math.max(0, best.first - 1);
   return lines.slice(from, best.first + span + 1)
-    .map((line, index) => `${from + index + 1}\t${line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line}`)
+    .map((line, index) =>
+      `${from + index + 1}\t${line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line}`
+    )
     .join("\n");
 }
 

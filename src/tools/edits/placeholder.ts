@@ -2,7 +2,8 @@ import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { linesOf } from "./splice.ts";
 
-const CODE = "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
+const CODE =
+  "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
 const SAME = "(?:unchanged|the same|as before|as is|omitted|untouched|goes here|here)";
 const ELLIPSIS = /\.\.\.|…/;
 const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\(|\[|\.\.\.|…)/;
@@ -16,7 +17,8 @@ const STANDS_FOR_CODE = new RegExp(
   ].join("|"),
 );
 /** Words that do so beside an ellipsis. */
-const HINTS_AT_CODE = /\b(?:rest|remainder|remaining|existing|unchanged|omitted|truncated|snip|same|previous|other)\b|^$/;
+const HINTS_AT_CODE =
+  /\b(?:rest|remainder|remaining|existing|unchanged|omitted|truncated|snip|same|previous|other)\b|^$/;
 
 /** Refuses new text in which a remark such as "rest unchanged" would take the place of real lines. */
 export function refusePlaceholder(old: string, replacement: string): void {
@@ -28,7 +30,9 @@ export function refusePlaceholder(old: string, replacement: string): void {
   // A rewrite that brings as many real lines as it drops has left nothing out.
   if (placeholder === undefined || lost <= added.filter((line) => line && !isPlaceholder(line)).length) return;
   throw new KolkError(
-    `Nothing changed: "${oneLine(placeholder, 60)}" would replace real lines, because text is written just as it is sent. ` +
+    `Nothing changed: "${
+      oneLine(placeholder, 60)
+    }" would replace real lines, because text is written just as it is sent. ` +
       "Use edit on only the lines that change, or send every line.",
   );
 }

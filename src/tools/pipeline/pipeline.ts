@@ -1,17 +1,21 @@
 import { relative } from "node:path";
+import { mayExist } from "../../platform/files.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Emit, EventData } from "../../protocol/events.ts";
 import type { Arguments, ToolMessage } from "../../protocol/messages.ts";
 import type { Person } from "../../protocol/person.ts";
+import type { Reply } from "../../providers/model.ts";
 import type { Policy } from "../../safety/policy.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
+import { meantPath } from "../calls/invented_path.ts";
+import { isEditor, toolNamed } from "../calls/names.ts";
 import { clip } from "../output.ts";
 import type { Locator, PreparedCall, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 import { Gate, Refusal } from "./gate.ts";
 import { liveOutput } from "./live_output.ts";
-import type { RepairedCall } from "./repair.ts";
+import { repairCalls, type RepairedCall } from "./repair.ts";
 import { summarise } from "./summary.ts";
 
 type Call = { id: string; name: string; args: Arguments };
@@ -56,11 +60,22 @@ export interface CallResult {
 type Ending = ToolOutput & { status: EventData<"tool.finished">["status"]; neededApproval?: boolean };
 
 /**
- * The one path of every tool call, after repair:
- * validate → hook → floor → rules and tier → quota → run → hook → scrub → record.
+ * The one path of every tool call:
+ * repair → validate → hook → floor → rules and tier → quota → run → hook → scrub → record.
  */
 export class Pipeline {
   constructor(private readonly parts: PipelineParts) {}
+
+  /** Whether a model could mean one of the tools by this name. */
+  isTool(name: string): boolean {
+    return isEditor(name) || toolNamed(name, this.parts.toolbox.names) !== undefined;
+  }
+
+  /** A step of its own, because the history gets the clean calls before any of them runs. */
+  repair(reply: Pick<Reply, "calls" | "cutOff">, isTaken: (id: string) => boolean): RepairedCall[] {
+    const { toolbox, locator } = this.parts;
+    return repairCalls(reply, { toolbox, isTaken, meantPath: (path) => meantPath(path, locator.workspace, mayExist) });
+  }
 
   /** Never throws: whatever goes wrong is the call's result. */
   async run({ stored, name, args, problem }: RepairedCall, setting: CallSetting): Promise<CallResult> {

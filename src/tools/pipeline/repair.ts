@@ -1,54 +1,87 @@
 import { randomId } from "../../protocol/ids.ts";
-import type { Arguments, ToolCall } from "../../protocol/messages.ts";
-import { isRecord, parseJson } from "../../protocol/validate.ts";
-import type { Reply } from "../../providers/model.ts";
+import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
+import { isRecord } from "../../protocol/validate.ts";
+import type { RawCall, Reply } from "../../providers/model.ts";
+import { decodeArguments, fitArguments } from "../calls/arguments.ts";
+import { bareName, isEditor, toolNamed } from "../calls/names.ts";
+import type { Toolbox } from "../toolbox.ts";
 
 export interface RepairedCall {
-  /** The call for the history. It is always well formed, or a strict server would refuse the session for good. */
+  /** The clean call, for the history: the model copies what it sees there, and a strict server refuses anything else. */
   stored: ToolCall;
   /** What is to run: the same, or the call inside a `use`. */
   name: string;
   args: Arguments;
   /** Why it cannot run at all. */
   problem?: string;
+  /** The tool is known but its arguments are not readable or not all there, which a schema can prevent. */
+  misshapen?: ToolSpec;
 }
 
-const ALIASES = new Map([["exec", "bash"]]);
+export interface RepairParts {
+  toolbox: Toolbox;
+  /** Whether the history has a call with this id. */
+  isTaken(id: string): boolean;
+  /** The project's file that a made-up absolute path means. */
+  meantPath(path: string): string | undefined;
+}
+
+type Mended = Omit<RepairedCall, "stored">;
+
 /** Mistral's templates take ids of exactly this length. */
 const ID_LENGTH = 9;
 
-const CUT_OFF = "The reply hit the length limit inside this call, so it was not run. Send it again in smaller pieces.";
-const NOT_JSON = "The arguments are not one whole JSON object, so the call was not run. Send it again as valid JSON.";
+const PROBLEMS = {
+  cut: "The call was cut off before its end, so it was not run. Send it again, in smaller pieces if it is long.",
+  malformed: "The arguments are not one JSON object, so the call was not run. Send it again as valid JSON.",
+};
 
-/** The first step of the pipeline. `isTaken` says which ids the history has already. */
-export function repairCalls(
-  { calls, cutOff }: Pick<Reply, "calls" | "cutOff">,
-  isTaken: (id: string) => boolean,
-): RepairedCall[] {
+/** The first step of the pipeline: makes each call what a person would take it for, or says why it cannot run. */
+export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, parts: RepairParts): RepairedCall[] {
   const used = new Set<string>();
-  return calls.map((raw, index) => {
-    const id = raw.id && !used.has(raw.id) && !isTaken(raw.id) ? raw.id : randomId(ID_LENGTH);
+  const idFor = (wanted: string | undefined): string => {
+    const id = wanted && !used.has(wanted) && !parts.isTaken(wanted) ? wanted : randomId(ID_LENGTH);
     used.add(id);
-    const args = readArguments(raw.args);
-    const stored = { id, name: readName(raw.name), args: args ?? {} };
-    const problem = cutOff && index === calls.length - 1 ? CUT_OFF : args ? undefined : NOT_JSON;
-    return { stored, ...unwrapUse(stored), problem };
+    return id;
+  };
+  return calls
+    .map((raw, index): RawCall => cutOff && index === calls.length - 1 ? { ...raw, flaw: "cut" } : raw)
+    .flatMap((raw) =>
+      mend(raw, parts).map((mended) => {
+        const { name, args } = mended;
+        const inner = name === "use" && !mended.problem && typeof args.name === "string" && args.args !== undefined
+          ? mend({ name: args.name, args: args.args }, parts)
+          : [];
+        return { ...(inner.length === 1 && inner[0] || mended), stored: { id: idFor(raw.id), name, args } };
+      })
+    );
+}
+
+/** One call can become several, where it lists edits. */
+function mend(raw: RawCall, parts: RepairParts): Mended[] {
+  const { toolbox } = parts;
+  const given = raw.flaw ?? decodeArguments(raw.args);
+  const wanted = isEditor(raw.name) && isRecord(given) ? String(given.command) : raw.name;
+  const name = toolNamed(wanted, toolbox.names) ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
+  const spec = toolbox.find(name)?.spec();
+  if (typeof given === "string") {
+    return [{ name, args: {}, problem: PROBLEMS[given], misshapen: given === "malformed" ? spec : undefined }];
+  }
+  if (!spec) {
+    // The whole call may have been put where its arguments belong.
+    const nested = /^(?:tool_?call|function|tool)$/i.test(name) && typeof given.name === "string";
+    return nested
+      ? mend({ name: String(given.name), args: given.arguments ?? given.parameters }, parts)
+      : [{ name, args: given }];
+  }
+  const { edits, ...shared } = given;
+  const each = name === "edit" && Array.isArray(edits) && edits.length && edits.every(isRecord)
+    ? edits.map((edit) => ({ ...shared, ...edit }))
+    : [given];
+  return each.map((one) => {
+    const { args, problem } = fitArguments(one, spec);
+    const path = typeof args.path === "string" ? parts.meantPath(args.path) : undefined;
+    const lacking = Array.isArray(spec.parameters.required) && spec.parameters.required.some((key) => !(key in args));
+    return { name, args: path ? { ...args, path } : args, problem, misshapen: lacking ? spec : undefined };
   });
-}
-
-function readName(name: string): string {
-  const clean = name.trim().replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
-  return ALIASES.get(clean) ?? clean;
-}
-
-/** Models write null for an argument that they mean to leave out. */
-function readArguments(raw: unknown): Arguments | undefined {
-  const value = typeof raw === "string" ? parseJson(raw.trim() || "{}") : raw ?? {};
-  return isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, inner]) => inner !== null)) : undefined;
-}
-
-function unwrapUse({ name, args }: { name: string; args: Arguments }): { name: string; args: Arguments } {
-  const inner = name === "use" && args.args !== undefined ? readArguments(args.args) : undefined;
-  if (!inner || typeof args.name !== "string" || !args.name) return { name, args };
-  return unwrapUse({ name: readName(args.name), args: inner });
 }

@@ -1,0 +1,78 @@
+import { KolkError } from "../protocol/errors.ts";
+import type { ToolSpec } from "../protocol/messages.ts";
+import { type Asking, askModel, type Heard, Runaway } from "./ask_model.ts";
+import type { Turn } from "./runner.ts";
+import { REMEDIES, speaksOfAction, type Stall } from "./stalls.ts";
+
+const NUDGES_IN_A_ROW = 2;
+/** Tools whose use makes a claim of work believable. */
+const ACTING = ["write", "edit", "bash", "use"];
+
+/** Gets a turn its next useful reply: one that stalls is dropped, and the model is told what to do instead. */
+export class Recovery {
+  /** The requests made so far. */
+  iterations = 0;
+  #madeCalls = false;
+
+  constructor(private readonly turn: Turn, private readonly asking: Omit<Asking, "iteration">) {}
+
+  /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
+  async nextReply(misshapen?: ToolSpec): Promise<Heard> {
+    const { id, history, emit, log } = this.turn;
+    let extra: Pick<Asking, "effort" | "schema"> = misshapen ? { schema: callSchema(misshapen) } : {};
+    if (misshapen) log("retry", { iteration: this.iterations, kind: "tool-correction" });
+    for (let nudges = 0;; nudges++) {
+      const { reply, stall } = await this.#ask(extra);
+      this.#madeCalls ||= Boolean(reply?.calls.length);
+      if (reply && !stall) return reply;
+      const { symptom, nudge, logged } = REMEDIES[stall ?? "empty"];
+      if (nudges === NUDGES_IN_A_ROW || this.turn.overBudget()) return this.#giveUp(symptom, reply);
+      log("retry", { iteration: this.iterations, kind: logged });
+      emit("message.discarded", { reason: `the model ${symptom}` });
+      // The model must see what the nudge refers to. A runaway reply would only lead it on.
+      if (reply?.text.trim()) {
+        history.append(id, { role: "assistant", text: reply.text, calls: [], model: this.asking.model.name });
+      }
+      history.appendPrompt(id, nudge);
+      extra = stall === "thinking" ? { effort: "low" } : {};
+    }
+  }
+
+  async #ask(extra: Partial<Asking>): Promise<{ reply?: Heard; stall?: Stall }> {
+    try {
+      const reply = await askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.iterations });
+      return { reply, stall: this.#stallOf(reply) };
+    } catch (error) {
+      if (error instanceof Runaway) return { stall: error.stall };
+      throw error;
+    }
+  }
+
+  #stallOf({ text, reasoning, calls, cutOff, unclear }: Heard): Stall | undefined {
+    if (calls.length) return undefined;
+    if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
+    if (cutOff || !this.asking.preamble.tools.length) return undefined;
+    const hasActed = this.turn.history.messages.some((message) =>
+      message.role === "tool" && ACTING.includes(message.name)
+    );
+    return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
+  }
+
+  /** The turn ends on this reply if it has words, or if work was done before it. */
+  #giveUp(symptom: string, reply: Heard | undefined): Heard {
+    const { emit } = this.turn;
+    const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
+    emit("warning", { message: `${problem} Check for yourself what was done.` });
+    if (reply && (reply.text.trim() || this.#madeCalls)) return reply;
+    emit("message.discarded", { reason: `the model ${symptom}` });
+    throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
+  }
+}
+
+function callSchema({ name, parameters }: ToolSpec): Record<string, unknown> {
+  return {
+    type: "object",
+    properties: { name: { enum: [name] }, arguments: parameters },
+    required: ["name", "arguments"],
+  };
+}

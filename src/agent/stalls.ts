@@ -1,0 +1,81 @@
+import type { Effort } from "../protocol/choices.ts";
+import type { LogFields } from "../store/turn_log.ts";
+
+/** The ways in which a reply can bring a turn no further. */
+export type Stall = "empty" | "announced" | "unclear" | "repetition" | "thinking";
+
+interface Remedy {
+  /** Fits after "the model". */
+  symptom: string;
+  /** What the model is told. */
+  nudge: string;
+  logged: LogFields["retry"]["kind"];
+}
+
+export const REMEDIES: Record<Stall, Remedy> = {
+  empty: {
+    symptom: "gave an empty reply",
+    nudge: "Your reply was empty. Go on with the task, or give your answer.",
+    logged: "empty",
+  },
+  announced: {
+    symptom: "spoke of an action but made no call",
+    nudge: "You made no tool call, so nothing happened. Make the call now. If none is needed, give your final answer.",
+    logged: "intent-nudge",
+  },
+  unclear: {
+    symptom: "wrote a call that may be only an example",
+    nudge:
+      "That call was not run, since it may be only an example. If you meant it, send it alone. If not, give your final answer.",
+    logged: "tool-correction",
+  },
+  repetition: {
+    symptom: "kept repeating itself",
+    nudge: "Your reply repeated itself and was dropped. Take the next step, or answer briefly.",
+    logged: "repetition",
+  },
+  thinking: {
+    symptom: "thought without end",
+    nudge: "You have thought enough. Take the next step now, or answer briefly.",
+    logged: "thinking",
+  },
+};
+
+const ACTS =
+  "create|write|edit|update|modify|change|fix|add|remove|delete|rename|replace|apply|implement|read|open|check|look|inspect|examine|search|find|list|run|execute|test|install|start|make|use|call|try";
+const ANNOUNCES = new RegExp(
+  `\\b(?:I'll|I will|I'm going to|I am going to|let me|I need to) (?:(?:now|first|next|then|also|just|quickly|go ahead and|proceed to|take a) )*(?:${ACTS})\\b`,
+  "i",
+);
+const WAITS_FOR_USER =
+  /\?|\b(?:if|once|when|unless|after) you\b|\blet me know\b|\btell me\b|\bnext time\b|\bfrom now on\b|\bmake sure\b/i;
+const CLAIMS =
+  /\bI(?:'ve| have)?(?: now| just| successfully)* (?:created|written|wrote|edited|updated|modified|changed|fixed|deleted|renamed|saved)\b[^\n]{0,60}?(?:\w\.[a-z]{1,4}\b|\bfile\b)/;
+
+/** Whether a reply with no call ends on a step that it is about to take, or claims a change where none was ever made. */
+export function speaksOfAction(text: string, hasActed: boolean): boolean {
+  const prose = text.replaceAll("’", "'").replace(/```[^]*?(?:```|$)/g, "").trim();
+  const last = prose.slice(-600).split(/(?<=[.!?])\s+|\n+/).at(-1) ?? "";
+  // "I'll write a function:" and then the code is an answer, unless it names a file.
+  const showsCode = text.trimEnd().endsWith("```") && !/\w\.[a-z]{1,4}\b|\bfile\b|\brun\b/.test(last);
+  return (ANNOUNCES.test(last) && !WAITS_FOR_USER.test(last) && !showsCode) || (!hasActed && CLAIMS.test(prose));
+}
+
+const REPEATED_LENGTH = 3000;
+const LONGEST_UNIT = 500;
+
+/** Whether a text ends in one passage over and over. */
+export function repeatsItself(text: string): boolean {
+  if (text.length < REPEATED_LENGTH) return false;
+  const tail = text.slice(-REPEATED_LENGTH);
+  const unit = tail.indexOf(tail.slice(0, -LONGEST_UNIT), 1);
+  return unit > 0 && tail.startsWith(tail.slice(unit));
+}
+
+const THINKING_TOKENS: Record<Effort, number> = { low: 2000, medium: 8000, high: 16_000, max: 32_000, ultra: 64_000 };
+const CHARACTERS_PER_TOKEN = 4;
+
+/** How many characters of reasoning one reply may have. It must leave room in the window for the answer. */
+export function thinkingLimit(effort: Effort, window: number): number {
+  return Math.min(THINKING_TOKENS[effort], window / 3) * CHARACTERS_PER_TOKEN;
+}

@@ -1,0 +1,135 @@
+import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
+import { isRecord, parseJson } from "../../protocol/validate.ts";
+import { readLiteral } from "./literal.ts";
+import { squash } from "./names.ts";
+
+/** What other agents call each argument, without case or separators. */
+const ALIASES: Record<string, string> = {
+  path: "filepath file filename targetfile absolutepath dirpath dir directory folder targetdirectory",
+  content: "contents text filetext filecontent data code body",
+  old: "oldstring oldstr oldtext oldcontent search find original",
+  new: "newstring newstr newtext newcontent replace replacement",
+  replace_all: "all global",
+  command: "cmd commandline script code input",
+  background: "runinbackground isbackground",
+  offset: "startline linestart start",
+  limit: "lines maxlines numlines",
+  pattern: "query regex glob globpattern",
+  url: "uri",
+  options: "choices",
+  args: "arguments parameters",
+};
+
+const WRAPPERS = ["arguments", "parameters", "args", "input", "params"];
+
+/** Arguments that a tool lacks, and without which the call would do something else than was meant. */
+const NOT_TO_DROP: Record<string, RegExp> = {
+  write: /^(?:append|mode|dryrun|base64|.*line|position|offset)$/,
+  edit: /^(?:dryrun|preview|(?:is|use)?regexp?|occurrence)$/,
+  bash: /^(?:dryrun|args|stdin|env)$/,
+};
+const HARMLESS_VALUE = /^(?:false|w|write|overwrite|rewrite|create|\{\}|\[\]|)$/i;
+
+/** Reads arguments in any state of encoding. A string names the flaw of those that cannot be read. */
+export function decodeArguments(raw: unknown): Arguments | "cut" | "malformed" {
+  if (typeof raw !== "string") return isRecord(raw) ? raw : raw === undefined || raw === null ? {} : "malformed";
+  const text = raw.trim().replace(/^```\w*\s*|\s*```$/g, "") || "{}";
+  const strict = parseJson(text);
+  if (strict !== undefined) return decodeArguments(strict);
+  const read = readLiteral(text, 0);
+  if (typeof read === "string") return text.startsWith("{") ? read : "malformed";
+  return isRecord(read.value) && /^[\s}]*(?:<[^<>]*>\s*)*$/.test(text.slice(read.end)) ? read.value : "malformed";
+}
+
+export interface Fitted {
+  args: Arguments;
+  problem?: string;
+}
+
+/** Spells arguments as the tool does, and gives values the types that it takes. Strings keep their content. */
+export function fitArguments(given: Arguments, { name: tool, parameters }: ToolSpec): Fitted {
+  const properties = isRecord(parameters.properties) ? parameters.properties : {};
+  const names = Object.keys(properties);
+  const nameFor = (key: string): string | undefined =>
+    names.find((name) => squash(name) === squash(key)) ??
+      names.find((name) => ALIASES[name]?.split(" ").includes(squash(key))) ??
+      (/^\d$/.test(key) ? names[Number(key)] : undefined);
+
+  const [onlyKey = "", anotherKey] = Object.keys(given);
+  const wrapped = !anotherKey && WRAPPERS.includes(onlyKey) && !names.includes(onlyKey) &&
+    decodeArguments(given[onlyKey]);
+  const args = new Map<string, unknown>();
+  const extra = new Map<string, unknown>();
+  let problem: string | undefined;
+  for (const [key, value] of Object.entries(isRecord(wrapped) ? wrapped : given)) {
+    // Models write null for an argument that they mean to leave out.
+    if (value === null) continue;
+    const name = nameFor(key);
+    if (!name) {
+      extra.set(squash(key), value);
+      const matters = NOT_TO_DROP[tool]?.test(squash(key)) &&
+        !HARMLESS_VALUE.test(typeof value === "string" ? value : JSON.stringify(value));
+      if (matters) problem = `${tool} has no argument ${key}, so nothing was done. Call it without that.`;
+      continue;
+    }
+    const fitted = name === "command" && Array.isArray(value)
+      ? commandLine(value.map(String))
+      : coerce(value, properties[name]);
+    if (args.has(name) && args.get(name) !== fitted) {
+      problem = `${name} was given twice, so nothing was done. Give it once.`;
+    }
+    args.set(name, fitted);
+  }
+  foldIn(tool, args, extra);
+  return { args: Object.fromEntries(args), problem };
+}
+
+function coerce(value: unknown, schema: unknown): unknown {
+  const type = isRecord(schema) ? schema.type : undefined;
+  if (type === "string") return typeof value === "number" ? String(value) : value;
+  if (typeof value !== "string") return value;
+  const word = value.trim().toLowerCase();
+  if (type === "boolean") {
+    return ["true", "yes", "1"].includes(word) ? true : ["false", "no", "0", ""].includes(word) ? false : value;
+  }
+  if (type === "integer" || type === "number") return /^\d+(\.\d+)?$/.test(word) ? Number(word) : value;
+  const read = type === "array" || type === "object" ? readLiteral(value, 0) : "malformed";
+  return typeof read === "string" ? value : read.value;
+}
+
+/** Expresses in the tool's own arguments what other agents have further ones for. */
+function foldIn(tool: string, args: Map<string, unknown>, extra: Map<string, unknown>): void {
+  const other = (...keys: string[]): unknown =>
+    keys.map((key) => extra.get(key)).find((value) => value !== undefined && value !== "");
+  const [command, pattern, path, content] = ["command", "pattern", "path", "content"].map((name) => args.get(name));
+  const folder = other("cwd", "workdir", "workingdirectory", "directory", "dirpath", "path");
+  const lastLine = Number(other("endline", "lineend", "end"));
+  const milliseconds = Number(other("timeoutms"));
+  if (tool === "bash" && typeof command === "string" && typeof folder === "string" && folder !== ".") {
+    args.set("command", `cd ${quoteWord(folder)} || exit\n${command}`);
+  }
+  if (tool === "bash" && milliseconds) args.set("timeout", milliseconds / 1000);
+  if (tool === "read" && lastLine > 0) args.set("limit", lastLine - (Number(args.get("offset")) || 1) + 1);
+  if (tool === "glob" && typeof pattern === "string" && typeof folder === "string" && folder !== ".") {
+    args.set("pattern", `${folder.replace(/\/$/, "")}/${pattern.includes("/") ? "" : "**/"}${pattern}`);
+  }
+  if (
+    tool === "grep" && typeof pattern === "string" && String(other("i", "ignorecase", "caseinsensitive")) === "true"
+  ) {
+    args.set("pattern", `(?i)${pattern}`);
+  }
+  if (tool === "write" && typeof content === "object" && String(path).endsWith(".json")) {
+    args.set("content", `${JSON.stringify(content, null, 2)}\n`);
+  }
+}
+
+/** An argv array keeps each element as one word. */
+function commandLine(argv: string[]): string {
+  const [program = "", flag = "", script = ""] = argv;
+  if (argv.length === 3 && /^(?:.*\/)?(?:ba|z)?sh$/.test(program) && /^-l?c$/.test(flag)) return script;
+  return argv.length === 1 ? program : argv.map(quoteWord).join(" ");
+}
+
+function quoteWord(word: string): string {
+  return /^(?:~\/)?[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

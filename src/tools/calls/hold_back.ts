@@ -1,0 +1,44 @@
+/** The start of something that may be a call, with the code fence before it. */
+const SUSPECT = new RegExp(
+  "(?:^```\\w*\\s*)?(?:" + [
+    /<\/?(?:\w+:)?(?:tool|function|invoke|start_function|arg_key)|<[｜|]|\[TOOL_|^to=/,
+    /(?:\[\s*)?\{\s*["']?(?:name|tool|function|type|id|action|arg|param|thought|recipient)\w*["']?\s*:/,
+    /^\[?(?:print\()?[\w.]+\(\s*(?:\w+\s*=|\{)|^<\w+>\s*<(?:\w*path|command|pattern|url)>|^call:\w|^Action: /,
+    /^[\w.:]+\s*(?:<arg_key|<[｜|]|\[ARGS\])/,
+  ].map(({ source }) => source).join("|") + ")",
+  "im",
+);
+
+/** What could still grow into that. It is looked for in this many characters at the end. */
+const OPENER = /[<[{]|^`|^[\w.:=]+(?:\(|\s*(?![^]))/gm;
+const UNDECIDED = 48;
+
+/** Keeps what may be a tool call off the screen while a reply streams. */
+export class HoldBack {
+  #text = "";
+  #shown = 0;
+  #holding = false;
+
+  get holding(): boolean {
+    return this.#holding;
+  }
+
+  /** Gives the text that can be shown now. */
+  add(piece: string): string {
+    this.#text += piece;
+    if (this.#holding) return "";
+    // One character before, so that the patterns know whether a line starts here.
+    const from = Math.max(0, this.#shown - 1);
+    const fresh = (this.#shown ? this.#text[from] === "\n" ? "\n" : " " : "") + this.#text.slice(this.#shown);
+    const suspect = fresh.search(SUSPECT);
+    this.#holding = suspect >= 0;
+    OPENER.lastIndex = Math.max(0, fresh.length - UNDECIDED);
+    const until = from + (this.#holding ? suspect : OPENER.exec(fresh)?.index ?? fresh.length);
+    return this.#text.slice(this.#shown, this.#shown = Math.max(this.#shown, until));
+  }
+
+  /** Gives what is still to show of the reply's final text, which has the calls taken out. */
+  release(final: string): string {
+    return final.startsWith(this.#text.slice(0, this.#shown)) ? final.slice(this.#shown) : "";
+  }
+}

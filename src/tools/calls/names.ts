@@ -1,0 +1,40 @@
+/** What other agents call each tool, without case or separators. A name is never guessed by likeness. */
+const ALIASES: Record<string, string> = {
+  read: "readfile fileread readtextfile view viewfile cat openfile",
+  write: "writefile filewrite writetofile create createfile createnewfile savefile",
+  edit:
+    "editfile fileedit multiedit replace strreplace stringreplace searchreplace searchandreplace replaceinfile replacestringinfile",
+  bash:
+    "exec execute sh shell localshell shellcommand run runcommand runshellcommand runterminalcmd runterminalcommand " +
+    "runinterminal terminal execcommand executecommand executebash",
+  list: "ls listdir listdirectory listfiles",
+  glob: "findfiles filesearch globfiles",
+  grep: "rg ripgrep search grepsearch searchfiles searchfilecontent",
+  fetch: "webfetch fetchurl",
+  ask: "askuser askfollowupquestion",
+};
+
+/** One tool in other agents, whose `command` says which of these it is. */
+const EDITORS = ["strreplaceeditor", "strreplacebasededittool", "texteditor"];
+
+export function squash(name: string): string {
+  return name.toLowerCase().replace(/[^a-z0-9]/g, "");
+}
+
+/** Takes off what chat templates leave on a name, as in `functions.write:0` or `write<|channel|>commentary`. */
+export function bareName(name: string): string {
+  return name.trim()
+    .replace(/^(?:to=|name=|<function=)?["'`]?(?:(?:functions?|tools?|default_api|container|call)[.:/])*/i, "")
+    .replace(/[^\w.-].*$/s, "");
+}
+
+/** The tool among `tools` that a name stands for. */
+export function toolNamed(name: string, tools: readonly string[]): string | undefined {
+  if (tools.includes(name)) return name;
+  const key = squash(bareName(name));
+  return tools.find((tool) => squash(tool) === key) ?? tools.find((tool) => ALIASES[tool]?.split(" ").includes(key));
+}
+
+export function isEditor(name: string): boolean {
+  return EDITORS.includes(squash(bareName(name)));
+}

@@ -1,0 +1,139 @@
+import type { RawCall } from "../../providers/model.ts";
+import { DIALECTS, type Parsed } from "./dialects.ts";
+import { intentOf } from "./intent.ts";
+import { matchAt, readLiteral } from "./literal.ts";
+
+export interface TextCalls {
+  /** The words before the first call. What follows a call is the model's guess at its result. */
+  text: string;
+  calls: RawCall[];
+  /** There is a call that may or may not be meant. It is not among `calls`. */
+  unclear: boolean;
+}
+
+type IsTool = (name: string) => boolean;
+
+type Found = Parsed & { marked?: boolean };
+
+/** Calls with nothing but markup between them. */
+interface Run extends Parsed {
+  start: number;
+  /** In a model's own markup, and in no code block. */
+  plain: boolean;
+}
+
+/** What models put around calls: tags, and special tokens with the header words of the harmony format. */
+const MARKUP =
+  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>commentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
+const THINKING =
+  /<(think|thinking|thought|reasoning|scratchpad)>[^]*?(?:<\/\1>|$)|\[THINK\][^]*?(?:\[\/THINK\]|$)|<\|channel\|>analysis<\|message\|>[^]*?(?:<\|end\|>|$)|<\|channel>thought[^]*?(?:<channel\|>|$)/iy;
+const THINKING_ENDS = /<\/(?:think|thinking|thought|reasoning)>|\[\/THINK\]/iy;
+const QUOTED = /`[^`\n]+`|(?<![^\n]) {0,3}>[^\n]*|<\|channel\|>final<\|message\|>[^]*/y;
+const FENCE = /(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*\r?\n/y;
+const INVENTED_RESULT = /<\/?tool_(?:response|result)>|\[TOOL_RESULTS\]|Observation:/y;
+const WORD_OR_CHARACTER = /\w+|[^]/y;
+
+/** Finds the calls that a model wrote into its text and meant as actions. */
+export function findTextCalls(text: string, isTool: IsTool): TextCalls {
+  const { runs, thoughts } = scan(text, isTool);
+  const prose = (from: number, to: number): string =>
+    thoughts.filter(([start, end]) => start >= from && end <= to)
+      .reduceRight((kept, [start, end]) => kept.slice(0, start - from) + kept.slice(end - from), text.slice(from, to));
+  const judged = runs.map((run, index) => ({
+    ...run,
+    intent: intentOf(
+      prose(runs[index - 1]?.end ?? 0, run.start),
+      prose(run.end, runs[index + 1]?.start ?? text.length),
+      run.plain,
+    ),
+  }));
+  const meant = judged.filter(({ intent }) => intent === "action");
+  return {
+    text: meant[0] ? prose(0, meant[0].start).trim() : text,
+    calls: meant.flatMap(({ calls }) => calls),
+    unclear: judged.some(({ intent }) => intent === "unclear"),
+  };
+}
+
+/** Goes through the text once. A call's own arguments are never searched, nor is thinking, a quotation or data. */
+function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, number][] } {
+  let runs: Run[] = [];
+  let thoughts: [number, number][] = [];
+  for (let at = 0; at < text.length && !(runs.length && matchAt(INVENTED_RESULT, text, at));) {
+    const past = (pattern: RegExp): number | undefined => matchAt(pattern, text, at) ? pattern.lastIndex : undefined;
+    const thought = past(THINKING);
+    const unopened = past(THINKING_ENDS);
+    const run = thought || unopened ? undefined : fencedRun(text, at, isTool) ?? readRun(text, at, isTool, false);
+    if (thought) thoughts.push([at, thought]);
+    if (unopened) [runs, thoughts] = [[], [[0, unopened]]];
+    if (run) runs.push(run);
+    at = thought ?? unopened ?? run?.end ?? pastFence(text, at) ?? past(QUOTED) ?? pastData(text, at) ??
+      past(WORD_OR_CHARACTER) ?? text.length;
+  }
+  return { runs, thoughts };
+}
+
+function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): Run | undefined {
+  const calls: RawCall[] = [];
+  let marked = false;
+  let end = start;
+  for (let at = start; at < text.length;) {
+    const markup = matchAt(MARKUP, text, at)?.[0];
+    const parsed: Found | undefined = markup
+      ? undefined
+      : parseAt(text, at, marked, isTool) ?? (marked ? fencedRun(text, at, isTool) : undefined);
+    if (!markup && !parsed) break;
+    marked ||= Boolean(markup) || Boolean(parsed?.marked);
+    calls.push(...parsed?.calls ?? []);
+    end = parsed?.end ?? at + (markup?.length ?? 0);
+    at = end + (matchAt(/[\s,;]*/y, text, end)?.[0].length ?? 0);
+  }
+  if (!calls.length || !(marked || fenced || standsAlone(text, start, end))) return undefined;
+  return { calls, start, end, plain: marked && !fenced };
+}
+
+function parseAt(
+  text: string,
+  at: number,
+  marked: boolean,
+  isTool: IsTool,
+): Found | undefined {
+  for (const dialect of Object.values(DIALECTS)) {
+    const head = matchAt(dialect.head, text, at);
+    const name = head?.slice(1).find(Boolean) ?? "";
+    const parsed = head &&
+      dialect.parse({ text, at: at + head[0].length, name, marked: marked || dialect.marked, isTool });
+    if (parsed) return { ...parsed, marked: dialect.marked };
+  }
+  return undefined;
+}
+
+/** A call with no markup must not be a part of a sentence, of code or of a larger value. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  const before = text.slice(Math.max(0, start - 200), start);
+  const partOfValue = /(?:["'] ?:|[,[(=])\s*$/.test(before);
+  return !partOfValue && /(?:^|[\n:.!>])[ \t]*$/.test(before) &&
+    /^[ \t}\]]*(?:\r?\n|$)/.test(text.slice(end, end + 80));
+}
+
+/** A code block that holds calls and nothing else. */
+function fencedRun(text: string, start: number, isTool: IsTool): Run | undefined {
+  const [opening, fence] = matchAt(FENCE, text, start) ?? [];
+  if (!opening) return undefined;
+  const inside = start + opening.length;
+  const run = readRun(text, inside + (matchAt(/\s*/y, text, inside)?.[0].length ?? 0), isTool, true);
+  const closing = run && matchAt(new RegExp(`[\\s;}]*(?:${fence}|$)`, "y"), text, run.end);
+  return run && closing ? { ...run, start, end: run.end + closing[0].length } : undefined;
+}
+
+function pastFence(text: string, at: number): number | undefined {
+  const [opening, fence = ""] = matchAt(FENCE, text, at) ?? [];
+  if (!opening) return undefined;
+  const closing = new RegExp(`^[ \\t]*${fence}+[ \\t]*$`, "gm");
+  return matchAt(closing, text, at + opening.length) ? closing.lastIndex : text.length;
+}
+
+function pastData(text: string, at: number): number | undefined {
+  const read = text[at] === "{" || text[at] === "[" ? readLiteral(text, at) : undefined;
+  return typeof read === "object" ? read.end : undefined;
+}
