@@ -73,6 +73,8 @@ kolk_unpack() {
   PATH=$kolk_path
 }
 
+[ -d "$PWD" ] || kolk_fail 2 "The working directory no longer exists. Change to one that does."
+
 # A relative folder would let the project in the working directory supply the program.
 kolk_cache= kolk_temp=/tmp
 case $HOME in /*) kolk_cache=$HOME/.cache/kolk ;; esac

@@ -3,7 +3,7 @@ import type { Effort } from "../protocol/choices.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Model, OnDelta, Reply } from "../providers/model.ts";
-import { withRetries } from "../providers/retry.ts";
+import { retryNotice, withRetries } from "../providers/retry.ts";
 import { HoldBack } from "../tools/calls/hold_back.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { Turn } from "./runner.ts";
@@ -41,8 +41,7 @@ export function askModel(turn: Turn, asking: Asking): Promise<Heard> {
     sleep: asking.sleep,
     onRetry(error, waitMs) {
       log("retry", { iteration: asking.iteration, kind: "stream" });
-      const [cause] = error.message.split(". ");
-      emit("warning", { message: `${cause}. Trying again in ${Math.ceil(waitMs / 100) / 10} s.` });
+      emit("warning", { message: retryNotice(error, waitMs) });
     },
   });
 }
@@ -57,11 +56,12 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
     shown[kind] += text;
     if (text) emit(kind === "text" ? "message.delta" : "reasoning.delta", { text });
   };
-  let unwatched = 0;
+  let received = 0;
+  let watched = 0;
   const hear: OnDelta = (kind, text) => {
     show(kind, kind === "text" && held ? held.add(text) : text);
-    if ((unwatched += text.length) < WATCH_EVERY) return;
-    unwatched = 0;
+    if ((received += text.length) - watched < WATCH_EVERY) return;
+    watched = received;
     if (repeatsItself(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
     if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
   };
@@ -75,7 +75,12 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
       ...written,
       calls: reply.calls.length ? reply.calls : written?.calls ?? [],
     };
-    if (held) show("text", held.release(heard.text));
+    if (!heard.text.trim().startsWith(shown.text.trim())) {
+      emit("message.discarded", { reason: "that was the model's reasoning" });
+      shown.text = "";
+      show("reasoning", reply.reasoning.slice(shown.reasoning.length));
+    }
+    show("text", heard.text.startsWith(shown.text) ? heard.text.slice(shown.text.length) : "");
     report(turn, asking, heard, Math.round(performance.now() - started));
     return heard;
   } catch (error) {
@@ -83,7 +88,7 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
       // The user has read this much, and may refer to it.
       history.append(turn.id, { role: "assistant", text: shown.text, calls: [], model: model.name });
       emit("message.completed", { text: shown.text, calls: 0 });
-    } else if ((shown.text || shown.reasoning) && !(error instanceof Runaway)) {
+    } else if (received && !(error instanceof Runaway)) {
       emit("message.discarded", { reason: signal.aborted ? "interrupted" : "the reply broke off" });
     }
     throw error;

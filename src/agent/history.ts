@@ -1,8 +1,9 @@
 import type { Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
+import { isRecord } from "../protocol/validate.ts";
 import type { Store } from "../store/store.ts";
 
 const UNFINISHED_CALL = "kolk stopped before this call finished. It may have run in part; check before repeating it.";
-const NO_REPLY = "(Stopped here.)";
+const NO_REPLY = "(No answer yet.)";
 
 /** The branch of the message tree that a session is on. Each message is stored before it counts. */
 export class History {
@@ -21,8 +22,9 @@ export class History {
     return this.#messages;
   }
 
-  append(turn: string, message: Message): void {
+  append(turn: string, given: Message): void {
     const { store, session } = this;
+    const message = wellFormed(given) as Message;
     this.#head = store.db.transaction(() => {
       const id = store.messages.add(this.#head, { session, turn }, message);
       store.sessions.setHead(session, id);
@@ -71,4 +73,13 @@ export function resultWithoutRun({ id, name }: ToolCall, text: string): ToolMess
 function summaryBefore(next: Message | undefined, summary: string): Message[] {
   const told: Message = { role: "user", text: `Summary of our conversation so far:\n${summary}` };
   return next?.role === "user" ? [told, { role: "assistant", text: "Understood.", calls: [] }] : [told];
+}
+
+/** Half of a Unicode character would make a strict server refuse every later request. */
+function wellFormed(value: unknown): unknown {
+  if (typeof value === "string") return value.toWellFormed();
+  if (Array.isArray(value)) return value.map(wellFormed);
+  return isRecord(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key.toWellFormed(), wellFormed(inner)]))
+    : value;
 }

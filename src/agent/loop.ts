@@ -5,7 +5,7 @@ import type { Preamble, ToolSpec } from "../protocol/messages.ts";
 import { plural } from "../protocol/text.ts";
 import type { Model, Reply } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
-import { outputLimit } from "../tools/output.ts";
+import { outputLimit, tokensIn } from "../tools/output.ts";
 import type { Pipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
@@ -32,6 +32,8 @@ export class Loop {
   readonly #recovery: Recovery;
   readonly #guard = new LoopGuard();
   readonly #unapproved: string[] = [];
+  /** The tokens that the window has left. */
+  #free = 0;
   #rounds = 0;
   #roundsAllowed: number;
 
@@ -50,6 +52,7 @@ export class Loop {
     while (true) {
       const reply = await this.#recovery.nextReply(misshapen);
       const calls = this.#record(reply);
+      this.#free = this.parts.model.window - reply.usage.input_tokens - reply.usage.output_tokens;
       // A schema allows nothing but the call, so it is never imposed twice running.
       misshapen = misshapen ? undefined : calls.at(-1)?.misshapen;
       const stop = calls.length ? await this.#runRound(calls) : undefined;
@@ -95,7 +98,7 @@ export class Loop {
         stop = await this.#looping(call);
         if (stop) break;
         waiting.shift();
-        await this.#runCall(call);
+        await this.#runCall(call, waiting.length + 1);
         signal.throwIfAborted();
       }
     } finally {
@@ -105,17 +108,18 @@ export class Loop {
     return stop;
   }
 
-  async #runCall(call: RepairedCall): Promise<void> {
+  async #runCall(call: RepairedCall, callsLeft: number): Promise<void> {
     const { id, history, effort, person, signal, emit, log } = this.turn;
     const { message, neededApproval } = await this.parts.pipeline.run(call, {
       iteration: this.iterations,
-      outputLimit: outputLimit(this.parts.model.window) - SAME_AGAIN.length,
+      outputLimit: outputLimit(this.parts.model.window, this.#free, callsLeft) - SAME_AGAIN.length,
       shellSeconds: EFFORT_LIMITS[effort].shellSeconds,
       person,
       signal,
       emit,
       log,
     });
+    this.#free -= tokensIn(message.text);
     if (neededApproval) this.#unapproved.push(summarise(call));
     const stale = this.#guard.record(call, message);
     history.append(id, stale ? { ...message, text: message.text + SAME_AGAIN } : message);

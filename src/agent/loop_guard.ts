@@ -3,13 +3,17 @@ import { isRecord } from "../protocol/validate.ts";
 
 const WINDOW = 9;
 
-type Call = { name: string; args: Arguments };
+/** `sent` tells apart the calls whose arguments could not be read. */
+type Call = { name: string; args: Arguments; sent?: string };
+type Result = { text: string; ok: boolean; changed: readonly string[] };
 
 interface Seen {
   key: string;
   result: string;
   /** After it, an earlier call may well give another result. */
   progress: boolean;
+  /** Its own result differs from the last time. */
+  news: boolean;
 }
 
 /** Notices a turn that makes the same calls and gets the same results. */
@@ -18,31 +22,36 @@ export class LoopGuard {
 
   /** Whether this would be the third time, with nothing new since the second. */
   wouldLoop(call: Call): boolean {
-    if (isPoll(call)) return false;
     const key = keyOf(call);
     const [second, first] = this.#seen.flatMap((seen, index) => seen.key === key ? [index] : []).reverse();
-    if (first === undefined || second === undefined) return false;
-    if (this.#seen[first]?.result !== this.#seen[second]?.result) return false;
-    if (this.#seen.slice(second + 1).some(({ progress }) => progress)) return false;
+    if (first === undefined || second === undefined || this.#seen[second]?.news || this.#excused(call, second)) {
+      return false;
+    }
     return this.#seen.length - first <= WINDOW || this.#cameRoundTwice(first, second);
   }
 
-  /** Gives true when the result is no news: the same call gave it before, and nothing has happened since. */
-  record(call: Call, result: { text: string; changed: readonly string[] }): boolean {
+  /** Gives true when the result is stale: the same call gave it before, and nothing has happened since. */
+  record(call: Call, result: Result): boolean {
     const key = keyOf(call);
     const text = withoutTimings(result.text);
     const earlier = this.#seen.findLastIndex((seen) => seen.key === key);
     const same = this.#seen[earlier]?.result === text;
-    const stale = same && !this.#seen.slice(earlier + 1).some(({ progress }) => progress);
-    // Waiting for a job is progress too: the `sleep` between two polls is no loop.
-    const progress = isPoll(call) || (earlier < 0 ? result.changed.length > 0 : !same);
-    this.#seen = [...this.#seen.slice(1 - 2 * WINDOW), { key, result: text, progress }];
-    return stale && !isPoll(call);
+    const stale = same && !this.#excused(call, earlier);
+    const progress = earlier < 0 && (result.changed.length > 0 || (result.ok && mayChangeUnseen(call)));
+    const news = isPoll(call) ? !same || /: running[^\n]*\]$/.test(text) : earlier >= 0 && !same;
+    this.#seen = [...this.#seen.slice(1 - 2 * WINDOW), { key, result: text, progress, news }];
+    return stale;
   }
 
   /** Starts afresh, once a person has said to go on. */
   forget(): void {
     this.#seen = [];
+  }
+
+  /** Waiting is no loop while the thing waited for moves. */
+  #excused(call: Call, last: number): boolean {
+    const waits = call.name === "bash" && /^sleep [\d.]+[sm]?$/.test(String(call.args.command).trim());
+    return isPoll(call) || this.#seen.slice(last + 1).some(({ progress, news }) => progress || (waits && news));
   }
 
   /** A cycle too long to show three times in the window. */
@@ -56,16 +65,25 @@ function isPoll({ name, args }: Call): boolean {
   return name === "job" && args.action === "output";
 }
 
+const ONLY_LOOKS =
+  /^\s*(?:$|(?:echo|printf|true|sleep|cd|pwd|ls|cat|head|tail|wc|grep|rg|which|git (?:status|diff|log|show))\b[^>]*$)/;
+
+/** Git does not see a package installed or a server started, and outside a repository it sees nothing. */
+function mayChangeUnseen({ name, args }: Call): boolean {
+  return name === "bash" && !String(args.command).split(/[;&|\n]/).every((part) => ONLY_LOOKS.test(part));
+}
+
 /** The order of the keys makes no other call. */
-function keyOf({ name, args }: Call): string {
+function keyOf({ name, args, sent }: Call): string {
   const sorted = (_: string, value: unknown): unknown =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1)) : value;
-  return name + JSON.stringify(args, sorted);
+  return name + (sent ?? JSON.stringify(args, sorted));
 }
 
 const TIMINGS = [
   /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*Z?/,
-  /\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?/,
+  /\b\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+|<[\d:?]+)/,
+  /\b\d+(?:\.\d+)? ?(?:\w{1,12}\/s(?:ec)?|s\/it|user|system|%CPU)\b/,
   /\b(?:\d+[hm] ?)*\d+(?:[.,]\d+)? ?(?:[nuµμm]?s|m?secs?|(?:milli)?seconds?|mins?|minutes?)\b/,
   /\b(?:duration|elapsed|time|took|real|user|sys)(?:_?ms)?["':= \t]{1,8}\d[\w:.,]*/,
 ];

@@ -12,9 +12,11 @@ const ACTING = ["write", "edit", "bash", "use"];
 export class Recovery {
   /** The requests made so far. */
   iterations = 0;
-  #madeCalls = false;
+  readonly #firstMessage: number;
 
-  constructor(private readonly turn: Turn, private readonly asking: Omit<Asking, "iteration">) {}
+  constructor(private readonly turn: Turn, private readonly asking: Omit<Asking, "iteration">) {
+    this.#firstMessage = turn.history.messages.length;
+  }
 
   /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
   async nextReply(misshapen?: ToolSpec): Promise<Heard> {
@@ -23,7 +25,6 @@ export class Recovery {
     if (misshapen) log("retry", { iteration: this.iterations, kind: "tool-correction" });
     for (let nudges = 0;; nudges++) {
       const { reply, stall } = await this.#ask(extra);
-      this.#madeCalls ||= Boolean(reply?.calls.length);
       if (reply && !stall) return reply;
       const { symptom, nudge, logged } = REMEDIES[stall ?? "empty"];
       if (nudges === NUDGES_IN_A_ROW || this.turn.overBudget()) return this.#giveUp(symptom, reply);
@@ -58,12 +59,15 @@ export class Recovery {
     return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
   }
 
-  /** The turn ends on this reply if it has words, or if work was done before it. */
+  /** The turn ends on this reply if it has words, or if files were changed before it. */
   #giveUp(symptom: string, reply: Heard | undefined): Heard {
-    const { emit } = this.turn;
+    const { emit, history } = this.turn;
+    const worked = history.messages.slice(this.#firstMessage).some((message) =>
+      message.role === "tool" && message.changed.length
+    );
     const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
     emit("warning", { message: `${problem} Check for yourself what was done.` });
-    if (reply && (reply.text.trim() || this.#madeCalls)) return reply;
+    if (reply && (reply.text.trim() || worked)) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });
     throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
   }

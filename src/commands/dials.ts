@@ -23,7 +23,7 @@ function dial<Key extends "mode" | "effort" | "tier">(
       const choice = choose(choices, args);
       if (!choice) throw usageError(`/${name} does not take "${args}". Use one of: ${choices.join(", ")}.`);
       context.turn({ [key]: choice });
-      return text(`${title}: ${choice}`);
+      return text(`${title}: ${choice}, ${key === "tier" ? "until this kolk exits" : "for this session"}.`);
     },
   };
 }
@@ -40,7 +40,7 @@ const model: SlashCommand = {
       throw usageError(`The server has no model ${name}. /model lists those that it has.`);
     }
     context.turn({ model: name });
-    return text(`Model: ${name}`);
+    return text(`Model: ${name}, for this session.`);
   },
 };
 

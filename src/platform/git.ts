@@ -30,8 +30,10 @@ export class Git {
     };
   }
 
-  async pathsBetween(from: string, to: string): Promise<string[] | undefined> {
-    return (await this.#ask("diff-tree", "-r", "--name-only", "-z", from, to))?.split("\0").filter(Boolean);
+  /** With no `from`, all the paths of `to`. */
+  async pathsBetween(from: string | undefined, to: string): Promise<string[] | undefined> {
+    const [command, ...commits] = from ? ["diff-tree", from, to] as const : ["ls-tree", to] as const;
+    return (await this.#ask(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
   }
 
   async globalIgnoreFile(): Promise<string | undefined> {

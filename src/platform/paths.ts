@@ -47,6 +47,7 @@ function linkTarget(path: string): string | undefined {
 
 /** Makes a path absolute as a shell would. `..` stays, since only `realPath` knows where it leads after a link. */
 export function absolutePath(path: string, from: { cwd: string; home: string }): string {
-  if (path === "~" || path.startsWith("~/")) return from.home + path.slice(1);
+  const belowHome = /^(?:~|\$HOME|\$\{HOME\})(\/.*|)$/s.exec(path)?.[1];
+  if (belowHome !== undefined) return from.home + belowHome;
   return isAbsolute(path) ? path : from.cwd + sep + path;
 }

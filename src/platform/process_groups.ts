@@ -1,4 +1,5 @@
 import type { Environment } from "./environment.ts";
+import { membersOf, unlessGone } from "./process_table.ts";
 import { sleep, within } from "./time.ts";
 
 const GRACE_MS = 1000;
@@ -6,13 +7,20 @@ const SWEEP_MS = 500;
 
 // Each line of input lists the live groups. Input ends when kolk does, however it does.
 const REAPER = `trap '' INT TERM HUP
-while read -r line; do groups=$line; done
-[ -n "$groups" ] || exit 0
-kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups`;
+while read -r line; do ids=$line; done
+[ -n "$ids" ] || exit 0
+signal() {
+  for id in $ids; do kill -s $1 -- -$id; [ -d /proc/self ] || pkill -$1 -s $id; done
+  for stat in /proc/[0-9]*/stat; do
+    read -r line <$stat && set -- $1 \${line%% *} \${line##*) } && case " $ids " in *" $6 "*) kill -s $1 $2; esac
+  done
+}
+signal TERM; sleep 1; signal KILL`;
 
 // The command waits for a line, which comes once the reaper knows of it. It then runs with no input.
 const GATE = `read -r _ && exec "$@" </dev/null 2>&1`;
 
+/** A program and all that it starts, also in further groups of the same Unix session. */
 export interface ProcessGroup {
   readonly id: number;
   /** Standard output and error in the order written. It ends when the last process that holds it does. */
@@ -67,7 +75,7 @@ export class ProcessGroups {
 
   async #tellReaper(): Promise<void> {
     const reaper = this.#reaper ??= this.#startReaper();
-    const line = [...this.#live].map(({ id }) => -id).join(" ") + "\n";
+    const line = [...this.#live].map(({ id }) => id).join(" ") + "\n";
     await reaper.write(new TextEncoder().encode(line)).catch(() => {
       // Someone killed it. The next change starts another.
       this.#reaper = undefined;
@@ -93,24 +101,22 @@ export class ProcessGroups {
 
 function groupOf(child: Deno.ChildProcess): ProcessGroup {
   let gone = false;
-  const signal = (name: Deno.Signal | 0): boolean => {
-    try {
-      if (!gone) Deno.kill(-child.pid, name);
-    } catch {
-      gone = true;
-    }
-    return !gone;
-  };
+  const kill = (pid: number, signal: Deno.Signal | 0): boolean =>
+    unlessGone(() => Deno.kill(pid, signal) ?? true) ?? false;
+  const alive = (): boolean => !(gone ||= !kill(-child.pid, 0) && !membersOf(child.pid).length);
+  const signalAll = (signal: Deno.Signal): void =>
+    [-child.pid, ...membersOf(child.pid)].forEach((pid) => kill(pid, signal));
   const exited = child.status.then(({ code }) => code);
   return {
     id: child.pid,
     output: child.stdout,
     exited,
-    alive: () => signal(0),
+    alive,
     async end(): Promise<void> {
-      if (!signal("SIGTERM")) return;
-      for (let waited = 0; waited < GRACE_MS && signal(0); waited += 10) await sleep(10);
-      signal("SIGKILL");
+      if (!alive()) return;
+      signalAll("SIGTERM");
+      for (let waited = 0; waited < GRACE_MS && membersOf(child.pid).length; waited += 10) await sleep(10);
+      signalAll("SIGKILL");
       await within(GRACE_MS, exited);
       gone = true;
     },

@@ -1,19 +1,33 @@
+import { sleep } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { serverRoot } from "./address.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { ProviderError } from "./errors.ts";
 import type { Model, ModelWish } from "./model.ts";
 import { listModels, ollamaVersion } from "./ollama/catalog.ts";
 import type { ConnectParts, OllamaServer } from "./ollama/connect.ts";
 import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
+import { retryNotice, withRetries } from "./retry.ts";
 import type { Source } from "./source.ts";
 
 type Server = ({ wire: "ollama" } & OllamaServer) | { wire: "openai"; endpoint: Endpoint; served: ServedModel[] };
 
 /** Finds the model to talk to. It asks only about the server and its models, and never makes one generate. */
-export async function connect(source: Source, wish: ModelWish, parts: ConnectParts): Promise<Model> {
-  const server = await identify(source, parts.signal);
-  if (server.wire === "openai") return connectOpenAi(server.endpoint, server.served, wish, parts.signal);
-  return (await import("./ollama/connect.ts")).connectOllama(server, wish, parts);
+export function connect(source: Source, wish: ModelWish, parts: ConnectParts): Promise<Model> {
+  const { signal, warn } = parts;
+  return withRetries(async () => {
+    const server = await identify(source, signal);
+    if (server.wire === "openai") return connectOpenAi(server.endpoint, server.served, wish, signal);
+    return (await import("./ollama/connect.ts")).connectOllama(server, wish, parts);
+  }, {
+    signal,
+    sleep,
+    onRetry(error, waitMs) {
+      // A server that has never answered is not there, and waiting will not bring it.
+      if (error.fault === "unreachable") throw error;
+      warn(retryNotice(error, waitMs));
+    },
+  });
 }
 
 export async function modelNames(source: Source, signal: AbortSignal): Promise<string[]> {
@@ -24,11 +38,21 @@ export async function modelNames(source: Source, signal: AbortSignal): Promise<s
 /** Ollama's own API is used wherever it is there, since its /v1 cannot set the window or forbid cutting. */
 async function identify({ kind, endpoint }: Source, signal: AbortSignal): Promise<Server> {
   const root = kind === "ollama" ? endpoint : endpoint.at(serverRoot(endpoint.url));
-  const [version, served] = await Promise.all([
+  const [asked, listed] = await Promise.allSettled([
     ollamaVersion(root, signal),
     kind === "api" ? listServed(endpoint, signal) : [],
   ]);
+  signal.throwIfAborted();
+  const served = listed.status === "fulfilled" ? listed.value : [];
+  // A failed question settles nothing, unless the list of models shows a server of another make.
+  const otherMake = served.length > 0 && served.every(({ owned_by }) => owned_by !== "library");
+  if (asked.status === "rejected" && !otherMake) throw asked.reason;
+  if (listed.status === "rejected" && listed.reason instanceof ProviderError && listed.reason.fault === "loading") {
+    throw listed.reason;
+  }
+
   // Other servers have one of these two routes, but not both.
+  const version = asked.status === "fulfilled" ? asked.value : undefined;
   const installed = version === undefined ? undefined : await listModels(root, "tags", signal);
   if (version !== undefined && installed) return { wire: "ollama", endpoint: root, version, installed };
   if (kind === "api") return { wire: "openai", endpoint, served };

@@ -6,6 +6,8 @@ export type Fault =
   | "unreachable"
   /** The stream ended early, or the server failed in a way that may pass. */
   | "transient"
+  /** The server is still loading its model, which can take minutes. */
+  | "loading"
   | "rate_limit"
   /** The account is out of credit or quota; waiting a moment will not help. */
   | "quota"
@@ -53,6 +55,7 @@ export function classify({ server, status, body, retryAfter }: Failure, now: num
     new ProviderError(fault, `${server} answered ${status ?? "with an error"}: ${said}. ${advice ?? remedy}`, wait);
 
   if (NO_TOOLS.test(whole)) return error("no_tools", "Name another model with -m.");
+  if (code === 503 && /loading model/i.test(whole)) return error("loading", "Wait until it has, then try again.");
   if (/insufficient_quota/.test(whole) || (code === 402 && wait === undefined)) {
     return error("quota", "Add credit there, or use another model.");
   }

@@ -35,7 +35,9 @@ export class ReplyText {
     const unopened = this.#reasoning || this.#text.includes(OPEN)
       ? null
       : /^<\/think>[ \t]*(\r?\n|$)/m.exec(this.#text);
-    if (!unopened) return { text: this.#text, reasoning: this.#reasoning };
+    if (!unopened || insideCodeBlock(this.#text.slice(0, unopened.index))) {
+      return { text: this.#text, reasoning: this.#reasoning };
+    }
     return {
       text: this.#text.slice(unopened.index + unopened[0].length).trimStart(),
       reasoning: this.#text.slice(0, unopened.index),
@@ -70,4 +72,8 @@ export class ReplyText {
     this.#text += piece;
     this.onDelta("text", piece);
   }
+}
+
+function insideCodeBlock(before: string): boolean {
+  return (before.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
 }

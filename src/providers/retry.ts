@@ -4,10 +4,12 @@ import { type Fault, ProviderError } from "./errors.ts";
 const BACKOFF_MS = [500, 1500, 4000];
 /** A server that asks for a longer wait has hit a limit, not a hiccup. */
 const LONGEST_WAIT_MS = 60_000;
+const WHILE_LOADING = { everyMs: 5000, times: 36 };
 const PASSING: readonly Fault[] = ["unreachable", "transient", "rate_limit"];
 
 /** How long to wait after `failures` failed attempts, or undefined to give up. */
-export function retryDelay(error: ProviderError, failures: number): number | undefined {
+function retryDelay(error: ProviderError, failures: number): number | undefined {
+  if (error.fault === "loading") return failures <= WHILE_LOADING.times ? WHILE_LOADING.everyMs : undefined;
   const backoff = BACKOFF_MS[failures - 1];
   if (backoff === undefined || !PASSING.includes(error.fault)) return undefined;
   const wait = error.retryAfterMs ?? backoff;
@@ -29,4 +31,8 @@ export async function withRetries<T>(
       await options.sleep(wait, options.signal);
     }
   }
+}
+
+export function retryNotice({ message }: ProviderError, waitMs: number): string {
+  return `${message.split(". ")[0]}. Trying again in ${Math.ceil(waitMs / 100) / 10} s.`;
 }

@@ -15,7 +15,7 @@ const START_OLLAMA = "Start Ollama with 'ollama serve' (get it at https://ollama
 
 /** The flag wins, then the environment, then the settings. */
 export function chooseSource(flag: string | undefined, env: Environment, { models }: Settings): Source {
-  if (flag) return apiSource(flag, "--base-url", env);
+  if (flag) return apiSource(flag, "--base-url (a resumed session keeps its own)", env);
   const provider = models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
   if (provider === "openai") {
     if (!models?.baseUrl) throw usageError('settings.json: models.provider is "openai", so set models.baseUrl too.');

@@ -42,7 +42,12 @@ export function parseRule(text: string, source: RuleSource): Rule {
   if (written === "" || written === "*") return { effect, tool, source, text: `${effect} ${tool}${written && "(*)"}` };
   if (PLAIN_TOOLS.includes(tool)) throw invalid(`has a pattern, but ${tool} takes none`);
   if (PATH_TOOLS.includes(tool) && !expandBraces(written)) throw invalid("has too many alternatives in braces");
-  const pattern = tool === "mcp" ? written.replace(/^mcp__/i, "") : written;
+  // `npm test:*` is how Claude Code writes `npm test *`.
+  const pattern = tool === "mcp"
+    ? written.replace(/^mcp__/i, "")
+    : tool === "bash"
+    ? written.replace(/:\*$/, " *")
+    : written;
   return { effect, tool, pattern, source, text: `${effect} ${tool}(${pattern})` };
 }
 

@@ -40,7 +40,9 @@ export async function configure(paths: Paths, directory: string, trust: TrustOpt
   if (!trusted) {
     warn(
       `${file} is not trusted, so these of its settings are ignored: ${keys.join(", ")}. ` +
-        "Run kolk in a terminal to see and confirm them, or pass --trust-project.",
+        `To use them, ${
+          trust.confirmTrust ? "say yes at the next start" : "confirm them in a terminal"
+        }, or pass --trust-project.`,
     );
   }
   const project = trusted ? all : harmless;

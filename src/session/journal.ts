@@ -92,3 +92,21 @@ function merge(last: EventBody, next: EventBody): EventBody["data"] | undefined 
   }
   return undefined;
 }
+
+/** Ends, for whoever replays it, the turn that a crash left open. The new owner's listeners never saw it begin. */
+export function closeAbandonedTurn({ events }: Store, session: string): void {
+  const last = events.lastOfTurn(session);
+  if (!last || last.type === "turn.finished" || last.type === "turn.cancelled") return;
+  events.add({
+    ...last,
+    seq: events.lastSeq(session) + 1,
+    type: "turn.cancelled",
+    data: {
+      status: "interrupted",
+      result: "",
+      usage: { input_tokens: 0, output_tokens: 0, cost_usd: 0 },
+      files_changed: [],
+      reason: "kolk ended before the turn did.",
+    },
+  });
+}

@@ -26,21 +26,22 @@ export class SessionModels {
     const wish = this.#wish();
     const key = JSON.stringify([wish.name, wish.needsTools]);
     if (this.#connected?.wish !== key) {
-      const model = await connect(this.#source(), wish, { windows: store.windows, warn, signal });
-      state.choose({ lastModel: model.name });
+      const model = await connect(this.source(), wish, { windows: store.windows, warn, signal });
+      state.connected(model.name);
       this.#connected = { wish: key, model };
     }
     return this.#connected.model;
   }
 
   async list(signal: AbortSignal): Promise<{ names: string[]; current: string | undefined }> {
-    const names = await modelNames(this.#source(), signal);
+    const names = await modelNames(this.source(), signal);
     const { name, preferred } = this.#wish();
     const current = name ?? preferred;
     return { names, current: current && names.find((listed) => fullName(listed) === fullName(current)) };
   }
 
-  #source(): Source {
+  /** Throws a usage error for an address that is none. */
+  source(): Source {
     const { state, env, settings } = this.parts;
     return chooseSource(state.choices.baseUrl, env, settings);
   }

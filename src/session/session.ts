@@ -1,11 +1,12 @@
+import type { Dials } from "../commands/command.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
-import { asKolkError, KolkError } from "../protocol/errors.ts";
+import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody, TurnOutcome } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
 import type { Listener, SessionClient } from "./client.ts";
 import { watchInbox } from "./inbox.ts";
-import { Journal } from "./journal.ts";
+import { closeAbandonedTurn, Journal } from "./journal.ts";
 import { Prompts } from "./prompts.ts";
 import { RunningTurn } from "./running_turn.ts";
 import { type Ingredients, type SessionParts, wire } from "./wiring.ts";
@@ -28,9 +29,10 @@ export class Session implements SessionClient {
     const { store, configuration: { workspace, warnings }, options, resumed } = ingredients;
     const { state, logs } = this.#parts = wire(ingredients, (message) => this.#emit("warning", { message }));
     this.id = state.id;
+    if (resumed) closeAbandonedTurn(store, this.id);
     this.#journal = new Journal(store, this.id, () => state.stored);
     this.#prompts = new Prompts(this.#emit, (what) => state.show(what === null ? "running" : "waiting", what));
-    this.#stopInbox = watchInbox(store, this);
+    this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true));
     state.show("idle");
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
@@ -45,12 +47,17 @@ export class Session implements SessionClient {
     return this.#journal.subscribe(listener);
   }
 
-  async send({ type, data }: SessionCommand): Promise<void> {
+  send(command: SessionCommand): Promise<void> {
+    return this.#take(command, false);
+  }
+
+  /** A `relayed` command came from another process. */
+  async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
     switch (type) {
       case "turn.steer":
       case "turn.start":
-        if (parseSlash(data.prompt)) return await this.#runCommand(data.prompt);
+        if (parseSlash(data.prompt)) return await this.#runCommand(data.prompt, relayed);
         if (!this.#turn) return await (this.#turnDone = this.#runTurn(data.prompt));
         if (type === "turn.start") throw new KolkError("A turn is running. Steer it, cancel it, or wait for its end.");
         return void this.#turn.steering.push(data.prompt);
@@ -58,7 +65,7 @@ export class Session implements SessionClient {
         this.#turn?.cancel(data.limit);
         return await this.#turnDone;
       case "command.run":
-        return await this.#runCommand(data.line, data.id);
+        return await this.#runCommand(data.line, relayed, data.id);
       case "permission.resolve":
         return this.#prompts.resolve(data.id, data);
       case "question.answer":
@@ -76,6 +83,7 @@ export class Session implements SessionClient {
       await shell.close();
       this.#emit("session.ended", {});
       logs.close();
+      state.tidyStore();
       state.release();
     })();
   }
@@ -88,9 +96,17 @@ export class Session implements SessionClient {
     this.#journal.add(body, this.#turn?.id ?? null);
   };
 
-  async #runCommand(line: string, id?: string): Promise<void> {
+  async #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
     const { runSlashCommand } = await import("./slash.ts");
-    const data = await runSlashCommand(line, this.ingredients, this.#parts, this.#closing.signal);
+    const turnDials = (dials: Partial<Dials>): void => {
+      if (relayed && dials.tier) throw usageError("Only the kolk that has a session open can change its permissions.");
+      this.#parts.state.choose(dials);
+      if (relayed) this.#emit("warning", { message: `Another process ran this here: ${line}` });
+    };
+    const data = await runSlashCommand(line, this.ingredients, this.#parts, {
+      turnDials,
+      signal: this.#closing.signal,
+    });
     this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
   }
 
@@ -102,6 +118,9 @@ export class Session implements SessionClient {
     const outcome = await this.#carryOut(turn, prompt).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
+    for (const unsent of turn.steering) {
+      this.#emit("warning", { message: `The turn ended before this reached the model: ${unsent}` });
+    }
     this.#spent += turn.usage.cost_usd;
     state.finishTurn(turn.usage);
     this.#turn = undefined;
@@ -110,11 +129,13 @@ export class Session implements SessionClient {
   }
 
   async #carryOut(turn: RunningTurn, prompt: string): Promise<TurnOutcome> {
-    const { state, runner, safeguards, history, logs } = this.#parts;
+    const { state, runner, safeguards, history, logs, models } = this.#parts;
     const { attended, maxCost = Infinity } = this.ingredients.options;
     const gaps = checkSafeguards(runner, safeguards);
     if (gaps && !this.#toldOfGaps) this.#emit("warning", { message: gaps });
     this.#toldOfGaps = true;
+    // Bad usage must not leave a session behind for -r to find.
+    models.source();
     state.ensureStored(prompt);
     state.show("running");
     const end = await runner.run({

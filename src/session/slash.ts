@@ -1,3 +1,4 @@
+import type { CommandContext } from "../commands/command.ts";
 import { BUILTIN_COMMANDS, findCommand } from "../commands/registry.ts";
 import { asKolkError, usageError } from "../protocol/errors.ts";
 import type { EventData } from "../protocol/events.ts";
@@ -9,7 +10,7 @@ export async function runSlashCommand(
   line: string,
   { store, configuration }: Ingredients,
   { state, shell, models, scrub }: SessionParts,
-  signal: AbortSignal,
+  { turnDials, signal }: { turnDials: CommandContext["turn"]; signal: AbortSignal },
 ): Promise<EventData<"command.finished">> {
   const { name = "", args = "" } = parseSlash(line) ?? {};
   try {
@@ -20,7 +21,7 @@ export async function runSlashCommand(
       shell,
       commands: BUILTIN_COMMANDS,
       dials: () => state.dials,
-      turn: (dials) => state.choose(dials),
+      turn: turnDials,
       models: () => models.list(signal),
     });
     return { name, status: "ok", view };

@@ -51,11 +51,17 @@ export class SessionState {
     return { mode, effort, model, tier: this.#tier };
   }
 
-  /** Changes choices, and keeps all of them for a resume. */
-  choose({ tier, ...choices }: Partial<Dials & Choices>): void {
+  /** Changes choices, and keeps just those for a resume. */
+  choose({ tier, ...choices }: Partial<Dials>): void {
     this.#tier = tier ?? this.#tier;
     this.#choices = { ...this.#choices, ...choices };
-    if (this.stored) this.store.sessions.setChoices(this.id, this.#choices);
+    this.#keep(choices);
+  }
+
+  /** Keeps the flags' choices too, now that their server has answered. A password in its address is not stored. */
+  connected(model: string): void {
+    this.#choices.lastModel = model;
+    this.#keep({ ...this.#choices, baseUrl: this.#choices.baseUrl?.replace(/^(\w+:\/\/)?[^/]*@/, "$1") });
   }
 
   ensureStored(title: string): void {
@@ -89,9 +95,21 @@ export class SessionState {
     this.show("idle");
   }
 
+  /** Done when a session closes, where it delays nobody. */
+  tidyStore(): void {
+    this.#note(() =>
+      this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.prune(id, 1)))
+    );
+  }
+
   release(): void {
     this.#lock?.release();
     this.#lock = undefined;
+  }
+
+  #keep(choices: Partial<Choices>): void {
+    const kept = this.stored && this.store.sessions.get(this.id)?.choices;
+    if (kept) this.store.sessions.setChoices(this.id, { ...kept, ...choices });
   }
 
   #note(write: () => void): void {

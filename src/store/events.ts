@@ -27,6 +27,13 @@ export class EventTable {
       0;
   }
 
+  /** The newest event that belongs to a turn. */
+  lastOfTurn(session: string): SessionEvent | undefined {
+    const sql = "SELECT frame FROM events WHERE session = ? AND frame ->> 'turn' IS NOT NULL ORDER BY seq DESC LIMIT 1";
+    const row = this.db.get<{ frame: string }>(sql, session);
+    return row && JSON.parse(row.frame) as SessionEvent;
+  }
+
   after(session: string, seq: number): Replay {
     const events = this.db
       .all<{ frame: string }>("SELECT frame FROM events WHERE session = ? AND seq > ? ORDER BY seq", session, seq)
@@ -34,7 +41,8 @@ export class EventTable {
     return { events, gap: (events[0]?.seq ?? 0) > seq + 1 };
   }
 
-  prune(session: string): void {
-    this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - EVENTS_KEPT);
+  /** The newest event always stays, since the numbering goes on from it. */
+  prune(session: string, kept = EVENTS_KEPT): void {
+    this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - kept);
   }
 }

@@ -14,6 +14,7 @@ export const MIGRATIONS: readonly string[] = [
     choices TEXT NOT NULL,
     status TEXT NOT NULL DEFAULT 'idle',
     pending TEXT,
+    replayable INTEGER NOT NULL DEFAULT 1,
     input_tokens INTEGER NOT NULL DEFAULT 0,
     output_tokens INTEGER NOT NULL DEFAULT 0,
     cost_usd REAL NOT NULL DEFAULT 0

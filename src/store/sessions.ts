@@ -38,6 +38,7 @@ export interface SessionRecord extends NewSession, Usage {
 type Row = Omit<SessionRecord, "choices"> & { choices: string };
 
 export const TITLE_LENGTH = 60;
+const REPLAYABLE_MS = 30 * 24 * 3600 * 1000;
 const NEWEST_FIRST = "ORDER BY updated_at DESC, rowid DESC";
 
 export class SessionTable {
@@ -98,11 +99,17 @@ export class SessionTable {
   }
 
   setHead(id: string, head: number | null): void {
-    this.db.run("UPDATE sessions SET head = ?, updated_at = ? WHERE id = ?", head, this.now(), id);
+    this.db.run("UPDATE sessions SET head = ?, replayable = 1, updated_at = ? WHERE id = ?", head, this.now(), id);
   }
 
   setActivity(id: string, status: Activity, pending: string | null = null): void {
     this.db.run("UPDATE sessions SET status = ?, pending = ? WHERE id = ?", status, pending, id);
+  }
+
+  /** Gives, once, the sessions that have been idle so long that their events can go. Messages are kept for good. */
+  retireIdle(): string[] {
+    const sql = "UPDATE sessions SET replayable = 0 WHERE replayable AND updated_at < ? RETURNING id";
+    return this.db.all<{ id: string }>(sql, this.now() - REPLAYABLE_MS).map(({ id }) => id);
   }
 
   addUsage(id: string, usage: Usage): void {

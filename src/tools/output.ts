@@ -6,9 +6,24 @@ const MOST_BYTES = 48_000;
 /** Kept free of output for a tool's closing remark. */
 export const NOTE_BYTES = 300;
 
-/** The most bytes that one result may have: a quarter of the model's window. */
-export function outputLimit(window: number): number {
-  return Math.min(Math.floor(window / 4) * BYTES_PER_TOKEN, MOST_BYTES);
+const LEAST_BYTES = 600;
+
+/**
+ * The size that one result may have: a quarter of the model's window, or its share of what is `free` where
+ * several `calls` must fit. An eighth of the window stays free for the reply.
+ */
+export function outputLimit(window: number, free: number, calls: number): number {
+  const tokens = Math.min(window / 4, (free - window / 8) / calls);
+  return Math.min(Math.max(Math.floor(tokens * BYTES_PER_TOKEN), LEAST_BYTES), MOST_BYTES);
+}
+
+/** Text's size against a limit: its bytes, but a whole token for each digit, as many tokenizers count them. */
+export function sizeOf(text: string): number {
+  return byteLength(text) + (text.length - text.replace(/\d+/g, "").length) * (BYTES_PER_TOKEN - 1);
+}
+
+export function tokensIn(text: string): number {
+  return sizeOf(text) / BYTES_PER_TOKEN;
 }
 
 /** Keeps the start and the end of any amount of text, in bounded memory. */
@@ -35,9 +50,9 @@ export class HeadAndTail {
   /** At most `limit` bytes. The end gets more room, since that is where errors and summaries are. */
   render(limit: number, advice = ""): string {
     const kept = this.#head + this.#tail;
-    if (kept.length === this.#length && byteLength(kept) <= limit) return kept;
+    if (kept.length === this.#length && sizeOf(kept) <= limit) return kept;
     const gap = (count: number): string => `\n[… ${count} characters left out${advice} …]\n`;
-    const room = Math.max(0, limit - byteLength(gap(this.#length)));
+    const room = Math.max(0, limit - sizeOf(gap(this.#length)));
     const head = fit(kept, room * 0.4, (size) => kept.slice(0, size)).replace(/\n[^\n]{0,200}$/, "");
     const tail = fit(kept, room * 0.6, (size) => kept.slice(kept.length - size)).replace(/^[^\n]{0,200}\n(?!$)/, "");
     return head + gap(this.#length - head.length - tail.length) + tail;
@@ -47,7 +62,7 @@ export class HeadAndTail {
 function fit(text: string, bytes: number, cut: (size: number) => string): string {
   for (let size = Math.floor(Math.min(text.length, bytes));; size = Math.floor(size * 0.9)) {
     const piece = cut(size).toWellFormed();
-    if (byteLength(piece) <= bytes) return piece;
+    if (sizeOf(piece) <= bytes) return piece;
   }
 }
 
@@ -67,7 +82,7 @@ export class LineBudget {
 
   /** Gives false, and takes no more, once a line does not fit. The first line is always taken. */
   add(line: string): boolean {
-    this.#room -= byteLength(line) + 1;
+    this.#room -= sizeOf(line) + 1;
     this.full ||= this.#room < 0 && this.lines.length > 0;
     if (!this.full) this.lines.push(line);
     return !this.full;

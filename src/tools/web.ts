@@ -91,7 +91,9 @@ async function htmlToText(html: string, page: URL): Promise<string> {
     limits: { maxDepth: 200 },
     selectors: [
       { selector: "a", options: { hideLinkHrefIfSameAsText: true, pathRewrite } },
-      { selector: "table", format: "dataTable", options: { uppercaseHeaderCells: false } },
+      // Laying a table out costs memory for every cell that it claims to span, so rows are only listed.
+      { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
+      ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
       ...["img", "svg", "nav", "script", "style", "noscript"].map((selector) => ({ selector, format: "skip" })),
       ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
     ],

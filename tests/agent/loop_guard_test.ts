@@ -10,7 +10,7 @@ function stoppedAt(...steps: string[]): number | undefined {
       ? { name: "job", args: { id: "1", action: "output" } }
       : { name: "bash", args: { command } };
     if (guard.wouldLoop(call)) return index + 1;
-    guard.record(call, { text, changed: command.startsWith("edit") ? ["a"] : [] });
+    guard.record(call, { text, ok: command.startsWith("sed"), changed: command.startsWith("edit") ? ["a"] : [] });
   }
 }
 
@@ -31,7 +31,15 @@ Deno.test("changing output, a new edit and polling are progress", () => {
   assert.equal(stoppedAt("test=3 failed", "test=2 failed", "test=1 failed", "test=0 failed"), undefined);
   assert.equal(stoppedAt("test", "edit1", "test", "edit2", "test", "edit3", "test"), undefined);
   assert.equal(stoppedAt("test", "edit1", "test", "test"), 4);
-  assert.equal(stoppedAt("poll", "poll", "poll", "sleep", "poll", "sleep", "poll", "sleep"), undefined);
+  assert.equal(stoppedAt("test", "sed 1", "test", "sed 2", "test"), undefined);
+  const running = "poll=[Job 1: running.]";
+  assert.equal(stoppedAt("poll", "poll", "poll", "sleep 5", running, "sleep 5", running, "sleep 5"), undefined);
+});
+
+Deno.test("another call's news does not excuse a call that goes nowhere", () => {
+  assert.equal(stoppedAt("test", "poll", "test", "poll", "test"), 5);
+  assert.equal(stoppedAt("test", "pid=1", "test", "pid=2", "test"), 5);
+  assert.equal(stoppedAt("sleep 5", "poll", "poll", "sleep 5", "poll", "sleep 5"), 6);
 });
 
 Deno.test("changing timings are not", () => {
@@ -44,6 +52,9 @@ Deno.test("changing timings are not", () => {
     "2030-01-01T10:00:0#.123Z failed",
     "Time: 00:00.01#",
     "took 1m#s",
+    "0.0#user 0:01.5#elapsed",
+    "[00:0#<00:00, 1#.5it/s]",
+    "12#.5 runs/s",
     "Ran in # seconds",
   ];
   for (const form of forms) {
@@ -53,7 +64,13 @@ Deno.test("changing timings are not", () => {
 
 Deno.test("the order of arguments makes no other call", () => {
   const guard = new LoopGuard();
-  assert.equal(guard.record({ name: "read", args: { path: "a", limit: 1 } }, { text: "", changed: [] }), false);
-  assert.equal(guard.record({ name: "read", args: { limit: 1, path: "a" } }, { text: "", changed: [] }), true);
+  assert.equal(
+    guard.record({ name: "read", args: { path: "a", limit: 1 } }, { text: "", ok: true, changed: [] }),
+    false,
+  );
+  assert.equal(
+    guard.record({ name: "read", args: { limit: 1, path: "a" } }, { text: "", ok: true, changed: [] }),
+    true,
+  );
   assert.ok(guard.wouldLoop({ name: "read", args: { path: "a", limit: 1 } }));
 });

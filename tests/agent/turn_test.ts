@@ -77,13 +77,25 @@ scenario("--max-cost stops before the next request", async (s) => {
   assert.deepEqual([status, usage.cost_usd, server.requests.length], ["stopped", 0.12, 3]);
 });
 
-scenario("an empty reply gets one more try, and a cut-off answer does not pass for a whole one", async (s) => {
-  s.serve([say(""), say("Now."), say(" "), say(""), { text: "It goes", finish: "length" }]);
-  const outcomes = [await s.turn(), await s.turn(), await s.turn()];
-  assert.deepEqual(outcomes.map(({ status, result }) => [status, result]), [["ok", "Now."], ["failed", ""], [
-    "stopped",
-    "It goes",
-  ]]);
+scenario("a cut-off answer does not pass for a whole one", async (s) => {
+  s.serve([{ text: "It goes", finish: "length" }]);
+  const { status, result } = await s.turn();
+  assert.deepEqual([status, result], ["stopped", "It goes"]);
+});
+
+scenario("the results of one round together fit what the window has left", async (s) => {
+  s.write({ "big": "a line of ordinary text\n".repeat(2000) });
+  const server = s.serve([{
+    calls: [1, 2, 3, 4, 5, 6].map((offset) => ({ name: "read", args: { path: "big", offset } })),
+  }], { window: 8192 });
+  await s.turn();
+  assert.ok(server.results.every((result) => /read with offset/.test(result)) && server.requests[1]!.bytes < 8192 * 3);
+});
+
+scenario("half of a character never enters the history", async (s) => {
+  const server = s.serve([call("write", { path: "a", content: "x\ud83d" })]);
+  await s.turn();
+  assert.deepEqual([s.read("a"), /ud83d/.test(JSON.stringify(server.messages))], [null, false]);
 });
 
 scenario("cancelling gives every call a result, and the roles stay in order", async (s) => {

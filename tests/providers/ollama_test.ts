@@ -60,8 +60,8 @@ scenario("with none named, the pick can use tools and stays on the machine", asy
   assert.equal(server.requests[0]!.body.model, "worker:latest");
 
   models.pop();
-  assert.match((await s.turn()).reason!, /talker:latest cannot use tools.*--mode chat/);
-  assert.equal((await s.turn("Hi", { mode: "chat" })).status, "ok");
+  await s.turn();
+  assert.equal(server.requests[1]!.body.model, "talker:latest");
   models.pop();
   assert.match((await s.turn()).reason!, /no local chat model.*ollama pull.*big:120b-cloud/);
   assert.equal(server.requests.length, 2);
@@ -136,4 +136,20 @@ scenario("a server that ignores the flags is given a margin, and caught if it cu
   assert.equal(old.requests.length, 0);
   s.serve([raw(line({ message: { content: "Eh?" }, done: true, prompt_eval_count: 8192 }))], { wire, window: 8192 });
   assert.match((await s.turn()).reason!, /too long/);
+});
+
+scenario("a server that is busy while it is asked about itself is asked again", async (s) => {
+  const answers = {
+    "/api/version": { version: "0.24.0" },
+    "/api/tags": { models: [{ name: MODEL }] },
+    "/api/show": shown(["completion", "tools"]),
+  };
+  for (const [path, answer] of Object.entries(answers)) {
+    let asked = 0;
+    const server = s.serve([], {
+      wire,
+      routes: { [path]: () => asked++ ? answer : fail(503, "busy", { "retry-after": "0" }) },
+    });
+    assert.equal((await s.turn("Hi", { baseUrl: `${server.origin}/v1` })).status, "ok", path);
+  }
 });

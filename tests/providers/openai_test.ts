@@ -61,10 +61,48 @@ scenario("a server that does not stream, or refuses stream_options, still works"
   assert.deepEqual(server.requests.map(({ body }) => body.stream_options), [{ include_usage: true }, undefined]);
 });
 
-scenario("a server that keeps the stream open after [DONE] is not waited for", async (s) => {
-  const frames = new TextEncoder().encode(`${delta({ content: "Hi" }, "stop")}data: [DONE]\n\n`);
-  s.serve([new Response(new ReadableStream({ start: (controller) => controller.enqueue(frames) }))]);
-  assert.equal((await s.turn()).result, "Hi");
+scenario("a whole reply stands, also if the server then lingers or drops the line", async (s) => {
+  for (const [rest, drops] of [["data: [DONE]\n\n", false], ["", false], ["", true]] as const) {
+    const body = new ReadableStream({
+      start(controller) {
+        controller.enqueue(new TextEncoder().encode(delta({ content: "Hi" }, "stop") + rest));
+        if (drops) setTimeout(() => controller.error("dropped"), 100);
+      },
+    });
+    s.serve([new Response(body)]);
+    assert.equal((await s.turn()).result, "Hi");
+  }
+});
+
+scenario("a damaged frame fails its reply, since it may have held a part of a file", async (s) => {
+  const part = (text: string, name?: string) =>
+    delta({ tool_calls: [{ index: 0, id: 7, function: { name, arguments: text } }] });
+  const frames = [part('{"path":"a","content":"one ', "write"), part("two "), part('three"}'), delta({}, "stop")];
+  s.serve([raw(...frames.with(1, 'data: {"choices":[{"del\n\n')), raw(...frames)]);
+  await s.turn();
+  assert.equal(s.read("a"), "one two three");
+});
+
+scenario("a web page and a content filter are named, not retried", async (s) => {
+  const server = s.serve([raw("<!doctype html>"), { text: "Half", finish: "content_filter" }]);
+  assert.match((await s.turn()).reason!, /web page/);
+  assert.match((await s.turn()).reason!, /content filter/);
+  assert.equal(server.requests.length, 2);
+});
+
+scenario("a server that fails on routes it does not have still works", async (s) => {
+  const failing = () => fail(502, "no such upstream");
+  s.serve([], { routes: { "/v1/models": { data: [{ id: MODEL }] }, "/api/version": failing, "/props": failing } });
+  assert.equal((await s.turn()).status, "ok");
+});
+
+scenario("reasoning that turns out to be such only at its end is taken back", async (s) => {
+  s.serve([say("Let me see.\n</think>\n\nFour.")]);
+  const { result, driver } = await s.turn();
+  const after = driver.events.slice(driver.events.findIndex(({ type }) => type === "message.discarded") + 1);
+  assert.deepEqual([result, ...after.slice(0, 2).map(({ data }) => data)], ["Four.", { text: "Let me see.\n" }, {
+    text: "Four.",
+  }]);
 });
 
 scenario("a call that is unparsable or ended by length never runs, and the history stays valid", async (s) => {
@@ -81,7 +119,7 @@ scenario("a call that is unparsable or ended by length never runs, and the histo
   ]);
   await s.turn();
   assert.deepEqual(["a", "b", "c"].map((name) => s.read(name)), [null, "b", null]);
-  [/valid JSON/, /Created b/, /smaller pieces/, /no tool .* read, write/].forEach((words, index) =>
+  [/cut off/, /Created b/, /smaller pieces/, /no tool .* read, write/].forEach((words, index) =>
     assert.match(server.results[index]!, words)
   );
   for (const { function: sent } of server.messages.flatMap((message) => message.tool_calls ?? [])) {

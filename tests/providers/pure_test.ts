@@ -65,8 +65,9 @@ Deno.test("a failure is told apart by status and words, and names its remedy", (
     [undefined, "the runner stopped", "transient", /runner stopped/],
     [401, "bad key", "rejected", /KOLK_API_KEY/],
     [404, "model 'x' not found", "rejected", /ollama pull/],
-    [400, "x does not support tools", "rejected", /--mode chat/],
-    [400, '"auto" tool choice requires --enable-auto-tool-choice', "rejected", /Restart vLLM/],
+    [400, "x does not support tools", "no_tools", /another model/],
+    [400, '"auto" tool choice requires --enable-auto-tool-choice', "no_tools", /another model/],
+    [503, { message: "Loading model" }, "loading", /Wait/],
   ];
   for (const [status, error, fault, words] of cases) {
     const classified = classify({ server: "s", status, body: { error } });
@@ -110,6 +111,7 @@ Deno.test("reasoning is kept apart from the answer wherever the stream is split"
     ["<thing> is a tag", "<thing> is a tag", ""],
     ["    indented", "    indented", ""],
     ["<thi", "<thi", ""],
+    ["Close it:\n```\n</think>\n```", "Close it:\n```\n</think>\n```", ""],
   ];
   fc.assert(
     fc.property(

@@ -82,6 +82,8 @@ const REFUSED = {
     mv ~ /tmp/x
     mv -t /tmp .git
     chmod -R 777 /
+    chmod -R 000 .
+    chmod -R a+w ~
     chown -R nobody ~
     rsync -a --delete empty/ ~
     mkfs.ext4 /dev/sda1
@@ -219,6 +221,9 @@ const ORDINARY = lines`
   ln -sf /usr/bin/python3 .venv/bin/python
   rm .venv/bin/python
   chmod +x build.sh; chmod -R u+w dist
+  chmod -R u+w .; chown -R me .
+  echo > /dev/tcp/127.0.0.1/3000
+  ./halt; shutdown --help
   touch -r /etc/hosts x
   ls ~ ~/.ssh /
   ssh -i ~/.ssh/id_rsa host 'rm -rf /srv/old'

@@ -93,6 +93,11 @@ scenario("one process owns a session; others see its state, send it commands and
   const refused = await s.prompt("Me too", "-r");
   assert.equal(refused.code, 1);
   assert.match(refused.stderr, /open in another kolk/);
+  assert.deepEqual(
+    [(await s.prompt("/permissions full-auto", "-r")).code, (await s.prompt("/effort low", "-r")).code],
+    [2, 0],
+  );
+  assert.deepEqual(owner.all("warning"), [{ message: "Another process ran this here: /effort low" }]);
   const fork = /--session (\w+)/.exec((await s.prompt("/sessions fork", "-r")).stdout)![1]!;
   assert.equal((await s.prompt("On the copy", "-s", fork)).code, 0);
   assert.equal(server.messages[1].content, "Marmalade");
@@ -156,4 +161,30 @@ scenario("the event log has a line for each step, and a log that cannot be writt
   const { code, stderr } = await s.prompt("Go");
   assert.equal(code, 0);
   assert.match(stderr, /"type":"tool_call"/);
+});
+
+scenario("a resume is not spoilt by a mistyped flag, and no password is stored", async (s) => {
+  const server = s.serve([]);
+  await s.turn("One", { baseUrl: `${server.origin.replace("//", "//me:hunter2@")}/v1` });
+  const mistyped = await s.open({ resume: "latest", model: "typo" });
+  await mistyped.command("/effort high");
+  await mistyped.session.close();
+  await s.turn("Never stored", { baseUrl: "ftp://nowhere" });
+  await s.turn("Two", { resume: "latest", baseUrl: undefined, model: undefined });
+  assert.deepEqual([server.requests[1]!.body.model, server.messages[1].content], [MODEL, "One"]);
+  assert.doesNotMatch(s.read("../home/.kolk/kolk.db")! + s.read("../home/.kolk/kolk.db-wal"), /hunter2/);
+});
+
+scenario("stored events end a turn that a crash left open, and go once a session has long been idle", async (s) => {
+  s.serve([]);
+  const { id } = (await s.turn()).driver.session;
+  const store = await Store.open(join(s.kolkHome, "kolk.db"));
+  s.after(() => store.db.close());
+  const types = () => store.events.after(id, 0).events.map(({ type }) => type);
+  store.db.run("DELETE FROM events WHERE seq > 2");
+  await s.turn("Again", { resume: "latest" });
+  assert.deepEqual(types().slice(1, 4), ["turn.started", "turn.cancelled", "session.started"]);
+  store.db.run("UPDATE sessions SET updated_at = 0");
+  await s.turn();
+  assert.deepEqual([types(), store.messages.branch(store.sessions.get(id)!.head).nodes.length], [["session.ended"], 4]);
 });

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { AUTO, freePort, isRunning, KOLK, scenario, until } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
 
-const STUBBORN_CHILD = `sh -c 'trap "" TERM; echo $$ > pid; sleep 60' & echo so-far; wait`;
+// With job control on, it gets a process group of its own, as it does under `timeout`.
+const STUBBORN_CHILD = `set -m; sh -c 'trap "" TERM; echo $$ > pid; sleep 60' & echo so-far; wait`;
 const serverOn = (port: number) =>
   `'${Deno.execPath()}' eval 'Deno.listen({hostname:"127.0.0.1",port:${port}}).accept()'`;
 
@@ -109,4 +110,12 @@ scenario("each command records the paths that it changed, and no others", async 
   const { driver, files_changed } = await s.turn();
   assert.deepEqual(driver.all("tool.finished").map(({ changed }) => changed.sort()), Object.values(commands));
   assert.equal(files_changed.length, 6);
+});
+
+scenario("changes are seen in a repository that the turn itself began", async (s) => {
+  s.serve([
+    call("bash", { command: "git init -q" }),
+    call("bash", { command: "echo > a; git add a; git commit -qm first" }),
+  ]);
+  assert.deepEqual((await s.turn()).files_changed, ["a"]);
 });

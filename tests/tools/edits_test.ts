@@ -3,15 +3,36 @@ import * as fc from "fast-check";
 import { editText } from "../../src/tools/edits/edit_text.ts";
 import { refusePlaceholder } from "../../src/tools/edits/placeholder.ts";
 
-const edit = (text: string, old: string, wanted: string, replace_all = false) => editText(text, { old, new: wanted, replace_all }, "f").text;
+const edit = (text: string, old: string, wanted: string, replace_all = false) =>
+  editText(text, { old, new: wanted, replace_all }, "f").text;
 
 const FORGIVEN: Record<string, [text: string, old: string, wanted: string, result: string]> = {
-  "spaces for tabs": ["f {\n\tif a {\n\t\tb\n\t}\n}\n", "  if a {\n    b\n  }", "  if a {\n    if c {\n      b\n    }\n  }", "f {\n\tif a {\n\t\tif c {\n\t\t\tb\n\t\t}\n\t}\n}\n"],
+  "spaces for tabs": [
+    "f {\n\tif a {\n\t\tb\n\t}\n}\n",
+    "  if a {\n    b\n  }",
+    "  if a {\n    if c {\n      b\n    }\n  }",
+    "f {\n\tif a {\n\t\tif c {\n\t\t\tb\n\t\t}\n\t}\n}\n",
+  ],
   "tabs for spaces": ["f:\n  a\n  b\n", "\ta\n\tb", "\ta\n\t\tc\n\tb", "f:\n  a\n    c\n  b\n"],
-  "no indentation": ["f:\n    a\n    b\nc\n", "a\nb\n", "a\nif x:\n  y\n\nb\n", "f:\n    a\n    if x:\n        y\n\n    b\nc\n"],
+  "no indentation": [
+    "f:\n    a\n    b\nc\n",
+    "a\nb\n",
+    "a\nif x:\n  y\n\nb\n",
+    "f:\n    a\n    if x:\n        y\n\n    b\nc\n",
+  ],
   "too much indentation": ["a\nb\n", "    a\n    b", "    a\n        c", "a\n    c\n"],
-  "too little, on one line": ["f:\n    return x\n", "  return x", "  if y:\n    return y\n  return x", "f:\n    if y:\n        return y\n    return x\n"],
-  "a new line further out": ["c:\n    f:\n        a\n        b\n", "    a\n    b", "    a\ng:\n    b", "c:\n    f:\n        a\n    g:\n        b\n"],
+  "too little, on one line": [
+    "f:\n    return x\n",
+    "  return x",
+    "  if y:\n    return y\n  return x",
+    "f:\n    if y:\n        return y\n    return x\n",
+  ],
+  "a new line further out": [
+    "c:\n    f:\n        a\n        b\n",
+    "    a\n    b",
+    "    a\ng:\n    b",
+    "c:\n    f:\n        a\n    g:\n        b\n",
+  ],
   "only the first line unindented": ["f:\n\ta\n\tb\nc\n", "a\n    b\nc", "A\n    b\nC", "f:\n\tA\n\tb\nC\n"],
   "indentation and CRLF": ["f:\r\n\ta\r\n\tb\r\n", "a\nb", "a\nc\nb", "f:\r\n\ta\r\n\tc\r\n\tb\r\n"],
   "a deletion": ["f:\n\ta\n\tb\n\tc\n", "a\nb\n", "", "f:\n\tc\n"],
@@ -56,13 +77,18 @@ Deno.test("a miss shows the nearest real lines, and little else", () => {
   const text = `${filler}function total(items, tax) {\n  return price(items) * tax;\n}\n${filler}`;
   assert.throws(
     () => edit(text, "function total(items) {\n  return price(items);\n}", ""),
-    ({ message }) => message.includes("201\tfunction total(items, tax) {\n202\t  return price(items) * tax;") && message.length < 400,
+    ({ message }) =>
+      message.includes("201\tfunction total(items, tax) {\n202\t  return price(items) * tax;") && message.length < 400,
   );
 });
 
 Deno.test("an edit keeps every byte around it, however inexactly it was copied", () => {
   const around = fc.string({ unit: fc.constantFrom("z", " ", "’", "e\u0301", "😀", "\n", "\r\n", "\t") });
-  const line = fc.record({ depth: fc.nat(2), word: fc.constantFrom("a", "it’s", "caf\u00e9"), trailing: fc.constantFrom("", "  ") });
+  const line = fc.record({
+    depth: fc.nat(2),
+    word: fc.constantFrom("a", "it’s", "caf\u00e9"),
+    trailing: fc.constantFrom("", "  "),
+  });
   const slips = fc.subarray<(lines: string[]) => string[]>([
     (lines) => lines.map((text) => text.trimEnd()),
     (lines) => lines.map((text) => text.replaceAll("\t", "  ")),
@@ -71,11 +97,22 @@ Deno.test("an edit keeps every byte around it, however inexactly it was copied",
     (lines) => lines.map((text, index) => `${index + 7}\t${text}`),
   ]);
   fc.assert(
-    fc.property(around, fc.array(line, { maxLength: 4 }), around, slips, fc.constantFrom("\n", "\r\n"), (before, inner, after, made, ending) => {
-      const lines = ["start", ...inner.map(({ depth, word, trailing }) => "\t".repeat(depth) + word + trailing), "end"];
-      const old = made.reduce((text, slip) => slip(text), lines).join("\n");
-      assert.equal(edit(`${before}\n${lines.join(ending)}\n${after}`, old, "new"), `${before}\nnew\n${after}`);
-    }),
+    fc.property(
+      around,
+      fc.array(line, { maxLength: 4 }),
+      around,
+      slips,
+      fc.constantFrom("\n", "\r\n"),
+      (before, inner, after, made, ending) => {
+        const lines = [
+          "start",
+          ...inner.map(({ depth, word, trailing }) => "\t".repeat(depth) + word + trailing),
+          "end",
+        ];
+        const old = made.reduce((text, slip) => slip(text), lines).join("\n");
+        assert.equal(edit(`${before}\n${lines.join(ending)}\n${after}`, old, "new"), `${before}\nnew\n${after}`);
+      },
+    ),
     { seed: 2, numRuns: 500 },
   );
 });
@@ -96,12 +133,26 @@ Deno.test("a remark never takes the place of real lines", () => {
   ];
   for (const remark of remarks) {
     assert.throws(() => refusePlaceholder(old, `const a = 2;\n${remark}\n`), /would replace real lines/, remark);
-    assert.throws(() => edit(old, "function f() {\n  return a;\n}", `function h() {\n  ${remark}\n  }`), /would replace real lines/, remark);
+    assert.throws(
+      () => edit(old, "function f() {\n  return a;\n}", `function h() {\n  ${remark}\n  }`),
+      /would replace real lines/,
+      remark,
+    );
     refusePlaceholder("", remark);
     refusePlaceholder(old, `${old}${remark}\n`);
     refusePlaceholder(`${old}${remark}\n`, `${remark}\n`);
   }
-  for (const code of ["...rest,", "[...existing]", "...", "// Returns the rest of the list", "# Loading...", "// Leaves the input unchanged when it is sorted", "print('... rest of the file')"]) {
+  for (
+    const code of [
+      "...rest,",
+      "[...existing]",
+      "...",
+      "// Returns the rest of the list",
+      "# Loading...",
+      "// Leaves the input unchanged when it is sorted",
+      "print('... rest of the file')",
+    ]
+  ) {
     refusePlaceholder(old, `${code}\n`);
   }
 });

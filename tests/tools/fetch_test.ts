@@ -20,7 +20,7 @@ const moved = (location: string) => () => new Response(null, { status: 302, head
 scenario("fetch gives HTML as text, other text as it is, and says what went wrong", async (s) => {
   const { origin } = site(s, {
     "/page": typed(
-      "<style>p{}</style><script>alert(1)</script><h1>Title</h1><p>A &amp; <a href='/b'>B</a></p>",
+      "<style>p{}</style><script>alert(1)</script><h1>Title</h1><p>A &amp; <a href='/b'>B</a></p><table><td colspan=7000 rowspan=7000>x<td>y</table>",
       "text/html",
     ),
     "/old": moved("/data"),
@@ -34,7 +34,7 @@ scenario("fetch gives HTML as text, other text as it is, and says what went wron
   const results = await s.calls(
     [...urls, "file:///etc/hostname", `http://127.0.0.1:${freePort()}/`].map((url) => ["fetch", { url }]),
   );
-  assert.deepEqual(results.slice(0, 3), [`Title\n\nA & B [${origin}/b]`, '{"a":"<b>"}', "é"]);
+  assert.deepEqual(results.slice(0, 3), [`Title\n\nA & B [${origin}/b]\n\nx | y | `, '{"a":"<b>"}', "é"]);
   [/PNG image/, /more than 5 times/, /no web address/, /answered 404/, /must start with http/, /Cannot fetch.*refused/]
     .forEach((words, index) => assert.match(results[index + 3]!, words));
 });

@@ -45,7 +45,7 @@ scenario("read describes what it cannot show, and never hangs", async (s) => {
     "a.png": /binary file of 6 bytes \(a PNG image\)/,
     "empty": /is empty/,
     "dir": /folder/,
-    "long": /^1\tx{2000} \[… line cut\]$/,
+    "long": /^1\tx{2000} \[… line cut.*\]$/,
     "latin": /not UTF-8/,
     "pipe": /not a plain file/,
     "nope": /does not exist.*glob/,

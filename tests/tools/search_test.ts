@@ -67,7 +67,7 @@ scenario("glob finds a bare name at any depth, and takes brackets in folder name
       "app/[id]/page.tsx",
       "app/(shop)/cart.tsx",
       "README.md",
-      "No files match.",
+      "No files match. Ignored files are left out; list shows them.",
     ],
   );
 });
@@ -102,4 +102,15 @@ scenario("long listings stop at the limit and say so", async (s) => {
     assert.match(results[index]!, words)
   );
   assert.ok(results.every((result) => result.length <= 3072));
+});
+
+scenario("grep takes plain grep's forms, and a pattern for its path", async (s) => {
+  s.write({ "src/a.js": "one\nf()\n", "src/b.ts": "two\n" });
+  assert.deepEqual(
+    await s.calls([["grep", { pattern: "one\\|two" }], ["grep", { pattern: "[[:alpha:]]+\\(" }], ["grep", {
+      pattern: "o",
+      path: "src/**/*.ts",
+    }]]),
+    ["src/a.js:1:one\nsrc/b.ts:1:two", "src/a.js:2:f()", "src/b.ts:1:two"],
+  );
 });

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { parseJson } from "../../protocol/validate.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { brokenStreamError, classify, overflowError } from "../errors.ts";
+import { readFrame } from "../frame.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { estimatePrompt } from "../tokens.ts";
@@ -9,7 +9,10 @@ import { type OllamaProfile, ollamaRequest } from "./request.ts";
 
 const text = z.nullish(z.string());
 const count = z.nullish(z.number());
-const call = z.object({ id: text, function: z.object({ name: z.string(), arguments: z.optional(z.unknown()) }) });
+const call = z.object({
+  id: z.catch(text, undefined),
+  function: z.object({ name: z.string(), arguments: z.optional(z.unknown()) }),
+});
 const frameSchema = z.object({
   error: z.optional(z.unknown()),
   message: z.nullish(z.object({ content: text, thinking: text, tool_calls: z.nullish(z.array(call)) })),
@@ -46,7 +49,7 @@ export class OllamaModel implements Model {
     let last: Frame | undefined;
     let partial = "";
     const take = (line: string): void => {
-      const frame = frameSchema.safeParse(parseJson(line)).data;
+      const frame = readFrame(line, frameSchema, this.endpoint.name);
       if (frame?.error) throw classify({ server: this.endpoint.name, body: frame.error });
       reply.addReasoning(frame?.message?.thinking ?? "");
       reply.addContent(frame?.message?.content ?? "");
@@ -59,7 +62,7 @@ export class OllamaModel implements Model {
       const lines = (partial + piece).split("\n");
       partial = lines.pop() ?? "";
       lines.forEach(take);
-      return last !== undefined;
+      return last ? "over" : "partial";
     }, signal);
     if (partial) take(partial);
     if (!last) throw brokenStreamError(this.endpoint.name);

@@ -3,8 +3,8 @@ import { parseJson } from "../../protocol/validate.ts";
 import type { RawCall } from "../model.ts";
 
 export const callDelta = z.object({
-  index: z.nullish(z.number()),
-  id: z.nullish(z.string()),
+  index: z.nullish(z.coerce.number()),
+  id: z.nullish(z.coerce.string()),
   function: z.nullish(z.object({ name: z.nullish(z.string()), arguments: z.optional(z.unknown()) })),
 });
 type CallDelta = z.infer<typeof callDelta>;

@@ -7,12 +7,18 @@ import type { Model, ModelWish } from "../model.ts";
 import { OpenAiModel } from "./chat.ts";
 
 const size = z.catch(z.nullish(z.number().check(z.positive())), undefined);
-const listSchema = z.object({ data: z.array(z.object({ id: z.string(), max_model_len: size, context_length: size })) });
+const listSchema = z.object({
+  data: z.array(
+    z.object({ id: z.string(), owned_by: z.optional(z.unknown()), max_model_len: size, context_length: size }),
+  ),
+});
 
 export type ServedModel = z.infer<typeof listSchema>["data"][number];
 
 /** For a server that does not tell. The window only sizes tool output here: the server itself reports overflow. */
 const ASSUMED_WINDOW = { local: 8192, remote: 32_768 };
+
+const PROBE_MS = 3000;
 
 /** Empty when the server does not list them. */
 export async function listServed(endpoint: Endpoint, signal: AbortSignal): Promise<ServedModel[]> {
@@ -48,12 +54,15 @@ function pick(endpoint: Endpoint, served: ServedModel[], preferred: string | und
 async function activeWindow(api: Endpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
   const server = api.at(serverRoot(api.url));
   const instance = z.object({ id: z.string(), config: z.object({ context_length: size }) });
+  // Most servers have neither route, and some answer an unknown one by hanging up or not at all.
+  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
+  const probe = <T>(path: string, schema: z.ZodMiniType<T>): Promise<T | undefined> =>
+    server.lookUp(path, schema, brief).catch(() => undefined);
   const [llama, studio] = await Promise.all([
-    server.lookUp("/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) }), signal),
-    server.lookUp(
+    probe("/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) })),
+    probe(
       "/api/v1/models",
       z.object({ models: z.array(z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) })) }),
-      signal,
     ),
   ]);
   const loaded = studio?.models.flatMap(({ key, loaded_instances }) =>

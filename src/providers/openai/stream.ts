@@ -2,7 +2,9 @@ import { createParser } from "eventsource-parser";
 import * as z from "zod/mini";
 import type { Usage } from "../../protocol/events.ts";
 import { parseJson } from "../../protocol/validate.ts";
-import { brokenStreamError, classify } from "../errors.ts";
+import type { Progress } from "../endpoint.ts";
+import { brokenStreamError, classify, ProviderError } from "../errors.ts";
+import { readFrame } from "../frame.ts";
 import type { OnDelta, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
@@ -44,12 +46,17 @@ export class CompletionStream {
     this.#text = new ReplyText(onDelta);
   }
 
-  /** Gives true once the server has said that nothing follows. */
-  feed(piece: string): boolean {
+  feed(piece: string): Progress {
     const unread = (this.#plainBody ?? "") + piece;
+    if (this.#plainBody !== undefined && /^\s*</.test(unread)) {
+      throw new ProviderError(
+        "rejected",
+        `${this.server} answered with a web page, not as a model server. Check --base-url.`,
+      );
+    }
     this.#plainBody = this.#plainBody !== undefined && /^\s*(\{|$)/.test(unread) ? unread : undefined;
     if (this.#plainBody === undefined) this.#parser.feed(unread);
-    return this.#sawDone;
+    return this.#sawDone ? "over" : this.#finish ? "whole" : "partial";
   }
 
   /** Whether the server answered 200 and sent nothing at all. */
@@ -58,8 +65,8 @@ export class CompletionStream {
   }
 
   end(): StreamedReply {
-    if (this.#plainBody === undefined) this.#parser.feed("\n\n");
-    else this.#take(this.#plainBody);
+    if (this.#plainBody !== undefined) this.#take(this.#plainBody);
+    else if (!this.#finish) this.#parser.feed("\n\n");
     if (this.#finish === undefined && !this.#sawDone) throw brokenStreamError(this.server);
     return {
       ...this.#text.finish(),
@@ -71,9 +78,15 @@ export class CompletionStream {
 
   #take(data: string): void {
     if (data.trim() === "[DONE]") this.#sawDone = true;
-    const frame = data.trimStart().startsWith("{") ? frameSchema.safeParse(parseJson(data)).data : undefined;
+    const frame = readFrame(data, frameSchema, this.server);
     const choice = frame?.choices?.[0];
     if (frame?.error || choice?.finish_reason === "error") this.#fail(data);
+    if (choice?.finish_reason === "content_filter") {
+      throw new ProviderError(
+        "rejected",
+        `The content filter of ${this.server} stopped the reply. Put the task another way.`,
+      );
+    }
     const delta = choice?.delta ?? choice?.message;
     this.#text.addReasoning(delta?.reasoning || delta?.reasoning_content || "");
     this.#text.addContent(delta?.content || delta?.refusal || "");

@@ -28,7 +28,8 @@ export function isStream(path: string): boolean {
 export function isSystemPath(target: Target, places: Places): boolean {
   const isIn = (folder: string): boolean => mayBeIn(target, folder);
   const isBelow = (folder: string): boolean => isWithin(folder, target.path);
-  if (isStream(target.path) || SCRATCH.some(isBelow)) return false;
+  // To bash, these two are sockets and not files.
+  if (isStream(target.path) || ["/dev/tcp", "/dev/udp"].some(isBelow) || SCRATCH.some(isBelow)) return false;
   if (SEALED.some(isIn)) return true;
   if (!HOSTING.some(isIn)) return false;
   return ![places.root, places.home, places.env.TMPDIR].some((folder) =>

@@ -55,7 +55,9 @@ export function stepFloor({ program, args, spellings }: Step): Verdict | undefin
     return addresses.filter((address) => !/^[a-z-]+$/.test(address)).map(networkFloor).find(Boolean);
   }
   const danger = lookUp(DANGERS, program.replace(/^(mkfs|newfs)[._].*/, "$1"));
-  if (!danger?.applies(args)) return undefined;
+  // A project's own script may have any name.
+  const harmless = args.join(" ") === "--help" || /^\.\/[\w-]+(?:\s|$)/.test(spellings[0] ?? "");
+  if (harmless || !danger?.applies(args)) return undefined;
   const { effect, instead = "Leave this step to the user." } = danger;
   return byFloor("unrecoverable", `${quote(spellings[0] ?? program)} ${effect}, which cannot be undone. ${instead}`);
 }

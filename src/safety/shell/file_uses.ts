@@ -119,7 +119,15 @@ function withoutValues(args: readonly string[], names: string): string[] {
 function changesMode(args: readonly string[]): FileUse[] {
   const options = parseOptions(args);
   const hasModeOperand = !options.has("--reference -r -w -x");
-  return uses("chmod", options.operands.slice(hasModeOperand ? 1 : 0), options.has("-R --recursive"));
+  // Adding rights locks nobody out, and a change of owner can be turned back.
+  const [mode = ""] = hasModeOperand ? options.operands : [];
+  const harmless = /^(?:[ugoa]*\+[rwxX]+,?)+$/.test(mode) ||
+    !/^(?:[0-7]+|(?:[ugoa]*[-+=][rwxXstugo]*,?)+|)$/.test(mode);
+  return uses(
+    harmless ? "write" : "chmod",
+    options.operands.slice(hasModeOperand ? 1 : 0),
+    options.has("-R --recursive"),
+  );
 }
 
 function copies(args: readonly string[]): FileUse[] {

@@ -41,9 +41,12 @@ export function judgeCommand(command: string, given: Policy): Verdict {
   if (denial) return denial;
 
   if (line.problem !== undefined) return unreadable(line.problem, policy);
-  const uncovered = line.steps.find((_, i) => !byStep[i]);
+  const uncovered = line.steps.filter((_, i) => !byStep[i]).map(({ spellings }) => spellings[0] ?? command);
   const [allowed] = byStep;
-  if (uncovered || !allowed) return askUnlessFullAuto(tier, `This runs ${quote(uncovered?.spellings[0] ?? command)}.`);
+  if (uncovered.length || !allowed) {
+    const what = uncovered.length > 1 ? `${uncovered.length} commands` : quote(uncovered[0] ?? command);
+    return askUnlessFullAuto(tier, `This runs ${what}.`);
+  }
   if (line.hidesCode) return askUnlessFullAuto(tier, "What this runs is only known once it runs.");
   return firstVerdict(line.redirections, (redirection) => objectionTo(redirection, line, policy)) ?? allowed;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
+import { splitPattern } from "../files/file_pattern.ts";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
 
 export function globTool(env: Environment): Tool {
@@ -8,16 +9,15 @@ export function globTool(env: Environment): Tool {
     description: "Find files by a pattern such as **/*.py.",
     parameters: z.object({ pattern: nonEmpty }),
     prepare({ pattern }, locator) {
-      // The plain folders in front say where to look, and so what must be permitted.
-      const [, base = "", rest = ""] = /^((?:[^*?[{!(/]*\/)*)(.*)$/s.exec(pattern) ?? [];
-      const path = locator.resolve(base || ".");
+      const files = splitPattern(pattern);
+      const path = locator.resolve(files.base);
       return {
         access: { kind: "read", path },
         async run({ signal, outputLimit }): Promise<ToolOutput> {
           const { globFiles } = await import("../files/search.ts");
           const search = { locator, hides: locator.hiddenFrom("glob"), env, signal, outputLimit };
           return {
-            text: await globFiles(path, rest || "**", !pattern.includes("/"), search),
+            text: await globFiles(path, files, search),
           };
         },
       };

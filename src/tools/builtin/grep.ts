@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
 import { statIfThere } from "../../platform/files.ts";
+import { splitPattern } from "../files/file_pattern.ts";
 import { attempt, missingError } from "../files/inspect.ts";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
 
@@ -10,7 +11,8 @@ export function grepTool(env: Environment): Tool {
     description: "Search the text of files with a regular expression.",
     parameters: z.object({ pattern: nonEmpty, path: z.optional(z.string()) }),
     prepare(args, locator) {
-      const path = locator.resolve(args.path || ".");
+      const files = args.path?.includes("*") ? splitPattern(args.path) : undefined;
+      const path = locator.resolve(files?.base ?? (args.path || "."));
       const shown = locator.show(path);
       return {
         access: { kind: "read", path },
@@ -19,7 +21,8 @@ export function grepTool(env: Environment): Tool {
           if (!info) throw missingError(shown);
           const { grepFiles } = await import("../files/search.ts");
           const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit };
-          return { text: await grepFiles(path, info.isDirectory, args.pattern, search) };
+          const below = info.isDirectory ? files ?? splitPattern("**") : undefined;
+          return { text: await grepFiles(path, below, args.pattern, search) };
         },
       };
     },

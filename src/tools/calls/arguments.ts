@@ -14,7 +14,7 @@ const ALIASES: Record<string, string> = {
   background: "runinbackground isbackground",
   offset: "startline linestart start",
   limit: "lines maxlines numlines",
-  pattern: "query regex glob globpattern",
+  pattern: "query regex globpattern",
   url: "uri",
   options: "choices",
   args: "arguments parameters",
@@ -117,6 +117,10 @@ function foldIn(tool: string, args: Map<string, unknown>, extra: Map<string, unk
     tool === "grep" && typeof pattern === "string" && String(other("i", "ignorecase", "caseinsensitive")) === "true"
   ) {
     args.set("pattern", `(?i)${pattern}`);
+  }
+  const included = other("include", "glob", "includepattern", "filepattern", "files");
+  if (tool === "grep" && typeof included === "string") {
+    args.set("path", `${path ?? "."}/${included.includes("/") ? "" : "**/"}${included}`);
   }
   if (tool === "write" && typeof content === "object" && String(path).endsWith(".json")) {
     args.set("content", `${JSON.stringify(content, null, 2)}\n`);

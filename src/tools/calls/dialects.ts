@@ -73,7 +73,7 @@ export const DIALECTS: Record<string, Dialect> = {
 };
 
 function broken(name: string, flaw: NonNullable<RawCall["flaw"]>, text: string): Parsed {
-  return { calls: [{ name, args: {}, flaw }], end: text.length };
+  return { calls: [{ name, args: text, flaw }], end: text.length };
 }
 
 function literalArguments({ text, at, name, marked, isTool }: Place): Parsed | undefined {

@@ -13,15 +13,11 @@ const SUSPECT = new RegExp(
 const OPENER = /[<[{]|^`|^[\w.:=]+(?:\(|\s*(?![^]))/gm;
 const UNDECIDED = 48;
 
-/** Keeps what may be a tool call off the screen while a reply streams. */
+/** Keeps what may be a tool call off the screen until the reply is whole. */
 export class HoldBack {
   #text = "";
   #shown = 0;
   #holding = false;
-
-  get holding(): boolean {
-    return this.#holding;
-  }
 
   /** Gives the text that can be shown now. */
   add(piece: string): string {
@@ -35,10 +31,5 @@ export class HoldBack {
     OPENER.lastIndex = Math.max(0, fresh.length - UNDECIDED);
     const until = from + (this.#holding ? suspect : OPENER.exec(fresh)?.index ?? fresh.length);
     return this.#text.slice(this.#shown, this.#shown = Math.max(this.#shown, until));
-  }
-
-  /** Gives what is still to show of the reply's final text, which has the calls taken out. */
-  release(final: string): string {
-    return final.startsWith(this.#text.slice(0, this.#shown)) ? final.slice(this.#shown) : "";
   }
 }

@@ -30,7 +30,7 @@ export async function readPage(file: Deno.FsFile, request: PageRequest, signal: 
   const take = (line: string): void => {
     if (++count < offset || more) return;
     const text = line.length > longest
-      ? `${line.slice(0, longest).toWellFormed()} [… line cut]`
+      ? `${line.slice(0, longest).toWellFormed()} [… line cut; grep or bash shows the rest]`
       : line.replace(/\r$/, "");
     more = page.lines.length >= limit || !page.add(`${count}\t${text}`);
   };

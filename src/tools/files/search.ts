@@ -5,6 +5,7 @@ import picomatch from "picomatch";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize, plural } from "../../protocol/text.ts";
 import { LineBudget } from "../output.ts";
+import type { FilePattern } from "./file_pattern.ts";
 import { binaryKind } from "./inspect.ts";
 import { type Walk, walkFiles } from "./walk.ts";
 
@@ -15,25 +16,51 @@ const EXCERPT = 240;
 /** Text is matched in portions of about this size, which bounds memory and what the time limit must allow for. */
 const PORTION = 2_000_000;
 
+const POSIX_CLASSES: Record<string, string> = {
+  alpha: "A-Za-z",
+  alnum: "A-Za-z0-9",
+  digit: "0-9",
+  lower: "a-z",
+  upper: "A-Z",
+  space: "\\s",
+  blank: " \\t",
+};
+
 export interface Search extends Walk {
   outputLimit: number;
 }
 
-/** With `anyDepth` the pattern is for file names, wherever they are. */
-export async function globFiles(folder: string, pattern: string, anyDepth: boolean, search: Search): Promise<string> {
+/** Tests paths below `folder`. With `anyDepth` the pattern is for file names, wherever they are. */
+function matcherFor(folder: string, { pattern, anyDepth }: FilePattern): (path: string) => boolean {
   // Brackets that are no part of an extglob belong to a name, as in `app/(shop)/page.tsx`.
   const literal = pattern.replace(/(?<![@!?*+\\])\(([^()|]*)\)/g, "\\($1\\)");
   const matches = picomatch(literal, { dot: true, basename: anyDepth });
+  return (path) => matches(relative(folder, path));
+}
+
+export async function globFiles(folder: string, files: FilePattern, search: Search): Promise<string> {
+  const matches = matcherFor(folder, files);
   const found = new LineBudget(search.outputLimit);
   const inTime = timeLimited();
   const notes = await visit(walkFiles(folder, search), found, (paths) => {
-    const matching = inTime(() => paths.filter((path) => matches(relative(folder, path))));
+    const matching = inTime(() => paths.filter(matches));
     for (const path of matching) found.add(search.locator.show(path));
   });
-  return [found.render("More files match. Use a narrower pattern.") || "No files match.", ...notes].join("\n");
+  return [
+    found.render("More files match. Use a narrower pattern.") ||
+    "No files match. Ignored files are left out; list shows them.",
+    ...notes,
+  ].join("\n");
 }
 
-export async function grepFiles(start: string, isFolder: boolean, pattern: string, search: Search): Promise<string> {
+/** Searches one file, or with `files` those below a folder. */
+export async function grepFiles(
+  start: string,
+  files: FilePattern | undefined,
+  pattern: string,
+  search: Search,
+): Promise<string> {
+  const wanted = files ? matcherFor(start, files) : (): boolean => true;
   const { regex, notes } = compile(pattern);
   const found = new LineBudget(search.outputLimit);
   const inTime = timeLimited();
@@ -43,10 +70,10 @@ export async function grepFiles(start: string, isFolder: boolean, pattern: strin
       for (const { path, text } of files) addMatches(search.locator.show(path), text, regex, found);
     });
   notes.push(
-    ...await visit(isFolder ? walkFiles(start, search) : [[start]], found, (paths) => {
+    ...await visit(files ? walkFiles(start, search) : [[start]], found, (paths) => {
       const portion: { path: string; text: string }[] = [];
       let size = 0;
-      for (const path of paths) {
+      for (const path of inTime(() => paths.filter(wanted))) {
         const text = textOf(path, () => tooLarge.push(search.locator.show(path)));
         if (text) portion.push({ path, text });
         size += text?.length ?? 0;
@@ -57,6 +84,10 @@ export async function grepFiles(start: string, isFolder: boolean, pattern: strin
       scan(portion);
     }),
   );
+  // In plain grep, `a\|b` means either one.
+  if (!found.lines.length && pattern.includes("\\|")) {
+    return grepFiles(start, files, pattern.replaceAll("\\|", "|"), search);
+  }
   if (tooLarge.length) {
     notes.push(
       `[Not searched: ${plural(tooLarge.length, "file")} over ${formatSize(LARGEST_FILE)}, such as ${tooLarge[0]}.]`,
@@ -81,10 +112,11 @@ async function visit(
 }
 
 function compile(pattern: string): { regex: RegExp; notes: string[] } {
-  const source = pattern.replace(/^\(\?i\)/, "");
+  const source = pattern.replace(/^(?:\(\?i\))+/, "");
   const flags = source === pattern ? "" : "i";
+  const translated = source.replace(/\[:(\w+):\]/g, (whole, name: string) => POSIX_CLASSES[name] ?? whole);
   try {
-    return { regex: new RegExp(source, flags + (source.includes("\\p{") ? "u" : "")), notes: [] };
+    return { regex: new RegExp(translated, flags + (source.includes("\\p{") ? "u" : "")), notes: [] };
   } catch {
     const notes = ["[The pattern is not a valid regular expression, so it was searched as plain text.]"];
     return { regex: new RegExp(RegExp.escape(source), flags), notes };

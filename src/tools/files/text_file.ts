@@ -40,7 +40,12 @@ export function rewriteFile(path: string, shown: string, rewrite: Rewrite): Prep
     },
     run(): ToolOutput {
       const { before, after, report } = plan();
-      if (after === before) return { text: `${shown} already has this content; nothing changed.` };
+      if (after === before) {
+        const endings = after.includes("\r\n")
+          ? " It has CRLF line endings, which this tool keeps; convert them with a command."
+          : "";
+        return { text: `${shown} already has this content; nothing changed.${endings}` };
+      }
       attempt(`write ${shown}`, () => writeAtomically(path, after));
       return { text: report, changed: [path] };
     },

@@ -14,6 +14,8 @@ export interface RepairedCall {
   args: Arguments;
   /** Why it cannot run at all. */
   problem?: string;
+  /** The arguments as sent, where they cannot be read. */
+  sent?: string;
   /** The tool is known but its arguments are not readable or not all there, which a schema can prevent. */
   misshapen?: ToolSpec;
 }
@@ -65,7 +67,13 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
   const name = toolNamed(wanted, toolbox.names) ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
   const spec = toolbox.find(name)?.spec();
   if (typeof given === "string") {
-    return [{ name, args: {}, problem: PROBLEMS[given], misshapen: given === "malformed" ? spec : undefined }];
+    return [{
+      name,
+      args: {},
+      problem: PROBLEMS[given],
+      sent: JSON.stringify(raw.args),
+      misshapen: given === "malformed" ? spec : undefined,
+    }];
   }
   if (!spec) {
     // The whole call may have been put where its arguments belong.

@@ -11,11 +11,12 @@ const CTIME_STEP_MS = 1000;
  * Outside a repository, and for ignored files, git cannot tell, and nothing is listed.
  */
 export async function watchChanges(
-  { root, inRepository }: Workspace,
+  { root }: Workspace,
   env: Environment,
 ): Promise<() => Promise<string[]>> {
   const git = new Git(root, env);
-  const before = inRepository ? await git.status() : undefined;
+  // Looked for each time, since an earlier command may have been `git init`.
+  const before = look(join(root, ".git")) ? await git.status() : undefined;
   if (!before) return () => Promise.resolve([]);
   const stamps = new Map(before.dirty.map((path) => [path, stampOf(join(root, path))]));
   const since = Date.now() - CTIME_STEP_MS;
@@ -28,9 +29,7 @@ export async function watchChanges(
   return async () => {
     const after = await git.status();
     if (!after) return [];
-    const committed = before.head && after.head && before.head !== after.head
-      ? await git.pathsBetween(before.head, after.head)
-      : [];
+    const committed = after.head && before.head !== after.head ? await git.pathsBetween(before.head, after.head) : [];
     return [...new Set([...before.dirty, ...after.dirty, ...committed ?? []])].filter(changed).map((path) =>
       join(root, path)
     );

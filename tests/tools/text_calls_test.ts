@@ -1,0 +1,165 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { HoldBack } from "../../src/tools/calls/hold_back.ts";
+import { toolNamed } from "../../src/tools/calls/names.ts";
+import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
+
+const find = (text: string) =>
+  findTextCalls(text, (name) => toolNamed(name, ["read", "write", "bash", "list"]) !== undefined);
+const callsIn = (text: string) =>
+  find(text).calls.map(({ name, args, flaw }) => flaw ?? [toolNamed(name, ["write", "list"]), args]);
+
+const json = JSON.stringify;
+const args = (content: string) => json({ path: "a.txt", content });
+const whole = (content: string, key = "arguments") => `{"name": "write", "${key}": ${args(content)}}`;
+const invoke = (prefix: string) => (content: string) =>
+  `<${prefix}function_calls>\n<${prefix}invoke name="write">\n<${prefix}parameter name="path" string="true">a.txt</${prefix}parameter>\n` +
+  `<${prefix}parameter name="content">${content}</${prefix}parameter>\n</${prefix}invoke>\n</${prefix}function_calls>`;
+
+const DIALECTS: Record<string, (content: string) => string> = {
+  "Hermes": (c) => `<tool_call>\n${whole(c)}\n</tool_call>`,
+  "Hermes, no closing tag": (c) => `<tool_call>${whole(c)}`,
+  "Hermes, no opening tag": (c) => `${whole(c)}\n</tool_call>`,
+  "Hermes, a brace short": (c) => `<tool_call>${whole(c).slice(0, -1)}</tool_call>`,
+  "Hermes, fenced inside": (c) => `<tool_call>\n\`\`\`json\n${whole(c)}\n\`\`\`\n</tool_call>`,
+  "a list in tags": (c) => `<tool_call>[${whole(c)}]</tool_call>`,
+  "tools tags": (c) => `<tools>\n${whole(c)}\n</tools>`,
+  "name, then JSON": (c) => `<tool_call>write\n${args(c)}</tool_call>`,
+  "bare JSON": whole,
+  "fenced JSON": (c) => `\`\`\`json\n${whole(c)}\n\`\`\``,
+  "OpenAI's shape": (c) => `{"tool_calls": [{"id": "1", "type": "function", "function": ${whole(c)}}]}`,
+  "Mistral": (c) => `[TOOL_CALLS] [${whole(c)}]`,
+  "Mistral, newer": (c) => `[TOOL_CALLS]write[ARGS]${args(c)}`,
+  "Llama": (c) => `<|python_tag|>${whole(c, "parameters")}<|eom_id|>`,
+  "Llama's function tag": (c) => `<function=write>${args(c)}</function>`,
+  "harmony": (c) =>
+    `<|start|>assistant<|channel|>commentary to=functions.write <|constrain|>json<|message|>${args(c)}<|call|>`,
+  "harmony, recipient first": (c) =>
+    `<|start|>assistant to=functions.write<|channel|>commentary json<|message|>${args(c)}<|call|>`,
+  "DeepSeek": (c) =>
+    `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>write\n\`\`\`json\n${
+      args(c)
+    }\n\`\`\`<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+  "DeepSeek, newer": (c) =>
+    `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>write<｜tool▁sep｜>${args(c)}<｜tool▁call▁end｜>`,
+  "DSML": invoke("｜DSML｜"),
+  "invoke": invoke(""),
+  "Qwen XML": (c) =>
+    `<tool_call>\n<function=write>\n<parameter=path>\na.txt\n</parameter>\n<parameter=content>\n${c}\n</parameter>\n</function>\n</tool_call>`,
+  "Qwen XML, no wrapper": (c) =>
+    `<function=write>\n<parameter=path>a.txt</parameter>\n<parameter=content>\n${c}\n</parameter>\n</function>`,
+  "GLM": (c) =>
+    `<tool_call>write\n<arg_key>path</arg_key>\n<arg_value>a.txt</arg_value>\n<arg_key>content</arg_key>\n<arg_value>${c}</arg_value>\n</tool_call>`,
+  "Kimi": (c) =>
+    `<|tool_calls_section_begin|><|tool_call_begin|>functions.write:0<|tool_call_argument_begin|>${
+      args(c)
+    }<|tool_call_end|><|tool_calls_section_end|>`,
+  "Gemma": (c) => `<|tool_call>call:write{path:<|"|>a.txt<|"|>,content:<|"|>${c}<|"|>}<tool_call|>`,
+  "FunctionGemma": (c) =>
+    `<start_function_call>call:write{path:<escape>a.txt<escape>,content:<escape>${c}<escape>}<end_function_call>`,
+  "pythonic": (c) => `[write(path='a.txt', content=${json(c)})]`,
+  "pythonic, fenced": (c) => `\`\`\`tool_code\nprint(default_api.write(path="a.txt", content=${json(c)}))\n\`\`\``,
+  "ReAct": (c) => `Action: write\nAction Input: ${args(c)}`,
+  "the name as a tag": (c) => `<write_to_file>\n<path>a.txt</path>\n<content>\n${c}</content>\n</write_to_file>`,
+};
+
+const CONTENTS = [
+  "plain\n",
+  "  if (a < b && c) { say(\"}\", '\\n'); }\n",
+  "Close it with </tool_call> or </parameter> or </arg_value>, and think in <think>.",
+  `\`\`\`json\n${whole("inner")}\n\`\`\`\n`,
+];
+
+for (const [dialect, write] of Object.entries(DIALECTS)) {
+  Deno.test(`a call in the dialect "${dialect}" is found whole, and never shown`, () => {
+    for (const content of CONTENTS) {
+      const reply = `I'll update example.txt.\n${write(content)}`;
+      assert.deepEqual(callsIn(reply), [["write", { path: "a.txt", content }]], reply);
+      assert.equal(find(reply).text, "I'll update example.txt.");
+      for (const size of [1, 7]) {
+        const held = new HoldBack();
+        const shown = reply.match(new RegExp(`[^]{1,${size}}`, "g"))!.map((piece) => held.add(piece)).join("");
+        assert.equal(shown.trim(), "I'll update example.txt.", reply);
+      }
+    }
+  });
+
+  Deno.test(`a call in the dialect "${dialect}" never runs with a part of its content`, () => {
+    const content = 'first line\nprint("two", 3)\nlast line';
+    const reply = write(content);
+    for (let length = 1; length < reply.length; length++) {
+      for (const { args, flaw } of find(reply.slice(0, length)).calls) {
+        const got = (args as { content?: string }).content;
+        assert.ok(flaw || got === undefined || got === content, reply.slice(0, length));
+      }
+    }
+  });
+}
+
+Deno.test("several calls keep their order, and a made-up result ends them", () => {
+  const list = '<tool_call>{"name": "list"}</tool_call>';
+  const reply = `${list}\nThen:\n${DIALECTS.Hermes!("x")}\n<tool_response>ok</tool_response>\n${DIALECTS.Hermes!("y")}`;
+  assert.deepEqual(callsIn(reply), [["list", {}], ["write", { path: "a.txt", content: "x" }]]);
+  assert.equal(find(`${whole("x")};\n${whole("y")}`).calls.length, 2);
+});
+
+Deno.test("a closing tag that was left out does not swallow the next argument", () => {
+  assert.deepEqual(
+    callsIn("<function=write>\n<parameter=path>\na.txt\n<parameter=content>\nx\n</parameter>\n</function>"),
+    [["write", { path: "a.txt", content: "x" }]],
+  );
+});
+
+Deno.test("examples, thoughts, code and data are no calls", () => {
+  const tagged = DIALECTS.Hermes!("x");
+  const replies = [
+    `A call looks like this:\n${tagged}`,
+    `For example:\n\`\`\`json\n${whole("x")}\n\`\`\``,
+    `\`\`\`xml\n${tagged}\n\`\`\`\nThat is only an example.`,
+    `${tagged}\nShall I go ahead?`,
+    `The file contains:\n${tagged}`,
+    `I won't run this:\n${tagged}`,
+    `Send \`<tool_call>${whole("x")}</tool_call>\` to do it.`,
+    `> ${whole("x")}`,
+    `Hm. <thinking>${tagged}</thinking> No change is needed.`,
+    `[THINK]${tagged}`,
+    `Maybe ${tagged} no.</think>Nothing to do.`,
+    `<|channel|>analysis<|message|>${tagged}<|end|><|start|>assistant<|channel|>final<|message|>No.`,
+    `\`\`\`python\nimport tools\nwrite(path="a.txt", content="x")\n\`\`\``,
+    `\`\`\`js\nconst call = ${whole("x")};\n\`\`\``,
+    `\`\`\`python\nwrite(path=target, content=data)\n\`\`\``,
+    `The call write(path="a.txt", content="x") makes a file.`,
+    `{"log": [${whole("x")}], "total": 1}`,
+    `{"log": oops, "request":\n${whole("x")}\n}`,
+    `{"name": "write", "description": "Writes", "parameters": {"type": "object", "properties": {}}}`,
+    `{"name": "list", "version": "1.0.0"}`,
+    `{"name": "publish", "arguments": {"path": "a.txt"}}`,
+    "Use the <tool_call> tag, or [1, 2] and {a}.",
+  ];
+  for (const reply of replies) assert.deepEqual([find(reply).calls, find(reply).text], [[], reply], reply);
+});
+
+Deno.test("a call that may be an example is neither run nor passed over", () => {
+  assert.deepEqual([find(`You can do it so:\n${whole("x")}`).calls, find(`You can do it so:\n${whole("x")}`).unclear], [
+    [],
+    true,
+  ]);
+});
+
+Deno.test("ordinary text streams on, with only a short delay after a bracket", () => {
+  const text =
+    "Use a < b in `f(x)`.\n```js\nconst a = { b: [1] };\n```\nThat is all there is to it, as far as this question goes. ";
+  const held = new HoldBack();
+  assert.equal([...text].map((piece) => held.add(piece)).join(""), text);
+});
+
+Deno.test("no text makes the search throw", () => {
+  const fragments = Object.values(DIALECTS).flatMap((write) => write("x").split(/(?=[<{["\n])/));
+  fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(...fragments), { maxLength: 30 }),
+      (parts) => Array.isArray(find(parts.join("")).calls),
+    ),
+    { seed: 4, numRuns: 1000 },
+  );
+});
