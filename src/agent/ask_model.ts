@@ -7,7 +7,7 @@ import { retryNotice, withRetries } from "../providers/retry.ts";
 import { HoldBack } from "../tools/calls/hold_back.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { Turn } from "./runner.ts";
-import { repeatsItself, thinkingLimit } from "./stalls.ts";
+import { repeatsPhrase, thinkingLimit } from "./stalls.ts";
 
 export interface Asking {
   model: Model;
@@ -62,7 +62,7 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
     show(kind, kind === "text" && held ? held.add(text) : text);
     if ((received += text.length) - watched < WATCH_EVERY) return;
     watched = received;
-    if (repeatsItself(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
+    if (repeatsPhrase(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
     if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
   };
   try {

@@ -2,7 +2,7 @@ import { KolkError } from "../protocol/errors.ts";
 import type { ToolSpec } from "../protocol/messages.ts";
 import { type Asking, askModel, type Heard, Runaway } from "./ask_model.ts";
 import type { Turn } from "./runner.ts";
-import { REMEDIES, speaksOfAction, type Stall } from "./stalls.ts";
+import { REMEDIES, repeatedPassage, speaksOfAction, type Stall } from "./stalls.ts";
 
 const NUDGES_IN_A_ROW = 2;
 /** Tools whose use makes a claim of work believable. */
@@ -52,6 +52,7 @@ export class Recovery {
   #stallOf({ text, reasoning, calls, cutOff, unclear }: Heard): Stall | undefined {
     if (calls.length) return undefined;
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
+    if (cutOff && repeatedPassage(text)) return "repetition";
     if (cutOff || !this.asking.preamble.tools.length) return undefined;
     const hasActed = this.turn.history.messages.some((message) =>
       message.role === "tool" && ACTING.includes(message.name)
@@ -67,7 +68,7 @@ export class Recovery {
     );
     const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
     emit("warning", { message: `${problem} Check for yourself what was done.` });
-    if (reply && (reply.text.trim() || worked)) return reply;
+    if (reply && !reply.cutOff && (reply.text.trim() || worked)) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });
     throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
   }

@@ -64,12 +64,18 @@ export function speaksOfAction(text: string, hasActed: boolean): boolean {
 const REPEATED_LENGTH = 3000;
 const LONGEST_UNIT = 500;
 
-/** Whether a text ends in one passage over and over. */
-export function repeatsItself(text: string): boolean {
-  if (text.length < REPEATED_LENGTH) return false;
+/** The passage that a text ends in over and over, if it does. */
+export function repeatedPassage(text: string): string | undefined {
+  if (text.length < REPEATED_LENGTH) return undefined;
   const tail = text.slice(-REPEATED_LENGTH);
-  const unit = tail.indexOf(tail.slice(0, -LONGEST_UNIT), 1);
-  return unit > 0 && tail.startsWith(tail.slice(unit));
+  const length = tail.indexOf(tail.slice(0, -LONGEST_UNIT), 1);
+  return length > 0 && tail.startsWith(tail.slice(length)) ? tail.slice(0, length) : undefined;
+}
+
+/** Data may repeat one value at length. A reply is ended early only for a phrase. */
+export function repeatsPhrase(text: string): boolean {
+  const passage = repeatedPassage(text) ?? "";
+  return new Set(passage.repeat(3).match(/(?<=\P{L})\p{L}+(?=\P{L})/gu)).size > 1;
 }
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 2000, medium: 8000, high: 16_000, max: 32_000, ultra: 64_000 };

@@ -17,9 +17,9 @@ export function outputLimit(window: number, free: number, calls: number): number
   return Math.min(Math.max(Math.floor(tokens * BYTES_PER_TOKEN), LEAST_BYTES), MOST_BYTES);
 }
 
-/** Text's size against a limit: its bytes, but a whole token for each digit, as many tokenizers count them. */
+/** Text's size against a limit: its bytes, but a whole token for each digit and line break, as many tokenizers count them. */
 export function sizeOf(text: string): number {
-  return byteLength(text) + (text.length - text.replace(/\d+/g, "").length) * (BYTES_PER_TOKEN - 1);
+  return byteLength(text) + (text.length - text.replace(/[\d\n]+/g, "").length) * (BYTES_PER_TOKEN - 1);
 }
 
 export function tokensIn(text: string): number {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { repeatsItself, speaksOfAction } from "../../src/agent/stalls.ts";
+import { repeatsPhrase, speaksOfAction } from "../../src/agent/stalls.ts";
 import { assertAppendOnly, scenario, until } from "../support/scratch.ts";
 import { call, fail, say, shown } from "../support/scripted_model.ts";
 
@@ -29,10 +29,10 @@ Deno.test("an announced step is told from an answer", () => {
 });
 
 Deno.test("repetition is told from long text", () => {
-  assert.ok(repeatsItself(`Start. ${"I will look at it again. ".repeat(200)}I wi`));
+  assert.ok(repeatsPhrase(`Start. ${"I will look at it again. ".repeat(200)}I wi`));
   assert.ok(
-    !repeatsItself(Array.from({ length: 500 }, (_, index) => `row ${index}`).join("\n")) &&
-      !repeatsItself("ab".repeat(100)),
+    !repeatsPhrase(Array.from({ length: 500 }, (_, index) => `row ${index}`).join("\n")) &&
+      !repeatsPhrase("null, ".repeat(1000)),
   );
 });
 
@@ -132,4 +132,9 @@ scenario("after a misshapen call the next request has a schema, unless the serve
     "json_schema",
     undefined,
   ]);
+});
+
+scenario("one word repeated up to the length limit is a runaway too", async (s) => {
+  const server = s.serve([{ text: "the ".repeat(1000), finish: "length" }]);
+  assert.deepEqual([(await s.turn()).result, server.requests[1]!.bytes < 4000], ["Done.", true]);
 });

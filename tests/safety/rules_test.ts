@@ -7,6 +7,7 @@ Deno.test("rules are read as people type them", () => {
   const spellings = {
     "allow bash(git *)": "allow bash(git *)",
     "  ALLOW  Exec ( git Log * ) ": "allow bash(git Log *)",
+    "allow Bash(npm test:*)": "allow bash(npm test *)",
     "deny fetch": "deny fetch",
     "deny bash(*)": "deny bash(*)",
     "allow bash(echo $(date))": "allow bash(echo $(date))",

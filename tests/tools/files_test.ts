@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { clip, HeadAndTail } from "../../src/tools/output.ts";
+import { clip, HeadAndTail, sizeOf } from "../../src/tools/output.ts";
 import { scenario } from "../support/scratch.ts";
 
 const bytes = (text: string) => new TextEncoder().encode(text).length;
@@ -127,7 +127,7 @@ Deno.test("clipped text stays within its bytes, whole in its characters, and kee
         assert.ok(
           bytes(clipped) <= limit && clipped.isWellFormed() && clipped.startsWith("start") && clipped.endsWith("end"),
         );
-        assert.equal(clipped === whole, bytes(whole) <= limit);
+        assert.equal(clipped === whole, sizeOf(whole) <= limit);
       }
     }),
     { seed: 3 },
