@@ -31,7 +31,7 @@ export class Recovery {
       log("retry", { iteration: this.iterations, kind: logged });
       emit("message.discarded", { reason: `the model ${symptom}` });
       // The model must see what the nudge refers to. A runaway reply would only lead it on.
-      if (reply?.text.trim()) {
+      if (reply?.text.trim() && stall !== "repetition") {
         history.append(id, { role: "assistant", text: reply.text, calls: [], model: this.asking.model.name });
       }
       history.appendPrompt(id, nudge);
