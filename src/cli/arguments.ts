@@ -4,7 +4,7 @@ import { KolkError, usageError } from "../protocol/errors.ts";
 import type { SessionOptions } from "../session/options.ts";
 import { FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
 
-const VERBS = ["sessions", "serve", "uninstall", "help"] as const;
+export const VERBS = ["sessions", "serve", "uninstall", "help"] as const;
 
 export interface Invocation {
   action: typeof VERBS[number] | "version" | "run";

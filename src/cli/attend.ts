@@ -1,8 +1,9 @@
 import type { SessionClient } from "../session/client.ts";
+import type { Keyboard } from "./keyboard.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Puts the session's approvals and questions to the person at the terminal. */
-export function attend(session: SessionClient, terminal: Terminal): void {
+/** Puts the session's approvals and questions to the person at the terminal. `shared` is a keyboard already in use. */
+export function attend(session: SessionClient, terminal: Terminal, shared?: Keyboard): void {
   let dialog: AbortController | undefined;
   session.subscribe(async ({ type, data }) => {
     // It may have been settled from elsewhere, or by the end of the turn.
@@ -10,9 +11,10 @@ export function attend(session: SessionClient, terminal: Terminal): void {
     if (type !== "permission.requested" && type !== "question.asked") return;
     const { signal } = dialog = new AbortController();
     const { askApproval, askQuestion } = await import("./dialogs.ts");
+    const keyboard = shared ?? new (await import("./keyboard.ts")).Keyboard(terminal);
     if (signal.aborted) return;
-    terminal.endLine();
-    const command = await (type === "question.asked" ? askQuestion(data, signal) : askApproval(terminal, data, signal));
+    const command =
+      await (type === "question.asked" ? askQuestion(keyboard, data, signal) : askApproval(keyboard, data, signal));
     if (!signal.aborted) await session.send(command).catch(() => {});
   });
 }

@@ -1,15 +1,19 @@
 import { asKolkError } from "../protocol/errors.ts";
 import { attend } from "./attend.ts";
-import { askPrompt } from "./dialogs.ts";
 import { EXIT } from "./exit_codes.ts";
+import { Keyboard } from "./keyboard.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
+import { PromptInput } from "./prompt_input.ts";
 import { onEndingSignals } from "./signals.ts";
 import { VERSION } from "./version.ts";
 
 /** A session in the terminal's own scrollback: one prompt after another. */
 export function converse(launch: Launch): Promise<number> {
   const { invocation, terminal } = launch;
+  // Caught from the start, since a process that a signal kills at the trust prompt leaves the terminal in raw mode.
+  let onSignal: (exitCode: number) => void = Deno.exit;
+  onEndingSignals((exitCode) => onSignal(exitCode));
   return withHost(launch, true, async (host) => {
     const session = await host.openSession({ ...invocation.session, attended: true });
     const progress = new TextProgress(terminal);
@@ -20,19 +24,23 @@ export function converse(launch: Launch): Promise<number> {
       showProblems(terminal, event);
       answered ||= event.type === "usage.reported";
     });
-    attend(session, terminal);
-    onEndingSignals((exitCode) => {
-      if (exitCode === EXIT.interrupted) session.send({ type: "turn.cancel", data: {} }).catch(() => {});
+    const cancel = (): void => void session.send({ type: "turn.cancel", data: {} }).catch(() => {});
+    const keyboard = new Keyboard(terminal);
+    const input = new PromptInput(keyboard, cancel);
+    attend(session, terminal, keyboard);
+    onSignal = (exitCode) => {
+      if (exitCode === EXIT.interrupted) cancel();
       else session.close().finally(() => Deno.exit(exitCode));
-    });
+    };
 
-    terminal.note(`kolk ${VERSION}. Ctrl+C stops a turn; at the prompt it leaves.`, "dim");
-    for (let prompt = invocation.prompt ?? await askPrompt(); prompt !== undefined; prompt = await askPrompt()) {
+    terminal.note(`kolk ${VERSION}. Type a task or /help. Ctrl+C stops a turn; Ctrl+D leaves.`, "dim");
+    for (let prompt = invocation.prompt ?? await input.next(); prompt !== undefined; prompt = await input.next()) {
       if (/^\s*\/(exit|quit)\s*$/i.test(prompt)) break;
       if (!prompt.trim()) continue;
       await session.send({ type: "turn.start", data: { prompt } })
         .catch((error) => terminal.note(`kolk: ${asKolkError(error).message}`, "red"));
     }
+    input.close();
     await session.close();
     if (answered) terminal.note(`Resume with: kolk --session ${session.id}`, "dim");
     return EXIT.ok;

@@ -1,54 +1,61 @@
-import process from "node:process";
-import { confirm, isCancel, select, text } from "@clack/prompts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData } from "../protocol/events.ts";
-import { printable, type Terminal } from "./terminal.ts";
+import { runDialog } from "./run_dialog.ts";
+import { Keyboard } from "./keyboard.ts";
+import { type Style, Terminal } from "./terminal.ts";
 import { drawView } from "./views.ts";
+import { type Verdict, yesOrNo } from "./yes_or_no.ts";
 
-const ON_STDERR = { output: process.stderr };
+const STOP_TURN: SessionCommand = { type: "turn.cancel", data: {} };
+const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red" };
 
-/** Starts on "No", so that an Enter typed ahead approves nothing. Undefined on Ctrl+C or Esc. */
-export async function askYesOrNo(message: string, signal?: AbortSignal): Promise<boolean | undefined> {
-  const answer = await confirm({ ...ON_STDERR, message: printable(message), initialValue: false, signal });
-  return isCancel(answer) ? undefined : answer;
+/** For a question outside a session. Undefined on Ctrl+C. */
+export async function askYesOrNo(
+  message: string,
+  terminal = new Terminal({}),
+  signal?: AbortSignal,
+): Promise<boolean | undefined> {
+  terminal.note(message);
+  const keyboard = new Keyboard(terminal);
+  return (await runDialog<Verdict>(keyboard, (answer) => yesOrNo(keyboard, "[y/N] ", answer), signal))?.yes;
+}
+
+export function askTrust(
+  terminal: Terminal,
+  file: string,
+  settings: string,
+  signal?: AbortSignal,
+): Promise<boolean | undefined> {
+  terminal.note(`${file} sets things that can run programs, allow calls or send your code elsewhere:\n${settings}`);
+  return askYesOrNo("Use these settings, until they change?", terminal, signal);
 }
 
 export async function askApproval(
-  terminal: Terminal,
-  request: EventData<"permission.requested">,
+  keyboard: Keyboard,
+  { id, tool, reason, view }: EventData<"permission.requested">,
   signal: AbortSignal,
 ): Promise<SessionCommand> {
-  for (const line of drawView(request.view).split(/\r?\n/)) {
-    const style = request.view.kind !== "diff"
-      ? undefined
-      : line.startsWith("+")
-      ? "green"
-      : line.startsWith("-")
-      ? "red"
-      : undefined;
-    terminal.note(`  ${line}`, style);
+  const { terminal } = keyboard;
+  for (const line of drawView(view).split(/\r?\n/)) {
+    terminal.note(`  ${line}`, view.kind === "diff" ? DIFF_STYLES[line.charAt(0)] : undefined);
   }
-  const answer = await askYesOrNo(`${request.reason} Allow this ${request.tool} call?`, signal);
-  if (answer === undefined) return { type: "turn.cancel", data: {} };
-  return { type: "permission.resolve", data: { id: request.id, decision: answer ? "allow" : "deny" } };
+  terminal.note(`${reason} Allow this ${tool} call?`, "yellow");
+  const prompt = "[y/N, or n and a reason] ";
+  const verdict = await runDialog<Verdict>(keyboard, (answer) => yesOrNo(keyboard, prompt, answer), signal);
+  if (!verdict) return STOP_TURN;
+  return {
+    type: "permission.resolve",
+    data: verdict.yes ? { id, decision: "allow" } : { id, decision: "deny", reason: verdict.reason },
+  };
 }
 
 export async function askQuestion(
+  keyboard: Keyboard,
   { id, question, options }: EventData<"question.asked">,
   signal: AbortSignal,
 ): Promise<SessionCommand> {
-  const choices = options.map((value) => ({ value, label: printable(value) }));
-  const answer = await select({ ...ON_STDERR, message: printable(question), options: choices, signal });
-  return { type: "question.answer", data: { id, answer: isCancel(answer) ? null : answer } };
-}
-
-export function askTrust(terminal: Terminal, file: string, settings: string): Promise<boolean | undefined> {
-  terminal.note(`${file} sets things that can run programs, allow calls or send your code elsewhere:\n${settings}`);
-  return askYesOrNo("Use these settings, until they change?");
-}
-
-/** Undefined when the user leaves. */
-export async function askPrompt(): Promise<string | undefined> {
-  const answer = await text({ ...ON_STDERR, message: "What next?", placeholder: "a task, /help, or /exit" });
-  return isCancel(answer) ? undefined : answer ?? "";
+  const { optionList } = await import("./option_list.ts");
+  keyboard.terminal.note(question, "yellow");
+  const answer = await runDialog<string | null>(keyboard, (choose) => optionList(options, choose), signal);
+  return answer === undefined ? STOP_TURN : { type: "question.answer", data: { id, answer } };
 }

@@ -17,7 +17,7 @@ export async function readPrompt(
   if (parseSlash(typed)) return typed;
   const reads = argument === "-" || !Deno.stdin.isTerminal();
   // With no other prompt, stdin is worth any wait.
-  const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, signal) : "";
+  const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, warn, signal) : "";
   if (piped === undefined) {
     warn(
       `Nothing came on stdin in ${
@@ -31,18 +31,21 @@ export async function readPrompt(
 }
 
 /** Undefined when it stays silent. Once it has begun it is read to its end, since a slow program pauses. */
-async function readStdin(patienceMs: number, signal: AbortSignal): Promise<string | undefined> {
+async function readStdin(
+  patienceMs: number,
+  warn: (message: string) => void,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const buffer = new Uint8Array(CHUNK_BYTES);
-  const decoder = new TextDecoder();
   const read = (): Promise<number | null> =>
     Deno.stdin.read(buffer).catch((error) => {
       throw usageError(`Cannot read stdin (${error.message}). Pipe text in, or close it with '</dev/null'.`);
     });
   let count = await within(patienceMs, read(), signal);
   if (count === undefined) return undefined;
-  let text = "";
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
   for (let size = 0; count !== null; count = await abortable(read(), signal)) {
-    const bytes = buffer.subarray(0, count);
+    const bytes = buffer.slice(0, count);
     if ((size += count) > MAX_BYTES) {
       throw usageError(
         `The piped input is over ${formatSize(MAX_BYTES)}. Save it to a file and name that in the prompt.`,
@@ -53,7 +56,19 @@ async function readStdin(patienceMs: number, signal: AbortSignal): Promise<strin
         "The piped input is not UTF-8 text. Convert it, or save it to a file and name that in the prompt.",
       );
     }
-    text += decoder.decode(bytes, { stream: true });
+    chunks.push(bytes);
   }
-  return (text + decoder.decode()).replaceAll("\r\n", "\n");
+  return decode(await new Blob(chunks).bytes(), warn).replaceAll("\r\n", "\n");
+}
+
+/** A log with a stray byte is still worth reading. */
+function decode(bytes: Uint8Array, warn: (message: string) => void): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    warn(
+      "Some piped bytes are not UTF-8, so the model sees \ufffd in their place. If they matter, convert with iconv.",
+    );
+    return new TextDecoder().decode(bytes);
+  }
 }

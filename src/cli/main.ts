@@ -2,6 +2,7 @@ import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import { parseArguments, UnknownFlag } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
+import { JsonResult, nothingDone } from "./json_result.ts";
 import type { Launch } from "./open.ts";
 import { Terminal } from "./terminal.ts";
 import { VERSION } from "./version.ts";
@@ -9,26 +10,36 @@ import { VERSION } from "./version.ts";
 /** Reads the arguments, loads the one front end that they ask for, and gives the exit code. */
 export async function main(argv: readonly string[], env: Environment): Promise<number> {
   const terminal = new Terminal(env);
+  let jsonResult: JsonResult | undefined;
   const report = (cause: unknown): number => {
     const { kind, message } = asKolkError(cause);
     terminal.note(`kolk: ${message}`, "red");
     if (wantsDebugOutput(env) && cause instanceof Error && !(cause instanceof KolkError)) {
       terminal.note(cause.stack ?? "");
     }
+    if (kind !== "usage") jsonResult?.print(nothingDone("failed", message));
     return EXIT[kind];
   };
-  addEventListener("unhandledrejection", ({ reason }) => Deno.exit(report(reason)));
-  addEventListener("error", ({ error }) => Deno.exit(report(error)));
+  const crash = (event: Event, cause: unknown): void => {
+    event.preventDefault();
+    terminal.exit(report(cause));
+  };
+  addEventListener("unhandledrejection", (event) => crash(event, event.reason));
+  addEventListener("error", (event) => crash(event, event.error));
   try {
-    return await dispatch({ invocation: parseArguments(argv), env, terminal });
+    const invocation = parseArguments(argv);
+    if (invocation.action === "run" && invocation.format === "json") jsonResult = new JsonResult(terminal);
+    return await dispatch({ invocation, env, terminal, jsonResult });
   } catch (error) {
     const suggestion = error instanceof UnknownFlag && (await import("./help.ts")).suggestionFor(error.flag);
     return report(suggestion ? usageError(`Unknown option ${error.flag}. ${suggestion}`) : error);
+  } finally {
+    await terminal.flush();
   }
 }
 
 async function dispatch(launch: Launch): Promise<number> {
-  const { invocation: { action, oneShot, format }, terminal } = launch;
+  const { invocation: { action, oneShot, format, prompt }, terminal } = launch;
   switch (action) {
     case "version":
       terminal.answer(`kolk ${VERSION}\n`);
@@ -42,6 +53,7 @@ async function dispatch(launch: Launch): Promise<number> {
     case "uninstall":
       throw usageError(`This version of kolk has no '${action}'. 'kolk help' lists what it has.`);
     case "run": {
+      if (!oneShot && prompt && /^[a-z]+$/i.test(prompt)) (await import("./near_verbs.ts")).refuseNearVerb(prompt);
       const onScreen = Deno.stdin.isTerminal() && terminal.answersOnScreen && terminal.notesOnScreen;
       if (onScreen && !oneShot && format === "text") return (await import("./conversation.ts")).converse(launch);
       return (await import("./one_shot.ts")).runOnce(launch);

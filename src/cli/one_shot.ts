@@ -5,6 +5,7 @@ import type { SessionClient } from "../session/client.ts";
 import { attend } from "./attend.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { readPrompt } from "./input.ts";
+import { nothingDone } from "./json_result.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { onEndingSignals } from "./signals.ts";
@@ -16,29 +17,31 @@ interface Halt {
   limit?: string;
 }
 
-const NOTHING_DONE = { result: "", usage: { input_tokens: 0, output_tokens: 0, cost_usd: 0 }, files_changed: [] };
+const INTERRUPTED = "Interrupted.";
 /** Under `npm start`, one Ctrl+C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 500;
 
 /** Runs one prompt, and gives the exit code. */
 export async function runOnce(launch: Launch): Promise<number> {
-  const { invocation, terminal } = launch;
+  const { invocation, terminal, jsonResult } = launch;
   const halt = haltOnDemand(launch);
   const attended = invocation.format === "text" && Deno.stdin.isTerminal() && terminal.notesOnScreen;
   const halted = (): number => {
     const { exitCode, limit }: Halt = halt.reason;
     if (limit) terminal.note(`kolk: ${limit}`, "yellow");
+    jsonResult?.print(limit ? nothingDone("stopped", limit) : nothingDone("interrupted", INTERRUPTED));
     return exitCode;
   };
   try {
     const prompt = await readPrompt(invocation.prompt, (message) => terminal.note(`kolk: ${message}`, "yellow"), halt);
-    return await withHost(launch, attended, async (host) => {
+    const code = await withHost(launch, attended, async (host) => {
       const session = await host.openSession({ ...invocation.session, attended });
-      const code = await runPrompt(launch, session, prompt, { attended, halt });
-      if (code === undefined) return halted();
-      // A turn that was done before the timeout keeps its own code; a signal or a lost answer never passes for success.
-      return halt.aborted && !halt.reason.limit ? halt.reason.exitCode : code;
-    });
+      if (jsonResult && invocation.session.resume) jsonResult.session = session.id;
+      return await runPrompt(launch, session, prompt, { attended, halt });
+    }, halt);
+    if (code === undefined || !await terminal.flush()) return halted();
+    // A turn that was done before the timeout keeps its own code; a signal or a lost answer never passes for success.
+    return halt.aborted && !halt.reason.limit ? halt.reason.exitCode : code;
   } catch (error) {
     if (error !== halt.reason) throw error;
     return halted();
@@ -47,7 +50,7 @@ export async function runOnce(launch: Launch): Promise<number> {
 
 /** Undefined when it was halted before anything came of it. */
 async function runPrompt(
-  { invocation: { format }, terminal }: Launch,
+  { invocation: { format }, terminal, jsonResult }: Launch,
   session: SessionClient,
   prompt: string,
   { attended, halt }: { attended: boolean; halt: AbortSignal },
@@ -61,6 +64,7 @@ async function runPrompt(
     if (format === "text") progress.show(event);
     showProblems(terminal, event);
     outcome = outcomeOf(event) ?? outcome;
+    if (jsonResult && (outcome || event.turn)) jsonResult.session = session.id;
     badUsage ||= isBadUsage(event);
   });
   if (attended) attend(session, terminal);
@@ -73,7 +77,7 @@ async function runPrompt(
     await session.close();
   }
   if (badUsage) return EXIT.usage;
-  if (outcome && format === "json") terminal.answer(`${JSON.stringify({ session: session.id, ...outcome })}\n`);
+  if (outcome) jsonResult?.print(outcome);
   return outcome && EXIT[outcome.status];
 }
 
@@ -81,9 +85,7 @@ function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined {
   if (type === "turn.finished" || type === "turn.cancelled") return data;
   if (type !== "command.finished") return undefined;
   const text = drawView(data.view);
-  return data.status === "ok"
-    ? { status: "ok", ...NOTHING_DONE, result: text }
-    : { status: "failed", ...NOTHING_DONE, reason: text };
+  return data.status === "ok" ? { ...nothingDone("ok"), result: text } : nothingDone("failed", text);
 }
 
 function isBadUsage({ type, data }: SessionEvent): boolean {
@@ -91,13 +93,17 @@ function isBadUsage({ type, data }: SessionEvent): boolean {
 }
 
 /** Aborts, with a `Halt` as its reason, on a signal, on the timeout, or when stdout is lost. */
-function haltOnDemand({ invocation: { timeoutSeconds }, terminal }: Launch): AbortSignal {
+function haltOnDemand({ invocation: { timeoutSeconds }, terminal, jsonResult }: Launch): AbortSignal {
   const controller = new AbortController();
-  const halt = (reason: Halt): void => controller.abort(reason);
+  const halt = (reason: Halt): void => {
+    controller.abort(reason);
+    terminal.hurry();
+  };
   let firstSignalAt: number | undefined;
   onEndingSignals((exitCode) => {
-    if (performance.now() - (firstSignalAt ??= performance.now()) > ECHO_MS) Deno.exit(exitCode);
-    halt({ exitCode });
+    if (performance.now() - (firstSignalAt ??= performance.now()) <= ECHO_MS) return halt({ exitCode });
+    jsonResult?.print(nothingDone("interrupted", INTERRUPTED));
+    terminal.exit(exitCode);
   });
   terminal.onAnswerLost = (error) => {
     const readerLeft = error instanceof Deno.errors.BrokenPipe;

@@ -3,12 +3,15 @@ import { usageError } from "../protocol/errors.ts";
 import { Host } from "../session/host.ts";
 import type { Invocation } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
+import type { JsonResult } from "./json_result.ts";
 import type { Terminal } from "./terminal.ts";
 
 export interface Launch {
   invocation: Invocation;
   env: Environment;
   terminal: Terminal;
+  /** Set when the run owes its caller one JSON object. */
+  jsonResult: JsonResult | undefined;
 }
 
 /** Opens kolk's settings and store for the working directory, and closes them after `use`. */
@@ -16,9 +19,13 @@ export async function withHost<T>(
   { invocation, env, terminal }: Launch,
   attended: boolean,
   use: (host: Host) => Promise<T>,
+  halt?: AbortSignal,
 ): Promise<T> {
-  const confirmTrust = async (file: string, settings: string): Promise<boolean> =>
-    await (await import("./dialogs.ts")).askTrust(terminal, file, settings) ?? Deno.exit(EXIT.interrupted);
+  const confirmTrust = async (file: string, settings: string): Promise<boolean> => {
+    const answer = await (await import("./dialogs.ts")).askTrust(terminal, file, settings, halt);
+    halt?.throwIfAborted();
+    return answer ?? terminal.exit(EXIT.interrupted);
+  };
   const host = await Host.open({
     env,
     cwd: workingDirectory(),

@@ -1,6 +1,7 @@
 import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
+import { showResult } from "./tool_result.ts";
 import { drawView } from "./views.ts";
 
 const TICK_MS = 1000;
@@ -58,13 +59,9 @@ export class TextProgress {
       case "tool.output":
         if (/^\[listening on port/.test(data.text)) terminal.note(`  ${data.text.trim()}`, "dim");
         return;
-      case "tool.finished": {
-        // A command's closing note says how it ended, or which port it took.
-        const closing = /(?:^|\n)\[([^\n]*)\]$/.exec(data.output.slice(-600))?.[1];
-        if (data.status !== "ok") terminal.note(`  ✗ ${oneLine(closing ?? data.output, 200)}`, "red");
-        else if (closing?.startsWith("Background job")) terminal.note(`  ${closing.split(". ")[0]}`, "dim");
+      case "tool.finished":
+        showResult(terminal, data);
         return this.#busy(WAITING);
-      }
       case "permission.requested":
       case "question.asked":
         return this.#busy(undefined);

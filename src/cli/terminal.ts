@@ -1,6 +1,9 @@
 import type { Environment } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
+import { sleep } from "../platform/time.ts";
+import { openStdout, Outlet, stderrJoinsStdout } from "./outlet.ts";
 
+const LAST_WAIT_MS = 500;
 const STYLES = { dim: 2, red: 31, green: 32, yellow: 33 };
 export type Style = keyof typeof STYLES;
 
@@ -12,6 +15,13 @@ export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, (char) => `\\u{${char.charCodeAt(0).toString(16)}}`);
 }
 
+/** Something that takes input below the output, and makes way whenever more output comes. */
+export interface Footer {
+  draw(): void;
+  /** Leaves the cursor at the start of an empty line. */
+  erase(): void;
+}
+
 /** The process's two output streams: the answer on stdout, and everything else on stderr. */
 export class Terminal {
   readonly answersOnScreen = Deno.stdout.isTerminal();
@@ -19,8 +29,12 @@ export class Terminal {
   /** Called when stdout cannot be written, as when the reader of a pipe has left. */
   onAnswerLost: ((error: unknown) => void) | undefined;
   readonly #encoder = new TextEncoder();
+  readonly #answers = new Outlet(openStdout, (error) => this.onAnswerLost?.(error));
+  readonly #hurried = Promise.withResolvers<void>();
   readonly #movesCursor: boolean;
   readonly #colours: boolean;
+  #notes: Outlet | undefined;
+  #footer: Footer | undefined;
   #statusShown = false;
   #midLine = false;
 
@@ -31,13 +45,16 @@ export class Terminal {
 
   /** A pipe or a file gets the text exactly as it is. */
   answer(text: string): void {
-    this.status(undefined);
-    try {
-      writeAll(Deno.stdout, this.#encoder.encode(this.answersOnScreen ? printable(text) : text));
-    } catch (error) {
-      this.onAnswerLost?.(error);
-    }
-    if (text) this.#midLine = this.answersOnScreen && !text.endsWith("\n");
+    if (!text) return;
+    if (!this.answersOnScreen) return this.#answers.write(this.#encoder.encode(text));
+    this.aboveFooter(() => {
+      try {
+        writeAll(Deno.stdout, this.#encoder.encode(printable(text)));
+      } catch (error) {
+        this.onAnswerLost?.(error);
+      }
+      this.#midLine = !text.endsWith("\n");
+    });
   }
 
   endLine(): void {
@@ -46,26 +63,63 @@ export class Terminal {
 
   note(text: string, style?: Style): void {
     this.endLine();
-    this.status(undefined);
-    this.#write(`${this.#styled(printable(text), style)}\n`);
+    this.aboveFooter(() => this.draw(`${this.#styled(printable(text), style)}\n`));
   }
 
   /** A passing line that the next output replaces. Undefined takes it away. */
   status(text: string | undefined): void {
-    if (!this.#movesCursor || this.#midLine || (!text && !this.#statusShown)) return;
-    this.#write(`\r\x1b[K${text ? this.#styled(text, "dim") : ""}`);
+    if (!this.#movesCursor || this.#midLine || this.#footer || (!text && !this.#statusShown)) return;
+    this.draw(`\r\x1b[K${text ? this.#styled(text, "dim") : ""}`);
     this.#statusShown = Boolean(text);
+  }
+
+  /** Undefined takes it away. It stays out of sight while a line of the answer is unfinished. */
+  setFooter(footer: Footer | undefined): void {
+    if (footer !== this.#footer) this.aboveFooter(() => this.#footer = footer);
+  }
+
+  aboveFooter(write: () => void): void {
+    this.status(undefined);
+    if (!this.#midLine) this.#footer?.erase();
+    write();
+    if (!this.#midLine) this.#footer?.draw();
+  }
+
+  /** Writes to stderr as it is, escape sequences included. */
+  draw(text: string): void {
+    const bytes = this.#encoder.encode(text);
+    if (!this.notesOnScreen) {
+      // Where both streams are one, only a shared queue keeps their order.
+      this.#notes ??= stderrJoinsStdout() ? this.#answers : new Outlet(() => Promise.resolve(Deno.stderr));
+      return this.#notes.write(bytes);
+    }
+    try {
+      writeAll(Deno.stderr, bytes);
+    } catch {
+      // With stderr gone there is nowhere to say so, and the turn can do without it.
+    }
+  }
+
+  /** Waits until the readers have taken all output. False if it gave up on them, which it does only after `hurry`. */
+  flush(): Promise<boolean> {
+    return Promise.race([
+      this.#answers.written.then(() => this.#notes?.written).then(() => true),
+      this.#hurried.promise.then(() => sleep(LAST_WAIT_MS)).then(() => false),
+    ]);
+  }
+
+  hurry(): void {
+    this.#hurried.resolve();
+  }
+
+  /** Ends the process, after a short wait for the readers. */
+  async exit(code: number): Promise<never> {
+    this.hurry();
+    await this.flush();
+    Deno.exit(code);
   }
 
   #styled(text: string, style: Style | undefined): string {
     return style && this.#colours ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
-  }
-
-  #write(text: string): void {
-    try {
-      writeAll(Deno.stderr, this.#encoder.encode(text));
-    } catch {
-      // With stderr gone there is nowhere to say so, and the turn can do without it.
-    }
   }
 }
