@@ -121,7 +121,11 @@ scenario("bad input gets one line with its remedy", async (s) => {
 });
 
 scenario("a disk that fills fails the turn in one line, and what was stored resumes", async (s) => {
-  const server = s.serve([say("Kept."), say("x".repeat(100_000)), say("Still here.")]);
+  const server = s.serve([
+    say("Kept."),
+    say(Array.from({ length: 20_000 }, (_, index) => index).join()),
+    say("Still here."),
+  ]);
   await s.prompt("Marmalade");
   const limited = ["bash", "-c", 'trap "" XFSZ; ulimit -f 90; exec "$@"', "bash"];
   const full = await s.spawn([...limited, ...KOLK.toSpliced(2, 0, "--no-code-cache"), "-r", "-p", "More"]).done;
