@@ -1,6 +1,5 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Sleep } from "../platform/time.ts";
-import { KolkError } from "../protocol/errors.ts";
 import type { Preamble, ToolSpec } from "../protocol/messages.ts";
 import { plural } from "../protocol/text.ts";
 import type { Model, Reply } from "../providers/model.ts";
@@ -154,14 +153,13 @@ export class Loop {
     return await this.turn.person?.choose(question, ["Stop", yes], this.turn.signal) === yes;
   }
 
-  #conclude({ text, calls, cutOff }: Reply): LoopEnd {
+  #conclude({ text, cutOff }: Reply): LoopEnd {
     const result = text.trim() ? text : "";
     if (cutOff) {
       const reason =
         "The answer was cut off at the model's length limit. Ask for the rest with 'kolk -r', or enlarge the window.";
       return { status: "stopped", result, reason, why: "limit" };
     }
-    if (!result && calls.length) throw new KolkError("The model gave no answer without tools. Use --mode code.");
     if (!this.#unapproved.length) return { status: "ok", result, why: "done" };
     const reason = `Refused, because nobody could be asked: ${[...new Set(this.#unapproved)].join("; ")}. ` +
       "Allow edits with -P auto-approve, everything with -P full-auto, or single calls with --allow.";

@@ -50,10 +50,11 @@ export class Recovery {
   }
 
   #stallOf({ text, reasoning, calls, cutOff, unclear }: Heard): Stall | undefined {
-    if (calls.length) return undefined;
+    const hasTools = this.asking.preamble.tools.length > 0;
+    if (calls.length && hasTools) return undefined;
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
     if (cutOff && repeatedPassage(text)) return "repetition";
-    if (cutOff || !this.asking.preamble.tools.length) return undefined;
+    if (cutOff || !hasTools) return undefined;
     const hasActed = this.turn.history.messages.some((message) =>
       message.role === "tool" && ACTING.includes(message.name)
     );

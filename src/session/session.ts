@@ -149,13 +149,7 @@ export class Session implements SessionClient {
       emit: this.#emit,
       log: logs.forTurn(turn.id),
       takeSteering: () => turn.steering.splice(0),
-      overBudget: () => {
-        const spent = this.#spent + turn.usage.cost_usd;
-        if (!spent || spent < maxCost) return undefined;
-        return `The run has cost $${
-          spent.toFixed(4)
-        }, and --max-cost is $${maxCost}. Go on with 'kolk -r' and a higher one.`;
-      },
+      overBudget: () => budgetReached(this.#spent + turn.usage.cost_usd, maxCost),
     });
     return turn.ended(end);
   }
@@ -166,4 +160,11 @@ export class Session implements SessionClient {
     this.#emit("error", { kind, message });
     return turn.failed(message);
   }
+}
+
+/** A model that costs nothing never reaches a budget, not even one of zero. */
+function budgetReached(spent: number, maxCost: number): string | undefined {
+  if (!spent || spent < maxCost) return undefined;
+  const cost = spent.toFixed(4);
+  return `The run has cost $${cost}, and --max-cost is $${maxCost}. Go on with 'kolk -r' and a higher one.`;
 }

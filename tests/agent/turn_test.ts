@@ -24,7 +24,10 @@ for (const wire of ["openai", "ollama"] as const) {
 }
 
 scenario("chat mode offers no tools and runs none", async (s) => {
-  const server = s.serve([{ text: "Here.", ...call("write", { path: "a", content: "a" }) }]);
+  const server = s.serve([call("write", { path: "a", content: "a" }), {
+    text: "Here.",
+    ...call("write", { path: "a", content: "a" }),
+  }]);
   const { result } = await s.turn("Hi", { mode: "chat" });
   assert.deepEqual([result, server.requests[0]!.body.tools, s.read("a")], ["Here.", undefined, null]);
 });
