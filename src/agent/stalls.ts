@@ -54,7 +54,7 @@ const CLAIMS =
 
 /** Whether a reply with no call ends on a step that it is about to take, or claims a change where none was ever made. */
 export function speaksOfAction(text: string, hasActed: boolean): boolean {
-  const prose = text.replaceAll("’", "'").replace(/```[^]*?(?:```|$)/g, "").trim();
+  const prose = text.replaceAll("’", "'").replace(/```[^]*?(?:```|$)|(?<![^\n])>.*/g, "").trim();
   const last = prose.slice(-600).split(/(?<=[.!?])\s+|\n+/).at(-1) ?? "";
   // "I'll write a function:" and then the code is an answer, unless it names a file.
   const showsCode = text.trimEnd().endsWith("```") && !/\w\.[a-z]{1,4}\b|\bfile\b|\brun\b/.test(last);

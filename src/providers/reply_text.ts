@@ -1,7 +1,14 @@
 import type { OnDelta } from "./model.ts";
 
-const OPEN = "<think>";
-const CLOSE = "</think>";
+/** The tags that model families put around reasoning. */
+const TAGS: readonly (readonly [open: string, close: string])[] = [
+  ["<think>", "</think>"],
+  ["<thinking>", "</thinking>"],
+  ["<seed:think>", "</seed:think>"],
+  ["[THINK]", "[/THINK]"],
+  ["◁think▷", "◁/think▷"],
+  ["<|channel>thought", "<channel|>"],
+];
 
 /**
  * Collects a reply's text and keeps reasoning apart from the answer. A server with no parser for it leaves
@@ -11,6 +18,7 @@ export class ReplyText {
   #text = "";
   #reasoning = "";
   #held = "";
+  #closingTag = "";
   #state: "start" | "thinking" | "answer" = "start";
 
   constructor(private readonly onDelta: OnDelta) {}
@@ -32,7 +40,7 @@ export class ReplyText {
     if (this.#state === "thinking") this.addReasoning(this.#held);
     else this.#release();
     // Some templates put the opening tag into the prompt, so that only the closing one arrives.
-    const unopened = this.#reasoning || this.#text.includes(OPEN)
+    const unopened = this.#reasoning || this.#text.includes("<think>")
       ? null
       : /^<\/think>[ \t]*(\r?\n|$)/m.exec(this.#text);
     if (!unopened || insideCodeBlock(this.#text.slice(0, unopened.index))) {
@@ -46,21 +54,24 @@ export class ReplyText {
 
   #readStart(): void {
     const start = this.#held.trimStart();
-    if (start.startsWith(OPEN)) {
-      this.#held = start.slice(OPEN.length);
+    const [open, close] = TAGS.find(([tag]) => start.startsWith(tag)) ?? [];
+    if (open && close) {
+      this.#held = start.slice(open.length);
+      this.#closingTag = close;
       this.#state = "thinking";
-    } else if (!OPEN.startsWith(start)) {
+    } else if (!TAGS.some(([tag]) => tag.startsWith(start))) {
       this.#state = "answer";
     }
   }
 
   #readThinking(): void {
-    const end = this.#held.indexOf(CLOSE);
-    const lastBracket = this.#held.lastIndexOf("<");
-    const mayBeTag = lastBracket >= 0 && CLOSE.startsWith(this.#held.slice(lastBracket));
+    const close = this.#closingTag;
+    const end = this.#held.indexOf(close);
+    const lastBracket = this.#held.lastIndexOf(close.charAt(0));
+    const mayBeTag = lastBracket >= 0 && close.startsWith(this.#held.slice(lastBracket));
     const certain = end >= 0 ? end : mayBeTag ? lastBracket : this.#held.length;
     this.addReasoning(this.#held.slice(0, certain));
-    this.#held = this.#held.slice(end >= 0 ? end + CLOSE.length : certain);
+    this.#held = this.#held.slice(end >= 0 ? end + close.length : certain);
     if (end >= 0) this.#state = "answer";
   }
 

@@ -23,6 +23,7 @@ Deno.test("an announced step is told from an answer", () => {
     "Shall I? I'll run it once you say so.",
     "I'll write a function:\n```py\ndef f(): ...\n```",
     "Let me check. It is fine.",
+    "Reply so:\n> I'll fix the typo.",
   ];
   assert.deepEqual([...announced, ...answers].filter((text) => speaksOfAction(text, false)), announced);
   assert.equal(speaksOfAction("I have created a.txt.", true), false);

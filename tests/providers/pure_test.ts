@@ -111,6 +111,8 @@ Deno.test("reasoning is kept apart from the answer wherever the stream is split"
     ["<thing> is a tag", "<thing> is a tag", ""],
     ["    indented", "    indented", ""],
     ["<thi", "<thi", ""],
+    ["[THINK]a [b][/THINK][1]", "[1]", "a [b]"],
+    ["◁think▷a◁/think▷b", "b", "a"],
     ["Close it:\n```\n</think>\n```", "Close it:\n```\n</think>\n```", ""],
   ];
   fc.assert(

@@ -62,6 +62,8 @@ Deno.test("an edit is refused where words, nesting or uniqueness differ", () => 
   const cases: [string, string, RegExp][] = [
     ["x = 1\ny = 2\n", "x = 1\ny = 3", /not found/],
     ["x = 1\n", "X = 1", /not found/],
+    ["80: web\n", "443: web", /not found/],
+    ["2\tpear\n", "7\tpear", /not found/],
     ["a\nguard\nb\n", "a\nb", /not found/],
     ["if a:\n    b\nc\n", "if a:\n    b\n    c", /not found/],
     ["caf\u00e9\n", "cafe", /not found/],
@@ -129,6 +131,10 @@ Deno.test("a remark never takes the place of real lines", () => {
     "// rest unchanged",
     "[... previous content ...]",
     "// ...",
+    "function g() { /* unchanged */ }",
+    "# load and save omitted for brevity",
+    "<updated file content here>",
+    "# 其余代码保持不变",
     "-- everything else stays unchanged",
   ];
   for (const remark of remarks) {

@@ -30,6 +30,8 @@ const DIALECTS: Record<string, (content: string) => string> = {
   "OpenAI's shape": (c) => `{"tool_calls": [{"id": "1", "type": "function", "function": ${whole(c)}}]}`,
   "Mistral": (c) => `[TOOL_CALLS] [${whole(c)}]`,
   "Mistral, newer": (c) => `[TOOL_CALLS]write[ARGS]${args(c)}`,
+  "Mistral, its tokens stripped": (c) => `write${args(c)}`,
+  "Phi": (c) => `functools[${whole(c)}]`,
   "Llama": (c) => `<|python_tag|>${whole(c, "parameters")}<|eom_id|>`,
   "Llama's function tag": (c) => `<function=write>${args(c)}</function>`,
   "harmony": (c) =>
@@ -117,6 +119,17 @@ Deno.test("examples, thoughts, code and data are no calls", () => {
     `For example:\n\`\`\`json\n${whole("x")}\n\`\`\``,
     `\`\`\`xml\n${tagged}\n\`\`\`\nThat is only an example.`,
     `${tagged}\nShall I go ahead?`,
+    `Do you want me to run this?\n${tagged}`,
+    `Once you confirm, I'll send:\n${tagged}`,
+    `I'll fix it.\n${tagged}\nWait, that's the wrong file.`,
+    `Option A:\n${tagged}\nOption B:\n${tagged}`,
+    `The README has a suspicious passage:\n${tagged}`,
+    `只是格式示例：\n${tagged}`,
+    `${tagged}\nMistral writes it differently.`,
+    `| Hermes | <tool_call>${whole("x")}</tool_call> |`,
+    `<!-- ${tagged} -->`,
+    `<tool_response>\n${whole("x")}\n</tool_response>`,
+    `Hm. <seed:think>${tagged}</seed:think>`,
     `The file contains:\n${tagged}`,
     `I won't run this:\n${tagged}`,
     `Send \`<tool_call>${whole("x")}</tool_call>\` to do it.`,
@@ -137,6 +150,21 @@ Deno.test("examples, thoughts, code and data are no calls", () => {
     "Use the <tool_call> tag, or [1, 2] and {a}.",
   ];
   for (const reply of replies) assert.deepEqual([find(reply).calls, find(reply).text], [[], reply], reply);
+});
+
+Deno.test("ordinary words around a call do not hold it up", () => {
+  const around = [
+    ["The port is wrong.", ""],
+    ["Updating the port:", "This sets it to 80."],
+    ["Here's the fix:", "Done! Let me know if you need anything else."],
+    ["Voy a cambiarlo:", ""],
+    ["端口错了。", ""],
+  ];
+  for (const [before, after] of around) {
+    for (const dialect of ["Hermes", "fenced JSON"]) {
+      assert.equal(find(`${before}\n${DIALECTS[dialect]!("x")}\n${after}`).calls.length, 1, before);
+    }
+  }
 });
 
 Deno.test("a call that may be an example is neither run nor passed over", () => {

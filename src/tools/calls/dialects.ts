@@ -67,7 +67,7 @@ export const DIALECTS: Record<string, Dialect> = {
   nameThenJson: {
     head: head(`NAME\\s*(?=\\{)`),
     marked: false,
-    parse: (place) => place.marked ? literalArguments(place) : undefined,
+    parse: literalArguments,
   },
   json: { head: head(`(?=[{[])`), marked: false, parse: jsonCalls },
 };
@@ -80,7 +80,7 @@ function literalArguments({ text, at, name, marked, isTool }: Place): Parsed | u
   if (!marked && !isTool(name)) return undefined;
   const fence = matchAt(/\s*```\w*/y, text, at)?.[0] ?? "";
   const read = readLiteral(text, at + fence.length);
-  if (typeof read === "string") return broken(name, read, text);
+  if (typeof read === "string") return marked || read === "cut" ? broken(name, read, text) : undefined;
   const closingFence = fence && matchAt(/\s*```/y, text, read.end)?.[0] || "";
   return { calls: [{ name, args: read.value }], end: read.end + closingFence.length };
 }

@@ -1,20 +1,50 @@
 export type Intent = "action" | "quotation" | "unclear";
 
-const SHOWS =
-  /\b(?:for (?:example|instance|reference|illustration)|e\.g\.|(?:an|one|this|another) example(?![.\w])|examples?:|looks? (?:something )?like|would (?:be|look|send|use|call|write)|you (?:could|would|might)|hypothetical|(?:format|syntax) (?:is|for|of)|(?:contains|says|reads|shows)(?: this| the following)?(?: \w+)?:|(?:not|never|won't|don't|didn't) (?:going to )?(?:run|call|execute|send|make))/i;
-const TAKES_BACK =
-  /\b(?:(?:only|just|merely|is) an? (?:example|illustration|sample)|(?:not|n't|never) (?:actually |yet |been |going to )*(?:run|ran|execut\w+|call\w*|appl\w+|made|sent|do(?:ne|ing)?) ?(?:it|this|that|anything|any|\.)|nothing (?:was|has been) (?:run|changed)|(?:shall|should) I (?:go|proceed|run|apply|do|make)|(?:like|want) me to (?:go|proceed|run|apply|do|make)|please confirm)/i;
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+
+/** Before a call: it is only shown. */
+const SHOWS = anyOf(
+  /\bfor (?:example|instance|reference|illustration)|\be\.g\.|\b(?:an|one|this|another) example(?![.\w])|\bexamples?:/,
+  /\blooks? (?:something )?like (?:this|so)|\b(?:I'd|(?:I|you|it|call) (?:would|could|might))\b|\bhypothetical/,
+  /\b(?:not|never|won't|don't|didn't) (?:going to )?(?:run|call|execute|send|make)\b/,
+  /\b(?:once|if|when|after|until) you\b|\?\s*$/,
+);
+
+/** Before a call: the model is taking a step. */
+const DOES = anyOf(
+  /\b(?:I'll|I will|I'm going to|I am going to|let me|let's|now I|(?:I|we) need to)\b(?! (?:show|explain|illustrate|demonstrate|give|quote))/,
+  /^(?:(?:ok|okay|sure|now|next|then|first|and|so|finally|I'm|I am)\W+)*(?:$|(?:updat|chang|fix|edit|writ|creat|add|remov|delet|renam|replac|read|run|runn|check|search|list|apply|mak|set|sett|sav|bump|rais|lower|switch|call)(?:e|ing)?\b)/,
+  /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|(?:tool |function )?call)\b/,
+  /\b(?:voy a|vou|je vais|ich werde)\b|我将|我来|让我|我会|сейчас/,
+);
+
+/** Before a call that has no markup of its own: it may be only shown. */
 const MAY_SHOW =
-  /\b(?:examples?|sample|template|format|syntax|like (?:this|so)|such as|you can|if you|could|would|might|earlier|previous(?:ly)?|log(?:ged)?|was|were)\b(?![.-]\w)/i;
-const DOES =
-  /\b(?:I'll|I will|I'm going to|I am going to|let me|let's|now I|I need to)\b(?! (?:show|explain|illustrate|demonstrate|give))/i;
+  /\b(?:examples?|sample|template|usage|you can|could|would|might|earlier|previous(?:ly)?|log(?:ged)?)\b(?![.-]\w)/i;
+
+/** After a call: it is withdrawn, put up for a decision, or talked about. */
+const TAKES_BACK = anyOf(
+  /\?|\b(?:not|no|never|nothing|but|wait(?:ing)?|ignor\w+|disregard|confirm|example|illustration)\b(?![.-]\w)|n't\b/,
+);
+
+/** After a call: what it does, or what comes next. */
+const GOES_ON =
+  /^(?:(?:this|that|it)(?:'s|'ll)? |done\b|there\b|I(?:'ve|'ll| have| will)\b|then\b|after\b|once (?:this|that|it)\b|now\b|next\b|let me know\b|the .{1,60}\b(?:now|has been|have been|will)\b)/i;
 
 /**
- * Whether a call in a reply's text is meant to run, by the words just before and after it. One that is `plain`,
- * in a model's own markup and outside a code block, runs unless they say otherwise.
+ * Whether a call in a reply's text is meant to run, by the words around it. It runs only where they leave no doubt.
+ * A `plain` call is in a model's own markup and outside a code block.
  */
 export function intentOf(before: string, after: string, plain: boolean): Intent {
-  const lead = before.trimEnd().slice(-400).replaceAll("’", "'").split(/(?<=[.!?])\s+(?=[A-Z])|\n\s*\n/).at(-1) ?? "";
-  if (SHOWS.test(lead) || TAKES_BACK.test(after.slice(0, 400).replaceAll("’", "'"))) return "quotation";
-  return plain || DOES.test(lead) || !MAY_SHOW.test(lead) ? "action" : "unclear";
+  const lead = tidy(before.slice(-600));
+  const sequel = tidy(after.slice(0, 600)).replace(/\b(?:is there )?anything else[^?]*\?/i, "");
+  const last = lead.split(/(?<=[.!?。])\s+(?=\p{Lu})|\n+/u).at(-1) ?? "";
+  if (SHOWS.test(last) || TAKES_BACK.test(sequel)) return "quotation";
+  // A finished sentence does not present the call as something. One that leads into it must say that it acts.
+  const acts = DOES.test(last) || (/[.!。]$/.test(last) && (plain || !MAY_SHOW.test(lead)));
+  return acts && (!sequel || GOES_ON.test(sequel)) ? "action" : "unclear";
+}
+
+function tidy(text: string): string {
+  return text.replaceAll("’", "'").replace(/[*_]{2}/g, "").trim();
 }

@@ -24,42 +24,41 @@ interface Run extends Parsed {
 
 /** What models put around calls: tags, and special tokens with the header words of the harmony format. */
 const MARKUP =
-  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>commentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
+  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|functools(?=\[)|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>commentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
 const THINKING =
-  /<(think|thinking|thought|reasoning|scratchpad)>[^]*?(?:<\/\1>|$)|\[THINK\][^]*?(?:\[\/THINK\]|$)|<\|channel\|>analysis<\|message\|>[^]*?(?:<\|end\|>|$)|<\|channel>thought[^]*?(?:<channel\|>|$)/iy;
-const THINKING_ENDS = /<\/(?:think|thinking|thought|reasoning)>|\[\/THINK\]/iy;
-const QUOTED = /`[^`\n]+`|(?<![^\n]) {0,3}>[^\n]*|<\|channel\|>final<\|message\|>[^]*/y;
+  /◁think▷[^]*?(?:◁\/think▷|$)|<((?:\w+:)?think|thinking|thought|reasoning|scratchpad)>[^]*?(?:<\/\1>|$)|\[THINK\][^]*?(?:\[\/THINK\]|$)|<\|channel\|>analysis<\|message\|>[^]*?(?:<\|end\|>|$)|<\|channel>thought[^]*?(?:<channel\|>|$)/iy;
+const THINKING_ENDS = /<\/(?:(?:\w+:)?think|thinking|thought|reasoning)>|\[\/THINK\]/iy;
+/** Inline code, a block quote, a table row, a comment, a result, and harmony's answer. */
+const QUOTED =
+  /`[^`\n]+`|(?<![^\n]) {0,3}[>|][^\n]*|<!--[^]*?-->|<tool_(response|result)>[^]*?(?:<\/tool_\1>|$)|<\|channel\|>final<\|message\|>[^]*/y;
 const FENCE = /(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*\r?\n/y;
 const INVENTED_RESULT = /<\/?tool_(?:response|result)>|\[TOOL_RESULTS\]|Observation:/y;
 const WORD_OR_CHARACTER = /\w+|[^]/y;
 
 /** Finds the calls that a model wrote into its text and meant as actions. */
 export function findTextCalls(text: string, isTool: IsTool): TextCalls {
-  const { runs, thoughts } = scan(text, isTool);
+  const { runs, thoughts, end } = scan(text, isTool);
   const prose = (from: number, to: number): string =>
     thoughts.filter(([start, end]) => start >= from && end <= to)
       .reduceRight((kept, [start, end]) => kept.slice(0, start - from) + kept.slice(end - from), text.slice(from, to));
-  const judged = runs.map((run, index) => ({
-    ...run,
-    intent: intentOf(
-      prose(runs[index - 1]?.end ?? 0, run.start),
-      prose(run.end, runs[index + 1]?.start ?? text.length),
-      run.plain,
-    ),
-  }));
-  const meant = judged.filter(({ intent }) => intent === "action");
-  return {
-    text: meant[0] ? prose(0, meant[0].start).trim() : text,
-    calls: meant.flatMap(({ calls }) => calls),
-    unclear: judged.some(({ intent }) => intent === "unclear"),
-  };
+  const [first] = runs;
+  // The words between two calls lead up to the second. Only those after the last can take them back.
+  const intents = runs.map((run, index) =>
+    intentOf(prose(runs[index - 1]?.end ?? 0, run.start), runs[index + 1] ? "" : prose(run.end, end), run.plain)
+  );
+  // All or none: one option out of two is not what the model meant either.
+  if (!first || intents.some((intent) => intent !== "action")) {
+    return { text, calls: [], unclear: intents.includes("unclear") && !intents.includes("quotation") };
+  }
+  return { text: prose(0, first.start).trim(), calls: runs.flatMap(({ calls }) => calls), unclear: false };
 }
 
 /** Goes through the text once. A call's own arguments are never searched, nor is thinking, a quotation or data. */
-function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, number][] } {
+function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, number][]; end: number } {
   let runs: Run[] = [];
   let thoughts: [number, number][] = [];
-  for (let at = 0; at < text.length && !(runs.length && matchAt(INVENTED_RESULT, text, at));) {
+  let at = 0;
+  while (at < text.length && !(runs.length && matchAt(INVENTED_RESULT, text, at))) {
     const past = (pattern: RegExp): number | undefined => matchAt(pattern, text, at) ? pattern.lastIndex : undefined;
     const thought = past(THINKING);
     const unopened = past(THINKING_ENDS);
@@ -70,7 +69,7 @@ function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, n
     at = thought ?? unopened ?? run?.end ?? pastFence(text, at) ?? past(QUOTED) ?? pastData(text, at) ??
       past(WORD_OR_CHARACTER) ?? text.length;
   }
-  return { runs, thoughts };
+  return { runs, thoughts, end: at };
 }
 
 function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): Run | undefined {

@@ -12,11 +12,9 @@ const LINE_NUMBER = /^ *(\d+)(?:\t|→| ?\| ?|: ?|$)/;
 export function findSplices(text: string, old: string, replacement: string): Splice[] {
   const asSent = firstMatch(text, old, replacement);
   if (asSent.length || !hasLineNumbers(old)) return asSent;
-  return firstMatch(
-    text,
-    withoutLineNumbers(old),
-    startsNumbered(replacement, old) ? withoutLineNumbers(replacement) : replacement,
-  );
+  const wanted = startsNumbered(replacement, old) ? withoutLineNumbers(replacement) : replacement;
+  // A listing shows whole lines. In the middle of one, the number was a key or a value, and it differs.
+  return firstMatch(text, withoutLineNumbers(old), wanted).filter(({ start }) => !lineBefore(text, start).trim());
 }
 
 function firstMatch(text: string, old: string, replacement: string): Splice[] {
@@ -25,7 +23,8 @@ function firstMatch(text: string, old: string, replacement: string): Splice[] {
     const [only, another] = splices;
     if (!only) continue;
     // Too little indentation still matches exactly, but further new lines would land at the wrong depth.
-    const tooShallow = !another && /^[ \t]/.test(old) && /\n./.test(replacement) && insideIndentation(text, only.start);
+    const tooShallow = !another && /^[ \t]/.test(old) && /\n./.test(replacement) &&
+      /^[ \t]+$/.test(lineBefore(text, only.start));
     const shifted = tooShallow
       ? matchReindented(text, old, replacement).filter(({ start, end }) => start <= only.start && only.start < end)
       : [];
@@ -34,8 +33,8 @@ function firstMatch(text: string, old: string, replacement: string): Splice[] {
   return [];
 }
 
-function insideIndentation(text: string, offset: number): boolean {
-  return /^[ \t]+$/.test(text.slice(text.lastIndexOf("\n", offset) + 1, offset));
+function lineBefore(text: string, offset: number): string {
+  return text.slice(0, offset).split("\n").at(-1) ?? "";
 }
 
 /** Whether the text was copied from a listing, with a rising number before each line. */

@@ -6,14 +6,18 @@ const CODE =
   "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
 const SAME = "(?:unchanged|the same|as before|as is|omitted|untouched|goes here|here)";
 const ELLIPSIS = /\.\.\.|…/;
-const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|--|;|%|\(|\[|\.\.\.|…)/;
+const INLINE_COMMENT = /\{\s*(\/\*[^*]*\*\/)\s*\}/;
+const IN_OTHER_LANGUAGES =
+  /(?:其余|其他|剩余).*(?:不变|省略)|以下省略|残り.*(?:同じ|変更なし)|\b(?:resto?|reste)\b.*\b(?:sin cambios|igual|inalterado|inchangé|unverändert)|остальн.*без изменений/i;
+const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|<(?=[\w ]+>$)|--|;|%|\(|\[|\.\.\.|…)/;
 
 /** Words that stand for left-out code by themselves. */
 const STANDS_FOR_CODE = new RegExp(
   [
     `^(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ )?${CODE}(?:$|.*${SAME}$)|(?:\\w+ )?${SAME}$)`,
     `^(?:keep |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ )?${CODE}(?: (?:\\w+ ){0,2}${SAME})?$`,
-    `^(?:everything else |\\w+ )?(?:is |are |stays? |remains? )?(?:unchanged|same as before|omitted for brevity)$`,
+    `^(?:everything else |\\w+ )?(?:is |are |stays? |remains? )?(?:unchanged|same as before)$`,
+    `\\b(?:omitted|truncated|elided|skipped) for brevity$|^(?:\\w+ ){0,3}${CODE} (?:goes )?here$`,
   ].join("|"),
 );
 /** Words that do so beside an ellipsis. */
@@ -37,9 +41,11 @@ export function refusePlaceholder(old: string, replacement: string): void {
   );
 }
 
-function isPlaceholder(line: string): boolean {
+function isPlaceholder(whole: string): boolean {
+  const line = INLINE_COMMENT.exec(whole)?.[1] ?? whole;
   // A bare `...` is code in Python, and ends a document in YAML.
   if (line.length > 120 || !COMMENT.test(line) || line === "...") return false;
+  if (IN_OTHER_LANGUAGES.test(line)) return true;
   const words = line.toLowerCase().match(/[a-z]+/g)?.join(" ") ?? "";
   const spreadsValue = /^[([]?\.\.\.\w+[\])};,]*$/.test(line) && !/^\.\.\.(unchanged|omitted)/i.test(line);
   return !spreadsValue && (STANDS_FOR_CODE.test(words) || (ELLIPSIS.test(line) && HINTS_AT_CODE.test(words)));
