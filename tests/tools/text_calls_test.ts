@@ -22,6 +22,7 @@ const DIALECTS: Record<string, (content: string) => string> = {
   "Hermes, no opening tag": (c) => `${whole(c)}\n</tool_call>`,
   "Hermes, a brace short": (c) => `<tool_call>${whole(c).slice(0, -1)}</tool_call>`,
   "Hermes, fenced inside": (c) => `<tool_call>\n\`\`\`json\n${whole(c)}\n\`\`\`\n</tool_call>`,
+  "Hermes, with doubled braces": (c) => `<tool_call>{${whole(c)}}</tool_call>`,
   "a list in tags": (c) => `<tool_call>[${whole(c)}]</tool_call>`,
   "tools tags": (c) => `<tools>\n${whole(c)}\n</tools>`,
   "name, then JSON": (c) => `<tool_call>write\n${args(c)}</tool_call>`,
@@ -157,6 +158,7 @@ Deno.test("ordinary words around a call do not hold it up", () => {
     ["The port is wrong.", ""],
     ["Updating the port:", "This sets it to 80."],
     ["Here's the fix:", "Done! Let me know if you need anything else."],
+    ["First the module:", "Changing the port."],
     ["Voy a cambiarlo:", ""],
     ["端口错了。", ""],
   ];

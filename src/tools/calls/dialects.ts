@@ -69,7 +69,8 @@ export const DIALECTS: Record<string, Dialect> = {
     marked: false,
     parse: literalArguments,
   },
-  json: { head: head(`(?=[{[])`), marked: false, parse: jsonCalls },
+  // Qwen2.5-Coder copies a doubled brace from its own template.
+  json: { head: head(`\\{(?=\\{")|(?=[{[])`), marked: false, parse: jsonCalls },
 };
 
 function broken(name: string, flaw: NonNullable<RawCall["flaw"]>, text: string): Parsed {

@@ -2,7 +2,7 @@
 const SUSPECT = new RegExp(
   "(?:^```\\w*\\s*)?(?:" + [
     /<\/?(?:\w+:)?(?:tool|function|invoke|start_function|arg_key)|<[｜|]|\[TOOL_|^to=|^functools\[|^\w+\{"/,
-    /(?:\[\s*)?\{\s*["']?(?:name|tool|function|type|id|action|arg|param|thought|recipient)\w*["']?\s*:/,
+    /(?:\[\s*)?\{{1,2}\s*["']?(?:name|tool|function|type|id|action|arg|param|thought|recipient)\w*["']?\s*:/,
     /^\[?(?:print\()?[\w.]+\(\s*(?:\w+\s*=|\{)|^<\w+>\s*<(?:\w*path|command|pattern|url)>|^call:\w|^Action: /,
     /^[\w.:]+\s*(?:<arg_key|<[｜|]|\[ARGS\])/,
   ].map(({ source }) => source).join("|") + ")",

@@ -10,11 +10,15 @@ const SHOWS = anyOf(
   /\b(?:once|if|when|after|until) you\b|\?\s*$/,
 );
 
+const STEP =
+  "(?:updat|chang|fix|edit|writ|creat|add|remov|delet|renam|replac|read|runn?|check|search|list|apply|mak|sett?|sav|bump|rais|lower|switch|call)";
+
 /** Before a call: the model is taking a step. */
 const DOES = anyOf(
   /\b(?:I'll|I will|I'm going to|I am going to|let me|let's|now I|(?:I|we) need to)\b(?! (?:show|explain|illustrate|demonstrate|give|quote))/,
-  /^(?:(?:ok|okay|sure|now|next|then|first|and|so|finally|I'm|I am)\W+)*(?:$|(?:updat|chang|fix|edit|writ|creat|add|remov|delet|renam|replac|read|run|runn|check|search|list|apply|mak|set|sett|sav|bump|rais|lower|switch|call)(?:e|ing)?\b)/,
-  /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|(?:tool |function )?call)\b/,
+  new RegExp(`^(?:(?:ok|okay|sure|now|next|then|first|and|so|finally|I'm|I am)\\W+)*(?:$|${STEP}(?:e|ing)?\\b)`),
+  /^(?:and )?(?:first|then|next|now|finally),? (?:the|its) [\w.\/-]+(?: file)?:$/,
+  /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|(?:JSON for a )?(?:tool |function )?call)\b/,
   /\b(?:voy a|vou|je vais|ich werde)\b|我将|我来|让我|我会|сейчас/,
 );
 
@@ -28,8 +32,11 @@ const TAKES_BACK = anyOf(
 );
 
 /** After a call: what it does, or what comes next. */
-const GOES_ON =
-  /^(?:(?:this|that|it)(?:'s|'ll)? |done\b|there\b|I(?:'ve|'ll| have| will)\b|then\b|after\b|once (?:this|that|it)\b|now\b|next\b|let me know\b|the .{1,60}\b(?:now|has been|have been|will)\b)/i;
+const GOES_ON = anyOf(
+  /^(?:(?:this|that|it)(?:'s|'ll)? |I(?:'ve|'ll| have| will)\b|the .{1,60}\b(?:now|has been|have been|will)\b)/,
+  /^(?:done|there|then|after|once (?:this|that|it)|now|next|let me know)\b/,
+  new RegExp(`^${STEP}(?:ing|ed)\\b`),
+);
 
 /**
  * Whether a call in a reply's text is meant to run, by the words around it. It runs only where they leave no doubt.

@@ -85,6 +85,7 @@ function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): 
     marked ||= Boolean(markup) || Boolean(parsed?.marked);
     calls.push(...parsed?.calls ?? []);
     end = parsed?.end ?? at + (markup?.length ?? 0);
+    end += matchAt(/\}*/y, text, end)?.[0].length ?? 0;
     at = end + (matchAt(/[\s,;]*/y, text, end)?.[0].length ?? 0);
   }
   if (!calls.length || !(marked || fenced || standsAlone(text, start, end))) return undefined;
