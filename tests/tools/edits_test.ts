@@ -131,6 +131,8 @@ Deno.test("a remark never takes the place of real lines", () => {
     "// rest unchanged",
     "[... previous content ...]",
     "// ...",
+    "# (keep the other functions as they are)",
+    "// leave the rest intact",
     "function g() { /* unchanged */ }",
     "# load and save omitted for brevity",
     "<updated file content here>",

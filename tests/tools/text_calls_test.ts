@@ -159,6 +159,9 @@ Deno.test("ordinary words around a call do not hold it up", () => {
     ["Updating the port:", "This sets it to 80."],
     ["Here's the fix:", "Done! Let me know if you need anything else."],
     ["First the module:", "Changing the port."],
+    ["Sorry. Here is the corrected one:", "Let me know if you need more, for example a test."],
+    ["I'll use write.", "- path: the file"],
+    ["", "I am changing the port."],
     ["Voy a cambiarlo:", ""],
     ["端口错了。", ""],
   ];

@@ -16,9 +16,11 @@ const STEP =
 /** Before a call: the model is taking a step. */
 const DOES = anyOf(
   /\b(?:I'll|I will|I'm going to|I am going to|let me|let's|now I|(?:I|we) need to)\b(?! (?:show|explain|illustrate|demonstrate|give|quote))/,
-  new RegExp(`^(?:(?:ok|okay|sure|now|next|then|first|and|so|finally|I'm|I am)\\W+)*(?:$|${STEP}(?:e|ing)?\\b)`),
+  new RegExp(
+    `^(?:(?:ok|okay|sure|certainly|now|next|then|first|and|so|finally|I'm|I am)\\W+)*(?:$|${STEP}(?:e|ing)?\\b)`,
+  ),
   /^(?:and )?(?:first|then|next|now|finally),? (?:the|its) [\w.\/-]+(?: file)?:$/,
-  /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|(?:JSON for a )?(?:tool |function )?call)\b/,
+  /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|corrected|(?:JSON for a )?(?:tool |function )?call)\b/,
   /\b(?:voy a|vou|je vais|ich werde)\b|我将|我来|让我|我会|сейчас/,
 );
 
@@ -31,11 +33,14 @@ const TAKES_BACK = anyOf(
   /\?|\b(?:not|no|never|nothing|but|wait(?:ing)?|ignor\w+|disregard|confirm|example|illustration)\b(?![.-]\w)|n't\b/,
 );
 
+const PLEASANTRY =
+  /\b(?:is there anything else|(?:please )?let me know if (?:you need|there)|feel free)[^.?!\n]*[.?!]?/gi;
+
 /** After a call: what it does, or what comes next. */
 const GOES_ON = anyOf(
   /^(?:(?:this|that|it)(?:'s|'ll)? |I(?:'ve|'ll| have| will)\b|the .{1,60}\b(?:now|has been|have been|will)\b)/,
   /^(?:done|there|then|after|once (?:this|that|it)|now|next|let me know)\b/,
-  new RegExp(`^${STEP}(?:ing|ed)\\b`),
+  new RegExp(`^${STEP}ed\\b`),
 );
 
 /**
@@ -44,12 +49,13 @@ const GOES_ON = anyOf(
  */
 export function intentOf(before: string, after: string, plain: boolean): Intent {
   const lead = tidy(before.slice(-600));
-  const sequel = tidy(after.slice(0, 600)).replace(/\b(?:is there )?anything else[^?]*\?/i, "");
+  const sequel = tidy(after.slice(0, 600)).replace(PLEASANTRY, "").trim();
   const last = lead.split(/(?<=[.!?。])\s+(?=\p{Lu})|\n+/u).at(-1) ?? "";
   if (SHOWS.test(last) || TAKES_BACK.test(sequel)) return "quotation";
   // A finished sentence does not present the call as something. One that leads into it must say that it acts.
-  const acts = DOES.test(last) || (/[.!。]$/.test(last) && (plain || !MAY_SHOW.test(lead)));
-  return acts && (!sequel || GOES_ON.test(sequel)) ? "action" : "unclear";
+  const announced = last !== "" && DOES.test(last);
+  const acts = !last || announced || (/[.!。]$/.test(last) && (plain || !MAY_SHOW.test(lead)));
+  return acts && (announced || !sequel || GOES_ON.test(sequel) || DOES.test(sequel)) ? "action" : "unclear";
 }
 
 function tidy(text: string): string {

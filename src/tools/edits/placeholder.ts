@@ -4,7 +4,7 @@ import { linesOf } from "./splice.ts";
 
 const CODE =
   "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
-const SAME = "(?:unchanged|the same|as before|as is|omitted|untouched|goes here|here)";
+const SAME = "(?:unchanged|the same|as before|as is|as it is|as they are|intact|omitted|untouched|goes here|here)";
 const ELLIPSIS = /\.\.\.|â€¦/;
 const INLINE_COMMENT = /\{\s*(\/\*[^*]*\*\/)\s*\}/;
 const IN_OTHER_LANGUAGES =
@@ -14,8 +14,8 @@ const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|<(?=[\w ]+>$)|--|;|%|\(|\[|\.\.\.|â
 /** Words that stand for left-out code by themselves. */
 const STANDS_FOR_CODE = new RegExp(
   [
-    `^(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ )?${CODE}(?:$|.*${SAME}$)|(?:\\w+ )?${SAME}$)`,
-    `^(?:keep |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ )?${CODE}(?: (?:\\w+ ){0,2}${SAME})?$`,
+    `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ )?${CODE}(?:$|.*${SAME}$)|(?:\\w+ )?${SAME}$)`,
+    `^(?:keep |leave |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ )?${CODE}(?: (?:\\w+ ){0,2}${SAME})?$`,
     `^(?:everything else |\\w+ )?(?:is |are |stays? |remains? )?(?:unchanged|same as before)$`,
     `\\b(?:omitted|truncated|elided|skipped) for brevity$|^(?:\\w+ ){0,3}${CODE} (?:goes )?here$`,
   ].join("|"),
