@@ -12,13 +12,19 @@ export interface Packaging {
 /** Enough to download the base runtime. A firewall that drops packets would hold the build for much longer. */
 const TIME_LIMIT_MS = 60_000;
 
+/** As in header.sh. */
+const EAGER_CODE_CACHE = "--v8-flags=--no-lazy";
+
 /** Runs `deno compile`. A base runtime that cannot be downloaded is an outcome; any other failure is thrown. */
 export async function compile(
   { deno, bundle, output }: Packaging,
   signal: AbortSignal = AbortSignal.timeout(TIME_LIMIT_MS),
 ): Promise<"compiled" | "no base runtime"> {
   const flags = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-check", "--include", ".", "--output", output];
-  const { success, stderr } = await attempt(deno, ["compile", ...flags, "main.js"], { cwd: bundle, signal });
+  const { success, stderr } = await attempt(deno, ["compile", ...flags, EAGER_CODE_CACHE, "main.js"], {
+    cwd: bundle,
+    signal,
+  });
   if (success) return "compiled";
 
   const triedDownload = /^Download \S*denort/m.test(stderr);

@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { startTimer, within } from "../platform/time.ts";
+import { startTimer } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { parseJson } from "../protocol/validate.ts";
 import { brokenStreamError, classify, ProviderError } from "./errors.ts";
@@ -7,10 +7,7 @@ import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 /** Questions about a server are answered at once. Only a reply may take minutes, and it has no deadline. */
 const LOOKUP_LIMIT_MS = 10_000;
 const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
-
-/** After a `whole` reply only its usage may follow; when it is `over`, nothing. */
-export type Progress = "partial" | "whole" | "over";
-const LINGER_MS = { whole: 2000, over: 200 };
+const LINGER_MS = 1000;
 
 export interface EndpointOptions {
   key?: string;
@@ -57,8 +54,8 @@ export class Endpoint {
     }
   }
 
-  /** Posts JSON and hands over the reply's text as it arrives. `onText` says how far the reply has come. */
-  async stream(path: string, json: string, onText: (text: string) => Progress, signal: AbortSignal): Promise<void> {
+  /** Posts JSON and hands over the reply's text as it arrives. `onText` says whether the reply is whole. */
+  async stream(path: string, json: string, onText: (text: string) => boolean, signal: AbortSignal): Promise<void> {
     const response = await this.#send(path, json, signal).catch((error) => {
       signal.throwIfAborted();
       throw this.#unreachable(error);
@@ -66,23 +63,20 @@ export class Endpoint {
     if (!response.ok || !response.body) throw await this.#failure(response);
     const reader = response.body.getReader();
     const decoder = new TextDecoder();
-    let progress: Progress = "partial";
+    // Hanging up is also what makes a server stop generating.
+    const hangUp = (): Promise<void> => reader.cancel().catch(() => {});
+    let stopWaiting: (() => void) | undefined;
     try {
-      while (true) {
-        // Reading to the end keeps the connection for the next request, but a server that lingers is not waited for.
-        const chunk: ReadableStreamReadResult<Uint8Array> | undefined = progress === "partial"
-          ? await reader.read()
-          : await within(LINGER_MS[progress], reader.read()).catch(() => undefined);
-        if (chunk?.done) return;
-        if (!chunk || progress === "over") break;
-        progress = onText(decoder.decode(chunk.value, { stream: true }));
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+        // Reading on gets the usage and keeps the connection, but a server that lingers is not waited for.
+        if (onText(decoder.decode(chunk.value, { stream: true }))) stopWaiting ??= startTimer(LINGER_MS, hangUp);
       }
     } catch (error) {
+      await hangUp();
       signal.throwIfAborted();
-      throw error instanceof KolkError ? error : brokenStreamError(this.name);
+      if (!stopWaiting) throw error instanceof KolkError ? error : brokenStreamError(this.name);
     } finally {
-      // Hanging up is what makes a server stop generating.
-      await reader.cancel().catch(() => {});
+      stopWaiting?.();
     }
   }
 

@@ -29,7 +29,7 @@ export const MIGRATIONS: readonly string[] = [
   );
 
   CREATE TABLE messages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY,
     parent INTEGER,
     session TEXT NOT NULL,
     turn TEXT NOT NULL,

@@ -131,6 +131,8 @@ Deno.test("examples, thoughts, code and data are no calls", () => {
     `<!-- ${tagged} -->`,
     `<tool_response>\n${whole("x")}\n</tool_response>`,
     `Hm. <seed:think>${tagged}</seed:think>`,
+    `I need your OK first.\n${tagged}`,
+    `${tagged}\nReply yes and I will apply it.`,
     `The file contains:\n${tagged}`,
     `I won't run this:\n${tagged}`,
     `Send \`<tool_call>${whole("x")}</tool_call>\` to do it.`,

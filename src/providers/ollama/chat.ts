@@ -62,7 +62,7 @@ export class OllamaModel implements Model {
       const lines = (partial + piece).split("\n");
       partial = lines.pop() ?? "";
       lines.forEach(take);
-      return last ? "over" : "partial";
+      return last !== undefined;
     }, signal);
     if (partial) take(partial);
     if (!last) throw brokenStreamError(this.endpoint.name);

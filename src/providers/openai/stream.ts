@@ -2,7 +2,6 @@ import { createParser } from "eventsource-parser";
 import * as z from "zod/mini";
 import type { Usage } from "../../protocol/events.ts";
 import { parseJson } from "../../protocol/validate.ts";
-import type { Progress } from "../endpoint.ts";
 import { brokenStreamError, classify, ProviderError } from "../errors.ts";
 import { readFrame } from "../frame.ts";
 import type { OnDelta, Reply } from "../model.ts";
@@ -46,7 +45,8 @@ export class CompletionStream {
     this.#text = new ReplyText(onDelta);
   }
 
-  feed(piece: string): Progress {
+  /** Gives whether the reply is whole. Its usage may still follow. */
+  feed(piece: string): boolean {
     const unread = (this.#plainBody ?? "") + piece;
     if (this.#plainBody !== undefined && /^\s*</.test(unread)) {
       throw new ProviderError(
@@ -56,7 +56,7 @@ export class CompletionStream {
     }
     this.#plainBody = this.#plainBody !== undefined && /^\s*(\{|$)/.test(unread) ? unread : undefined;
     if (this.#plainBody === undefined) this.#parser.feed(unread);
-    return this.#sawDone ? "over" : this.#finish ? "whole" : "partial";
+    return this.#sawDone || this.#finish !== undefined;
   }
 
   /** Whether the server answered 200 and sent nothing at all. */

@@ -7,7 +7,7 @@ const SHOWS = anyOf(
   /\bfor (?:example|instance|reference|illustration)|\be\.g\.|\b(?:an|one|this|another) example(?![.\w])|\bexamples?:/,
   /\blooks? (?:something )?like (?:this|so)|\b(?:I'd|(?:I|you|it|call) (?:would|could|might))\b|\bhypothetical/,
   /\b(?:not|never|won't|don't|didn't) (?:going to )?(?:run|call|execute|send|make)\b/,
-  /\b(?:once|if|when|after|until) you\b|\?\s*$/,
+  /\b(?:once|if|when|after|until) you\b|\byour (?:ok|approval|permission|confirmation|consent|go-ahead)\b|\?\s*$/,
 );
 
 const STEP =
@@ -30,11 +30,13 @@ const MAY_SHOW =
 
 /** After a call: it is withdrawn, put up for a decision, or talked about. */
 const TAKES_BACK = anyOf(
-  /\?|\b(?:not|no|never|nothing|but|wait(?:ing)?|ignor\w+|disregard|confirm|example|illustration)\b(?![.-]\w)|n't\b/,
+  /\?|\b(?:not|no|never|nothing|but|wait(?:ing)?|ignor\w+|disregard|confirm|approv\w+|(?:reply|say|type) \W?(?:yes|ok|go)|example|illustration)\b(?![.-]\w)|n't\b/,
 );
 
 const PLEASANTRY =
-  /\b(?:is there anything else|(?:please )?let me know if (?:you need|there)|feel free)[^.?!\n]*[.?!]?/gi;
+  /\b(?:(?:is there|would you like|do you need)[^.?!\n]{0,30} anything else|(?:please )?let me know if (?:you need|there)|feel free)[^.?!\n]*[.?!]?/gi;
+
+const UNDER_WAY = new RegExp(`^(?:I'm |I am )?(?:now )?${STEP}ing\\b`, "i");
 
 /** After a call: what it does, or what comes next. */
 const GOES_ON = anyOf(
@@ -55,7 +57,7 @@ export function intentOf(before: string, after: string, plain: boolean): Intent 
   // A finished sentence does not present the call as something. One that leads into it must say that it acts.
   const announced = last !== "" && DOES.test(last);
   const acts = !last || announced || (/[.!。]$/.test(last) && (plain || !MAY_SHOW.test(lead)));
-  return acts && (announced || !sequel || GOES_ON.test(sequel) || DOES.test(sequel)) ? "action" : "unclear";
+  return acts && (announced || !sequel || GOES_ON.test(sequel) || UNDER_WAY.test(sequel)) ? "action" : "unclear";
 }
 
 function tidy(text: string): string {
