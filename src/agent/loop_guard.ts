@@ -33,9 +33,10 @@ export class LoopGuard {
   /** Gives true when the result is stale: the same call gave it before, and nothing has happened since. */
   record(call: Call, result: Result): boolean {
     const key = keyOf(call);
-    const text = withoutTimings(result.text);
+    const { text } = result;
     const earlier = this.#seen.findLastIndex((seen) => seen.key === key);
-    const same = this.#seen[earlier]?.result === text;
+    const before = this.#seen[earlier]?.result;
+    const same = before !== undefined && withoutTimings(before) === withoutTimings(text);
     const stale = same && !this.#excused(call, earlier);
     const progress = earlier < 0 && (result.changed.length > 0 || (result.ok && mayChangeUnseen(call)));
     const news = isPoll(call) ? !same || /: running[^\n]*\]$/.test(text) : earlier >= 0 && !same;

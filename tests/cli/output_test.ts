@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { AUTO, KOLK, scenario, type Scratch, until } from "../support/scratch.ts";
+import { AUTO, KOLK, scenario, scenarioWithPython, type Scratch, until } from "../support/scratch.ts";
 import { call, delta, raw, say } from "../support/scripted_model.ts";
 
 const JSON_FORMAT = ["--output-format", "json"];
@@ -45,7 +45,7 @@ scenario("json: a run that ends before its turn prints the object too, unless it
   assert.deepEqual(summary(await s.prompt("Hi", ...JSON_FORMAT)), [1, "failed", null]);
 });
 
-scenario("a slow reader of a non-blocking pipe gets the whole answer", async (s) => {
+scenarioWithPython("a slow reader of a non-blocking pipe gets the whole answer", async (s) => {
   s.serve(longAnswer, { window: 1_000_000 });
   const reader = `
 import os, subprocess, sys, time
@@ -61,7 +61,7 @@ sys.exit(kolk.wait())`;
   assert.deepEqual([code, stdout.length, stdout === LONG], [0, LONG.length, true]);
 });
 
-scenario("a stalled reader holds up neither a signal nor --timeout", async (s) => {
+scenarioWithPython("a stalled reader holds up neither a signal nor --timeout", async (s) => {
   s.serve(longAnswer, { window: 1_000_000 });
   const { done, pid } = await withStalledReader(s);
   Deno.kill(pid, "SIGTERM");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { KOLK, scenario, type Scratch, until } from "../support/scratch.ts";
+import { KOLK, scenarioWithPython as scenario, type Scratch, until } from "../support/scratch.ts";
 import { call, type Reply, say } from "../support/scripted_model.ts";
 import { PseudoTerminal } from "./pseudo_terminal.ts";
 

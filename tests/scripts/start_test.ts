@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { AUTO, CHECKOUT, scenario } from "../support/scratch.ts";
+import { AUTO, CHECKOUT, DENO_RUN, isInstalled, scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 
 const RUNNERS = {
   "npm start": ["npm", "--prefix", CHECKOUT, "start", "--"],
   "deno task start": [Deno.execPath(), "task", "-q", "--config", join(CHECKOUT, "deno.json"), "start"],
 };
-const hasNpm = Deno.env.get("npm_execpath") !== undefined;
+// Where Deno came another way, `npm start` would first download it.
+const hasNpm = isInstalled("npm") && Deno.execPath().startsWith(CHECKOUT);
 
 for (const [name, runner] of Object.entries(RUNNERS).filter(([name]) => hasNpm || !name.startsWith("npm"))) {
   scenario(`${name} works on the caller's directory and environment, and passes on answer and exit code`, async (s) => {
@@ -25,15 +26,7 @@ for (const [name, runner] of Object.entries(RUNNERS).filter(([name]) => hasNpm |
 scenario("with no model, start says what to do and goes on into kolk; a slash command needs none", async (s) => {
   // With neither Ollama nor conda to be had, the offer is the install step, and nothing is looked up.
   Object.assign(s.env, { KOLK_LOCAL_DIR: s.path("../local"), PATH: s.path("empty") });
-  const start = [
-    Deno.execPath(),
-    "run",
-    "-Aq",
-    "--frozen",
-    "--config",
-    join(CHECKOUT, "deno.json"),
-    join(CHECKOUT, "scripts/start.ts"),
-  ];
+  const start = [...DENO_RUN, join(CHECKOUT, "scripts/start.ts")];
   const { code, stderr } = await s.spawn([...start, "-p", "Hi"]).done;
   assert.equal(code, 1);
   assert.match(stderr, /ollama\.com[^]*\nkolk: .*not Ollama/);

@@ -10,22 +10,26 @@ import { call, MODEL, type Script, ScriptedModel, type ServerOptions } from "./s
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 export const AUTO = ["-P", "full-auto"];
-export const KOLK = [
-  Deno.execPath(),
-  "run",
-  "-Aq",
-  "--frozen",
-  "--config",
-  join(CHECKOUT, "deno.json"),
-  join(CHECKOUT, "main.ts"),
-];
+export const DENO_RUN = [Deno.execPath(), "run", "-Aq", "--frozen", "--config", join(CHECKOUT, "deno.json")];
+export const KOLK = [...DENO_RUN, join(CHECKOUT, "main.ts")];
 
 const decode = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 const DENO_DIR =
   JSON.parse(decode(new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout)).denoDir;
 
-export function scenario(name: string, body: (scratch: Scratch) => void | Promise<void>) {
-  Deno.test({ name, sanitizeOps: false, sanitizeResources: false }, async () => {
+type Body = (scratch: Scratch) => void | Promise<void>;
+
+/** For the tests that need a pseudo-terminal or a pipe in a special mode, which Deno cannot make. */
+export function scenarioWithPython(name: string, body: Body) {
+  scenario(name, body, !isInstalled("python3"));
+}
+
+export function isInstalled(program: string): boolean {
+  return new Deno.Command("/bin/sh", { args: ["-c", 'command -v "$0"', program] }).outputSync().success;
+}
+
+export function scenario(name: string, body: Body, ignore = false) {
+  Deno.test({ name, ignore, sanitizeOps: false, sanitizeResources: false }, async () => {
     const scratch = new Scratch();
     try {
       await body(scratch);
@@ -237,8 +241,13 @@ export async function until<T>(what: string, check: () => T | Promise<T>): Promi
 
 /** A zombie has ended too; only its parent has not looked yet. */
 export function isRunning(pid: string | number): boolean {
-  const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", String(pid).trim()] }).outputSync();
-  return /^\s*[^Z\s]/.test(decode(stdout));
+  const id = String(pid).trim();
+  if (Deno.build.os !== "linux") return new Deno.Command("kill", { args: ["-0", id] }).outputSync().success;
+  try {
+    return !/\) Z /.test(Deno.readTextFileSync(`/proc/${id}/stat`));
+  } catch {
+    return false;
+  }
 }
 
 export function freePort(): number {

@@ -26,11 +26,11 @@ export class CallAssembler {
     const args = typeof given === "string" ? given : JSON.stringify(given);
     let draft = this.#continued(delta);
     // Name and arguments again, after a call that is whole, are a second call under the same id or index.
-    if (draft && name && parseJson(draft.args) !== undefined && (args.trim() || name !== draft.name)) draft = undefined;
+    if (draft && name && isWhole(draft) && (args.trim() || name !== draft.name)) draft = undefined;
     if (!draft) {
       draft = { id: delta.id || undefined, index: delta.index ?? undefined, name: "", args: "" };
       this.#drafts.push(draft);
-    } else if (!name && args.trimStart().startsWith("{") && parseJson(draft.args) !== undefined) {
+    } else if (!name && args.trimStart().startsWith("{") && isWhole(draft)) {
       // The same, where the second call's name came alone and looked like a repeat.
       this.#drafts.push(draft = { ...draft, args: "" });
     }
@@ -48,4 +48,8 @@ export class CallAssembler {
       (!id || draft.id === id) && (typeof index !== "number" || (draft.index ?? index) === index)
     );
   }
+}
+
+function isWhole({ args }: Draft): boolean {
+  return args.trimEnd().endsWith("}") && parseJson(args) !== undefined;
 }

@@ -9,8 +9,8 @@ import { ReplyText } from "../reply_text.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
 
 /** A field of another shape is ignored without costing the rest of its frame. */
-const text = z.catch(z.nullish(z.string()), undefined);
-const count = z.catch(z.nullish(z.number()), undefined);
+const text = z.nullish(z.catch(z.string(), ""));
+const count = z.nullish(z.catch(z.number(), 0));
 const part = z.nullish(z.object({
   content: text,
   refusal: text,

@@ -33,9 +33,9 @@ const HARMLESS_VALUE = /^(?:false|w|write|overwrite|rewrite|create|\{\}|\[\]|)$/
 /** Reads arguments in any state of encoding. A string names the flaw of those that cannot be read. */
 export function decodeArguments(raw: unknown): Arguments | "cut" | "malformed" {
   if (typeof raw !== "string") return isRecord(raw) ? raw : raw === undefined || raw === null ? {} : "malformed";
-  const text = raw.trim().replace(/^```\w*\s*|\s*```$/g, "") || "{}";
-  const strict = parseJson(text);
+  const strict = parseJson(raw.trim() || "{}");
   if (strict !== undefined) return decodeArguments(strict);
+  const text = raw.trim().replace(/^```\w*\s*|```$/g, "");
   const read = readLiteral(text, 0);
   if (typeof read === "string") return text.startsWith("{") ? read : "malformed";
   return isRecord(read.value) && /^[\s}]*(?:<[^<>]*>\s*)*$/.test(text.slice(read.end)) ? read.value : "malformed";
@@ -51,7 +51,7 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
   const properties = isRecord(parameters.properties) ? parameters.properties : {};
   const names = Object.keys(properties);
   const nameFor = (key: string): string | undefined =>
-    names.find((name) => squash(name) === squash(key)) ??
+    names.find((name) => name === key) ?? names.find((name) => squash(name) === squash(key)) ??
       names.find((name) => ALIASES[name]?.split(" ").includes(squash(key))) ??
       (/^\d$/.test(key) ? names[Number(key)] : undefined);
 

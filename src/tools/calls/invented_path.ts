@@ -14,8 +14,9 @@ export function meantPath(
   { root, cwd }: Workspace,
   exists: (path: string) => boolean,
 ): string | undefined {
+  if (!isAbsolute(path)) return undefined;
   const names = path.split(sep).filter(Boolean);
-  if (!isAbsolute(path) || names.includes("..")) return undefined;
+  if (names.includes("..")) return undefined;
   const top = names.slice(0, names[0] === "home" || names[0] === "Users" ? 2 : 1);
   if (exists(sep + top.join(sep))) return undefined;
 

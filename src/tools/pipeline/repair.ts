@@ -63,7 +63,7 @@ export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, 
 function mend(raw: RawCall, parts: RepairParts): Mended[] {
   const { toolbox } = parts;
   const given = raw.flaw ?? decodeArguments(raw.args);
-  const wanted = isEditor(raw.name) && isRecord(given) ? String(given.command) : raw.name;
+  const wanted = isRecord(given) && "command" in given && isEditor(raw.name) ? String(given.command) : raw.name;
   const name = toolNamed(wanted, toolbox.names) ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
   const spec = toolbox.find(name)?.spec();
   if (typeof given === "string") {
