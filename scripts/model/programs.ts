@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { statIfThere } from "../../src/platform/files.ts";
+import { probe } from "../../src/platform/probe.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
 import type { Context } from "./context.ts";
 import { exclusively } from "./exclusive.ts";
@@ -95,11 +96,6 @@ function findOnPath(command: string, { env }: Context): string | undefined {
 }
 
 function isExecutable(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && ((mode ?? 0) & 0o111) !== 0;
-  } catch {
-    // PATH may name folders that are missing or closed to us.
-    return false;
-  }
+  const info = probe(() => Deno.statSync(path));
+  return info !== undefined && info.isFile && ((info.mode ?? 0) & 0o111) !== 0;
 }

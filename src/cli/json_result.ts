@@ -1,9 +1,5 @@
-import type { TurnOutcome, TurnStatus } from "../protocol/events.ts";
+import type { TurnOutcome } from "../protocol/events.ts";
 import type { Terminal } from "./terminal.ts";
-
-export function nothingDone(status: TurnStatus, reason?: string): TurnOutcome {
-  return { status, result: "", usage: { input_tokens: 0, output_tokens: 0, cost_usd: 0 }, files_changed: [], reason };
-}
 
 /** The one object of `--output-format json`. A run can end in several ways at once, and the first one counts. */
 export class JsonResult {

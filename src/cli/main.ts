@@ -1,8 +1,9 @@
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
+import { nothingDone } from "../protocol/outcome.ts";
 import { parseArguments, UnknownFlag } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
-import { JsonResult, nothingDone } from "./json_result.ts";
+import { JsonResult } from "./json_result.ts";
 import type { Launch } from "./open.ts";
 import { Terminal } from "./terminal.ts";
 import { VERSION } from "./version.ts";

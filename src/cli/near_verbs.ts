@@ -1,7 +1,6 @@
 import { diffChars } from "diff";
 import { usageError } from "../protocol/errors.ts";
-import { parseSlash } from "../protocol/slash.ts";
-import { builtinCommandsView } from "../session/help.ts";
+import { isBuiltinCommand } from "../session/help.ts";
 import { VERBS } from "./arguments.ts";
 
 /** A lone word such as `version` is meant for kolk, and a model would only guess at it. */
@@ -15,9 +14,7 @@ function intendedForm(word: string): string | undefined {
   if (word === "resume") return "--resume";
   const verb = VERBS.find((candidate) => isNearly(word, candidate));
   if (verb) return verb;
-  const commands = builtinCommandsView();
-  const isCommand = commands.kind === "table" && commands.rows.some(([usage = ""]) => parseSlash(usage)?.name === word);
-  return isCommand ? `-p /${word}` : undefined;
+  return isBuiltinCommand(word) ? `-p /${word}` : undefined;
 }
 
 /** At most one letter is missing, extra, wrong or misplaced. */

@@ -1,11 +1,11 @@
 import { fileError } from "../platform/files.ts";
 import { startTimer } from "../platform/time.ts";
 import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import { nothingDone } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
 import { attend } from "./attend.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { readPrompt } from "./input.ts";
-import { nothingDone } from "./json_result.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { onEndingSignals } from "./signals.ts";

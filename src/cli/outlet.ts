@@ -1,3 +1,4 @@
+import { probe } from "../platform/probe.ts";
 import { sleep } from "../platform/time.ts";
 
 const RETRY_MS = 5;
@@ -53,9 +54,5 @@ export function stderrJoinsStdout(): boolean {
 }
 
 function describe(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.statSync(path);
-  } catch {
-    return undefined;
-  }
+  return probe(() => Deno.statSync(path));
 }

@@ -2,7 +2,6 @@ import type { EventData } from "../protocol/events.ts";
 import { oneLine, stripEscapes } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
 
-const COMMAND_TOOLS = ["bash", "exec"];
 const TAIL_LINES = 5;
 const LINE_LENGTH = 200;
 
@@ -12,7 +11,7 @@ export function showResult(terminal: Terminal, { name, status, output }: EventDa
   const closing = /(?:^|\n)\[([^\n]*)\]$/.exec(output.slice(-600));
   const note = closing?.[1];
   const isJob = note?.startsWith("Background job");
-  if (COMMAND_TOOLS.includes(name) && (status === "ok" || closing)) {
+  if (name === "bash" && (status === "ok" || closing)) {
     showTail(terminal, closing && (status !== "ok" || isJob) ? output.slice(0, -closing[0].length) : output);
   }
   if (status !== "ok") terminal.note(`  ✗ ${oneLine(note ?? output, LINE_LENGTH)}`, "red");

@@ -1,4 +1,5 @@
 import { dirname, isAbsolute, join, sep } from "node:path";
+import { probe } from "./probe.ts";
 
 const MAX_LINKS = 40;
 
@@ -12,11 +13,7 @@ export function isWithin(folder: string, path: string): boolean {
  * and follows a dangling link to the file that a write would create.
  */
 export function realPath(path: string): string {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    return followParts(path);
-  }
+  return probe(() => Deno.realPathSync(path)) ?? followParts(path);
 }
 
 function followParts(path: string): string {
@@ -25,7 +22,7 @@ function followParts(path: string): string {
   let links = 0;
   for (let part = pending.shift(); part !== undefined; part = pending.shift()) {
     const next = part === ".." ? dirname(real) : join(real, part);
-    const target = links < MAX_LINKS ? linkTarget(next) : undefined;
+    const target = links < MAX_LINKS ? probe(() => Deno.readLinkSync(next)) : undefined;
     if (target === undefined) {
       real = next;
       continue;
@@ -35,14 +32,6 @@ function followParts(path: string): string {
     pending.unshift(...target.split(sep));
   }
   return real;
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return Deno.readLinkSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Makes a path absolute as a shell would. `..` stays, since only `realPath` knows where it leads after a link. */

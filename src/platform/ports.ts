@@ -1,5 +1,6 @@
 import { capture } from "./capture.ts";
-import { membersOf, namesIn, unlessGone } from "./process_table.ts";
+import { probe } from "./probe.ts";
+import { membersOf, namesIn } from "./process_table.ts";
 
 const LISTENING = "0A";
 
@@ -13,14 +14,14 @@ export async function listeningPorts(session: number): Promise<number[]> {
 function fromProc(pids: number[]): number[] {
   const sockets = new Set(pids.flatMap(openFilesOf));
   return ["tcp", "tcp6"]
-    .flatMap((table) => (unlessGone(() => Deno.readTextFileSync(`/proc/net/${table}`)) ?? "").split("\n"))
+    .flatMap((table) => (probe(() => Deno.readTextFileSync(`/proc/net/${table}`)) ?? "").split("\n"))
     .map((row) => row.trim().split(/\s+/))
     .filter((fields) => fields[3] === LISTENING && sockets.has(`socket:[${fields[9]}]`))
     .map((fields) => parseInt(fields[1]?.split(":")[1] ?? "", 16));
 }
 
 function openFilesOf(pid: number): string[] {
-  return namesIn(`/proc/${pid}/fd`).flatMap((fd) => unlessGone(() => Deno.readLinkSync(`/proc/${pid}/fd/${fd}`)) ?? []);
+  return namesIn(`/proc/${pid}/fd`).flatMap((fd) => probe(() => Deno.readLinkSync(`/proc/${pid}/fd/${fd}`)) ?? []);
 }
 
 async function fromLsof(pids: number[]): Promise<number[]> {

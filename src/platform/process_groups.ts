@@ -1,5 +1,6 @@
 import type { Environment } from "./environment.ts";
-import { membersOf, unlessGone } from "./process_table.ts";
+import { probe } from "./probe.ts";
+import { membersOf } from "./process_table.ts";
 import { sleep, within } from "./time.ts";
 
 const GRACE_MS = 1000;
@@ -101,8 +102,7 @@ export class ProcessGroups {
 
 function groupOf(child: Deno.ChildProcess): ProcessGroup {
   let gone = false;
-  const kill = (pid: number, signal: Deno.Signal | 0): boolean =>
-    unlessGone(() => Deno.kill(pid, signal) ?? true) ?? false;
+  const kill = (pid: number, signal: Deno.Signal | 0): boolean => probe(() => Deno.kill(pid, signal) ?? true) ?? false;
   const alive = (): boolean => !(gone ||= !kill(-child.pid, 0) && !membersOf(child.pid).length);
   const signalAll = (signal: Deno.Signal): void =>
     [-child.pid, ...membersOf(child.pid)].forEach((pid) => kill(pid, signal));

@@ -1,8 +1,10 @@
+import { probe } from "./probe.ts";
+
 /** The live processes of a Unix session. Unlike its process group, a session also holds what `timeout` starts. */
 export function membersOf(session: number): number[] {
   if (Deno.build.os !== "linux") return fromPgrep(session);
   return namesIn("/proc").filter((name) => /^\d+$/.test(name)).map(Number).filter((pid) => {
-    const stat = unlessGone(() => Deno.readTextFileSync(`/proc/${pid}/stat`)) ?? "";
+    const stat = probe(() => Deno.readTextFileSync(`/proc/${pid}/stat`)) ?? "";
     // The program's name may hold spaces, so count from its closing bracket.
     const [state, _parent, _group, sessionId] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return Number(sessionId) === session && state !== "Z";
@@ -10,21 +12,10 @@ export function membersOf(session: number): number[] {
 }
 
 function fromPgrep(session: number): number[] {
-  const output = unlessGone(() =>
-    new Deno.Command("pgrep", { args: ["-s", String(session)], stderr: "null" }).outputSync()
-  );
+  const output = probe(() => new Deno.Command("pgrep", { args: ["-s", String(session)], stderr: "null" }).outputSync());
   return new TextDecoder().decode(output?.stdout).match(/\d+/g)?.map(Number) ?? [];
 }
 
 export function namesIn(folder: string): string[] {
-  return unlessGone(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
-}
-
-/** A process can end between any two looks at it. */
-export function unlessGone<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
+  return probe(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
 }

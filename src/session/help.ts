@@ -5,3 +5,7 @@ import type { View } from "../protocol/views.ts";
 export function builtinCommandsView(): View {
   return helpView(BUILTIN_COMMANDS);
 }
+
+export function isBuiltinCommand(word: string): boolean {
+  return BUILTIN_COMMANDS.some(({ name }) => name === word);
+}

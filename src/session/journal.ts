@@ -1,5 +1,6 @@
 import { startTimer } from "../platform/time.ts";
 import type { EventBody, EventType, SessionEvent } from "../protocol/events.ts";
+import { nothingDone } from "../protocol/outcome.ts";
 import type { Store } from "../store/store.ts";
 import type { Listener } from "./client.ts";
 
@@ -101,12 +102,6 @@ export function closeAbandonedTurn({ events }: Store, session: string): void {
     ...last,
     seq: events.lastSeq(session) + 1,
     type: "turn.cancelled",
-    data: {
-      status: "interrupted",
-      result: "",
-      usage: { input_tokens: 0, output_tokens: 0, cost_usd: 0 },
-      files_changed: [],
-      reason: "kolk ended before the turn did.",
-    },
+    data: nothingDone("interrupted", "kolk ended before the turn did."),
   });
 }

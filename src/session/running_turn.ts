@@ -1,12 +1,13 @@
 import type { TurnEnd } from "../agent/runner.ts";
 import type { EventBody, TurnOutcome } from "../protocol/events.ts";
 import { randomId } from "../protocol/ids.ts";
+import { noUsage } from "../protocol/outcome.ts";
 
 /** What a session knows of its turn while it runs, whichever runner has it. */
 export class RunningTurn {
   readonly id = randomId(12);
   readonly steering: string[] = [];
-  readonly usage = { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
+  readonly usage = noUsage();
   readonly #changed = new Set<string>();
   readonly #abort = new AbortController();
   #limit: string | undefined;

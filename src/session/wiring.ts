@@ -52,7 +52,7 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
   const places: Places = {
     home: paths.home,
     kolkHome: paths.kolkHome,
-    ownFiles: [database, `${database}-wal`, `${database}-shm`, realPath(paths.settings), realPath(paths.trust)],
+    ownFiles: [database, realPath(paths.settings), realPath(paths.trust)],
     root: workspace.root,
     cwd: workspace.cwd,
     env: shell.env,

@@ -1,5 +1,6 @@
 import ignore, { type Ignore } from "ignore";
 import { join } from "node:path";
+import { probe } from "../../platform/probe.ts";
 
 const IGNORE_FILES = [".gitignore", ".ignore"];
 
@@ -41,9 +42,5 @@ export class IgnoreRules {
 }
 
 function readOrEmpty(file: string): string {
-  try {
-    return Deno.statSync(file).isFile ? new TextDecoder().decode(Deno.readFileSync(file)) : "";
-  } catch {
-    return "";
-  }
+  return probe(() => Deno.statSync(file).isFile ? new TextDecoder().decode(Deno.readFileSync(file)) : "") ?? "";
 }

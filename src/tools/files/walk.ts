@@ -2,6 +2,7 @@ import { join, relative, sep } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
 import { Git } from "../../platform/git.ts";
 import { isWithin } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
 import { sleep } from "../../platform/time.ts";
 import type { Locator } from "../tool.ts";
 import { IgnoreRules } from "./ignore_rules.ts";
@@ -46,11 +47,7 @@ function* entriesBelow(
 }
 
 function sortedEntries(folder: string): Deno.DirEntry[] {
-  try {
-    return [...Deno.readDirSync(folder)].sort((a, b) => a.name < b.name ? -1 : 1);
-  } catch {
-    return [];
-  }
+  return probe(() => [...Deno.readDirSync(folder)])?.sort((a, b) => a.name < b.name ? -1 : 1) ?? [];
 }
 
 async function rulesAt(start: string, { locator: { workspace }, env }: Walk): Promise<IgnoreRules> {

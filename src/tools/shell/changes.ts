@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
 import { Git } from "../../platform/git.ts";
+import { probe } from "../../platform/probe.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 
 /** The time of a file's last change of any kind comes in whole seconds. */
@@ -42,9 +43,5 @@ function stampOf(path: string): string {
 }
 
 function look(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch {
-    return undefined;
-  }
+  return probe(() => Deno.lstatSync(path));
 }

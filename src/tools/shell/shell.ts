@@ -1,6 +1,7 @@
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
+import { probe } from "../../platform/probe.ts";
 import { ProcessGroups } from "../../platform/process_groups.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
@@ -64,11 +65,5 @@ export class Shell {
 function findBash({ PATH = "" }: Environment): string | undefined {
   return [...PATH.split(delimiter).filter((folder) => isAbsolute(folder)), "/bin"]
     .map((folder) => join(folder, "bash"))
-    .find((path) => {
-      try {
-        return Deno.statSync(path).isFile;
-      } catch {
-        return false;
-      }
-    });
+    .find((path) => probe(() => Deno.statSync(path))?.isFile);
 }
