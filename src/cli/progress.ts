@@ -65,7 +65,12 @@ export class TextProgress {
       case "permission.requested":
       case "question.asked":
         return this.#busy(undefined);
+      case "command.progress":
+        this.#busy(undefined);
+        return terminal.notesOnScreen ? terminal.status(data.text) : undefined;
       case "command.finished":
+        this.#busy(undefined);
+        terminal.status(undefined);
         if (data.status === "ok") terminal.answer(`${drawView(data.view)}\n`);
         return;
       case "turn.finished":

@@ -1,3 +1,12 @@
+import type { History } from "../agent/history.ts";
+import type { Mechanisms } from "../config/mechanisms.ts";
+import type { Settings } from "../config/schema.ts";
+import type { Emit } from "../protocol/events.ts";
+import type { Preamble } from "../protocol/messages.ts";
+import type { Person } from "../protocol/person.ts";
+import type { Model } from "../providers/model.ts";
+import type { Source } from "../providers/source.ts";
+import type { Log } from "../store/turn_log.ts";
 import type { Effort, Mode, Tier } from "../protocol/choices.ts";
 import type { View } from "../protocol/views.ts";
 import type { Store } from "../store/store.ts";
@@ -17,7 +26,24 @@ export interface CommandContext {
   session: { id: string; project: string };
   store: Store;
   shell: Shell;
+  settings: Settings;
+  mechanisms: Mechanisms;
+  history: History;
   commands: readonly SlashCommand[];
+  /** Aborts on Ctrl+C, and when the session closes. */
+  signal: AbortSignal;
+  /** Undefined when nobody can be asked. */
+  person: Person | undefined;
+  emit: Emit;
+  log: Log;
+  /** Says how far a long command has come. */
+  progress(text: string): void;
+  /** Runs work that changes the history or asks the model. It is refused during a turn, and no turn starts before its end. */
+  betweenTurns<T>(work: () => Promise<T>): Promise<T>;
+  preamble(): Preamble;
+  source(): Source;
+  /** Connects to the model that the next turn would use. */
+  model(): Promise<Model>;
   dials(): Dials;
   turn(dials: Partial<Dials>): void;
   /** The names on the session's server, and the one in use. */

@@ -49,6 +49,8 @@ export const eventData = {
   "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int() }),
   "checkpoint.created": z.object({ id: text }),
   "context.compacted": z.object({ tokens_before: z.int(), tokens_after: z.int() }),
+  /** Each replaces the one before it. */
+  "command.progress": z.object({ name: text, text }),
   "command.finished": z.object({ id: z.optional(text), name: text, status: z.enum(["ok", "failed", "usage"]), view }),
   "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
   "warning": z.object({ message: text }),

@@ -1,3 +1,4 @@
+import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import { connect, modelNames } from "../providers/connect.ts";
@@ -12,6 +13,7 @@ export interface ModelsParts {
   settings: Settings;
   env: Environment;
   store: Store;
+  mechanisms: Mechanisms;
   warn(message: string): void;
 }
 

@@ -17,11 +17,13 @@ export class Session implements SessionClient {
   readonly #parts: SessionParts;
   readonly #journal: Journal;
   readonly #prompts: Prompts;
-  readonly #closing = new AbortController();
+  /** The slash commands that are running. */
+  readonly #commands = new Map<AbortController, Promise<void>>();
   readonly #stopInbox: () => void;
   #turn: RunningTurn | undefined;
   #turnDone: Promise<void> | undefined;
   #closed: Promise<void> | undefined;
+  #heldByCommand = false;
   #spent = 0;
   #toldOfGaps = false;
 
@@ -58,12 +60,12 @@ export class Session implements SessionClient {
       case "turn.steer":
       case "turn.start":
         if (parseSlash(data.prompt)) return await this.#runCommand(data.prompt, relayed);
+        if (this.#heldByCommand) throw new KolkError("A command is using the model. Cancel it, or wait for its end.");
         if (!this.#turn) return await (this.#turnDone = this.#runTurn(data.prompt));
         if (type === "turn.start") throw new KolkError("A turn is running. Steer it, cancel it, or wait for its end.");
         return void this.#turn.steering.push(data.prompt);
       case "turn.cancel":
-        this.#turn?.cancel(data.limit);
-        return await this.#turnDone;
+        return await this.#cancel(data.limit);
       case "command.run":
         return await this.#runCommand(data.line, relayed, data.id);
       case "permission.resolve":
@@ -77,9 +79,7 @@ export class Session implements SessionClient {
     return this.#closed ??= (async () => {
       const { shell, state, logs } = this.#parts;
       this.#stopInbox();
-      this.#closing.abort();
-      this.#turn?.cancel();
-      await this.#turnDone;
+      await this.#cancel();
       await shell.close();
       this.#emit("session.ended", {});
       logs.close();
@@ -96,18 +96,43 @@ export class Session implements SessionClient {
     this.#journal.add(body, this.#turn?.id ?? null);
   };
 
-  async #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
-    const { runSlashCommand } = await import("./slash.ts");
-    const turnDials = (dials: Partial<Dials>): void => {
+  async #cancel(limit?: string): Promise<void> {
+    this.#turn?.cancel(limit);
+    for (const command of this.#commands.keys()) command.abort();
+    await Promise.all([this.#turnDone, ...this.#commands.values()]);
+  }
+
+  #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
+    const abort = new AbortController();
+    const turn = (dials: Partial<Dials>): void => {
       if (relayed && dials.tier) throw usageError("Only the kolk that has a session open can change its permissions.");
       this.#parts.state.choose(dials);
       if (relayed) this.#emit("warning", { message: `Another process ran this here: ${line}` });
     };
-    const data = await runSlashCommand(line, this.ingredients, this.#parts, {
-      turnDials,
-      signal: this.#closing.signal,
-    });
-    this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
+    const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
+      const data = await runSlashCommand(line, this.ingredients, this.#parts, {
+        turn,
+        signal: abort.signal,
+        person: this.ingredients.options.attended ? this.#prompts : undefined,
+        emit: this.#emit,
+        betweenTurns: (work) => this.#betweenTurns(work),
+      });
+      this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
+    }).finally(() => this.#commands.delete(abort));
+    this.#commands.set(abort, done);
+    return done;
+  }
+
+  async #betweenTurns<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#turn || this.#heldByCommand) {
+      throw new KolkError("The model is at work. Cancel that, or wait for its end.");
+    }
+    this.#heldByCommand = true;
+    try {
+      return await work();
+    } finally {
+      this.#heldByCommand = false;
+    }
   }
 
   async #runTurn(prompt: string): Promise<void> {

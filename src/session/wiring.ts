@@ -2,6 +2,9 @@ import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
 import { preambleFor } from "../agent/preamble.ts";
 import type { TurnRunner } from "../agent/runner.ts";
+import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
+import type { Mode } from "../protocol/choices.ts";
+import type { Preamble } from "../protocol/messages.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { Lock } from "../platform/lock.ts";
@@ -38,6 +41,8 @@ export interface SessionParts {
   shell: Shell;
   logs: SessionLogs;
   scrub: Scrub;
+  mechanisms: Mechanisms;
+  preamble(mode: Mode): Preamble;
   runner: TurnRunner;
   /** What the flags and settings count on the runner to enforce. */
   safeguards: Safeguard[];
@@ -61,10 +66,15 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
   const policy = (): Policy => ({ tier: state.dials.tier, rules, places });
   const scrub = scrubberFor(env);
   const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root });
-  const models = new SessionModels({ state, settings, env, store, warn });
+  const mechanisms = mechanismsIn(env);
+  const models = new SessionModels({ state, settings, env, store, mechanisms, warn });
+  const preamble = (mode: Mode): Preamble => {
+    const fresh = (): Preamble => preambleFor(mode, toolbox);
+    return state.stored ? store.sessions.preamble(state.id, mode, fresh) : fresh();
+  };
   const runner = new LoopRunner({
     model: (signal) => models.model(signal),
-    preamble: (mode) => store.sessions.preamble(state.id, mode, () => preambleFor(mode, toolbox)),
+    preamble,
     pipeline: new Pipeline({ toolbox, locator: locatorFor(workspace, policy, database), policy, scrub }),
     maxRounds: settings.agent?.maxToolIterations,
   });
@@ -75,6 +85,8 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     shell,
     logs: new SessionLogs(paths.logs, state.id, env, scrub),
     scrub,
+    mechanisms,
+    preamble,
     runner,
     safeguards: safeguardsWanted(ingredients, rules),
   };

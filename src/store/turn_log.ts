@@ -21,6 +21,13 @@ export interface LogFields {
     iteration: number;
     kind: "stream" | "empty" | "intent-nudge" | "tool-correction" | "repetition" | "thinking";
   };
+  compaction: {
+    kind: "auto" | "emergency" | "manual";
+    messagesCompacted: number;
+    tokensBefore: number;
+    tokensAfter: number;
+    durationMs: number;
+  };
   loop_end: {
     iterations: number;
     reason: "done" | "max_iterations" | "loop_guard" | "limit" | "aborted" | "error";
