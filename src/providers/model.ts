@@ -35,6 +35,10 @@ export interface Model {
   readonly name: string;
   /** The tokens that prompt and reply may have together. */
   readonly window: number;
+  /** How many parameters it has, where the server tells. */
+  readonly parameters?: number;
+  /** `/localia check` found that it needs to be led step by step. */
+  readonly guided?: boolean;
   /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */
   chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }
