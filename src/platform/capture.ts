@@ -23,3 +23,35 @@ export async function capture(
     return undefined;
   }
 }
+
+/**
+ * Runs a short helper program on `input`, with exactly the environment given. Gives what it wrote, also when it
+ * fails; undefined if it is missing, is cancelled or takes too long.
+ */
+export async function captureWithInput(
+  program: string,
+  args: string[],
+  options: { input: string; cwd: string; env: Environment; signal: AbortSignal },
+): Promise<{ stdout: string; stderr: string } | undefined> {
+  const { input, cwd, env } = options;
+  const signal = AbortSignal.any([options.signal, AbortSignal.timeout(LIMIT_MS)]);
+  const { promise: stopped, resolve } = Promise.withResolvers<undefined>();
+  const stop = () => resolve(undefined);
+  signal.addEventListener("abort", stop);
+  try {
+    signal.throwIfAborted();
+    const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
+    const child = new Deno.Command(program, { args, cwd, env, clearEnv: true, signal, ...pipes }).spawn();
+    // A program that has seen enough may close its input early.
+    new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+    // A wrapper's child can hold the pipes after the wrapper has ended.
+    const output = await Promise.race([child.output(), stopped]);
+    if (!output || signal.aborted) return undefined;
+    const decoder = new TextDecoder();
+    return { stdout: decoder.decode(output.stdout), stderr: decoder.decode(output.stderr) };
+  } catch {
+    return undefined;
+  } finally {
+    signal.removeEventListener("abort", stop);
+  }
+}

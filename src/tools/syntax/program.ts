@@ -1,0 +1,55 @@
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { captureWithInput } from "../../platform/capture.ts";
+import { isWithin, realPath } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Source } from "./checker.ts";
+
+const APPLE_TOOLS = "/Library/Developer/CommandLineTools/usr/bin";
+
+/**
+ * Feeds the text to an installed program. It starts in `/` with almost no environment, so that neither it nor
+ * a version manager's shim finds the project's settings, and no variable names a start-up file.
+ */
+export function feed(name: string, args: string[], source: Source) {
+  const folders = trustedFolders(source);
+  const program = locate(name, folders);
+  if (!program) return Promise.resolve(undefined);
+  const env = { PATH: folders.join(":"), HOME: source.env.HOME ?? "/", LC_ALL: "C" };
+  return captureWithInput(program, args, { input: source.text, cwd: "/", env, signal: source.signal });
+}
+
+/** The folders of PATH that hold nothing of the project's. */
+function trustedFolders({ path, env }: Source): string[] {
+  const project = projectOf(realPath(resolve(path)));
+  const holdsEverything = project === "/" || isWithin(project, realPath(env.HOME ?? "/"));
+  return (env.PATH ?? "").split(":").filter((folder) =>
+    isAbsolute(folder) && !folder.includes("/node_modules/") && !exists(join(folder, "../pyvenv.cfg")) &&
+    (holdsEverything || !isWithin(project, realPath(folder)))
+  );
+}
+
+function projectOf(file: string): string {
+  for (let folder = dirname(file); folder !== "/"; folder = dirname(folder)) {
+    if (exists(join(folder, ".git"))) return folder;
+  }
+  const cwd = Deno.cwd();
+  return isWithin(cwd, file) ? cwd : dirname(file);
+}
+
+function locate(name: string, folders: string[]): string | undefined {
+  const found = folders
+    // Without Apple's developer tools, this one is a stub that opens an installer.
+    .map((folder) =>
+      Deno.build.os === "darwin" && name === "python3" && join(folder, name) === "/usr/bin/python3"
+        ? APPLE_TOOLS
+        : folder
+    )
+    .map((folder) => join(folder, name))
+    .filter((program) => ((probe(() => Deno.statSync(program))?.mode ?? 0) & 0o111) !== 0);
+  // A shim takes many times as long as the program behind it.
+  return found.find((program) => !program.includes("/shims/")) ?? found[0];
+}
+
+function exists(path: string): boolean {
+  return probe(() => Deno.statSync(path)) !== undefined;
+}
