@@ -1,12 +1,11 @@
+import { formatSize } from "../../src/protocol/text.ts";
 import type { Log } from "./context.ts";
 
 export type Progress = (bytesDone: number) => void;
 
 const WORTH_REPORTING_BYTES = 20e6;
 
-export function formatBytes(bytes: number): string {
-  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
-}
+export { formatSize as formatBytes };
 
 /** Logs each tenth of a large download. Whole lines read as well in a CI log as on a terminal. */
 export function progressOf(totalBytes: number, log: Log): Progress {
@@ -15,6 +14,6 @@ export function progressOf(totalBytes: number, log: Log): Progress {
     const tenths = Math.floor(10 * bytesDone / totalBytes);
     if (totalBytes < WORTH_REPORTING_BYTES || tenths <= reported) return;
     reported = tenths;
-    log(`  ${10 * tenths}% of ${formatBytes(totalBytes)}`);
+    log(`  ${10 * tenths}% of ${formatSize(totalBytes)}`);
   };
 }

@@ -10,6 +10,8 @@ export function plural(count: number, noun: string): string {
 
 export function formatSize(bytes: number): string {
   if (bytes < 1000) return plural(bytes, "byte");
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  if (bytes >= 1e8) return `${Math.round(bytes / 1e6)} MB`;
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 

@@ -1,19 +1,24 @@
 import { sleep } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { serverRoot } from "./address.ts";
+import type { Connection } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ProviderError } from "./errors.ts";
-import type { Model, ModelWish } from "./model.ts";
+import type { ModelWish } from "./model.ts";
 import { listModels, ollamaVersion } from "./ollama/catalog.ts";
 import type { ConnectParts, OllamaServer } from "./ollama/connect.ts";
 import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
 import { retryNotice, withRetries } from "./retry.ts";
 import type { Source } from "./source.ts";
 
-type Server = ({ wire: "ollama" } & OllamaServer) | { wire: "openai"; endpoint: Endpoint; served: ServedModel[] };
+export type Server = ({ wire: "ollama" } & OllamaServer) | {
+  wire: "openai";
+  endpoint: Endpoint;
+  served: ServedModel[];
+};
 
 /** Finds the model to talk to. It asks only about the server and its models, and never makes one generate. */
-export function connect(source: Source, wish: ModelWish, parts: ConnectParts): Promise<Model> {
+export function connect(source: Source, wish: ModelWish, parts: ConnectParts): Promise<Connection> {
   const { signal, warn } = parts;
   return withRetries(async () => {
     const server = await identify(source, signal);
@@ -36,7 +41,7 @@ export async function modelNames(source: Source, signal: AbortSignal): Promise<s
 }
 
 /** Ollama's own API is used wherever it is there, since its /v1 cannot set the window or forbid cutting. */
-async function identify({ kind, endpoint }: Source, signal: AbortSignal): Promise<Server> {
+export async function identify({ kind, endpoint }: Source, signal: AbortSignal): Promise<Server> {
   const root = kind === "ollama" ? endpoint : endpoint.at(serverRoot(endpoint.url));
   const [asked, listed] = await Promise.allSettled([
     ollamaVersion(root, signal),

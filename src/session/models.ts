@@ -2,8 +2,9 @@ import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import { connect, modelNames } from "../providers/connect.ts";
+import { type Connection, equip } from "../providers/connection.ts";
 import type { Model, ModelWish } from "../providers/model.ts";
-import { fullName } from "../providers/ollama/catalog.ts";
+import { fullName, optionsFor } from "../providers/ollama/catalog.ts";
 import { chooseSource, type Source } from "../providers/source.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionState } from "./state.ts";
@@ -19,20 +20,35 @@ export interface ModelsParts {
 
 /** Which model a session talks to. It connects on the first turn, and again when the wish changes. */
 export class SessionModels {
-  #connected: { wish: string; model: Model } | undefined;
+  #connected: { wish: string; connection: Connection; equipped?: { profile: string; model: Model } } | undefined;
 
   constructor(private readonly parts: ModelsParts) {}
 
   async model(signal: AbortSignal): Promise<Model> {
-    const { state, store, warn } = this.parts;
-    const wish = this.#wish();
-    const key = JSON.stringify([wish.name, wish.needsTools]);
-    if (this.#connected?.wish !== key) {
-      const model = await connect(this.source(), wish, { windows: store.windows, warn, signal });
-      state.connected(model.name);
-      this.#connected = { wish: key, model };
+    const { state, store, mechanisms } = this.parts;
+    const { name, needsTools } = this.#wish();
+    const wish = JSON.stringify([name, needsTools]);
+    if (this.#connected?.wish !== wish) {
+      const connection = await this.connection(undefined, signal);
+      state.connected(connection.bare.name);
+      this.#connected = { wish, connection };
     }
-    return this.#connected.model;
+    const connected = this.#connected;
+    const { server, id } = connected.connection;
+    // Read each time, so that a check holds from the next turn on.
+    const saved = mechanisms.has("profile") ? store.profiles.get(server, id) : undefined;
+    const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
+    if (connected.equipped?.profile !== profile) {
+      connected.equipped = { profile, model: equip(connected.connection, saved, mechanisms) };
+    }
+    return connected.equipped.model;
+  }
+
+  /** Connects to the named model, or else to the session's, and changes nothing in the session. */
+  connection(name: string | undefined, signal: AbortSignal): Promise<Connection> {
+    const { store: { windows }, env, warn } = this.parts;
+    const wish = this.#wish();
+    return connect(this.source(), { ...wish, name: name ?? wish.name }, { windows, env, warn, signal });
   }
 
   async list(signal: AbortSignal): Promise<{ names: string[]; current: string | undefined }> {
@@ -54,8 +70,7 @@ export class SessionModels {
       name: choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default,
       preferred: choices.lastModel,
       needsTools: choices.mode !== "chat",
-      optionsFor: (model) =>
-        Object.entries(models?.options ?? {}).find(([name]) => fullName(name) === fullName(model))?.[1] ?? {},
+      optionsFor: (model) => optionsFor(model, models?.options),
     };
   }
 }

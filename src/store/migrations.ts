@@ -58,4 +58,12 @@ export const MIGRATIONS: readonly string[] = [
     num_ctx INTEGER NOT NULL,
     PRIMARY KEY (endpoint, model)
   );`,
+
+  `CREATE TABLE model_profiles (
+    endpoint TEXT NOT NULL,
+    model TEXT NOT NULL,
+    checked_at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (endpoint, model)
+  );`,
 ];

@@ -4,23 +4,15 @@ import type { Database } from "./database.ts";
 export class ModelWindows {
   constructor(private readonly db: Database) {}
 
-  /** Gives the stored window. Where there is none yet, `proposed` becomes it. */
+  get(endpoint: string, model: string): number | undefined {
+    const sql = "SELECT num_ctx FROM model_windows WHERE endpoint = ? AND model = ?";
+    return this.db.get<{ num_ctx: number }>(sql, endpoint, model)?.num_ctx;
+  }
+
+  /** Stores `proposed`, unless another process was first, and gives the window that holds. */
   settle(endpoint: string, model: string, proposed: number): number {
-    const stored = (): number | undefined =>
-      this.db.get<{ num_ctx: number }>(
-        "SELECT num_ctx FROM model_windows WHERE endpoint = ? AND model = ?",
-        endpoint,
-        model,
-      )
-        ?.num_ctx;
-    if (stored() === undefined) {
-      this.db.run(
-        "INSERT OR IGNORE INTO model_windows (endpoint, model, num_ctx) VALUES (?, ?, ?)",
-        endpoint,
-        model,
-        proposed,
-      );
-    }
-    return stored() ?? proposed;
+    const sql = "INSERT OR IGNORE INTO model_windows (endpoint, model, num_ctx) VALUES (?, ?, ?)";
+    this.db.run(sql, endpoint, model, proposed);
+    return this.get(endpoint, model) ?? proposed;
   }
 }

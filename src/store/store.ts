@@ -5,6 +5,7 @@ import { Database } from "./database.ts";
 import { EventTable } from "./events.ts";
 import { Inbox } from "./inbox.ts";
 import { MessageTree } from "./messages.ts";
+import { ModelProfiles } from "./model_profiles.ts";
 import { ModelWindows } from "./model_windows.ts";
 import { SessionTable } from "./sessions.ts";
 
@@ -15,6 +16,7 @@ export class Store {
   readonly events: EventTable;
   readonly inbox: Inbox;
   readonly windows: ModelWindows;
+  readonly profiles: ModelProfiles;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -24,6 +26,7 @@ export class Store {
     this.events = new EventTable(db);
     this.inbox = new Inbox(db);
     this.windows = new ModelWindows(db);
+    this.profiles = new ModelProfiles(db, now);
     this.locksFolder = `${db.path}-locks`;
   }
 

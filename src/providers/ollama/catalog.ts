@@ -1,16 +1,21 @@
 import * as z from "zod/mini";
+import type { ModelOptions } from "../../config/schema.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { cacheBytesPerToken, parseParameterSize } from "./shape.ts";
 
 const listSchema = z.object({
   models: z.nullable(z.array(z.object({
     name: z.string(),
     size: z.optional(z.number()),
+    size_vram: z.nullish(z.number()),
     remote_host: z.nullish(z.string()),
   }))),
 });
 
 const showSchema = z.object({
   capabilities: z.nullish(z.array(z.string())),
+  modelfile: z.nullish(z.string()),
+  details: z.nullish(z.object({ parameter_size: z.nullish(z.string()) })),
   template: z.nullish(z.string()),
   parameters: z.nullish(z.string()),
   remote_host: z.nullish(z.string()),
@@ -20,6 +25,8 @@ const showSchema = z.object({
 export interface ListedModel {
   name: string;
   bytes: number;
+  /** The part of a loaded model that is on an accelerator. */
+  vramBytes?: number;
   /** Its prompts leave the machine through the local daemon. */
   cloud: boolean;
 }
@@ -30,6 +37,11 @@ export interface ModelFacts {
   trainedWindow: number | undefined;
   /** The `num_ctx` of its Modelfile. */
   ownWindow: number | undefined;
+  parameters?: number;
+  /** The bytes of KV cache for each token of the window. */
+  cachePerToken?: number;
+  /** Where the server keeps its models. */
+  folder?: string;
   cloud: boolean;
 }
 
@@ -46,7 +58,12 @@ export async function listModels(
 ): Promise<ListedModel[] | undefined> {
   const list = await endpoint.lookUp(`/api/${route}`, listSchema, signal);
   return list &&
-    (list.models ?? []).map((row) => ({ name: row.name, bytes: row.size ?? 0, cloud: isCloud(row.name, row) }));
+    (list.models ?? []).map((row) => ({
+      name: row.name,
+      bytes: row.size ?? 0,
+      vramBytes: row.size_vram ?? 0,
+      cloud: isCloud(row.name, row),
+    }));
 }
 
 /** Undefined when the model is not installed. */
@@ -64,6 +81,10 @@ export async function describeModel(
     architecture,
     trainedWindow: Number(shown.model_info?.[`${architecture}.context_length`]) || undefined,
     ownWindow: Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? "")?.[1]) || undefined,
+    parameters: Number(shown.model_info?.["general.parameter_count"]) ||
+      parseParameterSize(shown.details?.parameter_size ?? ""),
+    cachePerToken: cacheBytesPerToken(shown.model_info ?? {}, architecture),
+    folder: /^FROM (\/.*)\/blobs\/sha256/m.exec(shown.modelfile ?? "")?.[1],
     cloud: isCloud(model, shown),
   };
 }
@@ -75,4 +96,9 @@ function isCloud(name: string, { remote_host }: { remote_host?: string | null })
 /** A name with no tag means `:latest`. */
 export function fullName(model: string): string {
   return /:[^/]*$/.test(model) ? model : `${model}:latest`;
+}
+
+/** A model's entry in `models.options`, under either form of its name. */
+export function optionsFor(model: string, options: Readonly<Record<string, ModelOptions>> = {}): ModelOptions {
+  return Object.entries(options).find(([name]) => fullName(name) === fullName(model))?.[1] ?? {};
 }

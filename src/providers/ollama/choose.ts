@@ -1,7 +1,10 @@
 import type { ListedModel, ModelFacts } from "./catalog.ts";
+import { fitOf, type Room } from "./fit.ts";
 
 const DEFAULT_WINDOW = 16_384;
-const LEAST_WINDOW = 8192;
+export const LEAST_WINDOW = 8192;
+/** Past these, reading a full window takes longer than anyone waits. */
+const LARGEST_WINDOW = { accelerated: 65_536, otherwise: 32_768 };
 /** The share of memory that a model's weights may take and leave room for its cache and the user's work. */
 const MEMORY_SHARE = 0.6;
 /** A model made for code counts as one this much larger. */
@@ -30,9 +33,33 @@ export function rankModels(
     .map(({ name }) => name);
 }
 
-/** The `num_ctx` for a model that has none stored yet. */
-export function proposeWindow({ ownWindow, trainedWindow }: ModelFacts): number {
-  return Math.min(Math.max(ownWindow ?? DEFAULT_WINDOW, LEAST_WINDOW), trainedWindow ?? Infinity);
+/** The `num_ctx` for a model that has none stored yet. `memory` is left out where it is not known. */
+export function proposeWindow(
+  { ownWindow, trainedWindow = Infinity, cachePerToken }: ModelFacts,
+  memory?: { weights: number; room: Room },
+): number {
+  const bounded = (window: number): number => Math.min(Math.max(window, LEAST_WINDOW), trainedWindow);
+  if (!memory || !cachePerToken) return bounded(ownWindow ?? DEFAULT_WINDOW);
+  const { weights, room } = memory;
+  const least = fitOf({ weights, cachePerToken }, bounded(0), room);
+  // A window that pushes layers off the accelerator costs more than it gives.
+  const accelerated = least.place === "accelerator";
+  const spare = (accelerated ? room.accelerated : room.total) - (least.need - least.cache);
+  // The choice is kept, so it leaves half of any RAM for a day when more is running.
+  const budget = accelerated && room.accelerated < room.total ? spare : spare / 2;
+  let window = ownWindow ?? LARGEST_WINDOW[accelerated ? "accelerated" : "otherwise"];
+  while (window > LEAST_WINDOW && bounded(window) * cachePerToken > budget) window = Math.floor(window / 2);
+  return bounded(window);
+}
+
+/** A setting wins over the stored window, and a cloud model's is the service's own. Undefined when none is fixed yet. */
+export function fixedWindow(
+  facts: ModelFacts,
+  set: number | undefined,
+  stored: number | undefined,
+): number | undefined {
+  const window = set ?? (facts.cloud ? facts.trainedWindow : undefined) ?? stored;
+  return window && Math.min(window, facts.trainedWindow ?? window);
 }
 
 /** Servers before 0.12.4 ignore `truncate` and `shift`. A build from source calls itself 0.0.0. */

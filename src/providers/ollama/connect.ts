@@ -1,12 +1,14 @@
+import type { Environment } from "../../platform/environment.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { ModelWindows } from "../../store/model_windows.ts";
-import { AccommodatingModel } from "../accommodating_model.ts";
 import { isLoopback } from "../address.ts";
+import type { Connection } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
-import type { Model, ModelWish } from "../model.ts";
+import type { ModelWish } from "../model.ts";
 import { describeModel, fullName, type ListedModel, listModels, type ModelFacts } from "./catalog.ts";
 import { OllamaModel } from "./chat.ts";
-import { proposeWindow, rankModels, refusesOverflow } from "./choose.ts";
+import { fixedWindow, proposeWindow, rankModels, refusesOverflow } from "./choose.ts";
+import { roomIn } from "./fit.ts";
 
 export interface OllamaServer {
   endpoint: Endpoint;
@@ -15,7 +17,8 @@ export interface OllamaServer {
 }
 
 export interface ConnectParts {
-  windows: Pick<ModelWindows, "settle">;
+  windows: Pick<ModelWindows, "get" | "settle">;
+  env: Environment;
   warn(message: string): void;
   signal: AbortSignal;
 }
@@ -25,26 +28,41 @@ interface Found {
   facts: ModelFacts;
 }
 
-export async function connectOllama(server: OllamaServer, wish: ModelWish, parts: ConnectParts): Promise<Model> {
+export async function connectOllama(server: OllamaServer, wish: ModelWish, parts: ConnectParts): Promise<Connection> {
   const { name, facts } = wish.name
     ? await findNamed(server, wish.name, parts.signal)
     : await pick(server, wish, parts.signal);
   if (facts.cloud) parts.warn(`${name} runs in Ollama's cloud: prompts and code leave this machine.`);
   const options = wish.optionsFor(name);
-  // A cloud model's window is the service's own, whatever is asked for.
-  const wanted = options.num_ctx ?? (facts.cloud ? facts.trainedWindow : undefined) ??
-    parts.windows.settle(server.endpoint.name, fullName(name), proposeWindow(facts));
+  const { endpoint } = server;
+  const id = fullName(name);
+  const window = fixedWindow(facts, options.num_ctx, parts.windows.get(endpoint.name, id)) ??
+    parts.windows.settle(endpoint.name, id, await firstWindow(server, { name: id, facts }, parts));
   const thinking = !facts.capabilities.includes("thinking")
     ? "none"
     : /gpt-?oss/i.test(facts.architecture + name)
     ? "levels"
     : "switch";
-  const model = new OllamaModel(
-    server.endpoint,
-    { name, window: Math.min(wanted, facts.trainedWindow ?? wanted), thinking, options },
-    refusesOverflow(server.version),
-  );
-  return new AccommodatingModel(model, facts.capabilities.includes("tools"));
+  return {
+    bare: new OllamaModel(endpoint, { name, window, thinking, options }, refusesOverflow(server.version)),
+    server: endpoint.name,
+    id,
+    takesTools: facts.capabilities.includes("tools"),
+    parameters: facts.parameters,
+  };
+}
+
+/** The hardware is looked at only here, once for each model. Another machine's is unknown. */
+async function firstWindow(
+  { endpoint, installed }: OllamaServer,
+  { name, facts }: Found,
+  { env, signal }: ConnectParts,
+): Promise<number> {
+  const weights = installed.find((model) => model.name.toLowerCase() === name.toLowerCase())?.bytes;
+  if (!weights || !facts.cachePerToken || !isLoopback(endpoint.url)) return proposeWindow(facts);
+  const { inspectHardware, thisMachine } = await import("../../platform/hardware.ts");
+  const [hardware, loaded] = await Promise.all([inspectHardware(thisMachine(env)), listModels(endpoint, "ps", signal)]);
+  return proposeWindow(facts, { weights, room: roomIn(hardware, loaded ?? []) });
 }
 
 async function findNamed({ endpoint, installed }: OllamaServer, name: string, signal: AbortSignal): Promise<Found> {

@@ -1,15 +1,21 @@
 import * as z from "zod/mini";
 import { usageError } from "../../protocol/errors.ts";
-import { AccommodatingModel } from "../accommodating_model.ts";
 import { isLoopback, serverRoot } from "../address.ts";
+import type { Connection } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
-import type { Model, ModelWish } from "../model.ts";
+import type { ModelWish } from "../model.ts";
 import { OpenAiModel } from "./chat.ts";
 
 const size = z.catch(z.nullish(z.number().check(z.positive())), undefined);
 const listSchema = z.object({
   data: z.array(
-    z.object({ id: z.string(), owned_by: z.optional(z.unknown()), max_model_len: size, context_length: size }),
+    z.object({
+      id: z.string(),
+      owned_by: z.optional(z.unknown()),
+      max_model_len: size,
+      context_length: size,
+      meta: z.catch(z.nullish(z.object({ n_params: size })), undefined),
+    }),
   ),
 });
 
@@ -30,14 +36,21 @@ export async function connectOpenAi(
   served: ServedModel[],
   wish: ModelWish,
   signal: AbortSignal,
-): Promise<Model> {
+): Promise<Connection> {
   const name = wish.name ?? pick(endpoint, served, wish.preferred);
   const options = wish.optionsFor(name);
   const row = served.find(({ id }) => id === name);
   const window = options.num_ctx ?? row?.max_model_len ?? await activeWindow(endpoint, name, signal) ??
     row?.context_length ?? ASSUMED_WINDOW[isLoopback(endpoint.url) ? "local" : "remote"];
-  // This wire has no way to ask about tools; a server that takes none says so when it gets them.
-  return new AccommodatingModel(new OpenAiModel(endpoint, { name, window, options }), true);
+  return {
+    bare: new OpenAiModel(endpoint, { name, window, options }),
+    server: endpoint.name,
+    id: name,
+    // This wire has no way to ask about tools; a server that takes none says so when it gets them.
+    takesTools: true,
+    // llama-server answers to any name with its one model.
+    parameters: (row ?? (served.length === 1 ? served[0] : undefined))?.meta?.n_params ?? undefined,
+  };
 }
 
 /** Among the many models of a remote service any pick could cost money, so there the user must choose. */

@@ -1,0 +1,36 @@
+import { capture } from "./capture.ts";
+import type { Environment } from "./environment.ts";
+import { type Accelerator, findAccelerators } from "./hardware_accelerators.ts";
+import { measureMemory, type Memory } from "./hardware_memory.ts";
+import { probe } from "./probe.ts";
+
+export interface Hardware {
+  memory: Memory;
+  accelerators: Accelerator[];
+}
+
+/** The ways to look at a machine. Each gives nothing where it fails. */
+export interface Machine {
+  os: string;
+  arch: string;
+  memory(): { total: number; available: number };
+  read(path: string): string | undefined;
+  list(folder: string): string[];
+  run(program: string, ...args: string[]): Promise<string | undefined>;
+}
+
+export function thisMachine(env: Environment): Machine {
+  return {
+    os: Deno.build.os,
+    arch: Deno.build.arch,
+    memory: Deno.systemMemoryInfo,
+    read: (path) => probe(() => Deno.readTextFileSync(path)),
+    list: (folder) => probe(() => [...Deno.readDirSync(folder)].map(({ name }) => name)) ?? [],
+    run: (program, ...args) => capture(program, args, { env }),
+  };
+}
+
+export async function inspectHardware(machine: Machine): Promise<Hardware> {
+  const [memory, accelerators] = await Promise.all([measureMemory(machine), findAccelerators(machine)]);
+  return { memory, accelerators };
+}

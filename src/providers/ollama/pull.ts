@@ -1,0 +1,63 @@
+import * as z from "zod/mini";
+import { KolkError } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { readFrame } from "../frame.ts";
+
+const frameSchema = z.partial(z.object({
+  status: z.string(),
+  error: z.string(),
+  digest: z.string(),
+  total: z.number(),
+  completed: z.number(),
+}));
+
+/** The bytes are those of all the files that the server has named so far. */
+export interface PullProgress {
+  /** The server's word for a step that downloads nothing, such as verifying. */
+  step: string | undefined;
+  total: number;
+  completed: number;
+}
+
+/** Has the server download a model, and gives its size. Aborting, or a `KolkError` from `onProgress`, stops it. */
+export async function pullModel(
+  endpoint: Endpoint,
+  model: string,
+  onProgress: (progress: PullProgress) => void,
+  signal: AbortSignal,
+): Promise<number> {
+  const layers = new Map<string, Omit<PullProgress, "step">>();
+  const sum = (field: "total" | "completed"): number => [...layers.values()].reduce((n, layer) => n + layer[field], 0);
+  const failure = (cause: string): KolkError =>
+    new KolkError(`Cannot pull ${model}: ${oneLine(cause, 200).replace(/\.$/, "")}. ${remedy(cause, layers.size > 0)}`);
+  let done = false;
+  let partial = "";
+  const take = (line: string): void => {
+    const frame = readFrame(line, frameSchema, endpoint.name);
+    if (!frame) return;
+    const { status, error, digest, total = 0, completed = 0 } = frame;
+    if (error) throw failure(error);
+    if (digest) layers.set(digest, { total, completed });
+    if (status === "success") done = true;
+    else onProgress({ step: digest ? undefined : status, total: sum("total"), completed: sum("completed") });
+  };
+  await endpoint.stream("/api/pull", JSON.stringify({ model }), (piece) => {
+    const lines = (partial + piece).split("\n");
+    partial = lines.pop() ?? "";
+    lines.forEach(take);
+    return done;
+  }, signal);
+  take(partial);
+  if (!done) throw failure("the server stopped before the end");
+  return sum("total");
+}
+
+function remedy(cause: string, begun: boolean): string {
+  if (/no space left/i.test(cause)) return "Free some disk, then run it again to resume.";
+  if (/newer version/i.test(cause)) return "Update Ollama, then run it again.";
+  if (begun) return "Run it again to resume.";
+  return /not exist|not found|invalid/i.test(cause)
+    ? "Check the name at https://ollama.com/library."
+    : "Check that Ollama reaches the internet, then run it again.";
+}
