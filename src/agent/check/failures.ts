@@ -1,14 +1,87 @@
-/** The part of a red run that a model needs. */
+import { byteLength } from "../../protocol/text.ts";
+import { plainLines, withoutNoise } from "./failure_lines.ts";
+import { type Failure, readFailures } from "./failure_sections.ts";
+
+/** A model mends a few failures at a time, and the next run shows the rest. */
+const MAX_SHOWN = 5;
+const MIN_SHARE = 400;
+const GAP = "…";
+
+const MISSING_RUNNER = new RegExp(
+  [
+    /^(\S*\/)?(ba|da|z)?sh: (line )?(\d+: )?(\S+: (command )?not found|command not found: \S+)$/,
+    /^(\S*\/)?(ba|da|z)?sh: (line )?(\d+: )?\S*(gradlew|mvnw|bin\/python3?): (No such file|Permission denied)/,
+    /^(\S*env|make(\[\d+\])?): [^\s*]+: (No such file or directory|[Cc]ommand not found)$|^pyenv: .*(not found|not installed)/,
+    /^\S+: No module named '?pytest'?$|^error: Failed to spawn: `|^Command not found: /,
+    /^(=+ )?no tests ran\b|^Ran 0 tests\b|^NO TESTS RAN|^No tests found\b|^(Error: )?No test files found/,
+    /^error: No test modules found|^npm (ERR!|error) Missing script|^Error: no test specified|^no packages to test/,
+    /^make: \*\*\* No rule to make target [`'](test|check)'\./,
+  ].map((pattern) => pattern.source).join("|"),
+);
+
+/** The part of a red run that a model needs, in at most `limit` bytes. For an unknown format, its head and tail. */
 export function failingPart(output: string, limit: number): string {
-  return output.slice(-limit);
+  const lines = plainLines(output);
+  const failures = readFailures(lines);
+  if (failures.length > 0) return cut(report(failures, limit), limit);
+  const telling = withoutNoise(lines);
+  return cut(headAndTail(telling.length > 0 ? telling : lines.filter(Boolean), limit), limit);
 }
 
-/** Stable names of what failed, so that two runs can be compared. */
+/** Names of the failing tests and compile errors that stay the same between runs. Empty for an unknown format. */
 export function failureNames(output: string): string[] {
-  return [...output.matchAll(/^not ok \d+ - (.+)$/gm)].map((match) => match[1] ?? "");
+  // Namesakes are numbered, so that one more of them counts as a new failure.
+  const seen = new Map<string, number>();
+  return readFailures(plainLines(output)).map(({ name }) => {
+    const count = (seen.get(name) ?? 0) + 1;
+    seen.set(name, count);
+    return count === 1 ? name : `${name} (${count})`;
+  });
 }
 
-/** Whether the runner is not installed or found no tests. */
+/** Whether the runner is not installed or found no tests, which says nothing about the project's code. */
 export function isMissingRunner(output: string): boolean {
-  return /command not found|No module named pytest|no tests ran/.test(output);
+  const lines = plainLines(output);
+  return lines.some((line) => MISSING_RUNNER.test(line)) && readFailures(lines).length === 0;
+}
+
+function report(failures: readonly Failure[], limit: number): string {
+  const parts: string[] = [];
+  const more = (count: number) => `${GAP} and ${count} more`;
+  const wanted = Math.min(failures.length, MAX_SHOWN);
+  let room = limit - (wanted > 1 ? byteLength(more(failures.length)) + 1 : 0);
+  for (const { lines } of failures.slice(0, wanted)) {
+    const share = Math.min(room, Math.max(MIN_SHARE, room / (wanted - parts.length)));
+    const part = headAndTail(lines, Math.floor(share));
+    if (parts.length > 0 && share < MIN_SHARE && part !== lines.join("\n")) break;
+    parts.push(part);
+    room -= byteLength(part) + 1;
+  }
+  if (parts.length < failures.length) parts.push(more(failures.length - parts.length));
+  return parts.join("\n");
+}
+
+/** Takes whole lines from both ends in turn, since a message may come first (Node) or last (Python). */
+function headAndTail(lines: readonly string[], limit: number): string {
+  const whole = lines.join("\n");
+  if (byteLength(whole) <= limit) return whole;
+  const head: string[] = [];
+  const tail: string[] = [];
+  let room = limit - byteLength(GAP);
+  const take = (line: string | undefined, side: string[]) => {
+    if (line === undefined || byteLength(line) >= room) return false;
+    room -= byteLength(line) + 1;
+    side.push(line);
+    return true;
+  };
+  for (let grew = true; grew;) {
+    const tookHead = take(lines[head.length], head);
+    grew = take(lines.at(-1 - tail.length), tail) || tookHead;
+  }
+  return head.length + tail.length === 0 ? cut(whole, limit) : [...head, GAP, ...tail.reverse()].join("\n");
+}
+
+function cut(text: string, limit: number): string {
+  if (byteLength(text) <= limit) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, limit))).read);
 }
