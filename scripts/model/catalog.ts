@@ -1,5 +1,5 @@
 export type Size = "best" | "smallest";
-export type Family = "qwen" | "smollm2";
+export type Family = "qwen" | "granite" | "smollm2";
 
 export interface Candidate {
   /** Its name in Ollama's library, which an import takes too. */
@@ -7,6 +7,8 @@ export interface Candidate {
   /** Its repository on Hugging Face. */
   repository: string;
   family: Family;
+  /** How many files its weights come in, if more than one. */
+  shards?: number;
 }
 
 const SMALLEST: Candidate = {
@@ -18,6 +20,7 @@ const SMALLEST: Candidate = {
 /** In order of preference. */
 export const CATALOG: readonly Candidate[] = [
   { name: "qwen2.5-coder:1.5b", repository: "Qwen/Qwen2.5-Coder-1.5B-Instruct", family: "qwen" },
+  { name: "granite3.3:2b", repository: "ibm-granite/granite-3.3-2b-instruct", family: "granite", shards: 2 },
   { name: "qwen2.5:0.5b", repository: "Qwen/Qwen2.5-0.5B-Instruct", family: "qwen" },
   { name: "smollm2:1.7b", repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct", family: "smollm2" },
   SMALLEST,

@@ -3,6 +3,7 @@ import { KolkError } from "../../src/protocol/errors.ts";
 import { type Candidate, TEMPERATURE, templateUrl } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import type { RemoteFile } from "./download.ts";
+import { convertGranite } from "./gguf/granite.ts";
 import { downloadAll, totalBytes } from "./hub.ts";
 import type { Ollama } from "./ollama.ts";
 import { formatBytes } from "./progress.ts";
@@ -21,7 +22,12 @@ export async function importFromHub(
   context.log(`Downloading ${candidate.repository} from Hugging Face (${formatBytes(totalBytes(files))}).`);
   await downloadAll(files, weights, context);
   context.log(`Importing it as ${candidate.name}. This can take a few minutes.`);
-  await create(candidate, { from: `./${candidate.repository}`, flags: ["--quantize", QUANTIZATION] }, ollama, context);
+  const from = `./${candidate.repository}`;
+  if (candidate.family !== "granite") {
+    return create(candidate, { from, flags: ["--quantize", QUANTIZATION] }, ollama, context);
+  }
+  await convertGranite(weights, `${weights}.gguf`);
+  await create(candidate, { from: `${from}.gguf`, flags: [] }, ollama, context);
 }
 
 /** True for a pulled model whose template is not tuned for tools, and for any once its template file has changed. */

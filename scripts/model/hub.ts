@@ -7,16 +7,16 @@ import { download, type RemoteFile } from "./download.ts";
 const DEFAULT_HUB = "https://huggingface.co";
 const PROBE_MS = 30_000;
 
-/** All that Ollama reads when it converts a model. */
-const FILES = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
+/** What a conversion reads, besides the weights. */
+const FILES = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"];
 
 export type HubAnswer = { files: RemoteFile[] } | { refusal: string };
 
 /** Asks Hugging Face for a model's files and their sizes, without downloading any. */
-export async function askHub({ repository }: Candidate, { env }: Context): Promise<HubAnswer> {
+export async function askHub({ repository, shards }: Candidate, { env }: Context): Promise<HubAnswer> {
   const hub = (env.HF_ENDPOINT || DEFAULT_HUB).replace(/\/+$/, "");
   const files: RemoteFile[] = [];
-  for (const name of FILES) {
+  for (const name of [...FILES, ...weightFiles(shards)]) {
     const url = `${hub}/${repository}/resolve/main/${name}`;
     try {
       const { ok, status, headers } = await fetch(url, {
@@ -32,6 +32,12 @@ export async function askHub({ repository }: Candidate, { env }: Context): Promi
     }
   }
   return { files };
+}
+
+function weightFiles(shards: number | undefined): string[] {
+  if (!shards) return ["model.safetensors"];
+  const padded = (count: number): string => String(count).padStart(5, "0");
+  return Array.from({ length: shards }, (_, index) => `model-${padded(index + 1)}-of-${padded(shards)}.safetensors`);
 }
 
 export function totalBytes(files: RemoteFile[]): number {
