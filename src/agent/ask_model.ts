@@ -1,3 +1,4 @@
+import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Sleep } from "../platform/time.ts";
 import type { Effort } from "../protocol/choices.ts";
 import type { Preamble } from "../protocol/messages.ts";
@@ -12,6 +13,7 @@ import { repeatsPhrase, thinkingLimit } from "./stalls.ts";
 export interface Asking {
   model: Model;
   preamble: Preamble;
+  mechanisms: Mechanisms;
   isTool(name: string): boolean;
   iteration: number;
   sleep: Sleep;
@@ -48,9 +50,9 @@ export function askModel(turn: Turn, asking: Asking): Promise<Heard> {
 
 async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   const { emit, signal, history } = turn;
-  const { model, preamble, schema, effort = turn.effort } = asking;
+  const { model, preamble, schema, mechanisms, effort = turn.effort } = asking;
   const started = performance.now();
-  const held = preamble.tools.length ? new HoldBack() : undefined;
+  const held = preamble.tools.length && mechanisms.has("calls") ? new HoldBack() : undefined;
   const shown = { text: "", reasoning: "" };
   const show: OnDelta = (kind, text) => {
     shown[kind] += text;
@@ -60,7 +62,7 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   let watched = 0;
   const hear: OnDelta = (kind, text) => {
     show(kind, kind === "text" && held ? held.add(text) : text);
-    if ((received += text.length) - watched < WATCH_EVERY) return;
+    if ((received += text.length) - watched < WATCH_EVERY || !mechanisms.has("recovery")) return;
     watched = received;
     if (repeatsPhrase(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
     if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");

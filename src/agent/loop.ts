@@ -1,4 +1,5 @@
-import { EFFORT_LIMITS } from "../config/effort.ts";
+import type { Mechanisms } from "../config/mechanisms.ts";
+import type { Settings } from "../config/schema.ts";
 import type { Sleep } from "../platform/time.ts";
 import type { Preamble, ToolSpec } from "../protocol/messages.ts";
 import { plural } from "../protocol/text.ts";
@@ -8,6 +9,8 @@ import { outputLimit, tokensIn } from "../tools/output.ts";
 import type { Pipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
+import { CallRunner } from "./call_runner.ts";
+import type { Checked, CheckSetup, TurnCheck } from "./check/turn_check.ts";
 import { resultWithoutRun } from "./history.ts";
 import { LoopGuard } from "./loop_guard.ts";
 import { Recovery } from "./recovery.ts";
@@ -17,6 +20,9 @@ export interface LoopParts {
   model: Model;
   preamble: Preamble;
   pipeline: Pipeline;
+  mechanisms: Mechanisms;
+  session: Settings["session"];
+  check: CheckSetup;
   roundLimit: number;
   sleep: Sleep;
 }
@@ -24,13 +30,18 @@ export interface LoopParts {
 export type LoopEnd = TurnEnd & { why: LogFields["loop_end"]["reason"] };
 type Stop = { why: LoopEnd["why"]; reason: string };
 
+const SEND_BACKS = 3;
 const SAME_AGAIN = "\n[The same call gave the same result before. Do something different, or give your answer.]";
 
 /** One turn of kolk's own: ask the model and run its calls, until it answers or something stops it. */
 export class Loop {
   readonly #recovery: Recovery;
   readonly #guard = new LoopGuard();
-  readonly #unapproved: string[] = [];
+  readonly #calls: CallRunner;
+  #check: TurnCheck | undefined;
+  /** The newest verdict, and how many calls had run by then. */
+  #checked: Checked & { after: number } | undefined;
+  #sentBack = 0;
   /** The tokens that the window has left. */
   #free = 0;
   #rounds = 0;
@@ -38,7 +49,12 @@ export class Loop {
 
   constructor(private readonly turn: Turn, private readonly parts: LoopParts) {
     this.#roundsAllowed = parts.roundLimit;
-    this.#recovery = new Recovery(turn, { ...parts, isTool: (name) => parts.pipeline.isTool(name) });
+    this.#calls = new CallRunner(turn, parts.pipeline, () => this.iterations);
+    this.#recovery = new Recovery(turn, {
+      ...parts,
+      isTool: (name) => parts.pipeline.isTool(name),
+      hasChangedFiles: () => this.#calls.changed.length > 0,
+    });
   }
 
   get iterations(): number {
@@ -53,13 +69,33 @@ export class Loop {
       const calls = this.#record(reply);
       this.#free = this.parts.model.window - reply.usage.input_tokens - reply.usage.output_tokens;
       // A schema allows nothing but the call, so it is never imposed twice running.
-      misshapen = misshapen ? undefined : calls.at(-1)?.misshapen;
+      misshapen = misshapen || !this.parts.mechanisms.has("prompt-tools") ? undefined : calls.at(-1)?.misshapen;
       const stop = calls.length ? await this.#runRound(calls) : undefined;
-      if (stop) return { status: "stopped", result: "", ...stop };
-      const steering = turn.takeSteering();
-      if (steering.length) turn.history.appendPrompt(turn.id, steering.join("\n\n"));
+      if (stop) {
+        await this.#verify();
+        return { status: "stopped", result: "", ...stop };
+      }
+      const complaint = calls.length || reply.cutOff ? undefined : await this.#complaint();
+      const told = [...complaint ? [complaint] : [], ...turn.takeSteering()];
+      if (told.length) turn.history.appendPrompt(turn.id, told.join("\n\n"));
       else if (!calls.length) return this.#conclude(reply);
     }
+  }
+
+  /** Checks the turn's changes, unless nothing can have changed since the last time. */
+  async #verify(): Promise<Checked | undefined> {
+    const { ran, changed } = this.#calls;
+    const since = ran.slice(this.#checked?.after);
+    if (!changed.length || !since.some((call) => call.changed.length || call.name === "bash")) return undefined;
+    this.#check ??= new (await import("./check/turn_check.ts")).TurnCheck(this.turn, this.#calls, this.parts.check);
+    this.#checked = { ...await this.#check.verify(), after: ran.length };
+    return this.#checked;
+  }
+
+  /** What sends the model back to work, a bounded number of times. */
+  async #complaint(): Promise<string | undefined> {
+    const complaint = (await this.#verify())?.complaint;
+    return complaint && this.#sentBack++ < SEND_BACKS && !this.turn.overBudget() ? complaint : undefined;
   }
 
   #record(reply: Reply): RepairedCall[] {
@@ -108,18 +144,10 @@ export class Loop {
   }
 
   async #runCall(call: RepairedCall, callsLeft: number): Promise<void> {
-    const { id, history, effort, person, signal, emit, log } = this.turn;
-    const { message, neededApproval } = await this.parts.pipeline.run(call, {
-      iteration: this.iterations,
-      outputLimit: outputLimit(this.parts.model.window, this.#free, callsLeft) - SAME_AGAIN.length,
-      shellSeconds: EFFORT_LIMITS[effort].shellSeconds,
-      person,
-      signal,
-      emit,
-      log,
-    });
+    const { id, history } = this.turn;
+    const limit = outputLimit(this.parts.model.window, this.#free, callsLeft) - SAME_AGAIN.length;
+    const { message } = await this.#calls.run(call, limit);
     this.#free -= tokensIn(message.text);
-    if (neededApproval) this.#unapproved.push(summarise(call));
     const stale = this.#guard.record(call, message);
     history.append(id, stale ? { ...message, text: message.text + SAME_AGAIN } : message);
   }
@@ -160,8 +188,16 @@ export class Loop {
         "The answer was cut off at the model's length limit. Ask for the rest with 'kolk -r', or enlarge the window.";
       return { status: "stopped", result, reason, why: "limit" };
     }
-    if (!this.#unapproved.length) return { status: "ok", result, why: "done" };
-    const reason = `Refused, because nobody could be asked: ${[...new Set(this.#unapproved)].join("; ")}. ` +
+    const { state, command, note } = this.#checked?.receipt ?? {};
+    if (state === "red") {
+      const reason = note
+        ? `\`${command}\` is red, but ${note}. Ask kolk to mend the tests, if you want that.`
+        : `\`${command}\` is still red. Give the model a hint with 'kolk -r', or use a stronger one.`;
+      return { status: "failed", result, reason, why: "done" };
+    }
+    const { unapproved } = this.#calls;
+    if (!unapproved.size) return { status: "ok", result, why: "done" };
+    const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
       "Allow edits with -P auto-approve, everything with -P full-auto, or single calls with --allow.";
     return { status: "needs_approval", result, reason, why: "done" };
   }

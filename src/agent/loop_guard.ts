@@ -90,6 +90,6 @@ const TIMINGS = [
 ];
 const ANY_TIMING = new RegExp(TIMINGS.map(({ source }) => source).join("|"), "gi");
 
-function withoutTimings(text: string): string {
+export function withoutTimings(text: string): string {
   return text.replace(ANY_TIMING, "<time>");
 }

@@ -5,14 +5,12 @@ import type { Preamble } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
-import type { Pipeline } from "../tools/pipeline/pipeline.ts";
-import { Loop, type LoopEnd } from "./loop.ts";
+import { Loop, type LoopEnd, type LoopParts } from "./loop.ts";
 import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
 
-export interface LoopRunnerParts {
+export interface LoopRunnerParts extends Pick<LoopParts, "pipeline" | "mechanisms" | "session" | "check"> {
   model(signal: AbortSignal): Promise<Model>;
   preamble(mode: Mode): Preamble;
-  pipeline: Pipeline;
   /** Overrides the effort's round limit. */
   maxRounds: number | undefined;
 }
@@ -53,7 +51,7 @@ export class LoopRunner implements TurnRunner {
   #loopFor(turn: Turn, model: Model): Loop {
     const preamble = this.parts.preamble(turn.mode);
     const roundLimit = this.parts.maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds;
-    return new Loop(turn, { model, preamble, pipeline: this.parts.pipeline, roundLimit, sleep });
+    return new Loop(turn, { ...this.parts, model, preamble, roundLimit, sleep });
   }
 }
 

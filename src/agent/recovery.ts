@@ -1,6 +1,8 @@
+import type { Settings } from "../config/schema.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { ToolSpec } from "../protocol/messages.ts";
 import { type Asking, askModel, type Heard, Runaway } from "./ask_model.ts";
+import { WindowKeeper } from "./context/window_keeper.ts";
 import type { Turn } from "./runner.ts";
 import { REMEDIES, repeatedPassage, speaksOfAction, type Stall } from "./stalls.ts";
 
@@ -8,14 +10,20 @@ const NUDGES_IN_A_ROW = 2;
 /** Tools whose use makes a claim of work believable. */
 const ACTING = ["write", "edit", "bash", "use"];
 
+interface RecoveryParts extends Omit<Asking, "iteration"> {
+  session: Settings["session"];
+  hasChangedFiles(): boolean;
+}
+
 /** Gets a turn its next useful reply: one that stalls is dropped, and the model is told what to do instead. */
 export class Recovery {
   /** The requests made so far. */
   iterations = 0;
-  readonly #firstMessage: number;
+  readonly #window: WindowKeeper | undefined;
 
-  constructor(private readonly turn: Turn, private readonly asking: Omit<Asking, "iteration">) {
-    this.#firstMessage = turn.history.messages.length;
+  constructor(private readonly turn: Turn, private readonly asking: RecoveryParts) {
+    const { model, preamble, session: settings, sleep, mechanisms } = asking;
+    if (mechanisms.has("compaction")) this.#window = new WindowKeeper(turn, { model, preamble, settings, sleep });
   }
 
   /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
@@ -41,8 +49,9 @@ export class Recovery {
 
   async #ask(extra: Partial<Asking>): Promise<{ reply?: Heard; stall?: Stall }> {
     try {
-      const reply = await askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.iterations });
-      return { reply, stall: this.#stallOf(reply) };
+      const ask = (): Promise<Heard> => askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.iterations });
+      const reply = await (this.#window?.fitted(ask) ?? ask());
+      return { reply, stall: this.asking.mechanisms.has("recovery") ? this.#stallOf(reply) : undefined };
     } catch (error) {
       if (error instanceof Runaway) return { stall: error.stall };
       throw error;
@@ -63,13 +72,10 @@ export class Recovery {
 
   /** The turn ends on this reply if it has words, or if files were changed before it. */
   #giveUp(symptom: string, reply: Heard | undefined): Heard {
-    const { emit, history } = this.turn;
-    const worked = history.messages.slice(this.#firstMessage).some((message) =>
-      message.role === "tool" && message.changed.length
-    );
+    const { emit } = this.turn;
     const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
     emit("warning", { message: `${problem} Check for yourself what was done.` });
-    if (reply && !reply.cutOff && (reply.text.trim() || worked)) return reply;
+    if (reply && !reply.cutOff && (reply.text.trim() || this.asking.hasChangedFiles())) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });
     throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
   }

@@ -19,12 +19,14 @@ export interface Turn {
   log: Log;
   /** Gives, and forgets, what the user has typed since the last call. */
   takeSteering(): string[];
+  /** A signal that aborts if the user skips the check that is about to run. */
+  skippable(): AbortSignal;
   /** Why no further request may be paid for, if that is so. */
   overBudget(): string | undefined;
 }
 
 export interface TurnEnd {
-  status: Exclude<TurnStatus, "failed" | "interrupted">;
+  status: Exclude<TurnStatus, "interrupted">;
   /** The answer. */
   result: string;
   reason?: string;

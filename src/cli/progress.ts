@@ -1,10 +1,11 @@
-import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import type { CheckReceipt, SessionEvent, TurnOutcome } from "../protocol/events.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
 import { showResult } from "./tool_result.ts";
 import { drawView } from "./views.ts";
 
 const TICK_MS = 1000;
+const CHECK_STYLES = { green: "green", red: "red", unverified: "yellow" } as const;
 const WAITING = "waiting for the model";
 
 /** This front end gives its slash commands no id, so one that has an id came from another process. */
@@ -29,6 +30,7 @@ export class TextProgress {
   #ticker: ReturnType<typeof setInterval> | undefined;
   #activity: string | undefined;
   #model: string | undefined;
+  #checking = false;
 
   constructor(private readonly terminal: Terminal) {}
 
@@ -49,11 +51,23 @@ export class TextProgress {
         return terminal.endLine();
       case "message.discarded":
         return terminal.note(`(Discarded: ${data.reason}.)`, "dim");
+      case "context.compacted":
+        // A command's own answer says it.
+        if (data.kind === "manual") return;
+        return terminal.note(
+          `(Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.)`,
+          "dim",
+        );
       case "usage.reported":
         this.#model = data.model;
         return;
       case "tool.requested":
-        return terminal.note(`→ ${data.summary}`, "dim");
+        terminal.note(`→ ${this.#checking ? data.summary.replace(/^bash/, "check:") : data.summary}`, "dim");
+        return;
+      case "check.started":
+      case "check.finished":
+        this.#checking = type === "check.started";
+        return;
       case "tool.started":
         return this.#busy("running");
       case "tool.output":
@@ -79,12 +93,14 @@ export class TextProgress {
     }
   }
 
-  #finish({ result, files_changed, usage }: TurnOutcome, session: string): void {
+  #finish({ result, files_changed, check, usage }: TurnOutcome, session: string): void {
     const { terminal } = this;
     this.#busy(undefined);
     terminal.endLine();
     if (!terminal.answersOnScreen && result) terminal.answer(result.endsWith("\n") ? result : `${result}\n`);
     if (files_changed.length) terminal.note(`Changed: ${oneLine(files_changed.join(", "), 400)}`, "green");
+    if (check) terminal.note(describeCheck(check), CHECK_STYLES[check.state]);
+    this.#checking = false;
     if (!terminal.notesOnScreen || !this.#model) return;
     const cost = usage.cost_usd ? ` · $${usage.cost_usd.toFixed(4)}` : "";
     terminal.note(
@@ -103,4 +119,8 @@ export class TextProgress {
     let seconds = 0;
     this.#ticker = setInterval(() => this.terminal.status(`${activity}… ${++seconds} s`), TICK_MS);
   }
+}
+
+function describeCheck({ state, command, note }: CheckReceipt): string {
+  return `Check: ${state}${command ? ` (${oneLine(command, 200)})` : ""}${note ? `: ${note}` : ""}`;
 }

@@ -9,6 +9,7 @@ export const sessionCommand = z.discriminatedUnion("type", [
   z.object({ type: z.literal("turn.steer"), data: z.object({ prompt: text }) }),
   // With a `limit`, which names what ran out, the turn counts as stopped and not as interrupted.
   z.object({ type: z.literal("turn.cancel"), data: z.object({ limit: z.optional(text) }) }),
+  z.object({ type: z.literal("check.skip"), data: z.object({}) }),
   // `id` comes back in `command.finished`.
   z.object({ type: z.literal("command.run"), data: z.object({ line: text, id: z.optional(text) }) }),
   z.object({

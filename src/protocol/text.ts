@@ -27,3 +27,8 @@ const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b
 export function stripEscapes(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "");
 }
+
+/** The text as one word of a shell command. */
+export function quoteWord(word: string): string {
+  return /^(?:~\/)?[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,7 +1,9 @@
 import type { TurnEnd } from "../agent/runner.ts";
-import type { EventBody, TurnOutcome } from "../protocol/events.ts";
+import type { CheckReceipt, EventBody, TurnOutcome } from "../protocol/events.ts";
 import { randomId } from "../protocol/ids.ts";
 import { noUsage } from "../protocol/outcome.ts";
+
+const UNCHECKED: CheckReceipt = { state: "unverified", note: "the turn ended before a check" };
 
 /** What a session knows of its turn while it runs, whichever runner has it. */
 export class RunningTurn {
@@ -10,6 +12,8 @@ export class RunningTurn {
   readonly usage = noUsage();
   readonly #changed = new Set<string>();
   readonly #abort = new AbortController();
+  #skip = new AbortController();
+  #receipt: CheckReceipt | undefined;
   #limit: string | undefined;
 
   get signal(): AbortSignal {
@@ -21,7 +25,17 @@ export class RunningTurn {
     this.#abort.abort();
   }
 
+  skippable(): AbortSignal {
+    return (this.#skip = new AbortController()).signal;
+  }
+
+  skipCheck(): void {
+    this.#skip.abort();
+  }
+
   note({ type, data }: EventBody): void {
+    if (type === "check.finished") this.#receipt = data;
+    if (type === "tool.finished" && data.changed.length) this.#receipt = UNCHECKED;
     if (type === "tool.finished") data.changed.forEach((path) => this.#changed.add(path));
     if (type !== "usage.reported") return;
     this.usage.input_tokens += data.input_tokens;
@@ -42,6 +56,13 @@ export class RunningTurn {
   }
 
   #outcome(status: TurnOutcome["status"], reason: string | undefined, result = ""): TurnOutcome {
-    return { status, result, usage: { ...this.usage }, files_changed: [...this.#changed], reason };
+    return {
+      status,
+      result,
+      usage: { ...this.usage },
+      files_changed: [...this.#changed],
+      check: this.#receipt,
+      reason,
+    };
   }
 }

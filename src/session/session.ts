@@ -66,6 +66,8 @@ export class Session implements SessionClient {
         return void this.#turn.steering.push(data.prompt);
       case "turn.cancel":
         return await this.#cancel(data.limit);
+      case "check.skip":
+        return this.#turn?.skipCheck();
       case "command.run":
         return await this.#runCommand(data.line, relayed, data.id);
       case "permission.resolve":
@@ -174,6 +176,7 @@ export class Session implements SessionClient {
       emit: this.#emit,
       log: logs.forTurn(turn.id),
       takeSteering: () => turn.steering.splice(0),
+      skippable: () => turn.skippable(),
       overBudget: () => budgetReached(this.#spent + turn.usage.cost_usd, maxCost),
     });
     return turn.ended(end);

@@ -16,6 +16,7 @@ import { type Scrub, scrubberFor } from "../safety/scrubber.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
+import type { EditAids } from "../tools/files/text_file.ts";
 import { locatorFor } from "../tools/locator.ts";
 import { Pipeline } from "../tools/pipeline/pipeline.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
@@ -65,8 +66,11 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
   };
   const policy = (): Policy => ({ tier: state.dials.tier, rules, places });
   const scrub = scrubberFor(env);
-  const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root });
   const mechanisms = mechanismsIn(env);
+  const review: EditAids["review"] = async (file, signal) =>
+    (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
+  const aids = { tolerant: mechanisms.has("edits"), review: mechanisms.has("syntax") ? review : undefined };
+  const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root }, aids);
   const models = new SessionModels({ state, settings, env, store, mechanisms, warn });
   const preamble = (mode: Mode): Preamble => {
     const fresh = (): Preamble => preambleFor(mode, toolbox);
@@ -75,7 +79,16 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
   const runner = new LoopRunner({
     model: (signal) => models.model(signal),
     preamble,
-    pipeline: new Pipeline({ toolbox, locator: locatorFor(workspace, policy, database), policy, scrub }),
+    pipeline: new Pipeline({
+      toolbox,
+      locator: locatorFor(workspace, policy, database),
+      policy,
+      scrub,
+      strict: !mechanisms.has("calls"),
+    }),
+    mechanisms,
+    session: settings.session,
+    check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
     maxRounds: settings.agent?.maxToolIterations,
   });
   return {

@@ -66,4 +66,12 @@ export const MIGRATIONS: readonly string[] = [
     body TEXT NOT NULL,
     PRIMARY KEY (endpoint, model)
   );`,
+
+  `CREATE TABLE project_checks (
+    project TEXT NOT NULL,
+    command TEXT NOT NULL,
+    kept INTEGER,
+    failures TEXT NOT NULL DEFAULT '[]',
+    PRIMARY KEY (project, command)
+  );`,
 ];

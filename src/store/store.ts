@@ -7,6 +7,7 @@ import { Inbox } from "./inbox.ts";
 import { MessageTree } from "./messages.ts";
 import { ModelProfiles } from "./model_profiles.ts";
 import { ModelWindows } from "./model_windows.ts";
+import { ProjectChecks } from "./project_checks.ts";
 import { SessionTable } from "./sessions.ts";
 
 /** Everything that kolk keeps in its database, and the locks that say who owns each session. */
@@ -17,6 +18,7 @@ export class Store {
   readonly inbox: Inbox;
   readonly windows: ModelWindows;
   readonly profiles: ModelProfiles;
+  readonly checks: ProjectChecks;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -27,6 +29,7 @@ export class Store {
     this.inbox = new Inbox(db);
     this.windows = new ModelWindows(db);
     this.profiles = new ModelProfiles(db, now);
+    this.checks = new ProjectChecks(db);
     this.locksFolder = `${db.path}-locks`;
   }
 

@@ -28,6 +28,7 @@ export interface LogFields {
     tokensAfter: number;
     durationMs: number;
   };
+  diagnostics: { iteration: number; ok: boolean; durationMs: number };
   loop_end: {
     iterations: number;
     reason: "done" | "max_iterations" | "loop_guard" | "limit" | "aborted" | "error";

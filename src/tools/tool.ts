@@ -33,6 +33,8 @@ export interface ToolOutput {
   failed?: boolean;
   /** Real paths. */
   changed?: string[];
+  /** Of a command that ran to its end. */
+  exitCode?: number;
 }
 
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */

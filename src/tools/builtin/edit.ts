@@ -1,19 +1,22 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import { editText } from "../edits/edit_text.ts";
-import { rewriteFile } from "../files/text_file.ts";
-import { defineTool, nonEmpty } from "../tool.ts";
+import { type EditAids, rewriteFile } from "../files/text_file.ts";
+import { defineTool, nonEmpty, type Tool } from "../tool.ts";
 
-export const editTool = defineTool({
-  name: "edit",
-  description: "Replace the text old by new in a file. old must match exactly, in one place unless replace_all is set.",
-  parameters: z.object({ path: nonEmpty, old: nonEmpty, new: z.string(), replace_all: z.optional(z.boolean()) }),
-  prepare(args, locator) {
-    const path = locator.resolve(args.path);
-    const shown = locator.show(path);
-    return rewriteFile(path, shown, (text) => {
-      if (text !== undefined) return editText(text, args, shown);
-      throw new KolkError(`${shown} does not exist. Find the right path with list or glob, or create it with write.`);
-    });
-  },
-});
+export function editTool(aids: EditAids): Tool {
+  return defineTool({
+    name: "edit",
+    description:
+      "Replace the text old by new in a file. old must match exactly, in one place unless replace_all is set.",
+    parameters: z.object({ path: nonEmpty, old: nonEmpty, new: z.string(), replace_all: z.optional(z.boolean()) }),
+    prepare(args, locator) {
+      const path = locator.resolve(args.path);
+      const shown = locator.show(path);
+      return rewriteFile(path, shown, aids, (text) => {
+        if (text !== undefined) return editText(text, args, shown, aids.tolerant);
+        throw new KolkError(`${shown} does not exist. Find the right path with list or glob, or create it with write.`);
+      });
+    },
+  });
+}

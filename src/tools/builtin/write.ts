@@ -2,24 +2,26 @@ import * as z from "zod/mini";
 import { plural } from "../../protocol/text.ts";
 import { refusePlaceholder } from "../edits/placeholder.ts";
 import { usualEnding, withEnding } from "../files/line_endings.ts";
-import { rewriteFile } from "../files/text_file.ts";
-import { defineTool, nonEmpty } from "../tool.ts";
+import { type EditAids, rewriteFile } from "../files/text_file.ts";
+import { defineTool, nonEmpty, type Tool } from "../tool.ts";
 
-export const writeTool = defineTool({
-  name: "write",
-  description: "Create a file, or replace all of its content.",
-  parameters: z.object({
-    path: nonEmpty.check(z.refine((path) => !path.endsWith("/"), "names a folder, not a file")),
-    content: z.string(),
-  }),
-  prepare({ path, content }, locator) {
-    const real = locator.resolve(path);
-    const shown = locator.show(real);
-    const lines = plural(content ? content.replace(/\n$/, "").split("\n").length : 0, "line");
-    return rewriteFile(real, shown, (old) => {
-      refusePlaceholder(old ?? "", content);
-      const report = `${old === undefined ? "Created" : "Replaced"} ${shown} (${lines}).`;
-      return { text: withEnding(content, usualEnding(old ?? "")), report };
-    });
-  },
-});
+export function writeTool(aids: EditAids): Tool {
+  return defineTool({
+    name: "write",
+    description: "Create a file, or replace all of its content.",
+    parameters: z.object({
+      path: nonEmpty.check(z.refine((path) => !path.endsWith("/"), "names a folder, not a file")),
+      content: z.string(),
+    }),
+    prepare({ path, content }, locator) {
+      const real = locator.resolve(path);
+      const shown = locator.show(real);
+      const lines = plural(content ? content.replace(/\n$/, "").split("\n").length : 0, "line");
+      return rewriteFile(real, shown, aids, (old) => {
+        if (aids.tolerant) refusePlaceholder(old ?? "", content);
+        const report = `${old === undefined ? "Created" : "Replaced"} ${shown} (${lines}).`;
+        return { text: withEnding(content, usualEnding(old ?? "")), report };
+      });
+    },
+  });
+}

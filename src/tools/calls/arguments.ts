@@ -1,4 +1,5 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
+import { quoteWord } from "../../protocol/text.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
 import { readLiteral } from "./literal.ts";
 import { squash } from "./names.ts";
@@ -132,8 +133,4 @@ function commandLine(argv: string[]): string {
   const [program = "", flag = "", script = ""] = argv;
   if (argv.length === 3 && /^(?:.*\/)?(?:ba|z)?sh$/.test(program) && /^-l?c$/.test(flag)) return script;
   return argv.length === 1 ? program : argv.map(quoteWord).join(" ");
-}
-
-function quoteWord(word: string): string {
-  return /^(?:~\/)?[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,5 +1,6 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { plural } from "../../protocol/text.ts";
+import { matchExactly } from "./exact.ts";
 import { findSplices } from "./match.ts";
 import { nearestLines } from "./nearest.ts";
 import { refusePlaceholder } from "./placeholder.ts";
@@ -14,14 +15,14 @@ export interface Edit {
 }
 
 /** Carries out one edit on a file's text, or throws what the model should do instead. */
-export function editText(text: string, edit: Edit, shown: string): { text: string; report: string } {
+export function editText(text: string, edit: Edit, shown: string, tolerant = true): { text: string; report: string } {
   if (edit.old === edit.new) {
     throw new KolkError("old and new are the same, so nothing changed. Put the changed text in new.");
   }
-  const splices = findSplices(text, edit.old, edit.new);
+  const splices = (tolerant ? findSplices : matchExactly)(text, edit.old, edit.new);
   const [first] = splices;
   if (!first) {
-    const nearest = nearestLines(text, edit.old);
+    const nearest = tolerant && nearestLines(text, edit.old);
     const advice = nearest
       ? `Copy it from the nearest lines, without their numbers:\n${nearest}`
       : "Read the file and copy the text from it.";
@@ -34,7 +35,7 @@ export function editText(text: string, edit: Edit, shown: string): { text: strin
         "Add the lines around it to make it unique, or set replace_all.",
     );
   }
-  refusePlaceholder(text.slice(first.start, first.end), first.text);
+  if (tolerant) refusePlaceholder(text.slice(first.start, first.end), first.text);
   const edited = applySplices(text, splices);
   const where = edited.count === 1 ? `at line ${lineAt(text, first.start)}` : `in ${plural(edited.count, "place")}`;
   return { text: edited.text, report: `Edited ${shown} ${where}.` };

@@ -12,8 +12,22 @@ const DIFF_LIMIT_MS = 1000;
 /** A file's new text, and what to tell the model. It gets the old text, without its BOM, or undefined. */
 export type Rewrite = (old: string | undefined) => { text: string; report: string };
 
+/** What may be done to help a write or an edit along. */
+export interface EditAids {
+  /** Text is matched loosely, and a placeholder for real code is refused. */
+  tolerant: boolean;
+  /** Gives a sentence about what is wrong with a file's new text, if anything is. */
+  review?(file: Rewritten, signal: AbortSignal): Promise<string | undefined>;
+}
+
+export interface Rewritten {
+  path: string;
+  before: string | undefined;
+  after: string;
+}
+
 /** The call that changes one text file. It reads the file when it runs, so a change made during an approval stays. */
-export function rewriteFile(path: string, shown: string, rewrite: Rewrite): PreparedCall {
+export function rewriteFile(path: string, shown: string, { review }: EditAids, rewrite: Rewrite): PreparedCall {
   const plan = (): { before: string | undefined; after: string; report: string } => {
     const before = load(path, shown);
     const marked = before?.startsWith(BOM) ?? false;
@@ -38,7 +52,7 @@ export function rewriteFile(path: string, shown: string, rewrite: Rewrite): Prep
       );
       return patch === undefined ? { kind: "text", text: `${shown} becomes:\n${after}` } : { kind: "diff", patch };
     },
-    run(): ToolOutput {
+    async run({ signal }): Promise<ToolOutput> {
       const { before, after, report } = plan();
       if (after === before) {
         const endings = after.includes("\r\n")
@@ -47,7 +61,8 @@ export function rewriteFile(path: string, shown: string, rewrite: Rewrite): Prep
         return { text: `${shown} already has this content; nothing changed.${endings}` };
       }
       attempt(`write ${shown}`, () => writeAtomically(path, after));
-      return { text: report, changed: [path] };
+      const flaw = await review?.({ path, before, after }, signal);
+      return { text: flaw ? `${report}\n${flaw}` : report, changed: [path] };
     },
   };
 }

@@ -15,7 +15,7 @@ import type { Locator, PreparedCall, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 import { Gate, Refusal } from "./gate.ts";
 import { liveOutput } from "./live_output.ts";
-import { repairCalls, type RepairedCall } from "./repair.ts";
+import { newCallId, repairCalls, type RepairedCall } from "./repair.ts";
 import { summarise } from "./summary.ts";
 
 type Call = { id: string; name: string; args: Arguments };
@@ -37,6 +37,8 @@ export interface PipelineParts {
   locator: Locator;
   policy(): Policy;
   scrub: Scrub;
+  /** Calls are taken only as they are. */
+  strict?: boolean;
   hooks?: CallHooks;
   quota?: Quota;
 }
@@ -53,6 +55,8 @@ export interface CallSetting {
 
 export interface CallResult {
   message: ToolMessage;
+  status: Ending["status"];
+  exitCode?: number;
   /** It was refused only because nobody could be asked. */
   neededApproval: boolean;
 }
@@ -73,8 +77,18 @@ export class Pipeline {
 
   /** A step of its own, because the history gets the clean calls before any of them runs. */
   repair(reply: Pick<Reply, "calls" | "cutOff">, isTaken: (id: string) => boolean): RepairedCall[] {
-    const { toolbox, locator } = this.parts;
-    return repairCalls(reply, { toolbox, isTaken, meantPath: (path) => meantPath(path, locator.workspace, mayExist) });
+    const { toolbox, locator, strict = false } = this.parts;
+    return repairCalls(reply, {
+      toolbox,
+      isTaken,
+      strict,
+      meantPath: (path) => meantPath(path, locator.workspace, mayExist),
+    });
+  }
+
+  /** A call that kolk makes itself, which needs no repair. */
+  ownCall(name: string, args: Arguments): RepairedCall {
+    return { name, args, stored: { id: newCallId(), name, args } };
   }
 
   /** Never throws: whatever goes wrong is the call's result. */
@@ -93,10 +107,21 @@ export class Pipeline {
     const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
     const ok = ending.status === "ok";
     const durationMs = Math.round(performance.now() - started);
-    emit("tool.finished", { id: call.id, name, status: ending.status, output: text, changed, duration_ms: durationMs });
+    const { status, exitCode } = ending;
+    emit("tool.finished", {
+      id: call.id,
+      name,
+      status,
+      output: text,
+      changed,
+      exit_code: exitCode,
+      duration_ms: durationMs,
+    });
     log("tool_call", { iteration, name, success: ok, durationMs });
     return {
       message: { role: "tool", callId: call.id, name: stored.name, text, ok, changed },
+      status,
+      exitCode,
       neededApproval: ending.neededApproval ?? false,
     };
   }

@@ -1,6 +1,6 @@
 import { randomId } from "../../protocol/ids.ts";
 import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../protocol/validate.ts";
 import type { RawCall, Reply } from "../../providers/model.ts";
 import { decodeArguments, fitArguments } from "../calls/arguments.ts";
 import { bareName, isEditor, toolNamed } from "../calls/names.ts";
@@ -22,6 +22,7 @@ export interface RepairedCall {
 
 export interface RepairParts {
   toolbox: Toolbox;
+  strict: boolean;
   /** Whether the history has a call with this id. */
   isTaken(id: string): boolean;
   /** The project's file that a made-up absolute path means. */
@@ -38,11 +39,15 @@ const PROBLEMS = {
   malformed: "The arguments are not one JSON object, so the call was not run. Send it again as valid JSON.",
 };
 
+export function newCallId(): string {
+  return randomId(ID_LENGTH);
+}
+
 /** The first step of the pipeline: makes each call what a person would take it for, or says why it cannot run. */
 export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, parts: RepairParts): RepairedCall[] {
   const used = new Set<string>();
   const idFor = (wanted: string | undefined): string => {
-    const id = wanted && !used.has(wanted) && !parts.isTaken(wanted) ? wanted : randomId(ID_LENGTH);
+    const id = wanted && !used.has(wanted) && !parts.isTaken(wanted) ? wanted : newCallId();
     used.add(id);
     return id;
   };
@@ -62,6 +67,7 @@ export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, 
 /** One call can become several, where it lists edits. */
 function mend(raw: RawCall, parts: RepairParts): Mended[] {
   const { toolbox } = parts;
+  if (parts.strict) return [asSent(raw)];
   const given = raw.flaw ?? decodeArguments(raw.args);
   const wanted = isRecord(given) && "command" in given && isEditor(raw.name) ? String(given.command) : raw.name;
   const name = toolNamed(wanted, toolbox.names) ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
@@ -92,4 +98,9 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
     const lacking = Array.isArray(spec.parameters.required) && spec.parameters.required.some((key) => !(key in args));
     return { name, args: path ? { ...args, path } : args, problem, misshapen: lacking ? spec : undefined };
   });
+}
+
+function asSent({ name, args: sent, flaw }: RawCall): Mended {
+  const args = typeof sent === "string" ? parseJson(sent) : sent;
+  return isRecord(args) && !flaw ? { name, args } : { name, args: {}, problem: PROBLEMS[flaw ?? "malformed"] };
 }

@@ -22,6 +22,7 @@ export interface CommandRequest {
 interface Ending {
   note: string;
   failed: boolean;
+  exitCode?: number;
 }
 
 export async function runCommand(
@@ -36,14 +37,14 @@ export async function runCommand(
   job.listener = context.progress;
   const seconds = Math.min(request.timeout || context.shellSeconds, LONGEST_SECONDS);
   const waiting = request.background ? leaveRunning(shell, job, context.signal) : waitFor(shell, job, seconds, context);
-  const { note, failed } = await waiting.catch(async (): Promise<Ending> => {
+  const { note, ...ending } = await waiting.catch(async (): Promise<Ending> => {
     await job.stop();
     return { note: "Interrupted; the command was ended.", failed: true };
   });
   job.listener = undefined;
   const output = job.takeOutput(context.outputLimit - NOTE_BYTES);
   const text = [output, note && `[${note}]`].filter(Boolean).join("\n") || "[Done, with no output.]";
-  return { text, failed, changed: await changes() };
+  return { text, ...ending, changed: await changes() };
 }
 
 async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progress }: RunContext): Promise<Ending> {
@@ -66,7 +67,11 @@ async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progre
   }
   const exit = job.exitCode ? `Exit code ${job.exitCode}.` : "";
   const leftBehind = job.running ? (await leaveRunning(shell, job, signal)).note : "";
-  return { note: job.running ? `${exit} ${leftBehind}`.trim() : exit, failed: job.exitCode !== 0 };
+  return {
+    note: job.running ? `${exit} ${leftBehind}`.trim() : exit,
+    failed: job.exitCode !== 0,
+    exitCode: job.exitCode,
+  };
 }
 
 async function leaveRunning(shell: Shell, job: Job, signal: AbortSignal): Promise<Ending> {

@@ -1,0 +1,55 @@
+import { EFFORT_LIMITS } from "../config/effort.ts";
+import type { Arguments } from "../protocol/messages.ts";
+import type { CallResult, CallSetting, Pipeline } from "../tools/pipeline/pipeline.ts";
+import type { RepairedCall } from "../tools/pipeline/repair.ts";
+import { summarise } from "../tools/pipeline/summary.ts";
+import type { Turn } from "./runner.ts";
+
+/** One of the model's calls, and what came of it. */
+export interface Ran {
+  name: string;
+  args: Arguments;
+  text: string;
+  ok: boolean;
+  changed: readonly string[];
+  exitCode?: number;
+}
+
+/** Sends one turn's calls through the pipeline, and remembers what the model's own ones did. */
+export class CallRunner {
+  readonly ran: Ran[] = [];
+  /** Calls that were refused only because nobody could be asked. */
+  readonly unapproved = new Set<string>();
+
+  constructor(private readonly turn: Turn, private readonly pipeline: Pipeline, private readonly round: () => number) {}
+
+  get iteration(): number {
+    return this.round();
+  }
+
+  /** Relative to the project. */
+  get changed(): string[] {
+    return [...new Set(this.ran.flatMap(({ changed }) => changed))];
+  }
+
+  async run(call: RepairedCall, outputLimit: number): Promise<CallResult> {
+    const result = await this.#send(call, { outputLimit });
+    const { message: { text, ok, changed }, exitCode } = result;
+    this.ran.push({ name: call.name, args: call.args, text, ok, changed, exitCode });
+    if (result.neededApproval) this.unapproved.add(summarise(call));
+    return result;
+  }
+
+  /** A call of kolk's own. It is judged as the model's are, but is no part of the history. */
+  runUnseen(name: string, args: Arguments, setting: Setting): Promise<CallResult> {
+    return this.#send(this.pipeline.ownCall(name, args), setting);
+  }
+
+  #send(call: RepairedCall, setting: Setting): Promise<CallResult> {
+    const { effort, person, signal, emit, log } = this.turn;
+    const { shellSeconds } = EFFORT_LIMITS[effort];
+    return this.pipeline.run(call, { iteration: this.iteration, shellSeconds, person, signal, emit, log, ...setting });
+  }
+}
+
+type Setting = Partial<CallSetting> & Pick<CallSetting, "outputLimit">;

@@ -1,0 +1,37 @@
+import { join, relative } from "node:path";
+import type { Workspace } from "../../platform/workspace.ts";
+import { quoteWord } from "../../protocol/text.ts";
+
+export interface ProjectCheck {
+  /** Relative to the project. */
+  directory: string;
+  command: string;
+  /** kolk found it; the settings do not name it. */
+  detected: boolean;
+}
+
+/** The check for changes to these paths, which are relative to the project. */
+export async function findCheck(
+  configured: string | undefined,
+  { root }: Workspace,
+  changed: readonly string[],
+): Promise<ProjectCheck | undefined> {
+  if (configured) return { directory: ".", command: configured, detected: false };
+  const found = (await import("./detect.ts")).detectCheck(root, changed);
+  return found && { ...found, detected: true };
+}
+
+/** The check as a command that starts in `from`. */
+export function commandLine({ directory, command }: ProjectCheck, root: string, from: string): string {
+  const way = relative(from, join(root, directory));
+  return way ? `cd ${quoteWord(/^[-~]/.test(way) ? `./${way}` : way)} && ${command}` : command;
+}
+
+/** Whether two command lines run the same tests, and end with their exit code. */
+export function sameCommand(one: string, other: string): boolean {
+  const plain = (line: string): string =>
+    line.trim().replace(/\s+2>&1$/, "").replace(/[ \t]+/g, " ").replace(/^cd \.\/? && /, "")
+      .replace(/\b(npm|pnpm|yarn) run test\b/, "$1 test").replace(/\bpython3?(?: -B)? /, "python ")
+      .replace(/ -p no:cacheprovider\b| -[qv]\b/g, "").replace("python -m pytest", "pytest");
+  return plain(one) === plain(other);
+}

@@ -1,0 +1,158 @@
+import type { Workspace } from "../../platform/workspace.ts";
+import type { CheckReceipt } from "../../protocol/events.ts";
+import type { Person } from "../../protocol/person.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { ProjectChecks } from "../../store/project_checks.ts";
+import type { CallResult } from "../../tools/pipeline/pipeline.ts";
+import type { CallRunner, Ran } from "../call_runner.ts";
+import { withoutTimings } from "../loop_guard.ts";
+import type { Turn } from "../runner.ts";
+import { failingPart, failureNames, isMissingRunner } from "./failures.ts";
+import { outsideRequest } from "./known_failures.ts";
+import { commandLine, findCheck, type ProjectCheck, sameCommand } from "./project_check.ts";
+
+export interface CheckSetup {
+  /** The `check` setting. */
+  configured: string | false | undefined;
+  workspace: Workspace;
+  memory: ProjectChecks;
+}
+
+export interface Checked {
+  receipt: CheckReceipt;
+  /** What to tell the model, if there is something for it to mend. */
+  complaint?: string;
+}
+
+const ANSWERS = { keep: "Yes, and keep it", once: "Only this time", never: "No, and do not ask again" };
+/** Every token of a complaint costs a local model time. */
+const COMPLAINT_BYTES = 2400;
+const OUTPUT_BYTES = 48_000;
+
+/** Runs the project's check for one turn, as a `bash` call that the model does not see. */
+export class TurnCheck {
+  /** What the user has said in this turn, by command line, so that a second run does not ask again. */
+  readonly #wanted = new Map<string, boolean>();
+  readonly #known = new Map<string, string[]>();
+
+  constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly setup: CheckSetup) {}
+
+  async verify(): Promise<Checked> {
+    const { configured, workspace } = this.setup;
+    const check = configured === false ? undefined : await findCheck(configured, workspace, this.calls.changed);
+    const checked = check ? await this.#verifyBy(check) : unverified(
+      configured === false
+        ? "the check is turned off"
+        : 'no test command was found; name one as "check" in the settings',
+    );
+    this.turn.emit("check.finished", checked.receipt);
+    return checked;
+  }
+
+  async #verifyBy(check: ProjectCheck): Promise<Checked> {
+    const { memory, workspace: { root, cwd } } = this.setup;
+    const command = commandLine(check, root, cwd);
+    const key = commandLine(check, root, root);
+    if (!this.#known.has(key)) this.#known.set(key, this.#seenBeforeChanges(command) ?? memory.failures(root, key));
+
+    const own = this.calls.ran.findLast(({ name, changed }) => name === "bash" || changed.length);
+    const result = own && isRunOf(command, own) && own.exitCode === 0 ? own : await this.#run(check, command, key);
+    if (typeof result === "string") return unverified(result, command);
+
+    const failures = result.exitCode ? failuresIn(result.text) : [];
+    memory.noteFailures(root, key, failures);
+    return result.exitCode ? this.#red(command, result.text, failures, this.#known.get(key) ?? []) : {
+      receipt: { state: "green", command },
+    };
+  }
+
+  /** What the model's own run of the check showed, if it made one before it changed anything. */
+  #seenBeforeChanges(command: string): string[] | undefined {
+    const { ran } = this.calls;
+    const before = ran.slice(0, ran.findIndex((call) => call.changed.length && !isRunOf(command, call)));
+    const run = before.findLast((call) => isRunOf(command, call) && call.exitCode !== undefined);
+    return run && (run.exitCode ? failuresIn(run.text) : []);
+  }
+
+  /** A string says why there is no verdict. */
+  async #run(check: ProjectCheck, command: string, key: string): Promise<{ exitCode: number; text: string } | string> {
+    const { emit, log, signal } = this.turn;
+    if (!await this.#isWanted(check, key)) return "you declined it; /check forget lets kolk ask again";
+    emit("check.started", { command });
+    const started = performance.now();
+    const skipped = this.turn.skippable();
+    const result = await this.calls.runUnseen("bash", { command }, {
+      signal: AbortSignal.any([signal, skipped]),
+      person: this.#approvingOnce(key),
+      outputLimit: OUTPUT_BYTES,
+    });
+    signal.throwIfAborted();
+    const { exitCode, message: { text } } = result;
+    if (exitCode === undefined) return skipped.aborted ? "you skipped it" : whyNoVerdict(result);
+    log("diagnostics", {
+      iteration: this.calls.iteration,
+      ok: exitCode === 0,
+      durationMs: Math.round(performance.now() - started),
+    });
+    return exitCode && check.detected && isMissingRunner(text)
+      ? "its program is not installed, or it found no tests"
+      : { exitCode, text };
+  }
+
+  async #isWanted({ detected }: ProjectCheck, key: string): Promise<boolean> {
+    const { person, signal } = this.turn;
+    const { memory, workspace: { root } } = this.setup;
+    const settled = this.#wanted.get(key) ?? (detected ? memory.kept(root, key) : true);
+    if (settled !== undefined || !person) return settled ?? true;
+    const question = `Run \`${key}\` to check the changes, now and after later turns in this project?`;
+    const answer = await person.choose(question, Object.values(ANSWERS), signal);
+    if (answer === ANSWERS.keep || answer === ANSWERS.never) memory.keep(root, key, answer === ANSWERS.keep);
+    const wanted = answer === ANSWERS.keep || answer === ANSWERS.once;
+    this.#wanted.set(key, wanted);
+    return wanted;
+  }
+
+  #approvingOnce(key: string): Person | undefined {
+    const { person } = this.turn;
+    return person && {
+      choose: (...asked) => person.choose(...asked),
+      approve: async (...asked) => {
+        const answer = this.#wanted.get(key) ? { decision: "allow" as const } : await person.approve(...asked);
+        this.#wanted.set(key, answer.decision === "allow");
+        return answer;
+      },
+    };
+  }
+
+  #red(command: string, output: string, failures: string[], known: string[]): Checked {
+    const old = outsideRequest(failures, known, { prompt: this.turn.prompt, changed: this.calls.changed });
+    if (old.length === failures.length) {
+      return { receipt: { state: "red", command, note: "it failed in the same way before this turn" } };
+    }
+    const leave = old.length ? `\nThese failed before, so leave them: ${oneLine(old.join("; "), 300)}` : "";
+    return {
+      receipt: { state: "red", command },
+      complaint: `\`${command}\` fails:\n${failingPart(output, COMPLAINT_BYTES)}${leave}\n` +
+        "Mend the cause. Do not weaken the tests.",
+    };
+  }
+}
+
+function unverified(note: string, command?: string): Checked {
+  return { receipt: { state: "unverified", command, note } };
+}
+
+function isRunOf(command: string, { name, args }: Ran): boolean {
+  return name === "bash" && sameCommand(String(args.command), command);
+}
+
+/** Output of an unknown form counts as one failure, which is the same only if all of it is. */
+function failuresIn(output: string): string[] {
+  const names = failureNames(output);
+  return names.length ? names : [withoutTimings(failingPart(output, COMPLAINT_BYTES))];
+}
+
+function whyNoVerdict({ status, neededApproval }: CallResult): string {
+  if (neededApproval) return "it needs approval, and nobody could be asked; allow it with --allow";
+  return status === "refused" ? "it was not allowed" : "it did not end in time; a higher --effort gives it longer";
+}

@@ -1,0 +1,23 @@
+import type { Environment } from "../../platform/environment.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { syntaxProblem } from "../syntax/mod.ts";
+import type { Rewritten } from "./text_file.ts";
+
+export const SYNTAX_ERROR = "The file now has a syntax error";
+
+/** Tells the model of a syntax error in the file that it has just written, and shows the line. */
+export async function reviewSyntax(
+  { path, before, after }: Rewritten,
+  context: { env: Environment; signal: AbortSignal },
+): Promise<string | undefined> {
+  const problem = await syntaxProblem(path, after, context);
+  if (!problem) return undefined;
+  const { line, message } = problem;
+  const where = line ? ` at line ${line}` : "";
+  // The file may be a template, or in a dialect that the parser does not know.
+  if (before && (await syntaxProblem(path, before, context))?.message === message) {
+    return `As before, a syntax check finds fault with the file${where}: ${message}`;
+  }
+  const text = line && after.split("\n")[line - 1]?.trim();
+  return `${SYNTAX_ERROR}${where}: ${message}${text ? `\n${line}\t${oneLine(text, 200)}` : ""}\nMend it next.`;
+}
