@@ -77,7 +77,7 @@ export function fromTapBlock(lines: readonly string[]): string[] {
 
 /** The lines of one failure, less what repeats its message: the code around it, and the values compared. */
 export function detailOf(lines: readonly string[], { keepCode = false } = {}): string[] {
-  const isPytest = lines.some((line) => line.startsWith("E  "));
+  if (lines.some((line) => line.startsWith("E  "))) return fromPytest(lines);
   const showsValues = lines.some((line) => /Expected values to be (strictly|loosely)/.test(line));
   const kept: string[] = [];
   let inValues = false;
@@ -85,10 +85,17 @@ export function detailOf(lines: readonly string[], { keepCode = false } = {}): s
     if (/^\s*(actual|expected):/.test(line)) inValues = showsValues;
     else if (/^\s+at /.test(line)) inValues = false;
     if (inValues || (!keepCode && /^\s+\d+ ?\|/.test(line))) continue;
-    if (!isPytest) kept.push(line);
-    else if (/^(E |>|\S+:\d+:)/.test(line) && !(/^[^E>]/.test(line) && LIBRARY.test(line))) {
-      kept.push(line.replace(/^E /, ""));
-    }
+    kept.push(line);
   }
-  return withoutNoise(kept).map((line) => line.trim().replace(/^([>+-]) {2,}/, "$1 "));
+  return withoutNoise(kept).map((line) => line.trim().replace(/^> {2,}/, "> "));
+}
+
+/** Keeps the errors, the places in the project and the line of code at each. */
+function fromPytest(lines: readonly string[]): string[] {
+  const isPlace = (line = "") => /^\S+:\d+:/.test(line) && !LIBRARY.test(line);
+  const isCode = (above = "") => isPlace(above) && above.includes(": in ");
+  return lines
+    .filter((line, index) => /^(E |>)/.test(line) || isPlace(line) || isCode(lines[index - 1]))
+    .map((line) => line.replace(/^E /, "").trim().replace(/^> {2,}/, "> "))
+    .filter(Boolean);
 }

@@ -1,10 +1,11 @@
-import { byteLength } from "../../protocol/text.ts";
+import { byteLength, oneLine } from "../../protocol/text.ts";
 import { plainLines, withoutNoise } from "./failure_lines.ts";
 import { type Failure, readFailures } from "./failure_sections.ts";
 
 /** A model mends a few failures at a time, and the next run shows the rest. */
 const MAX_SHOWN = 5;
 const MIN_SHARE = 400;
+const MAX_NAME = 400;
 const GAP = "…";
 
 const MISSING_RUNNER = new RegExp(
@@ -30,9 +31,12 @@ export function failingPart(output: string, limit: number): string {
 
 /** Names of the failing tests and compile errors that stay the same between runs. Empty for an unknown format. */
 export function failureNames(output: string): string[] {
+  const lines = plainLines(output);
+  const failures = readFailures(lines);
+  if (failures.length === 0) return crashNames(lines);
   // Namesakes are numbered, so that one more of them counts as a new failure.
   const seen = new Map<string, number>();
-  return readFailures(plainLines(output)).map(({ name }) => {
+  return failures.map(({ name }) => {
     const count = (seen.get(name) ?? 0) + 1;
     seen.set(name, count);
     return count === 1 ? name : `${name} (${count})`;
@@ -43,6 +47,17 @@ export function failureNames(output: string): string[] {
 export function isMissingRunner(output: string): boolean {
   const lines = plainLines(output);
   return lines.some((line) => MISSING_RUNNER.test(line)) && readFailures(lines).length === 0;
+}
+
+/** A script that dies of an exception has no test to name, so the exception and its surroundings stand in. */
+function crashNames(lines: readonly string[]): string[] {
+  const hasStack = lines.some((line) => /^(Traceback \(most recent|\s+at .*:\d+:\d+)/.test(line));
+  const telling = hasStack ? withoutNoise(lines) : [];
+  const index = telling.findLastIndex((line) => /^[\w.]*(Error|Exception)\b/.test(line));
+  if (index < 0) return [];
+  const isPython = telling[index - 2]?.startsWith('  File "');
+  const around = isPython ? telling.slice(index - 2, index + 1) : telling.slice(index, index + 4);
+  return [oneLine(around.join(" ").replace(/, line \d+|(?<=\.\w{1,4}):\d+/g, ""), MAX_NAME)];
 }
 
 function report(failures: readonly Failure[], limit: number): string {

@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { detectCheck } from "../../src/agent/check/detect.ts";
+import { scenario } from "../support/scratch.ts";
+
+const npm = (test: string, more = {}) => JSON.stringify({ scripts: { test, ...more } });
+const CASE = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
+const FUNCTION = "def test_a():\n    assert True\n";
+const PYTEST = "-B -m pytest -q --tb=short -p no:cacheprovider";
+const TWO = { "a/package.json": npm("jest"), "b/package.json": npm("jest") };
+
+/** Files, the changes, and `directory: command`. */
+const CASES: Record<string, [Record<string, string>, string[], string | undefined]> = {
+  "a test script": [{ "package.json": npm("jest") }, ["src/gone/a.js"], ".: npm test"],
+  "a manifest with BOM, CRLF and damage": [
+    { "package.json": '\uFEFF{\r\n// x\r\n"scripts": {"test": "jest",}' },
+    [],
+    ".: npm test",
+  ],
+  "a manifest of the wrong shape": [{ "package.json": '{"scripts": 3}' }, ["a.js"], undefined],
+  "npm's placeholder": [{ "package.json": npm('echo "Error: no test specified" && exit 1') }, ["a.js"], undefined],
+  "a watcher": [{ "package.json": npm("node --test --watch") }, ["a.js"], undefined],
+  "a watcher with a twin": [
+    { "package.json": npm("mocha -w", { "test:ci": "mocha" }) },
+    ["a.js"],
+    ".: npm run test:ci",
+  ],
+  "jest watching": [{ "package.json": npm("jest --watch") }, ["a.js"], ".: npm test -- --watch=false --watchAll=false"],
+  "vitest under bun": [{ "package.json": npm("vitest"), "bun.lock": "" }, ["a.js"], ".: CI=true bun run test"],
+  "a workspace's manager": [{ ...TWO, "pnpm-lock.yaml": "" }, ["a/x.js"], "a: pnpm test"],
+  "the package that holds all": [{ ...TWO, "package.json": npm("turbo test") }, ["a/x.js", "b/x.js"], ".: npm test"],
+  "the package with most changes": [TWO, ["a/x.js", "b/x.js", "b/y.js", "README.md"], "b: npm test"],
+  "nothing above the root": [{ "../package.json": npm("jest") }, ["a.js", "../b.js"], undefined],
+  "bare Node tests": [{ "a.test.js": 'require("node:test")' }, ["a.js"], ".: node --test"],
+  "Node tests within a package": [
+    { "package.json": npm("x"), "src/a.test.js": '"node:test"' },
+    ["src/a.js"],
+    ".: npm test",
+  ],
+  "a Deno task": [
+    { "deno.jsonc": '{"tasks": {"test": {"command": "deno test"}}} // x' },
+    ["a.ts"],
+    ".: deno task test",
+  ],
+  "bare unittest": [{ "test_a.py": CASE }, ["a.py"], ".: python3 -B -m unittest"],
+  "a tests folder": [{ "tests/test_a.py": CASE }, ["tests/test_a.py"], ".: python3 -B -m unittest discover -s tests"],
+  "another naming": [{ "a_test.py": CASE }, ["a.py"], ".: python3 -B -m unittest discover -p '*test*.py'"],
+  "test functions": [{ "test_a.py": FUNCTION }, ["a.py"], `.: python3 ${PYTEST}`],
+  "a script of asserts": [{ "test_a.py": "assert 1\n" }, ["a.py"], ".: python3 -B test_a.py"],
+  "uv and a src layout": [
+    { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "", "src/p/a.py": "", "tests/test_a.py": CASE },
+    ["src/p/a.py"],
+    `.: PYTHONPATH=src uv run python ${PYTEST}`,
+  ],
+  "Python without tests": [{ "pyproject.toml": "", "a.py": "" }, ["a.py"], undefined],
+  "the changed language": [{ "package.json": npm("jest"), "test_a.py": CASE }, ["a.py"], ".: python3 -B -m unittest"],
+  "Go": [{ "go.mod": "", "p/a_test.go": "" }, ["p/a.go"], ".: go test ./..."],
+  "Cargo": [{ "Cargo.toml": "" }, ["src/lib.rs"], ".: cargo test -q"],
+  "Maven": [{ "pom.xml": "", "src/test/A.java": "" }, ["src/main/A.java"], ".: mvn -q -B test"],
+  "Gradle": [
+    { "gradlew": "", "m/build.gradle": "", "m/src/test/A.kt": "" },
+    ["m/A.kt"],
+    "m: sh ../gradlew test --console=plain",
+  ],
+  "Make": [{ "Makefile": "test := 1\r\nall check: a\r\n\t./a\r\n" }, ["a.c"], ".: make check"],
+  "a shell script": [{ "test.sh": "exit 0" }, ["a.sh"], ".: bash test.sh"],
+};
+
+for (const [name, [files, changed, expected]] of Object.entries(CASES)) {
+  scenario(`detectCheck: ${name}`, (scratch) => {
+    scratch.write(files);
+    const found = detectCheck(scratch.project, changed);
+    assert.equal(found && `${found.directory}: ${found.command}`, expected);
+  });
+}
