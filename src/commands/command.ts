@@ -4,6 +4,7 @@ import type { Settings } from "../config/schema.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
+import type { Connection } from "../providers/connection.ts";
 import type { Model } from "../providers/model.ts";
 import type { Source } from "../providers/source.ts";
 import type { Log } from "../store/turn_log.ts";
@@ -44,6 +45,8 @@ export interface CommandContext {
   source(): Source;
   /** Connects to the model that the next turn would use. */
   model(): Promise<Model>;
+  /** Connects to the named model, or else to that one, as its server offers it. */
+  connection(name: string | undefined, signal: AbortSignal): Promise<Connection>;
   dials(): Dials;
   turn(dials: Partial<Dials>): void;
   /** The names on the session's server, and the one in use. */

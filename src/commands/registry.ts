@@ -1,8 +1,10 @@
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import type { SlashCommand } from "./command.ts";
+import { checkCommand } from "./check.ts";
 import { dialCommands } from "./dials.ts";
 import { jobsCommand } from "./jobs.ts";
+import { localiaCommand } from "./localia.ts";
 import { sessionsCommand } from "./sessions.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
@@ -16,7 +18,14 @@ const helpCommand: SlashCommand = {
   run: (_, { commands }) => helpView(commands),
 };
 
-export const BUILTIN_COMMANDS: readonly SlashCommand[] = [helpCommand, ...dialCommands, sessionsCommand, jobsCommand];
+export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
+  helpCommand,
+  ...dialCommands,
+  checkCommand,
+  sessionsCommand,
+  jobsCommand,
+  localiaCommand,
+];
 
 export function findCommand(commands: readonly SlashCommand[], name: string): SlashCommand {
   const command = commands.find((candidate) => candidate.name === name);

@@ -32,6 +32,7 @@ export async function runSlashCommand(
       preamble: () => preamble(state.dials.mode),
       source: () => models.source(),
       model: () => models.model(live.signal),
+      connection: (name, signal) => models.connection(name, signal),
       models: () => models.list(live.signal),
       ...live,
     });

@@ -1,0 +1,95 @@
+import { startTimer } from "../../platform/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Profile } from "../../store/model_profiles.ts";
+import type { CommandContext } from "../command.ts";
+import type { Trial } from "./edit_trial.ts";
+import { type Findings, Probe, profileFrom } from "./probe.ts";
+import { labelled, rate } from "./wording.ts";
+
+/** With kolk's own start and end, this stays under a minute. */
+const LIMIT_MS = 56_000;
+
+export type CheckContext = Pick<CommandContext, "connection" | "store" | "mechanisms" | "progress" | "signal">;
+
+/** Probes a model, saves its profile, and says what it can do. */
+export async function check(name: string | undefined, context: CheckContext, limitMs = LIMIT_MS): Promise<string> {
+  const started = performance.now();
+  const deadline = new AbortController();
+  const late = `the ${Math.round(limitMs / 1000)} s ran out`;
+  const cancel = startTimer(
+    limitMs,
+    () => deadline.abort(new KolkError(`The check's time is up: ${late}. Try again.`)),
+  );
+  const signal = AbortSignal.any([context.signal, deadline.signal]);
+  try {
+    const connection = await context.connection(name, signal);
+    const { server, id, bare } = connection;
+    const progress = (step: string): void => context.progress(`Checking ${bare.name}: ${step}`);
+    const probe = new Probe(connection, { now: () => performance.now(), progress, signal });
+    const failure = await probe.run().catch((error) => {
+      if (error instanceof KolkError && !context.signal.aborted) return error;
+      throw error;
+    });
+    const profile = profileFrom(probe.findings);
+    // A server that fails says nothing about the model, so nothing is saved.
+    if (failure && !deadline.signal.aborted) throw failure;
+    if (profile) context.store.profiles.save(server, id, profile);
+    const seconds = Math.round((performance.now() - started) / 1000);
+    return [
+      `${bare.name} at ${server}, ${failure ? `checked in part: ${late}` : `checked in ${seconds} s`}`,
+      ...findingLines(probe.findings, profile),
+      profile ? conclusion(profile, context) : nothingLearned(probe.findings),
+    ].join("\n");
+  } finally {
+    cancel();
+  }
+}
+
+export async function forget(name: string | undefined, { connection, store, signal }: CheckContext): Promise<string> {
+  const { server, id } = await connection(name, signal);
+  return store.profiles.forget(server, id) ? `Forgot the profile of ${id}.` : `${id} has no profile.`;
+}
+
+function findingLines(
+  { offered, described, startMs, reads, writes }: Findings,
+  profile: Profile | undefined,
+): string[] {
+  const { landed = 0, tried = 0 } = profile?.edits ?? {};
+  const refused = described.length ? "the server takes no tools for this model" : "not measured";
+  return labelled([
+    ["tools offered", offered.length ? callsIn(offered) : refused],
+    ["tools in the prompt", described.length ? callsIn(described) : undefined],
+    ["edits", tried ? `${landed} of ${tried} landed` : "none made"],
+    ["reads", reads ? `about ${rate(reads)}` : "not measured"],
+    ["writes", writes ? `about ${rate(writes)}` : "not measured"],
+    ["first token", startMs ? `after ${(startMs / 1000).toFixed(1)} s, with any loading` : undefined],
+  ]);
+}
+
+function callsIn(trials: readonly Trial[]): string {
+  const kinds = { native: "a native call", text: "a call as text", none: "no usable call" };
+  return Object.entries(kinds).flatMap(([kind, words]) => {
+    const count = trials.filter(({ call }) => call === kind).length;
+    return count ? `${words} in ${count} of ${trials.length}` : [];
+  }).join(", ");
+}
+
+function conclusion({ calls, toolsInPrompt, guided }: Profile, { mechanisms }: CheckContext): string {
+  const ability = calls === "none"
+    ? "It made no usable call by itself, so expect answers from it more than changes."
+    : guided
+    ? "It can call tools, but too few of its edits landed. Give it small tasks."
+    : "It can call tools and edit files.";
+  if (!mechanisms.has("profile")) return `${ability} The profile is saved, but KOLK_WITHOUT has turns ignore it.`;
+  const changes = [
+    toolsInPrompt && mechanisms.has("prompt-tools") && "describe the tools in the prompt",
+    guided && "guide it",
+  ].filter(Boolean);
+  return `${ability} The profile is saved${changes.length ? `: later turns ${changes.join(" and ")}` : ""}.`;
+}
+
+function nothingLearned({ startMs }: Findings): string {
+  return startMs === undefined
+    ? "It wrote nothing in that time, so no profile was saved. It may still have been loading: check again."
+    : "It finished no call in that time, so no profile was saved. Check again now that it is loaded, or try a smaller model.";
+}

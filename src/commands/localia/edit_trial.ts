@@ -1,0 +1,83 @@
+import { KolkError } from "../../protocol/errors.ts";
+import type { ChatRequest, RawCall, Reply } from "../../providers/model.ts";
+import { editTool } from "../../tools/builtin/edit.ts";
+import { decodeArguments, fitArguments } from "../../tools/calls/arguments.ts";
+import { toolNamed } from "../../tools/calls/names.ts";
+import { findTextCalls } from "../../tools/calls/text_calls.ts";
+import { editText } from "../../tools/edits/edit_text.ts";
+import type { Profile } from "../../store/model_profiles.ts";
+
+/** One small edit, to a file that exists only here. Every token costs a slow model time, so each is a few lines. */
+export interface Task {
+  path: string;
+  before: string;
+  wish: string;
+  after: string;
+}
+
+export interface Trial {
+  call: Profile["calls"];
+  landed: boolean;
+}
+
+export const TASKS: readonly Task[] = [
+  {
+    path: "add.py",
+    before: "def add(a, b):\n    return a - b\n",
+    wish: "Change a - b to a + b.",
+    after: "def add(a, b):\n    return a + b\n",
+  },
+  {
+    path: "net.js",
+    before: "const port = 80;\nconst tries = 3;\n",
+    wish: "Set tries to 5.",
+    after: "const port = 80;\nconst tries = 5;\n",
+  },
+  {
+    path: "hi.py",
+    before: 'def hi():\n    print("Helo")\n',
+    wish: "Correct the spelling of Hello.",
+    after: 'def hi():\n    print("Hello")\n',
+  },
+];
+
+export function requestFor({ path, before, wish }: Task): ChatRequest {
+  return {
+    system: "You are a coding agent. Do the task by calling a tool.",
+    tools: [editTool({ tolerant: true }).spec()],
+    messages: [{ role: "user", text: `The file ${path} holds:\n${before}\n${wish}` }],
+    effort: "low",
+  };
+}
+
+/** Reads a reply as a turn would, and makes its edit on the task's text. */
+export function judgeReply(task: Task, { text, calls }: Pick<Reply, "text" | "calls">): Trial {
+  const written = calls.length ? calls : findTextCalls(text, isEdit).calls;
+  const [edit] = written.flatMap((call) => editIn(call) ?? []);
+  if (!edit) return { call: "none", landed: false };
+  const call = calls.length ? "native" : "text";
+  try {
+    const edited = editText(task.before, edit, task.path).text;
+    return { call, landed: edit.path.endsWith(task.path) && essence(edited) === essence(task.after) };
+  } catch (error) {
+    if (error instanceof KolkError) return { call, landed: false };
+    throw error;
+  }
+}
+
+function isEdit(name: string): boolean {
+  return toolNamed(name, [editTool.name]) !== undefined;
+}
+
+function editIn(call: RawCall): { path: string; old: string; new: string } | undefined {
+  const given = call.flaw ?? decodeArguments(call.args);
+  if (!isEdit(call.name) || typeof given === "string") return undefined;
+  const { path, old, new: replacement } = fitArguments(given, editTool({ tolerant: true }).spec()).args;
+  const whole = typeof path === "string" && typeof old === "string" && typeof replacement === "string";
+  return whole && old ? { path, old, new: replacement } : undefined;
+}
+
+/** Leaves out what does not change the program: spaces after the indentation, and the kind of quote. */
+function essence(code: string): string {
+  return code.replace(/(?<=\S) +/g, "").replaceAll("'", '"').trimEnd();
+}

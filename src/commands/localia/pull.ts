@@ -1,0 +1,132 @@
+import { join } from "node:path";
+import { bytesOnDisk } from "../../platform/hardware_disk.ts";
+import { KolkError, usageError } from "../../protocol/errors.ts";
+import { formatSize } from "../../protocol/text.ts";
+import { fullName, optionsFor } from "../../providers/ollama/catalog.ts";
+import { LEAST_WINDOW } from "../../providers/ollama/choose.ts";
+import { type Fit, fitOf } from "../../providers/ollama/fit.ts";
+import { pullModel, type PullProgress } from "../../providers/ollama/pull.ts";
+import { type Layer, layersInRegistry, sizeOf } from "../../providers/ollama/registry.ts";
+import type { CommandContext } from "../command.ts";
+import { installedFit, type Survey, survey } from "./survey.ts";
+import { labelled, needLine, remoteNotice, roomLine, verdict } from "./wording.ts";
+
+const MODEL_NAME = /^(https?:\/\/)?(\w[\w.-]*(:\d+)?\/)?(\w[\w.-]*\/)?\w[\w.-]*(:\w[\w.-]*)?$/;
+/** A disk that is filled to the brim breaks other programs. */
+const DISK_HEADROOM = 1e9;
+const [PULL, CANCEL] = ["Pull it", "Cancel"];
+
+/** What a pull would take. `fit` is undefined for another machine. */
+interface Cost {
+  download: number;
+  fit: Fit | undefined;
+}
+
+/** Says what a pull would take, and downloads nothing. */
+export async function plan(name: string, context: CommandContext): Promise<string> {
+  const { found, cost } = await prepare(name, context);
+  const refused = cost && refusal(name, cost, found);
+  return [describePlan(name, cost, found, context), refused?.message].filter(Boolean).join("\n");
+}
+
+export async function pull(name: string, agreed: boolean, context: CommandContext): Promise<string> {
+  const { person, signal } = context;
+  const { found, cost } = await prepare(name, context);
+  const { server } = found;
+  if (server instanceof KolkError) throw server;
+  if (server.wire !== "ollama") {
+    throw usageError(`${server.endpoint.name} is not Ollama, so kolk cannot pull there. Use that server's own tools.`);
+  }
+  const refuseIfTooLarge = (cost: Cost | undefined): void => {
+    const refused = cost && refusal(name, cost, found);
+    if (refused) throw refused;
+  };
+  refuseIfTooLarge(cost);
+  if (!agreed) {
+    if (!person) {
+      const size = cost ? `downloads ${formatSize(cost.download)}` : "is a download of unknown size";
+      throw usageError(`Pulling ${name} ${size}, and nobody can be asked. Agree with /localia pull ${name} --yes.`);
+    }
+    const question = `${describePlan(name, cost, found, context)}\nPull ${name}?`;
+    if (await person.choose(question, [PULL, CANCEL], signal) !== PULL) return "Nothing was pulled.";
+  }
+
+  let last = { total: 0, line: "" };
+  const bytes = await pullModel(server.endpoint, name, (progress) => {
+    const { total, completed } = progress;
+    // Where the registry did not tell the size, the first frame of each file does.
+    if (!cost && total > last.total) refuseIfTooLarge(costOf(name, total, total - completed, found, context));
+    const line = progressLine(name, progress);
+    if (line !== last.line) context.progress(line);
+    last = { total, line };
+  }, signal);
+  const { fit } = costOf(name, bytes, 0, await survey(context), context);
+  return [
+    `Pulled ${name} (${formatSize(bytes)}).${fit ? ` It ${verdict(fit)}.` : ""}`,
+    ...labelled([["needs", fit && needLine(fit)]]),
+    `Test it with /localia check ${name}, and use it with /model ${name}.`,
+  ].join("\n");
+}
+
+async function prepare(name: string, context: CommandContext): Promise<{ found: Survey; cost: Cost | undefined }> {
+  if (!MODEL_NAME.test(name)) throw usageError(`${name} is not a model's name. Write it like qwen3:8b.`);
+  context.progress(`Looking up ${name}`);
+  const [found, layers] = await Promise.all([survey(context), layersInRegistry(name, { signal: context.signal })]);
+  const present = ({ digest }: Layer): number => {
+    const blob = join(found.disk.folder, "blobs", digest.replace(/\W/g, "-"));
+    return found.local ? bytesOnDisk(blob) || bytesOnDisk(`${blob}-partial`) : 0;
+  };
+  const missing = layers?.map((layer) => ({ ...layer, size: Math.max(0, layer.size - present(layer)) }));
+  return { found, cost: layers && missing && costOf(name, sizeOf(layers), sizeOf(missing), found, context) };
+}
+
+/** A model's shape is known only once it is installed. Until then it is judged at the least window that it would get. */
+function costOf(name: string, weights: number, download: number, found: Survey, context: CommandContext): Cost {
+  const { server, local, models, room } = found;
+  // A cloud model has no weights here.
+  if (!local || !weights) return { download, fit: undefined };
+  const model = models.find((installed) => installed.name === fullName(name));
+  const window = optionsFor(name, context.settings.models?.options).num_ctx ?? LEAST_WINDOW;
+  const fit = model?.facts && !(server instanceof KolkError)
+    ? installedFit({ ...model, bytes: weights }, model.facts, found, server.endpoint.name, context)
+    : fitOf({ weights, cachePerToken: undefined }, window, room);
+  return { download, fit };
+}
+
+function refusal(name: string, { download, fit }: Cost, { local, room, disk }: Survey): KolkError | undefined {
+  if (fit?.place === "swap") {
+    return new KolkError(
+      `${name} would swap, so kolk will not pull it: it needs ${needLine(fit)}, and there is room for ` +
+        `${roomLine(room)}. Pick a smaller model, or close other programs.`,
+    );
+  }
+  if (!local || !download || disk.free === undefined || download + DISK_HEADROOM <= disk.free) return undefined;
+  return new KolkError(
+    `${name} does not fit the disk, so kolk will not pull it: it needs ${formatSize(download)} + headroom ` +
+      `${formatSize(DISK_HEADROOM)}, and ${formatSize(disk.free)} are free at ${disk.folder}. ` +
+      "Free some with 'ollama rm', or pick a smaller model.",
+  );
+}
+
+function describePlan(name: string, cost: Cost | undefined, found: Survey, context: CommandContext): string {
+  const { local, room, disk } = found;
+  const fit = cost?.fit;
+  const unknown = "size unknown; its registry is out of reach or does not know the name";
+  return [
+    `${name}${fit ? ` ${verdict(fit)}` : ""}`,
+    ...labelled([
+      ["download", cost ? formatSize(cost.download) : unknown],
+      ["disk", local && disk.free !== undefined ? `${formatSize(disk.free)} free at ${disk.folder}` : undefined],
+      ["needs", fit && needLine(fit)],
+      ["room", local ? roomLine(room) : undefined],
+    ]),
+    ...local ? [] : [remoteNotice(context.source().endpoint.name)],
+    ...local && !cost ? ["A pull stops at once if the model turns out not to fit."] : [],
+  ].join("\n");
+}
+
+/** In whole per cent, so that a download makes a hundred events and not thousands. */
+function progressLine(name: string, { step, total, completed }: PullProgress): string {
+  const state = step ?? (total ? `${Math.floor(100 * completed / total)}% of ${formatSize(total)}` : "starting");
+  return `Pulling ${name}: ${state}`;
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { type Hardware, inspectHardware, thisMachine } from "../../platform/hardware.ts";
+import { freeDisk } from "../../platform/hardware_disk.ts";
+import type { Environment } from "../../platform/environment.ts";
+import { probe } from "../../platform/probe.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { isLoopback } from "../../providers/address.ts";
+import { identify, type Server } from "../../providers/connect.ts";
+import {
+  describeModel,
+  type ListedModel,
+  listModels,
+  type ModelFacts,
+  optionsFor,
+} from "../../providers/ollama/catalog.ts";
+import { fixedWindow, proposeWindow } from "../../providers/ollama/choose.ts";
+import { type Fit, fitOf, type Room, roomIn } from "../../providers/ollama/fit.ts";
+import type { OllamaServer } from "../../providers/ollama/connect.ts";
+import type { CommandContext } from "../command.ts";
+
+/** Where Ollama's installer for Linux has its service keep models. */
+const SERVICE_HOME = "/usr/share/ollama";
+
+export interface InstalledModel extends ListedModel {
+  /** Undefined where the server cannot describe it. */
+  facts: ModelFacts | undefined;
+  loaded: boolean;
+}
+
+/** This machine and the session's server, as they are now. */
+export interface Survey {
+  hardware: Hardware;
+  room: Room;
+  disk: { folder: string; free: number | undefined };
+  /** Or why there is none. */
+  server: Server | KolkError;
+  /** The server is on this machine, so the numbers above are its own. */
+  local: boolean;
+  models: InstalledModel[];
+}
+
+export async function survey(context: CommandContext): Promise<Survey> {
+  const { signal, shell: { env } } = context;
+  const source = context.source();
+  const local = isLoopback(source.endpoint.url);
+  const [hardware, server] = await Promise.all([
+    inspectHardware(thisMachine(env)),
+    identify(source, signal).catch((error) => {
+      if (error instanceof KolkError) return error;
+      throw error;
+    }),
+  ]);
+  const ollama = server instanceof KolkError || server.wire !== "ollama" ? undefined : server;
+  const loaded = ollama && await listModels(ollama.endpoint, "ps", signal) || [];
+  const models = ollama ? await describeAll(ollama, loaded, signal) : [];
+  const told = local ? models.find(({ facts }) => facts?.folder)?.facts?.folder : undefined;
+  const folder = told ?? usualFolder(env);
+  const room = roomIn(hardware, local ? loaded : []);
+  return { hardware, room, disk: { folder, free: freeDisk(folder) }, server, local, models };
+}
+
+/** Judges an installed model at the window that its next turn would have. */
+export function installedFit(
+  { name, bytes: weights }: ListedModel,
+  facts: ModelFacts,
+  { room }: Survey,
+  server: string,
+  { settings, store }: CommandContext,
+): Fit {
+  const window =
+    fixedWindow(facts, optionsFor(name, settings.models?.options).num_ctx, store.windows.get(server, name)) ??
+      proposeWindow(facts, { weights, room });
+  return fitOf({ weights, cachePerToken: facts.cachePerToken }, window, room);
+}
+
+async function describeAll(
+  { endpoint, installed }: OllamaServer,
+  loaded: readonly ListedModel[],
+  signal: AbortSignal,
+): Promise<InstalledModel[]> {
+  const models = await Promise.all(installed.map(async (model) => ({
+    ...model,
+    // One damaged model must not hide the others, and asking about a cloud model would leave the machine.
+    facts: model.cloud ? undefined : await describeModel(endpoint, model.name, signal).catch(() => undefined),
+    loaded: loaded.some(({ name }) => name === model.name),
+  })));
+  signal.throwIfAborted();
+  return models;
+}
+
+function usualFolder({ OLLAMA_MODELS, HOME = "/" }: Environment): string {
+  const own = join(HOME, ".ollama", "models");
+  const exists = (path: string): boolean => Boolean(probe(() => Deno.statSync(path)));
+  return OLLAMA_MODELS || (!exists(own) && exists(SERVICE_HOME) ? join(SERVICE_HOME, ".ollama", "models") : own);
+}
