@@ -20,6 +20,8 @@ export interface Trial {
   landed: boolean;
 }
 
+const EDIT = editTool({ tolerant: true }).spec();
+
 export const TASKS: readonly Task[] = [
   {
     path: "add.py",
@@ -44,7 +46,7 @@ export const TASKS: readonly Task[] = [
 export function requestFor({ path, before, wish }: Task): ChatRequest {
   return {
     system: "You are a coding agent. Do the task by calling a tool.",
-    tools: [editTool({ tolerant: true }).spec()],
+    tools: [EDIT],
     messages: [{ role: "user", text: `The file ${path} holds:\n${before}\n${wish}` }],
     effort: "low",
   };
@@ -66,13 +68,13 @@ export function judgeReply(task: Task, { text, calls }: Pick<Reply, "text" | "ca
 }
 
 function isEdit(name: string): boolean {
-  return toolNamed(name, [editTool.name]) !== undefined;
+  return toolNamed(name, [EDIT.name]) !== undefined;
 }
 
 function editIn(call: RawCall): { path: string; old: string; new: string } | undefined {
   const given = call.flaw ?? decodeArguments(call.args);
   if (!isEdit(call.name) || typeof given === "string") return undefined;
-  const { path, old, new: replacement } = fitArguments(given, editTool({ tolerant: true }).spec()).args;
+  const { path, old, new: replacement } = fitArguments(given, EDIT).args;
   const whole = typeof path === "string" && typeof old === "string" && typeof replacement === "string";
   return whole && old ? { path, old, new: replacement } : undefined;
 }

@@ -2,25 +2,15 @@ import { join } from "node:path";
 import { bytesOnDisk } from "../../platform/hardware_disk.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
-import { fullName, optionsFor } from "../../providers/ollama/catalog.ts";
-import { LEAST_WINDOW } from "../../providers/ollama/choose.ts";
-import { type Fit, fitOf } from "../../providers/ollama/fit.ts";
 import { pullModel, type PullProgress } from "../../providers/ollama/pull.ts";
 import { type Layer, layersInRegistry, sizeOf } from "../../providers/ollama/registry.ts";
 import type { CommandContext } from "../command.ts";
-import { installedFit, type Survey, survey } from "./survey.ts";
+import { type Cost, costOf, refusal } from "./cost.ts";
+import { type Survey, survey } from "./survey.ts";
 import { labelled, needLine, remoteNotice, roomLine, verdict } from "./wording.ts";
 
 const MODEL_NAME = /^(https?:\/\/)?(\w[\w.-]*(:\d+)?\/)?(\w[\w.-]*\/)?\w[\w.-]*(:\w[\w.-]*)?$/;
-/** A disk that is filled to the brim breaks other programs. */
-const DISK_HEADROOM = 1e9;
 const [PULL, CANCEL] = ["Pull it", "Cancel"];
-
-/** What a pull would take. `fit` is undefined for another machine. */
-interface Cost {
-  download: number;
-  fit: Fit | undefined;
-}
 
 /** Says what a pull would take, and downloads nothing. */
 export async function plan(name: string, context: CommandContext): Promise<string> {
@@ -55,12 +45,14 @@ export async function pull(name: string, agreed: boolean, context: CommandContex
   const bytes = await pullModel(server.endpoint, name, (progress) => {
     const { total, completed } = progress;
     // Where the registry did not tell the size, the first frame of each file does.
-    if (!cost && total > last.total) refuseIfTooLarge(costOf(name, total, total - completed, found, context));
+    if (!cost && total > last.total) {
+      refuseIfTooLarge(costOf(name, { weights: total, download: total - completed }, found, context));
+    }
     const line = progressLine(name, progress);
     if (line !== last.line) context.progress(line);
     last = { total, line };
   }, signal);
-  const { fit } = costOf(name, bytes, 0, await survey(context), context);
+  const { fit } = costOf(name, { weights: bytes, download: 0 }, await survey(context), context);
   return [
     `Pulled ${name} (${formatSize(bytes)}).${fit ? ` It ${verdict(fit)}.` : ""}`,
     ...labelled([["needs", fit && needLine(fit)]]),
@@ -76,36 +68,9 @@ async function prepare(name: string, context: CommandContext): Promise<{ found: 
     const blob = join(found.disk.folder, "blobs", digest.replace(/\W/g, "-"));
     return found.local ? bytesOnDisk(blob) || bytesOnDisk(`${blob}-partial`) : 0;
   };
-  const missing = layers?.map((layer) => ({ ...layer, size: Math.max(0, layer.size - present(layer)) }));
-  return { found, cost: layers && missing && costOf(name, sizeOf(layers), sizeOf(missing), found, context) };
-}
-
-/** A model's shape is known only once it is installed. Until then it is judged at the least window that it would get. */
-function costOf(name: string, weights: number, download: number, found: Survey, context: CommandContext): Cost {
-  const { server, local, models, room } = found;
-  // A cloud model has no weights here.
-  if (!local || !weights) return { download, fit: undefined };
-  const model = models.find((installed) => installed.name === fullName(name));
-  const window = optionsFor(name, context.settings.models?.options).num_ctx ?? LEAST_WINDOW;
-  const fit = model?.facts && !(server instanceof KolkError)
-    ? installedFit({ ...model, bytes: weights }, model.facts, found, server.endpoint.name, context)
-    : fitOf({ weights, cachePerToken: undefined }, window, room);
-  return { download, fit };
-}
-
-function refusal(name: string, { download, fit }: Cost, { local, room, disk }: Survey): KolkError | undefined {
-  if (fit?.place === "swap") {
-    return new KolkError(
-      `${name} would swap, so kolk will not pull it: it needs ${needLine(fit)}, and there is room for ` +
-        `${roomLine(room)}. Pick a smaller model, or close other programs.`,
-    );
-  }
-  if (!local || !download || disk.free === undefined || download + DISK_HEADROOM <= disk.free) return undefined;
-  return new KolkError(
-    `${name} does not fit the disk, so kolk will not pull it: it needs ${formatSize(download)} + headroom ` +
-      `${formatSize(DISK_HEADROOM)}, and ${formatSize(disk.free)} are free at ${disk.folder}. ` +
-      "Free some with 'ollama rm', or pick a smaller model.",
-  );
+  if (!layers) return { found, cost: undefined };
+  const download = layers.reduce((sum, layer) => sum + Math.max(0, layer.size - present(layer)), 0);
+  return { found, cost: costOf(name, { weights: sizeOf(layers), download }, found, context) };
 }
 
 function describePlan(name: string, cost: Cost | undefined, found: Survey, context: CommandContext): string {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Settings } from "../../config/schema.ts";
 import { type Hardware, inspectHardware, thisMachine } from "../../platform/hardware.ts";
 import { freeDisk } from "../../platform/hardware_disk.ts";
 import type { Environment } from "../../platform/environment.ts";
@@ -16,6 +17,7 @@ import {
 import { fixedWindow, proposeWindow } from "../../providers/ollama/choose.ts";
 import { type Fit, fitOf, type Room, roomIn } from "../../providers/ollama/fit.ts";
 import type { OllamaServer } from "../../providers/ollama/connect.ts";
+import type { ModelWindows } from "../../store/model_windows.ts";
 import type { CommandContext } from "../command.ts";
 
 /** Where Ollama's installer for Linux has its service keep models. */
@@ -37,6 +39,12 @@ export interface Survey {
   /** The server is on this machine, so the numbers above are its own. */
   local: boolean;
   models: InstalledModel[];
+}
+
+/** Where a model's window may be fixed already. */
+export interface Windows {
+  settings: Settings;
+  store: { windows: Pick<ModelWindows, "get"> };
 }
 
 export async function survey(context: CommandContext): Promise<Survey> {
@@ -65,7 +73,7 @@ export function installedFit(
   facts: ModelFacts,
   { room }: Survey,
   server: string,
-  { settings, store }: CommandContext,
+  { settings, store }: Windows,
 ): Fit {
   const window =
     fixedWindow(facts, optionsFor(name, settings.models?.options).num_ctx, store.windows.get(server, name)) ??
