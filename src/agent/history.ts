@@ -1,14 +1,23 @@
-import type { Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
+import type { Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
 import { isRecord } from "../protocol/validate.ts";
+import type { Branch, MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
 
 const UNFINISHED_CALL = "kolk stopped before this call finished. It may have run in part; check before repeating it.";
 const NO_REPLY = "(No answer yet.)";
 
+/** A server's count of a request: the preamble and this many of the messages. */
+export interface Count {
+  messages: number;
+  tokens: number;
+}
+
 /** The branch of the message tree that a session is on. Each message is stored before it counts. */
 export class History {
+  #branch: Branch = { nodes: [] };
   #messages: Message[] = [];
   #head: number | null = null;
+  #count: Count | undefined;
 
   constructor(private readonly store: Store, private readonly session: string, head: number | null) {
     this.#load(head);
@@ -18,27 +27,71 @@ export class History {
     return this.#head;
   }
 
+  /** What the model is sent. A compaction replaces them, so an index into them does not last. */
   get messages(): readonly Message[] {
     return this.#messages;
   }
 
+  /** The stored form of `messages`, which have the summary in front of these nodes. */
+  get branch(): Readonly<Branch> {
+    return this.#branch;
+  }
+
+  /** The newest count that still holds. */
+  get count(): Count | undefined {
+    return this.#count;
+  }
+
+  /** Every message of the branch, whole, also those that were compacted. It reads them from the store. */
+  lineage(): MessageNode[] {
+    return this.store.messages.lineage(this.#head);
+  }
+
+  /** Notes the server's count of the messages as they are now. It is stored with the reply, for a resume. */
+  counted(tokens: number): void {
+    if (tokens > 0) this.#count = { messages: this.#messages.length, tokens };
+  }
+
   append(turn: string, given: Message): void {
-    const { store, session } = this;
     const message = wellFormed(given) as Message;
-    this.#head = store.db.transaction(() => {
-      const id = store.messages.add(this.#head, { session, turn }, message);
-      store.sessions.setHead(session, id);
-      return id;
-    });
+    if (message.role === "assistant" && this.#count?.messages === this.#messages.length) {
+      message.promptTokens = this.#count.tokens;
+    }
+    this.#head = this.#add(turn, message);
+    this.#branch.nodes.push({ id: this.#head, turn, message });
     this.#messages.push(message);
   }
 
   /** Adds the user's words, after whatever a strict chat template needs before them. Nothing earlier changes. */
   appendPrompt(turn: string, text: string): void {
+    this.closeCalls(turn);
+    for (const message of promptAfter(this.#messages.at(-1), text)) this.append(turn, message);
+  }
+
+  /** Gives a result to each call that a crash left open. */
+  closeCalls(turn: string): void {
     for (const call of this.#unansweredCalls()) this.append(turn, resultWithoutRun(call, UNFINISHED_CALL));
-    const last = this.#messages.at(-1);
-    if (last && last.role !== "assistant") this.append(turn, { role: "assistant", text: NO_REPLY, calls: [] });
-    this.append(turn, { role: "user", text });
+  }
+
+  compact(turn: string, compaction: Compaction): void {
+    this.#load(this.#add(turn, wellFormed(compaction) as Compaction));
+  }
+
+  /** Takes back the newest compaction, if there is one. What came after it is copied behind what it stood for. */
+  undoCompaction(): boolean {
+    const { store, session } = this;
+    const { compaction, nodes } = this.#branch;
+    if (!compaction) return false;
+    this.#load(store.db.transaction(() => {
+      let head = compaction.parent;
+      for (const { turn, message } of nodes.filter(({ id }) => id > compaction.id)) {
+        const uncounted = message.role === "assistant" ? { ...message, promptTokens: undefined } : message;
+        head = store.messages.add(head, { session, turn }, uncounted);
+      }
+      store.sessions.setHead(session, head);
+      return head;
+    }));
+    return true;
   }
 
   /** Goes to another message of the tree. What is left behind stays stored. */
@@ -51,11 +104,27 @@ export class History {
     return this.#messages.some((message) => message.role === "tool" && message.callId === id);
   }
 
+  #add(turn: string, message: Message | Compaction): number {
+    const { store, session } = this;
+    return store.db.transaction(() => {
+      const id = store.messages.add(this.#head, { session, turn }, message);
+      store.sessions.setHead(session, id);
+      return id;
+    });
+  }
+
   #load(head: number | null): void {
-    const { summary, nodes } = head === null ? { nodes: [] } : this.store.messages.branch(head);
+    this.#branch = head === null ? { nodes: [] } : this.store.messages.branch(head);
+    const { compaction, nodes } = this.#branch;
     const kept = nodes.map(({ message }) => message);
-    this.#messages = summary === undefined ? kept : [...summaryBefore(kept[0], summary), ...kept];
+    const told = compaction?.summary ? summaryBefore(kept[0], compaction.summary) : [];
+    this.#messages = [...told, ...kept];
     this.#head = head;
+    this.#count = undefined;
+    nodes.forEach(({ id, message }, index) => {
+      if (message.role !== "assistant" || !message.promptTokens || id < (compaction?.id ?? 0)) return;
+      this.#count = { messages: told.length + index, tokens: message.promptTokens };
+    });
   }
 
   #unansweredCalls(): ToolCall[] {
@@ -68,6 +137,12 @@ export class History {
 
 export function resultWithoutRun({ id, name }: ToolCall, text: string): ToolMessage {
   return { role: "tool", callId: id, name, text, ok: false, changed: [] };
+}
+
+/** A prompt, behind the note that a strict chat template needs where `last` is not the assistant's. */
+export function promptAfter(last: Message | undefined, text: string): Message[] {
+  const prompt: Message = { role: "user", text };
+  return last && last.role !== "assistant" ? [{ role: "assistant", text: NO_REPLY, calls: [] }, prompt] : [prompt];
 }
 
 function summaryBefore(next: Message | undefined, summary: string): Message[] {

@@ -2,6 +2,7 @@ import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import type { SlashCommand } from "./command.ts";
 import { checkCommand } from "./check.ts";
+import { contextCommands } from "./context.ts";
 import { dialCommands } from "./dials.ts";
 import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
@@ -23,6 +24,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...dialCommands,
   checkCommand,
   sessionsCommand,
+  ...contextCommands,
   jobsCommand,
   localiaCommand,
 ];

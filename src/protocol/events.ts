@@ -7,11 +7,20 @@ const text = z.string();
 const paths = z.array(text);
 const usage = z.object({ input_tokens: z.int(), output_tokens: z.int(), cost_usd: z.number() });
 
+const receipt = z.object({
+  state: z.enum(["green", "red", "unverified"]),
+  command: z.optional(text),
+  /** Why it is unverified, or why a red check was left. */
+  note: z.optional(text),
+});
+
 const outcome = z.object({
   status: z.enum(["ok", "failed", "stopped", "needs_approval", "interrupted"]),
   result: text,
   usage,
   files_changed: paths,
+  /** There when files were changed. */
+  check: z.optional(receipt),
   /** Why the status is not `ok`. */
   reason: z.optional(text),
 });
@@ -37,8 +46,13 @@ export const eventData = {
     status: z.enum(["ok", "failed", "refused", "cancelled"]),
     output: text,
     changed: paths,
+    /** Of a command that ran to its end. */
+    exit_code: z.optional(z.int()),
     duration_ms: z.int(),
   }),
+  /** The `bash` call that follows is the project's check. */
+  "check.started": z.object({ command: text }),
+  "check.finished": receipt,
   "permission.requested": z.object({ id: text, call: text, tool: text, summary: text, reason: text, view }),
   "permission.resolved": z.object({ id: text, decision: z.enum(["allow", "deny"]) }),
   "question.asked": z.object({ id: text, question: text, options: z.array(text) }),
@@ -48,7 +62,13 @@ export const eventData = {
   "subagent.finished": z.object({ id: text, status: text }),
   "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int() }),
   "checkpoint.created": z.object({ id: text }),
-  "context.compacted": z.object({ tokens_before: z.int(), tokens_after: z.int() }),
+  "context.compacted": z.object({
+    tokens_before: z.int(),
+    tokens_after: z.int(),
+    kind: z.optional(z.enum(["auto", "emergency", "manual"])),
+    /** What the model no longer sees, in words. */
+    gave_up: z.optional(text),
+  }),
   /** Each replaces the one before it. */
   "command.progress": z.object({ name: text, text }),
   "command.finished": z.object({ id: z.optional(text), name: text, status: z.enum(["ok", "failed", "usage"]), view }),
@@ -66,5 +86,6 @@ export type SessionEvent = { v: 1; seq: number; ts: string; session: string; tur
 export type Emit = <T extends EventType>(type: T, data: EventData<T>) => void;
 
 export type Usage = z.infer<typeof usage>;
+export type CheckReceipt = z.infer<typeof receipt>;
 export type TurnOutcome = z.infer<typeof outcome>;
 export type TurnStatus = TurnOutcome["status"];

@@ -21,6 +21,8 @@ export interface AssistantMessage {
   reasoning?: string;
   /** The model that wrote it. Absent on the notes that kolk puts in to keep the roles in order. */
   model?: string;
+  /** The server's count of the request that it answers. It holds until the next compaction. */
+  promptTokens?: number;
 }
 
 export interface ToolMessage {
@@ -36,8 +38,13 @@ export interface ToolMessage {
 /** Stands for everything before it: a summary, then the earlier messages that it names by id. */
 export interface Compaction {
   role: "compaction";
+  /** Empty where only output was dropped. */
   summary: string;
   keeps: number[];
+  /** By id, the text that a kept message is shown with in place of its own. Its reasoning is left out. */
+  shortened?: Record<number, string>;
+  /** The part of the summary that a model wrote. */
+  account?: string;
 }
 
 export interface ToolSpec {

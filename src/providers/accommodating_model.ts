@@ -8,12 +8,16 @@ import type { ChatRequest, Model, OnDelta, Reply } from "./model.ts";
  */
 export class AccommodatingModel implements Model {
   readonly name: string;
-  readonly window: number;
+  window: number;
   #takesSchemas = true;
 
   constructor(private readonly model: Model, private takesTools: boolean) {
     this.name = model.name;
     this.window = model.window;
+  }
+
+  narrow(window: number): void {
+    this.window = Math.min(this.window, window);
   }
 
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {

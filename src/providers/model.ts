@@ -8,6 +8,10 @@ export interface ChatRequest extends Preamble {
   effort: Effort;
   /** A JSON Schema for the whole reply, where the server can enforce one. */
   schema?: Record<string, unknown>;
+  /** No call is wanted. The tools are still sent, so that the server's cache of the prompt holds. */
+  wordsOnly?: boolean;
+  /** Ends the reply early, where the wire has a way that every server takes. */
+  maxTokens?: number;
 }
 
 export type OnDelta = (kind: "text" | "reasoning", text: string) => void;
@@ -39,6 +43,8 @@ export interface Model {
   readonly parameters?: number;
   /** `/localia check` found that it needs to be led step by step. */
   readonly guided?: boolean;
+  /** Lowers `window` to what the server has said that it really is. */
+  narrow?(window: number): void;
   /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */
   chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }

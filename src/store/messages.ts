@@ -3,12 +3,18 @@ import type { Database } from "./database.ts";
 
 export interface MessageNode {
   id: number;
+  turn: string;
   message: Message;
 }
 
-/** What the model sees of a branch: the newest compaction's summary, if any, and the messages after it. */
+export interface CompactionNode extends Compaction {
+  id: number;
+  parent: number | null;
+}
+
+/** What the model sees of a branch: the newest compaction, if any, the messages that it keeps, and those after it. */
 export interface Branch {
-  summary?: string;
+  compaction?: CompactionNode;
   nodes: MessageNode[];
 }
 
@@ -19,6 +25,8 @@ export interface SearchHit {
 
 interface Row {
   id: number;
+  parent: number | null;
+  turn: string;
   role: string;
   body: string;
 }
@@ -36,23 +44,32 @@ export class MessageTree {
 
   /** Reads back from `head` no further than the newest compaction. */
   branch(head: number | null): Branch {
-    const rows = this.db.all<Row>(
-      `WITH RECURSIVE path AS (
-         SELECT id, parent, role, body FROM messages WHERE id = ?
-         UNION ALL
-         SELECT m.id, m.parent, m.role, m.body FROM messages m JOIN path ON m.id = path.parent
-         WHERE path.role <> 'compaction'
-       ) SELECT id, role, body FROM path ORDER BY id`,
-      head,
-    );
+    const rows = this.#path(head, "path.role <> 'compaction'");
     const [first, ...rest] = rows;
     if (first?.role !== "compaction") return { nodes: rows.map(toNode) };
-    const { summary, keeps } = JSON.parse(first.body) as Compaction;
+    const compaction = { ...JSON.parse(first.body) as Compaction, id: first.id, parent: first.parent };
     const kept = this.db.all<Row>(
-      "SELECT id, role, body FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
-      JSON.stringify(keeps),
+      "SELECT id, parent, turn, role, body FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
+      JSON.stringify(compaction.keeps),
+    ).map((row) => shorten(toNode(row), compaction.shortened?.[row.id]));
+    return { compaction, nodes: [...kept, ...rest.map(toNode)] };
+  }
+
+  /** Every message that led to `head`, whole, as if nothing had been compacted. */
+  lineage(head: number | null): MessageNode[] {
+    return this.#path(head, "true").filter(({ role }) => role !== "compaction").map(toNode);
+  }
+
+  #path(head: number | null, goesOnWhile: string): Row[] {
+    return this.db.all<Row>(
+      `WITH RECURSIVE path AS (
+         SELECT id, parent, turn, role, body FROM messages WHERE id = ?
+         UNION ALL
+         SELECT m.id, m.parent, m.turn, m.role, m.body FROM messages m JOIN path ON m.id = path.parent
+         WHERE ${goesOnWhile}
+       ) SELECT * FROM path ORDER BY id`,
+      head,
     );
-    return { summary, nodes: [...kept, ...rest].map(toNode) };
   }
 
   /** The newest prompt or answer that holds `words`, for each session of a project. */
@@ -67,6 +84,13 @@ export class MessageTree {
   }
 }
 
-function toNode({ id, body }: Row): MessageNode {
-  return { id, message: JSON.parse(body) as Message };
+/** The node as a compaction shows it. With no text, it is unchanged. */
+export function shorten(node: MessageNode, text: string | undefined): MessageNode {
+  if (text === undefined) return node;
+  const { message } = node;
+  return { ...node, message: { ...message, text, ...(message.role === "assistant" && { reasoning: undefined }) } };
+}
+
+function toNode({ id, turn, body }: Row): MessageNode {
+  return { id, turn, message: JSON.parse(body) as Message };
 }

@@ -14,7 +14,7 @@ export interface OllamaProfile {
 }
 
 export function ollamaRequest(
-  { system, tools, messages, effort, schema }: ChatRequest,
+  { system, tools, messages, effort, schema, wordsOnly, maxTokens }: ChatRequest,
   profile: OllamaProfile,
 ): object {
   return {
@@ -27,12 +27,14 @@ export function ollamaRequest(
     think: thinkLevel(profile, effort),
     options: {
       num_ctx: profile.window,
-      num_predict: Math.floor(profile.window / 2),
+      num_predict: maxTokens ?? Math.floor(profile.window / 2),
       temperature: profile.options.temperature,
     },
     tools: tools.length
       ? tools.map((tool) => ({ type: "function", function: { ...tool, parameters: flattenSchema(tool.parameters) } }))
       : undefined,
+    // Ollama itself ignores this, so a call may come all the same.
+    tool_choice: wordsOnly && tools.length ? "none" : undefined,
     messages: [{ role: "system", content: system }, ...messages.map(render)],
   };
 }

@@ -9,7 +9,7 @@ export interface OpenAiProfile {
 }
 
 export function openAiRequest(
-  { system, tools, messages, schema }: ChatRequest,
+  { system, tools, messages, schema, wordsOnly }: ChatRequest,
   profile: OpenAiProfile,
   askForUsage: boolean,
 ): object {
@@ -24,6 +24,7 @@ export function openAiRequest(
     reasoning_effort: typeof thinking === "string" ? thinking : undefined,
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
+    tool_choice: wordsOnly && tools.length ? "none" : undefined,
     messages: [{ role: "system", content: system }, ...messages.map(render)],
   };
 }

@@ -1,0 +1,78 @@
+import { breakdown } from "../agent/context/breakdown.ts";
+import { requestTokens, thresholds } from "../agent/context/measure.ts";
+import { sleep } from "../platform/time.ts";
+import { KolkError } from "../protocol/errors.ts";
+import type { Emit, Usage } from "../protocol/events.ts";
+import type { View } from "../protocol/views.ts";
+import { type CommandContext, type SlashCommand, text } from "./command.ts";
+
+const compactCommand: SlashCommand = {
+  name: "compact",
+  usage: "[<focus> | undo]",
+  summary: "Replace the older conversation by a summary, or take that back",
+  run: (args, context) =>
+    context.betweenTurns(async () => args.toLowerCase() === "undo" ? undo(context) : await compactNow(args, context)),
+};
+
+const contextCommand: SlashCommand = {
+  name: "context",
+  summary: "Show how full the model's window is, and with what",
+  async run(_, context): Promise<View> {
+    const { history, settings, mechanisms } = context;
+    // The sizes are known without the server; only the window is not.
+    const window = await context.model().then((model) => model.window, (error) => {
+      if (!(error instanceof KolkError)) throw error;
+    });
+    const preamble = context.preamble();
+    const used = requestTokens(history, preamble);
+    const sizes = breakdown(history, preamble);
+    sizes.push([history.count ? "in use (measured)" : "in use (estimated)", used]);
+    if (window) sizes.push(["free", Math.max(0, window - used)], ["window", window]);
+    if (window && mechanisms.has("compaction")) {
+      const { betweenTurns, inTurn } = thresholds(window, settings.session);
+      sizes.push(["compacts before a turn at", betweenTurns], ["compacts within a turn at", inTurn]);
+    }
+    const share = (tokens: number): string => window ? `${Math.round(tokens / window * 100)}%` : "";
+    const rows = sizes.map(([part, tokens]) => [part, String(tokens), share(tokens)]);
+    if (!window) rows.push(["window", "unknown", "no model could be reached"]);
+    return { kind: "table", columns: ["context", "tokens", "share"], rows };
+  },
+};
+
+export const contextCommands: readonly SlashCommand[] = [compactCommand, contextCommand];
+
+async function compactNow(focus: string, context: CommandContext): Promise<View> {
+  const { history, signal, log, settings, store, session } = context;
+  const nothing = text("Nothing to compact: there is no more than the last request and the newest messages.");
+  if (!history.messages.length) return nothing;
+  const [{ compact }, model] = await Promise.all([import("../agent/context/compact.ts"), context.model()]);
+  const preamble = context.preamble();
+  const emit: Emit = (type, data) => {
+    // No turn is there to count it.
+    if (type === "usage.reported") store.sessions.addUsage(session.id, data as Usage);
+    context.emit(type, data);
+  };
+  const done = await compact(
+    { id: "", history, signal, emit, log, overBudget: () => undefined },
+    { model, preamble, settings: settings.session, sleep },
+    {
+      kind: "manual",
+      window: model.window,
+      tokens: requestTokens(history, preamble),
+      focus,
+      onStart: () => context.progress("summarising"),
+    },
+  );
+  if (!done) return nothing;
+  const { tokens_before, tokens_after, gave_up } = done;
+  return text(
+    `Compacted from ${tokens_before} to about ${tokens_after} tokens: ${gave_up}. /compact undo takes it back.`,
+  );
+}
+
+function undo({ history, preamble }: CommandContext): View {
+  if (!history.undoCompaction()) return text("There is no compaction to undo.");
+  return text(
+    `The last compaction is undone. The conversation has about ${requestTokens(history, preamble())} tokens.`,
+  );
+}
