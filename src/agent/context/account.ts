@@ -10,7 +10,6 @@ import { clip } from "../../tools/output.ts";
 import { summarise } from "../../tools/pipeline/summary.ts";
 import { promptAfter } from "../history.ts";
 import type { Turn } from "../runner.ts";
-import { repeatsPhrase } from "../stalls.ts";
 
 export interface AccountWish {
   /** The start of the history, as it was sent. */
@@ -50,12 +49,18 @@ export async function askForAccount(
     });
     const isCall = calls.length > 0 || /<tool_call|<function/.test(text) ||
       findTextCalls(text, () => true).calls.length > 0;
-    return isCall || repeatsPhrase(text) ? undefined : clip(text.trim(), wish.bytes) || undefined;
+    return isCall || goesInCircles(text) ? undefined : clip(text.trim(), wish.bytes) || undefined;
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof KolkError) return undefined;
     throw error;
   }
+}
+
+/** In any real text of a summary's length, far more than one word in eight is new. */
+function goesInCircles(text: string): boolean {
+  const words = text.split(/\s+/);
+  return new Set(words).size < words.length / 8;
 }
 
 function requestFor(preamble: Preamble, { messages, bytes, digestBytes, focus }: AccountWish): ChatRequest {
