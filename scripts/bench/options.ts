@@ -23,7 +23,7 @@ export function parseOptions(args: string[]): Options {
   return { ...command.opts<Omit<Options, "benchmarks">>(), benchmarks: command.args.length ? command.args : known };
 }
 
-function parseCount(text: string): number {
+export function parseCount(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1.");
   return Number(text);
 }

@@ -1,0 +1,68 @@
+// How each agent is given the same model, window and prompt.
+import { MECHANISMS } from "../../src/config/mechanisms.ts";
+import type { Launch } from "../bench/agents.ts";
+import type { InstalledPeers } from "../bench/peers.ts";
+import type { Endpoint } from "./endpoint.ts";
+import type { Conditions } from "./results.ts";
+import { kolkTrace, piTrace, type Trace } from "./trace.ts";
+
+export interface Agent {
+  /** Names its results, so it differs wherever the behaviour does. */
+  name: string;
+  launch(prompt: string, endpoint: Endpoint, conditions: Conditions): Launch;
+  trace(output: string): Trace;
+}
+
+/** pi keeps this much of its window unused. Left uncorrected, that would cut its replies short in a small one. */
+const PI_MARGIN = 4096;
+
+export function kolk(binary: string, without: readonly string[]): Agent {
+  const off = MECHANISMS.filter((mechanism) => without.includes(mechanism));
+  return {
+    name: off.length === MECHANISMS.length ? "bare" : ["kolk", ...off].join("-no-"),
+    launch: (prompt, { baseUrl, ollamaHost, apiKey }, { model, window }) => ({
+      command: [
+        binary,
+        ...(ollamaHost ? [] : ["--base-url", baseUrl]),
+        ...["-m", model, "-P", "full-auto", "--output-format", "stream-json", "-p", prompt],
+      ],
+      env: {
+        KOLK_WITHOUT: off.length === MECHANISMS.length ? "all" : off.join(","),
+        ...ollamaHost && { OLLAMA_HOST: ollamaHost },
+        ...apiKey && { KOLK_API_KEY: apiKey },
+      },
+      files: { ".kolk/settings.json": JSON.stringify({ models: { options: { [model]: { num_ctx: window } } } }) },
+    }),
+    trace: kolkTrace,
+  };
+}
+
+export function pi({ node, piScript }: InstalledPeers): Agent {
+  return {
+    name: "pi",
+    launch: (prompt, { baseUrl, apiKey }, { model, window }) => {
+      const quarter = Math.floor(window / 4);
+      const local = {
+        baseUrl,
+        api: "openai-completions",
+        apiKey: "$KOLK_API_KEY",
+        compat: { supportsDeveloperRole: false, supportsStore: false, maxTokensField: "max_tokens" },
+        models: [{ id: model, contextWindow: window + PI_MARGIN, maxTokens: quarter }],
+      };
+      const settings = {
+        compaction: { reserveTokens: PI_MARGIN + quarter, keepRecentTokens: quarter },
+        // A CPU can take longer over a prompt than pi would wait.
+        httpIdleTimeoutMs: 0,
+      };
+      return {
+        command: [node, piScript, "--provider", "local", "--model", model, "--mode", "json", "-p", prompt],
+        env: { PI_OFFLINE: "1", PI_TELEMETRY: "0", KOLK_API_KEY: apiKey ?? "none" },
+        files: {
+          ".pi/agent/models.json": JSON.stringify({ providers: { local } }),
+          ".pi/agent/settings.json": JSON.stringify(settings),
+        },
+      };
+    },
+    trace: piTrace,
+  };
+}

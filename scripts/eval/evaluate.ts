@@ -1,0 +1,91 @@
+// Works out which attempts are still to be made, and makes them.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { MECHANISMS } from "../../src/config/mechanisms.ts";
+import { usageError } from "../../src/protocol/errors.ts";
+import { installPeers } from "../bench/peers.ts";
+import { buildBinary } from "../build/binary.ts";
+import { inScratchFolder } from "../build/scratch.ts";
+import { installedModels } from "../model/mod.ts";
+import { type Agent, kolk, pi } from "./agents.ts";
+import { attemptTask, warmUp } from "./attempt.ts";
+import { openEndpoint, requireServer } from "./endpoint.ts";
+import { DEFAULTS, type Options, ROOT } from "./options.ts";
+import { formatAttempt } from "./report.ts";
+import { type Conditions, prepareFolder, readResults, requireSameConditions, saveResult } from "./results.ts";
+import { selectTasks, type Task } from "./tasks.ts";
+import { Workspace } from "./workspace.ts";
+
+export async function evaluate(options: Options): Promise<void> {
+  const selected = selectTasks(options.set, options.task);
+  const done = readResults(options.out);
+  const conditions = conditionsOf(options, done[0]);
+  if (options.binary && !statSync(options.binary, { throwIfNoEntry: false })?.isFile()) {
+    throw usageError(`--binary names ${options.binary}, which is no file.`);
+  }
+  prepareFolder(options.out);
+
+  await inScratchFolder("eval-", async (scratch) => {
+    const workspace = await Workspace.in(scratch);
+    const tasks = await runnable(selected, workspace);
+    const queues = (await agentsOf(options, scratch)).map((agent) =>
+      Array.from({ length: options.runs }, (_, index) => tasks.map((task) => ({ agent, task, run: index + 1 }))).flat()
+        .filter(({ task, run }) =>
+          !done.some((old) => old.agent === agent.name && old.task === task.id && old.run === run)
+        )
+    ).filter((queue) => queue.length);
+    if (!queues.length) return;
+
+    await using endpoint = await openEndpoint(options, conditions);
+    await requireServer(endpoint);
+    if (endpoint.ollamaHost && options.agent.includes("pi")) {
+      console.error(`pi cannot set Ollama's window: start Ollama with OLLAMA_CONTEXT_LENGTH=${conditions.window}.`);
+    }
+    const setting = { workspace, endpoint, conditions };
+    // One agent after another, so that each keeps its preamble in the server's cache.
+    for (const queue of queues) {
+      const { agent } = queue[0]!;
+      console.error(`Warming up ${agent.name}. Attempts to make: ${queue.length}. Transcripts go to ${options.out}.`);
+      await warmUp(agent, setting);
+      for (const next of queue) {
+        const { result, transcript } = await attemptTask(next, setting);
+        saveResult(options.out, result, transcript);
+        console.log(formatAttempt(result));
+      }
+    }
+  });
+}
+
+/** What the command line leaves out is taken from the folder's earlier results. */
+function conditionsOf(options: Options, earlier: Conditions | undefined): Conditions {
+  const model = options.model ?? earlier?.model ?? (options.local ? installedModels()[0] : undefined);
+  if (!model) throw usageError("Name a model with --model, or run `deno task model` and pass --local.");
+  const { window, timeLimit } = earlier ?? DEFAULTS;
+  const conditions = { model, window: options.window ?? window, timeLimit: options.timeLimit ?? timeLimit };
+  if (earlier) requireSameConditions(options.out, earlier, conditions);
+  return conditions;
+}
+
+async function runnable(tasks: Task[], workspace: Workspace): Promise<Task[]> {
+  const kept = [];
+  for (const task of tasks) {
+    const missing = await workspace.missing(task);
+    if (missing.length) console.error(`Skipping ${task.id}: ${missing.join(" and ")} must be installed.`);
+    else kept.push(task);
+  }
+  return kept;
+}
+
+async function agentsOf({ agent: names, binary, without }: Options, scratch: string): Promise<Agent[]> {
+  // A copy, so that a build during the run does not change what is measured.
+  const copy = join(scratch, "kolk");
+  if (names.some((name) => name !== "pi")) await Deno.copyFile(binary ?? await buildBinary(ROOT), copy);
+  const agents = new Map<string, Agent>();
+  for (const name of names) {
+    const agent = name === "pi"
+      ? pi(await installPeers(join(ROOT, ".local", "peers")))
+      : kolk(copy, name === "bare" ? MECHANISMS : without);
+    agents.set(agent.name, agent);
+  }
+  return [...agents.values()];
+}
