@@ -1,7 +1,7 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Sleep } from "../platform/time.ts";
 import type { Effort } from "../protocol/choices.ts";
-import type { Preamble } from "../protocol/messages.ts";
+import { allowsCalls, type Preamble } from "../protocol/messages.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Model, OnDelta, Reply } from "../providers/model.ts";
 import { retryNotice, withRetries } from "../providers/retry.ts";
@@ -23,7 +23,14 @@ export interface Asking {
 }
 
 /** A reply whose calls include those that it wrote as text. */
-export type Heard = Reply & { unclear: boolean };
+export type Heard = Reply & {
+  /** It holds a call that may be only an example. */
+  unclear: boolean;
+  /** Of a guided model: why its words came to no call. */
+  objection?: string;
+  /** Of a guided model: its calls are whole, but what came after them was cut off. */
+  unfinished?: boolean;
+};
 
 /** Thrown into a reply's stream to end it. */
 export class Runaway extends KolkError {
@@ -52,7 +59,7 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   const { emit, signal, history } = turn;
   const { model, preamble, schema, mechanisms, effort = turn.effort } = asking;
   const started = performance.now();
-  const held = preamble.tools.length && mechanisms.has("calls") ? new HoldBack() : undefined;
+  const held = allowsCalls(preamble) && mechanisms.has("calls") ? new HoldBack() : undefined;
   const shown = { text: "", reasoning: "" };
   const show: OnDelta = (kind, text) => {
     shown[kind] += text;

@@ -21,11 +21,10 @@ export class CallRunner {
   /** Calls that were refused only because nobody could be asked. */
   readonly unapproved = new Set<string>();
 
-  constructor(private readonly turn: Turn, private readonly pipeline: Pipeline, private readonly round: () => number) {}
+  /** The requests to the model so far, by which the log tells the rounds apart. */
+  iteration = 0;
 
-  get iteration(): number {
-    return this.round();
-  }
+  constructor(private readonly turn: Turn, private readonly pipeline: Pipeline) {}
 
   /** Relative to the project. */
   get changed(): string[] {

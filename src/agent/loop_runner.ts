@@ -5,12 +5,19 @@ import type { Preamble } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
+import type { ProjectFiles } from "../tools/files/project_files.ts";
+import { CallRunner } from "./call_runner.ts";
+import type { CheckSetup } from "./check/turn_check.ts";
+import { Verifier } from "./check/verifier.ts";
+import { Rounds } from "./rounds.ts";
 import { Loop, type LoopEnd, type LoopParts } from "./loop.ts";
 import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
 
-export interface LoopRunnerParts extends Pick<LoopParts, "pipeline" | "mechanisms" | "session" | "check"> {
+export interface LoopRunnerParts extends Pick<LoopParts, "pipeline" | "mechanisms" | "session"> {
   model(signal: AbortSignal): Promise<Model>;
   preamble(mode: Mode): Preamble;
+  check: CheckSetup;
+  files(): Promise<ProjectFiles>;
   /** Overrides the effort's round limit. */
   maxRounds: number | undefined;
 }
@@ -26,32 +33,37 @@ export class LoopRunner implements TurnRunner {
     const { history, signal, log } = turn;
     const start = history.head;
     history.appendPrompt(turn.id, turn.prompt);
-    const asked = history.head;
+    const calls = new CallRunner(turn, this.parts.pipeline);
     let model: Model | undefined;
     let loop: Loop | undefined;
     let end: LoopEnd | undefined;
     try {
       model = await this.parts.model(signal);
-      loop = this.#loopFor(turn, model);
+      loop = await this.#loopFor(turn, model, calls);
       return end = await loop.run();
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       // A prompt that can never fit would fail every later turn too.
-      if (error.fault === "overflow" && history.head === asked) history.moveTo(start);
+      if (error.fault === "overflow" && !loop?.heard) history.moveTo(start);
       if (!model || (error.fault !== "rate_limit" && error.fault !== "quota")) throw error;
       return end = limitReached(turn, model, error);
     } finally {
       log("loop_end", {
-        iterations: loop?.iterations ?? 0,
+        iterations: calls.iteration,
         reason: end?.why ?? (signal.aborted ? "aborted" : "error"),
       });
     }
   }
 
-  #loopFor(turn: Turn, model: Model): Loop {
+  async #loopFor(turn: Turn, model: Model, calls: CallRunner): Promise<Loop> {
+    const { pipeline, maxRounds, check, files } = this.parts;
     const preamble = this.parts.preamble(turn.mode);
-    const roundLimit = this.parts.maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds;
-    return new Loop(turn, { ...this.parts, model, preamble, roundLimit, sleep });
+    const rounds = new Rounds(turn, calls, maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds);
+    const shared = { pipeline, calls, rounds, verifier: new Verifier(turn, calls, check) };
+    const guide = preamble.plain
+      ? new (await import("./guidance/guide.ts")).Guide(turn, { ...shared, files: await files(), window: model.window })
+      : undefined;
+    return new Loop(turn, { ...this.parts, ...shared, model, preamble, guide, sleep });
   }
 }
 

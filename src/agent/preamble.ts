@@ -15,7 +15,27 @@ Do the task yourself by calling tools; never just describe a step.
 - If a call fails, read why and try something different.
 - When the task is done, or needs no tool, answer briefly. Report only what you really did.`;
 
-export function preambleFor(mode: Mode, toolbox: Toolbox): Preamble {
+const PLAIN = `You are kolk, a coding agent. You work on the user's files by writing these, and nothing else.
+
+To change or create a file, write its path, then the new or changed functions in a code block:
+path/to/file.py
+\`\`\`
+the code
+\`\`\`
+To see a file, write: READ path
+To find text, write: SEARCH text
+To rename a name in all files, write: RENAME old new
+To run a command, write: RUN command
+
+Do not explain. Answer a question in one or two sentences.`;
+
+/** A guided model has a preamble of its own in the modes that have tools. */
+export function preambleKind(mode: Mode, guided: boolean): Mode | "guided" {
+  return guided && mode !== "chat" ? "guided" : mode;
+}
+
+export function preambleFor(mode: Mode | "guided", toolbox: Toolbox): Preamble {
+  if (mode === "guided") return { system: PLAIN, tools: [], plain: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
   const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
   return { system: `${CODE}\nMore tools, called through use: ${rare}.`, tools: toolbox.offeredSpecs() };

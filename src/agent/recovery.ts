@@ -1,7 +1,9 @@
 import type { Settings } from "../config/schema.ts";
 import { KolkError } from "../protocol/errors.ts";
-import type { ToolSpec } from "../protocol/messages.ts";
+import { allowsCalls, type ToolSpec } from "../protocol/messages.ts";
 import { type Asking, askModel, type Heard, Runaway } from "./ask_model.ts";
+import type { CallRunner } from "./call_runner.ts";
+import type { Guide } from "./guidance/guide.ts";
 import { WindowKeeper } from "./context/window_keeper.ts";
 import type { Turn } from "./runner.ts";
 import { REMEDIES, repeatedPassage, speaksOfAction, type Stall } from "./stalls.ts";
@@ -12,13 +14,12 @@ const ACTING = ["write", "edit", "bash", "use"];
 
 interface RecoveryParts extends Omit<Asking, "iteration"> {
   session: Settings["session"];
-  hasChangedFiles(): boolean;
+  calls: CallRunner;
+  guide: Guide | undefined;
 }
 
 /** Gets a turn its next useful reply: one that stalls is dropped, and the model is told what to do instead. */
 export class Recovery {
-  /** The requests made so far. */
-  iterations = 0;
   readonly #window: WindowKeeper | undefined;
 
   constructor(private readonly turn: Turn, private readonly asking: RecoveryParts) {
@@ -30,27 +31,32 @@ export class Recovery {
   async nextReply(misshapen?: ToolSpec): Promise<Heard> {
     const { id, history, emit, log } = this.turn;
     let extra: Pick<Asking, "effort" | "schema"> = misshapen ? { schema: callSchema(misshapen) } : {};
-    if (misshapen) log("retry", { iteration: this.iterations, kind: "tool-correction" });
+    if (misshapen) log("retry", { iteration: this.asking.calls.iteration, kind: "tool-correction" });
     for (let nudges = 0;; nudges++) {
       const { reply, stall } = await this.#ask(extra);
       if (reply && !stall) return reply;
       const { symptom, nudge, logged } = REMEDIES[stall ?? "empty"];
       if (nudges === NUDGES_IN_A_ROW || this.turn.overBudget()) return this.#giveUp(symptom, reply);
-      log("retry", { iteration: this.iterations, kind: logged });
+      log("retry", { iteration: this.asking.calls.iteration, kind: logged });
       emit("message.discarded", { reason: `the model ${symptom}` });
       // The model must see what the nudge refers to. A runaway reply would only lead it on.
       if (reply?.text.trim() && stall !== "repetition") {
         history.append(id, { role: "assistant", text: reply.text, calls: [], model: this.asking.model.name });
       }
-      history.appendPrompt(id, nudge);
+      history.appendPrompt(
+        id,
+        reply?.objection ?? (stall === "announced" && this.asking.guide ? REMEDIES.unusable.nudge : nudge),
+      );
       extra = stall === "thinking" ? { effort: "low" } : {};
     }
   }
 
   async #ask(extra: Partial<Asking>): Promise<{ reply?: Heard; stall?: Stall }> {
     try {
-      const ask = (): Promise<Heard> => askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.iterations });
-      const reply = await (this.#window?.fitted(ask) ?? ask());
+      const ask = (): Promise<Heard> =>
+        askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.asking.calls.iteration });
+      const heard = await (this.#window?.fitted(ask) ?? ask());
+      const reply = await this.asking.guide?.hear(heard) ?? heard;
       return { reply, stall: this.asking.mechanisms.has("recovery") ? this.#stallOf(reply) : undefined };
     } catch (error) {
       if (error instanceof Runaway) return { stall: error.stall };
@@ -58,15 +64,15 @@ export class Recovery {
     }
   }
 
-  #stallOf({ text, reasoning, calls, cutOff, unclear }: Heard): Stall | undefined {
-    const hasTools = this.asking.preamble.tools.length > 0;
+  #stallOf({ text, reasoning, calls, cutOff, unclear, objection }: Heard): Stall | undefined {
+    const hasTools = allowsCalls(this.asking.preamble);
     if (calls.length && hasTools) return undefined;
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
     if (cutOff && repeatedPassage(text)) return "repetition";
     if (cutOff || !hasTools) return undefined;
-    const hasActed = this.turn.history.messages.some((message) =>
-      message.role === "tool" && ACTING.includes(message.name)
-    );
+    if (objection) return "unusable";
+    const hasActed = this.asking.calls.changed.length > 0 ||
+      this.turn.history.messages.some((message) => message.role === "tool" && ACTING.includes(message.name));
     return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
   }
 
@@ -75,7 +81,7 @@ export class Recovery {
     const { emit } = this.turn;
     const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
     emit("warning", { message: `${problem} Check for yourself what was done.` });
-    if (reply && !reply.cutOff && (reply.text.trim() || this.asking.hasChangedFiles())) return reply;
+    if (reply && !reply.cutOff && (reply.text.trim() || this.asking.calls.changed.length)) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });
     throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
   }

@@ -2,7 +2,7 @@ import type { Effort } from "../protocol/choices.ts";
 import type { LogFields } from "../store/turn_log.ts";
 
 /** The ways in which a reply can bring a turn no further. */
-export type Stall = "empty" | "announced" | "unclear" | "repetition" | "thinking";
+export type Stall = "empty" | "announced" | "unclear" | "unusable" | "repetition" | "thinking";
 
 interface Remedy {
   /** Fits after "the model". */
@@ -27,6 +27,11 @@ export const REMEDIES: Record<Stall, Remedy> = {
     symptom: "wrote a call that may be only an example",
     nudge:
       "That call was not run, since it may be only an example. If you meant it, send it alone. If not, give your final answer.",
+    logged: "tool-correction",
+  },
+  unusable: {
+    symptom: "wrote no change that could be made",
+    nudge: "Nothing has changed yet. Write the file's path, then its new code in a code block.",
     logged: "tool-correction",
   },
   repetition: {

@@ -65,8 +65,7 @@ export class TextProgress {
         terminal.note(`→ ${this.#checking ? data.summary.replace(/^bash/, "check:") : data.summary}`, "dim");
         return;
       case "check.started":
-      case "check.finished":
-        this.#checking = type === "check.started";
+        this.#checking = true;
         return;
       case "tool.started":
         return this.#busy("running");
@@ -74,6 +73,7 @@ export class TextProgress {
         if (/^\[listening on port/.test(data.text)) terminal.note(`  ${data.text.trim()}`, "dim");
         return;
       case "tool.finished":
+        this.#checking = false;
         showResult(terminal, data);
         return this.#busy(WAITING);
       case "permission.requested":
@@ -100,7 +100,6 @@ export class TextProgress {
     if (!terminal.answersOnScreen && result) terminal.answer(result.endsWith("\n") ? result : `${result}\n`);
     if (files_changed.length) terminal.note(`Changed: ${oneLine(files_changed.join(", "), 400)}`, "green");
     if (check) terminal.note(describeCheck(check), CHECK_STYLES[check.state]);
-    this.#checking = false;
     if (!terminal.notesOnScreen || !this.#model) return;
     const cost = usage.cost_usd ? ` · $${usage.cost_usd.toFixed(4)}` : "";
     terminal.note(

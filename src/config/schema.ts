@@ -15,6 +15,7 @@ const table = z.record(z.string(), z.unknown());
 const modelOptions = section({
   num_ctx: z.int().check(z.gte(512)),
   temperature: amount,
+  guided: flag,
   thinking: z.union([flag, z.enum(["low", "medium", "high", "max"])], "expected true, false, low, medium, high or max"),
 });
 

@@ -58,4 +58,10 @@ export interface ToolSpec {
 export interface Preamble {
   system: string;
   tools: ToolSpec[];
+  /** The model is offered no tools, and asks for its steps in the plain words that `system` describes. */
+  plain?: boolean;
+}
+
+export function allowsCalls({ tools, plain = false }: Preamble): boolean {
+  return tools.length > 0 || plain;
 }

@@ -1,7 +1,9 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
+import type { ModelOptions } from "../config/schema.ts";
 import type { Profile } from "../store/model_profiles.ts";
 import { AccommodatingModel } from "./accommodating_model.ts";
 import type { Model } from "./model.ts";
+import { speakingPlainly } from "./plain_model.ts";
 
 /** A model as its server offers it, before kolk makes up for anything. */
 export interface Connection {
@@ -14,11 +16,29 @@ export interface Connection {
   parameters: number | undefined;
 }
 
+/** Below this many parameters, a model writes better code than calls. */
+const NEEDS_GUIDANCE_BELOW = 4e9;
+
 /** The model that turns talk to. */
-export function equip(connection: Connection, profile: Profile | undefined, mechanisms: Mechanisms): Model {
-  const { bare, takesTools, parameters } = connection;
+export function equip(
+  connection: Connection,
+  profile: Profile | undefined,
+  options: ModelOptions,
+  mechanisms: Mechanisms,
+): Model {
+  const { bare, takesTools } = connection;
   const model = mechanisms.has("prompt-tools")
     ? new AccommodatingModel(bare, takesTools && !profile?.toolsInPrompt)
     : bare;
-  return Object.assign(model, { parameters, guided: profile?.guided });
+  const guided = mechanisms.has("guidance") && (options.guided ?? (profile?.guided || isSmall(connection)));
+  return guided ? Object.assign(speakingPlainly(model), { guided }) : model;
+}
+
+/** Where the server does not count a model's parameters, its name often does, as in `qwen2.5-coder-1.5b`. */
+export function isSmall({ parameters, id }: Pick<Connection, "parameters" | "id">): boolean {
+  const sizes = [...id.matchAll(/(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])/gi)];
+  const [, digits, unit = ""] = sizes.find(([, , unit]) => unit?.toLowerCase() === "b") ?? sizes[0] ?? [];
+  // A name such as `-1m` gives a window, not a size.
+  const named = /b/i.test(unit) ? Number(digits) * 1e9 : Number(digits) >= 100 ? Number(digits) * 1e6 : Infinity;
+  return (parameters ?? named) < NEEDS_GUIDANCE_BELOW;
 }

@@ -39,9 +39,7 @@ export interface Model {
   readonly name: string;
   /** The tokens that prompt and reply may have together. */
   readonly window: number;
-  /** How many parameters it has, where the server tells. */
-  readonly parameters?: number;
-  /** `/localia check` found that it needs to be led step by step. */
+  /** It is offered no tools: kolk does the looking, and reads its changes from plain code blocks. */
   readonly guided?: boolean;
   /** Lowers `window` to what the server has said that it really is. */
   narrow?(window: number): void;

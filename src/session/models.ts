@@ -24,9 +24,14 @@ export class SessionModels {
 
   constructor(private readonly parts: ModelsParts) {}
 
+  /** Whether the model that was last connected to is guided. */
+  get guided(): boolean {
+    return this.#connected?.equipped?.model.guided ?? false;
+  }
+
   async model(signal: AbortSignal): Promise<Model> {
     const { state, store, mechanisms } = this.parts;
-    const { name, needsTools } = this.#wish();
+    const { name, needsTools, optionsFor } = this.#wish();
     const wish = JSON.stringify([name, needsTools]);
     if (this.#connected?.wish !== wish) {
       const connection = await this.connection(undefined, signal);
@@ -39,7 +44,7 @@ export class SessionModels {
     const saved = mechanisms.has("profile") ? store.profiles.get(server, id) : undefined;
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
     if (connected.equipped?.profile !== profile) {
-      connected.equipped = { profile, model: equip(connected.connection, saved, mechanisms) };
+      connected.equipped = { profile, model: equip(connected.connection, saved, optionsFor(id), mechanisms) };
     }
     return connected.equipped.model;
   }

@@ -1,6 +1,6 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
-import { preambleFor } from "../agent/preamble.ts";
+import { preambleFor, preambleKind } from "../agent/preamble.ts";
 import type { TurnRunner } from "../agent/runner.ts";
 import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
 import type { Mode } from "../protocol/choices.ts";
@@ -73,15 +73,17 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
   const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root }, aids);
   const models = new SessionModels({ state, settings, env, store, mechanisms, warn });
   const preamble = (mode: Mode): Preamble => {
-    const fresh = (): Preamble => preambleFor(mode, toolbox);
-    return state.stored ? store.sessions.preamble(state.id, mode, fresh) : fresh();
+    const kind = preambleKind(mode, models.guided);
+    const fresh = (): Preamble => preambleFor(kind, toolbox);
+    return state.stored ? store.sessions.preamble(state.id, kind, fresh) : fresh();
   };
+  const locator = locatorFor(workspace, policy, database);
   const runner = new LoopRunner({
     model: (signal) => models.model(signal),
     preamble,
     pipeline: new Pipeline({
       toolbox,
-      locator: locatorFor(workspace, policy, database),
+      locator,
       policy,
       scrub,
       strict: !mechanisms.has("calls"),
@@ -89,6 +91,7 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     mechanisms,
     session: settings.session,
     check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
+    files: async () => new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub),
     maxRounds: settings.agent?.maxToolIterations,
   });
   return {

@@ -121,7 +121,7 @@ export class SessionTable {
   }
 
   /** The session's preamble for this mode. The first one made is kept, whatever a later kolk would write. */
-  preamble(id: string, mode: Mode, make: () => Preamble): Preamble {
+  preamble(id: string, mode: Mode | "guided", make: () => Preamble): Preamble {
     const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
     if (row) return JSON.parse(row.body) as Preamble;
     const made = make();

@@ -1,3 +1,5 @@
+import { join, relative } from "node:path";
+import { mayExist } from "../../platform/files.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { CheckReceipt } from "../../protocol/events.ts";
 import type { Person } from "../../protocol/person.ts";
@@ -47,6 +49,27 @@ export class TurnCheck {
     );
     this.turn.emit("check.finished", checked.receipt);
     return checked;
+  }
+
+  /** What fails before the turn's first change. `near` are paths from the working directory. */
+  async failureAtStart(near: readonly string[]): Promise<string | undefined> {
+    const { configured, workspace } = this.setup;
+    const { root, cwd } = workspace;
+    const paths = near.filter((path) => mayExist(join(cwd, path)));
+    const places = (paths.length ? paths : ["any"]).map((path) => relative(root, join(cwd, path)));
+    const check = configured === false ? undefined : await findCheck(configured, workspace, places);
+    if (!check) return undefined;
+    const command = commandLine(check, root, cwd);
+    const result = await this.#run(check, command, commandLine(check, root, root));
+    return typeof result !== "string" && result.exitCode ? this.#describe(command, result.text) : undefined;
+  }
+
+  #describe(command: string, output: string): string {
+    const local = output.replaceAll(`file://${this.setup.workspace.cwd}/`, "").replaceAll(
+      `${this.setup.workspace.cwd}/`,
+      "",
+    );
+    return `\`${command}\` fails:\n${failingPart(local, COMPLAINT_BYTES)}`;
   }
 
   async #verifyBy(check: ProjectCheck): Promise<Checked> {
@@ -132,8 +155,7 @@ export class TurnCheck {
     const leave = old.length ? `\nThese failed before, so leave them: ${oneLine(old.join("; "), 300)}` : "";
     return {
       receipt: { state: "red", command },
-      complaint: `\`${command}\` fails:\n${failingPart(output, COMPLAINT_BYTES)}${leave}\n` +
-        "Mend the cause. Do not weaken the tests.",
+      complaint: `${this.#describe(command, output)}${leave}\nMend the cause. Do not weaken the tests.`,
     };
   }
 }

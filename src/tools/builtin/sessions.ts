@@ -38,7 +38,7 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
         });
       }
       case "read":
-        return store.messages.branch(find(needed(id, "id")).head).nodes.flatMap(({ message }) => transcribe(message));
+        return store.messages.lineage(find(needed(id, "id")).head).flatMap(({ message }) => transcribe(message));
       case "rename":
         store.sessions.rename(find(id ?? own.id).id, needed(title, "title"));
         return ["Renamed."];

@@ -18,6 +18,7 @@ const ALIASES: Record<string, string> = {
   pattern: "query regex globpattern",
   url: "uri",
   options: "choices",
+  items: "todos tasks plan steps list",
   args: "arguments parameters",
 };
 

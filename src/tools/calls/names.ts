@@ -11,6 +11,7 @@ const ALIASES: Record<string, string> = {
   glob: "findfiles filesearch globfiles",
   grep: "rg ripgrep search grepsearch searchfiles searchfilecontent",
   fetch: "webfetch fetchurl",
+  todo: "todowrite writetodos updateplan",
   ask: "askuser askfollowupquestion",
 };
 

@@ -41,7 +41,7 @@ export function refusePlaceholder(old: string, replacement: string): void {
   );
 }
 
-function isPlaceholder(whole: string): boolean {
+export function isPlaceholder(whole: string): boolean {
   const line = INLINE_COMMENT.exec(whole)?.[1] ?? whole;
   // A bare `...` is code in Python, and ends a document in YAML.
   if (line.length > 120 || !COMMENT.test(line) || line === "...") return false;

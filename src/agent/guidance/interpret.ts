@@ -1,0 +1,132 @@
+import type { RawCall } from "../../providers/model.ts";
+import type { ProjectFile } from "../../tools/files/project_files.ts";
+import { editBetween, mergeBlock } from "../../tools/merge/mod.ts";
+import { fileFor } from "./placement.ts";
+import { allowsRemoving, isTestFile, looksLikePath, mentions, pathsIn, type Request, wholeWord } from "./request.ts";
+import type { Block, Step } from "./steps.ts";
+
+export interface Scene {
+  request: Request;
+  project: { files: readonly ProjectFile[]; complete: boolean };
+  /** The paths that the model has been shown. */
+  seen: ReadonlySet<string>;
+  /** The paths that this turn has created. */
+  created: ReadonlySet<string>;
+  spell(path: string): string;
+  exists(path: string): boolean;
+  /** Undefined for a file that may not or cannot be read. */
+  text(path: string): string | undefined;
+}
+
+export interface Interpretation {
+  calls: RawCall[];
+  /** What to tell the model about steps that came to nothing. */
+  objections: string[];
+}
+
+const MOST_RENAMED = 30;
+
+/** Turns the steps of a reply into ordinary calls. All changes to one file become one call. */
+export function interpret(steps: readonly Step[], scene: Scene): Interpretation {
+  const draft = new Draft(scene);
+  for (const step of steps) {
+    if (step.kind === "block") draft.place(step);
+    else if (step.kind === "rename") draft.rename(step.rest);
+    else if (step.kind === "run") draft.others.push({ name: "bash", args: { command: step.rest } });
+    else if (step.kind === "search") draft.search(step.rest);
+    else draft.read(pathsIn(step.rest)[0] ?? step.rest);
+  }
+  return { calls: [...draft.changes(), ...draft.others], objections: draft.objections };
+}
+
+class Draft {
+  readonly others: RawCall[] = [];
+  readonly objections: string[] = [];
+  readonly #texts = new Map<string, string>();
+
+  constructor(private readonly scene: Scene) {}
+
+  read(path: string): void {
+    this.others.push({ name: "read", args: { path } });
+  }
+
+  search(text: string): void {
+    const sought = /^(["'])(.+?)\1/.exec(text)?.[2] ?? text.replace(/ in \S+$/, "");
+    this.others.push({ name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } });
+  }
+
+  place(block: Block): void {
+    const { request, project, seen, created, spell, exists } = this.scene;
+    // Code in an answer is a quotation.
+    if (request.wants === "answer") return;
+    const written = fileFor(block, {
+      request,
+      seen: [...seen].map((path) => ({ path, text: this.#text(path) ?? "" })),
+      paths: project.files.map(({ path }) => path),
+      taken: new Set(this.#texts.keys()),
+    });
+    if (!written) return;
+    const path = spell(written);
+    if (!exists(path) && !this.#texts.has(path)) return void this.#texts.set(path, `${block.code}\n`);
+    const text = this.#text(path);
+    // What it wrote without a look at the file is a guess.
+    if (text === undefined || !(seen.has(path) || this.#texts.has(path))) return this.read(path);
+    const own = created.has(path) && block.code.length * 2 > text.length;
+    const merged = own
+      ? `${block.code}\n`
+      : mergeBlock(path, text, block.code, (name) => allowsRemoving(request, name));
+    if (merged === undefined) {
+      this.objections.push(
+        `I cannot tell where that code goes in ${path}. Write the whole function, or the whole file.`,
+      );
+    } else if (merged !== text && isTestFile(path) && !this.#mayChangeTest(path)) {
+      this.objections.push(`Leave ${path} as it is. Change the code that it tests.`);
+    } else this.#texts.set(path, merged);
+  }
+
+  rename(rest: string): void {
+    const { request, project } = this.scene;
+    const words = rest.split(/[\s,]+/).map((word) => word.replace(/^[`'"]+|[`'"().]+$/g, ""));
+    const names = words.filter((word) =>
+      /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(word) && !/^(?:to|in|as|all|files?)$/.test(word)
+    );
+    const [old = "", name = ""] = names.filter((word) => mentions(request, word)).slice(0, 2);
+    const holders = old
+      ? project.files.filter(({ path, text }) => wholeWord(old).test(this.#texts.get(path) ?? text))
+      : [];
+    if (request.wants === "answer") return;
+    if (!name || !allowsRemoving(request, old)) {
+      const moves = words.filter(looksLikePath).length > 1;
+      this.objections.push(moves ? "To rename a file, write: RUN mv old new" : "Write: RENAME old_name new_name");
+    } else if (!project.complete || holders.length > MOST_RENAMED) {
+      this.objections.push(`${old} is in too many files for RENAME. Tell the user so.`);
+    } else {
+      for (const { path, text } of holders) {
+        this.#texts.set(path, (this.#texts.get(path) ?? text).replace(wholeWord(old, "gu"), () => name));
+      }
+    }
+  }
+
+  changes(): RawCall[] {
+    return [...this.#texts].flatMap(([path, content]): RawCall[] => {
+      const before = this.scene.text(path);
+      if (before === content) return [];
+      return [
+        before?.trim()
+          ? { name: "edit", args: { path, ...editBetween(before, content) } }
+          : { name: "write", args: { path, content } },
+      ];
+    });
+  }
+
+  #text(path: string): string | undefined {
+    return this.#texts.get(path) ?? this.scene.text(path);
+  }
+
+  /** The shortest way to green is to change the test, and a small model takes it. */
+  #mayChangeTest(path: string): boolean {
+    const { request, created } = this.scene;
+    return request.coversTests || created.has(path) ||
+      (!request.citesFailure && pathsIn(request.text).some((named) => path.endsWith(named)));
+  }
+}

@@ -1,0 +1,87 @@
+import { looksLikePath, pathsIn } from "./request.ts";
+
+/** A block of code, and what the words around it say of its file. */
+export interface Block {
+  kind: "block";
+  code: string;
+  language: string;
+  /** The path that stands as its title. */
+  title?: string;
+  /** The paths in the words before it, the nearest first. */
+  mentioned: string[];
+}
+
+export type Step = Block | { kind: "read" | "search" | "rename" | "run"; rest: string };
+
+const FENCE = /^(\s*)(`{3,}|~{3,})\s*([^`]*)$/;
+const VERB = /^(?:[-*]|\d+\.)?\s*[`*]*(READ|SEARCH|RENAME|RUN)\b[`*:]*\s+(.+)$/;
+const COMMENT_MARKS = /^(?:\/\/|#|--|\/\*|<!--)\s*|\s*(?:\*\/|-->)$/g;
+
+/** Reads a reply in the plain form that a guided model is asked for. A block that was cut off is left out. */
+export function readSteps(text: string, cutOff: boolean): Step[] {
+  const steps: Step[] = [];
+  const lines = text.replaceAll("\r\n", "\n").split("\n");
+  let prose: string[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] ?? "";
+    const [, indent = "", fence, info = ""] = FENCE.exec(line) ?? [];
+    if (!fence) {
+      const step = cutOff && at === lines.length - 1 ? undefined : verbIn(line);
+      if (step) steps.push(step);
+      else if (line.trim()) prose.push(line);
+      continue;
+    }
+    const end = closingLine(lines, at, fence);
+    if (end === lines.length && cutOff) break;
+    const body = lines.slice(at + 1, end).map((inner) => inner.startsWith(indent) ? inner.slice(indent.length) : inner);
+    const filled = body.filter((inner) => inner.trim());
+    at = end;
+    if (filled.every(verbIn)) steps.push(...filled.flatMap((inner) => verbIn(inner) ?? []));
+    else if (filled.length === 1 && titleIn(filled[0])) prose.push(...filled);
+    else {
+      steps.push(blockOf(body, info, prose));
+      prose = [];
+    }
+  }
+  return steps;
+}
+
+function verbIn(line: string): Step | undefined {
+  const [, verb, rest = ""] = VERB.exec(line.trim()) ?? [];
+  const kind = (["read", "search", "rename", "run"] as const).find((known) => known === verb?.toLowerCase());
+  const wrapped = /^`[^`]+`$/.test(rest) || (line.trim().startsWith("`") && rest.endsWith("`"));
+  return kind && { kind, rest: wrapped ? rest.replace(/^`|`$/g, "") : rest };
+}
+
+/** A fence that names a language opens a block inside this one, as in a Markdown file. */
+function closingLine(lines: string[], start: number, fence: string): number {
+  let depth = 1;
+  for (let at = start + 1; at < lines.length; at++) {
+    const [, , marks = "", info] = FENCE.exec(lines[at] ?? "") ?? [];
+    if (marks.startsWith(fence) && (depth += info?.trim() ? 1 : -1) === 0) return at;
+  }
+  return lines.length;
+}
+
+function blockOf(body: string[], info: string, prose: string[]): Block {
+  const [first = "", ...rest] = body;
+  const inFirstLine = first.startsWith("#!") ? undefined : titleIn(first.trim().replace(COMMENT_MARKS, ""));
+  const isCode = first.trim() === inFirstLine && prose.some(titleIn);
+  return {
+    kind: "block",
+    code: (inFirstLine && !isCode ? rest : body).join("\n").replace(/^\s*\n/, "").trimEnd(),
+    language: /^\w*(?![\w./])/.exec(info)?.[0].toLowerCase() ?? "",
+    title: pathsIn(info)[0] ?? (isCode ? undefined : inFirstLine) ?? titleIn(prose.at(-1)),
+    mentioned: prose.toReversed().flatMap(pathsIn),
+  };
+}
+
+/** The path on a line that holds little else. */
+function titleIn(line = ""): string | undefined {
+  const bare = line.replace(/[`*"']|^\s*(?:#+|\d+\.|-)\s/g, "").replace(
+    /^\s*(?:file(?:name)?|path|in|updated?|new file|create):? /i,
+    "",
+  );
+  const path = bare.trim().replace(/:$/, "").replace(/^(?:\.\/|path\/to\/)/, "");
+  return looksLikePath(path) ? path : undefined;
+}

@@ -1,0 +1,67 @@
+import type { Environment } from "../../platform/environment.ts";
+import { mayExist } from "../../platform/files.ts";
+import { isWithin } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import type { Locator } from "../tool.ts";
+import { binaryKind } from "./inspect.ts";
+import { walkFiles } from "./walk.ts";
+
+export interface ProjectFile {
+  /** As the model writes it. */
+  path: string;
+  /** With LF endings and no BOM. Empty for a file that was not opened. */
+  text: string;
+}
+
+const LARGEST_FILE = 300_000;
+const MOST_FILES = 20_000;
+const MOST_BYTES = 12_000_000;
+const MACHINE_MADE = /(?:\.lock|-lock\.\w+|\.min\.\w+|\.map|\.sum|\.svg|\.log)$/i;
+
+/** The project's text as kolk itself looks at it. It shows nothing that `read` would refuse or ask for. */
+export class ProjectFiles {
+  readonly #hides: (path: string) => boolean;
+
+  constructor(private readonly locator: Locator, private readonly env: Environment, private readonly scrub: Scrub) {
+    this.#hides = locator.hiddenFrom("read");
+  }
+
+  /** The files below the working directory. `complete` is false where a limit left some out. */
+  async all(signal: AbortSignal): Promise<{ files: ProjectFile[]; complete: boolean }> {
+    const { locator, env } = this;
+    const files: ProjectFile[] = [];
+    let bytes = 0;
+    for await (const batch of walkFiles(locator.workspace.cwd, { locator, hides: this.#hides, env, signal })) {
+      for (const real of batch) {
+        const text = bytes < MOST_BYTES && !MACHINE_MADE.test(real) && this.#load(real) || "";
+        bytes += text.length;
+        files.push({ path: locator.show(real), text });
+      }
+      if (files.length > MOST_FILES) break;
+    }
+    return { files, complete: bytes < MOST_BYTES && files.length <= MOST_FILES };
+  }
+
+  exists(path: string): boolean {
+    return mayExist(this.locator.resolve(path));
+  }
+
+  /** The one way in which a path is written. */
+  spell(path: string): string {
+    return this.locator.show(this.locator.resolve(path));
+  }
+
+  text(path: string): string | undefined {
+    const real = this.locator.resolve(path);
+    return isWithin(this.locator.workspace.root, real) && !this.#hides(real) ? this.#load(real) : undefined;
+  }
+
+  #load(real: string): string | undefined {
+    const info = probe(() => Deno.lstatSync(real));
+    const bytes = info?.isFile && info.size <= LARGEST_FILE ? probe(() => Deno.readFileSync(real)) : undefined;
+    return bytes && !binaryKind(bytes)
+      ? this.scrub(new TextDecoder().decode(bytes)).replaceAll("\r\n", "\n")
+      : undefined;
+  }
+}

@@ -1,0 +1,47 @@
+import { applyEdits, modify, parse, type ParseError } from "jsonc-parser";
+import { isRecord } from "../../protocol/validate.ts";
+import type { MayRemove } from "./merge_code.ts";
+
+type Change = [path: string[], value: unknown];
+
+/** Sets the values that `code` gives, and keeps the file's other keys, comments and layout. */
+export function mergeJson(text: string, code: string, mayRemove: MayRemove): string | undefined {
+  const [old, given] = [read(text), read(code) ?? read(`{${code}}`)];
+  if (given === undefined) return undefined;
+  if (!isRecord(old) || !isRecord(given)) return isRecord(old) ? undefined : `${code}\n`;
+  const [home, rival] = objectsSharingKeys(old, given, []);
+  if (rival) return undefined;
+  const indent = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
+  return changesFrom(home?.object ?? old, given, home?.path ?? [], mayRemove).reduce(
+    (edited, [path, value]) => applyEdits(edited, modify(edited, path, value, { formattingOptions })),
+    text,
+  );
+}
+
+function read(text: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  return errors.length ? undefined : value;
+}
+
+/** A part of the file may come without the objects around it. */
+function objectsSharingKeys(
+  object: Record<string, unknown>,
+  given: Record<string, unknown>,
+  path: string[],
+): { object: Record<string, unknown>; path: string[] }[] {
+  if (Object.keys(given).some((key) => Object.hasOwn(object, key))) return [{ object, path }];
+  return Object.entries(object).flatMap(([key, inner]) =>
+    isRecord(inner) ? objectsSharingKeys(inner, given, [...path, key]) : []
+  );
+}
+
+function changesFrom(old: unknown, given: unknown, path: string[], mayRemove: MayRemove): Change[] {
+  if (!isRecord(old) || !isRecord(given)) return JSON.stringify(old) === JSON.stringify(given) ? [] : [[path, given]];
+  const removed = Object.keys(old).filter((key) => !Object.hasOwn(given, key) && mayRemove(key));
+  return [
+    ...Object.entries(given).flatMap(([key, value]) => changesFrom(old[key], value, [...path, key], mayRemove)),
+    ...removed.map((key): Change => [[...path, key], undefined]),
+  ];
+}
