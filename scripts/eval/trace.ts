@@ -21,16 +21,23 @@ const KOLK_NOISE = /^(session\.|turn\.started|tool\.output)/;
 export function kolkTrace(output: string): Trace {
   const trace = emptyTrace();
   let streamed = "";
+  // Calls beyond those of the last reply are kolk's own: its reads and its check.
+  let expected = 0;
+  let byModel = false;
   for (const { type, data } of eventsIn(output, kolkEvent, trace)) {
     if (type === "message.delta" || type === "reasoning.delta") streamed += words.parse(data.text);
     else if (type === "message.completed") {
-      addReply(trace, words.parse(data.text), Boolean(data.calls));
+      expected = Number(data.calls);
+      addReply(trace, words.parse(data.text), expected > 0);
       streamed = "";
     } else if (type === "message.discarded") {
       trace.steps.push(step(`discarded: ${data.reason}`, clip(streamed)));
       streamed = "";
-    } else if (type === "tool.requested") addCall(trace, data.name, data.args);
-    else if (type === "tool.started") trace.callsRan++;
+    } else if (type === "tool.requested") {
+      byModel = expected-- > 0;
+      if (byModel) addCall(trace, data.name, data.args);
+      else trace.steps.push(`[kolk's own] ${data.summary}`);
+    } else if (type === "tool.started") trace.callsRan += Number(byModel);
     else if (type === "tool.finished") trace.steps.push(step(`result: ${data.status}`, clip(words.parse(data.output))));
     else if (type === "usage.reported") {
       trace.steps.push(`[request] ${data.input_tokens} in, ${data.output_tokens} out, ${data.duration_ms} ms`);

@@ -19,6 +19,7 @@ export interface Asking {
   sleep: Sleep;
   /** In place of the turn's, for this request. */
   effort?: Effort;
+  temperature?: number;
   schema?: Record<string, unknown>;
 }
 
@@ -57,7 +58,7 @@ export function askModel(turn: Turn, asking: Asking): Promise<Heard> {
 
 async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   const { emit, signal, history } = turn;
-  const { model, preamble, schema, mechanisms, effort = turn.effort } = asking;
+  const { model, preamble, schema, temperature, mechanisms, effort = turn.effort } = asking;
   const started = performance.now();
   const held = allowsCalls(preamble) && mechanisms.has("calls") ? new HoldBack() : undefined;
   const shown = { text: "", reasoning: "" };
@@ -75,7 +76,11 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
     if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
   };
   try {
-    const reply = await model.chat({ ...preamble, messages: history.messages, effort, schema }, hear, signal);
+    const reply = await model.chat(
+      { ...preamble, messages: history.messages, effort, schema, temperature },
+      hear,
+      signal,
+    );
     // Native calls come first. Beside them, the same calls as text are only taken off the screen.
     const written = held && /[<[{(]/.test(reply.text) ? findTextCalls(reply.text, asking.isTool) : undefined;
     const heard = {

@@ -54,13 +54,18 @@ export class Loop {
         return { status: "stopped", result: "", ...stop };
       }
       const done = !calls.length || (guide?.settles(reply) ?? false);
-      const complaint = done && !reply.cutOff ? await verifier.complaint(guide !== undefined) : undefined;
-      const told = [...complaint ? [complaint] : [], ...turn.takeSteering()].join("\n\n");
-      if (told) {
-        turn.history.appendPrompt(turn.id, told);
-        await guide?.follow(told);
-      } else if (done) return this.#conclude(guide && calls.length ? { ...reply, text: guide.sumUp() } : reply);
+      const complaint = done && !reply.cutOff ? await verifier.complaint() : undefined;
+      const steering = turn.takeSteering().join("\n\n");
+      if (complaint || steering) await this.#tell(complaint, steering);
+      else if (done) return this.#conclude(guide && calls.length ? { ...reply, text: guide.sumUp() } : reply);
     }
+  }
+
+  async #tell(complaint: string | undefined, steering: string): Promise<void> {
+    const { turn: { id, history }, parts: { guide } } = this;
+    if (guide) return await guide.brief(complaint, steering);
+    const order = complaint && `${complaint}\nMend the cause. Do not weaken the tests.`;
+    history.appendPrompt(id, [order, steering].filter(Boolean).join("\n\n"));
   }
 
   #record(reply: Reply): RepairedCall[] {

@@ -15,19 +15,12 @@ Do the task yourself by calling tools; never just describe a step.
 - If a call fails, read why and try something different.
 - When the task is done, or needs no tool, answer briefly. Report only what you really did.`;
 
-const PLAIN = `You are kolk, a coding agent. You work on the user's files by writing these, and nothing else.
-
-To change or create a file, write its path, then the new or changed functions in a code block:
-path/to/file.py
-\`\`\`
-the code
-\`\`\`
-To see a file, write: READ path
+const PLAIN = `You are kolk, an expert programmer who works on the user's files.
+To change or create a file, write its path, then the new or changed functions in a code block.
+If you need a file that you have not seen, write: READ path
 To find text, write: SEARCH text
-To rename a name in all files, write: RENAME old new
 To run a command, write: RUN command
-
-Do not explain. Answer a question in one or two sentences.`;
+Be brief.`;
 
 /** A guided model has a preamble of its own in the modes that have tools. */
 export function preambleKind(mode: Mode, guided: boolean): Mode | "guided" {

@@ -9,6 +9,8 @@ import type { Turn } from "./runner.ts";
 import { REMEDIES, repeatedPassage, speaksOfAction, type Stall } from "./stalls.ts";
 
 const NUDGES_IN_A_ROW = 2;
+/** The temperature at which a model is asked for something else than it has just said. */
+const ANOTHER_TRY = 0.7;
 /** Tools whose use makes a claim of work believable. */
 const ACTING = ["write", "edit", "bash", "use"];
 
@@ -30,7 +32,7 @@ export class Recovery {
   /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
   async nextReply(misshapen?: ToolSpec): Promise<Heard> {
     const { id, history, emit, log } = this.turn;
-    let extra: Pick<Asking, "effort" | "schema"> = misshapen ? { schema: callSchema(misshapen) } : {};
+    let extra: Pick<Asking, "effort" | "schema" | "temperature"> = misshapen ? { schema: callSchema(misshapen) } : {};
     if (misshapen) log("retry", { iteration: this.asking.calls.iteration, kind: "tool-correction" });
     for (let nudges = 0;; nudges++) {
       const { reply, stall } = await this.#ask(extra);
@@ -39,15 +41,15 @@ export class Recovery {
       if (nudges === NUDGES_IN_A_ROW || this.turn.overBudget()) return this.#giveUp(symptom, reply);
       log("retry", { iteration: this.asking.calls.iteration, kind: logged });
       emit("message.discarded", { reason: `the model ${symptom}` });
-      // The model must see what the nudge refers to. A runaway reply would only lead it on.
-      if (reply?.text.trim() && stall !== "repetition") {
+      // The model must see what the nudge refers to. A runaway reply would only lead it on, and a guided model copies its own.
+      if (reply?.text.trim() && stall !== "repetition" && !this.asking.guide) {
         history.append(id, { role: "assistant", text: reply.text, calls: [], model: this.asking.model.name });
       }
       history.appendPrompt(
         id,
         reply?.objection ?? (stall === "announced" && this.asking.guide ? REMEDIES.unusable.nudge : nudge),
       );
-      extra = stall === "thinking" ? { effort: "low" } : {};
+      extra = stall === "thinking" ? { effort: "low" } : { temperature: this.asking.guide && ANOTHER_TRY };
     }
   }
 

@@ -6,6 +6,8 @@ import type { Message, Preamble } from "../protocol/messages.ts";
 export interface ChatRequest extends Preamble {
   messages: readonly Message[];
   effort: Effort;
+  /** In place of the model's own, for this request. */
+  temperature?: number;
   /** A JSON Schema for the whole reply, where the server can enforce one. */
   schema?: Record<string, unknown>;
   /** No call is wanted. The tools are still sent, so that the server's cache of the prompt holds. */

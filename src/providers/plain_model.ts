@@ -48,7 +48,7 @@ function resultText({ name, text, ok }: ToolMessage, call: ToolCall | undefined)
 /** A small model would copy the numbers of a `read` into its code. */
 export function withoutLineNumbers(page: string): { code: string; partial: boolean } {
   const lines = page.split("\n").flatMap((line) => /^\d+\t(.*)/s.exec(line)?.[1] ?? []);
-  return { code: lines.join("\n"), partial: !page.startsWith("1\t") || /^\[Lines \d/m.test(page) };
+  return { code: lines.join("\n"), partial: !page.startsWith("1\t") || /^\[(?:Lines \d|…)/m.test(page) };
 }
 
 function fenced(code: string): string {

@@ -82,7 +82,7 @@ export class LineBudget {
 
   /** Gives false, and takes no more, once a line does not fit. The first line is always taken. */
   add(line: string): boolean {
-    this.#room -= sizeOf(line) + 1;
+    this.#room -= sizeOf(`${line}\n`);
     this.full ||= this.#room < 0 && this.lines.length > 0;
     if (!this.full) this.lines.push(line);
     return !this.full;

@@ -133,3 +133,10 @@ Deno.test("clipped text stays within its bytes, whole in its characters, and kee
     { seed: 3 },
   );
 });
+
+scenario("a page of many short lines has no gap in it", async (s) => {
+  s.write({ "a.txt": "x\n".repeat(5000) });
+  const [page] = await s.calls([["read", { path: "a.txt" }]], { window: 8192 });
+  const numbers = page!.split("\n").slice(0, -1).map((line) => parseInt(line));
+  assert.deepEqual(numbers, numbers.map((_, index) => index + 1));
+});

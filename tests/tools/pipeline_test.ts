@@ -11,7 +11,7 @@ import { call, say } from "../support/scripted_model.ts";
 
 async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): Promise<string> {
   const toolbox = new Toolbox();
-  toolbox.offer(writeTool);
+  toolbox.offer(writeTool({ tolerant: true }));
   const places = {
     home: s.home,
     kolkHome: s.kolkHome,

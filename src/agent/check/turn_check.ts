@@ -155,7 +155,7 @@ export class TurnCheck {
     const leave = old.length ? `\nThese failed before, so leave them: ${oneLine(old.join("; "), 300)}` : "";
     return {
       receipt: { state: "red", command },
-      complaint: `${this.#describe(command, output)}${leave}\nMend the cause. Do not weaken the tests.`,
+      complaint: `${this.#describe(command, output)}${leave}`,
     };
   }
 }

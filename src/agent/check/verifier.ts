@@ -32,12 +32,9 @@ export class Verifier {
     return this.#checked = await (await this.#loaded()).verify();
   }
 
-  /** Checks, and gives what sends the model back to work. `insisting` repeats it to one that has done nothing since. */
-  async complaint(insisting: boolean): Promise<string | undefined> {
-    const fresh = await this.verify();
-    const complaint = fresh
-      ? fresh.complaint
-      : insisting && this.#checked?.complaint && "That changed nothing, so it still fails. Write different code.";
+  /** Checks, and gives the failure that sends the model back to work, a bounded number of times. */
+  async complaint(): Promise<string | undefined> {
+    const complaint = (await this.verify())?.complaint;
     return complaint && this.#sentBack++ < SEND_BACKS && !this.turn.overBudget() ? complaint : undefined;
   }
 

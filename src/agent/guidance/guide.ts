@@ -9,9 +9,10 @@ import type { Verifier } from "../check/verifier.ts";
 import type { Rounds } from "../rounds.ts";
 import type { Turn } from "../runner.ts";
 import { REMEDIES } from "../stalls.ts";
+import { failureOrder, taskOrder } from "./briefing.ts";
 import { interpret } from "./interpret.ts";
-import { chooseFiles, type Excerpt } from "./relevance.ts";
-import { pathsIn, readRequest, type Request } from "./request.ts";
+import { chooseFiles, type Excerpt, isNamed } from "./relevance.ts";
+import { isTestFile, pathsIn, readRequest, type Request } from "./request.ts";
 import { readSteps } from "./steps.ts";
 
 export interface GuideParts {
@@ -28,11 +29,13 @@ const BYTES_PER_WINDOW_TOKEN = 0.75;
 const MOST_BYTES = 12_000;
 const CHANGING = ["write", "edit"];
 
-const SAME_CODE = "That code is what the file has already. Find the mistake in it, and write the corrected code.";
+const SAME_CODE = "The code must change. Write the file's path, then the corrected code.";
 
 /** Leads a model that is too small to work with tools through one turn: kolk does the looking, and it writes code. */
 export class Guide {
-  readonly #request: Request;
+  #request: Request;
+  /** How many calls had run when the model was last asked for a change. */
+  #owed: number | undefined;
   /** How many calls had run before the model's newest reply. */
   #ranBefore = 0;
 
@@ -43,23 +46,37 @@ export class Guide {
   /** Shows the model what it would have had to ask for first. */
   async begin(): Promise<void> {
     const { citesFailure, text } = this.#request;
-    const failure = citesFailure ? await this.parts.verifier.failureAtStart(pathsIn(text)) : undefined;
-    if (failure) this.turn.history.appendPrompt(this.turn.id, failure);
-    await this.follow(failure ?? "");
+    await this.brief(citesFailure ? await this.parts.verifier.failureAtStart(pathsIn(text)) : undefined);
   }
 
-  /** Shows the files that the task and these further words are about, unless the model has them as they are. */
-  async follow(words: string): Promise<void> {
+  /** Shows the files that the task, a red check or the user's `steering` is about, and says what to write. */
+  async brief(failure: string | undefined, steering = ""): Promise<void> {
     const { id, history, signal } = this.turn;
-    const { files, window, pipeline, rounds, calls: { ran } } = this.parts;
+    const { files, window, calls: { ran } } = this.parts;
+    if (steering) this.#request = { ...readRequest(`${this.#request.text}\n${steering}`), renames: false };
+    const request = this.#request;
+    const { files: all } = await files.all(signal);
     const written = ran.filter(({ changed }) => changed.length).map(({ args }) => args.path).join(" ");
     const budget = Math.min(window * BYTES_PER_WINDOW_TOKEN, MOST_BYTES);
-    const chosen = chooseFiles(this.#request, `${words}\n${written}`, (await files.all(signal)).files, budget);
-    const reads = chosen.filter((excerpt) => !this.#isInView(excerpt)).map((args) => pipeline.ownCall("read", args));
+    const chosen = chooseFiles(request, `${failure ?? ""}\n${written}`, all, budget)
+      .filter(({ path }) => !failure || request.wants === "answer" || request.coversTests || !isTestFile(path));
+    const paths = chosen.map(({ path }) => path);
+    const order = failure && request.wants !== "answer"
+      ? failureOrder(failure, all, paths)
+      : failure ?? taskOrder(request, paths, (path) => all.some((file) => isNamed(file, path)));
+    const told = [steering, order].filter(Boolean).join("\n\n");
+    if (told) history.appendPrompt(id, told);
+    this.#owed = failure !== undefined || request.wants === "change" ? ran.length : undefined;
+    await this.#show(chosen.filter((excerpt) => !this.#isInView(excerpt)));
+  }
+
+  async #show(excerpts: Excerpt[]): Promise<void> {
+    const { window, pipeline, rounds } = this.parts;
+    const reads = excerpts.map((args) => pipeline.ownCall("read", args));
     if (!reads.length) return;
-    history.append(id, { role: "assistant", text: "", calls: reads.map(({ stored }) => stored) });
-    // The choice has kept them to a quarter of the window together.
-    await rounds.run(reads, { window, free: Infinity }, true);
+    this.turn.history.append(this.turn.id, { role: "assistant", text: "", calls: reads.map(({ stored }) => stored) });
+    // The choice has kept them to a quarter of the window together, and their line numbers are not sent.
+    await rounds.run(reads, { window: window * 2, free: Infinity }, true);
   }
 
   /** Gives the reply the calls that its words stand for, or an objection. */
@@ -106,8 +123,9 @@ export class Guide {
   }
 
   #owesChange(reply: string): boolean {
-    const acted = this.parts.calls.ran.some(({ name }) => name === "bash" || CHANGING.includes(name));
-    return this.#request.wants === "change" && !acted && !reply.trimEnd().endsWith("?");
+    const since = this.parts.calls.ran.slice(this.#owed);
+    const acted = since.some(({ name }) => name === "bash" || CHANGING.includes(name));
+    return this.#owed !== undefined && this.#request.wants !== "answer" && !acted && !reply.trimEnd().endsWith("?");
   }
 
   #isInView({ path, offset }: Excerpt): boolean {

@@ -2,6 +2,7 @@ import type { RawCall } from "../../providers/model.ts";
 import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { editBetween, mergeBlock } from "../../tools/merge/mod.ts";
 import { fileFor } from "./placement.ts";
+import { isNamed } from "./relevance.ts";
 import { allowsRemoving, isTestFile, looksLikePath, mentions, pathsIn, type Request, wholeWord } from "./request.ts";
 import type { Block, Step } from "./steps.ts";
 
@@ -87,10 +88,16 @@ class Draft {
   rename(rest: string): void {
     const { request, project } = this.scene;
     const words = rest.split(/[\s,]+/).map((word) => word.replace(/^[`'"]+|[`'"().]+$/g, ""));
-    const names = words.filter((word) =>
-      /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(word) && !/^(?:to|in|as|all|files?)$/.test(word)
+    const names = words.map((word) => word.replace(/^.*\.(?=\w+$)/, "")).filter((word, index) =>
+      /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(word) && !/^(?:to|in|as|of|field|function)$/.test(word) &&
+      mentions(request, word) &&
+      !project.files.some((file) => isNamed(file, words[index] ?? ""))
     );
-    const [old = "", name = ""] = names.filter((word) => mentions(request, word)).slice(0, 2);
+    // Only the user's own words say which is the new name.
+    const at = names.findIndex((word) =>
+      new RegExp(`(?:\\b(?:to|as|into)|->|→) \\W?(?:\\w+\\.)?${RegExp.escape(word)}(?!\\w)`).test(request.text)
+    );
+    const [old = "", name = ""] = at > 0 ? names.slice(at - 1, at + 1) : [];
     const holders = old
       ? project.files.filter(({ path, text }) => wholeWord(old).test(this.#texts.get(path) ?? text))
       : [];

@@ -41,16 +41,10 @@ const SAME_TEXT = 0.6;
 
 /** The file that a block is for. Undefined for one that is only shown, such as an example of use. */
 export function fileFor(block: Block, { request, seen, paths, taken }: Surroundings): string | undefined {
-  const meant = (written: string): string => {
-    const [only, another] = paths.filter((path) => isNamed({ path }, written));
-    return paths.includes(written) || !only || another ? written : only;
-  };
-  const asked = pathsIn(request.text).map(meant);
-  if (block.title) {
-    const title = meant(block.title);
-    const [only, another] = asked.filter((path) => isNamed({ path }, title));
-    return !paths.includes(title) && only && !another ? only : title;
-  }
+  const asked = pathsIn(request.text).map((written) => among(paths, written) ?? written);
+  const meant = (written: string): string =>
+    paths.includes(written) ? written : among(asked, written) ?? among(paths, written) ?? written;
+  if (block.title) return meant(block.title);
   const suits = (path: string): boolean => suitsLanguage(path, block.language);
   const names = definedNames(
     block.code.split("\n").filter((line) => !/^\s+(?:const|let|var|\w+ :?=)/.test(line)).join("\n"),
@@ -61,6 +55,12 @@ export function fileFor(block: Block, { request, seen, paths, taken }: Surroundi
   const spoken = block.mentioned.map(meant).filter((path) =>
     suits(path) && (paths.includes(path) || asked.includes(path))
   );
+  const isNew = (path: string): boolean => !paths.includes(path);
+  // A new file is often modelled on one that is there, so likeness says nothing while one is still to be made.
+  const [toMake, other] = request.wants === "change"
+    ? asked.filter((path) => isNew(path) && suits(path) && looksLikeFile(path) && !taken.has(path))
+    : [];
+  if (toMake && !other && (!spoken.length || spoken[0] === toMake)) return toMake;
   const home = spoken.find((path) => homes.includes(path)) ?? (spoken.length ? undefined : homes[0]);
   if (home) return home;
   if (request.wants !== "change") return undefined;
@@ -68,10 +68,24 @@ export function fileFor(block: Block, { request, seen, paths, taken }: Surroundi
   const open = (candidates: readonly string[]): string[] =>
     candidates.filter((path) => suits(path) && !taken.has(path));
   const onlyOf = ([only, another]: string[]): string | undefined => another ? undefined : only;
-  const isNew = (path: string): boolean => !paths.includes(path);
   const guess = open(spoken)[0] ??
-    onlyOf(open(asked).filter((path) => !isNew(path) || spoken.includes(path) || block.language));
+    onlyOf(open(asked).filter((path) => !isNew(path)));
   return guess ?? (names.size && !taken.size ? onlyOf(open(seen.map(({ path }) => path))) : undefined) ?? homes[0];
+}
+
+/** The one path that ends in what was written. */
+function among(paths: readonly string[], written: string): string | undefined {
+  const [only, another] = paths.filter((path) => isNamed({ path }, written));
+  return another ? undefined : only;
+}
+
+/** `user.name` is spelt like a file, and so is `Node.js`. */
+function looksLikeFile(path: string): boolean {
+  const known = Object.values(EXTENSIONS).join(" ").split(" ");
+  const hasKnownEnding = [...known, "java", "php", "html", "css", "toml", "txt", "sql"].includes(
+    extname(path).slice(1),
+  );
+  return !/^[A-Z]\w*\.js$/.test(path) && (hasKnownEnding || /^[^.]*$|^\.|\//.test(path));
 }
 
 function suitsLanguage(path: string, language: string): boolean {

@@ -4,6 +4,8 @@ export interface Request {
   wants: "answer" | "change" | "unclear";
   /** It says that tests or a build fail. */
   citesFailure: boolean;
+  /** It asks for nothing but a new name for something in the code. */
+  renames: boolean;
   /** It asks for work on the tests themselves. */
   coversTests: boolean;
 }
@@ -44,6 +46,8 @@ export function readRequest(prompt: string): Request {
     text,
     wants,
     citesFailure: FAILURE.test(opening) && CHECKS.test(opening),
+    renames: /^(?:please |can you |could you )?rename\b/i.test(opening) &&
+      !pathsIn(/\bto (\S+)/.exec(opening)?.[1] ?? "").length,
     coversTests: TEST_WORK.test(opening) && !SPARES_TESTS.test(opening),
   };
 }

@@ -36,9 +36,16 @@ export function readSteps(text: string, cutOff: boolean): Step[] {
     const body = lines.slice(at + 1, end).map((inner) => inner.startsWith(indent) ? inner.slice(indent.length) : inner);
     const filled = body.filter((inner) => inner.trim());
     at = end;
-    if (filled.every(verbIn)) steps.push(...filled.flatMap((inner) => verbIn(inner) ?? []));
-    else if (filled.length === 1 && titleIn(filled[0])) prose.push(...filled);
-    else {
+    const isFileText = titleIn(prose.at(-1)) || /docker/i.test(info + prose.at(-1));
+    if (!filled.length) continue;
+    if (!isFileText && filled.every(verbIn)) steps.push(...filled.flatMap((inner) => verbIn(inner) ?? []));
+    else if (!isFileText && filled.length === 1 && titleIn(filled[0])) {
+      prose.push(...filled);
+      // The fence after the path may be the one that opens the code.
+      if (
+        lines[end + 1]?.trim() && !FENCE.test(lines[end + 1] ?? "") && closingLine(lines, end, fence) < lines.length
+      ) at--;
+    } else {
       steps.push(blockOf(body, info, prose));
       prose = [];
     }

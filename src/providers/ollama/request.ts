@@ -14,7 +14,7 @@ export interface OllamaProfile {
 }
 
 export function ollamaRequest(
-  { system, tools, messages, effort, schema, wordsOnly, maxTokens }: ChatRequest,
+  { system, tools, messages, effort, temperature, schema, wordsOnly, maxTokens }: ChatRequest,
   profile: OllamaProfile,
 ): object {
   return {
@@ -28,7 +28,7 @@ export function ollamaRequest(
     options: {
       num_ctx: profile.window,
       num_predict: maxTokens ?? Math.floor(profile.window / 2),
-      temperature: profile.options.temperature,
+      temperature: temperature ?? profile.options.temperature,
     },
     tools: tools.length
       ? tools.map((tool) => ({ type: "function", function: { ...tool, parameters: flattenSchema(tool.parameters) } }))

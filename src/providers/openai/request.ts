@@ -9,17 +9,17 @@ export interface OpenAiProfile {
 }
 
 export function openAiRequest(
-  { system, tools, messages, schema, wordsOnly }: ChatRequest,
+  { system, tools, messages, schema, wordsOnly, temperature }: ChatRequest,
   profile: OpenAiProfile,
   askForUsage: boolean,
 ): object {
-  const { temperature, thinking } = profile.options;
+  const { thinking } = profile.options;
   return {
     model: profile.name,
     stream: true,
     stream_options: askForUsage ? { include_usage: true } : undefined,
     response_format: schema && { type: "json_schema", json_schema: { name: "call", schema } },
-    temperature,
+    temperature: temperature ?? profile.options.temperature,
     // This wire does not say which models think, and strict servers refuse these fields. So they are sent only when set.
     reasoning_effort: typeof thinking === "string" ? thinking : undefined,
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,

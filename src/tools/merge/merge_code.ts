@@ -10,6 +10,7 @@ const ALIKE = 0.6;
 /** What a file ends with, however much is added to it. */
 const CLOSING =
   /^(?:module\.exports\b|export (?:default \w+;?$|\{)|#endif|if __name__|main\b.*[^{]$|(?:int|func|fn) main\()/;
+const EXPORT_LIST = /^(module\.exports = |export )\{([\w$,\s]*)\}(;?)$/;
 const DEMONSTRATES = /^(?:print|console\.log|fmt\.Print\w*)\(/;
 
 /**
@@ -27,7 +28,17 @@ export function mergeCode(old: readonly string[], code: readonly string[], mayRe
     if (replaced) return replaced;
     if (onlyLines && !news.every(({ kind }) => kind !== "statement")) return undefined;
   }
+  if (news[0] && isAmbiguous(news[0], olds)) return undefined;
   return mergeLevel(olds, news, mayRemove, code.some(isRemark));
+}
+
+/** A setting that several sections have, sent without its section. */
+function isAmbiguous({ key, name, lines }: Chunk, olds: Chunk[]): boolean {
+  const [best, next] = olds.filter((old) => name && old.key === key).map((old) => likeness(old.lines, lines)).sort((
+    a,
+    b,
+  ) => b - a);
+  return next !== undefined && next === best && best !== 1;
 }
 
 function mergeLevel(olds: Chunk[], news: Chunk[], mayRemove: MayRemove, admitsGaps: boolean): string[] {
@@ -90,6 +101,12 @@ function newVersion(old: Chunk, chunk: Chunk, whole: boolean, mayRemove: MayRemo
     const [had, has] = [wordsOf(old), wordsOf(chunk)];
     if (has.isSubsetOf(had)) return kept;
     if (old.kind === "import" && has.difference(had).size && had.difference(has).size) return undefined;
+    const exported = [old, chunk].map(({ lines }) => EXPORT_LIST.exec(lines.join(" ")));
+    const names = exported.flatMap((match) => match?.[2]?.match(/[\w$]+/g) ?? []);
+    if (exported.every(Boolean) && !had.isSubsetOf(has)) {
+      const staying = [...new Set(names)].filter((name) => has.has(name) || !mayRemove(name));
+      return { ...kept, lines: [`${exported[0]?.[1]}{ ${staying.join(", ")} }${exported[0]?.[3]}`] };
+    }
   }
   const [was, is] = [partsOf(old), partsOf(chunk)];
   if (old.kind !== "container" || !was.body.length || !is.body.length) return { ...kept, lines: chunk.lines };

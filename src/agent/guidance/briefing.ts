@@ -1,0 +1,70 @@
+import type { ProjectFile } from "../../tools/files/project_files.ts";
+import { type Chunk, chunksOf, joined, partsOf } from "../../tools/merge/chunks.ts";
+import { isNamed } from "./relevance.ts";
+import { isTestFile, pathsIn, type Request } from "./request.ts";
+
+const PLACE = /([\w@./-]+\.\w+)(?::|", line )(\d+)/g;
+const MOST_TESTS = 3;
+const LONGEST_TEST = 30;
+
+/** What a small model is told last, since that is what it follows. `shown` are the files that it has in view. */
+export function taskOrder(request: Request, shown: readonly string[], exists: (path: string) => boolean): string {
+  if (request.wants !== "change") return "";
+  if (request.renames) return "To rename it in all files, write only: RENAME old_name new_name";
+  if (shown.length === 1 && pathsIn(request.text).every(exists)) {
+    return "Write only the new or changed code, in a code block.";
+  }
+  const hasFile = shown.length > 0 || pathsIn(request.text).length > 0;
+  return hasFile ? "Write the file's path, then only its new or changed code, in a code block." : "";
+}
+
+/**
+ * A red check, for a model that would blame any test that it is shown as a file. The failing tests are quoted as
+ * what must hold, and the code to mend is named.
+ */
+export function failureOrder(failure: string, files: readonly ProjectFile[], shown: readonly string[]): string {
+  const blamed = shown.some(isTestFile) ? [] : failingTests(failure, files);
+  const expected = blamed.length ? `This must hold, but it does not:\n\`\`\`\n${blamed.join("\n")}\n\`\`\`\n` : "";
+  const culprit = !shown.length || shown.some(isTestFile)
+    ? ""
+    : `The tests are right. The bug is in ${shown.join(" or ")}. `;
+  return `${expected}${failure}\n\n${culprit}Say in one sentence what is wrong, then write only the corrected code.`;
+}
+
+function failingTests(failure: string, files: readonly ProjectFile[]): string[] {
+  const tests = files.filter(({ path }) => isTestFile(path));
+  const quoted = [...failure.matchAll(PLACE)].slice(0, 2 * MOST_TESTS).flatMap(([, path = "", line]) => {
+    const lines = tests.find((file) => isNamed(file, path.replace(/^\.\//, "")))?.text.split("\n") ?? [];
+    return testAt(lines, Number(line) - 1);
+  });
+  return [...new Set(quoted)];
+}
+
+/** The statement around a line, after the short ones whose names it uses. */
+function testAt(lines: readonly string[], index: number): string[] {
+  const chunks = chunksOf(lines);
+  let start = 0;
+  for (const chunk of chunks) {
+    const end = start + joined([chunk]).length;
+    if (index < end) {
+      const inside = index - (end - chunk.lines.length);
+      const { head, body } = partsOf(chunk);
+      const holdsTests = chunk.kind === "container" || /^\s*describe\b/.test(chunk.lines[0] ?? "");
+      const own = holdsTests ? testAt(body, inside - head.length) : [near(chunk.lines, inside).join("\n")];
+      return [
+        ...chunks.filter((other) => other !== chunk && isFixtureOf(other, own)).map(({ lines }) => lines.join("\n")),
+        ...own,
+      ];
+    }
+    start = end;
+  }
+  return [];
+}
+
+function near(lines: string[], index: number): string[] {
+  return lines.length <= LONGEST_TEST ? lines : lines.slice(Math.max(0, index + 2 - LONGEST_TEST), index + 2);
+}
+
+function isFixtureOf({ kind, name, lines }: Chunk, test: string[]): boolean {
+  return kind === "definition" && lines.length <= LONGEST_TEST / 3 && test.join("\n").split(/\W+/).includes(name ?? "");
+}
