@@ -77,6 +77,21 @@ export class History {
     this.#load(this.#add(turn, wellFormed(compaction) as Compaction));
   }
 
+  /** Leaves out all that came after a turn's prompt, by a compaction that changes nothing before it. */
+  backToPrompt(turn: string): void {
+    const { compaction, nodes } = this.#branch;
+    const prompt = nodes.findIndex((node) => node.turn === turn && node.message.role === "user");
+    if (prompt < 0) return;
+    const { summary = "", account, shortened } = compaction ?? {};
+    this.compact(turn, {
+      role: "compaction",
+      summary,
+      account,
+      shortened,
+      keeps: nodes.slice(0, prompt + 1).map(({ id }) => id),
+    });
+  }
+
   /** Takes back the newest compaction, if there is one. What came after it is copied behind what it stood for. */
   undoCompaction(): boolean {
     const { store, session } = this;

@@ -74,6 +74,7 @@ Deno.test("the files shown are those that a person would open", () => {
   assert.deepEqual(chosen("What does parse_date return?"), ["app/dates.py", "app/formats.py"]);
   assert.deepEqual(chosen("Invoices are sent twice when sending, fix that"), ["app/mail.py"]);
   assert.deepEqual(chosen("Add a line to readme.md"), ["README.md"]);
+  assert.deepEqual(chosen("Write bin/send.sh, which should send an invoice"), []);
   assert.deepEqual(chosen("What is a mutex?"), []);
 });
 

@@ -124,7 +124,8 @@ scenario("failing tests are run first and quoted, and the model may not change t
   assert.deepEqual([check?.state, s.read("calc.py"), s.read("test_calc.py")], ["green", MENDED, test]);
   assert.match(told(s, 0), /^calc.py\n[^]*must hold[^]*FOUR = 4\ndef test_it[^]*The bug is in calc.py\./);
   assert.doesNotMatch(told(s, 0), /test_other/);
-  assert.match(told(s), /return n \+ 4[^]*AssertionError/);
+  assert.match(told(s), /return n \+ 4[^]*The tests fail[^]*AssertionError/);
+  assert.equal(s.server.messages.length, 2, "the failed attempt is still in view");
 });
 
 scenario("a syntax error gives the model another round", async (s) => {
@@ -153,4 +154,11 @@ scenario("a later turn shows a file again only if it has changed, and extends th
   for (const prompt of ["What does double() do?", "Fix double()", "What does double() do?"]) await driver.turn(prompt);
   assert.deepEqual([0, 1, 2].map((request) => told(s, request).includes("def half")), [true, false, true]);
   assertAppendOnly(server);
+});
+
+scenario("a bug report about one function asks for just that one", async (s) => {
+  s.write({ "a.js": "function pageCount() {\n  return 1;\n}\n\nfunction page() {\n  return 2;\n}\n" });
+  serveSmall(s, [say(block("function pageCount() {\n  return 3;\n}"))]);
+  await s.turn("pageCount is wrong for the last page");
+  assert.match(told(s), /Write only the corrected pageCount, in a code block.$/);
 });

@@ -14,7 +14,7 @@ scenario("text: stdout has the answer alone, and progress goes to stderr", async
   s.serve([WRITE, { text: "Half", stop: "close" }, { reasoning: "Hm.", text: "Wrote it." }]);
   const { code, stdout, stderr } = await s.prompt("Write", ...AUTO);
   assert.deepEqual([code, stdout], [0, "Wrote it.\n"]);
-  assert.match(stderr, /Writing it\.\n→ write a\.txt\n[^]*Changed: a\.txt\n$/);
+  assert.match(stderr, /Writing it\.\n→ write a\.txt\n[^]*Changed: a\.txt\nCheck: unverified: .*\n$/);
 });
 
 scenario("json: one object, with paths from the project's root, also when the turn fails", async (s) => {
@@ -22,7 +22,8 @@ scenario("json: one object, with paths from the project's root, also when the tu
   s.cwd = s.path("sub");
   s.serve([WRITE, say("Wrote it."), fail(400, "no")]);
   const { session, usage, ...rest } = JSON.parse((await s.prompt("Write", ...AUTO, "--output-format", "json")).stdout);
-  assert.deepEqual(rest, { status: "ok", result: "Wrote it.", files_changed: ["sub/a.txt"] });
+  const check = { state: "unverified", note: rest.check.note };
+  assert.deepEqual(rest, { status: "ok", result: "Wrote it.", files_changed: ["sub/a.txt"], check });
   assert.deepEqual([Object.keys(usage), usage.output_tokens], [["input_tokens", "output_tokens", "cost_usd"], 14]);
   assert.equal(JSON.parse((await s.kolk("sessions", "--output-format", "json")).stdout)[0].id, session);
   const failed = await s.prompt("Again", "-s", session, "--output-format", "json");

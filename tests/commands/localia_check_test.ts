@@ -45,7 +45,7 @@ async function parts(s: Scratch) {
   const mechanisms = mechanismsIn({});
   const equipped = async () => {
     const found = await connection(undefined, signal);
-    return equip(found, store.profiles.get(found.server, found.id), mechanisms);
+    return equip(found, store.profiles.get(found.server, found.id), {}, mechanisms);
   };
   return { store, connection, signal, mechanisms, progress() {}, equipped };
 }
@@ -59,7 +59,7 @@ for (const wire of ["ollama", "openai"] as const) {
     assert.match(said, /can call tools and edit files. The profile is saved.$/);
     assert.equal(s.read("add.py"), TASKS[0]!.before);
     assert.ok(server.requests.every(({ body, bytes }) => !body.tools || bytes < 900));
-    assert.equal((await (await parts(s)).equipped()).guided, false);
+    assert.equal((await (await parts(s)).equipped()).guided, undefined);
   });
 
   scenario(`${wire}: where only tools in the prompt work, later turns use them`, async (s) => {
@@ -110,7 +110,7 @@ scenario("at the deadline the check hangs up and says what it has", async (s) =>
   assert.match(await check(undefined, await parts(s), 500), /not measured[^]*no profile was saved/);
 });
 
-scenario("a connected model knows its parameter count", async (s) => {
+scenario("a model that its server counts as small is guided", async (s) => {
   await s.open();
   const show = shown(["completion"]);
   const servers = [
@@ -120,7 +120,7 @@ scenario("a connected model knows its parameter count", async (s) => {
   ] as const;
   for (const options of servers) {
     s.serve([], options);
-    assert.equal((await (await parts(s)).equipped()).parameters, 15e8);
+    assert.equal((await (await parts(s)).equipped()).guided, true);
   }
 });
 

@@ -91,7 +91,9 @@ async function steps(t: Deno.TestContext, s: Scratch, flags: string[]) {
     history.append("t", { role: "assistant", text: "I have read it.", calls: [] });
     store.db.close();
 
+    s.env.KOLK_WITHOUT = "guidance";
     const { usage, stderr } = await run("Which fruit is in the file?", "-s", "seeded");
+    delete s.env.KOLK_WITHOUT;
     // The tools alone are some 600 tokens and the result some 600: a server that dropped either counts fewer.
     assert.ok(usage[0] && usage[0].input_tokens > 1100, `${usage[0]?.input_tokens} tokens; ${stderr}`);
   });

@@ -1,21 +1,38 @@
 import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { type Chunk, chunksOf, joined, partsOf } from "../../tools/merge/chunks.ts";
+import { definedNames } from "../../tools/merge/headings.ts";
 import { isNamed } from "./relevance.ts";
-import { isTestFile, pathsIn, type Request } from "./request.ts";
+import { isTestFile, mentions, pathsIn, type Request } from "./request.ts";
 
 const PLACE = /([\w@./-]+\.\w+)(?::|", line )(\d+)/g;
 const MOST_TESTS = 3;
 const LONGEST_TEST = 30;
 
 /** What a small model is told last, since that is what it follows. `shown` are the files that it has in view. */
-export function taskOrder(request: Request, shown: readonly string[], exists: (path: string) => boolean): string {
+export function taskOrder(request: Request, shown: readonly ProjectFile[], exists: (path: string) => boolean): string {
+  if (request.wants === "answer" && shown.length) {
+    return "Answer briefly from the code above. Work out any figure step by step.";
+  }
   if (request.wants !== "change") return "";
   if (request.renames) return "To rename it in all files, write only: RENAME old_name new_name";
-  if (shown.length === 1 && pathsIn(request.text).every(exists)) {
-    return "Write only the new or changed code, in a code block.";
-  }
-  const hasFile = shown.length > 0 || pathsIn(request.text).length > 0;
-  return hasFile ? "Write the file's path, then only its new or changed code, in a code block." : "";
+  const named = pathsIn(request.text);
+  const culprit = request.complains ? onlyFunctionIn(request.text, shown) : undefined;
+  if (culprit) return `Write only the corrected ${culprit}, in a code block.`;
+  if (shown.length === 1 && named.every(exists)) return "Write only the new or changed code, in a code block.";
+  return shown.length || named.length
+    ? "Write the file's path, then only its new or changed code, in a code block."
+    : "";
+}
+
+/** The one function of these files that the words name. Left to itself, a small model also rewrites its neighbours. */
+function onlyFunctionIn(words: string, files: readonly ProjectFile[]): string | undefined {
+  const defined = files.flatMap(({ text }) => [...definedNames(text)].filter((name) => text.includes(`${name}(`)));
+  const named = defined.filter((name) => mentions({ text: words }, name));
+  // A plain word, such as "page", may be meant as just that.
+  const [only, another] = named.filter((name) =>
+    /[a-z][A-Z]|_/.test(name) || words.includes(`\`${name}`) || words.includes(`${name}(`)
+  );
+  return another ? undefined : only;
 }
 
 /**
@@ -28,7 +45,7 @@ export function failureOrder(failure: string, files: readonly ProjectFile[], sho
   const culprit = !shown.length || shown.some(isTestFile)
     ? ""
     : `The tests are right. The bug is in ${shown.join(" or ")}. `;
-  return `${expected}${failure}\n\n${culprit}Say in one sentence what is wrong, then write only the corrected code.`;
+  return `${expected}${failure}\n\n${culprit}Say in one sentence what is wrong, then write only the corrected function.`;
 }
 
 function failingTests(failure: string, files: readonly ProjectFile[]): string[] {

@@ -6,6 +6,7 @@ import type { Pipeline } from "../../tools/pipeline/pipeline.ts";
 import type { Heard } from "../ask_model.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Verifier } from "../check/verifier.ts";
+import { messagesTokens } from "../context/measure.ts";
 import type { Rounds } from "../rounds.ts";
 import type { Turn } from "../runner.ts";
 import { REMEDIES } from "../stalls.ts";
@@ -54,6 +55,7 @@ export class Guide {
     const { id, history, signal } = this.turn;
     const { files, window, calls: { ran } } = this.parts;
     if (steering) this.#request = { ...readRequest(`${this.#request.text}\n${steering}`), renames: false };
+    else if (failure) this.#startAfresh();
     const request = this.#request;
     const { files: all } = await files.all(signal);
     const written = ran.filter(({ changed }) => changed.length).map(({ args }) => args.path).join(" ");
@@ -61,13 +63,34 @@ export class Guide {
     const chosen = chooseFiles(request, `${failure ?? ""}\n${written}`, all, budget)
       .filter(({ path }) => !failure || request.wants === "answer" || request.coversTests || !isTestFile(path));
     const paths = chosen.map(({ path }) => path);
-    const order = failure && request.wants !== "answer"
-      ? failureOrder(failure, all, paths)
-      : failure ?? taskOrder(request, paths, (path) => all.some((file) => isNamed(file, path)));
+    const order = failure && request.wants !== "answer" ? failureOrder(failure, all, paths) : failure ?? taskOrder(
+      request,
+      all.filter(({ path }) => paths.includes(path)),
+      (path) => all.some((file) => isNamed(file, path)),
+    );
     const told = [steering, order].filter(Boolean).join("\n\n");
     if (told) history.appendPrompt(id, told);
     this.#owed = failure !== undefined || request.wants === "change" ? ran.length : undefined;
     await this.#show(chosen.filter((excerpt) => !this.#isInView(excerpt)));
+  }
+
+  /** With its failed attempt in view a small model writes it again, and reads the old and the new files both. */
+  #startAfresh(): void {
+    const { id, history, emit, prompt } = this.turn;
+    const { ran } = this.parts.calls;
+    // It must not forget what the user added, or a command that it ran.
+    if (!ran.length || this.#request.text !== readRequest(prompt).text || ran.some(({ name }) => name === "bash")) {
+      return;
+    }
+    const tokens_before = Math.round(messagesTokens(history.messages));
+    history.backToPrompt(id);
+    const tokens_after = Math.round(messagesTokens(history.messages));
+    emit("context.compacted", {
+      kind: "auto",
+      tokens_before,
+      tokens_after,
+      gave_up: "the attempt that failed; its changes stay",
+    });
   }
 
   async #show(excerpts: Excerpt[]): Promise<void> {

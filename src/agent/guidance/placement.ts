@@ -3,7 +3,7 @@ import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { likeness } from "../../tools/merge/chunks.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
 import { isNamed } from "./relevance.ts";
-import { pathsIn, type Request } from "./request.ts";
+import { looksLikeFile, pathsIn, type Request } from "./request.ts";
 import type { Block } from "./steps.ts";
 
 export interface Surroundings {
@@ -77,15 +77,6 @@ export function fileFor(block: Block, { request, seen, paths, taken }: Surroundi
 function among(paths: readonly string[], written: string): string | undefined {
   const [only, another] = paths.filter((path) => isNamed({ path }, written));
   return another ? undefined : only;
-}
-
-/** `user.name` is spelt like a file, and so is `Node.js`. */
-function looksLikeFile(path: string): boolean {
-  const known = Object.values(EXTENSIONS).join(" ").split(" ");
-  const hasKnownEnding = [...known, "java", "php", "html", "css", "toml", "txt", "sql"].includes(
-    extname(path).slice(1),
-  );
-  return !/^[A-Z]\w*\.js$/.test(path) && (hasKnownEnding || /^[^.]*$|^\.|\//.test(path));
 }
 
 function suitsLanguage(path: string, language: string): boolean {

@@ -1,7 +1,7 @@
 import { basename, dirname, extname } from "node:path";
 import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
-import { isTestFile, pathsIn, type Request } from "./request.ts";
+import { isTestFile, looksLikeFile, pathsIn, type Request } from "./request.ts";
 
 /** The arguments of a `read`. */
 export type Excerpt = { path: string; offset?: number; limit?: number };
@@ -27,9 +27,11 @@ const NO_SOURCE = /(?:^|\/)(?:\.|(?:package|deno|tsconfig)\.json$|go\.mod$|Makef
  * its words, and what those rely on. A file beyond `budget` bytes is cut to the lines around its best match.
  */
 export function chooseFiles(request: Request, failure: string, files: ProjectFile[], budget: number): Excerpt[] {
-  const clues = cluesIn(`${request.text.slice(0, 4000)}\n${failure}`);
+  const clues = cluesIn(`${request.text.slice(0, 4000)}\n${failure}`, files);
   const ranked = rank(clues, files, request);
-  const least = Math.max(LEAST_SCORE, Math.min(ranked[0]?.score ?? 0, WEIGHT.path) * SHARE_OF_BEST);
+  // A file that is named, even one still to be made, sets the bar for the others.
+  const bar = clues.paths.length ? WEIGHT.path : Math.min(ranked[0]?.score ?? 0, WEIGHT.path);
+  const least = Math.max(LEAST_SCORE, bar * SHARE_OF_BEST);
   const best = ranked.filter(({ score }) => score >= least).slice(0, MOST_FILES).map(({ file }) => file);
   const makesFile = request.wants === "change" &&
     clues.paths.some((path) => !files.some((file) => isNamed(file, path)));
@@ -61,9 +63,9 @@ interface Clues {
   stems: Set<string>;
 }
 
-function cluesIn(text: string): Clues {
-  const paths = pathsIn(text);
-  const rest = paths.reduce((left, path) => /\/|\.\w{1,4}$/.test(path) ? left.replaceAll(path, " ") : left, text);
+function cluesIn(text: string, files: ProjectFile[]): Clues {
+  const paths = pathsIn(text).filter((path) => looksLikeFile(path) || files.some((file) => isNamed(file, path)));
+  const rest = paths.reduce((left, path) => left.replaceAll(path, " "), text);
   const names = new Set(namesIn(rest).filter((name) => !COMMON.has(name.toLowerCase())));
   const marked = rest.match(/\w*[a-z\d][A-Z]\w*|\w*[a-zA-Z]_\w+|\w+(?=\()|(?<=`)\w+(?=`)/g) ?? [];
   return { paths, names, marked: new Set(marked), stems: stemsIn(rest) };
@@ -76,8 +78,9 @@ function rank(clues: Clues, files: ProjectFile[], request: Request): { file: Pro
   });
   const spread = new Map<string, number>();
   for (const stem of found.flatMap(({ stems }) => stems)) spread.set(stem, (spread.get(stem) ?? 0) + 1);
+  const namesOne = files.some((file) => clues.paths.some((path) => isNamed(file, path)));
   const byPath = ({ path }: ProjectFile, named: boolean): number =>
-    named ? WEIGHT.path : clues.stems.has(stemOf(basename(path, extname(path)))) ? WEIGHT.stem : 0;
+    named ? WEIGHT.path : !namesOne && clues.stems.has(stemOf(basename(path, extname(path)))) ? WEIGHT.stem : 0;
   // Reading a file's names costs far more than looking for a word in it, so only the likeliest are read.
   const likely = found.map(({ file, stems }) => {
     const named = clues.paths.some((path) => isNamed(file, path));

@@ -2,6 +2,8 @@
 export interface Request {
   text: string;
   wants: "answer" | "change" | "unclear";
+  /** It says that something is wrong. */
+  complains: boolean;
   /** It says that tests or a build fail. */
   citesFailure: boolean;
   /** It asks for nothing but a new name for something in the code. */
@@ -25,6 +27,8 @@ const CHECKS = /\b(?:tests?|specs?|build|ci|lint\w*|compil\w+)\b|\b[Tt]est[A-Z_]
 const TEST_WORK =
   /\b(?:add|write|create|update|extend|change|adjust|remove|delete|rewrite)\b[^.]{0,40}\b(?:tests?|specs?)\b|\btests? (?:is|are) (?:wrong|outdated)|\brename\b/i;
 const SPARES_TESTS = /\b(?:without|not|n't|never) (?:chang|edit|touch|modify)\w* (?:the |any )?tests?\b/i;
+const USUAL_ENDING =
+  /\.(?:[cm]?[jt]sx?|py|sh|c|h|[ch]pp|cs|go|rs|rb|java|kt|swift|php|lua|html|css|sql|json|ya?ml|toml|ini|xml|csv|md|txt)$/;
 const REMOVES = /\b(?:remove|delete|drop|rename|replace|move|inline|extract|merge|rid)\b/i;
 
 export function readRequest(prompt: string): Request {
@@ -45,6 +49,7 @@ export function readRequest(prompt: string): Request {
   return {
     text,
     wants,
+    complains: COMPLAINS.test(opening) || /\bfix\b/i.test(opening),
     citesFailure: FAILURE.test(opening) && CHECKS.test(opening),
     renames: /^(?:please |can you |could you )?rename\b/i.test(opening) &&
       !pathsIn(/\bto (\S+)/.exec(opening)?.[1] ?? "").length,
@@ -73,6 +78,11 @@ export function pathsIn(text: string): string[] {
 export function looksLikePath(word: string): boolean {
   return /^[\p{L}\p{N}_@.~/-]*(?:\.[a-z][a-z\d]{0,9}|\b(?:Makefile|Dockerfile|LICENSE|README))$/u.test(word) &&
     !/^(?:e\.g|i\.e)$|^\/\//.test(word);
+}
+
+/** Of a path that is not there: `user.name` is spelt like one too, and so is `Node.js`. */
+export function looksLikeFile(path: string): boolean {
+  return !/^[A-Z]\w*\.js$/.test(path) && (USUAL_ENDING.test(path) || /^[^.]*$|^\.|\//.test(path));
 }
 
 export function isTestFile(path: string): boolean {

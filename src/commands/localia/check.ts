@@ -1,5 +1,6 @@
 import { startTimer } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { isSmall } from "../../providers/connection.ts";
 import type { Profile } from "../../store/model_profiles.ts";
 import type { CommandContext } from "../command.ts";
 import type { Trial } from "./edit_trial.ts";
@@ -38,7 +39,7 @@ export async function check(name: string | undefined, context: CheckContext, lim
     return [
       `${bare.name} at ${server}, ${failure ? `checked in part: ${late}` : `checked in ${seconds} s`}`,
       ...findingLines(probe.findings, profile),
-      profile ? conclusion(profile, context) : nothingLearned(probe.findings),
+      profile ? conclusion(profile, isSmall(connection), context) : nothingLearned(probe.findings),
     ].join("\n");
   } finally {
     cancel();
@@ -74,16 +75,16 @@ function callsIn(trials: readonly Trial[]): string {
   }).join(", ");
 }
 
-function conclusion({ calls, toolsInPrompt, guided }: Profile, { mechanisms }: CheckContext): string {
+function conclusion({ calls, toolsInPrompt, guided }: Profile, small: boolean, { mechanisms }: CheckContext): string {
   const ability = calls === "none"
-    ? "It made no usable call by itself, so expect answers from it more than changes."
+    ? "It made no usable call by itself. Give it small tasks."
     : guided
     ? "It can call tools, but too few of its edits landed. Give it small tasks."
     : "It can call tools and edit files.";
   if (!mechanisms.has("profile")) return `${ability} The profile is saved, but KOLK_WITHOUT has turns ignore it.`;
   const changes = [
     toolsInPrompt && mechanisms.has("prompt-tools") && "describe the tools in the prompt",
-    guided && "guide it",
+    (guided || small) && `guide it${guided ? "" : ", as they do any model under 4B"}`,
   ].filter(Boolean);
   return `${ability} The profile is saved${changes.length ? `: later turns ${changes.join(" and ")}` : ""}.`;
 }
