@@ -138,6 +138,10 @@ Deno.test("a remark never takes the place of real lines", () => {
     "<updated file content here>",
     "# 其余代码保持不变",
     "-- everything else stays unchanged",
+    "<!-- the rest of the page stays the same -->",
+    "/* header and footer remain as they are */",
+    "# no other changes",
+    "// rest of the component",
   ];
   for (const remark of remarks) {
     assert.throws(() => refusePlaceholder(old, `const a = 2;\n${remark}\n`), /would replace real lines/, remark);

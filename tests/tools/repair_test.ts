@@ -116,3 +116,11 @@ Deno.test("only a made-up absolute path is moved into the project", () => {
     );
   }
 });
+
+scenario("a missing comma between lines, and a call inside its own arguments, still land", async (s) => {
+  await s.calls([
+    ["write", '{\n  "path": "a.txt"\n  "content": "one"\n}'],
+    ["write", { name: "write", arguments: { path: "b.txt", content: "two" } }],
+  ]);
+  assert.deepEqual([s.read("a.txt"), s.read("b.txt")], ["one", "two"]);
+});

@@ -160,6 +160,7 @@ Deno.test("ordinary words around a call do not hold it up", () => {
     ["The port is wrong.", ""],
     ["Updating the port:", "This sets it to 80."],
     ["Here's the fix:", "Done! Let me know if you need anything else."],
+    ["And the docs, to match:", ""],
     ["First the module:", "Changing the port."],
     ["Sorry. Here is the corrected one:", "Let me know if you need more, for example a test."],
     ["I'll use write.", "- path: the file"],

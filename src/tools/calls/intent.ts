@@ -19,7 +19,8 @@ const DOES = anyOf(
   new RegExp(
     `^(?:(?:ok|okay|sure|certainly|now|next|then|first|and|so|finally|I'm|I am)\\W+)*(?:$|${STEP}(?:e|ing)?\\b)`,
   ),
-  /^(?:and )?(?:first|then|next|now|finally),? (?:the|its) [\w.\/-]+(?: file)?:$/,
+  // One of several steps, named by what it is done to.
+  /^(?:(?:and|also|first|second|then|next|now|last|finally),? )+(?:for |in )?(?:the|its|our) (?!.*\b(?:is|are|was|were|form(?:at)?|syntax|calls?|model|reply|output|example|log)\b)[^:]{1,60}:$/,
   /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|corrected|(?:JSON for a )?(?:tool |function )?call)\b/,
   /\b(?:voy a|vou|je vais|ich werde)\b|我将|我来|让我|我会|сейчас/,
 );

@@ -25,6 +25,8 @@ const RAW_QUOTE = /<\|"\|>|<escape>/y;
 const QUOTE = /(r?)("""|'''|["'`])/y;
 const KEY = /(?:"([^"\n]*)"|'([^'\n]*)'|<\|"\|>([^<]*)<\|"\|>|([A-Za-z_-][\w-]*))\s*[:=]/y;
 const SCALAR = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|(?:true|false|null|none)\b/iy;
+/** A key on a line of its own, where the comma before it is missing. */
+const NEXT_MEMBER = /[ \t]*\r?\n\s*"\w+"\s*:/y;
 /** The end of the text, or of the markup around a call. */
 const OUTSIDE = /\s*(?:$|<\/(?:tool|function)|<[|｜]|<tool_call\|>|```\s*$)/y;
 
@@ -75,8 +77,9 @@ class Reader {
       entries.push([key ?? String(entries.length), value]);
       // Only a brace is missing. A list or a number might have gone on, so those are not closed.
       if (opener === "{" && typeof value !== "number" && !this.#guessed && this.#sees(OUTSIDE)) break;
+      const lacksComma = opener === "{" && this.#sees(NEXT_MEMBER);
       this.#take(SPACE);
-      if (!this.#skip(",") && this.text[this.at] !== closer) throw new Unreadable();
+      if (!lacksComma && !this.#skip(",") && this.text[this.at] !== closer) throw new Unreadable();
     }
     return opener === "[" ? entries.map(([, value]) => value) : Object.fromEntries(entries);
   }
@@ -88,7 +91,10 @@ class Reader {
       const end = this.at;
       if (!this.#skip(quote)) {
         this.at += this.text[end] === "\\" ? 2 : 1;
-      } else if (inner % 2 === 0 && (this.#sees(follower) || this.#sees(OUTSIDE))) {
+      } else if (
+        inner % 2 === 0 &&
+        (this.#sees(follower) || this.#sees(OUTSIDE) || (!inner && closer === "}" && this.#sees(NEXT_MEMBER)))
+      ) {
         return unescape(this.text.slice(start, end));
       } else {
         // Quotes inside the text come in pairs, so the second of a pair cannot be the end.

@@ -11,13 +11,14 @@ const IN_OTHER_LANGUAGES =
   /(?:其余|其他|剩余).*(?:不变|省略)|以下省略|残り.*(?:同じ|変更なし)|\b(?:resto?|reste)\b.*\b(?:sin cambios|igual|inalterado|inchangé|unverändert)|остальн.*без изменений/i;
 const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|<(?=[\w ]+>$)|--|;|%|\(|\[|\.\.\.|…)/;
 
-/** Words that stand for left-out code by themselves. */
+/** Words that stand for left-out code by themselves: they speak of a rest, or say that something stays. */
 const STANDS_FOR_CODE = new RegExp(
   [
-    `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ )?${CODE}(?:$|.*${SAME}$)|(?:\\w+ )?${SAME}$)`,
-    `^(?:keep |leave |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ )?${CODE}(?: (?:\\w+ ){0,2}${SAME})?$`,
-    `^(?:everything else |\\w+ )?(?:is |are |stays? |remains? )?(?:unchanged|same as before)$`,
-    `\\b(?:omitted|truncated|elided|skipped) for brevity$|^(?:\\w+ ){0,3}${CODE} (?:goes )?here$`,
+    `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ ){0,2}\\w+$|.*${SAME}$)`,
+    `^(?:keep |leave |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ ){0,2}${CODE}$`,
+    `\\b(?:rest|existing|previous|remaining|other|original|else|above|below|keep|leave)\\b.* ${SAME}\\b`,
+    `^(?:\\w+ ){0,5}(?:unchanged|untouched|omitted|(?:stays?|remains?) (?:the same|as (?:before|is|it is|they are))|same as (?:before|above))(?: \\w+){0,2}$`,
+    `\\bfor brevity\\b|^no (?:other |further )?changes?\\b|^(?:\\w+ ){0,3}${CODE} (?:goes )?here$`,
   ].join("|"),
 );
 /** Words that do so beside an ellipsis. */

@@ -81,13 +81,14 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
       misshapen: given === "malformed" ? spec : undefined,
     }];
   }
-  if (!spec) {
-    // The whole call may have been put where its arguments belong.
-    const nested = /^(?:tool_?call|function|tool)$/i.test(name) && typeof given.name === "string";
-    return nested
-      ? mend({ name: String(given.name), args: given.arguments ?? given.parameters }, parts)
-      : [{ name, args: given }];
-  }
+  // The whole call may have been put where its arguments belong.
+  const isEnvelope = typeof given.name === "string" &&
+    (spec
+      ? name !== "use" && toolNamed(given.name, toolbox.names) === name &&
+        ("arguments" in given || "parameters" in given)
+      : /^(?:tool_?call|function|tool)$/i.test(name));
+  if (isEnvelope) return mend({ name: String(given.name), args: given.arguments ?? given.parameters }, parts);
+  if (!spec) return [{ name, args: given }];
   const { edits, ...shared } = given;
   const each = name === "edit" && Array.isArray(edits) && edits.length && edits.every(isRecord)
     ? edits.map((edit) => ({ ...shared, ...edit }))
