@@ -161,6 +161,7 @@ Deno.test("a remark never takes the place of real lines", () => {
       "...",
       "// Returns the rest of the list",
       "# Loading...",
+      "# Capitalise the first word and leave the rest unchanged",
       "// Leaves the input unchanged when it is sorted",
       "print('... rest of the file')",
     ]

@@ -16,7 +16,7 @@ const STANDS_FOR_CODE = new RegExp(
   [
     `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ ){0,2}\\w+$|.*${SAME}$)`,
     `^(?:keep |leave |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ ){0,2}${CODE}$`,
-    `\\b(?:rest|existing|previous|remaining|other|original|else|above|below|keep|leave)\\b.* ${SAME}\\b`,
+    `^(?:\\w+ )?(?:rest|existing|previous|remaining|other|original|else|above|below|keep|leave)\\b.* ${SAME}\\b`,
     `^(?:\\w+ ){0,5}(?:unchanged|untouched|omitted|(?:stays?|remains?) (?:the same|as (?:before|is|it is|they are))|same as (?:before|above))(?: \\w+){0,2}$`,
     `\\bfor brevity\\b|^no (?:other |further )?changes?\\b|^(?:\\w+ ){0,3}${CODE} (?:goes )?here$`,
   ].join("|"),
