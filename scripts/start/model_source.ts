@@ -42,7 +42,12 @@ async function findLack(argv: readonly string[], env: Environment): Promise<Lack
   const { settings } = await configure(preparePaths(env, Deno.cwd()), Deno.cwd(), { trustProject });
   const source = chooseSource(session.baseUrl, env, settings);
   if (source.kind !== "ollama") return undefined;
-  const parts = { windows: { settle: (): number => 0 }, env, warn(): void {}, signal: new AbortController().signal };
+  const parts = {
+    windows: { get: (): undefined => undefined, settle: (): number => 0 },
+    env,
+    warn(): void {},
+    signal: new AbortController().signal,
+  };
   const finds = (name?: string): Promise<boolean> =>
     connect(source, { name, needsTools: false, optionsFor: () => ({}) }, parts).then(() => true, () => false);
   const named = session.model ?? settings.models?.default;
