@@ -18,6 +18,9 @@ export interface Dials {
   mode: Mode;
   effort: Effort;
   tier: Tier;
+  sandbox: boolean;
+  /** Turns only read, until the user takes the plan. */
+  plan: boolean;
   /** The model that was named; with none, kolk picks. */
   model?: string;
 }

@@ -6,6 +6,7 @@ import { contextCommands } from "./context.ts";
 import { dialCommands } from "./dials.ts";
 import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
+import { sandboxCommand } from "./sandbox.ts";
 import { sessionsCommand } from "./sessions.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
@@ -22,6 +23,7 @@ const helpCommand: SlashCommand = {
 export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   helpCommand,
   ...dialCommands,
+  sandboxCommand,
   checkCommand,
   sessionsCommand,
   ...contextCommands,

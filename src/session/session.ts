@@ -107,7 +107,9 @@ export class Session implements SessionClient {
   #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
     const abort = new AbortController();
     const turn = (dials: Partial<Dials>): void => {
-      if (relayed && dials.tier) throw usageError("Only the kolk that has a session open can change its permissions.");
+      if (relayed && (dials.tier || dials.sandbox === false || dials.plan === false)) {
+        throw usageError("Only the kolk that has a session open can change its permissions.");
+      }
       this.#parts.state.choose(dials);
       if (relayed) this.#emit("warning", { message: `Another process ran this here: ${line}` });
     };
@@ -156,9 +158,10 @@ export class Session implements SessionClient {
   }
 
   async #carryOut(turn: RunningTurn, prompt: string): Promise<TurnOutcome> {
-    const { state, runner, safeguards, history, logs, models } = this.#parts;
+    const { state, runner, safeguards, history, logs, models, shell } = this.#parts;
     const { attended, maxCost = Infinity } = this.ingredients.options;
-    const gaps = checkSafeguards(runner, safeguards);
+    const gaps = checkSafeguards(runner, safeguards());
+    await shell.sandbox.verify();
     if (gaps && !this.#toldOfGaps) this.#emit("warning", { message: gaps });
     this.#toldOfGaps = true;
     // Bad usage must not leave a session behind for -r to find.

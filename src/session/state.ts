@@ -7,6 +7,7 @@ import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../protocol/ids.ts";
 import type { Activity, Choices, SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
+import { isOnBy } from "../tools/shell/sandbox.ts";
 import type { SessionOptions } from "./options.ts";
 
 /** A session's own row and its lock. A new session gets them with its first turn, so that `/help` leaves no trace. */
@@ -14,6 +15,7 @@ export class SessionState {
   readonly id: string;
   #choices: Choices;
   #tier: Dials["tier"];
+  #sandbox: boolean;
   #lock: Lock | undefined;
 
   constructor(
@@ -35,7 +37,9 @@ export class SessionState {
       effort: options.effort ?? kept?.effort ?? settings.effort?.default ?? "medium",
       model: options.model ?? (sameServer ? kept?.model : undefined),
       baseUrl: options.baseUrl ?? kept?.baseUrl,
+      sandbox: options.sandbox || kept?.sandbox,
     };
+    this.#sandbox = this.#choices.sandbox || isOnBy(settings.sandbox);
   }
 
   get stored(): boolean {
@@ -47,13 +51,14 @@ export class SessionState {
   }
 
   get dials(): Dials {
-    const { mode, effort, model } = this.#choices;
-    return { mode, effort, model, tier: this.#tier };
+    const { mode, effort, model, plan = false } = this.#choices;
+    return { mode, effort, model, plan, tier: this.#tier, sandbox: this.#sandbox };
   }
 
   /** Changes choices, and keeps just those for a resume. */
   choose({ tier, ...choices }: Partial<Dials>): void {
     this.#tier = tier ?? this.#tier;
+    this.#sandbox = choices.sandbox ?? this.#sandbox;
     this.#choices = { ...this.#choices, ...choices };
     this.#keep(choices);
   }
@@ -68,7 +73,7 @@ export class SessionState {
     if (this.stored) return;
     const lock = this.store.own(this.id);
     if (!lock) throw new KolkError("Another process holds the new session's lock. Try again.");
-    const { mode, effort } = this.#choices;
+    const { mode, effort, sandbox, plan } = this.#choices;
     try {
       // Server and model are kept once they have answered, so that a typing error does not stick to the session.
       this.store.sessions.create({
@@ -76,7 +81,7 @@ export class SessionState {
         project: this.workspace.root,
         cwd: this.workspace.cwd,
         title,
-        choices: { mode, effort },
+        choices: { mode, effort, sandbox, plan },
       });
     } catch (error) {
       lock.release();

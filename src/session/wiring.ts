@@ -2,6 +2,8 @@ import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
 import { preambleFor, preambleKind } from "../agent/preamble.ts";
 import type { TurnRunner } from "../agent/runner.ts";
+import type { Dials } from "../commands/command.ts";
+import type { Settings } from "../config/schema.ts";
 import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Preamble } from "../protocol/messages.ts";
@@ -19,6 +21,7 @@ import { builtinTools } from "../tools/builtin/mod.ts";
 import type { EditAids } from "../tools/files/text_file.ts";
 import { locatorFor } from "../tools/locator.ts";
 import { Pipeline } from "../tools/pipeline/pipeline.ts";
+import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
 import type { Configuration } from "./configuration.ts";
 import { SessionLogs } from "./logs.ts";
@@ -46,14 +49,13 @@ export interface SessionParts {
   preamble(mode: Mode): Preamble;
   runner: TurnRunner;
   /** What the flags and settings count on the runner to enforce. */
-  safeguards: Safeguard[];
+  safeguards(): Safeguard[];
 }
 
 /** Builds the parts of one session. Nothing is shared with another but the store. */
 export function wire(ingredients: Ingredients, warn: (message: string) => void): SessionParts {
   const { env, paths, store, configuration: { workspace, settings, rules }, options, resumed } = ingredients;
   const state = new SessionState(store, workspace, { options, settings }, resumed);
-  const shell = new Shell(workspace.cwd, commandEnvironment(env, workspace.cwd));
   const database = store.db.path;
   const places: Places = {
     home: paths.home,
@@ -61,9 +63,10 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     ownFiles: [database, realPath(paths.settings), realPath(paths.trust)],
     root: workspace.root,
     cwd: workspace.cwd,
-    env: shell.env,
+    env: commandEnvironment(env, workspace.cwd),
     realPath,
   };
+  const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
   const policy = (): Policy => ({ tier: state.dials.tier, rules, places });
   const scrub = scrubberFor(env);
   const mechanisms = mechanismsIn(env);
@@ -104,20 +107,23 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     mechanisms,
     preamble,
     runner,
-    safeguards: safeguardsWanted(ingredients, rules),
+    safeguards: () => safeguardsWanted(settings, state.dials, rules),
   };
 }
 
-function safeguardsWanted({ configuration: { settings }, options }: Ingredients, rules: readonly Rule[]): Safeguard[] {
-  const { sandbox, hooks = {}, security } = settings;
+function safeguardsWanted(
+  { hooks = {}, security }: Settings,
+  { sandbox, plan }: Dials,
+  rules: readonly Rule[],
+): Safeguard[] {
   const wanted: Record<Safeguard, boolean> = {
     floor: true,
     scrubber: true,
-    plan: false,
+    plan,
     rules: rules.some(({ effect }) => effect === "deny"),
     hooks: Object.keys(hooks).length > 0,
     quotas: security?.rateLimits !== undefined && security.rateLimits.enabled !== false,
-    sandbox: options.sandbox || (typeof sandbox === "object" ? sandbox.enabled !== false : sandbox === true),
+    sandbox,
   };
   return (Object.keys(wanted) as Safeguard[]).filter((safeguard) => wanted[safeguard]);
 }

@@ -14,6 +14,9 @@ export interface Choices {
   baseUrl?: string;
   /** The model that last answered, which a resume prefers when none is named. */
   lastModel?: string;
+  /** The user asked for the sandbox. It never overrides a setting that does. */
+  sandbox?: boolean;
+  plan?: boolean;
 }
 
 export type Activity = "idle" | "running" | "waiting";

@@ -5,6 +5,7 @@ import type { Person } from "../protocol/person.ts";
 import { validate, type Validated } from "../protocol/validate.ts";
 import type { View } from "../protocol/views.ts";
 import type { Access } from "../safety/policy.ts";
+import type { Scrub } from "../safety/scrubber.ts";
 
 export interface Locator {
   workspace: Workspace;
@@ -22,6 +23,8 @@ export interface RunContext {
   outputLimit: number;
   shellSeconds: number;
   person: Person | undefined;
+  /** The result passes it anyway. It is here for a tool that cuts text, which could halve a secret. */
+  scrub: Scrub;
   /** Shows output while the call runs. */
   progress(text: string): void;
   /** Judges something further that the call turns out to need, and throws if it is refused. */

@@ -154,6 +154,7 @@ export class Pipeline {
       outputLimit,
       shellSeconds,
       person,
+      scrub,
       progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
       permit: (access) => gate.admit({ access }),
     });

@@ -5,6 +5,7 @@ import { probe } from "../../platform/probe.ts";
 import { ProcessGroups } from "../../platform/process_groups.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 /** Nobody is there to answer a pager, an editor or a password prompt. */
 const UNATTENDED = {
@@ -32,7 +33,7 @@ export class Shell {
   readonly #jobs = new Map<string, Job>();
   #program: string | undefined;
 
-  constructor(private readonly cwd: string, readonly env: Environment) {}
+  constructor(private readonly cwd: string, readonly env: Environment, readonly sandbox: Sandbox) {}
 
   get jobs(): ReadonlyMap<string, Job> {
     return this.#jobs;
