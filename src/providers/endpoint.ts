@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import { startTimer } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { parseJson } from "../protocol/validate.ts";
+import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 
 /** Questions about a server are answered at once. Only a reply may take minutes, and it has no deadline. */
@@ -10,7 +11,7 @@ const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
 const LINGER_MS = 1000;
 
 export interface EndpointOptions {
-  key?: string;
+  key?: KeyHandle;
   /** What to do when nothing answers. */
   remedy: string;
 }
@@ -19,14 +20,9 @@ export interface EndpointOptions {
 export class Endpoint {
   /** The address without any credentials in it, fit to show and to store. */
   readonly name: string;
-  readonly #headers: Record<string, string>;
 
   constructor(readonly url: URL, private readonly options: EndpointOptions) {
     this.name = url.origin + url.pathname.replace(/\/+$/, "");
-    this.#headers = {
-      "content-type": "application/json",
-      ...(options.key && { authorization: `Bearer ${options.key}` }),
-    };
   }
 
   at(url: URL): Endpoint {
@@ -81,14 +77,17 @@ export class Endpoint {
   }
 
   async #failure(response: Response): Promise<ProviderError> {
-    const text = await response.text().catch(() => "");
+    const said = await response.text().catch(() => "");
+    const text = this.options.key?.maskIn(said) ?? said;
     const retryAfter = response.headers.get("retry-after");
     return classify({ server: this.name, status: response.status, body: parseJson(text) ?? text, retryAfter });
   }
 
   #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
     const url = this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query);
-    return fetch(url, { method: body === undefined ? "GET" : "POST", headers: this.#headers, body, signal });
+    const { key } = this.options;
+    const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key.reveal()}` }) };
+    return fetch(url, { method: body === undefined ? "GET" : "POST", headers, body, signal });
   }
 
   #unreachable(error: unknown): ProviderError {

@@ -1,6 +1,7 @@
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
+import { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
 import { Endpoint } from "./endpoint.ts";
 
@@ -29,10 +30,11 @@ export function chooseSource(flag: string | undefined, env: Environment, { model
 
 /** The key goes only to an endpoint that the user named. */
 function apiSource(address: string, origin: string, env: Environment): Source {
-  const key = env.KOLK_API_KEY?.trim();
-  if (key && !/^[!-~]+$/.test(key)) {
+  const value = env.KOLK_API_KEY?.trim();
+  if (value && !/^[!-~]+$/.test(value)) {
     throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
   }
+  const key = value ? new KeyHandle("KOLK_API_KEY", value) : undefined;
   const remedy = `Start that server, or correct ${origin}.`;
   return { kind: "api", endpoint: new Endpoint(apiAddress(address, origin), { key, remedy }) };
 }

@@ -30,7 +30,8 @@ export class SessionLogs {
   }
 
   debug(event: SessionEvent): void {
-    this.#debug.append(this.scrub(JSON.stringify(event)));
+    // String by string, since JSON's escapes would hide a secret's shape, and a mask could break the JSON.
+    this.#debug.append(JSON.stringify(event, (_, value) => typeof value === "string" ? this.scrub(value) : value));
   }
 
   /** Shows a line on stderr under KOLK_DEBUG. */

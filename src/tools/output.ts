@@ -7,6 +7,8 @@ const MOST_BYTES = 48_000;
 export const NOTE_BYTES = 300;
 
 const LEAST_BYTES = 600;
+/** Longer than the secrets that a cut could halve. */
+const CUT_MARGIN = 4000;
 
 /**
  * The size that one result may have: a quarter of the model's window, or its share of what is `free` where
@@ -47,14 +49,31 @@ export class HeadAndTail {
     return this.#length === 0;
   }
 
+  /**
+   * The same with `clean` applied to what was kept. Where the middle was dropped, the two lines that this has cut go
+   * too, or of very long ones a margin.
+   */
+  cleaned(clean: (text: string) => string): HeadAndTail {
+    const result = new HeadAndTail(this.capacity);
+    if (this.#head.length + this.#tail.length === this.#length) return result.add(clean(this.#head + this.#tail));
+    const head = this.#head.slice(0, Math.max(this.#head.lastIndexOf("\n") + 1, this.#head.length - CUT_MARGIN));
+    const tail = this.#tail.slice(this.#tail.slice(0, CUT_MARGIN).indexOf("\n") + 1 || CUT_MARGIN);
+    result.#head = clean(head);
+    result.#tail = clean(tail);
+    result.#length = this.#length - head.length - tail.length + result.#head.length + result.#tail.length;
+    return result;
+  }
+
   /** At most `limit` bytes. The end gets more room, since that is where errors and summaries are. */
   render(limit: number, advice = ""): string {
     const kept = this.#head + this.#tail;
-    if (kept.length === this.#length && sizeOf(kept) <= limit) return kept;
+    const whole = kept.length === this.#length;
+    if (whole && sizeOf(kept) <= limit) return kept;
+    const [start, end] = whole ? [kept, kept] : [this.#head, this.#tail];
     const gap = (count: number): string => `\n[… ${count} characters left out${advice} …]\n`;
     const room = Math.max(0, limit - sizeOf(gap(this.#length)));
-    const head = fit(kept, room * 0.4, (size) => kept.slice(0, size)).replace(/\n[^\n]{0,200}$/, "");
-    const tail = fit(kept, room * 0.6, (size) => kept.slice(kept.length - size)).replace(/^[^\n]{0,200}\n(?!$)/, "");
+    const head = fit(start, room * 0.4, (size) => start.slice(0, size)).replace(/\n[^\n]{0,200}$/, "");
+    const tail = fit(end, room * 0.6, (size) => end.slice(end.length - size)).replace(/^[^\n]{0,200}\n(?!$)/, "");
     return head + gap(this.#length - head.length - tail.length) + tail;
   }
 }

@@ -5,6 +5,7 @@ import type { ToolOutput } from "./tool.ts";
 
 const MAX_REDIRECTS = 5;
 const MAX_BYTES = 2_000_000;
+const LAST_WORD = 200;
 const LIMIT_MS = 30_000;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
@@ -61,7 +62,9 @@ async function download(url: URL, signal: AbortSignal): Promise<Download> {
 async function describe(url: URL, { response, bytes, cut }: Download): Promise<ToolOutput> {
   const type = response.headers.get("content-type") ?? "";
   const kind = binaryKind(bytes);
-  const decoded = kind ? "" : decoderFor(type).decode(bytes);
+  const read = kind ? "" : decoderFor(type).decode(bytes);
+  // The last word may be the start of a secret, too short to be known as one.
+  const decoded = cut ? read.slice(0, -LAST_WORD) + read.slice(-LAST_WORD).replace(/\S+$/, "") : read;
   const lines = [
     response.ok ? "" : `${url} answered ${response.status}.`,
     kind

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { refuseMaskInCommand } from "../../safety/secrets/mask_guard.ts";
 import type { Shell } from "../shell/shell.ts";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
 
@@ -17,12 +18,15 @@ export function bashTool(shell: Shell): Tool {
       timeout: z.optional(z.number().check(z.nonnegative())),
       background: z.optional(z.boolean()),
     }),
-    prepare: (args, { workspace }) => ({
-      access: { kind: "command", command: args.command },
-      async run(context): Promise<ToolOutput> {
-        const { runCommand } = await import("../shell/run.ts");
-        return runCommand(shell, workspace, args, context);
-      },
-    }),
+    prepare(args, { workspace }) {
+      refuseMaskInCommand(args.command);
+      return {
+        access: { kind: "command", command: args.command },
+        async run(context): Promise<ToolOutput> {
+          const { runCommand } = await import("../shell/run.ts");
+          return runCommand(shell, workspace, args, context);
+        },
+      };
+    },
   });
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
-import { editText } from "../edits/edit_text.ts";
+import { editAmongSecrets } from "../edits/edit_text.ts";
 import { type EditAids, rewriteFile } from "../files/text_file.ts";
 import { defineTool, nonEmpty, type Tool } from "../tool.ts";
 
@@ -13,8 +13,8 @@ export function editTool(aids: EditAids): Tool {
     prepare(args, locator) {
       const path = locator.resolve(args.path);
       const shown = locator.show(path);
-      return rewriteFile(path, shown, aids, (text) => {
-        if (text !== undefined) return editText(text, args, shown, aids.tolerant);
+      return rewriteFile(path, shown, aids, (text, scrub) => {
+        if (text !== undefined) return editAmongSecrets(text, args, shown, aids.tolerant, scrub);
         throw new KolkError(`${shown} does not exist. Find the right path with list or glob, or create it with write.`);
       });
     },

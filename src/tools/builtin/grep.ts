@@ -16,11 +16,11 @@ export function grepTool(env: Environment): Tool {
       const shown = locator.show(path);
       return {
         access: { kind: "read", path },
-        async run({ signal, outputLimit }): Promise<ToolOutput> {
+        async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
           const info = attempt(`search ${shown}`, () => statIfThere(path));
           if (!info) throw missingError(shown);
           const { grepFiles } = await import("../files/search.ts");
-          const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit };
+          const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit, scrub };
           const below = info.isDirectory ? files ?? splitPattern("**") : undefined;
           return { text: await grepFiles(path, below, args.pattern, search) };
         },

@@ -17,7 +17,7 @@ export function jobTool(shell: Shell): Tool {
     parameters: z.object({ id: z.coerce.string(), action: z.enum(["output", "stop"]) }),
     prepare: ({ id, action }) => ({
       access: { kind: "none" },
-      async run({ signal, outputLimit }): Promise<ToolOutput> {
+      async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
         const job = shell.jobs.get(id);
         if (!job) {
           const known = [...shell.jobs.keys()].join(", ") || "none; jobs end when kolk exits";
@@ -28,7 +28,8 @@ export function jobTool(shell: Shell): Tool {
           await sleep(POLL_STEP_MS, signal);
         }
         const state = await describeState(job);
-        return { text: `${job.takeOutput(outputLimit - NOTE_BYTES) || "No new output."}\n[Job ${id}: ${state}.]` };
+        const output = job.takeOutput(outputLimit - NOTE_BYTES, scrub);
+        return { text: `${output || "No new output."}\n[Job ${id}: ${state}.]` };
       },
     }),
   });

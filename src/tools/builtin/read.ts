@@ -14,13 +14,13 @@ export const readTool = defineTool({
     const shown = locator.show(path);
     return {
       access: { kind: "read", path },
-      async run({ signal, outputLimit }): Promise<ToolOutput> {
+      async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
         const info = statFile(path, shown);
         if (!info) throw missingError(shown);
         const file = attempt(`read ${shown}`, () => Deno.openSync(path));
         try {
           const page = { shown, size: info.size, offset: args.offset || 1, limit: args.limit || Infinity, outputLimit };
-          return { text: await readPage(file, page, signal) };
+          return { text: await readPage(file, page, scrub, signal) };
         } finally {
           file.close();
         }

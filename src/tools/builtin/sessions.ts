@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { oneLine } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { LineBudget } from "../output.ts";
@@ -24,7 +25,7 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
     throw new KolkError(`This project has no session ${id}. The action list shows their ids.`);
   };
 
-  function linesFor({ action, query, id, title }: z.infer<typeof parameters>): string[] {
+  function linesFor({ action, query, id, title }: z.infer<typeof parameters>, scrub: Scrub): string[] {
     switch (action) {
       case "list":
         return others().map(heading);
@@ -32,7 +33,7 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
         const words = needed(query, "query");
         const hits = new Map(store.messages.search(own.project, words).map(({ session, text }) => [session, text]));
         return others().flatMap((session) => {
-          const text = hits.get(session.id) ?? session.title;
+          const text = scrub(hits.get(session.id) ?? session.title);
           const at = text.toLowerCase().indexOf(words.toLowerCase());
           return at < 0 ? [] : `${heading(session)}: ${oneLine(text.slice(Math.max(0, at - 60)), 200)}`;
         });
@@ -51,8 +52,8 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
     parameters,
     prepare: (args) => ({
       access: { kind: "none" },
-      run({ outputLimit }): ToolOutput {
-        const lines = linesFor(args);
+      run({ outputLimit, scrub }): ToolOutput {
+        const lines = linesFor(args, scrub);
         // A long transcript keeps its start and its end when the pipeline clips it.
         if (args.action === "read") return { text: lines.join("\n") || "That session is empty." };
         const result = new LineBudget(outputLimit);

@@ -1,5 +1,8 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { plural } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { unmask } from "../../safety/secrets/hidden_parts.ts";
+import { firstMask } from "../../safety/secrets/masks.ts";
 import { matchExactly } from "./exact.ts";
 import { findSplices } from "./match.ts";
 import { nearestLines } from "./nearest.ts";
@@ -14,15 +17,34 @@ export interface Edit {
   replace_all?: boolean;
 }
 
+interface Edited {
+  text: string;
+  report: string;
+}
+
+/** An edit by a model that has seen the text scrubbed. It may quote a mask, as long as it keeps it. */
+export function editAmongSecrets(text: string, edit: Edit, shown: string, tolerant: boolean, scrub: Scrub): Edited {
+  const mask = firstMask(edit.old);
+  if (!mask) return editText(text, edit, shown, tolerant, scrub);
+  const edited = editText(scrub(text), edit, shown, tolerant);
+  const restored = unmask(edited.text, text, scrub);
+  if (restored !== undefined) return { ...edited, text: restored };
+  throw new KolkError(
+    `${mask} in old only stands for a secret that is kept from you, and ${shown} has the real value, so nothing ` +
+      "changed. Edit only text beside the mask. If the value itself must go, use a command such as sed that finds " +
+      "the line by its name.",
+  );
+}
+
 /** Carries out one edit on a file's text, or throws what the model should do instead. */
-export function editText(text: string, edit: Edit, shown: string, tolerant = true): { text: string; report: string } {
+export function editText(text: string, edit: Edit, shown: string, tolerant = true, scrub?: Scrub): Edited {
   if (edit.old === edit.new) {
     throw new KolkError("old and new are the same, so nothing changed. Put the changed text in new.");
   }
   const splices = (tolerant ? findSplices : matchExactly)(text, edit.old, edit.new);
   const [first] = splices;
   if (!first) {
-    const nearest = tolerant && nearestLines(text, edit.old);
+    const nearest = tolerant && nearestLines(scrub?.(text) ?? text, edit.old);
     const advice = nearest
       ? `Copy it from the nearest lines, without their numbers:\n${nearest}`
       : "Read the file and copy the text from it.";

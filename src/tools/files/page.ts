@@ -1,5 +1,7 @@
 import { sleep } from "../../platform/time.ts";
 import { formatSize } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget, NOTE_BYTES } from "../output.ts";
 import { binaryKind } from "./inspect.ts";
 
@@ -19,7 +21,12 @@ export interface PageRequest {
 }
 
 /** One page of a file with line numbers, and how to get the next. It holds one chunk in memory, whatever the size. */
-export async function readPage(file: Deno.FsFile, request: PageRequest, signal: AbortSignal): Promise<string> {
+export async function readPage(
+  file: Deno.FsFile,
+  request: PageRequest,
+  scrub: Scrub,
+  signal: AbortSignal,
+): Promise<string> {
   const { shown, size, offset, limit, outputLimit } = request;
   const longest = Math.min(LONGEST_LINE, Math.floor((outputLimit - NOTE_BYTES) / 2));
   const page = new LineBudget(outputLimit);
@@ -34,6 +41,14 @@ export async function readPage(file: Deno.FsFile, request: PageRequest, signal: 
       : line.replace(/\r$/, "");
     more = page.lines.length >= limit || !page.add(`${count}\t${text}`);
   };
+  // Lines are masked before they are cut, and those before the page tell whether it starts inside a private key.
+  const stream = new LineStream(scrub);
+  const takeAll = (lines: string[]): void => {
+    const first = Math.max(0, offset - 1 - count);
+    const last = more ? first : first + limit - page.lines.length;
+    stream.skip(lines.slice(0, first));
+    [...lines.slice(0, first), ...stream.take(lines.slice(first, last)), ...lines.slice(last)].forEach(take);
+  };
 
   let partial = "";
   let counted = true;
@@ -42,14 +57,14 @@ export async function readPage(file: Deno.FsFile, request: PageRequest, signal: 
     const kind = chunks === 0 ? binaryKind(bytes) : undefined;
     if (kind) return `${shown} is a binary file of ${formatSize(size)} (${kind}), so it is not shown.`;
     const lines = (partial + decoder.decode(bytes, { stream: true })).split("\n");
-    partial = (lines.pop() ?? "").slice(0, longest + 1);
-    lines.forEach(take);
+    partial = (lines.pop() ?? "").slice(0, CHUNK_BYTES);
+    takeAll(lines);
     counted = !more || size <= COUNTED_BYTES;
     if (!counted) break;
     if (++chunks % CHUNKS_BETWEEN_PAUSES === 0) await sleep(0, signal);
   }
   partial += decoder.decode();
-  if (partial) take(partial);
+  if (partial) takeAll([partial]);
 
   if (!page.lines.length) {
     return count ? `${shown} has only ${count} lines. Use a smaller offset.` : `${shown} is empty.`;

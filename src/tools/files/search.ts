@@ -4,6 +4,8 @@ import { createContext, Script } from "node:vm";
 import picomatch from "picomatch";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize, plural } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";
 import type { FilePattern } from "./file_pattern.ts";
 import { binaryKind } from "./inspect.ts";
@@ -58,7 +60,7 @@ export async function grepFiles(
   start: string,
   files: FilePattern | undefined,
   pattern: string,
-  search: Search,
+  search: Search & { scrub: Scrub },
 ): Promise<string> {
   const wanted = files ? matcherFor(start, files) : (): boolean => true;
   const { regex, notes } = compile(pattern);
@@ -67,7 +69,7 @@ export async function grepFiles(
   const tooLarge: string[] = [];
   const scan = (files: { path: string; text: string }[]): void =>
     inTime(() => {
-      for (const { path, text } of files) addMatches(search.locator.show(path), text, regex, found);
+      for (const { path, text } of files) addMatches(search.locator.show(path), text, regex, found, search.scrub);
     });
   notes.push(
     ...await visit(files ? walkFiles(start, search) : [[start]], found, (paths) => {
@@ -123,12 +125,20 @@ function compile(pattern: string): { regex: RegExp; notes: string[] } {
   }
 }
 
-function addMatches(shown: string, text: string, regex: RegExp, found: LineBudget): void {
+function addMatches(shown: string, text: string, regex: RegExp, found: LineBudget, scrub: Scrub): void {
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  const stream = new LineStream(scrub);
+  let passed = 0;
   for (let index = 0; index < lines.length && !found.full; index++) {
-    const line = lines[index] ?? "";
-    const at = line.search(regex);
-    if (at < 0) continue;
+    const real = lines[index] ?? "";
+    const realAt = real.search(regex);
+    if (realAt < 0) continue;
+    // An excerpt, or a line of a private key, no longer shows that it is a secret.
+    stream.skip(lines.slice(passed, index));
+    passed = index + 1;
+    const [line = ""] = stream.take([real]);
+    const maskedAt = line === real ? realAt : line.search(regex);
+    const at = maskedAt < 0 ? scrub(real.slice(0, realAt)).length : maskedAt;
     const from = line.length > EXCERPT ? Math.max(0, at - EXCERPT / 4) : 0;
     const excerpt = (from ? "…" : "") + line.slice(from, from + EXCERPT) + (from + EXCERPT < line.length ? "…" : "");
     found.add(`${shown}:${index + 1}:${excerpt.toWellFormed()}`);

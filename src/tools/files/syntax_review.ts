@@ -7,7 +7,7 @@ export const SYNTAX_ERROR = "The file now has a syntax error";
 
 /** Tells the model of a syntax error in the file that it has just written, and shows the line. */
 export async function reviewSyntax(
-  { path, before, after }: Rewritten,
+  { path, before, after, scrub }: Rewritten,
   context: { env: Environment; signal: AbortSignal },
 ): Promise<string | undefined> {
   const problem = await syntaxProblem(path, after, context);
@@ -18,6 +18,6 @@ export async function reviewSyntax(
   if (before && (await syntaxProblem(path, before, context))?.message === message) {
     return `As before, a syntax check finds fault with the file${where}: ${message}`;
   }
-  const text = line && after.split("\n")[line - 1]?.trim();
+  const text = line && scrub(after).split("\n")[line - 1]?.trim();
   return `${SYNTAX_ERROR}${where}: ${message}${text ? `\n${line}\t${oneLine(text, 200)}` : ""}\nMend it next.`;
 }

@@ -2,20 +2,23 @@ import { writeAtomically } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
 import type { View } from "../../protocol/views.ts";
+import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
+import { refuseWrittenMask } from "../../safety/secrets/mask_guard.ts";
 import type { PreparedCall, ToolOutput } from "../tool.ts";
 import { attempt, binaryKind, statFile } from "./inspect.ts";
 
 const MAX_BYTES = 20_000_000;
 const BOM = "\ufeff";
-const DIFF_LIMIT_MS = 1000;
 
 /** A file's new text, and what to tell the model. It gets the old text, without its BOM, or undefined. */
-export type Rewrite = (old: string | undefined) => { text: string; report: string };
+export type Rewrite = (old: string | undefined, scrub: Scrub) => { text: string; report: string };
 
 /** What may be done to help a write or an edit along. */
 export interface EditAids {
   /** Text is matched loosely, and a placeholder for real code is refused. */
   tolerant: boolean;
+  /** The session's scrubber, for a preview, which has no run to get it from. */
+  scrub?: Scrub;
   /** Gives a sentence about what is wrong with a file's new text, if anything is. */
   review?(file: Rewritten, signal: AbortSignal): Promise<string | undefined>;
 }
@@ -24,36 +27,30 @@ export interface Rewritten {
   path: string;
   before: string | undefined;
   after: string;
+  /** For what is quoted from them. */
+  scrub: Scrub;
 }
 
 /** The call that changes one text file. It reads the file when it runs, so a change made during an approval stays. */
-export function rewriteFile(path: string, shown: string, { review }: EditAids, rewrite: Rewrite): PreparedCall {
-  const plan = (): { before: string | undefined; after: string; report: string } => {
+export function rewriteFile(path: string, shown: string, aids: EditAids, rewrite: Rewrite): PreparedCall {
+  const plan = (scrub: Scrub): { before: string | undefined; after: string; report: string } => {
     const before = load(path, shown);
     const marked = before?.startsWith(BOM) ?? false;
-    const { text, report } = rewrite(marked ? before?.slice(1) : before);
+    const old = marked ? before?.slice(1) : before;
+    const { text, report } = rewrite(old, scrub);
+    refuseWrittenMask(shown, old ?? "", text, scrub);
     if (!text.isWellFormed()) throw new KolkError("The text holds half of a Unicode character. Send it again, whole.");
     return { before, after: marked && !text.startsWith(BOM) ? BOM + text : text, report };
   };
   return {
     access: { kind: "write", path },
     async preview(): Promise<View> {
-      const { before, after } = plan();
-      const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
-      const options = { timeout: DIFF_LIMIT_MS, context: 3, headerOptions: FILE_HEADERS_ONLY };
-      const patch = createTwoFilesPatch(
-        before === undefined ? "/dev/null" : shown,
-        shown,
-        before ?? "",
-        after,
-        undefined,
-        undefined,
-        options,
-      );
-      return patch === undefined ? { kind: "text", text: `${shown} becomes:\n${after}` } : { kind: "diff", patch };
+      const { scrub = scrubberFor({}) } = aids;
+      const { before, after } = plan(scrub);
+      return (await import("./masked_diff.ts")).maskedDiff(shown, before, after, scrub);
     },
-    async run({ signal }): Promise<ToolOutput> {
-      const { before, after, report } = plan();
+    async run({ signal, scrub }): Promise<ToolOutput> {
+      const { before, after, report } = plan(scrub);
       if (after === before) {
         const endings = after.includes("\r\n")
           ? " It has CRLF line endings, which this tool keeps; convert them with a command."
@@ -61,7 +58,7 @@ export function rewriteFile(path: string, shown: string, { review }: EditAids, r
         return { text: `${shown} already has this content; nothing changed.${endings}` };
       }
       attempt(`write ${shown}`, () => writeAtomically(path, after));
-      const flaw = await review?.({ path, before, after }, signal);
+      const flaw = await aids.review?.({ path, before, after, scrub }, signal);
       return { text: flaw ? `${report}\n${flaw}` : report, changed: [path] };
     },
   };

@@ -1,11 +1,13 @@
 import { byteLength } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
+import { LineStream } from "../../safety/secrets/line_stream.ts";
 
 /**
  * Passes on a running call's output, up to `limit` bytes. It goes by whole lines, so that the scrubber
  * never sees half of a secret. What is held back or dropped is still in the call's result.
  */
 export function liveOutput(limit: number, scrub: Scrub, show: (text: string) => void): (text: string) => void {
+  const stream = new LineStream(scrub);
   let room = limit;
   let held = "";
   return (text) => {
@@ -14,6 +16,6 @@ export function liveOutput(limit: number, scrub: Scrub, show: (text: string) => 
     held = lines.pop() ?? "";
     const fitting = lines.filter((line) => (room -= byteLength(line) + 1) >= 0);
     if (held.length > room) room = 0;
-    if (fitting.length) show(scrub(fitting.join("\n") + "\n"));
+    if (fitting.length) show(stream.take(fitting).join("\n") + "\n");
   };
 }

@@ -1,8 +1,8 @@
 import { listeningPorts } from "../../platform/ports.ts";
 import type { ProcessGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
-import { stripEscapes } from "../../protocol/text.ts";
-import { HeadAndTail } from "../output.ts";
+import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
+import { UnreadOutput } from "./unread_output.ts";
 
 /** How long to wait for the last output. A child left in the background may hold the pipe open for ever. */
 const DRAIN_MS = 300;
@@ -15,7 +15,8 @@ export class Job {
   stopped = false;
   /** Resolves when the shell has exited and its output is in. Its children may live on. */
   readonly finished: Promise<void>;
-  #unread = new HeadAndTail();
+  #exitReported = false;
+  readonly #unread = new UnreadOutput();
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
 
   constructor(readonly command: string, private readonly group: ProcessGroup) {
@@ -32,14 +33,15 @@ export class Job {
   }
 
   get hasOutput(): boolean {
-    return !this.#unread.empty;
+    return this.#unread.hasLines;
   }
 
   /** The output since the last call, as a terminal would have left it. */
-  takeOutput(limit: number): string {
-    const text = this.#unread.render(limit, "; to see them, filter the output or send it to a file");
-    this.#unread = new HeadAndTail();
-    return stripEscapes(text).split(/\r*\n/).map(lastDrawn).join("\n").trimEnd();
+  takeOutput(limit: number, scrub: Scrub = scrubberFor({})): string {
+    // What the shell wrote last is whole when it exits, also if it leaves a child running.
+    const justExited = this.exitCode !== undefined && !this.#exitReported;
+    this.#exitReported ||= justExited;
+    return this.#unread.take(limit, scrub, justExited || !this.running);
   }
 
   async ports(): Promise<number[]> {
@@ -61,11 +63,6 @@ export class Job {
       this.listener?.(text);
     }
   }
-}
-
-/** A progress bar redraws its line after a carriage return. */
-function lastDrawn(line: string): string {
-  return line.split("\r").findLast(Boolean) ?? "";
 }
 
 export async function describeState(job: Job): Promise<string> {

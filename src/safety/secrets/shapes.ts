@@ -1,0 +1,77 @@
+import { SECRET, type Span } from "./masks.ts";
+import { isPlaceholder, JUDGED_LENGTH, looksRandom } from "./values.ts";
+
+// No pattern here can fail after an unbounded run, which is what keeps the search linear.
+
+/** Tokens that name their vendor. */
+const VENDORS = [
+  /(?:gh[pousr]_|github_pat_)\w{30,}/, // GitHub
+  /gl(?:pat|ptt|rt|dt|oas|cbt|soat)-[\w-]{20,}(?:\.\w{2}\.?\w{7,9})?/, // GitLab
+  /sk-[\w-]{20,}/, // OpenAI, Anthropic, OpenRouter, DeepSeek
+  /(?:[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{16,}/, // Stripe
+  /x(?:ox[abeprs]|app)-[A-Za-z\d-]{16,}/, // Slack
+  /A[KS]IA[A-Z\d]{16}(?![A-Za-z\d+/])/, // AWS
+  /AIza[\w-]{35,}|GOCSPX-[\w-]{24,}|ya29\.[\w.-]{30,}/, // Google
+  /(?:npm|hf|gsk|r8|lin_api|ntn|sbp|do[por]_v1|shp(?:at|ca|pa|ss))_[A-Za-z\d]{30,}/,
+  /(?:xai|pplx|nvapi|tskey|PMAK)-[\w-]{30,}/,
+  /(?:dckr_pat|sb_secret|glsa|sntry[su]|rubygems|nfp)_[\w-]{24,}/,
+  /pypi-Ag[\w-]{40,}/,
+  /SG\.[\w-]{16,32}\.[\w-]{30,}/, // SendGrid
+  /hv[sb]\.[\w-]{24,}/, // Vault
+  /dapi[a-f\d]{32}/, // Databricks
+  /AGE-SECRET-KEY-1[A-Z\d]{58}/,
+];
+const JWT = /eyJ[\w-]{8,}(?:\.[\w-]*){0,4}/;
+const TOKEN = new RegExp(`(?:${[...VENDORS, JWT].map(({ source }) => source).join("|")})`, "g");
+/** A token starts a word, or follows an escape such as `\n` or `%3D`. */
+const WORD_START = /(?:^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2})$/;
+
+/** Authorization is also a word of code, so a value that has no scheme before it must have a digit. */
+const HEADER =
+  /(?<![A-Za-z:])authorization[\\"'\]]{0,3} ?(?:[:=,] ?[\\"'`]{0,2}(?:bearer|basic|token|bot|apikey) (?![a-z_.-]{1,15}(?![\w.~+/=-]))|[:=] ?[\\"'`]{0,2}(?=[\w-]{0,40}\d)(?=[\w-]{20})(?!AWS4-))([\w.~+/=-]{8,})/gi;
+
+/**
+ * Secrets that are known by what stands before them. Each is its pattern's group, and ends the match. A pattern is
+ * not even compiled until a text has its sign.
+ */
+const PLACES: readonly (readonly [sign: string, pattern: RegExp])[] = [
+  ["://", /:\/\/[^\s:/@"'`]{0,100}:(?!\d{1,5}[/?#,;])([^\s/"'`]{3,200}|[A-Za-z\d+/=]{16,200})(?=@[\w[$])/g],
+  ["uthorization", HEADER],
+  ["AUTHORIZATION", HEADER],
+  ["Bearer ", /Bearer (?=[\w.~+/-]{0,40}\d)([\w.~+/=-]{20,})/g],
+  ["hooks.slack", /hooks\.slack\.com\/services\/\w{1,20}\/\w{1,20}\/(\w{20,})/g],
+  ["/webhooks/", /discord(?:app)?\.com\/api\/webhooks\/\d{1,30}\/([\w-]{30,})/g],
+  [":AA", /\d:(AA[\w-]{33})(?![\w-])/g], // Telegram
+  ["curl ", /curl [^\n]{0,120}?(?:-u|--user) ["']?[\w.@-]{1,60}:([^\s"'`]{4,})/g],
+  ["mysql", /mysql(?:dump|admin)? (?:[^\n|;&]{0,120}? )?-p["']?([^\s"'`]{4,})/g],
+  [" password ", /login \S{1,100} password (\S{4,})(?=\r?\n|$)/g], // .netrc
+];
+
+export function findShaped(text: string): Span[] {
+  const spans: Span[] = [];
+  TOKEN.lastIndex = 0;
+  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+    const { 0: token, index: start } = match;
+    if (WORD_START.test(text.slice(Math.max(0, start - 3), start)) && isReal(token)) {
+      spans.push({ start, end: start + token.replace(/\.$/, "").length, label: SECRET });
+    }
+  }
+  for (const [sign, place] of PLACES) {
+    if (!text.includes(sign)) continue;
+    place.lastIndex = 0;
+    for (let match = place.exec(text); match; match = place.exec(text)) {
+      const [, value = ""] = match;
+      const end = place.lastIndex;
+      if (isPlaceholder(value.slice(0, JUDGED_LENGTH)) || text.startsWith(" hidden]", end)) continue;
+      spans.push({ start: end - value.length, end, label: SECRET });
+    }
+  }
+  return spans;
+}
+
+/** Manuals fill a prefix up with `xxxx`, and a class name such as `sk-folding-cube-spinner` has words. */
+function isReal(token: string): boolean {
+  if (token.startsWith("eyJ")) return /^[\w-]+\.[\w-]*\.[\w-]/.test(token);
+  if (/x{8}|X{8}|0{12}|EXAMPLE/.test(token)) return false;
+  return /[A-Za-z\d]{20}/.test(token) || looksRandom(token);
+}
