@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { chooseFiles } from "../../src/agent/guidance/relevance.ts";
-import { isTestFile, readRequest } from "../../src/agent/guidance/request.ts";
+import { isTestFile } from "../../src/agent/guidance/paths.ts";
+import { readRequest } from "../../src/agent/guidance/request.ts";
 import { readSteps } from "../../src/agent/guidance/steps.ts";
 import { isSmall } from "../../src/providers/connection.ts";
 
@@ -12,6 +13,8 @@ Deno.test("a prompt asks for an answer or for a change", () => {
       "The total is wrong.",
       "Why does it crash? Fix it.",
       "tests fail",
+      "Arregla la función suma",
+      "修复a.py中的add函数",
     ],
     answer: [
       "How do I add a flag?",
@@ -19,8 +22,9 @@ Deno.test("a prompt asks for an answer or for a change", () => {
       "Is this a bug?",
       "Fix nothing, don't change any file",
       "¿Qué hace?",
+      "Explica qué hace mul",
     ],
-    unclear: ["Arregla la función suma", "hello"],
+    unclear: ["Napraw funkcję suma", "hello"],
   };
   for (const [wants, prompts] of Object.entries(expected)) {
     for (const prompt of prompts) assert.equal(readRequest(prompt).wants, wants, prompt);

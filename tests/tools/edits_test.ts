@@ -169,3 +169,8 @@ Deno.test("a remark never takes the place of real lines", () => {
     refusePlaceholder(old, `${code}\n`);
   }
 });
+
+Deno.test("a placeholder may not stand for a definition, however much is added beside it", () => {
+  const longer = "// ... existing code ...\nfunc B() int {\n\tb := 2\n\tb++\n\treturn b\n}\n";
+  assert.throws(() => refusePlaceholder("func A() int {\n\treturn 1\n}\n", longer), /would replace real lines/);
+});

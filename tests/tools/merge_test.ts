@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { aimOf, readRequest } from "../../src/agent/guidance/request.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
 import { chunksOf, joined } from "../../src/tools/merge/chunks.ts";
 import { editBetween, mergeBlock } from "../../src/tools/merge/mod.ts";
 
+const aim = (prompt: string) => aimOf(readRequest(prompt), false);
 const SEEDED = { seed: 7, numRuns: 200 };
 const PY =
   "import os\n\nLIMIT = 3\n\n\n# Doubles.\ndef double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n";
@@ -92,15 +94,15 @@ const CASES: [what: string, path: string, text: string, block: string, changes: 
 for (const [what, path, text, block, changes] of CASES) {
   Deno.test(`merging ${what}`, () => {
     const expected = changes?.reduce((edited, [from, to]) => edited.replace(from, to), text);
-    assert.equal(mergeBlock(path, text, block, () => false), expected);
+    assert.equal(mergeBlock(path, text, block, aim("Fix it")), expected);
   });
 }
 
 Deno.test("a definition goes only where the request allows it", () => {
   const without = PY.replace(/\n\n\ndef half[^]*/, "");
-  assert.equal(mergeBlock("a.py", PY, without, () => false), PY);
-  assert.equal(mergeBlock("a.py", PY, without, (name) => name === "half"), `${without}\n`);
-  const renamed = mergeBlock("a.py", PY, "def halve(n):\n    return n / 2", (name) => name === "half");
+  assert.equal(mergeBlock("a.py", PY, without, aim("Fix it")), PY);
+  assert.equal(mergeBlock("a.py", PY, without, aim("Remove half")), `${without}\n`);
+  const renamed = mergeBlock("a.py", PY, "def halve(n):\n    return n / 2", aim("Remove half"));
   assert.equal(renamed, PY.replace("half", "halve"));
 });
 
@@ -131,7 +133,7 @@ Deno.test("any of a file's functions, sent in any order, change just themselves"
   fc.assert(
     fc.property(fc.shuffledSubarray(names, { minLength: 1 }), (sent) => {
       const block = sent.map((name) => source(name, 1)).join("\n");
-      assert.equal(mergeBlock("a.js", file([]), block, () => false), file(sent));
+      assert.equal(mergeBlock("a.js", file([]), block, aim("Fix it")), file(sent));
     }),
     SEEDED,
   );

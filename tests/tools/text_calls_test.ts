@@ -30,6 +30,7 @@ const DIALECTS: Record<string, (content: string) => string> = {
   "fenced JSON": (c) => `\`\`\`json\n${whole(c)}\n\`\`\``,
   "OpenAI's shape": (c) => `{"tool_calls": [{"id": "1", "type": "function", "function": ${whole(c)}}]}`,
   "Mistral": (c) => `[TOOL_CALLS] [${whole(c)}]`,
+  "Mistral, with its end token": (c) => `[TOOL_CALLS][${whole(c)}]</s>`,
   "Mistral, newer": (c) => `[TOOL_CALLS]write[ARGS]${args(c)}`,
   "Mistral, its tokens stripped": (c) => `write${args(c)}`,
   "Phi": (c) => `functools[${whole(c)}]`,

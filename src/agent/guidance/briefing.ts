@@ -2,7 +2,8 @@ import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { type Chunk, chunksOf, joined, partsOf } from "../../tools/merge/chunks.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
 import { isNamed } from "./relevance.ts";
-import { isTestFile, mentions, pathsIn, type Request } from "./request.ts";
+import { isTestFile, pathsIn } from "./paths.ts";
+import { mentions, type Request } from "./request.ts";
 
 const PLACE = /([\w@./-]+\.\w+)(?::|", line )(\d+)/g;
 const MOST_TESTS = 3;
@@ -13,6 +14,7 @@ export function taskOrder(request: Request, shown: readonly ProjectFile[], exist
   if (request.wants === "answer" && shown.length) {
     return "Answer briefly from the code above. Work out any figure step by step.";
   }
+  if (request.runs) return "Write only: RUN command";
   if (request.wants !== "change") return "";
   if (request.renames) return "To rename it in all files, write only: RENAME old_name new_name";
   const named = pathsIn(request.text);
@@ -66,7 +68,7 @@ function testAt(lines: readonly string[], index: number): string[] {
     if (index < end) {
       const inside = index - (end - chunk.lines.length);
       const { head, body } = partsOf(chunk);
-      const holdsTests = chunk.kind === "container" || /^\s*describe\b/.test(chunk.lines[0] ?? "");
+      const holdsTests = chunk.kind === "container";
       const own = holdsTests ? testAt(body, inside - head.length) : [near(chunk.lines, inside).join("\n")];
       return [
         ...chunks.filter((other) => other !== chunk && isFixtureOf(other, own)).map(({ lines }) => lines.join("\n")),
@@ -83,5 +85,5 @@ function near(lines: string[], index: number): string[] {
 }
 
 function isFixtureOf({ kind, name, lines }: Chunk, test: string[]): boolean {
-  return kind === "definition" && lines.length <= LONGEST_TEST / 3 && test.join("\n").split(/\W+/).includes(name ?? "");
+  return kind !== "import" && lines.length <= LONGEST_TEST / 3 && test.join("\n").split(/\W+/).includes(name ?? " ");
 }

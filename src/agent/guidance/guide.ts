@@ -13,7 +13,8 @@ import { REMEDIES } from "../stalls.ts";
 import { failureOrder, taskOrder } from "./briefing.ts";
 import { interpret } from "./interpret.ts";
 import { chooseFiles, type Excerpt, isNamed } from "./relevance.ts";
-import { isTestFile, pathsIn, readRequest, type Request } from "./request.ts";
+import { isTestFile, pathsIn } from "./paths.ts";
+import { aimOf, readRequest, type Request } from "./request.ts";
 import { readSteps } from "./steps.ts";
 
 export interface GuideParts {
@@ -70,7 +71,7 @@ export class Guide {
     );
     const told = [steering, order].filter(Boolean).join("\n\n");
     if (told) history.appendPrompt(id, told);
-    this.#owed = failure !== undefined || request.wants === "change" ? ran.length : undefined;
+    this.#owed = failure !== undefined || request.wants === "change" || request.runs ? ran.length : undefined;
     await this.#show(chosen.filter((excerpt) => !this.#isInView(excerpt)));
   }
 
@@ -110,6 +111,7 @@ export class Guide {
     const steps = readSteps(reply.text, reply.cutOff);
     const { calls, objections } = !steps.length ? { calls: [], objections: [] } : interpret(steps, {
       request: this.#request,
+      aim: aimOf(this.#request, this.parts.calls.changed.length > 0),
       project: await files.all(this.turn.signal),
       seen: new Set(shownFiles(this.turn.history.messages).map(({ path }) => files.spell(path))),
       created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),

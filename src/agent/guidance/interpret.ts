@@ -1,13 +1,20 @@
 import type { RawCall } from "../../providers/model.ts";
 import type { ProjectFile } from "../../tools/files/project_files.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { editText } from "../../tools/edits/edit_text.ts";
+import type { Aim } from "../../tools/merge/aim.ts";
+import { type Hunk, hunksIn } from "../../tools/merge/hunks.ts";
 import { editBetween, mergeBlock } from "../../tools/merge/mod.ts";
+import { commandIn } from "./commands.ts";
+import { isTestFile, looksLikePath, pathsIn } from "./paths.ts";
 import { fileFor } from "./placement.ts";
 import { isNamed } from "./relevance.ts";
-import { allowsRemoving, isTestFile, looksLikePath, mentions, pathsIn, type Request, wholeWord } from "./request.ts";
+import { mentions, type Request, wholeWord } from "./request.ts";
 import type { Block, Step } from "./steps.ts";
 
 export interface Scene {
   request: Request;
+  aim: Aim;
   project: { files: readonly ProjectFile[]; complete: boolean };
   /** The paths that the model has been shown. */
   seen: ReadonlySet<string>;
@@ -30,7 +37,11 @@ const MOST_RENAMED = 30;
 /** Turns the steps of a reply into ordinary calls. All changes to one file become one call. */
 export function interpret(steps: readonly Step[], scene: Scene): Interpretation {
   const draft = new Draft(scene);
-  for (const step of steps) {
+  const command = commandIn(steps, scene.request);
+  if (command) return { calls: [{ name: "bash", args: { command } }], objections: [] };
+  // After the line that does it all, a small model goes on to show what it imagines the files to be.
+  const onlyRenames = scene.request.renames && steps.some(({ kind }) => kind === "rename");
+  for (const step of onlyRenames ? steps.filter(({ kind }) => kind === "rename") : steps) {
     if (step.kind === "block") draft.place(step);
     else if (step.kind === "rename") draft.rename(step.rest);
     else if (step.kind === "run") draft.others.push({ name: "bash", args: { command: step.rest } });
@@ -56,10 +67,19 @@ class Draft {
     this.others.push({ name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } });
   }
 
-  place(block: Block): void {
-    const { request, project, seen, created, spell, exists } = this.scene;
+  place(given: Block): void {
+    const { request, aim, project, seen, created, spell, exists } = this.scene;
     // Code in an answer is a quotation.
     if (request.wants === "answer") return;
+    const patch = /\.(?:diff|patch)\b/.test(request.text) ? undefined : hunksIn(given.code, given.language);
+    const block = patch
+      ? {
+        ...given,
+        language: "",
+        title: patch.path ?? given.title,
+        code: patch.hunks.map((hunk) => hunk.new).join("").trimEnd(),
+      }
+      : given;
     const written = fileFor(block, {
       request,
       seen: [...seen].map((path) => ({ path, text: this.#text(path) ?? "" })),
@@ -72,13 +92,21 @@ class Draft {
     const text = this.#text(path);
     // What it wrote without a look at the file is a guess.
     if (text === undefined || !(seen.has(path) || this.#texts.has(path))) return this.read(path);
-    const own = created.has(path) && block.code.length * 2 > text.length;
-    const merged = own
+    // The code as it was is only shown, for comparison.
+    if (!patch && this.#texts.has(path) && this.scene.text(path)?.includes(block.code)) return;
+    const isOwnAnew = created.has(path) && block.code.length * 2 > text.length;
+    const merged = patch
+      ? patched(text, patch.hunks, path)
+      : isOwnAnew
       ? `${block.code}\n`
-      : mergeBlock(path, text, block.code, (name) => allowsRemoving(request, name));
+      : mergeBlock(path, text, block.code, aim);
+    this.#take(path, text, merged);
+  }
+
+  #take(path: string, text: string, merged: string | undefined): void {
     if (merged === undefined) {
       this.objections.push(
-        `I cannot tell where that code goes in ${path}. Write the whole function, or the whole file.`,
+        `I cannot tell where that code goes in ${path}. Write the whole function, or the whole file, with every line.`,
       );
     } else if (merged !== text && isTestFile(path) && !this.#mayChangeTest(path)) {
       this.objections.push(`Leave ${path} as it is. Change the code that it tests.`);
@@ -102,14 +130,14 @@ class Draft {
       ? project.files.filter(({ path, text }) => wholeWord(old).test(this.#texts.get(path) ?? text))
       : [];
     if (request.wants === "answer") return;
-    if (!name || !allowsRemoving(request, old)) {
+    if (!name || !this.scene.aim.mayRemove(old)) {
       const moves = words.filter(looksLikePath).length > 1;
       this.objections.push(moves ? "To rename a file, write: RUN mv old new" : "Write: RENAME old_name new_name");
     } else if (!project.complete || holders.length > MOST_RENAMED) {
       this.objections.push(`${old} is in too many files for RENAME. Tell the user so.`);
     } else {
       for (const { path, text } of holders) {
-        this.#texts.set(path, (this.#texts.get(path) ?? text).replace(wholeWord(old, "gu"), () => name));
+        this.#texts.set(path, (this.#texts.get(path) ?? text).replace(wholeWord(old, "g"), () => name));
       }
     }
   }
@@ -135,5 +163,16 @@ class Draft {
     const { request, created } = this.scene;
     return request.coversTests || created.has(path) ||
       (!request.citesFailure && pathsIn(request.text).some((named) => path.endsWith(named)));
+  }
+}
+
+function patched(text: string, hunks: readonly Hunk[], path: string): string | undefined {
+  try {
+    return hunks.every(({ old }) => old.trim())
+      ? hunks.reduce((edited, hunk) => editText(edited, hunk, path).text, text)
+      : undefined;
+  } catch (error) {
+    if (error instanceof KolkError) return undefined;
+    throw error;
   }
 }

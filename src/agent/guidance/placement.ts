@@ -3,7 +3,8 @@ import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { likeness } from "../../tools/merge/chunks.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
 import { isNamed } from "./relevance.ts";
-import { looksLikeFile, pathsIn, type Request } from "./request.ts";
+import { pathsIn, pathsToMake } from "./paths.ts";
+import type { Request } from "./request.ts";
 import type { Block } from "./steps.ts";
 
 export interface Surroundings {
@@ -52,14 +53,13 @@ export function fileFor(block: Block, { request, seen, paths, taken }: Surroundi
   const homes = seen.filter(({ path, text }) =>
     suits(path) && (!names.isDisjointFrom(definedNames(text)) || likeness([text], [block.code]) > SAME_TEXT)
   ).sort((a, b) => likeness([b.text], [block.code]) - likeness([a.text], [block.code])).map(({ path }) => path);
+  const wanted = pathsToMake(request.text, (path) => paths.some((other) => isNamed({ path: other }, path)));
   const spoken = block.mentioned.map(meant).filter((path) =>
-    suits(path) && (paths.includes(path) || asked.includes(path))
+    suits(path) && (paths.includes(path) || wanted.includes(path))
   );
   const isNew = (path: string): boolean => !paths.includes(path);
   // A new file is often modelled on one that is there, so likeness says nothing while one is still to be made.
-  const [toMake, other] = request.wants === "change"
-    ? asked.filter((path) => isNew(path) && suits(path) && looksLikeFile(path) && !taken.has(path))
-    : [];
+  const [toMake, other] = request.wants === "change" ? wanted.filter((path) => suits(path) && !taken.has(path)) : [];
   if (toMake && !other && (!spoken.length || spoken[0] === toMake)) return toMake;
   const home = spoken.find((path) => homes.includes(path)) ?? (spoken.length ? undefined : homes[0]);
   if (home) return home;

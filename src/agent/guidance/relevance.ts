@@ -1,7 +1,8 @@
 import { basename, dirname, extname } from "node:path";
 import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
-import { isTestFile, looksLikeFile, pathsIn, type Request } from "./request.ts";
+import { isTestFile, looksLikeFile, pathsIn } from "./paths.ts";
+import type { Request } from "./request.ts";
 
 /** The arguments of a `read`. */
 export type Excerpt = { path: string; offset?: number; limit?: number };

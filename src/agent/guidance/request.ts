@@ -1,4 +1,8 @@
-/** What a prompt asks for, as far as English patterns tell. In another language it is `unclear`. */
+import type { Aim } from "../../tools/merge/aim.ts";
+import { pathsIn } from "./paths.ts";
+import * as wording from "./wording.ts";
+
+/** What a prompt asks for, as far as patterns tell. */
 export interface Request {
   text: string;
   wants: "answer" | "change" | "unclear";
@@ -8,52 +12,55 @@ export interface Request {
   citesFailure: boolean;
   /** It asks for nothing but a new name for something in the code. */
   renames: boolean;
+  /** It asks for a command to be run. */
+  runs: boolean;
   /** It asks for work on the tests themselves. */
   coversTests: boolean;
 }
 
-const CHANGES =
-  "add|fix|change|rename|write|create|make|implement|update|remove|delete|replace|refactor|move|set|bump|convert|correct|extend|rewrite|export|mend|use|get|handle|put|drop";
-const ORDERS = new RegExp(
-  `(?:^|[.,;:!?]\\s+|\\n|\\b(?:please|and|then|now|also|you|let's) )(?:${CHANGES})\\b(?! (?:me|sure|sense)\\b)`,
-  "i",
-);
-const QUESTION =
-  /^(?:please |can you |could you )?(?:what|which|who|whose|where|when|why|how|is|are|does|do (?:we|i|you)|did|should|explain|describe|show|tell|list|summari[sz]e|review|find|compare|give me|suggest)\b/i;
-const FORBIDS = /\b(?:do not|don't|without) (?:chang|edit|touch|modify)\w* (?:any|the files|the code|it\b)/i;
-const COMPLAINS = /\b(?:bug|wrong|broken?|fail\w*|crash\w*|should|instead of|incorrect|doesn't work)\b/i;
-const FAILURE = /\b(?:fail\w*|broke\w*|red|pass(?:ing)?|green|errors?)\b/i;
-const CHECKS = /\b(?:tests?|specs?|build|ci|lint\w*|compil\w+)\b|\b[Tt]est[A-Z_]\w+/i;
-const TEST_WORK =
-  /\b(?:add|write|create|update|extend|change|adjust|remove|delete|rewrite)\b[^.]{0,40}\b(?:tests?|specs?)\b|\btests? (?:is|are) (?:wrong|outdated)|\brename\b/i;
-const SPARES_TESTS = /\b(?:without|not|n't|never) (?:chang|edit|touch|modify)\w* (?:the |any )?tests?\b/i;
-const USUAL_ENDING =
-  /\.(?:[cm]?[jt]sx?|py|sh|c|h|[ch]pp|cs|go|rs|rb|java|kt|swift|php|lua|html|css|sql|json|ya?ml|toml|ini|xml|csv|md|txt)$/;
-const REMOVES = /\b(?:remove|delete|drop|rename|replace|move|inline|extract|merge|rid)\b/i;
+const OPENING_LENGTH = 2000;
+const NAME_PART = "[[\\p{L}\\p{N}_]--[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}]]";
 
 export function readRequest(prompt: string): Request {
   const text = prompt.trim().replaceAll("’", "'");
-  const opening = text.slice(0, 2000);
-  const [first = "", ...rest] = opening.split(/(?<=[.?!])\s+/);
-  const asks = QUESTION.test(first);
-  const orders = ORDERS.test(asks ? rest.join(" ") : opening) || /\b(?:and|please) fix\b/i.test(first);
-  const wants = FORBIDS.test(opening)
-    ? "answer"
-    : orders
-    ? "change"
-    : asks || /[?？]$/.test(opening)
-    ? "answer"
-    : COMPLAINS.test(opening)
-    ? "change"
-    : "unclear";
+  const opening = text.slice(0, OPENING_LENGTH);
   return {
     text,
-    wants,
-    complains: COMPLAINS.test(opening) || /\bfix\b/i.test(opening),
-    citesFailure: FAILURE.test(opening) && CHECKS.test(opening),
-    renames: /^(?:please |can you |could you )?rename\b/i.test(opening) &&
-      !pathsIn(/\bto (\S+)/.exec(opening)?.[1] ?? "").length,
-    coversTests: TEST_WORK.test(opening) && !SPARES_TESTS.test(opening),
+    wants: whatIsWanted(opening),
+    complains: wording.COMPLAINS.test(opening) || /\bfix\b/i.test(opening),
+    citesFailure: wording.FAILURE.test(opening) && wording.CHECKS.test(opening),
+    renames: onlyRenames(opening),
+    runs: wording.RUNS.test(opening),
+    coversTests: wording.TEST_WORK.test(opening) && !wording.SPARES_TESTS.test(opening),
+  };
+}
+
+function whatIsWanted(opening: string): Request["wants"] {
+  if (wording.FORBIDS.test(opening)) return "answer";
+  const [first = "", ...rest] = opening.split(/(?<=[.?!])\s+/);
+  const asks = wording.QUESTION.test(first);
+  if (wording.ORDERS.test(asks ? rest.join(" ") : opening) || /\b(?:and|please) fix\b/i.test(first)) return "change";
+  if (asks || (/[?？]$/.test(opening) && !wording.RUNS.test(opening))) return "answer";
+  return wording.COMPLAINS.test(opening) || wording.ORDERS_ABROAD.test(opening) ? "change" : "unclear";
+}
+
+function onlyRenames(opening: string): boolean {
+  const rest = /^(?:please |can you |could you )?rename\b(.*)/is.exec(opening)?.[1];
+  if (rest === undefined || pathsIn(/\bto (\S+)/.exec(rest)?.[1] ?? "").length) return false;
+  // To update its uses is part of a rename.
+  return !wording.ORDERS.test(rest.replace(/\b(?:update|fix|change)\b/gi, "follow"));
+}
+
+/** `mending` is for the tries after a red check, which correct what an earlier one added. */
+export function aimOf(request: Request, mending: boolean): Aim {
+  const opening = request.text.slice(0, OPENING_LENGTH);
+  const removals = [...opening.matchAll(wording.REMOVAL)].map((match) => match.at(-1)).join(" ");
+  const singular = { text: `${removals} ${removals.replace(/s\b/g, "")}` };
+  return {
+    adds: !mending && wording.ADDS.test(opening) && !wording.ALTERS.test(opening),
+    duplicates: !mending && wording.DUPLICATES.test(opening),
+    mayRemove: (name) => wording.TAKES_BACK.test(opening) || (name !== "" && mentions(singular, name)),
+    mentions: (word) => mentions(request, word),
   };
 }
 
@@ -61,32 +68,6 @@ export function mentions({ text }: Pick<Request, "text">, word: string): boolean
   return wholeWord(word).test(text);
 }
 
-export function wholeWord(word: string, flags = "u"): RegExp {
-  return new RegExp(`(?<![\\p{L}\\p{N}_])${RegExp.escape(word)}(?![\\p{L}\\p{N}_])`, flags);
-}
-
-export function allowsRemoving(request: Request, name: string): boolean {
-  return REMOVES.test(request.text) && mentions(request, name);
-}
-
-/** The words of a text that look like the path of a file. */
-export function pathsIn(text: string): string[] {
-  const words = text.match(/[\p{L}\p{N}_@.~/-]+/gu) ?? [];
-  return [...new Set(words.map((word) => word.replace(/\.+$/, "").replace(/^\.\//, "")).filter(looksLikePath))];
-}
-
-export function looksLikePath(word: string): boolean {
-  return /^[\p{L}\p{N}_@.~/-]*(?:\.[a-z][a-z\d]{0,9}|\b(?:Makefile|Dockerfile|LICENSE|README))$/u.test(word) &&
-    !/^(?:e\.g|i\.e)$|^\/\//.test(word);
-}
-
-/** Of a path that is not there: `user.name` is spelt like one too, and so is `Node.js`. */
-export function looksLikeFile(path: string): boolean {
-  return !/^[A-Z]\w*\.js$/.test(path) && (USUAL_ENDING.test(path) || /^[^.]*$|^\.|\//.test(path));
-}
-
-export function isTestFile(path: string): boolean {
-  return /(?:^|\/)(?:tests?|specs?|__tests__)\/|(?:^|[/._-])(?:tests?|spec)(?:[._-][^/]*)?\.\w+$|Tests?\.\w+$/.test(
-    path,
-  );
+export function wholeWord(word: string, flags = ""): RegExp {
+  return new RegExp(`(?<!${NAME_PART})${RegExp.escape(word)}(?!${NAME_PART})`, `${flags}v`);
 }

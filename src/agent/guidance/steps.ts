@@ -1,4 +1,4 @@
-import { looksLikePath, pathsIn } from "./request.ts";
+import { looksLikePath, pathsIn } from "./paths.ts";
 
 /** A block of code, and what the words around it say of its file. */
 export interface Block {
@@ -39,7 +39,7 @@ export function readSteps(text: string, cutOff: boolean): Step[] {
     const isFileText = titleIn(prose.at(-1)) || /docker/i.test(info + prose.at(-1));
     if (!filled.length) continue;
     if (!isFileText && filled.every(verbIn)) steps.push(...filled.flatMap((inner) => verbIn(inner) ?? []));
-    else if (!isFileText && filled.length === 1 && titleIn(filled[0])) {
+    else if (!isFileText && filled.length === 1 && titleIn(filled[0]) && lines.slice(end + 1).some(isFence)) {
       prose.push(...filled);
       // The fence after the path may be the one that opens the code.
       if (
@@ -51,6 +51,10 @@ export function readSteps(text: string, cutOff: boolean): Step[] {
     }
   }
   return steps;
+}
+
+function isFence(line: string): boolean {
+  return FENCE.test(line);
 }
 
 function verbIn(line: string): Step | undefined {
@@ -73,7 +77,7 @@ function closingLine(lines: string[], start: number, fence: string): number {
 function blockOf(body: string[], info: string, prose: string[]): Block {
   const [first = "", ...rest] = body;
   const inFirstLine = first.startsWith("#!") ? undefined : titleIn(first.trim().replace(COMMENT_MARKS, ""));
-  const isCode = first.trim() === inFirstLine && prose.some(titleIn);
+  const isCode = first.trim() === inFirstLine && (prose.some(titleIn) || !rest.join("").trim());
   return {
     kind: "block",
     code: (inFirstLine && !isCode ? rest : body).join("\n").replace(/^\s*\n/, "").trimEnd(),

@@ -24,7 +24,7 @@ interface Run extends Parsed {
 
 /** What models put around calls: tags, and special tokens with the header words of the harmony format. */
 const MARKUP =
-  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|functools(?=\[)|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>commentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
+  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|<\/s>|<eos>|<end_of_turn>|functools(?=\[)|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>commentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
 const THINKING =
   /◁think▷[^]*?(?:◁\/think▷|$)|<((?:\w+:)?think|thinking|thought|reasoning|scratchpad)>[^]*?(?:<\/\1>|$)|\[THINK\][^]*?(?:\[\/THINK\]|$)|<\|channel\|>analysis<\|message\|>[^]*?(?:<\|end\|>|$)|<\|channel>thought[^]*?(?:<channel\|>|$)/iy;
 const THINKING_ENDS = /<\/(?:(?:\w+:)?think|thinking|thought|reasoning)>|\[\/THINK\]/iy;

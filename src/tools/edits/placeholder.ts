@@ -1,5 +1,6 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { definedNames } from "../merge/headings.ts";
 import { linesOf } from "./splice.ts";
 
 const CODE =
@@ -32,8 +33,10 @@ export function refusePlaceholder(old: string, replacement: string): void {
   const added = [...has].filter((line) => !had.has(line));
   const placeholder = added.find(isPlaceholder);
   const lost = [...had].filter((line) => line && !has.has(line)).length;
-  // A rewrite that brings as many real lines as it drops has left nothing out.
-  if (placeholder === undefined || lost <= added.filter((line) => line && !isPlaceholder(line)).length) return;
+  if (placeholder === undefined) return;
+  // A rewrite that keeps every definition, and brings as many real lines as it drops, has left nothing out.
+  const isRewrite = lost <= added.filter((line) => line && !isPlaceholder(line)).length;
+  if (isRewrite && definedNames(old).isSubsetOf(definedNames(replacement))) return;
   throw new KolkError(
     `Nothing changed: "${
       oneLine(placeholder, 60)

@@ -9,9 +9,10 @@ export interface Chunk extends Heading {
   lines: string[];
 }
 
-const COMMENT = /^(?:\/\/|\/\*|\*|#(?!\s*(?:include|define|if|el|endif|pragma|undef))|--\s|<!--)/;
+const COMMENT = /^(?:\/\/|\/\*|\*(?! ?\{$)|#(?!\s*(?:include|define|if|el|endif|pragma|undef)|[\w-].*\{$)|--\s|<!--)/;
 const DECORATOR = /^(?:@\w|#\[)/;
-const CONTINUES = /^(?:[)\]}{.]|- |(?:else|elif|except|finally|catch|end|fi|done|esac|then|do)\b(?! ?=))/;
+const CONTINUES =
+  /^(?:[)\]}{]|\.(?![\w-][^(]*[{,]$)|(?:else|elif|except|finally|catch|end|fi|done|esac|then|do)\b(?! ?=))/;
 const LONG_QUOTE = /"""|'''|`/g;
 
 export function indentOf(line: string): string {
@@ -38,7 +39,9 @@ export function chunksOf(lines: readonly string[]): Chunk[] {
     const text = line.trim();
     const last = chunks.at(-1);
     const nested = indentOf(line).length > depth && !(pending.at(-1)?.trim() && text.startsWith("*"));
-    if (last && (quote || (text && (nested || CONTINUES.test(text))))) last.lines.push(...pending.splice(0), line);
+    // YAML's lists need no indentation under their key.
+    const continues = text.startsWith("- ") ? last?.kind === "container" : CONTINUES.test(text);
+    if (last && (quote || (text && (nested || continues)))) last.lines.push(...pending.splice(0), line);
     else if (!text || isComment(line) || DECORATOR.test(text)) pending.push(line);
     else open(line);
     if (quote || !isComment(line)) quote = quoteAfter(line, quote);
@@ -62,9 +65,11 @@ function quoteAfter(line: string, before: string | undefined): string | undefine
 }
 
 /** A container's first lines, its members and its closing line. */
-export function partsOf({ lines }: Chunk): { head: string[]; body: string[]; foot: string[] } {
+export function partsOf({ kind, lines }: Chunk): { head: string[]; body: string[]; foot: string[] } {
   const depth = indentOf(lines[0] ?? "").length;
-  const inner = (line: string): boolean => indentOf(line).length > depth && line.trim() !== "";
+  const inner = (line: string): boolean =>
+    (indentOf(line).length > depth && line.trim() !== "") ||
+    (kind === "container" && line.trim().startsWith("- "));
   const [first, last] = [lines.findIndex(inner), lines.findLastIndex(inner)];
   if (first < 0) return { head: lines, body: [], foot: [] };
   const start = lines.slice(0, first).findLastIndex((line) => line.trim()) + 1;
@@ -89,4 +94,12 @@ export function likeness(one: readonly string[], other: readonly string[]): numb
     left.set(token, Math.max(0, count - 1));
   }
   return 2 * shared / (these.length + those.length || 1);
+}
+
+/** Whether the new lines have every word of the old ones. */
+export function extendsText(old: readonly string[], lines: readonly string[]): boolean {
+  const [had, has] = [old, lines].map((some) =>
+    new Set(some.join(" ").match(/[\p{L}\p{N}_]+(?:[.:/-][\p{L}\p{N}_]+)*/gu))
+  );
+  return had !== undefined && has !== undefined && had.isSubsetOf(has);
 }

@@ -17,6 +17,10 @@ const FORMS: readonly [Heading["kind"], RegExp][] = [
   ["import", /^(?:import|package|use|using|require|# ?include)\b(.*)/],
   ["container", new RegExp(`^${MODIFIERS}(?:class|module|namespace|object|trait) ([\\w$]+)(?![\\w$]| ?=)`)],
   ["container", /^(impl\b.*?)(\w+)(?:<.*>)? ?\{/],
+  ["container", new RegExp(`^${MODIFIERS}(?:interface|enum|type) ([\\w$]+)[^()]*\\{$`)],
+  ["container", new RegExp(`^${MODIFIERS}(?:const|let|var) ([\\w$]+)[^()]*= [\\w.[\\]]*\\{$`)],
+  ["container", new RegExp(`^${MODIFIERS}(struct) (\\w+)[^(]*\\{$`)],
+  ["container", /^(?:describe|context|suite)\(["'`](.*?)["'`],/],
   ["definition", /^func (?:\((?:\w+ )?\*?(\w+)[^)]*\) ?)?(\w+)/],
   [
     "definition",
@@ -26,16 +30,21 @@ const FORMS: readonly [Heading["kind"], RegExp][] = [
   ],
   ["definition", new RegExp(`^${MODIFIERS}(struct) (\\w+)[^(]*$`)],
   ["definition", /^(module\.exports(?:\.\w+)?|exports\.\w+|export default|export \{)/],
-  ["definition", /^(?:Deno\.)?(?:test|it|describe)\(["'`](.*?)["'`],/],
+  ["definition", /^(?:Deno\.)?(?:test|it)\(["'`](.*?)["'`],/],
   // A method, or a function of the C family or the shell; then a prototype.
   ["definition", /^(?:([gs]et )|(?:[\w:<>,[\]*&]+ )*)[*&]*([\w$#]+) ?(?:<[^>]*>)?\([^"'`]*\)[^;=(]*\{(?:.*\})?$/],
   ["definition", /^(?:[\w:<>,[\]*&]+ )+[*&]*(\w+)\([^"'`=]*\);?$/],
   ["container", /^([\w.-]+):$/],
+  ["container", /^["']?([\w.$-]+)["']?(?::[^=()]*=| ?[:=]) ?\{$/],
   ["definition", /^(?:export )?([\w.$-]+) ?(?::[^=]*)?[:?+]?=(?!=)/],
-  ["definition", /^([\w.-]+): /],
+  ["definition", /^(?:pub |readonly )?["']?([\w.-]+)["']?\??: /],
 ];
 
-const CONTROL = /^(?:if|else|elif|for|while|switch|catch|try|with|return|await|new|throw|assert|case|do|echo|yield)\b/;
+/** A rule of a style sheet, or a block of a configuration. It defines no name. */
+const SELECTOR = /^(?!.*[-=]>|(?:init|static|get|set) \{)(?:@[\w-]+ .*|(?:[^()]|:[\w-]+\([^()]*\))+)\{$/;
+
+const CONTROL =
+  /^(?:if|else|elif|for|while|switch|catch|try|with|return|await|new|throw|assert|case|do|echo|yield|match|loop|select|finally)\b/;
 const LONGEST_HEADING = 300;
 
 export function headingOf(line: string): Heading {
@@ -48,7 +57,7 @@ export function headingOf(line: string): Heading {
       ? { kind, key: `import ${groups[0]}` }
       : { kind, key: groups.join(" "), name: groups.at(-1) };
   }
-  return { kind: "statement", key: `'${text}` };
+  return { kind: forms.length && SELECTOR.test(text) ? "container" : "statement", key: `'${text}` };
 }
 
 /** Every name that a text defines at its outer two levels. */

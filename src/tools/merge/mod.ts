@@ -1,31 +1,24 @@
-import { likeness } from "./chunks.ts";
-import { replaceLikeLines } from "./like_lines.ts";
-import { type MayRemove, mergeCode } from "./merge_code.ts";
+import type { Aim } from "./aim.ts";
+import { mergeCode } from "./merge_code.ts";
 import { mergeJson } from "./merge_json.ts";
+import { mergeList, mergeMarkdown, mergeText } from "./merge_prose.ts";
 
-export type { MayRemove };
+type Merge = (old: string[], lines: string[], aim: Aim) => string[] | undefined;
 
-/** Files whose indentation says nothing of their structure. */
-const PROSE = /\.(?:md|markdown|rst|txt|html?|xml|svg|csv|tsv)$/i;
-/** Prose that has this share of the old lines is the whole of the new text. */
-const MOST = 0.6;
+const MERGES: readonly [RegExp, Merge][] = [
+  [/\.(?:md|markdown)$/i, mergeMarkdown],
+  [/(?:\.(?:txt|csv|tsv)|ignore|\.gitattributes|CODEOWNERS)$/i, mergeList],
+  [/\.(?:rst|html?|xml|svg)$/i, mergeText],
+];
 
 /** A file's text, with LF endings, after a block of code is put in. Undefined when the block's place is not plain. */
-export function mergeBlock(path: string, text: string, code: string, mayRemove: MayRemove): string | undefined {
+export function mergeBlock(path: string, text: string, code: string, aim: Aim): string | undefined {
   if (!text.trim()) return `${code}\n`;
-  if (/\.jsonc?$/i.test(path)) return mergeJson(text, code, mayRemove);
+  if (/\.jsonc?$/i.test(path)) return mergeJson(text, code, aim);
   const body = text.trimEnd();
-  const [old, lines] = [body.split("\n"), code.split("\n")];
-  const merged = PROSE.test(path) ? mergeProse(old, lines) : mergeCode(old, lines, mayRemove);
+  const merge = MERGES.find(([ending]) => ending.test(path))?.[1] ?? mergeCode;
+  const merged = merge(body.split("\n"), code.split("\n"), aim);
   return merged && merged.join("\n") + text.slice(body.length);
-}
-
-function mergeProse(old: string[], lines: string[]): string[] | undefined {
-  const given = new Set(lines.map((line) => line.trim()));
-  const filled = old.filter((line) => line.trim());
-  const kept = filled.filter((line) => given.has(line.trim())).length;
-  const reachesEnds = [0, -1].every((end) => lines.some((line) => likeness([line], [filled.at(end) ?? ""]) > MOST));
-  return reachesEnds && kept + 1 >= filled.length * MOST ? lines : replaceLikeLines(old, lines);
 }
 
 /** The shortest run of whole lines that an `edit` can name, once, to turn one text into the other. */
