@@ -12,8 +12,8 @@ const LEAD_LENGTH = 12;
 
 /** With a string prefix, as in Python's `b"…"`, or escaped, as inside a JSON string. */
 const OPENING_QUOTE = /^[bru@]?(\\?["'`])/;
-const SHELL_WORD_END = /[\s"'`\0]|\\[nr"]|[;&,](?=\s|$|(?:[A-Z_]{2,40}|[A-Z]?[a-z_-]{2,40})=)|&&(?=\s)/g;
-const WORD_END = /[\s"'`\0<]|\\[nr"]|[;&,](?=\s|$|[\w.-]{1,40}[=:])|[)}\]]{1,4}[,;:]?(?=\s|$)/g;
+const SHELL_WORD_END = /[\s"'`\0]|\\[nr"]|[;&,](?=[\s"'`]|$|(?:[A-Z_]{2,40}|[A-Z]?[a-z_-]{2,40})=)|&&(?=\s)/g;
+const WORD_END = /[\s"'`\0<]|\\[nr"]|[;&,](?=\s|$|[\w.-]{1,40}[=:])|[)}\]]{1,4}[,;:]?(?=[\s"'`]|$)/g;
 
 /** The values of names such as `DB_PASSWORD` and `apiKey`, in settings, code, flags and queries. */
 export function findAssigned(text: string): Span[] {
