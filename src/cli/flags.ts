@@ -21,7 +21,7 @@ export const FLAGS = {
   "effort": { short: "e", value: "level", help: `${EFFORTS.join(", ")} (default: medium)` },
   "permission": { short: "P", value: "tier", help: `${TIERS.join(", ")} (default: ask)` },
   "allow": { value: "rule", help: "allow matching calls in this run, such as 'bash(git *)'; can be repeated" },
-  "sandbox": { help: "run commands only if they can be confined, which this version cannot do" },
+  "sandbox": { help: "confine commands: they write only to the project, and cannot read credentials" },
   "trust-project": { help: "use all of the project's .kolk/settings.json in this run" },
   "max-cost": { value: "usd", help: "stop once the cost that the server reports reaches this" },
   "timeout": { value: "seconds", help: "stop a one-shot run after this long" },

@@ -1,7 +1,42 @@
+import { choose } from "../protocol/choices.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { View } from "../protocol/views.ts";
+import type { SandboxStatus } from "../tools/shell/sandbox.ts";
+import type { Shell } from "../tools/shell/shell.ts";
 import { type SlashCommand, text } from "./command.ts";
+
+const OFF = "Sandbox: off. Commands can do all that you can. /sandbox on confines them.";
+
+const NETWORK = {
+  allow: "allowed, so what a command can read it can send",
+  deny: "denied to commands, localhost too; the fetch tool and the model's connection are not affected",
+};
 
 export const sandboxCommand: SlashCommand = {
   name: "sandbox",
-  summary: "Show whether commands are confined",
-  run: (_, { shell }) => text(`Sandbox: ${shell.sandbox.isOn() ? "on" : "off"}.`),
+  usage: "[on|off]",
+  summary: "Show or set whether commands are confined",
+  async run(args, context): Promise<View> {
+    const choice = choose(["on", "off"], args);
+    if (args && !choice) throw usageError(`/sandbox does not take "${args}". Use on or off.`);
+    if (choice === "off") context.turn({ sandbox: false });
+    if (choice !== "on" && !context.dials().sandbox) return text(OFF);
+    const status = await context.shell.sandbox.prepare();
+    if (choice === "on") context.turn({ sandbox: true });
+    return text(describe(status, context.shell));
+  },
 };
+
+function describe({ writable, network, limits }: SandboxStatus, { sandbox, unconfinedJobs }: Shell): string {
+  const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+  return [
+    `Sandbox: on.${sandbox.allowsCommands ? " Commands run without approval." : ""}`,
+    ...unconfinedJobs.map((id) => `Background job ${id} began earlier and is not confined. /jobs lists it.`),
+    "Writable:",
+    ...indented(writable),
+    "Unreadable: credentials such as ~/.ssh, and kolk's own folder.",
+    `Network: ${NETWORK[network]}.`,
+    "Limits:",
+    ...indented(limits),
+  ].join("\n");
+}

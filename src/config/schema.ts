@@ -27,6 +27,13 @@ const orchestration = section({
   defaultModel: name,
 });
 
+const sandbox = section({
+  enabled: flag,
+  network: z.enum(["allow", "deny"]),
+  writable: z.array(name),
+  autoAllow: flag,
+});
+
 export const settingsSchema = section({
   $schema: z.string(),
   models: section({
@@ -74,7 +81,10 @@ export const settingsSchema = section({
   slots: table,
   ladders: table,
   continuity: table,
-  sandbox: z.union([flag, table], "expected true, false or an object"),
+  sandbox: z.union(
+    [flag, sandbox],
+    'expected true, false or an object such as {"enabled": true, "network": "deny", "writable": ["~/out"], "autoAllow": true}',
+  ),
   subagent_network: z.enum(["auto", "on", "off"]),
   theme: name,
   check: z.union([name, z.literal(false)], "expected a command or false"),

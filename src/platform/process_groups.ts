@@ -34,28 +34,53 @@ export interface ProcessGroup {
   end(): Promise<void>;
 }
 
+export interface StartOptions {
+  cwd: string;
+  env: Environment;
+}
+
+/** The first process of a new Unix session. Its program runs once it is released. */
+export interface HeldProcess extends Pick<ProcessGroup, "id" | "output" | "exited"> {
+  release(): Promise<void>;
+}
+
+export type Spawn = (argv: string[], options: StartOptions) => HeldProcess | Promise<HeldProcess>;
+
+export function spawnHeld(argv: string[], { cwd, env }: StartOptions): HeldProcess {
+  const child = new Deno.Command("/bin/sh", {
+    cwd,
+    env,
+    args: ["-c", GATE, "sh", ...argv],
+    clearEnv: true,
+    detached: true,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  return {
+    id: child.pid,
+    output: child.stdout,
+    exited: child.status.then(({ code }) => code),
+    async release(): Promise<void> {
+      const gate = child.stdin.getWriter();
+      await gate.write(new Uint8Array([10]));
+      await gate.close();
+    },
+  };
+}
+
 /** Starts programs in process groups of their own, with no terminal, and sees to it that none outlives kolk. */
 export class ProcessGroups {
   readonly #live = new Set<ProcessGroup>();
   #reaper: WritableStreamDefaultWriter<Uint8Array> | undefined;
   #sweeper: ReturnType<typeof setInterval> | undefined;
 
-  async start(argv: string[], options: { cwd: string; env: Environment }): Promise<ProcessGroup> {
-    const child = new Deno.Command("/bin/sh", {
-      ...options,
-      args: ["-c", GATE, "sh", ...argv],
-      clearEnv: true,
-      detached: true,
-      stdin: "piped",
-      stdout: "piped",
-      stderr: "null",
-    }).spawn();
-    const group = groupOf(child);
+  async start(argv: string[], options: StartOptions, spawn: Spawn = spawnHeld): Promise<ProcessGroup> {
+    const held = await spawn(argv, options);
+    const group = groupOf(held);
     this.#live.add(group);
     await this.#tellReaper();
-    const gate = child.stdin.getWriter();
-    await gate.write(new Uint8Array([10]));
-    await gate.close();
+    await held.release();
     return group;
   }
 
@@ -100,22 +125,20 @@ export class ProcessGroups {
   }
 }
 
-function groupOf(child: Deno.ChildProcess): ProcessGroup {
+function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
   let gone = false;
   const kill = (pid: number, signal: Deno.Signal | 0): boolean => probe(() => Deno.kill(pid, signal) ?? true) ?? false;
-  const alive = (): boolean => !(gone ||= !kill(-child.pid, 0) && !membersOf(child.pid).length);
-  const signalAll = (signal: Deno.Signal): void =>
-    [-child.pid, ...membersOf(child.pid)].forEach((pid) => kill(pid, signal));
-  const exited = child.status.then(({ code }) => code);
+  const alive = (): boolean => !(gone ||= !kill(-id, 0) && !membersOf(id).length);
+  const signalAll = (signal: Deno.Signal): void => [-id, ...membersOf(id)].forEach((pid) => kill(pid, signal));
   return {
-    id: child.pid,
-    output: child.stdout,
+    id,
+    output,
     exited,
     alive,
     async end(): Promise<void> {
       if (!alive()) return;
       signalAll("SIGTERM");
-      for (let waited = 0; waited < GRACE_MS && membersOf(child.pid).length; waited += 10) await sleep(10);
+      for (let waited = 0; waited < GRACE_MS && membersOf(id).length; waited += 10) await sleep(10);
       signalAll("SIGKILL");
       await within(GRACE_MS, exited);
       gone = true;

@@ -89,10 +89,15 @@ export function isCredential(
 
 /** The credential store, if any, that reading or changing the whole tree at `target` would take in. */
 export function credentialBelow(target: Target, places: Places): string | undefined {
-  const stores = [...HOME_STORES.map(([name]) => join(places.home, name)), ...SYSTEM_STORES];
+  const stores = credentialStores(places);
   // With kolk's folder inside the project, this would forbid every search of the project.
   if (!isWithin(places.root, places.kolkHome)) stores.push(ownKeys(places));
   return stores.find((store) => mayHold(target, store) || mayHold(target, places.realPath(store)));
+}
+
+/** Every credential store of this user and of the system, with no link followed. */
+export function credentialStores(places: Places): string[] {
+  return [...HOME_STORES.map(([name]) => join(places.home, name)), ...SYSTEM_STORES];
 }
 
 function ownKeys(places: Places): string {

@@ -2,7 +2,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { probe } from "../../platform/probe.ts";
-import { ProcessGroups } from "../../platform/process_groups.ts";
+import { ProcessGroups, spawnHeld } from "../../platform/process_groups.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -31,6 +31,7 @@ export function commandEnvironment(env: Environment, cwd: string): Environment {
 export class Shell {
   readonly #groups = new ProcessGroups();
   readonly #jobs = new Map<string, Job>();
+  readonly #unconfined = new WeakSet<Job>();
   #program: string | undefined;
 
   constructor(private readonly cwd: string, readonly env: Environment, readonly sandbox: Sandbox) {}
@@ -39,13 +40,23 @@ export class Shell {
     return this.#jobs;
   }
 
+  /** The ids of the running jobs that began while the sandbox was off. */
+  get unconfinedJobs(): string[] {
+    return [...this.#jobs].filter(([, job]) => this.#unconfined.has(job) && job.running).map(([id]) => id);
+  }
+
   async start(command: string): Promise<Job> {
     this.#program ??= findBash(this.env) ?? "/bin/sh";
+    const confined = this.sandbox.isOn();
     try {
-      return new Job(
-        command,
-        await this.#groups.start([this.#program, "-c", command], { cwd: this.cwd, env: this.env }),
+      const group = await this.#groups.start(
+        [this.#program, "-c", command],
+        { cwd: this.cwd, env: this.env },
+        confined ? this.sandbox.spawn : spawnHeld,
       );
+      const job = new Job(command, group);
+      if (!confined) this.#unconfined.add(job);
+      return job;
     } catch (error) {
       throw fileError(`start a command in ${this.cwd}`, error);
     }
@@ -58,8 +69,9 @@ export class Shell {
     return id;
   }
 
-  close(): Promise<void> {
-    return this.#groups.close();
+  async close(): Promise<void> {
+    await this.#groups.close();
+    await this.sandbox.close();
   }
 }
 

@@ -1,0 +1,32 @@
+// The folders that must exist before commands are confined, since they could not make them.
+import { isAbsolute } from "node:path";
+import { capture } from "../capture.ts";
+import type { Environment } from "../environment.ts";
+import { fileError } from "../files.ts";
+import { probe } from "../probe.ts";
+
+/** Makes a folder that only this user can open, and gives its real path. */
+export function makePrivateTemp({ TMPDIR = "" }: Environment): string {
+  const dir = isAbsolute(TMPDIR) ? TMPDIR : "/tmp";
+  try {
+    const folder = Deno.realPathSync(Deno.makeTempDirSync({ dir, prefix: "kolk-sandbox-" }));
+    Deno.chmodSync(folder, 0o700);
+    return folder;
+  } catch (error) {
+    throw fileError(`make the sandbox's temp folder in ${dir} (TMPDIR)`, error);
+  }
+}
+
+export async function removeTemp(folder: string): Promise<void> {
+  const remove = (): Promise<void> => Deno.remove(folder, { recursive: true });
+  await remove().catch(async () => {
+    // Some tools leave read-only folders behind.
+    await capture("/bin/chmod", ["-R", "u+rwx", folder]);
+    await remove().catch(() => {});
+  });
+}
+
+/** One that cannot be made is left to fail in the tool that wants it. */
+export function makeCaches(folders: readonly string[]): void {
+  for (const folder of folders) probe(() => Deno.mkdirSync(folder, { recursive: true }));
+}

@@ -1,0 +1,19 @@
+import { capture } from "../capture.ts";
+import { spawnHeld } from "../process_groups.ts";
+import { cannotConfine, type Confinement } from "./confinement.ts";
+
+/** By its full path, since a command may be able to write to a folder on PATH. */
+const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
+
+/** Confines by Seatbelt. `sandbox-exec` applies the profile and becomes the command, or fails and runs nothing. */
+export function macosConfinement(profile: string): Confinement {
+  return {
+    async verify(): Promise<void> {
+      if (await capture(SANDBOX_EXEC, ["-p", profile, "/usr/bin/true"]) !== undefined) return;
+      throw cannotConfine(`${SANDBOX_EXEC} is missing or refuses the profile`, "Start kolk outside any other sandbox");
+    },
+    spawn: (argv, options) => spawnHeld([SANDBOX_EXEC, "-p", profile, ...argv], options),
+    limits: () => ["kolk's makers have not tested the sandbox on macOS."],
+    close: () => Promise.resolve(),
+  };
+}
