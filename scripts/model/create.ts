@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { KolkError } from "../../src/protocol/errors.ts";
+import { formatSize } from "../../src/protocol/text.ts";
 import { type Candidate, TEMPERATURE, templateUrl } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import type { RemoteFile } from "./download.ts";
 import { convertGranite } from "./gguf/granite.ts";
 import { downloadAll, totalBytes } from "./hub.ts";
 import type { Ollama } from "./ollama.ts";
-import { formatBytes } from "./progress.ts";
 import { layerPath } from "./store.ts";
 
 /** On a CPU, q4_K_M reads a prompt no faster, takes minutes longer to make, and breaks more tool calls. */
@@ -19,7 +19,7 @@ export async function importFromHub(
   context: Context,
 ): Promise<void> {
   const weights = join(context.folders.downloads, candidate.repository);
-  context.log(`Downloading ${candidate.repository} from Hugging Face (${formatBytes(totalBytes(files))}).`);
+  context.log(`Downloading ${candidate.repository} from Hugging Face (${formatSize(totalBytes(files))}).`);
   await downloadAll(files, weights, context);
   context.log(`Importing it as ${candidate.name}. This can take a few minutes.`);
   const from = `./${candidate.repository}`;

@@ -1,8 +1,8 @@
+import { formatSize } from "../../src/protocol/text.ts";
 import type { Size } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { totalBytes } from "./hub.ts";
 import { locate, OLLAMA } from "./programs.ts";
-import { formatBytes } from "./progress.ts";
 import { type AskLibrary, chooseSource, type Source } from "./source.ts";
 
 export interface Plan {
@@ -31,11 +31,11 @@ function downloadsOf(source: Source): string[] {
     case "installed":
       return [];
     case "library":
-      return [`${name} (${formatBytes(source.bytes)}, from Ollama's library)`];
+      return [`${name} (${formatSize(source.bytes)}, from Ollama's library)`];
     case "hub": {
       const bytes = totalBytes(source.files);
-      const space = formatBytes(IMPORT_SPACE_FACTOR * bytes);
-      return [`${name} (${formatBytes(bytes)}, from Hugging Face; its import briefly needs ${space} of disk)`];
+      const space = formatSize(IMPORT_SPACE_FACTOR * bytes);
+      return [`${name} (${formatSize(bytes)}, from Hugging Face; its import briefly needs ${space} of disk)`];
     }
   }
 }

@@ -5,8 +5,6 @@ export type Progress = (bytesDone: number) => void;
 
 const WORTH_REPORTING_BYTES = 20e6;
 
-export { formatSize as formatBytes };
-
 /** Logs each tenth of a large download. Whole lines read as well in a CI log as on a terminal. */
 export function progressOf(totalBytes: number, log: Log): Progress {
   let reported = 0;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { bytesOnDisk } from "../../platform/hardware_disk.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
+import { fullName } from "../../providers/ollama/catalog.ts";
 import { pullModel, type PullProgress } from "../../providers/ollama/pull.ts";
 import { type Layer, layersInRegistry, sizeOf } from "../../providers/ollama/registry.ts";
 import type { CommandContext } from "../command.ts";
@@ -68,7 +69,10 @@ async function prepare(name: string, context: CommandContext): Promise<{ found: 
     const blob = join(found.disk.folder, "blobs", digest.replace(/\W/g, "-"));
     return found.local ? bytesOnDisk(blob) || bytesOnDisk(`${blob}-partial`) : 0;
   };
-  if (!layers) return { found, cost: undefined };
+  if (!layers) {
+    const weights = found.models.find((model) => model.name === fullName(name))?.bytes;
+    return { found, cost: weights ? costOf(name, { weights, download: 0 }, found, context) : undefined };
+  }
   const download = layers.reduce((sum, layer) => sum + Math.max(0, layer.size - present(layer)), 0);
   return { found, cost: costOf(name, { weights: sizeOf(layers), download }, found, context) };
 }
