@@ -141,3 +141,11 @@ confined("only a sandbox that is on allows commands, or explains their failure",
   assert.match(on.sandbox.explain(output)!, /sandbox.*\$TMPDIR/);
   assert.deepEqual([on.sandbox.explain("1 test failed"), off.sandbox.explain(output)], [undefined, undefined]);
 });
+
+confined("a helper program is confined while commands are, and gives only its standard output", {}, async (s) => {
+  const script = ["-c", "echo out; echo err >&2; touch $0"];
+  const [on, off] = [shellIn(s, true), shellIn(s, false)];
+  assert.equal(await on.capture("sh", [...script, "inside"]), "out\n");
+  assert.equal(await on.capture("sh", [...script, "../outside"]), undefined);
+  assert.equal(await off.capture("sh", [...script, "../outside"]), "out\n");
+});

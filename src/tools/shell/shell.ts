@@ -1,11 +1,15 @@
 import { delimiter, isAbsolute, join } from "node:path";
+import { capture } from "../../platform/capture.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { probe } from "../../platform/probe.ts";
 import { ProcessGroups, spawnHeld } from "../../platform/process_groups.ts";
+import { within } from "../../platform/time.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
 import type { Sandbox } from "./sandbox.ts";
+
+const CAPTURE_LIMIT_MS = 10_000;
 
 /** Nobody is there to answer a pager, an editor or a password prompt. */
 const UNATTENDED = {
@@ -61,6 +65,17 @@ export class Shell {
       throw fileError(`start a command in ${this.cwd}`, error);
     }
   }
+
+  /** As the platform's `capture`, but confined while commands are: for git, which runs what a command configured. */
+  readonly capture: typeof capture = async (program, args, { cwd = this.cwd, env = this.env } = {}) => {
+    if (!this.sandbox.isOn()) return await capture(program, args, { cwd, env });
+    const argv = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", program, ...args];
+    const group = await this.#groups.start(argv, { cwd, env }, this.sandbox.spawn).catch(() => undefined);
+    if (!group) return undefined;
+    const ending = await within(CAPTURE_LIMIT_MS, Promise.all([group.exited, new Response(group.output).text()]));
+    if (!ending) await group.end();
+    return ending?.[0] === 0 ? ending[1] : undefined;
+  };
 
   /** Makes a command a background job, and gives its id. */
   keep(job: Job): string {
