@@ -57,7 +57,7 @@ async function timeCommand(shell: Shell): Promise<number> {
   const job = await shell.start("echo done");
   await job.finished;
   const elapsed = performance.now() - start;
-  const output = job.takeOutput(1000);
+  const output = job.takeOutput(1000, (text) => text);
   if (output !== "done") throw new Failure(`A command did not run: ${output}`);
   return elapsed;
 }

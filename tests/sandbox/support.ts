@@ -37,7 +37,7 @@ export function shellIn(s: Scratch, setting: Sandbox["setting"]): Shell {
 
 export async function outcomeOf(job: Job) {
   await job.finished;
-  return { code: job.exitCode, output: job.takeOutput(10_000) };
+  return { code: job.exitCode, output: job.takeOutput(10_000, (text) => text) };
 }
 
 export async function run(shell: Shell, command: string) {
