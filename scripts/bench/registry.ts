@@ -1,7 +1,13 @@
 import type { Benchmark } from "./benchmark.ts";
 import { overhead } from "./overhead.ts";
+import { sandbox } from "./sandbox.ts";
+import { scrubbing } from "./scrubbing.ts";
+import { snapshots } from "./snapshots.ts";
 
 /** By the name that selects each on the command line. */
 export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["overhead", overhead],
+  ["snapshots", snapshots],
+  ["sandbox", sandbox],
+  ["scrubbing", scrubbing],
 ]);

@@ -22,17 +22,21 @@ export interface LoopRunnerParts extends Pick<LoopParts, "pipeline" | "mechanism
   maxRounds: number | undefined;
 }
 
+/** It goes into the newest message, so that the prompt's start stays as it is. */
+const PLAN_ONLY =
+  "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
+
 /** Runs turns with kolk's own loop, in which every call passes the pipeline. */
 export class LoopRunner implements TurnRunner {
   readonly name = "this version of kolk";
-  readonly enforces = new Set<Safeguard>(["floor", "scrubber", "rules"]);
+  readonly enforces = new Set<Safeguard>(["floor", "scrubber", "rules", "quotas", "plan", "sandbox"]);
 
   constructor(private readonly parts: LoopRunnerParts) {}
 
   async run(turn: Turn): Promise<TurnEnd> {
     const { history, signal, log } = turn;
     const start = history.head;
-    history.appendPrompt(turn.id, turn.prompt);
+    history.appendPrompt(turn.id, turn.plan ? `${turn.prompt}\n\n${PLAN_ONLY}` : turn.prompt);
     const calls = new CallRunner(turn, this.parts.pipeline);
     let model: Model | undefined;
     let loop: Loop | undefined;

@@ -72,6 +72,8 @@ export class Recovery {
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
     if (cutOff && repeatedPassage(text)) return "repetition";
     if (cutOff || !hasTools) return undefined;
+    // A plan speaks of steps that it does not take.
+    if (this.turn.plan) return undefined;
     if (objection) return "unusable";
     const hasActed = this.asking.calls.changed.length > 0 ||
       this.turn.history.messages.some((message) => message.role === "tool" && ACTING.includes(message.name));

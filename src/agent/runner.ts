@@ -10,6 +10,8 @@ export interface Turn {
   prompt: string;
   mode: Mode;
   effort: Effort;
+  /** It may only read, and is to end on a plan. */
+  plan: boolean;
   history: History;
   /** Undefined when nobody can be asked. */
   person: Person | undefined;

@@ -1,3 +1,4 @@
+import type { RuleScope } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData } from "../protocol/events.ts";
 import { runDialog } from "./run_dialog.ts";
@@ -7,6 +8,7 @@ import { drawView } from "./views.ts";
 import { type Verdict, yesOrNo } from "./yes_or_no.ts";
 
 const STOP_TURN: SessionCommand = { type: "turn.cancel", data: {} };
+const SCOPE_LETTERS: Record<string, RuleScope> = { s: "session", p: "project", e: "everywhere" };
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red" };
 
 /** For a question outside a session. Undefined on Ctrl+C. */
@@ -32,7 +34,7 @@ export function askTrust(
 
 export async function askApproval(
   keyboard: Keyboard,
-  { id, tool, reason, view }: EventData<"permission.requested">,
+  { id, tool, reason, view, rules, preset }: EventData<"permission.requested">,
   signal: AbortSignal,
 ): Promise<SessionCommand> {
   const { terminal } = keyboard;
@@ -40,12 +42,22 @@ export async function askApproval(
     terminal.note(`  ${line}`, view.kind === "diff" ? DIFF_STYLES[line.charAt(0)] : undefined);
   }
   terminal.note(`${reason} Allow this ${tool} call?`, "yellow");
+  if (rules) {
+    terminal.note(
+      `  s, p or e: yes, and keep for this session, this project or everywhere: ${rules.join(", ")}`,
+      "dim",
+    );
+  }
+  if (preset) terminal.note("  r: yes, and allow read-only commands such as ls and git status from now on", "dim");
+  const letters = [...rules ? Object.keys(SCOPE_LETTERS) : [], ...preset ? ["r"] : []];
   const prompt = "[y/N, or n and a reason] ";
-  const verdict = await runDialog<Verdict>(keyboard, (answer) => yesOrNo(keyboard, prompt, answer), signal);
+  const verdict = await runDialog<Verdict>(keyboard, (answer) => yesOrNo(keyboard, prompt, answer, letters), signal);
   if (!verdict) return STOP_TURN;
   return {
     type: "permission.resolve",
-    data: verdict.yes ? { id, decision: "allow" } : { id, decision: "deny", reason: verdict.reason },
+    data: verdict.yes
+      ? { id, decision: "allow", keep: SCOPE_LETTERS[verdict.letter ?? ""], preset: verdict.letter === "r" }
+      : { id, decision: "deny", reason: verdict.reason },
   };
 }
 

@@ -85,7 +85,8 @@ export class TextProgress {
       case "command.finished":
         this.#busy(undefined);
         terminal.status(undefined);
-        if (data.status === "ok") terminal.answer(`${drawView(data.view)}\n`);
+        // A command that starts a turn has no answer of its own.
+        if (data.status === "ok" && drawView(data.view)) terminal.answer(`${drawView(data.view)}\n`);
         return;
       case "turn.finished":
       case "turn.cancelled":

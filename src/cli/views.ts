@@ -6,7 +6,7 @@ export function drawView(view: View): string {
     case "text":
       return view.text;
     case "diff":
-      return view.patch.trimEnd();
+      return view.patch.replace(/\n$/, "");
     case "picker":
       return [`${view.title}:`, ...view.options.map(({ label, current }) => `${current ? "*" : " "} ${label}`)].join(
         "\n",

@@ -1,4 +1,5 @@
 import type { History } from "../agent/history.ts";
+import type { Timeline } from "../agent/undo/timeline.ts";
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Emit } from "../protocol/events.ts";
@@ -11,6 +12,9 @@ import type { Log } from "../store/turn_log.ts";
 import type { Effort, Mode, Tier } from "../protocol/choices.ts";
 import type { View } from "../protocol/views.ts";
 import type { Store } from "../store/store.ts";
+import type { Scrub } from "../safety/scrubber.ts";
+import type { Quotas } from "../tools/pipeline/quotas.ts";
+import type { RuleBook } from "../tools/pipeline/rule_book.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 
 /** What the user can turn while a session is open. */
@@ -33,6 +37,14 @@ export interface CommandContext {
   settings: Settings;
   mechanisms: Mechanisms;
   history: History;
+  rules: RuleBook;
+  quotas: Quotas;
+  scrub: Scrub;
+  timeline(): Promise<Timeline>;
+  /** Whether the floor or a rule keeps a real path from the model. */
+  isHidden(path: string): boolean;
+  /** For what only the kolk that has the session open may do, such as to allow more. */
+  refuseIfRelayed(): void;
   commands: readonly SlashCommand[];
   /** Aborts on Ctrl+C, and when the session closes. */
   signal: AbortSignal;
@@ -62,7 +74,15 @@ export interface SlashCommand {
   /** How its arguments are written in the help. */
   usage?: string;
   summary: string;
-  run(args: string, context: CommandContext): View | Promise<View>;
+  run(args: string, context: CommandContext): View | Handover | Promise<View | Handover>;
+}
+
+/** In place of an answer: the turn that the command stands for. */
+export interface Handover {
+  kind: "turn";
+  prompt: string;
+  /** Makes just this turn one for planning. */
+  plan?: boolean;
 }
 
 export function text(message: string): View {

@@ -2,7 +2,6 @@ import { breakdown } from "../agent/context/breakdown.ts";
 import { requestTokens, thresholds } from "../agent/context/measure.ts";
 import { sleep } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
-import type { Emit, Usage } from "../protocol/events.ts";
 import type { View } from "../protocol/views.ts";
 import { type CommandContext, type SlashCommand, text } from "./command.ts";
 
@@ -42,16 +41,11 @@ const contextCommand: SlashCommand = {
 export const contextCommands: readonly SlashCommand[] = [compactCommand, contextCommand];
 
 async function compactNow(focus: string, context: CommandContext): Promise<View> {
-  const { history, signal, log, settings, store, session } = context;
+  const { history, signal, emit, log, settings } = context;
   const nothing = text("Nothing to compact: there is no more than the last request and the newest messages.");
   if (!history.messages.length) return nothing;
   const [{ compact }, model] = await Promise.all([import("../agent/context/compact.ts"), context.model()]);
   const preamble = context.preamble();
-  const emit: Emit = (type, data) => {
-    // No turn is there to count it.
-    if (type === "usage.reported") store.sessions.addUsage(session.id, data as Usage);
-    context.emit(type, data);
-  };
   const done = await compact(
     { id: "", history, signal, emit, log, overBudget: () => undefined },
     { model, preamble, settings: settings.session, sleep },

@@ -4,10 +4,16 @@ import type { SlashCommand } from "./command.ts";
 import { checkCommand } from "./check.ts";
 import { contextCommands } from "./context.ts";
 import { dialCommands } from "./dials.ts";
+import { diffCommand } from "./diff.ts";
+import { draftCommands } from "./drafts.ts";
 import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
+import { planCommand } from "./plan.ts";
+import { quotaCommand } from "./quota.ts";
+import { rulesCommand } from "./rules.ts";
 import { sandboxCommand } from "./sandbox.ts";
 import { sessionsCommand } from "./sessions.ts";
+import { undoCommands } from "./undo.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
   const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
@@ -23,7 +29,13 @@ const helpCommand: SlashCommand = {
 export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   helpCommand,
   ...dialCommands,
+  rulesCommand,
+  planCommand,
   sandboxCommand,
+  quotaCommand,
+  diffCommand,
+  ...undoCommands,
+  ...draftCommands,
   checkCommand,
   sessionsCommand,
   ...contextCommands,

@@ -1,5 +1,21 @@
+import { join, resolve } from "node:path";
+import { KolkError, messageOf } from "../protocol/errors.ts";
+import { oneLine } from "../protocol/text.ts";
 import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
+import { statIfThere } from "./files.ts";
+import { probe } from "./probe.ts";
+
+/** How a repository sees its working tree, beyond its `.gitignore` files. */
+export interface IgnoreSetup {
+  /** The weakest first. */
+  excludeFiles: string[];
+  trackedThoughIgnored: string[];
+  /** Those about file names, as `name=value`. */
+  settings: string[];
+  /** The files that change when the head moves. */
+  headFiles: string[];
+}
 
 export interface GitStatus {
   /** Undefined before the first commit. */
@@ -10,7 +26,8 @@ export interface GitStatus {
 
 /** Questions to git that leave the repository untouched. Each gives undefined where git cannot tell. */
 export class Git {
-  constructor(private readonly root: string, private readonly env: Environment) {}
+  /** git runs what a repository's settings name, and a confined command can write those. So `run` may confine it too. */
+  constructor(private readonly root: string, private readonly env: Environment, private readonly run = capture) {}
 
   async status(): Promise<GitStatus | undefined> {
     const output = await this.#ask(
@@ -40,11 +57,89 @@ export class Git {
     return (await this.#ask("config", "--path", "core.excludesFile"))?.trim();
   }
 
+  async isRepository(): Promise<boolean> {
+    return await this.#ask("rev-parse", "--git-dir") !== undefined;
+  }
+
+  /** `range` is what `git diff` takes to say what it compares. */
+  async changedFiles(range: string[]): Promise<{ status: string; path: string }[] | undefined> {
+    const output = await this.#ask("diff", "--name-status", "--no-renames", "-z", ...range, "--");
+    if (output === undefined) return undefined;
+    return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
+  }
+
+  diffOf(range: string[], path: string): Promise<string | undefined> {
+    return this.#ask(
+      "--literal-pathspecs",
+      "diff",
+      "--no-color",
+      "--no-ext-diff",
+      "--no-textconv",
+      ...range,
+      "--",
+      path,
+    );
+  }
+
+  /** Of the commits in a range, the oldest first. */
+  async subjects(range: string): Promise<string | undefined> {
+    return (await this.#ask("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
+  }
+
+  /** The first of these that is a branch, here or on a remote. */
+  async firstBranch(names: readonly string[]): Promise<{ ref: string; name: string } | undefined> {
+    for (const wanted of names.filter((name) => !name.startsWith("-"))) {
+      const ref = (await this.#ask("rev-parse", "--verify", "--symbolic-full-name", wanted))?.trim() ?? "";
+      const name = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref)?.[1];
+      if (name) return { ref, name };
+    }
+    return undefined;
+  }
+
+  async ignoreSetup(): Promise<IgnoreSetup> {
+    const { XDG_CONFIG_HOME, HOME = "" } = this.env;
+    const [configured, paths = "", tracked = "", settings = ""] = await Promise.all([
+      this.globalIgnoreFile(),
+      this.#ask("rev-parse", ...["info/exclude", "HEAD", "logs/HEAD"].flatMap((name) => ["--git-path", name])),
+      this.#ask("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
+      this.#ask("config", "--type=bool", "--get-regexp", "^core\\.(ignorecase|precomposeunicode)$"),
+    ]);
+    const [own, ...headFiles] = paths.split("\n").filter(Boolean).map((path) => resolve(this.root, path));
+    const global = resolve(this.root, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "ignore"));
+    return {
+      excludeFiles: [global, own ?? ""].filter((file) => probe(() => statIfThere(file))?.isFile),
+      trackedThoughIgnored: tracked.split("\0").filter(Boolean),
+      settings: settings.split("\n").filter(Boolean).map((line) => line.replace(" ", "=")),
+      headFiles,
+    };
+  }
+
   #ask(...args: string[]): Promise<string | undefined> {
     // A repository's fsmonitor setting names a program, and looking must not run one.
-    return capture("git", ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args], {
+    return this.run("git", ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args], {
       cwd: this.root,
       env: this.env,
     });
   }
+}
+
+/** Runs git with exactly this environment. A failure is thrown, in words that fit after "because". */
+export async function gitOutput(
+  args: string[],
+  { input, ...options }: { cwd: string; env: Environment; input?: string; signal?: AbortSignal },
+): Promise<string> {
+  options.signal?.throwIfAborted();
+  // In a group of its own, so that the Ctrl+C that ends a command spares the record of what it did.
+  const pipes = { stdin: input ? "piped" : "null", stdout: "piped", stderr: "piped", detached: true } as const;
+  let child: Deno.ChildProcess;
+  try {
+    child = new Deno.Command("git", { args, ...options, clearEnv: true, ...pipes }).spawn();
+  } catch (error) {
+    throw new KolkError(`git cannot be started (${oneLine(messageOf(error), 120)})`);
+  }
+  if (input) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const { success, stdout, stderr } = await child.output();
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  if (!success) throw new KolkError(`git failed (${oneLine(decoder.decode(stderr), 200)})`);
+  return decoder.decode(stdout);
 }

@@ -21,3 +21,10 @@ export function isLocked(path: string): boolean {
   file.close();
   return !free;
 }
+
+/** Waits until nobody holds the lock alone. Any number may hold it in this way. */
+export async function lockShared(path: string): Promise<Lock> {
+  const file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+  if (!file.tryLockSync(false)) await file.lock(false);
+  return { release: () => file.close() };
+}

@@ -17,3 +17,7 @@ export function choose<T extends string>(choices: readonly T[], word: string): T
   const spellings = [lower, OLDER_EFFORT_WORDS.get(lower)];
   return choices.find((choice) => spellings.includes(choice));
 }
+
+/** For how long, and where, a rule is kept. */
+export const RULE_SCOPES = ["session", "project", "everywhere"] as const;
+export type RuleScope = typeof RULE_SCOPES[number];

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { RULE_SCOPES } from "./choices.ts";
 
 const text = z.string();
 
@@ -14,7 +15,13 @@ export const sessionCommand = z.discriminatedUnion("type", [
   z.object({ type: z.literal("command.run"), data: z.object({ line: text, id: z.optional(text) }) }),
   z.object({
     type: z.literal("permission.resolve"),
-    data: z.object({ id: text, decision: z.enum(["allow", "deny"]), reason: z.optional(text) }),
+    data: z.object({
+      id: text,
+      decision: z.enum(["allow", "deny"]),
+      reason: z.optional(text),
+      keep: z.optional(z.enum(RULE_SCOPES)),
+      preset: z.optional(z.boolean()),
+    }),
   }),
   z.object({ type: z.literal("question.answer"), data: z.object({ id: text, answer: z.nullable(text) }) }),
 ]);

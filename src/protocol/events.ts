@@ -53,7 +53,18 @@ export const eventData = {
   /** The `bash` call that follows is the project's check. */
   "check.started": z.object({ command: text }),
   "check.finished": receipt,
-  "permission.requested": z.object({ id: text, call: text, tool: text, summary: text, reason: text, view }),
+  "permission.requested": z.object({
+    id: text,
+    call: text,
+    tool: text,
+    summary: text,
+    reason: text,
+    view,
+    /** The rules that an answer with `keep` would keep. */
+    rules: z.optional(z.array(text)),
+    /** The rule for read-only commands, where an answer with `preset` may take it. */
+    preset: z.optional(text),
+  }),
   "permission.resolved": z.object({ id: text, decision: z.enum(["allow", "deny"]) }),
   "question.asked": z.object({ id: text, question: text, options: z.array(text) }),
   /** A null `answer` means that the question was dismissed. */

@@ -1,3 +1,4 @@
+import type { RuleScope } from "./choices.ts";
 import type { EventData } from "./events.ts";
 
 export type PermissionRequest = Omit<EventData<"permission.requested">, "id">;
@@ -5,6 +6,10 @@ export type PermissionRequest = Omit<EventData<"permission.requested">, "id">;
 export interface Decision {
   decision: "allow" | "deny";
   reason?: string;
+  /** Keeps the rules that the request showed. */
+  keep?: RuleScope;
+  /** Takes the preset that the request offered, for every project. */
+  preset?: boolean;
 }
 
 /** Whoever can answer during a turn. Both methods reject with the signal's reason when it aborts. */

@@ -8,6 +8,12 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** The first few names, and how many more there are. */
+export function listed(names: readonly string[], most = 10): string {
+  const shown = names.slice(0, most).map((name) => oneLine(name, 120)).join(", ");
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
+
 export function formatSize(bytes: number): string {
   if (bytes < 1000) return plural(bytes, "byte");
   if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;

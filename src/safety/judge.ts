@@ -4,12 +4,30 @@ import { judgeFetch } from "./judge_fetch.ts";
 import { judgeFile } from "./judge_file.ts";
 import { coversPath } from "./path_rules.ts";
 import type { Access, Policy, Verdict } from "./policy.ts";
-import { canonicalTool, decidingRule, type Rule } from "./rules.ts";
+import { canonicalTool, decidingRule, parseRule, READ_ONLY_RULE, type Rule } from "./rules.ts";
 import { exactly } from "./target.ts";
 import { allowedByTier, byRule } from "./verdicts.ts";
 
+/** Under the tier `ask`, these allow just what only reads. */
+const PLAN_RULES = ["deny mcp", READ_ONLY_RULE].map((rule) => parseRule(rule, "session"));
+const PLANNING: Verdict = {
+  outcome: "deny",
+  rule: "plan",
+  reason: "This turn is for planning, so it may only read. Put the step into your plan, and answer with the plan.",
+};
+
 /** Decides on one call: by the floor, then by the rules, then by the jail and the tier. */
 export async function judge(tool: string, access: Access, policy: Policy): Promise<Verdict> {
+  if (!policy.plan) return await judgeByRules(tool, access, policy);
+  // The user's own rules may forbid more, but can allow nothing that planning forbids.
+  const usual = await judgeByRules(tool, access, { ...policy, rules: [...PLAN_RULES.slice(-1), ...policy.rules] });
+  const mayChange = access.kind === "write" || access.kind === "command" || tool.startsWith("mcp__");
+  if (usual.outcome === "deny" || !mayChange) return usual;
+  const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });
+  return planned.outcome === "allow" ? usual : PLANNING;
+}
+
+async function judgeByRules(tool: string, access: Access, policy: Policy): Promise<Verdict> {
   switch (access.kind) {
     case "read":
     case "write":

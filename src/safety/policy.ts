@@ -28,6 +28,10 @@ export interface Policy {
   tier: Tier;
   rules: readonly Rule[];
   places: Places;
+  /** Nothing may be changed. */
+  plan?: boolean;
+  /** Commands run in the sandbox, and the user has allowed all that do. */
+  confined?: boolean;
 }
 
 export interface Verdict {

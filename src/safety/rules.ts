@@ -1,7 +1,12 @@
 import { usageError } from "../protocol/errors.ts";
 import { expandBraces } from "./braces.ts";
 
-export type RuleSource = "user" | "project" | "flag" | "session";
+/** `kept` is one that the user gave at an approval or by a command. */
+export type RuleSource = "user" | "project" | "flag" | "session" | "kept";
+
+/** As the pattern of a `bash` rule: the usual commands that only read. */
+export const READ_ONLY = "@read-only";
+export const READ_ONLY_RULE = `allow bash(${READ_ONLY})`;
 
 export interface Rule {
   effect: "allow" | "deny";

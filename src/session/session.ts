@@ -1,12 +1,14 @@
-import type { Dials } from "../commands/command.ts";
+import type { Dials, Handover } from "../commands/command.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody, TurnOutcome } from "../protocol/events.ts";
+import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
 import type { Listener, SessionClient } from "./client.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
+import { offerPlan } from "./plan_offer.ts";
 import { Prompts } from "./prompts.ts";
 import { RunningTurn } from "./running_turn.ts";
 import { type Ingredients, type SessionParts, wire } from "./wiring.ts";
@@ -18,10 +20,11 @@ export class Session implements SessionClient {
   readonly #journal: Journal;
   readonly #prompts: Prompts;
   /** The slash commands that are running. */
-  readonly #commands = new Map<AbortController, Promise<void>>();
+  readonly #commands = new Map<AbortController, Promise<unknown>>();
   readonly #stopInbox: () => void;
   #turn: RunningTurn | undefined;
-  #turnDone: Promise<void> | undefined;
+  #turnDone: Promise<TurnOutcome> | undefined;
+  #planOffer: AbortController | undefined;
   #closed: Promise<void> | undefined;
   #heldByCommand = false;
   #spent = 0;
@@ -33,7 +36,9 @@ export class Session implements SessionClient {
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
     this.#journal = new Journal(store, this.id, () => state.stored);
-    this.#prompts = new Prompts(this.#emit, (what) => state.show(what === null ? "running" : "waiting", what));
+    this.#prompts = new Prompts(this.#emit, (what) => {
+      state.show(what !== null ? "waiting" : this.#turn ? "running" : "idle", what);
+    });
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true));
     state.show("idle");
 
@@ -60,10 +65,8 @@ export class Session implements SessionClient {
       case "turn.steer":
       case "turn.start":
         if (parseSlash(data.prompt)) return await this.#runCommand(data.prompt, relayed);
-        if (this.#heldByCommand) throw new KolkError("A command is using the model. Cancel it, or wait for its end.");
-        if (!this.#turn) return await (this.#turnDone = this.#runTurn(data.prompt));
-        if (type === "turn.start") throw new KolkError("A turn is running. Steer it, cancel it, or wait for its end.");
-        return void this.#turn.steering.push(data.prompt);
+        if (type === "turn.steer" && this.#turn) return void this.#turn.steering.push(data.prompt);
+        return await this.#start(data);
       case "turn.cancel":
         return await this.#cancel(data.limit);
       case "check.skip":
@@ -79,10 +82,10 @@ export class Session implements SessionClient {
 
   close(): Promise<void> {
     return this.#closed ??= (async () => {
-      const { shell, state, logs } = this.#parts;
+      const { shell, state, logs, safekeeping } = this.#parts;
       this.#stopInbox();
       await this.#cancel();
-      await shell.close();
+      await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
       logs.close();
       state.tidyStore();
@@ -100,31 +103,61 @@ export class Session implements SessionClient {
 
   async #cancel(limit?: string): Promise<void> {
     this.#turn?.cancel(limit);
+    this.#planOffer?.abort();
     for (const command of this.#commands.keys()) command.abort();
     await Promise.all([this.#turnDone, ...this.#commands.values()]);
   }
 
-  #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
+  async #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
     const abort = new AbortController();
-    const turn = (dials: Partial<Dials>): void => {
-      if (relayed && (dials.tier || dials.sandbox === false || dials.plan === false)) {
-        throw usageError("Only the kolk that has a session open can change its permissions.");
+    const refuseIfRelayed = (): void => {
+      if (relayed) {
+        throw usageError("Only the kolk that has a session open can change its permissions or start a turn.");
       }
+    };
+    const turn = (dials: Partial<Dials>): void => {
+      if (dials.tier || dials.sandbox === false || dials.plan === false) refuseIfRelayed();
       this.#parts.state.choose(dials);
       if (relayed) this.#emit("warning", { message: `Another process ran this here: ${line}` });
     };
     const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
-      const data = await runSlashCommand(line, this.ingredients, this.#parts, {
+      const { next, ...data } = await runSlashCommand(line, this.ingredients, this.#parts, {
         turn,
+        refuseIfRelayed,
         signal: abort.signal,
-        person: this.ingredients.options.attended ? this.#prompts : undefined,
+        // The person here did not give a relayed command, and its sender cannot answer.
+        person: relayed ? undefined : this.#person,
         emit: this.#emit,
         betweenTurns: (work) => this.#betweenTurns(work),
       });
       this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
+      return next;
     }).finally(() => this.#commands.delete(abort));
     this.#commands.set(abort, done);
-    return done;
+    const next = await done;
+    if (next && !abort.signal.aborted) await this.#start(next);
+  }
+
+  get #person(): Person | undefined {
+    return this.ingredients.options.attended ? this.#prompts : undefined;
+  }
+
+  /** Runs a turn. One for planning ends on the offer to carry the plan out. */
+  async #start({ prompt, plan: justThisOnce }: Pick<Handover, "prompt" | "plan">): Promise<void> {
+    const { state } = this.#parts;
+    if (this.#heldByCommand) throw new KolkError("A command is at work. Cancel it, or wait for its end.");
+    if (this.#turn) throw new KolkError("A turn is running. Steer it, cancel it, or wait for its end.");
+    this.#planOffer?.abort();
+    const endsPlanning = justThisOnce && !state.dials.plan;
+    if (endsPlanning) state.choose({ plan: true });
+    const { plan } = state.dials;
+    const { status } = await (this.#turnDone = this.#runTurn(prompt));
+    if (endsPlanning) state.choose({ plan: false });
+    if (!plan || status !== "ok" || this.#closed) return;
+
+    const answer = await offerPlan(this.#person, this.#emit, (this.#planOffer = new AbortController()).signal);
+    if (answer === "more") state.choose({ plan: true });
+    if (answer === "go") await this.#runCommand("/plan go", false);
   }
 
   async #betweenTurns<T>(work: () => Promise<T>): Promise<T> {
@@ -139,8 +172,8 @@ export class Session implements SessionClient {
     }
   }
 
-  async #runTurn(prompt: string): Promise<void> {
-    const { state, scrub } = this.#parts;
+  async #runTurn(prompt: string): Promise<TurnOutcome> {
+    const { state, scrub, safekeeping, quotas } = this.#parts;
     const turn = this.#turn = new RunningTurn();
     const { mode, effort, tier } = state.dials;
     this.#emit("turn.started", { prompt, mode, effort, permission: tier });
@@ -151,15 +184,20 @@ export class Session implements SessionClient {
       this.#emit("warning", { message: `The turn ended before this reached the model: ${unsent}` });
     }
     this.#spent += turn.usage.cost_usd;
+    state.note(() => safekeeping.endTurn());
+    state.note(() => quotas.save());
     state.finishTurn(turn.usage);
     this.#turn = undefined;
     const data = { ...outcome, reason: outcome.reason && scrub(outcome.reason) };
     this.#journal.add({ type: outcome.status === "interrupted" ? "turn.cancelled" : "turn.finished", data }, turn.id);
+    return data;
   }
 
   async #carryOut(turn: RunningTurn, prompt: string): Promise<TurnOutcome> {
-    const { state, runner, safeguards, history, logs, models, shell } = this.#parts;
-    const { attended, maxCost = Infinity } = this.ingredients.options;
+    const { state, runner, safeguards, history, logs, models, shell, rules, safekeeping } = this.#parts;
+    const { maxCost = Infinity } = this.ingredients.options;
+    const { mode, effort, plan } = state.dials;
+    rules.reload();
     const gaps = checkSafeguards(runner, safeguards());
     await shell.sandbox.verify();
     if (gaps && !this.#toldOfGaps) this.#emit("warning", { message: gaps });
@@ -168,13 +206,15 @@ export class Session implements SessionClient {
     models.source();
     state.ensureStored(prompt);
     state.show("running");
+    await safekeeping.beginTurn(turn.id, prompt, mode !== "chat" && !plan);
     const end = await runner.run({
       id: turn.id,
       prompt,
-      mode: state.dials.mode,
-      effort: state.dials.effort,
+      mode,
+      effort,
+      plan,
       history,
-      person: attended ? this.#prompts : undefined,
+      person: this.#person,
       signal: turn.signal,
       emit: this.#emit,
       log: logs.forTurn(turn.id),

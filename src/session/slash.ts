@@ -1,24 +1,25 @@
-import type { CommandContext } from "../commands/command.ts";
+import { type CommandContext, type Handover, text } from "../commands/command.ts";
 import { BUILTIN_COMMANDS, findCommand } from "../commands/registry.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
-import type { EventData } from "../protocol/events.ts";
+import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import type { Ingredients, SessionParts } from "./wiring.ts";
 
 /** What only the running session can give to a command. */
-export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | "betweenTurns">;
+export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed">;
 
 /** Runs one slash command against a session. It never throws. */
 export async function runSlashCommand(
   line: string,
   { store, configuration }: Ingredients,
-  { state, shell, models, history, mechanisms, logs, preamble, scrub }: SessionParts,
+  { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping, isHidden }:
+    SessionParts,
   live: Live,
-): Promise<EventData<"command.finished">> {
+): Promise<EventData<"command.finished"> & { next?: Handover }> {
   const { name = "", args = "" } = parseSlash(line) ?? {};
   try {
     if (!name) throw usageError("A command starts with a slash. /help lists the commands.");
-    const view = await findCommand(BUILTIN_COMMANDS, name).run(args, {
+    const answer = await findCommand(BUILTIN_COMMANDS, name).run(args, {
       session: { id: state.id, project: configuration.workspace.root },
       store,
       shell,
@@ -27,6 +28,11 @@ export async function runSlashCommand(
       settings: configuration.settings,
       mechanisms,
       history,
+      rules,
+      quotas,
+      scrub,
+      isHidden,
+      timeline: () => safekeeping.timeline(),
       log: logs.forTurn(""),
       progress: (text) => live.emit("command.progress", { name, text }),
       preamble: () => preamble(state.dials.mode),
@@ -35,10 +41,17 @@ export async function runSlashCommand(
       connection: (name, signal) => models.connection(name, signal),
       models: () => models.list(live.signal),
       ...live,
+      emit(type, data): void {
+        // No turn is there to count it.
+        if (type === "usage.reported") store.sessions.addUsage(state.id, data as Usage);
+        live.emit(type, data);
+      },
     });
-    return { name, status: "ok", view };
+    return answer.kind === "turn"
+      ? { name, status: "ok", view: text(""), next: answer }
+      : { name, status: "ok", view: answer };
   } catch (cause) {
     const { kind, message } = live.signal.aborted ? new KolkError("Interrupted.") : asKolkError(cause);
-    return { name, status: kind, view: { kind: "text", text: scrub(message) } };
+    return { name, status: kind, view: text(scrub(message)) };
   }
 }

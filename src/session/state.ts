@@ -92,17 +92,17 @@ export class SessionState {
 
   /** For other processes to show. */
   show(activity: Activity, pending: string | null = null): void {
-    this.#note(() => this.store.sessions.setActivity(this.id, activity, pending));
+    this.note(() => this.store.sessions.setActivity(this.id, activity, pending));
   }
 
   finishTurn(usage: Usage): void {
-    this.#note(() => this.store.sessions.addUsage(this.id, usage));
+    this.note(() => this.store.sessions.addUsage(this.id, usage));
     this.show("idle");
   }
 
   /** Done when a session closes, where it delays nobody. */
   tidyStore(): void {
-    this.#note(() =>
+    this.note(() =>
       this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.prune(id, 1)))
     );
   }
@@ -117,11 +117,12 @@ export class SessionState {
     if (kept) this.store.sessions.setChoices(this.id, { ...kept, ...choices });
   }
 
-  #note(write: () => void): void {
+  /** For bookkeeping, which never fails a turn. */
+  note(write: () => void): void {
     try {
       if (this.stored) write();
     } catch {
-      // Bookkeeping never fails a turn. The next message that cannot be stored reports the cause.
+      // The next message that cannot be stored reports the cause.
     }
   }
 }

@@ -3,6 +3,7 @@ import { LoopRunner } from "../agent/loop_runner.ts";
 import { preambleFor, preambleKind } from "../agent/preamble.ts";
 import type { TurnRunner } from "../agent/runner.ts";
 import type { Dials } from "../commands/command.ts";
+import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Settings } from "../config/schema.ts";
 import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
 import type { Mode } from "../protocol/choices.ts";
@@ -20,13 +21,17 @@ import type { Store } from "../store/store.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
 import type { EditAids } from "../tools/files/text_file.ts";
 import { locatorFor } from "../tools/locator.ts";
+import { Approvals } from "../tools/pipeline/approvals.ts";
 import { Pipeline } from "../tools/pipeline/pipeline.ts";
+import { Quotas } from "../tools/pipeline/quotas.ts";
+import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
 import type { Configuration } from "./configuration.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
+import { Safekeeping } from "./safekeeping.ts";
 import { SessionState } from "./state.ts";
 
 export interface Ingredients {
@@ -41,6 +46,10 @@ export interface Ingredients {
 export interface SessionParts {
   state: SessionState;
   history: History;
+  rules: RuleBook;
+  quotas: Quotas;
+  safekeeping: Safekeeping;
+  isHidden(path: string): boolean;
   models: SessionModels;
   shell: Shell;
   logs: SessionLogs;
@@ -54,7 +63,8 @@ export interface SessionParts {
 
 /** Builds the parts of one session. Nothing is shared with another but the store. */
 export function wire(ingredients: Ingredients, warn: (message: string) => void): SessionParts {
-  const { env, paths, store, configuration: { workspace, settings, rules }, options, resumed } = ingredients;
+  const { env, paths, store, configuration: { workspace, settings, rules: configured }, options, resumed } =
+    ingredients;
   const state = new SessionState(store, workspace, { options, settings }, resumed);
   const database = store.db.path;
   const places: Places = {
@@ -67,12 +77,26 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     realPath,
   };
   const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
-  const policy = (): Policy => ({ tier: state.dials.tier, rules, places });
+  const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
+  const policy = (): Policy => {
+    const { tier, plan } = state.dials;
+    return { tier, plan, rules: rules.all, places, confined: shell.sandbox.allowsCommands };
+  };
+  const history = new History(store, state.id, resumed?.record.head ?? null);
+  const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });
+  const maxRounds = settings.agent?.maxToolIterations;
+  const quotas = new Quotas({
+    settings: settings.security?.rateLimits,
+    sessions: store.sessions,
+    session: state.id,
+    rounds: () => Math.max(maxRounds ?? 0, EFFORT_LIMITS[state.dials.effort].toolRounds),
+    now: Date.now,
+  });
   const scrub = scrubberFor(env);
   const mechanisms = mechanismsIn(env);
   const review: EditAids["review"] = async (file, signal) =>
     (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
-  const aids = { tolerant: mechanisms.has("edits"), review: mechanisms.has("syntax") ? review : undefined };
+  const aids = { scrub, tolerant: mechanisms.has("edits"), review: mechanisms.has("syntax") ? review : undefined };
   const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root }, aids);
   const models = new SessionModels({ state, settings, env, store, mechanisms, warn });
   const preamble = (mode: Mode): Preamble => {
@@ -89,17 +113,24 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
       locator,
       policy,
       scrub,
+      quota: quotas,
+      approvals: new Approvals(rules, warn),
+      recorder: safekeeping,
       strict: !mechanisms.has("calls"),
     }),
     mechanisms,
     session: settings.session,
     check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
     files: async () => new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub),
-    maxRounds: settings.agent?.maxToolIterations,
+    maxRounds,
   });
   return {
     state,
-    history: new History(store, state.id, resumed?.record.head ?? null),
+    history,
+    rules,
+    quotas,
+    safekeeping,
+    isHidden: (path) => locator.hiddenFrom("read")(path),
     models,
     shell,
     logs: new SessionLogs(paths.logs, state.id, env, scrub),
@@ -107,7 +138,7 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     mechanisms,
     preamble,
     runner,
-    safeguards: () => safeguardsWanted(settings, state.dials, rules),
+    safeguards: () => safeguardsWanted(settings, state.dials, rules.all),
   };
 }
 
@@ -122,7 +153,7 @@ function safeguardsWanted(
     plan,
     rules: rules.some(({ effect }) => effect === "deny"),
     hooks: Object.keys(hooks).length > 0,
-    quotas: security?.rateLimits !== undefined && security.rateLimits.enabled !== false,
+    quotas: security?.rateLimits?.enabled !== false,
     sandbox,
   };
   return (Object.keys(wanted) as Safeguard[]).filter((safeguard) => wanted[safeguard]);

@@ -53,8 +53,9 @@ export class Database {
     return this.#use(sql, (statement) => statement.all(...values)) as Row[];
   }
 
-  /** `work` is synchronous: SQLite blocks the thread, so no transaction may span an await. */
+  /** `work` is synchronous: SQLite blocks the thread, so no transaction may span an await. They may nest. */
   transaction<T>(work: () => T): T {
+    if (this.db.isTransaction) return work();
     this.run("BEGIN IMMEDIATE");
     try {
       const result = work();

@@ -74,4 +74,45 @@ export const MIGRATIONS: readonly string[] = [
     failures TEXT NOT NULL DEFAULT '[]',
     PRIMARY KEY (project, command)
   );`,
+
+  `CREATE TABLE checkpoints (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    turn TEXT NOT NULL,
+    prompt TEXT NOT NULL,
+    head INTEGER,
+    state TEXT NOT NULL DEFAULT 'done'
+  );
+  CREATE INDEX checkpoints_by_session ON checkpoints (session);
+
+  CREATE TABLE reversals (
+    session TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    checkpoint INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    head INTEGER
+  );
+
+  CREATE TABLE file_changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    owner TEXT NOT NULL,
+    project TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    changes TEXT NOT NULL,
+    gaps TEXT NOT NULL
+  );
+  CREATE INDEX file_changes_by_owner ON file_changes (owner);
+
+  CREATE TABLE kept_rules (
+    scope TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    approved INTEGER NOT NULL,
+    PRIMARY KEY (scope, holder, rule)
+  );
+
+  CREATE TABLE quota_use (
+    session TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+  );`,
 ];

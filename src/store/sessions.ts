@@ -67,6 +67,16 @@ export class SessionTable {
         id,
         from,
       );
+      this.db.run(
+        `INSERT INTO checkpoints (session, turn, prompt, head, state)
+         SELECT ?, turn, prompt, head, state FROM checkpoints WHERE session = ? ORDER BY id`,
+        ...[id, from],
+      );
+      this.db.run(
+        `INSERT INTO kept_rules (scope, holder, rule, approved)
+         SELECT scope, ?, rule, approved FROM kept_rules WHERE scope = 'session' AND holder = ? ORDER BY rowid`,
+        ...[id, from],
+      );
     });
   }
 
@@ -121,6 +131,15 @@ export class SessionTable {
        WHERE id = ?`,
       ...[usage.input_tokens, usage.output_tokens, usage.cost_usd, id],
     );
+  }
+
+  /** How much of its quotas the session has used, as it was stored. */
+  quotaUse(id: string): string | undefined {
+    return this.db.get<{ body: string }>("SELECT body FROM quota_use WHERE session = ?", id)?.body;
+  }
+
+  setQuotaUse(id: string, body: string): void {
+    this.db.run("REPLACE INTO quota_use (session, body) VALUES (?, ?)", id, body);
   }
 
   /** The session's preamble for this mode. The first one made is kept, whatever a later kolk would write. */

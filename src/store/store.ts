@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import { fileError } from "../platform/files.ts";
 import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
+import { ChangeLog } from "./change_log.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import { Database } from "./database.ts";
 import { EventTable } from "./events.ts";
 import { Inbox } from "./inbox.ts";
+import { KeptRules } from "./kept_rules.ts";
 import { MessageTree } from "./messages.ts";
 import { ModelProfiles } from "./model_profiles.ts";
 import { ModelWindows } from "./model_windows.ts";
@@ -19,6 +22,9 @@ export class Store {
   readonly windows: ModelWindows;
   readonly profiles: ModelProfiles;
   readonly checks: ProjectChecks;
+  readonly checkpoints: Checkpoints;
+  readonly changes: ChangeLog;
+  readonly rules: KeptRules;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -30,6 +36,9 @@ export class Store {
     this.windows = new ModelWindows(db);
     this.profiles = new ModelProfiles(db, now);
     this.checks = new ProjectChecks(db);
+    this.checkpoints = new Checkpoints(db);
+    this.changes = new ChangeLog(db, now);
+    this.rules = new KeptRules(db);
     this.locksFolder = `${db.path}-locks`;
   }
 

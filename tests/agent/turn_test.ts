@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { checkSafeguards } from "../../src/safety/safeguards.ts";
 import { assertAppendOnly, scenario, until } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
 
@@ -146,9 +147,9 @@ scenario("steering is appended after the round's results, or after an answer", a
 });
 
 scenario("what the runner cannot enforce is refused or announced, never dropped", async (s) => {
-  const server = s.serve([]);
-  assert.match((await s.turn("Go", { sandbox: true })).reason!, /Nothing was run.*sandbox/);
-  assert.equal(server.requests.length, 0);
+  for (const wanted of ["sandbox", "plan", "rules"] as const) {
+    assert.throws(() => checkSafeguards({ name: "it", enforces: new Set() }, [wanted]), /Nothing was run/);
+  }
   s.settings({ hooks: { Stop: [] } });
   const driver = await s.open();
   await driver.turn("One");

@@ -35,6 +35,17 @@ scenario("an approval takes y, a no with a reason, and Ctrl+D as a no", async (s
   assert.match(server.results[1]!, /use tabs/);
 });
 
+scenario("an approval shows the rule that a letter keeps", async (s) => {
+  s.serve(["ls", "mkdir a", "mkdir b", "ls a"].map((command) => call("bash", { command })));
+  const kolk = start(s, "-p", "Go");
+  await kolk.on("r: yes, and allow read-only");
+  await kolk.on(APPROVAL, "r\r");
+  await kolk.on("everywhere: allow bash(mkdir *)");
+  await kolk.on(APPROVAL, "P\r");
+  assert.equal(await kolk.exitCode(), 0);
+  assert.match((await s.prompt("/rules")).stdout, /mkdir \*\) +this project\n.*@read-only\) +every project/);
+});
+
 for (const args of [["Go"], ["-p", "Go"]]) {
   scenario(`keys typed ahead approve nothing, nor does the end of their sentence: ${args.join(" ")}`, async (s) => {
     const model = slowModel(s, TOUCH);

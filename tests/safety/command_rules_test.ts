@@ -109,8 +109,9 @@ Deno.test("no composed command passes on the strength of its allowed parts", asy
     (a, b) => `env sh -c '${a.replaceAll("'", `'\\''`)}'; ${b}`,
   ];
   const layers = fc.array(fc.tuple(fc.constantFrom(...joins), fc.boolean()), { minLength: 1, maxLength: 4 });
-  const policy = policyOf("ask", { rules: RULES });
-  const property = fc.asyncProperty(layers, fc.constantFrom("touch x", "git diff"), async (layers, core) => {
+  const policy = policyOf("ask", { rules: [...RULES, "allow bash(xargs *)", "allow bash(@read-only)"] });
+  const cores = fc.constantFrom("touch x", "git diff", "echo a > f", "cat a | sort -o b", "xargs rm", "ls; ./ls");
+  const property = fc.asyncProperty(layers, cores, async (layers, core) => {
     const command = layers.reduce<string>(
       (inner, [join, first]) => first ? join(inner, "git log") : join("echo a", inner),
       core,

@@ -63,3 +63,24 @@ scenario("old events are pruned, and a replay past them says so", async (s) => {
     [[EVENTS_KEPT, true], [EVENTS_KEPT, false], [0, false]],
   );
 });
+
+scenario("a session stored under any earlier schema opens whole, and goes on", async (s) => {
+  for (let version = 1; version < MIGRATIONS.length; version++) {
+    s.env.KOLK_HOME = s.path(`../v${version}`);
+    const db = await Database.open(`${s.env.KOLK_HOME}/kolk.db`, MIGRATIONS.slice(0, version));
+    db.run(
+      "INSERT INTO sessions (id, project, cwd, title, created_at, updated_at, head, choices) VALUES ('s', ?1, ?1, 'T', 1, 1, 1, ?2)",
+      ...[s.project, '{"mode":"code","effort":"low"}'],
+    );
+    db.run("INSERT INTO messages VALUES (1, NULL, 's', 't', 1, 'user', ?)", '{"role":"user","text":"Earlier"}');
+    db.close();
+    const driver = await s.open({ resume: "latest" });
+    await driver.turn("Undone");
+    await driver.command("/undo all");
+    await driver.turn("Later");
+    assert.deepEqual(s.server.messages.filter(({ role }) => role === "user").map(({ content }) => content), [
+      "Earlier",
+      "Later",
+    ]);
+  }
+});

@@ -1,15 +1,13 @@
 import type { Sleep } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { Usage } from "../../protocol/events.ts";
 import type { Message, Preamble } from "../../protocol/messages.ts";
-import type { ChatRequest, Model, OnDelta, Reply } from "../../providers/model.ts";
+import type { ChatRequest, Model } from "../../providers/model.ts";
 import { withRetries } from "../../providers/retry.ts";
-import { estimatePrompt, estimateTokens } from "../../providers/tokens.ts";
 import { findTextCalls } from "../../tools/calls/text_calls.ts";
 import { clip } from "../../tools/output.ts";
 import { summarise } from "../../tools/pipeline/summary.ts";
+import { askAside, type Asker, THINKING_FACTOR } from "../ask_aside.ts";
 import { promptAfter } from "../history.ts";
-import type { Turn } from "../runner.ts";
 
 export interface AccountWish {
   /** The start of the history, as it was sent. */
@@ -21,14 +19,7 @@ export interface AccountWish {
   focus?: string;
 }
 
-type Asker = Pick<Turn, "signal" | "emit" | "log">;
-
-/** Room for a model that thinks before it writes, although it is asked not to. */
-const THINKING_FACTOR = 4;
 const DIGEST_SYSTEM = "You write notes on a conversation between a user and a coding agent.";
-
-/** Thrown into a reply's stream to end it. */
-class Enough extends KolkError {}
 
 /** Has the model tell what happened. It gives undefined where the model fails at that, and throws only if cancelled. */
 export async function askForAccount(
@@ -39,7 +30,7 @@ export async function askForAccount(
   const { signal } = asker;
   let retries = 0;
   try {
-    const { text, calls } = await withRetries(() => hear(asker, model, requestFor(preamble, wish), wish.bytes), {
+    const { text, calls } = await withRetries(() => askAside(asker, model, requestFor(preamble, wish), wish.bytes), {
       signal,
       sleep,
       onRetry(error): void {
@@ -80,39 +71,4 @@ function digestOf(message: Message): string {
   if (message.role === "tool") return `result: ${clip(message.text, 300)}`;
   const calls = message.role === "assistant" ? message.calls.map((call) => ` (${summarise(call)})`) : [];
   return `${message.role}: ${clip(message.text, 2000)}${calls.join("")}`;
-}
-
-async function hear(
-  { signal, emit, log }: Asker,
-  model: Model,
-  request: ChatRequest,
-  bytes: number,
-): Promise<Pick<Reply, "text" | "calls">> {
-  const started = performance.now();
-  const heard = { text: "", reasoning: "" };
-  const onDelta: OnDelta = (kind, text) => {
-    heard[kind] += text;
-    if (heard.text.length > bytes * 1.5 || heard.reasoning.length > bytes * THINKING_FACTOR) throw new Enough("enough");
-  };
-  const { text, calls, usage } = await model.chat(request, onDelta, signal).catch((error) => {
-    if (!(error instanceof Enough)) throw error;
-    const usage: Usage = {
-      input_tokens: estimatePrompt(request),
-      output_tokens: estimateTokens(heard.reasoning + heard.text),
-      cost_usd: 0,
-    };
-    return { text: heard.text, calls: [], usage };
-  });
-  const durationMs = Math.round(performance.now() - started);
-  emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
-  log("llm_call", {
-    iteration: 0,
-    model: model.name,
-    pass: "synthesis",
-    durationMs,
-    promptTokens: usage.input_tokens,
-    completionTokens: usage.output_tokens,
-    toolCallCount: calls.length,
-  });
-  return { text, calls };
 }

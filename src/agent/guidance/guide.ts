@@ -42,7 +42,7 @@ export class Guide {
   #ranBefore = 0;
 
   constructor(private readonly turn: Turn, private readonly parts: GuideParts) {
-    this.#request = readRequest(turn.prompt);
+    this.#request = this.#read(turn.prompt);
   }
 
   /** Shows the model what it would have had to ask for first. */
@@ -55,7 +55,7 @@ export class Guide {
   async brief(failure: string | undefined, steering = ""): Promise<void> {
     const { id, history, signal } = this.turn;
     const { files, window, calls: { ran } } = this.parts;
-    if (steering) this.#request = { ...readRequest(`${this.#request.text}\n${steering}`), renames: false };
+    if (steering) this.#request = { ...this.#read(`${this.#request.text}\n${steering}`), renames: false };
     else if (failure) this.#startAfresh();
     const request = this.#request;
     const { files: all } = await files.all(signal);
@@ -69,10 +69,14 @@ export class Guide {
       all.filter(({ path }) => paths.includes(path)),
       (path) => all.some((file) => isNamed(file, path)),
     );
-    const told = [steering, order].filter(Boolean).join("\n\n");
+    const told = [steering, !this.turn.plan && order].filter(Boolean).join("\n\n");
     if (told) history.appendPrompt(id, told);
     this.#owed = failure !== undefined || request.wants === "change" || request.runs ? ran.length : undefined;
     await this.#show(chosen.filter((excerpt) => !this.#isInView(excerpt)));
+  }
+
+  #read(prompt: string): Request {
+    return { ...readRequest(prompt), ...this.turn.plan && { wants: "answer", citesFailure: false, runs: false } };
   }
 
   /** With its failed attempt in view a small model writes it again, and reads the old and the new files both. */

@@ -5,7 +5,7 @@ import { hasWildcard, matchesStars, unescapeGlob } from "../glob.ts";
 import { judgeFile } from "../judge_file.ts";
 import { coversPath } from "../path_rules.ts";
 import type { Places, Policy, Verdict } from "../policy.ts";
-import { decidingRule, type Rule } from "../rules.ts";
+import { decidingRule, READ_ONLY, type Rule } from "../rules.ts";
 import { rememberingLinks, type Target, textOf } from "../target.ts";
 import { askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
 import { hazardFloor, stepFloor } from "./dangers.ts";
@@ -13,6 +13,7 @@ import { type FileUse, fileUsesOf } from "./file_uses.ts";
 import { isKnown, type Line, type Redirection, type Step } from "./line.ts";
 import { locate, MAX_PATH } from "./locate.ts";
 import { gitSubcommand } from "./options.ts";
+import { isReadOnly, readsUnnamedFiles } from "./read_only.ts";
 import { readLine } from "./reader.ts";
 
 /** Each name in each path costs a file system call. */
@@ -33,7 +34,7 @@ export function judgeCommand(command: string, given: Policy): Verdict {
   if (refusal) return refusal;
 
   const byStep = line.steps.map((step) => {
-    const rule = decidingRule(rules, (rule) => coversStep(rule, step));
+    const rule = decidingRule(rules, (rule) => coversStep(rule, step, policy));
     return rule && byRule(rule, step.spellings[0] ?? command);
   });
   const denial = byStep.find((verdict) => verdict?.outcome === "deny") ?? deniedAsWhole(command, line, rules) ??
@@ -41,6 +42,7 @@ export function judgeCommand(command: string, given: Policy): Verdict {
   if (denial) return denial;
 
   if (line.problem !== undefined) return unreadable(line.problem, policy);
+  if (policy.confined) return { outcome: "allow", rule: "sandbox", reason: "" };
   const uncovered = line.steps.filter((_, i) => !byStep[i]).map(({ spellings }) => spellings[0] ?? command);
   const [allowed] = byStep;
   if (uncovered.length || !allowed) {
@@ -91,9 +93,14 @@ function touchFloor(touch: Touch, places: Places): Verdict | undefined {
   return below?.rule === "floor:unrecoverable" ? below : fileFloor(target, directionOf(touch), places) ?? below;
 }
 
-function coversStep({ tool, effect, pattern }: Rule, { program, args, spellings }: Step): boolean {
+export function coversStep({ tool, effect, pattern }: Rule, step: Step, { rules, places }: Policy): boolean {
+  const { program, args, spellings } = step;
   if (tool !== "bash") return false;
   if (pattern === undefined) return true;
+  if (pattern === READ_ONLY) {
+    const hidesFiles = rules.some((rule) => rule.effect === "deny" && ["read", "grep"].includes(rule.tool));
+    return isReadOnly(step, places) && !(hidesFiles && readsUnnamedFiles(step, places));
+  }
   // A deny also sees through a folder or variables in front of the program, and through git's own options.
   const bare = effect === "allow" ? [] : program === "git" ? [args, gitSubcommand(args)] : [args];
   return [...spellings, ...bare.map((words) => unescapeGlob([program, ...words].join(" ")))]

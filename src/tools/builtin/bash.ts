@@ -18,13 +18,13 @@ export function bashTool(shell: Shell): Tool {
       timeout: z.optional(z.number().check(z.nonnegative())),
       background: z.optional(z.boolean()),
     }),
-    prepare(args, { workspace }) {
+    prepare(args) {
       refuseMaskInCommand(args.command);
       return {
         access: { kind: "command", command: args.command },
         async run(context): Promise<ToolOutput> {
           const { runCommand } = await import("../shell/run.ts");
-          return runCommand(shell, workspace, args, context);
+          return runCommand(shell, args, context);
         },
       };
     },

@@ -5,6 +5,7 @@ import { judge } from "../../safety/judge.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
 import type { LogFields } from "../../store/turn_log.ts";
 import type { PreparedCall } from "../tool.ts";
+import type { Approvals } from "./approvals.ts";
 
 export type GateOutcome = LogFields["gate_decision"]["outcome"];
 
@@ -18,6 +19,7 @@ export class Refusal extends KolkError {
 export interface GateParts {
   call: { id: string; name: string; summary: string };
   policy(): Policy;
+  approvals: Approvals | undefined;
   person: Person | undefined;
   signal: AbortSignal;
   onDecision(outcome: GateOutcome, via: string): void;
@@ -31,7 +33,7 @@ export class Gate {
 
   /** Throws a `Refusal` unless the access may go ahead. */
   async admit({ access, preview }: Pick<PreparedCall, "access" | "preview">): Promise<void> {
-    const { call, policy, person, signal, onDecision } = this.parts;
+    const { call, policy, approvals, person, signal, onDecision } = this.parts;
     const { outcome, rule, reason } = await judge(call.name, access, policy());
     const host = access.kind === "network" ? new URL(access.url).host : undefined;
     if (outcome === "allow") return onDecision("allowed", rule);
@@ -46,14 +48,16 @@ export class Gate {
       );
     }
     const view = await preview?.() ?? plainView(access, call.summary);
+    const offer = await approvals?.offer(call.name, access, policy()) ?? {};
     const answer = await person.approve(
-      { call: call.id, tool: call.name, summary: call.summary, reason, view },
+      { call: call.id, tool: call.name, summary: call.summary, reason, view, ...offer },
       signal,
     );
     if (answer.decision === "deny") {
       const why = answer.reason ? `Their reason: ${answer.reason}` : "Do not try it again; ask what they want instead.";
       return this.refuse("denied", rule, `The user said no. ${why}`);
     }
+    await approvals?.take(offer, answer);
     this.#approvedHost = host;
     onDecision("approved", rule);
   }

@@ -5,7 +5,7 @@ import type { Emit, EventData } from "../../protocol/events.ts";
 import type { Arguments, ToolMessage } from "../../protocol/messages.ts";
 import type { Person } from "../../protocol/person.ts";
 import type { Reply } from "../../providers/model.ts";
-import type { Policy } from "../../safety/policy.ts";
+import type { Access, Policy } from "../../safety/policy.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { meantPath } from "../calls/invented_path.ts";
@@ -13,6 +13,7 @@ import { isEditor, toolNamed } from "../calls/names.ts";
 import { clip } from "../output.ts";
 import type { Locator, PreparedCall, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
+import type { Approvals } from "./approvals.ts";
 import { Gate, Refusal } from "./gate.ts";
 import { liveOutput } from "./live_output.ts";
 import { newCallId, repairCalls, type RepairedCall } from "./repair.ts";
@@ -29,7 +30,12 @@ export interface CallHooks {
 
 export interface Quota {
   /** Counts the call, or gives the reason why it is over budget. */
-  spend(tool: string): string | undefined;
+  spend(tool: string, setting: CallSetting): string | undefined | Promise<string | undefined>;
+}
+
+export interface CallRecorder {
+  /** Runs a call so that what it changes can be taken back, and tells which files those are. */
+  cover(access: Access, setting: CallSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput>;
 }
 
 export interface PipelineParts {
@@ -41,6 +47,8 @@ export interface PipelineParts {
   strict?: boolean;
   hooks?: CallHooks;
   quota?: Quota;
+  approvals?: Approvals;
+  recorder?: CallRecorder;
 }
 
 export interface CallSetting {
@@ -86,13 +94,13 @@ export class Pipeline {
     });
   }
 
-  /** A call that kolk makes itself, which needs no repair. */
+  /** A call that kolk makes itself, which needs no repair and counts against no quota. */
   ownCall(name: string, args: Arguments): RepairedCall {
-    return { name, args, stored: { id: newCallId(), name, args } };
+    return { name, args, own: true, stored: { id: newCallId(), name, args } };
   }
 
   /** Never throws: whatever goes wrong is the call's result. */
-  async run({ stored, name, args, problem }: RepairedCall, setting: CallSetting): Promise<CallResult> {
+  async run({ stored, name, args, problem, own = false }: RepairedCall, setting: CallSetting): Promise<CallResult> {
     const { scrub, locator } = this.parts;
     const { emit, log, iteration, signal } = setting;
     const call = { id: stored.id, name, args };
@@ -101,7 +109,7 @@ export class Pipeline {
 
     const ending: Ending = problem
       ? { status: "failed", text: problem }
-      : await this.#attempt(call, setting).catch((error) => endingOf(error, signal));
+      : await this.#attempt(call, own, setting).catch((error) => endingOf(error, signal));
 
     const text = clip(scrub(ending.text), setting.outputLimit);
     const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
@@ -126,8 +134,8 @@ export class Pipeline {
     };
   }
 
-  async #attempt(requested: Call, setting: CallSetting): Promise<Ending> {
-    const { hooks, quota, policy, scrub } = this.parts;
+  async #attempt(requested: Call, own: boolean, setting: CallSetting): Promise<Ending> {
+    const { hooks, quota, approvals, recorder, policy, scrub } = this.parts;
     const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
     const { id, name } = requested;
     let prepared = this.#validate(requested);
@@ -136,6 +144,7 @@ export class Pipeline {
     const gate = new Gate({
       call: { id, name, summary: summarise(call) },
       policy,
+      approvals,
       person,
       signal,
       onDecision: (outcome, via) => log("gate_decision", { iteration, toolName: name, outcome, via }),
@@ -144,20 +153,22 @@ export class Pipeline {
     if (hooked?.args) prepared = this.#validate(call);
 
     await gate.admit(prepared);
-    const overBudget = quota?.spend(name);
+    const overBudget = own ? undefined : await quota?.spend(name, setting);
     if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
 
     signal.throwIfAborted();
     emit("tool.started", { id });
-    const output = await prepared.run({
-      signal,
-      outputLimit,
-      shellSeconds,
-      person,
-      scrub,
-      progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
-      permit: (access) => gate.admit({ access }),
-    });
+    const run = (): ToolOutput | Promise<ToolOutput> =>
+      prepared.run({
+        signal,
+        outputLimit,
+        shellSeconds,
+        person,
+        scrub,
+        progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
+        permit: (access) => gate.admit({ access }),
+      });
+    const output = await (recorder?.cover(prepared.access, setting, run) ?? run());
     if (signal.aborted && output.failed) return { ...output, status: "cancelled" };
 
     // What the call did stands, whatever becomes of the hook.

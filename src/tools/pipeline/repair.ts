@@ -12,6 +12,8 @@ export interface RepairedCall {
   /** What is to run: the same, or the call inside a `use`. */
   name: string;
   args: Arguments;
+  /** kolk makes it, and not the model. */
+  own?: boolean;
   /** Why it cannot run at all. */
   problem?: string;
   /** The arguments as sent, where they cannot be read. */

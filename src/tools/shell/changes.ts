@@ -1,21 +1,15 @@
 import { join } from "node:path";
-import type { Environment } from "../../platform/environment.ts";
-import { Git } from "../../platform/git.ts";
+import type { Git } from "../../platform/git.ts";
 import { probe } from "../../platform/probe.ts";
-import type { Workspace } from "../../platform/workspace.ts";
 
 /** The time of a file's last change of any kind comes in whole seconds. */
 const CTIME_STEP_MS = 1000;
 
 /**
- * Notes the state of the working tree, and gives a function that lists the real paths changed since.
+ * For a command that has no snapshot: notes the state of the working tree, and gives a function that lists the real paths changed since.
  * Outside a repository, and for ignored files, git cannot tell, and nothing is listed.
  */
-export async function watchChanges(
-  { root }: Workspace,
-  env: Environment,
-): Promise<() => Promise<string[]>> {
-  const git = new Git(root, env);
+export async function watchChanges(root: string, git: Git): Promise<() => Promise<string[]>> {
   // Looked for each time, since an earlier command may have been `git init`.
   const before = look(join(root, ".git")) ? await git.status() : undefined;
   if (!before) return () => Promise.resolve([]);

@@ -1,7 +1,7 @@
 import { listeningPorts } from "../../platform/ports.ts";
 import type { ProcessGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
-import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
 import { UnreadOutput } from "./unread_output.ts";
 
 /** How long to wait for the last output. A child left in the background may hold the pipe open for ever. */
@@ -37,7 +37,7 @@ export class Job {
   }
 
   /** The output since the last call, as a terminal would have left it. */
-  takeOutput(limit: number, scrub: Scrub = scrubberFor({})): string {
+  takeOutput(limit: number, scrub: Scrub): string {
     // What the shell wrote last is whole when it exits, also if it leaves a child running.
     const justExited = this.exitCode !== undefined && !this.#exitReported;
     this.#exitReported ||= justExited;

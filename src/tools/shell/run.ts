@@ -1,9 +1,7 @@
 import { EFFORT_LIMITS } from "../../config/effort.ts";
 import { sleep, within } from "../../platform/time.ts";
-import type { Workspace } from "../../platform/workspace.ts";
 import { NOTE_BYTES } from "../output.ts";
 import type { RunContext, ToolOutput } from "../tool.ts";
-import { watchChanges } from "./changes.ts";
 import { describePorts, describeState, type Job } from "./job.ts";
 import type { Shell } from "./shell.ts";
 
@@ -27,11 +25,9 @@ interface Ending {
 
 export async function runCommand(
   shell: Shell,
-  workspace: Workspace,
   request: CommandRequest,
   context: RunContext,
 ): Promise<ToolOutput> {
-  const changes = await watchChanges(workspace, shell.env);
   context.signal.throwIfAborted();
   const job = await shell.start(request.command);
   job.listener = context.progress;
@@ -42,9 +38,9 @@ export async function runCommand(
     return { note: "Interrupted; the command was ended.", failed: true };
   });
   job.listener = undefined;
-  const output = job.takeOutput(context.outputLimit - NOTE_BYTES);
-  const text = [output, note && `[${note}]`].filter(Boolean).join("\n") || "[Done, with no output.]";
-  return { text, ...ending, changed: await changes() };
+  const output = job.takeOutput(context.outputLimit - NOTE_BYTES, context.scrub);
+  const notes = [note, ending.failed && shell.sandbox.explain(output)].filter(Boolean).map((said) => `[${said}]`);
+  return { text: [output, ...notes].filter(Boolean).join("\n") || "[Done, with no output.]", ...ending };
 }
 
 async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progress }: RunContext): Promise<Ending> {

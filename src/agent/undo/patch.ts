@@ -1,0 +1,77 @@
+import { structuredPatch } from "diff";
+import { probe } from "../../platform/probe.ts";
+import { listed } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { type Change, idOf, isOfFile, modeOf, same, type Version } from "../../store/snapshots/change.ts";
+
+type Content = (id: string) => Uint8Array;
+
+const MOST_CHARACTERS = 1_000_000;
+const FILE_LIMIT_MS = 1000;
+
+/** The changes as a patch in git's form. What somebody else did to a file in between is not in it. */
+export function patchOf(changes: readonly Change[], content: Content, scrub: Scrub): string {
+  const runs = unbrokenRuns(changes).filter(isOfFile);
+  let patch = "";
+  for (const [index, change] of runs.entries()) {
+    const part = filePatch(change, content, scrub);
+    if (patch.length + part.length > MOST_CHARACTERS) {
+      return `${patch}Left out, for its size: ${listed(runs.slice(index).map(({ path }) => path), 50)}\n`;
+    }
+    patch += part;
+  }
+  return patch;
+}
+
+function unbrokenRuns(changes: readonly Change[]): Change[] {
+  const runs = new Map<string, Change[]>();
+  for (const change of changes) {
+    const own = runs.get(change.path) ?? [];
+    const last = own.at(-1);
+    const continues = last && same(last.after, change.before);
+    runs.set(change.path, continues ? own.with(-1, { ...last, after: change.after }) : [...own, change]);
+  }
+  return [...runs.keys()].sort().flatMap((path) => runs.get(path) ?? []).filter(({ before, after }) =>
+    !same(before, after)
+  );
+}
+
+function filePatch({ path, before, after }: Change, content: Content, scrub: Scrub): string {
+  const [oldMode, newMode] = [gitMode(before), gitMode(after)];
+  const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)];
+  const header = [`diff --git ${a} ${b}`];
+  if (!oldMode) header.push(`new file mode ${newMode}`);
+  else if (!newMode) header.push(`deleted file mode ${oldMode}`);
+  else if (oldMode !== newMode) header.push(`old mode ${oldMode}`, `new mode ${newMode}`);
+
+  const [from, to] = [oldMode ? a : "/dev/null", newMode ? b : "/dev/null"];
+  // Whole files are scrubbed, since a hunk may start in the middle of a key.
+  const [was, is] = [before, after].map((version) => textOf(version, content)).map((text) => text && scrub(text));
+  const options = { context: 3, timeout: FILE_LIMIT_MS };
+  const hunks = was === undefined || is === undefined
+    ? undefined
+    : structuredPatch("", "", was, is, "", "", options)?.hunks;
+  const body = hunks?.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldLines ? oldStart : oldStart - 1},${oldLines} +${newLines ? newStart : newStart - 1},${newLines} @@`,
+    ...lines,
+  ]);
+  const rest = !body ? [`Files ${from} and ${to} differ`] : body.length ? [`--- ${from}`, `+++ ${to}`, ...body] : [];
+  return [...header, ...rest, ""].join("\n");
+}
+
+/** Undefined for what is no text, or was not saved. */
+function textOf(version: Version, content: Content): string | undefined {
+  const id = idOf(version);
+  if (!id) return version?.kind === "unsaved" ? undefined : "";
+  const text = probe(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content(id)));
+  return text?.includes("\0") ? undefined : text;
+}
+
+function gitMode(version: Version): string | undefined {
+  if (!version || version.kind === "folder") return undefined;
+  return version.kind === "link" ? "120000" : (modeOf(version) ?? 0) & 0o100 ? "100755" : "100644";
+}
+
+function quoted(path: string): string {
+  return /["\\\p{Cc}]/u.test(path) ? JSON.stringify(path) : path;
+}

@@ -1,0 +1,144 @@
+import { randomId } from "../../protocol/ids.ts";
+import { listed } from "../../protocol/text.ts";
+import type { Checkpoint } from "../../store/checkpoints.ts";
+import { type Change, type Effects, isOfFile, net } from "../../store/snapshots/change.ts";
+import { Disk } from "../../store/snapshots/disk.ts";
+import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
+import { restore } from "../../store/snapshots/restore.ts";
+import { reverse } from "../../store/snapshots/reversal.ts";
+import type { Vault } from "../../store/snapshots/vault.ts";
+import type { Store } from "../../store/store.ts";
+import type { History } from "../history.ts";
+
+/** Decides on files that somebody else has changed too. It throws to change nothing at all. */
+export type Settle = (conflicts: string[]) => Promise<"keep" | "overwrite">;
+
+export interface Journey {
+  /** The turns that it went over. */
+  prompts: string[];
+  restored: Change[];
+  kept: string[];
+  gaps: string[];
+  failures: string[];
+}
+
+export interface TimelineParts {
+  store: Store;
+  vault: Vault;
+  session: string;
+  root: string;
+  history: History;
+}
+
+const NOTHING: Effects = { changes: [], gaps: [] };
+
+/** Moves a session's files and conversation back and forth over its turns. */
+export class Timeline {
+  constructor(private readonly parts: TimelineParts) {}
+
+  /** What the last `count` turns that still stand did, the oldest first. */
+  effects(count = Infinity): Effects {
+    const { store, session } = this.parts;
+    const turns = store.checkpoints.standing(session).slice(0, count).reverse().map((turn) => this.#effectsOf(turn));
+    return { changes: turns.flatMap(({ changes }) => changes), gaps: [...new Set(turns.flatMap(({ gaps }) => gaps))] };
+  }
+
+  content(id: string): Uint8Array {
+    return this.parts.vault.objects.get(id);
+  }
+
+  undo(count: number, settle: Settle): Promise<Journey> {
+    const { store, session, history } = this.parts;
+    const turns = store.checkpoints.standing(session).slice(0, count);
+    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
+      for (const [index, turn] of turns.entries()) {
+        this.#noteReversal(turn, steps[index] ?? [], "undone");
+        history.moveTo(turn.head);
+      }
+    });
+  }
+
+  /** Goes by the turns that changed files. Of those that it passes over, it tells what is not covered. */
+  async rewind(count: number, settle: Settle): Promise<Journey> {
+    const { store, session, history } = this.parts;
+    const standing = store.checkpoints.standing(session);
+    const turns = standing.filter((turn) => this.#effectsOf(turn).changes.length).slice(0, count);
+    const { gaps } = this.effects(standing.findIndex((turn) => turn === turns.at(-1)) + 1 || Infinity);
+    const journey = await this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
+      turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
+      const paths = net(steps.flat()).filter(isOfFile).map(({ path }) => path);
+      if (!paths.length) return;
+      // The model would otherwise build on changes that are gone.
+      history.appendPrompt("", `I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+      history.append("", { role: "assistant", text: "Understood.", calls: [] });
+    });
+    return { ...journey, gaps: [...new Set([...journey.gaps, ...gaps])] };
+  }
+
+  redo(count: number, settle: Settle): Promise<Journey> {
+    const { store, session, history } = this.parts;
+    const reversals = store.checkpoints.reversals(session).slice(0, count);
+    const turns = reversals.flatMap(({ checkpoint }) => store.checkpoints.get(checkpoint) ?? []);
+    return this.#travel(turns, reversals.map(({ owner }) => store.changes.of(owner)), settle, () => {
+      for (const reversal of reversals) {
+        store.checkpoints.redo(reversal);
+        store.changes.forget(reversal.owner);
+        history.moveTo(reversal.head);
+      }
+    });
+  }
+
+  /** Carries out the restore that is on record, if there is one. After a crash, that is the rest of it. */
+  finish(): Promise<Pick<Journey, "restored" | "failures">> {
+    const { store, vault, session, root } = this.parts;
+    return vault.using(() => {
+      const { changes } = store.changes.unfinished(session);
+      const failures = restore(root, changes, vault.objects);
+      store.changes.finish(session);
+      return { restored: changes.filter(({ path }) => !failures.has(path)), failures: [...failures.values()] };
+    });
+  }
+
+  /** The whole move is on record before any file is touched, and so is every version that it replaces. */
+  #travel(
+    turns: Checkpoint[],
+    effects: Effects[],
+    settle: Settle,
+    move: (steps: Change[][]) => void,
+  ): Promise<Journey> {
+    const { store, vault, session, root } = this.parts;
+    const lists = effects.map(({ changes }) => changes);
+    const plan = (overwrite: boolean): ReturnType<typeof reverse> => {
+      const disk = new Disk(root, vault.objects);
+      return reverse(lists, (path) => disk.save(path, REPLACED_FILE), overwrite);
+    };
+    return vault.using(async () => {
+      const first = plan(false);
+      const overwrite = first.conflicts.length > 0 && await settle(first.conflicts) === "overwrite";
+      // Files may have changed again while the question was open.
+      const { steps, conflicts, unsaved } = first.conflicts.length ? plan(overwrite) : first;
+      store.db.transaction(() => {
+        move(steps);
+        store.changes.start(session, net(steps.flat()));
+      });
+      const left = unsaved.length ? [`Left in place, because it cannot be saved first: ${listed(unsaved)}.`] : [];
+      return {
+        prompts: turns.map(({ prompt }) => prompt),
+        kept: overwrite ? [] : conflicts,
+        gaps: [...new Set([...left, ...effects.flatMap(({ gaps }) => gaps)])],
+        ...await this.finish(),
+      };
+    });
+  }
+
+  #noteReversal({ id, state }: Checkpoint, changes: Change[], to: Checkpoint["state"]): void {
+    const { store, session, history } = this.parts;
+    const owner = randomId(12);
+    store.changes.add(owner, "", { changes, gaps: [] });
+    store.checkpoints.takeBack(session, { owner, checkpoint: id, state, head: history.head }, to);
+  }
+
+  #effectsOf({ turn, state }: Checkpoint): Effects {
+    return state === "done" ? this.parts.store.changes.of(turn) : NOTHING;
+  }
+}

@@ -1,0 +1,34 @@
+import { usageError } from "../protocol/errors.ts";
+import type { Store } from "../store/store.ts";
+import { type SlashCommand, text } from "./command.ts";
+
+export const planCommand: SlashCommand = {
+  name: "plan",
+  usage: "[<prompt> | go | off]",
+  summary: "Have the model only read, and answer with a plan; go carries it out",
+  async run(args, context) {
+    const word = args.toLowerCase();
+    if (!word || word === "on" || word === "off") {
+      context.turn({ plan: word !== "off" });
+      return text(
+        word === "off"
+          ? "Planning is off."
+          : "Planning: turns only read. /plan go carries the plan out; /plan off drops it.",
+      );
+    }
+    context.refuseIfRelayed();
+    return await context.betweenTurns(() => {
+      if (word !== "go") return Promise.resolve({ kind: "turn", prompt: args, plan: true } as const);
+      const prompt = carryOutPrompt(context.store, context.session.id);
+      context.turn({ plan: false });
+      return Promise.resolve({ kind: "turn", prompt } as const);
+    });
+  },
+};
+
+/** It repeats the request, since a guided model is shown the files that its prompt names. */
+function carryOutPrompt(store: Store, session: string): string {
+  const [last] = store.checkpoints.standing(session);
+  if (!last) throw usageError("There is no plan yet. Ask for one with /plan <prompt>; in a one-shot run, add -r.");
+  return `Now carry out your plan for this request:\n${last.prompt}`;
+}

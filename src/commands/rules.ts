@@ -1,0 +1,49 @@
+import { choose, RULE_SCOPES, type RuleScope } from "../protocol/choices.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { View } from "../protocol/views.ts";
+import { parseRule, READ_ONLY_RULE } from "../safety/rules.ts";
+import type { ListedRule } from "../tools/pipeline/rule_book.ts";
+import { type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
+
+const KEPT_FOR: Record<RuleScope, string> = {
+  session: "this session",
+  project: "this project",
+  everywhere: "every project",
+};
+
+export const rulesCommand: SlashCommand = {
+  name: "rules",
+  usage: "[[session|project|everywhere] <rule> | remove <number>]",
+  summary: "List the permission rules, keep one, or take one away",
+  async run(args, context): Promise<View> {
+    const { rules } = context;
+    rules.reload();
+    if (!args) return list(rules.all);
+    context.refuseIfRelayed();
+    const [word, rest] = firstWord(args);
+    if (word === "remove") return await remove(rest, context);
+    const scope = choose(RULE_SCOPES, word);
+    const rule = await rules.keep(scope ? rest : args, scope ?? "project", false);
+    return text(`Kept for ${KEPT_FOR[scope ?? "project"]}: ${rule.text}`);
+  },
+};
+
+function list(rules: readonly ListedRule[]): View {
+  if (!rules.length) {
+    return text(`There are no rules. For the usual read-only commands: /rules everywhere ${READ_ONLY_RULE}`);
+  }
+  const rows = rules.map(({ text, scope, source }, index) => [
+    String(index + 1),
+    text,
+    scope ? KEPT_FOR[scope] : source === "flag" ? "this run" : "this project, by its settings file",
+  ]);
+  return { kind: "table", columns: ["no.", "rule (the last match wins)", "kept for"], rows };
+}
+
+async function remove(which: string, { rules }: CommandContext): Promise<View> {
+  const spelt = /^\d*$/.test(which) ? undefined : parseRule(which, "flag").text;
+  const rule = spelt ? rules.all.findLast(({ text }) => text === spelt) : rules.all[Number(which) - 1];
+  if (!rule) throw usageError(`There is no rule "${which}". /rules lists them with their numbers.`);
+  await rules.remove(rule);
+  return text(`Removed: ${rule.text}`);
+}

@@ -1,0 +1,113 @@
+import type { Journey, Settle } from "../agent/undo/timeline.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
+import { listed, oneLine, plural } from "../protocol/text.ts";
+import type { View } from "../protocol/views.ts";
+import { type Change, isOfFile } from "../store/snapshots/change.ts";
+import { type CommandContext, type SlashCommand, text } from "./command.ts";
+
+type Way = "undo" | "rewind" | "redo";
+
+const WORDS: Record<Way, { summary: string; done: string; nothing: string }> = {
+  undo: {
+    summary: "Take back the last turns: their files and their conversation",
+    done: "Took back",
+    nothing: "There is no turn to undo.",
+  },
+  rewind: {
+    summary: "Take back the files of the last turns that changed any",
+    done: "Took back the files of",
+    nothing: "There are no saved changes to take back.",
+  },
+  redo: {
+    summary: "Bring back what /undo or /rewind took",
+    done: "Brought back",
+    nothing: "There is nothing to redo.",
+  },
+};
+const ANSWERS = {
+  cancel: "Cancel",
+  keep: "Keep those as they are, and restore the rest",
+  overwrite: "Restore them too",
+};
+const MOST_LISTED = 30;
+
+export const undoCommands: readonly SlashCommand[] = (["undo", "rewind", "redo"] as const).map((way) => ({
+  name: way,
+  usage: "[<turns> | all] [keep | force]",
+  summary: WORDS[way].summary,
+  run: (args, context) => context.betweenTurns(() => travel(way, args, context)),
+}));
+
+/** How many turns a word means, if it is a count. */
+export function countIn(word: string): number | undefined {
+  return word === "all" ? Infinity : /^[1-9]\d*$/.test(word) ? Number(word) : undefined;
+}
+
+/** In a one-shot run it is easy to forget `-r`. */
+export function needsSession(name: string, { store, session }: CommandContext): void {
+  if (store.sessions.get(session.id) || !store.sessions.list(session.project).length) return;
+  throw usageError(`This session has no turns yet. For the last one, run: kolk -r -p /${name}`);
+}
+
+async function travel(way: Way, args: string, context: CommandContext): Promise<View> {
+  const words = args.toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/^--/, ""));
+  const [count = 1, extra] = words.flatMap((word) => countIn(word) ?? []);
+  const [choice, another] = words.filter((word) => !countIn(word));
+  if (extra || another || (choice && choice !== "keep" && choice !== "force")) {
+    throw usageError(
+      `/${way} does not take "${oneLine(args, 40)}". Write it like /${way}, /${way} 3 or /${way} all keep.`,
+    );
+  }
+  needsSession(way, context);
+  const timeline = await context.timeline();
+  const resumed = await timeline.finish();
+  // Whoever asks again after a crash means the same turn, and not one more.
+  if (resumed.restored.length || resumed.failures.length) {
+    return report("Finished the restore that was interrupted, and did nothing else.", {
+      ...resumed,
+      kept: [],
+      gaps: [],
+    });
+  }
+  const settle: Settle = (conflicts) =>
+    choice
+      ? Promise.resolve(choice === "keep" ? "keep" : "overwrite")
+      : ask(`/${way} ${args}`.trim(), conflicts, context);
+  const journey = await timeline[way](count, settle);
+  const { prompts } = journey;
+  if (!prompts.length) return text([WORDS[way].nothing, ...journey.gaps].join("\n"));
+  const turns = prompts.length > 1 ? plural(prompts.length, "turn") : "the turn";
+  const quoted = listed(prompts.map((prompt) => `"${oneLine(prompt, 60)}"`), 3);
+  return report(`${WORDS[way].done} ${turns} ${quoted}.${way === "redo" ? "" : " /redo reverses this."}`, journey);
+}
+
+async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): ReturnType<Settle> {
+  const problem = `Somebody else has changed these too: ${listed(conflicts, MOST_LISTED)}.`;
+  if (!person) {
+    throw new KolkError(
+      `Nothing was changed. ${problem} "${line} keep" leaves them and restores the rest; "${line} force" restores them too.`,
+    );
+  }
+  const answer = await person.choose(problem, Object.values(ANSWERS), signal);
+  if (answer === ANSWERS.keep) return "keep";
+  if (answer === ANSWERS.overwrite) return "overwrite";
+  throw new KolkError("Nothing was changed.");
+}
+
+function report(heading: string, { restored, kept, gaps, failures }: Omit<Journey, "prompts">): View {
+  const files = restored.filter(isOfFile);
+  const line = (label: string, paths: string[]): string[] =>
+    paths.length ? [`${label}: ${listed(paths, MOST_LISTED)}`] : [];
+  const pathsOf = (fits: (change: Change) => boolean): string[] => files.filter(fits).map(({ path }) => path);
+  const lines = [
+    heading,
+    ...line("Restored", pathsOf(({ after }) => after !== null)),
+    ...line("Removed", pathsOf(({ after }) => after === null)),
+    ...line("Kept, with the later changes", kept),
+    ...files.length || kept.length ? [] : ["No file was restored."],
+    ...failures.slice(0, MOST_LISTED),
+    ...gaps,
+  ].join("\n");
+  if (failures.length) throw new KolkError(lines);
+  return text(lines);
+}

@@ -1,0 +1,67 @@
+import { dirname, relative } from "node:path";
+import { isWithin } from "../platform/paths.ts";
+import { escapeGlob } from "./glob.ts";
+import { judge } from "./judge.ts";
+import type { Access, Policy } from "./policy.ts";
+import { parseRule } from "./rules.ts";
+import { coversStep } from "./shell/judge_command.ts";
+import type { Step } from "./shell/line.ts";
+import { isOneOf } from "./shell/options.ts";
+import { readLine } from "./shell/reader.ts";
+
+const MOST_RULES = 4;
+const LONGEST_RULE = 160;
+
+/** Whatever their arguments, these do one kind of thing. */
+const SINGLE_PURPOSE = "pytest jest vitest mocha tsc eslint prettier ruff mypy black rspec phpunit ctest mkdir ls";
+const WITH_SUBCOMMANDS =
+  "git npm pnpm yarn bun deno cargo go make just mvn gradle dotnet pip pip3 uv poetry bundle mix";
+/** Subcommands that start, or set up, whatever comes after them. */
+const OPEN_ENDED = /^(?:run|run-script|task|exec|x|dlx|eval|tool|config|submodule|bisect|rebase)$/;
+
+/** The narrowest rules that would let this call, and its like, pass unasked. Empty where there are none. */
+export async function rulesAllowing(tool: string, access: Access, policy: Policy): Promise<string[]> {
+  const texts = [...new Set(candidates(access, policy))];
+  if (texts.length > MOST_RULES || texts.some((text) => text.length > LONGEST_RULE || /\p{C}/u.test(text))) return [];
+  return await wouldAllow(texts, tool, access, policy) ? texts : [];
+}
+
+export async function wouldAllow(texts: string[], tool: string, access: Access, policy: Policy): Promise<boolean> {
+  const rules = [...texts.map((text) => parseRule(text, "kept")), ...policy.rules];
+  return (await judge(tool, access, { ...policy, rules })).outcome === "allow";
+}
+
+function candidates(access: Access, policy: Policy): string[] {
+  const { rules, places } = policy;
+  switch (access.kind) {
+    case "command":
+      return readLine(access.command, places).steps
+        .filter((step) => !rules.some((rule) => rule.effect === "allow" && coversStep(rule, step, policy)))
+        .flatMap((step) => patternFor(step) ?? []).map((pattern) => `allow bash(${pattern})`);
+    case "read":
+    case "write": {
+      const path = isWithin(places.root, access.path) ? relative(places.root, access.path) : access.path;
+      const isAlone = /^[/.~]|\/\./.test(path) || !path.includes("/");
+      const literal = (text: string): string => escapeGlob(text).replace(/[{}]/g, "\\$&").replace(/^~/, "./~");
+      return [`allow ${access.kind}(${isAlone ? literal(path) : `${literal(dirname(path))}/**`})`];
+    }
+    case "network":
+      return [`allow fetch(${new URL(access.url).host})`];
+    case "none":
+      return [];
+  }
+}
+
+function patternFor({ program, args: [subcommand = "", next = ""], spellings }: Step): string | undefined {
+  const [written = ""] = spellings;
+  const isPlain = (word: string): boolean => /^\w[\w:.-]*$/.test(word);
+  const words = isOneOf(program, SINGLE_PURPOSE)
+    ? [program]
+    : isOneOf(program, WITH_SUBCOMMANDS)
+    ? [program, subcommand, ...OPEN_ENDED.test(subcommand) ? [/^(?:run|task)/.test(subcommand) ? next : ""] : []]
+    : [""];
+  const isFamily = words.every(isPlain) && `${written} `.startsWith(`${words.join(" ")} `) &&
+    !(words.length > 2 && isOneOf(program, "uv poetry"));
+  // In a rule a star is any text, so a command that holds one has no rule of its own.
+  return isFamily ? `${words.join(" ")} *` : /^$|^@|\*/.test(written) ? undefined : written;
+}

@@ -1,0 +1,94 @@
+import type { History } from "../agent/history.ts";
+import type { Recorder } from "../agent/undo/recorder.ts";
+import type { Timeline } from "../agent/undo/timeline.ts";
+import { Git } from "../platform/git.ts";
+import { startTimer } from "../platform/time.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Access, Places } from "../safety/policy.ts";
+import type { Vault } from "../store/snapshots/vault.ts";
+import type { Store } from "../store/store.ts";
+import type { CallRecorder, CallSetting } from "../tools/pipeline/pipeline.ts";
+import type { Shell } from "../tools/shell/shell.ts";
+import type { ToolOutput } from "../tools/tool.ts";
+
+export interface SafekeepingParts {
+  store: Store;
+  session: string;
+  places: Places;
+  history: History;
+  shell: Shell;
+  warn(message: string): void;
+}
+
+/** By then the first request is on its way, and kolk has nothing else to do. */
+const PREPARE_AFTER_MS = 500;
+
+/** Makes a session's turns undoable. All that is slow to load waits until a call changes something. */
+export class Safekeeping implements CallRecorder {
+  #turn: { id: string; head: number | null; announced: boolean } | undefined;
+  #stopTimer: (() => void) | undefined;
+  #vault: Promise<Vault> | undefined;
+  #recorder: Promise<Recorder> | undefined;
+
+  constructor(private readonly parts: SafekeepingParts) {}
+
+  async beginTurn(id: string, prompt: string, mayChange: boolean): Promise<void> {
+    const { store, session, history, warn } = this.parts;
+    if (store.changes.unfinished(session).changes.length) {
+      const { failures } = await (await this.timeline()).finish();
+      warn(["An interrupted restore of files has been finished.", ...failures].join(" "));
+    }
+    store.checkpoints.begin(session, id, prompt, history.head);
+    this.#turn = { id, head: history.head, announced: false };
+    if (!mayChange) return;
+    this.#stopTimer = startTimer(PREPARE_AFTER_MS, () => void this.#loaded().then((recorder) => recorder.prepare()));
+  }
+
+  endTurn(): void {
+    const { store, session, history } = this.parts;
+    const turn = this.#turn;
+    this.#stopTimer?.();
+    this.#turn = undefined;
+    if (turn && !turn.announced && turn.head === history.head) store.checkpoints.discard(session, turn.id);
+  }
+
+  async cover(access: Access, setting: CallSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput> {
+    const turn = this.#turn;
+    if (!turn || (access.kind !== "write" && access.kind !== "command")) return await run();
+    if (access.kind === "command") {
+      const { onlyReads } = await import("../safety/shell/read_only.ts");
+      if (onlyReads(access.command, this.parts.places)) return await run();
+    }
+    const recorder = await this.#loaded();
+    if (!turn.announced) setting.emit("checkpoint.created", { id: turn.id });
+    turn.announced = true;
+    return await (access.kind === "command"
+      ? recorder.command(turn.id, access.command, setting.signal, run)
+      : recorder.file(turn.id, access.path, run));
+  }
+
+  async timeline(): Promise<Timeline> {
+    const [{ Timeline }, vault] = await Promise.all([import("../agent/undo/timeline.ts"), this.#openVault()]);
+    return new Timeline({ ...this.parts, vault, root: this.parts.places.root });
+  }
+
+  async close(): Promise<void> {
+    await this.#recorder?.then((recorder) => recorder.close())
+      .catch((error) => this.parts.warn(`The snapshots could not be tidied: ${messageOf(error)}`));
+  }
+
+  #loaded(): Promise<Recorder> {
+    const { shell, places: { root } } = this.parts;
+    const git = new Git(root, shell.env, shell.capture);
+    const hasRunningJobs = (): boolean => [...shell.jobs.values()].some(({ running }) => running);
+    return this.#recorder ??= Promise.all([import("../agent/undo/recorder.ts"), this.#openVault()])
+      .then(([{ Recorder }, vault]) => new Recorder({ ...this.parts, vault, git, hasRunningJobs }));
+  }
+
+  #openVault(): Promise<Vault> {
+    const { store, places: { kolkHome, env } } = this.parts;
+    return this.#vault ??= import("../store/snapshots/vault.ts").then(({ Vault }) =>
+      new Vault(kolkHome, store.db.path, env)
+    );
+  }
+}

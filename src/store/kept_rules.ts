@@ -1,0 +1,33 @@
+import type { Database } from "./database.ts";
+
+export interface KeptRule {
+  scope: "session" | "project";
+  rule: string;
+  /** It was kept at an approval, and not typed. */
+  approved: number;
+}
+
+export type Holders = Record<KeptRule["scope"], string>;
+
+/** The rules that the user keeps for a session or a project. They are here, since kolk writes nothing into a project. */
+export class KeptRules {
+  constructor(private readonly db: Database) {}
+
+  /** Oldest first. */
+  of({ session, project }: Holders): KeptRule[] {
+    return this.db.all(
+      `SELECT scope, rule, approved FROM kept_rules
+       WHERE (scope, holder) IN (VALUES ('session', ?), ('project', ?)) ORDER BY rowid`,
+      ...[session, project],
+    );
+  }
+
+  add(holders: Holders, { scope, rule, approved }: KeptRule): void {
+    const sql = "REPLACE INTO kept_rules (scope, holder, rule, approved) VALUES (?, ?, ?, ?)";
+    this.db.run(sql, scope, holders[scope], rule, approved);
+  }
+
+  remove(holders: Holders, scope: KeptRule["scope"], rule: string): void {
+    this.db.run("DELETE FROM kept_rules WHERE scope = ? AND holder = ? AND rule = ?", scope, holders[scope], rule);
+  }
+}

@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { join, relative } from "node:path";
+import type { Environment } from "../../platform/environment.ts";
+import { fileError, statIfThere, writeAtomically } from "../../platform/files.ts";
+import { gitOutput } from "../../platform/git.ts";
+import { type Lock, lockShared, tryLock } from "../../platform/lock.ts";
+import { Objects } from "./objects.ts";
+
+/** With these git takes the folder for a repository, and saves bytes as they are, whatever a project's attributes say. */
+const SKELETON = {
+  "config": "[core]\nrepositoryformatversion = 0\ncompression = 1\nprotectNTFS = false\n",
+  "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
+  "HEAD": "ref: refs/heads/none\n",
+};
+
+/** The folder that holds the snapshots of all the sessions of one database. */
+export class Vault {
+  readonly folder: string;
+  readonly objects: Objects;
+  /** The newest index of each working tree, to start the next session from. */
+  readonly trees: string;
+  /** The indexes of open sessions, each beside a lock. */
+  readonly live: string;
+  /** The time of the last pruning, and then a line of bytes for each addition. */
+  readonly ledger: string;
+
+  constructor(kolkHome: string, database: string, private readonly env: Environment) {
+    this.folder = join(kolkHome, "snapshots", shortHash(relative(kolkHome, database)));
+    this.objects = new Objects(join(this.folder, "objects"));
+    this.trees = join(this.folder, "trees");
+    this.live = join(this.folder, "live");
+    this.ledger = join(this.folder, "growth");
+  }
+
+  /** Keeps pruning away while `work` holds contents that no record names yet. */
+  async using<T>(work: () => T | Promise<T>): Promise<T> {
+    const lock = await this.#share();
+    try {
+      return await work();
+    } finally {
+      lock.release();
+    }
+  }
+
+  async #share(): Promise<Lock> {
+    try {
+      this.#create();
+      return await lockShared(join(this.folder, "lock"));
+    } catch (error) {
+      throw fileError(`use the snapshots in ${this.folder}`, error);
+    }
+  }
+
+  /** Undefined while any session is using it. */
+  tryAlone(): Lock | undefined {
+    return tryLock(join(this.folder, "lock"));
+  }
+
+  /** Runs git on an index of kolk's own. Neither the user's repository nor their git settings take part. */
+  git(args: string[], run: { index: string; tree?: string; input?: string; signal?: AbortSignal }): Promise<string> {
+    const { index, tree = this.folder, input, signal } = run;
+    const own = { GIT_DIR: this.folder, GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: "1" };
+    return gitOutput(args, { cwd: tree, env: { PATH: this.env.PATH ?? "", ...own }, input, signal });
+  }
+
+  #create(): void {
+    if (statIfThere(join(this.folder, "HEAD"))) return;
+    for (const folder of [this.objects.folder, this.trees, this.live, join(this.folder, "refs")]) {
+      Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    }
+    writeAtomically(this.ledger, `${Date.now()}\n`);
+    for (const [name, text] of Object.entries(SKELETON)) writeAtomically(join(this.folder, name), text);
+  }
+}
+
+export function shortHash(text: string): string {
+  return createHash("sha1").update(text).digest("hex").slice(0, 16);
+}

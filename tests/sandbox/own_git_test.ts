@@ -1,0 +1,15 @@
+import assert from "node:assert/strict";
+import { act, bash } from "../undo/support.ts";
+import { confined } from "./support.ts";
+
+confined("kolk's own git runs nothing outside the sandbox that a command configured", {}, async (s) => {
+  s.repository({ a: "1" });
+  // With no room for snapshots, kolk asks the repository what has changed.
+  s.write({ "../home/.kolk/snapshots": "" });
+  const trap = "git config filter.x.clean 'touch ~/outside; cat'; echo 'a filter=x' > .gitattributes; printf 2 > a";
+  const driver = await s.open({ sandbox: true });
+  const { files_changed } = await act(s, driver, [bash(trap), bash("touch a")]);
+  assert.deepEqual([files_changed.sort(), s.read("../home/outside")], [[".gitattributes", "a"], null]);
+  s.git("add", "a");
+  assert.equal(s.read("../home/outside"), "", "the trap does not work");
+});
