@@ -48,7 +48,7 @@ export async function askApproval(
       "dim",
     );
   }
-  if (preset) terminal.note("  r: yes, and allow read-only commands such as ls and git status from now on", "dim");
+  if (preset) terminal.note("  r: yes, and allow read-only commands such as ls and git status in every project", "dim");
   const letters = [...rules ? Object.keys(SCOPE_LETTERS) : [], ...preset ? ["r"] : []];
   const prompt = "[y/N, or n and a reason] ";
   const verdict = await runDialog<Verdict>(keyboard, (answer) => yesOrNo(keyboard, prompt, answer, letters), signal);

@@ -24,7 +24,14 @@ export const rulesCommand: SlashCommand = {
     if (word === "remove") return await remove(rest, context);
     const scope = choose(RULE_SCOPES, word);
     const rule = await rules.keep(scope ? rest : args, scope ?? "project", false);
-    return text(`Kept for ${KEPT_FOR[scope ?? "project"]}: ${rule.text}`);
+    const earlier = rules.all.slice(0, rules.all.findLastIndex(({ text }) => text === rule.text));
+    const denies = earlier.filter(({ effect, tool }) =>
+      rule.effect === "allow" && effect === "deny" && tool === rule.tool
+    );
+    const warning = denies.length
+      ? `\nWhere both match, it overrides: ${denies.map(({ text }) => text).join(", ")}`
+      : "";
+    return text(`Kept for ${KEPT_FOR[scope ?? "project"]}: ${rule.text}${warning}`);
   },
 };
 

@@ -75,14 +75,14 @@ async function travel(way: Way, args: string, context: CommandContext): Promise<
       : ask(`/${way} ${args}`.trim(), conflicts, context);
   const journey = await timeline[way](count, settle);
   const { prompts } = journey;
-  if (!prompts.length) return text([WORDS[way].nothing, ...journey.gaps].join("\n"));
+  if (!prompts.length) return text(WORDS[way].nothing);
   const turns = prompts.length > 1 ? plural(prompts.length, "turn") : "the turn";
   const quoted = listed(prompts.map((prompt) => `"${oneLine(prompt, 60)}"`), 3);
   return report(`${WORDS[way].done} ${turns} ${quoted}.${way === "redo" ? "" : " /redo reverses this."}`, journey);
 }
 
 async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): ReturnType<Settle> {
-  const problem = `Somebody else has changed these too: ${listed(conflicts, MOST_LISTED)}.`;
+  const problem = `These have changes that kolk has no record of, perhaps yours: ${listed(conflicts, MOST_LISTED)}.`;
   if (!person) {
     throw new KolkError(
       `Nothing was changed. ${problem} "${line} keep" leaves them and restores the rest; "${line} force" restores them too.`,
@@ -94,8 +94,8 @@ async function ask(line: string, conflicts: string[], { person, signal }: Comman
   throw new KolkError("Nothing was changed.");
 }
 
-function report(heading: string, { restored, kept, gaps, failures }: Omit<Journey, "prompts">): View {
-  const files = restored.filter(isOfFile);
+function report(heading: string, { restored, kept, gaps, failures, rescue }: Omit<Journey, "prompts">): View {
+  const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
   const line = (label: string, paths: string[]): string[] =>
     paths.length ? [`${label}: ${listed(paths, MOST_LISTED)}`] : [];
   const pathsOf = (fits: (change: Change) => boolean): string[] => files.filter(fits).map(({ path }) => path);
@@ -106,7 +106,9 @@ function report(heading: string, { restored, kept, gaps, failures }: Omit<Journe
     ...line("Kept, with the later changes", kept),
     ...files.length || kept.length ? [] : ["No file was restored."],
     ...failures.slice(0, MOST_LISTED),
+    ...failures.length ? ["To try those again, mend the cause, and go back and forth with /redo and /undo."] : [],
     ...gaps,
+    ...rescue ? [`What was replaced may be nowhere else, so there are copies in ${rescue}`] : [],
   ].join("\n");
   if (failures.length) throw new KolkError(lines);
   return text(lines);

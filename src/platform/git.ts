@@ -13,8 +13,8 @@ export interface IgnoreSetup {
   trackedThoughIgnored: string[];
   /** Those about file names, as `name=value`. */
   settings: string[];
-  /** The files that change when the head moves. */
-  headFiles: string[];
+  /** The files that change with a commit, a checkout, a merge, the index or the stash. */
+  stateFiles: string[];
 }
 
 export interface GitStatus {
@@ -23,6 +23,17 @@ export interface GitStatus {
   /** Paths that differ from the head or are untracked, relative to the root. */
   dirty: string[];
 }
+
+const STATE_FILES = [
+  "HEAD",
+  "logs/HEAD",
+  "index",
+  "refs/stash",
+  "MERGE_HEAD",
+  "CHERRY_PICK_HEAD",
+  "REVERT_HEAD",
+  "rebase-merge",
+];
 
 /** Questions to git that leave the repository untouched. Each gives undefined where git cannot tell. */
 export class Git {
@@ -100,17 +111,17 @@ export class Git {
     const { XDG_CONFIG_HOME, HOME = "" } = this.env;
     const [configured, paths = "", tracked = "", settings = ""] = await Promise.all([
       this.globalIgnoreFile(),
-      this.#ask("rev-parse", ...["info/exclude", "HEAD", "logs/HEAD"].flatMap((name) => ["--git-path", name])),
+      this.#ask("rev-parse", ...["info/exclude", ...STATE_FILES].flatMap((name) => ["--git-path", name])),
       this.#ask("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
       this.#ask("config", "--type=bool", "--get-regexp", "^core\\.(ignorecase|precomposeunicode)$"),
     ]);
-    const [own, ...headFiles] = paths.split("\n").filter(Boolean).map((path) => resolve(this.root, path));
+    const [own, ...stateFiles] = paths.split("\n").filter(Boolean).map((path) => resolve(this.root, path));
     const global = resolve(this.root, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "ignore"));
     return {
       excludeFiles: [global, own ?? ""].filter((file) => probe(() => statIfThere(file))?.isFile),
       trackedThoughIgnored: tracked.split("\0").filter(Boolean),
       settings: settings.split("\n").filter(Boolean).map((line) => line.replace(" ", "=")),
-      headFiles,
+      stateFiles,
     };
   }
 

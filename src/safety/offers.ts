@@ -16,8 +16,10 @@ const LONGEST_RULE = 160;
 const SINGLE_PURPOSE = "pytest jest vitest mocha tsc eslint prettier ruff mypy black rspec phpunit ctest mkdir ls";
 const WITH_SUBCOMMANDS =
   "git npm pnpm yarn bun deno cargo go make just mvn gradle dotnet pip pip3 uv poetry bundle mix";
-/** Subcommands that start, or set up, whatever comes after them. */
-const OPEN_ENDED = /^(?:run|run-script|task|exec|x|dlx|eval|tool|config|submodule|bisect|rebase)$/;
+/** Subcommands that start, set up or publish whatever comes after them. */
+const OPEN_ENDED = /^(?:run|run-script|task|exec|x|dlx|eval|tool|config|publish)$/;
+/** Most of git's other subcommands have an option that destroys work. */
+const SAFE_IN_GIT = "status diff log show blame grep ls-files rev-parse add commit fetch";
 
 /** The narrowest rules that would let this call, and its like, pass unasked. Empty where there are none. */
 export async function rulesAllowing(tool: string, access: Access, policy: Policy): Promise<string[]> {
@@ -61,7 +63,7 @@ function patternFor({ program, args: [subcommand = "", next = ""], spellings }: 
     ? [program, subcommand, ...OPEN_ENDED.test(subcommand) ? [/^(?:run|task)/.test(subcommand) ? next : ""] : []]
     : [""];
   const isFamily = words.every(isPlain) && `${written} `.startsWith(`${words.join(" ")} `) &&
-    !(words.length > 2 && isOneOf(program, "uv poetry"));
+    !(words.length > 2 && isOneOf(program, "uv poetry")) && (program !== "git" || isOneOf(subcommand, SAFE_IN_GIT));
   // In a rule a star is any text, so a command that holds one has no rule of its own.
   return isFamily ? `${words.join(" ")} *` : /^$|^@|\*/.test(written) ? undefined : written;
 }

@@ -1,5 +1,5 @@
 import type { Database } from "./database.ts";
-import type { Change, Effects } from "./snapshots/change.ts";
+import { type Change, type Effects, HARM, type Harm } from "./snapshots/change.ts";
 
 const EXPIRED = "The snapshots of this turn have been pruned, so its files cannot be restored.";
 
@@ -7,28 +7,29 @@ const EXPIRED = "The snapshots of this turn have been pruned, so its files canno
 export class ChangeLog {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
-  add(owner: string, project: string, { changes, gaps }: Effects): number {
+  add(owner: string, project: string, { changes, gaps, harm = HARM.none }: Effects): number {
     return this.db.insert(
-      "INSERT INTO file_changes (owner, project, created_at, changes, gaps) VALUES (?, ?, ?, ?, ?)",
-      ...[owner, project, this.now(), JSON.stringify(changes), JSON.stringify(gaps)],
+      "INSERT INTO file_changes (owner, project, created_at, changes, gaps, harm) VALUES (?, ?, ?, ?, ?, ?)",
+      ...[owner, project, this.now(), JSON.stringify(changes), JSON.stringify(gaps), harm],
     );
   }
 
   /** A call's entry is made before it runs, to stand if kolk is killed, and replaced by what it really did. */
-  replace(id: number, { changes, gaps }: Effects): void {
-    const sql = "UPDATE file_changes SET changes = ?, gaps = ? WHERE id = ?";
-    this.db.run(sql, JSON.stringify(changes), JSON.stringify(gaps), id);
+  replace(id: number, { changes, gaps, harm = HARM.none }: Effects): void {
+    const sql = "UPDATE file_changes SET changes = ?, gaps = ?, harm = ? WHERE id = ?";
+    this.db.run(sql, JSON.stringify(changes), JSON.stringify(gaps), harm, id);
   }
 
   /** In the order in which they happened. */
   of(owner: string): Effects {
-    const rows = this.db.all<{ changes: string; gaps: string }>(
-      "SELECT changes, gaps FROM file_changes WHERE owner = ? ORDER BY id",
+    const rows = this.db.all<{ changes: string; gaps: string; harm: Harm }>(
+      "SELECT changes, gaps, harm FROM file_changes WHERE owner = ? ORDER BY id",
       owner,
     );
     return {
       changes: rows.flatMap(({ changes }) => JSON.parse(changes) as Change[]),
       gaps: rows.flatMap(({ gaps }) => JSON.parse(gaps) as string[]),
+      harm: rows.reduce((worst: Harm, { harm }) => harm > worst ? harm : worst, HARM.none),
     };
   }
 
@@ -48,7 +49,11 @@ export class ChangeLog {
   }
 
   expire(owner: string): void {
-    this.db.run("UPDATE file_changes SET changes = '[]', gaps = ? WHERE owner = ?", JSON.stringify([EXPIRED]), owner);
+    this.db.run(
+      "UPDATE file_changes SET changes = '[]', gaps = ?, harm = 1 WHERE owner = ?",
+      JSON.stringify([EXPIRED]),
+      owner,
+    );
   }
 
   /** Puts a session's restore on record before it begins. */

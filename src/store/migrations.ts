@@ -99,7 +99,8 @@ export const MIGRATIONS: readonly string[] = [
     project TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     changes TEXT NOT NULL,
-    gaps TEXT NOT NULL
+    gaps TEXT NOT NULL,
+    harm INTEGER NOT NULL
   );
   CREATE INDEX file_changes_by_owner ON file_changes (owner);
 

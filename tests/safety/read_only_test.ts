@@ -15,6 +15,7 @@ const READING = lines`
   sed -n '10,20p' a.txt
   rg -n "fn main" --glob '*.rs'
   cat < a.txt
+  grep -rn x . --include=*.ts
 `;
 
 const CHANGING = lines`
@@ -105,6 +106,7 @@ Deno.test("the rule offered at an approval is narrow, and would have let the cal
     "npm test -- a.js && echo ok": ["npm test *"],
     "npm run build --watch": ["npm run build *"],
     "cd app && pytest -x": ["cd app", "pytest *"],
+    "git add a && git clean -n": ["git add *", "git clean -n"],
     "rm -r dist": ["rm -r dist"],
     "python3 -c 'print(1)'": ["python3 -c 'print(1)'"],
     "git -c a=b log": ["git -c a=b log"],

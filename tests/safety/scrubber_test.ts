@@ -57,6 +57,9 @@ Deno.test("a password is masked in every kind of assignment", () => {
     "redis://:§@cache",
     "curl -s -u me:§ example.com",
     "mysql -u root -p§ app",
+    "const password = process.env.DB_PASSWORD || '§';",
+    "POSTGRES_PASSWORD: ${DB_PASSWORD:-§}",
+    '- name: DB_PASSWORD\n  value: "§"',
   ], [PASSWORD, "hunter22", "swordfish", "Tr0ub4dor!3", "p@ss-W0rd"]);
   assertMasked(['JWT_SECRET="§"', 'passphrase: "§"'], ["correct horse battery staple", `${PASSWORD}\\"$(x`]);
 });
@@ -65,6 +68,8 @@ Deno.test("a token is masked by its name or its header, even if it looks like a 
   assertMasked([
     "SERVICE_API_KEY=§",
     "STRIPE_KEY=§",
+    "AUTH_SALT=§",
+    "client-key-data: §",
     "SECRET_KEY_BASE=§",
     "API_KEY_OPENAI=§",
     "aws_secret_access_key = §",
@@ -90,6 +95,10 @@ Deno.test("hashes, lock files, placeholders and ordinary code keep their bytes",
     '"registry-auth-token": "^5.0.1",',
     "parse-passwd: 1.0.0",
     "token = lexer.next()",
+    "'password' => 'required|min:8|confirmed',",
+    'const password = "#password-input";',
+    "existingSecret: postgres-credentials-v2",
+    "const label = password || 'none';",
     "token = utf8Token",
     "password: string",
     "password: SecretStr",

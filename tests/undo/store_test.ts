@@ -90,7 +90,7 @@ scenario("past its deadline a command runs, and is marked as not undoable", asyn
   const { changed } = await recorder.command("turn", "make", NEVER, () => (s.write({ "a.txt": "b" }), { text: "" }));
   assert.deepEqual(changed, [s.path("a.txt")]);
   assert.match(warnings.join(), /`make` cannot be undone, because its snapshot took over 0 s/);
-  assert.deepEqual(store.changes.of("turn"), { changes: [], gaps: warnings });
+  assert.deepEqual(store.changes.of("turn"), { changes: [], gaps: warnings, harm: 1 });
 });
 
 scenario("a call is on record before it runs, in case kolk is killed", async (s) => {

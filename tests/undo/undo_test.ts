@@ -75,7 +75,7 @@ scenario("a file that the user has changed since is asked about, and their versi
   s.write({ "a.txt": "user" });
   const files = () => [s.read("a.txt"), s.read("b.txt")];
 
-  assert.match((await answering(driver, "/undo", 0)).question, /changed these too: a.txt\./);
+  assert.match((await answering(driver, "/undo", 0)).question, /perhaps yours: a.txt\./);
   assert.deepEqual(files(), ["user", "model"]);
   await answering(driver, "/undo", 1);
   assert.deepEqual(files(), ["user", null]);
@@ -108,7 +108,7 @@ scenario("what cannot be restored is named, and left as it is", async (s) => {
   const driver = await s.open();
   await act(s, driver, [bash("echo 2 | tee -a run.log local big.bin sub/n.txt a.txt; git commit -qam x")]);
   const text = await said(driver, "/undo");
-  for (const gap of [/over 10.0 MB.*: big.bin/, /ignores it: run.log, local/, /Nested.*: sub\//, /moved git's HEAD/]) {
+  for (const gap of [/over 10.0 MB.*: big.bin/, /ignores it: run.log, local/, /Nested.*: sub\//, /Git's own state/]) {
     assert.match(text, gap);
   }
   assert.deepEqual(["a.txt", "run.log", "sub/n.txt"].map((f) => s.read(f)), ["a", "12\n", "n2\n"]);
@@ -123,7 +123,7 @@ scenario("undo never deletes a file that only came into view, or was moved in", 
   await new Promise((resolve) => setTimeout(resolve, 30));
   const commands = ["mv ../far near", "rm venv/.gitignore", "rm -rf sub/.git", "mv .env env.txt", "rm .gitignore"];
   await act(s, driver, commands.map(bash));
-  assert.match(await said(driver, "/undo"), /Left in place.*near/);
+  assert.match(await said(driver, "/undo"), /Not taken for new.*near/);
   assert.deepEqual(["env.txt", "out/x", "venv/y", "near", "sub/z"].map((f) => s.read(f)), ["1", "2", "3", "4", "5"]);
   assert.equal(s.read(".gitignore"), ".env\nout/\n");
 });
@@ -145,10 +145,51 @@ scenario(
 scenario("outside a repository undo says that commands are not covered", async (s) => {
   const driver = await s.open();
   await act(s, driver, [bash("touch made")]);
-  assert.match(await said(driver, "/rewind"), /no saved changes[^]*no git repository/);
   assert.match(await said(driver, "/undo"), /No file was restored[^]*no git repository/);
   await act(s, driver, [bash("ls | wc -l")]);
   assert.doesNotMatch(await said(driver, "/undo"), /not covered/);
+});
+
+const rescued = (text: string) => /copies in (.*)/.exec(text)?.[1];
+
+scenario("what may be the last copy of something unsaved is kept outside the project", async (s) => {
+  s.repository({ ".gitignore": "data/\n*.log\n" });
+  s.write({ "data/x": "precious", "a.log": "" });
+  const driver = await s.open();
+  await act(s, driver, [bash("echo 1 | tee a.log plain")]);
+  assert.equal(rescued(await said(driver, "/undo")), undefined);
+  await act(s, driver, [bash("cp data/x backup"), bash("rm -r data")]);
+  const folder = rescued(await said(driver, "/undo"));
+  assert.deepEqual([s.read("backup"), s.read(`${folder}/backup`)], [null, "precious"]);
+});
+
+scenario("a forced redo keeps a copy of the user's version", async (s) => {
+  const driver = await s.open();
+  await act(s, driver, [write("a", "model")]);
+  await said(driver, "/undo");
+  s.write({ a: "user" });
+  const folder = rescued(await said(driver, "/redo force"));
+  assert.deepEqual([s.read("a"), s.read(`${folder}/a`)], ["model", "user"]);
+});
+
+scenario("rewind stops at a turn that it cannot restore, and spares the one before", async (s) => {
+  s.repository({ ".gitignore": ".env\n" });
+  s.write({ ".env": "1" });
+  const driver = await s.open();
+  await act(s, driver, [write("a", "good")]);
+  await act(s, driver, [bash("echo 2 > .env")]);
+  assert.match(await said(driver, "/rewind"), /No file was restored[^]*\.env/);
+  assert.equal(s.read("a"), "good");
+});
+
+scenario("undo says when a merge is left open, and restores a file that grew past the limit", async (s) => {
+  s.repository({ a: "1\n", grows: "small" });
+  const conflict = "git switch -qc b; echo 2 > a; git commit -qam b; git switch -q -; echo 3 > a; git commit -qam c";
+  await s.spawn(["sh", "-c", conflict]).done;
+  const driver = await s.open();
+  await act(s, driver, [bash("git merge b; head -c 11000000 /dev/zero >> grows")]);
+  assert.match(await said(driver, "/undo"), /git merge --abort/);
+  assert.deepEqual([s.read("a"), s.read("grows")], ["3\n", "small"]);
 });
 
 scenario("a restore does not write through a link that has taken a folder's place", async (s) => {

@@ -6,8 +6,8 @@ import { within } from "../../platform/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Places } from "../../safety/policy.ts";
-import { type Change, type Effects, FOLDER, same, UNSAVED } from "../../store/snapshots/change.ts";
-import type { Baseline } from "../../store/snapshots/command_effects.ts";
+import { type Change, type Effects, FOLDER, HARM, same, UNSAVED } from "../../store/snapshots/change.ts";
+import type { Baseline } from "../../store/snapshots/gaps.ts";
 import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";
 import { DEADLINE_MS, REPLACED_FILE } from "../../store/snapshots/limits.ts";
 import { isPruningDue, noteGrowth, prune } from "../../store/snapshots/prune.ts";
@@ -30,8 +30,7 @@ export interface RecorderParts {
 type Run = () => ToolOutput | Promise<ToolOutput>;
 
 const NO_REPOSITORY = "This is no git repository, so what commands changed is not covered.";
-const NEVER_COVERED = "What commands do to ignored files, or outside the project, is not covered.";
-const JOBS = "What background jobs change later is not covered.";
+const JOBS = "Background jobs go on, and what they change later is not covered. /jobs lists them.";
 
 /** Saves what a session's calls change. A failure to save never stops the call; it is noted, and the user is told. */
 export class Recorder {
@@ -100,7 +99,7 @@ export class Recorder {
     const subject = `\`${oneLine(command, 80)}\``;
     const reason = this.#whyNoTree();
     let taken: { tree: WorkingTree; baseline: Baseline } | undefined;
-    let unsaved: Effects = { changes: [], gaps: reason ? [reason] : [] };
+    let unsaved: Effects = { changes: [], gaps: reason ? [reason] : [], harm: HARM.unwatched };
     try {
       if (!reason) taken = await this.#snapshot(deadlineMs, signal);
     } catch (error) {
@@ -117,16 +116,17 @@ export class Recorder {
     const id = store.changes.add(turn, root, {
       changes: [],
       gaps: [`kolk ended during ${subject}, so that is not covered.`],
+      harm: HARM.unwatched,
     });
     const record = (): Promise<string[]> =>
       vault.using(async () => {
-        const { changes, gaps, touched } = await tree.since(baseline);
+        const { changes, gaps, harm, touched } = await tree.since(baseline);
         const foreign = new Map(store.changes.othersSince(id, root).map(({ path, after }) => [path, after]));
         const isOwn = ({ path, after }: Change): boolean =>
           !foreign.has(path) || !same(foreign.get(path) ?? null, after);
         const others = new Set(changes.filter((change) => !isOwn(change)).map(({ path }) => path));
-        const notes = [...gaps, NEVER_COVERED, ...this.parts.hasRunningJobs() ? [JOBS] : []];
-        store.changes.replace(id, { changes: changes.filter(isOwn), gaps: notes });
+        const notes = [...gaps, ...this.parts.hasRunningJobs() ? [JOBS] : []];
+        store.changes.replace(id, { changes: changes.filter(isOwn), gaps: notes, harm });
         return touched.filter((path) => !others.has(path)).map((path) => join(root, path));
       }).catch((error) => {
         store.changes.replace(id, this.#uncovered(subject, error));
@@ -186,6 +186,6 @@ export class Recorder {
   #uncovered(subject: string, cause: unknown): Effects {
     const gap = `${subject} cannot be undone, because ${messageOf(cause).replace(/\.$/, "")}.`;
     this.parts.warn(gap);
-    return { changes: [], gaps: [gap] };
+    return { changes: [], gaps: [gap], harm: HARM.unwatched };
   }
 }

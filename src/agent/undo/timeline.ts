@@ -1,9 +1,10 @@
 import { randomId } from "../../protocol/ids.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Checkpoint } from "../../store/checkpoints.ts";
-import { type Change, type Effects, isOfFile, net } from "../../store/snapshots/change.ts";
+import { type Change, type Effects, HARM, isOfFile, net } from "../../store/snapshots/change.ts";
 import { Disk } from "../../store/snapshots/disk.ts";
 import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
+import { rescueCopies } from "../../store/snapshots/rescue.ts";
 import { restore } from "../../store/snapshots/restore.ts";
 import { reverse } from "../../store/snapshots/reversal.ts";
 import type { Vault } from "../../store/snapshots/vault.ts";
@@ -20,6 +21,8 @@ export interface Journey {
   kept: string[];
   gaps: string[];
   failures: string[];
+  /** The folder with copies of what it replaced, where that may be nowhere else. */
+  rescue?: string;
 }
 
 export interface TimelineParts {
@@ -58,13 +61,14 @@ export class Timeline {
     });
   }
 
-  /** Goes by the turns that changed files. Of those that it passes over, it tells what is not covered. */
-  async rewind(count: number, settle: Settle): Promise<Journey> {
+  /** Goes by the turns that changed files, or may have. */
+  rewind(count: number, settle: Settle): Promise<Journey> {
     const { store, session, history } = this.parts;
-    const standing = store.checkpoints.standing(session);
-    const turns = standing.filter((turn) => this.#effectsOf(turn).changes.length).slice(0, count);
-    const { gaps } = this.effects(standing.findIndex((turn) => turn === turns.at(-1)) + 1 || Infinity);
-    const journey = await this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
+    const turns = store.checkpoints.standing(session).filter((turn) => {
+      const { changes, harm } = this.#effectsOf(turn);
+      return changes.length || harm;
+    }).slice(0, count);
+    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
       turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
       const paths = net(steps.flat()).filter(isOfFile).map(({ path }) => path);
       if (!paths.length) return;
@@ -72,7 +76,6 @@ export class Timeline {
       history.appendPrompt("", `I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
       history.append("", { role: "assistant", text: "Understood.", calls: [] });
     });
-    return { ...journey, gaps: [...new Set([...journey.gaps, ...gaps])] };
   }
 
   redo(count: number, settle: Settle): Promise<Journey> {
@@ -117,13 +120,21 @@ export class Timeline {
       const overwrite = first.conflicts.length > 0 && await settle(first.conflicts) === "overwrite";
       // Files may have changed again while the question was open.
       const { steps, conflicts, unsaved } = first.conflicts.length ? plan(overwrite) : first;
+      const changes = net(steps.flat());
+      // What a turn made of something unsaved, such as an archive of it, may be all that is left of that.
+      const mayBeLast = effects.some(({ harm }) => harm === HARM.destroyed);
+      const precious = changes.filter(({ path, after }) =>
+        (mayBeLast && !after) || (overwrite && conflicts.includes(path))
+      );
+      const rescue = rescueCopies(precious, vault);
       store.db.transaction(() => {
         move(steps);
-        store.changes.start(session, net(steps.flat()));
+        store.changes.start(session, changes);
       });
       const left = unsaved.length ? [`Left in place, because it cannot be saved first: ${listed(unsaved)}.`] : [];
       return {
-        prompts: turns.map(({ prompt }) => prompt),
+        prompts: [...new Map(turns.map(({ id, prompt }) => [id, prompt])).values()],
+        rescue,
         kept: overwrite ? [] : conflicts,
         gaps: [...new Set([...left, ...effects.flatMap(({ gaps }) => gaps)])],
         ...await this.finish(),

@@ -5,7 +5,7 @@ import { JUDGED_LENGTH } from "./values.ts";
 
 /** The end of a telling name, and what parts it from its value. Every repeat is bounded. */
 const NAME_AND_SIGN =
-  /((?:pass|pw|secret|token|key|credential|auth)[\w-]{0,40})(\\?["'`]\]?)?((?:: ?&?[\w.]{1,20}(?: \| \w{1,9})? | string )= ?(?=["'])|[ \t]{0,40}(?::=|=>|\?=|=(?!=)|:(?!:))[ \t]{0,40}|, ?(?=["'])|>| (?![=:]))/gi;
+  /((?:pass|pw|secret|token|key|credential|auth|salt)[\w-]{0,40})(\\?["'`]\]?)?((?:: ?&?[\w.]{1,20}(?: \| \w{1,9})? | string )= ?(?=["'])| ?(?:\|\||\?\?) ?(?=["'])|:-|\r?\n[\d\t +-]{1,40}value: |[ \t]{0,40}(?::=|=>|\?=|=(?!=)|:(?!:))[ \t]{0,40}|, ?(?=["'])|>| (?![=:]))/gi;
 const NAME_CHARACTER = /[\w.-]/;
 const LONGEST_NAME = 80;
 const LEAD_LENGTH = 12;
@@ -48,18 +48,34 @@ function secretAfter(text: string, match: RegExpExecArray): Span | undefined {
     quote ? closingQuote(line, from, quote) : wordEnd(line, from, inShell ? SHELL_WORD_END : WORD_END);
   const length = endIn(ahead, 0);
   const [value, rest] = [ahead.slice(0, length), ahead.slice(length)];
-  const assignment: Assignment = { lead, name, kind, sign, inShell, quoted: quote !== "", value, rest };
+  const assignment: Assignment = {
+    lead,
+    name,
+    kind,
+    sign,
+    inShell: inShell || isDefault(lead, sign),
+    quoted: quote !== "",
+    value,
+    rest,
+  };
   return isSecret(assignment) ? { start, end: endIn(text, start), label: SECRET } : undefined;
 }
 
 /** A space, a comma and `>` give a value only in a few forms, and a colon has other uses too. */
 function assigns(lead: string, name: string, sign: string, nameIsQuoted: boolean): boolean {
   if (sign === " ") return !nameIsQuoted && (/^--[a-z]/.test(name) || /(?:ENV|setenv|#define) $/.test(lead));
+  if (isDefault(lead, sign)) return true;
+  if (sign.includes("\n")) return /name: ["']?$/.test(lead);
   if (sign === ">") return lead.endsWith("<");
   if (sign.startsWith(",")) return nameIsQuoted && /\(["']$/.test(lead) && /^[A-Z\d_]+$|^[Xx]-/.test(name);
   // A part of a longer name, as in `arn:aws:secret:name` or `Auth::Token`.
   if (lead.endsWith("::") || lead.endsWith(":") && sign === ":" && !nameIsQuoted) return false;
   return !/(?:\? |case )["']?$|\$\{?$/.test(lead) || (lead.endsWith("$") && sign.includes("="));
+}
+
+/** As in `${DB_PASSWORD:-value}`. */
+function isDefault(lead: string, sign: string): boolean {
+  return sign === ":-" && lead.endsWith("${");
 }
 
 function wordEnd(text: string, from: number, end: RegExp): number {

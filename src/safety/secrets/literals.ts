@@ -21,6 +21,9 @@ const TELLING_WORD = /pass|pwd|secret|token|key|cred|auth/i;
 const IDENTIFIER = /^[!&*@:$-]{0,2}[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[#$]?[A-Za-z_][\w$]*)*[!?:]?$/;
 /** A call, an index, a generic type, a collection, a regular expression or a block of YAML. */
 const EXPRESSION = /^[!&*@+~-]{0,2}[A-Za-z_$][\w$.:?>#-]*!?[([{]|^[([{/|\\<>]|^[\w$.]+(?:\|\||&&|\?\?|[!=]==?\w)/;
+/** A list of rules for a form's field, or the way to find that field in a page. */
+const RULE_OR_SELECTOR =
+  /^[a-z_]{3,}(?::[\w,]+)?(?:\|[a-z_]{3,}(?::[\w,]+)?)+$|^[#.][a-z]+(?:[-_][a-z]+|[A-Z][a-z]+)*$/;
 const LINE_END = /^\s*(?:$|#|\\n|\\r)/;
 
 /** Whether the value is a secret, and not code or prose about one. In doubt it is not: a false mask breaks edits. */
@@ -30,6 +33,7 @@ export function isSecret(assignment: Assignment): boolean {
   if (!quoted && !isLiteral(assignment)) return false;
   if (kind === "hint") return isRandomKey(assignment);
   if (quoted && isBetweenStrings(value)) return false;
+  if (RULE_OR_SELECTOR.test(value)) return false;
   if (looksRandom(value)) return true;
   // Constants that hold the name of a variable or of a field.
   if (/^[A-Z]+(?:_[A-Z\d]+)+$/.test(value) || wordsOf(assignment.name).join().endsWith(wordsOf(value).join())) {

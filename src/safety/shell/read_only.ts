@@ -48,7 +48,7 @@ export function isReadOnly(step: Step, places: Places): boolean {
   const { program, args, spellings, cwd } = step;
   // With a folder or a variable in front of it, the name may stand for any program.
   if (spellings.at(-1)?.split(" ")[0] !== program || !isWithin(places.root, cwd)) return false;
-  if (!args.every(isKnown) || (args.some(hasWildcard) && !isOneOf(program, NAMES_ONLY))) return false;
+  if (!args.every(isKnown) || (args.some(mayNameFiles) && !isOneOf(program, NAMES_ONLY))) return false;
   // A clone can bring along a folder that git takes for a repository, with settings that start programs.
   if (program === "git" && cwd !== places.cwd && cwd !== places.root) return false;
   return (lookUp(PROGRAMS, program)?.(args) ?? false) &&
@@ -70,6 +70,10 @@ export function onlyReads(command: string, places: Places): boolean {
   const { steps, redirections, problem, hidesCode } = readLine(command, places);
   return problem === undefined && !hidesCode && steps.every((step) => isReadOnly(step, places)) &&
     redirections.every(({ use, word }) => use === "read" || isStream(word));
+}
+
+function mayNameFiles(word: string): boolean {
+  return hasWildcard(word) && !/^--(?:include|exclude|exclude-dir|glob)=/.test(word);
 }
 
 function pathsOf(step: Step, places: Places): string[] {

@@ -18,7 +18,12 @@ export interface Effects {
   changes: Change[];
   /** Sentences about what it may have changed that cannot be restored. */
   gaps: string[];
+  harm?: Harm;
 }
+
+/** How bad the gaps are, in rising order: it ran with no snapshot, or it destroyed something that has none. */
+export const HARM = { none: 0, unwatched: 1, destroyed: 2 } as const;
+export type Harm = typeof HARM[keyof typeof HARM];
 
 export const UNSAVED: Version = { kind: "unsaved" };
 export const FOLDER: Version = { kind: "folder" };

@@ -1,20 +1,8 @@
-import { formatSize, listed } from "../../protocol/text.ts";
 import { type Change, type Effects, FOLDER, idOf, isOfFile, same, type Version } from "./change.ts";
 import { type Disk, foldersAbove } from "./disk.ts";
-import { LARGE_FILE, SNAPSHOT_BYTES } from "./limits.ts";
+import { type Baseline, differing, gapsOf } from "./gaps.ts";
+import { LARGE_FILE, REPLACED_FILE, SNAPSHOT_BYTES } from "./limits.ts";
 import type { Scan } from "./tree_index.ts";
-
-/** What a snapshot noted beside the files that it saved. The maps give each path's stamp. */
-export interface Baseline {
-  at: number;
-  /** Too large, or unreadable. */
-  skipped: ReadonlyMap<string, string>;
-  outsiders: ReadonlyMap<string, string>;
-  emptyFolders: ReadonlySet<string>;
-  nested: readonly string[];
-  /** The files that change when git's head moves. */
-  heads: ReadonlyMap<string, string>;
-}
 
 export interface CommandEffects extends Effects {
   /** The files that changed, saved or not. */
@@ -27,12 +15,12 @@ const TICK_MS = 10;
 /** What has become of the tree since a snapshot. In doubt a file is not taken for new, since undoing that deletes it. */
 export function effectsSince(baseline: Baseline, scan: Scan, disk: Disk): CommandEffects {
   let room = SNAPSHOT_BYTES;
-  const save = (path: string): Version => {
-    const version = disk.save(path, Math.min(LARGE_FILE, room));
+  const save = (path: string, limit = LARGE_FILE): Version => {
+    const version = disk.save(path, Math.min(limit, room));
     if (idOf(version)) room -= disk.info(path)?.size ?? 0;
     return version;
   };
-  const altered = [...scan.differing].map(([path, before]) => ({ path, before, after: save(path) }))
+  const altered = [...scan.differing].map(([path, before]) => ({ path, before, after: save(path, REPLACED_FILE) }))
     .filter(({ before, after }) => !same(before, after));
   const appeared = scan.fresh.filter((path) => !baseline.skipped.has(path) && !isBelow(baseline.nested, path))
     .map((path): Change => ({ path, before: null, after: save(path) })).filter(({ after }) => after);
@@ -41,24 +29,14 @@ export function effectsSince(baseline: Baseline, scan: Scan, disk: Disk): Comman
   const files = [...altered, ...made];
   const changes = withFolders(files, baseline, scan, disk);
 
-  const differs = (stamps: ReadonlyMap<string, string>): string[] =>
-    [...stamps].filter(([path, stamp]) => disk.stamp(path) !== stamp).map(([path]) => path);
-  const unsaved = [...differs(baseline.skipped), ...large.map(({ path }) => path)];
-  const nested = [...new Set([...baseline.nested, ...scan.nested])];
-  const known = [...changes, ...appeared].map(({ path }) => path).concat(unsaved, nested);
-  const explained = new Set(known.flatMap((path) => [path, `${path}/`, ...foldersAbove(path).map((up) => `${up}/`)]));
-  const ignored = [...differs(baseline.outsiders), ...scan.outsiders.filter((path) => !baseline.outsiders.has(path))]
-    .filter((path) => !explained.has(path));
-  const gaps = [
-    unsaved.length && `Not saved, because over ${formatSize(LARGE_FILE)} or unreadable: ${listed(unsaved)}.`,
-    unknown.length &&
-    `Left in place, because it was there before, or moved in: ${listed(unknown.map(({ path }) => path))}.`,
-    ignored.length && `Not restored, because git ignores it: ${listed(ignored)}.`,
-    nested.length && `Nested repositories are not covered: ${listed(nested)}.`,
-    differs(baseline.heads).length && "A command moved git's HEAD. Commits, branches and the index stay as they are.",
-  ].filter((gap) => typeof gap === "string");
+  const unsaved = [...differing(baseline.skipped, disk), ...large.map(({ path }) => path)];
   const touched = [...files.filter(isOfFile).map(({ path }) => path), ...unsaved];
-  return { changes, gaps, touched };
+  const seen = [...changes, ...appeared].map(({ path }) => path);
+  return {
+    changes,
+    touched,
+    ...gapsOf(baseline, scan, disk, { unsaved, unknown: unknown.map(({ path }) => path), seen }),
+  };
 }
 
 /** Tells a file that the command made from one that only came into view, or was moved in from an unsaved place. */

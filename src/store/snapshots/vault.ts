@@ -23,12 +23,15 @@ export class Vault {
   readonly live: string;
   /** The time of the last pruning, and then a line of bytes for each addition. */
   readonly ledger: string;
+  /** Where a restore leaves copies for the user. */
+  readonly rescued: string;
 
   constructor(kolkHome: string, database: string, private readonly env: Environment) {
     this.folder = join(kolkHome, "snapshots", shortHash(relative(kolkHome, database)));
     this.objects = new Objects(join(this.folder, "objects"));
     this.trees = join(this.folder, "trees");
     this.live = join(this.folder, "live");
+    this.rescued = join(kolkHome, "rescued");
     this.ledger = join(this.folder, "growth");
   }
 

@@ -3,8 +3,9 @@ import type { IgnoreSetup } from "../../platform/git.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
-import { type Baseline, type CommandEffects, effectsSince } from "./command_effects.ts";
+import { type CommandEffects, effectsSince } from "./command_effects.ts";
 import { Disk, permissionsOf } from "./disk.ts";
+import type { Baseline } from "./gaps.ts";
 import { LARGE_FILE, SNAPSHOT_BYTES } from "./limits.ts";
 import { type Scan, TreeIndex } from "./tree_index.ts";
 import type { Vault } from "./vault.ts";
@@ -81,7 +82,7 @@ export class WorkingTree {
       outsiders: stamped(outsiders),
       emptyFolders: new Set(folders.flatMap((folder) => disk.emptyTree(folder.slice(0, -1)) ?? [])),
       nested: scan.nested,
-      heads: stamped(this.setup.headFiles.map((file) => relative(this.root, file))),
+      gitState: stamped(this.setup.stateFiles.map((file) => relative(this.root, file))),
       at: Date.now(),
     };
   }
