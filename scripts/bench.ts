@@ -21,7 +21,15 @@ await exitWith(async () => {
     peers: alone ? undefined : await installPeers(join(root, ".local", "peers")),
   };
 
-  const measure = ["run", "-A", "-q", "--no-config", join(root, "scripts", "bench", "measure.ts")];
+  const measure = [
+    "run",
+    "-A",
+    "-q",
+    "--frozen",
+    "--config",
+    join(root, "deno.json"),
+    join(root, "scripts", "bench", "measure.ts"),
+  ];
   const [program, ...args] = [...isolation, Deno.execPath(), ...measure, JSON.stringify(plan)] as const;
   return (await new Deno.Command(program, { args, stdin: "null" }).spawn().status).code;
 });

@@ -42,7 +42,7 @@ export const contextCommands: readonly SlashCommand[] = [compactCommand, context
 
 async function compactNow(focus: string, context: CommandContext): Promise<View> {
   const { history, signal, emit, log, settings } = context;
-  const nothing = text("Nothing to compact: there is no more than the last request and the newest messages.");
+  const nothing = text("Nothing to compact: the conversation is no longer than a summary of it would be.");
   if (!history.messages.length) return nothing;
   const [{ compact }, model] = await Promise.all([import("../agent/context/compact.ts"), context.model()]);
   const preamble = context.preamble();

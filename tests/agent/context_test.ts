@@ -214,3 +214,12 @@ Deno.test("statedWindow() finds the window in a refusal, and no other number", (
   assert.deepEqual(refusals.map(statedWindow), [4096, 4096, 4096, 4096]);
   assert.equal(statedWindow("request of 9000 tokens exceeds the available context size"), undefined);
 });
+
+scenario("/compact leaves a conversation that its summary would not shorten", async (s) => {
+  const server = serve(s, [say("A."), say("B."), say(LONG)]);
+  const driver = await s.open();
+  for (const prompt of ["One", "Two"]) await driver.turn(prompt);
+  assert.match(JSON.stringify(await driver.command("/compact")), /Nothing to compact/);
+  await driver.turn("Three");
+  assert.equal(server.messages[2].content, "A.");
+});

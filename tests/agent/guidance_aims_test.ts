@@ -41,6 +41,13 @@ adds("Implement /health", "s.js", SERVER, route("health"), "});\n", `\n${route("
 adds("Add pytest-cov to requirements.txt", "requirements.txt", "flask\npytest\n", "pytest-cov", "pytest\n");
 adds("Add .env to .gitignore", ".gitignore", "dist/\n", ".env", "dist/\n");
 adds("Add .env to .gitignore", ".gitignore", "dist/\n", "dist/\n.env", "dist/\n", ".env\n");
+holds(
+  "Add .env to .gitignore",
+  ".gitignore",
+  "dist/\n",
+  `${block("# .gitignore\n.env")}\n${block("# .env\nA=1")}`,
+  "dist/\n.env\n",
+);
 holds("Remove flask from requirements.txt", "requirements.txt", "flask==2\npytest\n", "pytest", "pytest\n");
 
 const README = "# T\n\n## Install\n\nRun `npm install`.\n\n## Parts\n\n- one\n\n## License\n\nMIT\n";

@@ -43,6 +43,7 @@ Deno.test("a block's file is read from wherever models put it", () => {
     "src/a.py\n```\nx = 1\n```",
     "**src/a.py:**\n```python\nx = 1\n```",
     "### File: `src/a.py`\r\n\r\n```python\r\nx = 1\r\n```",
+    "```python\n# Content of src/a.py\nx = 1\n```",
     "```python src/a.py\nx = 1\n```",
     "```python\n# src/a.py\nx = 1\n```",
     "```\nsrc/a.py\n```\n\n```\nx = 1\n```",

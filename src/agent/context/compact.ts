@@ -56,7 +56,7 @@ export async function compact(
   occasion.onStart?.();
 
   const { plan, budget } = decided;
-  const { branch } = history;
+  const { branch, head } = history;
   const { byModel, ...summary }: Summary = plan.cut
     ? await writeSummary(scene, parts, occasion, decided)
     : { summary: branch.compaction?.summary ?? "", account: branch.compaction?.account };
@@ -65,6 +65,10 @@ export async function compact(
 
   const summarised = branch.nodes.length - keeps.length;
   const after = Math.round((preambleTokens(parts.preamble) + messagesTokens(history.messages)) * budget.scale);
+  if (kind === "manual" && after >= tokens) {
+    history.moveTo(head);
+    return undefined;
+  }
   const data = { kind, tokens_before: tokens, tokens_after: after, gave_up: losses(plan, summarised, byModel) };
   emit("context.compacted", data);
   log("compaction", {

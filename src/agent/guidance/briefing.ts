@@ -2,7 +2,7 @@ import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { type Chunk, chunksOf, joined, partsOf } from "../../tools/merge/chunks.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
 import { isNamed } from "./relevance.ts";
-import { isTestFile, pathsIn } from "./paths.ts";
+import { isTestFile, looksLikeFile, pathsIn } from "./paths.ts";
 import { mentions, type Request } from "./request.ts";
 
 const PLACE = /([\w@./-]+\.\w+)(?::|", line )(\d+)/g;
@@ -20,6 +20,11 @@ export function taskOrder(request: Request, shown: readonly ProjectFile[], exist
   const named = pathsIn(request.text);
   const culprit = request.complains ? onlyFunctionIn(request.text, shown) : undefined;
   if (culprit) return `Write only the corrected ${culprit}, in a code block.`;
+  const [only, another] = named;
+  // Asked to create a file, a small model makes up commands for that.
+  if (only && !another && !exists(only) && looksLikeFile(only)) {
+    return `Do not use commands. Show exactly what ${only} must contain, in a code block.`;
+  }
   if (shown.length === 1 && named.every(exists)) return "Write only the new or changed code, in a code block.";
   return shown.length || named.length
     ? "Write the file's path, then only its new or changed code, in a code block."

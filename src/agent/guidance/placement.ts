@@ -45,7 +45,14 @@ export function fileFor(block: Block, { request, seen, paths, taken }: Surroundi
   const asked = pathsIn(request.text).map((written) => among(paths, written) ?? written);
   const meant = (written: string): string =>
     paths.includes(written) ? written : among(asked, written) ?? among(paths, written) ?? written;
-  if (block.title) return meant(block.title);
+  const wanted = pathsToMake(request.text, (path) => paths.some((other) => isNamed({ path: other }, path)));
+  const titled = block.title && meant(block.title);
+  // A name that the request only speaks of, as `.env` in "add .env to .gitignore", is no file to make.
+  if (titled) {
+    return asked.includes(titled) && /^\.[^/]*$/.test(titled) && ![...paths, ...wanted].includes(titled)
+      ? undefined
+      : titled;
+  }
   const suits = (path: string): boolean => suitsLanguage(path, block.language);
   const names = definedNames(
     block.code.split("\n").filter((line) => !/^\s+(?:const|let|var|\w+ :?=)/.test(line)).join("\n"),
@@ -53,7 +60,6 @@ export function fileFor(block: Block, { request, seen, paths, taken }: Surroundi
   const homes = seen.filter(({ path, text }) =>
     suits(path) && (!names.isDisjointFrom(definedNames(text)) || likeness([text], [block.code]) > SAME_TEXT)
   ).sort((a, b) => likeness([b.text], [block.code]) - likeness([a.text], [block.code])).map(({ path }) => path);
-  const wanted = pathsToMake(request.text, (path) => paths.some((other) => isNamed({ path: other }, path)));
   const spoken = block.mentioned.map(meant).filter((path) =>
     suits(path) && (paths.includes(path) || wanted.includes(path))
   );

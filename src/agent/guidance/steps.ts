@@ -90,7 +90,7 @@ function blockOf(body: string[], info: string, prose: string[]): Block {
 /** The path on a line that holds little else. */
 function titleIn(line = ""): string | undefined {
   const bare = line.replace(/[`*"']|^\s*(?:#+|\d+\.|-)\s/g, "").replace(
-    /^\s*(?:file(?:name)?|path|in|updated?|new file|create):? /i,
+    /^\s*(?:file(?:name)?|path|in|updated?|new file|create|contents? of):? /i,
     "",
   );
   const path = bare.trim().replace(/:$/, "").replace(/^(?:\.\/|path\/to\/)/, "");
