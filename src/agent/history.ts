@@ -68,6 +68,12 @@ export class History {
     for (const message of promptAfter(this.#messages.at(-1), text)) this.append(turn, message);
   }
 
+  /** Tells the model, between turns, of something that the user did. */
+  tell(text: string): void {
+    this.appendPrompt("", text);
+    this.append("", { role: "assistant", text: "Understood.", calls: [] });
+  }
+
   /** Gives a result to each call that a crash left open. */
   closeCalls(turn: string): void {
     for (const call of this.#unansweredCalls()) this.append(turn, resultWithoutRun(call, UNFINISHED_CALL));

@@ -11,6 +11,7 @@ export interface Invocation {
   prompt: string | undefined;
   /** `-p` was given. */
   oneShot: boolean;
+  plain: boolean;
   format: Format;
   timeoutSeconds: number | undefined;
   trustProject: boolean;
@@ -64,6 +65,7 @@ export function parseArguments(argv: readonly string[]): Invocation {
       : verbOf(words),
     prompt: last("prompt") ?? (words.length ? words.join(" ") : undefined),
     oneShot,
+    plain: given.has("plain"),
     format: choice("output-format", FORMATS) ?? "text",
     timeoutSeconds: amount("timeout", Number.MIN_VALUE),
     trustProject: given.has("trust-project"),

@@ -26,6 +26,7 @@ export const FLAGS = {
   "max-cost": { value: "usd", help: "stop once the cost that the server reports reaches this" },
   "timeout": { value: "seconds", help: "stop a one-shot run after this long" },
   "output-format": { value: "format", help: `${FORMATS.join(", ")} (default: text)` },
+  "plain": { help: "a session in the terminal's own scrollback, not on the full screen" },
   "debug": { help: "write every event to a log, and say where" },
   "gateway": { help: "the same as serve" },
   "version": { help: "print the version" },

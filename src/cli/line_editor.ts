@@ -1,9 +1,9 @@
 import process from "node:process";
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
-import { stripEscapes } from "../protocol/text.ts";
+import { printable, stripEscapes } from "../protocol/text.ts";
 import { isControl, isEnter, type Key } from "./key_decoder.ts";
-import { type Footer, printable, type Terminal } from "./terminal.ts";
+import type { Footer, Terminal } from "./terminal.ts";
 
 /** readline edits a single line, so this stands in it for a pasted line break. */
 const LINE_BREAK = "␤";

@@ -40,7 +40,7 @@ export async function main(argv: readonly string[], env: Environment): Promise<n
 }
 
 async function dispatch(launch: Launch): Promise<number> {
-  const { invocation: { action, oneShot, format, prompt }, terminal } = launch;
+  const { invocation: { action, oneShot, plain, format, prompt }, env, terminal } = launch;
   switch (action) {
     case "version":
       terminal.answer(`kolk ${VERSION}\n`);
@@ -56,8 +56,9 @@ async function dispatch(launch: Launch): Promise<number> {
     case "run": {
       if (!oneShot && prompt && /^[a-z]+$/i.test(prompt)) (await import("./near_verbs.ts")).refuseNearVerb(prompt);
       const onScreen = Deno.stdin.isTerminal() && terminal.answersOnScreen && terminal.notesOnScreen;
-      if (onScreen && !oneShot && format === "text") return (await import("./conversation.ts")).converse(launch);
-      return (await import("./one_shot.ts")).runOnce(launch);
+      if (!onScreen || oneShot || format !== "text") return (await import("./one_shot.ts")).runOnce(launch);
+      if (plain || env.TERM === "dumb") return (await import("./conversation.ts")).converse(launch);
+      return (await import("./full_screen.ts")).openFullScreen(launch);
     }
   }
 }

@@ -1,19 +1,12 @@
 import type { Environment } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
 import { sleep } from "../platform/time.ts";
+import { printable } from "../protocol/text.ts";
 import { openStdout, Outlet, stderrJoinsStdout } from "./outlet.ts";
 
 const LAST_WAIT_MS = 500;
 const STYLES = { dim: 2, red: 31, green: 32, yellow: 33 };
 export type Style = keyof typeof STYLES;
-
-// deno-lint-ignore no-control-regex
-const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
-
-/** Makes control characters visible, so that text from a model or a file cannot act on the terminal or hide in it. */
-export function printable(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, (char) => `\\u{${char.charCodeAt(0).toString(16)}}`);
-}
 
 /** Something that takes input below the output, and makes way whenever more output comes. */
 export interface Footer {

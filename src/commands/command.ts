@@ -1,7 +1,9 @@
 import type { History } from "../agent/history.ts";
 import type { Timeline } from "../agent/undo/timeline.ts";
 import type { Mechanisms } from "../config/mechanisms.ts";
+import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
+import type { Environment } from "../platform/environment.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
@@ -9,8 +11,8 @@ import type { Connection } from "../providers/connection.ts";
 import type { Model } from "../providers/model.ts";
 import type { Source } from "../providers/source.ts";
 import type { Log } from "../store/turn_log.ts";
-import type { Effort, Mode, Tier } from "../protocol/choices.ts";
-import type { View } from "../protocol/views.ts";
+import type { Effort, Mode, ThemeName, Tier } from "../protocol/choices.ts";
+import type { Effect, View } from "../protocol/views.ts";
 import type { Store } from "../store/store.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
@@ -25,13 +27,18 @@ export interface Dials {
   sandbox: boolean;
   /** Turns only read, until the user takes the plan. */
   plan: boolean;
+  theme: ThemeName;
   /** The model that was named; with none, kolk picks. */
   model?: string;
 }
 
 /** What a command may touch of its session. */
 export interface CommandContext {
-  session: { id: string; project: string };
+  session: { id: string; project: string; cwd: string };
+  /** The front end can show pickers, and carry out effects. */
+  interactive: boolean;
+  paths: Paths;
+  env: Environment;
   store: Store;
   shell: Shell;
   settings: Settings;
@@ -45,6 +52,8 @@ export interface CommandContext {
   isHidden(path: string): boolean;
   /** For what only the kolk that has the session open may do, such as to allow more. */
   refuseIfRelayed(): void;
+  /** Stores the session, under this title, if it has had no turn yet. */
+  keep(title: string): void;
   commands: readonly SlashCommand[];
   /** Aborts on Ctrl+C, and when the session closes. */
   signal: AbortSignal;
@@ -74,8 +83,10 @@ export interface SlashCommand {
   /** How its arguments are written in the help. */
   usage?: string;
   summary: string;
-  run(args: string, context: CommandContext): View | Handover | Promise<View | Handover>;
+  run(args: string, context: CommandContext): Answer | Handover | Promise<Answer | Handover>;
 }
+
+export type Answer = View & { effect?: Effect };
 
 /** In place of an answer: the turn that the command stands for. */
 export interface Handover {
@@ -85,8 +96,8 @@ export interface Handover {
   plan?: boolean;
 }
 
-export function text(message: string): View {
-  return { kind: "text", text: message };
+export function text(message: string, effect?: Effect): Answer {
+  return { kind: "text", text: message, ...effect && { effect } };
 }
 
 /** Splits off the first word, in lower case. */

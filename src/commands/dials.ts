@@ -1,14 +1,30 @@
-import { choose, EFFORTS, TIERS, WORKING_MODES } from "../protocol/choices.ts";
+import { choose, EFFORTS, THEMES, type Tier, TIERS, WORKING_MODES } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { type Dials, type SlashCommand, text } from "./command.ts";
 
+const LASTS: Partial<Record<keyof Dials, string>> = {
+  tier: "until this kolk exits",
+  theme: "for now; /config set theme keeps it",
+};
+
+const TIER_SUMMARIES: Record<Tier, string> = {
+  "ask": "Ask before each change and command",
+  "auto-approve": "Change the project's files unasked, and ask before commands",
+  "full-auto": "Ask nothing",
+};
+
 function picker(command: string, title: string, labels: readonly string[], current: string | undefined): View {
-  const options = labels.map((label) => ({ label, command: `/${command} ${label}`, current: label === current }));
+  const options = labels.map((label) => ({
+    label,
+    command: `/${command} ${label}`,
+    current: label === current,
+    detail: TIER_SUMMARIES[label as Tier],
+  }));
   return { kind: "picker", title, options };
 }
 
-function dial<Key extends "mode" | "effort" | "tier">(
+function dial<Key extends "mode" | "effort" | "tier" | "theme">(
   name: string,
   key: Key,
   title: string,
@@ -23,7 +39,7 @@ function dial<Key extends "mode" | "effort" | "tier">(
       const choice = choose(choices, args);
       if (!choice) throw usageError(`/${name} does not take "${args}". Use one of: ${choices.join(", ")}.`);
       context.turn({ [key]: choice });
-      return text(`${title}: ${choice}, ${key === "tier" ? "until this kolk exits" : "for this session"}.`);
+      return text(`${title}: ${choice}, ${LASTS[key] ?? "for this session"}.`);
     },
   };
 }
@@ -44,9 +60,17 @@ const model: SlashCommand = {
   },
 };
 
+const permissions = dial("permissions", "tier", "Permission tier", TIERS);
+
 export const dialCommands: SlashCommand[] = [
   model,
   dial("mode", "mode", "Mode", WORKING_MODES),
   dial("effort", "effort", "Effort", EFFORTS),
-  dial("permissions", "tier", "Permission tier", TIERS),
+  permissions,
+  ...TIERS.map((tier): SlashCommand => ({
+    name: tier,
+    summary: TIER_SUMMARIES[tier],
+    run: (_, context) => permissions.run(tier, context),
+  })),
+  dial("theme", "theme", "Theme", THEMES),
 ];

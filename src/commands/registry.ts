@@ -2,9 +2,11 @@ import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import type { SlashCommand } from "./command.ts";
 import { checkCommand } from "./check.ts";
+import { configCommand } from "./config.ts";
 import { contextCommands } from "./context.ts";
 import { dialCommands } from "./dials.ts";
 import { diffCommand } from "./diff.ts";
+import { doctorCommand } from "./doctor.ts";
 import { draftCommands } from "./drafts.ts";
 import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
@@ -12,8 +14,10 @@ import { planCommand } from "./plan.ts";
 import { quotaCommand } from "./quota.ts";
 import { rulesCommand } from "./rules.ts";
 import { sandboxCommand } from "./sandbox.ts";
-import { sessionsCommand } from "./sessions.ts";
-import { undoCommands } from "./undo.ts";
+import { screenCommands } from "./screen.ts";
+import { sessionCommands } from "./sessions.ts";
+import { shellCommand } from "./shell.ts";
+import { backCommand, undoCommands } from "./undo.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
   const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
@@ -35,12 +39,17 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   quotaCommand,
   diffCommand,
   ...undoCommands,
+  backCommand,
   ...draftCommands,
   checkCommand,
-  sessionsCommand,
+  ...sessionCommands,
   ...contextCommands,
   jobsCommand,
+  shellCommand,
   localiaCommand,
+  configCommand,
+  doctorCommand,
+  ...screenCommands,
 ];
 
 export function findCommand(commands: readonly SlashCommand[], name: string): SlashCommand {

@@ -1,10 +1,10 @@
-import { usageError } from "../protocol/errors.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
 import { newSessionId } from "../protocol/ids.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { View } from "../protocol/views.ts";
-import { TITLE_LENGTH } from "../store/sessions.ts";
+import { type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
-import { firstWord, type SlashCommand, text } from "./command.ts";
+import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
 /** The sessions of one project, or of all, newest first. */
 export function sessionsView(store: Store, project?: string): View {
@@ -23,24 +23,104 @@ function localTime(ms: number): string {
   return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }
 
-export const sessionsCommand: SlashCommand = {
+const USAGE = "[search <words> | resume <id> | rename <title> | fork | export [md|json|<file>] | delete <id>]";
+
+export const sessionCommands: readonly SlashCommand[] = [{
   name: "sessions",
-  usage: "[fork | rename <title>]",
-  summary: "List this project's sessions, or fork or rename this one",
-  run(args, { store, session }): View {
-    const [action, title] = firstWord(args);
-    if (!action) return sessionsView(store, session.project);
-    if (action !== "fork" && !(action === "rename" && title)) {
-      throw usageError("Use /sessions, /sessions fork or /sessions rename <title>.");
+  usage: USAGE,
+  summary: "List this project's sessions, or act on one",
+  async run(args, context): Promise<Answer> {
+    const [action, rest] = firstWord(args);
+    const { store, session, interactive } = context;
+    if (!action) return interactive ? resume("", context) : sessionsView(store, session.project);
+    if (action === "resume") return resume(rest, context);
+    if (action === "search" && rest) return search(rest, context);
+    if (action === "delete") return await remove(rest, context);
+    if (action !== "fork" && action !== "export" && !(action === "rename" && rest)) {
+      throw usageError(`Use /sessions ${USAGE}.`);
     }
     const record = store.sessions.get(session.id);
     if (!record) throw usageError("This session has no turns yet. Pick one with -r or --session <id>.");
+    if (action === "export") return (await import("./export.ts")).exportSession(record, rest, context);
     if (action === "rename") {
-      store.sessions.rename(session.id, title);
-      return text(`Renamed to: ${oneLine(title, TITLE_LENGTH)}`);
+      store.sessions.rename(session.id, rest);
+      return text(`Renamed to: ${oneLine(rest, TITLE_LENGTH)}`);
     }
     const id = newSessionId();
     store.sessions.fork(session.id, id, `Fork of ${record.title}`);
-    return text(`Forked. Go on there with: kolk --session ${id}`);
+    return interactive
+      ? text("You are in a fork. The session that it came from is as it was.", { kind: "open", session: id })
+      : text(`Forked. Go on there with: kolk --session ${id}`);
   },
-};
+}, {
+  name: "resume",
+  usage: "[<id>]",
+  summary: "Go on in another session",
+  run: resume,
+}];
+
+function picker(
+  title: string,
+  action: string,
+  records: SessionRecord[],
+  { session }: CommandContext,
+  found?: Map<string, string>,
+): Answer {
+  const options = records.map(({ id, title, updated_at }) => ({
+    label: title,
+    detail: [localTime(updated_at), id, found?.get(id)].filter(Boolean).join("  "),
+    command: `/sessions ${action} ${id}`,
+    current: id === session.id,
+  }));
+  return options.length ? { kind: "picker", title, options } : text("There is none in this project.");
+}
+
+function resume(start: string, context: CommandContext): Answer {
+  const { store, session, interactive } = context;
+  if (!start) return picker("Resume a session", "resume", store.sessions.list(session.project), context);
+  const { id } = find(start, store);
+  if (id === session.id) return text("That is this session.");
+  if (store.isOwned(id)) throw new KolkError("That session is open in another kolk. Close it there first.");
+  return interactive ? text("", { kind: "open", session: id }) : text(`Go on there with: kolk --session ${id}`);
+}
+
+function search(words: string, context: CommandContext): Answer {
+  const { store, session, interactive } = context;
+  const around = (found: string): string =>
+    oneLine(found.slice(Math.max(0, found.toLowerCase().indexOf(words.toLowerCase()) - 20)), 80);
+  const hits = new Map(store.messages.search(session.project, words).map((hit) => [hit.session, around(hit.text)]));
+  const records = store.sessions.list(session.project)
+    .filter(({ id, title }) => hits.has(id) || title.toLowerCase().includes(words.toLowerCase()));
+  if (interactive) return picker(`Sessions with "${oneLine(words, 40)}"`, "resume", records, context, hits);
+  const rows = records.map(({ id, updated_at, title }) => [id, localTime(updated_at), title, hits.get(id) ?? ""]);
+  return { kind: "table", columns: ["id", "updated", "title", "found"], rows };
+}
+
+async function remove(start: string, context: CommandContext): Promise<Answer> {
+  const { store, session, person, signal, refuseIfRelayed } = context;
+  refuseIfRelayed();
+  const others = store.sessions.list(session.project).filter(({ id }) => id !== session.id);
+  if (!start) return picker("Delete a session", "delete", others, context);
+  const { id, title } = find(start, store);
+  if (person && await person.choose(`Delete "${title}" for good?`, ["Keep it", "Delete it"], signal) !== "Delete it") {
+    return text("Nothing was deleted.");
+  }
+  const lock = store.own(id);
+  if (!lock) throw new KolkError("That session is open. Leave it first, as with /new.");
+  try {
+    store.sessions.delete(id);
+  } finally {
+    lock.release();
+  }
+  return text(`Deleted: ${title}`);
+}
+
+function find(start: string, store: Store): SessionRecord {
+  const [found, another] = store.sessions.startingWith(start.toLowerCase());
+  if (found && !another) return found;
+  throw usageError(
+    `${found ? "Several sessions start with" : "There is no session"} "${
+      oneLine(start, 40)
+    }". /sessions lists the ids.`,
+  );
+}

@@ -1,9 +1,9 @@
 import type { Journey, Settle } from "../agent/undo/timeline.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { listed, oneLine, plural } from "../protocol/text.ts";
-import type { View } from "../protocol/views.ts";
+import type { Effect } from "../protocol/views.ts";
 import { type Change, isOfFile } from "../store/snapshots/change.ts";
-import { type CommandContext, type SlashCommand, text } from "./command.ts";
+import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
 type Way = "undo" | "rewind" | "redo";
 
@@ -38,18 +38,33 @@ export const undoCommands: readonly SlashCommand[] = (["undo", "rewind", "redo"]
   run: (args, context) => context.betweenTurns(() => travel(way, args, context)),
 }));
 
+export const backCommand: SlashCommand = {
+  name: "back",
+  summary: "Pick an earlier turn to go back to; Esc Esc is short for it",
+  run(_, { store, session }): Answer {
+    const options = store.checkpoints.standing(session.id).map(({ prompt, turn, state }, index) => {
+      const files = new Set(store.changes.of(turn).changes.filter(isOfFile).map(({ path }) => path));
+      const detail = files.size && state === "done" ? listed([...files], 3) : undefined;
+      return { label: oneLine(prompt, 100), detail, command: `/undo ${index + 1}`, current: false };
+    });
+    return options.length
+      ? { kind: "picker", title: "Go back to before, files and conversation", options }
+      : text(WORDS.undo.nothing);
+  },
+};
+
 /** How many turns a word means, if it is a count. */
 export function countIn(word: string): number | undefined {
   return word === "all" ? Infinity : /^[1-9]\d*$/.test(word) ? Number(word) : undefined;
 }
 
 /** In a one-shot run it is easy to forget `-r`. */
-export function needsSession(name: string, { store, session }: CommandContext): void {
-  if (store.sessions.get(session.id) || !store.sessions.list(session.project).length) return;
+export function needsSession(name: string, { store, session, person }: CommandContext): void {
+  if (person || store.sessions.get(session.id) || !store.sessions.list(session.project).length) return;
   throw usageError(`This session has no turns yet. For the last one, run: kolk -r -p /${name}`);
 }
 
-async function travel(way: Way, args: string, context: CommandContext): Promise<View> {
+async function travel(way: Way, args: string, context: CommandContext): Promise<Answer> {
   const words = args.toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/^--/, ""));
   const [count = 1, extra] = words.flatMap((word) => countIn(word) ?? []);
   const [choice, another] = words.filter((word) => !countIn(word));
@@ -76,9 +91,16 @@ async function travel(way: Way, args: string, context: CommandContext): Promise<
   const journey = await timeline[way](count, settle);
   const { prompts } = journey;
   if (!prompts.length) return text(WORDS[way].nothing);
+  const effect: Effect | undefined = way === "rewind"
+    ? undefined
+    : { kind: "reload", draft: way === "undo" ? prompts.at(-1) : undefined };
   const turns = prompts.length > 1 ? plural(prompts.length, "turn") : "the turn";
   const quoted = listed(prompts.map((prompt) => `"${oneLine(prompt, 60)}"`), 3);
-  return report(`${WORDS[way].done} ${turns} ${quoted}.${way === "redo" ? "" : " /redo reverses this."}`, journey);
+  return report(
+    `${WORDS[way].done} ${turns} ${quoted}.${way === "redo" ? "" : " /redo reverses this."}`,
+    journey,
+    effect,
+  );
 }
 
 async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): ReturnType<Settle> {
@@ -94,7 +116,11 @@ async function ask(line: string, conflicts: string[], { person, signal }: Comman
   throw new KolkError("Nothing was changed.");
 }
 
-function report(heading: string, { restored, kept, gaps, failures, rescue }: Omit<Journey, "prompts">): View {
+function report(
+  heading: string,
+  { restored, kept, gaps, failures, rescue }: Omit<Journey, "prompts">,
+  effect?: Effect,
+): Answer {
   const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
   const line = (label: string, paths: string[]): string[] =>
     paths.length ? [`${label}: ${listed(paths, MOST_LISTED)}`] : [];
@@ -111,5 +137,5 @@ function report(heading: string, { restored, kept, gaps, failures, rescue }: Omi
     ...rescue ? [`What was replaced may be nowhere else, so there are copies in ${rescue}`] : [],
   ].join("\n");
   if (failures.length) throw new KolkError(lines);
-  return text(lines);
+  return text(lines, effect);
 }

@@ -40,6 +40,7 @@ export const settingsSchema = section({
     provider: z.enum(["ollama", "openai"]),
     baseUrl: name,
     default: name,
+    keepLoadedMinutes: amount,
     options: z.record(z.string(), modelOptions),
   }),
   effort: section({

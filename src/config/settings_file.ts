@@ -10,6 +10,10 @@ export async function readSettings(file: string, warn: (message: string) => void
   const text = readSmallFile(file);
   if (text === undefined) return {};
   const json = parseJson(text) ?? (await import("./jsonc.ts")).parseJsonc(text, file);
+  return await checkSettings(json, file, warn);
+}
+
+export async function checkSettings(json: unknown, file: string, warn: (message: string) => void): Promise<Settings> {
   const [{ settingsSchema }, { respell }] = await Promise.all([import("./schema.ts"), import("./respell.ts")]);
   const spelt = respell(
     settingsSchema,

@@ -21,3 +21,6 @@ export function choose<T extends string>(choices: readonly T[], word: string): T
 /** For how long, and where, a rule is kept. */
 export const RULE_SCOPES = ["session", "project", "everywhere"] as const;
 export type RuleScope = typeof RULE_SCOPES[number];
+
+export const THEMES = ["kolkrabbi", "nord", "quiet"] as const;
+export type ThemeName = typeof THEMES[number];

@@ -1,7 +1,7 @@
 // The vocabulary only grows. Import types alone from here on the launch path: building the schemas takes time.
 import * as z from "zod/mini";
-import { EFFORTS, MODES, TIERS } from "./choices.ts";
-import { view } from "./views.ts";
+import { EFFORTS, MODES, THEMES, TIERS } from "./choices.ts";
+import { effect, view } from "./views.ts";
 
 const text = z.string();
 const paths = z.array(text);
@@ -28,6 +28,26 @@ const outcome = z.object({
 export const eventData = {
   "session.started": z.object({ cwd: text, project: text, resumed: z.boolean() }),
   "session.ended": z.object({}),
+  /** Only an interactive session has these. Each replaces the one before it. */
+  "session.status": z.object({
+    title: z.optional(text),
+    mode: z.enum(MODES),
+    effort: z.enum(EFFORTS),
+    permission: z.enum(TIERS),
+    plan: z.boolean(),
+    sandbox: z.boolean(),
+    theme: z.enum(THEMES),
+    model: z.optional(text),
+    /** The server, where a flag named it. */
+    base_url: z.optional(text),
+    window: z.optional(z.int()),
+    context_tokens: z.int(),
+    cost_usd: z.number(),
+    /** Of a model on this machine. */
+    local: z.optional(z.enum(["loading", "ready"])),
+    /** Why no model can be used. */
+    problem: z.optional(text),
+  }),
   "turn.started": z.object({ prompt: text, mode: z.enum(MODES), effort: z.enum(EFFORTS), permission: z.enum(TIERS) }),
   "turn.finished": outcome,
   "turn.cancelled": outcome,
@@ -82,9 +102,16 @@ export const eventData = {
   }),
   /** Each replaces the one before it. */
   "command.progress": z.object({ name: text, text }),
-  "command.finished": z.object({ id: z.optional(text), name: text, status: z.enum(["ok", "failed", "usage"]), view }),
+  "command.finished": z.object({
+    id: z.optional(text),
+    name: text,
+    status: z.enum(["ok", "failed", "usage"]),
+    view,
+    effect: z.optional(effect),
+  }),
   "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
-  "warning": z.object({ message: text }),
+  /** `unsent` is what the user typed during a turn, where the model never got it. */
+  "warning": z.object({ message: text, unsent: z.optional(text) }),
   "error": z.object({ kind: z.enum(["usage", "failed"]), message: text }),
 };
 

@@ -1,6 +1,11 @@
 import * as z from "zod/mini";
 
-const option = z.object({ label: z.string(), command: z.string(), current: z.boolean() });
+const option = z.object({
+  label: z.string(),
+  command: z.string(),
+  current: z.boolean(),
+  detail: z.optional(z.string()),
+});
 
 /** What a command answers or an approval shows: data that each front end draws in its own way. */
 export const view = z.discriminatedUnion("kind", [
@@ -12,3 +17,16 @@ export const view = z.discriminatedUnion("kind", [
 ]);
 
 export type View = z.infer<typeof view>;
+
+/** What a command asks of a front end beyond showing its view. One that cannot do it shows just the view. */
+export const effect = z.discriminatedUnion("kind", [
+  // With no id, a new session.
+  z.object({ kind: z.literal("open"), session: z.optional(z.string()) }),
+  z.object({ kind: z.literal("exit") }),
+  z.object({ kind: z.literal("copy"), text: z.string() }),
+  z.object({ kind: z.literal("mouse") }),
+  // The conversation is another one now. `draft` is the prompt that was taken back.
+  z.object({ kind: z.literal("reload"), draft: z.optional(z.string()) }),
+]);
+
+export type Effect = z.infer<typeof effect>;

@@ -14,6 +14,14 @@ export interface Connection {
   /** False where the server is known to refuse tools for it. */
   takesTools: boolean;
   parameters: number | undefined;
+  /** There for a model that runs on this machine. */
+  local?: { look(signal: AbortSignal): Promise<LocalState> };
+}
+
+export interface LocalState {
+  loaded: boolean;
+  /** A request now would be in nobody's way, as far as the server tells. */
+  idle: boolean;
 }
 
 /** Below this many parameters, a model writes better code than calls. */

@@ -55,5 +55,7 @@ export interface ModelWish {
   /** The one to take, if it is there, when none is named. */
   preferred?: string;
   needsTools: boolean;
+  /** How long a server that unloads models is to keep this one after each request. */
+  keepLoadedMinutes?: number;
   optionsFor(model: string): ModelOptions;
 }

@@ -1,7 +1,24 @@
 import type { SessionCommand } from "../protocol/commands.ts";
-import type { SessionEvent } from "../protocol/events.ts";
+import type { EventBody, SessionEvent } from "../protocol/events.ts";
 
 export type Listener = (event: SessionEvent) => void;
+
+export interface CommandHelp {
+  name: string;
+  usage?: string;
+  summary: string;
+}
+
+/** What a front end can look up. Nothing here changes the session. */
+export interface SessionReader {
+  commands(): CommandHelp[];
+  /** The conversation so far, also what was compacted, as the events that would show it. */
+  transcript(): EventBody[];
+  /** Earlier prompts in this project, the newest first. */
+  prompts(): string[];
+  /** The project's files, from the working directory. */
+  files(): Promise<string[]>;
+}
 
 /** All that a front end has of a session. */
 export interface SessionClient {
@@ -13,6 +30,7 @@ export interface SessionClient {
    * it rejects only when the command cannot be taken at all, as when a turn is already running.
    */
   send(command: SessionCommand): Promise<void>;
+  reader(): Promise<SessionReader>;
   /** Cancels a running turn, ends every job, and lets go of the session. */
   close(): Promise<void>;
 }

@@ -4,7 +4,7 @@ import { KolkError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import type { Store } from "../store/store.ts";
-import type { Listener, SessionClient } from "./client.ts";
+import type { Listener, SessionClient, SessionReader } from "./client.ts";
 
 const POLL_MS = 50;
 const PATIENCE_MS = 30_000;
@@ -34,6 +34,12 @@ export class Guest implements SessionClient {
       );
     }
     await this.#relay(line, type === "command.run" ? data.id : undefined);
+  }
+
+  async reader(): Promise<SessionReader> {
+    const { store, id } = this;
+    const { readerFor } = await import("./reader.ts");
+    return readerFor(store, { id, project: store.sessions.get(id)?.project ?? "" }, () => Promise.resolve([]));
   }
 
   close(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Lock } from "../platform/lock.ts";
 import { isWithin } from "../platform/paths.ts";
 import { sleep } from "../platform/time.ts";
 import { WORKING_MODES } from "../protocol/choices.ts";
-import { usageError } from "../protocol/errors.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule } from "../safety/rules.ts";
 import type { SessionRecord } from "../store/sessions.ts";
@@ -51,6 +51,11 @@ export class Host {
     if (!found) return new Session(ingredients);
 
     const lock = await this.#own(found.id);
+    if (!lock && options.interactive) {
+      throw new KolkError(
+        `Session ${found.id} is open in another kolk. Close it there, or work on a copy: kolk -s ${found.id} -p "/sessions fork"`,
+      );
+    }
     if (!lock) return new (await import("./guest.ts")).Guest(this.store, found.id);
     try {
       const { root, cwd } = configuration.workspace;

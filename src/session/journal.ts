@@ -8,6 +8,7 @@ const BATCH_MS = 50;
 
 /** Someone is waiting for these. */
 const URGENT: readonly EventType[] = [
+  "session.status",
   "permission.requested",
   "question.asked",
   "command.finished",

@@ -15,8 +15,11 @@ export interface ModelsParts {
   env: Environment;
   store: Store;
   mechanisms: Mechanisms;
+  interactive: boolean;
   warn(message: string): void;
 }
+
+const KEEP_LOADED_MINUTES = 30;
 
 /** Which model a session talks to. It connects on the first turn, and again when the wish changes. */
 export class SessionModels {
@@ -29,17 +32,22 @@ export class SessionModels {
     return this.#connected?.equipped?.model.guided ?? false;
   }
 
+  /** The connection that the next turn would use, if it has been made. */
+  get current(): Connection | undefined {
+    return this.#connected?.wish === this.#wishKey() ? this.#connected.connection : undefined;
+  }
+
   async model(signal: AbortSignal): Promise<Model> {
     const { state, store, mechanisms } = this.parts;
-    const { name, needsTools, optionsFor } = this.#wish();
-    const wish = JSON.stringify([name, needsTools]);
+    const { optionsFor } = this.#wish();
+    const wish = this.#wishKey();
     if (this.#connected?.wish !== wish) {
       const connection = await this.connection(undefined, signal);
-      state.connected(connection.bare.name);
       this.#connected = { wish, connection };
     }
     const connected = this.#connected;
-    const { server, id } = connected.connection;
+    const { server, id, bare } = connected.connection;
+    state.connected(bare.name);
     // Read each time, so that a check holds from the next turn on.
     const saved = mechanisms.has("profile") ? store.profiles.get(server, id) : undefined;
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
@@ -69,12 +77,18 @@ export class SessionModels {
     return chooseSource(state.choices.baseUrl, env, settings);
   }
 
+  #wishKey(): string {
+    const { name, needsTools } = this.#wish();
+    return JSON.stringify([name, needsTools]);
+  }
+
   #wish(): ModelWish {
-    const { state: { choices }, settings: { models, effort } } = this.parts;
+    const { interactive, state: { choices }, settings: { models, effort } } = this.parts;
     return {
       name: choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default,
       preferred: choices.lastModel,
       needsTools: choices.mode !== "chat",
+      keepLoadedMinutes: interactive ? models?.keepLoadedMinutes ?? KEEP_LOADED_MINUTES : undefined,
       optionsFor: (model) => optionsFor(model, models?.options),
     };
   }

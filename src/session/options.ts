@@ -16,6 +16,8 @@ export interface SessionOptions {
   maxCost?: number;
   /** Whether somebody is there to answer approvals and questions. */
   attended?: boolean;
+  /** It is on a full screen: it reports its status, keeps its model loaded, and commands answer with pickers. */
+  interactive?: boolean;
   /** Writes every event to a log of this session's own. */
   debug?: boolean;
 }

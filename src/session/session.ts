@@ -5,13 +5,16 @@ import type { Emit, EventBody, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
-import type { Listener, SessionClient } from "./client.ts";
+import type { Listener, SessionClient, SessionReader } from "./client.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
 import { offerPlan } from "./plan_offer.ts";
+import { Presence } from "./presence.ts";
 import { Prompts } from "./prompts.ts";
 import { RunningTurn } from "./running_turn.ts";
 import { type Ingredients, type SessionParts, wire } from "./wiring.ts";
+
+const LISTING_MS = 10_000;
 
 /** A session that this process owns: it takes commands and emits events. */
 export class Session implements SessionClient {
@@ -19,6 +22,7 @@ export class Session implements SessionClient {
   readonly #parts: SessionParts;
   readonly #journal: Journal;
   readonly #prompts: Prompts;
+  readonly #presence: Presence | undefined;
   /** The slash commands that are running. */
   readonly #commands = new Map<AbortController, Promise<unknown>>();
   readonly #stopInbox: () => void;
@@ -39,6 +43,7 @@ export class Session implements SessionClient {
     this.#prompts = new Prompts(this.#emit, (what) => {
       state.show(what !== null ? "waiting" : this.#turn ? "running" : "idle", what);
     });
+    this.#presence = options.interactive ? new Presence(store, this.#parts, this.#emit) : undefined;
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true));
     state.show("idle");
 
@@ -58,6 +63,12 @@ export class Session implements SessionClient {
     return this.#take(command, false);
   }
 
+  async reader(): Promise<SessionReader> {
+    const { store, configuration: { workspace } } = this.ingredients;
+    const paths = async (): Promise<string[]> => (await this.#parts.files()).paths(AbortSignal.timeout(LISTING_MS));
+    return (await import("./reader.ts")).readerFor(store, { id: this.id, project: workspace.root }, paths);
+  }
+
   /** A `relayed` command came from another process. */
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
@@ -69,6 +80,8 @@ export class Session implements SessionClient {
         return await this.#start(data);
       case "turn.cancel":
         return await this.#cancel(data.limit);
+      case "session.prepare":
+        return await this.#presence?.prepare(data.warm ?? false);
       case "check.skip":
         return this.#turn?.skipCheck();
       case "command.run":
@@ -84,6 +97,7 @@ export class Session implements SessionClient {
     return this.#closed ??= (async () => {
       const { shell, state, logs, safekeeping } = this.#parts;
       this.#stopInbox();
+      this.#presence?.close();
       await this.#cancel();
       await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
@@ -130,6 +144,7 @@ export class Session implements SessionClient {
         emit: this.#emit,
         betweenTurns: (work) => this.#betweenTurns(work),
       });
+      this.#presence?.report();
       this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
       return next;
     }).finally(() => this.#commands.delete(abort));
@@ -153,10 +168,11 @@ export class Session implements SessionClient {
     const { plan } = state.dials;
     const { status } = await (this.#turnDone = this.#runTurn(prompt));
     if (endsPlanning) state.choose({ plan: false });
+    this.#presence?.turnEnded();
     if (!plan || status !== "ok" || this.#closed) return;
 
     const answer = await offerPlan(this.#person, this.#emit, (this.#planOffer = new AbortController()).signal);
-    if (answer === "more") state.choose({ plan: true });
+    if (answer === "more") await this.#runCommand("/plan on", false);
     if (answer === "go") await this.#runCommand("/plan go", false);
   }
 
@@ -177,11 +193,12 @@ export class Session implements SessionClient {
     const turn = this.#turn = new RunningTurn();
     const { mode, effort, tier } = state.dials;
     this.#emit("turn.started", { prompt, mode, effort, permission: tier });
+    this.#presence?.turnStarted();
     const outcome = await this.#carryOut(turn, prompt).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
     for (const unsent of turn.steering) {
-      this.#emit("warning", { message: `The turn ended before this reached the model: ${unsent}` });
+      this.#emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
     }
     this.#spent += turn.usage.cost_usd;
     state.note(() => safekeeping.endTurn());

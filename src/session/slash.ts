@@ -11,7 +11,7 @@ export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | 
 /** Runs one slash command against a session. It never throws. */
 export async function runSlashCommand(
   line: string,
-  { store, configuration }: Ingredients,
+  { store, configuration, options, paths, env }: Ingredients,
   { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping, isHidden }:
     SessionParts,
   live: Live,
@@ -20,7 +20,10 @@ export async function runSlashCommand(
   try {
     if (!name) throw usageError("A command starts with a slash. /help lists the commands.");
     const answer = await findCommand(BUILTIN_COMMANDS, name).run(args, {
-      session: { id: state.id, project: configuration.workspace.root },
+      session: { id: state.id, project: configuration.workspace.root, cwd: configuration.workspace.cwd },
+      interactive: options.interactive ?? false,
+      paths,
+      env,
       store,
       shell,
       commands: BUILTIN_COMMANDS,
@@ -32,6 +35,7 @@ export async function runSlashCommand(
       quotas,
       scrub,
       isHidden,
+      keep: (title) => state.ensureStored(title),
       timeline: () => safekeeping.timeline(),
       log: logs.forTurn(""),
       progress: (text) => live.emit("command.progress", { name, text }),
@@ -47,9 +51,9 @@ export async function runSlashCommand(
         live.emit(type, data);
       },
     });
-    return answer.kind === "turn"
-      ? { name, status: "ok", view: text(""), next: answer }
-      : { name, status: "ok", view: answer };
+    if (answer.kind === "turn") return { name, status: "ok", view: text(""), next: answer };
+    const { effect, ...view } = answer;
+    return { name, status: "ok", view, ...effect && { effect } };
   } catch (cause) {
     const { kind, message } = live.signal.aborted ? new KolkError("Interrupted.") : asKolkError(cause);
     return { name, status: kind, view: text(scrub(message)) };

@@ -2,6 +2,7 @@ import type { Dials } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Lock } from "../platform/lock.ts";
 import type { Workspace } from "../platform/workspace.ts";
+import { choose, type ThemeName, THEMES } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../protocol/ids.ts";
@@ -16,6 +17,7 @@ export class SessionState {
   #choices: Choices;
   #tier: Dials["tier"];
   #sandbox: boolean;
+  #theme: ThemeName;
   #lock: Lock | undefined;
 
   constructor(
@@ -31,6 +33,7 @@ export class SessionState {
     this.id = resumed?.record.id ?? newSessionId();
     this.#lock = resumed?.lock;
     this.#tier = options.tier ?? "ask";
+    this.#theme = choose(THEMES, settings.theme ?? "") ?? "kolkrabbi";
     this.#choices = {
       ...kept,
       mode: options.mode ?? kept?.mode ?? "code",
@@ -52,11 +55,12 @@ export class SessionState {
 
   get dials(): Dials {
     const { mode, effort, model, plan = false } = this.#choices;
-    return { mode, effort, model, plan, tier: this.#tier, sandbox: this.#sandbox };
+    return { mode, effort, model, plan, tier: this.#tier, sandbox: this.#sandbox, theme: this.#theme };
   }
 
   /** Changes choices, and keeps just those for a resume. */
-  choose({ tier, ...choices }: Partial<Dials>): void {
+  choose({ tier, theme, ...choices }: Partial<Dials>): void {
+    this.#theme = theme ?? this.#theme;
     this.#tier = tier ?? this.#tier;
     this.#sandbox = choices.sandbox ?? this.#sandbox;
     this.#choices = { ...this.#choices, ...choices };

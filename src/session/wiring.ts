@@ -19,6 +19,7 @@ import { type Scrub, scrubberFor } from "../safety/scrubber.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
+import type { ProjectFiles } from "../tools/files/project_files.ts";
 import type { EditAids } from "../tools/files/text_file.ts";
 import { locatorFor } from "../tools/locator.ts";
 import { Approvals } from "../tools/pipeline/approvals.ts";
@@ -49,6 +50,7 @@ export interface SessionParts {
   rules: RuleBook;
   quotas: Quotas;
   safekeeping: Safekeeping;
+  files(): Promise<ProjectFiles>;
   isHidden(path: string): boolean;
   models: SessionModels;
   shell: Shell;
@@ -98,13 +100,23 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
   const aids = { scrub, tolerant: mechanisms.has("edits"), review: mechanisms.has("syntax") ? review : undefined };
   const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root }, aids);
-  const models = new SessionModels({ state, settings, env, store, mechanisms, warn });
+  const models = new SessionModels({
+    state,
+    settings,
+    env,
+    store,
+    mechanisms,
+    warn,
+    interactive: options.interactive ?? false,
+  });
   const preamble = (mode: Mode): Preamble => {
     const kind = preambleKind(mode, models.guided);
     const fresh = (): Preamble => preambleFor(kind, toolbox);
     return state.stored ? store.sessions.preamble(state.id, kind, fresh) : fresh();
   };
   const locator = locatorFor(workspace, policy, database);
+  const files = async (): Promise<ProjectFiles> =>
+    new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub);
   const runner = new LoopRunner({
     model: (signal) => models.model(signal),
     preamble,
@@ -121,7 +133,7 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     mechanisms,
     session: settings.session,
     check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
-    files: async () => new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub),
+    files,
     maxRounds,
   });
   return {
@@ -130,6 +142,7 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     rules,
     quotas,
     safekeeping,
+    files,
     isHidden: (path) => locator.hiddenFrom("read")(path),
     models,
     shell,

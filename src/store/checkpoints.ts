@@ -21,8 +21,6 @@ export interface Reversal {
   head: number | null;
 }
 
-const PROMPT_LENGTH = 4000;
-
 /** Each session's turns, and the stack of those that were taken back. */
 export class Checkpoints {
   constructor(private readonly db: Database) {}
@@ -35,7 +33,7 @@ export class Checkpoints {
       db.run("DELETE FROM reversals WHERE session = ?", session);
       db.run(
         "INSERT INTO checkpoints (session, turn, prompt, head) VALUES (?, ?, ?, ?)",
-        ...[session, turn, prompt.slice(0, PROMPT_LENGTH).toWellFormed(), head],
+        ...[session, turn, prompt.toWellFormed(), head],
       );
     });
   }
@@ -48,6 +46,15 @@ export class Checkpoints {
   /** The turns that are part of the conversation, newest first. */
   standing(session: string): Checkpoint[] {
     return this.db.all("SELECT * FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id DESC", session);
+  }
+
+  /** The newest first, each once. */
+  promptsIn(project: string, most: number): string[] {
+    return this.db.all<{ prompt: string }>(
+      `SELECT prompt FROM checkpoints c JOIN sessions s ON s.id = c.session
+       WHERE s.project = ? AND length(prompt) < 20000 GROUP BY prompt ORDER BY max(c.id) DESC LIMIT ?`,
+      ...[project, most],
+    ).map(({ prompt }) => prompt);
   }
 
   get(id: number): Checkpoint | undefined {

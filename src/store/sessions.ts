@@ -99,6 +99,38 @@ export class SessionTable {
       : this.#select(`WHERE project = ? ${NEWEST_FIRST}`, project);
   }
 
+  /** The ids of those that were in a turn when their owner last wrote. */
+  running(): string[] {
+    return this.db.all<{ id: string }>("SELECT id FROM sessions WHERE status = 'running'").map(({ id }) => id);
+  }
+
+  /** Removes all that no other session needs. A fork keeps the messages and changes that it shares. */
+  delete(id: string): void {
+    const { db } = this;
+    db.transaction(() => {
+      db.run("DELETE FROM sessions WHERE id = ?", id);
+      db.run(
+        `WITH RECURSIVE needed(id) AS (
+           SELECT head FROM sessions UNION SELECT head FROM checkpoints WHERE session <> ?1
+           UNION SELECT head FROM reversals WHERE session <> ?1
+           UNION SELECT parent FROM messages JOIN needed USING (id)
+         ) DELETE FROM messages
+         WHERE session NOT IN (SELECT id FROM sessions) AND id NOT IN (SELECT id FROM needed WHERE id NOT NULL)`,
+        id,
+      );
+      db.run(
+        `DELETE FROM file_changes WHERE owner IN (
+           SELECT turn FROM checkpoints WHERE session = ?1 EXCEPT SELECT turn FROM checkpoints WHERE session <> ?1
+           UNION SELECT owner FROM reversals WHERE session = ?1)`,
+        id,
+      );
+      db.run("DELETE FROM kept_rules WHERE scope = 'session' AND holder = ?", id);
+      for (const table of ["checkpoints", "reversals", "events", "preambles", "inbox", "quota_use"]) {
+        db.run(`DELETE FROM ${table} WHERE session = ?`, id);
+      }
+    });
+  }
+
   rename(id: string, title: string): void {
     this.db.run("UPDATE sessions SET title = ? WHERE id = ?", oneLine(title, TITLE_LENGTH), id);
   }

@@ -8,7 +8,7 @@ export function pathsIn(text: string): string[] {
   const words = text.match(/[\p{L}\p{N}_@.~/-]+/gu) ?? [];
   return [
     ...new Set(
-      words.map((word) => word.replace(AMID_SCRIPT, "$1").replace(/\.+$/, "").replace(/^\.\//, "")).filter(
+      words.map((word) => word.replace(AMID_SCRIPT, "$1").replace(/\.+$/, "").replace(/^(?:\.\/|@)/, "")).filter(
         looksLikePath,
       ),
     ),

@@ -73,8 +73,7 @@ export class Timeline {
       const paths = net(steps.flat()).filter(isOfFile).map(({ path }) => path);
       if (!paths.length) return;
       // The model would otherwise build on changes that are gone.
-      history.appendPrompt("", `I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
-      history.append("", { role: "assistant", text: "Understood.", calls: [] });
+      history.tell(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
     });
   }
 

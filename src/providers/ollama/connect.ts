@@ -2,7 +2,7 @@ import type { Environment } from "../../platform/environment.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { ModelWindows } from "../../store/model_windows.ts";
 import { isLoopback } from "../address.ts";
-import type { Connection } from "../connection.ts";
+import type { Connection, LocalState } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ModelWish } from "../model.ts";
 import { describeModel, fullName, type ListedModel, listModels, type ModelFacts } from "./catalog.ts";
@@ -35,6 +35,7 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
   if (facts.cloud) parts.warn(`${name} runs in Ollama's cloud: prompts and code leave this machine.`);
   const options = wish.optionsFor(name);
   const { endpoint } = server;
+  const { keepLoadedMinutes } = wish;
   const id = fullName(name);
   const window = fixedWindow(facts, options.num_ctx, parts.windows.get(endpoint.name, id)) ??
     parts.windows.settle(endpoint.name, id, await firstWindow(server, { name: id, facts }, parts));
@@ -44,11 +45,23 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
     ? "levels"
     : "switch";
   return {
-    bare: new OllamaModel(endpoint, { name, window, thinking, options }, refusesOverflow(server.version)),
+    bare: new OllamaModel(
+      endpoint,
+      { name, window, thinking, options, keepLoadedMinutes },
+      refusesOverflow(server.version),
+    ),
     server: endpoint.name,
     id,
     takesTools: facts.capabilities.includes("tools"),
     parameters: facts.parameters,
+    local: facts.cloud || !isLoopback(endpoint.url) ? undefined : {
+      async look(signal): Promise<LocalState> {
+        const running = (await listModels(endpoint, "ps", signal) ?? []).map((model) => model.name.toLowerCase());
+        const loaded = running.includes(id.toLowerCase());
+        // Ollama does not tell whether it is at work. Loading might push out a model that is.
+        return { loaded, idle: loaded || !running.length };
+      },
+    },
   };
 }
 

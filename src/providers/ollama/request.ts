@@ -11,6 +11,7 @@ export interface OllamaProfile {
   /** gpt-oss takes a level and ignores booleans; on a model that cannot think, `think` is an error. */
   thinking: "none" | "switch" | "levels";
   options: ModelOptions;
+  keepLoadedMinutes?: number;
 }
 
 export function ollamaRequest(
@@ -23,6 +24,7 @@ export function ollamaRequest(
     // Left on, these make Ollama drop the oldest messages, the task first, and still answer 200.
     truncate: false,
     shift: false,
+    keep_alive: profile.keepLoadedMinutes === undefined ? undefined : `${profile.keepLoadedMinutes}m`,
     format: schema,
     think: thinkLevel(profile, effort),
     options: {

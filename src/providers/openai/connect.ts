@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { usageError } from "../../protocol/errors.ts";
 import { isLoopback, serverRoot } from "../address.ts";
-import type { Connection } from "../connection.ts";
+import type { Connection, LocalState } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ModelWish } from "../model.ts";
 import { OpenAiModel } from "./chat.ts";
@@ -50,7 +50,16 @@ export async function connectOpenAi(
     takesTools: true,
     // llama-server answers to any name with its one model.
     parameters: (row ?? (served.length === 1 ? served[0] : undefined))?.meta?.n_params ?? undefined,
+    local: isLoopback(endpoint.url) ? { look: (signal) => lookAtSlots(endpoint, signal) } : undefined,
   };
+}
+
+/** Only llama-server tells. Any other address on this machine may be a proxy to a service that charges. */
+async function lookAtSlots(api: Endpoint, signal: AbortSignal): Promise<LocalState> {
+  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
+  const slots = await api.at(serverRoot(api.url))
+    .lookUp("/slots", z.array(z.object({ is_processing: z.boolean() })), brief).catch(() => undefined);
+  return { loaded: true, idle: slots?.every((slot) => !slot.is_processing) ?? false };
 }
 
 /** Among the many models of a remote service any pick could cost money, so there the user must choose. */

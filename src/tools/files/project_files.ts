@@ -16,6 +16,7 @@ export interface ProjectFile {
 
 const LARGEST_FILE = 300_000;
 const MOST_FILES = 20_000;
+const MOST_PATHS = 100_000;
 const MOST_BYTES = 12_000_000;
 const MACHINE_MADE = /(?:\.lock|-lock\.\w+|\.min\.\w+|\.map|\.sum|\.svg|\.log)$/i;
 
@@ -41,6 +42,17 @@ export class ProjectFiles {
       if (files.length > MOST_FILES) break;
     }
     return { files, complete: bytes < MOST_BYTES && files.length <= MOST_FILES };
+  }
+
+  /** Their paths alone. */
+  async paths(signal: AbortSignal): Promise<string[]> {
+    const { locator, env } = this;
+    const paths: string[] = [];
+    for await (const batch of walkFiles(locator.workspace.cwd, { locator, hides: this.#hides, env, signal })) {
+      for (const real of batch) paths.push(locator.show(real));
+      if (paths.length > MOST_PATHS) break;
+    }
+    return paths;
   }
 
   exists(path: string): boolean {

@@ -1,3 +1,4 @@
+import type { SettingsEdit } from "../../config/settings_edit.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { RuleScope } from "../../protocol/choices.ts";
 import { isRecord } from "../../protocol/validate.ts";
@@ -8,6 +9,8 @@ export interface ListedRule extends Rule {
   /** Where it is kept, if kolk can take it away. */
   scope?: RuleScope;
 }
+
+const RULES_KEY = ["security", "allowRules"];
 
 /** The rules of one session, in the order in which they are judged. */
 export class RuleBook {
@@ -51,8 +54,8 @@ export class RuleBook {
     const rule = parseRule(text, "user");
     if (scope === "everywhere") {
       await this.remove({ ...rule, scope });
-      const { editRules } = await import("../../config/rules_file.ts");
-      editRules(this.settingsFile, { put: rule.text, at: approved ? "start" : "end" });
+      const { edit, entries } = await this.#openFile();
+      await edit.splice(RULES_KEY, approved ? 0 : entries.length, rule.text).save();
       this.#configured = approved ? [rule, ...this.#configured] : [...this.#configured, rule];
     } else this.kept.add(this.holders, { scope, rule: rule.text, approved: Number(approved) });
     this.reload();
@@ -67,12 +70,19 @@ export class RuleBook {
       throw usageError(`"${text}" comes from ${home}.`);
     }
     if (scope === "everywhere") {
-      const { editRules } = await import("../../config/rules_file.ts");
+      const { edit, entries } = await this.#openFile();
       const spelt = (entry: unknown): string =>
         isRecord(entry) ? `allow ${entry.tool}(${entry.pattern})` : String(entry);
-      editRules(this.settingsFile, { remove: (entry) => parseRule(spelt(entry), "user").text === text });
+      const places = entries.flatMap((entry, index) => parseRule(spelt(entry), "user").text === text ? index : []);
+      await places.reduceRight((edited, index) => edited.splice(RULES_KEY, index), edit).save();
       this.#configured = this.#configured.filter((rule) => rule.source !== "user" || rule.text !== text);
     } else this.kept.remove(this.holders, scope, text);
     this.reload();
+  }
+
+  async #openFile(): Promise<{ edit: SettingsEdit; entries: unknown[] }> {
+    const edit = new (await import("../../config/settings_edit.ts")).SettingsEdit(this.settingsFile);
+    const entries = edit.get(RULES_KEY);
+    return { edit, entries: Array.isArray(entries) ? entries : [] };
   }
 }

@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { projectSettingsPath } from "../config/paths.ts";
+import { capture } from "../platform/capture.ts";
+import { mayExist } from "../platform/files.ts";
+import { probe } from "../platform/probe.ts";
+import { asKolkError } from "../protocol/errors.ts";
+import { plural } from "../protocol/text.ts";
+import { OWN_SECRETS } from "../safety/scrubber.ts";
+import type { Answer, CommandContext, SlashCommand } from "./command.ts";
+
+type Finding = [what: string, found: string];
+
+export const doctorCommand: SlashCommand = {
+  name: "doctor",
+  summary: "Show what kolk finds: server, model, keys, folders and terminal",
+  async run(_, context): Promise<Answer> {
+    const findings = [...await models(context), ...keys(context), ...folders(context), ...await machine(context)];
+    return {
+      kind: "table",
+      columns: ["looked at", "found"],
+      rows: findings.map(([what, found]) => [what, context.scrub(found)]),
+    };
+  },
+};
+
+function orProblem(look: () => Promise<string>): Promise<string> {
+  return look().catch((error) => `✗ ${asKolkError(error).message}`);
+}
+
+async function models(context: CommandContext): Promise<Finding[]> {
+  const server = await orProblem(async () => {
+    const { names } = await context.models();
+    return `${context.source().endpoint.name} answers, with ${plural(names.length, "model")}`;
+  });
+  if (server.startsWith("✗")) return [["server", server]];
+  const model = await orProblem(async () => {
+    const { name, window, guided } = await context.model();
+    return `${name}, a window of ${window} tokens${guided ? ", guided" : ""}`;
+  });
+  return [["server", server], ["model", model]];
+}
+
+function keys({ env }: CommandContext): Finding[] {
+  return OWN_SECRETS.map((name) => [name, env[name] ? "set" : "not set"]);
+}
+
+function folders({ paths, store, session: { project } }: CommandContext): Finding[] {
+  const file = (path: string): string => mayExist(path) ? path : `none at ${path}`;
+  const isOpen = (probe(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
+  const canWrite = probe(() => Deno.removeSync(Deno.makeTempFileSync({ dir: paths.kolkHome })) ?? true);
+  const flaw = !canWrite ? " ✗ cannot be written" : isOpen ? " ✗ others can open it; run chmod 700 on it" : "";
+  return [
+    ["kolk's folder", paths.kolkHome + flaw],
+    ["your settings", file(paths.settings)],
+    ["database", store.db.path],
+    ["logs", paths.logs],
+    [
+      "project",
+      `${project}${mayExist(join(project, ".git")) ? "" : " (no git repository, so commands cannot be undone)"}`,
+    ],
+    ["its settings", file(projectSettingsPath(project))],
+  ];
+}
+
+async function machine({ env, shell }: CommandContext): Promise<Finding[]> {
+  const size = probe(() => Deno.consoleSize());
+  const terminal = [
+    `TERM=${env.TERM ?? ""}`,
+    size ? `${size.columns}×${size.rows}` : "no screen",
+    env.NO_COLOR && "NO_COLOR",
+    env.TMUX && "in tmux",
+    env.SSH_TTY && "over SSH",
+  ];
+  const sandbox = await orProblem(() => shell.sandbox.verify().then(() => shell.sandbox.isOn() ? "on" : "off"));
+  return [
+    ["git", (await capture("git", ["--version"], { env }))?.trim() ?? "✗ not found, so commands cannot be undone"],
+    ["sandbox", sandbox],
+    ["terminal", terminal.filter(Boolean).join(", ")],
+    ["system", `${Deno.build.os} ${Deno.build.arch}, Deno ${Deno.version.deno}`],
+  ];
+}

@@ -1,0 +1,46 @@
+import { extname } from "node:path";
+import { fileError } from "../platform/files.ts";
+import { absolutePath } from "../platform/paths.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { Message } from "../protocol/messages.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import { summarise } from "../tools/pipeline/summary.ts";
+import { type Answer, type CommandContext, text } from "./command.ts";
+
+const FORMATS: Record<string, "md" | "json"> = { md: "md", markdown: "md", json: "json" };
+
+/** `target` is a format or a file. With no file, a one-shot run prints it. */
+export function exportSession(record: SessionRecord, target: string, context: CommandContext): Answer {
+  const { history, interactive, session: { cwd }, paths: { home }, refuseIfRelayed } = context;
+  const ending = (extname(target).slice(1) || target || "md").toLowerCase();
+  const format = Object.hasOwn(FORMATS, ending) ? FORMATS[ending] : undefined;
+  if (!format) throw usageError("Export as md or json, or name a file that ends in .md or .json.");
+  const messages = history.lineage().map(({ message }) => message);
+  const { id, title, project } = record;
+  const content = format === "json"
+    ? JSON.stringify({ id, title, project, messages }, null, 2)
+    : [`# ${title}`, ...messages.flatMap(inMarkdown)].join("\n\n");
+  const file = extname(target) ? target : interactive ? `kolk-${id}.${format}` : undefined;
+  if (!file) return text(content);
+  refuseIfRelayed();
+  try {
+    Deno.writeTextFileSync(absolutePath(file, { cwd, home }), `${content}\n`, { createNew: true });
+  } catch (error) {
+    if (error instanceof Deno.errors.AlreadyExists) throw usageError(`${file} exists already. Name another file.`);
+    throw fileError(`write ${file}`, error);
+  }
+  return text(`Exported to ${file}.`);
+}
+
+function inMarkdown(message: Message): string[] {
+  if (message.role === "user") return ["## You", message.text];
+  if (message.role === "tool") return [fenced(message.text)];
+  const said = message.model && message.text.trim() ? [`## ${message.model}`, message.text] : [];
+  return [...said, ...message.calls.map((call) => fenced(`→ ${summarise(call)}`))];
+}
+
+function fenced(content: string): string {
+  const longest = [...content.matchAll(/`+/g)].reduce((most, [run]) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${content}\n${fence}`;
+}

@@ -1,0 +1,57 @@
+import { abortable } from "../platform/time.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
+import { randomId } from "../protocol/ids.ts";
+import { oneLine } from "../protocol/text.ts";
+import { clip } from "../tools/output.ts";
+import { liveOutput } from "../tools/pipeline/live_output.ts";
+import { type CommandContext, type SlashCommand, text } from "./command.ts";
+
+const SHOWN_BYTES = 48_000;
+/** What the model gets of it. A local one reads this in a few seconds. */
+const TOLD_BYTES = 3000;
+
+export const shellCommand: SlashCommand = {
+  name: "shell",
+  usage: "<command>",
+  summary: "Run a command of your own, and show the model its output; ! is short for it",
+  run(command, context) {
+    context.refuseIfRelayed();
+    if (!context.interactive) {
+      throw usageError("/shell works in the full-screen session. Here, pipe a command's output into kolk.");
+    }
+    if (!command) throw usageError("Write the command after it, as in: !git status");
+    return context.betweenTurns(() => runAndTell(command, context)).then(() => text(""));
+  },
+};
+
+/** It is the user's own, so it needs no approval and is no part of any turn. */
+async function runAndTell(
+  command: string,
+  { shell, emit, scrub, signal, history, keep }: CommandContext,
+): Promise<void> {
+  const id = randomId(9);
+  const started = performance.now();
+  const job = await shell.start(command);
+  emit("tool.requested", { id, name: "shell", args: { command }, summary: `! ${oneLine(command, 160)}` });
+  emit("tool.started", { id });
+  job.listener = liveOutput(SHOWN_BYTES, scrub, (shown) => emit("tool.output", { id, text: shown }));
+  await abortable(job.finished, signal).catch(() => job.stop());
+  job.listener = undefined;
+  if (job.running) shell.keep(job);
+  const output = scrub(job.takeOutput(SHOWN_BYTES, scrub));
+  const { exitCode } = job;
+  emit("tool.finished", {
+    id,
+    name: "shell",
+    status: signal.aborted ? "cancelled" : exitCode ? "failed" : "ok",
+    output,
+    changed: [],
+    exit_code: exitCode,
+    duration_ms: Math.round(performance.now() - started),
+  });
+  if (signal.aborted) throw new KolkError("Interrupted.");
+  keep(`!${command}`);
+  history.tell(
+    `I ran \`${scrub(command)}\`${exitCode ? `, which exited with ${exitCode}` : ""}:\n${clip(output, TOLD_BYTES)}`,
+  );
+}

@@ -1,0 +1,48 @@
+// Programs of the user's own: their editor and their clipboard.
+import { join } from "node:path";
+import { KolkError } from "../protocol/errors.ts";
+import type { Environment } from "./environment.ts";
+
+/** Has the user edit a text in `$VISUAL` or `$EDITOR`, which gets the terminal. */
+export async function editInEditor(text: string, env: Environment): Promise<string> {
+  const editor = env.VISUAL || env.EDITOR || "vi";
+  const folder = Deno.makeTempDirSync({ prefix: "kolk-" });
+  const file = join(folder, "prompt.md");
+  try {
+    Deno.writeTextFileSync(file, text);
+    const { code } = await new Deno.Command("/bin/sh", {
+      args: ["-c", `${editor} "$1"`, "sh", file],
+      env,
+      clearEnv: true,
+    })
+      .spawn().status;
+    if (code) {
+      throw new KolkError(`${editor} exited with ${code}, so the prompt is as it was. EDITOR names the editor.`);
+    }
+    return new TextDecoder().decode(Deno.readFileSync(file)).replaceAll("\r\n", "\n").trimEnd();
+  } finally {
+    Deno.removeSync(folder, { recursive: true });
+  }
+}
+
+/** Whether a program of this desktop, or tmux, has taken the text. */
+export async function copyByProgram(text: string, env: Environment): Promise<boolean> {
+  const programs = [
+    Deno.build.os === "darwin" && !env.SSH_TTY && ["pbcopy"],
+    env.WAYLAND_DISPLAY && ["wl-copy"],
+    env.DISPLAY && ["xclip", "-selection", "clipboard"],
+    env.DISPLAY && ["xsel", "--clipboard", "--input"],
+    env.TMUX && ["tmux", "load-buffer", "-w", "-"],
+  ].filter(Array.isArray);
+  for (const [program, ...args] of programs) {
+    try {
+      const pipes = { stdin: "piped", stdout: "null", stderr: "null" } as const;
+      const child = new Deno.Command(program, { args, env, clearEnv: true, ...pipes }).spawn();
+      await new Blob([text]).stream().pipeTo(child.stdin);
+      if ((await child.status).success) return true;
+    } catch {
+      // It is not installed; the next one may be.
+    }
+  }
+  return false;
+}

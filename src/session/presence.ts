@@ -1,0 +1,117 @@
+import { requestTokens } from "../agent/context/measure.ts";
+import { promptAfter } from "../agent/history.ts";
+import { sleep } from "../platform/time.ts";
+import { asKolkError } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
+import { oneLine } from "../protocol/text.ts";
+import { TITLE_LENGTH } from "../store/sessions.ts";
+import type { Store } from "../store/store.ts";
+import { titleFrom } from "./title.ts";
+import type { SessionParts } from "./wiring.ts";
+
+const LOAD_POLL_MS = 500;
+
+/** What only a session on a screen does: it reports its status, readies its model, and takes a name. */
+export class Presence {
+  readonly #closed = new AbortController();
+  #problem: string | undefined;
+  #loading = false;
+  #inTurn = false;
+  /** What the server's cache is thought to hold. */
+  #warm: string | undefined;
+
+  constructor(private readonly store: Store, private readonly parts: SessionParts, private readonly emit: Emit) {}
+
+  report(): void {
+    const { state, models, history, preamble } = this.parts;
+    const { tier: permission, model: named, ...dials } = state.dials;
+    const connection = models.current;
+    const record = this.store.sessions.get(state.id);
+    this.emit("session.status", {
+      ...dials,
+      permission,
+      title: record?.title,
+      model: connection?.bare.name ?? named,
+      base_url: state.choices.baseUrl?.replace(/^(\w+:\/\/)?[^/]*@/, "$1"),
+      window: connection?.bare.window,
+      context_tokens: connection && history.messages.length
+        ? Math.round(requestTokens(history, preamble(dials.mode)))
+        : 0,
+      cost_usd: record?.cost_usd ?? 0,
+      local: connection?.local && (this.#loading ? "loading" : "ready"),
+      problem: connection ? undefined : this.#problem,
+    });
+  }
+
+  async prepare(warm: boolean): Promise<void> {
+    const { signal } = this.#closed;
+    const { models, scrub } = this.parts;
+    if (!models.current) {
+      this.report();
+      await models.model(signal).catch((error) => this.#problem = scrub(asKolkError(error).message));
+    }
+    if (signal.aborted) return;
+    this.report();
+    // The turn will meet the same failure, and report it.
+    if (warm) await this.#warmUp().catch(() => {});
+  }
+
+  turnStarted(): void {
+    this.#inTurn = true;
+    this.report();
+    this.#watchLoading().catch(() => {});
+  }
+
+  turnEnded(): void {
+    this.#inTurn = this.#loading = false;
+    this.#warm = this.#cacheKey();
+    this.parts.state.note(() => this.#name());
+    this.report();
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  /** Has a local server load the model and read the conversation, so that the turn finds both ready. */
+  async #warmUp(): Promise<void> {
+    const { signal } = this.#closed;
+    const { state, models, history, preamble } = this.parts;
+    const { loaded, idle } = await models.current?.local?.look(signal) ?? {};
+    const isInUse = this.store.sessions.running().some((id) => this.store.isOwned(id));
+    if (!idle || isInUse || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) return;
+    this.#warm = this.#cacheKey();
+    const { mode, effort } = state.dials;
+    const messages = [...history.messages, ...promptAfter(history.messages.at(-1), ".")];
+    const model = await models.model(signal);
+    await model.chat({ ...preamble(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
+  }
+
+  async #watchLoading(): Promise<void> {
+    const { signal } = this.#closed;
+    while (this.#inTurn) {
+      const { current } = this.parts.models;
+      const loading = current !== undefined && !(await current.local?.look(signal) ?? { loaded: true }).loaded;
+      if (!this.#inTurn) return;
+      this.#loading = loading;
+      if (current) this.report();
+      if (current && !loading) return;
+      await sleep(LOAD_POLL_MS, signal);
+    }
+  }
+
+  #cacheKey(): string {
+    const { state, models, history } = this.parts;
+    return JSON.stringify([models.current?.id, state.dials.mode, history.head]);
+  }
+
+  /** A title that is not just the first prompt is the user's, or has been found already. */
+  #name(): void {
+    const { id } = this.parts.state;
+    const prompts = this.store.checkpoints.standing(id).map(({ prompt }) => prompt).reverse();
+    const current = this.store.sessions.get(id)?.title;
+    if (current !== oneLine(prompts[0] ?? "", TITLE_LENGTH) && !current?.startsWith("!")) return;
+    const title = titleFrom(prompts);
+    if (title) this.store.sessions.rename(id, title);
+  }
+}

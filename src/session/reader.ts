@@ -1,0 +1,51 @@
+import { BUILTIN_COMMANDS } from "../commands/registry.ts";
+import type { EventBody } from "../protocol/events.ts";
+import type { MessageNode } from "../store/messages.ts";
+import type { Store } from "../store/store.ts";
+import { summarise } from "../tools/pipeline/summary.ts";
+import type { SessionReader } from "./client.ts";
+
+const MOST_PROMPTS = 500;
+
+export function readerFor(
+  store: Store,
+  session: { id: string; project: string },
+  files: () => Promise<string[]>,
+): SessionReader {
+  return {
+    commands: () => BUILTIN_COMMANDS.map(({ name, usage, summary }) => ({ name, usage, summary })),
+    transcript: () =>
+      asEvents(
+        store.messages.lineage(store.sessions.get(session.id)?.head ?? null),
+        new Map(store.checkpoints.standing(session.id).map(({ turn, prompt }) => [turn, prompt])),
+      ),
+    prompts: () => store.checkpoints.promptsIn(session.project, MOST_PROMPTS),
+    files,
+  };
+}
+
+/** What kolk itself told the model within a turn is left out, and so is what it added to a prompt. */
+function asEvents(nodes: readonly MessageNode[], prompts: ReadonlyMap<string, string>): EventBody[] {
+  const begun = new Set<string>();
+  return nodes.flatMap(({ turn, message }): EventBody[] => {
+    if (message.role === "tool") {
+      const { callId: id, name, ok, text: output, changed } = message;
+      return [{
+        type: "tool.finished",
+        data: { id, name, status: ok ? "ok" : "failed", output, changed, duration_ms: 0 },
+      }];
+    }
+    if (message.role === "user") {
+      if (!turn || begun.has(turn)) return [];
+      begun.add(turn);
+      const prompt = prompts.get(turn) ?? message.text;
+      return [{ type: "turn.started", data: { prompt, mode: "code", effort: "medium", permission: "ask" } }];
+    }
+    const { text, calls, model, reasoning } = message;
+    return [
+      ...reasoning ? [{ type: "reasoning.delta", data: { text: reasoning } } as const] : [],
+      ...model ? [{ type: "message.completed", data: { text, calls: calls.length } } as const] : [],
+      ...calls.map((call) => ({ type: "tool.requested", data: { ...call, summary: summarise(call) } } as const)),
+    ];
+  });
+}

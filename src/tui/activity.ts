@@ -1,0 +1,81 @@
+import type { EventBody, EventData } from "../protocol/events.ts";
+
+export type Status = EventData<"session.status">;
+
+/** A reply that came faster than this says nothing of the model's speed. */
+const LEAST_MEASURE_MS = 300;
+
+/** What the session is doing, as its events tell. Times are in milliseconds since 1970. */
+export class Activity {
+  status: Status | undefined;
+  tokensPerSecond: number | undefined;
+  coolsUntil: number | undefined;
+  turnStartedAt: number | undefined;
+  isChecking = false;
+  #phase: { what: string; since: number } | undefined;
+  #firstWordAt: number | undefined;
+
+  /** Undefined when there is nothing to wait for. */
+  get phase(): { what: string; since: number } | undefined {
+    if (this.#phase?.what !== "waiting") return this.#phase;
+    const words = {
+      loading: `loading ${this.status?.model}`,
+      ready: "reading the prompt",
+      remote: "waiting for the model",
+    };
+    return { ...this.#phase, what: words[this.status?.local ?? "remote"] };
+  }
+
+  /** For a command of this front end, which no event announces. */
+  busy(what: string | undefined, now: number): void {
+    if (this.turnStartedAt === undefined) this.#enter(what, now);
+  }
+
+  take({ type, data }: EventBody, now: number): void {
+    switch (type) {
+      case "session.status":
+        if (this.#phase && this.status?.local === "loading" && data.local !== "loading") this.#phase.since = now;
+        return void (this.status = data);
+      case "turn.started":
+        this.turnStartedAt = now;
+        return this.#enter("waiting", now);
+      case "reasoning.delta":
+      case "message.delta":
+        this.#firstWordAt ??= now;
+        return this.#enter(type === "message.delta" ? "writing" : "thinking", now);
+      case "usage.reported":
+        return this.#measure(data, now);
+      case "check.started":
+        return void (this.isChecking = true);
+      case "tool.started":
+        return this.#enter(this.isChecking ? "checking" : "running", now);
+      case "tool.finished":
+        this.isChecking = false;
+        return this.#enter(this.turnStartedAt === undefined ? undefined : "waiting", now);
+      case "message.discarded":
+        this.#firstWordAt = undefined;
+        return this.#enter("waiting", now);
+      case "command.progress":
+        return this.busy(data.text, this.#phase?.since ?? now);
+      case "provider.limit":
+        return void (this.coolsUntil = data.resets_at ? Date.parse(data.resets_at) : undefined);
+      case "turn.finished":
+      case "turn.cancelled":
+        this.turnStartedAt = this.#firstWordAt = undefined;
+        return this.#enter(undefined, now);
+    }
+  }
+
+  #measure({ input_tokens, output_tokens, cost_usd, model, window }: EventData<"usage.reported">, now: number): void {
+    const writing = now - (this.#firstWordAt ?? now);
+    if (writing >= LEAST_MEASURE_MS) this.tokensPerSecond = output_tokens / writing * 1000;
+    this.#firstWordAt = this.coolsUntil = undefined;
+    const { status } = this;
+    this.status = status &&
+      { ...status, model, window, context_tokens: input_tokens + output_tokens, cost_usd: status.cost_usd + cost_usd };
+  }
+
+  #enter(what: string | undefined, now: number): void {
+    if (what !== this.#phase?.what) this.#phase = what === undefined ? undefined : { what, since: now };
+  }
+}

@@ -1,0 +1,200 @@
+import type { Environment } from "../platform/environment.ts";
+import { startTimer } from "../platform/time.ts";
+import { asKolkError } from "../protocol/errors.ts";
+import { oneLine, plural } from "../protocol/text.ts";
+import type { Host } from "../session/host.ts";
+import type { SessionOptions } from "../session/options.ts";
+import { Composer } from "./composer/composer.ts";
+import { Controls } from "./controls.ts";
+import { frameOf } from "./frame.ts";
+import { TICK_MS } from "./status_rows.ts";
+import { Canvas } from "./terminal/canvas.ts";
+import { Tty } from "./terminal/tty.ts";
+import { Highlighter } from "./text/highlight.ts";
+import { depthOf, lookOf } from "./theme.ts";
+import { Pane } from "./transcript/pane.ts";
+import { type Surroundings, Workbench } from "./workbench.ts";
+
+export interface AppParts {
+  host: Host;
+  env: Environment;
+  version: string;
+  options: SessionOptions;
+}
+
+const NOTICE_MS = 2500;
+/** While there is no model, kolk looks for one this often. */
+const LOOK_AGAIN_MS = 3000;
+const MINUTE_MS = 60_000;
+
+/** The full-screen interface. It owns the terminal, and shows one session at a time. */
+export class App {
+  readonly #ended = Promise.withResolvers<void>();
+  readonly #highlighter = new Highlighter(() => (this.#bench?.pane.layout.forget(), this.#changed()));
+  readonly #composer = new Composer({
+    commands: () => this.#bench?.link.reader?.commands() ?? [],
+    files: () => this.#bench?.link.files(Date.now()) ?? [],
+  }, (text) => this.#bench?.submit(text));
+  readonly #controls = new Controls(this.#composer, {
+    notify: (text) => this.#notify(text),
+    exit: () => this.exit(),
+    redraw: () => this.#tty?.clear(),
+    suspend: () => this.#tty?.suspend(),
+    openEditor: () => void this.#openEditor(),
+  });
+  #tty: Tty | undefined;
+  #bench: Workbench | undefined;
+  #notice: { text: string; until: number } | undefined;
+  #isPaintDue = false;
+  #stopTimer: (() => void) | undefined;
+
+  constructor(private readonly parts: AppParts) {}
+
+  get isAway(): boolean {
+    return this.#tty?.isAway ?? false;
+  }
+
+  /** Gives the id of the session that it ended on, if that can be resumed. */
+  async run(prompt: string | undefined): Promise<string | undefined> {
+    const [canvas] = await Promise.all([Canvas.open(), this.#open(this.parts.options)]);
+    const tty = this.#tty = new Tty(canvas, {
+      input: (input) => (this.#bench && this.#controls.take(input, this.#bench, Date.now()), this.#changed()),
+      cleared: () => this.#changed(),
+    });
+    tty.start();
+    if (prompt) this.#bench?.submit(prompt);
+    await this.#ended.promise;
+    const bench = this.#bench;
+    this.#bench = undefined;
+    this.#stopTimer?.();
+    tty.giveBack();
+    await bench?.link.close();
+    return bench?.isStored ? bench.link.session.id : undefined;
+  }
+
+  exit(): void {
+    this.#ended.resolve();
+  }
+
+  giveBackTerminal(): void {
+    this.#tty?.giveBack();
+  }
+
+  async #open(options: SessionOptions): Promise<void> {
+    const session = await this.parts.host.openSession({ ...options, attended: true, interactive: true });
+    const leaving = this.#bench;
+    const bench = this.#bench = new Workbench(session, this.#surroundings());
+    const reader = await bench.start();
+    await leaving?.link.close();
+    this.#composer.history = [...new Set([...this.#composer.history, ...reader.prompts()])];
+    this.#changed();
+  }
+
+  /** The tier and the theme belong to this run of kolk. A new session also goes on with the same model and dials. */
+  async #switchTo(id: string | undefined, message: string): Promise<void> {
+    const { options } = this.parts;
+    const { permission: tier, theme, sandbox, model, mode, effort } = this.#bench?.activity.status ?? {};
+    const carried = id
+      ? { resume: { id }, model: undefined, mode: undefined, effort: undefined }
+      : { resume: undefined, model, mode, effort };
+    try {
+      await this.#open({
+        ...options,
+        ...carried,
+        baseUrl: options.baseUrl ?? this.#bench?.activity.status?.base_url,
+        tier,
+        sandbox,
+      });
+      if (theme) this.#bench?.run(`/theme ${theme}`, true);
+      if (message) this.#bench?.pane.transcript.add({ kind: "note", role: "dim", text: message });
+    } catch (error) {
+      this.#bench?.pane.transcript.add({ kind: "note", role: "bad", text: asKolkError(error).message });
+    }
+    this.#changed();
+  }
+
+  #surroundings(): Surroundings {
+    const { env: { HOME }, version } = this.parts;
+    const shortened = (cwd: string): string =>
+      HOME && `${cwd}/`.startsWith(`${HOME}/`) ? `~${cwd.slice(HOME.length)}` : cwd;
+    return {
+      welcome: (cwd) => ({ kind: "welcome", version, directory: shortened(cwd) }),
+      composer: this.#composer,
+      newPane: () => new Pane(this.#highlighter, (text) => this.#copy(text)),
+      asked: () => this.#controls.gate.shut(Date.now()),
+      ring: () => this.#tty?.write("\x07"),
+      changed: () => this.#changed(),
+      carryOut: (effect, message) => {
+        if (effect.kind === "exit") this.exit();
+        if (effect.kind === "open") void this.#switchTo(effect.session, message);
+        if (effect.kind === "copy") this.#copy(effect.text);
+        if (effect.kind === "mouse") {
+          this.#notify(this.#tty?.toggleMouse() ? "kolk has the mouse." : "The terminal has the mouse; PgUp scrolls.");
+        }
+      },
+    };
+  }
+
+  /** Both ways, since a terminal does not tell whether it takes the first, and the second fails over SSH. */
+  #copy(text: string): void {
+    this.#tty?.write(`\x1b]52;c;${new TextEncoder().encode(text).toBase64()}\x07`);
+    void import("../platform/desktop.ts").then(({ copyByProgram }) => copyByProgram(text, this.parts.env));
+    this.#notify(
+      `Copied ${text.includes("\n") ? plural(text.trimEnd().split("\n").length, "line") : `"${oneLine(text, 30)}"`}.`,
+    );
+  }
+
+  async #openEditor(): Promise<void> {
+    const edit = async (): Promise<string> =>
+      (await import("../platform/desktop.ts")).editInEditor(this.#composer.draft.whole, this.parts.env);
+    try {
+      this.#composer.set(await this.#tty?.lend(edit) ?? "");
+    } catch (error) {
+      this.#bench?.pane.transcript.add({ kind: "note", role: "bad", text: asKolkError(error).message });
+    }
+    this.#changed();
+  }
+
+  #notify(text: string): void {
+    this.#notice = { text, until: Date.now() + NOTICE_MS };
+    this.#changed();
+  }
+
+  /** A batch of events, or all the keys of one read, make one frame. */
+  #changed(): void {
+    if (this.#isPaintDue) return;
+    this.#isPaintDue = true;
+    queueMicrotask(() => {
+      this.#isPaintDue = false;
+      this.#paint(Date.now());
+    });
+  }
+
+  #paint(now: number): void {
+    const [tty, bench] = [this.#tty, this.#bench];
+    if (!tty || !bench) return;
+    const { pane, activity, dialog } = bench;
+    if (this.#notice && this.#notice.until <= now) this.#notice = undefined;
+    const scene = { pane, activity, dialog, composer: this.#composer, notice: this.#notice?.text };
+    const [theme, depth] = [activity.status?.theme ?? "kolkrabbi", depthOf(this.parts.env)];
+    tty.show(frameOf(scene, tty.size.columns, tty.size.rows, now), (style) => lookOf(style, theme, depth));
+    this.#wakeLater(bench, now);
+  }
+
+  /** An idle screen has no timer. */
+  #wakeLater(bench: Workbench, now: number): void {
+    const { phase, status, coolsUntil = 0 } = bench.activity;
+    const waits = [
+      phase && !bench.dialog && TICK_MS,
+      this.#notice && this.#notice.until - now,
+      coolsUntil > now && MINUTE_MS,
+      status?.problem && LOOK_AGAIN_MS,
+    ].filter((wait) => typeof wait === "number");
+    this.#stopTimer?.();
+    if (!waits.length) return;
+    this.#stopTimer = startTimer(
+      Math.min(...waits),
+      () => status?.problem && !phase ? void bench.prepare(false) : this.#changed(),
+    );
+  }
+}

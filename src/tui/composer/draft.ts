@@ -1,0 +1,106 @@
+import type { Action } from "../keys.ts";
+
+/** A paste that is longer than either of these is folded into a label. */
+const LONG_PASTE = { lines: 8, characters: 1000 };
+const MOST_UNDOS = 200;
+
+/** Text that is being written, with readline's keys. */
+export class Draft {
+  text = "";
+  cursor = 0;
+  #killed = "";
+  #undos: { text: string; cursor: number }[] = [];
+  readonly #pastes = new Map<string, string>();
+
+  /** With its folded pastes spelt out. */
+  get whole(): string {
+    return this.text.replace(/\[Paste \d+: [^\]]*\]/g, (label) => this.#pastes.get(label) ?? label);
+  }
+
+  set(text: string): void {
+    this.replace(0, this.text.length, text);
+  }
+
+  insert(text: string): void {
+    this.replace(this.cursor, this.cursor, text);
+  }
+
+  paste(pasted: string): void {
+    const text = pasted.replace(/\r\n?/g, "\n");
+    const lines = text.trimEnd().split("\n").length;
+    if (lines <= LONG_PASTE.lines && text.length <= LONG_PASTE.characters) return this.insert(text);
+    const label = `[Paste ${this.#pastes.size + 1}: ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`;
+    this.#pastes.set(label, text);
+    this.insert(label);
+  }
+
+  replace(from: number, to: number, text: string): void {
+    // The letters of one word are taken back together.
+    const goesOn = from === to && /^\S$/.test(text) && /\S/.test(this.text.charAt(from - 1));
+    if (!goesOn) this.#undos = [...this.#undos.slice(-MOST_UNDOS), { text: this.text, cursor: this.cursor }];
+    this.text = this.text.slice(0, from) + text + this.text.slice(to);
+    this.cursor = from + text.length;
+  }
+
+  /** False if the action is none of editing. */
+  edit(action: Action | undefined): boolean {
+    const { text, cursor } = this;
+    const [before, after] = [text.slice(0, cursor), text.slice(cursor)];
+    const lineStart = before.lastIndexOf("\n") + 1;
+    const lineEnd = cursor + after.search(/\n|$/);
+    const back = (pattern: RegExp): number => cursor - (pattern.exec(before.slice(-500))?.[0].length ?? 0);
+    const wordLeft = (): number => back(/[\p{L}\p{N}_]*[^\p{L}\p{N}_]*$/u);
+    const wordRight = (): number => cursor + (/^[^\p{L}\p{N}_]*[\p{L}\p{N}_]*/u.exec(after)?.[0].length ?? 0);
+    const edits: Partial<Record<Action, () => void>> = {
+      left: () => this.cursor = this.#previous(),
+      right: () => this.cursor = this.#next(),
+      wordLeft: () => this.cursor = wordLeft(),
+      wordRight: () => this.cursor = wordRight(),
+      lineStart: () => this.cursor = lineStart,
+      lineEnd: () => this.cursor = lineEnd,
+      backspace: () => this.replace(this.#previous(), cursor, ""),
+      delete: () => this.replace(cursor, this.#next(), ""),
+      deleteOrQuit: () => this.replace(cursor, this.#next(), ""),
+      killToStart: () => this.#kill(cursor === lineStart ? this.#previous() : lineStart, cursor),
+      killToEnd: () => this.#kill(cursor, cursor === lineEnd ? this.#next() : lineEnd),
+      killArgument: () => this.#kill(Math.min(back(/\S*\s*$/), this.#previous()), cursor),
+      killWordLeft: () => this.#kill(Math.min(wordLeft(), this.#previous()), cursor),
+      killWordRight: () => this.#kill(cursor, wordRight()),
+      yank: () => this.insert(this.#killed),
+      transpose: () => this.#transpose(cursor === lineEnd),
+      undo: () => Object.assign(this, this.#undos.pop()),
+    };
+    const edit = action && edits[action];
+    edit?.();
+    return edit !== undefined;
+  }
+
+  #kill(from: number, to: number): void {
+    if (from < to) this.#killed = this.text.slice(from, to);
+    this.replace(from, to, "");
+  }
+
+  #transpose(atEnd: boolean): void {
+    if (atEnd) this.cursor = this.#previous();
+    const { text, cursor } = this;
+    const [from, to] = [this.#previous(), this.#next()];
+    this.replace(from, to, text.slice(cursor, to) + text.slice(from, cursor));
+  }
+
+  /** A folded paste, and a letter with its accents, each count as one. */
+  #previous(): number {
+    const before = this.text.slice(0, this.cursor);
+    const label = [...this.#pastes.keys()].find((known) => before.endsWith(known));
+    return this.cursor - (label ?? graphemesOf(before.slice(-32)).at(-1) ?? "").length;
+  }
+
+  #next(): number {
+    const after = this.text.slice(this.cursor);
+    const label = [...this.#pastes.keys()].find((known) => after.startsWith(known));
+    return this.cursor + (label ?? graphemesOf(after.slice(0, 32))[0] ?? "").length;
+  }
+}
+
+function graphemesOf(text: string): string[] {
+  return /^[ -~]*$/.test(text) ? [...text] : [...new Intl.Segmenter().segment(text)].map(({ segment }) => segment);
+}

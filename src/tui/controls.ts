@@ -1,0 +1,90 @@
+import type { Composer } from "./composer/composer.ts";
+import { Picker } from "./dialogs/picker.ts";
+import { QuietGate } from "./dialogs/quiet_gate.ts";
+import { type Action, actionOf } from "./keys.ts";
+import type { Input } from "./terminal/input.ts";
+import type { Workbench } from "./workbench.ts";
+
+export interface Powers {
+  notify(text: string): void;
+  exit(): void;
+  redraw(): void;
+  suspend(): void;
+  openEditor(): void;
+}
+
+/** Two presses of Esc or Ctrl+C within this time belong together. */
+const TWICE_MS = { escape: 700, interrupt: 2500 };
+const WARM_EVERY_MS = 60_000;
+
+/** Decides whom each key is for. */
+export class Controls {
+  readonly gate = new QuietGate();
+  #armed: { action: Action; at: number } | undefined;
+  #warmed: { bench: Workbench; at: number } | undefined;
+
+  constructor(private readonly composer: Composer, private readonly powers: Powers) {}
+
+  take(input: Input, bench: Workbench, now: number): void {
+    const { composer, powers, gate } = this;
+    const action = actionOf(input);
+    const armed = this.#armed;
+    this.#armed = undefined;
+    if (action === "suspend") return powers.suspend();
+    if (action === "redraw") return powers.redraw();
+    if (action === "nextTier") return bench.nextTier();
+    if (bench.pane.take(input, action)) return;
+    if (action === "interrupt" && bench.isAsking) return cancel(bench);
+    if (bench.dialog && (!bench.isAsking || gate.isOpen(now))) return bench.dialog.take(input, action);
+
+    const isAgain = (action === "escape" || action === "interrupt") && armed?.action === action &&
+      now - armed.at < TWICE_MS[action];
+    const wasEmpty = !composer.draft.text;
+    if (action === "deleteOrQuit" && wasEmpty) return bench.isAsking ? undefined : powers.exit();
+    if (composer.take(input, action)) {
+      gate.typed(now, action === "send");
+      return this.#warm(bench, wasEmpty, now);
+    }
+    if (action === "escape") this.#escape(bench, isAgain, now);
+    if (action === "interrupt") this.#interrupt(bench, isAgain, now);
+    if (action === "editor") powers.openEditor();
+    if (action === "search") this.#search(bench);
+  }
+
+  #escape(bench: Workbench, isAgain: boolean, now: number): void {
+    if (bench.activity.isChecking) return void bench.link.send({ type: "check.skip", data: {} });
+    if (bench.isBusy) return cancel(bench);
+    bench.pane.viewport.follow();
+    if (isAgain) bench.run("/back");
+    else this.#armed = { action: "escape", at: now };
+  }
+
+  #interrupt(bench: Workbench, isAgain: boolean, now: number): void {
+    if (isAgain) return this.powers.exit();
+    if (bench.isBusy) cancel(bench);
+    else this.composer.set("");
+    this.#armed = { action: "interrupt", at: now };
+    this.powers.notify("Ctrl+C again quits.");
+  }
+
+  #search(bench: Workbench): void {
+    const items = this.composer.history.map((text) => ({ text, label: text.slice(0, 300) }));
+    bench.picker = new Picker("Earlier prompts", items, (item) => {
+      bench.picker = undefined;
+      if (item) this.composer.set(item.text);
+    });
+  }
+
+  /** With a prompt's first letter, and now and then while a long one is written. */
+  #warm(bench: Workbench, wasEmpty: boolean, now: number): void {
+    const { text } = this.composer.draft;
+    const isDue = wasEmpty || this.#warmed?.bench !== bench || now - this.#warmed.at > WARM_EVERY_MS;
+    if (!text || /^[/!]/.test(text) || bench.isBusy || !isDue) return;
+    this.#warmed = { bench, at: now };
+    void bench.prepare(true);
+  }
+}
+
+function cancel({ link }: Workbench): void {
+  void link.send({ type: "turn.cancel", data: {} });
+}

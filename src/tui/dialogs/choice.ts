@@ -1,0 +1,49 @@
+import type { Action } from "../keys.ts";
+import { type Item, List } from "../list.ts";
+import type { Input } from "../terminal/input.ts";
+import type { Frame } from "../terminal/tty.ts";
+import { clipped, type Row, type Span, span, textWidth } from "../text/row.ts";
+import { wrap } from "../text/wrap.ts";
+import type { Dialog } from "./dialog.ts";
+
+export interface Option extends Item {
+  /** The key that takes it at once. */
+  key?: string;
+  pick(): void;
+}
+
+/** A question with a few answers. */
+export class Choice implements Dialog {
+  readonly #list: List<Option>;
+
+  constructor(
+    private readonly title: Span[],
+    options: readonly Option[],
+    private readonly onEscape: () => void,
+    private readonly hint: string,
+  ) {
+    this.#list = new List(options);
+  }
+
+  take(input: Input, action: Action | undefined): void {
+    const list = this.#list;
+    if (action === "up" || action === "down") list.move(action === "up" ? -1 : 1);
+    else if (action === "send") list.chosen?.pick();
+    else if (action === "escape" || action === "deleteOrQuit") this.onEscape();
+    else if (input.kind === "text") list.items.find(({ key }) => key === input.text.toLowerCase())?.pick();
+  }
+
+  frame(width: number, height: number): Frame {
+    const list = this.#list;
+    const options = list.rows(width, Math.max(2, Math.min(list.items.length, height - 3)), ({ key = " " }) => key);
+    // Nobody should have to choose what they cannot read.
+    const chosen = [list.chosen?.label, list.chosen?.detail].filter(Boolean).join(": ");
+    const isCut = options.some(({ spans }) => spans[0]?.text === "❯ " && spans.at(-1)?.text === "…") ||
+      textWidth(chosen) > width - 4;
+    const below: Row[] = isCut
+      ? wrap([span(chosen, "dim")], width).slice(0, 4)
+      : [{ spans: clipped([span(this.hint, "dim")], width) }];
+    const title = wrap(this.title, width).slice(-Math.max(1, height - options.length - below.length));
+    return { rows: [...title, ...options, ...below] };
+  }
+}

@@ -1,0 +1,54 @@
+import type { Activity } from "./activity.ts";
+import type { Composer } from "./composer/composer.ts";
+import type { Dialog } from "./dialogs/dialog.ts";
+import { activitySpans, statusRows } from "./status_rows.ts";
+import type { Frame } from "./terminal/tty.ts";
+import { BLANK, clipped, type Row, type Span, span, widthOf } from "./text/row.ts";
+import type { Pane } from "./transcript/pane.ts";
+
+export interface Scene {
+  pane: Pane;
+  composer: Composer;
+  activity: Activity;
+  dialog: Dialog | undefined;
+  /** A word that passes, such as "Copied." */
+  notice: string | undefined;
+}
+
+const DROPDOWN_ROWS = 8;
+
+/** From the top: transcript, activity, a dialog, the composer, and the status or a dropdown. */
+export function frameOf(
+  { pane, composer, activity, dialog, notice }: Scene,
+  width: number,
+  height: number,
+  now: number,
+): Frame {
+  const dropdown = dialog ? [] : composer.dropdownRows(width, Math.min(DROPDOWN_ROWS, Math.floor(height / 3)));
+  const foot = dropdown.length ? dropdown : statusRows(activity, width, now);
+  const placeholder = activity.turnStartedAt
+    ? "Type to steer this turn"
+    : "Ask for a change · / commands · @ files · ! shell";
+  const draft = composer.frame(width, dialog ? 1 : Math.max(1, Math.floor(height / 3)), dialog ? "" : placeholder);
+  const asked = dialog?.frame(width, Math.max(4, Math.floor(height * 0.6) - foot.length));
+  const line = notice ? [span(notice, "accent")] : dialog ? [] : activitySpans(activity, now);
+  const below = pane.viewport.isFollowing ? activity.status?.title : "↓ more below: PgDn";
+
+  const above = asked ? [rule(width), ...asked.rows] : [{ spans: clipped(line, width) }];
+  const bottom = [...above, rule(width, below), ...draft.rows, rule(width), ...foot].slice(-height);
+  const room = height - bottom.length;
+  const transcript = pane.rows(width, Math.max(0, room - (asked ? 0 : 1)));
+  const rows = [...transcript, ...Array<Row>(room - transcript.length).fill(BLANK), ...bottom];
+
+  const draftTop = height - foot.length - 1 - draft.rows.length;
+  const cursor = asked ? asked.cursor : draft.cursor;
+  const top = asked ? draftTop - 1 - asked.rows.length : draftTop;
+  return { rows, cursor: cursor && { x: cursor.x, y: Math.max(0, top + cursor.y) } };
+}
+
+function rule(width: number, label?: string): Row {
+  const end: Span[] = label
+    ? [...clipped([span(` ${label}`, "dim")], Math.floor(width * 0.7)), span(" ──", "dim")]
+    : [];
+  return { spans: [span("─".repeat(Math.max(0, width - widthOf(end))), "dim"), ...end] };
+}

@@ -1,0 +1,45 @@
+import fuzzysort from "fuzzysort";
+import { clipped, padded, type Row, span, textWidth } from "./text/row.ts";
+
+export interface Item {
+  label: string;
+  detail?: string;
+}
+
+/** Items of which one is chosen. Only a window of them is shown. */
+export class List<T extends Item> {
+  #first = 0;
+
+  constructor(readonly items: readonly T[], public index = 0) {}
+
+  get chosen(): T | undefined {
+    return this.items[this.index];
+  }
+
+  move(by: number): void {
+    this.index = (this.index + by + this.items.length) % (this.items.length || 1);
+  }
+
+  /** `markOf` gives the key that takes an item at once. */
+  rows(width: number, height: number, markOf?: (item: T, index: number) => string): Row[] {
+    this.#first = Math.max(Math.min(this.#first, this.index), this.index - height + 1);
+    const shown = this.items.slice(this.#first, this.#first + height);
+    const labels = Math.min(Math.max(0, ...shown.map(({ label }) => textWidth(label))), Math.floor(width * 0.6));
+    return shown.map((item, at) => {
+      const index = this.#first + at;
+      const isChosen = index === this.index;
+      const label = [span(item.label, isChosen ? { role: "accent", bold: true } : {})];
+      const text = item.detail ? [...padded(clipped(label, labels), labels + 2), span(item.detail, "dim")] : label;
+      const hasMore = at === shown.length - 1 && index < this.items.length - 1;
+      const pointer = span(isChosen ? "❯ " : hasMore ? "↓ " : "  ", isChosen ? "accent" : "dim");
+      return { spans: clipped([pointer, ...markOf ? [span(`${markOf(item, index)} `, "dim")] : [], ...text], width) };
+    });
+  }
+}
+
+/** The best matches first. With nothing typed, all in their order. */
+export function fuzzy<T extends Item>(typed: string, items: readonly T[], limit = 200): T[] {
+  return typed
+    ? fuzzysort.go(typed, items, { key: "label", limit, threshold: 0 }).map(({ obj }) => obj)
+    : items.slice(0, limit);
+}

@@ -1,0 +1,47 @@
+import type { createLowlight } from "lowlight";
+import { type Role, type Span, span } from "./row.ts";
+
+type Engine = ReturnType<typeof createLowlight>;
+type Node = ReturnType<Engine["highlight"]>["children"][number];
+
+const ROLES: readonly [RegExp, Role][] = [
+  [/comment|quote|meta/, "dim"],
+  [/keyword|selector-tag|tag|section/, "keyword"],
+  [/string|regexp/, "string"],
+  [/addition/, "good"],
+  [/deletion/, "bad"],
+  [/number|literal|symbol/, "number"],
+  [/title|built_in|type|attr|name/, "name"],
+];
+/** Longer code would hold up a frame. */
+const MOST_CHARACTERS = 20_000;
+
+/** Colours code. Its grammars are loaded for the first block, and `onReady` says when that can be drawn anew. */
+export class Highlighter {
+  #engine: Engine | undefined;
+  #loading: Promise<void> | undefined;
+
+  constructor(private readonly onReady: () => void) {}
+
+  spans(code: string, language: string): Span[] {
+    if (language) this.#loading ??= this.#load();
+    const isKnown = code.length <= MOST_CHARACTERS && this.#engine?.registered(language);
+    return isKnown
+      ? this.#engine?.highlight(language, code).children.flatMap((node) => spansOf(node)) ?? []
+      : [span(code)];
+  }
+
+  async #load(): Promise<void> {
+    const { common, createLowlight } = await import("lowlight");
+    this.#engine = createLowlight(common);
+    this.onReady();
+  }
+}
+
+function spansOf(node: Node, inherited?: Role): Span[] {
+  if (node.type === "text") return [span(node.value, { role: inherited })];
+  if (node.type !== "element") return [];
+  const kind = String(node.properties.className);
+  const role = /subst/.test(kind) ? undefined : ROLES.find(([pattern]) => pattern.test(kind))?.[1] ?? inherited;
+  return node.children.flatMap((child) => spansOf(child, role));
+}

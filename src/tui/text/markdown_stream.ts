@@ -1,0 +1,65 @@
+import { blockRows, lex, type Page } from "./markdown.ts";
+import { BLANK, type Row } from "./row.ts";
+
+/** An unfinished block longer than this is laid out in parts. */
+const LONGEST_OPEN = 4000;
+
+/** Lays out Markdown that keeps growing. Finished blocks are done once, so a frame costs the same at any length. */
+export class MarkdownStream {
+  readonly #rows: Row[] = [];
+  #settledRows = 0;
+  #settledLength = 0;
+  /** The first line of the code block that the settled text ends within. */
+  #fence = "";
+  #endsBlock = false;
+
+  constructor(private readonly page: Page) {}
+
+  /** `text` has LF endings, and starts with the text of the last call. */
+  rows(text: string): readonly Row[] {
+    this.#rows.length = this.#settledRows;
+    while (this.#settle(text.slice(this.#settledLength, this.#settledLength + 2 * LONGEST_OPEN)));
+    this.#add(blockRows(lex(this.#fence + text.slice(this.#settledLength)), this.page));
+    return this.#rows;
+  }
+
+  /** Lays out, for good, the start of `open`. False if there is nothing that later text could not change. */
+  #settle(open: string): boolean {
+    const source = this.#fence + open;
+    const tokens = lex(source);
+    const last = tokens.findLastIndex(({ type }) => type !== "space");
+    // An indented line, or another item, may still join a list.
+    const isSure = last > 0 && tokens[last]?.raw.trim().includes("\n") || tokens[last - 2]?.type !== "list";
+    const done = isSure ? tokens.slice(0, Math.max(0, last)) : [];
+    const finished = done.map(({ raw }) => raw).join("");
+    if (finished.length > this.#fence.length && finished.endsWith("\n") && source.startsWith(finished)) {
+      this.#keep(blockRows(done, this.page), finished.length - this.#fence.length, "", true);
+      return true;
+    }
+    if (open.length <= LONGEST_OPEN) return false;
+    const length = open.lastIndexOf("\n", LONGEST_OPEN) + 1 || open.lastIndexOf(" ", LONGEST_OPEN) + 1 || LONGEST_OPEN;
+    const part = lex(this.#fence + open.slice(0, length));
+    const tail = part.at(-1);
+    const isOpenCode = tail?.type === "code" && !/\n *(?:```|~~~)[`~]*\s*$/.test(tail.raw);
+    this.#keep(
+      blockRows(part, this.page),
+      length,
+      isOpenCode ? /^ *(?:```|~~~).*\n/.exec(tail.raw)?.[0] ?? "" : "",
+      false,
+    );
+    return true;
+  }
+
+  #keep(rows: Row[], length: number, fence: string, endsBlock: boolean): void {
+    this.#add(rows);
+    this.#settledRows = this.#rows.length;
+    this.#settledLength += length;
+    this.#fence = fence;
+    this.#endsBlock = endsBlock;
+  }
+
+  #add(rows: Row[]): void {
+    if (rows.length && this.#rows.length && this.#endsBlock) this.#rows.push(BLANK);
+    for (const one of rows) this.#rows.push(one);
+  }
+}

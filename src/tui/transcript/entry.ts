@@ -1,0 +1,38 @@
+import type { EventData, TurnOutcome } from "../../protocol/events.ts";
+import type { Arguments } from "../../protocol/messages.ts";
+import type { View } from "../../protocol/views.ts";
+import type { Role } from "../text/row.ts";
+
+export interface Call {
+  kind: "call";
+  id: string;
+  name: string;
+  summary: string;
+  args: Arguments;
+  state: "waiting" | "running" | EventData<"tool.finished">["status"];
+  output: string;
+  durationMs?: number;
+  /** What was shown for its approval. */
+  preview?: View;
+  isCheck: boolean;
+}
+
+export interface Subagent {
+  id: string;
+  status: string | undefined;
+}
+
+export type Content =
+  | { kind: "welcome"; version: string; directory: string }
+  | { kind: "setup"; problem: string }
+  | { kind: "prompt"; text: string; steers?: boolean }
+  | { kind: "answer"; text: string }
+  | { kind: "thinking"; text: string; isOver: boolean }
+  | Call
+  | { kind: "subagents"; all: Subagent[] }
+  | { kind: "note"; text: string; role: Role }
+  | { kind: "view"; view: View }
+  | { kind: "receipt"; outcome: TurnOutcome; seconds: number };
+
+/** `revision` rises with each change, so that only a changed entry is laid out again. */
+export type Entry = Content & { revision: number; unfolded?: boolean };

@@ -1,0 +1,88 @@
+import type { TurnOutcome } from "../../protocol/events.ts";
+import { listed, plural } from "../../protocol/text.ts";
+import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
+import { viewRows } from "../text/view_rows.ts";
+import { wrap } from "../text/wrap.ts";
+import { callRows } from "./call_rows.ts";
+import type { Entry, Subagent } from "./entry.ts";
+import { setupRows, welcomeRows } from "./opening_rows.ts";
+
+const PROMPT_LINES = 12;
+const THINKING_ROWS = 3;
+const CHECK_ROLES = { green: "good", red: "bad", unverified: "warn" } as const;
+
+/** An answer is not laid out here, since it is done piece by piece. */
+export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: boolean, width: number): Row[] {
+  const indented = (spans: Span[], mark = span("  ")): Row[] => prefixed(wrap(spans, width - 2), mark);
+  switch (entry.kind) {
+    case "welcome":
+      return welcomeRows(entry, width);
+    case "setup":
+      return setupRows(entry.problem, width);
+    case "prompt": {
+      const rows = indented(
+        [span(entry.text, { bold: true })],
+        span(entry.steers ? "↳ " : "❯ ", { role: "accent", bold: true }),
+      );
+      const hidden = unfolded ? 0 : rows.length - PROMPT_LINES;
+      return hidden > 1 ? [...rows.slice(0, PROMPT_LINES), ...indented([span(`… ${hidden} lines more`, "dim")])] : rows;
+    }
+    case "thinking": {
+      const text = entry.text.trim();
+      const title = entry.isOver ? `thought, ${plural(text.split(/\s+/).length, "word")}` : "thinking";
+      const latest = entry.isOver
+        ? []
+        : indented([span(text.slice(-width * THINKING_ROWS * 2), "dim")]).slice(-THINKING_ROWS);
+      const head = { spans: clipped([span(`${unfolded ? "▾" : "▸"} ${title}`, "dim")], width) };
+      return [head, ...unfolded ? indented([span(text, "dim")]) : latest];
+    }
+    case "call":
+      return callRows(entry, unfolded, width);
+    case "subagents":
+      return entry.all.map((one, index) => subagentRow(one, index === entry.all.length - 1, width));
+    case "note":
+      return indented([span(entry.text, entry.role)]);
+    case "view":
+      return prefixed(viewRows(entry.view, width - 2), span("  "));
+    case "receipt":
+      return receiptLines(entry.outcome, entry.seconds).flatMap((line) => indented(line));
+  }
+}
+
+/** Steps stand close together, and so do a command and its answer. */
+export function hasGapAbove(entry: Entry, previous: Entry | undefined): boolean {
+  const isStep = ({ kind }: Entry): boolean => kind === "call" || kind === "subagents" || kind === "thinking";
+  if (!previous || (previous.kind === "prompt" && entry.kind === "view")) return false;
+  return !isStep(previous) || !isStep(entry);
+}
+
+function subagentRow({ id, status }: Subagent, isLast: boolean, width: number): Row {
+  const mark = status === undefined ? span("● ", "accent") : status === "ok" ? span("✓ ", "good") : span("✗ ", "bad");
+  return {
+    spans: clipped(
+      [span(isLast ? "  └ " : "  ├ ", "dim"), mark, span(id), span(`  ${status ?? "running"}`, "dim")],
+      width,
+    ),
+  };
+}
+
+function receiptLines({ status, reason, files_changed, check, usage }: TurnOutcome, seconds: number): Span[][] {
+  const spent = usage.output_tokens && `${usage.input_tokens} tokens in, ${usage.output_tokens} out`;
+  const facts = [
+    `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`,
+    spent,
+    usage.cost_usd && `$${usage.cost_usd.toFixed(4)}`,
+  ];
+  const lines = [
+    reason && [span(reason, status === "failed" ? "bad" : "warn")],
+    files_changed.length &&
+    [span("Changed: ", "dim"), span(listed(files_changed)), span(" · /diff shows it, /undo takes it back", "dim")],
+    check && [
+      span("Check: ", "dim"),
+      span(check.state, { role: CHECK_ROLES[check.state], bold: true }),
+      span([check.command && ` (${check.command})`, check.note && `: ${check.note}`].filter(Boolean).join(""), "dim"),
+    ],
+    spent && [span(facts.filter(Boolean).join(" · "), "dim")],
+  ];
+  return lines.filter((line): line is Span[] => Array.isArray(line));
+}

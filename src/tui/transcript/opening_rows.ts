@@ -1,0 +1,36 @@
+import { BLANK, prefixed, type Row, type Span, span } from "../text/row.ts";
+import { wrap } from "../text/wrap.ts";
+
+export function welcomeRows({ version, directory }: { version: string; directory: string }, width: number): Row[] {
+  return wrap([span("kolk", { role: "accent", bold: true }), span(` ${version} in ${directory}`, "dim")], width);
+}
+
+const WAYS: readonly [title: string, steps: string[], note: string][] = [
+  [
+    "Ollama: free, and all stays on this machine",
+    ["ollama serve", "ollama pull qwen3:8b"],
+    "Get it at https://ollama.com/download. /localia shows which models fit here.",
+  ],
+  [
+    "A key, or any OpenAI-compatible server",
+    ["export KOLK_API_KEY=<your key>", "kolk --base-url https://openrouter.ai/api/v1 -m <model>"],
+    "llama.cpp, LM Studio and vLLM need only --base-url.",
+  ],
+  ["A subscription", [], "This version cannot use a Claude or ChatGPT plan; it needs one of the above."],
+];
+
+/** For a start with no model: what was looked for, and each way to get one. */
+export function setupRows(problem: string, width: number): Row[] {
+  const lines = (spans: Span[], indent: string): Row[] => prefixed(wrap(spans, width - indent.length), span(indent));
+  return [
+    ...lines([span("No model yet. ", { role: "warn", bold: true }), span(problem)], ""),
+    ...WAYS.flatMap(([title, steps, note]) => [
+      BLANK,
+      ...lines([span(title, { bold: true })], ""),
+      ...steps.flatMap((step) => lines([span(step, "code")], "  ")),
+      ...lines([span(note, "dim")], "  "),
+    ]),
+    BLANK,
+    ...lines([span("kolk keeps looking, and goes on as soon as a model is there.", "dim")], ""),
+  ];
+}

@@ -1,0 +1,115 @@
+import type { EventBody } from "../../protocol/events.ts";
+import type { Call, Content, Entry } from "./entry.ts";
+
+type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
+
+/** What a session's events come to on the screen. */
+export class Transcript {
+  readonly entries: Entry[] = [];
+  readonly #calls = new Map<string, Of<"call">>();
+  #answer: Of<"answer"> | undefined;
+  #thinking: Of<"thinking"> | undefined;
+  #subagents: Of<"subagents"> | undefined;
+  #isCheckNext = false;
+  #startedAt = 0;
+
+  add<Kind extends Content["kind"]>(content: Content & { kind: Kind }): Of<Kind> {
+    const entry = { ...content, revision: 0 } as Of<Kind>;
+    this.entries.push(entry);
+    return entry;
+  }
+
+  remove(entry: Entry | undefined): void {
+    const index = entry ? this.entries.lastIndexOf(entry) : -1;
+    if (index >= 0) this.entries.splice(index, 1);
+  }
+
+  take({ type, data }: EventBody, now: number): void {
+    if (type !== "reasoning.delta" && type !== "session.status") this.#endThinking();
+    switch (type) {
+      case "turn.started":
+        this.#startedAt = now;
+        return void this.add({ kind: "prompt", text: data.prompt });
+      case "reasoning.delta":
+        this.#thinking ??= this.add({ kind: "thinking", text: "", isOver: false });
+        return change(this.#thinking, { text: this.#thinking.text + data.text });
+      case "message.delta":
+        this.#answer ??= this.add({ kind: "answer", text: "" });
+        return change(this.#answer, { text: (this.#answer.text + data.text.replaceAll("\r", "")).replace(/^\n+/, "") });
+      case "message.completed":
+        if (!this.#answer && data.text.trim()) this.add({ kind: "answer", text: data.text.replaceAll("\r", "") });
+        return void (this.#answer = undefined);
+      case "message.discarded":
+        this.remove(this.#answer);
+        this.#answer = undefined;
+        return void this.add({ kind: "note", role: "dim", text: `Discarded a reply: ${data.reason}.` });
+      case "check.started":
+        return void (this.#isCheckNext = true);
+      case "tool.requested":
+        this.#calls.set(
+          data.id,
+          this.add({ ...data, kind: "call", state: "waiting", output: "", isCheck: this.#isCheckNext }),
+        );
+        return void (this.#isCheckNext = false);
+      case "permission.requested":
+        return this.#changeCall(data.call, () => ({ preview: data.view }));
+      case "tool.started":
+        return this.#changeCall(data.id, () => ({ state: "running" }));
+      case "tool.output":
+        return this.#changeCall(data.id, ({ output }) => ({ output: output + data.text }));
+      case "tool.finished":
+        this.#changeCall(data.id, () => ({ state: data.status, output: data.output, durationMs: data.duration_ms }));
+        return void this.#calls.delete(data.id);
+      case "question.answered":
+        return void this.add({
+          kind: "note",
+          role: "dim",
+          text: data.answer === null ? "You dismissed the question." : `You chose: ${data.answer}`,
+        });
+      case "subagent.started":
+      case "subagent.finished":
+        return this.#noteSubagent(data.id, "status" in data ? data.status : undefined);
+      case "context.compacted":
+        if (data.kind === "manual") return;
+        return void this.add({
+          kind: "note",
+          role: "dim",
+          text: `Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.`,
+        });
+      case "warning":
+        return void this.add({ kind: "note", role: "warn", text: data.message });
+      case "turn.finished":
+      case "turn.cancelled":
+        this.endTurn();
+        return void this.add({ kind: "receipt", outcome: data, seconds: (now - this.#startedAt) / 1000 });
+    }
+  }
+
+  /** Whatever was left open, as by a crash, will not go on. */
+  endTurn(): void {
+    for (const call of this.#calls.values()) change(call, { state: "cancelled" });
+    this.#calls.clear();
+    this.#endThinking();
+    this.#answer = this.#subagents = undefined;
+  }
+
+  #endThinking(): void {
+    if (this.#thinking) change(this.#thinking, { isOver: true });
+    this.#thinking = undefined;
+  }
+
+  #changeCall(id: string, changes: (call: Call) => Partial<Call>): void {
+    const call = this.#calls.get(id);
+    if (call) change(call, changes(call));
+  }
+
+  #noteSubagent(id: string, status: string | undefined): void {
+    const tree = this.#subagents ??= this.add({ kind: "subagents", all: [] });
+    const index = tree.all.findIndex((subagent) => subagent.id === id);
+    change(tree, { all: index < 0 ? [...tree.all, { id, status }] : tree.all.with(index, { id, status }) });
+  }
+}
+
+export function change<T extends Entry>(entry: T, changes: Partial<T>): void {
+  Object.assign(entry, changes).revision++;
+}

@@ -1,0 +1,112 @@
+import { BLANK, type Row } from "../text/row.ts";
+import type { Entry } from "./entry.ts";
+import { hasGapAbove } from "./entry_rows.ts";
+import type { Layout } from "./layout.ts";
+
+/** A row of the transcript. It is counted within its entry, so it stays put whatever comes after. Gaps are negative. */
+export interface Place {
+  entry: number;
+  row: number;
+}
+
+export function compare(one: Place, other: Place): number {
+  return one.entry - other.entry || one.row - other.row;
+}
+
+/** The part of the transcript that is on the screen. It looks at no entry outside that. */
+export class Viewport {
+  /** The top row while the user has scrolled away. Without one, it follows the end. */
+  #top: Place | undefined;
+  #height = 1;
+
+  constructor(private readonly entries: readonly Entry[], private readonly layout: Pick<Layout, "rows">) {}
+
+  get isFollowing(): boolean {
+    return this.#top === undefined;
+  }
+
+  places(height = this.#height): Place[] {
+    this.#height = height;
+    const shown: Place[] = [];
+    for (let place = this.#start(); place && shown.length < height; place = this.next(place)) shown.push(place);
+    return shown;
+  }
+
+  rowAt({ entry, row }: Place): Row {
+    return this.#rowsOf(entry)[row] ?? BLANK;
+  }
+
+  scroll(rows: number): void {
+    const start = this.#start();
+    const top = start && this.#moved(start, rows);
+    const last = this.#lastPage();
+    this.#top = top && last && compare(top, last) < 0 ? top : undefined;
+  }
+
+  toTop(): void {
+    this.#top = { entry: 0, row: 0 };
+    this.scroll(0);
+  }
+
+  follow(): void {
+    this.#top = undefined;
+  }
+
+  /** Keeps the screen as it is while more arrives. */
+  hold(): void {
+    this.#top = this.#start();
+  }
+
+  next({ entry, row }: Place): Place | undefined {
+    return row + 1 < this.#rowsOf(entry).length ? { entry, row: row + 1 } : this.#firstFrom(entry + 1);
+  }
+
+  #previous({ entry, row }: Place): Place | undefined {
+    return row > this.#firstRow(entry) ? { entry, row: row - 1 } : this.#lastFrom(entry - 1);
+  }
+
+  #start(): Place | undefined {
+    const top = this.#top;
+    if (!top || top.entry >= this.entries.length) return this.#lastPage();
+    // After a fold or a resize, the entry may have fewer rows.
+    return { entry: top.entry, row: Math.min(top.row, this.#rowsOf(top.entry).length - 1) };
+  }
+
+  #lastPage(): Place | undefined {
+    const last = this.#lastFrom(this.entries.length - 1);
+    return last && this.#moved(last, 1 - this.#height);
+  }
+
+  #moved(from: Place, rows: number): Place {
+    let place = from;
+    for (let left = Math.abs(rows); left > 0; left--) {
+      place = (rows < 0 ? this.#previous(place) : this.next(place)) ?? place;
+    }
+    return place;
+  }
+
+  #firstFrom(start: number): Place | undefined {
+    for (let entry = start; entry < this.entries.length; entry++) {
+      if (this.#rowsOf(entry).length) return { entry, row: this.#firstRow(entry) };
+    }
+    return undefined;
+  }
+
+  #lastFrom(start: number): Place | undefined {
+    for (let entry = start; entry >= 0; entry--) {
+      const { length } = this.#rowsOf(entry);
+      if (length) return { entry, row: length - 1 };
+    }
+    return undefined;
+  }
+
+  #firstRow(index: number): number {
+    const entry = this.entries[index];
+    return entry && hasGapAbove(entry, this.entries[index - 1]) ? -1 : 0;
+  }
+
+  #rowsOf(index: number): readonly Row[] {
+    const entry = this.entries[index];
+    return entry ? this.layout.rows(entry) : [];
+  }
+}

@@ -1,0 +1,207 @@
+import { TIERS } from "../protocol/choices.ts";
+import type { SessionCommand } from "../protocol/commands.ts";
+import type { EventData, SessionEvent } from "../protocol/events.ts";
+import { parseSlash } from "../protocol/slash.ts";
+import type { Effect } from "../protocol/views.ts";
+import type { SessionClient, SessionReader } from "../session/client.ts";
+import { Activity } from "./activity.ts";
+import type { Composer } from "./composer/composer.ts";
+import { Approval } from "./dialogs/approval.ts";
+import type { Dialog } from "./dialogs/dialog.ts";
+import { Picker } from "./dialogs/picker.ts";
+import { questionDialog } from "./dialogs/question.ts";
+import { KEY_HELP } from "./keys.ts";
+import { Link } from "./link.ts";
+import type { Content, Entry } from "./transcript/entry.ts";
+import type { Pane } from "./transcript/pane.ts";
+
+/** What outlasts a session. */
+export interface Surroundings {
+  composer: Composer;
+  newPane(): Pane;
+  welcome(cwd: string): Content;
+  /** A question has come up, which keys that are under way must not answer. */
+  asked(): void;
+  ring(): void;
+  carryOut(effect: Exclude<Effect, { kind: "reload" }>, message: string): void;
+  changed(): void;
+}
+
+/** After a turn this long, the user has probably looked away. */
+const LONG_TURN_MS = 10_000;
+
+/** One session on the screen: it turns events into a transcript and dialogs, and the user's words into commands. */
+export class Workbench {
+  readonly link: Link;
+  readonly activity = new Activity();
+  pane: Pane;
+  /** A list that the user opened. A question from the session goes before it. */
+  picker: Dialog | undefined;
+  #question: Dialog | undefined;
+  #setup: Entry | undefined;
+  #directory = "";
+  #isUsed = false;
+
+  constructor(session: SessionClient, private readonly around: Surroundings) {
+    this.pane = around.newPane();
+    this.link = new Link(session, {
+      event: (event) => (this.#take(event), around.changed()),
+      answer: (data, quietly) => (this.#answer(data, quietly), around.changed()),
+      refused: (message, command) => (this.#refused(message, command), around.changed()),
+      changed: () => (around.composer.refresh(), around.changed()),
+    });
+  }
+
+  get dialog(): Dialog | undefined {
+    return this.#question ?? this.picker;
+  }
+
+  get isAsking(): boolean {
+    return this.#question !== undefined;
+  }
+
+  get isBusy(): boolean {
+    return this.activity.turnStartedAt !== undefined || this.link.isCommandRunning;
+  }
+
+  /** Whether there is anything to resume. */
+  get isStored(): boolean {
+    return this.#isUsed || this.activity.status?.title !== undefined;
+  }
+
+  /** Shows the conversation so far, and has the session look for its model. */
+  async start(): Promise<SessionReader> {
+    const reader = await this.link.start();
+    void this.prepare(false);
+    return reader;
+  }
+
+  /** Shows the stored conversation in place of what is there. */
+  #showStored(): void {
+    const { transcript } = this.pane = this.around.newPane();
+    transcript.add(this.around.welcome(this.#directory));
+    for (const event of this.link.reader?.transcript() ?? []) transcript.take(event, 0);
+    transcript.endTurn();
+  }
+
+  submit(text: string): void {
+    const { transcript, viewport } = this.pane;
+    viewport.follow();
+    if (text.startsWith("!")) return this.run(`/shell ${text.slice(1)}`);
+    if (parseSlash(text)) {
+      transcript.add({ kind: "prompt", text });
+      return this.run(text);
+    }
+    if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
+    void this.link.send({ type: "turn.steer", data: { prompt: text } });
+  }
+
+  run(line: string, quietly = false): void {
+    if (!quietly) this.activity.busy(line.split(" ")[0], Date.now());
+    void this.link.run(line, quietly);
+  }
+
+  nextTier(): void {
+    const index = TIERS.indexOf(this.activity.status?.permission ?? "ask");
+    this.run(`/permissions ${TIERS[(index + 1) % TIERS.length]}`, true);
+  }
+
+  prepare(warm: boolean): Promise<void> {
+    return this.link.send({ type: "session.prepare", data: { warm } });
+  }
+
+  #take(event: SessionEvent): void {
+    const { type, data } = event;
+    const { activity, around } = this;
+    const now = Date.parse(event.ts);
+    const ends = type === "turn.finished" || type === "turn.cancelled";
+    if (type === "turn.finished" && now - (activity.turnStartedAt ?? now) > LONG_TURN_MS) around.ring();
+    activity.take(event, now);
+    if (type === "session.started") {
+      this.#directory = data.cwd;
+      this.#showStored();
+    }
+    if (type === "session.status") this.#showSetup(data.problem);
+    if (type === "warning" && data.unsent) return this.#giveBack(data.unsent);
+    this.pane.transcript.take(event, now);
+    this.#isUsed ||= type === "usage.reported";
+    if (type === "permission.requested") this.#ask(this.#approval(data));
+    if (type === "question.asked") {
+      this.#ask(
+        questionDialog(data, (answer) => this.#reply({ type: "question.answer", data: { id: data.id, answer } })),
+      );
+    }
+    if (ends || type === "permission.resolved" || type === "question.answered") this.#question = undefined;
+  }
+
+  #approval(request: EventData<"permission.requested">): Dialog {
+    const { id, view } = request;
+    const isEdit = view.kind === "diff" && this.activity.status?.permission === "ask";
+    return new Approval(request, {
+      decide: (decision) => this.#reply({ type: "permission.resolve", data: { id, ...decision } }),
+      allowEdits: !isEdit ? undefined : async () => {
+        this.#question = undefined;
+        await this.link.run("/permissions auto-approve", true);
+        this.#reply({ type: "permission.resolve", data: { id, decision: "allow" } });
+      },
+    });
+  }
+
+  #ask(dialog: Dialog): void {
+    this.#question = dialog;
+    this.around.asked();
+    this.around.ring();
+  }
+
+  #reply(command: SessionCommand): void {
+    this.#question = undefined;
+    void this.link.send(command);
+  }
+
+  #answer({ name, status, view, effect }: EventData<"command.finished">, quietly: boolean): void {
+    const { activity, around } = this;
+    if (!this.link.isCommandRunning) activity.busy(undefined, 0);
+    const message = view.kind === "text" ? view.text : undefined;
+    if (status !== "ok") return void this.pane.transcript.add({ kind: "note", role: "bad", text: message ?? "" });
+    if (effect && effect.kind !== "reload") return around.carryOut(effect, message ?? "");
+    if (effect) this.#showStored();
+    if (effect?.draft && !around.composer.draft.text) around.composer.set(effect.draft);
+    if (view.kind === "picker") {
+      this.picker = new Picker(view.title, view.options, (option) => {
+        this.picker = undefined;
+        if (option) this.run(option.command);
+      });
+    } else if (!quietly && message !== "") this.pane.transcript.add({ kind: "view", view });
+    if (name === "help") {
+      this.pane.transcript.add({
+        kind: "view",
+        view: { kind: "table", columns: ["key", "what it does"], rows: KEY_HELP },
+      });
+    }
+    // The command may have named another model.
+    if (!activity.status?.window) void this.prepare(false);
+  }
+
+  #refused(message: string, { type, data }: SessionCommand): void {
+    this.activity.busy(undefined, 0);
+    this.pane.transcript.add({ kind: "note", role: "bad", text: message });
+    if (type === "turn.steer") this.#giveBack(data.prompt);
+  }
+
+  /** Words that never reached the model go back to the composer. */
+  #giveBack(text: string): void {
+    const { transcript } = this.pane;
+    const { composer } = this.around;
+    transcript.remove(
+      transcript.entries.findLast((entry) => entry.kind === "prompt" && entry.steers && entry.text === text),
+    );
+    composer.set([composer.draft.text, text].filter(Boolean).join("\n"));
+  }
+
+  #showSetup(problem: string | undefined): void {
+    const { transcript } = this.pane;
+    if (problem === (this.#setup?.kind === "setup" ? this.#setup.problem : undefined)) return;
+    transcript.remove(this.#setup);
+    this.#setup = problem === undefined ? undefined : transcript.add({ kind: "setup", problem });
+  }
+}
