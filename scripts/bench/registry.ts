@@ -1,12 +1,14 @@
 import type { Benchmark } from "./benchmark.ts";
 import { overhead } from "./overhead.ts";
 import { sandbox } from "./sandbox.ts";
+import { screen } from "./screen.ts";
 import { scrubbing } from "./scrubbing.ts";
 import { snapshots } from "./snapshots.ts";
 
 /** By the name that selects each on the command line. */
 export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["overhead", overhead],
+  ["screen", screen],
   ["snapshots", snapshots],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],

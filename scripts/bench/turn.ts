@@ -71,11 +71,11 @@ export async function runTurn(agent: Agent, folder: string, prompt: string, repl
   };
 }
 
-function environment(folder: string): Record<string, string> {
+export function environment(folder: string): Record<string, string> {
   return { PATH: Deno.env.get("PATH") ?? "", HOME: join(folder, "home"), TMPDIR: join(folder, "tmp"), LANG: "C.UTF-8" };
 }
 
-async function writeFiles(folder: string, files: Record<string, string>): Promise<void> {
+export async function writeFiles(folder: string, files: Record<string, string>): Promise<void> {
   for (const [name, content] of Object.entries(files)) {
     await Deno.mkdir(dirname(join(folder, name)), { recursive: true });
     await Deno.writeTextFile(join(folder, name), content);

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { isWithin } from "../platform/paths.ts";
 import { fileFloor } from "./floor/files.ts";
 import { coversPath } from "./path_rules.ts";
@@ -24,6 +25,8 @@ export function judgeFile(tool: string, use: "read" | "write", path: string, pol
 
   if (!inside) return askUnlessFullAuto(tier, `${quote(path)} is outside the project.`, "jail");
   if (commandLike) return askUnlessFullAuto(tier, `Writing ${quote(path)} can make git or an agent run commands.`);
-  if (use === "write" && tier === "ask") return askUnlessFullAuto(tier, `This changes ${quote(path)}.`);
+  if (use === "write" && tier === "ask") {
+    return askUnlessFullAuto(tier, `This changes ${quote(relative(places.root, path))}.`);
+  }
   return allowedByTier(tier);
 }

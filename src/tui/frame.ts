@@ -29,7 +29,11 @@ export function frameOf(
   const placeholder = activity.turnStartedAt
     ? "Type to steer this turn"
     : "Ask for a change · / commands · @ files · ! shell";
-  const draft = composer.frame(width, dialog ? 1 : Math.max(1, Math.floor(height / 3)), dialog ? "" : placeholder);
+  const draft = composer.frame(
+    width,
+    dialog ? 1 : Math.max(1, Math.floor(height / 3)),
+    dialog ? undefined : placeholder,
+  );
   const asked = dialog?.frame(width, Math.max(4, Math.floor(height * 0.6) - foot.length));
   const line = notice ? [span(notice, "accent")] : dialog ? [] : activitySpans(activity, now);
   const below = pane.viewport.isFollowing ? activity.status?.title : "↓ more below: PgDn";

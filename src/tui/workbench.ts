@@ -167,6 +167,8 @@ export class Workbench {
     if (effect) this.#showStored();
     if (effect?.draft && !around.composer.draft.text) around.composer.set(effect.draft);
     if (view.kind === "picker") {
+      const echo = this.pane.transcript.entries.at(-1);
+      if (echo?.kind === "prompt" && parseSlash(echo.text)) this.pane.transcript.remove(echo);
       this.picker = new Picker(view.title, view.options, (option) => {
         this.picker = undefined;
         if (option) this.run(option.command);

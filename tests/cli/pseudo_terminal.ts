@@ -1,8 +1,6 @@
-import { fileURLToPath } from "node:url";
+import { RELAY } from "../../scripts/terminal/emulator.ts";
 import { stripEscapes } from "../../src/protocol/text.ts";
 import { type Scratch, until } from "../support/scratch.ts";
-
-const RELAY = fileURLToPath(new URL("on_terminal.py", import.meta.url));
 
 /** A program on a real pseudo-terminal, and the person in front of it. */
 export class PseudoTerminal {
@@ -14,7 +12,7 @@ export class PseudoTerminal {
 
   constructor(s: Scratch, command: string[]) {
     this.#child = new Deno.Command("python3", {
-      args: [RELAY, ...command],
+      args: [RELAY, "80", "24", ...command],
       cwd: s.cwd,
       env: { ...s.env, TERM: "xterm" },
       clearEnv: true,

@@ -9,7 +9,7 @@ const APPROVAL = "and a reason] ";
 const TOUCH = call("bash", { command: "touch ran" });
 const ASK = call("ask", { question: "Which?", options: ["Tea", "Coffee"] });
 
-const start = (s: Scratch, ...args: string[]) => new PseudoTerminal(s, [...KOLK, ...s.flags, ...args]);
+const start = (s: Scratch, ...args: string[]) => new PseudoTerminal(s, [...KOLK, ...s.flags, "--plain", ...args]);
 const prompts = (s: Scratch) => s.server.messages.filter(({ role }) => role === "user").map(({ content }) => content);
 
 /** Serves a model that works on its first reply until it is released. */
@@ -121,7 +121,15 @@ scenario("a question takes the arrow keys, and Esc dismisses it", async (s) => {
 
 scenario("Ctrl+D leaves and restores the terminal, and a closed terminal ends kolk", async (s) => {
   s.serve([TOUCH]);
-  const left = new PseudoTerminal(s, ["sh", "-c", '"$@"; echo "exit $?"; stty -a', "sh", ...KOLK, ...s.flags]);
+  const left = new PseudoTerminal(s, [
+    "sh",
+    "-c",
+    '"$@"; echo "exit $?"; stty -a',
+    "sh",
+    ...KOLK,
+    ...s.flags,
+    "--plain",
+  ]);
   const [atPrompt, inDialog] = [start(s), start(s, "Go")];
   await left.on(PROMPT, CTRL_D);
   await left.on("exit 0");
@@ -135,7 +143,7 @@ scenario("Ctrl+D leaves and restores the terminal, and a closed terminal ends ko
 scenario("Ctrl+Z and fg come back to the prompt and to a dialog", async (s) => {
   s.serve([TOUCH]);
   const script = '"$@"; echo first stop; fg >/dev/null; echo second stop; fg >/dev/null';
-  const kolk = new PseudoTerminal(s, ["bash", "-mc", script, "bash", ...KOLK, ...s.flags]);
+  const kolk = new PseudoTerminal(s, ["bash", "-mc", script, "bash", ...KOLK, ...s.flags, "--plain"]);
   await kolk.on(PROMPT, `Go${CTRL_Z}`);
   await kolk.on("first stop");
   await kolk.on("> Go", "\r");

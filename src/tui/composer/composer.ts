@@ -54,15 +54,18 @@ export class Composer {
     this.#dropdown = found?.suggestions.length ? { from: found.from, list: new List(found.suggestions) } : undefined;
   }
 
-  frame(width: number, height: number, placeholder: string): Required<Frame> {
+  /** With no `placeholder`, something else has the keys. */
+  frame(width: number, height: number, placeholder: string | undefined): Required<Frame> {
     const { text, cursor } = this.draft;
     const stretches = stretchesOf(text, this.#width = width - MARK_WIDTH - 1);
     const { x, y } = placeOf(text, cursor, stretches);
     const first = this.#firstRow = Math.max(0, Math.min(this.#firstRow, y, stretches.length - height), y - height + 1);
     const lines = text
       ? stretches.slice(first, first + height).map(({ from, to }) => row(span(text.slice(from, to))))
-      : [{ spans: clipped([span(placeholder, "dim")], this.#width) }];
-    const mark = first ? span("↑ ", "dim") : span("❯ ", { role: text.startsWith("!") ? "warn" : "accent", bold: true });
+      : [{ spans: clipped([span(placeholder ?? "", "dim")], this.#width) }];
+    const mark = first || !placeholder
+      ? span(first ? "↑ " : "› ", "dim")
+      : span("❯ ", { role: text.startsWith("!") ? "warn" : "accent", bold: true });
     return { rows: prefixed(lines, mark), cursor: { x: Math.min(x + MARK_WIDTH, width - 1), y: y - first } };
   }
 

@@ -1,5 +1,5 @@
 import { plural, stripEscapes } from "../../protocol/text.ts";
-import { clipped, prefixed, type Role, type Row, type Span, span, widthOf } from "../text/row.ts";
+import { clipped, prefixed, type Role, type Row, type Span, span, textWidth, widthOf } from "../text/row.ts";
 import { diffRows, viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";
 import type { Call } from "./entry.ts";
@@ -37,7 +37,11 @@ export function callRows(call: Call, unfolded: boolean, width: number): Row[] {
 function bodyOf(call: Call, lines: string[], unfolded: boolean, width: number): Row[] {
   const { name, state, preview } = call;
   const dim = (text: string): Row[] => text ? wrap([span(text, "dim")], width) : [];
-  if (state === "waiting") return preview ? viewRows(preview, width) : [];
+  if (state === "waiting") {
+    const isInHead = preview?.kind === "text" && call.summary === `${name} ${preview.text}` &&
+      textWidth(call.summary) < width - 16;
+    return preview && !isInHead ? viewRows(preview, width) : [];
+  }
   if (unfolded) return [...whatWasAsked(call, width), ...dim(lines.join("\n"))];
   if (name === "shell") return tail(lines, OWN_COMMAND_LINES, width, undefined);
   if (name === "bash" && (state === "running" || state === "failed")) return tail(lines, TAIL_LINES, width, "dim");

@@ -11,6 +11,8 @@ export interface Call {
   args: Arguments;
   state: "waiting" | "running" | EventData<"tool.finished">["status"];
   output: string;
+  startedAt?: number;
+  /** Without the wait for its approval. */
   durationMs?: number;
   /** What was shown for its approval. */
   preview?: View;

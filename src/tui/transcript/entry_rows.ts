@@ -74,7 +74,8 @@ function receiptLines({ status, reason, files_changed, check, usage }: TurnOutco
     usage.cost_usd && `$${usage.cost_usd.toFixed(4)}`,
   ];
   const lines = [
-    reason && [span(reason, status === "failed" ? "bad" : "warn")],
+    // On this screen the next prompt is the way to go on.
+    reason && [span(reason.replace(" with 'kolk -r'", ""), status === "failed" ? "bad" : "warn")],
     files_changed.length &&
     [span("Changed: ", "dim"), span(listed(files_changed)), span(" · /diff shows it, /undo takes it back", "dim")],
     check && [

@@ -54,11 +54,14 @@ export class Transcript {
       case "permission.requested":
         return this.#changeCall(data.call, () => ({ preview: data.view }));
       case "tool.started":
-        return this.#changeCall(data.id, () => ({ state: "running" }));
+        return this.#changeCall(data.id, () => ({ state: "running", startedAt: now }));
       case "tool.output":
         return this.#changeCall(data.id, ({ output }) => ({ output: output + data.text }));
       case "tool.finished":
-        this.#changeCall(data.id, () => ({ state: data.status, output: data.output, durationMs: data.duration_ms }));
+        this.#changeCall(
+          data.id,
+          ({ startedAt = now }) => ({ state: data.status, output: data.output, durationMs: now - startedAt }),
+        );
         return void this.#calls.delete(data.id);
       case "question.answered":
         return void this.add({

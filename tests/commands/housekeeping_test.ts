@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { titleFrom } from "../../src/session/title.ts";
+import { scenario } from "../support/scratch.ts";
+import { say } from "../support/scripted_model.ts";
+import { act, bash, said, write } from "../undo/support.ts";
+
+Deno.test("a session is named after the first prompt that says something", () => {
+  const titles = {
+    "hi|Hey, can you please fix the login bug? It is urgent.": "Fix the login bug",
+    "```\nlog\n```\nparseDate drops the zone": "parseDate drops the zone",
+    "修复登录错误": "修复登录错误",
+    "ok|thanks": undefined,
+    [`explain ${"words ".repeat(20)}`]: `Explain ${"words ".repeat(8).trim()}…`,
+  };
+  for (const [prompts, title] of Object.entries(titles)) assert.equal(titleFrom(prompts.split("|")), title);
+});
+
+scenario("/config changes one key, keeps the rest of the file, and writes nothing that is wrong", async (s) => {
+  const file = '{\r\n  // Mine.\r\n  "Effort": "high",\r\n  "Models": { "default": "a" },\r\n}\r\n';
+  s.settings(`\ufeff${file}`);
+  const driver = await s.open();
+  for (
+    const bad of [
+      "set models.keepLoadedMinutes soon",
+      "set modles.default a",
+      "set theme pink",
+      "set check",
+      "set Models.default.x 1",
+      "get",
+    ]
+  ) {
+    assert.equal((await driver.command(`/config ${bad}`)).status, "usage", bad);
+  }
+  assert.equal(s.read("../home/.kolk/settings.json"), `\ufeff${file}`);
+  for (
+    const good of [
+      "set check npm test",
+      "set models.options.q2.5:1b.num_ctx 4096",
+      "unset models.default",
+      "set effort.tiers.low=x",
+    ]
+  ) {
+    await said(driver, `/config ${good}`);
+  }
+  assert.match(s.read("../home/.kolk/settings.json")!, /\/\/ Mine\.\r\n/);
+  assert.deepEqual(JSON.parse(await said(await s.open(), "/config")).rows, [
+    ["models.options.q2.5:1b.num_ctx", "4096"],
+    ["effort.default", '"high"'],
+    ["effort.tiers.low", '"x"'],
+    ["check", '"npm test"'],
+  ]);
+});
+
+scenario("/doctor says what it found, with or without a server, and never a key", async (s) => {
+  s.env.KOLK_API_KEY = ["sk", "not-a-real-key-0123456789"].join("-");
+  const found = await said(await s.open(), "/doctor");
+  assert.match(found, /answers, with 1 model.*window of 32768.*"KOLK_API_KEY","set".*git version/);
+  assert.ok(!found.includes(s.env.KOLK_API_KEY));
+  s.server.stop();
+  assert.match(await said(await s.open(), "/doctor"), /✗ Nothing answers.*database/);
+});
+
+scenario("a session is exported as Markdown or JSON, and over no file", async (s) => {
+  const driver = await s.open();
+  await act(s, driver, [bash("echo '```'"), say("The answer.")], "The question");
+  assert.match(
+    await said(driver, "/sessions export"),
+    /^# The question\n\n## You\n[^]*\n````\n```\n````\n[^]*The answer\.$/,
+  );
+  await said(driver, "/sessions export out.JSON");
+  assert.deepEqual(JSON.parse(s.read("out.JSON")!).messages.map(({ role }: { role: string }) => role), [
+    "user",
+    "assistant",
+    "tool",
+    "assistant",
+  ]);
+  for (const target of ["out.JSON", "pdf"]) {
+    assert.equal((await driver.command(`/sessions export ${target}`)).status, "usage");
+  }
+});
+
+scenario("deleting a session takes its words out of the store, and leaves its fork whole", async (s) => {
+  const first = await s.open();
+  await act(s, first, [write("a", "1")], "shared");
+  const fork = await s.open({ resume: { id: (await said(first, "/sessions fork")).split(" ").at(-1)! } });
+  await act(s, first, [], "marmalade");
+  const remove = `/sessions delete ${first.session.id}`;
+  assert.match(JSON.stringify(await fork.command(remove)), /is open/);
+  assert.match(await said(fork, "/sessions search marmalade"), new RegExp(first.session.id));
+  await first.session.close();
+  await said(fork, remove);
+  assert.doesNotMatch(await said(fork, "/sessions"), new RegExp(first.session.id));
+
+  const db = new (await import("node:sqlite")).DatabaseSync(`${s.kolkHome}/kolk.db`);
+  const stored = ["messages", "events WHERE session <> '" + fork.session.id + "'", "checkpoints"].map((table) =>
+    db.prepare(`SELECT * FROM ${table}`).all()
+  );
+  db.close();
+  assert.doesNotMatch(JSON.stringify(stored), /marmalade/);
+  await act(s, fork, [], "later");
+  assert.match(JSON.stringify(s.server.messages), /shared/);
+  await said(fork, "/undo all");
+  assert.equal(s.read("a"), null);
+});
