@@ -64,13 +64,15 @@ async function start(agent: Agent, folder: string, baseUrl: string): Promise<Emu
   const { command, env, files } = agent.launch({ home, baseUrl, prompt: "" });
   await writeFiles(home, files);
   const place = { cwd: join(folder, "project"), env: { ...environment(folder), ...env, TERM: "xterm-256color" } };
-  return new Emulator(command.slice(0, command.indexOf("-p")), { ...place, columns: 120, rows: 40 });
+  // The space tells when the terminal is set up, and the agent starts.
+  const announced = ["sh", "-c", 'printf " "; exec "$@"', "sh", ...command.slice(0, command.indexOf("-p"))];
+  return new Emulator(announced, { ...place, columns: 120, rows: 40 });
 }
 
 /** Until the model's name is on the screen, and a key typed then is too. */
 async function timeLaunch(open: () => Promise<Emulator>): Promise<number> {
-  const started = performance.now();
   const ui = await open();
+  const started = await new Promise<number>((resolve) => ui.onOutput = () => resolve(performance.now()));
   await ui.shows(MODEL);
   await ui.type("zq");
   await ui.shows("zq");

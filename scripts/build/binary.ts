@@ -9,7 +9,9 @@ export function buildBinary(root: string): Promise<string> {
   return inScratchFolder("kolk-build-", async (scratch) => {
     const packaging = { deno: Deno.execPath(), bundle: join(scratch, "bundle"), output: join(scratch, "kolk") };
     const bundleFlags = ["--frozen-lockfile", "--code-splitting", "--minify", "--outdir", packaging.bundle];
-    await run(packaging.deno, ["bundle", ...bundleFlags, "main.ts"], { cwd: root });
+    // Only a widget of blessed that kolk never makes would load these.
+    const absent = ["--external=term.js", "--external=pty.js"];
+    await run(packaging.deno, ["bundle", ...bundleFlags, ...absent, "main.ts"], { cwd: root });
 
     if (await compile(packaging) === "no base runtime") {
       console.error("deno compile cannot download its base runtime here, so dist/kolk will be a self-extracting file.");

@@ -19,7 +19,7 @@ function picker(command: string, title: string, labels: readonly string[], curre
     label,
     command: `/${command} ${label}`,
     current: label === current,
-    detail: TIER_SUMMARIES[label as Tier],
+    ...command === "permissions" && { detail: TIER_SUMMARIES[label as Tier] },
   }));
   return { kind: "picker", title, options };
 }

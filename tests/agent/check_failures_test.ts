@@ -42,12 +42,12 @@ for (const [name, [count, ...facts]] of Object.entries(RUNS)) {
   });
 }
 
-Deno.test("failingPart keeps to its limit", () => {
+Deno.test("failingPart keeps to its limit", async () => {
   const output = fc.oneof(
     fc.constantFrom(...Object.keys(RUNS)).map(run),
     fc.string({ unit: "grapheme", size: "large" }),
   );
-  fc.assert(fc.property(output, fc.nat(900), (text, limit) => byteLength(failingPart(text, limit)) <= limit));
+  await fc.assert(fc.property(output, fc.nat(900), (text, limit) => byteLength(failingPart(text, limit)) <= limit));
 });
 
 Deno.test("many failures are counted, and an unknown format gives its head and tail", () => {

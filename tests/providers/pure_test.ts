@@ -104,7 +104,7 @@ Deno.test("retries are bounded, follow Retry-After, and spare what cannot pass",
   }
 });
 
-Deno.test("reasoning is kept apart from the answer wherever the stream is split", () => {
+Deno.test("reasoning is kept apart from the answer wherever the stream is split", async () => {
   const cases = [
     ["<think>a < b</think>\n\nUse <think> tags.", "Use <think> tags.", "a < b"],
     ["\n<think>never closed </thi", "", "never closed </thi"],
@@ -115,7 +115,7 @@ Deno.test("reasoning is kept apart from the answer wherever the stream is split"
     ["◁think▷a◁/think▷b", "b", "a"],
     ["Close it:\n```\n</think>\n```", "Close it:\n```\n</think>\n```", ""],
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.constantFrom(...cases),
       fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 40 }),

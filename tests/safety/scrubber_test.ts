@@ -192,11 +192,11 @@ Deno.test("colours inside a secret do not hide it", () => {
   assert.equal(scrub(coloured), `${MASK}\nPASSWORD=${MASK}\n\x1b[1mplain`);
 });
 
-Deno.test("any text keeps its lines, and scrubbing it twice changes nothing", () => {
+Deno.test("any text keeps its lines, and scrubbing it twice changes nothing", async () => {
   const known = scrubberFor({ KOLK_API_KEY: "secret hidden", A_TOKEN: noise(12, 9) });
   const pieces = [TOKEN, PASSWORD, MASK, noise(12, 9), ...KEY_LINES, "PASSWORD=", "token: ", "--secret ", "://a:"]
     .concat("Authorization: ", "\x1b[1m", "\n", "\r\n", ..." \"'\\@[],=");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 14, size: "max" }), (parts) => {
       const once = known(parts.join(""));
       assert.equal(once.split("\n").length, parts.join("").split("\n").length);

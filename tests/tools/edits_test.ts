@@ -84,7 +84,7 @@ Deno.test("a miss shows the nearest real lines, and little else", () => {
   );
 });
 
-Deno.test("an edit keeps every byte around it, however inexactly it was copied", () => {
+Deno.test("an edit keeps every byte around it, however inexactly it was copied", async () => {
   const around = fc.string({ unit: fc.constantFrom("z", " ", "’", "e\u0301", "😀", "\n", "\r\n", "\t") });
   const line = fc.record({
     depth: fc.nat(2),
@@ -98,7 +98,7 @@ Deno.test("an edit keeps every byte around it, however inexactly it was copied",
     (lines) => lines.map((text) => text.normalize("NFD")),
     (lines) => lines.map((text, index) => `${index + 7}\t${text}`),
   ]);
-  fc.assert(
+  await fc.assert(
     fc.property(
       around,
       fc.array(line, { maxLength: 4 }),

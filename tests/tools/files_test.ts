@@ -116,9 +116,9 @@ scenario("edit inserts literally, and everywhere when told to", async (s) => {
   assert.equal(s.read("a"), "$&\\1$$\r\ny\n$&\\1$$");
 });
 
-Deno.test("clipped text stays within its bytes, whole in its characters, and keeps both ends", () => {
+Deno.test("clipped text stays within its bytes, whole in its characters, and keeps both ends", async () => {
   const piece = fc.string({ unit: fc.constantFrom("a", "\n", "日", "😀"), maxLength: 400, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), fc.integer({ min: 200, max: 900 }), (pieces, limit) => {
       const whole = `start${pieces.join("")}end`;
       const streamed = ["start", ...pieces, "end"].reduce((kept, next) => kept.add(next), new HeadAndTail(limit))

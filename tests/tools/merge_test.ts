@@ -121,16 +121,16 @@ const line = fc.constantFrom(
   "else:",
 );
 
-Deno.test("splitting into statements loses no line", () => {
-  fc.assert(fc.property(fc.array(line), (lines) => assert.deepEqual(joined(chunksOf(lines)), lines)), SEEDED);
+Deno.test("splitting into statements loses no line", async () => {
+  await fc.assert(fc.property(fc.array(line), (lines) => assert.deepEqual(joined(chunksOf(lines)), lines)), SEEDED);
 });
 
-Deno.test("any of a file's functions, sent in any order, change just themselves", () => {
+Deno.test("any of a file's functions, sent in any order, change just themselves", async () => {
   const source = (name: string, value: number) => `function ${name}() {\n  return ${value};\n}`;
   const names = ["a", "b", "c", "d", "e"];
   const file = (changed: string[]) =>
     `${names.map((name) => source(name, Number(changed.includes(name)))).join("\n\n")}\n`;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.shuffledSubarray(names, { minLength: 1 }), (sent) => {
       const block = sent.map((name) => source(name, 1)).join("\n");
       assert.equal(mergeBlock("a.js", file([]), block, aim("Fix it")), file(sent));
@@ -139,11 +139,11 @@ Deno.test("any of a file's functions, sent in any order, change just themselves"
   );
 });
 
-Deno.test("the edit between two texts turns the one into the other, with either line ending", () => {
+Deno.test("the edit between two texts turns the one into the other, with either line ending", async () => {
   const text = fc.array(fc.constantFrom("a\n", "b\n", "\n", "aa\n"), { maxLength: 8 }).map((lines) =>
     `x\n${lines.join("")}`
   );
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, fc.constantFrom("\n", "\r\n"), (before, after, ending) => {
       fc.pre(before !== after);
       const saved = (plain: string) => plain.replaceAll("\n", ending);

@@ -15,9 +15,9 @@ const scrub = scrubberFor({ SERVICE_TOKEN: KNOWN });
 const OUTPUT = ["start", `a ${TOKEN} b`, `DB_PASSWORD=${PASSWORD}`, ...KEY_LINES, `c ${KNOWN}`, "end", ""].join("\n");
 const ENV = `HOST=a\r\nDB_PASSWORD=${PASSWORD}\r\nURL=pg://app:${KNOWN}@old/db\r\nPORT=1\r\n`;
 
-Deno.test("however output is split, the live view and a job's pieces are the scrubbed whole", () => {
+Deno.test("however output is split, the live view and a job's pieces are the scrubbed whole", async () => {
   const cuts = fc.array(fc.nat(OUTPUT.length), { maxLength: 30, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(cuts, fc.constantFrom("\n", "\r\n"), (at, ending) => {
       const text = OUTPUT.replaceAll("\n", ending);
       const chunks = [0, ...at.sort((a, b) => a - b)].map((start, index) => text.slice(start, at[index]));
@@ -34,9 +34,9 @@ Deno.test("however output is split, the live view and a job's pieces are the scr
   );
 });
 
-Deno.test("wherever long output is cut, no part of a secret is left", () => {
+Deno.test("wherever long output is cut, no part of a secret is left", async () => {
   const filler = `${"\x1b[0m".repeat(50)} ${TOKEN} ${KNOWN}`;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer({ min: 300, max: 9000 }), fc.nat(300), fc.constantFrom(40, 700), (limit, shift, count) => {
       const unread = new UnreadOutput();
       unread.add(" ".repeat(shift) + filler.repeat(count));

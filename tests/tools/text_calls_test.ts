@@ -190,9 +190,9 @@ Deno.test("ordinary text streams on, with only a short delay after a bracket", (
   assert.equal([...text].map((piece) => held.add(piece)).join(""), text);
 });
 
-Deno.test("no text makes the search throw", () => {
+Deno.test("no text makes the search throw", async () => {
   const fragments = Object.values(DIALECTS).flatMap((write) => write("x").split(/(?=[<{["\n])/));
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.constantFrom(...fragments), { maxLength: 30 }),
       (parts) => Array.isArray(find(parts.join("")).calls),

@@ -87,7 +87,7 @@ Deno.test("the composer edits as readline does", () => {
   assert.deepEqual(composerAfter("/mode", "\r", "me@ab", "\r", " ", "\r").sent, ["/mode", "me@ab"]);
 });
 
-Deno.test("after any keys the cursor is inside the composer, and no character is split", () => {
+Deno.test("after any keys the cursor is inside the composer, and no character is split", async () => {
   const keys = fc.constantFrom(
     ..."a 日🎉\t\x01\x02\x05\x06\x0b\x14\x15\x17\x19\x1f\x04",
     "word ",
@@ -95,7 +95,7 @@ Deno.test("after any keys the cursor is inside the composer, and no character is
     ...Object.keys(KEYS),
     "\x1b[B",
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(keys, { maxLength: 80, size: "max" }), fc.integer({ min: 10, max: 30 }), (all, width) => {
       const { composer, shown } = composerAfter(...all);
       const { rows, cursor } = composer.frame(width, 3, "hint");

@@ -50,9 +50,8 @@ scenario("after a crash the terminal is given back, and the cause can be read", 
 });
 
 scenario("Ctrl+Z gives the terminal to the shell, and fg takes it back with the draft", async (s) => {
-  s.env.PS1 = "shell> ";
   const ui = new Ui(s, ["bash", "--norc", "-i"]);
-  await ui.shows("shell>");
+  await ui.shows(/[#$]/);
   await ui.type(`${[...KOLK, ...s.flags].join(" ")}\r`);
   await ui.shows("context");
   await ui.type("half a thought");

@@ -34,8 +34,8 @@ const MARKDOWN = [
   "\t",
 ];
 
-Deno.test("wrapping fits the width and loses nothing", () => {
-  fc.assert(
+Deno.test("wrapping fits the width and loses nothing", async () => {
+  await fc.assert(
     fc.property(fc.array(textFrom(...PROSE), { maxLength: 3 }), fc.integer({ min: 2, max: 50 }), (texts, width) => {
       const rows = wrap(texts.map((text) => span(text)), width);
       for (const { spans } of rows) assert.ok(widthOf(spans) <= width && widthOf(clipped(spans, 2)) <= 2);
@@ -46,8 +46,8 @@ Deno.test("wrapping fits the width and loses nothing", () => {
   );
 });
 
-Deno.test("any Markdown fits the width, holds no control character, and looks the same however it is streamed", () => {
-  fc.assert(
+Deno.test("any Markdown fits the width, holds no control character, and looks the same however it is streamed", async () => {
+  await fc.assert(
     fc.property(
       textFrom(...MARKDOWN),
       fc.integer({ min: 20, max: 60 }),

@@ -79,7 +79,8 @@ export class Tty {
 
   /** Gives whether kolk has the mouse now. */
   toggleMouse(): boolean {
-    this.write((this.#hasMouse = !this.#hasMouse) ? MOUSE_ON : MOUSE_OFF);
+    this.#hasMouse = !this.#hasMouse;
+    this.write(this.#hasMouse ? MOUSE_ON : MOUSE_OFF);
     return this.#hasMouse;
   }
 

@@ -1,3 +1,4 @@
+import type { MarkedToken } from "marked";
 import { blockRows, lex, type Page } from "./markdown.ts";
 import { BLANK, type Row } from "./row.ts";
 
@@ -27,10 +28,10 @@ export class MarkdownStream {
   #settle(open: string): boolean {
     const source = this.#fence + open;
     const tokens = lex(source);
-    const last = tokens.findLastIndex(({ type }) => type !== "space");
-    // An indented line, or another item, may still join a list.
-    const isSure = last > 0 && tokens[last]?.raw.trim().includes("\n") || tokens[last - 2]?.type !== "list";
-    const done = isSure ? tokens.slice(0, Math.max(0, last)) : [];
+    // Until a block's first line is whole, it may still join the block before it.
+    const isSure = ({ type, raw }: MarkedToken, index: number): boolean =>
+      type !== "space" && (index < tokens.length - 1 || raw.includes("\n"));
+    const done = tokens.slice(0, Math.max(0, tokens.findLastIndex(isSure)));
     const finished = done.map(({ raw }) => raw).join("");
     if (finished.length > this.#fence.length && finished.endsWith("\n") && source.startsWith(finished)) {
       this.#keep(blockRows(done, this.page), finished.length - this.#fence.length, "", true);
