@@ -38,7 +38,7 @@ await exitWith(() =>
       cwd: join(folder, "project"),
       env: { ...env, TERM: "xterm-256color" },
       columns: 96,
-      rows: 34,
+      rows: 39,
     });
     try {
       await ui.shows(/context|No model yet/);

@@ -4,11 +4,14 @@ import { type Launch, withHost } from "./open.ts";
 import { onEndingSignals } from "./signals.ts";
 import { VERSION } from "./version.ts";
 
+const SIGQUIT_EXIT = 131;
+
 export function openFullScreen(launch: Launch): Promise<number> {
   const { invocation, env, terminal } = launch;
   // Caught from the start, since a process that a signal kills at the trust prompt leaves the terminal in raw mode.
   let onSignal: (exitCode: number) => void = Deno.exit;
   onEndingSignals((exitCode) => onSignal(exitCode));
+  Deno.addSignalListener("SIGQUIT", () => Deno.exit(SIGQUIT_EXIT));
   return withHost(launch, true, async (host) => {
     const app = new App({ host, env, version: VERSION, options: invocation.session });
     let code: number = EXIT.ok;
@@ -21,6 +24,7 @@ export function openFullScreen(launch: Launch): Promise<number> {
     // Whatever else is printed, such as a crash, must not land on a screen that is about to vanish.
     terminal.setFooter({ draw(): void {}, erase: () => app.giveBackTerminal() });
     const resumable = await app.run(invocation.prompt);
+    if (app.draft) terminal.note(`Not sent:\n${app.draft}`);
     if (resumable) terminal.note(`Resume with: kolk --session ${resumable}`, "dim");
     return code;
   });

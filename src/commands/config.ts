@@ -6,6 +6,9 @@ import { type Answer, type CommandContext, firstWord, type SlashCommand, text } 
 
 const USAGE = "[set <key> <value> | unset <key>]";
 
+const USUAL_KEYS =
+  "The usual keys: models.default, models.baseUrl, models.keepLoadedMinutes, effort, check, sandbox, theme.";
+
 export const configCommand: SlashCommand = {
   name: "config",
   usage: USAGE,
@@ -48,5 +51,5 @@ function list({ settings, paths, scrub }: CommandContext): Answer {
   const rows = flatten(settings, "");
   return rows.length
     ? { kind: "table", columns: ["setting, as kolk started", "value"], rows }
-    : text(`All settings are at their defaults. /config set <key> <value> writes to ${paths.settings}.`);
+    : text(`All settings are at their defaults. /config set <key> <value> writes to ${paths.settings}.\n${USUAL_KEYS}`);
 }

@@ -1,3 +1,4 @@
+import { EFFORT_LIMITS } from "../config/effort.ts";
 import { choose, EFFORTS, THEMES, type Tier, TIERS, WORKING_MODES } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
@@ -14,12 +15,23 @@ const TIER_SUMMARIES: Record<Tier, string> = {
   "full-auto": "Ask nothing",
 };
 
+const DETAILS: Readonly<Record<string, string>> = {
+  ...TIER_SUMMARIES,
+  chat: "Talk only, with no tools",
+  code: "Read and change files, and run commands",
+  ...Object.fromEntries(
+    Object.entries(EFFORT_LIMITS).map((
+      [effort, { toolRounds, shellSeconds }],
+    ) => [effort, `${toolRounds} tool rounds, ${shellSeconds} s a command`]),
+  ),
+};
+
 function picker(command: string, title: string, labels: readonly string[], current: string | undefined): View {
   const options = labels.map((label) => ({
     label,
     command: `/${command} ${label}`,
     current: label === current,
-    ...command === "permissions" && { detail: TIER_SUMMARIES[label as Tier] },
+    ...command !== "model" && DETAILS[label] && { detail: DETAILS[label] },
   }));
   return { kind: "picker", title, options };
 }

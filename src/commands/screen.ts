@@ -7,10 +7,12 @@ function onScreen(name: string, summary: string, effect: Effect): SlashCommand {
   return {
     name,
     summary,
-    run(_, { interactive, refuseIfRelayed }) {
+    async run(_, { interactive, refuseIfRelayed, betweenTurns }) {
       refuseIfRelayed();
       if (!interactive) throw usageError(`/${name} works in the full-screen session. Start that with 'kolk'.`);
-      return text("", effect);
+      const answer = Promise.resolve(text("", effect));
+      // Leaving a session would end its turn.
+      return await (effect.kind === "open" ? betweenTurns(() => answer) : answer);
     },
   };
 }

@@ -48,7 +48,7 @@ export const backCommand: SlashCommand = {
       return { label: oneLine(prompt, 100), detail, command: `/undo ${index + 1}`, current: false };
     });
     return options.length
-      ? { kind: "picker", title: "Go back to before, files and conversation", options }
+      ? { kind: "picker", title: "Undo this turn and all after it", options }
       : text(WORDS.undo.nothing);
   },
 };
@@ -94,7 +94,7 @@ async function travel(way: Way, args: string, context: CommandContext): Promise<
   const effect: Effect | undefined = way === "rewind"
     ? undefined
     : { kind: "reload", draft: way === "undo" ? prompts.at(-1) : undefined };
-  const turns = prompts.length > 1 ? plural(prompts.length, "turn") : "the turn";
+  const turns = prompts.length > 1 ? `${plural(prompts.length, "turn")}:` : "the turn";
   const quoted = listed(prompts.map((prompt) => `"${oneLine(prompt, 60)}"`), 3);
   return report(
     `${WORDS[way].done} ${turns} ${quoted}.${way === "redo" ? "" : " /redo reverses this."}`,
@@ -130,7 +130,7 @@ function report(
     ...line("Restored", pathsOf(({ after }) => after !== null)),
     ...line("Removed", pathsOf(({ after }) => after === null)),
     ...line("Kept, with the later changes", kept),
-    ...files.length || kept.length ? [] : ["No file was restored."],
+    ...files.length || kept.length || !gaps.length ? [] : ["No file was restored."],
     ...failures.slice(0, MOST_LISTED),
     ...failures.length ? ["To try those again, mend the cause, and go back and forth with /redo and /undo."] : [],
     ...gaps,

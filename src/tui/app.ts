@@ -41,6 +41,7 @@ export class App {
     redraw: () => this.#tty?.clear(),
     suspend: () => this.#tty?.suspend(),
     openEditor: () => void this.#openEditor(),
+    changed: () => this.#changed(),
   });
   #tty: Tty | undefined;
   #bench: Workbench | undefined;
@@ -74,6 +75,11 @@ export class App {
 
   exit(): void {
     this.#ended.resolve();
+  }
+
+  /** What was typed and never sent. */
+  get draft(): string {
+    return this.#composer.draft.whole.trim();
   }
 
   giveBackTerminal(): void {
@@ -136,12 +142,11 @@ export class App {
   }
 
   /** Both ways, since a terminal does not tell whether it takes the first, and the second fails over SSH. */
-  #copy(text: string): void {
+  async #copy(text: string): Promise<void> {
     this.#tty?.write(`\x1b]52;c;${new TextEncoder().encode(text).toBase64()}\x07`);
-    void import("../platform/desktop.ts").then(({ copyByProgram }) => copyByProgram(text, this.parts.env));
-    this.#notify(
-      `Copied ${text.includes("\n") ? plural(text.trimEnd().split("\n").length, "line") : `"${oneLine(text, 30)}"`}.`,
-    );
+    const isSure = await (await import("../platform/desktop.ts")).copyByProgram(text, this.parts.env);
+    const what = text.includes("\n") ? plural(text.trimEnd().split("\n").length, "line") : `"${oneLine(text, 30)}"`;
+    this.#notify(`Copied ${what}${isSure ? "" : ", if the terminal allows that"}.`);
   }
 
   async #openEditor(): Promise<void> {

@@ -59,7 +59,8 @@ export const KEY_HELP = [
   ["Up, Down; Ctrl+R", "Earlier prompts; search them"],
   ["Ctrl+G", "Write the prompt in $EDITOR"],
   ["Ctrl+O, or a click", "Unfold output and thinking"],
-  ["Wheel, PgUp, PgDn", "Scroll"],
+  ["Wheel, PgUp, PgDn; Ctrl+End", "Scroll; follow the end again"],
+  ["Ctrl+_; Ctrl+Z", "Take an edit back; suspend kolk"],
   ["Drag", "Select and copy"],
   ["Ctrl+C; Ctrl+D", "Stop, clear, then quit; quit"],
 ];

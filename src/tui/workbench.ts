@@ -38,6 +38,10 @@ export class Workbench {
   /** A list that the user opened. A question from the session goes before it. */
   picker: Dialog | undefined;
   #question: Dialog | undefined;
+  /** Ends that question for someone who has answered it in words. True if the words have gone with that. */
+  #brushOff: ((words: string) => boolean) | undefined;
+  /** The start of the draft that came back unsent. */
+  #returned = "";
   #setup: Entry | undefined;
   #directory = "";
   #isUsed = false;
@@ -93,6 +97,7 @@ export class Workbench {
       return this.run(text);
     }
     if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
+    if (this.#question && this.#brushOff?.(text)) return;
     void this.link.send({ type: "turn.steer", data: { prompt: text } });
   }
 
@@ -125,11 +130,19 @@ export class Workbench {
     if (type === "warning" && data.unsent) return this.#giveBack(data.unsent);
     this.pane.transcript.take(event, now);
     this.#isUsed ||= type === "usage.reported";
-    if (type === "permission.requested") this.#ask(this.#approval(data));
+    if (type === "permission.requested") {
+      this.#ask(this.#approval(data));
+      this.#brushOff = (
+        reason,
+      ) => (this.#reply({ type: "permission.resolve", data: { id: data.id, decision: "deny", reason } }), true);
+      // Nobody should approve what is out of sight.
+      this.pane.viewport.follow();
+    }
     if (type === "question.asked") {
-      this.#ask(
-        questionDialog(data, (answer) => this.#reply({ type: "question.answer", data: { id: data.id, answer } })),
-      );
+      const answer = (answer: string | null): void =>
+        this.#reply({ type: "question.answer", data: { id: data.id, answer } });
+      this.#ask(questionDialog(data, answer));
+      this.#brushOff = () => (answer(null), false);
     }
     if (ends || type === "permission.resolved" || type === "question.answered") this.#question = undefined;
   }
@@ -141,7 +154,7 @@ export class Workbench {
       decide: (decision) => this.#reply({ type: "permission.resolve", data: { id, ...decision } }),
       allowEdits: !isEdit ? undefined : async () => {
         this.#question = undefined;
-        await this.link.run("/permissions auto-approve", true);
+        await this.link.run("/permissions auto-approve");
         this.#reply({ type: "permission.resolve", data: { id, decision: "allow" } });
       },
     });
@@ -165,7 +178,11 @@ export class Workbench {
     if (status !== "ok") return void this.pane.transcript.add({ kind: "note", role: "bad", text: message ?? "" });
     if (effect && effect.kind !== "reload") return around.carryOut(effect, message ?? "");
     if (effect) this.#showStored();
-    if (effect?.draft && !around.composer.draft.text) around.composer.set(effect.draft);
+    if (effect?.draft) {
+      around.composer.putAside();
+      around.composer.set(effect.draft);
+    }
+    const firstNew = this.pane.transcript.entries.length;
     if (view.kind === "picker") {
       const echo = this.pane.transcript.entries.at(-1);
       if (echo?.kind === "prompt" && parseSlash(echo.text)) this.pane.transcript.remove(echo);
@@ -180,12 +197,13 @@ export class Workbench {
         view: { kind: "table", columns: ["key", "what it does"], rows: KEY_HELP },
       });
     }
+    if (!quietly && activity.turnStartedAt === undefined) this.pane.viewport.showFrom(firstNew);
     // The command may have named another model.
     if (!activity.status?.window) void this.prepare(false);
   }
 
   #refused(message: string, { type, data }: SessionCommand): void {
-    this.activity.busy(undefined, 0);
+    if (type !== "turn.steer") this.activity.busy(undefined, 0);
     this.pane.transcript.add({ kind: "note", role: "bad", text: message });
     if (type === "turn.steer") this.#giveBack(data.prompt);
   }
@@ -197,7 +215,10 @@ export class Workbench {
     transcript.remove(
       transcript.entries.findLast((entry) => entry.kind === "prompt" && entry.steers && entry.text === text),
     );
-    composer.set([composer.draft.text, text].filter(Boolean).join("\n"));
+    const typed = composer.draft.text;
+    const earlier = typed.startsWith(this.#returned) ? this.#returned : "";
+    this.#returned = [earlier, text].filter(Boolean).join("\n");
+    composer.set([this.#returned, typed.slice(earlier.length).replace(/^\n/, "")].filter(Boolean).join("\n"));
   }
 
   #showSetup(problem: string | undefined): void {
@@ -205,5 +226,6 @@ export class Workbench {
     if (problem === (this.#setup?.kind === "setup" ? this.#setup.problem : undefined)) return;
     transcript.remove(this.#setup);
     this.#setup = problem === undefined ? undefined : transcript.add({ kind: "setup", problem });
+    this.pane.viewport.showFrom(transcript.entries.length - 1);
   }
 }

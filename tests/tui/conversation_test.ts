@@ -56,6 +56,38 @@ scenario("keys under way when an approval comes up go to the composer, and answe
   assert.deepEqual([s.read("ran"), ui.draft], [null, "sorryy"]);
 });
 
+scenario("words at an approval or a question never say yes, also after a pause", async (s) => {
+  s.serve([write("a", "1"), call("ask", { question: "Which?", options: ["Tea", "Coffee"] }), write("b", "1")]);
+  const ui = await open(s);
+  await ui.send("Go");
+  await ui.answer("Allow this?", "a");
+  await ui.type("lso wait ");
+  await ui.shows(() => ui.draft === "also wait");
+  await pause(1200);
+  for (const keys of ["y", "ou"]) await ui.type(keys).then(() => pause(30));
+  await pause(1200);
+  await ui.type("\r");
+  await ui.answer("❯ 1 Tea", "use water");
+  await ui.answer("use water", "\r");
+  await ui.answer("changes `b`", "draft");
+  await pause(1200);
+  await ui.type("y");
+  await ui.shows(/Done\.[^]*· ask ·/);
+  assert.match(JSON.stringify(s.server.messages), /reason: also wait you.*dismiss.*use water/);
+  assert.deepEqual([s.read("a"), s.read("b"), ui.draft], [null, "1", "draft"]);
+});
+
+scenario("an approval says how much of its command is out of sight, and a turn is not left by /new", async (s) => {
+  s.serve([bash(`touch HIDDEN${"\n".repeat(40)}ls`)]);
+  const ui = await open(s);
+  await ui.send("Go");
+  await ui.shows(/↑ \d+ more rows of this above/);
+  await ui.type("\x1b[1;5H");
+  await ui.shows("  touch HIDDEN");
+  await ui.send("/new");
+  await ui.shows("The model is at work");
+});
+
 scenario("a question takes a digit, arrows and Enter, and Esc is no choice", async (s) => {
   const ask = (question: string) => call("ask", { question, options: ["Tea", "Coffee"] });
   s.serve(["One?", "Two?", "Three?"].map(ask));
@@ -191,7 +223,7 @@ scenario("Esc Esc goes back to an earlier turn, with its files, and its prompt i
     await ui.send(prompt).then(() => ui.shows(`${prompt} answer.`)).then(() => ui.idle());
   }
   await ui.type(ESC + ESC);
-  await ui.answer("Go back to", "\r");
+  await ui.answer("Undo this turn", "\r");
   await ui.shows(() => ui.draft === "Second");
   assert.deepEqual([s.read("a"), /First answer/.test(ui.text), /Second answer/.test(ui.text)], [null, true, false]);
 });

@@ -24,6 +24,7 @@ const ENDINGS: Record<string, [code: number, end: (ui: Ui, pid: number) => unkno
   "Ctrl+D": [0, (ui) => ui.type(ctrl("d"))],
   "Ctrl+C twice": [0, (ui) => ui.type(`a draft${ctrl("c")}${ctrl("c")}`)],
   "/exit": [0, (ui) => ui.type("/exit\r")],
+  "SIGQUIT": [131, (_, pid) => Deno.kill(pid, "SIGQUIT")],
   "SIGTERM": [143, (_, pid) => Deno.kill(pid, "SIGTERM")],
 };
 for (const [name, [code, end]] of Object.entries(ENDINGS)) {

@@ -88,6 +88,8 @@ Deno.test("code is coloured once the grammars are there", async () => {
   assert.deepEqual(roles("ts"), []);
   await promise;
   assert.deepEqual([roles("ts"), roles("nonsense")], [["keyword", "string", "dim"], []]);
+  const isColoured = (code: string) => real.spans(code, "").some(({ role }) => role);
+  assert.deepEqual(["def add(a, b):\n    return a + b", "Hello, world"].map(isColoured), [true, false]);
 });
 
 Deno.test("a frame lays out only the entries that it shows", () => {

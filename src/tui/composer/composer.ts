@@ -38,7 +38,14 @@ export class Composer {
     return true;
   }
 
-  /** Ctrl+_ brings a cleared draft back. */
+  /** Empties the draft into the history, and gives its text. */
+  putAside(): string {
+    const text = this.draft.whole.trimEnd().replace(/^\s*\n/, "");
+    if (text) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
+    this.set("");
+    return text;
+  }
+
   set(text: string): void {
     this.draft.set(text);
     this.#recalled = undefined;
@@ -103,10 +110,6 @@ export class Composer {
     const { draft } = this;
     // For terminals that cannot tell Shift+Enter from Enter.
     if (draft.text[draft.cursor - 1] === "\\") return draft.replace(draft.cursor - 1, draft.cursor, "\n");
-    const text = draft.whole.trimEnd().replace(/^\s*\n/, "");
-    if (!text) return;
-    this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
-    this.set("");
-    this.onSend(text);
+    if (draft.text.trim()) this.onSend(this.putAside());
   }
 }

@@ -8,7 +8,7 @@ import type { Frame } from "../terminal/tty.ts";
 import { clipped, span } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
 import { Choice, type Option } from "./choice.ts";
-import { type Dialog, editLine, lineRow } from "./dialog.ts";
+import { type Claim, type Dialog, editLine, lineRow } from "./dialog.ts";
 
 export interface ApprovalAnswers {
   decide(decision: Decision): void;
@@ -30,6 +30,10 @@ export class Approval implements Dialog {
     this.#step = this.#firstStep();
   }
 
+  claim(input: Input, action: Action | undefined, hasDraft: boolean): Claim {
+    return this.#step.claim?.(input, action, hasDraft) ?? "yes";
+  }
+
   take(input: Input, action: Action | undefined): void {
     this.#step.take(input, action);
   }
@@ -43,7 +47,7 @@ export class Approval implements Dialog {
     const options: (Option | undefined | "")[] = [
       { key: "y", label: "Yes, once", pick: () => decide({ decision: "allow" }) },
       { key: "n", label: "No, and say why", pick: () => this.#step = this.#reasonStep() },
-      allowEdits && { key: "a", label: "Yes, and all edits in this session", pick: allowEdits },
+      allowEdits && { key: "a", lasts: true, label: "Yes, and all edits in this session", pick: allowEdits },
       rules &&
       {
         key: "k",
@@ -53,7 +57,8 @@ export class Approval implements Dialog {
       },
       preset && {
         key: "r",
-        label: "Yes, and read-only commands from now on",
+        lasts: true,
+        label: "Yes, and read-only commands everywhere",
         detail: preset,
         pick: () => decide({ decision: "allow", preset: true }),
       },
@@ -63,7 +68,7 @@ export class Approval implements Dialog {
       title,
       options.filter((option): option is Option => Boolean(option)),
       () => decide({ decision: "deny" }),
-      "Esc says no · Ctrl+C stops the turn",
+      "Esc says no, and so do words with Enter · Ctrl+C stops the turn",
     );
   }
 
@@ -72,6 +77,7 @@ export class Approval implements Dialog {
       [span("Keep ", { role: "warn", bold: true }), span(rules.join("\n     "), "code")],
       SCOPES.map(([keep, label]) => ({
         key: keep.charAt(0),
+        lasts: true,
         label,
         pick: () => this.answers.decide({ decision: "allow", keep }),
       })),

@@ -4,17 +4,20 @@ import type { Input } from "../terminal/input.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, type Row, type Span, span, textWidth } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
-import type { Dialog } from "./dialog.ts";
+import type { Claim, Dialog } from "./dialog.ts";
 
 export interface Option extends Item {
   /** The key that takes it at once. */
   key?: string;
+  /** It holds for more than this call, so the first letter of a word must not take it. */
+  lasts?: boolean;
   pick(): void;
 }
 
 /** A question with a few answers. */
 export class Choice implements Dialog {
   readonly #list: List<Option>;
+  #hasMoved = false;
 
   constructor(
     private readonly title: Span[],
@@ -25,12 +28,22 @@ export class Choice implements Dialog {
     this.#list = new List(options);
   }
 
+  /** Words go on into the composer, and an Enter behind them is theirs. */
+  claim(input: Input, action: Action | undefined, hasDraft: boolean): Claim {
+    if (action === "up" || action === "down" || action === "escape") return "yes";
+    if (action === "send") return !hasDraft || this.#hasMoved ? "yes" : "no";
+    const option = this.#optionFor(input);
+    this.#hasMoved = false;
+    return !option ? "no" : hasDraft || option.lasts ? "if alone" : "yes";
+  }
+
   take(input: Input, action: Action | undefined): void {
     const list = this.#list;
+    this.#hasMoved = action === "up" || action === "down";
     if (action === "up" || action === "down") list.move(action === "up" ? -1 : 1);
     else if (action === "send") list.chosen?.pick();
-    else if (action === "escape" || action === "deleteOrQuit") this.onEscape();
-    else if (input.kind === "text") list.items.find(({ key }) => key === input.text.toLowerCase())?.pick();
+    else if (action === "escape") this.onEscape();
+    else this.#optionFor(input)?.pick();
   }
 
   frame(width: number, height: number): Frame {
@@ -40,10 +53,13 @@ export class Choice implements Dialog {
     const chosen = [list.chosen?.label, list.chosen?.detail].filter(Boolean).join(": ");
     const isCut = options.some(({ spans }) => spans[0]?.text === "❯ " && spans.at(-1)?.text === "…") ||
       textWidth(chosen) > width - 4;
-    const below: Row[] = isCut
-      ? wrap([span(chosen, "dim")], width).slice(0, 4)
-      : [{ spans: clipped([span(this.hint, "dim")], width) }];
+    const whole = isCut ? wrap([span(chosen, "dim")], width).slice(0, 4) : [];
+    const below: Row[] = [...whole, { spans: clipped([span(this.hint, "dim")], width) }];
     const title = wrap(this.title, width).slice(-Math.max(1, height - options.length - below.length));
     return { rows: [...title, ...options, ...below] };
+  }
+
+  #optionFor(input: Input): Option | undefined {
+    return input.kind === "text" ? this.#list.items.find(({ key }) => key === input.text.toLowerCase()) : undefined;
   }
 }

@@ -4,8 +4,13 @@ import type { Frame } from "../terminal/tty.ts";
 import type { Draft } from "../composer/draft.ts";
 import { clipped, columns, type Row, span, textWidth } from "../text/row.ts";
 
-/** Something to answer. It stands above the composer, and has the keys. */
+/** Whether a key is for a dialog. `if alone` is for a letter that may as well be the start of a word. */
+export type Claim = "yes" | "no" | "if alone";
+
+/** Something to answer. It stands above the composer. */
 export interface Dialog {
+  /** Without it, the dialog has every key. */
+  claim?(input: Input, action: Action | undefined, hasDraft: boolean): Claim;
   take(input: Input, action: Action | undefined): void;
   frame(width: number, height: number): Frame;
 }

@@ -16,6 +16,8 @@ const ROLES: readonly [RegExp, Role][] = [
 /** Longer code would hold up a frame. */
 const MOST_CHARACTERS = 20_000;
 
+const GUESS = { among: ["javascript", "python", "go", "rust", "json"], characters: 400, relevance: 2 };
+
 /** Colours code. Its grammars are loaded for the first block, and `onReady` says when that can be drawn anew. */
 export class Highlighter {
   #engine: Engine | undefined;
@@ -24,11 +26,12 @@ export class Highlighter {
   constructor(private readonly onReady: () => void) {}
 
   spans(code: string, language: string): Span[] {
-    if (language) this.#loading ??= this.#load();
-    const isKnown = code.length <= MOST_CHARACTERS && this.#engine?.registered(language);
-    return isKnown
-      ? this.#engine?.highlight(language, code).children.flatMap((node) => spansOf(node)) ?? []
-      : [span(code)];
+    this.#loading ??= this.#load();
+    const engine = code.length <= MOST_CHARACTERS ? this.#engine : undefined;
+    const tree = language
+      ? engine?.registered(language) && engine.highlight(language, code)
+      : engine && guessed(engine, code);
+    return tree ? tree.children.flatMap((node) => spansOf(node)) : [span(code)];
   }
 
   async #load(): Promise<void> {
@@ -36,6 +39,13 @@ export class Highlighter {
     this.#engine = createLowlight(common);
     this.onReady();
   }
+}
+
+/** Small models seldom name the language. */
+function guessed(engine: Engine, code: string): ReturnType<Engine["highlight"]> | undefined {
+  const sample = code.slice(0, GUESS.characters);
+  const { language, relevance = 0 } = engine.highlightAuto(sample, { subset: GUESS.among }).data ?? {};
+  return language && relevance >= GUESS.relevance ? engine.highlight(language, code) : undefined;
 }
 
 function spansOf(node: Node, inherited?: Role): Span[] {

@@ -78,6 +78,8 @@ function inline(tokens: readonly Token[], style: Style): Span[] {
         return /^__\w+__$/.test(token.raw) ? [span(token.raw, style)] : inline(token.tokens, { ...style, bold: true });
       case "em":
         return inline(token.tokens, { ...style, underline: true });
+      case "del":
+        return [span(token.raw, { ...style, role: "dim" })];
       case "codespan":
         return [span(token.text, { ...style, role: "code" })];
       case "link": {

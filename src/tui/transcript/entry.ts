@@ -30,6 +30,7 @@ export type Content =
   | { kind: "prompt"; text: string; steers?: boolean }
   | { kind: "answer"; text: string }
   | { kind: "thinking"; text: string; isOver: boolean }
+  | { kind: "discarded"; reason: string; text: string }
   | Call
   | { kind: "subagents"; all: Subagent[] }
   | { kind: "note"; text: string; role: Role }

@@ -36,6 +36,13 @@ export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: b
       const head = { spans: clipped([span(`${unfolded ? "▾" : "▸"} ${title}`, "dim")], width) };
       return [head, ...unfolded ? indented([span(text, "dim")]) : latest];
     }
+    case "discarded": {
+      const head = indented(
+        [span(`discarded: ${entry.reason}`, "dim")],
+        span(!entry.text ? "  " : unfolded ? "▾ " : "▸ ", "dim"),
+      );
+      return [...head, ...unfolded && entry.text ? indented([span(entry.text, "dim")]) : []];
+    }
     case "call":
       return callRows(entry, unfolded, width);
     case "subagents":
@@ -51,7 +58,7 @@ export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: b
 
 /** Steps stand close together, and so do a command and its answer. */
 export function hasGapAbove(entry: Entry, previous: Entry | undefined): boolean {
-  const isStep = ({ kind }: Entry): boolean => kind === "call" || kind === "subagents" || kind === "thinking";
+  const isStep = ({ kind }: Entry): boolean => ["call", "subagents", "thinking", "discarded"].includes(kind);
   if (!previous || (previous.kind === "prompt" && entry.kind === "view")) return false;
   return !isStep(previous) || !isStep(entry);
 }

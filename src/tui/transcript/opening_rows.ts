@@ -23,7 +23,7 @@ const WAYS: readonly [title: string, steps: string[], note: string][] = [
 export function setupRows(problem: string, width: number): Row[] {
   const lines = (spans: Span[], indent: string): Row[] => prefixed(wrap(spans, width - indent.length), span(indent));
   return [
-    ...lines([span("No model yet. ", { role: "warn", bold: true }), span(problem)], ""),
+    ...lines([span("No model yet. ", { role: "warn", bold: true }), span(problem.replace(/ Start Ollama .*/, ""))], ""),
     ...WAYS.flatMap(([title, steps, note]) => [
       BLANK,
       ...lines([span(title, { bold: true })], ""),

@@ -30,6 +30,13 @@ export class Pane {
     });
   }
 
+  /** How many rows of a call that waits for approval are above the screen. */
+  get unseenRows(): number {
+    const [top] = this.viewport.places();
+    const entry = top && this.transcript.entries[top.entry];
+    return entry?.kind === "call" && entry.state === "waiting" ? Math.max(0, top?.row ?? 0) : 0;
+  }
+
   /** False if the input is not for the pane. */
   take(input: Input, action: Action | undefined): boolean {
     if (input.kind === "mouse") return this.#point(input), true;
@@ -40,7 +47,7 @@ export class Pane {
       pageDown: () => viewport.scroll(page),
       lineUp: () => viewport.scroll(-1),
       lineDown: () => viewport.scroll(1),
-      top: () => viewport.toTop(),
+      top: () => viewport.showFrom(0),
       bottom: () => viewport.follow(),
       unfold: () => (layout.toggleFolds(), viewport.scroll(0)),
     };

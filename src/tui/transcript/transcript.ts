@@ -1,4 +1,5 @@
 import type { EventBody } from "../../protocol/events.ts";
+import { oneLine } from "../../protocol/text.ts";
 import type { Call, Content, Entry } from "./entry.ts";
 
 type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
@@ -11,6 +12,7 @@ export class Transcript {
   #thinking: Of<"thinking"> | undefined;
   #subagents: Of<"subagents"> | undefined;
   #isCheckNext = false;
+  #question = "";
   #startedAt = 0;
 
   add<Kind extends Content["kind"]>(content: Content & { kind: Kind }): Of<Kind> {
@@ -41,8 +43,8 @@ export class Transcript {
         return void (this.#answer = undefined);
       case "message.discarded":
         this.remove(this.#answer);
-        this.#answer = undefined;
-        return void this.add({ kind: "note", role: "dim", text: `Discarded a reply: ${data.reason}.` });
+        this.add({ kind: "discarded", reason: data.reason, text: this.#answer?.text ?? "" });
+        return void (this.#answer = undefined);
       case "check.started":
         return void (this.#isCheckNext = true);
       case "tool.requested":
@@ -63,12 +65,10 @@ export class Transcript {
           ({ startedAt = now }) => ({ state: data.status, output: data.output, durationMs: now - startedAt }),
         );
         return void this.#calls.delete(data.id);
+      case "question.asked":
+        return void (this.#question = oneLine(data.question, 200));
       case "question.answered":
-        return void this.add({
-          kind: "note",
-          role: "dim",
-          text: data.answer === null ? "You dismissed the question." : `You chose: ${data.answer}`,
-        });
+        return void this.add({ kind: "note", role: "dim", text: `${this.#question} → ${data.answer ?? "dismissed"}` });
       case "subagent.started":
       case "subagent.finished":
         return this.#noteSubagent(data.id, "status" in data ? data.status : undefined);

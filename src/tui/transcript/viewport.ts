@@ -17,6 +17,8 @@ export function compare(one: Place, other: Place): number {
 export class Viewport {
   /** The top row while the user has scrolled away. Without one, it follows the end. */
   #top: Place | undefined;
+  /** Whether all fits is known only with the next frame's height. */
+  #isUnsettled = false;
   #height = 1;
 
   constructor(private readonly entries: readonly Entry[], private readonly layout: Pick<Layout, "rows">) {}
@@ -27,6 +29,8 @@ export class Viewport {
 
   places(height = this.#height): Place[] {
     this.#height = height;
+    if (this.#isUnsettled) this.scroll(0);
+    this.#isUnsettled = false;
     const shown: Place[] = [];
     for (let place = this.#start(); place && shown.length < height; place = this.next(place)) shown.push(place);
     return shown;
@@ -43,9 +47,10 @@ export class Viewport {
     this.#top = top && last && compare(top, last) < 0 ? top : undefined;
   }
 
-  toTop(): void {
-    this.#top = { entry: 0, row: 0 };
-    this.scroll(0);
+  /** Starts the screen at an entry, or follows the end if all from there fits. */
+  showFrom(entry: number): void {
+    this.#top = { entry: Math.max(0, entry), row: 0 };
+    this.#isUnsettled = true;
   }
 
   follow(): void {
