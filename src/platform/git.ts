@@ -137,11 +137,10 @@ export class Git {
 /** Runs git with exactly this environment. A failure is thrown, in words that fit after "because". */
 export async function gitOutput(
   args: string[],
-  { input, ...options }: { cwd: string; env: Environment; input?: string; signal?: AbortSignal },
+  { input, ...options }: { cwd: string; env: Environment; input?: string; signal?: AbortSignal; detached?: boolean },
 ): Promise<string> {
   options.signal?.throwIfAborted();
-  // In a group of its own, so that the Ctrl+C that ends a command spares the record of what it did.
-  const pipes = { stdin: input ? "piped" : "null", stdout: "piped", stderr: "piped", detached: true } as const;
+  const pipes = { stdin: input ? "piped" : "null", stdout: "piped", stderr: "piped" } as const;
   let child: Deno.ChildProcess;
   try {
     child = new Deno.Command("git", { args, ...options, clearEnv: true, ...pipes }).spawn();

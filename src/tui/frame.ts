@@ -38,12 +38,13 @@ export function frameOf(
   const asked = dialog?.frame(width, Math.max(4, Math.floor(height * 0.6) - foot.length));
   const doing = activitySpans(activity, now);
   const line = notice ? [...doing, span(`${doing.length ? "  " : ""}${notice}`, "accent")] : doing;
-  const below = pane.viewport.isFollowing ? activity.status?.title : "↓ more below: PgDn";
 
   const above = asked ? [rule(width), ...asked.rows] : [{ spans: clipped(line, width) }];
-  const bottom = [...above, rule(width, below), ...draft.rows, rule(width), ...foot].slice(-height);
+  const bottom = [...above, rule(width, activity.status?.title), ...draft.rows, rule(width), ...foot].slice(-height);
   const room = height - bottom.length;
   const transcript = pane.rows(width, Math.max(0, room - (asked ? 0 : 1)));
+  // Only now is it known what the transcript has room for.
+  if (!pane.viewport.isFollowing && room) bottom[above.length] = rule(width, "↓ more below: PgDn");
   if (asked && pane.unseenRows) bottom[0] = rule(width, `↑ ${pane.unseenRows} more rows of this above: PgUp`, "warn");
   const rows = [...transcript, ...Array<Row>(room - transcript.length).fill(BLANK), ...bottom];
 

@@ -225,6 +225,7 @@ scenario("Esc Esc goes back to an earlier turn, with its files, and its prompt i
   await ui.type(ESC + ESC);
   await ui.answer("Undo this turn", "\r");
   await ui.shows(() => ui.draft === "Second");
+  assert.doesNotMatch(ui.text, /more below/);
   assert.deepEqual([s.read("a"), /First answer/.test(ui.text), /Second answer/.test(ui.text)], [null, true, false]);
 });
 

@@ -5,7 +5,7 @@ import { type Lock, tryLock } from "../../platform/lock.ts";
 import { probe } from "../../platform/probe.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Version } from "./change.ts";
-import { shortHash, type Vault } from "./vault.ts";
+import { type GitRun, shortHash, type Vault } from "./vault.ts";
 
 export interface Scan {
   /** The files that may differ from the index, as the index has them. */
@@ -46,12 +46,12 @@ export class TreeIndex {
     });
   }
 
-  async scan(): Promise<Scan> {
+  async scan(detached: boolean): Promise<Scan> {
     const excludes = this.setup.excludeFiles.map((file) => `--exclude-from=${file}`);
     const [raw, others, outsiders] = await Promise.all([
-      this.#git(["diff-files", "--raw", "-z", "--ignore-submodules"]),
-      this.#list(["--others", ...excludes, "--exclude-per-directory=.gitignore"]),
-      this.outsiders(),
+      this.#git(["diff-files", "--raw", "-z", "--ignore-submodules"], { detached }),
+      this.#list(["--others", ...excludes, "--exclude-per-directory=.gitignore"], detached),
+      this.outsiders(detached),
     ]);
     const { fresh = [], nested = [] } = Object.groupBy(others, (path) => path.endsWith("/") ? "nested" : "fresh");
     const entries = [...raw.matchAll(DIFFERENCE), ...await this.#behindLoops(fresh)];
@@ -62,8 +62,8 @@ export class TreeIndex {
     return { differing, fresh, nested, outsiders };
   }
 
-  outsiders(): Promise<string[]> {
-    return this.#list(["--others", "--directory"]);
+  outsiders(detached = false): Promise<string[]> {
+    return this.#list(["--others", "--directory"], detached);
   }
 
   /** Saves these files, each given with its mode, and forgets the `gone`. */
@@ -104,17 +104,17 @@ export class TreeIndex {
   }
 
   async #change(options: string[], paths: readonly string[]): Promise<void> {
-    await this.#git(["update-index", ...options, "-z", "--stdin"], `${paths.join("\0")}\0`);
+    await this.#git(["update-index", ...options, "-z", "--stdin"], { input: `${paths.join("\0")}\0` });
     this.#isAhead = true;
   }
 
-  async #list(options: string[]): Promise<string[]> {
-    return (await this.#git(["ls-files", "-z", ...options])).split("\0").filter(Boolean);
+  async #list(options: string[], detached: boolean): Promise<string[]> {
+    return (await this.#git(["ls-files", "-z", ...options], { detached })).split("\0").filter(Boolean);
   }
 
-  #git(args: string[], input?: string): Promise<string> {
+  #git(args: string[], how: Pick<GitRun, "input" | "detached"> = {}): Promise<string> {
     const settings = this.setup.settings.flatMap((setting) => ["-c", setting]);
-    const run = { index: this.#index, tree: this.root, input, signal: this.#abort.signal };
+    const run = { index: this.#index, tree: this.root, ...how, signal: this.#abort.signal };
     return this.vault.git([...settings, ...args], run);
   }
 

@@ -13,6 +13,15 @@ const SKELETON = {
   "HEAD": "ref: refs/heads/none\n",
 };
 
+export interface GitRun {
+  index: string;
+  tree?: string;
+  input?: string;
+  signal?: AbortSignal;
+  /** Out of reach of the terminal's Ctrl+C. It costs a few milliseconds. */
+  detached?: boolean;
+}
+
 /** The folder that holds the snapshots of all the sessions of one database. */
 export class Vault {
   readonly folder: string;
@@ -60,10 +69,9 @@ export class Vault {
   }
 
   /** Runs git on an index of kolk's own. Neither the user's repository nor their git settings take part. */
-  git(args: string[], run: { index: string; tree?: string; input?: string; signal?: AbortSignal }): Promise<string> {
-    const { index, tree = this.folder, input, signal } = run;
+  git(args: string[], { index, tree = this.folder, ...run }: GitRun): Promise<string> {
     const own = { GIT_DIR: this.folder, GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: "1" };
-    return gitOutput(args, { cwd: tree, env: { PATH: this.env.PATH ?? "", ...own }, input, signal });
+    return gitOutput(args, { cwd: tree, env: { PATH: this.env.PATH ?? "", ...own }, ...run });
   }
 
   #create(): void {

@@ -38,7 +38,8 @@ export class WorkingTree {
 
   /** Saves what has changed since a snapshot, and tells what that is. */
   since(baseline: Baseline): Promise<CommandEffects> {
-    return this.#inTurn(async () => effectsSince(baseline, await this.#scan(), this.#disk()));
+    // The Ctrl+C that ends a command must spare the record of what it did.
+    return this.#inTurn(async () => effectsSince(baseline, await this.#scan(true), this.#disk()));
   }
 
   async close(): Promise<void> {
@@ -47,7 +48,7 @@ export class WorkingTree {
   }
 
   async #snapshot(): Promise<Baseline> {
-    const scan = await this.#scan();
+    const scan = await this.#scan(false);
     const disk = this.#disk();
     const files = new Map<string, number>();
     const skipped: string[] = [];
@@ -87,8 +88,8 @@ export class WorkingTree {
     };
   }
 
-  async #scan(): Promise<Scan> {
-    const { fresh, outsiders, ...scan } = await this.#index.scan();
+  async #scan(detached: boolean): Promise<Scan> {
+    const { fresh, outsiders, ...scan } = await this.#index.scan(detached);
     const all = new Set([...fresh, ...this.#unlisted]);
     return { ...scan, fresh: this.#withoutOwn([...all]), outsiders: this.#withoutOwn(outsiders) };
   }
