@@ -44,7 +44,7 @@ function dial<Key extends "mode" | "effort" | "tier" | "theme">(
 ): SlashCommand {
   return {
     name,
-    usage: `[${choices.join("|")}]`,
+    usage: `[${choices.join(" | ")}]`,
     summary: `Show or set the ${title.toLowerCase()}`,
     run(args, context): View {
       if (!args) return picker(name, title, choices, context.dials()[key]);

@@ -13,8 +13,8 @@ const KEPT_FOR: Record<RuleScope, string> = {
 
 export const rulesCommand: SlashCommand = {
   name: "rules",
-  usage: "[[session|project|everywhere] <rule> | remove <number>]",
-  summary: "List the permission rules, keep one, or take one away",
+  usage: "[[<scope>] <rule> | remove <number>]",
+  summary: "List the rules, take one away, or keep one: for the session, the project or everywhere",
   async run(args, context): Promise<View> {
     const { rules } = context;
     rules.reload();

@@ -27,8 +27,8 @@ const USAGE = "[search <words> | resume <id> | rename <title> | fork | export [m
 
 export const sessionCommands: readonly SlashCommand[] = [{
   name: "sessions",
-  usage: USAGE,
-  summary: "List this project's sessions, or act on one",
+  usage: "[<action>]",
+  summary: "List this project's sessions, or search, resume, rename, fork, export or delete one",
   async run(args, context): Promise<Answer> {
     const [action, rest] = firstWord(args);
     const { store, session, interactive } = context;
