@@ -48,10 +48,9 @@ export function parseRule(text: string, source: RuleSource): Rule {
   if (PLAIN_TOOLS.includes(tool)) throw invalid(`has a pattern, but ${tool} takes none`);
   if (PATH_TOOLS.includes(tool) && !expandBraces(written)) throw invalid("has too many alternatives in braces");
   // `npm test:*` is how Claude Code writes `npm test *`.
-  const pattern = tool === "mcp"
-    ? written.replace(/^mcp__/i, "")
-    : tool === "bash"
-    ? written.replace(/:\*$/, " *")
+  const pattern = tool === "mcp" ? written.replace(/^mcp__/i, "") : tool === "bash"
+    // A no-break space, as copying from a page leaves, would keep a deny from ever matching.
+    ? written.replace(/\p{Zs}/gu, " ").replace(/:\*$/, " *")
     : written;
   return { effect, tool, pattern, source, text: `${effect} ${tool}(${pattern})` };
 }

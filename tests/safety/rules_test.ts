@@ -59,3 +59,10 @@ Deno.test("no project rule overrides a user's deny", async () => {
     assert.equal((await judgeLine("ls", { ...policyOf("ask"), rules })).outcome, expected, order);
   }
 });
+
+Deno.test("a command's rule with no-break spaces is the rule with plain ones", () => {
+  assert.deepEqual(
+    parseRule("deny\u00a0bash(git\u00a0push\u00a0*)", "user"),
+    parseRule("deny bash(git push *)", "user"),
+  );
+});

@@ -65,11 +65,14 @@ scenario("words at an approval or a question never say yes, also after a pause",
   await ui.shows(() => ui.draft === "also wait");
   await pause(1200);
   for (const keys of ["y", "ou"]) await ui.type(keys).then(() => pause(30));
+  await ui.shows(() => ui.draft === "also wait you");
   await pause(1200);
   await ui.type("\r");
   await ui.answer("❯ 1 Tea", "use water");
-  await ui.answer("use water", "\r");
+  await ui.shows(() => ui.draft === "use water");
+  await ui.type("\r");
   await ui.answer("changes `b`", "draft");
+  await ui.shows(() => ui.draft === "draft");
   await pause(1200);
   await ui.type("y");
   await ui.shows(/Done\.[^]*· ask ·/);

@@ -254,23 +254,25 @@ scenario("the diff is a patch that git applies, of the session or of its last tu
 });
 
 scenario("a kill in the middle of a restore loses nothing, and the next command finishes it", async (s) => {
-  const names = Array.from({ length: 600 }, (_, n) => `f${String(n).padStart(4, "0")}`);
-  s.repository(Object.fromEntries(names.map((name) => [name, name])));
+  s.repository({ a: "1", b: "2", c: "3" });
+  const id = s.git("hash-object", "b").trim();
   const before = picture(s.project);
-  s.serve([bash("for f in f*; do echo changed $f > $f; done")]);
+  s.serve([bash("echo changed | tee a b c")]);
   await s.turn("First");
-  s.write({ [names.at(-1)!]: "the user's", [names[0]!]: "the user's" });
+  s.write({ a: "the user's", c: "the user's" });
   const after = picture(s.project);
 
+  // With a pipe in the place of b's snapshot, the restore stands still there.
+  const [vault] = Deno.readDirSync(`${s.kolkHome}/snapshots`);
+  const object = `${s.kolkHome}/snapshots/${vault!.name}/objects/${id.slice(0, 2)}/${id.slice(2)}`;
+  Deno.renameSync(object, s.path("../object"));
+  await s.spawn(["mkfifo", object]).done;
   const { child, done } = s.spawn([...KOLK, "-r", "-p", "/undo force"]);
-  const deadline = Date.now() + 60_000;
-  while (s.read(names[0]!) !== names[0]) assert.ok(Date.now() < deadline, "the restore never began");
+  await until("the first file", () => s.read("a") === "1");
   child.kill("SIGKILL");
   await done;
-  assert.equal(s.read(names.at(-1)!), "the user's", "the restore was over before the kill");
-  for (const [path, now] of Object.entries(picture(s.project))) {
-    assert.ok(path.startsWith(".kolk-") || now === before[path] || now === after[path], path);
-  }
+  assert.deepEqual(picture(s.project), { ...after, a: before.a });
+  Deno.renameSync(s.path("../object"), object);
 
   assert.match((await s.prompt("/undo", "-r")).stdout, /^Finished the restore/);
   assert.deepEqual(picture(s.project), before);
