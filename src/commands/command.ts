@@ -64,7 +64,7 @@ export interface CommandContext {
   /** Says how far a long command has come. */
   progress(text: string): void;
   /** Runs work that changes the history or asks the model. It is refused during a turn, and no turn starts before its end. */
-  betweenTurns<T>(work: () => Promise<T>): Promise<T>;
+  betweenTurns<T>(work: () => T | Promise<T>): Promise<T>;
   preamble(): Preamble;
   source(): Source;
   /** Connects to the model that the next turn would use. */

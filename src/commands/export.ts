@@ -3,6 +3,7 @@ import { fileError } from "../platform/files.ts";
 import { absolutePath } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Message } from "../protocol/messages.ts";
+import { fenced } from "../protocol/text.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
 import { type Answer, type CommandContext, text } from "./command.ts";
@@ -37,10 +38,4 @@ function inMarkdown(message: Message): string[] {
   if (message.role === "tool") return [fenced(message.text)];
   const said = message.model && message.text.trim() ? [`## ${message.model}`, message.text] : [];
   return [...said, ...message.calls.map((call) => fenced(`→ ${summarise(call)}`))];
-}
-
-function fenced(content: string): string {
-  const longest = [...content.matchAll(/`+/g)].reduce((most, [run]) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${content}\n${fence}`;
 }

@@ -1,6 +1,6 @@
 import { usageError } from "../protocol/errors.ts";
 import type { Store } from "../store/store.ts";
-import { type SlashCommand, text } from "./command.ts";
+import { type Handover, type SlashCommand, text } from "./command.ts";
 
 export const planCommand: SlashCommand = {
   name: "plan",
@@ -17,11 +17,11 @@ export const planCommand: SlashCommand = {
       );
     }
     context.refuseIfRelayed();
-    return await context.betweenTurns(() => {
-      if (word !== "go") return Promise.resolve({ kind: "turn", prompt: args, plan: true } as const);
+    return await context.betweenTurns((): Handover => {
+      if (word !== "go") return { kind: "turn", prompt: args, plan: true };
       const prompt = carryOutPrompt(context.store, context.session.id);
       context.turn({ plan: false });
-      return Promise.resolve({ kind: "turn", prompt } as const);
+      return { kind: "turn", prompt };
     });
   },
 };

@@ -10,9 +10,9 @@ function onScreen(name: string, summary: string, effect: Effect): SlashCommand {
     async run(_, { interactive, refuseIfRelayed, betweenTurns }) {
       refuseIfRelayed();
       if (!interactive) throw usageError(`/${name} works in the full-screen session. Start that with 'kolk'.`);
-      const answer = Promise.resolve(text("", effect));
+      const answer = text("", effect);
       // Leaving a session would end its turn.
-      return await (effect.kind === "open" ? betweenTurns(() => answer) : answer);
+      return effect.kind === "open" ? await betweenTurns(() => answer) : answer;
     },
   };
 }

@@ -34,7 +34,7 @@ export const sessionCommands: readonly SlashCommand[] = [{
     const { store, session, interactive } = context;
     if (!action) return interactive ? resume("", context) : sessionsView(store, session.project);
     // Leaving a session would end its turn.
-    if (interactive && (action === "resume" || action === "fork")) await context.betweenTurns(() => Promise.resolve());
+    if (interactive && (action === "resume" || action === "fork")) await context.betweenTurns(() => {});
     if (action === "resume") return resume(rest, context);
     if (action === "search" && rest) return search(rest, context);
     if (action === "delete") return await remove(rest, context);
@@ -58,7 +58,7 @@ export const sessionCommands: readonly SlashCommand[] = [{
   name: "resume",
   usage: "[<id>]",
   summary: "Go on in another session",
-  run: (start, context) => context.betweenTurns(() => Promise.resolve(resume(start, context))),
+  run: (start, context) => context.betweenTurns(() => resume(start, context)),
 }];
 
 function picker(

@@ -64,8 +64,10 @@ export class Git {
     return (await this.#ask(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
   }
 
-  async globalIgnoreFile(): Promise<string | undefined> {
-    return (await this.#ask("config", "--path", "core.excludesFile"))?.trim();
+  async globalIgnoreFile(): Promise<string> {
+    const { XDG_CONFIG_HOME, HOME = "" } = this.env;
+    const configured = (await this.#ask("config", "--path", "core.excludesFile"))?.trim();
+    return resolve(this.root, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "ignore"));
   }
 
   async isRepository(): Promise<boolean> {
@@ -108,15 +110,13 @@ export class Git {
   }
 
   async ignoreSetup(): Promise<IgnoreSetup> {
-    const { XDG_CONFIG_HOME, HOME = "" } = this.env;
-    const [configured, paths = "", tracked = "", settings = ""] = await Promise.all([
+    const [global, paths = "", tracked = "", settings = ""] = await Promise.all([
       this.globalIgnoreFile(),
       this.#ask("rev-parse", ...["info/exclude", ...STATE_FILES].flatMap((name) => ["--git-path", name])),
       this.#ask("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
       this.#ask("config", "--type=bool", "--get-regexp", "^core\\.(ignorecase|precomposeunicode)$"),
     ]);
     const [own, ...stateFiles] = paths.split("\n").filter(Boolean).map((path) => resolve(this.root, path));
-    const global = resolve(this.root, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "ignore"));
     return {
       excludeFiles: [global, own ?? ""].filter((file) => probe(() => statIfThere(file))?.isFile),
       trackedThoughIgnored: tracked.split("\0").filter(Boolean),

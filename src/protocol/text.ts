@@ -14,6 +14,13 @@ export function listed(names: readonly string[], most = 10): string {
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
+/** The text as a Markdown code block, which nothing in it can close. */
+export function fenced(content: string): string {
+  const longest = [...content.matchAll(/`+/g)].reduce((most, [run]) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${content}\n${fence}`;
+}
+
 export function formatSize(bytes: number): string {
   if (bytes < 1000) return plural(bytes, "byte");
   if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;

@@ -1,4 +1,5 @@
 import type { AssistantMessage, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
+import { fenced } from "../protocol/text.ts";
 import type { Model } from "./model.ts";
 
 /** For a request with a `plain` preamble, it shows calls and results as ordinary talk about files. */
@@ -49,11 +50,6 @@ function resultText({ name, text, ok }: ToolMessage, call: ToolCall | undefined)
 export function withoutLineNumbers(page: string): { code: string; partial: boolean } {
   const lines = page.split("\n").flatMap((line) => /^\d+\t(.*)/s.exec(line)?.[1] ?? []);
   return { code: lines.join("\n"), partial: !page.startsWith("1\t") || /^\[(?:Lines \d|…)/m.test(page) };
-}
-
-function fenced(code: string): string {
-  const fence = code.includes("```") ? "````" : "```";
-  return `${fence}\n${code}\n${fence}`;
 }
 
 /** For the calls that came without words: from another model, or in this one's own markup. */

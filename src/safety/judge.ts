@@ -9,7 +9,8 @@ import { exactly } from "./target.ts";
 import { allowedByTier, byRule } from "./verdicts.ts";
 
 /** Under the tier `ask`, these allow just what only reads. */
-const PLAN_RULES = ["deny mcp", READ_ONLY_RULE].map((rule) => parseRule(rule, "session"));
+const READING = parseRule(READ_ONLY_RULE, "session");
+const PLAN_RULES = [parseRule("deny mcp", "session"), READING];
 const PLANNING: Verdict = {
   outcome: "deny",
   rule: "plan",
@@ -20,7 +21,7 @@ const PLANNING: Verdict = {
 export async function judge(tool: string, access: Access, policy: Policy): Promise<Verdict> {
   if (!policy.plan) return await judgeByRules(tool, access, policy);
   // The user's own rules may forbid more, but can allow nothing that planning forbids.
-  const usual = await judgeByRules(tool, access, { ...policy, rules: [...PLAN_RULES.slice(-1), ...policy.rules] });
+  const usual = await judgeByRules(tool, access, { ...policy, rules: [READING, ...policy.rules] });
   const mayChange = access.kind === "write" || access.kind === "command" || tool.startsWith("mcp__");
   if (usual.outcome === "deny" || !mayChange) return usual;
   const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });

@@ -32,7 +32,7 @@ export class Presence {
       permission,
       title: record?.title,
       model: connection?.bare.name ?? named,
-      base_url: state.choices.baseUrl?.replace(/^(\w+:\/\/)?[^/]*@/, "$1"),
+      base_url: state.publicBaseUrl,
       window: connection?.bare.window,
       context_tokens: connection && history.messages.length
         ? Math.round(requestTokens(history, preamble(dials.mode)))

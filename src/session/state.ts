@@ -53,6 +53,11 @@ export class SessionState {
     return this.#choices;
   }
 
+  /** The server that a flag named, without any password in its address. */
+  get publicBaseUrl(): string | undefined {
+    return this.#choices.baseUrl?.replace(/^(\w+:\/\/)?[^/]*@/, "$1");
+  }
+
   get dials(): Dials {
     const { mode, effort, model, plan = false } = this.#choices;
     return { mode, effort, model, plan, tier: this.#tier, sandbox: this.#sandbox, theme: this.#theme };
@@ -67,10 +72,10 @@ export class SessionState {
     this.#keep(choices);
   }
 
-  /** Keeps the flags' choices too, now that their server has answered. A password in its address is not stored. */
+  /** Keeps the flags' choices too, now that their server has answered. */
   connected(model: string): void {
     this.#choices.lastModel = model;
-    this.#keep({ ...this.#choices, baseUrl: this.#choices.baseUrl?.replace(/^(\w+:\/\/)?[^/]*@/, "$1") });
+    this.#keep({ ...this.#choices, baseUrl: this.publicBaseUrl });
   }
 
   ensureStored(title: string): void {

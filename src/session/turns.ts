@@ -63,7 +63,7 @@ export class Turns {
   }
 
   /** Runs work during which no turn may run. */
-  async between<T>(work: () => Promise<T>): Promise<T> {
+  async between<T>(work: () => T | Promise<T>): Promise<T> {
     if (this.#running || this.#isHeld) throw new KolkError("The model is at work. Cancel that, or wait for its end.");
     this.#isHeld = true;
     try {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import type { Git } from "../../platform/git.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { isMachineMade } from "../../tools/files/machine_made.ts";
 import { clip } from "../../tools/output.ts";
 import type { CommandContext } from "../command.ts";
 
-const MACHINE_MADE = /(?:\.lock|-lock\.\w+|\.min\.\w+|\.map|\.sum)$/i;
 const MOST_SHOWN = 40;
 /** With less, a file's part says nothing that its name does not. */
 const LEAST_BYTES = 400;
@@ -20,7 +20,7 @@ export async function describeChanges(
   const files = await git.changedFiles(range);
   if (!files) throw new KolkError("git cannot list the changes. Check the repository with 'git status'.");
   if (!files.length) return "";
-  const shown = files.filter(({ path }) => !MACHINE_MADE.test(path) && !isHidden(join(project, path)))
+  const shown = files.filter(({ path }) => !isMachineMade(path) && !isHidden(join(project, path)))
     .slice(0, Math.min(MOST_SHOWN, Math.floor(bytes / LEAST_BYTES)));
   const diffs: string[] = [];
   for (const { path } of shown) diffs.push(scrub(await git.diffOf(range, path) ?? ""));

@@ -68,7 +68,7 @@ export function permissionsOf({ mode }: Deno.FileInfo): number {
   return (mode ?? 0o644) & 0o7777;
 }
 
-export function isRealFolder(path: string): boolean {
+function isRealFolder(path: string): boolean {
   return probe(() => Deno.realPathSync(path)) === path;
 }
 

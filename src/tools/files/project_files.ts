@@ -5,6 +5,7 @@ import { probe } from "../../platform/probe.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Locator } from "../tool.ts";
 import { binaryKind } from "./inspect.ts";
+import { isMachineMade } from "./machine_made.ts";
 import { walkFiles } from "./walk.ts";
 
 export interface ProjectFile {
@@ -18,7 +19,6 @@ const LARGEST_FILE = 300_000;
 const MOST_FILES = 20_000;
 const MOST_PATHS = 100_000;
 const MOST_BYTES = 12_000_000;
-const MACHINE_MADE = /(?:\.lock|-lock\.\w+|\.min\.\w+|\.map|\.sum|\.svg|\.log)$/i;
 
 /** The project's text as kolk itself looks at it. It shows nothing that `read` would refuse or ask for. */
 export class ProjectFiles {
@@ -35,7 +35,7 @@ export class ProjectFiles {
     let bytes = 0;
     for await (const batch of walkFiles(locator.workspace.cwd, { locator, hides: this.#hides, env, signal })) {
       for (const real of batch) {
-        const text = bytes < MOST_BYTES && !MACHINE_MADE.test(real) && this.#load(real) || "";
+        const text = bytes < MOST_BYTES && !isMachineMade(real) && this.#load(real) || "";
         bytes += text.length;
         files.push({ path: locator.show(real), text });
       }

@@ -54,11 +54,7 @@ async function rulesAt(start: string, { locator: { workspace }, env }: Walk): Pr
   const alone = (folder: string): IgnoreRules => IgnoreRules.defaults(folder).entering(folder);
   const { root, inRepository } = workspace;
   if (!isWithin(root, start)) return alone(start);
-  const gitFiles = !inRepository ? [] : [
-    await new Git(root, env).globalIgnoreFile() ??
-      join(env.XDG_CONFIG_HOME || join(env.HOME ?? "", ".config"), "git/ignore"),
-    join(root, ".git/info/exclude"),
-  ];
+  const gitFiles = inRepository ? [await new Git(root, env).globalIgnoreFile(), join(root, ".git/info/exclude")] : [];
   let rules = IgnoreRules.defaults(root).entering(root, gitFiles);
   let folder = root;
   for (const name of relative(root, start).split(sep).filter(Boolean)) {
