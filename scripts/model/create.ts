@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { KolkError } from "../../src/protocol/errors.ts";
-import { formatSize } from "../../src/protocol/text.ts";
 import { type Candidate, TEMPERATURE, templateUrl } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import type { RemoteFile } from "./download.ts";
 import { convertGranite } from "./gguf/granite.ts";
-import { downloadAll, totalBytes } from "./hub.ts";
+import { downloadAll } from "./hub.ts";
 import type { Ollama } from "./ollama.ts";
 import { layerPath } from "./store.ts";
 
@@ -18,16 +17,14 @@ export async function importFromHub(
   ollama: Ollama,
   context: Context,
 ): Promise<void> {
-  const weights = join(context.folders.downloads, candidate.repository);
-  context.log(`Downloading ${candidate.repository} from Hugging Face (${formatSize(totalBytes(files))}).`);
-  await downloadAll(files, weights, context);
+  const weights = await downloadAll(candidate.repository, files, context);
   context.log(`Importing it as ${candidate.name}. This can take a few minutes.`);
   const from = `./${candidate.repository}`;
   if (candidate.family !== "granite") {
-    return create(candidate, { from, flags: ["--quantize", QUANTIZATION] }, ollama, context);
+    return createChatModel(candidate, { from, flags: ["--quantize", QUANTIZATION] }, ollama, context);
   }
   await convertGranite(weights, `${weights}.gguf`);
-  await create(candidate, { from: `${from}.gguf`, flags: [] }, ollama, context);
+  await createChatModel(candidate, { from: `${from}.gguf`, flags: [] }, ollama, context);
 }
 
 /** True for a pulled model whose template is not tuned for tools, and for any once its template file has changed. */
@@ -40,30 +37,38 @@ export function needsTemplate(candidate: Candidate, context: Context): boolean {
 
 export async function applyTemplate(candidate: Candidate, ollama: Ollama, context: Context): Promise<void> {
   context.log(`Giving ${candidate.name} its chat template.`);
-  await create(candidate, { from: candidate.name, flags: [] }, ollama, context);
+  await createChatModel(candidate, { from: candidate.name, flags: [] }, ollama, context);
 }
 
-async function create(
+function createChatModel(
   candidate: Candidate,
   { from, flags }: { from: string; flags: string[] },
   ollama: Ollama,
-  { folders }: Context,
+  context: Context,
 ): Promise<void> {
-  const modelfile = join(folders.downloads, "Modelfile");
-  await Deno.mkdir(folders.downloads, { recursive: true });
-  await Deno.writeTextFile(
-    modelfile,
-    `FROM ${from}
+  const modelfile = `FROM ${from}
 TEMPLATE """${templateOf(candidate)}"""
 PARAMETER stop <|im_start|>
 PARAMETER stop <|im_end|>
 PARAMETER temperature ${TEMPERATURE}
-`,
-  );
-  const failure = await ollama.failureOf(["create", candidate.name, "--file", modelfile, ...flags]);
+`;
+  return create(candidate.name, { modelfile, flags }, ollama, context);
+}
+
+/** Paths in the Modelfile start from the downloads folder. */
+export async function create(
+  name: string,
+  { modelfile, flags }: { modelfile: string; flags: string[] },
+  ollama: Ollama,
+  { folders }: Context,
+): Promise<void> {
+  const path = join(folders.downloads, "Modelfile");
+  await Deno.mkdir(folders.downloads, { recursive: true });
+  await Deno.writeTextFile(path, modelfile);
+  const failure = await ollama.failureOf(["create", name, "--file", path, ...flags]);
   if (!failure) return;
   throw new KolkError(
-    `Ollama cannot create ${candidate.name} (${failure}). Check the space in ${folders.root}, and run it again.`,
+    `Ollama cannot create ${name} (${failure}). Check the space in ${folders.root}, and run it again.`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { messageOf } from "../../src/protocol/errors.ts";
+import { formatSize } from "../../src/protocol/text.ts";
 import type { Candidate } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { download, type RemoteFile } from "./download.ts";
@@ -12,11 +13,15 @@ const FILES = ["config.json", "generation_config.json", "tokenizer.json", "token
 
 export type HubAnswer = { files: RemoteFile[] } | { refusal: string };
 
-/** Asks Hugging Face for a model's files and their sizes, without downloading any. */
-export async function askHub({ repository, shards }: Candidate, { env }: Context): Promise<HubAnswer> {
+/** Asks Hugging Face for a chat model's files and their sizes, without downloading any. */
+export function askHub({ repository, shards }: Candidate, context: Context): Promise<HubAnswer> {
+  return askHubFor(repository, [...FILES, ...weightFiles(shards)], context);
+}
+
+export async function askHubFor(repository: string, names: string[], { env }: Context): Promise<HubAnswer> {
   const hub = (env.HF_ENDPOINT || DEFAULT_HUB).replace(/\/+$/, "");
   const files: RemoteFile[] = [];
-  for (const name of [...FILES, ...weightFiles(shards)]) {
+  for (const name of names) {
     const url = `${hub}/${repository}/resolve/main/${name}`;
     try {
       const { ok, status, headers } = await fetch(url, {
@@ -44,7 +49,11 @@ export function totalBytes(files: RemoteFile[]): number {
   return files.reduce((sum, { bytes = 0 }) => sum + bytes, 0);
 }
 
-export async function downloadAll(files: RemoteFile[], folder: string, { log }: Context): Promise<void> {
+/** Gives the folder that holds the files. */
+export async function downloadAll(repository: string, files: RemoteFile[], { folders, log }: Context): Promise<string> {
+  const folder = join(folders.downloads, repository);
+  log(`Downloading ${repository} from Hugging Face (${formatSize(totalBytes(files))}).`);
   await Deno.mkdir(folder, { recursive: true });
   for (const file of files) await download(file, join(folder, basename(file.url)), log);
+  return folder;
 }

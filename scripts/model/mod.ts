@@ -2,6 +2,7 @@
 import { fileError } from "../../src/platform/files.ts";
 import type { Size } from "./catalog.ts";
 import { type Context, contextOf, type Options } from "./context.ts";
+import { ensureEmbedder } from "./embedder.ts";
 import { sizeInLibrary } from "./library.ts";
 import { launchLlamaServer } from "./llama_server.ts";
 import { launchOllama } from "./ollama.ts";
@@ -22,7 +23,12 @@ export function setUp({ size = "best", ...options }: Options & { size?: Size } =
   return explained(options, async (context) => (await ensureModel(size, context)).name);
 }
 
-/** The names of the models that are set up, best first. It starts no server. */
+/** Sets up Ollama and an embedding model unless they are there, and gives its name. It leaves no server running. */
+export function setUpEmbedder(options: Options = {}): Promise<string> {
+  return explained(options, ensureEmbedder);
+}
+
+/** The names of the chat models that are set up, best first. It starts no server. */
 export function installedModels(options: Options = {}): string[] {
   return installedCandidates(contextOf(options)).map(({ name }) => name);
 }

@@ -6,7 +6,7 @@ import { CATALOG } from "../../scripts/model/catalog.ts";
 import { type Context, contextOf } from "../../scripts/model/context.ts";
 import { download } from "../../scripts/model/download.ts";
 import { pull, sizeInLibrary } from "../../scripts/model/library.ts";
-import { installedModels, setUp, startLlamaServer, startOllama } from "../../scripts/model/mod.ts";
+import { installedModels, setUp, setUpEmbedder, startLlamaServer, startOllama } from "../../scripts/model/mod.ts";
 import { plan } from "../../scripts/model/plan.ts";
 import { OLLAMA, provide } from "../../scripts/model/programs.ts";
 import { type AskLibrary, chooseSource } from "../../scripts/model/source.ts";
@@ -193,6 +193,31 @@ Deno.test("a failed import keeps its download for the next run, which cleans up"
   assert.equal(await setUp(world), "qwen2.5:0.5b");
   assert.match(Deno.readTextFileSync(join(world.folders.home, "Modelfile")), /^FROM \.\/Qwen.*\.ToolCalls/s);
   assert.ok(!existsSync(world.folders.downloads));
+});
+
+Deno.test("the embedder is imported with mean pooling, once, and is no chat model", async () => {
+  await using world = worldOf(hubServing(/all-MiniLM-L6-v2/));
+  addFakeOllama(world);
+  const full = join(world.folders.root, "full");
+  write(full, "");
+  await assert.rejects(setUpEmbedder(world), /cannot create all-minilm:l6-v2 \(Error: no space left on device\)/);
+  const config = join(world.folders.downloads, "sentence-transformers/all-MiniLM-L6-v2/config.json");
+  assert.match(Deno.readTextFileSync(config), /"pooling_mode_mean_tokens":true/);
+  Deno.removeSync(full);
+  assert.equal(await setUpEmbedder(world), "all-minilm:l6-v2");
+  assert.ok(!existsSync(world.folders.downloads));
+
+  world.install("all-minilm:l6-v2");
+  world.program("ollama", "exit 1");
+  assert.equal(await setUpEmbedder(world), "all-minilm:l6-v2");
+  assert.deepEqual(installedModels(world), []);
+  await assert.rejects(chooseSource("best", noLibrary, world), /No model can be had/);
+});
+
+Deno.test("when the hub refuses the embedder, it says so in one line", async () => {
+  await using world = worldOf();
+  addFakeOllama(world);
+  await assert.rejects(setUpEmbedder(world), { message: /^Hugging Face does not serve .*status 403.*HF_ENDPOINT.*$/ });
 });
 
 Deno.test("installed models are read from disk, best first, and cleaning up spares them", async () => {
