@@ -7,6 +7,8 @@ export interface Setup {
   runs: number;
   /** An empty folder, removed afterwards. */
   scratch: string;
+  /** The folder with the archives of the packages that retrieval is asked about. */
+  packages: string;
 }
 
 /** A ratio of kolk's figure to a peer's, which may be at most `limit`. */

@@ -1,5 +1,6 @@
 import type { Benchmark } from "./benchmark.ts";
 import { overhead } from "./overhead.ts";
+import { retrieval } from "./retrieval.ts";
 import { sandbox } from "./sandbox.ts";
 import { screen } from "./screen.ts";
 import { scrubbing } from "./scrubbing.ts";
@@ -12,4 +13,5 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["snapshots", snapshots],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
+  ["retrieval", retrieval],
 ]);

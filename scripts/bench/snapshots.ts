@@ -6,6 +6,7 @@ import { Vault } from "../../src/store/snapshots/vault.ts";
 import { WorkingTree } from "../../src/store/snapshots/working_tree.ts";
 import { Failure } from "../build/failure.ts";
 import type { Result, Setup } from "./benchmark.ts";
+import { commitAll } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
 
 const SIZES = [5000, 50_000];
@@ -53,9 +54,7 @@ async function measure(files: number, folder: string, runs: number): Promise<Fig
     Deno.writeTextFileSync(pathOf(file), `export const value = ${file};\n`.repeat(20));
   }
   await sleep(SETTLE_MS);
-  await git("init", "-q");
-  await git("add", "-A");
-  await git("-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start");
+  await commitAll(root, env);
 
   const vault = new Vault(folder, join(folder, "kolk.db"), env);
   const setup = await new Git(root, env).ignoreSetup();

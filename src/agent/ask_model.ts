@@ -81,6 +81,7 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
       hear,
       signal,
     );
+    if (reply.notice) emit("warning", { message: reply.notice });
     // Native calls come first. Beside them, the same calls as text are only taken off the screen.
     const written = held && /[<[{(]/.test(reply.text) ? findTextCalls(reply.text, asking.isTool) : undefined;
     const heard = {

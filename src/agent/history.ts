@@ -1,4 +1,4 @@
-import type { Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
+import type { Attachment, Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
 import { isRecord } from "../protocol/validate.ts";
 import type { Branch, MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
@@ -63,9 +63,9 @@ export class History {
   }
 
   /** Adds the user's words, after whatever a strict chat template needs before them. Nothing earlier changes. */
-  appendPrompt(turn: string, text: string): void {
+  appendPrompt(turn: string, text: string, attached: Attachment[] = []): void {
     this.closeCalls(turn);
-    for (const message of promptAfter(this.#messages.at(-1), text)) this.append(turn, message);
+    for (const message of promptAfter(this.#messages.at(-1), text, attached)) this.append(turn, message);
   }
 
   /** Tells the model, between turns, of something that the user did. */
@@ -161,8 +161,8 @@ export function resultWithoutRun({ id, name }: ToolCall, text: string): ToolMess
 }
 
 /** A prompt, behind the note that a strict chat template needs where `last` is not the assistant's. */
-export function promptAfter(last: Message | undefined, text: string): Message[] {
-  const prompt: Message = { role: "user", text };
+export function promptAfter(last: Message | undefined, text: string, attached: Attachment[] = []): Message[] {
+  const prompt: Message = { role: "user", text, ...attached.length && { attached } };
   return last && last.role !== "assistant" ? [{ role: "assistant", text: NO_REPLY, calls: [] }, prompt] : [prompt];
 }
 

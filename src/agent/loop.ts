@@ -6,6 +6,7 @@ import type { Model, Reply } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import type { Pipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
+import type { Attacher } from "./attacher.ts";
 import type { CallRunner } from "./call_runner.ts";
 import type { Verifier } from "./check/verifier.ts";
 import type { Guide } from "./guidance/guide.ts";
@@ -20,6 +21,7 @@ export interface LoopParts {
   mechanisms: Mechanisms;
   session: Settings["session"];
   calls: CallRunner;
+  attacher: Attacher;
   rounds: Rounds;
   verifier: Verifier;
   guide: Guide | undefined;
@@ -62,10 +64,11 @@ export class Loop {
   }
 
   async #tell(complaint: string | undefined, steering: string): Promise<void> {
-    const { turn: { id, history }, parts: { guide } } = this;
-    if (guide) return await guide.brief(complaint, steering);
+    const { turn: { id, history }, parts: { guide, attacher } } = this;
+    const { words, attached } = await attacher.toSteering(steering);
+    if (guide) return await guide.brief(complaint, words, attached);
     const order = complaint && `${complaint}\nMend the cause. Do not weaken the tests.`;
-    history.appendPrompt(id, [order, steering].filter(Boolean).join("\n\n"));
+    history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached);
   }
 
   #record(reply: Reply): RepairedCall[] {

@@ -1,11 +1,12 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { sleep } from "../platform/time.ts";
 import type { Mode } from "../protocol/choices.ts";
-import type { Preamble } from "../protocol/messages.ts";
+import type { Attachment, Preamble } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
+import { Attacher, type AttacherParts } from "./attacher.ts";
 import { CallRunner } from "./call_runner.ts";
 import type { CheckSetup } from "./check/turn_check.ts";
 import { Verifier } from "./check/verifier.ts";
@@ -13,13 +14,21 @@ import { Rounds } from "./rounds.ts";
 import { Loop, type LoopEnd, type LoopParts } from "./loop.ts";
 import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
 
-export interface LoopRunnerParts extends Pick<LoopParts, "pipeline" | "mechanisms" | "session"> {
+export interface LoopRunnerParts
+  extends Pick<LoopParts, "pipeline" | "mechanisms" | "session">, Pick<AttacherParts, "recall" | "locator"> {
   model(signal: AbortSignal): Promise<Model>;
   preamble(mode: Mode): Preamble;
   check: CheckSetup;
   files(): Promise<ProjectFiles>;
   /** Overrides the effort's round limit. */
   maxRounds: number | undefined;
+}
+
+interface Opening {
+  model: Model;
+  preamble: Preamble;
+  attacher: Attacher;
+  words: string;
 }
 
 /** It goes into the newest message, so that the prompt's start stays as it is. */
@@ -36,14 +45,15 @@ export class LoopRunner implements TurnRunner {
   async run(turn: Turn): Promise<TurnEnd> {
     const { history, signal, log } = turn;
     const start = history.head;
-    history.appendPrompt(turn.id, turn.plan ? `${turn.prompt}\n\n${PLAN_ONLY}` : turn.prompt);
+    this.parts.recall.beginTurn();
     const calls = new CallRunner(turn, this.parts.pipeline);
     let model: Model | undefined;
     let loop: Loop | undefined;
     let end: LoopEnd | undefined;
     try {
-      model = await this.parts.model(signal);
-      loop = await this.#loopFor(turn, model, calls);
+      const opening = await this.#open(turn);
+      model = opening.model;
+      loop = await this.#loopFor({ ...turn, prompt: opening.words }, opening, calls);
       return end = await loop.run();
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
@@ -59,11 +69,24 @@ export class LoopRunner implements TurnRunner {
     }
   }
 
-  async #loopFor(turn: Turn, model: Model, calls: CallRunner): Promise<Loop> {
+  /** Stores the prompt with its attachments. Those depend on the model; without one it is stored bare, for a resume. */
+  async #open(turn: Turn): Promise<Opening> {
+    let said = { words: turn.prompt, attached: [] as Attachment[] };
+    try {
+      const model = await this.parts.model(turn.signal);
+      const preamble = this.parts.preamble(turn.mode);
+      const attacher = new Attacher(turn, { ...this.parts, model, preamble });
+      said = await attacher.toPrompt();
+      return { model, preamble, attacher, words: said.words };
+    } finally {
+      turn.history.appendPrompt(turn.id, turn.plan ? `${said.words}\n\n${PLAN_ONLY}` : said.words, said.attached);
+    }
+  }
+
+  async #loopFor(turn: Turn, { model, preamble, attacher }: Opening, calls: CallRunner): Promise<Loop> {
     const { pipeline, maxRounds, check, files } = this.parts;
-    const preamble = this.parts.preamble(turn.mode);
-    const rounds = new Rounds(turn, calls, maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds);
-    const shared = { pipeline, calls, rounds, verifier: new Verifier(turn, calls, check) };
+    const rounds = new Rounds(turn, { calls, attacher }, maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds);
+    const shared = { pipeline, calls, attacher, rounds, verifier: new Verifier(turn, calls, check) };
     const guide = preamble.plain
       ? new (await import("./guidance/guide.ts")).Guide(turn, { ...shared, files: await files(), window: model.window })
       : undefined;

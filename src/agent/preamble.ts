@@ -1,8 +1,8 @@
 import type { Mode } from "../protocol/choices.ts";
-import type { Preamble } from "../protocol/messages.ts";
+import type { Attachment, Preamble } from "../protocol/messages.ts";
 import { signature, type Toolbox } from "../tools/toolbox.ts";
 
-// Nothing here names the project, the date or the tier, so that a local server can reuse its cache across sessions.
+// Nothing here names the date or the tier, so that a local server can reuse its cache across a project's sessions.
 
 const CHAT = "You are kolk, an assistant for programmers, in a terminal. " +
   "In this mode you cannot read or change files or run commands. Answer briefly and exactly.";
@@ -27,7 +27,13 @@ export function preambleKind(mode: Mode, guided: boolean): Mode | "guided" {
   return guided && mode !== "chat" ? "guided" : mode;
 }
 
-export function preambleFor(mode: Mode | "guided", toolbox: Toolbox): Preamble {
+/** The notes stand here so that no compaction loses them, and a local server reads them while the user types. */
+export function preambleFor(mode: Mode | "guided", toolbox: Toolbox, notes: Attachment[] = []): Preamble {
+  const own = ownPreamble(mode, toolbox);
+  return notes.length ? { ...own, system: [own.system, ...notes.map(({ text }) => text)].join("\n\n"), notes } : own;
+}
+
+function ownPreamble(mode: Mode | "guided", toolbox: Toolbox): Preamble {
   if (mode === "guided") return { system: PLAIN, tools: [], plain: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
   const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");

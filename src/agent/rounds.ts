@@ -1,7 +1,9 @@
+import { fullText } from "../protocol/messages.ts";
 import { plural } from "../protocol/text.ts";
 import { outputLimit, tokensIn } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
+import type { Attacher } from "./attacher.ts";
 import type { CallRunner } from "./call_runner.ts";
 import { resultWithoutRun } from "./history.ts";
 import { LoopGuard } from "./loop_guard.ts";
@@ -27,7 +29,11 @@ export class Rounds {
   #count = 0;
   #allowed: number;
 
-  constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly limit: number) {
+  constructor(
+    private readonly turn: Turn,
+    private readonly parts: { calls: CallRunner; attacher: Attacher },
+    private readonly limit: number,
+  ) {
     this.#allowed = limit;
   }
 
@@ -46,8 +52,8 @@ export class Rounds {
         if (stop) break;
         const limit = outputLimit(window, free, waiting.length) - SAME_AGAIN.length;
         waiting.shift();
-        const { message } = await this.calls.run(call, limit);
-        free -= tokensIn(message.text);
+        const message = this.parts.attacher.toResult(call, (await this.parts.calls.run(call, limit)).message);
+        free -= tokensIn(fullText(message));
         const stale = !own && this.#guard.record(call, message);
         history.append(id, stale ? { ...message, text: message.text + SAME_AGAIN } : message);
         signal.throwIfAborted();

@@ -8,6 +8,8 @@ import type { History } from "./history.ts";
 export interface Turn {
   id: string;
   prompt: string;
+  /** The start of it that the user wrote. The rest was piped in. */
+  typed: string;
   mode: Mode;
   effort: Effort;
   /** It may only read, and is to end on a plan. */

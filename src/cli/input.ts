@@ -7,14 +7,19 @@ const SILENCE_MS = 3000;
 const MAX_BYTES = 10_000_000;
 const CHUNK_BYTES = 65_536;
 
+export interface Prompt {
+  prompt: string;
+  input?: string;
+}
+
 /** The prompt of a one-shot run: the argument, then whatever is piped in. */
 export async function readPrompt(
   argument: string | undefined,
   warn: (message: string) => void,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<Prompt> {
   const typed = argument === "-" ? "" : argument ?? "";
-  if (parseSlash(typed)) return typed;
+  if (parseSlash(typed)) return { prompt: typed };
   const reads = argument === "-" || !Deno.stdin.isTerminal();
   // With no other prompt, stdin is worth any wait.
   const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, warn, signal) : "";
@@ -25,9 +30,9 @@ export async function readPrompt(
       } s, so it is skipped. Use '-p -' to wait for it, or close it with '</dev/null'.`,
     );
   }
-  const prompt = [typed, piped ?? ""].filter((part) => part.trim()).join("\n\n");
+  const [prompt, input] = [typed, piped ?? ""].filter((part) => part.trim());
   if (!prompt) throw usageError('There is no prompt. Give one, as in: kolk -p "explain main.py"');
-  return prompt;
+  return { prompt, input };
 }
 
 /** Undefined when it stays silent. Once it has begun it is read to its end, since a slow program pauses. */

@@ -5,7 +5,7 @@ import { nothingDone } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
 import { attend } from "./attend.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
-import { readPrompt } from "./input.ts";
+import { type Prompt, readPrompt } from "./input.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { onEndingSignals } from "./signals.ts";
@@ -52,7 +52,7 @@ export async function runOnce(launch: Launch): Promise<number> {
 async function runPrompt(
   { invocation: { format }, terminal, jsonResult }: Launch,
   session: SessionClient,
-  prompt: string,
+  prompt: Prompt,
   { attended, halt }: { attended: boolean; halt: AbortSignal },
 ): Promise<number | undefined> {
   const progress = new TextProgress(terminal);
@@ -72,7 +72,7 @@ async function runPrompt(
     session.send({ type: "turn.cancel", data: { limit: halt.reason.limit } }).catch(() => {});
   halt.addEventListener("abort", cancel);
   try {
-    if (!halt.aborted) await session.send({ type: "turn.start", data: { prompt } });
+    if (!halt.aborted) await session.send({ type: "turn.start", data: prompt });
   } finally {
     await session.close();
   }

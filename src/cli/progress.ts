@@ -1,3 +1,4 @@
+import { describeAttached } from "../protocol/attached.ts";
 import type { CheckReceipt, SessionEvent, TurnOutcome } from "../protocol/events.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
@@ -58,6 +59,8 @@ export class TextProgress {
           `(Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.)`,
           "dim",
         );
+      case "context.attached":
+        return describeAttached(data) ? terminal.note(describeAttached(data), "dim") : undefined;
       case "usage.reported":
         this.#model = data.model;
         return;

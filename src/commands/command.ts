@@ -13,6 +13,8 @@ import type { Source } from "../providers/source.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Effort, Mode, ThemeName, Tier } from "../protocol/choices.ts";
 import type { Effect, View } from "../protocol/views.ts";
+import type { Outcome } from "../recall/index/indexer.ts";
+import type { Recall } from "../recall/recall.ts";
 import type { Store } from "../store/store.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
@@ -32,6 +34,16 @@ export interface Dials {
   model?: string;
 }
 
+/** A session's work on the code index. */
+export interface IndexJob {
+  /** Such as "embedding 40%". Undefined until a pass has taken a while. */
+  readonly progress: string | undefined;
+  /** Starts a pass, in place of any that is under way. */
+  run(force: boolean): Promise<Outcome>;
+  /** Gives whether a pass was under way. */
+  stop(): Promise<boolean>;
+}
+
 /** What a command may touch of its session. */
 export interface CommandContext {
   session: { id: string; project: string; cwd: string };
@@ -47,6 +59,8 @@ export interface CommandContext {
   rules: RuleBook;
   quotas: Quotas;
   scrub: Scrub;
+  recall: Recall;
+  indexing: IndexJob;
   timeline(): Promise<Timeline>;
   /** Whether the floor or a rule keeps a real path from the model. */
   isHidden(path: string): boolean;

@@ -2,6 +2,7 @@ import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import type { SlashCommand } from "./command.ts";
 import { checkCommand } from "./check.ts";
+import { indexCommand } from "./code_index.ts";
 import { configCommand } from "./config.ts";
 import { contextCommands } from "./context.ts";
 import { dialCommands } from "./dials.ts";
@@ -10,6 +11,8 @@ import { doctorCommand } from "./doctor.ts";
 import { draftCommands } from "./drafts.ts";
 import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
+import { memoryCommand } from "./memory.ts";
+import { notesCommands } from "./notes.ts";
 import { planCommand } from "./plan.ts";
 import { quotaCommand } from "./quota.ts";
 import { rulesCommand } from "./rules.ts";
@@ -44,6 +47,9 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   checkCommand,
   ...sessionCommands,
   ...contextCommands,
+  ...notesCommands,
+  memoryCommand,
+  indexCommand,
   jobsCommand,
   shellCommand,
   localiaCommand,

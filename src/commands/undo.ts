@@ -118,7 +118,7 @@ async function ask(line: string, conflicts: string[], { person, signal }: Comman
 
 function report(
   heading: string,
-  { restored, kept, gaps, failures, rescue }: Omit<Journey, "prompts">,
+  { restored, kept, memories, gaps, failures, rescue }: Omit<Journey, "prompts">,
   effect?: Effect,
 ): Answer {
   const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
@@ -130,6 +130,7 @@ function report(
     ...line("Restored", pathsOf(({ after }) => after !== null)),
     ...line("Removed", pathsOf(({ after }) => after === null)),
     ...line("Kept, with the later changes", kept),
+    ...memories ? [`Reversed ${plural(memories, "change")} to the memories.`] : [],
     ...files.length || kept.length || !gaps.length ? [] : ["No file was restored."],
     ...failures.slice(0, MOST_LISTED),
     ...failures.length ? ["To try those again, mend the cause, and go back and forth with /redo and /undo."] : [],

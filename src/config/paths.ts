@@ -10,6 +10,10 @@ export interface Paths {
   settings: string;
   trust: string;
   logs: string;
+  /** The personal notes. */
+  notes: string;
+  /** The folder of the projects' code indexes. */
+  indexes: string;
 }
 
 /** Finds kolk's folder, and makes it if it is missing. */
@@ -28,6 +32,8 @@ export function preparePaths(env: Environment, cwd: string): Paths {
     kolkHome,
     settings: join(kolkHome, "settings.json"),
     trust: join(kolkHome, "trust.json"),
+    notes: join(kolkHome, "notes.md"),
+    indexes: join(kolkHome, "index"),
     logs: env.KOLK_LOG_DIR ? absolutePath(env.KOLK_LOG_DIR, from) : join(kolkHome, "logs"),
   };
 }

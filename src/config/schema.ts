@@ -16,6 +16,7 @@ const modelOptions = section({
   num_ctx: z.int().check(z.gte(512)),
   temperature: amount,
   guided: flag,
+  vision: flag,
   thinking: z.union([flag, z.enum(["low", "medium", "high", "max"])], "expected true, false, low, medium, high or max"),
 });
 
@@ -74,6 +75,7 @@ export const settingsSchema = section({
       autoBackfillOnStart: flag,
     }),
   }),
+  index: section({ enabled: flag, maxFiles: count }),
   acp: orchestration,
   orchestration,
   mcpServers: table,

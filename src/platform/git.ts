@@ -20,6 +20,8 @@ export interface IgnoreSetup {
 export interface GitStatus {
   /** Undefined before the first commit. */
   head: string | undefined;
+  /** Undefined where the head is detached. */
+  branch: string | undefined;
   /** Paths that differ from the head or are untracked, relative to the root. */
   dirty: string[];
 }
@@ -54,8 +56,20 @@ export class Git {
     const entries = output.split("\0");
     return {
       head: /^# branch\.oid ([0-9a-f]+)/.exec(output)?.[1],
+      branch: /\0# branch\.head (?!\(detached\))([^\0]+)/.exec(output)?.[1],
       dirty: entries.flatMap((entry) => /^(?:\? |1 (?:\S+ ){7}|u (?:\S+ ){9})(.+)$/s.exec(entry)?.[1] ?? []),
     };
+  }
+
+  /** Each plain file in git's index, with the id of its staged content. */
+  async stagedFiles(): Promise<Map<string, string> | undefined> {
+    const output = await this.#ask("ls-files", "-z", "--stage");
+    if (output === undefined) return undefined;
+    const files = new Map<string, string>();
+    for (const entry of output.split("\0")) {
+      if (entry.startsWith("100")) files.set(entry.slice(entry.indexOf("\t") + 1), entry.slice(7, 47));
+    }
+    return files;
   }
 
   /** With no `from`, all the paths of `to`. */

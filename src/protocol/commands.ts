@@ -5,8 +5,8 @@ const text = z.string();
 
 /** What a front end can send to a session. */
 export const sessionCommand = z.discriminatedUnion("type", [
-  // A prompt that is a slash command runs as one.
-  z.object({ type: z.literal("turn.start"), data: z.object({ prompt: text }) }),
+  // A prompt that is a slash command runs as one. `input` is data to go after it, in which `@` mentions nothing.
+  z.object({ type: z.literal("turn.start"), data: z.object({ prompt: text, input: z.optional(text) }) }),
   z.object({ type: z.literal("turn.steer"), data: z.object({ prompt: text }) }),
   // With a `limit`, which names what ran out, the turn counts as stopped and not as interrupted.
   z.object({ type: z.literal("turn.cancel"), data: z.object({ limit: z.optional(text) }) }),

@@ -47,6 +47,8 @@ export const eventData = {
     local: z.optional(z.enum(["loading", "ready"])),
     /** Why no model can be used. */
     problem: z.optional(text),
+    /** How far the code index has come, while it is being built. */
+    indexing: z.optional(text),
   }),
   "turn.started": z.object({ prompt: text, mode: z.enum(MODES), effort: z.enum(EFFORTS), permission: z.enum(TIERS) }),
   "turn.finished": outcome,
@@ -93,6 +95,10 @@ export const eventData = {
   "subagent.finished": z.object({ id: text, status: text }),
   "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int() }),
   "checkpoint.created": z.object({ id: text }),
+  /** What kolk handed the model by itself, or for a mention. */
+  "context.attached": z.object({
+    items: z.array(z.object({ kind: text, source: z.optional(text), lines: z.optional(z.tuple([z.int(), z.int()])) })),
+  }),
   "context.compacted": z.object({
     tokens_before: z.int(),
     tokens_after: z.int(),
@@ -110,6 +116,8 @@ export const eventData = {
     effect: z.optional(effect),
   }),
   "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
+  /** News of work in the background, with nothing wrong. */
+  "notice": z.object({ message: text }),
   /** `unsent` is what the user typed during a turn, where the model never got it. */
   "warning": z.object({ message: text, unsent: z.optional(text) }),
   "error": z.object({ kind: z.enum(["usage", "failed"]), message: text }),

@@ -9,9 +9,28 @@ export interface ToolCall {
   args: Arguments;
 }
 
+/** What kolk hands the model beside a prompt or a result. A compaction drops it as it drops old output. */
+export interface Attachment {
+  /** A `file` or an `image` was mentioned, and `code` was retrieved. */
+  kind: "notes" | "git" | "memories" | "file" | "image" | "code";
+  /** The path that it comes from, as the model writes it. */
+  source?: string;
+  /** As the model reads it, with its heading. */
+  text: string;
+  /** The first and the last, where it is only a part of its file. */
+  lines?: [number, number];
+  image?: Image;
+}
+
+export interface Image {
+  type: string;
+  base64: string;
+}
+
 export interface UserMessage {
   role: "user";
   text: string;
+  attached?: Attachment[];
 }
 
 export interface AssistantMessage {
@@ -33,6 +52,7 @@ export interface ToolMessage {
   ok: boolean;
   /** Paths that the call changed, relative to the workspace. */
   changed: string[];
+  attached?: Attachment[];
 }
 
 /** Stands for everything before it: a summary, then the earlier messages that it names by id. */
@@ -41,7 +61,7 @@ export interface Compaction {
   /** Empty where only output was dropped. */
   summary: string;
   keeps: number[];
-  /** By id, the text that a kept message is shown with in place of its own. Its reasoning is left out. */
+  /** By id, the text that a kept message is shown with in place of its own. Reasoning and attachments are left out. */
   shortened?: Record<number, string>;
   /** The part of the summary that a model wrote. */
   account?: string;
@@ -60,6 +80,22 @@ export interface Preamble {
   tools: ToolSpec[];
   /** The model is offered no tools, and asks for its steps in the plain words that `system` describes. */
   plain?: boolean;
+  /** The notes that `system` holds. */
+  notes?: Attachment[];
+}
+
+export function attachmentsOf(message: Message): readonly Attachment[] {
+  return message.role === "assistant" ? [] : message.attached ?? [];
+}
+
+/** All that the model reads of a message. The user's own words come last, since that is what a small model follows. */
+export function fullText(message: Message): string {
+  const attached = attachmentsOf(message).map(({ text }) => text);
+  return (message.role === "user" ? [...attached, message.text] : [message.text, ...attached]).join("\n\n");
+}
+
+export function imagesOf(message: Message): Image[] {
+  return attachmentsOf(message).flatMap(({ image }) => image ?? []);
 }
 
 export function allowsCalls({ tools, plain = false }: Preamble): boolean {

@@ -1,4 +1,4 @@
-import type { Message, ToolSpec } from "../protocol/messages.ts";
+import { fullText, type Message, type ToolSpec } from "../protocol/messages.ts";
 import { ProviderError } from "./errors.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "./model.ts";
 
@@ -44,6 +44,7 @@ function withToolsAsText(request: ChatRequest): ChatRequest {
     const last = rendered.at(-1);
     // The results of one round are one message, so that the roles alternate.
     if (last && message.role === "tool" && messages[index - 1]?.role === "tool") last.text += `\n${text}`;
+    else if (message.role === "user") rendered.push(message);
     else rendered.push(message.role === "assistant" ? { role: "assistant", text, calls: [] } : { role: "user", text });
   });
   return {
@@ -64,7 +65,7 @@ function describe(tools: readonly ToolSpec[]): string {
 }
 
 function asText(message: Message): string {
-  if (message.role === "tool") return `<tool_response>\n${message.text}\n</tool_response>`;
+  if (message.role === "tool") return `<tool_response>\n${fullText(message)}\n</tool_response>`;
   const calls = message.role === "assistant" ? message.calls : [];
   const written = calls.map(({ name, args }) => `<tool_call>${JSON.stringify({ name, arguments: args })}</tool_call>`);
   return [message.text, ...written].filter(Boolean).join("\n");

@@ -14,6 +14,8 @@ export interface Connection {
   /** False where the server is known to refuse tools for it. */
   takesTools: boolean;
   parameters: number | undefined;
+  /** Undefined where the server does not tell. */
+  vision: boolean | undefined;
   /** There for a model that runs on this machine. */
   local?: { look(signal: AbortSignal): Promise<LocalState> };
 }
@@ -34,12 +36,12 @@ export function equip(
   options: ModelOptions,
   mechanisms: Mechanisms,
 ): Model {
-  const { bare, takesTools } = connection;
+  const { bare, takesTools, vision, local, server } = connection;
   const model = mechanisms.has("prompt-tools")
     ? new AccommodatingModel(bare, takesTools && !profile?.toolsInPrompt)
     : bare;
   const guided = mechanisms.has("guidance") && (options.guided ?? (profile?.guided || isSmall(connection)));
-  return guided ? Object.assign(speakingPlainly(model), { guided }) : model;
+  return Object.assign(guided ? speakingPlainly(model) : model, { guided, vision, remote: local ? undefined : server });
 }
 
 /** Where the server does not count a model's parameters, its name often does, as in `qwen2.5-coder-1.5b`. */

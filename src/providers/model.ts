@@ -34,6 +34,8 @@ export interface Reply {
   /** It ran into the length limit, so its end is missing. */
   cutOff: boolean;
   usage: Usage;
+  /** What the user should know about how it was got. */
+  notice?: string;
 }
 
 /** One model on one server. */
@@ -43,6 +45,10 @@ export interface Model {
   readonly window: number;
   /** It is offered no tools: kolk does the looking, and reads its changes from plain code blocks. */
   readonly guided?: boolean;
+  /** Whether it sees images, where its server tells. */
+  readonly vision?: boolean;
+  /** The server, where prompts leave this machine. */
+  readonly remote?: string;
   /** Lowers `window` to what the server has said that it really is. */
   narrow?(window: number): void;
   /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */

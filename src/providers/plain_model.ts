@@ -1,4 +1,11 @@
-import type { AssistantMessage, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
+import {
+  type AssistantMessage,
+  type Attachment,
+  attachmentsOf,
+  type Message,
+  type ToolCall,
+  type ToolMessage,
+} from "../protocol/messages.ts";
 import { fenced } from "../protocol/text.ts";
 import type { Model } from "./model.ts";
 
@@ -21,12 +28,14 @@ export function inPlainWords(messages: readonly Message[]): Message[] {
   let asker: AssistantMessage | undefined;
   let words: string[] = [];
   let results: string[] = [];
+  let attached: Attachment[] = [];
   const endUserTurn = (): void => {
     const text = [...results, ...words].join("\n\n");
-    if (text) rendered.push({ role: "user", text });
-    [words, results] = [[], []];
+    if (text) rendered.push({ role: "user", text, ...attached.length && { attached } });
+    [words, results, attached] = [[], [], []];
   };
   for (const message of messages) {
+    attached.push(...attachmentsOf(message));
     if (message.role === "user") words.push(message.text);
     else if (message.role === "tool") {
       results.push(resultText(message, asker?.calls.find(({ id }) => id === message.callId)));

@@ -15,17 +15,27 @@ const START_OLLAMA = "Start Ollama with 'ollama serve' (get it at https://ollama
   "or name a server with OLLAMA_HOST or --base-url.";
 
 /** The flag wins, then the environment, then the settings. */
-export function chooseSource(flag: string | undefined, env: Environment, { models }: Settings): Source {
+export function chooseSource(flag: string | undefined, env: Environment, settings: Settings): Source {
+  const { models } = settings;
   if (flag) return apiSource(flag, "--base-url (a resumed session keeps its own)", env);
-  const provider = models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
-  if (provider === "openai") {
+  if (providerIn(settings) === "openai") {
     if (!models?.baseUrl) throw usageError('settings.json: models.provider is "openai", so set models.baseUrl too.');
     return apiSource(models.baseUrl, "models.baseUrl in settings.json", env);
   }
-  const url = env.OLLAMA_HOST || !models?.baseUrl
+  return { kind: "ollama", endpoint: ollamaEndpoint(env, settings) };
+}
+
+/** The user's Ollama, whichever server the chat model is on. */
+export function ollamaEndpoint(env: Environment, settings: Settings): Endpoint {
+  const configured = providerIn(settings) === "ollama" ? settings.models?.baseUrl : undefined;
+  const url = env.OLLAMA_HOST || !configured
     ? ollamaAddress(env.OLLAMA_HOST)
-    : ollamaAddress(models.baseUrl, "models.baseUrl in settings.json");
-  return { kind: "ollama", endpoint: new Endpoint(serverRoot(url), { remedy: START_OLLAMA }) };
+    : ollamaAddress(configured, "models.baseUrl in settings.json");
+  return new Endpoint(serverRoot(url), { remedy: START_OLLAMA });
+}
+
+function providerIn({ models }: Settings): "ollama" | "openai" {
+  return models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
 }
 
 /** The key goes only to an endpoint that the user named. */

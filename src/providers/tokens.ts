@@ -1,3 +1,4 @@
+import { fullText } from "../protocol/messages.ts";
 import type { ChatRequest } from "./model.ts";
 
 // Pieces about as long as a generous tokenizer makes them, so that the count errs on the low side.
@@ -13,7 +14,9 @@ export function estimateTokens(text: string): number {
 
 export function estimatePrompt({ system, tools, messages }: ChatRequest): number {
   const texts = messages.map((message) =>
-    message.role === "assistant" && message.calls.length ? message.text + JSON.stringify(message.calls) : message.text
+    message.role === "assistant" && message.calls.length
+      ? message.text + JSON.stringify(message.calls)
+      : fullText(message)
   );
   return [system, JSON.stringify(tools), ...texts].reduce(
     (sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE,

@@ -32,6 +32,11 @@ export class SessionModels {
     return this.#connected?.equipped?.model.guided ?? false;
   }
 
+  /** Of the model that was last connected to. */
+  get window(): number | undefined {
+    return this.#connected?.equipped?.model.window;
+  }
+
   /** The connection that the next turn would use, if it has been made. */
   get current(): Connection | undefined {
     return this.#connected?.wish === this.#wishKey() ? this.#connected.connection : undefined;

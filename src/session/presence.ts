@@ -11,7 +11,7 @@ import type { SessionParts } from "./wiring.ts";
 
 const LOAD_POLL_MS = 500;
 
-/** What only a session on a screen does: it reports its status, readies its model, and takes a name. */
+/** What only a session on a screen does: it reports its status, readies its model and its index, and takes a name. */
 export class Presence {
   readonly #closed = new AbortController();
   #problem: string | undefined;
@@ -20,10 +20,13 @@ export class Presence {
   /** What the server's cache is thought to hold. */
   #warm: string | undefined;
 
-  constructor(private readonly store: Store, private readonly parts: SessionParts, private readonly emit: Emit) {}
+  constructor(private readonly store: Store, private readonly parts: SessionParts, private readonly emit: Emit) {
+    parts.indexing.onProgress = () => this.report();
+    parts.indexing.tend();
+  }
 
   report(): void {
-    const { state, models, history, preamble } = this.parts;
+    const { state, models, history, preamble, indexing } = this.parts;
     const { tier: permission, model: named, ...dials } = state.dials;
     const connection = models.current;
     const record = this.store.sessions.get(state.id);
@@ -39,6 +42,7 @@ export class Presence {
         : 0,
       cost_usd: record?.cost_usd ?? 0,
       local: connection?.local && (this.#loading ? "loading" : "ready"),
+      indexing: indexing.progress,
       problem: connection ? undefined : this.#problem,
     });
   }
@@ -67,6 +71,7 @@ export class Presence {
     this.#warm = this.#cacheKey();
     this.parts.state.note(() => this.#name());
     this.report();
+    this.parts.indexing.catchUp();
   }
 
   close(): void {
@@ -78,8 +83,7 @@ export class Presence {
     const { signal } = this.#closed;
     const { state, models, history, preamble } = this.parts;
     const { loaded, idle } = await models.current?.local?.look(signal) ?? {};
-    const isInUse = this.store.sessions.running().some((id) => this.store.isOwned(id));
-    if (!idle || isInUse || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) return;
+    if (!idle || this.store.hasRunningTurn() || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) return;
     this.#warm = this.#cacheKey();
     const { mode, effort } = state.dials;
     const messages = [...history.messages, ...promptAfter(history.messages.at(-1), ".")];

@@ -1,4 +1,4 @@
-import type { Dials, Handover } from "../commands/command.ts";
+import type { Dials } from "../commands/command.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody } from "../protocol/events.ts";
@@ -9,7 +9,7 @@ import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
 import { Presence } from "./presence.ts";
 import { Prompts } from "./prompts.ts";
-import { Turns } from "./turns.ts";
+import { Turns, type TurnWish } from "./turns.ts";
 import { type Ingredients, type SessionParts, wire } from "./wiring.ts";
 
 const LISTING_MS = 10_000;
@@ -29,7 +29,10 @@ export class Session implements SessionClient {
 
   constructor(private readonly ingredients: Ingredients) {
     const { store, configuration: { workspace, warnings }, options, resumed } = ingredients;
-    const { state, logs } = this.#parts = wire(ingredients, (message) => this.#emit("warning", { message }));
+    const { state, logs } = this.#parts = wire(ingredients, {
+      warn: (message) => this.#emit("warning", { message }),
+      turn: () => this.#turns.running?.id,
+    });
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
     this.#journal = new Journal(store, this.id, () => state.stored);
@@ -90,10 +93,10 @@ export class Session implements SessionClient {
 
   close(): Promise<void> {
     return this.#closed ??= (async () => {
-      const { shell, state, logs, safekeeping } = this.#parts;
+      const { shell, state, logs, safekeeping, indexing } = this.#parts;
       this.#stopInbox();
       this.#presence?.close();
-      await this.#cancel();
+      await Promise.all([this.#cancel(), indexing.close()]);
       await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
       logs.close();
@@ -150,7 +153,7 @@ export class Session implements SessionClient {
     return this.ingredients.options.attended ? this.#prompts : undefined;
   }
 
-  async #start(turn: Pick<Handover, "prompt" | "plan">): Promise<void> {
+  async #start(turn: TurnWish): Promise<void> {
     const wish = await this.#turns.start(turn);
     if (wish === "go" || wish === "more") await this.#runCommand(wish === "go" ? "/plan go" : "/plan on", false);
   }

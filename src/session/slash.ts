@@ -12,10 +12,10 @@ export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | 
 export async function runSlashCommand(
   line: string,
   { store, configuration, options, paths, env }: Ingredients,
-  { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping, isHidden }:
-    SessionParts,
+  parts: SessionParts,
   live: Live,
 ): Promise<EventData<"command.finished"> & { next?: Handover }> {
+  const { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping } = parts;
   const { name = "", args = "" } = parseSlash(line) ?? {};
   try {
     if (!name) throw usageError("A command starts with a slash. /help lists the commands.");
@@ -34,7 +34,9 @@ export async function runSlashCommand(
       rules,
       quotas,
       scrub,
-      isHidden,
+      isHidden: parts.isHidden,
+      recall: parts.recall,
+      indexing: parts.indexing,
       keep: (title) => state.ensureStored(title),
       timeline: () => safekeeping.timeline(),
       log: logs.forTurn(""),

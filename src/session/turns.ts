@@ -16,6 +16,8 @@ export interface TurnSurroundings {
   maxCost: number | undefined;
 }
 
+export type TurnWish = Pick<Handover, "prompt" | "plan"> & { input?: string };
+
 /** Runs a session's turns, one at a time. */
 export class Turns {
   #running: RunningTurn | undefined;
@@ -38,7 +40,7 @@ export class Turns {
 
   /** A turn for planning ends on an offer, and this gives the user's answer. */
   async start(
-    { prompt, plan: justThisOnce }: Pick<Handover, "prompt" | "plan">,
+    { plan: justThisOnce, ...said }: TurnWish,
   ): Promise<"go" | "more" | "later" | undefined> {
     const { state } = this.parts;
     if (this.#isHeld) throw new KolkError("A command is at work. Cancel it, or wait for its end.");
@@ -48,7 +50,7 @@ export class Turns {
     const endsPlanning = justThisOnce && !state.dials.plan;
     if (endsPlanning) state.choose({ plan: true });
     const { plan } = state.dials;
-    const { status } = await (this.#done = this.#runTurn(prompt));
+    const { status } = await (this.#done = this.#runTurn(said));
     if (endsPlanning) state.choose({ plan: false });
     this.around.presence?.turnEnded();
     return plan && status === "ok" && !signal.aborted
@@ -73,13 +75,14 @@ export class Turns {
     }
   }
 
-  async #runTurn(prompt: string): Promise<TurnOutcome> {
+  async #runTurn({ prompt: typed, input = "" }: TurnWish): Promise<TurnOutcome> {
+    const prompt = input ? `${typed}\n\n${input}` : typed;
     const { state, scrub, safekeeping, quotas } = this.parts;
     const turn = this.#running = new RunningTurn();
     const { mode, effort, tier } = state.dials;
     this.emit("turn.started", { prompt, mode, effort, permission: tier });
     this.around.presence?.turnStarted();
-    const outcome = await this.#carryOut(turn, prompt).catch((error) =>
+    const outcome = await this.#carryOut(turn, prompt, typed).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
     for (const unsent of turn.steering) {
@@ -98,7 +101,7 @@ export class Turns {
     return data;
   }
 
-  async #carryOut(turn: RunningTurn, prompt: string): Promise<TurnOutcome> {
+  async #carryOut(turn: RunningTurn, prompt: string, typed: string): Promise<TurnOutcome> {
     const { state, runner, safeguards, history, logs, models, shell, rules, safekeeping } = this.parts;
     const { maxCost = Infinity } = this.around;
     const { mode, effort, plan } = state.dials;
@@ -115,6 +118,7 @@ export class Turns {
     const end = await runner.run({
       id: turn.id,
       prompt,
+      typed,
       mode,
       effort,
       plan,

@@ -12,6 +12,9 @@ import type { Paths } from "../config/paths.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { Lock } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
+import { Git } from "../platform/git.ts";
+import { memoryTool } from "../recall/memory/memory_tool.ts";
+import { Recall } from "../recall/recall.ts";
 import type { Places, Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
@@ -29,6 +32,7 @@ import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
 import type { Configuration } from "./configuration.ts";
+import { Indexing } from "./indexing.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
@@ -52,6 +56,8 @@ export interface SessionParts {
   safekeeping: Safekeeping;
   files(): Promise<ProjectFiles>;
   isHidden(path: string): boolean;
+  recall: Recall;
+  indexing: Indexing;
   models: SessionModels;
   shell: Shell;
   logs: SessionLogs;
@@ -63,8 +69,18 @@ export interface SessionParts {
   safeguards(): Safeguard[];
 }
 
+/** What the parts need of the running session. */
+export interface Live {
+  warn(message: string): void;
+  /** The id of the running turn. */
+  turn(): string | undefined;
+}
+
+/** For the notes of a preamble that is only being measured, before any model was found. */
+const USUAL_WINDOW = 8192;
+
 /** Builds the parts of one session. Nothing is shared with another but the store. */
-export function wire(ingredients: Ingredients, warn: (message: string) => void): SessionParts {
+export function wire(ingredients: Ingredients, { warn, turn }: Live): SessionParts {
   const { env, paths, store, configuration: { workspace, settings, rules: configured }, options, resumed } =
     ingredients;
   const state = new SessionState(store, workspace, { options, settings }, resumed);
@@ -109,12 +125,16 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     warn,
     interactive: options.interactive ?? false,
   });
+  const locator = locatorFor(workspace, policy, database);
+  const git = new Git(workspace.root, shell.env, shell.capture);
+  const recallParts = { store, paths, settings, env, locator, git, scrub, warn };
+  const recall = new Recall(recallParts);
+  toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan ? undefined : turn()));
   const preamble = (mode: Mode): Preamble => {
     const kind = preambleKind(mode, models.guided);
-    const fresh = (): Preamble => preambleFor(kind, toolbox);
+    const fresh = (): Preamble => preambleFor(kind, toolbox, recall.notes.standing(models.window ?? USUAL_WINDOW));
     return state.stored ? store.sessions.preamble(state.id, kind, fresh) : fresh();
   };
-  const locator = locatorFor(workspace, policy, database);
   const files = async (): Promise<ProjectFiles> =>
     new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub);
   const runner = new LoopRunner({
@@ -134,6 +154,8 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     session: settings.session,
     check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
     files,
+    recall,
+    locator,
     maxRounds,
   });
   return {
@@ -144,6 +166,8 @@ export function wire(ingredients: Ingredients, warn: (message: string) => void):
     safekeeping,
     files,
     isHidden: (path) => locator.hiddenFrom("read")(path),
+    recall,
+    indexing: new Indexing(recall, recallParts, () => turn() !== undefined),
     models,
     shell,
     logs: new SessionLogs(paths.logs, state.id, env, scrub),

@@ -12,9 +12,9 @@ const OPEN_ATTEMPTS = 20;
 export class Database {
   readonly #statements = new Map<string, StatementSync>();
 
-  private constructor(readonly path: string, private readonly db: DatabaseSync) {}
+  private constructor(readonly path: string, private readonly db: DatabaseSync, private readonly title: string) {}
 
-  static async open(path: string, migrations: readonly string[] = MIGRATIONS): Promise<Database> {
+  static async open(path: string, migrations = MIGRATIONS, title = "the session store"): Promise<Database> {
     for (let attempt = 1;; attempt++) {
       let db: DatabaseSync | undefined;
       try {
@@ -22,14 +22,14 @@ export class Database {
         createPrivately(path);
         db = new DatabaseSync(path, { timeout: BUSY_TIMEOUT_MS });
         db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-        const database = new Database(path, db);
+        const database = new Database(path, db, title);
         database.#migrate(migrations);
         return database;
       } catch (error) {
         db?.close();
         // Switching a new file to WAL does not wait for a rival process, whatever the timeout.
         const rival = !(error instanceof KolkError) && /database is locked/.test(messageOf(error));
-        if (!rival || attempt === OPEN_ATTEMPTS) throw explain(path, error);
+        if (!rival || attempt === OPEN_ATTEMPTS) throw explain(`${title} ${path}`, error);
         await sleep(10 * attempt);
       }
     }
@@ -64,7 +64,7 @@ export class Database {
     } catch (error) {
       // After some failures, such as a full disk, SQLite has already rolled back.
       if (this.db.isTransaction) this.run("ROLLBACK");
-      throw explain(this.path, error);
+      throw explain(`${this.title} ${this.path}`, error);
     }
   }
 
@@ -78,7 +78,7 @@ export class Database {
       if (!statement) this.#statements.set(sql, statement = this.db.prepare(sql));
       return action(statement);
     } catch (error) {
-      throw explain(this.path, error);
+      throw explain(`${this.title} ${this.path}`, error);
     }
   }
 
@@ -110,9 +110,9 @@ const REMEDIES: readonly [RegExp, string][] = [
   [/unable to open/, "it cannot be opened. Check its owner and mode, and the setting storage.dbPath"],
 ];
 
-function explain(path: string, cause: unknown): KolkError {
+function explain(file: string, cause: unknown): KolkError {
   if (cause instanceof KolkError) return cause;
-  const attempt = `use the session store ${path}`;
+  const attempt = `use ${file}`;
   const remedy = REMEDIES.find(([sign]) => sign.test(messageOf(cause)))?.[1];
   return remedy ? new KolkError(`Cannot ${attempt}: ${remedy}.`, { cause }) : fileError(attempt, cause);
 }

@@ -88,7 +88,8 @@ export class MessageTree {
 export function shorten(node: MessageNode, text: string | undefined): MessageNode {
   if (text === undefined) return node;
   const { message } = node;
-  return { ...node, message: { ...message, text, ...(message.role === "assistant" && { reasoning: undefined }) } };
+  const dropped = message.role === "assistant" ? { reasoning: undefined } : { attached: undefined };
+  return { ...node, message: { ...message, text, ...dropped } };
 }
 
 function toNode({ id, turn, body }: Row): MessageNode {

@@ -116,4 +116,22 @@ export const MIGRATIONS: readonly string[] = [
     session TEXT PRIMARY KEY,
     body TEXT NOT NULL
   );`,
+
+  `CREATE TABLE memories (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    content TEXT NOT NULL,
+    category TEXT NOT NULL,
+    importance REAL NOT NULL,
+    project TEXT,
+    created_at INTEGER NOT NULL,
+    present INTEGER NOT NULL DEFAULT 1,
+    saved_in TEXT,
+    removed_in TEXT,
+    model TEXT,
+    vector BLOB
+  );
+
+  CREATE TABLE notices (
+    notice TEXT PRIMARY KEY
+  );`,
 ];

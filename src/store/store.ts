@@ -7,6 +7,7 @@ import { Database } from "./database.ts";
 import { EventTable } from "./events.ts";
 import { Inbox } from "./inbox.ts";
 import { KeptRules } from "./kept_rules.ts";
+import { Memories } from "./memories.ts";
 import { MessageTree } from "./messages.ts";
 import { ModelProfiles } from "./model_profiles.ts";
 import { ModelWindows } from "./model_windows.ts";
@@ -25,6 +26,7 @@ export class Store {
   readonly checkpoints: Checkpoints;
   readonly changes: ChangeLog;
   readonly rules: KeptRules;
+  readonly memories: Memories;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -39,6 +41,7 @@ export class Store {
     this.checkpoints = new Checkpoints(db);
     this.changes = new ChangeLog(db, now);
     this.rules = new KeptRules(db);
+    this.memories = new Memories(db, now);
     this.locksFolder = `${db.path}-locks`;
   }
 
@@ -58,5 +61,15 @@ export class Store {
 
   isOwned(session: string): boolean {
     return isLocked(join(this.locksFolder, session));
+  }
+
+  /** Whether any session, in any process, is in the middle of a turn. */
+  hasRunningTurn(): boolean {
+    return this.sessions.running().some((id) => this.isOwned(id));
+  }
+
+  /** True only the first time that it is asked about a notice. */
+  isNews(notice: string): boolean {
+    return this.db.run("INSERT OR IGNORE INTO notices (notice) VALUES (?)", notice) > 0;
   }
 }

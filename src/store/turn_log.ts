@@ -28,6 +28,8 @@ export interface LogFields {
     tokensAfter: number;
     durationMs: number;
   };
+  memory_retrieval: { candidates: number; returned: number; topScore: number | null; providerAvailable: boolean };
+  code_retrieval: { returned: number; embedded: boolean; durationMs: number };
   diagnostics: { iteration: number; ok: boolean; durationMs: number };
   loop_end: {
     iterations: number;

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Workspace } from "../platform/workspace.ts";
+import { KolkError } from "../protocol/errors.ts";
 import type { Arguments, ToolSpec } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
 import { validate, type Validated } from "../protocol/validate.ts";
@@ -85,3 +86,9 @@ function toSchema(parameters: z.ZodMiniType): Record<string, unknown> {
 }
 
 export const nonEmpty = z.string().check(z.minLength(1, "is empty"));
+
+/** For an argument that only some of a tool's actions need. */
+export function needed(value: string | undefined, name: string): string {
+  if (value?.trim()) return value;
+  throw new KolkError(`This action needs ${name}. Call it again with that.`);
+}

@@ -9,7 +9,8 @@ const DOT = span(" · ", "dim");
 /** On a narrow screen it takes more rows, and drops nothing. */
 export function statusRows({ status, tokensPerSecond, coolsUntil = 0 }: Activity, width: number, now: number): Row[] {
   if (!status) return [{ spans: [] }];
-  const { mode, plan, model, effort, permission, sandbox, context_tokens, window, cost_usd, problem } = status;
+  const { mode, plan, model, effort, permission, sandbox, context_tokens, window, cost_usd, problem, indexing } =
+    status;
   const share = window ? Math.round(context_tokens / window * 100) : undefined;
   const parts = [
     plan ? span("plan", { role: "accent", bold: true }) : span(mode, "dim"),
@@ -20,6 +21,7 @@ export function statusRows({ status, tokensPerSecond, coolsUntil = 0 }: Activity
     share !== undefined && span(`context ${share}%`, share >= 80 ? "warn" : "dim"),
     span(`$${cost_usd.toFixed(cost_usd > 0 && cost_usd < 1 ? 3 : 2)}`, "dim"),
     tokensPerSecond && span(`${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tok/s`, "dim"),
+    indexing && span(indexing, "dim"),
     coolsUntil > now && span(`cooling down until ${new Date(coolsUntil).toTimeString().slice(0, 5)}`, "warn"),
   ].filter((part): part is Span => Boolean(part));
   const rows: Span[][] = [];

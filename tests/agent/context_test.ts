@@ -48,7 +48,7 @@ for (const wire of ["openai", "ollama"] as const) {
     const compactions = driver.all("context.compacted");
     assert.deepEqual([status, server.refused.length, server.requests.length], ["ok", 0, 13]);
     assert.ok(compactions.length > 0 && compactions.length <= 4, `${compactions.length} compactions`);
-    assert.match(compactions[0]!.gave_up!, /dropped the output of \d+ older calls/);
+    assert.match(compactions[0]!.gave_up!, /dropped the output of \d+ older steps/);
     assert.equal(server.messages[1].content, TASK);
     assert.match(server.results.at(-1)!, /file number 11/);
     const logged = s.log.filter(({ type }) => type === "compaction");

@@ -59,7 +59,7 @@ for (const wire of ["ollama", "openai"] as const) {
     assert.match(said, /can call tools and edit files. The profile is saved.$/);
     assert.equal(s.read("add.py"), TASKS[0]!.before);
     assert.ok(server.requests.every(({ body, bytes }) => !body.tools || bytes < 900));
-    assert.equal((await (await parts(s)).equipped()).guided, undefined);
+    assert.equal((await (await parts(s)).equipped()).guided, false);
   });
 
   scenario(`${wire}: where only tools in the prompt work, later turns use them`, async (s) => {
@@ -99,7 +99,7 @@ scenario("calls as text count, and a server that refuses tools is asked with the
 scenario("a failing server is an error, and leaves no profile", async (s) => {
   s.serve(model(() => fail(500, "runner crashed")));
   assert.match(await checked(await s.open()), /^failed.*runner crashed/);
-  assert.equal((await (await parts(s)).equipped()).guided, undefined);
+  assert.equal((await (await parts(s)).equipped()).guided, false);
 });
 
 scenario("at the deadline the check hangs up and says what it has", async (s) => {

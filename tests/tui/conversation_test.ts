@@ -178,7 +178,7 @@ scenario("a slash and an at sign complete, and a bang runs a command that the mo
   await ui.type("\t");
   await ui.send("now");
   await ui.shows("Done.");
-  assert.match(prompts(s).join("|"), /42\|See @src\/billing\/invoice.ts now$/);
+  assert.match(prompts(s).join("|"), /42\|[^]*\nsrc\/billing\/invoice.ts\n[^]*See @src\/billing\/invoice.ts now$/);
 });
 
 scenario("scrolled up, the screen holds still while text arrives", async (s) => {

@@ -154,7 +154,7 @@ function shortenedBy({ kept }: Plan, { nodes, compaction }: Readonly<Branch>): R
 function losses({ dropped, clipped }: Plan, summarised: number, byModel: boolean | undefined): string {
   const older = plural(summarised, "older message");
   return [
-    dropped && `dropped the output of ${plural(dropped, "older call")}`,
+    dropped && `dropped the output of ${plural(dropped, "older step")}`,
     summarised && (byModel ? `summarised ${older}` : `replaced ${older} by a list of requests, files and commands`),
     clipped && `cut the middle out of ${plural(clipped, "recent message")}`,
   ].filter(Boolean).join(", and ");

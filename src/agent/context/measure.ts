@@ -1,10 +1,12 @@
 import type { Settings } from "../../config/schema.ts";
-import type { Message, Preamble } from "../../protocol/messages.ts";
+import { fullText, imagesOf, type Message, type Preamble } from "../../protocol/messages.ts";
 import { tokensIn } from "../../tools/output.ts";
 import type { History } from "../history.ts";
 
 /** What a chat template puts around a message. */
 const FRAME_TOKENS = 5;
+/** Models take from a few hundred to a few thousand. The server's count corrects it. */
+const IMAGE_TOKENS = 1000;
 const SHARE = { betweenTurns: 0.6, inTurn: 0.75 };
 
 /** The sizes in tokens past which a request is compacted first. */
@@ -20,7 +22,7 @@ export function messageTokens(message: Message): number {
   const calls = message.role === "assistant" && message.calls.length
     ? JSON.stringify(message.calls) + (message.reasoning ?? "")
     : "";
-  return tokensIn(message.text + calls) + FRAME_TOKENS;
+  return tokensIn(fullText(message) + calls) + imagesOf(message).length * IMAGE_TOKENS + FRAME_TOKENS;
 }
 
 export function messagesTokens(messages: readonly Message[]): number {

@@ -1,3 +1,4 @@
+import { attachmentsOf, fullText } from "../../protocol/messages.ts";
 import { type MessageNode, shorten } from "../../store/messages.ts";
 import { todoListIn } from "../../tools/builtin/todo.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
@@ -28,7 +29,7 @@ export interface Plan {
   cut: number;
   /** The nodes that stay, as they will be shown. */
   kept: MessageNode[];
-  /** The results that were dropped, and the newest messages that lost their middle. */
+  /** The messages whose output or attachments were dropped, and the newest messages that lost their middle. */
   dropped: number;
   clipped: number;
 }
@@ -45,7 +46,7 @@ export function planCompaction(nodes: readonly MessageNode[], wishes: Wishes, ro
     some.reduce((sum, node) => node === task ? sum : sum + messageTokens(node.message), 0);
   const start = recentStart(nodes, wishes, (index) => cost(nodes.slice(index)) <= room.recent);
   const recent = nodes.slice(start);
-  const older = withoutOutput(nodes.slice(0, start));
+  const older = withoutOutput(nodes.slice(0, start), task);
 
   const rest = cost(older) + room.summary.now;
   const enough = !wishes.thorough && rest <= Math.max(room.target - cost(recent), room.summary.next);
@@ -60,7 +61,7 @@ export function planCompaction(nodes: readonly MessageNode[], wishes: Wishes, ro
   }
   const clipped = fitted.filter((node, index) => node !== recent[index]).length;
   if (summarised) return { cut: start, kept: [...taskFirst, ...fitted], dropped: 0, clipped };
-  const dropped = older.filter((node, index) => node !== nodes[index] && node.message.role === "tool").length;
+  const dropped = older.filter((node, index) => node !== nodes[index] && node.message.role !== "assistant").length;
   return { cut: 0, kept: [...older, ...fitted], dropped, clipped };
 }
 
@@ -73,14 +74,16 @@ function recentStart(nodes: readonly MessageNode[], wishes: Wishes, fits: (index
   return starts.find((index) => index >= wanted && fits(index)) ?? starts.at(-1) ?? 0;
 }
 
-function withoutOutput(nodes: readonly MessageNode[]): MessageNode[] {
+function withoutOutput(nodes: readonly MessageNode[], task: MessageNode | undefined): MessageNode[] {
   const todo = todoListIn(nodes.map(({ message }) => message))?.result;
   return nodes.map((node) => {
     const { message } = node;
     if (message.role === "assistant" && message.calls.length && message.reasoning) return shorten(node, message.text);
-    return message.role === "tool" && message !== todo && message.text.length > WORTH_DROPPING
-      ? shorten(node, DROPPED)
-      : node;
+    if (message.role === "tool" && message !== todo && message.text.length > WORTH_DROPPING) {
+      return shorten(node, DROPPED);
+    }
+    const isLoaded = attachmentsOf(message).some(({ text, image }) => image || text.length > WORTH_DROPPING);
+    return isLoaded && node !== task ? shorten(node, message.text) : node;
   });
 }
 
@@ -90,12 +93,12 @@ function clipToFit(
   task: MessageNode | undefined,
   fits: (nodes: MessageNode[]) => boolean,
 ): MessageNode[] {
-  let cap = Math.max(0, ...nodes.map(({ message }) => sizeOf(message.text)));
+  let cap = Math.max(0, ...nodes.map(({ message }) => sizeOf(fullText(message))));
   let fitted = nodes;
   while (!fits(fitted) && cap > LEAST_CLIPPED) {
     cap = Math.max(LEAST_CLIPPED, Math.floor(cap * 0.8));
     fitted = nodes.map((node) =>
-      node === task || sizeOf(node.message.text) <= cap ? node : shorten(node, clip(node.message.text, cap))
+      node === task || sizeOf(fullText(node.message)) <= cap ? node : shorten(node, clip(node.message.text, cap))
     );
   }
   return fitted;

@@ -1,9 +1,10 @@
-import type { Message } from "../../protocol/messages.ts";
+import { type Attachment, attachmentsOf, type Message } from "../../protocol/messages.ts";
 import { withoutLineNumbers } from "../../providers/plain_model.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import type { Pipeline } from "../../tools/pipeline/pipeline.ts";
 import type { Heard } from "../ask_model.ts";
+import type { Attacher } from "../attacher.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Verifier } from "../check/verifier.ts";
 import { messagesTokens } from "../context/measure.ts";
@@ -22,6 +23,7 @@ export interface GuideParts {
   window: number;
   pipeline: Pipeline;
   calls: CallRunner;
+  attacher: Attacher;
   rounds: Rounds;
   verifier: Verifier;
 }
@@ -29,6 +31,7 @@ export interface GuideParts {
 /** A quarter of the window, at three bytes to a token. */
 const BYTES_PER_WINDOW_TOKEN = 0.75;
 const MOST_BYTES = 12_000;
+const MOST_LEADS = 3;
 const CHANGING = ["write", "edit"];
 
 const SAME_CODE = "The code must change. Write the file's path, then the corrected code.";
@@ -52,7 +55,7 @@ export class Guide {
   }
 
   /** Shows the files that the task, a red check or the user's `steering` is about, and says what to write. */
-  async brief(failure: string | undefined, steering = ""): Promise<void> {
+  async brief(failure: string | undefined, steering = "", attached: Attachment[] = []): Promise<void> {
     const { id, history, signal } = this.turn;
     const { files, window, calls: { ran } } = this.parts;
     if (steering) this.#request = { ...this.#read(`${this.#request.text}\n${steering}`), renames: false };
@@ -61,8 +64,14 @@ export class Guide {
     const { files: all } = await files.all(signal);
     const written = ran.filter(({ changed }) => changed.length).map(({ args }) => args.path).join(" ");
     const budget = Math.min(window * BYTES_PER_WINDOW_TOKEN, MOST_BYTES);
-    const chosen = chooseFiles(request, `${failure ?? ""}\n${written}`, all, budget)
+    const picked = chooseFiles(request, `${failure ?? ""}\n${written}`, all, budget)
       .filter(({ path }) => !failure || request.wants === "answer" || request.coversTests || !isTestFile(path));
+    const isOpen = !failure && !ran.length && !request.runs && !pathsIn(request.text).length;
+    // Whole files serve a small model best. The index knows better where they are too long, or none was found.
+    const needsLeads = isOpen &&
+      (!picked.length || (request.wants === "answer" && picked.some(({ offset }) => offset)));
+    const leads = needsLeads ? await this.#leads() : [];
+    const chosen = leads.length ? leads : picked;
     const paths = chosen.map(({ path }) => path);
     const order = failure && request.wants !== "answer" ? failureOrder(failure, all, paths) : failure ?? taskOrder(
       request,
@@ -70,9 +79,15 @@ export class Guide {
       (path) => all.some((file) => isNamed(file, path)),
     );
     const told = [steering, !this.turn.plan && order].filter(Boolean).join("\n\n");
-    if (told) history.appendPrompt(id, told);
+    if (told) history.appendPrompt(id, told, attached);
     this.#owed = failure !== undefined || request.wants === "change" || request.runs ? ran.length : undefined;
     await this.#show(chosen.filter((excerpt) => !this.#isInView(excerpt)));
+  }
+
+  async #leads(): Promise<Excerpt[]> {
+    return (await this.parts.attacher.leads(this.#request.text)).slice(0, MOST_LEADS).map(({ source = "", lines }) => (
+      lines ? { path: source, offset: lines[0], limit: lines[1] - lines[0] + 1 } : { path: source }
+    ));
   }
 
   #read(prompt: string): Request {
@@ -165,16 +180,22 @@ export class Guide {
   }
 }
 
-/** What the model has in its window of each file that was read or written, oldest first. */
+/** What the model has in its window of each file that was mentioned, read or written, oldest first. */
 function shownFiles(messages: readonly Message[]): (Excerpt & { text: string })[] {
   const calls = new Map(
     messages.flatMap((message) => message.role === "assistant" ? message.calls : []).map((call) => [call.id, call]),
   );
   return messages.flatMap((message) => {
+    if (message.role === "user") return attachmentsOf(message).flatMap(mentionedFile);
     const call = message.role === "tool" && message.ok ? calls.get(message.callId) : undefined;
     const { path, offset, content } = call?.args ?? {};
     if (typeof path !== "string" || (call?.name !== "read" && call?.name !== "write")) return [];
     const text = typeof content === "string" ? content : withoutLineNumbers(message.text).code;
     return [{ path, offset: Number(offset) || undefined, text }];
   });
+}
+
+function mentionedFile({ kind, source, lines, text }: Attachment): (Excerpt & { text: string })[] {
+  const code = /^(`{3,})\n([^]*)\n\1$/m.exec(text)?.[2];
+  return kind === "file" && source && code !== undefined ? [{ path: source, offset: lines?.[0], text: code }] : [];
 }

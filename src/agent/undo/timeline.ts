@@ -19,6 +19,8 @@ export interface Journey {
   prompts: string[];
   restored: Change[];
   kept: string[];
+  /** How many memories came or went with them. */
+  memories?: number;
   gaps: string[];
   failures: string[];
   /** The folder with copies of what it replaced, where that may be nowhere else. */
@@ -58,6 +60,7 @@ export class Timeline {
         this.#noteReversal(turn, steps[index] ?? [], "undone");
         history.moveTo(turn.head);
       }
+      return turns.reduce((sum, { turn }) => sum + store.memories.takeBack(turn), 0);
     });
   }
 
@@ -71,9 +74,9 @@ export class Timeline {
     return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
       turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
       const paths = net(steps.flat()).filter(isOfFile).map(({ path }) => path);
-      if (!paths.length) return;
       // The model would otherwise build on changes that are gone.
-      history.tell(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+      if (paths.length) history.tell(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+      return 0;
     });
   }
 
@@ -82,11 +85,16 @@ export class Timeline {
     const reversals = store.checkpoints.reversals(session).slice(0, count);
     const turns = reversals.flatMap(({ checkpoint }) => store.checkpoints.get(checkpoint) ?? []);
     return this.#travel(turns, reversals.map(({ owner }) => store.changes.of(owner)), settle, () => {
+      const undone = turns.filter(({ state }) => state === "undone");
       for (const reversal of reversals) {
         store.checkpoints.redo(reversal);
         store.changes.forget(reversal.owner);
         history.moveTo(reversal.head);
       }
+      return [...new Set(undone.map(({ turn }) => turn))].reduce(
+        (sum, turn) => sum + store.memories.bringBack(turn),
+        0,
+      );
     });
   }
 
@@ -101,12 +109,15 @@ export class Timeline {
     });
   }
 
-  /** The whole move is on record before any file is touched, and so is every version that it replaces. */
+  /**
+   * The whole move is on record before any file is touched, and so is every version that it replaces.
+   * `move` gives the number of memories that it changed.
+   */
   #travel(
     turns: Checkpoint[],
     effects: Effects[],
     settle: Settle,
-    move: (steps: Change[][]) => void,
+    move: (steps: Change[][]) => number,
   ): Promise<Journey> {
     const { store, vault, session, root } = this.parts;
     const lists = effects.map(({ changes }) => changes);
@@ -126,14 +137,15 @@ export class Timeline {
         (mayBeLast && !after) || (overwrite && conflicts.includes(path))
       );
       const rescue = rescueCopies(precious, vault);
-      store.db.transaction(() => {
-        move(steps);
+      const memories = store.db.transaction(() => {
         store.changes.start(session, changes);
+        return move(steps);
       });
       const left = unsaved.length ? [`Left in place, because it cannot be saved first: ${listed(unsaved)}.`] : [];
       return {
         prompts: [...new Map(turns.map(({ id, prompt }) => [id, prompt])).values()],
         rescue,
+        memories,
         kept: overwrite ? [] : conflicts,
         gaps: [...new Set([...left, ...effects.flatMap(({ gaps }) => gaps)])],
         ...await this.finish(),

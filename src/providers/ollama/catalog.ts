@@ -6,6 +6,7 @@ import { cacheBytesPerToken, parseParameterSize } from "./shape.ts";
 const listSchema = z.object({
   models: z.nullable(z.array(z.object({
     name: z.string(),
+    digest: z.optional(z.string()),
     size: z.optional(z.number()),
     size_vram: z.nullish(z.number()),
     remote_host: z.nullish(z.string()),
@@ -24,6 +25,8 @@ const showSchema = z.object({
 
 export interface ListedModel {
   name: string;
+  /** Changes with its weights. */
+  digest?: string;
   bytes: number;
   /** The part of a loaded model that is on an accelerator. */
   vramBytes?: number;
@@ -60,6 +63,7 @@ export async function listModels(
   return list &&
     (list.models ?? []).map((row) => ({
       name: row.name,
+      digest: row.digest,
       bytes: row.size ?? 0,
       vramBytes: row.size_vram ?? 0,
       cloud: isCloud(row.name, row),

@@ -44,16 +44,18 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
     : /gpt-?oss/i.test(facts.architecture + name)
     ? "levels"
     : "switch";
+  const vision = options.vision ?? facts.capabilities.includes("vision");
   return {
     bare: new OllamaModel(
       endpoint,
-      { name, window, thinking, options, keepLoadedMinutes },
+      { name, window, thinking, vision, options, keepLoadedMinutes },
       refusesOverflow(server.version),
     ),
     server: endpoint.name,
     id,
     takesTools: facts.capabilities.includes("tools"),
     parameters: facts.parameters,
+    vision,
     local: facts.cloud || !isLoopback(endpoint.url) ? undefined : {
       async look(signal): Promise<LocalState> {
         const running = (await listModels(endpoint, "ps", signal) ?? []).map((model) => model.name.toLowerCase());

@@ -1,6 +1,6 @@
 import type { ModelOptions } from "../../config/schema.ts";
 import type { Effort } from "../../protocol/choices.ts";
-import type { Message } from "../../protocol/messages.ts";
+import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import type { ChatRequest } from "../model.ts";
 import { flattenSchema } from "./tool_schema.ts";
 
@@ -10,6 +10,7 @@ export interface OllamaProfile {
   window: number;
   /** gpt-oss takes a level and ignores booleans; on a model that cannot think, `think` is an error. */
   thinking: "none" | "switch" | "levels";
+  vision?: boolean;
   options: ModelOptions;
   keepLoadedMinutes?: number;
 }
@@ -37,7 +38,7 @@ export function ollamaRequest(
       : undefined,
     // Ollama itself ignores this, so a call may come all the same.
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
-    messages: [{ role: "system", content: system }, ...messages.map(render)],
+    messages: [{ role: "system", content: system }, ...messages.map((message) => render(message, profile))],
   };
 }
 
@@ -49,12 +50,13 @@ function thinkLevel({ thinking, options }: OllamaProfile, effort: Effort): boole
   return level === "max" || level === "ultra" ? "high" : level;
 }
 
-function render(message: Message): object {
+function render(message: Message, { vision }: OllamaProfile): object {
+  const images = vision ? imagesOf(message).map(({ base64 }) => base64) : [];
   switch (message.role) {
     case "user":
-      return { role: "user", content: message.text };
+      return { role: "user", content: fullText(message), images: images.length ? images : undefined };
     case "tool":
-      return { role: "tool", content: message.text, tool_name: message.name, tool_call_id: message.callId };
+      return { role: "tool", content: fullText(message), tool_name: message.name, tool_call_id: message.callId };
     case "assistant":
       return {
         role: "assistant",

@@ -1,3 +1,4 @@
+import { imagesOf } from "../../protocol/messages.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { overflowError, ProviderError } from "../errors.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "../model.ts";
@@ -13,7 +14,7 @@ export class OpenAiModel implements Model {
   readonly window: number;
   #askForUsage = true;
 
-  constructor(private readonly endpoint: Endpoint, private readonly profile: OpenAiProfile) {
+  constructor(private readonly endpoint: Endpoint, private profile: OpenAiProfile) {
     this.name = profile.name;
     this.window = profile.window;
   }
@@ -24,6 +25,12 @@ export class OpenAiModel implements Model {
     try {
       await this.endpoint.stream("/chat/completions", body, (piece) => stream.feed(piece), signal);
     } catch (error) {
+      if (this.#refusesImages(error, request)) {
+        this.profile = { ...this.profile, vision: false };
+        const notice = `${this.name} was asked without the images, since its server refuses them. ` +
+          "Name a model that has vision with -m or /model.";
+        return { ...await this.chat(request, onDelta, signal), notice };
+      }
       const refusedField = error instanceof ProviderError && /stream_options|include_usage/.test(error.message);
       if (!refusedField || !this.#askForUsage) throw error;
       this.#askForUsage = false;
@@ -38,6 +45,13 @@ export class OpenAiModel implements Model {
       cost_usd: 0,
     };
     return { ...reply, usage };
+  }
+
+  /** Few servers on this wire say beforehand whether a model has vision. */
+  #refusesImages(error: unknown, { messages }: ChatRequest): boolean {
+    return this.profile.vision !== false && messages.some((message) => imagesOf(message).length) &&
+      error instanceof ProviderError && (error.fault === "rejected" || error.fault === "transient") &&
+      /image|vision|multi-?modal|mmproj|content.*(?:string|type)/i.test(error.message);
   }
 
   /** LM Studio answers an overlong prompt with an empty 200. */

@@ -14,6 +14,7 @@ const listSchema = z.object({
       owned_by: z.optional(z.unknown()),
       max_model_len: size,
       context_length: size,
+      architecture: z.catch(z.nullish(z.object({ input_modalities: z.array(z.string()) })), undefined),
       meta: z.catch(z.nullish(z.object({ n_params: size })), undefined),
     }),
   ),
@@ -42,8 +43,10 @@ export async function connectOpenAi(
   const row = served.find(({ id }) => id === name);
   const window = options.num_ctx ?? row?.max_model_len ?? await activeWindow(endpoint, name, signal) ??
     row?.context_length ?? ASSUMED_WINDOW[isLoopback(endpoint.url) ? "local" : "remote"];
+  const vision = options.vision ?? row?.architecture?.input_modalities.includes("image");
   return {
-    bare: new OpenAiModel(endpoint, { name, window, options }),
+    bare: new OpenAiModel(endpoint, { name, window, vision, options }),
+    vision,
     server: endpoint.name,
     id: name,
     // This wire has no way to ask about tools; a server that takes none says so when it gets them.

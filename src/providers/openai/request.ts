@@ -1,10 +1,12 @@
 import type { ModelOptions } from "../../config/schema.ts";
-import type { Message } from "../../protocol/messages.ts";
+import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import type { ChatRequest } from "../model.ts";
 
 export interface OpenAiProfile {
   name: string;
   window: number;
+  /** Images are sent unless it is false. */
+  vision?: boolean;
   options: ModelOptions;
 }
 
@@ -25,20 +27,23 @@ export function openAiRequest(
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
-    messages: [{ role: "system", content: system }, ...messages.map(render)],
+    messages: [{ role: "system", content: system }, ...messages.map((message) => render(message, profile))],
   };
 }
 
-function render(message: Message): object {
+function render(message: Message, { vision }: OpenAiProfile): object {
+  const text = fullText(message);
+  const images = (vision === false ? [] : imagesOf(message))
+    .map(({ type, base64 }) => ({ type: "image_url", image_url: { url: `data:${type};base64,${base64}` } }));
   switch (message.role) {
     case "user":
-      return { role: "user", content: message.text };
+      return { role: "user", content: images.length ? [...images, { type: "text", text }] : text };
     case "tool":
-      return { role: "tool", tool_call_id: message.callId, content: message.text };
+      return { role: "tool", tool_call_id: message.callId, content: text };
     case "assistant":
       return {
         role: "assistant",
-        content: message.text,
+        content: text,
         ...(message.calls.length > 0 && {
           tool_calls: message.calls.map(({ id, name, args }) => ({
             id,

@@ -6,7 +6,7 @@ import type { Scrub } from "../../safety/scrubber.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { LineBudget } from "../output.ts";
-import { defineTool, type Tool, type ToolOutput } from "../tool.ts";
+import { defineTool, needed, type Tool, type ToolOutput } from "../tool.ts";
 
 const optionalText = z.optional(z.string());
 const parameters = z.object({
@@ -62,11 +62,6 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
       },
     }),
   });
-}
-
-function needed(value: string | undefined, name: string): string {
-  if (value?.trim()) return value;
-  throw new KolkError(`This action needs ${name}. Call it again with that.`);
 }
 
 function heading({ id, updated_at, title }: SessionRecord): string {

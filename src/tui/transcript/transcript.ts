@@ -1,3 +1,4 @@
+import { describeAttached } from "../../protocol/attached.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Call, Content, Entry } from "./entry.ts";
@@ -72,6 +73,8 @@ export class Transcript {
       case "subagent.started":
       case "subagent.finished":
         return this.#noteSubagent(data.id, "status" in data ? data.status : undefined);
+      case "context.attached":
+        return void (describeAttached(data) && this.add({ kind: "note", role: "dim", text: describeAttached(data) }));
       case "context.compacted":
         if (data.kind === "manual") return;
         return void this.add({
@@ -79,8 +82,9 @@ export class Transcript {
           role: "dim",
           text: `Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.`,
         });
+      case "notice":
       case "warning":
-        return void this.add({ kind: "note", role: "warn", text: data.message });
+        return void this.add({ kind: "note", role: type === "notice" ? "dim" : "warn", text: data.message });
       case "turn.finished":
       case "turn.cancelled":
         this.endTurn();

@@ -1,0 +1,32 @@
+// A project with a code index, reached through kolk's own code and not its binary.
+import { join } from "node:path";
+import { preparePaths } from "../../src/config/paths.ts";
+import type { Settings } from "../../src/config/schema.ts";
+import type { Environment } from "../../src/platform/environment.ts";
+import { Git, gitOutput } from "../../src/platform/git.ts";
+import { realPath } from "../../src/platform/paths.ts";
+import { findWorkspace } from "../../src/platform/workspace.ts";
+import type { Run } from "../../src/recall/index/indexer.ts";
+import type { RecallParts } from "../../src/recall/parts.ts";
+import { scrubberFor } from "../../src/safety/scrubber.ts";
+import { Store } from "../../src/store/store.ts";
+import { locatorFor } from "../../src/tools/locator.ts";
+
+export const UNHURRIED: Run = { signal: new AbortController().signal, progress(): void {}, mustYield: () => false };
+
+export async function commitAll(root: string, env: Environment): Promise<void> {
+  const identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
+  for (const args of [["init", "-q"], ["add", "-A"], [...identity, "commit", "-qm", "Start"]]) {
+    await gitOutput(args, { cwd: root, env });
+  }
+}
+
+export async function recallPartsFor(root: string, env: Environment, settings: Settings): Promise<RecallParts> {
+  const paths = preparePaths(env, root);
+  const workspace = findWorkspace(root);
+  const store = await Store.open(join(paths.kolkHome, "kolk.db"));
+  const places = { ...paths, ...workspace, ownFiles: [], env, realPath };
+  const locator = locatorFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
+  const git = new Git(workspace.root, env);
+  return { store, paths, settings, env, locator, git, scrub: scrubberFor({}), warn: console.error };
+}

@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import type { Settings } from "../config/schema.ts";
+import { probe } from "../platform/probe.ts";
+import type { Attachment, Preamble, ToolMessage } from "../protocol/messages.ts";
+import type { Model } from "../providers/model.ts";
+import type { Listener, Recall } from "../recall/recall.ts";
+import { outputLimit, tokensIn } from "../tools/output.ts";
+import type { RepairedCall } from "../tools/pipeline/repair.ts";
+import type { Locator } from "../tools/tool.ts";
+import { requestTokens, thresholds } from "./context/measure.ts";
+import type { Turn } from "./runner.ts";
+
+export interface AttacherParts {
+  recall: Recall;
+  locator: Locator;
+  model: Model;
+  preamble: Preamble;
+  session: Settings["session"];
+}
+
+interface Said {
+  words: string;
+  attached: Attachment[];
+}
+
+/** Gives one turn's messages what kolk recalls for them, and says what that was. */
+export class Attacher {
+  constructor(private readonly turn: Turn, private readonly parts: AttacherParts) {}
+
+  async toPrompt(): Promise<Said> {
+    const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;
+    // What a compaction is about to drop does not count as given.
+    const isFull = requestTokens(history, preamble) + tokensIn(prompt) > thresholds(model.window, session).betweenTurns;
+    const input = prompt.slice(typed.length);
+    const { words, attached } = await recall.forPrompt(typed, input, {
+      ...this.#listener,
+      ...isFull && { messages: [] },
+    });
+    return { words: words + input, attached: this.#announce(attached) };
+  }
+
+  async toSteering(text: string): Promise<Said> {
+    const { turn: { history }, parts: { recall, model: { window }, preamble } } = this;
+    const room = outputLimit(window, window - requestTokens(history, preamble), 1);
+    const { words, attached } = await recall.forSteering(text, this.#listener, room);
+    return { words, attached: this.#announce(attached) };
+  }
+
+  /** Adds the notes of the folders that the call was the first to touch. */
+  toResult({ args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
+    const { recall, locator } = this.parts;
+    const named = result.ok && typeof path === "string" ? probe(() => locator.resolve(path)) : undefined;
+    const touched = [
+      ...named ? [named] : [],
+      ...result.changed.map((changed) => join(locator.workspace.root, changed)),
+    ];
+    const attached = touched.length ? recall.forPaths(touched, this.#listener) : [];
+    return attached.length ? { ...result, attached: this.#announce(attached) } : result;
+  }
+
+  /** What the index has on a question. */
+  leads(question: string): Promise<Attachment[]> {
+    return this.parts.recall.codeFor(question, this.#listener);
+  }
+
+  get #listener(): Listener {
+    const { turn: { history: { messages }, signal, log }, parts: { model, preamble } } = this;
+    return { model, preamble, messages, signal, log };
+  }
+
+  #announce(attached: Attachment[]): Attachment[] {
+    const items = attached.filter(({ kind, source }) => source || kind !== "file")
+      .map(({ kind, source, lines }) => ({ kind, source, lines }));
+    if (items.length) this.turn.emit("context.attached", { items });
+    return attached;
+  }
+}

@@ -1,0 +1,90 @@
+import { within } from "../platform/time.ts";
+import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
+import { formatSize, oneLine, plural } from "../protocol/text.ts";
+import type { Outcome } from "../recall/index/indexer.ts";
+import { Aborted, limitReached } from "../recall/index/notices.ts";
+import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
+
+const POLL_MS = 250;
+/** On the full screen a longer pass goes on behind the composer. */
+const FOREGROUND_MS = 3000;
+
+export const indexCommand: SlashCommand = {
+  name: "index",
+  usage: "[force | status | abort]",
+  summary: "Bring the code index up to date, build it anew, show it, or stop building it",
+  run(args, context): Promise<Answer> {
+    const action = args.toLowerCase().replace(/^--/, "");
+    if (action === "status") return status(context);
+    if (action === "abort") return abort(context);
+    if (!action || action === "force") return update(action === "force", context);
+    throw usageError(`/index has no "${oneLine(args, 40)}". Use /index, or add force, status or abort.`);
+  },
+};
+
+async function update(force: boolean, context: CommandContext): Promise<Answer> {
+  const { indexing, interactive, settings, signal, progress, emit } = context;
+  if (settings.index?.enabled === false) {
+    throw usageError("The code index is off. Turn it on with '/config set index.enabled true'.");
+  }
+  const pass = indexing.run(force).then((outcome) => describe(outcome, context), (error) => {
+    throw error instanceof DOMException ? new Aborted() : error;
+  });
+  try {
+    for (let waited = 0; !interactive || waited < FOREGROUND_MS; waited += POLL_MS) {
+      const report = await within(POLL_MS, pass, signal);
+      if (report) return text(report);
+      if (indexing.progress) progress(indexing.progress);
+    }
+  } catch (error) {
+    if (signal.aborted) await indexing.stop();
+    throw error;
+  }
+  pass.then((message) => emit("notice", { message }), (error) => {
+    if (!(error instanceof Aborted)) emit("warning", { message: messageOf(error) });
+  });
+  return text("Indexing goes on in the background, and rests during turns. /index abort stops it.");
+}
+
+async function describe(
+  { changed, embedded, modelChanged, problem }: Outcome,
+  { recall }: CommandContext,
+): Promise<string> {
+  const now = await (await recall.index()).status();
+  if (!now) throw new KolkError("The code index was removed meanwhile. Run /index again.");
+  const done = [changed && `${plural(changed, "file")} changed`, embedded && `${plural(embedded, "chunk")} embedded`];
+  return [
+    `The code index has ${plural(now.files, "file")} in ${plural(now.chunks, "chunk")}: ${
+      done.filter(Boolean).join(", ") || "nothing changed"
+    }.`,
+    modelChanged && `The embedding model is now ${now.model}, so every chunk is embedded again.`,
+    limitReached(now),
+    problem && now.embedded < now.chunks &&
+    `Without embeddings, ${
+      plural(now.chunks - now.embedded, "chunk")
+    } can be found by keywords only. ${problem} The next /index goes on from there.`,
+  ].filter(Boolean).join("\n");
+}
+
+async function status({ recall, indexing }: CommandContext): Promise<Answer> {
+  const index = await recall.index();
+  const now = await index.status();
+  if (!now) return text("This project has no code index. /index builds it.");
+  const rows = [
+    ["state", now.isRunning ? indexing.progress ?? "being built" : now.builtAt ? "at rest" : "unfinished"],
+    ["files", `${now.files}${now.leftOut ? `, which is the limit; ${now.leftOut} more are left out` : ""}`],
+    ["chunks", String(now.chunks)],
+    ["embedded", now.model ? `${now.embedded}, by ${now.model}` : "0; code is found by keywords"],
+    ["HEAD", now.head?.slice(0, 12) ?? "none"],
+    ["last run", now.builtAt?.replace(/T(.{5}).*/, " $1 UTC") ?? "none"],
+    ["stored", `${index.path} (${formatSize(now.bytes)})`],
+  ];
+  return { kind: "table", columns: ["code index", ""], rows };
+}
+
+async function abort({ recall, indexing }: CommandContext): Promise<Answer> {
+  const wasRunning = await indexing.stop() || await (await recall.index()).abort();
+  if (!wasRunning) return text("Nothing is being indexed.");
+  recall.isIndexTended = false;
+  return text(new Aborted().message);
+}

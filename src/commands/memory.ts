@@ -1,0 +1,52 @@
+import { usageError } from "../protocol/errors.ts";
+import { oneLine, plural } from "../protocol/text.ts";
+import type { Memory } from "../store/memories.ts";
+import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
+
+const USAGE = "[list | search <words> | save <fact> | delete <id> | backfill]";
+
+export const memoryCommand: SlashCommand = {
+  name: "memory",
+  usage: "[search | save | delete | backfill]",
+  summary: "Show and change what the model remembers across sessions",
+  async run(args, context): Promise<Answer> {
+    const { recall: { memories }, signal, refuseIfRelayed } = context;
+    const [action, rest] = firstWord(args);
+    if (!action || action === "list") {
+      const listed = memories.list().filter(({ category }) => !rest || category === rest.toLowerCase());
+      return tableOf(
+        listed,
+        `There are no memories${rest && " of that category"}. The model saves them, and so does /memory save <fact>.`,
+      );
+    }
+    if (action === "search" && rest) return tableOf(await memories.search(rest, signal), "No memory matches that.");
+    if (action === "backfill" && !rest) return await backfill(context);
+    if (action === "save" && rest) {
+      refuseIfRelayed();
+      return text(`Saved as memory ${await memories.save({ content: rest, category: "user" }, signal)}.`);
+    }
+    if (action === "delete" && /^#?\d+(?:[\s,]+#?\d+)*$/.test(rest)) {
+      const ids = [...new Set(rest.match(/\d+/g)?.map(Number))];
+      const removed = context.store.db.transaction(() => ids.map((id) => memories.remove(id)));
+      return text(removed.map(({ id, content }) => `Deleted memory ${id}: ${content}`).join("\n"));
+    }
+    throw usageError(`/memory does not take "${oneLine(args, 40)}". Write it like /memory ${USAGE}.`);
+  },
+};
+
+async function backfill({ recall, settings, signal, progress }: CommandContext): Promise<Answer> {
+  const count = await recall.memories.backfill(signal, (done, all) => progress(`embedding ${done} of ${all} memories`));
+  const unused = settings.memory?.semantic?.enabled
+    ? ""
+    : " They are ranked by meaning once memory.semantic.enabled is true.";
+  return text(`${count ? `Made ${plural(count, "embedding")}.` : "Every memory has its embedding."}${unused}`);
+}
+
+function tableOf(memories: Memory[], whenEmpty: string): Answer {
+  const rows = memories.map((
+    { id, category, importance, created_at, content },
+  ) => [String(id), category, String(importance), new Date(created_at).toISOString().slice(0, 10), content]);
+  return rows.length
+    ? { kind: "table", columns: ["id", "category", "importance", "saved", "memory"], rows }
+    : text(whenEmpty);
+}

@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import { KolkError } from "../../protocol/errors.ts";
+import { parseJson } from "../../protocol/validate.ts";
+import { isLoopback } from "../address.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { ProviderError } from "../errors.ts";
+import { describeModel, fullName, listModels } from "./catalog.ts";
+
+export interface EmbeddingModel {
+  name: string;
+  /** Changes with its weights. Vectors of two ids cannot be compared. */
+  id: string;
+  /** The tokens of a text that it reads. The server drops the rest. */
+  window: number;
+  /** The server, where that is another machine. */
+  remote: string | undefined;
+  /** Vectors of unit length, one for each text. */
+  embed(role: Role, texts: readonly string[], signal: AbortSignal): Promise<Float32Array[]>;
+}
+
+type Role = "query" | "document";
+
+/** What each family was trained to find before a text. Ollama adds nothing. */
+const PREFIXES: readonly [RegExp, Record<Role, string>][] = [
+  [/nomic/i, { query: "search_query: ", document: "search_document: " }],
+  [/\be5\b/i, { query: "query: ", document: "passage: " }],
+  [/gemma/i, { query: "task: search result | query: ", document: "title: none | text: " }],
+  [/mxbai|bge-(?!m3)|arctic/i, { query: "Represent this sentence for searching relevant passages: ", document: "" }],
+];
+const ASSUMED_WINDOW = 512;
+const SHORTEST = 50;
+/** Ollama's tokenizer takes minutes over a word of a few thousand letters. */
+const LONG_WORD = /([\p{L}\p{N}]{100})[a-zA-Z\d]+/gu;
+
+const answerSchema = z.object({ embeddings: z.array(z.array(z.number()).check(z.minLength(1))) });
+
+/** Throws, with the remedy, where the server does not have the model. */
+export async function findEmbeddingModel(
+  endpoint: Endpoint,
+  name: string,
+  signal: AbortSignal,
+): Promise<EmbeddingModel> {
+  const [facts, installed] = await Promise.all([
+    describeModel(endpoint, name, signal),
+    listModels(endpoint, "tags", signal),
+  ]);
+  if (!facts) throw new KolkError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'.`);
+  if (facts.cloud || !facts.capabilities.includes("embedding")) {
+    throw new KolkError(`${name} is no local embedding model. Name one in memory.semantic.embeddingModel.`);
+  }
+  const id = fullName(name).toLowerCase();
+  const prefixes = PREFIXES.find(([family]) => family.test(name))?.[1];
+  return {
+    name,
+    id: `${id} ${installed?.find((model) => model.name.toLowerCase() === id)?.digest ?? ""}`,
+    window: facts.trainedWindow ?? ASSUMED_WINDOW,
+    remote: isLoopback(endpoint.url) ? undefined : endpoint.name,
+    embed(role, texts, signal): Promise<Float32Array[]> {
+      const input = texts.map((text) => (prefixes?.[role] ?? "") + text.replace(LONG_WORD, "$1"));
+      return embedFitting(endpoint, name, input, signal);
+    },
+  };
+}
+
+/** Ollama cuts a long text by itself, but refuses it where the tokenizer lacks one of its characters. */
+async function embedFitting(
+  endpoint: Endpoint,
+  model: string,
+  texts: string[],
+  signal: AbortSignal,
+): Promise<Float32Array[]> {
+  let body = "";
+  try {
+    const request = JSON.stringify({ model, input: texts.map((text) => text.toWellFormed()) });
+    await endpoint.stream("/api/embed", request, (text) => (body += text, false), signal);
+  } catch (error) {
+    const [first = ""] = texts;
+    if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
+    if (texts.length === 1 && first.length < SHORTEST) throw error;
+    const vectors: Float32Array[] = [];
+    for (const text of texts.length > 1 ? texts : [first.slice(0, first.length * 2 / 3)]) {
+      vectors.push(...await embedFitting(endpoint, model, [text], signal));
+    }
+    return vectors;
+  }
+  const vectors = answerSchema.safeParse(parseJson(body)).data?.embeddings;
+  if (vectors?.length === texts.length) return vectors.map(unitLength);
+  throw new KolkError(`${endpoint.name} did not answer with one vector for each text. Look at its log.`);
+}
+
+function unitLength(values: number[]): Float32Array {
+  const length = Math.hypot(...values) || 1;
+  return Float32Array.from(values, (value) => value / length);
+}

@@ -1,0 +1,38 @@
+import { sizeOf } from "../tools/output.ts";
+
+const BYTES_PER_TOKEN = 3;
+
+/** What each kind may take of the window, and of any window. A local model pays for every token with time. */
+const LIMITS = {
+  notes: { share: 1 / 6, bytes: 32_000 },
+  memories: { share: 1 / 8, bytes: 16_000 },
+  code: { share: 1 / 5, bytes: 20_000 },
+  /** The preamble and the prompt with all its attachments. The rest is left for the turn. */
+  all: { share: 0.7, bytes: Infinity },
+};
+
+/** In the measure of `sizeOf`. */
+export function budgetFor(kind: keyof typeof LIMITS, window: number): number {
+  return Math.floor(Math.min(window * LIMITS[kind].share * BYTES_PER_TOKEN, LIMITS[kind].bytes));
+}
+
+/** Gives small wants all that they need, and shares the rest evenly among the large ones. */
+export function shareOut(wants: readonly number[], budget: number): number[] {
+  const ascending = wants.toSorted((a, b) => a - b);
+  let left = Math.max(0, budget);
+  for (const [index, want] of ascending.entries()) {
+    const even = Math.floor(left / (ascending.length - index));
+    if (want > even) return wants.map((each) => Math.min(each, even));
+    left -= want;
+  }
+  return [...wants];
+}
+
+/** The longest start of the text that fits, in whole lines unless that would waste half of the room. */
+export function startOf(text: string, limit: number): string {
+  let start = text.slice(0, Math.max(0, limit));
+  while (start && sizeOf(start) > limit) start = start.slice(0, Math.floor(start.length * 0.97));
+  if (start === text) return text;
+  const end = start.lastIndexOf("\n");
+  return end > start.length / 2 ? start.slice(0, end) : start.replace(/[\ud800-\udbff]$/, "");
+}

@@ -1,0 +1,77 @@
+import { KolkError } from "../protocol/errors.ts";
+import type { EmbeddingModel } from "../providers/ollama/embeddings.ts";
+import { ollamaEndpoint } from "../providers/source.ts";
+import type { RecallParts } from "./parts.ts";
+
+const DEFAULT_MODEL = "nomic-embed-text";
+const AVAILABILITY_MS = 30_000;
+/** A turn waits this long for its question's vector, which is enough to load the model. */
+const QUERY_MS = 5000;
+const QUERY_LENGTH = 2000;
+
+export interface QueryVector {
+  /** The id of the model that made it. */
+  model: string;
+  vector: Float32Array;
+}
+
+/** A session's way to the embedding model. It asks whether that is there only now and then. */
+export class Embedder {
+  #checked: { at: number; model: EmbeddingModel | undefined } | undefined;
+  #last: { text: string; answer: QueryVector } | undefined;
+
+  constructor(
+    private readonly parts: Pick<RecallParts, "settings" | "env" | "store" | "warn">,
+    private readonly now: () => number = Date.now,
+  ) {}
+
+  /** Asks anew, and throws why there is none. */
+  async find(signal: AbortSignal): Promise<EmbeddingModel> {
+    const { settings, env, store, warn } = this.parts;
+    const { provider = "ollama", embeddingModel = DEFAULT_MODEL } = settings.memory?.semantic ?? {};
+    const checked = this.#checked = { at: this.now(), model: undefined as EmbeddingModel | undefined };
+    if (provider.toLowerCase() !== "ollama") {
+      throw new KolkError(`Embeddings come only from Ollama. Set memory.semantic.provider to "ollama".`);
+    }
+    const { findEmbeddingModel } = await import("../providers/ollama/embeddings.ts");
+    const model = checked.model = await findEmbeddingModel(ollamaEndpoint(env, settings), embeddingModel, signal);
+    if (model.remote && store.isNews(`embeddings at ${model.remote}`)) {
+      warn(`Your Ollama is on another machine, so code and memories go to ${model.remote} to be embedded.`);
+    }
+    return model;
+  }
+
+  /** Undefined where the model is missing, fails or is late. It is then left alone for a while. */
+  async attempt<T>(
+    signal: AbortSignal,
+    work: (model: EmbeddingModel, signal: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined> {
+    const { availabilityCheckTtlMs = AVAILABILITY_MS } = this.parts.settings.memory?.semantic ?? {};
+    const brief = AbortSignal.any([signal, AbortSignal.timeout(QUERY_MS)]);
+    try {
+      const known = this.#checked && this.now() - this.#checked.at < availabilityCheckTtlMs;
+      const model = known ? this.#checked?.model : await this.find(brief);
+      return model && await work(model, brief);
+    } catch {
+      this.#checked = signal.aborted ? undefined : { at: this.now(), model: undefined };
+      signal.throwIfAborted();
+      return undefined;
+    }
+  }
+
+  /** Memories and code are looked up by one request. */
+  query(question: string, signal: AbortSignal): Promise<QueryVector | undefined> {
+    const text = question.slice(0, QUERY_LENGTH);
+    return this.attempt(signal, async (model, brief) => {
+      if (this.#last?.text === text && this.#last.answer.model === model.id) return this.#last.answer;
+      const [vector = new Float32Array()] = await model.embed("query", [text], brief);
+      return (this.#last = { text, answer: { model: model.id, vector } }).answer;
+    });
+  }
+}
+
+export function dot(a: Float32Array, b: Float32Array | Int8Array): number {
+  let sum = 0;
+  for (let index = 0; index < a.length; index++) sum += (a[index] ?? 0) * (b[index] ?? 0);
+  return sum;
+}

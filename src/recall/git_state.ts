@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import type { GitStatus } from "../platform/git.ts";
+import type { Attachment } from "../protocol/messages.ts";
+import { listed, oneLine } from "../protocol/text.ts";
+import type { RecallParts } from "./parts.ts";
+
+const MOST_NAMED = 20;
+
+/** The branch, and the files that differ from the last commit. */
+export function describeGit(
+  { head, branch, dirty }: GitStatus,
+  { locator, scrub }: Pick<RecallParts, "locator" | "scrub">,
+): Attachment {
+  const { root, cwd } = locator.workspace;
+  const hides = locator.hiddenFrom("read");
+  const all = dirty.map((path) => join(root, path));
+  const isNear = (path: string): boolean => path.startsWith(`${cwd}/`);
+  const named = [...all.filter(isNear), ...all.filter((path) => !isNear(path))].values()
+    .filter((path) => !hides(path)).take(MOST_NAMED).map(locator.show).toArray();
+  const more = dirty.length > MOST_NAMED ? ` and ${dirty.length - named.length} more` : "";
+  const place = branch ? `on branch ${oneLine(branch, 120)}` : `detached at ${head?.slice(0, 8)}`;
+  const changes = named.length ? `uncommitted: ${listed(named, MOST_NAMED)}${more}` : "nothing uncommitted";
+  return { kind: "git", text: scrub(`[git: ${place}; ${changes}]`) };
+}

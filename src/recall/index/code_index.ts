@@ -1,0 +1,143 @@
+import { fileError, statIfThere } from "../../platform/files.ts";
+import type { GitStatus } from "../../platform/git.ts";
+import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
+import { probe } from "../../platform/probe.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Attachment } from "../../protocol/messages.ts";
+import { CodeTables } from "../../store/code_tables.ts";
+import type { Log } from "../../store/turn_log.ts";
+import type { Embedder } from "../embedder.ts";
+import type { RecallParts } from "../parts.ts";
+import { Indexer, type Outcome, type Run } from "./indexer.ts";
+import { indexPath } from "./location.ts";
+import { Busy } from "./notices.ts";
+import { Retrieval, type Wish } from "./retrieval.ts";
+import { mayNeedCode } from "./small_talk.ts";
+
+const QUESTION_LENGTH = 2000;
+
+export interface IndexStatus {
+  files: number;
+  chunks: number;
+  embedded: number;
+  /** The files that the limit left out. */
+  leftOut: number;
+  model: string | undefined;
+  head: string | undefined;
+  builtAt: string | undefined;
+  bytes: number;
+  isRunning: boolean;
+}
+
+export interface Lookup extends Omit<Wish, "vector"> {
+  status: GitStatus | undefined;
+  /** Nothing will bring the index up to date unless the user does. */
+  isUnattended: boolean;
+  signal: AbortSignal;
+  log: Log;
+}
+
+/** One project's code index. Any number of processes read it, and one at a time builds it. */
+export class CodeIndex {
+  private constructor(
+    readonly path: string,
+    private readonly parts: RecallParts,
+    private readonly embedder: Embedder,
+  ) {}
+
+  static async of(parts: RecallParts, embedder: Embedder): Promise<CodeIndex> {
+    return new CodeIndex(await indexPath(parts), parts, embedder);
+  }
+
+  async update(run: Run, { force = false } = {}): Promise<Outcome> {
+    const lock = this.#lock();
+    try {
+      if (force) this.#discard();
+      return await this.#updateTables(run).catch((error) => {
+        if (force || !(error instanceof KolkError) || !/damaged/.test(error.message)) throw error;
+        this.#discard();
+        return this.#updateTables(run);
+      });
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** Undefined before the first pass. */
+  async status(): Promise<IndexStatus | undefined> {
+    if (!statIfThere(this.path)) return undefined;
+    using tables = await CodeTables.open(this.path);
+    return {
+      ...tables.counts(),
+      leftOut: Number(tables.get("left_out") ?? 0),
+      model: tables.get("model")?.split(" ")[0],
+      head: tables.get("head"),
+      builtAt: tables.get("built_at"),
+      bytes: ["", "-wal"].reduce((sum, ending) => sum + (statIfThere(this.path + ending)?.size ?? 0), 0),
+      isRunning: isLocked(`${this.path}.lock`),
+    };
+  }
+
+  /** Asks whoever is indexing to stop. Gives whether anybody is. */
+  async abort(): Promise<boolean> {
+    if (!isLocked(`${this.path}.lock`)) return false;
+    using tables = await CodeTables.open(this.path);
+    tables.set("abort", "yes");
+    return true;
+  }
+
+  /** The code that a prompt is about. */
+  async lookUp({ status, isUnattended, signal, log, ...wish }: Lookup): Promise<Attachment[]> {
+    const question = this.parts.scrub(wish.question.slice(0, 2 * QUESTION_LENGTH)).slice(0, QUESTION_LENGTH);
+    using tables = await CodeTables.open(this.path);
+    const hasDrifted = status && tables.get("built_at") && status.head !== tables.get("head");
+    if (isUnattended && hasDrifted) this.#hint(tables, "The code index is stale: HEAD has moved since it was built.");
+    if (!mayNeedCode(question)) return [];
+
+    const vector = tables.counts().embedded ? await this.embedder.query(question, signal) : undefined;
+    if (isUnattended && vector && vector.model !== tables.get("model")) {
+      this.#hint(tables, "The embedding model has changed, so code is found by keywords alone.");
+    }
+    const started = performance.now();
+    const retrieval = new Retrieval(this.parts, tables);
+    if (status) retrieval.refresh(status);
+    const excerpts = retrieval.excerpts({ ...wish, question, vector });
+    const durationMs = Math.round(performance.now() - started);
+    log("code_retrieval", {
+      returned: excerpts.length,
+      embedded: vector?.model === (tables.get("model") ?? ""),
+      durationMs,
+    });
+    return excerpts;
+  }
+
+  /** Each is given once, until the next pass. */
+  #hint(tables: CodeTables, hint: string): void {
+    const given = tables.get("hinted") ?? "";
+    if (given.includes(hint)) return;
+    tables.set("hinted", given + hint);
+    this.parts.warn(`${hint} /index brings it up to date.`);
+  }
+
+  async #updateTables(run: Run): Promise<Outcome> {
+    using tables = await CodeTables.open(this.path);
+    return await new Indexer(this.parts, tables, this.embedder, run).update();
+  }
+
+  #lock(): Lock {
+    const { indexes } = this.parts.paths;
+    let lock: Lock | undefined;
+    try {
+      Deno.mkdirSync(indexes, { recursive: true, mode: 0o700 });
+      lock = tryLock(`${this.path}.lock`);
+    } catch (error) {
+      throw fileError(`keep the code index in ${indexes}`, error);
+    }
+    if (!lock) throw new Busy();
+    return lock;
+  }
+
+  #discard(): void {
+    for (const ending of ["", "-wal", "-shm"]) probe(() => Deno.removeSync(this.path + ending));
+  }
+}

@@ -1,0 +1,146 @@
+import { relative } from "node:path";
+import { sleep } from "../../platform/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
+import type { Chunk, CodeTables } from "../../store/code_tables.ts";
+import type { Embedder } from "../embedder.ts";
+import type { RecallParts } from "../parts.ts";
+import { toEmbed } from "./chunks.ts";
+import { Aborted } from "./notices.ts";
+import { nearestFirst, Sources } from "./sources.ts";
+import { toStored } from "./vectors.ts";
+
+const MAX_FILES = 5000;
+/** A key that is typed meanwhile waits no longer than this, and one file. */
+const SLICE_MS = 8;
+/** A turn that begins meanwhile waits for the model's server about this long. */
+const BATCH_MS = 1000;
+const LARGEST_BATCH = 64;
+const YIELD_POLL_MS = 250;
+
+export interface Run {
+  signal: AbortSignal;
+  progress(stage: "reading" | "embedding", done: number, all: number): void;
+  /** Whether work that matters more is going on. */
+  mustYield(stage: "reading" | "embedding"): boolean;
+}
+
+export interface Outcome {
+  changed: number;
+  embedded: number;
+  /** The vectors were another model's. */
+  modelChanged: boolean;
+  /** Why chunks are left without a vector. */
+  problem?: string;
+}
+
+/** One pass that brings the index up to date: first the words of every file, then the vectors. */
+export class Indexer {
+  readonly #sources: Sources;
+  readonly #outcome: Outcome = { changed: 0, embedded: 0, modelChanged: false };
+
+  constructor(
+    private readonly parts: RecallParts,
+    private readonly tables: CodeTables,
+    private readonly embedder: Pick<Embedder, "find">,
+    private readonly run: Run,
+  ) {
+    this.#sources = new Sources(parts);
+  }
+
+  async update(): Promise<Outcome> {
+    const { tables, run: { signal } } = this;
+    tables.set("abort");
+    await this.#read();
+    try {
+      await this.#embed(await this.embedder.find(signal));
+    } catch (error) {
+      if (signal.aborted || error instanceof Aborted || !(error instanceof KolkError)) throw error;
+      this.#outcome.problem = error.message;
+    }
+    return this.#outcome;
+  }
+
+  async #read(): Promise<void> {
+    const { tables, run, parts: { settings, locator: { workspace: { root, cwd } } } } = this;
+    const { head, stamps } = await this.#sources.list(run.signal);
+    const known = tables.files();
+    const paths = nearestFirst(stamps.keys(), relative(root, cwd));
+    const most = settings.index?.maxFiles ?? MAX_FILES;
+    let [next, kept] = [0, 0];
+    while (next < paths.length && kept < most) {
+      await this.#giveWay("reading");
+      tables.db.transaction(() => {
+        for (const end = performance.now() + SLICE_MS; kept < most && next < paths.length && performance.now() < end;) {
+          const path = paths[next++] ?? "";
+          const [file, stamp = ""] = [known.get(path), stamps.get(path)];
+          known.delete(path);
+          const result = file?.stamp === stamp ? undefined : this.#sources.index(tables, path, stamp, file);
+          if (result?.kept ?? file?.hash) kept++;
+          if (result?.changed) this.#outcome.changed++;
+        }
+      });
+      run.progress("reading", kept, Math.min(paths.length, most));
+    }
+    for (const gone = known.entries().toArray(); gone.length; await this.#giveWay("reading")) {
+      tables.db.transaction(() => {
+        for (const [path, { hash }] of gone.splice(-20)) {
+          tables.removeFile(path);
+          if (hash) this.#outcome.changed++;
+        }
+      });
+    }
+    tables.db.transaction(() => {
+      tables.set("head", head);
+      tables.set("hinted");
+      tables.set("left_out", next < paths.length ? String(paths.length - next) : "");
+      tables.set("built_at", new Date().toISOString());
+    });
+  }
+
+  async #embed(model: EmbeddingModel): Promise<void> {
+    const { tables, run } = this;
+    this.#outcome.modelChanged = tables.useModel(model.id);
+    const { chunks, embedded } = tables.counts();
+    if (embedded === chunks) return;
+    for (let after = 0, size = 2, done = embedded;;) {
+      run.progress("embedding", done, chunks);
+      await this.#giveWay("embedding");
+      const batch = tables.lackingVector(after, size);
+      if (!batch.length) break;
+      const started = performance.now();
+      await this.#embedBatch(batch, model);
+      const fitting = Math.floor(size * BATCH_MS / (performance.now() - started));
+      size = Math.max(1, Math.min(fitting, size * 2, LARGEST_BATCH));
+      after = batch.at(-1)?.id ?? after;
+      done += batch.length;
+    }
+    tables.pruneVectors();
+  }
+
+  /** A file that has changed since it was read waits for the next pass. */
+  async #embedBatch(batch: Chunk[], model: EmbeddingModel): Promise<void> {
+    const { tables } = this;
+    const wanted = [...Map.groupBy(batch, ({ path }) => path)].flatMap(([path, chunks]) => {
+      const source = this.#sources.isHidden(path) ? undefined : this.#sources.read(path);
+      return !source || source.hash !== tables.file(path)?.hash ? [] : chunks.map(({ hash, first, last }) => (
+        { hash, text: toEmbed(path, source.lines().slice(first - 1, last).join("\n"), model.window) }
+      ));
+    });
+    if (!wanted.length) return;
+    const vectors = await model.embed("document", wanted.map(({ text }) => text), this.run.signal);
+    tables.db.transaction(() =>
+      wanted.forEach(({ hash }, index) => vectors[index] && tables.putVector(hash, toStored(vectors[index])))
+    );
+    this.#outcome.embedded += wanted.length;
+  }
+
+  async #giveWay(stage: "reading" | "embedding"): Promise<void> {
+    const { tables, run: { signal, mustYield } } = this;
+    for (let wait = 0;; wait = YIELD_POLL_MS) {
+      await sleep(wait, signal);
+      if (tables.get("abort")) throw new Aborted();
+      if (!mustYield(stage)) return;
+    }
+  }
+}

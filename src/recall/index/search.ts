@@ -1,0 +1,89 @@
+import type { Chunk, CodeTables } from "../../store/code_tables.ts";
+import type { QueryVector } from "../embedder.ts";
+import { identifiersIn, keywordsIn, wordsIn } from "../terms.ts";
+import { nearness } from "./vectors.ts";
+
+export interface Hit extends Chunk {
+  score: number;
+}
+
+export interface Query {
+  /** Left out, the search goes by meaning alone. */
+  words?: Terms;
+  vector?: QueryVector;
+  text: string;
+}
+
+/** Each term of a question that is in the index, with how telling it is. */
+export type Terms = Map<string, { rarity: number; isIdentifier: boolean }>;
+
+export const T = {
+  cand: 100,
+  id: 2,
+  join: 1,
+  sem: 1,
+  semId: 0.5,
+  aside: 0.6,
+  doc: 0.7,
+  least: 0.2,
+  share: 0.4,
+  file: 0,
+};
+const MOST_TERMS = 32;
+/** Scoring takes time for every chunk that holds a term, so the commonest are left out past this many. */
+const MOST_POSTINGS = 20_000;
+
+const TESTS = /(?:^|\/)(?:tests?|specs?|__tests__|fixtures|examples?)\/|[._-](?:test|spec)\.\w+$|(?:^|\/)test_[^/]*$/i;
+const PROSE = /\.(?:mdx?|rst|txt|adoc)$|(?:^|\/)(?:LICENSE|CHANGELOG)[^/]*$/i;
+const DECLARATIONS = /\.d\.[cm]?ts$|\.pyi$/;
+
+export function termsOf(tables: CodeTables, question: string): Terms {
+  const { chunks } = tables.counts();
+  const identifiers = identifiersIn(question);
+  const keywords = keywordsIn(question).slice(0, 2 * MOST_TERMS);
+  const words = wordsIn(question);
+  // "the invoice total" may be written as one name in the code.
+  const joined = words.slice(1, 2 * MOST_TERMS).flatMap((word, index) =>
+    keywords.includes(word) && keywords.includes(words[index] ?? "") ? words[index] + word : []
+  );
+  const found = [...new Set([...identifiers.slice(0, MOST_TERMS), ...keywords, ...joined])]
+    .map((term) => ({ term, spread: tables.spreadOf(term, MOST_POSTINGS) }))
+    .filter(({ spread }) => spread).sort((a, b) => a.spread - b.spread);
+  let postings = 0;
+  return new Map(
+    found.filter(({ spread }, index) => (postings += spread) <= MOST_POSTINGS || index === 0).slice(0, MOST_TERMS)
+      .map((
+        { term, spread },
+      ) => [term, { rarity: Math.log(1 + chunks / spread), isIdentifier: identifiers.includes(term) }]),
+  );
+}
+
+/** The chunks that a question is about, the best first. Words and meaning each give a score up to 1, and they are added. */
+export function search(tables: CodeTables, { words = new Map(), vector, text }: Query): Hit[] {
+  const terms = [...words].flatMap(([term, { isIdentifier }]) => Array<string>(isIdentifier ? T.id : 1).fill(term));
+  const byWords = tables.matching(terms, T.cand);
+  const byMeaning = vector && vector.model === tables.get("model")
+    ? nearness(tables, vector.vector, byWords.keys())
+    : new Map<number, number>();
+  const [bestByWords, bestByMeaning] = [Math.max(...byWords.values()), Math.max(T.least, ...byMeaning.values())];
+  const weight = words.values().some(({ isIdentifier }) => isIdentifier) ? T.semId : T.sem;
+  const near = [...byMeaning].filter(([, value]) => value >= T.least).map(([id]) => id);
+  const hits = tables.chunks([...byWords.keys(), ...near]).map((chunk): Hit => {
+    const { id, path } = chunk;
+    const worded = byWords.has(id) ? (byWords.get(id) ?? 0) / bestByWords : 0;
+    // A chunk that is still to be embedded must not lose by that.
+    const meant = byMeaning.has(id) ? Math.max(0, byMeaning.get(id) ?? 0) / bestByMeaning : worded * 0.8;
+    return { ...chunk, score: (worded + weight * meant) * standingOf(path, text) };
+  }).sort((a, b) => b.score - a.score);
+  return hits.filter(({ score }) => score >= (hits[0]?.score ?? 0) * T.share);
+}
+
+/** Tests, documents and declarations repeat the code's words, and are seldom what is asked for. */
+function standingOf(path: string, question: string): number {
+  if (TESTS.test(path)) return /\b(?:tests?|specs?|examples?|fixtures?)\b/i.test(question) ? 1 : T.aside;
+  if (PROSE.test(path)) {
+    return /\b(?:docs?|document\w*|readme|changelog|guide|licen[cs]e)\b/i.test(question) ? 1 : T.doc;
+  }
+  if (DECLARATIONS.test(path)) return /\b(?:typings?|typescript|declarations?)\b/i.test(question) ? 1 : T.aside;
+  return 1;
+}

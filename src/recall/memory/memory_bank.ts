@@ -1,0 +1,141 @@
+import { KolkError } from "../../protocol/errors.ts";
+import type { Attachment } from "../../protocol/messages.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
+import type { Memory } from "../../store/memories.ts";
+import type { Log } from "../../store/turn_log.ts";
+import { sizeOf } from "../../tools/output.ts";
+import { dot, type Embedder } from "../embedder.ts";
+import type { InWindow } from "../in_window.ts";
+import type { RecallParts } from "../parts.ts";
+import { rankMemories, type SemanticSettings, wordOverlap } from "./ranking.ts";
+
+const RECENT = 30;
+const RANKED = 5;
+const LONGEST = 1000;
+const BATCH = 16;
+/** Only these stay in the project in which they were saved. */
+const OF_PROJECT = "project";
+
+export interface NewMemory {
+  content: string;
+  category?: string;
+  importance?: number;
+}
+
+/** The memories that one project's sessions see. */
+export class MemoryBank {
+  readonly #project: string;
+  readonly #semantic: SemanticSettings;
+  #backfilled = false;
+
+  constructor(private readonly parts: RecallParts, private readonly embedder: Embedder) {
+    this.#project = parts.locator.workspace.root;
+    this.#semantic = parts.settings.memory?.semantic ?? {};
+  }
+
+  /** The newest first. */
+  list(): Memory[] {
+    return this.parts.store.memories.knownIn(this.#project);
+  }
+
+  /** A `turn` is given where the model saves it. */
+  async save({ importance = 0.5, ...given }: NewMemory, signal: AbortSignal, turn?: string): Promise<number> {
+    const { store, scrub } = this.parts;
+    if (given.content.length > LONGEST) {
+      throw new KolkError(`A memory has at most ${LONGEST} characters. Save one short fact at a time.`);
+    }
+    const content = oneLine(scrub(given.content), 2 * LONGEST).toWellFormed();
+    if (!content) throw new KolkError("The memory is empty. Give the fact to keep.");
+    const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
+    const project = category === OF_PROJECT ? this.#project : null;
+    const id = store.memories.save({ content, category, importance, project }, turn);
+    if (this.#semantic.enabled) {
+      await this.embedder.attempt(signal, (model, brief) => this.#embed([{ id, content }], model, brief));
+    }
+    return id;
+  }
+
+  remove(id: number, turn?: string): Memory {
+    const memory = this.list().find((memory) => memory.id === id);
+    if (!memory) throw new KolkError(`There is no memory ${id}. The list shows their ids.`);
+    this.parts.store.memories.remove(id, turn);
+    return memory;
+  }
+
+  /** Those that share words with the query, then, where that is on, the nearest in meaning. */
+  async search(query: string, signal: AbortSignal): Promise<Memory[]> {
+    const all = this.list();
+    const overlap = wordOverlap(query);
+    const best = (score: (memory: Memory) => number): Memory[] =>
+      all.map((memory) => ({ memory, score: score(memory) })).filter(({ score }) => score > 0)
+        .sort((a, b) => b.score - a.score).map(({ memory }) => memory);
+    const similarity = all.length ? await this.#similarity(query, signal) : undefined;
+    return [...new Set([...best(overlap), ...similarity ? best(similarity).slice(0, this.#most) : []])];
+  }
+
+  /** Gives every memory a vector of the present model, and tells how many lacked one. */
+  async backfill(signal: AbortSignal, progress?: (done: number, all: number) => void): Promise<number> {
+    const model = await this.embedder.find(signal);
+    const lacking = this.parts.store.memories.lackingVector(model.id);
+    for (let done = 0; done < lacking.length; done += BATCH) {
+      progress?.(done, lacking.length);
+      await this.#embed(lacking.slice(done, done + BATCH), model, signal);
+    }
+    return lacking.length;
+  }
+
+  /** What the model should have in mind for this prompt, and does not have yet. */
+  async recall(
+    prompt: string,
+    { shown, budget, signal, log }: { shown: InWindow; budget: number; signal: AbortSignal; log: Log },
+  ): Promise<Attachment[]> {
+    const { enabled, autoBackfillOnStart } = this.#semantic;
+    const all = this.parts.store.memories.knownIn(this.#project, enabled ? undefined : RECENT);
+    if (!all.length) return [];
+    if (enabled && autoBackfillOnStart && !this.#backfilled) {
+      this.#backfilled = true;
+      // What is done stays, and the next start goes on from there.
+      await this.embedder.attempt(signal, (_, brief) => this.backfill(brief));
+    }
+    const similarity = await this.#similarity(prompt, signal);
+    const ranked = similarity && rankMemories(all, similarity, this.#semantic, Date.now()).slice(0, this.#most);
+    const wanted = ranked?.map(({ memory }) => memory) ?? all.slice(0, RECENT);
+    const lines = wanted.filter((memory) => (budget -= sizeOf(lineOf(memory))) >= 0 && !shown.holds(memory.content))
+      .map((memory) => this.parts.scrub(lineOf(memory)));
+    log("memory_retrieval", {
+      candidates: all.length,
+      returned: lines.length,
+      topScore: ranked?.[0]?.score ?? null,
+      providerAvailable: ranked !== undefined,
+    });
+    return lines.length ? [{ kind: "memories", text: `You remember from earlier sessions:\n${lines.join("\n")}` }] : [];
+  }
+
+  get #most(): number {
+    return this.#semantic.maxMemories ?? RANKED;
+  }
+
+  /** Undefined where it is off, embeddings fail, or no memory has one. */
+  async #similarity(query: string, signal: AbortSignal): Promise<((memory: Memory) => number) | undefined> {
+    const asked = this.#semantic.enabled && await this.embedder.query(this.parts.scrub(query), signal);
+    if (!asked) return undefined;
+    const vectors = this.parts.store.memories.vectors(this.#project, asked.model);
+    const overlap = wordOverlap(query.slice(0, 2000));
+    return !vectors.size ? undefined : (memory) => {
+      const vector = vectors.get(memory.id);
+      return vector?.length === asked.vector.length ? dot(asked.vector, vector) : overlap(memory);
+    };
+  }
+
+  async #embed(some: Pick<Memory, "id" | "content">[], model: EmbeddingModel, signal: AbortSignal): Promise<void> {
+    const vectors = await model.embed("document", some.map(({ content }) => content), signal);
+    some.forEach(({ id }, index) =>
+      vectors[index] && this.parts.store.memories.setVector(id, model.id, vectors[index])
+    );
+  }
+}
+
+export function lineOf({ id, category, content }: Memory): string {
+  return `- ${content} (${category}, id ${id})`;
+}

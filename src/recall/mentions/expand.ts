@@ -1,0 +1,175 @@
+import { extname, isAbsolute, join, relative } from "node:path";
+import { mayExist } from "../../platform/files.ts";
+import { probe } from "../../platform/probe.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Attachment } from "../../protocol/messages.ts";
+import { listed, oneLine } from "../../protocol/text.ts";
+import type { Model } from "../../providers/model.ts";
+import { walkFiles } from "../../tools/files/walk.ts";
+import { sizeOf } from "../../tools/output.ts";
+import { shareOut } from "../budget.ts";
+import { isCredentialName } from "../credential_names.ts";
+import { resolveInProject } from "../file_text.ts";
+import type { InWindow } from "../in_window.ts";
+import type { RecallParts } from "../parts.ts";
+import { imageIn, quoteFile, type Target, textIn } from "./attach.ts";
+import { type Mention, mentionsIn, type Reading } from "./parse.ts";
+import { looksLikeFile, salvage } from "./salvage.ts";
+
+const MOST_MENTIONS = 50;
+const MOST_PATHS = 100_000;
+const MOST_LISTED = 200;
+/** What a heading and a note of a cut take. */
+const FRAME = 200;
+
+export interface Expanded {
+  /** The prompt, with each salvaged path spelt right. */
+  words: string;
+  attached: Attachment[];
+  /** Real paths. */
+  touched: string[];
+}
+
+export interface Audience {
+  model: Pick<Model, "name" | "vision">;
+  shown: InWindow;
+  room: number;
+  signal: AbortSignal;
+}
+
+/** Turns one prompt's mentions into attachments. What it guesses, cuts or refuses, it tells the user. */
+export class Expansion {
+  #paths: Promise<string[]> | undefined;
+  /** What the model is told in place of a file, so that it does not make one up. */
+  readonly #refusals: Attachment[] = [];
+
+  constructor(private readonly parts: RecallParts, private readonly audience: Audience) {}
+
+  async of(prompt: string): Promise<Expanded> {
+    const targets = new Map<string, Target>();
+    const mentions = mentionsIn(prompt);
+    let words = "";
+    let done = 0;
+    for (const mention of mentions.slice(0, MOST_MENTIONS)) {
+      const found = mention.at < done ? undefined : await this.#orRefusal(() => this.#find(mention));
+      if (!found) continue;
+      const { target, reading, salvaged } = found;
+      targets.set(`${target.real}:${target.lines}`, target);
+      const end = mention.at + 1 + reading.length;
+      words += salvaged ? `${prompt.slice(done, mention.at)}@${target.source}` : prompt.slice(done, end);
+      done = end;
+    }
+    if (mentions.length > MOST_MENTIONS && targets.size) {
+      this.parts.warn(`Only the first ${MOST_MENTIONS} mentions of a prompt are attached.`);
+    }
+    const attached = await this.#attach([...targets.values()]);
+    return {
+      words: words + prompt.slice(done),
+      attached: [...attached, ...this.#refusals],
+      touched: [...targets.values()].map(({ real }) => real),
+    };
+  }
+
+  async #find(
+    { readings, likeliest }: Mention,
+  ): Promise<{ target: Target; reading: Reading; salvaged?: boolean } | undefined> {
+    const { locator, warn } = this.parts;
+    const { cwd, root } = locator.workspace;
+    const { path: typed } = likeliest;
+    const shown = `@${oneLine(typed, 120)}`;
+    if (leavesProject(typed)) {
+      throw new KolkError(
+        `${shown} is not attached: a mention takes no absolute path and no "../". Pipe the file in, or copy it here.`,
+      );
+    }
+    const targetAt = (path: string, { lines }: Reading): Target => {
+      const real = resolveInProject(path, shown, locator);
+      return { real, source: locator.show(real), lines };
+    };
+    for (const reading of readings.filter(({ path }) => !leavesProject(path))) {
+      const spellings = [reading.path, reading.path.normalize("NFC"), reading.path.normalize("NFD")];
+      const path = [cwd, root].flatMap((from) => spellings.map((name) => join(from, name)))
+        .find((path) => probe(() => Deno.lstatSync(path)));
+      if (path) return { target: targetAt(path, reading), reading };
+    }
+    if (!typed) return undefined;
+    const paths = await (this.#paths ??= this.#filesBelow(root, MOST_PATHS));
+    const guessable = paths.filter((path) => !isCredentialName(path));
+    // A name with spaces is taken where only its folder or its case is missing.
+    const spaced = readings.find(({ path }) =>
+      path.includes(" ") && guessable.some((real) => `/${real}`.toLowerCase().endsWith(`/${path.toLowerCase()}`))
+    );
+    const reading = spaced ?? likeliest;
+    const [only, ...others] = salvage(reading.path, guessable);
+    if (only && others.length) {
+      throw new KolkError(
+        `${shown} is not attached: it could be ${listed([only, ...others], 5)}. Give more of its path.`,
+      );
+    }
+    if (only && mayExist(join(cwd, only))) {
+      warn(`There is no @${oneLine(reading.path, 120)}, so kolk took ${only}.`);
+      return { target: targetAt(join(cwd, only), reading), reading, salvaged: true };
+    }
+    const ending = extname(typed).toLowerCase();
+    if (looksLikeFile(typed) && (USUAL_ENDING.test(ending) || paths.some((path) => path.endsWith(ending)))) {
+      warn(`${shown} matches no file, so nothing is attached for it.`);
+    }
+    return undefined;
+  }
+
+  async #attach(targets: Target[]): Promise<Attachment[]> {
+    const { model, shown, room } = this.audience;
+    const images: Attachment[] = [];
+    const texts: { target: Target; text: string; isWhole: boolean }[] = [];
+    for (const target of targets) {
+      await this.#orRefusal(async () => {
+        if (probe(() => Deno.statSync(target.real))?.isDirectory) return texts.push(await this.#listing(target));
+        const image = imageIn(target, model);
+        return image ? images.push(image) : texts.push({ target, ...textIn(target, this.parts.scrub) });
+      });
+    }
+    const shares = shareOut(texts.map(({ text }) => sizeOf(text)), room - targets.length * FRAME);
+    return images.concat(texts.map(({ target, ...content }, index) => {
+      const { attachment, cut } = quoteFile(target, content, shares[index] ?? 0);
+      if (cut) this.parts.warn(`${target.source} is cut after line ${attachment.lines?.[1]}: ${cut}.`);
+      const isAbove = shown.latest("file", target.source)?.text === attachment.text;
+      return isAbove ? { kind: "file", text: `[${target.source} is as it was shown above.]` } : attachment;
+    }));
+  }
+
+  /** A folder stands for the names of its files, the shallowest first. */
+  async #listing({ real, source }: Target): Promise<{ target: Target; text: string; isWhole: boolean }> {
+    const { cwd } = this.parts.locator.workspace;
+    const names = (await this.#filesBelow(real, MOST_PATHS)).map((path) => relative(real, join(cwd, path)))
+      .sort((a, b) => a.split("/").length - b.split("/").length);
+    const more = names.length > MOST_LISTED ? [`(and ${names.length - MOST_LISTED} more)`] : [];
+    const text = this.parts.scrub([...names.slice(0, MOST_LISTED), ...more].join("\n"));
+    return { target: { real, source: `${source}/` }, text, isWhole: true };
+  }
+
+  async #filesBelow(folder: string, most: number): Promise<string[]> {
+    const { locator, env } = this.parts;
+    const walk = { locator, hides: locator.hiddenFrom("read"), env, signal: this.audience.signal };
+    const paths: string[] = [];
+    for await (const batch of walkFiles(folder, walk)) if (paths.push(...batch.map(locator.show)) > most) break;
+    return paths;
+  }
+
+  async #orRefusal<T>(work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof KolkError)) throw error;
+      const message = error.message.includes("is not attached") ? error.message : `Not attached: ${error.message}`;
+      this.parts.warn(message);
+      this.#refusals.push({ kind: "file", text: `[${message.replace(/\. [A-Z].*/, ".")}]` });
+      return undefined;
+    }
+  }
+}
+
+const USUAL_ENDING = /^\.(?:[cm]?[jt]sx?|py|sh|[ch]|go|rs|rb|java|html|css|json|ya?ml|toml|md|txt|png|jpe?g)$/;
+
+function leavesProject(path: string): boolean {
+  return isAbsolute(path) || /^(?:~\/|[a-z]:[\\/])/i.test(path) || path.split(/[\\/]/).includes("..");
+}

@@ -1,0 +1,163 @@
+import type { GitStatus } from "../platform/git.ts";
+import { within } from "../platform/time.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Attachment, Message, Preamble } from "../protocol/messages.ts";
+import type { Model } from "../providers/model.ts";
+import type { Log } from "../store/turn_log.ts";
+import { sizeOf } from "../tools/output.ts";
+import { budgetFor } from "./budget.ts";
+import { Embedder } from "./embedder.ts";
+import { describeGit } from "./git_state.ts";
+import { InWindow } from "./in_window.ts";
+import type { CodeIndex } from "./index/code_index.ts";
+import { hasIndex } from "./index/location.ts";
+import { MemoryBank } from "./memory/memory_bank.ts";
+import type { Expanded } from "./mentions/expand.ts";
+import { Notes } from "./notes.ts";
+import type { RecallParts } from "./parts.ts";
+
+/** A turn starts without the state of git where that takes longer. */
+const GIT_MS = 1500;
+const CODE_HEADING = "Code from this project that may be relevant, as it is now:\n";
+
+/** Whom something is recalled for. */
+export interface Listener {
+  model: Pick<Model, "name" | "window" | "vision" | "remote">;
+  preamble: Preamble;
+  /** Those that it will still have. */
+  messages: readonly Message[];
+  signal: AbortSignal;
+  log: Log;
+}
+
+/** What a session knows of its project and its user, and hands to the model with each prompt. */
+export class Recall {
+  readonly notes: Notes;
+  readonly memories: MemoryBank;
+  /** Set while the session keeps the index up to date by itself. */
+  isIndexTended = false;
+  readonly #embedder: Embedder;
+  #git: Promise<GitStatus | undefined> | undefined;
+  #index: Promise<CodeIndex> | undefined;
+  #toldOfIndexFault = false;
+
+  constructor(private readonly parts: RecallParts) {
+    this.#embedder = new Embedder(parts);
+    this.notes = new Notes(parts);
+    this.memories = new MemoryBank(parts, this.#embedder);
+  }
+
+  index(): Promise<CodeIndex> {
+    return this.#index ??= import("./index/code_index.ts").then(({ CodeIndex }) =>
+      CodeIndex.of(this.parts, this.#embedder)
+    );
+  }
+
+  /** Has git look at the tree while the model's server is being asked. */
+  beginTurn(): void {
+    const { git, locator } = this.parts;
+    this.#git = locator.workspace.inRepository ? within(GIT_MS, git.status()) : undefined;
+  }
+
+  /** All that goes with a prompt, what changes least first. `input` is data that was piped in after it. */
+  async forPrompt(prompt: string, input: string, listener: Listener): Promise<Omit<Expanded, "touched">> {
+    const { model: { window }, preamble, messages, signal, log } = listener;
+    const shown = new InWindow(preamble, messages);
+    const attached: Attachment[] = [];
+    let room = budgetFor("all", window) - sizeOf(preamble.system + JSON.stringify(preamble.tools) + prompt + input);
+    const take = (some: Attachment[]): void => {
+      attached.push(...some);
+      shown.add(some);
+      room -= sizeOf(some.map(({ text }) => text).join("\n\n"));
+    };
+    take(this.notes.standing(window, shown));
+    const budget = Math.min(room / 2, budgetFor("memories", window));
+    take(await this.memories.recall(prompt, { shown, budget, signal, log }));
+    const status = await this.#git;
+    const git = status && describeGit(status, this.parts);
+    if (git && git.text !== shown.latest("git")?.text) take([git]);
+    const { words, ...mentioned } = await this.#expand(prompt, listener, shown, room);
+    take(mentioned.attached);
+    // A guided model is shown its code by the guide, which asks for it when it needs to.
+    const code = preamble.plain ? [] : await this.#code(`${words}\n${input}`, listener, shown, room);
+    take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
+    this.notes.reportProblems();
+    this.#disclose(attached, listener);
+    return { words, attached };
+  }
+
+  /** For what the user types during a turn. `free` is the room that is left. */
+  async forSteering(text: string, listener: Listener, free: number): Promise<Omit<Expanded, "touched">> {
+    return await this.#expand(text, listener, new InWindow(listener.preamble, listener.messages), free);
+  }
+
+  /** The notes that apply to these paths, and that the model does not have. */
+  forPaths(paths: readonly string[], { model, preamble, messages }: Listener): Attachment[] {
+    const notes = this.notes.onTheWayTo(paths, model.window, new InWindow(preamble, messages));
+    this.notes.reportProblems();
+    return notes;
+  }
+
+  async codeFor(question: string, listener: Listener): Promise<Attachment[]> {
+    const code = await this.#code(question, listener, new InWindow(listener.preamble, listener.messages), Infinity);
+    this.#disclose(code, listener);
+    return code;
+  }
+
+  async #expand(
+    prompt: string,
+    { model, signal }: Listener,
+    shown: InWindow,
+    room: number,
+  ): Promise<Omit<Expanded, "touched">> {
+    if (!prompt.includes("@")) return { words: prompt, attached: [] };
+    const { Expansion } = await import("./mentions/expand.ts");
+    const { words, attached, touched } = await new Expansion(this.parts, { model, shown, room, signal }).of(prompt);
+    return { words, attached: [...this.notes.onTheWayTo(touched, model.window, shown), ...attached] };
+  }
+
+  /** The index only helps, so no fault of its own fails a turn. */
+  async #code(
+    question: string,
+    { model, signal, log }: Listener,
+    shown: InWindow,
+    room: number,
+  ): Promise<Attachment[]> {
+    if (this.parts.settings.index?.enabled === false || !await hasIndex(this.parts)) return [];
+    try {
+      return await (await this.index()).lookUp({
+        question,
+        budget: Math.min(room, budgetFor("code", model.window)),
+        holds: (text) => shown.holds(text),
+        status: await this.#git,
+        isUnattended: !this.isIndexTended,
+        signal,
+        log,
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      const [cause] = messageOf(error).split(". ");
+      if (!this.#toldOfIndexFault) this.parts.warn(`No code was retrieved. ${cause}. /index force builds it anew.`);
+      this.#toldOfIndexFault = true;
+      return [];
+    }
+  }
+
+  #disclose(attached: readonly Attachment[], { model: { name, remote } }: Listener): void {
+    const { store, locator, warn } = this.parts;
+    const kinds = ["code", "memories"].filter((kind) =>
+      remote && attached.some((one) => one.kind === kind) &&
+      store.isNews(`${kind} of ${locator.workspace.root} to ${remote}`)
+    );
+    if (!kinds.length) return;
+    const what = kinds.map((kind) => kind === "code" ? "code retrieved from this project" : "your saved memories");
+    const remedies = kinds.map((kind) =>
+      kind === "code" ? "'/config set index.enabled false' stops retrieval" : "/memory lists and deletes memories"
+    );
+    warn(
+      `${name} is a remote model, so ${what.join(" and ")} will leave this machine with your prompts. ${
+        remedies.join("; ")
+      }.`,
+    );
+  }
+}

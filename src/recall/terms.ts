@@ -1,0 +1,56 @@
+const NAME = /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
+const PART = /\p{Lu}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
+/** These scripts put no space between words, so each two letters stand for one. */
+const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+
+const EMPTY_WORDS = new Set(
+  ("a about after again all also am an and any are as at be because been before being both but by can cannot could did " +
+    "do does doesn doing don done each else even ever every explain for from get gets got had happen happens has have " +
+    "how i if in instead into is isn it its just let like ll make makes many may me might more much must my need no " +
+    "not now of off on one only or other our out over please re s same see seems should show so some someone something " +
+    "still such t tell than that the their them then there these they this those through to too up us ve very want " +
+    "was way we were what when where whether which while who why will with without would you your " +
+    "code codebase logic place part find fix work works").split(" "),
+);
+
+/** `parseHTTPHeader_2` has parse, http, header and 2. */
+export function partsOf(name: string): string[] {
+  if (/^[a-z]+$/.test(name)) return [name];
+  return (name.match(PART) ?? []).flatMap((part) => UNSPACED.test(part) ? pairsIn(part) : part.toLowerCase());
+}
+
+/** The text's words in lower case, with names taken apart. */
+export function wordsIn(text: string): string[] {
+  return (text.match(NAME) ?? []).flatMap(partsOf);
+}
+
+/** What the text is found by: its words, and each name also in one piece, however its parts were joined. */
+export function termsIn(text: string): string {
+  return (text.match(NAME) ?? []).map((name) => {
+    const parts = partsOf(name);
+    return parts.length > 1 && !UNSPACED.test(name) ? `${parts.join("")} ${parts.join(" ")}` : parts.join(" ");
+  }).join(" ");
+}
+
+/** The words that say what a question is about, each once. */
+export function keywordsIn(question: string): string[] {
+  return [...new Set(wordsIn(question))].filter((word) => !EMPTY_WORDS.has(word));
+}
+
+/** The names that are plainly code, by their spelling or their quotes, each in one piece. */
+export function identifiersIn(question: string): string[] {
+  const marked = question.match(
+    /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]*)\w+(?=[\w.$()]*`))/g,
+  );
+  return [...new Set(marked?.map((name) => partsOf(name).join("")))].filter(Boolean);
+}
+
+/** Near enough to tell that two forms are one word. The full-text search has its own stemmer. */
+export function stemOf(word: string): string {
+  return word.replace(/(?<=\p{L}{3})(?:ing|ed|es|e|s|ion|er)$/u, "").slice(0, 6);
+}
+
+function pairsIn(run: string): string[] {
+  const letters = [...run];
+  return letters.length < 2 ? letters : letters.slice(1).map((letter, index) => letters[index] + letter);
+}

@@ -1,0 +1,76 @@
+import type { Database } from "./database.ts";
+
+export interface Memory {
+  id: number;
+  content: string;
+  category: string;
+  /** From 0 to 1. */
+  importance: number;
+  /** The one project that it holds for, or null for all. */
+  project: string | null;
+  created_at: number;
+}
+
+const COLUMNS = "id, content, category, importance, project, created_at";
+const KNOWN_IN = "present AND coalesce(project = ?1, true)";
+
+/** What the model has learned. A turn's changes keep its id, so that they are taken back with it. */
+export class Memories {
+  constructor(private readonly db: Database, private readonly now: () => number) {}
+
+  /** The newest first. */
+  knownIn(project: string, most = -1): Memory[] {
+    return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE ${KNOWN_IN} ORDER BY id DESC LIMIT ?2`, project, most);
+  }
+
+  /** It takes the place of one with the same words. Without a `turn`, the user saved it. */
+  save({ content, category, importance, project }: Omit<Memory, "id" | "created_at">, turn?: string): number {
+    const { db } = this;
+    return db.transaction(() => {
+      const sql = "SELECT id FROM memories WHERE present AND project IS ? AND lower(content) = lower(?)";
+      for (const { id } of db.all<{ id: number }>(sql, project, content)) this.remove(id, turn);
+      return db.insert(
+        "INSERT INTO memories (content, category, importance, project, created_at, saved_in) VALUES (?, ?, ?, ?, ?, ?)",
+        ...[content, category, importance, project, this.now(), turn ?? null],
+      );
+    });
+  }
+
+  /** Without a `turn` it is gone for good, and so are the earlier copies of it. */
+  remove(id: number, turn?: string): void {
+    if (turn) return void this.db.run("UPDATE memories SET present = 0, removed_in = ? WHERE id = ?", turn, id);
+    this.db.run(
+      "DELETE FROM memories WHERE id = ?1 OR (NOT present AND content = (SELECT content FROM memories WHERE id = ?1))",
+      id,
+    );
+  }
+
+  /** Gives the number of memories that it changed. */
+  takeBack(turn: string): number {
+    const sql = "UPDATE memories SET present = saved_in IS NOT ?1 WHERE ?1 IN (saved_in, removed_in)";
+    return this.db.run(sql, turn);
+  }
+
+  bringBack(turn: string): number {
+    const sql = "UPDATE memories SET present = removed_in IS NOT ?1 WHERE ?1 IN (saved_in, removed_in)";
+    return this.db.run(sql, turn);
+  }
+
+  /** By id, those that this embedding model made. */
+  vectors(project: string, model: string): Map<number, Float32Array> {
+    const rows = this.db.all<{ id: number; vector: Uint8Array }>(
+      `SELECT id, vector FROM memories WHERE ${KNOWN_IN} AND model = ?2`,
+      ...[project, model],
+    );
+    return new Map(rows.map(({ id, vector }) => [id, new Float32Array(vector.slice().buffer)]));
+  }
+
+  /** Of every project. */
+  lackingVector(model: string): Memory[] {
+    return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE present AND model IS NOT ? ORDER BY id DESC`, model);
+  }
+
+  setVector(id: number, model: string, vector: Float32Array): void {
+    this.db.run("UPDATE memories SET model = ?, vector = ? WHERE id = ?", model, new Uint8Array(vector.buffer), id);
+  }
+}
