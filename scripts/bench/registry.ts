@@ -1,4 +1,5 @@
 import type { Benchmark } from "./benchmark.ts";
+import { indexSpeed } from "./index_speed.ts";
 import { overhead } from "./overhead.ts";
 import { retrieval } from "./retrieval.ts";
 import { sandbox } from "./sandbox.ts";
@@ -13,5 +14,6 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["snapshots", snapshots],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
+  ["index", indexSpeed],
   ["retrieval", retrieval],
 ]);

@@ -2,6 +2,7 @@ import { KolkError } from "../protocol/errors.ts";
 import type { EmbeddingModel } from "../providers/ollama/embeddings.ts";
 import { ollamaEndpoint } from "../providers/source.ts";
 import type { RecallParts } from "./parts.ts";
+import { spelledOut } from "./terms.ts";
 
 const DEFAULT_MODEL = "nomic-embed-text";
 const AVAILABILITY_MS = 30_000;
@@ -64,10 +65,19 @@ export class Embedder {
     const text = question.slice(0, QUERY_LENGTH);
     return this.attempt(signal, async (model, brief) => {
       if (this.#last?.text === text && this.#last.answer.model === model.id) return this.#last.answer;
-      const [vector = new Float32Array()] = await model.embed("query", [text], brief);
+      const [vector = new Float32Array()] = await model.embed(
+        "query",
+        [isSmall(model) ? spelledOut(text) : text],
+        brief,
+      );
       return (this.#last = { text, answer: { model: model.id, vector } }).answer;
     });
   }
+}
+
+/** Whether its window is too short for a chunk of code. */
+export function isSmall({ window }: Pick<EmbeddingModel, "window">): boolean {
+  return window < 2048;
 }
 
 export function dot(a: Float32Array, b: Float32Array | Int8Array): number {

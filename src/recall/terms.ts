@@ -24,6 +24,11 @@ export function wordsIn(text: string): string[] {
   return (text.match(NAME) ?? []).flatMap(partsOf);
 }
 
+/** The text with its names taken apart, and all else as it is. */
+export function spelledOut(text: string): string {
+  return text.replace(/\w+/g, (name) => partsOf(name).join(" "));
+}
+
 /** What the text is found by: its words, and each name also in one piece, however its parts were joined. */
 export function termsIn(text: string): string {
   return (text.match(NAME) ?? []).map((name) => {

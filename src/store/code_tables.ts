@@ -9,6 +9,7 @@ const SCHEMA = `
     path TEXT NOT NULL,
     first INTEGER NOT NULL,
     last INTEGER NOT NULL,
+    remarks REAL NOT NULL,
     hash TEXT NOT NULL
   );
   CREATE INDEX chunks_by_path ON chunks (path);
@@ -16,11 +17,11 @@ const SCHEMA = `
   CREATE TABLE sketches (chunk INTEGER PRIMARY KEY, signs TEXT NOT NULL);
   CREATE TABLE vectors (hash TEXT PRIMARY KEY, signs TEXT NOT NULL, vector BLOB NOT NULL);
   CREATE VIRTUAL TABLE words USING fts5 (
-    path, names, body, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+    path, names, code, remarks, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
   )`;
 
-/** What a word counts in the path, in a name that the chunk defines, and anywhere in it. */
-const WEIGHTS = "2, 2, 1";
+/** What a word counts in the path, in a name that the chunk defines, in its code and in its comments. */
+const WEIGHTS = "0.5, 0.5, 0.5, 0.3";
 
 export interface IndexedFile {
   /** Changes whenever the file may have. */
@@ -34,14 +35,16 @@ export interface Chunk {
   path: string;
   first: number;
   last: number;
+  /** The share of its lines that are comments. */
+  remarks: number;
   hash: string;
 }
 
 export interface NewChunk extends Omit<Chunk, "id" | "path"> {
-  words: [path: string, names: string, body: string];
+  words: [path: string, names: string, code: string, remarks: string];
 }
 
-/** A vector, and in hex its signs alone, which are small enough to be read all at once. */
+/** The vectors of a chunk's passages, end to end, and in hex the signs of their sum, which can all be read at once. */
 export interface StoredVector {
   signs: string;
   vector: Int8Array;
@@ -86,15 +89,9 @@ export class CodeTables {
     db.transaction(() => {
       if (chunks) this.removeFile(path);
       db.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", path, stamp, hash);
-      for (const { first, last, hash, words } of chunks ?? []) {
-        const id = db.insert(
-          "INSERT INTO chunks (path, first, last, hash) VALUES (?, ?, ?, ?)",
-          path,
-          first,
-          last,
-          hash,
-        );
-        db.run("INSERT INTO words (rowid, path, names, body) VALUES (?, ?, ?, ?)", id, ...words);
+      for (const { first, last, remarks, hash, words } of chunks ?? []) {
+        const id = db.insert("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", path, first, last, remarks, hash);
+        db.run("INSERT INTO words (rowid, path, names, code, remarks) VALUES (?, ?, ?, ?, ?)", id, ...words);
         db.run("INSERT INTO sketches SELECT ?, signs FROM vectors WHERE hash = ?", id, hash);
       }
     });

@@ -1,21 +1,24 @@
 import { createHash } from "node:crypto";
+import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { NewChunk } from "../../store/code_tables.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
-import { keywordsIn, termsIn, wordsIn } from "../terms.ts";
+import { isSmall } from "../embedder.ts";
+import { termsIn, wordsIn } from "../terms.ts";
 
 export const CHUNK_LINES = 80;
 export const OVERLAP_LINES = 20;
 
-/** A model with a smaller window than this would see only the start of a chunk. */
-const WHOLE_CHUNK_TOKENS = 2048;
 const MOST_EMBEDDED = 6000;
-const DIGEST_WORDS = 170;
-
+const PASSAGE_WORDS = 200;
 const SYNTAX = new Set(
-  ("const var function return null undefined true false new typeof instanceof require import export async await def " +
-    "self none elif func nil fn mut pub public private static void param api returns use strict prototype length")
-    .split(" "),
+  ("const var let function return null undefined true false new typeof instanceof require import export async await " +
+    "def self none elif func nil fn mut pub public private static void param api returns use strict prototype length " +
+    "this if else for of").split(" "),
 );
+
+function isRemark(line: string): boolean {
+  return /^\s*(?:\/\/|\/?\*|--\s|#(?![a-z[!]))/.test(line);
+}
 
 export function hashOf(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex").slice(0, 20);
@@ -32,19 +35,41 @@ export function rangesOf(lineCount: number): [first: number, last: number][] {
 }
 
 export function chunksOf(path: string, lines: readonly string[]): NewChunk[] {
-  const terms = lines.map(termsIn);
+  const rows = lines.map((line) => ({ terms: termsIn(line), isRemark: isRemark(line) }));
   return rangesOf(lines.length).flatMap(([first, last]): NewChunk[] => {
     const text = lines.slice(first - 1, last).join("\n");
-    const body = terms.slice(first - 1, last).join(" ");
-    const words: NewChunk["words"] = [termsIn(path), termsIn([...definedNames(text)].join(" ")), body];
-    return body.trim() ? [{ first, last, hash: hashOf(`${path}\n${text}`), words }] : [];
+    const { code = [], remarks = [] } = Object.groupBy(
+      rows.slice(first - 1, last),
+      (row) => row.isRemark ? "remarks" : "code",
+    );
+    const joined = (some: typeof rows): string => some.map(({ terms }) => terms).join(" ");
+    const words: NewChunk["words"] = [
+      termsIn(path),
+      termsIn([...definedNames(text)].join(" ")),
+      joined(code),
+      joined(remarks),
+    ];
+    const chunk = {
+      first,
+      last,
+      remarks: remarks.length / (last - first + 1),
+      hash: hashOf(`${path}\n${text}`),
+      words,
+    };
+    return /[\p{L}\p{N}]/u.test(text) ? [chunk] : [];
   });
 }
 
-/** What a model with this window embeds of a chunk: its text, or where that does not fit, each of its words once. */
-export function toEmbed(path: string, text: string, window: number): string {
-  if (window >= WHOLE_CHUNK_TOKENS) return `${path}\n${text.replace(/^[ \t]+/gm, "")}`.slice(0, MOST_EMBEDDED);
-  const words = keywordsIn(`${[...definedNames(text)].join(" ")} ${text}`)
-    .filter((word) => word.length > 1 && !SYNTAX.has(word));
-  return `${wordsIn(path).join(" ")}: ${words.slice(0, DIGEST_WORDS).join(" ")}`;
+/**
+ * What is embedded of a chunk: its text. A small model would read only the start of that, and knows prose better than
+ * code. So it gets the plain words of each quarter.
+ */
+export function passagesOf(path: string, lines: readonly string[], model: Pick<EmbeddingModel, "window">): string[] {
+  if (!isSmall(model)) return [[path, ...lines.map((line) => line.trim())].join("\n").slice(0, MOST_EMBEDDED)];
+  const place = wordsIn(path.replace(/\.\w+$/, "")).slice(-4).join(" ");
+  return Array.from({ length: Math.ceil(lines.length / OVERLAP_LINES) }, (_, index) => {
+    const words = wordsIn(lines.slice(index * OVERLAP_LINES, (index + 1) * OVERLAP_LINES).join("\n"))
+      .filter((word) => word.length > 1 && word.length < 30 && !SYNTAX.has(word));
+    return `${place}: ${words.slice(0, PASSAGE_WORDS).join(" ")}`;
+  });
 }

@@ -16,6 +16,8 @@ import { mayNeedCode } from "./small_talk.ts";
 
 const QUESTION_LENGTH = 2000;
 
+export type Embedding = Pick<Embedder, "find" | "query">;
+
 export interface IndexStatus {
   files: number;
   chunks: number;
@@ -42,10 +44,10 @@ export class CodeIndex {
   private constructor(
     readonly path: string,
     private readonly parts: RecallParts,
-    private readonly embedder: Embedder,
+    private readonly embedder: Embedding,
   ) {}
 
-  static async of(parts: RecallParts, embedder: Embedder): Promise<CodeIndex> {
+  static async of(parts: RecallParts, embedder: Embedding): Promise<CodeIndex> {
     return new CodeIndex(await indexPath(parts), parts, embedder);
   }
 

@@ -12,14 +12,15 @@ export interface Span {
 }
 
 /** With less, an excerpt shows too little to go by. */
-const LEAST_BYTES = 900;
+const LEAST_BYTES = 1100;
 /** What an excerpt's heading and fence take. */
 const FRAME = 60;
 
-/** Joins the spans that overlap or touch. Each takes the place of its best part. */
-export function mergeNeighbours(spans: readonly Span[]): Span[] {
+/** Joins the spans that overlap or touch, until there are `most`. Each takes the place of its best part. */
+export function mergeNeighbours(spans: readonly Span[], most = Infinity): Span[] {
   const merged: Span[] = [];
   for (const { path, first, last } of spans) {
+    if (merged.length === most) break;
     const neighbours = merged.filter((other) =>
       other.path === path && other.first <= last + 1 && first <= other.last + 1
     );

@@ -5,7 +5,7 @@ import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { Chunk, CodeTables } from "../../store/code_tables.ts";
 import type { Embedder } from "../embedder.ts";
 import type { RecallParts } from "../parts.ts";
-import { toEmbed } from "./chunks.ts";
+import { passagesOf } from "./chunks.ts";
 import { Aborted } from "./notices.ts";
 import { nearestFirst, Sources } from "./sources.ts";
 import { toStored } from "./vectors.ts";
@@ -124,14 +124,18 @@ export class Indexer {
     const wanted = [...Map.groupBy(batch, ({ path }) => path)].flatMap(([path, chunks]) => {
       const source = this.#sources.isHidden(path) ? undefined : this.#sources.read(path);
       return !source || source.hash !== tables.file(path)?.hash ? [] : chunks.map(({ hash, first, last }) => (
-        { hash, text: toEmbed(path, source.lines().slice(first - 1, last).join("\n"), model.window) }
+        { hash, passages: passagesOf(path, source.lines().slice(first - 1, last), model) }
       ));
     });
     if (!wanted.length) return;
-    const vectors = await model.embed("document", wanted.map(({ text }) => text), this.run.signal);
-    tables.db.transaction(() =>
-      wanted.forEach(({ hash }, index) => vectors[index] && tables.putVector(hash, toStored(vectors[index])))
-    );
+    // Neighbours share a passage.
+    const texts = [...new Set(wanted.flatMap(({ passages }) => passages))];
+    const vectors = await model.embed("document", texts, this.run.signal);
+    tables.db.transaction(() => {
+      for (const { hash, passages } of wanted) {
+        tables.putVector(hash, toStored(passages.flatMap((text) => vectors[texts.indexOf(text)] ?? [])));
+      }
+    });
     this.#outcome.embedded += wanted.length;
   }
 

@@ -10,6 +10,8 @@ import { type Hit, type Query, search, termsOf } from "./search.ts";
 import { Sources } from "./sources.ts";
 
 const TOP = 5;
+/** Neighbours count as one, so more chunks than that are looked at. */
+const LOOKED_AT = 10;
 /** With more uncommitted changes than this, a question does not wait for them all. */
 const MOST_REFRESHED = 50;
 const MOST_SEARCHES = 3;
@@ -41,7 +43,7 @@ export class Retrieval {
     const { locator } = this.parts;
     const linesOf = (path: string): string[] => this.#source(path)?.lines() ?? [];
     const words = termsOf(this.tables, question);
-    const spans = mergeNeighbours(this.top({ words, vector, text: question }))
+    const spans = mergeNeighbours(this.top({ words, vector, text: question }, LOOKED_AT), TOP)
       .flatMap((span) => unseenIn(span, linesOf(span.path), holds)).slice(0, TOP);
     return fitSpans(spans, linesOf, words, budget).map(({ path, first, last }) => {
       const source = locator.show(join(locator.workspace.root, path));
@@ -57,10 +59,10 @@ export class Retrieval {
   }
 
   /** The best chunks. A file among them that has changed is indexed again first. */
-  top(query: Query): Hit[] {
+  top(query: Query, count = TOP): Hit[] {
     for (let searches = 1;; searches++) {
       const hits = search(this.tables, query).values().filter(({ path }) => !this.#sources.isHidden(path))
-        .take(TOP).toArray();
+        .take(count).toArray();
       const paths = new Set(hits.map(({ path }) => path));
       const stale = [...paths].filter((path) => this.#source(path)?.hash !== this.tables.file(path)?.hash);
       if (!stale.length || searches === MOST_SEARCHES) return hits.filter(({ path }) => !stale.includes(path));

@@ -17,18 +17,13 @@ export interface Query {
 /** Each term of a question that is in the index, with how telling it is. */
 export type Terms = Map<string, { rarity: number; isIdentifier: boolean }>;
 
-export const T = {
-  cand: 100,
-  id: 2,
-  join: 1,
-  sem: 1,
-  semId: 0.5,
-  aside: 0.6,
-  doc: 0.7,
-  least: 0.2,
-  share: 0.4,
-  file: 0,
-};
+/** What counts towards a chunk's score. They were fitted on questions about three code bases. */
+const WEIGHT = { words: 0.45, meaning: 0.55, bestOfFile: 0.3, remarks: -0.35 };
+const STANDING = { tests: 0.68, prose: 0.72, declarations: 0.82 };
+const CANDIDATES = 100;
+/** Without a word of the question, a chunk must be this much nearer to it than the average one. */
+const LEAST_NEARNESS = 0.2;
+const LEAST_SHARE_OF_BEST = 0.45;
 const MOST_TERMS = 32;
 /** Scoring takes time for every chunk that holds a term, so the commonest are left out past this many. */
 const MOST_POSTINGS = 20_000;
@@ -60,30 +55,41 @@ export function termsOf(tables: CodeTables, question: string): Terms {
 
 /** The chunks that a question is about, the best first. Words and meaning each give a score up to 1, and they are added. */
 export function search(tables: CodeTables, { words = new Map(), vector, text }: Query): Hit[] {
-  const terms = [...words].flatMap(([term, { isIdentifier }]) => Array<string>(isIdentifier ? T.id : 1).fill(term));
-  const byWords = tables.matching(terms, T.cand);
+  const terms = [...words].flatMap(([term, { isIdentifier }]) => isIdentifier ? [term, term] : [term]);
+  const byWords = tables.matching(terms, CANDIDATES);
   const byMeaning = vector && vector.model === tables.get("model")
     ? nearness(tables, vector.vector, byWords.keys())
     : new Map<number, number>();
-  const [bestByWords, bestByMeaning] = [Math.max(...byWords.values()), Math.max(T.least, ...byMeaning.values())];
-  const weight = words.values().some(({ isIdentifier }) => isIdentifier) ? T.semId : T.sem;
-  const near = [...byMeaning].filter(([, value]) => value >= T.least).map(([id]) => id);
+  const bestByWords = Math.max(Number.MIN_VALUE, ...byWords.values());
+  const bestByMeaning = Math.max(LEAST_NEARNESS, ...byMeaning.values());
+  // A chunk that is not among the best by words is still likely to have some of them.
+  const unlisted = byWords.size < CANDIDATES ? 0 : Math.min(...byWords.values()) * 0.75;
+  const near = [...byMeaning].filter(([, value]) => value >= LEAST_NEARNESS).map(([id]) => id);
+  const bestOfFile = new Map<string, number>();
   const hits = tables.chunks([...byWords.keys(), ...near]).map((chunk): Hit => {
     const { id, path } = chunk;
-    const worded = byWords.has(id) ? (byWords.get(id) ?? 0) / bestByWords : 0;
-    // A chunk that is still to be embedded must not lose by that.
+    const worded = (byWords.get(id) ?? unlisted) / bestByWords;
+    // A chunk that is still to be embedded must not lose much by that.
     const meant = byMeaning.has(id) ? Math.max(0, byMeaning.get(id) ?? 0) / bestByMeaning : worded * 0.8;
-    return { ...chunk, score: (worded + weight * meant) * standingOf(path, text) };
+    const score = WEIGHT.words * worded + WEIGHT.meaning * meant;
+    bestOfFile.set(path, Math.max(score, bestOfFile.get(path) ?? 0));
+    return { ...chunk, score };
+  }).map((hit) => {
+    const { path, score, remarks } = hit;
+    const whole = score * (1 + WEIGHT.remarks * remarks) + WEIGHT.bestOfFile * (bestOfFile.get(path) ?? 0);
+    return { ...hit, score: whole * standingOf(path, text) };
   }).sort((a, b) => b.score - a.score);
-  return hits.filter(({ score }) => score >= (hits[0]?.score ?? 0) * T.share);
+  return hits.filter(({ score }) => score >= (hits[0]?.score ?? 0) * LEAST_SHARE_OF_BEST);
 }
 
 /** Tests, documents and declarations repeat the code's words, and are seldom what is asked for. */
 function standingOf(path: string, question: string): number {
-  if (TESTS.test(path)) return /\b(?:tests?|specs?|examples?|fixtures?)\b/i.test(question) ? 1 : T.aside;
+  if (TESTS.test(path)) return /\b(?:tests?|specs?|examples?|fixtures?)\b/i.test(question) ? 1 : STANDING.tests;
   if (PROSE.test(path)) {
-    return /\b(?:docs?|document\w*|readme|changelog|guide|licen[cs]e)\b/i.test(question) ? 1 : T.doc;
+    return /\b(?:docs?|document\w*|readme|changelog|guide|licen[cs]e)\b/i.test(question) ? 1 : STANDING.prose;
   }
-  if (DECLARATIONS.test(path)) return /\b(?:typings?|typescript|declarations?)\b/i.test(question) ? 1 : T.aside;
+  if (DECLARATIONS.test(path)) {
+    return /\b(?:typings?|typescript|declarations?)\b/i.test(question) ? 1 : STANDING.declarations;
+  }
   return 1;
 }

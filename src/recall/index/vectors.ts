@@ -6,13 +6,19 @@ const SHORTLIST = 300;
 const SAMPLED = 32;
 
 /** One byte for each dimension, which changes no ranking that matters. */
-export function toStored(exact: Float32Array): StoredVector {
-  const largest = exact.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
-  const signs = new Uint8Array(Math.ceil(exact.length / 8));
-  exact.forEach((value, index) => {
-    if (value > 0) signs[index >> 3] = (signs[index >> 3] ?? 0) | 1 << (index & 7);
+export function toStored(passages: readonly Float32Array[]): StoredVector {
+  const { length = 0 } = passages[0] ?? {};
+  const vector = new Int8Array(length * passages.length);
+  passages.forEach((exact, index) => {
+    const largest = exact.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
+    vector.set(exact.map((value) => Math.round(value / largest * 127)), index * length);
   });
-  return { signs: signs.toHex(), vector: Int8Array.from(exact, (value) => Math.round(value / largest * 127)) };
+  const signs = new Uint8Array(Math.ceil(length / 8));
+  for (let index = 0; index < length; index++) {
+    const sum = passages.reduce((sum, exact) => sum + (exact[index] ?? 0), 0);
+    if (sum > 0) signs[index >> 3] = (signs[index >> 3] ?? 0) | 1 << (index & 7);
+  }
+  return { signs: signs.toHex(), vector };
 }
 
 /**
@@ -26,13 +32,22 @@ export function nearness(tables: CodeTables, query: Float32Array, also: Iterable
   const bar = rough.toSorted().at(-SHORTLIST) ?? -Infinity;
   const shortlist = ids.filter((_, index) => (rough[index] ?? 0) >= bar).slice(0, 2 * SHORTLIST);
   const sample = ids.filter((_, index) => index % Math.ceil(ids.length / SAMPLED) === 0);
-  const cosines = new Map(
-    tables.vectors([...shortlist, ...sample, ...also]).entries()
-      .map(([id, vector]) => [id, dot(query, vector) / (Math.sqrt(vector.reduce((sum, x) => sum + x * x, 0)) || 1)]),
-  );
+  const vectors = tables.vectors([...shortlist, ...sample, ...also]);
+  const cosines = new Map(vectors.entries().map(([id, vector]) => [id, cosineOf(query, vector)]));
   const sampled = sample.map((id) => cosines.get(id) ?? 0).sort((a, b) => a - b);
   const usual = sampled.length > 2 ? Math.min(sampled[sampled.length - 1 >> 1] ?? 0, 0.9) : 0;
   return new Map(cosines.entries().map(([id, cosine]) => [id, (cosine - usual) / (1 - usual)]));
+}
+
+/** Halfway between the best passage and the average one. */
+function cosineOf(query: Float32Array, passages: Int8Array): number {
+  const cosines = Array.from({ length: Math.floor(passages.length / query.length) }, (_, index) => {
+    const vector = passages.subarray(index * query.length, (index + 1) * query.length);
+    let squares = 0;
+    for (let at = 0; at < vector.length; at++) squares += (vector[at] ?? 0) ** 2;
+    return dot(query, vector) / (Math.sqrt(squares) || 1);
+  });
+  return cosines.length && (Math.max(...cosines) + cosines.reduce((a, b) => a + b) / cosines.length) / 2;
 }
 
 /** For each row of signs, the sum of the query's values where its bits are set, looked up a byte at a time. */

@@ -1,0 +1,79 @@
+// One step of the index benchmark, in a process of its own so that its peak memory can be told.
+import { gitOutput } from "../../src/platform/git.ts";
+import type { EmbeddingModel } from "../../src/providers/ollama/embeddings.ts";
+import { budgetFor } from "../../src/recall/budget.ts";
+import { CodeIndex, type Embedding } from "../../src/recall/index/code_index.ts";
+import { readSet } from "./corpus.ts";
+import { recallPartsFor, UNHURRIED } from "./indexed.ts";
+import { median, sampleInterleaved } from "./sampling.ts";
+
+export interface Step {
+  what: "build" | "query" | "reindex";
+  root: string;
+  home: string;
+  files: number;
+  runs: number;
+}
+
+export type Figures = Record<string, number>;
+
+/** As many as nomic-embed-text has. */
+const DIMENSIONS = 768;
+const randomVector = (): Float32Array => {
+  const vector = new Float32Array(DIMENSIONS);
+  for (let index = 0; index < DIMENSIONS; index++) vector[index] = (Math.random() - 0.5) * Math.sqrt(12 / DIMENSIONS);
+  return vector;
+};
+
+/** The model's own time is not kolk's, and what a vector holds changes no timing. */
+const MODEL: EmbeddingModel = {
+  name: "random",
+  id: "random",
+  window: 2048,
+  remote: undefined,
+  embed: (_, texts) => Promise.resolve(texts.map(randomVector)),
+};
+const EMBEDDING: Embedding = {
+  find: () => Promise.resolve(MODEL),
+  query: () => Promise.resolve({ model: MODEL.id, vector: randomVector() }),
+};
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const from = performance.now();
+  await work();
+  return performance.now() - from;
+}
+
+async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
+  const env = { PATH: Deno.env.get("PATH") ?? "", HOME: home };
+  const parts = await recallPartsFor(root, env, { index: { maxFiles: files } });
+  const index = await CodeIndex.of(parts, EMBEDDING);
+  if (what === "build") {
+    const ms = await timed(() => index.update(UNHURRIED));
+    const { chunks = NaN, embedded = NaN, bytes = NaN } = await index.status() ?? {};
+    if (embedded !== chunks) throw new Error(`Only ${embedded} of ${chunks} chunks were embedded.`);
+    return { ms, chunks, bytes };
+  }
+  if (what === "reindex") {
+    const steps = [() => gitOutput(["status", "--porcelain"], { cwd: root, env }), () => index.update(UNHURRIED)];
+    const [status = NaN, ms = NaN] = [
+      ...(await sampleInterleaved<() => Promise<unknown>, number>(steps, runs, timed)).values(),
+    ].map(median);
+    return { status, ms };
+  }
+  const times: number[] = [];
+  const around = { status: await parts.git.status(), isUnattended: true, signal: UNHURRIED.signal, log(): void {} };
+  for (const { question } of readSet("tuning").questions) {
+    const wish = { question, budget: budgetFor("code", 32_768), holds: () => false };
+    times.push(
+      await timed(async () => {
+        if (!(await index.lookUp({ ...wish, ...around })).length) throw new Error(`Nothing was found for: ${question}`);
+      }),
+    );
+  }
+  return { first: times[0] ?? NaN, ms: median(times), slow: times.toSorted((a, b) => a - b).at(-3) ?? NaN };
+}
+
+const figures = await take(JSON.parse(Deno.args[0] ?? ""));
+const peak = Number(/VmHWM:\s*(\d+)/.exec(Deno.readTextFileSync("/proc/self/status"))?.[1]) / 1024;
+console.log(JSON.stringify({ ...figures, peak }));
