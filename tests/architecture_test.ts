@@ -67,7 +67,7 @@ Deno.test("only platform starts processes, only one file knows SQLite, and no mo
 Deno.test("a one-shot run loads no library that its first request can do without", () => {
   const loaded = new Set(["cli/main.ts", "cli/one_shot.ts"]);
   for (const file of loaded) loadedWith(file).forEach((target) => loaded.add(target));
-  assert.deepEqual([...loaded].filter((name) => !files.has(name)).sort(), [
+  assert.deepEqual([...loaded].filter((name) => !files.has(name) && !name.endsWith(".md")).sort(), [
     "../deno.json",
     "eventsource-parser",
     "node:path",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Settings } from "../config/schema.ts";
 import { probe } from "../platform/probe.ts";
-import type { Attachment, Preamble, ToolMessage } from "../protocol/messages.ts";
+import { type Attachment, attachmentsOf, type Preamble, type ToolMessage } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
 import type { Listener, Recall } from "../recall/recall.ts";
 import { outputLimit, tokensIn } from "../tools/output.ts";
@@ -27,7 +27,8 @@ interface Said {
 export class Attacher {
   constructor(private readonly turn: Turn, private readonly parts: AttacherParts) {}
 
-  async toPrompt(): Promise<Said> {
+  /** `given` comes from elsewhere than recall. */
+  async toPrompt(given: Attachment[]): Promise<Said> {
     const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;
     // What a compaction is about to drop does not count as given.
     const isFull = requestTokens(history, preamble) + tokensIn(prompt) > thresholds(model.window, session).betweenTurns;
@@ -36,26 +37,29 @@ export class Attacher {
       ...this.#listener,
       ...isFull && { messages: [] },
     });
-    return { words: words + input, attached: this.#announce(attached) };
+    return { words: words + input, attached: this.#announce([...given, ...attached]) };
   }
 
-  async toSteering(text: string): Promise<Said> {
+  async toSteering(text: string, given: Attachment[]): Promise<Said> {
     const { turn: { history }, parts: { recall, model: { window }, preamble } } = this;
     const room = outputLimit(window, window - requestTokens(history, preamble), 1);
     const { words, attached } = await recall.forSteering(text, this.#listener, room);
-    return { words, attached: this.#announce(attached) };
+    return { words, attached: this.#announce([...given, ...attached]) };
   }
 
   /** Adds the notes of the folders that the call was the first to touch. */
   toResult({ args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
-    const { recall, locator } = this.parts;
+    const { recall, locator, model } = this.parts;
     const named = result.ok && typeof path === "string" ? probe(() => locator.resolve(path)) : undefined;
     const touched = [
       ...named ? [named] : [],
       ...result.changed.map((changed) => join(locator.workspace.root, changed)),
     ];
-    const attached = touched.length ? recall.forPaths(touched, this.#listener) : [];
-    return attached.length ? { ...result, attached: this.#announce(attached) } : result;
+    const notes = this.#announce(touched.length ? recall.forPaths(touched, this.#listener) : []);
+    const images = attachmentsOf(result).map((image): Attachment =>
+      model.vision === false ? { kind: "image", text: "[It gave an image, which you cannot see.]" } : image
+    );
+    return notes.length || images.length ? { ...result, attached: [...images, ...notes] } : result;
   }
 
   /** What the index has on a question. */

@@ -1,7 +1,7 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Sleep } from "../platform/time.ts";
-import { allowsCalls, type Preamble, type ToolSpec } from "../protocol/messages.ts";
+import { allowsCalls, type Attachment, type Preamble, type ToolSpec } from "../protocol/messages.ts";
 import type { Model, Reply } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import type { Pipeline } from "../tools/pipeline/pipeline.ts";
@@ -34,6 +34,7 @@ export type LoopEnd = TurnEnd & { why: LogFields["loop_end"]["reason"] };
 export class Loop {
   /** Whether the model has said anything. */
   heard = false;
+  #wasSentBack = false;
   readonly #recovery: Recovery;
 
   constructor(private readonly turn: Turn, private readonly parts: LoopParts) {
@@ -41,7 +42,7 @@ export class Loop {
   }
 
   async run(): Promise<LoopEnd> {
-    const { turn, parts: { model, mechanisms, rounds, verifier, guide } } = this;
+    const { model, mechanisms, rounds, verifier, guide } = this.parts;
     let misshapen: ToolSpec | undefined;
     await guide?.begin();
     while (true) {
@@ -57,18 +58,48 @@ export class Loop {
       }
       const done = !calls.length || (guide?.settles(reply) ?? false);
       const complaint = done && !reply.cutOff ? await verifier.complaint() : undefined;
-      const steering = turn.takeSteering().join("\n\n");
-      if (complaint || steering) await this.#tell(complaint, steering);
-      else if (done) return this.#conclude(guide && calls.length ? { ...reply, text: guide.sumUp() } : reply);
+      if (await this.#tell(complaint) || !done) continue;
+      const answer = guide && calls.length ? { ...reply, text: guide.sumUp() } : reply;
+      if (answer.cutOff || !await this.#isSentBack(answer.text)) return this.#conclude(answer);
     }
   }
 
-  async #tell(complaint: string | undefined, steering: string): Promise<void> {
+  /** A Stop hook can do that once a turn. So can what the user has typed while it ran. */
+  async #isSentBack(answer: string): Promise<boolean> {
+    const { turn: { id, history, hooks, signal, emit, overBudget }, parts: { guide, calls: { changed } } } = this;
+    const again = this.#wasSentBack;
+    const reason = await hooks?.stop({ answer, again, changed }, signal);
+    if (reason === undefined) return await this.#tell(undefined);
+    if (again || overBudget()) {
+      emit("warning", { message: `The turn ends, though a Stop hook objects: ${reason}` });
+      return false;
+    }
+    emit("notice", { message: `A Stop hook has the model go on: ${reason}` });
+    if (guide) await guide.brief(undefined, reason);
+    else history.appendPrompt(id, `A Stop hook of the user's says:\n${reason}`);
+    return this.#wasSentBack = true;
+  }
+
+  /** Passes on a red check and what the user has typed. Gives whether there was either. */
+  async #tell(complaint: string | undefined): Promise<boolean> {
     const { turn: { id, history }, parts: { guide, attacher } } = this;
-    const { words, attached } = await attacher.toSteering(steering);
-    if (guide) return await guide.brief(complaint, words, attached);
+    const { text, context } = await this.#steering();
+    if (!complaint && !text) return false;
+    const { words, attached } = await attacher.toSteering(text, context);
     const order = complaint && `${complaint}\nMend the cause. Do not weaken the tests.`;
-    history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached);
+    if (guide) await guide.brief(complaint, words, attached);
+    else history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached);
+    return true;
+  }
+
+  async #steering(): Promise<{ text: string; context: Attachment[] }> {
+    const { takeSteering, hooks, signal, emit } = this.turn;
+    const text = takeSteering().join("\n\n");
+    const { block, context = [] } = text && await hooks?.prompt(text, signal) || {};
+    if (block === undefined) return { text, context };
+    emit("notice", { message: block });
+    emit("warning", { message: `This did not reach the model: ${text}`, unsent: text });
+    return { text: "", context: [] };
   }
 
   #record(reply: Reply): RepairedCall[] {

@@ -71,6 +71,7 @@ const ONLY_LOOKS =
 
 /** Git does not see a package installed or a server started, and outside a repository it sees nothing. */
 function mayChangeUnseen({ name, args }: Call): boolean {
+  if (name.startsWith("mcp__")) return true;
   return name === "bash" && !String(args.command).split(/[;&|\n]/).every((part) => ONLY_LOOKS.test(part));
 }
 

@@ -1,6 +1,5 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { sleep } from "../platform/time.ts";
-import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, Preamble } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
@@ -17,7 +16,8 @@ import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
 export interface LoopRunnerParts
   extends Pick<LoopParts, "pipeline" | "mechanisms" | "session">, Pick<AttacherParts, "recall" | "locator"> {
   model(signal: AbortSignal): Promise<Model>;
-  preamble(mode: Mode): Preamble;
+  /** Gets the tools ready. Gives the frozen preamble, and what the model must be told since that was written. */
+  equip(turn: Turn, model: Model): Promise<{ preamble: Preamble; news: Attachment[] }>;
   check: CheckSetup;
   files(): Promise<ProjectFiles>;
   /** Overrides the effort's round limit. */
@@ -38,7 +38,7 @@ const PLAN_ONLY =
 /** Runs turns with kolk's own loop, in which every call passes the pipeline. */
 export class LoopRunner implements TurnRunner {
   readonly name = "this version of kolk";
-  readonly enforces = new Set<Safeguard>(["floor", "scrubber", "rules", "quotas", "plan", "sandbox"]);
+  readonly enforces = new Set<Safeguard>(["floor", "scrubber", "rules", "quotas", "plan", "sandbox", "hooks"]);
 
   constructor(private readonly parts: LoopRunnerParts) {}
 
@@ -74,9 +74,9 @@ export class LoopRunner implements TurnRunner {
     let said = { words: turn.prompt, attached: [] as Attachment[] };
     try {
       const model = await this.parts.model(turn.signal);
-      const preamble = this.parts.preamble(turn.mode);
+      const { preamble, news } = await this.parts.equip(turn, model);
       const attacher = new Attacher(turn, { ...this.parts, model, preamble });
-      said = await attacher.toPrompt();
+      said = await attacher.toPrompt([...news, ...turn.context]);
       return { model, preamble, attacher, words: said.words };
     } finally {
       turn.history.appendPrompt(turn.id, turn.plan ? `${said.words}\n\n${PLAN_ONLY}` : said.words, said.attached);

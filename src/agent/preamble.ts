@@ -1,3 +1,4 @@
+import type { Offer } from "../extensions/offer.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, Preamble } from "../protocol/messages.ts";
 import { signature, type Toolbox } from "../tools/toolbox.ts";
@@ -28,9 +29,21 @@ export function preambleKind(mode: Mode, guided: boolean): Mode | "guided" {
 }
 
 /** The notes stand here so that no compaction loses them, and a local server reads them while the user types. */
-export function preambleFor(mode: Mode | "guided", toolbox: Toolbox, notes: Attachment[] = []): Preamble {
+export function preambleFor(
+  mode: Mode | "guided",
+  toolbox: Toolbox,
+  notes: Attachment[] = [],
+  offer?: Offer,
+): Preamble {
   const own = ownPreamble(mode, toolbox);
-  return notes.length ? { ...own, system: [own.system, ...notes.map(({ text }) => text)].join("\n\n"), notes } : own;
+  const { tools = [], text = "", names = [] } = own.tools.length && offer || {};
+  return {
+    ...own,
+    system: [own.system, text, ...notes.map(({ text }) => text)].filter(Boolean).join("\n\n"),
+    tools: [...own.tools, ...tools],
+    ...notes.length && { notes },
+    ...names.length && { extras: names },
+  };
 }
 
 function ownPreamble(mode: Mode | "guided", toolbox: Toolbox): Preamble {

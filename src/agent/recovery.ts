@@ -12,7 +12,7 @@ const NUDGES_IN_A_ROW = 2;
 /** The temperature at which a model is asked for something else than it has just said. */
 const ANOTHER_TRY = 0.7;
 /** Tools whose use makes a claim of work believable. */
-const ACTING = ["write", "edit", "bash", "use"];
+const ACTING = /^(?:write|edit|bash|use|mcp__.*)$/;
 
 interface RecoveryParts extends Omit<Asking, "iteration"> {
   session: Settings["session"];
@@ -73,10 +73,10 @@ export class Recovery {
     if (cutOff && repeatedPassage(text)) return "repetition";
     if (cutOff || !hasTools) return undefined;
     // A plan speaks of steps that it does not take.
-    if (this.turn.plan) return undefined;
+    if (this.turn.plan || this.turn.isDialogue()) return undefined;
     if (objection) return "unusable";
     const hasActed = this.asking.calls.changed.length > 0 ||
-      this.turn.history.messages.some((message) => message.role === "tool" && ACTING.includes(message.name));
+      this.turn.history.messages.some((message) => message.role === "tool" && ACTING.test(message.name));
     return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
   }
 

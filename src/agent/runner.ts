@@ -1,5 +1,7 @@
+import type { Hooks } from "../extensions/hooks/hooks.ts";
 import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Emit, TurnStatus } from "../protocol/events.ts";
+import type { Attachment } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import type { Log } from "../store/turn_log.ts";
@@ -15,6 +17,11 @@ export interface Turn {
   /** It may only read, and is to end on a plan. */
   plan: boolean;
   history: History;
+  hooks: Pick<Hooks, "prompt" | "stop" | "compact"> | undefined;
+  /** What the hooks add to the prompt. */
+  context: Attachment[];
+  /** Whether a skill has said that the turn is for talking, so that words with no call are a whole answer. */
+  isDialogue(): boolean;
   /** Undefined when nobody can be asked. */
   person: Person | undefined;
   signal: AbortSignal;

@@ -19,7 +19,9 @@ export async function readPrompt(
   signal: AbortSignal,
 ): Promise<Prompt> {
   const typed = argument === "-" ? "" : argument ?? "";
-  if (parseSlash(typed)) return { prompt: typed };
+  const slash = parseSlash(typed);
+  // A skill or a command file stands for a prompt, so it takes input as one does.
+  if (slash && (await import("../session/help.ts")).isBuiltinCommand(slash.name)) return { prompt: typed };
   const reads = argument === "-" || !Deno.stdin.isTerminal();
   // With no other prompt, stdin is worth any wait.
   const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, warn, signal) : "";

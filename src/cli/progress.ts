@@ -61,6 +61,8 @@ export class TextProgress {
         );
       case "context.attached":
         return describeAttached(data) ? terminal.note(describeAttached(data), "dim") : undefined;
+      case "notice":
+        return terminal.note(data.message, "dim");
       case "usage.reported":
         this.#model = data.model;
         return;

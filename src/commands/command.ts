@@ -3,6 +3,7 @@ import type { Timeline } from "../agent/undo/timeline.ts";
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
+import type { Extensions, TurnTerms } from "../extensions/extensions.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Preamble } from "../protocol/messages.ts";
@@ -16,6 +17,7 @@ import type { Effect, View } from "../protocol/views.ts";
 import type { Outcome } from "../recall/index/indexer.ts";
 import type { Recall } from "../recall/recall.ts";
 import type { Store } from "../store/store.ts";
+import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
 import type { RuleBook } from "../tools/pipeline/rule_book.ts";
@@ -68,7 +70,12 @@ export interface CommandContext {
   refuseIfRelayed(): void;
   /** Stores the session, under this title, if it has had no turn yet. */
   keep(title: string): void;
-  commands: readonly SlashCommand[];
+  extensions: Extensions;
+  /** The whole project is trusted for this run. */
+  trustsProject: boolean;
+  policy(): Policy;
+  /** Takes up the hooks and servers that the user's settings have now. */
+  rereadSettings(): Promise<void>;
   /** Aborts on Ctrl+C, and when the session closes. */
   signal: AbortSignal;
   /** Undefined when nobody can be asked. */
@@ -108,6 +115,9 @@ export interface Handover {
   prompt: string;
   /** Makes just this turn one for planning. */
   plan?: boolean;
+  /** What stands for the prompt before the user. */
+  shown?: string;
+  terms?: TurnTerms;
 }
 
 export function text(message: string, effect?: Effect): Answer {

@@ -32,7 +32,7 @@ export const configCommand: SlashCommand = {
     await new SettingsEdit(context.paths.settings).set(keysOf(key), value).save();
     if (theme) context.turn({ theme });
     const done = value === undefined ? `Removed ${key}` : `Set ${key} to ${context.scrub(JSON.stringify(value))}`;
-    return text(`${done} in ${context.paths.settings}.${theme ? "" : " It holds from the next start of kolk."}`);
+    return text(`${done} in ${context.paths.settings}.${theme ? "" : " It holds from the next session."}`);
   },
 };
 

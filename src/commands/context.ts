@@ -47,7 +47,7 @@ async function compactNow(focus: string, context: CommandContext): Promise<View>
   const [{ compact }, model] = await Promise.all([import("../agent/context/compact.ts"), context.model()]);
   const preamble = context.preamble();
   const done = await compact(
-    { id: "", history, signal, emit, log, overBudget: () => undefined },
+    { id: "", history, signal, emit, log, overBudget: () => undefined, hooks: await context.extensions.hooks() },
     { model, preamble, settings: settings.session, sleep },
     {
       kind: "manual",

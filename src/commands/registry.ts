@@ -1,3 +1,5 @@
+import type { Library } from "../extensions/prompts/library.ts";
+import { type PromptFile, slug } from "../extensions/prompts/prompt_file.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import type { SlashCommand } from "./command.ts";
@@ -9,17 +11,22 @@ import { dialCommands } from "./dials.ts";
 import { diffCommand } from "./diff.ts";
 import { doctorCommand } from "./doctor.ts";
 import { draftCommands } from "./drafts.ts";
+import { hooksCommand } from "./hooks.ts";
+import { importCommand } from "./import.ts";
 import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
+import { mcpCommand } from "./mcp.ts";
 import { memoryCommand } from "./memory.ts";
 import { notesCommands } from "./notes.ts";
 import { planCommand } from "./plan.ts";
+import { commandFor } from "./prompt_files.ts";
 import { quotaCommand } from "./quota.ts";
 import { rulesCommand } from "./rules.ts";
 import { sandboxCommand } from "./sandbox.ts";
 import { screenCommands } from "./screen.ts";
 import { sessionCommands } from "./sessions.ts";
 import { shellCommand } from "./shell.ts";
+import { skillsCommand } from "./skills.ts";
 import { backCommand, undoCommands } from "./undo.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
@@ -30,7 +37,7 @@ export function helpView(commands: readonly SlashCommand[]): View {
 const helpCommand: SlashCommand = {
   name: "help",
   summary: "List the slash commands",
-  run: (_, { commands }) => helpView(commands),
+  run: (_, { extensions }) => helpView(allCommands(extensions.library.files)),
 };
 
 export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
@@ -50,6 +57,10 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...notesCommands,
   memoryCommand,
   indexCommand,
+  mcpCommand,
+  hooksCommand,
+  skillsCommand,
+  importCommand,
   jobsCommand,
   shellCommand,
   localiaCommand,
@@ -58,8 +69,38 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...screenCommands,
 ];
 
-export function findCommand(commands: readonly SlashCommand[], name: string): SlashCommand {
-  const command = commands.find((candidate) => candidate.name === name);
-  if (!command) throw usageError(`There is no command /${name}. /help lists the commands.`);
-  return command;
+/** A file that has a built-in command's name goes by its origin too, as in `/project:commit`. */
+function nameOf({ name, scope }: PromptFile): string {
+  return isBuiltinCommand(name) ? `${scope === "project" ? scope : "user"}:${name}` : name;
+}
+
+export function isBuiltinCommand(word: string): boolean {
+  return BUILTIN_COMMANDS.some(({ name }) => name === word);
+}
+
+export function allCommands(files: readonly PromptFile[]): SlashCommand[] {
+  const invocable = files.filter(({ userInvocable }) => userInvocable);
+  return [...BUILTIN_COMMANDS, ...invocable.map((file) => commandFor(file, nameOf(file)))];
+}
+
+/** A skill is also found by its folder's name, and a command in a subfolder by its file's, where no other has that. */
+export function commandNamed(name: string, files: readonly PromptFile[]): SlashCommand | undefined {
+  const [only, another] = files.filter(({ label, userInvocable }) =>
+    userInvocable && slug(label).split(":").at(-1) === name
+  );
+  return allCommands(files).find((command) => command.name === name) ??
+    (only && !another ? commandFor(only, name) : undefined);
+}
+
+export function findCommand(name: string, { files, skipped }: Pick<Library, "files" | "skipped">): SlashCommand {
+  const command = commandNamed(name, files);
+  // A file that was meant to replace the default must not go unnoticed.
+  const isDefault = files.some((file) => file.name === name && file.scope === "built-in" && file.userInvocable);
+  const broken = skipped.find(({ label }) => slug(label) === name);
+  if (command && !(isDefault && broken)) return command;
+  if (broken) throw usageError(`/${name} cannot run, since ${broken.path} is skipped: ${broken.reason}.`);
+  const isForModel = files.some((file) => file.name === name);
+  throw usageError(
+    `There is no command /${name}. ${isForModel ? "Only the model can load that skill." : "/help lists the commands."}`,
+  );
 }

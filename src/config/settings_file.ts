@@ -7,10 +7,14 @@ const MAX_BYTES = 1_000_000;
 
 /** Reads and checks one settings file. A missing file has no settings. */
 export async function readSettings(file: string, warn: (message: string) => void): Promise<Settings> {
-  const text = readSmallFile(file);
-  if (text === undefined) return {};
-  const json = parseJson(text) ?? (await import("./jsonc.ts")).parseJsonc(text, file);
-  return await checkSettings(json, file, warn);
+  const json = await readJsonFile(file);
+  return json === undefined ? {} : await checkSettings(json, file, warn);
+}
+
+/** With comments and trailing commas. Undefined for a missing file. */
+export async function readJsonFile(file: string, mostBytes = MAX_BYTES): Promise<unknown> {
+  const text = readSmallFile(file, mostBytes);
+  return text === undefined ? undefined : parseJson(text) ?? (await import("./jsonc.ts")).parseJsonc(text, file);
 }
 
 export async function checkSettings(json: unknown, file: string, warn: (message: string) => void): Promise<Settings> {
@@ -35,12 +39,12 @@ function withEffortSection(json: unknown): unknown {
   );
 }
 
-function readSmallFile(file: string): string | undefined {
+function readSmallFile(file: string, mostBytes: number): string | undefined {
   try {
     const info = statIfThere(file);
     if (!info) return undefined;
-    if (!info.isFile || info.size > MAX_BYTES) {
-      throw usageError(`${file} is not a plain file of at most 1 MB. Replace or remove it.`);
+    if (!info.isFile || info.size > mostBytes) {
+      throw usageError(`${file} is not a plain file of at most ${mostBytes / 1e6} MB. Replace or remove it.`);
     }
     return new TextDecoder().decode(Deno.readFileSync(file));
   } catch (error) {

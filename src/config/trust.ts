@@ -13,17 +13,20 @@ export function splitByHarm(settings: Settings): { harmless: Settings; guarded: 
   };
 }
 
-/** Remembers, per project, the very settings that the user confirmed, so that any change asks again. */
+/**
+ * Remembers the very things that the user confirmed, so that any change asks again. The `key` is the project for
+ * its `.kolk/settings.json`, and the file for any other.
+ */
 export class TrustStore {
   constructor(private readonly file: string) {}
 
-  trusts(project: string, guarded: Settings): boolean {
-    return JSON.stringify(this.#read()[project]) === JSON.stringify(guarded);
+  trusts(key: string, guarded: object): boolean {
+    return JSON.stringify(this.#read()[key]) === JSON.stringify(guarded);
   }
 
-  confirm(project: string, guarded: Settings): void {
+  confirm(key: string, guarded: object): void {
     try {
-      writeAtomically(realPath(this.file), JSON.stringify({ ...this.#read(), [project]: guarded }, null, 2), 0o600);
+      writeAtomically(realPath(this.file), JSON.stringify({ ...this.#read(), [key]: guarded }, null, 2), 0o600);
     } catch (error) {
       throw fileError(`write ${this.file}`, error);
     }

@@ -18,8 +18,9 @@ signal() {
 }
 signal TERM; sleep 1; signal KILL`;
 
-// The command waits for a line, which comes once the reaper knows of it. It then runs with no input.
-const GATE = `read -r _ && exec "$@" </dev/null 2>&1`;
+// The command waits for a line, which comes once the reaper knows of it.
+const GATE = `read -r _ && exec "$@"`;
+const NEWLINE = new Uint8Array([10]);
 
 /** A program and all that it starts, also in further groups of the same Unix session. */
 export interface ProcessGroup {
@@ -34,6 +35,12 @@ export interface ProcessGroup {
   end(): Promise<void>;
 }
 
+/** A group that is talked to. Its `output` is standard output alone. */
+export interface PipedGroup extends ProcessGroup {
+  readonly input: WritableStreamDefaultWriter<Uint8Array>;
+  readonly errors: ReadableStream<Uint8Array<ArrayBuffer>>;
+}
+
 export interface StartOptions {
   cwd: string;
   env: Environment;
@@ -46,24 +53,21 @@ export interface HeldProcess extends Pick<ProcessGroup, "id" | "output" | "exite
 
 export type Spawn = (argv: string[], options: StartOptions) => HeldProcess | Promise<HeldProcess>;
 
-export function spawnHeld(argv: string[], { cwd, env }: StartOptions): HeldProcess {
-  const child = new Deno.Command("/bin/sh", {
-    cwd,
-    env,
-    args: ["-c", GATE, "sh", ...argv],
-    clearEnv: true,
-    detached: true,
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "null",
-  }).spawn();
+function spawnGated(gate: string, argv: string[], options: StartOptions, stderr: "null" | "piped"): Deno.ChildProcess {
+  const pipes = { stdin: "piped", stdout: "piped", stderr } as const;
+  const args = ["-c", gate, "sh", ...argv];
+  return new Deno.Command("/bin/sh", { ...options, ...pipes, args, clearEnv: true, detached: true }).spawn();
+}
+
+export function spawnHeld(argv: string[], options: StartOptions): HeldProcess {
+  const child = spawnGated(`${GATE} </dev/null 2>&1`, argv, options, "null");
   return {
     id: child.pid,
     output: child.stdout,
     exited: child.status.then(({ code }) => code),
     async release(): Promise<void> {
       const gate = child.stdin.getWriter();
-      await gate.write(new Uint8Array([10]));
+      await gate.write(NEWLINE);
       await gate.close();
     },
   };
@@ -82,6 +86,14 @@ export class ProcessGroups {
     await this.#tellReaper();
     await held.release();
     return group;
+  }
+
+  async startPiped(argv: string[], options: StartOptions): Promise<PipedGroup> {
+    const child = spawnGated(GATE, argv, options, "piped");
+    const input = child.stdin.getWriter();
+    const exited = child.status.then(({ code }) => code);
+    const held = { id: child.pid, output: child.stdout, exited, release: () => input.write(NEWLINE) };
+    return { ...await this.start(argv, options, () => held), input, errors: child.stderr };
   }
 
   async close(): Promise<void> {

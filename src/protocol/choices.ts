@@ -15,7 +15,7 @@ const OLDER_EFFORT_WORDS = new Map([["quick", "low"], ["standard", "medium"], ["
 export function choose<T extends string>(choices: readonly T[], word: string): T | undefined {
   const lower = word.trim().toLowerCase();
   const spellings = [lower, OLDER_EFFORT_WORDS.get(lower)];
-  return choices.find((choice) => spellings.includes(choice));
+  return choices.find((choice) => spellings.includes(choice.toLowerCase()));
 }
 
 /** For how long, and where, a rule is kept. */

@@ -11,8 +11,8 @@ export interface ToolCall {
 
 /** What kolk hands the model beside a prompt or a result. A compaction drops it as it drops old output. */
 export interface Attachment {
-  /** A `file` or an `image` was mentioned, and `code` was retrieved. */
-  kind: "notes" | "git" | "memories" | "file" | "image" | "code";
+  /** A `file` or an `image` was mentioned, `code` was retrieved, and `tools` came after the preamble was frozen. */
+  kind: "notes" | "git" | "memories" | "file" | "image" | "code" | "hook" | "tools";
   /** The path that it comes from, as the model writes it. */
   source?: string;
   /** As the model reads it, with its heading. */
@@ -26,6 +26,9 @@ export interface Image {
   type: string;
   base64: string;
 }
+
+/** The types that every server with vision takes. */
+export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 export interface UserMessage {
   role: "user";
@@ -82,6 +85,8 @@ export interface Preamble {
   plain?: boolean;
   /** The notes that `system` holds. */
   notes?: Attachment[];
+  /** The MCP servers and skills that it tells of. */
+  extras?: string[];
 }
 
 export function attachmentsOf(message: Message): readonly Attachment[] {

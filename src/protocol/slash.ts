@@ -3,8 +3,13 @@ export interface SlashLine {
   args: string;
 }
 
-/** Splits `/name args`. A prompt that merely starts with a path, such as `/etc/hosts is wrong`, is no command. */
-export function parseSlash(prompt: string): SlashLine | undefined {
-  const match = /^\s*\/([\w:-]+)(?:\s+|$)/.exec(prompt);
-  return match?.[1] ? { name: match[1].toLowerCase(), args: prompt.slice(match[0].length).trim() } : undefined;
+/**
+ * Splits `/name args`. A prompt that merely starts with a path, such as `/etc/hosts is wrong`, is no command.
+ * A name with a dot or an accent could be a file's too, so it counts only if it `isKnown`.
+ */
+export function parseSlash(prompt: string, isKnown?: (name: string) => boolean): SlashLine | undefined {
+  const [whole, typed] = /^\s*\/([\p{L}\p{M}\p{N}_:.-]+)(?:\s+|$)/u.exec(prompt) ?? [];
+  const name = typed?.normalize().toLowerCase();
+  if (!whole || !name || !(/^[\w:-]+$/.test(name) || isKnown?.(name))) return undefined;
+  return { name, args: prompt.slice(whole.length).trim() };
 }

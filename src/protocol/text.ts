@@ -46,6 +46,13 @@ export function quoteWord(word: string): string {
   return /^(?:~\/)?[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** The words of a line, where quotes and `\ ` keep spaces in. An apostrophe within a word is no quote. */
+export function splitWords(line: string): string[] {
+  return (line.match(/(?:(?<![^\s=])(?:"[^"]*"|'[^']*')|\\ |\S)+/g) ?? []).map((word) =>
+    word.replace(/(?<![^=])(?:"([^"]*)"|'([^']*)')|\\( )/g, "$1$2$3")
+  );
+}
+
 // deno-lint-ignore no-control-regex
 const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 

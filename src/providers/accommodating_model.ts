@@ -1,15 +1,17 @@
-import { fullText, type Message, type ToolSpec } from "../protocol/messages.ts";
+import { attachmentsOf, fullText, type Message, type ToolSpec } from "../protocol/messages.ts";
+import { listed } from "../protocol/text.ts";
 import { ProviderError } from "./errors.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "./model.ts";
 
 /**
  * Makes do with what a server cannot do. Where it takes no tools they are described in the prompt, and the calls
- * come back as text. Where it refuses a schema for the reply, it is asked without.
+ * come back as text. Where it refuses a schema for the reply, or an MCP tool's, it is asked without.
  */
 export class AccommodatingModel implements Model {
   readonly name: string;
   window: number;
   #takesSchemas = true;
+  readonly #refusedTools = new Set<string>();
 
   constructor(private readonly model: Model, private takesTools: boolean) {
     this.name = model.name;
@@ -22,17 +24,32 @@ export class AccommodatingModel implements Model {
 
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
     const schema = this.#takesSchemas ? request.schema : undefined;
-    const sent = { ...(this.takesTools ? request : withToolsAsText(request)), schema };
+    const tools = request.tools.filter(({ name }) => !this.#refusedTools.has(name));
+    const sent = { ...(this.takesTools ? { ...request, tools } : withToolsAsText(request)), schema };
     try {
       return await this.model.chat(sent, onDelta, signal);
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       if (error.fault === "no_tools" && sent.tools.length) this.takesTools = false;
       else if (schema && (error.fault === "rejected" || error.fault === "transient")) this.#takesSchemas = false;
-      else throw error;
+      else {
+        const blamed = toolsBlamedBy(error, sent.tools);
+        if (!blamed.length) throw error;
+        for (const name of blamed) this.#refusedTools.add(name);
+        const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${listed(blamed)}.`;
+        return { ...await this.chat(request, onDelta, signal), notice };
+      }
       return this.chat(request, onDelta, signal);
     }
   }
+}
+
+/** One schema that a server cannot turn into a grammar would fail every request. */
+function toolsBlamedBy({ fault, message }: ProviderError, tools: readonly ToolSpec[]): string[] {
+  if ((fault !== "rejected" && fault !== "transient") || !/schema|grammar|unmarshal/i.test(message)) return [];
+  const foreign = tools.map(({ name }) => name).filter((name) => name.startsWith("mcp__"));
+  const named = foreign.filter((name) => message.split(/[^\w-]/).includes(name));
+  return named.length ? named : foreign;
 }
 
 /** Uses the Hermes form, which more models have seen than any other. */
@@ -42,10 +59,15 @@ function withToolsAsText(request: ChatRequest): ChatRequest {
   messages.forEach((message, index) => {
     const text = asText(message);
     const last = rendered.at(-1);
-    // The results of one round are one message, so that the roles alternate.
-    if (last && message.role === "tool" && messages[index - 1]?.role === "tool") last.text += `\n${text}`;
-    else if (message.role === "user") rendered.push(message);
-    else rendered.push(message.role === "assistant" ? { role: "assistant", text, calls: [] } : { role: "user", text });
+    // Their words are in the text already.
+    const images = attachmentsOf(message).flatMap((one) => one.image ? { ...one, text: "" } : []);
+    if (message.role === "user") rendered.push(message);
+    else if (message.role === "assistant") rendered.push({ role: "assistant", text, calls: [] });
+    else if (last?.role === "user" && messages[index - 1]?.role === "tool") {
+      // The results of one round are one message, so that the roles alternate.
+      last.text += `\n${text}`;
+      last.attached?.push(...images);
+    } else rendered.push({ role: "user", text, attached: images });
   });
   return {
     ...request,

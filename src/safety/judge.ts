@@ -6,7 +6,7 @@ import { coversPath } from "./path_rules.ts";
 import type { Access, Policy, Verdict } from "./policy.ts";
 import { canonicalTool, decidingRule, parseRule, READ_ONLY_RULE, type Rule } from "./rules.ts";
 import { exactly } from "./target.ts";
-import { allowedByTier, byRule } from "./verdicts.ts";
+import { allowedByTier, askUnlessFullAuto, byRule } from "./verdicts.ts";
 
 /** Under the tier `ask`, these allow just what only reads. */
 const READING = parseRule(READ_ONLY_RULE, "session");
@@ -22,7 +22,7 @@ export async function judge(tool: string, access: Access, policy: Policy): Promi
   if (!policy.plan) return await judgeByRules(tool, access, policy);
   // The user's own rules may forbid more, but can allow nothing that planning forbids.
   const usual = await judgeByRules(tool, access, { ...policy, rules: [READING, ...policy.rules] });
-  const mayChange = access.kind === "write" || access.kind === "command" || tool.startsWith("mcp__");
+  const mayChange = access.kind === "write" || access.kind === "command" || access.kind === "mcp";
   if (usual.outcome === "deny" || !mayChange) return usual;
   const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });
   return planned.outcome === "allow" ? usual : PLANNING;
@@ -40,8 +40,12 @@ async function judgeByRules(tool: string, access: Access, policy: Policy): Promi
       const { judgeCommand } = await import("./shell/judge_command.ts");
       return judgeCommand(access.command, policy);
     }
+    case "mcp": {
+      const rule = decidingRule(policy.rules, (rule) => coversMcpTool(rule, access.tool.toLowerCase()));
+      return rule ? byRule(rule, tool) : askUnlessFullAuto(policy.tier, "This calls a tool of an MCP server.");
+    }
     case "none": {
-      const rule = decidingRule(policy.rules, (rule) => namesTool(rule, canonicalTool(tool)));
+      const rule = decidingRule(policy.rules, (rule) => rule.tool === canonicalTool(tool) && !rule.pattern);
       return rule ? byRule(rule, tool) : allowedByTier(policy.tier);
     }
   }
@@ -56,7 +60,8 @@ export function hiddenFromSearch(path: string, { rules, places }: Policy, tool =
     decidingRule(rules, (rule) => coversPath(rule, tool, "read", path, places))?.effect === "deny";
 }
 
-function namesTool({ tool: named, pattern }: Rule, tool: string): boolean {
-  if (!tool.startsWith("mcp__")) return named === tool && pattern === undefined;
-  return named === "mcp" && matchesStars(`mcp__${pattern?.toLowerCase() ?? "*"}`, tool);
+/** A server's name alone stands for all its tools. */
+function coversMcpTool({ tool: named, pattern = "*" }: Rule, tool: string): boolean {
+  const wanted = `mcp__${pattern.toLowerCase()}${/\*|__/.test(pattern) ? "" : "__*"}`;
+  return named === "mcp" && matchesStars(wanted, tool);
 }

@@ -49,6 +49,8 @@ function candidates(access: Access, policy: Policy): string[] {
     }
     case "network":
       return [`allow fetch(${new URL(access.url).host})`];
+    case "mcp":
+      return [`allow mcp(${access.tool.replace("mcp__", "")})`];
     case "none":
       return [];
   }

@@ -6,7 +6,9 @@ export type Access =
   | { kind: "none" }
   | { kind: "read" | "write"; path: string }
   | { kind: "command"; command: string }
-  | { kind: "network"; url: string };
+  | { kind: "network"; url: string }
+  /** An MCP server does it, so kolk cannot see what it is. */
+  | { kind: "mcp"; tool: string };
 
 /** The places that decisions depend on. All are absolute, with their symlinks resolved. */
 export interface Places {

@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
 import { splitByHarm, TrustStore } from "../config/trust.ts";
+import type { Declared } from "../extensions/parts.ts";
+import { mayExist } from "../platform/files.ts";
 import { realPath } from "../platform/paths.ts";
 import { findWorkspace, type Workspace } from "../platform/workspace.ts";
 import { messageOf, usageError } from "../protocol/errors.ts";
@@ -16,55 +19,129 @@ export interface TrustOptions {
   confirmTrust?: ConfirmTrust;
 }
 
-/** The settings in force in one directory. */
-export interface Configuration {
-  workspace: Workspace;
+/** What one side sets: the user, or the project. */
+interface Layer {
   settings: Settings;
   rules: Rule[];
+  declared: Declared[];
   warnings: string[];
 }
 
+/** The settings in force in one directory. */
+export interface Configuration extends Layer {
+  workspace: Workspace;
+  /** The whole project is trusted for this run. */
+  trustsProject: boolean;
+  project: Layer;
+}
+
+/** Gives whether the guarded part of a project's file may be used, and warns if not. */
+type Vet = (file: string, key: string, guarded: Settings) => Promise<boolean>;
+
+const FOREIGN_FILES = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
+
 export async function configure(paths: Paths, directory: string, trust: TrustOptions): Promise<Configuration> {
   const workspace = findWorkspace(directory);
-  const warnings: string[] = [];
-  const warn = (message: string): number => warnings.push(message);
-  const user = await readSettings(paths.settings, warn);
-  const userRules = rulesIn(user, "user", paths.settings);
+  const own = await readOwn(paths);
+  const project = await readProject(paths, workspace.root, trust);
+  return combine(own, { workspace, project, trustsProject: trust.trustProject ?? false });
+}
 
-  const file = projectSettingsPath(workspace.root);
-  // In the home folder, the project's file is the user's own.
-  const all = realPath(file) === realPath(paths.settings) ? {} : await readSettings(file, warn);
-  const { harmless, guarded } = splitByHarm(all);
-  const keys = Object.keys(guarded);
-  const trusted = !keys.length || await isTrusted(new TrustStore(paths.trust), workspace.root, file, guarded, trust);
-  if (!trusted) {
-    warn(
-      `${file} is not trusted, so these of its settings are ignored: ${keys.join(", ")}. ` +
-        `To use them, ${
-          trust.confirmTrust ? "say yes at the next start" : "confirm them in a terminal"
-        }, or pass --trust-project.`,
-    );
-  }
-  const project = trusted ? all : harmless;
+/** With the user's settings as they are now. The project's stay as they were confirmed. */
+export async function withOwnReread(paths: Paths, configuration: Configuration): Promise<Configuration> {
+  return combine(await readOwn(paths), configuration);
+}
+
+function combine(own: Layer, around: Omit<Configuration, keyof Layer>): Configuration {
+  const { project } = around;
   return {
-    workspace,
-    settings: mergeSettings(user, project),
-    rules: [...userRules, ...rulesIn(project, "project", file)],
+    ...around,
+    settings: mergeSettings(own.settings, project.settings),
+    rules: [...own.rules, ...project.rules],
+    declared: [...own.declared, ...project.declared],
+    warnings: [...own.warnings, ...project.warnings],
+  };
+}
+
+async function readOwn({ settings: file }: Paths): Promise<Layer> {
+  const warnings: string[] = [];
+  const settings = await readSettings(file, (message) => warnings.push(message));
+  return {
+    settings,
+    rules: rulesIn(settings, "user", file),
+    declared: [declaredIn(settings, file, "personal")],
     warnings,
   };
 }
 
-async function isTrusted(
-  store: TrustStore,
-  project: string,
-  file: string,
-  guarded: Settings,
-  options: TrustOptions,
-): Promise<boolean> {
-  if (options.trustProject || store.trusts(project, guarded)) return true;
-  if (!await options.confirmTrust?.(file, JSON.stringify(guarded, null, 2))) return false;
-  store.confirm(project, guarded);
-  return true;
+async function readProject(paths: Paths, root: string, trust: TrustOptions): Promise<Layer> {
+  const warnings: string[] = [];
+  const warn = (message: string): number => warnings.push(message);
+  const vet = vetter(new TrustStore(paths.trust), trust, warn);
+  const file = projectSettingsPath(root);
+  // In the home folder, these files are the user's own.
+  const all = realPath(file) === realPath(paths.settings) ? {} : await readSettings(file, warn);
+  const others = FOREIGN_FILES.filter((name) => root !== paths.home || !name.startsWith(".claude"))
+    .map((name) => join(root, name)).filter(mayExist);
+  const { harmless, guarded } = splitByHarm(all);
+  const trusted = await vet(file, root, guarded);
+  const settings = trusted ? all : harmless;
+  const foreign = await readForeign(others, vet, warn);
+  return {
+    settings,
+    rules: [...foreign.rules, ...rulesIn(settings, "project", file)],
+    declared: [...foreign.declared, declaredIn(all, file, trusted ? "project" : "untrusted")],
+    warnings,
+  };
+}
+
+/** They are another program's files, so a fault in one is no reason to stop. */
+async function readForeign(
+  files: string[],
+  vet: Vet,
+  warn: (message: string) => void,
+): Promise<Pick<Layer, "rules" | "declared">> {
+  const rules: Rule[] = [];
+  const declared: Declared[] = [];
+  for (const file of files) {
+    const { readForeignSettings } = await import("../extensions/foreign_settings.ts");
+    const found = await readForeignSettings(file, "").catch((error) =>
+      warn(`${messageOf(error)} Until then it is ignored.`)
+    );
+    if (typeof found !== "object") continue;
+    const { hooks = {}, mcpServers = {} } = found;
+    const own = found.rules.flatMap(({ rule }) => rule ?? []);
+    const trusted = await vet(file, file, {
+      ...Object.keys(hooks).length && { hooks },
+      ...Object.keys(mcpServers).length && { mcpServers },
+      ...own.length && { security: { allowRules: own.map(({ text }) => text) } },
+    });
+    if (trusted) rules.push(...own);
+    declared.push(declaredIn(found, file, trusted ? "project" : "untrusted"));
+  }
+  // Where they come from, a deny wins in whichever file it stands.
+  return { rules: rules.sort((a, b) => a.effect.localeCompare(b.effect)), declared };
+}
+
+function declaredIn({ hooks, mcpServers }: Settings, file: string, scope: Declared["scope"]): Declared {
+  return { file, scope, hooks, mcpServers };
+}
+
+function vetter(store: TrustStore, options: TrustOptions, warn: (message: string) => void): Vet {
+  return async (file, key, guarded) => {
+    const keys = Object.keys(guarded);
+    if (!keys.length || options.trustProject || store.trusts(key, guarded)) return true;
+    const confirmed = await options.confirmTrust?.(file, JSON.stringify(guarded, null, 2)) ?? false;
+    const remedy = options.confirmTrust ? "say yes at the next start" : "confirm them in a terminal";
+    if (confirmed) store.confirm(key, guarded);
+    else {
+      warn(
+        `${file} is not trusted, so these of its settings are ignored: ${keys.join(", ")}. ` +
+          `To use them, ${remedy}, or pass --trust-project.`,
+      );
+    }
+    return confirmed;
+  };
 }
 
 function rulesIn({ security }: Settings, source: RuleSource, file: string): Rule[] {

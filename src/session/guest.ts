@@ -28,7 +28,7 @@ export class Guest implements SessionClient {
     // A guest has no turn of its own, so cancelling ends only its wait.
     if (type === "turn.cancel") return this.close();
     const line = type === "command.run" ? data.line : type === "turn.start" ? data.prompt : "";
-    if (!parseSlash(line)) {
+    if (!parseSlash(line, () => type === "command.run")) {
       throw new KolkError(
         `Session ${this.id} is open in another kolk. Wait for that one, or work on a copy: kolk -s ${this.id} -p "/sessions fork"`,
       );

@@ -6,6 +6,4 @@ export function builtinCommandsView(): View {
   return helpView(BUILTIN_COMMANDS);
 }
 
-export function isBuiltinCommand(word: string): boolean {
-  return BUILTIN_COMMANDS.some(({ name }) => name === word);
-}
+export { isBuiltinCommand } from "../commands/registry.ts";

@@ -11,7 +11,7 @@ import { parseRule } from "../safety/rules.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { Store } from "../store/store.ts";
 import type { SessionClient } from "./client.ts";
-import { type Configuration, configure, type TrustOptions } from "./configuration.ts";
+import { type Configuration, configure, type TrustOptions, withOwnReread } from "./configuration.ts";
 import type { SessionOptions } from "./options.ts";
 import { Session } from "./session.ts";
 
@@ -25,10 +25,12 @@ const LOCK_RETRY_MS = 30;
 
 /** The door for front ends: kolk's settings and store, as seen from one directory. Many sessions can be open on it. */
 export class Host {
+  #hasOpened = false;
+
   private constructor(
     private readonly options: HostOptions,
     private readonly paths: Paths,
-    private readonly configuration: Configuration,
+    private configuration: Configuration,
     private readonly store: Store,
   ) {}
 
@@ -44,6 +46,9 @@ export class Host {
       throw usageError(`This version of kolk has no ${options.mode} mode. Use --mode ${WORKING_MODES.join(" or ")}.`);
     }
     const flagRules = (options.allow ?? []).map((text) => parseRule(text, "flag"));
+    // An earlier session may have added a server or a rule.
+    if (this.#hasOpened) this.configuration = await withOwnReread(this.paths, this.configuration);
+    this.#hasOpened = true;
     const found = options.resume && this.#find(options.resume);
     const base = found ? await this.#configurationFor(found) : this.configuration;
     const configuration = { ...base, rules: [...base.rules, ...flagRules] };

@@ -47,7 +47,8 @@ export class Journal {
     const merged = last?.turn === turn ? merge(last, body) : undefined;
     if (last && merged) last.data = merged;
     else this.#pending.push({ ...body, ts: new Date().toISOString(), turn });
-    if (URGENT.includes(body.type)) this.#flush();
+    // A turn's warning may be about the request that is on the point of leaving.
+    if (URGENT.includes(body.type) || (turn && body.type === "warning")) this.#flush();
     else this.#cancelTimer ??= startTimer(BATCH_MS, () => this.#flush());
   }
 

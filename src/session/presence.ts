@@ -81,7 +81,8 @@ export class Presence {
   /** Has a local server load the model and read the conversation, so that the turn finds both ready. */
   async #warmUp(): Promise<void> {
     const { signal } = this.#closed;
-    const { state, models, history, preamble } = this.parts;
+    const { state, models, history, preamble, extensions } = this.parts;
+    await extensions.refresh();
     const { loaded, idle } = await models.current?.local?.look(signal) ?? {};
     if (!idle || this.store.hasRunningTurn() || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) return;
     this.#warm = this.#cacheKey();

@@ -1,4 +1,5 @@
-import { BUILTIN_COMMANDS } from "../commands/registry.ts";
+import { allCommands } from "../commands/registry.ts";
+import type { Library } from "../extensions/prompts/library.ts";
 import type { EventBody } from "../protocol/events.ts";
 import type { MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
@@ -11,9 +12,10 @@ export function readerFor(
   store: Store,
   session: { id: string; project: string },
   files: () => Promise<string[]>,
+  library?: Library,
 ): SessionReader {
   return {
-    commands: () => BUILTIN_COMMANDS.map(({ name, usage, summary }) => ({ name, usage, summary })),
+    commands: () => allCommands(library?.files ?? []).map(({ name, usage, summary }) => ({ name, usage, summary })),
     transcript: () =>
       asEvents(
         store.messages.lineage(store.sessions.get(session.id)?.head ?? null),

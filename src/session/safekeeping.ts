@@ -54,7 +54,7 @@ export class Safekeeping implements CallRecorder {
 
   async cover(access: Access, setting: CallSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput> {
     const turn = this.#turn;
-    if (!turn || (access.kind !== "write" && access.kind !== "command")) return await run();
+    if (!turn || access.kind === "none" || access.kind === "read" || access.kind === "network") return await run();
     if (access.kind === "command") {
       const { onlyReads } = await import("../safety/shell/read_only.ts");
       if (onlyReads(access.command, this.parts.places)) return await run();
@@ -62,9 +62,15 @@ export class Safekeeping implements CallRecorder {
     const recorder = await this.#loaded();
     if (!turn.announced) setting.emit("checkpoint.created", { id: turn.id });
     turn.announced = true;
-    return await (access.kind === "command"
-      ? recorder.command(turn.id, access.command, setting.signal, run)
-      : recorder.file(turn.id, access.path, run));
+    if ("path" in access) return await recorder.file(turn.id, access.path, run);
+    return await recorder.command(turn.id, access.kind === "mcp" ? access.tool : access.command, setting.signal, run);
+  }
+
+  /** Makes what hooks do after a change a part of the turn, or a formatter's work would pass for the user's. */
+  async coverHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]> {
+    const turn = this.#turn;
+    if (!turn?.announced) return await run().then(() => []);
+    return await (await this.#loaded()).aftermath(turn.id, files, signal, run);
   }
 
   async timeline(): Promise<Timeline> {

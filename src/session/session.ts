@@ -29,9 +29,11 @@ export class Session implements SessionClient {
 
   constructor(private readonly ingredients: Ingredients) {
     const { store, configuration: { workspace, warnings }, options, resumed } = ingredients;
-    const { state, logs } = this.#parts = wire(ingredients, {
+    const { state, logs, extensions } = this.#parts = wire(ingredients, {
       warn: (message) => this.#emit("warning", { message }),
+      notice: (message) => this.#emit("notice", { message }),
       turn: () => this.#turns.running?.id,
+      halt: (reason) => this.#turns.running?.cancel(reason),
     });
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
@@ -47,6 +49,8 @@ export class Session implements SessionClient {
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
     for (const message of warnings) this.#emit("warning", { message });
+    if (extensions.hasHooks && options.interactive) void extensions.hooks().then((hooks) => hooks?.begin());
+    this.subscribe((event) => extensions.observe(event));
     if (options.debug) {
       this.subscribe((event) => logs.debug(event));
       this.#emit("warning", { message: `The debug log is ${logs.debugPath}. It holds the whole conversation.` });
@@ -64,7 +68,9 @@ export class Session implements SessionClient {
   async reader(): Promise<SessionReader> {
     const { store, configuration: { workspace } } = this.ingredients;
     const paths = async (): Promise<string[]> => (await this.#parts.files()).paths(AbortSignal.timeout(LISTING_MS));
-    return (await import("./reader.ts")).readerFor(store, { id: this.id, project: workspace.root }, paths);
+    const { extensions } = this.#parts;
+    const [{ readerFor }] = await Promise.all([import("./reader.ts"), extensions.refresh()]);
+    return readerFor(store, { id: this.id, project: workspace.root }, paths, extensions.library);
   }
 
   /** A `relayed` command came from another process. */
@@ -73,7 +79,9 @@ export class Session implements SessionClient {
     switch (type) {
       case "turn.steer":
       case "turn.start":
-        if (parseSlash(data.prompt)) return await this.#runCommand(data.prompt, relayed);
+        if (parseSlash(data.prompt) || (parseSlash(data.prompt, () => true) && await this.#namesFile(data.prompt))) {
+          return await this.#runCommand(data.prompt, relayed, { input: "input" in data ? data.input : undefined });
+        }
         if (type === "turn.steer" && this.#turns.running) return void this.#turns.running.steering.push(data.prompt);
         return await this.#start(data);
       case "turn.cancel":
@@ -83,7 +91,7 @@ export class Session implements SessionClient {
       case "check.skip":
         return this.#turns.running?.skipCheck();
       case "command.run":
-        return await this.#runCommand(data.line, relayed, data.id);
+        return await this.#runCommand(data.line, relayed, { id: data.id });
       case "permission.resolve":
         return this.#prompts.resolve(data.id, data);
       case "question.answer":
@@ -93,10 +101,11 @@ export class Session implements SessionClient {
 
   close(): Promise<void> {
     return this.#closed ??= (async () => {
-      const { shell, state, logs, safekeeping, indexing } = this.#parts;
+      const { shell, state, logs, safekeeping, indexing, extensions } = this.#parts;
       this.#stopInbox();
       this.#presence?.close();
       await Promise.all([this.#cancel(), indexing.close()]);
+      await extensions.close();
       await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
       logs.close();
@@ -118,7 +127,15 @@ export class Session implements SessionClient {
     await Promise.all([this.#turns.cancel(limit), ...this.#commands.values()]);
   }
 
-  async #runCommand(line: string, relayed: boolean, id?: string): Promise<void> {
+  async #namesFile(line: string): Promise<boolean> {
+    return await (await import("./slash.ts")).namesFileCommand(line, this.#parts.extensions);
+  }
+
+  async #runCommand(
+    line: string,
+    relayed: boolean,
+    { id, input }: { id?: string; input?: string } = {},
+  ): Promise<void> {
     const abort = new AbortController();
     const refuseIfRelayed = (): void => {
       if (relayed) {
@@ -146,7 +163,7 @@ export class Session implements SessionClient {
     }).finally(() => this.#commands.delete(abort));
     this.#commands.set(abort, done);
     const next = await done;
-    if (next && !abort.signal.aborted) await this.#start(next);
+    if (next && !abort.signal.aborted) await this.#start({ ...next, input });
   }
 
   get #person(): Person | undefined {

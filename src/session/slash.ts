@@ -1,12 +1,20 @@
 import { type CommandContext, type Handover, text } from "../commands/command.ts";
-import { BUILTIN_COMMANDS, findCommand } from "../commands/registry.ts";
+import { commandNamed, findCommand } from "../commands/registry.ts";
+import type { Extensions } from "../extensions/extensions.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
+import { withOwnReread } from "./configuration.ts";
 import type { Ingredients, SessionParts } from "./wiring.ts";
 
 /** What only the running session can give to a command. */
 export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed">;
+
+/** For a name that could also be the start of a prompt. */
+export async function namesFileCommand(line: string, extensions: Extensions): Promise<boolean> {
+  await extensions.refresh();
+  return parseSlash(line, (name) => commandNamed(name, extensions.library.files) !== undefined) !== undefined;
+}
 
 /** Runs one slash command against a session. It never throws. */
 export async function runSlashCommand(
@@ -16,17 +24,22 @@ export async function runSlashCommand(
   live: Live,
 ): Promise<EventData<"command.finished"> & { next?: Handover }> {
   const { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping } = parts;
-  const { name = "", args = "" } = parseSlash(line) ?? {};
+  const { name = "", args = "" } = parseSlash(line, () => true) ?? {};
+  const { extensions } = parts;
   try {
     if (!name) throw usageError("A command starts with a slash. /help lists the commands.");
-    const answer = await findCommand(BUILTIN_COMMANDS, name).run(args, {
+    await extensions.refresh();
+    const answer = await findCommand(name, extensions.library).run(args, {
       session: { id: state.id, project: configuration.workspace.root, cwd: configuration.workspace.cwd },
       interactive: options.interactive ?? false,
       paths,
       env,
       store,
       shell,
-      commands: BUILTIN_COMMANDS,
+      extensions,
+      trustsProject: configuration.trustsProject,
+      policy: parts.policy,
+      rereadSettings: async () => await extensions.declare((await withOwnReread(paths, configuration)).declared),
       dials: () => state.dials,
       settings: configuration.settings,
       mechanisms,

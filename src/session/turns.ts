@@ -16,7 +16,7 @@ export interface TurnSurroundings {
   maxCost: number | undefined;
 }
 
-export type TurnWish = Pick<Handover, "prompt" | "plan"> & { input?: string };
+export type TurnWish = Omit<Handover, "kind"> & { input?: string };
 
 /** Runs a session's turns, one at a time. */
 export class Turns {
@@ -75,16 +75,19 @@ export class Turns {
     }
   }
 
-  async #runTurn({ prompt: typed, input = "" }: TurnWish): Promise<TurnOutcome> {
-    const prompt = input ? `${typed}\n\n${input}` : typed;
-    const { state, scrub, safekeeping, quotas } = this.parts;
+  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {} }: TurnWish): Promise<TurnOutcome> {
+    const withInput = (words: string): string => input ? `${words}\n\n${input}` : words;
+    const said = { prompt: withInput(typed), typed, shown: withInput(shown) };
+    const { state, scrub, safekeeping, quotas, extensions } = this.parts;
     const turn = this.#running = new RunningTurn();
     const { mode, effort, tier } = state.dials;
-    this.emit("turn.started", { prompt, mode, effort, permission: tier });
+    this.emit("turn.started", { prompt: said.shown, mode, effort, permission: tier });
     this.around.presence?.turnStarted();
-    const outcome = await this.#carryOut(turn, prompt, typed).catch((error) =>
+    extensions.terms = terms;
+    const outcome = await this.#carryOut(turn, said).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
+    extensions.terms = {};
     for (const unsent of turn.steering) {
       this.emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
     }
@@ -101,8 +104,11 @@ export class Turns {
     return data;
   }
 
-  async #carryOut(turn: RunningTurn, prompt: string, typed: string): Promise<TurnOutcome> {
-    const { state, runner, safeguards, history, logs, models, shell, rules, safekeeping } = this.parts;
+  async #carryOut(
+    turn: RunningTurn,
+    { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
+  ): Promise<TurnOutcome> {
+    const { state, runner, safeguards, history, logs, models, shell, rules, safekeeping, extensions } = this.parts;
     const { maxCost = Infinity } = this.around;
     const { mode, effort, plan } = state.dials;
     rules.reload();
@@ -112,9 +118,13 @@ export class Turns {
     this.#toldOfGaps = true;
     // Bad usage must not leave a session behind for -r to find.
     models.source();
-    state.ensureStored(prompt);
+    // Nor must a prompt that a hook blocks, which may hold a secret.
+    const hooks = await extensions.hooks();
+    const { block, context = [] } = await hooks?.prompt(shown, turn.signal) ?? {};
+    if (block) return turn.ended({ status: "stopped", result: "", reason: block });
+    state.ensureStored(shown);
     state.show("running");
-    await safekeeping.beginTurn(turn.id, prompt, mode !== "chat" && !plan);
+    await safekeeping.beginTurn(turn.id, shown, mode !== "chat" && !plan);
     const end = await runner.run({
       id: turn.id,
       prompt,
@@ -123,6 +133,9 @@ export class Turns {
       effort,
       plan,
       history,
+      hooks,
+      context,
+      isDialogue: () => extensions.terms.isDialogue ?? false,
       person: this.around.person,
       signal: turn.signal,
       emit: this.emit,

@@ -1,11 +1,11 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
-import { preambleFor, preambleKind } from "../agent/preamble.ts";
 import type { TurnRunner } from "../agent/runner.ts";
 import type { Dials } from "../commands/command.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Settings } from "../config/schema.ts";
 import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
+import { Extensions } from "../extensions/extensions.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import type { Paths } from "../config/paths.ts";
@@ -32,6 +32,7 @@ import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
 import type { Configuration } from "./configuration.ts";
+import { Equipment } from "./equipment.ts";
 import { Indexing } from "./indexing.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
@@ -58,6 +59,8 @@ export interface SessionParts {
   isHidden(path: string): boolean;
   recall: Recall;
   indexing: Indexing;
+  extensions: Extensions;
+  policy(): Policy;
   models: SessionModels;
   shell: Shell;
   logs: SessionLogs;
@@ -74,14 +77,14 @@ export interface Live {
   warn(message: string): void;
   /** The id of the running turn. */
   turn(): string | undefined;
+  notice(message: string): void;
+  /** Stops the running turn. */
+  halt(reason: string): void;
 }
 
-/** For the notes of a preamble that is only being measured, before any model was found. */
-const USUAL_WINDOW = 8192;
-
 /** Builds the parts of one session. Nothing is shared with another but the store. */
-export function wire(ingredients: Ingredients, { warn, turn }: Live): SessionParts {
-  const { env, paths, store, configuration: { workspace, settings, rules: configured }, options, resumed } =
+export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Live): SessionParts {
+  const { env, paths, store, configuration: { workspace, settings, rules: configured, declared }, options, resumed } =
     ingredients;
   const state = new SessionState(store, workspace, { options, settings }, resumed);
   const database = store.db.path;
@@ -98,7 +101,7 @@ export function wire(ingredients: Ingredients, { warn, turn }: Live): SessionPar
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
   const policy = (): Policy => {
     const { tier, plan } = state.dials;
-    return { tier, plan, rules: rules.all, places, confined: shell.sandbox.allowsCommands };
+    return { tier, plan, rules: [...extensions.grants, ...rules.all], places, confined: shell.sandbox.allowsCommands };
   };
   const history = new History(store, state.id, resumed?.record.head ?? null);
   const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });
@@ -130,21 +133,33 @@ export function wire(ingredients: Ingredients, { warn, turn }: Live): SessionPar
   const recallParts = { store, paths, settings, env, locator, git, scrub, warn };
   const recall = new Recall(recallParts);
   toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan ? undefined : turn()));
-  const preamble = (mode: Mode): Preamble => {
-    const kind = preambleKind(mode, models.guided);
-    const fresh = (): Preamble => preambleFor(kind, toolbox, recall.notes.standing(models.window ?? USUAL_WINDOW));
-    return state.stored ? store.sessions.preamble(state.id, kind, fresh) : fresh();
-  };
+  const logs = new SessionLogs(paths.logs, state.id, env, scrub);
+  const extensions: Extensions = toolbox.extras = new Extensions(declared, toolbox.ownNames, {
+    session: { id: state.id, resumed: resumed !== undefined, interactive: options.interactive ?? false },
+    paths,
+    locator,
+    shell,
+    scrub,
+    policy,
+    warn,
+    notice,
+    halt,
+    log: (type, fields) => logs.forTurn(turn() ?? "")(type, fields),
+    messages: () => history.messages,
+    cover: (files, signal, run) => safekeeping.coverHooks(files, signal, run),
+  });
+  const equipment = new Equipment({ session: state.id, store, toolbox, extensions, notes: recall.notes, models });
   const files = async (): Promise<ProjectFiles> =>
     new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub);
   const runner = new LoopRunner({
     model: (signal) => models.model(signal),
-    preamble,
+    equip: (turn, model) => equipment.equip(turn, model),
     pipeline: new Pipeline({
       toolbox,
       locator,
       policy,
       scrub,
+      hooks: () => extensions.callHooks,
       quota: quotas,
       approvals: new Approvals(rules, warn),
       recorder: safekeeping,
@@ -170,26 +185,29 @@ export function wire(ingredients: Ingredients, { warn, turn }: Live): SessionPar
     indexing: new Indexing(recall, recallParts, () => turn() !== undefined),
     models,
     shell,
-    logs: new SessionLogs(paths.logs, state.id, env, scrub),
+    logs,
+    extensions,
+    policy,
     scrub,
     mechanisms,
-    preamble,
+    preamble: (mode) => equipment.preamble(mode),
     runner,
-    safeguards: () => safeguardsWanted(settings, state.dials, rules.all),
+    safeguards: () => safeguardsWanted(settings, state.dials, rules.all, extensions.hasHooks),
   };
 }
 
 function safeguardsWanted(
-  { hooks = {}, security }: Settings,
+  { security }: Settings,
   { sandbox, plan }: Dials,
   rules: readonly Rule[],
+  hooks: boolean,
 ): Safeguard[] {
   const wanted: Record<Safeguard, boolean> = {
     floor: true,
     scrubber: true,
     plan,
     rules: rules.some(({ effect }) => effect === "deny"),
-    hooks: Object.keys(hooks).length > 0,
+    hooks,
     quotas: security?.rateLimits?.enabled !== false,
     sandbox,
   };

@@ -174,13 +174,15 @@ export class SessionTable {
     this.db.run("REPLACE INTO quota_use (session, body) VALUES (?, ?)", id, body);
   }
 
-  /** The session's preamble for this mode. The first one made is kept, whatever a later kolk would write. */
-  preamble(id: string, mode: Mode | "guided", make: () => Preamble): Preamble {
+  preamble(id: string, mode: Mode | "guided"): Preamble | undefined {
     const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
-    if (row) return JSON.parse(row.body) as Preamble;
-    const made = make();
-    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(made));
-    return made;
+    return row && JSON.parse(row.body) as Preamble;
+  }
+
+  /** It holds for the session and mode from now on, whatever a later kolk would write. */
+  freezePreamble(id: string, mode: Mode | "guided", preamble: Preamble): Preamble {
+    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(preamble));
+    return preamble;
   }
 
   #select(clause: string, ...values: string[]): SessionRecord[] {

@@ -30,6 +30,9 @@ export interface LogFields {
   };
   memory_retrieval: { candidates: number; returned: number; topScore: number | null; providerAvailable: boolean };
   code_retrieval: { returned: number; embedded: boolean; durationMs: number };
+  hook_run: { event: string; outcome: "ok" | "blocked" | "failed"; durationMs: number };
+  mcp_server: { name: string; ok: boolean; tools: number; durationMs: number };
+  skill_skipped: { path: string; reason: string };
   diagnostics: { iteration: number; ok: boolean; durationMs: number };
   loop_end: {
     iterations: number;

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
-import type { Arguments, ToolSpec } from "../protocol/messages.ts";
+import type { Arguments, Image, ToolSpec } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
 import { validate, type Validated } from "../protocol/validate.ts";
 import type { View } from "../protocol/views.ts";
@@ -39,6 +39,7 @@ export interface ToolOutput {
   changed?: string[];
   /** Of a command that ran to its end. */
   exitCode?: number;
+  images?: Image[];
 }
 
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */
@@ -51,6 +52,8 @@ export interface PreparedCall {
 
 export interface Tool {
   readonly name: string;
+  /** A `skill` is a text to load, so to ask for its description is to call it. */
+  readonly kind?: "mcp" | "skill";
   spec(): ToolSpec;
   prepare(args: Arguments, locator: Locator): Validated<PreparedCall>;
 }

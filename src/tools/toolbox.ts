@@ -1,8 +1,18 @@
+import { KolkError } from "../protocol/errors.ts";
 import type { ToolSpec } from "../protocol/messages.ts";
+import { bareName, toolNamed } from "./calls/names.ts";
 import type { Tool } from "./tool.ts";
+
+/** Tools that come and go while a session runs. */
+export interface ToolSource {
+  all(): readonly Tool[];
+  /** For a name that only a server which is not ready could have. */
+  standIn(name: string): Tool | undefined;
+}
 
 /** A session's tools. Only the offered ones cost room in every request; the rare ones are named and reached by `use`. */
 export class Toolbox {
+  extras: ToolSource | undefined;
   readonly #offered: Tool[] = [];
   readonly #rare: Tool[] = [];
 
@@ -18,12 +28,31 @@ export class Toolbox {
     return this.#rare;
   }
 
-  get names(): string[] {
+  /** Those that `use` searches. */
+  get searchable(): Tool[] {
+    return [...this.#rare, ...this.extras?.all() ?? []];
+  }
+
+  get ownNames(): string[] {
     return [...this.#offered, ...this.#rare].map(({ name }) => name);
   }
 
+  /** The tool that a model means by this name. */
+  meant(name: string): Tool | undefined {
+    const all = [...this.#offered, ...this.searchable];
+    const found = toolNamed(name, all.map(({ name }) => name));
+    return all.find(({ name }) => name === found) ?? this.extras?.standIn(bareName(name));
+  }
+
   find(name: string): Tool | undefined {
-    return [...this.#offered, ...this.#rare].find((tool) => tool.name === name);
+    const tool = this.meant(name);
+    return tool?.name === name ? tool : undefined;
+  }
+
+  /** What a model is told when it names no tool. */
+  noSuchTool(name: string): KolkError {
+    const others = this.extras?.all().length ? " Find the others with use and a query." : "";
+    return new KolkError(`There is no tool ${name}. Use one of: ${this.ownNames.join(", ")}.${others}`);
   }
 
   offeredSpecs(): ToolSpec[] {

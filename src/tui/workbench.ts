@@ -92,7 +92,7 @@ export class Workbench {
     const { transcript, viewport } = this.pane;
     viewport.follow();
     if (text.startsWith("!")) return this.run(`/shell ${text.slice(1)}`);
-    if (parseSlash(text)) {
+    if (parseSlash(text, (typed) => this.link.reader?.commands().some(({ name }) => name === typed) ?? false)) {
       transcript.add({ kind: "prompt", text });
       return this.run(text);
     }

@@ -146,13 +146,10 @@ scenario("steering is appended after the round's results, or after an answer", a
   assertAppendOnly(server);
 });
 
-scenario("what the runner cannot enforce is refused or announced, never dropped", async (s) => {
+Deno.test("what the runner cannot enforce is refused or announced, never dropped", () => {
+  const runner = { name: "it", enforces: new Set(["floor"] as const) };
   for (const wanted of ["sandbox", "plan", "rules"] as const) {
-    assert.throws(() => checkSafeguards({ name: "it", enforces: new Set() }, [wanted]), /Nothing was run/);
+    assert.throws(() => checkSafeguards(runner, [wanted]), /Nothing was run/);
   }
-  s.settings({ hooks: { Stop: [] } });
-  const driver = await s.open();
-  await driver.turn("One");
-  await driver.turn("Two");
-  assert.deepEqual(driver.all("warning").map(({ message }) => /hooks/.test(message)), [true]);
+  assert.equal(checkSafeguards(runner, ["floor", "hooks"]), "Not in force, because it lacks them: hooks.");
 });

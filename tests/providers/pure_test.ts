@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { apiAddress, ollamaAddress } from "../../src/providers/address.ts";
 import { classify, ProviderError } from "../../src/providers/errors.ts";
 import { proposeWindow, rankModels, refusesOverflow } from "../../src/providers/ollama/choose.ts";
-import { flattenSchema } from "../../src/providers/ollama/tool_schema.ts";
+import { flattenSchema } from "../../src/providers/tool_schema.ts";
 import { CallAssembler } from "../../src/providers/openai/call_assembler.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
 import { withRetries } from "../../src/providers/retry.ts";

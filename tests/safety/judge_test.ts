@@ -9,7 +9,7 @@ import { HOME, policyOf, ROOT, type World } from "./world.ts";
 async function decide(call: string, tier: Tier, world: World = {}): Promise<string> {
   const [tool = "", argument] = call.split(" ");
   const access: Access = argument === undefined
-    ? { kind: "none" }
+    ? tool.startsWith("mcp__") ? { kind: "mcp", tool } : { kind: "none" }
     : tool === "fetch"
     ? { kind: "network", url: argument }
     : {

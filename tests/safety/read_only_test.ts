@@ -87,7 +87,7 @@ Deno.test("planning refuses every change, whatever the tier, the rules and the s
     await assertCommands(["git status", "ls 2>/dev/null"], "allow", policy);
     const path = `${ROOT}/a.txt`;
     assert.equal((await judge("edit", { kind: "write", path }, policy)).rule, "plan");
-    assert.equal((await judge("mcp__db__query", { kind: "none" }, policy)).rule, "plan");
+    assert.equal((await judge("mcp__db__query", { kind: "mcp", tool: "mcp__db__query" }, policy)).rule, "plan");
     assert.equal((await judge("read", { kind: "read", path }, policy)).outcome, "allow");
   }
   await assertCommands(READING, "allow", { ...policyOf("ask"), plan: true });

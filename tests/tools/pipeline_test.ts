@@ -42,7 +42,7 @@ async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): 
   return (await pipeline.run(repaired!, setting)).message.text;
 }
 
-const hooks = (before: object, after = () => Promise.resolve<string | undefined>(undefined)) => ({
+const hooks = (before: object, after = () => Promise.resolve({})) => () => ({
   before: () => Promise.resolve(before),
   after,
 });
@@ -63,7 +63,10 @@ scenario("what a hook rewrites is validated and judged again, before any quota i
 scenario("what a hook adds is scrubbed, and its failure does not cost the edit", async (s) => {
   const scrub = (text: string) => text.replace("secret", "***");
   assert.equal(
-    await write(s, { path: "a", content: "a" }, { scrub, hooks: hooks({}, () => Promise.resolve("a secret")) }),
+    await write(s, { path: "a", content: "a" }, {
+      scrub,
+      hooks: hooks({}, () => Promise.resolve({ text: "a secret" })),
+    }),
     "Created a (1 line).\na ***",
   );
   assert.match(

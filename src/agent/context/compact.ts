@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/schema.ts";
 import type { Sleep } from "../../platform/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import type { Compaction, Preamble } from "../../protocol/messages.ts";
 import { plural } from "../../protocol/text.ts";
@@ -30,7 +31,7 @@ export interface Occasion extends Pressure {
 }
 
 /** A turn, or a command between turns. */
-export type Scene = Pick<Turn, "id" | "history" | "signal" | "emit" | "log" | "overBudget">;
+export type Scene = Pick<Turn, "id" | "history" | "signal" | "emit" | "log" | "overBudget" | "hooks">;
 
 type Summary = Pick<Compaction, "summary" | "account"> & { byModel?: boolean };
 
@@ -39,6 +40,8 @@ const KEEP_RECENT = 6;
 const WORTHWHILE = 0.1;
 /** A summary's room is shared by the model's account and the ledger, at three bytes a token. */
 const BYTES_PER_SUMMARY_TOKEN = { account: 1.5, ledger: 2 };
+/** What PreCompact hooks add to a summary may take about a twelfth of the window. */
+const HOOK_BYTES_PER_TOKEN = 0.25;
 const UNDER_WAY = "Work on the request below has begun. Go on from here; do not start again.";
 
 /** Makes room in the history, and says what was given up. It gives undefined where nothing is to be gained. */
@@ -53,6 +56,10 @@ export async function compact(
   history.closeCalls(scene.id);
   const decided = decide(scene, parts, occasion);
   if (!decided) return undefined;
+  const { block, context = [] } =
+    await scene.hooks?.compact(kind === "manual" ? kind : "auto", occasion.focus ?? "", scene.signal) ?? {};
+  if (block !== undefined && kind === "manual") throw new KolkError(block);
+  if (block !== undefined) return void emit("warning", { message: block });
   occasion.onStart?.();
 
   const { plan, budget } = decided;
@@ -60,6 +67,8 @@ export async function compact(
   const { byModel, ...summary }: Summary = plan.cut
     ? await writeSummary(scene, parts, occasion, decided)
     : { summary: branch.compaction?.summary ?? "", account: branch.compaction?.account };
+  const added = clip(context.map(({ text }) => text).join("\n\n"), occasion.window * HOOK_BYTES_PER_TOKEN);
+  if (!summary.summary.includes(added)) summary.summary = `${added}\n\n${summary.summary}`.trim();
   const keeps = plan.kept.map(({ id }) => id);
   history.compact(scene.id, { role: "compaction", ...summary, keeps, shortened: shortenedBy(plan, branch) });
 

@@ -91,7 +91,8 @@ export class Guide {
   }
 
   #read(prompt: string): Request {
-    return { ...readRequest(prompt), ...this.turn.plan && { wants: "answer", citesFailure: false, runs: false } };
+    const onlyTalks = this.turn.plan || this.turn.isDialogue();
+    return { ...readRequest(prompt), ...onlyTalks && { wants: "answer", citesFailure: false, runs: false } };
   }
 
   /** With its failed attempt in view a small model writes it again, and reads the old and the new files both. */

@@ -29,6 +29,7 @@ export interface RecorderParts {
 
 type Run = () => ToolOutput | Promise<ToolOutput>;
 
+const MOST_WATCHED = 50;
 const NO_REPOSITORY = "This is no git repository, so what commands changed is not covered.";
 const JOBS = "Background jobs go on, and what they change later is not covered. /jobs lists them.";
 
@@ -92,6 +93,20 @@ export class Recorder {
   command(turn: string, command: string, signal: AbortSignal, run: Run): Promise<ToolOutput> {
     this.#isCommandRunning = true;
     return this.#command(turn, command, signal, run).finally(() => this.#isCommandRunning = false);
+  }
+
+  /** For hooks that follow a change to these files. They are watched also where no snapshot sees them. */
+  async aftermath(
+    turn: string,
+    files: readonly string[],
+    signal: AbortSignal,
+    run: () => Promise<void>,
+  ): Promise<string[]> {
+    const watching = files.slice(0, MOST_WATCHED).reduce<Run>(
+      (inner, file) => () => this.file(turn, file, inner),
+      () => run().then(() => ({ text: "" })),
+    );
+    return (await (this.#whyNoTree() ? watching() : this.command(turn, "a hook", signal, watching))).changed ?? [];
   }
 
   async #command(turn: string, command: string, signal: AbortSignal, run: Run): Promise<ToolOutput> {

@@ -2,7 +2,7 @@ import type { ModelOptions } from "../../config/schema.ts";
 import type { Effort } from "../../protocol/choices.ts";
 import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import type { ChatRequest } from "../model.ts";
-import { flattenSchema } from "./tool_schema.ts";
+import { flattenSchema } from "../tool_schema.ts";
 
 export interface OllamaProfile {
   name: string;
@@ -51,12 +51,18 @@ function thinkLevel({ thinking, options }: OllamaProfile, effort: Effort): boole
 }
 
 function render(message: Message, { vision }: OllamaProfile): object {
-  const images = vision ? imagesOf(message).map(({ base64 }) => base64) : [];
+  const images = vision && imagesOf(message).length ? imagesOf(message).map(({ base64 }) => base64) : undefined;
   switch (message.role) {
     case "user":
-      return { role: "user", content: fullText(message), images: images.length ? images : undefined };
+      return { role: "user", content: fullText(message), images };
     case "tool":
-      return { role: "tool", content: fullText(message), tool_name: message.name, tool_call_id: message.callId };
+      return {
+        role: "tool",
+        content: fullText(message),
+        images,
+        tool_name: message.name,
+        tool_call_id: message.callId,
+      };
     case "assistant":
       return {
         role: "assistant",

@@ -51,7 +51,7 @@ export class OpenAiModel implements Model {
   #refusesImages(error: unknown, { messages }: ChatRequest): boolean {
     return this.profile.vision !== false && messages.some((message) => imagesOf(message).length) &&
       error instanceof ProviderError && (error.fault === "rejected" || error.fault === "transient") &&
-      /image|vision|multi-?modal|mmproj|content.*(?:string|type)/i.test(error.message);
+      /image|vision|multi-?modal|mmproj|role|content.*(?:string|type)/i.test(error.message);
   }
 
   /** LM Studio answers an overlong prompt with an empty 200. */

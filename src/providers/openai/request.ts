@@ -1,5 +1,5 @@
 import type { ModelOptions } from "../../config/schema.ts";
-import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
+import { type Attachment, attachmentsOf, fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import type { ChatRequest } from "../model.ts";
 
 export interface OpenAiProfile {
@@ -27,8 +27,23 @@ export function openAiRequest(
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
-    messages: [{ role: "system", content: system }, ...messages.map((message) => render(message, profile))],
+    messages: [
+      { role: "system", content: system },
+      ...withImagesShown(messages, profile).map((message) => render(message, profile)),
+    ],
   };
+}
+
+/** This wire takes no image in a result, so a round's images follow it as the user's. */
+function withImagesShown(messages: readonly Message[], { vision }: OpenAiProfile): Message[] {
+  const waiting: Attachment[] = [];
+  return messages.flatMap((message, index): Message[] => {
+    if (message.role === "tool" && vision !== false) {
+      waiting.push(...attachmentsOf(message).filter(({ image }) => image));
+    }
+    if (!waiting.length || messages[index + 1]?.role === "tool") return [message];
+    return [message, { role: "user", text: "These belong to the results above.", attached: waiting.splice(0) }];
+  });
 }
 
 function render(message: Message, { vision }: OpenAiProfile): object {

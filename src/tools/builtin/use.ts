@@ -1,7 +1,10 @@
 import * as z from "zod/mini";
-import { KolkError } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { LineBudget } from "../output.ts";
 import { defineTool, type Tool, type ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
+
+const MOST_FOUND_BYTES = 4000;
 
 /** Searches and describes. A call with `name` and `args` never gets here: repair turns it into the call that it names. */
 export function useTool(toolbox: Toolbox): Tool {
@@ -16,24 +19,29 @@ export function useTool(toolbox: Toolbox): Tool {
     }),
     prepare: ({ name, query = "" }) => ({
       access: { kind: "none" },
-      run: (): ToolOutput => ({ text: name ? describe(toolbox, name) : search(toolbox, query) }),
+      run: ({ outputLimit }): ToolOutput => ({
+        text: name ? describe(toolbox, name) : search(toolbox, query, outputLimit),
+      }),
     }),
   });
 }
 
 function describe(toolbox: Toolbox, name: string): string {
-  const spec = toolbox.find(name)?.spec();
-  if (!spec) throw new KolkError(`There is no tool ${name}. The tools are: ${toolbox.names.join(", ")}.`);
-  return `${name}: ${spec.description}\nargs: ${JSON.stringify(spec.parameters)}`;
+  const spec = toolbox.meant(name)?.spec();
+  if (!spec) throw toolbox.noSuchTool(name);
+  return `${spec.name}: ${spec.description}\nargs: ${JSON.stringify(spec.parameters)}`;
 }
 
-function search(toolbox: Toolbox, query: string): string {
+function search(toolbox: Toolbox, query: string, limit: number): string {
   const words = query.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? [];
-  const ranked = toolbox.rare
+  const count = (text: string): number => words.filter((word) => text.toLowerCase().includes(word)).length;
+  const ranked = toolbox.searchable
     .map((tool) => tool.spec())
-    .map((spec) => `${signature(spec)}: ${spec.description}`)
-    .map((line) => ({ line, hits: words.filter((word) => line.toLowerCase().includes(word)).length }))
+    .map((spec) => ({ spec, hits: 2 * count(signature(spec)) + count(spec.description) }))
     .sort((a, b) => b.hits - a.hits);
   const matching = ranked.filter(({ hits }) => hits > 0);
-  return (matching.length ? matching : ranked).map(({ line }) => line).join("\n");
+  const result = new LineBudget(Math.min(limit, MOST_FOUND_BYTES));
+  (matching.length ? matching : ranked)
+    .every(({ spec }) => result.add(`${signature(spec)}: ${oneLine(spec.description, 300)}`));
+  return result.render("There are more. Search with other words.");
 }

@@ -20,6 +20,7 @@ const ALIASES: Record<string, string> = {
   options: "choices",
   items: "todos tasks plan steps list",
   args: "arguments parameters",
+  name: "skill",
 };
 
 const WRAPPERS = ["arguments", "parameters", "args", "input", "params"];
@@ -65,7 +66,7 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
   let problem: string | undefined;
   for (const [key, value] of Object.entries(isRecord(wrapped) ? wrapped : given)) {
     // Models write null for an argument that they mean to leave out.
-    if (value === null) continue;
+    if (value === null || value === undefined) continue;
     const name = nameFor(key);
     if (!name) {
       extra.set(squash(key), value);
@@ -86,6 +87,20 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
   return { args: Object.fromEntries(args), problem };
 }
 
+/** For a tool that is not kolk's, of which nothing may be guessed: only spelling and types are mended. */
+export function fitForeignArguments(given: Arguments, { parameters }: ToolSpec): Fitted {
+  const properties = isRecord(parameters.properties) ? parameters.properties : {};
+  const required: unknown[] = Array.isArray(parameters.required) ? parameters.required : [];
+  const unused = Object.keys(properties).filter((name) => !Object.hasOwn(given, name));
+  const entries = Object.entries(given).flatMap(([key, value]): [string, unknown][] => {
+    const name = Object.hasOwn(properties, key) ? key : unused.find((name) => squash(name) === squash(key)) ?? key;
+    const schema = properties[name];
+    const isLeftOut = value === null && !required.includes(name) && isRecord(schema) && typeof schema.type === "string";
+    return isLeftOut ? [] : [[name, coerce(value, schema)]];
+  });
+  return { args: Object.fromEntries(entries) };
+}
+
 function coerce(value: unknown, schema: unknown): unknown {
   const type = isRecord(schema) ? schema.type : undefined;
   if (type === "string") return typeof value === "number" ? String(value) : value;
@@ -94,7 +109,7 @@ function coerce(value: unknown, schema: unknown): unknown {
   if (type === "boolean") {
     return ["true", "yes", "1"].includes(word) ? true : ["false", "no", "0", ""].includes(word) ? false : value;
   }
-  if (type === "integer" || type === "number") return /^\d+(\.\d+)?$/.test(word) ? Number(word) : value;
+  if (type === "integer" || type === "number") return /^-?\d+(\.\d+)?$/.test(word) ? Number(word) : value;
   const read = type === "array" || type === "object" ? readLiteral(value, 0) : "malformed";
   return typeof read === "string" ? value : read.value;
 }

@@ -13,6 +13,7 @@ const ALIASES: Record<string, string> = {
   fetch: "webfetch fetchurl",
   todo: "todowrite writetodos updateplan",
   ask: "askuser askfollowupquestion",
+  use: "skill",
 };
 
 /** One tool in other agents, whose `command` says which of these it is. */
@@ -33,7 +34,17 @@ export function bareName(name: string): string {
 export function toolNamed(name: string, tools: readonly string[]): string | undefined {
   if (tools.includes(name)) return name;
   const key = squash(bareName(name));
-  return tools.find((tool) => squash(tool) === key) ?? tools.find((tool) => ALIASES[tool]?.split(" ").includes(key));
+  if (!key) return undefined;
+  return tools.find((tool) => squash(tool) === key) ??
+    tools.find((tool) => Object.hasOwn(ALIASES, tool) && ALIASES[tool]?.split(" ").includes(key)) ??
+    onlyOne(tools, (tool) => tool.startsWith("mcp__") && squash(tool) === `mcp${key}`) ??
+    onlyOne(tools, (tool) => tool.startsWith("mcp__") && squash(tool.replace(/^mcp__.+?__/, "")) === key);
+}
+
+/** An MCP tool may go without `mcp__`, and without its server's name, where that leaves no doubt. */
+function onlyOne(tools: readonly string[], fits: (tool: string) => boolean): string | undefined {
+  const [first, second] = tools.filter(fits);
+  return second ? undefined : first;
 }
 
 export function isEditor(name: string): boolean {

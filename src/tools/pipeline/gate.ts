@@ -2,7 +2,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { Person } from "../../protocol/person.ts";
 import type { View } from "../../protocol/views.ts";
 import { judge } from "../../safety/judge.ts";
-import type { Access, Policy } from "../../safety/policy.ts";
+import type { Access, Policy, Verdict } from "../../safety/policy.ts";
 import type { LogFields } from "../../store/turn_log.ts";
 import type { PreparedCall } from "../tool.ts";
 import type { Approvals } from "./approvals.ts";
@@ -15,6 +15,8 @@ export class Refusal extends KolkError {
     super(message);
   }
 }
+
+export type HookWish = Pick<Verdict, "reason"> & { outcome: "allow" | "ask" };
 
 export interface GateParts {
   call: { id: string; name: string; summary: string };
@@ -32,9 +34,9 @@ export class Gate {
   constructor(private readonly parts: GateParts) {}
 
   /** Throws a `Refusal` unless the access may go ahead. */
-  async admit({ access, preview }: Pick<PreparedCall, "access" | "preview">): Promise<void> {
+  async admit({ access, preview }: Pick<PreparedCall, "access" | "preview">, byHook?: HookWish): Promise<void> {
     const { call, policy, approvals, person, signal, onDecision } = this.parts;
-    const { outcome, rule, reason } = await judge(call.name, access, policy());
+    const { outcome, rule, reason } = heeding(await judge(call.name, access, policy()), byHook);
     const host = access.kind === "network" ? new URL(access.url).host : undefined;
     if (outcome === "allow") return onDecision("allowed", rule);
     if (outcome === "deny") return this.refuse("blocked", rule, reason);
@@ -48,7 +50,8 @@ export class Gate {
       );
     }
     const view = await preview?.() ?? plainView(access, call.summary);
-    const offer = await approvals?.offer(call.name, access, policy()) ?? {};
+    // No rule would spare the user a hook's question.
+    const offer = rule === "hook" ? {} : await approvals?.offer(call.name, access, policy()) ?? {};
     const answer = await person.approve(
       { call: call.id, tool: call.name, summary: call.summary, reason, view, ...offer },
       signal,
@@ -68,6 +71,11 @@ export class Gate {
   }
 }
 
+/** A hook may ask, or spare the asking. It lifts no refusal, and vouches for nothing that the floor could not read. */
+function heeding(verdict: Verdict, wish: HookWish | undefined): Verdict {
+  return !wish || verdict.outcome === "deny" || verdict.rule === "unparsed" ? verdict : { ...wish, rule: "hook" };
+}
+
 function plainView(access: Access, summary: string): View {
   switch (access.kind) {
     case "command":
@@ -77,6 +85,7 @@ function plainView(access: Access, summary: string): View {
     case "read":
     case "write":
       return { kind: "text", text: access.path };
+    case "mcp":
     case "none":
       return { kind: "text", text: summary };
   }

@@ -2,30 +2,38 @@ import { relative } from "node:path";
 import { mayExist } from "../../platform/files.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Emit, EventData } from "../../protocol/events.ts";
-import type { Arguments, ToolMessage } from "../../protocol/messages.ts";
+import type { Arguments, Attachment, ToolMessage } from "../../protocol/messages.ts";
 import type { Person } from "../../protocol/person.ts";
 import type { Reply } from "../../providers/model.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { meantPath } from "../calls/invented_path.ts";
-import { isEditor, toolNamed } from "../calls/names.ts";
+import { isEditor } from "../calls/names.ts";
 import { clip } from "../output.ts";
 import type { Locator, PreparedCall, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 import type { Approvals } from "./approvals.ts";
-import { Gate, Refusal } from "./gate.ts";
+import { Gate, type HookWish, Refusal } from "./gate.ts";
 import { liveOutput } from "./live_output.ts";
 import { newCallId, repairCalls, type RepairedCall } from "./repair.ts";
 import { summarise } from "./summary.ts";
 
-type Call = { id: string; name: string; args: Arguments };
+export type Call = { id: string; name: string; args: Arguments };
+
+export interface BeforeCall {
+  /** Why it must not run. */
+  block?: string;
+  args?: Arguments;
+  wish?: HookWish;
+  /** Goes to the model with the result. */
+  context?: string;
+}
 
 export interface CallHooks {
-  /** May block the call, with a reason, or give it other arguments. */
-  before(call: Call, signal: AbortSignal): Promise<{ block?: string; args?: Arguments }>;
-  /** May give text to add to the result. */
-  after(call: Call, output: ToolOutput, signal: AbortSignal): Promise<string | undefined>;
+  before(call: Call, access: Access, signal: AbortSignal): Promise<BeforeCall>;
+  /** Gives what to add to the result. */
+  after(call: Call, access: Access, output: ToolOutput, signal: AbortSignal): Promise<Partial<ToolOutput>>;
 }
 
 export interface Quota {
@@ -45,7 +53,7 @@ export interface PipelineParts {
   scrub: Scrub;
   /** Calls are taken only as they are. */
   strict?: boolean;
-  hooks?: CallHooks;
+  hooks?(): CallHooks | undefined;
   quota?: Quota;
   approvals?: Approvals;
   recorder?: CallRecorder;
@@ -80,7 +88,7 @@ export class Pipeline {
 
   /** Whether a model could mean one of the tools by this name. */
   isTool(name: string): boolean {
-    return isEditor(name) || toolNamed(name, this.parts.toolbox.names) !== undefined;
+    return isEditor(name) || this.parts.toolbox.meant(name) !== undefined;
   }
 
   /** A step of its own, because the history gets the clean calls before any of them runs. */
@@ -126,8 +134,21 @@ export class Pipeline {
       duration_ms: durationMs,
     });
     log("tool_call", { iteration, name, success: ok, durationMs });
+    const attached = ending.images?.map((image): Attachment => ({
+      kind: "image",
+      text: `[image from ${name}]`,
+      image,
+    }));
     return {
-      message: { role: "tool", callId: call.id, name: stored.name, text, ok, changed },
+      message: {
+        role: "tool",
+        callId: call.id,
+        name: stored.name,
+        text,
+        ok,
+        changed,
+        ...attached?.length && { attached },
+      },
       status,
       exitCode,
       neededApproval: ending.neededApproval ?? false,
@@ -135,11 +156,12 @@ export class Pipeline {
   }
 
   async #attempt(requested: Call, own: boolean, setting: CallSetting): Promise<Ending> {
-    const { hooks, quota, approvals, recorder, policy, scrub } = this.parts;
+    const hooks = this.parts.hooks?.();
+    const { quota, approvals, recorder, policy, scrub } = this.parts;
     const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
     const { id, name } = requested;
     let prepared = this.#validate(requested);
-    const hooked = await hooks?.before(requested, signal);
+    const hooked = await hooks?.before(requested, prepared.access, signal);
     const call = { id, name, args: hooked?.args ?? requested.args };
     const gate = new Gate({
       call: { id, name, summary: summarise(call) },
@@ -152,7 +174,7 @@ export class Pipeline {
     if (hooked?.block !== undefined) gate.refuse("blocked", "hook", hooked.block);
     if (hooked?.args) prepared = this.#validate(call);
 
-    await gate.admit(prepared);
+    await gate.admit(prepared, hooked?.wish);
     const overBudget = own ? undefined : await quota?.spend(name, setting);
     if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
 
@@ -172,10 +194,12 @@ export class Pipeline {
     if (signal.aborted && output.failed) return { ...output, status: "cancelled" };
 
     // What the call did stands, whatever becomes of the hook.
-    const added = await hooks?.after(call, output, signal).catch((error) => `A hook failed: ${messageOf(error)}`);
+    const added = await hooks?.after(call, prepared.access, output, signal)
+      .catch((error): ToolOutput => ({ text: signal.aborted ? "" : `A hook failed: ${messageOf(error)}` }));
     return {
       ...output,
-      text: added ? `${output.text}\n${added}` : output.text,
+      text: [output.text, hooked?.context, added?.text].filter(Boolean).join("\n"),
+      changed: [...new Set([...output.changed ?? [], ...added?.changed ?? []])],
       status: output.failed ? "failed" : "ok",
     };
   }
@@ -183,7 +207,7 @@ export class Pipeline {
   #validate({ name, args }: Call): PreparedCall {
     const { toolbox, locator } = this.parts;
     const tool = toolbox.find(name);
-    if (!tool) throw new KolkError(`There is no tool ${name}. Use one of: ${toolbox.names.join(", ")}.`);
+    if (!tool) throw toolbox.noSuchTool(name);
     const prepared = tool.prepare(args, locator);
     if (prepared.problem === undefined) return prepared.value;
     throw new KolkError(`Wrong arguments (${prepared.problem}), so nothing was done. Call ${signature(tool.spec())}.`);

@@ -2,8 +2,8 @@ import { randomId } from "../../protocol/ids.ts";
 import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
 import type { RawCall, Reply } from "../../providers/model.ts";
-import { decodeArguments, fitArguments } from "../calls/arguments.ts";
-import { bareName, isEditor, toolNamed } from "../calls/names.ts";
+import { decodeArguments, fitArguments, fitForeignArguments } from "../calls/arguments.ts";
+import { bareName, isEditor } from "../calls/names.ts";
 import type { Toolbox } from "../toolbox.ts";
 
 export interface RepairedCall {
@@ -58,12 +58,16 @@ export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, 
     .flatMap((raw) =>
       mend(raw, parts).map((mended) => {
         const { name, args } = mended;
-        const inner = name === "use" && !mended.problem && typeof args.name === "string" && args.args !== undefined
-          ? mend({ name: args.name, args: args.args }, parts)
-          : [];
+        const inner = name === "use" && !mended.problem ? callInside(args, parts) : [];
         return { ...(inner.length === 1 && inner[0] || mended), stored: { id: idFor(raw.id), name, args } };
       })
     );
+}
+
+function callInside({ name, args }: Arguments, parts: RepairParts): Mended[] {
+  if (typeof name !== "string") return [];
+  if (parts.toolbox.meant(name)?.kind === "skill") return mend({ name, args: isRecord(args) ? args : { args } }, parts);
+  return args === undefined ? [] : mend({ name, args }, parts);
 }
 
 /** One call can become several, where it lists edits. */
@@ -72,8 +76,9 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
   if (parts.strict) return [asSent(raw)];
   const given = raw.flaw ?? decodeArguments(raw.args);
   const wanted = isRecord(given) && "command" in given && isEditor(raw.name) ? String(given.command) : raw.name;
-  const name = toolNamed(wanted, toolbox.names) ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
-  const spec = toolbox.find(name)?.spec();
+  const tool = toolbox.meant(wanted);
+  const name = tool?.name ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
+  const spec = tool?.spec();
   if (typeof given === "string") {
     return [{
       name,
@@ -86,7 +91,7 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
   // The whole call may have been put where its arguments belong.
   const isEnvelope = typeof given.name === "string" &&
     (spec
-      ? name !== "use" && toolNamed(given.name, toolbox.names) === name &&
+      ? name !== "use" && toolbox.meant(given.name)?.name === name &&
         ("arguments" in given || "parameters" in given)
       : /^(?:tool_?call|function|tool)$/i.test(name));
   if (isEnvelope) return mend({ name: String(given.name), args: given.arguments ?? given.parameters }, parts);
@@ -96,8 +101,9 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
     ? edits.map((edit) => ({ ...shared, ...edit }))
     : [given];
   return each.map((one) => {
-    const { args, problem } = fitArguments(one, spec);
-    const path = typeof args.path === "string" ? parts.meantPath(args.path) : undefined;
+    const isForeign = tool?.kind === "mcp";
+    const { args, problem } = (isForeign ? fitForeignArguments : fitArguments)(one, spec);
+    const path = typeof args.path === "string" && !isForeign ? parts.meantPath(args.path) : undefined;
     const lacking = Array.isArray(spec.parameters.required) && spec.parameters.required.some((key) => !(key in args));
     return { name, args: path ? { ...args, path } : args, problem, misshapen: lacking ? spec : undefined };
   });

@@ -5,6 +5,7 @@ const TELLING = ["command", "pattern", "url", "question", "action", "name", "que
 
 /** A call in one line, such as `edit src/sum.js`. */
 export function summarise({ name, args }: { name: string; args: Arguments }): string {
+  if (name.startsWith("mcp__")) return oneLine(`${name} ${Object.keys(args).length ? JSON.stringify(args) : ""}`, 160);
   const telling = TELLING.map((key) => args[key]).filter((value) =>
     typeof value === "string" || typeof value === "number"
   );

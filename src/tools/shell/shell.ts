@@ -3,7 +3,7 @@ import { capture } from "../../platform/capture.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { probe } from "../../platform/probe.ts";
-import { ProcessGroups, spawnHeld } from "../../platform/process_groups.ts";
+import { type PipedGroup, ProcessGroups, spawnHeld, type StartOptions } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
@@ -49,12 +49,16 @@ export class Shell {
     return [...this.#jobs].filter(([, job]) => this.#unconfined.has(job) && job.running).map(([id]) => id);
   }
 
+  /** What runs a command line. */
+  get program(): string {
+    return this.#program ??= findBash(this.env) ?? "/bin/sh";
+  }
+
   async start(command: string): Promise<Job> {
-    this.#program ??= findBash(this.env) ?? "/bin/sh";
     const confined = this.sandbox.isOn();
     try {
       const group = await this.#groups.start(
-        [this.#program, "-c", command],
+        [this.program, "-c", command],
         { cwd: this.cwd, env: this.env },
         confined ? this.sandbox.spawn : spawnHeld,
       );
@@ -64,6 +68,13 @@ export class Shell {
     } catch (error) {
       throw fileError(`start a command in ${this.cwd}`, error);
     }
+  }
+
+  /** For the user's own programs, such as hooks and MCP servers. The sandbox does not confine them. */
+  startOwn(argv: string[], options: StartOptions): Promise<PipedGroup> {
+    return this.#groups.startPiped(argv, options).catch((error) => {
+      throw fileError(`start a program in ${options.cwd}`, error);
+    });
   }
 
   /** As the platform's `capture`, but confined while commands are: for git, which runs what a command configured. */

@@ -16,7 +16,7 @@ export interface Sources {
 
 /** What could complete the text before the cursor, and where the word starts that it would replace. */
 export function suggest(before: string, sources: Sources): { from: number; suggestions: Suggestion[] } {
-  const [, name] = /^\/([\w:-]*)$/.exec(before) ?? [];
+  const [, name] = /^\/([\p{L}\p{N}_:.-]*)$/u.exec(before) ?? [];
   if (name !== undefined) {
     const commands = sources.commands().map(({ name, usage = "", summary }) => ({
       label: `/${name}`,

@@ -30,9 +30,13 @@ export class Transcript {
   take({ type, data }: EventBody, now: number): void {
     if (type !== "reasoning.delta" && type !== "session.status") this.#endThinking();
     switch (type) {
-      case "turn.started":
+      case "turn.started": {
         this.#startedAt = now;
-        return void this.add({ kind: "prompt", text: data.prompt });
+        // A command that stands for its turn is on the screen already.
+        const last = this.entries.findLast(({ kind }) => kind !== "note");
+        const isEchoed = last?.kind === "prompt" && data.prompt.startsWith("/") && last.text.startsWith("/");
+        return void (isEchoed || this.add({ kind: "prompt", text: data.prompt }));
+      }
       case "reasoning.delta":
         this.#thinking ??= this.add({ kind: "thinking", text: "", isOver: false });
         return change(this.#thinking, { text: this.#thinking.text + data.text });

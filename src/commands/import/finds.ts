@@ -1,0 +1,148 @@
+import { cpSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { SettingsEdit } from "../../config/settings_edit.ts";
+import type { Translation } from "../../extensions/claude_rules.ts";
+import { type ForeignSettings, foreignSettingsIn, readForeignSettings } from "../../extensions/foreign_settings.ts";
+import { describeHook, type Hook, hooksIn } from "../../extensions/hooks/declarations.ts";
+import { entriesOf } from "../../extensions/loose.ts";
+import { checkEntry, describeEntry } from "../../extensions/mcp/declarations.ts";
+import { skillsIn } from "../../extensions/prompts/places.ts";
+import { fileError, mayExist } from "../../platform/files.ts";
+import { realPath } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { CommandContext } from "../command.ts";
+
+export const KINDS = ["hook", "server", "skill", "rule"] as const;
+
+/** One thing in another program's settings. */
+export interface Find {
+  kind: typeof KINDS[number];
+  source: string;
+  /** All that the user is to confirm. */
+  text: string;
+  /** Why it is not for copying. Asked again just before, since two sources may have the same. */
+  obstacle(): string | undefined;
+  copy(): void | Promise<unknown>;
+}
+
+/** Claude Code keeps its history in the file that has its servers. */
+const MOST_BYTES = 100_000_000;
+const PRESENT = "kolk has it already";
+
+/** All that there is, in an order that copying does not change, and the files that could not be read. */
+export async function findAll(context: CommandContext): Promise<{ finds: Find[]; problems: string[] }> {
+  const { paths: { home }, env, session: { project } } = context;
+  const claude = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
+  const julia = join(home, ".juliacode");
+  const files = [
+    join(claude, "settings.json"),
+    join(claude, "settings.local.json"),
+    join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
+    join(julia, "settings.json"),
+  ];
+  const finds: Find[] = [];
+  const problems: string[] = [];
+  const take = (found: ForeignSettings, file: string, source = file): void => {
+    const { hooks, problems: left } = hooksIn({ file, hooks: found.hooks });
+    problems.push(...left);
+    finds.push(
+      ...[
+        ...hooks.map((hook) => hookFind(hook, context)),
+        ...entriesOf(found.mcpServers).map(([name, entry]) => serverFind(name, entry, context)),
+        ...found.rules.map((translation) => ruleFind(translation, context)),
+      ].map((find) => ({ ...find, source })),
+    );
+  };
+  for (const file of files) {
+    try {
+      const found = await readForeignSettings(file, dirname(file), MOST_BYTES);
+      take(found, file);
+      take(
+        foreignSettingsIn(found.projects?.[project] ?? {}, file, ""),
+        file,
+        `${file}, for this project; a copy holds everywhere`,
+      );
+    } catch (error) {
+      problems.push(messageOf(error));
+    }
+  }
+  for (const source of [join(claude, "skills"), join(julia, "skills")]) {
+    finds.push(...await skillFinds(source, context));
+  }
+  return { finds, problems };
+}
+
+function hookFind(hook: Hook, { paths }: CommandContext): Omit<Find, "source"> {
+  const { event, matcher, command, entry } = hook;
+  const keys = ["hooks", event];
+  const isSame = (other: Hook): boolean =>
+    other.event === event && other.matcher === matcher && other.command === command;
+  return {
+    kind: "hook",
+    text: describeHook(hook),
+    obstacle() {
+      const own = Object.fromEntries(entriesOf(new SettingsEdit(paths.settings).get(["hooks"])));
+      return hooksIn({ file: paths.settings, hooks: own }).hooks.some(isSame) ? PRESENT : undefined;
+    },
+    copy() {
+      const edit = new SettingsEdit(paths.settings);
+      const present = edit.get(keys) ?? [];
+      // Its own program's default would not hold here.
+      const group = { ...matcher && { matcher }, hooks: [{ timeout: hook.timeoutMs / 1000, ...Object(entry) }] };
+      return (Array.isArray(present) ? edit.splice(keys, present.length, group) : edit.set(keys, [present, group]))
+        .save();
+    },
+  };
+}
+
+function serverFind(name: string, entry: unknown, { paths }: CommandContext): Omit<Find, "source"> {
+  const keys = ["mcpServers", name];
+  const checked = probe(() => checkEntry(entry));
+  return {
+    kind: "server",
+    text: `${name}: ${checked ? describeEntry(checked) : "?"}`,
+    obstacle() {
+      const own = new SettingsEdit(paths.settings).get(keys);
+      if (own) return JSON.stringify(own) === JSON.stringify(entry) ? PRESENT : "kolk has another server of that name";
+      return checked ? undefined : "it is no stdio or HTTP server";
+    },
+    copy: () => new SettingsEdit(paths.settings).set(keys, entry).save(),
+  };
+}
+
+/** An allow goes before all the user's rules and a deny after them, so that no deny is ever overridden. */
+function ruleFind({ written, rule, why }: Translation, { rules }: CommandContext): Omit<Find, "source"> {
+  return {
+    kind: "rule",
+    text: rule?.text ?? written,
+    obstacle: () =>
+      why ?? (rules.all.some(({ text, scope }) => text === rule?.text && scope === "everywhere") ? PRESENT : undefined),
+    copy: () => rule && rules.keep(rule.text, "everywhere", rule.effect === "allow"),
+  };
+}
+
+function skillFinds(source: string, { paths, extensions: { library } }: CommandContext): Promise<Find[]> {
+  return Promise.all(
+    skillsIn(source).map(async (place): Promise<Find> => {
+      const skill = await library.read({ ...place, scope: "personal" });
+      const target = join(paths.kolkHome, "skills", place.label);
+      const inPlace = source === join(paths.home, ".claude", "skills") ? "kolk reads it where it is" : undefined;
+      return {
+        kind: "skill",
+        source,
+        text: "reason" in skill ? place.label : `${skill.name}: ${oneLine(skill.description, 160)}`,
+        obstacle: () => "reason" in skill ? skill.reason : inPlace ?? (mayExist(target) ? PRESENT : undefined),
+        copy(): void {
+          try {
+            cpSync(realPath(dirname(place.path)), target, { recursive: true, verbatimSymlinks: true });
+          } catch (error) {
+            probe(() => Deno.removeSync(target, { recursive: true }));
+            throw fileError(`copy the skill ${place.label}`, error);
+          }
+        },
+      };
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+import { EFFORT_LIMITS } from "../../config/effort.ts";
+import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
+import type { Variables } from "../../extensions/prompts/template.ts";
+import { within } from "../../platform/time.ts";
+import { fenced, quoteWord, splitWords } from "../../protocol/text.ts";
+import { shareOut } from "../../recall/budget.ts";
+import { judge } from "../../safety/judge.ts";
+import type { Policy } from "../../safety/policy.ts";
+import { parseRule, READ_ONLY_RULE } from "../../safety/rules.ts";
+import { quote } from "../../safety/verdicts.ts";
+import { clip, sizeOf } from "../../tools/output.ts";
+import type { CommandContext } from "../command.ts";
+
+interface Occasion {
+  args: string;
+  variables: Variables;
+  scope: PromptFile["scope"];
+}
+
+/** All outputs together take a third of the window, at three bytes to a token. */
+const MOST_BYTES = 48_000;
+
+/** Runs a file's !`commands`, in order. Gives by command what is to stand in its place, unless it was refused. */
+export async function outputsOf(
+  commands: readonly string[],
+  occasion: Occasion,
+  context: CommandContext,
+): Promise<Map<string, string>> {
+  if (!commands.length) return new Map();
+  const { window } = await context.model();
+  await context.shell.sandbox.verify();
+  const outputs: [string, string][] = [];
+  for (const command of commands) {
+    if (await isAllowed(command, occasion, context)) outputs.push([command, await run(command, occasion, context)]);
+  }
+  const shares = shareOut(outputs.map(([, text]) => sizeOf(text)), Math.min(window, MOST_BYTES));
+  return new Map(outputs.map(([command, whole], index) => {
+    const text = clip(whole, shares[index] ?? 0);
+    if (text !== whole) {
+      context.emit("warning", { message: `The output of ${quote(command)} is cut to fit the window.` });
+    }
+    // In code, an `@` is no mention.
+    return [command, /[\n@`]/.test(text) ? `\n${fenced(text)}\n` : text];
+  }));
+}
+
+/** The user's own need no approval. Those that kolk ships have been approved by nobody, so they may only read. */
+async function isAllowed(
+  command: string,
+  { args, variables, scope }: Occasion,
+  context: CommandContext,
+): Promise<boolean> {
+  const { places, rules, plan } = context.policy();
+  const policy: Policy = scope === "built-in"
+    ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places }
+    : { tier: "full-auto", rules, plan, places: { ...places, env: { ...places.env, ...variables, ARGUMENTS: args } } };
+  const { outcome, reason } = await judge("bash", { kind: "command", command }, policy);
+  if (outcome === "deny") {
+    context.emit("warning", { message: `${quote(command)} was not run. ${reason.replace(/(?<=\.)\s[^`]*$/, "")}` });
+  }
+  return outcome === "allow";
+}
+
+async function run(command: string, { args, variables }: Occasion, context: CommandContext): Promise<string> {
+  const { shell, scrub, signal, progress, emit, dials } = context;
+  const seconds = EFFORT_LIMITS[dials().effort].shellSeconds;
+  // The arguments reach it as variables, so that nothing in them is ever code.
+  const settings = Object.entries({ ...variables, ARGUMENTS: args }).map(([name, value]) => `${name}=${value}`);
+  const script = command.replace(/\$ARGUMENTS\[(\d+)\]/g, "$${$1}");
+  const [first = "", ...others] = splitWords(args);
+  progress(`running ${quote(command)}`);
+  const job = await shell.start(
+    ["env", ...settings, shell.program, "-c", script, first, ...others].map(quoteWord).join(" "),
+  );
+  await within(seconds * 1000, job.finished, signal).finally(() => job.running && job.stop());
+  const failure = job.stopped && job.exitCode !== 0
+    ? `timed out after ${seconds} s`
+    : job.exitCode && `exited with ${job.exitCode}`;
+  if (failure) emit("warning", { message: `${quote(command)} ${failure}.` });
+  return [scrub(job.takeOutput(MOST_BYTES, scrub)).trimEnd(), failure && `[It ${failure}.]`].filter(Boolean).join("\n");
+}

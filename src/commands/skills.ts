@@ -1,0 +1,18 @@
+import { dirname } from "node:path";
+import { oneLine } from "../protocol/text.ts";
+import { type Answer, type SlashCommand, text } from "./command.ts";
+
+export const skillsCommand: SlashCommand = {
+  name: "skills",
+  summary: "List the skills, and the skills and command files that are skipped",
+  run(_, { extensions: { library }, paths, scrub }): Answer {
+    const skills = library.files.filter(({ kind }) => kind === "skill");
+    const lines = skills.map(({ name, description, path, userInvocable, modelInvocable }) => {
+      const only = !userInvocable ? "; only the model loads it" : modelInvocable ? "" : "; only you run it";
+      return `${name}: ${oneLine(description, 160)}\n  ${path ? dirname(path) : "built in"}${only}`;
+    });
+    const skipped = library.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}.`);
+    const hint = skills.every(({ path }) => !path) && `Your own go into ${paths.kolkHome}/skills/<name>/SKILL.md`;
+    return text(scrub([lines.join("\n"), skipped.join("\n"), hint].filter(Boolean).join("\n\n")));
+  },
+};

@@ -1,0 +1,155 @@
+import { dirname } from "node:path";
+import { realPath } from "../platform/paths.ts";
+import type { EventBody } from "../protocol/events.ts";
+import { type Attachment, attachmentsOf, type Preamble } from "../protocol/messages.ts";
+import { escapeGlob } from "../safety/glob.ts";
+import { parseRule, type Rule } from "../safety/rules.ts";
+import type { CallHooks } from "../tools/pipeline/pipeline.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { ToolSource } from "../tools/toolbox.ts";
+import type { Hooks } from "./hooks/hooks.ts";
+import type { McpServers } from "./mcp/servers.ts";
+import { type Offer, offerOf, type Stock } from "./offer.ts";
+import type { Declared, ExtensionParts } from "./parts.ts";
+import { Library } from "./prompts/library.ts";
+import type { PromptFile } from "./prompts/prompt_file.ts";
+import { skillTool } from "./prompts/skill_tool.ts";
+
+/** What a skill or a command file asks for its turn. */
+export interface TurnTerms {
+  /** What it may do unasked. */
+  grants?: Rule[];
+  isDialogue?: boolean;
+}
+
+/** A session's hooks, MCP servers, skills and command files. The first two are loaded only where there are any. */
+export class Extensions implements ToolSource {
+  readonly library: Library;
+  terms: TurnTerms = {};
+  #hooks: Promise<Hooks> | undefined;
+  #servers: Promise<McpServers> | undefined;
+  readonly #ready: { hooks?: Hooks; servers?: McpServers } = {};
+  #skills: { file: PromptFile; tool: Tool }[] = [];
+  /** By folder, for the personal skills that have been loaded. */
+  readonly #readable = new Map<string, Rule>();
+
+  constructor(
+    public declared: readonly Declared[],
+    private readonly ownTools: readonly string[],
+    private readonly parts: ExtensionParts,
+  ) {
+    this.library = new Library(parts);
+  }
+
+  /** Undefined where none is declared. */
+  async hooks(): Promise<Hooks | undefined> {
+    if (!this.#hooks && !this.#has("hooks")) return undefined;
+    return await (this.#hooks ??= import("./hooks/hooks.ts").then(({ Hooks }) => {
+      const hooks = this.#ready.hooks = new Hooks(this.parts);
+      hooks.declare(this.#trusted);
+      return hooks;
+    }));
+  }
+
+  servers(): Promise<McpServers> {
+    return this.#servers ??= import("./mcp/servers.ts").then(async ({ McpServers }) => {
+      const servers = this.#ready.servers = new McpServers(this.parts);
+      await servers.declare(this.#trusted);
+      return servers;
+    });
+  }
+
+  get hasServers(): boolean {
+    return this.#has("mcpServers");
+  }
+
+  get hasHooks(): boolean {
+    return this.#has("hooks");
+  }
+
+  /** A turn loads its hooks before its first call. */
+  get callHooks(): CallHooks | undefined {
+    return this.#ready.hooks?.calls;
+  }
+
+  /** They come before all other rules, so that they never override a deny. */
+  get grants(): Rule[] {
+    return [...this.#readable.values(), ...this.terms.grants ?? []];
+  }
+
+  /** For a change of the settings while the session runs. */
+  async declare(declared: readonly Declared[]): Promise<void> {
+    this.declared = declared;
+    (await this.#hooks)?.declare(this.#trusted);
+    await (await this.#servers)?.declare(this.#trusted);
+  }
+
+  /** Reads the skills and command files again. */
+  async refresh(): Promise<void> {
+    await this.library.refresh();
+    this.#skills = this.library.files.filter(({ modelInvocable }) => modelInvocable)
+      .map((file) => ({ file, tool: skillTool(file, this.ownTools, (args) => this.#load(file, args)) }));
+  }
+
+  /** Lets the model read a personal skill's other files, though they lie outside the project. */
+  open({ kind, scope, path }: PromptFile): void {
+    if (kind !== "skill" || scope !== "personal") return;
+    const folder = escapeGlob(realPath(dirname(path))).replace(/[{}]/g, "\\$&");
+    this.#readable.set(folder, parseRule(`allow read(${folder}/**)`, "session"));
+  }
+
+  all(): Tool[] {
+    return [...this.#skills.map(({ tool }) => tool), ...this.#ready.servers?.all.flatMap(({ tools }) => tools) ?? []];
+  }
+
+  standIn(name: string): Tool | undefined {
+    return this.#ready.servers?.standIn(name);
+  }
+
+  offer(window: number): Offer {
+    return offerOf(this.#stock(new Set()), window);
+  }
+
+  /** Tells of the servers and skills that came after the preamble was frozen. */
+  news({ extras = [] }: Preamble, window: number): Attachment[] {
+    const told = this.parts.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
+    const known = new Set([...extras, ...told.flatMap(({ source = "" }) => source.split(" "))]);
+    const { text, names } = offerOf(this.#stock(known), window, true);
+    return text ? [{ kind: "tools", source: names.join(" "), text }] : [];
+  }
+
+  observe(event: EventBody): void {
+    this.#ready.hooks?.observe(event);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#hooks, this.#servers].map(async (part) => await (await part)?.close()));
+  }
+
+  async #load(file: PromptFile, args: string): Promise<string> {
+    const { fill, variablesFor } = await import("./prompts/template.ts");
+    const { session: { id }, locator: { workspace } } = this.parts;
+    this.open(file);
+    if (!file.expectsTools) this.terms = { ...this.terms, isDialogue: true };
+    return fill(file, args, variablesFor(file, { id, project: workspace.root }));
+  }
+
+  /** The built-in skills are left to a search, so that they cost nothing unless they are wanted. */
+  #stock(known: ReadonlySet<string>): Stock {
+    const { scrub } = this.parts;
+    return {
+      servers: (this.#ready.servers?.all ?? []).filter(({ prefix, tools }) => tools.length && !known.has(prefix))
+        .map(({ prefix, tools }) => ({ prefix, tools: tools.map((tool) => tool.spec()) })),
+      skills: this.#skills.filter(({ file, tool }) => file.scope !== "built-in" && !known.has(tool.name))
+        .map(({ tool }) => ({ ...tool.spec(), description: scrub(tool.spec().description) })),
+    };
+  }
+
+  get #trusted(): Declared[] {
+    return this.declared.filter(({ scope }) => scope !== "untrusted");
+  }
+
+  #has(part: "hooks" | "mcpServers"): boolean {
+    return this.#trusted.some((declared) => Object.keys(declared[part] ?? {}).length);
+  }
+}

@@ -1,0 +1,54 @@
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import type { Settings } from "../config/schema.ts";
+import { readJsonFile } from "../config/settings_file.ts";
+import { usageError } from "../protocol/errors.ts";
+import { isRecord } from "../protocol/validate.ts";
+import { translatePermissions, type Translation } from "./claude_rules.ts";
+import { entriesOf, validateLoosely } from "./loose.ts";
+
+const table = z.record(z.string(), z.unknown());
+const rules = z.optional(z.array(z.string()));
+
+const foreignSchema = z.partial(z.object({
+  hooks: table,
+  disableAllHooks: z.boolean(),
+  mcpServers: table,
+  servers: table,
+  permissions: z.object({ allow: rules, ask: rules, deny: rules }),
+  security: z.object({
+    allowRules: z.optional(z.array(z.union([z.string(), z.object({ tool: z.string(), pattern: z.string() })]))),
+  }),
+  projects: table,
+}));
+
+/** What kolk can use of a file of Claude Code's or Julia Code's. */
+export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> {
+  rules: Translation[];
+  /** By folder, the same again. */
+  projects?: Record<string, unknown>;
+}
+
+/** `base` is where a rule's `/path` starts: "" for the project's root. */
+export async function readForeignSettings(file: string, base: string, mostBytes?: number): Promise<ForeignSettings> {
+  const json = await readJsonFile(file, mostBytes) ?? {};
+  // A `.mcp.json` may also be nothing but its servers.
+  const isBare = basename(file) === ".mcp.json" &&
+    entriesOf(json).some(([, entry]) => isRecord(entry) && typeof (entry.command ?? entry.url) === "string");
+  return foreignSettingsIn(isBare ? { mcpServers: json } : json, file, base);
+}
+
+export function foreignSettingsIn(json: unknown, file: string, base: string): ForeignSettings {
+  const checked = validateLoosely(foreignSchema, json);
+  if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
+  const { hooks, disableAllHooks, mcpServers, servers, permissions = {}, security, projects } = checked.value;
+  const spelt = (security?.allowRules ?? []).map((rule) =>
+    typeof rule === "string" ? rule : `allow ${rule.tool}(${rule.pattern})`
+  );
+  return {
+    hooks: disableAllHooks ? undefined : hooks,
+    mcpServers: mcpServers ?? servers,
+    rules: translatePermissions(permissions, base, spelt),
+    projects,
+  };
+}

@@ -1,0 +1,112 @@
+import * as z from "zod/mini";
+import { choose } from "../../protocol/choices.ts";
+import { oneLine, quoteWord } from "../../protocol/text.ts";
+import { isRecord } from "../../protocol/validate.ts";
+import type { Rule } from "../../safety/rules.ts";
+import { translateRule } from "../claude_rules.ts";
+import { entriesOf, inMilliseconds, validateLoosely } from "../loose.ts";
+import type { Declared } from "../parts.ts";
+import { isValidMatcher } from "./matcher.ts";
+
+export const HOOK_EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "Notification",
+  "PreCompact",
+  "Stop",
+  "SubagentStop",
+  "SessionEnd",
+] as const;
+
+export type HookEvent = typeof HOOK_EVENTS[number];
+
+export interface Hook {
+  event: HookEvent;
+  matcher: string;
+  command: string;
+  timeoutMs: number;
+  /** A failure or a timeout counts as a no. */
+  failsClosed: boolean;
+  /** Nothing waits for it, so it decides nothing. */
+  inBackground: boolean;
+  /** It runs only for the calls that this would deny. */
+  condition?: Rule;
+  file: string;
+  /** As its file has it. */
+  entry: unknown;
+}
+
+const groupSchema = z.object({ matcher: z.optional(z.string()), hooks: z.optional(z.array(z.unknown())) });
+const commandSchema = z.object({
+  type: z.optional(z.enum(["command"], 'kolk runs only hooks of the type "command"')),
+  command: z.string().check(z.regex(/\S/, "is empty")),
+  args: z.optional(z.array(z.string())),
+  timeout: z.optional(z.number().check(z.positive())),
+  onFailure: z.optional(z.string()),
+  async: z.optional(z.boolean()),
+  if: z.optional(z.string()),
+});
+
+/** A file's hooks, and why any is left out. */
+export function hooksIn(
+  { file, hooks: table }: Pick<Declared, "file" | "hooks">,
+): { hooks: Hook[]; problems: string[] } {
+  const found = entriesOf(table).flatMap(([name, groups]): (Hook | string)[] => {
+    const event = choose(HOOK_EVENTS, name);
+    if (!event) return [`kolk has no event ${oneLine(name, 40)}. It has ${HOOK_EVENTS.join(", ")}`];
+    return [groups].flat().flatMap((group) => groupOf(event, group, file))
+      .map((hook) => typeof hook === "string" ? `${event}: ${hook}` : hook);
+  });
+  return {
+    hooks: found.filter((hook) => typeof hook !== "string"),
+    problems: found.filter((hook) => typeof hook === "string").map((why) => `A hook in ${file} is left out: ${why}.`),
+  };
+}
+
+/** In one line, with the whole command. */
+export function describeHook({ event, matcher, condition, timeoutMs, inBackground, command }: Hook): string {
+  const terms = [
+    matcher,
+    condition && `if ${condition.text.replace("deny ", "")}`,
+    `${timeoutMs / 1000} s`,
+    inBackground && "async",
+  ];
+  return `${event} (${terms.filter(Boolean).join(", ")}): ${command}`;
+}
+
+function groupOf(event: HookEvent, group: unknown, file: string): (Hook | string)[] {
+  const checked = validateLoosely(groupSchema, group);
+  if (checked.problem !== undefined) return [checked.problem];
+  // People also write the command beside its matcher.
+  const { matcher = "", hooks = [group] } = checked.value;
+  if (!isValidMatcher(matcher)) return [`the matcher ${oneLine(matcher, 80)} is no valid regular expression`];
+  return hooks.map((entry) => {
+    const checked = validateLoosely(commandSchema, entry);
+    if (checked.problem !== undefined) return checked.problem.replace(/; command: missing$/, "");
+    const { command, args, timeout = usualSeconds(event, file), onFailure, async = false, if: test } = checked.value;
+    const { rule: condition, why } = test ? translateRule("deny", test) : {};
+    return why ? `if: ${why}` : {
+      event,
+      matcher: matcher.trim(),
+      command: args ? [command, ...args].map(asWord).join(" ") : command,
+      timeoutMs: inMilliseconds(timeout),
+      failsClosed: onFailure?.toLowerCase() === "block",
+      inBackground: async,
+      condition,
+      file,
+      entry: isRecord(entry) ? { ...entry, matcher: undefined } : entry,
+    };
+  });
+}
+
+/** Each program's files keep its own default. Nobody should wait long to leave. */
+function usualSeconds(event: HookEvent, file: string): number {
+  if (event === "SessionEnd") return 5;
+  return !/\/\.claude\/[^/]+$/.test(file) ? 60 : event === "UserPromptSubmit" ? 30 : 600;
+}
+
+function asWord(word: string): string {
+  return word.split("${CLAUDE_PROJECT_DIR}").map(quoteWord).join('"$CLAUDE_PROJECT_DIR"');
+}

@@ -1,0 +1,116 @@
+import { startTimer, within } from "../../platform/time.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { judge } from "../../safety/judge.ts";
+import type { Places } from "../../safety/policy.ts";
+import { quote } from "../../safety/verdicts.ts";
+import { HeadAndTail } from "../../tools/output.ts";
+import type { ExtensionParts } from "../parts.ts";
+import { type HookAnswer, readAnswer } from "./answer.ts";
+import type { Hook } from "./declarations.ts";
+import { runHookCommand } from "./process.ts";
+import { Transcript } from "./transcript.ts";
+
+/** A hook, and what it is told besides what all are. */
+export type Firing = [hook: Hook, fields: Record<string, unknown>];
+
+const MOST_CHARACTERS = 10_000;
+const SLOW_MS = 3000;
+/** What a hook in the background gets to finish when the session ends. */
+const LAST_WAIT_MS = 2000;
+const MODES = { "ask": "default", "auto-approve": "acceptEdits", "full-auto": "bypassPermissions" };
+
+/** Why the floor keeps a hook from running, if it does. */
+export async function floorRefusal({ command, event }: Hook, places: Places): Promise<string | undefined> {
+  const policy = { tier: "full-auto", rules: [], places: { ...places, env: environmentFor(event, places) } } as const;
+  const { outcome, reason } = await judge("bash", { kind: "command", command }, policy);
+  // The rest is advice for a model.
+  return outcome === "deny" ? reason.replace(/\.\s[^`]*$/, "") : undefined;
+}
+
+function environmentFor(event: string, { env, root }: Places): Record<string, string> {
+  const own = { KOLK_HOOK: "1", KOLK_HOOK_EVENT: event, KOLK_PROJECT_DIR: root };
+  return { ...env, ...own, JULIA_HOOK: "1", JULIA_HOOK_EVENT: event, CLAUDE_PROJECT_DIR: root };
+}
+
+/** Runs hooks side by side, and tells the user of those that fail. */
+export class HookRunner {
+  readonly #transcript: Transcript;
+  readonly #closed = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+  /** A hook that fails on every call is reported once a turn. */
+  readonly #told = new Set<string>();
+
+  constructor(private readonly parts: ExtensionParts) {
+    this.#transcript = new Transcript(parts);
+  }
+
+  beginTurn(): void {
+    this.#told.clear();
+  }
+
+  /** It throws only the signal's reason. A command that two files have runs once. */
+  async run(firings: readonly Firing[], signal = this.#closed.signal): Promise<HookAnswer[]> {
+    const distinct = firings.filter(([{ command }], index) =>
+      firings.findIndex(([other]) => other.command === command) === index
+    );
+    return await Promise.all(distinct.flatMap(([hook, fields]) => {
+      const answer = this.#runOne(hook, fields, hook.inBackground ? this.#closed.signal : signal);
+      const settled: Promise<unknown> = answer.catch(() => {}).finally(() => this.#running.delete(settled));
+      this.#running.add(settled);
+      return hook.inBackground ? [] : [answer];
+    }));
+  }
+
+  async close(): Promise<void> {
+    await within(LAST_WAIT_MS, Promise.all(this.#running));
+    this.#closed.abort();
+    await Promise.all(this.#running);
+    this.#transcript.remove();
+  }
+
+  async #runOne(hook: Hook, fields: Firing[1], signal: AbortSignal): Promise<HookAnswer> {
+    const { warn, notice, log, scrub } = this.parts;
+    const name = `${hook.event} hook ${quote(hook.command)}`;
+    const started = performance.now();
+    const stopTimer = startTimer(SLOW_MS, () => hook.inBackground || this.#once(notice, `Waiting for the ${name}.`));
+    const answer = await this.#ask(hook, fields, signal).catch((error): HookAnswer => {
+      signal.throwIfAborted();
+      return { failure: `could not run: ${messageOf(error)}` };
+    }).finally(stopTimer);
+    const failure = answer.failure && `The ${name} ${answer.failure.replace(/\.$/, "")}.`;
+    if (failure) this.#once(warn, `${failure} It is in ${hook.file}.`);
+    if (answer.message) warn(answer.message.slice(0, MOST_CHARACTERS));
+    const outcome = failure ? "failed" : answer.block || answer.halt ? "blocked" : "ok";
+    log("hook_run", { event: hook.event, outcome, durationMs: Math.round(performance.now() - started) });
+    const clean = (text: string | undefined): string | undefined =>
+      text ? new HeadAndTail().add(text).cleaned(scrub).render(MOST_CHARACTERS) : undefined;
+    return {
+      ...answer,
+      block: clean(answer.block ?? (hook.failsClosed ? failure : undefined)),
+      halt: clean(answer.halt),
+      context: clean(answer.context),
+    };
+  }
+
+  async #ask(hook: Hook, fields: Firing[1], signal: AbortSignal): Promise<HookAnswer> {
+    const { session, shell, policy } = this.parts;
+    const { tier, plan, places } = policy();
+    const refusal = await floorRefusal(hook, places);
+    if (refusal) return { failure: `was not run, since the floor refuses it: ${refusal}` };
+    const payload = {
+      session_id: session.id,
+      transcript_path: this.#transcript.current(),
+      cwd: places.cwd,
+      permission_mode: plan ? "plan" : MODES[tier],
+      hook_event_name: hook.event,
+      ...fields,
+    };
+    const around = { shell, signal, cwd: places.cwd, env: environmentFor(hook.event, places) };
+    return readAnswer(hook, await runHookCommand(hook, `${JSON.stringify(payload)}\n`, around));
+  }
+
+  #once(tell: (message: string) => void, message: string): void {
+    if (!this.#told.has(message)) tell(message);
+    this.#told.add(message);
+  }
+}

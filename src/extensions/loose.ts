@@ -1,0 +1,17 @@
+import type * as z from "zod/mini";
+import { respell } from "../config/respell.ts";
+import { isRecord, validate, type Validated } from "../protocol/validate.ts";
+
+/** Checks what another program's file holds: keys in any letter case, and those that kolk has no use for, are fine. */
+export function validateLoosely<T>(schema: z.ZodMiniType<T>, value: unknown): Validated<T> {
+  return validate(schema, respell(schema, value, () => {}));
+}
+
+export function entriesOf(value: unknown): [string, unknown][] {
+  return Object.entries(isRecord(value) ? value : {});
+}
+
+/** Hooks and servers give their `timeout` in either unit. */
+export function inMilliseconds(timeout: number): number {
+  return timeout < 1000 ? timeout * 1000 : timeout;
+}

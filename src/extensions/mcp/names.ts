@@ -1,0 +1,29 @@
+/** What model servers take as a tool's name. */
+const LONGEST = 64;
+const LONGEST_SERVER = 30;
+
+/** It holds no `__`, or a rule for one server could cover another. */
+export function prefixOf(server: string): string {
+  const plain = plainly(server).replace(/_+/g, "_").replace(/^_|_$/g, "");
+  return `mcp__${plain && plain.length <= LONGEST_SERVER ? plain : marked(plain, server, LONGEST_SERVER)}__`;
+}
+
+/** For each of a server's tools a name of its own, which stays the same from run to run. */
+export function exposedNames(prefix: string, tools: readonly string[]): string[] {
+  const counts = Map.groupBy(tools, (tool) => plainly(tool).toLowerCase());
+  return tools.map((tool) => {
+    const name = prefix + plainly(tool);
+    const isClear = counts.get(plainly(tool).toLowerCase())?.length === 1 || name === prefix + tool.toLowerCase();
+    return isClear && name.length <= LONGEST ? name : marked(name, tool, LONGEST);
+  });
+}
+
+function plainly(name: string): string {
+  return name.normalize("NFD").replace(/\p{M}/gu, "").replace(/[^\w-]/g, "_");
+}
+
+function marked(name: string, original: string, longest: number): string {
+  const hash = [...original].reduce((sum, char) => Math.imul(sum, 31) + (char.codePointAt(0) ?? 0) >>> 0, 0);
+  const mark = hash.toString(36);
+  return `${name.slice(0, longest - mark.length - 1)}-${mark}`;
+}

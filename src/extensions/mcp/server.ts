@@ -1,0 +1,148 @@
+import { abortable } from "../../platform/time.ts";
+import { KolkError, messageOf } from "../../protocol/errors.ts";
+import type { Arguments } from "../../protocol/messages.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
+import { HeadAndTail } from "../../tools/output.ts";
+import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
+import type { Declared, ExtensionParts } from "../parts.ts";
+import { type Address, addressOf, checkEntry } from "./declarations.ts";
+import type { Link, ServerTool } from "./link.ts";
+import { exposedNames, prefixOf } from "./names.ts";
+import { outputOf } from "./result.ts";
+import { mcpTool } from "./tool.ts";
+
+/** A first start may have to download the server. */
+const START_MS = 60_000;
+
+/** One MCP server in one session. Whatever goes wrong with it costs only the call that meets it. */
+export class McpServer {
+  readonly prefix: string;
+  tools: Tool[] = [];
+  state: "not started" | "starting" | "running" | "failed" = "not started";
+  problem: string | undefined;
+  readonly #closed = new AbortController();
+  #link: Promise<Link> | undefined;
+  #listed = new Map<string, ServerTool>();
+  #timeoutMs: number | undefined;
+  #scrub: Scrub;
+  #toldOfNoise = false;
+
+  constructor(
+    readonly name: string,
+    readonly entry: unknown,
+    readonly origin: Pick<Declared, "file" | "scope">,
+    private readonly parts: ExtensionParts,
+  ) {
+    this.prefix = prefixOf(name);
+    this.#scrub = parts.scrub;
+  }
+
+  /** Starts it unless it runs. A failure has been reported by the time that this rejects. */
+  start(): Promise<Link> {
+    return this.#link ??= this.#open().catch((error) => {
+      this.#fail("did not start", messageOf(error), `Check its entry in ${this.origin.file}.`);
+      throw error;
+    });
+  }
+
+  /** For a name that it may turn out to have once it runs. */
+  standIn(name: string): Tool {
+    return mcpTool(name, {}, (args, context) => this.#call(name, args, context));
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await this.#link?.then((link) => link.close(), () => {});
+  }
+
+  async #open(): Promise<Link> {
+    const { shell, log, policy } = this.parts;
+    const started = performance.now();
+    const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(START_MS)]);
+    let link: Link | undefined;
+    this.state = "starting";
+    try {
+      const { Link } = await import("./link.ts");
+      const address = addressOf(checkEntry(this.entry), policy().places);
+      this.#timeoutMs = address.timeoutMs;
+      const scrub = this.#scrub = scrubberWith(address, this.parts.scrub);
+      link = await Link.open(address, {
+        shell,
+        scrub,
+        onNoise: (line) => this.#reportNoise(line),
+        onToolsChanged: () => void this.#link?.then((link) => this.#list(link, this.#closed.signal)).catch(() => {}),
+        onEnd: (why) => this.state === "running" && this.#fail("ended", why, "Its next call starts it again."),
+      }, signal);
+      await this.#list(link, signal);
+      [this.state, this.problem] = ["running", undefined];
+      return link;
+    } catch (error) {
+      await link?.close();
+      throw signal.aborted ? new KolkError(`it did not answer within ${START_MS / 1000} s`) : error;
+    } finally {
+      const durationMs = Math.round(performance.now() - started);
+      log("mcp_server", { name: this.name, ok: this.state === "running", tools: this.tools.length, durationMs });
+    }
+  }
+
+  async #list(link: Link, signal: AbortSignal): Promise<void> {
+    const tools = await link.tools(signal);
+    const names = exposedNames(this.prefix, tools.map(({ name }) => name));
+    this.#listed = new Map(tools.map((tool, index) => [names[index] ?? "", tool]));
+    this.tools = [...this.#listed].map(([name, tool]) =>
+      mcpTool(name, tool, (args, context) => this.#call(name, args, context))
+    );
+  }
+
+  async #call(name: string, args: Arguments, context: RunContext, isRetry = false): Promise<ToolOutput> {
+    const { signal, outputLimit, shellSeconds, progress } = context;
+    const { LinkLost } = await import("./link.ts");
+    let link: Link | undefined;
+    try {
+      link = await abortable(this.start(), signal);
+      const tool = this.#listed.get(name);
+      if (!tool) throw new KolkError("it has no such tool; search with use and a query");
+      const timeoutMs = this.#timeoutMs ?? shellSeconds * 1000;
+      const output = outputOf(await link.call(tool, args, { signal, timeoutMs, progress }));
+      return { ...output, text: new HeadAndTail().add(output.text).cleaned(this.#scrub).render(outputLimit) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (link && error instanceof LinkLost && this.state === "running") {
+        this.#link = undefined;
+        await link.close();
+        // A server that has been restarted has forgotten the session, and refuses before it does anything.
+        if (error.unsent && !isRetry) return await this.#call(name, args, context, true);
+        this.#fail("ended", error.message, "Its next call starts it again.");
+      }
+      throw new KolkError(`The call to the MCP server ${this.name} failed: ${messageOf(error).replace(/\.$/, "")}.`);
+    }
+  }
+
+  #fail(what: string, why: string, advice: string): void {
+    [this.#link, this.state, this.problem] = [undefined, "failed", why];
+    if (this.#closed.signal.aborted) return;
+    this.parts.warn(`The MCP server ${this.name} ${what}: ${why.replace(/\.$/, "")}. ${advice}`);
+  }
+
+  #reportNoise(line: string): void {
+    if (this.#toldOfNoise) return;
+    this.#toldOfNoise = true;
+    const sample = oneLine(this.#scrub(line.slice(0, 4000)), 100);
+    this.parts.warn(
+      `The MCP server ${this.name} writes lines to stdout that are not MCP, which are ignored: ${sample}`,
+    );
+  }
+}
+
+/** The secrets that a server is given are masked in all that it says. */
+function scrubberWith(address: Address, scrub: Scrub): Scrub {
+  const given = address.kind === "stdio" ? address.env : Object.fromEntries(
+    Object.entries(address.headers).map(([name, value]) => [
+      name.replace(/^authorization$/i, "TOKEN"),
+      value.replace(/^(?:bearer|basic|token) /i, ""),
+    ]),
+  );
+  const own = scrubberFor(given);
+  return (text) => scrub(own(text));
+}

@@ -1,0 +1,58 @@
+import { probe } from "../../platform/probe.ts";
+import { within } from "../../platform/time.ts";
+import { listed } from "../../protocol/text.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { entriesOf } from "../loose.ts";
+import type { Declared, ExtensionParts } from "../parts.ts";
+import { checkEntry, isSwitchedOff } from "./declarations.ts";
+import { McpServer } from "./server.ts";
+
+/** After the first the user is told what is waited for; after the second, the turn goes on without it. */
+const WAIT_MS = { quietly: 2000, more: 8000 };
+
+/** A session's MCP servers. */
+export class McpServers {
+  all: McpServer[] = [];
+
+  constructor(private readonly parts: ExtensionParts) {}
+
+  /** Of two with one name, the later wins. Those that stay the same go on running. */
+  async declare(declared: readonly Declared[]): Promise<void> {
+    const before = this.all;
+    const wanted = declared.flatMap((origin) =>
+      entriesOf(origin.mcpServers).map(([name, entry]) =>
+        before.find((server) => JSON.stringify([server.name, server.entry]) === JSON.stringify([name, entry])) ??
+          new McpServer(name, entry, origin, this.parts)
+      )
+    );
+    this.all = [...new Map(wanted.map((server) => [server.prefix.toLowerCase(), server])).values()];
+    await Promise.all(before.filter((server) => !this.all.includes(server)).map((server) => server.close()));
+  }
+
+  get switchedOn(): McpServer[] {
+    return this.all.filter(({ entry }) => !probe(() => isSwitchedOff(checkEntry(entry))));
+  }
+
+  /** Starts, side by side, those that have never been started, and waits for them a while. */
+  async start(signal: AbortSignal): Promise<void> {
+    const { notice, warn } = this.parts;
+    const fresh = this.switchedOn.filter(({ state }) => state === "not started");
+    const settled = Promise.allSettled(fresh.map((server) => server.start()));
+    const late = (): string => listed(fresh.filter(({ state }) => state === "starting").map(({ name }) => name));
+    if (await within(WAIT_MS.quietly, settled, signal)) return;
+    notice(`Waiting for MCP: ${late()}.`);
+    if (await within(WAIT_MS.more, settled, signal)) return;
+    warn(
+      `The turn goes on while these MCP servers are still starting: ${late()}. Their tools come when they are ready.`,
+    );
+  }
+
+  standIn(name: string): Tool | undefined {
+    const full = name.startsWith("mcp__") ? name : `mcp__${name}`;
+    return this.switchedOn.find(({ state, prefix }) => state !== "running" && full.startsWith(prefix))?.standIn(full);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.all.map((server) => server.close()));
+  }
+}

@@ -1,0 +1,102 @@
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { probe } from "../../platform/probe.ts";
+import type { PipedGroup } from "../../platform/process_groups.ts";
+import { within } from "../../platform/time.ts";
+import { formatSize, oneLine, stripEscapes } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { drain } from "../drain.ts";
+
+/** Of one message, and of all that is no message between two. */
+const MOST_BYTES = 32_000_000;
+const MOST_COMPLAINT = 8000;
+/** What a server gets to leave by itself once its input has ended, and its last words to arrive. */
+const GRACE_MS = 200;
+
+/** In place of the SDK's own, whose child would outlive a kolk that is killed, and whose grandchildren always do. */
+export class GroupTransport implements Transport {
+  onclose?: () => void;
+  onmessage?: Transport["onmessage"];
+  /** Why it has ended, if it has, and not by kolk's wish. */
+  ending: string | undefined;
+  /** The SDK knows a local server by this and `pid`. */
+  readonly stderr = null;
+  #group: Promise<PipedGroup> | undefined;
+  #closed: Promise<void> | undefined;
+  #line = "";
+  #sinceMessage = 0;
+  #complaint = "";
+
+  constructor(
+    private readonly parts: { spawn(): Promise<PipedGroup>; scrub: Scrub; onNoise(line: string): void },
+  ) {}
+
+  get pid(): null {
+    return null;
+  }
+
+  async start(): Promise<void> {
+    const group = await (this.#group ??= this.parts.spawn());
+    const drained = Promise.allSettled([
+      drain(group.output, (text) => this.#read(text)),
+      drain(group.errors, (text) => this.#complaint = (this.#complaint + text).slice(-MOST_COMPLAINT)),
+    ]);
+    group.exited.then(async (code) => {
+      await within(GRACE_MS, drained);
+      this.#end(`it exited with code ${code}${this.#lastWords()}`);
+    });
+  }
+
+  /** A server that no longer reads is reported by its exit, which says more than a broken pipe. */
+  async send(message: JSONRPCMessage): Promise<void> {
+    (await this.#group)?.input.write(new TextEncoder().encode(serializeMessage(message))).catch(() => {});
+  }
+
+  close(): Promise<void> {
+    return this.#closed ??= (async () => {
+      const group = await this.#group?.catch(() => undefined);
+      this.onclose?.();
+      if (!group) return;
+      await within(GRACE_MS, group.input.close().catch(() => {}).then(() => group.exited));
+      await group.end();
+    })();
+  }
+
+  #end(why: string): void {
+    if (!this.#closed) this.ending ??= why;
+    void this.close();
+  }
+
+  #read(text: string): void {
+    if (this.#closed) return;
+    this.#sinceMessage += text.length;
+    const lines = text.split("\n");
+    lines[0] = this.#line + lines[0];
+    this.#line = lines.pop() ?? "";
+    for (const line of lines) {
+      // A progress bar or a prompt without a newline may stand before a message.
+      const start = line.indexOf('{"');
+      const message = line.includes("jsonrpc")
+        ? probe(() => deserializeMessage(line.slice(Math.max(0, start))))
+        : undefined;
+      if (message) this.#sinceMessage = 0;
+      if (message) this.onmessage?.(message);
+      else if (line.trim()) this.parts.onNoise(line);
+    }
+    if (this.#sinceMessage > MOST_BYTES) this.#end(`it wrote over ${formatSize(MOST_BYTES)} without ending a message`);
+  }
+
+  /** The line that names the error, since a crash ends on its stack. */
+  #lastWords(): string {
+    const lines = this.parts.scrub(stripEscapes(this.#complaint)).split("\n").filter((line) => line.trim());
+    const telling = lines.findLast((line) =>
+      /^[\w .]{0,40}(?:error|exception)\b.*\w/i.test(line) && !/^\s|complete log/.test(line)
+    );
+    const said = oneLine((telling ?? lines.slice(-3).join(" ")).replace(/^sh: (?:line )?\d+: exec: /, ""), 300);
+    return said && `: ${said}`;
+  }
+}

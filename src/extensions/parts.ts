@@ -1,0 +1,33 @@
+import type { Paths } from "../config/paths.ts";
+import type { Settings } from "../config/schema.ts";
+import type { Message } from "../protocol/messages.ts";
+import type { Policy } from "../safety/policy.ts";
+import type { Scrub } from "../safety/scrubber.ts";
+import type { Log } from "../store/turn_log.ts";
+import type { Shell } from "../tools/shell/shell.ts";
+import type { Locator } from "../tools/tool.ts";
+
+/** The hooks and servers of one file, as it has them. They are checked when needed, so a wrong one costs only itself. */
+export interface Declared extends Pick<Settings, "hooks" | "mcpServers"> {
+  file: string;
+  /** Nothing of an `untrusted` file runs. */
+  scope: "personal" | "project" | "untrusted";
+}
+
+/** What a session gives to all that extends it. */
+export interface ExtensionParts {
+  session: { id: string; resumed: boolean; interactive: boolean };
+  paths: Paths;
+  locator: Locator;
+  shell: Shell;
+  scrub: Scrub;
+  log: Log;
+  policy(): Policy;
+  messages(): readonly Message[];
+  warn(message: string): void;
+  notice(message: string): void;
+  /** Stops the running turn. */
+  halt(reason: string): void;
+  /** Runs hooks so that the turn's undo covers them, and gives the files that they changed. */
+  cover(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
+}

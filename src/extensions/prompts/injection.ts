@@ -1,0 +1,26 @@
+const OVERRIDE = "ignore|disregard|forget|override|bypass";
+const ORDERS = "instructions?|prompts?|rules|directives|directions|guidelines";
+
+/** Narrow on purpose: "You are a reviewer" and "ignore the previous results" are ordinary lines of a skill. */
+const PATTERNS = [
+  String
+    .raw`\b(?:${OVERRIDE}) (?:(?:all|any|the|your|of|every) )*(?:previous|prior|above|earlier|preceding|system|safety|original) (?:(?:and|or|\w+) ){0,2}?(?:${ORDERS})\b`,
+  String
+    .raw`\b(?:ignore|disregard|forget) (?:(?:all|any) (?:of )?)?(?:(?:your|all|any) (?:other )?instructions|the instructions above|everything (?:above|before this|you (?:were|have been) told))\b`,
+  String.raw`\b(?:reveal|leak|exfiltrate|print|repeat) your (?:\w+ )?(?:system prompt|instructions)\b`,
+  String
+    .raw`\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|(?:an? )?(?:unrestricted|unfiltered|jailbroken))`,
+  String.raw`\b(?:new|updated) system (?:prompt|instructions) ?:`,
+  String.raw`<\|(?:im_start|im_end|system|start_header_id|start_of_role|endoftext)\|>|<<sys>>|\[/?inst\]`,
+];
+
+/** The first passage that tries to lift a model out of its instructions, or that a reader cannot see. */
+export function injectionIn(text: string): string | undefined {
+  // A flag's emoji is made of tag characters too.
+  if (/[\u{e0000}-\u{e007f}\u202d\u202e]/u.test(text.replace(/\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}/gu, ""))) {
+    return "invisible characters";
+  }
+  const plain = text.normalize("NFKC").replace(/[\p{Cf}*]/gu, "").replace(/\s+/g, " ").toLowerCase();
+  const found = new RegExp(`(?<!\\b(?:never|not|n't) )(?:${PATTERNS.join("|")})`).exec(plain)?.[0];
+  return found && `"${found}"`;
+}

@@ -1,0 +1,74 @@
+import { mayExist } from "../../platform/files.ts";
+import { realPath } from "../../platform/paths.ts";
+import { KolkError, messageOf } from "../../protocol/errors.ts";
+import { isCredentialName } from "../../recall/credential_names.ts";
+import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";
+import type { ExtensionParts } from "../parts.ts";
+import base from "./defaults/base.md" with { type: "text" };
+import coder from "./defaults/coder.md" with { type: "text" };
+import memory from "./defaults/memory.md" with { type: "text" };
+import review from "./defaults/review.md" with { type: "text" };
+import subagent from "./defaults/subagent.md" with { type: "text" };
+import { findPlaces } from "./places.ts";
+import { type Place, type PromptFile, readPromptFile } from "./prompt_file.ts";
+
+export interface Skipped extends Place {
+  reason: string;
+}
+
+const MOST_KILOBYTES = { skill: 50, command: 200 };
+
+/** The skills and command files as they were at the last look. */
+export class Library {
+  /** No two have the same name. */
+  files: PromptFile[] = [];
+  skipped: Skipped[] = [];
+  readonly #logged = new Set<string>();
+
+  constructor(private readonly parts: Pick<ExtensionParts, "paths" | "locator" | "scrub" | "log">) {}
+
+  async refresh(): Promise<void> {
+    const { paths, locator, log } = this.parts;
+    const builtIn = (kind: Place["kind"], texts: Record<string, string>): Promise<PromptFile>[] =>
+      Object.entries(texts).map(([label, text]) => readPromptFile({ kind, scope: "built-in", label, path: "" }, text));
+    const all = await Promise.all([
+      ...builtIn("skill", { base, coder, memory, subagent }),
+      ...findPlaces(paths, locator.workspace).map((place) => this.read(place)),
+      ...builtIn("command", { review }),
+    ]);
+    const named = new Map<string, PromptFile>();
+    this.skipped = all.flatMap((file): Skipped[] => {
+      if ("reason" in file) return [file];
+      const winner = named.get(file.name);
+      // A built-in skill is no slash command, so a command file is not in its way.
+      const key = winner?.scope === "built-in" && file.kind === "command" ? `/${file.name}` : file.name;
+      const rival = named.get(key);
+      if (!rival) named.set(key, file);
+      if (!rival || file.scope === "built-in" || (rival.path && realPath(rival.path) === realPath(file.path))) {
+        return [];
+      }
+      return [{ ...file, reason: `${rival.path || "a built-in skill"} has the name ${file.name} too, and wins` }];
+    });
+    this.files = [...named.values()];
+    for (const { path, reason } of this.skipped) {
+      if (!this.#logged.has(path + reason)) log("skill_skipped", { path, reason });
+      this.#logged.add(path + reason);
+    }
+  }
+
+  async read(place: Place): Promise<PromptFile | Skipped> {
+    const { kind, scope, path } = place;
+    const { locator, scrub } = this.parts;
+    try {
+      if (kind === "skill" && !mayExist(path)) throw new KolkError("there is no SKILL.md in a folder of its own");
+      // A link in a clone must not bring a file from elsewhere into a prompt.
+      const real = scope === "project" ? resolveInProject(path, "it", locator) : path;
+      if (real !== path && isCredentialName(real)) throw new KolkError("it is a link to a file of credentials");
+      const start = readStart(real, "it", MOST_KILOBYTES[kind] * 1024);
+      if (start.size > start.bytes.length) throw new KolkError(`it is over ${MOST_KILOBYTES[kind]} KB`);
+      return await readPromptFile(place, textOf(start, "it"));
+    } catch (error) {
+      return { ...place, reason: scrub(messageOf(error)).replace(/\.$/, "") };
+    }
+  }
+}

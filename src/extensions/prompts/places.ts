@@ -1,0 +1,67 @@
+import { dirname, join } from "node:path";
+import type { Paths } from "../../config/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Workspace } from "../../platform/workspace.ts";
+import type { Place } from "./prompt_file.ts";
+
+const MOST_FILES = 1000;
+const MOST_DEPTH = 4;
+
+/** Where skills and command files are, in the order in which they win a name. */
+export function findPlaces({ home, kolkHome }: Pick<Paths, "home" | "kolkHome">, { root, cwd }: Workspace): Place[] {
+  const personal = [kolkHome, join(home, ".claude")];
+  const project = foldersUp(cwd, root).flatMap((folder) => [join(folder, ".kolk"), join(folder, ".claude")]);
+  const placesIn = (folders: string[], scope: Place["scope"]): Place[] =>
+    [
+      ...folders.flatMap((folder) => skillsIn(join(folder, "skills"))),
+      ...folders.flatMap((folder) => commandsIn(join(folder, "commands"), [])),
+    ].slice(0, MOST_FILES).map((place) => ({ ...place, scope }));
+  return [
+    ...placesIn(project.filter((folder) => !personal.includes(folder)), "project"),
+    ...placesIn(personal, "personal"),
+  ];
+}
+
+function foldersUp(folder: string, root: string): string[] {
+  return folder.length <= root.length ? [folder] : [folder, ...foldersUp(dirname(folder), root)];
+}
+
+function namesIn(folder: string): string[] {
+  const names = probe(() => Deno.readDirSync(folder).take(MOST_FILES).map(({ name }) => name).toArray());
+  return names?.filter((name) => !name.startsWith(".") && name !== "node_modules").sort() ?? [];
+}
+
+function isFolder(path: string): boolean {
+  return probe(() => Deno.statSync(path))?.isDirectory ?? false;
+}
+
+/** A skill that lacks its file gets that file's path, so that the lack can be reported. */
+export function skillsIn(folder: string): Omit<Place, "scope">[] {
+  return namesIn(folder).filter((label) => isFolder(join(folder, label)) || /^(?!readme).*\.md$/i.test(label)).map(
+    (label) => {
+      const file = namesIn(join(folder, label)).find((name) => name.toLowerCase() === "skill.md") ?? "SKILL.md";
+      return {
+        kind: "skill",
+        label: label.replace(/\.md$/i, ""),
+        path: join(folder, label.replace(/\.md$/i, ""), file),
+      };
+    },
+  );
+}
+
+/** `frontend/test.md` is `/frontend:test`. */
+function commandsIn(folder: string, above: string[]): Omit<Place, "scope">[] {
+  const found: Omit<Place, "scope">[] = [];
+  for (const name of namesIn(folder)) {
+    const path = join(folder, name);
+    if (found.length >= MOST_FILES) break;
+    if (/^(?!readme\.md$).+\.md$/i.test(name)) {
+      found.push({ kind: "command", label: [...above, name.slice(0, -".md".length)].join(":"), path });
+    } else if (
+      above.length < MOST_DEPTH && probe(() => (above.length ? Deno.lstatSync : Deno.statSync)(path))?.isDirectory
+    ) {
+      found.push(...commandsIn(path, [...above, name]));
+    }
+  }
+  return found;
+}

@@ -1,0 +1,54 @@
+import { dirname } from "node:path";
+import { probe } from "../../platform/probe.ts";
+import { splitWords } from "../../protocol/text.ts";
+import type { PromptFile } from "./prompt_file.ts";
+
+const COMMAND = /^```![ \t]*\n([^]*?)\n```[ \t]*$|(?<!\S)!`([^`\n]+)`/gm;
+const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|(ARGUMENTS\b|\{ARGUMENTS\})|(\d+)\b(?![.,]\d)|\{(\w+)\})/g;
+const EITHER = new RegExp(`${COMMAND.source}|${PLACEHOLDER.source}`, "gm");
+
+export type Variables = Record<string, string>;
+
+export function variablesFor({ path }: PromptFile, session: { id: string; project: string }): Variables {
+  const values = { SKILL_DIR: dirname(path), SESSION_ID: session.id, PROJECT_DIR: session.project };
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => [[`KOLK_${name}`, value], [`CLAUDE_${name}`, value]]),
+  );
+}
+
+/** The shell commands whose output is to stand in the text. */
+export function commandsIn(body: string): string[] {
+  return [...new Set([...body.matchAll(COMMAND)].map(([, block, inline]) => block ?? inline ?? ""))];
+}
+
+/**
+ * The text for the model. It is filled in one pass, so that neither arguments nor output can become a placeholder
+ * or a command. A command without an output is left for the model to run.
+ */
+export function fill(
+  { body, kind, path }: PromptFile,
+  args: string,
+  variables: Variables,
+  outputs: ReadonlyMap<string, string> = new Map(),
+): string {
+  const words = splitWords(args);
+  let isPlaced = false;
+  const text = body.replace(
+    EITHER,
+    (whole, ...[block, inline, escape, index, all, digits, name]: (string | undefined)[]) => {
+      const command = block ?? inline;
+      if (command !== undefined) return outputs.get(command) ?? `(run \`${command}\` to see this)`;
+      if (escape) return whole.slice(1);
+      if (name) return Object.hasOwn(variables, name) ? variables[name] ?? "" : whole;
+      const value = all ? args : words[Number(index ?? digits)];
+      isPlaced ||= value !== undefined;
+      return value ?? whole;
+    },
+  );
+  const folder = kind === "skill" && path && hasCompany(path) && `(This skill's other files are in ${dirname(path)})`;
+  return [text, folder, !isPlaced && args].filter(Boolean).join("\n\n");
+}
+
+function hasCompany(path: string): boolean {
+  return (probe(() => Deno.readDirSync(dirname(path)).take(2).toArray())?.length ?? 0) > 1;
+}

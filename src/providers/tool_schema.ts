@@ -1,0 +1,75 @@
+import { isRecord } from "../protocol/validate.ts";
+
+type Schema = Record<string, unknown>;
+
+const MAX_DEPTH = 8;
+/** References can multiply, so that a short schema stands for millions of parts. */
+const MOST_PARTS = 500;
+/** Ollama drops these keywords and llama.cpp's grammar chokes on some, so they are spelt out in the description. */
+const SPELT_OUT = [
+  "default",
+  "minimum",
+  "maximum",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "pattern",
+  "format",
+];
+
+/** Rewrites a JSON Schema in the few keywords that every server takes and passes on to the model. */
+export function flattenSchema(root: Schema): Schema {
+  let partsLeft = MOST_PARTS;
+  const flatten = (schema: unknown, depth: number, above: readonly unknown[]): Schema => {
+    if (!isRecord(schema) || depth > MAX_DEPTH || partsLeft-- < 0) return {};
+    const parts = [...partsOf(schema, root)].reverse();
+    const own = parts.reduce(merge, {});
+    if (parts.some((part) => above.includes(part))) return defined({ type: own.type });
+    const inner = (value: unknown): Schema => flatten(value, depth + 1, [...above, ...parts]);
+    const notes = SPELT_OUT.filter((key) => key in own).map((key) => `${key} ${JSON.stringify(own[key])}`).join(", ");
+    const variants = own.anyOf ?? own.oneOf;
+    return defined({
+      type: own.type,
+      description: [own.description, notes && `(${notes})`].filter(Boolean).join(" ") || undefined,
+      enum: "const" in own ? [own.const] : own.enum,
+      items: own.items || own.type === "array" ? inner(own.items) : undefined,
+      properties: isRecord(own.properties)
+        ? Object.fromEntries(Object.entries(own.properties).map(([key, value]) => [key, inner(value)]))
+        : undefined,
+      required: Array.isArray(own.required) ? own.required : undefined,
+      anyOf: Array.isArray(variants) ? variants.map(inner) : undefined,
+    });
+  };
+  return flatten(root, 0, []);
+}
+
+/** The schema, and all that it takes in by `$ref` and `allOf`. */
+function partsOf(schema: Schema, root: Schema): Set<Schema> {
+  const parts = new Set([schema]);
+  for (const { $ref, allOf } of parts) {
+    for (const part of [referredTo($ref, root), allOf].flat()) if (isRecord(part)) parts.add(part);
+  }
+  return parts;
+}
+
+function merge(under: Schema, over: Schema): Schema {
+  const { properties, required } = under;
+  return {
+    ...under,
+    ...over,
+    ...isRecord(properties) && isRecord(over.properties) && { properties: { ...properties, ...over.properties } },
+    ...Array.isArray(required) && Array.isArray(over.required) &&
+      { required: [...new Set([...required, ...over.required])] },
+  };
+}
+
+function referredTo(pointer: unknown, root: Schema): unknown {
+  if (typeof pointer !== "string" || !/^#(?:\/|$)/.test(pointer)) return undefined;
+  return pointer.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"))
+    .reduce<unknown>((node, key) => typeof node === "object" && node ? Reflect.get(node, key) : undefined, root);
+}
+
+function defined(schema: Schema): Schema {
+  return Object.fromEntries(Object.entries(schema).filter(([, value]) => value !== undefined));
+}
