@@ -1,5 +1,6 @@
-import { usageError } from "../protocol/errors.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../protocol/text.ts";
+import { savedAs } from "../recall/memory/memory_bank.ts";
 import type { Memory } from "../store/memories.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
@@ -23,7 +24,7 @@ export const memoryCommand: SlashCommand = {
     if (action === "backfill" && !rest) return await backfill(context);
     if (action === "save" && rest) {
       refuseIfRelayed();
-      return text(`Saved as memory ${await memories.save({ content: rest, category: "user" }, signal)}.`);
+      return text(savedAs(await memories.save({ content: rest, category: "user" }, signal)));
     }
     if (action === "delete" && /^#?\d+(?:[\s,]+#?\d+)*$/.test(rest)) {
       const ids = [...new Set(rest.match(/\d+/g)?.map(Number))];
@@ -35,11 +36,15 @@ export const memoryCommand: SlashCommand = {
 };
 
 async function backfill({ recall, settings, signal, progress }: CommandContext): Promise<Answer> {
-  const count = await recall.memories.backfill(signal, (done, all) => progress(`embedding ${done} of ${all} memories`));
+  const { made, refusal } = await recall.memories.backfill(
+    signal,
+    (done, all) => progress(`embedding ${done} of ${all} memories`),
+  );
+  if (refusal) throw new KolkError(`Made ${plural(made, "embedding")}, but not every memory has one. ${refusal}`);
   const unused = settings.memory?.semantic?.enabled
     ? ""
     : " They are ranked by meaning once memory.semantic.enabled is true.";
-  return text(`${count ? `Made ${plural(count, "embedding")}.` : "Every memory has its embedding."}${unused}`);
+  return text(`${made ? `Made ${plural(made, "embedding")}.` : "Every memory has its embedding."}${unused}`);
 }
 
 function tableOf(memories: Memory[], whenEmpty: string): Answer {

@@ -30,12 +30,12 @@ export class Embedder {
   async find(signal: AbortSignal): Promise<EmbeddingModel> {
     const { settings, env, store, warn } = this.parts;
     const { provider = "ollama", embeddingModel = DEFAULT_MODEL } = settings.memory?.semantic ?? {};
-    const checked = this.#checked = { at: this.now(), model: undefined as EmbeddingModel | undefined };
     if (provider.toLowerCase() !== "ollama") {
       throw new KolkError(`Embeddings come only from Ollama. Set memory.semantic.provider to "ollama".`);
     }
     const { findEmbeddingModel } = await import("../providers/ollama/embeddings.ts");
-    const model = checked.model = await findEmbeddingModel(ollamaEndpoint(env, settings), embeddingModel, signal);
+    const model = await findEmbeddingModel(ollamaEndpoint(env, settings), embeddingModel, signal);
+    this.#checked = { at: this.now(), model };
     if (model.remote && store.isNews(`embeddings at ${model.remote}`)) {
       warn(`Your Ollama is on another machine, so code and memories go to ${model.remote} to be embedded.`);
     }
@@ -62,7 +62,7 @@ export class Embedder {
 
   /** Memories and code are looked up by one request. */
   query(question: string, signal: AbortSignal): Promise<QueryVector | undefined> {
-    const text = question.slice(0, QUERY_LENGTH);
+    const text = question.slice(0, QUERY_LENGTH).trim();
     return this.attempt(signal, async (model, brief) => {
       if (this.#last?.text === text && this.#last.answer.model === model.id) return this.#last.answer;
       const [vector = new Float32Array()] = await model.embed(
@@ -72,6 +72,29 @@ export class Embedder {
       );
       return (this.#last = { text, answer: { model: model.id, vector } }).answer;
     });
+  }
+}
+
+/**
+ * Embeds a batch. A text that the model refuses would stop every later pass at the same place, so the rest goes on
+ * without it, and the refusal is given. Where the model takes no text at all, this throws.
+ */
+export async function embedAround<T>(
+  batch: T[],
+  embed: (some: T[]) => Promise<void>,
+  model: EmbeddingModel,
+  signal: AbortSignal,
+): Promise<KolkError | undefined> {
+  try {
+    await embed(batch);
+    return undefined;
+  } catch (error) {
+    if (signal.aborted || !(error instanceof KolkError)) throw error;
+    await model.embed("query", ["hello"], signal);
+    if (batch.length === 1) return error;
+    let refusal: KolkError | undefined;
+    for (const one of batch) refusal = await embedAround([one], embed, model, signal) ?? refusal;
+    return refusal;
   }
 }
 

@@ -40,7 +40,8 @@ export class Memories {
   remove(id: number, turn?: string): void {
     if (turn) return void this.db.run("UPDATE memories SET present = 0, removed_in = ? WHERE id = ?", turn, id);
     this.db.run(
-      "DELETE FROM memories WHERE id = ?1 OR (NOT present AND content = (SELECT content FROM memories WHERE id = ?1))",
+      `DELETE FROM memories WHERE id = ?1
+       OR (NOT present AND lower(content) = (SELECT lower(content) FROM memories WHERE id = ?1))`,
       id,
     );
   }

@@ -3,7 +3,7 @@ import { sleep } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { Chunk, CodeTables } from "../../store/code_tables.ts";
-import type { Embedder } from "../embedder.ts";
+import { embedAround, type Embedder } from "../embedder.ts";
 import type { RecallParts } from "../parts.ts";
 import { passagesOf } from "./chunks.ts";
 import { Aborted } from "./notices.ts";
@@ -109,7 +109,8 @@ export class Indexer {
       const batch = tables.lackingVector(after, size);
       if (!batch.length) break;
       const started = performance.now();
-      await this.#embedBatch(batch, model);
+      const refusal = await embedAround(batch, (some) => this.#embedBatch(some, model), model, run.signal);
+      this.#outcome.problem ??= refusal?.message;
       const fitting = Math.floor(size * BATCH_MS / (performance.now() - started));
       size = Math.max(1, Math.min(fitting, size * 2, LARGEST_BATCH));
       after = batch.at(-1)?.id ?? after;

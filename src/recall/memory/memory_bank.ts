@@ -5,7 +5,7 @@ import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { Memory } from "../../store/memories.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { sizeOf } from "../../tools/output.ts";
-import { dot, type Embedder } from "../embedder.ts";
+import { dot, embedAround, type Embedder } from "../embedder.ts";
 import type { InWindow } from "../in_window.ts";
 import type { RecallParts } from "../parts.ts";
 import { rankMemories, type SemanticSettings, wordOverlap } from "./ranking.ts";
@@ -74,15 +74,21 @@ export class MemoryBank {
     return [...new Set([...best(overlap), ...similarity ? best(similarity).slice(0, this.#most) : []])];
   }
 
-  /** Gives every memory a vector of the present model, and tells how many lacked one. */
-  async backfill(signal: AbortSignal, progress?: (done: number, all: number) => void): Promise<number> {
+  /** Gives every memory a vector of the present model, and tells why if one is left without. */
+  async backfill(
+    signal: AbortSignal,
+    progress?: (done: number, all: number) => void,
+  ): Promise<{ made: number; refusal: string | undefined }> {
     const model = await this.embedder.find(signal);
     const lacking = this.parts.store.memories.lackingVector(model.id);
+    const embed = (some: Memory[]): Promise<void> => this.#embed(some, model, signal);
+    let refusal: KolkError | undefined;
     for (let done = 0; done < lacking.length; done += BATCH) {
       progress?.(done, lacking.length);
-      await this.#embed(lacking.slice(done, done + BATCH), model, signal);
+      refusal = await embedAround(lacking.slice(done, done + BATCH), embed, model, signal) ?? refusal;
     }
-    return lacking.length;
+    const left = this.parts.store.memories.lackingVector(model.id).length;
+    return { made: lacking.length - left, refusal: refusal?.message };
   }
 
   /** What the model should have in mind for this prompt, and does not have yet. */
@@ -101,8 +107,11 @@ export class MemoryBank {
     const similarity = await this.#similarity(prompt, signal);
     const ranked = similarity && rankMemories(all, similarity, this.#semantic, Date.now()).slice(0, this.#most);
     const wanted = ranked?.map(({ memory }) => memory) ?? all.slice(0, RECENT);
-    const lines = wanted.filter((memory) => (budget -= sizeOf(lineOf(memory))) >= 0 && !shown.holds(memory.content))
-      .map((memory) => this.parts.scrub(lineOf(memory)));
+    const lines = wanted.flatMap((memory) => {
+      const line = this.parts.scrub(lineOf(memory));
+      // Its words alone say nothing: they may be part of a sentence that means the opposite.
+      return (budget -= sizeOf(line)) < 0 || shown.holds(line) || shown.holds(savedAs(memory.id)) ? [] : line;
+    });
     log("memory_retrieval", {
       candidates: all.length,
       returned: lines.length,
@@ -134,6 +143,10 @@ export class MemoryBank {
       vectors[index] && this.parts.store.memories.setVector(id, model.id, vectors[index])
     );
   }
+}
+
+export function savedAs(id: number): string {
+  return `Saved as memory ${id}.`;
 }
 
 export function lineOf({ id, category, content }: Memory): string {

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import { LineBudget } from "../../tools/output.ts";
 import { defineTool, needed, type RunContext, type Tool, type ToolOutput } from "../../tools/tool.ts";
-import { lineOf, type MemoryBank } from "./memory_bank.ts";
+import { lineOf, type MemoryBank, savedAs } from "./memory_bank.ts";
 
 const optionalText = z.optional(z.string());
 const parameters = z.object({
@@ -28,7 +28,7 @@ export function memoryTool(bank: MemoryBank, turn: () => string | undefined): To
       // Models also rate from 1 to 10.
       const rated = importance > 1 ? importance / 10 : importance;
       const memory = { content: needed(content, "content"), category, importance: rated };
-      return `Saved as memory ${await bank.save(memory, signal, changingTurn())}.`;
+      return savedAs(await bank.save(memory, signal, changingTurn()));
     }
     if (action === "delete") {
       return `Deleted: ${bank.remove(Number(needed(id?.toString(), "id")), changingTurn()).content}`;
