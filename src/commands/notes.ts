@@ -2,9 +2,11 @@ import { join, relative } from "node:path";
 import { fileError, mayExist } from "../platform/files.ts";
 import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
+import { textOf } from "../recall/file_text.ts";
 import { type Answer, type Handover, type SlashCommand, text } from "./command.ts";
 
 const LONGEST_LINE = 1000;
+const CR = 13;
 /** What tells most about how a project is built and run. */
 const TELLING = ["README.md", "package.json", "deno.json", "pyproject.toml", "Cargo.toml", "go.mod", "Makefile"];
 const TELLING_LINES = 60;
@@ -18,7 +20,9 @@ const rememberCommand: SlashCommand = {
       throw usageError(`A note has at most ${LONGEST_LINE} characters. Shorten it, or edit ${notes}.`);
     }
     try {
-      const before = mayExist(notes) ? Deno.readTextFileSync(notes) : "";
+      const bytes = mayExist(notes) ? Deno.readFileSync(notes) : new Uint8Array();
+      // A line that was added to a file which cannot be read would never be followed.
+      const before = textOf({ bytes, size: bytes.length }, notes);
       if (!args) {
         return text(
           before.trim()
@@ -28,8 +32,8 @@ const rememberCommand: SlashCommand = {
       }
       refuseIfRelayed();
       const line = `- ${oneLine(args, LONGEST_LINE)}`;
-      if (before.split(/\r?\n/).includes(line)) return text(`That is in ${notes} already.`);
-      const ending = before.includes("\r\n") ? "\r\n" : "\n";
+      if (before.split("\n").includes(line)) return text(`That is in ${notes} already.`);
+      const ending = bytes.includes(CR) ? "\r\n" : "\n";
       const added = `${!before || before.endsWith("\n") ? "" : ending}${line}${ending}`;
       Deno.writeTextFileSync(notes, added, { append: true, ...!before && { mode: 0o600 } });
     } catch (error) {

@@ -56,7 +56,8 @@ export class Expansion {
       const { target, reading, salvaged } = found;
       targets.set(`${target.real}:${target.lines}`, target);
       const end = mention.at + 1 + reading.length;
-      words += salvaged ? `${prompt.slice(done, mention.at)}@${target.source}` : prompt.slice(done, end);
+      const range = target.lines ? `:${[...new Set(target.lines)].join("-")}` : "";
+      words += salvaged ? `${prompt.slice(done, mention.at)}@${target.source}${range}` : prompt.slice(done, end);
       done = end;
     }
     if (mentions.length > MOST_MENTIONS && targets.size) {

@@ -16,8 +16,8 @@ export interface Reading {
 
 const MOST_WORDS = 6;
 const FENCED = /^[ \t>]*(`{3,}|~{3,})[^`\n]*$[^]*?(?:^[ \t>]*\1[`~]*[ \t]*$|$(?![^]))/gm;
-const INDENTED = /(?<=\n\n)(?:(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) ).*\n?)+/g;
-const SPAN = /(?<!`)(`+)(?!`)(?:.|\n(?!\n)){1,2000}?(?<!`)\1(?!`)/g;
+const INDENTED = /(?<=\n\r?\n)(?:(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) ).*\r?\n?)+/g;
+const SPAN = /(?<!`)(`+)(?!`)(?:[^\n]|\n(?!\r?\n)){1,2000}?(?<!`)\1(?!`)/g;
 /** Nothing that could be the start of an e-mail address, a URL or a version stands before the `@`. */
 const OPENING = /(?<![[\p{L}\p{N}_.+%=\/\\@\-]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]])@(?![\s@])/gv;
 const CLOSING = /(?:['’]s)?[\p{Pe}\p{Pf}.,;:!?'"*>。、，：；！？]*$/u;
