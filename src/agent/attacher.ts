@@ -3,11 +3,12 @@ import type { Settings } from "../config/schema.ts";
 import { probe } from "../platform/probe.ts";
 import { type Attachment, attachmentsOf, type Preamble, type ToolMessage } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
+import { isWithdrawal } from "../recall/notes.ts";
 import type { Listener, Recall } from "../recall/recall.ts";
-import { outputLimit, tokensIn } from "../tools/output.ts";
+import { outputLimit } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import type { Locator } from "../tools/tool.ts";
-import { requestTokens, thresholds } from "./context/measure.ts";
+import { messageTokens, requestTokens, thresholds } from "./context/measure.ts";
 import type { Turn } from "./runner.ts";
 
 export interface AttacherParts {
@@ -30,13 +31,10 @@ export class Attacher {
   /** `given` comes from elsewhere than recall. */
   async toPrompt(given: Attachment[]): Promise<Said> {
     const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;
-    // What a compaction is about to drop does not count as given.
-    const isFull = requestTokens(history, preamble) + tokensIn(prompt) > thresholds(model.window, session).betweenTurns;
+    const room = thresholds(model.window, session).betweenTurns - requestTokens(history, preamble);
+    const isFull = (attached: Attachment[]): boolean => messageTokens({ role: "user", text: prompt, attached }) > room;
     const input = prompt.slice(typed.length);
-    const { words, attached } = await recall.forPrompt(typed, input, {
-      ...this.#listener,
-      ...isFull && { messages: [] },
-    });
+    const { words, attached } = await recall.forPrompt(typed, input, this.#listener, isFull);
     return { words: words + input, attached: this.#announce([...given, ...attached]) };
   }
 
@@ -73,7 +71,7 @@ export class Attacher {
   }
 
   #announce(attached: Attachment[]): Attachment[] {
-    const items = attached.filter(({ kind, source }) => source || kind !== "file")
+    const items = attached.filter((one) => (one.source || one.kind !== "file") && !isWithdrawal(one))
       .map(({ kind, source, lines }) => ({ kind, source, lines }));
     if (items.length) this.turn.emit("context.attached", { items });
     return attached;

@@ -14,6 +14,10 @@ export class InWindow {
     return this.#attached.findLast((one) => one.kind === kind && one.source === source);
   }
 
+  sources(kind: Attachment["kind"]): string[] {
+    return [...new Set(this.#attached.flatMap((one) => one.kind === kind && one.source || []))];
+  }
+
   /** Counts these in, from now on. */
   add(attachments: readonly Attachment[]): void {
     this.#attached.push(...attachments);

@@ -2,10 +2,11 @@ import { dirname, join, relative, sep } from "node:path";
 import { mayExist } from "../platform/files.ts";
 import { isWithin } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
-import { messageOf } from "../protocol/errors.ts";
+import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { Attachment } from "../protocol/messages.ts";
 import { sizeOf } from "../tools/output.ts";
 import { budgetFor, shareOut, startOf } from "./budget.ts";
+import { isCredentialName } from "./credential_names.ts";
 import { readStart, resolveInProject, textOf } from "./file_text.ts";
 import type { InWindow } from "./in_window.ts";
 import type { RecallParts } from "./parts.ts";
@@ -17,6 +18,7 @@ const PERSONAL = "personal notes";
 const MOST_READ = 200_000;
 const MOST_IMPORTS = 20;
 const CUT = "\n[The rest is left out for lack of room.]";
+const WITHDRAWN = "no longer hold. Do not follow them.]";
 
 /** The standing instructions: the project's, folder by folder, and beneath them the user's own. */
 export class Notes {
@@ -38,6 +40,21 @@ export class Notes {
     const folders = new Set(paths.filter((path) => isWithin(root, path)).flatMap((path) => foldersDown(root, path)));
     const deeper = [...folders].filter((folder) => !isWithin(folder, cwd) && !isForeign(relative(root, folder)));
     return this.#fit(deeper.flatMap((folder) => this.in(folder) ?? []), budgetFor("notes", window) / 2, shown);
+  }
+
+  /** The prompt cannot be rewritten, so the model is told of the notes that it has and that are gone. */
+  withdrawals(shown: InWindow): Attachment[] {
+    const { root, cwd } = this.parts.locator.workspace;
+    return shown.sources("notes").flatMap((source): Attachment[] => {
+      const folder = dirname(join(cwd, source));
+      const now = source === PERSONAL ? this.#personal()[0] : isWithin(root, folder) ? this.in(folder) : undefined;
+      if (now?.source === source || isWithdrawal(shown.latest("notes", source))) return [];
+      return [{
+        kind: "notes",
+        source,
+        text: `[The notes from ${source === PERSONAL ? "the user" : source} ${WITHDRAWN}`,
+      }];
+    });
   }
 
   /** Tells the user, once, of each file that was left out or cut. */
@@ -76,6 +93,7 @@ export class Notes {
     const shown = locator.show(path);
     return this.#orNothing(() => {
       const real = resolveInProject(path, shown, locator);
+      if (isCredentialName(relative(locator.workspace.root, real))) throw new KolkError(`${shown} holds credentials.`);
       if (taken.has(real) || taken.size > MOST_IMPORTS) return "";
       taken.add(real);
       return textOf(readStart(real, shown, MOST_READ), shown).replace(
@@ -119,6 +137,10 @@ export class Notes {
   #note(problem: string): void {
     if (!this.#problems.has(problem)) this.#problems.set(problem, false);
   }
+}
+
+export function isWithdrawal(attachment: Attachment | undefined): boolean {
+  return attachment?.kind === "notes" && attachment.text.endsWith(WITHDRAWN);
 }
 
 function isNotes(name: string): boolean {

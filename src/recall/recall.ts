@@ -1,7 +1,7 @@
 import type { GitStatus } from "../platform/git.ts";
 import { within } from "../platform/time.ts";
 import { messageOf } from "../protocol/errors.ts";
-import type { Attachment, Message, Preamble } from "../protocol/messages.ts";
+import { type Attachment, attachmentsOf, type Message, type Preamble } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
 import type { Log } from "../store/turn_log.ts";
 import { sizeOf } from "../tools/output.ts";
@@ -24,7 +24,6 @@ const CODE_HEADING = "Code from this project that may be relevant, as it is now:
 export interface Listener {
   model: Pick<Model, "name" | "window" | "vision" | "remote">;
   preamble: Preamble;
-  /** Those that it will still have. */
   messages: readonly Message[];
   signal: AbortSignal;
   log: Log;
@@ -59,9 +58,37 @@ export class Recall {
     this.#git = locator.workspace.inRepository ? within(GIT_MS, git.status()) : undefined;
   }
 
-  /** All that goes with a prompt, what changes least first. `input` is data that was piped in after it. */
-  async forPrompt(prompt: string, input: string, listener: Listener): Promise<Omit<Expanded, "touched">> {
+  /**
+   * All that goes with a prompt. `input` is data that was piped in after it. `isFull` tells whether these attachments
+   * bring on a compaction: what that is about to drop does not count as given.
+   */
+  async forPrompt(
+    prompt: string,
+    input: string,
+    listener: Listener,
+    isFull: (attached: Attachment[]) => boolean,
+  ): Promise<Omit<Expanded, "touched">> {
+    const { messages } = listener;
+    let draft = isFull([]) ? undefined : await this.#draft(prompt, input, listener);
+    if (!draft || (messages.length && isFull(draft.attached))) {
+      draft = await this.#draft(prompt, input, { ...listener, messages: [] });
+    }
+    const { words, attached, warnings } = draft;
+    warnings.forEach((warning) => this.parts.warn(warning));
+    this.notes.reportProblems();
+    // The conversation may have begun with another model.
+    this.#disclose([...messages.flatMap(attachmentsOf), ...attached], listener);
+    return { words, attached };
+  }
+
+  /** What changes least comes first. Its warnings are held back, since it may be made anew. */
+  async #draft(
+    prompt: string,
+    input: string,
+    listener: Listener,
+  ): Promise<Omit<Expanded, "touched"> & { warnings: string[] }> {
     const { model: { window }, preamble, messages, signal, log } = listener;
+    const warnings: string[] = [];
     const shown = new InWindow(preamble, messages);
     const attached: Attachment[] = [];
     let room = budgetFor("all", window) - sizeOf(preamble.system + JSON.stringify(preamble.tools) + prompt + input);
@@ -70,20 +97,18 @@ export class Recall {
       shown.add(some);
       room -= sizeOf(some.map(({ text }) => text).join("\n\n"));
     };
-    take(this.notes.standing(window, shown));
+    take([...this.notes.withdrawals(shown), ...this.notes.standing(window, shown)]);
     const budget = Math.min(room / 2, budgetFor("memories", window));
     take(await this.memories.recall(prompt, { shown, budget, signal, log }));
     const status = await this.#git;
     const git = status && describeGit(status, this.parts);
     if (git && git.text !== shown.latest("git")?.text) take([git]);
-    const { words, ...mentioned } = await this.#expand(prompt, listener, shown, room);
+    const { words, ...mentioned } = await this.#expand(prompt, listener, shown, room, (text) => warnings.push(text));
     take(mentioned.attached);
     // A guided model is shown its code by the guide, which asks for it when it needs to.
     const code = preamble.plain ? [] : await this.#code(`${words}\n${input}`, listener, shown, room);
     take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
-    this.notes.reportProblems();
-    this.#disclose(attached, listener);
-    return { words, attached };
+    return { words, attached, warnings };
   }
 
   /** For what the user types during a turn. `free` is the room that is left. */
@@ -109,10 +134,12 @@ export class Recall {
     { model, signal }: Listener,
     shown: InWindow,
     room: number,
+    warn = this.parts.warn,
   ): Promise<Omit<Expanded, "touched">> {
     if (!prompt.includes("@")) return { words: prompt, attached: [] };
     const { Expansion } = await import("./mentions/expand.ts");
-    const { words, attached, touched } = await new Expansion(this.parts, { model, shown, room, signal }).of(prompt);
+    const expansion = new Expansion({ ...this.parts, warn }, { model, shown, room, signal });
+    const { words, attached, touched } = await expansion.of(prompt);
     return { words, attached: [...this.notes.onTheWayTo(touched, model.window, shown), ...attached] };
   }
 
