@@ -64,7 +64,7 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
   const times: number[] = [];
   const around = { status: await parts.git.status(), isUnattended: true, signal: UNHURRIED.signal, log(): void {} };
   for (const { question } of readSet("tuning").questions) {
-    const wish = { question, budget: budgetFor("code", 32_768), holds: () => false };
+    const wish = { question, budget: budgetFor("code", 32_768), holderOf: () => () => false };
     times.push(
       await timed(async () => {
         if (!(await index.lookUp({ ...wish, ...around })).length) throw new Error(`Nothing was found for: ${question}`);

@@ -60,7 +60,7 @@ export async function ask({ questions }: QuestionSet, parts: RecallParts): Promi
     const words = termsOf(tables, text);
     const look = new Retrieval(parts, tables);
     const sent = (window: number): Span[] =>
-      look.excerpts({ question: text, vector, budget: budgetFor("code", window), holds: () => false })
+      look.excerpts({ question: text, vector, budget: budgetFor("code", window), holderOf: () => () => false })
         .map(({ source = "", lines: [first, last] = [1, Infinity] }) => ({ path: source, first, last }));
     const ways = [
       ...[{ words }, { vector }, { words, vector }].map((query) => look.top({ ...query, text })),

@@ -32,9 +32,10 @@ export class Attacher {
   async toPrompt(given: Attachment[]): Promise<Said> {
     const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;
     const room = thresholds(model.window, session).betweenTurns - requestTokens(history, preamble);
-    const isFull = (attached: Attachment[]): boolean => messageTokens({ role: "user", text: prompt, attached }) > room;
+    const spare = (attached: Attachment[]): number =>
+      room - messageTokens({ role: "user", text: prompt, attached: [...given, ...attached] });
     const input = prompt.slice(typed.length);
-    const { words, attached } = await recall.forPrompt(typed, input, this.#listener, isFull);
+    const { words, attached } = await recall.forPrompt(typed, input, this.#listener, spare);
     return { words: words + input, attached: this.#announce([...given, ...attached]) };
   }
 

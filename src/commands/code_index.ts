@@ -5,6 +5,7 @@ import type { Outcome } from "../recall/index/indexer.ts";
 import { Aborted, limitReached } from "../recall/index/notices.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
+const IS_OFF = "The code index is off. Turn it on with '/config set index.enabled true'.";
 const POLL_MS = 250;
 /** On the full screen a longer pass goes on behind the composer. */
 const FOREGROUND_MS = 3000;
@@ -25,8 +26,9 @@ export const indexCommand: SlashCommand = {
 async function update(force: boolean, context: CommandContext): Promise<Answer> {
   const { indexing, interactive, settings, signal, progress, emit } = context;
   if (settings.index?.enabled === false) {
-    throw usageError("The code index is off. Turn it on with '/config set index.enabled true'.");
+    throw usageError(IS_OFF);
   }
+  if (interactive) indexing.tend();
   const pass = indexing.run(force).then((outcome) => describe(outcome, context), (error) => {
     throw error instanceof DOMException ? new Aborted() : error;
   });
@@ -66,16 +68,26 @@ async function describe(
   ].filter(Boolean).join("\n");
 }
 
-async function status({ recall, indexing }: CommandContext): Promise<Answer> {
+async function status({ recall, indexing, settings, signal }: CommandContext): Promise<Answer> {
+  if (settings.index?.enabled === false) return text(IS_OFF);
   const index = await recall.index();
   const now = await index.status();
   if (!now) return text("This project has no code index. /index builds it.");
+  const model = await recall.embedder.attempt(signal, (model) => Promise.resolve(model.id.split(" ")[0]));
+  const why = !model
+    ? recall.embedder.problem
+    : now.model && model !== now.model && `The model is now ${model}. Run /index.`;
+  const moved = now.builtAt && (await index.currentHead()) !== now.head;
   const rows = [
     ["state", now.isRunning ? indexing.progress ?? "being built" : now.builtAt ? "at rest" : "unfinished"],
     ["files", `${now.files}${now.leftOut ? `, which is the limit; ${now.leftOut} more are left out` : ""}`],
     ["chunks", String(now.chunks)],
-    ["embedded", now.model ? `${now.embedded}, by ${now.model}` : "0; code is found by keywords"],
-    ["HEAD", now.head?.slice(0, 12) ?? "none"],
+    [
+      "embedded",
+      `${now.model ? `${now.embedded}, by ${now.model}` : "0; code is found by keywords"}${why ? `. ${why}` : ""}`,
+    ],
+    ["not indexed", `${plural(now.unfit, "file")}: binary, not UTF-8, over 1 MB, machine-made or credentials`],
+    ["HEAD", `${now.head?.slice(0, 12) ?? "none"}${moved ? ", and it has moved since" : ""}`],
     ["last run", now.builtAt?.replace(/T(.{5}).*/, " $1 UTC") ?? "none"],
     ["stored", `${index.path} (${formatSize(now.bytes)})`],
   ];

@@ -63,7 +63,8 @@ const initCommand: SlashCommand = {
       `Put in only what its files show${
         existing ? ", and keep what is there and still true" : ""
       }. Change no other file.`,
-      `Start from these: ${["@./", ...telling].join(" ")}`,
+      // A mention starts from the working directory.
+      cwd === project ? `Start from these: ${["@./", ...telling].join(" ")}` : `Its root is ${relative(cwd, project)}`,
       hint,
     ];
     return { kind: "turn", prompt: prompt.filter(Boolean).join("\n") };

@@ -1,6 +1,4 @@
-import { sizeOf } from "../tools/output.ts";
-
-const BYTES_PER_TOKEN = 3;
+import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
 
 /** What each kind may take of the window, and of any window. A local model pays for every token with time. */
 const LIMITS = {

@@ -1,4 +1,4 @@
-import { KolkError } from "../protocol/errors.ts";
+import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { EmbeddingModel } from "../providers/ollama/embeddings.ts";
 import { ollamaEndpoint } from "../providers/source.ts";
 import type { RecallParts } from "./parts.ts";
@@ -18,6 +18,8 @@ export interface QueryVector {
 
 /** A session's way to the embedding model. It asks whether that is there only now and then. */
 export class Embedder {
+  /** Why the last attempt failed. */
+  problem = "";
   #checked: { at: number; model: EmbeddingModel | undefined } | undefined;
   #last: { text: string; answer: QueryVector } | undefined;
 
@@ -53,7 +55,8 @@ export class Embedder {
       const known = this.#checked && this.now() - this.#checked.at < availabilityCheckTtlMs;
       const model = known ? this.#checked?.model : await this.find(brief);
       return model && await work(model, brief);
-    } catch {
+    } catch (error) {
+      this.problem = brief.aborted ? `The embedding model took over ${QUERY_MS / 1000} s.` : messageOf(error);
       this.#checked = signal.aborted ? undefined : { at: this.now(), model: undefined };
       signal.throwIfAborted();
       return undefined;

@@ -4,7 +4,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { type Attachment, attachmentsOf, type Message, type Preamble } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
 import type { Log } from "../store/turn_log.ts";
-import { sizeOf } from "../tools/output.ts";
+import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
 import { budgetFor } from "./budget.ts";
 import { Embedder } from "./embedder.ts";
 import { describeGit } from "./git_state.ts";
@@ -15,9 +15,11 @@ import { MemoryBank } from "./memory/memory_bank.ts";
 import type { Expanded } from "./mentions/expand.ts";
 import { Notes } from "./notes.ts";
 import type { RecallParts } from "./parts.ts";
+import { spelledIdentifiersIn } from "./terms.ts";
 
 /** A turn starts without the state of git where that takes longer. */
 const GIT_MS = 1500;
+const LEAST_CODE_BYTES = 600;
 const CODE_HEADING = "Code from this project that may be relevant, as it is now:\n";
 
 /** Whom something is recalled for. */
@@ -33,22 +35,22 @@ export interface Listener {
 export class Recall {
   readonly notes: Notes;
   readonly memories: MemoryBank;
+  readonly embedder: Embedder;
   /** Set while the session keeps the index up to date by itself. */
   isIndexTended = false;
-  readonly #embedder: Embedder;
   #git: Promise<GitStatus | undefined> | undefined;
   #index: Promise<CodeIndex> | undefined;
   #toldOfIndexFault = false;
 
   constructor(private readonly parts: RecallParts) {
-    this.#embedder = new Embedder(parts);
+    this.embedder = new Embedder(parts);
     this.notes = new Notes(parts);
-    this.memories = new MemoryBank(parts, this.#embedder);
+    this.memories = new MemoryBank(parts, this.embedder);
   }
 
   index(): Promise<CodeIndex> {
     return this.#index ??= import("./index/code_index.ts").then(({ CodeIndex }) =>
-      CodeIndex.of(this.parts, this.#embedder)
+      CodeIndex.of(this.parts, this.embedder)
     );
   }
 
@@ -59,19 +61,19 @@ export class Recall {
   }
 
   /**
-   * All that goes with a prompt. `input` is data that was piped in after it. `isFull` tells whether these attachments
-   * bring on a compaction: what that is about to drop does not count as given.
+   * All that goes with a prompt. `input` is data that was piped in after it. `spare` gives the tokens that would be
+   * left before a compaction, with these attachments: what that is about to drop does not count as given.
    */
   async forPrompt(
     prompt: string,
     input: string,
     listener: Listener,
-    isFull: (attached: Attachment[]) => boolean,
+    spare: (attached: Attachment[]) => number,
   ): Promise<Omit<Expanded, "touched">> {
     const { messages } = listener;
-    let draft = isFull([]) ? undefined : await this.#draft(prompt, input, listener);
-    if (!draft || (messages.length && isFull(draft.attached))) {
-      draft = await this.#draft(prompt, input, { ...listener, messages: [] });
+    let draft = spare([]) < 0 ? undefined : await this.#draft(prompt, input, listener, spare);
+    if (!draft || (messages.length && spare(draft.attached) < 0)) {
+      draft = await this.#draft(prompt, input, { ...listener, messages: [] }, () => Infinity);
     }
     const { words, attached, warnings } = draft;
     warnings.forEach((warning) => this.parts.warn(warning));
@@ -86,6 +88,7 @@ export class Recall {
     prompt: string,
     input: string,
     listener: Listener,
+    spare: (attached: Attachment[]) => number,
   ): Promise<Omit<Expanded, "touched"> & { warnings: string[] }> {
     const { model: { window }, preamble, messages, signal, log } = listener;
     const warnings: string[] = [];
@@ -99,6 +102,7 @@ export class Recall {
     };
     take([...this.notes.withdrawals(shown), ...this.notes.standing(window, shown)]);
     const budget = Math.min(room / 2, budgetFor("memories", window));
+    take(this.memories.withdrawals(shown));
     take(await this.memories.recall(prompt, { shown, budget, signal, log }));
     const status = await this.#git;
     const git = status && describeGit(status, this.parts);
@@ -106,7 +110,14 @@ export class Recall {
     const { words, ...mentioned } = await this.#expand(prompt, listener, shown, room, (text) => warnings.push(text));
     take(mentioned.attached);
     // A guided model is shown its code by the guide, which asks for it when it needs to.
-    const code = preamble.plain ? [] : await this.#code(`${words}\n${input}`, listener, shown, room);
+    const question = mentioned.attached.some(({ kind }) => kind === "file")
+      ? namesBesideMentions(prompt)
+      : `${prompt}\n${input}`;
+    // Code that nobody asked for must never bring on a compaction, so it takes half of what is left at most.
+    const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
+    const code = preamble.plain || allowed < LEAST_CODE_BYTES
+      ? []
+      : await this.#code(question, listener, shown, allowed);
     take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
     return { words, attached, warnings };
   }
@@ -155,7 +166,7 @@ export class Recall {
       return await (await this.index()).lookUp({
         question,
         budget: Math.min(room, budgetFor("code", model.window)),
-        holds: (text) => shown.holds(text),
+        holderOf: (source, content) => shown.holderOf(source, content),
         status: await this.#git,
         isUnattended: !this.isIndexTended,
         signal,
@@ -187,4 +198,9 @@ export class Recall {
       }.`,
     );
   }
+}
+
+/** A user who names the files has said where to look. Only a name from the code may point elsewhere. */
+function namesBesideMentions(prompt: string): string {
+  return spelledIdentifiersIn(prompt.replace(/@\S+/g, "")).map((name) => `\`${name}\``).join(" ");
 }

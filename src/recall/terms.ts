@@ -42,12 +42,16 @@ export function keywordsIn(question: string): string[] {
   return [...new Set(wordsIn(question))].filter((word) => !EMPTY_WORDS.has(word));
 }
 
-/** The names that are plainly code, by their spelling or their quotes, each in one piece. */
-export function identifiersIn(question: string): string[] {
-  const marked = question.match(
+/** The names that are plainly code, by their spelling or their quotes. */
+export function spelledIdentifiersIn(question: string): string[] {
+  return question.match(
     /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]*)\w+(?=[\w.$()]*`))/g,
-  );
-  return [...new Set(marked?.map((name) => partsOf(name).join("")))].filter(Boolean);
+  ) ?? [];
+}
+
+/** The same, each in one piece. */
+export function identifiersIn(question: string): string[] {
+  return [...new Set(spelledIdentifiersIn(question).map((name) => partsOf(name).join("")))].filter(Boolean);
 }
 
 /** Near enough to tell that two forms are one word. The full-text search has its own stemmer. */
@@ -58,4 +62,9 @@ export function stemOf(word: string): string {
 function pairsIn(run: string): string[] {
   const letters = [...run];
   return letters.length < 2 ? letters : letters.slice(1).map((letter, index) => letters[index] + letter);
+}
+
+/** Without case and accents. */
+export function fold(text: string): string {
+  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 }

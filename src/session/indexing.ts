@@ -35,6 +35,7 @@ export class Indexing implements IndexJob {
   tend(): void {
     const { settings, paths, locator: { workspace } } = this.parts;
     if (settings.index?.enabled === false || !workspace.inRepository || workspace.root === paths.home) return;
+    if (this.recall.isIndexTended) return;
     this.recall.isIndexTended = true;
     sleep(START_DELAY_MS, this.#closed.signal).then(() => this.catchUp(), () => {});
   }

@@ -115,6 +115,12 @@ export class CodeTables {
     ) ?? { files: 0, chunks: 0, embedded: 0 };
   }
 
+  /** The files that are there, and left out. */
+  unfitCount(): number {
+    const sql = "SELECT count(*) AS files FROM files WHERE hash IS NULL AND stamp <> 'gone'";
+    return this.db.get<{ files: number }>(sql)?.files ?? 0;
+  }
+
   chunks(ids: readonly number[]): Chunk[] {
     return this.db.all("SELECT * FROM chunks WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   }

@@ -1,7 +1,7 @@
 import { byteLength } from "../protocol/text.ts";
 
 /** Dense text, such as code or JSON, has about this many bytes to a token. */
-const BYTES_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
 const MOST_BYTES = 48_000;
 /** Kept free of output for a tool's closing remark. */
 export const NOTE_BYTES = 300;

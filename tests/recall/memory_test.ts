@@ -83,7 +83,7 @@ scenario("/undo and /redo take a turn's memory changes with them, but not what t
   s.serve([...changes.map(memory), say("Done.")]);
   const driver = await save(s, ["Deleted", "Replaced"]);
   await driver.turn("Go");
-  assert.equal(await ask(s, driver, "It knows what it saved"), "It knows what it saved");
+  assert.doesNotMatch(await ask(s, driver, "It knows what it saved"), /You remember/);
   await run(driver, "/undo");
   for (const [line, expected] of [["/undo", ["Replaced", "Deleted"]], ["/redo", ["New", "REPLACED"]]] as const) {
     await run(driver, line);

@@ -62,11 +62,32 @@ scenario("a mention takes lines or a folder, and a file that is in the window is
   assert.match(await ask(s, driver, "@src/in/b.txt"), /```\nC\n```/);
 });
 
-scenario("the choice for a typo is shown, and the model gets the right path", async (s) => {
+scenario("the choice for a typo is shown, and the model gets it beside what was typed", async (s) => {
   s.write({ "src/parser.ts": "ONE\nTWO" });
   const { sent, warned } = await askAnew(s, "Fix @praser.ts:2, @jane");
-  assert.match(sent, /```\nTWO\n```\n\nFix @src\/parser.ts:2, @jane$/);
+  assert.match(sent, /```\nTWO\n```\n\nFix @praser.ts:2 \[no such file; the nearest is src\/parser.ts\], @jane$/);
+  assert.match((await askAnew(s, "Rename @src/parser.ts to @src/parser.tsx")).sent, /parser.ts to @src\/parser.tsx /);
   assert.equal(warned, "There is no @praser.ts, so kolk took src/parser.ts.");
+});
+
+scenario("a column, an open range, a missing ending and a slip among spaces are all read", async (s) => {
+  s.write({
+    "a.txt": "1\n2\n3",
+    "README.md": "R",
+    "Makefile": "M",
+    "api/controller.ts": "C",
+    "my docs/read me.md": "D",
+  });
+  for (
+    const [typed, sources] of [
+      ["@a.txt:2:5: error", ["a.txt:2-2"]],
+      ["@a.txt:2-", ["a.txt:2-3"]],
+      ["@README @Makefle @api/controler", ["README.md", "Makefile", "api/controller.ts"]],
+      ["@my docs/raed me.md please", ["my docs/read me.md"]],
+      ["@jane see a.txt, @Controller and @types/node", []],
+    ] as const
+  ) assert.deepEqual((await askAnew(s, typed)).sources, sources, typed);
+  assert.match((await askAnew(s, "@api/nothing")).warned, /matches no file/);
 });
 
 scenario("what is refused is not sent, and the user hears why", async (s) => {

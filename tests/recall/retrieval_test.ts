@@ -55,12 +55,26 @@ scenario("greetings and questions about the assistant get no code, and cost no e
   const driver = await s.open();
   embedder.texts.length = 0;
   for (
-    const prompt of ["hello", "Good morning!", "ok, thanks", "Which model are you?", "Summarise this conversation"]
+    const prompt of [
+      "hello",
+      "Good morning!",
+      "ok, thanks",
+      "Which model are you?",
+      "Summarise this conversation",
+      "thanks, that worked!",
+      "Hope you're doing well.",
+      "which model is this?",
+      "never mind",
+      "LGTM",
+      "explain that again in simpler words",
+      "summarize what we did",
+    ]
   ) {
     assert.doesNotMatch(await ask(s, driver, prompt), /```/, prompt);
   }
   assert.deepEqual(embedder.texts, []);
   assert.match(await ask(s, driver, "hello, what can you say of feedDog?"), /bowl/);
+  assert.match(await ask(s, driver, "what can you tell me about headers?"), /split/);
 });
 
 scenario("at most five places are given, and neighbours are one", async (s) => {
@@ -104,6 +118,44 @@ scenario("what was retrieved, mentioned or read is not given again until it chan
   }
   s.write({ "src/pets.ts": "export const feedDog = () => plate.fill();" });
   assert.match(await ask(s, driver, "Again feedDog"), /plate/);
+});
+
+scenario("code that has gone back to an earlier version is given again", async (s) => {
+  await indexed(s, PROJECT);
+  const driver = await s.open();
+  for (const dish of ["bowl", "plate", "bowl"]) {
+    s.write({ "src/pets.ts": PROJECT["src/pets.ts"].replace("bowl", dish) });
+    assert.match(await ask(s, driver, "Where is feedDog?"), new RegExp(dish));
+    assert.equal(await ask(s, driver, "Again feedDog"), "Again feedDog");
+  }
+});
+
+scenario("a file that a pull has brought is found before the next pass", async (s) => {
+  await indexed(s, PROJECT);
+  s.repository({ "heron.ts": "const pulledHeron = 1;" });
+  assert.deepEqual(await found(s, "Where is pulledHeron?"), ["heron.ts"]);
+});
+
+scenario("a prompt that names its file gets other code only for an identifier", async (s) => {
+  await indexed(s, PROJECT);
+  assert.deepEqual(await found(s, "Fix the header total in @src/pets.ts"), ["src/pets.ts"]);
+  assert.deepEqual(await found(s, "Use computeInvoiceTotal in @src/pets.ts"), ["src/pets.ts", "src/billing.ts"]);
+});
+
+scenario("retrieved code shrinks as the window fills, and never brings on a compaction", async (s) => {
+  const fruits = ["apple", "cherry", "damson", "fig", "grape", "lemon", "mango"];
+  const text = (fruit: string) =>
+    lines(80, (n) => `const ${fruit}${"x".repeat(n % 9)} = peel(${fruit}, with, care, ${n});`);
+  await indexed(
+    s,
+    Object.fromEntries(fruits.flatMap((fruit) => ["a", "b"].map((at) => [`${at}/${fruit}.ts`, text(fruit)]))),
+  );
+  configure(s, {}, 8192);
+  const driver = await s.open();
+  const sizes = [];
+  for (const fruit of fruits) sizes.push((await ask(s, driver, `Where is the ${fruit}?`)).length);
+  assert.ok(sizes[0]! > 3000 && sizes.at(-1)! < 1000, `${sizes}`);
+  assert.deepEqual(driver.all("context.compacted"), []);
 });
 
 scenario("neither model sees a secret, even where a chunk begins inside a key", async (s) => {

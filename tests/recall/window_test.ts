@@ -56,6 +56,13 @@ scenario("notes that are removed are withdrawn, once", async (s) => {
   assert.match(await ask(s, driver, "thanks"), /FIRST NOTE/);
 });
 
+scenario("a memory that is deleted is withdrawn, once", async (s) => {
+  const driver = await start(s);
+  await run(driver, "/memory delete 1");
+  assert.match(await ask(s, driver, "thanks"), /Memory 1 was deleted/);
+  assert.equal(await ask(s, driver, "thanks"), "thanks");
+});
+
 for (const line of ["/compact", "/undo"]) {
   scenario(`what ${line} takes out of the window is given again`, async (s) => {
     s.serve([say(LONG)]);

@@ -1,5 +1,6 @@
 import { type Attachment, attachmentsOf, type Message } from "../../protocol/messages.ts";
 import { withoutLineNumbers } from "../../providers/plain_model.ts";
+import { codeIn } from "../../recall/in_window.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import type { Pipeline } from "../../tools/pipeline/pipeline.ts";
@@ -196,7 +197,8 @@ function shownFiles(messages: readonly Message[]): (Excerpt & { text: string })[
   });
 }
 
-function mentionedFile({ kind, source, lines, text }: Attachment): (Excerpt & { text: string })[] {
-  const code = /^(`{3,})\n([^]*)\n\1$/m.exec(text)?.[2];
+function mentionedFile(attachment: Attachment): (Excerpt & { text: string })[] {
+  const { kind, source, lines } = attachment;
+  const code = codeIn(attachment);
   return kind === "file" && source && code !== undefined ? [{ path: source, offset: lines?.[0], text: code }] : [];
 }

@@ -43,7 +43,7 @@ export async function findEmbeddingModel(
   const [facts, installed] = await Promise.all([
     describeModel(endpoint, name, signal),
     listModels(endpoint, "tags", signal),
-  ]);
+  ]).catch(aboutEmbeddings);
   if (!facts) throw new KolkError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'.`);
   if (facts.cloud || !facts.capabilities.includes("embedding")) {
     throw new KolkError(`${name} is no local embedding model. Name one in memory.semantic.embeddingModel.`);
@@ -57,9 +57,18 @@ export async function findEmbeddingModel(
     remote: isLoopback(endpoint.url) ? undefined : endpoint.name,
     embed(role, texts, signal): Promise<Float32Array[]> {
       const input = texts.map((text) => (prefixes?.[role] ?? "") + text.replace(LONG_WORD, "$1"));
-      return embedFitting(endpoint, name, input, signal);
+      return embedFitting(endpoint, name, input, signal).catch(aboutEmbeddings);
     },
   };
+}
+
+/** A server's error ends on advice about the chat model. */
+function aboutEmbeddings(error: unknown): never {
+  if (!(error instanceof ProviderError)) throw error;
+  const remedy = error.fault === "unreachable"
+    ? "Start Ollama, or set OLLAMA_HOST."
+    : "Look at Ollama's log, or name another model in memory.semantic.embeddingModel.";
+  throw new KolkError(`${error.message.replace(/\. [A-Z].*/s, "")}. ${remedy}`);
 }
 
 /** Ollama cuts a long text by itself, but refuses it where the tokenizer lacks one of its characters. */

@@ -24,6 +24,8 @@ export interface IndexStatus {
   embedded: number;
   /** The files that the limit left out. */
   leftOut: number;
+  /** Those that are no plain UTF-8 text, or are too large, made by a machine or hold credentials. */
+  unfit: number;
   model: string | undefined;
   head: string | undefined;
   builtAt: string | undefined;
@@ -71,6 +73,7 @@ export class CodeIndex {
     using tables = await CodeTables.open(this.path);
     return {
       ...tables.counts(),
+      unfit: tables.unfitCount(),
       leftOut: Number(tables.get("left_out") ?? 0),
       model: tables.get("model")?.split(" ")[0],
       head: tables.get("head"),
@@ -78,6 +81,10 @@ export class CodeIndex {
       bytes: ["", "-wal"].reduce((sum, ending) => sum + (statIfThere(this.path + ending)?.size ?? 0), 0),
       isRunning: isLocked(`${this.path}.lock`),
     };
+  }
+
+  async currentHead(): Promise<string | undefined> {
+    return (await this.parts.git.status())?.head;
   }
 
   /** Asks whoever is indexing to stop. Gives whether anybody is. */
@@ -100,9 +107,10 @@ export class CodeIndex {
     if (isUnattended && vector && vector.model !== tables.get("model")) {
       this.#hint(tables, "The embedding model has changed, so code is found by keywords alone.");
     }
+    const pulled = hasDrifted && status.head && await this.parts.git.pathsBetween(tables.get("head"), status.head);
     const started = performance.now();
     const retrieval = new Retrieval(this.parts, tables);
-    if (status) retrieval.refresh(status);
+    retrieval.refresh([...status?.dirty ?? [], ...pulled || []]);
     const excerpts = retrieval.excerpts({ ...wish, question, vector });
     const durationMs = Math.round(performance.now() - started);
     log("code_retrieval", {

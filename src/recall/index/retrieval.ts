@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { GitStatus } from "../../platform/git.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import type { CodeTables } from "../../store/code_tables.ts";
 import type { QueryVector } from "../embedder.ts";
@@ -20,8 +19,8 @@ export interface Wish {
   question: string;
   vector: QueryVector | undefined;
   budget: number;
-  /** Whether the model has this text already. */
-  holds(text: string): boolean;
+  /** For a file as it is now: whether the model has a part of it already. */
+  holderOf(source: string, content: string): (text: string) => boolean;
 }
 
 /** One look into the index. All that it gives was read from the files just now. */
@@ -33,20 +32,23 @@ export class Retrieval {
     this.#sources = new Sources(parts);
   }
 
-  /** The files being worked on are the likeliest to be asked about, so their words are kept current. */
-  refresh({ dirty }: GitStatus): void {
-    const changed = this.#sources.changedSince(this.tables, { dirty: dirty.slice(0, 10 * MOST_REFRESHED) });
+  /** The files being worked on, or just pulled, are the likeliest to be asked about, so their words are kept current. */
+  refresh(paths: readonly string[]): void {
+    const changed = this.#sources.changedAmong(this.tables, paths.slice(0, 10 * MOST_REFRESHED));
     changed.slice(0, MOST_REFRESHED).forEach((path) => this.#index(path));
   }
 
-  excerpts({ question, vector, budget, holds }: Wish): Attachment[] {
+  excerpts({ question, vector, budget, holderOf }: Wish): Attachment[] {
     const { locator } = this.parts;
     const linesOf = (path: string): string[] => this.#source(path)?.lines() ?? [];
+    const sourceOf = (path: string): string => locator.show(join(locator.workspace.root, path));
     const words = termsOf(this.tables, question);
     const spans = mergeNeighbours(this.top({ words, vector, text: question }, LOOKED_AT), TOP)
-      .flatMap((span) => unseenIn(span, linesOf(span.path), holds)).slice(0, TOP);
+      .flatMap((span) =>
+        unseenIn(span, linesOf(span.path), holderOf(sourceOf(span.path), linesOf(span.path).join("\n")))
+      ).slice(0, TOP);
     return fitSpans(spans, linesOf, words, budget).map(({ path, first, last }) => {
-      const source = locator.show(join(locator.workspace.root, path));
+      const source = sourceOf(path);
       const isWhole = first === 1 && last === linesOf(path).length;
       const lines: Attachment["lines"] = isWhole ? undefined : [first, last];
       return {

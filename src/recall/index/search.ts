@@ -23,6 +23,8 @@ const STANDING = { tests: 0.68, prose: 0.72, declarations: 0.82 };
 const CANDIDATES = 100;
 /** Without a word of the question, a chunk must be this much nearer to it than the average one. */
 const LEAST_NEARNESS = 0.2;
+/** Something is always that near, so a question that has no word in the index needs a chunk that stands out. */
+const LEAST_BEST_WITHOUT_WORDS = 0.3;
 const LEAST_SHARE_OF_BEST = 0.45;
 const MOST_TERMS = 32;
 /** Scoring takes time for every chunk that holds a term, so the commonest are left out past this many. */
@@ -54,14 +56,15 @@ export function termsOf(tables: CodeTables, question: string): Terms {
 }
 
 /** The chunks that a question is about, the best first. Words and meaning each give a score up to 1, and they are added. */
-export function search(tables: CodeTables, { words = new Map(), vector, text }: Query): Hit[] {
-  const terms = [...words].flatMap(([term, { isIdentifier }]) => isIdentifier ? [term, term] : [term]);
+export function search(tables: CodeTables, { words, vector, text }: Query): Hit[] {
+  const terms = [...words ?? []].flatMap(([term, { isIdentifier }]) => isIdentifier ? [term, term] : [term]);
   const byWords = tables.matching(terms, CANDIDATES);
   const byMeaning = vector && vector.model === tables.get("model")
     ? nearness(tables, vector.vector, byWords.keys())
     : new Map<number, number>();
   const bestByWords = Math.max(Number.MIN_VALUE, ...byWords.values());
   const bestByMeaning = Math.max(LEAST_NEARNESS, ...byMeaning.values());
+  if (words && !byWords.size && bestByMeaning < LEAST_BEST_WITHOUT_WORDS) return [];
   // A chunk that is not among the best by words is still likely to have some of them.
   const unlisted = byWords.size < CANDIDATES ? 0 : Math.min(...byWords.values()) * 0.75;
   const near = [...byMeaning].filter(([, value]) => value >= LEAST_NEARNESS).map(([id]) => id);

@@ -1,5 +1,4 @@
 import { join, relative } from "node:path";
-import type { GitStatus } from "../../platform/git.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { CodeTables, IndexedFile } from "../../store/code_tables.ts";
@@ -46,9 +45,8 @@ export class Sources {
     return { head: status.head, stamps };
   }
 
-  /** Of the files that differ from the last commit, those that also differ from the index. */
-  changedSince(tables: CodeTables, { dirty }: Pick<GitStatus, "dirty">): string[] {
-    return dirty.filter((path) => tables.file(path)?.stamp !== this.stampOf(path));
+  changedAmong(tables: CodeTables, paths: readonly string[]): string[] {
+    return paths.filter((path) => tables.file(path)?.stamp !== this.stampOf(path));
   }
 
   stampOf(path: string): string {

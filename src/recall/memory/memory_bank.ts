@@ -28,6 +28,7 @@ export class MemoryBank {
   readonly #project: string;
   readonly #semantic: SemanticSettings;
   #backfilled = false;
+  #toldOfFallback = false;
 
   constructor(private readonly parts: RecallParts, private readonly embedder: Embedder) {
     this.#project = parts.locator.workspace.root;
@@ -91,6 +92,15 @@ export class MemoryBank {
     return { made: lacking.length - left, refusal: refusal?.message };
   }
 
+  /** Tells the model of the memories that it was given, and that have been deleted since. */
+  withdrawals(shown: InWindow): Attachment[] {
+    const given = shown.all("memories").flatMap(({ text }) => text.match(/(?<=^- .*, id )\d+(?=\)$)/gm) ?? []);
+    const present = new Set(given.length ? this.list().map(({ id }) => String(id)) : []);
+    const lines = [...new Set(given)].filter((id) => !present.has(id))
+      .map((id) => `[Memory ${id} was deleted, and no longer holds.]`).filter((line) => !shown.holds(line));
+    return lines.length ? [{ kind: "memories", text: lines.join("\n") }] : [];
+  }
+
   /** What the model should have in mind for this prompt, and does not have yet. */
   async recall(
     prompt: string,
@@ -128,6 +138,10 @@ export class MemoryBank {
   /** Undefined where it is off, embeddings fail, or no memory has one. */
   async #similarity(query: string, signal: AbortSignal): Promise<((memory: Memory) => number) | undefined> {
     const asked = this.#semantic.enabled && await this.embedder.query(this.parts.scrub(query), signal);
+    if (asked === undefined && !this.#toldOfFallback) {
+      this.#toldOfFallback = true;
+      this.parts.warn(`Memories cannot be ranked by meaning for now. ${this.embedder.problem}`);
+    }
     if (!asked) return undefined;
     const vectors = this.parts.store.memories.vectors(this.#project, asked.model);
     const overlap = wordOverlap(query.slice(0, 2000));

@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/schema.ts";
 import type { Memory } from "../../store/memories.ts";
-import { keywordsIn, stemOf, wordsIn } from "../terms.ts";
+import { fold, keywordsIn, stemOf, wordsIn } from "../terms.ts";
 
 export type SemanticSettings = NonNullable<NonNullable<Settings["memory"]>["semantic"]>;
 
@@ -23,10 +23,10 @@ export function rankMemories(
 
 /** From 0 to 1: how many of the query's words a memory has. It stands in for a missing vector. */
 export function wordOverlap(query: string): (memory: Memory) => number {
-  const wanted = new Set(keywordsIn(query).map(stemOf));
-  const literal = query.trim().toLowerCase();
+  const wanted = new Set(keywordsIn(fold(query)).map(stemOf));
+  const literal = fold(query.trim());
   return ({ content, category }) =>
-    content.toLowerCase().includes(literal)
+    fold(content).includes(literal)
       ? 1
-      : wanted.intersection(new Set(wordsIn(`${category} ${content}`).map(stemOf))).size / (wanted.size || 1);
+      : wanted.intersection(new Set(wordsIn(fold(`${category} ${content}`)).map(stemOf))).size / (wanted.size || 1);
 }

@@ -14,7 +14,7 @@ import type { InWindow } from "../in_window.ts";
 import type { RecallParts } from "../parts.ts";
 import { imageIn, quoteFile, type Target, textIn } from "./attach.ts";
 import { type Mention, mentionsIn, type Reading } from "./parse.ts";
-import { looksLikeFile, salvage } from "./salvage.ts";
+import { looksLikeFile, salvage, salvageSpaced } from "./salvage.ts";
 
 const MOST_MENTIONS = 50;
 const MOST_PATHS = 100_000;
@@ -23,7 +23,7 @@ const MOST_LISTED = 200;
 const FRAME = 200;
 
 export interface Expanded {
-  /** The prompt, with each salvaged path spelt right. */
+  /** The prompt, with the guess beside each salvaged path. */
   words: string;
   attached: Attachment[];
   /** Real paths. */
@@ -56,8 +56,8 @@ export class Expansion {
       const { target, reading, salvaged } = found;
       targets.set(`${target.real}:${target.lines}`, target);
       const end = mention.at + 1 + reading.length;
-      const range = target.lines ? `:${[...new Set(target.lines)].join("-")}` : "";
-      words += salvaged ? `${prompt.slice(done, mention.at)}@${target.source}${range}` : prompt.slice(done, end);
+      // The user's words stay, since they may name a file that is yet to be made.
+      words += prompt.slice(done, end) + (salvaged ? ` [no such file; the nearest is ${target.source}]` : "");
       done = end;
     }
     if (mentions.length > MOST_MENTIONS && targets.size) {
@@ -80,7 +80,7 @@ export class Expansion {
     const shown = `@${oneLine(typed, 120)}`;
     if (leavesProject(typed)) {
       throw new KolkError(
-        `${shown} is not attached: a mention takes no absolute path and no "../". Pipe the file in, or copy it here.`,
+        `${shown} is not attached: a mention takes no absolute path and no "../". Name it from the project's root, or pipe it in.`,
       );
     }
     const targetAt = (path: string, { lines }: Reading): Target => {
@@ -96,12 +96,12 @@ export class Expansion {
     if (!typed) return undefined;
     const paths = await (this.#paths ??= this.#filesBelow(root, MOST_PATHS));
     const guessable = paths.filter((path) => !isCredentialName(path));
-    // A name with spaces is taken where only its folder or its case is missing.
-    const spaced = readings.find(({ path }) =>
-      path.includes(" ") && guessable.some((real) => `/${real}`.toLowerCase().endsWith(`/${path.toLowerCase()}`))
-    );
-    const reading = spaced ?? likeliest;
-    const [only, ...others] = salvage(reading.path, guessable);
+    const spaced = readings.filter(({ path }) => path.includes(" "))
+      .map((reading) => ({ reading, guesses: salvageSpaced(reading.path, guessable) })).find(({ guesses }) =>
+        guesses.length
+      );
+    const reading = spaced?.reading ?? likeliest;
+    const [only, ...others] = spaced?.guesses ?? salvage(typed, guessable);
     if (only && others.length) {
       throw new KolkError(
         `${shown} is not attached: it could be ${listed([only, ...others], 5)}. Give more of its path.`,
@@ -112,7 +112,9 @@ export class Expansion {
       return { target: targetAt(join(cwd, only), reading), reading, salvaged: true };
     }
     const ending = extname(typed).toLowerCase();
-    if (looksLikeFile(typed) && (USUAL_ENDING.test(ending) || paths.some((path) => path.endsWith(ending)))) {
+    const hasEnding = looksLikeFile(typed) &&
+      (USUAL_ENDING.test(ending) || paths.some((path) => path.endsWith(ending)));
+    if (hasEnding || (typed.includes("/") && paths.some((path) => path.startsWith(typed.replace(/\/.*/, "/"))))) {
       warn(`${shown} matches no file, so nothing is attached for it.`);
     }
     return undefined;

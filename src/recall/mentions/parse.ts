@@ -44,7 +44,9 @@ export function mentionsIn(prompt: string): Mention[] {
 }
 
 function read(typed: string): Reading {
-  const [, name = typed, first, last] = /^(.+?)(?::|#L)([1-9]\d*)(?:-L?(\d+))?$/.exec(typed) ?? [];
-  const lines: Reading["lines"] = first ? [Number(first), Math.max(Number(first), Number(last ?? first))] : undefined;
+  // A compiler adds the column.
+  const [, name = typed, first, range, end] = /^(.+?)(?::|#L)([1-9]\d*)(?::\d+|(-)L?(\d*))?$/.exec(typed) ?? [];
+  const last = range ? Number(end) || Infinity : 0;
+  const lines: Reading["lines"] = first ? [Number(first), Math.max(Number(first), last)] : undefined;
   return { path: name.replaceAll("\\ ", " "), lines, length: typed.length };
 }

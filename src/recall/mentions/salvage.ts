@@ -1,6 +1,7 @@
 import { basename, extname } from "node:path";
 import { distance } from "fastest-levenshtein";
 import fuzzysort from "fuzzysort";
+import { fold } from "../terms.ts";
 
 /** Of fuzzysort's score, which is 1 for the same text. */
 const LEAST_LIKENESS = 0.5;
@@ -18,6 +19,10 @@ export function salvage(typed: string, paths: readonly string[]): string[] {
   const tail = (path: string): string => path.split("/").slice(-depth).join("/");
   const ways: ((path: string) => number)[] = [(path) => path === wanted ? 0 : tail(path) === wanted ? 1 : Infinity];
   if (depth > 1) ways.push((path) => withoutEnding(tail(path)) === wanted ? 0 : Infinity);
+  // `@README` and `@Makefle` can mean a file at the top, and `@jane` cannot.
+  if (!looksLikeFile(wanted) && (depth > 1 || /^\p{Lu}\w{4}/u.test(typed))) {
+    ways.push((path) => depth > 1 || !path.includes("/") ? slips(wanted, withoutEnding(tail(path))) : Infinity);
+  }
   if (looksLikeFile(wanted)) {
     const name = basename(wanted);
     ways.push(
@@ -38,9 +43,14 @@ export function salvage(typed: string, paths: readonly string[]): string[] {
   return [];
 }
 
-/** Without case and accents. */
-function fold(path: string): string {
-  return path.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+/** Several words are taken for a name only where they are very nearly one, since they may just be a sentence. */
+export function salvageSpaced(typed: string, paths: readonly string[]): string[] {
+  const wanted = fold(typed);
+  const depth = wanted.split("/").length;
+  const costs = paths.filter((path) => path.includes(" "))
+    .map((path) => ({ path, cost: slips(wanted, fold(path).split("/").slice(-depth).join("/")) }));
+  const least = costs.reduce((least, { cost }) => Math.min(least, cost), looksLikeFile(typed) ? 2 : 0);
+  return costs.filter(({ cost }) => cost === least).map(({ path }) => path);
 }
 
 /** The slips of the finger between two names. Another number is another file, and so is a short name's neighbour. */
