@@ -24,7 +24,7 @@ const CANDIDATES = 100;
 /** Without a word of the question, a chunk must be this much nearer to it than the average one. */
 const LEAST_NEARNESS = 0.2;
 /** Something is always that near, so a question that has no word in the index needs a chunk that stands out. */
-const LEAST_BEST_WITHOUT_WORDS = 0.3;
+const LEAST_BEST_WITHOUT_WORDS = 0.25;
 const LEAST_SHARE_OF_BEST = 0.45;
 const MOST_TERMS = 32;
 /** Scoring takes time for every chunk that holds a term, so the commonest are left out past this many. */
