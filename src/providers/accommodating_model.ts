@@ -24,8 +24,7 @@ export class AccommodatingModel implements Model {
 
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
     const schema = this.#takesSchemas ? request.schema : undefined;
-    const tools = request.tools.filter(({ name }) => !this.#refusedTools.has(name));
-    const sent = { ...(this.takesTools ? { ...request, tools } : withToolsAsText(request)), schema };
+    const sent = { ...(this.takesTools ? without(this.#refusedTools, request) : withToolsAsText(request)), schema };
     try {
       return await this.model.chat(sent, onDelta, signal);
     } catch (error) {
@@ -36,12 +35,23 @@ export class AccommodatingModel implements Model {
         const blamed = toolsBlamedBy(error, sent.tools);
         if (!blamed.length) throw error;
         for (const name of blamed) this.#refusedTools.add(name);
-        const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${listed(blamed)}.`;
-        return { ...await this.chat(request, onDelta, signal), notice };
+        const names = listed([...this.#refusedTools]);
+        const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${names}.`;
+        // The last of several refusals names them all.
+        const reply = await this.chat(request, onDelta, signal);
+        return { ...reply, notice: reply.notice ?? notice };
       }
       return this.chat(request, onDelta, signal);
     }
   }
+}
+
+/** The model is told of them, since its system prompt counted on their being loaded. */
+function without(refused: ReadonlySet<string>, request: ChatRequest): ChatRequest {
+  const { gone, tools = [] } = Object.groupBy(request.tools, ({ name }) => refused.has(name) ? "gone" : "tools");
+  if (!gone) return request;
+  const system = `${request.system}\n\nReach these through use: ${gone.map(({ name }) => name).join(", ")}`;
+  return { ...request, system, tools };
 }
 
 /** One schema that a server cannot turn into a grammar would fail every request. */

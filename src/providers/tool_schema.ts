@@ -1,3 +1,4 @@
+import { probe } from "../platform/probe.ts";
 import { isRecord } from "../protocol/validate.ts";
 
 type Schema = Record<string, unknown>;
@@ -20,13 +21,20 @@ const SPELT_OUT = [
 
 /** Rewrites a JSON Schema in the few keywords that every server takes and passes on to the model. */
 export function flattenSchema(root: Schema): Schema {
-  let partsLeft = MOST_PARTS;
-  const flatten = (schema: unknown, depth: number, above: readonly unknown[]): Schema => {
-    if (!isRecord(schema) || depth > MAX_DEPTH || partsLeft-- < 0) return {};
-    const parts = [...partsOf(schema, root)].reverse();
-    const own = parts.reduce(merge, {});
-    if (parts.some((part) => above.includes(part))) return defined({ type: own.type });
-    const inner = (value: unknown): Schema => flatten(value, depth + 1, [...above, ...parts]);
+  // Depth goes first, so that one large argument does not cost the others their types.
+  for (let deepest = MAX_DEPTH;; deepest--) {
+    const budget = { parts: deepest > 1 ? MOST_PARTS : Infinity };
+    const flat = flattenTo(deepest, root, budget);
+    if (budget.parts >= 0) return flat;
+  }
+}
+
+function flattenTo(deepest: number, root: Schema, budget: { parts: number }): Schema {
+  const flatten = (schema: unknown, above: readonly Schema[]): Schema => {
+    if (!isRecord(schema) || --budget.parts < 0) return {};
+    const own = [...partsOf(schema, root)].reverse().reduce(merge, {});
+    const isLast = above.length >= deepest || above.includes(schema);
+    const inner = (value: unknown): Schema => isLast ? {} : flatten(value, [...above, schema]);
     const notes = SPELT_OUT.filter((key) => key in own).map((key) => `${key} ${JSON.stringify(own[key])}`).join(", ");
     const variants = own.anyOf ?? own.oneOf;
     return defined({
@@ -34,14 +42,16 @@ export function flattenSchema(root: Schema): Schema {
       description: [own.description, notes && `(${notes})`].filter(Boolean).join(" ") || undefined,
       enum: "const" in own ? [own.const] : own.enum,
       items: own.items || own.type === "array" ? inner(own.items) : undefined,
-      properties: isRecord(own.properties)
-        ? Object.fromEntries(Object.entries(own.properties).map(([key, value]) => [key, inner(value)]))
-        : undefined,
-      required: Array.isArray(own.required) ? own.required : undefined,
-      anyOf: Array.isArray(variants) ? variants.map(inner) : undefined,
+      ...!isLast && {
+        properties: isRecord(own.properties)
+          ? Object.fromEntries(Object.entries(own.properties).map(([key, value]) => [key, inner(value)]))
+          : undefined,
+        required: Array.isArray(own.required) ? own.required : undefined,
+        anyOf: Array.isArray(variants) ? variants.map(inner) : undefined,
+      },
     });
   };
-  return flatten(root, 0, []);
+  return flatten(root, []);
 }
 
 /** The schema, and all that it takes in by `$ref` and `allOf`. */
@@ -66,7 +76,9 @@ function merge(under: Schema, over: Schema): Schema {
 
 function referredTo(pointer: unknown, root: Schema): unknown {
   if (typeof pointer !== "string" || !/^#(?:\/|$)/.test(pointer)) return undefined;
-  return pointer.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"))
+  return (probe(() => decodeURIComponent(pointer)) ?? pointer).split("/").slice(1).map((key) =>
+    key.replaceAll("~1", "/").replaceAll("~0", "~")
+  )
     .reduce<unknown>((node, key) => typeof node === "object" && node ? Reflect.get(node, key) : undefined, root);
 }
 

@@ -2,6 +2,7 @@ import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
 import { isRecord, type Validated } from "../../protocol/validate.ts";
 import { flattenSchema } from "../../providers/tool_schema.ts";
 import type { PreparedCall, RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
+import { entriesOf } from "../loose.ts";
 import type { ServerTool } from "./link.ts";
 
 const LONGEST_DESCRIPTION = 2000;
@@ -39,7 +40,12 @@ export function mcpTool(
 /** Model servers want a plain object at the top, so alternatives there become optional properties. */
 function parametersOf(schema: Record<string, unknown>): { type: "object"; properties: object; required?: string[] } {
   const flat = flattenSchema(schema);
-  const all = [flat.anyOf ?? [], flat].flat().map((part) => isRecord(part) ? part.properties : undefined);
+  const propertiesOf = (part: unknown): [string, unknown][] => entriesOf(isRecord(part) && part.properties);
+  const optional = [...Map.groupBy([flat.anyOf].flat().flatMap(propertiesOf), ([key]) => key)].map(([key, all]) => {
+    const anyOf = [...new Map(all.map(([, one]) => [JSON.stringify(one), one])).values()];
+    return [key, anyOf.length > 1 ? { anyOf } : anyOf[0]];
+  });
+  const properties = Object.fromEntries([...optional, ...propertiesOf(flat)]);
   const required = Array.isArray(flat.required) ? flat.required.map(String) : [];
-  return { type: "object", properties: Object.assign({}, ...all), ...required.length && { required } };
+  return { type: "object", properties, ...required.length && { required } };
 }
