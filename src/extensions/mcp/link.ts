@@ -6,7 +6,7 @@ import {
   SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
-  StreamableHTTPClientTransport,
+  SseError,
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
@@ -18,6 +18,7 @@ import { oneLine } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 import type { Address } from "./declarations.ts";
+import { fetchOnce, HttpTransport, LOST } from "./http.ts";
 import { GroupTransport } from "./stdio.ts";
 
 /** The SDK's own would lose a whole list to one tool with an odd schema. */
@@ -55,9 +56,12 @@ export class LinkLost extends KolkError {
 
 const MOST_PAGES = 500;
 const LONGEST_CALL_MS = 3_600_000;
+/** A longer timer would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const SIGN_OF_LIFE_MS = 3000;
 const GOODBYE_MS = 500;
 
-/** One connection to one server, and the only file that speaks through the SDK. Its errors fit after a colon. */
+/** One connection to one server, and the only user of the SDK's client. Its errors fit after a colon. */
 export class Link {
   readonly #transport: Transport;
   readonly #client: Client;
@@ -71,9 +75,9 @@ export class Link {
       listChanged: { tools: { autoRefresh: false, onChanged: parts.onToolsChanged } },
     });
     this.#client.onclose = () => this.#isOpen && parts.onEnd(this.#explain(undefined).message);
-    this.#client.onerror = ({ message }) => {
-      // The SDK would leave a call to wait for its timeout.
-      if (this.#isOpen && /reconnect/i.test(message)) this.#checkOnServer();
+    this.#client.onerror = (error) => {
+      // The older kind's session is its stream. The SDK would go on in a new one, which has had no handshake.
+      if (this.#isOpen && error instanceof SseError) void this.#transport.close();
     };
   }
 
@@ -101,7 +105,7 @@ export class Link {
       const page = await this.#client.request({ method: "tools/list", params: { cursor } }, pageSchema, { signal })
         .catch((error) => Promise.reject(signal.aborted ? signal.reason : this.#explain(error)));
       for (const { data: tool } of page.tools.map((tool) => toolSchema.safeParse(tool))) {
-        if (tool) found.set(tool.name, tool);
+        if (tool) found.set(tool.name, masked(tool, this.parts.scrub));
       }
       if (page.nextCursor && cursors.size < MOST_PAGES) cursors.add(page.nextCursor);
     }
@@ -112,33 +116,35 @@ export class Link {
     try {
       return await this.#client.callTool({ name: tool.name, arguments: args }, {
         signal,
-        timeout: timeoutMs,
+        timeout: Math.min(timeoutMs, LONGEST_TIMER_MS),
         resetTimeoutOnProgress: true,
         maxTotalTimeout: Math.max(timeoutMs, LONGEST_CALL_MS),
-        onprogress: ({ progress: done, total, message }) => progress(`${message ?? `${done} of ${total ?? "?"}`}\n`),
+        onprogress: ({ progress: done, total, message = `${done} of ${total ?? "?"}` }) =>
+          progress(`${this.parts.scrub(message)}\n`),
         // With no schema for its output, a result that strays from that still reaches the model.
         toolDefinition: { name: tool.name, inputSchema: { ...tool.inputSchema, type: "object" } },
       });
     } catch (error) {
       signal.throwIfAborted();
-      const isLate = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
-      throw isLate ? new KolkError(`it timed out after ${timeoutMs / 1000} s`) : this.#explain(error);
+      if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)) throw this.#explain(error);
+      const why = `it timed out after ${timeoutMs / 1000} s`;
+      throw await this.#stillAnswers(signal) ? new KolkError(why) : new LinkLost(why);
     }
   }
 
   async close(): Promise<void> {
     const wasOpen = this.#isOpen;
     this.#isOpen = false;
-    if (wasOpen && this.#transport instanceof StreamableHTTPClientTransport) {
+    if (wasOpen && this.#transport instanceof HttpTransport) {
       await within(GOODBYE_MS, this.#transport.terminateSession().catch(() => {}));
     }
     await this.#transport.close().catch(() => {});
   }
 
-  #checkOnServer(): void {
-    this.#client.request({ method: "tools/list" }, pageSchema).catch((error) => {
-      if (this.#isOpen && this.#explain(error) instanceof LinkLost) void this.#transport.close();
-    });
+  /** A slow server keeps what it holds, such as a browser. One that is stuck would fail every later call. */
+  async #stillAnswers(signal: AbortSignal): Promise<boolean> {
+    const answered = this.#client.request({ method: "tools/list" }, pageSchema).then(() => true, () => false);
+    return await within(SIGN_OF_LIFE_MS, answered, signal) ?? false;
   }
 
   #explain(error: unknown): KolkError {
@@ -146,20 +152,31 @@ export class Link {
     const said = oneLine(this.parts.scrub(messageOf(error instanceof TypeError && error.cause || error)), 400);
     if (ending) return new LinkLost(ending);
     if (!error || (error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed)) {
-      return new LinkLost("the connection was lost");
+      return new LinkLost(LOST);
     }
-    if (error instanceof SdkHttpError && (error.status === 401 || error.status === 403)) {
-      return new LinkLost(
-        `it answered ${error.status}, so it needs a valid token in "headers"; kolk has no OAuth sign-in`,
-      );
+    const status = error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
+    if (status === 401 || status === 403) {
+      return new LinkLost(`it answered ${status}, so it needs a valid token in "headers"; kolk has no OAuth sign-in`);
     }
-    if (error instanceof SdkHttpError) {
-      return new LinkLost(`it answered ${error.status}: ${said}`, error.status === 404 || /session/i.test(said));
+    if (status) {
+      const why = `it answered ${status}: ${said}`;
+      // These two are how servers refuse a session that they have forgotten.
+      if (status === 400 || status === 404) return new LinkLost(why, true);
+      return status < 500 ? new KolkError(why) : new LinkLost(why);
     }
     const isAnswer = error instanceof ProtocolError ||
       (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult);
     return isAnswer ? new KolkError(said) : new LinkLost(said);
   }
+}
+
+/** Names and choices stay as they are, since a call needs them. */
+function masked(tool: ServerTool, scrub: Scrub): ServerTool {
+  const isProse = (key: string): boolean => key === "description" || key === "default";
+  return JSON.parse(
+    JSON.stringify(tool),
+    (key, value) => isProse(key) && typeof value === "string" ? scrub(value) : value,
+  );
 }
 
 function transportTo(address: Address, { shell, scrub, onNoise }: LinkParts): Transport {
@@ -168,6 +185,6 @@ function transportTo(address: Address, { shell, scrub, onNoise }: LinkParts): Tr
     const spawn = () => shell.startOwn(argv, { cwd, env: { ...shell.env, PWD: cwd, ...env } });
     return new GroupTransport({ spawn, scrub, onNoise });
   }
-  const options = { requestInit: { headers: address.headers } };
-  return new (address.kind === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(address.url, options);
+  const options = { fetch: fetchOnce, requestInit: { headers: address.headers } };
+  return new (address.kind === "sse" ? SSEClientTransport : HttpTransport)(address.url, options);
 }

@@ -2,10 +2,13 @@
 const LONGEST = 64;
 const LONGEST_SERVER = 30;
 
-/** It holds no `__`, or a rule for one server could cover another. */
-export function prefixOf(server: string): string {
-  const plain = plainly(server).replace(/_+/g, "_").replace(/^_|_$/g, "");
-  return `mcp__${plain && plain.length <= LONGEST_SERVER ? plain : marked(plain, server, LONGEST_SERVER)}__`;
+/** It holds no `__` and is none of the other servers', or a rule for one server could cover another. */
+export function prefixOf(server: string, all: readonly string[]): string {
+  const plainOf = (name: string): string => plainly(name).replace(/_+/g, "_").replace(/^_|_$/g, "");
+  const plain = plainOf(server);
+  const isClear = plain === server ||
+    !all.some((other) => other !== server && plainOf(other).toLowerCase() === plain.toLowerCase());
+  return `mcp__${plain && isClear && plain.length <= LONGEST_SERVER ? plain : marked(plain, server, LONGEST_SERVER)}__`;
 }
 
 /** For each of a server's tools a name of its own, which stays the same from run to run. */

@@ -1,4 +1,4 @@
-import { abortable } from "../../platform/time.ts";
+import { abortable, startTimer } from "../../platform/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -8,7 +8,7 @@ import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import type { Declared, ExtensionParts } from "../parts.ts";
 import { type Address, addressOf, checkEntry } from "./declarations.ts";
 import type { Link, ServerTool } from "./link.ts";
-import { exposedNames, prefixOf } from "./names.ts";
+import { exposedNames } from "./names.ts";
 import { outputOf } from "./result.ts";
 import { mcpTool } from "./tool.ts";
 
@@ -17,7 +17,6 @@ const START_MS = 60_000;
 
 /** One MCP server in one session. Whatever goes wrong with it costs only the call that meets it. */
 export class McpServer {
-  readonly prefix: string;
   tools: Tool[] = [];
   state: "not started" | "starting" | "running" | "failed" = "not started";
   problem: string | undefined;
@@ -30,11 +29,11 @@ export class McpServer {
 
   constructor(
     readonly name: string,
+    readonly prefix: string,
     readonly entry: unknown,
     readonly origin: Pick<Declared, "file" | "scope">,
     private readonly parts: ExtensionParts,
   ) {
-    this.prefix = prefixOf(name);
     this.#scrub = parts.scrub;
   }
 
@@ -59,7 +58,9 @@ export class McpServer {
   async #open(): Promise<Link> {
     const { shell, log, policy } = this.parts;
     const started = performance.now();
-    const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(START_MS)]);
+    const late = new AbortController();
+    const stopTimer = startTimer(START_MS, () => late.abort());
+    const signal = AbortSignal.any([this.#closed.signal, late.signal]);
     let link: Link | undefined;
     this.state = "starting";
     try {
@@ -81,6 +82,7 @@ export class McpServer {
       await link?.close();
       throw signal.aborted ? new KolkError(`it did not answer within ${START_MS / 1000} s`) : error;
     } finally {
+      stopTimer();
       const durationMs = Math.round(performance.now() - started);
       log("mcp_server", { name: this.name, ok: this.state === "running", tools: this.tools.length, durationMs });
     }
@@ -98,9 +100,10 @@ export class McpServer {
   async #call(name: string, args: Arguments, context: RunContext, isRetry = false): Promise<ToolOutput> {
     const { signal, outputLimit, shellSeconds, progress } = context;
     const { LinkLost } = await import("./link.ts");
+    const starting = this.start();
     let link: Link | undefined;
     try {
-      link = await abortable(this.start(), signal);
+      link = await abortable(starting, signal);
       const tool = this.#listed.get(name);
       if (!tool) throw new KolkError("it has no such tool; search with use and a query");
       const timeoutMs = this.#timeoutMs ?? shellSeconds * 1000;
@@ -108,7 +111,7 @@ export class McpServer {
       return { ...output, text: new HeadAndTail().add(output.text).cleaned(this.#scrub).render(outputLimit) };
     } catch (error) {
       signal.throwIfAborted();
-      if (link && error instanceof LinkLost && this.state === "running") {
+      if (link && error instanceof LinkLost && this.#link === starting) {
         this.#link = undefined;
         await link.close();
         // A server that has been restarted has forgotten the session, and refuses before it does anything.

@@ -5,6 +5,7 @@ import type { Tool } from "../../tools/tool.ts";
 import { entriesOf } from "../loose.ts";
 import type { Declared, ExtensionParts } from "../parts.ts";
 import { checkEntry, isSwitchedOff } from "./declarations.ts";
+import { prefixOf } from "./names.ts";
 import { McpServer } from "./server.ts";
 
 /** After the first the user is told what is waited for; after the second, the turn goes on without it. */
@@ -19,13 +20,20 @@ export class McpServers {
   /** Of two with one name, the later wins. Those that stay the same go on running. */
   async declare(declared: readonly Declared[]): Promise<void> {
     const before = this.all;
-    const wanted = declared.flatMap((origin) =>
-      entriesOf(origin.mcpServers).map(([name, entry]) =>
-        before.find((server) => JSON.stringify([server.name, server.entry]) === JSON.stringify([name, entry])) ??
-          new McpServer(name, entry, origin, this.parts)
-      )
-    );
-    this.all = [...new Map(wanted.map((server) => [server.prefix.toLowerCase(), server])).values()];
+    const wanted = [
+      ...new Map(
+        declared.flatMap((origin) =>
+          entriesOf(origin.mcpServers).map(([name, entry]) => [name.toLowerCase(), { name, entry, origin }] as const)
+        ),
+      ).values(),
+    ];
+    const names = wanted.map(({ name }) => name);
+    this.all = wanted.map(({ name, entry, origin }) => {
+      const prefix = prefixOf(name, names);
+      const key = JSON.stringify([name, prefix, entry]);
+      return before.find((server) => JSON.stringify([server.name, server.prefix, server.entry]) === key) ??
+        new McpServer(name, prefix, entry, origin, this.parts);
+    });
     await Promise.all(before.filter((server) => !this.all.includes(server)).map((server) => server.close()));
   }
 

@@ -78,11 +78,7 @@ export class GroupTransport implements Transport {
     lines[0] = this.#line + lines[0];
     this.#line = lines.pop() ?? "";
     for (const line of lines) {
-      // A progress bar or a prompt without a newline may stand before a message.
-      const start = line.indexOf('{"');
-      const message = line.includes("jsonrpc")
-        ? probe(() => deserializeMessage(line.slice(Math.max(0, start))))
-        : undefined;
+      const message = messageIn(line);
       if (message) this.#sinceMessage = 0;
       if (message) this.onmessage?.(message);
       else if (line.trim()) this.parts.onNoise(line);
@@ -99,4 +95,10 @@ export class GroupTransport implements Transport {
     const said = oneLine((telling ?? lines.slice(-3).join(" ")).replace(/^sh: (?:line )?\d+: exec: /, ""), 300);
     return said && `: ${said}`;
   }
+}
+
+/** A progress bar or a prompt without a newline may stand before it. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  if (!line.includes("jsonrpc")) return undefined;
+  return probe(() => deserializeMessage(line.slice(Math.max(0, line.search(/\{\s*"/)))));
 }
