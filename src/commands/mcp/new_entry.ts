@@ -26,9 +26,12 @@ export function readNewEntry(line: string): { name: string; entry: ServerEntry }
     });
     if (!/^[\w-]+$/.test(name)) throw new Error("A name has only letters, digits, _ and -");
     if (extra) throw new Error(`"${extra}" is too much after a URL`);
+    const transport = values.transport ?? (!isUrl ? "stdio" : target.value.endsWith("/sse") ? "sse" : "http");
+    if (isUrl && (values.env || transport === "stdio")) throw new Error("-e and stdio are for a command");
+    if (!isUrl && (values.header || transport !== "stdio")) throw new Error("A URL starts with http:// or https://");
     const entry = isUrl
       ? {
-        type: values.transport ?? (target.value.endsWith("/sse") ? "sse" : "http"),
+        type: transport,
         url: target.value,
         headers: pairs(values.header, ":"),
       }

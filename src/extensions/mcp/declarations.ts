@@ -66,7 +66,7 @@ export function addressOf(entry: ServerEntry, { env, home, root }: Pick<Places, 
   if (command && (type === "stdio" || !entry.url)) {
     const cwd = resolve(absolutePath(fill(entry.cwd ?? "."), { cwd: root, home }));
     // People also write the whole line as the command.
-    const isLine = !args && !probe(() => Deno.statSync(resolve(cwd, fill(command))));
+    const isLine = !args?.length && !probe(() => Deno.statSync(resolve(cwd, fill(command))));
     const argv = [...isLine ? splitWords(command) : [command], ...args ?? []]
       .map((word) => fill(word).replace(/^~(?=\/|$)/, () => home));
     return { kind: "stdio", argv, env: filled(entry.env), cwd, timeoutMs };

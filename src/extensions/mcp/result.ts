@@ -1,19 +1,28 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
-import { type Image, IMAGE_TYPES } from "../../protocol/messages.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Image } from "../../protocol/messages.ts";
 import { formatSize } from "../../protocol/text.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 
+const IMAGE_TYPES: readonly [RegExp, string][] = [
+  [/^\x89PNG/, "image/png"],
+  [/^\xff\xd8\xff/, "image/jpeg"],
+  [/^GIF8[79]a/, "image/gif"],
+  [/^RIFF[^]{4}WEBP/, "image/webp"],
+];
 const MOST_IMAGES = 4;
 const LARGEST_IMAGE = 5_000_000;
 
 /** A result as the model gets it. What it could not take in is named. */
 export function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
   const images: Image[] = [];
-  const binary = (base64: string, type = "binary data"): string => {
+  const binary = (encoded: string, claimed = "binary data"): string => {
+    const base64 = encoded.replace(/\s/g, "");
     const size = Math.floor(base64.length * 0.75);
-    const isShown = IMAGE_TYPES.includes(type) && size <= LARGEST_IMAGE && images.length < MOST_IMAGES;
+    const type = imageTypeOf(base64);
+    const isShown = type && size <= LARGEST_IMAGE && images.length < MOST_IMAGES;
     if (isShown) images.push({ type, base64 });
-    return `[${type}, ${formatSize(size)}${isShown ? "" : ", left out"}]`;
+    return `[${type ?? claimed}, ${formatSize(size)}${isShown ? "" : ", left out"}]`;
   };
   const parts = content.map((block): string => {
     switch (block.type) {
@@ -34,4 +43,10 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
   if (structuredContent && !content.some(({ type }) => type === "text")) parts.push(JSON.stringify(structuredContent));
   const text = parts.join("\n").trim() || "[It gave nothing.]";
   return { text: isError ? `The tool reports an error: ${text}` : text, failed: isError === true, images };
+}
+
+/** By its bytes, since an image that the model's server cannot read would fail every later request. */
+function imageTypeOf(base64: string): string | undefined {
+  const start = probe(() => atob(base64.slice(0, 16))) ?? "";
+  return IMAGE_TYPES.find(([sign]) => sign.test(start))?.[1];
 }
