@@ -54,7 +54,7 @@ export class Recorder {
   }
 
   /** For a call that changes one file. */
-  async file(turn: string, real: string, run: Run): Promise<ToolOutput> {
+  async file(turn: string, real: string, run: Run, onChange?: () => void): Promise<ToolOutput> {
     const { store, vault, places: { root } } = this.parts;
     const inside = (path: string): string => isWithin(root, path) ? relative(root, path) : path;
     const path = inside(real);
@@ -85,7 +85,9 @@ export class Recorder {
       await vault.using(() => {
         const disk = look();
         const made = changes.map((change) => ({ ...change, after: disk.save(change.path, REPLACED_FILE) }));
-        store.changes.replace(id, { changes: made.filter(({ before, after }) => !same(before, after)), gaps: [] });
+        const actual = made.filter(({ before, after }) => !same(before, after));
+        store.changes.replace(id, { changes: actual, gaps: [] });
+        if (actual.length) onChange?.();
       }).catch(() => {});
     }
   }
@@ -102,11 +104,13 @@ export class Recorder {
     signal: AbortSignal,
     run: () => Promise<void>,
   ): Promise<string[]> {
+    const rewritten: string[] = [];
     const watching = files.slice(0, MOST_WATCHED).reduce<Run>(
-      (inner, file) => () => this.file(turn, file, inner),
+      (inner, file) => () => this.file(turn, file, inner, () => rewritten.push(file)),
       () => run().then(() => ({ text: "" })),
     );
-    return (await (this.#whyNoTree() ? watching() : this.command(turn, "a hook", signal, watching))).changed ?? [];
+    const { changed = [] } = await (this.#whyNoTree() ? watching() : this.command(turn, "a hook", signal, watching));
+    return [...new Set([...rewritten, ...changed])];
   }
 
   async #command(turn: string, command: string, signal: AbortSignal, run: Run): Promise<ToolOutput> {

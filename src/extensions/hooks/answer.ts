@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Arguments } from "../../protocol/messages.ts";
 import { oneLine, stripEscapes } from "../../protocol/text.ts";
-import { parseJson } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../protocol/validate.ts";
 import type { HookWish } from "../../tools/pipeline/gate.ts";
 import { entriesOf, validateLoosely } from "../loose.ts";
 import type { Hook, HookEvent } from "./declarations.ts";
@@ -32,6 +32,12 @@ const TAKE_PLAIN_OUTPUT: readonly HookEvent[] = ["UserPromptSubmit", "SessionSta
 const NO_REASON = "It gave no reason.";
 
 const words = z.string();
+const specificSchema = z.partial(z.object({
+  additionalContext: words,
+  permissionDecision: z.enum(["allow", "deny", "ask", "defer"]),
+  permissionDecisionReason: words,
+  updatedInput: z.record(z.string(), z.unknown()),
+}));
 const answerSchema = z.partial(z.object({
   continue: z.boolean(),
   stopReason: words,
@@ -40,13 +46,10 @@ const answerSchema = z.partial(z.object({
   decision: z.enum(["block", "approve", "deny", "allow", "ask"]),
   reason: words,
   additionalContext: words,
-  hookSpecificOutput: z.partial(z.object({
-    additionalContext: words,
-    permissionDecision: z.enum(["allow", "deny", "ask", "defer"]),
-    permissionDecisionReason: words,
-    updatedInput: z.record(z.string(), z.unknown()),
-  })),
+  hookSpecificOutput: specificSchema,
 }));
+/** Any log may have a `reason`, so that alone makes no answer. */
+const KNOWN_KEYS = Object.keys(answerSchema.shape).filter((key) => key !== "reason").map((key) => key.toLowerCase());
 
 export function readAnswer(hook: Pick<Hook, "event" | "timeoutMs">, { code, ...printed }: Printed): HookAnswer {
   if (code === undefined) return { failure: `timed out after ${hook.timeoutMs / 1000} s, and was ended` };
@@ -63,14 +66,28 @@ export function readAnswer(hook: Pick<Hook, "event" | "timeoutMs">, { code, ...p
   return isGarbled ? { failure: "printed JSON that cannot be read" } : {};
 }
 
-/** Undefined for output that is not meant as an answer. One may follow other lines, such as a formatter's. */
+/** Undefined for output that is not meant as an answer. One may stand among other lines, such as a formatter's. */
 function answerIn(stdout: string): HookAnswer | undefined {
-  const json = parseJson(stdout) ?? parseJson(stdout.slice(stdout.lastIndexOf("\n{") + 1));
-  const known = Object.keys(answerSchema.shape).map((key) => key.toLowerCase());
-  if (stdout !== "{}" && !entriesOf(json).some(([key]) => known.includes(key.toLowerCase()))) return undefined;
+  if (stdout === "{}") return {};
+  const lines = stdout.split("\n").filter((line) => line.startsWith("{")).reverse();
+  const json = [stdout, stdout.slice(stdout.lastIndexOf("\n{") + 1), ...lines].values().map((text) => parseJson(text))
+    .find((json) => entriesOf(json).some(([key]) => KNOWN_KEYS.includes(key.toLowerCase())));
+  if (!isRecord(json)) return undefined;
   const checked = validateLoosely(answerSchema, json);
-  if (checked.problem !== undefined) return { failure: `printed an answer that cannot be used (${checked.problem})` };
-  const { value, value: { hookSpecificOutput: specific = {} } } = checked;
+  if (checked.problem === undefined) return meaningOf(checked.value);
+  // A slip in one key must not turn a no into a yes.
+  const specific = soundKeys(specificSchema, json.hookSpecificOutput);
+  const { block, halt, wish } = meaningOf({ hookSpecificOutput: specific, ...soundKeys(answerSchema, json) });
+  const failure = `printed an answer that cannot be used (${checked.problem})`;
+  return { block, halt, wish: wish?.outcome === "ask" ? wish : undefined, failure };
+}
+
+function soundKeys<T extends object>(schema: z.ZodMiniType<T>, json: unknown): Partial<T> {
+  const parts = entriesOf(json).map(([key, value]) => validateLoosely(schema, { [key]: value }));
+  return Object.assign({}, ...parts.map((part) => part.problem === undefined ? part.value : {}));
+}
+
+function meaningOf({ hookSpecificOutput: specific = {}, ...value }: z.infer<typeof answerSchema>): HookAnswer {
   const decisions = [specific.permissionDecision, value.decision];
   const reason = specific.permissionDecisionReason || value.reason;
   const outcome = decisions.includes("ask")

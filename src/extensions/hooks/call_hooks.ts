@@ -29,9 +29,7 @@ export class ToolHooks implements CallHooks {
     const given = toolInput(call, policy().places);
     return {
       block: block && `A hook of the user's blocks this call: ${block}`,
-      args: updates.length
-        ? updates.reduce((args, update) => updatedArguments({ ...call, args }, given, update), call.args)
-        : undefined,
+      args: updates.length ? updatedArguments(call, given, updates) : undefined,
       wish: wishes.find(({ outcome }) => outcome === "ask") ?? wishes[0],
       context: gathered(answers, "context"),
     };

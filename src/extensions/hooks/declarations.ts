@@ -108,5 +108,5 @@ function usualSeconds(event: HookEvent, file: string): number {
 }
 
 function asWord(word: string): string {
-  return word.split("${CLAUDE_PROJECT_DIR}").map(quoteWord).join('"$CLAUDE_PROJECT_DIR"');
+  return word.split(/\$\{(?:CLAUDE|KOLK)_PROJECT_DIR\}/).map(quoteWord).join('"$KOLK_PROJECT_DIR"');
 }

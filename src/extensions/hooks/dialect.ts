@@ -41,15 +41,14 @@ export function toolInput({ name, args }: Call, from: { cwd: string; home: strin
   return { ...args, ...Object.fromEntries(twins) };
 }
 
-/** A hook changes an argument under the name that it knows, and hands the other back as it was, or not at all. */
-export function updatedArguments({ name, args }: Call, given: Arguments, updated: Arguments): Arguments {
-  if (name.startsWith("mcp__")) return updated;
-  const merged = { ...args, ...updated };
-  for (const [own, other] of Object.entries(OTHER_KEYS.get(name) ?? {})) {
-    if (other in updated && JSON.stringify(updated[other]) !== JSON.stringify(given[other])) {
-      merged[own] = updated[other];
-    }
-    delete merged[other];
-  }
-  return merged;
+/** Hooks hand back all that they were `given`, or a part, so only what one of them changed counts. */
+export function updatedArguments({ name, args }: Call, given: Arguments, updates: readonly Arguments[]): Arguments {
+  const ownKeys = new Map(Object.entries(OTHER_KEYS.get(name) ?? {}).map(([own, other]) => [other, own]));
+  const changes = updates.flatMap((update) => Object.entries(update))
+    .filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(given[key]))
+    .map(([key, value]) => [ownKeys.get(key) ?? key, value]);
+  // An MCP tool's arguments have one spelling, so there a hook can also take one away.
+  const kept = Object.entries(args)
+    .filter(([key]) => !name.startsWith("mcp__") || updates.every((update) => key in update));
+  return Object.fromEntries([...kept, ...changes]);
 }

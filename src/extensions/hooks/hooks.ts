@@ -72,7 +72,9 @@ export class Hooks {
     await cover(changed.map((path) => join(root, path)), signal, async () => {
       answers = await this.#fire(event, "", { stop_hook_active: again, last_assistant_message: answer }, signal);
     });
-    return gathered(answers, "halt") ? undefined : gathered(answers, "block");
+    const halt = gathered(answers, "halt");
+    if (halt) this.parts.warn(`A ${event} hook stopped the turn: ${halt}`);
+    return halt ? undefined : gathered(answers, "block");
   }
 
   async compact(trigger: "manual" | "auto", custom_instructions: string, signal: AbortSignal): Promise<Objection> {

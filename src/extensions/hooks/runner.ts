@@ -50,9 +50,9 @@ export class HookRunner {
 
   /** It throws only the signal's reason. A command that two files have runs once. */
   async run(firings: readonly Firing[], signal = this.#closed.signal): Promise<HookAnswer[]> {
-    const distinct = firings.filter(([{ command }], index) =>
-      firings.findIndex(([other]) => other.command === command) === index
-    );
+    // A twin that decides less must not stand in for a stricter one.
+    const keys = firings.map(([{ command, inBackground, failsClosed }]) => `${inBackground} ${failsClosed} ${command}`);
+    const distinct = firings.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
     return await Promise.all(distinct.flatMap(([hook, fields]) => {
       const answer = this.#runOne(hook, fields, hook.inBackground ? this.#closed.signal : signal);
       const settled: Promise<unknown> = answer.catch(() => {}).finally(() => this.#running.delete(settled));
