@@ -23,37 +23,39 @@ const TAKE_PATHS = ["read", "write", "edit", "list", "glob", "grep"];
 
 /** Reads `Bash(npm test:*)` or `Read(./.env)`. `base` is where a `/path` starts: "" for the project's root. */
 export function translateRule(effect: Rule["effect"], written: string, base = ""): Translation {
-  const [, name = written, inside] = /^([\w-]+)\((.*)\)$/s.exec(written.trim()) ?? [];
+  const [, name = written, inside] = /^([\w-]+)\s*\((.*)\)$/s.exec(written.trim()) ?? [];
   const tool = TOOLS.get(name.toLowerCase()) ?? name.toLowerCase().trim();
   const pattern = inside && (TAKE_PATHS.includes(tool) ? pathPattern(inside, base) : inside.replace(/^domain:/, ""));
   return attempt(written, `${effect} ${tool.startsWith("mcp__") ? name : tool}${pattern ? `(${pattern})` : ""}`);
 }
 
-/**
- * In kolk the last match wins, so the denies come last. It has no rule that asks, so an allow that one overlaps
- * is left out. `spelt` are rules in kolk's own form.
- */
+/** In kolk the last match wins, so the denies come last. `spelt` are rules in kolk's own form. */
 export function translatePermissions(
   { allow = [], ask = [], deny = [] }: { allow?: string[]; ask?: string[]; deny?: string[] },
   base: string,
   spelt: readonly string[] = [],
-): Translation[] {
-  const asking = ask.map((written) => translateRule("allow", written, base));
-  const allowing = allow.map((written): Translation => {
-    const { rule, why } = translateRule("allow", written, base);
-    const guard = rule && asking.find((other) => other.rule && overlap(rule, other.rule));
-    return guard ? { written, why: `it would also allow ${guard.written}, which is to ask` } : { written, rule, why };
-  });
-  return [
-    ...allowing,
-    ...spelt.map((text) => attempt(text, text)),
-    ...deny.map((written) => translateRule("deny", written, base)),
-  ];
+): { rules: Translation[]; asks: Translation[] } {
+  return {
+    rules: [
+      ...allow.map((written) => translateRule("allow", written, base)),
+      ...spelt.map((text) => attempt(text, text)),
+      ...deny.map((written) => translateRule("deny", written, base)),
+    ],
+    asks: ask.map((written) => translateRule("allow", written, base)),
+  };
 }
 
-/** The entries of an `allowed-tools`, which commas or spaces part. */
+/** kolk has no rule that asks, so an allow that overlaps one is left out, in whichever file either stands. */
+export function heedAsks(translation: Translation, asks: readonly Translation[]): Translation {
+  const { written, rule } = translation;
+  const guard = rule?.effect === "allow" && asks.find((ask) => ask.rule && overlap(rule, ask.rule));
+  return guard ? { written, why: `it would also allow ${guard.written}, which is to ask` } : translation;
+}
+
+/** The entries of an `allowed-tools`. A name never loses its pattern, since it would then allow the whole tool. */
 export function splitToolList(list: string): string[] {
-  return list.match(/[\w*-]+(?:\(.*?\)(?=\s*(?:,|$)|\s+[A-Zm]))?/gm) ?? [];
+  const entries = list.match(/#.*|[^\s,;"'[\]()#]+(?:\s*\((?:(?:[^()]|\([^()]*\))*\)|[^]*))?/g) ?? [];
+  return entries.filter((entry) => !entry.startsWith("#"));
 }
 
 function attempt(written: string, text: string): Translation {
@@ -75,13 +77,18 @@ function pathPattern(pattern: string, base: string): string {
   return /\/./.test(pattern) || pattern.startsWith("**") ? pattern : `**/${pattern}`;
 }
 
-function overlap(a: Rule, b: Rule): boolean {
+/** A rule's pattern as one in which only `*` is special. A server's name stands for all its tools. */
+function reachOf({ tool, pattern = "*" }: Rule): string {
+  if (TAKE_PATHS.includes(tool)) return pattern.replace(/\*\*\//g, "*");
+  return tool === "mcp" && !/\*|__/.test(pattern) ? `${pattern}__*` : pattern.replace(/ \*$/, "*");
+}
+
+function overlap(allow: Rule, ask: Rule): boolean {
   const family = ({ tool }: Rule): string => tool === "edit" ? "write" : tool;
-  const [first = "", second = ""] = [a, b].map(({ pattern = "*" }) =>
-    pattern.replace(/\*\*\//g, "*").replace(/ \*$/, "*")
-  );
+  const [first, second] = [reachOf(allow), reachOf(ask)];
   // Two patterns that both end open can meet wherever one's start continues the other's.
   const [start = "", other = ""] = [first, second].map((pattern) => pattern.replace(/\*.*/s, ""));
-  return family(a) === family(b) && (matchesStars(first, second) || matchesStars(second, first) ||
+  const isInFolder = TAKE_PATHS.includes(ask.tool) && matchesStars(`${second.replace(/\/$/, "")}/*`, first);
+  return family(allow) === family(ask) && (isInFolder || matchesStars(first, second) || matchesStars(second, first) ||
     (first.includes("*") && second.includes("*") && (start.startsWith(other) || other.startsWith(start))));
 }

@@ -25,6 +25,8 @@ const foreignSchema = z.partial(z.object({
 /** What kolk can use of a file of Claude Code's or Julia Code's. */
 export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> {
   rules: Translation[];
+  /** They hold for the rules of the other files too: see `heedAsks`. */
+  asks: Translation[];
   /** By folder, the same again. */
   projects?: Record<string, unknown>;
 }
@@ -48,7 +50,7 @@ export function foreignSettingsIn(json: unknown, file: string, base: string): Fo
   return {
     hooks: disableAllHooks ? undefined : hooks,
     mcpServers: mcpServers ?? servers,
-    rules: translatePermissions(permissions, base, spelt),
+    ...translatePermissions(permissions, base, spelt),
     projects,
   };
 }

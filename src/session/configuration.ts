@@ -3,6 +3,7 @@ import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
 import { splitByHarm, TrustStore } from "../config/trust.ts";
+import type { ForeignSettings } from "../extensions/foreign_settings.ts";
 import type { Declared } from "../extensions/parts.ts";
 import { mayExist } from "../platform/files.ts";
 import { realPath } from "../platform/paths.ts";
@@ -101,16 +102,25 @@ async function readForeign(
   vet: Vet,
   warn: (message: string) => void,
 ): Promise<Pick<Layer, "rules" | "declared">> {
+  if (!files.length) return { rules: [], declared: [] };
+  const [{ readForeignSettings }, { heedAsks }] = await Promise.all([
+    import("../extensions/foreign_settings.ts"),
+    import("../extensions/claude_rules.ts"),
+  ]);
+  const read = new Map<string, ForeignSettings>();
+  for (const file of files) {
+    try {
+      read.set(file, await readForeignSettings(file, ""));
+    } catch (error) {
+      warn(`${messageOf(error)} Until then it is ignored.`);
+    }
+  }
+  const asks = [...read.values()].flatMap(({ asks }) => asks);
   const rules: Rule[] = [];
   const declared: Declared[] = [];
-  for (const file of files) {
-    const { readForeignSettings } = await import("../extensions/foreign_settings.ts");
-    const found = await readForeignSettings(file, "").catch((error) =>
-      warn(`${messageOf(error)} Until then it is ignored.`)
-    );
-    if (typeof found !== "object") continue;
+  for (const [file, found] of read) {
     const { hooks = {}, mcpServers = {} } = found;
-    const own = found.rules.flatMap(({ rule }) => rule ?? []);
+    const own = found.rules.flatMap((translation) => heedAsks(translation, asks).rule ?? []);
     const trusted = await vet(file, file, {
       ...Object.keys(hooks).length && { hooks },
       ...Object.keys(mcpServers).length && { mcpServers },

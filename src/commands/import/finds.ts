@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { SettingsEdit } from "../../config/settings_edit.ts";
-import type { Translation } from "../../extensions/claude_rules.ts";
+import { heedAsks, type Translation } from "../../extensions/claude_rules.ts";
 import { type ForeignSettings, foreignSettingsIn, readForeignSettings } from "../../extensions/foreign_settings.ts";
 import { describeHook, type Hook, hooksIn } from "../../extensions/hooks/declarations.ts";
 import { entriesOf } from "../../extensions/loose.ts";
@@ -42,32 +42,28 @@ export async function findAll(context: CommandContext): Promise<{ finds: Find[];
     join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
     join(julia, "settings.json"),
   ];
-  const finds: Find[] = [];
   const problems: string[] = [];
-  const take = (found: ForeignSettings, file: string, source = file): void => {
-    const { hooks, problems: left } = hooksIn({ file, hooks: found.hooks });
-    problems.push(...left);
-    finds.push(
-      ...[
-        ...hooks.map((hook) => hookFind(hook, context)),
-        ...entriesOf(found.mcpServers).map(([name, entry]) => serverFind(name, entry, context)),
-        ...found.rules.map((translation) => ruleFind(translation, context)),
-      ].map((find) => ({ ...find, source })),
-    );
-  };
+  const read: { found: ForeignSettings; file: string; source: string }[] = [];
   for (const file of files) {
     try {
       const found = await readForeignSettings(file, dirname(file), MOST_BYTES);
-      take(found, file);
-      take(
-        foreignSettingsIn(found.projects?.[project] ?? {}, file, ""),
-        file,
-        `${file}, for this project; a copy holds everywhere`,
-      );
+      read.push({ found, file, source: file });
+      const here = foreignSettingsIn(found.projects?.[project] ?? {}, file, "");
+      read.push({ found: here, file, source: `${file}, for this project; a copy holds everywhere` });
     } catch (error) {
       problems.push(messageOf(error));
     }
   }
+  const asks = read.flatMap(({ found }) => found.asks);
+  const finds = read.flatMap(({ found, file, source }): Find[] => {
+    const { hooks, problems: left } = hooksIn({ file, hooks: found.hooks });
+    problems.push(...left);
+    return [
+      ...hooks.map((hook) => hookFind(hook, context)),
+      ...entriesOf(found.mcpServers).map(([name, entry]) => serverFind(name, entry, context)),
+      ...found.rules.map((translation) => ruleFind(heedAsks(translation, asks), context)),
+    ].map((find) => ({ ...find, source }));
+  });
   for (const source of [join(claude, "skills"), join(julia, "skills")]) {
     finds.push(...await skillFinds(source, context));
   }
@@ -75,10 +71,11 @@ export async function findAll(context: CommandContext): Promise<{ finds: Find[];
 }
 
 function hookFind(hook: Hook, { paths }: CommandContext): Omit<Find, "source"> {
-  const { event, matcher, command, entry } = hook;
+  const { event, matcher, command, condition, entry } = hook;
   const keys = ["hooks", event];
   const isSame = (other: Hook): boolean =>
-    other.event === event && other.matcher === matcher && other.command === command;
+    other.event === event && other.matcher === matcher && other.command === command &&
+    other.condition?.text === condition?.text;
   return {
     kind: "hook",
     text: describeHook(hook),

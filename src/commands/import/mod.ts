@@ -24,7 +24,8 @@ export async function runImport(args: string, context: CommandContext): Promise<
     await context.rereadSettings();
     await context.extensions.refresh();
   }
-  return text(context.scrub(lines.join("\n")) || "There is nothing of that kind. /import shows what there is.");
+  const done = lines.join("\n") || "There is nothing of that kind. /import shows what there is.";
+  return text(context.scrub([done, ...problems].join("\n")));
 }
 
 function overview(finds: readonly Find[], problems: readonly string[]): string {
