@@ -84,12 +84,17 @@ export function allCommands(files: readonly PromptFile[]): SlashCommand[] {
 }
 
 /** A skill is also found by its folder's name, and a command in a subfolder by its file's, where no other has that. */
-export function commandNamed(name: string, files: readonly PromptFile[]): SlashCommand | undefined {
+function commandNamed(name: string, files: readonly PromptFile[]): SlashCommand | undefined {
   const [only, another] = files.filter(({ label, userInvocable }) =>
     userInvocable && slug(label).split(":").at(-1) === name
   );
   return allCommands(files).find((command) => command.name === name) ??
     (only && !another ? commandFor(only, name) : undefined);
+}
+
+/** A skipped file counts, so that the user hears why it cannot run. */
+export function isFileCommand(name: string, { files, skipped }: Pick<Library, "files" | "skipped">): boolean {
+  return commandNamed(name, files) !== undefined || skipped.some(({ label }) => slug(label) === name);
 }
 
 export function findCommand(name: string, { files, skipped }: Pick<Library, "files" | "skipped">): SlashCommand {

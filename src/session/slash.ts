@@ -1,5 +1,5 @@
 import { type CommandContext, type Handover, text } from "../commands/command.ts";
-import { commandNamed, findCommand } from "../commands/registry.ts";
+import { findCommand, isFileCommand } from "../commands/registry.ts";
 import type { Extensions } from "../extensions/extensions.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { EventData, Usage } from "../protocol/events.ts";
@@ -13,7 +13,7 @@ export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | 
 /** For a name that could also be the start of a prompt. */
 export async function namesFileCommand(line: string, extensions: Extensions): Promise<boolean> {
   await extensions.refresh();
-  return parseSlash(line, (name) => commandNamed(name, extensions.library.files) !== undefined) !== undefined;
+  return parseSlash(line, (name) => isFileCommand(name, extensions.library)) !== undefined;
 }
 
 /** Runs one slash command against a session. It never throws. */

@@ -17,6 +17,12 @@ interface Occasion {
   scope: PromptFile["scope"];
 }
 
+interface Invocation {
+  script: string;
+  variables: Variables;
+  words: string[];
+}
+
 /** All outputs together take a third of the window, at three bytes to a token. */
 const MOST_BYTES = 48_000;
 
@@ -44,30 +50,36 @@ export async function outputsOf(
   }));
 }
 
-/** The user's own need no approval. Those that kolk ships have been approved by nobody, so they may only read. */
-async function isAllowed(
-  command: string,
-  { args, variables, scope }: Occasion,
-  context: CommandContext,
-): Promise<boolean> {
-  const { places, rules, plan } = context.policy();
-  const policy: Policy = scope === "built-in"
-    ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places }
-    : { tier: "full-auto", rules, plan, places: { ...places, env: { ...places.env, ...variables, ARGUMENTS: args } } };
-  const { outcome, reason } = await judge("bash", { kind: "command", command }, policy);
-  if (outcome === "deny") {
-    context.emit("warning", { message: `${quote(command)} was not run. ${reason.replace(/(?<=\.)\s[^`]*$/, "")}` });
-  }
-  return outcome === "allow";
+/** The arguments reach a command as variables and as `$0`, `$1` and so on, so that nothing in them is ever code. */
+function invocationOf(command: string, { args, variables }: Occasion, home: string): Invocation {
+  return {
+    script: command.replace(/\$ARGUMENTS\[(\d+)\]/g, "$${$1}"),
+    variables: { ...variables, ARGUMENTS: args },
+    words: splitWords(args).map((word) => word.startsWith("~/") ? home + word.slice(1) : word),
+  };
 }
 
-async function run(command: string, { args, variables }: Occasion, context: CommandContext): Promise<string> {
+/** The user's own need no approval. Those that kolk ships have been approved by nobody, so they may only read. */
+async function isAllowed(command: string, occasion: Occasion, context: CommandContext): Promise<boolean> {
+  const { places, rules, plan } = context.policy();
+  const { script, variables, words } = invocationOf(command, occasion, context.paths.home);
+  const env = { ...places.env, ...variables, ...Object.fromEntries(words.entries()), "@": words.slice(1).join(" ") };
+  const policy: Policy = occasion.scope === "built-in"
+    ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places }
+    : { tier: "full-auto", rules, plan, places: { ...places, env: { ...env, "*": env["@"] } } };
+  const { outcome, reason } = await judge("bash", { kind: "command", command: script }, policy);
+  if (outcome === "allow") return true;
+  // The rest of a reason is advice for a model.
+  const why = outcome === "deny" ? reason.replace(/(?<=\.)\s[^`]*$/, "") : "It could show what you deny reading.";
+  context.emit("warning", { message: `${quote(command)} was not run. ${why}` });
+  return false;
+}
+
+async function run(command: string, occasion: Occasion, context: CommandContext): Promise<string> {
   const { shell, scrub, signal, progress, emit, dials } = context;
   const seconds = EFFORT_LIMITS[dials().effort].shellSeconds;
-  // The arguments reach it as variables, so that nothing in them is ever code.
-  const settings = Object.entries({ ...variables, ARGUMENTS: args }).map(([name, value]) => `${name}=${value}`);
-  const script = command.replace(/\$ARGUMENTS\[(\d+)\]/g, "$${$1}");
-  const [first = "", ...others] = splitWords(args);
+  const { script, variables, words: [first = "", ...others] } = invocationOf(command, occasion, context.paths.home);
+  const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   progress(`running ${quote(command)}`);
   const job = await shell.start(
     ["env", ...settings, shell.program, "-c", script, first, ...others].map(quoteWord).join(" "),

@@ -10,7 +10,7 @@ export interface Document {
 
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
-const ENTRY = /^["']?([\w][\w .-]*?)["']?[ \t]*:(.*)$/s;
+const ENTRY = /^["']?([\p{L}\w$][\p{L}\p{M}\w ./-]*?)["']?[ \t]*:(.*)$/su;
 
 /**
  * Splits off the front matter. It is read key by key, since people write values that YAML refuses, such as

@@ -66,7 +66,7 @@ export class Library {
       if (real !== path && isCredentialName(real)) throw new KolkError("it is a link to a file of credentials");
       const start = readStart(real, "it", MOST_KILOBYTES[kind] * 1024);
       if (start.size > start.bytes.length) throw new KolkError(`it is over ${MOST_KILOBYTES[kind]} KB`);
-      return await readPromptFile(place, textOf(start, "it"));
+      return await readPromptFile(place, textOf(start, "it").replaceAll("\r", "\n"));
     } catch (error) {
       return { ...place, reason: scrub(messageOf(error)).replace(/\.$/, "") };
     }

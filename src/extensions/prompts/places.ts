@@ -10,14 +10,15 @@ const MOST_DEPTH = 4;
 /** Where skills and command files are, in the order in which they win a name. */
 export function findPlaces({ home, kolkHome }: Pick<Paths, "home" | "kolkHome">, { root, cwd }: Workspace): Place[] {
   const personal = [kolkHome, join(home, ".claude")];
-  const project = foldersUp(cwd, root).flatMap((folder) => [join(folder, ".kolk"), join(folder, ".claude")]);
+  const projectIn = (folder: string): string[] =>
+    [join(folder, ".kolk"), join(folder, ".claude")].filter((one) => !personal.includes(one));
   const placesIn = (folders: string[], scope: Place["scope"]): Place[] =>
     [
       ...folders.flatMap((folder) => skillsIn(join(folder, "skills"))),
       ...folders.flatMap((folder) => commandsIn(join(folder, "commands"), [])),
     ].slice(0, MOST_FILES).map((place) => ({ ...place, scope }));
   return [
-    ...placesIn(project.filter((folder) => !personal.includes(folder)), "project"),
+    ...foldersUp(cwd, root).flatMap((folder) => placesIn(projectIn(folder), "project")),
     ...placesIn(personal, "personal"),
   ];
 }
@@ -37,16 +38,12 @@ function isFolder(path: string): boolean {
 
 /** A skill that lacks its file gets that file's path, so that the lack can be reported. */
 export function skillsIn(folder: string): Omit<Place, "scope">[] {
-  return namesIn(folder).filter((label) => isFolder(join(folder, label)) || /^(?!readme).*\.md$/i.test(label)).map(
-    (label) => {
-      const file = namesIn(join(folder, label)).find((name) => name.toLowerCase() === "skill.md") ?? "SKILL.md";
-      return {
-        kind: "skill",
-        label: label.replace(/\.md$/i, ""),
-        path: join(folder, label.replace(/\.md$/i, ""), file),
-      };
-    },
-  );
+  return namesIn(folder).flatMap((name) => {
+    const label = isFolder(join(folder, name)) ? name : /^(?!readme)(.+)\.md$/i.exec(name)?.[1];
+    if (!label) return [];
+    const file = namesIn(join(folder, label)).find((name) => name.toLowerCase() === "skill.md") ?? "SKILL.md";
+    return [{ kind: "skill", label, path: join(folder, label, file) }];
+  });
 }
 
 /** `frontend/test.md` is `/frontend:test`. */

@@ -38,8 +38,9 @@ export function fill(
     (whole, ...[block, inline, escape, index, all, digits, name]: (string | undefined)[]) => {
       const command = block ?? inline;
       if (command !== undefined) return outputs.get(command) ?? `(run \`${command}\` to see this)`;
+      if (name && !Object.hasOwn(variables, name)) return whole;
       if (escape) return whole.slice(1);
-      if (name) return Object.hasOwn(variables, name) ? variables[name] ?? "" : whole;
+      if (name) return variables[name] ?? "";
       const value = all ? args : words[Number(index ?? digits)];
       isPlaced ||= value !== undefined;
       return value ?? whole;
