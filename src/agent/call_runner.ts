@@ -24,7 +24,12 @@ export class CallRunner {
   /** The requests to the model so far, by which the log tells the rounds apart. */
   iteration = 0;
 
-  constructor(private readonly turn: Turn, private readonly pipeline: Pipeline) {}
+  constructor(private readonly turn: Turn, private readonly pipeline: Pipeline) {
+    // What was changed before a pause or a change of model must be checked too.
+    for (const { turn: id, message } of turn.continued ? turn.history.lineage() : []) {
+      if (id === turn.id && message.role === "tool") this.ran.push({ ...message, args: {} });
+    }
+  }
 
   /** Relative to the project. */
   get changed(): string[] {

@@ -68,6 +68,12 @@ export class History {
     for (const message of promptAfter(this.#messages.at(-1), text, attached)) this.append(turn, message);
   }
 
+  /** Leaves the history so that it is the model's turn. */
+  goOn(turn: string): void {
+    this.closeCalls(turn);
+    if (this.#messages.at(-1)?.role === "assistant") this.appendPrompt(turn, "Go on with my last request.");
+  }
+
   /** Tells the model, between turns, of something that the user did. */
   tell(text: string): void {
     this.appendPrompt("", text);

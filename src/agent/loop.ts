@@ -44,7 +44,8 @@ export class Loop {
   async run(): Promise<LoopEnd> {
     const { model, mechanisms, rounds, verifier, guide } = this.parts;
     let misshapen: ToolSpec | undefined;
-    await guide?.begin();
+    // A turn that goes on may have had its briefing.
+    if (!this.turn.continued || this.turn.history.messages.at(-1)?.role === "user") await guide?.begin();
     while (true) {
       const reply = await this.#recovery.nextReply(misshapen);
       const calls = this.#record(reply);

@@ -1,5 +1,5 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
-import { sleep } from "../platform/time.ts";
+import type { Sleep } from "../platform/time.ts";
 import type { Attachment, Preamble } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
@@ -15,10 +15,10 @@ import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
 
 export interface LoopRunnerParts
   extends Pick<LoopParts, "pipeline" | "mechanisms" | "session">, Pick<AttacherParts, "recall" | "locator"> {
-  model(signal: AbortSignal): Promise<Model>;
   /** Gets the tools ready. Gives the frozen preamble, and what the model must be told since that was written. */
   equip(turn: Turn, model: Model): Promise<{ preamble: Preamble; news: Attachment[] }>;
   check: CheckSetup;
+  sleep: Sleep;
   files(): Promise<ProjectFiles>;
   /** Overrides the effort's round limit. */
   maxRounds: number | undefined;
@@ -45,26 +45,25 @@ export class LoopRunner implements TurnRunner {
   async run(turn: Turn): Promise<TurnEnd> {
     const { history, signal, log } = turn;
     const start = history.head;
-    this.parts.recall.beginTurn();
     const calls = new CallRunner(turn, this.parts.pipeline);
-    let model: Model | undefined;
     let loop: Loop | undefined;
-    let end: LoopEnd | undefined;
+    let why: LoopEnd["why"] | undefined;
     try {
       const opening = await this.#open(turn);
-      model = opening.model;
       loop = await this.#loopFor({ ...turn, prompt: opening.words }, opening, calls);
-      return end = await loop.run();
+      const end = await loop.run();
+      why = end.why;
+      return end;
     } catch (error) {
-      if (!(error instanceof ProviderError)) throw error;
+      const fault = error instanceof ProviderError ? error.fault : undefined;
       // A prompt that can never fit would fail every later turn too.
-      if (error.fault === "overflow" && !loop?.heard) history.moveTo(start);
-      if (!model || (error.fault !== "rate_limit" && error.fault !== "quota")) throw error;
-      return end = limitReached(turn, model, error);
+      if (fault === "overflow" && !loop?.heard) history.moveTo(start);
+      if (fault === "rate_limit" || fault === "quota") why = "limit";
+      throw error;
     } finally {
       log("loop_end", {
         iterations: calls.iteration,
-        reason: end?.why ?? (signal.aborted ? "aborted" : "error"),
+        reason: why ?? (signal.aborted ? "aborted" : "error"),
       });
     }
   }
@@ -73,13 +72,15 @@ export class LoopRunner implements TurnRunner {
   async #open(turn: Turn): Promise<Opening> {
     let said = { words: turn.prompt, attached: [] as Attachment[] };
     try {
-      const model = await this.parts.model(turn.signal);
+      const model = await turn.model();
       const { preamble, news } = await this.parts.equip(turn, model);
       const attacher = new Attacher(turn, { ...this.parts, model, preamble });
-      said = await attacher.toPrompt([...news, ...turn.context]);
+      if (!turn.continued) said = await attacher.toPrompt([...news, ...turn.context]);
       return { model, preamble, attacher, words: said.words };
     } finally {
-      turn.history.appendPrompt(turn.id, turn.plan ? `${said.words}\n\n${PLAN_ONLY}` : said.words, said.attached);
+      const { id, history, plan, continued } = turn;
+      if (continued) history.goOn(id);
+      else history.appendPrompt(id, plan ? `${said.words}\n\n${PLAN_ONLY}` : said.words, said.attached);
     }
   }
 
@@ -90,17 +91,6 @@ export class LoopRunner implements TurnRunner {
     const guide = preamble.plain
       ? new (await import("./guidance/guide.ts")).Guide(turn, { ...shared, files: await files(), window: model.window })
       : undefined;
-    return new Loop(turn, { ...this.parts, ...shared, model, preamble, guide, sleep });
+    return new Loop(turn, { ...this.parts, ...shared, model, preamble, guide });
   }
-}
-
-function limitReached({ emit }: Turn, model: Model, { fault, message, retryAfterMs }: ProviderError): LoopEnd {
-  const resets_at = retryAfterMs === undefined ? undefined : new Date(Date.now() + retryAfterMs).toJSON() ?? undefined;
-  emit("provider.limit", { kind: fault === "quota" ? "quota" : "capacity", model: model.name, message, resets_at });
-  return {
-    status: "stopped",
-    result: "",
-    reason: resets_at ? `${message} The limit lifts at ${resets_at}.` : message,
-    why: "limit",
-  };
 }

@@ -3,6 +3,7 @@ import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Emit, TurnStatus } from "../protocol/events.ts";
 import type { Attachment } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
+import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { History } from "./history.ts";
@@ -12,6 +13,10 @@ export interface Turn {
   prompt: string;
   /** The start of it that the user wrote. The rest was piped in. */
   typed: string;
+  /** The history has its prompt already, and perhaps some of its work, perhaps by another runner. */
+  continued: boolean;
+  /** Rejects with why there is none. */
+  model(): Promise<Model>;
   mode: Mode;
   effort: Effort;
   /** It may only read, and is to end on a plan. */
@@ -48,6 +53,6 @@ export interface TurnRunner {
   /** Fits into "… cannot enforce the sandbox". */
   readonly name: string;
   readonly enforces: ReadonlySet<Safeguard>;
-  /** Throws when the turn fails, and throws the signal's reason when it is cancelled. */
+  /** Throws when the turn fails or meets a limit, and throws the signal's reason when it is cancelled. */
   run(turn: Turn): Promise<TurnEnd>;
 }

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import type { SessionOptions } from "../session/options.ts";
+import { modelOn, type SessionOptions } from "../session/options.ts";
 import { FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
 
 export const VERBS = ["sessions", "serve", "uninstall", "help"] as const;
@@ -71,7 +71,7 @@ export function parseArguments(argv: readonly string[]): Invocation {
     trustProject: given.has("trust-project"),
     session: {
       resume: id ? { id } : given.has("resume") ? "latest" : undefined,
-      model: last("model"),
+      model: modelOn(last("base-url"), last("model")),
       baseUrl: last("base-url"),
       mode: choice("mode", MODES),
       effort: choice("effort", EFFORTS),

@@ -15,7 +15,7 @@ export function converse(launch: Launch): Promise<number> {
   let onSignal: (exitCode: number) => void = Deno.exit;
   onEndingSignals((exitCode) => onSignal(exitCode));
   return withHost(launch, true, async (host) => {
-    const session = await host.openSession({ ...invocation.session, attended: true });
+    const session = await host.openSession({ ...invocation.session, attended: true, lasting: true });
     const progress = new TextProgress(terminal);
     let answered = false;
     session.subscribe((event) => {

@@ -1,5 +1,6 @@
 import { describeAttached } from "../protocol/attached.ts";
 import type { CheckReceipt, SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import { describeSwitch } from "../protocol/switched.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
 import { showResult } from "./tool_result.ts";
@@ -61,6 +62,8 @@ export class TextProgress {
         );
       case "context.attached":
         return describeAttached(data) ? terminal.note(describeAttached(data), "dim") : undefined;
+      case "provider.switched":
+        return terminal.note(describeSwitch(data), "yellow");
       case "notice":
         return terminal.note(data.message, "dim");
       case "usage.reported":

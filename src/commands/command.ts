@@ -8,7 +8,7 @@ import type { Environment } from "../platform/environment.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
-import type { Connection } from "../providers/connection.ts";
+import type { Directory, Route } from "../providers/directory.ts";
 import type { Model } from "../providers/model.ts";
 import type { Source } from "../providers/source.ts";
 import type { Log } from "../store/turn_log.ts";
@@ -16,6 +16,9 @@ import type { Effort, Mode, ThemeName, Tier } from "../protocol/choices.ts";
 import type { Effect, View } from "../protocol/views.ts";
 import type { Outcome } from "../recall/index/indexer.ts";
 import type { Recall } from "../recall/recall.ts";
+import type { Resumption } from "../store/pauses.ts";
+import type { UsageLog } from "../store/usage_log.ts";
+import type { Clock } from "../platform/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
@@ -46,6 +49,17 @@ export interface IndexJob {
   run(force: boolean): Promise<Outcome>;
   /** Gives whether a pass was under way. */
   stop(): Promise<boolean>;
+}
+
+/** A session's models, as far as commands need them. */
+export interface ModelAccess {
+  readonly directory: Directory;
+  /** The connection that the next turn would use, if it has been made. */
+  readonly current: Route | undefined;
+  /** A model that stands in for the session's own. */
+  detour: string | undefined;
+  /** Has the next turn connect anew, as with a key that has changed. */
+  forget(): void;
 }
 
 /** What a command may touch of its session. */
@@ -93,11 +107,12 @@ export interface CommandContext {
   /** Connects to the model that the next turn would use. */
   model(): Promise<Model>;
   /** Connects to the named model, or else to that one, as its server offers it. */
-  connection(name: string | undefined, signal: AbortSignal): Promise<Connection>;
+  connection(name: string | undefined, signal: AbortSignal): Promise<Route>;
   dials(): Dials;
   turn(dials: Partial<Dials>): void;
-  /** The names on the session's server, and the one in use. */
-  models(): Promise<{ names: string[]; current: string | undefined }>;
+  models: ModelAccess;
+  usage: UsageLog;
+  clock: Clock;
 }
 
 /** A command returns data and never draws. It fails by throwing a `KolkError`. */
@@ -120,6 +135,11 @@ export interface Handover {
   /** What stands for the prompt before the user. */
   shown?: string;
   terms?: TurnTerms;
+  /** Goes on with a kept turn, in place of starting one. */
+  resumption?: Resumption;
+  /** The prompt is that of a turn which was just undone. It is taken as if typed, for once on this model. */
+  again?: { model: string | undefined };
+  notice?: string;
 }
 
 export function text(message: string, effect?: Effect): Answer {

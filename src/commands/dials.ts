@@ -31,7 +31,7 @@ function picker(command: string, title: string, labels: readonly string[], curre
     label,
     command: `/${command} ${label}`,
     current: label === current,
-    ...command !== "model" && DETAILS[label] && { detail: DETAILS[label] },
+    ...DETAILS[label] && { detail: DETAILS[label] },
   }));
   return { kind: "picker", title, options };
 }
@@ -56,26 +56,9 @@ function dial<Key extends "mode" | "effort" | "tier" | "theme">(
   };
 }
 
-const model: SlashCommand = {
-  name: "model",
-  usage: "[name]",
-  summary: "List the server's models, or switch this session to one",
-  async run(name, context): Promise<View> {
-    const { names, current } = await context.models();
-    if (!name) return picker("model", "Models", names, current);
-    // A server that lists nothing may still serve it.
-    if (names.length && !names.includes(name) && !names.includes(`${name}:latest`)) {
-      throw usageError(`The server has no model ${name}. /model lists those that it has.`);
-    }
-    context.turn({ model: name });
-    return text(`Model: ${name}, for this session.`);
-  },
-};
-
 const permissions = dial("permissions", "tier", "Permission tier", TIERS);
 
 export const dialCommands: SlashCommand[] = [
-  model,
   dial("mode", "mode", "Mode", WORKING_MODES),
   dial("effort", "effort", "Effort", EFFORTS),
   permissions,

@@ -3,9 +3,12 @@ import { projectSettingsPath } from "../config/paths.ts";
 import { capture } from "../platform/capture.ts";
 import { mayExist } from "../platform/files.ts";
 import { probe } from "../platform/probe.ts";
+import { timeOfDay } from "../platform/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { plural } from "../protocol/text.ts";
+import { SERVER } from "../providers/reference.ts";
 import { OWN_SECRETS } from "../safety/scrubber.ts";
+import { ALL_MODELS, FREE_MODELS } from "../store/cooldowns.ts";
 import type { Answer, CommandContext, SlashCommand } from "./command.ts";
 
 type Finding = [what: string, found: string];
@@ -14,7 +17,13 @@ export const doctorCommand: SlashCommand = {
   name: "doctor",
   summary: "Show what kolk finds: server, model, keys, folders and terminal",
   async run(_, context): Promise<Answer> {
-    const findings = [...await models(context), ...keys(context), ...folders(context), ...await machine(context)];
+    const findings = [
+      ...await models(context),
+      ...cooling(context),
+      ...keys(context),
+      ...folders(context),
+      ...await machine(context),
+    ];
     return {
       kind: "table",
       columns: ["looked at", "found"],
@@ -29,15 +38,25 @@ function orProblem(look: () => Promise<string>): Promise<string> {
 
 async function models(context: CommandContext): Promise<Finding[]> {
   const server = await orProblem(async () => {
-    const { names } = await context.models();
-    return `${context.source().endpoint.name} answers, with ${plural(names.length, "model")}`;
+    const provider = await context.models.directory.provider(SERVER);
+    return `${provider.server} answers, with ${plural((await provider.offerings(context.signal)).length, "model")}`;
   });
-  if (server.startsWith("✗")) return [["server", server]];
   const model = await orProblem(async () => {
-    const { name, window, guided } = await context.model();
-    return `${name}, a window of ${window} tokens${guided ? ", guided" : ""}`;
+    const { window, guided } = await context.model();
+    const { reference, billing } = context.models.current ?? {};
+    return `${reference} (${billing}), a window of ${window} tokens${guided ? ", guided" : ""}`;
   });
-  return [["server", server], ["model", model]];
+  return model === server ? [["server", server]] : [["server", server], ["model", model]];
+}
+
+function cooling({ store, clock }: CommandContext): Finding[] {
+  return store.cooldowns.all().map(({ server, models, kind, until, stated }) => {
+    const what = { [ALL_MODELS]: "all models", [FREE_MODELS]: "the free models" }[models] ?? models;
+    return [
+      "cooling",
+      `${what} at ${server}: ${kind}, until ${stated ? "" : "about "}${timeOfDay(until, clock.now())}`,
+    ];
+  });
 }
 
 function keys({ env }: CommandContext): Finding[] {

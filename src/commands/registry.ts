@@ -7,6 +7,7 @@ import { checkCommand } from "./check.ts";
 import { indexCommand } from "./code_index.ts";
 import { configCommand } from "./config.ts";
 import { contextCommands } from "./context.ts";
+import { continueCommand } from "./continuity.ts";
 import { dialCommands } from "./dials.ts";
 import { diffCommand } from "./diff.ts";
 import { doctorCommand } from "./doctor.ts";
@@ -17,6 +18,7 @@ import { jobsCommand } from "./jobs.ts";
 import { localiaCommand } from "./localia.ts";
 import { mcpCommand } from "./mcp.ts";
 import { memoryCommand } from "./memory.ts";
+import { modelCommands } from "./model.ts";
 import { notesCommands } from "./notes.ts";
 import { planCommand } from "./plan.ts";
 import { commandFor } from "./prompt_files.ts";
@@ -42,6 +44,8 @@ const helpCommand: SlashCommand = {
 
 export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   helpCommand,
+  ...modelCommands,
+  continueCommand,
   ...dialCommands,
   rulesCommand,
   planCommand,

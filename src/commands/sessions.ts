@@ -5,6 +5,7 @@ import type { View } from "../protocol/views.ts";
 import { type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
+import { resumeWish } from "./continuity.ts";
 
 /** The sessions of one project, or of all, newest first. */
 export function sessionsView(store: Store, project?: string): View {
@@ -57,8 +58,13 @@ export const sessionCommands: readonly SlashCommand[] = [{
 }, {
   name: "resume",
   usage: "[<id>]",
-  summary: "Go on in another session",
-  run: (start, context) => context.betweenTurns(() => resume(start, context)),
+  summary: "Take up a turn that a limit has stopped, or else go on in another session",
+  run: (start, context) =>
+    context.betweenTurns(() => {
+      const kept = start ? undefined : resumeWish(context.store, context.session.id);
+      if (kept) context.refuseIfRelayed();
+      return kept ?? resume(start, context);
+    }),
 }];
 
 function picker(

@@ -64,6 +64,14 @@ export function needsSession(name: string, { store, session, person }: CommandCo
   throw usageError(`This session has no turns yet. For the last one, run: kolk -r -p /${name}`);
 }
 
+/** Gives the report. It throws unless the last turn has been undone. */
+export async function takeBackTurn(context: CommandContext): Promise<string> {
+  const answer = await travel("undo", "", context);
+  const report = answer.kind === "text" ? answer.text.replace(" /redo reverses this.", "") : "";
+  if (!answer.effect) throw new KolkError(report);
+  return report;
+}
+
 async function travel(way: Way, args: string, context: CommandContext): Promise<Answer> {
   const words = args.toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/^--/, ""));
   const [count = 1, extra] = words.flatMap((word) => countIn(word) ?? []);

@@ -35,6 +35,19 @@ const sandbox = section({
   autoAllow: flag,
 });
 
+const endpoint = z.union(
+  [
+    name,
+    z.object({
+      baseUrl: name,
+      provider: z.optional(z.enum(["ollama", "openai"])),
+      apiKeyEnv: z.optional(name),
+      billing: z.optional(z.enum(["paid", "free", "local"])),
+    }),
+  ],
+  'expected an address, or an object such as {"baseUrl": "http://gpu:8000/v1", "apiKeyEnv": "GPU_KEY"}',
+);
+
 export const settingsSchema = section({
   $schema: z.string(),
   models: section({
@@ -80,10 +93,15 @@ export const settingsSchema = section({
   orchestration,
   mcpServers: table,
   hooks: table,
-  endpoints: table,
+  endpoints: z.record(z.string(), endpoint),
   slots: table,
-  ladders: table,
-  continuity: table,
+  ladders: z.record(z.string(), z.array(name)),
+  continuity: section({
+    mode: z.union([flag, z.enum(["on", "off"])], "expected on or off"),
+    select: z.enum(["ask", "auto"]),
+    resume: z.enum(["auto", "manual"]),
+    preferred: z.union([name, z.array(name)], "expected a list of models"),
+  }),
   sandbox: z.union(
     [flag, sandbox],
     'expected true, false or an object such as {"enabled": true, "network": "deny", "writable": ["~/out"], "autoAllow": true}',

@@ -4,6 +4,8 @@ import { isRecord, parseJson, validate } from "../protocol/validate.ts";
 import type { Settings } from "./schema.ts";
 
 const MAX_BYTES = 1_000_000;
+/** Released versions took anything under these keys, and a file that they opened must still open. */
+const LENIENT = ["endpoints", "ladders", "continuity"];
 
 /** Reads and checks one settings file. A missing file has no settings. */
 export async function readSettings(file: string, warn: (message: string) => void): Promise<Settings> {
@@ -24,6 +26,12 @@ export async function checkSettings(json: unknown, file: string, warn: (message:
     withEffortSection(json),
     (key) => warn(`${file}: "${key}" is not a setting and is ignored. Check its spelling.`),
   );
+  for (const key of LENIENT) {
+    const problem = isRecord(spelt) ? validate(settingsSchema, { [key]: spelt[key] }).problem : undefined;
+    if (!isRecord(spelt) || problem === undefined) continue;
+    warn(`${file}: ${problem}, so "${key}" is wrong and is ignored. Correct it.`);
+    delete spelt[key];
+  }
   const checked = validate(settingsSchema, spelt);
   if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
   return checked.value;

@@ -33,3 +33,18 @@ export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSign
     cancel();
   }
 }
+
+/** For waits that a test must not sit through. */
+export interface Clock {
+  now(): number;
+  sleep: Sleep;
+}
+
+export const WALL_CLOCK: Clock = { now: Date.now, sleep };
+
+/** As the user's clock shows it, with the date unless that is today. */
+export function timeOfDay(at: number, now: number): string {
+  const [then, today] = [new Date(at), new Date(now)];
+  const date = then.toDateString() === today.toDateString() ? "" : `${then.toDateString().slice(4, 10)} `;
+  return date + then.toTimeString().slice(0, 5);
+}

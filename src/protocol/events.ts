@@ -49,8 +49,21 @@ export const eventData = {
     problem: z.optional(text),
     /** How far the code index has come, while it is being built. */
     indexing: z.optional(text),
+    /** The model only stands in for the session's own. */
+    detour: z.optional(z.boolean()),
+    /** While a limit holds for the model. */
+    cools_until: z.optional(text),
+    /** A turn is kept. */
+    paused: z.optional(z.boolean()),
   }),
-  "turn.started": z.object({ prompt: text, mode: z.enum(MODES), effort: z.enum(EFFORTS), permission: z.enum(TIERS) }),
+  "turn.started": z.object({
+    prompt: text,
+    mode: z.enum(MODES),
+    effort: z.enum(EFFORTS),
+    permission: z.enum(TIERS),
+    /** It goes on with a turn that was kept. */
+    continued: z.optional(z.boolean()),
+  }),
   "turn.finished": outcome,
   "turn.cancelled": outcome,
   "message.delta": z.object({ text }),
@@ -116,6 +129,8 @@ export const eventData = {
     effect: z.optional(effect),
   }),
   "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
+  /** A turn goes on with another model. */
+  "provider.switched": z.object({ from: text, to: text, billing: text }),
   /** News of work in the background, with nothing wrong. */
   "notice": z.object({ message: text }),
   /** `unsent` is what the user typed during a turn, where the model never got it. */

@@ -35,11 +35,6 @@ export function connect(source: Source, wish: ModelWish, parts: ConnectParts): P
   });
 }
 
-export async function modelNames(source: Source, signal: AbortSignal): Promise<string[]> {
-  const server = await identify(source, signal);
-  return server.wire === "ollama" ? server.installed.map(({ name }) => name) : server.served.map(({ id }) => id);
-}
-
 /** Ollama's own API is used wherever it is there, since its /v1 cannot set the window or forbid cutting. */
 export async function identify({ kind, endpoint }: Source, signal: AbortSignal): Promise<Server> {
   const root = kind === "ollama" ? endpoint : endpoint.at(serverRoot(endpoint.url));

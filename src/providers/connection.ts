@@ -1,9 +1,11 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { ModelOptions } from "../config/schema.ts";
+import type { Billing } from "../protocol/limit.ts";
 import type { Profile } from "../store/model_profiles.ts";
 import { AccommodatingModel } from "./accommodating_model.ts";
 import type { Model } from "./model.ts";
 import { speakingPlainly } from "./plain_model.ts";
+import type { Vendor } from "./vendors/vendor.ts";
 
 /** A model as its server offers it, before kolk makes up for anything. */
 export interface Connection {
@@ -11,6 +13,11 @@ export interface Connection {
   /** With `id`, what its profile is stored under. */
   server: string;
   id: string;
+  billing: Billing;
+  /** There where a program with a loop of its own does the turns. `bare` then serves only for requests apart from them. */
+  vendor?: Vendor;
+  /** Ends what it holds. */
+  release?(): Promise<void>;
   /** False where the server is known to refuse tools for it. */
   takesTools: boolean;
   parameters: number | undefined;

@@ -79,8 +79,8 @@ export class Endpoint {
   async #failure(response: Response): Promise<ProviderError> {
     const said = await response.text().catch(() => "");
     const text = this.options.key?.maskIn(said) ?? said;
-    const retryAfter = response.headers.get("retry-after");
-    return classify({ server: this.name, status: response.status, body: parseJson(text) ?? text, retryAfter });
+    const [retryAfter, reset] = ["retry-after", "x-ratelimit-reset"].map((name) => response.headers.get(name));
+    return classify({ server: this.name, status: response.status, body: parseJson(text) ?? text, retryAfter, reset });
   }
 
   #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {

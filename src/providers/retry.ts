@@ -1,9 +1,7 @@
 import type { Sleep } from "../platform/time.ts";
-import { type Fault, ProviderError } from "./errors.ts";
+import { BRIEF_MS, type Fault, ProviderError } from "./errors.ts";
 
 const BACKOFF_MS = [500, 1500, 4000];
-/** A server that asks for a longer wait has hit a limit, not a hiccup. */
-const LONGEST_WAIT_MS = 60_000;
 const WHILE_LOADING = { everyMs: 5000, times: 36 };
 const PASSING: readonly Fault[] = ["unreachable", "transient", "rate_limit"];
 
@@ -13,7 +11,7 @@ function retryDelay(error: ProviderError, failures: number): number | undefined 
   const backoff = BACKOFF_MS[failures - 1];
   if (backoff === undefined || !PASSING.includes(error.fault)) return undefined;
   const wait = error.retryAfterMs ?? backoff;
-  return wait <= LONGEST_WAIT_MS ? wait : undefined;
+  return wait <= BRIEF_MS ? wait : undefined;
 }
 
 export async function withRetries<T>(

@@ -3,7 +3,7 @@ import type { Environment } from "../platform/environment.ts";
 import { statIfThere } from "../platform/files.ts";
 import type { Lock } from "../platform/lock.ts";
 import { isWithin } from "../platform/paths.ts";
-import { sleep } from "../platform/time.ts";
+import { type Clock, sleep, WALL_CLOCK } from "../platform/time.ts";
 import { WORKING_MODES } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
@@ -18,6 +18,9 @@ import { Session } from "./session.ts";
 export interface HostOptions extends TrustOptions {
   env: Environment;
   cwd: string;
+  clock?: Clock;
+  /** By name, other addresses for the services that take a key. */
+  addresses?: Record<string, string>;
 }
 
 /** Someone who only looks at a lock holds it for an instant. */
@@ -37,7 +40,7 @@ export class Host {
   static async open(options: HostOptions): Promise<Host> {
     const paths = preparePaths(options.env, options.cwd);
     const configuration = await configure(paths, options.cwd, options);
-    const store = await Store.open(databasePath(paths, configuration.settings.storage?.dbPath));
+    const store = await Store.open(databasePath(paths, configuration.settings.storage?.dbPath), options.clock?.now);
     return new Host(options, paths, configuration, store);
   }
 
@@ -52,7 +55,8 @@ export class Host {
     const found = options.resume && this.#find(options.resume);
     const base = found ? await this.#configurationFor(found) : this.configuration;
     const configuration = { ...base, rules: [...base.rules, ...flagRules] };
-    const ingredients = { env: this.options.env, paths: this.paths, store: this.store, configuration, options };
+    const { env, clock = WALL_CLOCK, addresses = {} } = this.options;
+    const ingredients = { env, clock, addresses, paths: this.paths, store: this.store, configuration, options };
     if (!found) return new Session(ingredients);
 
     const lock = await this.#own(found.id);

@@ -1,31 +1,42 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
-import type { Settings } from "../config/schema.ts";
-import type { Environment } from "../platform/environment.ts";
-import { connect, modelNames } from "../providers/connect.ts";
+import type { Person } from "../protocol/person.ts";
 import { type Connection, equip } from "../providers/connection.ts";
+import { Directory, type Route } from "../providers/directory.ts";
+import { isLadderStep } from "../providers/ladder.ts";
 import type { Model, ModelWish } from "../providers/model.ts";
-import { fullName, optionsFor } from "../providers/ollama/catalog.ts";
+import { optionsFor } from "../providers/ollama/catalog.ts";
+import type { ProviderParts } from "../providers/provider.ts";
+import { SERVER } from "../providers/reference.ts";
 import { chooseSource, type Source } from "../providers/source.ts";
-import type { Store } from "../store/store.ts";
 import type { SessionState } from "./state.ts";
 
-export interface ModelsParts {
+export interface ModelsParts extends ProviderParts {
   state: SessionState;
-  settings: Settings;
-  env: Environment;
-  store: Store;
   mechanisms: Mechanisms;
   interactive: boolean;
-  warn(message: string): void;
+  notice(message: string): void;
+  isInTurn(): boolean;
+}
+
+interface Connected {
+  wish: string;
+  route: Route;
+  equipped?: { profile: string; model: Model };
 }
 
 const KEEP_LOADED_MINUTES = 30;
 
 /** Which model a session talks to. It connects on the first turn, and again when the wish changes. */
 export class SessionModels {
-  #connected: { wish: string; connection: Connection; equipped?: { profile: string; model: Model } } | undefined;
+  readonly directory: Directory;
+  /** A model that stands in for the session's own. Nothing of it is stored. */
+  detour: string | undefined;
+  #connected: Connected | undefined;
+  readonly #retired: Connection[] = [];
 
-  constructor(private readonly parts: ModelsParts) {}
+  constructor(private readonly parts: ModelsParts) {
+    this.directory = new Directory(parts, () => this.source());
+  }
 
   /** Whether the model that was last connected to is guided. */
   get guided(): boolean {
@@ -37,64 +48,118 @@ export class SessionModels {
     return this.#connected?.equipped?.model.window;
   }
 
-  /** The connection that the next turn would use, if it has been made. */
-  get current(): Connection | undefined {
-    return this.#connected?.wish === this.#wishKey() ? this.#connected.connection : undefined;
+  /** The one that was last connected to, which a running turn is using. */
+  get last(): Route | undefined {
+    return this.#connected?.route;
   }
 
-  async model(signal: AbortSignal): Promise<Model> {
-    const { state, store, mechanisms } = this.parts;
-    const { optionsFor } = this.#wish();
+  /** The connection that the next turn would use, if it has been made. */
+  get current(): Route | undefined {
+    return this.#connected?.wish === this.#wishKey() ? this.#connected.route : undefined;
+  }
+
+  /** A `person` can be asked to go remote where the local model is not there. */
+  async model(signal: AbortSignal, person?: Person): Promise<Model> {
+    const { state, store, settings, mechanisms } = this.parts;
     const wish = this.#wishKey();
-    if (this.#connected?.wish !== wish) {
-      const connection = await this.connection(undefined, signal);
-      this.#connected = { wish, connection };
-    }
-    const connected = this.#connected;
-    const { server, id, bare } = connected.connection;
-    state.connected(bare.name);
+    const connected = this.#connected?.wish === wish
+      ? this.#connected
+      : this.#adopt(wish, await this.connection(undefined, signal, person));
+    if (!this.parts.isInTurn()) await this.releaseRetired();
+    const { server, id, reference, billing } = connected.route;
+    if (!this.detour) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
+    if (billing === "local") state.note(() => store.windows.noteLocalUse());
     // Read each time, so that a check holds from the next turn on.
     const saved = mechanisms.has("profile") ? store.profiles.get(server, id) : undefined;
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
     if (connected.equipped?.profile !== profile) {
-      connected.equipped = { profile, model: equip(connected.connection, saved, optionsFor(id), mechanisms) };
+      const options = optionsFor(id, settings.models?.options);
+      connected.equipped = { profile, model: equip(connected.route, saved, options, mechanisms) };
     }
     return connected.equipped.model;
   }
 
   /** Connects to the named model, or else to the session's, and changes nothing in the session. */
-  connection(name: string | undefined, signal: AbortSignal): Promise<Connection> {
-    const { store: { windows }, env, warn } = this.parts;
-    const wish = this.#wish();
-    return connect(this.source(), { ...wish, name: name ?? wish.name }, { windows, env, warn, signal });
+  async connection(named: string | undefined, signal: AbortSignal, person?: Person): Promise<Route> {
+    const { directory, parts: { state: { choices }, settings } } = this;
+    const text = named ?? this.#wanted();
+    if (text && isLadderStep(text)) {
+      const from = named && this.current ||
+        await this.#connectTo(choices.model ?? settings.models?.default, signal, person);
+      const { stepFrom } = await import("./model_choice.ts");
+      return await this.#connectTo(await stepFrom(from, text, directory, signal), signal);
+    }
+    return await this.#connectTo(text, signal, person);
   }
 
-  async list(signal: AbortSignal): Promise<{ names: string[]; current: string | undefined }> {
-    const names = await modelNames(this.source(), signal);
-    const { name, preferred } = this.#wish();
-    const current = name ?? preferred;
-    return { names, current: current && names.find((listed) => fullName(listed) === fullName(current)) };
+  /** Has the next turn connect anew, as with a key that has changed. */
+  forget(): void {
+    if (this.#connected) this.#connected.wish = "";
   }
 
-  /** Throws a usage error for an address that is none. */
+  async releaseRetired(): Promise<void> {
+    await Promise.all(this.#retired.splice(0).map((connection) => connection.release?.()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#connected?.route.release?.(), this.releaseRetired()]);
+  }
+
+  /** The server of a name with no provider in front. Throws a usage error for an address that is none. */
   source(): Source {
     const { state, env, settings } = this.parts;
     return chooseSource(state.choices.baseUrl, env, settings);
   }
 
-  #wishKey(): string {
-    const { name, needsTools } = this.#wish();
-    return JSON.stringify([name, needsTools]);
+  /** Another caller may have been quicker, and be using what it got. */
+  #adopt(wish: string, route: Route): Connected {
+    const before = this.#connected;
+    if (before) this.#retired.push(before.wish === wish ? route : before.route);
+    return this.#connected = before?.wish === wish ? before : { wish, route };
   }
 
-  #wish(): ModelWish {
-    const { interactive, state: { choices }, settings: { models, effort } } = this.parts;
-    return {
-      name: choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default,
-      preferred: choices.lastModel,
-      needsTools: choices.mode !== "chat",
-      keepLoadedMinutes: interactive ? models?.keepLoadedMinutes ?? KEEP_LOADED_MINUTES : undefined,
-      optionsFor: (model) => optionsFor(model, models?.options),
+  async #connectTo(text: string | undefined, signal: AbortSignal, person?: Person): Promise<Route> {
+    const { directory, parts: { state: { choices }, settings: { models } } } = this;
+    const last = directory.parse(choices.lastModel);
+    const route = async (provider: string, name: string | undefined): Promise<Route> => {
+      const wish: ModelWish = {
+        name,
+        preferred: provider === last.provider ? last.name : undefined,
+        needsTools: choices.mode !== "chat",
+        keepLoadedMinutes: this.parts.interactive ? models?.keepLoadedMinutes ?? KEEP_LOADED_MINUTES : undefined,
+        optionsFor: (model) => optionsFor(model, models?.options),
+      };
+      const connection = await (await directory.provider(provider)).connect(wish, signal);
+      return {
+        ...connection,
+        provider,
+        name: connection.id,
+        reference: directory.spell(provider, connection.bare.name),
+      };
     };
+    const { provider, name } = text === undefined
+      ? { provider: last.provider, name: undefined }
+      : directory.parse(text);
+    if (provider !== SERVER) {
+      const isServed = text && !text.includes(":") &&
+        await (await import("./model_choice.ts")).serves(text, directory, signal);
+      return isServed ? await route(SERVER, text) : await route(provider, name);
+    }
+    try {
+      return await route(SERVER, name);
+    } catch (error) {
+      if (choices.baseUrl || models?.baseUrl || this.detour || signal.aborted) throw error;
+      const { inPlaceOfOllama } = await import("./model_choice.ts");
+      return await inPlaceOfOllama(error, { name, route, person, signal }, directory, this.parts.notice);
+    }
+  }
+
+  #wanted(): string | undefined {
+    const { state: { choices }, settings: { models, effort } } = this.parts;
+    return this.detour ?? choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default;
+  }
+
+  #wishKey(): string {
+    return JSON.stringify([this.#wanted(), this.parts.state.choices.mode !== "chat"]);
   }
 }

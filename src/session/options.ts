@@ -1,4 +1,5 @@
 import type { Effort, Mode, Tier } from "../protocol/choices.ts";
+import { SERVER, spellReference } from "../providers/reference.ts";
 
 /** How a front end wants its session. What is left out comes from the resumed session, then from the settings. */
 export interface SessionOptions {
@@ -16,8 +17,15 @@ export interface SessionOptions {
   maxCost?: number;
   /** Whether somebody is there to answer approvals and questions. */
   attended?: boolean;
+  /** It stays open after a turn, so one that a limit has stopped can go on by itself. A full screen always does. */
+  lasting?: boolean;
   /** It is on a full screen: it reports its status, keeps its model loaded, and commands answer with pickers. */
   interactive?: boolean;
   /** Writes every event to a log of this session's own. */
   debug?: boolean;
+}
+
+/** A name that is given with a server is that server's, even if it looks like another provider's. */
+export function modelOn(baseUrl: string | undefined, model: string | undefined): string | undefined {
+  return baseUrl && model ? spellReference(SERVER, model) : model;
 }

@@ -6,6 +6,7 @@ import type { Emit } from "../protocol/events.ts";
 import { oneLine } from "../protocol/text.ts";
 import { TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
+import { pauseOf } from "../store/pauses.ts";
 import { titleFrom } from "./title.ts";
 import type { SessionParts } from "./wiring.ts";
 
@@ -30,11 +31,15 @@ export class Presence {
     const { tier: permission, model: named, ...dials } = state.dials;
     const connection = models.current;
     const record = this.store.sessions.get(state.id);
+    const cooldown = connection && this.store.cooldowns.on(connection);
     this.emit("session.status", {
       ...dials,
       permission,
       title: record?.title,
-      model: connection?.bare.name ?? named,
+      model: connection?.reference ?? models.detour ?? named,
+      detour: models.detour ? true : undefined,
+      cools_until: cooldown && new Date(cooldown.until).toJSON(),
+      paused: !this.#inTurn && pauseOf(this.store, state.id) ? true : undefined,
       base_url: state.publicBaseUrl,
       window: connection?.bare.window,
       context_tokens: connection && history.messages.length
@@ -52,7 +57,7 @@ export class Presence {
     const { models, scrub } = this.parts;
     if (!models.current) {
       this.report();
-      await models.model(signal).catch((error) => this.#problem = scrub(asKolkError(error).message));
+      if (!this.#inTurn) await models.model(signal).catch((error) => this.#problem = scrub(asKolkError(error).message));
     }
     if (signal.aborted) return;
     this.report();

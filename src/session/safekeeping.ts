@@ -25,21 +25,22 @@ const PREPARE_AFTER_MS = 500;
 
 /** Makes a session's turns undoable. All that is slow to load waits until a call changes something. */
 export class Safekeeping implements CallRecorder {
-  #turn: { id: string; head: number | null; announced: boolean } | undefined;
+  #turn: { id: string; head: number | null | undefined; announced: boolean } | undefined;
   #stopTimer: (() => void) | undefined;
   #vault: Promise<Vault> | undefined;
   #recorder: Promise<Recorder> | undefined;
 
   constructor(private readonly parts: SafekeepingParts) {}
 
-  async beginTurn(id: string, prompt: string, mayChange: boolean): Promise<void> {
+  /** With no `prompt`, it goes on with a turn that has begun before. */
+  async beginTurn(id: string, prompt: string | undefined, mayChange: boolean): Promise<void> {
     const { store, session, history, warn } = this.parts;
     if (store.changes.unfinished(session).changes.length) {
       const { failures } = await (await this.timeline()).finish();
       warn(["An interrupted restore of files has been finished.", ...failures].join(" "));
     }
-    store.checkpoints.begin(session, id, prompt, history.head);
-    this.#turn = { id, head: history.head, announced: false };
+    if (prompt !== undefined) store.checkpoints.begin(session, id, prompt, history.head);
+    this.#turn = { id, head: prompt === undefined ? undefined : history.head, announced: false };
     if (!mayChange) return;
     this.#stopTimer = startTimer(PREPARE_AFTER_MS, () => void this.#loaded().then((recorder) => recorder.prepare()));
   }

@@ -1,10 +1,11 @@
 import type { Dials } from "../commands/command.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import type { Emit, EventBody } from "../protocol/events.ts";
+import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import type { Listener, SessionClient, SessionReader } from "./client.ts";
+import { Continuity } from "./continuity/continuity.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
 import { Presence } from "./presence.ts";
@@ -24,11 +25,12 @@ export class Session implements SessionClient {
   /** The slash commands that are running. */
   readonly #commands = new Map<AbortController, Promise<unknown>>();
   readonly #turns: Turns;
+  readonly #continuity: Continuity;
   readonly #stopInbox: () => void;
   #closed: Promise<void> | undefined;
 
   constructor(private readonly ingredients: Ingredients) {
-    const { store, configuration: { workspace, warnings }, options, resumed } = ingredients;
+    const { store, configuration: { workspace, warnings, settings }, options, resumed, clock } = ingredients;
     const { state, logs, extensions } = this.#parts = wire(ingredients, {
       warn: (message) => this.#emit("warning", { message }),
       notice: (message) => this.#emit("notice", { message }),
@@ -42,7 +44,23 @@ export class Session implements SessionClient {
       state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
     });
     this.#presence = options.interactive ? new Presence(store, this.#parts, this.#emit) : undefined;
-    const around = { journal: this.#journal, presence: this.#presence, person: this.#person, maxCost: options.maxCost };
+    const continuity = this.#continuity = new Continuity({
+      ...this.#parts,
+      session: this.id,
+      store,
+      settings,
+      clock,
+      person: this.#person,
+      emit: this.#emit,
+      wake: options.interactive || options.lasting ? () => this.#wake() : undefined,
+    });
+    const around = {
+      continuity,
+      journal: this.#journal,
+      presence: this.#presence,
+      person: this.#person,
+      maxCost: options.maxCost,
+    };
     this.#turns = new Turns(this.#parts, this.#emit, around);
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true));
     state.show("idle");
@@ -101,14 +119,16 @@ export class Session implements SessionClient {
 
   close(): Promise<void> {
     return this.#closed ??= (async () => {
-      const { shell, state, logs, safekeeping, indexing, extensions } = this.#parts;
+      const { shell, state, logs, safekeeping, indexing, extensions, models, usage } = this.#parts;
       this.#stopInbox();
       this.#presence?.close();
       await Promise.all([this.#cancel(), indexing.close()]);
-      await extensions.close();
+      this.#continuity.stopWatching();
+      await Promise.all([extensions.close(), models.close()]);
       await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
       logs.close();
+      usage.close();
       state.tidyStore();
       state.release();
     })();
@@ -119,8 +139,24 @@ export class Session implements SessionClient {
     const clean = "message" in data ? { ...data, message: this.#parts.scrub(data.message) } : data;
     const body = { type, data: clean } as EventBody;
     this.#turns.running?.note(body);
+    if (body.type === "usage.reported") this.#account(body.data);
     this.#journal.add(body, this.#turns.running?.id ?? null);
   };
+
+  #account({ model, duration_ms, input_tokens, output_tokens, cost_usd }: EventData<"usage.reported">): void {
+    const { models: { last }, usage, state, state: { dials: { mode, effort } } } = this.#parts;
+    const route = last?.bare.name === model ? last : undefined;
+    if (route) state.note(() => this.#continuity.heardFrom(route));
+    const origin = { session: this.id, turn: this.#turns.running?.id ?? null, model: route?.reference ?? model };
+    const figures = { input_tokens, output_tokens, cost_usd, latency_ms: duration_ms };
+    usage.add({ type: "request", ...origin, billing: route?.billing ?? "local", mode, effort, ...figures });
+  }
+
+  async #wake(): Promise<void> {
+    const { resumeWish } = await import("../commands/continuity.ts");
+    const wish = resumeWish(this.ingredients.store, this.id);
+    if (wish && !this.#closed) await this.#start(wish);
+  }
 
   async #cancel(limit?: string): Promise<void> {
     for (const command of this.#commands.keys()) command.abort();
@@ -163,7 +199,22 @@ export class Session implements SessionClient {
     }).finally(() => this.#commands.delete(abort));
     this.#commands.set(abort, done);
     const next = await done;
-    if (next && !abort.signal.aborted) await this.#start({ ...next, input });
+    if (!next || abort.signal.aborted) return;
+    if (next.notice) this.#emit("notice", { message: next.notice });
+    await (next.again ? this.#sendAgain(next.prompt, next.again.model) : this.#start({ ...next, input }));
+  }
+
+  /** The prompt may be a command that stands for one. */
+  async #sendAgain(prompt: string, model: string | undefined): Promise<void> {
+    const { models } = this.#parts;
+    const before = models.detour;
+    models.detour = model ?? before;
+    try {
+      await this.#take({ type: "turn.start", data: { prompt } }, false);
+    } finally {
+      if (model) models.detour = before;
+      await this.#presence?.prepare(false);
+    }
   }
 
   get #person(): Person | undefined {

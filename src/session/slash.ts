@@ -19,7 +19,7 @@ export async function namesFileCommand(line: string, extensions: Extensions): Pr
 /** Runs one slash command against a session. It never throws. */
 export async function runSlashCommand(
   line: string,
-  { store, configuration, options, paths, env }: Ingredients,
+  { store, configuration, options, paths, env, clock }: Ingredients,
   parts: SessionParts,
   live: Live,
 ): Promise<EventData<"command.finished"> & { next?: Handover }> {
@@ -55,10 +55,12 @@ export async function runSlashCommand(
       log: logs.forTurn(""),
       progress: (text) => live.emit("command.progress", { name, text }),
       preamble: () => preamble(state.dials.mode),
+      models,
+      usage: parts.usage,
+      clock,
       source: () => models.source(),
       model: () => models.model(live.signal),
       connection: (name, signal) => models.connection(name, signal),
-      models: () => models.list(live.signal),
       ...live,
       emit(type, data): void {
         // No turn is there to count it.
@@ -66,7 +68,9 @@ export async function runSlashCommand(
         live.emit(type, data);
       },
     });
-    if (answer.kind === "turn") return { name, status: "ok", view: text(""), next: answer };
+    if (answer.kind === "turn") {
+      return { name, status: "ok", view: text(""), next: answer, ...answer.again && { effect: { kind: "reload" } } };
+    }
     const { effect, ...view } = answer;
     return { name, status: "ok", view, ...effect && { effect } };
   } catch (cause) {

@@ -6,6 +6,7 @@ import { choose, type ThemeName, THEMES } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../protocol/ids.ts";
+import { parseReference, SERVER } from "../providers/reference.ts";
 import type { Activity, Choices, SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { isOnBy } from "../tools/shell/sandbox.ts";
@@ -39,6 +40,7 @@ export class SessionState {
       mode: options.mode ?? kept?.mode ?? "code",
       effort: options.effort ?? kept?.effort ?? settings.effort?.default ?? "medium",
       model: options.model ?? (sameServer ? kept?.model : undefined),
+      lastModel: sameServer || parseReference(kept?.lastModel).provider === SERVER ? kept?.lastModel : undefined,
       baseUrl: options.baseUrl ?? kept?.baseUrl,
       sandbox: options.sandbox || kept?.sandbox,
     };
@@ -73,7 +75,7 @@ export class SessionState {
   }
 
   /** Keeps the flags' choices too, now that their server has answered. */
-  connected(model: string): void {
+  connected(model: string | undefined): void {
     this.#choices.lastModel = model;
     this.#keep({ ...this.#choices, baseUrl: this.publicBaseUrl });
   }

@@ -1,8 +1,12 @@
+import type { TurnEnd, TurnRunner } from "../agent/runner.ts";
 import type { Handover } from "../commands/command.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
+import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
+import type { Resumption } from "../store/pauses.ts";
+import type { Continuity } from "./continuity/continuity.ts";
 import type { Journal } from "./journal.ts";
 import { offerPlan } from "./plan_offer.ts";
 import type { Presence } from "./presence.ts";
@@ -11,6 +15,7 @@ import type { SessionParts } from "./wiring.ts";
 
 export interface TurnSurroundings {
   journal: Journal;
+  continuity: Continuity;
   presence: Presence | undefined;
   person: Person | undefined;
   maxCost: number | undefined;
@@ -26,7 +31,7 @@ export class Turns {
   #offer = new AbortController();
   #isHeld = false;
   #spent = 0;
-  #toldOfGaps = false;
+  readonly #toldOfGaps = new Set<string>();
 
   constructor(
     private readonly parts: SessionParts,
@@ -75,19 +80,27 @@ export class Turns {
     }
   }
 
-  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {} }: TurnWish): Promise<TurnOutcome> {
+  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {}, resumption }: TurnWish): Promise<TurnOutcome> {
     const withInput = (words: string): string => input ? `${words}\n\n${input}` : words;
     const said = { prompt: withInput(typed), typed, shown: withInput(shown) };
-    const { state, scrub, safekeeping, quotas, extensions } = this.parts;
+    const { state, scrub, safekeeping, quotas, extensions, models } = this.parts;
     const turn = this.#running = new RunningTurn();
-    const { mode, effort, tier } = state.dials;
-    this.emit("turn.started", { prompt: said.shown, mode, effort, permission: tier });
+    const { mode, tier } = state.dials;
+    const { effort } = resumption?.pause ?? state.dials;
+    this.emit("turn.started", {
+      prompt: said.shown,
+      mode,
+      effort,
+      permission: tier,
+      ...resumption && { continued: true },
+    });
     this.around.presence?.turnStarted();
     extensions.terms = terms;
-    const outcome = await this.#carryOut(turn, said).catch((error) =>
+    const outcome = await this.#carryOut(turn, said, resumption).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
     extensions.terms = {};
+    await models.releaseRetired();
     for (const unsent of turn.steering) {
       this.emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
     }
@@ -107,44 +120,64 @@ export class Turns {
   async #carryOut(
     turn: RunningTurn,
     { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
+    resumption: Resumption | undefined,
   ): Promise<TurnOutcome> {
-    const { state, runner, safeguards, history, logs, models, shell, rules, safekeeping, extensions } = this.parts;
-    const { maxCost = Infinity } = this.around;
-    const { mode, effort, plan } = state.dials;
+    const { state, history, logs, models, shell, rules, safekeeping, extensions, recall } = this.parts;
+    const { maxCost = Infinity, person, continuity } = this.around;
+    const { signal } = turn;
+    const { mode, plan } = state.dials;
+    // A turn that goes on keeps its id in the history, so that one undo takes back all of it.
+    const { turn: id, effort } = resumption?.pause ?? { ...state.dials, turn: turn.id };
     rules.reload();
-    const gaps = checkSafeguards(runner, safeguards());
     await shell.sandbox.verify();
-    if (gaps && !this.#toldOfGaps) this.emit("warning", { message: gaps });
-    this.#toldOfGaps = true;
     // Bad usage must not leave a session behind for -r to find.
     models.source();
     // Nor must a prompt that a hook blocks, which may hold a secret.
     const hooks = await extensions.hooks();
-    const { block, context = [] } = await hooks?.prompt(shown, turn.signal) ?? {};
+    const { block, context = [] } = !resumption && await hooks?.prompt(shown, signal) || {};
     if (block) return turn.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
     state.show("running");
-    await safekeeping.beginTurn(turn.id, shown, mode !== "chat" && !plan);
-    const end = await runner.run({
-      id: turn.id,
-      prompt,
-      typed,
-      mode,
-      effort,
-      plan,
-      history,
-      hooks,
-      context,
-      isDialogue: () => extensions.terms.isDialogue ?? false,
-      person: this.around.person,
-      signal: turn.signal,
-      emit: this.emit,
-      log: logs.forTurn(turn.id),
-      takeSteering: () => turn.steering.splice(0),
-      skippable: () => turn.skippable(),
-      overBudget: () => budgetReached(this.#spent + turn.usage.cost_usd, maxCost),
-    });
-    return turn.ended(end);
+    await safekeeping.beginTurn(id, resumption ? undefined : shown, mode !== "chat" && !plan);
+    recall.beginTurn();
+    const overBudget = (): string | undefined => budgetReached(this.#spent + turn.usage.cost_usd, maxCost);
+    const attempt = async (continued: boolean): Promise<TurnEnd> => {
+      const model = models.model(signal, person);
+      const runner = await this.#runnerFor(model);
+      return await runner.run({
+        id,
+        prompt,
+        typed,
+        continued,
+        model: () => model,
+        mode,
+        effort,
+        plan,
+        history,
+        hooks,
+        context,
+        isDialogue: () => extensions.terms.isDialogue ?? false,
+        person,
+        signal,
+        emit: this.emit,
+        log: logs.forTurn(turn.id),
+        takeSteering: () => turn.steering.splice(0),
+        skippable: () => turn.skippable(),
+        overBudget,
+      });
+    };
+    const kept = { turn: id, prompt, shown, effort, plan };
+    return turn.ended(await continuity.run({ kept, resumption, signal, attempt, overBudget }));
+  }
+
+  /** With no model it is kolk's own, which stores the prompt and reports the failure. */
+  async #runnerFor(model: Promise<Model>): Promise<TurnRunner> {
+    const { models, runnerFor, safeguards } = this.parts;
+    const runner = await runnerFor(await model.then(() => models.current, () => undefined));
+    const gaps = checkSafeguards(runner, safeguards());
+    if (gaps && !this.#toldOfGaps.has(gaps)) this.emit("warning", { message: gaps });
+    if (gaps) this.#toldOfGaps.add(gaps);
+    return runner;
   }
 
   #fail(turn: RunningTurn, cause: unknown): TurnOutcome {
@@ -159,5 +192,5 @@ export class Turns {
 function budgetReached(spent: number, maxCost: number): string | undefined {
   if (!spent || spent < maxCost) return undefined;
   const cost = spent.toFixed(4);
-  return `The run has cost $${cost}, and --max-cost is $${maxCost}. Go on with 'kolk -r' and a higher one.`;
+  return `The run has cost $${cost}, and --max-cost is $${maxCost}. The turn is kept: go on with 'kolk -r -p /resume' and a higher one.`;
 }

@@ -12,6 +12,10 @@ import type { Paths } from "../config/paths.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { Lock } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
+import type { Clock } from "../platform/time.ts";
+import type { Route } from "../providers/directory.ts";
+import type { ProviderParts } from "../providers/provider.ts";
+import { UsageLog } from "../store/usage_log.ts";
 import { Git } from "../platform/git.ts";
 import { memoryTool } from "../recall/memory/memory_tool.ts";
 import { Recall } from "../recall/recall.ts";
@@ -46,6 +50,8 @@ export interface Ingredients {
   store: Store;
   configuration: Configuration;
   options: SessionOptions;
+  clock: Clock;
+  addresses: ProviderParts["addresses"];
   resumed?: { record: SessionRecord; lock: Lock };
 }
 
@@ -67,7 +73,9 @@ export interface SessionParts {
   scrub: Scrub;
   mechanisms: Mechanisms;
   preamble(mode: Mode): Preamble;
-  runner: TurnRunner;
+  /** What does a turn on this connection. */
+  runnerFor(route: Route | undefined): Promise<TurnRunner>;
+  usage: UsageLog;
   /** What the flags and settings count on the runner to enforce. */
   safeguards(): Safeguard[];
 }
@@ -84,8 +92,16 @@ export interface Live {
 
 /** Builds the parts of one session. Nothing is shared with another but the store. */
 export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Live): SessionParts {
-  const { env, paths, store, configuration: { workspace, settings, rules: configured, declared }, options, resumed } =
-    ingredients;
+  const {
+    env,
+    paths,
+    store,
+    configuration: { workspace, settings, rules: configured, declared },
+    options,
+    resumed,
+    clock,
+    addresses,
+  } = ingredients;
   const state = new SessionState(store, workspace, { options, settings }, resumed);
   const database = store.db.path;
   const places: Places = {
@@ -125,7 +141,14 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     env,
     store,
     mechanisms,
+    paths,
+    clock,
+    addresses,
+    cwd: workspace.cwd,
+    start: (argv, options) => shell.startOwn(argv, options),
     warn,
+    notice,
+    isInTurn: () => turn() !== undefined,
     interactive: options.interactive ?? false,
   });
   const locator = locatorFor(workspace, policy, database);
@@ -152,7 +175,7 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
   const files = async (): Promise<ProjectFiles> =>
     new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub);
   const runner = new LoopRunner({
-    model: (signal) => models.model(signal),
+    sleep: clock.sleep,
     equip: (turn, model) => equipment.equip(turn, model),
     pipeline: new Pipeline({
       toolbox,
@@ -191,7 +214,8 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     scrub,
     mechanisms,
     preamble: (mode) => equipment.preamble(mode),
-    runner,
+    runnerFor: () => Promise.resolve(runner),
+    usage: new UsageLog(paths.logs, clock.now),
     safeguards: () => safeguardsWanted(settings, state.dials, rules.all, extensions.hasHooks),
   };
 }

@@ -134,4 +134,26 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE notices (
     notice TEXT PRIMARY KEY
   );`,
+
+  `CREATE TABLE cooldowns (
+    server TEXT NOT NULL,
+    models TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    until INTEGER NOT NULL,
+    stated INTEGER NOT NULL,
+    PRIMARY KEY (server, models)
+  );
+
+  CREATE TABLE session_facts (
+    session TEXT NOT NULL,
+    name TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (session, name)
+  );
+
+  CREATE TABLE catalogs (
+    name TEXT PRIMARY KEY,
+    saved_at INTEGER NOT NULL,
+    body TEXT NOT NULL
+  );`,
 ];

@@ -1,5 +1,7 @@
 import type { Database } from "./database.ts";
 
+const LOCAL_USE = "a local model was used";
+
 /** One `num_ctx` per endpoint and model, for all processes, because a change makes Ollama reload the model. */
 export class ModelWindows {
   constructor(private readonly db: Database) {}
@@ -7,6 +9,17 @@ export class ModelWindows {
   get(endpoint: string, model: string): number | undefined {
     const sql = "SELECT num_ctx FROM model_windows WHERE endpoint = ? AND model = ?";
     return this.db.get<{ num_ctx: number }>(sql, endpoint, model)?.num_ctx;
+  }
+
+  noteLocalUse(): void {
+    if (!this.hasSeenLocalUse()) this.db.run("INSERT OR IGNORE INTO notices (notice) VALUES (?)", LOCAL_USE);
+  }
+
+  /** A window on loopback also tells, for the use that came before it was noted. */
+  hasSeenLocalUse(): boolean {
+    const sql = `SELECT 1 FROM notices WHERE notice = ? UNION
+      SELECT 1 FROM model_windows WHERE endpoint LIKE '%//127.%' OR endpoint LIKE '%//localhost%'`;
+    return this.db.get(sql, LOCAL_USE) !== undefined;
   }
 
   /** Stores `proposed`, unless another process was first, and gives the window that holds. */

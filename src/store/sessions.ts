@@ -125,7 +125,7 @@ export class SessionTable {
         id,
       );
       db.run("DELETE FROM kept_rules WHERE scope = 'session' AND holder = ?", id);
-      for (const table of ["checkpoints", "reversals", "events", "preambles", "inbox", "quota_use"]) {
+      for (const table of ["checkpoints", "reversals", "events", "preambles", "inbox", "quota_use", "session_facts"]) {
         db.run(`DELETE FROM ${table} WHERE session = ?`, id);
       }
     });

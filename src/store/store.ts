@@ -3,7 +3,9 @@ import { fileError } from "../platform/files.ts";
 import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
 import { ChangeLog } from "./change_log.ts";
 import { Checkpoints } from "./checkpoints.ts";
+import { Cooldowns } from "./cooldowns.ts";
 import { Database } from "./database.ts";
+import { Catalogs, SessionFacts } from "./documents.ts";
 import { EventTable } from "./events.ts";
 import { Inbox } from "./inbox.ts";
 import { KeptRules } from "./kept_rules.ts";
@@ -27,6 +29,9 @@ export class Store {
   readonly changes: ChangeLog;
   readonly rules: KeptRules;
   readonly memories: Memories;
+  readonly cooldowns: Cooldowns;
+  readonly facts: SessionFacts;
+  readonly catalogs: Catalogs;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -42,6 +47,9 @@ export class Store {
     this.changes = new ChangeLog(db, now);
     this.rules = new KeptRules(db);
     this.memories = new Memories(db, now);
+    this.cooldowns = new Cooldowns(db, now);
+    this.facts = new SessionFacts(db);
+    this.catalogs = new Catalogs(db, now);
     this.locksFolder = `${db.path}-locks`;
   }
 

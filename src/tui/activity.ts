@@ -35,6 +35,7 @@ export class Activity {
     switch (type) {
       case "session.status":
         if (this.#phase && this.status?.local === "loading" && data.local !== "loading") this.#phase.since = now;
+        this.coolsUntil = data.cools_until ? Date.parse(data.cools_until) : undefined;
         return void (this.status = data);
       case "turn.started":
         this.turnStartedAt = now;
@@ -66,13 +67,13 @@ export class Activity {
     }
   }
 
-  #measure({ input_tokens, output_tokens, cost_usd, model, window }: EventData<"usage.reported">, now: number): void {
+  #measure({ input_tokens, output_tokens, cost_usd, window }: EventData<"usage.reported">, now: number): void {
     const writing = now - (this.#firstWordAt ?? now);
     if (writing >= LEAST_MEASURE_MS) this.tokensPerSecond = output_tokens / writing * 1000;
     this.#firstWordAt = this.coolsUntil = undefined;
     const { status } = this;
     this.status = status &&
-      { ...status, model, window, context_tokens: input_tokens + output_tokens, cost_usd: status.cost_usd + cost_usd };
+      { ...status, window, context_tokens: input_tokens + output_tokens, cost_usd: status.cost_usd + cost_usd };
   }
 
   #enter(what: string | undefined, now: number): void {

@@ -99,10 +99,10 @@ export class App {
   /** The tier and the theme belong to this run of kolk. A new session also goes on with the same model and dials. */
   async #switchTo(id: string | undefined, message: string): Promise<void> {
     const { options } = this.parts;
-    const { permission: tier, theme, sandbox, model, mode, effort } = this.#bench?.activity.status ?? {};
+    const { permission: tier, theme, sandbox, model, mode, effort, detour } = this.#bench?.activity.status ?? {};
     const carried = id
       ? { resume: { id }, model: undefined, mode: undefined, effort: undefined }
-      : { resume: undefined, model, mode, effort };
+      : { resume: undefined, model: detour ? options.model : model, mode, effort };
     try {
       await this.#open({
         ...options,

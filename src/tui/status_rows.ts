@@ -1,3 +1,4 @@
+import { timeOfDay } from "../platform/time.ts";
 import type { Activity } from "./activity.ts";
 import { clipped, type Row, type Span, span, widthOf } from "./text/row.ts";
 
@@ -9,8 +10,20 @@ const DOT = span(" · ", "dim");
 /** On a narrow screen it takes more rows, and drops nothing. */
 export function statusRows({ status, tokensPerSecond, coolsUntil = 0 }: Activity, width: number, now: number): Row[] {
   if (!status) return [{ spans: [] }];
-  const { mode, plan, model, effort, permission, sandbox, context_tokens, window, cost_usd, problem, indexing } =
-    status;
+  const {
+    mode,
+    plan,
+    model,
+    effort,
+    permission,
+    sandbox,
+    context_tokens,
+    window,
+    cost_usd,
+    problem,
+    indexing,
+    paused,
+  } = status;
   const share = window ? Math.round(context_tokens / window * 100) : undefined;
   const parts = [
     plan ? span("plan", { role: "accent", bold: true }) : span(mode, "dim"),
@@ -22,7 +35,8 @@ export function statusRows({ status, tokensPerSecond, coolsUntil = 0 }: Activity
     span(`$${cost_usd.toFixed(cost_usd > 0 && cost_usd < 1 ? 3 : 2)}`, "dim"),
     tokensPerSecond && span(`${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tok/s`, "dim"),
     indexing && span(indexing, "dim"),
-    coolsUntil > now && span(`cooling down until ${new Date(coolsUntil).toTimeString().slice(0, 5)}`, "warn"),
+    coolsUntil > now && span(`cooling down until ${timeOfDay(coolsUntil, now)}`, "warn"),
+    paused && span("paused: /resume", "warn"),
   ].filter((part): part is Span => Boolean(part));
   const rows: Span[][] = [];
   for (const part of parts) {

@@ -4,6 +4,7 @@ import type { ModelWindows } from "../../store/model_windows.ts";
 import { isLoopback } from "../address.ts";
 import type { Connection, LocalState } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { NoModel } from "../errors.ts";
 import type { ModelWish } from "../model.ts";
 import { describeModel, fullName, type ListedModel, listModels, type ModelFacts } from "./catalog.ts";
 import { OllamaModel } from "./chat.ts";
@@ -52,6 +53,7 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
       refusesOverflow(server.version),
     ),
     server: endpoint.name,
+    billing: facts.cloud ? "paid" : isLoopback(endpoint.url) ? "local" : "free",
     id,
     takesTools: facts.capabilities.includes("tools"),
     parameters: facts.parameters,
@@ -87,7 +89,7 @@ async function findNamed({ endpoint, installed }: OllamaServer, name: string, si
   const others = installed.length
     ? `, or name one of ${installed.slice(0, 8).map((model) => model.name).join(", ")}`
     : "";
-  throw new KolkError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'${others}.`);
+  throw new NoModel(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'${others}.`);
 }
 
 async function pick({ endpoint, installed }: OllamaServer, wish: ModelWish, signal: AbortSignal): Promise<Found> {
@@ -104,5 +106,5 @@ async function pick({ endpoint, installed }: OllamaServer, wish: ModelWish, sign
   if (chatOnly) return chatOnly;
   const cloud = installed.find((model) => model.cloud);
   const hint = cloud ? `, or name the cloud model with '-m ${cloud.name}' (its prompts leave this machine)` : "";
-  throw new KolkError(`Ollama at ${endpoint.name} has no local chat model. Run 'ollama pull qwen3:8b'${hint}.`);
+  throw new NoModel(`Ollama at ${endpoint.name} has no local chat model. Run 'ollama pull qwen3:8b'${hint}.`);
 }

@@ -48,6 +48,7 @@ export async function connectOpenAi(
     bare: new OpenAiModel(endpoint, { name, window, vision, options }),
     vision,
     server: endpoint.name,
+    billing: isLoopback(endpoint.url) ? "local" : "paid",
     id: name,
     // This wire has no way to ask about tools; a server that takes none says so when it gets them.
     takesTools: true,

@@ -83,7 +83,7 @@ export class CompletionStream {
     if (frame?.error || choice?.finish_reason === "error") this.#fail(data);
     if (choice?.finish_reason === "content_filter") {
       throw new ProviderError(
-        "rejected",
+        "refusal",
         `The content filter of ${this.server} stopped the reply. Put the task another way.`,
       );
     }

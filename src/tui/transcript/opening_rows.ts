@@ -12,11 +12,16 @@ const WAYS: readonly [title: string, steps: string[], note: string][] = [
     "Get it at https://ollama.com/download. /localia shows which models fit here.",
   ],
   [
-    "A key, or any OpenAI-compatible server",
-    ["export KOLK_API_KEY=<your key>", "kolk --base-url https://openrouter.ai/api/v1 -m <model>"],
-    "llama.cpp, LM Studio and vLLM need only --base-url.",
+    "A key",
+    ["/key", "/key login"],
+    "The first takes a key of OpenRouter, OpenAI, Anthropic, Google, Groq or xAI. The second gets one for OpenRouter's free models.",
   ],
-  ["A subscription", [], "This version cannot use a Claude or ChatGPT plan; it needs one of the above."],
+  ["A Claude or ChatGPT subscription", ["/plogin"], "It works through your own claude or codex program."],
+  [
+    "Any OpenAI-compatible server",
+    ["kolk --base-url http://localhost:8080/v1"],
+    "Such as llama.cpp, LM Studio or vLLM. KOLK_API_KEY holds its key.",
+  ],
 ];
 
 /** For a start with no model: what was looked for, and each way to get one. */

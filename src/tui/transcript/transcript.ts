@@ -1,5 +1,6 @@
 import { describeAttached } from "../../protocol/attached.ts";
 import type { EventBody } from "../../protocol/events.ts";
+import { describeSwitch } from "../../protocol/switched.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Call, Content, Entry } from "./entry.ts";
 
@@ -32,6 +33,9 @@ export class Transcript {
     switch (type) {
       case "turn.started": {
         this.#startedAt = now;
+        if (data.continued) {
+          return void this.add({ kind: "note", role: "dim", text: `Going on: ${oneLine(data.prompt, 80)}` });
+        }
         // A command that stands for its turn is on the screen already.
         const last = this.entries.findLast(({ kind }) => kind !== "note");
         const isEchoed = last?.kind === "prompt" && data.prompt.startsWith("/") && last.text.startsWith("/");
@@ -86,6 +90,8 @@ export class Transcript {
           role: "dim",
           text: `Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.`,
         });
+      case "provider.switched":
+        return void this.add({ kind: "note", role: "warn", text: describeSwitch(data) });
       case "notice":
       case "warning":
         return void this.add({ kind: "note", role: type === "notice" ? "dim" : "warn", text: data.message });

@@ -1,0 +1,158 @@
+import { timeOfDay } from "../platform/time.ts";
+import { KolkError, usageError } from "../protocol/errors.ts";
+import { oneLine } from "../protocol/text.ts";
+import type { Candidate, Route } from "../providers/directory.ts";
+import { NoModel } from "../providers/errors.ts";
+import { isLadderStep, ladderOf, names } from "../providers/ladder.ts";
+import { SERVER } from "../providers/reference.ts";
+import { type Answer, type CommandContext, type Handover, type SlashCommand, text } from "./command.ts";
+import { needsSession, takeBackTurn } from "./undo.ts";
+
+const modelCommand: SlashCommand = {
+  name: "model",
+  usage: "[<name>] [--save]",
+  summary: "List the models of every provider, or switch this session to one",
+  async run(args, context): Promise<Answer> {
+    const name = args.replace(/(?:^|\s)--save(?!\S)/i, "").trim();
+    const saves = name !== args;
+    if (!name && !saves) return await list(context);
+    const { reference, billing, provider } = await usable(name || undefined, context);
+    if (billing !== "local" || saves) context.refuseIfRelayed();
+    context.models.detour = undefined;
+    context.turn({ model: reference });
+    await context.model();
+    if (!saves) return text(`Model: ${reference} (${billing}), for this session. /model --save makes it your default.`);
+    const { SettingsEdit } = await import("../config/settings_edit.ts");
+    const edit = new SettingsEdit(context.paths.settings).set(["models", "default"], reference);
+    const { kind, endpoint } = context.source();
+    // Its name means nothing without its server.
+    if (provider === SERVER && kind === "api" && !context.settings.models?.baseUrl?.startsWith(endpoint.name)) {
+      edit.set(["models", "provider"], "openai").set(["models", "baseUrl"], endpoint.name);
+    }
+    await edit.save();
+    return text(`Model: ${reference} (${billing}), saved as your default in ${context.paths.settings}.`);
+  },
+};
+
+const retryCommand: SlashCommand = {
+  name: "retry",
+  usage: "[<model> | stronger]",
+  summary: "Take back the last turn and run it again, for once on another model",
+  run(name, context): Promise<Handover> {
+    const { store, session } = context;
+    context.refuseIfRelayed();
+    needsSession("retry", context);
+    return context.betweenTurns(async () => {
+      const [last] = store.checkpoints.standing(session.id);
+      if (!last) throw usageError("There is no turn to try again.");
+      // Nothing is taken back for a model that cannot be used.
+      const { reference, billing } = await usable(name || undefined, context);
+      const taken = await takeBackTurn(context);
+      const notice = `${taken}\nTrying again with ${reference} (${billing})${name && ", for this turn only"}.`;
+      return { kind: "turn", prompt: last.prompt, again: { model: name ? reference : undefined }, notice };
+    });
+  },
+};
+
+const ladderCommand: SlashCommand = {
+  name: "ladder",
+  summary: "Show the models above and below this one, from strong to cheap",
+  async run(_, context): Promise<Answer> {
+    const { models, settings, signal } = context;
+    const [route, { candidates }] = await Promise.all([usable(undefined, context), models.directory.survey(signal)]);
+    const own = candidates.find(({ provider, name }) => provider === route.provider && name === route.name) ?? route;
+    return pickerOf("From strong to cheap", ladderOf<Candidate>(own, candidates, settings.ladders), route, context);
+  },
+};
+
+const rateCommand: SlashCommand = {
+  name: "rate",
+  usage: "<1-5>",
+  summary: "Rate the last turn; your ratings order the models that are offered at a limit",
+  run(args, context): Answer {
+    if (!/^[1-5]$/.test(args)) throw usageError("Rate the last turn from 1 to 5, as in /rate 4.");
+    needsSession("rate", context);
+    const last = context.usage.lastOf(context.session.id);
+    if (!last) throw usageError("No model has answered in this session yet.");
+    context.usage.add({
+      type: "rating",
+      session: last.session,
+      turn: last.turn,
+      model: last.model,
+      rating: Number(args),
+    });
+    return text(
+      `Rated ${args} of 5. ${last.model} now stands at ${context.usage.ratings().get(last.model)?.toFixed(1)}.`,
+    );
+  },
+};
+
+export const modelCommands: readonly SlashCommand[] = [modelCommand, ladderCommand, retryCommand, rateCommand];
+
+async function list(context: CommandContext): Promise<Answer> {
+  const { models: { directory }, signal, emit } = context;
+  const [{ candidates, problems }, current] = await Promise.all([
+    directory.survey(signal),
+    context.model().then(() => context.models.current, () => undefined),
+  ]);
+  const [first] = problems;
+  if (first && !candidates.length) throw new KolkError(first.why);
+  for (const { provider, why } of problems) emit("notice", { message: `${provider}: ${why}` });
+  return pickerOf("Models", candidates, current, context);
+}
+
+function pickerOf(
+  title: string,
+  all: readonly Candidate[],
+  current: Route | undefined,
+  context: CommandContext,
+): Answer {
+  const { store, clock } = context;
+  const options = all.map((candidate) => {
+    const { reference, provider, name, billing, detail } = candidate;
+    const cooldown = store.cooldowns.on(candidate);
+    return {
+      label: reference,
+      command: `/model ${reference}`,
+      current: provider === current?.provider && name === current.name,
+      detail: [billing, detail, cooldown && `cooling until ${timeOfDay(cooldown.until, clock.now())}`].filter(Boolean)
+        .join(", "),
+    };
+  });
+  return { kind: "picker", title, options };
+}
+
+/** Throws why a model cannot be used. A name with no provider in front may be that of only one. */
+async function usable(name: string | undefined, context: CommandContext): Promise<Route> {
+  const { models: { directory }, signal } = context;
+  const { provider, name: own } = directory.parse(name);
+  if (name && own && !isLadderStep(name)) {
+    const listed = await directory.provider(provider).then((one) => one.offerings(signal)).catch(() => undefined);
+    const isThere = listed?.some((offering) => names(own, { ...offering, reference: offering.name }));
+    if (provider === SERVER && !isThere && listed?.length !== 0) {
+      name = await elsewhere(name, listed !== undefined, context);
+    } // A vendor's program also takes names that it does not list.
+    else if (!isThere && listed?.some(({ billing }) => billing !== "subscription")) {
+      await context.connection(name, signal);
+      throw usageError(`${provider} has no model ${oneLine(own, 80)}. /model lists those that it has.`);
+    }
+  }
+  const route = await context.connection(name, signal).catch((error) => {
+    throw error instanceof NoModel ? usageError(error.message) : error;
+  });
+  await route.release?.();
+  return route;
+}
+
+async function elsewhere(name: string, serverAnswers: boolean, { models, signal }: CommandContext): Promise<string> {
+  const { candidates } = await models.directory.survey(signal);
+  const found = candidates.filter((one) => [one.name, `${one.provider}-${one.name}`].includes(name));
+  const [only, another] = found.map(({ reference }) => reference);
+  if (another) {
+    throw usageError(`Several providers have that model. Name one: ${found.map((one) => one.reference).join(", ")}.`);
+  }
+  if (!only && serverAnswers) {
+    throw usageError(`The server has no model ${oneLine(name, 80)}. /model lists those that there are.`);
+  }
+  return only ?? name;
+}

@@ -1,0 +1,5 @@
+import type { EventData } from "./events.ts";
+
+export function describeSwitch({ from, to, billing }: EventData<"provider.switched">): string {
+  return `Going on with ${to} (${billing}) in place of ${from}.`;
+}

@@ -1,0 +1,112 @@
+import { messageOf } from "../protocol/errors.ts";
+import { apiAddress, isLoopback, ollamaAddress, serverRoot } from "./address.ts";
+import type { Connection } from "./connection.ts";
+import { Endpoint } from "./endpoint.ts";
+import type { Offering, Provider, ProviderParts } from "./provider.ts";
+import {
+  BUILT_IN_PROVIDERS,
+  parseReference,
+  type Reference,
+  SERVER,
+  SERVICE_NAMES,
+  spellReference,
+  VENDOR_NAMES,
+} from "./reference.ts";
+import { serverProvider } from "./server_provider.ts";
+import { ollamaEndpoint, type Source } from "./source.ts";
+
+/** A model that a session could move to. */
+export interface Candidate extends Offering {
+  reference: string;
+  provider: string;
+  server: string;
+}
+
+/** A connection, and what it is called among all providers. */
+export type Route = Connection & Pick<Candidate, "reference" | "provider" | "name">;
+
+export interface Survey {
+  candidates: Candidate[];
+  /** The providers that are set up, and cannot be used now. */
+  problems: { provider: string; why: string }[];
+}
+
+/** Every provider that a session can reach, by name. Each is loaded when it is first wanted. */
+export class Directory {
+  readonly #endpoints: string[];
+
+  /** `source` gives the server that a name with no provider in front is on. */
+  constructor(readonly parts: ProviderParts, private readonly source: () => Source) {
+    this.#endpoints = Object.keys(parts.settings.endpoints ?? {})
+      .filter((name) => !BUILT_IN_PROVIDERS.includes(name.toLowerCase()));
+  }
+
+  parse(text: string | undefined): Reference {
+    return parseReference(text, this.#endpoints);
+  }
+
+  spell(provider: string, name: string): string {
+    return spellReference(provider, name, this.#endpoints);
+  }
+
+  /** Made anew each time, so that a key or a sign-in holds at once. */
+  async provider(name: string): Promise<Provider> {
+    const { parts, parts: { env, settings } } = this;
+    const service = SERVICE_NAMES.find((known) => known === name);
+    const vendor = VENDOR_NAMES.find((known) => known === name);
+    if (service) return (await import("./hosted/provider.ts")).hostedProvider(service, parts);
+    if (vendor) return (await import("./vendors/provider.ts")).vendorProvider(vendor, parts);
+    if (name === "ollama") return serverProvider({ kind: "ollama", endpoint: ollamaEndpoint(env, settings) }, parts);
+    return name === SERVER ? await this.#server() : await this.#endpoint(name);
+  }
+
+  /** Asks all at once. Of two names for one server, the first is used. */
+  async survey(signal: AbortSignal): Promise<Survey> {
+    const names = [SERVER, ...this.#endpoints, "ollama", ...SERVICE_NAMES, ...VENDOR_NAMES];
+    const found = await Promise.all(names.map((name) => this.#look(name, signal)));
+    signal.throwIfAborted();
+    const all = found.flatMap(({ candidates }) => candidates);
+    const serves = ({ server }: Candidate): string => server.replace(/\/v1$/, "");
+    const firsts = new Map(all.toReversed().map((candidate) => [serves(candidate), candidate.provider]));
+    return {
+      candidates: all.filter((candidate) => firsts.get(serves(candidate)) === candidate.provider),
+      // Nobody has set up an Ollama that is only looked for.
+      problems: found.flatMap(({ problems }) => problems).filter(({ provider }) => provider !== "ollama"),
+    };
+  }
+
+  async #look(name: string, signal: AbortSignal): Promise<Survey> {
+    try {
+      const provider = await this.provider(name);
+      const lack = await provider.lack(signal);
+      if (lack) return { candidates: [], problems: lack.absent ? [] : [{ provider: name, why: lack.why }] };
+      const candidates = (await provider.offerings(signal)).map((offering) => (
+        { ...offering, provider: name, server: provider.server, reference: this.spell(name, offering.name) }
+      ));
+      return { candidates, problems: [] };
+    } catch (error) {
+      return { candidates: [], problems: [{ provider: name, why: messageOf(error) }] };
+    }
+  }
+
+  async #server(): Promise<Provider> {
+    const source = this.source();
+    const mayBeService = source.kind === "api" &&
+      (!isLoopback(source.endpoint.url) || Object.keys(this.parts.addresses).length > 0);
+    const hosted = mayBeService ? await import("./hosted/provider.ts") : undefined;
+    const service = hosted?.serviceAt(source.endpoint.url, this.parts);
+    return hosted && service ? hosted.hostedProvider(service, this.parts, true) : serverProvider(source, this.parts);
+  }
+
+  async #endpoint(name: string): Promise<Provider> {
+    const given = this.parts.settings.endpoints?.[name] ?? "";
+    const { baseUrl, provider, apiKeyEnv, billing } = typeof given === "string" ? { baseUrl: given } : given;
+    const origin = `endpoints.${name} in settings.json`;
+    const isOllama = provider ? provider === "ollama" : /:11434\/?$/.test(baseUrl);
+    const url = isOllama ? serverRoot(ollamaAddress(baseUrl, origin)) : apiAddress(baseUrl, origin);
+    const { endpointKey } = await import("./keys/chain.ts");
+    const key = await endpointKey({ name, url, variable: apiKeyEnv }, this.parts);
+    const endpoint = new Endpoint(url, { key, remedy: `Start that server, or correct ${origin}.` });
+    return serverProvider({ kind: isOllama ? "ollama" : "api", endpoint }, this.parts, billing);
+  }
+}

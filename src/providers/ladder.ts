@@ -1,0 +1,87 @@
+import { matchesStars } from "../safety/glob.ts";
+import type { Candidate } from "./directory.ts";
+import { fullName } from "./ollama/catalog.ts";
+
+/** By name, lists of models from strong to cheap. An entry may have `*`. */
+export type Ladders = Readonly<Record<string, readonly string[]>>;
+type Placed = Pick<Candidate, "reference" | "name" | "server" | "bytes">;
+
+/** Rung 0 is a vendor's strongest. These only rank: which models exist is for the provider to say. */
+const FAMILIES: readonly [family: string, isOf: RegExp, rungs: readonly [RegExp, number][]][] = [
+  ["claude", /claude|^(?:fable|opus|sonnet|haiku)/, [[/fable/, 0], [/opus/, 1], [/sonnet/, 2], [/haiku/, 3]]],
+  ["gpt", /^(?:gpt-\d|o\d|codex)/, [[/nano/, 3], [/mini|spark|^gpt-[34]/, 2], [/pro\b/, 0], [/./, 1]]],
+  ["gemini", /^gemini/, [[/ultra/, 0], [/lite/, 3], [/flash/, 2], [/pro/, 1]]],
+  ["grok", /^grok/, [[/mini/, 3], [/fast/, 2], [/./, 1]]],
+];
+/** Open models stand beside those by their billions of parameters. */
+const LEAST_BILLIONS = [Infinity, Infinity, 200, 60, 20, 6, 0];
+/** At the usual four bits. */
+const BYTES_PER_BILLION = 0.6e9;
+const NO_CHAT = /embed|rerank|whisper|minilm|\bbge\b/i;
+
+export function standingOf(
+  { name, bytes }: Pick<Placed, "name" | "bytes">,
+): { family: string; rung: number } | undefined {
+  const bare = name.toLowerCase().replace(/.*\//, "");
+  const billions = Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])/.exec(bare)?.[1]) ||
+    (bytes ?? 0) / BYTES_PER_BILLION;
+  if (NO_CHAT.test(bare)) return undefined;
+  if (billions) return { family: "open", rung: LEAST_BILLIONS.findIndex((least) => billions >= least) };
+  const [family, , rungs] = FAMILIES.find(([, isOf]) => isOf.test(bare)) ?? [];
+  const rung = rungs?.find(([sign]) => sign.test(bare))?.[1];
+  return family && rung !== undefined ? { family, rung } : undefined;
+}
+
+/** Whether an entry of the settings means this model. */
+export function names(entry: string, { reference, name }: Pick<Placed, "reference" | "name">): boolean {
+  return [reference, name].some((text) =>
+    matchesStars(entry.toLowerCase(), text.toLowerCase()) || fullName(entry).toLowerCase() === text.toLowerCase()
+  );
+}
+
+/** The ladder that a model is on, from strong to cheap, with one model to a rung. It holds that model. */
+export function ladderOf<T extends Placed>(model: T, all: readonly T[], ladders: Ladders = {}): T[] {
+  const others = [model, ...all.filter(({ reference }) => reference !== model.reference)];
+  const own = Object.values(ladders).find((entries) => entries.some((entry) => names(entry, model)));
+  if (own) return [...new Set(own.flatMap((entry) => others.find((other) => names(entry, other)) ?? []))];
+  const beside = others.filter(({ server, name }) => server === model.server && !NO_CHAT.test(name));
+  if (model.bytes) return beside.filter(({ bytes }) => bytes).sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
+  const family = standingOf(model)?.family;
+  const rungs = Map.groupBy(
+    beside.filter((other) => standingOf(other)?.family === family),
+    (other) => standingOf(other)?.rung,
+  );
+  return family ? [...rungs].sort(([a = 0], [b = 0]) => a - b).flatMap(([, [first]]) => first ?? []) : [model];
+}
+
+/** How many rungs lie between two models. Undefined where nothing tells. */
+export function rungsBetween<T extends Placed>(
+  from: T,
+  to: T,
+  all: readonly T[],
+  ladders: Ladders = {},
+): number | undefined {
+  for (const entries of Object.values(ladders)) {
+    const [a = -1, b = -1] = [from, to].map((model) => entries.findIndex((entry) => names(entry, model)));
+    if (a >= 0 && b >= 0) return Math.abs(a - b);
+  }
+  if (fullName(from.name) === fullName(to.name)) return 0;
+  if (from.bytes && to.bytes && from.server === to.server) {
+    const bySize = ladderOf(from, all);
+    return bySize.includes(to) ? Math.abs(bySize.indexOf(from) - bySize.indexOf(to)) : undefined;
+  }
+  const [a, b] = [standingOf(from), standingOf(to)];
+  return a && b && Math.abs(a.rung - b.rung);
+}
+
+const STEPS = new Map([["strongest", -Infinity], ["stronger", -1], ["cheaper", 1], ["cheapest", Infinity]]);
+
+export function isLadderStep(word: string | undefined): boolean {
+  return STEPS.has(word?.toLowerCase() ?? "");
+}
+
+/** At the ladder's end it stays there. */
+export function climb<T>(ladder: readonly T[], from: T, step: string): T {
+  const index = ladder.indexOf(from) + (STEPS.get(step.toLowerCase()) ?? 0);
+  return ladder[Math.min(Math.max(index, 0), ladder.length - 1)] ?? from;
+}

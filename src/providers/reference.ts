@@ -1,0 +1,31 @@
+/** In the order in which kolk turns to them. */
+export const SERVICE_NAMES = ["openrouter", "anthropic", "openai", "google", "xai", "groq"] as const;
+export const VENDOR_NAMES = ["claude", "codex"] as const;
+export type ServiceName = typeof SERVICE_NAMES[number];
+export type VendorName = typeof VENDOR_NAMES[number];
+
+/** The provider of a name that has none in front: the server of `--base-url` or `models.baseUrl`, or else Ollama. */
+export const SERVER = "server";
+export const BUILT_IN_PROVIDERS: readonly string[] = [SERVER, "ollama", ...SERVICE_NAMES, ...VENDOR_NAMES];
+
+/** A model as the user writes it: `provider:name`, or either alone. */
+export interface Reference {
+  provider: string;
+  name: string | undefined;
+}
+
+/** `codex:latest` and `claude:7b` are Ollama's. */
+const OLLAMA_TAG = /^(?:latest|\d+(?:\.\d+)?[bm](?:-[\w.-]+)?)$/i;
+
+export function parseReference(text: string | undefined, endpoints: readonly string[] = []): Reference {
+  const [, first = "", name] = /^([^:]*)(?::(.*))?$/s.exec(text ?? "") ?? [];
+  const provider = [...BUILT_IN_PROVIDERS, ...endpoints].find((known) => known.toLowerCase() === first.toLowerCase());
+  return provider && !OLLAMA_TAG.test(name ?? "")
+    ? { provider, name: name || undefined }
+    : { provider: SERVER, name: text };
+}
+
+/** The shortest text that reads back as this model. */
+export function spellReference(provider: string, name: string, endpoints: readonly string[] = []): string {
+  return provider === SERVER && parseReference(name, endpoints).name === name ? name : `${provider}:${name}`;
+}

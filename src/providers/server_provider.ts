@@ -1,0 +1,28 @@
+import type { Billing } from "../protocol/limit.ts";
+import { isLoopback } from "./address.ts";
+import { connect, identify } from "./connect.ts";
+import type { Connection } from "./connection.ts";
+import type { Offering, Provider, ProviderParts } from "./provider.ts";
+import type { Source } from "./source.ts";
+
+/** Ollama, or any OpenAI-compatible server. Where `billing` is not given, another machine's API is taken to charge. */
+export function serverProvider(source: Source, { store, env, warn }: ProviderParts, billing?: Billing): Provider {
+  const isHere = isLoopback(source.endpoint.url);
+  const billingOf = (isOllama: boolean, cloud: boolean): Billing =>
+    billing ?? (cloud ? "paid" : isHere ? "local" : isOllama ? "free" : "paid");
+  return {
+    server: source.endpoint.name,
+    lack: () => Promise.resolve(undefined),
+    async offerings(signal): Promise<Offering[]> {
+      const server = await identify(source, signal);
+      return server.wire === "openai"
+        ? server.served.map(({ id }) => ({ name: id, billing: billingOf(false, false) }))
+        : server.installed.map(({ name, bytes, cloud }) => ({ name, bytes, billing: billingOf(true, cloud) }));
+    },
+    async connect(wish, signal): Promise<Connection> {
+      const connection = await connect(source, wish, { windows: store.windows, env, warn, signal });
+      return { ...connection, billing: billing ?? connection.billing };
+    },
+    hasLifted: (_, signal) => identify(source, signal).then(() => true, () => false),
+  };
+}

@@ -1,0 +1,5 @@
+import type { VendorName } from "../reference.ts";
+
+export interface Vendor {
+  readonly name: VendorName;
+}

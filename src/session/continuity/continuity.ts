@@ -1,0 +1,161 @@
+import type { TurnEnd } from "../../agent/runner.ts";
+import type { Settings } from "../../config/schema.ts";
+import type { Clock } from "../../platform/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Emit } from "../../protocol/events.ts";
+import type { Limit } from "../../protocol/limit.ts";
+import type { Person } from "../../protocol/person.ts";
+import type { Candidate, Route } from "../../providers/directory.ts";
+import { liftsAt, limitOf } from "../../providers/limits.ts";
+import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
+import { keepPause, type KeptTurn, type Pause, type Resumption } from "../../store/pauses.ts";
+import type { Store } from "../../store/store.ts";
+import type { UsageLog } from "../../store/usage_log.ts";
+import type { SessionModels } from "../models.ts";
+import type { Walk } from "./walk.ts";
+
+export interface ContinuityParts {
+  session: string;
+  store: Store;
+  settings: Settings;
+  models: SessionModels;
+  usage: UsageLog;
+  clock: Clock;
+  person: Person | undefined;
+  emit: Emit;
+  /** Takes the kept turn up. Undefined for a run that ends with its turn. */
+  wake: (() => Promise<void>) | undefined;
+}
+
+export interface Undertaking {
+  kept: KeptTurn;
+  resumption: Resumption | undefined;
+  signal: AbortSignal;
+  /** Runs the turn on the model that is current. */
+  attempt(continued: boolean): Promise<TurnEnd>;
+  overBudget(): string | undefined;
+}
+
+const BUSY_MS = 2000;
+
+type Stop = Pick<Pause, "stopped" | "limit">;
+
+/** Sees to it that a limit never loses a turn: it goes on elsewhere where that is allowed, or else is kept. */
+export class Continuity {
+  /** The servers from which a model has answered in this run. */
+  readonly #answered = new Set<string>();
+  /** The session's own model, while another stands in because it is cooling. */
+  #awaited: { home: Candidate; detour: string } | undefined;
+  #watch = new AbortController();
+
+  constructor(private readonly parts: ContinuityParts) {}
+
+  /** For each answer of a model. */
+  heardFrom(route: Route): void {
+    this.#answered.add(route.server);
+    this.parts.store.cooldowns.lift(route);
+  }
+
+  /** Ends the wait for a limit to lift. */
+  stopWatching(): void {
+    this.#watch.abort();
+  }
+
+  async run({ kept, resumption, signal, attempt, overBudget }: Undertaking): Promise<TurnEnd> {
+    const { models, emit, clock } = this.parts;
+    const { pause, chain, isConsent = false } = resumption ?? {};
+    this.stopWatching();
+    this.#comeHome();
+    const before = models.detour;
+    let stop: Stop | undefined = chain && pause;
+    let walk: Walk | undefined;
+    for (let continued = pause !== undefined;; continued = true) {
+      if (stop) {
+        walk ??= new (await import("./walk.ts")).Walk(this.parts, signal, chain && { chain, isConsent });
+        const next = await walk.next(stop.stopped, stop.limit);
+        models.detour = next?.reference ?? before;
+        if (!next) {
+          return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, walk);
+        }
+        this.#awaited = { home: this.#awaited?.home ?? stop.stopped, detour: next.reference };
+        emit("provider.switched", { from: stop.stopped.reference, to: next.reference, billing: next.billing });
+      }
+      try {
+        return this.#conclude(await attempt(continued), kept, pause !== undefined, overBudget());
+      } catch (error) {
+        const route = models.current;
+        const facts = route && { hasAnswered: this.#answered.has(route.server), billing: route.billing };
+        const limit = facts && limitOf(error, facts, clock.now());
+        if (signal.aborted || !(error instanceof KolkError) || !(limit || stop)) throw error;
+        if (stop) emit("warning", { message: `${models.detour} is set aside: ${error.message}` });
+        if (route && limit) stop = { ...this.#announce(route, limit, pause?.misses ?? 0), ...stop };
+      }
+    }
+  }
+
+  #conclude(end: TurnEnd, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnEnd {
+    const { store, session, models: { current } } = this.parts;
+    const isOverBudget = current && end.status === "stopped" && budget !== undefined && end.reason === budget;
+    if (!isOverBudget && !wasPaused) return end;
+    const stop = isOverBudget
+      ? this.#announce(current, { kind: "budget", scope: "account", message: budget }, 0)
+      : undefined;
+    keepPause(store, session, stop && { ...kept, ...stop, chain: [], misses: 0 });
+    return end;
+  }
+
+  #announce({ reference, provider, server, name, billing }: Route, limit: Limit, misses: number): Stop {
+    const { store, clock, emit } = this.parts;
+    const { kind, scope, message, resetsAt } = limit;
+    const until = liftsAt(limit, misses, clock.now());
+    const models = { account: ALL_MODELS, free: FREE_MODELS, model: name }[scope];
+    if (until) store.cooldowns.add({ server, models, kind, until, stated: Number(resetsAt !== undefined) });
+    emit("provider.limit", {
+      kind,
+      model: reference,
+      message,
+      resets_at: resetsAt ? new Date(resetsAt).toJSON() : undefined,
+    });
+    return { stopped: { reference, provider, server, name, billing }, limit };
+  }
+
+  async #pause(draft: Pause, walk: Walk): Promise<TurnEnd> {
+    const { store, session, settings, clock, wake } = this.parts;
+    const { explain } = await import("./explain.ts");
+    // It is kept before the search, which may be slow or be interrupted.
+    keepPause(store, session, draft);
+    const found = await walk.alternatives(draft.stopped);
+    const pause = { ...draft, chain: found.chain.map(({ reference }) => reference) };
+    keepPause(store, session, pause);
+    const now = clock.now();
+    const wakesAt = wake && settings.continuity?.resume !== "manual"
+      ? liftsAt(pause.limit, pause.misses, now)
+      : undefined;
+    if (wakesAt) this.#resumeWhenLifted(pause, wakesAt).catch(() => {});
+    const spell = (command: string): string => wake ? command : `kolk -s ${session} -p ${command}`;
+    return { status: "stopped", result: "", reason: explain(pause, { ...found, wakesAt, spell, now }) };
+  }
+
+  async #resumeWhenLifted(pause: Pause, at: number): Promise<void> {
+    const { models: { directory }, clock, wake } = this.parts;
+    const { signal } = this.#watch = new AbortController();
+    const { waitForLift } = await import("./monitor.ts");
+    const hasLifted = async (): Promise<boolean> =>
+      (await directory.provider(pause.stopped.provider)).hasLifted(pause.limit, signal);
+    await waitForLift(pause, at, hasLifted, clock, signal);
+    // A command may be at work just then.
+    while (!await wake?.().then(() => true, () => false)) await clock.sleep(BUSY_MS, signal);
+  }
+
+  /** A stand-in stays only while the session's own model is cooling. */
+  #comeHome(): void {
+    const { models, store, emit } = this.parts;
+    const awaited = this.#awaited;
+    if (awaited && awaited.detour === models.detour && store.cooldowns.on(awaited.home)) return;
+    if (awaited && awaited.detour === models.detour) {
+      models.detour = undefined;
+      emit("notice", { message: `Back to ${awaited.home.reference}.` });
+    }
+    this.#awaited = undefined;
+  }
+}

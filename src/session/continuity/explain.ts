@@ -1,0 +1,55 @@
+import { timeOfDay } from "../../platform/time.ts";
+import type { LimitKind } from "../../protocol/limit.ts";
+import type { Alternatives } from "./alternatives.ts";
+import type { Pause } from "../../store/pauses.ts";
+
+export const LIMIT_NAMES: Record<LimitKind, string> = {
+  subscription: "the subscription's limit",
+  quota: "the account's quota",
+  capacity: "a lack of capacity",
+  budget: "the budget",
+  refusal: "a refusal",
+  unreachable: "a server that no longer answers",
+};
+
+const MOST_SET_ASIDE = 6;
+
+export interface Outlook extends Alternatives {
+  ratings: ReadonlyMap<string, number>;
+  /** When the session tries again by itself, if it does. */
+  wakesAt: number | undefined;
+  /** How a slash command is given from here. */
+  spell(command: string): string;
+  now: number;
+}
+
+/** The one block that says what stopped, what becomes of the turn, and what else could do it. */
+export function explain({ stopped, limit }: Pause, { chain, setAside, ratings, wakesAt, spell, now }: Outlook): string {
+  const lifts = limit.resetsAt && limit.resetsAt > now ? ` It lifts at ${timeOfDay(limit.resetsAt, now)}.` : "";
+  const kept = wakesAt
+    ? `The turn is kept, and goes on by itself ${
+      lifts ? "then" : `if it has lifted by ${timeOfDay(wakesAt, now)}`
+    }. /resume tries now.`
+    : `The turn is kept: ${spell("/resume")} takes it up.`;
+  const options = chain.map(({ reference, billing }, index) => {
+    const rating = ratings.get(reference);
+    return `  ${index + 1}. ${reference} (${billing}${rating ? `, rated ${rating.toFixed(1)}` : ""})`;
+  });
+  const others = options.length
+    ? [
+      `${spell("/continue")} goes on with the first of these that takes it, and /continue <n> with that one:`,
+      ...options,
+    ]
+    : ["Nothing that is set up is its equivalent. /model names any other, and /resume then goes on there."];
+  const more = setAside.length > MOST_SET_ASIDE ? [`  and ${setAside.length - MOST_SET_ASIDE} more`] : [];
+  return [
+    `${stopped.reference} was stopped by ${LIMIT_NAMES[limit.kind]}.${lifts}`,
+    limit.message,
+    kept,
+    ...others,
+    ...setAside.length
+      ? ["Set aside:", ...setAside.slice(0, MOST_SET_ASIDE).map(({ name, why }) => `  ${name}: ${why}`)]
+      : [],
+    ...more,
+  ].join("\n");
+}

@@ -1,0 +1,113 @@
+import { timeOfDay } from "../../platform/time.ts";
+import type { Candidate, Survey } from "../../providers/directory.ts";
+import type { Limit } from "../../protocol/limit.ts";
+import { type Alternatives, alternativesTo } from "./alternatives.ts";
+import type { ContinuityParts } from "./continuity.ts";
+
+const MOST_ROTATIONS = 3;
+const MOST_HOPS = 5;
+const STAY = "Pause, and resume later";
+
+/** One turn's search for a model that goes on with it. */
+export class Walk {
+  readonly #tried = new Set<string>();
+  #survey: Promise<Survey> | undefined;
+  #rotations = 0;
+  #hops = 0;
+  #hasAsked = false;
+
+  /** `given` are the models that the user has told it to try, in place of what the settings allow. */
+  constructor(
+    private readonly parts: ContinuityParts,
+    private readonly signal: AbortSignal,
+    private readonly given?: { chain: readonly string[]; isConsent: boolean },
+  ) {}
+
+  /** Cooldowns are read anew each time, since another session may have met a limit meanwhile. */
+  async alternatives(from: Candidate): Promise<Alternatives & { ratings: Map<string, number> }> {
+    const { settings: { ladders, continuity }, usage } = this.parts;
+    const survey = await this.#surveyed();
+    const stopped = survey.candidates.find(({ provider, name }) => provider === from.provider && name === from.name) ??
+      from;
+    const ratings = usage.ratings();
+    const preferred = [continuity?.preferred ?? []].flat();
+    const obstacle = (candidate: Candidate): string | undefined => this.#obstacle(candidate);
+    return { ...alternativesTo({ ...survey, stopped, ladders, preferred, ratings, obstacle }), ratings };
+  }
+
+  /** Undefined where the turn is to pause. */
+  async next(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
+    this.#tried.add(stopped.reference);
+    const next = this.given
+      ? await this.#ofGiven(stopped)
+      : await this.#rotate(stopped, limit) ?? await this.#hop(stopped, limit);
+    if (next) this.#tried.add(next.reference);
+    return next;
+  }
+
+  /** Only where the one model is full. A limit on the account would meet the next one too. */
+  async #rotate(stopped: Candidate, { kind, scope }: Limit): Promise<Candidate | undefined> {
+    if (stopped.billing !== "free" || kind !== "capacity" || scope !== "model") return undefined;
+    if (this.#rotations++ >= MOST_ROTATIONS) return undefined;
+    return (await this.#surveyed()).candidates.find((candidate) =>
+      candidate.provider === stopped.provider && candidate.billing === "free" && !candidate.bytes &&
+      !this.#obstacle(candidate)
+    );
+  }
+
+  async #hop(stopped: Candidate, { kind }: Limit): Promise<Candidate | undefined> {
+    const { settings: { continuity: { mode, select } = {} }, person } = this.parts;
+    const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
+    if (!isOn || this.#hops++ >= MOST_HOPS) return undefined;
+    const { chain } = await this.alternatives(stopped);
+    // To take what one provider has refused to another is for the user to decide.
+    const unasked = select === "auto" && kind !== "refusal" && chain.find((next) => !leavesMachine(stopped, next));
+    if (unasked || !person || this.#hasAsked || !chain.length) return unasked || undefined;
+    this.#hasAsked = true;
+    const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
+    const answer = await person.choose(`${stopped.reference} has met a limit. The turn is kept.`, [
+      ...options.keys(),
+      STAY,
+    ], this.signal);
+    return options.get(answer ?? "");
+  }
+
+  async #ofGiven(stopped: Candidate): Promise<Candidate | undefined> {
+    const { person, emit } = this.parts;
+    const { candidates } = await this.#surveyed();
+    const picked = this.given?.chain ?? [];
+    const chain = picked.length ? picked : (await this.alternatives(stopped)).chain.map(({ reference }) => reference);
+    for (const reference of this.#hops++ < MOST_HOPS ? chain.filter((reference) => !this.#tried.has(reference)) : []) {
+      const next = candidates.find((candidate) => candidate.reference === reference);
+      let why = next ? this.#obstacle(next) : "it is no longer listed";
+      if (next && !why && leavesMachine(stopped, next) && !this.given?.isConsent) {
+        const yes = offerOf(stopped, next);
+        const answer = await person?.choose("This work has been local so far.", [STAY, yes], this.signal);
+        if (answer !== yes) why = "it is remote, which needs your yes, or its number after /continue";
+      }
+      if (!why) return next;
+      this.#tried.add(reference);
+      emit("warning", { message: `${reference} is set aside: ${why}.` });
+    }
+    return undefined;
+  }
+
+  #obstacle(candidate: Candidate): string | undefined {
+    const { store, clock } = this.parts;
+    const cooldown = store.cooldowns.on(candidate);
+    if (cooldown) return `cooling until ${timeOfDay(cooldown.until, clock.now())} (${cooldown.kind})`;
+    return this.#tried.has(candidate.reference) ? "tried in this turn" : undefined;
+  }
+
+  #surveyed(): Promise<Survey> {
+    return this.#survey ??= this.parts.models.directory.survey(this.signal);
+  }
+}
+
+function leavesMachine(from: Candidate, to: Candidate): boolean {
+  return from.billing === "local" && to.billing !== "local";
+}
+
+function offerOf(from: Candidate, to: Candidate): string {
+  return `Go on with ${to.reference} (${to.billing}${leavesMachine(from, to) ? "; prompts leave this machine" : ""})`;
+}

@@ -1,0 +1,74 @@
+// The ways to a model that the launch path can do without.
+import { KolkError, messageOf } from "../protocol/errors.ts";
+import type { Person } from "../protocol/person.ts";
+import type { Candidate, Directory, Route } from "../providers/directory.ts";
+import { NoModel, ProviderError } from "../providers/errors.ts";
+import { climb, ladderOf } from "../providers/ladder.ts";
+import { fullName } from "../providers/ollama/catalog.ts";
+import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
+
+interface Search {
+  name: string | undefined;
+  route(provider: string, name: string | undefined): Promise<Route>;
+  person: Person | undefined;
+  signal: AbortSignal;
+}
+
+/** A server's own model may be called as a provider is, such as `codex`. */
+export async function serves(name: string, directory: Directory, signal: AbortSignal): Promise<boolean> {
+  const offerings = await directory.provider(SERVER).then((server) => server.offerings(signal)).catch(() => []);
+  return offerings.some((offering) => fullName(offering.name) === fullName(name));
+}
+
+/** The model as a survey has it, with its size. */
+export function candidateFor(route: Route, candidates: readonly Candidate[]): Candidate {
+  const { reference, provider, server, name, billing } = route;
+  return candidates.find((other) => other.provider === provider && other.name === name) ??
+    { reference, provider, server, name, billing };
+}
+
+export async function stepFrom(route: Route, step: string, directory: Directory, signal: AbortSignal): Promise<string> {
+  const { candidates } = await directory.survey(signal);
+  const from = candidateFor(route, candidates);
+  // A step never turns free work into paid, unless the user's own ladder has it so.
+  const { ladders } = directory.parts.settings;
+  const alike = candidates.filter(({ billing, provider }) => billing === from.billing || provider !== from.provider);
+  return climb(ladderOf(from, alike, ladders), from, step).reference;
+}
+
+/** Where no server is named and Ollama has no model: a key, then a subscription. Otherwise it throws `error`. */
+export async function inPlaceOfOllama(
+  error: unknown,
+  { name, route, person, signal }: Search,
+  directory: Directory,
+  notice: (message: string) => void,
+): Promise<Route> {
+  if (!(error instanceof NoModel) && !(error instanceof ProviderError && error.fault === "unreachable")) throw error;
+  const provider = await firstUsable(name, directory, signal);
+  if (!provider) throw error;
+  const found = await route(provider, name);
+  const way = `${found.reference} (${found.billing})`;
+  if (!directory.parts.store.windows.hasSeenLocalUse()) {
+    notice(`No local model was found, so kolk uses ${way}. /model lists the others.`);
+    return found;
+  }
+  const yes = `Use ${way}; prompts leave this machine`;
+  if (await person?.choose(messageOf(error), ["Stay local", yes], signal) === yes) return found;
+  await found.release?.();
+  throw new KolkError(`${messageOf(error)} To go remote, name ${found.reference} with /model or -m.`);
+}
+
+async function firstUsable(
+  name: string | undefined,
+  directory: Directory,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  for (const known of [...SERVICE_NAMES, ...VENDOR_NAMES]) {
+    const provider = await directory.provider(known);
+    if (await provider.lack(signal)) continue;
+    if (!name || (await provider.offerings(signal).catch(() => [])).some((offering) => offering.name === name)) {
+      return known;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,35 @@
+import type { Database } from "./database.ts";
+
+/** What a session keeps for its next run, such as a paused turn or a vendor's thread. A fork gets none of it. */
+export class SessionFacts {
+  constructor(private readonly db: Database) {}
+
+  get(session: string, name: string): unknown {
+    const row = this.db.get<{ body: string }>(
+      "SELECT body FROM session_facts WHERE session = ? AND name = ?",
+      session,
+      name,
+    );
+    return row && JSON.parse(row.body);
+  }
+
+  /** Undefined removes it. */
+  set(session: string, name: string, value: unknown): void {
+    if (value === undefined) this.db.run("DELETE FROM session_facts WHERE session = ? AND name = ?", session, name);
+    else this.db.run("INSERT OR REPLACE INTO session_facts VALUES (?, ?, ?)", session, name, JSON.stringify(value));
+  }
+}
+
+/** What providers last said of their models, for all sessions. */
+export class Catalogs {
+  constructor(private readonly db: Database, private readonly now: () => number) {}
+
+  get(name: string): { value: unknown; ageMs: number } | undefined {
+    const row = this.db.get<{ body: string; saved_at: number }>("SELECT * FROM catalogs WHERE name = ?", name);
+    return row && { value: JSON.parse(row.body), ageMs: this.now() - row.saved_at };
+  }
+
+  set(name: string, value: unknown): void {
+    this.db.run("INSERT OR REPLACE INTO catalogs VALUES (?, ?, ?)", name, this.now(), JSON.stringify(value));
+  }
+}
