@@ -79,7 +79,7 @@ Deno.test("a one-shot run loads no library that its first request can do without
 });
 
 Deno.test("the lock files name no registry, and Deno's does not hold Deno itself", () => {
-  for (const name of ["deno.lock", "package-lock.json"]) {
+  for (const name of ["deno.lock", "package-lock.json", "tests/extensions/mcp/real_servers.lock"]) {
     assert.doesNotMatch(readFileSync(join(CHECKOUT, name), "utf8"), /:\/\//);
   }
   const locked = Object.keys(JSON.parse(readFileSync(join(CHECKOUT, "deno.lock"), "utf8")).npm);

@@ -27,9 +27,6 @@ export interface Image {
   base64: string;
 }
 
-/** The types that every server with vision takes. */
-export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-
 export interface UserMessage {
   role: "user";
   text: string;

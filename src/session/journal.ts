@@ -52,6 +52,15 @@ export class Journal {
     else this.#cancelTimer ??= startTimer(BATCH_MS, () => this.#flush());
   }
 
+  /** Keeps the prompt of a turn that has started out of every replay. */
+  dropPrompt(turn: string): void {
+    this.#flush();
+    this.#unsaved = this.#unsaved.map((event) =>
+      event.turn === turn && event.type === "turn.started" ? { ...event, data: { ...event.data, prompt: "" } } : event
+    );
+    this.store.events.dropPrompt(this.session, turn);
+  }
+
   #flush(): void {
     // A listener may answer at once. What that emits must wait for the rest of the batch.
     if (this.#flushing) return;

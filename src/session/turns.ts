@@ -121,6 +121,7 @@ export class Turns {
     // Nor must a prompt that a hook blocks, which may hold a secret.
     const hooks = await extensions.hooks();
     const { block, context = [] } = await hooks?.prompt(shown, turn.signal) ?? {};
+    if (block) this.around.journal.dropPrompt(turn.id);
     if (block) return turn.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
     state.show("running");

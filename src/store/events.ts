@@ -41,6 +41,12 @@ export class EventTable {
     return { events, gap: (events[0]?.seq ?? 0) > seq + 1 };
   }
 
+  dropPrompt(session: string, turn: string): void {
+    const sql = `UPDATE events SET frame = json_set(frame, '$.data.prompt', '')
+      WHERE session = ? AND frame ->> 'turn' = ? AND frame ->> 'type' = 'turn.started'`;
+    this.db.run(sql, session, turn);
+  }
+
   /** The newest event always stays, since the numbering goes on from it. */
   prune(session: string, kept = EVENTS_KEPT): void {
     this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - kept);

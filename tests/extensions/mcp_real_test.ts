@@ -1,14 +1,17 @@
 // kolk against the protocol's own servers from npm.
 import assert from "node:assert/strict";
-// These three have Deno fetch the packages before any test runs, since a scratch home could not.
-import "@modelcontextprotocol/server";
-import "@modelcontextprotocol/server-everything/package.json" with { type: "json" };
-import "@modelcontextprotocol/server-filesystem/package.json" with { type: "json" };
-import project from "../../deno.json" with { type: "json" };
-import { DENO_RUN, freePort, scenario, type Scratch, until } from "../support/scratch.ts";
+import { freePort, scenario, type Scratch, until } from "../support/scratch.ts";
+import project from "./mcp/real_servers.json" with { type: "json" };
 import { declare, here, loadedNames, result, run, warnings } from "./mcp/support.ts";
 
-const [DENO, ...RUN] = [...DENO_RUN, "--cached-only"] as [string, ...string[]];
+// They have a lock of their own, since Deno fetches all that is in kolk's before it runs kolk.
+const DENO = Deno.execPath();
+const LOCKED = ["--frozen", "--config", here("real_servers.json")];
+const RUN = ["run", "-Aq", "--cached-only", ...LOCKED];
+// A scratch home could not fetch them.
+const fetched = new Deno.Command(DENO, { args: ["cache", ...LOCKED, ...Object.values(project.imports)] }).outputSync();
+assert.ok(fetched.success, new TextDecoder().decode(fetched.stderr));
+
 const real = (name: "everything" | "filesystem") => project.imports[`@modelcontextprotocol/server-${name}`];
 const everything = (kind: string) => ["--preload", here("on_loopback.ts"), real("everything"), kind];
 const stdio = (...args: string[]) => ({ command: DENO, args: [...RUN, ...args] });

@@ -1,17 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { probe } from "../../platform/probe.ts";
+import { imageTypeOf, LARGEST_IMAGE, SIGN_BYTES } from "../../protocol/images.ts";
 import type { Image } from "../../protocol/messages.ts";
 import { formatSize } from "../../protocol/text.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 
-const IMAGE_TYPES: readonly [RegExp, string][] = [
-  [/^\x89PNG/, "image/png"],
-  [/^\xff\xd8\xff/, "image/jpeg"],
-  [/^GIF8[79]a/, "image/gif"],
-  [/^RIFF[^]{4}WEBP/, "image/webp"],
-];
 const MOST_IMAGES = 4;
-const LARGEST_IMAGE = 5_000_000;
 
 /** A result as the model gets it. What it could not take in is named. */
 export function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
@@ -19,7 +13,7 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
   const binary = (encoded: string, claimed = "binary data"): string => {
     const base64 = encoded.replace(/\s/g, "");
     const size = Math.floor(base64.length * 0.75);
-    const type = imageTypeOf(base64);
+    const type = typeOf(base64);
     const isShown = type && size <= LARGEST_IMAGE && images.length < MOST_IMAGES;
     if (isShown) images.push({ type, base64 });
     return `[${type ?? claimed}, ${formatSize(size)}${isShown ? "" : ", left out"}]`;
@@ -46,7 +40,6 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
 }
 
 /** By its bytes, since an image that the model's server cannot read would fail every later request. */
-function imageTypeOf(base64: string): string | undefined {
-  const start = probe(() => atob(base64.slice(0, 16))) ?? "";
-  return IMAGE_TYPES.find(([sign]) => sign.test(start))?.[1];
+function typeOf(base64: string): string | undefined {
+  return probe(() => imageTypeOf(Uint8Array.fromBase64(base64.slice(0, SIGN_BYTES * 4 / 3))));
 }

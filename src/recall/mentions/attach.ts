@@ -1,4 +1,5 @@
 import { KolkError } from "../../protocol/errors.ts";
+import { imageTypeOf, LARGEST_IMAGE, SIGN_BYTES } from "../../protocol/images.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { byteLength, fenced, formatSize } from "../../protocol/text.ts";
 import type { Model } from "../../providers/model.ts";
@@ -9,13 +10,6 @@ import { readStart, textOf } from "../file_text.ts";
 export const MOST_BYTES = 50 * 1024;
 /** What is read of a file: for a range of lines far down, or so that no secret is halved before it is scrubbed. */
 const MOST_READ = { lines: 5_000_000, start: 4 * MOST_BYTES };
-const LARGEST_IMAGE = 5_000_000;
-const IMAGE_TYPES: readonly [RegExp, string][] = [
-  [/^\x89PNG/, "image/png"],
-  [/^\xff\xd8\xff/, "image/jpeg"],
-  [/^GIF8[79]a/, "image/gif"],
-  [/^RIFF[^]{4}WEBP/, "image/webp"],
-];
 
 export interface Target {
   real: string;
@@ -26,8 +20,8 @@ export interface Target {
 
 /** Undefined for a file that is no image. */
 export function imageIn({ real, source }: Target, model: Pick<Model, "name" | "vision">): Attachment | undefined {
-  const { bytes: magic, size } = readStart(real, source, 12);
-  const type = IMAGE_TYPES.find(([sign]) => sign.test(String.fromCharCode(...magic)))?.[1];
+  const { bytes: magic, size } = readStart(real, source, SIGN_BYTES);
+  const type = imageTypeOf(magic);
   if (!type) return undefined;
   if (model.vision === false) {
     throw new KolkError(
