@@ -5,10 +5,10 @@ import type { Handover, SlashCommand } from "./command.ts";
 import { needsSession } from "./undo.ts";
 
 /** Undefined where no turn is kept. */
-export function resumeWish(store: Store, session: string, how: Omit<Resumption, "pause"> = {}): Handover | undefined {
+export function resumeWish(store: Store, session: string, elsewhere?: Resumption["elsewhere"]): Handover | undefined {
   const pause = pauseOf(store, session);
   return pause &&
-    { kind: "turn", prompt: pause.prompt, shown: pause.shown, plan: pause.plan, resumption: { pause, ...how } };
+    { kind: "turn", prompt: pause.prompt, shown: pause.shown, plan: pause.plan, resumption: { pause, elsewhere } };
 }
 
 export const continueCommand: SlashCommand = {
@@ -26,7 +26,7 @@ export const continueCommand: SlashCommand = {
         const numbers = chain.map((reference, index) => `${index + 1} for ${reference}`).join(", ");
         throw usageError(`/continue takes ${numbers || "no number here, since nothing was recommended"}.`);
       }
-      const wish = resumeWish(store, session.id, { chain: picked ? [picked] : [], isConsent: picked !== undefined });
+      const wish = resumeWish(store, session.id, { picked });
       if (!wish) throw usageError("No turn is waiting on a limit. To go on after an answer, just write to the model.");
       return wish;
     });

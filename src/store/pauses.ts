@@ -18,12 +18,10 @@ export interface Pause {
   misses: number;
 }
 
-/** How a kept turn is taken up: on the session's model, or on the first of `chain` that takes it. An empty one stands for all equivalents. */
 export interface Resumption {
   pause: Pause;
-  chain?: readonly string[];
-  /** The user has picked that very model. */
-  isConsent?: boolean;
+  /** Not on the session's model, but on the one that the user `picked`, or else on the first equivalent that takes it. */
+  elsewhere?: { picked: string | undefined };
 }
 
 export type KeptTurn = Pick<Pause, "turn" | "prompt" | "shown" | "effort" | "plan">;

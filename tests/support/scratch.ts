@@ -220,7 +220,7 @@ export class Driver {
   async turn(prompt: string) {
     await this.session.send({ type: "turn.start", data: { prompt } });
     for (const { type, data } of this.events) eventData[type].parse(data);
-    const last = this.events.at(-1)!;
+    const last = this.events.findLast(({ type }) => type !== "session.status")!;
     assert.ok(last.type === "turn.finished" || last.type === "turn.cancelled", last.type);
     return last.data;
   }

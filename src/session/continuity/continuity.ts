@@ -63,15 +63,15 @@ export class Continuity {
 
   async run({ kept, resumption, signal, attempt, overBudget }: Undertaking): Promise<TurnEnd> {
     const { models, emit, clock } = this.parts;
-    const { pause, chain, isConsent = false } = resumption ?? {};
+    const { pause, elsewhere } = resumption ?? {};
     this.stopWatching();
     this.#comeHome();
     const before = models.detour;
-    let stop: Stop | undefined = chain && pause;
+    let stop: Stop | undefined = elsewhere && pause;
     let walk: Walk | undefined;
     for (let continued = pause !== undefined;; continued = true) {
       if (stop) {
-        walk ??= new (await import("./walk.ts")).Walk(this.parts, signal, chain && { chain, isConsent });
+        walk ??= new (await import("./walk.ts")).Walk(this.parts, signal, elsewhere);
         const next = await walk.next(stop.stopped, stop.limit);
         models.detour = next?.reference ?? before;
         if (!next) {

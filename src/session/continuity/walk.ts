@@ -1,11 +1,13 @@
 import { timeOfDay } from "../../platform/time.ts";
 import type { Candidate, Survey } from "../../providers/directory.ts";
 import type { Limit } from "../../protocol/limit.ts";
+import type { Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
 import type { ContinuityParts } from "./continuity.ts";
 
 const MOST_ROTATIONS = 3;
 const MOST_HOPS = 5;
+const NOT_THERE = "Stay local";
 const STAY = "Pause, and resume later";
 
 /** One turn's search for a model that goes on with it. */
@@ -16,11 +18,11 @@ export class Walk {
   #hops = 0;
   #hasAsked = false;
 
-  /** `given` are the models that the user has told it to try, in place of what the settings allow. */
+  /** With `given`, the user has told it to go on elsewhere, whatever the settings say. */
   constructor(
     private readonly parts: ContinuityParts,
     private readonly signal: AbortSignal,
-    private readonly given?: { chain: readonly string[]; isConsent: boolean },
+    private readonly given?: Resumption["elsewhere"],
   ) {}
 
   /** Cooldowns are read anew each time, since another session may have met a limit meanwhile. */
@@ -39,7 +41,7 @@ export class Walk {
   async next(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
     this.#tried.add(stopped.reference);
     const next = this.given
-      ? await this.#ofGiven(stopped)
+      ? await this.#ofGiven(stopped, this.given.picked)
       : await this.#rotate(stopped, limit) ?? await this.#hop(stopped, limit);
     if (next) this.#tried.add(next.reference);
     return next;
@@ -72,24 +74,22 @@ export class Walk {
     return options.get(answer ?? "");
   }
 
-  async #ofGiven(stopped: Candidate): Promise<Candidate | undefined> {
+  async #ofGiven(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
     const { person, emit } = this.parts;
-    const { candidates } = await this.#surveyed();
-    const picked = this.given?.chain ?? [];
-    const chain = picked.length ? picked : (await this.alternatives(stopped)).chain.map(({ reference }) => reference);
-    for (const reference of this.#hops++ < MOST_HOPS ? chain.filter((reference) => !this.#tried.has(reference)) : []) {
-      const next = candidates.find((candidate) => candidate.reference === reference);
-      let why = next ? this.#obstacle(next) : "it is no longer listed";
-      if (next && !why && leavesMachine(stopped, next) && !this.given?.isConsent) {
-        const yes = offerOf(stopped, next);
-        const answer = await person?.choose("This work has been local so far.", [STAY, yes], this.signal);
-        if (answer !== yes) why = "it is remote, which needs your yes, or its number after /continue";
-      }
-      if (!why) return next;
-      this.#tried.add(reference);
-      emit("warning", { message: `${reference} is set aside: ${why}.` });
+    const setAside = (reference: string, why: string): undefined =>
+      void emit("warning", { message: `${reference} is set aside: ${why}.` });
+    if (this.#hops++ >= (picked ? 1 : MOST_HOPS)) return undefined;
+    if (picked) {
+      const next = (await this.#surveyed()).candidates.find(({ reference }) => reference === picked);
+      const why = next ? this.#obstacle(next) : "it is no longer listed";
+      return why ? setAside(picked, why) : next;
     }
-    return undefined;
+    const { chain: [next, ...others] } = await this.alternatives(stopped);
+    if (!next || !leavesMachine(stopped, next)) return next;
+    const yes = offerOf(stopped, next);
+    if (await person?.choose("This work has been local so far.", [NOT_THERE, yes], this.signal) === yes) return next;
+    setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
+    return others.find((other) => !leavesMachine(stopped, other));
   }
 
   #obstacle(candidate: Candidate): string | undefined {
