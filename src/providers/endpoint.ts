@@ -9,11 +9,18 @@ import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 const LOOKUP_LIMIT_MS = 10_000;
 const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
 const LINGER_MS = 1000;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const MOST_REDIRECTS = 10;
 
 export interface EndpointOptions {
   key?: KeyHandle;
   /** What to do when nothing answers. */
   remedy: string;
+  /** What to do when the key is refused. */
+  keyRemedy?: string;
+  /** The header that takes the key, where it is no bearer token. */
+  keyHeader?: string;
+  headers?: Record<string, string>;
 }
 
 /** HTTP to one server. */
@@ -33,13 +40,30 @@ export class Endpoint {
    * Asks a short question. Undefined when the server has no such route or answers in another shape.
    * It throws when the server is busy or failing, since that says nothing of the route.
    */
-  async lookUp<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T | undefined> {
+  lookUp<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T | undefined> {
+    return this.#query(path, schema, signal, body, ({ status }) => BUSY_OR_FAILING.includes(status));
+  }
+
+  /** Asks a short question that the server is known to have an answer to. It throws for anything else. */
+  async ask<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T> {
+    const answer = await this.#query(path, schema, signal, body, ({ ok }) => !ok);
+    if (answer !== undefined) return answer;
+    throw new ProviderError("transient", `The answer of ${this.name} cannot be read. ${this.options.remedy}`);
+  }
+
+  async #query<T>(
+    path: string,
+    schema: z.ZodMiniType<T>,
+    signal: AbortSignal,
+    body: unknown,
+    isFailure: (response: Response) => boolean,
+  ): Promise<T | undefined> {
     const deadline = new AbortController();
     const cancel = startTimer(LOOKUP_LIMIT_MS, () => deadline.abort());
     try {
       const json = body === undefined ? undefined : JSON.stringify(body);
       const response = await this.#send(path, json, AbortSignal.any([signal, deadline.signal]));
-      if (BUSY_OR_FAILING.includes(response.status)) throw await this.#failure(response);
+      if (isFailure(response)) throw await this.#failure(response);
       const text = await response.text();
       return response.ok ? schema.safeParse(parseJson(text)).data : undefined;
     } catch (error) {
@@ -54,7 +78,7 @@ export class Endpoint {
   async stream(path: string, json: string, onText: (text: string) => boolean, signal: AbortSignal): Promise<void> {
     const response = await this.#send(path, json, signal).catch((error) => {
       signal.throwIfAborted();
-      throw this.#unreachable(error);
+      throw error instanceof ProviderError ? error : this.#unreachable(error);
     });
     if (!response.ok || !response.body) throw await this.#failure(response);
     const reader = response.body.getReader();
@@ -80,14 +104,34 @@ export class Endpoint {
     const said = await response.text().catch(() => "");
     const text = this.options.key?.maskIn(said) ?? said;
     const [retryAfter, reset] = ["retry-after", "x-ratelimit-reset"].map((name) => response.headers.get(name));
-    return classify({ server: this.name, status: response.status, body: parseJson(text) ?? text, retryAfter, reset });
+    const { origin } = URL.parse(response.url) ?? this.url;
+    const keyRemedy = this.options.key && origin !== this.url.origin
+      ? `It redirects to ${origin}, and a key never follows to another address. If you trust that one, name it.`
+      : this.options.keyRemedy;
+    const body = parseJson(text) ?? text;
+    return classify({ server: this.name, status: response.status, body, retryAfter, reset, keyRemedy });
   }
 
-  #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
-    const url = this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query);
-    const { key } = this.options;
-    const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key.reveal()}` }) };
-    return fetch(url, { method: body === undefined ? "GET" : "POST", headers, body, signal });
+  /** Redirects are followed here, since `fetch` would take a key in a header of another name along. */
+  async #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
+    let url = new URL(this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query));
+    let { key } = this.options;
+    const { keyHeader } = this.options;
+    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+      const headers = new Headers({ "content-type": "application/json", ...this.options.headers });
+      if (key) headers.set(keyHeader ?? "authorization", `${keyHeader ? "" : "Bearer "}${key.reveal()}`);
+      const method = body === undefined ? "GET" : "POST";
+      const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
+      const location = REDIRECTS.includes(response.status) && response.headers.get("location");
+      if (!location) return response;
+      await response.body?.cancel();
+      const next = URL.parse(location, url);
+      if (!next || !/^https?:$/.test(next.protocol)) break;
+      if (next.origin !== url.origin) key = undefined;
+      if (response.status < 307) body = undefined;
+      url = next;
+    }
+    throw new ProviderError("rejected", `${this.name} redirects without end, or to no web address. Check its address.`);
   }
 
   #unreachable(error: unknown): ProviderError {

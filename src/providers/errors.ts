@@ -25,8 +25,8 @@ export class ProviderError extends KolkError {
     readonly fault: Fault,
     message: string,
     readonly retryAfterMs?: number,
-    /** `freeTier` is set where it holds for all the free models of the account. */
-    readonly facts: { status?: number; freeTier?: boolean } = {},
+    /** `freeTier` is set where it holds for all the free models of the account, and `badKey` where the key is refused. */
+    readonly facts: { status?: number; freeTier?: boolean; badKey?: boolean } = {},
   ) {
     super(message);
   }
@@ -43,6 +43,8 @@ export interface Failure {
   retryAfter?: string | null;
   /** Its `X-RateLimit-Reset`. */
   reset?: string | null;
+  /** What to do if it refuses the key. */
+  keyRemedy?: string;
 }
 
 const OVERFLOW =
@@ -51,6 +53,8 @@ const OVERFLOW =
 const NO_TOOLS = /does not support tools|support tool use|enable-auto-tool-choice|--jinja/i;
 
 const NO_CREDIT = /insufficient_quota|credit balance is too low|key limit exceeded|budget has been exceeded/i;
+/** Google and xAI say it with a 400. */
+const BAD_KEY = /API.key.(?:not valid|invalid|expired)|(?:incorrect|valid) API key/i;
 const QUOTA = /quota|per.?day|daily|monthly|usage limit|spending limit|credits/i;
 const MODERATION = /moderation|flagged|content[ _](?:policy|filter|management)|ResponsibleAIPolicy/i;
 /** A server that asks for a longer wait has hit a limit, not a hiccup. */
@@ -65,7 +69,7 @@ const ADVICE: readonly [RegExp, string][] = [
 
 /** Decides what a failure means and words it for the user. */
 export function classify(
-  { server, status, body, retryAfter, reset }: Failure,
+  { server, status, body, retryAfter, reset, keyRemedy }: Failure,
   now: number = Date.now(),
 ): ProviderError {
   const whole = typeof body === "string" ? body : JSON.stringify(body) ?? "";
@@ -75,7 +79,8 @@ export function classify(
   const code = status ?? codeInside(body) ?? 500;
   const asked = parseRetryAfter(retryAfter, now);
   const wait = asked ?? (code === 429 ? waitIn(whole, reset, now) : undefined);
-  const facts = { status: code, freeTier: /free-models-per/.test(whole) };
+  const badKey = code === 401 || (code === 400 && BAD_KEY.test(whole));
+  const facts = { status: code, freeTier: /free-models-per/.test(whole), badKey };
   const advice = ADVICE.find(([sign]) => sign.test(whole))?.[1];
   const error = (fault: Fault, remedy: string): ProviderError =>
     new ProviderError(
@@ -94,8 +99,8 @@ export function classify(
   if (code === 429 || code === 402) return error("rate_limit", "Wait, or use another model.");
   if (code < 500 && MODERATION.test(whole)) return error("refusal", "Put the task another way.");
   if (!advice && (code >= 500 || code === 408)) return error("transient", "Look at the server's log, then try again.");
-  if (code === 401 || code === 403) {
-    return error("rejected", "Give it a key that it accepts, with /key or KOLK_API_KEY.");
+  if (badKey || code === 403) {
+    return error("rejected", keyRemedy ?? "Give it a key that it accepts, with /key or KOLK_API_KEY.");
   }
   return error("rejected", code === 404 ? "Check --base-url and -m." : "Check the model and the server's log.");
 }
