@@ -122,6 +122,7 @@ export class Loop {
       text,
       calls: stored,
       reasoning: reasoning || undefined,
+      ...reply.sealed && { sealed: reply.sealed },
       model: model.name,
     });
     emit("message.completed", { text, calls: calls.length });

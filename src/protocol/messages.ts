@@ -33,11 +33,21 @@ export interface UserMessage {
   attached?: Attachment[];
 }
 
+/** The thinking behind a reply's calls, in a server's own form. That server needs it back, and no other gets it. */
+export interface Sealed {
+  server: string;
+  /** OpenRouter's `reasoning_details`. */
+  details: Record<string, unknown>[];
+  /** Gemini's `extra_content`, by the place of the call. */
+  signatures: unknown[];
+}
+
 export interface AssistantMessage {
   role: "assistant";
   text: string;
   calls: ToolCall[];
   reasoning?: string;
+  sealed?: Sealed;
   /** The model that wrote it. Absent on the notes that kolk puts in to keep the roles in order. */
   model?: string;
   /** The server's count of the request that it answers. It holds until the next compaction. */

@@ -1,7 +1,7 @@
 import type { ModelOptions } from "../config/schema.ts";
 import type { Effort } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
-import type { Message, Preamble } from "../protocol/messages.ts";
+import type { Message, Preamble, Sealed } from "../protocol/messages.ts";
 
 export interface ChatRequest extends Preamble {
   messages: readonly Message[];
@@ -31,6 +31,7 @@ export interface Reply {
   text: string;
   reasoning: string;
   calls: RawCall[];
+  sealed?: Sealed;
   /** It ran into the length limit, so its end is missing. */
   cutOff: boolean;
   usage: Usage;

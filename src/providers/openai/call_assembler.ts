@@ -6,6 +6,7 @@ export const callDelta = z.object({
   index: z.nullish(z.coerce.number()),
   id: z.nullish(z.coerce.string()),
   function: z.nullish(z.object({ name: z.nullish(z.string()), arguments: z.optional(z.unknown()) })),
+  extra_content: z.optional(z.unknown()),
 });
 type CallDelta = z.infer<typeof callDelta>;
 
@@ -14,6 +15,7 @@ interface Draft {
   index?: number;
   name: string;
   args: string;
+  signature?: unknown;
 }
 
 /** Puts streamed tool calls together, from servers that leave out or repeat ids and indexes. */
@@ -32,14 +34,24 @@ export class CallAssembler {
       this.#drafts.push(draft);
     } else if (!name && args.trimStart().startsWith("{") && isWhole(draft)) {
       // The same, where the second call's name came alone and looked like a repeat.
-      this.#drafts.push(draft = { ...draft, args: "" });
+      this.#drafts.push(draft = { ...draft, args: "", signature: undefined });
     }
     draft.name ||= name;
     draft.args += args;
+    draft.signature ??= delta.extra_content;
   }
 
   calls(): RawCall[] {
-    return this.#drafts.filter(({ name, args }) => name || args).map(({ id, name, args }) => ({ id, name, args }));
+    return this.#begun.map(({ id, name, args }) => ({ id, name, args }));
+  }
+
+  /** One for each call, and null where it has none. */
+  signatures(): unknown[] {
+    return this.#begun.map(({ signature }) => signature ?? null);
+  }
+
+  get #begun(): Draft[] {
+    return this.#drafts.filter(({ name, args }) => name || args);
   }
 
   /** A new id opens a call; otherwise the index says which call goes on; otherwise it is the last. */

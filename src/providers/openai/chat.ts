@@ -21,7 +21,7 @@ export class OpenAiModel implements Model {
 
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
     const stream = new CompletionStream(this.endpoint.name, onDelta);
-    const body = JSON.stringify(openAiRequest(request, this.profile, this.#askForUsage));
+    const body = JSON.stringify(openAiRequest(request, this.profile, this.#askForUsage, this.endpoint.name));
     try {
       await this.endpoint.stream("/chat/completions", body, (piece) => stream.feed(piece), signal);
     } catch (error) {
@@ -31,6 +31,8 @@ export class OpenAiModel implements Model {
           "Name a model that has vision with -m or /model.";
         return { ...await this.chat(request, onDelta, signal), notice };
       }
+      const concession = error instanceof ProviderError ? this.profile.dialect?.giveWay(error) : undefined;
+      if (concession) return { notice: concession, ...await this.chat(request, onDelta, signal) };
       const refusedField = error instanceof ProviderError && /stream_options|include_usage/.test(error.message);
       if (!refusedField || !this.#askForUsage) throw error;
       this.#askForUsage = false;

@@ -1,6 +1,25 @@
 import type { ModelOptions } from "../../config/schema.ts";
 import { type Attachment, attachmentsOf, fullText, imagesOf, type Message } from "../../protocol/messages.ts";
+import type { ProviderError } from "../errors.ts";
 import type { ChatRequest } from "../model.ts";
+import { isReadable } from "./reasoning_details.ts";
+
+export interface WireMessage {
+  role: string;
+  content: string | object[];
+  tool_call_id?: string;
+  tool_calls?: { id: string; type: "function"; function: object; extra_content?: unknown }[];
+  reasoning_details?: object[];
+}
+
+/** Where a service departs from the common wire. */
+export interface Dialect {
+  /** In place of the usual ones. */
+  fields(request: ChatRequest): object;
+  messages(messages: WireMessage[]): WireMessage[];
+  /** If it will do without what the error objects to, what to tell the user. */
+  giveWay(error: ProviderError): string | undefined;
+}
 
 export interface OpenAiProfile {
   name: string;
@@ -8,13 +27,20 @@ export interface OpenAiProfile {
   /** Images are sent unless it is false. */
   vision?: boolean;
   options: ModelOptions;
+  dialect?: Dialect;
 }
 
 export function openAiRequest(
-  { system, tools, messages, schema, wordsOnly, temperature }: ChatRequest,
+  request: ChatRequest,
   profile: OpenAiProfile,
   askForUsage: boolean,
+  server?: string,
 ): object {
+  const { system, tools, messages, schema, wordsOnly, temperature } = request;
+  const rendered = [
+    { role: "system", content: system },
+    ...withImagesShown(messages, profile).map((message) => render(message, profile, server)),
+  ];
   const { thinking } = profile.options;
   return {
     model: profile.name,
@@ -27,10 +53,8 @@ export function openAiRequest(
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
-    messages: [
-      { role: "system", content: system },
-      ...withImagesShown(messages, profile).map((message) => render(message, profile)),
-    ],
+    ...profile.dialect?.fields(request),
+    messages: profile.dialect?.messages(rendered) ?? rendered,
   };
 }
 
@@ -46,7 +70,7 @@ function withImagesShown(messages: readonly Message[], { vision }: OpenAiProfile
   });
 }
 
-function render(message: Message, { vision }: OpenAiProfile): object {
+function render(message: Message, { name: model, vision }: OpenAiProfile, server: string | undefined): WireMessage {
   const text = fullText(message);
   const images = (vision === false ? [] : imagesOf(message))
     .map(({ type, base64 }) => ({ type: "image_url", image_url: { url: `data:${type};base64,${base64}` } }));
@@ -55,17 +79,24 @@ function render(message: Message, { vision }: OpenAiProfile): object {
       return { role: "user", content: images.length ? [...images, { type: "text", text }] : text };
     case "tool":
       return { role: "tool", tool_call_id: message.callId, content: text };
-    case "assistant":
+    case "assistant": {
+      // One model cannot read another's, also behind the same gateway.
+      const sealed = message.sealed?.server === server && message.model === model ? message.sealed : undefined;
+      // What a compaction has dropped stays dropped.
+      const details = sealed?.details.filter((detail) => message.reasoning || !isReadable(detail)) ?? [];
       return {
         role: "assistant",
         content: text,
         ...(message.calls.length > 0 && {
-          tool_calls: message.calls.map(({ id, name, args }) => ({
+          tool_calls: message.calls.map(({ id, name, args }, index) => ({
             id,
             type: "function",
             function: { name, arguments: JSON.stringify(args) },
+            ...Boolean(sealed?.signatures[index]) && { extra_content: sealed?.signatures[index] },
           })),
         }),
+        ...details.length > 0 && { reasoning_details: details },
       };
+    }
   }
 }

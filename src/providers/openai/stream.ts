@@ -7,6 +7,7 @@ import { readFrame } from "../frame.ts";
 import type { OnDelta, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
+import { addDetail, type Detail } from "./reasoning_details.ts";
 
 /** A field of another shape is ignored without costing the rest of its frame. */
 const text = z.nullish(z.catch(z.string(), ""));
@@ -16,13 +17,16 @@ const part = z.nullish(z.object({
   refusal: text,
   reasoning: text,
   reasoning_content: text,
+  reasoning_details: z.nullish(z.catch(z.array(z.unknown()), [])),
   tool_calls: z.nullish(z.array(callDelta)),
 }));
 const frameSchema = z.object({
   error: z.optional(z.unknown()),
   choices: z.nullish(z.array(z.object({ delta: part, message: part, finish_reason: text }))),
-  usage: z.nullish(z.object({ prompt_tokens: count, completion_tokens: count, cost: count })),
+  usage: z.nullish(z.object({ prompt_tokens: count, completion_tokens: count, cost: count, cost_in_usd_ticks: count })),
 });
+
+const XAI_TICKS_PER_DOLLAR = 1e10;
 
 export type StreamedReply = Omit<Reply, "usage"> & { usage: Usage | undefined };
 
@@ -30,6 +34,7 @@ export type StreamedReply = Omit<Reply, "usage"> & { usage: Usage | undefined };
 export class CompletionStream {
   readonly #text: ReplyText;
   readonly #calls = new CallAssembler();
+  readonly #details: Detail[] = [];
   readonly #parser = createParser({
     onEvent: ({ event, data }) => event === "error" ? this.#fail(data) : this.#take(data),
     // Some llama.cpp builds report in a field of their own.
@@ -68,8 +73,11 @@ export class CompletionStream {
     if (this.#plainBody !== undefined) this.#take(this.#plainBody);
     else if (!this.#finish) this.#parser.feed("\n\n");
     if (this.#finish === undefined && !this.#sawDone) throw brokenStreamError(this.server);
+    const sealed = { server: this.server, details: this.#details, signatures: this.#calls.signatures() };
+    const isSealed = sealed.signatures.some((signature) => signature || sealed.details.length);
     return {
       ...this.#text.finish(),
+      ...isSealed && { sealed },
       calls: this.#calls.calls(),
       cutOff: this.#finish === "length",
       usage: this.#usage,
@@ -91,10 +99,12 @@ export class CompletionStream {
     this.#text.addReasoning(delta?.reasoning || delta?.reasoning_content || "");
     this.#text.addContent(delta?.content || delta?.refusal || "");
     for (const call of delta?.tool_calls ?? []) this.#calls.add(call);
+    for (const piece of delta?.reasoning_details ?? []) addDetail(this.#details, piece);
     this.#finish = choice?.finish_reason || this.#finish;
     if (frame?.usage) {
-      const { prompt_tokens, completion_tokens, cost } = frame.usage;
-      this.#usage = { input_tokens: prompt_tokens ?? 0, output_tokens: completion_tokens ?? 0, cost_usd: cost ?? 0 };
+      const { prompt_tokens, completion_tokens, cost, cost_in_usd_ticks: ticks } = frame.usage;
+      const cost_usd = cost ?? (ticks ?? 0) / XAI_TICKS_PER_DOLLAR;
+      this.#usage = { input_tokens: prompt_tokens ?? 0, output_tokens: completion_tokens ?? 0, cost_usd };
     }
   }
 
