@@ -32,7 +32,7 @@ export async function captureWithInput(
   program: string,
   args: string[],
   options: { input: string; cwd: string; env: Environment; signal: AbortSignal },
-): Promise<{ stdout: string; stderr: string } | undefined> {
+): Promise<{ code: number; stdout: string; stderr: string } | undefined> {
   const { input, cwd, env } = options;
   const signal = AbortSignal.any([options.signal, AbortSignal.timeout(LIMIT_MS)]);
   const { promise: stopped, resolve } = Promise.withResolvers<undefined>();
@@ -48,7 +48,7 @@ export async function captureWithInput(
     const output = await Promise.race([child.output(), stopped]);
     if (!output || signal.aborted) return undefined;
     const decoder = new TextDecoder();
-    return { stdout: decoder.decode(output.stdout), stderr: decoder.decode(output.stderr) };
+    return { code: output.code, stdout: decoder.decode(output.stdout), stderr: decoder.decode(output.stderr) };
   } catch {
     return undefined;
   } finally {

@@ -4,6 +4,7 @@ import type { Environment } from "../platform/environment.ts";
 import type { PipedGroup, StartOptions } from "../platform/process_groups.ts";
 import type { Clock } from "../platform/time.ts";
 import type { Billing, Limit } from "../protocol/limit.ts";
+import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import type { Store } from "../store/store.ts";
 import type { Connection } from "./connection.ts";
 import type { ModelWish } from "./model.ts";
@@ -40,9 +41,14 @@ export interface ProviderParts {
   store: Store;
   clock: Clock;
   cwd: string;
-  /** By name, other addresses for the services, which then count as their own. Only a program that embeds kolk can give them. */
+  /**
+   * By name, other addresses for the services, which then count as their own. Only a program that embeds kolk can give them.
+   * `keychain` is a program in place of the system's `security`.
+   */
   addresses: Readonly<Record<string, string>>;
   /** The program ends with the session at the latest. */
   start(argv: string[], options: StartOptions): Promise<PipedGroup>;
   warn(message: string): void;
+  /** Has the session mask this key wherever it turns up. */
+  conceal(key: KeyHandle): void;
 }

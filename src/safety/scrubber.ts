@@ -1,6 +1,7 @@
 import type { Environment } from "../platform/environment.ts";
 import { stripEscapes } from "../protocol/text.ts";
 import { findAssigned } from "./secrets/assignments.ts";
+import type { KeyHandle } from "./secrets/key_handle.ts";
 import { findKnown, type KnownValue, knownValues } from "./secrets/known_values.ts";
 import { applyMasks } from "./secrets/masks.ts";
 import { findPrivateKeys } from "./secrets/private_keys.ts";
@@ -15,10 +16,12 @@ const MOST_PASSES = 4;
 /** Masks the secrets in a text. Each line stays one line, and one without a secret keeps its bytes. */
 export type Scrub = (text: string) => string;
 
-export function scrubberFor(env: Environment): Scrub {
+/** `keys` are those that kolk has in use, and may grow. */
+export function scrubberFor(env: Environment, keys: readonly KeyHandle[] = []): Scrub {
   let known: KnownValue[] | undefined;
   const scrubPlain: Scrub = (text) => {
     known ??= knownValues(env, OWN_SECRETS);
+    for (const key of keys) text = key.maskIn(text);
     for (let pass = 0; pass < MOST_PASSES; pass++) {
       const found = [...findKnown(text, known), ...findPrivateKeys(text), ...findShaped(text), ...findAssigned(text)];
       const masked = applyMasks(text, found);

@@ -23,6 +23,7 @@ import type { Places, Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import { type Scrub, scrubberFor } from "../safety/scrubber.ts";
+import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
@@ -129,7 +130,8 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     rounds: () => Math.max(maxRounds ?? 0, EFFORT_LIMITS[state.dials.effort].toolRounds),
     now: Date.now,
   });
-  const scrub = scrubberFor(env);
+  const keys: KeyHandle[] = [];
+  const scrub = scrubberFor(env, keys);
   const mechanisms = mechanismsIn(env);
   const review: EditAids["review"] = async (file, signal) =>
     (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
@@ -145,6 +147,7 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     clock,
     addresses,
     cwd: workspace.cwd,
+    conceal: (key) => void (keys.some((known) => known.equals(key)) || keys.push(key)),
     start: (argv, options) => shell.startOwn(argv, options),
     warn,
     notice,

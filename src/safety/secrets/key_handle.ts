@@ -19,6 +19,10 @@ export class KeyHandle {
     return this.#value.length < SHORTEST_KNOWN ? text : text.replaceAll(this.#value, this.toString());
   }
 
+  equals(other: KeyHandle): boolean {
+    return this.#value === other.#value;
+  }
+
   toString(): string {
     return maskFor(this.name);
   }

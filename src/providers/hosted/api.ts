@@ -1,0 +1,48 @@
+// The requests to a service that make no model generate.
+import * as z from "zod/mini";
+import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
+import { Endpoint, type EndpointOptions } from "../endpoint.ts";
+import type { ProviderParts } from "../provider.ts";
+import type { ServiceName } from "../reference.ts";
+import { type ListedModel, listSchema, readList } from "./listing.ts";
+import { addressOf } from "./services.ts";
+
+const figure = z.catch(z.nullish(z.number()), undefined);
+const accountSchema = z.object({
+  data: z.object({
+    /** Of the key's own cap, and not of the balance. */
+    limit_remaining: figure,
+    free_model_daily_requests: z.catch(z.nullish(z.object({ remaining: figure })), undefined),
+  }),
+});
+export type Account = z.infer<typeof accountSchema>["data"];
+
+export function serviceEndpoint(
+  service: ServiceName,
+  parts: ProviderParts,
+  options: Partial<EndpointOptions>,
+): Endpoint {
+  return new Endpoint(addressOf(service, parts), {
+    remedy: "Check the network, and any proxy.",
+    keyRemedy: `/key --why shows which key was sent, and /key ${service} takes another.`,
+    ...options,
+  });
+}
+
+export async function listModels(
+  service: ServiceName,
+  key: KeyHandle,
+  parts: ProviderParts,
+  signal: AbortSignal,
+): Promise<ListedModel[]> {
+  // Anthropic's list is on its own API, which has its own headers and gives 20 rows unless asked for more.
+  const [path, options] = service === "anthropic"
+    ? ["/models?limit=1000", { keyHeader: "x-api-key", headers: { "anthropic-version": "2023-06-01" } }]
+    : ["/models", {}];
+  return readList(service, await serviceEndpoint(service, parts, { key, ...options }).ask(path, listSchema, signal));
+}
+
+/** OpenRouter lists its models to anybody, so only this proves a key. */
+export async function openRouterAccount(key: KeyHandle, parts: ProviderParts, signal: AbortSignal): Promise<Account> {
+  return (await serviceEndpoint("openrouter", parts, { key }).ask("/key", accountSchema, signal)).data;
+}

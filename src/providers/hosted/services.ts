@@ -1,0 +1,53 @@
+import type { ProviderParts } from "../provider.ts";
+import { SERVICE_NAMES, type ServiceName } from "../reference.ts";
+
+export interface Service {
+  title: string;
+  /** Of its OpenAI-compatible API. */
+  address: string;
+  /** Its own variables, in the order in which they count. */
+  variables: readonly string[];
+  /** How its keys start. */
+  prefixes: readonly string[];
+}
+
+export const SERVICES: Readonly<Record<ServiceName, Service>> = {
+  openrouter: {
+    title: "OpenRouter",
+    address: "https://openrouter.ai/api/v1",
+    variables: ["OPENROUTER_API_KEY"],
+    prefixes: ["sk-or-v1-"],
+  },
+  anthropic: {
+    title: "Anthropic",
+    address: "https://api.anthropic.com/v1",
+    variables: ["ANTHROPIC_API_KEY"],
+    prefixes: ["sk-ant-api"],
+  },
+  openai: {
+    title: "OpenAI",
+    address: "https://api.openai.com/v1",
+    variables: ["OPENAI_API_KEY"],
+    prefixes: ["sk-proj-", "sk-svcacct-"],
+  },
+  google: {
+    title: "Google",
+    address: "https://generativelanguage.googleapis.com/v1beta/openai",
+    variables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    prefixes: ["AIza"],
+  },
+  xai: { title: "xAI", address: "https://api.x.ai/v1", variables: ["XAI_API_KEY"], prefixes: ["xai-"] },
+  groq: { title: "Groq", address: "https://api.groq.com/openai/v1", variables: ["GROQ_API_KEY"], prefixes: ["gsk_"] },
+};
+
+type Addressed = Pick<ProviderParts, "addresses">;
+
+export function addressOf(name: ServiceName, { addresses }: Addressed): URL {
+  return new URL(addresses[name] ?? SERVICES[name].address);
+}
+
+/** The service whose own address this is. */
+export function serviceAt(url: URL, parts: Addressed): ServiceName | undefined {
+  const plain = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/+$/, "");
+  return SERVICE_NAMES.find((name) => plain(addressOf(name, parts)) === plain(url));
+}

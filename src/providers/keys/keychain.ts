@@ -1,0 +1,82 @@
+import { captureWithInput } from "../../platform/capture.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { ProviderParts } from "../provider.ts";
+
+const PROGRAM = "/usr/bin/security";
+const SERVICE = "kolk";
+/** It also gives this for a keychain that is locked or missing. */
+const NOT_FOUND = 44;
+const LOCKED = [36, 128];
+const UNLOCK = "Unlock it with 'security unlock-keychain'";
+
+/** The macOS login keychain, through the system's own program. A key is never among that program's arguments. */
+export class Keychain {
+  readonly #program: string;
+
+  constructor(
+    private readonly parts: Pick<ProviderParts, "addresses" | "env" | "paths">,
+    private readonly signal: AbortSignal,
+  ) {
+    const program = parts.addresses.keychain ?? (Deno.build.os === "darwin" ? PROGRAM : undefined);
+    if (!program) throw new KolkError("Only macOS has the keychain. Give the key with /key --backend file.");
+    this.#program = program;
+  }
+
+  async read(account: string): Promise<string> {
+    const key = await this.#find(account, await this.#path());
+    if (key) return key;
+    throw new KolkError(
+      `The keychain does not give the item ${account}: it is locked, or the item is gone. ${UNLOCK}, or give the key again with /key.`,
+    );
+  }
+
+  /** In its interactive mode the program may fail without saying so, so only reading back proves a write. */
+  async write(account: string, key: string): Promise<void> {
+    const path = await this.#path();
+    const words = ["-s", SERVICE, "-a", account, "-w", btoa(key), path].map(quoted);
+    await this.#run(["-q", "-i"], `add-generic-password -U ${words.join(" ")}\n`);
+    if (await this.#find(account, path) === key) return;
+    await this.remove(account).catch(() => {});
+    throw new KolkError(
+      `The keychain did not give the key back, so it is not stored. ${UNLOCK}, or use --backend file.`,
+    );
+  }
+
+  async remove(account: string): Promise<void> {
+    await this.#run(["delete-generic-password", "-s", SERVICE, "-a", account, await this.#path()]);
+  }
+
+  async #find(account: string, path: string): Promise<string | undefined> {
+    const found = await this.#run(["find-generic-password", "-s", SERVICE, "-a", account, "-w", path]);
+    try {
+      return found && atob(found);
+    } catch {
+      return undefined;
+    }
+  }
+
+  async #path(): Promise<string> {
+    const path = (await this.#run(["login-keychain"]))?.replace(/^"(.*)"$/, "$1");
+    if (path) return path;
+    throw new KolkError("This account has no login keychain. Give the key with /key --backend file.");
+  }
+
+  /** Undefined where it finds nothing. What it writes to stderr is left out, since that may quote its input. */
+  async #run(args: string[], input = ""): Promise<string | undefined> {
+    const { signal, parts: { env: { PATH = "" }, paths: { home, kolkHome } } } = this;
+    const env = { PATH, HOME: home };
+    const result = await captureWithInput(this.#program, args, { input, cwd: kolkHome, env, signal });
+    signal.throwIfAborted();
+    if (!result) {
+      throw new KolkError(`The keychain does not answer; a dialog may be waiting. ${UNLOCK}, and try again.`);
+    }
+    if (result.code === 0) return result.stdout.trim();
+    if (result.code === NOT_FOUND) return undefined;
+    const state = LOCKED.includes(result.code) ? "is locked" : `failed with exit code ${result.code}`;
+    throw new KolkError(`The keychain ${state}. ${UNLOCK}, and try again.`);
+  }
+}
+
+function quoted(word: string): string {
+  return `"${word.replace(/["\\]/g, "\\$&")}"`;
+}

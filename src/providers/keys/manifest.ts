@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { Paths } from "../../config/paths.ts";
+import { fileError, statIfThere, writeAtomically } from "../../platform/files.ts";
+import { type Lock, tryLock } from "../../platform/lock.ts";
+import { realPath } from "../../platform/paths.ts";
+import { sleep } from "../../platform/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { parseJson } from "../../protocol/validate.ts";
+
+const text = z.string().check(z.minLength(1));
+/** An endpoint's key holds only for the `origin` that it was stored for. */
+const origin = z.optional(text);
+// Loose, so that what a newer kolk has written survives a write by this one.
+const entrySchema = z.discriminatedUnion("backend", [
+  z.looseObject({ backend: z.literal("file"), key: text, origin }),
+  z.looseObject({ backend: z.literal("keychain"), account: z.string().check(z.regex(/^\w+$/)), mask: text, origin }),
+]);
+const fileSchema = z.looseObject({ keys: z.record(z.string(), entrySchema) });
+
+export type Entry = z.infer<typeof entrySchema>;
+export type Backend = Entry["backend"];
+
+const LOCK_POLL_MS = 20;
+const LOCK_POLLS = 500;
+
+/** `credentials.json`: for each key its one backend, and the key itself where that is the file. */
+export class Manifest {
+  readonly path: string;
+
+  constructor({ kolkHome }: Paths) {
+    this.path = join(kolkHome, "credentials.json");
+  }
+
+  entries(): Map<string, Entry> {
+    return new Map(Object.entries(this.#read().keys));
+  }
+
+  /** Undefined removes the entry. Gives the one that was there. */
+  async put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
+    const lock = await this.#lock(signal);
+    try {
+      const file = this.#read();
+      const keys = { ...file.keys, [id]: entry };
+      // A replaced file keeps its mode.
+      if (statIfThere(this.path)) Deno.chmodSync(this.path, 0o600);
+      writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, keys }, null, 2)}\n`, 0o600);
+      return file.keys[id];
+    } catch (error) {
+      throw fileError(`write ${this.path}`, error);
+    } finally {
+      lock.release();
+    }
+  }
+
+  #read(): z.infer<typeof fileSchema> {
+    let bytes: Uint8Array;
+    try {
+      if (!statIfThere(this.path)) return { keys: {} };
+      bytes = Deno.readFileSync(this.path);
+    } catch (error) {
+      throw fileError(`read the keys in ${this.path}`, error);
+    }
+    const content = new TextDecoder().decode(bytes);
+    if (/^\s*\{\s*\}\s*$/.test(content)) return { keys: {} };
+    const { data } = fileSchema.safeParse(parseJson(content));
+    if (data) return data;
+    // The parser's own words could quote a key.
+    throw new KolkError(
+      `${this.path} is damaged, and is left as it is. Mend it, or move it away and give the keys again with /key.`,
+    );
+  }
+
+  async #lock(signal: AbortSignal): Promise<Lock> {
+    for (let polls = 0; polls < LOCK_POLLS; polls++) {
+      try {
+        const lock = tryLock(`${this.path}.lock`);
+        if (lock) return lock;
+      } catch (error) {
+        throw fileError(`lock ${this.path}`, error);
+      }
+      await sleep(LOCK_POLL_MS, signal);
+    }
+    throw new KolkError(`Another kolk keeps ${this.path} locked. Let it go on or end it, then try again.`);
+  }
+}

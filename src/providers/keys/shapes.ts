@@ -1,0 +1,76 @@
+import { SERVICES } from "../hosted/services.ts";
+import { SERVICE_NAMES, type ServiceName } from "../reference.ts";
+
+/** What the start of a key says about it. */
+export type Shape =
+  | { kind: "service"; service: ServiceName; title: string; prefix: string }
+  /** Of a provider that kolk has no preset for. */
+  | { kind: "foreign"; address: string; title: string; prefix: string }
+  /** A sign-in that belongs to another program. */
+  | { kind: "subscription"; what: string }
+  /** A secret, but for something else than models. */
+  | { kind: "credential"; what: string }
+  | { kind: "unknown" };
+
+const FOREIGN: readonly [prefix: string, title: string, address: string][] = [
+  ["pplx-", "Perplexity", "https://api.perplexity.ai"],
+  ["fw_", "Fireworks", "https://api.fireworks.ai/inference/v1"],
+  ["csk-", "Cerebras", "https://api.cerebras.ai/v1"],
+  ["nvapi-", "NVIDIA", "https://integrate.api.nvidia.com/v1"],
+  ["hf_", "Hugging Face", "https://router.huggingface.co/v1"],
+];
+
+const CREDENTIALS: readonly [RegExp, string][] = [
+  [/^(?:gh[pousr]_|github_pat_)/, "a GitHub token"],
+  [/^A[KS]IA/, "an AWS access key"],
+  [/^xox/, "a Slack token"],
+  [/^-----BEGIN/, "a private key"],
+  [/^sk-(?:ant-)?admin/, "an organisation's admin key"],
+  [/^eyJ[\w-]*\./, "a sign-in token, as of a ChatGPT subscription"],
+];
+
+/** The keychain's program cuts a line at 4096 bytes, and base64 adds a third. */
+const LONGEST = 2048;
+/** Of a shorter key, four characters would be too much to show. */
+const SHORTEST_HINTED = 24;
+
+export function shapeOf(key: string): Shape {
+  if (/^sk-ant-(?:oat|ort|sid)/.test(key)) return { kind: "subscription", what: "a Claude subscription token" };
+  if (isOpenAiSignIn(key)) return { kind: "subscription", what: "a ChatGPT subscription token" };
+  const what = CREDENTIALS.find(([sign]) => sign.test(key))?.[1];
+  if (what) return { kind: "credential", what };
+  for (const service of SERVICE_NAMES) {
+    const { title, prefixes } = SERVICES[service];
+    const prefix = prefixes.find((start) => key.startsWith(start));
+    if (prefix) return { kind: "service", service, title, prefix };
+  }
+  const [prefix, title = "", address = ""] = FOREIGN.find(([start]) => key.startsWith(start)) ?? [];
+  return prefix ? { kind: "foreign", prefix, title, address } : { kind: "unknown" };
+}
+
+function isOpenAiSignIn(key: string): boolean {
+  const [, claims] = /^eyJ[\w-]*\.([\w-]+)\./.exec(key) ?? [];
+  try {
+    return claims !== undefined && atob(claims.replaceAll("-", "+").replaceAll("_", "/")).includes("openai.com");
+  } catch {
+    return false;
+  }
+}
+
+/** Whether a header can carry it. */
+export function isWellFormed(key: string): boolean {
+  return key.length <= LONGEST && /^[!-~]+$/.test(key);
+}
+
+/** Enough to tell two keys apart. */
+export function maskOf(key: string): string {
+  const shape = shapeOf(key);
+  return `${"prefix" in shape ? shape.prefix : ""}…${key.length < SHORTEST_HINTED ? "" : key.slice(-4)}`;
+}
+
+/** The key in what people paste: a line of a .env file, a header, something in quotes. */
+export function keyIn(text: string): string {
+  return text.trim()
+    .replace(/^(?:export\s+)?[A-Z][A-Z\d_]*(?:KEY|TOKEN)\s*=\s*(?=[^=\s])|^(?:authorization:\s*)?bearer\s+/i, "")
+    .replace(/^["'`<“‘](.*)["'`>”’]$/s, "$1");
+}
