@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
+import { HIDDEN, holdsKey } from "../protocol/typed_keys.ts";
 import { modelOn, type SessionOptions } from "../session/options.ts";
 import { FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
 
@@ -34,7 +35,8 @@ export function parseArguments(argv: readonly string[]): Invocation {
   const last = (name: FlagName): string | undefined => given.get(name)?.at(-1);
   const oneShot = given.has("prompt") || rest.length < argv.length;
   if (given.has("prompt") && words.length) {
-    throw usageError(`Unexpected argument "${words[0]}". Put the whole prompt in quotes after -p.`);
+    const shown = holdsKey(`${last("prompt")} ${words.join(" ")}`) ? HIDDEN : words[0];
+    throw usageError(`Unexpected argument "${shown}". Put the whole prompt in quotes after -p.`);
   }
   if (given.has("resume") && given.has("session")) throw usageError("Give -r or --session, not both.");
 

@@ -3,6 +3,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData } from "../protocol/events.ts";
 import { runDialog } from "./run_dialog.ts";
 import { Keyboard } from "./keyboard.ts";
+import { secretInput } from "./secret_input.ts";
 import { type Style, Terminal } from "./terminal.ts";
 import { drawView } from "./views.ts";
 import { type Verdict, yesOrNo } from "./yes_or_no.ts";
@@ -63,11 +64,14 @@ export async function askApproval(
 
 export async function askQuestion(
   keyboard: Keyboard,
-  { id, question, options }: EventData<"question.asked">,
+  { id, question, options, secret }: EventData<"question.asked">,
   signal: AbortSignal,
 ): Promise<SessionCommand> {
   const { optionList } = await import("./option_list.ts");
   keyboard.terminal.note(question, "yellow");
-  const answer = await runDialog<string | null>(keyboard, (choose) => optionList(options, choose), signal);
+  const answer = await (secret
+    // It takes keys at once, since those that were passed on would be shown.
+    ? runDialog<string | null>(keyboard, (give) => secretInput(keyboard.terminal, give), signal, 0)
+    : runDialog<string | null>(keyboard, (choose) => optionList(options, choose), signal));
   return answer === undefined ? STOP_TURN : { type: "question.answer", data: { id, answer } };
 }

@@ -20,6 +20,7 @@ export async function readPrompt(
 ): Promise<Prompt> {
   const typed = argument === "-" ? "" : argument ?? "";
   const slash = parseSlash(typed);
+  if (slash?.name === "key") return { prompt: typed, input: await readKey(slash.args, signal) };
   // A skill or a command file stands for a prompt, so it takes input as one does.
   if (slash && (await import("../session/help.ts")).isBuiltinCommand(slash.name)) return { prompt: typed };
   const reads = argument === "-" || !Deno.stdin.isTerminal();
@@ -35,6 +36,13 @@ export async function readPrompt(
   const [prompt, input] = [typed, piped ?? ""].filter((part) => part.trim());
   if (!prompt) throw usageError('There is no prompt. Give one, as in: kolk -p "explain main.py"');
   return { prompt, input };
+}
+
+/** At a terminal the command asks for the key itself, unseen. */
+async function readKey(args: string, signal: AbortSignal): Promise<string | undefined> {
+  const wish = (await import("../session/help.ts")).pipedKeyWish(args);
+  if (!wish || Deno.stdin.isTerminal()) return undefined;
+  return (await readStdin(wish === "needed" ? Infinity : SILENCE_MS, () => {}, signal))?.trim() || undefined;
 }
 
 /** Undefined when it stays silent. Once it has begun it is read to its end, since a slow program pauses. */

@@ -2,6 +2,7 @@ import process from "node:process";
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import { printable, stripEscapes } from "../protocol/text.ts";
+import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
 import { isControl, isEnter, type Key } from "./key_decoder.ts";
 import type { Footer, Terminal } from "./terminal.ts";
 
@@ -63,8 +64,10 @@ export class LineEditor implements Footer {
   #submit(): void {
     const { text } = this;
     this.terminal.setFooter(undefined);
+    // Enter would put it into the history.
+    if (holdsKey(text)) this.clear();
     this.#readline.write("", { name: "return" });
-    this.terminal.note(`${this.prompt}${text}`);
+    this.terminal.note(`${this.prompt}${withoutKeys(text)}`);
     this.onLine(text);
   }
 }

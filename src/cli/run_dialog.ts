@@ -19,6 +19,7 @@ export async function runDialog<T>(
   keyboard: Keyboard,
   build: (answer: (value: T) => void) => Widget,
   signal?: AbortSignal,
+  quietSteps = QUIET_STEPS,
 ): Promise<T | undefined> {
   const { terminal } = keyboard;
   const interrupt = new AbortController();
@@ -32,7 +33,7 @@ export async function runDialog<T>(
     passOn();
   });
   try {
-    while (quiet++ < QUIET_STEPS) await sleep(STEP_MS, ended);
+    while (quiet++ < quietSteps) await sleep(STEP_MS, ended);
     const { promise, resolve } = Promise.withResolvers<T>();
     terminal.endLine();
     terminal.setFooter(widget = build(resolve));

@@ -94,6 +94,8 @@ export interface CommandContext {
   rereadSettings(): Promise<void>;
   /** Aborts on Ctrl+C, and when the session closes. */
   signal: AbortSignal;
+  /** What was piped in with the command. */
+  input?: string;
   /** Undefined when nobody can be asked. */
   person: Person | undefined;
   emit: Emit;

@@ -20,7 +20,7 @@ export const doctorCommand: SlashCommand = {
     const findings = [
       ...await models(context),
       ...cooling(context),
-      ...keys(context),
+      ...await keys(context),
       ...folders(context),
       ...await machine(context),
     ];
@@ -59,8 +59,14 @@ function cooling({ store, clock }: CommandContext): Finding[] {
   });
 }
 
-function keys({ env }: CommandContext): Finding[] {
-  return OWN_SECRETS.map((name) => [name, env[name] ? "set" : "not set"]);
+async function keys(context: CommandContext): Promise<Finding[]> {
+  const { keyStates, NO_KEY } = await import("./key/overview.ts");
+  // A damaged store is the same finding for every provider.
+  const found = Map.groupBy(keyStates(context).filter(([, state]) => state !== NO_KEY), ([, state]) => state);
+  return [
+    ...OWN_SECRETS.map((name): Finding => [name, context.env[name] ? "set" : "not set"]),
+    ...[...found].map(([state, [first, another]]): Finding => [another ? "keys" : `key of ${first?.[0]}`, state]),
+  ];
 }
 
 function folders({ paths, store, session: { project } }: CommandContext): Finding[] {

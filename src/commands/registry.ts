@@ -15,6 +15,7 @@ import { draftCommands } from "./drafts.ts";
 import { hooksCommand } from "./hooks.ts";
 import { importCommand } from "./import.ts";
 import { jobsCommand } from "./jobs.ts";
+import { keyCommand } from "./key.ts";
 import { localiaCommand } from "./localia.ts";
 import { mcpCommand } from "./mcp.ts";
 import { memoryCommand } from "./memory.ts";
@@ -46,6 +47,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   helpCommand,
   ...modelCommands,
   continueCommand,
+  keyCommand,
   ...dialCommands,
   rulesCommand,
   planCommand,

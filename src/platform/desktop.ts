@@ -1,4 +1,4 @@
-// Programs of the user's own: their editor and their clipboard.
+// Programs of the user's own: their editor, their clipboard and their browser.
 import { join } from "node:path";
 import { KolkError } from "../protocol/errors.ts";
 import type { Environment } from "./environment.ts";
@@ -22,6 +22,21 @@ export async function editInEditor(text: string, env: Environment): Promise<stri
     return new TextDecoder().decode(Deno.readFileSync(file)).replaceAll("\r\n", "\n").trimEnd();
   } finally {
     Deno.removeSync(folder, { recursive: true });
+  }
+}
+
+/** Opens the address where there is a browser. It tells nothing, so show the address too. */
+export function openInBrowser(url: string, env: Environment): void {
+  const isMac = Deno.build.os === "darwin" && !env.SSH_TTY;
+  const program = env.BROWSER || (isMac ? "open" : env.DISPLAY || env.WAYLAND_DISPLAY ? "xdg-open" : undefined);
+  const pipes = { stdin: "null", stdout: "null", stderr: "null" } as const;
+  try {
+    // Detached, so that Ctrl+C in kolk does not end the browser.
+    if (program) {
+      new Deno.Command(program, { args: [url], env, clearEnv: true, detached: true, ...pipes }).spawn().unref();
+    }
+  } catch {
+    // It is not installed.
   }
 }
 

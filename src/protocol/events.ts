@@ -101,7 +101,8 @@ export const eventData = {
     preset: z.optional(text),
   }),
   "permission.resolved": z.object({ id: text, decision: z.enum(["allow", "deny"]) }),
-  "question.asked": z.object({ id: text, question: text, options: z.array(text) }),
+  /** A `secret` one has no options. Its answer is typed unseen, and no event carries it. */
+  "question.asked": z.object({ id: text, question: text, options: z.array(text), secret: z.optional(z.boolean()) }),
   /** A null `answer` means that the question was dismissed. */
   "question.answered": z.object({ id: text, answer: z.nullable(text) }),
   "subagent.started": z.object({ id: text, session: text }),

@@ -12,9 +12,11 @@ export interface Decision {
   preset?: boolean;
 }
 
-/** Whoever can answer during a turn. Both methods reject with the signal's reason when it aborts. */
+/** Whoever can answer during a turn. The methods reject with the signal's reason when it aborts. */
 export interface Person {
   approve(request: PermissionRequest, signal: AbortSignal): Promise<Decision>;
   /** Gives null when the question is dismissed. */
   choose(question: string, options: string[], signal: AbortSignal): Promise<string | null>;
+  /** The answer is shown and kept nowhere. Null when the question is dismissed. */
+  askSecret(question: string, signal: AbortSignal): Promise<string | null>;
 }

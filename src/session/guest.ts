@@ -3,6 +3,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
 import { parseSlash } from "../protocol/slash.ts";
+import { isKeyCommand, refuseStrayKey } from "../protocol/typed_keys.ts";
 import type { Store } from "../store/store.ts";
 import type { Listener, SessionClient, SessionReader } from "./client.ts";
 
@@ -28,6 +29,11 @@ export class Guest implements SessionClient {
     // A guest has no turn of its own, so cancelling ends only its wait.
     if (type === "turn.cancel") return this.close();
     const line = type === "command.run" ? data.line : type === "turn.start" ? data.prompt : "";
+    // The inbox is on disk.
+    refuseStrayKey(line);
+    if (isKeyCommand(line)) {
+      throw new KolkError(`Session ${this.id} is open in another kolk. Run /key there, or without -r and -s.`);
+    }
     if (!parseSlash(line, () => type === "command.run")) {
       throw new KolkError(
         `Session ${this.id} is open in another kolk. Wait for that one, or work on a copy: kolk -s ${this.id} -p "/sessions fork"`,

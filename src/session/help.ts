@@ -6,4 +6,5 @@ export function builtinCommandsView(): View {
   return helpView(BUILTIN_COMMANDS);
 }
 
+export { pipedKeyWish } from "../commands/key/request.ts";
 export { isBuiltinCommand } from "../commands/registry.ts";

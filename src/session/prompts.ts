@@ -1,8 +1,9 @@
 import { abortable } from "../platform/time.ts";
 import { usageError } from "../protocol/errors.ts";
-import type { Emit } from "../protocol/events.ts";
+import type { Emit, EventData } from "../protocol/events.ts";
 import { randomId } from "../protocol/ids.ts";
 import type { Decision, PermissionRequest, Person } from "../protocol/person.ts";
+import { HIDDEN } from "../protocol/typed_keys.ts";
 
 /** Puts a turn's questions to the front ends as events, and waits for the command that answers. */
 export class Prompts implements Person {
@@ -23,14 +24,22 @@ export class Prompts implements Person {
     }
   }
 
-  async choose(question: string, options: string[], signal: AbortSignal): Promise<string | null> {
+  choose(question: string, options: string[], signal: AbortSignal): Promise<string | null> {
+    return this.#ask({ question, options }, signal);
+  }
+
+  askSecret(question: string, signal: AbortSignal): Promise<string | null> {
+    return this.#ask({ question, options: [], secret: true }, signal);
+  }
+
+  async #ask(asked: Omit<EventData<"question.asked">, "id">, signal: AbortSignal): Promise<string | null> {
     const id = randomId(8);
     let answer: string | null = null;
     try {
-      const announce = (): void => this.emit("question.asked", { id, question, options });
-      return answer = await this.#wait(this.#questions, id, question, announce, signal);
+      const announce = (): void => this.emit("question.asked", { id, ...asked });
+      return answer = await this.#wait(this.#questions, id, asked.question, announce, signal);
     } finally {
-      this.emit("question.answered", { id, answer });
+      this.emit("question.answered", { id, answer: asked.secret && answer ? HIDDEN : answer });
     }
   }
 

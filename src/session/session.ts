@@ -4,6 +4,7 @@ import { KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
+import { refuseStrayKey } from "../protocol/typed_keys.ts";
 import type { Listener, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
 import { watchInbox } from "./inbox.ts";
@@ -94,6 +95,8 @@ export class Session implements SessionClient {
   /** A `relayed` command came from another process. */
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
+    if ("line" in data) refuseStrayKey(data.line);
+    if ("prompt" in data) refuseStrayKey(data.prompt, "input" in data ? data.input : undefined);
     switch (type) {
       case "turn.steer":
       case "turn.start":
@@ -187,6 +190,7 @@ export class Session implements SessionClient {
       const { next, ...data } = await runSlashCommand(line, this.ingredients, this.#parts, {
         turn,
         refuseIfRelayed,
+        input,
         signal: abort.signal,
         // The person here did not give a relayed command, and its sender cannot answer.
         person: relayed ? undefined : this.#person,

@@ -8,7 +8,10 @@ import { withOwnReread } from "./configuration.ts";
 import type { Ingredients, SessionParts } from "./wiring.ts";
 
 /** What only the running session can give to a command. */
-export type Live = Pick<CommandContext, "turn" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed">;
+export type Live = Pick<
+  CommandContext,
+  "turn" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
+>;
 
 /** For a name that could also be the start of a prompt. */
 export async function namesFileCommand(line: string, extensions: Extensions): Promise<boolean> {

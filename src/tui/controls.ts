@@ -63,7 +63,7 @@ export class Controls {
     const { dialog } = bench;
     if (!dialog) return false;
     const claim = dialog.claim?.(input, action, this.composer.draft.text !== "") ?? "yes";
-    if (claim === "no" || (bench.isAsking && !this.gate.isOpen(now))) return false;
+    if (claim === "no" || (bench.isAsking && !dialog.takesAtOnce && !this.gate.isOpen(now))) return false;
     if (claim === "yes") return dialog.take(input, action), true;
     const stopTimer = startTimer(ALONE_MS, () => {
       this.#held = undefined;

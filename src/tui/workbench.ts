@@ -2,6 +2,7 @@ import { TIERS } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
+import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
 import type { Effect } from "../protocol/views.ts";
 import type { SessionClient, SessionReader } from "../session/client.ts";
 import { Activity } from "./activity.ts";
@@ -92,8 +93,11 @@ export class Workbench {
     const { transcript, viewport } = this.pane;
     viewport.follow();
     if (text.startsWith("!")) return this.run(`/shell ${text.slice(1)}`);
-    if (parseSlash(text, (typed) => this.link.reader?.commands().some(({ name }) => name === typed) ?? false)) {
-      transcript.add({ kind: "prompt", text });
+    const isKnown = (typed: string): boolean =>
+      this.link.reader?.commands().some(({ name }) => name === typed) ?? false;
+    // As a command, a stray key is refused before it can steer a turn or answer an approval.
+    if (parseSlash(text, isKnown) || holdsKey(text)) {
+      transcript.add({ kind: "prompt", text: withoutKeys(text) });
       return this.run(text);
     }
     if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
@@ -102,7 +106,7 @@ export class Workbench {
   }
 
   run(line: string, quietly = false): void {
-    if (!quietly) this.activity.busy(line.split(" ")[0], Date.now());
+    if (!quietly) this.activity.busy(withoutKeys(line).split(" ")[0], Date.now());
     void this.link.run(line, quietly);
   }
 

@@ -139,6 +139,7 @@ export class TurnCheck {
     const { person } = this.turn;
     return person && {
       choose: (...asked) => person.choose(...asked),
+      askSecret: (...asked) => person.askSecret(...asked),
       approve: async (...asked) => {
         const answer = this.#wanted.get(key) ? { decision: "allow" as const } : await person.approve(...asked);
         this.#wanted.set(key, answer.decision === "allow");

@@ -1,3 +1,4 @@
+import { holdsKey } from "../../protocol/typed_keys.ts";
 import type { Action } from "../keys.ts";
 import { List } from "../list.ts";
 import type { Input } from "../terminal/input.ts";
@@ -41,7 +42,7 @@ export class Composer {
   /** Empties the draft into the history, and gives its text. */
   putAside(): string {
     const text = this.draft.whole.trimEnd().replace(/^\s*\n/, "");
-    if (text) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
+    if (text && !holdsKey(text)) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
     this.set("");
     return text;
   }

@@ -9,6 +9,8 @@ export type Claim = "yes" | "no" | "if alone";
 
 /** Something to answer. It stands above the composer. */
 export interface Dialog {
+  /** It does not wait for the keyboard to be quiet, since what it is to get must not land in the composer. */
+  readonly takesAtOnce?: boolean;
   /** Without it, the dialog has every key. */
   claim?(input: Input, action: Action | undefined, hasDraft: boolean): Claim;
   take(input: Input, action: Action | undefined): void;

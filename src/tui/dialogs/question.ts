@@ -2,12 +2,14 @@ import type { EventData } from "../../protocol/events.ts";
 import { span } from "../text/row.ts";
 import { Choice } from "./choice.ts";
 import type { Dialog } from "./dialog.ts";
+import { SecretDialog } from "./secret.ts";
 
 /** Esc gives null, and never the first option. */
 export function questionDialog(
-  { question, options }: EventData<"question.asked">,
+  { question, options, secret }: EventData<"question.asked">,
   answer: (answer: string | null) => void,
 ): Dialog {
+  if (secret) return new SecretDialog(question, answer);
   return new Choice(
     [span(question, { role: "warn", bold: true })],
     options.map((label, index) => ({

@@ -1,0 +1,73 @@
+// What /key, /key --why and /doctor say about keys: masks only.
+import { probe } from "../../platform/probe.ts";
+import { KolkError, messageOf } from "../../protocol/errors.ts";
+import type { View } from "../../protocol/views.ts";
+import { serviceAt } from "../../providers/hosted/services.ts";
+import { linksOf } from "../../providers/keys/chain.ts";
+import { endpointId, holderNamed, holderNames } from "../../providers/keys/holders.ts";
+import { KeyStore } from "../../providers/keys/key_store.ts";
+import { endsChain, type Link, STORE } from "../../providers/keys/links.ts";
+import { Manifest } from "../../providers/keys/manifest.ts";
+import type { ProviderParts } from "../../providers/provider.ts";
+import type { CommandContext } from "../command.ts";
+
+export const NO_KEY = "none";
+
+function partsOf({ models }: CommandContext): ProviderParts {
+  return models.directory.parts;
+}
+
+export function placeOf(link: Link): string {
+  const backend = link.state === "holds" ? link.entry?.backend : undefined;
+  return backend === "keychain" ? "the keychain" : backend ? "credentials.json" : link.source;
+}
+
+/** For each provider, the key that counts. */
+export function keyStates(context: CommandContext): [provider: string, state: string][] {
+  return holderNames(context.settings).map((name) => {
+    const links = chainOf(name, context);
+    const hit = links.find(endsChain);
+    const stored = links.find(({ source }) => source === STORE);
+    if (hit?.state === "holds") return [name, `${hit.mask} from ${placeOf(hit)}`];
+    if (hit?.state === "broken") return [name, `✗ ${hit.why}`];
+    return [name, stored?.state === "passed" ? `✗ not sent, since ${stored.why}` : NO_KEY];
+  });
+}
+
+export function listView(context: CommandContext): View {
+  const current = holderNames(context.settings).flatMap((name) => [name, endpointId(name)]);
+  const orphans = [...new Manifest(context.paths).entries().keys()].filter((id) => !current.includes(id))
+    .map((id) => [id.replace(endpointId(""), ""), "stored, but not among the endpoints here"]);
+  return { kind: "table", columns: ["provider", "key"], rows: [...keyStates(context), ...orphans] };
+}
+
+/** It opens the keychain for the keys that count, since only that shows whether they can be had. */
+export async function whyView(names: string[], context: CommandContext): Promise<View> {
+  const rows: string[][] = [];
+  for (const name of names) {
+    const links = chainOf(name, context);
+    const hit = links.find(endsChain);
+    if (hit?.state === "broken" && hit.source === STORE) throw new KolkError(hit.why);
+    if (hit?.state === "holds" && hit.entry) await new KeyStore(partsOf(context), context.signal).open(hit.entry);
+    rows.push(...links.map((link, index) => [index ? "" : name, placeOf(link), verdictOn(link, hit)]));
+  }
+  return { kind: "table", columns: ["provider", "looked in", "found"], rows };
+}
+
+function verdictOn(link: Link, hit: Link | undefined): string {
+  if (link.state === "empty") return "nothing";
+  if (link.state === "passed") return `passed over: ${link.why}`;
+  if (link.state === "broken") return `✗ ${link.why}`;
+  return `${link.mask} ${hit && hit !== link ? `shadowed by ${placeOf(hit)}` : "is used"}`;
+}
+
+export function chainOf(name: string, context: CommandContext): Link[] {
+  const parts = partsOf(context);
+  try {
+    const holder = holderNamed(name, parts.settings);
+    const server = probe(() => context.source().endpoint.url);
+    return [...linksOf(holder, parts, server !== undefined && serviceAt(server, parts) === name)];
+  } catch (error) {
+    return [{ source: "settings.json", state: "broken", why: messageOf(error) }];
+  }
+}

@@ -1,0 +1,51 @@
+import { usageError } from "../../protocol/errors.ts";
+import type { Backend } from "../../providers/keys/manifest.ts";
+
+export interface KeyRequest {
+  action: "add" | "why" | "login" | "remove";
+  /** Any of them may be a key, so no message quotes one. */
+  words: string[];
+  backend: Backend | undefined;
+  /** It ends in `-`. */
+  fromStdin: boolean;
+}
+
+export const FORMS = "Write /key [provider] [key or -] [--backend file|keychain], /key login, " +
+  "/key remove <provider> or /key --why.";
+
+export function parseRequest(args: string): KeyRequest {
+  // Its words would pass for flags.
+  if (args.includes("-----BEGIN")) {
+    return { action: "add", words: ["-----BEGIN"], backend: undefined, fromStdin: false };
+  }
+  const [flag, value] = /(?<!\S)--backend(?:[=\s]+(\S+)|$)/i.exec(args) ?? [];
+  const backend = (["file", "keychain"] as const).find((known) => known === value?.toLowerCase());
+  if (flag && !backend) throw usageError("--backend takes file or keychain.");
+  const all = args.replace(flag ?? "", "").split(/\s+/).filter(Boolean);
+  const isWhy = (word: string): boolean => word.toLowerCase() === "--why";
+  const given = all.filter((word) => word !== "-" && !isWhy(word));
+  const verb = (["login", "remove"] as const).find((known) => known === given[0]?.toLowerCase());
+  const action = verb ?? (all.some(isWhy) ? "why" : "add");
+  const words = given.slice(verb ? 1 : 0);
+  if (words.length > (action === "add" ? 2 : 1) || words.some((word) => word.startsWith("--"))) {
+    throw usageError(`/key does not take that. ${FORMS}`);
+  }
+  return { action, words, backend, fromStdin: all.includes("-") };
+}
+
+/** Whether a one-shot run should read a key from its stdin: it must, it may, or the line needs none. */
+export function pipedKeyWish(args: string): "needed" | "welcome" | undefined {
+  try {
+    const { action, words: [first = "", second], fromStdin } = parseRequest(args);
+    if (action !== "add" || second) return undefined;
+    return fromStdin ? "needed" : isNameLike(first) ? "welcome" : undefined;
+  } catch {
+    // The command itself says what is wrong.
+    return undefined;
+  }
+}
+
+/** Too short for a key whose provider is not stated. */
+export function isNameLike(word: string): boolean {
+  return word.length < 20;
+}

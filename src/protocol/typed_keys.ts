@@ -1,0 +1,45 @@
+// A key that is typed on a line must stay out of every echo, history and request. Front ends and sessions share this.
+import { usageError } from "./errors.ts";
+import { parseSlash } from "./slash.ts";
+
+export const HIDDEN = "[hidden]";
+
+const SHAPED =
+  /(?<=^|[^a-z\d]|key)(?:sk-|gsk_|xai-|AIza|pplx-|fw_|csk-|nvapi-|hf_)(?=[\w-]{0,200}?[a-z\d]{16})[\w-]{20,}/gi;
+/** `/key`, and what a slip makes of it. A slip counts only before a word that looks like a key. */
+const KEY_COMMAND =
+  /^\s*(?:kolk\s+)?([/\\]*)\s*((?:api[-_]?)?(?:keys?|kye|eky|ke|ky|k[a-z]y|ke[a-z]|[jl]ey|kk?ee?yy?))[\s=:]+/i;
+const KEYLIKE = /^(?=.*\d)(?=.*[a-z])[\w=+-]{20,}$/i;
+const HARMLESS =
+  /^(?:-|--why|--backend(?:=(?:file|keychain))?|file|keychain|login|remove|openrouter|anthropic|openai|google|xai|groq)$/i;
+/** In a longer prompt, or in these commands, the user means the key to go where the line goes. */
+const MOST_WORDS = 3;
+const PASSES_KEYS_ON = /^\s*(?:!|\/(?:shell|mcp)\s)/i;
+
+/** The line as it may be shown or kept. */
+export function withoutKeys(line: string): string {
+  if (PASSES_KEYS_ON.test(line)) return line;
+  const words = line.trim().split(/\s+/, MOST_WORDS + 1);
+  const isBrief = words.length <= MOST_WORDS;
+  const [start = "", slash, name = ""] = KEY_COMMAND.exec(line) ?? [];
+  const isMeant = (slash && /^key$/i.test(name)) || (isBrief && KEYLIKE.test(words.at(-1) ?? ""));
+  if (start && isMeant) {
+    return start + line.slice(start.length).replace(/\S+/g, (word) => HARMLESS.test(word) ? word : HIDDEN);
+  }
+  return isBrief || parseSlash(line) ? line.replace(SHAPED, HIDDEN) : line;
+}
+
+export function holdsKey(line: string): boolean {
+  return withoutKeys(line) !== line;
+}
+
+export function isKeyCommand(line: string): boolean {
+  return parseSlash(line)?.name === "key";
+}
+
+/** `input` is what was piped in with the line. */
+export function refuseStrayKey(line: string, input = ""): void {
+  const isOneWord = /^\s*\S+\s*$/.test(input);
+  if (isKeyCommand(line) || !holdsKey(isOneWord ? `${line} ${input}` : line)) return;
+  throw usageError("That line seems to hold a key, so it went nowhere. To store a key, type /key and paste it there.");
+}
