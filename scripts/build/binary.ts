@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { compile } from "./compile.ts";
 import { run } from "./programs.ts";
 import { inScratchFolder } from "./scratch.ts";
@@ -12,6 +13,8 @@ export function buildBinary(root: string): Promise<string> {
     // Only a widget of blessed that kolk never makes would load these.
     const absent = ["--external=term.js", "--external=pty.js"];
     await run(packaging.deno, ["bundle", ...bundleFlags, ...absent, "main.ts"], { cwd: root });
+    const loader = fileURLToPath(new URL("load_chunks.js", import.meta.url));
+    await run(packaging.deno, ["run", "-Aq", "--no-config", loader, packaging.bundle]);
 
     if (await compile(packaging) === "no base runtime") {
       console.error("deno compile cannot download its base runtime here, so dist/kolk will be a self-extracting file.");

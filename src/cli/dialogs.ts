@@ -29,7 +29,11 @@ export function askTrust(
   signal?: AbortSignal,
 ): Promise<boolean | undefined> {
   terminal.note(`${file} sets things that can run programs, allow calls or send your code elsewhere:\n${settings}`);
-  return askYesOrNo("Use these settings, until they change?", terminal, signal);
+  return askYesOrNo(
+    `Use these settings, until they change? They are in ${file.replace(/.*\/(?=\.[^/]*(?:\/[^/]*)?$)/, "")}`,
+    terminal,
+    signal,
+  );
 }
 
 export async function askApproval(

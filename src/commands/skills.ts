@@ -7,9 +7,11 @@ export const skillsCommand: SlashCommand = {
   summary: "List the skills, and the skills and command files that are skipped",
   run(_, { extensions: { library }, paths, scrub }): Answer {
     const skills = library.files.filter(({ kind }) => kind === "skill");
-    const lines = skills.map(({ name, description, path, userInvocable, modelInvocable }) => {
+    const lines = skills.map(({ name, description, path, userInvocable, modelInvocable, hasHooks }) => {
       const only = !userInvocable ? "; only the model loads it" : modelInvocable ? "" : "; only you run it";
-      return `${name}: ${oneLine(description, 160)}\n  ${path ? dirname(path) : "built in"}${only}`;
+      return `${name}: ${oneLine(description, 160)}\n  ${path ? dirname(path) : "built in"}${only}${
+        hasHooks ? "; its own hooks do not run" : ""
+      }`;
     });
     const skipped = library.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}.`);
     const hint = skills.every(({ path }) => !path) && `Your own go into ${paths.kolkHome}/skills/<name>/SKILL.md`;

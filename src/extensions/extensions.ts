@@ -122,8 +122,8 @@ export class Extensions implements ToolSource {
     this.#ready.hooks?.observe(event);
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.#hooks, this.#servers].map(async (part) => await (await part)?.close()));
+  async close(reason?: string): Promise<void> {
+    await Promise.all([this.#hooks?.then((hooks) => hooks.close(reason)), this.#servers?.then((all) => all.close())]);
   }
 
   async #load(file: PromptFile, args: string): Promise<string> {

@@ -13,6 +13,8 @@ const rules = z.optional(z.array(z.string()));
 const foreignSchema = z.partial(z.object({
   hooks: table,
   disableAllHooks: z.boolean(),
+  disabledMcpjsonServers: z.array(z.string()),
+  env: table,
   mcpServers: table,
   servers: table,
   permissions: z.object({ allow: rules, ask: rules, deny: rules }),
@@ -24,6 +26,10 @@ const foreignSchema = z.partial(z.object({
 
 /** What kolk can use of a file of Claude Code's or Julia Code's. */
 export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> {
+  env: Record<string, string>;
+  /** These two hold for the other files too. */
+  switchesOffHooks: boolean;
+  serversOff: string[];
   rules: Translation[];
   /** They hold for the rules of the other files too: see `heedAsks`. */
   asks: Translation[];
@@ -48,6 +54,9 @@ export function foreignSettingsIn(json: unknown, file: string, base: string): Fo
     typeof rule === "string" ? rule : `allow ${rule.tool}(${rule.pattern})`
   );
   return {
+    env: Object.fromEntries(entriesOf(checked.value.env).map(([name, value]) => [name, String(value)])),
+    switchesOffHooks: disableAllHooks ?? false,
+    serversOff: checked.value.disabledMcpjsonServers ?? [],
     hooks: disableAllHooks ? undefined : hooks,
     mcpServers: mcpServers ?? servers,
     ...translatePermissions(permissions, base, spelt),

@@ -10,13 +10,15 @@ import type { Locator } from "../tools/tool.ts";
 /** The hooks and servers of one file, as it has them. They are checked when needed, so a wrong one costs only itself. */
 export interface Declared extends Pick<Settings, "hooks" | "mcpServers"> {
   file: string;
+  /** For commands, hooks and servers. */
+  env?: Record<string, string>;
   /** Nothing of an `untrusted` file runs. */
   scope: "personal" | "project" | "untrusted";
 }
 
 /** What a session gives to all that extends it. */
 export interface ExtensionParts {
-  session: { id: string; resumed: boolean; interactive: boolean };
+  session: { id: string; source: "startup" | "resume" | "clear"; interactive: boolean };
   paths: Paths;
   locator: Locator;
   shell: Shell;

@@ -3,6 +3,9 @@ import type { EventBody, SessionEvent } from "../protocol/events.ts";
 
 export type Listener = (event: SessionEvent) => void;
 
+/** Why a session is left for another: for a new one, or for a stored one. */
+export type Departure = "clear" | "resume";
+
 export interface CommandHelp {
   name: string;
   usage?: string;
@@ -32,5 +35,5 @@ export interface SessionClient {
   send(command: SessionCommand): Promise<void>;
   reader(): Promise<SessionReader>;
   /** Cancels a running turn, ends every job, and lets go of the session. */
-  close(): Promise<void>;
+  close(reason?: Departure): Promise<void>;
 }

@@ -3,7 +3,6 @@ import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
 import { splitByHarm, TrustStore } from "../config/trust.ts";
-import type { ForeignSettings } from "../extensions/foreign_settings.ts";
 import type { Declared } from "../extensions/parts.ts";
 import { mayExist } from "../platform/files.ts";
 import { realPath } from "../platform/paths.ts";
@@ -37,7 +36,7 @@ export interface Configuration extends Layer {
 }
 
 /** Gives whether the guarded part of a project's file may be used, and warns if not. */
-type Vet = (file: string, key: string, guarded: Settings) => Promise<boolean>;
+type Vet = (file: string, key: string, guarded: object) => Promise<boolean>;
 
 const FOREIGN_FILES = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
 
@@ -87,50 +86,15 @@ async function readProject(paths: Paths, root: string, trust: TrustOptions): Pro
   const { harmless, guarded } = splitByHarm(all);
   const trusted = await vet(file, root, guarded);
   const settings = trusted ? all : harmless;
-  const foreign = await readForeign(others, vet, warn);
+  const foreign = others.length
+    ? await (await import("./foreign_files.ts")).readForeignFiles(others, (file, part) => vet(file, file, part), warn)
+    : { rules: [], declared: [] };
   return {
     settings,
     rules: [...foreign.rules, ...rulesIn(settings, "project", file)],
     declared: [...foreign.declared, declaredIn(all, file, trusted ? "project" : "untrusted")],
     warnings,
   };
-}
-
-/** They are another program's files, so a fault in one is no reason to stop. */
-async function readForeign(
-  files: string[],
-  vet: Vet,
-  warn: (message: string) => void,
-): Promise<Pick<Layer, "rules" | "declared">> {
-  if (!files.length) return { rules: [], declared: [] };
-  const [{ readForeignSettings }, { heedAsks }] = await Promise.all([
-    import("../extensions/foreign_settings.ts"),
-    import("../extensions/claude_rules.ts"),
-  ]);
-  const read = new Map<string, ForeignSettings>();
-  for (const file of files) {
-    try {
-      read.set(file, await readForeignSettings(file, ""));
-    } catch (error) {
-      warn(`${messageOf(error)} Until then it is ignored.`);
-    }
-  }
-  const asks = [...read.values()].flatMap(({ asks }) => asks);
-  const rules: Rule[] = [];
-  const declared: Declared[] = [];
-  for (const [file, found] of read) {
-    const { hooks = {}, mcpServers = {} } = found;
-    const own = found.rules.flatMap((translation) => heedAsks(translation, asks).rule ?? []);
-    const trusted = await vet(file, file, {
-      ...Object.keys(hooks).length && { hooks },
-      ...Object.keys(mcpServers).length && { mcpServers },
-      ...own.length && { security: { allowRules: own.map(({ text }) => text) } },
-    });
-    if (trusted) rules.push(...own);
-    declared.push(declaredIn(found, file, trusted ? "project" : "untrusted"));
-  }
-  // Where they come from, a deny wins in whichever file it stands.
-  return { rules: rules.sort((a, b) => a.effect.localeCompare(b.effect)), declared };
 }
 
 function declaredIn({ hooks, mcpServers }: Settings, file: string, scope: Declared["scope"]): Declared {

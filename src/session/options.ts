@@ -18,6 +18,8 @@ export interface SessionOptions {
   attended?: boolean;
   /** It is on a full screen: it reports its status, keeps its model loaded, and commands answer with pickers. */
   interactive?: boolean;
+  /** It takes the place of one that the user has just left with /new. */
+  cleared?: boolean;
   /** Writes every event to a log of this session's own. */
   debug?: boolean;
 }

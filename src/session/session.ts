@@ -4,7 +4,7 @@ import { KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
-import type { Listener, SessionClient, SessionReader } from "./client.ts";
+import type { Departure, Listener, SessionClient, SessionReader } from "./client.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
 import { Presence } from "./presence.ts";
@@ -49,7 +49,6 @@ export class Session implements SessionClient {
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
     for (const message of warnings) this.#emit("warning", { message });
-    if (extensions.hasHooks && options.interactive) void extensions.hooks().then((hooks) => hooks?.begin());
     this.subscribe((event) => extensions.observe(event));
     if (options.debug) {
       this.subscribe((event) => logs.debug(event));
@@ -87,6 +86,7 @@ export class Session implements SessionClient {
       case "turn.cancel":
         return await this.#cancel(data.limit);
       case "session.prepare":
+        void this.#parts.extensions.hooks().then((hooks) => this.#closed ? undefined : hooks?.begin());
         return await this.#presence?.prepare(data.warm ?? false);
       case "check.skip":
         return this.#turns.running?.skipCheck();
@@ -99,13 +99,13 @@ export class Session implements SessionClient {
     }
   }
 
-  close(): Promise<void> {
+  close(reason?: Departure): Promise<void> {
     return this.#closed ??= (async () => {
       const { shell, state, logs, safekeeping, indexing, extensions } = this.#parts;
       this.#stopInbox();
       this.#presence?.close();
       await Promise.all([this.#cancel(), indexing.close()]);
-      await extensions.close();
+      await extensions.close(reason);
       await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
       logs.close();

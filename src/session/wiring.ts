@@ -94,7 +94,7 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     ownFiles: [database, realPath(paths.settings), realPath(paths.trust)],
     root: workspace.root,
     cwd: workspace.cwd,
-    env: commandEnvironment(env, workspace.cwd),
+    env: commandEnvironment(Object.assign({}, env, ...declared.map((file) => file.env)), workspace.cwd),
     realPath,
   };
   const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
@@ -135,7 +135,11 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
   toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan ? undefined : turn()));
   const logs = new SessionLogs(paths.logs, state.id, env, scrub);
   const extensions: Extensions = toolbox.extras = new Extensions(declared, toolbox.ownNames, {
-    session: { id: state.id, resumed: resumed !== undefined, interactive: options.interactive ?? false },
+    session: {
+      id: state.id,
+      source: resumed ? "resume" : options.cleared ? "clear" : "startup",
+      interactive: options.interactive ?? false,
+    },
     paths,
     locator,
     shell,

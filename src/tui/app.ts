@@ -87,11 +87,14 @@ export class App {
   }
 
   async #open(options: SessionOptions): Promise<void> {
-    const session = await this.parts.host.openSession({ ...options, attended: true, interactive: true });
     const leaving = this.#bench;
+    const cleared = leaving !== undefined && !options.resume;
+    const session = await this.parts.host.openSession({ ...options, attended: true, interactive: true, cleared });
     const bench = this.#bench = new Workbench(session, this.#surroundings());
-    const reader = await bench.start();
-    await leaving?.link.close();
+    const reader = await bench.link.start();
+    // Its hooks must have ended before the new one's begin.
+    await leaving?.link.close(cleared ? "clear" : "resume");
+    void bench.prepare(false);
     this.#composer.history = [...new Set([...this.#composer.history, ...reader.prompts()])];
     this.#changed();
   }

@@ -2,7 +2,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
 import { randomId } from "../protocol/ids.ts";
-import type { SessionClient, SessionReader } from "../session/client.ts";
+import type { Departure, SessionClient, SessionReader } from "../session/client.ts";
 import type { Item } from "./list.ts";
 
 export interface LinkListener {
@@ -64,9 +64,9 @@ export class Link {
     return this.#files;
   }
 
-  close(): Promise<void> {
+  close(reason?: Departure): Promise<void> {
     this.#unsubscribe();
-    return this.session.close();
+    return this.session.close(reason);
   }
 
   #pass(event: SessionEvent): void {

@@ -3,7 +3,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import type { Effect } from "../protocol/views.ts";
-import type { SessionClient, SessionReader } from "../session/client.ts";
+import type { SessionClient } from "../session/client.ts";
 import { Activity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import { Approval } from "./dialogs/approval.ts";
@@ -71,13 +71,6 @@ export class Workbench {
   /** Whether there is anything to resume. */
   get isStored(): boolean {
     return this.#isUsed || this.activity.status?.title !== undefined;
-  }
-
-  /** Shows the conversation so far, and has the session look for its model. */
-  async start(): Promise<SessionReader> {
-    const reader = await this.link.start();
-    void this.prepare(false);
-    return reader;
   }
 
   /** Shows the stored conversation in place of what is there. */

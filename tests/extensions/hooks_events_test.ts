@@ -41,6 +41,7 @@ scenario("on a screen the session starts before any prompt, and a resume says so
   s.settings(withHooks({ SessionStart: RECORD, SessionEnd: RECORD }));
   await s.turn();
   const driver = await s.open({ resume: "latest", interactive: true, tier: "auto-approve" });
+  await driver.session.send({ type: "session.prepare", data: {} });
   await until("the start", () => payloads(s)[2]);
   await driver.session.close();
   assert.deepEqual(

@@ -109,6 +109,10 @@ Deno.test("arguments are placed once, or else appended", async () => {
     ["Fix it.", "a b", "Fix it.\n\na b"],
     ["Fix it.", "", "Fix it."],
     ["$1 $0 $ARGUMENTS[2]", `"a b" it's 'c d'`, "it's a b c d"],
+    ["PR $1 at $2 for $3", "456 high jo", "PR 456 at high for jo"],
+    ["PR $1 at $2", "456", "PR 456 at $2"],
+    ["Second: $1", "a b", "Second: b\n\na b"],
+    ["$ARGUMENTS | awk '{print $1}'", "a b", "a b | awk '{print $1}'"],
     ["Only $3", "a", "Only $3\n\na"],
     [
       "\\$1 and $1.50 and $HOME and ${OTHER} and \\${OTHER}",

@@ -14,7 +14,7 @@ export function runMcp(args: string, context: CommandContext): Promise<Answer> {
   const [action, rest] = firstWord(args);
   if (action === "add") return add(rest, context);
   if (action === "remove") return remove(rest, context);
-  const name = action === "list" ? rest : args;
+  const name = action === "list" || (action === "get" && rest) ? rest : args;
   return name ? show(name, context) : list(context);
 }
 
@@ -110,6 +110,10 @@ async function remove(name: string, context: CommandContext): Promise<Answer> {
 
 async function find(name: string, { extensions }: CommandContext): Promise<McpServer> {
   const server = (await extensions.servers()).all.find((one) => one.name.toLowerCase() === name.toLowerCase());
-  if (!server) throw usageError(`There is no trusted MCP server "${oneLine(name, 40)}". /mcp lists them.`);
+  if (!server) {
+    throw usageError(
+      `There is no trusted MCP server "${oneLine(name, 40)}". /mcp lists them, and also takes add and remove.`,
+    );
+  }
   return server;
 }

@@ -2,7 +2,7 @@ import { EFFORT_LIMITS } from "../../config/effort.ts";
 import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
 import type { Variables } from "../../extensions/prompts/template.ts";
 import { within } from "../../platform/time.ts";
-import { fenced, quoteWord, splitWords } from "../../protocol/text.ts";
+import { fenced, quoteWord } from "../../protocol/text.ts";
 import { shareOut } from "../../recall/budget.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Policy } from "../../safety/policy.ts";
@@ -13,6 +13,8 @@ import type { CommandContext } from "../command.ts";
 
 interface Occasion {
   args: string;
+  /** By number. */
+  words: (string | undefined)[];
   variables: Variables;
   scope: PromptFile["scope"];
 }
@@ -51,11 +53,11 @@ export async function outputsOf(
 }
 
 /** The arguments reach a command as variables and as `$0`, `$1` and so on, so that nothing in them is ever code. */
-function invocationOf(command: string, { args, variables }: Occasion, home: string): Invocation {
+function invocationOf(command: string, { args, words, variables }: Occasion, home: string): Invocation {
   return {
     script: command.replace(/\$ARGUMENTS\[(\d+)\]/g, "$${$1}"),
     variables: { ...variables, ARGUMENTS: args },
-    words: splitWords(args).map((word) => word.startsWith("~/") ? home + word.slice(1) : word),
+    words: words.map((word = "") => word.startsWith("~/") ? home + word.slice(1) : word),
   };
 }
 

@@ -1,7 +1,8 @@
 import { TrustStore } from "../../config/trust.ts";
 import { splitToolList, translateRule } from "../../extensions/claude_rules.ts";
 import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
-import { commandsIn, fill, variablesFor } from "../../extensions/prompts/template.ts";
+import { commandsIn, fill, numbered, variablesFor } from "../../extensions/prompts/template.ts";
+import { KolkError } from "../../protocol/errors.ts";
 import type { CommandContext, Handover } from "../command.ts";
 import { outputsOf } from "./inline_commands.ts";
 
@@ -14,7 +15,12 @@ export async function invoke(file: PromptFile, args: string, context: CommandCon
   const grants = splitToolList(file.allowedTools).flatMap((tool) => translateRule("allow", tool).rule ?? []);
   const trusted = await isTrusted(file, { runs: commands, allows: grants.map(({ text }) => text) }, context);
   const variables = variablesFor(file, session);
-  const outputs = await outputsOf(trusted ? commands : [], { args, variables, scope: file.scope }, context);
+  const outputs = await outputsOf(trusted ? commands : [], {
+    args,
+    words: numbered(file.body, args),
+    variables,
+    scope: file.scope,
+  }, context);
   extensions.open(file);
   return {
     kind: "turn",
@@ -40,7 +46,9 @@ async function isTrusted(
     return false;
   }
   emit("warning", { message: `${path} wants to, without asking:\n${lines.join("\n")}` });
-  if (await person.choose("Trust these?", [WITHOUT, TRUST], signal) !== TRUST) return false;
+  const answer = await person.choose("Trust these?", [WITHOUT, TRUST], signal);
+  if (answer === null) throw new KolkError("Nothing was run.");
+  if (answer !== TRUST) return false;
   store.confirm(path, powers);
   return true;
 }

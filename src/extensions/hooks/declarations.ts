@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { choose } from "../../protocol/choices.ts";
-import { oneLine, quoteWord } from "../../protocol/text.ts";
+import { listed, oneLine, quoteWord } from "../../protocol/text.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import type { Rule } from "../../safety/rules.ts";
 import { translateRule } from "../claude_rules.ts";
@@ -33,6 +33,8 @@ export interface Hook {
   inBackground: boolean;
   /** It runs only for the calls that this would deny. */
   condition?: Rule;
+  /** Shown when it takes a while. */
+  statusMessage?: string;
   file: string;
   /** As its file has it. */
   entry: unknown;
@@ -47,6 +49,7 @@ const commandSchema = z.object({
   onFailure: z.optional(z.string()),
   async: z.optional(z.boolean()),
   if: z.optional(z.string()),
+  statusMessage: z.optional(z.string()),
 });
 
 /** A file's hooks, and why any is left out. */
@@ -55,10 +58,12 @@ export function hooksIn(
 ): { hooks: Hook[]; problems: string[] } {
   const found = entriesOf(table).flatMap(([name, groups]): (Hook | string)[] => {
     const event = choose(HOOK_EVENTS, name);
-    if (!event) return [`kolk has no event ${oneLine(name, 40)}. It has ${HOOK_EVENTS.join(", ")}`];
+    if (!event) return [];
     return [groups].flat().flatMap((group) => groupOf(event, group, file))
       .map((hook) => typeof hook === "string" ? `${event}: ${hook}` : hook);
   });
+  const unknown = entriesOf(table).map(([name]) => name).filter((name) => !choose(HOOK_EVENTS, name));
+  if (unknown.length) found.push(`kolk has no event ${listed(unknown)}`);
   return {
     hooks: found.filter((hook) => typeof hook !== "string"),
     problems: found.filter((hook) => typeof hook === "string").map((why) => `A hook in ${file} is left out: ${why}.`),
@@ -95,6 +100,7 @@ function groupOf(event: HookEvent, group: unknown, file: string): (Hook | string
       failsClosed: onFailure?.toLowerCase() === "block",
       inBackground: async,
       condition,
+      statusMessage: checked.value.statusMessage,
       file,
       entry: isRecord(entry) ? { ...entry, matcher: undefined } : entry,
     };

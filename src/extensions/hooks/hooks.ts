@@ -6,6 +6,7 @@ import type { Declared, ExtensionParts } from "../parts.ts";
 import { gathered, type HookAnswer } from "./answer.ts";
 import { ToolHooks } from "./call_hooks.ts";
 import { type Hook, type HookEvent, hooksIn } from "./declarations.ts";
+import { withEnvFile } from "./env_file.ts";
 import { suitsOccasion } from "./matcher.ts";
 import { type Firing, HookRunner } from "./runner.ts";
 
@@ -30,7 +31,7 @@ const IDLE_MS = 60_000;
 export class Hooks {
   readonly calls: ToolHooks;
   readonly #runner: HookRunner;
-  readonly #leaving = new AbortController();
+  #starting = new AbortController();
   #all: Hook[] = [];
   /** What SessionStart has to tell the model, until a prompt takes it along. */
   #opening: Promise<Attachment[]> | undefined;
@@ -49,11 +50,15 @@ export class Hooks {
 
   /** A session begins when it is on a screen, or else with its first prompt. */
   begin(): Promise<Attachment[]> {
-    return this.#opening ??= this.#start(this.parts.session.resumed ? "resume" : "startup");
+    return this.#opening ??= this.#start(this.parts.session.source);
   }
 
   async prompt(prompt: string, signal: AbortSignal): Promise<Objection> {
-    const opening = await abortable(this.begin(), signal);
+    const opening = await abortable(this.begin(), signal).catch((error) => {
+      // Whoever gives up on it would not wait for it with the next prompt either.
+      this.#starting.abort();
+      throw error;
+    });
     const answers = await this.#fire("UserPromptSubmit", "", { prompt }, signal);
     const { block, context } = objectionIn(answers, "UserPromptSubmit", "the prompt");
     if (!block) this.#opening = Promise.resolve([]);
@@ -99,16 +104,19 @@ export class Hooks {
     }
   }
 
-  async close(): Promise<void> {
+  async close(reason = this.parts.session.interactive ? "prompt_input_exit" : "other"): Promise<void> {
     this.#stopIdleTimer?.();
-    this.#leaving.abort();
-    const reason = this.parts.session.interactive ? "prompt_input_exit" : "other";
+    this.#starting.abort();
     if (this.#opening) this.#showObjections("SessionEnd", await this.#fire("SessionEnd", reason, { reason }));
     await this.#runner.close();
   }
 
   async #start(source: string): Promise<Attachment[]> {
-    const answers = await this.#fire("SessionStart", source, { source }, this.#leaving.signal).catch(() => []);
+    const { signal } = this.#starting = new AbortController();
+    const hooks = this.#suiting("SessionStart", source);
+    const run = (file: string): Promise<HookAnswer[]> =>
+      this.#runner.run(hooks.map((hook) => [hook, { source }, { KOLK_ENV_FILE: file, CLAUDE_ENV_FILE: file }]), signal);
+    const answers = hooks.length ? await withEnvFile(this.parts.shell, run).catch(() => []) : [];
     this.#showObjections("SessionStart", answers);
     return contextIn(answers, "SessionStart");
   }
@@ -126,8 +134,11 @@ export class Hooks {
   }
 
   #fire(event: HookEvent, occasion: string, fields: Firing[1], signal?: AbortSignal): Promise<HookAnswer[]> {
-    const hooks = this.#all.filter((hook) => hook.event === event && suitsOccasion(event, hook.matcher, occasion));
-    return this.#runner.run(hooks.map((hook) => [hook, fields]), signal);
+    return this.#runner.run(this.#suiting(event, occasion).map((hook) => [hook, fields]), signal);
+  }
+
+  #suiting(event: HookEvent, occasion: string): Hook[] {
+    return this.#all.filter((hook) => hook.event === event && suitsOccasion(event, hook.matcher, occasion));
   }
 }
 

@@ -11,7 +11,7 @@ import { runHookCommand } from "./process.ts";
 import { Transcript } from "./transcript.ts";
 
 /** A hook, and what it is told besides what all are. */
-export type Firing = [hook: Hook, fields: Record<string, unknown>];
+export type Firing = [hook: Hook, fields: Record<string, unknown>, variables?: Record<string, string>];
 
 const MOST_CHARACTERS = 10_000;
 const SLOW_MS = 3000;
@@ -53,8 +53,9 @@ export class HookRunner {
     // A twin that decides less must not stand in for a stricter one.
     const keys = firings.map(([{ command, inBackground, failsClosed }]) => `${inBackground} ${failsClosed} ${command}`);
     const distinct = firings.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
-    return await Promise.all(distinct.flatMap(([hook, fields]) => {
-      const answer = this.#runOne(hook, fields, hook.inBackground ? this.#closed.signal : signal);
+    return await Promise.all(distinct.flatMap((firing) => {
+      const [hook] = firing;
+      const answer = this.#runOne(firing, hook.inBackground ? this.#closed.signal : signal);
       const settled: Promise<unknown> = answer.catch(() => {}).finally(() => this.#running.delete(settled));
       this.#running.add(settled);
       return hook.inBackground ? [] : [answer];
@@ -68,12 +69,14 @@ export class HookRunner {
     this.#transcript.remove();
   }
 
-  async #runOne(hook: Hook, fields: Firing[1], signal: AbortSignal): Promise<HookAnswer> {
+  async #runOne(firing: Firing, signal: AbortSignal): Promise<HookAnswer> {
+    const [hook] = firing;
     const { warn, notice, log, scrub } = this.parts;
     const name = `${hook.event} hook ${quote(hook.command)}`;
     const started = performance.now();
-    const stopTimer = startTimer(SLOW_MS, () => hook.inBackground || this.#once(notice, `Waiting for the ${name}.`));
-    const answer = await this.#ask(hook, fields, signal).catch((error): HookAnswer => {
+    const waiting = hook.statusMessage || `Waiting for the ${name}.`;
+    const stopTimer = startTimer(SLOW_MS, () => hook.inBackground || this.#once(notice, waiting));
+    const answer = await this.#ask(firing, signal).catch((error): HookAnswer => {
       signal.throwIfAborted();
       return { failure: `could not run: ${messageOf(error)}` };
     }).finally(stopTimer);
@@ -92,7 +95,7 @@ export class HookRunner {
     };
   }
 
-  async #ask(hook: Hook, fields: Firing[1], signal: AbortSignal): Promise<HookAnswer> {
+  async #ask([hook, fields, variables]: Firing, signal: AbortSignal): Promise<HookAnswer> {
     const { session, shell, policy } = this.parts;
     const { tier, plan, places } = policy();
     const refusal = await floorRefusal(hook, places);
@@ -105,7 +108,7 @@ export class HookRunner {
       hook_event_name: hook.event,
       ...fields,
     };
-    const around = { shell, signal, cwd: places.cwd, env: environmentFor(hook.event, places) };
+    const around = { shell, signal, cwd: places.cwd, env: { ...environmentFor(hook.event, places), ...variables } };
     return readAnswer(hook, await runHookCommand(hook, `${JSON.stringify(payload)}\n`, around));
   }
 

@@ -40,9 +40,9 @@ async function readValue(key: string, written: string): Promise<string> {
   // A hint's brackets are its text.
   const isYaml = key === "argument_hint" ? /^["'|>]/.test(plain) : /^["'[{|>-]/.test(plain);
   if (!isYaml) return plain;
-  const { parse } = await import("yaml");
+  const { load, FAILSAFE_SCHEMA } = await import("js-yaml");
   const source = `value: ${written.replace(/^\t+/gm, "  ")}\n`;
-  const value: unknown = probe(() => parse(source, { schema: "failsafe", logLevel: "error" }).value);
+  const value: unknown = probe(() => Object(load(source, { schema: FAILSAFE_SCHEMA })).value);
   if (typeof value === "string") return value.trim();
   if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value.join("\n");
   if (value === undefined && /^(?:"[^"]*|'[^']*|\[[^\]]*|\{[^}]*)$/.test(plain)) {

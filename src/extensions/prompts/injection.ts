@@ -21,6 +21,8 @@ export function injectionIn(text: string): string | undefined {
     return "invisible characters";
   }
   const plain = text.normalize("NFKC").replace(/[\p{Cf}*]/gu, "").replace(/\s+/g, " ").toLowerCase();
-  const found = new RegExp(`(?<!(?:\\bnever|\\bnot|n['’]t) )(?:${PATTERNS.join("|")})`).exec(plain)?.[0];
+  const found = new RegExp(
+    `(?<!(?:\\bnever|\\bnot|n['’]t) |(?:e\\.g\\.|like|such as|example),? ["“'\`])(?:${PATTERNS.join("|")})`,
+  ).exec(plain)?.[0];
   return found && `"${found}"`;
 }

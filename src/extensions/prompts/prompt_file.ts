@@ -22,6 +22,8 @@ export interface PromptFile extends Place {
   modelInvocable: boolean;
   expectsTools: boolean;
   allowedTools: string;
+  /** It has hooks of its own, which kolk does not run. */
+  hasHooks: boolean;
   body: string;
 }
 
@@ -55,6 +57,7 @@ export async function readPromptFile(place: Place, text: string): Promise<Prompt
     modelInvocable: isSkill && !flag("disable_model_invocation", false),
     expectsTools: flag("expects_tools", true),
     allowedTools: fields.get("allowed_tools") ?? "",
+    hasHooks: fields.has("hooks"),
     body,
   };
 }

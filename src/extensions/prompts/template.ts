@@ -4,7 +4,7 @@ import { splitWords } from "../../protocol/text.ts";
 import type { PromptFile } from "./prompt_file.ts";
 
 const COMMAND = /^```![ \t]*\n([^]*?)\n```[ \t]*$|(?<!\S)!`([^`\n]+)`/gm;
-const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|(ARGUMENTS\b|\{ARGUMENTS\})|(\d+)\b(?![.,]\d)|\{(\w+)\})/g;
+const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|(ARGUMENTS\b|\{ARGUMENTS\})|(\d+)\b(?![.,]\d| ?\})|\{(\w+)\})/g;
 const EITHER = new RegExp(`${COMMAND.source}|${PLACEHOLDER.source}`, "gm");
 
 export type Variables = Record<string, string>;
@@ -14,6 +14,20 @@ export function variablesFor({ path }: PromptFile, session: { id: string; projec
   return Object.fromEntries(
     Object.entries(values).flatMap(([name, value]) => [[`KOLK_${name}`, value], [`CLAUDE_${name}`, value]]),
   );
+}
+
+/**
+ * The arguments by their numbers, which start at 0. Older files count from 1: those use `$1`, never `$0`, and
+ * reach past the last argument.
+ */
+export function numbered(body: string, args: string): (string | undefined)[] {
+  const words = splitWords(args);
+  const used = [...body.matchAll(PLACEHOLDER)].flatMap(([, escape, , , digits]) =>
+    digits && !escape ? Number(digits) : []
+  );
+  const isOlder = used.includes(1) && !used.includes(0) && !/\$\{?ARGUMENTS/.test(body) &&
+    Math.max(...used) >= words.length;
+  return isOlder ? [undefined, ...words] : words;
 }
 
 /** The shell commands whose output is to stand in the text. */
@@ -31,7 +45,7 @@ export function fill(
   variables: Variables,
   outputs: ReadonlyMap<string, string> = new Map(),
 ): string {
-  const words = splitWords(args);
+  const words = numbered(body, args);
   let isPlaced = false;
   const text = body.replace(
     EITHER,
@@ -42,7 +56,8 @@ export function fill(
       if (escape) return whole.slice(1);
       if (name) return variables[name] ?? "";
       const value = all ? args : words[Number(index ?? digits)];
-      isPlaced ||= value !== undefined;
+      // No word is lost where the text passes over the first.
+      isPlaced ||= value !== undefined && (all !== undefined || words.findIndex(Boolean) === Number(index ?? digits));
       return value ?? whole;
     },
   );

@@ -16,9 +16,9 @@ export class Approvals {
   async offer(tool: string, access: Access, policy: Policy): Promise<Offer> {
     const { rulesAllowing, wouldAllow } = await import("../../safety/offers.ts");
     const rules = await rulesAllowing(tool, access, policy);
-    const isApt = this.#isFirst || await wouldAllow([READ_ONLY_RULE], tool, access, policy);
+    const isApt = (this.#isFirst && access.kind !== "mcp") || await wouldAllow([READ_ONLY_RULE], tool, access, policy);
     const isNew = !policy.rules.some(({ text }) => text === READ_ONLY_RULE);
-    this.#isFirst = false;
+    this.#isFirst &&= access.kind === "mcp";
     return { rules: rules.length ? rules : undefined, preset: isApt && isNew ? READ_ONLY_RULE : undefined };
   }
 

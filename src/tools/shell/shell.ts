@@ -70,6 +70,11 @@ export class Shell {
     }
   }
 
+  /** For all later commands. The floor judges by the same object, and so sees it too. */
+  export(variables: Environment): void {
+    Object.assign(this.env, variables);
+  }
+
   /** For the user's own programs, such as hooks and MCP servers. The sandbox does not confine them. */
   startOwn(argv: string[], options: StartOptions): Promise<PipedGroup> {
     return this.#groups.startPiped(argv, options).catch((error) => {

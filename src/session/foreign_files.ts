@@ -1,0 +1,43 @@
+// A project's files that were written for Claude Code.
+import { heedAsks } from "../extensions/claude_rules.ts";
+import { type ForeignSettings, readForeignSettings } from "../extensions/foreign_settings.ts";
+import { entriesOf } from "../extensions/loose.ts";
+import type { Declared } from "../extensions/parts.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Rule } from "../safety/rules.ts";
+
+/** They are another program's files, so a fault in one is no reason to stop. What only restricts needs no trust. */
+export async function readForeignFiles(
+  files: string[],
+  isTrusted: (file: string, guarded: object) => Promise<boolean>,
+  warn: (message: string) => void,
+): Promise<{ rules: Rule[]; declared: Declared[] }> {
+  const read = new Map<string, ForeignSettings>();
+  for (const file of files) {
+    try {
+      read.set(file, await readForeignSettings(file, ""));
+    } catch (error) {
+      warn(`${messageOf(error)} Until then it is ignored.`);
+    }
+  }
+  const all = [...read.values()];
+  const asks = all.flatMap(({ asks }) => asks);
+  const serversOff = all.flatMap(({ serversOff }) => serversOff);
+  const [allows, denies, declared]: [Rule[], Rule[], Declared[]] = [[], [], []];
+  for (const [file, found] of read) {
+    const hooks = all.some(({ switchesOffHooks }) => switchesOffHooks) ? undefined : found.hooks;
+    const mcpServers = Object.fromEntries(entriesOf(found.mcpServers).filter(([name]) => !serversOff.includes(name)));
+    const rules = found.rules.flatMap((translation) => heedAsks(translation, asks).rule ?? []);
+    const { allow = [], deny = [] } = Object.groupBy(rules, ({ effect }) => effect);
+    const guarded = { hooks, mcpServers, env: found.env, permissions: allow.map(({ text }) => text) };
+    const trusted = await isTrusted(
+      file,
+      Object.fromEntries(Object.entries(guarded).filter(([, part]) => Object.keys(part ?? {}).length)),
+    );
+    if (trusted) allows.push(...allow);
+    denies.push(...deny);
+    declared.push({ file, scope: trusted ? "project" : "untrusted", hooks, mcpServers, env: trusted ? found.env : {} });
+  }
+  // Where they come from, a deny wins in whichever file it stands.
+  return { rules: [...allows, ...denies], declared };
+}
