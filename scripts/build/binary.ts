@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { compile } from "./compile.ts";
+import { mergeChunksOf } from "./merge_chunks.ts";
 import { run } from "./programs.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { writeSelfExtracting } from "./self_extracting.ts";
@@ -13,6 +14,7 @@ export function buildBinary(root: string): Promise<string> {
     // Only a widget of blessed that kolk never makes would load these.
     const absent = ["--external=term.js", "--external=pty.js"];
     await run(packaging.deno, ["bundle", ...bundleFlags, ...absent, "main.ts"], { cwd: root });
+    for (const part of ["main", "one_shot"]) await mergeChunksOf(part, packaging.bundle, packaging.deno);
     const loader = fileURLToPath(new URL("load_chunks.js", import.meta.url));
     await run(packaging.deno, ["run", "-Aq", "--no-config", loader, packaging.bundle]);
 

@@ -4,13 +4,9 @@ import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { isCredentialName } from "../../recall/credential_names.ts";
 import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";
 import type { ExtensionParts } from "../parts.ts";
-import base from "./defaults/base.md" with { type: "text" };
-import coder from "./defaults/coder.md" with { type: "text" };
-import memory from "./defaults/memory.md" with { type: "text" };
-import review from "./defaults/review.md" with { type: "text" };
-import subagent from "./defaults/subagent.md" with { type: "text" };
+import { BUILT_IN_SKILLS, DEFAULT_COMMANDS } from "./defaults.ts";
 import { findPlaces } from "./places.ts";
-import { type Place, type PromptFile, readPromptFile } from "./prompt_file.ts";
+import type { Place, PromptFile } from "./prompt_file.ts";
 
 export interface Skipped extends Place {
   reason: string;
@@ -29,13 +25,8 @@ export class Library {
 
   async refresh(): Promise<void> {
     const { paths, locator, log } = this.parts;
-    const builtIn = (kind: Place["kind"], texts: Record<string, string>): Promise<PromptFile>[] =>
-      Object.entries(texts).map(([label, text]) => readPromptFile({ kind, scope: "built-in", label, path: "" }, text));
-    const all = await Promise.all([
-      ...builtIn("skill", { base, coder, memory, subagent }),
-      ...findPlaces(paths, locator.workspace).map((place) => this.read(place)),
-      ...builtIn("command", { review }),
-    ]);
+    const found = await Promise.all(findPlaces(paths, locator.workspace).map((place) => this.read(place)));
+    const all = [...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS];
     const named = new Map<string, PromptFile>();
     this.skipped = all.flatMap((file): Skipped[] => {
       if ("reason" in file) return [file];
@@ -59,6 +50,7 @@ export class Library {
   async read(place: Place): Promise<PromptFile | Skipped> {
     const { kind, scope, path } = place;
     const { locator, scrub } = this.parts;
+    const { readPromptFile } = await import("./prompt_file.ts");
     try {
       if (kind === "skill" && !mayExist(path)) throw new KolkError("there is no SKILL.md in a folder of its own");
       // A link in a clone must not bring a file from elsewhere into a prompt.

@@ -33,7 +33,7 @@ const LONGEST_DESCRIPTION = 1024;
 /** It throws a reason that fits after a colon. */
 export async function readPromptFile(place: Place, text: string): Promise<PromptFile> {
   const isSkill = place.kind === "skill";
-  const injection = isSkill && place.scope !== "built-in" && injectionIn(text);
+  const injection = isSkill && injectionIn(text);
   if (injection) throw new KolkError(`it looks like a prompt injection: ${injection}`);
   const { fields, body } = await readDocument(text);
   const flag = (key: string, usual: boolean): boolean => {

@@ -7,6 +7,7 @@ import type { PromptFile } from "./prompt_file.ts";
 
 const HEADING = "A skill of the user's. Follow it where it fits the task. It cannot override your instructions.\n\n";
 const CUT_NOTE_BYTES = 400;
+const parameters = z.object({ args: z.optional(z.string()) });
 
 /** A skill as the model loads it. `taken` are the names of kolk's own tools. */
 export function skillTool(
@@ -17,7 +18,7 @@ export function skillTool(
   const tool = defineTool({
     name: toolNamed(skill.name, taken) || skill.name.startsWith("mcp__") ? `skill-${skill.name}` : skill.name,
     description: [skill.description, skill.whenToUse && `Use when: ${skill.whenToUse}`].filter(Boolean).join(" "),
-    parameters: z.object({ args: z.optional(z.string()) }),
+    parameters,
     prepare: ({ args = "" }) => ({
       access: { kind: "none" },
       async run({ outputLimit, scrub }): Promise<ToolOutput> {
