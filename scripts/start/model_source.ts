@@ -5,12 +5,16 @@ import type { Environment } from "../../src/platform/environment.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
 import { parseSlash } from "../../src/protocol/slash.ts";
 import { connect } from "../../src/providers/connect.ts";
+import { hitFor } from "../../src/providers/keys/chain.ts";
+import { serviceHolder } from "../../src/providers/keys/holders.ts";
+import { endpointNames } from "../../src/providers/named_endpoints.ts";
+import { parseReference, SERVER, SERVICE_NAMES } from "../../src/providers/reference.ts";
 import { chooseSource } from "../../src/providers/source.ts";
 import { configure } from "../../src/session/configuration.ts";
 import type { Server } from "../model/mod.ts";
 
 interface Lack {
-  /** Whether the run surely needs a model. A slash command may not, and a resumed session may have its own server. */
+  /** Whether the run surely needs a model. A slash command may not, and a resumed session may have its own server. With a key, kolk has another. */
   certain: boolean;
 }
 
@@ -39,7 +43,10 @@ export async function privateOllamaIfNeeded(argv: readonly string[], env: Enviro
 async function findLack(argv: readonly string[], env: Environment): Promise<Lack | undefined> {
   const { action, prompt = "", session, trustProject } = parseArguments(argv);
   if (action !== "run") return undefined;
-  const { settings } = await configure(preparePaths(env, Deno.cwd()), Deno.cwd(), { trustProject });
+  const paths = preparePaths(env, Deno.cwd());
+  const { settings } = await configure(paths, Deno.cwd(), { trustProject });
+  const named = session.model ?? settings.models?.default;
+  if (![SERVER, "ollama"].includes(parseReference(named, endpointNames(settings)).provider)) return undefined;
   const source = chooseSource(session.baseUrl, env, settings);
   if (source.kind !== "ollama") return undefined;
   const parts = {
@@ -50,9 +57,9 @@ async function findLack(argv: readonly string[], env: Environment): Promise<Lack
   };
   const finds = (name?: string): Promise<boolean> =>
     connect(source, { name, needsTools: false, optionsFor: () => ({}) }, parts).then(() => true, () => false);
-  const named = session.model ?? settings.models?.default;
   if (await finds() || (named && await finds(named))) return undefined;
-  return { certain: !parseSlash(prompt) && !session.resume };
+  const hasKey = SERVICE_NAMES.some((name) => hitFor(serviceHolder(name), { env, paths }));
+  return { certain: !parseSlash(prompt) && !session.resume && !hasKey };
 }
 
 async function accepts(summary: string): Promise<boolean> {

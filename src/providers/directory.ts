@@ -1,17 +1,10 @@
 import { messageOf } from "../protocol/errors.ts";
-import { apiAddress, isLoopback, ollamaAddress, serverRoot } from "./address.ts";
+import { isLoopback } from "./address.ts";
 import type { Connection } from "./connection.ts";
 import { Endpoint } from "./endpoint.ts";
+import { endpointNamed, endpointNames } from "./named_endpoints.ts";
 import type { Offering, Provider, ProviderParts } from "./provider.ts";
-import {
-  BUILT_IN_PROVIDERS,
-  parseReference,
-  type Reference,
-  SERVER,
-  SERVICE_NAMES,
-  spellReference,
-  VENDOR_NAMES,
-} from "./reference.ts";
+import { parseReference, type Reference, SERVER, SERVICE_NAMES, spellReference, VENDOR_NAMES } from "./reference.ts";
 import { serverProvider } from "./server_provider.ts";
 import { ollamaEndpoint, type Source } from "./source.ts";
 
@@ -37,8 +30,7 @@ export class Directory {
 
   /** `source` gives the server that a name with no provider in front is on. */
   constructor(readonly parts: ProviderParts, private readonly source: () => Source) {
-    this.#endpoints = Object.keys(parts.settings.endpoints ?? {})
-      .filter((name) => !BUILT_IN_PROVIDERS.includes(name.toLowerCase()));
+    this.#endpoints = endpointNames(parts.settings);
   }
 
   parse(text: string | undefined): Reference {
@@ -66,12 +58,13 @@ export class Directory {
     const found = await Promise.all(names.map((name) => this.#look(name, signal)));
     signal.throwIfAborted();
     const all = found.flatMap(({ candidates }) => candidates);
+    // Nobody has set up an Ollama that is only looked for. A damaged key store is one problem, not one for each service.
+    const problems = found.flatMap(({ problems }) => problems).filter(({ provider }) => provider !== "ollama");
     const serves = ({ server }: Candidate): string => server.replace(/\/v1$/, "");
     const firsts = new Map(all.toReversed().map((candidate) => [serves(candidate), candidate.provider]));
     return {
       candidates: all.filter((candidate) => firsts.get(serves(candidate)) === candidate.provider),
-      // Nobody has set up an Ollama that is only looked for.
-      problems: found.flatMap(({ problems }) => problems).filter(({ provider }) => provider !== "ollama"),
+      problems: [...new Map(problems.toReversed().map((problem) => [problem.why, problem])).values()].reverse(),
     };
   }
 
@@ -99,14 +92,9 @@ export class Directory {
   }
 
   async #endpoint(name: string): Promise<Provider> {
-    const given = this.parts.settings.endpoints?.[name] ?? "";
-    const { baseUrl, provider, apiKeyEnv, billing } = typeof given === "string" ? { baseUrl: given } : given;
-    const origin = `endpoints.${name} in settings.json`;
-    const isOllama = provider ? provider === "ollama" : /:11434\/?$/.test(baseUrl);
-    const url = isOllama ? serverRoot(ollamaAddress(baseUrl, origin)) : apiAddress(baseUrl, origin);
-    const { endpointKey } = await import("./keys/chain.ts");
-    const key = await endpointKey({ name, url, variable: apiKeyEnv }, this.parts);
-    const endpoint = new Endpoint(url, { key, remedy: `Start that server, or correct ${origin}.` });
-    return serverProvider({ kind: isOllama ? "ollama" : "api", endpoint }, this.parts, billing);
+    const named = endpointNamed(name, this.parts.settings);
+    const key = await (await import("./keys/chain.ts")).endpointKey(named, this.parts);
+    const endpoint = new Endpoint(named.url, { key, remedy: `Start that server, or correct ${named.origin}.` });
+    return serverProvider({ kind: named.kind, endpoint }, this.parts, named.billing);
   }
 }

@@ -5,7 +5,7 @@ import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { refuseStrayKey } from "../protocol/typed_keys.ts";
-import type { Listener, SessionClient, SessionReader } from "./client.ts";
+import type { Departure, Listener, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
@@ -68,7 +68,6 @@ export class Session implements SessionClient {
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
     for (const message of warnings) this.#emit("warning", { message });
-    if (extensions.hasHooks && options.interactive) void extensions.hooks().then((hooks) => hooks?.begin());
     this.subscribe((event) => extensions.observe(event));
     if (options.debug) {
       this.subscribe((event) => logs.debug(event));
@@ -108,6 +107,7 @@ export class Session implements SessionClient {
       case "turn.cancel":
         return await this.#cancel(data.limit);
       case "session.prepare":
+        void this.#parts.extensions.hooks().then((hooks) => this.#closed ? undefined : hooks?.begin());
         return await this.#presence?.prepare(data.warm ?? false);
       case "check.skip":
         return this.#turns.running?.skipCheck();
@@ -120,14 +120,14 @@ export class Session implements SessionClient {
     }
   }
 
-  close(): Promise<void> {
+  close(reason?: Departure): Promise<void> {
     return this.#closed ??= (async () => {
       const { shell, state, logs, safekeeping, indexing, extensions, models, usage } = this.#parts;
       this.#stopInbox();
       this.#presence?.close();
       await Promise.all([this.#cancel(), indexing.close()]);
       this.#continuity.stopWatching();
-      await Promise.all([extensions.close(), models.close()]);
+      await Promise.all([extensions.close(reason), models.close()]);
       await Promise.all([shell.close(), safekeeping.close()]);
       this.#emit("session.ended", {});
       logs.close();

@@ -4,6 +4,7 @@ import { preparePaths } from "../../src/config/paths.ts";
 import { HOOK_EVENTS } from "../../src/extensions/hooks/declarations.ts";
 import { configure } from "../../src/session/configuration.ts";
 import { wire } from "../../src/session/wiring.ts";
+import { WALL_CLOCK } from "../../src/platform/time.ts";
 import { Store } from "../../src/store/store.ts";
 import { ask, count, lines, run, warnings } from "../recall/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
@@ -41,6 +42,7 @@ scenario("on a screen the session starts before any prompt, and a resume says so
   s.settings(withHooks({ SessionStart: RECORD, SessionEnd: RECORD }));
   await s.turn();
   const driver = await s.open({ resume: "latest", interactive: true, tier: "auto-approve" });
+  await driver.session.send({ type: "session.prepare", data: {} });
   await until("the start", () => payloads(s)[2]);
   await driver.session.close();
   assert.deepEqual(
@@ -172,7 +174,15 @@ scenario("SubagentStop is asked as Stop is, and apart from it", async (s) => {
   const paths = preparePaths(s.env, s.cwd);
   const store = await Store.open(s.path("../kolk.db"));
   const { extensions, shell, state } = wire(
-    { env: s.env, paths, store, configuration: await configure(paths, s.cwd, {}), options: {} },
+    {
+      env: s.env,
+      paths,
+      store,
+      configuration: await configure(paths, s.cwd, {}),
+      options: {},
+      clock: WALL_CLOCK,
+      addresses: {},
+    },
     { warn: assert.fail, notice() {}, halt: assert.fail, turn: () => undefined },
   );
   s.after(() => extensions.close().then(() => shell.close()).then(() => (state.release(), store.db.close())));

@@ -122,10 +122,11 @@ scenario("slash commands show and turn the dials", async (s) => {
   assert.deepEqual((await driver.command("/model")).view, {
     kind: "picker",
     title: "Models",
-    options: [{ label: MODEL, command: `/model ${MODEL}`, current: true }, {
+    options: [{ label: MODEL, command: `/model ${MODEL}`, current: true, detail: "local" }, {
       label: "other",
       command: "/model other",
       current: false,
+      detail: "local",
     }],
   });
   for (const line of ["/model other", "/MODE Chat", "/effort deep", "/permissions ask"]) {

@@ -22,6 +22,8 @@ export interface PromptFile extends Place {
   modelInvocable: boolean;
   expectsTools: boolean;
   allowedTools: string;
+  /** It has hooks of its own, which kolk does not run. */
+  hasHooks: boolean;
   body: string;
 }
 
@@ -31,7 +33,7 @@ const LONGEST_DESCRIPTION = 1024;
 /** It throws a reason that fits after a colon. */
 export async function readPromptFile(place: Place, text: string): Promise<PromptFile> {
   const isSkill = place.kind === "skill";
-  const injection = isSkill && place.scope !== "built-in" && injectionIn(text);
+  const injection = isSkill && injectionIn(text);
   if (injection) throw new KolkError(`it looks like a prompt injection: ${injection}`);
   const { fields, body } = await readDocument(text);
   const flag = (key: string, usual: boolean): boolean => {
@@ -55,6 +57,7 @@ export async function readPromptFile(place: Place, text: string): Promise<Prompt
     modelInvocable: isSkill && !flag("disable_model_invocation", false),
     expectsTools: flag("expects_tools", true),
     allowedTools: fields.get("allowed_tools") ?? "",
+    hasHooks: fields.has("hooks"),
     body,
   };
 }

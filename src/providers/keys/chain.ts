@@ -6,17 +6,19 @@ import { KeyStore } from "./key_store.ts";
 import { endsChain, type Link, sourcesOf, STORE, storeLink, variableLink } from "./links.ts";
 import { Manifest } from "./manifest.ts";
 
+type Sources = Pick<ProviderParts, "env" | "paths">;
+
 /** What stands for a stored key wherever it is masked. */
 export const STORED_KEY = "STORED_API_KEY";
 
 /** Each link is looked at only when it is asked for. The keychain is not opened. */
-export function* linksOf(holder: Holder, parts: ProviderParts, named = false): Generator<Link> {
+export function* linksOf(holder: Holder, parts: Sources, named = false): Generator<Link> {
   for (const source of sourcesOf(holder)) {
     yield source === STORE ? lookInStore(holder, parts) : variableLink(source, parts.env, holder, named);
   }
 }
 
-function lookInStore(holder: Holder, { paths }: ProviderParts): Link {
+function lookInStore(holder: Holder, { paths }: Sources): Link {
   try {
     return storeLink(new Manifest(paths).entries().get(holder.id), holder);
   } catch (error) {
@@ -25,7 +27,7 @@ function lookInStore(holder: Holder, { paths }: ProviderParts): Link {
 }
 
 /** The link whose key counts. It throws where the chain breaks before one. */
-export function hitFor(holder: Holder, parts: ProviderParts, named = false): Link & { state: "holds" } | undefined {
+export function hitFor(holder: Holder, parts: Sources, named = false): Link & { state: "holds" } | undefined {
   const link = linksOf(holder, parts, named).find(endsChain);
   if (link?.state === "broken") throw new KolkError(link.why);
   return link?.state === "holds" ? link : undefined;
