@@ -1,7 +1,7 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Sleep } from "../platform/time.ts";
-import { allowsCalls, type Attachment, type Preamble, type ToolSpec } from "../protocol/messages.ts";
+import { allowsCalls, type Preamble, type ToolSpec } from "../protocol/messages.ts";
 import type { Model, Reply } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import type { Pipeline } from "../tools/pipeline/pipeline.ts";
@@ -13,6 +13,7 @@ import type { Guide } from "./guidance/guide.ts";
 import { Recovery } from "./recovery.ts";
 import type { Rounds } from "./rounds.ts";
 import type { Turn, TurnEnd } from "./runner.ts";
+import { askStopHooks, endingOf, orderToMend, takeSteering } from "./turn_ending.ts";
 
 export interface LoopParts {
   model: Model;
@@ -67,40 +68,25 @@ export class Loop {
 
   /** A Stop hook can do that once a turn. So can what the user has typed while it ran. */
   async #isSentBack(answer: string): Promise<boolean> {
-    const { turn: { id, history, hooks, signal, emit, overBudget }, parts: { guide, calls: { changed } } } = this;
-    const again = this.#wasSentBack;
-    const reason = await hooks?.stop({ answer, again, changed }, signal);
-    if (reason === undefined) return await this.#tell(undefined);
-    if (again || overBudget()) {
-      emit("warning", { message: `The turn ends, though a Stop hook objects: ${reason}` });
-      return false;
-    }
-    emit("notice", { message: `A Stop hook has the model go on: ${reason}` });
-    if (guide) await guide.brief(undefined, reason);
-    else history.appendPrompt(id, `A Stop hook of the user's says:\n${reason}`);
+    const { turn, parts: { guide, calls: { changed } } } = this;
+    const objection = await askStopHooks(turn, { answer, again: this.#wasSentBack, changed });
+    if (objection === undefined) return await this.#tell(undefined);
+    if (objection.isOverruled) return false;
+    if (guide) await guide.brief(undefined, objection.reason);
+    else turn.history.appendPrompt(turn.id, objection.prompt);
     return this.#wasSentBack = true;
   }
 
   /** Passes on a red check and what the user has typed. Gives whether there was either. */
   async #tell(complaint: string | undefined): Promise<boolean> {
     const { turn: { id, history }, parts: { guide, attacher } } = this;
-    const { text, context } = await this.#steering();
+    const { text, context } = await takeSteering(this.turn);
     if (!complaint && !text) return false;
     const { words, attached } = await attacher.toSteering(text, context);
-    const order = complaint && `${complaint}\nMend the cause. Do not weaken the tests.`;
+    const order = complaint && orderToMend(complaint);
     if (guide) await guide.brief(complaint, words, attached);
     else history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached);
     return true;
-  }
-
-  async #steering(): Promise<{ text: string; context: Attachment[] }> {
-    const { takeSteering, hooks, signal, emit } = this.turn;
-    const text = takeSteering().join("\n\n");
-    const { block, context = [] } = text && await hooks?.prompt(text, signal) || {};
-    if (block === undefined) return { text, context };
-    emit("notice", { message: block });
-    emit("warning", { message: `This did not reach the model: ${text}`, unsent: text });
-    return { text: "", context: [] };
   }
 
   #record(reply: Reply): RepairedCall[] {
@@ -137,10 +123,6 @@ export class Loop {
         "The answer was cut off at the model's length limit. Ask for the rest with 'kolk -r', or enlarge the window.";
       return { status: "stopped", result, reason, why: "limit" };
     }
-    if (failure) return { status: "failed", result, reason: failure, why: "done" };
-    if (!unapproved.size) return { status: "ok", result, why: "done" };
-    const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
-      "Allow edits with -P auto-approve, everything with -P full-auto, or single calls with --allow.";
-    return { status: "needs_approval", result, reason, why: "done" };
+    return { ...endingOf(result, failure, unapproved), why: "done" };
   }
 }

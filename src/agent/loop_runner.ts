@@ -32,7 +32,7 @@ interface Opening {
 }
 
 /** It goes into the newest message, so that the prompt's start stays as it is. */
-const PLAN_ONLY =
+export const PLAN_ONLY =
   "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
 
 /** Runs turns with kolk's own loop, in which every call passes the pipeline. */
