@@ -31,6 +31,8 @@ export interface ProcessGroup {
   readonly exited: Promise<number>;
   /** Whether any process of the group is left. */
   alive(): boolean;
+  /** As Ctrl+C would. */
+  interrupt(): void;
   /** Asks every process to end, and kills what is left after a moment. */
   end(): Promise<void>;
 }
@@ -147,6 +149,7 @@ function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
     output,
     exited,
     alive,
+    interrupt: () => void (alive() && kill(-id, "SIGINT")),
     async end(): Promise<void> {
       if (!alive()) return;
       signalAll("SIGTERM");

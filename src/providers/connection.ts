@@ -47,7 +47,8 @@ export function equip(
   const model = mechanisms.has("prompt-tools")
     ? new AccommodatingModel(bare, takesTools && !profile?.toolsInPrompt)
     : bare;
-  const guided = mechanisms.has("guidance") && (options.guided ?? (profile?.guided || isSmall(connection)));
+  const guided = mechanisms.has("guidance") && !connection.vendor &&
+    (options.guided ?? (profile?.guided || isSmall(connection)));
   return Object.assign(guided ? speakingPlainly(model) : model, { guided, vision, remote: local ? undefined : server });
 }
 

@@ -1,0 +1,74 @@
+import * as z from "zod/mini";
+import type { Catalogs } from "../../store/documents.ts";
+import type { ListedModel } from "./dialect.ts";
+
+const stored = z.object({
+  listedAt: z.optional(z.number()),
+  models: z.array(z.object({
+    name: z.string(),
+    levels: z.array(z.string()),
+    window: z.optional(z.number()),
+    vision: z.optional(z.boolean()),
+    isDefault: z.optional(z.boolean()),
+    gone: z.optional(z.boolean()),
+  })),
+  /** The names on which a turn has answered. A program also takes some that it does not list. */
+  verified: z.array(z.string()),
+});
+
+type Stored = z.infer<typeof stored>;
+export type KnownModel = Stored["models"][number];
+export type Standing = "listed" | "verified" | "gone";
+
+/** What a vendor has said of its models, and what turns have shown, for all sessions. */
+export class Catalog {
+  constructor(private readonly catalogs: Catalogs, private readonly key: string, private readonly now: () => number) {}
+
+  /** Infinity where the vendor has never listed them. */
+  get ageMs(): number {
+    return this.now() - (this.#stored.listedAt ?? -Infinity);
+  }
+
+  get isVerified(): boolean {
+    return this.#stored.verified.length > 0;
+  }
+
+  get rows(): (KnownModel & { standing: Standing })[] {
+    const { models, verified } = this.#stored;
+    const unlisted = verified.filter((name) => !models.some((model) => model.name === name));
+    return [...models, ...unlisted.map((name): KnownModel => ({ name, levels: [] }))].map((model) => (
+      { ...model, standing: model.gone ? "gone" : verified.includes(model.name) ? "verified" : "listed" }
+    ));
+  }
+
+  find(name: string): KnownModel | undefined {
+    return this.#stored.models.find((model) => model.name === name);
+  }
+
+  /** An empty list is taken for a fault, or it would bar every model. */
+  take(listed: readonly ListedModel[]): void {
+    if (!listed.length) return;
+    const { models, verified } = this.#stored;
+    const gone = models.filter(({ name }) => !listed.some((model) => model.name === name))
+      .map((model) => ({ ...model, isDefault: false, gone: true }));
+    this.#save({ listedAt: this.now(), models: [...listed, ...gone], verified });
+  }
+
+  verify(name: string): void {
+    const before = this.#stored;
+    if (!before.verified.includes(name)) this.#save({ ...before, verified: [...before.verified, name] });
+  }
+
+  /** After a sign-in, which may be to another account. */
+  doubt(): void {
+    this.#save({ ...this.#stored, verified: [] });
+  }
+
+  get #stored(): Stored {
+    return stored.safeParse(this.catalogs.get(this.key)?.value).data ?? { models: [], verified: [] };
+  }
+
+  #save(value: Stored): void {
+    this.catalogs.set(this.key, value);
+  }
+}

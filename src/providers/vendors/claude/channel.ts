@@ -1,0 +1,103 @@
+import { KolkError } from "../../../protocol/errors.ts";
+import { randomId } from "../../../protocol/ids.ts";
+import { noUsage } from "../../../protocol/outcome.ts";
+import type { Child } from "../child.ts";
+import type { ChannelParts } from "../dialect.ts";
+import type { Ask, Channel, Listener } from "../vendor.ts";
+import { Exchange } from "./exchange.ts";
+import { checkBilling, failureOf } from "./failure.ts";
+import { greet, modelsIn, send } from "./greeting.ts";
+import { ADDED_ENV, argsFor } from "./launch.ts";
+
+/** How long it gets to wind a turn up, and then to leave. */
+const PATIENCE_MS = 3000;
+
+interface Running {
+  child: Child;
+  /** Its folder and flags. */
+  launch: string;
+  thread: string;
+}
+
+/** One `claude` that stays between turns. It is started anew only for other flags or another thread. */
+export class ClaudeChannel implements Channel {
+  #running: Running | undefined;
+  #isInTurn = false;
+
+  constructor(private readonly parts: ChannelParts) {}
+
+  async exchange(ask: Ask, listener: Listener, signal: AbortSignal): Promise<string> {
+    const running = await this.#runningFor(ask, signal);
+    const heard: Listener = {
+      ...listener,
+      thread(thread): void {
+        running.thread = thread?.id ?? "";
+        listener.thread(thread);
+      },
+    };
+    const exchange = new Exchange(running.child, heard, ask.thread ?? { id: running.thread, totals: noUsage() });
+    exchange.begin(ask);
+    this.#isInTurn = true;
+    const result = await exchange.result(signal).catch(async (error) => {
+      this.#interrupt();
+      const hasEnded = signal.aborted && await exchange.result(AbortSignal.timeout(PATIENCE_MS)).catch(() => false);
+      if (hasEnded) throw error;
+      // A resume would go on with the turn that was cut short.
+      listener.thread(undefined);
+      await this.#end(0);
+      throw error;
+    }).finally(() => this.#isInTurn = false);
+    const failure = failureOf(result, exchange.signs, this.parts.now());
+    if (!failure) return result.result;
+    // The next one reads the sign-in anew.
+    await this.close();
+    throw failure;
+  }
+
+  close(): Promise<void> {
+    if (this.#isInTurn) this.#interrupt();
+    return this.#end(PATIENCE_MS);
+  }
+
+  async #runningFor({ terms, thread }: Ask, signal: AbortSignal): Promise<Running> {
+    const { program, model, onListing } = this.parts;
+    const args = argsFor(model, terms, Deno.uid() === 0);
+    const launch = JSON.stringify([terms.cwd, args]);
+    const before = this.#running;
+    if (before && !before.child.hasEnded && before.launch === launch && before.thread === thread?.id) {
+      before.child.skipUnread();
+      return before;
+    }
+    await this.close();
+    signal.throwIfAborted();
+    const id = thread?.id ?? crypto.randomUUID();
+    const child = await program.start([...args, thread ? "--resume" : "--session-id", id], terms.cwd, ADDED_ENV);
+    const running = this.#running = { child, launch, thread: id };
+    try {
+      const greeting = await program.inTime("initialize", greet(child, signal), signal);
+      checkBilling(greeting.account?.apiKeySource, greeting.account?.apiProvider);
+      if (greeting.hooks_applied === false && terms.tools !== "none") {
+        throw new KolkError(
+          "Nothing was run: claude will not put its calls to kolk, so the floor and your rules would not hold. " +
+            "Its managed settings may turn hooks off. Use another model.",
+        );
+      }
+      onListing(modelsIn(greeting));
+      return running;
+    } catch (error) {
+      await this.#end(0);
+      throw error;
+    }
+  }
+
+  #interrupt(): void {
+    const request = { type: "control_request", request_id: randomId(12), request: { subtype: "interrupt" } };
+    if (this.#running) send(this.#running.child, request);
+  }
+
+  async #end(patienceMs: number): Promise<void> {
+    const running = this.#running;
+    this.#running = undefined;
+    await running?.child.end(patienceMs);
+  }
+}

@@ -1,0 +1,111 @@
+import { randomId } from "../../../protocol/ids.ts";
+import type { Child } from "../child.ts";
+import { growth } from "../totals.ts";
+import type { Ask, Listener, Thread } from "../vendor.ts";
+import { callOf } from "./calls.ts";
+import { checkBilling, type Signs } from "./failure.ts";
+import { type Frame, type FrameOf, readFrame } from "./frames.ts";
+import { send } from "./greeting.ts";
+
+/** One prompt to a running `claude`, and its frames up to the result. */
+export class Exchange {
+  readonly signs: Signs = {};
+
+  constructor(private readonly child: Child, private readonly listener: Listener, private thread: Thread) {}
+
+  begin({ text, images }: Ask): void {
+    const pictures = images.map(({ type, base64 }) => (
+      { type: "image", source: { type: "base64", media_type: type, data: base64 } }
+    ));
+    const content = pictures.length ? [...pictures, { type: "text", text }] : text;
+    send(this.child, { type: "user", message: { role: "user", content }, parent_tool_use_id: null });
+  }
+
+  /** After a cancel it may be called again, to hear the rest. */
+  async result(signal: AbortSignal): Promise<FrameOf<"result">> {
+    for (let value; (value = await this.child.next(signal));) {
+      const frame = readFrame(value);
+      if (frame?.type === "result") return this.#count(frame);
+      if (frame?.type === "control_request") await this.#reply(frame);
+      else if (frame) this.#hear(frame);
+    }
+    throw await this.child.failure();
+  }
+
+  #hear(frame: Frame): void {
+    const { listener } = this;
+    switch (frame.type) {
+      case "system":
+        if (frame.subtype === "api_retry") listener.notice(`claude got no answer, and tries again (${frame.attempt}).`);
+        if (frame.subtype !== "init") return;
+        checkBilling(frame.apiKeySource);
+        return listener.thread(this.thread = { ...this.thread, id: frame.session_id ?? this.thread.id });
+      case "stream_event": {
+        const { text, thinking } = !frame.parent_tool_use_id && frame.event.delta || {};
+        if (thinking) listener.delta("reasoning", thinking);
+        return text ? listener.delta("text", text) : undefined;
+      }
+      case "assistant":
+        return this.#hearAssistant(frame);
+      case "user":
+        for (const { tool_use_id: id, content, is_error } of frame.message.content.filter((block) => !!block)) {
+          const text = typeof content === "string"
+            ? content
+            : content.map((part) => part?.text ?? "[no text]").join("\n");
+          listener.result({ id, text, status: is_error ? "failed" : "ok" });
+        }
+        return;
+      case "rate_limit_event": {
+        const { status, resetsAt, utilization, isUsingOverage } = frame.rate_limit_info;
+        this.signs.rejected = status === "rejected" ? { resetsAt } : undefined;
+        if (isUsingOverage) return listener.notice("The plan is used up, and claude goes on with paid extra usage.");
+        const used = utilization ? `: ${Math.floor(utilization * 20) * 5}% or more is used` : "";
+        if (status === "allowed_warning") listener.notice(`The Claude plan is near a limit${used}.`);
+      }
+    }
+  }
+
+  #hearAssistant({ parent_tool_use_id: parent, error, message }: FrameOf<"assistant">): void {
+    // Its text is then the program's, not the model's, and comes again in the result.
+    if (error) return void (parent || (this.signs.error = error));
+    for (const block of message.content) {
+      if (block?.type === "tool_use") this.listener.call(callOf(block.id, block.name, block.input, Boolean(parent)));
+      if (block?.type === "text" && !parent) this.listener.text(block.text);
+    }
+  }
+
+  async #reply({ request_id, request }: FrameOf<"control_request">): Promise<void> {
+    const reply = (response: object): void =>
+      send(this.child, { type: "control_response", response: { request_id, ...response } });
+    if (!request) return reply({ subtype: "error", error: "kolk does not know this request." });
+    const doubted = request.subtype === "can_use_tool";
+    const { tool_name, tool_input, tool_use_id, agent_id } = doubted
+      ? { ...request, tool_input: request.input }
+      : request.input;
+    let refusal: string | undefined = "The turn was interrupted.";
+    try {
+      const call = callOf(tool_use_id ?? randomId(12), tool_name, tool_input, Boolean(agent_id));
+      refusal = await this.listener.permit(call, doubted);
+    } finally {
+      const decision = refusal === undefined ? "allow" : "deny";
+      const hook = { hookEventName: "PreToolUse", permissionDecision: decision, permissionDecisionReason: refusal };
+      const details = refusal === undefined ? { updatedInput: tool_input } : { message: refusal };
+      reply({
+        subtype: "success",
+        response: doubted ? { behavior: decision, ...details } : { hookSpecificOutput: hook },
+      });
+    }
+  }
+
+  /** Its tokens are those of this turn, but its cost is a running total. */
+  #count(result: FrameOf<"result">): FrameOf<"result"> {
+    const { usage, total_cost_usd: total } = result;
+    const { id, totals } = this.thread;
+    if (!usage) return result;
+    const input_tokens = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
+    if (!input_tokens && !usage.output_tokens) return result;
+    this.listener.thread({ id, totals: { ...totals, cost_usd: total } });
+    this.listener.usage({ input_tokens, output_tokens: usage.output_tokens, cost_usd: growth(total, totals.cost_usd) });
+    return result;
+  }
+}

@@ -1,0 +1,49 @@
+import { KolkError } from "../../../protocol/errors.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import { ProviderError } from "../../errors.ts";
+import { LostThread } from "../vendor.ts";
+import type { FrameOf } from "./frames.ts";
+
+const PLAN_LIMIT = /^You.(?:ve (?:hit|reached) your|re out of)/;
+const BUSY = [429, 503, 529];
+
+/** What came before the result, in the same turn. */
+export interface Signs {
+  /** Of an `assistant` frame. */
+  error?: string;
+  rejected?: { resetsAt?: number | null };
+}
+
+/** Undefined for a turn that has answered. The subtype `success` alone does not say so. */
+export function failureOf(result: FrameOf<"result">, { error, rejected }: Signs, now: number): KolkError | undefined {
+  const { subtype, is_error, errors, api_error_status: status } = result;
+  if (subtype === "success" && !is_error) return undefined;
+  const said = oneLine(result.result || errors.join(" ") || subtype, 400).replace(/\.$/, "");
+  const saying = (remedy: string): string => `claude says: ${said}. ${remedy}`;
+  if (/^No conversation found/.test(said)) return new LostThread(saying("Start a new session."));
+  // A plan that is used up does not stop a turn where extra usage is on, so it may have failed for another reason.
+  if (PLAN_LIMIT.test(said) || (rejected && (error === "rate_limit" || status === 429))) {
+    const wait = rejected?.resetsAt ? Math.max(0, rejected.resetsAt * 1000 - now) : undefined;
+    return new ProviderError("subscription", saying("Wait, or use another model."), wait);
+  }
+  if (error === "billing_error") return new ProviderError("quota", saying("Look at your plan, or use another model."));
+  if (error === "authentication_failed" || status === 401) {
+    return new ProviderError("rejected", saying("Sign in again with /plogin claude."));
+  }
+  if (error === "rate_limit" || BUSY.includes(status)) {
+    return new ProviderError("rate_limit", saying("Wait, or use another model."));
+  }
+  if (/usage policy/i.test(said)) return new ProviderError("refusal", saying("Put the task another way."));
+  return new KolkError(saying("Try again, or pick another model from /pmodels."));
+}
+
+/** Throws unless the turn goes on the plan. */
+export function checkBilling(keySource: string | null | undefined, provider?: string | null): void {
+  const other = keySource && keySource !== "none" ? keySource : provider !== "firstParty" && provider;
+  if (!other) return;
+  throw new ProviderError(
+    "rejected",
+    `claude would charge this to ${oneLine(other, 80)} and not to your plan, so kolk stopped it. ` +
+      "Sign in with the plan: /plogin claude.",
+  );
+}

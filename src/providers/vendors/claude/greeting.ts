@@ -1,0 +1,44 @@
+import { KolkError } from "../../../protocol/errors.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import { standingOf } from "../../ladder.ts";
+import type { Child } from "../child.ts";
+import { DEFAULT_MODEL, type ListedModel } from "../dialect.ts";
+import { failureOf } from "./failure.ts";
+import { type Greeting, readFrame } from "./frames.ts";
+
+const REQUEST_ID = "initialize";
+/** A person may take long over an approval. */
+const HOOK_SECONDS = 7 * 86_400;
+/** By this it puts every call to kolk, also those that it would allow by itself. */
+const HOOKS = { PreToolUse: [{ hookCallbackIds: ["kolk"], timeout: HOOK_SECONDS }] };
+
+export function send(child: Child, frame: Record<string, unknown>): void {
+  child.write(`${JSON.stringify(frame)}\n`);
+}
+
+/** Opens the talk with a new process. No model is asked. */
+export async function greet(child: Child, signal: AbortSignal): Promise<Greeting> {
+  send(child, { type: "control_request", request_id: REQUEST_ID, request: { subtype: "initialize", hooks: HOOKS } });
+  for (let value; (value = await child.next(signal));) {
+    const frame = readFrame(value);
+    const failure = frame?.type === "result" && failureOf(frame, {}, 0);
+    if (failure) throw failure;
+    if (frame?.type !== "control_response" || frame.response.request_id !== REQUEST_ID) continue;
+    const { response, error } = frame.response;
+    if (response) return response;
+    throw new KolkError(`claude would not start: ${oneLine(error ?? "it gave no reason", 300)}. Update it.`);
+  }
+  throw await child.failure();
+}
+
+/** The best first. Its entry `default` only says which of the others that is. */
+export function modelsIn({ models }: Greeting): ListedModel[] {
+  const all = models.filter((model) => model !== undefined);
+  const usual = all.find(({ value }) => value === DEFAULT_MODEL)?.resolvedModel;
+  const named = all.filter(({ value }) => value !== DEFAULT_MODEL);
+  const theDefault = named.find(({ resolvedModel }) => usual && resolvedModel === usual);
+  const rung = ({ name }: ListedModel): number => standingOf({ name })?.rung ?? named.length;
+  return named.map((model) => (
+    { name: model.value, levels: model.supportedEffortLevels ?? [], vision: true, isDefault: model === theDefault }
+  )).sort((one, other) => rung(one) - rung(other));
+}

@@ -1,0 +1,79 @@
+import { noUsage } from "../../../protocol/outcome.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import type { Child } from "../child.ts";
+import { growth } from "../totals.ts";
+import { type Ask, type Listener, LostThread, type Thread } from "../vendor.ts";
+import { callOf, resultOf } from "./calls.ts";
+import { failureOf, wordsIn } from "./failure.ts";
+import { type Item, readFrame } from "./frames.ts";
+
+const NO_THREAD = /no rollout found|thread\/resume failed/i;
+
+/** The events of one `codex exec`, up to the end of its turn. */
+export class Exchange {
+  /** Its model has said or done something, so the thread surely holds the prompt. */
+  isUnderWay = false;
+  #thread: Thread | undefined;
+  #answer = "";
+  #lastError: string | undefined;
+
+  constructor(private readonly ask: Ask, private readonly listener: Listener, private readonly now: () => number) {}
+
+  async answer(child: Child, signal: AbortSignal): Promise<string> {
+    for (let value; (value = await child.next(signal));) {
+      const frame = readFrame(value);
+      switch (frame?.type) {
+        case "thread.started":
+          this.#begin(frame.thread_id);
+          break;
+        case "item.started":
+        case "item.completed":
+          this.#hear(frame.item, frame.type === "item.completed");
+          break;
+        case "error":
+          // It ends nothing: it also tells of each new try.
+          this.#lastError = frame.message;
+          if (/^Reconnecting/.test(frame.message)) this.listener.notice(`codex: ${oneLine(frame.message, 200)}`);
+          break;
+        case "turn.failed":
+          throw failureOf(frame.error.message || (this.#lastError ?? ""), this.now());
+        case "turn.completed":
+          if (frame.usage) this.#count(frame.usage);
+          return this.#answer;
+      }
+    }
+    if (this.ask.thread && !this.#thread && NO_THREAD.test(child.errors)) {
+      throw new LostThread("codex lost its thread.");
+    }
+    throw this.#lastError ? failureOf(this.#lastError, this.now()) : await child.failure();
+  }
+
+  #begin(id: string): void {
+    const { thread } = this.ask;
+    // Some versions answer a resume of what they do not have with a new thread.
+    if (thread && thread.id !== id) throw new LostThread("codex lost its thread.");
+    this.listener.thread(this.#thread = thread ?? { id, totals: noUsage() });
+  }
+
+  #hear(item: Item, isComplete: boolean): void {
+    const { listener, ask: { terms: { tier, tools } } } = this;
+    if (item.type === "error") return listener.notice(`codex: ${oneLine(wordsIn(item.message), 300)}`);
+    this.isUnderWay = true;
+    if (item.type === "reasoning") return isComplete ? listener.delta("reasoning", `${item.text}\n`) : undefined;
+    if (item.type === "agent_message") return isComplete ? listener.text(this.#answer = item.text) : undefined;
+    // A list stays open for the whole turn, and a search has no query before its end.
+    if (isComplete || (item.type !== "todo_list" && item.type !== "web_search")) listener.call(callOf(item));
+    if (isComplete) listener.result(resultOf(item, tier === "ask" && tools === "all"));
+  }
+
+  /** It counts over the whole thread, and names no cost. */
+  #count(total: { input_tokens: number; output_tokens: number }): void {
+    const { input_tokens, output_tokens } = this.#thread?.totals ?? noUsage();
+    if (this.#thread) this.listener.thread({ id: this.#thread.id, totals: { ...total, cost_usd: 0 } });
+    this.listener.usage({
+      input_tokens: growth(total.input_tokens, input_tokens),
+      output_tokens: growth(total.output_tokens, output_tokens),
+      cost_usd: 0,
+    });
+  }
+}

@@ -1,0 +1,64 @@
+import { probe } from "../../platform/probe.ts";
+import type { Effort } from "../../protocol/choices.ts";
+import type { VendorName } from "../reference.ts";
+import type { Account } from "./account.ts";
+import { DEFAULT_MODEL } from "./dialect.ts";
+import { COMMON_LEVELS, stepDown } from "./effort.ts";
+import type { Channel, Terms, Vendor } from "./vendor.ts";
+
+/** One model of a plan. It keeps the catalog up with what its turns show, and ends all that it has started. */
+export class PlanModel implements Vendor {
+  readonly name: VendorName;
+  readonly asksFirst: boolean;
+  readonly #open = new Set<Channel>();
+
+  constructor(private readonly model: string, private readonly account: Account, private readonly now: () => number) {
+    this.name = account.name;
+    this.asksFirst = account.dialect.asksFirst;
+  }
+
+  meaningOf(terms: Terms): string | undefined {
+    return this.account.dialect.meaningOf(terms);
+  }
+
+  async levelFor(effort: Effort, signal: AbortSignal): Promise<{ level: string | undefined; remark?: string }> {
+    const { model, account, account: { catalog } } = this;
+    // Without a list the common levels will do.
+    if (catalog.ageMs === Infinity && !COMMON_LEVELS.includes(effort)) await account.refresh(signal).catch(() => {});
+    signal.throwIfAborted();
+    const known = catalog.rows.find(({ isDefault }) => isDefault && model === DEFAULT_MODEL) ?? catalog.find(model);
+    const level = stepDown(effort, known?.levels ?? COMMON_LEVELS);
+    if (!level || level === effort) return { level };
+    const lacks = known ? "has no" : "is not known to have the";
+    return { level, remark: `${this.name}:${model} ${lacks} effort ${effort}, so it runs at ${level}.` };
+  }
+
+  open(): Channel {
+    const { model, now, account, account: { catalog, dialect } } = this;
+    const channel = dialect.channel({
+      program: account.installed(),
+      model: model === DEFAULT_MODEL ? undefined : model,
+      now,
+      onListing: (models) => probe(() => catalog.take(models)),
+    });
+    return {
+      // What the catalog cannot store is no reason to lose an answer.
+      exchange: async (ask, listener, signal) => {
+        this.#open.add(channel);
+        const answer = await channel.exchange(ask, listener, signal).catch((error) => {
+          if (!signal.aborted) probe(() => account.forgetSignIn());
+          throw error;
+        });
+        probe(() => catalog.verify(model));
+        return answer;
+      },
+      close: () => (this.#open.delete(channel), channel.close()),
+    };
+  }
+
+  async release(): Promise<void> {
+    const channels = [...this.#open];
+    this.#open.clear();
+    await Promise.all(channels.map((channel) => channel.close()));
+  }
+}

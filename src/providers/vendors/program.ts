@@ -1,0 +1,67 @@
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Environment } from "../../platform/environment.ts";
+import { probe } from "../../platform/probe.ts";
+import type { PipedGroup } from "../../platform/process_groups.ts";
+import { within } from "../../platform/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { ProviderParts } from "../provider.ts";
+import { Child } from "./child.ts";
+
+const QUESTION_MS = 20_000;
+
+/** Only absolute folders count, or a repository could bring a program of that name. */
+export function findProgram(name: string, { PATH = "" }: Environment): string | undefined {
+  return PATH.split(delimiter).filter((folder) => isAbsolute(folder)).map((folder) => join(folder, name))
+    .find((path) => {
+      const info = probe(() => Deno.statSync(path));
+      return info?.isFile && (info.mode ?? 0) & 0o111;
+    });
+}
+
+/** A vendor's program as the user has installed it. */
+export class Program {
+  /** Where it runs for anything but a turn: no project's settings apply there. */
+  readonly neutralFolder: string;
+
+  constructor(
+    readonly name: string,
+    readonly path: string,
+    /** The variables that it does not get. */
+    readonly without: readonly string[],
+    private readonly parts: Pick<ProviderParts, "env" | "start" | "paths">,
+  ) {
+    this.neutralFolder = parts.paths.kolkHome;
+  }
+
+  async start(args: readonly string[], cwd: string, added: Environment = {}): Promise<Child> {
+    return new Child(this.name, await this.#spawn(args, cwd, added));
+  }
+
+  /** Runs it for a short answer. */
+  async run(args: readonly string[], signal: AbortSignal): Promise<{ code: number; stdout: string; stderr: string }> {
+    signal.throwIfAborted();
+    const group = await this.#spawn(args, this.neutralFolder, {});
+    try {
+      group.input.close().catch(() => {});
+      const all = Promise.all([group.exited, new Response(group.output).text(), new Response(group.errors).text()]);
+      const [code, stdout, stderr] = await this.inTime(args.join(" "), all, signal);
+      return { code, stdout, stderr };
+    } finally {
+      await group.end();
+    }
+  }
+
+  async inTime<T extends object>(question: string, answer: Promise<T>, signal: AbortSignal): Promise<T> {
+    const given = await within(QUESTION_MS, answer, signal);
+    if (given) return given;
+    throw new KolkError(
+      `${this.name} did not answer '${question}' in ${QUESTION_MS / 1000} s. See whether it works by itself.`,
+    );
+  }
+
+  #spawn(args: readonly string[], cwd: string, added: Environment): Promise<PipedGroup> {
+    const inherited = Object.entries(this.parts.env).filter(([name]) => !this.without.includes(name));
+    const env = { ...Object.fromEntries(inherited), PWD: cwd, ...added };
+    return this.parts.start([this.path, ...args], { cwd, env });
+  }
+}
