@@ -85,6 +85,8 @@ export const eventData = {
     exit_code: z.optional(z.int()),
     duration_ms: z.int(),
   }),
+  /** What a vendor's program changed beyond the files that its calls named. */
+  "files.changed": z.object({ paths }),
   /** The `bash` call that follows is the project's check. */
   "check.started": z.object({ command: text }),
   "check.finished": receipt,

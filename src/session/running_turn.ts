@@ -35,8 +35,9 @@ export class RunningTurn {
 
   note({ type, data }: EventBody): void {
     if (type === "check.finished") this.#receipt = data;
-    if (type === "tool.finished" && data.changed.length) this.#receipt = UNCHECKED;
-    if (type === "tool.finished") data.changed.forEach((path) => this.#changed.add(path));
+    const changed = type === "tool.finished" ? data.changed : type === "files.changed" ? data.paths : [];
+    if (changed.length) this.#receipt = UNCHECKED;
+    changed.forEach((path) => this.#changed.add(path));
     if (type !== "usage.reported") return;
     this.usage.input_tokens += data.input_tokens;
     this.usage.output_tokens += data.output_tokens;

@@ -53,7 +53,11 @@ export class Safekeeping implements CallRecorder {
     if (turn && !turn.announced && turn.head === history.head) store.checkpoints.discard(session, turn.id);
   }
 
-  async cover(access: Access, setting: CallSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput> {
+  async cover(
+    access: Access,
+    setting: Pick<CallSetting, "emit" | "signal">,
+    run: () => ToolOutput | Promise<ToolOutput>,
+  ): Promise<ToolOutput> {
     const turn = this.#turn;
     if (!turn || access.kind === "none" || access.kind === "read" || access.kind === "network") return await run();
     if (access.kind === "command") {

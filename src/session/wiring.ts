@@ -1,6 +1,7 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
 import type { TurnRunner } from "../agent/runner.ts";
+import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
 import type { Dials } from "../commands/command.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Settings } from "../config/schema.ts";
@@ -181,9 +182,8 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
   const equipment = new Equipment({ session: state.id, store, toolbox, extensions, notes: recall.notes, models });
   const files = async (): Promise<ProjectFiles> =>
     new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub);
-  const runner = new LoopRunner({
-    sleep: clock.sleep,
-    equip: (turn, model) => equipment.equip(turn, model),
+  const approvals = new Approvals(rules, warn);
+  const shared = {
     pipeline: new Pipeline({
       toolbox,
       locator,
@@ -191,18 +191,30 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
       scrub,
       hooks: () => extensions.callHooks,
       quota: quotas,
-      approvals: new Approvals(rules, warn),
+      approvals,
       recorder: safekeeping,
       strict: !mechanisms.has("calls"),
     }),
-    mechanisms,
     session: settings.session,
     check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
-    files,
     recall,
     locator,
+  };
+  const runner = new LoopRunner({
+    ...shared,
+    sleep: clock.sleep,
+    equip: (turn, model) => equipment.equip(turn, model),
+    mechanisms,
+    files,
     maxRounds,
   });
+  let vendors: VendorRunners | undefined;
+  const runnerFor = async (route: Route | undefined): Promise<TurnRunner> => {
+    if (!route?.vendor) return runner;
+    const { VendorRunners } = await import("../agent/vendor/vendor_runner.ts");
+    const own = { policy, approvals, quotas, scrub, recorder: safekeeping, facts: store.facts, sessionId: state.id };
+    return (vendors ??= new VendorRunners({ ...shared, ...own })).for(route.vendor);
+  };
   return {
     state,
     history,
@@ -221,7 +233,7 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     scrub,
     mechanisms,
     preamble: (mode) => equipment.preamble(mode),
-    runnerFor: () => Promise.resolve(runner),
+    runnerFor,
     usage: new UsageLog(paths.logs, clock.now),
     safeguards: () => safeguardsWanted(settings, state.dials, rules.all, extensions.hasHooks),
   };

@@ -43,7 +43,11 @@ export interface Quota {
 
 export interface CallRecorder {
   /** Runs a call so that what it changes can be taken back, and tells which files those are. */
-  cover(access: Access, setting: CallSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput>;
+  cover(
+    access: Access,
+    setting: Pick<CallSetting, "emit" | "signal">,
+    run: () => ToolOutput | Promise<ToolOutput>,
+  ): Promise<ToolOutput>;
 }
 
 export interface PipelineParts {
