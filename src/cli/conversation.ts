@@ -2,6 +2,7 @@ import { asKolkError } from "../protocol/errors.ts";
 import { attend } from "./attend.ts";
 import { EXIT } from "./exit_codes.ts";
 import { Keyboard } from "./keyboard.ts";
+import { sendAndLend } from "./lend.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { PromptInput } from "./prompt_input.ts";
@@ -37,7 +38,7 @@ export function converse(launch: Launch): Promise<number> {
     for (let prompt = invocation.prompt ?? await input.next(); prompt !== undefined; prompt = await input.next()) {
       if (/^\s*\/(exit|quit)\s*$/i.test(prompt)) break;
       if (!prompt.trim()) continue;
-      await session.send({ type: "turn.start", data: { prompt } })
+      await sendAndLend(session, { type: "turn.start", data: { prompt } }, { env: launch.env, keyboard })
         .catch((error) => terminal.note(`kolk: ${asKolkError(error).message}`, "red"));
     }
     input.close();

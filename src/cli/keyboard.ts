@@ -30,6 +30,12 @@ export class Keyboard {
     };
   }
 
+  /** Leaves the terminal to another program. Gives the function that takes it back. */
+  letGo(): () => void {
+    this.#detach();
+    return () => this.#attach();
+  }
+
   #attach(): void {
     this.#takeTerminal();
     process.stdin.setEncoding("utf8").on("data", this.#decode).on("end", hangUp).on("error", hangUp).resume();

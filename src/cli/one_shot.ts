@@ -6,6 +6,7 @@ import type { SessionClient } from "../session/client.ts";
 import { attend } from "./attend.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { type Prompt, readPrompt } from "./input.ts";
+import { sendAndLend } from "./lend.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { onEndingSignals } from "./signals.ts";
@@ -50,7 +51,7 @@ export async function runOnce(launch: Launch): Promise<number> {
 
 /** Undefined when it was halted before anything came of it. */
 async function runPrompt(
-  { invocation: { format }, terminal, jsonResult }: Launch,
+  { invocation: { format }, env, terminal, jsonResult }: Launch,
   session: SessionClient,
   prompt: Prompt,
   { attended, halt }: { attended: boolean; halt: AbortSignal },
@@ -72,7 +73,7 @@ async function runPrompt(
     session.send({ type: "turn.cancel", data: { limit: halt.reason.limit } }).catch(() => {});
   halt.addEventListener("abort", cancel);
   try {
-    if (!halt.aborted) await session.send({ type: "turn.start", data: prompt });
+    if (!halt.aborted) await sendAndLend(session, { type: "turn.start", data: prompt }, { env });
   } finally {
     await session.close();
   }

@@ -22,6 +22,7 @@ import { memoryCommand } from "./memory.ts";
 import { modelCommands } from "./model.ts";
 import { notesCommands } from "./notes.ts";
 import { planCommand } from "./plan.ts";
+import { subscriptionCommands } from "./plans.ts";
 import { commandFor } from "./prompt_files.ts";
 import { quotaCommand } from "./quota.ts";
 import { rulesCommand } from "./rules.ts";
@@ -48,6 +49,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...modelCommands,
   continueCommand,
   keyCommand,
+  ...subscriptionCommands,
   ...dialCommands,
   rulesCommand,
   planCommand,

@@ -27,6 +27,16 @@ export const effect = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("mouse") }),
   // The conversation is another one now. `draft` is the prompt that was taken back.
   z.object({ kind: z.literal("reload"), draft: z.optional(z.string()) }),
+  // A program is to get the terminal, and the environment `without` these names. `after` is the slash command to run
+  // then, with the exit code as its last word.
+  z.object({
+    kind: z.literal("lend"),
+    argv: z.array(z.string()),
+    cwd: z.string(),
+    without: z.array(z.string()),
+    after: z.string(),
+  }),
 ]);
 
 export type Effect = z.infer<typeof effect>;
+export type Lending = Extract<Effect, { kind: "lend" }>;

@@ -11,6 +11,8 @@ import { titleFrom } from "./title.ts";
 import type { SessionParts } from "./wiring.ts";
 
 const LOAD_POLL_MS = 500;
+/** By then the screen is up. */
+const MAP_VENDORS_AFTER_MS = 1000;
 
 /** What only a session on a screen does: it reports its status, readies its model and its index, and takes a name. */
 export class Presence {
@@ -24,6 +26,7 @@ export class Presence {
   constructor(private readonly store: Store, private readonly parts: SessionParts, private readonly emit: Emit) {
     parts.indexing.onProgress = () => this.report();
     parts.indexing.tend();
+    this.#mapVendors().catch(() => {});
   }
 
   report(): void {
@@ -95,6 +98,13 @@ export class Presence {
     const messages = [...history.messages, ...promptAfter(history.messages.at(-1), ".")];
     const model = await models.model(signal);
     await model.chat({ ...preamble(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
+  }
+
+  async #mapVendors(): Promise<void> {
+    const { signal } = this.#closed;
+    await sleep(MAP_VENDORS_AFTER_MS, signal);
+    const { refreshVendors } = await import("../providers/vendors/refresh.ts");
+    await refreshVendors(this.parts.models.directory.parts, signal);
   }
 
   async #watchLoading(): Promise<void> {

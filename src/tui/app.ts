@@ -2,10 +2,12 @@ import type { Environment } from "../platform/environment.ts";
 import { startTimer } from "../platform/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../protocol/text.ts";
+import type { Lending } from "../protocol/views.ts";
 import type { Host } from "../session/host.ts";
 import type { SessionOptions } from "../session/options.ts";
 import { Composer } from "./composer/composer.ts";
 import { Controls } from "./controls.ts";
+import { Picker } from "./dialogs/picker.ts";
 import { frameOf } from "./frame.ts";
 import { TICK_MS } from "./status_rows.ts";
 import { Canvas } from "./terminal/canvas.ts";
@@ -137,6 +139,7 @@ export class App {
         if (effect.kind === "exit") this.exit();
         if (effect.kind === "open") void this.#switchTo(effect.session, message);
         if (effect.kind === "copy") this.#copy(effect.text);
+        if (effect.kind === "lend") this.#offerTerminal(effect, message);
         if (effect.kind === "mouse") {
           this.#notify(this.#tty?.toggleMouse() ? "kolk has the mouse." : "The terminal has the mouse; PgUp scrolls.");
         }
@@ -150,6 +153,18 @@ export class App {
     const isSure = await (await import("../platform/desktop.ts")).copyByProgram(text, this.parts.env);
     const what = text.includes("\n") ? plural(text.trimEnd().split("\n").length, "line") : `"${oneLine(text, 30)}"`;
     this.#notify(`Copied ${what}${isSure ? "" : ", if the terminal allows that"}.`);
+  }
+
+  /** The terminal can only be lent from a key, so this asks for one. */
+  #offerTerminal(lending: Lending, message: string): void {
+    const [tty, bench] = [this.#tty, this.#bench];
+    if (!tty || !bench) return;
+    const run = async (): Promise<number> =>
+      (await import("../platform/foreground.ts")).runInForeground(lending, this.parts.env);
+    bench.picker = new Picker(message, [{ label: "Hand it the terminal" }], (agreed) => {
+      bench.picker = undefined;
+      if (agreed) void tty.lend(run).then((code) => bench.run(`${lending.after} ${code}`));
+    });
   }
 
   async #openEditor(): Promise<void> {

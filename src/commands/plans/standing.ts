@@ -1,0 +1,33 @@
+import { messageOf } from "../../protocol/errors.ts";
+import { VENDOR_NAMES } from "../../providers/reference.ts";
+import { Account } from "../../providers/vendors/account.ts";
+import type { CommandContext } from "../command.ts";
+
+export interface Standing {
+  account: Account;
+  isSignedIn: boolean;
+  /** Such as "Claude max". */
+  plan: string;
+  words: string;
+}
+
+/** Asks each vendor's program how it is signed in. */
+export function standings({ models, signal }: CommandContext): Promise<Standing[]> {
+  return Promise.all(VENDOR_NAMES.map((name) => standingOf(new Account(name, models.directory.parts), signal)));
+}
+
+async function standingOf(account: Account, signal: AbortSignal): Promise<Standing> {
+  const { dialect: { plans, npmPackage }, catalog, setup } = account;
+  const unusable = (words: string): Standing => ({ account, isSignedIn: false, plan: plans, words });
+  if (!account.program) return unusable(`not installed: npm install -g ${npmPackage}`);
+  if (setup.hasOwnProvider) return unusable("set to a provider of your own");
+  try {
+    const { state, plan } = await account.signIn(signal, "none");
+    if (state !== "plan") return unusable(state === "key" ? "signed in with an API key, not a plan" : "not signed in");
+    const words = `signed in, ${catalog.isVerified ? "verified" : "unverified"}`;
+    return { account, isSignedIn: true, plan: plan ? `${plans} ${plan}` : plans, words };
+  } catch (error) {
+    signal.throwIfAborted();
+    return unusable(messageOf(error));
+  }
+}
