@@ -11,7 +11,9 @@ const MESSAGE_SHARE = 1 / 4;
  */
 export function transcriptOf(messages: readonly Message[], limit: number): string {
   const most = Math.floor(limit * MESSAGE_SHARE);
-  const [first = "", ...later] = messages.map((message) => shortened(entryFor(message), most));
+  // kolk's own fillers only keep the roles in order.
+  const said = messages.filter((message) => message.role !== "assistant" || message.model || message.calls.length);
+  const [first = "", ...later] = said.map((message) => shortened(entryFor(message), most));
   const whole = [first, ...later].join("\n\n");
   if (whole.length <= limit) return whole;
   const attached = messages.flatMap(attachmentsOf).filter(({ kind }) => kind === "notes");

@@ -5,7 +5,7 @@ import type { Child } from "../child.ts";
 import type { ChannelParts } from "../dialect.ts";
 import type { Ask, Channel, Listener } from "../vendor.ts";
 import { Exchange } from "./exchange.ts";
-import { checkBilling, failureOf } from "./failure.ts";
+import { checkBilling, failureOf, hasAnswered } from "./failure.ts";
 import { greet, modelsIn, send } from "./greeting.ts";
 import { ADDED_ENV, argsFor } from "./launch.ts";
 
@@ -47,11 +47,10 @@ export class ClaudeChannel implements Channel {
       await this.#end(0);
       throw error;
     }).finally(() => this.#isInTurn = false);
-    const failure = failureOf(result, exchange.signs, this.parts.now());
-    if (!failure) return result.result;
+    if (hasAnswered(result)) return result.result;
     // The next one reads the sign-in anew.
     await this.close();
-    throw failure;
+    throw failureOf(result, exchange.signs, this.parts.now());
   }
 
   close(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Usage } from "../../../protocol/events.ts";
 import { randomId } from "../../../protocol/ids.ts";
 import type { Child } from "../child.ts";
 import { growth } from "../totals.ts";
@@ -97,15 +98,30 @@ export class Exchange {
     }
   }
 
-  /** Its tokens are those of this turn, but its cost is a running total. */
   #count(result: FrameOf<"result">): FrameOf<"result"> {
-    const { usage, total_cost_usd: total } = result;
-    const { id, totals } = this.thread;
-    if (!usage) return result;
-    const input_tokens = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
-    if (!input_tokens && !usage.output_tokens) return result;
-    this.listener.thread({ id, totals: { ...totals, cost_usd: total } });
-    this.listener.usage({ input_tokens, output_tokens: usage.output_tokens, cost_usd: growth(total, totals.cost_usd) });
+    const { id, totals: before } = this.thread;
+    const totals = totalsAfter(result, before);
+    const usage = growth(totals, before);
+    if (!usage.input_tokens && !usage.output_tokens) return result;
+    this.listener.thread({ id, totals });
+    this.listener.usage(usage);
     return result;
   }
+}
+
+/** The cost and `modelUsage` run over the whole thread. `usage` is the turn's own, but leaves its subagents out. */
+function totalsAfter({ modelUsage, usage, total_cost_usd: cost_usd }: FrameOf<"result">, before: Usage): Usage {
+  const models = Object.values(modelUsage);
+  const sum = (of: (model: typeof models[number]) => number): number => models.reduce((all, one) => all + of(one), 0);
+  if (models.length) {
+    const input_tokens = sum((one) => one.inputTokens + one.cacheCreationInputTokens + one.cacheReadInputTokens);
+    return { input_tokens, output_tokens: sum((one) => one.outputTokens), cost_usd };
+  }
+  if (!usage) return before;
+  const input = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
+  return {
+    input_tokens: before.input_tokens + input,
+    output_tokens: before.output_tokens + usage.output_tokens,
+    cost_usd,
+  };
 }

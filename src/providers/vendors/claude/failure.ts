@@ -14,10 +14,13 @@ export interface Signs {
   rejected?: { resetsAt?: number | null };
 }
 
-/** Undefined for a turn that has answered. The subtype `success` alone does not say so. */
-export function failureOf(result: FrameOf<"result">, { error, rejected }: Signs, now: number): KolkError | undefined {
-  const { subtype, is_error, errors, api_error_status: status } = result;
-  if (subtype === "success" && !is_error) return undefined;
+/** The subtype alone does not say so. */
+export function hasAnswered({ subtype, is_error }: FrameOf<"result">): boolean {
+  return subtype === "success" && !is_error;
+}
+
+export function failureOf(result: FrameOf<"result">, { error, rejected }: Signs, now: number): KolkError {
+  const { subtype, errors, api_error_status: status } = result;
   const said = oneLine(result.result || errors.join(" ") || subtype, 400).replace(/\.$/, "");
   const saying = (remedy: string): string => `claude says: ${said}. ${remedy}`;
   if (/^No conversation found/.test(said)) return new LostThread(saying("Start a new session."));

@@ -16,6 +16,20 @@ const toolResult = z.object({
   is_error: z.nullish(z.boolean()),
 });
 
+const turnTokens = z.object({
+  input_tokens: count,
+  cache_creation_input_tokens: count,
+  cache_read_input_tokens: count,
+  output_tokens: count,
+});
+
+const modelTotals = z.object({
+  inputTokens: count,
+  cacheCreationInputTokens: count,
+  cacheReadInputTokens: count,
+  outputTokens: count,
+});
+
 const request = z.discriminatedUnion("subtype", [
   z.object({
     subtype: z.literal("can_use_tool"),
@@ -76,15 +90,8 @@ const frame = z.discriminatedUnion("type", [
     errors: z.catch(z.array(text), []),
     api_error_status: count,
     total_cost_usd: count,
-    usage: z.catch(
-      z.optional(z.object({
-        input_tokens: count,
-        cache_creation_input_tokens: count,
-        cache_read_input_tokens: count,
-        output_tokens: count,
-      })),
-      undefined,
-    ),
+    modelUsage: z.catch(z.record(text, modelTotals), {}),
+    usage: z.catch(z.optional(turnTokens), undefined),
   }),
   // One that is not understood still needs its reply.
   z.object({ type: z.literal("control_request"), request_id: text, request: z.catch(z.optional(request), undefined) }),

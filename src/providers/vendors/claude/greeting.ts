@@ -21,8 +21,7 @@ export async function greet(child: Child, signal: AbortSignal): Promise<Greeting
   send(child, { type: "control_request", request_id: REQUEST_ID, request: { subtype: "initialize", hooks: HOOKS } });
   for (let value; (value = await child.next(signal));) {
     const frame = readFrame(value);
-    const failure = frame?.type === "result" && failureOf(frame, {}, 0);
-    if (failure) throw failure;
+    if (frame?.type === "result") throw failureOf(frame, {}, 0);
     if (frame?.type !== "control_response" || frame.response.request_id !== REQUEST_ID) continue;
     const { response, error } = frame.response;
     if (response) return response;

@@ -7,6 +7,7 @@ import { callOf, resultOf } from "./calls.ts";
 import { failureOf, wordsIn } from "./failure.ts";
 import { type Item, readFrame } from "./frames.ts";
 
+const PATCH_BLOCKED = /patch rejected: writing is blocked/;
 const NO_THREAD = /no rollout found|thread\/resume failed/i;
 
 /** The events of one `codex exec`, up to the end of its turn. */
@@ -38,6 +39,7 @@ export class Exchange {
         case "turn.failed":
           throw failureOf(frame.error.message || (this.#lastError ?? ""), this.now());
         case "turn.completed":
+          if (this.#wouldAsk && PATCH_BLOCKED.test(child.errors)) this.#tellOfBlockedPatch();
           if (frame.usage) this.#count(frame.usage);
           return this.#answer;
       }
@@ -56,24 +58,33 @@ export class Exchange {
   }
 
   #hear(item: Item, isComplete: boolean): void {
-    const { listener, ask: { terms: { tier, tools } } } = this;
+    const { listener } = this;
     if (item.type === "error") return listener.notice(`codex: ${oneLine(wordsIn(item.message), 300)}`);
     this.isUnderWay = true;
     if (item.type === "reasoning") return isComplete ? listener.delta("reasoning", `${item.text}\n`) : undefined;
     if (item.type === "agent_message") return isComplete ? listener.text(this.#answer = item.text) : undefined;
     // A list stays open for the whole turn, and a search has no query before its end.
     if (isComplete || (item.type !== "todo_list" && item.type !== "web_search")) listener.call(callOf(item));
-    if (isComplete) listener.result(resultOf(item, tier === "ask" && tools === "all"));
+    if (isComplete) listener.result(resultOf(item, this.#wouldAsk));
+  }
+
+  /** It only reads because it cannot ask. */
+  get #wouldAsk(): boolean {
+    const { tier, tools } = this.ask.terms;
+    return tier === "ask" && tools === "all";
+  }
+
+  /** That gets no event, only a line in its log. */
+  #tellOfBlockedPatch(): void {
+    const id = "blocked";
+    this.listener.call({ id, name: "patch", args: {} });
+    this.listener.result({ id, status: "unapproved", text: "Nothing was changed: under ask, codex only reads." });
   }
 
   /** It counts over the whole thread, and names no cost. */
   #count(total: { input_tokens: number; output_tokens: number }): void {
-    const { input_tokens, output_tokens } = this.#thread?.totals ?? noUsage();
-    if (this.#thread) this.listener.thread({ id: this.#thread.id, totals: { ...total, cost_usd: 0 } });
-    this.listener.usage({
-      input_tokens: growth(total.input_tokens, input_tokens),
-      output_tokens: growth(total.output_tokens, output_tokens),
-      cost_usd: 0,
-    });
+    const totals = { ...total, cost_usd: 0 };
+    if (this.#thread) this.listener.thread({ id: this.#thread.id, totals });
+    this.listener.usage(growth(totals, this.#thread?.totals ?? noUsage()));
   }
 }
