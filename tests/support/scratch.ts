@@ -1,8 +1,10 @@
 // One test's surroundings: a scratch home, a scratch project, a scripted model, and kolk in or out of process.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { eventData, type SessionEvent } from "../../src/protocol/events.ts";
+import { VENDOR_NAMES } from "../../src/providers/reference.ts";
 import type { SessionClient } from "../../src/session/client.ts";
 import { Host, type HostOptions } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
@@ -55,7 +57,7 @@ export class Scratch {
     // Every test has a server of its own there, so that none can find a real Ollama.
     this.server = this.serve([]);
     this.env = {
-      PATH: Deno.env.get("PATH")!,
+      PATH: pathWithoutVendors(this.root),
       HOME: this.home,
       OLLAMA_HOST: this.server.origin,
       DENO_DIR,
@@ -229,6 +231,19 @@ export class Driver {
     await this.session.send({ type: "command.run", data: { line } });
     return this.all("command.finished").at(-1)!;
   }
+}
+
+/** A developer's own `claude` or `codex` may be signed in. A folder that has one is replaced by links to the rest. */
+function pathWithoutVendors(root: string): string {
+  return Deno.env.get("PATH")!.split(":").map((folder, index) => {
+    if (!VENDOR_NAMES.some((name) => existsSync(join(folder, name)))) return folder;
+    const links = join(root, `path-${index}`);
+    Deno.mkdirSync(links);
+    for (const { name } of Deno.readDirSync(folder)) {
+      if (!VENDOR_NAMES.some((vendor) => vendor === name)) Deno.symlinkSync(resolve(folder, name), join(links, name));
+    }
+    return links;
+  }).join(":");
 }
 
 export async function until<T>(what: string, check: () => T | Promise<T>): Promise<NonNullable<T>> {
