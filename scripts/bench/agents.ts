@@ -52,7 +52,7 @@ export function pi({ node, piScript }: InstalledPeers): Agent {
   };
 }
 
-export function codex({ codexBinary }: InstalledPeers): Agent {
+export function codex({ codexBinary }: Pick<InstalledPeers, "codexBinary">): Agent {
   return {
     name: "Codex",
     launch: ({ baseUrl, prompt }) => ({

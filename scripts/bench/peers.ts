@@ -4,7 +4,8 @@ import { delimiter, dirname, join } from "node:path";
 import { Failure } from "../build/failure.ts";
 import { attempt, run } from "../build/programs.ts";
 
-export const PEER_PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", "@openai/codex@0.177.3"];
+export const CODEX_PACKAGE = "@openai/codex@0.177.3";
+export const PEER_PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", CODEX_PACKAGE];
 
 export interface InstalledPeers {
   node: string;
