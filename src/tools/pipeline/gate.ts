@@ -22,7 +22,7 @@ export interface GateParts {
   call: { id: string; name: string; summary: string };
   policy(): Policy;
   approvals: Approvals | undefined;
-  person: Person | undefined;
+  person: Pick<Person, "approve"> | undefined;
   signal: AbortSignal;
   onDecision(outcome: GateOutcome, via: string): void;
 }
