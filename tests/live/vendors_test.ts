@@ -31,6 +31,8 @@ for (const [name, source] of Object.entries(PROGRAMS)) {
     const [unshare, ...isolating] = await loopbackOnly();
     const inner = join(CHECKOUT, "tests/live/vendors", `${name.toLowerCase()}.ts`);
     const env = { KOLK_LIVE_PROGRAMS: dirname(await installed(source)) };
+    // Nothing can be fetched in there.
+    await run(Deno.execPath(), ["cache", "--frozen", "main.ts", inner], { cwd: CHECKOUT });
     const test = [Deno.execPath(), "test", "-A", "--frozen", "--no-check", "--cached-only", inner];
     const { success, stdout, stderr } = await attempt(unshare, [...isolating, ...test], { cwd: CHECKOUT, env });
     assert.ok(success, stdout + stderr);
