@@ -56,3 +56,6 @@ export interface TurnRunner {
   /** Throws when the turn fails or meets a limit, and throws the signal's reason when it is cancelled. */
   run(turn: Turn): Promise<TurnEnd>;
 }
+
+/** Work of several steps within one turn, so that one undo takes back all of it. It ends and throws as a runner does. */
+export type Workflow = (turn: Turn, runner: TurnRunner) => Promise<TurnEnd>;

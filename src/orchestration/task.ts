@@ -1,0 +1,16 @@
+export const TASK_KINDS = ["research", "review", "edit", "test", "trivial"] as const;
+export type TaskKind = typeof TASK_KINDS[number];
+
+export interface Task {
+  id: string;
+  prompt: string;
+  kind: TaskKind;
+  /** The ids of the tasks whose results it needs. */
+  after: string[];
+  /** The model that the plan asks for. */
+  model?: string;
+}
+
+export function writes({ kind }: Pick<Task, "kind">): boolean {
+  return kind !== "research" && kind !== "review";
+}
