@@ -27,6 +27,7 @@ export interface LoopParts {
   verifier: Verifier;
   guide: Guide | undefined;
   sleep: Sleep;
+  temperature?: number;
 }
 
 export type LoopEnd = TurnEnd & { why: LogFields["loop_end"]["reason"] };

@@ -19,6 +19,8 @@ export interface LoopRunnerParts
   equip(turn: Turn, model: Model): Promise<{ preamble: Preamble; news: Attachment[] }>;
   check: CheckSetup;
   sleep: Sleep;
+  /** In place of the model's own. */
+  temperature?: number;
   files(): Promise<ProjectFiles>;
   /** Overrides the effort's round limit. */
   maxRounds: number | undefined;
@@ -78,9 +80,9 @@ export class LoopRunner implements TurnRunner {
       if (!turn.continued) said = await attacher.toPrompt([...news, ...turn.context]);
       return { model, preamble, attacher, words: said.words };
     } finally {
-      const { id, history, plan, continued } = turn;
+      const { id, history, plan, continued, readingOrder = PLAN_ONLY } = turn;
       if (continued) history.goOn(id);
-      else history.appendPrompt(id, plan ? `${said.words}\n\n${PLAN_ONLY}` : said.words, said.attached);
+      else history.appendPrompt(id, plan ? `${said.words}\n\n${readingOrder}` : said.words, said.attached);
     }
   }
 

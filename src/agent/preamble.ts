@@ -16,6 +16,13 @@ Do the task yourself by calling tools; never just describe a step.
 - If a call fails, read why and try something different.
 - When the task is done, or needs no tool, answer briefly. Report only what you really did.`;
 
+const AGENT = `You are kolk, a coding agent that leads subagents, in the user's terminal (${Deno.build.os}).
+- Read just enough of the project to plan. Then call subagent once, with all the tasks. Only they can change files or run commands.
+- Use as few tasks as will do. Write each prompt so that it stands alone and names its files, by relative paths.
+- No two tasks that run side by side change the same file. Use after where a task needs another's work.
+- Then answer briefly. Say what was done, what failed and what is missing.`;
+const OF_AN_AGENT = ["read", "list", "glob", "grep", "use", "subagent"];
+
 const PLAIN = `You are kolk, an expert programmer who works on the user's files.
 To change or create a file, write its path, then the new or changed functions in a code block.
 If you need a file that you have not seen, write: READ path
@@ -50,5 +57,7 @@ function ownPreamble(mode: Mode | "guided", toolbox: Toolbox): Preamble {
   if (mode === "guided") return { system: PLAIN, tools: [], plain: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
   const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
-  return { system: `${CODE}\nMore tools, called through use: ${rare}.`, tools: toolbox.offeredSpecs() };
+  const system = `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`;
+  const tools = toolbox.offeredSpecs().filter(({ name }) => mode !== "agent" || OF_AN_AGENT.includes(name));
+  return { system, tools };
 }

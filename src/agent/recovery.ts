@@ -49,7 +49,9 @@ export class Recovery {
         id,
         reply?.objection ?? (stall === "announced" && this.asking.guide ? REMEDIES.unusable.nudge : nudge),
       );
-      extra = stall === "thinking" ? { effort: "low" } : { temperature: this.asking.guide && ANOTHER_TRY };
+      extra = stall === "thinking"
+        ? { effort: "low" }
+        : { temperature: this.asking.guide ? ANOTHER_TRY : this.asking.temperature };
     }
   }
 

@@ -21,6 +21,8 @@ export interface Turn {
   effort: Effort;
   /** It may only read, and is to end on a plan. */
   plan: boolean;
+  /** What the model is told of that, where it is to end on something else. */
+  readingOrder?: string;
   history: History;
   hooks: Pick<Hooks, "prompt" | "stop" | "compact"> | undefined;
   /** What the hooks add to the prompt. */

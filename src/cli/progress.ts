@@ -1,5 +1,6 @@
 import { describeAttached } from "../protocol/attached.ts";
 import type { CheckReceipt, SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import { describeTask, describeTaskEnd } from "../protocol/runs.ts";
 import { describeSwitch } from "../protocol/switched.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
@@ -67,8 +68,23 @@ export class TextProgress {
       case "notice":
         return terminal.note(data.message, "dim");
       case "usage.reported":
-        this.#model = data.model;
+        if (!data.subagent || !this.#model) this.#model = data.model;
         return;
+      case "run.planned":
+        for (const task of data.tasks) {
+          terminal.note(`  ${task.id}: ${oneLine(task.summary, 100)}`);
+          terminal.note(`    ${[describeTask(task), task.note].filter(Boolean).join(" · ")}`, "dim");
+        }
+        return;
+      case "subagent.started":
+        return terminal.note(`  ${data.id}: started on ${[data.model, data.note].filter(Boolean).join("; ")}`, "dim");
+      case "subagent.progress":
+        return terminal.note(`  ${data.id} → ${data.text}`, "dim");
+      case "subagent.finished":
+        return terminal.note(
+          `  ${data.id}: ${[describeTaskEnd(data), data.note].filter(Boolean).join(". ")}`,
+          data.status === "completed" ? "green" : data.status === "failed" ? "red" : "yellow",
+        );
       case "tool.requested":
         terminal.note(`→ ${this.#checking ? data.summary.replace(/^bash/, "check:") : data.summary}`, "dim");
         return;

@@ -113,6 +113,8 @@ export interface CommandContext {
   dials(): Dials;
   turn(dials: Partial<Dials>): void;
   models: ModelAccess;
+  /** The models that an orchestrated run may spend on, in words. */
+  lane(): Promise<string>;
   usage: UsageLog;
   clock: Clock;
 }
@@ -142,6 +144,8 @@ export interface Handover {
   /** The prompt is that of a turn which was just undone. It is taken as if typed, for once on this model. */
   again?: { model: string | undefined };
   notice?: string;
+  /** The prompt is attempted up to so many times, in worktrees. */
+  tries?: number;
 }
 
 export function text(message: string, effect?: Effect): Answer {

@@ -1,8 +1,8 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
-import { choose, EFFORTS, THEMES, type Tier, TIERS, WORKING_MODES } from "../protocol/choices.ts";
-import { usageError } from "../protocol/errors.ts";
+import { choose, EFFORTS, MODES, THEMES, type Tier, TIERS } from "../protocol/choices.ts";
+import { messageOf, usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
-import { type Dials, type SlashCommand, text } from "./command.ts";
+import { type Answer, type Dials, type Handover, type SlashCommand, text } from "./command.ts";
 
 const LASTS: Partial<Record<keyof Dials, string>> = {
   tier: "until this kolk exits",
@@ -19,6 +19,7 @@ const DETAILS: Readonly<Record<string, string>> = {
   ...TIER_SUMMARIES,
   chat: "Talk only, with no tools",
   code: "Read and change files, and run commands",
+  agent: "Plan tasks, and have subagents do them side by side",
   ...Object.fromEntries(
     Object.entries(EFFORT_LIMITS).map((
       [effort, { toolRounds, shellSeconds }],
@@ -56,10 +57,19 @@ function dial<Key extends "mode" | "effort" | "tier" | "theme">(
   };
 }
 
+const mode = dial("mode", "mode", "Mode", MODES);
 const permissions = dial("permissions", "tier", "Permission tier", TIERS);
 
 export const dialCommands: SlashCommand[] = [
-  dial("mode", "mode", "Mode", WORKING_MODES),
+  {
+    ...mode,
+    async run(args, context): Promise<Answer | Handover> {
+      const answer = await mode.run(args, context);
+      if (choose(MODES, args) !== "agent" || answer.kind !== "text") return answer;
+      const lane = await context.lane().catch((error) => `No model is there yet. ${messageOf(error)}`);
+      return text(`${answer.text}\n${lane}`);
+    },
+  },
   dial("effort", "effort", "Effort", EFFORTS),
   permissions,
   ...TIERS.map((tier): SlashCommand => ({

@@ -18,7 +18,7 @@ export interface Declared extends Pick<Settings, "hooks" | "mcpServers"> {
 
 /** What a session gives to all that extends it. */
 export interface ExtensionParts {
-  session: { id: string; source: "startup" | "resume" | "clear"; interactive: boolean };
+  session: { id: string; source: "startup" | "resume" | "clear"; interactive: boolean; isSubagent?: boolean };
   paths: Paths;
   locator: Locator;
   shell: Shell;

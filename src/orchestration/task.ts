@@ -14,3 +14,15 @@ export interface Task {
 export function writes({ kind }: Pick<Task, "kind">): boolean {
   return kind !== "research" && kind !== "review";
 }
+
+export interface TaskEnd {
+  status: "completed" | "failed" | "skipped" | "cancelled";
+  /** Its model's answer. */
+  result: string;
+  /** What it changed in the project, relative to that. */
+  changed: string[];
+  /** What went wrong or is missing, in whole sentences. */
+  note?: string;
+  /** Something was refused, because a task never asks. */
+  neededApproval?: boolean;
+}

@@ -1,7 +1,5 @@
 export const MODES = ["chat", "code", "agent"] as const;
 export type Mode = typeof MODES[number];
-/** Agent mode has its name in the protocol, but no runner. */
-export const WORKING_MODES = ["chat", "code"] as const satisfies readonly Mode[];
 
 export const TIERS = ["ask", "auto-approve", "full-auto"] as const;
 export type Tier = typeof TIERS[number];

@@ -85,7 +85,7 @@ export const eventData = {
     exit_code: z.optional(z.int()),
     duration_ms: z.int(),
   }),
-  /** What a vendor's program changed beyond the files that its calls named. */
+  /** What has changed beyond the files that calls named: by a vendor's program, or by an attempt that has landed. */
   "files.changed": z.object({ paths }),
   /** The `bash` call that follows is the project's check. */
   "check.started": z.object({ command: text }),
@@ -107,9 +107,43 @@ export const eventData = {
   "question.asked": z.object({ id: text, question: text, options: z.array(text), secret: z.optional(z.boolean()) }),
   /** A null `answer` means that the question was dismissed. */
   "question.answered": z.object({ id: text, answer: z.nullable(text) }),
-  "subagent.started": z.object({ id: text, session: text }),
-  "subagent.finished": z.object({ id: text, status: text }),
-  "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int() }),
+  /** A run that gains a task is announced again, with that task alone. */
+  "run.planned": z.object({
+    id: text,
+    tasks: z.array(z.object({
+      id: text,
+      kind: text,
+      after: z.array(text),
+      summary: text,
+      slot: text,
+      model: text,
+      /** Whether it has the network, in words. */
+      reach: text,
+      note: z.optional(text),
+    })),
+  }),
+  /** It comes again when the task moves to another model. */
+  "subagent.started": z.object({
+    id: text,
+    session: text,
+    run: z.optional(text),
+    model: z.optional(text),
+    note: z.optional(text),
+  }),
+  "subagent.progress": z.object({ id: text, text }),
+  /** Every planned task has one. `spent_usd` is what counts against `max_cost_usd`. */
+  "subagent.finished": z.object({
+    id: text,
+    status: text,
+    run: z.optional(text),
+    note: z.optional(text),
+    duration_ms: z.optional(z.int()),
+    cost_usd: z.optional(z.number()),
+    spent_usd: z.optional(z.number()),
+    max_cost_usd: z.optional(z.number()),
+  }),
+  /** With `subagent`, the request was a task's or the critic's, and says nothing of the session's window. */
+  "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int(), subagent: z.optional(text) }),
   "checkpoint.created": z.object({ id: text }),
   /** What kolk handed the model by itself, or for a mention. */
   "context.attached": z.object({

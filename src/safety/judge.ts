@@ -17,6 +17,12 @@ const PLANNING: Verdict = {
   reason: "This turn is for planning, so it may only read. Put the step into your plan, and answer with the plan.",
 };
 
+const OFFLINE: Verdict = {
+  outcome: "deny",
+  rule: "subagent_network",
+  reason: "This task has no network. Go on without it, and report that subagent_network would have to be on.",
+};
+
 /** Decides on one call: by the floor, then by the rules, then by the jail and the tier. */
 export async function judge(tool: string, access: Access, policy: Policy): Promise<Verdict> {
   if (!policy.plan) return await judgeByRules(tool, access, policy);
@@ -25,7 +31,7 @@ export async function judge(tool: string, access: Access, policy: Policy): Promi
   const mayChange = access.kind === "write" || access.kind === "command" || access.kind === "mcp";
   if (usual.outcome === "deny" || !mayChange) return usual;
   const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });
-  return planned.outcome === "allow" ? usual : PLANNING;
+  return planned.outcome === "allow" ? usual : { ...PLANNING, reason: policy.whyReadOnly ?? PLANNING.reason };
 }
 
 async function judgeByRules(tool: string, access: Access, policy: Policy): Promise<Verdict> {
@@ -34,7 +40,7 @@ async function judgeByRules(tool: string, access: Access, policy: Policy): Promi
     case "write":
       return judgeFile(canonicalTool(tool), access.kind, access.path, policy);
     case "network":
-      return judgeFetch(access.url, policy);
+      return policy.network === false ? OFFLINE : judgeFetch(access.url, policy);
     case "command": {
       // The shell parser is large, and many runs never need it.
       const { judgeCommand } = await import("./shell/judge_command.ts");

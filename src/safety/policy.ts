@@ -20,6 +20,8 @@ export interface Places {
   /** The workspace, which is the jail. */
   root: string;
   cwd: string;
+  /** The user's own tree, where the workspace is a worktree of it. */
+  project?: string;
   /** The environment that commands get, to expand `$NAME` with. */
   env: Readonly<Record<string, string>>;
   /** Resolves the symlinks in an absolute path, which need not exist. */
@@ -32,6 +34,10 @@ export interface Policy {
   places: Places;
   /** Nothing may be changed. */
   plan?: boolean;
+  /** What a call that would change something is told then, where planning is not the reason. */
+  whyReadOnly?: string;
+  /** Of a subagent: whether it has the network. */
+  network?: boolean;
   /** Commands run in the sandbox, and the user has allowed all that do. */
   confined?: boolean;
 }

@@ -4,7 +4,6 @@ import { statIfThere } from "../platform/files.ts";
 import type { Lock } from "../platform/lock.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Clock, sleep, WALL_CLOCK } from "../platform/time.ts";
-import { WORKING_MODES } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule } from "../safety/rules.ts";
@@ -45,9 +44,6 @@ export class Host {
   }
 
   async openSession(options: SessionOptions): Promise<SessionClient> {
-    if (options.mode && !WORKING_MODES.some((mode) => mode === options.mode)) {
-      throw usageError(`This version of kolk has no ${options.mode} mode. Use --mode ${WORKING_MODES.join(" or ")}.`);
-    }
     const flagRules = (options.allow ?? []).map((text) => parseRule(text, "flag"));
     // An earlier session may have added a server or a rule.
     if (this.#hasOpened) this.configuration = await withOwnReread(this.paths, this.configuration);

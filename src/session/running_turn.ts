@@ -10,6 +10,8 @@ export class RunningTurn {
   readonly id = randomId(12);
   readonly steering: string[] = [];
   readonly usage = noUsage();
+  /** What it failed on. */
+  error: unknown;
   readonly #changed = new Set<string>();
   readonly #abort = new AbortController();
   #skip = new AbortController();

@@ -4,7 +4,9 @@ import type { Timeline } from "../agent/undo/timeline.ts";
 import { Git } from "../platform/git.ts";
 import { startTimer } from "../platform/time.ts";
 import { messageOf } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
 import type { Access, Places } from "../safety/policy.ts";
+import type { Change } from "../store/snapshots/change.ts";
 import type { Vault } from "../store/snapshots/vault.ts";
 import type { Store } from "../store/store.ts";
 import type { CallRecorder, CallSetting } from "../tools/pipeline/pipeline.ts";
@@ -65,8 +67,7 @@ export class Safekeeping implements CallRecorder {
       if (onlyReads(access.command, this.parts.places)) return await run();
     }
     const recorder = await this.#loaded();
-    if (!turn.announced) setting.emit("checkpoint.created", { id: turn.id });
-    turn.announced = true;
+    this.#announce(setting.emit);
     if ("path" in access) return await recorder.file(turn.id, access.path, run);
     return await recorder.command(turn.id, access.kind === "mcp" ? access.tool : access.command, setting.signal, run);
   }
@@ -78,8 +79,15 @@ export class Safekeeping implements CallRecorder {
     return await (await this.#loaded()).aftermath(turn.id, files, signal, run);
   }
 
+  /** For changes that were made elsewhere, and have landed in the project. */
+  record(changes: Change[], emit: Emit): void {
+    if (!this.#turn || !changes.length) return;
+    this.#announce(emit);
+    this.parts.store.changes.add(this.#turn.id, this.parts.places.root, { changes, gaps: [] });
+  }
+
   async timeline(): Promise<Timeline> {
-    const [{ Timeline }, vault] = await Promise.all([import("../agent/undo/timeline.ts"), this.#openVault()]);
+    const [{ Timeline }, vault] = await Promise.all([import("../agent/undo/timeline.ts"), this.vault()]);
     return new Timeline({ ...this.parts, vault, root: this.parts.places.root });
   }
 
@@ -88,15 +96,21 @@ export class Safekeeping implements CallRecorder {
       .catch((error) => this.parts.warn(`The snapshots could not be tidied: ${messageOf(error)}`));
   }
 
+  #announce(emit: Emit): void {
+    if (!this.#turn || this.#turn.announced) return;
+    this.#turn.announced = true;
+    emit("checkpoint.created", { id: this.#turn.id });
+  }
+
   #loaded(): Promise<Recorder> {
     const { shell, places: { root } } = this.parts;
     const git = new Git(root, shell.env, shell.capture);
     const hasRunningJobs = (): boolean => [...shell.jobs.values()].some(({ running }) => running);
-    return this.#recorder ??= Promise.all([import("../agent/undo/recorder.ts"), this.#openVault()])
+    return this.#recorder ??= Promise.all([import("../agent/undo/recorder.ts"), this.vault()])
       .then(([{ Recorder }, vault]) => new Recorder({ ...this.parts, vault, git, hasRunningJobs }));
   }
 
-  #openVault(): Promise<Vault> {
+  vault(): Promise<Vault> {
     const { store, places: { kolkHome, env } } = this.parts;
     return this.#vault ??= import("../store/snapshots/vault.ts").then(({ Vault }) =>
       new Vault(kolkHome, store.db.path, env)

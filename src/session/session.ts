@@ -1,4 +1,5 @@
 import type { Dials } from "../commands/command.ts";
+import type { Post, Subagent } from "../orchestration/parts.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
@@ -37,9 +38,12 @@ export class Session implements SessionClient {
       notice: (message) => this.#emit("notice", { message }),
       turn: () => this.#turns.running?.id,
       halt: (reason) => this.#turns.running?.cancel(reason),
+      spend: () => ({ spent_usd: this.#turns.spent, max_cost_usd: options.maxCost }),
+      spawn: (post) => this.#spawn(post),
     });
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
+    if (resumed) store.runs.settle((session) => session === this.id);
     this.#journal = new Journal(store, this.id, () => state.stored);
     this.#prompts = new Prompts(this.#emit, (what) => {
       state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
@@ -61,6 +65,7 @@ export class Session implements SessionClient {
       presence: this.#presence,
       person: this.#person,
       maxCost: options.maxCost,
+      post: ingredients.subagent,
     };
     this.#turns = new Turns(this.#parts, this.#emit, around);
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true));
@@ -142,17 +147,28 @@ export class Session implements SessionClient {
     const clean = "message" in data ? { ...data, message: this.#parts.scrub(data.message) } : data;
     const body = { type, data: clean } as EventBody;
     this.#turns.running?.note(body);
-    if (body.type === "usage.reported") this.#account(body.data);
+    if (body.type === "usage.reported" && !body.data.subagent) this.#account(body.data);
+    this.ingredients.subagent?.hear(body);
     this.#journal.add(body, this.#turns.running?.id ?? null);
   };
 
-  #account({ model, duration_ms, input_tokens, output_tokens, cost_usd }: EventData<"usage.reported">): void {
+  #account(used: EventData<"usage.reported">): void {
     const { models: { last }, usage, state, state: { dials: { mode, effort } } } = this.#parts;
-    const route = last?.bare.name === model ? last : undefined;
+    const route = last?.bare.name === used.model ? last : undefined;
     if (route) state.note(() => this.#continuity.heardFrom(route));
-    const origin = { session: this.id, turn: this.#turns.running?.id ?? null, model: route?.reference ?? model };
-    const figures = { input_tokens, output_tokens, cost_usd, latency_ms: duration_ms };
-    usage.add({ type: "request", ...origin, billing: route?.billing ?? "local", mode, effort, ...figures });
+    const origin = { session: this.id, turn: this.#turns.running?.id ?? null, model: route?.reference ?? used.model };
+    usage.addRequest({ ...origin, billing: route?.billing ?? "local", mode, effort }, used);
+  }
+
+  async #spawn(post: Post): Promise<Subagent> {
+    const [{ ingredientsFor }, { SubagentDriver }] = await Promise.all([
+      import("./subagent_setup.ts"),
+      import("./subagent.ts"),
+    ]);
+    let driver: InstanceType<typeof SubagentDriver> | undefined = undefined;
+    const hear = (event: EventBody): void => void [driver, post].forEach((listener) => listener?.hear(event));
+    const child = new Session(ingredientsFor({ ...post, hear }, this.ingredients, this.#parts));
+    return driver = new SubagentDriver(child.#parts, child.#turns, () => child.close());
   }
 
   async #wake(): Promise<void> {

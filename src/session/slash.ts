@@ -59,6 +59,7 @@ export async function runSlashCommand(
       progress: (text) => live.emit("command.progress", { name, text }),
       preamble: () => preamble(state.dials.mode),
       models,
+      lane: async () => (await parts.agency?.routing(live.signal))?.router.lane() ?? "",
       usage: parts.usage,
       clock,
       source: () => models.source(),

@@ -12,6 +12,8 @@ import type { Store } from "../store/store.ts";
 import { isOnBy } from "../tools/shell/sandbox.ts";
 import type { SessionOptions } from "./options.ts";
 
+type Subordination = { parent: string; title: string; readOnly: boolean };
+
 /** A session's own row and its lock. A new session gets them with its first turn, so that `/help` leaves no trace. */
 export class SessionState {
   readonly id: string;
@@ -20,14 +22,16 @@ export class SessionState {
   #sandbox: boolean;
   #theme: ThemeName;
   #lock: Lock | undefined;
+  readonly #subagent: Subordination | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly workspace: Workspace,
-    wanted: { options: SessionOptions; settings: Settings },
+    wanted: { options: SessionOptions; settings: Settings; subagent?: Subordination },
     resumed?: { record: SessionRecord; lock: Lock },
   ) {
-    const { options, settings } = wanted;
+    const { options, settings, subagent } = wanted;
+    this.#subagent = subagent;
     const kept = resumed?.record.choices;
     // A model's name means nothing on another server.
     const sameServer = !options.baseUrl || options.baseUrl === kept?.baseUrl;
@@ -43,6 +47,7 @@ export class SessionState {
       lastModel: sameServer || parseReference(kept?.lastModel).provider === SERVER ? kept?.lastModel : undefined,
       baseUrl: options.baseUrl ?? kept?.baseUrl,
       sandbox: options.sandbox || kept?.sandbox,
+      ...subagent && { plan: subagent.readOnly },
     };
     this.#sandbox = this.#choices.sandbox || isOnBy(settings.sandbox);
   }
@@ -91,7 +96,8 @@ export class SessionState {
         id: this.id,
         project: this.workspace.root,
         cwd: this.workspace.cwd,
-        title,
+        title: this.#subagent?.title ?? title,
+        parent: this.#subagent?.parent,
         choices: { mode, effort, sandbox, plan },
       });
     } catch (error) {
@@ -113,6 +119,8 @@ export class SessionState {
 
   /** Done when a session closes, where it delays nobody. */
   tidyStore(): void {
+    if (this.#subagent) return;
+    this.note(() => this.store.settleRuns());
     this.note(() =>
       this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.prune(id, 1)))
     );

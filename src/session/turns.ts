@@ -1,11 +1,12 @@
-import type { TurnEnd, TurnRunner } from "../agent/runner.ts";
+import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
 import type { Handover } from "../commands/command.ts";
+import type { Post } from "../orchestration/parts.ts";
+import type { Mode } from "../protocol/choices.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
-import type { Resumption } from "../store/pauses.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { Journal } from "./journal.ts";
 import { offerPlan } from "./plan_offer.ts";
@@ -19,9 +20,17 @@ export interface TurnSurroundings {
   presence: Presence | undefined;
   person: Person | undefined;
   maxCost: number | undefined;
+  /** Set for a subagent. */
+  post: Post | undefined;
 }
 
-export type TurnWish = Omit<Handover, "kind"> & { input?: string };
+export type TurnWish = Omit<Handover, "kind"> & {
+  input?: string;
+  /** The id of a turn that failed, and is to go on. */
+  goesOn?: string;
+};
+
+const ONLY_REPORT = "Only read, and change nothing.";
 
 /** Runs a session's turns, one at a time. */
 export class Turns {
@@ -41,6 +50,16 @@ export class Turns {
 
   get running(): RunningTurn | undefined {
     return this.#running;
+  }
+
+  /** In US dollars, the running turn included. */
+  get spent(): number {
+    return this.#spent + (this.#running?.usage.cost_usd ?? 0);
+  }
+
+  /** For a subagent, whose turn nothing else competes with or follows. */
+  runAlone(wish: TurnWish): Promise<TurnOutcome> {
+    return this.#done = this.#runTurn(wish);
   }
 
   /** A turn for planning ends on an offer, and this gives the user's answer. */
@@ -80,12 +99,14 @@ export class Turns {
     }
   }
 
-  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {}, resumption }: TurnWish): Promise<TurnOutcome> {
+  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {}, ...how }: TurnWish): Promise<TurnOutcome> {
     const withInput = (words: string): string => input ? `${words}\n\n${input}` : words;
     const said = { prompt: withInput(typed), typed, shown: withInput(shown) };
-    const { state, scrub, safekeeping, quotas, extensions, models } = this.parts;
+    const { state, scrub, safekeeping, quotas, extensions, models, agency, logs } = this.parts;
+    const { resumption } = how;
     const turn = this.#running = new RunningTurn();
-    const { mode, tier } = state.dials;
+    const { tier } = state.dials;
+    const mode = agency && !how.tries ? await agency.modeFor(typed, logs.forTurn(turn.id)) : state.dials.mode;
     const { effort } = resumption?.pause ?? state.dials;
     this.emit("turn.started", {
       prompt: said.shown,
@@ -94,9 +115,12 @@ export class Turns {
       permission: tier,
       ...resumption && { continued: true },
     });
+    if (mode !== state.dials.mode) {
+      this.emit("notice", { message: "This request has several parts, so it runs in agent mode." });
+    }
     this.around.presence?.turnStarted();
     extensions.terms = terms;
-    const outcome = await this.#carryOut(turn, said, resumption).catch((error) =>
+    const outcome = await this.#carryOut(turn, said, { ...how, mode }).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
     extensions.terms = {};
@@ -120,14 +144,14 @@ export class Turns {
   async #carryOut(
     turn: RunningTurn,
     { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
-    resumption: Resumption | undefined,
+    { resumption, goesOn, tries, mode }: Pick<TurnWish, "resumption" | "goesOn" | "tries"> & { mode: Mode },
   ): Promise<TurnOutcome> {
-    const { state, history, logs, models, shell, rules, safekeeping, extensions, recall } = this.parts;
-    const { maxCost = Infinity, person, continuity } = this.around;
+    const { state, history, logs, models, shell, rules, safekeeping, extensions, recall, agency } = this.parts;
+    const { maxCost = Infinity, person, continuity, post } = this.around;
     const { signal } = turn;
-    const { mode, plan } = state.dials;
+    const { plan } = state.dials;
     // A turn that goes on keeps its id in the history, so that one undo takes back all of it.
-    const { turn: id, effort } = resumption?.pause ?? { ...state.dials, turn: turn.id };
+    const { turn: id, effort } = resumption?.pause ?? { ...state.dials, turn: goesOn ?? turn.id };
     rules.reload();
     await shell.sandbox.verify();
     // Bad usage must not leave a session behind for -r to find.
@@ -139,13 +163,18 @@ export class Turns {
     if (block) return turn.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
     state.show("running");
-    await safekeeping.beginTurn(id, resumption ? undefined : shown, mode !== "chat" && !plan);
+    await safekeeping.beginTurn(
+      id,
+      resumption || goesOn ? undefined : shown,
+      mode === "code" && !plan && !post && !tries,
+    );
     recall.beginTurn();
-    const overBudget = (): string | undefined => budgetReached(this.#spent + turn.usage.cost_usd, maxCost);
+    const overBudget = (): string | undefined => post ? post.overBudget() : budgetReached(this.spent, maxCost);
     const attempt = async (continued: boolean): Promise<TurnEnd> => {
       const model = models.model(signal, person);
       const runner = await this.#runnerFor(model);
-      return await runner.run({
+      const run = (turn: Turn): Promise<TurnEnd> => agency?.run(turn, runner, tries) ?? runner.run(turn);
+      return await run({
         id,
         prompt,
         typed,
@@ -154,6 +183,7 @@ export class Turns {
         mode,
         effort,
         plan,
+        readingOrder: post && ONLY_REPORT,
         history,
         hooks,
         context,
@@ -168,7 +198,10 @@ export class Turns {
       });
     };
     const kept = { turn: id, prompt, shown, effort, plan };
-    return turn.ended(await continuity.run({ kept, resumption, signal, attempt, overBudget }));
+    // A subagent's run decides where it goes on.
+    if (!agency) return turn.ended(await continuity.runOnce(() => attempt(goesOn !== undefined), signal));
+    const seeThrough = (): Promise<TurnEnd> => continuity.run({ kept, resumption, signal, attempt, overBudget });
+    return turn.ended(await agency.during(tries ? "code" : mode, signal, seeThrough));
   }
 
   /** With no model it is kolk's own, which stores the prompt and reports the failure. */
@@ -182,6 +215,7 @@ export class Turns {
   }
 
   #fail(turn: RunningTurn, cause: unknown): TurnOutcome {
+    turn.error = cause;
     const { kind, message } = asKolkError(cause);
     if (cause instanceof Error && !(cause instanceof KolkError)) this.parts.logs.mirror(cause.stack ?? message);
     this.emit("error", { kind, message });

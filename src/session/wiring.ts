@@ -7,6 +7,7 @@ import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Settings } from "../config/schema.ts";
 import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
 import { Extensions } from "../extensions/extensions.ts";
+import type { OrchestrationParts, Post, Subagent } from "../orchestration/parts.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import type { Paths } from "../config/paths.ts";
@@ -37,6 +38,7 @@ import { Quotas } from "../tools/pipeline/quotas.ts";
 import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
+import { Agency } from "./agency.ts";
 import type { Configuration } from "./configuration.ts";
 import { Equipment } from "./equipment.ts";
 import { Indexing } from "./indexing.ts";
@@ -55,6 +57,8 @@ export interface Ingredients {
   clock: Clock;
   addresses: ProviderParts["addresses"];
   resumed?: { record: SessionRecord; lock: Lock };
+  /** For a subagent's session. Its `rules` and its commands' `env` are made from its parent's. */
+  subagent?: Post & { parent: string; project: string; rules: Rule[]; env: Environment };
 }
 
 export interface SessionParts {
@@ -78,6 +82,8 @@ export interface SessionParts {
   /** What does a turn on this connection. */
   runnerFor(route: Route | undefined): Promise<TurnRunner>;
   usage: UsageLog;
+  /** A subagent has none, so they do not nest. */
+  agency: Agency | undefined;
   /** What the flags and settings count on the runner to enforce. */
   safeguards(): Safeguard[];
 }
@@ -90,10 +96,15 @@ export interface Live {
   notice(message: string): void;
   /** Stops the running turn. */
   halt(reason: string): void;
+  spend: OrchestrationParts["spend"];
+  spawn(post: Post): Promise<Subagent>;
 }
 
+const TASK_ONLY_READS = "This task may only read. Put the step into your report.";
+
 /** Builds the parts of one session. Nothing is shared with another but the store. */
-export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Live): SessionParts {
+export function wire(ingredients: Ingredients, live: Live): SessionParts {
+  const { warn, turn, notice, halt } = live;
   const {
     env,
     paths,
@@ -103,8 +114,9 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     resumed,
     clock,
     addresses,
+    subagent,
   } = ingredients;
-  const state = new SessionState(store, workspace, { options, settings }, resumed);
+  const state = new SessionState(store, workspace, { options, settings, subagent }, resumed);
   const database = store.db.path;
   const places: Places = {
     home: paths.home,
@@ -112,17 +124,24 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     ownFiles: [database, realPath(paths.settings), realPath(paths.trust)],
     root: workspace.root,
     cwd: workspace.cwd,
-    env: commandEnvironment(Object.assign({}, env, ...declared.map((file) => file.env)), workspace.cwd),
+    project: subagent?.project,
+    env: commandEnvironment(
+      Object.assign({}, subagent?.env ?? env, ...declared.map((file) => file.env)),
+      workspace.cwd,
+    ),
     realPath,
   };
   const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
   const policy = (): Policy => {
     const { tier, plan } = state.dials;
-    return { tier, plan, rules: [...extensions.grants, ...rules.all], places, confined: shell.sandbox.allowsCommands };
+    const all = [...extensions.grants, ...subagent?.rules ?? rules.all];
+    const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
+    return { tier, plan, rules: all, places, confined: shell.sandbox.allowsCommands, ...ofTask };
   };
   const history = new History(store, state.id, resumed?.record.head ?? null);
   const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });
+  const keeper = subagent?.keeper ?? safekeeping;
   const maxRounds = settings.agent?.maxToolIterations;
   const quotas = new Quotas({
     settings: settings.security?.rateLimits,
@@ -159,13 +178,14 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
   const git = new Git(workspace.root, shell.env, shell.capture);
   const recallParts = { store, paths, settings, env, locator, git, scrub, warn };
   const recall = new Recall(recallParts);
-  toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan ? undefined : turn()));
+  toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan || subagent ? undefined : turn()));
   const logs = new SessionLogs(paths.logs, state.id, env, scrub);
   const extensions: Extensions = toolbox.extras = new Extensions(declared, toolbox.ownNames, {
     session: {
       id: state.id,
       source: resumed ? "resume" : options.cleared ? "clear" : "startup",
       interactive: options.interactive ?? false,
+      isSubagent: subagent !== undefined,
     },
     paths,
     locator,
@@ -177,7 +197,7 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     halt,
     log: (type, fields) => logs.forTurn(turn() ?? "")(type, fields),
     messages: () => history.messages,
-    cover: (files, signal, run) => safekeeping.coverHooks(files, signal, run),
+    cover: (files, signal, run) => keeper.coverHooks(files, signal, run),
   });
   const equipment = new Equipment({ session: state.id, store, toolbox, extensions, notes: recall.notes, models });
   const files = async (): Promise<ProjectFiles> =>
@@ -188,31 +208,44 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
       toolbox,
       locator,
       policy,
+      narrowed: (): Policy => agency?.narrow(policy()) ?? policy(),
       scrub,
       hooks: () => extensions.callHooks,
       quota: quotas,
       approvals,
-      recorder: safekeeping,
+      recorder: keeper,
       strict: !mechanisms.has("calls"),
     }),
     session: settings.session,
-    check: { configured: mechanisms.has("check") && settings.check, workspace, memory: store.checks },
+    check: {
+      configured: mechanisms.has("check") && settings.check,
+      workspace,
+      memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
+    },
     recall,
     locator,
   };
   const runner = new LoopRunner({
     ...shared,
     sleep: clock.sleep,
+    temperature: subagent?.temperature,
     equip: (turn, model) => equipment.equip(turn, model),
     mechanisms,
     files,
     maxRounds,
   });
+  const isHidden = (path: string): boolean => locator.hiddenFrom("read")(path);
+  const usage = new UsageLog(paths.logs, clock.now);
+  const lent = { workspace, settings, store, git, state, models, safekeeping, policy, files, isHidden, scrub, usage };
+  const agency: Agency | undefined = subagent
+    ? undefined
+    : new Agency({ ...live, ...lent, pipeline: shared.pipeline, check: shared.check });
+  toolbox.passing = () => agency?.tools() ?? [];
   let vendors: VendorRunners | undefined;
   const runnerFor = async (route: Route | undefined): Promise<TurnRunner> => {
     if (!route?.vendor) return runner;
     const { VendorRunners } = await import("../agent/vendor/vendor_runner.ts");
-    const own = { policy, approvals, quotas, scrub, recorder: safekeeping, facts: store.facts, sessionId: state.id };
+    const own = { policy, approvals, quotas, scrub, recorder: keeper, facts: store.facts, sessionId: state.id };
     return (vendors ??= new VendorRunners({ ...shared, ...own })).for(route.vendor);
   };
   return {
@@ -222,7 +255,7 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     quotas,
     safekeeping,
     files,
-    isHidden: (path) => locator.hiddenFrom("read")(path),
+    isHidden,
     recall,
     indexing: new Indexing(recall, recallParts, () => turn() !== undefined),
     models,
@@ -234,8 +267,9 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     mechanisms,
     preamble: (mode) => equipment.preamble(mode),
     runnerFor,
-    usage: new UsageLog(paths.logs, clock.now),
-    safeguards: () => safeguardsWanted(settings, state.dials, rules.all, extensions.hasHooks),
+    usage,
+    agency,
+    safeguards: () => safeguardsWanted(settings, state.dials, subagent?.rules ?? rules.all, extensions.hasHooks),
   };
 }
 

@@ -156,4 +156,32 @@ export const MIGRATIONS: readonly string[] = [
     saved_at INTEGER NOT NULL,
     body TEXT NOT NULL
   );`,
+
+  `ALTER TABLE sessions ADD COLUMN parent TEXT;
+
+  CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    session TEXT NOT NULL,
+    request TEXT NOT NULL,
+    status TEXT NOT NULL,
+    started_at INTEGER NOT NULL,
+    finished_at INTEGER
+  );
+  CREATE INDEX runs_by_status ON runs (status);
+
+  CREATE TABLE tasks (
+    run TEXT NOT NULL,
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    model TEXT NOT NULL,
+    status TEXT NOT NULL,
+    session TEXT,
+    note TEXT,
+    cost_usd REAL NOT NULL DEFAULT 0,
+    queued_at INTEGER NOT NULL,
+    started_at INTEGER,
+    finished_at INTEGER,
+    PRIMARY KEY (run, id)
+  );`,
 ];

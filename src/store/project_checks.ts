@@ -1,5 +1,7 @@
 import type { Database } from "./database.ts";
 
+export type CheckMemory = Pick<ProjectChecks, "kept" | "keep" | "failures" | "noteFailures">;
+
 /** What is known of each project's check, by its command line as run from the project's root. */
 export class ProjectChecks {
   constructor(private readonly db: Database) {}
@@ -29,6 +31,16 @@ export class ProjectChecks {
 
   noteFailures(project: string, command: string, failures: readonly string[]): void {
     this.#set(project, command, "failures", JSON.stringify(failures));
+  }
+
+  /** For a worktree: what is known of its project, to which it adds nothing. */
+  borrowed(project: string): CheckMemory {
+    return {
+      kept: (_, command) => this.kept(project, command),
+      failures: (_, command) => this.failures(project, command),
+      keep(): void {},
+      noteFailures(): void {},
+    };
   }
 
   #row(project: string, command: string): { kept: number | null; failures: string } | undefined {

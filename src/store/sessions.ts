@@ -27,6 +27,8 @@ export interface NewSession {
   cwd: string;
   title: string;
   choices: Choices;
+  /** Set for a subagent's, which is found only by its id. */
+  parent?: string | null;
 }
 
 export interface SessionRecord extends NewSession, Usage {
@@ -47,10 +49,10 @@ const NEWEST_FIRST = "ORDER BY updated_at DESC, rowid DESC";
 export class SessionTable {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
-  create({ id, project, cwd, title, choices }: NewSession): void {
+  create({ id, project, cwd, title, choices, parent = null }: NewSession): void {
     this.db.run(
-      "INSERT INTO sessions (id, project, cwd, title, choices, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      ...[id, project, cwd, oneLine(title, TITLE_LENGTH), JSON.stringify(choices), this.now(), this.now()],
+      "INSERT INTO sessions (id, project, cwd, title, choices, parent, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[id, project, cwd, oneLine(title, TITLE_LENGTH), JSON.stringify(choices), parent, this.now(), this.now()],
     );
   }
 
@@ -89,14 +91,14 @@ export class SessionTable {
   }
 
   latestIn(cwd: string): SessionRecord | undefined {
-    return this.#select(`WHERE cwd = ? ${NEWEST_FIRST} LIMIT 1`, cwd)[0];
+    return this.#select(`WHERE cwd = ? AND parent IS NULL ${NEWEST_FIRST} LIMIT 1`, cwd)[0];
   }
 
   /** Newest first, of one project or of all. */
   list(project?: string): SessionRecord[] {
     return project === undefined
-      ? this.#select(NEWEST_FIRST)
-      : this.#select(`WHERE project = ? ${NEWEST_FIRST}`, project);
+      ? this.#select(`WHERE parent IS NULL ${NEWEST_FIRST}`)
+      : this.#select(`WHERE project = ? AND parent IS NULL ${NEWEST_FIRST}`, project);
   }
 
   /** The ids of those that were in a turn when their owner last wrote. */
@@ -107,7 +109,10 @@ export class SessionTable {
   /** Removes all that no other session needs. A fork keeps the messages and changes that it shares. */
   delete(id: string): void {
     const { db } = this;
+    for (const child of this.#select("WHERE parent = ?", id)) this.delete(child.id);
     db.transaction(() => {
+      db.run("DELETE FROM tasks WHERE run IN (SELECT id FROM runs WHERE session = ?)", id);
+      db.run("DELETE FROM runs WHERE session = ?", id);
       db.run("DELETE FROM sessions WHERE id = ?", id);
       db.run(
         `WITH RECURSIVE needed(id) AS (

@@ -14,6 +14,7 @@ import { MessageTree } from "./messages.ts";
 import { ModelProfiles } from "./model_profiles.ts";
 import { ModelWindows } from "./model_windows.ts";
 import { ProjectChecks } from "./project_checks.ts";
+import { RunTable } from "./runs.ts";
 import { SessionTable } from "./sessions.ts";
 
 /** Everything that kolk keeps in its database, and the locks that say who owns each session. */
@@ -32,6 +33,7 @@ export class Store {
   readonly cooldowns: Cooldowns;
   readonly facts: SessionFacts;
   readonly catalogs: Catalogs;
+  readonly runs: RunTable;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -50,6 +52,7 @@ export class Store {
     this.cooldowns = new Cooldowns(db, now);
     this.facts = new SessionFacts(db);
     this.catalogs = new Catalogs(db, now);
+    this.runs = new RunTable(db, now);
     this.locksFolder = `${db.path}-locks`;
   }
 
@@ -74,6 +77,11 @@ export class Store {
   /** Whether any session, in any process, is in the middle of a turn. */
   hasRunningTurn(): boolean {
     return this.sessions.running().some((id) => this.isOwned(id));
+  }
+
+  /** Ends the runs that a crash left open. */
+  settleRuns(): void {
+    this.runs.settle((session) => !this.isOwned(session));
   }
 
   /** True only the first time that it is asked about a notice. */

@@ -34,6 +34,9 @@ export interface LogFields {
   mcp_server: { name: string; ok: boolean; tools: number; durationMs: number };
   skill_skipped: { path: string; reason: string };
   diagnostics: { iteration: number; ok: boolean; durationMs: number };
+  planner_decision: { via: "plan" | "auto"; tasks?: number; accepted: boolean };
+  subagent_spawn: { runId: string; subagentSessionId: string; kind: string; model: string };
+  subagent_done: { runId: string; status: string; durationMs: number };
   loop_end: {
     iterations: number;
     reason: "done" | "max_iterations" | "loop_guard" | "limit" | "aborted" | "error";

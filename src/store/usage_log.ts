@@ -12,8 +12,10 @@ interface Origin {
   model: string;
 }
 
+type Request = Origin & { billing: string; mode: Mode; effort: Effort };
+
 export type UsageLine =
-  | Origin & Usage & { type: "request"; billing: string; mode: Mode; effort: Effort; latency_ms: number }
+  | Request & Usage & { type: "request"; latency_ms: number }
   | Origin & { type: "rating"; rating: number };
 
 /** `logs/usage.jsonl`: a line for each request and each rating. It never leaves the machine. */
@@ -26,6 +28,13 @@ export class UsageLog {
 
   add(line: UsageLine): void {
     this.#file.append(JSON.stringify({ ts: new Date(this.now()).toISOString(), ...line }));
+  }
+
+  addRequest(
+    request: Request,
+    { input_tokens, output_tokens, cost_usd, duration_ms }: Usage & { duration_ms: number },
+  ): void {
+    this.add({ type: "request", ...request, input_tokens, output_tokens, cost_usd, latency_ms: duration_ms });
   }
 
   /** The newest request of one of a session's turns. */

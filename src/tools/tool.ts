@@ -40,6 +40,8 @@ export interface ToolOutput {
   /** Of a command that ran to its end. */
   exitCode?: number;
   images?: Image[];
+  /** Something was refused only because nobody could be asked. */
+  neededApproval?: boolean;
 }
 
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */

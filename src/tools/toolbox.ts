@@ -13,6 +13,8 @@ export interface ToolSource {
 /** A session's tools. Only the offered ones cost room in every request; the rare ones are named and reached by `use`. */
 export class Toolbox {
   extras: ToolSource | undefined;
+  /** Those that are offered in some modes only. */
+  passing: () => Tool[] = () => [];
   readonly #offered: Tool[] = [];
   readonly #rare: Tool[] = [];
 
@@ -34,12 +36,12 @@ export class Toolbox {
   }
 
   get ownNames(): string[] {
-    return [...this.#offered, ...this.#rare].map(({ name }) => name);
+    return [...this.#offered, ...this.passing(), ...this.#rare].map(({ name }) => name);
   }
 
   /** The tool that a model means by this name. */
   meant(name: string): Tool | undefined {
-    const all = [...this.#offered, ...this.searchable];
+    const all = [...this.#offered, ...this.passing(), ...this.searchable];
     const found = toolNamed(name, all.map(({ name }) => name));
     return all.find(({ name }) => name === found) ?? this.extras?.standIn(bareName(name));
   }
@@ -56,7 +58,7 @@ export class Toolbox {
   }
 
   offeredSpecs(): ToolSpec[] {
-    return this.#offered.map((tool) => tool.spec());
+    return [...this.#offered, ...this.passing()].map((tool) => tool.spec());
   }
 }
 

@@ -45,7 +45,7 @@ export class Activity {
         this.#firstWordAt ??= now;
         return this.#enter(type === "message.delta" ? "writing" : "thinking", now);
       case "usage.reported":
-        return this.#measure(data, now);
+        return data.subagent ? this.#charge(data.cost_usd) : this.#measure(data, now);
       case "check.started":
         return void (this.isChecking = true);
       case "tool.started":
@@ -65,6 +65,10 @@ export class Activity {
         this.turnStartedAt = this.#firstWordAt = undefined;
         return this.#enter(undefined, now);
     }
+  }
+
+  #charge(cost: number): void {
+    this.status &&= { ...this.status, cost_usd: this.status.cost_usd + cost };
   }
 
   #measure({ input_tokens, output_tokens, cost_usd, window }: EventData<"usage.reported">, now: number): void {

@@ -4,7 +4,7 @@ import type { Workspace } from "../../platform/workspace.ts";
 import type { CheckReceipt } from "../../protocol/events.ts";
 import type { Person } from "../../protocol/person.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { ProjectChecks } from "../../store/project_checks.ts";
+import type { CheckMemory } from "../../store/project_checks.ts";
 import type { CallResult } from "../../tools/pipeline/pipeline.ts";
 import type { CallRunner, Ran } from "../call_runner.ts";
 import { withoutTimings } from "../loop_guard.ts";
@@ -17,7 +17,7 @@ export interface CheckSetup {
   /** The `check` setting. */
   configured: string | false | undefined;
   workspace: Workspace;
-  memory: ProjectChecks;
+  memory: CheckMemory;
 }
 
 export interface Checked {

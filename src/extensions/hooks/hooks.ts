@@ -26,6 +26,7 @@ export interface Ending {
 }
 
 const IDLE_MS = 60_000;
+const OF_A_SUBAGENT: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PreCompact", "SubagentStop"];
 
 /** One session's hooks, from its start to its end. */
 export class Hooks {
@@ -45,6 +46,7 @@ export class Hooks {
   declare(declared: readonly Declared[]): void {
     const found = declared.map(hooksIn);
     this.#all = found.flatMap(({ hooks }) => hooks);
+    if (this.#isSubagent) return void (this.#all = this.#all.filter(({ event }) => OF_A_SUBAGENT.includes(event)));
     for (const problem of found.flatMap(({ problems }) => problems)) this.parts.warn(problem);
   }
 
@@ -69,8 +71,8 @@ export class Hooks {
   async stop(
     { answer, again, changed }: Ending,
     signal: AbortSignal,
-    event: "Stop" | "SubagentStop" = "Stop",
   ): Promise<string | undefined> {
+    const event = this.#isSubagent ? "SubagentStop" : "Stop";
     const { cover, locator: { workspace: { root } } } = this.parts;
     if (!this.#all.some((hook) => hook.event === event)) return undefined;
     let answers: HookAnswer[] = [];
@@ -109,6 +111,10 @@ export class Hooks {
     this.#starting.abort();
     if (this.#opening) this.#showObjections("SessionEnd", await this.#fire("SessionEnd", reason, { reason }));
     await this.#runner.close();
+  }
+
+  get #isSubagent(): boolean {
+    return this.parts.session.isSubagent ?? false;
   }
 
   async #start(source: string): Promise<Attachment[]> {

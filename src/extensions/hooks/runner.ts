@@ -27,7 +27,9 @@ export async function floorRefusal({ command, event }: Hook, places: Places): Pr
   return outcome === "deny" ? reason.replace(/\.\s[^`]*$/, "") : undefined;
 }
 
-function environmentFor(event: string, { env, root }: Places): Record<string, string> {
+function environmentFor(event: string, { env, root: workspace, project }: Places): Record<string, string> {
+  // A hook's script may be an ignored file, which a worktree lacks.
+  const root = project ?? workspace;
   const own = { KOLK_HOOK: "1", KOLK_HOOK_EVENT: event, KOLK_PROJECT_DIR: root };
   return { ...env, ...own, JULIA_HOOK: "1", JULIA_HOOK_EVENT: event, CLAUDE_PROJECT_DIR: root };
 }

@@ -23,6 +23,10 @@ export function kindOfName(name: string): NameKind | undefined {
   return PASSWORD.test(words) ? "password" : TOKEN.test(words) ? "token" : HINT.test(words) ? "hint" : undefined;
 }
 
+export function namesCredential(name: string): boolean {
+  return ["password", "token"].includes(kindOfName(name) ?? "");
+}
+
 /** The parts of `snake_case`, `camelCase` and the like, in lower case. */
 export function wordsOf(text: string): string[] {
   return text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g)?.map((word) => word.toLowerCase()) ?? [];

@@ -62,7 +62,7 @@ export class Continuity {
   }
 
   async run({ kept, resumption, signal, attempt, overBudget }: Undertaking): Promise<TurnEnd> {
-    const { models, emit, clock } = this.parts;
+    const { models, emit } = this.parts;
     const { pause, elsewhere } = resumption ?? {};
     this.stopWatching();
     this.#comeHome();
@@ -84,13 +84,29 @@ export class Continuity {
         return this.#conclude(await attempt(continued), kept, pause !== undefined, overBudget());
       } catch (error) {
         const route = models.current;
-        const facts = route && { hasAnswered: this.#answered.has(route.server), billing: route.billing };
-        const limit = facts && limitOf(error, facts, clock.now());
+        const limit = this.#limitOf(error);
         if (signal.aborted || !(error instanceof KolkError) || !(limit || stop)) throw error;
         if (stop) emit("warning", { message: `${models.detour} is set aside: ${error.message}` });
         if (route && limit) stop = { ...this.#announce(route, limit, pause?.misses ?? 0), ...stop };
       }
     }
+  }
+
+  /** A limit is announced and shared, and then fails the turn. */
+  async runOnce(attempt: () => Promise<TurnEnd>, signal: AbortSignal): Promise<TurnEnd> {
+    try {
+      return await attempt();
+    } catch (error) {
+      const [route, limit] = [this.parts.models.current, this.#limitOf(error)];
+      if (route && limit && !signal.aborted) this.#announce(route, limit, 0);
+      throw error;
+    }
+  }
+
+  #limitOf(error: unknown): Limit | undefined {
+    const { models: { current }, clock } = this.parts;
+    return current &&
+      limitOf(error, { hasAnswered: this.#answered.has(current.server), billing: current.billing }, clock.now());
   }
 
   #conclude(end: TurnEnd, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnEnd {

@@ -54,6 +54,8 @@ export interface PipelineParts {
   toolbox: Toolbox;
   locator: Locator;
   policy(): Policy;
+  /** For the model's calls, where it may do less than kolk itself. */
+  narrowed?(): Policy;
   scrub: Scrub;
   /** Calls are taken only as they are. */
   strict?: boolean;
@@ -81,7 +83,7 @@ export interface CallResult {
   neededApproval: boolean;
 }
 
-type Ending = ToolOutput & { status: EventData<"tool.finished">["status"]; neededApproval?: boolean };
+type Ending = ToolOutput & { status: EventData<"tool.finished">["status"] };
 
 /**
  * The one path of every tool call:
@@ -161,7 +163,8 @@ export class Pipeline {
 
   async #attempt(requested: Call, own: boolean, setting: CallSetting): Promise<Ending> {
     const hooks = this.parts.hooks?.();
-    const { quota, approvals, recorder, policy, scrub } = this.parts;
+    const { quota, approvals, recorder, scrub, narrowed } = this.parts;
+    const policy = !own && narrowed || this.parts.policy;
     const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
     const { id, name } = requested;
     let prepared = this.#validate(requested);

@@ -1,11 +1,15 @@
 import type { Arguments } from "../../protocol/messages.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { isRecord } from "../../protocol/validate.ts";
 
 const TELLING = ["command", "pattern", "url", "question", "action", "name", "query", "path", "id"];
 
 /** A call in one line, such as `edit src/sum.js`. */
 export function summarise({ name, args }: { name: string; args: Arguments }): string {
   if (name.startsWith("mcp__")) return oneLine(`${name} ${Object.keys(args).length ? JSON.stringify(args) : ""}`, 160);
+  if (name === "subagent" && Array.isArray(args.tasks)) {
+    return oneLine(`${name} ${args.tasks.map((task) => isRecord(task) ? task.id : "?").join(", ")}`, 160);
+  }
   const telling = TELLING.map((key) => args[key]).filter((value) =>
     typeof value === "string" || typeof value === "number"
   );

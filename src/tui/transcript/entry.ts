@@ -21,7 +21,14 @@ export interface Call {
 
 export interface Subagent {
   id: string;
-  status: string | undefined;
+  /** `queued`, `running`, or how it ended. */
+  status: string;
+  summary?: string;
+  /** What was decided about it. */
+  terms?: string;
+  /** What it is doing, or how it ended. */
+  state?: string;
+  note?: string;
 }
 
 export type Content =

@@ -1,5 +1,6 @@
 import { describeAttached } from "../../protocol/attached.ts";
 import type { EventBody } from "../../protocol/events.ts";
+import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { describeSwitch } from "../../protocol/switched.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Call, Content, Entry } from "./entry.ts";
@@ -78,9 +79,27 @@ export class Transcript {
         return void (this.#question = oneLine(data.question, 200));
       case "question.answered":
         return void this.add({ kind: "note", role: "dim", text: `${this.#question} → ${data.answer ?? "dismissed"}` });
+      case "run.planned":
+        this.#subagents = undefined;
+        return data.tasks.forEach((task) =>
+          this.#noteSubagent({ id: task.id, summary: task.summary, terms: describeTask(task), note: task.note })
+        );
       case "subagent.started":
+        return this.#noteSubagent({
+          id: data.id,
+          status: "running",
+          state: `running on ${data.model}`,
+          note: data.note,
+        });
+      case "subagent.progress":
+        return this.#noteSubagent({ id: data.id, state: data.text });
       case "subagent.finished":
-        return this.#noteSubagent(data.id, "status" in data ? data.status : undefined);
+        return this.#noteSubagent({
+          id: data.id,
+          status: data.status,
+          state: describeTaskEnd(data),
+          ...data.note && { note: data.note },
+        });
       case "context.attached":
         return void (describeAttached(data) && this.add({ kind: "note", role: "dim", text: describeAttached(data) }));
       case "context.compacted":
@@ -120,10 +139,11 @@ export class Transcript {
     if (call) change(call, changes(call));
   }
 
-  #noteSubagent(id: string, status: string | undefined): void {
+  #noteSubagent(news: Pick<Subagent, "id"> & Partial<Subagent>): void {
     const tree = this.#subagents ??= this.add({ kind: "subagents", all: [] });
-    const index = tree.all.findIndex((subagent) => subagent.id === id);
-    change(tree, { all: index < 0 ? [...tree.all, { id, status }] : tree.all.with(index, { id, status }) });
+    const index = tree.all.findIndex(({ id }) => id === news.id);
+    const now = { status: "queued", ...tree.all[index], ...news };
+    change(tree, { all: index < 0 ? [...tree.all, now] : tree.all.with(index, now) });
   }
 }
 

@@ -1,0 +1,73 @@
+import { timeOfDay } from "../platform/time.ts";
+import { usageError } from "../protocol/errors.ts";
+import { oneLine } from "../protocol/text.ts";
+import type { View } from "../protocol/views.ts";
+import type { RunRecord, TaskRecord } from "../store/runs.ts";
+import { firstWord, type Handover, type SlashCommand, text } from "./command.ts";
+
+const MOST_TRIES = 20;
+const MOST_RUNS = 20;
+
+const runsCommand: SlashCommand = {
+  name: "runs",
+  usage: "[<id>]",
+  summary: "List this project's runs of subagents, or the tasks of one",
+  run(args, { store, session, clock }): View {
+    store.settleRuns();
+    const runs = store.runs.inProject(session.project);
+    const now = clock.now();
+    if (args) {
+      const [run, another] = runs.filter(({ id }) => id.startsWith(args.toLowerCase()));
+      if (!run || another) throw usageError(`"${oneLine(args, 40)}" is not the id of one run here. /runs lists them.`);
+      const rows = store.runs.tasksOf(run.id).map((task) => [
+        ...[task.id, task.kind, task.model, task.status, lasted(task, now), cost([task])],
+        task.session ?? "",
+        task.note ?? task.summary,
+      ]);
+      return { kind: "table", columns: ["task", "kind", "model", "status", "time", "cost", "session", "note"], rows };
+    }
+    if (!runs.length) return text("No runs in this project. /mode agent and /tries make them.");
+    const rows = runs.slice(0, MOST_RUNS).map((run) => {
+      const tasks = store.runs.tasksOf(run.id);
+      const states = [...Map.groupBy(tasks, ({ status }) => status)].map(([status, some]) =>
+        `${some.map(({ id }) => id).join(", ")} ${status}`
+      );
+      const began = timeOfDay(run.started_at, now);
+      return [run.id, began, run.status, lasted(run, now), cost(tasks), states.join("; "), oneLine(run.request, 50)];
+    });
+    return { kind: "table", columns: ["run", "began", "status", "time", "cost", "tasks", "request"], rows };
+  },
+};
+
+const triesCommand: SlashCommand = {
+  name: "tries",
+  usage: "<n> <task>",
+  summary: "Attempt a task up to n times, and land the first attempt that passes the check",
+  run(args, context): Handover {
+    context.refuseIfRelayed();
+    const [word, prompt] = firstWord(args);
+    const tries = /^\d+$/.test(word) ? Number(word) : 0;
+    if (tries < 1 || tries > MOST_TRIES || !prompt) {
+      throw usageError(
+        `/tries takes a number from 1 to ${MOST_TRIES} and a task, as in: /tries 3 fix the failing test`,
+      );
+    }
+    const { mode, plan } = context.dials();
+    if (mode === "chat" || plan) {
+      throw usageError(`/tries changes files. Use ${plan ? "/plan off" : "/mode code"} first.`);
+    }
+    return { kind: "turn", prompt, shown: `/tries ${args}`, tries };
+  },
+};
+
+export const runCommands = [runsCommand, triesCommand];
+
+function lasted({ status, started_at, finished_at }: RunRecord | TaskRecord, now: number): string {
+  const end = status === "running" ? now : finished_at;
+  return started_at && end ? `${((end - started_at) / 1000).toFixed(1)} s` : "";
+}
+
+function cost(tasks: readonly TaskRecord[]): string {
+  const sum = tasks.reduce((sum, { cost_usd }) => sum + cost_usd, 0);
+  return sum ? `$${sum.toFixed(4)}` : "";
+}

@@ -1,0 +1,35 @@
+import { askAside, type Asker } from "../agent/ask_aside.ts";
+import type { Effort } from "../protocol/choices.ts";
+import { fenced } from "../protocol/text.ts";
+import type { Model } from "../providers/model.ts";
+import { BYTES_PER_TOKEN, clip } from "../tools/output.ts";
+
+const VERDICT_BYTES = 1500;
+const SYSTEM = "You review a change that was made for a request. Judge only whether it does all that was asked, " +
+  "and whether it breaks something. Leave style alone. If it is right, answer OK. " +
+  "Otherwise answer REPAIR: and then what to change, naming the files.";
+
+export function hasCritic(effort: Effort): boolean {
+  return effort !== "low" && effort !== "medium";
+}
+
+/** What must be repaired, if anything. */
+export async function criticise(
+  asker: Asker,
+  model: Model,
+  request: string,
+  patch: string,
+): Promise<string | undefined> {
+  const room = model.window * BYTES_PER_TOKEN;
+  const text = `The request:\n${clip(request, room / 8)}\n\nThe change:\n${fenced(clip(patch, room / 2))}`;
+  const messages = [{ role: "user", text }] as const;
+  return repairIn(
+    (await askAside(asker, model, { system: SYSTEM, tools: [], messages, effort: "low" }, VERDICT_BYTES)).text,
+  );
+}
+
+/** Only a plain order counts. Doubt and chatter leave the work as it is. */
+export function repairIn(verdict: string): string | undefined {
+  const order = /^[\s*#>_-]*REPAIR[*_]*\s*[:\n][\s*_]*(\S[^]*)/im.exec(verdict)?.[1]?.trim();
+  return order && !/^(?:none|nothing|n\/a|not needed)\W*$/i.test(order) ? order : undefined;
+}

@@ -1,0 +1,121 @@
+import { join } from "node:path";
+import type { Turn } from "../agent/runner.ts";
+import { EFFORT_LIMITS } from "../config/effort.ts";
+import { orchestrationIn } from "../config/orchestration.ts";
+import { KolkError, messageOf } from "../protocol/errors.ts";
+import { oneLine } from "../protocol/text.ts";
+import { parseReference } from "../providers/reference.ts";
+import type { ToolOutput } from "../tools/tool.ts";
+import { Crew, takingTurns } from "./crew.ts";
+import { criticise, hasCritic } from "./critic.ts";
+import { reachOf } from "./network.ts";
+import type { OrchestrationParts } from "./parts.ts";
+import { faultOf, isLastWriter } from "./plan.ts";
+import { checkCommand, Rights } from "./rights.ts";
+import type { Router } from "./routing/router.ts";
+import { type Job, Run } from "./run.ts";
+import { schedule } from "./scheduler.ts";
+import type { Plan } from "./subagent_tool.ts";
+import { type Task, type TaskEnd, writes } from "./task.ts";
+import { brief, report, SAY_WHAT_FAILED } from "./wording.ts";
+
+type Perform = (tasks: Task[]) => Promise<Map<string, TaskEnd>>;
+
+/** Carries out the plans of one turn. */
+export class Orchestrator {
+  readonly #rights: Rights;
+  #wasCriticised = false;
+
+  constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
+    this.#rights = new Rights(turn, parts.policy);
+  }
+
+  async run({ tasks, commands }: Plan, outputLimit: number): Promise<ToolOutput> {
+    const { turn, parts } = this;
+    const fault = faultOf(tasks, { mostTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan });
+    turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: !fault });
+    if (fault) throw new KolkError(`The plan was not run. ${fault} Then send it again.`);
+
+    const trees = await parts.worktrees();
+    const hasWriters = tasks.some(writes);
+    const [{ router, ceiling }, obstacle, check] = await Promise.all([
+      parts.routing(),
+      hasWriters ? trees.obstacle() : undefined,
+      hasWriters ? checkCommand(parts.check) : undefined,
+    ]);
+    const run = new Run(turn, parts);
+    const crew = new Crew(turn, { ...parts, run, router, trees, rights: this.#rights });
+    const perform: Perform = async (tasks) => {
+      const jobs = new Map(tasks.map((task) => [task, this.#jobFor(task, router, obstacle)]));
+      run.announce([...jobs.values()]);
+      const edits = hasWriters ? obstacle ? "in your own tree" : "in worktrees" : undefined;
+      await this.#rights.secure({ edits, commands: hasWriters ? [check ?? [], commands].flat() : [] });
+      const mayCheck = check !== undefined && await this.#rights.allows(check);
+      return await schedule(tasks, {
+        limit: orchestrationIn(parts.settings).maxConcurrent,
+        signal: turn.signal,
+        onEnd: (task, end) => run.end(task, end),
+        run: (task, inputs) => {
+          const job = jobs.get(task) ?? this.#jobFor(task, router, obstacle);
+          const terms = [job.reach.sentence, ...mayCheck && writes(task) ? [`The tests run with \`${check}\`.`] : []];
+          const input = brief({ task, inputs, request: turn.prompt, terms, bytes: ceiling.bare.window })
+            // In a worktree, the project's own path would lead out of it.
+            .replaceAll(`${parts.workspace.cwd}/`, "");
+          return crew.do(job, { typed: "Do one task.", input }, mayCheck && isLastWriter(task, tasks));
+        },
+      });
+    };
+    let ends = new Map<string, TaskEnd>();
+    const remarks: string[] = [];
+    try {
+      ends = await perform(tasks);
+      const order = await this.#criticism(ends, router, remarks);
+      const id = ends.has("repair") ? `repair-${run.id}` : "repair";
+      if (order) ends = new Map([...ends, ...await perform([{ id, kind: "edit", after: [], prompt: order }])]);
+    } finally {
+      await trees.close();
+      run.finish(ends.size > 0 && [...ends.values()].every(isComplete));
+    }
+    const all = [...ends.values()];
+    if (!all.every(isComplete)) remarks.push(SAY_WHAT_FAILED);
+    return {
+      text: report(ends, remarks, outputLimit),
+      failed: !all.every(isComplete),
+      changed: [...new Set(all.flatMap(({ changed }) => changed))].map((path) => join(parts.workspace.root, path)),
+      neededApproval: all.some(({ neededApproval }) => neededApproval),
+    };
+  }
+
+  #jobFor(task: Task, router: Router, obstacle: string | undefined): Job {
+    const { settings, isSandboxed } = this.parts;
+    const assignment = router.assign(task);
+    const { provider } = parseReference(assignment.reference);
+    const reach = reachOf(task.kind, { setting: settings.subagent_network, provider, isSandboxed: isSandboxed() });
+    return { ...assignment, task, reach, remark: obstacle && writes(task) ? takingTurns(obstacle) : undefined };
+  }
+
+  /** Once a turn, and only of work that is whole: what failed is for the planner to see to. */
+  async #criticism(ends: Map<string, TaskEnd>, router: Router, remarks: string[]): Promise<string | undefined> {
+    const { turn: { effort, prompt, signal, emit, overBudget }, parts: { consult, patch, changes } } = this;
+    const all = [...ends.values()];
+    const isDue = hasCritic(effort) && all.every(isComplete) && all.some(({ changed }) => changed.length);
+    if (!isDue || this.#wasCriticised || signal.aborted || overBudget()) return undefined;
+    this.#wasCriticised = true;
+    const { reference } = router.assign({ kind: "critic" });
+    try {
+      const diff = await patch(changes());
+      const order = await consult(reference, "critic", (asker, model) => criticise(asker, model, prompt, diff));
+      const verdict = order ? `ordered a repair: ${oneLine(order, 400)}` : "found nothing to repair.";
+      emit("notice", { message: `The critic (${reference}) ${verdict}` });
+      remarks.push(`A critic read the change, and ${verdict}`);
+      return order;
+    } catch (error) {
+      if (!signal.aborted) emit("warning", { message: `No critic has read the change. ${messageOf(error)}` });
+      return undefined;
+    }
+  }
+}
+
+function isComplete({ status }: TaskEnd): boolean {
+  return status === "completed";
+}

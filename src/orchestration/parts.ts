@@ -1,0 +1,85 @@
+import type { Asker } from "../agent/ask_aside.ts";
+import type { CheckSetup } from "../agent/check/turn_check.ts";
+import type { Settings } from "../config/schema.ts";
+import type { Workspace } from "../platform/workspace.ts";
+import type { Tier } from "../protocol/choices.ts";
+import type { EventBody, TurnOutcome } from "../protocol/events.ts";
+import type { Route } from "../providers/directory.ts";
+import type { Model } from "../providers/model.ts";
+import type { Policy } from "../safety/policy.ts";
+import type { Rule } from "../safety/rules.ts";
+import type { RunTable } from "../store/runs.ts";
+import type { Change } from "../store/snapshots/change.ts";
+import type { CallRecorder, Pipeline } from "../tools/pipeline/pipeline.ts";
+import type { Router } from "./routing/router.ts";
+import type { Worktrees } from "./worktrees/worktrees.ts";
+
+/** Sees to it that what calls and hooks change is known, and can be taken back. */
+export interface Keeper extends CallRecorder {
+  coverHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
+}
+
+/** The terms on which a subagent works. */
+export interface Post {
+  title: string;
+  workspace: Workspace;
+  model: string;
+  tier: Tier;
+  grants: Rule[];
+  readOnly: boolean;
+  network: boolean;
+  /** Whether the project's check follows its changes. */
+  checks: boolean;
+  /** In place of the model's own. */
+  temperature?: number;
+  keeper: Keeper;
+  overBudget(): string | undefined;
+  hear(event: EventBody): void;
+}
+
+/** `typed` is the user's own, so mentions in it count. */
+export interface Orders {
+  typed: string;
+  input: string;
+}
+
+export interface Worked extends TurnOutcome {
+  /** How the model's server failed, if it did. */
+  fault?: string;
+  /** Of the last check that kolk ran. */
+  checkOutput?: string;
+}
+
+/** A session of its own, for one task. */
+export interface Subagent {
+  session: string;
+  /** Given a `model`, it goes on there with what it has begun. */
+  work(orders: Orders, signal: AbortSignal, model?: string): Promise<Worked>;
+  close(): Promise<void>;
+}
+
+/** What a session gives to the runs of one turn. */
+export interface OrchestrationParts {
+  session: string;
+  workspace: Workspace;
+  settings: Settings;
+  runs: RunTable;
+  pipeline: Pipeline;
+  check: CheckSetup;
+  keeper: Keeper;
+  policy(): Policy;
+  isSandboxed(): boolean;
+  spend(): { spent_usd: number; max_cost_usd?: number };
+  routing(): Promise<{ router: Router; ceiling: Route }>;
+  worktrees(): Promise<Worktrees>;
+  spawn(post: Post): Promise<Subagent>;
+  /** Lends a model for requests apart from any history. */
+  consult<T>(reference: string, role: string, work: (asker: Asker, model: Model) => Promise<T>): Promise<T>;
+  /** Makes changes that have landed a part of the turn. */
+  record(changes: Change[]): void;
+  /** Without the files that the model may not read, and with secrets masked. */
+  patch(changes: readonly Change[]): Promise<string>;
+  /** All that the turn has changed so far. */
+  changes(): Change[];
+  paths(): Promise<string[]>;
+}

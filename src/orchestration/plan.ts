@@ -1,0 +1,54 @@
+import { listed } from "../protocol/text.ts";
+import { type Task, writes } from "./task.ts";
+
+export interface PlanLimits {
+  mostTasks: number;
+  readOnly: boolean;
+}
+
+/** What is wrong with a plan, in words for the model that made it. */
+export function faultOf(tasks: readonly Task[], { mostTasks, readOnly }: PlanLimits): string | undefined {
+  if (!tasks.length) return "It has no task.";
+  if (tasks.length > mostTasks) {
+    return `It has ${tasks.length} tasks, and this effort allows ${mostTasks}. Merge some.`;
+  }
+  const ids = tasks.map(({ id }) => id);
+  const twice = ids.find((id, index) => ids.indexOf(id) !== index);
+  if (twice !== undefined) return `Two tasks have the id ${twice}. Give each its own.`;
+  for (const { id, after } of tasks) {
+    const unknown = after.find((other) => !ids.includes(other));
+    if (unknown !== undefined) return `${id} comes after an unknown id, ${unknown}. The ids are: ${listed(ids, 20)}.`;
+  }
+  const cycle = cycleIn(tasks);
+  if (cycle) return `It has a cycle: ${cycle.join(" after ")}. Drop one of these dependencies.`;
+  const writer = readOnly && tasks.find(writes);
+  return writer ? `This turn may only read, so ${writer.id} must be of the kind research or review.` : undefined;
+}
+
+function cycleIn(tasks: readonly Task[]): string[] | undefined {
+  for (const { id } of tasks) {
+    const ways = [[id]];
+    const seen = new Set<string>();
+    for (const way of ways) {
+      for (const next of tasks.find((task) => task.id === way.at(-1))?.after ?? []) {
+        if (next === id) return [...way, id];
+        if (!seen.has(next)) ways.push([...way, next]);
+        seen.add(next);
+      }
+    }
+  }
+  return undefined;
+}
+
+/** The ids of all that a task waits for, directly or not. */
+export function ancestorsOf(task: Task, tasks: readonly Task[]): Set<string> {
+  const found = new Set(task.after);
+  for (const id of found) tasks.find((other) => other.id === id)?.after.forEach((next) => found.add(next));
+  return found;
+}
+
+/** Only such a task sees the whole of the work, so only for it is a red check its own to mend. */
+export function isLastWriter(task: Task, tasks: readonly Task[]): boolean {
+  const before = ancestorsOf(task, tasks);
+  return writes(task) && tasks.every((other) => other === task || !writes(other) || before.has(other.id));
+}

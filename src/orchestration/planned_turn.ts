@@ -1,0 +1,112 @@
+import { askAside } from "../agent/ask_aside.ts";
+import { CallRunner } from "../agent/call_runner.ts";
+import { Verifier } from "../agent/check/verifier.ts";
+import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
+import { askStopHooks, endingOf, orderToMend, takeSteering } from "../agent/turn_ending.ts";
+import { EFFORT_LIMITS } from "../config/effort.ts";
+import type { Message } from "../protocol/messages.ts";
+import { validate } from "../protocol/validate.ts";
+import type { Model } from "../providers/model.ts";
+import { readLiteral } from "../tools/calls/literal.ts";
+import { clip } from "../tools/output.ts";
+import type { OrchestrationParts } from "./parts.ts";
+import { faultOf } from "./plan.ts";
+import { planOf, planSchema } from "./subagent_tool.ts";
+import type { Task } from "./task.ts";
+import { SAY_WHAT_FAILED } from "./wording.ts";
+
+const ASKINGS = 3;
+const PLAN_BYTES = 6000;
+const EARLIER_MESSAGES = 6;
+const SUM_UP = "Subagents have worked on a request. From their report, answer the user briefly. " +
+  "Say what failed and what is missing.";
+
+function planningOrder(mostTasks: number): string {
+  return `Split the request into at most ${mostTasks} tasks for subagents, as few as will do. Answer with JSON only:
+{"tasks": [{"id": "a", "kind": "edit", "prompt": "what to do, naming the files", "after": []}]}
+kind is edit, test, trivial, or research or review, which only read. after lists the ids that a task needs. \
+No two tasks change the same file. If the request is only talk or a simple question, answer {"tasks": []}.`;
+}
+
+/** Agent mode for a model that cannot call kolk's tools: it is asked for the plan in words, and kolk makes the call. */
+export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: OrchestrationParts): Promise<TurnEnd> {
+  const { id, history, emit, continued } = turn;
+  const open = (): void => continued ? history.goOn(id) : history.appendPrompt(id, turn.prompt, turn.context);
+  const model = await turn.model();
+  // A limit must find the prompt stored.
+  let tasks = await askForPlan(turn, model, parts).catch((error) => (open(), Promise.reject(error)));
+  if (!tasks.length) return await runner.run({ ...turn, mode: "code" });
+  open();
+
+  const calls = new CallRunner(turn, parts.pipeline);
+  const verifier = new Verifier(turn, calls, parts.check);
+  const reports: string[] = [];
+  for (let wasSentBack = false;;) {
+    const call = parts.pipeline.ownCall("subagent", { tasks });
+    history.append(id, { role: "assistant", text: "", calls: [call.stored] });
+    const { message } = await calls.run(call, model.window);
+    history.append(id, message);
+    reports.push(message.text);
+    turn.signal.throwIfAborted();
+    const reason = turn.overBudget();
+    if (reason) return { status: "stopped", result: "", reason };
+
+    const complaint = await verifier.complaint();
+    let more = [complaint && orderToMend(complaint), (await takeSteering(turn)).text].filter(Boolean).join("\n\n");
+    if (!more) {
+      const answer = await sumUp(turn, model, reports.join("\n\n"));
+      history.append(id, { role: "assistant", text: answer, calls: [], model: model.name });
+      emit("message.delta", { text: answer });
+      emit("message.completed", { text: answer, calls: 0 });
+      const objection = await askStopHooks(turn, { answer, again: wasSentBack, changed: calls.changed });
+      if (!objection || objection.isOverruled) return endingOf(answer, verifier.failure, calls.unapproved);
+      wasSentBack = true;
+      more = objection.prompt;
+    }
+    history.appendPrompt(id, more);
+    tasks = [whole(turn, more)];
+  }
+}
+
+/** A model that cannot make a sound plan gets the request as one task. */
+async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): Promise<Task[]> {
+  const limits = { mostTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan };
+  const earlier = turn.history.messages.slice(-EARLIER_MESSAGES).map(({ role, text }) => `${role}: ${text}`).join("\n");
+  const text = [
+    `The project's files:\n${clip((await parts.paths()).join("\n"), model.window / 2)}`,
+    earlier && `The conversation so far:\n${clip(earlier, model.window / 2)}`,
+    `The request:\n${turn.prompt}`,
+  ].filter(Boolean).join("\n\n");
+  const messages: Message[] = [{ role: "user", text }];
+  for (let asked = 0; asked < ASKINGS; asked++) {
+    const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
+    const reply = await askAside(turn, model, request, PLAN_BYTES);
+    const reading = readLiteral(reply.text, Math.max(0, reply.text.indexOf("{")));
+    const { value, problem } = validate(planSchema(), typeof reading === "string" ? undefined : reading.value);
+    const tasks = value && planOf(value).tasks;
+    const fault = tasks
+      ? tasks.length ? faultOf(tasks, limits) : undefined
+      : `It is not the JSON asked for (${problem}).`;
+    if (tasks && !fault) return tasks;
+    turn.log("planner_decision", { via: "plan", tasks: tasks?.length ?? 0, accepted: false });
+    messages.push({ role: "assistant", text: reply.text || "…", calls: [] }, {
+      role: "user",
+      text: `${fault} Answer again.`,
+    });
+  }
+  turn.emit("warning", { message: `${model.name} made no sound plan, so the request runs as one task.` });
+  return [whole(turn, turn.prompt)];
+}
+
+function whole({ plan }: Turn, prompt: string): Task {
+  return { id: "task", kind: plan ? "research" : "edit", after: [], prompt };
+}
+
+/** A guided model would only blur the report. */
+async function sumUp(turn: Turn, model: Model, report: string): Promise<string> {
+  const plain = report.replaceAll(`\n${SAY_WHAT_FAILED}`, "");
+  if (model.guided) return plain;
+  const messages = [{ role: "user", text: `The request:\n${turn.prompt}\n\nThe report:\n${report}` }] as const;
+  const { text } = await askAside(turn, model, { system: SUM_UP, tools: [], messages, effort: "low" }, PLAN_BYTES);
+  return text.trim() || plain;
+}

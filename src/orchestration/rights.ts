@@ -1,0 +1,80 @@
+import { commandLine, findCheck } from "../agent/check/project_check.ts";
+import type { CheckSetup } from "../agent/check/turn_check.ts";
+import type { Turn } from "../agent/runner.ts";
+import type { Tier } from "../protocol/choices.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { judge } from "../safety/judge.ts";
+import { rulesAllowing } from "../safety/offers.ts";
+import type { Policy } from "../safety/policy.ts";
+import { parseRule, type Rule } from "../safety/rules.ts";
+
+const MOST_COMMANDS = 8;
+
+export interface Needs {
+  /** Where the tasks change files, if they do. */
+  edits: "in worktrees" | "in your own tree" | undefined;
+  commands: readonly string[];
+}
+
+/** The project's check as a command, unless there is none or the user has declined it. */
+export async function checkCommand({ configured, workspace, memory }: CheckSetup): Promise<string | undefined> {
+  const { root, cwd } = workspace;
+  const here = cwd === root ? "any" : `${cwd.slice(root.length + 1)}/any`;
+  const check = configured === false ? undefined : await findCheck(configured, workspace, [here]);
+  if (!check || (check.detected && memory.kept(root, commandLine(check, root, root)) === false)) return undefined;
+  return commandLine(check, root, cwd);
+}
+
+/** What the tasks of one turn may do unasked: what the session may, and what a person has granted before a run. */
+export class Rights {
+  readonly grants: Rule[] = [];
+  #mayEdit = false;
+
+  constructor(private readonly turn: Pick<Turn, "person" | "signal">, private readonly policy: () => Policy) {}
+
+  get tier(): Tier {
+    const { tier } = this.policy();
+    return tier === "ask" && this.#mayEdit ? "auto-approve" : tier;
+  }
+
+  async allows(command: string): Promise<boolean> {
+    return (await judge("bash", { kind: "command", command }, this.#granted())).outcome === "allow";
+  }
+
+  /** One question for all that is lacking. It throws at a no. */
+  async secure({ edits, commands }: Needs): Promise<void> {
+    const { person, signal } = this.turn;
+    if (!person) return;
+    const asksEdits = edits !== undefined && this.tier === "ask";
+    const found = await Promise.all(commands.slice(0, MOST_COMMANDS).map((command) => this.#rulesFor(command)));
+    const rules = [...new Set(found.flat())];
+    if (!asksEdits && !rules.length) return;
+    const lines = [...asksEdits ? [`change files ${edits}; one /undo takes it all back`] : [], ...rules];
+    const answer = await person.approve({
+      call: "",
+      tool: "subagent",
+      summary: "rights for this run",
+      reason: "Its tasks will not ask. Whatever else needs approval is refused.",
+      view: { kind: "text", text: lines.join("\n") },
+    }, signal);
+    if (answer.decision === "deny") {
+      throw new KolkError(
+        `The user said no to the run, so nothing was done.${answer.reason ? ` Their reason: ${answer.reason}` : ""}`,
+      );
+    }
+    this.#mayEdit ||= asksEdits;
+    this.grants.push(...rules.map((rule) => parseRule(rule, "kept")));
+  }
+
+  async #rulesFor(command: string): Promise<string[]> {
+    const access = { kind: "command", command } as const;
+    const { outcome } = await judge("bash", access, this.#granted());
+    return outcome === "ask" ? await rulesAllowing("bash", access, this.#granted()) : [];
+  }
+
+  /** Grants come first, so that they never override a deny. */
+  #granted(): Policy {
+    const policy = this.policy();
+    return { ...policy, rules: [...this.grants, ...policy.rules] };
+  }
+}

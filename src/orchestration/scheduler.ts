@@ -1,0 +1,56 @@
+import { messageOf } from "../protocol/errors.ts";
+import { ancestorsOf } from "./plan.ts";
+import type { Task, TaskEnd } from "./task.ts";
+
+export interface Scheduling {
+  /** How many tasks may run at once. */
+  limit: number;
+  signal: AbortSignal;
+  /** Gets the ends of the tasks that it comes after. */
+  run(task: Task, inputs: ReadonlyMap<string, TaskEnd>): Promise<TaskEnd>;
+  /** Once for each task, be it run or not. */
+  onEnd(task: Task, end: TaskEnd): void;
+}
+
+/** Runs a plan that has no fault. It settles only when no task is running, and every task has an end by then. */
+export async function schedule(
+  tasks: readonly Task[],
+  { limit, signal, run, onEnd }: Scheduling,
+): Promise<Map<string, TaskEnd>> {
+  const ends = new Map<string, TaskEnd>();
+  const running = new Map<Task, Promise<[Task, TaskEnd]>>();
+  const awaitedBy = (id: string): number => tasks.filter((task) => ancestorsOf(task, tasks).has(id)).length;
+  // What most others wait for goes first.
+  const waiting = new Set(tasks.toSorted((a, b) => awaitedBy(b.id) - awaitedBy(a.id)));
+  const end = (task: Task, how: TaskEnd): void => {
+    ends.set(task.id, how);
+    onEnd(task, how);
+  };
+  const attempt = async (task: Task): Promise<[Task, TaskEnd]> => {
+    try {
+      return [task, await run(task, new Map([...ends].filter(([id]) => task.after.includes(id))))];
+    } catch (error) {
+      return [task, signal.aborted ? notRun("cancelled") : notRun("failed", messageOf(error))];
+    }
+  };
+  while (waiting.size || running.size) {
+    // A task stands behind all that it waits for, so one pass carries a failure down a chain.
+    for (const task of waiting) {
+      const lost = task.after.find((id) => ends.has(id) && ends.get(id)?.status !== "completed");
+      if (signal.aborted) end(task, notRun("cancelled"));
+      else if (lost !== undefined) end(task, notRun("skipped", `It needs ${lost}, which did not complete.`));
+      else if (running.size < limit && task.after.every((id) => ends.has(id))) running.set(task, attempt(task));
+      else continue;
+      waiting.delete(task);
+    }
+    if (!running.size) break;
+    const [task, how] = await Promise.race(running.values());
+    running.delete(task);
+    end(task, how);
+  }
+  return ends;
+}
+
+export function notRun(status: TaskEnd["status"], note?: string): TaskEnd {
+  return { status, result: "", changed: [], note };
+}

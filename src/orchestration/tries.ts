@@ -1,0 +1,180 @@
+import { failingPart, failureNames } from "../agent/check/failures.ts";
+import type { Turn, TurnEnd } from "../agent/runner.ts";
+import { orchestrationIn } from "../config/orchestration.ts";
+import { usageError } from "../protocol/errors.ts";
+import { fenced, plural, quoteWord } from "../protocol/text.ts";
+import { parseReference } from "../providers/reference.ts";
+import { clip } from "../tools/output.ts";
+import { endOf, keeping, land, refused } from "./crew.ts";
+import { reachOf } from "./network.ts";
+import type { OrchestrationParts, Worked } from "./parts.ts";
+import { checkCommand, Rights } from "./rights.ts";
+import type { Router } from "./routing/router.ts";
+import { type Job, Run } from "./run.ts";
+import { notRun, schedule } from "./scheduler.ts";
+import type { Task, TaskEnd } from "./task.ts";
+import { worktreeKeeper } from "./worktree_keeper.ts";
+import type { Seed, Worktree, Worktrees } from "./worktrees/worktrees.ts";
+
+/** A model that is asked the same way says the same. */
+const LATER_TEMPERATURE = 0.7;
+const FAILURE_BYTES = 1500;
+const PATCH_BYTES = 6000;
+
+interface Attempt {
+  id: string;
+  worktree: Worktree;
+  worked: Worked;
+}
+
+interface Setting {
+  run: Run;
+  router: Router;
+  trees: Worktrees;
+  seed: Seed;
+}
+
+/** Attempts a turn's request several times from one snapshot, and lands the first attempt that passes the check. */
+export class Tries {
+  readonly #rights: Rights;
+  readonly #attempts: Attempt[] = [];
+  readonly #won = new AbortController();
+  #winner: Attempt | undefined;
+
+  constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts, private readonly count: number) {
+    this.#rights = new Rights(turn, parts.policy);
+  }
+
+  async run(): Promise<TurnEnd> {
+    const { turn: { id, history, prompt, context, emit }, parts } = this;
+    const trees = await parts.worktrees();
+    try {
+      const check = await this.#secure(trees);
+      const end = await this.#compete(trees, check, () => history.appendPrompt(id, prompt, context));
+      history.append(id, { role: "assistant", text: end.result, calls: [], model: "kolk" });
+      emit("message.delta", { text: end.result });
+      emit("message.completed", { text: end.result, calls: 0 });
+      return end;
+    } finally {
+      await trees.close();
+    }
+  }
+
+  /** No token is spent unless an attempt could win. */
+  async #secure(trees: Worktrees): Promise<string> {
+    const [check, obstacle] = await Promise.all([checkCommand(this.parts.check), trees.obstacle()]);
+    if (!check) {
+      throw usageError('/tries needs a check to judge by, and there is none. Name one as "check" in the settings.');
+    }
+    if (obstacle) throw usageError(`/tries needs worktrees, but ${obstacle}. Send the task as a plain prompt.`);
+    await this.#rights.secure({ edits: "in worktrees", commands: [check] });
+    if (this.#rights.tier !== "ask" && await this.#rights.allows(check)) return check;
+    const flags = `-P auto-approve --allow ${quoteWord(`bash(${check.replace(/^cd .*? && /, "")})`)}`;
+    throw usageError(
+      `/tries must change files and run \`${check}\` unasked. Allow that with -P full-auto, or ${flags}.`,
+    );
+  }
+
+  async #compete(trees: Worktrees, check: string, begin: () => void): Promise<TurnEnd> {
+    const { turn, parts: { settings, routing, isSandboxed } } = this;
+    const [{ router, ceiling }, seed] = await Promise.all([routing(), trees.seed()]);
+    begin();
+    const assignment = router.assign({ kind: "attempt" });
+    const { provider } = parseReference(assignment.reference);
+    const reach = reachOf("edit", { setting: settings.subagent_network, provider, isSandboxed: isSandboxed() });
+    const tasks = Array.from({ length: this.count }, (_, index): Task => (
+      { id: `try-${index + 1}`, kind: "edit", after: [], prompt: turn.typed }
+    ));
+    const run = new Run(turn, this.parts);
+    const signal = AbortSignal.any([turn.signal, this.#won.signal]);
+    let end: TurnEnd | undefined;
+    try {
+      run.announce(tasks.map((task) => ({ ...assignment, task, reach })));
+      const ends = await schedule(tasks, {
+        // An attempt that costs money is made only once the one before it has failed.
+        limit: ceiling.billing === "local" ? orchestrationIn(settings).maxConcurrent : 1,
+        signal,
+        run: (task) => this.#attempt({ ...assignment, task, reach }, { run, router, trees, seed }, signal),
+        onEnd: (task, end) =>
+          run.end(task, end.status === "cancelled" && this.#winner ? notRun("skipped", "Not needed.") : end),
+      });
+      turn.signal.throwIfAborted();
+      return end = this.#winner
+        ? await this.#crown(this.#winner, check)
+        : await this.#concede(check, [...ends.values()]);
+    } finally {
+      run.finish(end?.status === "ok");
+    }
+  }
+
+  async #attempt(job: Job, { run, router, trees, seed }: Setting, signal: AbortSignal): Promise<TaskEnd> {
+    const { turn: { typed, prompt, overBudget }, parts: { workspace, keeper } } = this;
+    const { id } = job.task;
+    const seat = await router.seat(job, signal);
+    if (overBudget()) return seat.release(), notRun("skipped", "--max-cost is reached.");
+    const worktree = await trees.open(seed, id).catch((error) => (seat.release(), Promise.reject(error)));
+    const worked = await run.work(
+      job,
+      seat,
+      {
+        workspace: worktree.workspace,
+        keeper: worktreeKeeper(worktree, workspace.root, keeper),
+        tier: this.#rights.tier,
+        grants: this.#rights.grants,
+        readOnly: false,
+        checks: true,
+        temperature: id === "try-1" ? undefined : LATER_TEMPERATURE,
+      },
+      { typed, input: prompt.slice(typed.length).trimStart() },
+      signal,
+    );
+    const attempt = { id, worktree, worked };
+    const end = endOf(worked, false);
+    if (signal.aborted) return notRun("cancelled");
+    if (!(await worktree.changes()).length) {
+      return { ...end, status: "failed", note: end.note ?? "It changed nothing." };
+    }
+    this.#attempts.push(attempt);
+    if (worked.check?.state !== "green") {
+      return { ...end, status: "failed", note: end.note ?? `Unchecked: ${worked.check?.note}.` };
+    }
+    this.#winner ??= attempt;
+    this.#won.abort();
+    return { ...end, status: "completed", note: undefined };
+  }
+
+  async #crown({ id, worktree, worked }: Attempt, check: string): Promise<TurnEnd> {
+    const { emit } = this.turn;
+    const landing = await land(worktree, this.parts);
+    const passed = `${id} of ${this.count} passed \`${check}\``;
+    if ("conflicts" in landing) {
+      const { note } = await keeping(worktree, { ...notRun("failed"), ...refused(landing.conflicts) });
+      return { status: "failed", result: `${passed}, but nothing has landed.`, reason: note };
+    }
+    emit("files.changed", { paths: landing.changed });
+    emit("check.finished", { state: "green", command: check });
+    return { status: "ok", result: `${passed}, and has landed.\n\n${worked.result}`.trim() };
+  }
+
+  async #concede(check: string, ends: TaskEnd[]): Promise<TurnEnd> {
+    const reason = `None of ${plural(this.count, "attempt")} passed \`${check}\`, so nothing has landed. ` +
+      "Say more of what you want, or try a stronger model.";
+    const [closest] = this.#attempts.toSorted((a, b) => distance(a.worked) - distance(b.worked));
+    if (!closest) {
+      return { status: "failed", result: `No attempt changed anything. ${ends[0]?.note ?? ""}`.trim(), reason };
+    }
+    const { id, worktree, worked: { checkOutput } } = closest;
+    const patch = await this.parts.patch(await worktree.changes());
+    const result = [
+      `The closest was ${id}, which is kept in ${await worktree.keep()}`,
+      fenced(clip(patch.trimEnd(), PATCH_BYTES)).replace(/^`+/, "$&diff"),
+      checkOutput && `What fails there:\n${fenced(failingPart(checkOutput, FAILURE_BYTES))}`,
+    ];
+    return { status: "failed", result: result.filter(Boolean).join("\n\n"), reason };
+  }
+}
+
+/** A check that names no failing test may not have got as far as running any. */
+function distance({ checkOutput = "" }: Worked): number {
+  return failureNames(checkOutput).length || Number.MAX_SAFE_INTEGER;
+}
