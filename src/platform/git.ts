@@ -26,6 +26,17 @@ export interface GitStatus {
   dirty: string[];
 }
 
+/** What another repository needs to borrow this one's commits. */
+export interface GitHistory {
+  head: string;
+  tree: string;
+  /** In full, as `refs/heads/main`. Undefined where the head is detached. */
+  branch: string | undefined;
+  objectFolder: string;
+  /** Only a shallow clone has it. */
+  shallowFile: string;
+}
+
 const STATE_FILES = [
   "HEAD",
   "logs/HEAD",
@@ -121,6 +132,16 @@ export class Git {
       if (name) return { ref, name };
     }
     return undefined;
+  }
+
+  /** Undefined before the first commit. */
+  async history(): Promise<GitHistory | undefined> {
+    const paths = ["--git-path", "objects", "--git-path", "shallow"];
+    const output = await this.#ask("rev-parse", ...paths, "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD", "--");
+    const [objects, shallow, head, tree, name] = output?.split("\n") ?? [];
+    if (!objects || !shallow || !head || !tree) return undefined;
+    const branch = name?.startsWith("refs/heads/") ? name : undefined;
+    return { head, tree, branch, objectFolder: resolve(this.root, objects), shallowFile: resolve(this.root, shallow) };
   }
 
   async ignoreSetup(): Promise<IgnoreSetup> {

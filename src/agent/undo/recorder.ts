@@ -16,6 +16,7 @@ import { WorkingTree } from "../../store/snapshots/working_tree.ts";
 import type { Store } from "../../store/store.ts";
 import { watchChanges } from "../../tools/shell/changes.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
+import { ownPlaces } from "./own_places.ts";
 
 export interface RecorderParts {
   store: Store;
@@ -182,15 +183,9 @@ export class Recorder {
   }
 
   #openTree(): Promise<WorkingTree> {
-    const { vault, git, places: { root, kolkHome, ownFiles } } = this.parts;
-    const own = [
-      kolkHome,
-      ...ownFiles.flatMap((file) => ["", "-wal", "-shm", "-locks"].map((ending) => file + ending)),
-    ];
-    // kolk's own worktrees lie in its home.
-    const apart = own.filter((place) => !isWithin(place, root));
+    const { vault, git, places } = this.parts;
     return this.#tree ??= git.ignoreSetup()
-      .then((setup) => vault.using(() => new WorkingTree(vault, root, setup, apart)));
+      .then((setup) => vault.using(() => new WorkingTree(vault, places.root, setup, ownPlaces(places))));
   }
 
   /** Looked for each time, since an earlier command may have been `git init`. */

@@ -52,6 +52,12 @@ export class Disk {
     return found;
   }
 
+  /** The paths in a real folder, and none for anything else. */
+  entries(folder: string): string[] {
+    const found = this.info(folder)?.isDirectory ? probe(() => [...Deno.readDirSync(resolve(this.root, folder))]) : [];
+    return found?.map(({ name }) => `${folder}/${name}`) ?? [];
+  }
+
   subfolders(folder: string): string[] {
     const entries = probe(() => [...Deno.readDirSync(resolve(this.root, folder))]) ?? [];
     return entries.filter(({ isDirectory }) => isDirectory).map(({ name }) => `${folder}/${name}`);

@@ -12,8 +12,8 @@ export class Objects {
 
   constructor(readonly folder: string) {}
 
-  put(content: Uint8Array): string {
-    const header = new TextEncoder().encode(`blob ${content.length}\0`);
+  put(content: Uint8Array, type: "blob" | "commit" = "blob"): string {
+    const header = new TextEncoder().encode(`${type} ${content.length}\0`);
     const id = createHash("sha1").update(header).update(content).digest("hex");
     if (this.has(id)) return id;
     const whole = new Uint8Array(header.length + content.length);

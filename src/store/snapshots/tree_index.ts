@@ -5,6 +5,7 @@ import { type Lock, tryLock } from "../../platform/lock.ts";
 import { probe } from "../../platform/probe.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Version } from "./change.ts";
+import { Disk } from "./disk.ts";
 import { type GitRun, shortHash, type Vault } from "./vault.ts";
 
 export interface Scan {
@@ -16,6 +17,12 @@ export interface Scan {
   nested: string[];
   /** All that the index lacks, ignored or not. A folder with no indexed file is one entry, and ends in a slash. */
   outsiders: string[];
+}
+
+/** All the files of an index, as a tree in the vault. */
+export interface SavedTree {
+  id: string;
+  unusualModes: ReadonlyMap<string, number>;
 }
 
 const DIFFERENCE = /:(\d+) \d+ (\w+) \w+ \w+\0([^\0]+)\0/g;
@@ -47,10 +54,9 @@ export class TreeIndex {
   }
 
   async scan(detached: boolean): Promise<Scan> {
-    const excludes = this.setup.excludeFiles.map((file) => `--exclude-from=${file}`);
     const [raw, others, outsiders] = await Promise.all([
       this.#git(["diff-files", "--raw", "-z", "--ignore-submodules"], { detached }),
-      this.#list(["--others", ...excludes, "--exclude-per-directory=.gitignore"], detached),
+      this.#list(["--others", ...this.#excludes()], detached),
       this.outsiders(detached),
     ]);
     const { fresh = [], nested = [] } = Object.groupBy(others, (path) => path.endsWith("/") ? "nested" : "fresh");
@@ -76,6 +82,32 @@ export class TreeIndex {
     }
     const paths = [...files.keys()];
     while (paths.length) await this.#change(["--add", "--remove", "--replace"], paths.splice(0, BATCH));
+  }
+
+  /** Leaves out what has become ignored since it was saved, as a secret may have. */
+  async saveTree(): Promise<SavedTree> {
+    const write = async (): Promise<string> => (await this.#git(["write-tree"])).trim();
+    const [id, ignored] = await Promise.all([
+      write(),
+      this.#list(["--cached", "--ignored", ...this.#excludes()], false),
+    ]);
+    const stale = [...new Set(ignored).difference(new Set(this.setup.trackedThoughIgnored))];
+    await this.update(new Map(), stale);
+    return { id: stale.length ? await write() : id, unusualModes: new Map(this.#unusualModes) };
+  }
+
+  /** Fills an empty root with a saved tree. */
+  async checkOut({ id, unusualModes }: SavedTree): Promise<void> {
+    await this.#git(["read-tree", "--reset", "-u", id]);
+    this.#unusualModes = new Map(unusualModes);
+    const disk = new Disk(this.root, this.vault.objects);
+    const files = [...unusualModes].filter(([path]) => disk.info(path)?.isFile);
+    for (const [path, mode] of files) await Deno.chmod(join(this.root, path), mode);
+    if (files.length) await this.#git(["update-index", "-q", "--refresh"]);
+  }
+
+  copyTo(file: string): void {
+    copyWithTime(this.#index, file);
   }
 
   /** Ends the git that is running, and whatever would come after it. */
@@ -106,6 +138,10 @@ export class TreeIndex {
   async #change(options: string[], paths: readonly string[]): Promise<void> {
     await this.#git(["update-index", ...options, "-z", "--stdin"], { input: `${paths.join("\0")}\0` });
     this.#isAhead = true;
+  }
+
+  #excludes(): string[] {
+    return [...this.setup.excludeFiles.map((file) => `--exclude-from=${file}`), "--exclude-per-directory=.gitignore"];
   }
 
   async #list(options: string[], detached: boolean): Promise<string[]> {

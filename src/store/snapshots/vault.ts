@@ -6,10 +6,12 @@ import { gitOutput } from "../../platform/git.ts";
 import { type Lock, lockShared, tryLock } from "../../platform/lock.ts";
 import { Objects } from "./objects.ts";
 
+export const BYTES_AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding\n";
+
 /** With these git takes the folder for a repository, and saves bytes as they are, whatever a project's attributes say. */
 const SKELETON = {
   "config": "[core]\nrepositoryformatversion = 0\ncompression = 1\nprotectNTFS = false\n",
-  "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
+  "info/attributes": BYTES_AS_THEY_ARE,
   "HEAD": "ref: refs/heads/none\n",
 };
 
@@ -17,6 +19,8 @@ export interface GitRun {
   index: string;
   tree?: string;
   input?: string;
+  /** Another folder of objects to read. Only for a command that writes none, since git would touch those it finds. */
+  borrowed?: string;
   signal?: AbortSignal;
   /** Out of reach of the terminal's Ctrl+C. It costs a few milliseconds. */
   detached?: boolean;
@@ -46,7 +50,7 @@ export class Vault {
 
   /** Keeps pruning away while `work` holds contents that no record names yet. */
   async using<T>(work: () => T | Promise<T>): Promise<T> {
-    const lock = await this.#share();
+    const lock = await this.hold();
     try {
       return await work();
     } finally {
@@ -54,7 +58,8 @@ export class Vault {
     }
   }
 
-  async #share(): Promise<Lock> {
+  /** Keeps pruning away until the lock is released. */
+  async hold(): Promise<Lock> {
     try {
       this.#create();
       return await lockShared(join(this.folder, "lock"));
@@ -69,9 +74,10 @@ export class Vault {
   }
 
   /** Runs git on an index of kolk's own. Neither the user's repository nor their git settings take part. */
-  git(args: string[], { index, tree = this.folder, ...run }: GitRun): Promise<string> {
+  git(args: string[], { index, tree = this.folder, borrowed, ...run }: GitRun): Promise<string> {
     const own = { GIT_DIR: this.folder, GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: "1" };
-    return gitOutput(args, { cwd: tree, env: { PATH: this.env.PATH ?? "", ...own }, ...run });
+    const alternates = { GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed ? JSON.stringify(borrowed) : "" };
+    return gitOutput(args, { cwd: tree, env: { PATH: this.env.PATH ?? "", ...own, ...alternates }, ...run });
   }
 
   #create(): void {

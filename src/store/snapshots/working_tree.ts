@@ -7,11 +7,11 @@ import { type CommandEffects, effectsSince } from "./command_effects.ts";
 import { Disk, permissionsOf } from "./disk.ts";
 import type { Baseline } from "./gaps.ts";
 import { LARGE_FILE, SNAPSHOT_BYTES } from "./limits.ts";
-import { type Scan, TreeIndex } from "./tree_index.ts";
+import { type SavedTree, type Scan, TreeIndex } from "./tree_index.ts";
 import type { Vault } from "./vault.ts";
 
 /** git refuses the first kind of name, and Deno cannot open one that is not UTF-8. */
-const UNUSABLE_NAME = /(?:^|\/)\.git(?:\/|$)|\ufffd/i;
+export const UNUSABLE_NAME = /(?:^|\/)\.git(?:\/|$)|\ufffd/i;
 
 /** Takes the snapshots of one session's working tree. */
 export class WorkingTree {
@@ -36,6 +36,11 @@ export class WorkingTree {
     return this.#inTurn(() => this.#snapshot());
   }
 
+  /** A snapshot that can be checked out elsewhere. The caller keeps pruning away from it. */
+  saveWhole(): Promise<{ baseline: Baseline; tree: SavedTree }> {
+    return this.#inTurn(async () => ({ baseline: await this.#snapshot(), tree: await this.#index.saveTree() }));
+  }
+
   /** Saves what has changed since a snapshot, and tells what that is. */
   since(baseline: Baseline): Promise<CommandEffects> {
     // The Ctrl+C that ends a command must spare the record of what it did.
@@ -55,6 +60,7 @@ export class WorkingTree {
     let bytes = 0;
     for (const path of [...scan.differing.keys(), ...scan.fresh]) {
       const info = disk.info(path);
+      if (!info && UNUSABLE_NAME.test(path)) skipped.push(path);
       if (!info || info.isDirectory) continue;
       const isPlain = (info.isFile || info.isSymlink) && !UNUSABLE_NAME.test(path);
       if (isPlain && info.size <= LARGE_FILE && disk.canRead(path, info)) {

@@ -1,0 +1,63 @@
+import { dirname, join } from "node:path";
+import type { IgnoreSetup } from "../../platform/git.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Change } from "../../store/snapshots/change.ts";
+import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";
+import { TreeIndex } from "../../store/snapshots/tree_index.ts";
+import type { Vault } from "../../store/snapshots/vault.ts";
+import { differences, ignoredIn, type Start } from "./differences.ts";
+import { type Template, writeRepository } from "./repository.ts";
+import type { ProjectState } from "./seed.ts";
+
+/** A copy of the project in a folder. It is compared by an index of kolk's own, whatever a task does with git there. */
+export class Checkout {
+  readonly #index: TreeIndex;
+  #start: Start = { folders: new Set(), emptyFolders: [], large: new Map(), linked: [] };
+  #isClosed = false;
+
+  constructor(readonly root: string, private readonly vault: Vault, private readonly setup: IgnoreSetup) {
+    this.#index = new TreeIndex(vault, root, setup);
+  }
+
+  async fill(project: string, seed: ProjectState, coming: Promise<Template>): Promise<void> {
+    const { tree, cwd, emptyFolders, large, linked } = seed;
+    const here = (path: string): string => join(this.root, path);
+    await this.#index.checkOut(tree);
+    for (const path of [cwd, ...emptyFolders, ...[...large, ...linked].map(dirname)]) {
+      Deno.mkdirSync(here(path), { recursive: true });
+    }
+    for (const path of large) await Deno.copyFile(join(project, path), here(path));
+    for (const path of linked) Deno.symlinkSync(join(project, path), here(path));
+    const template = await coming;
+    await writeRepository(here(".git"), template, this.setup, [...linked, ...large]);
+    this.#index.copyTo(here(".git/index"));
+    const disk = this.#disk();
+    this.#start = {
+      folders: new Set([...template.folders, ...emptyFolders, ...[`${cwd}/.`, ...large].flatMap(foldersAbove)]),
+      emptyFolders,
+      large: new Map(large.map((path) => [path, disk.stamp(path)])),
+      linked,
+    };
+  }
+
+  async changes(): Promise<Change[]> {
+    return differences(this.#start, await this.#index.scan(true), this.#disk());
+  }
+
+  async ignored(): Promise<string[]> {
+    return ignoredIn(this.#start, await this.#index.scan(true), this.#disk());
+  }
+
+  /** Leaves the folder as it is. */
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    // Without its index, a scan would take every file for new.
+    this.#index.stop();
+    probe(() => this.#index.close());
+  }
+
+  #disk(): Disk {
+    return new Disk(this.root, this.vault.objects);
+  }
+}

@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import { mayExist } from "../../platform/files.ts";
+import { isWithin, realPath } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Baseline } from "../../store/snapshots/gaps.ts";
+
+const DEPENDENCY_FOLDER =
+  /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods|\.yarn\/(?:cache|unplugged))$/;
+const PYTHON_POINTER = /\.(?:pth|egg-link)$|^_+editable.*\.py$/;
+/** A line of its own, or a string in Python. */
+const ABSOLUTE_PATH = /^\/.*|(?<=')\/[^'\n]*|(?<=")\/[^"\n]*/gm;
+
+/** Those that git ignores, relative to the root. */
+export function dependencyFolders(root: string, { outsiders, emptyFolders }: Baseline): string[] {
+  return [...outsiders.keys()].flatMap((entry) => {
+    const path = entry.replace(/\/$/, "");
+    const isPythonEnvironment = entry !== path && mayExist(join(root, path, "pyvenv.cfg"));
+    if (emptyFolders.has(path) || !(isPythonEnvironment || DEPENDENCY_FOLDER.test(path))) return [];
+    return probe(() => Deno.statSync(join(root, path)))?.isDirectory ? path : [];
+  });
+}
+
+/** Whether a worktree's tests would run the project's code through this folder, in place of their own. */
+export function pointsBack(root: string, folder: string, all: readonly string[]): boolean {
+  const installed = all.map((path) => realPath(join(root, path)));
+  const isSource = (path: string): boolean => isWithin(root, path) && !installed.some((place) => isWithin(place, path));
+  const absolute = join(root, folder);
+  return autoloadsProject(absolute) ||
+    [...packageLinks(absolute), ...editableInstalls(absolute)].map(realPath).some(isSource);
+}
+
+/** A package is `name` or `@scope/name` for npm, and `owner/name` for Composer. */
+function packageLinks(folder: string): string[] {
+  const entries = entriesOf(folder);
+  const groups = entries.filter(({ name, isDirectory }) =>
+    isDirectory && (name.startsWith("@") || folder.endsWith("/vendor"))
+  );
+  return [...entries, ...groups.flatMap(({ path }) => entriesOf(path))]
+    .filter(({ isSymlink }) => isSymlink).map(({ path }) => path);
+}
+
+function editableInstalls(environment: string): string[] {
+  return entriesOf(join(environment, "lib")).flatMap(({ path }) => entriesOf(join(path, "site-packages")))
+    .filter(({ name }) => PYTHON_POINTER.test(name))
+    .flatMap(({ path }) => textOf(path).match(ABSOLUTE_PATH) ?? []).map((path) => path.trim());
+}
+
+/** Composer finds the project from the real place of `vendor`. */
+function autoloadsProject(vendor: string): boolean {
+  return ["psr4", "classmap", "files", "namespaces"]
+    .some((kind) => textOf(join(vendor, "composer", `autoload_${kind}.php`)).includes("$baseDir . "));
+}
+
+function entriesOf(folder: string): (Deno.DirEntry & { path: string })[] {
+  return probe(() => [...Deno.readDirSync(folder)].map((entry) => ({ ...entry, path: join(folder, entry.name) }))) ??
+    [];
+}
+
+function textOf(file: string): string {
+  return probe(() => Deno.readTextFileSync(file)) ?? "";
+}

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
+import { probe } from "../../platform/probe.ts";
+import { randomId } from "../../protocol/ids.ts";
+
+/** For work that the user was told about. */
+export const KEPT_DAYS = 30;
+/** For what a killed kolk left, counted from when a later run finds it. */
+export const ABANDONED_DAYS = 7;
+
+const DAY_MS = 24 * 3600 * 1000;
+const RUN_NAME = /^run-\w{8}$/;
+const LOCK = ".lock";
+const EXPIRY = ".expires";
+
+/** The folder that holds one run's worktrees, locked while the run lasts. */
+export class RunFolder {
+  readonly #path: string;
+  readonly #lock: Lock | undefined;
+  readonly #made = new Set<string>();
+  readonly #kept = new Set<string>();
+
+  constructor(parent: string) {
+    const path = join(parent, `run-${randomId(8)}`);
+    Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
+    this.#path = Deno.realPathSync(path);
+    this.#lock = tryLock(join(path, LOCK));
+    // git stops at this if a worktree loses its own, and does not go on to a repository of dotfiles.
+    Deno.writeTextFileSync(join(path, ".git"), "gitdir: none\n");
+  }
+
+  /** A new, empty folder. `name` may be any text. */
+  make(name: string): string {
+    const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+    const path = join(this.#path, [...words.join("-").slice(0, 24).split("-"), randomId(4)].filter(Boolean).join("-"));
+    Deno.mkdirSync(path);
+    this.#made.add(path);
+    return path;
+  }
+
+  keep(folder: string): void {
+    this.#kept.add(folder);
+    // On a full disk, the next sweep sets the shorter time.
+    probe(() => expireAt(this.#path, Date.now() + KEPT_DAYS * DAY_MS));
+  }
+
+  /** Spares one that is kept. */
+  async remove(folder: string): Promise<void> {
+    if (!this.#kept.has(folder)) await removeTree(folder);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#made].map((folder) => this.remove(folder)));
+    if (!this.#kept.size) await removeTree(this.#path);
+    this.#lock?.release();
+  }
+}
+
+/** Removes the folders of ended runs whose time is up, and starts the clock for those that have none. Never throws. */
+export async function sweep(parent: string, now: number): Promise<void> {
+  for (const { name, isDirectory } of probe(() => [...Deno.readDirSync(parent)]) ?? []) {
+    const run = join(parent, name);
+    if (!isDirectory || !RUN_NAME.test(name) || isLocked(join(run, LOCK))) continue;
+    const expiry = Date.parse(probe(() => Deno.readTextFileSync(join(run, EXPIRY))) ?? "");
+    if (Number.isNaN(expiry)) probe(() => expireAt(run, now + ABANDONED_DAYS * DAY_MS));
+    else if (expiry <= now) await removeTree(run);
+  }
+}
+
+function expireAt(run: string, time: number): void {
+  Deno.writeTextFileSync(join(run, EXPIRY), new Date(time).toISOString());
+}
+
+/** Follows no link. What cannot go is left to a sweep. */
+async function removeTree(path: string): Promise<void> {
+  const remove = (): Promise<void> => Deno.remove(path, { recursive: true });
+  await remove().catch(() => makeWritable(path).then(remove)).catch(() => {});
+}
+
+/** Some tools, such as Go, leave folders that are read-only. */
+async function makeWritable(folder: string): Promise<void> {
+  if (!(await Deno.lstat(folder)).isDirectory) return;
+  await Deno.chmod(folder, 0o700);
+  for await (const { name, isDirectory } of Deno.readDir(folder)) {
+    if (isDirectory) await makeWritable(join(folder, name));
+  }
+}
