@@ -1,17 +1,21 @@
 import { dirname, join } from "node:path";
 import type { IgnoreSetup } from "../../platform/git.ts";
 import { probe } from "../../platform/probe.ts";
-import type { Change } from "../../store/snapshots/change.ts";
+import type { Change, Version } from "../../store/snapshots/change.ts";
 import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";
+import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
 import { TreeIndex } from "../../store/snapshots/tree_index.ts";
 import type { Vault } from "../../store/snapshots/vault.ts";
 import { differences, ignoredIn, type Start } from "./differences.ts";
 import { type Template, writeRepository } from "./repository.ts";
 import type { ProjectState } from "./seed.ts";
 
+const REMEMBERED_FROM_BYTES = 1e6;
+
 /** A copy of the project in a folder. It is compared by an index of kolk's own, whatever a task does with git there. */
 export class Checkout {
   readonly #index: TreeIndex;
+  readonly #remembered = new Map<string, Version>();
   #start: Start = { folders: new Set(), emptyFolders: [], large: new Map(), linked: [] };
   #isClosed = false;
 
@@ -41,7 +45,8 @@ export class Checkout {
   }
 
   async changes(): Promise<Change[]> {
-    return differences(this.#start, await this.#index.scan(true), this.#disk());
+    const disk = this.#disk();
+    return differences(this.#start, await this.#index.scan(true), disk, (path) => this.#save(path, disk));
   }
 
   async ignored(): Promise<string[]> {
@@ -55,6 +60,15 @@ export class Checkout {
     // Without its index, a scan would take every file for new.
     this.#index.stop();
     probe(() => this.#index.close());
+  }
+
+  /** A large file is read only when it has changed, and not after every command. */
+  #save(path: string, disk: Disk): Version {
+    if ((disk.info(path)?.size ?? 0) < REMEMBERED_FROM_BYTES) return disk.save(path, REPLACED_FILE);
+    const key = `${disk.stamp(path)} ${disk.info(path)?.ctime?.getTime()} ${path}`;
+    const version = this.#remembered.get(key) ?? disk.save(path, REPLACED_FILE);
+    this.#remembered.set(key, version);
+    return version;
   }
 
   #disk(): Disk {

@@ -1,6 +1,5 @@
 import { type Change, FOLDER, same, UNSAVED, type Version } from "../../store/snapshots/change.ts";
 import { type Disk, foldersAbove } from "../../store/snapshots/disk.ts";
-import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
 import type { Scan } from "../../store/snapshots/tree_index.ts";
 import { UNUSABLE_NAME } from "../../store/snapshots/working_tree.ts";
 
@@ -14,9 +13,9 @@ export interface Start {
 }
 
 /** All that differs from the start. What the vault cannot hold is `unsaved`, so that it stops a landing. */
-export function differences(start: Start, scan: Scan, disk: Disk): Change[] {
+export function differences(start: Start, scan: Scan, disk: Disk, save: (path: string) => Version): Change[] {
   const isOwn = (path: string): boolean => !isLinked(start, path);
-  const now = (path: string): Version => UNUSABLE_NAME.test(path) ? UNSAVED : disk.save(path, REPLACED_FILE);
+  const now = (path: string): Version => UNUSABLE_NAME.test(path) ? UNSAVED : save(path);
   const before = new Map<string, Version>(scan.differing);
   for (const path of scan.fresh.filter(isOwn)) if (!start.large.has(path)) before.set(path, null);
   for (const [path, stamp] of start.large) if (disk.stamp(path) !== stamp) before.set(path, UNSAVED);

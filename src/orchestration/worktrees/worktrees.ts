@@ -107,7 +107,10 @@ export class Worktrees {
     if (!mayExist(join(root, ".git"))) return { obstacle: "this is no git repository" };
     if (isWithin(root, home)) return { obstacle: "the repository holds your whole home folder" };
     const { project } = await this.#hold();
-    const [{ baseline, tree }, history] = await Promise.all([project.saveWhole(), git.history()]);
+    const [{ baseline, tree }, history] = await Promise.all([
+      project.saveWhole(() => git.ignoreSetup()),
+      git.history(),
+    ]);
     const linked = dependencyFolders(root, baseline);
     const obstacle = whyIncomplete(baseline, new Disk(root, vault.objects)) ?? this.#whyNotLinked(linked);
     if (obstacle) return { obstacle };

@@ -84,14 +84,17 @@ export class TreeIndex {
     while (paths.length) await this.#change(["--add", "--remove", "--replace"], paths.splice(0, BATCH));
   }
 
-  /** Leaves out what has become ignored since it was saved, as a secret may have. */
-  async saveTree(): Promise<SavedTree> {
+  /** Leaves out what has become ignored since it was saved, as a secret may have, unless git tracks it. */
+  async saveTree(setupNow: () => Promise<IgnoreSetup>): Promise<SavedTree> {
     const write = async (): Promise<string> => (await this.#git(["write-tree"])).trim();
     const [id, ignored] = await Promise.all([
       write(),
       this.#list(["--cached", "--ignored", ...this.#excludes()], false),
     ]);
-    const stale = [...new Set(ignored).difference(new Set(this.setup.trackedThoughIgnored))];
+    const untracked = (
+      setup: IgnoreSetup,
+    ): string[] => [...new Set(ignored).difference(new Set(setup.trackedThoughIgnored))];
+    const stale = untracked(this.setup).length ? untracked(await setupNow()) : [];
     await this.update(new Map(), stale);
     return { id: stale.length ? await write() : id, unusualModes: new Map(this.#unusualModes) };
   }

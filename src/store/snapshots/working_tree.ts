@@ -37,8 +37,8 @@ export class WorkingTree {
   }
 
   /** A snapshot that can be checked out elsewhere. The caller keeps pruning away from it. */
-  saveWhole(): Promise<{ baseline: Baseline; tree: SavedTree }> {
-    return this.#inTurn(async () => ({ baseline: await this.#snapshot(), tree: await this.#index.saveTree() }));
+  saveWhole(setupNow: () => Promise<IgnoreSetup>): Promise<{ baseline: Baseline; tree: SavedTree }> {
+    return this.#inTurn(async () => ({ baseline: await this.#snapshot(), tree: await this.#index.saveTree(setupNow) }));
   }
 
   /** Saves what has changed since a snapshot, and tells what that is. */
@@ -95,9 +95,14 @@ export class WorkingTree {
   }
 
   async #scan(detached: boolean): Promise<Scan> {
-    const { fresh, outsiders, ...scan } = await this.#index.scan(detached);
+    const { differing, fresh, nested, outsiders } = await this.#index.scan(detached);
     const all = new Set([...fresh, ...this.#unlisted]);
-    return { ...scan, fresh: this.#withoutOwn([...all]), outsiders: this.#withoutOwn(outsiders) };
+    return {
+      differing,
+      fresh: this.#withoutOwn([...all]),
+      nested: this.#withoutOwn(nested),
+      outsiders: this.#withoutOwn(outsiders),
+    };
   }
 
   #withoutOwn(paths: string[]): string[] {
