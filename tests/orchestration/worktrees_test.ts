@@ -165,6 +165,13 @@ scenario("a folder stays for the user's files, and comes back for the task's", a
   assert.equal(s.read("d/mine"), "\n");
 });
 
+scenario("an empty folder lands beside a new file in a folder that was empty", async (s) => {
+  await sh(s, "git init -q; mkdir d");
+  const tree = await run(s).open();
+  await sh(s, "mkdir d/empty; echo > d/file", tree);
+  assert.deepEqual(paths(await landed(tree)), ["d/empty", "d/file"]);
+});
+
 scenario("dependency folders are linked, are no change, and outlive the worktree", async (s) => {
   s.repository({
     ".gitignore": "node_modules/\npy/\ndist/\n*.log\n",

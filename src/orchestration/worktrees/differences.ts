@@ -23,8 +23,8 @@ export function differences(start: Start, scan: Scan, disk: Disk, save: (path: s
   // git sees no folders, so the suspects are those around a changed file, and the empty ones.
   const around = new Set([...before.keys()].flatMap(foldersAbove));
   const unindexed = scan.outsiders.flatMap((path) => path.endsWith("/") ? path.slice(0, -1) : []);
-  const grown = [...around].filter((path) => !start.folders.has(path) && disk.info(path)?.isDirectory);
-  const empty = [...unindexed, ...scan.differing.keys(), ...grown.flatMap((path) => disk.subfolders(path))]
+  const siblings = [...around].flatMap((path) => disk.info(path)?.isDirectory ? disk.subfolders(path) : []);
+  const empty = [...unindexed, ...scan.differing.keys(), ...siblings]
     .filter((path) => isOwn(path) && disk.info(path)?.isDirectory).flatMap((path) => disk.emptyTree(path) ?? []);
   for (const path of [...around, ...start.emptyFolders, ...empty]) {
     if (start.folders.has(path)) before.set(path, FOLDER);

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { isWithin } from "../../platform/paths.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { listed } from "../../protocol/text.ts";
 import type { Change } from "../../store/snapshots/change.ts";
 import { Disk } from "../../store/snapshots/disk.ts";
 import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
@@ -32,7 +34,11 @@ export async function land(changes: readonly Change[], destination: Destination)
   if ("conflicts" in plan) return plan;
   const failures = restore(root, plan.changes, objects);
   if (!failures.size) return plan;
-  restore(root, plan.changes.map(({ path, before, after }) => ({ path, before: after, after: before })), objects);
+  const reversed = plan.changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  const stuck = [...restore(root, reversed, objects).keys()].filter((path) => !failures.has(path));
+  if (stuck.length) {
+    throw new KolkError(`The work landed only in part, and ${listed(stuck)} could not be put back. Check the disk.`);
+  }
   return { conflicts: [...failures.keys()].sort() };
 }
 
