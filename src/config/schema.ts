@@ -43,6 +43,8 @@ const endpoint = z.union(
       provider: z.optional(z.enum(["ollama", "openai"])),
       apiKeyEnv: z.optional(name),
       billing: z.optional(z.enum(["paid", "free", "local"])),
+      // Routing checks it, as it does `slots`, and only warns.
+      concurrency: z.optional(z.unknown()),
     }),
   ],
   'expected an address, or an object such as {"baseUrl": "http://gpu:8000/v1", "apiKeyEnv": "GPU_KEY"}',

@@ -27,6 +27,8 @@ export interface Provider {
   lack(signal: AbortSignal): Promise<{ why: string; absent: boolean } | undefined>;
   /** Those that can do a turn, the best first. */
   offerings(signal: AbortSignal): Promise<Offering[]>;
+  /** The models that an Ollama has in memory. Undefined for any other server. */
+  loaded?(signal: AbortSignal): Promise<string[] | undefined>;
   /** With no name in the wish it picks a model. It throws why one cannot be used. */
   connect(wish: ModelWish, signal: AbortSignal): Promise<Connection>;
   /** False while there is a sign that the limit still holds. */

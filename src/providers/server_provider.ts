@@ -1,7 +1,8 @@
 import type { Billing } from "../protocol/limit.ts";
-import { isLoopback } from "./address.ts";
+import { isLoopback, serverRoot } from "./address.ts";
 import { connect, identify } from "./connect.ts";
 import type { Connection } from "./connection.ts";
+import { listModels } from "./ollama/catalog.ts";
 import type { Offering, Provider, ProviderParts } from "./provider.ts";
 import type { Source } from "./source.ts";
 
@@ -18,6 +19,10 @@ export function serverProvider(source: Source, { store, env, warn }: ProviderPar
       return server.wire === "openai"
         ? server.served.map(({ id }) => ({ name: id, billing: billingOf(false, false) }))
         : server.installed.map(({ name, bytes, cloud }) => ({ name, bytes, billing: billingOf(true, cloud) }));
+    },
+    async loaded(signal): Promise<string[] | undefined> {
+      const root = source.endpoint.at(serverRoot(source.endpoint.url));
+      return (await listModels(root, "ps", signal))?.map(({ name }) => name);
     },
     async connect(wish, signal): Promise<Connection> {
       const connection = await connect(source, wish, { windows: store.windows, env, warn, signal });

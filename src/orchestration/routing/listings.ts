@@ -1,0 +1,73 @@
+import { startTimer } from "../../platform/time.ts";
+import type { Directory, Route } from "../../providers/directory.ts";
+import { isLadderStep, names } from "../../providers/ladder.ts";
+import { endpointNames } from "../../providers/named_endpoints.ts";
+import type { Offering } from "../../providers/provider.ts";
+import { SERVICE_NAMES, VENDOR_NAMES } from "../../providers/reference.ts";
+
+/** What one provider said about itself. */
+export interface Listing {
+  provider: string;
+  server: string;
+  /** Undefined where it did not answer, or lacks its key. */
+  offerings: Offering[] | undefined;
+  /** There for an Ollama: the models that it has in memory. */
+  loaded?: string[];
+}
+
+/** Every turn in agent mode waits this long for a machine that is switched off. */
+const PATIENCE_MS = 1500;
+const PATIENCE_WITH_THE_CEILING_MS = 10_000;
+
+/** Whether a provider is a machine of the user's, as opposed to a service or a subscription. */
+export function isServer(provider: string): boolean {
+  return ![...SERVICE_NAMES, ...VENDOR_NAMES].some((known) => known === provider);
+}
+
+/** Asks only those that a task could go to: the ceiling's provider first, those of `wanted` and of its ladder, and the named endpoints. */
+export async function gatherListings(
+  directory: Directory,
+  ceiling: Route,
+  wanted: readonly string[],
+  signal: AbortSignal,
+): Promise<Listing[]> {
+  const { settings } = directory.parts;
+  const ladder = Object.values(settings.ladders ?? {}).find((entries) => entries.some((e) => names(e, ceiling))) ?? [];
+  const below = ladder.slice(ladder.findIndex((entry) => names(entry, ceiling)) + 1);
+  const named = [...wanted, ...below].filter((text) => !isLadderStep(text)).map((text) => directory.parse(text));
+  const homes = [ceiling, ...named].map(({ provider }) => provider);
+  const providers = new Set([...homes, ...homes.some(isServer) ? endpointNames(settings) : []]);
+
+  const listings = await Promise.all([...providers].map((provider): Listing | Promise<Listing> => {
+    if (provider === ceiling.provider) return ask(directory, provider, PATIENCE_WITH_THE_CEILING_MS, signal);
+    if (!VENDOR_NAMES.some((vendor) => vendor === provider)) return ask(directory, provider, PATIENCE_MS, signal);
+    // Asking would start the vendor's program, so the user's word is taken.
+    const offerings = named.flatMap(({ provider: of, name }): Offering[] =>
+      of === provider && name && !name.includes("*") ? [{ name, billing: "subscription" }] : []
+    );
+    return { provider, server: provider, offerings };
+  }));
+  signal.throwIfAborted();
+  return listings;
+}
+
+async function ask(directory: Directory, name: string, patienceMs: number, signal: AbortSignal): Promise<Listing> {
+  const listing: Listing = { provider: name, server: name, offerings: undefined };
+  const deadline = new AbortController();
+  const cancel = startTimer(patienceMs, () => deadline.abort());
+  const brief = AbortSignal.any([signal, deadline.signal]);
+  try {
+    const provider = await directory.provider(name);
+    listing.server = provider.server;
+    listing.offerings = await provider.offerings(brief);
+    // Only Ollama gives sizes.
+    if (listing.offerings.some(({ bytes }) => bytes !== undefined)) {
+      listing.loaded = await provider.loaded?.(brief).catch(() => undefined) ?? [];
+    }
+  } catch {
+    // It gets no tasks, and the lane says so.
+  } finally {
+    cancel();
+  }
+  return listing;
+}
