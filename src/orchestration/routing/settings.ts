@@ -35,7 +35,7 @@ export function routingSettings({ slots = {}, endpoints = {}, orchestration, acp
   const text = orchestration?.defaultModel ?? acp?.defaultModel;
   if (text) read.slots.worker = read.slots.reader = read.slots.fast = { text, origin: "defaultModel" };
   for (const [key, value] of Object.entries(slots)) {
-    const slot = SLOTS.find((known) => known === key);
+    const slot = SLOTS.find((known) => known === key.toLowerCase());
     const origin = `slots.${key}`;
     if (!slot) ignore(origin, `the slots are ${SLOTS.join(", ")}`);
     else if (typeof value === "string" && value.trim()) read.slots[slot] = { text: value.trim(), origin };
