@@ -107,8 +107,8 @@ Deno.test("subagents are a tree that changes in place, and thinking folds when i
   transcript.take({ type: "reasoning.delta", data: { text: "two words" } }, 0);
   assert.deepEqual(screen(), ["▸ thinking", "  two words"]);
   for (const id of ["a", "b"]) transcript.take({ type: "subagent.started", data: { id, session: id } }, 0);
-  transcript.take({ type: "subagent.finished", data: { id: "a", status: "ok" } }, 0);
-  assert.deepEqual(screen(), ["▸ thought, 2 words", "  ├ ✓ a  ok", "  └ ● b  running"]);
+  transcript.take({ type: "subagent.finished", data: { id: "a", status: "completed" } }, 0);
+  assert.deepEqual(screen(), ["▸ thought, 2 words", "  ├ ✓ a  completed", "  └ ● b  running"]);
   layout.toggleFolds();
   assert.equal(screen()[1], "  two words");
 });

@@ -18,6 +18,9 @@ const ALIASES: Record<string, string> = {
   pattern: "query regex globpattern",
   url: "uri",
   options: "choices",
+  tasks: "plan subtasks",
+  prompt: "task instruction instructions",
+  after: "dependson deps dependencies needs requires",
   items: "todos tasks plan steps list",
   args: "arguments parameters",
   name: "skill",
@@ -77,7 +80,7 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
     }
     const fitted = name === "command" && Array.isArray(value)
       ? commandLine(value.map(String))
-      : coerce(value, properties[name]);
+      : fitItems(coerce(value, properties[name]), properties[name], tool);
     if (args.has(name) && args.get(name) !== fitted) {
       problem = `${name} was given twice, so nothing was done. Give it once.`;
     }
@@ -99,6 +102,15 @@ export function fitForeignArguments(given: Arguments, { parameters }: ToolSpec):
     return isLeftOut ? [] : [[name, coerce(value, schema)]];
   });
   return { args: Object.fromEntries(entries) };
+}
+
+/** A plan's tasks are mended as arguments are. A `depends_on` that was dropped would run a task too early. */
+function fitItems(value: unknown, schema: unknown, tool: string): unknown {
+  const items = isRecord(schema) ? schema.items : undefined;
+  if (tool !== "subagent" || !isRecord(items)) return value;
+  return [value].flat().filter((item) => item !== "").map((item) =>
+    isRecord(item) ? fitArguments(item, { name: tool, description: "", parameters: items }).args : coerce(item, items)
+  );
 }
 
 function coerce(value: unknown, schema: unknown): unknown {

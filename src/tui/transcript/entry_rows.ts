@@ -1,5 +1,5 @@
 import type { TurnOutcome } from "../../protocol/events.ts";
-import { listed, plural } from "../../protocol/text.ts";
+import { listed, oneLine, plural } from "../../protocol/text.ts";
 import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
 import { viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";
@@ -10,6 +10,12 @@ import { setupRows, welcomeRows } from "./opening_rows.ts";
 const PROMPT_LINES = 12;
 const THINKING_ROWS = 3;
 const CHECK_ROLES = { green: "good", red: "bad", unverified: "warn" } as const;
+const SUBAGENT_MARKS: Readonly<Record<string, Span>> = {
+  queued: span("○ ", "dim"),
+  running: span("● ", "accent"),
+  completed: span("✓ ", "good"),
+  failed: span("✗ ", "bad"),
+};
 
 /** An answer is not laid out here, since it is done piece by piece. */
 export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: boolean, width: number): Row[] {
@@ -46,7 +52,7 @@ export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: b
     case "call":
       return callRows(entry, unfolded, width);
     case "subagents":
-      return entry.all.map((one, index) => subagentRow(one, index === entry.all.length - 1, width));
+      return entry.all.flatMap((one, index) => subagentRows(one, index === entry.all.length - 1, width));
     case "note":
       return indented([span(entry.text, entry.role)]);
     case "view":
@@ -63,14 +69,19 @@ export function hasGapAbove(entry: Entry, previous: Entry | undefined): boolean 
   return !isStep(previous) || !isStep(entry);
 }
 
-function subagentRow({ id, status }: Subagent, isLast: boolean, width: number): Row {
-  const mark = status === undefined ? span("● ", "accent") : status === "ok" ? span("✓ ", "good") : span("✗ ", "bad");
-  return {
-    spans: clipped(
-      [span(isLast ? "  └ " : "  ├ ", "dim"), mark, span(id), span(`  ${status ?? "running"}`, "dim")],
-      width,
-    ),
-  };
+function subagentRows(
+  { id, status, summary, terms, state = status, note }: Subagent,
+  isLast: boolean,
+  width: number,
+): Row[] {
+  const mark = SUBAGENT_MARKS[status] ?? span("– ", "warn");
+  const below = (text: string | undefined, role: "dim" | "warn"): Row[] =>
+    text
+      ? wrap([span(text, role)], width - 6).flatMap((row) => prefixed([row], span(isLast ? "      " : "  │   ", "dim")))
+      : [];
+  const head = [span(isLast ? "  └ " : "  ├ ", "dim"), mark, span(id), span(`  ${state}`, "dim")];
+  const task = summary && oneLine(summary, Math.max(20, width - 8));
+  return [{ spans: clipped(head, width) }, ...below(task, "dim"), ...below(terms, "dim"), ...below(note, "warn")];
 }
 
 function receiptLines({ status, reason, files_changed, check, usage }: TurnOutcome, seconds: number): Span[][] {

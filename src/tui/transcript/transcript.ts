@@ -3,7 +3,7 @@ import type { EventBody } from "../../protocol/events.ts";
 import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { describeSwitch } from "../../protocol/switched.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { Call, Content, Entry } from "./entry.ts";
+import type { Call, Content, Entry, Subagent } from "./entry.ts";
 
 type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
 
@@ -88,7 +88,7 @@ export class Transcript {
         return this.#noteSubagent({
           id: data.id,
           status: "running",
-          state: `running on ${data.model}`,
+          state: data.model ? `running on ${data.model}` : "running",
           note: data.note,
         });
       case "subagent.progress":
