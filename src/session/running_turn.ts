@@ -44,6 +44,11 @@ export class RunningTurn {
     this.usage.cost_usd += data.cost_usd;
   }
 
+  /** For files that are again as they were before the turn. */
+  forgetChanges(paths: readonly string[]): void {
+    paths.forEach((path) => this.#changed.delete(path));
+  }
+
   ended({ status, result, reason }: TurnEnd): TurnOutcome {
     return this.#outcome(status, reason, result);
   }

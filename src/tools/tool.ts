@@ -23,6 +23,8 @@ export interface RunContext {
   /** The most bytes that the result may have. */
   outputLimit: number;
   shellSeconds: number;
+  /** Added to the environment of a command of kolk's own. */
+  variables?: Readonly<Record<string, string>>;
   person: Person | undefined;
   /** The result passes it anyway. It is here for a tool that cuts text, which could halve a secret. */
   scrub: Scrub;

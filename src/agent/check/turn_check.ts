@@ -39,9 +39,12 @@ export class TurnCheck {
 
   constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly setup: CheckSetup) {}
 
-  async verify(): Promise<Checked> {
+  /** Without a `given` check, it takes the one for the turn's changes. */
+  async verify(given?: ProjectCheck): Promise<Checked> {
     const { configured, workspace } = this.setup;
-    const check = configured === false ? undefined : await findCheck(configured, workspace, this.calls.changed);
+    const check = configured === false
+      ? undefined
+      : given ?? await findCheck(configured, workspace, this.calls.changed);
     const checked = check ? await this.#verifyBy(check) : unverified(
       configured === false
         ? "the check is turned off"

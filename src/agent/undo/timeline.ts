@@ -98,6 +98,15 @@ export class Timeline {
     });
   }
 
+  /** Takes back a part of the running turn, as a further step of that turn. What others have changed since stays. */
+  rollBack(turn: string, effects: Effects): Promise<Journey> {
+    const { store, root } = this.parts;
+    return this.#travel([], [effects], () => Promise.resolve("keep"), (steps) => {
+      store.changes.add(turn, root, { changes: steps.flat(), gaps: [] });
+      return 0;
+    });
+  }
+
   /** Carries out the restore that is on record, if there is one. After a crash, that is the rest of it. */
   finish(): Promise<Pick<Journey, "restored" | "failures">> {
     const { store, vault, session, root } = this.parts;

@@ -11,7 +11,7 @@ import type { Log } from "../../store/turn_log.ts";
 import { meantPath } from "../calls/invented_path.ts";
 import { isEditor } from "../calls/names.ts";
 import { clip } from "../output.ts";
-import type { Locator, PreparedCall, ToolOutput } from "../tool.ts";
+import type { Locator, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 import type { Approvals } from "./approvals.ts";
 import { Gate, type HookWish, Refusal } from "./gate.ts";
@@ -67,6 +67,7 @@ export interface CallSetting {
   iteration: number;
   outputLimit: number;
   shellSeconds: number;
+  variables?: RunContext["variables"];
   person: Person | undefined;
   signal: AbortSignal;
   emit: Emit;
@@ -189,6 +190,7 @@ export class Pipeline {
         signal,
         outputLimit,
         shellSeconds,
+        variables: setting.variables,
         person,
         scrub,
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),

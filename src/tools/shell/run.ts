@@ -29,7 +29,7 @@ export async function runCommand(
   context: RunContext,
 ): Promise<ToolOutput> {
   context.signal.throwIfAborted();
-  const job = await shell.start(request.command);
+  const job = await shell.start(request.command, context.variables);
   job.listener = context.progress;
   const seconds = Math.min(request.timeout || context.shellSeconds, LONGEST_SECONDS);
   const waiting = request.background ? leaveRunning(shell, job, context.signal) : waitFor(shell, job, seconds, context);

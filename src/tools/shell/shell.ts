@@ -54,12 +54,12 @@ export class Shell {
     return this.#program ??= findBash(this.env) ?? "/bin/sh";
   }
 
-  async start(command: string): Promise<Job> {
+  async start(command: string, variables: Environment = {}): Promise<Job> {
     const confined = this.sandbox.isOn();
     try {
       const group = await this.#groups.start(
         [this.program, "-c", command],
-        { cwd: this.cwd, env: this.env },
+        { cwd: this.cwd, env: { ...this.env, ...variables } },
         confined ? this.sandbox.spawn : spawnHeld,
       );
       const job = new Job(command, group);
