@@ -21,8 +21,9 @@ export async function readPrompt(
   const typed = argument === "-" ? "" : argument ?? "";
   const slash = parseSlash(typed);
   if (slash?.name === "key") return { prompt: typed, input: await readKey(slash.args, signal) };
-  // A skill or a command file stands for a prompt, so it takes input as one does.
-  if (slash && (await import("../session/help.ts")).isBuiltinCommand(slash.name)) return { prompt: typed };
+  // A saga, a skill or a command file stands for a prompt, so it takes input as one does.
+  const command = slash?.name === "saga" ? undefined : slash?.name;
+  if (command && (await import("../session/help.ts")).isBuiltinCommand(command)) return { prompt: typed };
   const reads = argument === "-" || !Deno.stdin.isTerminal();
   // With no other prompt, stdin is worth any wait.
   const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, warn, signal) : "";

@@ -26,6 +26,7 @@ import { subscriptionCommands } from "./plans.ts";
 import { commandFor } from "./prompt_files.ts";
 import { quotaCommand } from "./quota.ts";
 import { rulesCommand } from "./rules.ts";
+import { sagaCommand } from "./saga.ts";
 import { sandboxCommand } from "./sandbox.ts";
 import { screenCommands } from "./screen.ts";
 import { sessionCommands } from "./sessions.ts";
@@ -53,6 +54,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...dialCommands,
   rulesCommand,
   planCommand,
+  sagaCommand,
   sandboxCommand,
   quotaCommand,
   diffCommand,

@@ -107,6 +107,7 @@ export const settingsSchema = section({
     'expected true, false or an object such as {"enabled": true, "network": "deny", "writable": ["~/out"], "autoAllow": true}',
   ),
   subagent_network: z.enum(["auto", "on", "off"]),
+  saga: section({ maxChapters: count, maxCost: amount, timeoutMinutes: count, maxFruitless: count }),
   theme: name,
   check: z.union([name, z.literal(false)], "expected a command or false"),
 });

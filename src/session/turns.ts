@@ -1,8 +1,9 @@
-import type { TurnEnd, TurnRunner } from "../agent/runner.ts";
+import type { TurnEnd, TurnRunner, Workflow } from "../agent/runner.ts";
 import type { Handover } from "../commands/command.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
+import { withoutSagaWord } from "../protocol/saga_word.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
 import type { Resumption } from "../store/pauses.ts";
@@ -22,6 +23,8 @@ export interface TurnSurroundings {
 }
 
 export type TurnWish = Omit<Handover, "kind"> & { input?: string };
+
+const plainly: Workflow = (turn, runner) => runner.run(turn);
 
 /** Runs a session's turns, one at a time. */
 export class Turns {
@@ -142,10 +145,13 @@ export class Turns {
     await safekeeping.beginTurn(id, resumption ? undefined : shown, mode !== "chat" && !plan);
     recall.beginTurn();
     const overBudget = (): string | undefined => budgetReached(this.#spent + turn.usage.cost_usd, maxCost);
+    // What a skill's text says, or what was piped in, is not the user's word.
+    const isSaga = [typed, shown].every((text) => withoutSagaWord(text) !== undefined);
+    const workflow = isSaga ? await this.parts.saga(turn, resumption !== undefined) : plainly;
     const attempt = async (continued: boolean): Promise<TurnEnd> => {
       const model = models.model(signal, person);
       const runner = await this.#runnerFor(model);
-      return await runner.run({
+      return await workflow({
         id,
         prompt,
         typed,
@@ -165,7 +171,7 @@ export class Turns {
         takeSteering: () => turn.steering.splice(0),
         skippable: () => turn.skippable(),
         overBudget,
-      });
+      }, runner);
     };
     const kept = { turn: id, prompt, shown, effort, plan };
     return turn.ended(await continuity.run({ kept, resumption, signal, attempt, overBudget }));

@@ -1,6 +1,6 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
-import type { TurnRunner } from "../agent/runner.ts";
+import type { TurnRunner, Workflow } from "../agent/runner.ts";
 import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
 import type { Dials } from "../commands/command.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
@@ -43,6 +43,7 @@ import { Indexing } from "./indexing.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
+import type { RunningTurn } from "./running_turn.ts";
 import { Safekeeping } from "./safekeeping.ts";
 import { SessionState } from "./state.ts";
 
@@ -77,6 +78,7 @@ export interface SessionParts {
   preamble(mode: Mode): Preamble;
   /** What does a turn on this connection. */
   runnerFor(route: Route | undefined): Promise<TurnRunner>;
+  saga(running: RunningTurn, isResumed: boolean): Promise<Workflow>;
   usage: UsageLog;
   /** What the flags and settings count on the runner to enforce. */
   safeguards(): Safeguard[];
@@ -117,9 +119,12 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
   };
   const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
+  /** What a workflow forbids for a while. No rule of the user's lifts it. */
+  const bans = new Set<Rule>();
   const policy = (): Policy => {
     const { tier, plan } = state.dials;
-    return { tier, plan, rules: [...extensions.grants, ...rules.all], places, confined: shell.sandbox.allowsCommands };
+    const all = [...extensions.grants, ...rules.all, ...bans];
+    return { tier, plan, rules: all, places, confined: shell.sandbox.allowsCommands };
   };
   const history = new History(store, state.id, resumed?.record.head ?? null);
   const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });
@@ -234,6 +239,10 @@ export function wire(ingredients: Ingredients, { warn, turn, notice, halt }: Liv
     mechanisms,
     preamble: (mode) => equipment.preamble(mode),
     runnerFor,
+    saga: async (running, isResumed) => {
+      const own = { state, shell, models, safekeeping, policy, bans, scrub, files, running, isResumed };
+      return (await import("./saga.ts")).sagaWorkflow(ingredients, { ...shared, ...own });
+    },
     usage: new UsageLog(paths.logs, clock.now),
     safeguards: () => safeguardsWanted(settings, state.dials, rules.all, extensions.hasHooks),
   };

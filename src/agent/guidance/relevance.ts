@@ -21,6 +21,8 @@ const MOST_FILES = 5;
 /** Files that were not asked for are added only up to this size in all. A CPU reads it in half a minute. */
 const SUPPORT_BYTES = 2000;
 const BEST_OF = 40;
+/** It repeats the words of a saga's requests, and so would match each of them. */
+export const SAGA_FILE = /(?:^|\/)saga(?:-\d+)?\.md$/i;
 const NO_SOURCE = /(?:^|\/)(?:\.|(?:package|deno|tsconfig)\.json$|go\.mod$|Makefile$|LICENSE)|\.(?:md|txt)$/i;
 
 /**
@@ -88,7 +90,9 @@ function rank(clues: Clues, files: ProjectFile[], request: Request): { file: Pro
     const rarity = stems.reduce((sum, stem) => sum + 1 / (spread.get(stem) ?? 1), 0);
     const marked = [...clues.marked].filter((name) => file.text.includes(name)).length;
     return { file, named, hunch: byPath(file, named) + rarity + marked * WEIGHT.name };
-  }).filter(({ hunch }) => hunch > 0).sort((a, b) => b.hunch - a.hunch).slice(0, BEST_OF);
+  }).filter(({ file, named, hunch }) => hunch > 0 && (named || !SAGA_FILE.test(file.path))).sort((a, b) =>
+    b.hunch - a.hunch
+  ).slice(0, BEST_OF);
 
   return likely.map(({ file, named }) => {
     const [names, defined] = [new Set(namesIn(file.text)), definedNames(file.text)];

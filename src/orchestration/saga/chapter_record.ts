@@ -1,0 +1,69 @@
+import type { Turn } from "../../agent/runner.ts";
+import type { Journey } from "../../agent/undo/timeline.ts";
+import { listed } from "../../protocol/text.ts";
+import { type Change, type Effects, isOfFile, net } from "../../store/snapshots/change.ts";
+import type { SagaParts } from "./parts.ts";
+import type { Chapter } from "./progress.ts";
+import type { Repository } from "./repository.ts";
+
+const MOST_NAMED = 10;
+
+/** A chapter's part of the turn's record for `/undo`. */
+export class ChapterRecord {
+  constructor(private readonly turn: Turn, private readonly parts: SagaParts, private readonly chapter: Chapter) {}
+
+  get effects(): Effects {
+    const effects = this.parts.store.changes.of(this.turn.id);
+    return { ...effects, changes: effects.changes.slice(this.chapter.mark) };
+  }
+
+  /** The files that differ from before the chapter. */
+  get files(): string[] {
+    return pathsOf(net(this.effects.changes));
+  }
+
+  /** Gives sentences on what it has restored, and what it could not. */
+  async rollBack(): Promise<string[]> {
+    const { effects } = this;
+    const { restored, kept, failures, rescue } = await this.#takeBack(effects);
+    const paths = pathsOf(restored).filter((path) => !kept.includes(path));
+    // The model would otherwise build on changes that are gone.
+    if (paths.length) this.turn.history.tell(`That step was taken back, in these files: ${listed(paths, 20)}.`);
+    return [
+      ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
+      ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
+      ...failures,
+      ...effects.harm ? effects.gaps : [],
+      ...rescue ? [`There are copies of what was removed in ${rescue}.`] : [],
+    ];
+  }
+
+  /** For a file that is not the model's to change. */
+  async restore(path: string): Promise<void> {
+    const changes = this.effects.changes.filter((change) => change.path === path);
+    if (net(changes).length) await this.#takeBack({ changes, gaps: [] });
+  }
+
+  /** Gives the commits that were made during the chapter, and sees to it that `/undo` names them. */
+  async noteCommits(repository: Repository): Promise<string[]> {
+    const { store, locator: { workspace } } = this.parts;
+    const commits = await repository.commitsSince(this.chapter.head);
+    const gaps = commits.slice(-MOST_NAMED).map((commit) =>
+      `The commit ${commit.replace(" ", ' "')}" is still there. 'git reset ${commit.split(" ")[0]}~' ` +
+      "drops it and all later ones, and leaves the files as they are."
+    );
+    if (gaps.length) store.changes.add(this.turn.id, workspace.root, { changes: [], gaps });
+    return commits;
+  }
+
+  async #takeBack(effects: Effects): Promise<Journey> {
+    const journey = await (await this.parts.timeline()).rollBack(this.turn.id, effects);
+    const paths = effects.changes.map(({ path }) => path);
+    this.parts.forgetChanges(paths.filter((path) => !journey.kept.includes(path) && !journey.failures.length));
+    return journey;
+  }
+}
+
+function pathsOf(changes: readonly Change[]): string[] {
+  return changes.filter(isOfFile).map(({ path }) => path);
+}

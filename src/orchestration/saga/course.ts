@@ -1,0 +1,76 @@
+// What a request means for a saga, and when a saga must stop.
+import type { Settings } from "../../config/schema.ts";
+import { plural } from "../../protocol/text.ts";
+import type { Entry, Saga } from "./document.ts";
+
+export type Limits = Required<NonNullable<Settings["saga"]>>;
+
+export type Course =
+  | { kind: "needs goal" }
+  | { kind: "finished" }
+  | { kind: "begin"; goal: string }
+  | { kind: "advance"; note: string };
+
+/** Words that only ask for more. A loop that sends them must not make a goal of them once its saga is over. */
+const URGING = /^(?:please )?(?:continue|go on|keep going|carry on|next(?: chapter)?|resume|again)?(?: please)?$/;
+
+export function limitsIn({ saga = {} }: Settings): Limits {
+  const { maxChapters = 15, maxCost = 5, timeoutMinutes = 60, maxFruitless = 3 } = saga;
+  return { maxChapters, maxCost, timeoutMinutes, maxFruitless };
+}
+
+/** `words` are the request without `/saga`. */
+export function courseOf(saga: Saga | undefined, words: string): Course {
+  const isNews = !URGING.test(gist(words)) && !(saga && isSameWording(words, saga.goal));
+  if (saga && !isFinished(saga)) return { kind: "advance", note: isNews ? words : "" };
+  if (isNews) return { kind: "begin", goal: words };
+  return { kind: saga ? "finished" : "needs goal" };
+}
+
+export function isSameWording(one: string, other: string): boolean {
+  return gist(one) === gist(other);
+}
+
+export function isFruitful({ outcome }: Entry): boolean {
+  return outcome === "committed" || outcome === "uncommitted";
+}
+
+export function chaptersOf({ log }: Saga): Entry[] {
+  return log.filter((entry) => isFruitful(entry) || entry.outcome === "fruitless");
+}
+
+export function costOf({ log }: Saga): number {
+  return log.reduce((sum, { cost }) => sum + cost, 0);
+}
+
+/** Why no further chapter may begin, if that is so. */
+export function whyStopped(saga: Saga, limits: Limits, file: string): string | undefined {
+  const chapters = chaptersOf(saga);
+  const fruitless = chapters.length - 1 - chapters.findLastIndex(isFruitful);
+  const orAnew = `For another goal, rename or delete ${file}.`;
+  if (fruitless >= limits.maxFruitless) {
+    return `The saga has stopped after ${plural(fruitless, "fruitless chapter")} in a row. To try again, delete ` +
+      `those lines from the log in ${file}, or raise saga.maxFruitless in the settings. ${orAnew}`;
+  }
+  if (chapters.length >= limits.maxChapters) {
+    return `The saga has stopped at its limit of ${plural(limits.maxChapters, "chapter")}. ` +
+      `To go on, raise saga.maxChapters in the settings. ${orAnew}`;
+  }
+  const spent = whyOverBudget(costOf(saga), limits);
+  return spent && `${spent} ${orAnew}`;
+}
+
+/** A model that costs nothing never reaches a budget, not even one of zero. */
+export function whyOverBudget(cost: number, { maxCost }: Limits): string | undefined {
+  if (!cost || cost < maxCost) return undefined;
+  return `The saga has cost $${cost.toFixed(4)}, and its budget is $${maxCost}. ` +
+    "To go on, raise saga.maxCost in the settings.";
+}
+
+function isFinished({ log, queued }: Saga): boolean {
+  return log.at(-1)?.outcome === "finished" && !queued.length;
+}
+
+function gist(text: string): string {
+  return text.normalize().toLowerCase().replace(/\s+/g, " ").replace(/[ .,;:!]+$/, "").trim();
+}

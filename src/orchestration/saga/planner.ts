@@ -1,0 +1,65 @@
+import { askAside, THINKING_FACTOR } from "../../agent/ask_aside.ts";
+import { chooseFiles, SAGA_FILE } from "../../agent/guidance/relevance.ts";
+import { readRequest } from "../../agent/guidance/request.ts";
+import type { Turn } from "../../agent/runner.ts";
+import { fenced, listed } from "../../protocol/text.ts";
+import type { Message } from "../../protocol/messages.ts";
+import { retryNotice, withRetries } from "../../providers/retry.ts";
+import { clip } from "../../tools/output.ts";
+import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
+import type { SagaParts } from "./parts.ts";
+import { type NOTHING_LEFT, PLANNER, planningPrompt, readPlan, type Situation } from "./wording.ts";
+
+const PLAN_BYTES = 900;
+const MOST_CODE_BYTES = 24_000;
+const MOST_PATHS = 150;
+const REPEATED = "That step is made already. Write another one. If the goal is reached, write only: DONE";
+
+/** Finds the next chapter by a request without tools, which every kind of model can answer. */
+export class Planner {
+  constructor(private readonly turn: Turn, private readonly parts: SagaParts) {}
+
+  /** Undefined when nothing is left. */
+  async next(situation: Situation): Promise<string | undefined> {
+    const { saga, failure } = situation;
+    const chapters = chaptersOf(saga);
+    const isMade = (plan: unknown): plan is string =>
+      typeof plan === "string" && chapters.some((entry) => isFruitful(entry) && isSameWording(entry.title, plan));
+    const text = this.parts.scrub(planningPrompt(situation, await this.#project(situation)));
+    const opening: Message = { role: "user", text };
+    let plan = await this.#ask([opening]);
+    if (isMade(plan)) {
+      plan = await this.#ask([opening, { role: "assistant", text: plan, calls: [] }, { role: "user", text: REPEATED }]);
+    }
+    if (typeof plan === "string" && !isMade(plan)) return plan;
+    // A goal is not reached before any work on it, nor while the tests fail.
+    return plan !== undefined && chapters.length && failure === undefined ? undefined : saga.goal;
+  }
+
+  async #ask(messages: Message[]): Promise<string | typeof NOTHING_LEFT | undefined> {
+    const { turn, parts: { clock: { sleep } } } = this;
+    const model = await turn.model();
+    const maxTokens = PLAN_BYTES / 3 * THINKING_FACTOR;
+    const { text } = await withRetries(
+      () => askAside(turn, model, { system: PLANNER, tools: [], effort: "low", maxTokens, messages }, PLAN_BYTES),
+      { signal: turn.signal, sleep, onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }) },
+    );
+    return readPlan(text);
+  }
+
+  /** The project's paths, and the code that the goal and the chapters so far are about. */
+  async #project({ saga, note, failure = "" }: Situation): Promise<string> {
+    const { window } = await this.turn.model();
+    const files = (await (await this.parts.files()).all(this.turn.signal)).files.filter(({ path }) =>
+      !SAGA_FILE.test(path)
+    );
+    const budget = Math.min(window * 0.75, MOST_CODE_BYTES);
+    const traces = [failure, ...chaptersOf(saga).map(({ detail }) => detail)].join("\n");
+    const code = chooseFiles(readRequest(`${saga.goal}\n${note}`), traces, files, budget).map((excerpt) => {
+      const { path, offset = 1, limit = Infinity } = excerpt;
+      const lines = files.find((file) => file.path === path)?.text.trimEnd().split("\n") ?? [];
+      return `${path}\n${fenced(lines.slice(offset - 1, offset - 1 + limit).join("\n"))}`;
+    });
+    return [`Files: ${clip(listed(files.map(({ path }) => path), MOST_PATHS), budget / 3)}`, ...code].join("\n\n");
+  }
+}

@@ -1,0 +1,112 @@
+import { join } from "node:path";
+import { mayExist } from "../../platform/files.ts";
+import { isWithin } from "../../platform/paths.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Places } from "../../safety/policy.ts";
+import type { Shell } from "../../tools/shell/shell.ts";
+
+/** A file as git holds it. */
+export interface Blob {
+  mode: string;
+  id: string;
+}
+
+export interface GitRun {
+  /** In place of the user's. */
+  index?: string;
+  /** Files, since git's data need not be text. */
+  from?: string;
+  to?: string;
+}
+
+const UNFINISHED: Readonly<Record<string, string>> = {
+  "MERGE_HEAD": "merge",
+  "CHERRY_PICK_HEAD": "cherry-pick",
+  "REVERT_HEAD": "revert",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+};
+const REDIRECTED = 'from=$1 to=$2; shift 2; [ -z "$to" ] || exec >"$to"; exec git "$@" <"$from"';
+const PLAIN = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"];
+
+/** The user's repository. git runs filters that a command could have set up, so it is confined as commands are. */
+export class Repository {
+  constructor(private readonly shell: Shell, private readonly places: Pick<Places, "root" | "home">) {}
+
+  /** Why kolk should not commit here, and what to do about it. */
+  async obstacle(): Promise<string | undefined> {
+    const { root, home } = this.places;
+    const folder = mayExist(join(root, ".git")) ? await this.#ask(["rev-parse", "--absolute-git-dir"]) : undefined;
+    if (!folder) return "This is no git repository, or git is missing. Run 'git init' and make a first commit.";
+    if (isWithin(root, home)) {
+      return "This repository holds your whole home folder, where kolk cannot roll back. Give the project its own.";
+    }
+    const [, work] = Object.entries(UNFINISHED).find(([name]) => mayExist(join(folder.trimEnd(), name))) ?? [];
+    if (work) return `A ${work} is in progress. Finish it, or end it with 'git ${work} --abort'.`;
+    const [head, branch, author, committer, unmerged] = await Promise.all([
+      this.#ask(["rev-parse", "--verify", "HEAD"]),
+      this.#ask(["symbolic-ref", "HEAD"]),
+      this.#ask(["var", "GIT_AUTHOR_IDENT"]),
+      this.#ask(["var", "GIT_COMMITTER_IDENT"]),
+      this.#ask(["ls-files", "--unmerged"]),
+    ]);
+    if (!head) return "This branch has no commit yet, so every file counts as your own work. Make a first commit.";
+    if (!branch) return "HEAD is detached, where commits are easily lost. Make a branch with 'git switch -c <name>'.";
+    if (unmerged) return "Some files have unresolved conflicts. Resolve those that 'git status' lists.";
+    return author && committer
+      ? undefined
+      : "git does not know who you are. Set user.name and user.email with 'git config'.";
+  }
+
+  async head(): Promise<string> {
+    return (await this.run(["rev-parse", "--verify", "HEAD"])).trim();
+  }
+
+  async folder(): Promise<string> {
+    return (await this.run(["rev-parse", "--absolute-git-dir"])).trimEnd();
+  }
+
+  /** Each as its short id and subject, the oldest first. */
+  async commitsSince(commit: string): Promise<string[]> {
+    const log = await this.#ask(["log", "--no-show-signature", "--reverse", "--format=%h %s", `${commit}..HEAD`, "--"]);
+    return log?.split("\n").filter(Boolean) ?? [];
+  }
+
+  async filesOf(commit: string): Promise<Map<string, Blob>> {
+    return blobsIn(await this.run(["ls-tree", "-r", "-z", commit]), /^(\d+) \w+ (\w+)\t(.+)$/s);
+  }
+
+  async staged(): Promise<Map<string, Blob>> {
+    return blobsIn(await this.run(["ls-files", "-z", "--stage"]), /^(\d+) (\w+) \d\t(.+)$/s);
+  }
+
+  /** Those that `git add` would take. */
+  async untracked(): Promise<Set<string>> {
+    return new Set((await this.run(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0"));
+  }
+
+  async run(args: string[], how: GitRun = {}): Promise<string> {
+    const output = await this.#ask(args, how);
+    if (output !== undefined) return output;
+    throw new KolkError(`'git ${args[0]}' failed or took too long. See whether 'git status' works.`);
+  }
+
+  #ask(args: string[], { index, from = "/dev/null", to = "" }: GitRun = {}): Promise<string | undefined> {
+    const { shell, places: { root } } = this;
+    const env = { ...shell.env, ...index && { GIT_INDEX_FILE: index } };
+    return shell.capture("/bin/sh", ["-c", REDIRECTED, "sh", from, to, ...PLAIN, ...args], { cwd: root, env });
+  }
+}
+
+export function isSameBlob(one: Blob | undefined, other: Blob | undefined): boolean {
+  return one?.id === other?.id && one?.mode === other?.mode;
+}
+
+function blobsIn(listing: string, form: RegExp): Map<string, Blob> {
+  return new Map(
+    listing.split("\0").flatMap((line) => {
+      const [, mode, id, path] = form.exec(line) ?? [];
+      return mode && id && path ? [[path, { mode, id }] as const] : [];
+    }),
+  );
+}

@@ -1,0 +1,251 @@
+import type { Turn, TurnEnd, TurnRunner } from "../../agent/runner.ts";
+import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
+import type { EventBody } from "../../protocol/events.ts";
+import { withoutSagaWord } from "../../protocol/saga_word.ts";
+import { oneLine, plural } from "../../protocol/text.ts";
+import { AskedOnce } from "./asked_once.ts";
+import { type Closed, Closing } from "./closing.ts";
+import { Committer } from "./commit.ts";
+import { chaptersOf, costOf, courseOf, whyOverBudget, whyStopped } from "./course.ts";
+import type { Entry, Saga } from "./document.ts";
+import { Gate, type Verdict } from "./gate.ts";
+import type { SagaParts } from "./parts.ts";
+import { Planner } from "./planner.ts";
+import { type Chapter, keepProgress, type Progress, progressOf } from "./progress.ts";
+import { Repository } from "./repository.ts";
+import { SagaFile } from "./saga_file.ts";
+import { chapterPrompt } from "./wording.ts";
+
+const MINUTE_MS = 60_000;
+/** A commit of the model's would come before the gate, and could take the user's work with it. */
+const NO_COMMITS = "deny bash(git commit *)";
+const PAUSED = "The chapter's changes stay uncommitted until it goes on. /undo drops them.";
+
+class OutOfTime extends KolkError {}
+
+/** One request's work on a saga: plan a chapter, have it carried out, verify it, commit or roll back, and report. */
+export class Wake {
+  readonly #file: SagaFile;
+  readonly #repository: Repository;
+  readonly #gate: Gate;
+  readonly #progress: Progress;
+  readonly #person: AskedOnce | undefined;
+  readonly #timeout = new AbortController();
+  /** The turn within the saga's time and budget. */
+  readonly #bounded: Turn;
+  #saga: Saga = { goal: "", queued: [], log: [] };
+
+  constructor(private readonly turn: Turn, private readonly runner: TurnRunner, private readonly parts: SagaParts) {
+    const { store, session, shell, policy } = parts;
+    if (turn.plan) throw usageError("A saga changes files, and this turn only plans. Send it without /plan.");
+    if (turn.mode === "chat") throw usageError("A saga changes files, which chat mode cannot. Use /mode code.");
+    this.#file = new SagaFile(turn, parts);
+    this.#repository = new Repository(shell, policy().places);
+    this.#gate = new Gate(parts, () => store.changes.of(turn.id).changes);
+    this.#progress = progressOf(store.facts, session, turn.id) ?? {
+      turn: turn.id,
+      words: parts.scrub(withoutSagaWord(turn.typed) ?? ""),
+      input: turn.prompt.slice(turn.typed.length),
+      cost: 0,
+      elapsedMs: 0,
+      byProducts: [],
+    };
+    this.#person = turn.person && new AskedOnce(turn.person);
+    this.#bounded = {
+      ...turn,
+      person: this.#person,
+      signal: AbortSignal.any([turn.signal, this.#timeout.signal]),
+      overBudget: () => this.#overBudget() ?? turn.overBudget(),
+      emit: (type, data) => {
+        const event = { type, data } as EventBody;
+        if (event.type === "usage.reported") this.#progress.cost += event.data.cost_usd;
+        this.#gate.hear(event);
+        turn.emit(type, data);
+      },
+    };
+  }
+
+  async run(): Promise<TurnEnd> {
+    const { clock, store, session, limits: { timeoutMinutes } } = this.parts;
+    const progress = this.#progress;
+    const [started, ended] = [clock.now(), new AbortController()];
+    const late = `The wake reached its timeout of ${plural(timeoutMinutes, "minute")}. ` +
+      "Ask for a smaller step, or raise saga.timeoutMinutes in the settings.";
+    clock.sleep(timeoutMinutes * MINUTE_MS - progress.elapsedMs, ended.signal)
+      .then(() => this.#timeout.abort(new OutOfTime(late)), () => {});
+    try {
+      if (progress.chapter) this.#saga = this.#file.read() ?? this.#saga;
+      const next = progress.chapter ?? await this.#plan();
+      return "status" in next ? next : await this.#carryOut(progress.chapter = next);
+    } catch (error) {
+      return await this.#breakOff(error);
+    } finally {
+      ended.abort();
+      progress.elapsedMs += clock.now() - started;
+      progress.byProducts = this.#byProducts;
+      keepProgress(store.facts, session, progress);
+    }
+  }
+
+  /** All that would keep a chapter from being committed is looked for before the model is asked. */
+  async #plan(): Promise<Chapter | TurnEnd> {
+    const { turn, parts } = this;
+    const { words, input } = this.#progress;
+    const file = this.#file;
+    const found = file.read();
+    const course = courseOf(found, words);
+    if (course.kind === "needs goal") {
+      throw usageError("There is no saga here yet. Give it a goal, as in: /saga port the parser to TypeScript");
+    }
+    const saga = this.#saga = course.kind === "begin" ? { ...this.#saga, goal: course.goal } : found ?? this.#saga;
+    const stop = course.kind === "finished" ? this.#nothingLeft : whyStopped(saga, parts.limits, file.name);
+    if (stop) return { status: "stopped", result: "", reason: stop };
+
+    const obstacle = await this.#repository.obstacle();
+    if (obstacle) throw usageError(`A saga commits its chapters. ${obstacle}`);
+    const check = await this.#gate.choose();
+    const refusal = await new Committer(turn, parts, this.#repository).refusal();
+    if (refusal) return refusal;
+    await file.claim();
+    await turn.model();
+    const baseline = await this.#judge(check);
+    if (baseline.state === "unverified") {
+      const status = baseline.note?.includes("needs approval") ? "needs_approval" : "failed";
+      return { status, result: "", reason: `No chapter was begun, since it could not be tested. ${whyNot(baseline)}` };
+    }
+
+    if (course.kind === "begin" && found) this.#say(`The finished saga is now ${await file.archive()}.`);
+    if (course.kind === "begin") await file.begin(course.goal);
+    const note = course.kind === "advance" ? course.note : "";
+    if (note) this.#say(`The goal stays "${oneLine(saga.goal, 80)}". Your words are a note for this chapter.`);
+    const situation = { saga, words, note, input, failure: baseline.state === "red" ? baseline.failure : undefined };
+    const [box] = saga.queued;
+    const title = box ?? await new Planner(this.#bounded, parts).next(situation);
+    if (title === undefined) {
+      await this.#log({ outcome: "finished", title: "Nothing is left to plan", detail: "" });
+      return this.#answer("", this.#nothingLeft);
+    }
+    this.#say(`Chapter ${this.#number}: ${oneLine(title, 300)}`);
+    const { typed, prompt } = chapterPrompt(situation, title);
+    const mark = parts.store.changes.of(turn.id).changes.length;
+    const head = await this.#repository.head();
+    return { title, box, typed: parts.scrub(typed), prompt: parts.scrub(prompt), check, mark, head, isBegun: false };
+  }
+
+  async #carryOut(chapter: Chapter): Promise<TurnEnd> {
+    const end = await this.#act(chapter);
+    if (end.status === "stopped" && end.reason !== undefined && end.reason === this.turn.overBudget()) {
+      this.#say(PAUSED);
+      return end;
+    }
+    const closed = await this.#close(chapter, end);
+    await this.#logChapter(chapter, closed);
+    this.turn.signal.throwIfAborted();
+    const saga = this.#file.read();
+    const stop = saga && whyStopped(saga, this.parts.limits, this.#file.name);
+    // The budget's own words may be in the report already.
+    const outlook = closed.status === "stopped" ? "" : stop ?? "Send /saga for the next chapter.";
+    if (closed.status === "ok") return this.#answer(end.result, `${closed.report}\n${outlook}`);
+    return { status: closed.status, result: "", reason: `${closed.report} ${stop ? outlook : ""}`.trim() };
+  }
+
+  async #act(chapter: Chapter): Promise<TurnEnd> {
+    const { prompt, typed, isBegun: continued } = chapter;
+    const reason = continued ? undefined : this.#bounded.overBudget();
+    if (reason) return { status: "stopped", result: "", reason };
+    chapter.isBegun = true;
+    return await this.parts.under(NO_COMMITS, () => this.runner.run({ ...this.#bounded, prompt, typed, continued }));
+  }
+
+  async #close(chapter: Chapter, { status, reason = "" }: TurnEnd): Promise<Closed> {
+    const closing = this.#closing(chapter);
+    await closing.record.restore(this.#file.path);
+    if (status === "stopped") return await closing.abandon("fruitless", status, reason);
+    if (closing.record.files.every((path) => this.#byProducts.includes(path))) {
+      const why = `It changed nothing. ${status === "needs_approval" ? reason : ""}`.trim();
+      return await closing.abandon("fruitless", status === "ok" ? "failed" : status, why);
+    }
+    const verdict = await this.#judge(chapter.check);
+    if (verdict.state !== "green") {
+      return await closing.abandon("fruitless", "failed", whyNot(verdict), verdict.failure);
+    }
+    if (status === "failed") return await closing.abandon("fruitless", status, reason);
+    return await closing.commit(this.#byProducts);
+  }
+
+  /** Only a limit leaves a chapter open. Untested work would otherwise pass for the user's at the next wake. */
+  async #breakOff(error: unknown): Promise<TurnEnd> {
+    const { turn, parts } = this;
+    const { chapter, cost } = this.#progress;
+    const late: OutOfTime | undefined = turn.signal.aborted ? undefined : this.#timeout.signal.reason;
+    if (!turn.signal.aborted && !late && parts.isLimit(error)) {
+      if (chapter) this.#say(PAUSED);
+      throw error;
+    }
+    const why = late?.message ?? (turn.signal.aborted ? "It was interrupted." : "An error ended it.");
+    const closed = chapter && await this.#closing(chapter).abandon(late ? "fruitless" : "interrupted", "stopped", why);
+    const logging = closed ? this.#logChapter(chapter, closed) : cost &&
+      this.#log({ outcome: "interrupted", title: "Planning", detail: why });
+    if (logging) await logging.catch((cause) => turn.emit("warning", { message: messageOf(cause) }));
+    if (late) return { status: "stopped", result: "", reason: closed?.report ?? why };
+    if (closed) turn.emit("warning", { message: closed.report });
+    throw error;
+  }
+
+  #judge(check: Chapter["check"]): Promise<Verdict> {
+    const judge = (): Promise<Verdict> => this.#gate.judge(this.#bounded, check);
+    return this.#person?.learning(judge) ?? judge();
+  }
+
+  #closing(chapter: Chapter): Closing {
+    return new Closing(this.turn, this.parts, this.#repository, chapter, this.#number);
+  }
+
+  /** From here on the chapter is over, and no error takes it back. */
+  #logChapter({ title, box }: Chapter, { outcome, detail }: Closed): Promise<void> {
+    this.#progress.chapter = undefined;
+    return this.#log(
+      { outcome, title, detail },
+      outcome === "committed" || outcome === "uncommitted" ? box : undefined,
+    );
+  }
+
+  #log(entry: Omit<Entry, "cost">, box?: string): Promise<void> {
+    const { cost } = this.#progress;
+    this.#progress.cost = 0;
+    return this.#file.log({ ...entry, cost }, box);
+  }
+
+  /** The model's own answer is on the screen already. */
+  #answer(modelSaid: string, words: string): TurnEnd {
+    const text = this.parts.scrub(words);
+    this.turn.emit("message.delta", { text });
+    this.turn.emit("message.completed", { text, calls: 0 });
+    return { status: "ok", result: [modelSaid.trim(), text].filter(Boolean).join("\n\n") };
+  }
+
+  #say(message: string): void {
+    this.turn.emit("notice", { message });
+  }
+
+  #overBudget(): string | undefined {
+    return whyOverBudget(costOf(this.#saga) + this.#progress.cost, this.parts.limits);
+  }
+
+  get #number(): number {
+    return chaptersOf(this.#saga).length + 1;
+  }
+
+  get #byProducts(): string[] {
+    return [...new Set([...this.#progress.byProducts, ...this.#gate.byProducts])];
+  }
+
+  get #nothingLeft(): string {
+    return `Nothing is left of the saga "${oneLine(this.#saga.goal, 80)}". ` +
+      `Send /saga with a new goal to archive ${this.#file.name} and begin the next.`;
+  }
+}
+
+function whyNot({ state, command, note }: Verdict): string {
+  return state === "red" ? `\`${command}\` is red.` : `\`${command}\` gave no verdict: ${note}.`;
+}
