@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { realPath } from "../platform/paths.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { type Attachment, attachmentsOf, type Preamble } from "../protocol/messages.ts";
-import { escapeGlob } from "../safety/glob.ts";
+import { literalPath } from "../safety/glob.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import type { CallHooks } from "../tools/pipeline/pipeline.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -94,7 +94,7 @@ export class Extensions implements ToolSource {
   /** Lets the model read a personal skill's other files, though they lie outside the project. */
   open({ kind, scope, path }: PromptFile): void {
     if (kind !== "skill" || scope !== "personal") return;
-    const folder = escapeGlob(realPath(dirname(path))).replace(/[{}]/g, "\\$&");
+    const folder = literalPath(realPath(dirname(path)));
     this.#readable.set(folder, parseRule(`allow read(${folder}/**)`, "session"));
   }
 

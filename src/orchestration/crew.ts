@@ -1,3 +1,4 @@
+import { isWithin } from "../platform/paths.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed } from "../protocol/text.ts";
@@ -8,7 +9,7 @@ import type { Router } from "./routing/router.ts";
 import type { Job, Run, Terms } from "./run.ts";
 import { type TaskEnd, writes } from "./task.ts";
 import { Turnstile } from "./turnstile.ts";
-import { worktreeKeeper } from "./worktree_keeper.ts";
+import { termsIn } from "./worktree_keeper.ts";
 import type { Worktree, Worktrees } from "./worktrees/worktrees.ts";
 
 export interface CrewParts extends OrchestrationParts {
@@ -43,17 +44,24 @@ export class Crew {
       seat.release();
       return await this.#tree.pass(() => inPlace({ ...job, remark: takingTurns(messageOf(error)) }));
     }
-    const own = { workspace: worktree.workspace, keeper: worktreeKeeper(worktree, workspace.root, keeper) };
-    const end = endOf(await run.work(job, seat, { ...terms, ...own }, orders, signal), false);
-    return await this.#settle(worktree, end).catch((error) =>
+    const worked = await run.work(job, seat, termsIn(worktree, terms), orders, signal);
+    const end = endOf(worked, false);
+    return await this.#settle(worktree, end, worked.files_changed).catch((error) =>
       keeping(worktree, { ...end, status: "failed", note: `Its change did not land: ${messageOf(error)}` })
     );
   }
 
-  async #settle(worktree: Worktree, end: TaskEnd): Promise<TaskEnd> {
+  async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
     if (end.status !== "completed") return (await worktree.changes()).length ? await keeping(worktree, end) : end;
     const landing = await this.#tree.pass(() => land(worktree, this.parts));
     if ("conflicts" in landing) return await keeping(worktree, { ...end, ...refused(landing.conflicts) });
+    const missing = written.filter((path) => !landing.changed.includes(path) && !path.startsWith("../"));
+    const ignored = missing.length ? await worktree.ignored() : [];
+    const left = missing.filter((path) =>
+      ignored.some((entry) => isWithin(`/${entry}`.replace(/\/$/, ""), `/${path}`))
+    );
+    const note = [end.note, `Ignored files do not land: ${listed(left)}.`].filter(Boolean).join(" ");
+    if (left.length) return await keeping(worktree, { ...end, ...landing, note });
     void worktree.remove();
     return { ...end, ...landing };
   }

@@ -82,11 +82,11 @@ async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): 
     const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
     const reply = await askAside(turn, model, request, PLAN_BYTES);
     const reading = readLiteral(reply.text, Math.max(0, reply.text.indexOf("{")));
-    const { value, problem } = validate(planSchema(), typeof reading === "string" ? undefined : reading.value);
-    const tasks = value && planOf(value).tasks;
+    const sent = validate(planSchema(), typeof reading === "string" ? undefined : reading.value);
+    const tasks = sent.problem === undefined ? planOf(sent.value).tasks : undefined;
     const fault = tasks
       ? tasks.length ? faultOf(tasks, limits) : undefined
-      : `It is not the JSON asked for (${problem}).`;
+      : `It is not the JSON asked for (${sent.problem}).`;
     if (tasks && !fault) return tasks;
     turn.log("planner_decision", { via: "plan", tasks: tasks?.length ?? 0, accepted: false });
     messages.push({ role: "assistant", text: reply.text || "…", calls: [] }, {

@@ -78,3 +78,8 @@ function matchesSequence(
   while (pattern[position] === star) position++;
   return position === pattern.length;
 }
+
+/** A path as a rule's pattern that matches it alone. */
+export function literalPath(path: string): string {
+  return escapeGlob(path).replace(/[{}]/g, "\\$&");
+}

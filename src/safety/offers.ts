@@ -1,6 +1,6 @@
 import { dirname, relative } from "node:path";
 import { isWithin } from "../platform/paths.ts";
-import { escapeGlob } from "./glob.ts";
+import { literalPath } from "./glob.ts";
 import { judge } from "./judge.ts";
 import type { Access, Policy } from "./policy.ts";
 import { parseRule } from "./rules.ts";
@@ -44,7 +44,7 @@ function candidates(access: Access, policy: Policy): string[] {
     case "write": {
       const path = isWithin(places.root, access.path) ? relative(places.root, access.path) : access.path;
       const isAlone = /^[/.~]|\/\./.test(path) || !path.includes("/");
-      const literal = (text: string): string => escapeGlob(text).replace(/[{}]/g, "\\$&").replace(/^~/, "./~");
+      const literal = (text: string): string => literalPath(text).replace(/^~/, "./~");
       return [`allow ${access.kind}(${isAlone ? literal(path) : `${literal(dirname(path))}/**`})`];
     }
     case "network":
