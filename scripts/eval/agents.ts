@@ -13,6 +13,8 @@ export interface Agent {
   trace(output: string): Trace;
 }
 
+export const WARM_UP_PROMPT = "Reply with the one word OK.";
+
 /** pi keeps this much of its window unused. Left uncorrected, that would cut its replies short in a small one. */
 const PI_MARGIN = 4096;
 
@@ -64,5 +66,15 @@ export function pi({ node, piScript }: InstalledPeers): Agent {
       };
     },
     trace: piTrace,
+  };
+}
+
+/** Its calls are made by subagents, so its trace has none. */
+export function withTries(agent: Agent, count: number): Agent {
+  return {
+    ...agent,
+    name: `${agent.name}-tries-${count}`,
+    launch: (prompt, ...setting) =>
+      agent.launch(prompt === WARM_UP_PROMPT ? prompt : `/tries ${count} ${prompt}`, ...setting),
   };
 }

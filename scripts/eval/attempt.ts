@@ -1,5 +1,5 @@
 import { KolkError } from "../../src/protocol/errors.ts";
-import type { Agent } from "./agents.ts";
+import { type Agent, WARM_UP_PROMPT } from "./agents.ts";
 import { type Endpoint, requireServer } from "./endpoint.ts";
 import { grade } from "./grade.ts";
 import { type Limited, runLimited } from "./process.ts";
@@ -15,7 +15,7 @@ export interface Setting {
   conditions: Conditions;
 }
 
-const WARM_UP = { prompt: "Reply with the one word OK.", files: { "README.md": "# project\n" } };
+const WARM_UP = { prompt: WARM_UP_PROMPT, files: { "README.md": "# project\n" } };
 const WARM_UP_SECONDS = 600;
 const DIFF_CHARS = 8000;
 

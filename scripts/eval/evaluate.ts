@@ -1,20 +1,21 @@
 // Works out which attempts are still to be made, and makes them.
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { detectCheck } from "../../src/agent/check/detect.ts";
 import { MECHANISMS } from "../../src/config/mechanisms.ts";
 import { usageError } from "../../src/protocol/errors.ts";
 import { installPeers } from "../bench/peers.ts";
 import { buildBinary } from "../build/binary.ts";
 import { inScratchFolder } from "../build/scratch.ts";
 import { installedModels } from "../model/mod.ts";
-import { type Agent, kolk, pi } from "./agents.ts";
+import { type Agent, kolk, pi, withTries } from "./agents.ts";
 import { attemptTask, warmUp } from "./attempt.ts";
 import { openEndpoint, requireServer } from "./endpoint.ts";
 import { DEFAULTS, type Options, ROOT } from "./options.ts";
 import { formatAttempt } from "./report.ts";
 import { type Conditions, prepareFolder, readResults, requireSameConditions, saveResult } from "./results.ts";
 import { selectTasks, type Task } from "./tasks.ts";
-import { Workspace } from "./workspace.ts";
+import { replaceFolder, Workspace } from "./workspace.ts";
 
 export async function evaluate(options: Options): Promise<void> {
   const selected = selectTasks(options.set, options.task);
@@ -27,7 +28,7 @@ export async function evaluate(options: Options): Promise<void> {
 
   await inScratchFolder("eval-", async (scratch) => {
     const workspace = await Workspace.in(scratch);
-    const tasks = await runnable(selected, workspace);
+    const tasks = await runnable(options.tries ? withCheck(selected, workspace) : selected, workspace);
     const queues = (await agentsOf(options, scratch)).map((agent) =>
       Array.from({ length: options.runs }, (_, index) => tasks.map((task) => ({ agent, task, run: index + 1 }))).flat()
         .filter(({ task, run }) =>
@@ -76,7 +77,15 @@ async function runnable(tasks: Task[], workspace: Workspace): Promise<Task[]> {
   return kept;
 }
 
-async function agentsOf({ agent: names, binary, without }: Options, scratch: string): Promise<Agent[]> {
+/** /tries judges by the project's check, so it takes no other task. */
+function withCheck(tasks: Task[], { project }: Workspace): Task[] {
+  return tasks.filter(({ kind, files }) => {
+    replaceFolder(project, files);
+    return kind !== "answer" && detectCheck(project, ["any"]);
+  });
+}
+
+async function agentsOf({ agent: names, binary, without, tries }: Options, scratch: string): Promise<Agent[]> {
   // A copy, so that a build during the run does not change what is measured.
   const copy = join(scratch, "kolk");
   if (names.some((name) => name !== "pi")) await Deno.copyFile(binary ?? await buildBinary(ROOT), copy);
@@ -85,7 +94,7 @@ async function agentsOf({ agent: names, binary, without }: Options, scratch: str
     const agent = name === "pi"
       ? pi(await installPeers(join(ROOT, ".local", "peers")))
       : kolk(copy, name === "bare" ? MECHANISMS : without);
-    agents.set(agent.name, agent);
+    for (const one of [...tries && name === "kolk" ? [withTries(agent, tries)] : [], agent]) agents.set(one.name, one);
   }
   return [...agents.values()];
 }

@@ -18,6 +18,7 @@ export interface Options {
   set: TaskSet | "all";
   task?: string[];
   runs: number;
+  tries?: number;
   timeLimit?: number;
   window?: number;
   out: string;
@@ -41,6 +42,7 @@ export function parseOptions(args: string[]): Options {
     .addOption(new Option("--set <name>", "which tasks").choices([...SETS, "all"]).default("all"))
     .option("--task <ids>", "only these tasks", parseList)
     .option("--runs <n>", "attempts at each task", parseCount, 1)
+    .option("--tries <n>", "also run kolk with /tries n, and take only the tasks that have a check", parseCount)
     .option("--time-limit <seconds>", `for one attempt (default: ${DEFAULTS.timeLimit})`, parseCount)
     .option("--window <tokens>", `the context window (default: ${DEFAULTS.window})`, parseCount)
     .option("--out <folder>", "where results and transcripts go", path, join(ROOT, ".local", "eval"))
