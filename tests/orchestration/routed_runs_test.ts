@@ -1,7 +1,9 @@
 // Routing through whole turns in agent mode.
 import assert from "node:assert/strict";
+import { keyOf, mock, open, PAID, row } from "../keys/support.ts";
 import { AUTO, type Driver, scenario, type Scratch } from "../support/scratch.ts";
 import { call, fail, MODEL, say, type Script, type ScriptedModel, type Seen } from "../support/scripted_model.ts";
+import { StandIn } from "../vendors/support.ts";
 
 const CLAUDES = ["claude-opus", "claude-sonnet", "claude-haiku"];
 const listing = (ids: string[]) => ({ routes: { "/v1/models": { data: ids.map((id) => ({ id })) } } });
@@ -61,6 +63,25 @@ scenario("/mode agent prints the lane, and asks no model", async (s) => {
   const driver = await s.open({ model: "claude-opus" });
   assert.match(JSON.stringify(await driver.command("/mode agent")), /claude-opus → claude-sonnet → claude-haiku/);
   assert.deepEqual(server.requests, []);
+});
+
+scenario("a subscription's lane is its vendor's", async (s) => {
+  const claude = new StandIn(s, "claude");
+  const shown = JSON.stringify(await (await claude.open()).command("/mode agent"));
+  assert.match(shown, /Lane: claude:opus → claude:sonnet → claude:haiku/);
+  assert.deepEqual(claude.prompts, []);
+});
+
+scenario("a free ceiling never sends trivial work to a cheaper model that is paid", async (s) => {
+  s.env.OPENROUTER_API_KEY = keyOf("openrouter");
+  const top = "qwen/qwen3-235b:free";
+  const models = [row(top), row("qwen/qwen3-32b:free"), row("qwen/qwen3-8b", PAID)];
+  const openrouter = mock(s, models, leading([task("a", { kind: "trivial" }), task("b", { model: "qwen/qwen3-8b" })]));
+  await (await open(s, { openrouter }, { model: `openrouter:${top}`, mode: "agent" })).turn("Go");
+  assert.deepEqual(
+    Object.fromEntries(openrouter.requests.map((request) => [taskOf(request) ?? "lead", request.body.model])),
+    { lead: top, a: "qwen/qwen3-32b:free", b: top },
+  );
 });
 
 scenario("the orchestrator's slot plans and answers, while the tasks keep the ceiling", async (s) => {
