@@ -27,6 +27,7 @@ import { commandFor } from "./prompt_files.ts";
 import { quotaCommand } from "./quota.ts";
 import { rulesCommand } from "./rules.ts";
 import { runCommands } from "./runs.ts";
+import { sagaCommand } from "./saga.ts";
 import { sandboxCommand } from "./sandbox.ts";
 import { screenCommands } from "./screen.ts";
 import { sessionCommands } from "./sessions.ts";
@@ -55,6 +56,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   rulesCommand,
   planCommand,
   ...runCommands,
+  sagaCommand,
   sandboxCommand,
   quotaCommand,
   diffCommand,

@@ -13,7 +13,7 @@ import type { Router } from "./routing/router.ts";
 import { type Job, Run } from "./run.ts";
 import { notRun, schedule } from "./scheduler.ts";
 import type { Task, TaskEnd } from "./task.ts";
-import { worktreeKeeper } from "./worktree_keeper.ts";
+import { termsIn } from "./worktree_keeper.ts";
 import type { Seed, Worktree, Worktrees } from "./worktrees/worktrees.ts";
 
 /** A model that is asked the same way says the same. */
@@ -113,21 +113,10 @@ export class Tries {
     const seat = await router.seat(job, signal);
     if (overBudget()) return seat.release(), notRun("skipped", "--max-cost is reached.");
     const worktree = await trees.open(seed, id).catch((error) => (seat.release(), Promise.reject(error)));
-    const worked = await run.work(
-      job,
-      seat,
-      {
-        workspace: worktree.workspace,
-        keeper: worktreeKeeper(worktree, workspace.root, keeper),
-        tier: this.#rights.tier,
-        grants: this.#rights.grants,
-        readOnly: false,
-        checks: true,
-        temperature: id === "try-1" ? undefined : LATER_TEMPERATURE,
-      },
-      { typed, input: prompt.slice(typed.length).trimStart() },
-      signal,
-    );
+    const { tier, grants } = this.#rights;
+    const temperature = id === "try-1" ? undefined : LATER_TEMPERATURE;
+    const terms = termsIn(worktree, { workspace, keeper, tier, grants, readOnly: false, checks: true, temperature });
+    const worked = await run.work(job, seat, terms, { typed, input: prompt.slice(typed.length).trimStart() }, signal);
     const attempt = { id, worktree, worked };
     const end = endOf(worked, false);
     if (signal.aborted) return notRun("cancelled");

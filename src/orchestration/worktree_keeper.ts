@@ -1,12 +1,29 @@
 import { join } from "node:path";
 import { isWithin } from "../platform/paths.ts";
 import { KolkError } from "../protocol/errors.ts";
+import { literalPath } from "../safety/glob.ts";
+import { parseRule } from "../safety/rules.ts";
 import { type Change, isOfFile } from "../store/snapshots/change.ts";
 import type { Keeper } from "./parts.ts";
+import type { Terms } from "./run.ts";
 import type { Worktree } from "./worktrees/worktrees.ts";
 
+/** The terms of a task that works in a worktree. It may read the dependencies that are linked in. */
+export function termsIn(worktree: Worktree, terms: Terms): Terms {
+  const { workspace: { root }, keeper, grants } = terms;
+  const reads = worktree.linked.map((folder) =>
+    parseRule(`allow read(${literalPath(join(root, folder))}/**)`, "session")
+  );
+  return {
+    ...terms,
+    workspace: worktree.workspace,
+    keeper: worktreeKeeper(worktree, root, keeper),
+    grants: [...reads, ...grants],
+  };
+}
+
 /** Nothing in a worktree needs saving, since only its landing counts. A file elsewhere is for the `outer` keeper. */
-export function worktreeKeeper(worktree: Worktree, project: string, outer: Keeper): Keeper {
+function worktreeKeeper(worktree: Worktree, project: string, outer: Keeper): Keeper {
   const { root } = worktree.workspace;
   const states = async (): Promise<Map<string, string>> =>
     new Map(

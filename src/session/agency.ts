@@ -51,9 +51,11 @@ export class Agency {
     }
   }
 
-  async run(turn: Turn, runner: TurnRunner, tries: number | undefined): Promise<TurnEnd> {
-    if (!tries && !this.#delegates(turn.mode)) return await runner.run(turn);
-    return await (await this.#loaded()).run(turn, runner, tries);
+  /** The runner, with subagents at hand where the turn may have them. */
+  around(runner: TurnRunner, tries: number | undefined): TurnRunner {
+    const run = async (turn: Turn): Promise<TurnEnd> =>
+      await (tries || this.#delegates(turn.mode) ? (await this.#loaded()).run(turn, runner, tries) : runner.run(turn));
+    return { name: runner.name, enforces: runner.enforces, run };
   }
 
   async routing(signal: AbortSignal): Promise<{ router: Router; ceiling: Route }> {

@@ -5,7 +5,7 @@ import type { Settings } from "../config/schema.ts";
 import type { Post } from "../orchestration/parts.ts";
 import type { Environment } from "../platform/environment.ts";
 import { isWithin } from "../platform/paths.ts";
-import { escapeGlob } from "../safety/glob.ts";
+import { literalPath } from "../safety/glob.ts";
 import type { Places } from "../safety/policy.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { namesCredential } from "../safety/secrets/names.ts";
@@ -67,7 +67,7 @@ export function rebased(rule: Rule, { root, home }: Pick<Places, "root" | "home"
     ? `**/${rest}`
     : undefined;
   if (inside === undefined) return [];
-  return [parseRule(`${effect} ${tool}(${join(escapeGlob(worktree).replace(/[{}]/g, "\\$&"), inside)})`, source)];
+  return [parseRule(`${effect} ${tool}(${join(literalPath(worktree), inside)})`, source)];
 }
 
 /** Outside the sandbox, a dead proxy is all that keeps a command off the network. */

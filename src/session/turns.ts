@@ -1,10 +1,11 @@
-import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
+import type { TurnEnd, TurnRunner, Workflow } from "../agent/runner.ts";
 import type { Handover } from "../commands/command.ts";
 import type { Post } from "../orchestration/parts.ts";
 import type { Mode } from "../protocol/choices.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
+import { withoutSagaWord } from "../protocol/saga_word.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
 import type { Continuity } from "./continuity/continuity.ts";
@@ -31,6 +32,8 @@ export type TurnWish = Omit<Handover, "kind"> & {
 };
 
 const ONLY_REPORT = "Only read, and change nothing.";
+
+const plainly: Workflow = (turn, runner) => runner.run(turn);
 
 /** Runs a session's turns, one at a time. */
 export class Turns {
@@ -170,11 +173,14 @@ export class Turns {
     );
     recall.beginTurn();
     const overBudget = (): string | undefined => post ? post.overBudget() : budgetReached(this.spent, maxCost);
+    // What a skill's text says, or what was piped in, is not the user's word.
+    const isSaga = !post && !tries && [typed, shown].every((text) => withoutSagaWord(text) !== undefined);
+    const workflow = isSaga ? await this.parts.saga(turn, resumption !== undefined) : plainly;
     const attempt = async (continued: boolean): Promise<TurnEnd> => {
       const model = models.model(signal, person);
-      const runner = await this.#runnerFor(model);
-      const run = (turn: Turn): Promise<TurnEnd> => agency?.run(turn, runner, tries) ?? runner.run(turn);
-      return await run({
+      const plain = await this.#runnerFor(model);
+      const runner = agency?.around(plain, tries) ?? plain;
+      return await workflow({
         id,
         prompt,
         typed,
@@ -195,7 +201,7 @@ export class Turns {
         takeSteering: () => turn.steering.splice(0),
         skippable: () => turn.skippable(),
         overBudget,
-      });
+      }, runner);
     };
     const kept = { turn: id, prompt, shown, effort, plan };
     // A subagent's run decides where it goes on.

@@ -1,6 +1,6 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
-import type { TurnRunner } from "../agent/runner.ts";
+import type { TurnRunner, Workflow } from "../agent/runner.ts";
 import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
 import type { Dials } from "../commands/command.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
@@ -45,6 +45,7 @@ import { Indexing } from "./indexing.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
+import type { RunningTurn } from "./running_turn.ts";
 import { Safekeeping } from "./safekeeping.ts";
 import { SessionState } from "./state.ts";
 
@@ -81,6 +82,7 @@ export interface SessionParts {
   preamble(mode: Mode): Preamble;
   /** What does a turn on this connection. */
   runnerFor(route: Route | undefined): Promise<TurnRunner>;
+  saga(running: RunningTurn, isResumed: boolean): Promise<Workflow>;
   usage: UsageLog;
   /** A subagent has none, so they do not nest. */
   agency: Agency | undefined;
@@ -133,9 +135,11 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   };
   const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
+  /** What a workflow forbids for a while. No rule of the user's lifts it. */
+  const bans = new Set<Rule>();
   const policy = (): Policy => {
     const { tier, plan } = state.dials;
-    const all = [...extensions.grants, ...subagent?.rules ?? rules.all];
+    const all = [...extensions.grants, ...subagent?.rules ?? rules.all, ...bans];
     const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
     return { tier, plan, rules: all, places, confined: shell.sandbox.allowsCommands, ...ofTask };
   };
@@ -267,6 +271,10 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     mechanisms,
     preamble: (mode) => equipment.preamble(mode),
     runnerFor,
+    saga: async (running, isResumed) => {
+      const own = { state, shell, models, safekeeping, policy, bans, scrub, files, running, isResumed };
+      return (await import("./saga.ts")).sagaWorkflow(ingredients, { ...shared, ...own });
+    },
     usage,
     agency,
     safeguards: () => safeguardsWanted(settings, state.dials, subagent?.rules ?? rules.all, extensions.hasHooks),
