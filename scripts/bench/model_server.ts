@@ -20,8 +20,10 @@ const WIRES: Record<string, (reply: Reply, id: string) => string[]> = {
   "/v1/responses": responsesFrames,
 };
 
-/** Starts a model on loopback that gives `replies` in order. `Deno.serve` sets TCP no-delay by itself. */
-export function startModel(replies: readonly Reply[]): ScriptedModel {
+/** Starts a model on loopback that gives `replies` in order, or works each out. `Deno.serve` sets TCP no-delay by itself. */
+export function startModel(
+  replies: readonly Reply[] | ((body: string, index: number) => Promise<Reply>),
+): ScriptedModel {
   const requests: ModelRequest[] = [];
 
   async function answer(request: Request): Promise<Response> {
@@ -33,8 +35,9 @@ export function startModel(replies: readonly Reply[]): ScriptedModel {
     const framesOf = WIRES[path];
     if (!framesOf || request.method !== "POST") return refusal(404, "not found");
 
-    const index = requests.push({ arrivedAt, body: await request.bytes() }) - 1;
-    const reply = replies[index];
+    const body = await request.bytes();
+    const index = requests.push({ arrivedAt, body }) - 1;
+    const reply = typeof replies === "function" ? await replies(new TextDecoder().decode(body), index) : replies[index];
     return reply ? eventStream(framesOf(reply, String(index))) : refusal(400, "the script has ended");
   }
 

@@ -1,4 +1,5 @@
 import type { Benchmark } from "./benchmark.ts";
+import { graph } from "./graph.ts";
 import { indexSpeed } from "./index_speed.ts";
 import { overhead } from "./overhead.ts";
 import { retrieval } from "./retrieval.ts";
@@ -12,6 +13,7 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["overhead", overhead],
   ["screen", screen],
   ["snapshots", snapshots],
+  ["graph", graph],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
   ["index", indexSpeed],

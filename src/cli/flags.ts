@@ -17,7 +17,7 @@ export const FLAGS = {
   "session": { short: "s", value: "id", help: "resume that session" },
   "model": { short: "m", value: "name", help: "the model (default: an installed one that can use tools)" },
   "base-url": { value: "url", help: "an OpenAI-compatible server (default: Ollama, at OLLAMA_HOST or its usual port)" },
-  "mode": { value: "mode", help: `${MODES.join(", ")} (default: code; this version has no agent mode)` },
+  "mode": { value: "mode", help: `${MODES.join(", ")} (default: code)` },
   "effort": { short: "e", value: "level", help: `${EFFORTS.join(", ")} (default: medium)` },
   "permission": { short: "P", value: "tier", help: `${TIERS.join(", ")} (default: ask)` },
   "allow": { value: "rule", help: "allow matching calls in this run, such as 'bash(git *)'; can be repeated" },

@@ -27,8 +27,8 @@ export class Crew {
   constructor(private readonly turn: Turn, private readonly parts: CrewParts) {}
 
   async do(job: Job, orders: Orders, checks: boolean): Promise<TaskEnd> {
-    const { turn: { signal }, parts: { run, rights: { tier, grants }, trees, workspace, keeper } } = this;
-    const terms: Terms = { workspace, keeper, tier, grants, checks, readOnly: !writes(job.task) };
+    const { turn: { signal }, parts: { run, rights: { tier }, trees, workspace, keeper } } = this;
+    const terms: Terms = { workspace, keeper, tier, checks, readOnly: !writes(job.task) };
     const inPlace = async (job: Job): Promise<TaskEnd> => {
       const worked = await run.work(job, await this.#seat(job), terms, orders, signal);
       return { ...endOf(worked, terms.readOnly), changed: worked.files_changed };

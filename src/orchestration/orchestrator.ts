@@ -27,7 +27,7 @@ export class Orchestrator {
   #wasCriticised = false;
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
-    this.#rights = new Rights(turn, parts.policy);
+    this.#rights = new Rights(turn, parts);
   }
 
   async run({ tasks, commands }: Plan, outputLimit: number): Promise<ToolOutput> {

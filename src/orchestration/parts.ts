@@ -25,7 +25,8 @@ export interface Post {
   workspace: Workspace;
   model: string;
   tier: Tier;
-  grants: Rule[];
+  /** Beside the session's own rules. */
+  grants?: Rule[];
   readOnly: boolean;
   network: boolean;
   /** Whether the project's check follows its changes. */
@@ -68,6 +69,8 @@ export interface OrchestrationParts {
   check: CheckSetup;
   keeper: Keeper;
   policy(): Policy;
+  /** Has these rules hold for the session too, for the rest of the turn. */
+  grant(rules: readonly Rule[]): void;
   isSandboxed(): boolean;
   spend(): { spent_usd: number; max_cost_usd?: number };
   routing(): Promise<{ router: Router; ceiling: Route }>;

@@ -5,8 +5,8 @@ import type { Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { judge } from "../safety/judge.ts";
 import { rulesAllowing } from "../safety/offers.ts";
-import type { Policy } from "../safety/policy.ts";
-import { parseRule, type Rule } from "../safety/rules.ts";
+import { parseRule } from "../safety/rules.ts";
+import type { OrchestrationParts } from "./parts.ts";
 
 const MOST_COMMANDS = 8;
 
@@ -27,18 +27,20 @@ export async function checkCommand({ configured, workspace, memory }: CheckSetup
 
 /** What the tasks of one turn may do unasked: what the session may, and what a person has granted before a run. */
 export class Rights {
-  readonly grants: Rule[] = [];
   #mayEdit = false;
 
-  constructor(private readonly turn: Pick<Turn, "person" | "signal">, private readonly policy: () => Policy) {}
+  constructor(
+    private readonly turn: Pick<Turn, "person" | "signal">,
+    private readonly parts: Pick<OrchestrationParts, "policy" | "grant">,
+  ) {}
 
   get tier(): Tier {
-    const { tier } = this.policy();
+    const { tier } = this.parts.policy();
     return tier === "ask" && this.#mayEdit ? "auto-approve" : tier;
   }
 
   async allows(command: string): Promise<boolean> {
-    return (await judge("bash", { kind: "command", command }, this.#granted())).outcome === "allow";
+    return (await judge("bash", { kind: "command", command }, this.parts.policy())).outcome === "allow";
   }
 
   /** One question for all that is lacking. It throws at a no. */
@@ -54,7 +56,7 @@ export class Rights {
       call: "",
       tool: "subagent",
       summary: "rights for this run",
-      reason: "Its tasks will not ask. Whatever else needs approval is refused.",
+      reason: "The run gets these rights. It will not ask again, and whatever else needs approval is refused.",
       view: { kind: "text", text: lines.join("\n") },
     }, signal);
     if (answer.decision === "deny") {
@@ -63,18 +65,12 @@ export class Rights {
       );
     }
     this.#mayEdit ||= asksEdits;
-    this.grants.push(...rules.map((rule) => parseRule(rule, "kept")));
+    this.parts.grant(rules.map((rule) => parseRule(rule, "kept")));
   }
 
   async #rulesFor(command: string): Promise<string[]> {
     const access = { kind: "command", command } as const;
-    const { outcome } = await judge("bash", access, this.#granted());
-    return outcome === "ask" ? await rulesAllowing("bash", access, this.#granted()) : [];
-  }
-
-  /** Grants come first, so that they never override a deny. */
-  #granted(): Policy {
-    const policy = this.policy();
-    return { ...policy, rules: [...this.grants, ...policy.rules] };
+    const { outcome } = await judge("bash", access, this.parts.policy());
+    return outcome === "ask" ? await rulesAllowing("bash", access, this.parts.policy()) : [];
   }
 }

@@ -21,6 +21,7 @@ export type Terms = Omit<Post, "title" | "model" | "network" | "overBudget" | "h
 export class Run {
   readonly id = randomId(8);
   readonly #begun = new Map<string, { at: number; cost: number }>();
+  readonly #open = new Set<string>();
   readonly #warned = new Set<string>();
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
@@ -32,6 +33,7 @@ export class Run {
       { id, kind, after, summary: oneLine(prompt, 200), slot, model: reference, reach: reach.label, note: remark }
     ));
     this.parts.runs.queue(this.id, tasks);
+    tasks.forEach(({ id }) => this.#open.add(id));
     this.turn.emit("run.planned", { id: this.id, tasks });
   }
 
@@ -72,7 +74,8 @@ export class Run {
     }
   }
 
-  end({ id }: Task, { status, note }: TaskEnd): void {
+  end({ id }: Pick<Task, "id">, { status, note }: Pick<TaskEnd, "status" | "note">): void {
+    this.#open.delete(id);
     const { turn: { emit, log }, parts: { runs, spend } } = this;
     const { at = performance.now(), cost = 0 } = this.#begun.get(id) ?? {};
     const durationMs = Math.round(performance.now() - at);
@@ -82,6 +85,7 @@ export class Run {
   }
 
   finish(succeeded: boolean): void {
+    for (const id of this.#open) this.end({ id }, { status: "cancelled" });
     this.parts.runs.finish(this.id, this.turn.signal.aborted ? "cancelled" : succeeded ? "completed" : "failed");
   }
 

@@ -42,7 +42,7 @@ export class Tries {
   #winner: Attempt | undefined;
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts, private readonly count: number) {
-    this.#rights = new Rights(turn, parts.policy);
+    this.#rights = new Rights(turn, parts);
   }
 
   async run(): Promise<TurnEnd> {
@@ -113,9 +113,9 @@ export class Tries {
     const seat = await router.seat(job, signal);
     if (overBudget()) return seat.release(), notRun("skipped", "--max-cost is reached.");
     const worktree = await trees.open(seed, id).catch((error) => (seat.release(), Promise.reject(error)));
-    const { tier, grants } = this.#rights;
+    const { tier } = this.#rights;
     const temperature = id === "try-1" ? undefined : LATER_TEMPERATURE;
-    const terms = termsIn(worktree, { workspace, keeper, tier, grants, readOnly: false, checks: true, temperature });
+    const terms = termsIn(worktree, { workspace, keeper, tier, readOnly: false, checks: true, temperature });
     const worked = await run.work(job, seat, terms, { typed, input: prompt.slice(typed.length).trimStart() }, signal);
     const attempt = { id, worktree, worked };
     const end = endOf(worked, false);

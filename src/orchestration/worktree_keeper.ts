@@ -10,7 +10,7 @@ import type { Worktree } from "./worktrees/worktrees.ts";
 
 /** The terms of a task that works in a worktree. It may read the dependencies that are linked in. */
 export function termsIn(worktree: Worktree, terms: Terms): Terms {
-  const { workspace: { root }, keeper, grants } = terms;
+  const { workspace: { root }, keeper } = terms;
   const reads = worktree.linked.map((folder) =>
     parseRule(`allow read(${literalPath(join(root, folder))}/**)`, "session")
   );
@@ -18,7 +18,7 @@ export function termsIn(worktree: Worktree, terms: Terms): Terms {
     ...terms,
     workspace: worktree.workspace,
     keeper: worktreeKeeper(worktree, root, keeper),
-    grants: [...reads, ...grants],
+    grants: reads,
   };
 }
 

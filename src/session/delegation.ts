@@ -22,7 +22,7 @@ import type { Live, SessionParts } from "./wiring.ts";
 export interface DelegationParts
   extends
     Pick<OrchestrationParts, "workspace" | "settings" | "pipeline" | "check" | "policy">,
-    Pick<SessionParts, "state" | "models" | "safekeeping" | "files" | "isHidden" | "scrub" | "usage">,
+    Pick<SessionParts, "state" | "models" | "safekeeping" | "files" | "isHidden" | "scrub" | "usage" | "extensions">,
     Pick<Live, "warn" | "spend" | "spawn"> {
   store: Store;
   git: Git;
@@ -101,6 +101,11 @@ export class Delegation {
       session: state.id,
       runs: store.runs,
       keeper,
+      grant: (rules) =>
+        parts.extensions.terms = {
+          ...parts.extensions.terms,
+          grants: [...parts.extensions.terms.grants ?? [], ...rules],
+        },
       isSandboxed: () => state.dials.sandbox,
       routing: () => routing ??= this.routing(signal),
       worktrees: async () => new Worktrees({ vault: await safekeeping.vault(), places: policy().places, git }),

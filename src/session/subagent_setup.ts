@@ -23,7 +23,7 @@ export function ingredientsFor(
   const { configuration } = parent;
   const { effort, sandbox } = state.dials;
   const { rules, places } = policy();
-  const { workspace, tier, model, grants, network } = post;
+  const { workspace, tier, model, grants = [], network } = post;
   return {
     ...parent,
     resumed: undefined,

@@ -184,7 +184,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const recall = new Recall(recallParts);
   toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan || subagent ? undefined : turn()));
   const logs = new SessionLogs(paths.logs, state.id, env, scrub);
-  const extensions: Extensions = toolbox.extras = new Extensions(declared, toolbox.ownNames, {
+  const extensions: Extensions = toolbox.extras = new Extensions(declared, [...toolbox.ownNames, "subagent"], {
     session: {
       id: state.id,
       source: resumed ? "resume" : options.cleared ? "clear" : "startup",
@@ -243,7 +243,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const lent = { workspace, settings, store, git, state, models, safekeeping, policy, files, isHidden, scrub, usage };
   const agency: Agency | undefined = subagent
     ? undefined
-    : new Agency({ ...live, ...lent, pipeline: shared.pipeline, check: shared.check });
+    : new Agency({ ...live, ...lent, extensions, pipeline: shared.pipeline, check: shared.check });
   toolbox.passing = () => agency?.tools() ?? [];
   let vendors: VendorRunners | undefined;
   const runnerFor = async (route: Route | undefined): Promise<TurnRunner> => {

@@ -103,7 +103,6 @@ scenario("bad input gets one line with its remedy", async (s) => {
   assertOneLine(await s.kolk("--modle", "x"), 2, /Did you mean.*--model/);
   assertOneLine(await s.kolk("-p", "/nope"), 2, /\/help/);
   assertOneLine(await s.kolk("-r", "-p", "Hi"), 2, /no session to resume/);
-  assertOneLine(await s.kolk("--mode", "agent", "-p", "Hi"), 2, /--mode chat or code/);
   assertOneLine(await s.kolk("--base-url", "ftp://x", "-p", "Hi"), 2, /--base-url/);
   assertOneLine(
     await s.kolk("--base-url", `127.0.0.1:${port}`, "-p", "Hi"),

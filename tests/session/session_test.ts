@@ -132,7 +132,7 @@ scenario("slash commands show and turn the dials", async (s) => {
   for (const line of ["/model other", "/MODE Chat", "/effort deep", "/permissions ask"]) {
     assert.equal((await driver.command(line)).status, "ok");
   }
-  for (const line of ["/model nope", "/mode agent", "/jobs stop 1", "/sessions fork", "/nope"]) {
+  for (const line of ["/model nope", "/mode nope", "/jobs stop 1", "/sessions fork", "/nope"]) {
     assert.equal((await driver.command(line)).status, "usage");
   }
   await driver.turn("/etc/hosts is no command");

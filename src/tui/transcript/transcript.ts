@@ -64,6 +64,8 @@ export class Transcript {
         );
         return void (this.#isCheckNext = false);
       case "permission.requested":
+        // The rights of a run belong to no one call.
+        if (!this.#calls.has(data.call)) return void this.add({ kind: "view", view: data.view });
         return this.#changeCall(data.call, () => ({ preview: data.view }));
       case "tool.started":
         return this.#changeCall(data.id, () => ({ state: "running", startedAt: now }));
