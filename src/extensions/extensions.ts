@@ -15,11 +15,13 @@ import { Library } from "./prompts/library.ts";
 import type { PromptFile } from "./prompts/prompt_file.ts";
 import { skillTool } from "./prompts/skill_tool.ts";
 
-/** What a skill or a command file asks for its turn. */
+/** What a skill, a command file or a run asks for its turn. */
 export interface TurnTerms {
   /** What it may do unasked. */
   grants?: Rule[];
   isDialogue?: boolean;
+  /** The user has said yes to the project's check already. */
+  wantsCheck?: boolean;
 }
 
 /** A session's hooks, MCP servers, skills and command files. The first two are loaded only where there are any. */

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { isWithin } from "../platform/paths.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
@@ -11,6 +12,8 @@ import { type TaskEnd, writes } from "./task.ts";
 import { Turnstile } from "./turnstile.ts";
 import { termsIn } from "./worktree_keeper.ts";
 import type { Worktree, Worktrees } from "./worktrees/worktrees.ts";
+
+const CACHE = /(?:^|\/)(?:__pycache__|\.\w*_?cache)(?:\/|$)|\.pyc$/;
 
 export interface CrewParts extends OrchestrationParts {
   run: Run;
@@ -53,17 +56,19 @@ export class Crew {
 
   async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
     if (end.status !== "completed") return (await worktree.changes()).length ? await keeping(worktree, end) : end;
-    const landing = await this.#tree.pass(() => land(worktree, this.parts));
+    const [landing, ignored] = await Promise.all([
+      this.#tree.pass(() => land(worktree, this.parts)),
+      worktree.ignored().catch(() => []),
+    ]);
     if ("conflicts" in landing) return await keeping(worktree, { ...end, ...refused(landing.conflicts) });
-    const missing = written.filter((path) => !landing.changed.includes(path) && !path.startsWith("../"));
-    const ignored = missing.length ? await worktree.ignored() : [];
-    const left = missing.filter((path) =>
-      ignored.some((entry) => isWithin(`/${entry}`.replace(/\/$/, ""), `/${path}`))
-    );
-    const note = [end.note, `Ignored files do not land: ${listed(left)}.`].filter(Boolean).join(" ");
-    if (left.length) return await keeping(worktree, { ...end, ...landing, note });
+    const left = ignored.filter((path) => !CACHE.test(path));
+    const note = [end.note, left.length && `Ignored files do not land: ${listed(left)}.`].filter(Boolean).join(" ");
+    const landed = { ...end, ...landing, note: note || undefined };
+    // What a command has built can be built again.
+    const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
+    if (left.some(wasWritten)) return await keeping(worktree, landed);
     void worktree.remove();
-    return { ...end, ...landing };
+    return landed;
   }
 
   async #seat(job: Job): ReturnType<Router["seat"]> {
@@ -106,7 +111,7 @@ export function endOf({ status, result, reason, check, files_changed, fault }: W
   const isDone = status === "ok" || isRed || (neededApproval && (readOnly || files_changed.length > 0));
   const note = isRed
     ? `\`${check.command}\` is red after it.`
-    : reason?.replace(/ (?:Go on|Give it a hint|Ask for the rest) with 'kolk -r'.*/, "");
+    : reason?.replace(/ (?:Go on|Give it a hint|Ask for the rest) with 'kolk -r'.*| The turn is kept.*/, "");
   return {
     status: isDone ? "completed" : status === "interrupted" ? "cancelled" : "failed",
     result,

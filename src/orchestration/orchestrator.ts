@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { Turn } from "../agent/runner.ts";
+import type { Turn, TurnEnd } from "../agent/runner.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
+import { listed, oneLine } from "../protocol/text.ts";
 import { parseReference } from "../providers/reference.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { Crew, takingTurns } from "./crew.ts";
@@ -17,7 +17,9 @@ import { type Job, Run } from "./run.ts";
 import { schedule } from "./scheduler.ts";
 import type { Plan } from "./subagent_tool.ts";
 import { type Task, type TaskEnd, writes } from "./task.ts";
-import { brief, report, SAY_WHAT_FAILED } from "./wording.ts";
+import { brief, report } from "./wording.ts";
+
+const ADDRESS = /https?:\/\/[\w.:-]*\w/g;
 
 type Perform = (tasks: Task[]) => Promise<Map<string, TaskEnd>>;
 
@@ -25,6 +27,8 @@ type Perform = (tasks: Task[]) => Promise<Map<string, TaskEnd>>;
 export class Orchestrator {
   readonly #rights: Rights;
   #wasCriticised = false;
+  /** Of the newest run, which may have made up for an earlier one. */
+  #undone: string[] = [];
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
     this.#rights = new Rights(turn, parts);
@@ -49,7 +53,8 @@ export class Orchestrator {
       const jobs = new Map(tasks.map((task) => [task, this.#jobFor(task, router, obstacle)]));
       run.announce([...jobs.values()]);
       const edits = hasWriters ? obstacle ? "in your own tree" : "in worktrees" : undefined;
-      await this.#rights.secure({ edits, commands: hasWriters ? [check ?? [], commands].flat() : [] });
+      const urls = [...jobs.values()].flatMap(({ task, reach }) => reach.network && task.prompt.match(ADDRESS) || []);
+      await this.#rights.secure({ edits, commands: hasWriters ? [check ?? [], commands].flat() : [], urls });
       const mayCheck = check !== undefined && await this.#rights.allows(check);
       return await schedule(tasks, {
         limit: orchestrationIn(parts.settings).maxConcurrent,
@@ -77,12 +82,24 @@ export class Orchestrator {
       run.finish(ends.size > 0 && [...ends.values()].every(isComplete));
     }
     const all = [...ends.values()];
-    if (!all.every(isComplete)) remarks.push(SAY_WHAT_FAILED);
+    this.#undone = [...ends].filter(([, end]) => !isComplete(end)).map(([id, { status }]) => `${id} ${status}`);
     return {
       text: report(ends, remarks, outputLimit),
       failed: !all.every(isComplete),
       changed: [...new Set(all.flatMap(({ changed }) => changed))].map((path) => join(parts.workspace.root, path)),
       neededApproval: all.some(({ neededApproval }) => neededApproval),
+    };
+  }
+
+  /** A lead does nothing itself, so its answer cannot make up for a task that was not done. */
+  conclude(end: TurnEnd): TurnEnd {
+    if (end.status !== "ok" || !this.#undone.length) return end;
+    const budget = this.turn.overBudget();
+    if (budget) return { ...end, status: "stopped", reason: budget };
+    return {
+      ...end,
+      status: "failed",
+      reason: `Not every task was done: ${listed(this.#undone)}. /runs has the causes.`,
     };
   }
 

@@ -13,7 +13,6 @@ import type { OrchestrationParts } from "./parts.ts";
 import { faultOf } from "./plan.ts";
 import { planOf, planSchema } from "./subagent_tool.ts";
 import type { Task } from "./task.ts";
-import { SAY_WHAT_FAILED } from "./wording.ts";
 
 const ASKINGS = 3;
 const PLAN_BYTES = 6000;
@@ -82,7 +81,9 @@ async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): 
     const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
     const reply = await askAside(turn, model, request, PLAN_BYTES);
     const reading = readLiteral(reply.text, Math.max(0, reply.text.indexOf("{")));
-    const sent = validate(planSchema(), typeof reading === "string" ? undefined : reading.value);
+    const raw = { name: "subagent", args: typeof reading === "string" ? {} : reading.value };
+    const [call] = parts.pipeline.repair({ calls: [raw], cutOff: false }, () => false);
+    const sent = validate(planSchema(), call?.args);
     const tasks = sent.problem === undefined ? planOf(sent.value).tasks : undefined;
     const fault = tasks
       ? tasks.length ? faultOf(tasks, limits) : undefined
@@ -104,9 +105,8 @@ function whole({ plan }: Turn, prompt: string): Task {
 
 /** A guided model would only blur the report. */
 async function sumUp(turn: Turn, model: Model, report: string): Promise<string> {
-  const plain = report.replaceAll(`\n${SAY_WHAT_FAILED}`, "");
-  if (model.guided) return plain;
+  if (model.guided) return report;
   const messages = [{ role: "user", text: `The request:\n${turn.prompt}\n\nThe report:\n${report}` }] as const;
   const { text } = await askAside(turn, model, { system: SUM_UP, tools: [], messages, effort: "low" }, PLAN_BYTES);
-  return text.trim() || plain;
+  return text.trim() || report;
 }

@@ -5,15 +5,15 @@ import type { Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { judge } from "../safety/judge.ts";
 import { rulesAllowing } from "../safety/offers.ts";
+import type { Access } from "../safety/policy.ts";
 import { parseRule } from "../safety/rules.ts";
 import type { OrchestrationParts } from "./parts.ts";
-
-const MOST_COMMANDS = 8;
 
 export interface Needs {
   /** Where the tasks change files, if they do. */
   edits: "in worktrees" | "in your own tree" | undefined;
   commands: readonly string[];
+  urls?: readonly string[];
 }
 
 /** The project's check as a command, unless there is none or the user has declined it. */
@@ -44,11 +44,14 @@ export class Rights {
   }
 
   /** One question for all that is lacking. It throws at a no. */
-  async secure({ edits, commands }: Needs): Promise<void> {
+  async secure({ edits, commands, urls = [] }: Needs): Promise<void> {
     const { person, signal } = this.turn;
     if (!person) return;
     const asksEdits = edits !== undefined && this.tier === "ask";
-    const found = await Promise.all(commands.slice(0, MOST_COMMANDS).map((command) => this.#rulesFor(command)));
+    const found = await Promise.all([
+      ...commands.map((command) => this.#rulesFor("bash", { kind: "command", command })),
+      ...urls.filter((url) => URL.canParse(url)).map((url) => this.#rulesFor("fetch", { kind: "network", url })),
+    ]);
     const rules = [...new Set(found.flat())];
     if (!asksEdits && !rules.length) return;
     const lines = [...asksEdits ? [`change files ${edits}; one /undo takes it all back`] : [], ...rules];
@@ -68,9 +71,8 @@ export class Rights {
     this.parts.grant(rules.map((rule) => parseRule(rule, "kept")));
   }
 
-  async #rulesFor(command: string): Promise<string[]> {
-    const access = { kind: "command", command } as const;
-    const { outcome } = await judge("bash", access, this.parts.policy());
-    return outcome === "ask" ? await rulesAllowing("bash", access, this.parts.policy()) : [];
+  async #rulesFor(tool: string, access: Access): Promise<string[]> {
+    const { outcome } = await judge(tool, access, this.parts.policy());
+    return outcome === "ask" ? await rulesAllowing(tool, access, this.parts.policy()) : [];
   }
 }

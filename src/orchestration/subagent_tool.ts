@@ -2,6 +2,9 @@ import * as z from "zod/mini";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tools/tool.ts";
 import { type Task, TASK_KINDS } from "./task.ts";
 
+/** More would not be read by whoever allows them. */
+const MOST_COMMANDS = 10;
+
 export interface Plan {
   tasks: Task[];
   /** Those that the tasks expect to run, for the user to allow. */
@@ -23,7 +26,10 @@ export function planSchema(): z.ZodMiniType<SentPlan> {
     after: z.optional(z.array(id)),
     model: z.optional(z.string()),
   });
-  return z.object({ tasks: z.array(task), commands: z.optional(z.array(z.string())) });
+  return z.object({
+    tasks: z.array(task),
+    commands: z.optional(z.array(z.string()).check(z.maxLength(MOST_COMMANDS, `has over ${MOST_COMMANDS}`))),
+  });
 }
 
 export function planOf({ tasks, commands = [] }: SentPlan): Plan {

@@ -127,7 +127,8 @@ export class Tries {
     if (worked.check?.state !== "green") {
       return { ...end, status: "failed", note: end.note ?? `Unchecked: ${worked.check?.note}.` };
     }
-    this.#winner ??= attempt;
+    if (this.#winner) return notRun("cancelled");
+    this.#winner = attempt;
     this.#won.abort();
     return { ...end, status: "completed", note: undefined };
   }
@@ -146,12 +147,14 @@ export class Tries {
   }
 
   async #concede(check: string, ends: TaskEnd[]): Promise<TurnEnd> {
-    const reason = `None of ${plural(this.count, "attempt")} passed \`${check}\`, so nothing has landed. ` +
-      "Say more of what you want, or try a stronger model.";
     const [closest] = this.#attempts.toSorted((a, b) => distance(a.worked) - distance(b.worked));
-    if (!closest) {
-      return { status: "failed", result: `No attempt changed anything. ${ends[0]?.note ?? ""}`.trim(), reason };
-    }
+    const isOverBudget = this.turn.overBudget() !== undefined;
+    const status = isOverBudget ? "stopped" : "failed";
+    const advice = closest ? "Say more of what you want, or try a stronger model." : ends[0]?.note ?? "";
+    const reason = isOverBudget
+      ? "--max-cost was reached before an attempt passed, so nothing has landed. Raise it, and try again."
+      : `None of ${plural(this.count, "attempt")} passed \`${check}\`, so nothing has landed. ${advice}`;
+    if (!closest) return { status, result: "No attempt changed anything.", reason };
     const { id, worktree, worked: { checkOutput } } = closest;
     const patch = await this.parts.patch(await worktree.changes());
     const result = [
@@ -159,7 +162,7 @@ export class Tries {
       fenced(clip(patch.trimEnd(), PATCH_BYTES)).replace(/^`+/, "$&diff"),
       checkOutput && `What fails there:\n${fenced(failingPart(checkOutput, FAILURE_BYTES))}`,
     ];
-    return { status: "failed", result: result.filter(Boolean).join("\n\n"), reason };
+    return { status, result: result.filter(Boolean).join("\n\n"), reason };
   }
 }
 

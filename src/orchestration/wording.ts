@@ -4,7 +4,6 @@ import { clip, sizeOf } from "../tools/output.ts";
 import type { Task, TaskEnd } from "./task.ts";
 
 const LEAST_RESULT_BYTES = 400;
-export const SAY_WHAT_FAILED = "Tell the user what failed and what is missing.";
 
 export interface Briefing {
   task: Task;

@@ -5,7 +5,7 @@ export interface Lock {
 /** Takes the system's lock on a file, which a crash frees and sleep does not. Undefined when it is taken. */
 export function tryLock(path: string): Lock | undefined {
   const file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
-  if (file.tryLockSync(true)) return { release: () => file.close() };
+  if (file.tryLockSync(true)) return { release: () => release(file) };
   file.close();
   return undefined;
 }
@@ -18,7 +18,7 @@ export function isLocked(path: string): boolean {
     return false;
   }
   const free = file.tryLockSync(false);
-  file.close();
+  release(file);
   return !free;
 }
 
@@ -26,5 +26,11 @@ export function isLocked(path: string): boolean {
 export async function lockShared(path: string): Promise<Lock> {
   const file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
   if (!file.tryLockSync(false)) await file.lock(false);
-  return { release: () => file.close() };
+  return { release: () => release(file) };
+}
+
+/** Closing is not enough: a child that is being started shares the file until it runs its program. */
+function release(file: Deno.FsFile): void {
+  file.unlockSync();
+  file.close();
 }

@@ -41,13 +41,12 @@ export class Delegation {
   async run(turn: Turn, runner: TurnRunner, tries: number | undefined): Promise<TurnEnd> {
     const parts = this.#partsFor(turn);
     if (tries) return await new Tries(turn, parts, tries).run();
-    this.#orchestrator = new Orchestrator(turn, parts);
+    const orchestrator = this.#orchestrator = new Orchestrator(turn, parts);
     try {
-      const isToolless = await turn.model().then(
-        ({ guided }) => guided || !!this.parts.models.current?.vendor,
-        () => false,
-      );
-      return await (isToolless && turn.mode === "agent" ? plannedTurn(turn, runner, parts) : runner.run(turn));
+      if (turn.mode !== "agent") return await runner.run(turn);
+      const { models } = this.parts;
+      const isToolless = await turn.model().then(({ guided }) => guided || !!models.current?.vendor, () => false);
+      return orchestrator.conclude(await (isToolless ? plannedTurn(turn, runner, parts) : runner.run(turn)));
     } finally {
       this.#orchestrator = undefined;
     }
@@ -89,7 +88,7 @@ export class Delegation {
   }
 
   #partsFor(turn: Turn): OrchestrationParts {
-    const { parts, parts: { state, store, safekeeping, policy, git, files } } = this;
+    const { parts, parts: { state, store, safekeeping, policy, git, files, extensions } } = this;
     const { emit, signal } = turn;
     let routing: Promise<Routing> | undefined;
     const keeper: Keeper = {
@@ -101,11 +100,10 @@ export class Delegation {
       session: state.id,
       runs: store.runs,
       keeper,
-      grant: (rules) =>
-        parts.extensions.terms = {
-          ...parts.extensions.terms,
-          grants: [...parts.extensions.terms.grants ?? [], ...rules],
-        },
+      grant(rules): void {
+        const { terms } = extensions;
+        extensions.terms = { ...terms, grants: [...terms.grants ?? [], ...rules], wantsCheck: true };
+      },
       isSandboxed: () => state.dials.sandbox,
       routing: () => routing ??= this.routing(signal),
       worktrees: async () => new Worktrees({ vault: await safekeeping.vault(), places: policy().places, git }),

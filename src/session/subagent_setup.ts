@@ -13,6 +13,8 @@ import type { Ingredients, SessionParts } from "./wiring.ts";
 
 /** Nothing can listen on port 0. */
 const NO_PROXY_THERE = "http://127.0.0.1:0";
+/** Credentials whose names do not say so. */
+const OPENS_DOORS = /_(?:PAT|DSN|ACCESS_KEY_ID)$|^SSH_AUTH_SOCK$/i;
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
 export function ingredientsFor(
@@ -72,7 +74,9 @@ export function rebased(rule: Rule, { root, home }: Pick<Places, "root" | "home"
 
 /** Outside the sandbox, a dead proxy is all that keeps a command off the network. */
 function environmentFor(env: Environment, network: boolean): Environment {
-  const kept = Object.entries(env).filter(([name, value]) => !namesCredential(name) && !holdsPassword(name, value));
+  const kept = Object.entries(env).filter(([name, value]) =>
+    !namesCredential(name) && !OPENS_DOORS.test(name) && !holdsPassword(name, value)
+  );
   const proxies = {
     HTTP_PROXY: NO_PROXY_THERE,
     HTTPS_PROXY: NO_PROXY_THERE,
@@ -87,5 +91,5 @@ function environmentFor(env: Environment, network: boolean): Environment {
 
 /** Without its proxy, a task that has the network could not reach it. */
 function holdsPassword(name: string, value: string): boolean {
-  return !/_proxy$/i.test(name) && /^[\w+]+:\/\/[^/@\s]*:[^/@\s]+@/.test(value);
+  return !/_proxy$/i.test(name) && /^[\w+]+:\/\/[^/@\s]*:[^/@\s]+@|[?&;](?:password|pwd)=/i.test(value);
 }

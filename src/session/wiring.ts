@@ -225,6 +225,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       configured: mechanisms.has("check") && settings.check,
       workspace,
       memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
+      isWanted: () => extensions.terms.wantsCheck ?? false,
     },
     recall,
     locator,

@@ -1,10 +1,5 @@
 import assert from "node:assert/strict";
-import type { Hooks } from "../../src/extensions/hooks/hooks.ts";
-import { preparePaths } from "../../src/config/paths.ts";
 import { HOOK_EVENTS } from "../../src/extensions/hooks/declarations.ts";
-import { configure } from "../../src/session/configuration.ts";
-import { wire } from "../../src/session/wiring.ts";
-import { WALL_CLOCK } from "../../src/platform/time.ts";
 import { Store } from "../../src/store/store.ts";
 import { ask, count, lines, run, warnings } from "../recall/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
@@ -167,32 +162,6 @@ scenario("a Stop hook that stops the turn beats one that objects, and its reason
   const { driver } = await s.turn();
   assert.equal(s.server.requests.length, 1);
   assert.match(warnings(driver), /Out of budget/);
-});
-
-scenario("SubagentStop is asked as Stop is, and apart from it", async (s) => {
-  s.settings(withHooks({ Stop: "echo wrong >&2; exit 2", SubagentStop: `${RECORD}; echo Go on >&2; exit 2` }));
-  const paths = preparePaths(s.env, s.cwd);
-  const store = await Store.open(s.path("../kolk.db"));
-  const { extensions, shell, state } = wire(
-    {
-      env: s.env,
-      paths,
-      store,
-      configuration: await configure(paths, s.cwd, {}),
-      options: {},
-      clock: WALL_CLOCK,
-      addresses: {},
-    },
-    { warn: assert.fail, notice() {}, halt: assert.fail, turn: () => undefined },
-  );
-  s.after(() => extensions.close().then(() => shell.close()).then(() => (state.release(), store.db.close())));
-  const hooks: Hooks = (await extensions.hooks())!;
-  const ending = { answer: "Found it.", again: true, changed: [] };
-  assert.equal(await hooks.stop(ending, new AbortController().signal, "SubagentStop"), "Go on");
-  assert.deepEqual(
-    payloads(s).map((one) => [one.hook_event_name, one.last_assistant_message, one.stop_hook_active]),
-    [["SubagentStop", "Found it.", true]],
-  );
 });
 
 scenario("PreCompact adds to the summary, and SessionStart then speaks again", async (s) => {

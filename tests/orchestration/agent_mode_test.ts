@@ -100,8 +100,9 @@ scenario("work that fails, clashes or is ignored is kept and named", async (s) =
     { id: "c", steps: [write("out/c.txt", "c\n")] },
     { id: "d", after: ["a"] },
   ]);
-  const { driver } = await s.turn("Go", AGENT);
+  const { driver, status, reason } = await s.turn("Go", AGENT);
   assert.deepEqual(statuses(driver), { a: "failed", b: "failed", c: "completed", d: "skipped" });
+  assert.deepEqual([status, /d skipped/.test(reason!)], ["failed", true]);
   const kept = (id: string, file: string) =>
     s.read(join(new RegExp(`^${id}: .*kept in (.*)$`, "m").exec(report())![1]!, file));
   assert.deepEqual([kept("a", "half.txt"), kept("b", "x.txt"), kept("c", "out/c.txt")], ["half\n", "b\n", "c\n"]);
@@ -166,7 +167,13 @@ scenario("after a no nothing runs, and with nobody to ask the run exits 4", asyn
 scenario("a task has no credentials, the network by its kind, and the user's rules and hooks", async (s) => {
   s.repository({ "secret/plan.txt": "hidden\n", "x.txt": "start\n", ".gitignore": "node_modules\n" });
   s.write({ "node_modules/dep/index.js": "dependency\n" });
-  Object.assign(s.env, { MY_API_KEY: "abc", DATABASE_URL: "postgres://u:pw@db/x", CFLAGS: "-O2" });
+  Object.assign(s.env, {
+    MY_API_KEY: "abc",
+    GITHUB_PAT: "def",
+    JDBC_URL: "jdbc:x://h/d?password=zz",
+    DATABASE_URL: "postgres://u:pw@db/x",
+    CFLAGS: "-O2",
+  });
   const hook = (name: string) => [{ hooks: [{ type: "command", command: `echo ${name} >> '${s.root}/fired'` }] }];
   s.settings({
     security: { allowRules: [`deny read(${s.project}/secret/**)`] },
@@ -176,7 +183,7 @@ scenario("a task has no credentials, the network by its kind, and the user's rul
   const { results } = plan(s, [{ id: "r", kind: "research", steps: [call("fetch", { url })] }, {
     id: "a",
     steps: [
-      bash('echo "[$MY_API_KEY$DATABASE_URL] $CFLAGS $https_proxy"'),
+      bash('echo "[$MY_API_KEY$GITHUB_PAT$JDBC_URL$DATABASE_URL] $CFLAGS $https_proxy"'),
       call("fetch", { url }),
       call("read", { path: "secret/plan.txt" }),
       write(s.path("x.txt"), "direct\n"),
@@ -224,7 +231,8 @@ scenario("the budget and the round limit bind tasks", async (s) => {
     { id: "b", kind: "research", steps: [{ ...list, cost: 2 }] },
     { id: "c", kind: "research" },
   ]);
-  const { driver, usage } = await s.turn("Go", { ...AGENT, maxCost: 1 });
+  const { driver, usage, status } = await s.turn("Go", { ...AGENT, maxCost: 1 });
+  assert.deepEqual([status, driver.all("provider.limit")[0]?.kind], ["stopped", "budget"]);
   const [a, b, c] = driver.all("subagent.finished");
   assert.match(a!.note!, /used its 1 tool round\.$/);
   assert.deepEqual([b!.status, b!.cost_usd, b!.spent_usd, b!.max_cost_usd, usage.cost_usd], ["failed", 2, 2, 1, 2]);
@@ -266,7 +274,7 @@ scenario("after a crash no task stays running", async (s) => {
 scenario("a guided model is asked for its plan in words", async (s) => {
   s.repository({ "x.js": "export const x = 1;\n" });
   s.settings({ models: { options: { "scripted:8b": { guided: true } } } });
-  const sound = { tasks: [{ id: "a", prompt: "Set x to 2 in x.js" }] };
+  const sound = { tasks: [{ id: 1, prompt: "Set x to 2 in x.js" }] };
   s.serve([
     say("Sure!"),
     say(`\`\`\`json\n${JSON.stringify(sound)}\n\`\`\``),
@@ -274,7 +282,7 @@ scenario("a guided model is asked for its plan in words", async (s) => {
   ]);
   const { status, result } = await s.turn("Make x two", AGENT);
   assert.deepEqual([status, s.read("x.js")], ["ok", "export const x = 2;\n"]);
-  assert.match(result, /^a: completed. Changed x.js/);
+  assert.match(result, /^1: completed. Changed x.js/);
   assert.match(textOf(s.server.requests[1]!), /not the JSON asked for/);
   assert.deepEqual(s.server.requests.flatMap(resultsOf), []);
 });
@@ -290,4 +298,44 @@ scenarioWithPython("the full screen shows the plan, asks once, and follows the t
   await ui.type(ESC);
   await ui.shows(/b {2}cancelled/);
   assert.equal(s.read("a.txt"), "a\n");
+});
+
+scenario("a SubagentStop hook sends a task back once", async (s) => {
+  const command = `cat >> '${s.root}/input'; echo 'Look again' >&2; exit 2`;
+  s.settings({ hooks: { SubagentStop: [{ hooks: [{ type: "command", command }] }] } });
+  const { seen } = plan(s, [{ id: "a", kind: "research" }]);
+  await s.turn("Go", AGENT);
+  assert.deepEqual(seen.a!.map((request) => textOf(request).includes("Look again")), [false, true]);
+  assert.match(s.read("../input")!, /"stop_hook_active":false[^]*"stop_hook_active":true/);
+});
+
+scenario("the one question covers a detected check and the hosts that research names", async (s) => {
+  s.repository({ "Makefile": "test:\n\tmkdir -p out; touch out/built\n", ".gitignore": "out\n" });
+  const url = `${s.serve([]).origin}/v1/models`;
+  const tasks = [{ id: "r", kind: "research", prompt: `see ${url}` }, { id: "a", after: ["r"], prompt: "write" }];
+  s.serve([call("subagent", { tasks }), call("fetch", { url }), say("Seen."), write("a.txt", "a\n")]);
+  const driver = await s.open({ ...AGENT, tier: "auto-approve", attended: true });
+  const done = driver.turn("Go");
+  const { id } = await driver.next("permission.requested");
+  await driver.session.send({ type: "permission.resolve", data: { id, decision: "allow" } });
+  assert.deepEqual([(await done).check?.state, driver.all("question.asked")], ["green", []]);
+  assert.match(resultsOf(s.server.requests[2]!)[0]!, /scripted/);
+  assert.match(driver.all("subagent.finished")[1]!.note!, /^Ignored files do not land: out\/?\.$/);
+});
+
+scenario("a saga commits no chapter of which a task has failed", async (s) => {
+  s.repository({ "x.txt": "start\n" });
+  s.write({ "SAGA.md": "# Saga\n\n## Goal\n\n> Write a and b\n\n- [ ] Write a and b\n" });
+  s.settings({ check: "true" });
+  const { seen } = plan(s, [{ id: "a", steps: [write("a.txt", "a\n")] }, {
+    id: "b",
+    steps: [fail(400, "bad request")],
+  }]);
+  const { status } = await s.turn("/saga", AGENT);
+  assert.deepEqual([seen.a?.length, status, s.git("rev-list", "--count", "HEAD"), s.read("a.txt")], [
+    2,
+    "failed",
+    "1\n",
+    null,
+  ]);
 });

@@ -18,6 +18,8 @@ export interface CheckSetup {
   configured: string | false | undefined;
   workspace: Workspace;
   memory: CheckMemory;
+  /** Whether the user has said yes to it in another way, for this turn. */
+  isWanted?(): boolean;
 }
 
 export interface Checked {
@@ -129,7 +131,7 @@ export class TurnCheck {
     const { person, signal } = this.turn;
     const { memory, workspace: { root } } = this.setup;
     const settled = this.#wanted.get(key) ?? (detected ? memory.kept(root, key) : true);
-    if (settled !== undefined || !person) return settled ?? true;
+    if (settled !== undefined || !person || this.setup.isWanted?.()) return settled ?? true;
     const question = `Run \`${key}\` to check the changes, now and after later turns in this project?`;
     const answer = await person.choose(question, Object.values(ANSWERS), signal);
     if (answer === ANSWERS.keep || answer === ANSWERS.never) memory.keep(root, key, answer === ANSWERS.keep);
