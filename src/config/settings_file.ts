@@ -26,6 +26,13 @@ export async function checkSettings(json: unknown, file: string, warn: (message:
     withEffortSection(json),
     (key) => warn(`${file}: "${key}" is not a setting and is ignored. Check its spelling.`),
   );
+  const endpoints = isRecord(spelt) ? spelt.endpoints : undefined;
+  for (const name of endpoints ? (await import("./pasted_keys.ts")).dropPastedKeys(endpoints) : []) {
+    warn(
+      `${file}: endpoints.${name}.apiKeyEnv takes the name of a variable, such as GPU_KEY. That looks like a key ` +
+        `and is ignored. Keep keys out of this file: /key ${name} stores one.`,
+    );
+  }
   for (const key of LENIENT) {
     const problem = isRecord(spelt) ? validate(settingsSchema, { [key]: spelt[key] }).problem : undefined;
     if (!isRecord(spelt) || problem === undefined) continue;

@@ -19,6 +19,15 @@ export function endpointNames({ endpoints = {} }: Settings): string[] {
   return Object.keys(endpoints).filter((name) => !BUILT_IN_PROVIDERS.includes(name.toLowerCase()));
 }
 
+/** A warning for each endpoint that is left out for its name. */
+export function reservedNameWarnings(settings: Settings): string[] {
+  const usable = endpointNames(settings);
+  return Object.keys(settings.endpoints ?? {}).filter((name) => !usable.includes(name)).map((name) =>
+    `endpoints.${name} in settings.json is ignored, since that name is reserved for a provider of kolk's. ` +
+    `Give it another, such as my-${name}.`
+  );
+}
+
 /** It throws for an address that is none. */
 export function endpointNamed(name: string, { endpoints }: Settings): NamedEndpoint {
   const given = endpoints?.[name] ?? "";

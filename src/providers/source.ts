@@ -4,6 +4,7 @@ import { usageError } from "../protocol/errors.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
 import { Endpoint } from "./endpoint.ts";
+import { subscriptionTokenIn } from "./subscription_token.ts";
 
 /** Where to look for models. An `api` is OpenAI-compatible, and may yet turn out to be Ollama. */
 export interface Source {
@@ -41,6 +42,8 @@ function providerIn({ models }: Settings): "ollama" | "openai" {
 /** The key goes only to an endpoint that the user named. */
 function apiSource(address: string, origin: string, env: Environment): Source {
   const value = env.KOLK_API_KEY?.trim();
+  const token = value && subscriptionTokenIn(value);
+  if (token) throw usageError(`KOLK_API_KEY holds ${token}, which kolk never uses. Unset it, and see /plogin.`);
   if (value && !/^[!-~]+$/.test(value)) {
     throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
   }

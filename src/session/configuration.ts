@@ -8,6 +8,7 @@ import { mayExist } from "../platform/files.ts";
 import { realPath } from "../platform/paths.ts";
 import { findWorkspace, type Workspace } from "../platform/workspace.ts";
 import { messageOf, usageError } from "../protocol/errors.ts";
+import { reservedNameWarnings } from "../providers/named_endpoints.ts";
 import { parseRule, type Rule, type RuleSource } from "../safety/rules.ts";
 
 /** Shows a project's guarded settings in full, and gives whether the user confirms them. */
@@ -54,12 +55,13 @@ export async function withOwnReread(paths: Paths, configuration: Configuration):
 
 function combine(own: Layer, around: Omit<Configuration, keyof Layer>): Configuration {
   const { project } = around;
+  const settings = mergeSettings(own.settings, project.settings);
   return {
     ...around,
-    settings: mergeSettings(own.settings, project.settings),
+    settings,
     rules: [...own.rules, ...project.rules],
     declared: [...own.declared, ...project.declared],
-    warnings: [...own.warnings, ...project.warnings],
+    warnings: [...own.warnings, ...project.warnings, ...reservedNameWarnings(settings)],
   };
 }
 

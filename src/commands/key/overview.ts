@@ -44,12 +44,24 @@ export function listView(context: CommandContext): View {
 /** It opens the keychain for the keys that count, since only that shows whether they can be had. */
 export async function whyView(names: string[], context: CommandContext): Promise<View> {
   const rows: string[][] = [];
+  const problems = new Set<string>();
   for (const name of names) {
     const links = chainOf(name, context);
     const hit = links.find(endsChain);
-    if (hit?.state === "broken" && hit.source === STORE) throw new KolkError(hit.why);
-    if (hit?.state === "holds" && hit.entry) await new KeyStore(partsOf(context), context.signal).open(hit.entry);
-    rows.push(...links.map((link, index) => [index ? "" : name, placeOf(link), verdictOn(link, hit)]));
+    if (hit?.state === "broken" && hit.source === STORE) problems.add(hit.why);
+    // A keychain that has failed once would only fail, or ask, again.
+    const entry = hit?.state === "holds" && !problems.size ? hit.entry : undefined;
+    const failure = entry && await new KeyStore(partsOf(context), context.signal).open(entry).then(() => "", messageOf);
+    if (failure) problems.add(failure);
+    const found = (link: Link): string =>
+      link === hit && link.source === STORE && (failure || link.state === "broken")
+        ? "✗ cannot be read"
+        : verdictOn(link, hit);
+    rows.push(...links.map((link, index) => [index ? "" : name, placeOf(link), found(link)]));
+  }
+  if (problems.size) {
+    const lines = rows.map(([name, place, found]) => `${name && `${name}:\n`}  ${place}: ${found}`);
+    throw new KolkError([...problems, ...lines].join("\n"));
   }
   return { kind: "table", columns: ["provider", "looked in", "found"], rows };
 }

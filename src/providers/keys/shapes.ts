@@ -1,5 +1,6 @@
 import { SERVICES } from "../hosted/services.ts";
 import { SERVICE_NAMES, type ServiceName } from "../reference.ts";
+import { subscriptionTokenIn } from "../subscription_token.ts";
 
 /** What the start of a key says about it. */
 export type Shape =
@@ -35,8 +36,8 @@ const LONGEST = 2048;
 const SHORTEST_HINTED = 24;
 
 export function shapeOf(key: string): Shape {
-  if (/^sk-ant-(?:oat|ort|sid)/.test(key)) return { kind: "subscription", what: "a Claude subscription token" };
-  if (isOpenAiSignIn(key)) return { kind: "subscription", what: "a ChatGPT subscription token" };
+  const token = subscriptionTokenIn(key);
+  if (token) return { kind: "subscription", what: token };
   const what = CREDENTIALS.find(([sign]) => sign.test(key))?.[1];
   if (what) return { kind: "credential", what };
   for (const service of SERVICE_NAMES) {
@@ -46,15 +47,6 @@ export function shapeOf(key: string): Shape {
   }
   const [prefix, title = "", address = ""] = FOREIGN.find(([start]) => key.startsWith(start)) ?? [];
   return prefix ? { kind: "foreign", prefix, title, address } : { kind: "unknown" };
-}
-
-function isOpenAiSignIn(key: string): boolean {
-  const [, claims] = /^eyJ[\w-]*\.([\w-]+)\./.exec(key) ?? [];
-  try {
-    return claims !== undefined && atob(claims.replaceAll("-", "+").replaceAll("_", "/")).includes("openai.com");
-  } catch {
-    return false;
-  }
 }
 
 /** Whether a header can carry it. */
@@ -68,9 +60,9 @@ export function maskOf(key: string): string {
   return `${"prefix" in shape ? shape.prefix : ""}…${key.length < SHORTEST_HINTED ? "" : key.slice(-4)}`;
 }
 
-/** The key in what people paste: a line of a .env file, a header, something in quotes. */
+/** The key in what people paste: a line of a .env file with its comment, a header, something in quotes. */
 export function keyIn(text: string): string {
-  return text.trim()
+  return text.replace(/(?:^|[ \t])#.*$/gm, "").trim()
     .replace(/^(?:export\s+)?[A-Z][A-Z\d_]*(?:KEY|TOKEN)\s*=\s*(?=[^=\s])|^(?:authorization:\s*)?bearer\s+/i, "")
     .replace(/^["'`<“‘](.*)["'`>”’]$/s, "$1");
 }
