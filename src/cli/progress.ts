@@ -18,6 +18,7 @@ export function answersAnother({ type, data }: SessionEvent): boolean {
 /** What goes to stderr in every format. */
 export function showProblems(terminal: Terminal, { type, data }: SessionEvent): void {
   if (type === "warning") terminal.note(`kolk: ${data.message}`, "yellow");
+  if (type === "provider.switched") terminal.note(describeSwitch(data), "yellow");
   if (type === "command.finished" && data.status !== "ok") terminal.note(`kolk: ${drawView(data.view)}`, "red");
   if ((type === "turn.finished" || type === "turn.cancelled") && data.reason) {
     terminal.note(`kolk: ${data.reason}`, data.status === "failed" ? "red" : "yellow");
@@ -62,8 +63,6 @@ export class TextProgress {
         );
       case "context.attached":
         return describeAttached(data) ? terminal.note(describeAttached(data), "dim") : undefined;
-      case "provider.switched":
-        return terminal.note(describeSwitch(data), "yellow");
       case "notice":
         return terminal.note(data.message, "dim");
       case "usage.reported":

@@ -7,10 +7,12 @@ export function drawView(view: View): string {
       return view.text;
     case "diff":
       return view.patch.replace(/\n$/, "");
-    case "picker":
-      return [`${view.title}:`, ...view.options.map(({ label, current }) => `${current ? "*" : " "} ${label}`)].join(
-        "\n",
+    case "picker": {
+      const rows = view.options.map(({ label, current, detail }) =>
+        `${current ? "*" : " "} ${label}${detail ? `  (${detail})` : ""}`
       );
+      return [`${view.title}:`, ...rows].join("\n");
+    }
     case "table": {
       if (!view.rows.length) return "None yet.";
       const rows = [view.columns.map((name) => name.toUpperCase()), ...view.rows];

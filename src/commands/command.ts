@@ -140,8 +140,17 @@ export interface Handover {
   /** Goes on with a kept turn, in place of starting one. */
   resumption?: Resumption;
   /** The prompt is that of a turn which was just undone. It is taken as if typed, for once on this model. */
-  again?: { model: string | undefined };
+  again?: { model: string | undefined; input: string | undefined };
+  fallback?: Fallback;
   notice?: string;
+}
+
+/** What takes the place of a turn that comes to nothing. */
+export interface Fallback {
+  /** Whether the turn has come to nothing so far. */
+  isDue(): boolean;
+  /** For the turn's end. Only the first call counts, and it never throws. */
+  settle(): Promise<void>;
 }
 
 export function text(message: string, effect?: Effect): Answer {

@@ -18,7 +18,7 @@ export const continueCommand: SlashCommand = {
   run(args, context): Promise<Handover> {
     const { store, session } = context;
     context.refuseIfRelayed();
-    needsSession("continue", context);
+    needsSession("continue", context, args);
     return context.betweenTurns(() => {
       const { chain } = pauseOf(store, session.id) ?? {};
       const picked = /^\d+$/.test(args) ? chain?.[Number(args) - 1] : undefined;

@@ -11,7 +11,7 @@ export const diffCommand: SlashCommand = {
   async run(args, context): Promise<View> {
     const count = countIn(args.toLowerCase() || "all");
     if (!count) throw usageError(`/diff does not take "${oneLine(args, 40)}". Write it like /diff or /diff 2.`);
-    needsSession("diff", context);
+    needsSession("diff", context, args);
     const [timeline, { patchOf }] = await Promise.all([context.timeline(), import("../agent/undo/patch.ts")]);
     const { changes, gaps } = timeline.effects(count);
     const patch = patchOf(changes, (id) => timeline.content(id), context.scrub);

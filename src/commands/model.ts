@@ -1,12 +1,12 @@
 import { timeOfDay } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
 import type { Candidate, Route } from "../providers/directory.ts";
-import { NoModel } from "../providers/errors.ts";
-import { isLadderStep, ladderOf, names } from "../providers/ladder.ts";
+import { ladderOf, names, ownLadderOf } from "../providers/ladder.ts";
 import { SERVER } from "../providers/reference.ts";
-import { type Answer, type CommandContext, type Handover, type SlashCommand, text } from "./command.ts";
-import { needsSession, takeBackTurn } from "./undo.ts";
+import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
+import { retryCommand } from "./retry.ts";
+import { needsSession } from "./undo.ts";
+import { usable } from "./usable_model.ts";
 
 const modelCommand: SlashCommand = {
   name: "model",
@@ -34,26 +34,6 @@ const modelCommand: SlashCommand = {
   },
 };
 
-const retryCommand: SlashCommand = {
-  name: "retry",
-  usage: "[<model> | stronger]",
-  summary: "Take back the last turn and run it again, for once on another model",
-  run(name, context): Promise<Handover> {
-    const { store, session } = context;
-    context.refuseIfRelayed();
-    needsSession("retry", context);
-    return context.betweenTurns(async () => {
-      const [last] = store.checkpoints.standing(session.id);
-      if (!last) throw usageError("There is no turn to try again.");
-      // Nothing is taken back for a model that cannot be used.
-      const { reference, billing } = await usable(name || undefined, context);
-      const taken = await takeBackTurn(context);
-      const notice = `${taken}\nTrying again with ${reference} (${billing})${name && ", for this turn only"}.`;
-      return { kind: "turn", prompt: last.prompt, again: { model: name ? reference : undefined }, notice };
-    });
-  },
-};
-
 const ladderCommand: SlashCommand = {
   name: "ladder",
   summary: "Show the models above and below this one, from strong to cheap",
@@ -61,6 +41,11 @@ const ladderCommand: SlashCommand = {
     const { models, settings, signal } = context;
     const [route, { candidates }] = await Promise.all([usable(undefined, context), models.directory.survey(signal)]);
     const own = candidates.find(({ provider, name }) => provider === route.provider && name === route.name) ?? route;
+    for (const entry of ownLadderOf(own, settings.ladders) ?? []) {
+      if ([own, ...candidates].some((candidate) => names(entry, candidate))) continue;
+      const message = `"${entry}" of your ladder is left out: no provider lists it now. /model shows the names.`;
+      context.emit("warning", { message });
+    }
     return pickerOf("From strong to cheap", ladderOf<Candidate>(own, candidates, settings.ladders), route, context);
   },
 };
@@ -71,7 +56,7 @@ const rateCommand: SlashCommand = {
   summary: "Rate the last turn; your ratings order the models that are offered at a limit",
   run(args, context): Answer {
     if (!/^[1-5]$/.test(args)) throw usageError("Rate the last turn from 1 to 5, as in /rate 4.");
-    needsSession("rate", context);
+    needsSession("rate", context, args);
     const last = context.usage.lastOf(context.session.id);
     if (!last) throw usageError("No model has answered in this session yet.");
     context.usage.add({
@@ -120,39 +105,4 @@ function pickerOf(
     };
   });
   return { kind: "picker", title, options };
-}
-
-/** Throws why a model cannot be used. A name with no provider in front may be that of only one. */
-async function usable(name: string | undefined, context: CommandContext): Promise<Route> {
-  const { models: { directory }, signal } = context;
-  const { provider, name: own } = directory.parse(name);
-  if (name && own && !isLadderStep(name)) {
-    const listed = await directory.provider(provider).then((one) => one.offerings(signal)).catch(() => undefined);
-    const isThere = listed?.some((offering) => names(own, { ...offering, reference: offering.name }));
-    if (provider === SERVER && !isThere && listed?.length !== 0) {
-      name = await elsewhere(name, listed !== undefined, context);
-    } // A vendor's program also takes names that it does not list.
-    else if (!isThere && listed?.some(({ billing }) => billing !== "subscription")) {
-      await context.connection(name, signal);
-      throw usageError(`${provider} has no model ${oneLine(own, 80)}. /model lists those that it has.`);
-    }
-  }
-  const route = await context.connection(name, signal).catch((error) => {
-    throw error instanceof NoModel ? usageError(error.message) : error;
-  });
-  await route.release?.();
-  return route;
-}
-
-async function elsewhere(name: string, serverAnswers: boolean, { models, signal }: CommandContext): Promise<string> {
-  const { candidates } = await models.directory.survey(signal);
-  const found = candidates.filter((one) => [one.name, `${one.provider}-${one.name}`].includes(name));
-  const [only, another] = found.map(({ reference }) => reference);
-  if (another) {
-    throw usageError(`Several providers have that model. Name one: ${found.map((one) => one.reference).join(", ")}.`);
-  }
-  if (!only && serverAnswers) {
-    throw usageError(`The server has no model ${oneLine(name, 80)}. /model lists those that there are.`);
-  }
-  return only ?? name;
 }

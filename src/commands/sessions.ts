@@ -6,6 +6,7 @@ import { type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 import { resumeWish } from "./continuity.ts";
+import { needsSession } from "./undo.ts";
 
 /** The sessions of one project, or of all, newest first. */
 export function sessionsView(store: Store, project?: string): View {
@@ -63,6 +64,12 @@ export const sessionCommands: readonly SlashCommand[] = [{
     context.betweenTurns(() => {
       const kept = start ? undefined : resumeWish(context.store, context.session.id);
       if (kept) context.refuseIfRelayed();
+      if (!kept && !start && !context.interactive) {
+        needsSession("resume", context);
+        throw usageError(
+          "No turn is waiting on a limit. To go on, just write to the model; /sessions lists the sessions.",
+        );
+      }
       return kept ?? resume(start, context);
     }),
 }];

@@ -59,9 +59,10 @@ export function countIn(word: string): number | undefined {
 }
 
 /** In a one-shot run it is easy to forget `-r`. */
-export function needsSession(name: string, { store, session, person }: CommandContext): void {
+export function needsSession(name: string, { store, session, person }: CommandContext, args = ""): void {
   if (person || store.sessions.get(session.id) || !store.sessions.list(session.project).length) return;
-  throw usageError(`This session has no turns yet. For the last one, run: kolk -r -p /${name}`);
+  const line = args ? `"/${name} ${args}"` : `/${name}`;
+  throw usageError(`This session has no turns yet. For the last one, run: kolk -r -p ${line}`);
 }
 
 /** Gives the report. It throws unless the last turn has been undone. */
@@ -70,6 +71,23 @@ export async function takeBackTurn(context: CommandContext): Promise<string> {
   const report = answer.kind === "text" ? answer.text.replace(" /redo reverses this.", "") : "";
   if (!answer.effect) throw new KolkError(report);
   return report;
+}
+
+/** Exchanges a retry for the turn that it replaced. */
+export async function bringBackReplaced(
+  context: CommandContext,
+  settle: Settle = (conflicts) => askInRetry(conflicts, context),
+): Promise<Answer> {
+  const journey = await (await context.timeline()).unshelve(settle);
+  if (!journey) throw usageError("The last turn is no retry, so there is no earlier try to bring back.");
+  return report(`Brought back the other try of "${oneLine(journey.prompts[0] ?? "", 60)}".`, journey, {
+    kind: "reload",
+  });
+}
+
+/** With nobody to ask, somebody else's changes are kept, and the report names them. */
+function askInRetry(conflicts: string[], context: CommandContext): ReturnType<Settle> {
+  return context.person ? ask("/retry back", conflicts, context) : Promise.resolve("keep");
 }
 
 async function travel(way: Way, args: string, context: CommandContext): Promise<Answer> {
@@ -81,7 +99,7 @@ async function travel(way: Way, args: string, context: CommandContext): Promise<
       `/${way} does not take "${oneLine(args, 40)}". Write it like /${way}, /${way} 3 or /${way} all keep.`,
     );
   }
-  needsSession(way, context);
+  needsSession(way, context, args);
   const timeline = await context.timeline();
   const resumed = await timeline.finish();
   // Whoever asks again after a crash means the same turn, and not one more.

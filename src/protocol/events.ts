@@ -133,11 +133,11 @@ export const eventData = {
   }),
   "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
   /** A turn goes on with another model. */
-  "provider.switched": z.object({ from: text, to: text, billing: text }),
+  "provider.switched": z.object({ from: text, to: text, billing: text, cause: z.optional(text) }),
   /** News of work in the background, with nothing wrong. */
   "notice": z.object({ message: text }),
-  /** `unsent` is what the user typed during a turn, where the model never got it. */
-  "warning": z.object({ message: text, unsent: z.optional(text) }),
+  /** `unsent` is what the user typed during a turn, where the model never got it. With `reload`, the conversation is another one now. */
+  "warning": z.object({ message: text, unsent: z.optional(text), reload: z.optional(z.boolean()) }),
   "error": z.object({ kind: z.enum(["usage", "failed"]), message: text }),
 };
 

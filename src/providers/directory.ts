@@ -1,3 +1,4 @@
+import { probe } from "../platform/probe.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { isLoopback } from "./address.ts";
 import type { Connection } from "./connection.ts";
@@ -59,7 +60,9 @@ export class Directory {
     signal.throwIfAborted();
     const all = found.flatMap(({ candidates }) => candidates);
     // Nobody has set up an Ollama that is only looked for. A damaged key store is one problem, not one for each service.
-    const problems = found.flatMap(({ problems }) => problems).filter(({ provider }) => provider !== "ollama");
+    const isOnlySought = (provider: string): boolean =>
+      provider === "ollama" || (provider === SERVER && all.length > 0 && this.#isUnusedOllama());
+    const problems = found.flatMap(({ problems }) => problems).filter(({ provider }) => !isOnlySought(provider));
     const serves = ({ server }: Candidate): string => server.replace(/\/v1$/, "");
     const firsts = new Map(all.toReversed().map((candidate) => [serves(candidate), candidate.provider]));
     return {
@@ -68,10 +71,16 @@ export class Directory {
     };
   }
 
+  #isUnusedOllama(): boolean {
+    const { store, settings } = this.parts;
+    const source = probe(this.source);
+    return source?.kind === "ollama" && !settings.models?.baseUrl && !store.windows.hasAny(source.endpoint.name);
+  }
+
   async #look(name: string, signal: AbortSignal): Promise<Survey> {
     try {
       const provider = await this.provider(name);
-      const lack = await provider.lack(signal);
+      const lack = await provider.lack(signal, "anew");
       if (lack) return { candidates: [], problems: lack.absent ? [] : [{ provider: name, why: lack.why }] };
       const candidates = (await provider.offerings(signal)).map((offering) => (
         { ...offering, provider: name, server: provider.server, reference: this.spell(name, offering.name) }

@@ -39,10 +39,15 @@ export function names(entry: string, { reference, name }: Pick<Placed, "referenc
   );
 }
 
+/** The entries of the user's ladder that has this model. */
+export function ownLadderOf(model: Placed, ladders: Ladders = {}): readonly string[] | undefined {
+  return Object.values(ladders).find((entries) => entries.some((entry) => names(entry, model)));
+}
+
 /** The ladder that a model is on, from strong to cheap, with one model to a rung. It holds that model. */
 export function ladderOf<T extends Placed>(model: T, all: readonly T[], ladders: Ladders = {}): T[] {
   const others = [model, ...all.filter(({ reference }) => reference !== model.reference)];
-  const own = Object.values(ladders).find((entries) => entries.some((entry) => names(entry, model)));
+  const own = ownLadderOf(model, ladders);
   if (own) return [...new Set(own.flatMap((entry) => others.find((other) => names(entry, other)) ?? []))];
   const beside = others.filter(({ server, name }) => server === model.server && !NO_CHAT.test(name));
   if (model.bytes) return beside.filter(({ bytes }) => bytes).sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
@@ -65,6 +70,8 @@ export function rungsBetween<T extends Placed>(
     const [a = -1, b = -1] = [from, to].map((model) => entries.findIndex((entry) => names(entry, model)));
     if (a >= 0 && b >= 0) return Math.abs(a - b);
   }
+  // The user's ladder overrides the guesses below.
+  if (ownLadderOf(from, ladders)) return undefined;
   if (fullName(from.name) === fullName(to.name)) return 0;
   if (from.bytes && to.bytes && from.server === to.server) {
     const bySize = ladderOf(from, all);

@@ -28,7 +28,9 @@ export function limitOf(
   if (fault === "subscription" || fault === "quota") return limit(fault, "account");
   if (fault === "refusal") return limit(fault, "model");
   if (fault === "unreachable" && hasAnswered) return limit(fault, "account");
-  const isOverloaded = fault === "transient" && OVERLOADED.includes(status) && (hasAnswered || billing === "free");
+  // A server that names a time to come back is there, and only full.
+  const isThere = hasAnswered || billing === "free" || Boolean(retryAfterMs);
+  const isOverloaded = fault === "transient" && OVERLOADED.includes(status) && isThere;
   return fault === "rate_limit" || isOverloaded ? limit("capacity", "model") : undefined;
 }
 

@@ -23,8 +23,8 @@ export interface Offering {
 export interface Provider {
   /** The same as in its connections. Cooldowns are kept under it. */
   readonly server: string;
-  /** Why it cannot be used, with the remedy. It is `absent` where the user has never set it up. */
-  lack(signal: AbortSignal): Promise<{ why: string; absent: boolean } | undefined>;
+  /** Why it cannot be used, with the remedy. It is `absent` where the user has never set it up. `anew` trusts no remembered lack. */
+  lack(signal: AbortSignal, check?: "anew"): Promise<{ why: string; absent: boolean } | undefined>;
   /** Those that can do a turn, the best first. */
   offerings(signal: AbortSignal): Promise<Offering[]>;
   /** With no name in the wish it picks a model. It throws why one cannot be used. */

@@ -1,9 +1,11 @@
 // The ways to a model that the launch path can do without.
-import { KolkError, messageOf } from "../protocol/errors.ts";
+import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { Person } from "../protocol/person.ts";
 import type { Candidate, Directory, Route } from "../providers/directory.ts";
 import { NoModel, ProviderError } from "../providers/errors.ts";
 import { climb, ladderOf } from "../providers/ladder.ts";
+import { leavesMachine, offerOf } from "../providers/leaving.ts";
+import { endpointNames } from "../providers/named_endpoints.ts";
 import { fullName } from "../providers/ollama/catalog.ts";
 import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
 
@@ -27,13 +29,25 @@ export function candidateFor(route: Route, candidates: readonly Candidate[]): Ca
     { reference, provider, server, name, billing };
 }
 
-export async function stepFrom(route: Route, step: string, directory: Directory, signal: AbortSignal): Promise<string> {
+/** A step names no model, so it is no yes to a remote one. */
+export async function stepFrom(
+  route: Route,
+  step: string,
+  directory: Directory,
+  { person, signal }: Pick<Search, "person" | "signal">,
+): Promise<string> {
   const { candidates } = await directory.survey(signal);
   const from = candidateFor(route, candidates);
   // A step never turns free work into paid, unless the user's own ladder has it so.
   const { ladders } = directory.parts.settings;
   const alike = candidates.filter(({ billing, provider }) => billing === from.billing || provider !== from.provider);
-  return climb(ladderOf(from, alike, ladders), from, step).reference;
+  const to = climb(ladderOf(from, alike, ladders), from, step);
+  if (!leavesMachine(from, to)) return to.reference;
+  const fact =
+    `From ${from.reference}, "${step}" leads to ${to.reference} (${to.billing}), which is not on this machine.`;
+  const yes = offerOf(from, to);
+  if (await person?.choose(fact, ["Stay local", yes], signal) === yes) return to.reference;
+  throw usageError(`${fact} To go there, write ${to.reference} in place of "${step}".`);
 }
 
 /** Where no server is named and Ollama has no model: a key, then a subscription. Otherwise it throws `error`. */
@@ -45,7 +59,11 @@ export async function inPlaceOfOllama(
 ): Promise<Route> {
   if (!(error instanceof NoModel) && !(error instanceof ProviderError && error.fault === "unreachable")) throw error;
   const provider = await firstUsable(name, directory, signal);
-  if (!provider) throw error;
+  const hint = endpointsHint(name, directory);
+  if (!provider) {
+    error.message += hint;
+    throw error;
+  }
   const found = await route(provider, name);
   const way = `${found.reference} (${found.billing})`;
   if (!directory.parts.store.windows.hasSeenLocalUse()) {
@@ -55,7 +73,17 @@ export async function inPlaceOfOllama(
   const yes = `Use ${way}; prompts leave this machine`;
   if (await person?.choose(messageOf(error), ["Stay local", yes], signal) === yes) return found;
   await found.release?.();
-  throw new KolkError(`${messageOf(error)} To go remote, name ${found.reference} with /model or -m.`);
+  throw new KolkError(`${messageOf(error)} To go remote, name ${found.reference} with /model or -m.${hint}`);
+}
+
+/** Whoever has endpoints may have meant one of them, and not Ollama. */
+function endpointsHint(name: string | undefined, { parts: { settings } }: Directory): string {
+  const endpoints = endpointNames(settings);
+  if (!endpoints.length) return "";
+  const missed = name ? ` "${name}" starts with none of them.` : "";
+  return ` Or name a model of your endpoints (${endpoints.join(", ")}), as in -m ${
+    endpoints[0]
+  }:<model>.${missed} /model lists them.`;
 }
 
 async function firstUsable(

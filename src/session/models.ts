@@ -87,7 +87,7 @@ export class SessionModels {
       const from = named && this.current ||
         await this.#connectTo(choices.model ?? settings.models?.default, signal, person);
       const { stepFrom } = await import("./model_choice.ts");
-      return await this.#connectTo(await stepFrom(from, text, directory, signal), signal);
+      return await this.#connectTo(await stepFrom(from, text, directory, { person, signal }), signal);
     }
     return await this.#connectTo(text, signal, person);
   }

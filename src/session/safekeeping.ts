@@ -5,6 +5,7 @@ import { Git } from "../platform/git.ts";
 import { startTimer } from "../platform/time.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Access, Places } from "../safety/policy.ts";
+import type { Manner } from "../store/checkpoints.ts";
 import type { Vault } from "../store/snapshots/vault.ts";
 import type { Store } from "../store/store.ts";
 import type { CallRecorder, CallSetting } from "../tools/pipeline/pipeline.ts";
@@ -33,13 +34,13 @@ export class Safekeeping implements CallRecorder {
   constructor(private readonly parts: SafekeepingParts) {}
 
   /** With no `prompt`, it goes on with a turn that has begun before. */
-  async beginTurn(id: string, prompt: string | undefined, mayChange: boolean): Promise<void> {
+  async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: Manner): Promise<void> {
     const { store, session, history, warn } = this.parts;
     if (store.changes.unfinished(session).changes.length) {
       const { failures } = await (await this.timeline()).finish();
       warn(["An interrupted restore of files has been finished.", ...failures].join(" "));
     }
-    if (prompt !== undefined) store.checkpoints.begin(session, id, prompt, history.head);
+    if (prompt !== undefined) store.checkpoints.begin(session, id, prompt, history.head, manner);
     this.#turn = { id, head: prompt === undefined ? undefined : history.head, announced: false };
     if (!mayChange) return;
     this.#stopTimer = startTimer(PREPARE_AFTER_MS, () => void this.#loaded().then((recorder) => recorder.prepare()));

@@ -173,7 +173,7 @@ export class Session implements SessionClient {
   async #runCommand(
     line: string,
     relayed: boolean,
-    { id, input }: { id?: string; input?: string } = {},
+    { id, input, ...retried }: { id?: string } & Pick<TurnWish, "input" | "plan" | "fallback"> = {},
   ): Promise<void> {
     const abort = new AbortController();
     const refuseIfRelayed = (): void => {
@@ -203,19 +203,23 @@ export class Session implements SessionClient {
     }).finally(() => this.#commands.delete(abort));
     this.#commands.set(abort, done);
     const next = await done;
-    if (!next || abort.signal.aborted) return;
+    if (!next || abort.signal.aborted) return await next?.fallback?.settle();
     if (next.notice) this.#emit("notice", { message: next.notice });
-    await (next.again ? this.#sendAgain(next.prompt, next.again.model) : this.#start({ ...next, input }));
+    await (next.again ? this.#sendAgain({ ...next, ...next.again }) : this.#start({ ...next, ...retried, input }));
   }
 
   /** The prompt may be a command that stands for one. */
-  async #sendAgain(prompt: string, model: string | undefined): Promise<void> {
+  async #sendAgain({ prompt, model, input, plan, fallback }: TurnWish & { model: string | undefined }): Promise<void> {
     const { models } = this.#parts;
     const before = models.detour;
     models.detour = model ?? before;
     try {
-      await this.#take({ type: "turn.start", data: { prompt } }, false);
+      const wish = { input, plan, fallback };
+      const isCommand = parseSlash(prompt, () => true) && await this.#namesFile(prompt);
+      await (isCommand ? this.#runCommand(prompt, false, wish) : this.#start({ prompt, ...wish }));
     } finally {
+      // No turn may have come of it.
+      await fallback?.settle();
       if (model) models.detour = before;
       await this.#presence?.prepare(false);
     }

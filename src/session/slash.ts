@@ -4,6 +4,7 @@ import type { Extensions } from "../extensions/extensions.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
+import { isLadderStep } from "../providers/ladder.ts";
 import { withOwnReread } from "./configuration.ts";
 import type { Ingredients, SessionParts } from "./wiring.ts";
 
@@ -63,7 +64,7 @@ export async function runSlashCommand(
       clock,
       source: () => models.source(),
       model: () => models.model(live.signal),
-      connection: (name, signal) => models.connection(name, signal),
+      connection: (name, signal) => models.connection(name, signal, isLadderStep(name) ? live.person : undefined),
       ...live,
       emit(type, data): void {
         // No turn is there to count it.

@@ -5,7 +5,6 @@ import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
-import type { Resumption } from "../store/pauses.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { Journal } from "./journal.ts";
 import { offerPlan } from "./plan_offer.ts";
@@ -80,7 +79,9 @@ export class Turns {
     }
   }
 
-  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {}, resumption }: TurnWish): Promise<TurnOutcome> {
+  async #runTurn(
+    { prompt: typed, input = "", shown = typed, terms = {}, resumption, fallback }: TurnWish,
+  ): Promise<TurnOutcome> {
     const withInput = (words: string): string => input ? `${words}\n\n${input}` : words;
     const said = { prompt: withInput(typed), typed, shown: withInput(shown) };
     const { state, scrub, safekeeping, quotas, extensions, models } = this.parts;
@@ -96,7 +97,7 @@ export class Turns {
     });
     this.around.presence?.turnStarted();
     extensions.terms = terms;
-    const outcome = await this.#carryOut(turn, said, resumption).catch((error) =>
+    const outcome = await this.#carryOut(turn, said, { resumption, fallback }).catch((error) =>
       turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
     );
     extensions.terms = {};
@@ -106,6 +107,7 @@ export class Turns {
     }
     this.#spent += turn.usage.cost_usd;
     state.note(() => safekeeping.endTurn());
+    if (fallback) await fallback.settle();
     state.note(() => quotas.save());
     state.finishTurn(turn.usage);
     this.#running = undefined;
@@ -120,7 +122,7 @@ export class Turns {
   async #carryOut(
     turn: RunningTurn,
     { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
-    resumption: Resumption | undefined,
+    { resumption, fallback }: Pick<TurnWish, "resumption" | "fallback">,
   ): Promise<TurnOutcome> {
     const { state, history, logs, models, shell, rules, safekeeping, extensions, recall } = this.parts;
     const { maxCost = Infinity, person, continuity } = this.around;
@@ -139,7 +141,8 @@ export class Turns {
     if (block) return turn.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
     state.show("running");
-    await safekeeping.beginTurn(id, resumption ? undefined : shown, mode !== "chat" && !plan);
+    const manner = { plan, piped: prompt.length - typed.length };
+    await safekeeping.beginTurn(id, resumption ? undefined : shown, mode !== "chat" && !plan, manner);
     recall.beginTurn();
     const overBudget = (): string | undefined => budgetReached(this.#spent + turn.usage.cost_usd, maxCost);
     const attempt = async (continued: boolean): Promise<TurnEnd> => {
@@ -168,7 +171,7 @@ export class Turns {
       });
     };
     const kept = { turn: id, prompt, shown, effort, plan };
-    return turn.ended(await continuity.run({ kept, resumption, signal, attempt, overBudget }));
+    return turn.ended(await continuity.run({ kept, resumption, signal, attempt, overBudget, fallback }));
   }
 
   /** With no model it is kolk's own, which stores the prompt and reports the failure. */

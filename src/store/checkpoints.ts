@@ -9,6 +9,16 @@ export interface Checkpoint {
   head: number | null;
   /** `rewound` is for its files alone, and `undone` for its conversation too. */
   state: "done" | "rewound" | "undone";
+  /** 1 for a turn that only planned. */
+  planned: number;
+  /** How many characters at the end of the prompt were piped in. */
+  piped: number;
+}
+
+/** What it takes, beside its prompt, to run a turn again as it was meant. */
+export interface Manner {
+  plan?: boolean;
+  piped?: number;
 }
 
 /** That a turn was taken back, with all that a redo needs. */
@@ -26,14 +36,13 @@ export class Checkpoints {
   constructor(private readonly db: Database) {}
 
   /** A new turn leaves nothing to redo. */
-  begin(session: string, turn: string, prompt: string, head: number | null): void {
+  begin(session: string, turn: string, prompt: string, head: number | null, { plan, piped = 0 }: Manner = {}): void {
     const { db } = this;
     db.transaction(() => {
-      for (const { owner } of this.reversals(session)) db.run("DELETE FROM file_changes WHERE owner = ?", owner);
-      db.run("DELETE FROM reversals WHERE session = ?", session);
+      this.#forget(session);
       db.run(
-        "INSERT INTO checkpoints (session, turn, prompt, head) VALUES (?, ?, ?, ?)",
-        ...[session, turn, prompt.toWellFormed(), head],
+        "INSERT INTO checkpoints (session, turn, prompt, head, planned, piped) VALUES (?, ?, ?, ?, ?, ?)",
+        ...[session, turn, prompt.toWellFormed(), head, plan ? 1 : 0, piped],
       );
     });
   }
@@ -79,7 +88,51 @@ export class Checkpoints {
     this.#setState(checkpoint, state);
   }
 
+  /** Keeps the turn that was undone last, in place of any before it, where a new turn does not end it. */
+  shelve(session: string): void {
+    this.db.transaction(() => {
+      this.dropShelved(session);
+      this.#move(this.reversals(session)[0], shelfOf(session));
+    });
+  }
+
+  shelved(session: string): Checkpoint | undefined {
+    return this.#turnOf(this.reversals(shelfOf(session))[0]);
+  }
+
+  /** Makes the shelved turn the only one to redo. One that was undone from the same point takes its place. */
+  unshelve(session: string): void {
+    this.db.transaction(() => {
+      const [[shelved], [last]] = [this.reversals(shelfOf(session)), this.reversals(session)];
+      if (this.#turnOf(last)?.head === this.#turnOf(shelved)?.head) this.#move(last, shelfOf(session));
+      this.#forget(session);
+      this.#move(shelved, session);
+    });
+  }
+
+  dropShelved(session: string): void {
+    this.#forget(shelfOf(session));
+  }
+
+  #turnOf(reversal: Reversal | undefined): Checkpoint | undefined {
+    return reversal && this.get(reversal.checkpoint);
+  }
+
+  #move(reversal: Reversal | undefined, stack: string): void {
+    if (reversal) this.db.run("UPDATE reversals SET session = ? WHERE owner = ?", stack, reversal.owner);
+  }
+
+  #forget(stack: string): void {
+    for (const { owner } of this.reversals(stack)) this.db.run("DELETE FROM file_changes WHERE owner = ?", owner);
+    this.db.run("DELETE FROM reversals WHERE session = ?", stack);
+  }
+
   #setState(id: number, state: Checkpoint["state"]): void {
     this.db.run("UPDATE checkpoints SET state = ? WHERE id = ?", state, id);
   }
+}
+
+/** Stands for the session in the reversal of a turn that a retry has replaced. */
+export function shelfOf(session: string): string {
+  return `shelf of ${session}`;
 }

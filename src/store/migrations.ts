@@ -156,4 +156,7 @@ export const MIGRATIONS: readonly string[] = [
     saved_at INTEGER NOT NULL,
     body TEXT NOT NULL
   );`,
+
+  `ALTER TABLE checkpoints ADD COLUMN planned INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE checkpoints ADD COLUMN piped INTEGER NOT NULL DEFAULT 0;`,
 ];

@@ -22,6 +22,11 @@ export class ModelWindows {
     return this.db.get(sql, LOCAL_USE) !== undefined;
   }
 
+  /** Whether a model of this Ollama has ever been used. */
+  hasAny(endpoint: string): boolean {
+    return this.db.get("SELECT 1 FROM model_windows WHERE endpoint = ?", endpoint) !== undefined;
+  }
+
   /** Stores `proposed`, unless another process was first, and gives the window that holds. */
   settle(endpoint: string, model: string, proposed: number): number {
     const sql = "INSERT OR IGNORE INTO model_windows (endpoint, model, num_ctx) VALUES (?, ?, ?)";

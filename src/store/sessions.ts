@@ -2,6 +2,7 @@ import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
 import type { Preamble } from "../protocol/messages.ts";
 import { oneLine } from "../protocol/text.ts";
+import { shelfOf } from "./checkpoints.ts";
 import type { Database } from "./database.ts";
 
 /** What a resumed session goes on with, unless a flag says otherwise. The permission tier is never kept. */
@@ -68,8 +69,8 @@ export class SessionTable {
         from,
       );
       this.db.run(
-        `INSERT INTO checkpoints (session, turn, prompt, head, state)
-         SELECT ?, turn, prompt, head, state FROM checkpoints WHERE session = ? ORDER BY id`,
+        `INSERT INTO checkpoints (session, turn, prompt, head, state, planned, piped)
+         SELECT ?, turn, prompt, head, state, planned, piped FROM checkpoints WHERE session = ? ORDER BY id`,
         ...[id, from],
       );
       this.db.run(
@@ -109,6 +110,7 @@ export class SessionTable {
     const { db } = this;
     db.transaction(() => {
       db.run("DELETE FROM sessions WHERE id = ?", id);
+      db.run("UPDATE reversals SET session = ? WHERE session = ?", id, shelfOf(id));
       db.run(
         `WITH RECURSIVE needed(id) AS (
            SELECT head FROM sessions UNION SELECT head FROM checkpoints WHERE session <> ?1

@@ -125,6 +125,7 @@ export class Workbench {
     }
     if (type === "session.status") this.#showSetup(data.problem);
     if (type === "warning" && data.unsent) return this.#giveBack(data.unsent);
+    if (type === "warning" && data.reload) this.#showStored();
     this.pane.transcript.take(event, now);
     this.#isUsed ||= type === "usage.reported";
     if (type === "permission.requested") {

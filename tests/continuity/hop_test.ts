@@ -90,7 +90,11 @@ scenario("automatic switching goes on in the same turn, and never to a free mode
   }, AUTO);
   const driver = await open(HOME);
   assert.deepEqual([(await driver.turn("Go")).result, driver.all("turn.started").length], ["From b.", 1]);
-  assert.deepEqual(driver.all("provider.switched"), [{ from: HOME, to: "b:claude-sonnet-5", billing: "paid" }]);
+  assert.deepEqual(driver.all("provider.switched").map(({ cause: _, ...rest }) => rest), [{
+    from: HOME,
+    to: "b:claude-sonnet-5",
+    billing: "paid",
+  }]);
   assert.deepEqual([(await driver.turn("More")).status, c.requests.length], ["stopped", 0]);
 });
 
@@ -100,6 +104,7 @@ for (const [words, result] of [["c:", "From c."], ["Pause", ""], ["b:", ""]]) {
     const driver = await open(HOME, { attended: true });
     answering(driver, words!);
     assert.equal((await driver.turn("Go")).result, result);
+    assert.match(JSON.stringify(driver.all("question.asked")), /the account's quota, which lifts at/);
     assert.deepEqual(driver.all("question.asked").map(({ options }) => options), [
       ["Go on with b:claude-sonnet-5 (paid)", "Go on with c:claude-sonnet-5 (paid)", "Pause, and resume later"],
     ]);

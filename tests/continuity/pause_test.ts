@@ -29,7 +29,7 @@ scenario("a turn is kept with its work, goes on in a later run, is checked, and 
   assert.deepEqual(second.all("turn.started").map(({ effort, continued }) => [effort, continued]), [["high", true]]);
   assert.deepEqual(a.requests[2]!.body, a.requests[1]!.body);
   assertAppendOnly(a);
-  assert.equal((await second.command("/resume")).view.kind, "picker");
+  assert.match(await run(second, "/resume", "usage"), /No turn is waiting/);
   await run(second, "/undo");
   assert.equal(s.read("a.txt"), "old");
   assert.match(await run(second, "/undo"), /no turn to undo/);

@@ -98,6 +98,25 @@ export class Timeline {
     });
   }
 
+  /** Exchanges a retry for the turn that it replaced. Undefined where the session is at neither. */
+  async unshelve(settle: Settle): Promise<Journey | undefined> {
+    const { store: { checkpoints }, session, history } = this.parts;
+    const shelved = checkpoints.shelved(session);
+    const isReplaced = history.head !== shelved?.head;
+    if (!shelved || (isReplaced && checkpoints.standing(session)[0]?.head !== shelved.head)) return undefined;
+    const back = isReplaced ? await this.undo(1, settle) : undefined;
+    checkpoints.unshelve(session);
+    const forth = await this.redo(1, settle);
+    return !back ? forth : {
+      ...forth,
+      restored: net([...back.restored, ...forth.restored]),
+      kept: [...new Set([...back.kept, ...forth.kept])],
+      gaps: [...new Set([...back.gaps, ...forth.gaps])],
+      failures: [...back.failures, ...forth.failures],
+      rescue: back.rescue ?? forth.rescue,
+    };
+  }
+
   /** Carries out the restore that is on record, if there is one. After a crash, that is the rest of it. */
   finish(): Promise<Pick<Journey, "restored" | "failures">> {
     const { store, vault, session, root } = this.parts;

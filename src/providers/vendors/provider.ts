@@ -20,9 +20,12 @@ export function vendorProvider(name: VendorName, parts: ProviderParts): Provider
   const { catalog, setup } = account;
   return {
     server: name,
-    async lack(signal): Promise<{ why: string; absent: boolean } | undefined> {
+    async lack(signal, check): Promise<{ why: string; absent: boolean } | undefined> {
       if (!account.program) return { why: account.notInstalled, absent: true };
-      const why = await account.signIn(signal, "any").then((signIn) => account.objection(signIn), messageOf);
+      const why = await account.signIn(signal, check ? "yes" : "any").then(
+        (signIn) => account.objection(signIn),
+        messageOf,
+      );
       signal.throwIfAborted();
       return why === undefined ? undefined : { why, absent: false };
     },

@@ -1,4 +1,5 @@
 import type { TurnEnd } from "../../agent/runner.ts";
+import type { Fallback } from "../../commands/command.ts";
 import type { Settings } from "../../config/schema.ts";
 import type { Clock } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
@@ -34,6 +35,7 @@ export interface Undertaking {
   /** Runs the turn on the model that is current. */
   attempt(continued: boolean): Promise<TurnEnd>;
   overBudget(): string | undefined;
+  fallback?: Fallback;
 }
 
 const BUSY_MS = 2000;
@@ -61,7 +63,7 @@ export class Continuity {
     this.#watch.abort();
   }
 
-  async run({ kept, resumption, signal, attempt, overBudget }: Undertaking): Promise<TurnEnd> {
+  async run({ kept, resumption, signal, attempt, overBudget, fallback }: Undertaking): Promise<TurnEnd> {
     const { models, emit, clock } = this.parts;
     const { pause, elsewhere } = resumption ?? {};
     this.stopWatching();
@@ -74,11 +76,18 @@ export class Continuity {
         walk ??= new (await import("./walk.ts")).Walk(this.parts, signal, elsewhere);
         const next = await walk.next(stop.stopped, stop.limit);
         models.detour = next?.reference ?? before;
+        if (!next && fallback?.isDue()) {
+          return {
+            status: "stopped",
+            result: "",
+            reason: (await import("./explain.ts")).whatStopped(stop, clock.now()),
+          };
+        }
         if (!next) {
           return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, walk);
         }
         this.#awaited = { home: this.#awaited?.home ?? stop.stopped, detour: next.reference };
-        emit("provider.switched", { from: stop.stopped.reference, to: next.reference, billing: next.billing });
+        emit("provider.switched", walk.switchTo(next, stop));
       }
       try {
         return this.#conclude(await attempt(continued), kept, pause !== undefined, overBudget());
@@ -132,7 +141,8 @@ export class Continuity {
       ? liftsAt(pause.limit, pause.misses, now)
       : undefined;
     if (wakesAt) this.#resumeWhenLifted(pause, wakesAt).catch(() => {});
-    const spell = (command: string): string => wake ? command : `kolk -s ${session} -p ${command}`;
+    const spell = (command: string): string =>
+      wake ? command : `kolk -s ${session} -p ${command.includes(" ") ? `"${command}"` : command}`;
     return { status: "stopped", result: "", reason: explain(pause, { ...found, wakesAt, spell, now }) };
   }
 

@@ -1,5 +1,6 @@
 import { timeOfDay } from "../../platform/time.ts";
-import type { LimitKind } from "../../protocol/limit.ts";
+import type { Limit, LimitKind } from "../../protocol/limit.ts";
+import { leavesMachine } from "../../providers/leaving.ts";
 import type { Alternatives } from "./alternatives.ts";
 import type { Pause } from "../../store/pauses.ts";
 
@@ -23,9 +24,19 @@ export interface Outlook extends Alternatives {
   now: number;
 }
 
+/** Such as "the account's quota, which lifts at 14:00". */
+export function causeOf({ kind, resetsAt = 0 }: Limit, now: number): string {
+  return `${LIMIT_NAMES[kind]}${resetsAt > now ? `, which lifts at ${timeOfDay(resetsAt, now)}` : ""}`;
+}
+
+export function whatStopped({ stopped, limit }: Pick<Pause, "stopped" | "limit">, now: number): string {
+  const lifts = limit.resetsAt && limit.resetsAt > now ? ` It lifts at ${timeOfDay(limit.resetsAt, now)}.` : "";
+  return `${stopped.reference} was stopped by ${LIMIT_NAMES[limit.kind]}.${lifts}\n${limit.message}`;
+}
+
 /** The one block that says what stopped, what becomes of the turn, and what else could do it. */
 export function explain({ stopped, limit }: Pause, { chain, setAside, ratings, wakesAt, spell, now }: Outlook): string {
-  const lifts = limit.resetsAt && limit.resetsAt > now ? ` It lifts at ${timeOfDay(limit.resetsAt, now)}.` : "";
+  const lifts = (limit.resetsAt ?? 0) > now;
   const kept = wakesAt
     ? `The turn is kept, and goes on by itself ${
       lifts ? "then" : `if it has lifted by ${timeOfDay(wakesAt, now)}`
@@ -35,16 +46,18 @@ export function explain({ stopped, limit }: Pause, { chain, setAside, ratings, w
     const rating = ratings.get(reference);
     return `  ${index + 1}. ${reference} (${billing}${rating ? `, rated ${rating.toFixed(1)}` : ""})`;
   });
+  const remote = chain.filter((next) => leavesMachine(stopped, next)).length;
+  const advice = remote === chain.length
+    ? `${spell("/continue <n>")} goes on with that one of these, and prompts then leave this machine:`
+    : `${spell("/continue")} goes on with the first ${
+      remote ? "local one " : ""
+    }of these that takes it, and /continue <n> with that one:`;
   const others = options.length
-    ? [
-      `${spell("/continue")} goes on with the first of these that takes it, and /continue <n> with that one:`,
-      ...options,
-    ]
+    ? [advice, ...options]
     : ["Nothing that is set up is its equivalent. /model names any other, and /resume then goes on there."];
   const more = setAside.length > MOST_SET_ASIDE ? [`  and ${setAside.length - MOST_SET_ASIDE} more`] : [];
   return [
-    `${stopped.reference} was stopped by ${LIMIT_NAMES[limit.kind]}.${lifts}`,
-    limit.message,
+    whatStopped({ stopped, limit }, now),
     kept,
     ...others,
     ...setAside.length

@@ -1,9 +1,12 @@
 import { timeOfDay } from "../../platform/time.ts";
 import type { Candidate, Survey } from "../../providers/directory.ts";
+import { leavesMachine, offerOf } from "../../providers/leaving.ts";
+import type { EventData } from "../../protocol/events.ts";
 import type { Limit } from "../../protocol/limit.ts";
-import type { Resumption } from "../../store/pauses.ts";
+import type { Pause, Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
 import type { ContinuityParts } from "./continuity.ts";
+import { causeOf } from "./explain.ts";
 
 const MOST_ROTATIONS = 3;
 const MOST_HOPS = 5;
@@ -47,6 +50,13 @@ export class Walk {
     return next;
   }
 
+  switchTo(
+    { reference, billing }: Candidate,
+    { stopped, limit }: Pick<Pause, "stopped" | "limit">,
+  ): EventData<"provider.switched"> {
+    return { from: stopped.reference, to: reference, billing, cause: causeOf(limit, this.parts.clock.now()) };
+  }
+
   /** Only where the one model is full. A limit on the account would meet the next one too. */
   async #rotate(stopped: Candidate, { kind, scope }: Limit): Promise<Candidate | undefined> {
     if (stopped.billing !== "free" || kind !== "capacity" || scope !== "model") return undefined;
@@ -57,20 +67,19 @@ export class Walk {
     );
   }
 
-  async #hop(stopped: Candidate, { kind }: Limit): Promise<Candidate | undefined> {
-    const { settings: { continuity: { mode, select } = {} }, person } = this.parts;
+  async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
+    const { settings: { continuity: { mode, select } = {} }, person, clock } = this.parts;
     const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
     if (!isOn || this.#hops++ >= MOST_HOPS) return undefined;
     const { chain } = await this.alternatives(stopped);
     // To take what one provider has refused to another is for the user to decide.
-    const unasked = select === "auto" && kind !== "refusal" && chain.find((next) => !leavesMachine(stopped, next));
+    const unasked = select === "auto" && limit.kind !== "refusal" &&
+      chain.find((next) => !leavesMachine(stopped, next));
     if (unasked || !person || this.#hasAsked || !chain.length) return unasked || undefined;
     this.#hasAsked = true;
     const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
-    const answer = await person.choose(`${stopped.reference} has met a limit. The turn is kept.`, [
-      ...options.keys(),
-      STAY,
-    ], this.signal);
+    const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is kept.`;
+    const answer = await person.choose(question, [...options.keys(), STAY], this.signal);
     return options.get(answer ?? "");
   }
 
@@ -102,12 +111,4 @@ export class Walk {
   #surveyed(): Promise<Survey> {
     return this.#survey ??= this.parts.models.directory.survey(this.signal);
   }
-}
-
-function leavesMachine(from: Candidate, to: Candidate): boolean {
-  return from.billing === "local" && to.billing !== "local";
-}
-
-function offerOf(from: Candidate, to: Candidate): string {
-  return `Go on with ${to.reference} (${to.billing}${leavesMachine(from, to) ? "; prompts leave this machine" : ""})`;
 }
