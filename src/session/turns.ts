@@ -133,6 +133,7 @@ export class Turns {
     }
     this.#spent += turn.usage.cost_usd;
     state.note(() => safekeeping.endTurn());
+    if (fallback) await fallback.settle();
     state.note(() => quotas.save());
     state.finishTurn(turn.usage);
     this.#running = undefined;
@@ -147,7 +148,7 @@ export class Turns {
   async #carryOut(
     turn: RunningTurn,
     { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
-    { resumption, goesOn, tries, mode }: Pick<TurnWish, "resumption" | "goesOn" | "tries"> & { mode: Mode },
+    { resumption, fallback, goesOn, tries, mode }: Omit<TurnWish, "prompt"> & { mode: Mode },
   ): Promise<TurnOutcome> {
     const { state, history, logs, models, shell, rules, safekeeping, extensions, recall, agency } = this.parts;
     const { maxCost = Infinity, person, continuity, post } = this.around;
@@ -166,11 +167,9 @@ export class Turns {
     if (block) return turn.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
     state.show("running");
-    await safekeeping.beginTurn(
-      id,
-      resumption || goesOn ? undefined : shown,
-      mode === "code" && !plan && !post && !tries,
-    );
+    const manner = { plan, piped: prompt.length - typed.length };
+    const changesHere = mode === "code" && !plan && !post && !tries;
+    await safekeeping.beginTurn(id, resumption || goesOn ? undefined : shown, changesHere, manner);
     recall.beginTurn();
     const overBudget = (): string | undefined => post ? post.overBudget() : budgetReached(this.spent, maxCost);
     // What a skill's text says, or what was piped in, is not the user's word.
@@ -206,7 +205,8 @@ export class Turns {
     const kept = { turn: id, prompt, shown, effort, plan };
     // A subagent's run decides where it goes on.
     if (!agency) return turn.ended(await continuity.runOnce(() => attempt(goesOn !== undefined), signal));
-    const seeThrough = (): Promise<TurnEnd> => continuity.run({ kept, resumption, signal, attempt, overBudget });
+    const seeThrough = (): Promise<TurnEnd> =>
+      continuity.run({ kept, resumption, signal, attempt, overBudget, fallback });
     return turn.ended(await agency.during(tries ? "code" : mode, signal, seeThrough));
   }
 

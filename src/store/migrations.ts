@@ -157,6 +157,9 @@ export const MIGRATIONS: readonly string[] = [
     body TEXT NOT NULL
   );`,
 
+  `ALTER TABLE checkpoints ADD COLUMN planned INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE checkpoints ADD COLUMN piped INTEGER NOT NULL DEFAULT 0;`,
+
   `ALTER TABLE sessions ADD COLUMN parent TEXT;
 
   CREATE TABLE runs (

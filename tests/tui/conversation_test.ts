@@ -136,7 +136,7 @@ scenario("a failed turn leaves the screen and the draft", async (s) => {
 });
 
 scenario("the composer takes several lines, pastes, history, a search and the editor", async (s) => {
-  s.env.EDITOR = `sh -c 'read -r typed; printf " $typed" >> "$0"'`;
+  s.env.EDITOR = `sh -c 'echo Editing; read -r typed; printf " $typed" >> "$0"'`;
   const long = Array.from({ length: 30 }, (_, n) => `line ${n}`).join("\n");
   const ui = await open(s);
   await ui.type(`one\x1b[13;2utwo \x1b[200~${long.replaceAll("\n", "\r")}\x1b[201~`);
@@ -149,7 +149,7 @@ scenario("the composer takes several lines, pastes, history, a search and the ed
   await ui.type(UP);
   await ui.shows(() => ui.draft === "second");
   await ui.type(ctrl("g"));
-  await ui.shows(() => ui.terminal.buffer.active.type === "normal");
+  await ui.shows(() => ui.terminal.buffer.active.type === "normal" && ui.text.includes("Editing"));
   await ui.type("edited\r");
   await ui.shows(() => ui.draft === "second edited");
   await ui.type(`${ctrl("r")}line 7`);
