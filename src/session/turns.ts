@@ -106,7 +106,7 @@ export class Turns {
     const withInput = (words: string): string => input ? `${words}\n\n${input}` : words;
     const said = { prompt: withInput(typed), typed, shown: withInput(shown) };
     const { state, scrub, safekeeping, quotas, extensions, models, agency, logs } = this.parts;
-    const { resumption } = how;
+    const { resumption, fallback } = how;
     const turn = this.#running = new RunningTurn();
     const { tier } = state.dials;
     const mode = agency && !how.tries ? await agency.modeFor(typed, logs.forTurn(turn.id)) : state.dials.mode;
