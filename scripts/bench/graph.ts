@@ -41,7 +41,7 @@ export const graph: Benchmark = async ({ agents, runs, scratch }) => {
     }
     // The critic's request is the first after the last landing.
     const [planned, landed] = [model.requests[0], model.requests.at(-2)];
-    times.push((landed?.arrivedAt ?? NaN) - (planned?.arrivedAt ?? NaN));
+    times.push((landed?.arrivedAt ?? NaN) - (planned?.arrivedAt ?? NaN) - REPLY_MS);
   }
   return {
     title:
@@ -54,8 +54,8 @@ export const graph: Benchmark = async ({ agents, runs, scratch }) => {
 async function replyTo(body: string, index: number): Promise<Reply> {
   const tasks = Object.entries(PLAN).map(([id, after]) => ({ id, after, prompt: `job-${id}` }));
   const id = /Your task:\\njob-(\w)/.exec(body)?.[1];
-  if (!id) return index ? { text: "OK" } : { tool: "subagent", args: { tasks } };
   await new Promise((resolve) => setTimeout(resolve, REPLY_MS));
+  if (!id) return index ? { text: "OK" } : { tool: "subagent", args: { tasks } };
   const steps = [{ tool: "read", args: { path: "src/0/0.txt" } }, {
     tool: "write",
     args: { path: `${id}.txt`, content: id },

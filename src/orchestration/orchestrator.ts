@@ -18,6 +18,7 @@ import { schedule } from "./scheduler.ts";
 import type { Plan } from "./subagent_tool.ts";
 import { type Task, type TaskEnd, writes } from "./task.ts";
 import { brief, report } from "./wording.ts";
+import type { Worktrees } from "./worktrees/worktrees.ts";
 
 const ADDRESS = /https?:\/\/[\w.:-]*\w/g;
 
@@ -27,11 +28,23 @@ type Perform = (tasks: Task[]) => Promise<Map<string, TaskEnd>>;
 export class Orchestrator {
   readonly #rights: Rights;
   #wasCriticised = false;
+  /** For the next run. */
+  #prepared: Promise<Worktrees> | undefined;
   /** Of the newest run, which may have made up for an earlier one. */
   #undone: string[] = [];
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
     this.#rights = new Rights(turn, parts);
+  }
+
+  /** Takes the project's first snapshot while the model is still planning. */
+  prepare(): void {
+    this.#prepared ??= this.parts.worktrees();
+    this.#prepared.then((trees) => trees.obstacle()).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    await this.#prepared?.then((trees) => trees.close(), () => {});
   }
 
   async run({ tasks, commands }: Plan, outputLimit: number): Promise<ToolOutput> {
@@ -40,7 +53,7 @@ export class Orchestrator {
     turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: !fault });
     if (fault) throw new KolkError(`The plan was not run. ${fault} Then send it again.`);
 
-    const trees = await parts.worktrees();
+    const trees = await (this.#prepared ??= parts.worktrees());
     const hasWriters = tasks.some(writes);
     const [{ router, ceiling }, obstacle, check] = await Promise.all([
       parts.routing(),
@@ -78,6 +91,7 @@ export class Orchestrator {
       const id = ends.has("repair") ? `repair-${run.id}` : "repair";
       if (order) ends = new Map([...ends, ...await perform([{ id, kind: "edit", after: [], prompt: order }])]);
     } finally {
+      this.#prepared = undefined;
       await trees.close();
       run.finish(ends.size > 0 && [...ends.values()].every(isComplete));
     }

@@ -10,6 +10,7 @@ import type { Plan } from "../orchestration/subagent_tool.ts";
 import { Tries } from "../orchestration/tries.ts";
 import { Worktrees } from "../orchestration/worktrees/worktrees.ts";
 import type { Git } from "../platform/git.ts";
+import { startTimer } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Emit, EventData } from "../protocol/events.ts";
 import type { Route } from "../providers/directory.ts";
@@ -28,6 +29,9 @@ export interface DelegationParts
   git: Git;
 }
 
+/** By then the first request is on its way. */
+const PREPARE_AFTER_MS = 100;
+
 type Routing = { router: Router; ceiling: Route };
 
 /** Wires orchestration to a session, anew for each turn. */
@@ -42,13 +46,17 @@ export class Delegation {
     const parts = this.#partsFor(turn);
     if (tries) return await new Tries(turn, parts, tries).run();
     const orchestrator = this.#orchestrator = new Orchestrator(turn, parts);
+    const mayWrite = turn.mode === "agent" && !turn.plan;
+    const stopTimer = mayWrite ? startTimer(PREPARE_AFTER_MS, () => orchestrator.prepare()) : undefined;
     try {
       if (turn.mode !== "agent") return await runner.run(turn);
       const { models } = this.parts;
       const isToolless = await turn.model().then(({ guided }) => guided || !!models.current?.vendor, () => false);
       return orchestrator.conclude(await (isToolless ? plannedTurn(turn, runner, parts) : runner.run(turn)));
     } finally {
+      stopTimer?.();
       this.#orchestrator = undefined;
+      await orchestrator.close();
     }
   }
 
