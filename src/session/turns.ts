@@ -170,7 +170,9 @@ export class Turns {
     const manner = { plan, piped: prompt.length - typed.length };
     const changesHere = mode === "code" && !plan && !post && !tries;
     await safekeeping.beginTurn(id, resumption || goesOn ? undefined : shown, changesHere, manner);
-    recall.beginTurn();
+    const { root, project = root } = this.parts.policy().places;
+    // git would say of a fresh worktree only that it is clean.
+    if (root === project) recall.beginTurn();
     const overBudget = (): string | undefined => post ? post.overBudget() : budgetReached(this.spent, maxCost);
     // What a skill's text says, or what was piped in, is not the user's word.
     const isSaga = !post && !tries && [typed, shown].every((text) => withoutSagaWord(text) !== undefined);
