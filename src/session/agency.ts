@@ -1,4 +1,4 @@
-import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
+import type { TurnEnd, TurnRunner } from "../agent/runner.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import type { Router } from "../orchestration/routing/router.ts";
 import { subagentTool } from "../orchestration/subagent_tool.ts";
@@ -53,9 +53,19 @@ export class Agency {
 
   /** The runner, with subagents at hand where the turn may have them. */
   around(runner: TurnRunner, tries: number | undefined): TurnRunner {
-    const run = async (turn: Turn): Promise<TurnEnd> =>
-      await (tries || this.#delegates(turn.mode) ? (await this.#loaded()).run(turn, runner, tries) : runner.run(turn));
-    return { name: runner.name, enforces: runner.enforces, run };
+    // A turn in agent mode that needs no plan goes on as one in code mode.
+    const inMode = (run: TurnRunner["run"]): TurnRunner => ({
+      name: runner.name,
+      enforces: runner.enforces,
+      run: (turn) => {
+        this.#mode = turn.mode;
+        return run(turn);
+      },
+    });
+    const inner = inMode((turn) => runner.run(turn));
+    return inMode(async (turn) =>
+      await (tries || this.#delegates(turn.mode) ? (await this.#loaded()).run(turn, inner, tries) : runner.run(turn))
+    );
   }
 
   async routing(signal: AbortSignal): Promise<{ router: Router; ceiling: Route }> {

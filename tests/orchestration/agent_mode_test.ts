@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { AUTO, type Driver, isRunning, KOLK, scenario, scenarioWithPython, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
 import { ESC, open } from "../tui/support.ts";
+import { SAYS, StandIn } from "../vendors/support.ts";
 import { bash, plan, resultsOf, textOf, write } from "./plans.ts";
 
 const AGENT = { mode: "agent" } as const;
@@ -339,3 +340,39 @@ scenario("a saga commits no chapter of which a task has failed", async (s) => {
     null,
   ]);
 });
+
+scenario("an empty plan makes a guided model's turn an ordinary one", async (s) => {
+  s.repository({ "x.js": "export const x = 1;\n" });
+  s.settings({ models: { options: { "scripted:8b": { guided: true } } } });
+  s.serve([say('{"tasks": []}'), say("x.js\n```js\nexport const x = 2;\n```")]);
+  const { driver } = await s.turn("Set x to 2 in x.js", AGENT);
+  assert.deepEqual([s.read("x.js"), driver.all("run.planned")], ["export const x = 2;\n", []]);
+});
+
+for (const vendor of ["claude", "codex"] as const) {
+  scenario(`${vendor} plans in words, and each task is a process of its own in a worktree`, async (s) => {
+    s.repository({ "x.txt": "start\n" });
+    const says = SAYS[vendor];
+    const tasks = [{ id: "r", kind: "research", prompt: "look" }, { id: "a", after: ["r"], prompt: "write" }];
+    const turns = [
+      says(JSON.stringify({ tasks })),
+      says("Seen."),
+      [{ sh: "pwd > a.txt" }, ...says("Made.")],
+      says("All done."),
+    ];
+    const program = new StandIn(s, vendor, { turns });
+    const driver = await program.open(AGENT);
+    const { status, result, files_changed } = await driver.turn("Go");
+    assert.deepEqual([status, result, files_changed], ["ok", "All done.", ["a.txt"]]);
+    assert.ok(s.read("a.txt")!.startsWith(join(s.kolkHome, "worktrees")));
+    assert.equal(new Set(program.runs.map(({ pid }) => pid)).size, 4);
+    assert.match(program.prompts[2]!, /Seen\.[^]*Do not use the network/);
+    const reach = driver.all("run.planned")[0]!.tasks[1]!.reach;
+    assert.equal(reach, vendor === "claude" ? "no network, declared only" : "no network, not confined");
+    if (vendor === "claude") return;
+    assert.deepEqual(program.runs.slice(1, 3).map(({ line }) => /network_access=(\w+)/.exec(line)![1]), [
+      "true",
+      "false",
+    ]);
+  });
+}
