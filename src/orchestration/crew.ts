@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { isWithin } from "../platform/paths.ts";
+import { Turnstile } from "../platform/turnstile.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed } from "../protocol/text.ts";
@@ -9,7 +10,6 @@ import type { Rights } from "./rights.ts";
 import type { Router } from "./routing/router.ts";
 import type { Job, Run, Terms } from "./run.ts";
 import { type TaskEnd, writes } from "./task.ts";
-import { Turnstile } from "./turnstile.ts";
 import { termsIn } from "./worktree_keeper.ts";
 import type { Worktree, Worktrees } from "./worktrees/worktrees.ts";
 

@@ -1,4 +1,5 @@
-import type { Settings } from "../config/schema.ts";
+import { parseReference } from "../providers/reference.ts";
+import type { OrchestrationParts } from "./parts.ts";
 import type { TaskKind } from "./task.ts";
 
 /** Decided once for a task. Its briefing, its row and its process all follow from this. */
@@ -8,18 +9,20 @@ export interface Reach {
   sentence: string;
 }
 
-export interface ReachFacts {
-  setting: Settings["subagent_network"];
-  /** The provider of its model. */
-  provider: string;
-  isSandboxed: boolean;
-}
-
-export function reachOf(kind: TaskKind, { setting = "auto", provider, isSandboxed }: ReachFacts): Reach {
+export function reachOf(
+  kind: TaskKind,
+  model: string,
+  { settings: { subagent_network: setting = "auto" }, isSandboxed }: Pick<
+    OrchestrationParts,
+    "settings" | "isSandboxed"
+  >,
+): Reach {
   if (setting === "on" || (setting === "auto" && kind === "research")) {
     return { network: true, label: "network", sentence: "You may use the network." };
   }
   const sentence = "Do not use the network.";
-  if (provider === "claude") return { network: false, label: "no network, declared only", sentence };
-  return { network: false, label: isSandboxed ? "no network" : "no network, not confined", sentence };
+  if (parseReference(model).provider === "claude") {
+    return { network: false, label: "no network, declared only", sentence };
+  }
+  return { network: false, label: isSandboxed() ? "no network" : "no network, not confined", sentence };
 }

@@ -4,7 +4,6 @@ import { EFFORT_LIMITS } from "../config/effort.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed, oneLine } from "../protocol/text.ts";
-import { parseReference } from "../providers/reference.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { Crew, takingTurns } from "./crew.ts";
 import { criticise, hasCritic } from "./critic.ts";
@@ -118,10 +117,8 @@ export class Orchestrator {
   }
 
   #jobFor(task: Task, router: Router, obstacle: string | undefined): Job {
-    const { settings, isSandboxed } = this.parts;
     const assignment = router.assign(task);
-    const { provider } = parseReference(assignment.reference);
-    const reach = reachOf(task.kind, { setting: settings.subagent_network, provider, isSandboxed: isSandboxed() });
+    const reach = reachOf(task.kind, assignment.reference, this.parts);
     return { ...assignment, task, reach, remark: obstacle && writes(task) ? takingTurns(obstacle) : undefined };
   }
 

@@ -1,4 +1,4 @@
-import { commandLine, findCheck } from "../agent/check/project_check.ts";
+import { checkHere, commandLine } from "../agent/check/project_check.ts";
 import type { CheckSetup } from "../agent/check/turn_check.ts";
 import type { Turn } from "../agent/runner.ts";
 import type { Tier } from "../protocol/choices.ts";
@@ -19,8 +19,7 @@ export interface Needs {
 /** The project's check as a command, unless there is none or the user has declined it. */
 export async function checkCommand({ configured, workspace, memory }: CheckSetup): Promise<string | undefined> {
   const { root, cwd } = workspace;
-  const here = cwd === root ? "any" : `${cwd.slice(root.length + 1)}/any`;
-  const check = configured === false ? undefined : await findCheck(configured, workspace, [here]);
+  const check = await checkHere(configured, workspace);
   if (!check || (check.detected && memory.kept(root, commandLine(check, root, root)) === false)) return undefined;
   return commandLine(check, root, cwd);
 }

@@ -3,7 +3,6 @@ import type { Turn, TurnEnd } from "../agent/runner.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { usageError } from "../protocol/errors.ts";
 import { fenced, plural, quoteWord } from "../protocol/text.ts";
-import { parseReference } from "../providers/reference.ts";
 import { clip } from "../tools/output.ts";
 import { endOf, keeping, land, refused } from "./crew.ts";
 import { reachOf } from "./network.ts";
@@ -76,12 +75,11 @@ export class Tries {
   }
 
   async #compete(trees: Worktrees, check: string, begin: () => void): Promise<TurnEnd> {
-    const { turn, parts: { settings, routing, isSandboxed } } = this;
+    const { turn, parts: { settings, routing } } = this;
     const [{ router, ceiling }, seed] = await Promise.all([routing(), trees.seed()]);
     begin();
     const assignment = router.assign({ kind: "attempt" });
-    const { provider } = parseReference(assignment.reference);
-    const reach = reachOf("edit", { setting: settings.subagent_network, provider, isSandboxed: isSandboxed() });
+    const reach = reachOf("edit", assignment.reference, this.parts);
     const tasks = Array.from({ length: this.count }, (_, index): Task => (
       { id: `try-${index + 1}`, kind: "edit", after: [], prompt: turn.typed }
     ));

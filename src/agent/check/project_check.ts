@@ -21,6 +21,15 @@ export async function findCheck(
   return found && { ...found, detected: true };
 }
 
+/** The check for the working directory, before it is known what will change. */
+export async function checkHere(
+  configured: string | false | undefined,
+  workspace: Workspace,
+): Promise<ProjectCheck | undefined> {
+  const here = relative(workspace.root, join(workspace.cwd, "any"));
+  return configured === false ? undefined : await findCheck(configured, workspace, [here]);
+}
+
 /** The check as a command that starts in `from`. */
 export function commandLine({ directory, command }: ProjectCheck, root: string, from: string): string {
   const way = relative(from, join(root, directory));

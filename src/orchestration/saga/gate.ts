@@ -1,7 +1,6 @@
-import { join, relative } from "node:path";
 import { CallRunner } from "../../agent/call_runner.ts";
 import { failingPart } from "../../agent/check/failures.ts";
-import { commandLine, findCheck, type ProjectCheck } from "../../agent/check/project_check.ts";
+import { checkHere, commandLine, type ProjectCheck } from "../../agent/check/project_check.ts";
 import { TurnCheck } from "../../agent/check/turn_check.ts";
 import type { Turn } from "../../agent/runner.ts";
 import { usageError } from "../../protocol/errors.ts";
@@ -31,8 +30,7 @@ export class Gate {
   /** It is chosen before the work, so that a chapter cannot bring an easier one. */
   async choose(): Promise<ProjectCheck> {
     const { configured, workspace } = this.parts.check;
-    const here = relative(workspace.root, join(workspace.cwd, "any"));
-    const check = configured === false ? undefined : await findCheck(configured, workspace, [here]);
+    const check = await checkHere(configured, workspace);
     if (check) return check;
     const lack = configured === false ? "the check is turned off" : "no test command was found";
     throw usageError(`A saga commits only what passes the tests, and ${lack}. Name one as "check" in the settings.`);

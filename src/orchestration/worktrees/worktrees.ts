@@ -4,6 +4,7 @@ import { fileError, mayExist } from "../../platform/files.ts";
 import type { Git, IgnoreSetup } from "../../platform/git.ts";
 import type { Lock } from "../../platform/lock.ts";
 import { isWithin, realPath } from "../../platform/paths.ts";
+import { Turnstile } from "../../platform/turnstile.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -69,7 +70,8 @@ export class Worktrees {
   #obstacle: Promise<string | undefined> | undefined;
   /** One that has not begun to look, so it is fresh enough for any caller. */
   #nextSeed: Promise<Seed> | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  /** So that neither a seed nor a landing sees half of a landing. */
+  readonly #turnstile = new Turnstile();
   #closing: Promise<void> | undefined;
 
   constructor(private readonly parts: WorktreeParts) {}
@@ -81,7 +83,7 @@ export class Worktrees {
 
   /** Never throws: `open` says what went wrong. */
   seed(): Promise<Seed> {
-    return this.#nextSeed ??= this.#inTurn(() => {
+    return this.#nextSeed ??= this.#turnstile.pass(() => {
       this.#nextSeed = undefined;
       return this.#look().catch((error) => ({ obstacle: clauseOf(error) }));
     });
@@ -185,7 +187,7 @@ export class Worktrees {
       land: () => {
         // A seed that is asked for after this must have its work.
         this.#nextSeed = undefined;
-        return this.#inTurn(landNow);
+        return this.#turnstile.pass(landNow);
       },
       keep: () => {
         folder.keep(root);
@@ -204,20 +206,13 @@ export class Worktrees {
   }
 
   async #close(): Promise<void> {
-    await this.#queue;
+    await this.#turnstile.drained();
     while (this.#pending.length) await Promise.allSettled(this.#pending.splice(0));
     const holdings = await this.#holdings;
     if (!holdings) return;
     for (const checkout of this.#checkouts) checkout.close();
     await Promise.allSettled([holdings.project.close(), holdings.folder.close()]);
     holdings.vaultLock.release();
-  }
-
-  /** One at a time, so that neither a seed nor a landing sees half of a landing. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#queue.then(work);
-    this.#queue = done.catch(() => {});
-    return done;
   }
 }
 

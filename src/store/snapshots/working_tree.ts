@@ -1,6 +1,7 @@
 import { join, relative } from "node:path";
 import type { IgnoreSetup } from "../../platform/git.ts";
 import { isWithin } from "../../platform/paths.ts";
+import { Turnstile } from "../../platform/turnstile.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
 import { type CommandEffects, effectsSince } from "./command_effects.ts";
@@ -18,7 +19,7 @@ export class WorkingTree {
   readonly #index: TreeIndex;
   /** Files that the repository tracks although they are ignored, while the index lacks them. */
   readonly #unlisted: Set<string>;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #turnstile = new Turnstile();
 
   /** `apart` are kolk's own files and folders, which may lie in the tree. */
   constructor(
@@ -116,8 +117,6 @@ export class WorkingTree {
 
   /** One at a time, since they share an index. */
   #inTurn<T>(work: () => T | Promise<T>): Promise<T> {
-    const done = this.#queue.then(() => this.vault.using(work));
-    this.#queue = done.catch(() => {});
-    return done;
+    return this.#turnstile.pass(() => this.vault.using(work));
   }
 }

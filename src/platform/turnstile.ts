@@ -7,4 +7,9 @@ export class Turnstile {
     this.#last = done.catch(() => {});
     return done;
   }
+
+  /** Settles when all that has arrived so far is through. */
+  async drained(): Promise<void> {
+    await this.#last;
+  }
 }
