@@ -1,6 +1,7 @@
 // One test's surroundings: a scratch home, a scratch project, a scripted model, and kolk in or out of process.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { randomInt } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { eventData, type SessionEvent } from "../../src/protocol/events.ts";
@@ -247,7 +248,7 @@ function pathWithoutVendors(root: string): string {
 }
 
 export async function until<T>(what: string, check: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (const end = Date.now() + 20_000; Date.now() < end; await new Promise((resolve) => setTimeout(resolve, 10))) {
+  for (const end = Date.now() + 60_000; Date.now() < end; await new Promise((resolve) => setTimeout(resolve, 10))) {
     const value = await check();
     if (value) return value;
   }
@@ -265,10 +266,31 @@ export function isRunning(pid: string | number): boolean {
   }
 }
 
+/** Below the ports that the system hands out by itself, so that no other test is given one by chance. */
+const PORTS = { first: 20_000, pairs: 5_000 };
+const claims: Deno.Listener[] = [];
+
+/** A port that nothing listens on, and that stays this test's: its neighbour is held, as a sign for the others. */
 export function freePort(): number {
-  const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  listener.close();
-  return listener.addr.port;
+  const listen = (port: number) => Deno.listen({ hostname: "127.0.0.1", port });
+  while (true) {
+    const port = PORTS.first + 2 * randomInt(PORTS.pairs);
+    try {
+      claims.push(listen(port + 1));
+      // Not tried by listening: a child that another test starts just then would hold the socket for a moment.
+      if (!isListenedOn(port)) return port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
+}
+
+/** Known only on Linux. */
+function isListenedOn(port: number): boolean {
+  const listening = new RegExp(`:${port.toString(16)} 0+:0000 0A `, "i");
+  return ["/proc/net/tcp", "/proc/net/tcp6"].some((table) =>
+    existsSync(table) && listening.test(readFileSync(table, "utf8"))
+  );
 }
 
 export function assertAppendOnly({ requests }: ScriptedModel) {

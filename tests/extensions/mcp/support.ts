@@ -31,7 +31,9 @@ export async function httpFixture(s: Scratch, quirks: Quirks = {}) {
   const port = quirks.port ?? freePort();
   const { command, args } = fixture(s, { ...quirks, port });
   const { child, done } = s.spawn([command, ...args]);
-  await until("the server", () => recorded(s, "pids").includes(String(child.pid)));
+  const isUp = () => recorded(s, "pids").includes(String(child.pid));
+  await until("the server", () => isUp() || !isRunning(child.pid));
+  if (!isUp()) assert.fail((await done).stderr);
   const entry = { type: quirks.style === "sse" ? "sse" : "http", url: `http://127.0.0.1:${port}/mcp` };
   const restart = async () => {
     if (isRunning(child.pid)) child.kill("SIGKILL");
