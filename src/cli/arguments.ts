@@ -3,7 +3,7 @@ import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { HIDDEN, holdsKey } from "../protocol/typed_keys.ts";
 import { modelOn, type SessionOptions } from "../session/options.ts";
-import { FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
+import { FIRST_GRANTS, FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
 
 export const VERBS = ["sessions", "serve", "uninstall", "help"] as const;
 
@@ -17,6 +17,17 @@ export interface Invocation {
   timeoutSeconds: number | undefined;
   trustProject: boolean;
   session: SessionOptions;
+  serve: ServeOptions;
+  keepData: boolean;
+}
+
+export interface ServeOptions {
+  wire: "http" | "stdio" | "acp";
+  host: string | undefined;
+  port: number | undefined;
+  allowedHosts: string[];
+  pair: typeof FIRST_GRANTS[number];
+  lastEventId: number | undefined;
 }
 
 export class UnknownFlag extends KolkError {
@@ -54,17 +65,29 @@ export function parseArguments(argv: readonly string[]): Invocation {
       `--${name} does not take "${word}". Give a plain number ${least ? "above zero" : "of dollars"}, such as 2.5.`,
     );
   };
+  const count = (name: FlagName, most: number): number | undefined => {
+    const word = last(name);
+    if (word === undefined) return undefined;
+    if (/^\d+$/.test(word) && Number(word) <= most) return Number(word);
+    throw usageError(`--${name} does not take "${word}". Give a whole number from 0 to ${most}.`);
+  };
   const id = last("session");
+  const action = given.has("help")
+    ? "help"
+    : given.has("version")
+    ? "version"
+    : given.has("gateway")
+    ? "serve"
+    : oneShot
+    ? "run"
+    : verbOf(words);
+  const misplaced = FLAG_LIST.find(({ name, verb }) => verb && verb !== action && given.has(name));
+  if (misplaced && action !== "help" && action !== "version") {
+    throw usageError(`--${misplaced.name} belongs to 'kolk ${misplaced.verb}'. Give it there, or leave it out.`);
+  }
+  if (given.has("stdio") && given.has("acp")) throw usageError("Give --stdio or --acp, not both.");
   return {
-    action: given.has("help")
-      ? "help"
-      : given.has("version")
-      ? "version"
-      : given.has("gateway")
-      ? "serve"
-      : oneShot
-      ? "run"
-      : verbOf(words),
+    action,
     prompt: last("prompt") ?? (words.length ? words.join(" ") : undefined),
     oneShot,
     plain: given.has("plain"),
@@ -83,6 +106,15 @@ export function parseArguments(argv: readonly string[]): Invocation {
       maxCost: amount("max-cost", 0),
       debug: given.has("debug"),
     },
+    serve: {
+      wire: given.has("acp") ? "acp" : given.has("stdio") ? "stdio" : "http",
+      host: last("host"),
+      port: count("port", 65_535),
+      allowedHosts: given.get("allow-host") ?? [],
+      pair: choice("pair", FIRST_GRANTS) ?? "watch",
+      lastEventId: count("last-event-id", Number.MAX_SAFE_INTEGER),
+    },
+    keepData: given.has("keep-data"),
   };
 }
 

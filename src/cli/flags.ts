@@ -1,13 +1,17 @@
-import { EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
+import { EFFORTS, GRANTS, MODES, TIERS } from "../protocol/choices.ts";
 
 export const FORMATS = ["text", "json", "stream-json"] as const;
 export type Format = typeof FORMATS[number];
+
+export const FIRST_GRANTS = [...GRANTS, "none"] as const;
 
 export interface Flag {
   short?: string;
   /** What its value is called in the help. A flag with none takes no value. */
   value?: string;
   help: string;
+  /** The only command that takes it. */
+  verb?: "serve" | "uninstall";
 }
 
 /** The one table that both the parser and the help are made from. */
@@ -28,6 +32,18 @@ export const FLAGS = {
   "output-format": { value: "format", help: `${FORMATS.join(", ")} (default: text)` },
   "plain": { help: "a session in the terminal's own scrollback, not on the full screen" },
   "debug": { help: "write every event to a log, and say where" },
+  "host": { verb: "serve", value: "address", help: "listen there (default: 127.0.0.1); beyond it, set KOLK_TOKEN" },
+  "port": { verb: "serve", value: "number", help: "listen on that port (default: 18800; 0 takes a free one)" },
+  "allow-host": { verb: "serve", value: "name", help: "also answer under this host name; can be repeated" },
+  "pair": {
+    verb: "serve",
+    value: "grant",
+    help: `what the first code grants: ${FIRST_GRANTS.join(", ")} (default: watch)`,
+  },
+  "stdio": { verb: "serve", help: "one session: commands on stdin, events on stdout, one a line" },
+  "last-event-id": { verb: "serve", value: "seq", help: "with --stdio and -s or -r, first replay the events after it" },
+  "acp": { verb: "serve", help: "speak the Agent Client Protocol to an editor" },
+  "keep-data": { verb: "uninstall", help: "spare keys, settings and sessions" },
   "gateway": { help: "the same as serve" },
   "version": { help: "print the version" },
   "help": { short: "h", help: "print this help" },

@@ -22,3 +22,7 @@ export type RuleScope = typeof RULE_SCOPES[number];
 
 export const THEMES = ["kolkrabbi", "nord", "quiet"] as const;
 export type ThemeName = typeof THEMES[number];
+
+/** What a paired device may do: only look, steer the session that it paired with, or steer every live one. */
+export const GRANTS = ["watch", "steer", "steer-all"] as const;
+export type Grant = typeof GRANTS[number];

@@ -5,7 +5,7 @@ import { effect, view } from "./views.ts";
 
 const text = z.string();
 const paths = z.array(text);
-const usage = z.object({ input_tokens: z.int(), output_tokens: z.int(), cost_usd: z.number() });
+export const usage = z.object({ input_tokens: z.int(), output_tokens: z.int(), cost_usd: z.number() });
 
 const receipt = z.object({
   state: z.enum(["green", "red", "unverified"]),
@@ -14,7 +14,7 @@ const receipt = z.object({
   note: z.optional(text),
 });
 
-const outcome = z.object({
+export const outcome = z.object({
   status: z.enum(["ok", "failed", "stopped", "needs_approval", "interrupted"]),
   result: text,
   usage,
