@@ -1,3 +1,5 @@
-import project from "../../deno.json" with { type: "json" };
+import { BUILD } from "../session/build.ts";
 
-export const VERSION: string = project.version;
+export { BUILD, describeBuild } from "../session/build.ts";
+
+export const VERSION: string = BUILD.version;

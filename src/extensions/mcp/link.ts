@@ -10,11 +10,11 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
-import project from "../../../deno.json" with { type: "json" };
 import { abortable, within } from "../../platform/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { BUILD } from "../../release/stamp.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 import type { Address } from "./declarations.ts";
@@ -69,7 +69,7 @@ export class Link {
 
   private constructor(address: Address, private readonly parts: LinkParts, mode: "legacy" | "auto") {
     this.#transport = transportTo(address, parts);
-    this.#client = new Client({ name: "kolk", version: project.version }, {
+    this.#client = new Client({ name: "kolk", version: BUILD.version }, {
       logger: {},
       versionNegotiation: { mode },
       listChanged: { tools: { autoRefresh: false, onChanged: parts.onToolsChanged } },

@@ -1,0 +1,1 @@
+export { BUILD, describeBuild } from "../release/stamp.ts";
