@@ -1,0 +1,57 @@
+import { html, raw } from "hono/html";
+import { PHONE_STYLE } from "./phone_style.ts";
+import { BASE_STYLE } from "./style.ts";
+
+/** Markup in which every value has been escaped. */
+export type Html = ReturnType<typeof html>;
+
+/** The one style sheet, exactly as it stands in each page: the content security policy allows it by its hash. */
+export const STYLE: string = BASE_STYLE + PHONE_STYLE;
+
+export const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">` +
+  `<rect width="32" height="32" rx="8" fill="#5b3fd1"/>` +
+  `<path d="M8 15a8 8.5 0 0 1 16 0v4H8z" fill="#fff"/>` +
+  `<path d="M9.5 18v3q0 3-3 3M13.800 18v7M18.200 18v7M22.5 18v3q0 3 3 3" fill="none" stroke="#fff" ` +
+  `stroke-width="3" stroke-linecap="round"/>` +
+  `<circle cx="13" cy="14.5" r="1.5" fill="#5b3fd1"/><circle cx="19" cy="14.5" r="1.5" fill="#5b3fd1"/></svg>`;
+
+const TABS = [
+  { name: "sessions", label: "Sessions", path: "/" },
+  { name: "usage", label: "Usage", path: "/dash" },
+] as const;
+
+export interface Frame {
+  title: string;
+  /** Shows the tabs. A tab's name also marks that one as the current page. */
+  nav?: boolean | typeof TABS[number]["name"];
+}
+
+/** A page up to its open `<main>`, for one that is streamed and never closed. */
+export function pageStart({ title, nav }: Frame): string {
+  const tabs = TABS.map(({ name, label, path }) =>
+    html`
+      <a href="${path}" ${name === nav && raw(' aria-current="page"')}>${label}</a>
+    `
+  );
+  // deno-fmt-ignore
+  return String(html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="theme-color" media="(prefers-color-scheme: light)" content="#ffffff">
+<meta name="theme-color" media="(prefers-color-scheme: dark)" content="#1a1a23">
+<title>${title} · kolk</title>
+<link rel="icon" href="data:image/svg+xml,${encodeURIComponent(ICON)}">
+<link rel="manifest" href="/manifest.webmanifest" crossorigin="use-credentials">
+<style>${raw(STYLE)}</style>
+</head>
+<body>
+<header class="top"><div><span class="brand">${raw(ICON)}kolk</span>${nav && html`<nav>${tabs}</nav>`}</div></header>
+<main>`);
+}
+
+/** A `body` that is a plain string is shown as text. */
+export function page({ body, ...frame }: Frame & { body: Html | readonly Html[] | string }): string {
+  return `${pageStart(frame)}${html`${body}`}</main>\n</body>\n</html>\n`;
+}

@@ -1,0 +1,2 @@
+/** The rules that only the pairing page and a session's own page need. */
+export const PHONE_STYLE: string = ``;
