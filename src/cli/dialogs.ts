@@ -1,11 +1,11 @@
 import type { RuleScope } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData } from "../protocol/events.ts";
+import { drawView } from "../protocol/view_text.ts";
 import { runDialog } from "./run_dialog.ts";
 import { Keyboard } from "./keyboard.ts";
 import { secretInput } from "./secret_input.ts";
 import { type Style, Terminal } from "./terminal.ts";
-import { drawView } from "./views.ts";
 import { type Verdict, yesOrNo } from "./yes_or_no.ts";
 
 const STOP_TURN: SessionCommand = { type: "turn.cancel", data: {} };

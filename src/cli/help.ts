@@ -1,10 +1,10 @@
 // commander takes longer to load than all the rest of a launch, so it only words the help and the usage errors.
 import { Command } from "commander";
 import { messageOf } from "../protocol/errors.ts";
+import { drawView } from "../protocol/view_text.ts";
 import { builtinCommandsView } from "../session/help.ts";
 import { FLAG_LIST } from "./flags.ts";
 import { VERSION } from "./version.ts";
-import { drawView } from "./views.ts";
 
 const WAYS_TO_START = `Commands:
   kolk [prompt]      open a session; one turn only when stdin or stdout is no terminal

@@ -1,6 +1,6 @@
+import { drawView } from "../protocol/view_text.ts";
 import { EXIT } from "./exit_codes.ts";
 import { type Launch, withHost } from "./open.ts";
-import { drawView } from "./views.ts";
 
 /** `kolk sessions`: a table, a JSON array, or one JSON object a line. */
 export async function listSessions(launch: Launch): Promise<number> {

@@ -1,7 +1,7 @@
 import { fileError } from "../platform/files.ts";
 import { startTimer } from "../platform/time.ts";
-import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
-import { nothingDone } from "../protocol/outcome.ts";
+import type { TurnOutcome } from "../protocol/events.ts";
+import { isBadUsage, nothingDone, outcomeOf } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
 import { attend } from "./attend.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
@@ -10,7 +10,6 @@ import { sendAndLend } from "./lend.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { onEndingSignals } from "./signals.ts";
-import { drawView } from "./views.ts";
 
 /** Why the run is to end before its turn does. */
 interface Halt {
@@ -80,17 +79,6 @@ async function runPrompt(
   if (badUsage) return EXIT.usage;
   if (outcome) jsonResult?.print(outcome);
   return outcome && EXIT[outcome.status];
-}
-
-function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined {
-  if (type === "turn.finished" || type === "turn.cancelled") return data;
-  if (type !== "command.finished") return undefined;
-  const text = drawView(data.view);
-  return data.status === "ok" ? { ...nothingDone("ok"), result: text } : nothingDone("failed", text);
-}
-
-function isBadUsage({ type, data }: SessionEvent): boolean {
-  return (type === "error" && data.kind === "usage") || (type === "command.finished" && data.status === "usage");
 }
 
 /** Aborts, with a `Halt` as its reason, on a signal, on the timeout, or when stdout is lost. */

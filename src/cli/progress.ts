@@ -3,9 +3,9 @@ import type { CheckReceipt, SessionEvent, TurnOutcome } from "../protocol/events
 import { describeTask, describeTaskEnd } from "../protocol/runs.ts";
 import { describeSwitch } from "../protocol/switched.ts";
 import { oneLine } from "../protocol/text.ts";
+import { drawView } from "../protocol/view_text.ts";
 import type { Terminal } from "./terminal.ts";
 import { showResult } from "./tool_result.ts";
-import { drawView } from "./views.ts";
 
 const TICK_MS = 1000;
 const CHECK_STYLES = { green: "green", red: "red", unverified: "yellow" } as const;

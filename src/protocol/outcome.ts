@@ -1,4 +1,5 @@
-import type { TurnOutcome, TurnStatus, Usage } from "./events.ts";
+import type { SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
+import { drawView } from "./view_text.ts";
 
 export function noUsage(): Usage {
   return { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
@@ -6,4 +7,16 @@ export function noUsage(): Usage {
 
 export function nothingDone(status: TurnStatus, reason?: string): TurnOutcome {
   return { status, result: "", usage: noUsage(), files_changed: [], reason };
+}
+
+/** What a prompt came to, where the event ends a turn or a slash command. */
+export function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined {
+  if (type === "turn.finished" || type === "turn.cancelled") return data;
+  if (type !== "command.finished") return undefined;
+  const text = drawView(data.view);
+  return data.status === "ok" ? { ...nothingDone("ok"), result: text } : nothingDone("failed", text);
+}
+
+export function isBadUsage({ type, data }: SessionEvent): boolean {
+  return (type === "error" && data.kind === "usage") || (type === "command.finished" && data.status === "usage");
 }

@@ -1,4 +1,4 @@
-import type { View } from "../protocol/views.ts";
+import type { View } from "./views.ts";
 
 /** A view as plain text. */
 export function drawView(view: View): string {
