@@ -29,7 +29,8 @@ export class Attacher {
   constructor(private readonly turn: Turn, private readonly parts: AttacherParts) {}
 
   /** `given` comes from elsewhere than recall. */
-  async toPrompt(given: Attachment[]): Promise<Said> {
+  async toPrompt(offered: Attachment[]): Promise<Said> {
+    const given = offered.map((attachment) => this.#withinSight(attachment));
     const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;
     const room = thresholds(model.window, session).betweenTurns - requestTokens(history, preamble);
     const spare = (attached: Attachment[]): number =>
@@ -59,6 +60,14 @@ export class Attacher {
       model.vision === false ? { kind: "image", text: "[It gave an image, which you cannot see.]" } : image
     );
     return notes.length || images.length ? { ...result, attached: [...images, ...notes] } : result;
+  }
+
+  #withinSight(attachment: Attachment): Attachment {
+    const { name, vision } = this.parts.model;
+    if (!attachment.image || vision !== false) return attachment;
+    const message = `The image is not attached, since ${name} has no vision. Name a model that has, with /model.`;
+    this.turn.emit("warning", { message });
+    return { kind: "file", text: "[The user gave an image, which you cannot see.]" };
   }
 
   /** What the index has on a question. */

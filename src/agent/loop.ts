@@ -120,9 +120,9 @@ export class Loop {
     const { verifier: { failure }, calls: { unapproved } } = this.parts;
     const result = text.trim() ? text : "";
     if (cutOff) {
-      const reason =
-        "The answer was cut off at the model's length limit. Ask for the rest with 'kolk -r', or enlarge the window.";
-      return { status: "stopped", result, reason, why: "limit" };
+      const reason = "The answer was cut off at the model's length limit.";
+      const advice = "Ask for the rest with 'kolk -r', or enlarge the window.";
+      return { status: "stopped", result, reason, advice, cause: "length", why: "limit" };
     }
     return { ...endingOf(result, failure, unapproved), why: "done" };
   }

@@ -7,9 +7,9 @@ import type { Attacher } from "./attacher.ts";
 import type { CallRunner } from "./call_runner.ts";
 import { resultWithoutRun } from "./history.ts";
 import { LoopGuard } from "./loop_guard.ts";
-import type { Turn } from "./runner.ts";
+import type { Turn, TurnEnd } from "./runner.ts";
 
-export interface Stop {
+export interface Stop extends Pick<TurnEnd, "cause" | "advice"> {
   why: "limit" | "max_iterations" | "loop_guard";
   reason: string;
 }
@@ -76,7 +76,9 @@ export class Rounds {
     }
     return {
       why: "max_iterations",
-      reason: `${used} Go on with 'kolk -r', or raise --effort or agent.maxToolIterations.`,
+      cause: "rounds",
+      reason: used,
+      advice: "Go on with 'kolk -r', or raise --effort or agent.maxToolIterations.",
     };
   }
 
@@ -91,7 +93,8 @@ export class Rounds {
       this.#guard.forget();
       return undefined;
     }
-    return { why: "loop_guard", reason: `${seen}. Give it a hint with 'kolk -r', or use a stronger model.` };
+    const advice = "Give it a hint with 'kolk -r', or use a stronger model.";
+    return { why: "loop_guard", cause: "loop", reason: `${seen}.`, advice };
   }
 
   async #personSays(question: string, yes: string): Promise<boolean> {

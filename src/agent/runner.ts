@@ -1,6 +1,6 @@
 import type { Hooks } from "../extensions/hooks/hooks.ts";
 import type { Effort, Mode } from "../protocol/choices.ts";
-import type { Emit, TurnStatus } from "../protocol/events.ts";
+import type { Emit, TurnOutcome, TurnStatus } from "../protocol/events.ts";
 import type { Attachment } from "../protocol/messages.ts";
 import type { Person } from "../protocol/person.ts";
 import type { Model } from "../providers/model.ts";
@@ -25,7 +25,7 @@ export interface Turn {
   readingOrder?: string;
   history: History;
   hooks: Pick<Hooks, "prompt" | "stop" | "compact"> | undefined;
-  /** What the hooks add to the prompt. */
+  /** What the hooks add to the prompt, and what the front end has enclosed. */
   context: Attachment[];
   /** Whether a skill has said that the turn is for talking, so that words with no call are a whole answer. */
   isDialogue(): boolean;
@@ -48,6 +48,9 @@ export interface TurnEnd {
   /** The answer. */
   result: string;
   reason?: string;
+  cause?: TurnOutcome["cause"];
+  /** What the user can do about the reason. It would mislead whoever gave a subagent its task. */
+  advice?: string;
 }
 
 /** What carries out turns: kolk's own loop over a model, or a program with a loop of its own. */

@@ -32,7 +32,7 @@ export async function askStopHooks(
 
 /** `failure` is that of a red check, and `unapproved` are the calls about which nobody could be asked. */
 export function endingOf(result: string, failure: string | undefined, unapproved: ReadonlySet<string>): TurnEnd {
-  if (failure) return { status: "failed", result, reason: failure };
+  if (failure) return { status: "failed", result, reason: failure, cause: "check" };
   if (!unapproved.size) return { status: "ok", result };
   const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
     "Allow edits with -P auto-approve, everything with -P full-auto, or single calls with --allow.";

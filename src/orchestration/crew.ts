@@ -105,13 +105,11 @@ export async function keeping(worktree: Worktree, end: TaskEnd): Promise<TaskEnd
 }
 
 /** Work that was done counts, though its check is red or a step was refused: the note says so. */
-export function endOf({ status, result, reason, check, files_changed, fault }: Worked, readOnly: boolean): TaskEnd {
-  const isRed = status === "failed" && !fault && check?.state === "red" && reason?.startsWith(`\`${check.command}\``);
+export function endOf({ status, result, reason, cause, check, files_changed }: Worked, readOnly: boolean): TaskEnd {
+  const isRed = cause === "check";
   const neededApproval = status === "needs_approval";
   const isDone = status === "ok" || isRed || (neededApproval && (readOnly || files_changed.length > 0));
-  const note = isRed
-    ? `\`${check.command}\` is red after it.`
-    : reason?.replace(/ (?:Go on|Give it a hint|Ask for the rest) with 'kolk -r'.*| The turn is kept.*/, "");
+  const note = isRed ? `\`${check?.command}\` is red after it.` : reason;
   return {
     status: isDone ? "completed" : status === "interrupted" ? "cancelled" : "failed",
     result,

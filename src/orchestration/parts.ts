@@ -44,6 +44,7 @@ export interface Orders {
   input: string;
 }
 
+/** Its `reason` comes without the advice that a user would get. */
 export interface Worked extends TurnOutcome {
   /** How the model's server failed, if it did. */
   fault?: string;

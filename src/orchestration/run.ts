@@ -54,7 +54,7 @@ export class Run {
         title: `${id}: ${prompt}`,
         model: seat.reference,
         network,
-        overBudget,
+        overBudget: () => overBudget() && "It stopped, since --max-cost is reached.",
         hear,
       });
       const { session } = subagent;

@@ -23,6 +23,8 @@ export const outcome = z.object({
   check: z.optional(receipt),
   /** Why the status is not `ok`. */
   reason: z.optional(text),
+  /** Where it was the round limit, the loop guard, the model's length limit, or a red check. */
+  cause: z.optional(z.enum(["rounds", "loop", "length", "check"])),
 });
 
 export const eventData = {
@@ -83,6 +85,8 @@ export const eventData = {
     changed: paths,
     /** Of a command that ran to its end. */
     exit_code: z.optional(z.int()),
+    /** What an edit or a write did, in a session that was opened with `patches`. */
+    patch: z.optional(text),
     duration_ms: z.int(),
   }),
   /** What has changed beyond the files that calls named: by a vendor's program, or by an attempt that has landed. */

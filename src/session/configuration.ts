@@ -53,6 +53,18 @@ export async function withOwnReread(paths: Paths, configuration: Configuration):
   return combine(await readOwn(paths), configuration);
 }
 
+/** With a front end's servers. They join the project's layer, which a reread leaves as it is. */
+export function withServers(configuration: Configuration, mcpServers: Settings["mcpServers"]): Configuration {
+  if (!mcpServers) return configuration;
+  const { declared, project } = configuration;
+  const given: Declared = { file: "the editor's settings", scope: "personal", mcpServers };
+  return {
+    ...configuration,
+    declared: [...declared, given],
+    project: { ...project, declared: [...project.declared, given] },
+  };
+}
+
 function combine(own: Layer, around: Omit<Configuration, keyof Layer>): Configuration {
   const { project } = around;
   const settings = mergeSettings(own.settings, project.settings);

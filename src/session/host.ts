@@ -10,7 +10,7 @@ import { parseRule } from "../safety/rules.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { Store } from "../store/store.ts";
 import type { SessionClient } from "./client.ts";
-import { type Configuration, configure, type TrustOptions, withOwnReread } from "./configuration.ts";
+import { type Configuration, configure, type TrustOptions, withOwnReread, withServers } from "./configuration.ts";
 import type { SessionOptions } from "./options.ts";
 import { Session } from "./session.ts";
 
@@ -50,7 +50,7 @@ export class Host {
     this.#hasOpened = true;
     const found = options.resume && this.#find(options.resume);
     const base = found ? await this.#configurationFor(found) : this.configuration;
-    const configuration = { ...base, rules: [...base.rules, ...flagRules] };
+    const configuration = { ...withServers(base, options.mcpServers), rules: [...base.rules, ...flagRules] };
     const { env, clock = WALL_CLOCK, addresses = {} } = this.options;
     const ingredients = { env, clock, addresses, paths: this.paths, store: this.store, configuration, options };
     if (!found) return new Session(ingredients);

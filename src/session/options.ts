@@ -23,6 +23,10 @@ export interface SessionOptions {
   interactive?: boolean;
   /** It takes the place of one that the user has just left with /new. */
   cleared?: boolean;
+  /** More MCP servers, as the settings have them. They win over those of the same name. */
+  mcpServers?: Record<string, unknown>;
+  /** `tool.finished` tells what an edit or a write did. */
+  patches?: boolean;
   /** Writes every event to a log of this session's own. */
   debug?: boolean;
 }

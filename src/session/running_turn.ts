@@ -12,6 +12,8 @@ export class RunningTurn {
   readonly usage = noUsage();
   /** What it failed on. */
   error: unknown;
+  /** How its runner ended it, if that is how it ended. */
+  end: TurnEnd | undefined;
   readonly #changed = new Set<string>();
   readonly #abort = new AbortController();
   #skip = new AbortController();
@@ -51,8 +53,9 @@ export class RunningTurn {
     paths.forEach((path) => this.#changed.delete(path));
   }
 
-  ended({ status, result, reason }: TurnEnd): TurnOutcome {
-    return this.#outcome(status, reason, result);
+  ended(end: TurnEnd): TurnOutcome {
+    const { status, result, reason, advice, cause } = this.end = end;
+    return { ...this.#outcome(status, advice ? `${reason} ${advice}` : reason, result), ...cause && { cause } };
   }
 
   cancelled(): TurnOutcome {

@@ -105,7 +105,11 @@ export class Session implements SessionClient {
       case "turn.steer":
       case "turn.start":
         if (parseSlash(data.prompt) || (parseSlash(data.prompt, () => true) && await this.#namesFile(data.prompt))) {
-          return await this.#runCommand(data.prompt, relayed, { input: "input" in data ? data.input : undefined });
+          return await this.#runCommand(
+            data.prompt,
+            relayed,
+            type === "turn.start" ? { input: data.input, enclosed: data.enclosed } : {},
+          );
         }
         if (type === "turn.steer" && this.#turns.running) return void this.#turns.running.steering.push(data.prompt);
         return await this.#start(data);
@@ -189,7 +193,7 @@ export class Session implements SessionClient {
   async #runCommand(
     line: string,
     relayed: boolean,
-    { id, input, ...retried }: { id?: string } & Pick<TurnWish, "input" | "plan" | "fallback"> = {},
+    { id, input, ...retried }: { id?: string } & Pick<TurnWish, "input" | "enclosed" | "plan" | "fallback"> = {},
   ): Promise<void> {
     const abort = new AbortController();
     const refuseIfRelayed = (): void => {

@@ -45,6 +45,7 @@ export class SubagentDriver implements Subagent {
     const fault = error instanceof ProviderError ? error.fault : error && !models.current ? "unusable" : undefined;
     return {
       ...outcome,
+      reason: running?.end?.advice ? this.parts.scrub(running.end.reason ?? "") : outcome.reason,
       files_changed: [...this.#changed],
       fault: this.#limit ?? fault,
       checkOutput: this.#checkOutput,

@@ -2,6 +2,7 @@ import type { TurnEnd, TurnRunner, Workflow } from "../agent/runner.ts";
 import type { Handover } from "../commands/command.ts";
 import type { Post } from "../orchestration/parts.ts";
 import type { Mode } from "../protocol/choices.ts";
+import type { Enclosure } from "../protocol/commands.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
@@ -27,6 +28,7 @@ export interface TurnSurroundings {
 
 export type TurnWish = Omit<Handover, "kind"> & {
   input?: string;
+  enclosed?: Enclosure[];
   /** The id of a turn that failed, and is to go on. */
   goesOn?: string;
 };
@@ -148,7 +150,7 @@ export class Turns {
   async #carryOut(
     turn: RunningTurn,
     { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
-    { resumption, fallback, goesOn, tries, mode }: Omit<TurnWish, "prompt"> & { mode: Mode },
+    { resumption, fallback, goesOn, tries, mode, enclosed }: Omit<TurnWish, "prompt"> & { mode: Mode },
   ): Promise<TurnOutcome> {
     const { state, history, logs, models, shell, rules, safekeeping, extensions, recall, agency } = this.parts;
     const { maxCost = Infinity, person, continuity, post } = this.around;
@@ -160,6 +162,9 @@ export class Turns {
     await shell.sandbox.verify();
     // Bad usage must not leave a session behind for -r to find.
     models.source();
+    const given = enclosed
+      ? (await import("../recall/enclosures.ts")).attach(enclosed, this.parts.scrub, this.emit)
+      : [];
     // Nor must a prompt that a hook blocks, which may hold a secret.
     const hooks = await extensions.hooks();
     const { block, context = [] } = !resumption && await hooks?.prompt(shown, signal) || {};
@@ -193,7 +198,7 @@ export class Turns {
         readingOrder: post && ONLY_REPORT,
         history,
         hooks,
-        context,
+        context: [...context, ...given],
         isDialogue: () => extensions.terms.isDialogue ?? false,
         person,
         signal,

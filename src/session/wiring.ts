@@ -218,6 +218,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       quota: quotas,
       approvals,
       recorder: keeper,
+      patches: options.patches,
       strict: !mechanisms.has("calls"),
     }),
     session: settings.session,

@@ -237,6 +237,7 @@ scenario("the budget and the round limit bind tasks", async (s) => {
   const [a, b, c] = driver.all("subagent.finished");
   assert.match(a!.note!, /used its 1 tool round\.$/);
   assert.deepEqual([b!.status, b!.cost_usd, b!.spent_usd, b!.max_cost_usd, usage.cost_usd], ["failed", 2, 2, 1, 2]);
+  assert.equal(b!.note, "It stopped, since --max-cost is reached.");
   assert.match(c!.note!, /--max-cost/);
   assert.deepEqual([seen.b!.length, seen.c], [1, undefined]);
 });

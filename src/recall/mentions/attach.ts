@@ -47,7 +47,7 @@ export function textIn({ real, source, lines }: Target, scrub: Scrub): { text: s
 
 /** `cut` says why the model gets only the start. */
 export function quoteFile(
-  { source, lines: asked }: Target,
+  { source, lines: asked }: Omit<Target, "real">,
   { text, isWhole }: { text: string; isWhole: boolean },
   room: number,
 ): { attachment: Attachment; cut?: string } {

@@ -59,6 +59,8 @@ export interface PipelineParts {
   scrub: Scrub;
   /** Calls are taken only as they are. */
   strict?: boolean;
+  /** A call that can show its change beforehand also reports it afterwards. */
+  patches?: boolean;
   hooks?(): CallHooks | undefined;
   quota?: Quota;
   approvals?: Approvals;
@@ -84,7 +86,9 @@ export interface CallResult {
   neededApproval: boolean;
 }
 
-type Ending = ToolOutput & { status: EventData<"tool.finished">["status"] };
+type Ending = ToolOutput & { status: EventData<"tool.finished">["status"]; patch?: string };
+
+const LONGEST_PATCH = 200_000;
 
 /**
  * The one path of every tool call:
@@ -138,6 +142,7 @@ export class Pipeline {
       output: text,
       changed,
       exit_code: exitCode,
+      ...ok && changed.length && ending.patch && { patch: ending.patch },
       duration_ms: durationMs,
     });
     log("tool_call", { iteration, name, success: ok, durationMs });
@@ -186,6 +191,7 @@ export class Pipeline {
     const overBudget = own ? undefined : await quota?.spend(name, setting);
     if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
 
+    const patch = this.parts.patches ? await patchOf(prepared) : undefined;
     signal.throwIfAborted();
     emit("tool.started", { id });
     const run = (): ToolOutput | Promise<ToolOutput> =>
@@ -210,6 +216,7 @@ export class Pipeline {
       text: [output.text, hooked?.context, added?.text].filter(Boolean).join("\n"),
       changed: [...new Set([...output.changed ?? [], ...added?.changed ?? []])],
       status: output.failed ? "failed" : "ok",
+      patch,
     };
   }
 
@@ -221,6 +228,12 @@ export class Pipeline {
     if (prepared.problem === undefined) return prepared.value;
     throw new KolkError(`Wrong arguments (${prepared.problem}), so nothing was done. Call ${signature(tool.spec())}.`);
   }
+}
+
+async function patchOf({ preview }: PreparedCall): Promise<string | undefined> {
+  // The run meets the same failure, and reports it.
+  const view = await preview?.().catch(() => undefined);
+  return view?.kind === "diff" && view.patch.length <= LONGEST_PATCH ? view.patch : undefined;
 }
 
 function endingOf(error: unknown, signal: AbortSignal): Ending {
