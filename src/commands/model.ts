@@ -54,10 +54,10 @@ const rateCommand: SlashCommand = {
   name: "rate",
   usage: "<1-5>",
   summary: "Rate the last turn; your ratings order the models that are offered at a limit",
-  run(args, context): Answer {
+  async run(args, context): Promise<Answer> {
     if (!/^[1-5]$/.test(args)) throw usageError("Rate the last turn from 1 to 5, as in /rate 4.");
     needsSession("rate", context, args);
-    const last = context.usage.lastOf(context.session.id);
+    const last = await context.usage.lastOf(context.session.id);
     if (!last) throw usageError("No model has answered in this session yet.");
     context.usage.add({
       type: "rating",
@@ -66,9 +66,9 @@ const rateCommand: SlashCommand = {
       model: last.model,
       rating: Number(args),
     });
-    return text(
-      `Rated ${args} of 5. ${last.model} now stands at ${context.usage.ratings().get(last.model)?.toFixed(1)}.`,
-    );
+    const mean = (await context.usage.ratings()).get(last.model);
+    if (!mean) throw new KolkError(`The rating could not be written. Check the disk, and ${context.paths.logs}.`);
+    return text(`Rated ${args} of 5. ${last.model} now stands at ${mean.toFixed(1)}.`);
   },
 };
 

@@ -33,6 +33,7 @@ import { screenCommands } from "./screen.ts";
 import { sessionCommands } from "./sessions.ts";
 import { shellCommand } from "./shell.ts";
 import { skillsCommand } from "./skills.ts";
+import { statsCommand } from "./stats.ts";
 import { backCommand, undoCommands } from "./undo.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
@@ -59,6 +60,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   sagaCommand,
   sandboxCommand,
   quotaCommand,
+  statsCommand,
   diffCommand,
   ...undoCommands,
   backCommand,

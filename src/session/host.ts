@@ -5,6 +5,7 @@ import type { Lock } from "../platform/lock.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Clock, sleep, WALL_CLOCK } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
+import type { UsageReport } from "../protocol/usage_report.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule } from "../safety/rules.ts";
 import type { SessionRecord } from "../store/sessions.ts";
@@ -76,6 +77,12 @@ export class Host {
   /** Every stored session, newest first. */
   async sessions(): Promise<View> {
     return (await import("../commands/sessions.ts")).sessionsView(this.store);
+  }
+
+  /** What the logs say of the last `days`, today included, or of all time. */
+  async usage(days?: number, signal?: AbortSignal): Promise<UsageReport> {
+    const { usageReport } = await import("../store/stats/report.ts");
+    return await usageReport(this.paths.logs, { days, now: (this.options.clock ?? WALL_CLOCK).now(), signal });
   }
 
   close(): void {

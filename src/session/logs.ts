@@ -4,7 +4,7 @@ import { writeAll } from "../platform/files.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import { JsonlFile } from "../store/jsonl.ts";
-import { type Log, turnLog } from "../store/turn_log.ts";
+import { EVENT_LOG, type Log, turnLog } from "../store/turn_log.ts";
 
 /** The event log that all sessions share, and a session's own debug log. */
 export class SessionLogs {
@@ -13,7 +13,7 @@ export class SessionLogs {
   readonly #mirror: boolean;
 
   constructor(folder: string, private readonly session: string, env: Environment, private readonly scrub: Scrub) {
-    this.#events = new JsonlFile(join(folder, "events.jsonl"));
+    this.#events = new JsonlFile(join(folder, EVENT_LOG));
     this.#debug = new JsonlFile(join(folder, `debug-${session}.jsonl`));
     this.#mirror = wantsDebugOutput(env);
   }

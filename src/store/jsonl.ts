@@ -1,16 +1,31 @@
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { writeAll } from "../platform/files.ts";
+import { tryLock } from "../platform/lock.ts";
+
+export interface Rotation {
+  /** A file of this size is set aside. */
+  bytes: number;
+  /** How many of those stay. */
+  kept: number;
+}
+
+const NEWLINE = 10;
 
 /** A log that several processes append to. A line that cannot be written is dropped: a log never fails a turn. */
 export class JsonlFile {
   readonly #encoder = new TextEncoder();
   #file: Deno.FsFile | undefined;
+  /** The file's size after the last line from here. */
+  #end = 0;
 
-  constructor(readonly path: string) {}
+  constructor(readonly path: string, private readonly rotation: Rotation = { bytes: 10_000_000, kept: 10 }) {}
 
   append(line: string): void {
     try {
-      writeAll(this.#file ??= this.#open(), this.#encoder.encode(line + "\n"));
+      const { file, size } = this.#withRoom();
+      const bytes = this.#encoder.encode(`${size !== this.#end && isTorn(file, size) ? "\n" : ""}${line}\n`);
+      writeAll(file, bytes);
+      this.#end = size + bytes.length;
     } catch {
       this.close();
     }
@@ -19,10 +34,56 @@ export class JsonlFile {
   close(): void {
     this.#file?.close();
     this.#file = undefined;
+    this.#end = 0;
+  }
+
+  /** Only a full file is ever renamed, so the size also tells when another process has done that. */
+  #withRoom(): { file: Deno.FsFile; size: number } {
+    const file = this.#file ??= this.#open();
+    const { size, nlink } = file.statSync();
+    if (size < this.rotation.bytes && nlink !== 0) return { file, size };
+    this.close();
+    try {
+      rotate(this.path, this.rotation);
+    } catch {
+      // A file that grows on is better than a line that is lost.
+    }
+    this.#file = this.#open();
+    return { file: this.#file, size: this.#file.statSync().size };
   }
 
   #open(): Deno.FsFile {
     Deno.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    return Deno.openSync(this.path, { append: true, create: true, mode: 0o600 });
+    return Deno.openSync(this.path, { read: true, append: true, create: true, mode: 0o600 });
   }
+}
+
+/** The files that a log has set aside, oldest first: `usage.1.jsonl`, `usage.2.jsonl` and so on. */
+export function archivesOf(path: string): { path: string; number: number }[] {
+  return [...Deno.readDirSync(dirname(path))].flatMap(({ name }) => {
+    const [, stem, number] = /^(.*)\.([1-9]\d{0,8})\.jsonl$/.exec(name) ?? [];
+    return stem === basename(path, ".jsonl") ? { path: join(dirname(path), name), number: Number(number) } : [];
+  }).sort((a, b) => a.number - b.number);
+}
+
+/** An archive keeps its name for good, so that a reader never meets it twice. */
+function rotate(path: string, { bytes, kept }: Rotation): void {
+  const lock = tryLock(join(dirname(path), ".rotation.lock"));
+  if (!lock) return;
+  try {
+    if (Deno.statSync(path).size < bytes) return;
+    const older = archivesOf(path);
+    Deno.renameSync(path, path.replace(/jsonl$/, `${(older.at(-1)?.number ?? 0) + 1}.jsonl`));
+    for (const archive of older.reverse().slice(kept - 1)) Deno.removeSync(archive.path);
+  } finally {
+    lock.release();
+  }
+}
+
+/** A crash or a full disk leaves a last line without its end. */
+function isTorn(file: Deno.FsFile, size: number): boolean {
+  if (!size) return false;
+  const last = new Uint8Array(1);
+  file.seekSync(size - 1, Deno.SeekMode.Start);
+  return file.readSync(last) === 1 && last[0] !== NEWLINE;
 }

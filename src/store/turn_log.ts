@@ -1,3 +1,5 @@
+export const EVENT_LOG = "events.jsonl";
+
 /** The lines of `logs/events.jsonl`. Each also has `ts`, `type`, `sessionId` and `turnId`, and never any content. */
 export interface LogFields {
   llm_call: {

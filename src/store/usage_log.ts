@@ -1,11 +1,13 @@
 import { join } from "node:path";
-import { probe } from "../platform/probe.ts";
 import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
-import { isRecord, parseJson } from "../protocol/validate.ts";
-import { JsonlFile } from "./jsonl.ts";
+import { JsonlFile, type Rotation } from "./jsonl.ts";
 
-interface Origin {
+export const USAGE_LOG = "usage.jsonl";
+/** The record of what was spent is kept far longer than the other logs: for some two million requests. */
+const ROTATION: Rotation = { bytes: 10_000_000, kept: 50 };
+
+export interface Origin {
   session: string;
   turn: string | null;
   /** With its provider in front, as `/model` takes it. */
@@ -23,7 +25,7 @@ export class UsageLog {
   readonly #file: JsonlFile;
 
   constructor(folder: string, private readonly now: () => number) {
-    this.#file = new JsonlFile(join(folder, "usage.jsonl"));
+    this.#file = new JsonlFile(join(folder, USAGE_LOG), ROTATION);
   }
 
   add(line: UsageLine): void {
@@ -38,31 +40,16 @@ export class UsageLog {
   }
 
   /** The newest request of one of a session's turns. */
-  lastOf(session: string): Origin | undefined {
-    return this.#linesWith(`"session":${JSON.stringify(session)}`).findLast(({ turn }) => turn);
+  async lastOf(session: string): Promise<Origin | undefined> {
+    return await (await import("./stats/usage_lines.ts")).lastRequestOf(this.#file.path, session);
   }
 
   /** By model, the mean. A turn counts with the rating that it was given last. */
-  ratings(): Map<string, number> {
-    const latest = new Map(this.#linesWith('"type":"rating"').map((line) => [line.turn, line]));
-    const byModel = Map.groupBy(latest.values().filter(({ rating }) => rating), ({ model }) => model);
-    return new Map(
-      byModel.entries().map((
-        [model, lines],
-      ) => [model, lines.reduce((sum, { rating }) => sum + rating, 0) / lines.length]),
-    );
+  async ratings(): Promise<Map<string, number>> {
+    return await (await import("./stats/usage_lines.ts")).meanRatings(this.#file.path);
   }
 
   close(): void {
     this.#file.close();
-  }
-
-  #linesWith(piece: string): (Origin & { rating: number })[] {
-    const lines = probe(() => Deno.readTextFileSync(this.#file.path))?.split("\n").filter((line) =>
-      line.includes(piece)
-    );
-    return (lines ?? []).map(parseJson).filter(isRecord).map(({ session, turn, model, rating }) => (
-      { session: String(session), turn: turn ? String(turn) : null, model: String(model), rating: Number(rating) || 0 }
-    ));
   }
 }

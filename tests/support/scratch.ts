@@ -121,7 +121,7 @@ export class Scratch {
   }
 
   get log() {
-    return this.read("../home/.kolk/logs/events.jsonl")!.trim().split("\n").map((line) => JSON.parse(line));
+    return this.read("../home/.kolk/logs/events.jsonl")!.split("\n").filter(Boolean).map((line) => JSON.parse(line));
   }
 
   get #source() {

@@ -11,7 +11,7 @@ export const STYLE: string = BASE_STYLE + PHONE_STYLE;
 export const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">` +
   `<rect width="32" height="32" rx="8" fill="#5b3fd1"/>` +
   `<path d="M8 15a8 8.5 0 0 1 16 0v4H8z" fill="#fff"/>` +
-  `<path d="M9.5 18v3q0 3-3 3M13.800 18v7M18.200 18v7M22.5 18v3q0 3 3 3" fill="none" stroke="#fff" ` +
+  `<path d="M9.5 18v3q0 3-3 3M13.8 18v7M18.2 18v7M22.5 18v3q0 3 3 3" fill="none" stroke="#fff" ` +
   `stroke-width="3" stroke-linecap="round"/>` +
   `<circle cx="13" cy="14.5" r="1.5" fill="#5b3fd1"/><circle cx="19" cy="14.5" r="1.5" fill="#5b3fd1"/></svg>`;
 

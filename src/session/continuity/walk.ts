@@ -34,7 +34,7 @@ export class Walk {
     const survey = await this.#surveyed();
     const stopped = survey.candidates.find(({ provider, name }) => provider === from.provider && name === from.name) ??
       from;
-    const ratings = usage.ratings();
+    const ratings = await usage.ratings();
     const preferred = [continuity?.preferred ?? []].flat();
     const obstacle = (candidate: Candidate): string | undefined => this.#obstacle(candidate);
     return { ...alternativesTo({ ...survey, stopped, ladders, preferred, ratings, obstacle }), ratings };

@@ -1,0 +1,103 @@
+import {
+  activityGroups,
+  counted,
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatShort,
+  isUnused,
+  periodName,
+} from "../protocol/figures.ts";
+import { oneLine, printable } from "../protocol/text.ts";
+import type { Activity, Latency, Named, Tally, UsageReport } from "../protocol/usage_report.ts";
+
+const MOST_MODELS = 30;
+const MOST_DAYS = 14;
+const MOST_TOOLS = 15;
+const MOST_COUNTS = 8;
+const LONGEST_NAME = 60;
+/** Few and short, so that most models fit 80 columns. */
+const TALLY_COLUMNS = ["reqs", "in", "out", "spend", "median", "rating"];
+
+export function statsText(report: UsageReport): string {
+  const { models, by_day, activity, skipped_lines } = report;
+  const skipped = skipped_lines ? `${counted(skipped_lines, "damaged log line")} skipped.` : "";
+  const sections = isUnused(report) ? [nothingYet(report)] : [
+    summary(report),
+    table(["model", ...TALLY_COLUMNS], models.map(tallyRow), MOST_MODELS),
+    table(["day", ...TALLY_COLUMNS], by_day.toReversed().map(tallyRow), MOST_DAYS),
+    table(
+      ["tool", "calls", "failed", "median", "p95"],
+      activity.tools.map(({ name, calls, failed, latency }) => [
+        name,
+        formatCount(calls),
+        formatCount(failed),
+        ...latencyCells(latency),
+      ]),
+      MOST_TOOLS,
+    ),
+    counts(activity),
+    activity.from && activity.from > (by_day[0]?.name ?? activity.from)
+      ? `Events are counted from ${activity.from}.`
+      : "",
+  ];
+  return [...sections, skipped].filter(Boolean).join("\n\n");
+}
+
+function nothingYet(report: UsageReport): string {
+  return report.days
+    ? `${periodName(report)}: no usage. /stats alone shows all time.`
+    : "No usage yet. Each request to a model is counted here, and stays on this machine.";
+}
+
+function summary(report: UsageReport): string {
+  const { from, to, total: { requests, input_tokens, output_tokens, cost_usd, estimated_usd } } = report;
+  return [
+    `${periodName(report)} (${from === to ? to : `${from} to ${to}`})`,
+    `${formatCost(cost_usd)} spent · ${counted(requests, "request")} · ` +
+    `${formatShort(input_tokens)} tokens in, ${formatShort(output_tokens)} out`,
+    ...estimated_usd ? [`Subscriptions covered ~${formatCost(estimated_usd)} more, at API prices.`] : [],
+  ].join("\n");
+}
+
+function tallyRow(tally: Named<Tally & { billing?: string }>): string[] {
+  const { name, billing, requests, input_tokens, output_tokens, cost_usd, estimated_usd, latency, rating } = tally;
+  return [
+    name,
+    formatCount(requests),
+    formatShort(input_tokens),
+    formatShort(output_tokens),
+    billing && estimated_usd && !cost_usd ? `~${formatCost(estimated_usd)}` : formatCost(cost_usd),
+    latency ? formatDuration(latency.median_ms) : "-",
+    rating ? `${rating.mean.toFixed(1)} (${formatShort(rating.count)})` : "-",
+  ];
+}
+
+function latencyCells(latency: Latency | undefined): string[] {
+  return latency ? [latency.median_ms, latency.p95_ms].map(formatDuration) : ["-", "-"];
+}
+
+function counts(activity: Activity): string {
+  const groups = activityGroups(activity);
+  const width = Math.max(0, ...groups.map(({ title }) => title.length));
+  return groups.map(({ title, counts, note }) => {
+    const shown = counts.slice(0, MOST_COUNTS).map(({ name, count }) => `${clean(name)} ${formatCount(count)}`);
+    const more = counts.length > MOST_COUNTS && `${counts.length - MOST_COUNTS} more`;
+    return `${title.padEnd(width)}  ${[...shown, more, note].filter(Boolean).join(" · ")}`;
+  }).join("\n");
+}
+
+/** Names on the left, figures on the right. */
+function table(columns: string[], all: string[][], most: number): string {
+  if (!all.length) return "";
+  const rows = [columns.map((name) => name.toUpperCase()), ...all.slice(0, most).map((row) => row.map(clean))];
+  const widths = columns.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const lines = rows.map((row) =>
+    row.map((cell, column) => column ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[0] ?? 0)).join("  ")
+  );
+  return [...lines, ...all.length > most ? [`and ${formatCount(all.length - most)} more`] : []].join("\n");
+}
+
+function clean(name: string): string {
+  return oneLine(printable(name), LONGEST_NAME);
+}

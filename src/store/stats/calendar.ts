@@ -1,0 +1,31 @@
+import type { Step } from "../../protocol/usage_report.ts";
+
+export const DAY_MS = 86_400_000;
+const MOST_STEPS = 92;
+
+/** The local date, as days since 1970-01-01. Counted in this way, a change of the clocks makes no day longer. */
+export function dayOf(at: number): number {
+  const date = new Date(at);
+  return Date.UTC(date.getFullYear(), date.getMonth(), date.getDate()) / DAY_MS;
+}
+
+/** A time that is before the day's start in every time zone. */
+export function justBefore(day: number): number {
+  return (day - 1) * DAY_MS;
+}
+
+export function dayName(day: number): string {
+  return new Date(day * DAY_MS).toISOString().slice(0, 10);
+}
+
+export function stepFor(days: number): Step {
+  return days <= MOST_STEPS ? "day" : days <= MOST_STEPS * 7 ? "week" : days <= MOST_STEPS * 30 ? "month" : "year";
+}
+
+/** The first day of the step that a day is in. A week starts on Monday. */
+export function startOf(step: Step, day: number): number {
+  const date = new Date(day * DAY_MS);
+  if (step === "day") return day;
+  if (step === "week") return day - (date.getUTCDay() + 6) % 7;
+  return Date.UTC(date.getUTCFullYear(), step === "month" ? date.getUTCMonth() : 0) / DAY_MS;
+}

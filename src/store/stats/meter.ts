@@ -1,0 +1,101 @@
+// Sums whose size does not depend on how many lines go into them.
+import { oneLine } from "../../protocol/text.ts";
+import type { Latency, Named, Tally } from "../../protocol/usage_report.ts";
+
+/** Each bucket is this much wider than the one before, which bounds a percentile's error. */
+const BUCKET_GROWTH = Math.log(1.05);
+
+export class Durations {
+  readonly #buckets = new Map<number, { count: number; ms: number }>();
+
+  /** `ms` is the sum of `count` durations that are alike. */
+  add(ms: number, count = 1): void {
+    const index = Math.floor(Math.log1p(ms / count) / BUCKET_GROWTH);
+    const bucket = this.#buckets.get(index);
+    if (!bucket) return void this.#buckets.set(index, { count, ms });
+    bucket.count += count;
+    bucket.ms += ms;
+  }
+
+  merge(other: Durations): void {
+    for (const { ms, count } of other.#buckets.values()) this.add(ms, count);
+  }
+
+  latency(): Latency | undefined {
+    const buckets = [...this.#buckets].sort(([a], [b]) => a - b).map(([, bucket]) => bucket);
+    const all = buckets.reduce((sum, { count }) => sum + count, 0);
+    const percentile = (percent: number): number => {
+      let seen = 0;
+      const bucket = buckets.find(({ count }) => (seen += count) * 100 >= all * percent);
+      return bucket ? Math.round(bucket.ms / bucket.count) : 0;
+    };
+    return all ? { median_ms: percentile(50), p95_ms: percentile(95) } : undefined;
+  }
+}
+
+type Sums = Omit<Tally, "latency" | "rating">;
+
+export class Meter {
+  readonly #sums: Sums = { requests: 0, input_tokens: 0, output_tokens: 0, cost_usd: 0, estimated_usd: 0 };
+  readonly #durations = new Durations();
+  #ratings = 0;
+  #stars = 0;
+
+  add(request: Sums, ms: number): void {
+    this.#addSums(request);
+    this.#durations.add(ms);
+  }
+
+  /** A weight of -1 takes a rating back. */
+  rate(rating: number, weight: 1 | -1): void {
+    this.#ratings += weight;
+    this.#stars += weight * rating;
+  }
+
+  merge(other: Meter): void {
+    this.#addSums(other.#sums);
+    this.#durations.merge(other.#durations);
+    this.#ratings += other.#ratings;
+    this.#stars += other.#stars;
+  }
+
+  tally(): Tally {
+    const latency = this.#durations.latency();
+    const rating = this.#ratings ? { mean: this.#stars / this.#ratings, count: this.#ratings } : undefined;
+    return { ...this.#sums, ...latency && { latency }, ...rating && { rating } };
+  }
+
+  #addSums(more: Sums): void {
+    const sums = this.#sums;
+    sums.requests += more.requests;
+    sums.input_tokens += more.input_tokens;
+    sums.output_tokens += more.output_tokens;
+    sums.cost_usd += more.cost_usd;
+    sums.estimated_usd += more.estimated_usd;
+  }
+}
+
+const MOST_NAMES = 1000;
+const LONGEST_NAME = 200;
+const OTHERS = "(others)";
+
+/** One sum for each name. A model can make up tool names without end, so those past a limit share one. */
+export class Groups<T> {
+  readonly #groups = new Map<string, T>();
+
+  constructor(private readonly create: () => T) {}
+
+  of(name: string): T {
+    const known = this.#groups.get(name);
+    if (known) return known;
+    const short = oneLine(name, LONGEST_NAME);
+    const key = this.#groups.has(short) || this.#groups.size < MOST_NAMES ? short : OTHERS;
+    const group = this.#groups.get(key) ?? this.create();
+    this.#groups.set(key, group);
+    return group;
+  }
+
+  list<Summary>(summarise: (group: T) => Summary): Named<Summary>[] {
+    return [...this.#groups].map(([name, group]) => ({ name, ...summarise(group) }));
+  }
+}
