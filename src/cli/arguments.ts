@@ -3,12 +3,22 @@ import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { HIDDEN, holdsKey } from "../protocol/typed_keys.ts";
 import { modelOn, type SessionOptions } from "../session/options.ts";
-import { FIRST_GRANTS, FLAG_LIST, type FlagName, type Format, FORMATS } from "./flags.ts";
-
-export const VERBS = ["sessions", "serve", "uninstall", "help"] as const;
+import {
+  FIRST_GRANTS,
+  FLAG_LIST,
+  type FlagName,
+  type Format,
+  FORMATS,
+  type ShellName,
+  SHELLS,
+  type Verb,
+  VERB_NAMES,
+} from "./flags.ts";
 
 export interface Invocation {
-  action: typeof VERBS[number] | "version" | "run";
+  action: Verb | "version" | "run";
+  /** The arguments that are no flags. */
+  words: string[];
   prompt: string | undefined;
   /** `-p` was given. */
   oneShot: boolean;
@@ -19,6 +29,7 @@ export interface Invocation {
   session: SessionOptions;
   serve: ServeOptions;
   keepData: boolean;
+  completions: ShellName | undefined;
 }
 
 export interface ServeOptions {
@@ -31,7 +42,8 @@ export interface ServeOptions {
 }
 
 export class UnknownFlag extends KolkError {
-  constructor(readonly flag: string) {
+  /** `words` are the arguments before it that are no flags. */
+  constructor(readonly flag: string, readonly words: string[]) {
     super(`Unknown option ${flag}. 'kolk help' lists the options.`, { kind: "usage" });
   }
 }
@@ -88,6 +100,7 @@ export function parseArguments(argv: readonly string[]): Invocation {
   if (given.has("stdio") && given.has("acp")) throw usageError("Give --stdio or --acp, not both.");
   return {
     action,
+    words,
     prompt: last("prompt") ?? (words.length ? words.join(" ") : undefined),
     oneShot,
     plain: given.has("plain"),
@@ -115,6 +128,7 @@ export function parseArguments(argv: readonly string[]): Invocation {
       lastEventId: count("last-event-id", Number.MAX_SAFE_INTEGER),
     },
     keepData: given.has("keep-data"),
+    completions: choice("completions", SHELLS),
   };
 }
 
@@ -134,7 +148,12 @@ function readTokens(args: string[]): { given: Map<string, string[]>; words: stri
   for (const token of tokens) {
     if (token.kind !== "option") continue;
     const flag = FLAG_LIST.find(({ name }) => name === token.name);
-    if (!flag) throw new UnknownFlag(token.rawName);
+    if (!flag) {
+      const before = tokens.flatMap((other) =>
+        other.kind === "positional" && other.index < token.index ? other.value : []
+      );
+      throw new UnknownFlag(token.rawName, before);
+    }
     const missing = token.value === undefined || isFlag(token.value) || (!token.value.trim() && flag.name !== "prompt");
     if (flag.value && missing) throw usageError(`${token.rawName} needs a value: ${token.rawName} <${flag.value}>.`);
     if (!flag.value && token.value !== undefined) throw usageError(`${token.rawName} takes no value. Give it alone.`);
@@ -143,13 +162,14 @@ function readTokens(args: string[]): { given: Map<string, string[]>; words: stri
   return { given, words: positionals };
 }
 
-function verbOf([first, second]: readonly string[]): Invocation["action"] {
-  const verb = VERBS.find((candidate) => candidate === first);
+function verbOf([first, second, third]: readonly string[]): Invocation["action"] {
+  const verb = VERB_NAMES.find((candidate) => candidate === first);
   // `kolk help me with this` is a prompt.
-  if (!verb || (verb === "help" && second)) return "run";
-  if (second) {
+  if (!verb || (verb === "help" && third)) return "run";
+  if (second && verb !== "help") {
+    const hint = verb === "sessions" ? ` To act on one, use the slash command: kolk -p "/sessions <action>".` : "";
     throw usageError(
-      `'kolk ${verb}' takes no "${second}". To send these words as a prompt, put them in quotes after -p.`,
+      `'kolk ${verb}' takes no "${second}".${hint} To send these words as a prompt, put them in quotes after -p.`,
     );
   }
   return verb;

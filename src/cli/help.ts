@@ -1,45 +1,121 @@
-// commander takes longer to load than all the rest of a launch, so it only words the help and the usage errors.
-import { Command } from "commander";
-import { messageOf } from "../protocol/errors.ts";
-import { drawView } from "../protocol/view_text.ts";
-import { builtinCommandsView } from "../session/help.ts";
-import { FLAG_LIST } from "./flags.ts";
-import { VERSION } from "./version.ts";
+// commander takes longer to load than all the rest of a launch, so it only wraps the help and suggests flags.
+import { Command, Help } from "commander";
+import { probe } from "../platform/probe.ts";
+import { type KolkError, messageOf, usageError } from "../protocol/errors.ts";
+import { type CommandSynopsis, SLASH_COMMANDS } from "../session/help.ts";
+import type { UnknownFlag } from "./arguments.ts";
+import { completionScript } from "./completions.ts";
+import { EXIT } from "./exit_codes.ts";
+import { FLAG_LIST, spellingsOf, type Verb, VERB_NAMES, VERBS } from "./flags.ts";
+import { movedVerb } from "./near_verbs.ts";
+import type { Launch } from "./open.ts";
+import { BUILD, describeBuild } from "./version.ts";
 
-const WAYS_TO_START = `Commands:
-  kolk [prompt]      open a session; one turn only when stdin or stdout is no terminal
-  kolk -p <prompt>   run one turn, or one slash command, and exit
-  kolk sessions      list the stored sessions
-  kolk help          print this help`;
+type Row = readonly [term: string, meaning: string];
 
-const EXIT_CODES = `Exit codes:
-  0 finished   1 failed   2 bad usage or settings   3 stopped by a limit
-  4 a call needed approval and nobody could be asked   130 interrupted`;
+/** A paragraph, and the rows below it. */
+type Section = readonly [heading: string, rows?: readonly Row[]];
 
-function program(): Command {
-  const command = new Command("kolk").usage("[options] [prompt]").helpOption(false);
-  for (const { name, short, value, help } of FLAG_LIST) {
-    command.option([short && `-${short},`, `--${name}`, value && `<${value}>`].filter(Boolean).join(" "), help);
-  }
-  return command;
+const WIDTH = { least: 60, most: 110, ofTerms: 30 };
+
+const ABOUT = "kolk is a terminal coding agent for the model on your own machine. It finds your Ollama by itself; " +
+  "any OpenAI-compatible server, key or subscription works too.";
+
+const WAYS_IN: readonly Row[] = [
+  ["kolk [prompt]", "open a session; one turn only when stdin or stdout is no terminal"],
+  ["kolk -p <prompt>", "run one turn, or one slash command, and exit"],
+  ["kolk -r", "go on with the latest session of this directory"],
+];
+
+const EXIT_MEANINGS: Record<keyof typeof EXIT, string> = {
+  ok: "finished",
+  failed: "the turn failed, or the project's check is still red",
+  usage: "bad usage or settings",
+  stopped: "stopped by a limit",
+  needs_approval: "a call needed approval and nobody could be asked",
+  interrupted: "interrupted",
+};
+
+export function printHelp({ invocation: { words, completions }, terminal }: Launch): number {
+  const columns = terminal.answersOnScreen ? probe(() => Deno.consoleSize().columns) : undefined;
+  // `kolk serve --help` has a topic too, and a prompt before `--help` has none.
+  const topic = words[0] === "help" && words[1] || VERB_NAMES.find((verb) => verb !== "help" && verb === words[0]);
+  terminal.answer(completions ? completionScript(completions) : helpText(topic, columns));
+  return EXIT.ok;
 }
 
-export function helpText(): string {
+/** `topic` is a command of either kind. */
+export function helpText(topic?: string, columns = WIDTH.most): string {
+  const width = Math.min(Math.max(columns, WIDTH.least), WIDTH.most);
+  return `${(topic ? sectionsOn(topic) : allSections()).map((section) => draw(section, width)).join("\n\n")}\n`;
+}
+
+function allSections(): Section[] {
   return [
-    `kolk ${VERSION}: a terminal coding agent for the model on your own machine.`,
-    program().configureHelp({ helpWidth: 100 }).helpInformation().trimEnd(),
-    WAYS_TO_START,
-    `Slash commands work wherever a prompt does:\n${drawView(builtinCommandsView()).replace(/^/gm, "  ")}`,
-    EXIT_CODES,
-  ].join("\n\n");
+    [`${ABOUT}\n\nkolk ${describeBuild(BUILD)}\nCopyright the kolk authors. Licence: MIT.`],
+    ["Outside a session:", [...WAYS_IN, ...VERB_NAMES.map(verbRow)]],
+    ["Options:", flagRows(undefined)],
+    ...VERB_NAMES.flatMap(optionsOf),
+    ["Inside a session, or after -p:", SLASH_COMMANDS.map(slashRow)],
+    ["Exit codes:", Object.entries(EXIT_MEANINGS).map(([name, text]) => [`${EXIT[name as keyof typeof EXIT]}`, text])],
+  ];
 }
 
-/** "Did you mean --model?" for a flag that is nearly right. */
-export function suggestionFor(flag: string): string | undefined {
-  try {
-    program().exitOverride().configureOutput({ writeErr: () => {} }).parse([flag], { from: "user" });
-    return undefined;
-  } catch (error) {
-    return /Did you mean.*\?/.exec(messageOf(error))?.[0];
+function sectionsOn(topic: string): Section[] {
+  const word = topic.toLowerCase();
+  const verb = VERB_NAMES.find((name) => name === word);
+  const slash = SLASH_COMMANDS.find(({ name }) => name === word.replace(/^\//, ""));
+  if (!verb && !slash) {
+    throw usageError("There is no such command. 'kolk help' lists them; to send a prompt, put it in quotes after -p.");
   }
+  return [
+    ...verb ? [["Outside a session:", [verbRow(verb)]] as const, ...optionsOf(verb)] : [],
+    ...slash ? [["Inside a session, or after -p:", [slashRow(slash)]] as const] : [],
+  ];
+}
+
+function verbRow(verb: Verb): Row {
+  return [`kolk ${verb}`, VERBS[verb]];
+}
+
+function slashRow({ name, usage, summary }: CommandSynopsis): Row {
+  return [usage ? `/${name} ${usage}` : `/${name}`, summary];
+}
+
+function optionsOf(verb: Verb): Section[] {
+  const rows = flagRows(verb);
+  return rows.length ? [[`Options of 'kolk ${verb}':`, rows]] : [];
+}
+
+function flagRows(verb: Verb | undefined): Row[] {
+  return FLAG_LIST.filter((flag) => flag.verb === verb).map((flag) => [
+    spellingsOf(flag).join(", ") + (flag.value ? ` <${flag.value}>` : ""),
+    flag.choices ? flag.help.replace(/(?= \(default)|$/, `: ${flag.choices.join(", ")}`) : flag.help,
+  ]);
+}
+
+function draw([heading, rows = []]: Section, width: number): string {
+  const wrapper = Object.assign(new Help(), { minWidthToWrap: 1 });
+  const termWidth = Math.min(WIDTH.ofTerms, Math.max(...rows.map(([term]) => term.length)));
+  const lines = rows.map(([term, meaning]) => {
+    const margin = `\n${" ".repeat(termWidth + 4)}`;
+    const wrapped = wrapper.boxWrap(meaning, width - termWidth - 4).replaceAll("\n", margin);
+    return `  ${term.length > termWidth ? term + margin : term.padEnd(termWidth + 2)}${wrapped}`;
+  });
+  return [wrapper.boxWrap(heading, width), ...lines].join("\n");
+}
+
+/** Names the slash command that takes such flags, or else the flag that is nearly the same. */
+export function withSuggestion(error: UnknownFlag): KolkError {
+  const moved = movedVerb(error.words);
+  if (moved) return usageError(moved);
+  const program = new Command().helpOption(false).exitOverride().configureOutput({ writeErr: () => {} });
+  for (const flag of FLAG_LIST) program.option(spellingsOf(flag).join(", "));
+  try {
+    program.parse([error.flag], { from: "user" });
+  } catch (refusal) {
+    const suggestion = /Did you mean.*\?/.exec(messageOf(refusal))?.[0];
+    if (suggestion) return usageError(`Unknown option ${error.flag}. ${suggestion}`);
+  }
+  return error;
 }

@@ -32,29 +32,27 @@ export async function main(argv: readonly string[], env: Environment): Promise<n
     if (invocation.action === "run" && invocation.format === "json") jsonResult = new JsonResult(terminal);
     return await dispatch({ invocation, env, terminal, jsonResult });
   } catch (error) {
-    const suggestion = error instanceof UnknownFlag && (await import("./help.ts")).suggestionFor(error.flag);
-    return report(suggestion ? usageError(`Unknown option ${error.flag}. ${suggestion}`) : error);
+    return report(error instanceof UnknownFlag ? (await import("./help.ts")).withSuggestion(error) : error);
   } finally {
     await terminal.flush();
   }
 }
 
 async function dispatch(launch: Launch): Promise<number> {
-  const { invocation: { action, oneShot, plain, format, prompt }, env, terminal } = launch;
+  const { invocation: { action, oneShot, plain, format, words }, env, terminal } = launch;
   switch (action) {
     case "version":
       terminal.answer(`kolk ${VERSION}\n`);
       return EXIT.ok;
     case "help":
-      terminal.answer(`${(await import("./help.ts")).helpText()}\n`);
-      return EXIT.ok;
+      return (await import("./help.ts")).printHelp(launch);
     case "sessions":
       return (await import("./list_sessions.ts")).listSessions(launch);
     case "serve":
     case "uninstall":
       throw usageError(`This version of kolk has no '${action}'. 'kolk help' lists what it has.`);
     case "run": {
-      if (!oneShot && prompt && /^[a-z]+$/i.test(prompt)) (await import("./near_verbs.ts")).refuseNearVerb(prompt);
+      if (!oneShot && /^[a-z-]+$/i.test(words[0] ?? "")) (await import("./near_verbs.ts")).refuseNearVerb(words);
       const onScreen = Deno.stdin.isTerminal() && terminal.answersOnScreen && terminal.notesOnScreen;
       if (!onScreen || oneShot || format !== "text") return (await import("./one_shot.ts")).runOnce(launch);
       if (plain || env.TERM === "dumb") return (await import("./conversation.ts")).converse(launch);

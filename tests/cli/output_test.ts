@@ -83,16 +83,3 @@ scenario("piped bytes that are not UTF-8 are replaced, with a warning", async (s
   assert.match(stderr, /not UTF-8/);
   assert.equal((await piped("caf\ufffd")).stderr, "");
 });
-
-scenario("a lone word that is meant for kolk does not go to the model", async (s) => {
-  const server = s.serve([]);
-  const forms = { version: "--version", session: "sessions", Hlep: "help", jobs: "-p /jobs" };
-  await Promise.all(
-    Object.entries(forms).map(async ([word, form]) => {
-      const { code, stderr } = await s.kolk(...s.flags, word);
-      assert.deepEqual([code, stderr.includes(`'kolk ${form}'`)], [2, true], stderr);
-    }),
-  );
-  await Promise.all([s.kolk(...s.flags, "hello"), s.prompt("version")]);
-  assert.equal(server.requests.length, 2);
-});

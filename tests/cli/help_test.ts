@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { completionScript } from "../../src/cli/completions.ts";
+import { FLAG_LIST, SHELLS, VERB_NAMES } from "../../src/cli/flags.ts";
+import { helpText } from "../../src/cli/help.ts";
+import { refuseNearVerb } from "../../src/cli/near_verbs.ts";
+import { BUILD, describeBuild } from "../../src/cli/version.ts";
+import { BUILTIN_COMMANDS } from "../../src/commands/registry.ts";
+import { isInstalled, scenario } from "../support/scratch.ts";
+import { PseudoTerminal } from "./pseudo_terminal.ts";
+
+Deno.test("the help has the build, the licence, and every verb, flag and slash command", () => {
+  const text = helpText();
+  const wanted = [
+    describeBuild(BUILD),
+    "MIT",
+    ...VERB_NAMES.map((verb) => `  kolk ${verb} `),
+    ...FLAG_LIST.flatMap(({ name, choices = [] }) => [`--${name} `, ...choices]),
+    ...BUILTIN_COMMANDS.map(({ name }) => `\n  /${name} `),
+  ];
+  assert.deepEqual(wanted.filter((part) => !text.includes(part)), []);
+  assert.deepEqual(helpText(undefined, 80).split("\n").filter((line) => line.length > 80), []);
+});
+
+scenario("help on one command shows that alone", async (s) => {
+  const [serve, byFlag, undo, unknown] = await Promise.all(
+    ["help serve", "serve --help", "help /Undo", "help me"].map((line) => s.kolk(...line.split(" "))),
+  );
+  assert.match(serve.stdout, /--port/);
+  assert.doesNotMatch(serve.stdout, /--keep-data|\/undo/);
+  assert.equal(byFlag.stdout, serve.stdout);
+  assert.match(undo.stdout, /^.*\n {2}\/undo /);
+  assert.deepEqual([unknown.code, unknown.stdout], [2, ""]);
+});
+
+Deno.test("words that are meant for kolk get their right form, and a request does not", () => {
+  const forms = {
+    "version": "--version",
+    "session": "sessions",
+    "Hlep": "help",
+    "gateway": "serve",
+    "models": "-p /model",
+    "full-auto": "-p /full-auto",
+    "memory backfill": '-p "/memory backfill"',
+    "config set theme nord": '-p "/config set …"',
+    "model qwen3:8b": '-p "/model …"',
+    "key openrouter": "-p /key",
+    ...Object.fromEntries(
+      BUILTIN_COMMANDS.filter(({ name }) => !["help", "sessions", "resume"].includes(name))
+        .map(({ name }) => [name, `-p /${name}`]),
+    ),
+  };
+  for (const [line, form] of Object.entries(forms)) {
+    assert.throws(
+      () => refuseNearVerb(line.split(" ")),
+      ({ kind, message }) => kind === "usage" && message.includes(`'kolk ${form}'`),
+      line,
+    );
+  }
+  for (const line of ["hello", "commit my work", "update readme", "plan a cache", "model this as a graph"]) {
+    refuseNearVerb(line.split(" "));
+  }
+});
+
+scenario("a retired verb reaches no model, and a key after it is not shown", async (s) => {
+  const key = `sk-or-v1-${"a1".repeat(16)}`;
+  const runs = await Promise.all(
+    [["key"], ["key", "openrouter", key], ["key", "--why"]].map((words) => s.kolk(...words)),
+  );
+  for (const { code, stderr } of runs) {
+    assert.deepEqual([code, stderr.includes("/key"), stderr.includes(key)], [2, true, false], stderr);
+  }
+  assert.deepEqual(s.server.lookups, []);
+  await Promise.all([s.kolk(...s.flags, "hello"), s.prompt("key")]);
+  assert.equal(s.server.requests.length, 2);
+});
+
+const STARTS = {
+  bash: ["bash", "--norc", "-i"],
+  zsh: ["zsh", "-f", "-i"],
+  fish: ["fish", "--no-config", "-i"],
+};
+
+for (const shell of SHELLS) {
+  scenario(`Tab completes verbs, flags, their values and slash commands in ${shell}`, async (s) => {
+    const prelude = shell === "zsh" ? "autoload -U compinit; compinit -u\n" : "";
+    s.write({ "setup": prelude + completionScript(shell), "bin/kolk": '#!/bin/sh\necho "ran:$*."\n' });
+    Deno.chmodSync(s.path("bin/kolk"), 0o755);
+    s.env.PATH = `${s.path("bin")}:${s.env.PATH}`;
+    const terminal = new PseudoTerminal(s, STARTS[shell]);
+    await terminal.type("source ./setup; kolk ready\r");
+    await terminal.on("ran:ready.");
+    const lines = {
+      "unin\t--kee\t": "uninstall --keep-data",
+      "--sand\t-P fu\t--mode=ch\t": "--sandbox -P full-auto --mode=chat",
+      "serve --pair wa\t": "serve --pair watch",
+      "-r -p /rew\t": "-r -p /rewind",
+      "/doct\t": "/doctor",
+      "--kee\t": "--kee",
+    };
+    for (const [typed, completed] of Object.entries(lines)) {
+      await terminal.type(`kolk ${typed}\r`);
+      await terminal.on(`ran:${completed}.`);
+    }
+  }, !isInstalled(shell) || !isInstalled("python3"));
+}
