@@ -17,7 +17,11 @@ export function formatShort(count: number): string {
 /** A sum under a cent gets the digits that it needs, so that it does not look free. */
 export function formatCost(dollars: number): string {
   if (dollars > 0 && dollars < 0.00995) return dollars < 0.0001 ? "<$0.0001" : `$${dollars.toFixed(4)}`;
-  return dollars.toLocaleString("en-US", { style: "currency", currency: "USD" });
+  return dollars.toLocaleString("en-US", {
+    style: "currency",
+    currency: "USD",
+    maximumFractionDigits: dollars < 10_000 ? 2 : 0,
+  });
 }
 
 export function formatDuration(ms: number): string {

@@ -1,4 +1,5 @@
 import { html, raw } from "hono/html";
+import { OVERVIEW_STYLE } from "./overview_style.ts";
 import { PHONE_STYLE } from "./phone_style.ts";
 import { BASE_STYLE } from "./style.ts";
 
@@ -6,7 +7,7 @@ import { BASE_STYLE } from "./style.ts";
 export type Html = ReturnType<typeof html>;
 
 /** The one style sheet, exactly as it stands in each page: the content security policy allows it by its hash. */
-export const STYLE: string = BASE_STYLE + PHONE_STYLE;
+export const STYLE: string = BASE_STYLE + OVERVIEW_STYLE + PHONE_STYLE;
 
 export const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">` +
   `<rect width="32" height="32" rx="8" fill="#5b3fd1"/>` +

@@ -10,6 +10,9 @@ import { DAY_MS, dayName, dayOf, justBefore } from "./calendar.ts";
 import { Ledger } from "./ledger.ts";
 import { usageLine } from "./usage_lines.ts";
 
+/** In days, for all time: one bar is no chart. */
+const SHORTEST_TIMELINE = 14;
+
 export interface Period {
   /** Today is one of them. With none, all time. */
   days?: number;
@@ -55,7 +58,7 @@ export async function usageReport(folder: string, { days, now, signal }: Period)
     days,
     from: dayName(from),
     to: dayName(today),
-    ...ledger.sums(from, today),
+    ...ledger.sums(days ? from : Math.min(from, today - SHORTEST_TIMELINE + 1), today),
     activity: events.activity(),
     skipped_lines: skipped,
   };

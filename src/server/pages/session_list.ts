@@ -1,0 +1,81 @@
+import { html } from "hono/html";
+import { counted, formatCost, formatShort } from "../../protocol/figures.ts";
+import type { SessionSummary } from "../../protocol/overview.ts";
+import { listed, oneLine, printable } from "../../protocol/text.ts";
+import type { Html } from "./layout.ts";
+
+/** In the order in which they need the user. */
+const STATES = {
+  waiting: { rank: 0, label: "Waiting", tone: "warn" },
+  running: { rank: 1, label: "Running", tone: "good" },
+  idle: { rank: 2, label: "Idle", tone: "accent" },
+  closed: { rank: 3, label: "Closed", tone: "" },
+} as const;
+
+/** Every live session, then the newest `mostClosed` of the others. */
+export function sessionList(sessions: readonly SessionSummary[], now: number, mostClosed = 100): Html {
+  if (!sessions.length) {
+    return html`
+      <div class="card stack empty">
+        <h2>No sessions yet</h2>
+        <p>Run <code>kolk</code> in a project, and its session shows up here.</p>
+      </div>
+    `;
+  }
+  const rows = sessions
+    .toSorted((a, b) =>
+      STATES[a.state].rank - STATES[b.state].rank || Date.parse(b.updated_at) - Date.parse(a.updated_at)
+    )
+    .slice(0, sessions.filter(({ state }) => state !== "closed").length + mostClosed);
+  const titles = new Map(sessions.map(({ id, title }) => [id, title]));
+  const older = sessions.length - rows.length;
+  return html`
+    <ul class="card sessions">
+      ${rows.map((session) => sessionRow(session, titles, now))}
+      ${older > 0 && html`<li class="muted small">${counted(older, "older session")} not shown</li>`}
+    </ul>
+  `;
+}
+
+function sessionRow(session: SessionSummary, titles: Map<string, string>, now: number): Html {
+  const { id, title, state, waiting_on, cwd, model, git, shares_with, updated_at, usage } = session;
+  const others = shares_with.map((other) => `“${shown(titles.get(other) || other, 40)}”`);
+  return html`
+    <li class="session">
+      <a href="/sessions/${encodeURIComponent(id)}/view" dir="auto">${shown(title, 140) || "Untitled session"}</a>
+      <span class="badge ${STATES[state].tone}">${STATES[state].label}</span>
+      <p class="facts">
+        <span>${shown(shortPath(cwd), 60)}</span>
+        ${git && html`<span><code>${shown(git.branch, 60)}</code></span>`}
+        ${git && html`<span>${git.changed ? `${counted(git.changed, "file")} changed` : "no changes"}</span>`}
+        ${model && html`<span>${shown(model, 60)}</span>`}
+      </p>
+      <p class="facts sums">
+        <b>${formatCost(usage.cost_usd)}</b>
+        <span>${formatShort(usage.input_tokens + usage.output_tokens)} tokens</span>
+        <time datetime="${updated_at}">${ago(now - Date.parse(updated_at))}</time>
+      </p>
+      ${state === "waiting" && html`<p class="notice warn">${shown(waiting_on || "It needs an answer.", 300)}</p>`}
+      ${others.length > 0 && html`<p class="shares">Shares its checkout with ${listed(others, 3)}</p>`}
+    </li>
+  `;
+}
+
+function shown(text: string, limit: number): string {
+  return printable(oneLine(text, limit));
+}
+
+/** The end of a path tells two projects apart. */
+function shortPath(path: string): string {
+  const parts = path.split("/");
+  return parts.length > 3 ? `…/${parts.slice(-2).join("/")}` : path;
+}
+
+function ago(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  if (!(minutes >= 1)) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  return minutes < 24 * 60
+    ? `${Math.floor(minutes / 60)} h ago`
+    : `${counted(Math.floor(minutes / 24 / 60), "day")} ago`;
+}

@@ -1,0 +1,95 @@
+import { html } from "hono/html";
+import { type ActivityGroup, formatCost, formatCount, formatDuration, formatShort } from "../../protocol/figures.ts";
+import { oneLine, printable } from "../../protocol/text.ts";
+import type { Activity, Latency, Named, Tally } from "../../protocol/usage_report.ts";
+import { shareBar } from "./charts.ts";
+import type { Html } from "./layout.ts";
+
+const MOST_TOOLS = 15;
+const MOST_COUNTS = 8;
+const PHONE_COLUMNS = 4;
+const NONE = "–";
+
+interface Row {
+  name: string;
+  badge?: string;
+  /** What its bar is drawn by. */
+  weight: number;
+  cells: string[];
+}
+
+export function tallyTable(heading: string, tallies: Named<Tally & { billing?: string }>[], most = Infinity): Html {
+  const rows = tallies.map((
+    { name, billing, requests, input_tokens, output_tokens, latency, rating, ...cost },
+  ): Row => ({
+    name,
+    badge: billing === "paid" ? undefined : billing,
+    weight: requests,
+    cells: [
+      formatCount(requests),
+      billing && cost.estimated_usd && !cost.cost_usd
+        ? `~${formatCost(cost.estimated_usd)}`
+        : formatCost(cost.cost_usd),
+      `${formatShort(input_tokens)} / ${formatShort(output_tokens)}`,
+      ...latencyCells(latency),
+      rating ? `${rating.mean.toFixed(1)} (${formatShort(rating.count)})` : NONE,
+    ],
+  }));
+  return table(heading, ["Requests", "Spend", "Tokens in / out", "Median", "p95", "Rating"], rows, most);
+}
+
+export function toolTable(tools: Activity["tools"]): Html {
+  const rows = tools.map(({ name, calls, failed, latency }): Row => ({
+    name,
+    weight: calls,
+    cells: [formatCount(calls), formatCount(failed), ...latencyCells(latency)],
+  }));
+  return table("Tool", ["Calls", "Failed", "Median", "p95"], rows, MOST_TOOLS);
+}
+
+export function countCard({ title, counts, note }: ActivityGroup): Html {
+  const all = counts.reduce((sum, { count }) => sum + count, 0);
+  const footer = [counts.length > MOST_COUNTS && `and ${counts.length - MOST_COUNTS} more`, note].filter(Boolean);
+  return html`
+    <section class="card counts">
+      <h3>${title}</h3>
+      <ul>${counts.slice(0, MOST_COUNTS).map(({ name, count }) =>
+        html`<li><span>${shown(name)}</span><b>${formatCount(count)}</b>${shareBar(count, all)}</li>`
+      )}</ul>
+      ${footer.map((line) => html`<p class="muted small">${line}</p>`)}
+    </section>
+  `;
+}
+
+/** On a phone each row of a wide table becomes a block, whose cells take their labels from `data-label`. */
+function table(heading: string, columns: string[], rows: Row[], most: number): Html {
+  const heaviest = Math.max(...rows.map(({ weight }) => weight));
+  const body = rows.slice(0, most).map(({ name, badge, weight, cells }) =>
+    html`
+      <tr>
+        <th scope="row">${shown(name)} ${badge && html`<span class="badge">${shown(badge)}</span>`}</th>
+        <td class="weight">${shareBar(weight, heaviest)}</td>
+        ${cells.map((cell, column) => html`<td data-label="${columns[column]}">${cell}</td>`)}
+      </tr>
+    `
+  );
+  return html`
+    <div class="card figures ${columns.length > PHONE_COLUMNS && "wide"}">
+      <table>
+        <thead><tr><th>${heading}</th><td class="weight"></td>${columns.map((name) =>
+          html`<th>${name}</th>`
+        )}</tr></thead>
+        <tbody>${body}</tbody>
+      </table>
+      ${rows.length > most && html`<p class="muted small">and ${formatCount(rows.length - most)} more</p>`}
+    </div>
+  `;
+}
+
+function latencyCells(latency: Latency | undefined): string[] {
+  return latency ? [latency.median_ms, latency.p95_ms].map(formatDuration) : [NONE, NONE];
+}
+
+function shown(name: string): string {
+  return printable(oneLine(name, 80));
+}
