@@ -7,6 +7,7 @@ import { sandbox } from "./sandbox.ts";
 import { screen } from "./screen.ts";
 import { scrubbing } from "./scrubbing.ts";
 import { snapshots } from "./snapshots.ts";
+import { soak } from "./soak/mod.ts";
 
 /** By the name that selects each on the command line. */
 export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
@@ -16,6 +17,7 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["graph", graph],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
+  ["soak", soak],
   ["index", indexSpeed],
   ["retrieval", retrieval],
 ]);

@@ -5,15 +5,17 @@ export interface ToolCall {
   args: Record<string, unknown>;
 }
 
-export type Reply = ToolCall | { text: string };
+/** `promptTokens` is the count that goes with it. */
+export type Reply = (ToolCall | { text: string }) & { promptTokens?: number };
 
 /** Chat completions, which kolk and pi speak. */
 export function chatFrames(reply: Reply, id: string, model: string): string[] {
   const deltas = "text" in reply ? pieces(reply.text).map((content) => ({ content })) : callDeltas(reply, id);
+  const { promptTokens = 1000 } = reply;
   const chunks = [
     ...[{ role: "assistant", content: "" }, ...deltas].map((delta) => ({ choices: [{ index: 0, delta }] })),
     { choices: [{ index: 0, delta: {}, finish_reason: "text" in reply ? "stop" : "tool_calls" }] },
-    { choices: [], usage: { prompt_tokens: 1000, completion_tokens: 10, total_tokens: 1010 } },
+    { choices: [], usage: { prompt_tokens: promptTokens, completion_tokens: 10, total_tokens: promptTokens + 10 } },
   ];
   const head = { id: `chat_${id}`, object: "chat.completion.chunk", created: 1, model };
   return [...chunks.map((chunk) => `data: ${JSON.stringify({ ...head, ...chunk })}\n\n`), "data: [DONE]\n\n"];

@@ -1,22 +1,26 @@
 import { applyEdits, modify } from "jsonc-parser";
 import { fileError, statIfThere, writeAtomically } from "../platform/files.ts";
+import { whileLocked } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import { isRecord } from "../protocol/validate.ts";
 import { parseJsonc } from "./jsonc.ts";
 import { checkSettings } from "./settings_file.ts";
 
+interface Change {
+  path: (string | number)[];
+  value: unknown;
+  isArrayInsertion: boolean;
+}
+
 /** A settings file that is being changed. Its comments, layout and other keys stay. */
 export class SettingsEdit {
-  readonly #saved: string;
+  readonly #changes: Change[] = [];
+  readonly #first: string;
   #text: string;
 
   constructor(private readonly file: string) {
-    try {
-      this.#text = this.#saved = statIfThere(file) ? new TextDecoder().decode(Deno.readFileSync(file)) : "";
-    } catch (error) {
-      throw fileError(`read ${file}`, error);
-    }
+    this.#text = this.#first = this.#read();
   }
 
   get(keys: readonly string[]): unknown {
@@ -30,40 +34,59 @@ export class SettingsEdit {
     const [first = "", second] = keys;
     const short = first.toLowerCase() === "effort" && second ? this.get([first]) : undefined;
     if (typeof short === "string") this.set([first], { default: short });
-    return this.#change(this.#find(keys).path, value, false);
+    return this.#change({ path: this.#find(keys).path, value, isArrayInsertion: false });
   }
 
   /** Inserts an item into a list, or with no `value` removes one. */
   splice(keys: readonly string[], index: number, value?: unknown): this {
-    return this.#change([...this.#find(keys).path, index], value, true);
+    return this.#change({ path: [...this.#find(keys).path, index], value, isArrayInsertion: true });
   }
 
   /** It never leaves a file that the next start would refuse, nor adds a key that it would ignore. */
-  async save(): Promise<void> {
-    const unknown = async (text: string): Promise<Set<string>> => {
-      const warnings = new Set<string>();
-      await checkSettings(parseJsonc(text, this.file), this.file, (warning) => warnings.add(warning));
-      return warnings;
-    };
-    const [added] = (await unknown(this.#text)).difference(await unknown(this.#saved).catch(() => new Set<string>()));
-    if (added) throw usageError(added.replace(" and is ignored", ""));
+  save(): Promise<void> {
+    return whileLocked(this.file, async () => {
+      // Another kolk may have saved since this one read.
+      const saved = this.#read();
+      const removesByIndex = this.#changes.some(({ value, isArrayInsertion }) =>
+        isArrayInsertion && value === undefined
+      );
+      if (removesByIndex && saved !== this.#first) throw usageError(`${this.file} has just changed. Look again first.`);
+      const text = this.#changes.reduce((before, change) => this.#changed(before, change), saved);
+      const [added] = (await this.#warningsOf(text)).difference(await this.#warningsOf(saved).catch(() => new Set()));
+      if (added) throw usageError(added.replace(" and is ignored", ""));
+      if (text !== saved) writeAtomically(realPath(this.file), text, 0o600);
+    });
+  }
+
+  #read(): string {
     try {
-      if (this.#text !== this.#saved) writeAtomically(realPath(this.file), this.#text, 0o600);
+      return statIfThere(this.file) ? new TextDecoder().decode(Deno.readFileSync(this.file)) : "";
     } catch (error) {
-      throw fileError(`change ${this.file}`, error);
+      throw fileError(`read ${this.file}`, error);
     }
   }
 
-  #change(path: (string | number)[], value: unknown, isArrayInsertion: boolean): this {
-    const text = this.#text || "{}\n";
+  async #warningsOf(text: string): Promise<Set<string>> {
+    const warnings = new Set<string>();
+    await checkSettings(parseJsonc(text, this.file), this.file, (warning) => warnings.add(warning));
+    return warnings;
+  }
+
+  #change(change: Change): this {
+    this.#text = this.#changed(this.#text, change);
+    this.#changes.push(change);
+    return this;
+  }
+
+  #changed(before: string, { path, value, isArrayInsertion }: Change): string {
+    const text = before || "{}\n";
     const indent = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
     const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
     try {
-      this.#text = applyEdits(text, modify(text, path, value, { formattingOptions, isArrayInsertion }));
+      return applyEdits(text, modify(text, path, value, { formattingOptions, isArrayInsertion }));
     } catch {
       throw usageError(`${this.file} has a plain value where ${path.join(".")} needs a section. Remove that first.`);
     }
-    return this;
   }
 
   /** The keys as the file spells them. */

@@ -1,4 +1,5 @@
-import { fileError, writeAtomically } from "../platform/files.ts";
+import { writeAtomically } from "../platform/files.ts";
+import { whileLocked } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
 import { isRecord, parseJson } from "../protocol/validate.ts";
 import type { Settings } from "./schema.ts";
@@ -24,12 +25,10 @@ export class TrustStore {
     return JSON.stringify(this.#read()[key]) === JSON.stringify(guarded);
   }
 
-  confirm(key: string, guarded: object): void {
-    try {
+  confirm(key: string, guarded: object): Promise<void> {
+    return whileLocked(this.file, () => {
       writeAtomically(realPath(this.file), JSON.stringify({ ...this.#read(), [key]: guarded }, null, 2), 0o600);
-    } catch (error) {
-      throw fileError(`write ${this.file}`, error);
-    }
+    });
   }
 
   /** A missing or damaged file trusts nothing, which costs only a question. */

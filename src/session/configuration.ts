@@ -121,7 +121,7 @@ function vetter(store: TrustStore, options: TrustOptions, warn: (message: string
     if (!keys.length || options.trustProject || store.trusts(key, guarded)) return true;
     const confirmed = await options.confirmTrust?.(file, JSON.stringify(guarded, null, 2)) ?? false;
     const remedy = options.confirmTrust ? "say yes at the next start" : "confirm them in a terminal";
-    if (confirmed) store.confirm(key, guarded);
+    if (confirmed) await store.confirm(key, guarded);
     else {
       warn(
         `${file} is not trusted, so these of its settings are ignored: ${keys.join(", ")}. ` +

@@ -49,6 +49,6 @@ async function isTrusted(
   const answer = await person.choose("Trust these?", [WITHOUT, TRUST], signal);
   if (answer === null) throw new KolkError("Nothing was run.");
   if (answer !== TRUST) return false;
-  store.confirm(path, powers);
+  await store.confirm(path, powers);
   return true;
 }

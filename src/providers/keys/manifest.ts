@@ -2,9 +2,8 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Paths } from "../../config/paths.ts";
 import { fileError, statIfThere, writeAtomically } from "../../platform/files.ts";
-import { type Lock, tryLock } from "../../platform/lock.ts";
+import { whileLocked } from "../../platform/lock.ts";
 import { realPath } from "../../platform/paths.ts";
-import { sleep } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { parseJson } from "../../protocol/validate.ts";
 
@@ -21,9 +20,6 @@ const fileSchema = z.looseObject({ keys: z.record(z.string(), entrySchema) });
 export type Entry = z.infer<typeof entrySchema>;
 export type Backend = Entry["backend"];
 
-const LOCK_POLL_MS = 20;
-const LOCK_POLLS = 500;
-
 /** `credentials.json`: for each key its one backend, and the key itself where that is the file. */
 export class Manifest {
   readonly path: string;
@@ -37,20 +33,15 @@ export class Manifest {
   }
 
   /** Undefined removes the entry. Gives the one that was there. */
-  async put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
-    const lock = await this.#lock(signal);
-    try {
+  put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
+    return whileLocked(this.path, () => {
       const file = this.#read();
       const keys = { ...file.keys, [id]: entry };
       // A replaced file keeps its mode.
       if (statIfThere(this.path)) Deno.chmodSync(this.path, 0o600);
       writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, keys }, null, 2)}\n`, 0o600);
       return file.keys[id];
-    } catch (error) {
-      throw fileError(`write ${this.path}`, error);
-    } finally {
-      lock.release();
-    }
+    }, signal);
   }
 
   #read(): z.infer<typeof fileSchema> {
@@ -69,18 +60,5 @@ export class Manifest {
     throw new KolkError(
       `${this.path} is damaged, and is left as it is. Mend it, or move it away and give the keys again with /key.`,
     );
-  }
-
-  async #lock(signal: AbortSignal): Promise<Lock> {
-    for (let polls = 0; polls < LOCK_POLLS; polls++) {
-      try {
-        const lock = tryLock(`${this.path}.lock`);
-        if (lock) return lock;
-      } catch (error) {
-        throw fileError(`lock ${this.path}`, error);
-      }
-      await sleep(LOCK_POLL_MS, signal);
-    }
-    throw new KolkError(`Another kolk keeps ${this.path} locked. Let it go on or end it, then try again.`);
   }
 }
