@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { drawView } from "../../src/cli/views.ts";
+import { drawView } from "../../src/protocol/view_text.ts";
 import { SERVICE_NAMES, type ServiceName } from "../../src/providers/reference.ts";
 import type { HostOptions } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
