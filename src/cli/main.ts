@@ -49,6 +49,8 @@ async function dispatch(launch: Launch): Promise<number> {
     case "sessions":
       return (await import("./list_sessions.ts")).listSessions(launch);
     case "serve":
+      if (launch.invocation.serve.wire === "acp") return (await import("./serve_acp.ts")).serveEditor(launch);
+      throw usageError("This version of kolk has no 'serve' without --acp. 'kolk help' lists what it has.");
     case "uninstall":
       throw usageError(`This version of kolk has no '${action}'. 'kolk help' lists what it has.`);
     case "run": {

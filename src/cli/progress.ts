@@ -1,5 +1,6 @@
 import { describeAttached } from "../protocol/attached.ts";
-import type { CheckReceipt, SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
+import { describeCheck } from "../protocol/outcome.ts";
 import { describeTask, describeTaskEnd } from "../protocol/runs.ts";
 import { describeSwitch } from "../protocol/switched.ts";
 import { oneLine } from "../protocol/text.ts";
@@ -142,8 +143,4 @@ export class TextProgress {
     let seconds = 0;
     this.#ticker = setInterval(() => this.terminal.status(`${activity}… ${++seconds} s`), TICK_MS);
   }
-}
-
-function describeCheck({ state, command, note }: CheckReceipt): string {
-  return `Check: ${state}${command ? ` (${oneLine(command, 200)})` : ""}${note ? `: ${note}` : ""}`;
 }

@@ -1,4 +1,5 @@
-import type { SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
+import type { CheckReceipt, SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
+import { oneLine } from "./text.ts";
 import { drawView } from "./view_text.ts";
 
 export function noUsage(): Usage {
@@ -19,4 +20,8 @@ export function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined
 
 export function isBadUsage({ type, data }: SessionEvent): boolean {
   return (type === "error" && data.kind === "usage") || (type === "command.finished" && data.status === "usage");
+}
+
+export function describeCheck({ state, command, note }: CheckReceipt): string {
+  return `Check: ${state}${command ? ` (${oneLine(command, 200)})` : ""}${note ? `: ${note}` : ""}`;
 }

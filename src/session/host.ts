@@ -85,6 +85,11 @@ export class Host {
     return await usageReport(this.paths.logs, { days, now: (this.options.clock ?? WALL_CLOCK).now(), signal });
   }
 
+  /** Newest first. `updated_at` is in milliseconds. */
+  stored(): Pick<SessionRecord, "id" | "title" | "cwd" | "updated_at">[] {
+    return this.store.sessions.list();
+  }
+
   close(): void {
     this.store.db.close();
   }

@@ -1,0 +1,7 @@
+import type { AgentContext, ClientCapabilities } from "@agentclientprotocol/sdk";
+
+/** The other end of the connection. */
+export interface Editor {
+  client: AgentContext;
+  abilities: ClientCapabilities;
+}

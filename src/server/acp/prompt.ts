@@ -1,0 +1,89 @@
+import { basename, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import { isWithin, realPath } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import type { Enclosure } from "../../protocol/commands.ts";
+import { usageError } from "../../protocol/errors.ts";
+import { byteLength } from "../../protocol/text.ts";
+
+/** What stands for a block in the prompt's words, and what goes with them. */
+interface Piece {
+  words: string;
+  enclosure?: Enclosure;
+}
+
+/** What an address names. */
+interface Place {
+  name: string;
+  /** As `:3-9`, or empty. */
+  lines: string;
+  /** Set for a file or a folder below the working directory, which a mention can reach. */
+  real?: string;
+}
+
+/** A saved file of the project becomes a mention, so that rules, masks and the window's room hold for it as ever. */
+export function readPrompt(blocks: readonly ContentBlock[], cwd: string): { prompt: string; enclosed?: Enclosure[] } {
+  const pieces = blocks.map((block) => pieceOf(block, realPath(cwd)));
+  const prompt = pieces.reduce(
+    (before, { words }) => /\S$/.test(before) && /^\S/.test(words) ? `${before} ${words}` : before + words,
+    "",
+  );
+  if (!prompt.trim()) throw usageError("The prompt is empty. Write what kolk is to do.");
+  const enclosed = pieces.flatMap(({ enclosure }) => enclosure ?? []);
+  return { prompt, ...enclosed.length && { enclosed } };
+}
+
+function pieceOf(block: ContentBlock, cwd: string): Piece {
+  switch (block.type) {
+    case "text":
+      return { words: block.text };
+    case "image":
+      return imagePiece(block.uri, block.data);
+    case "audio":
+      throw usageError("kolk takes no audio. Write the prompt.");
+    case "resource_link":
+      return { words: mentionOf(placeOf(block.uri, cwd)) };
+    case "resource": {
+      const { resource } = block;
+      const place = placeOf(resource.uri, cwd);
+      if ("blob" in resource) {
+        if (resource.mimeType?.startsWith("image/")) return imagePiece(resource.uri, resource.blob);
+        throw usageError(`${place.name} is neither text nor an image. Name its path instead.`);
+      }
+      if (place.real && !place.lines && isSaved(place.real, resource.text)) return { words: mentionOf(place) };
+      const source = place.name + place.lines;
+      return { words: source, enclosure: { source, text: resource.text } };
+    }
+  }
+}
+
+function imagePiece(uri: string | null | undefined, image: string): Piece {
+  const source = basename(pathOf(uri ?? "") ?? "") || "the pasted image";
+  return { words: `[${source}]`, enclosure: { source, image } };
+}
+
+function mentionOf({ name, lines, real }: Place): string {
+  return (real ? `@${name.replaceAll(" ", "\\ ")}` : name) + lines;
+}
+
+function placeOf(uri: string, cwd: string): Place {
+  const path = pathOf(uri);
+  if (!path) return { name: uri, lines: "" };
+  const [, first, last = first] = /#L(\d+)(?:[:-]L?(\d+))?$/.exec(uri) ?? [];
+  const lines = first ? `:${first}-${last}` : "";
+  const real = realPath(path);
+  return isWithin(cwd, real) ? { name: relative(cwd, real) || "./", lines, real } : { name: path, lines };
+}
+
+function pathOf(uri: string): string | undefined {
+  return probe(() => fileURLToPath(uri));
+}
+
+/** An editor's buffer has no BOM, and may have other line endings than its file. */
+function isSaved(path: string, text: string): boolean {
+  const bare = (text: string): string => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const info = probe(() => Deno.statSync(path));
+  if (!info?.isFile || info.size > 2 * byteLength(text) + 3) return false;
+  return probe(() => bare(Deno.readTextFileSync(path))) === bare(text);
+}
