@@ -8,6 +8,7 @@ import { screen } from "./screen.ts";
 import { scrubbing } from "./scrubbing.ts";
 import { snapshots } from "./snapshots.ts";
 import { soak } from "./soak/mod.ts";
+import { stats } from "./stats.ts";
 
 /** By the name that selects each on the command line. */
 export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
@@ -18,6 +19,7 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
   ["soak", soak],
+  ["stats", stats],
   ["index", indexSpeed],
   ["retrieval", retrieval],
 ]);

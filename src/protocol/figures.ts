@@ -17,6 +17,7 @@ export function formatShort(count: number): string {
 /** A sum under a cent gets the digits that it needs, so that it does not look free. */
 export function formatCost(dollars: number): string {
   if (dollars > 0 && dollars < 0.00995) return dollars < 0.0001 ? "<$0.0001" : `$${dollars.toFixed(4)}`;
+  if (dollars >= 1e6) return `$${formatShort(dollars)}`;
   return dollars.toLocaleString("en-US", {
     style: "currency",
     currency: "USD",

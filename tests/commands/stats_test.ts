@@ -6,7 +6,7 @@ import { parseDays } from "../../src/protocol/usage_report.ts";
 import { Host } from "../../src/session/host.ts";
 import { Durations } from "../../src/store/stats/meter.ts";
 import { UsageLog } from "../../src/store/usage_log.ts";
-import { scenario } from "../support/scratch.ts";
+import { CHECKOUT, DENO_RUN, scenario } from "../support/scratch.ts";
 import { call, MODEL } from "../support/scripted_model.ts";
 import { daysAgo, event, NOW, rating, reportOf, request, writeLogs } from "../support/usage_history.ts";
 
@@ -123,6 +123,20 @@ scenario("a damaged line spoils no sum, and a name cannot act on the terminal or
   assert.deepEqual([tools.length, tools[0]!.name, tools[0]!.calls], [1001, "(others)", 2000]);
   assert.match(statsText(report), /^a\\u\{1b\}\[2J b /m);
   assert.ok(statsText(report).length < 3000);
+});
+
+scenario("a log of twice the heap's size is summed up", async (s) => {
+  const turns = Array.from({ length: 130_000 }, (_, n) => `turn-${n}`);
+  writeLogs(s, { usage: turns.flatMap((turn, n) => [request({ turn, latency_ms: n }), rating(4, { turn })]) });
+  assert.ok(Deno.statSync(`${s.kolkHome}/logs/usage.jsonl`).size > 40e6);
+  s.write({
+    "sum.ts": `import { usageReport } from ${JSON.stringify(`${CHECKOUT}src/store/stats/report.ts`)};
+      const { total } = await usageReport(Deno.args[0], { now: ${NOW} });
+      console.log([total.requests, total.rating.count].join(" "));`,
+  });
+  const heap = "--v8-flags=--max-old-space-size=20,--max-semi-space-size=2";
+  const { stdout, stderr } = await s.spawn([...DENO_RUN, heap, "sum.ts", `${s.kolkHome}/logs`]).done;
+  assert.equal(stdout, "130000 130000\n", stderr);
 });
 
 scenario("a log that cannot be read is named, not taken for an empty one", async (s) => {

@@ -42,7 +42,7 @@ function sessionRow(session: SessionSummary, titles: Map<string, string>, now: n
   const others = shares_with.map((other) => `“${shown(titles.get(other) || other, 40)}”`);
   return html`
     <li class="session">
-      <a href="/sessions/${encodeURIComponent(id)}/view" dir="auto">${shown(title, 140) || "Untitled session"}</a>
+      <a href="/sessions/${encodeURIComponent(id)}/view" dir="auto">${shown(title, 80) || "Untitled session"}</a>
       <span class="badge ${STATES[state].tone}">${STATES[state].label}</span>
       <p class="facts">
         <span>${shown(shortPath(cwd), 60)}</span>

@@ -36,7 +36,9 @@ export class Ledger {
     const step = stepFor(to - from + 1);
     const points = new Map<number, Meter>();
     for (let day = from; day <= to; day++) {
-      meterOf(points, Math.max(from, startOf(step, day))).merge(this.#days.get(day) ?? new Meter());
+      const point = meterOf(points, Math.max(from, startOf(step, day)));
+      const used = this.#days.get(day);
+      if (used) point.merge(used);
     }
     return {
       total: this.#total.tally(),

@@ -4,32 +4,34 @@ import type { Latency, Named, Tally } from "../../protocol/usage_report.ts";
 
 /** Each bucket is this much wider than the one before, which bounds a percentile's error. */
 const BUCKET_GROWTH = Math.log(1.05);
+/** The last one takes all from about seven hours up. */
+const BUCKETS = 350;
 
 export class Durations {
-  readonly #buckets = new Map<number, { count: number; ms: number }>();
+  readonly #counts = new Uint32Array(BUCKETS);
+  readonly #sums = new Float64Array(BUCKETS);
 
-  /** `ms` is the sum of `count` durations that are alike. */
-  add(ms: number, count = 1): void {
-    const index = Math.floor(Math.log1p(ms / count) / BUCKET_GROWTH);
-    const bucket = this.#buckets.get(index);
-    if (!bucket) return void this.#buckets.set(index, { count, ms });
-    bucket.count += count;
-    bucket.ms += ms;
+  add(ms: number): void {
+    this.#fill(Math.min(BUCKETS - 1, Math.floor(Math.log1p(ms) / BUCKET_GROWTH)), 1, ms);
   }
 
   merge(other: Durations): void {
-    for (const { ms, count } of other.#buckets.values()) this.add(ms, count);
+    other.#counts.forEach((count, bucket) => this.#fill(bucket, count, other.#sums[bucket] ?? 0));
   }
 
   latency(): Latency | undefined {
-    const buckets = [...this.#buckets].sort(([a], [b]) => a - b).map(([, bucket]) => bucket);
-    const all = buckets.reduce((sum, { count }) => sum + count, 0);
+    const all = this.#counts.reduce((sum, count) => sum + count, 0);
     const percentile = (percent: number): number => {
       let seen = 0;
-      const bucket = buckets.find(({ count }) => (seen += count) * 100 >= all * percent);
-      return bucket ? Math.round(bucket.ms / bucket.count) : 0;
+      const bucket = this.#counts.findIndex((count) => (seen += count) * 100 >= all * percent);
+      return Math.round((this.#sums[bucket] ?? 0) / (this.#counts[bucket] ?? 1));
     };
     return all ? { median_ms: percentile(50), p95_ms: percentile(95) } : undefined;
+  }
+
+  #fill(bucket: number, count: number, ms: number): void {
+    this.#counts[bucket] = (this.#counts[bucket] ?? 0) + count;
+    this.#sums[bucket] = (this.#sums[bucket] ?? 0) + ms;
   }
 }
 

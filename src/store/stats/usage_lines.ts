@@ -24,7 +24,7 @@ export const usageLine = z.discriminatedUnion("type", [
 type RatingLine = Extract<z.infer<typeof usageLine>, { type: "rating" }>;
 
 /** Only a session's last turn can be rated, so a second rating follows the first closely. */
-const REMEMBERED_TURNS = 10_000;
+const REMEMBERED_TURNS = 1000;
 
 /** Counts each turn with the rating that it was given last. */
 export class RatedTurns {
