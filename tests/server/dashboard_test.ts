@@ -56,6 +56,7 @@ scenario("the dashboard draws each day to scale, marks its period and shows the 
     "Mar 31, 2027: $4.00",
   ]);
   assert.deepEqual(all(page, /href="([^"]*)"\s+aria-current="true"/g), ["/dash?days=7"]);
+  assert.deepEqual(all(page, /href="\/dash\?days=(\w+)"/g), ["1", "7", "30", "90", "all"]);
   for (const piece of ["1 session waiting", "Spend $5.00 2 requests", "Rating 4.0 / 5", "Retries empty 1"]) {
     assert.ok(words(page).includes(piece), piece);
   }

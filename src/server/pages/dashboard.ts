@@ -55,14 +55,15 @@ export function dashboardPage({ report, sessions, now, days = report.days }: Das
 
 function periodLink(period: number | undefined, current: number | undefined): Html {
   const label = !period ? "All" : period === 1 ? "Today" : `${period} days`;
-  return html`<a href="/dash${period && `?days=${period}`}" ${
-    period === current && raw('aria-current="true"')
-  }>${label}</a>`;
+  return html`<a href="/dash?days=${period ?? "all"}" ${period === current && raw('aria-current="true"')}>${label}</a>`;
 }
 
 function nothingYet(days: number | undefined): Html {
   const [heading, advice] = days
-    ? [`${periodName({ days })}: no usage`, html`No model was asked in this period. <a href="/dash">Show all time</a>`]
+    ? [
+      `${periodName({ days })}: no usage`,
+      html`No model was asked in this period. <a href="/dash?days=all">Show all time</a>`,
+    ]
     : [
       "No usage yet",
       html`Run <code>kolk</code> in a project and ask for something. Spend, tokens, latency and your ratings show up here.`,
