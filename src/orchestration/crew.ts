@@ -11,7 +11,7 @@ import type { Router } from "./routing/router.ts";
 import type { Job, Run, Terms } from "./run.ts";
 import { type TaskEnd, writes } from "./task.ts";
 import { termsIn } from "./worktree_keeper.ts";
-import type { Worktree, Worktrees } from "./worktrees/worktrees.ts";
+import type { Seed, Worktree, Worktrees } from "./worktrees/worktrees.ts";
 
 const CACHE = /(?:^|\/)(?:__pycache__|\.\w*_?cache)(?:\/|$)|\.pyc$/;
 
@@ -22,7 +22,22 @@ export interface CrewParts extends OrchestrationParts {
   trees: Worktrees;
 }
 
-/** Gives each task of a plan its place to work, and brings its changes home. */
+/** Work in a worktree that has not landed. */
+export interface Attempt {
+  worktree: Worktree;
+  worked: Worked;
+  end: TaskEnd;
+}
+
+interface Apart extends Pick<Terms, "checks" | "temperature"> {
+  signal: AbortSignal;
+  /** With none, it starts from the project as it is once the task has a seat. */
+  seed?: Seed;
+}
+
+class NoWorktree extends KolkError {}
+
+/** Gives each task of a run its place to work, and brings its changes home. */
 export class Crew {
   /** For whoever changes the user's own tree. */
   readonly #tree = new Turnstile();
@@ -30,26 +45,43 @@ export class Crew {
   constructor(private readonly turn: Turn, private readonly parts: CrewParts) {}
 
   async do(job: Job, orders: Orders, checks: boolean): Promise<TaskEnd> {
-    const { turn: { signal }, parts: { run, rights: { tier }, trees, workspace, keeper } } = this;
-    const terms: Terms = { workspace, keeper, tier, checks, readOnly: !writes(job.task) };
+    const { signal } = this.turn;
     const inPlace = async (job: Job): Promise<TaskEnd> => {
-      const worked = await run.work(job, await this.#seat(job), terms, orders, signal);
-      return { ...endOf(worked, terms.readOnly), changed: worked.files_changed };
+      const worked = await this.parts.run.work(
+        job,
+        await this.#seat(job, signal),
+        this.#terms(job, checks),
+        orders,
+        signal,
+      );
+      return { ...endOf(worked, !writes(job.task)), changed: worked.files_changed };
     };
-    if (terms.readOnly) return await inPlace(job);
+    if (!writes(job.task)) return await inPlace(job);
     if (job.remark) return await this.#tree.pass(() => inPlace(job));
-
-    const seat = await this.#seat(job);
-    let worktree: Worktree;
     try {
-      worktree = await trees.open(await trees.seed(), job.task.id);
+      return await this.bringHome(await this.attempt(job, orders, { checks, signal }));
     } catch (error) {
-      seat.release();
-      return await this.#tree.pass(() => inPlace({ ...job, remark: takingTurns(messageOf(error)) }));
+      if (!(error instanceof NoWorktree)) throw error;
+      return await this.#tree.pass(() => inPlace({ ...job, remark: takingTurns(error.message) }));
     }
-    const worked = await run.work(job, seat, termsIn(worktree, terms), orders, signal);
-    const end = endOf(worked, false);
-    return await this.#settle(worktree, end, worked.files_changed).catch((error) =>
+  }
+
+  /** Does a job in a worktree of its own. */
+  async attempt(job: Job, orders: Orders, { checks, temperature, signal, seed }: Apart): Promise<Attempt> {
+    const { run, trees } = this.parts;
+    const seat = await this.#seat(job, signal);
+    const worktree = await trees.open(seed ?? await trees.seed(), job.task.id).catch((error) => {
+      seat.release();
+      throw new NoWorktree(messageOf(error));
+    });
+    const terms = termsIn(worktree, { ...this.#terms(job, checks), temperature });
+    const worked = await run.work(job, seat, terms, orders, signal);
+    return { worktree, worked, end: endOf(worked, false) };
+  }
+
+  /** Lands work that is complete, and keeps what cannot land. */
+  bringHome({ worktree, worked, end }: Attempt): Promise<TaskEnd> {
+    return this.#settle(worktree, end, worked.files_changed).catch((error) =>
       keeping(worktree, { ...end, status: "failed", note: `Its change did not land: ${messageOf(error)}` })
     );
   }
@@ -57,10 +89,13 @@ export class Crew {
   async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
     if (end.status !== "completed") return (await worktree.changes()).length ? await keeping(worktree, end) : end;
     const [landing, ignored] = await Promise.all([
-      this.#tree.pass(() => land(worktree, this.parts)),
+      this.#tree.pass(() => this.#land(worktree)),
       worktree.ignored().catch(() => []),
     ]);
-    if ("conflicts" in landing) return await keeping(worktree, { ...end, ...refused(landing.conflicts) });
+    if ("conflicts" in landing) {
+      const note = `Its change was refused, since it does not fit with others to ${listed(landing.conflicts)}.`;
+      return await keeping(worktree, { ...end, status: "failed", note });
+    }
     const left = ignored.filter((path) => !CACHE.test(path));
     const note = [end.note, left.length && `Ignored files do not land: ${listed(left)}.`].filter(Boolean).join(" ");
     const landed = { ...end, ...landing, note: note || undefined };
@@ -71,8 +106,20 @@ export class Crew {
     return landed;
   }
 
-  async #seat(job: Job): ReturnType<Router["seat"]> {
-    const seat = await this.parts.router.seat(job, this.turn.signal);
+  async #land(worktree: Worktree): Promise<{ changed: string[] } | { conflicts: string[] }> {
+    const landing = await worktree.land();
+    if ("conflicts" in landing) return landing;
+    this.parts.record(landing.changes);
+    return { changed: landing.changes.filter(isOfFile).map(({ path }) => path) };
+  }
+
+  #terms({ task }: Job, checks: boolean): Terms {
+    const { workspace, keeper, rights: { tier } } = this.parts;
+    return { workspace, keeper, tier, checks, readOnly: !writes(task) };
+  }
+
+  async #seat(job: Job, signal: AbortSignal): ReturnType<Router["seat"]> {
+    const seat = await this.parts.router.seat(job, signal);
     if (!this.turn.overBudget()) return seat;
     seat.release();
     throw new KolkError("It did not start, since --max-cost is reached.");
@@ -83,29 +130,12 @@ export function takingTurns(obstacle: string): string {
   return `takes turns in your own tree: ${obstacle}`;
 }
 
-export async function land(
-  worktree: Worktree,
-  { record }: Pick<OrchestrationParts, "record">,
-): Promise<{ changed: string[] } | { conflicts: string[] }> {
-  const landing = await worktree.land();
-  if ("conflicts" in landing) return landing;
-  record(landing.changes);
-  return { changed: landing.changes.filter(isOfFile).map(({ path }) => path) };
-}
-
-export function refused(conflicts: readonly string[]): Pick<TaskEnd, "status" | "note"> {
-  return {
-    status: "failed",
-    note: `Its change was refused, since it does not fit with others to ${listed(conflicts)}.`,
-  };
-}
-
-export async function keeping(worktree: Worktree, end: TaskEnd): Promise<TaskEnd> {
+async function keeping(worktree: Worktree, end: TaskEnd): Promise<TaskEnd> {
   return { ...end, note: [end.note, `Its work is kept in ${await worktree.keep()}`].filter(Boolean).join(" ") };
 }
 
 /** Work that was done counts, though its check is red or a step was refused: the note says so. */
-export function endOf({ status, result, reason, cause, check, files_changed }: Worked, readOnly: boolean): TaskEnd {
+function endOf({ status, result, reason, cause, check, files_changed }: Worked, readOnly: boolean): TaskEnd {
   const isRed = cause === "check";
   const neededApproval = status === "needs_approval";
   const isDone = status === "ok" || isRed || (neededApproval && (readOnly || files_changed.length > 0));

@@ -61,11 +61,12 @@ export class Orchestrator {
     ]);
     const run = new Run(turn, parts);
     const crew = new Crew(turn, { ...parts, run, router, trees, rights: this.#rights });
-    const perform: Perform = async (tasks) => {
-      const jobs = new Map(tasks.map((task) => [task, this.#jobFor(task, router, obstacle)]));
-      run.announce([...jobs.values()]);
+    const perform: Perform = async (planned) => {
+      const tasks = planned.map((task) => ({ ...task, job: this.#jobFor(task, router, obstacle) }));
+      const jobs = tasks.map(({ job }) => job);
+      run.announce(jobs);
       const edits = hasWriters ? obstacle ? "in your own tree" : "in worktrees" : undefined;
-      const urls = [...jobs.values()].flatMap(({ task, reach }) => reach.network && task.prompt.match(ADDRESS) || []);
+      const urls = jobs.flatMap(({ task, reach }) => reach.network && task.prompt.match(ADDRESS) || []);
       await this.#rights.secure({ edits, commands: hasWriters ? [check ?? [], commands].flat() : [], urls });
       const mayCheck = check !== undefined && await this.#rights.allows(check);
       return await schedule(tasks, {
@@ -73,7 +74,7 @@ export class Orchestrator {
         signal: turn.signal,
         onEnd: (task, end) => run.end(task, end),
         run: (task, inputs) => {
-          const job = jobs.get(task) ?? this.#jobFor(task, router, obstacle);
+          const { job } = task;
           const terms = [job.reach.sentence, ...mayCheck && writes(task) ? [`The tests run with \`${check}\`.`] : []];
           const input = brief({ task, inputs, request: turn.prompt, terms, bytes: ceiling.bare.window })
             // In a worktree, the project's own path would lead out of it.

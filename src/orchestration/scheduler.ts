@@ -2,20 +2,20 @@ import { messageOf } from "../protocol/errors.ts";
 import { ancestorsOf } from "./plan.ts";
 import type { Task, TaskEnd } from "./task.ts";
 
-export interface Scheduling {
+export interface Scheduling<T extends Task> {
   /** How many tasks may run at once. */
   limit: number;
   signal: AbortSignal;
   /** Gets the ends of the tasks that it comes after. */
-  run(task: Task, inputs: ReadonlyMap<string, TaskEnd>): Promise<TaskEnd>;
+  run(task: T, inputs: ReadonlyMap<string, TaskEnd>): Promise<TaskEnd>;
   /** Once for each task, be it run or not. */
   onEnd(task: Task, end: TaskEnd): void;
 }
 
 /** Runs a plan that has no fault. It settles only when no task is running, and every task has an end by then. */
-export async function schedule(
-  tasks: readonly Task[],
-  { limit, signal, run, onEnd }: Scheduling,
+export async function schedule<T extends Task>(
+  tasks: readonly T[],
+  { limit, signal, run, onEnd }: Scheduling<T>,
 ): Promise<Map<string, TaskEnd>> {
   const ends = new Map<string, TaskEnd>();
   const running = new Map<Task, Promise<[Task, TaskEnd]>>();
@@ -26,7 +26,7 @@ export async function schedule(
     ends.set(task.id, how);
     onEnd(task, how);
   };
-  const attempt = async (task: Task): Promise<[Task, TaskEnd]> => {
+  const attempt = async (task: T): Promise<[Task, TaskEnd]> => {
     try {
       return [task, await run(task, new Map([...ends].filter(([id]) => task.after.includes(id))))];
     } catch (error) {

@@ -4,41 +4,28 @@ import { orchestrationIn } from "../config/orchestration.ts";
 import { usageError } from "../protocol/errors.ts";
 import { fenced, plural, quoteWord } from "../protocol/text.ts";
 import { clip } from "../tools/output.ts";
-import { endOf, keeping, land, refused } from "./crew.ts";
+import { type Attempt, Crew } from "./crew.ts";
 import { reachOf } from "./network.ts";
 import type { OrchestrationParts, Worked } from "./parts.ts";
 import { checkCommand, Rights } from "./rights.ts";
-import type { Router } from "./routing/router.ts";
 import { type Job, Run } from "./run.ts";
 import { notRun, schedule } from "./scheduler.ts";
 import type { Task, TaskEnd } from "./task.ts";
-import { termsIn } from "./worktree_keeper.ts";
-import type { Seed, Worktree, Worktrees } from "./worktrees/worktrees.ts";
+import type { Seed, Worktrees } from "./worktrees/worktrees.ts";
 
 /** A model that is asked the same way says the same. */
 const LATER_TEMPERATURE = 0.7;
 const FAILURE_BYTES = 1500;
 const PATCH_BYTES = 6000;
 
-interface Attempt {
-  id: string;
-  worktree: Worktree;
-  worked: Worked;
-}
-
-interface Setting {
-  run: Run;
-  router: Router;
-  trees: Worktrees;
-  seed: Seed;
-}
+type Try = Attempt & { id: string };
 
 /** Attempts a turn's request several times from one snapshot, and lands the first attempt that passes the check. */
 export class Tries {
   readonly #rights: Rights;
-  readonly #attempts: Attempt[] = [];
+  readonly #attempts: Try[] = [];
   readonly #won = new AbortController();
-  #winner: Attempt | undefined;
+  #winner: Try | undefined;
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts, private readonly count: number) {
     this.#rights = new Rights(turn, parts);
@@ -84,6 +71,7 @@ export class Tries {
       { id: `try-${index + 1}`, kind: "edit", after: [], prompt: turn.typed }
     ));
     const run = new Run(turn, this.parts);
+    const crew = new Crew(turn, { ...this.parts, run, router, trees, rights: this.#rights });
     const signal = AbortSignal.any([turn.signal, this.#won.signal]);
     let end: TurnEnd | undefined;
     try {
@@ -92,31 +80,27 @@ export class Tries {
         // An attempt that costs money is made only once the one before it has failed.
         limit: ceiling.billing === "local" ? orchestrationIn(settings).maxConcurrent : 1,
         signal,
-        run: (task) => this.#attempt({ ...assignment, task, reach }, { run, router, trees, seed }, signal),
+        run: (task) => this.#attempt({ ...assignment, task, reach }, crew, seed, signal),
         onEnd: (task, end) =>
           run.end(task, end.status === "cancelled" && this.#winner ? notRun("skipped", "Not needed.") : end),
       });
       turn.signal.throwIfAborted();
       return end = this.#winner
-        ? await this.#crown(this.#winner, check)
+        ? await this.#crown(this.#winner, crew, check)
         : await this.#concede(check, [...ends.values()]);
     } finally {
       run.finish(end?.status === "ok");
     }
   }
 
-  async #attempt(job: Job, { run, router, trees, seed }: Setting, signal: AbortSignal): Promise<TaskEnd> {
-    const { turn: { typed, prompt, overBudget }, parts: { workspace, keeper } } = this;
+  async #attempt(job: Job, crew: Crew, seed: Seed, signal: AbortSignal): Promise<TaskEnd> {
+    const { typed, prompt, overBudget } = this.turn;
     const { id } = job.task;
-    const seat = await router.seat(job, signal);
-    if (overBudget()) return seat.release(), notRun("skipped", "--max-cost is reached.");
-    const worktree = await trees.open(seed, id).catch((error) => (seat.release(), Promise.reject(error)));
-    const { tier } = this.#rights;
+    if (overBudget()) return notRun("skipped", "--max-cost is reached.");
+    const orders = { typed, input: prompt.slice(typed.length).trimStart() };
     const temperature = id === "try-1" ? undefined : LATER_TEMPERATURE;
-    const terms = termsIn(worktree, { workspace, keeper, tier, readOnly: false, checks: true, temperature });
-    const worked = await run.work(job, seat, terms, { typed, input: prompt.slice(typed.length).trimStart() }, signal);
-    const attempt = { id, worktree, worked };
-    const end = endOf(worked, false);
+    const attempt = { id, ...await crew.attempt(job, orders, { checks: true, temperature, signal, seed }) };
+    const { worktree, worked, end } = attempt;
     if (signal.aborted) return notRun("cancelled");
     if (!(await worktree.changes()).length) {
       return { ...end, status: "failed", note: end.note ?? "It changed nothing." };
@@ -126,22 +110,19 @@ export class Tries {
       return { ...end, status: "failed", note: end.note ?? `Unchecked: ${worked.check?.note}.` };
     }
     if (this.#winner) return notRun("cancelled");
-    this.#winner = attempt;
+    this.#winner = { ...attempt, end: { ...end, status: "completed", note: undefined } };
     this.#won.abort();
-    return { ...end, status: "completed", note: undefined };
+    return this.#winner.end;
   }
 
-  async #crown({ id, worktree, worked }: Attempt, check: string): Promise<TurnEnd> {
+  async #crown(winner: Try, crew: Crew, check: string): Promise<TurnEnd> {
     const { emit } = this.turn;
-    const landing = await land(worktree, this.parts);
-    const passed = `${id} of ${this.count} passed \`${check}\``;
-    if ("conflicts" in landing) {
-      const { note } = await keeping(worktree, { ...notRun("failed"), ...refused(landing.conflicts) });
-      return { status: "failed", result: `${passed}, but nothing has landed.`, reason: note };
-    }
-    emit("files.changed", { paths: landing.changed });
+    const { status, changed, note, result } = await crew.bringHome(winner);
+    const passed = `${winner.id} of ${this.count} passed \`${check}\``;
+    if (status !== "completed") return { status: "failed", result: `${passed}, but nothing has landed.`, reason: note };
+    emit("files.changed", { paths: changed });
     emit("check.finished", { state: "green", command: check });
-    return { status: "ok", result: `${passed}, and has landed.\n\n${worked.result}`.trim() };
+    return { status: "ok", result: [`${passed}, and has landed.`, result.trim(), note].filter(Boolean).join("\n\n") };
   }
 
   async #concede(check: string, ends: TaskEnd[]): Promise<TurnEnd> {
