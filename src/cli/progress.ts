@@ -19,6 +19,7 @@ export function answersAnother({ type, data }: SessionEvent): boolean {
 
 /** What goes to stderr in every format. */
 export function showProblems(terminal: Terminal, { type, data }: SessionEvent): void {
+  if (type === "notice") terminal.note(data.message, "dim");
   if (type === "warning") terminal.note(`kolk: ${data.message}`, "yellow");
   if (type === "provider.switched") terminal.note(describeSwitch(data), "yellow");
   if (type === "command.finished" && data.status !== "ok") terminal.note(`kolk: ${drawView(data.view)}`, "red");
@@ -65,8 +66,6 @@ export class TextProgress {
         );
       case "context.attached":
         return describeAttached(data) ? terminal.note(describeAttached(data), "dim") : undefined;
-      case "notice":
-        return terminal.note(data.message, "dim");
       case "usage.reported":
         if (!data.subagent || !this.#model) this.#model = data.model;
         return;

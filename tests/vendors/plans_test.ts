@@ -102,3 +102,11 @@ scenarioWithPython("/plogin is a picker on the full screen, which it leaves for 
   await ui.send("/pmodels mini");
   await ui.shows(/gpt-9-mini.*listed/);
 });
+
+scenario("a plan that stands in for a local model is named on stderr, also under JSON output", async (s) => {
+  new StandIn(s, "claude", { signIn: "plan", turns: [claudeSays("Hi")] });
+  s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
+  const { stdout, stderr } = await s.kolk("--output-format", "json", "-p", "Hi");
+  assert.equal(JSON.parse(stdout).result, "Hi");
+  assert.match(stderr, /^No local model was found, so kolk uses claude:/m);
+});
