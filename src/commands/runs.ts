@@ -1,3 +1,4 @@
+import { mayExist } from "../platform/files.ts";
 import { timeOfDay } from "../platform/time.ts";
 import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
@@ -16,13 +17,18 @@ const runsCommand: SlashCommand = {
     store.settleRuns();
     const runs = store.runs.inProject(session.project);
     const now = clock.now();
+    // A task's session has its worktree for a project.
+    const leftBy = ({ status, id, session: own }: TaskRecord): string | undefined => {
+      const folder = status === "interrupted" && own ? store.sessions.get(own)?.project : undefined;
+      return folder && folder !== session.project && mayExist(folder) ? `${id}'s work is left in ${folder}` : undefined;
+    };
     if (args) {
       const [run, another] = runs.filter(({ id }) => id.startsWith(args.toLowerCase()));
       if (!run || another) throw usageError(`"${oneLine(args, 40)}" is not the id of one run here. /runs lists them.`);
       const rows = store.runs.tasksOf(run.id).map((task) => [
         ...[task.id, task.kind, task.model, task.status, lasted(task, now), cost([task])],
         task.session ?? "",
-        task.note ?? task.summary,
+        leftBy(task) ?? task.note ?? task.summary,
       ]);
       return { kind: "table", columns: ["task", "kind", "model", "status", "time", "cost", "session", "note"], rows };
     }
@@ -31,7 +37,7 @@ const runsCommand: SlashCommand = {
       const tasks = store.runs.tasksOf(run.id);
       const states = [...Map.groupBy(tasks, ({ status }) => status)].map(([status, some]) =>
         `${some.map(({ id }) => id).join(", ")} ${status}`
-      );
+      ).concat(tasks.flatMap((task) => leftBy(task) ?? []));
       const began = timeOfDay(run.started_at, now);
       return [run.id, began, run.status, lasted(run, now), cost(tasks), states.join("; "), oneLine(run.request, 50)];
     });

@@ -23,7 +23,12 @@ export class Presence {
   /** What the server's cache is thought to hold. */
   #warm: string | undefined;
 
-  constructor(private readonly store: Store, private readonly parts: SessionParts, private readonly emit: Emit) {
+  constructor(
+    private readonly store: Store,
+    private readonly parts: SessionParts,
+    private readonly emit: Emit,
+    private readonly turnCost: () => number,
+  ) {
     parts.indexing.onProgress = () => this.report();
     parts.indexing.tend();
     this.#mapVendors().catch(() => {});
@@ -48,7 +53,8 @@ export class Presence {
       context_tokens: connection && history.messages.length
         ? Math.round(requestTokens(history, preamble(dials.mode)))
         : 0,
-      cost_usd: record?.cost_usd ?? 0,
+      // The record gets a turn's cost only at its end.
+      cost_usd: (record?.cost_usd ?? 0) + this.turnCost(),
       local: connection?.local && (this.#loading ? "loading" : "ready"),
       indexing: indexing.progress,
       problem: connection ? undefined : this.#problem,

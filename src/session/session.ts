@@ -48,7 +48,8 @@ export class Session implements SessionClient {
     this.#prompts = new Prompts(this.#emit, (what) => {
       state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
     });
-    this.#presence = options.interactive ? new Presence(store, this.#parts, this.#emit) : undefined;
+    const turnCost = (): number => this.#turns.running?.usage.cost_usd ?? 0;
+    this.#presence = options.interactive ? new Presence(store, this.#parts, this.#emit, turnCost) : undefined;
     const continuity = this.#continuity = new Continuity({
       ...this.#parts,
       session: this.id,

@@ -224,6 +224,18 @@ scenario("the critic orders one repair at high effort, and none below", async (s
   assert.deepEqual([s.read("a.txt"), medium.seen.critic], ["wrong\n", undefined]);
 });
 
+scenario("a task whose check stays red still lands, and says so", async (s) => {
+  s.repository({ "x.txt": "start\n" });
+  s.settings({ check: "test ! -e a.txt" });
+  plan(s, [{ id: "a", steps: [write("a.txt", "a\n")] }]);
+  const [end] = (await s.turn("Go", AGENT)).driver.all("subagent.finished");
+  assert.deepEqual([end!.status, end!.note, s.read("a.txt")], [
+    "completed",
+    "`test ! -e a.txt` is red after it.",
+    "a\n",
+  ]);
+});
+
 scenario("the budget and the round limit bind tasks", async (s) => {
   s.settings({ orchestration: { maxConcurrent: 1, subagentMaxIterations: 1 } });
   const list = call("list", {});
@@ -271,6 +283,35 @@ scenario("after a crash no task stays running", async (s) => {
     (await s.prompt(`/runs ${stdout.split("\n")[1]!.slice(0, 6)}`)).stdout,
     /a +research +scripted:8b +interrupted/,
   );
+});
+
+scenario("/runs names the worktree that a crash has left, for as long as it is there", async (s) => {
+  s.repository({ "x.txt": "start\n" });
+  const { seen } = plan(s, [{ id: "a", steps: [write("a.txt", "half\n"), HANG] }]);
+  const { child, done } = s.spawn([...KOLK, ...s.flags, ...AUTO, "--mode", "agent", "-p", "Go"]);
+  await until("the task", () => seen.a?.[1]);
+  child.kill("SIGKILL");
+  await done;
+  const driver = await s.open();
+  const shown = async (line: string) => JSON.stringify((await driver.command(line)).view);
+  const [, id, folder] = /"rows":\[\["(\w+)".*a's work is left in ([^"]+)/.exec(await shown("/runs"))!;
+  assert.equal(s.read(`${folder}/a.txt`), "half\n");
+  assert.ok((await shown(`/runs ${id}`)).includes(folder!));
+  Deno.removeSync(folder!, { recursive: true });
+  assert.doesNotMatch(await shown("/runs"), /is left/);
+});
+
+scenario("a command during a run reports the cost so far, and the run's end counts it once", async (s) => {
+  const { seen } = plan(s, [{ id: "a", kind: "research", steps: [{ ...call("list", {}), cost: 2 }, HANG] }]);
+  const driver = await s.open({ ...AGENT, interactive: true });
+  const cost = () => driver.all("session.status").at(-1)!.cost_usd;
+  const done = driver.turn("Go");
+  await until("the task", () => seen.a?.[1]);
+  await driver.command("/runs");
+  assert.equal(cost(), 2);
+  await driver.session.send({ type: "turn.cancel", data: {} });
+  await done;
+  assert.equal(cost(), 2);
 });
 
 scenario("a guided model is asked for its plan in words", async (s) => {
