@@ -25,6 +25,7 @@ import type { Scrub } from "../safety/scrubber.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
 import type { RuleBook } from "../tools/pipeline/rule_book.ts";
 import type { Shell } from "../tools/shell/shell.ts";
+import type { Locator } from "../tools/tool.ts";
 
 /** What the user can turn while a session is open. */
 export interface Dials {
@@ -80,6 +81,7 @@ export interface CommandContext {
   recall: Recall;
   indexing: IndexJob;
   timeline(): Promise<Timeline>;
+  locator: Locator;
   /** Whether the floor or a rule keeps a real path from the model. */
   isHidden(path: string): boolean;
   /** For what only the kolk that has the session open may do, such as to allow more. */

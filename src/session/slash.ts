@@ -51,6 +51,7 @@ export async function runSlashCommand(
       rules,
       quotas,
       scrub,
+      locator: parts.locator,
       isHidden: parts.isHidden,
       recall: parts.recall,
       indexing: parts.indexing,

@@ -38,6 +38,7 @@ import { Quotas } from "../tools/pipeline/quotas.ts";
 import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
+import type { Locator } from "../tools/tool.ts";
 import { Agency } from "./agency.ts";
 import type { Configuration } from "./configuration.ts";
 import { Equipment } from "./equipment.ts";
@@ -69,6 +70,7 @@ export interface SessionParts {
   quotas: Quotas;
   safekeeping: Safekeeping;
   files(): Promise<ProjectFiles>;
+  locator: Locator;
   isHidden(path: string): boolean;
   recall: Recall;
   indexing: Indexing;
@@ -261,6 +263,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     quotas,
     safekeeping,
     files,
+    locator,
     isHidden,
     recall,
     indexing: new Indexing(recall, recallParts, () => turn() !== undefined),

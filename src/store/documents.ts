@@ -13,6 +13,15 @@ export class SessionFacts {
     return row && JSON.parse(row.body);
   }
 
+  /** What each of a project's sessions keeps under this name. */
+  inProject(project: string, name: string): { session: string; value: unknown }[] {
+    return this.db.all<{ session: string; body: string }>(
+      "SELECT session, body FROM session_facts JOIN sessions ON sessions.id = session WHERE project = ? AND name = ?",
+      project,
+      name,
+    ).map(({ session, body }) => ({ session, value: JSON.parse(body) }));
+  }
+
   /** Undefined removes it. */
   set(session: string, name: string, value: unknown): void {
     if (value === undefined) this.db.run("DELETE FROM session_facts WHERE session = ? AND name = ?", session, name);

@@ -45,7 +45,8 @@ Deno.test("a hand-written file is read, and keeps its own lines", () => {
 Deno.test("words are a goal, a note or nothing new", () => {
   const [open, over] = [sagaOf(), sagaOf(entry("finished"))];
   assert.deepEqual(courseOf(open, "port  the PARSER."), { kind: "advance", note: "" });
-  assert.deepEqual(courseOf(open, "status"), { kind: "advance", note: "status" });
+  assert.deepEqual(courseOf(open, "status bar first"), { kind: "advance", note: "status bar first" });
+  assert.deepEqual(courseOf(open, "Status"), { kind: "subcommand" });
   assert.deepEqual(courseOf(over, "Add docs"), { kind: "begin", goal: "Add docs" });
   for (const words of ["", "Continue.", "Port the parser"]) assert.equal(courseOf(over, words).kind, "finished");
   assert.equal(courseOf({ ...over, queued: ["More"] }, "").kind, "advance");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { endpoints, FakeClock, quota, run } from "../continuity/support.ts";
-import { AUTO, scenario, scenarioWithPython, until } from "../support/scratch.ts";
+import { AUTO, KOLK, scenario, scenarioWithPython, until } from "../support/scratch.ts";
 import { fail, type Reply, say } from "../support/scripted_model.ts";
 import { ESC, open } from "../tui/support.ts";
 import {
@@ -83,6 +83,67 @@ scenario("a server's error rolls the chapter back, except for what the user has 
   const { status: ended, driver } = await s.turn("/saga Count");
   assert.match(driver.all("warning").at(-1)!.message, /Rolled back: b\.txt\. Not rolled back.*a\.txt/);
   assert.deepEqual([ended, s.read("a.txt"), s.read("b.txt"), outcomes(s)], ["failed", "mine\n", null, ["interrupted"]]);
+});
+
+scenario(
+  "after a crash the next wake rolls the open chapter back, except what the user has made their own",
+  async (s) => {
+    project(s);
+    const files = ["a.txt", "new/b.txt", "edited.txt", "committed.txt"];
+    chapter(s, "Half a step", ...files.map((path) => costing(0.25, write(path, "half\n"))), HANG);
+    const { child, done } = s.spawn([...KOLK, ...s.flags, ...AUTO, "-p", "/saga Count"]);
+    await until("the chapter", () => s.server.requests[5]);
+    child.kill("SIGKILL");
+    await done;
+    s.write({ "edited.txt": "mine\n" });
+    s.git("add", "committed.txt");
+    s.git("commit", "-qm", "Mine");
+    const driver = await s.open();
+    assert.match(await said(driver, "/saga status"), /open in session \w+: Half a step$/);
+
+    chapter(s, "Change a.txt", write("a.txt", "two\n"));
+    assert.equal((await driver.turn("/saga")).status, "ok");
+    assert.match(
+      driver.all("warning")[0]!.message,
+      /never finished\. Rolled back: new\/b\.txt, a\.txt\. Not.*edited\.txt/,
+    );
+    assert.deepEqual([subjects(s), status(s)], [["Change a.txt", "Mine", "Start"], "?? SAGA.md\n?? edited.txt\n"]);
+    assert.deepEqual(outcomes(s), ["interrupted", "committed"]);
+    assert.match(
+      await said(driver, "/saga status"),
+      /Cost: \$1\.0000 of \$5\.\n.*\n +committed: Change a\.txt\nSend \/saga/,
+    );
+    await said(driver, "/undo");
+    assert.equal(s.read("new/b.txt"), "half\n");
+  },
+);
+
+scenario("a new wake ends a paused chapter, and asks whose its changes are", async (s) => {
+  project(s);
+  chapter(s, "Add b.txt", write("b.txt", "two\n"), costing(1, write("b.txt", "2")));
+  const { driver: { session: { id } } } = await s.turn("/saga Count", { maxCost: 0.5 });
+  const driver = await s.open({ attended: true });
+  chapter(s, "Add c.txt", write("c.txt", "three\n"));
+  const ending = driver.turn("/saga");
+  const asked = await driver.next("question.asked");
+  assert.match(asked.question, /"Add b\.txt" was never finished.* still in b\.txt/);
+  await driver.session.send({ type: "question.answer", data: { id: asked.id, answer: asked.options[0]! } });
+  assert.deepEqual([(await ending).status, status(s)], ["ok", "?? SAGA.md\n?? b.txt\n"]);
+  assert.equal((await (await s.open({ resume: { id } })).command("/resume")).status, "usage");
+});
+
+scenario("/saga status and other would-be subcommands set no model to work", async (s) => {
+  project(s);
+  const driver = await s.open();
+  assert.match(await said(driver, "/saga status"), /no saga here yet/);
+  s.write({ "SAGA.md": "## Goal\nCount\n- [ ] Add c.txt\n## Log\n- committed ($0.5): Add b.txt — b.txt\n" });
+  assert.equal(
+    await said(driver, "/saga Status?"),
+    "Goal: Count\nChapters: 1 of at most 15. Cost: $0.5000 of $5.\n  committed: Add b.txt\n  queued: Add c.txt\n" +
+      "Send /saga for the next chapter.",
+  );
+  for (const line of ["status /saga", "/saga stop"]) assert.match((await driver.turn(line)).reason!, /neither a goal/);
+  assert.deepEqual(s.server.requests, []);
 });
 
 scenario("a saga needs a mode that changes files", async (s) => {

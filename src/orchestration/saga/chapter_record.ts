@@ -22,20 +22,11 @@ export class ChapterRecord {
     return pathsOf(net(this.effects.changes));
   }
 
-  /** Gives sentences on what it has restored, and what it could not. */
   async rollBack(): Promise<string[]> {
     const { effects } = this;
-    const { restored, kept, failures, rescue } = await this.#takeBack(effects);
-    const paths = pathsOf(restored).filter((path) => !kept.includes(path));
-    // The model would otherwise build on changes that are gone.
-    if (paths.length) this.turn.history.tell(`That step was taken back, in these files: ${listed(paths, 20)}.`);
-    return [
-      ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
-      ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
-      ...failures,
-      ...effects.harm ? effects.gaps : [],
-      ...rescue ? [`There are copies of what was removed in ${rescue}.`] : [],
-    ];
+    const { paths, sentences } = accountOf(await this.#takeBack(effects), effects);
+    if (paths.length) this.turn.history.tell(takenBack(paths));
+    return sentences;
   }
 
   /** For a file that is not the model's to change. */
@@ -64,6 +55,27 @@ export class ChapterRecord {
   }
 }
 
-function pathsOf(changes: readonly Change[]): string[] {
+/** The files that a rollback has restored, and sentences on that and on what it could not. */
+export function accountOf(
+  { restored, kept, failures, rescue }: Journey,
+  { harm, gaps }: Effects,
+): { paths: string[]; sentences: string[] } {
+  const paths = pathsOf(restored).filter((path) => !kept.includes(path));
+  const sentences = [
+    ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
+    ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
+    ...failures,
+    ...harm ? gaps : [],
+    ...rescue ? [`There are copies of what was removed in ${rescue}.`] : [],
+  ];
+  return { paths, sentences };
+}
+
+/** The model would otherwise build on changes that are gone. */
+export function takenBack(paths: readonly string[]): string {
+  return `That step was taken back, in these files: ${listed(paths, 20)}.`;
+}
+
+export function pathsOf(changes: readonly Change[]): string[] {
   return changes.filter(isOfFile).map(({ path }) => path);
 }

@@ -7,12 +7,22 @@ export type Limits = Required<NonNullable<Settings["saga"]>>;
 
 export type Course =
   | { kind: "needs goal" }
+  | { kind: "subcommand" }
   | { kind: "finished" }
   | { kind: "begin"; goal: string }
   | { kind: "advance"; note: string };
 
+export const NO_SAGA = "There is no saga here yet. Give it a goal, as in: /saga port the parser to TypeScript";
+
 /** Words that only ask for more. A loop that sends them must not make a goal of them once its saga is over. */
 const URGING = /^(?:please )?(?:continue|go on|keep going|carry on|next(?: chapter)?|resume|again)?(?: please)?$/;
+/** What people type where they expect a subcommand. Taken for a goal or a note, it would set the model to work. */
+const ASKING = /^(?:--?)?(?:status|show|log|list|info|progress|help|h|\?)\??$/;
+const ENDING = /^(?:stop|cancel|abort|pause|quit|end|reset|clear)$/;
+
+export function asksForStatus(words: string): boolean {
+  return ASKING.test(gist(words));
+}
 
 export function limitsIn({ saga = {} }: Settings): Limits {
   const { maxChapters = 15, maxCost = 5, timeoutMinutes = 60, maxFruitless = 3 } = saga;
@@ -21,6 +31,7 @@ export function limitsIn({ saga = {} }: Settings): Limits {
 
 /** `words` are the request without `/saga`. */
 export function courseOf(saga: Saga | undefined, words: string): Course {
+  if (asksForStatus(words) || ENDING.test(gist(words))) return { kind: "subcommand" };
   const isNews = !URGING.test(gist(words)) && !(saga && isSameWording(words, saga.goal));
   if (saga && !isFinished(saga)) return { kind: "advance", note: isNews ? words : "" };
   if (isNews) return { kind: "begin", goal: words };
@@ -67,7 +78,7 @@ export function whyOverBudget(cost: number, { maxCost }: Limits): string | undef
     "To go on, raise saga.maxCost in the settings.";
 }
 
-function isFinished({ log, queued }: Saga): boolean {
+export function isFinished({ log, queued }: Saga): boolean {
   return log.at(-1)?.outcome === "finished" && !queued.length;
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { SessionFacts } from "../../store/documents.ts";
+import type { Store } from "../../store/store.ts";
 
 const chapter = z.object({
   title: z.string(),
@@ -29,11 +30,17 @@ const progress = z.object({
   chapter: z.optional(chapter),
 });
 
+const open = z.object({ turn: z.string(), cost: z.number(), chapter });
+
 export type Chapter = z.infer<typeof chapter>;
 /** How far a wake has come, so that it can go on after a limit, also in another process. */
 export type Progress = z.infer<typeof progress>;
 
+/** A chapter that has begun, and is not in the log. It is on record from its start, so that it outlasts a crash. */
+export type OpenChapter = z.infer<typeof open> & { session: string };
+
 const NAME = "saga";
+const OPEN = "open chapter";
 
 export function progressOf(facts: SessionFacts, session: string, turn: string): Progress | undefined {
   const kept = progress.safeParse(facts.get(session, NAME)).data;
@@ -42,4 +49,16 @@ export function progressOf(facts: SessionFacts, session: string, turn: string): 
 
 export function keepProgress(facts: SessionFacts, session: string, value: Progress): void {
   facts.set(session, NAME, value);
+}
+
+/** One whose turn has been undone does not count. */
+export function openChapters({ facts, checkpoints }: Store, project: string): OpenChapter[] {
+  return facts.inProject(project, OPEN).flatMap(({ session, value }) => {
+    const kept = open.safeParse(value).data;
+    return kept && checkpoints.standing(session).some(({ turn }) => turn === kept.turn) ? { ...kept, session } : [];
+  });
+}
+
+export function keepOpen(facts: SessionFacts, session: string, value: z.infer<typeof open> | undefined): void {
+  facts.set(session, OPEN, value);
 }

@@ -85,6 +85,15 @@ export class Repository {
     return new Set((await this.run(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0"));
   }
 
+  /** The files that differ from the last commit, new ones too. */
+  async uncommitted(): Promise<Set<string>> {
+    const [changed, untracked] = await Promise.all([
+      this.run(["diff", "--name-only", "-z", "--no-renames", "HEAD", "--"]),
+      this.untracked(),
+    ]);
+    return new Set([...changed.split("\0"), ...untracked]);
+  }
+
   async run(args: string[], how: GitRun = {}): Promise<string> {
     const output = await this.#ask(args, how);
     if (output !== undefined) return output;

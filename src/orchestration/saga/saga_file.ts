@@ -2,78 +2,48 @@ import { join, relative } from "node:path";
 import type { Turn } from "../../agent/runner.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
-import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";
+import { resolveInProject } from "../../recall/file_text.ts";
 import { judge } from "../../safety/judge.ts";
 import { usualEnding, withEnding } from "../../tools/files/line_endings.ts";
-import { type Entry, newSaga, readSaga, type Saga, withEntry } from "./document.ts";
+import { type Entry, newSaga, withEntry } from "./document.ts";
 import type { SagaParts } from "./parts.ts";
+import { SagaReader } from "./saga_reader.ts";
 
-const NAME = "SAGA.md";
-const MOST_BYTES = 1e6;
 const BOM = "\ufeff";
 
-/** The project's SAGA.md. Each change to it is a part of the turn, and so is undone with it. */
-export class SagaFile {
-  /** As it is spelled on disk. */
-  readonly name: string;
-  readonly #root: string;
-  readonly #real: string;
-
+/** Each change to the file is a part of the turn, and so is undone with it. */
+export class SagaFile extends SagaReader {
   constructor(private readonly turn: Turn, private readonly parts: SagaParts) {
-    this.#root = parts.locator.workspace.root;
-    const names = [...Deno.readDirSync(this.#root)].map(({ name }) => name);
-    this.name = names.filter((name) => name.toLowerCase() === NAME.toLowerCase()).sort()[0] ?? NAME;
-    this.#real = resolveInProject(join(this.#root, this.name), this.name, parts.locator);
-  }
-
-  /** Relative to the project, as the record of changes has it. */
-  get path(): string {
-    return relative(this.#root, this.#real);
-  }
-
-  /** Undefined where there is none, or an empty one. */
-  read(): Saga | undefined {
-    const text = this.#text();
-    const saga = readSaga(text);
-    if (saga || !text.trim()) return saga;
-    throw usageError(`${this.name} names no goal. Write one under a heading "## Goal", or rename the file.`);
+    super(parts.locator);
   }
 
   /** Makes the turn one that can be kept and undone, before it has anything else to show. */
   claim(): Promise<void> {
-    return this.#change(this.#real, () => {});
+    return this.#change(this.real, () => {});
   }
 
   begin(goal: string): Promise<void> {
-    return this.#write(this.#real, newSaga(goal));
+    return this.#write(this.real, newSaga(goal));
   }
 
   /** Copies it to the first free name such as SAGA-1.md, and gives that name. */
   async archive(): Promise<string> {
     let number = 1;
-    while (mayExist(join(this.#root, `SAGA-${number}.md`))) number++;
+    while (mayExist(join(this.root, `SAGA-${number}.md`))) number++;
     const name = `SAGA-${number}.md`;
-    const real = resolveInProject(join(this.#root, name), name, this.parts.locator);
-    await this.#change(real, () => Deno.copyFileSync(this.#real, real));
+    const real = resolveInProject(join(this.root, name), name, this.parts.locator);
+    await this.#change(real, () => Deno.copyFileSync(this.real, real));
     return name;
   }
 
   /** It reads the file anew, since it may have been edited during the chapter. One that was deleted stays so. */
   async log(entry: Entry, box?: string): Promise<void> {
-    const text = this.#text();
+    const text = this.text();
     if (!text.trim()) return;
     const { scrub } = this.parts;
-    const raw = new TextDecoder("utf-8", { ignoreBOM: true }).decode(Deno.readFileSync(this.#real));
+    const raw = new TextDecoder("utf-8", { ignoreBOM: true }).decode(Deno.readFileSync(this.real));
     const longer = withEntry(text, { ...entry, title: scrub(entry.title), detail: scrub(entry.detail) }, box);
-    await this.#write(this.#real, (raw.startsWith(BOM) ? BOM : "") + withEnding(longer, usualEnding(raw)));
-  }
-
-  #text(): string {
-    if (!mayExist(this.#real)) return "";
-    const start = readStart(this.#real, this.name, MOST_BYTES);
-    if (start.size > MOST_BYTES) throw usageError(`${this.name} is over ${formatSize(MOST_BYTES)}. Shorten it.`);
-    return textOf(start, this.name);
+    await this.#write(this.real, (raw.startsWith(BOM) ? BOM : "") + withEnding(longer, usualEnding(raw)));
   }
 
   #write(path: string, text: string): Promise<void> {
@@ -84,7 +54,7 @@ export class SagaFile {
   async #change(path: string, change: () => void): Promise<void> {
     const { policy, recorder } = this.parts;
     const access = { kind: "write", path } as const;
-    const shown = relative(this.#root, path);
+    const shown = relative(this.root, path);
     const { outcome, rule } = await judge("write", access, { ...policy(), tier: "auto-approve" });
     if (outcome !== "allow") {
       throw usageError(`A saga must write ${shown}, which "${rule}" forbids. Lift that, or ask without /saga.`);

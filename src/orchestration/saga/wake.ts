@@ -6,12 +6,13 @@ import { oneLine, plural } from "../../protocol/text.ts";
 import { AskedOnce } from "./asked_once.ts";
 import { type Closed, Closing } from "./closing.ts";
 import { Committer } from "./commit.ts";
-import { chaptersOf, costOf, courseOf, whyOverBudget, whyStopped } from "./course.ts";
+import { chaptersOf, costOf, courseOf, NO_SAGA, whyOverBudget, whyStopped } from "./course.ts";
 import type { Entry, Saga } from "./document.ts";
 import { Gate, type Verdict } from "./gate.ts";
+import { endOpenChapter } from "./leftovers.ts";
 import type { SagaParts } from "./parts.ts";
 import { Planner } from "./planner.ts";
-import { type Chapter, keepProgress, type Progress, progressOf } from "./progress.ts";
+import { type Chapter, keepOpen, keepProgress, openChapters, type Progress, progressOf } from "./progress.ts";
 import { Repository } from "./repository.ts";
 import { SagaFile } from "./saga_file.ts";
 import { chapterPrompt } from "./wording.ts";
@@ -58,7 +59,7 @@ export class Wake {
       overBudget: () => this.#overBudget() ?? turn.overBudget(),
       emit: (type, data) => {
         const event = { type, data } as EventBody;
-        if (event.type === "usage.reported") this.#progress.cost += event.data.cost_usd;
+        if (event.type === "usage.reported") this.#charge(event.data.cost_usd);
         this.#gate.hear(event);
         turn.emit(type, data);
       },
@@ -94,8 +95,11 @@ export class Wake {
     const file = this.#file;
     const found = file.read();
     const course = courseOf(found, words);
-    if (course.kind === "needs goal") {
-      throw usageError("There is no saga here yet. Give it a goal, as in: /saga port the parser to TypeScript");
+    if (course.kind === "needs goal") throw usageError(NO_SAGA);
+    if (course.kind === "subcommand") {
+      throw usageError(
+        `"${words}" is neither a goal nor a note. /saga status shows the saga; to give it up, delete ${file.name}.`,
+      );
     }
     const saga = this.#saga = course.kind === "begin" ? { ...this.#saga, goal: course.goal } : found ?? this.#saga;
     const stop = course.kind === "finished" ? this.#nothingLeft : whyStopped(saga, parts.limits, file.name);
@@ -108,6 +112,12 @@ export class Wake {
     if (refusal) return refusal;
     await file.claim();
     await turn.model();
+    for (const open of openChapters(parts.store, parts.locator.workspace.root)) {
+      const entry = await endOpenChapter(open, turn, parts, this.#repository);
+      if (course.kind !== "advance") continue;
+      await file.log(entry);
+      saga.log.push(entry);
+    }
     const baseline = await this.#judge(check);
     if (baseline.state === "unverified") {
       const status = baseline.note?.includes("needs approval") ? "needs_approval" : "failed";
@@ -133,6 +143,7 @@ export class Wake {
   }
 
   async #carryOut(chapter: Chapter): Promise<TurnEnd> {
+    this.#keepOpen();
     const end = await this.#act(chapter);
     if (end.status === "stopped" && end.reason !== undefined && end.reason === this.turn.overBudget()) {
       this.#say(PAUSED);
@@ -204,10 +215,21 @@ export class Wake {
   /** From here on the chapter is over, and no error takes it back. */
   #logChapter({ title, box }: Chapter, { outcome, detail }: Closed): Promise<void> {
     this.#progress.chapter = undefined;
+    this.#keepOpen();
     return this.#log(
       { outcome, title, detail },
       outcome === "committed" || outcome === "uncommitted" ? box : undefined,
     );
+  }
+
+  #charge(cost: number): void {
+    this.#progress.cost += cost;
+    if (cost && this.#progress.chapter) this.#keepOpen();
+  }
+
+  #keepOpen(): void {
+    const { turn, cost, chapter } = this.#progress;
+    keepOpen(this.parts.store.facts, this.parts.session, chapter && { turn, cost, chapter });
   }
 
   #log(entry: Omit<Entry, "cost">, box?: string): Promise<void> {

@@ -1,0 +1,43 @@
+import type { Turn } from "../../agent/runner.ts";
+import { listed, oneLine } from "../../protocol/text.ts";
+import { keepPause, pauseOf } from "../../store/pauses.ts";
+import { net } from "../../store/snapshots/change.ts";
+import { accountOf, pathsOf, takenBack } from "./chapter_record.ts";
+import type { Entry } from "./document.ts";
+import type { SagaParts } from "./parts.ts";
+import { keepOpen, type OpenChapter } from "./progress.ts";
+import type { Repository } from "./repository.ts";
+
+const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
+
+/**
+ * Ends a chapter that a crash or a pause has left open, as a step of this turn, and gives its line for the log.
+ * Its untested changes would otherwise pass for the user's. What has been committed since is the user's.
+ */
+export async function endOpenChapter(
+  { session, turn: owner, cost, chapter: { title, mark } }: OpenChapter,
+  turn: Turn,
+  parts: SagaParts,
+  repository: Repository,
+): Promise<Entry> {
+  const { store } = parts;
+  const all = store.changes.of(owner);
+  const uncommitted = await repository.uncommitted();
+  const files = pathsOf(net(all.changes.slice(mark))).filter((path) => uncommitted.has(path));
+  const isLeft = (path: string): boolean => files.some((file) => file === path || file.startsWith(`${path}/`));
+  const effects = { ...all, changes: all.changes.slice(mark).filter(({ path }) => isLeft(path)) };
+
+  const unfinished = `The chapter "${oneLine(title, 80)}" was never finished.`;
+  const question = `${unfinished} Its untested changes are still in ${listed(files)}.`;
+  const answer = files.length && turn.person
+    ? await turn.person.choose(question, [KEEP, TAKE_BACK], turn.signal)
+    : TAKE_BACK;
+  if (answer === TAKE_BACK) {
+    const { paths, sentences } = accountOf(await (await parts.timeline()).rollBack(turn.id, effects), effects);
+    if (paths.length && session === parts.session) turn.history.tell(takenBack(paths));
+    if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
+  }
+  keepOpen(store.facts, session, undefined);
+  if (pauseOf(store, session)?.turn === owner) keepPause(store, session, undefined);
+  return { outcome: "interrupted", title, cost, detail: "It was never finished." };
+}

@@ -1,0 +1,45 @@
+import { join, relative } from "node:path";
+import { mayExist } from "../../platform/files.ts";
+import { usageError } from "../../protocol/errors.ts";
+import { formatSize } from "../../protocol/text.ts";
+import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";
+import type { Locator } from "../../tools/tool.ts";
+import { readSaga, type Saga } from "./document.ts";
+
+const NAME = "SAGA.md";
+const MOST_BYTES = 1e6;
+
+/** The project's SAGA.md. */
+export class SagaReader {
+  /** As it is spelled on disk. */
+  readonly name: string;
+  protected readonly root: string;
+  protected readonly real: string;
+
+  constructor(locator: Locator) {
+    this.root = locator.workspace.root;
+    const names = [...Deno.readDirSync(this.root)].map(({ name }) => name);
+    this.name = names.filter((name) => name.toLowerCase() === NAME.toLowerCase()).sort()[0] ?? NAME;
+    this.real = resolveInProject(join(this.root, this.name), this.name, locator);
+  }
+
+  /** Relative to the project, as the record of changes has it. */
+  get path(): string {
+    return relative(this.root, this.real);
+  }
+
+  /** Undefined where there is none, or an empty one. */
+  read(): Saga | undefined {
+    const text = this.text();
+    const saga = readSaga(text);
+    if (saga || !text.trim()) return saga;
+    throw usageError(`${this.name} names no goal. Write one under a heading "## Goal", or rename the file.`);
+  }
+
+  protected text(): string {
+    if (!mayExist(this.real)) return "";
+    const start = readStart(this.real, this.name, MOST_BYTES);
+    if (start.size > MOST_BYTES) throw usageError(`${this.name} is over ${formatSize(MOST_BYTES)}. Shorten it.`);
+    return textOf(start, this.name);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Settings } from "../../config/schema.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { Store } from "../../store/store.ts";
+import type { Locator } from "../../tools/tool.ts";
+import { chaptersOf, costOf, isFinished, limitsIn, NO_SAGA, whyStopped } from "./course.ts";
+import { openChapters } from "./progress.ts";
+import { SagaReader } from "./saga_reader.ts";
+
+const MOST_ENTRIES = 15;
+
+/** Where the project's saga stands, for its user. */
+export function statusOf({ locator, settings, store }: { locator: Locator; settings: Settings; store: Store }): string {
+  const file = new SagaReader(locator);
+  const saga = file.read();
+  if (!saga) return NO_SAGA;
+  const limits = limitsIn(settings);
+  const open = openChapters(store, locator.workspace.root);
+  const outlook = isFinished(saga)
+    ? "It is finished. Send /saga with a new goal to begin the next."
+    : whyStopped(saga, limits, file.name) ?? (open.length ? "" : "Send /saga for the next chapter.");
+  return [
+    `Goal: ${oneLine(saga.goal, 300)}`,
+    `Chapters: ${chaptersOf(saga).length} of at most ${limits.maxChapters}. ` +
+    `Cost: $${costOf(saga).toFixed(4)} of $${limits.maxCost}.`,
+    ...saga.log.slice(-MOST_ENTRIES).map(({ outcome, title }) => `  ${outcome}: ${oneLine(title, 200)}`),
+    ...open.map(({ session, chapter }) => `  open in session ${session}: ${oneLine(chapter.title, 200)}`),
+    ...saga.queued.map((title) => `  queued: ${oneLine(title, 200)}`),
+    outlook,
+  ].filter(Boolean).join("\n");
+}
