@@ -7,6 +7,8 @@ export interface Packaging {
   /** A folder with `main.js` and its chunks. */
   bundle: string;
   output: string;
+  /** What `deno compile --target` takes. Without it, this machine. */
+  triple?: string;
 }
 
 /** Enough to download the base runtime. A firewall that drops packets would hold the build for much longer. */
@@ -17,10 +19,11 @@ const EAGER_CODE_CACHE = "--v8-flags=--no-lazy";
 
 /** Runs `deno compile`. A base runtime that cannot be downloaded is an outcome; any other failure is thrown. */
 export async function compile(
-  { deno, bundle, output }: Packaging,
+  { deno, bundle, output, triple }: Packaging,
   signal: AbortSignal = AbortSignal.timeout(TIME_LIMIT_MS),
 ): Promise<"compiled" | "no base runtime"> {
   const flags = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-check", "--include", ".", "--output", output];
+  if (triple) flags.push("--target", triple);
   const { success, stderr } = await attempt(deno, ["compile", ...flags, EAGER_CODE_CACHE, "main.js"], {
     cwd: bundle,
     signal,

@@ -35,6 +35,7 @@ import { shellCommand } from "./shell.ts";
 import { skillsCommand } from "./skills.ts";
 import { statsCommand } from "./stats.ts";
 import { backCommand, undoCommands } from "./undo.ts";
+import { updateCommand } from "./update.ts";
 
 export function helpView(commands: readonly SlashCommand[]): View {
   const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
@@ -80,6 +81,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   localiaCommand,
   configCommand,
   doctorCommand,
+  updateCommand,
   ...screenCommands,
 ];
 

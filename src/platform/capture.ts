@@ -2,11 +2,14 @@ import type { Environment } from "./environment.ts";
 
 const LIMIT_MS = 10_000;
 
-/** Runs a short helper program. Gives its output, or undefined if it is missing, fails or takes too long. */
+/**
+ * Runs a short helper program. Gives its output, or undefined if it is missing, fails or takes too long.
+ * A `signal` takes the place of the time limit.
+ */
 export async function capture(
   program: string,
   args: string[],
-  options: { cwd?: string; env?: Environment } = {},
+  options: { cwd?: string; env?: Environment; signal?: AbortSignal } = {},
 ): Promise<string | undefined> {
   try {
     const { success, stdout } = await new Deno.Command(program, {
@@ -16,7 +19,7 @@ export async function capture(
       clearEnv: options.env !== undefined,
       stdin: "null",
       stderr: "null",
-      signal: AbortSignal.timeout(LIMIT_MS),
+      signal: options.signal ?? AbortSignal.timeout(LIMIT_MS),
     }).output();
     return success ? new TextDecoder().decode(stdout) : undefined;
   } catch {

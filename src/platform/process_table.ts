@@ -1,3 +1,4 @@
+import { capture } from "./capture.ts";
 import { probe } from "./probe.ts";
 
 /** The live processes of a Unix session. Unlike its process group, a session also holds what `timeout` starts. */
@@ -14,6 +15,16 @@ export function membersOf(session: number): number[] {
 function fromPgrep(session: number): number[] {
   const output = probe(() => new Deno.Command("pgrep", { args: ["-s", String(session)], stderr: "null" }).outputSync());
   return new TextDecoder().decode(output?.stdout).match(/\d+/g)?.map(Number) ?? [];
+}
+
+/** Of every process but this one, with spaces between the words. */
+export async function otherCommandLines(): Promise<string[]> {
+  if (Deno.build.os === "linux") {
+    return namesIn("/proc").filter((name) => /^\d+$/.test(name) && Number(name) !== Deno.pid)
+      .map((pid) => probe(() => Deno.readTextFileSync(`/proc/${pid}/cmdline`))?.replaceAll("\0", " ") ?? "");
+  }
+  const table = await capture("ps", ["-Aww", "-o", "pid=", "-o", "args="]) ?? "";
+  return [...table.matchAll(/^ *(\d+) (.*)$/gm)].flatMap(([, pid, line = ""]) => Number(pid) === Deno.pid ? [] : line);
 }
 
 export function namesIn(folder: string): string[] {

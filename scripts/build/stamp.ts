@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { probe } from "../../src/platform/probe.ts";
+import { CHECKSUMS_FILE } from "../../src/release/checksums.ts";
+import { BUILD, type Stamp } from "../../src/release/stamp.ts";
+import { Failure } from "./failure.ts";
+import { attempt } from "./programs.ts";
+
+/** The public half of the key that signed the checkout's CHECKSUMS.sig. */
+export const PUBLIC_KEY_FILE = "release.pub";
+
+/** As in src/release/stamp.ts. */
+const PLACEHOLDER = "KOLK_STAMP";
+
+/** The stamp of a build for this machine. Its date is the commit's, so that building twice gives the same. */
+export async function stampOf(root: string): Promise<Stamp> {
+  // A copy without its history may lie within some other repository.
+  const git = async (...args: string[]): Promise<string> =>
+    (await attempt("git", ["--git-dir=.git", ...args], { cwd: root })).stdout.trim();
+  const [commit, date] = (await git("log", "-1", "--no-show-signature", "--format=%h %cs")).split(" ");
+  const isDirty = await git("status", "--porcelain", "--", `:!${CHECKSUMS_FILE}`, `:!${PUBLIC_KEY_FILE}`);
+  const publicKey = probe(() => Deno.readTextFileSync(join(root, PUBLIC_KEY_FILE)).trim());
+  return { ...BUILD, commit: commit ? `${commit}${isDirty ? "-dirty" : ""}` : undefined, date, publicKey };
+}
+
+/** Copies a bundle to `folder`, with the stamp written in. */
+export async function copyStamped(bundle: string, stamp: Stamp, folder: string): Promise<void> {
+  await Deno.mkdir(folder, { recursive: true });
+  let isStamped = false;
+  for await (const { name } of Deno.readDir(bundle)) {
+    const code = await Deno.readTextFile(join(bundle, name));
+    isStamped ||= code.includes(PLACEHOLDER);
+    await Deno.writeTextFile(join(folder, name), code.replaceAll(PLACEHOLDER, () => `(${JSON.stringify(stamp)})`));
+  }
+  if (!isStamped) throw new Failure(`The bundle has no ${PLACEHOLDER} to replace. See src/release/stamp.ts.`);
+}

@@ -1,0 +1,18 @@
+import { join } from "node:path";
+import type { Stamp } from "../../src/release/stamp.ts";
+
+export const INSTALLERS = ["install.sh", "install.ps1"];
+
+/** Copies the installers into a release, with its address and key written in. */
+export async function writeInstallers(
+  root: string,
+  { releaseUrl = "", publicKey = "" }: Pick<Stamp, "releaseUrl" | "publicKey">,
+  folder: string,
+): Promise<void> {
+  for (const name of INSTALLERS) {
+    const script = (await Deno.readTextFile(join(root, name))).replaceAll("\r\n", "\n")
+      .replace(/(?<=stamped_?url ?= ?')/i, () => releaseUrl)
+      .replace(/(?<=stamped_?key ?= ?')/i, () => publicKey);
+    await Deno.writeTextFile(join(folder, name), script);
+  }
+}

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { formatSize } from "../../src/protocol/text.ts";
+import { assetName, CHECKSUMS_FILE } from "../../src/release/checksums.ts";
+import { writeBundle } from "../build/bundle.ts";
+import { Failure } from "../build/failure.ts";
+import { inScratchFolder } from "../build/scratch.ts";
+import { PUBLIC_KEY_FILE, stampOf } from "../build/stamp.ts";
+import { INSTALLERS, writeInstallers } from "./installers.ts";
+import type { ReleaseOptions } from "./options.ts";
+import { packageTarget } from "./package_target.ts";
+import { Signer } from "./signer.ts";
+import { TARGETS } from "./targets.ts";
+
+/** Builds and signs a release. Its folder is not touched until all of it is ready. */
+export async function release(root: string, options: ReleaseOptions, log: (line: string) => void): Promise<void> {
+  const { version, url, targets } = options;
+  const signer = await Signer.open(options.keyFile);
+  const own = await stampOf(root);
+  const stamp = { ...own, version, releaseUrl: url, publicKey: signer.publicKey };
+  await inScratchFolder("kolk-release-", async (scratch) => {
+    const [unstamped, folder] = [join(scratch, "bundle"), join(scratch, "release")];
+    await Deno.mkdir(folder);
+    await writeBundle(root, unstamped);
+    const names: string[] = [];
+    for (const target of targets) {
+      const name = assetName(target.name);
+      const packed = await packageTarget(target, { root, unstamped, stamp, folder });
+      if (packed) {
+        const size = formatSize((await Deno.stat(join(folder, name))).size);
+        log(`${name}: ${packed.form}, ${size}, ${packed.wasStarted ? "starts here" : "UNTESTED: it cannot run here"}`);
+        names.push(name);
+        continue;
+      }
+      const missing = `${name}: NOT BUILT: deno compile cannot download its base runtime here`;
+      if (options.needsAll) throw new Failure(`${missing}. Release from a machine that reaches the internet.`);
+      log(missing);
+    }
+    await writeInstallers(root, stamp, folder);
+    await signer.sign(folder, version, [...names, ...INSTALLERS]);
+    await publish(folder, [...names, ...INSTALLERS], options.folder);
+  });
+  log(`kolk ${version} is in ${options.folder}, signed by ${signer.publicKey}.`);
+  if (!url) log("It names no address (--url), so its installers and /update need KOLK_RELEASE_URL.");
+  if (stamp.commit?.endsWith("-dirty")) log("It holds changes that are not committed.");
+  if (!options.isRecorded) return;
+  await Deno.copyFile(join(options.folder, CHECKSUMS_FILE), join(root, CHECKSUMS_FILE));
+  await Deno.writeTextFile(join(root, PUBLIC_KEY_FILE), `${signer.publicKey}\n`);
+  if (own.publicKey && own.publicKey !== signer.publicKey) {
+    log(`That key is not the one that ${PUBLIC_KEY_FILE} had, so /update in earlier builds will refuse this release.`);
+  }
+}
+
+/** Takes the place of an earlier release there, and spares whatever else the folder has. */
+async function publish(from: string, names: string[], to: string): Promise<void> {
+  await Deno.mkdir(to, { recursive: true });
+  for (const name of [CHECKSUMS_FILE, ...TARGETS.map((target) => assetName(target.name))]) {
+    await Deno.remove(join(to, name)).catch(() => {});
+  }
+  for (const name of [...names, CHECKSUMS_FILE]) await Deno.copyFile(join(from, name), join(to, name));
+}

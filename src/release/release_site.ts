@@ -1,0 +1,68 @@
+import { startTimer } from "../platform/time.ts";
+import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
+import { formatSize, oneLine } from "../protocol/text.ts";
+
+const SILENCE_MS = 60_000;
+
+/** The folder, on a web server or a disk, that holds the files of the newest release. */
+export class ReleaseSite {
+  /** Without a password or token, fit to show. */
+  readonly name: string;
+  readonly #url: URL;
+
+  constructor(address: string, private readonly signal: AbortSignal, private readonly silenceMs = SILENCE_MS) {
+    const url = URL.parse(address.trim());
+    if (!url || !/^(https?|file):$/.test(url.protocol)) {
+      throw usageError("KOLK_RELEASE_URL must start with https://, http:// or file://. Correct or unset it.");
+    }
+    url.pathname = url.pathname.replace(/\/*$/, "/");
+    this.#url = url;
+    this.name = `${url.protocol}//${url.host}${url.pathname}`;
+  }
+
+  /** Hands over a file piece by piece, with the size that the server announced, or 0. */
+  async *read(file: string, mostBytes: number): AsyncGenerator<{ bytes: Uint8Array<ArrayBuffer>; total: number }> {
+    const silence = new AbortController();
+    const watch = (): () => void => startTimer(this.silenceMs, () => silence.abort(new Error("the server is silent")));
+    const limit = (size: number): void => {
+      if (size > mostBytes) throw new Error(`it is larger than ${formatSize(mostBytes)}`);
+    };
+    let stopWatching = watch();
+    try {
+      const response = await fetch(new URL(file, this.#url), {
+        signal: AbortSignal.any([this.signal, silence.signal]),
+      });
+      if (!response.ok) throw new Error(`the server answered ${response.status}`);
+      const total = Number(response.headers.get("content-length"));
+      limit(total);
+      let received = 0;
+      for await (const bytes of response.body ?? []) {
+        stopWatching();
+        stopWatching = watch();
+        limit(received += bytes.length);
+        yield { bytes, total };
+      }
+    } catch (error) {
+      this.signal.throwIfAborted();
+      throw new KolkError(
+        `Cannot download ${this.name}${file}: ${
+          reasonOf(error)
+        }. Nothing was changed. Check the network and that address.`,
+        { cause: error },
+      );
+    } finally {
+      stopWatching();
+      silence.abort();
+    }
+  }
+
+  async text(file: string, mostBytes: number): Promise<string> {
+    return await new Blob(await Array.fromAsync(this.read(file, mostBytes), ({ bytes }) => bytes)).text();
+  }
+}
+
+/** The last of the chain of causes that `fetch` gives. The first ones quote the address. */
+function reasonOf(error: unknown): string {
+  if (error instanceof Error && error.cause) return reasonOf(error.cause);
+  return oneLine(messageOf(error).split(": ").at(-1)?.replace(/ \(os error.*/, "") ?? "", 120);
+}

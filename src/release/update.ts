@@ -1,0 +1,141 @@
+import { createHash } from "node:crypto";
+import { dirname } from "node:path";
+import { capture } from "../platform/capture.ts";
+import type { Environment } from "../platform/environment.ts";
+import { fileError, writeAll } from "../platform/files.ts";
+import { leftoversOf, replaceProgram, siblingOf } from "../platform/own_program.ts";
+import { probe } from "../platform/probe.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { formatSize } from "../protocol/text.ts";
+import { assetName, type Checksums, CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
+import type { Installation } from "./installation.ts";
+import { ReleaseSite } from "./release_site.ts";
+import type { Stamp } from "./stamp.ts";
+import { unpackedBuilds } from "./unpacked.ts";
+import { compareVersions, isVersion } from "./versions.ts";
+
+const MOST_CHECKSUM_BYTES = 100_000;
+const MOST_PROGRAM_BYTES = 500_000_000;
+/** A first start unpacks, or waits for a virus scanner. */
+const START_LIMIT_MS = 120_000;
+
+export interface UpdateParts {
+  build: Stamp;
+  installation: Installation;
+  env: Environment;
+  signal: AbortSignal;
+  progress(text: string): void;
+}
+
+/** Installs the newest release, or only looks for it, and gives what to tell the user. The caller runs one at a time. */
+export async function update(wish: "install" | "check", parts: UpdateParts): Promise<string> {
+  const { build, installation, env, signal } = parts;
+  if (installation.kind === "npm") {
+    return "npm manages this kolk, so nothing was changed. To update it, run: npm install -g <its newer tarball or git URL>";
+  }
+  if (installation.kind === "checkout") {
+    return "This kolk runs from a checkout, so nothing was changed. To update it, run there: git pull";
+  }
+  const site = new ReleaseSite(env.KOLK_RELEASE_URL?.trim() || build.releaseUrl || refuseWithoutSite(), signal);
+  const release = await newestRelease(site, build);
+  // Another session may have replaced the file since this one started.
+  const installed = await versionOf(installation.path, parts) ?? build.version;
+  const order = compareVersions(release.version, installed);
+  if (order < 0) {
+    throw new KolkError(
+      `${site.name} offers kolk ${release.version}, which is older than your ${installed}, so it is refused. ` +
+        "To go back all the same, run that release's installer.",
+    );
+  }
+  if (order === 0) {
+    return `kolk ${installed} is the newest release.${installed === build.version ? "" : " Restart kolk to use it."}`;
+  }
+  if (!release.files.has(assetName(build.target))) {
+    throw new KolkError(`kolk ${release.version} has no build for ${build.target}. Stay on ${installed} for now.`);
+  }
+  if (wish === "check") return `kolk ${release.version} is out, and you have ${installed}. /update installs it.`;
+  if (installation.kind === "self-extracting") await removeEarlierBuilds(installation.unpacked);
+  await install(site, release, installation.path, parts);
+  return `Updated ${installation.path} from ${installed} to ${release.version}. Restart kolk to use it.`;
+}
+
+function refuseWithoutSite(): never {
+  throw new KolkError(
+    "This build of kolk names no place to get releases from. Set KOLK_RELEASE_URL to the folder that has " +
+      `${CHECKSUMS_FILE}, or build again from a newer checkout.`,
+  );
+}
+
+async function newestRelease(site: ReleaseSite, { publicKey }: Stamp): Promise<Checksums> {
+  if (!publicKey) throw new KolkError("This build of kolk has no key to check a release with. Install a release.");
+  const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MOST_CHECKSUM_BYTES), publicKey);
+  if (!release) {
+    throw new KolkError(
+      `${site.name}${CHECKSUMS_FILE} does not have a valid signature by kolk's release key, so nothing was changed. ` +
+        "Check that address, and tell whoever publishes there.",
+    );
+  }
+  if (isVersion(release.version)) return release;
+  throw new KolkError(`This kolk cannot tell whether ${release.version} is newer. Run that release's installer.`);
+}
+
+async function install(site: ReleaseSite, release: Checksums, program: string, parts: UpdateParts): Promise<void> {
+  const asset = assetName(parts.build.target);
+  const draft = siblingOf(program, "new");
+  for (const leftover of leftoversOf(program)) probe(() => Deno.removeSync(leftover));
+  try {
+    if (await download(site, asset, draft, parts) !== release.files.get(asset)) {
+      throw new KolkError(
+        `${site.name}${asset} does not match its signed checksum, so nothing was changed. ` +
+          "Try again; if it stays so, tell whoever publishes there.",
+      );
+    }
+    Deno.chmodSync(draft, (Deno.statSync(program).mode ?? 0o755) & 0o777);
+    parts.progress(`Trying kolk ${release.version}`);
+    if (await versionOf(draft, parts) !== release.version) {
+      throw new KolkError(
+        `kolk ${release.version} does not start on this machine, so nothing was changed. ` +
+          "If the disk is nearly full, free some space and try again.",
+      );
+    }
+    replaceProgram(program, draft);
+  } catch (error) {
+    probe(() => Deno.removeSync(draft));
+    parts.signal.throwIfAborted();
+    throw fileError(`put the new kolk into ${dirname(program)}, so the old one stays`, error);
+  }
+}
+
+/** Gives the SHA-256 of what it wrote. */
+async function download(site: ReleaseSite, asset: string, path: string, { progress }: UpdateParts): Promise<string> {
+  using file = Deno.openSync(path, { write: true, createNew: true, mode: 0o600 });
+  const hash = createHash("sha256");
+  let received = 0;
+  let shownTenth: number | undefined;
+  for await (const { bytes, total } of site.read(asset, MOST_PROGRAM_BYTES)) {
+    writeAll(file, bytes);
+    hash.update(bytes);
+    received += bytes.length;
+    const tenth = total && Math.floor(10 * received / total);
+    if (tenth !== shownTenth) {
+      progress(`Downloading ${asset}${total ? `: ${10 * tenth}% of ${formatSize(total)}` : ""}`);
+    }
+    shownTenth = tenth;
+  }
+  await file.sync();
+  return hash.digest("hex");
+}
+
+async function versionOf(program: string, { env, signal }: UpdateParts): Promise<string | undefined> {
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(START_LIMIT_MS)]);
+  const output = await capture(program, ["--version"], { env, signal: limit });
+  signal.throwIfAborted();
+  return /^kolk (\S+)/.exec(output ?? "")?.[1];
+}
+
+/** Each takes some 100 MB. One that is wanted after all unpacks itself again. */
+async function removeEarlierBuilds(running: string): Promise<void> {
+  for (const { path, inUse } of await unpackedBuilds(dirname(running))) {
+    if (path !== running && !inUse) await Deno.remove(path, { recursive: true }).catch(() => {});
+  }
+}
