@@ -29,7 +29,7 @@
     }
   }
 
-  # Gives the lines that the key has signed. They go to ssh-keygen as bytes, since a pipe would change their endings.
+  # Gives the lines that the key has signed. The system's shell hands them to ssh-keygen, since PowerShell would re-encode them.
   function Read-SignedText([string] $Work) {
     Save-Download 'CHECKSUMS.sig' (Join-Path $Work 'download')
     $Both = [IO.File]::ReadAllText((Join-Path $Work 'download')).Replace("`r", '')
@@ -37,10 +37,10 @@
     [IO.File]::WriteAllText((Join-Path $Work 'checksums'), $Text)
     [IO.File]::WriteAllText((Join-Path $Work 'signature'), "$Signature")
     [IO.File]::WriteAllText((Join-Path $Work 'signers'), "kolk $Key`n")
-    $Check = Start-Process ssh-keygen '-Y verify -f signers -I kolk -n kolk-release -s signature' `
-      -WorkingDirectory $Work -NoNewWindow -Wait -PassThru -RedirectStandardInput (Join-Path $Work 'checksums') `
-      -RedirectStandardOutput (Join-Path $Work 'output') -RedirectStandardError (Join-Path $Work 'errors')
-    if ($Check.ExitCode -ne 0) {
+    $Check = 'ssh-keygen -Y verify -f signers -I kolk -n kolk-release -s signature <checksums >output 2>&1'
+    Push-Location -LiteralPath $Work
+    try { if ($env:ComSpec) { & $env:ComSpec /d /c $Check } else { sh -c $Check } } finally { Pop-Location }
+    if ($LASTEXITCODE -ne 0) {
       Stop-Install "$Url/CHECKSUMS.sig does not have a valid signature by kolk's release key. Check that address, and tell whoever publishes there."
     }
     $Text

@@ -28,7 +28,7 @@ find_release() {
   url=${url%/}
   case $url in
     https://* | http://* | file://*) ;;
-    '') fail "this installer names no place to get a release from. Set KOLK_RELEASE_URL to the folder that has CHECKSUMS.sig, or build kolk in a checkout: npm run build" ;;
+    '') fail "this installer names no place to get a release from. Set KOLK_RELEASE_URL to the folder that has CHECKSUMS.sig, or build kolk in a checkout: npm run dist" ;;
     *) fail "KOLK_RELEASE_URL must start with https://, http:// or file://." ;;
   esac
   shown_url=$(printf '%s\n' "$url" | sed 's|//[^/]*@|//|')
@@ -112,7 +112,7 @@ read_release() {
     fail "$shown_url/CHECKSUMS.sig does not have a valid signature by kolk's release key. Check that address, and tell whoever publishes there."
   version=$(sed -n '1s/^kolk //p' "$work/checksums")
   checksum=$(sed -n "s/^\([0-9a-f]\{64\}\)  $asset\$/\1/p" "$work/checksums")
-  [ -n "$checksum" ] || fail "release $version has no build for $os-$cpu. Build kolk in a checkout: npm run build"
+  [ -n "$checksum" ] || fail "release $version has no build for $os-$cpu. Build kolk in a checkout: npm run dist"
 }
 
 # The draft lies beside its final place, so that one rename installs it.

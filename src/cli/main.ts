@@ -52,7 +52,7 @@ async function dispatch(launch: Launch): Promise<number> {
       if (launch.invocation.serve.wire === "acp") return (await import("./serve_acp.ts")).serveEditor(launch);
       throw usageError("This version of kolk has no 'serve' without --acp. 'kolk help' lists what it has.");
     case "uninstall":
-      throw usageError(`This version of kolk has no '${action}'. 'kolk help' lists what it has.`);
+      return (await import("./uninstall.ts")).uninstall(launch);
     case "run": {
       if (!oneShot && /^[a-z-]+$/i.test(words[0] ?? "")) (await import("./near_verbs.ts")).refuseNearVerb(words);
       const onScreen = Deno.stdin.isTerminal() && terminal.answersOnScreen && terminal.notesOnScreen;

@@ -39,7 +39,7 @@ export async function withHost<T>(
   }
 }
 
-function workingDirectory(): string {
+export function workingDirectory(): string {
   try {
     return Deno.cwd();
   } catch {

@@ -18,15 +18,20 @@ export interface Paths {
 
 /** Finds kolk's folder, and makes it if it is missing. */
 export function preparePaths(env: Environment, cwd: string): Paths {
+  const paths = findPaths(env, cwd);
+  try {
+    Deno.mkdirSync(paths.kolkHome, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw fileError(`make kolk's folder ${paths.kolkHome} (KOLK_HOME)`, error);
+  }
+  return paths;
+}
+
+export function findPaths(env: Environment, cwd: string): Paths {
   const home = env.HOME || env.USERPROFILE || env.KOLK_HOME;
   if (!home) throw usageError("Neither HOME nor KOLK_HOME is set. Set KOLK_HOME to a folder for kolk's files.");
   const from = { cwd, home: realPath(resolve(cwd, home)) };
   const kolkHome = realPath(absolutePath(env.KOLK_HOME || "~/.kolk", from));
-  try {
-    Deno.mkdirSync(kolkHome, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw fileError(`make kolk's folder ${kolkHome} (KOLK_HOME)`, error);
-  }
   return {
     home: from.home,
     kolkHome,

@@ -31,6 +31,11 @@ export class TrustStore {
     });
   }
 
+  /** All that was confirmed, for any key. */
+  confirmed(): unknown[] {
+    return Object.values(this.#read());
+  }
+
   /** A missing or damaged file trusts nothing, which costs only a question. */
   #read(): Record<string, unknown> {
     try {

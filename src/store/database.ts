@@ -95,6 +95,17 @@ export class Database {
   }
 }
 
+/** Whether a database has no table but kolk's. It throws for a file that is none. */
+export function hasOnlyOwnTables(path: string): boolean {
+  const db = new DatabaseSync(path, { readOnly: true, timeout: BUSY_TIMEOUT_MS });
+  try {
+    const tables = db.prepare("SELECT name FROM pragma_table_list WHERE type != 'shadow' AND name NOT GLOB 'sqlite_*'");
+    return tables.all().every(({ name }) => MIGRATIONS.some((sql) => sql.includes(`TABLE ${name} `)));
+  } finally {
+    db.close();
+  }
+}
+
 function createPrivately(path: string): void {
   try {
     Deno.openSync(path, { createNew: true, write: true, mode: 0o600 }).close();

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { prepareUninstall } from "../../src/session/uninstall.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { bearer, keyOf, mock, open, run, STORE, stored } from "./support.ts";
 
@@ -77,3 +78,21 @@ scenario("another system has no keychain", async (s) => {
   assert.match(await run(await open(s), `/key --backend keychain ${KEY}`, "failed"), /Only macOS/);
   assert.equal(s.read(STORE), null);
 }, Deno.build.os === "darwin");
+
+scenario("uninstalling deletes the keychain's items first, and nothing while that is locked", async (s) => {
+  const { items, session } = withKeychain(s);
+  const driver = await session();
+  await run(driver, `/key --backend keychain ${KEY}`);
+  await driver.session.close();
+  s.write({ "../mac/items/foreign": "x" });
+  const options = { env: { ...s.env, TMPDIR: s.root }, cwd: s.cwd, addresses: { keychain: s.path("../mac/security") } };
+  assert.deepEqual((await prepareUninstall({ ...options, keepData: true })).keychainItems, []);
+
+  const plan = await prepareUninstall({ ...options, keepData: false });
+  assert.deepEqual(plan.keychainItems, [stored(s).groq.account]);
+  s.write({ "../mac/locked": "" });
+  await assert.rejects(plan.carryOut(), /keychain is locked/);
+  assert.equal(stored(s).groq.backend, "keychain");
+  Deno.removeSync(s.path("../mac/locked"));
+  assert.deepEqual([await plan.carryOut(), items(), s.read(STORE)], [[], ["foreign"], null]);
+});

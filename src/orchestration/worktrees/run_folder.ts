@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { probe } from "../../platform/probe.ts";
+import { removeTree } from "../../platform/trees.ts";
 import { randomId } from "../../protocol/ids.ts";
 
 /** For work that the user was told about. */
@@ -46,12 +47,12 @@ export class RunFolder {
 
   /** Spares one that is kept. */
   async remove(folder: string): Promise<void> {
-    if (!this.#kept.has(folder)) await removeTree(folder);
+    if (!this.#kept.has(folder)) await discard(folder);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#made].map((folder) => this.remove(folder)));
-    if (!this.#kept.size) await removeTree(this.#path);
+    if (!this.#kept.size) await discard(this.#path);
     this.#lock?.release();
   }
 }
@@ -63,7 +64,7 @@ export async function sweep(parent: string, now: number): Promise<void> {
     if (!isDirectory || !RUN_NAME.test(name) || isLocked(join(run, LOCK))) continue;
     const expiry = Date.parse(probe(() => Deno.readTextFileSync(join(run, EXPIRY))) ?? "");
     if (Number.isNaN(expiry)) probe(() => expireAt(run, now + ABANDONED_DAYS * DAY_MS));
-    else if (expiry <= now) await removeTree(run);
+    else if (expiry <= now) await discard(run);
   }
 }
 
@@ -71,17 +72,7 @@ function expireAt(run: string, time: number): void {
   Deno.writeTextFileSync(join(run, EXPIRY), new Date(time).toISOString());
 }
 
-/** Follows no link. What cannot go is left to a sweep. */
-async function removeTree(path: string): Promise<void> {
-  const remove = (): Promise<void> => Deno.remove(path, { recursive: true });
-  await remove().catch(() => makeWritable(path).then(remove)).catch(() => {});
-}
-
-/** Some tools, such as Go, leave folders that are read-only. */
-async function makeWritable(folder: string): Promise<void> {
-  if (!(await Deno.lstat(folder)).isDirectory) return;
-  await Deno.chmod(folder, 0o700);
-  for await (const { name, isDirectory } of Deno.readDir(folder)) {
-    if (isDirectory) await makeWritable(join(folder, name));
-  }
+/** What cannot go is left to a sweep. */
+function discard(path: string): Promise<void> {
+  return removeTree(path).catch(() => {});
 }

@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import { probe } from "../../platform/probe.ts";
+import { namesIn } from "../../platform/process_table.ts";
+import { bytesOfTree } from "../../platform/trees.ts";
+
+export interface Purpose {
+  holds: string;
+  /** `--keep-data` spares data, and the program goes last. */
+  role: "data" | "cache" | "program";
+}
+
+/** One line of the list. */
+export interface Belonging extends Purpose {
+  path: string;
+  bytes: number;
+  /** What is deleted for it: the path itself, or the entries of that folder. */
+  parts: string[];
+}
+
+export interface Stranger {
+  path: string;
+  why: string;
+}
+
+export const NOT_OURS = "not made by kolk";
+export const A_LINK = "a link, which is not followed";
+
+/** Sorts what it is shown into kolk's own and the rest. kolk makes no links of its own, so a link always stays. */
+export class Inventory {
+  readonly #belongings = new Map<string, Belonging>();
+  readonly #strangers = new Map<string, string>();
+  /** To be removed if they end up empty. */
+  readonly folders = new Set<string>();
+
+  get belongings(): Belonging[] {
+    return [...this.#belongings.values()];
+  }
+
+  /** A folder can be searched for two purposes, as when the logs are in kolk's home. */
+  get strangers(): Stranger[] {
+    const known = new Set(this.belongings.flatMap(({ path, parts }) => [path, ...parts]));
+    return [...this.#strangers].filter(([path]) => !known.has(path) && !this.folders.has(path))
+      .map(([path, why]) => ({ path, why }));
+  }
+
+  /** Takes a path, if it is there, with the `companions` that are. */
+  add(path: string, purpose: Purpose, companions: string[] = []): void {
+    const parts = [path, ...companions].filter((part) => this.#isPlain(part));
+    if (parts[0]) this.list(parts[0], purpose, parts);
+  }
+
+  /** Takes those entries of a folder that are kolk's: as one line where all are, and else one by one. */
+  addEntries(folder: string, purpose: Purpose, isOurs: (name: string, path: string) => boolean): void {
+    if (!this.#isPlain(folder) || !probe(() => Deno.lstatSync(folder))?.isDirectory) return;
+    const names = namesIn(folder).sort();
+    const ours = names.filter((name) => this.#isPlain(join(folder, name)) && isOurs(name, join(folder, name)))
+      .map((name) => join(folder, name));
+    if (ours.length || !names.length) this.folders.add(folder);
+    if (ours.length === names.length) return this.list(folder, purpose, ours);
+    for (const path of ours) this.list(path, purpose, [path]);
+    if (ours.length) { for (const name of names) this.leave(join(folder, name), NOT_OURS); }
+  }
+
+  list(path: string, purpose: Purpose, parts: string[]): void {
+    this.#belongings.set(path, {
+      path,
+      ...purpose,
+      parts,
+      bytes: parts.reduce((sum, part) => sum + bytesOfTree(part), 0),
+    });
+  }
+
+  /** The first reason counts. */
+  leave(path: string, why: string): void {
+    if (!this.#strangers.has(path)) this.#strangers.set(path, why);
+  }
+
+  #isPlain(path: string): boolean {
+    const info = probe(() => Deno.lstatSync(path));
+    if (info?.isSymlink) this.leave(path, A_LINK);
+    return info !== undefined && !info.isSymlink;
+  }
+}

@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import type { Paths } from "../../config/paths.ts";
+import type { Environment } from "../../platform/environment.ts";
+import { fileError } from "../../platform/files.ts";
+import { isLocked } from "../../platform/lock.ts";
+import { removeProgram } from "../../platform/own_program.ts";
+import { realPath } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import { namesIn } from "../../platform/process_table.ts";
+import { removeTree } from "../../platform/trees.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Installation } from "../installation.ts";
+import { databasesOf, findData } from "./data.ts";
+import { type Belonging, Inventory, type Stranger } from "./inventory.ts";
+import { findProgram, STILL_RUNNING } from "./program.ts";
+
+export interface RemovalParts {
+  paths: Paths;
+  env: Environment;
+  installation: Installation;
+  keepData: boolean;
+}
+
+export interface RemovalPlan {
+  doomed: Belonging[];
+  kept: Belonging[];
+  strangers: Stranger[];
+  folders: string[];
+}
+
+/** Only looks. */
+export async function planRemoval({ paths, env, installation, keepData }: RemovalParts): Promise<RemovalPlan> {
+  await refuseWhileInUse(paths);
+  const inventory = new Inventory();
+  await findProgram(inventory, installation, env);
+  await findData(inventory, paths);
+  const { belongings, strangers, folders } = inventory;
+  const kept = belongings.filter(({ role }) => keepData && role === "data");
+  return {
+    doomed: belongings.filter((belonging) => !kept.includes(belonging)),
+    kept,
+    strangers,
+    folders: [...folders].filter((folder) => !kept.some(({ path }) => path === folder)),
+  };
+}
+
+export async function refuseWhileInUse(paths: Paths): Promise<void> {
+  for (const database of await databasesOf(paths)) {
+    const locks = `${realPath(database)}-locks`;
+    if (namesIn(locks).some((name) => isLocked(join(locks, name)))) throw new KolkError(STILL_RUNNING);
+  }
+}
+
+/** Gives what went wrong, a line each. The program stays unless all else has gone, so that it can be run again. */
+export async function carryOut({ doomed, folders }: RemovalPlan): Promise<string[]> {
+  const failures: string[] = [];
+  const partsOf = (isProgram: boolean): string[] =>
+    doomed.filter(({ role }) => (role === "program") === isProgram).flatMap(({ parts }) => parts);
+  const removeEach = async (paths: string[], remove: (path: string) => unknown): Promise<void> => {
+    for (const path of paths) {
+      try {
+        await remove(path);
+      } catch (error) {
+        if (!(error instanceof Deno.errors.NotFound)) failures.push(fileError(`delete ${path}`, error).message);
+      }
+    }
+  };
+  await removeEach(partsOf(false), removeTree);
+  // The innermost first. One that is not empty refuses, and a link is not a folder.
+  for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
+    probe(() => Deno.lstatSync(folder).isDirectory && Deno.removeSync(folder));
+  }
+  if (!failures.length) await removeEach(partsOf(true), removeProgram);
+  return failures;
+}

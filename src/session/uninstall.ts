@@ -1,0 +1,43 @@
+import { findPaths, type Paths } from "../config/paths.ts";
+import { probe } from "../platform/probe.ts";
+import { Keychain } from "../providers/keys/keychain.ts";
+import { Manifest } from "../providers/keys/manifest.ts";
+import { type Installation, thisInstallation } from "../release/installation.ts";
+import { carryOut, planRemoval, refuseWhileInUse, type RemovalPlan } from "../release/uninstall/removal.ts";
+import type { HostOptions } from "./host.ts";
+
+export interface Uninstallation extends Omit<RemovalPlan, "folders"> {
+  installation: Installation;
+  /** The accounts of the keys that will be deleted from the keychain of macOS. */
+  keychainItems: string[];
+  /** Deletes just what was listed. Gives what went wrong, a line each. */
+  carryOut(): Promise<string[]>;
+}
+
+/** Finds what uninstalling would delete. It opens no store and makes no folder, and broken settings do not stop it. */
+export async function prepareUninstall(
+  { env, cwd, addresses = {}, keepData }: Pick<HostOptions, "env" | "cwd" | "addresses"> & { keepData: boolean },
+  installation = thisInstallation(),
+): Promise<Uninstallation> {
+  const paths = findPaths(env, cwd);
+  const plan = await planRemoval({ paths, env, installation, keepData });
+  // A home that was copied from a Mac names items that this machine does not have.
+  const keychain = probe(() => new Keychain({ env, paths, addresses }, new AbortController().signal));
+  const keychainItems = keychain && !keepData ? keychainItemsOf(paths) : [];
+  return {
+    ...plan,
+    installation,
+    keychainItems,
+    async carryOut(): Promise<string[]> {
+      await refuseWhileInUse(paths);
+      // First, since only credentials.json knows of them.
+      for (const account of keychainItems) await keychain?.remove(account);
+      return await carryOut(plan);
+    },
+  };
+}
+
+function keychainItemsOf(paths: Paths): string[] {
+  const entries = probe(() => [...new Manifest(paths).entries().values()]) ?? [];
+  return entries.flatMap((entry) => entry.backend === "keychain" ? entry.account : []);
+}

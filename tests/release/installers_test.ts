@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { CHECKOUT, isInstalled, scenario, type Scratch, until } from "../support/scratch.ts";
+import { ASSET, faultsOf, programOf, Publisher, treeOf } from "./support.ts";
+
+const PROGRAM = "../home/.local/bin/kolk";
+const NEW = programOf("2.0.0", ASSET);
+const BASICS = "uname sed tr grep cut tail mktemp mkdir chmod mv rm dirname".split(" ");
+const HAS_OPENSSL_3 = isInstalled("openssl") &&
+  new Deno.Command("/bin/sh", { args: ["-c", "openssl version | grep -q '^OpenSSL [3-9]'"] }).outputSync().success;
+
+async function serve(s: Scratch): Promise<Publisher> {
+  Deno.mkdirSync(s.env.TMPDIR = join(s.root, "tmp"));
+  return await Publisher.open(s, "2.0.0");
+}
+
+/** As `curl | sh` does. */
+const pipe = (s: Scratch, site: Publisher) => s.spawn(["/bin/sh"], s.read(join(site.folder, "install.sh")));
+
+/** Leaves only these programs on the PATH. */
+async function keepOnly(s: Scratch, programs: string[]) {
+  const folder = Deno.makeTempDirSync({ dir: s.root });
+  s.env.PATH = Deno.env.get("PATH")!;
+  await s.spawn(["/bin/sh", "-c", 'for name; do ln -s "$(command -v $name)" "$0"; done', folder, ...programs]).done;
+  s.env.PATH = folder;
+}
+
+async function assertRefusesFaults(
+  s: Scratch,
+  site: Publisher,
+  install: () => ReturnType<typeof pipe>,
+  { program = PROGRAM, faults = faultsOf(s, site) } = {},
+) {
+  s.write({ [program]: "old" });
+  const before = treeOf(s.path("../home/.local/bin"));
+  for (const [spoil, said] of faults) {
+    site.answer = () => undefined;
+    await site.publish("2.0.0");
+    const { PATH } = s.env;
+    s.env.PATH = Deno.env.get("PATH")!;
+    await spoil();
+    s.env.PATH = PATH!;
+    const { code, stderr } = await install().done;
+    assert.match(stderr, said);
+    assert.deepEqual([code, s.read(program), s.read("../home/ran")], [1, "old", null]);
+    assert.deepEqual(treeOf(s.path("../home/.local/bin")), before);
+    assert.deepEqual(readdirSync(s.env.TMPDIR!).filter((name) => name.startsWith("kolk")), []);
+  }
+}
+
+for (
+  const [tools, ignore] of [
+    [["curl", "ssh-keygen", "shasum"], !isInstalled("shasum")],
+    [["wget", "openssl"], !HAS_OPENSSL_3 || !isInstalled("wget")],
+  ] as const
+) {
+  scenario(`install.sh installs with only ${tools.join(", ")}, and refuses a release that is wrong`, async (s) => {
+    const site = await serve(s);
+    await keepOnly(s, [...BASICS, ...tools]);
+    site.change("CHECKSUMS.sig", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`);
+    const { code, stdout, stderr } = await pipe(s, site).done;
+    assert.deepEqual([code, stderr, s.read(PROGRAM)], [0, "", NEW]);
+    assert.match(stdout, /Installed kolk 2\.0\.0/);
+    const faults = faultsOf(s, site);
+    faults.push([() => site.publish("2.0.0", { program: "#!/bin/sh\nexit 1\n" }), /does not start on this machine/]);
+    await assertRefusesFaults(s, site, () => pipe(s, site), { faults });
+  }, ignore);
+}
+
+scenario("install.sh installs nothing that it cannot check", async (s) => {
+  const site = await serve(s);
+  await keepOnly(s, [...BASICS, "curl"]);
+  assert.match((await pipe(s, site).done).stderr, /needs ssh-keygen .* or OpenSSL 3/);
+  assert.deepEqual([site.requests, s.read(PROGRAM)], [["CHECKSUMS.sig"], null]);
+});
+
+scenario("install.sh does nothing when it is cut off, and clears up when it is stopped", async (s) => {
+  const site = await serve(s);
+  const cutEverywhere = 'n=$(($(wc -c <"$0") - 2)); while [ $n -gt 0 ]; do head -c $n "$0" | sh; n=$((n - 41)); done';
+  await s.spawn(["/bin/sh", "-c", cutEverywhere, join(site.folder, "install.sh")]).done;
+  assert.deepEqual([site.requests, treeOf(s.home), treeOf(s.env.TMPDIR!)], [[], [".gitconfig"], []]);
+
+  site.cut(ASSET, "hang");
+  const options = { args: [join(site.folder, "install.sh")], env: s.env, clearEnv: true, detached: true };
+  const child = new Deno.Command("/bin/sh", { ...options, stdout: "null", stderr: "null" }).spawn();
+  await until("the download", () => site.requests.includes(ASSET));
+  Deno.kill(-child.pid, "SIGTERM");
+  assert.equal((await child.status).code, 143);
+  assert.deepEqual([treeOf(s.path("../home/.local/bin")), treeOf(s.env.TMPDIR!)], [[], []]);
+});
+
+scenario("install.sh picks the target, and names a system that has none", async (s) => {
+  const site = await serve(s);
+  s.env.PATH = `${s.path("fake")}:${s.env.PATH}`;
+  s.write({
+    "fake/uname": '#!/bin/sh\n[ $1 = -s ] && echo "${MACHINE%% *}" || echo "$MACHINE" | cut -d " " -f 2',
+    "fake/sysctl": "#!/bin/sh\ncase $MACHINE in *Rosetta) echo 1;; esac",
+    "fake/ldd": '#!/bin/sh\necho "$MACHINE" >&2',
+  });
+  for (const name of ["uname", "sysctl", "ldd"]) Deno.chmodSync(s.path(`fake/${name}`), 0o755);
+  for (
+    const [machine, said] of Object.entries({
+      "Linux x86_64": /kolk-linux-x64/,
+      "Linux aarch64": /kolk-linux-arm64/,
+      "Darwin x86_64": /kolk-macos-x64/,
+      "Darwin arm64": /kolk-macos-arm64/,
+      "Darwin x86_64 Rosetta": /kolk-macos-arm64/,
+      "Linux x86_64 musl": /needs glibc/,
+      "Linux armv7l": /no build for armv7l/,
+      "FreeBSD amd64": /no build for FreeBSD/,
+      "MINGW64_NT x86_64": /run install\.ps1/,
+    })
+  ) {
+    s.env.MACHINE = machine;
+    const { code, stderr } = await pipe(s, site).done;
+    assert.match(code ? stderr : s.read(PROGRAM)!, said);
+  }
+});
+
+scenario("install.sh gives a line for the PATH that works, whatever the folder is called", async (s) => {
+  const site = await serve(s);
+  Object.assign(s.env, { KOLK_INSTALL_DIR: "~/it's $(touch ran) *", SHELL: "/bin/zsh" });
+  const { stdout } = await pipe(s, site).done;
+  assert.match(stdout, /add it to ~\/\.zshrc/);
+  const line = /^ {2}(export .*)$/m.exec(stdout)![1];
+  assert.equal((await s.spawn(["/bin/sh", "-c", `${line}; kolk`]).done).stdout, "kolk 2.0.0\n");
+  assert.deepEqual(treeOf(s.project), []);
+
+  const earlier = join(s.home, "it's $(touch ran) *");
+  Object.assign(s.env, { KOLK_INSTALL_DIR: "bin/", PATH: `${s.path("bin")}:${earlier}:${s.env.PATH}` });
+  assert.doesNotMatch((await pipe(s, site).done).stdout, /PATH/);
+  s.env.PATH = `${earlier}:${s.env.PATH}`;
+  assert.match((await pipe(s, site).done).stdout, /Another kolk comes before it/);
+  s.env.KOLK_INSTALL_DIR = "bin/kolk/below";
+  assert.match((await pipe(s, site).done).stderr, /cannot be written\. Set KOLK_INSTALL_DIR/);
+});
+
+scenario("the checkout's install.sh needs an address, and takes the key beside it and no other", async (s) => {
+  const site = await serve(s);
+  const script = s.read(join(CHECKOUT, "install.sh"))!;
+  s.write({ "install.sh": script, "release.pub": `${site.signer.publicKey}\r\n` });
+  assert.match((await s.spawn(["sh", "install.sh"]).done).stderr, /names no place.*Set KOLK_RELEASE_URL/);
+  s.env.KOLK_RELEASE_URL = `${site.url}/`;
+  assert.match((await s.spawn(["sh"], script).done).stderr, /has no key/);
+  assert.deepEqual(site.requests, []);
+  await s.spawn(["sh", "install.sh"]).done;
+  assert.equal(s.read(PROGRAM), NEW);
+});
+
+scenario("install.ps1 installs over an old program, and refuses a release that is wrong", async (s) => {
+  const site = await serve(s);
+  const [asset, program] = ["kolk-windows-x64.exe", `${PROGRAM}.exe`];
+  Object.assign(s.env, { POWERSHELL_TELEMETRY_OPTOUT: "1", POWERSHELL_UPDATECHECK: "Off" });
+  const command = `try { irm ${site.url}/install.ps1 | iex } catch { [Console]::Error.WriteLine($_); exit 1 }`;
+  const install = () => s.spawn(["pwsh", "-NoProfile", "-NonInteractive", "-Command", command]);
+  s.write({ [program]: "old" });
+  const { code, stdout, stderr } = await install().done;
+  assert.deepEqual([code, stderr, s.read(program)], [0, "", programOf("2.0.0", asset)]);
+  assert.match(stdout, /Installed kolk 2\.0\.0[^]*SetEnvironmentVariable/);
+  assert.deepEqual(treeOf(s.path("../home/.local/bin")), ["kolk.exe"]);
+  await assertRefusesFaults(s, site, install, { program, faults: faultsOf(s, site, asset) });
+}, !isInstalled("pwsh"));

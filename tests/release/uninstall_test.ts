@@ -1,0 +1,145 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { RunFolder } from "../../src/orchestration/worktrees/run_folder.ts";
+import { prepareUninstall } from "../../src/session/uninstall.ts";
+import { AUTO, CHECKOUT, KOLK, scenario, type Scratch } from "../support/scratch.ts";
+import { call } from "../support/scripted_model.ts";
+import { treeOf } from "./support.ts";
+
+/** Here, and not in the real temporary folder, is where a self-extracting kolk would have unpacked. */
+const optionsOf = (s: Scratch, keepData = false) => ({ env: { ...s.env, TMPDIR: s.root }, cwd: s.cwd, keepData });
+
+function uninstall(s: Scratch, input: string | null, ...flags: string[]) {
+  s.env.TMPDIR = s.root;
+  return s.spawn([...KOLK, "uninstall", ...flags], input);
+}
+
+/** Has the real kolk write every kind of file that it knows. */
+async function use(s: Scratch, kolkHome = s.kolkHome) {
+  if (!existsSync(s.path(".git"))) s.repository({ "a.py": "def one():\n    return 1\n" });
+  s.serve([call("bash", { command: "echo 2 > a.py" })]);
+  const driver = await s.open({ debug: true });
+  await driver.turn("Go");
+  for (const line of ["/remember I like tabs", "/config set effort.default high", "/index"]) await driver.command(line);
+  s.write({ "a.py": "mine\n" });
+  await driver.command("/undo force");
+  await driver.session.close();
+  const run = new RunFolder(join(kolkHome, "worktrees"));
+  run.keep(run.make("task"));
+  await run.close();
+  s.write({ [join(kolkHome, "credentials.json")]: '{"keys":{"groq":{"backend":"file","key":"k"}}}' });
+}
+
+scenario("uninstall lists each path with its size, and only a yes deletes", async (s) => {
+  await use(s);
+  s.write({ "../home/.kolk/skills/a/SKILL.md": "Do it" });
+  const before = treeOf(s.home);
+  const refusals = ["", "\n", "no\n", "yes please\n", "ye", "no\nyes\n", `${" ".repeat(500)}yes\n`];
+  for (const { code, stdout } of await Promise.all(refusals.map((answer) => uninstall(s, answer).done))) {
+    assert.match(stdout, /^ +5 bytes {2}\S+\/\.kolk\/skills +your skills$/m);
+    for (const name of ["settings.json", "kolk.db", "notes.md", "logs", "index", "snapshots", "rescued", "worktrees"]) {
+      assert.match(stdout, new RegExp(`(bytes|B)  ${s.kolkHome}/${name} +\\w`));
+    }
+    assert.match(stdout, /for good\? \[y\/N\] \nNothing was deleted\.\n$/);
+    assert.equal(code, 1);
+  }
+  assert.deepEqual(treeOf(s.home), before);
+
+  const { code, stdout } = await uninstall(s, "\ufeff YES\r\n").done;
+  assert.match(stdout, /runs from a checkout, which stays/);
+  assert.deepEqual([code, treeOf(s.home), s.read("a.py") !== null], [0, [".gitconfig"], true]);
+  assert.match((await uninstall(s, null).done).stdout, /^There is nothing to delete/);
+  assert.deepEqual(treeOf(s.home), [".gitconfig"]);
+});
+
+scenario("--keep-data deletes only what can be made again, and the session goes on", async (s) => {
+  await use(s);
+  s.write({ [`../home/.cache/kolk/${"a".repeat(16)}/deno`]: "", "../home/.cache/kolk/.unpacking.a1B2c3/x": "" });
+  const data = treeOf(s.kolkHome).filter((name) => !name.startsWith("index"));
+  assert.match((await uninstall(s, "y", "--keep-data").done).stdout, /^Kept:\n.*settings\.json/m);
+  assert.deepEqual([treeOf(s.kolkHome), treeOf(join(s.home, ".cache"))], [data, []]);
+  assert.equal((await s.prompt("Go on", "-r", ...AUTO)).code, 0);
+});
+
+scenario("in a folder that is shared, and with logs and store elsewhere, only kolk's own files go", async (s) => {
+  const shared = s.path("../shared");
+  Object.assign(s.env, { KOLK_HOME: shared, KOLK_LOG_DIR: s.path("../var") });
+  const theirs = ["taxes.pdf", "index/page.html", "snapshots/monday.png", "worktrees/run-20260101/a", "rescued/cat"];
+  s.write(Object.fromEntries([...theirs, "skills/cv.md", "commands/a.go"].map((name) => [join(shared, name), "x"])));
+  s.write({ "../var/other.log": "x", "../shared/logs/events.jsonl": '{"event":"click"}\n', "../home/.kolk/a": "" });
+  const before = [treeOf(shared), treeOf(s.path("../var")), treeOf(s.home)];
+  s.settings({ Storage: { dbpath: "data/deep/mine.db" } }, join(shared, "settings.json"));
+  await use(s, shared);
+  assert.ok(existsSync(join(shared, "data/deep/mine.db")) && existsSync(s.path("../var/usage.jsonl")));
+  const { stdout } = await uninstall(s, "yes\n").done;
+  assert.deepEqual([treeOf(shared), treeOf(s.path("../var")), treeOf(s.home)], before);
+  assert.match(stdout, /^Left alone:\n[^]*skills +not known to be kolk's/m);
+});
+
+scenario("other programs' files stay, though they have the names of kolk's", async (s) => {
+  s.env.KOLK_HOME = s.project;
+  s.write({
+    "settings.json": '{"theme":"dark","editor.fontSize":12}',
+    "credentials.json": '{"installed":{"client_id":"1"}}',
+    "trust.json": '{"anchors":[]}',
+    "notes.md": "# My novel\n- chapter one\n",
+  });
+  assert.deepEqual((await prepareUninstall(optionsOf(s))).doomed, []);
+
+  const foreign = new DatabaseSync(s.path("app.db"));
+  foreign.exec("CREATE TABLE customers (name)");
+  foreign.close();
+  for (const dbPath of ["app.db", "notes.md", "~"]) {
+    s.write({ "trust.json": JSON.stringify({ "/a/project": { storage: { dbPath } } }) });
+    const { doomed, strangers } = await prepareUninstall(optionsOf(s));
+    assert.deepEqual(doomed.map(({ path }) => path), [s.path("trust.json")]);
+    assert.ok(strangers.some(({ path }) => path === (dbPath === "~" ? s.home : s.path(dbPath))));
+  }
+});
+
+scenario("no link is followed, and broken settings stop nothing", async (s) => {
+  const outside = s.path("../outside");
+  s.write({ "../outside/events.jsonl": "", "../outside/kolk.db": "", [`../outside/${"a".repeat(16)}/growth`]: "" });
+  s.settings("{ broken");
+  const before = treeOf(outside);
+  const links = ["logs", "snapshots", "kolk.db", "skills/mine", "worktrees/run-12345678/task/node_modules"];
+  for (const link of [...links, "../.cache/kolk/" + "b".repeat(16)].map((name) => join(s.kolkHome, name))) {
+    Deno.mkdirSync(dirname(link), { recursive: true });
+    Deno.symlinkSync(link.endsWith(".db") ? join(outside, "kolk.db") : outside, link);
+  }
+  Deno.chmodSync(join(s.kolkHome, "worktrees/run-12345678/task"), 0o500);
+  const { code, stdout } = await uninstall(s, "y\n").done;
+  assert.match(stdout, /\/logs +a link, which is not followed/);
+  const left = [...Deno.readDirSync(s.kolkHome)].map(({ name }) => name).sort();
+  assert.deepEqual([code, treeOf(outside), left], [0, before, ["kolk.db", "logs", "snapshots"]]);
+});
+
+scenario("the program goes with the link that called it, and npm's is left to npm", async (s) => {
+  const [path, calledAs] = [s.path("bin/kolk"), s.path("link")];
+  s.write({ [path]: "", "bin/.kolk-new-a1b2c3d4": "", "bin/other": "" });
+  Deno.symlinkSync(path, calledAs);
+  assert.deepEqual((await prepareUninstall(optionsOf(s), { kind: "npm" })).doomed, []);
+  const plan = await prepareUninstall(optionsOf(s), { kind: "self-extracting", path, calledAs, unpacked: "" });
+  assert.deepEqual([await plan.carryOut(), treeOf(s.project)], [[], ["bin", "bin/other"]]);
+});
+
+scenario("nothing is deleted while a session is open, be it one that opened after the question", async (s) => {
+  await s.turn();
+  const plan = await prepareUninstall(optionsOf(s));
+  const driver = await s.open({ resume: "latest" });
+  await assert.rejects(plan.carryOut(), /Another kolk is still running/);
+  assert.match((await uninstall(s, "yes\n").done).stderr, /Another kolk is still running/);
+  assert.equal((await driver.turn("Still here?")).status, "ok");
+});
+
+Deno.test("every name that the source puts into kolk's home is known to uninstall", () => {
+  const source = join(CHECKOUT, "src");
+  const known = readFileSync(join(source, "release/uninstall/data.ts"), "utf8");
+  const names = treeOf(source).filter((file) => file.endsWith(".ts")).flatMap((file) =>
+    [...readFileSync(join(source, file), "utf8").matchAll(/join\([\w.#]*kolkHome, "([^"/]+)/g)].map(([, name]) => name)
+  );
+  assert.ok(names.includes("trust.json"));
+  assert.deepEqual(names.filter((name) => !known.includes(`"${name}"`)), []);
+});
