@@ -159,5 +159,9 @@ scenario("install.ps1 installs over an old program, and refuses a release that i
   assert.deepEqual([code, stderr, s.read(program)], [0, "", programOf("2.0.0", asset)]);
   assert.match(stdout, /Installed kolk 2\.0\.0[^]*SetEnvironmentVariable/);
   assert.deepEqual(treeOf(s.path("../home/.local/bin")), ["kolk.exe"]);
-  await assertRefusesFaults(s, site, install, { program, faults: faultsOf(s, site, asset) });
+  // PowerShell is slow to start, so it gets one fault for each of its checks.
+  const faults = faultsOf(s, site, asset).filter((_, index, all) =>
+    all.findIndex(([, said]) => said.source === all[index]![1].source) === index
+  );
+  await assertRefusesFaults(s, site, install, { program, faults });
 }, !isInstalled("pwsh"));

@@ -90,7 +90,7 @@ export function faultsOf(s: Scratch, site: Publisher, asset = ASSET): [spoil: ()
     [list(() => "<html>Sign in to the wifi</html>"), /valid signature/],
     [async () => site.publish("2.0.0", { signer: await Signer.open(await makeKey(s, "other")) }), /valid signature/],
     [() => site.publish("2.0.0", { without: asset }), /has no build for/],
-    [() => site.answer = () => new Response("", { status: 404 }), /download/],
+    [() => site.answer = (name) => name === asset ? new Response("", { status: 404 }) : undefined, /download/],
     [() => site.cut(asset, "close"), /download|does not match/],
   ];
 }

@@ -67,7 +67,7 @@ export async function findData(inventory: Inventory, paths: Paths): Promise<void
     inventory.addEntries(folder, data("logs and usage"), isLog);
   }
   for (const name of namesIn(kolkHome).sort()) {
-    if (SCRAP.test(name)) inventory.add(join(kolkHome, name), { holds: "a lock or a draft", role: "cache" });
+    if (SCRAP.test(name)) inventory.add(join(kolkHome, name), data("a lock or a draft"));
     else inventory.leave(join(kolkHome, name), NOT_OURS);
   }
   inventory.folders.add(kolkHome);
