@@ -64,6 +64,14 @@ Deno.test("only platform starts processes, only one file knows SQLite, and no mo
   assert.deepEqual(filesWith(/^(export )?(let|var) /m), []);
 });
 
+Deno.test("paths come only through platform/paths.ts, which gives them one form on every system", () => {
+  assert.deepEqual(filesWith(/"node:path"|Deno\.realPath/).sort(), [
+    "platform/path_style.ts",
+    "platform/paths.ts",
+    "platform/windows/paths.ts",
+  ]);
+});
+
 Deno.test("a one-shot run loads no library that its first request can do without", () => {
   const loaded = new Set(["cli/main.ts", "cli/one_shot.ts"]);
   for (const file of loaded) loadedWith(file).forEach((target) => loaded.add(target));

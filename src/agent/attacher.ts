@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { Settings } from "../config/schema.ts";
+import { join } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
 import { type Attachment, attachmentsOf, type Preamble, type ToolMessage } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";

@@ -1,4 +1,5 @@
 import process from "node:process";
+import { hangUp, suspend } from "../platform/job_control.ts";
 import { isControl, isEnter, type Key, keyDecoder } from "./key_decoder.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -58,12 +59,11 @@ export class Keyboard {
     offer(listeners.length - 1);
   }
 
-  /** Stops the whole process group, as the terminal would outside raw mode, and goes on here after `fg`. */
   #suspend(): void {
     this.terminal.endLine();
     this.terminal.aboveFooter(() => {
       this.#leaveTerminal();
-      Deno.kill(0, "SIGTSTP");
+      suspend();
       this.#takeTerminal();
     });
   }
@@ -85,9 +85,4 @@ function setRawMode(raw: boolean): void {
   } catch {
     // The terminal is gone, which reading from it reports.
   }
-}
-
-/** A closed terminal sends its SIGHUP to the shell, which may not pass it on. */
-function hangUp(): void {
-  Deno.kill(Deno.pid, "SIGHUP");
 }

@@ -1,4 +1,5 @@
 import type { Environment } from "../platform/environment.ts";
+import { fromSystem } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import { Host } from "../session/host.ts";
 import type { Invocation } from "./arguments.ts";
@@ -41,7 +42,7 @@ export async function withHost<T>(
 
 export function workingDirectory(): string {
   try {
-    return Deno.cwd();
+    return fromSystem(Deno.cwd());
   } catch {
     throw usageError("The working directory no longer exists. Change to one that does.");
   }

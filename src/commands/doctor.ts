@@ -1,8 +1,9 @@
-import { join } from "node:path";
 import { projectSettingsPath } from "../config/paths.ts";
 import { capture } from "../platform/capture.ts";
 import { mayExist } from "../platform/files.ts";
+import { join } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
+import { ON_WINDOWS } from "../platform/system.ts";
 import { timeOfDay } from "../platform/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { plural } from "../protocol/text.ts";
@@ -71,7 +72,7 @@ async function keys(context: CommandContext): Promise<Finding[]> {
 
 function folders({ paths, store, session: { project } }: CommandContext): Finding[] {
   const file = (path: string): string => mayExist(path) ? path : `none at ${path}`;
-  const isOpen = (probe(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
+  const isOpen = !ON_WINDOWS && (probe(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
   const canWrite = probe(() => Deno.removeSync(Deno.makeTempFileSync({ dir: paths.kolkHome })) ?? true);
   const flaw = !canWrite ? " ✗ cannot be written" : isOpen ? " ✗ others can open it; run chmod 700 on it" : "";
   return [

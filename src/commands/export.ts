@@ -1,6 +1,5 @@
-import { extname } from "node:path";
 import { fileError } from "../platform/files.ts";
-import { absolutePath } from "../platform/paths.ts";
+import { absolutePath, extname } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Message } from "../protocol/messages.ts";
 import { fenced } from "../protocol/text.ts";

@@ -1,5 +1,5 @@
-import { join, relative } from "node:path";
 import { fileError, mayExist } from "../platform/files.ts";
+import { join, relative } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
 import { textOf } from "../recall/file_text.ts";

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname } from "../platform/paths.ts";
 import { oneLine } from "../protocol/text.ts";
 import { type Answer, type SlashCommand, text } from "./command.ts";
 

@@ -1,7 +1,6 @@
-import { join, resolve } from "node:path";
 import type { Environment } from "../platform/environment.ts";
 import { fileError } from "../platform/files.ts";
-import { absolutePath, realPath } from "../platform/paths.ts";
+import { absolutePath, join, realPath, resolve } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 
 export interface Paths {

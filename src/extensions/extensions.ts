@@ -1,5 +1,4 @@
-import { dirname } from "node:path";
-import { realPath } from "../platform/paths.ts";
+import { dirname, realPath } from "../platform/paths.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { type Attachment, attachmentsOf, type Preamble } from "../protocol/messages.ts";
 import { literalPath } from "../safety/glob.ts";

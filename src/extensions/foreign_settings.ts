@@ -1,7 +1,7 @@
-import { basename } from "node:path";
 import * as z from "zod/mini";
 import type { Settings } from "../config/schema.ts";
 import { readJsonFile } from "../config/settings_file.ts";
+import { basename } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import { isRecord } from "../protocol/validate.ts";
 import { translatePermissions, type Translation } from "./claude_rules.ts";

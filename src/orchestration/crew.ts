@@ -1,5 +1,4 @@
-import { resolve } from "node:path";
-import { isWithin } from "../platform/paths.ts";
+import { isWithin, resolve } from "../platform/paths.ts";
 import { Turnstile } from "../platform/turnstile.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";

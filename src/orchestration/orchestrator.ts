@@ -1,7 +1,7 @@
-import { join } from "node:path";
 import type { Turn, TurnEnd } from "../agent/runner.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
+import { join } from "../platform/paths.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed, oneLine } from "../protocol/text.ts";
 import type { ToolOutput } from "../tools/tool.ts";

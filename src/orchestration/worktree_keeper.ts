@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { isWithin } from "../platform/paths.ts";
+import { isWithin, join } from "../platform/paths.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { literalPath } from "../safety/glob.ts";
 import { parseRule } from "../safety/rules.ts";

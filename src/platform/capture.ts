@@ -1,4 +1,5 @@
 import type { Environment } from "./environment.ts";
+import { launchOf } from "./windows/programs.ts";
 
 const LIMIT_MS = 10_000;
 
@@ -12,10 +13,11 @@ export async function capture(
   options: { cwd?: string; env?: Environment; signal?: AbortSignal } = {},
 ): Promise<string | undefined> {
   try {
+    const { argv, env } = launchOf([program, ...args], options.env ?? {});
     const { success, stdout } = await new Deno.Command(program, {
-      args,
+      args: argv.slice(1),
       cwd: options.cwd,
-      env: options.env,
+      env,
       clearEnv: options.env !== undefined,
       stdin: "null",
       stderr: "null",

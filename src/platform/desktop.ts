@@ -1,21 +1,21 @@
 // Programs of the user's own: their editor, their clipboard and their browser.
-import { join } from "node:path";
 import { KolkError } from "../protocol/errors.ts";
 import type { Environment } from "./environment.ts";
+import { runInForeground } from "./foreground.ts";
+import { join } from "./paths.ts";
+import { findSh } from "./programs.ts";
+import { ON_WINDOWS } from "./system.ts";
+import { launchOf } from "./windows/programs.ts";
 
 /** Has the user edit a text in `$VISUAL` or `$EDITOR`, which gets the terminal. */
 export async function editInEditor(text: string, env: Environment): Promise<string> {
-  const editor = env.VISUAL || env.EDITOR || "vi";
+  const editor = env.VISUAL || env.EDITOR || (ON_WINDOWS ? "notepad" : "vi");
   const folder = Deno.makeTempDirSync({ prefix: "kolk-" });
   const file = join(folder, "prompt.md");
   try {
     Deno.writeTextFileSync(file, text);
-    const { code } = await new Deno.Command("/bin/sh", {
-      args: ["-c", `${editor} "$1"`, "sh", file],
-      env,
-      clearEnv: true,
-    })
-      .spawn().status;
+    const launch = launchOf([findSh(env), "-c", `${editor} "$1"`, "sh", file], env);
+    const code = await runInForeground({ argv: launch.argv, cwd: ".", without: [] }, launch.env);
     if (code) {
       throw new KolkError(`${editor} exited with ${code}, so the prompt is as it was. EDITOR names the editor.`);
     }
@@ -28,12 +28,19 @@ export async function editInEditor(text: string, env: Environment): Promise<stri
 /** Opens the address where there is a browser. It tells nothing, so show the address too. */
 export function openInBrowser(url: string, env: Environment): void {
   const isMac = Deno.build.os === "darwin" && !env.SSH_TTY;
-  const program = env.BROWSER || (isMac ? "open" : env.DISPLAY || env.WAYLAND_DISPLAY ? "xdg-open" : undefined);
+  const [program, ...args] = [
+    env.BROWSER && [env.BROWSER],
+    isMac && ["open"],
+    // `start` would need cmd, which takes the & in an address for its own.
+    ON_WINDOWS && ["rundll32", "url.dll,FileProtocolHandler"],
+    (env.DISPLAY || env.WAYLAND_DISPLAY) && ["xdg-open"],
+  ].find(Array.isArray) ?? [];
   const pipes = { stdin: "null", stdout: "null", stderr: "null" } as const;
   try {
     // Detached, so that Ctrl+C in kolk does not end the browser.
     if (program) {
-      new Deno.Command(program, { args: [url], env, clearEnv: true, detached: true, ...pipes }).spawn().unref();
+      new Deno.Command(program, { args: [...args, url], env, clearEnv: true, detached: true, ...pipes }).spawn()
+        .unref();
     }
   } catch {
     // It is not installed.

@@ -1,6 +1,8 @@
-import { dirname, join } from "node:path";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
+import { dirname, join } from "./paths.ts";
+import { probe } from "./probe.ts";
+import { hasEnded, namesIn } from "./process_table.ts";
 
 /** Follows symlinks. Undefined when nothing is there. */
 export function statIfThere(path: string): Deno.FileInfo | undefined {
@@ -32,7 +34,8 @@ export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes
 export function writeAtomically(path: string, text: string, newFileMode = 0o666): void {
   const old = statIfThere(path);
   Deno.mkdirSync(dirname(path), { recursive: true });
-  const draft = join(dirname(path), `.kolk-${randomId(8)}.tmp`);
+  removeDeadDrafts(dirname(path));
+  const draft = join(dirname(path), `.kolk-${Deno.pid}_${randomId(8)}.tmp`);
   const file = Deno.openSync(draft, { write: true, createNew: true, mode: old ? 0o600 : newFileMode });
   try {
     writeAll(file, new TextEncoder().encode(text));
@@ -47,6 +50,14 @@ export function writeAtomically(path: string, text: string, newFileMode = 0o666)
   }
 }
 
+/** What a kolk left behind that was killed in the middle of a write. */
+function removeDeadDrafts(folder: string): void {
+  for (const name of namesIn(folder)) {
+    const writer = /^\.kolk-(\d+)_\w{8}\.tmp$/.exec(name)?.[1];
+    if (writer && hasEnded(Number(writer))) probe(() => Deno.removeSync(join(folder, name)));
+  }
+}
+
 function copyOwnerAndMode({ uid, gid, mode }: Deno.FileInfo, path: string): void {
   try {
     Deno.chownSync(path, uid, gid);
@@ -57,12 +68,16 @@ function copyOwnerAndMode({ uid, gid, mode }: Deno.FileInfo, path: string): void
 }
 
 const REMEDIES: readonly [RegExp, string][] = [
-  [/no space left|quota exceeded|disk is full|file too large/i, "the disk is full. Free some space and try again"],
-  [/permission denied|not permitted/i, "permission is denied. Check its owner and mode"],
+  [
+    /no space left|not enough space|quota exceeded|disk is full|file too large/i,
+    "the disk is full. Free some space and try again",
+  ],
+  [/permission denied|access is denied|not permitted/i, "permission is denied. Check its owner and mode"],
   [/read-only file system|readonly database/i, "it is read-only. Use a place that can be written"],
   [/not a directory|file exists/i, "a part of that path is a file, not a folder. Check the path"],
   [/is a directory/i, "it is a folder. Name a file"],
-  [/no such file/i, "it does not exist. Check the path"],
+  [/used by another process/i, "another program has it open. Close that program and try again"],
+  [/no such file|cannot find the (?:file|path)/i, "it does not exist. Check the path"],
 ];
 
 /** Turns a failed file operation into one line with its remedy. `attempt` reads like "write a.txt". */

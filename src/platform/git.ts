@@ -1,9 +1,9 @@
-import { join, resolve } from "node:path";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
 import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
 import { statIfThere } from "./files.ts";
+import { join, resolve } from "./paths.ts";
 import { probe } from "./probe.ts";
 
 /** How a repository sees its working tree, beyond its `.gitignore` files. */

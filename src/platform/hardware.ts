@@ -23,7 +23,11 @@ export function thisMachine(env: Environment): Machine {
   return {
     os: Deno.build.os,
     arch: Deno.build.arch,
-    memory: Deno.systemMemoryInfo,
+    memory(): { total: number; available: number } {
+      const { total, available, free } = Deno.systemMemoryInfo();
+      // Windows tells only the second.
+      return { total, available: available || free };
+    },
     read: (path) => probe(() => Deno.readTextFileSync(path)),
     list: (folder) => probe(() => [...Deno.readDirSync(folder)].map(({ name }) => name)) ?? [],
     run: (program, ...args) => capture(program, args, { env }),

@@ -1,5 +1,5 @@
 import { statfsSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname } from "./paths.ts";
 import { probe } from "./probe.ts";
 
 /** The free bytes on the disk that holds this path, or would hold it. */

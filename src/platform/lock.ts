@@ -25,7 +25,9 @@ export function isLocked(path: string): boolean {
     return false;
   }
   const free = file.tryLockSync(false);
-  release(file);
+  // Windows refuses to unlock what is not held.
+  if (free) release(file);
+  else file.close();
   return !free;
 }
 

@@ -1,11 +1,18 @@
-import { dirname, isAbsolute, join, sep } from "node:path";
+// The one door to paths. Through it they have `/` between their names on every system.
+import { POSIX_PATHS } from "./path_style.ts";
 import { probe } from "./probe.ts";
+import { ON_WINDOWS } from "./system.ts";
+import { WINDOWS_PATHS } from "./windows/paths.ts";
 
 const MAX_LINKS = 40;
+const STYLE = ON_WINDOWS ? WINDOWS_PATHS : POSIX_PATHS;
 
-/** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+export const { basename, delimiter, dirname, extname, isAbsolute, join, normalize, relative, resolve } = STYLE;
+export const { fromPattern, fromShell, fromSystem, isWithin, rootOf } = STYLE;
+
+/** Where a path that exists really leads. Throws for any other. */
+export function existingPath(path: string): string {
+  return fromSystem(Deno.realPathSync(path));
 }
 
 /**
@@ -13,30 +20,35 @@ export function isWithin(folder: string, path: string): boolean {
  * and follows a dangling link to the file that a write would create.
  */
 export function realPath(path: string): string {
-  return probe(() => Deno.realPathSync(path)) ?? followParts(path);
+  // Windows would put it on the current drive, and bash does not.
+  if (ON_WINDOWS && rootOf(path) === "/") return resolve(path);
+  return probe(() => existingPath(path)) ?? followParts(path);
 }
 
 function followParts(path: string): string {
-  const pending = path.split(sep);
-  let real: string = sep;
+  let real = rootOf(path);
+  const pending = path.slice(real.length).split("/");
   let links = 0;
   for (let part = pending.shift(); part !== undefined; part = pending.shift()) {
-    const next = part === ".." ? dirname(real) : join(real, part);
-    const target = links < MAX_LINKS ? probe(() => Deno.readLinkSync(next)) : undefined;
+    const next = part === ".." ? dirname(real) : join(real, STYLE.nameOpened(part));
+    const target = links < MAX_LINKS ? probe(() => fromSystem(Deno.readLinkSync(next))) : undefined;
     if (target === undefined) {
-      real = next;
+      // A folder may also go by a short name there, as .git does by GIT~1.
+      real = ON_WINDOWS && probe(() => existingPath(next)) || next;
       continue;
     }
     links++;
-    if (isAbsolute(target)) real = sep;
-    pending.unshift(...target.split(sep));
+    const root = isAbsolute(target) ? rootOf(target) : "";
+    real = root || real;
+    pending.unshift(...target.slice(root.length).split("/"));
   }
   return real;
 }
 
 /** Makes a path absolute as a shell would. `..` stays, since only `realPath` knows where it leads after a link. */
-export function absolutePath(path: string, from: { cwd: string; home: string }): string {
+export function absolutePath(typed: string, from: { cwd: string; home: string }): string {
+  const path = STYLE.fromTyped(typed, from.cwd);
   const belowHome = /^(?:~|\$HOME|\$\{HOME\})(\/.*|)$/s.exec(path)?.[1];
   if (belowHome !== undefined) return from.home + belowHome;
-  return isAbsolute(path) ? path : from.cwd + sep + path;
+  return isAbsolute(path) ? path : `${from.cwd}/${path}`;
 }

@@ -1,7 +1,9 @@
 import type { Environment } from "./environment.ts";
 import { probe } from "./probe.ts";
 import { membersOf } from "./process_table.ts";
+import { ON_WINDOWS } from "./system.ts";
 import { sleep, within } from "./time.ts";
+import { JobObjects } from "./windows/job_objects.ts";
 
 const GRACE_MS = 1000;
 const SWEEP_MS = 500;
@@ -75,8 +77,19 @@ export function spawnHeld(argv: string[], options: StartOptions): HeldProcess {
   };
 }
 
-/** Starts programs in process groups of their own, with no terminal, and sees to it that none outlives kolk. */
-export class ProcessGroups {
+/** Starts programs in groups of their own, with no terminal, and sees to it that none outlives kolk. */
+export interface Groups {
+  /** `confine` starts the program in the sandbox. */
+  start(argv: string[], options: StartOptions, confine?: Spawn): Promise<ProcessGroup>;
+  startPiped(argv: string[], options: StartOptions): Promise<PipedGroup>;
+  close(): Promise<void>;
+}
+
+export function openGroups(): Groups {
+  return ON_WINDOWS ? new JobObjects() : new ProcessGroups();
+}
+
+export class ProcessGroups implements Groups {
   readonly #live = new Set<ProcessGroup>();
   #reaper: WritableStreamDefaultWriter<Uint8Array> | undefined;
   #sweeper: ReturnType<typeof setInterval> | undefined;

@@ -27,6 +27,16 @@ export async function otherCommandLines(): Promise<string[]> {
   return [...table.matchAll(/^ *(\d+) (.*)$/gm)].flatMap(([, pid, line = ""]) => Number(pid) === Deno.pid ? [] : line);
 }
 
+/** False too for the process of another user. */
+export function hasEnded(pid: number): boolean {
+  try {
+    Deno.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return error instanceof Deno.errors.NotFound;
+  }
+}
+
 export function namesIn(folder: string): string[] {
   return probe(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
 }

@@ -1,5 +1,5 @@
-import { dirname, join } from "node:path";
 import { statIfThere } from "./files.ts";
+import { dirname, existingPath, join } from "./paths.ts";
 
 /** Where tools work. Both paths have their symlinks resolved. */
 export interface Workspace {
@@ -12,7 +12,7 @@ export interface Workspace {
 
 /** Looks for `.git` itself, because starting git would cost more than the rest of the launch. */
 export function findWorkspace(directory: string): Workspace {
-  const cwd = Deno.realPathSync(directory);
+  const cwd = existingPath(directory);
   for (let folder = cwd;; folder = dirname(folder)) {
     if (statIfThere(join(folder, ".git"))) return { root: folder, cwd, inRepository: true };
     if (folder === dirname(folder)) return { root: cwd, cwd, inRepository: false };

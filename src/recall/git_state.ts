@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { GitStatus } from "../platform/git.ts";
+import { join } from "../platform/paths.ts";
 import type { Attachment } from "../protocol/messages.ts";
 import { listed, oneLine } from "../protocol/text.ts";
 import type { RecallParts } from "./parts.ts";

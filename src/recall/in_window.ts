@@ -1,4 +1,4 @@
-import { normalize } from "node:path";
+import { normalize } from "../platform/paths.ts";
 import { type Attachment, attachmentsOf, type Message, type Preamble, type ToolCall } from "../protocol/messages.ts";
 import { withoutLineNumbers } from "../providers/plain_model.ts";
 

@@ -1,6 +1,5 @@
-import { dirname, join, relative, sep } from "node:path";
 import { mayExist } from "../platform/files.ts";
-import { isWithin } from "../platform/paths.ts";
+import { dirname, isWithin, join, relative } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { Attachment } from "../protocol/messages.ts";
@@ -153,6 +152,6 @@ function isForeign(folder: string): boolean {
 }
 
 function foldersDown(root: string, path: string): string[] {
-  const names = relative(root, path).split(sep).filter(Boolean);
+  const names = relative(root, path).split("/").filter(Boolean);
   return [root, ...names.map((_, index) => join(root, ...names.slice(0, index + 1)))];
 }

@@ -1,5 +1,4 @@
-import { relative } from "node:path";
-import { isWithin } from "../platform/paths.ts";
+import { isWithin, relative } from "../platform/paths.ts";
 import { fileFloor } from "./floor/files.ts";
 import { coversPath } from "./path_rules.ts";
 import type { Policy, Verdict } from "./policy.ts";

@@ -1,5 +1,4 @@
-import { dirname, relative } from "node:path";
-import { isWithin } from "../platform/paths.ts";
+import { dirname, isAbsolute, isWithin, relative } from "../platform/paths.ts";
 import { literalPath } from "./glob.ts";
 import { judge } from "./judge.ts";
 import type { Access, Policy } from "./policy.ts";
@@ -43,7 +42,7 @@ function candidates(access: Access, policy: Policy): string[] {
     case "read":
     case "write": {
       const path = isWithin(places.root, access.path) ? relative(places.root, access.path) : access.path;
-      const isAlone = /^[/.~]|\/\./.test(path) || !path.includes("/");
+      const isAlone = isAbsolute(path) || /^[.~]|\/\./.test(path) || !path.includes("/");
       const literal = (text: string): string => literalPath(text).replace(/^~/, "./~");
       return [`allow ${access.kind}(${isAlone ? literal(path) : `${literal(dirname(path))}/**`})`];
     }

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
-import { isWithin } from "../platform/paths.ts";
+import { fromPattern, isAbsolute, isWithin, resolve, rootOf } from "../platform/paths.ts";
+import { ON_WINDOWS } from "../platform/system.ts";
 import { expandBraces } from "./braces.ts";
 import { hasWildcard, matchesNames, namesOf, unescapeGlob } from "./glob.ts";
 import type { Places } from "./policy.ts";
@@ -11,21 +11,24 @@ export function coversPath(rule: Rule, tool: string, use: "read" | "write", path
   if (!governs && rule.tool !== tool) return false;
   // Leaving the jail takes a rule that says where to.
   if (rule.pattern === undefined) return rule.effect === "deny" || isWithin(places.root, path);
-  return (expandBraces(rule.pattern) ?? []).some((pattern) => matchesPattern(pattern, rule.effect, path, places));
+  return (expandBraces(rule.pattern) ?? []).some((pattern) =>
+    matchesPattern(fromPattern(pattern), rule.effect, path, places)
+  );
 }
 
 /** In doubt a deny matches and an allow does not: a deny ignores letter case, follows links and takes in subfolders. */
 function matchesPattern(pattern: string, effect: Rule["effect"], path: string, places: Places): boolean {
   const inHome = /^~(?:\/|$)/.test(pattern);
-  const isRelative = !inHome && !pattern.startsWith("/");
-  const names = namesOf(inHome ? pattern.slice(1) : pattern);
+  const isRelative = !inHome && !isAbsolute(pattern);
+  const root = inHome ? "~" : isRelative ? "" : rootOf(pattern);
+  const names = namesOf(pattern.slice(root.length));
   const wildcardAt = names.findIndex(hasWildcard);
   const globs = wildcardAt < 0 ? [] : names.splice(wildcardAt);
-  const start = resolve(inHome ? places.home : isRelative ? places.root : "/", ...names.map(unescapeGlob));
+  const start = resolve(inHome ? places.home : isRelative ? places.root : root, ...names.map(unescapeGlob));
   const isDeny = effect === "deny";
   if (isDeny || pattern.endsWith("/")) globs.push("**");
 
-  const fold = (text: string): string => isDeny ? text.toLowerCase() : text;
+  const fold = (text: string): string => isDeny || ON_WINDOWS ? text.toLowerCase() : text;
   const matchesFrom = (folder: string, globs: readonly string[]): boolean =>
     isWithin(fold(folder), fold(path)) &&
     matchesNames(globs.map(fold), namesOf(fold(path).slice(fold(folder).length)));

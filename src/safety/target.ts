@@ -1,4 +1,4 @@
-import { isWithin } from "../platform/paths.ts";
+import { isWithin, rootOf } from "../platform/paths.ts";
 import { matchesName, namesOf } from "./glob.ts";
 import type { Places } from "./policy.ts";
 
@@ -17,7 +17,8 @@ export function exactly(path: string): Target {
 }
 
 export function textOf(target: Target): string {
-  return "/" + [...namesOf(target.path), ...target.globs].join("/");
+  const root = rootOf(target.path);
+  return root + [...namesOf(target.path.slice(root.length)), ...target.globs].join("/");
 }
 
 /** Whether the target may be `place` or lie below it. */

@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
 import { splitByHarm, TrustStore } from "../config/trust.ts";
 import type { Declared } from "../extensions/parts.ts";
 import { mayExist } from "../platform/files.ts";
-import { realPath } from "../platform/paths.ts";
+import { join, realPath } from "../platform/paths.ts";
 import { findWorkspace, type Workspace } from "../platform/workspace.ts";
 import { messageOf, usageError } from "../protocol/errors.ts";
 import { reservedNameWarnings } from "../providers/named_endpoints.ts";

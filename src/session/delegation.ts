@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import type { Asker } from "../agent/ask_aside.ts";
 import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
@@ -10,6 +9,7 @@ import type { Plan } from "../orchestration/subagent_tool.ts";
 import { Tries } from "../orchestration/tries.ts";
 import { Worktrees } from "../orchestration/worktrees/worktrees.ts";
 import type { Git } from "../platform/git.ts";
+import { resolve } from "../platform/paths.ts";
 import { startTimer } from "../platform/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Emit, EventData } from "../protocol/events.ts";

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
+import { join } from "../platform/paths.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import { JsonlFile } from "../store/jsonl.ts";

@@ -1,10 +1,9 @@
 // How a subagent's session differs from its parent's.
-import { join, relative } from "node:path";
 import { orchestrationIn } from "../config/orchestration.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Post } from "../orchestration/parts.ts";
 import type { Environment } from "../platform/environment.ts";
-import { isWithin } from "../platform/paths.ts";
+import { isAbsolute, isWithin, join, relative } from "../platform/paths.ts";
 import { literalPath } from "../safety/glob.ts";
 import type { Places } from "../safety/policy.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
@@ -60,7 +59,7 @@ function settingsFor({ checks, network }: Post, settings: Settings, isSandboxed:
 /** A rule that names a place in the project by its whole path holds for the worktree's copy too. */
 export function rebased(rule: Rule, { root, home }: Pick<Places, "root" | "home">, worktree: string): Rule[] {
   const { effect, tool, pattern = "", source } = rule;
-  if (worktree === root || !/^(?:~\/|\/)/.test(pattern) || tool === "bash") return [];
+  if (worktree === root || !(pattern.startsWith("~/") || isAbsolute(pattern)) || tool === "bash") return [];
   const path = pattern.startsWith("~") ? join(home, pattern.slice(1)) : pattern;
   const [, fixed = "", rest] = /^(.*?)\/\*\*\/(.+)$/.exec(path) ?? [];
   const inside = isWithin(root, path)

@@ -1,6 +1,6 @@
-import { dirname } from "node:path";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { fileError } from "../platform/files.ts";
+import { dirname } from "../platform/paths.ts";
 import { sleep } from "../platform/time.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";

@@ -1,6 +1,6 @@
-import { basename, dirname, join } from "node:path";
 import { writeAll } from "../platform/files.ts";
 import { tryLock } from "../platform/lock.ts";
+import { basename, dirname, join } from "../platform/paths.ts";
 
 export interface Rotation {
   /** A file of this size is set aside. */

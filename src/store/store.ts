@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { fileError } from "../platform/files.ts";
 import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
+import { join } from "../platform/paths.ts";
 import { ChangeLog } from "./change_log.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";

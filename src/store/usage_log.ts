@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../platform/paths.ts";
 import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
 import { JsonlFile, type Rotation } from "./jsonl.ts";

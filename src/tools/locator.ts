@@ -1,5 +1,4 @@
-import { relative } from "node:path";
-import { absolutePath, isWithin, realPath } from "../platform/paths.ts";
+import { absolutePath, isWithin, realPath, relative } from "../platform/paths.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { hiddenFromSearch } from "../safety/judge.ts";

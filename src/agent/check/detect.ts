@@ -1,5 +1,4 @@
-import { basename, dirname, extname, relative, resolve } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
+import { basename, dirname, extname, isWithin, relative, resolve } from "../../platform/paths.ts";
 import { denoTests, nodeTests, packageScript } from "./detect_javascript.ts";
 import { cargoTests, goTests, gradleTests, makeTarget, mavenTests, otherTests, testScript } from "./detect_others.ts";
 import { isPythonProject, pythonTests } from "./detect_python.ts";

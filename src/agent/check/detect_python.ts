@@ -1,4 +1,4 @@
-import { basename, dirname } from "node:path";
+import { basename, dirname } from "../../platform/paths.ts";
 import { type Folder, shellWord } from "./folder.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"];
@@ -47,7 +47,9 @@ function configuresPytest(folder: Folder): boolean {
 
 function interpreter(start: Folder): string {
   for (const folder of start.lineage()) {
-    const own = [".venv/bin/python", "venv/bin/python"].find((name) => folder.isExecutable(name));
+    const own = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python", "venv/Scripts/python"].find((name) =>
+      folder.isExecutable(name)
+    );
     if (own) return shellWord(start.wayTo(folder, own));
     if (folder.has("uv.lock")) return "uv run python";
     if (folder.has("poetry.lock")) return "poetry run python";

@@ -1,6 +1,6 @@
-import { join, relative } from "node:path";
-import { isWithin, realPath } from "../../platform/paths.ts";
+import { isWithin, join, realPath, relative } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
+import { programAt } from "../../platform/programs.ts";
 
 const MAX_BYTES = 1_000_000;
 const MAX_ENTRIES = 5_000;
@@ -26,8 +26,7 @@ export class Folder {
   }
 
   isExecutable(name: string): boolean {
-    const info = this.#stat(name);
-    return info?.isFile === true && ((info.mode ?? 0) & 0o111) !== 0;
+    return programAt(join(this.path, name)) !== undefined;
   }
 
   /** Empty for what is missing, huge or no regular file: reading a pipe would block. */

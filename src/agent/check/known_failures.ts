@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename } from "../../platform/paths.ts";
 
 /** A request that is about the check itself, or that carries on from an earlier turn, covers every failure. */
 const COVERS_ALL =

@@ -1,4 +1,4 @@
-import { join, relative } from "node:path";
+import { join, relative } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { quoteWord } from "../../protocol/text.ts";
 

@@ -1,5 +1,5 @@
-import { join, relative } from "node:path";
 import { mayExist } from "../../platform/files.ts";
+import { join, relative } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { CheckReceipt } from "../../protocol/events.ts";
 import type { Person } from "../../protocol/person.ts";

@@ -1,4 +1,4 @@
-import { extname } from "node:path";
+import { extname } from "../../platform/paths.ts";
 import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { likeness } from "../../tools/merge/chunks.ts";
 import { definedNames } from "../../tools/merge/headings.ts";

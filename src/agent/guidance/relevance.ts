@@ -1,4 +1,4 @@
-import { basename, dirname, extname } from "node:path";
+import { basename, dirname, extname } from "../../platform/paths.ts";
 import type { ProjectFile } from "../../tools/files/project_files.ts";
 import { definedNames } from "../../tools/merge/headings.ts";
 import { isTestFile, looksLikeFile, pathsIn } from "./paths.ts";

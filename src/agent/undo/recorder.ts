@@ -1,7 +1,6 @@
-import { join, relative } from "node:path";
 import { mayExist } from "../../platform/files.ts";
 import type { Git } from "../../platform/git.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, join, relative } from "../../platform/paths.ts";
 import { within } from "../../platform/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";

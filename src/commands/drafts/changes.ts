@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { Git } from "../../platform/git.ts";
+import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isMachineMade } from "../../tools/files/machine_made.ts";
 import { clip } from "../../tools/output.ts";

@@ -1,5 +1,4 @@
 import { cpSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { SettingsEdit } from "../../config/settings_edit.ts";
 import { heedAsks, type Translation } from "../../extensions/claude_rules.ts";
 import { type ForeignSettings, foreignSettingsIn, readForeignSettings } from "../../extensions/foreign_settings.ts";
@@ -8,7 +7,7 @@ import { entriesOf } from "../../extensions/loose.ts";
 import { checkEntry, describeEntry } from "../../extensions/mcp/declarations.ts";
 import { skillsIn } from "../../extensions/prompts/places.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
-import { realPath } from "../../platform/paths.ts";
+import { dirname, join, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";

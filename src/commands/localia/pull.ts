@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import { bytesOnDisk } from "../../platform/hardware_disk.ts";
+import { join } from "../../platform/paths.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
 import { fullName } from "../../providers/ollama/catalog.ts";

@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import type { Settings } from "../../config/schema.ts";
 import { type Hardware, inspectHardware, thisMachine } from "../../platform/hardware.ts";
 import { freeDisk } from "../../platform/hardware_disk.ts";
 import type { Environment } from "../../platform/environment.ts";
+import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isLoopback } from "../../providers/address.ts";

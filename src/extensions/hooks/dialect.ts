@@ -1,6 +1,5 @@
 // Calls as the hooks of other programs expect them, and the way back.
-import { absolutePath } from "../../platform/paths.ts";
-import { resolve } from "node:path";
+import { absolutePath, resolve } from "../../platform/paths.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import type { Call } from "../../tools/pipeline/pipeline.ts";
 

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../../platform/paths.ts";
 import { abortable, startTimer } from "../../platform/time.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import type { Attachment } from "../../protocol/messages.ts";

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { absolutePath } from "../../platform/paths.ts";
+import { absolutePath, resolve } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { quoteWord, splitWords } from "../../protocol/text.ts";

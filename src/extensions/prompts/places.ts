@@ -1,5 +1,5 @@
-import { dirname, join } from "node:path";
 import type { Paths } from "../../config/paths.ts";
+import { dirname, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { Place } from "./prompt_file.ts";

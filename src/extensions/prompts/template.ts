@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { splitWords } from "../../protocol/text.ts";
 import type { PromptFile } from "./prompt_file.ts";

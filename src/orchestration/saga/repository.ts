@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { mayExist } from "../../platform/files.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, join } from "../../platform/paths.ts";
+import { findSh } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Places } from "../../safety/policy.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
@@ -103,7 +103,7 @@ export class Repository {
   #ask(args: string[], { index, from = "/dev/null", to = "" }: GitRun = {}): Promise<string | undefined> {
     const { shell, places: { root } } = this;
     const env = { ...shell.env, ...index && { GIT_INDEX_FILE: index } };
-    return shell.capture("/bin/sh", ["-c", REDIRECTED, "sh", from, to, ...PLAIN, ...args], { cwd: root, env });
+    return shell.capture(findSh(env), ["-c", REDIRECTED, "sh", from, to, ...PLAIN, ...args], { cwd: root, env });
   }
 }
 

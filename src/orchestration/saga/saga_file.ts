@@ -1,6 +1,6 @@
-import { join, relative } from "node:path";
 import type { Turn } from "../../agent/runner.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
+import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { resolveInProject } from "../../recall/file_text.ts";
 import { judge } from "../../safety/judge.ts";

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../protocol/text.ts";
 import { type Change, idOf, same, type Version } from "../../store/snapshots/change.ts";

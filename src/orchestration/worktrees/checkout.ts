@@ -1,5 +1,5 @@
-import { dirname, join } from "node:path";
 import type { IgnoreSetup } from "../../platform/git.ts";
+import { dirname, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import type { Change, Version } from "../../store/snapshots/change.ts";
 import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";

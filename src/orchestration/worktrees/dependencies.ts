@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import { mayExist } from "../../platform/files.ts";
-import { isWithin, realPath } from "../../platform/paths.ts";
+import { isWithin, join, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import type { Baseline } from "../../store/snapshots/gaps.ts";
 

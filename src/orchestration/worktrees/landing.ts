@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Change } from "../../store/snapshots/change.ts";

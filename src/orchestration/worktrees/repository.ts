@@ -1,5 +1,5 @@
-import { dirname, join } from "node:path";
 import type { GitHistory, IgnoreSetup } from "../../platform/git.ts";
+import { dirname, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { BYTES_AS_THEY_ARE, type Vault } from "../../store/snapshots/vault.ts";
 import type { ProjectState } from "./seed.ts";

@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
+import { existingPath, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { removeTree } from "../../platform/trees.ts";
 import { randomId } from "../../protocol/ids.ts";
@@ -24,7 +24,7 @@ export class RunFolder {
   constructor(parent: string) {
     const path = join(parent, `run-${randomId(8)}`);
     Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
-    this.#path = Deno.realPathSync(path);
+    this.#path = existingPath(path);
     this.#lock = tryLock(join(path, LOCK));
     // git stops at this if a worktree loses its own, and does not go on to a repository of dotfiles.
     Deno.writeTextFileSync(join(path, ".git"), "gitdir: none\n");

@@ -1,9 +1,8 @@
-import { join, relative } from "node:path";
 import { ownPlaces } from "../../agent/undo/own_places.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
 import type { Git, IgnoreSetup } from "../../platform/git.ts";
 import type { Lock } from "../../platform/lock.ts";
-import { isWithin, realPath } from "../../platform/paths.ts";
+import { isWithin, join, realPath, relative } from "../../platform/paths.ts";
 import { Turnstile } from "../../platform/turnstile.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";

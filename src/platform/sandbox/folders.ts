@@ -1,15 +1,15 @@
 // The folders that must exist before commands are confined, since they could not make them.
-import { isAbsolute } from "node:path";
 import { capture } from "../capture.ts";
 import type { Environment } from "../environment.ts";
 import { fileError } from "../files.ts";
+import { existingPath, isAbsolute } from "../paths.ts";
 import { probe } from "../probe.ts";
 
 /** Makes a folder that only this user can open, and gives its real path. */
 export function makePrivateTemp({ TMPDIR = "" }: Environment): string {
   const dir = isAbsolute(TMPDIR) ? TMPDIR : "/tmp";
   try {
-    const folder = Deno.realPathSync(Deno.makeTempDirSync({ dir, prefix: "kolk-sandbox-" }));
+    const folder = existingPath(Deno.makeTempDirSync({ dir, prefix: "kolk-sandbox-" }));
     Deno.chmodSync(folder, 0o700);
     return folder;
   } catch (error) {

@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Paths } from "../../config/paths.ts";
 import { fileError, statIfThere, writeAtomically } from "../../platform/files.ts";
 import { whileLocked } from "../../platform/lock.ts";
-import { realPath } from "../../platform/paths.ts";
+import { join, realPath } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { parseJson } from "../../protocol/validate.ts";
 

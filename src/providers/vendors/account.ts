@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { findProgram } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { ProviderParts } from "../provider.ts";
 import type { VendorName } from "../reference.ts";
@@ -7,7 +8,7 @@ import { claude } from "./claude/dialect.ts";
 import { codex } from "./codex/dialect.ts";
 import type { Dialect, Setup, SignIn } from "./dialect.ts";
 import { withheld } from "./environment.ts";
-import { findProgram, Program } from "./program.ts";
+import { Program } from "./program.ts";
 
 const DIALECTS: Record<VendorName, Dialect> = { claude, codex };
 /** A screen with no model asks every few seconds, and each answer takes a process. */

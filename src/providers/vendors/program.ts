@@ -1,6 +1,4 @@
-import { delimiter, isAbsolute, join } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
-import { probe } from "../../platform/probe.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
@@ -8,15 +6,6 @@ import type { ProviderParts } from "../provider.ts";
 import { Child } from "./child.ts";
 
 const QUESTION_MS = 20_000;
-
-/** Only absolute folders count, or a repository could bring a program of that name. */
-export function findProgram(name: string, { PATH = "" }: Environment): string | undefined {
-  return PATH.split(delimiter).filter((folder) => isAbsolute(folder)).map((folder) => join(folder, name))
-    .find((path) => {
-      const info = probe(() => Deno.statSync(path));
-      return info?.isFile && (info.mode ?? 0) & 0o111;
-    });
-}
 
 /** A vendor's program as the user has installed it. */
 export class Program {

@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { relative } from "../../platform/paths.ts";
 import { sleep } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";

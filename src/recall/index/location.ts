@@ -1,5 +1,5 @@
-import { basename, join } from "node:path";
 import { mayExist } from "../../platform/files.ts";
+import { basename, join } from "../../platform/paths.ts";
 import type { RecallParts } from "../parts.ts";
 
 /** Another layout of the index takes another number, so that two versions of kolk never share a file. */

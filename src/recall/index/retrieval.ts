@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../../platform/paths.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import type { CodeTables } from "../../store/code_tables.ts";
 import type { QueryVector } from "../embedder.ts";

@@ -1,4 +1,4 @@
-import { join, relative } from "node:path";
+import { existingPath, join, relative } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { CodeTables, IndexedFile } from "../../store/code_tables.ts";
@@ -64,7 +64,7 @@ export class Sources {
     const real = join(this.#root, path);
     if (isMachineMade(path) || isCredentialName(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
     return probe(() => {
-      if (Deno.realPathSync(real) !== real || Deno.statSync(real).size > LARGEST_FILE) return undefined;
+      if (existingPath(real) !== real || Deno.statSync(real).size > LARGEST_FILE) return undefined;
       const start = readStart(real, path, LARGEST_FILE);
       const text = textOf(start, path).replace(/\n$/, "");
       if (text.length > 5 * LONGEST_AVERAGE_LINE && text.length / text.split("\n").length > LONGEST_AVERAGE_LINE) {

@@ -1,5 +1,5 @@
-import { extname, isAbsolute, join, relative } from "node:path";
 import { mayExist } from "../../platform/files.ts";
+import { extname, isAbsolute, join, relative } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";

@@ -1,6 +1,6 @@
-import { basename, extname } from "node:path";
 import { distance } from "fastest-levenshtein";
 import fuzzysort from "fuzzysort";
+import { basename, extname } from "../../platform/paths.ts";
 import { fold } from "../terms.ts";
 
 /** Of fuzzysort's score, which is 1 for the same text. */

@@ -1,11 +1,24 @@
-import { basename, join } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
+import { basename, isWithin, join } from "../../platform/paths.ts";
+import { ON_WINDOWS } from "../../platform/system.ts";
 import { matchesName } from "../glob.ts";
 import type { Places } from "../policy.ts";
 import { mayBeIn, mayHold, type Target, textOf } from "../target.ts";
 
 /** A file or folder below home, then words of which a path that it is linked to is likely to contain one. */
-const HOME_STORES: readonly (readonly [string, ...string[]])[] = [
+type Store = readonly [string, ...string[]];
+
+const WINDOWS_STORES: readonly Store[] = [
+  ["_netrc", "netrc"],
+  ["AppData/Roaming/gcloud", "gcloud"],
+  ["AppData/Roaming/GitHub CLI/hosts.yml", "hosts.yml"],
+  ["AppData/Roaming/gnupg", "gnupg"],
+  ["AppData/Roaming/Microsoft/Credentials", "credentials"],
+  ["AppData/Local/Microsoft/Credentials", "credentials"],
+  ["AppData/Roaming/postgresql/pgpass.conf", "pgpass"],
+  ["AppData/Roaming/rclone/rclone.conf", "rclone"],
+];
+
+const HOME_STORES: readonly Store[] = [
   [".ssh", "ssh", "/id_"],
   [".aws", "aws", "credentials"],
   [".azure", "azure"],
@@ -43,6 +56,7 @@ const HOME_STORES: readonly (readonly [string, ...string[]])[] = [
   [".local/share/keyrings", "keyring"],
   [".local/share/kwalletd", "kwallet"],
   ["Library/Keychains", "keychain"],
+  ...ON_WINDOWS ? WINDOWS_STORES : [],
 ];
 
 const SYSTEM_STORES = [
@@ -58,7 +72,7 @@ const SYSTEM_STORES = [
   "/Library/Keychains",
 ];
 
-const ANY_HOME = /^\/(?:(?:home|users)\/[^/]+|root)(?=\/)/i;
+const ANY_HOME = /^(?:[a-z]:)?\/(?:(?:home|users)\/[^/]+|root)(?=\/)/i;
 const PROCESS_FILE = /^\/proc\/(?!(?:sys|net)\/)[^/]+(?:\/task\/[^/]+)?\/([^/]+)$/;
 const PUBLIC_SSH_FILE = /(?:\.pub|\/(?:known_hosts(?:\.old)?|authorized_keys|allowed_signers|config))$/;
 

@@ -1,4 +1,4 @@
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, rootOf } from "../../platform/paths.ts";
 import type { Places } from "../policy.ts";
 import { exactly, mayBeIn, mayHold, type Target } from "../target.ts";
 
@@ -7,18 +7,20 @@ const SEALED = [
   ...["/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/proc", "/sbin", "/sys"],
   ...["/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/sbin"],
   ...["/usr/local/bin", "/usr/local/sbin", "/System", "/private/etc"],
+  "C:/Windows",
 ];
 
 /** Never written either, except for a project or a home that lies somewhere inside. */
 const HOSTING = [
   ...["/usr", "/usr/local", "/usr/share", "/var", "/var/lib", "/opt", "/run", "/nix", "/snap"],
   ...["/Applications", "/Library", "/private/var"],
+  ...["C:/Program Files", "C:/Program Files (x86)", "C:/ProgramData"],
 ];
 
 const SCRATCH = ["/var/tmp", "/var/folders", "/private/var/tmp", "/private/var/folders", "/dev/shm", "/run/user"];
 
 /** Not system directories, but everybody's files are below them. */
-const SHARED = ["/home", "/Users", "/root", "/mnt", "/media", "/srv", "/Volumes"];
+const SHARED = ["/home", "/Users", "/root", "/mnt", "/media", "/srv", "/Volumes", "C:/Users"];
 
 /** Streams that hold nothing, so that using one is no access to a file. */
 export function isStream(path: string): boolean {
@@ -38,5 +40,5 @@ export function isSystemPath(target: Target, places: Places): boolean {
 }
 
 export function holdsSystemFolder(target: Target): boolean {
-  return [...SEALED, ...HOSTING, ...SHARED].some((folder) => mayHold(target, folder));
+  return [...SEALED, ...HOSTING, ...SHARED, rootOf(target.path)].some((folder) => mayHold(target, folder));
 }

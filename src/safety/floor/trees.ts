@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../../platform/paths.ts";
 import type { Places, Verdict } from "../policy.ts";
 import { exactly, mayHold, type Target, textOf } from "../target.ts";
 import { byFloor, quote } from "../verdicts.ts";

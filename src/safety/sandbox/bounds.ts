@@ -1,5 +1,4 @@
-import { join, resolve } from "node:path";
-import { absolutePath, isWithin } from "../../platform/paths.ts";
+import { absolutePath, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
 import { credentialStores } from "../floor/credentials.ts";
 import type { Places } from "../policy.ts";

@@ -1,6 +1,5 @@
 // Bounds as Landlock takes them. It cannot deny, so a path is kept out by granting all around it, and not its folder.
-import { join, sep } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, join } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
 import type { Grant } from "../../platform/sandbox/landlock.ts";
 import type { Bounds } from "./bounds.ts";
@@ -23,9 +22,9 @@ export function grantsFor(bounds: Bounds, disk: Disk): Grant[] {
     .concat(exempt);
   const grant = (access: Grant["access"], paths: string[]): Grant[] => paths.map((path) => ({ path, access }));
   return [
-    ...grant("list", [sep]),
+    ...grant("list", ["/"]),
     // The owner of a disk's device can read every file through it.
-    ...grant("read", around(sep, [...hidden, "/dev"])),
+    ...grant("read", around("/", [...hidden, "/dev"])),
     ...grant("write", writable),
     ...grant("connect", network === "allow" ? [...writable, ...RESOLVER_SOCKETS] : []),
   ];
@@ -44,6 +43,6 @@ function partsAround(path: string, holes: readonly string[], disk: Disk): string
   const kind = disk.entry(path)?.kind;
   if (kind !== "folder") return kind === "file" ? [path] : [];
   // A folder that cannot be listed, as /home on some systems, still has the entries that lead to a hole.
-  const leading = below.flatMap((hole) => hole.slice(path.length).split(sep).find(Boolean) ?? []);
+  const leading = below.flatMap((hole) => hole.slice(path.length).split("/").find(Boolean) ?? []);
   return [...new Set([...disk.names(path), ...leading])].flatMap((name) => partsAround(join(path, name), below, disk));
 }

@@ -1,5 +1,4 @@
-import { basename, dirname, join, resolve } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
+import { basename, dirname, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
 import type { Places } from "../policy.ts";
 

@@ -1,6 +1,5 @@
 // Bounds as a Seatbelt profile. The last rule that matches decides, and only real paths match.
-import { dirname } from "node:path";
-import { isWithin } from "../../platform/paths.ts";
+import { dirname, isWithin } from "../../platform/paths.ts";
 import { type Bounds, outermost } from "./bounds.ts";
 
 const BASE = [

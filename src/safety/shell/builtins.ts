@@ -1,4 +1,4 @@
-import { basename, dirname } from "node:path";
+import { basename, dirname } from "../../platform/paths.ts";
 import { escapeGlob, unescapeGlob } from "../glob.ts";
 import type { Places } from "../policy.ts";
 import { readFind } from "./find.ts";

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename } from "../../platform/paths.ts";
 import type { TreeUse } from "../floor/trees.ts";
 import type { Places } from "../policy.ts";
 import { readFind } from "./find.ts";

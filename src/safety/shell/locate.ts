@@ -1,4 +1,4 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, fromShell, isAbsolute, join, resolve, rootOf } from "../../platform/paths.ts";
 import { isStream } from "../floor/system.ts";
 import { escapeGlob, hasWildcard, namesOf, unescapeGlob } from "../glob.ts";
 import type { Places } from "../policy.ts";
@@ -11,13 +11,15 @@ export const MAX_PATH = 4096;
  * The places that a word names: the entry itself and, with `follow`, where it leads if it is a link.
  * There are none for a stream, or where even the start of the path is unknown.
  */
-export function locate(word: string, cwd: string, follow: boolean, places: Places): Target[] {
-  const absolute = word.startsWith("/") ? word : `${escapeGlob(cwd)}/${word}`;
-  if (word === "" || word.length > MAX_PATH || !isKnown(word.charAt(0)) || !absolute.startsWith("/")) return [];
-  const names = namesOf(absolute);
+export function locate(written: string, cwd: string, follow: boolean, places: Places): Target[] {
+  const word = fromShell(written);
+  const absolute = isAbsolute(word) ? word : `${escapeGlob(cwd)}/${word}`;
+  if (word === "" || word.length > MAX_PATH || !isKnown(word.charAt(0)) || !isAbsolute(absolute)) return [];
+  const root = rootOf(absolute);
+  const names = namesOf(absolute.slice(root.length));
   const vagueAt = names.findIndex((name) => hasWildcard(name) || !isKnown(name));
   const globs = vagueAt < 0 ? [] : names.splice(vagueAt).filter((name) => name !== ".");
-  const path = "/" + unescapeGlob(names.join("/"));
+  const path = root + unescapeGlob(names.join("/"));
 
   const up = globs.indexOf("..");
   if (up > 0) return locate([escapeGlob(path), ...globs.toSpliced(up - 1, 2)].join("/"), cwd, follow, places);
@@ -31,7 +33,9 @@ export function locate(word: string, cwd: string, follow: boolean, places: Place
 }
 
 /** The working directory after `cd word`. Like the shell's own, it keeps links unresolved. */
-export function changeFolder(cwd: string, word: string): string {
-  if (hasWildcard(word) || !(word.startsWith("/") || (cwd.startsWith("/") && isKnown(word.charAt(0))))) return UNKNOWN;
-  return resolve("/", cwd, unescapeGlob(word));
+export function changeFolder(cwd: string, written: string): string {
+  const word = fromShell(written);
+  if (hasWildcard(word)) return UNKNOWN;
+  if (isAbsolute(word)) return resolve(unescapeGlob(word));
+  return isAbsolute(cwd) && isKnown(word.charAt(0)) ? resolve(cwd, unescapeGlob(word)) : UNKNOWN;
 }

@@ -1,6 +1,6 @@
-import { basename } from "node:path";
 import { forEachChild, parse } from "unbash";
 import type * as Syntax from "unbash";
+import { basename } from "../../platform/paths.ts";
 import { hasWildcard, unescapeGlob } from "../glob.ts";
 import type { Places } from "../policy.ts";
 import { applyToScope, outputOf } from "./builtins.ts";

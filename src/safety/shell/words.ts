@@ -1,5 +1,5 @@
-import { basename, dirname, join } from "node:path";
 import type { HereDoc, ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
+import { basename, dirname, join } from "../../platform/paths.ts";
 import { expandBraces } from "../braces.ts";
 import { escapeGlob, unescapeGlob } from "../glob.ts";
 import type { Places } from "../policy.ts";

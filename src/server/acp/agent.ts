@@ -1,7 +1,6 @@
-import { isAbsolute } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
 import type { Environment } from "../../platform/environment.ts";
-import { realPath } from "../../platform/paths.ts";
+import { isAbsolute, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { asKolkError, KolkError, usageError } from "../../protocol/errors.ts";
 import { Host } from "../../session/host.ts";

@@ -1,7 +1,7 @@
 // kolk's tool calls in an editor's terms.
-import { resolve } from "node:path";
 import type { PlanEntry, ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { parsePatch } from "diff";
+import { resolve } from "../../platform/paths.ts";
 import type { EventData } from "../../protocol/events.ts";
 import { fenced } from "../../protocol/text.ts";
 import { isRecord } from "../../protocol/validate.ts";

@@ -1,7 +1,6 @@
-import { basename, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { isWithin, realPath } from "../../platform/paths.ts";
+import { basename, isWithin, realPath, relative } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import type { Enclosure } from "../../protocol/commands.ts";
 import { usageError } from "../../protocol/errors.ts";

@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname, existingPath, resolve } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { FOLDER, UNSAVED, type Version } from "./change.ts";
 import type { Objects } from "./objects.ts";
@@ -75,7 +75,7 @@ export function permissionsOf({ mode }: Deno.FileInfo): number {
 }
 
 function isRealFolder(path: string): boolean {
-  return probe(() => Deno.realPathSync(path)) === path;
+  return probe(() => existingPath(path)) === path;
 }
 
 /** The folders above a path, the nearest first, short of the workspace or the file system's root. */

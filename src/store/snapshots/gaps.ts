@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename } from "../../platform/paths.ts";
 import { formatSize, listed } from "../../protocol/text.ts";
 import { type Effects, HARM } from "./change.ts";
 import { type Disk, foldersAbove } from "./disk.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { dirname, join } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
 import { statIfThere } from "../../platform/files.ts";
+import { dirname, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { randomId } from "../../protocol/ids.ts";
 

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { statIfThere } from "../../platform/files.ts";
 import { isLocked } from "../../platform/lock.ts";
+import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import type { ChangeLog } from "../change_log.ts";
 import { idOf } from "./change.ts";

@@ -1,5 +1,5 @@
-import { dirname, join } from "node:path";
 import { fileError } from "../../platform/files.ts";
+import { dirname, join } from "../../platform/paths.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Change } from "./change.ts";
 import type { Vault } from "./vault.ts";

@@ -1,6 +1,5 @@
-import { basename, dirname, join, resolve } from "node:path";
 import { fileError } from "../../platform/files.ts";
-import { realPath } from "../../platform/paths.ts";
+import { basename, dirname, join, realPath, resolve } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { type Change, idOf, same } from "./change.ts";

@@ -1,7 +1,7 @@
-import { join } from "node:path";
 import { writeAtomically } from "../../platform/files.ts";
 import type { IgnoreSetup } from "../../platform/git.ts";
 import { type Lock, tryLock } from "../../platform/lock.ts";
+import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Version } from "./change.ts";

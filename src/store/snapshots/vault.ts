@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { join, relative } from "node:path";
-import type { Environment } from "../../platform/environment.ts";
+import { bareEnvironment, type Environment } from "../../platform/environment.ts";
 import { fileError, statIfThere, writeAtomically } from "../../platform/files.ts";
 import { gitOutput } from "../../platform/git.ts";
 import { type Lock, lockShared, tryLock } from "../../platform/lock.ts";
+import { join, relative } from "../../platform/paths.ts";
 import { Objects } from "./objects.ts";
 
 export const BYTES_AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding\n";
@@ -77,7 +77,7 @@ export class Vault {
   git(args: string[], { index, tree = this.folder, borrowed, ...run }: GitRun): Promise<string> {
     const own = { GIT_DIR: this.folder, GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: "1" };
     const alternates = { GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed ? JSON.stringify(borrowed) : "" };
-    return gitOutput(args, { cwd: tree, env: { PATH: this.env.PATH ?? "", ...own, ...alternates }, ...run });
+    return gitOutput(args, { cwd: tree, env: { ...bareEnvironment(this.env), ...own, ...alternates }, ...run });
   }
 
   #create(): void {

@@ -1,6 +1,5 @@
-import { join, relative } from "node:path";
 import type { IgnoreSetup } from "../../platform/git.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, join, relative } from "../../platform/paths.ts";
 import { Turnstile } from "../../platform/turnstile.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";

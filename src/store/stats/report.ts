@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import * as z from "zod/mini";
+import { join } from "../../platform/paths.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import { readLog } from "../jsonl_reader.ts";

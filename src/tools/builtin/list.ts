@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import * as z from "zod/mini";
 import { statIfThere } from "../../platform/files.ts";
+import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { attempt, missingError } from "../files/inspect.ts";
 import { LineBudget } from "../output.ts";

@@ -1,4 +1,4 @@
-import { isAbsolute, join, relative, sep } from "node:path";
+import { join, relative } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 
 /** Folders that models make up to stand for the project. */
@@ -14,11 +14,11 @@ export function meantPath(
   { root, cwd }: Workspace,
   exists: (path: string) => boolean,
 ): string | undefined {
-  if (!isAbsolute(path)) return undefined;
-  const names = path.split(sep).filter(Boolean);
+  if (!path.startsWith("/")) return undefined;
+  const names = path.split("/").filter(Boolean);
   if (names.includes("..")) return undefined;
   const top = names.slice(0, names[0] === "home" || names[0] === "Users" ? 2 : 1);
-  if (exists(sep + top.join(sep))) return undefined;
+  if (exists("/" + top.join("/"))) return undefined;
 
   for (let from = 0; from < names.length; from++) {
     const tail = names.slice(from);
@@ -28,7 +28,7 @@ export function meantPath(
     );
     // A bare name is no match where the folders in between are not explained.
     const explained = tail.length > 1 || from === 0 ||
-      from <= (STAND_INS.exec(path)?.[0].split(sep).filter(Boolean).length ?? 0) + 1;
+      from <= (STAND_INS.exec(path)?.[0].split("/").filter(Boolean).length ?? 0) + 1;
     if (base && explained) return relative(cwd, join(base, ...tail));
   }
   return STAND_INS.test(path) ? path.replace(STAND_INS, "") || "." : undefined;

@@ -1,5 +1,5 @@
 import ignore, { type Ignore } from "ignore";
-import { join } from "node:path";
+import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 
 const IGNORE_FILES = [".gitignore", ".ignore"];

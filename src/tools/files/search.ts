@@ -1,7 +1,7 @@
-import { relative } from "node:path";
 import { createContext, Script } from "node:vm";
 // @ts-types="@types/picomatch"
 import picomatch from "picomatch";
+import { relative } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize, plural } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";

@@ -1,7 +1,6 @@
-import { join, relative, sep } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
 import { Git } from "../../platform/git.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, join, relative } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { sleep } from "../../platform/time.ts";
 import type { Locator } from "../tool.ts";
@@ -57,7 +56,7 @@ async function rulesAt(start: string, { locator: { workspace }, env }: Walk): Pr
   const gitFiles = inRepository ? [await new Git(root, env).globalIgnoreFile(), join(root, ".git/info/exclude")] : [];
   let rules = IgnoreRules.defaults(root).entering(root, gitFiles);
   let folder = root;
-  for (const name of relative(root, start).split(sep).filter(Boolean)) {
+  for (const name of relative(root, start).split("/").filter(Boolean)) {
     folder = join(folder, name);
     rules = rules.ignores(folder, true) ? alone(folder) : rules.entering(folder);
   }

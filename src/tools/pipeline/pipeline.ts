@@ -1,5 +1,5 @@
-import { relative } from "node:path";
 import { mayExist } from "../../platform/files.ts";
+import { relative } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Emit, EventData } from "../../protocol/events.ts";
 import type { Arguments, Attachment, ToolMessage } from "../../protocol/messages.ts";

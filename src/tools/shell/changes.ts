@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { Git } from "../../platform/git.ts";
+import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 
 /** The time of a file's last change of any kind comes in whole seconds. */

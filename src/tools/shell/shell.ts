@@ -1,9 +1,8 @@
-import { delimiter, isAbsolute, join } from "node:path";
 import { capture } from "../../platform/capture.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
-import { probe } from "../../platform/probe.ts";
-import { type PipedGroup, ProcessGroups, spawnHeld, type StartOptions } from "../../platform/process_groups.ts";
+import { openGroups, type PipedGroup, type StartOptions } from "../../platform/process_groups.ts";
+import { findShell } from "../../platform/programs.ts";
 import { within } from "../../platform/time.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
@@ -33,7 +32,7 @@ export function commandEnvironment(env: Environment, cwd: string): Environment {
 
 /** Starts a session's commands and keeps its background jobs. All of them end when it closes. */
 export class Shell {
-  readonly #groups = new ProcessGroups();
+  readonly #groups = openGroups();
   readonly #jobs = new Map<string, Job>();
   readonly #unconfined = new WeakSet<Job>();
   #program: string | undefined;
@@ -51,7 +50,7 @@ export class Shell {
 
   /** What runs a command line. */
   get program(): string {
-    return this.#program ??= findBash(this.env) ?? "/bin/sh";
+    return this.#program ??= findShell(this.env);
   }
 
   async start(command: string, variables: Environment = {}): Promise<Job> {
@@ -60,7 +59,7 @@ export class Shell {
       const group = await this.#groups.start(
         [this.program, "-c", command],
         { cwd: this.cwd, env: { ...this.env, ...variables } },
-        confined ? this.sandbox.spawn : spawnHeld,
+        confined ? this.sandbox.spawn : undefined,
       );
       const job = new Job(command, group);
       if (!confined) this.#unconfined.add(job);
@@ -104,10 +103,4 @@ export class Shell {
     await this.#groups.close();
     await this.sandbox.close();
   }
-}
-
-function findBash({ PATH = "" }: Environment): string | undefined {
-  return [...PATH.split(delimiter).filter((folder) => isAbsolute(folder)), "/bin"]
-    .map((folder) => join(folder, "bash"))
-    .find((path) => probe(() => Deno.statSync(path))?.isFile);
 }

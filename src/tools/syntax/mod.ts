@@ -1,5 +1,5 @@
-import { basename, extname } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
+import { basename, extname } from "../../platform/paths.ts";
 import type { Checker, Problem } from "./checker.ts";
 import { goProblem } from "./go.ts";
 import { javaScriptProblem } from "./javascript.ts";

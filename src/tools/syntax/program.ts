@@ -1,7 +1,8 @@
-import { dirname, isAbsolute, join, resolve } from "node:path";
 import { captureWithInput } from "../../platform/capture.ts";
-import { isWithin, realPath } from "../../platform/paths.ts";
+import { bareEnvironment } from "../../platform/environment.ts";
+import { delimiter, dirname, isWithin, join, realPath, resolve, rootOf } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
+import { foldersOnPath, programAt } from "../../platform/programs.ts";
 import type { Source } from "./checker.ts";
 
 const APPLE_TOOLS = "/Library/Developer/CommandLineTools/usr/bin";
@@ -14,25 +15,30 @@ export function feed(name: string, args: string[], source: Source) {
   const folders = trustedFolders(source);
   const program = locate(name, folders);
   if (!program) return Promise.resolve(undefined);
-  const env = { PATH: folders.join(":"), HOME: source.env.HOME ?? "/", LC_ALL: "C" };
+  const env = {
+    ...bareEnvironment(source.env),
+    PATH: folders.join(delimiter),
+    HOME: source.env.HOME ?? "/",
+    LC_ALL: "C",
+  };
   return captureWithInput(program, args, { input: source.text, cwd: "/", env, signal: source.signal });
 }
 
 /** The folders of PATH that hold nothing of the project's. */
 function trustedFolders({ path, env }: Source): string[] {
   const project = projectOf(realPath(resolve(path)));
-  const holdsEverything = project === "/" || isWithin(project, realPath(env.HOME ?? "/"));
-  return (env.PATH ?? "").split(":").filter((folder) =>
-    isAbsolute(folder) && !folder.includes("/node_modules/") && !exists(join(folder, "../pyvenv.cfg")) &&
+  const holdsEverything = project === rootOf(project) || isWithin(project, realPath(env.HOME ?? "/"));
+  return foldersOnPath(env).filter((folder) =>
+    !folder.includes("/node_modules/") && !exists(join(folder, "../pyvenv.cfg")) &&
     (holdsEverything || !isWithin(project, realPath(folder)))
   );
 }
 
 function projectOf(file: string): string {
-  for (let folder = dirname(file); folder !== "/"; folder = dirname(folder)) {
+  for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
     if (exists(join(folder, ".git"))) return folder;
   }
-  const cwd = Deno.cwd();
+  const cwd = resolve();
   return isWithin(cwd, file) ? cwd : dirname(file);
 }
 
@@ -44,8 +50,7 @@ function locate(name: string, folders: string[]): string | undefined {
         ? APPLE_TOOLS
         : folder
     )
-    .map((folder) => join(folder, name))
-    .filter((program) => ((probe(() => Deno.statSync(program))?.mode ?? 0) & 0o111) !== 0);
+    .flatMap((folder) => programAt(join(folder, name)) ?? []);
   // A shim takes many times as long as the program behind it.
   return found.find((program) => !program.includes("/shims/")) ?? found[0];
 }

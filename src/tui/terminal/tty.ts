@@ -1,4 +1,5 @@
 import { writeAll } from "../../platform/files.ts";
+import { hangUp, suspend } from "../../platform/job_control.ts";
 import { probe } from "../../platform/probe.ts";
 import { startTimer } from "../../platform/time.ts";
 import type { Row, Style } from "../text/row.ts";
@@ -59,10 +60,9 @@ export class Tty {
     probe(() => Deno.stdin.setRaw(false));
   }
 
-  /** Stops the whole process group, as Ctrl+Z does outside raw mode, and goes on here after `fg`. */
   suspend(): void {
     this.giveBack();
-    Deno.kill(0, "SIGTSTP");
+    suspend();
     this.#take();
   }
 
@@ -123,7 +123,6 @@ export class Tty {
       if (decoder.isWaiting) stopWaiting = startTimer(ESCAPE_MS, () => pass(decoder.flush()));
       await this.#away;
     }
-    // A closed terminal sends its SIGHUP to the shell, which may not pass it on.
-    Deno.kill(Deno.pid, "SIGHUP");
+    hangUp();
   }
 }

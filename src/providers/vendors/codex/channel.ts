@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../../../platform/paths.ts";
 import { probe } from "../../../platform/probe.ts";
 import type { Image } from "../../../protocol/messages.ts";
 import type { Child } from "../child.ts";

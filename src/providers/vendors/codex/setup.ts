@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { Environment } from "../../../platform/environment.ts";
+import { join } from "../../../platform/paths.ts";
 import { probe } from "../../../platform/probe.ts";
 import type { Setup } from "../dialect.ts";
 

@@ -1,0 +1,42 @@
+import { KolkError } from "../protocol/errors.ts";
+import type { Environment } from "./environment.ts";
+import { delimiter, isAbsolute, join, normalize } from "./paths.ts";
+import { probe } from "./probe.ts";
+import { ON_WINDOWS } from "./system.ts";
+import { gitBashPlaces, programFiles } from "./windows/programs.ts";
+
+/** Only absolute folders count, or a repository could bring a program of any name. */
+export function foldersOnPath({ PATH = "" }: Environment): string[] {
+  return PATH.split(delimiter).filter((folder) => isAbsolute(folder)).map((folder) => normalize(folder));
+}
+
+/** The file that runs under this path: itself, or on Windows the one with a program's ending. */
+export function programAt(path: string): string | undefined {
+  return (ON_WINDOWS ? programFiles(path) : [path]).find((file) => {
+    const info = probe(() => Deno.statSync(file));
+    return info?.isFile && (ON_WINDOWS || (info.mode ?? 0) & 0o111);
+  });
+}
+
+export function findProgram(name: string, env: Environment): string | undefined {
+  return firstProgram(foldersOnPath(env).map((folder) => join(folder, name)));
+}
+
+/** What runs a command line. The floor reads bash, so neither cmd nor PowerShell can stand in for it. */
+export function findShell(env: Environment): string {
+  if (!ON_WINDOWS) return findProgram("bash", env) ?? programAt("/bin/bash") ?? "/bin/sh";
+  const bash = firstProgram(gitBashPlaces(findProgram("git", env), env));
+  if (bash) return bash;
+  throw new KolkError(
+    "Commands run in the bash of Git for Windows, which is not here. Install it: winget install Git.Git",
+  );
+}
+
+/** What runs kolk's own small scripts. */
+export function findSh(env: Environment): string {
+  return ON_WINDOWS ? findShell(env) : "/bin/sh";
+}
+
+function firstProgram(paths: string[]): string | undefined {
+  return paths.values().map(programAt).find(Boolean);
+}

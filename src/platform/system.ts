@@ -1,0 +1,1 @@
+export const ON_WINDOWS: boolean = Deno.build.os === "windows";

@@ -1,0 +1,46 @@
+// Windows, git and bash all take `C:/Users/me`. So kolk holds paths in that form, and only this file knows of others.
+import { posix, win32 } from "node:path";
+import { type PathStyle, POSIX_PATHS } from "../path_style.ts";
+
+function fromSystem(path: string): string {
+  return path.replaceAll("\\", "/").replace(/^\/\/[?.]\/UNC\//i, "//").replace(/^\/\/[?.]\/(?=[a-z]:)/i, "")
+    .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+}
+
+/** Git's bash calls the drive C: `/c`. */
+function withDrive(path: string): string {
+  return path.replace(/^(?:\/([a-z])(?:\/|$)|([a-z]):\/)/i, (_, bare, usual) => `${(bare ?? usual).toUpperCase()}:/`);
+}
+
+const hasNoDrive = (path: string): boolean => /^\/(?!\/)/.test(path);
+const rootOf = (path: string): string => fromSystem(win32.parse(path).root).replace(/\/?$/, "/");
+
+export const WINDOWS_PATHS: PathStyle = {
+  delimiter: win32.delimiter,
+  basename: win32.basename,
+  extname: win32.extname,
+  isAbsolute: win32.isAbsolute,
+  dirname: (path) => fromSystem(win32.dirname(path)),
+  join: (...parts) => fromSystem(win32.join(...parts)),
+  normalize: (path) => fromSystem(win32.normalize(path)),
+  relative: (from, to) => fromSystem(win32.relative(from, to)),
+  // To bash, a path such as /tmp is on no drive.
+  resolve: (...parts) =>
+    parts.some(hasNoDrive) && parts.filter(win32.isAbsolute).every(hasNoDrive)
+      ? posix.resolve(...parts.map(fromSystem))
+      : fromSystem(win32.resolve(...parts)),
+  rootOf,
+  isWithin: (folder, path) => POSIX_PATHS.isWithin(folder.toLowerCase(), path.toLowerCase()),
+  fromSystem,
+  fromTyped(typed, cwd): string {
+    const path = withDrive(fromSystem(typed));
+    return hasNoDrive(path) ? rootOf(cwd) + path.slice(1) : path;
+  },
+  fromShell: (word) => withDrive(word.replace(/\\./gs, (pair) => pair === "\\\\" ? "/" : pair)),
+  // No name holds a star there, so a backslash escapes only brackets and braces.
+  fromPattern: (pattern) => withDrive(pattern.replace(/\\+(?![[{}])/g, "/")),
+  nameOpened(name): string {
+    const plain = name.replace(/::\$\w+$/, "");
+    return /[^. ]/.test(plain) ? plain.replace(/(?<![. ])[. ]+$/, "") : plain;
+  },
+};
