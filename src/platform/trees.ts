@@ -1,5 +1,5 @@
 // Work on a file, or a folder with all that is in it. No link is followed.
-import { join } from "node:path";
+import { join } from "./paths.ts";
 import { probe } from "./probe.ts";
 import { namesIn } from "./process_table.ts";
 

@@ -1,6 +1,5 @@
-import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { realPath } from "../platform/paths.ts";
+import { dirname, realPath } from "../platform/paths.ts";
 
 /** How this kolk came onto the machine, which decides who may replace or remove it. */
 export type Installation =

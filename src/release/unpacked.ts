@@ -1,6 +1,6 @@
 // The folders that a self-extracting kolk unpacks itself into, as scripts/build/header.sh names them.
-import { isAbsolute, join, normalize } from "node:path";
 import type { Environment } from "../platform/environment.ts";
+import { isAbsolute, join, normalize } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
 import { namesIn, otherCommandLines } from "../platform/process_table.ts";
 

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { dirname } from "node:path";
 import { capture } from "../platform/capture.ts";
 import type { Environment } from "../platform/environment.ts";
 import { fileError, writeAll } from "../platform/files.ts";
 import { leftoversOf, replaceProgram, siblingOf } from "../platform/own_program.ts";
+import { dirname } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { formatSize } from "../protocol/text.ts";

@@ -1,5 +1,5 @@
-import { join, relative } from "node:path";
 import { mayExist } from "../../platform/files.ts";
+import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
 import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";

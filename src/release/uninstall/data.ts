@@ -1,12 +1,11 @@
 // All that kolk stores, and how to tell it from what others keep under the same names in a folder that is shared.
-import { dirname, join, normalize } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { respell } from "../../config/respell.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { checkSettings, readJsonFile } from "../../config/settings_file.ts";
 import { TrustStore } from "../../config/trust.ts";
 import { mayExist } from "../../platform/files.ts";
-import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
+import { absolutePath, dirname, isWithin, join, normalize, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { namesIn } from "../../platform/process_table.ts";
 import { isRecord } from "../../protocol/validate.ts";

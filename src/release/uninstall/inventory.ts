@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { namesIn } from "../../platform/process_table.ts";
 import { bytesOfTree } from "../../platform/trees.ts";

@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
 import type { Environment } from "../../platform/environment.ts";
 import { leftoversOf } from "../../platform/own_program.ts";
+import { basename, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Installation } from "../installation.ts";

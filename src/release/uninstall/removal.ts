@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { isLocked } from "../../platform/lock.ts";
 import { removeProgram } from "../../platform/own_program.ts";
-import { realPath } from "../../platform/paths.ts";
+import { join, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { namesIn } from "../../platform/process_table.ts";
 import { removeTree } from "../../platform/trees.ts";
