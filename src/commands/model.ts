@@ -13,6 +13,8 @@ const modelCommand: SlashCommand = {
   usage: "[<name>] [--save]",
   summary: "List the models of every provider, or switch this session to one",
   async run(args, context): Promise<Answer> {
+    // For a front end that fills a selector, where nobody has asked why a provider lists nothing.
+    if (args === "--quiet") return await list({ ...context, emit(): void {} });
     const name = args.replace(/(?:^|\s)--save(?!\S)/i, "").trim();
     const saves = name !== args;
     if (!name && !saves) return await list(context);

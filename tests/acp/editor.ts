@@ -85,7 +85,7 @@ export class Editor {
   /** What came before is forgotten. */
   async prompt(...blocks: (string | acp.ContentBlock)[]) {
     this.updates = [];
-    const prompt = blocks.map((block) => typeof block === "string" ? { type: "text", text: block } as const : block);
+    const prompt = blocks.map((one): acp.ContentBlock => typeof one === "string" ? { type: "text", text: one } : one);
     return (await this.agent.request("session/prompt", { sessionId: this.sessionId, prompt })).stopReason;
   }
 

@@ -5,7 +5,7 @@ import { marked } from "marked";
 import { escaped } from "../../src/server/acp/markdown.ts";
 import { fixture, httpFixture, recorded } from "../extensions/mcp/support.ts";
 import { write } from "../orchestration/plans.ts";
-import { AUTO, isRunning, KOLK, scenario, until } from "../support/scratch.ts";
+import { AUTO, freePort, isRunning, KOLK, scenario, until } from "../support/scratch.ts";
 import { call, MODEL, say } from "../support/scripted_model.ts";
 import { diffsOf, Editor, pick, script } from "./editor.ts";
 
@@ -53,7 +53,7 @@ scenario("a session from the terminal is loaded with its history, and goes on", 
   await editor.agent.request("session/close", { sessionId: id });
   await assert.rejects(editor.prompt("Go"), { code: -32002, message: /is not open here/ });
   await editor.agent.request("session/resume", { sessionId: id, cwd: s.home });
-  assert.deepEqual(editor.cards, []);
+  assert.equal(editor.cards.length, 0);
   assert.deepEqual([await editor.prompt("/undo 3"), s.read("a.txt")], ["end_turn", "one\n"]);
   script(s, call("read", { path: "a.txt" }));
   await editor.prompt("Read it");
@@ -92,6 +92,8 @@ scenario("each session works in its own folder, with the editor's servers and no
 scenario("slash commands are advertised and answered, and the selectors follow and set the dials", async (s) => {
   s.repository({ ".kolk/commands/greet.md": "---\ndescription: Hello\nargument-hint: <name>\n---\nGreet $ARGUMENTS." });
   s.serve([], { routes: { "/v1/models": { data: [MODEL, "other:1b"].map((id) => ({ id, max_model_len: 32768 })) } } });
+  // It lists nothing, which is no news for an editor.
+  s.settings({ endpoints: { empty: { baseUrl: `http://127.0.0.1:${freePort()}/v1` } } });
   const editor = await Editor.open(s);
   const { sessionId, opened: { modes } } = editor;
   assert.equal(modes!.currentModeId, "ask");
@@ -115,6 +117,8 @@ scenario("slash commands are advertised and answered, and the selectors follow a
   assert.match(s.server.messages.at(-1).content, /Greet Ada\./);
   await editor.prompt("/help");
   assert.match(marked.parse(editor.text()) as string, /^<table>[^]*<td>\/mode \[chat \| code \| agent\]<\/td>/);
+  await editor.prompt("/model");
+  assert.match(editor.text(), /^> empty: [^]*other:1b ✓/m);
   await editor.prompt("/nonsense");
   assert.match(editor.text(), /no command \/nonsense/);
   await editor.prompt("/new");

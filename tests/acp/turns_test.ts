@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
+import * as fc from "fast-check";
+import { changeOf } from "../../src/server/acp/calls.ts";
+import { maskedDiff } from "../../src/tools/files/masked_diff.ts";
 import { PNG } from "../extensions/mcp/support.ts";
 import { bash, plan, write } from "../orchestration/plans.ts";
 import { leakIn, MASK, TOKEN } from "../support/fake_secrets.ts";
@@ -137,4 +140,33 @@ scenario("a run's rights are asked for once, and each task has a card", async (s
   ]);
   assert.match(textsOf(editor.asked[0]!.toolCall)[0]!, /change files in worktrees/);
   assert.equal(s.read("a.txt"), "a\n");
+});
+
+Deno.test("a diff of one hunk gives back both texts, whatever they and the file's name hold", () => {
+  const bits = [
+    "a",
+    "\n",
+    "\r\n",
+    "\r",
+    "--- x",
+    "+++ y",
+    "@@ -1 +1 @@",
+    "\\ No newline",
+    "\ufeff",
+    "\u2028",
+    " ",
+    "diff --git ",
+  ];
+  const text = fc.array(fc.constantFrom(...bits), { maxLength: 3 }).map((parts) => parts.join(""));
+  const name = fc.constantFrom("a.txt", 'a "b".txt', "a\tb", "a\nb", "é\\");
+  fc.assert(
+    fc.property(name, text, text, (path, before, after) => {
+      fc.pre(before !== after);
+      const view = maskedDiff(path, before, after, (text) => text);
+      assert.ok(view.kind === "diff");
+      const change = changeOf({ id: "1", name: "write", args: { path }, summary: "" }, view.patch, "/p");
+      assert.deepEqual(diffsOf(change), [[`/p/${path}`, before, after]]);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
 });

@@ -13,7 +13,7 @@ const PLANNING: Choice = { label: "plan", command: "/plan on", detail: "Only rea
 
 const DIALS = [
   { id: "permission", name: "Permission", category: "mode", command: "/permissions" },
-  { id: "model", name: "Model", category: "model", command: "/model" },
+  { id: "model", name: "Model", category: "model", command: "/model --quiet" },
   { id: "mode", name: "Mode", category: "_kolk_mode", command: "/mode" },
   { id: "effort", name: "Effort", category: "thought_level", command: "/effort" },
 ] as const;
@@ -27,18 +27,12 @@ export class Dials {
   readonly #told = new Map<string, string>();
   #status: EventData<"session.status"> | undefined;
   #isOpen = false;
-  #isSurveying = false;
 
   constructor(private readonly session: SessionClient, private readonly update: (update: SessionUpdate) => void) {}
 
   /** Whether each edit needs a yes. */
   get asksForEdits(): boolean {
     return this.#status?.permission === "ask";
-  }
-
-  /** Whether the providers are being asked for their models. */
-  get isSurveying(): boolean {
-    return this.#isSurveying;
   }
 
   /** The models come later, since their servers may be slow. */
@@ -55,8 +49,7 @@ export class Dials {
   async findModels(): Promise<void> {
     if (this.#choices.has("model")) return;
     await this.session.send({ type: "session.prepare", data: {} });
-    this.#isSurveying = true;
-    await this.#list(DIALS[1]).finally(() => this.#isSurveying = false);
+    await this.#list(DIALS[1]);
     this.#report();
   }
 

@@ -131,8 +131,6 @@ export class Thread {
     // The editor shows its own prompt, and the error that answers it.
     if (type === "turn.started") return !this.#errand;
     if (type === "turn.finished") return !this.#errand?.error;
-    // Nobody has asked why a provider lists no model.
-    if (type === "notice") return !this.dials.isSurveying || this.#errand !== undefined;
     return type !== "command.finished" || data.id === undefined;
   }
 
