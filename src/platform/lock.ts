@@ -1,5 +1,6 @@
 import { KolkError } from "../protocol/errors.ts";
 import { fileError } from "./files.ts";
+import { probe } from "./probe.ts";
 import { sleep } from "./time.ts";
 
 const POLL_MS = 20;
@@ -25,9 +26,7 @@ export function isLocked(path: string): boolean {
     return false;
   }
   const free = file.tryLockSync(false);
-  // Windows refuses to unlock what is not held.
-  if (free) release(file);
-  else file.close();
+  release(file);
   return !free;
 }
 
@@ -65,6 +64,7 @@ async function waitFor(path: string, signal?: AbortSignal): Promise<Lock> {
 
 /** Closing is not enough: a child that is being started shares the file until it runs its program. */
 function release(file: Deno.FsFile): void {
-  file.unlockSync();
+  // Windows may refuse, as for a lock that was not granted. There, closing is enough.
+  probe(() => file.unlockSync());
   file.close();
 }

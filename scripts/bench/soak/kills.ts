@@ -7,7 +7,7 @@ import { attempt } from "../../build/programs.ts";
 import { Ground, messagesOf, type Program, type Run } from "./ground.ts";
 
 /** Few, so that some kills hit the making of a home, and no session is compacted. */
-const KILLS_A_HOME = 10;
+const RUNS_A_HOME = 10;
 const KILLED = 137;
 
 const HISTORIES = `WITH RECURSIVE path (id) AS (
@@ -17,19 +17,19 @@ const EVENT_GAPS = "SELECT session AS body FROM events GROUP BY session HAVING c
 
 /** Throws at the first loss. Gives how many finished messages were looked for. */
 export async function soakKills(program: Program, folder: string, count: number, seed: number): Promise<number> {
-  const turnMs = await timeOfTurn(program, join(folder, "timing"));
+  let turnMs = await timeOfTurn(program, join(folder, "timing"));
   const moments = await fc.sample(fc.noBias(fc.nat(1000)), { seed, numRuns: count * 10 });
   let checked = 0;
   for (let kills = 0; kills < count;) {
-    await using ground = await Ground.prepare(join(folder, `home-${kills}`), program);
+    await using ground = await Ground.prepare(join(folder, `home-${moments.length}`), program);
     let isStored = false;
-    for (const end = Math.min(count, kills + KILLS_A_HOME); kills < end;) {
+    for (let runs = 0; runs < RUNS_A_HOME && kills < count; runs++) {
       const tag = `turn-${moments.length}`;
       ground.model.requests.length = 0;
-      const run = await ground.run(
-        [...isStored ? ["-r"] : [], "-p", `Work on ${tag}`],
-        turnMs * (moments.pop() ?? 0) / 1000,
-      );
+      const afterMs = turnMs * (moments.pop() ?? 0) / 1000;
+      const run = await ground.run([...isStored ? ["-r"] : [], "-p", `Work on ${tag}`], afterMs);
+      // The machine's speed changes, so the span follows it: a little down after a miss, and up after a hit.
+      turnMs *= run.code === KILLED ? 1.02 : 0.85;
       if (run.code === KILLED) kills++;
       else if (run.code) throw new Failure(`After a kill, kolk gave ${run.code}: ${run.stderr}`);
       const [histories = [], gaps, sessions] = ground.query<{ body: string }>(

@@ -41,7 +41,7 @@ const FOLDERS: { name: string; purpose: Purpose; entries: RegExp; mark?: string 
 const SESSION_LOG = /^(?:(?:debug|transcript)-[0-9a-z]{12}(?:\.\d+)?\.jsonl|\.rotation\.lock)$/;
 const SHARED_LOG = /^(?:events|usage)(?:\.\d+)?\.jsonl$/;
 const LOG_LINE = /^\{"ts":"[^"]+","type":"\w+","session(?:Id)?":/;
-const SCRAP = /^(?:\.kolk-\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
+const SCRAP = /^(?:\.kolk-(?:\d+_)?\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
 
 export async function findData(inventory: Inventory, paths: Paths): Promise<void> {
   const { home, kolkHome, logs } = paths;
