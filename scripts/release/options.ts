@@ -42,13 +42,17 @@ export function readOptions(args: string[], root: string, cwd: string): ReleaseO
     throw new Failure("--url takes the plain address of a folder, with no password or query: https://host/path");
   }
   if (!isVersion(version)) throw new Failure(`"${version}" is no version. Write it as 1.2.3 or 1.2.3-rc.1.`);
+  const folder = out ? resolve(cwd, out) : join(root, "release");
+  if (realPath(folder) === realPath(root)) {
+    throw new Failure("A release would overwrite the checkout's own installers. Give --out another folder.");
+  }
   return {
     keyFile,
     url: url?.replace(/\/+$/, ""),
     version,
     targets: target === undefined || target === "all" ? TARGETS : [...new Set(target.split(",").map(targetNamed))],
     needsAll: target !== undefined,
-    folder: out ? resolve(cwd, out) : join(root, "release"),
+    folder,
     isRecorded: !out,
   };
 }

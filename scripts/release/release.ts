@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { fileError } from "../../src/platform/files.ts";
 import { formatSize } from "../../src/protocol/text.ts";
 import { assetName, CHECKSUMS_FILE } from "../../src/release/checksums.ts";
 import { writeBundle } from "../build/bundle.ts";
@@ -11,10 +12,13 @@ import { packageTarget } from "./package_target.ts";
 import { Signer } from "./signer.ts";
 import { TARGETS } from "./targets.ts";
 
-/** Builds and signs a release. Its folder is not touched until all of it is ready. */
+/** Builds and signs a release. Nothing in its folder is touched until all of it is ready. */
 export async function release(root: string, options: ReleaseOptions, log: (line: string) => void): Promise<void> {
   const { version, url, targets } = options;
   const signer = await Signer.open(options.keyFile);
+  await Deno.mkdir(options.folder, { recursive: true }).catch((error) => {
+    throw new Failure(fileError(`make ${options.folder}`, error).message);
+  });
   const own = await stampOf(root);
   const stamp = { ...own, version, releaseUrl: url, publicKey: signer.publicKey };
   await inScratchFolder("kolk-release-", async (scratch) => {
@@ -52,7 +56,6 @@ export async function release(root: string, options: ReleaseOptions, log: (line:
 
 /** Takes the place of an earlier release there, and spares whatever else the folder has. */
 async function publish(from: string, names: string[], to: string): Promise<void> {
-  await Deno.mkdir(to, { recursive: true });
   for (const name of [CHECKSUMS_FILE, ...TARGETS.map((target) => assetName(target.name))]) {
     await Deno.remove(join(to, name)).catch(() => {});
   }

@@ -106,6 +106,20 @@ export function hasOnlyOwnTables(path: string): boolean {
   }
 }
 
+/** Whether another connection, in any process, has the database open. In WAL mode each holds a shared lock. */
+export function isOpenElsewhere(path: string): boolean {
+  let db: DatabaseSync | undefined;
+  try {
+    db = new DatabaseSync(path);
+    db.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK");
+    return false;
+  } catch (error) {
+    return /database is locked/.test(messageOf(error));
+  } finally {
+    db?.close();
+  }
+}
+
 function createPrivately(path: string): void {
   try {
     Deno.openSync(path, { createNew: true, write: true, mode: 0o600 }).close();

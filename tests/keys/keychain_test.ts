@@ -80,16 +80,14 @@ scenario("another system has no keychain", async (s) => {
 }, Deno.build.os === "darwin");
 
 scenario("uninstalling deletes the keychain's items first, and nothing while that is locked", async (s) => {
-  const { items, session } = withKeychain(s);
-  const driver = await session();
-  await run(driver, `/key --backend keychain ${KEY}`);
-  await driver.session.close();
-  s.write({ "../mac/items/foreign": "x" });
+  const { items } = withKeychain(s);
+  const keys = { groq: { backend: "keychain", account: "groq_1", mask: "…" } };
+  s.write({ [STORE]: JSON.stringify({ keys }), "../mac/items/groq_1": "x", "../mac/items/foreign": "x" });
   const options = { env: { ...s.env, TMPDIR: s.root }, cwd: s.cwd, addresses: { keychain: s.path("../mac/security") } };
   assert.deepEqual((await prepareUninstall({ ...options, keepData: true })).keychainItems, []);
 
   const plan = await prepareUninstall({ ...options, keepData: false });
-  assert.deepEqual(plan.keychainItems, [stored(s).groq.account]);
+  assert.deepEqual(plan.keychainItems, ["groq_1"]);
   s.write({ "../mac/locked": "" });
   await assert.rejects(plan.carryOut(), /keychain is locked/);
   assert.equal(stored(s).groq.backend, "keychain");

@@ -20,12 +20,10 @@ function uninstall(s: Scratch, input: string | null, ...flags: string[]) {
 async function use(s: Scratch, kolkHome = s.kolkHome) {
   if (!existsSync(s.path(".git"))) s.repository({ "a.py": "def one():\n    return 1\n" });
   s.serve([call("bash", { command: "echo 2 > a.py" })]);
-  const driver = await s.open({ debug: true });
-  await driver.turn("Go");
-  for (const line of ["/remember I like tabs", "/config set effort.default high", "/index"]) await driver.command(line);
+  await s.prompt("Go", "--debug", ...AUTO);
+  for (const line of ["/remember I like tabs", "/config set effort.default high", "/index"]) await s.prompt(line);
   s.write({ "a.py": "mine\n" });
-  await driver.command("/undo force");
-  await driver.session.close();
+  await s.prompt("/undo force", "-r");
   const run = new RunFolder(join(kolkHome, "worktrees"));
   run.keep(run.make("task"));
   await run.close();
@@ -37,7 +35,8 @@ scenario("uninstall lists each path with its size, and only a yes deletes", asyn
   s.write({ "../home/.kolk/skills/a/SKILL.md": "Do it" });
   const before = treeOf(s.home);
   const refusals = ["", "\n", "no\n", "yes please\n", "ye", "no\nyes\n", `${" ".repeat(500)}yes\n`];
-  for (const { code, stdout } of await Promise.all(refusals.map((answer) => uninstall(s, answer).done))) {
+  for (const answer of refusals) {
+    const { code, stdout } = await uninstall(s, answer).done;
     assert.match(stdout, /^ +5 bytes {2}\S+\/\.kolk\/skills +your skills$/m);
     for (const name of ["settings.json", "kolk.db", "notes.md", "logs", "index", "snapshots", "rescued", "worktrees"]) {
       assert.match(stdout, new RegExp(`(bytes|B)  ${s.kolkHome}/${name} +\\w`));
@@ -125,14 +124,17 @@ scenario("the program goes with the link that called it, and npm's is left to np
   assert.deepEqual([await plan.carryOut(), treeOf(s.project)], [[], ["bin", "bin/other"]]);
 });
 
-scenario("nothing is deleted while a session is open, be it one that opened after the question", async (s) => {
-  await s.turn();
-  const plan = await prepareUninstall(optionsOf(s));
-  const driver = await s.open({ resume: "latest" });
-  await assert.rejects(plan.carryOut(), /Another kolk is still running/);
-  assert.match((await uninstall(s, "yes\n").done).stderr, /Another kolk is still running/);
-  assert.equal((await driver.turn("Still here?")).status, "ok");
-});
+scenario(
+  "nothing is deleted while another kolk is open, be it one that has had no turn and came after the question",
+  async (s) => {
+    await s.prompt("Go");
+    const plan = await prepareUninstall(optionsOf(s));
+    const driver = await s.open();
+    await assert.rejects(plan.carryOut(), /Another kolk is still running/);
+    assert.match((await uninstall(s, "yes\n").done).stderr, /Another kolk is still running/);
+    assert.equal((await driver.turn("Still here?")).status, "ok");
+  },
+);
 
 Deno.test("every name that the source puts into kolk's home is known to uninstall", () => {
   const source = join(CHECKOUT, "src");

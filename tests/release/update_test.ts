@@ -3,9 +3,10 @@ import { dirname, join } from "node:path";
 import { installationOf } from "../../src/release/installation.ts";
 import { ReleaseSite } from "../../src/release/release_site.ts";
 import { BUILD } from "../../src/release/stamp.ts";
-import { CHECKOUT, DENO_RUN, scenario, type Scratch, until } from "../support/scratch.ts";
+import { CHECKOUT, scenario, type Scratch, until } from "../support/scratch.ts";
 import { ASSET, faultsOf, programOf, Publisher, treeOf } from "./support.ts";
 
+const UPDATER = [Deno.execPath(), "run", "-Aq", "--no-config", join(CHECKOUT, "tests/release/updater.ts")];
 const OLD = programOf("1.0.0");
 
 /** kolk 1.0.0 in a folder of its own, and a site that offers 2.0.0. */
@@ -17,7 +18,7 @@ async function installed(s: Scratch) {
   const build = { ...BUILD, version: "1.0.0", releaseUrl: site.url, publicKey: site.signer.publicKey };
   const start = (over = {}, prefix: string[] = []) => {
     const parts = { wish: "install", build, installation: { kind: "compiled", path }, ...over };
-    return s.spawn([...prefix, ...DENO_RUN, join(CHECKOUT, "tests/release/updater.ts"), JSON.stringify(parts)]);
+    return s.spawn([...prefix, ...UPDATER, JSON.stringify(parts)]);
   };
   const assertRefused = async (run: ReturnType<typeof start>, said: RegExp) => {
     const { code, stderr } = await run.done;
@@ -63,6 +64,8 @@ scenario("a release that is wrong in any way leaves the old program, and is neve
 scenario("a full disk, Ctrl+C or a kill leaves the old program, and the next update clears up", async (s) => {
   const { site, path, start, assertRefused } = await installed(s);
   await site.publish("2.0.0", { program: programOf("2.0.0", "x".repeat(3_000_000)) });
+  // The limit must not reach the cache that other tests share.
+  s.env.DENO_DIR = join(s.root, "deno");
   await assertRefused(start({}, ["/bin/sh", "-c", `trap '' XFSZ; ulimit -f 2000; exec "$@"`, "sh"]), /disk is full/);
 
   site.cut(ASSET, "hang");

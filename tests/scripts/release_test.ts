@@ -16,6 +16,7 @@ scenario("a release refuses a key in the checkout, and whatever would be code in
   }
   assert.throws(() => read("--key", "key", "--version", "v1"), /is no version/);
   assert.throws(() => read("--key", "key", "--target", "amiga"), /no target "amiga"/);
+  assert.throws(() => read("--key", "key", "--out", "../project"), /own installers/);
   assert.throws(() => read("--kee"), /Unknown option/);
   const options = read("--key", "key", "--url", "https://a.test/b/");
   assert.ok(options !== "help");

@@ -9,7 +9,7 @@ import { absolutePath, dirname, isWithin, join, normalize, realPath } from "../.
 import { probe } from "../../platform/probe.ts";
 import { namesIn } from "../../platform/process_table.ts";
 import { isRecord } from "../../protocol/validate.ts";
-import { hasOnlyOwnTables } from "../../store/database.ts";
+import { hasOnlyOwnTables, isOpenElsewhere } from "../../store/database.ts";
 import { type Inventory, NOT_OURS, type Purpose } from "./inventory.ts";
 
 type Test<T> = (subject: T) => boolean | Promise<boolean>;
@@ -73,8 +73,15 @@ export async function findData(inventory: Inventory, paths: Paths): Promise<void
   inventory.folders.delete(home);
 }
 
+/** Every running kolk has its store open, whatever its version or form, and also before its first turn. */
+export async function isDataInUse(paths: Paths): Promise<boolean> {
+  return (await databasesOf(paths)).some((path) =>
+    mayExist(path) && !isForeign(path, paths.kolkHome) && isOpenElsewhere(path)
+  );
+}
+
 /** The default one, the user's `storage.dbPath`, and those of trusted projects. Broken settings name none. */
-export async function databasesOf({ home, kolkHome, settings, trust }: Paths): Promise<string[]> {
+async function databasesOf({ home, kolkHome, settings, trust }: Paths): Promise<string[]> {
   const layers = [await readJsonFile(settings).catch(() => undefined), ...new TrustStore(trust).confirmed()];
   const named = layers.map((layer) => respell(settingsSchema, layer, () => {})).flatMap((spelt) =>
     isRecord(spelt) && isRecord(spelt.storage) && typeof spelt.storage.dbPath === "string" ? spelt.storage.dbPath : []
@@ -82,9 +89,14 @@ export async function databasesOf({ home, kolkHome, settings, trust }: Paths): P
   return [...new Set(["kolk.db", ...named].map((path) => normalize(absolutePath(path, { cwd: kolkHome, home }))))];
 }
 
+function isForeign(database: string, kolkHome: string): boolean {
+  return database !== join(kolkHome, "kolk.db") && mayExist(database) && !probe(() => hasOnlyOwnTables(database));
+}
+
 function findDatabase(inventory: Inventory, path: string, kolkHome: string): void {
-  const isForeign = path !== join(kolkHome, "kolk.db") && mayExist(path) && !probe(() => hasOnlyOwnTables(path));
-  if (isForeign) return inventory.leave(path, "storage.dbPath names it, but it holds more than kolk's tables");
+  if (isForeign(path, kolkHome)) {
+    return inventory.leave(path, "storage.dbPath names it, but it holds more than kolk's tables");
+  }
   inventory.add(path, data("your sessions and memories"), ["-wal", "-shm", "-locks"].map((ending) => path + ending));
   for (let folder = dirname(path); folder !== kolkHome && isWithin(kolkHome, folder); folder = dirname(folder)) {
     inventory.folders.add(folder);

@@ -1,15 +1,12 @@
 import type { Paths } from "../../config/paths.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
-import { isLocked } from "../../platform/lock.ts";
 import { removeProgram } from "../../platform/own_program.ts";
-import { join, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
-import { namesIn } from "../../platform/process_table.ts";
 import { removeTree } from "../../platform/trees.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Installation } from "../installation.ts";
-import { databasesOf, findData } from "./data.ts";
+import { findData, isDataInUse } from "./data.ts";
 import { type Belonging, Inventory, type Stranger } from "./inventory.ts";
 import { findProgram, STILL_RUNNING } from "./program.ts";
 
@@ -44,10 +41,7 @@ export async function planRemoval({ paths, env, installation, keepData }: Remova
 }
 
 export async function refuseWhileInUse(paths: Paths): Promise<void> {
-  for (const database of await databasesOf(paths)) {
-    const locks = `${realPath(database)}-locks`;
-    if (namesIn(locks).some((name) => isLocked(join(locks, name)))) throw new KolkError(STILL_RUNNING);
-  }
+  if (await isDataInUse(paths)) throw new KolkError(STILL_RUNNING);
 }
 
 /** Gives what went wrong, a line each. The program stays unless all else has gone, so that it can be run again. */
