@@ -4,13 +4,14 @@ import { type Launch, withHost } from "./open.ts";
 
 /** `kolk sessions`: a table, a JSON array, or one JSON object a line. */
 export async function listSessions(launch: Launch): Promise<number> {
-  const view = await withHost(launch, false, (host) => host.sessions());
+  const { summaries, table } = await withHost(launch, false, (host) => host.sessions());
   const { format } = launch.invocation;
-  const records = view.kind !== "table"
-    ? []
-    : view.rows.map((row) => Object.fromEntries(view.columns.map((name, column) => [name, row[column]])));
+  const records = table.rows.map((row, index) => ({
+    ...summaries[index],
+    ...Object.fromEntries(table.columns.map((name, column) => [name, row[column]])),
+  }));
   const lines = format === "text"
-    ? [drawView(view)]
+    ? [drawView(table)]
     : (format === "json" ? [records] : records).map((value) => JSON.stringify(value));
   for (const line of lines) launch.terminal.answer(`${line}\n`);
   return EXIT.ok;

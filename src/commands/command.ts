@@ -68,6 +68,8 @@ export interface CommandContext {
   session: { id: string; project: string; cwd: string };
   /** The front end can show pickers, and carry out effects. */
   interactive: boolean;
+  /** The front end can serve the pages, and show a pairing code. */
+  servesPages: boolean;
   paths: Paths;
   env: Environment;
   store: Store;

@@ -8,6 +8,7 @@ import { indexCommand } from "./code_index.ts";
 import { configCommand } from "./config.ts";
 import { contextCommands } from "./context.ts";
 import { continueCommand } from "./continuity.ts";
+import { deviceCommands } from "./devices.ts";
 import { dialCommands } from "./dials.ts";
 import { diffCommand } from "./diff.ts";
 import { doctorCommand } from "./doctor.ts";
@@ -68,6 +69,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...draftCommands,
   checkCommand,
   ...sessionCommands,
+  ...deviceCommands,
   ...contextCommands,
   ...notesCommands,
   memoryCommand,

@@ -1,29 +1,13 @@
+import { localTime } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { newSessionId } from "../protocol/ids.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { View } from "../protocol/views.ts";
 import { type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 import { resumeWish } from "./continuity.ts";
+import { overview, overviewTable } from "./overview.ts";
 import { needsSession } from "./undo.ts";
-
-/** The sessions of one project, or of all, newest first. */
-export function sessionsView(store: Store, project?: string): View {
-  const rows = store.sessions.list(project).map(({ id, updated_at, status, pending, cwd, title }) => {
-    const state = !store.isOwned(id)
-      ? "closed"
-      : status === "waiting"
-      ? `waiting: ${oneLine(pending ?? "", 40)}`
-      : status;
-    return [id, localTime(updated_at), state, cwd, title];
-  });
-  return { kind: "table", columns: ["id", "updated", "state", "directory", "title"], rows };
-}
-
-function localTime(ms: number): string {
-  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
-}
 
 const USAGE = "[search <words> | resume <id> | rename <title> | fork | export [md|json|<file>] | delete <id>]";
 
@@ -34,7 +18,9 @@ export const sessionCommands: readonly SlashCommand[] = [{
   async run(args, context): Promise<Answer> {
     const [action, rest] = firstWord(args);
     const { store, session, interactive } = context;
-    if (!action) return interactive ? resume("", context) : sessionsView(store, session.project);
+    if (!action) {
+      return interactive ? resume("", context) : overviewTable(await overview(store, context.env, session.project));
+    }
     // Leaving a session would end its turn.
     if (interactive && (action === "resume" || action === "fork")) await context.betweenTurns(() => {});
     if (action === "resume") return resume(rest, context);
@@ -82,7 +68,7 @@ function picker(
   found?: Map<string, string>,
 ): Answer {
   const options = records.map(({ id, title, updated_at }) => ({
-    label: title,
+    label: title || "(no turn yet)",
     detail: [localTime(updated_at), id, found?.get(id)].filter(Boolean).join("  "),
     command: `/sessions ${action} ${id}`,
     current: id === session.id,

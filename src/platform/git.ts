@@ -53,7 +53,7 @@ export class Git {
   /** git runs what a repository's settings name, and a confined command can write those. So `run` may confine it too. */
   constructor(private readonly root: string, private readonly env: Environment, private readonly run = capture) {}
 
-  async status(): Promise<GitStatus | undefined> {
+  async status(...options: string[]): Promise<GitStatus | undefined> {
     const output = await this.#ask(
       "status",
       "--porcelain=v2",
@@ -62,6 +62,7 @@ export class Git {
       "-z",
       "-uall",
       "--no-renames",
+      ...options,
     );
     if (output === undefined) return undefined;
     const entries = output.split("\0");
@@ -70,6 +71,21 @@ export class Git {
       branch: /\0# branch\.head (?!\(detached\))([^\0]+)/.exec(output)?.[1],
       dirty: entries.flatMap((entry) => /^(?:\? |1 (?:\S+ ){7}|u (?:\S+ ){9})(.+)$/s.exec(entry)?.[1] ?? []),
     };
+  }
+
+  /** The status for an onlooker, who has no sandbox to put git in: none of the repository's own filters runs. */
+  async glance(): Promise<GitStatus | undefined> {
+    const listing = await this.#ask("config", "-z", "--show-scope", "--name-only", "--list");
+    if (listing === undefined) return undefined;
+    const own = [...listing.matchAll(/(?:^|\0)(?:local|worktree)\0(filter\.[^\0]+)/g)].map(([, key]) => key);
+    const blanks = own.flatMap((key, n) => [[`GIT_CONFIG_KEY_${n}`, key], [`GIT_CONFIG_VALUE_${n}`, ""]]);
+    const env = {
+      ...this.env,
+      ...Object.fromEntries(blanks),
+      GIT_CONFIG_COUNT: `${own.length}`,
+      GIT_NO_LAZY_FETCH: "1",
+    };
+    return await new Git(this.root, env, this.run).status("--ignore-submodules=dirty");
   }
 
   /** Each plain file in git's index, with the id of its staged content. */

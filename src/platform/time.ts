@@ -48,3 +48,8 @@ export function timeOfDay(at: number, now: number): string {
   const date = then.toDateString() === today.toDateString() ? "" : `${then.toDateString().slice(4, 10)} `;
   return date + then.toTimeString().slice(0, 5);
 }
+
+/** The date and the minute, as the user's clock shows them. */
+export function localTime(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+}

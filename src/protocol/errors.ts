@@ -12,6 +12,9 @@ export class KolkError extends Error {
   }
 }
 
+/** The session cannot take the command as things stand, but may later. */
+export class Conflict extends KolkError {}
+
 export function usageError(message: string): KolkError {
   return new KolkError(message, { kind: "usage" });
 }

@@ -174,8 +174,15 @@ export const eventData = {
   "provider.switched": z.object({ from: text, to: text, billing: text, cause: z.optional(text) }),
   /** News of work in the background, with nothing wrong. */
   "notice": z.object({ message: text }),
-  /** `unsent` is what the user typed during a turn, where the model never got it. With `reload`, the conversation is another one now. */
-  "warning": z.object({ message: text, unsent: z.optional(text), reload: z.optional(z.boolean()) }),
+  "warning": z.object({
+    message: text,
+    /** What the user typed during a turn, where the model never got it. */
+    unsent: z.optional(text),
+    /** The conversation is another one now. */
+    reload: z.optional(z.boolean()),
+    /** In a replay, the number of events that are no longer stored, and that this one stands for. */
+    pruned: z.optional(z.int()),
+  }),
   "error": z.object({ kind: z.enum(["usage", "failed"]), message: text }),
 };
 

@@ -24,3 +24,21 @@ export const sessionSummary = z.object({
 });
 
 export type SessionSummary = z.infer<typeof sessionSummary>;
+
+/** A message of a conversation, without what kolk attached to it for the model. */
+export const storedMessage = z.object({
+  id: z.int(),
+  turn: text,
+  created_at: text,
+  role: z.enum(["user", "assistant", "tool"]),
+  content: text,
+  /** Of an assistant's. One with no `model` is a note of kolk's own. */
+  model: z.optional(text),
+  calls: z.optional(z.array(z.object({ id: text, name: text, args: z.record(text, z.unknown()) }))),
+  /** Of a tool's: the id of the call that it answers. */
+  call: z.optional(text),
+  name: z.optional(text),
+  ok: z.optional(z.boolean()),
+});
+
+export type StoredMessage = z.infer<typeof storedMessage>;

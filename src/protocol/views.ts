@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { GRANTS } from "./choices.ts";
 
 const option = z.object({
   label: z.string(),
@@ -36,7 +37,17 @@ export const effect = z.discriminatedUnion("kind", [
     without: z.array(z.string()),
     after: z.string(),
   }),
+  // The pages are to be served, and a pairing code armed. The front end makes the code, since events are for all to read.
+  z.object({
+    kind: z.literal("pair"),
+    grant: z.enum(GRANTS),
+    session: z.nullable(z.string()),
+    page: z.enum(["/", "/dash"]),
+    host: z.optional(z.string()),
+    port: z.optional(z.int()),
+  }),
 ]);
 
 export type Effect = z.infer<typeof effect>;
 export type Lending = Extract<Effect, { kind: "lend" }>;
+export type PairingWish = Extract<Effect, { kind: "pair" }>;

@@ -23,6 +23,14 @@ export interface SessionReader {
   files(): Promise<string[]>;
 }
 
+/** Whom a command comes from, where that is not the person at the front end. */
+export interface Sender {
+  /** From another process or a paired device, which may not allow more than the session does. */
+  relayed?: boolean;
+  /** Nobody will answer approvals and questions for it. */
+  unattended?: boolean;
+}
+
 /** All that a front end has of a session. */
 export interface SessionClient {
   readonly id: string;

@@ -5,6 +5,7 @@ import type { Lock } from "../platform/lock.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Clock, sleep, WALL_CLOCK } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
+import type { SessionSummary } from "../protocol/overview.ts";
 import type { UsageReport } from "../protocol/usage_report.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule } from "../safety/rules.ts";
@@ -13,6 +14,8 @@ import { Store } from "../store/store.ts";
 import type { SessionClient } from "./client.ts";
 import { type Configuration, configure, type TrustOptions, withOwnReread, withServers } from "./configuration.ts";
 import type { SessionOptions } from "./options.ts";
+import type { PoolPlan } from "./service/pool.ts";
+import type { Service } from "./service/service.ts";
 import { Session } from "./session.ts";
 
 export interface HostOptions extends TrustOptions {
@@ -75,8 +78,16 @@ export class Host {
   }
 
   /** Every stored session, newest first. */
-  async sessions(): Promise<View> {
-    return (await import("../commands/sessions.ts")).sessionsView(this.store);
+  async sessions(): Promise<{ summaries: SessionSummary[]; table: Extract<View, { kind: "table" }> }> {
+    const { overview, overviewTable } = await import("../commands/overview.ts");
+    const summaries = await overview(this.store, this.options.env);
+    return { summaries, table: overviewTable(summaries) };
+  }
+
+  /** For a server. With no `plan` it opens no session itself, and only reaches those that are open elsewhere. */
+  async service(plan?: PoolPlan): Promise<Service> {
+    const { Service } = await import("./service/service.ts");
+    return new Service(this.store, this.options.env, plan && { ...plan, open: (options) => this.openSession(options) });
   }
 
   /** What the logs say of the last `days`, today included, or of all time. */

@@ -21,6 +21,8 @@ export interface SessionOptions {
   lasting?: boolean;
   /** It is on a full screen: it reports its status, keeps its model loaded, and commands answer with pickers. */
   interactive?: boolean;
+  /** Its front end carries out the `pair` effect. */
+  servesPages?: boolean;
   /** It takes the place of one that the user has just left with /new. */
   cleared?: boolean;
   /** More MCP servers, as the settings have them. They win over those of the same name. */

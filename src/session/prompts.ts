@@ -1,14 +1,16 @@
 import { abortable } from "../platform/time.ts";
-import { usageError } from "../protocol/errors.ts";
+import { Conflict } from "../protocol/errors.ts";
 import type { Emit, EventData } from "../protocol/events.ts";
 import { randomId } from "../protocol/ids.ts";
 import type { Decision, PermissionRequest, Person } from "../protocol/person.ts";
+import { oneLine } from "../protocol/text.ts";
 import { HIDDEN } from "../protocol/typed_keys.ts";
 
 /** Puts a turn's questions to the front ends as events, and waits for the command that answers. */
 export class Prompts implements Person {
   readonly #approvals = new Map<string, (decision: Decision) => void>();
   readonly #questions = new Map<string, (answer: string | null) => void>();
+  #hasGivenUp = false;
 
   /** `onWaiting` hears what is being asked, and null once it is settled. */
   constructor(private readonly emit: Emit, private readonly onWaiting: (what: string | null) => void) {}
@@ -51,6 +53,17 @@ export class Prompts implements Person {
     waiterFor(this.#questions, id)(answer);
   }
 
+  get isWaiting(): boolean {
+    return this.#approvals.size + this.#questions.size > 0;
+  }
+
+  /** Denies and dismisses, now and from now on. */
+  giveUp(): void {
+    this.#hasGivenUp = true;
+    for (const id of this.#approvals.keys()) this.resolve(id, { decision: "deny", reason: "Nobody is there to ask." });
+    for (const id of this.#questions.keys()) this.answer(id, null);
+  }
+
   async #wait<T>(
     waiters: Map<string, (value: T) => void>,
     id: string,
@@ -63,6 +76,7 @@ export class Prompts implements Person {
     try {
       this.onWaiting(what);
       announce();
+      if (this.#hasGivenUp) this.giveUp();
       return await abortable(promise, signal);
     } finally {
       waiters.delete(id);
@@ -73,7 +87,12 @@ export class Prompts implements Person {
 
 function waiterFor<T>(waiters: Map<string, T>, id: string): T {
   const waiter = waiters.get(id);
-  if (!waiter) throw usageError(`Nothing is waiting under the id ${id}. It may have been answered already.`);
+  if (!waiter) throw nothingWaiting(id);
   waiters.delete(id);
   return waiter;
+}
+
+export function nothingWaiting(id: string): Conflict {
+  const message = `Nothing is waiting under the id ${oneLine(id, 40)}. It may have been answered already.`;
+  return new Conflict(message, { kind: "usage" });
 }

@@ -16,18 +16,15 @@ export function readerFor(
 ): SessionReader {
   return {
     commands: () => allCommands(library?.files ?? []).map(({ name, usage, summary }) => ({ name, usage, summary })),
-    transcript: () =>
-      asEvents(
-        store.messages.lineage(store.sessions.get(session.id)?.head ?? null),
-        new Map(store.checkpoints.standing(session.id).map(({ turn, prompt }) => [turn, prompt])),
-      ),
+    transcript: () => asEvents(store, session.id, store.messages.lineage(store.sessions.get(session.id)?.head ?? null)),
     prompts: () => store.checkpoints.promptsIn(session.project, MOST_PROMPTS),
     files,
   };
 }
 
 /** What kolk itself told the model within a turn is left out, and so is what it added to a prompt. */
-function asEvents(nodes: readonly MessageNode[], prompts: ReadonlyMap<string, string>): EventBody[] {
+export function asEvents(store: Store, session: string, nodes: readonly MessageNode[]): EventBody[] {
+  const prompts = new Map(store.checkpoints.standing(session).map(({ turn, prompt }) => [turn, prompt]));
   const begun = new Set<string>();
   return nodes.flatMap(({ turn, message }): EventBody[] => {
     if (message.role === "tool") {

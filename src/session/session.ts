@@ -1,12 +1,13 @@
 import type { Dials } from "../commands/command.ts";
 import type { Post, Subagent } from "../orchestration/parts.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
-import { KolkError, usageError } from "../protocol/errors.ts";
+import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { refuseStrayKey } from "../protocol/typed_keys.ts";
-import type { Departure, Listener, SessionClient, SessionReader } from "./client.ts";
+import { pauseOf } from "../store/pauses.ts";
+import type { Departure, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
@@ -29,6 +30,8 @@ export class Session implements SessionClient {
   readonly #turns: Turns;
   readonly #continuity: Continuity;
   readonly #stopInbox: () => void;
+  /** How many of the commands at work have nobody to answer for them. */
+  #unattended = 0;
   #closed: Promise<void> | undefined;
 
   constructor(private readonly ingredients: Ingredients) {
@@ -56,7 +59,7 @@ export class Session implements SessionClient {
       store,
       settings,
       clock,
-      person: this.#person,
+      person: () => this.#person,
       emit: this.#emit,
       wake: options.interactive || options.lasting ? () => this.#wake() : undefined,
     });
@@ -64,12 +67,19 @@ export class Session implements SessionClient {
       continuity,
       journal: this.#journal,
       presence: this.#presence,
-      person: this.#person,
+      person: () => this.#person,
       maxCost: options.maxCost,
       post: ingredients.subagent,
     };
     this.#turns = new Turns(this.#parts, this.#emit, around);
-    this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true));
+    this.#stopInbox = watchInbox(
+      store,
+      this.id,
+      (command) =>
+        this.#take(command, true).catch((error) =>
+          this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` })
+        ),
+    );
     state.show("idle");
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
@@ -85,8 +95,42 @@ export class Session implements SessionClient {
     return this.#journal.subscribe(listener);
   }
 
-  send(command: SessionCommand): Promise<void> {
-    return this.#take(command, false);
+  async send(command: SessionCommand, { relayed = false, unattended = false }: Sender = {}): Promise<void> {
+    if (unattended) this.#unattended++;
+    try {
+      await this.#take(command, relayed);
+    } finally {
+      if (unattended) this.#unattended--;
+    }
+  }
+
+  get isBusy(): boolean {
+    return this.#turns.isBusy || this.#unattended > 0;
+  }
+
+  /** Closing it now and resuming it later would lose nothing. */
+  get isAtRest(): boolean {
+    const { state, shell } = this.#parts;
+    const { store, options } = this.ingredients;
+    const isAtWork = this.isBusy || this.#commands.size > 0 || [...shell.jobs.values()].some(({ running }) => running);
+    const hasUsedBudget = options.maxCost !== undefined && this.#turns.spent > 0;
+    return !isAtWork && !hasUsedBudget && !state.isRedialled && !this.#prompts.isWaiting && !pauseOf(store, this.id);
+  }
+
+  /** Stores it before its first turn, so that others can find it. An empty title gives way to the first prompt. */
+  keep(title: string): void {
+    this.#parts.state.ensureStored(title);
+  }
+
+  /** Tells of a command that could not be taken, where its sender has only the events to go by. */
+  refuse(cause: unknown): void {
+    const { kind, message } = asKolkError(cause);
+    this.#journal.add({ type: "error", data: { kind, message: this.#parts.scrub(message) } }, null);
+  }
+
+  /** Nobody is left to answer. Whatever is asked, now or later, is denied or dismissed. */
+  leaveAlone(): void {
+    this.#prompts.giveUp();
   }
 
   async reader(): Promise<SessionReader> {
@@ -97,7 +141,6 @@ export class Session implements SessionClient {
     return readerFor(store, { id: this.id, project: workspace.root }, paths, extensions.library);
   }
 
-  /** A `relayed` command came from another process. */
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
     if ("line" in data) refuseStrayKey(data.line);
@@ -112,7 +155,10 @@ export class Session implements SessionClient {
             type === "turn.start" ? { input: data.input, enclosed: data.enclosed } : {},
           );
         }
-        if (type === "turn.steer" && this.#turns.running) return void this.#turns.running.steering.push(data.prompt);
+        if (type === "turn.steer" && this.#turns.running) {
+          if (relayed) this.#emit("notice", { message: `Said from elsewhere: ${data.prompt}` });
+          return void this.#turns.running.steering.push(data.prompt);
+        }
         return await this.#start(data);
       case "turn.cancel":
         return await this.#cancel(data.limit);
@@ -247,7 +293,7 @@ export class Session implements SessionClient {
   }
 
   get #person(): Person | undefined {
-    return this.ingredients.options.attended ? this.#prompts : undefined;
+    return this.ingredients.options.attended && !this.#unattended ? this.#prompts : undefined;
   }
 
   async #start(turn: TurnWish): Promise<void> {

@@ -36,6 +36,7 @@ export async function runSlashCommand(
     const answer = await findCommand(name, extensions.library).run(args, {
       session: { id: state.id, project: configuration.workspace.root, cwd: configuration.workspace.cwd },
       interactive: options.interactive ?? false,
+      servesPages: options.servesPages ?? false,
       paths,
       env,
       store,

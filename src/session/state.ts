@@ -17,6 +17,8 @@ type Subordination = { parent: string; title: string; readOnly: boolean };
 /** A session's own row and its lock. A new session gets them with its first turn, so that `/help` leaves no trace. */
 export class SessionState {
   readonly id: string;
+  /** A dial has been turned since the session was opened. */
+  isRedialled = false;
   #choices: Choices;
   #tier: Dials["tier"];
   #sandbox: boolean;
@@ -72,6 +74,7 @@ export class SessionState {
 
   /** Changes choices, and keeps just those for a resume. */
   choose({ tier, theme, ...choices }: Partial<Dials>): void {
+    this.isRedialled = true;
     this.#theme = theme ?? this.#theme;
     this.#tier = tier ?? this.#tier;
     this.#sandbox = choices.sandbox ?? this.#sandbox;
@@ -85,8 +88,12 @@ export class SessionState {
     this.#keep({ ...this.#choices, baseUrl: this.publicBaseUrl });
   }
 
+  /** An empty title leaves the naming to a later call. */
   ensureStored(title: string): void {
-    if (this.stored) return;
+    if (this.stored) {
+      if (this.store.sessions.get(this.id)?.title === "") this.store.sessions.rename(this.id, title);
+      return;
+    }
     const lock = this.store.own(this.id);
     if (!lock) throw new KolkError("Another process holds the new session's lock. Try again.");
     const { mode, effort, sandbox, plan } = this.#choices;

@@ -3,7 +3,7 @@ import type { Handover } from "../commands/command.ts";
 import type { Post } from "../orchestration/parts.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Enclosure } from "../protocol/commands.ts";
-import { asKolkError, KolkError } from "../protocol/errors.ts";
+import { asKolkError, Conflict, KolkError } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { withoutSagaWord } from "../protocol/saga_word.ts";
@@ -20,7 +20,7 @@ export interface TurnSurroundings {
   journal: Journal;
   continuity: Continuity;
   presence: Presence | undefined;
-  person: Person | undefined;
+  person(): Person | undefined;
   maxCost: number | undefined;
   /** Set for a subagent. */
   post: Post | undefined;
@@ -57,6 +57,10 @@ export class Turns {
     return this.#running;
   }
 
+  get isBusy(): boolean {
+    return this.#running !== undefined || this.#isHeld;
+  }
+
   /** In US dollars, the running turn included. */
   get spent(): number {
     return this.#spent + (this.#running?.usage.cost_usd ?? 0);
@@ -72,8 +76,8 @@ export class Turns {
     { plan: justThisOnce, ...said }: TurnWish,
   ): Promise<"go" | "more" | "later" | undefined> {
     const { state } = this.parts;
-    if (this.#isHeld) throw new KolkError("A command is at work. Cancel it, or wait for its end.");
-    if (this.#running) throw new KolkError("A turn is running. Steer it, cancel it, or wait for its end.");
+    if (this.#isHeld) throw new Conflict("A command is at work. Cancel it, or wait for its end.");
+    if (this.#running) throw new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
     this.#offer.abort();
     const { signal } = this.#offer = new AbortController();
     const endsPlanning = justThisOnce && !state.dials.plan;
@@ -83,7 +87,7 @@ export class Turns {
     if (endsPlanning) state.choose({ plan: false });
     this.around.presence?.turnEnded();
     return plan && status === "ok" && !signal.aborted
-      ? await offerPlan(this.around.person, this.emit, signal)
+      ? await offerPlan(this.around.person(), this.emit, signal)
       : undefined;
   }
 
@@ -95,7 +99,7 @@ export class Turns {
 
   /** Runs work during which no turn may run. */
   async between<T>(work: () => T | Promise<T>): Promise<T> {
-    if (this.#running || this.#isHeld) throw new KolkError("The model is at work. Cancel that, or wait for its end.");
+    if (this.isBusy) throw new KolkError("The model is at work. Cancel that, or wait for its end.");
     this.#isHeld = true;
     try {
       return await work();
@@ -153,7 +157,8 @@ export class Turns {
     { resumption, fallback, goesOn, tries, mode, enclosed }: Omit<TurnWish, "prompt"> & { mode: Mode },
   ): Promise<TurnOutcome> {
     const { state, history, logs, models, shell, rules, safekeeping, extensions, recall, agency } = this.parts;
-    const { maxCost = Infinity, person, continuity, post } = this.around;
+    const { maxCost = Infinity, continuity, post } = this.around;
+    const person = this.around.person();
     const { signal } = turn;
     const { plan } = state.dials;
     // A turn that goes on keeps its id in the history, so that one undo takes back all of it.

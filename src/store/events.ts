@@ -10,6 +10,12 @@ export interface Replay {
   gap: boolean;
 }
 
+/** An event as it is stored, and as every wire carries it. */
+export interface Frame {
+  seq: number;
+  text: string;
+}
+
 export class EventTable {
   constructor(private readonly db: Database) {}
 
@@ -29,9 +35,26 @@ export class EventTable {
 
   /** The newest event that belongs to a turn. */
   lastOfTurn(session: string): SessionEvent | undefined {
-    const sql = "SELECT frame FROM events WHERE session = ? AND frame ->> 'turn' IS NOT NULL ORDER BY seq DESC LIMIT 1";
-    const row = this.db.get<{ frame: string }>(sql, session);
-    return row && JSON.parse(row.frame) as SessionEvent;
+    return this.#newest(session, "frame ->> 'turn' IS NOT NULL");
+  }
+
+  /** The newest event that starts a turn, or after which the conversation is another one. */
+  lastFreshStart(session: string): SessionEvent | undefined {
+    return this.#newest(
+      session,
+      "frame ->> 'type' = 'turn.started' OR frame ->> '$.data.effect.kind' = 'reload' OR frame ->> '$.data.reload'",
+    );
+  }
+
+  /** The newest event about an approval or a question. */
+  lastOfPrompt(session: string, id: string): SessionEvent | undefined {
+    const isPrompt = "frame ->> 'type' LIKE 'permission.%' OR frame ->> 'type' LIKE 'question.%'";
+    return this.#newest(session, `frame ->> '$.data.id' = ? AND (${isPrompt})`, id);
+  }
+
+  frames(session: string, after: number, most: number): Frame[] {
+    const sql = "SELECT seq, frame AS text FROM events WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?";
+    return this.db.all<Frame>(sql, session, after, most);
   }
 
   after(session: string, seq: number): Replay {
@@ -50,5 +73,11 @@ export class EventTable {
   /** The newest event always stays, since the numbering goes on from it. */
   prune(session: string, kept = EVENTS_KEPT): void {
     this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - kept);
+  }
+
+  #newest(session: string, condition: string, ...values: string[]): SessionEvent | undefined {
+    const sql = `SELECT frame FROM events WHERE session = ? AND (${condition}) ORDER BY seq DESC LIMIT 1`;
+    const row = this.db.get<{ frame: string }>(sql, session, ...values);
+    return row && JSON.parse(row.frame) as SessionEvent;
   }
 }

@@ -29,6 +29,7 @@ interface Row {
   turn: string;
   role: string;
   body: string;
+  created_at: number;
 }
 
 /** A tree of immutable messages. A session is a pointer to one of them. */
@@ -49,23 +50,24 @@ export class MessageTree {
     if (first?.role !== "compaction") return { nodes: rows.map(toNode) };
     const compaction = { ...JSON.parse(first.body) as Compaction, id: first.id, parent: first.parent };
     const kept = this.db.all<Row>(
-      "SELECT id, parent, turn, role, body FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
+      "SELECT * FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
       JSON.stringify(compaction.keeps),
     ).map((row) => shorten(toNode(row), compaction.shortened?.[row.id]));
     return { compaction, nodes: [...kept, ...rest.map(toNode)] };
   }
 
   /** Every message that led to `head`, whole, as if nothing had been compacted. */
-  lineage(head: number | null): MessageNode[] {
-    return this.#path(head, "true").filter(({ role }) => role !== "compaction").map(toNode);
+  lineage(head: number | null): (MessageNode & { created_at: number })[] {
+    return this.#path(head, "true").filter(({ role }) => role !== "compaction")
+      .map((row) => ({ ...toNode(row), created_at: row.created_at }));
   }
 
   #path(head: number | null, goesOnWhile: string): Row[] {
     return this.db.all<Row>(
       `WITH RECURSIVE path AS (
-         SELECT id, parent, turn, role, body FROM messages WHERE id = ?
+         SELECT * FROM messages WHERE id = ?
          UNION ALL
-         SELECT m.id, m.parent, m.turn, m.role, m.body FROM messages m JOIN path ON m.id = path.parent
+         SELECT m.* FROM messages m JOIN path ON m.id = path.parent
          WHERE ${goesOnWhile}
        ) SELECT * FROM path ORDER BY id`,
       head,

@@ -187,4 +187,13 @@ export const MIGRATIONS: readonly string[] = [
     finished_at INTEGER,
     PRIMARY KEY (run, id)
   );`,
+
+  `CREATE TABLE devices (
+    id TEXT PRIMARY KEY,
+    token_hash TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    grant TEXT NOT NULL,
+    session TEXT,
+    paired_at INTEGER NOT NULL
+  );`,
 ];

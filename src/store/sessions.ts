@@ -33,6 +33,7 @@ export interface NewSession {
 }
 
 export interface SessionRecord extends NewSession, Usage {
+  created_at: number;
   updated_at: number;
   head: number | null;
   /** As its owner last wrote it. It means nothing while no process holds the session's lock. */
@@ -91,8 +92,9 @@ export class SessionTable {
     return this.#select("WHERE substr(id, 1, length(?1)) = ?1", prefix);
   }
 
+  /** One with no title has had no turn. */
   latestIn(cwd: string): SessionRecord | undefined {
-    return this.#select(`WHERE cwd = ? AND parent IS NULL ${NEWEST_FIRST} LIMIT 1`, cwd)[0];
+    return this.#select(`WHERE cwd = ? AND parent IS NULL AND title <> '' ${NEWEST_FIRST} LIMIT 1`, cwd)[0];
   }
 
   /** Newest first, of one project or of all. */

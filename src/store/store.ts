@@ -5,6 +5,7 @@ import { ChangeLog } from "./change_log.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
 import { Database } from "./database.ts";
+import { DeviceTable } from "./devices.ts";
 import { Catalogs, SessionFacts } from "./documents.ts";
 import { EventTable } from "./events.ts";
 import { Inbox } from "./inbox.ts";
@@ -34,6 +35,7 @@ export class Store {
   readonly facts: SessionFacts;
   readonly catalogs: Catalogs;
   readonly runs: RunTable;
+  readonly devices: DeviceTable;
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
@@ -53,6 +55,7 @@ export class Store {
     this.facts = new SessionFacts(db);
     this.catalogs = new Catalogs(db, now);
     this.runs = new RunTable(db, now);
+    this.devices = new DeviceTable(db, now);
     this.locksFolder = `${db.path}-locks`;
   }
 

@@ -22,7 +22,7 @@ export interface ContinuityParts {
   models: SessionModels;
   usage: UsageLog;
   clock: Clock;
-  person: Person | undefined;
+  person(): Person | undefined;
   emit: Emit;
   /** Takes the kept turn up. Undefined for a run that ends with its turn. */
   wake: (() => Promise<void>) | undefined;

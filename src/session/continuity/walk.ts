@@ -68,7 +68,8 @@ export class Walk {
   }
 
   async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
-    const { settings: { continuity: { mode, select } = {} }, person, clock } = this.parts;
+    const { settings: { continuity: { mode, select } = {} }, clock } = this.parts;
+    const person = this.parts.person();
     const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
     if (!isOn || this.#hops++ >= MOST_HOPS) return undefined;
     const { chain } = await this.alternatives(stopped);
@@ -96,7 +97,7 @@ export class Walk {
     const { chain: [next, ...others] } = await this.alternatives(stopped);
     if (!next || !leavesMachine(stopped, next)) return next;
     const yes = offerOf(stopped, next);
-    if (await person?.choose("This work has been local so far.", [NOT_THERE, yes], this.signal) === yes) return next;
+    if (await person()?.choose("This work has been local so far.", [NOT_THERE, yes], this.signal) === yes) return next;
     setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
     return others.find((other) => !leavesMachine(stopped, other));
   }

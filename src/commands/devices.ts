@@ -1,0 +1,64 @@
+import { localTime } from "../platform/time.ts";
+import { choose, GRANTS } from "../protocol/choices.ts";
+import { describeTerms } from "../protocol/devices.ts";
+import { usageError } from "../protocol/errors.ts";
+import { oneLine, plural } from "../protocol/text.ts";
+import type { PairingWish } from "../protocol/views.ts";
+import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
+
+const PAIR_USAGE = "[watch|steer|steer-all] [<address>[:<port>]]";
+const ADDRESS = /^(?:(localhost|[\w-]+(?:\.[\w-]+)+)|\[([\da-f:.]+)\])?(?::(\d{1,5}))?$/i;
+
+export const deviceCommands: readonly SlashCommand[] = [{
+  name: "dash",
+  summary: "Serve the dashboard on this machine, and print its address and a pairing code",
+  run(args, context): Answer {
+    if (args) throw usageError("/dash takes nothing after it. The page itself lets you pick the period.");
+    return pairing({ grant: "watch", session: null, page: "/dash" }, context);
+  },
+}, {
+  name: "pair",
+  usage: "[<grant>] [<address>]",
+  summary: "Arm a code with which a browser or phone can watch, steer this session, or steer-all",
+  run(args, context): Answer {
+    const line = args.replace(/^steer\s+all\b/i, "steer-all");
+    const [word, rest] = firstWord(line);
+    const named = choose(GRANTS, word);
+    const address = named ? rest : line;
+    const [whole, name, ipv6, port] = ADDRESS.exec(address) ?? [];
+    if (whole === undefined || Number(port) > 65_535) {
+      throw usageError(`/pair does not take "${oneLine(address, 40)}". Use /pair ${PAIR_USAGE}.`);
+    }
+    const where = { host: name ?? ipv6, port: port === undefined ? undefined : Number(port) };
+    const answer = pairing({ grant: named ?? "watch", session: context.session.id, page: "/", ...where }, context);
+    context.keep("");
+    return answer;
+  },
+}, {
+  name: "devices",
+  usage: "[revoke <id>|all]",
+  summary: "List the paired devices, or revoke one",
+  run(args, { store: { devices }, refuseIfRelayed }): Answer {
+    refuseIfRelayed();
+    const [action, id] = firstWord(args.toLowerCase());
+    const all = devices.list();
+    if (!action) {
+      if (!all.length) return text("No device is paired. /pair arms a code for one.");
+      const rows = all.map((device) => [device.id, device.name, describeTerms(device), localTime(device.paired_at)]);
+      return { kind: "table", columns: ["id", "device", "may", "paired"], rows };
+    }
+    if (action !== "revoke" || !id) throw usageError("Use /devices, or /devices revoke <id>, or /devices revoke all.");
+    const revoked = all.filter((device) => id === "all" || device.id === id);
+    if (!revoked.length && id !== "all") {
+      throw usageError(`There is no device "${oneLine(id, 40)}". /devices lists the ids.`);
+    }
+    for (const device of revoked) devices.revoke(device.id);
+    return text(`Revoked: ${id === "all" ? plural(revoked.length, "device") : revoked[0]?.name}.`);
+  },
+}];
+
+function pairing(wish: Omit<PairingWish, "kind">, { servesPages, refuseIfRelayed }: CommandContext): Answer {
+  refuseIfRelayed();
+  if (servesPages) return text("", { kind: "pair", ...wish });
+  throw usageError("A code is shown only in a terminal. Run this in one; a server also arms a code on POST /pairings.");
+}

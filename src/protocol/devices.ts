@@ -1,0 +1,21 @@
+import type { Grant } from "./choices.ts";
+
+/** What a pairing code gives to whoever brings it. */
+export interface Terms {
+  grant: Grant;
+  /** The session that it pairs with. */
+  session: string | null;
+}
+
+export interface Device extends Terms {
+  id: string;
+  name: string;
+  paired_at: number;
+}
+
+export function describeTerms({ grant, session }: Terms): string {
+  if (grant === "watch") return "watch every session";
+  return grant === "steer-all"
+    ? "steer every live session"
+    : `steer ${session ? `session ${session}` : "a new session"}`;
+}

@@ -1,0 +1,83 @@
+import { startTimer } from "../../platform/time.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
+import type { EventTable, Frame } from "../../store/events.ts";
+
+export type { Frame };
+
+const MOST_AT_ONCE = 64;
+/** Another process does not say when it has stored an event. */
+const POLL_MS = 200;
+
+export interface Following {
+  /** The last `seq` that the reader has. */
+  after: number;
+  /** Once this settles, the feed ends with the events that there are by then. */
+  until?: Promise<unknown>;
+}
+
+/**
+ * Sessions' events, read from the store at the pace of each reader. Nothing is queued for a reader, so one that is slow
+ * or gone costs the session nothing; and every wire gets the stored bytes.
+ */
+export class Feeds {
+  /** By session, how to wake each reader that waits. */
+  readonly #waiting = new Map<string, Set<() => void>>();
+  #isClosed = false;
+
+  constructor(private readonly events: EventTable) {}
+
+  /** Gives an empty batch now and then while nothing happens, so that the reader can look after its own affairs. */
+  async *follow(session: string, { after, until }: Following): AsyncGenerator<Frame[], void> {
+    let last: number | undefined;
+    let isDue = false;
+    const settle = (): void => {
+      isDue = true;
+      this.wake(session);
+    };
+    until?.then(settle, settle);
+    while (true) {
+      if (isDue || this.#isClosed) last ??= this.events.lastSeq(session);
+      const frames = this.events.frames(session, after, MOST_AT_ONCE).filter(({ seq }) => seq <= (last ?? Infinity));
+      const [first] = frames;
+      if (!first && last !== undefined) return;
+      if (!first) await this.#news(session);
+      yield first && first.seq > after + 1 ? [gapBefore(first, after), ...frames] : frames;
+      after = frames.at(-1)?.seq ?? after;
+    }
+  }
+
+  wake(session: string): void {
+    this.#waiting.get(session)?.forEach((wake) => wake());
+  }
+
+  /** Each feed ends with the events that there are. */
+  close(): void {
+    this.#isClosed = true;
+    for (const session of this.#waiting.keys()) this.wake(session);
+  }
+
+  #news(session: string): Promise<void> {
+    const waiting = this.#waiting.get(session) ?? new Set();
+    this.#waiting.set(session, waiting);
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        stopTimer();
+        waiting.delete(wake);
+        if (!waiting.size) this.#waiting.delete(session);
+        resolve();
+      };
+      const stopTimer = startTimer(POLL_MS, wake);
+      waiting.add(wake);
+    });
+  }
+}
+
+/** It takes the number of the last event that is gone, so the numbers go on from it without a break. */
+function gapBefore(first: Frame, after: number): Frame {
+  const { ts, session } = JSON.parse(first.text) as SessionEvent;
+  const seq = first.seq - 1;
+  const message = `Events ${after + 1} to ${seq} are no longer stored. The session's messages are all there.`;
+  const data = { message, pruned: seq - after };
+  const event: SessionEvent = { v: 1, seq, ts, session, turn: null, type: "warning", data };
+  return { seq, text: JSON.stringify(event) };
+}

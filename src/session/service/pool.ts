@@ -1,0 +1,115 @@
+import { startTimer } from "../../platform/time.ts";
+import type { SessionClient } from "../client.ts";
+import type { SessionOptions } from "../options.ts";
+import { Session } from "../session.ts";
+
+/** How a server runs its sessions. */
+export interface PoolPlan {
+  options: SessionOptions;
+  /** How long one turn may take. */
+  turnSeconds?: number;
+  /** How long a session stays open with nothing to do. */
+  restMs?: number;
+}
+
+export type Opener = (options: SessionOptions) => Promise<SessionClient>;
+
+const REST_MS = 10 * 60_000;
+const MOST_OPEN = 128;
+
+interface Entry {
+  session: Session;
+  stopRestTimer?: () => void;
+}
+
+/** The sessions that a server has open. One that rests is closed, which frees its memory and lets a terminal have it. */
+export class SessionPool {
+  /** The one that was used longest ago comes first. */
+  readonly #open = new Map<string, Entry>();
+  /** Openings and closings that are under way. A session is reached only after them. */
+  readonly #changing = new Map<string, Promise<unknown>>();
+  readonly #rested = new Set<string>();
+
+  constructor(
+    private readonly plan: PoolPlan & { open: Opener },
+    private readonly onEvent: (session: string) => void,
+  ) {}
+
+  /** Undefined where another process has the session that is to be resumed. */
+  async open(resume: SessionOptions["resume"], title = ""): Promise<Session | undefined> {
+    const session = await this.plan.open({ ...this.plan.options, resume, attended: true, lasting: true });
+    if (!(session instanceof Session)) return undefined;
+    this.#watch(session);
+    try {
+      session.keep(title);
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+    this.#open.set(session.id, { session });
+    this.#rested.delete(session.id);
+    this.#use(session.id);
+    const spare = this.#open.values().find((entry) => entry.session !== session && entry.session.isAtRest);
+    if (spare && this.#open.size > MOST_OPEN) this.#close(spare);
+    return session;
+  }
+
+  /** Opens it if need be. Undefined where another process has it. */
+  async reach(id: string): Promise<Session | undefined> {
+    while (this.#changing.has(id)) await this.#changing.get(id);
+    return this.#use(id) ?? await this.#change(id, this.open({ id }));
+  }
+
+  /** It was closed here only because it rested, so to those who use it, it is still live. */
+  hasRested(id: string): boolean {
+    return this.#rested.has(id);
+  }
+
+  async close(): Promise<void> {
+    while (this.#changing.size || this.#open.size) {
+      for (const entry of this.#open.values()) this.#close(entry);
+      await Promise.all(this.#changing.values());
+    }
+  }
+
+  #watch(session: Session): void {
+    const { turnSeconds } = this.plan;
+    let stopTurnTimer: (() => void) | undefined;
+    session.subscribe(({ type }) => {
+      this.onEvent(session.id);
+      if (type === "turn.finished" || type === "turn.cancelled") {
+        stopTurnTimer?.();
+        this.#use(session.id);
+      }
+      if (type !== "turn.started" || !turnSeconds) return;
+      const limit = `The turn reached the server's --timeout of ${turnSeconds} s. Send a prompt to go on.`;
+      const stop = (): void => void session.send({ type: "turn.cancel", data: { limit } }).catch(() => {});
+      stopTurnTimer = startTimer(turnSeconds * 1000, stop);
+    });
+  }
+
+  #use(id: string): Session | undefined {
+    const entry = this.#open.get(id);
+    if (!entry) return undefined;
+    this.#open.delete(id);
+    this.#open.set(id, entry);
+    entry.stopRestTimer?.();
+    const rest = (): void => void (entry.session.isAtRest ? this.#close(entry) : this.#use(id));
+    entry.stopRestTimer = startTimer(this.plan.restMs ?? REST_MS, rest);
+    return entry.session;
+  }
+
+  #close({ session, stopRestTimer }: Entry): void {
+    stopRestTimer?.();
+    this.#open.delete(session.id);
+    this.#rested.add(session.id);
+    this.#change(session.id, session.close());
+  }
+
+  #change<T>(id: string, work: Promise<T>): Promise<T> {
+    const over: Promise<unknown> = work.catch(() => {})
+      .then(() => this.#changing.get(id) === over && this.#changing.delete(id));
+    this.#changing.set(id, over);
+    return work;
+  }
+}

@@ -1,0 +1,129 @@
+import type { Environment } from "../../platform/environment.ts";
+import { within } from "../../platform/time.ts";
+import type { SessionCommand } from "../../protocol/commands.ts";
+import { Conflict, usageError } from "../../protocol/errors.ts";
+import type { TurnOutcome } from "../../protocol/events.ts";
+import { isBadUsage, nothingDone, outcomeOf } from "../../protocol/outcome.ts";
+import { parseSlash } from "../../protocol/slash.ts";
+import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
+import type { DeviceTable } from "../../store/devices.ts";
+import type { Store } from "../../store/store.ts";
+import type { Sender } from "../client.ts";
+import type { SessionOptions } from "../options.ts";
+import { nothingWaiting } from "../prompts.ts";
+import type { Session } from "../session.ts";
+import { Archive } from "./archive.ts";
+import { Feeds } from "./feed.ts";
+import { type Opener, type PoolPlan, SessionPool } from "./pool.ts";
+
+/** A prompt that has been taken, and for which nobody will be asked anything. */
+export interface Chat {
+  session: string;
+  /** Its events come after this `seq`. */
+  after: number;
+  answer: Promise<{ outcome: TurnOutcome; isBadUsage: boolean }>;
+}
+
+/** What a server has of the core: every session of this home, whichever process has it open. */
+export class Service {
+  readonly archive: Archive;
+  readonly feeds: Feeds;
+  readonly devices: DeviceTable;
+  readonly #pool: SessionPool | undefined;
+  #isClosing = false;
+
+  constructor(private readonly store: Store, env: Environment, plan?: PoolPlan & { open: Opener }) {
+    this.archive = new Archive(store, env);
+    this.feeds = new Feeds(store.events);
+    this.devices = store.devices;
+    this.#pool = plan && new SessionPool(plan, (session) => this.feeds.wake(session));
+  }
+
+  get opensSessions(): boolean {
+    return this.#pool !== undefined && !this.#isClosing;
+  }
+
+  isLive(id: string): boolean {
+    return this.archive.isLive(id) || (this.#pool?.hasRested(id) ?? false);
+  }
+
+  /** Opens a session in this process: a new one, unless there is one to `resume`. */
+  async open(resume?: SessionOptions["resume"], title?: string): Promise<Session> {
+    if (!this.opensSessions) throw new Conflict("This server starts no sessions. Run 'kolk serve' for one that does.");
+    const session = await this.#pool?.open(resume, title);
+    if (!session) throw new Conflict("That session is open in another kolk. Close it there first.");
+    return session;
+  }
+
+  /** Resolves as soon as the command is taken. What comes of it is told by events. */
+  async post(id: string, command: SessionCommand, sender: Sender = {}): Promise<void> {
+    const session = await this.#reach(id);
+    if (!session) return this.#relay(id, command);
+    const done = session.send(command, sender);
+    // A session refuses before it waits for anything.
+    await within(0, done);
+    done.catch((error) => session.refuse(error));
+  }
+
+  /** With no `id`, in a new session. */
+  async chat(id: string | undefined, prompt: string, sender: Sender = {}): Promise<Chat> {
+    refuseStrayKey(prompt);
+    const session = id === undefined ? await this.open() : await this.#reach(id);
+    if (!session) {
+      throw new Conflict(`Session ${id} is open in another kolk. Send it commands, or close it there first.`);
+    }
+    if (session.isBusy) throw new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
+    return { session: session.id, after: this.archive.lastSeq(session.id), answer: answerTo(session, prompt, sender) };
+  }
+
+  /** Deletes a closed session that never had a turn or a title. */
+  dropIfUnused(id: string): void {
+    const record = this.store.sessions.get(id);
+    if (record?.title === "" && record.head === null && !this.archive.isLive(id)) this.store.sessions.delete(id);
+  }
+
+  /** Cancels the turns, and ends each feed after the last event. */
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    await this.#pool?.close();
+    this.feeds.close();
+  }
+
+  async #reach(id: string): Promise<Session | undefined> {
+    if (this.#isClosing) throw new Conflict("The server is shutting down. Try again once it is back.");
+    return await this.#pool?.reach(id);
+  }
+
+  /** The owner cannot answer, so whatever it would refuse is refused here, as far as the store tells. */
+  #relay(id: string, command: SessionCommand): void {
+    const { type, data } = command;
+    if (!this.archive.isLive(id)) throw new Conflict(`Session ${id} is closed. Resume it with: kolk --session ${id}`);
+    const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
+    refuseStrayKey(line, "input" in data ? data.input : undefined);
+    const isAnswer = type === "permission.resolve" || type === "question.answer";
+    const waiting = isAnswer ? this.archive.waitingPrompt(id, data.id) : undefined;
+    if (isAnswer && !waiting) throw nothingWaiting(data.id);
+    // The inbox is on disk.
+    if (isKeyCommand(line) || (waiting?.type === "question.asked" && waiting.data.secret)) {
+      throw usageError("A key is typed only where the session is open.");
+    }
+    if (type === "turn.start" && !parseSlash(line) && this.store.sessions.get(id)?.status !== "idle") {
+      throw new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
+    }
+    this.store.inbox.post(id, command);
+  }
+}
+
+async function answerTo(session: Session, prompt: string, sender: Sender): Chat["answer"] {
+  const answer = { outcome: nothingDone("interrupted", "The session closed."), isBadUsage: false };
+  let hasTurn = false;
+  const unsubscribe = session.subscribe((event) => {
+    hasTurn ||= event.turn !== null;
+    // Someone else may send a slash command meanwhile.
+    if (event.type === "command.finished" && (hasTurn || event.data.id !== undefined)) return;
+    answer.outcome = outcomeOf(event) ?? answer.outcome;
+    answer.isBadUsage ||= isBadUsage(event);
+  });
+  await session.send({ type: "turn.start", data: { prompt } }, { ...sender, unattended: true }).finally(unsubscribe);
+  return answer;
+}
