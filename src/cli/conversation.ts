@@ -1,4 +1,5 @@
 import { asKolkError } from "../protocol/errors.ts";
+import { SideGateway } from "../server/side_gateway.ts";
 import { attend } from "./attend.ts";
 import { EXIT } from "./exit_codes.ts";
 import { Keyboard } from "./keyboard.ts";
@@ -16,7 +17,8 @@ export function converse(launch: Launch): Promise<number> {
   let onSignal: (exitCode: number) => void = Deno.exit;
   onEndingSignals((exitCode) => onSignal(exitCode));
   return withHost(launch, true, async (host) => {
-    const session = await host.openSession({ ...invocation.session, attended: true, lasting: true });
+    const session = await host.openSession({ ...invocation.session, attended: true, lasting: true, servesPages: true });
+    const pages = new SideGateway({ host, env: launch.env, tell: (message) => terminal.note(message, "dim") });
     const progress = new TextProgress(terminal);
     let answered = false;
     session.subscribe((event) => {
@@ -39,10 +41,12 @@ export function converse(launch: Launch): Promise<number> {
       if (/^\s*\/(exit|quit)\s*$/i.test(prompt)) break;
       if (!prompt.trim()) continue;
       await sendAndLend(session, { type: "turn.start", data: { prompt } }, { env: launch.env, keyboard })
+        .then(async (wish) => wish && terminal.note(await pages.pair(wish)))
         .catch((error) => terminal.note(`kolk: ${asKolkError(error).message}`, "red"));
     }
     input.close();
     await session.close();
+    await pages.close();
     if (answered) terminal.note(`Resume with: kolk --session ${session.id}`, "dim");
     return EXIT.ok;
   });

@@ -50,7 +50,8 @@ async function dispatch(launch: Launch): Promise<number> {
       return (await import("./list_sessions.ts")).listSessions(launch);
     case "serve":
       if (launch.invocation.serve.wire === "acp") return (await import("./serve_acp.ts")).serveEditor(launch);
-      throw usageError("This version of kolk has no 'serve' without --acp. 'kolk help' lists what it has.");
+      if (launch.invocation.serve.wire === "stdio") return (await import("./serve.ts")).serveOverPipes(launch);
+      return (await import("./serve.ts")).serveHttp(launch);
     case "uninstall":
       return (await import("./uninstall.ts")).uninstall(launch);
     case "run": {

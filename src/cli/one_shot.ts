@@ -3,6 +3,7 @@ import { startTimer } from "../platform/time.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
 import { isBadUsage, nothingDone, outcomeOf } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
+import type { Host } from "../session/host.ts";
 import { attend } from "./attend.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { type Prompt, readPrompt } from "./input.ts";
@@ -35,9 +36,9 @@ export async function runOnce(launch: Launch): Promise<number> {
   try {
     const prompt = await readPrompt(invocation.prompt, (message) => terminal.note(`kolk: ${message}`, "yellow"), halt);
     const code = await withHost(launch, attended, async (host) => {
-      const session = await host.openSession({ ...invocation.session, attended });
+      const session = await host.openSession({ ...invocation.session, attended, servesPages: true });
       if (jsonResult && invocation.session.resume) jsonResult.session = session.id;
-      return await runPrompt(launch, session, prompt, { attended, halt });
+      return await runPrompt(launch, session, prompt, { attended, halt, host });
     }, halt);
     if (code === undefined || !await terminal.flush()) return halted();
     // A turn that was done before the timeout keeps its own code; a signal or a lost answer never passes for success.
@@ -50,11 +51,12 @@ export async function runOnce(launch: Launch): Promise<number> {
 
 /** Undefined when it was halted before anything came of it. */
 async function runPrompt(
-  { invocation: { format }, env, terminal, jsonResult }: Launch,
+  launch: Launch,
   session: SessionClient,
   prompt: Prompt,
-  { attended, halt }: { attended: boolean; halt: AbortSignal },
+  { attended, halt, host }: { attended: boolean; halt: AbortSignal; host: Host },
 ): Promise<number | undefined> {
+  const { invocation: { format }, env, terminal, jsonResult } = launch;
   const progress = new TextProgress(terminal);
   let outcome: TurnOutcome | undefined;
   let badUsage = false;
@@ -72,7 +74,8 @@ async function runPrompt(
     session.send({ type: "turn.cancel", data: { limit: halt.reason.limit } }).catch(() => {});
   halt.addEventListener("abort", cancel);
   try {
-    if (!halt.aborted) await sendAndLend(session, { type: "turn.start", data: prompt }, { env });
+    const wish = !halt.aborted && await sendAndLend(session, { type: "turn.start", data: prompt }, { env });
+    if (wish) await (await import("./serve.ts")).servePages(launch, host, wish, halt);
   } finally {
     await session.close();
   }

@@ -1,6 +1,7 @@
 import type { Environment } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
 import { localTime } from "../platform/time.ts";
+import { formatCost } from "../protocol/figures.ts";
 import type { SessionSummary } from "../protocol/overview.ts";
 import { listed, oneLine } from "../protocol/text.ts";
 import type { View } from "../protocol/views.ts";
@@ -24,7 +25,8 @@ export function summarise(store: Store, env: Environment, records: SessionRecord
   return Promise.all(records.map(async (record): Promise<SessionSummary> => {
     const { id, title, project, cwd, status, pending, choices, input_tokens, output_tokens, cost_usd } = record;
     const neighbours = live.get(project) ?? [];
-    const isLive = neighbours.includes(id);
+    // A subagent's session is in no list.
+    const isLive = record.parent ? store.isOwned(id) : neighbours.includes(id);
     const tree = isLive ? await trees.get(project) : undefined;
     return {
       id,
@@ -48,7 +50,7 @@ export function overviewTable(sessions: readonly SessionSummary[]): Extract<View
     id,
     localTime(Date.parse(updated_at)),
     waiting_on === undefined ? state : `waiting: ${oneLine(waiting_on, 40)}`,
-    `$${usage.cost_usd.toFixed(usage.cost_usd && usage.cost_usd < 1 ? 4 : 2)}`,
+    formatCost(usage.cost_usd),
     cwd,
     [
       git && `${oneLine(git.branch, 40)}, ${git.changed} changed`,

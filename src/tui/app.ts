@@ -2,7 +2,8 @@ import type { Environment } from "../platform/environment.ts";
 import { startTimer } from "../platform/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../protocol/text.ts";
-import type { Lending } from "../protocol/views.ts";
+import type { Lending, PairingWish } from "../protocol/views.ts";
+import { SideGateway } from "../server/side_gateway.ts";
 import type { Host } from "../session/host.ts";
 import type { SessionOptions } from "../session/options.ts";
 import { Composer } from "./composer/composer.ts";
@@ -50,8 +51,11 @@ export class App {
   #notice: { text: string; until: number } | undefined;
   #isPaintDue = false;
   #stopTimer: (() => void) | undefined;
+  readonly #pages: SideGateway;
 
-  constructor(private readonly parts: AppParts) {}
+  constructor(private readonly parts: AppParts) {
+    this.#pages = new SideGateway({ ...parts, tell: (text) => this.#note("dim", text) });
+  }
 
   get isAway(): boolean {
     return this.#tty?.isAway ?? false;
@@ -72,6 +76,7 @@ export class App {
     this.#stopTimer?.();
     tty.giveBack();
     await bench?.link.close();
+    await this.#pages.close();
     return bench?.isStored ? bench.link.session.id : undefined;
   }
 
@@ -91,7 +96,13 @@ export class App {
   async #open(options: SessionOptions): Promise<void> {
     const leaving = this.#bench;
     const cleared = leaving !== undefined && !options.resume;
-    const session = await this.parts.host.openSession({ ...options, attended: true, interactive: true, cleared });
+    const session = await this.parts.host.openSession({
+      ...options,
+      attended: true,
+      interactive: true,
+      servesPages: true,
+      cleared,
+    });
     const bench = this.#bench = new Workbench(session, this.#surroundings());
     const reader = await bench.link.start();
     // Its hooks must have ended before the new one's begin.
@@ -117,9 +128,9 @@ export class App {
         sandbox,
       });
       if (theme) this.#bench?.run(`/theme ${theme}`, true);
-      if (message) this.#bench?.pane.transcript.add({ kind: "note", role: "dim", text: message });
+      if (message) this.#note("dim", message);
     } catch (error) {
-      this.#bench?.pane.transcript.add({ kind: "note", role: "bad", text: asKolkError(error).message });
+      this.#note("bad", asKolkError(error).message);
     }
     this.#changed();
   }
@@ -140,6 +151,7 @@ export class App {
         if (effect.kind === "open") void this.#switchTo(effect.session, message);
         if (effect.kind === "copy") this.#copy(effect.text);
         if (effect.kind === "lend") this.#offerTerminal(effect, message);
+        if (effect.kind === "pair") void this.#pair(effect);
         if (effect.kind === "mouse") {
           this.#notify(this.#tty?.toggleMouse() ? "kolk has the mouse." : "The terminal has the mouse; PgUp scrolls.");
         }
@@ -173,8 +185,23 @@ export class App {
     try {
       this.#composer.set(await this.#tty?.lend(edit) ?? "");
     } catch (error) {
-      this.#bench?.pane.transcript.add({ kind: "note", role: "bad", text: asKolkError(error).message });
+      this.#note("bad", asKolkError(error).message);
     }
+    this.#changed();
+  }
+
+  async #pair(wish: PairingWish): Promise<void> {
+    try {
+      const text = await this.#pages.pair(wish);
+      this.#bench?.pane.transcript.add({ kind: "view", view: { kind: "text", text } });
+      this.#changed();
+    } catch (error) {
+      this.#note("bad", asKolkError(error).message);
+    }
+  }
+
+  #note(role: "dim" | "bad", text: string): void {
+    this.#bench?.pane.transcript.add({ kind: "note", role, text });
     this.#changed();
   }
 

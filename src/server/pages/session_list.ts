@@ -66,7 +66,7 @@ function shown(text: string, limit: number): string {
 }
 
 /** The end of a path tells two projects apart. */
-function shortPath(path: string): string {
+export function shortPath(path: string): string {
   const parts = path.split("/");
   return parts.length > 3 ? `…/${parts.slice(-2).join("/")}` : path;
 }

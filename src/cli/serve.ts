@@ -1,0 +1,94 @@
+import { abortable } from "../platform/time.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { PairingWish } from "../protocol/views.ts";
+import { DEFAULT_PORT } from "../server/limits.ts";
+import { SideGateway } from "../server/side_gateway.ts";
+import type { Host } from "../session/host.ts";
+import type { Service } from "../session/service/service.ts";
+import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
+import { type Launch, withHost } from "./open.ts";
+import { onEndingSignals } from "./signals.ts";
+
+const LEAST_TOKEN_LENGTH = 16;
+
+/** `kolk serve`: the HTTP server, until a signal ends it. */
+export async function serveHttp(launch: Launch): Promise<number> {
+  const { invocation: { serve, session: { resume } }, env, terminal } = launch;
+  if (serve.lastEventId !== undefined) {
+    throw usageError("--last-event-id goes with --stdio. Over HTTP, send the header Last-Event-ID.");
+  }
+  const { bindingFor, Gateway } = await import("../server/gateway.ts");
+  const binding = bindingFor({ ...serve, ports: [serve.port ?? DEFAULT_PORT] }, env);
+  const halted = untilHalted(launch);
+  return await withHost(launch, false, async (host) => {
+    const service = await serviceOf(host, launch);
+    const print = (...lines: string[]): void => terminal.answer(`${lines.join("\n")}\n`);
+    try {
+      const session = resume ? (await service.open(resume)).id : null;
+      const gateway = new Gateway(binding, { host, service, env, tell: print });
+      print(
+        `kolk serves ${Deno.cwd()} at:`,
+        ...gateway.reach(),
+        binding.token ? "Token: the one in KOLK_TOKEN" : `Token: ${gateway.token}  (for this run; KOLK_TOKEN sets one)`,
+        ...session ? [`Session: ${session}`] : [],
+        ...serve.pair === "none" ? [] : [gateway.arm({ grant: serve.pair, session })],
+      );
+      if (gateway.token.length < LEAST_TOKEN_LENGTH) {
+        terminal.note("kolk: KOLK_TOKEN is short enough to guess, and whoever has it can run commands here.", "yellow");
+      }
+      const code = await halted;
+      await gateway.close();
+      return code;
+    } finally {
+      await service.close();
+    }
+  });
+}
+
+/** `kolk serve --stdio`: one session, until stdin ends. */
+export async function serveOverPipes(launch: Launch): Promise<number> {
+  const { invocation: { serve: { lastEventId }, session: { resume } }, terminal } = launch;
+  if (lastEventId && !resume) throw usageError("A new session has no events to replay. Name one with -s or -r.");
+  const { serveStdio } = await import("../server/stdio.ts");
+  let code: number = EXIT.ok;
+  const readerLeft = new Promise<number>((resolve) => terminal.onAnswerLost = () => resolve(SIGNAL_EXIT.SIGPIPE));
+  const halted = Promise.race([untilHalted(launch), readerLeft]).then((exitCode) => code = exitCode);
+  const write = (text: string): Promise<boolean> => (terminal.answer(text), terminal.flush());
+  await withHost(launch, false, async (host) => {
+    await serveStdio(await serviceOf(host, launch), { input: Deno.stdin.readable, write, halted }, {
+      resume,
+      lastEventId,
+    });
+  });
+  return code;
+}
+
+/** `/dash` or `/pair` as the prompt of a one-shot run, which then lasts until it is halted. */
+export async function servePages(
+  { invocation: { format }, env, terminal }: Launch,
+  host: Host,
+  wish: PairingWish,
+  halt: AbortSignal,
+): Promise<void> {
+  const pages = new SideGateway({ host, env, tell: (message) => terminal.note(message, "dim") });
+  const text = await pages.pair(wish);
+  if (format === "text") terminal.answer(`${text}\n`);
+  else terminal.note(text);
+  terminal.note("Ctrl+C ends it.", "dim");
+  await abortable(new Promise(() => {}), halt).catch(() => {});
+  await pages.close();
+}
+
+function serviceOf(host: Host, { invocation }: Launch): Promise<Service> {
+  return host.service({ options: invocation.session, turnSeconds: invocation.timeoutSeconds });
+}
+
+/** Gives the exit code. To be told to stop is a server's normal end, so SIGTERM is no failure. */
+function untilHalted({ terminal }: Launch): Promise<number> {
+  return new Promise((resolve) =>
+    onEndingSignals((exitCode) => {
+      terminal.hurry();
+      resolve(exitCode === SIGNAL_EXIT.SIGTERM ? EXIT.ok : exitCode);
+    })
+  );
+}

@@ -1,0 +1,50 @@
+import { randomInt } from "node:crypto";
+import type { Terms } from "../../protocol/devices.ts";
+import { isSameSecret } from "./tokens.ts";
+
+export const CODE_MINUTES = 2;
+export const CODE_ATTEMPTS = 5;
+
+export interface ArmedCode {
+  code: string;
+  terms: Terms;
+  until: number;
+}
+
+/** The one pairing code of a server. It is kept in memory alone. */
+export class Pairing {
+  #armed: ArmedCode | undefined;
+  #attemptsLeft = 0;
+
+  constructor(private readonly now: () => number) {}
+
+  get attemptsLeft(): number {
+    return this.#armed && this.now() < this.#armed.until ? this.#attemptsLeft : 0;
+  }
+
+  /** Takes the place of any code that is armed. */
+  arm(terms: Terms): ArmedCode {
+    this.#attemptsLeft = CODE_ATTEMPTS;
+    const code = String(randomInt(1_000_000)).padStart(6, "0");
+    return this.#armed = { code, terms, until: this.now() + CODE_MINUTES * 60_000 };
+  }
+
+  /** Undefined for a wrong code, and for any while none is armed. */
+  redeem(code: string): Terms | undefined {
+    if (!this.#armed || !this.attemptsLeft) return undefined;
+    const isRight = isSameSecret(code, this.#armed.code);
+    this.#attemptsLeft = isRight ? 0 : this.#attemptsLeft - 1;
+    return isRight ? this.#armed.terms : undefined;
+  }
+}
+
+const SYSTEMS = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
+/** Each also names those after it. */
+const BROWSERS = { Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrom|CriOS/, Safari: /Safari/ };
+
+/** Something by which its owner knows a device in a list. */
+export function nameByAgent(agent = ""): string {
+  const system = SYSTEMS.find((name) => agent.includes(name));
+  const browser = Object.entries(BROWSERS).find(([, sign]) => sign.test(agent))?.[0];
+  return browser && system ? `${browser} on ${system}` : /^[\w.-]{1,30}/.exec(agent)?.[0] ?? "A device";
+}

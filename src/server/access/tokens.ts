@@ -1,0 +1,26 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { Environment } from "../../platform/environment.ts";
+import { usageError } from "../../protocol/errors.ts";
+import { randomId } from "../../protocol/ids.ts";
+
+/** 200 bits. */
+export function newToken(): string {
+  return `kolk_${randomId(40)}`;
+}
+
+/** A token is random and long, so a fast hash with no salt gives nothing away. */
+export function hashOf(token: string): string {
+  return createHash("sha256").update(token).digest("hex");
+}
+
+/** The time that it takes says nothing of the secret, not even its length. */
+export function isSameSecret(offered: string, secret: string): boolean {
+  const encoder = new TextEncoder();
+  return timingSafeEqual(encoder.encode(hashOf(offered)), encoder.encode(hashOf(secret)));
+}
+
+export function givenToken({ KOLK_TOKEN = "" }: Environment): string | undefined {
+  const token = KOLK_TOKEN.trim();
+  if (/^[!-~]*$/.test(token)) return token || undefined;
+  throw usageError("KOLK_TOKEN holds a space or a character that no HTTP header can carry. Use letters and digits.");
+}

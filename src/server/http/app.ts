@@ -1,0 +1,80 @@
+import { createHash } from "node:crypto";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { getCookie } from "hono/cookie";
+import { asKolkError, Conflict } from "../../protocol/errors.ts";
+import { formatSize, oneLine } from "../../protocol/text.ts";
+import { MOST_COMMAND_BYTES } from "../limits.ts";
+import { STYLE } from "../pages/layout.ts";
+import { pairingPage } from "../pages/pairing.ts";
+import { problemPage } from "../pages/problem.ts";
+import { Exchange, Refusal, type Site, wantsPage } from "./exchange.ts";
+import { admit, type Keys } from "./gate.ts";
+import { COOKIE } from "./pairing_routes.ts";
+import { ROUTES } from "./routes.ts";
+
+const MOST_STRANGER_BYTES = 1000;
+
+const HEADERS = {
+  "content-security-policy": [
+    "default-src 'none'",
+    `style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'`,
+    "img-src data:",
+    ...["manifest-src", "frame-src", "frame-ancestors", "form-action"].map((directive) => `${directive} 'self'`),
+    "base-uri 'none'",
+  ].join("; "),
+  // `no-transform` also keeps a stream from being held back for compression.
+  "cache-control": "no-store, no-transform",
+  "x-content-type-options": "nosniff",
+  // With `no-referrer`, a browser would send its posts with no origin.
+  "referrer-policy": "same-origin",
+};
+
+type Env = { Variables: { exchange: Exchange | undefined } };
+
+export function createApp(site: Site, keys: Keys, onFailure: (message: string) => void): Hono<Env> {
+  const app = new Hono<Env>({ strict: false });
+  app.use((c, next) => {
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    const caller = admit(c, site, keys);
+    c.set("exchange", caller && new Exchange(c, site, caller));
+    const maxSize = caller ? MOST_COMMAND_BYTES : MOST_STRANGER_BYTES;
+    const onError = (): never => {
+      throw new Refusal(413, `The body is over the limit of ${formatSize(maxSize)}. Send less, or name a file in it.`);
+    };
+    return bodyLimit({ maxSize, onError })(c, next);
+  });
+  for (const route of ROUTES) {
+    app.on(route.method, route.path, (c) => {
+      const exchange = c.get("exchange");
+      if ("greet" in route) return route.greet(c, site, exchange);
+      return exchange ? route.handle(exchange) : c.notFound();
+    });
+  }
+  for (const [path, routes] of Map.groupBy(ROUTES, (route) => route.path)) {
+    const allow = routes.map(({ method }) => method).join(", ");
+    app.all(path, (c) => {
+      c.header("allow", allow);
+      throw new Refusal(405, `This route takes no ${c.req.method}. Use ${allow}.`);
+    });
+  }
+  app.notFound((c) =>
+    refuse(c, new Refusal(404, `There is no route ${oneLine(c.req.path, 80)}. GET /openapi.json lists them.`))
+  );
+  app.onError((cause, c) => {
+    if (cause instanceof Refusal) return refuse(c, cause);
+    const { kind, message } = asKolkError(cause);
+    const status = cause instanceof Conflict ? 409 : kind === "usage" || c.req.raw.signal.aborted ? 400 : 500;
+    if (status === 500) onFailure(message);
+    return refuse(c, new Refusal(status, message));
+  });
+  return app;
+}
+
+function refuse(c: Context, { status, message }: Refusal): Response {
+  if (status === 401) c.header("www-authenticate", 'Bearer realm="kolk"');
+  if (!wantsPage(c)) return c.json({ error: message }, status);
+  if (status !== 401 && c.req.path !== "/pair") return c.html(problemPage(message), status);
+  const problem = status !== 401 || getCookie(c, COOKIE) ? message : undefined;
+  return c.html(pairingPage({ problem, next: c.req.path }), status);
+}

@@ -1,0 +1,81 @@
+import type { SessionEvent } from "../../protocol/events.ts";
+import { asKolkError } from "../../protocol/errors.ts";
+import { nothingDone } from "../../protocol/outcome.ts";
+import type { Chat } from "../../session/service/service.ts";
+import { whyNotCreate } from "../access/rights.ts";
+import { eventsIn } from "../frames.ts";
+import { type Exchange, forbid, Refusal } from "./exchange.ts";
+import { JSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
+import { type ChatEvent, chatEvent, chatRequest, chatResult } from "./schemas.ts";
+import { streamed } from "./streaming.ts";
+
+const REFUSALS = { 404: "There is no such session", 409: "A turn is running, or another kolk has the session open" };
+
+export const CHAT_ROUTES: readonly Route[] = [{
+  method: "POST",
+  path: "/chat",
+  summary: "Run one prompt to its end, in a new session unless one is named. What needs approval is refused",
+  body: chatRequest,
+  gives: { [JSON_TYPE]: chatResult },
+  refusals: REFUSALS,
+  async handle(exchange): Promise<Response> {
+    const { session, answer } = await begin(exchange);
+    const { outcome, isBadUsage } = await answer;
+    if (isBadUsage) throw new Refusal(400, outcome.reason ?? "");
+    return exchange.c.json({ session, ...outcome });
+  },
+}, {
+  method: "POST",
+  path: "/chat/stream",
+  summary: "The same as POST /chat, told as it happens",
+  body: chatRequest,
+  gives: { [SSE_TYPE]: chatEvent },
+  refusals: REFUSALS,
+  async handle(exchange): Promise<Response> {
+    const { session, after, answer } = await begin(exchange);
+    const ending = answer.then(({ outcome }) => outcome, (error) => nothingDone("failed", asKolkError(error).message));
+    async function* pieces(): AsyncGenerator<string> {
+      yield asSse({ type: "thinking", session, text: "" });
+      for await (const frames of exchange.site.service.feeds.follow(session, { after, until: ending })) {
+        yield eventsIn(frames).flatMap((event) => inChatTerms(event) ?? []).map(asSse).join("");
+      }
+      const result = { session, ...await ending };
+      yield asSse(
+        result.status === "failed"
+          ? { type: "error", message: result.reason ?? "", ...result }
+          : { type: "done", ...result },
+      );
+    }
+    return streamed(exchange, SSE_TYPE, pieces());
+  },
+}];
+
+async function begin(exchange: Exchange): Promise<Chat> {
+  const { session, message } = await exchange.json(chatRequest);
+  const id = typeof session === "string" ? exchange.session(session) : undefined;
+  forbid(id ? exchange.whyNotSteer(id) : whyNotCreate(exchange.caller));
+  return await exchange.site.service.chat(id, message, exchange.sender);
+}
+
+function inChatTerms({ type, data, session }: SessionEvent): ChatEvent | undefined {
+  switch (type) {
+    case "reasoning.delta":
+      return { type: "thinking", session, text: data.text };
+    case "message.delta":
+      return { type: "chunk", text: data.text };
+    case "message.discarded":
+      return { type: "clear_streaming", reason: data.reason };
+    case "tool.requested":
+      return { type: "tool", status: "requested", ...data };
+    case "tool.finished":
+      return { type: "tool", status: data.status, id: data.id, name: data.name, output: data.output };
+    case "warning":
+    case "provider.limit":
+      return { type: "warning", message: data.message };
+  }
+}
+
+/** The type stands in the data too, for a client that reads only those lines. */
+function asSse(event: ChatEvent): string {
+  return `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+}

@@ -1,0 +1,92 @@
+import type { Context } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type * as z from "zod/mini";
+import type { SessionCommand } from "../../protocol/commands.ts";
+import type { Device } from "../../protocol/devices.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { UsageReport } from "../../protocol/usage_report.ts";
+import { parseJson, validate } from "../../protocol/validate.ts";
+import type { Sender } from "../../session/client.ts";
+import type { Service } from "../../session/service/service.ts";
+import type { Pairing } from "../access/pairing.ts";
+import { type Caller, whyNotSend, whyNotSteer } from "../access/rights.ts";
+
+/** What a server's routes work with. */
+export interface Site {
+  service: Service;
+  pairing: Pairing;
+  usage(days: number | undefined): Promise<UsageReport>;
+  now(): number;
+  onPaired(device: Device): void;
+}
+
+/** A request that is not carried out, with the status that says why. */
+export class Refusal extends KolkError {
+  constructor(readonly status: ContentfulStatusCode, message: string) {
+    super(message);
+  }
+}
+
+export function forbid(reason: string | undefined): void {
+  if (reason) throw new Refusal(403, reason);
+}
+
+export function wantsPage(c: Context): boolean {
+  return c.req.header("accept")?.includes("text/html") ?? false;
+}
+
+export function checked<T>(schema: z.ZodMiniType<T>, input: unknown): T {
+  const result = validate(schema, input);
+  if (result.problem === undefined) return result.value;
+  throw new Refusal(400, `The request is not valid: ${oneLine(result.problem, 400)}. See GET /openapi.json.`);
+}
+
+/** One request from a caller who has been let in. */
+export class Exchange {
+  constructor(readonly c: Context, readonly site: Site, readonly caller: Caller) {}
+
+  get sender(): Sender {
+    return { relayed: this.caller !== "operator" };
+  }
+
+  /** A device may be revoked while a stream to it is open. */
+  get isStillWelcome(): boolean {
+    return this.caller === "operator" || this.site.service.devices.get(this.caller.id) !== undefined;
+  }
+
+  /** The id of a stored session: by default, the one in the path. */
+  session(id = this.c.req.param("id") ?? ""): string {
+    if (this.site.service.archive.has(id)) return id;
+    throw new Refusal(404, `There is no session "${oneLine(id, 40)}". GET /sessions lists the ids.`);
+  }
+
+  whyNotSteer(session: string): string | undefined {
+    return whyNotSteer(this.caller, session, this.site.service.isLive(session));
+  }
+
+  /** The body is JSON whatever its type claims, since `curl -d` claims a form. None counts as an empty object. */
+  async json<T>(schema: z.ZodMiniType<T>): Promise<T> {
+    const text = await this.#text();
+    const value = text.trim() ? parseJson(text) : {};
+    if (value === undefined) throw new Refusal(400, "The body is not JSON. Send one JSON object.");
+    return checked(schema, value);
+  }
+
+  async form<T>(schema: z.ZodMiniType<T>): Promise<T> {
+    return checked(schema, Object.fromEntries(new URLSearchParams(await this.#text())));
+  }
+
+  /** Sends a command, if the caller may. */
+  async post(session: string, command: SessionCommand): Promise<void> {
+    forbid(this.whyNotSteer(session) ?? whyNotSend(this.caller, command));
+    await this.site.service.post(session, command, this.sender);
+  }
+
+  async #text(): Promise<string> {
+    const text = await this.c.req.text();
+    // A body can be made to take any time.
+    if (!this.isStillWelcome) throw new Refusal(401, "This device has been revoked. Pair it again.");
+    return text;
+  }
+}

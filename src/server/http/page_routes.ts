@@ -1,0 +1,156 @@
+import type { Context } from "hono";
+import * as z from "zod/mini";
+import type { SessionCommand } from "../../protocol/commands.ts";
+import { asKolkError } from "../../protocol/errors.ts";
+import { whyNotCreate } from "../access/rights.ts";
+import { eventsIn } from "../frames.ts";
+import { dashboardPage } from "../pages/dashboard.ts";
+import { homePage } from "../pages/home.ts";
+import { MANIFEST } from "../pages/manifest.ts";
+import { pairingPage } from "../pages/pairing.ts";
+import { sessionPage } from "../pages/session.ts";
+import { LiveTranscript } from "../pages/transcript/live.ts";
+import { checked, type Exchange, forbid, Refusal } from "./exchange.ts";
+import { type DoorRoute, PAGE, type Route } from "./route.ts";
+import { dashQuery } from "./schemas.ts";
+import { streamed } from "./streaming.ts";
+
+const LIST_REFRESH_SECONDS = 5;
+
+const text = z.string();
+const promptForm = z.object({ prompt: text });
+const actionForm = z.discriminatedUnion("action", [
+  z.object({ action: z.literal("stop") }),
+  z.object({ action: z.enum(["allow", "keep", "deny"]), id: text, reason: z.optional(text) }),
+  z.object({ action: z.literal("answer"), id: text, answer: z.optional(text) }),
+]);
+
+export const HOME_ROUTE: DoorRoute = {
+  method: "GET",
+  path: "/",
+  summary: "The pairing page, and for a paired browser, the sessions",
+  gives: PAGE,
+  async greet(c, { service, now }, known): Promise<Response> {
+    if (!known) return c.html(pairingPage({}));
+    const { caller } = known;
+    const canCreate = service.opensSessions && !whyNotCreate(caller);
+    const page = homePage({ sessions: await service.archive.all(), now: now(), caller, canCreate });
+    return c.html(page, 200, { refresh: `${LIST_REFRESH_SECONDS}` });
+  },
+};
+
+export const PAGE_ROUTES: readonly Route[] = [{
+  method: "GET",
+  path: "/dash",
+  summary: "The dashboard",
+  query: dashQuery,
+  gives: PAGE,
+  async handle({ c, site: { service, usage, now } }): Promise<Response> {
+    const days = Number(checked(dashQuery, c.req.query()).days) || undefined;
+    const [report, sessions] = await Promise.all([usage(days), service.archive.all()]);
+    return c.html(dashboardPage({ report, sessions, now: now(), days }));
+  },
+}, {
+  method: "GET",
+  path: "/manifest.webmanifest",
+  summary: "What a browser needs to install the pages",
+  gives: { "application/manifest+json": null },
+  handle: ({ c }) => c.body(JSON.stringify(MANIFEST), 200, { "content-type": "application/manifest+json" }),
+}, {
+  method: "POST",
+  path: "/new",
+  summary: "The form that starts a session",
+  status: 303,
+  gives: {},
+  async handle({ c, caller, site }): Promise<Response> {
+    forbid(whyNotCreate(caller));
+    return c.redirect(`/sessions/${(await site.service.open()).id}/view`, 303);
+  },
+}, {
+  method: "GET",
+  path: "/sessions/:id/view",
+  summary: "A session's page",
+  gives: PAGE,
+  handle: async (exchange) => exchange.c.html(await viewOf(exchange)),
+}, {
+  method: "POST",
+  path: "/sessions/:id/view",
+  summary: "The form that sends a prompt",
+  status: 303,
+  gives: {},
+  async handle(exchange): Promise<Response> {
+    const session = exchange.session();
+    forbid(exchange.whyNotSteer(session));
+    const prompt = (await exchange.form(promptForm)).prompt.replaceAll("\r\n", "\n");
+    try {
+      if (prompt.trim()) await exchange.post(session, { type: "turn.steer", data: { prompt } });
+      return backTo(exchange.c);
+    } catch (error) {
+      return exchange.c.html(await viewOf(exchange, { prompt, problem: asKolkError(error).message }), 409);
+    }
+  },
+}, {
+  method: "GET",
+  path: "/sessions/:id/transcript",
+  summary: "The transcript within a session's page, which goes on arriving",
+  gives: PAGE,
+  handle: transcript,
+}, {
+  method: "POST",
+  path: "/sessions/:id/transcript",
+  summary: "The forms that answer a prompt and stop a turn",
+  status: 303,
+  gives: {},
+  async handle(exchange): Promise<Response> {
+    const session = exchange.session();
+    forbid(exchange.whyNotSteer(session));
+    const form = await exchange.form(actionForm);
+    // It may have been answered elsewhere a moment ago, which the transcript will show.
+    const isStale = form.action !== "stop" && !exchange.site.service.archive.waitingPrompt(session, form.id);
+    if (!isStale) await exchange.post(session, commandFor(form));
+    return backTo(exchange.c);
+  },
+}];
+
+function backTo(c: Context): Response {
+  return c.redirect(c.req.path, 303);
+}
+
+function commandFor(form: z.infer<typeof actionForm>): SessionCommand {
+  if (form.action === "stop") return { type: "turn.cancel", data: {} };
+  if (form.action === "answer") return { type: "question.answer", data: { id: form.id, answer: form.answer || null } };
+  const { id, action, reason } = form;
+  return {
+    type: "permission.resolve",
+    data: action === "deny"
+      ? { id, decision: "deny", reason: reason || undefined }
+      : { id, decision: "allow", keep: action === "keep" ? "session" : undefined },
+  };
+}
+
+async function viewOf(exchange: Exchange, unsent?: { prompt: string; problem: string }): Promise<string> {
+  const { service } = exchange.site;
+  const id = exchange.session();
+  const session = await service.archive.summary(id);
+  if (!session) throw new Refusal(404, "This session has just been deleted.");
+  const isOutOfReach = !service.opensSessions && !service.isLive(id);
+  const closed = isOutOfReach ? `This session is closed. To go on, resume it with: kolk --session ${id}` : undefined;
+  return sessionPage({ session, whyReadOnly: exchange.whyNotSteer(id) ?? closed, unsent });
+}
+
+function transcript(exchange: Exchange): Response {
+  const { archive, feeds } = exchange.site.service;
+  const session = exchange.session();
+  const { earlier, after } = archive.catchUp(session);
+  const live = new LiveTranscript(!exchange.whyNotSteer(session), archive.lastSeq(session));
+  async function* pieces(): AsyncGenerator<string> {
+    yield live.start(earlier);
+    for await (const frames of feeds.follow(session, { after })) {
+      yield live.add(eventsIn(frames), archive.isLive(session));
+      if (live.isSpent) return;
+    }
+  }
+  // It takes effect when the stream has ended, for whatever reason.
+  exchange.c.header("refresh", "1");
+  return streamed(exchange, "text/html", pieces());
+}

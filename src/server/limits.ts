@@ -1,0 +1,4 @@
+export const DEFAULT_PORT = 18_800;
+
+/** Of a request's body, and of a line on stdin. */
+export const MOST_COMMAND_BYTES = 1_000_000;

@@ -1,0 +1,39 @@
+import { html } from "hono/html";
+import type { SessionSummary } from "../../protocol/overview.ts";
+import { printable } from "../../protocol/text.ts";
+import { page } from "./layout.ts";
+import { shortPath } from "./session_list.ts";
+
+export interface SessionScene {
+  session: SessionSummary;
+  /** Undefined where the device can send a prompt. */
+  whyReadOnly: string | undefined;
+  /** A prompt that was refused goes back into the box. */
+  unsent: { prompt: string; problem: string } | undefined;
+}
+
+/** The transcript is a page of its own in a frame, so that it can load again without costing a half-typed prompt. */
+export function sessionPage({ session: { id, title, cwd, model, git }, whyReadOnly, unsent }: SessionScene): string {
+  const name = printable(title) || "Untitled session";
+  const composer = html`
+    <form class="composer" method="post" action="/sessions/${id}/view">
+      <textarea name="prompt" rows="2" aria-label="Prompt" placeholder="Ask, or steer the turn"
+        required>${unsent?.prompt}</textarea>
+      <button class="primary">Send</button>
+    </form>
+  `;
+  const body = html`
+    <div class="room">
+      <header>
+        <h2 dir="auto">${name}</h2>
+        <p class="muted small">${printable([shortPath(cwd), git?.branch, model].filter(Boolean).join(" · "))}</p>
+      </header>
+      <iframe title="Transcript" src="/sessions/${id}/transcript" loading="lazy"></iframe>
+      <footer>
+        ${unsent && html`<p class="notice bad" role="alert">${unsent.problem}</p>`}
+        ${whyReadOnly ? html`<p class="notice muted small">${whyReadOnly}</p>` : composer}
+      </footer>
+    </div>
+  `;
+  return page({ title: name, nav: true, body });
+}

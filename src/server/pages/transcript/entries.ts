@@ -1,0 +1,98 @@
+import { html, raw } from "hono/html";
+import { describeAttached } from "../../../protocol/attached.ts";
+import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events.ts";
+import { formatCost, formatShort } from "../../../protocol/figures.ts";
+import { describeTaskEnd } from "../../../protocol/runs.ts";
+import { describeSwitch } from "../../../protocol/switched.ts";
+import { listed, oneLine, printable, stripEscapes } from "../../../protocol/text.ts";
+import { drawView } from "../../../protocol/view_text.ts";
+import type { View } from "../../../protocol/views.ts";
+import type { Html } from "../layout.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { viewMarkup } from "./views.ts";
+
+const OUTPUT_CHARS = 4000;
+const TONES = { ok: "good", failed: "bad", stopped: "warn", needs_approval: "warn", interrupted: "" } as const;
+const CHECK_TONES = { green: "good", red: "bad", unverified: "warn" } as const;
+
+export interface Call {
+  summary: string;
+  /** What was shown for its approval. */
+  preview?: View;
+}
+
+export function note(text: string, tone = ""): Html {
+  return html`<p class="${tone ? `notice ${tone}` : "muted"} small plain">${printable(text)}</p>`;
+}
+
+export function answer(text: string): Html {
+  return html`<div class="answer">${raw(renderMarkdown(text))}</div>`;
+}
+
+export function thoughts(text: string): Html {
+  return html`
+    <details class="call">
+      <summary>Thinking</summary>
+      <p class="muted plain">${printable(text)}</p>
+    </details>
+  `;
+}
+
+export function finishedCall({ summary, preview }: Call, { status, output }: EventData<"tool.finished">): Html {
+  const shown = output.length > OUTPUT_CHARS ? `${output.slice(0, OUTPUT_CHARS).toWellFormed()}…` : output;
+  return html`
+    <details class="call ${status}">
+      <summary>${printable(summary)} ${status !== "ok" && html`<span class="badge">${status}</span>`}</summary>
+      ${preview?.kind === "diff" && viewMarkup(preview)}
+      ${viewMarkup({ kind: "text", text: stripEscapes(shown) })}
+    </details>
+  `;
+}
+
+/** The entry for an event that needs nothing of those before it. */
+export function entryFor({ type, data }: EventBody): Html | undefined {
+  switch (type) {
+    case "turn.started":
+      if (data.continued) return note(`Going on: ${oneLine(data.prompt, 80)}`);
+      return data.prompt ? html`<p class="prompt plain" dir="auto">${printable(data.prompt)}</p>` : undefined;
+    case "turn.finished":
+    case "turn.cancelled":
+      return receipt(data);
+    case "message.discarded":
+      return note(`Discarded: ${data.reason}.`);
+    case "command.finished":
+      if (!drawView(data.view)) return undefined;
+      if (data.status !== "ok") return note(drawView(data.view), "bad");
+      return html`<div class="stack tight">${note(`/${data.name}`)}${viewMarkup(data.view)}</div>`;
+    case "context.attached":
+      return describeAttached(data) ? note(describeAttached(data)) : undefined;
+    case "context.compacted":
+      return note(`Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens.`);
+    case "run.planned":
+      return note(data.tasks.map(({ id, summary }) => `${id}: ${oneLine(summary, 100)}`).join("\n"), "accent");
+    case "subagent.finished":
+      return note(`${data.id}: ${describeTaskEnd(data)}`);
+    case "provider.switched":
+      return note(describeSwitch(data), "warn");
+    case "notice":
+      return note(data.message);
+    case "warning":
+      return note(data.message, "warn");
+  }
+}
+
+function receipt({ status, reason, files_changed, check, usage }: TurnOutcome): Html {
+  const figures = [
+    files_changed.length && `Changed ${listed(files_changed, 5)}`,
+    `${formatShort(usage.input_tokens + usage.output_tokens)} tokens`,
+    usage.cost_usd && formatCost(usage.cost_usd),
+  ];
+  return html`
+    ${reason && note(reason, TONES[status])}
+    <p class="row muted small">
+      <span class="badge ${TONES[status]}">${status === "ok" ? "done" : status.replace("_", " ")}</span>
+      ${check && html`<span class="badge ${CHECK_TONES[check.state]}">check ${check.state}</span>`}
+      ${printable(figures.filter(Boolean).join(" · "))}
+    </p>
+  `;
+}

@@ -1,0 +1,148 @@
+import { html } from "hono/html";
+import type { EventBody, SessionEvent } from "../../../protocol/events.ts";
+import { oneLine, printable, stripEscapes } from "../../../protocol/text.ts";
+import { type Html, pageStart } from "../layout.ts";
+import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
+import { approvalCard, questionCard, statusRow } from "./prompts.ts";
+
+const EARLIER_EVENTS = 400;
+/** After so much, the page starts afresh between two turns, which frees what it has hidden. */
+const MOST_CHARS = 2_000_000;
+
+/** Text that is still arriving. */
+interface Flow {
+  kind: "answer" | "thoughts" | "output";
+  text: string;
+}
+
+/**
+ * Turns events into the pieces of a page that has no script, and so can only grow. What is final is appended as an
+ * entry. What may still change stands in a tail, which the style sheet hides as soon as anything follows it.
+ */
+export class LiveTranscript {
+  readonly #calls = new Map<string, Call>();
+  /** The cards of the approvals and questions that wait, by id. */
+  readonly #cards = new Map<string, Html>();
+  #entries: Html[] = [];
+  #flow: Flow | undefined;
+  #activity: string | undefined;
+  #isEmpty = true;
+  #tail: { fixed: string; flow: Flow | undefined; flowChars: number } | undefined;
+  #chars = 0;
+  #isOutdated = false;
+
+  /** `newest` is the last `seq` that there was when the page began. */
+  constructor(private readonly canSteer: boolean, private readonly newest: number) {}
+
+  /** The page should end, and be loaded again. */
+  get isSpent(): boolean {
+    return this.#isOutdated || (this.#chars > MOST_CHARS && this.#activity === undefined);
+  }
+
+  start(earlier: readonly EventBody[]): string {
+    if (earlier.length > EARLIER_EVENTS) this.#entries.push(note("The start of this conversation is not shown."));
+    for (const event of earlier.slice(-EARLIER_EVENTS)) this.#take(event);
+    this.#endTurn();
+    return `${pageStart({ title: "Transcript" })}<div class="reel">${this.#piece()}`;
+  }
+
+  add(events: readonly SessionEvent[], isLive: boolean): string {
+    for (const event of events) {
+      this.#take(event);
+      this.#isOutdated ||= event.seq > this.newest && startsAfresh(event);
+    }
+    // A process that was killed has not said that its turn is over.
+    if (!isLive && !events.length) this.#endTurn();
+    const piece = this.#piece();
+    if ((events[0]?.seq ?? 0) > this.newest) this.#chars += piece.length;
+    return piece;
+  }
+
+  #take(event: EventBody): void {
+    const { type, data } = event;
+    switch (type) {
+      case "turn.started":
+        this.#activity = "Working";
+        break;
+      case "turn.finished":
+      case "turn.cancelled":
+        this.#endTurn();
+        break;
+      case "reasoning.delta":
+        return this.#flowOn("thoughts", data.text);
+      case "message.delta":
+        return this.#flowOn("answer", data.text);
+      case "tool.output":
+        return this.#flowOn("output", stripEscapes(data.text));
+      case "message.completed":
+        if (this.#flow?.kind === "answer") this.#flow = undefined;
+        this.#endFlow();
+        return void (data.text.trim() && this.#entries.push(answer(data.text)));
+      case "message.discarded":
+        this.#flow = undefined;
+        break;
+      case "tool.requested":
+        return void this.#calls.set(data.id, { summary: data.summary });
+      case "tool.finished":
+        this.#endFlow();
+        this.#entries.push(finishedCall(this.#calls.get(data.id) ?? { summary: data.name }, data));
+        return void this.#calls.delete(data.id);
+      case "permission.requested":
+        Object.assign(this.#calls.get(data.call) ?? {}, { preview: data.view });
+        return void this.#cards.set(data.id, approvalCard(data, this.canSteer));
+      case "question.asked":
+        return void this.#cards.set(data.id, questionCard(data, this.canSteer));
+      case "question.answered":
+        this.#entries.push(note(data.answer === null ? "The question was dismissed." : `Answered: ${data.answer}`));
+        return void this.#cards.delete(data.id);
+      case "permission.resolved":
+        return void this.#cards.delete(data.id);
+    }
+    const entry = entryFor(event);
+    if (entry) this.#entries.push(entry);
+  }
+
+  #flowOn(kind: Flow["kind"], text: string): void {
+    if (this.#flow?.kind !== kind) this.#endFlow();
+    (this.#flow ??= { kind, text: "" }).text += text;
+  }
+
+  #endFlow(): void {
+    const { kind, text = "" } = this.#flow ?? {};
+    if (text.trim() && kind !== "output") this.#entries.push(kind === "answer" ? answer(text) : thoughts(text));
+    this.#flow = undefined;
+  }
+
+  #endTurn(): void {
+    this.#endFlow();
+    this.#activity = undefined;
+    this.#calls.clear();
+    this.#cards.clear();
+  }
+
+  #piece(): string {
+    const entries = this.#entries.splice(0).join("");
+    this.#isEmpty &&= !entries;
+    const [before, flow, fixed] = [this.#tail, this.#flow, String(this.#fixedPart())];
+    const text = flow?.text ?? "";
+    this.#tail = { fixed, flow, flowChars: text.length };
+    if (before && !entries && before.fixed === fixed && before.flow === flow) {
+      return String(html`${printable(text.slice(before.flowChars))}`);
+    }
+    const opening = `<div class="tail">${fixed}<div class="flow plain ${flow?.kind ?? ""}-flow">`;
+    return `${before ? "</div></div>" : ""}${entries}${opening}${html`${printable(text)}`}`;
+  }
+
+  #fixedPart(): Html {
+    const [call] = this.#calls.values();
+    const activity = this.#cards.size ? "Waiting for an answer" : call ? oneLine(call.summary, 80) : this.#activity;
+    return html`
+      ${[...this.#cards.values()]}
+      ${activity ? statusRow(activity, this.canSteer) : this.#isEmpty && note("Nothing has been said here yet.")}
+    `;
+  }
+}
+
+function startsAfresh({ type, data }: EventBody): boolean {
+  return type === "warning" ? data.reload === true : type === "command.finished" && data.effect?.kind === "reload";
+}

@@ -1,0 +1,82 @@
+import { sessionCommand } from "../protocol/commands.ts";
+import { usageError } from "../protocol/errors.ts";
+import { formatSize, oneLine } from "../protocol/text.ts";
+import { parseJson, validate } from "../protocol/validate.ts";
+import type { SessionOptions } from "../session/options.ts";
+import type { Service } from "../session/service/service.ts";
+import type { Session } from "../session/session.ts";
+import { asLines } from "./frames.ts";
+import { MOST_COMMAND_BYTES } from "./limits.ts";
+
+export interface Pipes {
+  input: ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** Resolves once the reader has taken the text. */
+  write(text: string): Promise<unknown>;
+  /** Settles when the session is to end at once. */
+  halted: Promise<unknown>;
+}
+
+/** One session over a pair of pipes: commands in and events out, one a line. */
+export async function serveStdio(
+  service: Service,
+  { input, write, halted }: Pipes,
+  { resume, lastEventId }: { resume: SessionOptions["resume"]; lastEventId: number | undefined },
+): Promise<void> {
+  const session = await service.open(resume);
+  // Its first event is not stored yet.
+  const newest = service.archive.lastSeq(session.id);
+  try {
+    if ((lastEventId ?? 0) > newest) {
+      throw usageError(`This session has no event ${lastEventId}; its newest is ${newest}. Give that, or 0.`);
+    }
+    const until = Promise.race([takeCommands(session, input), halted]).then(() => service.close());
+    for await (const frames of service.feeds.follow(session.id, { after: lastEventId ?? newest, until })) {
+      if (frames.length) await write(asLines(frames));
+    }
+  } finally {
+    await service.close();
+    if (!resume) service.dropIfUnused(session.id);
+  }
+}
+
+/** Resolves when the input has ended, and all that it asked for is done. */
+async function takeCommands(session: Session, input: Pipes["input"]): Promise<void> {
+  const atWork = new Set<Promise<unknown>>();
+  try {
+    for await (const line of linesOf(input)) {
+      const work = carryOut(session, line).catch((error) => session.refuse(error)).finally(() => atWork.delete(work));
+      atWork.add(work);
+    }
+  } catch (error) {
+    session.refuse(error);
+  }
+  session.leaveAlone();
+  await Promise.all(atWork);
+}
+
+async function carryOut(session: Session, line: string | undefined): Promise<void> {
+  if (line === undefined) {
+    throw usageError(`A line is over the limit of ${formatSize(MOST_COMMAND_BYTES)}. Send less, or name a file in it.`);
+  }
+  if (!line.trim()) return;
+  const value = parseJson(line);
+  if (value === undefined) throw usageError("A line is not JSON. Send one command a line.");
+  const command = validate(sessionCommand, value);
+  if (command.problem !== undefined) throw usageError(`A command is not valid: ${oneLine(command.problem, 400)}.`);
+  await session.send(command.value);
+}
+
+/** A line past the limit is given as undefined, as soon as that is known, and the rest of it is not kept. */
+async function* linesOf(input: Pipes["input"]): AsyncGenerator<string | undefined> {
+  let line: string | undefined = "";
+  for await (const text of input.pipeThrough(new TextDecoderStream())) {
+    for (const [index, part] of text.split("\n").entries()) {
+      if (index && line) yield line;
+      if (index) line = "";
+      if (line === undefined) continue;
+      line += part;
+      if (line.length > MOST_COMMAND_BYTES) yield line = undefined;
+    }
+  }
+  if (line) yield line;
+}
