@@ -145,6 +145,9 @@ export class Session implements SessionClient {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
     if ("line" in data) refuseStrayKey(data.line);
     if ("prompt" in data) refuseStrayKey(data.prompt, "input" in data ? data.input : undefined);
+    if ("prompt" in data && !data.prompt.trim() && Object.keys(data).length === 1) {
+      throw usageError("The prompt is empty. Say what is to be done.");
+    }
     switch (type) {
       case "turn.steer":
       case "turn.start":

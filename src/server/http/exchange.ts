@@ -16,7 +16,7 @@ import { type Caller, whyNotSend, whyNotSteer } from "../access/rights.ts";
 export interface Site {
   service: Service;
   pairing: Pairing;
-  usage(days: number | undefined): Promise<UsageReport>;
+  usage(days: number | undefined, signal: AbortSignal): Promise<UsageReport>;
   now(): number;
   onPaired(device: Device): void;
 }

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import * as z from "zod/mini";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import { asKolkError } from "../../protocol/errors.ts";
+import { parseDays } from "../../protocol/usage_report.ts";
 import { whyNotCreate } from "../access/rights.ts";
 import { eventsIn } from "../frames.ts";
 import { dashboardPage } from "../pages/dashboard.ts";
@@ -10,7 +11,7 @@ import { MANIFEST } from "../pages/manifest.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { sessionPage } from "../pages/session.ts";
 import { LiveTranscript } from "../pages/transcript/live.ts";
-import { checked, type Exchange, forbid, Refusal } from "./exchange.ts";
+import { type Exchange, forbid, Refusal } from "./exchange.ts";
 import { type DoorRoute, PAGE, type Route } from "./route.ts";
 import { dashQuery } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
@@ -46,8 +47,8 @@ export const PAGE_ROUTES: readonly Route[] = [{
   query: dashQuery,
   gives: PAGE,
   async handle({ c, site: { service, usage, now } }): Promise<Response> {
-    const days = Number(checked(dashQuery, c.req.query()).days) || undefined;
-    const [report, sessions] = await Promise.all([usage(days), service.archive.all()]);
+    const days = parseDays(c.req.query("days"));
+    const [report, sessions] = await Promise.all([usage(days, c.req.raw.signal), service.archive.all()]);
     return c.html(dashboardPage({ report, sessions, now: now(), days }));
   },
 }, {

@@ -40,9 +40,7 @@ export const eventsQuery = z.object({
   follow: z.optional(z.enum(["true", "false"])),
 });
 
-export const dashQuery = z.object({
-  days: z.optional(z.string().check(z.regex(/^[1-9]\d{0,3}$/, "not a number of days"))),
-});
+export const dashQuery = z.object({ days: z.optional(text) });
 
 export const pairingRequest = z.object({ grant: z.optional(z.enum(GRANTS)), session: z.optional(text) });
 export const pairingCode = z.object({ code: text, expires_at: text });

@@ -102,7 +102,9 @@ export class Service {
     refuseStrayKey(line, "input" in data ? data.input : undefined);
     const isAnswer = type === "permission.resolve" || type === "question.answer";
     const waiting = isAnswer ? this.archive.waitingPrompt(id, data.id) : undefined;
-    if (isAnswer && !waiting) throw nothingWaiting(data.id);
+    if (isAnswer && waiting?.type !== (type === "question.answer" ? "question.asked" : "permission.requested")) {
+      throw nothingWaiting(data.id);
+    }
     // The inbox is on disk.
     if (isKeyCommand(line) || (waiting?.type === "question.asked" && waiting.data.secret)) {
       throw usageError("A key is typed only where the session is open.");
