@@ -142,7 +142,7 @@ scenario("a device does what its grant covers, and nothing beyond", async (s) =>
     if (device === all) continue;
     for (const path of ["/sessions", "/chat", "/new"]) await device.refuses(403, /device/, path, { message: "Hi" });
   }
-  for (const message of ["/permission full-auto", "/devices", "/pair steer-all", "/config set theme nord"]) {
+  for (const message of ["/full-auto", "/devices", "/pair steer-all", "/config set theme nord"]) {
     await steerer.refuses(400, /Only the kolk/, "/chat", { session: own, message });
   }
   const tap = await steerer.follow(own);
@@ -174,7 +174,7 @@ scenario("to revoke a device, from any process, ends its streams and no other's"
 scenario(
   "serve prints a token and a code of its own, minds its port, and ends its turns when told to stop",
   async (s) => {
-    s.serve([{ text: "Never", stop: "hang" }]);
+    s.serve([{ text: "Well, never", stop: "hang" }]);
     const { api, out, end } = await serveProcess(s, "--pair", "steer");
     assert.match(out.text, /ssh -N -L/);
     const [, code] = await out.match(/Pairing code: (\d{6})/);

@@ -165,7 +165,7 @@ scenario("the feed of a reader that has left is read no more", async (s) => {
 scenario("a session that rests is let go of and comes back, unless that would lose a dial", async (s) => {
   const api = await serve(s, { restMs: 20, options: { tier: "full-auto" } });
   const careful = await api.session("Careful");
-  await api.json("/chat", { session: careful, message: "/permission ask" });
+  await api.json("/chat", { session: careful, message: "/ask" });
   const { session } = await api.json("/chat", { message: "First" });
   await until("its rest", async () => (await api.json(`/sessions/${session}`)).state === "closed");
   assert.equal((await api.json(`/sessions/${careful}`)).state, "idle");
@@ -174,7 +174,7 @@ scenario("a session that rests is let go of and comes back, unless that would lo
 });
 
 scenario("--timeout is for each turn of a server", async (s) => {
-  s.serve([{ text: "Never", stop: "hang" }]);
+  s.serve([{ text: "Well, never", stop: "hang" }]);
   const api = await serve(s, { turnSeconds: 0.2 });
   const { status, reason } = await api.json("/chat", { message: "Go" });
   assert.deepEqual([status, /--timeout/.test(reason)], ["stopped", true]);
@@ -194,7 +194,7 @@ scenario("a session of another process is followed, steered and answered, but no
   await api.refuses(409, /running/, path, { type: "turn.start", data: { prompt: "Hi" } });
   await api.refuses(409, /Nothing is waiting/, path, { type: "question.answer", data: { id, answer: "x" } });
   await api.refuses(400, /typed only where/, path, { type: "command.run", data: { line: "/key abc" } });
-  await api.command(session, "command.run", { line: "/permission full-auto" });
+  await api.command(session, "command.run", { line: "/full-auto" });
   assert.equal((await tap.next("command.finished", 2)).data.status, "usage");
   await api.command(session, "turn.steer", { prompt: "And be brief" });
   await api.command(session, "permission.resolve", { id, decision: "allow" });

@@ -32,8 +32,8 @@ scenario("a real session gives the golden frames, and they fit the published sch
   s.serve([
     { ...call("edit", { path: "a.txt", old: "one", new: "two" }), reasoning: "Edit." },
     call("ask", { question: "More?", options: ["Yes", "No"] }),
-    say("Done."),
-    { text: "Well", stop: "hang" },
+    say("A, b."),
+    { text: "A, b", stop: "hang" },
   ]);
   const stdio = launch(s, "serve", "--stdio");
   const lines: string[] = [];
