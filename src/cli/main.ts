@@ -1,5 +1,5 @@
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
-import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
+import { asKolkError, KolkError } from "../protocol/errors.ts";
 import { nothingDone } from "../protocol/outcome.ts";
 import { parseArguments, UnknownFlag } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
