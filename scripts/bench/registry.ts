@@ -6,6 +6,7 @@ import { retrieval } from "./retrieval.ts";
 import { sandbox } from "./sandbox.ts";
 import { screen } from "./screen.ts";
 import { scrubbing } from "./scrubbing.ts";
+import { serving } from "./serving.ts";
 import { snapshots } from "./snapshots.ts";
 import { soak } from "./soak/mod.ts";
 import { stats } from "./stats.ts";
@@ -16,6 +17,7 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["screen", screen],
   ["snapshots", snapshots],
   ["graph", graph],
+  ["serving", serving],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
   ["soak", soak],

@@ -62,7 +62,7 @@ export class Gateway {
         service,
         pairing,
         now,
-        usage: (days, signal) => host.usage(days, signal),
+        usage: (days) => host.usage(days),
         onPaired: (device) => tell(`Paired: ${device.name}, as ${device.id}, to ${describeTerms(device)}.`),
       },
       { token, names: { bound: binding.host, machine: Deno.hostname(), allowed: binding.allowedHosts } },

@@ -3,7 +3,7 @@ import type { Handover } from "../commands/command.ts";
 import type { Post } from "../orchestration/parts.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Enclosure } from "../protocol/commands.ts";
-import { asKolkError, Conflict, KolkError } from "../protocol/errors.ts";
+import { asKolkError, Conflict, KolkError, turnIsRunning } from "../protocol/errors.ts";
 import type { Emit, TurnOutcome } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
 import { withoutSagaWord } from "../protocol/saga_word.ts";
@@ -77,7 +77,7 @@ export class Turns {
   ): Promise<"go" | "more" | "later" | undefined> {
     const { state } = this.parts;
     if (this.#isHeld) throw new Conflict("A command is at work. Cancel it, or wait for its end.");
-    if (this.#running) throw new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
+    if (this.#running) throw turnIsRunning();
     this.#offer.abort();
     const { signal } = this.#offer = new AbortController();
     const endsPlanning = justThisOnce && !state.dials.plan;

@@ -11,8 +11,13 @@ export class Inbox {
     return this.db.insert("INSERT INTO inbox (session, command) VALUES (?, ?)", session, JSON.stringify(command));
   }
 
-  withdraw(id: number): void {
-    this.db.run("DELETE FROM inbox WHERE id = ?", id);
+  holds(id: number): boolean {
+    return this.db.get("SELECT 1 FROM inbox WHERE id = ?", id) !== undefined;
+  }
+
+  /** False where the owner has taken it already. */
+  withdraw(id: number): boolean {
+    return this.db.run("DELETE FROM inbox WHERE id = ?", id) > 0;
   }
 
   /** Removes and gives the waiting commands, oldest first. They are unchecked: another version may have written them. */

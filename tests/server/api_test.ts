@@ -120,6 +120,19 @@ scenario("a body past the limit is refused before its end has come", async (s) =
   await api.as(null).refuses(413, /1.0 kB/, "/pair", { code: "1".repeat(1000) });
 });
 
+scenario("a client that vanishes within its body is no failure of the server's", async (s) => {
+  const api = await serve(s);
+  for (const rest of ["content-length: 99\r\n\r\n{", "transfer-encoding: chunked\r\n\r\n1\r\n{\r\n"]) {
+    const socket = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(api.origin).port) });
+    const head = `POST /chat HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${api.token}\r\n`;
+    await socket.write(new TextEncoder().encode(head + rest));
+    await api.json("/health");
+    socket.close();
+  }
+  assert.equal((await api.json("/chat", { message: "Hi" })).status, "ok");
+  assert.deepEqual(api.told, []);
+});
+
 scenario("a reader that stalls or leaves holds up no turn, and the stalled one loses nothing", async (s) => {
   s.write({ "big.txt": `${"x".repeat(99)}\n`.repeat(300) });
   const reply = liveReply();

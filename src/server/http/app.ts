@@ -7,7 +7,7 @@ import { formatSize, oneLine } from "../../protocol/text.ts";
 import { MOST_COMMAND_BYTES } from "../limits.ts";
 import { STYLE } from "../pages/layout.ts";
 import { pairingPage } from "../pages/pairing.ts";
-import { problemPage } from "../pages/problem.ts";
+import { framedProblemPage, problemPage } from "../pages/problem.ts";
 import { Exchange, Refusal, type Site, wantsPage } from "./exchange.ts";
 import { admit, type Keys } from "./gate.ts";
 import { COOKIE } from "./pairing_routes.ts";
@@ -63,8 +63,10 @@ export function createApp(site: Site, keys: Keys, onFailure: (message: string) =
   );
   app.onError((cause, c) => {
     if (cause instanceof Refusal) return refuse(c, cause);
+    const isCutOff = cause instanceof Deno.errors.BadResource || cause instanceof Deno.errors.Http;
+    if (isCutOff) return refuse(c, new Refusal(400, "The body ended too soon. Send the request again."));
     const { kind, message } = asKolkError(cause);
-    const status = cause instanceof Conflict ? 409 : kind === "usage" || c.req.raw.signal.aborted ? 400 : 500;
+    const status = cause instanceof Conflict ? 409 : kind === "usage" ? 400 : 500;
     if (status === 500) onFailure(message);
     return refuse(c, new Refusal(status, message));
   });
@@ -74,6 +76,7 @@ export function createApp(site: Site, keys: Keys, onFailure: (message: string) =
 function refuse(c: Context, { status, message }: Refusal): Response {
   if (status === 401) c.header("www-authenticate", 'Bearer realm="kolk"');
   if (!wantsPage(c)) return c.json({ error: message }, status);
+  if (c.req.path.endsWith("/transcript")) return c.html(framedProblemPage(message), status);
   if (status !== 401 && c.req.path !== "/pair") return c.html(problemPage(message), status);
   const problem = status !== 401 || getCookie(c, COOKIE) ? message : undefined;
   return c.html(pairingPage({ problem, next: c.req.path }), status);

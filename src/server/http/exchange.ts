@@ -16,7 +16,7 @@ import { type Caller, whyNotSend, whyNotSteer } from "../access/rights.ts";
 export interface Site {
   service: Service;
   pairing: Pairing;
-  usage(days: number | undefined, signal: AbortSignal): Promise<UsageReport>;
+  usage(days: number | undefined): Promise<UsageReport>;
   now(): number;
   onPaired(device: Device): void;
 }
@@ -58,7 +58,12 @@ export class Exchange {
   /** The id of a stored session: by default, the one in the path. */
   session(id = this.c.req.param("id") ?? ""): string {
     if (this.site.service.archive.has(id)) return id;
-    throw new Refusal(404, `There is no session "${oneLine(id, 40)}". GET /sessions lists the ids.`);
+    throw new Refusal(
+      404,
+      `There is no session "${oneLine(id, 40)}". ${
+        wantsPage(this.c) ? "It may have been deleted" : "GET /sessions lists the ids"
+      }.`,
+    );
   }
 
   whyNotSteer(session: string): string | undefined {

@@ -59,7 +59,7 @@ async function pair(c: Context, site: Site, known: Exchange | undefined): Promis
   const page = OWN_PAGE.test(next) ? next : undefined;
   if (!terms) {
     const left = pairing.attemptsLeft;
-    const problem = `That is not the code. ${left ? `It takes ${plural(left, "more attempt")}.` : NO_CODE}`;
+    const problem = `That is not the code. ${left ? `You have ${plural(left, "more attempt")}.` : NO_CODE}`;
     if (wantsPage(c)) return c.html(pairingPage({ problem, next: page }), 403);
     throw new Refusal(403, problem);
   }

@@ -25,7 +25,8 @@ main:has(.reel) {
 }
 .reel, .tail { display: grid; grid-template-columns: minmax(0, 1fr); gap: 12px; }
 .reel { margin-bottom: auto; }
-.tail:not(:last-child), .flow:empty { display: none; }
+/* Not :last-child, which matches nothing while the page is still arriving. */
+.tail:has(+ *), .flow:empty { display: none; }
 .flow { order: -1; }
 .thoughts-flow { color: var(--muted); font-style: italic; }
 .output-flow { padding: 12px; border-radius: 8px; background: var(--sunken); font: 13px/1.5 var(--mono); }
@@ -41,6 +42,7 @@ main:has(.reel) {
 .answer table { display: block; overflow-x: auto; border-collapse: collapse; overflow-wrap: normal; }
 .answer :is(th, td) { padding: 4px 10px; border: 1px solid var(--line); text-align: left; }
 .call summary { padding-block: 4px; color: var(--muted); font: 13px/1.5 var(--mono); cursor: pointer; }
+.call + .call { margin-top: -10px; }
 .call > :not(summary) { margin-top: 6px; }
 .call.failed .badge { background: var(--bad-soft); color: var(--bad); }
 .diff { padding: 8px 0; }

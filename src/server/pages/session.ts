@@ -28,7 +28,7 @@ export function sessionPage({ session: { id, title, cwd, model, git }, whyReadOn
         <h2 dir="auto">${name}</h2>
         <p class="muted small">${printable([shortPath(cwd), git?.branch, model].filter(Boolean).join(" · "))}</p>
       </header>
-      <iframe title="Transcript" src="/sessions/${id}/transcript" loading="lazy"></iframe>
+      <iframe title="Transcript" src="/sessions/${id}/transcript"></iframe>
       <footer>
         ${unsent && html`<p class="notice bad" role="alert">${unsent.problem}</p>`}
         ${whyReadOnly ? html`<p class="notice muted small">${whyReadOnly}</p>` : composer}

@@ -1,20 +1,19 @@
 import type { Environment } from "../../platform/environment.ts";
 import { within } from "../../platform/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
-import { Conflict, usageError } from "../../protocol/errors.ts";
+import { Conflict, turnIsRunning } from "../../protocol/errors.ts";
 import type { TurnOutcome } from "../../protocol/events.ts";
 import { isBadUsage, nothingDone, outcomeOf } from "../../protocol/outcome.ts";
-import { parseSlash } from "../../protocol/slash.ts";
-import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
+import { refuseStrayKey } from "../../protocol/typed_keys.ts";
 import type { DeviceTable } from "../../store/devices.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../client.ts";
 import type { SessionOptions } from "../options.ts";
-import { nothingWaiting } from "../prompts.ts";
 import type { Session } from "../session.ts";
 import { Archive } from "./archive.ts";
 import { Feeds } from "./feed.ts";
 import { type Opener, type PoolPlan, SessionPool } from "./pool.ts";
+import { relay } from "./relay.ts";
 
 /** A prompt that has been taken, and for which nobody will be asked anything. */
 export interface Chat {
@@ -58,7 +57,7 @@ export class Service {
   /** Resolves as soon as the command is taken. What comes of it is told by events. */
   async post(id: string, command: SessionCommand, sender: Sender = {}): Promise<void> {
     const session = await this.#reach(id);
-    if (!session) return this.#relay(id, command);
+    if (!session) return await relay(this.store, this.archive, id, command);
     const done = session.send(command, sender);
     // A session refuses before it waits for anything.
     await within(0, done);
@@ -72,7 +71,7 @@ export class Service {
     if (!session) {
       throw new Conflict(`Session ${id} is open in another kolk. Send it commands, or close it there first.`);
     }
-    if (session.isBusy) throw new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
+    if (session.isBusy) throw turnIsRunning();
     return { session: session.id, after: this.archive.lastSeq(session.id), answer: answerTo(session, prompt, sender) };
   }
 
@@ -92,27 +91,6 @@ export class Service {
   async #reach(id: string): Promise<Session | undefined> {
     if (this.#isClosing) throw new Conflict("The server is shutting down. Try again once it is back.");
     return await this.#pool?.reach(id);
-  }
-
-  /** The owner cannot answer, so whatever it would refuse is refused here, as far as the store tells. */
-  #relay(id: string, command: SessionCommand): void {
-    const { type, data } = command;
-    if (!this.archive.isLive(id)) throw new Conflict(`Session ${id} is closed. Resume it with: kolk --session ${id}`);
-    const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
-    refuseStrayKey(line, "input" in data ? data.input : undefined);
-    const isAnswer = type === "permission.resolve" || type === "question.answer";
-    const waiting = isAnswer ? this.archive.waitingPrompt(id, data.id) : undefined;
-    if (isAnswer && waiting?.type !== (type === "question.answer" ? "question.asked" : "permission.requested")) {
-      throw nothingWaiting(data.id);
-    }
-    // The inbox is on disk.
-    if (isKeyCommand(line) || (waiting?.type === "question.asked" && waiting.data.secret)) {
-      throw usageError("A key is typed only where the session is open.");
-    }
-    if (type === "turn.start" && !parseSlash(line) && this.store.sessions.get(id)?.status !== "idle") {
-      throw new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
-    }
-    this.store.inbox.post(id, command);
   }
 }
 

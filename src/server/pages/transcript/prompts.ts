@@ -16,7 +16,7 @@ export function approvalCard(request: EventData<"permission.requested">, canStee
       <button class="primary" name="action" value="allow">Allow</button>
       ${rules && html`<button name="action" value="keep">Allow for the session</button>`}
     </form>
-    ${rules && note(`For the session, it keeps: ${rules.join(", ")}`)}
+    ${rules && note(`The second keeps this rule: ${rules.join(", ")}`)}
     <form class="composer" method="post">
       <input type="hidden" name="id" value="${id}">
       <input name="reason" aria-label="Why not" placeholder="Why not (optional)" autocomplete="off">

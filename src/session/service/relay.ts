@@ -1,0 +1,41 @@
+import { sleep } from "../../platform/time.ts";
+import type { SessionCommand } from "../../protocol/commands.ts";
+import { Conflict, turnIsRunning, usageError } from "../../protocol/errors.ts";
+import { parseSlash } from "../../protocol/slash.ts";
+import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
+import type { Store } from "../../store/store.ts";
+import { nothingWaiting } from "../prompts.ts";
+import type { Archive } from "./archive.ts";
+
+const POLL_MS = 50;
+const PATIENCE_MS = 10_000;
+const ANSWERS = { "permission.resolve": "permission.requested", "question.answer": "question.asked" } as const;
+
+/** Hands a command to the process that owns the session, and resolves once that has taken it. */
+export async function relay(store: Store, archive: Archive, session: string, command: SessionCommand): Promise<void> {
+  refuseForOwner(store, archive, session, command);
+  const posted = store.inbox.post(session, command);
+  for (let waited = 0; waited < PATIENCE_MS && archive.isLive(session); waited += POLL_MS) {
+    await sleep(POLL_MS);
+    if (!store.inbox.holds(posted)) return;
+  }
+  if (!store.inbox.withdraw(posted)) return;
+  throw new Conflict("The kolk that has this session open takes no commands. It may be suspended; look at it there.");
+}
+
+/** The owner has no way to answer, so what it would refuse is refused here, as far as the store tells. */
+function refuseForOwner(store: Store, archive: Archive, session: string, { type, data }: SessionCommand): void {
+  if (!archive.isLive(session)) throw new Conflict(`This session is closed. Resume it with: kolk --session ${session}`);
+  const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
+  refuseStrayKey(line, "input" in data ? data.input : undefined);
+  const isAnswer = type === "permission.resolve" || type === "question.answer";
+  const waiting = isAnswer ? archive.waitingPrompt(session, data.id) : undefined;
+  if (isAnswer && waiting?.type !== ANSWERS[type]) throw nothingWaiting(data.id);
+  // The inbox is on disk.
+  if (isKeyCommand(line) || (waiting?.type === "question.asked" && waiting.data.secret)) {
+    throw usageError("A key is typed only where the session is open.");
+  }
+  if (type === "turn.start" && !parseSlash(line) && store.sessions.get(session)?.status !== "idle") {
+    throw turnIsRunning();
+  }
+}
