@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { Failure } from "../../build/failure.ts";
 import { Ground, type Program } from "./ground.ts";
 
-const REQUESTS_A_TURN = 4;
 const MESSAGES_A_TURN = 8;
 
 /** Throws at the first run that fails or warns, and at anything that is missing afterwards. */
@@ -31,12 +30,14 @@ export async function soakSharedHome(
   await together((name) => ground.succeed("-p", `/remember note of ${name}`));
 
   const lines = (name: string): string[] => Deno.readTextFileSync(join(ground.kolkHome, name)).trimEnd().split("\n");
-  const [stored = []] = ground.query<{ count: number }>("SELECT count(*) AS count FROM messages GROUP BY session");
+  const [stored = []] = ground.query<{ count: number }>(
+    "SELECT count(*) AS count FROM messages WHERE role <> 'compaction' GROUP BY session",
+  );
   const counts = {
     "whole sessions": [stored.filter(({ count }) => count === turns * MESSAGES_A_TURN).length, processes],
     "usage lines": [
       lines("logs/usage.jsonl").map((line) => JSON.parse(line)).length,
-      processes * turns * REQUESTS_A_TURN,
+      ground.model.requests.length,
     ],
     "settings": [Object.keys(JSON.parse(lines("settings.json").join("")).ladders).length, processes],
     "notes": [lines("notes.md").length, processes],
