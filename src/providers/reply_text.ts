@@ -86,5 +86,5 @@ export class ReplyText {
 }
 
 function insideCodeBlock(before: string): boolean {
-  return (before.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
+  return (before.match(/^[ \t]*```/gm)?.length ?? 0) % 2 === 1;
 }

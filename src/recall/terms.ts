@@ -45,7 +45,7 @@ export function keywordsIn(question: string): string[] {
 /** The names that are plainly code, by their spelling or their quotes. */
 export function spelledIdentifiersIn(question: string): string[] {
   return question.match(
-    /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]*)\w+(?=[\w.$()]*`))/g,
+    /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]{0,200})\w+(?=[\w.$()]{0,200}`))/g,
   ) ?? [];
 }
 

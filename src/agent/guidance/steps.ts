@@ -13,9 +13,9 @@ export interface Block {
 
 export type Step = Block | { kind: "read" | "search" | "rename" | "run"; rest: string };
 
-const FENCE = /^(\s*)(`{3,}|~{3,})\s*([^`]*)$/;
+const FENCE = /^(\s*)(`{3,}|~{3,}(?!~))\s*(?!\s)([^`]*)$/;
 const VERB = /^(?:[-*]|\d+\.)?\s*[`*]*(READ|SEARCH|RENAME|RUN)\b[`*:]*\s+(.+)$/;
-const COMMENT_MARKS = /^(?:\/\/|#|--|\/\*|<!--)\s*|\s*(?:\*\/|-->)$/g;
+const COMMENT_MARKS = /^(?:\/\/|#|--|\/\*|<!--)\s*|(?<!\s)\s*(?:\*\/|-->)$/g;
 
 /** Reads a reply in the plain form that a guided model is asked for. A block that was cut off is left out. */
 export function readSteps(text: string, cutOff: boolean): Step[] {

@@ -10,7 +10,7 @@ export interface Document {
 
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
-const ENTRY = /^["']?([\p{L}\w$][\p{L}\p{M}\w ./-]*?)["']?[ \t]*:(.*)$/su;
+const ENTRY = /^["']?([\p{L}\w$][\p{L}\p{M}\w ./-]{0,200}?)["']?[ \t]*:(.*)$/su;
 
 /**
  * Splits off the front matter. It is read key by key, since people write values that YAML refuses, such as
@@ -36,7 +36,7 @@ export async function readDocument(text: string): Promise<Document> {
 }
 
 async function readValue(key: string, written: string): Promise<string> {
-  const plain = written.trim().replace(/\s*\n\s*/g, " ");
+  const plain = written.trim().replace(/\s+/g, (gap) => gap.includes("\n") ? " " : gap);
   // A hint's brackets are its text.
   const isYaml = key === "argument_hint" ? /^["'|>]/.test(plain) : /^["'[{|>-]/.test(plain);
   if (!isYaml) return plain;

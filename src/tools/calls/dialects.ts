@@ -26,7 +26,8 @@ interface Dialect {
   parse(place: Place): Parsed | undefined;
 }
 
-const NAME = "([\\w.:-]+)";
+/** Heads are tried at every place in a text, so each has a bound on how far it looks. */
+const NAME = "([\\w.:-]{1,128})";
 const head = (source: string): RegExp => new RegExp(source.replaceAll("NAME", NAME), "y");
 
 /** Each model family's way to write a call. The first that fits wins. */
@@ -48,7 +49,7 @@ export const DIALECTS: Record<string, Dialect> = {
     ),
   },
   glm: {
-    head: head(`(?<=<tool_call>\\s*)NAME\\s*(?=<arg_key>|</tool_call>)|(?<![^\\n])NAME\\s*(?=<arg_key>)`),
+    head: head(`(?!\\s)(?<=<tool_call>\\s*)NAME\\s*(?=<arg_key>|</tool_call>)|(?<![^\\n])NAME\\s*(?=<arg_key>)`),
     marked: true,
     parse: tagged(/<arg_key>\s*([\w-]+)\s*<\/arg_key>\s*<arg_value>/, /<\/arg_value>/, /<\/tool_call>/, false),
   },
@@ -63,7 +64,7 @@ export const DIALECTS: Record<string, Dialect> = {
   gemma: { head: head(`call:NAME(?=\\{)`), marked: false, parse: literalArguments },
   reAct: { head: head(`Action: *NAME\\s*Action Input:`), marked: false, parse: literalArguments },
   nameAsTag: { head: head(`<(\\w+)>(?=\\s*<\\w+>)`), marked: false, parse: elements },
-  python: { head: head(`\\[?\\s*(?:print\\()?NAME(?=\\()`), marked: false, parse: pythonCall },
+  python: { head: head(`\\[?\\s{0,80}(?:print\\()?NAME(?=\\()`), marked: false, parse: pythonCall },
   nameThenJson: {
     head: head(`NAME\\s*(?=\\{)`),
     marked: false,

@@ -30,10 +30,13 @@ const THINKING =
 const THINKING_ENDS = /<\/(?:(?:\w+:)?think|thinking|thought|reasoning)>|\[\/THINK\]/iy;
 /** Inline code, a block quote, a table row, a comment, a result, and harmony's answer. */
 const QUOTED =
-  /`[^`\n]+`|(?<![^\n]) {0,3}[>|][^\n]*|<!--[^]*?-->|<tool_(response|result)>[^]*?(?:<\/tool_\1>|$)|<\|channel\|>final<\|message\|>[^]*/y;
-const FENCE = /(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*\r?\n/y;
+  /`[^`\n]+`|(?<![^\n]) {0,3}[>|][^\n]*|<!--(?:(?!<!--)[^])*?-->|<tool_(response|result)>[^]*?(?:<\/tool_\1>|$)|<\|channel\|>final<\|message\|>[^]*/y;
+const FENCE = /((?<!`)`{3,}|(?<!~)~{3,})[ \t]*(?:[\w+-]+[ \t]*)?\r?\n/y;
 const INVENTED_RESULT = /<\/?tool_(?:response|result)>|\[TOOL_RESULTS\]|Observation:/y;
 const WORD_OR_CHARACTER = /\w+|[^]/y;
+/** So many tags, calls or brackets in a row that come to nothing are a model in a loop, and are not read again from each. */
+const LOOPING = 20;
+const ONLY_OPENS = new RegExp(`(?:\\[\\s*){${LOOPING},}`, "y");
 
 /** Finds the calls that a model wrote into its text and meant as actions. */
 export function findTextCalls(text: string, isTool: IsTool): TextCalls {
@@ -65,7 +68,7 @@ function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, n
     const run = thought || unopened ? undefined : fencedRun(text, at, isTool) ?? readRun(text, at, isTool, false);
     if (thought) thoughts.push([at, thought]);
     if (unopened) [runs, thoughts] = [[], [[0, unopened]]];
-    if (run) runs.push(run);
+    if (run?.calls.length) runs.push(run);
     at = thought ?? unopened ?? run?.end ?? pastFence(text, at) ?? past(QUOTED) ?? pastData(text, at) ??
       past(WORD_OR_CHARACTER) ?? text.length;
   }
@@ -76,7 +79,8 @@ function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): 
   const calls: RawCall[] = [];
   let marked = false;
   let end = start;
-  for (let at = start; at < text.length;) {
+  let parts = 0;
+  for (let at = start; at < text.length; parts++) {
     const markup = matchAt(MARKUP, text, at)?.[0];
     const parsed: Found | undefined = markup
       ? undefined
@@ -88,7 +92,9 @@ function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): 
     end += matchAt(/\}*/y, text, end)?.[0].length ?? 0;
     at = end + (matchAt(/[\s,;]*/y, text, end)?.[0].length ?? 0);
   }
-  if (!calls.length || !(marked || fenced || standsAlone(text, start, end))) return undefined;
+  if (!calls.length || !(marked || fenced || standsAlone(text, start, end))) {
+    return parts > LOOPING ? { calls: [], start, end, plain: false } : undefined;
+  }
   return { calls, start, end, plain: marked && !fenced };
 }
 
@@ -123,7 +129,7 @@ function fencedRun(text: string, start: number, isTool: IsTool): Run | undefined
   const inside = start + opening.length;
   const run = readRun(text, inside + (matchAt(/\s*/y, text, inside)?.[0].length ?? 0), isTool, true);
   const closing = run && matchAt(new RegExp(`[\\s;}]*(?:${fence}|$)`, "y"), text, run.end);
-  return run && closing ? { ...run, start, end: run.end + closing[0].length } : undefined;
+  return run?.calls.length && closing ? { ...run, start, end: run.end + closing[0].length } : undefined;
 }
 
 function pastFence(text: string, at: number): number | undefined {
@@ -134,6 +140,7 @@ function pastFence(text: string, at: number): number | undefined {
 }
 
 function pastData(text: string, at: number): number | undefined {
+  if (matchAt(ONLY_OPENS, text, at)) return ONLY_OPENS.lastIndex;
   const read = text[at] === "{" || text[at] === "[" ? readLiteral(text, at) : undefined;
   return typeof read === "object" ? read.end : undefined;
 }

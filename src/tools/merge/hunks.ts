@@ -4,12 +4,13 @@ export interface Hunk {
   new: string;
 }
 
-const SEARCH_AND_REPLACE = /^<{5,} ?\w*\n([^]*?)^={5,}\n([^]*?)^>{5,}/gm;
+/** A part that is left open runs to the end, so that no later one is tried in vain. */
+const SEARCH_AND_REPLACE = /^<{5,} ?\w*\n([^]*?)(?:^={5,}\n|(?![^]))([^]*?)(?:^(>{5,})|(?![^]))/gm;
 const HEADER = /^(?:diff |index |--- |\+\+\+ |\\ No newline)/;
 
 /** Reads a block that is a unified diff or in SEARCH/REPLACE form. Undefined for plain code. */
 export function hunksIn(code: string, language: string): { hunks: Hunk[]; path?: string } | undefined {
-  const marked = [...code.matchAll(SEARCH_AND_REPLACE)];
+  const marked = [...code.matchAll(SEARCH_AND_REPLACE)].filter(([, , , closing]) => closing);
   if (marked.length) return { hunks: marked.map(([, old = "", text = ""]) => ({ old, new: text })) };
   if (!/^(?:diff|patch)$/.test(language) && !/^@@ .*@@|^--- .*\n\+\+\+ /m.test(code)) return undefined;
   const hunks = code.split(/^@@.*\n?/m).map((part): Hunk => {

@@ -6,11 +6,17 @@ import { isBlockDefinition, mergeLevel, mergeMembers } from "./merge_level.ts";
 import { isAmbiguous } from "./pairing.ts";
 import { isRemark, withoutRemarks } from "./remarks.ts";
 
+/** The work grows with the square of each, and nobody writes more by hand. */
+const MOST = { linesInBlock: 2000, lineLength: 10_000 };
+
 /**
  * Puts code into a file's lines, be it the whole file, some of its definitions or a few of its lines.
  * A definition that the code leaves out stays. Undefined when the code's place is not plain.
  */
 export function mergeCode(old: readonly string[], code: readonly string[], aim: Aim): string[] | undefined {
+  if (code.length > MOST.linesInBlock || [...old, ...code].some(({ length }) => length > MOST.lineLength)) {
+    return undefined;
+  }
   const [olds, news] = [chunksOf(old), chunksOf(shifted(withoutRemarks(code, old), old))];
   const [first] = news;
   if (!first) return undefined;

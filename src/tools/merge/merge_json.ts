@@ -1,4 +1,5 @@
 import { applyEdits, modify, parse, type ParseError } from "jsonc-parser";
+import { probe } from "../../platform/probe.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import type { Aim } from "./aim.ts";
 
@@ -22,7 +23,8 @@ export function mergeJson(text: string, code: string, aim: Aim): string | undefi
 
 function read(text: string): unknown {
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  // The parser recurses, and overflows the stack on absurd nesting.
+  const value: unknown = probe(() => parse(text, errors, { allowTrailingComma: true }));
   return errors.length ? undefined : value;
 }
 

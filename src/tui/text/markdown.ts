@@ -1,4 +1,5 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { probe } from "../../platform/probe.ts";
 import type { Highlighter } from "./highlight.ts";
 import { BLANK, prefixed, type Row, row, type Span, span, type Style } from "./row.ts";
 import { tableRows } from "./table.ts";
@@ -11,14 +12,12 @@ export interface Page {
 
 /** Deeper quotes and lists are shown as they were written. */
 const NARROWEST = 12;
+const DEEP_QUOTE = /^(?: *>){100}/m;
 
 export function lex(text: string): MarkedToken[] {
-  try {
-    return Lexer.lex(text, { gfm: true }) as MarkedToken[];
-  } catch {
-    // The lexer recurses, and overflows the stack on absurd nesting.
-    return [{ type: "text", raw: text, text }];
-  }
+  // The lexer recurses. Absurd nesting overflows its stack, and in quotes takes seconds first.
+  const tokens = DEEP_QUOTE.test(text) ? undefined : probe(() => Lexer.lex(text, { gfm: true }) as MarkedToken[]);
+  return tokens ?? [{ type: "text", raw: text, text }];
 }
 
 /** Code has no frame, so that it can be copied as it is. */

@@ -1,0 +1,146 @@
+// Every reader of text that kolk has of its own. Each gets three texts, and uses as many as it needs.
+import { failingPart, failureNames, isMissingRunner } from "../../src/agent/check/failures.ts";
+import { commandIn } from "../../src/agent/guidance/commands.ts";
+import { aimOf, readRequest } from "../../src/agent/guidance/request.ts";
+import { readSteps } from "../../src/agent/guidance/steps.ts";
+import { repeatedPassage, repeatsPhrase, speaksOfAction } from "../../src/agent/stalls.ts";
+import { parseArguments } from "../../src/cli/arguments.ts";
+import { readNewEntry } from "../../src/commands/mcp/new_entry.ts";
+import { parseJsonc } from "../../src/config/jsonc.ts";
+import { splitToolList, translateRule } from "../../src/extensions/claude_rules.ts";
+import { readAnswer } from "../../src/extensions/hooks/answer.ts";
+import { readDocument } from "../../src/extensions/prompts/front_matter.ts";
+import { injectionIn } from "../../src/extensions/prompts/injection.ts";
+import { commandsIn, numbered } from "../../src/extensions/prompts/template.ts";
+import { readSaga } from "../../src/orchestration/saga/document.ts";
+import { normalize } from "../../src/platform/paths.ts";
+import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
+import { parseSlash } from "../../src/protocol/slash.ts";
+import { printable, splitWords, stripEscapes } from "../../src/protocol/text.ts";
+import { withoutKeys } from "../../src/protocol/typed_keys.ts";
+import { ReplyText } from "../../src/providers/reply_text.ts";
+import { mayNeedCode } from "../../src/recall/index/small_talk.ts";
+import { mentionsIn } from "../../src/recall/mentions/parse.ts";
+import { identifiersIn, keywordsIn, termsIn } from "../../src/recall/terms.ts";
+import { expandBraces } from "../../src/safety/braces.ts";
+import { hasWildcard, matchesName, matchesStars } from "../../src/safety/glob.ts";
+import { judge } from "../../src/safety/judge.ts";
+import type { Places } from "../../src/safety/policy.ts";
+import { parseRule } from "../../src/safety/rules.ts";
+import { scrubberFor } from "../../src/safety/scrubber.ts";
+import { titleFrom } from "../../src/session/title.ts";
+import { decodeArguments } from "../../src/tools/calls/arguments.ts";
+import { HoldBack } from "../../src/tools/calls/hold_back.ts";
+import { readLiteral } from "../../src/tools/calls/literal.ts";
+import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
+import { editText } from "../../src/tools/edits/edit_text.ts";
+import { hunksIn } from "../../src/tools/merge/hunks.ts";
+import { mergeBlock } from "../../src/tools/merge/mod.ts";
+import { InputDecoder } from "../../src/tui/terminal/input.ts";
+import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
+import { CALLS, CODE, FAILURES, KEYS, MARKDOWN, PROMPTS, RULES, SECRETS, SHELL } from "./pieces.ts";
+
+export interface Parser {
+  pieces: readonly string[];
+  read(text: string, second: string, third: string): unknown;
+}
+
+const PLACES: Places = {
+  home: "/home/me",
+  kolkHome: "/home/me/.kolk",
+  ownFiles: [],
+  root: "/home/me/app",
+  cwd: "/home/me/app",
+  env: { HOME: "/home/me" },
+  realPath: normalize,
+};
+
+const each = (pieces: readonly string[], ...readers: Parser["read"][]): Parser => ({
+  pieces,
+  read: (...texts) => readers.map((read) => read(...texts)),
+});
+
+/** As a stream would bring it. */
+const inParts = (text: string): string[] => text.match(/[^]{1,50}/g) ?? [];
+
+const merging = (path: string): Parser =>
+  each(CODE, (text, other) => {
+    const aim = aimOf(readRequest("Change f"), false);
+    return [mergeBlock(path, text, other, aim), mergeBlock(path, other, text, aim)];
+  });
+
+export const PARSERS: Readonly<Record<string, Parser>> = {
+  "calls in text": each(CALLS, (text) => findTextCalls(text, (name) => name === "read" || name === "write")),
+  "literals": each(CALLS, (text) => readLiteral(text, 0), decodeArguments),
+  "streamed replies": each(CALLS, (text) => {
+    const [held, reply] = [new HoldBack(), new ReplyText(() => {})];
+    for (const part of inParts(text)) reply.addContent(part), held.add(part);
+    return reply.finish();
+  }),
+  "shell commands": {
+    pieces: SHELL,
+    read: (command) => judge("bash", { kind: "command", command }, { tier: "ask", rules: [], places: PLACES }),
+  },
+  "rules": {
+    pieces: RULES,
+    read(text, subject) {
+      const rules = ["read", "bash", "fetch"].map((tool) => parseRule(`deny ${tool}(${text})`, "user"));
+      const policy = { tier: "ask", rules, places: PLACES } as const;
+      return Promise.all([
+        judge("read", { kind: "read", path: normalize(`${PLACES.root}/${subject}`) }, policy),
+        judge("bash", { kind: "command", command: subject }, policy),
+        judge("fetch", { kind: "network", url: `https://example.com/${subject}` }, policy),
+      ]);
+    },
+  },
+  "whole rules": each(
+    RULES,
+    (text) => splitToolList(text).map((rule) => translateRule("allow", rule)),
+    (text) => parseRule(text, "user"),
+  ),
+  "globs": each(RULES, hasWildcard, expandBraces, matchesName, matchesStars),
+  "terminal input": each(KEYS, (text) => {
+    const decoder = new InputDecoder();
+    return [inParts(text).map((part, now) => decoder.decode(part, now)), decoder.flush()];
+  }),
+  "terminal output": each(KEYS, stripEscapes, printable),
+  "mentions": each(PROMPTS, mentionsIn),
+  "typed lines": each(
+    PROMPTS,
+    (text) => parseSlash(text),
+    withoutKeys,
+    withoutSagaWord,
+    splitWords,
+    (text) => titleFrom([text]),
+  ),
+  "questions": each(PROMPTS, mayNeedCode, keywordsIn, identifiersIn, termsIn),
+  "requests": each(PROMPTS, (text) => aimOf(readRequest(text), false)),
+  "flags": each(PROMPTS, (...argv) => parseArguments(["-p", ...argv])),
+  "/mcp add": each(PROMPTS, (text) => readNewEntry(`name ${text}`)),
+  "front matter": { pieces: MARKDOWN, read: (text, body) => readDocument(`---\n${text}\n---\n${body}`) },
+  "command files": each(MARKDOWN, commandsIn, numbered, injectionIn),
+  "saga files": each(MARKDOWN, (text) => readSaga(`# Saga\n\n## Goal\n\n${text}`)),
+  "guided replies": each(MARKDOWN, (text) => commandIn(readSteps(text, false), readRequest("Run the tests"))),
+  "stalls": each(MARKDOWN, (text) => speaksOfAction(text, false), repeatedPassage, repeatsPhrase),
+  "markdown": each(
+    MARKDOWN,
+    (text) =>
+      new MarkdownStream({ width: 80, highlighter: { spans: (code) => [{ text: code }] } })
+        .rows(printable(text)),
+  ),
+  "failure output": each(FAILURES, (text) => failingPart(text, 2000), failureNames, isMissingRunner),
+  "hook answers": each(
+    CALLS,
+    (stdout, stderr) => readAnswer({ event: "PreToolUse", timeoutMs: 1 }, { code: 0, stdout, stderr }),
+  ),
+  "edits in a text": each(CODE, (text, old, replacement) => editText(text, { old, new: replacement }, "a.ts")),
+  "edits of a text": each(CODE, (old, text, replacement) => editText(text, { old, new: replacement }, "a.ts")),
+  "edits to a text": each(CODE, (replacement, old) => editText(`a\n  ${old}\n`, { old, new: replacement }, "a.ts")),
+  "hunks": each(CODE, (text) => hunksIn(text, "diff"), (text) => hunksIn(text, "")),
+  "merging code": merging("a.ts"),
+  "merging Python": merging("a.py"),
+  "merging JSON": merging("a.json"),
+  "merging prose": merging("a.md"),
+  "settings": each(CODE, (text) => parseJsonc(text, "settings.json")),
+  "secrets": each(SECRETS, (text) => scrubberFor({})(text)),
+};
