@@ -67,6 +67,7 @@ scenario("by default the 30 most recent are given, once, and nothing is embedded
   const driver = await save(s, facts);
   assert.deepEqual(given(await ask(s, driver, "Go")), facts.slice(2).reverse());
   assert.deepEqual([await ask(s, driver, "Again"), embedder.texts], ["Again", []]);
+  assert.deepEqual(driver.all("warning"), []);
 });
 
 scenario("a memory is given though its words are part of something else in the window", async (s) => {

@@ -137,8 +137,9 @@ export class MemoryBank {
 
   /** Undefined where it is off, embeddings fail, or no memory has one. */
   async #similarity(query: string, signal: AbortSignal): Promise<((memory: Memory) => number) | undefined> {
-    const asked = this.#semantic.enabled && await this.embedder.query(this.parts.scrub(query), signal);
-    if (asked === undefined && !this.#toldOfFallback) {
+    if (!this.#semantic.enabled) return undefined;
+    const asked = await this.embedder.query(this.parts.scrub(query), signal);
+    if (!asked && !this.#toldOfFallback) {
       this.#toldOfFallback = true;
       this.parts.warn(`Memories cannot be ranked by meaning for now. ${this.embedder.problem}`);
     }
