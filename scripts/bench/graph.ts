@@ -34,7 +34,7 @@ export const graph: Benchmark = async ({ agents, runs, scratch }) => {
     });
     const cwd = join(folder, "project");
     const place = { cwd, clearEnv: true, env: { ...environment(folder), ...env } };
-    await attempt(program, ["--mode", "agent", "-e", "high", "-P", "full-auto", ...args], place);
+    await attempt(program, ["--mode", "agent", "-e", "max", "-P", "full-auto", ...args], place);
     const { stdout } = await attempt("git", ["status", "--porcelain"], place);
     if (stdout.trim().split("\n").length !== Object.keys(PLAN).length) {
       throw new Failure(`Not every task landed:\n${stdout}`);

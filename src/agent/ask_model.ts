@@ -111,16 +111,18 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
 }
 
 function report(
-  { emit, log }: Turn,
+  { emit, log, history }: Turn,
   { model, iteration, schema }: Asking,
   { usage, calls }: Reply,
   durationMs: number,
 ): void {
+  const last = history.messages.at(-1);
+  const sumsUp = last?.role === "tool" && last.name === "subagent" && !calls.length;
   emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
   log("llm_call", {
     iteration,
     model: model.name,
-    pass: schema ? "correction" : "main",
+    pass: schema ? "correction" : sumsUp ? "synthesis" : "main",
     durationMs,
     promptTokens: usage.input_tokens,
     completionTokens: usage.output_tokens,

@@ -10,7 +10,7 @@ export interface EffortLimits {
 export const EFFORT_LIMITS: Readonly<Record<Effort, EffortLimits>> = {
   low: { toolRounds: 12, shellSeconds: 30, tasks: 2 },
   medium: { toolRounds: 40, shellSeconds: 120, tasks: 4 },
-  high: { toolRounds: 80, shellSeconds: 300, tasks: 8 },
-  max: { toolRounds: 160, shellSeconds: 600, tasks: 12 },
-  ultra: { toolRounds: 300, shellSeconds: 900, tasks: 20 },
+  high: { toolRounds: 80, shellSeconds: 300, tasks: 6 },
+  max: { toolRounds: 160, shellSeconds: 600, tasks: 8 },
+  ultra: { toolRounds: 300, shellSeconds: 900, tasks: 12 },
 };

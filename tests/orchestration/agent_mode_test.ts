@@ -81,6 +81,20 @@ scenario(
   },
 );
 
+scenario("each effort allows its number of tasks", async (s) => {
+  for (const [effort, most] of [["low", 2], ["medium", 4], ["high", 6], ["max", 8], ["ultra", 12]] as const) {
+    const tasks = Array.from({ length: most + 1 }, (_, id) => ({ id: `t${id}`, prompt: "Look" }));
+    const [refusal] = await s.calls([["subagent", { tasks }]], { ...AGENT, effort });
+    assert.match(refusal!, new RegExp(`this effort allows ${most}\\.`));
+  }
+});
+
+scenario("the answer after a run is logged as its synthesis", async (s) => {
+  plan(s, [{ id: "a", kind: "research" }]);
+  await s.turn("Go", AGENT);
+  assert.deepEqual(s.log.flatMap(({ pass }) => pass ?? []), ["main", "main", "synthesis"]);
+});
+
 scenario("a plan in another agent's words keeps its dependencies", async (s) => {
   const tasks = [{ id: 1, task: "x", kind: "research", model: null }, {
     id: 2,

@@ -109,12 +109,22 @@ Deno.test("a request is complex when it orders work in several parts", () => {
       "Add:\n1. login\n2. logout\n3. reset",
       "Port api.py, db.py and cli.py",
       "Create GET /a, POST /a and DELETE /a/:id",
+      "create a REST server with 3 endpoints",
+      "Write four new classes for it",
     ]
   ) {
     assert.ok(isComplex(request), request);
   }
   for (
-    const request of ["fix sum.js", "How do api.py, db.py and cli.py relate?", "fix this\n```\naa.js bb.js cc.js\n```"]
+    const request of [
+      "fix sum.js",
+      "add 3 lines",
+      "add 2 endpoints",
+      "fix the 404 pages",
+      "update the 1.5 routes",
+      "How do api.py, db.py and cli.py relate?",
+      "fix this\n```\naa.js bb.js cc.js\n```",
+    ]
   ) {
     assert.ok(!isComplex(request), request);
   }
