@@ -222,6 +222,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       recorder: keeper,
       patches: options.patches,
       strict: !mechanisms.has("calls"),
+      paths: async (signal): Promise<string[]> => await (await files()).paths(signal),
     }),
     session: settings.session,
     check: {

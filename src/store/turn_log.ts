@@ -21,7 +21,7 @@ export interface LogFields {
   };
   retry: {
     iteration: number;
-    kind: "stream" | "empty" | "intent-nudge" | "tool-correction" | "repetition" | "thinking";
+    kind: "stream" | "empty" | "deterministic" | "intent-nudge" | "tool-correction" | "repetition" | "thinking";
   };
   compaction: {
     kind: "auto" | "emergency" | "manual";

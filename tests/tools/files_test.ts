@@ -140,3 +140,22 @@ scenario("a page of many short lines has no gap in it", async (s) => {
   const numbers = page!.split("\n").slice(0, -1).map((line) => parseInt(line));
   assert.deepEqual(numbers, numbers.map((_, index) => index + 1));
 });
+
+scenario("a wrong path is answered with its namesakes, but for those that are denied or ignored", async (s) => {
+  s.settings({ security: { allowRules: ["deny read(secret/**)"] } });
+  s.write({ "a/app.tsx": "", "src/tui/App.tsx": "x", "secret/app.tsx": "", "out/app.tsx": "", ".gitignore": "out" });
+  const calls: [string, unknown][] = [
+    ["read", { path: "app.tsx" }],
+    ["edit", { path: "tui/app.tsx", old: "x", new: "y" }],
+    ["list", { path: "tui" }],
+    ["grep", { pattern: "x", path: "lib/tui" }],
+    ["read", { path: "none.tsx" }],
+  ];
+  const hints = async (tier: "ask" | "full-auto") =>
+    (await s.calls(calls, { tier, attended: true })).map((result) => result.split("The project has: ")[1]);
+  const expected = ["a/app.tsx, src/tui/App.tsx", "src/tui/App.tsx, a/app.tsx", "src/tui", "src/tui", undefined];
+  assert.deepEqual(await hints("full-auto"), expected);
+  assert.equal(s.log.filter(({ kind }) => kind === "deterministic").length, 4);
+  assert.deepEqual(await hints("ask"), expected);
+  assert.equal(s.read("src/tui/App.tsx"), "x");
+});

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { KolkError } from "../../protocol/errors.ts";
 import { editAmongSecrets } from "../edits/edit_text.ts";
+import { MissingPath } from "../files/inspect.ts";
 import { type EditAids, rewriteFile } from "../files/text_file.ts";
 import { defineTool, nonEmpty, type Tool } from "../tool.ts";
 
@@ -15,7 +15,7 @@ export function editTool(aids: EditAids): Tool {
       const shown = locator.show(path);
       return rewriteFile(path, shown, aids, (text, scrub) => {
         if (text !== undefined) return editAmongSecrets(text, args, shown, aids.tolerant, scrub);
-        throw new KolkError(`${shown} does not exist. Find the right path with list or glob, or create it with write.`);
+        throw new MissingPath(shown, "create it with write");
       });
     },
   });

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
 import { statIfThere } from "../../platform/files.ts";
 import { splitPattern } from "../files/file_pattern.ts";
-import { attempt, missingError } from "../files/inspect.ts";
+import { attempt, MissingPath } from "../files/inspect.ts";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
 
 export function grepTool(env: Environment): Tool {
@@ -18,7 +18,7 @@ export function grepTool(env: Environment): Tool {
         access: { kind: "read", path },
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
           const info = attempt(`search ${shown}`, () => statIfThere(path));
-          if (!info) throw missingError(shown);
+          if (!info) throw new MissingPath(shown);
           const { grepFiles } = await import("../files/search.ts");
           const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit, scrub };
           const below = info.isDirectory ? files ?? splitPattern("**") : undefined;

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { statIfThere } from "../../platform/files.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { attempt, missingError } from "../files/inspect.ts";
+import { attempt, MissingPath } from "../files/inspect.ts";
 import { LineBudget } from "../output.ts";
 import { defineTool, type ToolOutput } from "../tool.ts";
 
@@ -18,7 +18,7 @@ export const listTool = defineTool({
       run({ outputLimit }): ToolOutput {
         const entries = attempt(`list ${shown}`, () => {
           const info = statIfThere(path);
-          if (!info) throw missingError(shown);
+          if (!info) throw new MissingPath(shown);
           if (!info.isDirectory) throw new KolkError(`${shown} is a file. Use read.`);
           return [...Deno.readDirSync(path)];
         });

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { attempt, missingError, statFile } from "../files/inspect.ts";
+import { attempt, MissingPath, statFile } from "../files/inspect.ts";
 import { readPage } from "../files/page.ts";
 import { defineTool, nonEmpty, type ToolOutput } from "../tool.ts";
 
@@ -16,7 +16,7 @@ export const readTool = defineTool({
       access: { kind: "read", path },
       async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
         const info = statFile(path, shown);
-        if (!info) throw missingError(shown);
+        if (!info) throw new MissingPath(shown);
         const file = attempt(`read ${shown}`, () => Deno.openSync(path));
         try {
           const page = { shown, size: info.size, offset: args.offset || 1, limit: args.limit || Infinity, outputLimit };

@@ -35,8 +35,11 @@ export function statFile(path: string, shown: string): Deno.FileInfo | undefined
   );
 }
 
-export function missingError(shown: string): KolkError {
-  return new KolkError(`${shown} does not exist. Find the right path with list or glob.`);
+/** The pipeline adds to it what the project has of that name. */
+export class MissingPath extends KolkError {
+  constructor(readonly shown: string, orElse = "") {
+    super(`${shown} does not exist. Find the right path with list or glob${orElse && `, or ${orElse}`}.`);
+  }
 }
 
 /** Runs a file operation, and words its failure for the model. */

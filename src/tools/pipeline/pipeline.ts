@@ -10,6 +10,7 @@ import type { Scrub } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { meantPath } from "../calls/invented_path.ts";
 import { isEditor } from "../calls/names.ts";
+import { MissingPath } from "../files/inspect.ts";
 import { clip } from "../output.ts";
 import type { Locator, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
@@ -59,6 +60,8 @@ export interface PipelineParts {
   scrub: Scrub;
   /** Calls are taken only as they are. */
   strict?: boolean;
+  /** The project's files that the model may read. */
+  paths?(signal: AbortSignal): Promise<string[]>;
   /** A call that can show its change beforehand also reports it afterwards. */
   patches?: boolean;
   hooks?(): CallHooks | undefined;
@@ -128,7 +131,11 @@ export class Pipeline {
 
     const ending: Ending = problem
       ? { status: "failed", text: problem }
-      : await this.#attempt(call, own, setting).catch((error) => endingOf(error, signal));
+      : await this.#attempt(call, own, setting).catch(async (error) =>
+        error instanceof MissingPath && !own && !signal.aborted
+          ? { status: "failed", text: error.message + await this.#hintFor(error, setting) }
+          : endingOf(error, signal)
+      );
 
     const text = clip(scrub(ending.text), setting.outputLimit);
     const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
@@ -218,6 +225,17 @@ export class Pipeline {
       status: output.failed ? "failed" : "ok",
       patch,
     };
+  }
+
+  /** Spares the model a round of searching. */
+  async #hintFor({ shown }: MissingPath, { signal, log, iteration }: CallSetting): Promise<string> {
+    const { paths, strict } = this.parts;
+    if (strict || !paths) return "";
+    const { namesakes } = await import("../calls/namesakes.ts");
+    const found = namesakes(shown, await paths(signal).catch(() => []));
+    if (!found.length) return "";
+    log("retry", { iteration, kind: "deterministic" });
+    return ` The project has: ${found.join(", ")}`;
   }
 
   #validate({ name, args }: Call): PreparedCall {
