@@ -2,8 +2,9 @@ import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
-import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
+import { apiAddress, isLoopback, ollamaAddress, serverRoot } from "./address.ts";
 import { Endpoint } from "./endpoint.ts";
+import { SERVICES } from "./hosted/services.ts";
 import { subscriptionTokenIn } from "./subscription_token.ts";
 
 /** Where to look for models. An `api` is OpenAI-compatible, and may yet turn out to be Ollama. */
@@ -39,7 +40,9 @@ function providerIn({ models }: Settings): "ollama" | "openai" {
   return models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
 }
 
-/** The key goes only to an endpoint that the user named. */
+const KEPT_BACK = "KOLK_API_KEY is an OpenRouter key, which goes to no other host. Set it to this server's key.";
+
+/** The key goes only to an endpoint that the user named, and OpenRouter's only if that is a proxy on this machine. */
 function apiSource(address: string, origin: string, env: Environment): Source {
   const value = env.KOLK_API_KEY?.trim();
   const token = value && subscriptionTokenIn(value);
@@ -47,7 +50,9 @@ function apiSource(address: string, origin: string, env: Environment): Source {
   if (value && !/^[!-~]+$/.test(value)) {
     throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
   }
-  const key = value ? new KeyHandle("KOLK_API_KEY", value) : undefined;
+  const url = apiAddress(address, origin);
+  const isKeptBack = !isLoopback(url) && SERVICES.openrouter.prefixes.some((prefix) => value?.startsWith(prefix));
+  const key = value && !isKeptBack ? new KeyHandle("KOLK_API_KEY", value) : undefined;
   const remedy = `Start that server, or correct ${origin}.`;
-  return { kind: "api", endpoint: new Endpoint(apiAddress(address, origin), { key, remedy }) };
+  return { kind: "api", endpoint: new Endpoint(url, { key, remedy, keyRemedy: isKeptBack ? KEPT_BACK : undefined }) };
 }

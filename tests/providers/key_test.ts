@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { serviceHolder } from "../../src/providers/keys/holders.ts";
+import { variableLink } from "../../src/providers/keys/links.ts";
+import type { ServiceName } from "../../src/providers/reference.ts";
 import { chooseSource } from "../../src/providers/source.ts";
+import { keyOf } from "../keys/support.ts";
 import { leakIn, noise } from "../support/fake_secrets.ts";
 import { CHECKOUT, scenario } from "../support/scratch.ts";
 import { fail } from "../support/scripted_model.ts";
@@ -16,6 +20,16 @@ Deno.test("what carries a key cannot be made to print it", () => {
   for (const holder of [endpoint, structuredClone(options), new Error("failed", { cause: endpoint })]) {
     assert.equal(leakIn(Deno.inspect(holder, deep), KEY), undefined);
   }
+});
+
+Deno.test("an OpenRouter key is not for another host, whoever names that", () => {
+  const env = { KOLK_API_KEY: keyOf("openrouter") };
+  const isSent = (address: string, given = env) =>
+    JSON.stringify(chooseSource(address, given, {}).endpoint).includes("KOLK_API_KEY hidden");
+  assert.deepEqual(["https://llm.invalid/v1", "http://localhost:4000"].map((to) => isSent(to)), [false, true]);
+  assert.ok(isSent("https://llm.invalid/v1", { KOLK_API_KEY: KEY }));
+  const stateFor = (service: ServiceName) => variableLink("KOLK_API_KEY", env, serviceHolder(service), true).state;
+  assert.deepEqual([stateFor("groq"), stateFor("openrouter")], ["passed", "holds"]);
 });
 
 Deno.test("only the code that sets the header opens a handle", () => {

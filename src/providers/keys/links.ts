@@ -32,7 +32,8 @@ export function variableLink(source: string, env: Environment, holder: Holder, n
   const key = env[source]?.trim();
   if (!key) return { source, state: "empty" };
   const shape = shapeOf(key);
-  const isOwn = named || holder.variables.includes(source);
+  const isOpenRouters = shape.kind === "service" && shape.service === "openrouter";
+  const isOwn = (named && !isOpenRouters) || holder.variables.includes(source);
   // A service's variable is often borrowed for a gateway, and then holds that gateway's key.
   const isAstray = !named && holder.service !== undefined && "title" in shape;
   if ((!isOwn || isAstray) && !fits(shape, holder)) {
