@@ -3,18 +3,15 @@ import { promptAfter } from "../agent/history.ts";
 import { sleep } from "../platform/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
-import { oneLine } from "../protocol/text.ts";
-import { TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { pauseOf } from "../store/pauses.ts";
-import { titleFrom } from "./title.ts";
 import type { SessionParts } from "./wiring.ts";
 
 const LOAD_POLL_MS = 500;
 /** By then the screen is up. */
 const MAP_VENDORS_AFTER_MS = 1000;
 
-/** What only a session on a screen does: it reports its status, readies its model and its index, and takes a name. */
+/** What only a session on a screen does: it reports its status, and readies its model and its index. */
 export class Presence {
   readonly #closed = new AbortController();
   #problem: string | undefined;
@@ -83,7 +80,6 @@ export class Presence {
   turnEnded(): void {
     this.#inTurn = this.#loading = false;
     this.#warm = this.#cacheKey();
-    this.parts.state.note(() => this.#name());
     this.report();
     this.parts.indexing.catchUp();
   }
@@ -129,15 +125,5 @@ export class Presence {
   #cacheKey(): string {
     const { state, models, history } = this.parts;
     return JSON.stringify([models.current?.id, state.dials.mode, history.head]);
-  }
-
-  /** A title that is not just the first prompt is the user's, or has been found already. */
-  #name(): void {
-    const { id } = this.parts.state;
-    const prompts = this.store.checkpoints.standing(id).map(({ prompt }) => prompt).reverse();
-    const current = this.store.sessions.get(id)?.title;
-    if (current !== oneLine(prompts[0] ?? "", TITLE_LENGTH) && !current?.startsWith("!")) return;
-    const title = titleFrom(prompts);
-    if (title) this.store.sessions.rename(id, title);
   }
 }

@@ -6,11 +6,13 @@ import { choose, type ThemeName, THEMES } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../protocol/ids.ts";
+import { oneLine } from "../protocol/text.ts";
 import { parseReference, SERVER } from "../providers/reference.ts";
-import type { Activity, Choices, SessionRecord } from "../store/sessions.ts";
+import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { isOnBy } from "../tools/shell/sandbox.ts";
 import type { SessionOptions } from "./options.ts";
+import { titleFrom } from "./title.ts";
 
 type Subordination = { parent: string; title: string; readOnly: boolean };
 
@@ -122,6 +124,17 @@ export class SessionState {
   finishTurn(usage: Usage): void {
     this.note(() => this.store.sessions.addUsage(this.id, usage));
     this.show("idle");
+  }
+
+  /** After a turn. A title that is not just the first prompt is the user's, or has been found already. */
+  earnTitle(leastTurns: number): void {
+    this.note(() => {
+      const prompts = this.store.checkpoints.openings(this.id);
+      const current = this.store.sessions.get(this.id)?.title;
+      const isMakeshift = current === oneLine(prompts[0] ?? "", TITLE_LENGTH) || current?.startsWith("!");
+      const title = isMakeshift && prompts.length >= leastTurns && titleFrom(prompts);
+      if (title) this.store.sessions.rename(this.id, title);
+    });
   }
 
   /** Done when a session closes, where it delays nobody. */

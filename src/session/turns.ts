@@ -85,6 +85,8 @@ export class Turns {
     const { plan } = state.dials;
     const { status } = await (this.#done = this.#runTurn(said));
     if (endsPlanning) state.choose({ plan: false });
+    // A script finds its one turn again by the very prompt.
+    state.earnTitle(this.around.presence ? 1 : 2);
     this.around.presence?.turnEnded();
     return plan && status === "ok" && !signal.aborted
       ? await offerPlan(this.around.person(), this.emit, signal)

@@ -57,6 +57,14 @@ export class Checkpoints {
     return this.db.all("SELECT * FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id DESC", session);
   }
 
+  /** How the session's first standing prompts begin, the oldest first. */
+  openings(session: string): string[] {
+    return this.db.all<{ start: string }>(
+      "SELECT substr(prompt, 1, 2000) start FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id LIMIT 50",
+      session,
+    ).map(({ start }) => start);
+  }
+
   /** The newest first, each once. */
   promptsIn(project: string, most: number): string[] {
     return this.db.all<{ prompt: string }>(

@@ -15,6 +15,17 @@ Deno.test("a session is named after the first prompt that says something", () =>
   for (const [prompts, title] of Object.entries(titles)) assert.equal(titleFrom(prompts.split("|")), title);
 });
 
+scenario("a session of one-shot runs earns its name too, and keeps one that it was given", async (s) => {
+  const titles = async () => JSON.parse((await s.kolk("sessions", "--output-format", "json")).stdout)[0].title;
+  await s.turn("hi");
+  assert.equal(await titles(), "hi");
+  await s.prompt("please fix the login bug", "-r");
+  assert.equal(await titles(), "Fix the login bug");
+  await s.prompt("/sessions rename Mine", "-r");
+  await s.prompt("and now the logout bug", "-r");
+  assert.equal(await titles(), "Mine");
+});
+
 scenario("/config changes one key, keeps the rest of the file, and writes nothing that is wrong", async (s) => {
   const file = '{\r\n  // Mine.\r\n  "Effort": "high",\r\n  "Models": { "default": "a" },\r\n}\r\n';
   s.settings(`\ufeff${file}`);
