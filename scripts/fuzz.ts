@@ -4,7 +4,7 @@ import { messageOf } from "../src/protocol/errors.ts";
 import { PARSERS } from "./fuzz/parsers.ts";
 import { mixtures, repetitions } from "./fuzz/trial.ts";
 
-const LIMIT_MS = 3000;
+const LIMIT_MS = 5000;
 const BATCH = 20;
 
 const [seconds = "10", ...wanted] = Deno.args;

@@ -17,6 +17,8 @@ const LENGTH = 400_000;
 const LOOPS: Record<string, Pumped[]> = {
   "calls in text": [["", "<|tool_call|>", ""], ["a", " ", ""], ["", "[", ""], ["", "read({}) ", "x"], ["", "a.", ""]],
   "streamed replies": [["a", "\n", "</think>"]],
+  "mentions": [["", "&@src/", ""]],
+  "/mcp add": [["-", "A", ""]],
   "typed lines": [["", "\n", "a"]],
   "questions": [["", "a.py", ""]],
   "front matter": [["a", " ", "!"], ["name: a", " ", "b"]],

@@ -3,6 +3,7 @@ import { checkEntry, type ServerEntry } from "../../extensions/mcp/declarations.
 import { messageOf, usageError } from "../../protocol/errors.ts";
 import { splitWords } from "../../protocol/text.ts";
 
+const LONGEST_LINE = 10_000;
 const FORMS = "Write /mcp add <name> [-e KEY=value] <command> [<args>], or /mcp add <name> [-H 'Key: value'] <url>.";
 const OPTIONS = {
   env: { type: "string", short: "e", multiple: true },
@@ -12,6 +13,9 @@ const OPTIONS = {
 
 /** Reads what follows `/mcp add`. All from the command on is the command's own. */
 export function readNewEntry(line: string): { name: string; entry: ServerEntry } {
+  if (line.length > LONGEST_LINE) {
+    throw usageError(`/mcp add takes at most ${LONGEST_LINE} characters. Put the server into the settings.`);
+  }
   try {
     const words = splitWords(line);
     const { tokens } = parseArgs({ args: words, options: OPTIONS, strict: false, tokens: true });

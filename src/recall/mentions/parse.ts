@@ -15,6 +15,8 @@ export interface Reading {
 }
 
 const MOST_WORDS = 6;
+/** Far more than are ever attached. */
+const MOST_READ = 1000;
 const FENCED = /^[ \t>]*(`{3,}|~{3,})[^`\n]*$[^]*?(?:^[ \t>]*\1[`~]*[ \t]*$|$(?![^]))/gm;
 const INDENTED = /(?<=\n\r?\n)(?:(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) ).*\r?\n?)+/g;
 const SPAN = /(?<!`)(`+)(?!`)(?:[^\n]|\n(?!\r?\n)){1,2000}?(?<!`)\1(?!`)/g;
@@ -26,7 +28,7 @@ const CLOSING = /(?:['’]s)?[\p{Pe}\p{Pf}.,;:!?'"*>。、，：；！？]*$/u;
 export function mentionsIn(prompt: string): Mention[] {
   const blank = (code: string): string => code.replace(/[^\n]/g, " ");
   const prose = prompt.replace(FENCED, blank).replace(INDENTED, blank).replace(SPAN, blank);
-  return [...prose.matchAll(OPENING)].flatMap(({ index: at }) => {
+  return [...prose.matchAll(OPENING).take(MOST_READ)].flatMap(({ index: at }) => {
     const [line = ""] = prose.slice(at + 1, at + 500).split(/\r?\n/, 1);
     const [whole, quoted, range = ""] = /^["“'](.+?)["”']((?::|#L)[\dL-]+)?/.exec(line) ?? [];
     if (whole && quoted) {

@@ -123,6 +123,8 @@ class Reader {
     frame: Frame,
   ): string {
     if (!node.script) throw new TooComplex("it is nested too deeply");
+    // The parser reads its text anew at each level.
+    this.#spend(node.end - node.pos);
     const output = this.visit(node.script, subshell(frame));
     if (node.type !== "ProcessSubstitution") return output.trimEnd();
     const path = `/dev/fd/${63 + this.#pipes.size}`;
