@@ -38,7 +38,7 @@ import { statsCommand } from "./stats.ts";
 import { backCommand, undoCommands } from "./undo.ts";
 import { updateCommand } from "./update.ts";
 
-export function helpView(commands: readonly SlashCommand[]): View {
+function helpView(commands: readonly SlashCommand[]): View {
   const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
   return { kind: "table", columns: ["command", "what it does"], rows };
 }

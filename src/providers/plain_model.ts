@@ -23,7 +23,7 @@ export function speakingPlainly(model: Model): Model {
 }
 
 /** Only user and assistant, in turns. What kolk looked up by itself stands before the words that it is for. */
-export function inPlainWords(messages: readonly Message[]): Message[] {
+function inPlainWords(messages: readonly Message[]): Message[] {
   const rendered: Message[] = [];
   let asker: AssistantMessage | undefined;
   let words: string[] = [];

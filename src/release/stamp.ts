@@ -15,7 +15,7 @@ export interface Stamp {
   publicKey?: string;
 }
 
-export function targetName({ os, arch }: Pick<typeof Deno.build, "os" | "arch">): string {
+function targetName({ os, arch }: Pick<typeof Deno.build, "os" | "arch">): string {
   return `${os === "darwin" ? "macos" : os}-${arch === "x86_64" ? "x64" : "arm64"}`;
 }
 

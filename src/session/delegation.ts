@@ -18,7 +18,7 @@ import type { Model } from "../providers/model.ts";
 import type { Change } from "../store/snapshots/change.ts";
 import type { Store } from "../store/store.ts";
 import type { ToolOutput } from "../tools/tool.ts";
-import type { Live, SessionParts } from "./wiring.ts";
+import type { Live, SessionParts } from "./parts.ts";
 
 export interface DelegationParts
   extends

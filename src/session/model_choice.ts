@@ -23,7 +23,7 @@ export async function serves(name: string, directory: Directory, signal: AbortSi
 }
 
 /** The model as a survey has it, with its size. */
-export function candidateFor(route: Route, candidates: readonly Candidate[]): Candidate {
+function candidateFor(route: Route, candidates: readonly Candidate[]): Candidate {
   const { reference, provider, server, name, billing } = route;
   return candidates.find((other) => other.provider === provider && other.name === name) ??
     { reference, provider, server, name, billing };

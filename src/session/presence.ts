@@ -5,7 +5,7 @@ import { asKolkError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Store } from "../store/store.ts";
 import { pauseOf } from "../store/pauses.ts";
-import type { SessionParts } from "./wiring.ts";
+import type { SessionParts } from "./parts.ts";
 
 const LOAD_POLL_MS = 500;
 /** By then the screen is up. */

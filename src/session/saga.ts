@@ -9,8 +9,8 @@ import { KolkError } from "../protocol/errors.ts";
 import { limitOf } from "../providers/limits.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { shortHash } from "../store/snapshots/vault.ts";
+import type { Ingredients, SessionParts } from "./parts.ts";
 import type { RunningTurn } from "./running_turn.ts";
-import type { Ingredients, SessionParts } from "./wiring.ts";
 
 export interface SagaWiring
   extends

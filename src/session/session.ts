@@ -1,20 +1,19 @@
-import type { Dials } from "../commands/command.ts";
 import type { Post, Subagent } from "../orchestration/parts.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
-import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
+import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import type { Person } from "../protocol/person.ts";
-import { parseSlash } from "../protocol/slash.ts";
-import { refuseStrayKey } from "../protocol/typed_keys.ts";
 import { pauseOf } from "../store/pauses.ts";
 import type { Departure, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
+import { Dispatcher } from "./dispatcher.ts";
 import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, Journal } from "./journal.ts";
+import type { Ingredients, SessionParts } from "./parts.ts";
 import { Presence } from "./presence.ts";
 import { Prompts } from "./prompts.ts";
-import { Turns, type TurnWish } from "./turns.ts";
-import { type Ingredients, type SessionParts, wire } from "./wiring.ts";
+import { Turns } from "./turns.ts";
+import { wire } from "./wiring.ts";
 
 const LISTING_MS = 10_000;
 
@@ -25,8 +24,7 @@ export class Session implements SessionClient {
   readonly #journal: Journal;
   readonly #prompts: Prompts;
   readonly #presence: Presence | undefined;
-  /** The slash commands that are running. */
-  readonly #commands = new Map<AbortController, Promise<unknown>>();
+  readonly #dispatcher: Dispatcher;
   readonly #turns: Turns;
   readonly #continuity: Continuity;
   readonly #stopInbox: () => void;
@@ -72,14 +70,10 @@ export class Session implements SessionClient {
       post: ingredients.subagent,
     };
     this.#turns = new Turns(this.#parts, this.#emit, around);
-    this.#stopInbox = watchInbox(
-      store,
-      this.id,
-      (command) =>
-        this.#take(command, true).catch((error) =>
-          this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` })
-        ),
-    );
+    this.#dispatcher = new Dispatcher(ingredients, this.#parts, { ...around, turns: this.#turns, emit: this.#emit });
+    const tellRefusal = (error: unknown): void =>
+      this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` });
+    this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true).catch(tellRefusal));
     state.show("idle");
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
@@ -112,7 +106,8 @@ export class Session implements SessionClient {
   get isAtRest(): boolean {
     const { state, shell } = this.#parts;
     const { store, options } = this.ingredients;
-    const isAtWork = this.isBusy || this.#commands.size > 0 || [...shell.jobs.values()].some(({ running }) => running);
+    const isAtWork = this.isBusy || this.#dispatcher.hasCommands ||
+      [...shell.jobs.values()].some(({ running }) => running);
     const hasUsedBudget = options.maxCost !== undefined && this.#turns.spent > 0;
     return !isAtWork && !hasUsedBudget && !state.isRedialled && !this.#prompts.isWaiting && !pauseOf(store, this.id);
   }
@@ -143,35 +138,20 @@ export class Session implements SessionClient {
 
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
-    if ("line" in data) refuseStrayKey(data.line);
-    if ("prompt" in data) refuseStrayKey(data.prompt, "input" in data ? data.input : undefined);
-    if ("prompt" in data && !data.prompt.trim() && Object.keys(data).length === 1) {
-      throw usageError("The prompt is empty. Say what is to be done.");
-    }
     switch (type) {
-      case "turn.steer":
       case "turn.start":
-        if (parseSlash(data.prompt) || (parseSlash(data.prompt, () => true) && await this.#namesFile(data.prompt))) {
-          return await this.#runCommand(
-            data.prompt,
-            relayed,
-            type === "turn.start" ? { input: data.input, enclosed: data.enclosed } : {},
-          );
-        }
-        if (type === "turn.steer" && this.#turns.running) {
-          if (relayed) this.#emit("notice", { message: `Said from elsewhere: ${data.prompt}` });
-          return void this.#turns.running.steering.push(data.prompt);
-        }
-        return await this.#start(data);
+        return await this.#dispatcher.prompt(data, relayed);
+      case "turn.steer":
+        return await this.#dispatcher.prompt({ ...data, steers: true }, relayed);
       case "turn.cancel":
-        return await this.#cancel(data.limit);
+        return await this.#dispatcher.cancel(data.limit);
       case "session.prepare":
         void this.#parts.extensions.hooks().then((hooks) => this.#closed ? undefined : hooks?.begin());
         return await this.#presence?.prepare(data.warm ?? false);
       case "check.skip":
         return this.#turns.running?.skipCheck();
       case "command.run":
-        return await this.#runCommand(data.line, relayed, { id: data.id });
+        return await this.#dispatcher.command(data.line, relayed, { id: data.id });
       case "permission.resolve":
         return this.#prompts.resolve(data.id, data);
       case "question.answer":
@@ -184,7 +164,7 @@ export class Session implements SessionClient {
       const { shell, state, logs, safekeeping, indexing, extensions, models, usage } = this.#parts;
       this.#stopInbox();
       this.#presence?.close();
-      await Promise.all([this.#cancel(), indexing.close()]);
+      await Promise.all([this.#dispatcher.cancel(), indexing.close()]);
       this.#continuity.stopWatching();
       await Promise.all([extensions.close(reason), models.close()]);
       await Promise.all([shell.close(), safekeeping.close()]);
@@ -228,79 +208,10 @@ export class Session implements SessionClient {
   async #wake(): Promise<void> {
     const { resumeWish } = await import("../commands/continuity.ts");
     const wish = resumeWish(this.ingredients.store, this.id);
-    if (wish && !this.#closed) await this.#start(wish);
-  }
-
-  async #cancel(limit?: string): Promise<void> {
-    for (const command of this.#commands.keys()) command.abort();
-    await Promise.all([this.#turns.cancel(limit), ...this.#commands.values()]);
-  }
-
-  async #namesFile(line: string): Promise<boolean> {
-    return await (await import("./slash.ts")).namesFileCommand(line, this.#parts.extensions);
-  }
-
-  async #runCommand(
-    line: string,
-    relayed: boolean,
-    { id, input, ...retried }: { id?: string } & Pick<TurnWish, "input" | "enclosed" | "plan" | "fallback"> = {},
-  ): Promise<void> {
-    const abort = new AbortController();
-    const refuseIfRelayed = (): void => {
-      if (relayed) {
-        throw usageError("Only the kolk that has a session open can change its permissions or start a turn.");
-      }
-    };
-    const turn = (dials: Partial<Dials>): void => {
-      if (dials.tier || dials.sandbox === false || dials.plan === false) refuseIfRelayed();
-      this.#parts.state.choose(dials);
-      if (relayed) this.#emit("warning", { message: `Another process ran this here: ${line}` });
-    };
-    const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
-      const { next, ...data } = await runSlashCommand(line, this.ingredients, this.#parts, {
-        turn,
-        refuseIfRelayed,
-        input,
-        signal: abort.signal,
-        // The person here did not give a relayed command, and its sender cannot answer.
-        person: relayed ? undefined : this.#person,
-        emit: this.#emit,
-        betweenTurns: (work) => this.#turns.between(work),
-      });
-      this.#presence?.report();
-      this.#journal.add({ type: "command.finished", data: { id, ...data } }, null);
-      return next;
-    }).finally(() => this.#commands.delete(abort));
-    this.#commands.set(abort, done);
-    const next = await done;
-    if (!next || abort.signal.aborted) return await next?.fallback?.settle();
-    if (next.notice) this.#emit("notice", { message: next.notice });
-    await (next.again ? this.#sendAgain({ ...next, ...next.again }) : this.#start({ ...next, ...retried, input }));
-  }
-
-  /** The prompt may be a command that stands for one. */
-  async #sendAgain({ prompt, model, input, plan, fallback }: TurnWish & { model: string | undefined }): Promise<void> {
-    const { models } = this.#parts;
-    const before = models.detour;
-    models.detour = model ?? before;
-    try {
-      const wish = { input, plan, fallback };
-      const isCommand = parseSlash(prompt, () => true) && await this.#namesFile(prompt);
-      await (isCommand ? this.#runCommand(prompt, false, wish) : this.#start({ prompt, ...wish }));
-    } finally {
-      // No turn may have come of it.
-      await fallback?.settle();
-      if (model) models.detour = before;
-      await this.#presence?.prepare(false);
-    }
+    if (wish && !this.#closed) await this.#dispatcher.start(wish);
   }
 
   get #person(): Person | undefined {
     return this.ingredients.options.attended && !this.#unattended ? this.#prompts : undefined;
-  }
-
-  async #start(turn: TurnWish): Promise<void> {
-    const wish = await this.#turns.start(turn);
-    if (wish === "go" || wish === "more") await this.#runCommand(wish === "go" ? "/plan go" : "/plan on", false);
   }
 }

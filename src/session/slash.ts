@@ -6,7 +6,7 @@ import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { isLadderStep } from "../providers/ladder.ts";
 import { withOwnReread } from "./configuration.ts";
-import type { Ingredients, SessionParts } from "./wiring.ts";
+import type { Ingredients, SessionParts } from "./parts.ts";
 
 /** What only the running session can give to a command. */
 export type Live = Pick<

@@ -1,8 +1,8 @@
 import type { Orders, Subagent, Worked } from "../orchestration/parts.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { ProviderError } from "../providers/errors.ts";
+import type { SessionParts } from "./parts.ts";
 import type { Turns } from "./turns.ts";
-import type { SessionParts } from "./wiring.ts";
 
 /** Drives a subagent's session through its task, and keeps what its run wants to know. */
 export class SubagentDriver implements Subagent {

@@ -8,7 +8,7 @@ import { literalPath } from "../safety/glob.ts";
 import type { Places } from "../safety/policy.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { namesCredential } from "../safety/secrets/names.ts";
-import type { Ingredients, SessionParts } from "./wiring.ts";
+import type { Ingredients, SessionParts } from "./parts.ts";
 
 /** Nothing can listen on port 0. */
 const NO_PROXY_THERE = "http://127.0.0.1:0";
@@ -57,7 +57,7 @@ function settingsFor({ checks, network }: Post, settings: Settings, isSandboxed:
 }
 
 /** A rule that names a place in the project by its whole path holds for the worktree's copy too. */
-export function rebased(rule: Rule, { root, home }: Pick<Places, "root" | "home">, worktree: string): Rule[] {
+function rebased(rule: Rule, { root, home }: Pick<Places, "root" | "home">, worktree: string): Rule[] {
   const { effect, tool, pattern = "", source } = rule;
   if (worktree === root || !(pattern.startsWith("~/") || isAbsolute(pattern)) || tool === "bash") return [];
   const path = pattern.startsWith("~") ? join(home, pattern.slice(1)) : pattern;

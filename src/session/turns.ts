@@ -11,10 +11,10 @@ import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { Journal } from "./journal.ts";
+import type { SessionParts } from "./parts.ts";
 import { offerPlan } from "./plan_offer.ts";
 import type { Presence } from "./presence.ts";
 import { RunningTurn } from "./running_turn.ts";
-import type { SessionParts } from "./wiring.ts";
 
 export interface TurnSurroundings {
   journal: Journal;

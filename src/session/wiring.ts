@@ -1,33 +1,20 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
-import type { TurnRunner, Workflow } from "../agent/runner.ts";
+import type { TurnRunner } from "../agent/runner.ts";
 import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
-import type { Dials } from "../commands/command.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
-import type { Settings } from "../config/schema.ts";
-import { type Mechanisms, mechanismsIn } from "../config/mechanisms.ts";
+import { mechanismsIn } from "../config/mechanisms.ts";
 import { Extensions } from "../extensions/extensions.ts";
-import type { OrchestrationParts, Post, Subagent } from "../orchestration/parts.ts";
-import type { Mode } from "../protocol/choices.ts";
-import type { Preamble } from "../protocol/messages.ts";
-import type { Paths } from "../config/paths.ts";
-import type { Environment } from "../platform/environment.ts";
-import type { Lock } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
-import type { Clock } from "../platform/time.ts";
 import type { Route } from "../providers/directory.ts";
-import type { ProviderParts } from "../providers/provider.ts";
 import { UsageLog } from "../store/usage_log.ts";
 import { Git } from "../platform/git.ts";
 import { memoryTool } from "../recall/memory/memory_tool.ts";
 import { Recall } from "../recall/recall.ts";
 import type { Places, Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
-import type { Safeguard } from "../safety/safeguards.ts";
-import { type Scrub, scrubberFor } from "../safety/scrubber.ts";
+import { scrubberFor } from "../safety/scrubber.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
-import type { SessionRecord } from "../store/sessions.ts";
-import type { Store } from "../store/store.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
 import type { EditAids } from "../tools/files/text_file.ts";
@@ -38,71 +25,15 @@ import { Quotas } from "../tools/pipeline/quotas.ts";
 import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
-import type { Locator } from "../tools/tool.ts";
 import { Agency } from "./agency.ts";
-import type { Configuration } from "./configuration.ts";
 import { Equipment } from "./equipment.ts";
 import { Indexing } from "./indexing.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
-import type { SessionOptions } from "./options.ts";
-import type { RunningTurn } from "./running_turn.ts";
+import type { Ingredients, Live, SessionParts } from "./parts.ts";
+import { safeguardsWanted } from "./safeguards.ts";
 import { Safekeeping } from "./safekeeping.ts";
 import { SessionState } from "./state.ts";
-
-export interface Ingredients {
-  env: Environment;
-  paths: Paths;
-  store: Store;
-  configuration: Configuration;
-  options: SessionOptions;
-  clock: Clock;
-  addresses: ProviderParts["addresses"];
-  resumed?: { record: SessionRecord; lock: Lock };
-  /** For a subagent's session. Its `rules` and its commands' `env` are made from its parent's. */
-  subagent?: Post & { parent: string; project: string; rules: Rule[]; env: Environment };
-}
-
-export interface SessionParts {
-  state: SessionState;
-  history: History;
-  rules: RuleBook;
-  quotas: Quotas;
-  safekeeping: Safekeeping;
-  files(): Promise<ProjectFiles>;
-  locator: Locator;
-  isHidden(path: string): boolean;
-  recall: Recall;
-  indexing: Indexing;
-  extensions: Extensions;
-  policy(): Policy;
-  models: SessionModels;
-  shell: Shell;
-  logs: SessionLogs;
-  scrub: Scrub;
-  mechanisms: Mechanisms;
-  preamble(mode: Mode): Preamble;
-  /** What does a turn on this connection. */
-  runnerFor(route: Route | undefined): Promise<TurnRunner>;
-  saga(running: RunningTurn, isResumed: boolean): Promise<Workflow>;
-  usage: UsageLog;
-  /** A subagent has none, so they do not nest. */
-  agency: Agency | undefined;
-  /** What the flags and settings count on the runner to enforce. */
-  safeguards(): Safeguard[];
-}
-
-/** What the parts need of the running session. */
-export interface Live {
-  warn(message: string): void;
-  /** The id of the running turn. */
-  turn(): string | undefined;
-  notice(message: string): void;
-  /** Stops the running turn. */
-  halt(reason: string): void;
-  spend: OrchestrationParts["spend"];
-  spawn(post: Post): Promise<Subagent>;
-}
 
 const TASK_ONLY_READS = "This task may only read. Put the step into your report.";
 
@@ -285,22 +216,4 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     agency,
     safeguards: () => safeguardsWanted(settings, state.dials, subagent?.rules ?? rules.all, extensions.hasHooks),
   };
-}
-
-function safeguardsWanted(
-  { security }: Settings,
-  { sandbox, plan }: Dials,
-  rules: readonly Rule[],
-  hooks: boolean,
-): Safeguard[] {
-  const wanted: Record<Safeguard, boolean> = {
-    floor: true,
-    scrubber: true,
-    plan,
-    rules: rules.some(({ effect }) => effect === "deny"),
-    hooks,
-    quotas: security?.rateLimits?.enabled !== false,
-    sandbox,
-  };
-  return (Object.keys(wanted) as Safeguard[]).filter((safeguard) => wanted[safeguard]);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { serve } from "../server/support.ts";
 import { scenario, until } from "../support/scratch.ts";
-import { call, say } from "../support/scripted_model.ts";
+import { call } from "../support/scripted_model.ts";
 import { liveReply, open } from "../tui/support.ts";
 import { openBrowser } from "./support.ts";
 
@@ -54,6 +54,8 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await phone.gone("Changed config.js");
   await phone.shows("/undo");
   await until("the undo", () => s.read("config.js") === CONFIG);
+  await ui.shows("run from elsewhere: /undo");
+  await ui.gone("It listens on");
 
   const [cookie] = await page.context().cookies();
   assert.deepEqual([cookie.httpOnly, cookie.sameSite], [true, "Lax"]);

@@ -34,7 +34,7 @@ export interface Plan {
   clipped: number;
 }
 
-export const DROPPED = "[Old output dropped to save room.]";
+const DROPPED = "[Old output dropped to save room.]";
 /** A shorter result costs little more than the note in its place, and often says that a call failed. */
 const WORTH_DROPPING = 200;
 const LEAST_CLIPPED = 200;

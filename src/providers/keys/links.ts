@@ -4,7 +4,7 @@ import type { Holder } from "./holders.ts";
 import type { Entry } from "./manifest.ts";
 import { isWellFormed, maskOf, type Shape, shapeOf } from "./shapes.ts";
 
-export const GENERAL = "KOLK_API_KEY";
+const GENERAL = "KOLK_API_KEY";
 export const STORE = "the store";
 
 /** One place in the chain. The first that `holds` a key or is `broken` ends it. */

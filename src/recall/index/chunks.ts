@@ -5,7 +5,7 @@ import { definedNames } from "../../tools/merge/headings.ts";
 import { isSmall } from "../embedder.ts";
 import { termsIn, wordsIn } from "../terms.ts";
 
-export const CHUNK_LINES = 80;
+const CHUNK_LINES = 80;
 export const OVERLAP_LINES = 20;
 
 const MOST_EMBEDDED = 6000;

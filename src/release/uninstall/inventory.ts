@@ -23,7 +23,7 @@ export interface Stranger {
 }
 
 export const NOT_OURS = "not made by kolk";
-export const A_LINK = "a link, which is not followed";
+const A_LINK = "a link, which is not followed";
 
 /** Sorts what it is shown into kolk's own and the rest. kolk makes no links of its own, so a link always stays. */
 export class Inventory {

@@ -3,7 +3,7 @@ import type { Terms } from "../../protocol/devices.ts";
 import { isSameSecret } from "./tokens.ts";
 
 export const CODE_MINUTES = 2;
-export const CODE_ATTEMPTS = 5;
+const CODE_ATTEMPTS = 5;
 
 export interface ArmedCode {
   code: string;

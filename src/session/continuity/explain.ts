@@ -4,7 +4,7 @@ import { leavesMachine } from "../../providers/leaving.ts";
 import type { Alternatives } from "./alternatives.ts";
 import type { Pause } from "../../store/pauses.ts";
 
-export const LIMIT_NAMES: Record<LimitKind, string> = {
+const LIMIT_NAMES: Record<LimitKind, string> = {
   subscription: "the subscription's limit",
   quota: "the account's quota",
   capacity: "a lack of capacity",

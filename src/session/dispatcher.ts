@@ -1,0 +1,111 @@
+import type { Dials } from "../commands/command.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
+import { parseSlash } from "../protocol/slash.ts";
+import { refuseStrayKey } from "../protocol/typed_keys.ts";
+import type { Ingredients, SessionParts } from "./parts.ts";
+import type { Turns, TurnSurroundings, TurnWish } from "./turns.ts";
+
+type Around = Pick<TurnSurroundings, "journal" | "presence" | "person"> & { turns: Turns; emit: Emit };
+type Typed = Pick<TurnWish, "prompt" | "input" | "enclosed"> & { steers?: boolean };
+
+/** Takes what was typed to where it belongs: a slash command, the running turn, or a new one. A command may lead to a turn. */
+export class Dispatcher {
+  readonly #commands = new Map<AbortController, Promise<unknown>>();
+
+  constructor(
+    private readonly ingredients: Ingredients,
+    private readonly parts: SessionParts,
+    private readonly around: Around,
+  ) {}
+
+  get hasCommands(): boolean {
+    return this.#commands.size > 0;
+  }
+
+  async prompt({ prompt, steers, ...beside }: Typed, relayed: boolean): Promise<void> {
+    const { turns, emit } = this.around;
+    refuseStrayKey(prompt, beside.input);
+    if (!prompt.trim() && !beside.input?.trim() && !beside.enclosed?.length) {
+      throw usageError("The prompt is empty. Say what is to be done.");
+    }
+    if (parseSlash(prompt) || (parseSlash(prompt, () => true) && await this.#namesFile(prompt))) {
+      return await this.command(prompt, relayed, beside);
+    }
+    if (!steers || !turns.running) return await this.start({ prompt, ...beside });
+    if (relayed) emit("notice", { message: `Said from elsewhere: ${prompt}` });
+    turns.running.steering.push(prompt);
+  }
+
+  async command(
+    line: string,
+    relayed: boolean,
+    { id, input, ...retried }: { id?: string } & Pick<TurnWish, "input" | "enclosed" | "plan" | "fallback"> = {},
+  ): Promise<void> {
+    const { turns, emit, presence, journal, person } = this.around;
+    refuseStrayKey(line);
+    const abort = new AbortController();
+    const message = `This was run from elsewhere: ${line}`;
+    const refuseIfRelayed = (): void => {
+      if (relayed) throw usageError("Only the kolk that has this session open can do that. Type it there.");
+    };
+    const turn = (dials: Partial<Dials>): void => {
+      if (dials.tier || dials.sandbox === false || dials.plan === false) refuseIfRelayed();
+      this.parts.state.choose(dials);
+      if (relayed) emit("warning", { message });
+    };
+    const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
+      const { next, ...data } = await runSlashCommand(line, this.ingredients, this.parts, {
+        turn,
+        refuseIfRelayed,
+        input,
+        signal: abort.signal,
+        // The person here did not give a relayed command, and its sender cannot answer.
+        person: relayed ? undefined : person(),
+        emit,
+        betweenTurns: (work) => turns.between(work),
+      });
+      // The front end here heeds only the effects of its own commands.
+      if (relayed && data.effect?.kind === "reload") emit("warning", { message, reload: true });
+      presence?.report();
+      journal.add({ type: "command.finished", data: { id, ...data } }, null);
+      return next;
+    }).finally(() => this.#commands.delete(abort));
+    this.#commands.set(abort, done);
+    const next = await done;
+    if (!next || abort.signal.aborted) return await next?.fallback?.settle();
+    if (next.notice) emit("notice", { message: next.notice });
+    await (next.again ? this.#sendAgain({ ...next, ...next.again }) : this.start({ ...next, ...retried, input }));
+  }
+
+  async start(turn: TurnWish): Promise<void> {
+    const wish = await this.around.turns.start(turn);
+    if (wish === "go" || wish === "more") await this.command(wish === "go" ? "/plan go" : "/plan on", false);
+  }
+
+  async cancel(limit?: string): Promise<void> {
+    for (const command of this.#commands.keys()) command.abort();
+    await Promise.all([this.around.turns.cancel(limit), ...this.#commands.values()]);
+  }
+
+  async #namesFile(line: string): Promise<boolean> {
+    return await (await import("./slash.ts")).namesFileCommand(line, this.parts.extensions);
+  }
+
+  /** The prompt may be a command that stands for one. */
+  async #sendAgain({ prompt, model, input, plan, fallback }: TurnWish & { model: string | undefined }): Promise<void> {
+    const { models } = this.parts;
+    const before = models.detour;
+    models.detour = model ?? before;
+    try {
+      const wish = { input, plan, fallback };
+      const isCommand = parseSlash(prompt, () => true) && await this.#namesFile(prompt);
+      await (isCommand ? this.command(prompt, false, wish) : this.start({ prompt, ...wish }));
+    } finally {
+      // No turn may have come of it.
+      await fallback?.settle();
+      if (model) models.detour = before;
+      await this.around.presence?.prepare(false);
+    }
+  }
+}
