@@ -39,7 +39,7 @@ export class Store {
   /** Beside the database, so that all who share it see the same locks. */
   readonly locksFolder: string;
 
-  private constructor(readonly db: Database, now: () => number) {
+  private constructor(readonly db: Database, readonly now: () => number) {
     this.sessions = new SessionTable(db, now);
     this.messages = new MessageTree(db, now);
     this.events = new EventTable(db);

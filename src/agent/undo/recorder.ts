@@ -164,7 +164,7 @@ export class Recorder {
   async prune(): Promise<void> {
     const { vault, store } = this.parts;
     noteGrowth(vault);
-    if (isPruningDue(vault, Date.now())) await prune(vault, store.changes, Date.now());
+    if (isPruningDue(vault, store.now())) await prune(vault, store.changes, store.now());
   }
 
   async close(): Promise<void> {
