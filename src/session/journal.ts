@@ -105,14 +105,25 @@ function merge(last: EventBody, next: EventBody): EventBody["data"] | undefined 
   return undefined;
 }
 
-/** Ends, for whoever replays it, the turn that a crash left open. The new owner's listeners never saw it begin. */
-export function closeAbandonedTurn({ events }: Store, session: string): void {
-  const last = events.lastOfTurn(session);
-  if (!last || last.type === "turn.finished" || last.type === "turn.cancelled") return;
-  events.add({
-    ...last,
-    seq: events.lastSeq(session) + 1,
-    type: "turn.cancelled",
-    data: nothingDone("interrupted", "kolk ended before the turn did."),
+/**
+ * Ends, for whoever replays it, the turn that a crash left open. The new owner's listeners never saw it begin.
+ * A reader may do so too, and says by `isAbandoned` whether the session still has no owner.
+ */
+export function closeAbandonedTurn({ events, db }: Store, session: string, isAbandoned = (): boolean => true): void {
+  const lastOfOpenTurn = (): SessionEvent | undefined => {
+    const last = events.lastOfTurn(session);
+    return last?.type === "turn.finished" || last?.type === "turn.cancelled" ? undefined : last;
+  };
+  if (!lastOfOpenTurn() || !isAbandoned()) return;
+  // Asked again under the write lock: another process may have got there first.
+  db.transaction(() => {
+    const last = isAbandoned() && lastOfOpenTurn();
+    if (!last) return;
+    events.add({
+      ...last,
+      seq: events.lastSeq(session) + 1,
+      type: "turn.cancelled",
+      data: nothingDone("interrupted", "kolk ended before the turn did."),
+    });
   });
 }

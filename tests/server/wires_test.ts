@@ -54,6 +54,7 @@ scenario("after a kill, a new server replays from the last id, closes the turn a
   const device = (await serve(s)).as(token);
   assert.equal((await device.json(`/sessions/${session}`)).state, "closed");
   const after = await device.follow(session, { "last-event-id": "2" });
+  assert.equal((await after.next("turn.cancelled")).data.reason, "kolk ended before the turn did.");
   const late = { type: "permission.resolve", data: { id: asked.data.id, decision: "allow" } };
   await device.refuses(409, /Nothing is waiting/, `/sessions/${session}/commands`, late);
   assert.equal((await device.json("/chat", { session, message: "Again" })).result, "Back.");
@@ -61,6 +62,24 @@ scenario("after a kill, a new server replays from the last id, closes the turn a
   assert.deepEqual(after.frames.slice(0, asked.seq - 2), before.frames.slice(2, asked.seq));
   assert.equal(after.events[asked.seq - 2].type, "turn.cancelled");
   assert.deepEqual(after.events.map(({ seq }) => seq), after.events.map((_, index) => index + 3));
+});
+
+scenario("those who follow a session whose process is killed are told once that its turn is over", async (s) => {
+  s.serve([WRITE]);
+  const owner = launch(s, "serve", "--stdio");
+  await owner.send("turn.start", { prompt: "Write" });
+  const { session, seq, turn } = await owner.out.next("permission.requested");
+  const api = await serve(s);
+  const ends = async () => {
+    const replay = await api.follow(session, {}, `?follow=false&after=${seq}`);
+    await replay.ended();
+    return replay.events.map(({ type, turn }) => [type, turn]);
+  };
+  const taps = [await api.follow(session), await api.follow(session)];
+  assert.deepEqual(await ends(), []);
+  await owner.end("SIGKILL");
+  for (const tap of taps) await tap.next("turn.cancelled");
+  assert.deepEqual(await ends(), [["turn.cancelled", turn]]);
 });
 
 scenario("a replay past the pruned events says so, and numbers on without a break", async (s) => {

@@ -147,7 +147,7 @@ function transcript(exchange: Exchange): Response {
   async function* pieces(): AsyncGenerator<string> {
     yield live.start(earlier);
     for await (const frames of feeds.follow(session, { after })) {
-      yield live.add(eventsIn(frames), archive.isLive(session));
+      yield live.add(eventsIn(frames));
       if (live.isSpent) return;
     }
   }

@@ -1,6 +1,8 @@
 import { startTimer } from "../../platform/time.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
-import type { EventTable, Frame } from "../../store/events.ts";
+import type { Frame } from "../../store/events.ts";
+import type { Store } from "../../store/store.ts";
+import { closeAbandonedTurn } from "../journal.ts";
 
 export type { Frame };
 
@@ -24,7 +26,7 @@ export class Feeds {
   readonly #waiting = new Map<string, Set<() => void>>();
   #isClosed = false;
 
-  constructor(private readonly events: EventTable) {}
+  constructor(private readonly store: Store) {}
 
   /** Gives an empty batch now and then while nothing happens, so that the reader can look after its own affairs. */
   async *follow(session: string, { after, until }: Following): AsyncGenerator<Frame[], void> {
@@ -35,12 +37,15 @@ export class Feeds {
       this.wake(session);
     };
     until?.then(settle, settle);
+    const { events } = this.store;
+    let isQuiet = true;
     while (true) {
-      if (isDue || this.#isClosed) last ??= this.events.lastSeq(session);
-      const frames = this.events.frames(session, after, MOST_AT_ONCE).filter(({ seq }) => seq <= (last ?? Infinity));
+      if (isQuiet) this.#endAbandonedTurn(session);
+      if (isDue || this.#isClosed) last ??= events.lastSeq(session);
+      const frames = events.frames(session, after, MOST_AT_ONCE).filter(({ seq }) => seq <= (last ?? Infinity));
       const [first] = frames;
       if (!first && last !== undefined) return;
-      if (!first) await this.#news(session);
+      isQuiet = !first && !await this.#news(session);
       yield first && first.seq > after + 1 ? [gapBefore(first, after), ...frames] : frames;
       after = frames.at(-1)?.seq ?? after;
     }
@@ -56,17 +61,27 @@ export class Feeds {
     for (const session of this.#waiting.keys()) this.wake(session);
   }
 
-  #news(session: string): Promise<void> {
+  /** A reader would wait for ever for the end of a turn whose process was killed. */
+  #endAbandonedTurn(session: string): void {
+    try {
+      closeAbandonedTurn(this.store, session, () => !this.store.isOwned(session));
+    } catch {
+      // What is stored can be read even from a full disk.
+    }
+  }
+
+  /** False where the wait ran out. */
+  #news(session: string): Promise<boolean> {
     const waiting = this.#waiting.get(session) ?? new Set();
     this.#waiting.set(session, waiting);
     return new Promise((resolve) => {
-      const wake = (): void => {
+      const wake = (isNews = true): void => {
         stopTimer();
         waiting.delete(wake);
         if (!waiting.size) this.#waiting.delete(session);
-        resolve();
+        resolve(isNews);
       };
-      const stopTimer = startTimer(POLL_MS, wake);
+      const stopTimer = startTimer(POLL_MS, () => wake(false));
       waiting.add(wake);
     });
   }

@@ -33,7 +33,7 @@ export class Service {
 
   constructor(private readonly store: Store, env: Environment, plan?: PoolPlan & { open: Opener }) {
     this.archive = new Archive(store, env);
-    this.feeds = new Feeds(store.events);
+    this.feeds = new Feeds(store);
     this.devices = store.devices;
     this.#pool = plan && new SessionPool(plan, (session) => this.feeds.wake(session));
   }

@@ -46,13 +46,11 @@ export class LiveTranscript {
     return `${pageStart({ title: "Transcript" })}<div class="reel">${this.#piece()}`;
   }
 
-  add(events: readonly SessionEvent[], isLive: boolean): string {
+  add(events: readonly SessionEvent[]): string {
     for (const event of events) {
       this.#take(event);
       this.#isOutdated ||= event.seq > this.newest && startsAfresh(event);
     }
-    // A process that was killed has not said that its turn is over.
-    if (!isLive && !events.length) this.#endTurn();
     const piece = this.#piece();
     if ((events[0]?.seq ?? 0) > this.newest) this.#chars += piece.length;
     return piece;
