@@ -2,7 +2,7 @@ import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
-import { apiAddress, isLoopback, ollamaAddress, serverRoot } from "./address.ts";
+import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
 import { Endpoint } from "./endpoint.ts";
 import { SERVICES } from "./hosted/services.ts";
 import { subscriptionTokenIn } from "./subscription_token.ts";
@@ -42,7 +42,7 @@ function providerIn({ models }: Settings): "ollama" | "openai" {
 
 const KEPT_BACK = "KOLK_API_KEY is an OpenRouter key, which goes to no other host. Set it to this server's key.";
 
-/** The key goes only to an endpoint that the user named, and OpenRouter's only if that is a proxy on this machine. */
+/** The key goes only to an endpoint that the user named, and OpenRouter's to none: a loopback port may be a tunnel. */
 function apiSource(address: string, origin: string, env: Environment): Source {
   const value = env.KOLK_API_KEY?.trim();
   const token = value && subscriptionTokenIn(value);
@@ -51,7 +51,7 @@ function apiSource(address: string, origin: string, env: Environment): Source {
     throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
   }
   const url = apiAddress(address, origin);
-  const isKeptBack = !isLoopback(url) && SERVICES.openrouter.prefixes.some((prefix) => value?.startsWith(prefix));
+  const isKeptBack = SERVICES.openrouter.prefixes.some((prefix) => value?.startsWith(prefix));
   const key = value && !isKeptBack ? new KeyHandle("KOLK_API_KEY", value) : undefined;
   const remedy = `Start that server, or correct ${origin}.`;
   return { kind: "api", endpoint: new Endpoint(url, { key, remedy, keyRemedy: isKeptBack ? KEPT_BACK : undefined }) };

@@ -26,7 +26,7 @@ Deno.test("an OpenRouter key is not for another host, whoever names that", () =>
   const env = { KOLK_API_KEY: keyOf("openrouter") };
   const isSent = (address: string, given = env) =>
     JSON.stringify(chooseSource(address, given, {}).endpoint).includes("KOLK_API_KEY hidden");
-  assert.deepEqual(["https://llm.invalid/v1", "http://localhost:4000"].map((to) => isSent(to)), [false, true]);
+  assert.deepEqual(["https://llm.invalid/v1", "http://localhost:4000"].map((to) => isSent(to)), [false, false]);
   assert.ok(isSent("https://llm.invalid/v1", { KOLK_API_KEY: KEY }));
   const stateFor = (service: ServiceName) => variableLink("KOLK_API_KEY", env, serviceHolder(service), true).state;
   assert.deepEqual([stateFor("groq"), stateFor("openrouter")], ["passed", "holds"]);
@@ -45,4 +45,13 @@ scenario("a key that a server quotes is masked before its message is cut", async
   const { status, driver } = await s.turn();
   assert.equal(status, "failed");
   assert.equal(leakIn(JSON.stringify(driver.events), KEY), undefined);
+});
+
+scenario("a server on this machine gets no OpenRouter key, and its refusal says so", async (s) => {
+  s.env.KOLK_API_KEY = s.env.OPENROUTER_API_KEY = keyOf("openrouter");
+  const { requests, lookups } = s.serve([fail(401, "No key")]);
+  const { reason } = await s.turn();
+  assert.match(reason!, /KOLK_API_KEY is an OpenRouter key, which goes to no other host/);
+  assert.equal(requests.length, 1);
+  assert.ok([...requests, ...lookups].every(({ headers }) => !headers.has("authorization")));
 });
