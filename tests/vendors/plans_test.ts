@@ -110,3 +110,10 @@ scenario("a plan that stands in for a local model is named on stderr, also under
   assert.equal(JSON.parse(stdout).result, "Hi");
   assert.match(stderr, /^No local model was found, so kolk uses claude:/m);
 });
+
+scenario("a one-shot /pmodels shows what the vendor lists now", async (s) => {
+  const codex = new StandIn(s, "codex");
+  assert.match((await s.kolk("-p", "/pmodels")).stdout, /gpt-9-mini +listed/);
+  codex.change({ models: [codexModel("gpt-9", 1)] });
+  assert.match((await s.kolk("-p", "/pmodels")).stdout, /gpt-9-mini +gone/);
+});

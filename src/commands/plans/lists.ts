@@ -31,9 +31,11 @@ export async function listModels(filter: string, context: CommandContext): Promi
 }
 
 async function refreshed(context: CommandContext): Promise<Standing[]> {
-  const { signal, emit } = context;
+  const { signal, emit, interactive } = context;
   const all = await standings(context);
-  const stale = all.filter(({ isSignedIn, account }) => isSignedIn && account.catalog.ageMs > FRESH_MS);
+  const stale = all.filter(({ isSignedIn, account }) =>
+    isSignedIn && (!interactive || account.catalog.ageMs > FRESH_MS)
+  );
   await Promise.all(stale.map(({ account }) =>
     account.refresh(signal).catch((error) => {
       signal.throwIfAborted();
