@@ -19,11 +19,16 @@ export const sandboxCommand: SlashCommand = {
   async run(args, context): Promise<View> {
     const choice = choose(["on", "off"], args);
     if (args && !choice) throw usageError(`/sandbox does not take "${args}". Use on or off.`);
-    if (choice === "off") context.turn({ sandbox: false });
-    if (choice !== "on" && !context.dials().sandbox) return text(OFF);
-    const status = await context.shell.sandbox.prepare();
-    if (choice === "on") context.turn({ sandbox: true });
-    return text(describe(status, context.shell));
+    if (choice === "off") context.refuseIfRelayed();
+    const wasOn = context.dials().sandbox;
+    // At once: making it ready takes a while, and what is typed meanwhile comes after it.
+    if (choice) context.turn({ sandbox: choice === "on" });
+    if (!context.dials().sandbox) return text(OFF);
+    const status = await context.shell.sandbox.prepare().catch((error) => {
+      if (!wasOn) context.turn({ sandbox: false });
+      throw error;
+    });
+    return text(context.dials().sandbox ? describe(status, context.shell) : OFF);
   },
 };
 

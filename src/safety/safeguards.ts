@@ -7,7 +7,7 @@ export type Safeguard = "floor" | "scrubber" | "quotas" | "hooks" | "rules" | "p
 const NEVER_DROPPED: Partial<Record<Safeguard, string>> = {
   rules: "deny rules. Remove them from security.allowRules, or use another model",
   plan: "read-only planning. Use another model",
-  sandbox: "the sandbox. To run commands unconfined, leave out --sandbox and the sandbox setting",
+  sandbox: "the sandbox. To run commands unconfined, use /sandbox off, or leave out --sandbox and the sandbox setting",
 };
 
 /** Refuses a runner that cannot keep what the user demands. Gives the warning, if any, for the rest that it lacks. */

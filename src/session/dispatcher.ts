@@ -50,7 +50,7 @@ export class Dispatcher {
       if (relayed) throw usageError("Only the kolk that has this session open can do that. Type it there.");
     };
     const turn = (dials: Partial<Dials>): void => {
-      if (dials.tier || dials.sandbox === false || dials.plan === false) refuseIfRelayed();
+      if (dials.tier || dials.plan === false) refuseIfRelayed();
       this.parts.state.choose(dials);
       if (relayed) emit("warning", { message });
     };

@@ -149,3 +149,18 @@ confined("a helper program is confined while commands are, and gives only its st
   assert.equal(await on.capture("sh", [...script, "../outside"]), undefined);
   assert.equal(await off.capture("sh", [...script, "../outside"]), "out\n");
 });
+
+confined("what is sent while /sandbox on makes it ready comes after it", {}, async (s) => {
+  const changed = await s.open();
+  assert.match(await answer(changed, "/sandbox"), /Sandbox: off/);
+  await Promise.all([changed.command("/sandbox on"), changed.command("/sandbox off")]);
+  assert.match(await answer(changed, "/sandbox"), /Sandbox: off/);
+
+  s.serve([call("bash", { command: "touch inside ../outside" })]);
+  const hasty = await s.open();
+  const switching = hasty.command("/sandbox on");
+  await hasty.command("/mode");
+  await hasty.session.send({ type: "turn.start", data: { prompt: "Go" } });
+  await switching;
+  assert.deepEqual([s.read("inside"), s.read("../outside")], ["", null]);
+});
