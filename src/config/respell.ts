@@ -4,7 +4,7 @@ import { isRecord } from "../protocol/validate.ts";
 
 /**
  * Spells keys and choices as the schema does, whatever their letter case, and drops the keys that are null.
- * Keys that the schema does not know go to `onUnknown` by their dotted path.
+ * A switch may be on or off. Keys that the schema does not know go to `onUnknown` by their dotted path.
  */
 export function respell(
   schema: z.core.$ZodType,
@@ -19,6 +19,10 @@ export function respell(
   }
   if (def.type === "enum" && typeof value === "string") {
     return choose(Object.values(def.entries).map(String), value) ?? value;
+  }
+  if (def.type === "boolean" && typeof value === "string") {
+    const word = choose(["on", "off"], value);
+    return word ? word === "on" : value;
   }
   if (def.type === "array" && Array.isArray(value)) {
     return value.map((item) => respell(def.element, item, onUnknown, prefix));

@@ -113,3 +113,16 @@ scenario("deleting a session takes its words out of the store, and leaves its fo
   await said(fork, "/undo all");
   assert.equal(s.read("a"), null);
 });
+
+scenario("a switch in the settings takes on and off", async (s) => {
+  const driver = await s.open();
+  for (const change of ["sandbox OFF", "index.enabled on", "subagent_network off"]) {
+    await said(driver, `/config set ${change}`);
+  }
+  assert.equal((await driver.command("/config set index.enabled maybe")).status, "usage");
+  assert.deepEqual(JSON.parse(await said(await s.open(), "/config")).rows, [
+    ["index.enabled", "true"],
+    ["sandbox", "false"],
+    ["subagent_network", '"off"'],
+  ]);
+});
