@@ -94,7 +94,7 @@ export interface CommandContext {
   /** The whole project is trusted for this run. */
   trustsProject: boolean;
   policy(): Policy;
-  /** Takes up the hooks and servers that the user's settings have now. */
+  /** Takes up the hooks, servers and `continuity` that the user's settings have now. */
   rereadSettings(): Promise<void>;
   /** Aborts on Ctrl+C, and when the session closes. */
   signal: AbortSignal;

@@ -31,8 +31,13 @@ export const configCommand: SlashCommand = {
     const { SettingsEdit } = await import("../config/settings_edit.ts");
     await new SettingsEdit(context.paths.settings).set(keysOf(key), value).save();
     if (theme) context.turn({ theme });
+    // A pause names these settings, and its turn is waiting in this session.
+    const isContinuity = /^continuity(?:\.|$)/i.test(key);
+    if (isContinuity) await context.rereadSettings();
     const done = value === undefined ? `Removed ${key}` : `Set ${key} to ${context.scrub(JSON.stringify(value))}`;
-    return text(`${done} in ${context.paths.settings}.${theme ? "" : " It holds from the next session."}`);
+    return text(
+      `${done} in ${context.paths.settings}.${theme || isContinuity ? "" : " It holds from the next session."}`,
+    );
   },
 };
 

@@ -44,7 +44,11 @@ export async function runSlashCommand(
       extensions,
       trustsProject: configuration.trustsProject,
       policy: parts.policy,
-      rereadSettings: async () => await extensions.declare((await withOwnReread(paths, configuration)).declared),
+      async rereadSettings(): Promise<void> {
+        const { settings, declared } = await withOwnReread(paths, configuration);
+        state.continuity = settings.continuity;
+        await extensions.declare(declared);
+      },
       dials: () => state.dials,
       settings: configuration.settings,
       mechanisms,

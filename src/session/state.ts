@@ -21,6 +21,8 @@ export class SessionState {
   readonly id: string;
   /** A dial has been turned since the session was opened. */
   isRedialled = false;
+  /** As the settings have it now. */
+  continuity: Settings["continuity"];
   #choices: Choices;
   #tier: Dials["tier"];
   #sandbox: boolean;
@@ -42,6 +44,7 @@ export class SessionState {
     this.id = resumed?.record.id ?? newSessionId();
     this.#lock = resumed?.lock;
     this.#tier = options.tier ?? "ask";
+    this.continuity = settings.continuity;
     this.#theme = choose(THEMES, settings.theme ?? "") ?? "kolkrabbi";
     this.#choices = {
       ...kept,

@@ -149,3 +149,17 @@ scenario("rotation is bounded", async (s) => {
   const { a, open } = endpoints(s, { a: { models: [..."abcdefgh"], billing: "free", script: full } });
   assert.deepEqual([(await (await open("a:a")).turn("Go")).status, a.requests.length], ["stopped", 4]);
 });
+
+scenario("a change of continuity holds in the session that is paused", async (s) => {
+  const { open } = endpoints(s, { a: SPENT, e: { ...SONNET, billing: "free" } });
+  const driver = await open(HOME);
+  assert.match((await driver.turn("Go")).reason!, /not in continuity.preferred/);
+  assert.doesNotMatch(await run(driver, "/config set continuity.preferred e:*"), /next session/);
+  await driver.session.send({ type: "command.run", data: { line: "/continue" } });
+  assert.equal(lastEnd(driver).result, "From e.");
+
+  const other = await open(HOME);
+  await run(other, "/config set continuity.mode on");
+  await run(other, "/config set continuity.select auto");
+  assert.equal((await other.turn("Go")).result, "From e.");
+});

@@ -18,7 +18,9 @@ import type { Walk } from "./walk.ts";
 export interface ContinuityParts {
   session: string;
   store: Store;
-  settings: Settings;
+  settings: Pick<Settings, "ladders">;
+  /** Its `continuity` can change while a turn is kept. */
+  state: Pick<Settings, "continuity">;
   models: SessionModels;
   usage: UsageLog;
   clock: Clock;
@@ -145,7 +147,7 @@ export class Continuity {
   }
 
   async #pause(draft: Pause, walk: Walk): Promise<TurnEnd> {
-    const { store, session, settings, clock, wake } = this.parts;
+    const { store, session, state, clock, wake } = this.parts;
     const { explain } = await import("./explain.ts");
     // It is kept before the search, which may be slow or be interrupted.
     keepPause(store, session, draft);
@@ -153,9 +155,7 @@ export class Continuity {
     const pause = { ...draft, chain: found.chain.map(({ reference }) => reference) };
     keepPause(store, session, pause);
     const now = clock.now();
-    const wakesAt = wake && settings.continuity?.resume !== "manual"
-      ? liftsAt(pause.limit, pause.misses, now)
-      : undefined;
+    const wakesAt = wake && state.continuity?.resume !== "manual" ? liftsAt(pause.limit, pause.misses, now) : undefined;
     if (wakesAt) this.#resumeWhenLifted(pause, wakesAt).catch(() => {});
     const spell = (command: string): string =>
       wake ? command : `kolk -s ${session} -p ${command.includes(" ") ? `"${command}"` : command}`;

@@ -30,7 +30,7 @@ export class Walk {
 
   /** Cooldowns are read anew each time, since another session may have met a limit meanwhile. */
   async alternatives(from: Candidate): Promise<Alternatives & { ratings: Map<string, number> }> {
-    const { settings: { ladders, continuity }, usage } = this.parts;
+    const { settings: { ladders }, state: { continuity }, usage } = this.parts;
     const survey = await this.#surveyed();
     const stopped = survey.candidates.find(({ provider, name }) => provider === from.provider && name === from.name) ??
       from;
@@ -68,7 +68,7 @@ export class Walk {
   }
 
   async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
-    const { settings: { continuity: { mode, select } = {} }, clock } = this.parts;
+    const { state: { continuity: { mode, select } = {} }, clock } = this.parts;
     const person = this.parts.person();
     const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
     if (!isOn || this.#hops++ >= MOST_HOPS) return undefined;
