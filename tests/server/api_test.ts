@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { textOf } from "../../src/server/http/body.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
 import { scenario, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
 import { liveReply } from "../tui/support.ts";
-import { serve, Tap } from "./support.ts";
+import { serve, serveProcess, Tap } from "./support.ts";
 
 const WRITE = call("write", { path: "a.txt", content: "a" });
 
@@ -112,12 +113,56 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   assert.deepEqual([s.server.requests.length, api.told], [0, []]);
 });
 
+scenario("an answer from a form has the line breaks of its option", async (s) => {
+  s.serve([call("ask", { question: "Which?", options: ["One\nTwo", "None"] })]);
+  const api = await serve(s);
+  const session = await api.session();
+  const tap = await api.follow(session);
+  await api.command(session, "turn.start", { prompt: "Go" });
+  const { id } = (await tap.next("question.asked")).data;
+  await api.fetch(`/sessions/${session}/transcript`, `action=answer&id=${id}&answer=One%0D%0ATwo`);
+  assert.equal((await tap.next("question.answered")).data.answer, "One\nTwo");
+});
+
+Deno.test("the rest of a body that is too large is given up, so that its sender does not stall", async () => {
+  let isCancelled = false;
+  const body = new ReadableStream({
+    pull: (controller) => controller.enqueue(new Uint8Array(10)),
+    cancel: () => void (isCancelled = true),
+  });
+  await assert.rejects(textOf(new Request("http://localhost", { method: "POST", body }), 25), { status: 413 });
+  assert.ok(isCancelled);
+});
+
 scenario("a body past the limit is refused before its end has come", async (s) => {
   const api = await serve(s);
   assert.equal(await api.rawStatus("/chat", { "content-length": "5000000000" }, "{"), 413);
   assert.equal(await api.rawStatus("/chat", { "transfer-encoding": "chunked" }, " ".repeat(1_000_001)), 413);
   await api.code("watch");
   await api.as(null).refuses(413, /1.0 kB/, "/pair", { code: "1".repeat(1000) });
+});
+
+scenario("a body in chunks is taken without a word, and must be UTF-8", async (s) => {
+  const { api, err, end } = await serveProcess(s);
+  const post = async (...chunks: Uint8Array[]) => {
+    using socket = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(api.origin).port) });
+    const writer = socket.writable.getWriter();
+    const write = (text: string) => writer.write(new TextEncoder().encode(text));
+    await write(`POST /sessions HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${api.token}\r\n`);
+    await write("transfer-encoding: chunked\r\n\r\n");
+    for (const chunk of [...chunks, new Uint8Array()]) {
+      await write(`${chunk.length.toString(16)}\r\n`);
+      if (chunk.length) await writer.write(chunk);
+      await write("\r\n");
+    }
+    return (await new Tap(socket.readable).match(/^[^]*\{[^]*\}/))[0];
+  };
+  const title = new TextEncoder().encode('{"title":"Café"}');
+  assert.match(await post(title.subarray(0, 14), title.subarray(14)), / 201 [^]*"Café"/);
+  assert.match(await post(Uint8Array.from('{"title":"Café"}', (letter) => letter.charCodeAt(0))), / 400 [^]*not UTF-8/);
+  await end("SIGTERM");
+  await err.ended();
+  assert.equal(err.text, "");
 });
 
 scenario("a client that vanishes within its body is no failure of the server's", async (s) => {

@@ -1,19 +1,18 @@
 import { createHash } from "node:crypto";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { getCookie } from "hono/cookie";
 import { asKolkError, Conflict } from "../../protocol/errors.ts";
-import { formatSize, oneLine } from "../../protocol/text.ts";
-import { MOST_COMMAND_BYTES } from "../limits.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { MOST_COMMAND_BYTES, MOST_STRANGER_BYTES } from "../limits.ts";
 import { STYLE } from "../pages/layout.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { framedProblemPage, problemPage } from "../pages/problem.ts";
-import { Exchange, Refusal, type Site, wantsPage } from "./exchange.ts";
+import { refuseByLength } from "./body.ts";
+import { Exchange, type Site, wantsPage } from "./exchange.ts";
 import { admit, type Keys } from "./gate.ts";
 import { COOKIE } from "./pairing_routes.ts";
+import { Refusal } from "./refusal.ts";
 import { ROUTES } from "./routes.ts";
-
-const MOST_STRANGER_BYTES = 1000;
 
 const HEADERS = {
   "content-security-policy": [
@@ -38,11 +37,8 @@ export function createApp(site: Site, keys: Keys, onFailure: (message: string) =
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     const caller = admit(c, site, keys);
     c.set("exchange", caller && new Exchange(c, site, caller));
-    const maxSize = caller ? MOST_COMMAND_BYTES : MOST_STRANGER_BYTES;
-    const onError = (): never => {
-      throw new Refusal(413, `The body is over the limit of ${formatSize(maxSize)}. Send less, or name a file in it.`);
-    };
-    return bodyLimit({ maxSize, onError })(c, next);
+    refuseByLength(c.req.raw, caller ? MOST_COMMAND_BYTES : MOST_STRANGER_BYTES);
+    return next();
   });
   for (const route of ROUTES) {
     app.on(route.method, route.path, (c) => {

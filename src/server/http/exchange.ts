@@ -1,9 +1,7 @@
 import type { Context } from "hono";
-import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type * as z from "zod/mini";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import type { Device } from "../../protocol/devices.ts";
-import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
 import { parseJson, validate } from "../../protocol/validate.ts";
@@ -11,6 +9,9 @@ import type { Sender } from "../../session/client.ts";
 import type { Service } from "../../session/service/service.ts";
 import type { Pairing } from "../access/pairing.ts";
 import { type Caller, whyNotSend, whyNotSteer } from "../access/rights.ts";
+import { MOST_COMMAND_BYTES } from "../limits.ts";
+import { textOf } from "./body.ts";
+import { forbid, Refusal } from "./refusal.ts";
 
 /** What a server's routes work with. */
 export interface Site {
@@ -19,17 +20,6 @@ export interface Site {
   usage(days: number | undefined): Promise<UsageReport>;
   now(): number;
   onPaired(device: Device): void;
-}
-
-/** A request that is not carried out, with the status that says why. */
-export class Refusal extends KolkError {
-  constructor(readonly status: ContentfulStatusCode, message: string) {
-    super(message);
-  }
-}
-
-export function forbid(reason: string | undefined): void {
-  if (reason) throw new Refusal(403, reason);
 }
 
 export function wantsPage(c: Context): boolean {
@@ -79,7 +69,9 @@ export class Exchange {
   }
 
   async form<T>(schema: z.ZodMiniType<T>): Promise<T> {
-    return checked(schema, Object.fromEntries(new URLSearchParams(await this.#text())));
+    // A browser sends each line break as CRLF.
+    const fields = [...new URLSearchParams(await this.#text())];
+    return checked(schema, Object.fromEntries(fields.map(([name, value]) => [name, value.replaceAll("\r\n", "\n")])));
   }
 
   /** Sends a command, if the caller may. */
@@ -89,7 +81,7 @@ export class Exchange {
   }
 
   async #text(): Promise<string> {
-    const text = await this.c.req.text();
+    const text = await textOf(this.c.req.raw, MOST_COMMAND_BYTES);
     // A body can be made to take any time.
     if (!this.isStillWelcome) throw new Refusal(401, "This device has been revoked. Pair it again.");
     return text;

@@ -4,8 +4,9 @@ import { oneLine } from "../../protocol/text.ts";
 import { isOurHost, isSameOrigin, type Names } from "../access/addresses.ts";
 import { type Caller, OPEN_ROUTES, PAIRING_ROUTE } from "../access/rights.ts";
 import { hashOf, isSameSecret } from "../access/tokens.ts";
-import { Refusal, type Site } from "./exchange.ts";
+import type { Site } from "./exchange.ts";
 import { COOKIE, NO_CODE } from "./pairing_routes.ts";
+import { Refusal } from "./refusal.ts";
 
 export interface Keys {
   /** The operator's. */

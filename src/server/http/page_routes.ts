@@ -11,7 +11,8 @@ import { MANIFEST } from "../pages/manifest.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { sessionPage } from "../pages/session.ts";
 import { LiveTranscript } from "../pages/transcript/live.ts";
-import { type Exchange, forbid, Refusal } from "./exchange.ts";
+import type { Exchange } from "./exchange.ts";
+import { forbid, Refusal } from "./refusal.ts";
 import { type DoorRoute, PAGE, type Route } from "./route.ts";
 import { dashQuery } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
@@ -82,7 +83,7 @@ export const PAGE_ROUTES: readonly Route[] = [{
   async handle(exchange): Promise<Response> {
     const session = exchange.session();
     forbid(exchange.whyNotSteer(session));
-    const prompt = (await exchange.form(promptForm)).prompt.replaceAll("\r\n", "\n");
+    const { prompt } = await exchange.form(promptForm);
     try {
       if (prompt.trim()) await exchange.post(session, { type: "turn.steer", data: { prompt } });
       return backTo(exchange.c);

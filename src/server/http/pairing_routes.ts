@@ -4,8 +4,11 @@ import { oneLine, plural, printable } from "../../protocol/text.ts";
 import { parseJson } from "../../protocol/validate.ts";
 import { nameByAgent } from "../access/pairing.ts";
 import { hashOf, newToken } from "../access/tokens.ts";
+import { MOST_STRANGER_BYTES } from "../limits.ts";
 import { pairingPage } from "../pages/pairing.ts";
-import { checked, type Exchange, forbid, Refusal, type Site, wantsPage } from "./exchange.ts";
+import { textOf } from "./body.ts";
+import { checked, type Exchange, type Site, wantsPage } from "./exchange.ts";
+import { forbid, Refusal } from "./refusal.ts";
 import { type DoorRoute, JSON_TYPE, PAGE, type Route } from "./route.ts";
 import { paired, pairingCode, pairingRequest, pairRequest } from "./schemas.ts";
 
@@ -50,7 +53,7 @@ export const PAIRING_ROUTES: readonly Route[] = [{
 
 async function pair(c: Context, site: Site, known: Exchange | undefined): Promise<Response> {
   const { service, pairing } = site;
-  const text = await c.req.text();
+  const text = await textOf(c.req.raw, MOST_STRANGER_BYTES);
   const { code, name, next = "" } = checked(
     pairRequest,
     parseJson(text) ?? Object.fromEntries(new URLSearchParams(text)),
