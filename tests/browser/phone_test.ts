@@ -100,9 +100,6 @@ scenario("a watching browser sees every session and a turn as it goes, is told s
   await page.getByText("Shares its checkout").first().waitFor();
   const devtools = await page.context().newCDPSession(page);
   assert.deepEqual(await devtools.send("Page.getInstallabilityErrors"), { installabilityErrors: [] });
-  let n = 0;
-  page.on("load", () => n++);
-  await new Promise((r) => setTimeout(r, 7000));
   await browser.inspect("sessions");
   await page.goto(`${api.origin}/sessions/gone/view`);
   await browser.inspect("problem");
@@ -122,6 +119,8 @@ scenario(
     await browser.pair(await api.code("steer-all"));
     await page.getByRole("link", { name: "Sessions" }).click();
     await page.getByRole("button", { name: "New session" }).click();
+    await page.getByLabel("Prompt").fill(`See https://example.com/${"path".repeat(60)}`);
+    await browser.inspect("typing");
     await browser.send("Deploy it");
     await transcript.getByLabel("Why not").filter({ visible: true }).fill("Not on a Friday");
     await browser.inspect("command");

@@ -12,7 +12,7 @@ main:has(.room) { flex: 1; min-height: 0; width: 100%; padding: 0; }
 .room > :is(header, footer) { padding: 10px var(--gutter); }
 .room > header { border-bottom: 1px solid var(--line); }
 .room > header > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-.room > footer { display: grid; gap: 8px; border-top: 1px solid var(--line); }
+.room > footer { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; border-top: 1px solid var(--line); }
 .room iframe { width: 100%; height: 100%; border: 0; }
 .composer { display: flex; align-items: end; gap: 8px; }
 .composer button { flex: none; }
