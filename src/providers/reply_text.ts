@@ -43,7 +43,7 @@ export class ReplyText {
     const unopened = this.#reasoning || this.#text.includes("<think>")
       ? null
       : /^<\/think>[ \t]*(\r?\n|$)/m.exec(this.#text);
-    if (!unopened || insideCodeBlock(this.#text.slice(0, unopened.index))) {
+    if (!unopened || insideCodeBlock(this.#text.slice(0, unopened.index)) || insideCall(this.#text, unopened.index)) {
       return { text: this.#text, reasoning: this.#reasoning };
     }
     return {
@@ -87,4 +87,12 @@ export class ReplyText {
 
 function insideCodeBlock(before: string): boolean {
   return (before.match(/^[ \t]*```/gm)?.length ?? 0) % 2 === 1;
+}
+
+/** Whether the nearest call tags on either side open before this place and close after it. */
+function insideCall(text: string, at: number): boolean {
+  const tags = /<\/?(?:tool_call|function|invoke|parameter|arg_value)\b/g;
+  const before = text.slice(0, at).match(tags)?.at(-1);
+  return before !== undefined && !before.startsWith("</") &&
+    (text.slice(at).match(tags)?.[0].startsWith("</") ?? false);
 }

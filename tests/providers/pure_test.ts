@@ -171,6 +171,9 @@ Deno.test("streamed calls are put together whatever is left out or repeated", ()
     "always index 0": [part(0, "x", "read", '{"a":1}'), part(0, "y", "list"), part(0, _, _, '{"b":2}')],
     "one id for two": [part(0, "x", "read", '{"a":1}'), part(1, "x", "list", '{"b":2}')],
     "one id and index for two": [part(0, "x", "read", '{"a":1}'), part(0, "x", "list"), part(0, _, _, '{"b":2}')],
+    "a new id on every delta": [part(0, "x", "read"), part(0, "y", _, '{"a":1}'), part(1, "z", "list", '{"b":2}')],
+    "a new index on every delta": [part(0, "x", "read"), part(1, _, _, '{"a":1}'), part(2, "z", "list", '{"b":2}')],
+    "a name in pieces": [part(0, "x", "re"), part(0, _, "ad", '{"a":1}'), part(1, "y", "list", '{"b":2}')],
     "object arguments": [part(0, "x", "read", { a: 1 }), part(1, "y", "list", { b: 2 })],
   };
   for (const [how, deltas] of Object.entries(streams)) {

@@ -14,6 +14,9 @@ Deno.test("loose JSON is read without altering its strings", () => {
     '{"a": "f("x", "y") or {"k": "v"}"}': 'f("x", "y") or {"k": "v"}',
     '```json\n{"a": "x" // why\n}\n```': "x",
     '{"a": "x"': "x",
+    '{}{"a": "x"}': "x",
+    '[{"a": "x"}]': "x",
+    '{/* why */ "a": "/* x */"}': "/* x */",
     '{"a": "x"}}<|call|>': "x",
   };
   for (const [text, a] of Object.entries(cases)) assert.deepEqual(decodeArguments(text), { a }, text);
@@ -21,7 +24,16 @@ Deno.test("loose JSON is read without altering its strings", () => {
 
 Deno.test("what may be cut off or is no object is never repaired", () => {
   for (
-    const text of ['{"a": "x', '{"a": "x",', '{"a": "x", "b', '{"a": ["rm", "-r"', '{"a": 1', '{"a": "print("x"', "{"]
+    const text of [
+      '{"a": "x',
+      '{"a": "x",',
+      '{"a": "x", "b',
+      '{"a": ["rm", "-r"',
+      '{"a": 1',
+      '{"a": "print("x"',
+      '{"a": "print("',
+      "{",
+    ]
   ) {
     assert.equal(decodeArguments(text), "cut", text);
   }
@@ -59,6 +71,10 @@ scenario("other agents' calls land, and the history holds them in kolk's form", 
     ["container.exec", { cmd: ["bash", "-lc", "echo a > c"], timeout_ms: 5000 }, ["bash", {
       command: "echo a > c",
       timeout: 5,
+    }]],
+    ["[TOOL_CALLS]bash", { command: '["echo", "a b"]', timeout: "30s" }, ["bash", {
+      command: "echo 'a b'",
+      timeout: 30,
     }]],
     ["Grep", { query: "TRUE", "-i": true, include: "a" }, ["grep", { pattern: "(?i)TRUE", path: "./**/a" }]],
     ["tool_call", { name: "ls", arguments: "{}" }, ["list", {}]],
@@ -123,4 +139,11 @@ scenario("a missing comma between lines, and a call inside its own arguments, st
     ["write", { name: "write", arguments: { path: "b.txt", content: "two" } }],
   ]);
   assert.deepEqual([s.read("a.txt"), s.read("b.txt")], ["one", "two"]);
+});
+
+scenario("a closing think tag inside an argument is data", async (s) => {
+  const value = "<parameter=content>\na\n</think>\nb\n</parameter>";
+  s.serve([{ text: `<function=write>\n<parameter=path>a.txt</parameter>\n${value}\n</function>` }]);
+  await s.turn();
+  assert.equal(s.read("a.txt"), "a\n</think>\nb");
 });

@@ -24,6 +24,13 @@ const DIALECTS: Record<string, (content: string) => string> = {
   "Hermes, fenced inside": (c) => `<tool_call>\n\`\`\`json\n${whole(c)}\n\`\`\`\n</tool_call>`,
   "Hermes, with doubled braces": (c) => `<tool_call>{${whole(c)}}</tool_call>`,
   "a list in tags": (c) => `<tool_call>[${whole(c)}]</tool_call>`,
+  "a tag that data has too": (c) => `\`\`\`xml\n<response>\n${whole(c)}\n</response>\n\`\`\``,
+  "the name as the key": (c) => `<tool_call>{"write": ${args(c)}}</tool_call>`,
+  "the name in an element": (c) => `<tool_call>\n<name>write</name>\n<arguments>${args(c)}</arguments>\n</tool_call>`,
+  "harmony, its tokens stripped": (c) => `to=functions.write json${args(c)}`,
+  "harmony, on the analysis channel": (c) => `<|channel|>analysis to=functions.write<|message|>${args(c)}<|call|>`,
+  "Qwen XML, loosely spelt": (c) =>
+    `<tool_call>\nfunction=write>\n<parameter = path>a.txt</parameter>\n<parameter='content'>\n${c}\n</parameter>\n</function>`,
   "tools tags": (c) => `<tools>\n${whole(c)}\n</tools>`,
   "name, then JSON": (c) => `<tool_call>write\n${args(c)}</tool_call>`,
   "bare JSON": whole,
@@ -132,6 +139,13 @@ Deno.test("examples, thoughts, code and data are no calls", () => {
     `<!-- ${tagged} -->`,
     `<tool_response>\n${whole("x")}\n</tool_response>`,
     `Hm. <seed:think>${tagged}</seed:think>`,
+    `Here is the fixture you asked for.\n\`\`\`json\n${whole("x")}\n\`\`\``,
+    `The parser expects the following format.\n${tagged}`,
+    `The README documents this call.\n\n    ${whole("x")}`,
+    `Do not do this.\n${tagged}`,
+    `I'll write it once you confirm.\n${tagged}`,
+    `Let me write an example call.\n${tagged}`,
+    `<response>{"name": "Ada", "arguments": {}}</response>`,
     `I need your OK first.\n${tagged}`,
     `${tagged}\nReply yes and I will apply it.`,
     `The file contains:\n${tagged}`,
@@ -199,4 +213,27 @@ Deno.test("no text makes the search throw", async () => {
     ),
     { seed: 4, numRuns: 1000 },
   );
+});
+
+Deno.test("words about the task do not make a promised call an example", () => {
+  const tagged = DIALECTS.Hermes!("x");
+  const leads = [
+    "I'd be happy to help.",
+    "I'll write it so that you could run it later.",
+    "The tests did not run, so I'll write the file first.",
+    "It looks like this file is missing.",
+    "Let me create an example file for you.",
+    "I'll create the file so it won't fail when you start the app.",
+    "It is not there yet, so creating it:",
+    "### Step 1: Create the file",
+  ];
+  for (const lead of leads) assert.equal(find(`${lead}\n${tagged}`).calls.length, 1, lead);
+  assert.equal(find(`${tagged}\nI'll wait for the result.`).calls.length, 1);
+  assert.equal(find(`${tagged}\nThis doesn't touch anything else.`).unclear, true);
+});
+
+Deno.test("a call that cannot be read is answered, and one cut at an inner tag or quote never runs", () => {
+  assert.deepEqual(callsIn("<tool_call>\nwrite a.txt with x\n</tool_call>"), ["malformed"]);
+  assert.deepEqual(callsIn("<function=write><parameter=content>a <parameter=x>1</parameter>"), ["cut"]);
+  assert.deepEqual(callsIn('<tool_call>{"name": "write", "arguments": {"path": "a", "content": "x = "'), ["cut"]);
 });

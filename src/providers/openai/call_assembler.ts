@@ -26,7 +26,9 @@ export class CallAssembler {
     const name = delta.function?.name ?? "";
     const given = delta.function?.arguments ?? "";
     const args = typeof given === "string" ? given : JSON.stringify(given);
-    let draft = this.#continued(delta);
+    const last = this.#drafts.at(-1);
+    // Without a name it can only be more of the open call, whatever id or index the server has made up for it.
+    let draft = this.#continued(delta) ?? (!name && args && last?.name && !isWhole(last) ? last : undefined);
     // Name and arguments again, after a call that is whole, are a second call under the same id or index.
     if (draft && name && isWhole(draft) && (args.trim() || name !== draft.name)) draft = undefined;
     if (!draft) {
@@ -36,7 +38,8 @@ export class CallAssembler {
       // The same, where the second call's name came alone and looked like a repeat.
       this.#drafts.push(draft = { ...draft, args: "", signature: undefined });
     }
-    draft.name ||= name;
+    const isRestOfName = !delta.id && !draft.args && draft.index !== undefined && !name.startsWith(draft.name);
+    draft.name = isRestOfName ? draft.name + name : draft.name || name;
     draft.args += args;
     draft.signature ??= delta.extra_content;
   }

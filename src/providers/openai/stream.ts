@@ -19,6 +19,7 @@ const part = z.nullish(z.object({
   reasoning_content: text,
   reasoning_details: z.nullish(z.catch(z.array(z.unknown()), [])),
   tool_calls: z.nullish(z.array(callDelta)),
+  function_call: callDelta.shape.function,
 }));
 const frameSchema = z.object({
   error: z.optional(z.unknown()),
@@ -99,6 +100,7 @@ export class CompletionStream {
     this.#text.addReasoning(delta?.reasoning || delta?.reasoning_content || "");
     this.#text.addContent(delta?.content || delta?.refusal || "");
     for (const call of delta?.tool_calls ?? []) this.#calls.add(call);
+    if (delta?.function_call && !delta.tool_calls?.length) this.#calls.add({ function: delta.function_call });
     for (const piece of delta?.reasoning_details ?? []) addDetail(this.#details, piece);
     this.#finish = choice?.finish_reason || this.#finish;
     if (frame?.usage) {

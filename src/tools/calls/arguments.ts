@@ -7,7 +7,7 @@ import { squash } from "./names.ts";
 /** What other agents call each argument, without case or separators. */
 const ALIASES: Record<string, string> = {
   path: "filepath file filename targetfile absolutepath dirpath dir directory folder targetdirectory",
-  content: "contents text filetext filecontent data code body",
+  content: "contents text filetext filecontent codecontent data code body",
   old: "oldstring oldstr oldtext oldcontent search find original",
   new: "newstring newstr newtext newcontent replace replacement",
   replace_all: "all global",
@@ -38,10 +38,12 @@ const HARMLESS_VALUE = /^(?:false|w|write|overwrite|rewrite|create|\{\}|\[\]|)$/
 
 /** Reads arguments in any state of encoding. A string names the flaw of those that cannot be read. */
 export function decodeArguments(raw: unknown): Arguments | "cut" | "malformed" {
+  if (Array.isArray(raw) && raw.length === 1 && isRecord(raw[0])) return raw[0];
   if (typeof raw !== "string") return isRecord(raw) ? raw : raw === undefined || raw === null ? {} : "malformed";
   const strict = parseJson(raw.trim() || "{}");
   if (strict !== undefined) return decodeArguments(strict);
-  const text = raw.trim().replace(/^```\w*\s*|```$/g, "");
+  // Some servers send an empty object ahead of the real one.
+  const text = raw.trim().replace(/^```\w*\s*|```$|^\{\}(?=\{)/g, "");
   const read = readLiteral(text, 0);
   if (typeof read === "string") return text.startsWith("{") ? read : "malformed";
   return isRecord(read.value) && /^[\s}]*(?:<[^<>]*>\s*)*$/.test(text.slice(read.end)) ? read.value : "malformed";
@@ -78,8 +80,9 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
       if (matters) problem = `${tool} has no argument ${key}, so nothing was done. Call it without that.`;
       continue;
     }
-    const fitted = name === "command" && Array.isArray(value)
-      ? commandLine(value.map(String))
+    const argv = name === "command" && typeof value === "string" ? parseJson(value) : value;
+    const fitted = name === "command" && Array.isArray(argv) && argv.length
+      ? commandLine(argv.map(String))
       : fitItems(coerce(value, properties[name]), properties[name], tool);
     if (args.has(name) && args.get(name) !== fitted) {
       problem = `${name} was given twice, so nothing was done. Give it once.`;
@@ -137,6 +140,8 @@ function foldIn(tool: string, args: Map<string, unknown>, extra: Map<string, unk
   if (tool === "bash" && typeof command === "string" && typeof folder === "string" && folder !== ".") {
     args.set("command", `cd ${quoteWord(folder)} || exit\n${command}`);
   }
+  const seconds = /^(\d+) ?s(?:ec(?:ond)?s?)?$/.exec(String(args.get("timeout")))?.[1];
+  if (tool === "bash" && seconds) args.set("timeout", Number(seconds));
   if (tool === "bash" && milliseconds) args.set("timeout", milliseconds / 1000);
   if (tool === "read" && lastLine > 0) args.set("limit", lastLine - (Number(args.get("offset")) || 1) + 1);
   if (tool === "glob" && typeof pattern === "string" && typeof folder === "string" && folder !== ".") {

@@ -34,15 +34,15 @@ const head = (source: string): RegExp => new RegExp(source.replaceAll("NAME", NA
 export const DIALECTS: Record<string, Dialect> = {
   llamaFunction: { head: head(`<function=NAME>\\s*(?=\\{)`), marked: true, parse: literalArguments },
   qwenXml: {
-    head: head(`<function(?:=| name=)"?NAME"?>`),
+    head: head(`(?:<|(?=f)(?<=<tool_call>\\s{0,80}))function(?: ?= ?| name=)["']?NAME["']?>`),
     marked: true,
-    parse: tagged(/<parameter(?:=| name=)"?([\w-]+)"?>/, /<\/parameter>/, /<\/function>|<\/tool_call>/, true),
+    parse: tagged(/<parameter(?: ?= ?| name=)["']?([\w-]+)["']?>/, /<\/parameter>/, /<\/function>|<\/tool_call>/, true),
   },
   invoke: {
-    head: head(`<(?:\\w+:|[｜|]DSML[｜|])?invoke name="NAME">`),
+    head: head(`<(?:\\w+:|[｜|]DSML[｜|])?invoke name=["']NAME["']>`),
     marked: true,
     parse: tagged(
-      /<(?:\w+:|[｜|]DSML[｜|])?parameter name="([\w-]+)"[^>]*>/,
+      /<(?:\w+:|[｜|]DSML[｜|])?parameter name=["']([\w-]+)["'][^>]*>/,
       /<\/(?:\w+:|[｜|]DSML[｜|])?parameter>/,
       /<\/(?:\w+:|[｜|]DSML[｜|])?invoke>/,
       false,
@@ -54,6 +54,14 @@ export const DIALECTS: Record<string, Dialect> = {
     parse: tagged(/<arg_key>\s*([\w-]+)\s*<\/arg_key>\s*<arg_value>/, /<\/arg_value>/, /<\/tool_call>/, false),
   },
   harmony: { head: head(`to=NAME[^{\\n]{0,80}?<\\|message\\|>`), marked: true, parse: literalArguments },
+  harmonyWithoutTokens: {
+    head: head(`to=functions\\.NAME (?:json|code)? ?(?=\\{)`),
+    marked: true,
+    parse: literalArguments,
+  },
+  nameElement: { head: head(`<name>NAME</name>\\s*<arguments>`), marked: false, parse: closedBy(literalArguments) },
+  // Data comes in these tags too, so they are no markup.
+  jsonElement: { head: head(`<(?:response|json|xml)>\\s*(?=[{[])`), marked: false, parse: closedBy(jsonCalls) },
   deepSeek: {
     head: head(`function<[｜|]tool.sep[｜|]>NAME|NAME<[｜|]tool.sep[｜|]>`),
     marked: true,
@@ -87,6 +95,14 @@ function literalArguments({ text, at, name, marked, isTool }: Place): Parsed | u
   return { calls: [{ name, args: read.value }], end: read.end + closingFence.length };
 }
 
+/** Takes in the closing tag that follows. */
+function closedBy(parse: Dialect["parse"]): Dialect["parse"] {
+  return (place) => {
+    const parsed = parse(place);
+    return parsed && { ...parsed, end: parsed.end + (matchAt(/\s*<\/\w+>/y, place.text, parsed.end)?.[0].length ?? 0) };
+  };
+}
+
 /** `write(path="a", content="b")`. In plain code the same name may be anyone's function, so it needs keywords. */
 function pythonCall({ text, at, name, marked, isTool }: Place): Parsed | undefined {
   if (!marked && !(isTool(name) && matchAt(/\(\s*(?:\w+\s*=[^=]|\{)/y, text, at))) return undefined;
@@ -96,7 +112,7 @@ function pythonCall({ text, at, name, marked, isTool }: Place): Parsed | undefin
   return { calls: [{ name, args }], end: read.end + (matchAt(/\)?(?:\s*\])?/y, text, read.end)?.[0].length ?? 0) };
 }
 
-const NAME_KEYS = ["name", "tool", "tool_name", "function", "action", "recipient_name"];
+const NAME_KEYS = ["name", "tool", "tool_name", "function_name", "function", "action", "recipient_name"];
 const ARGUMENT_KEYS = ["arguments", "parameters", "args", "input", "params", "action_input", "tool_input"];
 const WRAPPER_KEYS = ["function", "tool_calls", "tool_call", "function_call", "tool_uses"];
 const IDLE_KEYS = ["id", "type", "index", "tool_call_id", "thought", "thoughts", "reasoning"];
@@ -123,6 +139,9 @@ function callsIn(value: unknown, place: Place): RawCall[] | undefined {
   const [only = ""] = keys;
   if (keys.length === 1 && WRAPPER_KEYS.includes(only) && typeof value[only] === "object") {
     return callsIn(value[only], place);
+  }
+  if (keys.length === 1 && place.marked && place.isTool(only) && isRecord(value[only])) {
+    return [{ name: only, args: value[only] }];
   }
 
   const nameKey = NAME_KEYS.find((key) => typeof value[key] === "string");
@@ -169,13 +188,13 @@ function valueEnd(
   closer: RegExp,
   callEnd: RegExp,
 ): RegExpExecArray | null {
-  const follower = `\\s*(?:${opener.source}|${callEnd.source}|$)`;
+  const follower = `\\s*(?:${opener.source}|${callEnd.source})`;
   const tags = new RegExp(`(?<close>${closer.source})|${opener.source}`, "g");
   let depth = 0;
   for (let tag = matchAt(tags, text, start); tag; tag = tags.exec(text)) {
     if (!tag.groups?.close) depth++;
     else if (depth > 0) depth--;
-    else if (matchAt(new RegExp(follower, "y"), text, tags.lastIndex)) return tag;
+    else if (matchAt(new RegExp(`${follower}|\\s*$`, "y"), text, tags.lastIndex)) return tag;
   }
   // The tags do not pair up: one is text, or the closing one was left out before the next line's tag.
   return matchAt(

@@ -5,7 +5,7 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 /** Before a call: it is only shown. */
 const SHOWS = anyOf(
   /\bfor (?:example|instance|reference|illustration)|\be\.g\.|\b(?:an|one|this|another) example(?![.\w])|\bexamples?:/,
-  /\blooks? (?:something )?like (?:this|so)|\b(?:I'd|(?:I|you|it|call) (?:would|could|might))\b|\bhypothetical/,
+  /\blooks? (?:something )?like (?:this|so)(?! \w)|\b(?:I'd(?! (?:be (?:happy|glad)|like to|better)\b)|(?:I|you|it|call) (?:would|could|might))\b|\bhypothetical/,
   /\b(?:not|never|won't|don't|didn't) (?:going to )?(?:run|call|execute|send|make)\b/,
   /\b(?:once|if|when|after|until) you\b|\byour (?:ok|approval|permission|confirmation|consent|go-ahead)\b|\?\s*$/,
 );
@@ -19,10 +19,27 @@ const DOES = anyOf(
   new RegExp(
     `^(?:(?:ok|okay|sure|certainly|now|next|then|first|and|so|finally|I'm|I am)\\W+)*(?:$|${STEP}(?:e|ing)?\\b)`,
   ),
+  new RegExp(`, so ${STEP}ing\\b`),
   // One of several steps, named by what it is done to.
   /^(?:(?:and|also|first|second|then|next|now|last|finally),? )+(?:for |in )?(?:the|its|our) (?!.*\b(?:is|are|was|were|form(?:at)?|syntax|calls?|model|reply|output|example|log)\b)[^:]{1,60}:$/,
   /^here(?:'s| is) (?:the|my) (?:edit|fix|change|update|corrected|(?:JSON for a )?(?:tool |function )?call)\b/,
   /\b(?:voy a|vou|je vais|ich werde)\b|我将|我来|让我|我会|сейчас/,
+);
+
+/** A finished sentence that promises a step. What else it says is then about the task, and not about the call. */
+const PROMISES = new RegExp(
+  `\\b(?:I'll|I will|I'm going to|let me|let's) (?:(?:now|first|just|go ahead and) )*(?:${STEP}|us)e?\\b.*[.!]$`,
+  "i",
+);
+const WITH_RESERVE = anyOf(
+  /^(?:for (?:example|instance)|once|if|when|after)\b|\bexample (?:of|(?:\w+ )?call)|\bhypothetical|\byour (?:ok|approval|permission|confirmation|consent|go-ahead)\b/,
+  /\byou(?:'re|'d|'ve| (?:confirm|approve|agree|say|give|want|wish|like|allow|ask|tell|are|have))\b/,
+);
+
+/** A finished sentence that is about the text below it. */
+const POINTS = anyOf(
+  /\b(?:the following|below|as follows|here(?:'s| is| are)|this is (?:what|how))\b|(?:\bnot|\bnever|n't) do this\b/,
+  /\b(?:this|these) (?:tool |function )?(?:calls?|json|snippet|block|format|syntax|payload)\b/,
 );
 
 /** Before a call that has no markup of its own: it may be only shown. */
@@ -31,8 +48,17 @@ const MAY_SHOW =
 
 /** After a call: it is withdrawn, put up for a decision, or talked about. */
 const TAKES_BACK = anyOf(
-  /\?|\b(?:not|no|never|nothing|but|wait(?:ing)?|ignor\w+|disregard|confirm|approv\w+|(?:reply|say|type) \W?(?:yes|ok|go)|example|illustration)\b(?![.-]\w)|n't\b/,
+  /\?|\b(?:wait(?:ing)?|ignor\w+|disregard|confirm|approv\w+|(?:reply|say|type) \W?(?:yes|ok|go)|example|illustration)\b(?![.-]\w)/,
 );
+
+/** After a call: these may withdraw it, or only say what it leaves alone. */
+const DENIES = /\b(?:not|no|never|nothing|but)\b(?![.-]\w)|n't\b/i;
+
+const AWAITS_RESULT =
+  /\b(?:(?:I'll|I will|let me|let's|I'm) )?wait(?:ing)? for the (?:\w+ )?(?:results?|output)\b[.…]*/gi;
+
+/** What marks a line as a heading or as one of several steps. */
+const HEADING = /^(?:#+ +)?(?:step \d+[:.] +)?/i;
 
 const PLEASANTRY =
   /\b(?:(?:is there|would you like|do you need)[^.?!\n]{0,30} anything else|(?:please )?let me know if (?:you need|there)|feel free)[^.?!\n]*[.?!]?/gi;
@@ -52,12 +78,14 @@ const GOES_ON = anyOf(
  */
 export function intentOf(before: string, after: string, plain: boolean): Intent {
   const lead = tidy(before.slice(-600));
-  const sequel = tidy(after.slice(0, 600)).replace(PLEASANTRY, "").trim();
-  const last = lead.split(/(?<=[.!?。])\s+(?=\p{Lu})|\n+/u).at(-1) ?? "";
-  if (SHOWS.test(last) || TAKES_BACK.test(sequel)) return "quotation";
+  const sequel = tidy(after.slice(0, 600)).replace(PLEASANTRY, "").replace(AWAITS_RESULT, "").trim();
+  const last = lead.split(/(?<=[.!?。])\s+(?=\p{Lu})|\n+/u).at(-1)?.replace(HEADING, "") ?? "";
+  const promised = plain && PROMISES.test(last) && !WITH_RESERVE.test(last);
+  if ((SHOWS.test(last) && !promised) || TAKES_BACK.test(sequel)) return "quotation";
+  if (DENIES.test(sequel)) return plain ? "unclear" : "quotation";
   // A finished sentence does not present the call as something. One that leads into it must say that it acts.
   const announced = last !== "" && DOES.test(last);
-  const acts = !last || announced || (/[.!。]$/.test(last) && (plain || !MAY_SHOW.test(lead)));
+  const acts = !last || announced || (/[.!。]$/.test(last) && !POINTS.test(last) && (plain || !MAY_SHOW.test(lead)));
   return acts && (announced || !sequel || GOES_ON.test(sequel) || UNDER_WAY.test(sequel)) ? "action" : "unclear";
 }
 

@@ -20,7 +20,7 @@ const ESCAPES: Record<string, string> = {
   "`": "`",
 };
 
-const SPACE = /(?:\s|\/\/[^\n]*\n)*/y;
+const SPACE = /(?:\s|\/\/[^\n]*\n|\/\*[^*\n]{0,200}\*\/)*/y;
 const RAW_QUOTE = /<\|"\|>|<escape>/y;
 const QUOTE = /(r?)("""|'''|["'`])/y;
 const KEY = /(?:"([^"\n]*)"|'([^'\n]*)'|<\|"\|>([^<]*)<\|"\|>|([A-Za-z_-][\w-]*))\s*[:=]/y;
@@ -29,6 +29,8 @@ const SCALAR = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|(?:true|false|null|none)\b/iy;
 const NEXT_MEMBER = /[ \t]*\r?\n\s*"\w+"\s*:/y;
 /** The end of the text, or of the markup around a call. */
 const OUTSIDE = /\s*(?:$|<\/(?:tool|function)|<[|｜]|<tool_call\|>|```\s*$)/y;
+/** A quote at the very end that, by what is before it, opens a string inside the value. */
+const OPENING_QUOTE = /(?<=[([{=,:+ ]["'`])\s*$/y;
 
 class Unreadable extends Error {}
 
@@ -92,7 +94,7 @@ class Reader {
       if (!this.#skip(quote)) {
         this.at += this.text[end] === "\\" ? 2 : 1;
       } else if (
-        inner % 2 === 0 &&
+        inner % 2 === 0 && !this.#sees(OPENING_QUOTE) &&
         (this.#sees(follower) || this.#sees(OUTSIDE) || (!inner && closer === "}" && this.#sees(NEXT_MEMBER)))
       ) {
         return unescape(this.text.slice(start, end));

@@ -26,7 +26,11 @@ export function squash(name: string): string {
 /** Takes off what chat templates leave on a name, as in `functions.write:0` or `write<|channel|>commentary`. */
 export function bareName(name: string): string {
   return name.trim()
-    .replace(/^(?:to=|name=|<function=)?["'`]?(?:(?:functions?|tools?|default_api|container|call)[.:/])*/i, "")
+    .replace(/^(?:\[TOOL_CALLS\]\s*|<[\w|]+>\s*)+/, "")
+    .replace(
+      /^(?:to=|name=|<function=)?["'`]?(?:(?:functions?|tools?|default_api|container|repo_browser|call)[.:/])*/i,
+      "",
+    )
     .replace(/[^\w.-].*$/s, "");
 }
 

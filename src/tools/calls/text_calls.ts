@@ -24,7 +24,7 @@ interface Run extends Parsed {
 
 /** What models put around calls: tags, and special tokens with the header words of the harmony format. */
 const MARKUP =
-  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|<\/s>|<eos>|<end_of_turn>|functools(?=\[)|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>commentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
+  /<\/?(?:\w+:|[｜|]DSML[｜|])?(?:tool_?calls?|tool_use|tools?|function_?calls?|tool_code)>|<\/function>|<\/s>|<eos>|<end_of_turn>|functools(?=\[)|\[\/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]|<(?:start|end)_function_call>|<\|?tool_call\|>|<\|tool_call>|<\|start\|>assistant|<\|channel\|>(?:commentary|analysis(?= to=))|assistantcommentary|<[｜|](?!channel)[\w▁]+[｜|]>/iy;
 const THINKING =
   /◁think▷[^]*?(?:◁\/think▷|$)|<((?:\w+:)?think|thinking|thought|reasoning|scratchpad)>[^]*?(?:<\/\1>|$)|\[THINK\][^]*?(?:\[\/THINK\]|$)|<\|channel\|>analysis<\|message\|>[^]*?(?:<\|end\|>|$)|<\|channel>thought[^]*?(?:<channel\|>|$)/iy;
 const THINKING_ENDS = /<\/(?:(?:\w+:)?think|thinking|thought|reasoning)>|\[\/THINK\]/iy;
@@ -32,6 +32,8 @@ const THINKING_ENDS = /<\/(?:(?:\w+:)?think|thinking|thought|reasoning)>|\[\/THI
 const QUOTED =
   /`[^`\n]+`|(?<![^\n]) {0,3}[>|][^\n]*|<!--(?:(?!<!--)[^])*?-->|<tool_(response|result)>[^]*?(?:<\/tool_\1>|$)|<\|channel\|>final<\|message\|>[^]*/y;
 const FENCE = /((?<!`)`{3,}|(?<!~)~{3,})[ \t]*(?:[\w+-]+[ \t]*)?\r?\n/y;
+/** A call that no dialect reads. The model is told so, or the turn would end with nothing done. */
+const UNREADABLE = /(?<![^\n])<tool_call>(?=\s*(?:[{\w]|<\w))(?:(?!<tool_call>)[^])*?<\/tool_call>/y;
 const INVENTED_RESULT = /<\/?tool_(?:response|result)>|\[TOOL_RESULTS\]|Observation:/y;
 const WORD_OR_CHARACTER = /\w+|[^]/y;
 /** So many tags, calls or brackets in a row that come to nothing are a model in a loop, and are not read again from each. */
@@ -65,7 +67,9 @@ function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, n
     const past = (pattern: RegExp): number | undefined => matchAt(pattern, text, at) ? pattern.lastIndex : undefined;
     const thought = past(THINKING);
     const unopened = past(THINKING_ENDS);
-    const run = thought || unopened ? undefined : fencedRun(text, at, isTool) ?? readRun(text, at, isTool, false);
+    const run = thought || unopened
+      ? undefined
+      : fencedRun(text, at, isTool) ?? readRun(text, at, isTool, false) ?? unreadableRun(text, at);
     if (thought) thoughts.push([at, thought]);
     if (unopened) [runs, thoughts] = [[], [[0, unopened]]];
     if (run?.calls.length) runs.push(run);
@@ -96,6 +100,13 @@ function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): 
     return parts > LOOPING ? { calls: [], start, end, plain: false } : undefined;
   }
   return { calls, start, end, plain: marked && !fenced };
+}
+
+function unreadableRun(text: string, start: number): Run | undefined {
+  const args = matchAt(UNREADABLE, text, start)?.[0];
+  return args
+    ? { calls: [{ name: "", args, flaw: "malformed" }], start, end: start + args.length, plain: true }
+    : undefined;
 }
 
 function parseAt(

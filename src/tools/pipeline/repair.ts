@@ -93,7 +93,7 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
     (spec
       ? name !== "use" && toolbox.meant(given.name)?.name === name &&
         ("arguments" in given || "parameters" in given)
-      : /^(?:tool_?call|function|tool)$/i.test(name));
+      : /^(?:tool_?call|function|tool|assistant)$/i.test(name));
   if (isEnvelope) return mend({ name: String(given.name), args: given.arguments ?? given.parameters }, parts);
   if (!spec) return [{ name, args: given }];
   const { edits, ...shared } = given;
