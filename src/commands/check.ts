@@ -6,9 +6,10 @@ export const checkCommand: SlashCommand = {
   name: "check",
   usage: "[forget]",
   summary: "Show what checks a turn's changes, or forget your answers about it",
-  run(args, { settings: { check }, store, session }): View {
+  run(args, { settings: { check }, store, session, refuseIfRelayed }): View {
     const [action] = firstWord(args);
     if (action === "forget") {
+      refuseIfRelayed();
       store.checks.forget(session.project);
       return text("Forgotten. kolk asks again when it finds a test command in this project.");
     }

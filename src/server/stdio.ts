@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { sessionCommand } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
 import { formatSize, oneLine } from "../protocol/text.ts";
@@ -69,13 +70,15 @@ async function carryOut(session: Session, line: string | undefined): Promise<voi
 /** A line past the limit is given as undefined, as soon as that is known, and the rest of it is not kept. */
 async function* linesOf(input: Pipes["input"]): AsyncGenerator<string | undefined> {
   let line: string | undefined = "";
+  let bytes = 0;
   for await (const text of input.pipeThrough(new TextDecoderStream())) {
     for (const [index, part] of text.split("\n").entries()) {
       if (index && line) yield line;
-      if (index) line = "";
+      if (index) [line, bytes] = ["", 0];
       if (line === undefined) continue;
       line += part;
-      if (line.length > MOST_COMMAND_BYTES) yield line = undefined;
+      bytes += Buffer.byteLength(part);
+      if (bytes > MOST_COMMAND_BYTES) yield line = undefined;
     }
   }
   if (line) yield line;

@@ -9,6 +9,9 @@ import type { Turns, TurnSurroundings, TurnWish } from "./turns.ts";
 type Around = Pick<TurnSurroundings, "journal" | "presence" | "person"> & { turns: Turns; emit: Emit };
 type Typed = Pick<TurnWish, "prompt" | "input" | "enclosed"> & { steers?: boolean };
 
+const NOT_FROM_ELSEWHERE = "Only the kolk that has this session open can do that. " +
+  "Type it there; if that is 'kolk serve', send it with the server's own token.";
+
 /** Takes what was typed to where it belongs: a slash command, the running turn, or a new one. A command may lead to a turn. */
 export class Dispatcher {
   readonly #commands = new Map<AbortController, Promise<unknown>>();
@@ -47,7 +50,7 @@ export class Dispatcher {
     const abort = new AbortController();
     const message = `This was run from elsewhere: ${line}`;
     const refuseIfRelayed = (): void => {
-      if (relayed) throw usageError("Only the kolk that has this session open can do that. Type it there.");
+      if (relayed) throw usageError(NOT_FROM_ELSEWHERE);
     };
     const turn = (dials: Partial<Dials>): void => {
       if (dials.tier || dials.plan === false) refuseIfRelayed();

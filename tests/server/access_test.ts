@@ -142,7 +142,8 @@ scenario("a device does what its grant covers, and nothing beyond", async (s) =>
     if (device === all) continue;
     for (const path of ["/sessions", "/chat", "/new"]) await device.refuses(403, /device/, path, { message: "Hi" });
   }
-  for (const message of ["/full-auto", "/devices", "/pair steer-all", "/config set theme nord"]) {
+  const lasting = ["/localia pull x --yes", "/localia check", "/localia forget", "/check forget"];
+  for (const message of ["/full-auto", "/devices", "/pair steer-all", "/config set theme nord", ...lasting]) {
     await steerer.refuses(400, /Only the kolk/, "/chat", { session: own, message });
   }
   const tap = await steerer.follow(own);
@@ -155,6 +156,18 @@ scenario("a device does what its grant covers, and nothing beyond", async (s) =>
   await steerer.command(own, "permission.resolve", { ...allow, keep: "session" });
   await tap.next("turn.finished");
   assert.equal(s.read("made"), "");
+});
+
+scenario("a device cannot give the key that the operator is asked for", async (s) => {
+  const api = await serve(s);
+  const session = await api.session();
+  const [device, tap] = [await api.device("steer", session), await api.follow(session)];
+  await api.command(session, "command.run", { line: "/key openai" });
+  const { id } = (await tap.next("question.asked")).data;
+  const answer = { type: "question.answer", data: { id, answer: "part" } };
+  await device.refuses(400, /typed only where/, `/sessions/${session}/commands`, answer);
+  await api.command(session, "question.answer", { id, answer: null });
+  assert.equal((await tap.next("question.answered")).data.answer, null);
 });
 
 scenario("to revoke a device, from any process, ends its streams and no other's", async (s) => {

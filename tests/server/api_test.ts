@@ -99,6 +99,7 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   await api.refuses(404, /no route/, "/nothing");
   await api.refuses(405, /Use POST/, "/chat");
   await api.refuses(400, /no period/, "/dash?days=x");
+  await api.refuses(400, /no command \/nope/, "/chat", { message: "/nope" });
   assert.deepEqual(await api.json("/sessions"), []);
 
   const session = (await api.json("/sessions", `\uFEFF{"title":"Saved with a mark"}\r\n`)).id;
@@ -229,6 +230,24 @@ scenario("a session that rests is let go of and comes back, unless that would lo
   assert.equal((await api.json(`/sessions/${careful}`)).state, "idle");
   await api.json("/chat", { session, message: "Second" });
   assert.deepEqual(s.server.messages.filter(({ role }) => role === "user").length, 2);
+});
+
+scenario("after a burst of turns, no more sessions stay open than the limit", async (s) => {
+  const replies = Array.from({ length: 5 }, liveReply);
+  s.serve(replies.map(({ response }) => response));
+  const api = await serve(s, { mostOpen: 2 });
+  const chats = [];
+  while (chats.length < replies.length) {
+    chats.push(api.json("/chat", { message: "Go" }));
+    await until("its request", () => s.server.requests.length === chats.length);
+  }
+  for (const [index, reply] of replies.entries()) {
+    reply.say("Done.");
+    reply.end();
+    assert.equal((await chats[index]).status, "ok");
+  }
+  const open = async () => (await api.json("/sessions")).filter(({ state }: { state: string }) => state !== "closed");
+  await until("the others to be closed", async () => (await open()).length === 2);
 });
 
 scenario("--timeout is for each turn of a server", async (s) => {

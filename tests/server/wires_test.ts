@@ -100,7 +100,7 @@ scenario(
     s.serve([WRITE, say("I could not.")]);
     const stdio = launch(s, "serve", "--stdio");
     await stdio.write(`\uFEFF{"type":"command.run","data":{"line":"/help"}}\r\n\r\n{oops\n{"type":"nope"}\n`);
-    await stdio.write("x".repeat(1_000_001));
+    await stdio.write("é".repeat(500_001));
     await stdio.out.match(/over the limit/);
     await stdio.write(`${"x".repeat(1_000_001)}\n{"type":"turn.start","data":{"prompt":"Write"}}`);
     assert.equal(await stdio.finish(), 0);

@@ -16,6 +16,7 @@ export async function runLocalia(args: string, context: CommandContext): Promise
   const agreed = words.some((word) => YES.includes(word));
   if (!action) return text(await overview(context));
   if (action === "plan" && name) return text(await plan(name, context));
+  if (["pull", "check", "forget"].includes(action)) context.refuseIfRelayed();
   if (action === "pull" && name) return text(await pull(name, agreed, context));
   if (action === "check") return text(await context.betweenTurns(() => check(name, context)));
   if (action === "forget") return text(await forget(name, context));

@@ -20,8 +20,9 @@ export const CHAT_ROUTES: readonly Route[] = [{
   gives: { [JSON_TYPE]: chatResult },
   refusals: REFUSALS,
   async handle(exchange): Promise<Response> {
-    const { session, answer } = await begin(exchange);
+    const { session, answer, isNew } = await begin(exchange);
     const { outcome, isBadUsage } = await answer;
+    if (isBadUsage && isNew) await exchange.site.service.discard(session);
     if (isBadUsage) throw new Refusal(400, outcome.reason ?? "");
     return exchange.c.json({ session, ...outcome });
   },
@@ -51,11 +52,11 @@ export const CHAT_ROUTES: readonly Route[] = [{
   },
 }];
 
-async function begin(exchange: Exchange): Promise<Chat> {
+async function begin(exchange: Exchange): Promise<Chat & { isNew: boolean }> {
   const { session, message } = await exchange.json(chatRequest);
   const id = typeof session === "string" ? exchange.session(session) : undefined;
   forbid(id ? exchange.whyNotSteer(id) : whyNotCreate(exchange.caller));
-  return await exchange.site.service.chat(id, message, exchange.sender);
+  return { ...await exchange.site.service.chat(id, message, exchange.sender), isNew: id === undefined };
 }
 
 function inChatTerms({ type, data, session }: SessionEvent): ChatEvent | undefined {

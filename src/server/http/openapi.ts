@@ -50,7 +50,7 @@ function operation({ method, path, summary, query, body, status = 200, gives, re
       ...Object.entries(query?.shape ?? {}).map(([name, schema]) => ({ name, in: "query", schema: schemaOf(schema) })),
       ...query?.shape.after ? [{ name: "Last-Event-ID", in: "header", schema: schemaOf(query.shape.after) }] : [],
     ],
-    ...body && { requestBody: { content: content({ [JSON_TYPE]: body }) } },
+    ...body && { requestBody: { required: !body.safeParse({}).success, content: content({ [JSON_TYPE]: body }) } },
     responses: {
       [status]: { description: "Done", content: content(gives) },
       ...Object.fromEntries(Object.entries(refusals ?? {}).map(([code, why]) => [code, refusal(why)])),

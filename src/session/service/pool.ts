@@ -10,6 +10,8 @@ export interface PoolPlan {
   turnSeconds?: number;
   /** How long a session stays open with nothing to do. */
   restMs?: number;
+  /** Past this many, those that rest are closed at once. */
+  mostOpen?: number;
 }
 
 export type Opener = (options: SessionOptions) => Promise<SessionClient>;
@@ -49,8 +51,7 @@ export class SessionPool {
     this.#open.set(session.id, { session });
     this.#rested.delete(session.id);
     this.#use(session.id);
-    const spare = this.#open.values().find((entry) => entry.session !== session && entry.session.isAtRest);
-    if (spare && this.#open.size > MOST_OPEN) this.#close(spare);
+    this.#trim(session);
     return session;
   }
 
@@ -63,6 +64,15 @@ export class SessionPool {
   /** It was closed here only because it rested, so to those who use it, it is still live. */
   hasRested(id: string): boolean {
     return this.#rested.has(id);
+  }
+
+  /** Closes one for good, unless that would lose something. */
+  async release(id: string): Promise<void> {
+    const entry = this.#open.get(id);
+    if (!entry?.session.isAtRest) return;
+    this.#close(entry);
+    this.#rested.delete(id);
+    await this.#changing.get(id);
   }
 
   async close(): Promise<void> {
@@ -80,12 +90,20 @@ export class SessionPool {
       if (type === "turn.finished" || type === "turn.cancelled") {
         stopTurnTimer?.();
         this.#use(session.id);
+        this.#trim(session);
       }
       if (type !== "turn.started" || !turnSeconds) return;
       const limit = `The turn reached the server's --timeout of ${turnSeconds} s. Send a prompt to go on.`;
       const stop = (): void => void session.send({ type: "turn.cancel", data: { limit } }).catch(() => {});
       stopTurnTimer = startTimer(turnSeconds * 1000, stop);
     });
+  }
+
+  #trim(inUse: Session): void {
+    for (const entry of this.#open.values()) {
+      if (this.#open.size <= (this.plan.mostOpen ?? MOST_OPEN)) return;
+      if (entry.session !== inUse && entry.session.isAtRest) this.#close(entry);
+    }
   }
 
   #use(id: string): Session | undefined {

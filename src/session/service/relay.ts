@@ -1,6 +1,6 @@
 import { sleep } from "../../platform/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
-import { Conflict, turnIsRunning, usageError } from "../../protocol/errors.ts";
+import { Conflict, type KolkError, turnIsRunning, usageError } from "../../protocol/errors.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
 import type { Store } from "../../store/store.ts";
@@ -24,7 +24,8 @@ export async function relay(store: Store, archive: Archive, session: string, com
 }
 
 /** The owner has no way to answer, so what it would refuse is refused here, as far as the store tells. */
-function refuseForOwner(store: Store, archive: Archive, session: string, { type, data }: SessionCommand): void {
+function refuseForOwner(store: Store, archive: Archive, session: string, command: SessionCommand): void {
+  const { type, data } = command;
   if (!archive.isLive(session)) throw new Conflict(`This session is closed. Resume it with: kolk --session ${session}`);
   const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
   refuseStrayKey(line, "input" in data ? data.input : undefined);
@@ -32,10 +33,18 @@ function refuseForOwner(store: Store, archive: Archive, session: string, { type,
   const waiting = isAnswer ? archive.waitingPrompt(session, data.id) : undefined;
   if (isAnswer && waiting?.type !== ANSWERS[type]) throw nothingWaiting(data.id);
   // The inbox is on disk.
-  if (isKeyCommand(line) || (waiting?.type === "question.asked" && waiting.data.secret)) {
-    throw usageError("A key is typed only where the session is open.");
-  }
+  if (isKeyCommand(line)) throw keyFromElsewhere();
+  refuseKeyAnswer(archive, session, command);
   if (type === "turn.start" && !parseSlash(line) && store.sessions.get(session)?.status !== "idle") {
     throw turnIsRunning();
   }
+}
+
+export function refuseKeyAnswer(archive: Archive, session: string, { type, data }: SessionCommand): void {
+  const waiting = type === "question.answer" ? archive.waitingPrompt(session, data.id) : undefined;
+  if (waiting?.type === "question.asked" && waiting.data.secret) throw keyFromElsewhere();
+}
+
+function keyFromElsewhere(): KolkError {
+  return usageError("A key is typed only where the session is open.");
 }

@@ -13,7 +13,7 @@ import type { Session } from "../session.ts";
 import { Archive } from "./archive.ts";
 import { Feeds } from "./feed.ts";
 import { type Opener, type PoolPlan, SessionPool } from "./pool.ts";
-import { relay } from "./relay.ts";
+import { refuseKeyAnswer, relay } from "./relay.ts";
 
 /** A prompt that has been taken, and for which nobody will be asked anything. */
 export interface Chat {
@@ -58,6 +58,7 @@ export class Service {
   async post(id: string, command: SessionCommand, sender: Sender = {}): Promise<void> {
     const session = await this.#reach(id);
     if (!session) return await relay(this.store, this.archive, id, command);
+    if (sender.relayed) refuseKeyAnswer(this.archive, id, command);
     const done = session.send(command, sender);
     // A session refuses before it waits for anything.
     await within(0, done);
@@ -73,6 +74,12 @@ export class Service {
     }
     if (session.isBusy) throw turnIsRunning();
     return { session: session.id, after: this.archive.lastSeq(session.id), answer: answerTo(session, prompt, sender) };
+  }
+
+  /** For a session whose id nobody has been told. */
+  async discard(id: string): Promise<void> {
+    await this.#pool?.release(id);
+    this.dropIfUnused(id);
   }
 
   /** Deletes a closed session that never had a turn or a title. */
