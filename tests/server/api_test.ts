@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { textOf } from "../../src/server/http/body.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
+import { SessionPool } from "../../src/session/service/pool.ts";
 import { scenario, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
 import { liveReply } from "../tui/support.ts";
@@ -230,6 +231,20 @@ scenario("a session that rests is let go of and comes back, unless that would lo
   assert.equal((await api.json(`/sessions/${careful}`)).state, "idle");
   await api.json("/chat", { session, message: "Second" });
   assert.deepEqual(s.server.messages.filter(({ role }) => role === "user").length, 2);
+});
+
+Deno.test("a burst of sessions is opened one by one, and no further once the server ends", async () => {
+  const steps: string[] = [];
+  const open = async () => {
+    steps.push("open");
+    await Promise.resolve();
+    steps.push("opened");
+    return {} as never;
+  };
+  const pool = new SessionPool({ options: {}, open }, () => {});
+  await Promise.all([pool.open(undefined), pool.open(undefined)]);
+  await Promise.all([assert.rejects(pool.open(undefined), /shutting down/), pool.close()]);
+  assert.deepEqual(steps, ["open", "opened", "open", "opened"]);
 });
 
 scenario("after a burst of turns, no more sessions stay open than the limit", async (s) => {

@@ -1,4 +1,5 @@
-import { startTimer } from "../../platform/time.ts";
+import { sleep, startTimer } from "../../platform/time.ts";
+import { Conflict } from "../../protocol/errors.ts";
 import type { SessionClient } from "../client.ts";
 import type { SessionOptions } from "../options.ts";
 import { Session } from "../session.ts";
@@ -31,6 +32,8 @@ export class SessionPool {
   /** Openings and closings that are under way. A session is reached only after them. */
   readonly #changing = new Map<string, Promise<unknown>>();
   readonly #rested = new Set<string>();
+  #lastOpening = Promise.resolve();
+  #isClosing = false;
 
   constructor(
     private readonly plan: PoolPlan & { open: Opener },
@@ -39,6 +42,9 @@ export class SessionPool {
 
   /** Undefined where another process has the session that is to be resumed. */
   async open(resume: SessionOptions["resume"], title = ""): Promise<Session | undefined> {
+    // One for each round of the event loop. A burst all at once would block it until the model's look-ups time out.
+    await (this.#lastOpening = this.#lastOpening.then(() => sleep(0)));
+    if (this.#isClosing) throw shuttingDown();
     const session = await this.plan.open({ ...this.plan.options, resume, attended: true, lasting: true });
     if (!(session instanceof Session)) return undefined;
     this.#watch(session);
@@ -76,6 +82,7 @@ export class SessionPool {
   }
 
   async close(): Promise<void> {
+    this.#isClosing = true;
     while (this.#changing.size || this.#open.size) {
       for (const entry of this.#open.values()) this.#close(entry);
       await Promise.all(this.#changing.values());
@@ -130,4 +137,8 @@ export class SessionPool {
     this.#changing.set(id, over);
     return work;
   }
+}
+
+export function shuttingDown(): Conflict {
+  return new Conflict("The server is shutting down. Try again once it is back.");
 }

@@ -12,7 +12,7 @@ import type { SessionOptions } from "../options.ts";
 import type { Session } from "../session.ts";
 import { Archive } from "./archive.ts";
 import { Feeds } from "./feed.ts";
-import { type Opener, type PoolPlan, SessionPool } from "./pool.ts";
+import { type Opener, type PoolPlan, SessionPool, shuttingDown } from "./pool.ts";
 import { refuseKeyAnswer, relay } from "./relay.ts";
 
 /** A prompt that has been taken, and for which nobody will be asked anything. */
@@ -96,7 +96,7 @@ export class Service {
   }
 
   async #reach(id: string): Promise<Session | undefined> {
-    if (this.#isClosing) throw new Conflict("The server is shutting down. Try again once it is back.");
+    if (this.#isClosing) throw shuttingDown();
     return await this.#pool?.reach(id);
   }
 }
