@@ -47,6 +47,22 @@ const FORGIVEN: Record<string, [text: string, old: string, wanted: string, resul
   "line numbers": ["a\n\n  b\nc\n", "1\ta\n2\t\n3\t  b", "1\ta\n2\t  B\n\n3\t  C", "a\n  B\n\n  C\nc\n"],
   "line numbers in old alone": ["a\nb\n", "   2→b", "10: ten", "a\n10: ten\n"],
   "numbers that are content": ["1\ta\n2\tb\n", "2\tb", "2\tc", "1\ta\n2\tc\n"],
+  "no number on the first line": ["a\nb\nc\n", "b\n3\tc", "b\n3\td", "a\nb\nd\n"],
+  "line numbers in new alone": ["a\nb\nc\n", "b\nc", "2\tb\n3\td", "a\nb\nd\n"],
+  "the other quote and other gaps": ["x\t= 'a';\n", 'x = "a";', 'x = "b";', 'x = "b";\n'],
+  "a repeated line between two changes": ["a\n“q” \nb\n", 'a\n"q"\nb', 'A\n"q"\nB', "A\n“q” \nB\n"],
+  "mixed line endings": ["a\r\nb\nc\r\n", "a\nb\nc", "a\nb\nC", "a\r\nb\nC\r\n"],
+  "lines counted from the first": ["f {\n\ta\n}\n", "a", "a\nif b {\n  c\n}", "f {\n\ta\n\tif b {\n\t\tc\n\t}\n}\n"],
+  "a block counted from its head": ["f:\n  a\n", "a", "if b:\n  c\na", "f:\n  if b:\n    c\n  a\n"],
+  "lines counted from the margin": ["f:\n  a\n  c\n", "a", "a\n  b", "f:\n  a\n  b\n  c\n"],
+  "a new section after the last line": ["f:\n  a\n", "a", "a\ng:\n  b", "f:\n  a\ng:\n  b\n"],
+  "indentation in new alone": ["f:\n  a\n", "a", "  b", "f:\n  b\n"],
+  "indentation in old alone": ["f:\n  a\n  c\n", "  a", "b", "f:\n  b\n  c\n"],
+  "a line that is only moved in": ["f:\n  a\n", "a", "  a", "f:\n    a\n"],
+  "a line that is only moved out": ["f:\n  a\n  b\n", "  a", "a", "f:\na\n  b\n"],
+  "spaces in a file of tabs": ["f {\n\ta\n}\n", "f {", "f {\n    b", "f {\n\tb\n\ta\n}\n"],
+  "a longer number elsewhere": ["n = 30\nn = 3\n", "n = 3", "n = 5", "n = 30\nn = 5\n"],
+  "a number before its unit": ["top: 10px\n", "top: 10", "top: 20", "top: 20px\n"],
   "an exact match among loose ones": ["\ta\n  a b\n", "  a", "  c", "\ta\n  c b\n"],
 };
 
@@ -62,6 +78,7 @@ Deno.test("an edit is refused where words, nesting or uniqueness differ", () => 
   const cases: [string, string, RegExp][] = [
     ["x = 1\ny = 2\n", "x = 1\ny = 3", /not found/],
     ["x = 1\n", "X = 1", /not found/],
+    ["wait = 30\n", "wait = 3", /not found/],
     ["80: web\n", "443: web", /not found/],
     ["2\tpear\n", "7\tpear", /not found/],
     ["a\nguard\nb\n", "a\nb", /not found/],
@@ -141,6 +158,12 @@ Deno.test("a remark never takes the place of real lines", () => {
     "<!-- the rest of the page stays the same -->",
     "/* header and footer remain as they are */",
     "# no other changes",
+    "# (f and g are not modified)",
+    "# and so on for f and g",
+    "pass  # same as before",
+    '"""rest of the file unchanged"""',
+    "Rest of the file remains the same.",
+    "// More functions below...",
     "// rest of the component",
   ];
   for (const remark of remarks) {
@@ -158,7 +181,8 @@ Deno.test("a remark never takes the place of real lines", () => {
     const code of [
       "...rest,",
       "[...existing]",
-      "...",
+      "def f():\n    ...",
+      "a: 1\n...",
       "// Returns the rest of the list",
       "# Loading...",
       "# Capitalise the first word and leave the rest unchanged",
@@ -173,4 +197,14 @@ Deno.test("a remark never takes the place of real lines", () => {
 Deno.test("a placeholder may not stand for a definition, however much is added beside it", () => {
   const longer = "// ... existing code ...\nfunc B() int {\n\tb := 2\n\tb++\n\treturn b\n}\n";
   assert.throws(() => refusePlaceholder("func A() int {\n\treturn 1\n}\n", longer), /would replace real lines/);
+});
+
+Deno.test("a bare ellipsis or a label does not wipe a file", () => {
+  for (const text of ["...", "<updated content>", "...\ndef b():\n    return 3\n"]) {
+    assert.throws(
+      () => refusePlaceholder("def a():\n    return 1\ndef b():\n    return 2\n", text),
+      /real lines/,
+      text,
+    );
+  }
 });

@@ -6,6 +6,8 @@ const TAB_WIDTH = 4;
 const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 const widthOf = (indent: string): number => indent.replaceAll("\t", " ".repeat(TAB_WIDTH)).length;
 const hasText = (line: string): boolean => line.trim() !== "";
+/** A whole line is the same with other quotes, or with other gaps between its words. */
+const keyOf = (line: string): string => fold(line).trim().replaceAll('"', "'").replace(/[ \t]+/g, " ");
 
 /** The indentation that the file has, by the width that the model wrote for it. */
 type Depths = Map<number, string>;
@@ -14,10 +16,10 @@ type Depths = Map<number, string>;
 export function matchReindented(text: string, old: string, replacement: string): Splice[] {
   const [oldLines, newLines] = withoutBlankEdges(linesOf(old), linesOf(replacement));
   const sought = oldLines.filter(hasText);
-  const keys = sought.map((line) => fold(line).trim());
+  const keys = sought.map((line) => keyOf(line));
   const rows = Array.from(text.matchAll(/[^\n]+/g), ({ 0: whole, index }) => {
     const line = whole.replace(/\r$/, "");
-    return { line, key: fold(line).trim(), start: index, end: index + line.length };
+    return { line, key: keyOf(line), start: index, end: index + line.length };
   }).filter(({ key }) => key);
   const fileStep = stepOf(rows.map(({ line }) => indentOf(line)));
 

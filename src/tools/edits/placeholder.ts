@@ -20,22 +20,28 @@ const STANDS_FOR_CODE = new RegExp(
     `^(?:\\w+ )?(?:rest|existing|previous|remaining|other|original|else|above|below|keep|leave)\\b.* ${SAME}\\b`,
     `^(?:\\w+ ){0,5}(?:unchanged|untouched|omitted|(?:stays?|remains?) (?:the same|as (?:before|is|it is|they are))|same as (?:before|above))(?: \\w+){0,2}$`,
     `\\bfor brevity\\b|^no (?:other |further )?changes?\\b|^(?:\\w+ ){0,3}${CODE} (?:goes )?here$`,
+    `^and so (?:on|forth)\\b|^(?:\\w+ ){1,4}(?:is|are) not (?:modified|changed|shown)$|^more ${CODE} (?:below|above|follows?)$`,
   ].join("|"),
 );
 /** Words that do so beside an ellipsis. */
 const HINTS_AT_CODE =
   /\b(?:rest|remainder|remaining|existing|unchanged|omitted|truncated|snip|same|previous|other)\b|^$/;
+/** Not the body of a Python function, nor the end of a YAML document. */
+const BARE_ELLIPSIS = /^\s*\.\.\.\s*$|(?<![^\n])\.\.\.\r?\n\s*(?!---)\S/;
+/** The whole text only names what should be there. */
+const LABEL = /^[<[](?:the |your )?(?:new|updated|modified|full) (?:file )?(?:contents?|code|file)[>\]](?=\s*$)/i;
 
 /** Refuses new text in which a remark such as "rest unchanged" would take the place of real lines. */
 export function refusePlaceholder(old: string, replacement: string): void {
   const had = new Set(linesOf(old).map((line) => line.trim()));
   const has = new Set(linesOf(replacement).map((line) => line.trim()));
   const added = [...has].filter((line) => !had.has(line));
-  const placeholder = added.find(isPlaceholder);
+  const placeholder = added.find((line) => isPlaceholder(remarkIn(line))) ??
+    added.find((line) => line === "..." && BARE_ELLIPSIS.test(replacement)) ?? LABEL.exec(replacement)?.[0];
   const lost = [...had].filter((line) => line && !has.has(line)).length;
   if (placeholder === undefined) return;
   // A rewrite that keeps every definition, and brings as many real lines as it drops, has left nothing out.
-  const isRewrite = lost <= added.filter((line) => line && !isPlaceholder(line)).length;
+  const isRewrite = lost <= added.filter((line) => line && line !== placeholder && !isPlaceholder(line)).length;
   if (isRewrite && definedNames(old).isSubsetOf(definedNames(replacement))) return;
   throw new KolkError(
     `Nothing changed: "${
@@ -43,6 +49,11 @@ export function refusePlaceholder(old: string, replacement: string): void {
     }" would replace real lines, because text is written just as it is sent. ` +
       "Use edit on only the lines that change, or send every line.",
   );
+}
+
+/** A remark may also follow `pass`, or be a docstring or a bare sentence. */
+function remarkIn(line: string): string {
+  return line.replace(/^(?:pass|\.\.\.)\s+(?=#)|^"""(?=.*"""$)|^(?=(?:the )?rest of the (?:file|code)\b)/i, "# ");
 }
 
 export function isPlaceholder(whole: string): boolean {

@@ -1,4 +1,4 @@
-import { usualEnding, withEnding } from "../files/line_endings.ts";
+import { type LineEnding, usualEnding, withEnding } from "../files/line_endings.ts";
 
 /** What to put in the place of one stretch of a text. */
 export interface Splice {
@@ -18,11 +18,18 @@ export function applySplices(text: string, splices: readonly Splice[]): { text: 
   let count = 0;
   for (const { start, end, text: inserted } of splices) {
     if (start < copied) continue;
-    result += text.slice(copied, start) + withEnding(inserted, usualEnding(text.slice(start, end)) ?? fileEnding);
+    result += text.slice(copied, start) + withEndingsOf(text.slice(start, end), inserted, fileEnding);
     copied = end;
     count++;
   }
   return { text: result + text.slice(copied), count };
+}
+
+/** Where a file mixes line endings, a line that stays keeps its own. */
+function withEndingsOf(replaced: string, inserted: string, fileEnding: LineEnding | undefined): string {
+  const own = new Map(replaced.split(/(?<=\n)/).map((line) => [withEnding(line, "\n"), line]));
+  const usual = usualEnding(replaced) ?? fileEnding;
+  return inserted.split(/(?<=\n)/).map((line) => own.get(withEnding(line, "\n")) ?? withEnding(line, usual)).join("");
 }
 
 /** Counted from one. */
@@ -35,7 +42,7 @@ export function linesOf(text: string): string[] {
 }
 
 /**
- * Where a match was forgiving, the lines that the edit only repeats at its start and end stay as the file has them.
+ * Where a match was forgiving, the lines that the edit only repeats stay as the file has them.
  * `actual` and `old` are the same lines, as in the file and as sent; `edited` is `wanted`, ready for the file.
  */
 export function keepContext(actual: string[], old: string[], wanted: string[], edited = wanted): string[] {
@@ -45,5 +52,9 @@ export function keepContext(actual: string[], old: string[], wanted: string[], e
   while (head < most && old[head] === wanted[head]) head++;
   let tail = 0;
   while (head + tail < most && old.at(-1 - tail) === wanted.at(-1 - tail)) tail++;
-  return [...actual.slice(0, head), ...edited.slice(head, edited.length - tail), ...actual.slice(actual.length - tail)];
+  const between = edited.slice(head, edited.length - tail).map((line, index) => {
+    const at = old.indexOf(wanted[head + index] ?? "", 1);
+    return line.trim() && at > 0 && at < old.length - 1 ? actual[at] ?? line : line;
+  });
+  return [...actual.slice(0, head), ...between, ...actual.slice(actual.length - tail)];
 }

@@ -1,0 +1,57 @@
+// `old` can stand in the file letter for letter, and the edit still be another than was meant.
+import { linesOf, type Splice } from "./splice.ts";
+
+const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
+const hasText = (line: string): boolean => line.trim() !== "";
+const OPENS_BLOCK = /[:{[(]\s*$/;
+/** Lines that rightly stand further out than their neighbours. */
+const STANDS_OUT = /^(?:[)\]}#]|<\/|\/\/|(?:end|fi|done|esac|else|elif|except|finally|EOF)\b)/;
+
+/** Whether `old` ends inside a word that the edit changes, as `wait = 3` does in `wait = 30`. */
+export function changesPartOfWord(text: string, old: string, { start, end, text: wanted }: Splice): boolean {
+  if (!/\S\s+\S/.test(old)) return false;
+  const splits = (at: number): boolean =>
+    text[at - 2] !== "\\" && /^(?:\d\d|[a-z_]{2})$/i.test(text.slice(Math.max(0, at - 1), at + 1));
+  const changes = (edge: RegExp): boolean => edge.exec(old)?.[0] !== edge.exec(wanted)?.[0];
+  return (splits(start) && changes(/^\w+/)) || (splits(end) && changes(/\b\w+$/));
+}
+
+/** Gives the new text of one whole line the file's indentation, where the lines around it leave no doubt. */
+export function atLineDepth(text: string, splice: Splice): Splice {
+  const { start, end } = splice;
+  const above = linesOf(text.slice(0, start));
+  const [tail = "", ...below] = linesOf(text.slice(end));
+  const lead = above.pop() ?? "";
+  const old = text.slice(start, end);
+  const [first = "", ...others] = linesOf(splice.text);
+  if (hasText(lead + tail) || old.includes("\n") || !hasText(old) || !hasText(first)) return splice;
+  const indent = indentOf(lead + old);
+  const next = below.find(hasText) ?? "";
+  const isReworded = first.trim() !== old.trim();
+  const written = (lines: string[]): Splice => ({ ...splice, text: lines.join("\n") });
+
+  if (!indent) return /^\t/m.test(text) && !/^ {2}/m.test(text) ? written(withTabs([first, ...others])) : splice;
+  if (!lead) {
+    const isDropped = isReworded && !others.length && !indentOf(first) && indentOf(next) === indent &&
+      !STANDS_OUT.test(first) && !OPENS_BLOCK.test(first);
+    return isDropped ? written([indent + first]) : splice;
+  }
+  if (lead !== indent) return splice;
+  if (indentOf(first) === indent) {
+    const previous = above.findLast(hasText) ?? "";
+    const lacksDepth = OPENS_BLOCK.test(previous) && indentOf(previous) === indent;
+    return isReworded && !lacksDepth ? written([first.trimStart(), ...others]) : splice;
+  }
+  const [second = ""] = others;
+  const countsFromFirst = !indentOf(first) && hasText(second) && !STANDS_OUT.test(second.trim()) &&
+    (OPENS_BLOCK.test(first)
+      ? indentOf(second).length <= indent.length && others.some((line) => /^\S/.test(line))
+      : !indentOf(second) && /^[ \t)\]}]/.test(next));
+  if (!countsFromFirst) return splice;
+  return written([first, ...(indent.includes("\t") ? withTabs(others) : others).map((line) => line && indent + line)]);
+}
+
+function withTabs(lines: string[]): string[] {
+  const step = Math.min(...lines.flatMap((line) => /^ {2,}(?=\S)/.exec(line)?.[0].length ?? []));
+  return step > 8 ? lines : lines.map((line) => line.replace(new RegExp(` {${step}}`, "gy"), "\t"));
+}
