@@ -70,7 +70,7 @@ const ONLY_LOOKS =
   /^\s*(?:$|(?:echo|printf|true|sleep|cd|pwd|ls|cat|head|tail|wc|grep|rg|which|git (?:status|diff|log|show))\b[^>]*$)/;
 
 /** Git does not see a package installed or a server started, and outside a repository it sees nothing. */
-function mayChangeUnseen({ name, args }: Call): boolean {
+export function mayChangeUnseen({ name, args }: Call): boolean {
   if (name.startsWith("mcp__")) return true;
   return name === "bash" && !String(args.command).split(/[;&|\n]/).every((part) => ONLY_LOOKS.test(part));
 }

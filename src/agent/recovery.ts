@@ -1,18 +1,17 @@
 import type { Settings } from "../config/schema.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { allowsCalls, type ToolSpec } from "../protocol/messages.ts";
+import { allowsCalls, type Message, type ToolSpec } from "../protocol/messages.ts";
 import { type Asking, askModel, type Heard, Runaway } from "./ask_model.ts";
 import type { CallRunner } from "./call_runner.ts";
 import type { Guide } from "./guidance/guide.ts";
 import { WindowKeeper } from "./context/window_keeper.ts";
+import { mayChangeUnseen } from "./loop_guard.ts";
 import type { Turn } from "./runner.ts";
 import { REMEDIES, repeatedPassage, speaksOfAction, type Stall } from "./stalls.ts";
 
 const NUDGES_IN_A_ROW = 2;
 /** The temperature at which a model is asked for something else than it has just said. */
 const ANOTHER_TRY = 0.7;
-/** Tools whose use makes a claim of work believable. */
-const ACTING = /^(?:write|edit|bash|use|mcp__.*)$/;
 
 interface RecoveryParts extends Omit<Asking, "iteration"> {
   session: Settings["session"];
@@ -77,8 +76,7 @@ export class Recovery {
     // A plan speaks of steps that it does not take.
     if (this.turn.plan || this.turn.isDialogue()) return undefined;
     if (objection) return "unusable";
-    const hasActed = this.asking.calls.changed.length > 0 ||
-      this.turn.history.messages.some((message) => message.role === "tool" && ACTING.test(message.name));
+    const hasActed = this.asking.calls.changed.length > 0 || showsWork(this.turn.history.messages);
     return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
   }
 
@@ -91,6 +89,15 @@ export class Recovery {
     emit("message.discarded", { reason: `the model ${symptom}` });
     throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
   }
+}
+
+/** Whether a claim of work is believable. An edit that failed, or a command that only looked, does not make it so. */
+function showsWork(messages: readonly Message[]): boolean {
+  return messages.some((message) =>
+    message.role === "tool"
+      ? message.changed.length > 0 || (message.ok && /^(?:write|edit|use)$/.test(message.name))
+      : message.role === "assistant" && message.calls.some(mayChangeUnseen)
+  );
 }
 
 function callSchema({ name, parameters }: ToolSpec): Record<string, unknown> {

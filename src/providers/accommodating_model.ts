@@ -3,6 +3,8 @@ import { listed } from "../protocol/text.ts";
 import { ProviderError } from "./errors.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "./model.ts";
 
+const MOST_SUSPECTS = 20;
+
 /**
  * Makes do with what a server cannot do. Where it takes no tools they are described in the prompt, and the calls
  * come back as text. Where it refuses a schema for the reply, or an MCP tool's, it is asked without.
@@ -34,15 +36,35 @@ export class AccommodatingModel implements Model {
       else {
         const blamed = toolsBlamedBy(error, sent.tools);
         if (!blamed.length) throw error;
-        for (const name of blamed) this.#refusedTools.add(name);
+        const culprit = await this.#findCulprit(blamed, request, onDelta, signal);
+        for (const name of culprit ? [culprit.name] : blamed) this.#refusedTools.add(name);
         const names = listed([...this.#refusedTools]);
         const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${names}.`;
         // The last of several refusals names them all.
-        const reply = await this.chat(request, onDelta, signal);
+        const reply = culprit?.reply ?? await this.chat(request, onDelta, signal);
         return { ...reply, notice: reply.notice ?? notice };
       }
       return this.chat(request, onDelta, signal);
     }
+  }
+
+  /** llama.cpp does not say which schema it refuses. A refusal is quick, so each suspect is left out in turn. */
+  async #findCulprit(
+    suspects: string[],
+    request: ChatRequest,
+    onDelta: OnDelta,
+    signal: AbortSignal,
+  ): Promise<{ name: string; reply: Reply } | undefined> {
+    if (suspects.length < 2 || suspects.length > MOST_SUSPECTS) return undefined;
+    for (const name of suspects) {
+      const sent = { ...without(new Set([...this.#refusedTools, name]), request), schema: undefined };
+      try {
+        return { name, reply: await this.model.chat(sent, onDelta, signal) };
+      } catch (error) {
+        if (!(error instanceof ProviderError) || !toolsBlamedBy(error, request.tools).length) throw error;
+      }
+    }
+    return undefined;
   }
 }
 

@@ -15,6 +15,13 @@ Deno.test("an announced step is told from an answer", () => {
     "Next, I’ll run the tests",
     "I will write app.py:\n```py\nx = 1\n```",
     "I have created a.txt.",
+    "Let's start by reading app.py.",
+    "I'll begin by exploring the project.",
+    "I will now update app.py. Please hold on.",
+    "I'll do the following:\n1. Read app.py\n2. Fix it",
+    "I have fixed the bug.",
+    "The file app.py has been updated.",
+    "I ran the tests and they all pass.",
   ];
   const answers = [
     "It is a lock. Let me know if you want more.",
@@ -23,6 +30,8 @@ Deno.test("an announced step is told from an answer", () => {
     "Shall I? I'll run it once you say so.",
     "I'll write a function:\n```py\ndef f(): ...\n```",
     "Let me check. It is fine.",
+    "I have fixed the bug:\n```py\nx = 1\n```",
+    "There are two:\n1. a lock\n2. a queue",
     "Reply so:\n> I'll fix the typo.",
   ];
   assert.deepEqual([...announced, ...answers].filter((text) => speaksOfAction(text, false)), announced);
@@ -31,6 +40,9 @@ Deno.test("an announced step is told from an answer", () => {
 
 Deno.test("repetition is told from long text", () => {
   assert.ok(repeatsPhrase(`Start. ${"I will look at it again. ".repeat(200)}I wi`));
+  assert.ok(repeatsPhrase("我需要检查文件。".repeat(500)));
+  assert.ok(repeatsPhrase(Array.from({ length: 300 }, (_, index) => `${index}. Check it again.\n`).join("")));
+  assert.ok(repeatsPhrase(Array.from({ length: 50 }, (_, index) => `Then see point ${index}. `).join("").repeat(15)));
   assert.ok(
     !repeatsPhrase(Array.from({ length: 500 }, (_, index) => `row ${index}`).join("\n")) &&
       !repeatsPhrase("null, ".repeat(1000)),
@@ -138,4 +150,13 @@ scenario("after a misshapen call the next request has a schema, unless the serve
 scenario("one word repeated up to the length limit is a runaway too", async (s) => {
   const server = s.serve([{ text: "the ".repeat(1000), finish: "length" }]);
   assert.deepEqual([(await s.turn()).result, server.requests[1]!.bytes < 4000], ["Done.", true]);
+});
+
+scenario("a claim of work is not believed after a failed edit or a mere look", async (s) => {
+  const firsts = [call("edit", { path: "a.py", old: "a", new: "b" }), call("bash", { command: "ls" }), WRITE];
+  for (const first of firsts) {
+    const server = s.serve([first, say("I have updated a.py.")]);
+    await s.turn();
+    assert.equal(server.requests.length, first === WRITE ? 2 : 3);
+  }
 });

@@ -187,3 +187,14 @@ for (const isNamed of [true, false]) {
     assert.equal(recorded(s, "pids").length, 1);
   });
 }
+
+scenario("the one schema that a server refuses without naming it is found, and the others stay", async (s) => {
+  s.serve(({ body }) =>
+    /mcp__fx__bad/.test(JSON.stringify(body.tools)) ? fail(400, "Failed to parse grammar") : undefined
+  );
+  declare(s, { fx: fixture(s, { tools: ["a", "bad", "c"].map((name) => tool(name)) }) });
+  const driver = await s.open();
+  assert.equal((await driver.turn("Go")).status, "ok");
+  assert.deepEqual(loadedNames(s), ["mcp__fx__a", "mcp__fx__c"]);
+  assert.match(warnings(driver) + notices(driver), /'use': mcp__fx__bad\./);
+});

@@ -119,3 +119,10 @@ scenario("changes are seen in a repository that the turn itself began", async (s
   ]);
   assert.deepEqual((await s.turn()).files_changed, ["a"]);
 });
+
+scenario("a command that only opens an editor is refused at once", async (s) => {
+  const results = await s.calls(
+    ["vim a.txt", "cd . && nano a.txt", "echo vim a.txt"].map((command) => ["bash", { command }]),
+  );
+  assert.deepEqual(results.map((result) => result.includes("needs a terminal")), [true, true, false]);
+});

@@ -116,3 +116,13 @@ Deno.test("a question takes keys only after a moment, and after a pause in typin
   gate.typed(5900, false);
   assert.deepEqual([gate.isOpen(6800), gate.isOpen(6900)], [false, true]);
 });
+
+Deno.test("an unmarked paste that arrives line by line is not sent at its first line", () => {
+  const after = (gap: number) => {
+    const decoder = new InputDecoder();
+    return [...decoder.decode("one\r", 100), ...decoder.decode("two\r", 100 + gap), ...decoder.flush()];
+  };
+  const [one, enter] = [{ kind: "text", text: "one" }, { kind: "key", name: "enter" }];
+  assert.deepEqual(after(5), [one, { kind: "paste", text: "\rtwo\r" }]);
+  assert.deepEqual(after(500), [one, enter, { kind: "text", text: "two" }, enter]);
+});

@@ -1,10 +1,13 @@
 import * as z from "zod/mini";
+import { KolkError } from "../../protocol/errors.ts";
 import { refuseMaskInCommand } from "../../safety/secrets/mask_guard.ts";
 import type { Shell } from "../shell/shell.ts";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
 
 /** Below what the system takes as one argument. */
 const LONGEST_COMMAND = 100_000;
+/** Without a terminal, vim waits for keys until the timeout. With options it may be running a script. */
+const OPENS_EDITOR = /^(?:[\w ./-]+&& )*(?:sudo )?(vim?|nvim|nano|emacs)(?: [\w./~][\w./-]*)*\s*$/;
 
 export function bashTool(shell: Shell): Tool {
   return defineTool({
@@ -20,6 +23,8 @@ export function bashTool(shell: Shell): Tool {
     }),
     prepare(args) {
       refuseMaskInCommand(args.command);
+      const editor = OPENS_EDITOR.exec(args.command)?.[1];
+      if (editor) throw new KolkError(`${editor} needs a terminal, so nothing was run. Use read, edit or write.`);
       return {
         access: { kind: "command", command: args.command },
         async run(context): Promise<ToolOutput> {

@@ -19,6 +19,7 @@ const UNATTENDED = {
   EDITOR: "true",
   VISUAL: "true",
   GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
   GIT_TERMINAL_PROMPT: "0",
   DEBIAN_FRONTEND: "noninteractive",
   PYTHONUNBUFFERED: "1",

@@ -10,6 +10,9 @@ const SEQUENCE = new RegExp(`^${ESC}(?:\\[([0-?]*)[ -/]*([@-~])|O([A-Z]))`);
 const UNFINISHED = new RegExp(`^${ESC}(?:\\[[0-?]*|O)?$`);
 /** A terminal that does not mark pastes gives itself away: no hand types past an Enter within one read. */
 const UNMARKED_PASTE = /[\r\n]+[^\r\n]/;
+/** Words and an Enter in one read: a prompt that a program sends, or the first line of such a paste. */
+const WHOLE_LINE = /^\P{Cc}{2,}\r$/u;
+const ENTER: Input = { kind: "key", name: "enter" };
 const PASTE_GAP_MS = 30;
 
 const BY_LETTER: Record<string, string> = {
@@ -45,16 +48,23 @@ export class InputDecoder {
   #held = "";
   #paste: string | undefined;
   #pastingUntil = 0;
+  /** When the Enter after a whole line came, while it is not known which of the two it is. */
+  #enterAt: number | undefined;
 
-  /** An Esc may be a key, or the start of a sequence. `flush` settles that after a moment. */
+  /** An Esc may be a key, or the start of a sequence. `flush` settles that, and a held Enter, after a moment. */
   get isWaiting(): boolean {
-    return this.#held !== "";
+    return this.#held !== "" || this.#enterAt !== undefined;
   }
 
   decode(chunk: string, now: number): Input[] {
     const inputs: Input[] = [];
     let rest = this.#held + chunk;
     this.#held = "";
+    if (this.#enterAt !== undefined) {
+      if (now - this.#enterAt < PASTE_GAP_MS && /^[\r\n\t]*\P{Cc}/u.test(rest)) rest = `\r${rest}`;
+      else inputs.push(ENTER);
+      this.#enterAt = undefined;
+    }
     while (rest) {
       if (this.#paste !== undefined) {
         const all = this.#paste + rest;
@@ -70,8 +80,9 @@ export class InputDecoder {
   }
 
   flush(): Input[] {
-    const held = this.#held;
-    this.#held = "";
+    const [held, enterAt] = [this.#held, this.#enterAt];
+    [this.#held, this.#enterAt] = ["", undefined];
+    if (enterAt !== undefined) return [ENTER];
     return held === ESC ? [{ kind: "key", name: "escape" }] : [];
   }
 
@@ -80,6 +91,9 @@ export class InputDecoder {
     if (now < this.#pastingUntil || UNMARKED_PASTE.test(run)) {
       this.#pastingUntil = now + PASTE_GAP_MS;
       inputs.push({ kind: "paste", text: run });
+    } else if (WHOLE_LINE.test(rest)) {
+      this.#enterAt = now;
+      inputs.push({ kind: "text", text: run.slice(0, -1) });
     } else {
       for (const [text] of run.matchAll(/\P{Cc}+|\p{Cc}/gu)) {
         inputs.push(/\p{Cc}/u.test(text) ? { kind: "key", name: nameOf(text) } : { kind: "text", text });
