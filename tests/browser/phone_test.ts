@@ -131,6 +131,11 @@ scenario(
     assert.match(s.server.results.join("\n"), /Not on a Friday[^]*\nStaging$/);
     const stop = await transcript.getByRole("button", { name: "Stop" }).boundingBox();
     assert.ok(stop!.y + stop!.height < page.viewportSize()!.height, "the transcript has not kept to its end");
+    // As when a phone's connection breaks: the page stays, and gets nothing more.
+    await page.frame("transcript")!.evaluate("window.stop()");
+    await api.command(page.url().split("/").at(-2)!, "turn.steer", { prompt: "/effort" });
+    await page.getByRole("link", { name: "Reload" }).click({ noWaitAfter: true });
+    await browser.shows("tool rounds");
     await browser.press("Stop");
     await browser.shows("Interrupted.");
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { SessionSummary } from "../../src/protocol/overview.ts";
 import { roundTicks } from "../../src/server/pages/charts.ts";
+import { dollarTick } from "../../src/server/pages/usage_charts.ts";
 import { dashboardPage } from "../../src/server/pages/dashboard.ts";
 import { STYLE } from "../../src/server/pages/layout.ts";
 import { sessionList } from "../../src/server/pages/session_list.ts";
@@ -96,4 +97,11 @@ Deno.test("an axis has round steps that reach the highest value", () => {
   assert.deepEqual(roundTicks(0, 1), [0, 1]);
   assert.deepEqual(roundTicks(3, 1), [0, 1, 2, 3]);
   assert.deepEqual(roundTicks(1201, 1), [0, 500, 1000, 1500]);
+  const labels = (highest: number) => roundTicks(highest, 0.001).map(dollarTick).join(" ");
+  assert.deepEqual([0.02, 0.3, 2, 3000].map(labels), [
+    "$0 $0.005 $0.01 $0.015 $0.02",
+    "$0 $0.10 $0.20 $0.30",
+    "$0 $0.50 $1 $1.50 $2",
+    "$0 $1k $2k $3k",
+  ]);
 });

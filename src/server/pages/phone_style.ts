@@ -10,7 +10,10 @@ body:has(.room, .reel) { display: flex; flex-direction: column; height: 100dvh; 
 main:has(.room) { flex: 1; min-height: 0; width: 100%; padding: 0; }
 .room { display: grid; grid-template: auto minmax(0, 1fr) auto / minmax(0, 1fr); height: 100%; }
 .room > :is(header, footer) { padding: 10px var(--gutter); }
-.room > header { border-bottom: 1px solid var(--line); }
+.room > header {
+  display: grid; grid-template-columns: minmax(0, 1fr) auto; column-gap: 12px; border-bottom: 1px solid var(--line);
+}
+.room > header > a { grid-row: span 2; align-content: center; }
 .room > header > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .room > footer { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; border-top: 1px solid var(--line); }
 .room iframe { width: 100%; height: 100%; border: 0; }

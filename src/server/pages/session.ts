@@ -26,9 +26,10 @@ export function sessionPage({ session: { id, title, cwd, model, git }, whyReadOn
     <div class="room">
       <header>
         <h2 dir="auto">${name}</h2>
+        <a class="small" href="/sessions/${id}/transcript" target="transcript">Reload</a>
         <p class="muted small">${printable([shortPath(cwd), git?.branch, model].filter(Boolean).join(" · "))}</p>
       </header>
-      <iframe title="Transcript" src="/sessions/${id}/transcript"></iframe>
+      <iframe name="transcript" title="Transcript" src="/sessions/${id}/transcript"></iframe>
       <footer>
         ${unsent && html`<p class="notice bad" role="alert">${unsent.problem}</p>`}
         ${whyReadOnly ? html`<p class="notice muted small">${whyReadOnly}</p>` : composer}

@@ -35,7 +35,7 @@ function measures(total: Tally): Measure[] {
     hint: ({ cost_usd, estimated_usd }) =>
       formatCost(cost_usd) + (estimated_usd ? `, and ~${formatCost(estimated_usd)} on a subscription` : ""),
     ticks: (highest) => roundTicks(highest, 0.001),
-    format: (dollars) => `$${dollars > 0.0095 && dollars % 1 ? dollars.toFixed(2) : formatShort(dollars)}`,
+    format: dollarTick,
   }, {
     title: "Tokens",
     series: ["Out", "In"],
@@ -83,4 +83,10 @@ function axisLabel(day: string, step: Step): string {
 
 function written(day: string, parts: Intl.DateTimeFormatOptions): string {
   return new Date(day).toLocaleDateString("en-US", { ...parts, timeZone: "UTC" });
+}
+
+/** A step may be less than a cent, and two lines must not read the same. */
+export function dollarTick(dollars: number): string {
+  const isWhole = Math.round(dollars * 1000) % 1000 === 0;
+  return `$${isWhole ? formatShort(dollars) : dollars.toFixed(3).replace(/0$/, "")}`;
 }
