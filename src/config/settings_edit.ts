@@ -13,6 +13,9 @@ interface Change {
   isArrayInsertion: boolean;
 }
 
+/** The sections for which one value may stand, and the key that it sets: `"effort": "high"`, `"sandbox": true`. */
+const SHORT_FORMS = new Map([["effort", "default"], ["sandbox", "enabled"]]);
+
 /** A settings file that is being changed. Its comments, layout and other keys stay. */
 export class SettingsEdit {
   readonly #changes: Change[] = [];
@@ -29,12 +32,16 @@ export class SettingsEdit {
 
   /** Undefined removes the key. */
   set(keys: readonly string[], value: unknown): this {
-    if (value === undefined && this.get(keys) === undefined) return this;
-    // `"effort": "high"` is short for a section, which must be there to take a key.
-    const [first = "", second] = keys;
-    const short = first.toLowerCase() === "effort" && second ? this.get([first]) : undefined;
-    if (typeof short === "string") this.set([first], { default: short });
-    return this.#change({ path: this.#find(keys).path, value, isArrayInsertion: false });
+    const [section = "", inner] = keys;
+    const mainKey = SHORT_FORMS.get(section.toLowerCase());
+    const present = this.get([section]);
+    if (mainKey && isPlain(present) && inner) {
+      if (value !== undefined) this.#put([section], { [mainKey]: present });
+      else if (inner.toLowerCase() === mainKey) return this.#put([section], undefined);
+    }
+    // Written as it is, the short form would wipe out the section's other keys.
+    if (mainKey && isRecord(present) && !inner && isPlain(value)) return this.#put([section, mainKey], value);
+    return this.#put(keys, value);
   }
 
   /** Inserts an item into a list, or with no `value` removes one. */
@@ -42,8 +49,11 @@ export class SettingsEdit {
     return this.#change({ path: [...this.#find(keys).path, index], value, isArrayInsertion: true });
   }
 
-  /** It never leaves a file that the next start would refuse, nor adds a key that it would ignore. */
-  save(): Promise<void> {
+  /**
+   * Gives whether the file has changed. It never leaves one that the next start would refuse, nor adds a key that it
+   * would ignore.
+   */
+  save(): Promise<boolean> {
     return whileLocked(this.file, async () => {
       // Another kolk may have saved since this one read.
       const saved = this.#read();
@@ -55,6 +65,7 @@ export class SettingsEdit {
       const [added] = (await this.#warningsOf(text)).difference(await this.#warningsOf(saved).catch(() => new Set()));
       if (added) throw usageError(added.replace(" and is ignored", ""));
       if (text !== saved) writeAtomically(realPath(this.file), text, 0o600);
+      return text !== saved;
     });
   }
 
@@ -70,6 +81,12 @@ export class SettingsEdit {
     const warnings = new Set<string>();
     await checkSettings(parseJsonc(text, this.file), this.file, (warning) => warnings.add(warning));
     return warnings;
+  }
+
+  #put(keys: readonly string[], value: unknown): this {
+    const found = this.#find(keys);
+    if (value === undefined && found.value === undefined) return this;
+    return this.#change({ path: found.path, value, isArrayInsertion: false });
   }
 
   #change(change: Change): this {
@@ -101,4 +118,8 @@ export class SettingsEdit {
     });
     return { path, value };
   }
+}
+
+function isPlain(value: unknown): boolean {
+  return typeof value === "string" || typeof value === "boolean";
 }

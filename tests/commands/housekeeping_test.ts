@@ -126,3 +126,35 @@ scenario("a switch in the settings takes on and off", async (s) => {
     ["subagent_network", '"off"'],
   ]);
 });
+
+scenario("/config takes the short form of a section and its keys for the same, and loses none of them", async (s) => {
+  const driver = await s.open();
+  const after = async (before: object, change: string) => {
+    s.settings(JSON.stringify(before));
+    await said(driver, `/config ${change}`);
+    return JSON.parse(s.read("../home/.kolk/settings.json")!);
+  };
+  assert.deepEqual(await after({ sandbox: { enabled: false, network: "deny" } }, "set sandbox true"), {
+    sandbox: { enabled: true, network: "deny" },
+  });
+  assert.deepEqual(await after({ effort: { tiers: { low: "x" } } }, "set Effort high"), {
+    effort: { tiers: { low: "x" }, default: "high" },
+  });
+  assert.deepEqual(await after({ sandbox: false }, "set sandbox.network deny"), {
+    sandbox: { enabled: false, network: "deny" },
+  });
+  assert.deepEqual(await after({ effort: "high" }, "unset effort.Default"), {});
+  assert.deepEqual(await after({ effort: "high" }, "unset effort.tiers"), { effort: "high" });
+  assert.deepEqual(await after({ sandbox: { network: "deny" } }, "set sandbox {}"), { sandbox: {} });
+  assert.deepEqual(await after({ sandbox: { network: "deny" } }, "unset sandbox"), {});
+});
+
+scenario("/config unset finds a model with dots in its name, and says so where it finds nothing", async (s) => {
+  s.settings(JSON.stringify({ models: { options: { "q2.5:1b": { num_ctx: 4096 }, "llama3.2": { guided: true } } } }));
+  const driver = await s.open();
+  for (const key of ["models.options.q2.5:1b", "models.options.llama3.2"]) {
+    assert.match(await said(driver, `/config unset ${key}`), /^Removed/);
+    assert.match(await said(driver, `/config unset ${key}`), /is not set in .*nothing has changed/);
+  }
+  assert.deepEqual(JSON.parse(s.read("../home/.kolk/settings.json")!), { models: { options: {} } });
+});
