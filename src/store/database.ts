@@ -22,6 +22,8 @@ export class Database {
         createPrivately(path);
         db = new DatabaseSync(path, { timeout: BUSY_TIMEOUT_MS });
         db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+        // SQLite's own `lower` knows only ASCII.
+        db.function("lowercase", { deterministic: true }, (text) => String(text ?? "").toLowerCase());
         const database = new Database(path, db, title);
         database.#migrate(migrations);
         return database;

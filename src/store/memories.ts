@@ -27,7 +27,7 @@ export class Memories {
   save({ content, category, importance, project }: Omit<Memory, "id" | "created_at">, turn?: string): number {
     const { db } = this;
     return db.transaction(() => {
-      const sql = "SELECT id FROM memories WHERE present AND project IS ? AND lower(content) = lower(?)";
+      const sql = "SELECT id FROM memories WHERE present AND project IS ? AND lowercase(content) = lowercase(?)";
       for (const { id } of db.all<{ id: number }>(sql, project, content)) this.remove(id, turn);
       return db.insert(
         "INSERT INTO memories (content, category, importance, project, created_at, saved_in) VALUES (?, ?, ?, ?, ?, ?)",
@@ -41,7 +41,7 @@ export class Memories {
     if (turn) return void this.db.run("UPDATE memories SET present = 0, removed_in = ? WHERE id = ?", turn, id);
     this.db.run(
       `DELETE FROM memories WHERE id = ?1
-       OR (NOT present AND lower(content) = (SELECT lower(content) FROM memories WHERE id = ?1))`,
+       OR (NOT present AND lowercase(content) = (SELECT lowercase(content) FROM memories WHERE id = ?1))`,
       id,
     );
   }

@@ -79,7 +79,7 @@ export class MessageTree {
     return this.db.all<SearchHit>(
       `SELECT m.session, m.body ->> 'text' AS text, max(m.id) AS newest
        FROM sessions s JOIN messages m ON m.session = s.id
-       WHERE s.project = ? AND m.role IN ('user', 'assistant') AND instr(lower(m.body ->> 'text'), lower(?))
+       WHERE s.project = ? AND m.role IN ('user', 'assistant') AND instr(lowercase(m.body ->> 'text'), lowercase(?))
        GROUP BY m.session ORDER BY newest DESC`,
       ...[project, words],
     );

@@ -84,3 +84,17 @@ scenario("a session stored under any earlier schema opens whole, and goes on", a
     ]);
   }
 });
+
+scenario("letter case counts neither in a search nor between memories, in any alphabet", async (s) => {
+  const { messages, memories } = await openStore(s);
+  messages.add(null, { session: "s", turn: "t" }, { role: "user", text: "Привет, Änderung" });
+  for (const words of ["привет", "ÄNDERUNG", "änderung"]) assert.equal(messages.search("/p", words).length, 1, words);
+
+  const fact = { category: "user", importance: 1, project: null };
+  memories.save({ ...fact, content: "Écris en français" }, "t");
+  const id = memories.save({ ...fact, content: "écris en français" }, "u");
+  assert.deepEqual(memories.knownIn("/p").map(({ id }) => id), [id]);
+  memories.remove(id);
+  memories.takeBack("u");
+  assert.deepEqual(memories.knownIn("/p"), []);
+});
