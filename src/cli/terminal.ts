@@ -62,7 +62,7 @@ export class Terminal {
   /** A passing line that the next output replaces. Undefined takes it away. */
   status(text: string | undefined): void {
     if (!this.#movesCursor || this.#midLine || this.#footer || (!text && !this.#statusShown)) return;
-    this.draw(`\r\x1b[K${text ? this.#styled(text, "dim") : ""}`);
+    this.draw(`\r\x1b[K${text ? this.#styled(printable(text), "dim") : ""}`);
     this.#statusShown = Boolean(text);
   }
 

@@ -170,3 +170,12 @@ scenario("the trust prompt: a no warns above the input line, and a yes is rememb
   assert.equal(await trusted.exitCode(), 0);
   assert.deepEqual([(await s.prompt("Go")).code, s.read("ran")], [0, ""]);
 });
+
+scenario("a command's progress cannot act on the terminal", async (s) => {
+  const name = "a\x1b]0;title\x07";
+  s.settings(JSON.stringify({ mcpServers: { [name]: { command: "true" } } }));
+  const kolk = start(s, "-p", `/mcp ${name}`);
+  await kolk.exitCode();
+  assert.ok(kolk.output.includes("starting a\\u{1b}]0;title\\u{7}"), JSON.stringify(kolk.output));
+  assert.ok(!kolk.output.includes(name));
+});
