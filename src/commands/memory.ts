@@ -1,3 +1,4 @@
+import { localTime } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../protocol/text.ts";
 import { savedAs } from "../recall/memory/memory_bank.ts";
@@ -50,7 +51,7 @@ async function backfill({ recall, settings, signal, progress }: CommandContext):
 function tableOf(memories: Memory[], whenEmpty: string): Answer {
   const rows = memories.map((
     { id, category, importance, created_at, content },
-  ) => [String(id), category, String(importance), new Date(created_at).toISOString().slice(0, 10), content]);
+  ) => [String(id), category, String(importance), localTime(created_at).slice(0, 10), content]);
   return rows.length
     ? { kind: "table", columns: ["id", "category", "importance", "saved", "memory"], rows }
     : text(whenEmpty);

@@ -185,3 +185,13 @@ scenario("one memory that the embedding model refuses does not hold up the other
   assert.match(await run(driver, "/memory backfill", "failed"), /Made 3 embeddings, but.*NaN/);
   assert.deepEqual(FACTS.filter((fact) => !embedder.texts.join().includes(fact)), []);
 });
+
+scenario("/memory dates a fact by the user's own calendar", async (s) => {
+  await s.kolk("-p", "/memory save A fact");
+  const dateIn = async (zone: string) => {
+    s.env.TZ = zone;
+    return /\d{4}-\d\d-\d\d/.exec((await s.kolk("-p", "/memory")).stdout)?.[0];
+  };
+  // These are 26 hours apart, so they never share a date.
+  assert.notEqual(await dateIn("Etc/GMT-14"), await dateIn("Etc/GMT+12"));
+});
