@@ -6,8 +6,10 @@ import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { Highlighter } from "../../src/tui/text/highlight.ts";
 import { clipped, type Row, span, widthOf } from "../../src/tui/text/row.ts";
 import { wrap } from "../../src/tui/text/wrap.ts";
+import type { Highlighter } from "../../src/tui/text/highlight.ts";
 import { PALETTES } from "../../src/tui/theme.ts";
 import { Layout } from "../../src/tui/transcript/layout.ts";
+import { Pane } from "../../src/tui/transcript/pane.ts";
 import { Transcript } from "../../src/tui/transcript/transcript.ts";
 import { Viewport } from "../../src/tui/transcript/viewport.ts";
 
@@ -123,4 +125,15 @@ Deno.test("every theme's colours can be read on black and on white, and quiet ha
       if (theme === "quiet") assert.equal(new Set(channels(index)).size, 1);
     }
   }
+});
+
+Deno.test("a resize keeps the reader's place inside a long answer", () => {
+  const pane = new Pane(highlighter as unknown as Highlighter, () => {});
+  const text = Array.from({ length: 60 }, (_, n) => `Part ${n} ${"word ".repeat(25)}`).join("\n\n");
+  pane.transcript.add({ kind: "answer", text });
+  const top = (width: number) => textOf(pane.rows(width, 10)[0]!).match(/Part \d+/)?.[0];
+  top(80);
+  pane.viewport.showFrom(0);
+  pane.viewport.scroll(90);
+  assert.deepEqual([80, 40, 200, 80].map(top), Array(4).fill("Part 30"));
 });

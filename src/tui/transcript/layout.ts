@@ -18,6 +18,10 @@ export class Layout {
 
   constructor(private readonly highlighter: Pick<Highlighter, "spans">) {}
 
+  get width(): number {
+    return this.#width;
+  }
+
   set width(width: number) {
     if (width !== this.#width) this.forget();
     this.#width = width;

@@ -23,7 +23,7 @@ export class Pane {
   }
 
   rows(width: number, height: number): Row[] {
-    this.layout.width = width;
+    if (width !== this.layout.width) this.viewport.keepPlace(() => this.layout.width = width);
     return this.viewport.places(this.#height = height).map((place) => {
       const row = this.viewport.rowAt(place);
       return this.#selection?.marked(row, place) ?? row;

@@ -62,6 +62,17 @@ export class Viewport {
     this.#top = this.#start();
   }
 
+  /** Keeps the same words at the top while `rewrap` changes where the rows break. */
+  keepPlace(rewrap: () => void): void {
+    const top = this.#top;
+    const above = top && top.row > 0 ? this.#rowsOf(top.entry).slice(0, top.row) : [];
+    let left = above.reduce((sum, row) => sum + lettersIn(row), 0);
+    rewrap();
+    if (!top || !left) return;
+    const row = this.#rowsOf(top.entry).findIndex((row) => (left -= lettersIn(row)) < 0);
+    if (row >= 0) this.#top = { entry: top.entry, row };
+  }
+
   next({ entry, row }: Place): Place | undefined {
     return row + 1 < this.#rowsOf(entry).length ? { entry, row: row + 1 } : this.#firstFrom(entry + 1);
   }
@@ -114,4 +125,9 @@ export class Viewport {
     const entry = this.entries[index];
     return entry ? this.layout.rows(entry) : [];
   }
+}
+
+/** Blanks and rules depend on the width. Letters and digits do not. */
+function lettersIn({ spans }: Row): number {
+  return spans.reduce((sum, { text }) => sum + text.replace(/[^\p{L}\p{N}]/gu, "").length, 0);
 }
