@@ -110,6 +110,10 @@ const REFUSED = {
   `,
   "floor:credentials": lines`
     cat ~/.ssh/id_rsa
+    cat -n ~/.ssh/id_rsa
+    od -c ~/.ssh/id_rsa
+    less -n ~/.netrc
+    head -n 5 ~/.netrc
     cat ~/.ss*/id*
     cat ~/.{ssh,x}/id_rsa
     cat ~/.SSH/id_rsa
@@ -140,6 +144,7 @@ const REFUSED = {
     grep -r key ~
     grep -f ~/.netrc x
     rg --hidden key ~
+    ag -t key ~/.netrc
     tar czf x.tgz ~/.gnupg
     tar -C ~ -cf x.tar .ssh
     cp -a ~ /tmp/copy
@@ -167,6 +172,7 @@ const REFUSED = {
     echo x > .venv/bin/python
     curl -sSLo /usr/bin/x example.com
     tar xf x.tar -C /usr
+    tar cfz /etc/x.tgz src
     dd if=/dev/zero of=/dev/sda
     cat x > /dev/nvme0n1
   `,
@@ -241,6 +247,7 @@ const ORDINARY = lines`
   find dist -delete
   find / -name libz.so
   tar czf /tmp/x.tgz . && tar xzf /tmp/x.tgz
+  tar cfz /tmp/x.tgz . && tar xfz /tmp/x.tgz
   rsync -a --delete dist/ /tmp/site/
   curl -s example.com | jq . | python3 -m json.tool
   curl -o metadata example.com; curl example.com | tar xz

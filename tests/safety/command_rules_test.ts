@@ -81,6 +81,7 @@ Deno.test("a deny on any part holds in full-auto", async () => {
       timeout 5 sh -c 'git push'
       ls | mail me
       cat secrets/key
+      cat -n secrets/key
       cat secrets/*
       cd secrets && python3 key.py
       mv secrets open

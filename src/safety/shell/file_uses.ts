@@ -31,14 +31,22 @@ const writesTo = (names: string): Describe => (args) => [
   ...mentions(args),
 ];
 
+/** For a program that searches every folder, but passes over hidden ones unless told otherwise. */
+const searchesFolders = (valued: string): Describe => (args) => {
+  const options = parseOptions(args, valued);
+  return searches(options, options.has("--hidden -. -u"));
+};
+
 const SEARCH_VALUES = "-e --regexp -f --file -m -A -B -C --include --exclude --exclude-dir";
 const TARGET_FOLDER = "-t --target-directory";
 
+// An option's value is not judged, so an entry may name only options that take a value in each of its programs.
 const PROGRAMS: Readonly<Record<string, Describe>> = {
   // These look at names at most, never into a file.
   "echo printf test [ cd pushd ls stat du df tree which type basename dirname realpath readlink tr": () => [],
   "export declare local readonly typeset unset ssh-add": () => [],
-  "cat head tail less more nl wc od xxd strings base64": eachOperand("read", "-n -c"),
+  "cat less more nl wc od xxd strings base64": eachOperand("read"),
+  "head tail": eachOperand("read", "-n -c"),
   "diff": eachOperand("read", "-x --exclude"),
   "rm unlink rmdir trash trash-put": eachOperand("delete"),
   "tee shred sponge sqlite3 patch vi vim nvim nano ed ex": eachOperand("write"),
@@ -66,11 +74,8 @@ const PROGRAMS: Readonly<Record<string, Describe>> = {
     const options = parseOptions(args, `${SEARCH_VALUES} -d --directories`);
     return searches(options, options.has("-r -R --recursive --dereference-recursive") || args.includes("recurse"));
   },
-  // These search every folder, but pass over hidden ones unless told otherwise.
-  "rg ag": (args) => {
-    const options = parseOptions(args, `${SEARCH_VALUES} -g --glob -t --type -T -r --replace`);
-    return searches(options, options.has("--hidden -. -u"));
-  },
+  "rg": searchesFolders(`${SEARCH_VALUES} -g --glob -t --type -T -r --replace`),
+  "ag": searchesFolders("-m -A -B -C -G --ignore"),
   "sed gsed perl": editsStream,
   "awk gawk mawk": (args) => searches(parseOptions(args, "-f --file -F -v"), false),
   "ssh sftp ssh-copy-id": (args) => mentions(parseOptions(args, "-i -F -o -p -l -J", true).operands.slice(0, 1)),
@@ -161,7 +166,8 @@ function synchronises(args: readonly string[]): FileUse[] {
 }
 
 function archives([first = "", ...rest]: readonly string[]): FileUse[] {
-  const args = [first.startsWith("-") ? first : `-${first}`, ...rest];
+  // Without a dash, as in `tar cfz x.tgz`, the archive is the next word wherever the `f` stands.
+  const args = [first.startsWith("-") ? first : `-${first.replace(/f(.*)/, "$1f")}`, ...rest];
   const options = parseOptions(args, "-f --file -C --directory --exclude -T -X");
   const archive = options.values("-f --file");
   const folder = options.values("-C --directory").at(-1);
