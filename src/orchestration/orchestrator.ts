@@ -76,9 +76,8 @@ export class Orchestrator {
         run: (task, inputs) => {
           const { job } = task;
           const terms = [job.reach.sentence, ...mayCheck && writes(task) ? [`The tests run with \`${check}\`.`] : []];
-          const input = brief({ task, inputs, request: turn.prompt, terms, bytes: ceiling.bare.window })
-            // In a worktree, the project's own path would lead out of it.
-            .replaceAll(`${parts.workspace.cwd}/`, "");
+          const { cwd } = parts.workspace;
+          const input = brief({ task, inputs, request: turn.prompt, terms, bytes: ceiling.bare.window, cwd });
           return crew.do(job, { typed: "Do one task.", input }, mayCheck && isLastWriter(task, tasks));
         },
       });

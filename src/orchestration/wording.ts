@@ -14,20 +14,28 @@ export interface Briefing {
   terms: string[];
   /** For the request and the inputs together. */
   bytes: number;
+  /** The working directory in the user's own tree. */
+  cwd: string;
 }
 
 /** The task stands last, where a small model heeds it most. */
-export function brief({ task, inputs, request, terms, bytes }: Briefing): string {
+export function brief({ task, inputs, request, terms, bytes, cwd }: Briefing): string {
   const share = Math.max(LEAST_RESULT_BYTES, Math.floor(bytes / (inputs.size + 1)));
   const results = [...inputs].map(([id, { result, changed }]) =>
     `Result of the task ${id}${changed.length ? `, which changed ${listed(changed)}` : ""}:\n${clip(result, share)}`
   );
-  return [
+  const text = [
     `Others do the rest of this request:\n${clip(request, share)}`,
     ...results,
     [...terms, "Nobody can be asked. End with a short report of what you found or did."].join(" "),
     `Your task:\n${task.prompt}`,
   ].join("\n\n");
+  return withRelativePaths(text, cwd);
+}
+
+/** In a worktree, the project's own path would lead out of it. To a project in `/app`, `src/app/` is no such path. */
+function withRelativePaths(text: string, cwd: string): string {
+  return text.replace(new RegExp(`(?<=^|[\\s"'\`“‘([{<>=,;@])${RegExp.escape(cwd)}/`, "g"), "");
 }
 
 /** Each task's state comes before any result, so that a cut never hides a failure. */

@@ -81,6 +81,15 @@ scenario(
   },
 );
 
+scenario("a task is told the project's paths as relative ones, and other paths as they are", async (s) => {
+  // As `src/app/page.tsx` is to a project in `/app`.
+  const others = `src${s.project}/page.tsx and http://localhost:3000${s.project}/login`;
+  const { seen } = plan(s, [{ id: "a", kind: "research" }]);
+  await s.turn(`Compare ${s.project}/a.txt, "${s.project}/b.txt", ${others}`, AGENT);
+  const briefing = seen.a![0]!.body.messages.at(-1).content;
+  assert.ok(briefing.includes(`Compare a.txt, "b.txt", ${others}`), briefing);
+});
+
 scenario("each effort allows its number of tasks", async (s) => {
   for (const [effort, most] of [["low", 2], ["medium", 4], ["high", 6], ["max", 8], ["ultra", 12]] as const) {
     const tasks = Array.from({ length: most + 1 }, (_, id) => ({ id: `t${id}`, prompt: "Look" }));
