@@ -29,6 +29,9 @@ export const sessionCommands: readonly SlashCommand[] = [{
     if (action !== "fork" && action !== "export" && !(action === "rename" && rest)) {
       throw usageError(`Use /sessions ${USAGE}.`);
     }
+    if (action === "fork" && rest) {
+      throw usageError(`/sessions fork copies this session. For another, run: kolk -s <id> -p "/sessions fork"`);
+    }
     const record = store.sessions.get(session.id);
     if (!record) throw usageError("This session has no turns yet. Pick one with -r or --session <id>.");
     if (action === "export") return (await import("./export.ts")).exportSession(record, rest, context);

@@ -16,10 +16,10 @@ export const sessionCommand = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("turn.steer"), data: z.object({ prompt: text }) }),
   // With a `limit`, which names what ran out, the turn counts as stopped and not as interrupted.
-  z.object({ type: z.literal("turn.cancel"), data: z.object({ limit: z.optional(text) }) }),
+  z.object({ type: z.literal("turn.cancel"), data: z.prefault(z.object({ limit: z.optional(text) }), {}) }),
   // Looks for the model, and answers with a status. With `warm`, a local server also reads the prompt so far.
-  z.object({ type: z.literal("session.prepare"), data: z.object({ warm: z.optional(z.boolean()) }) }),
-  z.object({ type: z.literal("check.skip"), data: z.object({}) }),
+  z.object({ type: z.literal("session.prepare"), data: z.prefault(z.object({ warm: z.optional(z.boolean()) }), {}) }),
+  z.object({ type: z.literal("check.skip"), data: z.prefault(z.object({}), {}) }),
   // `id` comes back in `command.finished`.
   z.object({ type: z.literal("command.run"), data: z.object({ line: text, id: z.optional(text) }) }),
   z.object({

@@ -1,6 +1,7 @@
+import { printable } from "./text.ts";
 import type { View } from "./views.ts";
 
-/** A view as plain text. */
+/** A view as plain text. A text and a patch keep their bytes; lists are for reading, also through a pipe. */
 export function drawView(view: View): string {
   switch (view.kind) {
     case "text":
@@ -11,11 +12,11 @@ export function drawView(view: View): string {
       const rows = view.options.map(({ label, current, detail }) =>
         `${current ? "*" : " "} ${label}${detail ? `  (${detail})` : ""}`
       );
-      return [`${view.title}:`, ...rows].join("\n");
+      return printable([`${view.title}:`, ...rows].join("\n"));
     }
     case "table": {
       if (!view.rows.length) return "None yet.";
-      const rows = [view.columns.map((name) => name.toUpperCase()), ...view.rows];
+      const rows = [view.columns.map((name) => name.toUpperCase()), ...view.rows.map((row) => row.map(printable))];
       const widths = view.columns.map((_, column) =>
         rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0)
       );

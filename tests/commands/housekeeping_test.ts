@@ -158,3 +158,13 @@ scenario("/config unset finds a model with dots in its name, and says so where i
   }
   assert.deepEqual(JSON.parse(s.read("../home/.kolk/settings.json")!), { models: { options: {} } });
 });
+
+scenario("a fork takes no id, and a title's control characters do not get through a pipe", async (s) => {
+  await s.turn("Paint \x1b[31m it");
+  const forked = await s.prompt("/sessions fork abc", "-r");
+  assert.deepEqual([forked.code, /kolk -s <id>/.test(forked.stderr)], [2, true]);
+  for (const { stdout } of [await s.kolk("sessions"), await s.prompt("/sessions search paint")]) {
+    assert.equal(stdout.trim().split("\n").length, 2);
+    assert.ok(stdout.includes("[31m it") && !stdout.includes("\x1b"), stdout);
+  }
+});

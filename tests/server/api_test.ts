@@ -326,3 +326,18 @@ scenario("the overview tells who waits, what each cost, and what git says of a s
   assert.match(stdout, /closed +\$0\.25 /);
   assert.equal(s.read("../filter-ran"), null);
 });
+
+scenario("a session may be named in the other usual spellings, and a command may leave out empty data", async (s) => {
+  const api = await serve(s);
+  const id = await api.session();
+  for (const key of ["sessionId", "session_id"]) {
+    assert.equal((await api.json("/chat", { [key]: id, message: "Hi" })).session, id);
+    await api.refuses(404, /no session/, "/chat", { [key]: "nosuchthing0", message: "Hi" });
+  }
+  s.server.script = () => ({ text: "Thinking", stop: "hang" });
+  const tap = await api.follow(id);
+  await api.command(id, "turn.start", { prompt: "Go on" });
+  await until("the third request", () => s.server.requests[2]);
+  await api.json(`/sessions/${id}/commands`, { type: "turn.cancel" });
+  assert.equal((await tap.next("turn.cancelled")).data.status, "interrupted");
+});

@@ -53,7 +53,8 @@ export const CHAT_ROUTES: readonly Route[] = [{
 }];
 
 async function begin(exchange: Exchange): Promise<Chat & { isNew: boolean }> {
-  const { session, message } = await exchange.json(chatRequest);
+  const { message, ...named } = await exchange.json(chatRequest);
+  const session = named.session ?? named.sessionId ?? named.session_id;
   const id = typeof session === "string" ? exchange.session(session) : undefined;
   forbid(id ? exchange.whyNotSteer(id) : whyNotCreate(exchange.caller));
   return { ...await exchange.site.service.chat(id, message, exchange.sender), isNew: id === undefined };

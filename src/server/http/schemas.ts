@@ -10,7 +10,9 @@ export const health = z.object({ status: z.literal("ok") });
 export const accepted = z.object({ accepted: z.literal(true) });
 export const newSession = z.object({ title: z.optional(text) });
 
-export const chatRequest = z.object({ session: z.optional(z.nullable(text)), message: words });
+const sessionId = z.optional(z.nullable(text));
+/** It takes the other usual spellings too, since one that was ignored would silently start a new session. */
+export const chatRequest = z.object({ session: sessionId, sessionId, session_id: sessionId, message: words });
 export const chatResult = z.extend(outcome, { session: text });
 
 /** A stream ends with one `done` or one `error`. */
