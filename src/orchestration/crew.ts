@@ -56,12 +56,12 @@ export class Crew {
       return { ...endOf(worked, !writes(job.task)), changed: worked.files_changed };
     };
     if (!writes(job.task)) return await inPlace(job);
-    if (job.remark) return await this.#tree.pass(() => inPlace(job));
+    if (job.whyInPlace) return await this.#tree.pass(() => inPlace(job));
     try {
       return await this.bringHome(await this.attempt(job, orders, { checks, signal }));
     } catch (error) {
       if (!(error instanceof NoWorktree)) throw error;
-      return await this.#tree.pass(() => inPlace({ ...job, remark: takingTurns(error.message) }));
+      return await this.#tree.pass(() => inPlace({ ...job, whyInPlace: takingTurns(error.message) }));
     }
   }
 
@@ -86,21 +86,21 @@ export class Crew {
   }
 
   async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
-    if (end.status !== "completed") return (await worktree.changes()).length ? await keeping(worktree, end) : end;
+    if (end.status !== "completed") return (await worktree.changes()).length ? keeping(worktree, end) : end;
     const [landing, ignored] = await Promise.all([
       this.#tree.pass(() => this.#land(worktree)),
       worktree.ignored().catch(() => []),
     ]);
     if ("conflicts" in landing) {
       const note = `Its change was refused, since it does not fit with others to ${listed(landing.conflicts)}.`;
-      return await keeping(worktree, { ...end, status: "failed", note });
+      return keeping(worktree, { ...end, status: "failed", note });
     }
     const left = ignored.filter((path) => !CACHE.test(path));
-    const note = [end.note, left.length && `Ignored files do not land: ${listed(left)}.`].filter(Boolean).join(" ");
-    const landed = { ...end, ...landing, note: note || undefined };
-    // What a command has built can be built again.
+    let landed = { ...end, ...landing };
+    if (left.length) landed = noting(landed, `Ignored files do not land: ${listed(left)}.`);
+    // An ignored file that the task wrote exists only here. What a command has built can be built again.
     const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
-    if (left.some(wasWritten)) return await keeping(worktree, landed);
+    if (left.some(wasWritten)) return keeping(worktree, landed);
     void worktree.remove();
     return landed;
   }
@@ -129,8 +129,12 @@ export function takingTurns(obstacle: string): string {
   return `takes turns in your own tree: ${obstacle}`;
 }
 
-async function keeping(worktree: Worktree, end: TaskEnd): Promise<TaskEnd> {
-  return { ...end, note: [end.note, `Its work is kept in ${await worktree.keep()}`].filter(Boolean).join(" ") };
+function keeping(worktree: Worktree, end: TaskEnd): TaskEnd {
+  return noting(end, `Its work is kept in ${worktree.keep()}`);
+}
+
+function noting(end: TaskEnd, sentence: string): TaskEnd {
+  return { ...end, note: end.note ? `${end.note} ${sentence}` : sentence };
 }
 
 /** Work that was done counts, though its check is red or a step was refused: the note says so. */

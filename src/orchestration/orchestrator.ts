@@ -27,10 +27,10 @@ type Perform = (tasks: Task[]) => Promise<Map<string, TaskEnd>>;
 export class Orchestrator {
   readonly #rights: Rights;
   #wasCriticised = false;
-  /** For the next run. */
+  /** The worktrees of the next run. */
   #prepared: Promise<Worktrees> | undefined;
-  /** Of the newest run, which may have made up for an earlier one. */
-  #undone: string[] = [];
+  /** The tasks that the newest run did not complete. Only that run counts: it may have made up for an earlier one. */
+  #unfinished: string[] = [];
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
     this.#rights = new Rights(turn, parts);
@@ -95,7 +95,7 @@ export class Orchestrator {
       run.finish(ends.size > 0 && [...ends.values()].every(isComplete));
     }
     const all = [...ends.values()];
-    this.#undone = [...ends].filter(([, end]) => !isComplete(end)).map(([id, { status }]) => `${id} ${status}`);
+    this.#unfinished = [...ends].filter(([, end]) => !isComplete(end)).map(([id, { status }]) => `${id} ${status}`);
     return {
       text: report(ends, remarks, outputLimit),
       failed: !all.every(isComplete),
@@ -106,20 +106,20 @@ export class Orchestrator {
 
   /** A lead does nothing itself, so its answer cannot make up for a task that was not done. */
   conclude(end: TurnEnd): TurnEnd {
-    if (end.status !== "ok" || !this.#undone.length) return end;
+    if (end.status !== "ok" || !this.#unfinished.length) return end;
     const budget = this.turn.overBudget();
     if (budget) return { ...end, status: "stopped", reason: budget };
     return {
       ...end,
       status: "failed",
-      reason: `Not every task was done: ${listed(this.#undone)}. /runs has the causes.`,
+      reason: `Not every task was done: ${listed(this.#unfinished)}. /runs has the causes.`,
     };
   }
 
   #jobFor(task: Task, router: Router, obstacle: string | undefined): Job {
     const assignment = router.assign(task);
     const reach = reachOf(task.kind, assignment.reference, this.parts);
-    return { ...assignment, task, reach, remark: obstacle && writes(task) ? takingTurns(obstacle) : undefined };
+    return { ...assignment, task, reach, whyInPlace: obstacle && writes(task) ? takingTurns(obstacle) : undefined };
   }
 
   /** Once a turn, and only of work that is whole: what failed is for the planner to see to. */

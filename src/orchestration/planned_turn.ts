@@ -10,11 +10,11 @@ import type { Model } from "../providers/model.ts";
 import { readLiteral } from "../tools/calls/literal.ts";
 import { clip } from "../tools/output.ts";
 import type { OrchestrationParts } from "./parts.ts";
-import { faultOf } from "./plan.ts";
+import { faultOf, type PlanLimits } from "./plan.ts";
 import { planOf, planSchema } from "./subagent_tool.ts";
 import type { Task } from "./task.ts";
 
-const ASKINGS = 3;
+const MOST_ATTEMPTS = 3;
 const PLAN_BYTES = 6000;
 const EARLIER_MESSAGES = 6;
 const SUM_UP = "Subagents have worked on a request. From their report, answer the user briefly. " +
@@ -30,12 +30,15 @@ No two tasks change the same file. If the request is only talk or a simple quest
 /** Agent mode for a model that cannot call kolk's tools: it is asked for the plan in words, and kolk makes the call. */
 export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: OrchestrationParts): Promise<TurnEnd> {
   const { id, history, emit, continued } = turn;
-  const open = (): void => continued ? history.goOn(id) : history.appendPrompt(id, turn.prompt, turn.context);
+  const storePrompt = (): void => continued ? history.goOn(id) : history.appendPrompt(id, turn.prompt, turn.context);
   const model = await turn.model();
-  // A limit must find the prompt stored.
-  let tasks = await askForPlan(turn, model, parts).catch((error) => (open(), Promise.reject(error)));
+  let tasks = await askForPlan(turn, model, parts).catch((error) => {
+    // A turn that a limit pauses goes on from its stored prompt.
+    storePrompt();
+    throw error;
+  });
   if (!tasks.length) return await runner.run({ ...turn, mode: "code" });
-  open();
+  storePrompt();
 
   const calls = new CallRunner(turn, parts.pipeline);
   const verifier = new Verifier(turn, calls, parts.check);
@@ -63,7 +66,7 @@ export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: Orchest
       more = objection.prompt;
     }
     history.appendPrompt(id, more);
-    tasks = [whole(turn, more)];
+    tasks = [asOneTask(turn, more)];
   }
 }
 
@@ -77,29 +80,37 @@ async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): 
     `The request:\n${turn.prompt}`,
   ].filter(Boolean).join("\n\n");
   const messages: Message[] = [{ role: "user", text }];
-  for (let asked = 0; asked < ASKINGS; asked++) {
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
     const reply = await askAside(turn, model, request, PLAN_BYTES);
-    const reading = readLiteral(reply.text, Math.max(0, reply.text.indexOf("{")));
-    const raw = { name: "subagent", args: typeof reading === "string" ? {} : reading.value };
-    const [call] = parts.pipeline.repair({ calls: [raw], cutOff: false }, () => false);
-    const sent = validate(planSchema(), call?.args);
-    const tasks = sent.problem === undefined ? planOf(sent.value).tasks : undefined;
-    const fault = tasks
-      ? tasks.length ? faultOf(tasks, limits) : undefined
-      : `It is not the JSON asked for (${sent.problem}).`;
-    if (tasks && !fault) return tasks;
-    turn.log("planner_decision", { via: "plan", tasks: tasks?.length ?? 0, accepted: false });
+    const { tasks, fault } = planIn(reply.text, limits, parts);
+    if (!fault) return tasks;
+    turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: false });
     messages.push({ role: "assistant", text: reply.text || "…", calls: [] }, {
       role: "user",
       text: `${fault} Answer again.`,
     });
   }
   turn.emit("warning", { message: `${model.name} made no sound plan, so the request runs as one task.` });
-  return [whole(turn, turn.prompt)];
+  return [asOneTask(turn, turn.prompt)];
 }
 
-function whole({ plan }: Turn, prompt: string): Task {
+/** The reply is repaired as a `subagent` call would be. An empty plan is sound here: the request needs no tasks. */
+function planIn(
+  reply: string,
+  limits: PlanLimits,
+  { pipeline }: OrchestrationParts,
+): { tasks: Task[]; fault: string | undefined } {
+  const reading = readLiteral(reply, Math.max(0, reply.indexOf("{")));
+  const raw = { name: "subagent", args: typeof reading === "string" ? {} : reading.value };
+  const [call] = pipeline.repair({ calls: [raw], cutOff: false }, () => false);
+  const sent = validate(planSchema(), call?.args);
+  if (sent.problem !== undefined) return { tasks: [], fault: `It is not the JSON asked for (${sent.problem}).` };
+  const { tasks } = planOf(sent.value);
+  return { tasks, fault: tasks.length ? faultOf(tasks, limits) : undefined };
+}
+
+function asOneTask({ plan }: Turn, prompt: string): Task {
   return { id: "task", kind: plan ? "research" : "edit", after: [], prompt };
 }
 

@@ -11,8 +11,8 @@ import type { Task, TaskEnd } from "./task.ts";
 export interface Job extends Assignment {
   task: Task;
   reach: Reach;
-  /** Why it has no worktree. */
-  remark?: string;
+  /** Set for a writer that gets no worktree, and so works in the user's own tree. */
+  whyInPlace?: string;
 }
 
 export type Terms = Omit<Post, "title" | "model" | "network" | "overBudget" | "hear">;
@@ -29,8 +29,8 @@ export class Run {
   }
 
   announce(jobs: readonly Job[]): void {
-    const tasks = jobs.map(({ task: { id, kind, after, prompt }, slot, reference, reach, remark }) => (
-      { id, kind, after, summary: oneLine(prompt, 200), slot, model: reference, reach: reach.label, note: remark }
+    const tasks = jobs.map(({ task: { id, kind, after, prompt }, slot, reference, reach, whyInPlace }) => (
+      { id, kind, after, summary: oneLine(prompt, 200), slot, model: reference, reach: reach.label, note: whyInPlace }
     ));
     this.parts.runs.queue(this.id, tasks);
     tasks.forEach(({ id }) => this.#open.add(id));
@@ -40,7 +40,7 @@ export class Run {
   /** Does the job in a session of its own, and moves on where its model fails. It frees the seat. */
   async work(job: Job, first: Seat, terms: Terms, orders: Orders, signal: AbortSignal): Promise<Worked> {
     const { turn: { emit, log, overBudget }, parts: { spawn, runs } } = this;
-    const { task: { id, kind, prompt }, reach: { network }, remark } = job;
+    const { task: { id, kind, prompt }, reach: { network }, whyInPlace } = job;
     const begun = { at: performance.now(), cost: 0 };
     const hear = (event: EventBody): void => {
       if (event.type === "usage.reported") begun.cost += event.data.cost_usd;
@@ -63,9 +63,10 @@ export class Run {
       log("subagent_spawn", { runId: this.id, subagentSessionId: session, kind, model: seat.reference });
       for (let moved: string | undefined;; moved = seat.reference) {
         runs.start(this.id, id, session, seat.reference);
-        emit("subagent.started", { id, session, run: this.id, model: seat.reference, note: remark });
+        emit("subagent.started", { id, session, run: this.id, model: seat.reference, note: whyInPlace });
         const worked = await subagent.work(orders, signal, moved);
-        seat = worked.fault && !signal.aborted ? await seat.moveOn(worked.fault, signal) : void seat.release();
+        if (!worked.fault || signal.aborted) return worked;
+        seat = await seat.moveOn(worked.fault, signal);
         if (!seat) return worked;
       }
     } finally {

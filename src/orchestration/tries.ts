@@ -137,7 +137,7 @@ export class Tries {
     const { id, worktree, worked: { checkOutput } } = closest;
     const patch = await this.parts.patch(await worktree.changes());
     const result = [
-      `The closest was ${id}, which is kept in ${await worktree.keep()}`,
+      `The closest was ${id}, which is kept in ${worktree.keep()}`,
       fenced(clip(patch.trimEnd(), PATCH_BYTES)).replace(/^`+/, "$&diff"),
       checkOutput && `What fails there:\n${fenced(failingPart(checkOutput, FAILURE_BYTES))}`,
     ];

@@ -111,7 +111,7 @@ scenario("tasks that change one file are merged, and one that clashes lands noth
   assert.equal(s.read("b.txt"), null);
   await sh(s, "test -x a.txt");
   assert.deepEqual(picture(later.workspace.root), picture(s.project));
-  const kept = await clash.keep();
+  const kept = clash.keep();
   await clash.remove();
   await trees.close();
   assert.ok(!existsSync(first.workspace.root));
@@ -310,7 +310,7 @@ scenario("a sweep spares a live run, and gives kept and abandoned work their tim
   const parent = join(s.kolkHome, "worktrees");
   s.write({ [join(parent, "run-abcdefgh/task/work")]: "", [join(parent, "mine/work")]: "" });
   const [live, ended] = [run(s), run(s)];
-  const folders = [join(parent, "run-abcdefgh"), await (await ended.open()).keep(), (await live.open()).workspace.root];
+  const folders = [join(parent, "run-abcdefgh"), (await ended.open()).keep(), (await live.open()).workspace.root];
   await ended.trees.close();
   const leftAfter = async (days: number) => {
     await sweep(parent, Date.now() + days * DAY_MS);

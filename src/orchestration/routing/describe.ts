@@ -1,3 +1,4 @@
+import { SERVER } from "../../providers/reference.ts";
 import type { Fleet, Host, Place } from "./fleet.ts";
 import type { Lane } from "./lane.ts";
 import { isServer } from "./listings.ts";
@@ -19,7 +20,7 @@ export function describeLane(fleet: Fleet, lane: Lane, slots: ReadonlyMap<Slot, 
 }
 
 export function nameOf({ names, address }: Host): string {
-  return names.filter((name) => name !== "server").join(" = ") || address;
+  return names.filter((name) => name !== SERVER).join(" = ") || address;
 }
 
 function describeMachine(machine: Host, isUsed: boolean): string {

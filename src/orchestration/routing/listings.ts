@@ -1,4 +1,3 @@
-import { startTimer } from "../../platform/time.ts";
 import type { Directory, Route } from "../../providers/directory.ts";
 import { isLadderStep, names } from "../../providers/ladder.ts";
 import { endpointNames } from "../../providers/named_endpoints.ts";
@@ -53,9 +52,7 @@ export async function gatherListings(
 
 async function ask(directory: Directory, name: string, patienceMs: number, signal: AbortSignal): Promise<Listing> {
   const listing: Listing = { provider: name, server: name, offerings: undefined };
-  const deadline = new AbortController();
-  const cancel = startTimer(patienceMs, () => deadline.abort());
-  const brief = AbortSignal.any([signal, deadline.signal]);
+  const brief = AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]);
   try {
     const provider = await directory.provider(name);
     listing.server = provider.server;
@@ -66,8 +63,6 @@ async function ask(directory: Directory, name: string, patienceMs: number, signa
     }
   } catch {
     // It gets no tasks, and the lane says so.
-  } finally {
-    cancel();
   }
   return listing;
 }

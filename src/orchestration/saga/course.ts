@@ -42,7 +42,7 @@ export function isSameWording(one: string, other: string): boolean {
   return gist(one) === gist(other);
 }
 
-export function isFruitful({ outcome }: Entry): boolean {
+export function isFruitful({ outcome }: Pick<Entry, "outcome">): boolean {
   return outcome === "committed" || outcome === "uncommitted";
 }
 

@@ -5,7 +5,7 @@ import type { Turn } from "../../agent/runner.ts";
 import { fenced, listed } from "../../protocol/text.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { retryNotice, withRetries } from "../../providers/retry.ts";
-import { clip } from "../../tools/output.ts";
+import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
 import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
 import type { SagaParts } from "./parts.ts";
 import { type NOTHING_LEFT, PLANNER, planningPrompt, readPlan, type Situation } from "./wording.ts";
@@ -39,7 +39,7 @@ export class Planner {
   async #ask(messages: Message[]): Promise<string | typeof NOTHING_LEFT | undefined> {
     const { turn, parts: { clock: { sleep } } } = this;
     const model = await turn.model();
-    const maxTokens = PLAN_BYTES / 3 * THINKING_FACTOR;
+    const maxTokens = PLAN_BYTES / BYTES_PER_TOKEN * THINKING_FACTOR;
     const { text } = await withRetries(
       () => askAside(turn, model, { system: PLANNER, tools: [], effort: "low", maxTokens, messages }, PLAN_BYTES),
       { signal: turn.signal, sleep, onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }) },

@@ -23,7 +23,7 @@ export class SagaFile extends SagaReader {
   }
 
   begin(goal: string): Promise<void> {
-    return this.#write(this.real, newSaga(goal));
+    return this.#write(newSaga(goal));
   }
 
   /** Copies it to the first free name such as SAGA-1.md, and gives that name. */
@@ -43,11 +43,11 @@ export class SagaFile extends SagaReader {
     const { scrub } = this.parts;
     const raw = new TextDecoder("utf-8", { ignoreBOM: true }).decode(Deno.readFileSync(this.real));
     const longer = withEntry(text, { ...entry, title: scrub(entry.title), detail: scrub(entry.detail) }, box);
-    await this.#write(this.real, (raw.startsWith(BOM) ? BOM : "") + withEnding(longer, usualEnding(raw)));
+    await this.#write((raw.startsWith(BOM) ? BOM : "") + withEnding(longer, usualEnding(raw)));
   }
 
-  #write(path: string, text: string): Promise<void> {
-    return this.#change(path, () => writeAtomically(path, text));
+  #write(text: string): Promise<void> {
+    return this.#change(this.real, () => writeAtomically(this.real, text));
   }
 
   /** Whoever asks for a saga has agreed to its file, so the tier does not ask. A deny still holds. */

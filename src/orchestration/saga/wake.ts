@@ -6,7 +6,7 @@ import { oneLine, plural } from "../../protocol/text.ts";
 import { AskedOnce } from "./asked_once.ts";
 import { type Closed, Closing } from "./closing.ts";
 import { Committer } from "./commit.ts";
-import { chaptersOf, costOf, courseOf, NO_SAGA, whyOverBudget, whyStopped } from "./course.ts";
+import { chaptersOf, costOf, courseOf, isFruitful, NO_SAGA, whyOverBudget, whyStopped } from "./course.ts";
 import type { Entry, Saga } from "./document.ts";
 import { Gate, type Verdict } from "./gate.ts";
 import { endOpenChapter } from "./leftovers.ts";
@@ -77,7 +77,9 @@ export class Wake {
     try {
       if (progress.chapter) this.#saga = this.#file.read() ?? this.#saga;
       const next = progress.chapter ?? await this.#plan();
-      return "status" in next ? next : await this.#carryOut(progress.chapter = next);
+      if ("status" in next) return next;
+      progress.chapter = next;
+      return await this.#carryOut(next);
     } catch (error) {
       return await this.#breakOff(error);
     } finally {
@@ -101,7 +103,9 @@ export class Wake {
         `"${words}" is neither a goal nor a note. /saga status shows the saga; to give it up, delete ${file.name}.`,
       );
     }
-    const saga = this.#saga = course.kind === "begin" ? { ...this.#saga, goal: course.goal } : found ?? this.#saga;
+    if (course.kind === "begin") this.#saga = { goal: course.goal, queued: [], log: [] };
+    else if (found) this.#saga = found;
+    const saga = this.#saga;
     const stop = course.kind === "finished" ? this.#nothingLeft : whyStopped(saga, parts.limits, file.name);
     if (stop) return { status: "stopped", result: "", reason: stop };
 
@@ -195,9 +199,10 @@ export class Wake {
     }
     const why = late?.message ?? (turn.signal.aborted ? "It was interrupted." : "An error ended it.");
     const closed = chapter && await this.#closing(chapter).abandon(late ? "fruitless" : "interrupted", "stopped", why);
-    const logging = closed ? this.#logChapter(chapter, closed) : cost &&
-      this.#log({ outcome: "interrupted", title: "Planning", detail: why });
-    if (logging) await logging.catch((cause) => turn.emit("warning", { message: messageOf(cause) }));
+    // A log that cannot be written must not hide the error that ended the wake.
+    const warn = (cause: unknown): void => turn.emit("warning", { message: messageOf(cause) });
+    if (closed) await this.#logChapter(chapter, closed).catch(warn);
+    else if (cost) await this.#log({ outcome: "interrupted", title: "Planning", detail: why }).catch(warn);
     if (late) return { status: "stopped", result: "", reason: closed?.report ?? why };
     if (closed) turn.emit("warning", { message: closed.report });
     throw error;
@@ -216,10 +221,7 @@ export class Wake {
   #logChapter({ title, box }: Chapter, { outcome, detail }: Closed): Promise<void> {
     this.#progress.chapter = undefined;
     this.#keepOpen();
-    return this.#log(
-      { outcome, title, detail },
-      outcome === "committed" || outcome === "uncommitted" ? box : undefined,
-    );
+    return this.#log({ outcome, title, detail }, isFruitful({ outcome }) ? box : undefined);
   }
 
   #charge(cost: number): void {

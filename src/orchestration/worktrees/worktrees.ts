@@ -40,7 +40,7 @@ export interface Worktree {
   /** All or nothing. */
   land(): Promise<Landing>;
   /** Leaves the work for the user, and gives the path to name. */
-  keep(): Promise<string>;
+  keep(): string;
   /** Spares one that is kept, and never throws. */
   remove(): Promise<void>;
 }
@@ -190,7 +190,7 @@ export class Worktrees {
       },
       keep: () => {
         folder.keep(root);
-        return Promise.resolve(root);
+        return root;
       },
       remove,
     };
