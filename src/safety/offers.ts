@@ -15,8 +15,9 @@ const LONGEST_RULE = 160;
 const SINGLE_PURPOSE = "pytest jest vitest mocha tsc eslint prettier ruff mypy black rspec phpunit ctest mkdir ls";
 const WITH_SUBCOMMANDS =
   "git npm pnpm yarn bun deno cargo go make just mvn gradle dotnet pip pip3 uv poetry bundle mix";
+const RUNS_SCRIPT = "run run-script task";
 /** Subcommands that start, set up or publish whatever comes after them. */
-const OPEN_ENDED = /^(?:run|run-script|task|exec|x|dlx|eval|tool|config|publish)$/;
+const OPEN_ENDED = `${RUNS_SCRIPT} exec x dlx eval tool config publish`;
 /** Most of git's other subcommands have an option that destroys work. */
 const SAFE_IN_GIT = "status diff log show blame grep ls-files rev-parse add commit fetch";
 
@@ -55,16 +56,23 @@ function candidates(access: Access, policy: Policy): string[] {
   }
 }
 
-function patternFor({ program, args: [subcommand = "", next = ""], spellings }: Step): string | undefined {
-  const [written = ""] = spellings;
+/** The step's whole family, such as `npm test *`, or else the step alone. */
+function patternFor(step: Step): string | undefined {
+  const [written = ""] = step.spellings;
+  const family = familyOf(step);
   const isPlain = (word: string): boolean => /^\w[\w:.-]*$/.test(word);
-  const words = isOneOf(program, SINGLE_PURPOSE)
-    ? [program]
-    : isOneOf(program, WITH_SUBCOMMANDS)
-    ? [program, subcommand, ...OPEN_ENDED.test(subcommand) ? [/^(?:run|task)/.test(subcommand) ? next : ""] : []]
-    : [""];
-  const isFamily = words.every(isPlain) && `${written} `.startsWith(`${words.join(" ")} `) &&
-    !(words.length > 2 && isOneOf(program, "uv poetry")) && (program !== "git" || isOneOf(subcommand, SAFE_IN_GIT));
-  // In a rule a star is any text, so a command that holds one has no rule of its own.
-  return isFamily ? `${words.join(" ")} *` : /^$|^@|\*/.test(written) ? undefined : written;
+  if (family?.every(isPlain) && `${written} `.startsWith(`${family.join(" ")} `)) return `${family.join(" ")} *`;
+  // In a rule a star is any text and `@` names a preset, so such a command has no rule of its own.
+  return /^$|^@|\*/.test(written) ? undefined : written;
+}
+
+/** The first words of a step, where they tell what it does whatever follows them. */
+function familyOf({ program, args: [subcommand = "", script = ""] }: Step): string[] | undefined {
+  if (isOneOf(program, SINGLE_PURPOSE)) return [program];
+  if (!isOneOf(program, WITH_SUBCOMMANDS)) return undefined;
+  if (program === "git" && !isOneOf(subcommand, SAFE_IN_GIT)) return undefined;
+  if (!isOneOf(subcommand, OPEN_ENDED)) return [program, subcommand];
+  // After `uv run` and `poetry run` comes any program, and not one of the project's scripts.
+  const namesScript = isOneOf(subcommand, RUNS_SCRIPT) && !isOneOf(program, "uv poetry");
+  return namesScript ? [program, subcommand, script] : undefined;
 }

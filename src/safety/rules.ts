@@ -47,12 +47,18 @@ export function parseRule(text: string, source: RuleSource): Rule {
   if (written === "" || written === "*") return { effect, tool, source, text: `${effect} ${tool}${written && "(*)"}` };
   if (PLAIN_TOOLS.includes(tool)) throw invalid(`has a pattern, but ${tool} takes none`);
   if (PATH_TOOLS.includes(tool) && !expandBraces(written)) throw invalid("has too many alternatives in braces");
-  // `npm test:*` is how Claude Code writes `npm test *`.
-  const pattern = tool === "mcp" ? written.replace(/^mcp__/i, "") : tool === "bash"
-    // A no-break space, as copying from a page leaves, would keep a deny from ever matching.
-    ? written.replace(/\p{Zs}/gu, " ").replace(/:\*$/, " *")
-    : written;
+  const pattern = canonicalPattern(tool, written);
   return { effect, tool, pattern, source, text: `${effect} ${tool}(${pattern})` };
+}
+
+function canonicalPattern(tool: string, written: string): string {
+  if (tool === "mcp") return written.replace(/^mcp__/i, "");
+  if (tool !== "bash") return written;
+  return written
+    // A no-break space, as copying from a page leaves, would keep a deny from ever matching.
+    .replace(/\p{Zs}/gu, " ")
+    // `npm test:*` is how Claude Code writes `npm test *`.
+    .replace(/:\*$/, " *");
 }
 
 export function canonicalTool(name: string): string {

@@ -114,7 +114,7 @@ export function credentialStores(places: Places): string[] {
   return [...HOME_STORES.map(([name]) => join(places.home, name)), ...SYSTEM_STORES];
 }
 
-function ownKeys(places: Places): string {
+export function ownKeys(places: Places): string {
   return join(places.kolkHome, "credentials.json");
 }
 

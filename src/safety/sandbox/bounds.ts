@@ -1,6 +1,6 @@
 import { absolutePath, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
-import { credentialStores } from "../floor/credentials.ts";
+import { credentialStores, ownKeys } from "../floor/credentials.ts";
 import type { Places } from "../policy.ts";
 import { type Caches, xdgCache } from "./caches.ts";
 import { repositoryFolder } from "./repository.ts";
@@ -61,8 +61,7 @@ function hiddenPaths(places: Places, disk: Disk): string[] {
   // Some dotfile managers link each file, and not the folder.
   const storeEntries = stores.flatMap((store) => disk.names(store).map((name) => join(store, name)));
   const ownFiles = places.ownFiles.flatMap((file) => DATABASE_SUFFIXES.map((suffix) => file + suffix));
-  const keys = join(places.kolkHome, "credentials.json");
-  return withTargets([...stores, ...storeEntries, places.kolkHome, keys, ...ownFiles], places);
+  return withTargets([...stores, ...storeEntries, places.kolkHome, ownKeys(places), ...ownFiles], places);
 }
 
 function withTargets(paths: string[], { realPath }: Places): string[] {
