@@ -30,7 +30,11 @@ export function shareOut(wants: readonly number[], budget: number): number[] {
 export function startOf(text: string, limit: number): string {
   let start = text.slice(0, Math.max(0, limit));
   while (start && sizeOf(start) > limit) start = start.slice(0, Math.floor(start.length * 0.97));
-  if (start === text) return text;
+  return start === text ? text : toLineEnd(start);
+}
+
+/** Takes the broken line off the end of a cut text, or only a broken character if that line is half of it. */
+export function toLineEnd(start: string): string {
   const end = start.lastIndexOf("\n");
   return end > start.length / 2 ? start.slice(0, end) : start.replace(/[\ud800-\udbff]$/, "");
 }

@@ -73,7 +73,8 @@ export class Embedder {
         [isSmall(model) ? spelledOut(text) : text],
         brief,
       );
-      return (this.#last = { text, answer: { model: model.id, vector } }).answer;
+      this.#last = { text, answer: { model: model.id, vector } };
+      return this.#last.answer;
     });
   }
 }

@@ -21,7 +21,7 @@ const WITHDRAWN = "no longer hold. Do not follow them.]";
 
 /** The standing instructions: the project's, folder by folder, and beneath them the user's own. */
 export class Notes {
-  /** What the user has yet to hear, and has heard. */
+  /** For each problem, whether the user has been told of it. */
   readonly #problems = new Map<string, boolean>();
 
   constructor(private readonly parts: Pick<RecallParts, "locator" | "paths" | "scrub" | "warn">) {}

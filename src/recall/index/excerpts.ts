@@ -37,11 +37,11 @@ export function mergeNeighbours(spans: readonly Span[], most = Infinity): Span[]
 
 /** The parts of a span that the model does not have. */
 export function unseenIn(span: Span, lines: readonly string[], holds: (text: string) => boolean): Span[] {
-  const isSeen = (from: number, to: number): boolean => holds(lines.slice(from, to).join("\n"));
   const seen = new Set<number>();
   const size = Math.min(OVERLAP_LINES / 2, span.last - span.first + 1);
   for (let from = span.first - 1; from + size <= span.last; from++) {
-    if (isSeen(from, from + size)) { for (let line = from + 1; line <= from + size; line++) seen.add(line); }
+    if (!holds(lines.slice(from, from + size).join("\n"))) continue;
+    for (let line = from + 1; line <= from + size; line++) seen.add(line);
   }
   const unseen = Array.from({ length: span.last - span.first + 1 }, (_, index) => span.first + index)
     .filter((line) => !seen.has(line));
@@ -61,7 +61,8 @@ export function fitSpans(
   const taken = sizes.filter((size, index) => (room -= FRAME + Math.min(size, LEAST_BYTES)) >= 0 || index === 0);
   return shareOut(taken, budget - taken.length * FRAME).flatMap((share, index) => {
     const span = spans[index];
-    return !span ? [] : share === sizes[index] ? span : narrow(span, linesOf(span.path), terms, share) ?? [];
+    if (!span) return [];
+    return share === sizes[index] ? span : narrow(span, linesOf(span.path), terms, share) ?? [];
   });
 }
 
@@ -77,7 +78,7 @@ function narrow({ path, first, last }: Span, lines: readonly string[], terms: Te
     ),
   }));
   let best: (Span & { score: number }) | undefined;
-  rows.forEach((_, start) => {
+  for (let start = 0; start < rows.length; start++) {
     let end = start;
     for (let room = bytes; end < rows.length && (room -= rows[end]?.size ?? 0) >= 0;) end++;
     const counts = new Map<string, number>();
@@ -88,7 +89,7 @@ function narrow({ path, first, last }: Span, lines: readonly string[], terms: Te
     const score = [...counts].reduce((sum, [term, count]) => sum + (weights.get(term) ?? 0) * count / (count + 0.5), 0);
     if (end > start && score > (best?.score ?? -1)) best = { path, first: first + start, last: first + end - 1, score };
     // Later runs would only be shorter.
-    if (end === rows.length) rows.length = 0;
-  });
+    if (end === rows.length) break;
+  }
   return best && { path, first: best.first, last: best.last };
 }

@@ -50,6 +50,7 @@ export class Indexer {
 
   async update(): Promise<Outcome> {
     const { tables, run: { signal } } = this;
+    // Without a value this clears the key, here a request to stop that was meant for an earlier pass.
     tables.set("abort");
     await this.#read();
     try {

@@ -46,13 +46,14 @@ export function termsOf(tables: CodeTables, question: string): Terms {
   const found = [...new Set([...identifiers.slice(0, MOST_TERMS), ...keywords, ...joined])]
     .map((term) => ({ term, spread: tables.spreadOf(term, MOST_POSTINGS) }))
     .filter(({ spread }) => spread).sort((a, b) => a.spread - b.spread);
+  const terms: Terms = new Map();
   let postings = 0;
-  return new Map(
-    found.filter(({ spread }, index) => (postings += spread) <= MOST_POSTINGS || index === 0).slice(0, MOST_TERMS)
-      .map((
-        { term, spread },
-      ) => [term, { rarity: Math.log(1 + chunks / spread), isIdentifier: identifiers.includes(term) }]),
-  );
+  for (const { term, spread } of found.slice(0, MOST_TERMS)) {
+    postings += spread;
+    if (terms.size && postings > MOST_POSTINGS) break;
+    terms.set(term, { rarity: Math.log(1 + chunks / spread), isIdentifier: identifiers.includes(term) });
+  }
+  return terms;
 }
 
 /** The chunks that a question is about, the best first. Words and meaning each give a score up to 1, and they are added. */

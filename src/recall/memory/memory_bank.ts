@@ -119,8 +119,11 @@ export class MemoryBank {
     const wanted = ranked?.map(({ memory }) => memory) ?? all.slice(0, RECENT);
     const lines = wanted.flatMap((memory) => {
       const line = this.parts.scrub(lineOf(memory));
-      // Its words alone say nothing: they may be part of a sentence that means the opposite.
-      return (budget -= sizeOf(line)) < 0 || shown.holds(line) || shown.holds(savedAs(memory.id)) ? [] : line;
+      // One that the model already has takes up its share too.
+      budget -= sizeOf(line);
+      // Finding its content alone would not do: that may be part of a sentence that means the opposite.
+      const isKnown = shown.holds(line) || shown.holds(savedAs(memory.id));
+      return budget < 0 || isKnown ? [] : line;
     });
     log("memory_retrieval", {
       candidates: all.length,

@@ -4,10 +4,10 @@ import type { Attachment } from "../../protocol/messages.ts";
 import { byteLength, fenced, formatSize } from "../../protocol/text.ts";
 import type { Model } from "../../providers/model.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
-import { startOf } from "../budget.ts";
+import { startOf, toLineEnd } from "../budget.ts";
 import { readStart, textOf } from "../file_text.ts";
 
-export const MOST_BYTES = 50 * 1024;
+const MOST_BYTES = 50 * 1024;
 /** What is read of a file: for a range of lines far down, or so that no secret is halved before it is scrubbed. */
 const MOST_READ = { lines: 5_000_000, start: 4 * MOST_BYTES };
 
@@ -53,11 +53,9 @@ export function quoteFile(
 ): { attachment: Attachment; cut?: string } {
   const capped = byteLength(text) <= MOST_BYTES ? text : withinMost(text);
   const kept = startOf(capped, room);
-  const cut = kept !== capped
-    ? "the model's window has no room for more"
-    : kept !== text || !isWhole
-    ? "it is over 50 KB"
-    : undefined;
+  let cut: string | undefined;
+  if (kept !== capped) cut = "the model's window has no room for more";
+  else if (capped !== text || !isWhole) cut = "it is over 50 KB";
   const first = asked?.[0] ?? 1;
   const last = first + kept.split("\n").length - 1;
   const lines: Attachment["lines"] = cut || asked ? [first, last] : undefined;
@@ -70,7 +68,5 @@ export function quoted(source: string, lines: Attachment["lines"], text: string)
 }
 
 function withinMost(text: string): string {
-  const start = text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MOST_BYTES)).read);
-  const end = start.lastIndexOf("\n");
-  return end > start.length / 2 ? start.slice(0, end) : start;
+  return toLineEnd(text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MOST_BYTES)).read));
 }

@@ -21,6 +21,7 @@ const MOST_PATHS = 100_000;
 const MOST_LISTED = 200;
 /** What a heading and a note of a cut take. */
 const FRAME = 200;
+const USUAL_ENDING = /^\.(?:[cm]?[jt]sx?|py|sh|[ch]|go|rs|rb|java|html|css|json|ya?ml|toml|md|txt|png|jpe?g)$/;
 
 export interface Expanded {
   /** The prompt, with the guess beside each salvaged path. */
@@ -94,7 +95,7 @@ export class Expansion {
       if (path) return { target: targetAt(path, reading), reading };
     }
     if (!typed) return undefined;
-    const paths = await (this.#paths ??= this.#filesBelow(root, MOST_PATHS));
+    const paths = await (this.#paths ??= this.#filesBelow(root));
     const guessable = paths.filter((path) => !isCredentialName(path));
     const spaced = readings.filter(({ path }) => path.includes(" "))
       .map((reading) => ({ reading, guesses: salvageSpaced(reading.path, guessable) })).find(({ guesses }) =>
@@ -126,9 +127,13 @@ export class Expansion {
     const texts: { target: Target; text: string; isWhole: boolean }[] = [];
     for (const target of targets) {
       await this.#orRefusal(async () => {
-        if (probe(() => Deno.statSync(target.real))?.isDirectory) return texts.push(await this.#listing(target));
+        if (probe(() => Deno.statSync(target.real))?.isDirectory) {
+          texts.push(await this.#listing(target));
+          return;
+        }
         const image = imageIn(target, model);
-        return image ? images.push(image) : texts.push({ target, ...textIn(target, this.parts.scrub) });
+        if (image) images.push(image);
+        else texts.push({ target, ...textIn(target, this.parts.scrub) });
       });
     }
     const shares = shareOut(texts.map(({ text }) => sizeOf(text)), room - targets.length * FRAME);
@@ -143,18 +148,21 @@ export class Expansion {
   /** A folder stands for the names of its files, the shallowest first. */
   async #listing({ real, source }: Target): Promise<{ target: Target; text: string; isWhole: boolean }> {
     const { cwd } = this.parts.locator.workspace;
-    const names = (await this.#filesBelow(real, MOST_PATHS)).map((path) => relative(real, join(cwd, path)))
+    const names = (await this.#filesBelow(real)).map((path) => relative(real, join(cwd, path)))
       .sort((a, b) => a.split("/").length - b.split("/").length);
     const more = names.length > MOST_LISTED ? [`(and ${names.length - MOST_LISTED} more)`] : [];
     const text = this.parts.scrub([...names.slice(0, MOST_LISTED), ...more].join("\n"));
     return { target: { real, source: `${source}/` }, text, isWhole: true };
   }
 
-  async #filesBelow(folder: string, most: number): Promise<string[]> {
+  async #filesBelow(folder: string): Promise<string[]> {
     const { locator, env } = this.parts;
     const walk = { locator, hides: locator.hiddenFrom("read"), env, signal: this.audience.signal };
     const paths: string[] = [];
-    for await (const batch of walkFiles(folder, walk)) if (paths.push(...batch.map(locator.show)) > most) break;
+    for await (const batch of walkFiles(folder, walk)) {
+      paths.push(...batch.map(locator.show));
+      if (paths.length > MOST_PATHS) break;
+    }
     return paths;
   }
 
@@ -170,8 +178,6 @@ export class Expansion {
     }
   }
 }
-
-const USUAL_ENDING = /^\.(?:[cm]?[jt]sx?|py|sh|[ch]|go|rs|rb|java|html|css|json|ya?ml|toml|md|txt|png|jpe?g)$/;
 
 function leavesProject(path: string): boolean {
   return isAbsolute(path) || /^(?:~\/|[a-z]:[\\/])/i.test(path) || path.split(/[\\/]/).includes("..");

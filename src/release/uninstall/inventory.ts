@@ -57,8 +57,10 @@ export class Inventory {
       .map((name) => join(folder, name));
     if (ours.length || !names.length) this.folders.add(folder);
     if (ours.length === names.length) return this.list(folder, purpose, ours);
+    if (!ours.length) return;
     for (const path of ours) this.list(path, purpose, [path]);
-    if (ours.length) { for (const name of names) this.leave(join(folder, name), NOT_OURS); }
+    // `strangers` leaves out those that were just listed.
+    for (const name of names) this.leave(join(folder, name), NOT_OURS);
   }
 
   list(path: string, purpose: Purpose, parts: string[]): void {
