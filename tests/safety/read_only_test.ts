@@ -14,6 +14,7 @@ const READING = lines`
   find . -name '*.ts' -type f | wc -l
   sed -n '10,20p' a.txt
   rg -n "fn main" --glob '*.rs'
+  rg --files -g '*.rs' src
   cat < a.txt
   grep -rn x . --include=*.ts
 `;
@@ -58,6 +59,7 @@ const LEAVING = lines`
   cat to-home/notes.txt
   cat *
   grep -R x .
+  rg --files /etc
   grep x /etc/hosts
   grep -f/etc/hosts a
   wc --files0-from=/etc/hosts

@@ -81,6 +81,8 @@ function pathsOf(step: Step, places: Places): string[] {
   if (isOneOf(program, NO_PATHS)) return [];
   const { options = [], words = [] } = Object.groupBy(args, (arg) => arg.startsWith("-") ? "options" : "words");
   const values = options.map((option) => option.replace(/^--[^=]*=?|^-\w*/, ""));
-  const operands = isOneOf(program, SEARCHES) ? fileUsesOf(step, places).map(({ word }) => word) : words;
+  // `rg --files` takes no pattern.
+  const hasPattern = isOneOf(program, SEARCHES) && !args.includes("--files");
+  const operands = hasPattern ? fileUsesOf(step, places).map(({ word }) => word) : words;
   return [...values, ...operands].filter((word) => word && !isStream(word));
 }
