@@ -65,7 +65,7 @@ export class Guest implements SessionClient {
         await sleep(POLL_MS);
         if (signal.aborted) return;
         owned = store.isOwned(this.id);
-        const { events } = store.events.after(this.id, seen);
+        const events = store.events.after(this.id, seen);
         seen = events.at(-1)?.seq ?? seen;
         const answer = events.find((event) => event.type === "command.finished" && event.data.id === id);
         if (answer?.type !== "command.finished") continue;

@@ -49,11 +49,8 @@ export class ChangeLog {
   }
 
   expire(owner: string): void {
-    this.db.run(
-      "UPDATE file_changes SET changes = '[]', gaps = ?, harm = 1 WHERE owner = ?",
-      JSON.stringify([EXPIRED]),
-      owner,
-    );
+    const sql = "UPDATE file_changes SET changes = '[]', gaps = ?, harm = ? WHERE owner = ?";
+    this.db.run(sql, JSON.stringify([EXPIRED]), HARM.unwatched, owner);
   }
 
   /** Puts a session's restore on record before it begins. */

@@ -3,12 +3,8 @@ import type { Database } from "./database.ts";
 
 /** How many of a session's newest events can be replayed. */
 export const EVENTS_KEPT = 10_000;
-
-export interface Replay {
-  events: SessionEvent[];
-  /** Events between the one asked for and the first one given were pruned. */
-  gap: boolean;
-}
+/** As a LIMIT, for SQLite. */
+const EVERY_ROW = -1;
 
 /** An event as it is stored, and as every wire carries it. */
 export interface Frame {
@@ -57,11 +53,8 @@ export class EventTable {
     return this.db.all<Frame>(sql, session, after, most);
   }
 
-  after(session: string, seq: number): Replay {
-    const events = this.db
-      .all<{ frame: string }>("SELECT frame FROM events WHERE session = ? AND seq > ? ORDER BY seq", session, seq)
-      .map(({ frame }) => JSON.parse(frame) as SessionEvent);
-    return { events, gap: (events[0]?.seq ?? 0) > seq + 1 };
+  after(session: string, seq: number): SessionEvent[] {
+    return this.frames(session, seq, EVERY_ROW).map(({ text }) => JSON.parse(text) as SessionEvent);
   }
 
   dropPrompt(session: string, turn: string): void {

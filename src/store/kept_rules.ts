@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 export interface KeptRule {
   scope: "session" | "project";
   rule: string;
-  /** It was kept at an approval, and not typed. */
+  /** 1 if it was kept at an approval, and 0 if it was typed. */
   approved: number;
 }
 

@@ -125,7 +125,7 @@ scenario("a blocked prompt is in no history, and what SessionStart said waits fo
   const reader = await driver.session.reader();
   assert.doesNotMatch(allSent(s) + JSON.stringify([reader.prompts(), reader.transcript()]), /hush/);
   const store = await Store.open(`${s.kolkHome}/kolk.db`);
-  const started = store.events.after(driver.session.id, 0).events.filter(({ type }) => type === "turn.started");
+  const started = store.events.after(driver.session.id, 0).filter(({ type }) => type === "turn.started");
   assert.deepEqual(started.map(({ data }) => Object(data).prompt), ["", "Hello", "", "Bye"]);
   store.db.close();
 });

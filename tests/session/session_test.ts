@@ -13,7 +13,7 @@ scenario("events are numbered across resumes, merged, and stored as they were se
   const deltas = first.driver.all("message.delta");
   assert.ok(deltas.length < 100 && deltas.map(({ text }) => text).join("") === first.result);
   const store = await Store.open(join(s.kolkHome, "kolk.db"));
-  assert.equal(JSON.stringify(store.events.after(first.driver.session.id, 0).events), JSON.stringify(events));
+  assert.equal(JSON.stringify(store.events.after(first.driver.session.id, 0)), JSON.stringify(events));
   store.db.close();
 });
 
@@ -181,7 +181,7 @@ scenario("stored events end a turn that a crash left open, and go once a session
   const { id } = (await s.turn()).driver.session;
   const store = await Store.open(join(s.kolkHome, "kolk.db"));
   s.after(() => store.db.close());
-  const types = () => store.events.after(id, 0).events.map(({ type }) => type);
+  const types = () => store.events.after(id, 0).map(({ type }) => type);
   store.db.run("DELETE FROM events WHERE seq > 2");
   await s.turn("Again", { resume: "latest" });
   assert.deepEqual(types().slice(1, 4), ["turn.started", "turn.cancelled", "session.started"]);

@@ -50,7 +50,7 @@ scenario("a resume reads from the newest compaction, with the messages that it k
   assert.match(messages.map(({ text }) => text).join("|"), /Short\|Understood.\|Task\|After$/);
 });
 
-scenario("old events are pruned, and a replay past them says so", async (s) => {
+scenario("old events are pruned, and the newest stay", async (s) => {
   const { db, events } = await openStore(s);
   db.transaction(() => {
     for (let seq = 1; seq <= EVENTS_KEPT + 5; seq++) {
@@ -59,8 +59,8 @@ scenario("old events are pruned, and a replay past them says so", async (s) => {
   });
   events.prune("s");
   assert.deepEqual(
-    [4, 5, EVENTS_KEPT + 5].map((seq) => events.after("s", seq)).map(({ events, gap }) => [events.length, gap]),
-    [[EVENTS_KEPT, true], [EVENTS_KEPT, false], [0, false]],
+    [4, 5, EVENTS_KEPT + 5].map((seq) => events.after("s", seq)).map((kept) => [kept.length, kept[0]?.seq]),
+    [[EVENTS_KEPT, 6], [EVENTS_KEPT, 6], [0, undefined]],
   );
 });
 

@@ -1,5 +1,5 @@
 import { type Change, type Effects, FOLDER, idOf, isOfFile, same, type Version } from "./change.ts";
-import { type Disk, foldersAbove } from "./disk.ts";
+import { type Disk, foldersAbove, inodeIn } from "./disk.ts";
 import { type Baseline, differing, gapsOf } from "./gaps.ts";
 import { LARGE_FILE, REPLACED_FILE, SNAPSHOT_BYTES } from "./limits.ts";
 import type { Scan } from "./tree_index.ts";
@@ -50,7 +50,7 @@ function originsOf(
   const rulesChanged = [...altered, ...appeared].some(({ path }) => /(?:^|\/)\.gitignore$/.test(path));
   const mayHaveMoved = altered.some(({ path, after }) => !idOf(after) || !isOlder(baseline, disk, path));
   const unsavedInodes = new Set(
-    [...baseline.outsiders].flatMap(([path, stamp]) => path.endsWith("/") ? [] : parseInt(stamp)),
+    [...baseline.outsiders].flatMap(([path, stamp]) => path.endsWith("/") ? [] : inodeIn(stamp)),
   );
   return ({ path, after }) => {
     if (after?.kind === "unsaved") return "large";

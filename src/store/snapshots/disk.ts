@@ -1,5 +1,5 @@
 import { dirname, existingPath, resolve } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { probe, succeeds } from "../../platform/probe.ts";
 import { FOLDER, UNSAVED, type Version } from "./change.ts";
 import type { Objects } from "./objects.ts";
 
@@ -33,7 +33,7 @@ export class Disk {
 
   canRead(path: string, info: Deno.FileInfo): boolean {
     if (info.isSymlink || (permissionsOf(info) & 0o444) === 0o444) return true;
-    return probe(() => Deno.openSync(resolve(this.root, path)).close() ?? true) ?? false;
+    return succeeds(() => Deno.openSync(resolve(this.root, path)).close());
   }
 
   /** A folder and all below it, if there is no file in any of them. */
@@ -68,6 +68,10 @@ export class Disk {
     const info = this.info(path);
     return info ? [info.ino, info.size, info.mode, info.mtime?.getTime()].join() : "";
   }
+}
+
+export function inodeIn(stamp: string): number {
+  return parseInt(stamp);
 }
 
 export function permissionsOf({ mode }: Deno.FileInfo): number {

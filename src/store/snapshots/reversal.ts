@@ -14,8 +14,8 @@ export interface WayBack {
  * Where somebody else has changed a file, it goes no further back than to their version, unless told to `overwrite`.
  */
 export function reverse(lists: readonly Change[][], current: (path: string) => Version, overwrite: boolean): WayBack {
-  const start = new Map(lists.flat().map(({ path }) => [path, null as Version]));
-  for (const path of start.keys()) start.set(path, current(path));
+  const paths = new Set(lists.flat().map(({ path }) => path));
+  const start = new Map([...paths].map((path) => [path, current(path)]));
   const state = new Map(start);
   const oldest = new Map<string, Version>();
   const disputed = new Set<string>();

@@ -33,23 +33,26 @@ export class WorkingTree {
 
   /** Saves the tree as it is now. */
   snapshot(): Promise<Baseline> {
-    return this.#inTurn(() => this.#snapshot());
+    return this.#exclusively(() => this.#snapshot());
   }
 
   /** A snapshot that can be checked out elsewhere. The caller keeps pruning away from it. */
   saveWhole(setupNow: () => Promise<IgnoreSetup>): Promise<{ baseline: Baseline; tree: SavedTree }> {
-    return this.#inTurn(async () => ({ baseline: await this.#snapshot(), tree: await this.#index.saveTree(setupNow) }));
+    return this.#exclusively(async () => ({
+      baseline: await this.#snapshot(),
+      tree: await this.#index.saveTree(setupNow),
+    }));
   }
 
   /** Saves what has changed since a snapshot, and tells what that is. */
   since(baseline: Baseline): Promise<CommandEffects> {
     // The Ctrl+C that ends a command must spare the record of what it did.
-    return this.#inTurn(async () => effectsSince(baseline, await this.#scan(true), this.#disk()));
+    return this.#exclusively(async () => effectsSince(baseline, await this.#scan(true), this.#disk()));
   }
 
   async close(): Promise<void> {
     this.#index.stop();
-    await this.#inTurn(() => this.#index.close());
+    await this.#exclusively(() => this.#index.close());
   }
 
   async #snapshot(): Promise<Baseline> {
@@ -115,7 +118,7 @@ export class WorkingTree {
   }
 
   /** One at a time, since they share an index. */
-  #inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+  #exclusively<T>(work: () => T | Promise<T>): Promise<T> {
     return this.#turnstile.pass(() => this.vault.using(work));
   }
 }
