@@ -2,7 +2,7 @@ import { projectSettingsPath } from "../config/paths.ts";
 import { capture } from "../platform/capture.ts";
 import { mayExist } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
-import { probe } from "../platform/probe.ts";
+import { probe, succeeds } from "../platform/probe.ts";
 import { ON_WINDOWS } from "../platform/system.ts";
 import { timeOfDay } from "../platform/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
@@ -63,18 +63,18 @@ function cooling({ store, clock }: CommandContext): Finding[] {
 async function keys(context: CommandContext): Promise<Finding[]> {
   const { keyStates, NO_KEY } = await import("./key/overview.ts");
   // A damaged store is the same finding for every provider.
-  const found = Map.groupBy(keyStates(context).filter(([, state]) => state !== NO_KEY), ([, state]) => state);
+  const byState = Map.groupBy(keyStates(context).filter(([, state]) => state !== NO_KEY), ([, state]) => state);
   return [
     ...OWN_SECRETS.map((name): Finding => [name, context.env[name] ? "set" : "not set"]),
-    ...[...found].map(([state, [first, another]]): Finding => [another ? "keys" : `key of ${first?.[0]}`, state]),
+    ...[...byState].map(([state, [first, another]]): Finding => [another ? "keys" : `key of ${first?.[0]}`, state]),
   ];
 }
 
 function folders({ paths, store, session: { project } }: CommandContext): Finding[] {
   const file = (path: string): string => mayExist(path) ? path : `none at ${path}`;
-  const isOpen = !ON_WINDOWS && (probe(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
-  const canWrite = probe(() => Deno.removeSync(Deno.makeTempFileSync({ dir: paths.kolkHome })) ?? true);
-  const flaw = !canWrite ? " ✗ cannot be written" : isOpen ? " ✗ others can open it; run chmod 700 on it" : "";
+  const isOpenToOthers = !ON_WINDOWS && (probe(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
+  const canWrite = succeeds(() => Deno.removeSync(Deno.makeTempFileSync({ dir: paths.kolkHome })));
+  const flaw = !canWrite ? " ✗ cannot be written" : isOpenToOthers ? " ✗ others can open it; run chmod 700 on it" : "";
   return [
     ["kolk's folder", paths.kolkHome + flaw],
     ["your settings", file(paths.settings)],

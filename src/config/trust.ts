@@ -1,6 +1,7 @@
 import { writeAtomically } from "../platform/files.ts";
 import { whileLocked } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
+import { probe } from "../platform/probe.ts";
 import { isRecord, parseJson } from "../protocol/validate.ts";
 import type { Settings } from "./schema.ts";
 
@@ -38,11 +39,7 @@ export class TrustStore {
 
   /** A missing or damaged file trusts nothing, which costs only a question. */
   #read(): Record<string, unknown> {
-    try {
-      const json = parseJson(Deno.readTextFileSync(this.file));
-      return isRecord(json) ? json : {};
-    } catch {
-      return {};
-    }
+    const json = probe(() => parseJson(Deno.readTextFileSync(this.file)));
+    return isRecord(json) ? json : {};
   }
 }

@@ -1,4 +1,5 @@
 import type { Environment } from "./environment.ts";
+import { abortable } from "./time.ts";
 import { launchOf } from "./windows/programs.ts";
 
 const LIMIT_MS = 10_000;
@@ -40,9 +41,6 @@ export async function captureWithInput(
 ): Promise<{ code: number; stdout: string; stderr: string } | undefined> {
   const { input, cwd, env } = options;
   const signal = AbortSignal.any([options.signal, AbortSignal.timeout(LIMIT_MS)]);
-  const { promise: stopped, resolve } = Promise.withResolvers<undefined>();
-  const stop = () => resolve(undefined);
-  signal.addEventListener("abort", stop);
   try {
     signal.throwIfAborted();
     const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
@@ -50,13 +48,10 @@ export async function captureWithInput(
     // A program that has seen enough may close its input early.
     new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
     // A wrapper's child can hold the pipes after the wrapper has ended.
-    const output = await Promise.race([child.output(), stopped]);
-    if (!output || signal.aborted) return undefined;
+    const output = await abortable(child.output(), signal);
     const decoder = new TextDecoder();
     return { code: output.code, stdout: decoder.decode(output.stdout), stderr: decoder.decode(output.stderr) };
   } catch {
     return undefined;
-  } finally {
-    signal.removeEventListener("abort", stop);
   }
 }

@@ -1,8 +1,8 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
 import { dirname, join } from "./paths.ts";
-import { probe } from "./probe.ts";
-import { hasEnded, namesIn } from "./process_table.ts";
+import { namesIn, probe } from "./probe.ts";
+import { hasEnded } from "./process_table.ts";
 
 /** Follows symlinks. Undefined when nothing is there. */
 export function statIfThere(path: string): Deno.FileInfo | undefined {

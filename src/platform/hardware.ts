@@ -2,7 +2,7 @@ import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
 import { type Accelerator, findAccelerators } from "./hardware_accelerators.ts";
 import { measureMemory, type Memory } from "./hardware_memory.ts";
-import { probe } from "./probe.ts";
+import { namesIn, probe } from "./probe.ts";
 
 export interface Hardware {
   memory: Memory;
@@ -29,7 +29,7 @@ export function thisMachine(env: Environment): Machine {
       return { total, available: available || free };
     },
     read: (path) => probe(() => Deno.readTextFileSync(path)),
-    list: (folder) => probe(() => [...Deno.readDirSync(folder)].map(({ name }) => name)) ?? [],
+    list: namesIn,
     run: (program, ...args) => capture(program, args, { env }),
   };
 }

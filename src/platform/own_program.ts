@@ -1,8 +1,7 @@
 // Replacing and removing the program that is running. Windows lets such a file be renamed, but not deleted or overwritten.
 import { randomId } from "../protocol/ids.ts";
 import { basename, dirname, join } from "./paths.ts";
-import { probe } from "./probe.ts";
-import { namesIn } from "./process_table.ts";
+import { namesIn, probe } from "./probe.ts";
 
 export interface ProgramSystem {
   os: string;

@@ -1,6 +1,6 @@
 import { capture } from "./capture.ts";
-import { probe } from "./probe.ts";
-import { membersOf, namesIn } from "./process_table.ts";
+import { namesIn, probe } from "./probe.ts";
+import { membersOf } from "./process_table.ts";
 
 const LISTENING = "0A";
 

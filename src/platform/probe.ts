@@ -6,3 +6,17 @@ export function probe<T>(look: () => T): T | undefined {
     return undefined;
   }
 }
+
+export function succeeds(attempt: () => void): boolean {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** None where the folder cannot be listed. */
+export function namesIn(folder: string): string[] {
+  return probe(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
+}

@@ -1,5 +1,5 @@
 import type { Environment } from "./environment.ts";
-import { probe } from "./probe.ts";
+import { succeeds } from "./probe.ts";
 import { membersOf } from "./process_table.ts";
 import { ON_WINDOWS } from "./system.ts";
 import { sleep, within } from "./time.ts";
@@ -154,8 +154,12 @@ export class ProcessGroups implements Groups {
 
 function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
   let gone = false;
-  const kill = (pid: number, signal: Deno.Signal | 0): boolean => probe(() => Deno.kill(pid, signal) ?? true) ?? false;
-  const alive = (): boolean => !(gone ||= !kill(-id, 0) && !membersOf(id).length);
+  const kill = (pid: number, signal: Deno.Signal | 0): boolean => succeeds(() => Deno.kill(pid, signal));
+  const alive = (): boolean => {
+    // Once gone it stays so, since the system may give its number to a stranger.
+    gone ||= !kill(-id, 0) && !membersOf(id).length;
+    return !gone;
+  };
   const signalAll = (signal: Deno.Signal): void => [-id, ...membersOf(id)].forEach((pid) => kill(pid, signal));
   return {
     id,

@@ -1,5 +1,5 @@
 import { capture } from "./capture.ts";
-import { probe } from "./probe.ts";
+import { namesIn, probe } from "./probe.ts";
 
 /** The live processes of a Unix session. Unlike its process group, a session also holds what `timeout` starts. */
 export function membersOf(session: number): number[] {
@@ -35,8 +35,4 @@ export function hasEnded(pid: number): boolean {
   } catch (error) {
     return error instanceof Deno.errors.NotFound;
   }
-}
-
-export function namesIn(folder: string): string[] {
-  return probe(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
 }

@@ -1,7 +1,6 @@
 // Work on a file, or a folder with all that is in it. No link is followed.
 import { join } from "./paths.ts";
-import { probe } from "./probe.ts";
-import { namesIn } from "./process_table.ts";
+import { namesIn, probe } from "./probe.ts";
 
 export async function removeTree(path: string): Promise<void> {
   const remove = (): Promise<void> => Deno.remove(path, { recursive: true });

@@ -1,8 +1,8 @@
 // The folders that a self-extracting kolk unpacks itself into, as scripts/build/header.sh names them.
 import type { Environment } from "../platform/environment.ts";
 import { isAbsolute, join, normalize } from "../platform/paths.ts";
-import { probe } from "../platform/probe.ts";
-import { namesIn, otherCommandLines } from "../platform/process_table.ts";
+import { namesIn, probe } from "../platform/probe.ts";
+import { otherCommandLines } from "../platform/process_table.ts";
 
 const BUILD_FOLDER = /^[0-9a-f]{16}$/;
 export const HALF_UNPACKED = /^\.unpacking\.\w{6}$/;

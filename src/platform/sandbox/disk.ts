@@ -1,5 +1,4 @@
-import { probe } from "../probe.ts";
-import { namesIn } from "../process_table.ts";
+import { namesIn, probe } from "../probe.ts";
 
 export interface Entry {
   kind: "folder" | "file" | "link";

@@ -1,9 +1,9 @@
 // The folders that must exist before commands are confined, since they could not make them.
-import { capture } from "../capture.ts";
 import type { Environment } from "../environment.ts";
 import { fileError } from "../files.ts";
 import { existingPath, isAbsolute } from "../paths.ts";
 import { probe } from "../probe.ts";
+import { removeTree } from "../trees.ts";
 
 /** Makes a folder that only this user can open, and gives its real path. */
 export function makePrivateTemp({ TMPDIR = "" }: Environment): string {
@@ -17,13 +17,8 @@ export function makePrivateTemp({ TMPDIR = "" }: Environment): string {
   }
 }
 
-export async function removeTemp(folder: string): Promise<void> {
-  const remove = (): Promise<void> => Deno.remove(folder, { recursive: true });
-  await remove().catch(async () => {
-    // Some tools leave read-only folders behind.
-    await capture("/bin/chmod", ["-R", "u+rwx", folder]);
-    await remove().catch(() => {});
-  });
+export function removeTemp(folder: string): Promise<void> {
+  return removeTree(folder).catch(() => {});
 }
 
 /** One that cannot be made is left to fail in the tool that wants it. */

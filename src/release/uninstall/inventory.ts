@@ -1,6 +1,5 @@
 import { join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
-import { namesIn } from "../../platform/process_table.ts";
+import { namesIn, probe } from "../../platform/probe.ts";
 import { bytesOfTree } from "../../platform/trees.ts";
 
 export interface Purpose {
