@@ -49,11 +49,7 @@ export class UnknownFlag extends KolkError {
 }
 
 export function parseArguments(argv: readonly string[]): Invocation {
-  // `-p` may also stand alone, with the prompt further on or on stdin.
-  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
-  const rest = argv.filter((word, index) =>
-    index >= end || word !== "-p" || !(index + 1 === end || isFlag(argv[index + 1]))
-  );
+  const rest = withoutLonePromptFlag(argv);
   const { given, words } = readTokens(rest);
   const last = (name: FlagName): string | undefined => given.get(name)?.at(-1);
   const oneShot = given.has("prompt") || rest.length < argv.length;
@@ -84,15 +80,7 @@ export function parseArguments(argv: readonly string[]): Invocation {
     throw usageError(`--${name} does not take "${word}". Give a whole number from 0 to ${most}.`);
   };
   const id = last("session");
-  const action = given.has("help")
-    ? "help"
-    : given.has("version")
-    ? "version"
-    : given.has("gateway")
-    ? "serve"
-    : oneShot
-    ? "run"
-    : verbOf(words);
+  const action = actionOf(given, oneShot, words);
   const misplaced = FLAG_LIST.find(({ name, verb }) => verb && verb !== action && given.has(name));
   if (misplaced && action !== "help" && action !== "version") {
     throw usageError(`--${misplaced.name} belongs to 'kolk ${misplaced.verb}'. Give it there, or leave it out.`);
@@ -132,6 +120,13 @@ export function parseArguments(argv: readonly string[]): Invocation {
   };
 }
 
+/** `-p` may also stand alone, with the prompt further on or on stdin. */
+function withoutLonePromptFlag(argv: readonly string[]): string[] {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const standsAlone = (index: number): boolean => index < end && (index + 1 === end || isFlag(argv[index + 1]));
+  return argv.filter((word, index) => !(word === "-p" && standsAlone(index)));
+}
+
 function isFlag(word: string | undefined): boolean {
   return FLAG_LIST.some(({ name, short }) => word?.split("=")[0] === `--${name}` || (short && word === `-${short}`));
 }
@@ -160,6 +155,13 @@ function readTokens(args: string[]): { given: Map<string, string[]>; words: stri
     given.set(flag.name, [...given.get(flag.name) ?? [], token.value ?? ""]);
   }
   return { given, words: positionals };
+}
+
+function actionOf(given: ReadonlyMap<string, unknown>, oneShot: boolean, words: string[]): Invocation["action"] {
+  if (given.has("help")) return "help";
+  if (given.has("version")) return "version";
+  if (given.has("gateway")) return "serve";
+  return oneShot ? "run" : verbOf(words);
 }
 
 function verbOf([first, second, third]: readonly string[]): Invocation["action"] {

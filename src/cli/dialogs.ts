@@ -30,11 +30,9 @@ export function askTrust(
   signal?: AbortSignal,
 ): Promise<boolean | undefined> {
   terminal.note(`${file} sets things that can run programs, allow calls or send your code elsewhere:\n${settings}`);
-  return askYesOrNo(
-    `Use these settings, until they change? They are in ${file.replace(/.*\/(?=\.[^/]*(?:\/[^/]*)?$)/, "")}`,
-    terminal,
-    signal,
-  );
+  // As `.mcp.json` or `.kolk/settings.json`: long settings push the whole path off the screen.
+  const shortName = file.replace(/.*\/(?=\.[^/]*(?:\/[^/]*)?$)/, "");
+  return askYesOrNo(`Use these settings, until they change? They are in ${shortName}`, terminal, signal);
 }
 
 export async function askApproval(

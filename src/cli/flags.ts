@@ -30,7 +30,7 @@ export interface Flag {
 }
 
 /** The one table that the parser, the help and the completions are made from. */
-export const FLAGS = {
+const FLAGS = {
   "prompt": { short: "p", value: "text", help: "run one turn and exit; piped input is appended, and - waits for it" },
   "resume": { short: "r", help: "resume the latest session of this directory" },
   "session": { short: "s", value: "id", help: "resume that session" },

@@ -1,17 +1,15 @@
 import { App } from "../tui/app.ts";
-import { EXIT } from "./exit_codes.ts";
+import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { type Launch, withHost } from "./open.ts";
 import { onEndingSignals } from "./signals.ts";
 import { VERSION } from "./version.ts";
-
-const SIGQUIT_EXIT = 131;
 
 export function openFullScreen(launch: Launch): Promise<number> {
   const { invocation, env, terminal } = launch;
   // Caught from the start, since a process that a signal kills at the trust prompt leaves the terminal in raw mode.
   let onSignal: (exitCode: number) => void = Deno.exit;
   onEndingSignals((exitCode) => onSignal(exitCode));
-  Deno.addSignalListener("SIGQUIT", () => Deno.exit(SIGQUIT_EXIT));
+  Deno.addSignalListener("SIGQUIT", () => Deno.exit(SIGNAL_EXIT.SIGQUIT));
   return withHost(launch, true, async (host) => {
     const app = new App({ host, env, version: VERSION, options: invocation.session });
     let code: number = EXIT.ok;

@@ -28,11 +28,8 @@ export async function readPrompt(
   // With no other prompt, stdin is worth any wait.
   const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, warn, signal) : "";
   if (piped === undefined) {
-    warn(
-      `Nothing came on stdin in ${
-        SILENCE_MS / 1000
-      } s, so it is skipped. Use '-p -' to wait for it, or close it with '</dev/null'.`,
-    );
+    const remedy = "Use '-p -' to wait for it, or close it with '</dev/null'.";
+    warn(`Nothing came on stdin in ${SILENCE_MS / 1000} s, so it is skipped. ${remedy}`);
   }
   const [prompt, input] = [typed, piped ?? ""].filter((part) => part.trim());
   if (!prompt) throw usageError('There is no prompt. Give one, as in: kolk -p "explain main.py"');

@@ -64,8 +64,10 @@ export class TextProgress {
           `(Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.)`,
           "dim",
         );
-      case "context.attached":
-        return describeAttached(data) ? terminal.note(describeAttached(data), "dim") : undefined;
+      case "context.attached": {
+        const line = describeAttached(data);
+        return line ? terminal.note(line, "dim") : undefined;
+      }
       case "usage.reported":
         if (!data.subagent || !this.#model) this.#model = data.model;
         return;
@@ -105,12 +107,13 @@ export class TextProgress {
       case "command.progress":
         this.#busy(undefined);
         return terminal.notesOnScreen ? terminal.status(data.text) : undefined;
-      case "command.finished":
+      case "command.finished": {
         this.#busy(undefined);
         terminal.status(undefined);
         // A command that starts a turn has no answer of its own.
-        if (data.status === "ok" && drawView(data.view)) terminal.answer(`${drawView(data.view)}\n`);
-        return;
+        const answer = data.status === "ok" && drawView(data.view);
+        return answer ? terminal.answer(`${answer}\n`) : undefined;
+      }
       case "turn.finished":
       case "turn.cancelled":
         return this.#finish(data, event.session);

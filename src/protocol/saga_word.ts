@@ -1,3 +1,4 @@
+/** Code is matched too, and first, so that the word is passed over inside it. */
 const FENCED = /^ {0,3}(?<fence>`{3,}|~{3,})[^`\n]*$[^]*?(?:^ {0,3}\k<fence>|(?![^]))/;
 const SPAN = /(?<!`)(?<ticks>`+)(?!`)(?:(?!\n\s*\n)[^])*?(?<!`)\k<ticks>(?!`)/;
 const WORD = /(?<word>(?<!\S)\/saga[.,;:!?]*(?!\S)[ \t]*|\(\/saga\)[ \t]*)/;

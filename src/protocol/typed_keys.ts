@@ -4,12 +4,14 @@ import { parseSlash } from "./slash.ts";
 
 export const HIDDEN = "[hidden]";
 
+/** A key by its provider's prefix and a run of random characters. */
 const SHAPED =
   /(?<=^|[^a-z\d]|key)(?:sk-|gsk_|xai-|AIza|pplx-|fw_|csk-|nvapi-|hf_)(?=[\w-]{0,200}?[a-z\d]{16})[\w-]{20,}/gi;
 /** `/key`, and what a slip makes of it. A slip counts only before a word that looks like a key. */
 const KEY_COMMAND =
   /^\s*(?:kolk\s+)?(?:([/\\]+)\s*)?((?:api[-_]?)?(?:keys?|kye|eky|ke|ky|k[a-z]y|ke[a-z]|[jl]ey|kk?ee?yy?))[\s=:]+/i;
 const KEYLIKE = /^(?=.*\d)(?=.*[a-z])[\w=+-]{20,}$/i;
+/** The words of `/key` itself, which stay in sight. */
 const HARMLESS =
   /^(?:-|--why|--backend(?:=(?:file|keychain))?|file|keychain|login|remove|openrouter|anthropic|openai|google|xai|groq)$/i;
 /** In a longer prompt, or in these commands, the user means the key to go where the line goes. */

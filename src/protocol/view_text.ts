@@ -20,9 +20,8 @@ export function drawView(view: View): string {
       const widths = view.columns.map((_, column) =>
         rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0)
       );
-      return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd()).join(
-        "\n",
-      );
+      const lines = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd());
+      return lines.join("\n");
     }
   }
 }
