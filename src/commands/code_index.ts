@@ -55,16 +55,14 @@ async function describe(
   const now = await (await recall.index()).status();
   if (!now) throw new KolkError("The code index was removed meanwhile. Run /index again.");
   const done = [changed && `${plural(changed, "file")} changed`, embedded && `${plural(embedded, "chunk")} embedded`];
+  const size = `${plural(now.files, "file")} in ${plural(now.chunks, "chunk")}`;
+  const lacking = plural(now.chunks - now.embedded, "chunk");
   return [
-    `The code index has ${plural(now.files, "file")} in ${plural(now.chunks, "chunk")}: ${
-      done.filter(Boolean).join(", ") || "nothing changed"
-    }.`,
+    `The code index has ${size}: ${done.filter(Boolean).join(", ") || "nothing changed"}.`,
     modelChanged && `The embedding model is now ${now.model}, so every chunk is embedded again.`,
     limitReached(now),
     problem && now.embedded < now.chunks &&
-    `Without embeddings, ${
-      plural(now.chunks - now.embedded, "chunk")
-    } can be found by keywords only. ${problem} The next /index goes on from there.`,
+    `Without embeddings, ${lacking} can be found by keywords only. ${problem} The next /index goes on from there.`,
   ].filter(Boolean).join("\n");
 }
 

@@ -133,6 +133,7 @@ export interface SlashCommand {
 }
 
 export type Answer = View & { effect?: Effect };
+export type TextAnswer = Extract<Answer, { kind: "text" }>;
 
 /** In place of an answer: the turn that the command stands for. */
 export interface Handover {
@@ -161,7 +162,7 @@ export interface Fallback {
   settle(): Promise<void>;
 }
 
-export function text(message: string, effect?: Effect): Answer {
+export function text(message: string, effect?: Effect): TextAnswer {
   return { kind: "text", text: message, ...effect && { effect } };
 }
 

@@ -2,7 +2,7 @@ import { usageError } from "../protocol/errors.ts";
 import { pauseOf, type Resumption } from "../store/pauses.ts";
 import type { Store } from "../store/store.ts";
 import type { Handover, SlashCommand } from "./command.ts";
-import { needsSession } from "./undo.ts";
+import { needsSession } from "./needs_session.ts";
 
 /** Undefined where no turn is kept. */
 export function resumeWish(store: Store, session: string, elsewhere?: Resumption["elsewhere"]): Handover | undefined {

@@ -2,7 +2,8 @@ import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { View } from "../protocol/views.ts";
 import { type SlashCommand, text } from "./command.ts";
-import { countIn, needsSession } from "./undo.ts";
+import { needsSession } from "./needs_session.ts";
+import { countIn } from "./undo.ts";
 
 export const diffCommand: SlashCommand = {
   name: "diff",

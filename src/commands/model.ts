@@ -4,8 +4,8 @@ import type { Candidate, Route } from "../providers/directory.ts";
 import { ladderOf, names, ownLadderOf } from "../providers/ladder.ts";
 import { SERVER } from "../providers/reference.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
+import { needsSession } from "./needs_session.ts";
 import { retryCommand } from "./retry.ts";
-import { needsSession } from "./undo.ts";
 import { usable } from "./usable_model.ts";
 
 const modelCommand: SlashCommand = {
@@ -13,8 +13,8 @@ const modelCommand: SlashCommand = {
   usage: "[<name>] [--save]",
   summary: "List the models of every provider, or switch this session to one",
   async run(args, context): Promise<Answer> {
-    // For a front end that fills a selector, where nobody has asked why a provider lists nothing.
-    if (args === "--quiet") return await list({ ...context, emit(): void {} });
+    // For a front end that fills a selector by itself, where nobody has asked why a provider lists nothing.
+    if (args.toLowerCase() === "--quiet") return await list(context, { quiet: true });
     const name = args.replace(/(?:^|\s)--save(?!\S)/i, "").trim();
     const saves = name !== args;
     if (!name && !saves) return await list(context);
@@ -76,7 +76,7 @@ const rateCommand: SlashCommand = {
 
 export const modelCommands: readonly SlashCommand[] = [modelCommand, ladderCommand, retryCommand, rateCommand];
 
-async function list(context: CommandContext): Promise<Answer> {
+async function list(context: CommandContext, { quiet = false } = {}): Promise<Answer> {
   const { models: { directory }, signal, emit } = context;
   const [{ candidates, problems }, current] = await Promise.all([
     directory.survey(signal),
@@ -84,7 +84,7 @@ async function list(context: CommandContext): Promise<Answer> {
   ]);
   const [first] = problems;
   if (first && !candidates.length) throw new KolkError(first.why);
-  for (const { provider, why } of problems) emit("notice", { message: `${provider}: ${why}` });
+  if (!quiet) { for (const { provider, why } of problems) emit("notice", { message: `${provider}: ${why}` }); }
   return pickerOf("Models", candidates, current, context);
 }
 

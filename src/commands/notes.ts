@@ -55,14 +55,11 @@ const initCommand: SlashCommand = {
     const telling = TELLING.filter((name) => mayExist(join(project, name))).map((name) =>
       `@${name}:1-${TELLING_LINES}`
     );
+    const [verb, caveat] = existing ? ["Improve", ", and keep what is there and still true"] : ["Create", ""];
     const prompt = [
-      `${
-        existing ? "Improve" : "Create"
-      } ${file}, the notes that a coding agent reads before it works on this project.`,
+      `${verb} ${file}, the notes that a coding agent reads before it works on this project.`,
       "In at most 40 lines: what the project is, the commands that build, test and lint it, where things are, and its conventions.",
-      `Put in only what its files show${
-        existing ? ", and keep what is there and still true" : ""
-      }. Change no other file.`,
+      `Put in only what its files show${caveat}. Change no other file.`,
       // A mention starts from the working directory.
       cwd === project ? `Start from these: ${["@./", ...telling].join(" ")}` : `Its root is ${relative(cwd, project)}`,
       hint,

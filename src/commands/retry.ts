@@ -2,7 +2,8 @@ import { messageOf, usageError } from "../protocol/errors.ts";
 import type { Checkpoint } from "../store/checkpoints.ts";
 import { keepPause, type Pause, pauseOf } from "../store/pauses.ts";
 import type { Answer, CommandContext, Fallback, Handover, SlashCommand } from "./command.ts";
-import { bringBackReplaced, needsSession, takeBackTurn } from "./undo.ts";
+import { needsSession } from "./needs_session.ts";
+import { bringBackReplaced, takeBackTurn } from "./undo.ts";
 import { usable } from "./usable_model.ts";
 
 export const retryCommand: SlashCommand = {
@@ -27,12 +28,13 @@ async function retry(name: string, context: CommandContext): Promise<Handover> {
   const pause = pauseOf(store, session.id);
   const taken = await takeBackTurn(context);
   store.checkpoints.shelve(session.id);
-  const typed = last.prompt.length - last.piped;
+  const typedLength = last.prompt.length - last.piped;
+  const input = last.prompt.slice(typedLength).replace(/^\n\n/, "") || undefined;
   return {
     kind: "turn",
-    prompt: last.prompt.slice(0, typed),
+    prompt: last.prompt.slice(0, typedLength),
     plan: last.planned > 0,
-    again: { model: name ? reference : undefined, input: last.prompt.slice(typed).replace(/^\n\n/, "") || undefined },
+    again: { model: name ? reference : undefined, input },
     fallback: fallbackTo(last, pause, context),
     notice: `${taken}\nTrying again with ${reference} (${billing})${name && ", for this turn only"}. ` +
       "/retry back returns to the earlier try.",
@@ -54,7 +56,7 @@ function fallbackTo(replaced: Checkpoint, pause: Pause | undefined, context: Com
     const answer = await bringBackReplaced(context, () => Promise.resolve("keep"));
     store.checkpoints.dropShelved(session.id);
     keepPause(store, session.id, pause);
-    emit("warning", { message: `The retry got no answer. ${answer.kind === "text" ? answer.text : ""}`, reload: true });
+    emit("warning", { message: `The retry got no answer. ${answer.text}`, reload: true });
   };
   let settled: Promise<void> | undefined;
   const settle = (): Promise<void> =>

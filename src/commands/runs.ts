@@ -4,7 +4,7 @@ import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { View } from "../protocol/views.ts";
 import type { RunRecord, TaskRecord } from "../store/runs.ts";
-import { firstWord, type Handover, type SlashCommand, text } from "./command.ts";
+import { type CommandContext, firstWord, type Handover, type SlashCommand, text } from "./command.ts";
 
 const MOST_TRIES = 20;
 const MOST_RUNS = 20;
@@ -13,35 +13,13 @@ const runsCommand: SlashCommand = {
   name: "runs",
   usage: "[<id>]",
   summary: "List this project's runs of subagents, or the tasks of one",
-  run(args, { store, session, clock }): View {
-    store.settleRuns();
-    const runs = store.runs.inProject(session.project);
-    const now = clock.now();
-    // A task's session has its worktree for a project.
-    const leftBy = ({ status, id, session: own }: TaskRecord): string | undefined => {
-      const folder = status === "interrupted" && own ? store.sessions.get(own)?.project : undefined;
-      return folder && folder !== session.project && mayExist(folder) ? `${id}'s work is left in ${folder}` : undefined;
-    };
-    if (args) {
-      const [run, another] = runs.filter(({ id }) => id.startsWith(args.toLowerCase()));
-      if (!run || another) throw usageError(`"${oneLine(args, 40)}" is not the id of one run here. /runs lists them.`);
-      const rows = store.runs.tasksOf(run.id).map((task) => [
-        ...[task.id, task.kind, task.model, task.status, lasted(task, now), cost([task])],
-        task.session ?? "",
-        leftBy(task) ?? task.note ?? task.summary,
-      ]);
-      return { kind: "table", columns: ["task", "kind", "model", "status", "time", "cost", "session", "note"], rows };
-    }
-    if (!runs.length) return text("No runs in this project. /mode agent and /tries make them.");
-    const rows = runs.slice(0, MOST_RUNS).map((run) => {
-      const tasks = store.runs.tasksOf(run.id);
-      const states = [...Map.groupBy(tasks, ({ status }) => status)].map(([status, some]) =>
-        `${some.map(({ id }) => id).join(", ")} ${status}`
-      ).concat(tasks.flatMap((task) => leftBy(task) ?? []));
-      const began = timeOfDay(run.started_at, now);
-      return [run.id, began, run.status, lasted(run, now), cost(tasks), states.join("; "), oneLine(run.request, 50)];
-    });
-    return { kind: "table", columns: ["run", "began", "status", "time", "cost", "tasks", "request"], rows };
+  run(args, context): View {
+    context.store.settleRuns();
+    const runs = context.store.runs.inProject(context.session.project);
+    if (!args) return runsView(runs, context);
+    const [run, another] = runs.filter(({ id }) => id.startsWith(args.toLowerCase()));
+    if (!run || another) throw usageError(`"${oneLine(args, 40)}" is not the id of one run here. /runs lists them.`);
+    return tasksView(run, context);
   },
 };
 
@@ -67,6 +45,40 @@ const triesCommand: SlashCommand = {
 };
 
 export const runCommands = [runsCommand, triesCommand];
+
+function runsView(runs: readonly RunRecord[], context: CommandContext): View {
+  if (!runs.length) return text("No runs in this project. /mode agent and /tries make them.");
+  const now = context.clock.now();
+  const rows = runs.slice(0, MOST_RUNS).map((run) => {
+    const tasks = context.store.runs.tasksOf(run.id);
+    const byStatus = [...Map.groupBy(tasks, ({ status }) => status)];
+    const states = [
+      ...byStatus.map(([status, some]) => `${some.map(({ id }) => id).join(", ")} ${status}`),
+      ...tasks.flatMap((task) => leftWork(task, context) ?? []),
+    ];
+    const began = timeOfDay(run.started_at, now);
+    return [run.id, began, run.status, lasted(run, now), cost(tasks), states.join("; "), oneLine(run.request, 50)];
+  });
+  return { kind: "table", columns: ["run", "began", "status", "time", "cost", "tasks", "request"], rows };
+}
+
+function tasksView(run: RunRecord, context: CommandContext): View {
+  const rows = context.store.runs.tasksOf(run.id).map((task) => {
+    const { id, kind, model, status, session } = task;
+    const note = leftWork(task, context) ?? task.note ?? task.summary;
+    return [id, kind, model, status, lasted(task, context.clock.now()), cost([task]), session ?? "", note];
+  });
+  return { kind: "table", columns: ["task", "kind", "model", "status", "time", "cost", "session", "note"], rows };
+}
+
+/** Says where a crash has left a task's worktree, which is the project of the task's own session. */
+function leftWork(task: TaskRecord, { store, session }: CommandContext): string | undefined {
+  if (task.status !== "interrupted" || !task.session) return undefined;
+  const folder = store.sessions.get(task.session)?.project;
+  return folder && folder !== session.project && mayExist(folder)
+    ? `${task.id}'s work is left in ${folder}`
+    : undefined;
+}
 
 function lasted({ status, started_at, finished_at }: RunRecord | TaskRecord, now: number): string {
   const end = status === "running" ? now : finished_at;

@@ -7,7 +7,7 @@ import type { Store } from "../store/store.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 import { resumeWish } from "./continuity.ts";
 import { overview, overviewTable } from "./overview.ts";
-import { needsSession } from "./undo.ts";
+import { needsSession } from "./needs_session.ts";
 
 const USAGE = "[search <words> | resume <id> | rename <title> | fork | export [md|json|<file>] | delete <id>]";
 

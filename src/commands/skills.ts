@@ -9,9 +9,8 @@ export const skillsCommand: SlashCommand = {
     const skills = library.files.filter(({ kind }) => kind === "skill");
     const lines = skills.map(({ name, description, path, userInvocable, modelInvocable, hasHooks }) => {
       const only = !userInvocable ? "; only the model loads it" : modelInvocable ? "" : "; only you run it";
-      return `${name}: ${oneLine(description, 160)}\n  ${path ? dirname(path) : "built in"}${only}${
-        hasHooks ? "; its own hooks do not run" : ""
-      }`;
+      const hooks = hasHooks ? "; its own hooks do not run" : "";
+      return `${name}: ${oneLine(description, 160)}\n  ${path ? dirname(path) : "built in"}${only}${hooks}`;
     });
     const skipped = library.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}.`);
     const hint = skills.every(({ path }) => !path) && `Your own go into ${paths.kolkHome}/skills/<name>/SKILL.md`;

@@ -1,9 +1,11 @@
 import type { Journey, Settle } from "../agent/undo/timeline.ts";
+import { choose } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { listed, oneLine, plural } from "../protocol/text.ts";
 import type { Effect } from "../protocol/views.ts";
 import { type Change, isOfFile } from "../store/snapshots/change.ts";
-import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
+import { type Answer, type CommandContext, type SlashCommand, text, type TextAnswer } from "./command.ts";
+import { needsSession } from "./needs_session.ts";
 
 type Way = "undo" | "rewind" | "redo";
 
@@ -35,7 +37,8 @@ export const undoCommands: readonly SlashCommand[] = (["undo", "rewind", "redo"]
   name: way,
   usage: "[<turns> | all] [keep | force]",
   summary: WORDS[way].summary,
-  run: (args, context) => context.betweenTurns(() => travel(way, args, context)),
+  run: (args, context) =>
+    context.betweenTurns(() => travel(way, args, context, way === "redo" ? "" : " /redo reverses this.")),
 }));
 
 export const backCommand: SlashCommand = {
@@ -58,26 +61,19 @@ export function countIn(word: string): number | undefined {
   return word === "all" ? Infinity : /^[1-9]\d*$/.test(word) ? Number(word) : undefined;
 }
 
-/** In a one-shot run it is easy to forget `-r`. */
-export function needsSession(name: string, { store, session, person }: CommandContext, args = ""): void {
-  if (person || store.sessions.get(session.id) || !store.sessions.list(session.project).length) return;
-  const line = args ? `"/${name} ${args}"` : `/${name}`;
-  throw usageError(`This session has no turns yet. For the last one, run: kolk -r -p ${line}`);
-}
-
 /** Gives the report. It throws unless the last turn has been undone. */
 export async function takeBackTurn(context: CommandContext): Promise<string> {
   const answer = await travel("undo", "", context);
-  const report = answer.kind === "text" ? answer.text.replace(" /redo reverses this.", "") : "";
-  if (!answer.effect) throw new KolkError(report);
-  return report;
+  // Only an undo that took place has the front end reload.
+  if (!answer.effect) throw new KolkError(answer.text);
+  return answer.text;
 }
 
 /** Exchanges a retry for the turn that it replaced. */
 export async function bringBackReplaced(
   context: CommandContext,
   settle: Settle = (conflicts) => askInRetry(conflicts, context),
-): Promise<Answer> {
+): Promise<TextAnswer> {
   const journey = await (await context.timeline()).unshelve(settle);
   if (!journey) throw usageError("The last turn is no retry, so there is no earlier try to bring back.");
   return report(`Brought back the other try of "${oneLine(journey.prompts[0] ?? "", 60)}".`, journey, {
@@ -90,15 +86,23 @@ function askInRetry(conflicts: string[], context: CommandContext): ReturnType<Se
   return context.person ? ask("/retry back", conflicts, context) : Promise.resolve("keep");
 }
 
-async function travel(way: Way, args: string, context: CommandContext): Promise<Answer> {
+/** How many turns to go, and what is to become of files that somebody else has changed. */
+function readArguments(way: Way, args: string): { count: number; choice: "keep" | "force" | undefined } {
   const words = args.toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/^--/, ""));
   const [count = 1, extra] = words.flatMap((word) => countIn(word) ?? []);
-  const [choice, another] = words.filter((word) => !countIn(word));
-  if (extra || another || (choice && choice !== "keep" && choice !== "force")) {
+  const [word, another] = words.filter((word) => !countIn(word));
+  const choice = choose(["keep", "force"], word ?? "");
+  if (extra || another || (word && !choice)) {
     throw usageError(
       `/${way} does not take "${oneLine(args, 40)}". Write it like /${way}, /${way} 3 or /${way} all keep.`,
     );
   }
+  return { count, choice };
+}
+
+/** `hint` follows the report's first sentence. */
+async function travel(way: Way, args: string, context: CommandContext, hint = ""): Promise<TextAnswer> {
+  const { count, choice } = readArguments(way, args);
   needsSession(way, context, args);
   const timeline = await context.timeline();
   const resumed = await timeline.finish();
@@ -122,11 +126,7 @@ async function travel(way: Way, args: string, context: CommandContext): Promise<
     : { kind: "reload", draft: way === "undo" ? prompts.at(-1) : undefined };
   const turns = prompts.length > 1 ? `${plural(prompts.length, "turn")}:` : "the turn";
   const quoted = listed(prompts.map((prompt) => `"${oneLine(prompt, 60)}"`), 3);
-  return report(
-    `${WORDS[way].done} ${turns} ${quoted}.${way === "redo" ? "" : " /redo reverses this."}`,
-    journey,
-    effect,
-  );
+  return report(`${WORDS[way].done} ${turns} ${quoted}.${hint}`, journey, effect);
 }
 
 async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): ReturnType<Settle> {
@@ -146,7 +146,7 @@ function report(
   heading: string,
   { restored, kept, memories, gaps, failures, rescue }: Omit<Journey, "prompts">,
   effect?: Effect,
-): Answer {
+): TextAnswer {
   const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
   const line = (label: string, paths: string[]): string[] =>
     paths.length ? [`${label}: ${listed(paths, MOST_LISTED)}`] : [];

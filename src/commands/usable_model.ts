@@ -6,46 +6,51 @@ import { isLadderStep, names } from "../providers/ladder.ts";
 import { SERVER } from "../providers/reference.ts";
 import type { CommandContext } from "./command.ts";
 
-/** Throws why a model cannot be used. A name with no provider in front may be that of only one. */
-export async function usable(name: string | undefined, context: CommandContext): Promise<Route> {
-  const { models: { directory }, signal } = context;
-  const { provider, name: own } = directory.parse(name);
-  if (name && own && !isLadderStep(name)) {
-    const listed = await directory.provider(provider).then((one) => one.offerings(signal)).catch(() => undefined);
-    const isThere = listed?.some((offering) => names(own, { ...offering, reference: offering.name }));
-    if (provider === SERVER && !isThere && listed?.length !== 0) {
-      name = await elsewhere(name, listed !== undefined, context);
-    } // A vendor's program also takes names that it does not list.
-    else if (!isThere && listed?.some(({ billing }) => billing !== "subscription")) {
-      await context.connection(name, signal);
-      throw usageError(`${provider} has no model ${oneLine(own, 80)}. /model lists those that it has.`);
-    }
-  }
-  const route = await context.connection(name, signal).catch((error) => {
+const NEXT_STEP = "/model lists those that there are.";
+
+/** Gives the route to a model, or throws why it cannot be used. With no name, that is the session's own. */
+export async function usable(typed: string | undefined, context: CommandContext): Promise<Route> {
+  const name = typed && !isLadderStep(typed) ? await listedName(typed, context) : typed;
+  const route = await context.connection(name, context.signal).catch((error) => {
     throw error instanceof NoModel ? usageError(error.message) : error;
   });
   await route.release?.();
   return route;
 }
 
+/** Throws for a name that its provider does not list. One with no provider in front may turn out to be another's. */
+async function listedName(name: string, context: CommandContext): Promise<string> {
+  const { models: { directory }, signal } = context;
+  const { provider, name: own } = directory.parse(name);
+  if (!own) return name;
+  const listed = await directory.provider(provider).then((one) => one.offerings(signal)).catch(() => undefined);
+  // With no model at all, connecting says what to do.
+  if (listed?.length === 0) return name;
+  if (listed?.some((offering) => names(own, { ...offering, reference: offering.name }))) return name;
+  if (provider === SERVER) return await elsewhere(name, listed !== undefined, context);
+  // A vendor's program also takes names that it does not list.
+  if (!listed || listed.every(({ billing }) => billing === "subscription")) return name;
+  // A failure to connect, such as a missing key, tells more than the error below.
+  await context.connection(name, signal);
+  throw usageError(`${provider} has no model ${oneLine(own, 80)}. /model lists those that it has.`);
+}
+
+/** The one other provider's model of this name, with that provider in front. */
 async function elsewhere(name: string, serverAnswers: boolean, { models, signal }: CommandContext): Promise<string> {
   const { candidates, problems } = await models.directory.survey(signal);
   const found = candidates.filter((one) => [one.name, `${one.provider}-${one.name}`].includes(name));
   const [only, another] = found.map(({ reference }) => reference);
+  const shown = oneLine(name, 80);
   if (another) {
     throw usageError(`Several providers have that model. Name one: ${found.map((one) => one.reference).join(", ")}.`);
   }
   if (!only && serverAnswers) {
-    throw usageError(`The server has no model ${oneLine(name, 80)}. /model lists those that there are.`);
+    throw usageError(`The server has no model ${shown}. ${NEXT_STEP}`);
   }
   // A server that is in use and does not answer may have it, and connecting says what to do.
   if (!only && candidates.length && !problems.some(({ provider }) => provider === SERVER)) {
     const asked = [...new Set(candidates.map(({ provider }) => provider))].join(", ");
-    throw usageError(
-      `None of your providers (${asked}) has a model ${
-        oneLine(name, 80)
-      }, and no Ollama answers. /model lists those that there are.`,
-    );
+    throw usageError(`None of your providers (${asked}) has a model ${shown}, and no Ollama answers. ${NEXT_STEP}`);
   }
   return only ?? name;
 }

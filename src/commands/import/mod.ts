@@ -4,6 +4,7 @@ import { type Answer, type CommandContext, text } from "../command.ts";
 import { type Find, findAll, KINDS } from "./finds.ts";
 
 const HOW = "/import all, a kind (hooks, servers, skills, rules), or numbers, as in /import 1 3-5";
+const OTHER_NAMES = new Map<string, Find["kind"]>([["mcp", "server"], ["permission", "rule"]]);
 
 /** To name what is to be copied is the confirmation, so it works the same in a script. */
 export async function runImport(args: string, context: CommandContext): Promise<Answer> {
@@ -16,7 +17,7 @@ export async function runImport(args: string, context: CommandContext): Promise<
     for (const find of finds.filter((find) => chosen.has(find))) {
       const obstacle = find.obstacle();
       if (!obstacle) await find.copy();
-      lines.push(`${obstacle ? "Left" : "Copied"} the ${find.kind} ${find.text}${obstacle ? ` (${obstacle})` : ""}`);
+      lines.push(`${obstacle ? "Left" : "Copied"} the ${describe(find, obstacle)}`);
     }
   } catch (error) {
     throw new KolkError([...lines, messageOf(error)].join("\n"));
@@ -30,12 +31,9 @@ export async function runImport(args: string, context: CommandContext): Promise<
 
 function overview(finds: readonly Find[], problems: readonly string[]): string {
   const sections = [...Map.groupBy(finds, ({ source }) => source)].map(([source, some]) => {
-    const lines = some.map((find) => {
-      const obstacle = find.obstacle();
-      return `${String(finds.indexOf(find) + 1).padStart(3)}. ${find.kind} ${find.text}${
-        obstacle ? ` (${obstacle})` : ""
-      }`;
-    });
+    const lines = some.map((find) =>
+      `${String(finds.indexOf(find) + 1).padStart(3)}. ${describe(find, find.obstacle())}`
+    );
     return [source, ...lines].join("\n");
   });
   const next = finds.some((find) => !find.obstacle())
@@ -44,11 +42,14 @@ function overview(finds: readonly Find[], problems: readonly string[]): string {
   return [...sections, problems.join("\n"), next].filter(Boolean).join("\n\n");
 }
 
+function describe({ kind, text }: Find, obstacle: string | undefined): string {
+  return `${kind} ${text}${obstacle ? ` (${obstacle})` : ""}`;
+}
+
 function pick(word: string, finds: readonly Find[]): readonly Find[] {
   if (word === "all") return finds;
-  const kind = KINDS.find((kind) =>
-    kind === word.replace(/s$/, "").replace("mcp", "server").replace("permission", "rule")
-  );
+  const singular = word.replace(/s$/, "");
+  const kind = OTHER_NAMES.get(singular) ?? KINDS.find((kind) => kind === singular);
   if (kind) return finds.filter((find) => find.kind === kind);
   const [first = 0, last = first] = /^\d+(?:-\d+)?$/.test(word) ? word.split("-").map(Number) : [];
   if (first && first <= last && last <= finds.length) return finds.slice(first - 1, last);

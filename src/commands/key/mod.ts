@@ -23,7 +23,7 @@ export async function runKey(args: string, context: CommandContext): Promise<Ans
   context.refuseIfRelayed();
   const { parts } = context.models.directory;
   const store = new KeyStore(parts, context.signal);
-  // Nobody should fetch a key only to hear that it cannot be stored.
+  // These two throw for a damaged file and a missing keychain: nobody should fetch a key that cannot be stored.
   store.manifest.entries();
   if (backend === "keychain") new Keychain(parts, context.signal);
   if (action === "login") return await login(request, context);
@@ -55,6 +55,7 @@ async function add(request: KeyRequest, store: KeyStore, context: CommandContext
     throw usageError(`No key came. Pipe it in, as in: kolk -p "/key ${stated ? `${stated.name} ` : ""}-" < file`);
   }
   const shape = examine(key);
+  // Before the question whose it is, and again with the answer.
   admit(key, shape, stated);
   const holder = stated ?? (shape.kind === "service" ? serviceHolder(shape.service) : await askWhose(context));
   admit(key, shape, holder);
