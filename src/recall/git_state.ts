@@ -19,6 +19,7 @@ export function describeGit(
     .filter((path) => !hides(path)).take(MOST_NAMED).map(locator.show).toArray();
   const more = dirty.length > MOST_NAMED ? ` and ${dirty.length - named.length} more` : "";
   const place = branch ? `on branch ${oneLine(branch, 120)}` : `detached at ${head?.slice(0, 8)}`;
-  const changes = named.length ? `uncommitted: ${listed(named, MOST_NAMED)}${more}` : "nothing uncommitted";
+  const files = named.length ? listed(named, MOST_NAMED) + more : "only files that you may not read";
+  const changes = dirty.length ? `uncommitted: ${files}` : "nothing uncommitted";
   return { kind: "git", text: scrub(`[git: ${place}; ${changes}]`) };
 }

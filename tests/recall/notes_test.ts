@@ -127,7 +127,9 @@ scenario("a turn hears of the branch and the uncommitted files whenever they hav
   const driver = await s.open();
   assert.equal(await ask(s, driver, "One"), "[git: on branch oranges; nothing uncommitted]\n\nOne");
   assert.equal(await ask(s, driver, "Two"), "Two");
-  s.write({ "a.txt": "b", "new é.txt": "", "private/plan.txt": "" });
+  s.write({ "private/plan.txt": "" });
+  assert.match(await ask(s, driver, "Hidden"), /uncommitted: only files that you may not read\]/);
+  s.write({ "a.txt": "b", "new é.txt": "" });
   assert.match(await ask(s, driver, "Three"), /^\[git: on branch oranges; uncommitted: a.txt, new é.txt\]/);
   s.git("checkout", "-q", "--detach");
   for (let i = 0; i < 30; i++) s.write({ [`z${i}`]: "" });

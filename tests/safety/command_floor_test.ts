@@ -145,6 +145,9 @@ const REFUSED = {
     grep -f ~/.netrc x
     rg --hidden key ~
     ag -t key ~/.netrc
+    git diff --no-index -b ~/.netrc /dev/null
+    git blame -t ~/.netrc
+    git log -p -m ~/.netrc
     tar czf x.tgz ~/.gnupg
     tar -C ~ -cf x.tar .ssh
     cp -a ~ /tmp/copy
@@ -245,6 +248,7 @@ const ORDINARY = lines`
   find . -type f | xargs grep -l x | xargs sed -i s/a/b/
   find . -type f -exec sh -c 'wc -l "$1"' _ {} \;
   find dist -delete
+  git log -S ~/.netrc && git commit -m ~/.netrc
   find / -name libz.so
   tar czf /tmp/x.tgz . && tar xzf /tmp/x.tgz
   tar cfz /tmp/x.tgz . && tar xfz /tmp/x.tgz

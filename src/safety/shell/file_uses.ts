@@ -202,6 +202,8 @@ function versionControl(args: readonly string[]): FileUse[] {
   if (subcommand === "grep") return searches(parseOptions(rest, SEARCH_VALUES), false);
   const operands = parseOptions(rest, "-b --branch --depth -o -c --template --reference").operands;
   const created = subcommand === "clone" ? operands.slice(1) : subcommand === "init" ? operands : [];
-  const words = withoutValues(args, "-m -am --message --grep -S -G -t --title -b --body");
+  // Where git shows files, `-b`, `-m` and `-t` are switches, and the next word may well be a path.
+  const showsFiles = /^(?:(?:range-)?diff|log|show|blame|annotate|whatchanged)/.test(subcommand ?? "");
+  const words = withoutValues(args, showsFiles ? "--grep -S -G" : "-m -am --message --grep -t --title -b --body");
   return [...uses("write", [...created, ...parseOptions(rest, "--output").values("--output")]), ...mentions(words)];
 }
