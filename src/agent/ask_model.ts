@@ -8,7 +8,7 @@ import { retryNotice, withRetries } from "../providers/retry.ts";
 import { HoldBack } from "../tools/calls/hold_back.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { Turn } from "./runner.ts";
-import { repeatsPhrase, thinkingLimit } from "./stalls.ts";
+import { repeatsAtLength, repeatsPhrase, thinkingLimit } from "./stalls.ts";
 
 export interface Asking {
   model: Model;
@@ -21,6 +21,8 @@ export interface Asking {
   effort?: Effort;
   temperature?: number;
   schema?: Record<string, unknown>;
+  /** Data and a call's arguments may repeat at any length. */
+  allowsRepetitiveData?: boolean;
 }
 
 /** A reply whose calls include those that it wrote as text. */
@@ -66,13 +68,16 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
     shown[kind] += text;
     if (text) emit(kind === "text" ? "message.delta" : "reasoning.delta", { text });
   };
+  let withHeldBack = "";
   let received = 0;
   let watched = 0;
   const hear: OnDelta = (kind, text) => {
+    if (kind === "text") withHeldBack += text;
     show(kind, kind === "text" && held ? held.add(text) : text);
     if ((received += text.length) - watched < WATCH_EVERY || !mechanisms.has("recovery")) return;
     watched = received;
     if (repeatsPhrase(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
+    if (!asking.allowsRepetitiveData && repeatsAtLength(withHeldBack)) throw new Runaway("repetition");
     if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
   };
   try {

@@ -19,6 +19,9 @@ interface RecoveryParts extends Omit<Asking, "iteration"> {
   guide: Guide | undefined;
 }
 
+/** A reply that was ended as a runaway leaves only its stall. */
+type Attempt = { reply: Heard; stall: undefined } | { reply?: Heard; stall: Stall };
+
 /** Gets a turn its next useful reply: one that stalls is dropped, and the model is told what to do instead. */
 export class Recovery {
   readonly #window: WindowKeeper | undefined;
@@ -30,37 +33,49 @@ export class Recovery {
 
   /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
   async nextReply(misshapen?: ToolSpec): Promise<Heard> {
-    const { id, history, emit, log } = this.turn;
-    let extra: Pick<Asking, "effort" | "schema" | "temperature"> = misshapen ? { schema: callSchema(misshapen) } : {};
+    const { emit, log } = this.turn;
+    let extra: Partial<Asking> = misshapen ? { schema: callSchema(misshapen) } : {};
     if (misshapen) log("retry", { iteration: this.asking.calls.iteration, kind: "tool-correction" });
     for (let nudges = 0;; nudges++) {
       const { reply, stall } = await this.#ask(extra);
-      if (reply && !stall) return reply;
-      const { symptom, nudge, logged } = REMEDIES[stall ?? "empty"];
+      if (!stall) return reply;
+      const { symptom, logged } = REMEDIES[stall];
       if (nudges === NUDGES_IN_A_ROW || this.turn.overBudget()) return this.#giveUp(symptom, reply);
       log("retry", { iteration: this.asking.calls.iteration, kind: logged });
       emit("message.discarded", { reason: `the model ${symptom}` });
-      // The model must see what the nudge refers to. A runaway reply would only lead it on, and a guided model copies its own.
-      if (reply?.text.trim() && stall !== "repetition" && !this.asking.guide) {
-        history.append(id, { role: "assistant", text: reply.text, calls: [], model: this.asking.model.name });
-      }
-      history.appendPrompt(
-        id,
-        reply?.objection ?? (stall === "announced" && this.asking.guide ? REMEDIES.unusable.nudge : nudge),
-      );
-      extra = stall === "thinking"
-        ? { effort: "low" }
-        : { temperature: this.asking.guide ? ANOTHER_TRY : this.asking.temperature };
+      this.#nudge(stall, reply);
+      extra = this.#retryAfter(stall);
     }
   }
 
-  async #ask(extra: Partial<Asking>): Promise<{ reply?: Heard; stall?: Stall }> {
+  #nudge(stall: Stall, reply: Heard | undefined): void {
+    const { turn: { id, history }, asking: { guide, model } } = this;
+    // The model must see what the nudge refers to. But a runaway reply would lead it on, and a guided one copies its own.
+    if (reply?.text.trim() && stall !== "repetition" && !guide) {
+      history.append(id, { role: "assistant", text: reply.text, calls: [], model: model.name });
+    }
+    // A guided model has no calls to make.
+    const { nudge } = REMEDIES[stall === "announced" && guide ? "unusable" : stall];
+    history.appendPrompt(id, reply?.objection ?? nudge);
+  }
+
+  #retryAfter(stall: Stall): Partial<Asking> {
+    if (stall === "thinking") return { effort: "low" };
+    return {
+      temperature: this.asking.guide ? ANOTHER_TRY : this.asking.temperature,
+      // A file may really be that repetitive, so what is sent a second time is taken as meant.
+      allowsRepetitiveData: stall === "repetition",
+    };
+  }
+
+  async #ask(extra: Partial<Asking>): Promise<Attempt> {
     try {
       const ask = (): Promise<Heard> =>
         askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.asking.calls.iteration });
       const heard = await (this.#window?.fitted(ask) ?? ask());
       const reply = await this.asking.guide?.hear(heard) ?? heard;
-      return { reply, stall: this.asking.mechanisms.has("recovery") ? this.#stallOf(reply) : undefined };
+      const stall = this.asking.mechanisms.has("recovery") ? this.#stallOf(reply) : undefined;
+      return { reply, stall };
     } catch (error) {
       if (error instanceof Runaway) return { stall: error.stall };
       throw error;
@@ -95,7 +110,7 @@ export class Recovery {
 function showsWork(messages: readonly Message[]): boolean {
   return messages.some((message) =>
     message.role === "tool"
-      ? message.changed.length > 0 || (message.ok && /^(?:write|edit|use)$/.test(message.name))
+      ? message.changed.length > 0 || (message.ok && /^(?:write|edit|use|subagent)$/.test(message.name))
       : message.role === "assistant" && message.calls.some(mayChangeUnseen)
   );
 }

@@ -52,34 +52,72 @@ const ANNOUNCES = new RegExp(
   `\\b(?:I'll|I will|I'm going to|I am going to|let me|let's|I need to|I should) (?:(?:now|first|next|then|also|just|quickly|go ahead and|proceed to|take a) )*(?:${ACTS})\\b`,
   "i",
 );
+/** These have the words of an announcement, and only steer the talk. */
+const FIGURE_OF_SPEECH = /\b(?:(?:should|let me) add that|make (?:it )?clear)\b|\blet's (?:start|begin)\W*$/i;
 const WAITS_FOR_USER =
   /\?|\b(?:if|once|when|unless|after) you\b|\blet me know\b|\btell me\b|\bnext time\b|\bfrom now on\b|\bmake sure\b/i;
+/** What may follow an announcement without taking it back: a list of its steps, or a plea for patience. */
+const AFTERWORD =
+  /(?<=\b(?:do the following|following (?:changes|edits|steps)|(?:in \w+|take these) steps|by):)(?:\s*\n *(?:\d+\.|[-*]) .*){1,20}$|\b(?:please (?:hold on|wait)|one moment|just a moment)\b[^.!\n]{0,20}[.!…]*$/i;
+
+const DOING =
+  "(?:creat|writ|edit|updat|modify|chang|fix|add|remov|delet|renam|replac|apply|read|open|check|inspect|examin|search|list|runn|execut|test|install)ing";
+const TARGET = "(?:`[^`]+`|\\S+\\.[a-z]{1,4}|the [\\w-]+(?: files?)?|it)";
+/** "Reading app.py now." or "Reading the old notes…": a step in the form of a status line. */
+const UNDER_WAY = new RegExp(
+  `^(?:(?:(?:I'm|I am) now|now(?: I'm)?) ${DOING} ${TARGET}[.:…]*|(?:I'm |I am )?${DOING} ${TARGET} now[.:…]*|` +
+    `${DOING}(?: (?!(?:is|are|was|were|can|will|takes?)\\b)\\S+){0,6}(?:\\.\\.\\.|…))$`,
+  "i",
+);
+/** A last line that is presented, as the output of a program is. */
+const ENDS_IN_QUOTATION = /:\s*\n.*$/;
+
 const CLAIMS =
   /\bI(?:'ve| have)?(?: now| just| successfully)* (?:created|written|wrote|edited|updated|modified|changed|fixed|deleted|renamed|saved)\b[^\n]{0,60}?(?:\w\.[a-z]{1,4}\b|\bfile\b)/;
 /** These are true of code that the reply itself shows, so they count only where it shows none. */
 const CLAIMS_LOOSELY =
-  /\bI(?:'ve| have)?(?: now| just| successfully)* (?:fixed the (?:bug|issue|error)|(?:ran|run) the tests|(?:added|removed) [^\n]{0,60}?\w\.[a-z]{1,4}\b)|(?:\w\.[a-z]{1,4}`?|\bfile) has been (?:successfully )?(?:created|updated|fixed)|^Done\W+(?:Created|Updated|Fixed) /;
-/** What may follow an announcement without taking it back: a list of its steps, or a plea for patience. */
-const AFTERWORD =
-  /(?<=:)(?:\s*\n *(?:\d+\.|[-*]) .*){1,20}$|\b(?:please (?:hold on|wait)|one moment|just a moment)\b[^.!\n]{0,20}[.!…]*$/i;
+  /\bI(?:'ve| have)?(?: now| just| successfully)* (?:fixed the (?:bug|issue|error)|(?:ran|run) the tests|(?:added|removed) [^\n]{0,60}?\w\.[a-z]{1,4}\b)|^Done\W+(?:Created|Updated|Fixed) /;
+/** So is this. Behind "if" or "after" it tells how something works. */
+const CLAIMS_PASSIVELY =
+  /(?:\w\.[a-z]{1,4}`?|\bfile) has been (?:successfully )?(?:created|updated|fixed)(?<!\b(?:if|when|after|once|until|before|whether|according)\b(?:[^.\n]|\.\w){0,100})/i;
 
 /** Whether a reply with no call ends on a step that it is about to take, or claims a change where none was ever made. */
 export function speaksOfAction(text: string, hasActed: boolean): boolean {
   const prose = text.replaceAll("’", "'").replace(/```[^]*?(?:```|$)|(?<![^\n])>.*/g, "").trim();
-  const last = prose.slice(-600).replace(AFTERWORD, "").trim().split(/(?<=[.!?])\s+|\n+/).at(-1) ?? "";
-  // "I'll write a function:" and then the code is an answer, unless it names a file.
-  const showsCode = text.trimEnd().endsWith("```") && !/\w\.[a-z]{1,4}\b|\bfile\b|\brun\b/.test(last);
-  const claims = CLAIMS.test(prose) || (!text.includes("```") && CLAIMS_LOOSELY.test(prose));
-  return (ANNOUNCES.test(last) && !WAITS_FOR_USER.test(last) && !showsCode) || (!hasActed && claims);
+  return endsOnStep(prose, text.trimEnd().endsWith("```")) || (!hasActed && claimsWork(prose, text.includes("```")));
 }
 
-/** How much text must repeat, and the longest passage that is looked for in it. */
-const REPETITIONS = [[3000, 500], [10_000, 2500]] as const;
+function endsOnStep(prose: string, endsInCode: boolean): boolean {
+  const ending = prose.slice(-600).replace(AFTERWORD, "").trim();
+  const last = ending.split(/(?<=[.!?])\s+|\n+/).at(-1) ?? "";
+  // "I'll write a function:" and then the code is an answer, unless it names a file.
+  const isAnswer = endsInCode && !/\w\.[a-z]{1,4}\b|\bfile\b|\brun\b/.test(last);
+  if (isAnswer || WAITS_FOR_USER.test(last) || FIGURE_OF_SPEECH.test(last)) return false;
+  return ANNOUNCES.test(last) || (UNDER_WAY.test(last) && !ENDS_IN_QUOTATION.test(ending));
+}
+
+function claimsWork(prose: string, showsCode: boolean): boolean {
+  return CLAIMS.test(prose) || (!showsCode && (CLAIMS_LOOSELY.test(prose) || CLAIMS_PASSIVELY.test(prose)));
+}
+
+interface Repetition {
+  /** How many characters must repeat. */
+  span: number;
+  /** The longest passage that is looked for in them. */
+  longest: number;
+}
+
+const BRIEF: Repetition = { span: 3000, longest: 500 };
+const LENGTHY: Repetition = { span: 10_000, longest: 2500 };
 
 /** The passage that a text ends in over and over, if it does. The numbers of a list make no difference. */
 export function repeatedPassage(text: string): string | undefined {
-  const unnumbered = text.slice(-20_000).replace(/^\d+(?:[.)] |[.)]?(?![^]))/gm, "");
-  for (const [span, longest] of REPETITIONS) {
+  return findRepetition(text, [BRIEF, LENGTHY]);
+}
+
+function findRepetition(text: string, sought: Repetition[]): string | undefined {
+  const unnumbered = text.slice(-2 * LENGTHY.span).replace(/^\d+(?:[.)] |[.)]?(?![^]))/gm, "");
+  for (const { span, longest } of sought) {
     const tail = unnumbered.slice(-span);
     const length = tail.length < span ? 0 : tail.indexOf(tail.slice(0, -longest), 1);
     if (length > 0 && tail.startsWith(tail.slice(length))) return tail.slice(0, length);
@@ -87,10 +125,18 @@ export function repeatedPassage(text: string): string | undefined {
   return undefined;
 }
 
-/** Data may repeat one value at length. A reply is ended early only for a phrase. */
+/** Whether words repeat. A single one does not count where it may be data: in a code block, or between separators. */
 export function repeatsPhrase(text: string): boolean {
-  const passage = repeatedPassage(text) ?? "";
-  return new Set(passage.repeat(3).match(/\p{sc=Han}|(?<=\P{L})\p{L}+(?=\P{L})/gu)).size > 1;
+  const passage = repeatedPassage(text);
+  if (passage === undefined) return false;
+  const words = new Set(passage.repeat(3).match(/\p{sc=Han}|(?<=\P{L})\p{L}+(?=\P{L})/gu));
+  const isInCodeBlock = text.split("```").length % 2 === 0;
+  return words.size > (isInCodeBlock || /[,;|"\t]/.test(passage) ? 1 : 0);
+}
+
+/** Whether anything at all repeats, be it data or a call's arguments, for longer than a file is likely to. */
+export function repeatsAtLength(text: string): boolean {
+  return findRepetition(text, [LENGTHY]) !== undefined;
 }
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 2000, medium: 8000, high: 16_000, max: 32_000, ultra: 64_000 };

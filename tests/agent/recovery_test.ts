@@ -22,6 +22,10 @@ Deno.test("an announced step is told from an answer", () => {
     "I have fixed the bug.",
     "The file app.py has been updated.",
     "I ran the tests and they all pass.",
+    "Reading app.py now...",
+    "The sign is wrong. Now fixing app.py.",
+    "I'm running `npm test` now.",
+    "Searching for the failing test…",
   ];
   const answers = [
     "It is a lock. Let me know if you want more.",
@@ -33,6 +37,18 @@ Deno.test("an announced step is told from an answer", () => {
     "I have fixed the bug:\n```py\nx = 1\n```",
     "There are two:\n1. a lock\n2. a queue",
     "Reply so:\n> I'll fix the typo.",
+    "Let me list the options:\n- a lock\n- a queue",
+    "Let's look at how it works:\n1. It reads\n2. It writes",
+    "I should add that this only works on Linux.",
+    "I should make clear that it is untested.",
+    "Hello! Let's begin!",
+    "The callback fires after the file has been created.",
+    "According to git log, app.py has been updated twice.",
+    "Reading files is slow...",
+    "Running the tests works now.",
+    "Adding a lock fixes it.",
+    "I'm running on Linux.",
+    "It prints:\nReading app.py...",
   ];
   assert.deepEqual([...announced, ...answers].filter((text) => speaksOfAction(text, false)), announced);
   assert.equal(speaksOfAction("I have created a.txt.", true), false);
@@ -43,6 +59,7 @@ Deno.test("repetition is told from long text", () => {
   assert.ok(repeatsPhrase("我需要检查文件。".repeat(500)));
   assert.ok(repeatsPhrase(Array.from({ length: 300 }, (_, index) => `${index}. Check it again.\n`).join("")));
   assert.ok(repeatsPhrase(Array.from({ length: 50 }, (_, index) => `Then see point ${index}. `).join("").repeat(15)));
+  assert.ok(repeatsPhrase("the ".repeat(1000)) && !repeatsPhrase(`\`\`\`\n${"yes\n".repeat(1000)}`));
   assert.ok(
     !repeatsPhrase(Array.from({ length: 500 }, (_, index) => `row ${index}`).join("\n")) &&
       !repeatsPhrase("null, ".repeat(1000)),
@@ -147,9 +164,21 @@ scenario("after a misshapen call the next request has a schema, unless the serve
   ]);
 });
 
-scenario("one word repeated up to the length limit is a runaway too", async (s) => {
-  const server = s.serve([{ text: "the ".repeat(1000), finish: "length" }]);
+scenario("one value repeated up to the length limit is a runaway too", async (s) => {
+  const server = s.serve([{ text: "null, ".repeat(1000), finish: "length" }]);
   assert.deepEqual([(await s.turn()).result, server.requests[1]!.bytes < 4000], ["Done.", true]);
+});
+
+scenario("a call that repeats itself at length is ended once, and runs if it is sent again", async (s) => {
+  const writing = (content: string) =>
+    say(`<tool_call>${JSON.stringify({ name: "write", arguments: { path: "a", content } })}</tool_call>`);
+  for (const [lines, discarded] of [[500, 0], [2000, 1]] as const) {
+    const content = "same line\n".repeat(lines);
+    s.serve(Array(1 + discarded).fill(writing(content)));
+    const { status, driver } = await s.turn();
+    assert.deepEqual([status, driver.all("message.discarded").length], ["ok", discarded]);
+    assert.ok(s.read("a") === content);
+  }
 });
 
 scenario("a claim of work is not believed after a failed edit or a mere look", async (s) => {
