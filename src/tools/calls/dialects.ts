@@ -1,6 +1,6 @@
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../protocol/validate.ts";
 import type { RawCall } from "../../providers/model.ts";
-import { matchAt, readLiteral } from "./literal.ts";
+import { matchAt, type Reading, readLiteral } from "./literal.ts";
 
 export interface Parsed {
   calls: RawCall[];
@@ -37,6 +37,11 @@ export const DIALECTS: Record<string, Dialect> = {
     head: head(`(?:<|(?=f)(?<=<tool_call>\\s{0,80}))function(?: ?= ?| name=)["']?NAME["']?>`),
     marked: true,
     parse: tagged(/<parameter(?: ?= ?| name=)["']?([\w-]+)["']?>/, /<\/parameter>/, /<\/function>|<\/tool_call>/, true),
+  },
+  attributes: {
+    head: head(`<(?:function|tool_call) name=["']NAME["']\\s{1,80}(?:arguments|parameters|args)=`),
+    marked: true,
+    parse: attributeArguments,
   },
   invoke: {
     head: head(`<(?:\\w+:|[｜|]DSML[｜|])?invoke name=["']NAME["']>`),
@@ -93,6 +98,28 @@ function literalArguments({ text, at, name, marked, isTool }: Place): Parsed | u
   if (typeof read === "string") return marked || read === "cut" ? broken(name, read, text) : undefined;
   const closingFence = fence && matchAt(/\s*```/y, text, read.end)?.[0] || "";
   return { calls: [{ name, args: read.value }], end: read.end + closingFence.length };
+}
+
+const ENTITIES: Record<string, string> = { quot: '"', apos: "'", lt: "<", gt: ">", amp: "&" };
+
+/** `<function name="read" arguments='{"path": "a"}'/>`. The JSON may be escaped, as a string or for XML, or not at all. */
+function attributeArguments({ text, at, name }: Place): Parsed {
+  const read = attributeValue(text, at);
+  if (typeof read === "string") return broken(name, read, text);
+  const end = matchAt(/["']?\s*\/?>/y, text, read.end);
+  return end ? { calls: [{ name, args: read.value }], end: read.end + end[0].length } : broken(name, "cut", text);
+}
+
+function attributeValue(text: string, at: number): Reading {
+  const asString = matchAt(/"\{\s*\\"[^"\\]*(?:\\[^][^"\\]*)*"/y, text, at)?.[0];
+  const forXml = matchAt(/"\{\s*&quot;[^"]*"/y, text, at)?.[0];
+  const escaped = asString ?? forXml;
+  if (!escaped) return readLiteral(text, /["']/.test(text.charAt(at)) ? at + 1 : at);
+  const json = asString
+    ? parseJson(asString)
+    : escaped.slice(1, -1).replace(/&(quot|apos|lt|gt|amp);/g, (whole, entity) => ENTITIES[entity] ?? whole);
+  const read = typeof json === "string" ? readLiteral(json, 0) : "malformed";
+  return typeof read === "string" ? "malformed" : { value: read.value, end: at + escaped.length };
 }
 
 /** Takes in the closing tag that follows. */

@@ -1,6 +1,6 @@
 /** The start of something that may be a call, with the code fence before it. */
 const SUSPECT = new RegExp(
-  "(?:^```\\w*\\s*)?(?:" + [
+  "(?:```\\w*\\s*)?(?:" + [
     /<\/?(?:\w+:)?(?:tool|function|invoke|start_function|arg_key)|<[｜|]|\[TOOL_|^to=|<(?:response|json|xml)>\s*[{[]|^functools\[|^\w+\{"/,
     /(?:\[\s*)?\{{1,2}\s*["']?(?:name|tool|function|type|id|action|arg|param|thought|recipient)\w*["']?\s*:/,
     /^\[?(?:print\()?[\w.]+\(\s*(?:\w+\s*=|\{)|^<\w+>\s*<(?:\w*path|command|pattern|url)>|^call:\w|^Action: /,
@@ -10,7 +10,7 @@ const SUSPECT = new RegExp(
 );
 
 /** What could still grow into that. It is looked for in this many characters at the end. */
-const OPENER = /[<[{]|^`|^[\w.:=]+(?:[([{]|\s*(?![^]))/gm;
+const OPENER = /[<[{]|^`|``|^[\w.:=]+(?:[([{]|\s*(?![^]))/gm;
 const UNDECIDED = 48;
 
 /** Keeps what may be a tool call off the screen until the reply is whole. */

@@ -34,6 +34,8 @@ const PROMISES = new RegExp(
 const WITH_RESERVE = anyOf(
   /^(?:for (?:example|instance)|once|if|when|after)\b|\bexample (?:of|(?:\w+ )?call)|\bhypothetical|\byour (?:ok|approval|permission|confirmation|consent|go-ahead)\b/,
   /\byou(?:'re|'d|'ve| (?:confirm|approve|agree|say|give|want|wish|like|allow|ask|tell|are|have))\b/,
+  /\bI(?:'d|'ll|'m| would| will| am)? (?:not|never|won't|wouldn't) (?:going to )?(?:run|call|execute|send|make)\b/,
+  /\b(?:what|how) (?:I'd|(?:I|it|(?:the|a) call) (?:would|could|might))\b/,
 );
 
 /** A finished sentence that is about the text below it. */

@@ -32,6 +32,8 @@ const THINKING_ENDS = /<\/(?:(?:\w+:)?think|thinking|thought|reasoning)>|\[\/THI
 const QUOTED =
   /`[^`\n]+`|(?<![^\n]) {0,3}[>|][^\n]*|<!--(?:(?!<!--)[^])*?-->|<tool_(response|result)>[^]*?(?:<\/tool_\1>|$)|<\|channel\|>final<\|message\|>[^]*/y;
 const FENCE = /((?<!`)`{3,}|(?<!~)~{3,})[ \t]*(?:[\w+-]+[ \t]*)?\r?\n/y;
+/** A fence whose content starts on the same line. */
+const TIGHT_FENCE = /((?<!`)`{3,})(?:json|xml|tool_\w+)?[ \t]*(?=[{[<])/iy;
 /** A call that no dialect reads. The model is told so, or the turn would end with nothing done. */
 const UNREADABLE = /(?<![^\n])<tool_call>(?=\s*(?:[{\w]|<\w))(?:(?!<tool_call>)[^])*?<\/tool_call>/y;
 const INVENTED_RESULT = /<\/?tool_(?:response|result)>|\[TOOL_RESULTS\]|Observation:/y;
@@ -135,12 +137,16 @@ function standsAlone(text: string, start: number, end: number): boolean {
 
 /** A code block that holds calls and nothing else. */
 function fencedRun(text: string, start: number, isTool: IsTool): Run | undefined {
-  const [opening, fence] = matchAt(FENCE, text, start) ?? [];
+  const tight = matchAt(TIGHT_FENCE, text, start);
+  const [opening, fence] = tight ?? matchAt(FENCE, text, start) ?? [];
   if (!opening) return undefined;
   const inside = start + opening.length;
   const run = readRun(text, inside + (matchAt(/\s*/y, text, inside)?.[0].length ?? 0), isTool, true);
   const closing = run && matchAt(new RegExp(`[\\s;}]*(?:${fence}|$)`, "y"), text, run.end);
-  return run?.calls.length && closing ? { ...run, start, end: run.end + closing[0].length } : undefined;
+  if (!run?.calls.length || !closing) return undefined;
+  const end = run.end + closing[0].length;
+  // Inside a sentence it is inline code.
+  return !tight || standsAlone(text, start, end) ? { ...run, start, end } : undefined;
 }
 
 function pastFence(text: string, at: number): number | undefined {
