@@ -5,6 +5,8 @@ import { linesOf } from "./splice.ts";
 
 const CODE =
   "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
+/** "The rest of" one of these tells what the next line works on. */
+const DATA = "(?:arguments|args|string|line|word|input|path)";
 const SAME = "(?:unchanged|the same|as before|as is|as it is|as they are|intact|omitted|untouched|goes here|here)";
 const ELLIPSIS = /\.\.\.|â€¦/;
 const INLINE_COMMENT = /\{\s*(\/\*[^*]*\*\/)\s*\}/;
@@ -15,7 +17,7 @@ const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|<(?=[\w ]+>$)|--|;|%|\(|\[|\.\.\.|â
 /** Words that stand for left-out code by themselves: they speak of a rest, or say that something stays. */
 const STANDS_FOR_CODE = new RegExp(
   [
-    `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ ){0,2}\\w+$|.*${SAME}$)`,
+    `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ ){0,2}(?!${DATA}$)\\w+$|.*${SAME}$)`,
     `^(?:keep |leave |all |the |your )*(?:existing|previous|remaining|other|original|unchanged) (?:\\w+ ){0,2}${CODE}$`,
     `^(?:\\w+ )?(?:rest|existing|previous|remaining|other|original|else|above|below|keep|leave)\\b.* ${SAME}\\b`,
     `^(?:\\w+ ){0,5}(?:unchanged|untouched|omitted|(?:stays?|remains?) (?:the same|as (?:before|is|it is|they are))|same as (?:before|above))(?: \\w+){0,2}$`,
@@ -28,6 +30,8 @@ const HINTS_AT_CODE =
   /\b(?:rest|remainder|remaining|existing|unchanged|omitted|truncated|snip|same|previous|other)\b|^$/;
 /** Not the body of a Python function, nor the end of a YAML document. */
 const BARE_ELLIPSIS = /^\s*\.\.\.\s*$|(?<![^\n])\.\.\.\r?\n\s*(?!---)\S/;
+/** A docstring that says what its function does, as "Return the list unchanged." */
+const DESCRIBES = /^"""(?!(?:keep|leave|rest|all)\b)\w+ (?:the|an?|its?) /i;
 /** The whole text only names what should be there. */
 const LABEL = /^[<[](?:the |your )?(?:new|updated|modified|full) (?:file )?(?:contents?|code|file)[>\]](?=\s*$)/i;
 
@@ -53,6 +57,7 @@ export function refusePlaceholder(old: string, replacement: string): void {
 
 /** A remark may also follow `pass`, or be a docstring or a bare sentence. */
 function remarkIn(line: string): string {
+  if (DESCRIBES.test(line) && !ELLIPSIS.test(line)) return line;
   return line.replace(/^(?:pass|\.\.\.)\s+(?=#)|^"""(?=.*"""$)|^(?=(?:the )?rest of the (?:file|code)\b)/i, "# ");
 }
 
