@@ -159,3 +159,16 @@ scenario("a wrong path is answered with its namesakes, but for those that are de
   assert.deepEqual(await hints("ask"), expected);
   assert.equal(s.read("src/tui/App.tsx"), "x");
 });
+
+scenario("a file whose lines end in CR alone is read, searched and edited by its lines", async (s) => {
+  s.write({ "mac": "f:\r\ta\r\tb\r", "bar": "1%\r2%\ndone\n" });
+  const results = await s.calls([
+    ["read", { path: "mac" }],
+    ["grep", { pattern: "b$", path: "mac" }],
+    ["edit", { path: "mac", old: "a\nb", new: "a\nc\nb" }],
+    ["edit", { path: "mac", old: "f:\r\ta", new: "g:\r\ta" }],
+    ["edit", { path: "bar", old: "done", new: "all\ndone" }],
+  ]);
+  assert.deepEqual(results.slice(0, 3), ["1\tf:\n2\t\ta\n3\t\tb", "mac:3:\tb", "Edited mac at line 2."]);
+  assert.deepEqual([s.read("mac"), s.read("bar")], ["g:\r\ta\r\tc\r\tb\r", "1%\r2%\nall\ndone\n"]);
+});

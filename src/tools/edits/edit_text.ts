@@ -3,6 +3,7 @@ import { plural } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { unmask } from "../../safety/secrets/hidden_parts.ts";
 import { firstMask } from "../../safety/secrets/masks.ts";
+import { hasOnlyCr, withLf } from "../files/line_endings.ts";
 import { matchExactly } from "./exact.ts";
 import { findSplices } from "./match.ts";
 import { nearestLines } from "./nearest.ts";
@@ -24,6 +25,11 @@ interface Edited {
 
 /** An edit by a model that has seen the text scrubbed. It may quote a mask, as long as it keeps it. */
 export function editAmongSecrets(text: string, edit: Edit, shown: string, tolerant: boolean, scrub: Scrub): Edited {
+  if (hasOnlyCr(text)) {
+    const inLf = { ...edit, old: withLf(edit.old), new: withLf(edit.new) };
+    const edited = editAmongSecrets(withLf(text), inLf, shown, tolerant, scrub);
+    return { ...edited, text: edited.text.replaceAll("\n", "\r") };
+  }
   const mask = firstMask(edit.old);
   if (!mask) return editText(text, edit, shown, tolerant, scrub);
   const edited = editText(scrub(text), edit, shown, tolerant);

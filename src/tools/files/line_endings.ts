@@ -10,3 +10,13 @@ export function usualEnding(text: string): LineEnding | undefined {
 export function withEnding(text: string, ending: LineEnding | undefined): string {
   return ending ? text.replace(/\r?\n/g, ending) : text;
 }
+
+/** Whether the lines end in CR alone, as on the classic Mac. Beside an LF, a lone CR is content. */
+export function hasOnlyCr(text: string): boolean {
+  return text.includes("\r") && !text.includes("\n");
+}
+
+/** The text with LF endings, whichever of the three kinds it has. */
+export function withLf(text: string): string {
+  return text.replaceAll(hasOnlyCr(text) ? "\r" : "\r\n", "\n");
+}

@@ -4,6 +4,7 @@ import type { Scrub } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget, NOTE_BYTES } from "../output.ts";
 import { binaryKind } from "./inspect.ts";
+import { hasOnlyCr } from "./line_endings.ts";
 
 const CHUNK_BYTES = 65_536;
 const CHUNKS_BETWEEN_PAUSES = 64;
@@ -52,11 +53,14 @@ export async function readPage(
 
   let partial = "";
   let counted = true;
+  let lineBreak: string | RegExp = "\n";
   for (let chunks = 0, read = file.readSync(buffer); read !== null; read = file.readSync(buffer)) {
     const bytes = buffer.subarray(0, read);
     const kind = chunks === 0 ? binaryKind(bytes) : undefined;
     if (kind) return `${shown} is a binary file of ${formatSize(size)} (${kind}), so it is not shown.`;
-    const lines = (partial + decoder.decode(bytes, { stream: true })).split("\n");
+    const text = decoder.decode(bytes, { stream: true });
+    if (chunks === 0 && hasOnlyCr(text)) lineBreak = /\r\n?|\n/;
+    const lines = (partial + text).split(lineBreak);
     partial = (lines.pop() ?? "").slice(0, CHUNK_BYTES);
     takeAll(lines);
     counted = !more || size <= COUNTED_BYTES;

@@ -5,6 +5,7 @@ import { probe } from "../../platform/probe.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Locator } from "../tool.ts";
 import { binaryKind } from "./inspect.ts";
+import { withLf } from "./line_endings.ts";
 import { isMachineMade } from "./machine_made.ts";
 import { walkFiles } from "./walk.ts";
 
@@ -72,8 +73,6 @@ export class ProjectFiles {
   #load(real: string): string | undefined {
     const info = probe(() => Deno.lstatSync(real));
     const bytes = info?.isFile && info.size <= LARGEST_FILE ? probe(() => Deno.readFileSync(real)) : undefined;
-    return bytes && !binaryKind(bytes)
-      ? this.scrub(new TextDecoder().decode(bytes)).replaceAll("\r\n", "\n")
-      : undefined;
+    return bytes && !binaryKind(bytes) ? this.scrub(withLf(new TextDecoder().decode(bytes))) : undefined;
   }
 }

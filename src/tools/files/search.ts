@@ -9,6 +9,7 @@ import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";
 import type { FilePattern } from "./file_pattern.ts";
 import { binaryKind } from "./inspect.ts";
+import { withLf } from "./line_endings.ts";
 import { type Walk, walkFiles } from "./walk.ts";
 
 const SEARCH_LIMIT_MS = 30_000;
@@ -126,7 +127,7 @@ function compile(pattern: string): { regex: RegExp; notes: string[] } {
 }
 
 function addMatches(shown: string, text: string, regex: RegExp, found: LineBudget, scrub: Scrub): void {
-  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  const lines = withLf(text).replace(/\n$/, "").split("\n");
   const stream = new LineStream(scrub);
   let passed = 0;
   for (let index = 0; index < lines.length && !found.full; index++) {
