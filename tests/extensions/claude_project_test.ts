@@ -36,6 +36,12 @@ scenario("its variables, and those that SessionStart exports, reach the commands
   assert.deepEqual(server.results, ["1, two 1"]);
 });
 
+scenario("what SessionStart exports is read in the session's folder, wherever kolk was started", async (s) => {
+  s.write({ "venv/activate": 'export VENV="$PWD/venv"' });
+  s.settings({ hooks: { SessionStart: hook(`echo 'source venv/activate' >> "$CLAUDE_ENV_FILE"`) } });
+  assert.deepEqual(await s.calls([["bash", { command: "echo $VENV" }]]), [s.path("venv")]);
+});
+
 scenario("a session that is left for a new one says so to both hooks", async (s) => {
   s.settings({
     hooks: { SessionStart: hook("echo start >> ../log", "clear"), SessionEnd: hook("echo end >> ../log", "clear") },

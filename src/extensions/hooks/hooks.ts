@@ -122,7 +122,8 @@ export class Hooks {
     const hooks = this.#suiting("SessionStart", source);
     const run = (file: string): Promise<HookAnswer[]> =>
       this.#runner.run(hooks.map((hook) => [hook, { source }, { KOLK_ENV_FILE: file, CLAUDE_ENV_FILE: file }]), signal);
-    const answers = hooks.length ? await withEnvFile(this.parts.shell, run).catch(() => []) : [];
+    const { shell, policy } = this.parts;
+    const answers = hooks.length ? await withEnvFile(shell, policy().places.cwd, run).catch(() => []) : [];
     this.#showObjections("SessionStart", answers);
     return contextIn(answers, "SessionStart");
   }
