@@ -157,3 +157,17 @@ scenario("/mcp takes Claude Code's forms, and refuses a line that it would get w
   }
   assert.deepEqual(saved(s).mcpServers, wanted);
 });
+
+scenario("an entry with both a command and a url is shown as the one that is used", async (s) => {
+  const both = {
+    command: "server",
+    env: { A: "1" },
+    url: "http://127.0.0.1:1/mcp",
+    headers: { B: "2" },
+    disabled: true,
+  };
+  s.settings({ mcpServers: { far: both, near: { ...both, type: "stdio" } } });
+  const shown = await run(await s.open(), "/mcp");
+  assert.match(shown, /far: .*\n +http:\S+ \(with B\)/);
+  assert.match(shown, /near: .*\n +server \(with A\)/);
+});

@@ -43,8 +43,15 @@ export function isSwitchedOff({ disabled, enabled }: ServerEntry): boolean {
   return disabled === true || enabled === false;
 }
 
+/** Undefined for a server that is reached by its url. Where an entry has both, only its `type` makes the command count. */
+function commandOf({ command, type, url }: ServerEntry): string | undefined {
+  return type === "stdio" || !url ? command : undefined;
+}
+
 /** As it is written, with the names but not the values of its variables and headers. */
-export function describeEntry({ command, args = [], url, env = {}, headers = {} }: ServerEntry): string {
+export function describeEntry(entry: ServerEntry): string {
+  const { args = [], url, env = {}, headers = {} } = entry;
+  const command = commandOf(entry);
   const given = Object.keys(command ? env : headers);
   const target = command ? [command, ...args.map((arg) => quoteWord(String(arg)))].join(" ") : url;
   return `${target}${given.length ? ` (with ${given.join(", ")})` : ""}`;
@@ -61,8 +68,9 @@ export function addressOf(entry: ServerEntry, { env, home, root }: Pick<Places, 
   const filled = (table: ServerEntry["env"] = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(table).map(([name, text]) => [name, fill(text)]));
   const timeoutMs = entry.timeout && inMilliseconds(entry.timeout);
-  const { command, args, type } = entry;
-  if (command && (type === "stdio" || !entry.url)) {
+  const { args, type } = entry;
+  const command = commandOf(entry);
+  if (command) {
     const cwd = resolve(absolutePath(fill(entry.cwd ?? "."), { cwd: root, home }));
     // People also write the whole line as the command.
     const isLine = !args?.length && !probe(() => Deno.statSync(resolve(cwd, fill(command))));
