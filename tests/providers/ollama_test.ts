@@ -153,3 +153,17 @@ scenario("a server that is busy while it is asked about itself is asked again", 
     assert.equal((await s.turn("Hi", { baseUrl: `${server.origin}/v1` })).status, "ok", path);
   }
 });
+
+scenario("a name in another letter case is the same model, with its window and its options", async (s) => {
+  const server = s.serve([], { wire, routes: {} });
+  await s.turn();
+  server.options.routes!["/api/show"] = { ...shown(["completion", "tools"]), parameters: "num_ctx 20000" };
+  await s.turn("Hi", { model: MODEL.toUpperCase() });
+  s.settings({ models: { options: { [MODEL.toUpperCase()]: { temperature: 0 } } } });
+  await s.turn();
+  assert.deepEqual(server.requests.map(({ body }) => [body.model, body.options.num_ctx, body.options.temperature]), [
+    [MODEL, 16384, undefined],
+    [MODEL, 16384, undefined],
+    [MODEL, 16384, 0],
+  ]);
+});

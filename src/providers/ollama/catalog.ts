@@ -102,7 +102,12 @@ export function fullName(model: string): string {
   return /:[^/]*$/.test(model) ? model : `${model}:latest`;
 }
 
-/** A model's entry in `models.options`, under either form of its name. */
+/** Ollama takes a name in any letter case, and with or without `:latest`. */
+export function isSameModel(one: string, other: string): boolean {
+  return fullName(one).toLowerCase() === fullName(other).toLowerCase();
+}
+
+/** A model's entry in `models.options`, under any form of its name. */
 export function optionsFor(model: string, options: Readonly<Record<string, ModelOptions>> = {}): ModelOptions {
-  return Object.entries(options).find(([name]) => fullName(name) === fullName(model))?.[1] ?? {};
+  return Object.entries(options).find(([name]) => isSameModel(name, model))?.[1] ?? {};
 }

@@ -6,7 +6,7 @@ import type { Connection, LocalState } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { NoModel } from "../errors.ts";
 import type { ModelWish } from "../model.ts";
-import { describeModel, fullName, type ListedModel, listModels, type ModelFacts } from "./catalog.ts";
+import { describeModel, fullName, isSameModel, type ListedModel, listModels, type ModelFacts } from "./catalog.ts";
 import { OllamaModel } from "./chat.ts";
 import { fixedWindow, proposeWindow, rankModels, refusesOverflow } from "./choose.ts";
 import { roomIn } from "./fit.ts";
@@ -60,8 +60,8 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
     vision,
     local: facts.cloud || !isLoopback(endpoint.url) ? undefined : {
       async look(signal): Promise<LocalState> {
-        const running = (await listModels(endpoint, "ps", signal) ?? []).map((model) => model.name.toLowerCase());
-        const loaded = running.includes(id.toLowerCase());
+        const running = await listModels(endpoint, "ps", signal) ?? [];
+        const loaded = running.some((model) => isSameModel(model.name, id));
         // Ollama does not tell whether it is at work. Loading might push out a model that is.
         return { loaded, idle: loaded || !running.length };
       },
@@ -75,14 +75,17 @@ async function firstWindow(
   { name, facts }: Found,
   { env, signal }: ConnectParts,
 ): Promise<number> {
-  const weights = installed.find((model) => model.name.toLowerCase() === name.toLowerCase())?.bytes;
+  const weights = installed.find((model) => isSameModel(model.name, name))?.bytes;
   if (!weights || !facts.cachePerToken || !isLoopback(endpoint.url)) return proposeWindow(facts);
   const { inspectHardware, thisMachine } = await import("../../platform/hardware.ts");
   const [hardware, loaded] = await Promise.all([inspectHardware(thisMachine(env)), listModels(endpoint, "ps", signal)]);
   return proposeWindow(facts, { weights, room: roomIn(hardware, loaded ?? []) });
 }
 
-async function findNamed({ endpoint, installed }: OllamaServer, name: string, signal: AbortSignal): Promise<Found> {
+async function findNamed({ endpoint, installed }: OllamaServer, wanted: string, signal: AbortSignal): Promise<Found> {
+  // Its window and its profile are stored by name, so the server's letter case counts.
+  const own = installed.find((model) => isSameModel(model.name, wanted))?.name;
+  const name = own && own !== fullName(wanted) ? own : wanted;
   const facts = await describeModel(endpoint, name, signal);
   if (facts?.capabilities.includes("completion") || facts?.cloud) return { name, facts };
   if (facts) throw new KolkError(`${name} cannot chat; it is an embedding or image model. Name another with -m.`);

@@ -4,7 +4,7 @@ import { parseJson } from "../../protocol/validate.ts";
 import { isLoopback } from "../address.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { ProviderError } from "../errors.ts";
-import { describeModel, fullName, listModels } from "./catalog.ts";
+import { describeModel, fullName, isSameModel, listModels } from "./catalog.ts";
 
 export interface EmbeddingModel {
   name: string;
@@ -52,7 +52,7 @@ export async function findEmbeddingModel(
   const prefixes = PREFIXES.find(([family]) => family.test(name))?.[1];
   return {
     name,
-    id: `${id} ${installed?.find((model) => model.name.toLowerCase() === id)?.digest ?? ""}`,
+    id: `${id} ${installed?.find((model) => isSameModel(model.name, name))?.digest ?? ""}`,
     window: facts.trainedWindow ?? ASSUMED_WINDOW,
     remote: isLoopback(endpoint.url) ? undefined : endpoint.name,
     embed(role, texts, signal): Promise<Float32Array[]> {
