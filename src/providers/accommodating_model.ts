@@ -31,20 +31,24 @@ export class AccommodatingModel implements Model {
       return await this.model.chat(sent, onDelta, signal);
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
-      if (error.fault === "no_tools" && sent.tools.length) this.takesTools = false;
-      else if (schema && (error.fault === "rejected" || error.fault === "transient")) this.#takesSchemas = false;
-      else {
-        const blamed = toolsBlamedBy(error, sent.tools);
-        if (!blamed.length) throw error;
-        const culprit = await this.#findCulprit(blamed, request, onDelta, signal);
-        for (const name of culprit ? [culprit.name] : blamed) this.#refusedTools.add(name);
-        const names = listed([...this.#refusedTools]);
-        const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${names}.`;
-        // The last of several refusals names them all.
-        const reply = culprit?.reply ?? await this.chat(request, onDelta, signal);
-        return { ...reply, notice: reply.notice ?? notice };
+      if (error.fault === "no_tools" && sent.tools.length) {
+        this.takesTools = false;
+        return this.chat(request, onDelta, signal);
       }
-      return this.chat(request, onDelta, signal);
+      if (schema && (error.fault === "rejected" || error.fault === "transient")) {
+        // llama.cpp refuses with a 500. A busy server or a broken stream says nothing about the next request.
+        if (error.fault === "rejected" || error.facts.status === 500) this.#takesSchemas = false;
+        return this.chat({ ...request, schema: undefined }, onDelta, signal);
+      }
+      const blamed = toolsBlamedBy(error, sent.tools);
+      if (!blamed.length) throw error;
+      const culprit = await this.#findCulprit(blamed, request, onDelta, signal);
+      for (const name of culprit ? [culprit.name] : blamed) this.#refusedTools.add(name);
+      const names = listed([...this.#refusedTools]);
+      const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${names}.`;
+      // The last of several refusals names them all.
+      const reply = culprit?.reply ?? await this.chat(request, onDelta, signal);
+      return { ...reply, notice: reply.notice ?? notice };
     }
   }
 

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { AccommodatingModel } from "../../src/providers/accommodating_model.ts";
 import { apiAddress, ollamaAddress } from "../../src/providers/address.ts";
-import { classify, ProviderError } from "../../src/providers/errors.ts";
+import { brokenStreamError, classify, ProviderError } from "../../src/providers/errors.ts";
+import type { ChatRequest } from "../../src/providers/model.ts";
 import { proposeWindow, rankModels, refusesOverflow } from "../../src/providers/ollama/choose.ts";
 import { flattenSchema } from "../../src/providers/tool_schema.ts";
 import { CallAssembler } from "../../src/providers/openai/call_assembler.ts";
@@ -235,4 +237,18 @@ Deno.test("the window is at least 8,192 where the model allows", () => {
     true,
     false,
   ]);
+});
+
+Deno.test("a schema for the reply is given up for a refusal, and not for a busy server or a broken stream", async () => {
+  const keepsSchemaAfter = async (error: ProviderError) => {
+    const sent: unknown[] = [];
+    const chat = ({ schema }: ChatRequest) => Promise.reject(sent.push(schema) === 1 ? error : new Error("later"));
+    const model = new AccommodatingModel({ name: "m", window: 1, chat }, true);
+    const request: ChatRequest = { system: "", tools: [], messages: [], effort: "low", schema: {} };
+    for (const _ of [1, 2]) await assert.rejects(model.chat(request, () => {}, new AbortController().signal));
+    return sent.at(-1) !== undefined;
+  };
+  const failures = [400, 500, 502, 503].map((status) => classify({ server: "s", status, body: "no" }));
+  const kept = await Promise.all([...failures, brokenStreamError("s")].map(keepsSchemaAfter));
+  assert.deepEqual(kept, [false, false, true, true, true]);
 });
