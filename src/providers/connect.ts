@@ -3,11 +3,12 @@ import { KolkError } from "../protocol/errors.ts";
 import { serverRoot } from "./address.ts";
 import type { Connection } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ProviderError } from "./errors.ts";
+import { NoModel, ProviderError } from "./errors.ts";
 import type { ModelWish } from "./model.ts";
 import { listModels, ollamaVersion } from "./ollama/catalog.ts";
 import type { ConnectParts, OllamaServer } from "./ollama/connect.ts";
 import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
+import { planSpellingHint } from "./reference.ts";
 import { retryNotice, withRetries } from "./retry.ts";
 import type { Source } from "./source.ts";
 
@@ -20,11 +21,18 @@ export type Server = ({ wire: "ollama" } & OllamaServer) | {
 /** Finds the model to talk to. It asks only about the server and its models, and never makes one generate. */
 export function connect(source: Source, wish: ModelWish, parts: ConnectParts): Promise<Connection> {
   const { signal, warn } = parts;
-  return withRetries(async () => {
+  const hint = planSpellingHint(wish.name);
+  const attempt = async (): Promise<Connection> => {
     const server = await identify(source, signal);
-    if (server.wire === "openai") return connectOpenAi(server.endpoint, server.served, wish, signal);
-    return (await import("./ollama/connect.ts")).connectOllama(server, wish, parts);
-  }, {
+    if (server.wire === "ollama") return (await import("./ollama/connect.ts")).connectOllama(server, wish, parts);
+    const { endpoint, served } = server;
+    // Only a warning, since such a server may answer to names that it does not list.
+    if (hint && served.length && !served.some(({ id }) => id === wish.name)) {
+      warn(`${endpoint.name} does not list ${wish.name}. ${hint}`);
+    }
+    return connectOpenAi(endpoint, served, wish, signal);
+  };
+  return withRetries(attempt, {
     signal,
     sleep,
     onRetry(error, waitMs) {
@@ -32,6 +40,10 @@ export function connect(source: Source, wish: ModelWish, parts: ConnectParts): P
       if (error.fault === "unreachable") throw error;
       warn(retryNotice(error, waitMs));
     },
+  }).catch((error) => {
+    const isNoOllama = source.kind === "ollama" && error instanceof ProviderError && error.fault === "unreachable";
+    if (hint && (error instanceof NoModel || isNoOllama)) error.message += ` ${hint}`;
+    throw error;
   });
 }
 

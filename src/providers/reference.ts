@@ -25,6 +25,16 @@ export function parseReference(text: string | undefined, endpoints: readonly str
     : { provider: SERVER, name: text };
 }
 
+/** The names that `claude` takes, from strong to cheap. */
+export const CLAUDE_FAMILIES: readonly string[] = ["fable", "opus", "sonnet", "haiku"];
+
+/** Other tools write `claude-opus` for `claude:opus`. Undefined for a name that is not of that kind. */
+export function planSpellingHint(name: string | undefined): string | undefined {
+  const [, vendor, model = ""] = /^(claude|codex)-(.+)$/.exec(name?.toLowerCase() ?? "") ?? [];
+  const isOfPlan = vendor === "claude" ? CLAUDE_FAMILIES.includes(model) : model.startsWith("gpt-");
+  return isOfPlan ? `For the model of a subscription, write ${vendor}:${model}.` : undefined;
+}
+
 /** The shortest text that reads back as this model. */
 export function spellReference(provider: string, name: string, endpoints: readonly string[] = []): string {
   return provider === SERVER && parseReference(name, endpoints).name === name ? name : `${provider}:${name}`;

@@ -117,3 +117,39 @@ scenario("a one-shot /pmodels shows what the vendor lists now", async (s) => {
   codex.change({ models: [codexModel("gpt-9", 1)] });
   assert.match((await s.kolk("-p", "/pmodels")).stdout, /gpt-9-mini +gone/);
 });
+
+scenario("a plan's model in the spelling of other tools is answered with kolk's", async (s) => {
+  const stderrFor = async (...flags: string[]) => (await s.kolk(...flags, "-p", "Hi")).stderr;
+  s.env.OLLAMA_HOST = s.serve([], { wire: "ollama", routes: { "/api/show": null } }).origin;
+  assert.match(await stderrFor("-m", "claude-opus"), /has no model claude-opus.* write claude:opus\./);
+  assert.doesNotMatch(await stderrFor("-m", "claude-distilled-7b"), /subscription/);
+  s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
+  assert.match(await stderrFor("-m", "Codex-gpt-9"), /Nothing answers.* write codex:gpt-9\./);
+
+  const served = { data: [{ id: "claude-sonnet" }] };
+  const api = ["--base-url", s.serve([], { routes: { "/v1/models": served } }).origin];
+  assert.match(await stderrFor(...api, "-m", "claude-opus"), /does not list claude-opus.* write claude:opus\./);
+  assert.doesNotMatch(await stderrFor(...api, "-m", "claude-sonnet"), /subscription/);
+});
+
+scenario("a claude that lists no models shows its usual ones, until it does", async (s) => {
+  const claude = new StandIn(s, "claude", { models: [], turns: [claudeSays("Hi")] });
+  const driver = await claude.open();
+  await driver.turn("Go");
+  assert.deepEqual(await rows(driver, "/pmodels"), [
+    "claude:opus|verified|",
+    "claude:fable|not listed|",
+    "claude:sonnet|not listed|",
+    "claude:haiku|not listed|",
+  ]);
+  claude.change({ models: [{ value: "opus" }] });
+  assert.deepEqual(await rows(driver, "/pmodels"), ["claude:opus|verified|"]);
+});
+
+scenario("a codex with a provider of the user's own is not turned to unasked, whatever its sign-in", async (s) => {
+  const codex = new StandIn(s, "codex", { signIn: "plan", turns: [codexSays("Hi")] });
+  s.write({ "../home/.codex/config.toml": 'model_provider = "own"' });
+  s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
+  assert.match((await s.kolk("-p", "Go")).stderr, /Nothing answers/);
+  assert.deepEqual(codex.runs, []);
+});

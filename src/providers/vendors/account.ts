@@ -33,7 +33,7 @@ export class Account {
     const path = findProgram(name, env);
     this.dialect = DIALECTS[name];
     this.setup = this.dialect.setup(env);
-    this.catalog = new Catalog(store.catalogs, `${name}:models`, clock.now);
+    this.catalog = new Catalog(store.catalogs, `${name}:models`, this.dialect.usualModels, clock.now);
     this.program = path === undefined
       ? undefined
       : new Program(name, path, withheld(env, this.dialect.drops, this.setup.needs), parts);
@@ -49,7 +49,7 @@ export class Account {
     throw new KolkError(this.notInstalled);
   }
 
-  /** `recalls` says which of its recent answers are good enough. */
+  /** `recalls` says which recent answer spares asking the program: any, only a yes to the plan, or none. */
   async signIn(signal: AbortSignal, recalls: "any" | "yes" | "none"): Promise<SignIn> {
     const program = this.installed();
     const { value, ageMs = Infinity } = this.parts.store.catalogs.get(this.#signInKey) ?? {};

@@ -18,11 +18,16 @@ const stored = z.object({
 
 type Stored = z.infer<typeof stored>;
 export type KnownModel = Stored["models"][number];
-export type Standing = "listed" | "verified" | "gone";
+export type Standing = "listed" | "verified" | "gone" | "not listed";
 
 /** What a vendor has said of its models, and what turns have shown, for all sessions. */
 export class Catalog {
-  constructor(private readonly catalogs: Catalogs, private readonly key: string, private readonly now: () => number) {}
+  constructor(
+    private readonly catalogs: Catalogs,
+    private readonly key: string,
+    private readonly usualModels: readonly string[],
+    private readonly now: () => number,
+  ) {}
 
   /** Infinity where the vendor has never listed them. */
   get ageMs(): number {
@@ -35,10 +40,13 @@ export class Catalog {
 
   get rows(): (KnownModel & { standing: Standing })[] {
     const { models, verified } = this.#stored;
-    const unlisted = verified.filter((name) => !models.some((model) => model.name === name));
-    return [...models, ...unlisted.map((name): KnownModel => ({ name, levels: [] }))].map((model) => (
-      { ...model, standing: model.gone ? "gone" : verified.includes(model.name) ? "verified" : "listed" }
-    ));
+    const others = new Set([...verified, ...models.length ? [] : this.usualModels]);
+    const unlisted = [...others].filter((name) => !models.some((model) => model.name === name));
+    const unlessVerified = (name: string, usual: Standing): Standing => verified.includes(name) ? "verified" : usual;
+    return [
+      ...models.map((model) => ({ ...model, standing: model.gone ? "gone" : unlessVerified(model.name, "listed") })),
+      ...unlisted.map((name) => ({ name, levels: [], standing: unlessVerified(name, "not listed") })),
+    ];
   }
 
   find(name: string): KnownModel | undefined {

@@ -37,6 +37,8 @@ export interface Dialect extends Pick<Vendor, "name" | "asksFirst" | "meaningOf"
   readonly loginArgs: readonly string[];
   /** Variables that would take its turns off the plan. */
   readonly drops: readonly string[];
+  /** The names to show as long as it has never listed any. */
+  readonly usualModels: readonly string[];
   setup(env: Environment): Setup;
   signIn(program: Program, signal: AbortSignal): Promise<SignIn>;
   /** The best first. */

@@ -22,6 +22,8 @@ export function vendorProvider(name: VendorName, parts: ProviderParts): Provider
     server: name,
     async lack(signal, check): Promise<{ why: string; absent: boolean } | undefined> {
       if (!account.program) return { why: account.notInstalled, absent: true };
+      // It is no plan, whatever its sign-in, so nothing may turn to it as one.
+      if (setup.hasOwnProvider) return { why: `${name} has a provider of your own. Name it to use it.`, absent: true };
       const why = await account.signIn(signal, check ? "yes" : "any").then(
         (signIn) => account.objection(signIn),
         messageOf,

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { KolkError } from "../../../protocol/errors.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { parseJson } from "../../../protocol/validate.ts";
+import { CLAUDE_FAMILIES } from "../../reference.ts";
 import type { Dialect, ListedModel, SignIn } from "../dialect.ts";
 import { ClaudeChannel } from "./channel.ts";
 import { greet, modelsIn } from "./greeting.ts";
@@ -22,6 +23,7 @@ export const claude: Dialect = {
   npmPackage: "@anthropic-ai/claude-code",
   loginArgs: ["auth", "login"],
   asksFirst: true,
+  usualModels: CLAUDE_FAMILIES,
   drops: [
     ...["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
     ...["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"],

@@ -33,6 +33,7 @@ export const codex: Dialect = {
   npmPackage: "@openai/codex",
   loginArgs: ["login"],
   asksFirst: false,
+  usualModels: [],
   drops: ["CODEX_API_KEY", "OPENAI_API_KEY"],
   setup: readSetup,
   meaningOf: ({ tier, tools }) => tools === "all" ? MEANINGS[tier] : undefined,
