@@ -1,7 +1,8 @@
 import { parse } from "jsonc-parser";
 import * as z from "zod/mini";
 import { probe } from "../../platform/probe.ts";
-import { type Folder, shellWord } from "./folder.ts";
+import { quoteWord } from "../../protocol/text.ts";
+import type { Folder } from "./folder.ts";
 
 const table = z.catch(z.record(z.string(), z.unknown()), {});
 const manifest = z.object({ scripts: table, tasks: table, packageManager: z.catch(z.string(), "") });
@@ -49,7 +50,7 @@ export function nodeTests(folder: Folder): string | undefined {
   const needsGlobals = (text: string) => /^(describe|it|test)\(/m.test(text) && !text.includes("node:test");
   if (files.length === 0 || files.some((file) => needsGlobals(folder.text(file)))) return undefined;
   const isFoundByNode = (file: string) => /^test\/|(^|\/)test[.-]|[._-]test\./.test(file);
-  return files.every(isFoundByNode) ? "node --test" : `node --test ${files.map(shellWord).join(" ")}`;
+  return files.every(isFoundByNode) ? "node --test" : `node --test ${files.map(quoteWord).join(" ")}`;
 }
 
 function runsOnce(value: unknown): boolean {

@@ -1,4 +1,5 @@
-import { type Folder, shellWord } from "./folder.ts";
+import { quoteWord } from "../../protocol/text.ts";
+import type { Folder } from "./folder.ts";
 
 const SCRIPTS = [
   "test.sh",
@@ -60,6 +61,6 @@ function hasJvmTests(folder: Folder): boolean {
 function wrapper(start: Folder, name: string): string | undefined {
   const folder = start.lineage().find((folder) => folder.has(name));
   if (!folder) return undefined;
-  const path = shellWord(folder.path === start.path ? `./${name}` : start.wayTo(folder, name));
+  const path = quoteWord(folder.path === start.path ? `./${name}` : start.wayTo(folder, name));
   return folder.isExecutable(name) ? path : `sh ${path}`;
 }

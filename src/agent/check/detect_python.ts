@@ -1,5 +1,6 @@
 import { basename, dirname } from "../../platform/paths.ts";
-import { type Folder, shellWord } from "./folder.ts";
+import { quoteWord } from "../../protocol/text.ts";
+import type { Folder } from "./folder.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
@@ -30,7 +31,7 @@ export function pythonTests(folder: Folder): string | undefined {
     hasFunctions ? /^(if __name__|test\w*\(\))/m.test(text) : /\bassert\b/.test(text);
   if (hasCases || files.length > 5 || !texts.every(runsItself)) return hasFunctions ? pytest : undefined;
   // As a module, a script below the top can import the project.
-  const target = (file: string) => shellWord(file.includes("/") ? file.slice(0, -3).replaceAll("/", ".") : file);
+  const target = (file: string) => quoteWord(file.includes("/") ? file.slice(0, -3).replaceAll("/", ".") : file);
   return files.map((file) => `${python} ${file.includes("/") ? "-m " : ""}${target(file)}`).join(" && ");
 }
 
@@ -50,7 +51,7 @@ function interpreter(start: Folder): string {
     const own = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python", "venv/Scripts/python"].find((name) =>
       folder.isExecutable(name)
     );
-    if (own) return shellWord(start.wayTo(folder, own));
+    if (own) return quoteWord(start.wayTo(folder, own));
     if (folder.has("uv.lock")) return "uv run python";
     if (folder.has("poetry.lock")) return "poetry run python";
   }
@@ -62,8 +63,8 @@ function discovery(folder: Folder, files: string[]): string {
   const isReached = (place: string): boolean =>
     place === "." || (folder.has(`${place}/__init__.py`) && isReached(dirname(place)));
   const places = [...new Set(files.map((file) => dirname(file)))];
-  const start = places.every(isReached) ? "" : ` -s ${shellWord(places[0]!)}`;
-  if (start && places.length > 1) return ` ${files.slice(0, MAX_READ).map(shellWord).join(" ")}`;
+  const start = places.every(isReached) ? "" : ` -s ${quoteWord(places[0]!)}`;
+  if (start && places.length > 1) return ` ${files.slice(0, MAX_READ).map(quoteWord).join(" ")}`;
   const pattern = files.every((file) => basename(file).startsWith("test")) ? "" : " -p '*test*.py'";
   return start || pattern ? ` discover${start}${pattern}` : "";
 }

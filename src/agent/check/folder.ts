@@ -62,8 +62,3 @@ export class Folder {
     return probe(() => Deno.statSync(join(this.path, name)));
   }
 }
-
-/** A path as one word of a shell command. */
-export function shellWord(path: string): string {
-  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
-}

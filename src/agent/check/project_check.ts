@@ -10,12 +10,13 @@ export interface ProjectCheck {
   detected: boolean;
 }
 
-/** The check for changes to these paths, which are relative to the project. */
+/** The check for changes to these paths, which are relative to the project. `configured` is the `check` setting. */
 export async function findCheck(
-  configured: string | undefined,
+  configured: string | false | undefined,
   { root }: Workspace,
   changed: readonly string[],
 ): Promise<ProjectCheck | undefined> {
+  if (configured === false) return undefined;
   if (configured) return { directory: ".", command: configured, detected: false };
   const found = (await import("./detect.ts")).detectCheck(root, changed);
   return found && { ...found, detected: true };
@@ -26,8 +27,9 @@ export async function checkHere(
   configured: string | false | undefined,
   workspace: Workspace,
 ): Promise<ProjectCheck | undefined> {
+  // A check is found for files, so a made-up one stands for the folder.
   const here = relative(workspace.root, join(workspace.cwd, "any"));
-  return configured === false ? undefined : await findCheck(configured, workspace, [here]);
+  return await findCheck(configured, workspace, [here]);
 }
 
 /** The check as a command that starts in `from`. */

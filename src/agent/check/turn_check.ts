@@ -62,7 +62,7 @@ export class TurnCheck {
     const { root, cwd } = workspace;
     const paths = near.filter((path) => mayExist(join(cwd, path)));
     const places = (paths.length ? paths : ["any"]).map((path) => relative(root, join(cwd, path)));
-    const check = configured === false ? undefined : await findCheck(configured, workspace, places);
+    const check = await findCheck(configured, workspace, places);
     if (!check) return undefined;
     const command = commandLine(check, root, cwd);
     const result = await this.#run(check, command, commandLine(check, root, root));

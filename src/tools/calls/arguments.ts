@@ -134,31 +134,32 @@ function foldIn(tool: string, args: Map<string, unknown>, extra: Map<string, unk
   const other = (...keys: string[]): unknown =>
     keys.map((key) => extra.get(key)).find((value) => value !== undefined && value !== "");
   const [command, pattern, path, content] = ["command", "pattern", "path", "content"].map((name) => args.get(name));
-  const folder = other("cwd", "workdir", "workingdirectory", "directory", "dirpath", "path");
-  const lastLine = Number(other("endline", "lineend", "end"));
-  const milliseconds = Number(other("timeoutms"));
-  if (tool === "bash" && typeof command === "string" && typeof folder === "string" && folder !== ".") {
-    args.set("command", `cd ${quoteWord(folder)} || exit\n${command}`);
-  }
-  const seconds = /^(\d+) ?s(?:ec(?:ond)?s?)?$/.exec(String(args.get("timeout")))?.[1];
-  if (tool === "bash" && seconds) args.set("timeout", Number(seconds));
-  if (tool === "bash" && milliseconds) args.set("timeout", milliseconds / 1000);
-  if (tool === "read" && lastLine > 0) args.set("limit", lastLine - (Number(args.get("offset")) || 1) + 1);
-  if (tool === "glob" && typeof pattern === "string" && typeof folder === "string" && folder !== ".") {
-    args.set("pattern", `${folder.replace(/\/$/, "")}/${pattern.includes("/") ? "" : "**/"}${pattern}`);
-  }
-  if (
-    tool === "grep" && typeof pattern === "string" && String(other("i", "ignorecase", "caseinsensitive")) === "true"
-  ) {
-    args.set("pattern", `(?i)${pattern}`);
-  }
-  const included = other("include", "glob", "includepattern", "filepattern", "files");
-  if (tool === "grep" && typeof included === "string") {
-    args.set("path", `${path ?? "."}/${included.includes("/") ? "" : "**/"}${included}`);
-  }
-  if (tool === "write" && typeof content === "object" && String(path).endsWith(".json")) {
+  const given = other("cwd", "workdir", "workingdirectory", "directory", "dirpath", "path");
+  const folder = typeof given === "string" && given !== "." ? given : undefined;
+  if (tool === "bash") {
+    if (typeof command === "string" && folder) args.set("command", `cd ${quoteWord(folder)} || exit\n${command}`);
+    const seconds = /^(\d+) ?s(?:ec(?:ond)?s?)?$/.exec(String(args.get("timeout")))?.[1];
+    const milliseconds = Number(other("timeoutms"));
+    if (seconds) args.set("timeout", Number(seconds));
+    if (milliseconds) args.set("timeout", milliseconds / 1000);
+  } else if (tool === "read") {
+    const lastLine = Number(other("endline", "lineend", "end"));
+    if (lastLine > 0) args.set("limit", lastLine - (Number(args.get("offset")) || 1) + 1);
+  } else if (tool === "glob") {
+    if (typeof pattern === "string" && folder) args.set("pattern", patternBelow(folder.replace(/\/$/, ""), pattern));
+  } else if (tool === "grep") {
+    const ignoresCase = String(other("i", "ignorecase", "caseinsensitive")) === "true";
+    const included = other("include", "glob", "includepattern", "filepattern", "files");
+    if (typeof pattern === "string" && ignoresCase) args.set("pattern", `(?i)${pattern}`);
+    if (typeof included === "string") args.set("path", patternBelow(String(path ?? "."), included));
+  } else if (tool === "write" && typeof content === "object" && String(path).endsWith(".json")) {
     args.set("content", `${JSON.stringify(content, null, 2)}\n`);
   }
+}
+
+/** A pattern with no folder in it is for names at any depth. */
+function patternBelow(folder: string, pattern: string): string {
+  return `${folder}/${pattern.includes("/") ? "" : "**/"}${pattern}`;
 }
 
 /** An argv array keeps each element as one word. */

@@ -1,11 +1,9 @@
 import { fold } from "./lookalike.ts";
-import { keepContext, linesOf, type Splice } from "./splice.ts";
+import { hasText, indentOf, keepContext, linesOf, type Splice } from "./splice.ts";
 
 const TAB_WIDTH = 4;
 
-const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 const widthOf = (indent: string): number => indent.replaceAll("\t", " ".repeat(TAB_WIDTH)).length;
-const hasText = (line: string): boolean => line.trim() !== "";
 /** A whole line is the same with other quotes, or with other gaps between its words. */
 const keyOf = (line: string): string => fold(line).trim().replaceAll('"', "'").replace(/[ \t]+/g, " ");
 

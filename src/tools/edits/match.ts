@@ -13,6 +13,7 @@ const LINE_NUMBER = /^ *(\d+)(?:\t|→| ?\| ?|: ?|$)/;
 export function findSplices(text: string, old: string, replacement: string): Splice[] {
   const asSent = firstMatch(text, old, replacement);
   const [first] = asSent;
+  // The new text alone may carry a listing's numbers, unless the file has such lines itself.
   if (first && isListingAt(replacement, lineAt(text, first.start)) && !/^\d+\t/m.test(text)) {
     return firstMatch(text, old, withoutLineNumbers(replacement));
   }

@@ -1,8 +1,6 @@
 // `old` can stand in the file letter for letter, and the edit still be another than was meant.
-import { linesOf, type Splice } from "./splice.ts";
+import { hasText, indentOf, linesOf, type Splice } from "./splice.ts";
 
-const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
-const hasText = (line: string): boolean => line.trim() !== "";
 const OPENS_BLOCK = /[:{[(]\s*$/;
 /** Lines that rightly stand further out than their neighbours. */
 const STANDS_OUT = /^(?:[)\]}#]|<\/|\/\/|(?:end|fi|done|esac|else|elif|except|finally|EOF)\b)/;

@@ -41,6 +41,14 @@ export function linesOf(text: string): string[] {
   return text.split(/\r?\n/);
 }
 
+export function indentOf(line: string): string {
+  return /^[ \t]*/.exec(line)?.[0] ?? "";
+}
+
+export function hasText(line: string): boolean {
+  return line.trim() !== "";
+}
+
 /**
  * Where a match was forgiving, the lines that the edit only repeats stay as the file has them.
  * `actual` and `old` are the same lines, as in the file and as sent; `edited` is `wanted`, ready for the file.

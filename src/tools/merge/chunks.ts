@@ -1,3 +1,4 @@
+import { indentOf } from "../edits/splice.ts";
 import { type Heading, headingOf } from "./headings.ts";
 
 /** One statement at the outermost level of some lines, with all that is nested in it. */
@@ -14,10 +15,6 @@ const DECORATOR = /^(?:@\w|#\[)/;
 const CONTINUES =
   /^(?:[)\]}{]|\.(?![\w-][^(]*[{,]$)|(?:else|elif|except|finally|catch|end|fi|done|esac|then|do)\b(?! ?=))/;
 const LONG_QUOTE = /"""|'''|`/g;
-
-export function indentOf(line: string): string {
-  return /^[ \t]*/.exec(line)?.[0] ?? "";
-}
 
 export function isComment(line: string): boolean {
   return COMMENT.test(line.trim()) && !DECORATOR.test(line.trim());

@@ -1,5 +1,6 @@
+import { indentOf } from "../edits/splice.ts";
 import type { Aim } from "./aim.ts";
-import { extendsText, indentOf, likeness, shifted } from "./chunks.ts";
+import { extendsText, likeness, shifted } from "./chunks.ts";
 
 const ALIKE = 0.7;
 /** The runner-up must be this much less alike. */

@@ -1,5 +1,6 @@
+import { indentOf } from "../edits/splice.ts";
 import type { Aim } from "./aim.ts";
-import { type Chunk, chunksOf, indentOf, joined, partsOf, shifted } from "./chunks.ts";
+import { type Chunk, chunksOf, joined, partsOf, shifted } from "./chunks.ts";
 import { isListItem, kindredOf } from "./insertion.ts";
 import { addListItems, replaceLikeLines } from "./like_lines.ts";
 import { isBlockDefinition, mergeLevel, mergeMembers } from "./merge_level.ts";

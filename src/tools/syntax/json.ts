@@ -1,4 +1,5 @@
 import type { ParseError } from "jsonc-parser";
+import { parseJson } from "../../protocol/validate.ts";
 import type { Problem, Source } from "./checker.ts";
 
 /** Files whose readers take comments and trailing commas. */
@@ -33,12 +34,7 @@ export async function jsonProblem({ path, text }: Source): Promise<Problem | und
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }
 
 /** Logs and data sets with one value a line are often named `.json`. */
