@@ -3,6 +3,7 @@ import type { Usage } from "../protocol/events.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "../providers/model.ts";
 import { estimatePrompt, estimateTokens } from "../providers/tokens.ts";
 import type { Turn } from "./runner.ts";
+import { reportUsage } from "./usage.ts";
 
 export type Asker = Pick<Turn, "signal" | "emit" | "log">;
 
@@ -14,7 +15,7 @@ class Enough extends KolkError {}
 
 /** Asks the model for a text of about `bytes`, apart from any turn. A reply that runs far over is ended. */
 export async function askAside(
-  { signal, emit, log }: Asker,
+  asker: Asker,
   model: Model,
   request: ChatRequest,
   bytes: number,
@@ -25,7 +26,7 @@ export async function askAside(
     heard[kind] += text;
     if (heard.text.length > bytes * 1.5 || heard.reasoning.length > bytes * THINKING_FACTOR) throw new Enough("enough");
   };
-  const { text, calls, usage } = await model.chat(request, onDelta, signal).catch((error) => {
+  const { text, calls, usage } = await model.chat(request, onDelta, asker.signal).catch((error) => {
     if (!(error instanceof Enough)) throw error;
     const usage: Usage = {
       input_tokens: estimatePrompt(request),
@@ -34,16 +35,6 @@ export async function askAside(
     };
     return { text: heard.text, calls: [], usage };
   });
-  const durationMs = Math.round(performance.now() - started);
-  emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
-  log("llm_call", {
-    iteration: 0,
-    model: model.name,
-    pass: "synthesis",
-    durationMs,
-    promptTokens: usage.input_tokens,
-    completionTokens: usage.output_tokens,
-    toolCallCount: calls.length,
-  });
+  reportUsage(asker, { model, usage, started, iteration: 0, pass: "synthesis", toolCallCount: calls.length });
   return { text, calls };
 }

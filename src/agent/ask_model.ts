@@ -9,6 +9,7 @@ import { HoldBack } from "../tools/calls/hold_back.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { Turn } from "./runner.ts";
 import { repeatsAtLength, repeatsPhrase, thinkingLimit } from "./stalls.ts";
+import { reportUsage } from "./usage.ts";
 
 export interface Asking {
   model: Model;
@@ -101,7 +102,7 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
       show("reasoning", reply.reasoning.slice(shown.reasoning.length));
     }
     show("text", heard.text.startsWith(shown.text) ? heard.text.slice(shown.text.length) : "");
-    report(turn, asking, heard, Math.round(performance.now() - started));
+    report(turn, asking, heard, started);
     return heard;
   } catch (error) {
     if (signal.aborted && shown.text.trim()) {
@@ -115,22 +116,9 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   }
 }
 
-function report(
-  { emit, log, history }: Turn,
-  { model, iteration, schema }: Asking,
-  { usage, calls }: Reply,
-  durationMs: number,
-): void {
-  const last = history.messages.at(-1);
+function report(turn: Turn, { model, iteration, schema }: Asking, { usage, calls }: Reply, started: number): void {
+  const last = turn.history.messages.at(-1);
   const sumsUp = last?.role === "tool" && last.name === "subagent" && !calls.length;
-  emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
-  log("llm_call", {
-    iteration,
-    model: model.name,
-    pass: schema ? "correction" : sumsUp ? "synthesis" : "main",
-    durationMs,
-    promptTokens: usage.input_tokens,
-    completionTokens: usage.output_tokens,
-    toolCallCount: calls.length,
-  });
+  const pass = schema ? "correction" : sumsUp ? "synthesis" : "main";
+  reportUsage(turn, { model, usage, started, iteration, pass, toolCallCount: calls.length });
 }

@@ -19,7 +19,7 @@ export interface AttacherParts {
   session: Settings["session"];
 }
 
-interface Said {
+export interface Said {
   words: string;
   attached: Attachment[];
 }
@@ -28,7 +28,7 @@ interface Said {
 export class Attacher {
   constructor(private readonly turn: Turn, private readonly parts: AttacherParts) {}
 
-  /** `given` comes from elsewhere than recall. */
+  /** `offered` comes from hooks and the front end, not from recall. */
   async toPrompt(offered: Attachment[]): Promise<Said> {
     const given = offered.map((attachment) => this.#withinSight(attachment));
     const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;

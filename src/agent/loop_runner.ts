@@ -5,7 +5,7 @@ import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
-import { Attacher, type AttacherParts } from "./attacher.ts";
+import { Attacher, type AttacherParts, type Said } from "./attacher.ts";
 import { CallRunner } from "./call_runner.ts";
 import type { CheckSetup } from "./check/turn_check.ts";
 import { Verifier } from "./check/verifier.ts";
@@ -34,8 +34,15 @@ interface Opening {
 }
 
 /** It goes into the newest message, so that the prompt's start stays as it is. */
-export const PLAN_ONLY =
+const PLAN_ONLY =
   "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
+
+/** Leaves the history at the model's turn: behind the prompt, or, for a turn that goes on, behind what it has so far. */
+export function storePrompt(turn: Turn, { words, attached }: Said): void {
+  const { id, history, plan, continued, readingOrder = PLAN_ONLY } = turn;
+  if (continued) history.goOn(id);
+  else history.appendPrompt(id, plan ? `${words}\n\n${readingOrder}` : words, attached);
+}
 
 /** Runs turns with kolk's own loop, in which every call passes the pipeline. */
 export class LoopRunner implements TurnRunner {
@@ -72,7 +79,7 @@ export class LoopRunner implements TurnRunner {
 
   /** Stores the prompt with its attachments. Those depend on the model; without one it is stored bare, for a resume. */
   async #open(turn: Turn): Promise<Opening> {
-    let said = { words: turn.prompt, attached: [] as Attachment[] };
+    let said: Said = { words: turn.prompt, attached: [] };
     try {
       const model = await turn.model();
       const { preamble, news } = await this.parts.equip(turn, model);
@@ -80,9 +87,7 @@ export class LoopRunner implements TurnRunner {
       if (!turn.continued) said = await attacher.toPrompt([...news, ...turn.context]);
       return { model, preamble, attacher, words: said.words };
     } finally {
-      const { id, history, plan, continued, readingOrder = PLAN_ONLY } = turn;
-      if (continued) history.goOn(id);
-      else history.appendPrompt(id, plan ? `${said.words}\n\n${readingOrder}` : said.words, said.attached);
+      storePrompt(turn, said);
     }
   }
 

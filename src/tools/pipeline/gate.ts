@@ -49,7 +49,7 @@ export class Gate {
         `It needs approval, and nobody can be asked in this run. ${reason} ${advice}`,
       );
     }
-    const view = await preview?.() ?? plainView(access, call.summary);
+    const view: View = await preview?.() ?? { kind: "text", text: subjectOf(access) ?? call.summary };
     // No rule would spare the user a hook's question.
     const offer = rule === "hook" ? {} : await approvals?.offer(call.name, access, policy()) ?? {};
     const answer = await person.approve(
@@ -76,17 +76,18 @@ function heeding(verdict: Verdict, wish: HookWish | undefined): Verdict {
   return !wish || verdict.outcome === "deny" || verdict.rule === "unparsed" ? verdict : { ...wish, rule: "hook" };
 }
 
-function plainView(access: Access, summary: string): View {
+/** The command, address or path that an access is about, where it has one. */
+export function subjectOf(access: Access): string | undefined {
   switch (access.kind) {
     case "command":
-      return { kind: "text", text: access.command };
+      return access.command;
     case "network":
-      return { kind: "text", text: access.url };
+      return access.url;
     case "read":
     case "write":
-      return { kind: "text", text: access.path };
+      return access.path;
     case "mcp":
     case "none":
-      return { kind: "text", text: summary };
+      return undefined;
   }
 }

@@ -1,0 +1,27 @@
+import type { Usage } from "../protocol/events.ts";
+import type { Model } from "../providers/model.ts";
+import type { LogFields } from "../store/turn_log.ts";
+import type { Turn } from "./runner.ts";
+
+interface Answered extends Pick<LogFields["llm_call"], "iteration" | "pass" | "toolCallCount"> {
+  model: Model;
+  usage: Usage;
+  /** By `performance.now()`. */
+  started: number;
+}
+
+/** Tells the front ends and the log what one request to a model has used. */
+export function reportUsage({ emit, log }: Pick<Turn, "emit" | "log">, answered: Answered): void {
+  const { model, usage, started, iteration, pass, toolCallCount } = answered;
+  const durationMs = Math.round(performance.now() - started);
+  emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
+  log("llm_call", {
+    iteration,
+    model: model.name,
+    pass,
+    durationMs,
+    promptTokens: usage.input_tokens,
+    completionTokens: usage.output_tokens,
+    toolCallCount,
+  });
+}
