@@ -3,6 +3,7 @@ import type { ModelOptions } from "../config/schema.ts";
 import type { Billing } from "../protocol/limit.ts";
 import type { Profile } from "../store/model_profiles.ts";
 import { AccommodatingModel } from "./accommodating_model.ts";
+import { billionsIn } from "./ladder.ts";
 import type { Model } from "./model.ts";
 import { speakingPlainly } from "./plain_model.ts";
 import type { Vendor } from "./vendors/vendor.ts";
@@ -54,9 +55,8 @@ export function equip(
 
 /** Where the server does not count a model's parameters, its name often does, as in `qwen2.5-coder-1.5b`. */
 export function isSmall({ parameters, id }: Pick<Connection, "parameters" | "id">): boolean {
-  const sizes = [...id.matchAll(/(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])/gi)];
-  const [, digits, unit = ""] = sizes.find(([, , unit]) => unit?.toLowerCase() === "b") ?? sizes[0] ?? [];
+  const millions = Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)m(?![a-z\d])/i.exec(id)?.[1]);
   // A name such as `-1m` gives a window, not a size.
-  const named = /b/i.test(unit) ? Number(digits) * 1e9 : Number(digits) >= 100 ? Number(digits) * 1e6 : Infinity;
-  return (parameters ?? named) < NEEDS_GUIDANCE_BELOW;
+  const billions = billionsIn(id) ?? (millions >= 100 ? millions / 1000 : Infinity);
+  return (parameters ?? billions * 1e9) < NEEDS_GUIDANCE_BELOW;
 }

@@ -59,15 +59,17 @@ export class Directory {
     const found = await Promise.all(names.map((name) => this.#look(name, signal)));
     signal.throwIfAborted();
     const all = found.flatMap(({ candidates }) => candidates);
-    // Nobody has set up an Ollama that is only looked for. A damaged key store is one problem, not one for each service.
+    // Nobody has set up an Ollama that is only looked for.
     const isOnlySought = (provider: string): boolean =>
       provider === "ollama" || (provider === SERVER && all.length > 0 && this.#isUnusedOllama());
     const problems = found.flatMap(({ problems }) => problems).filter(({ provider }) => !isOnlySought(provider));
-    const serves = ({ server }: Candidate): string => server.replace(/\/v1$/, "");
-    const firsts = new Map(all.toReversed().map((candidate) => [serves(candidate), candidate.provider]));
+    const byServer = Map.groupBy(all, ({ server }) => server.replace(/\/v1$/, ""));
     return {
-      candidates: all.filter((candidate) => firsts.get(serves(candidate)) === candidate.provider),
-      problems: [...new Map(problems.toReversed().map((problem) => [problem.why, problem])).values()].reverse(),
+      candidates: [...byServer.values()].flatMap((same) =>
+        same.filter(({ provider }) => provider === same[0]?.provider)
+      ),
+      // A damaged key store is one problem, not one for each service.
+      problems: problems.filter((problem) => problem === problems.find(({ why }) => why === problem.why)),
     };
   }
 
@@ -91,6 +93,7 @@ export class Directory {
     }
   }
 
+  /** An address that is a hosted service's own gets that service's provider, which is not loaded for a local one. */
   async #server(): Promise<Provider> {
     const source = this.source();
     const mayBeService = source.kind === "api" &&

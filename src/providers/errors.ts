@@ -121,7 +121,7 @@ export function brokenStreamError(server: string): ProviderError {
 }
 
 /** Servers nest their message under `error` or `message`, and Ollama wraps llama.cpp's JSON in a string. */
-function innermostMessage(body: unknown): string {
+export function innermostMessage(body: unknown): string {
   if (Array.isArray(body)) return innermostMessage(body[0]);
   if (isRecord(body)) return innermostMessage(body.error ?? body.message ?? body.detail ?? body.msg);
   if (typeof body !== "string") return "";

@@ -19,12 +19,17 @@ const LEAST_BILLIONS = [Infinity, Infinity, 200, 60, 20, 6, 0];
 const BYTES_PER_BILLION = 0.6e9;
 const NO_CHAT = /embed|rerank|whisper|minilm|\bbge\b/i;
 
+/** The size that a name gives: 30 for `qwen3-30b-a3b`. */
+export function billionsIn(name: string): number | undefined {
+  return Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])/i.exec(name)?.[1]) || undefined;
+}
+
+/** A guess at how strong a model is, from its name or size. Undefined where they do not tell, or it cannot chat. */
 export function standingOf(
   { name, bytes }: Pick<Placed, "name" | "bytes">,
 ): { family: string; rung: number } | undefined {
   const bare = name.toLowerCase().replace(/.*\//, "");
-  const billions = Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])/.exec(bare)?.[1]) ||
-    (bytes ?? 0) / BYTES_PER_BILLION;
+  const billions = billionsIn(bare) ?? (bytes ?? 0) / BYTES_PER_BILLION;
   if (NO_CHAT.test(bare)) return undefined;
   if (billions) return { family: "open", rung: LEAST_BILLIONS.findIndex((least) => billions >= least) };
   const [family, , rungs] = FAMILIES.find(([, isOf]) => isOf.test(bare)) ?? [];
@@ -46,10 +51,10 @@ export function ownLadderOf(model: Placed, ladders: Ladders = {}): readonly stri
 
 /** The ladder that a model is on, from strong to cheap, with one model to a rung. It holds that model. */
 export function ladderOf<T extends Placed>(model: T, all: readonly T[], ladders: Ladders = {}): T[] {
-  const others = [model, ...all.filter(({ reference }) => reference !== model.reference)];
+  const models = [model, ...all.filter(({ reference }) => reference !== model.reference)];
   const own = ownLadderOf(model, ladders);
-  if (own) return [...new Set(own.flatMap((entry) => others.find((other) => names(entry, other)) ?? []))];
-  const beside = others.filter(({ server, name }) => server === model.server && !NO_CHAT.test(name));
+  if (own) return [...new Set(own.flatMap((entry) => models.find((other) => names(entry, other)) ?? []))];
+  const beside = models.filter(({ server, name }) => server === model.server && !NO_CHAT.test(name));
   if (model.bytes) return beside.filter(({ bytes }) => bytes).sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
   const family = standingOf(model)?.family;
   const rungs = Map.groupBy(

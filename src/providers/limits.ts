@@ -21,6 +21,7 @@ export function limitOf(
 ): Limit | undefined {
   if (!(error instanceof ProviderError)) return undefined;
   const { fault, message, retryAfterMs, facts: { status = 0, freeTier } } = error;
+  // A wait that reaches past the last possible date names no time.
   const resetsAt = retryAfterMs === undefined ? undefined : new Date(now + retryAfterMs).getTime() || undefined;
   const limit = (kind: LimitKind, scope: Limit["scope"]): Limit => (
     { kind, scope: freeTier ? "free" : scope, message, resetsAt }
@@ -39,6 +40,7 @@ export function liftsAt({ kind, resetsAt = 0 }: Limit, misses: number, now: numb
   const guess = GUESSED_MS[kind];
   if (guess === undefined) return undefined;
   const patient = now + Math.min(guess * 2 ** misses, LONGEST_GUESS_MS);
+  if (resetsAt <= now) return patient;
   // A provider that has named a time in vain before is not asked at its pace.
-  return resetsAt <= now ? patient : misses ? Math.max(resetsAt + MARGIN_MS, patient) : resetsAt + MARGIN_MS;
+  return misses ? Math.max(resetsAt + MARGIN_MS, patient) : resetsAt + MARGIN_MS;
 }

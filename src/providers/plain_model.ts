@@ -39,7 +39,10 @@ function inPlainWords(messages: readonly Message[]): Message[] {
     if (message.role === "user") words.push(message.text);
     else if (message.role === "tool") {
       results.push(resultText(message, asker?.calls.find(({ id }) => id === message.callId)));
-    } else if ((asker = message).model) {
+    } else {
+      asker = message;
+      // One with no model is kolk's own: a look-up, or a filler that keeps the roles in order.
+      if (!message.model) continue;
       endUserTurn();
       rendered.push({ role: "assistant", text: message.text || message.calls.map(callText).join("\n"), calls: [] });
     }

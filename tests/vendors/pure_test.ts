@@ -4,7 +4,7 @@ import { ProviderError } from "../../src/providers/errors.ts";
 import { modeFor } from "../../src/providers/vendors/claude/launch.ts";
 import { failureOf } from "../../src/providers/vendors/codex/failure.ts";
 import { setupIn } from "../../src/providers/vendors/codex/setup.ts";
-import { stepDown } from "../../src/providers/vendors/effort.ts";
+import { stepDown } from "../../src/providers/effort.ts";
 import { transcriptOf } from "../../src/providers/vendors/transcript.ts";
 
 Deno.test("codex's limits are read with their local time", () => {

@@ -8,6 +8,7 @@ import { probe } from "../../platform/probe.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
 import { formatSize, oneLine, stripEscapes } from "../../protocol/text.ts";
+import { Lines } from "../../providers/lines.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { drain } from "../drain.ts";
 
@@ -27,7 +28,7 @@ export class GroupTransport implements Transport {
   readonly stderr = null;
   #group: Promise<PipedGroup> | undefined;
   #closed: Promise<void> | undefined;
-  #line = "";
+  readonly #lines = new Lines();
   #sinceMessage = 0;
   #complaint = "";
 
@@ -74,14 +75,12 @@ export class GroupTransport implements Transport {
   #read(text: string): void {
     if (this.#closed) return;
     this.#sinceMessage += text.length;
-    const lines = text.split("\n");
-    lines[0] = this.#line + lines[0];
-    this.#line = lines.pop() ?? "";
-    for (const line of lines) {
+    for (const line of this.#lines.add(text)) {
       const message = messageIn(line);
-      if (message) this.#sinceMessage = 0;
-      if (message) this.onmessage?.(message);
-      else if (line.trim()) this.parts.onNoise(line);
+      if (message) {
+        this.#sinceMessage = 0;
+        this.onmessage?.(message);
+      } else if (line.trim()) this.parts.onNoise(line);
     }
     if (this.#sinceMessage > MOST_BYTES) this.#end(`it wrote over ${formatSize(MOST_BYTES)} without ending a message`);
   }

@@ -1,12 +1,12 @@
 import type { ModelOptions } from "../../config/schema.ts";
 import type { Effort } from "../../protocol/choices.ts";
+import { stepDown } from "../effort.ts";
 import type { ProviderError } from "../errors.ts";
 import type { ChatRequest } from "../model.ts";
 import type { Dialect, WireMessage } from "../openai/request.ts";
 import type { ServiceName } from "../reference.ts";
 import type { ListedModel } from "./listing.ts";
 
-const LEVELS = ["none", "minimal", "low", "medium", "high", "xhigh"];
 const LEVEL_OF: Record<Effort, string> = { low: "low", medium: "medium", high: "high", max: "xhigh", ultra: "xhigh" };
 /** Anthropic counts what is asked for against the account's rate. */
 const LONGEST_REPLY = 32_000;
@@ -64,8 +64,7 @@ export class ServiceDialect implements Dialect {
     if (this.#thinking !== "asked") return this.#thinking === "none" ? "none" : undefined;
     if (thinking === false) return efforts.length ? "none" : undefined;
     const wanted = LEVEL_OF[typeof thinking === "string" ? thinking : effort];
-    const offered = LEVELS.filter((level) => level !== "none" && efforts.includes(level));
-    const nearest = offered.findLast((level) => LEVELS.indexOf(level) <= LEVELS.indexOf(wanted)) ?? offered[0];
+    const nearest = stepDown(wanted, efforts.filter((level) => level !== "none"));
     return nearest ?? (typeof thinking === "string" ? thinking : undefined);
   }
 }

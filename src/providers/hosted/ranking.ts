@@ -1,5 +1,5 @@
 // No service says how strong its models are, so this goes by name, size and age.
-import { standingOf } from "../ladder.ts";
+import { billionsIn, standingOf } from "../ladder.ts";
 import type { ServiceName } from "../reference.ts";
 import type { ListedModel } from "./listing.ts";
 
@@ -16,6 +16,7 @@ const USUAL_RUNG: Partial<Record<ServiceName, number>> = { anthropic: 2, openai:
 
 /** The models that can do a turn, the best first. */
 export function ranked(service: ServiceName, models: readonly ListedModel[], now: number): ListedModel[] {
+  // The first merit in which two models differ decides.
   const merits = (model: ListedModel): number[] =>
     service in USUAL_RUNG
       ? [-rungOf(model), versionOf(model.name), /preview|exp|beta|chat/.test(model.name) ? 0 : 1, -model.name.length]
@@ -51,8 +52,7 @@ function strength(model: ListedModel, now: number): number {
   const name = model.name.toLowerCase();
   const { family = "open", rung = 0 } = standingOf(model) ?? {};
   const isLarge = LARGE_FAMILIES.test(name) && !LIGHT.test(name);
-  const billions = Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])/.exec(name)?.[1]) || model.billions ||
-    ASSUMED_BILLIONS[isLarge ? "large" : "other"];
+  const billions = billionsIn(name) || model.billions || ASSUMED_BILLIONS[isLarge ? "large" : "other"];
   return (family === "open" ? Math.log2(billions) : CLOSED_POINTS[rung] ?? 0) +
     (/code|devstral/.test(name) ? POINTS.coding : 0) +
     (now - (model.createdAt ?? now - YEAR_MS)) / YEAR_MS * POINTS.aYearOlder +

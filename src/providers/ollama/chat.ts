@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { Endpoint } from "../endpoint.ts";
 import { brokenStreamError, classify, overflowError } from "../errors.ts";
 import { readFrame } from "../frame.ts";
+import { Lines } from "../lines.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { estimatePrompt } from "../tokens.ts";
@@ -47,7 +48,7 @@ export class OllamaModel implements Model {
     const reply = new ReplyText(onDelta);
     const calls: RawCall[] = [];
     let last: Frame | undefined;
-    let partial = "";
+    const lines = new Lines();
     const take = (line: string): void => {
       const frame = readFrame(line, frameSchema, this.endpoint.name);
       if (frame?.error) throw classify({ server: this.endpoint.name, body: frame.error });
@@ -59,12 +60,10 @@ export class OllamaModel implements Model {
       if (frame?.done) last = frame;
     };
     await this.endpoint.stream("/api/chat", body, (piece) => {
-      const lines = (partial + piece).split("\n");
-      partial = lines.pop() ?? "";
-      lines.forEach(take);
+      lines.add(piece).forEach(take);
       return last !== undefined;
     }, signal);
-    if (partial) take(partial);
+    take(lines.unfinished);
     if (!last) throw brokenStreamError(this.endpoint.name);
 
     const usage = { input_tokens: last.prompt_eval_count ?? 0, output_tokens: last.eval_count ?? 0, cost_usd: 0 };

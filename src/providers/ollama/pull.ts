@@ -3,6 +3,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { readFrame } from "../frame.ts";
+import { Lines } from "../lines.ts";
 
 const frameSchema = z.partial(z.object({
   status: z.string(),
@@ -32,7 +33,7 @@ export async function pullModel(
   const failure = (cause: string): KolkError =>
     new KolkError(`Cannot pull ${model}: ${oneLine(cause, 200).replace(/\.$/, "")}. ${remedy(cause, layers.size > 0)}`);
   let done = false;
-  let partial = "";
+  const lines = new Lines();
   const take = (line: string): void => {
     const frame = readFrame(line, frameSchema, endpoint.name);
     if (!frame) return;
@@ -43,12 +44,10 @@ export async function pullModel(
     else onProgress({ step: digest ? undefined : status, total: sum("total"), completed: sum("completed") });
   };
   await endpoint.stream("/api/pull", JSON.stringify({ model }), (piece) => {
-    const lines = (partial + piece).split("\n");
-    partial = lines.pop() ?? "";
-    lines.forEach(take);
+    lines.add(piece).forEach(take);
     return done;
   }, signal);
-  take(partial);
+  take(lines.unfinished);
   if (!done) throw failure("the server stopped before the end");
   return sum("total");
 }

@@ -58,11 +58,20 @@ export async function connectOpenAi(
   };
 }
 
+/** Asks for one of the server's own routes. Most lack it, and some then hang up or do not answer at all. */
+function tryRoute<T>(
+  api: Endpoint,
+  path: string,
+  schema: z.ZodMiniType<T>,
+  signal: AbortSignal,
+): Promise<T | undefined> {
+  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
+  return api.at(serverRoot(api.url)).lookUp(path, schema, brief).catch(() => undefined);
+}
+
 /** Only llama-server tells. Any other address on this machine may be a proxy to a service that charges. */
 async function lookAtSlots(api: Endpoint, signal: AbortSignal): Promise<LocalState> {
-  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
-  const slots = await api.at(serverRoot(api.url))
-    .lookUp("/slots", z.array(z.object({ is_processing: z.boolean() })), brief).catch(() => undefined);
+  const slots = await tryRoute(api, "/slots", z.array(z.object({ is_processing: z.boolean() })), signal);
   return { loaded: true, idle: slots?.every((slot) => !slot.is_processing) ?? false };
 }
 
@@ -78,18 +87,11 @@ function pick(endpoint: Endpoint, served: ServedModel[], preferred: string | und
 
 /** The window that llama.cpp or LM Studio has loaded, which may be far below the model's own. */
 async function activeWindow(api: Endpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
-  const server = api.at(serverRoot(api.url));
   const instance = z.object({ id: z.string(), config: z.object({ context_length: size }) });
-  // Most servers have neither route, and some answer an unknown one by hanging up or not at all.
-  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
-  const probe = <T>(path: string, schema: z.ZodMiniType<T>): Promise<T | undefined> =>
-    server.lookUp(path, schema, brief).catch(() => undefined);
+  const studioModel = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) });
   const [llama, studio] = await Promise.all([
-    probe("/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) })),
-    probe(
-      "/api/v1/models",
-      z.object({ models: z.array(z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) })) }),
-    ),
+    tryRoute(api, "/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) }), signal),
+    tryRoute(api, "/api/v1/models", z.object({ models: z.array(studioModel) }), signal),
   ]);
   const loaded = studio?.models.flatMap(({ key, loaded_instances }) =>
     loaded_instances.filter(({ id }) => id === model || key === model)

@@ -34,7 +34,7 @@ export function openAiRequest(
   request: ChatRequest,
   profile: OpenAiProfile,
   askForUsage: boolean,
-  server?: string,
+  server: string,
 ): object {
   const { system, tools, messages, schema, wordsOnly, temperature } = request;
   const rendered = [
@@ -70,7 +70,7 @@ function withImagesShown(messages: readonly Message[], { vision }: OpenAiProfile
   });
 }
 
-function render(message: Message, { name: model, vision }: OpenAiProfile, server: string | undefined): WireMessage {
+function render(message: Message, { name: model, vision }: OpenAiProfile, server: string): WireMessage {
   const text = fullText(message);
   const images = (vision === false ? [] : imagesOf(message))
     .map(({ type, base64 }) => ({ type: "image_url", image_url: { url: `data:${type};base64,${base64}` } }));

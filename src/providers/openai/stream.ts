@@ -74,12 +74,14 @@ export class CompletionStream {
     if (this.#plainBody !== undefined) this.#take(this.#plainBody);
     else if (!this.#finish) this.#parser.feed("\n\n");
     if (this.#finish === undefined && !this.#sawDone) throw brokenStreamError(this.server);
+    const calls = this.#calls.calls();
     const sealed = { server: this.server, details: this.#details, signatures: this.#calls.signatures() };
-    const isSealed = sealed.signatures.some((signature) => signature || sealed.details.length);
+    // Only the reasoning that led to a call has to go back.
+    const isSealed = calls.length > 0 && (sealed.details.length > 0 || sealed.signatures.some(Boolean));
     return {
       ...this.#text.finish(),
       ...isSealed && { sealed },
-      calls: this.#calls.calls(),
+      calls,
       cutOff: this.#finish === "length",
       usage: this.#usage,
     };

@@ -3,6 +3,7 @@ import { abortable, within } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { oneLine, stripEscapes } from "../../protocol/text.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
+import { Lines } from "../lines.ts";
 
 const KEPT_ERROR_CHARS = 4000;
 /** Something that the program started may hold its pipes after it has ended. */
@@ -71,15 +72,11 @@ export class Child {
   }
 
   async #readFrames(): Promise<void> {
-    // A line can have megabytes, so only the newest piece is searched for its end.
-    let begun = "";
+    const lines = new Lines();
     for await (const text of this.group.output.pipeThrough(new TextDecoderStream())) {
-      const [first = "", ...rest] = text.split("\n");
-      const lines = [begun + first, ...rest];
-      begun = lines.pop() ?? "";
-      lines.forEach((line) => this.#take(line));
+      lines.add(text).forEach((line) => this.#take(line));
     }
-    this.#take(begun);
+    this.#take(lines.unfinished);
   }
 
   #take(line: string): void {

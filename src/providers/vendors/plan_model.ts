@@ -1,9 +1,9 @@
 import { probe } from "../../platform/probe.ts";
 import type { Effort } from "../../protocol/choices.ts";
+import { COMMON_LEVELS, stepDown } from "../effort.ts";
 import type { VendorName } from "../reference.ts";
 import type { Account } from "./account.ts";
 import { DEFAULT_MODEL } from "./dialect.ts";
-import { COMMON_LEVELS, stepDown } from "./effort.ts";
 import type { Channel, Terms, Vendor } from "./vendor.ts";
 
 /** One model of a plan. It keeps the catalog up with what its turns show, and ends all that it has started. */

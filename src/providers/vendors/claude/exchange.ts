@@ -68,7 +68,10 @@ export class Exchange {
 
   #hearAssistant({ parent_tool_use_id: parent, error, message }: FrameOf<"assistant">): void {
     // Its text is then the program's, not the model's, and comes again in the result.
-    if (error) return void (parent || (this.signs.error = error));
+    if (error) {
+      if (!parent) this.signs.error = error;
+      return;
+    }
     for (const block of message.content) {
       if (block?.type === "tool_use") this.listener.call(callOf(block.id, block.name, block.input, Boolean(parent)));
       if (block?.type === "text" && !parent) this.listener.text(block.text);

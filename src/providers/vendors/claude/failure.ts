@@ -42,7 +42,9 @@ export function failureOf(result: FrameOf<"result">, { error, rejected }: Signs,
 
 /** Throws unless the turn goes on the plan. */
 export function checkBilling(keySource: string | null | undefined, provider?: string | null): void {
-  const other = keySource && keySource !== "none" ? keySource : provider !== "firstParty" && provider;
+  const key = keySource === "none" ? undefined : keySource;
+  const cloud = provider === "firstParty" ? undefined : provider;
+  const other = key || cloud;
   if (!other) return;
   throw new ProviderError(
     "rejected",

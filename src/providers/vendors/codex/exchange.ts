@@ -1,10 +1,11 @@
 import { noUsage } from "../../../protocol/outcome.ts";
 import { oneLine } from "../../../protocol/text.ts";
+import { innermostMessage } from "../../errors.ts";
 import type { Child } from "../child.ts";
 import { growth } from "../totals.ts";
 import { type Ask, type Listener, LostThread, type Thread } from "../vendor.ts";
 import { callOf, resultOf } from "./calls.ts";
-import { failureOf, wordsIn } from "./failure.ts";
+import { failureOf } from "./failure.ts";
 import { type Item, readFrame } from "./frames.ts";
 
 const PATCH_BLOCKED = /patch rejected: writing is blocked/;
@@ -59,7 +60,7 @@ export class Exchange {
 
   #hear(item: Item, isComplete: boolean): void {
     const { listener } = this;
-    if (item.type === "error") return listener.notice(`codex: ${oneLine(wordsIn(item.message), 300)}`);
+    if (item.type === "error") return listener.notice(`codex: ${oneLine(innermostMessage(item.message), 300)}`);
     this.isUnderWay = true;
     if (item.type === "reasoning") return isComplete ? listener.delta("reasoning", `${item.text}\n`) : undefined;
     if (item.type === "agent_message") return isComplete ? listener.text(this.#answer = item.text) : undefined;

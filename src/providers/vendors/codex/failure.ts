@@ -1,7 +1,6 @@
 import { KolkError } from "../../../protocol/errors.ts";
 import { oneLine } from "../../../protocol/text.ts";
-import { isRecord, parseJson } from "../../../protocol/validate.ts";
-import { type Fault, ProviderError } from "../../errors.ts";
+import { type Fault, innermostMessage, ProviderError } from "../../errors.ts";
 
 const WAIT = "Wait, or use another model.";
 const FAULTS: readonly [sign: RegExp, fault: Fault, remedy: string][] = [
@@ -17,18 +16,10 @@ const RESET = /try again at (?:([a-z]{3})[a-z]* (\d+)[a-z]*, (\d{4}),? )?(\d+):(
 const MINUTE_MS = 60_000;
 
 export function failureOf(message: string, now: number): KolkError {
-  const said = oneLine(wordsIn(message), 400).replace(/\.$/, "") || "the turn failed";
+  const said = oneLine(innermostMessage(message), 400).replace(/\.$/, "") || "the turn failed";
   const [, fault, remedy] = FAULTS.find(([sign]) => sign.test(message)) ?? [];
   if (!fault) return new KolkError(`codex says: ${said}. Try again, or pick another model from /pmodels.`);
   return new ProviderError(fault, `codex says: ${said}. ${remedy}`, waitIn(message, now));
-}
-
-/** A message may be a server's whole JSON body, even several deep. */
-export function wordsIn(value: unknown): string {
-  if (isRecord(value)) return wordsIn(value.error ?? value.message ?? value.detail);
-  if (typeof value !== "string") return "";
-  const nested = parseJson(value);
-  return (isRecord(nested) && wordsIn(nested)) || value;
 }
 
 /** The time is local, and has its date only where that is not today. */
