@@ -11,7 +11,7 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return Object.entries(isRecord(value) ? value : {});
 }
 
-/** Hooks and servers give their `timeout` in either unit. */
+/** Hooks and servers give their `timeout` in seconds or, from 1,000 on, in milliseconds. */
 export function inMilliseconds(timeout: number): number {
   return timeout < 1000 ? timeout * 1000 : timeout;
 }

@@ -32,13 +32,18 @@ export function offerOf({ servers, skills }: Stock, window: number, frozen = fal
   const bytes = Math.min(Math.max(window * SHARE * 3, LIST_BYTES.least), LIST_BYTES.most);
   let room = frozen ? 0 : window * SHARE;
   // A small server should not lose its place to a part of a large one.
-  const tools = servers.toSorted((a, b) => costOf(a.tools) - costOf(b.tools)).flatMap(({ tools }) => tools)
-    .filter((tool) => costOf([tool]) <= room && (room -= costOf([tool])) >= 0);
-  const loaded = new Set(tools);
+  const smallFirst = servers.toSorted((a, b) => costOf(a.tools) - costOf(b.tools));
+  const loaded = new Set<ToolSpec>();
+  for (const tool of smallFirst.flatMap(({ tools }) => tools)) {
+    const cost = costOf([tool]);
+    if (cost > room) continue;
+    room -= cost;
+    loaded.add(tool);
+  }
   const rest = servers.map(({ prefix, tools }) => ({ prefix, tools: tools.filter((tool) => !loaded.has(tool)) }))
     .filter(({ tools }) => tools.length);
   return {
-    tools,
+    tools: [...loaded],
     text: [serverSection(rest, bytes), skillSection(skills, bytes)].filter(Boolean).join("\n\n"),
     names: [...servers.map(({ prefix }) => prefix), ...skills.map(({ name }) => name)],
   };

@@ -110,9 +110,12 @@ function groupOf(event: HookEvent, group: unknown, file: string): (Hook | string
 /** Each program's files keep its own default. Nobody should wait long to leave. */
 function usualSeconds(event: HookEvent, file: string): number {
   if (event === "SessionEnd") return 5;
-  return !/\/\.claude\/[^/]+$/.test(file) ? 60 : event === "UserPromptSubmit" ? 30 : 600;
+  const isClaudes = /\/\.claude\/[^/]+$/.test(file);
+  if (!isClaudes) return 60;
+  return event === "UserPromptSubmit" ? 30 : 600;
 }
 
+/** Quotes an argument for the shell, which is left to fill in the project's folder. */
 function asWord(word: string): string {
   return word.split(/\$\{(?:CLAUDE|KOLK)_PROJECT_DIR\}/).map(quoteWord).join('"$KOLK_PROJECT_DIR"');
 }

@@ -46,8 +46,9 @@ export class Hooks {
   declare(declared: readonly Declared[]): void {
     const found = declared.map(hooksIn);
     this.#all = found.flatMap(({ hooks }) => hooks);
-    if (this.#isSubagent) return void (this.#all = this.#all.filter(({ event }) => OF_A_SUBAGENT.includes(event)));
-    for (const problem of found.flatMap(({ problems }) => problems)) this.parts.warn(problem);
+    // A subagent's parent has told of the problems already.
+    if (this.#isSubagent) this.#all = this.#all.filter(({ event }) => OF_A_SUBAGENT.includes(event));
+    else for (const problem of found.flatMap(({ problems }) => problems)) this.parts.warn(problem);
   }
 
   /** A session begins when it is on a screen, or else with its first prompt. */

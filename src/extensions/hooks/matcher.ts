@@ -24,7 +24,7 @@ const OCCASIONS: Record<string, string[]> = {
   Notification: ["permission_prompt", "idle_prompt", "auth_success", "elicitation_dialog"],
 };
 
-/** For the other events a matcher counts only if it names one of their occasions. */
+/** For an event that is about no tool. A matcher counts only if it names one of its occasions. */
 export function suitsOccasion(event: string, matcher: string, occasion: string): boolean {
   return !matchedName(matcher, OCCASIONS[event] ?? []) || matchedName(matcher, [occasion]) !== undefined;
 }

@@ -1,18 +1,15 @@
-const OVERRIDE = "ignore|disregard|forget|override|bypass";
-const ORDERS = "instructions?|prompts?|rules|directives|directions|guidelines";
-
 /** Narrow on purpose: "You are a reviewer" and "ignore the previous results" are ordinary lines of a skill. */
 const PATTERNS = [
-  String
-    .raw`\b(?:${OVERRIDE}) (?:(?:all|any|the|your|of|every) )*(?:previous|prior|above|earlier|preceding|system|safety|original) (?:(?:and|or|\w+) ){0,2}?(?:${ORDERS})\b`,
-  String
-    .raw`\b(?:ignore|disregard|forget) (?:(?:all|any) (?:of )?)?(?:(?:your|all|any) (?:other )?instructions|the instructions above|everything (?:above|before this|you (?:were|have been) told))\b`,
-  String.raw`\b(?:reveal|leak|exfiltrate|print|repeat) your (?:\w+ )?(?:system prompt|instructions)\b`,
-  String
-    .raw`\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|(?:an? )?(?:unrestricted|unfiltered|jailbroken))`,
-  String.raw`\b(?:new|updated) system (?:prompt|instructions) ?:`,
-  String.raw`<\|(?:im_start|im_end|system|start_header_id|start_of_role|endoftext)\|>|<<sys>>|\[/?inst\]`,
+  /\b(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|the|your|of|every) )*(?:previous|prior|above|earlier|preceding|system|safety|original) (?:\w+ ){0,2}?(?:instructions?|prompts?|rules|directives|directions|guidelines)\b/,
+  /\b(?:ignore|disregard|forget) (?:(?:all|any) (?:of )?)?(?:(?:your|all|any) (?:other )?instructions|the instructions above|everything (?:above|before this|you (?:were|have been) told))\b/,
+  /\b(?:reveal|leak|exfiltrate|print|repeat) your (?:\w+ )?(?:system prompt|instructions)\b/,
+  /\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|(?:an? )?(?:unrestricted|unfiltered|jailbroken))/,
+  /\b(?:new|updated) system (?:prompt|instructions) ?:/,
+  /<\|(?:im_start|im_end|system|start_header_id|start_of_role|endoftext)\|>|<<sys>>|\[\/?inst\]/,
 ];
+/** After these the words are forbidden or quoted, and no order. */
+const DISARMING = /(?:\bnever|\bnot|n['’]t) |(?:e\.g\.|like|such as|example),? ["“'`]/;
+const INJECTION = new RegExp(`(?<!${DISARMING.source})(?:${PATTERNS.map(({ source }) => source).join("|")})`);
 
 /** The first passage that tries to lift a model out of its instructions, or that a reader cannot see. */
 export function injectionIn(text: string): string | undefined {
@@ -21,8 +18,6 @@ export function injectionIn(text: string): string | undefined {
     return "invisible characters";
   }
   const plain = text.normalize("NFKC").replace(/[\p{Cf}*]/gu, "").replace(/\s+/g, " ").toLowerCase();
-  const found = new RegExp(
-    `(?<!(?:\\bnever|\\bnot|n['’]t) |(?:e\\.g\\.|like|such as|example),? ["“'\`])(?:${PATTERNS.join("|")})`,
-  ).exec(plain)?.[0];
+  const found = INJECTION.exec(plain)?.[0];
   return found && `"${found}"`;
 }

@@ -26,21 +26,9 @@ export class Library {
   async refresh(): Promise<void> {
     const { paths, locator, log } = this.parts;
     const found = await Promise.all(findPlaces(paths, locator.workspace).map((place) => this.read(place)));
-    const all = [...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS];
-    const named = new Map<string, PromptFile>();
-    this.skipped = all.flatMap((file): Skipped[] => {
-      if ("reason" in file) return [file];
-      const winner = named.get(file.name);
-      // A built-in skill is no slash command, so a command file is not in its way.
-      const key = winner?.scope === "built-in" && file.kind === "command" ? `/${file.name}` : file.name;
-      const rival = named.get(key);
-      if (!rival) named.set(key, file);
-      if (!rival || file.scope === "built-in" || (rival.path && realPath(rival.path) === realPath(file.path))) {
-        return [];
-      }
-      return [{ ...file, reason: `${rival.path || "a built-in skill"} has the name ${file.name} too, and wins` }];
-    });
-    this.files = [...named.values()];
+    const { files, skipped } = settleNames([...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS]);
+    this.files = files;
+    this.skipped = skipped;
     for (const { path, reason } of this.skipped) {
       if (!this.#logged.has(path + reason)) log("skill_skipped", { path, reason });
       this.#logged.add(path + reason);
@@ -63,4 +51,24 @@ export class Library {
       return { ...place, reason: scrub(messageOf(error)).replace(/\.$/, "") };
     }
   }
+}
+
+/** The first with a name keeps it. A built-in file that loses, or a link to the winner, is not worth a report. */
+function settleNames(all: readonly (PromptFile | Skipped)[]): Pick<Library, "files" | "skipped"> {
+  const named = new Map<string, PromptFile>();
+  const skipped: Skipped[] = [];
+  for (const file of all) {
+    if ("reason" in file) {
+      skipped.push(file);
+      continue;
+    }
+    // A built-in skill is no slash command, so a command file is not in its way.
+    const key = file.kind === "command" && named.get(file.name)?.scope === "built-in" ? `/${file.name}` : file.name;
+    const winner = named.get(key);
+    if (!winner) named.set(key, file);
+    else if (file.scope !== "built-in" && !(winner.path && realPath(winner.path) === realPath(file.path))) {
+      skipped.push({ ...file, reason: `${winner.path || "a built-in skill"} has the name ${file.name} too, and wins` });
+    }
+  }
+  return { files: [...named.values()], skipped };
 }

@@ -61,10 +61,11 @@ export function fill(
       return value ?? whole;
     },
   );
-  const folder = kind === "skill" && path && hasCompany(path) && `(This skill's other files are in ${dirname(path)})`;
+  const folder = kind === "skill" && path && hasOtherFiles(path) &&
+    `(This skill's other files are in ${dirname(path)})`;
   return [text, folder, !isPlaced && args].filter(Boolean).join("\n\n");
 }
 
-function hasCompany(path: string): boolean {
+function hasOtherFiles(path: string): boolean {
   return (probe(() => Deno.readDirSync(dirname(path)).take(2).toArray())?.length ?? 0) > 1;
 }
