@@ -6,6 +6,7 @@ import type { Departure, SessionClient, SessionReader } from "../session/client.
 import type { Item } from "./list.ts";
 
 export interface LinkListener {
+  /** Every event but an `answer`. */
   event(event: SessionEvent): void;
   /** The answer to one of this front end's slash commands. */
   answer(data: EventData<"command.finished">, quietly: boolean): void;
@@ -71,9 +72,11 @@ export class Link {
 
   #pass(event: SessionEvent): void {
     if (event.type !== "command.finished") return this.listener.event(event);
-    // Another process may have sent it.
     const { id = "" } = event.data;
     const quietly = this.#commands.get(id);
-    if (this.#commands.delete(id)) this.listener.answer(event.data, quietly ?? false);
+    // Another process has sent it.
+    if (quietly === undefined) return this.listener.event(event);
+    this.#commands.delete(id);
+    this.listener.answer(event.data, quietly);
   }
 }

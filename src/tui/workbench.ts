@@ -1,6 +1,7 @@
 import { TIERS } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
+import type { Decision } from "../protocol/person.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
 import type { Effect } from "../protocol/views.ts";
@@ -9,6 +10,7 @@ import { Activity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import { Approval } from "./dialogs/approval.ts";
 import type { Dialog } from "./dialogs/dialog.ts";
+import { OpenQuestions } from "./dialogs/open_questions.ts";
 import { Picker } from "./dialogs/picker.ts";
 import { questionDialog } from "./dialogs/question.ts";
 import { KEY_HELP } from "./keys.ts";
@@ -38,9 +40,7 @@ export class Workbench {
   pane: Pane;
   /** A list that the user opened. A question from the session goes before it. */
   picker: Dialog | undefined;
-  #question: Dialog | undefined;
-  /** Ends that question for someone who has answered it in words. True if the words have gone with that. */
-  #brushOff: ((words: string) => boolean) | undefined;
+  readonly #questions = new OpenQuestions(() => this.#onQuestionShown());
   /** The start of the draft that came back unsent. */
   #returned = "";
   #setup: Entry | undefined;
@@ -58,11 +58,11 @@ export class Workbench {
   }
 
   get dialog(): Dialog | undefined {
-    return this.#question ?? this.picker;
+    return this.#questions.shown?.dialog ?? this.picker;
   }
 
   get isAsking(): boolean {
-    return this.#question !== undefined;
+    return this.#questions.shown !== undefined;
   }
 
   get isBusy(): boolean {
@@ -94,7 +94,7 @@ export class Workbench {
       return this.run(text);
     }
     if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
-    if (this.#question && this.#brushOff?.(text)) return;
+    if (this.#questions.shown?.brushOff(text)) return;
     void this.link.send({ type: "turn.steer", data: { prompt: text } });
   }
 
@@ -116,7 +116,7 @@ export class Workbench {
     const { type, data } = event;
     const { activity, around } = this;
     const now = Date.parse(event.ts);
-    const ends = type === "turn.finished" || type === "turn.cancelled";
+    if (type === "command.finished") return this.#endWait();
     if (type === "turn.finished" && now - (activity.turnStartedAt ?? now) > LONG_TURN_MS) around.ring();
     activity.take(event, now);
     if (type === "session.started") {
@@ -128,50 +128,64 @@ export class Workbench {
     if (type === "warning" && data.reload) this.#showStored();
     this.pane.transcript.take(event, now);
     this.#isUsed ||= type === "usage.reported";
-    if (type === "permission.requested") {
-      this.#ask(this.#approval(data));
-      this.#brushOff = (
-        reason,
-      ) => (this.#reply({ type: "permission.resolve", data: { id: data.id, decision: "deny", reason } }), true);
-      // Nobody should approve what is out of sight.
-      this.pane.viewport.follow();
-    }
-    if (type === "question.asked") {
-      const answer = (answer: string | null): void =>
-        this.#reply({ type: "question.answer", data: { id: data.id, answer } });
-      this.#ask(questionDialog(data, answer));
-      this.#brushOff = () => (answer(null), false);
-    }
-    if (ends || type === "permission.resolved" || type === "question.answered") this.#question = undefined;
+    if (type === "permission.requested") this.#askApproval(data);
+    if (type === "question.asked") this.#askQuestion(data);
+    if (type === "permission.resolved" || type === "question.answered") this.#questions.remove(data.id);
   }
 
-  #approval(request: EventData<"permission.requested">): Dialog {
+  #askApproval(request: EventData<"permission.requested">): void {
     const { id, view } = request;
+    const decide = (decision: Decision): void => {
+      this.#questions.remove(id);
+      void this.link.send({ type: "permission.resolve", data: { id, ...decision } });
+    };
+    const allowEdits = async (): Promise<void> => {
+      this.#questions.remove(id);
+      await this.link.run("/permissions auto-approve");
+      decide({ decision: "allow" });
+    };
     const isEdit = view.kind === "diff" && this.activity.status?.permission === "ask";
-    return new Approval(request, {
-      decide: (decision) => this.#reply({ type: "permission.resolve", data: { id, ...decision } }),
-      allowEdits: !isEdit ? undefined : async () => {
-        this.#question = undefined;
-        await this.link.run("/permissions auto-approve");
-        this.#reply({ type: "permission.resolve", data: { id, decision: "allow" } });
+    this.#questions.add({
+      id,
+      dialog: new Approval(request, { decide, allowEdits: isEdit ? allowEdits : undefined }),
+      brushOff(reason): boolean {
+        decide({ decision: "deny", reason });
+        return true;
       },
     });
   }
 
-  #ask(dialog: Dialog): void {
-    this.#question = dialog;
-    this.around.asked();
-    this.around.ring();
+  #askQuestion(question: EventData<"question.asked">): void {
+    const { id } = question;
+    const answer = (answer: string | null): void => {
+      this.#questions.remove(id);
+      void this.link.send({ type: "question.answer", data: { id, answer } });
+    };
+    this.#questions.add({
+      id,
+      dialog: questionDialog(question, answer),
+      brushOff(): boolean {
+        answer(null);
+        return false;
+      },
+    });
   }
 
-  #reply(command: SessionCommand): void {
-    this.#question = undefined;
-    void this.link.send(command);
+  #onQuestionShown(): void {
+    this.around.asked();
+    this.around.ring();
+    // Nobody should approve what is out of sight.
+    if (this.dialog instanceof Approval) this.pane.viewport.follow();
+  }
+
+  /** Another process's command may have shown its progress here too. */
+  #endWait(): void {
+    if (!this.link.isCommandRunning) this.activity.busy(undefined, 0);
   }
 
   #answer({ name, status, view, effect }: EventData<"command.finished">, quietly: boolean): void {
     const { activity, around } = this;
-    if (!this.link.isCommandRunning) activity.busy(undefined, 0);
+    this.#endWait();
     const message = view.kind === "text" ? view.text : undefined;
     if (status !== "ok") return void this.pane.transcript.add({ kind: "note", role: "bad", text: message ?? "" });
     if (effect && effect.kind !== "reload") return around.carryOut(effect, message ?? "");

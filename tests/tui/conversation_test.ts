@@ -257,3 +257,53 @@ scenario("/new and /resume switch sessions, and keep the tier and the model", as
   const [, id] = /kolk --session (\w+)/.exec(ui.text)!;
   assert.match((await s.kolk("-s", id!, "-p", "/copy")).stdout, /About marmalade/);
 });
+
+scenario("a key's dialog outlasts the turn, and holds the keys while an approval comes up", async (s) => {
+  const { promise, resolve } = Promise.withResolvers<Reply>();
+  const reply = liveReply();
+  s.serve((_, index) => index ? reply.response : promise);
+  const ui = await open(s);
+  await ui.send("Go");
+  await ui.send("/key");
+  await ui.shows("Paste an API key");
+  resolve(write("a", "1"));
+  await ui.shows("waits for you");
+  await ui.type("yyy");
+  await ui.shows("•••");
+  await ui.type(ESC);
+  await ui.answer("Allow this?", "y");
+  await ui.shows("✓ write a");
+
+  await ui.send("/key");
+  await ui.shows("Paste an API key");
+  reply.say("Written.");
+  reply.end();
+  await ui.shows("Changed: a");
+  await ui.type("abcd");
+  await ui.shows("••••");
+  assert.equal(ui.draft.includes("abcd"), false);
+});
+
+scenario("an approval comes back after a command's own question", async (s) => {
+  s.serve([write("a", "1")]);
+  const ui = await open(s);
+  await ui.send("Go");
+  await ui.shows("Allow this?");
+  await ui.send("/key");
+  await ui.shows("Paste an API key");
+  await ui.type(ESC);
+  await ui.answer("Allow this?", "y");
+  await ui.shows("Changed: a");
+});
+
+scenario("the wait for another process's command ends with that command", async (s) => {
+  const { promise, resolve } = Promise.withResolvers<Reply>();
+  s.serve((_, index) => index < 2 ? say(`${"word ".repeat(3000)}end${index}`) : promise);
+  const ui = await open(s);
+  for (const index of [0, 1]) await ui.send("Go").then(() => ui.shows(`end${index}`)).then(() => ui.idle());
+  const compacted = s.kolk("-r", "-p", "/compact");
+  await ui.shows("summarising");
+  resolve(say("Two long answers."));
+  assert.match((await compacted).stdout, /Compacted/);
+  await ui.idle();
+});

@@ -6,7 +6,6 @@ import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { Highlighter } from "../../src/tui/text/highlight.ts";
 import { clipped, type Row, span, widthOf } from "../../src/tui/text/row.ts";
 import { wrap } from "../../src/tui/text/wrap.ts";
-import type { Highlighter } from "../../src/tui/text/highlight.ts";
 import { PALETTES } from "../../src/tui/theme.ts";
 import { Layout } from "../../src/tui/transcript/layout.ts";
 import { Pane } from "../../src/tui/transcript/pane.ts";
@@ -115,6 +114,17 @@ Deno.test("subagents are a tree that changes in place, and thinking folds when i
   assert.equal(screen()[1], "  two words");
 });
 
+Deno.test("a command that starts a turn is shown once, and a prompt that starts with a path is no such command", () => {
+  const promptsAfter = (typed: string, prompt: string) => {
+    const transcript = new Transcript();
+    transcript.add({ kind: "prompt", text: typed });
+    transcript.take({ type: "turn.started", data: { prompt, mode: "code", effort: "low", permission: "ask" } }, 0);
+    return transcript.entries.map((entry) => entry.kind === "prompt" && entry.text);
+  };
+  assert.deepEqual(promptsAfter("/review a.ts", "/review a.ts"), ["/review a.ts"]);
+  assert.deepEqual(promptsAfter("/copy", "/etc/hosts is wrong"), ["/copy", "/etc/hosts is wrong"]);
+});
+
 Deno.test("every theme's colours can be read on black and on white, and quiet has no hue", () => {
   const channels = (index: number) => [...Uint8Array.fromHex(colourOf(index).slice(1))];
   for (const [theme, palette] of Object.entries(PALETTES)) {
@@ -128,7 +138,7 @@ Deno.test("every theme's colours can be read on black and on white, and quiet ha
 });
 
 Deno.test("a resize keeps the reader's place inside a long answer", () => {
-  const pane = new Pane(highlighter as unknown as Highlighter, () => {});
+  const pane = new Pane(highlighter, () => {});
   const text = Array.from({ length: 60 }, (_, n) => `Part ${n} ${"word ".repeat(25)}`).join("\n\n");
   pane.transcript.add({ kind: "answer", text });
   const top = (width: number) => textOf(pane.rows(width, 10)[0]!).match(/Part \d+/)?.[0];

@@ -17,7 +17,7 @@ export class Pane {
   #selection: Selection | undefined;
   #height = 1;
 
-  constructor(highlighter: Highlighter, private readonly copy: (text: string) => void) {
+  constructor(highlighter: Pick<Highlighter, "spans">, private readonly copy: (text: string) => void) {
     this.layout = new Layout(highlighter);
     this.viewport = new Viewport(this.transcript.entries, this.layout);
   }

@@ -1,6 +1,7 @@
 import { describeAttached } from "../../protocol/attached.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
+import { parseSlash } from "../../protocol/slash.ts";
 import { describeSwitch } from "../../protocol/switched.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Call, Content, Entry, Subagent } from "./entry.ts";
@@ -39,8 +40,9 @@ export class Transcript {
         }
         // A command that stands for its turn is on the screen already.
         const last = this.entries.findLast(({ kind }) => kind !== "note");
-        const isEchoed = last?.kind === "prompt" && data.prompt.startsWith("/") && last.text.startsWith("/");
-        return void (isEchoed || this.add({ kind: "prompt", text: data.prompt }));
+        const isEchoed = last?.kind === "prompt" && isCommand(last.text) && isCommand(data.prompt);
+        if (!isEchoed) this.add({ kind: "prompt", text: data.prompt });
+        return;
       }
       case "reasoning.delta":
         this.#thinking ??= this.add({ kind: "thinking", text: "", isOver: false });
@@ -147,6 +149,10 @@ export class Transcript {
     const now = { status: "queued", ...tree.all[index], ...news };
     change(tree, { all: index < 0 ? [...tree.all, now] : tree.all.with(index, now) });
   }
+}
+
+function isCommand(text: string): boolean {
+  return parseSlash(text, () => true) !== undefined;
 }
 
 export function change<T extends Entry>(entry: T, changes: Partial<T>): void {
