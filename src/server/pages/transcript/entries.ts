@@ -67,6 +67,8 @@ export function entryFor({ type, data }: EventBody): Html | undefined {
     case "context.attached":
       return describeAttached(data) ? note(describeAttached(data)) : undefined;
     case "context.compacted":
+      // A command's own answer says it.
+      if (data.kind === "manual") return undefined;
       return note(`Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens.`);
     case "run.planned":
       return note(data.tasks.map(({ id, summary }) => `${id}: ${oneLine(summary, 100)}`).join("\n"), "accent");
