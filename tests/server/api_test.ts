@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { textOf } from "../../src/server/http/body.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
+import { Host } from "../../src/session/host.ts";
 import { SessionPool } from "../../src/session/service/pool.ts";
 import { scenario, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
@@ -263,6 +264,18 @@ scenario("after a burst of turns, no more sessions stay open than the limit", as
   }
   const open = async () => (await api.json("/sessions")).filter(({ state }: { state: string }) => state !== "closed");
   await until("the others to be closed", async () => (await open()).length === 2);
+});
+
+scenario("a session that opens while the server shuts down is closed again", async (s) => {
+  const host = await Host.open({ env: s.env, cwd: s.cwd });
+  s.after(() => host.close());
+  const pool: SessionPool = new SessionPool({
+    options: {},
+    open: (options) => pool.close().then(() => host.openSession(options)),
+  }, () => {});
+  s.after(() => pool.close());
+  await assert.rejects(pool.open(undefined), /shutting down/);
+  assert.deepEqual((await host.sessions()).summaries, []);
 });
 
 scenario("--timeout is for each turn of a server", async (s) => {

@@ -49,6 +49,8 @@ export class SessionPool {
     if (!(session instanceof Session)) return undefined;
     this.#watch(session);
     try {
+      // `close` may have come and gone meanwhile, without knowing of this one.
+      if (this.#isClosing) throw shuttingDown();
       session.keep(title);
     } catch (error) {
       await session.close();
