@@ -96,7 +96,7 @@ export class Host {
     return await usageReport(this.paths.logs, { days, now: (this.options.clock ?? WALL_CLOCK).now(), signal });
   }
 
-  /** Newest first. `updated_at` is in milliseconds. */
+  /** Like `sessions`, but it tries no lock and starts no git. `updated_at` is in milliseconds. */
   stored(): Pick<SessionRecord, "id" | "title" | "cwd" | "updated_at">[] {
     return this.store.sessions.list();
   }

@@ -23,42 +23,75 @@ const UNRATED = 3;
 /** A gateway has hundreds of equivalents. */
 const MOST_OF_A_PROVIDER = 2;
 
+/** A candidate, as it compares with the model that was stopped. */
+interface Assessed {
+  candidate: Candidate;
+  /** Infinity where nothing tells. */
+  rungs: number;
+  isPreferred: boolean;
+  /** Why it is set aside, if it is. */
+  why: string | undefined;
+  /** The first number that differs decides, and the lower one wins. */
+  rank: number[];
+}
+
 /** The models that could take over from one that has met a limit: those within a rung of it. */
 export function alternativesTo(circumstances: Circumstances): Alternatives {
-  const { stopped, candidates, problems, ladders, preferred, ratings, obstacle } = circumstances;
-  const family = standingOf(stopped)?.family;
-  const others = candidates.filter(({ reference }) => reference !== stopped.reference).map((candidate) => {
-    const isListed = preferred.some((entry) => names(entry, candidate));
-    // Where nothing tells how strong it is, the user's word does.
-    const rungs = rungsBetween(stopped, candidate, candidates, ladders) ?? (isListed ? 1 : Infinity);
-    const isBarred = ORDER[candidate.billing] === ORDER.free && !isListed;
-    const why = rungs > 1
-      ? rungs < Infinity ? `${rungs} rungs away` : "not on a ladder with it; see the setting ladders"
-      : obstacle(candidate) ?? (isBarred ? `${candidate.billing}, and not in continuity.preferred` : undefined);
-    const rank = [
-      ORDER[candidate.billing],
-      -(ratings.get(candidate.reference) ?? UNRATED),
-      Math.min(rungs, 100),
-      Number(standingOf(candidate)?.family !== family),
-    ];
-    return { candidate, why, rungs, isListed, rank };
-  }).sort((a, b) => a.rank.map((value, index) => value - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
-
+  const { stopped, candidates, problems } = circumstances;
+  const others = candidates.filter(({ reference }) => reference !== stopped.reference)
+    .map((candidate) => assess(candidate, circumstances)).sort(byRank);
   const groups = [...Map.groupBy(others, ({ candidate }) => `${candidate.provider} ${candidate.billing}`).values()];
-  const chosen = groups.flatMap((group) =>
-    group.filter(({ why }) => !why).filter(({ isListed }, index) => isListed || index < MOST_OF_A_PROVIDER)
-  );
-  const telling = groups.flatMap((group) => {
-    const near = group.filter(({ why, rungs, isListed }) => why && (rungs <= 1 || isListed));
-    const nearest = group.some(({ why }) => !why) ? [] : group.toSorted((a, b) => a.rungs - b.rungs || 0).slice(0, 1);
-    return near.length ? near.slice(0, MOST_OF_A_PROVIDER) : nearest;
-  });
+  const chosen = new Set(groups.flatMap(worthTrying));
   return {
-    chain: others.filter((other) => chosen.includes(other)).map(({ candidate }) => candidate),
+    chain: others.filter((other) => chosen.has(other)).map(({ candidate }) => candidate),
     setAside: [
-      ...telling.map(({ candidate, why = "" }) => ({ name: candidate.reference, why })),
+      ...groups.flatMap(worthExplaining).map(({ candidate, why = "" }) => ({ name: candidate.reference, why })),
       ...problems.filter(({ provider }) => provider !== stopped.provider)
-        .map(({ provider, why }) => ({ name: provider, why: why.replace(/\. .*|\.$/s, "") })),
+        .map(({ provider, why }) => ({ name: provider, why: firstSentence(why) })),
     ],
   };
+}
+
+function assess(
+  candidate: Candidate,
+  { stopped, candidates, ladders, preferred, ratings, obstacle }: Circumstances,
+): Assessed {
+  const isPreferred = preferred.some((entry) => names(entry, candidate));
+  // Where nothing tells how strong it is, the user's word does.
+  const rungs = rungsBetween(stopped, candidate, candidates, ladders) ?? (isPreferred ? 1 : Infinity);
+  const whyNot = (): string | undefined => {
+    if (rungs === Infinity) return "not on a ladder with it; see the setting ladders";
+    if (rungs > 1) return `${rungs} rungs away`;
+    const isBarred = (candidate.billing === "free" || candidate.billing === "local") && !isPreferred;
+    return obstacle(candidate) ?? (isBarred ? `${candidate.billing}, and not in continuity.preferred` : undefined);
+  };
+  const rank = [
+    ORDER[candidate.billing],
+    -(ratings.get(candidate.reference) ?? UNRATED),
+    rungs,
+    Number(standingOf(candidate)?.family !== standingOf(stopped)?.family),
+  ];
+  return { candidate, rungs, isPreferred, why: whyNot(), rank };
+}
+
+function byRank({ rank: one }: Assessed, { rank: other }: Assessed): number {
+  const at = one.findIndex((value, index) => value !== other[index]);
+  return (one[at] ?? 0) - (other[at] ?? 0);
+}
+
+/** Of one provider's models: the best few, and every preferred one. */
+function worthTrying(group: Assessed[]): Assessed[] {
+  return group.filter(({ why }) => !why).filter(({ isPreferred }, index) => isPreferred || index < MOST_OF_A_PROVIDER);
+}
+
+/** Of one provider's models: those that the user would expect in the chain, or its nearest if none of them is there. */
+function worthExplaining(group: Assessed[]): Assessed[] {
+  const expected = group.filter(({ why, rungs, isPreferred }) => why && (rungs <= 1 || isPreferred));
+  if (expected.length) return expected.slice(0, MOST_OF_A_PROVIDER);
+  if (group.some(({ why }) => !why)) return [];
+  return [group.reduce((nearest, next) => next.rungs < nearest.rungs ? next : nearest)];
+}
+
+function firstSentence(text: string): string {
+  return text.replace(/\. .*|\.$/s, "");
 }

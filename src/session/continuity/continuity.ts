@@ -13,6 +13,7 @@ import { keepPause, type KeptTurn, type Pause, type Resumption } from "../../sto
 import type { Store } from "../../store/store.ts";
 import type { UsageLog } from "../../store/usage_log.ts";
 import type { SessionModels } from "../models.ts";
+import type { Stop } from "./explain.ts";
 import type { Walk } from "./walk.ts";
 
 export interface ContinuityParts {
@@ -41,8 +42,6 @@ export interface Undertaking {
 }
 
 const BUSY_MS = 2000;
-
-type Stop = Pick<Pause, "stopped" | "limit">;
 
 /** Sees to it that a limit never loses a turn: it goes on elsewhere where that is allowed, or else is kept. */
 export class Continuity {
@@ -75,21 +74,17 @@ export class Continuity {
     let walk: Walk | undefined;
     for (let continued = pause !== undefined;; continued = true) {
       if (stop) {
-        walk ??= new (await import("./walk.ts")).Walk(this.parts, signal, elsewhere);
+        const [{ Walk }, { causeOf, whatStopped }] = await Promise.all([import("./walk.ts"), import("./explain.ts")]);
+        walk ??= new Walk(this.parts, signal, elsewhere);
         const next = await walk.next(stop.stopped, stop.limit);
         models.detour = next?.reference ?? before;
-        if (!next && fallback?.isDue()) {
-          return {
-            status: "stopped",
-            result: "",
-            reason: (await import("./explain.ts")).whatStopped(stop, clock.now()),
-          };
-        }
         if (!next) {
+          if (fallback?.isDue()) return { status: "stopped", result: "", reason: whatStopped(stop, clock.now()) };
           return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, walk);
         }
         this.#awaited = { home: this.#awaited?.home ?? stop.stopped, detour: next.reference };
-        emit("provider.switched", walk.switchTo(next, stop));
+        const cause = causeOf(stop.limit, clock.now());
+        emit("provider.switched", { from: stop.stopped.reference, to: next.reference, billing: next.billing, cause });
       }
       try {
         return this.#conclude(await attempt(continued), kept, pause !== undefined, overBudget());
@@ -98,7 +93,9 @@ export class Continuity {
         const limit = this.#limitOf(error);
         if (signal.aborted || !(error instanceof KolkError) || !(limit || stop)) throw error;
         if (stop) emit("warning", { message: `${models.detour} is set aside: ${error.message}` });
-        if (route && limit) stop = { ...this.#announce(route, limit, pause?.misses ?? 0), ...stop };
+        const newest = route && limit && this.#announce(route, limit, pause?.misses ?? 0);
+        // The search stays one for an equivalent of the model that was stopped first.
+        stop ??= newest;
       }
     }
   }
@@ -120,14 +117,13 @@ export class Continuity {
       limitOf(error, { hasAnswered: this.#answered.has(current.server), billing: current.billing }, clock.now());
   }
 
+  /** A turn that ran into the budget is kept. Any other end lifts the pause that it came from. */
   #conclude(end: TurnEnd, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnEnd {
     const { store, session, models: { current } } = this.parts;
-    const isOverBudget = current && end.status === "stopped" && budget !== undefined && end.reason === budget;
-    if (!isOverBudget && !wasPaused) return end;
-    const stop = isOverBudget
-      ? this.#announce(current, { kind: "budget", scope: "account", message: budget }, 0)
-      : undefined;
-    keepPause(store, session, stop && { ...kept, ...stop, chain: [], misses: 0 });
+    if (current && end.status === "stopped" && budget !== undefined && end.reason === budget) {
+      const stop = this.#announce(current, { kind: "budget", scope: "account", message: budget }, 0);
+      keepPause(store, session, { ...kept, ...stop, chain: [], misses: 0 });
+    } else if (wasPaused) keepPause(store, session, undefined);
     return end;
   }
 
@@ -169,7 +165,7 @@ export class Continuity {
     const hasLifted = async (): Promise<boolean> =>
       (await directory.provider(pause.stopped.provider)).hasLifted(pause.limit, signal);
     await waitForLift(pause, at, hasLifted, clock, signal);
-    // A command may be at work just then.
+    // Waking is refused while a command is at work, so it is tried again.
     while (!await wake?.().then(() => true, () => false)) await clock.sleep(BUSY_MS, signal);
   }
 
@@ -177,8 +173,8 @@ export class Continuity {
   #comeHome(): void {
     const { models, store, emit } = this.parts;
     const awaited = this.#awaited;
-    if (awaited && awaited.detour === models.detour && store.cooldowns.on(awaited.home)) return;
     if (awaited && awaited.detour === models.detour) {
+      if (store.cooldowns.on(awaited.home)) return;
       models.detour = undefined;
       emit("notice", { message: `Back to ${awaited.home.reference}.` });
     }

@@ -15,6 +15,9 @@ const LIMIT_NAMES: Record<LimitKind, string> = {
 
 const MOST_SET_ASIDE = 6;
 
+/** Which model was stopped, and by what. */
+export type Stop = Pick<Pause, "stopped" | "limit">;
+
 export interface Outlook extends Alternatives {
   ratings: ReadonlyMap<string, number>;
   /** When the session tries again by itself, if it does. */
@@ -29,7 +32,7 @@ export function causeOf({ kind, resetsAt = 0 }: Limit, now: number): string {
   return `${LIMIT_NAMES[kind]}${resetsAt > now ? `, which lifts at ${timeOfDay(resetsAt, now)}` : ""}`;
 }
 
-export function whatStopped({ stopped, limit }: Pick<Pause, "stopped" | "limit">, now: number): string {
+export function whatStopped({ stopped, limit }: Stop, now: number): string {
   const lifts = limit.resetsAt && limit.resetsAt > now ? ` It lifts at ${timeOfDay(limit.resetsAt, now)}.` : "";
   return `${stopped.reference} was stopped by ${LIMIT_NAMES[limit.kind]}.${lifts}\n${limit.message}`;
 }

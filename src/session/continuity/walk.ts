@@ -1,17 +1,16 @@
 import { timeOfDay } from "../../platform/time.ts";
 import type { Candidate, Survey } from "../../providers/directory.ts";
 import { leavesMachine, offerOf } from "../../providers/leaving.ts";
-import type { EventData } from "../../protocol/events.ts";
 import type { Limit } from "../../protocol/limit.ts";
-import type { Pause, Resumption } from "../../store/pauses.ts";
+import type { Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
 import type { ContinuityParts } from "./continuity.ts";
 import { causeOf } from "./explain.ts";
 
 const MOST_ROTATIONS = 3;
 const MOST_HOPS = 5;
-const NOT_THERE = "Stay local";
-const STAY = "Pause, and resume later";
+const STAY_LOCAL = "Stay local";
+const PAUSE = "Pause, and resume later";
 
 /** One turn's search for a model that goes on with it. */
 export class Walk {
@@ -50,13 +49,6 @@ export class Walk {
     return next;
   }
 
-  switchTo(
-    { reference, billing }: Candidate,
-    { stopped, limit }: Pick<Pause, "stopped" | "limit">,
-  ): EventData<"provider.switched"> {
-    return { from: stopped.reference, to: reference, billing, cause: causeOf(limit, this.parts.clock.now()) };
-  }
-
   /** Only where the one model is full. A limit on the account would meet the next one too. */
   async #rotate(stopped: Candidate, { kind, scope }: Limit): Promise<Candidate | undefined> {
     if (stopped.billing !== "free" || kind !== "capacity" || scope !== "model") return undefined;
@@ -67,6 +59,7 @@ export class Walk {
     );
   }
 
+  /** To an equivalent model, as far as the `continuity` settings or the person allow. */
   async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
     const { state: { continuity: { mode, select } = {} }, clock } = this.parts;
     const person = this.parts.person();
@@ -74,16 +67,18 @@ export class Walk {
     if (!isOn || this.#hops++ >= MOST_HOPS) return undefined;
     const { chain } = await this.alternatives(stopped);
     // To take what one provider has refused to another is for the user to decide.
-    const unasked = select === "auto" && limit.kind !== "refusal" &&
-      chain.find((next) => !leavesMachine(stopped, next));
-    if (unasked || !person || this.#hasAsked || !chain.length) return unasked || undefined;
+    const mayGoUnasked = select === "auto" && limit.kind !== "refusal";
+    const unasked = mayGoUnasked ? chain.find((next) => !leavesMachine(stopped, next)) : undefined;
+    if (unasked) return unasked;
+    if (!person || this.#hasAsked || !chain.length) return undefined;
     this.#hasAsked = true;
     const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
     const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is kept.`;
-    const answer = await person.choose(question, [...options.keys(), STAY], this.signal);
+    const answer = await person.choose(question, [...options.keys(), PAUSE], this.signal);
     return options.get(answer ?? "");
   }
 
+  /** For /continue: the model that was `picked`, or else the first equivalent. */
   async #ofGiven(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
     const { person, emit } = this.parts;
     const setAside = (reference: string, why: string): undefined =>
@@ -97,7 +92,7 @@ export class Walk {
     const { chain: [next, ...others] } = await this.alternatives(stopped);
     if (!next || !leavesMachine(stopped, next)) return next;
     const yes = offerOf(stopped, next);
-    if (await person()?.choose("This work has been local so far.", [NOT_THERE, yes], this.signal) === yes) return next;
+    if (await person()?.choose("This work has been local so far.", [STAY_LOCAL, yes], this.signal) === yes) return next;
     setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
     return others.find((other) => !leavesMachine(stopped, other));
   }

@@ -2,7 +2,6 @@ import { overview, summarise } from "../../commands/overview.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { EventBody, SessionEvent } from "../../protocol/events.ts";
 import type { SessionSummary, StoredMessage } from "../../protocol/overview.ts";
-import type { SessionRecord } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { asEvents } from "../reader.ts";
 
@@ -34,7 +33,7 @@ export class Archive {
   }
 
   messages(id: string): StoredMessage[] {
-    return this.#lineage(this.store.sessions.get(id)).map(({ id, turn, created_at, message }) => ({
+    return this.#lineage(id).map(({ id, turn, created_at, message }) => ({
       id,
       turn,
       created_at: new Date(created_at).toISOString(),
@@ -51,7 +50,7 @@ export class Archive {
    */
   catchUp(id: string): { earlier: EventBody[]; after: number } {
     const start = this.store.events.lastFreshStart(id);
-    const nodes = this.#lineage(this.store.sessions.get(id)).filter(({ turn, created_at }) =>
+    const nodes = this.#lineage(id).filter(({ turn, created_at }) =>
       !start || (created_at <= Date.parse(start.ts) && (start.type !== "turn.started" || turn !== start.turn))
     );
     const after = start ? start.seq - 1 : nodes.length ? this.lastSeq(id) : 0;
@@ -63,7 +62,7 @@ export class Archive {
     return event?.type === "permission.requested" || event?.type === "question.asked" ? event : undefined;
   }
 
-  #lineage(record: SessionRecord | undefined): ReturnType<Store["messages"]["lineage"]> {
-    return this.store.messages.lineage(record?.head ?? null);
+  #lineage(id: string): ReturnType<Store["messages"]["lineage"]> {
+    return this.store.messages.lineage(this.store.sessions.get(id)?.head ?? null);
   }
 }
