@@ -1,7 +1,6 @@
-import { Buffer } from "node:buffer";
 import { sessionCommand } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
-import { formatSize, oneLine } from "../protocol/text.ts";
+import { byteLength, formatSize, oneLine } from "../protocol/text.ts";
 import { parseJson, validate } from "../protocol/validate.ts";
 import type { SessionOptions } from "../session/options.ts";
 import type { Service } from "../session/service/service.ts";
@@ -73,11 +72,14 @@ async function* linesOf(input: Pipes["input"]): AsyncGenerator<string | undefine
   let bytes = 0;
   for await (const text of input.pipeThrough(new TextDecoderStream())) {
     for (const [index, part] of text.split("\n").entries()) {
-      if (index && line) yield line;
-      if (index) [line, bytes] = ["", 0];
+      const startsLine = index > 0;
+      if (startsLine) {
+        if (line) yield line;
+        [line, bytes] = ["", 0];
+      }
       if (line === undefined) continue;
       line += part;
-      bytes += Buffer.byteLength(part);
+      bytes += byteLength(part);
       if (bytes > MOST_COMMAND_BYTES) yield line = undefined;
     }
   }

@@ -47,7 +47,7 @@ Deno.test("the session list has the waiting first, every live one, and only the 
 scenario("the dashboard draws each day to scale, marks its period and shows the figures", async (s) => {
   const usage = [request({ ts: daysAgo(2), cost_usd: 1 }), request({ cost_usd: 4 }), rating(4)];
   const report = await reportOf(s, { usage, events: [event("retry", { kind: "empty" })] }, 7);
-  const page = dashboardPage({ report, sessions: [session("a", { state: "waiting" })], now: NOW, days: 7 });
+  const page = dashboardPage({ report, sessions: [session("a", { state: "waiting" })], now: NOW });
   const [, spend = "", ...others] = page.split('<section class="card chart">');
   assert.equal(others.length, 3);
   assert.deepEqual(all(spend, /class="series-0"[^>]*height="([^"]*)"/g), ["25%", "100%"]);
@@ -65,7 +65,7 @@ scenario("the dashboard draws each day to scale, marks its period and shows the 
 
 scenario("an empty dashboard says what to do, and zeros draw nothing broken", async (s) => {
   const show = async (usage: unknown[], days?: number) =>
-    dashboardPage({ report: await reportOf(s, { usage }, days), sessions: [], now: NOW, days });
+    dashboardPage({ report: await reportOf(s, { usage }, days), sessions: [], now: NOW });
   assert.match(words(await show([])), /No usage yet Run kolk/);
   assert.match(words(await show([request({ ts: daysAgo(8) })], 7)), /no usage .* Show all time/);
   const zeros = request({ input_tokens: 0, output_tokens: 0, cost_usd: 0, latency_ms: 0 });

@@ -11,9 +11,10 @@ type Choice = Omit<Extract<View, { kind: "picker" }>["options"][number], "curren
 /** Editors have one selector for how far an agent may go, so planning stands among the tiers. */
 const PLANNING: Choice = { label: "plan", command: "/plan on", detail: "Only read, and answer with a plan" };
 
+const MODEL_DIAL = { id: "model", name: "Model", category: "model", command: "/model --quiet" } as const;
 const DIALS = [
   { id: "permission", name: "Permission", category: "mode", command: "/permissions" },
-  { id: "model", name: "Model", category: "model", command: "/model --quiet" },
+  MODEL_DIAL,
   { id: "mode", name: "Mode", category: "_kolk_mode", command: "/mode" },
   { id: "effort", name: "Effort", category: "thought_level", command: "/effort" },
 ] as const;
@@ -37,7 +38,7 @@ export class Dials {
 
   /** The models come later, since their servers may be slow. */
   async open(): Promise<LoadSessionResponse> {
-    for (const dial of DIALS) if (dial.id !== "model") await this.#list(dial);
+    for (const dial of DIALS) if (dial !== MODEL_DIAL) await this.#list(dial);
     this.#choices.get("permission")?.push(PLANNING);
     this.#isOpen = true;
     this.#report();
@@ -49,15 +50,16 @@ export class Dials {
   async findModels(): Promise<void> {
     if (this.#choices.has("model")) return;
     await this.session.send({ type: "session.prepare", data: {} });
-    await this.#list(DIALS[1]);
+    await this.#list(MODEL_DIAL);
     this.#report();
   }
 
   async set(id: string, value: string): Promise<SessionConfigOption[]> {
-    if (!DIALS.some((dial) => dial.id === id)) {
+    const dial = DIALS.find((dial) => dial.id === id);
+    if (!dial) {
       throw usageError(`There is no option "${id}". Use one of: ${DIALS.map(({ id }) => id).join(", ")}.`);
     }
-    const choices = this.#choicesOf(id as Dial["id"]);
+    const choices = this.#choicesOf(dial.id);
     const choice = choices.find(({ label }) => label === value);
     if (!choice) {
       throw usageError(`The ${id} cannot be "${value}". Use one of: ${choices.map(({ label }) => label).join(", ")}.`);

@@ -46,11 +46,11 @@ export class Narrator {
         return this.#chunk("agent_message_chunk", data.text);
       case "message.completed":
         if (!this.#hasStreamed) this.#chunk("agent_message_chunk", data.text);
-        return this.#endMessage();
+        return this.#endReply();
       case "message.discarded":
         // The protocol has no way to take text back.
         if (this.#hasStreamed && data.reason !== "interrupted") this.note(`Disregard the above: ${data.reason}.`);
-        return this.#endMessage();
+        return this.#endReply();
       case "notice":
         return this.#notice("info", data.message);
       case "warning":
@@ -66,7 +66,7 @@ export class Narrator {
       case "turn.finished":
         return this.#conclude(data);
       case "turn.cancelled":
-        return this.#endMessage();
+        return this.#endReply();
     }
   }
 
@@ -92,13 +92,17 @@ export class Narrator {
   }
 
   #whole(voice: Voice, text: string): void {
-    if (this.#message) this.#message.isOver = true;
+    this.#closeMessage();
     this.#chunk(voice, text);
-    if (this.#message) this.#message.isOver = true;
+    this.#closeMessage();
   }
 
-  #endMessage(): void {
+  #endReply(): void {
     this.#hasStreamed = false;
+    this.#closeMessage();
+  }
+
+  #closeMessage(): void {
     if (this.#message) this.#message.isOver = true;
   }
 

@@ -50,7 +50,7 @@ export const PAGE_ROUTES: readonly Route[] = [{
   async handle({ c, site: { service, usage, now } }): Promise<Response> {
     const days = parseDays(c.req.query("days"));
     const [report, sessions] = await Promise.all([usage(days), service.archive.all()]);
-    return c.html(dashboardPage({ report, sessions, now: now(), days }));
+    return c.html(dashboardPage({ report, sessions, now: now() }));
   },
 }, {
   method: "GET",

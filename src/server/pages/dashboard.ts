@@ -23,12 +23,10 @@ export interface Dashboard {
   report: UsageReport;
   sessions: readonly SessionSummary[];
   now: number;
-  /** The period that is shown. With none, all time. */
-  days?: number;
 }
 
-export function dashboardPage({ report, sessions, now, days = report.days }: Dashboard): string {
-  const { from, to, models, activity, skipped_lines } = report;
+export function dashboardPage({ report, sessions, now }: Dashboard): string {
+  const { days, from, to, models, activity, skipped_lines } = report;
   const waiting = sessions.filter(({ state }) => state === "waiting").length;
   const body = html`
     <div class="stack dash">

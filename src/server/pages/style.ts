@@ -23,7 +23,7 @@ body {
   margin: 0; background: var(--page); color: var(--text); overflow-wrap: anywhere;
   font: 15px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif;
 }
-h1, h2, h3, p, ul, ol, dl, dd, pre, figure { margin: 0; }
+h1, h2, h3, p, ul, ol, dl, dd, pre { margin: 0; }
 h1 { font-size: 24px; line-height: 1.25; letter-spacing: -.015em; }
 h2 { font-size: 16px; line-height: 1.35; }
 h3 { font-size: 15px; }
@@ -67,13 +67,11 @@ main { padding-block: 24px 48px; }
 :is(.badge, .notice).warn { background: var(--warn-soft); color: var(--warn); }
 :is(.badge, .notice).bad { background: var(--bad-soft); color: var(--bad); }
 
-label { font-weight: 500; }
 /* Under 16px, a phone zooms in on the field. */
-input, textarea, select {
+input, textarea {
   width: 100%; min-height: 44px; padding: 9px 12px; border: 1px solid var(--field-line); border-radius: 8px;
   background: var(--surface); color: inherit; font: inherit; font-size: 16px;
 }
-input:is([type=checkbox], [type=radio]) { width: auto; min-height: 0; accent-color: var(--accent); }
 textarea { display: block; resize: vertical; }
 ::placeholder { color: var(--muted); }
 button, .button {
@@ -84,5 +82,4 @@ button, .button {
 :is(button, .button).primary { border-color: transparent; background: var(--accent); color: var(--on-accent); }
 :is(button, .button).danger { border-color: transparent; background: var(--bad-soft); color: var(--bad); }
 :is(button, .button):hover { filter: brightness(.95); }
-button:disabled { opacity: .5; cursor: default; }
 `;

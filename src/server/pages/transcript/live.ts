@@ -27,6 +27,7 @@ export class LiveTranscript {
   #flow: Flow | undefined;
   #activity: string | undefined;
   #isEmpty = true;
+  /** What the page's newest tail holds. */
   #tail: { fixed: string; flow: Flow | undefined; flowChars: number } | undefined;
   #chars = 0;
   #isOutdated = false;
@@ -85,9 +86,11 @@ export class LiveTranscript {
         this.#endFlow();
         this.#entries.push(finishedCall(this.#calls.get(data.id) ?? { summary: data.name }, data));
         return void this.#calls.delete(data.id);
-      case "permission.requested":
-        Object.assign(this.#calls.get(data.call) ?? {}, { preview: data.view });
+      case "permission.requested": {
+        const call = this.#calls.get(data.call);
+        if (call) call.preview = data.view;
         return void this.#cards.set(data.id, approvalCard(data, this.canSteer));
+      }
       case "question.asked":
         return void this.#cards.set(data.id, questionCard(data, this.canSteer));
       case "question.answered":
@@ -118,6 +121,7 @@ export class LiveTranscript {
     this.#cards.clear();
   }
 
+  /** What to append. The tail's elements are left open, so that text which only grows can be added to them. */
   #piece(): string {
     const entries = this.#entries.splice(0).join("");
     this.#isEmpty &&= !entries;
