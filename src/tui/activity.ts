@@ -26,9 +26,13 @@ export class Activity {
     return { ...this.#phase, what: words[this.status?.local ?? "remote"] };
   }
 
-  /** For a command of this front end, which no event announces. */
-  busy(what: string | undefined, now: number): void {
+  /** No event announces a slash command. A turn's own phase goes before it. */
+  showCommand(what: string, now: number): void {
     if (this.turnStartedAt === undefined) this.#enter(what, now);
+  }
+
+  endCommand(): void {
+    if (this.turnStartedAt === undefined) this.#phase = undefined;
   }
 
   take({ type, data }: EventBody, now: number): void {
@@ -45,7 +49,8 @@ export class Activity {
         this.#firstWordAt ??= now;
         return this.#enter(type === "message.delta" ? "writing" : "thinking", now);
       case "usage.reported":
-        return data.subagent ? this.#charge(data.cost_usd) : this.#measure(data, now);
+        this.status &&= { ...this.status, cost_usd: this.status.cost_usd + data.cost_usd };
+        return data.subagent ? undefined : this.#measure(data, now);
       case "check.started":
         return void (this.isChecking = true);
       case "tool.started":
@@ -57,7 +62,7 @@ export class Activity {
         this.#firstWordAt = undefined;
         return this.#enter("waiting", now);
       case "command.progress":
-        return this.busy(data.text, this.#phase?.since ?? now);
+        return this.showCommand(data.text, this.#phase?.since ?? now);
       case "provider.limit":
         return void (this.coolsUntil = data.resets_at ? Date.parse(data.resets_at) : undefined);
       case "turn.finished":
@@ -67,17 +72,11 @@ export class Activity {
     }
   }
 
-  #charge(cost: number): void {
-    this.status &&= { ...this.status, cost_usd: this.status.cost_usd + cost };
-  }
-
-  #measure({ input_tokens, output_tokens, cost_usd, window }: EventData<"usage.reported">, now: number): void {
+  #measure({ input_tokens, output_tokens, window }: EventData<"usage.reported">, now: number): void {
     const writing = now - (this.#firstWordAt ?? now);
     if (writing >= LEAST_MEASURE_MS) this.tokensPerSecond = output_tokens / writing * 1000;
     this.#firstWordAt = this.coolsUntil = undefined;
-    const { status } = this;
-    this.status = status &&
-      { ...status, window, context_tokens: input_tokens + output_tokens, cost_usd: status.cost_usd + cost_usd };
+    this.status &&= { ...this.status, window, context_tokens: input_tokens + output_tokens };
   }
 
   #enter(what: string | undefined, now: number): void {

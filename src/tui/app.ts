@@ -115,20 +115,15 @@ export class App {
   /** The tier and the theme belong to this run of kolk. A new session also goes on with the same model and dials. */
   async #switchTo(id: string | undefined, message: string): Promise<void> {
     const { options } = this.parts;
-    const { permission: tier, theme, sandbox, model, mode, effort, detour } = this.#bench?.activity.status ?? {};
+    const { permission: tier, theme, sandbox, model, mode, effort, detour, base_url } = this.#bench?.activity.status ??
+      {};
     const carried = id
       ? { resume: { id }, model: undefined, mode: undefined, effort: undefined }
       : { resume: undefined, model: detour ? options.model : model, mode, effort };
     try {
-      await this.#open({
-        ...options,
-        ...carried,
-        baseUrl: options.baseUrl ?? this.#bench?.activity.status?.base_url,
-        tier,
-        sandbox,
-      });
+      await this.#open({ ...options, ...carried, baseUrl: options.baseUrl ?? base_url, tier, sandbox });
       if (theme) this.#bench?.run(`/theme ${theme}`, true);
-      if (message) this.#note("dim", message);
+      this.#note("dim", message);
     } catch (error) {
       this.#note("bad", asKolkError(error).message);
     }
@@ -201,7 +196,7 @@ export class App {
   }
 
   #note(role: "dim" | "bad", text: string): void {
-    this.#bench?.pane.transcript.add({ kind: "note", role, text });
+    this.#bench?.pane.transcript.note(role, text);
     this.#changed();
   }
 

@@ -10,7 +10,7 @@ export interface Item {
 export class List<T extends Item> {
   #first = 0;
 
-  constructor(readonly items: readonly T[], public index = 0) {}
+  constructor(readonly items: readonly T[], private index = 0) {}
 
   get chosen(): T | undefined {
     return this.items[this.index];
@@ -20,8 +20,8 @@ export class List<T extends Item> {
     this.index = (this.index + by + this.items.length) % (this.items.length || 1);
   }
 
-  /** `markOf` gives the key that takes an item at once. */
-  rows(width: number, height: number, markOf?: (item: T, index: number) => string): Row[] {
+  /** `markOf` gives what stands before a label, such as the key that takes the item at once. */
+  rows(width: number, height: number, markOf?: (item: T) => string): Row[] {
     this.#first = Math.max(Math.min(this.#first, this.index), this.index - height + 1);
     const shown = this.items.slice(this.#first, this.#first + height);
     const labels = Math.min(Math.max(0, ...shown.map(({ label }) => textWidth(label))), Math.floor(width * 0.6));
@@ -32,7 +32,7 @@ export class List<T extends Item> {
       const text = item.detail ? [...padded(clipped(label, labels), labels + 2), span(item.detail, "dim")] : label;
       const hasMore = at === shown.length - 1 && index < this.items.length - 1;
       const pointer = span(isChosen ? "❯ " : hasMore ? "↓ " : "  ", isChosen ? "accent" : "dim");
-      return { spans: clipped([pointer, ...markOf ? [span(`${markOf(item, index)} `, "dim")] : [], ...text], width) };
+      return { spans: clipped([pointer, ...markOf ? [span(`${markOf(item)} `, "dim")] : [], ...text], width) };
     });
   }
 }

@@ -99,7 +99,7 @@ export class Workbench {
   }
 
   run(line: string, quietly = false): void {
-    if (!quietly) this.activity.busy(withoutKeys(line).split(" ")[0], Date.now());
+    if (!quietly) this.activity.showCommand(withoutKeys(line).split(" ")[0] ?? "", Date.now());
     void this.link.run(line, quietly);
   }
 
@@ -180,14 +180,14 @@ export class Workbench {
 
   /** Another process's command may have shown its progress here too. */
   #endWait(): void {
-    if (!this.link.isCommandRunning) this.activity.busy(undefined, 0);
+    if (!this.link.isCommandRunning) this.activity.endCommand();
   }
 
   #answer({ name, status, view, effect }: EventData<"command.finished">, quietly: boolean): void {
     const { activity, around } = this;
     this.#endWait();
     const message = view.kind === "text" ? view.text : undefined;
-    if (status !== "ok") return void this.pane.transcript.add({ kind: "note", role: "bad", text: message ?? "" });
+    if (status !== "ok") return this.pane.transcript.note("bad", message ?? "");
     if (effect && effect.kind !== "reload") return around.carryOut(effect, message ?? "");
     if (effect) this.#showStored();
     if (effect?.draft) {
@@ -215,8 +215,8 @@ export class Workbench {
   }
 
   #refused(message: string, { type, data }: SessionCommand): void {
-    if (type !== "turn.steer") this.activity.busy(undefined, 0);
-    this.pane.transcript.add({ kind: "note", role: "bad", text: message });
+    if (type !== "turn.steer") this.activity.endCommand();
+    this.pane.transcript.note("bad", message);
     if (type === "turn.steer") this.#giveBack(data.prompt);
   }
 

@@ -25,6 +25,7 @@ const TERMINFO = {
     clear_screen: "\x1b[H\x1b[2J",
   },
 };
+// blessed packs a cell's attribute as 9 bits of background, 9 of foreground, and above them the flags.
 const DEFAULT_COLOUR = 0x1ff;
 const PLAIN = DEFAULT_COLOUR << 9 | DEFAULT_COLOUR;
 

@@ -127,7 +127,8 @@ function keyOf(parameters: string, final: string): Input | undefined {
   const code = final === "u" ? first : first === 27 ? third : undefined;
   const char = code && code <= 0x10ffff ? String.fromCodePoint(code) : undefined;
   const base = char ? nameOf(char) : final === "~" ? BY_NUMBER[first] : BY_LETTER[final];
-  const held = ["ctrl", "alt", "shift"].filter((_, index) => (modifiers - 1) & 4 >> index);
+  // Less one, the modifiers are bits: 4 for ctrl, 2 for alt and 1 for shift.
+  const held = ["ctrl", "alt", "shift"].filter((_, index) => (modifiers - 1) & (4 >> index));
   if (char && base?.length === 1 && held.every((name) => name === "shift")) return { kind: "text", text: char };
   return base ? { kind: "key", name: [...held, base].join("+") } : undefined;
 }
@@ -135,6 +136,7 @@ function keyOf(parameters: string, final: string): Input | undefined {
 function mouseOf(parameters: string, final: string | undefined): Input | undefined {
   const [button = 0, x = 1, y = 1] = parameters.slice(1).split(";").map(Number);
   const actions = { 0: final === "m" ? "release" : "press", 32: "drag", 64: "up", 65: "down" } as const;
+  // The three bits that are masked off are the modifier keys.
   const action = actions[(button & ~0b11100) as keyof typeof actions];
   return action && { kind: "mouse", action, x: x - 1, y: y - 1 };
 }

@@ -82,11 +82,11 @@ function inline(tokens: readonly Token[], style: Style): Span[] {
       case "codespan":
         return [span(token.text, { ...style, role: "code" })];
       case "link": {
-        const target = token.href.replace(/^mailto:|^https?:\/\/(?=www)/, "") === token.text ||
+        const showsTarget = token.href.replace(/^mailto:|^https?:\/\/(?=www)/, "") === token.text ||
           token.href === token.text;
         return [
           ...inline(token.tokens, { ...style, underline: true }),
-          ...target ? [] : [span(` (${token.href})`, "dim")],
+          ...showsTarget ? [] : [span(` (${token.href})`, "dim")],
         ];
       }
       case "br":

@@ -4,6 +4,7 @@ import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import { describeSwitch } from "../../protocol/switched.ts";
 import { oneLine } from "../../protocol/text.ts";
+import type { Role } from "../text/row.ts";
 import type { Call, Content, Entry, Subagent } from "./entry.ts";
 
 type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
@@ -12,17 +13,22 @@ type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
 export class Transcript {
   readonly entries: Entry[] = [];
   readonly #calls = new Map<string, Of<"call">>();
+  readonly #questions = new Map<string, string>();
   #answer: Of<"answer"> | undefined;
   #thinking: Of<"thinking"> | undefined;
   #subagents: Of<"subagents"> | undefined;
   #isCheckNext = false;
-  #question = "";
   #startedAt = 0;
 
   add<Kind extends Content["kind"]>(content: Content & { kind: Kind }): Of<Kind> {
     const entry = { ...content, revision: 0 } as Of<Kind>;
     this.entries.push(entry);
     return entry;
+  }
+
+  /** kolk's own words. An empty text adds nothing. */
+  note(role: Role, text: string): void {
+    if (text) this.add({ kind: "note", role, text });
   }
 
   remove(entry: Entry | undefined): void {
@@ -35,9 +41,7 @@ export class Transcript {
     switch (type) {
       case "turn.started": {
         this.#startedAt = now;
-        if (data.continued) {
-          return void this.add({ kind: "note", role: "dim", text: `Going on: ${oneLine(data.prompt, 80)}` });
-        }
+        if (data.continued) return this.note("dim", `Going on: ${oneLine(data.prompt, 80)}`);
         // A command that stands for its turn is on the screen already.
         const last = this.entries.findLast(({ kind }) => kind !== "note");
         const isEchoed = last?.kind === "prompt" && isCommand(last.text) && isCommand(data.prompt);
@@ -80,9 +84,9 @@ export class Transcript {
         );
         return void this.#calls.delete(data.id);
       case "question.asked":
-        return void (this.#question = oneLine(data.question, 200));
+        return void this.#questions.set(data.id, oneLine(data.question, 200));
       case "question.answered":
-        return void this.add({ kind: "note", role: "dim", text: `${this.#question} → ${data.answer ?? "dismissed"}` });
+        return this.note("dim", `${this.#questions.get(data.id)} → ${data.answer ?? "dismissed"}`);
       case "run.planned":
         this.#subagents = undefined;
         return data.tasks.forEach((task) =>
@@ -105,19 +109,20 @@ export class Transcript {
           ...data.note && { note: data.note },
         });
       case "context.attached":
-        return void (describeAttached(data) && this.add({ kind: "note", role: "dim", text: describeAttached(data) }));
+        return this.note("dim", describeAttached(data));
       case "context.compacted":
+        // A command's own answer says it.
         if (data.kind === "manual") return;
-        return void this.add({
-          kind: "note",
-          role: "dim",
-          text: `Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.`,
-        });
+        return this.note(
+          "dim",
+          `Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.`,
+        );
       case "provider.switched":
-        return void this.add({ kind: "note", role: "warn", text: describeSwitch(data) });
+        return this.note("warn", describeSwitch(data));
       case "notice":
+        return this.note("dim", data.message);
       case "warning":
-        return void this.add({ kind: "note", role: type === "notice" ? "dim" : "warn", text: data.message });
+        return this.note("warn", data.message);
       case "turn.finished":
       case "turn.cancelled":
         this.endTurn();
