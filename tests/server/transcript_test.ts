@@ -4,7 +4,8 @@ import { say } from "../support/scripted_model.ts";
 import { serve, Tap } from "./support.ts";
 
 scenario("a page tells of /compact once", async (s) => {
-  s.serve([0, 1].map(() => say("word ".repeat(3000))));
+  const long = Array.from({ length: 2000 }, (_, n) => `word${n}`).join(" ");
+  s.serve([say(long), say(long)]);
   const api = await serve(s);
   const session = await api.session();
   const page = new Tap((await api.fetch(`/sessions/${session}/transcript`)).body!);

@@ -298,7 +298,8 @@ scenario("an approval comes back after a command's own question", async (s) => {
 
 scenario("the wait for another process's command ends with that command", async (s) => {
   const { promise, resolve } = Promise.withResolvers<Reply>();
-  s.serve((_, index) => index < 2 ? say(`${"word ".repeat(3000)}end${index}`) : promise);
+  const long = Array.from({ length: 2000 }, (_, n) => `word${n}`).join(" ");
+  s.serve((_, index) => index < 2 ? say(`${long} end${index}`) : promise);
   const ui = await open(s);
   for (const index of [0, 1]) await ui.send("Go").then(() => ui.shows(`end${index}`)).then(() => ui.idle());
   const compacted = s.kolk("-r", "-p", "/compact");
