@@ -115,7 +115,7 @@ export interface CommandContext {
   /** Connects to the named model, or else to that one, as its server offers it. */
   connection(name: string | undefined, signal: AbortSignal): Promise<Route>;
   dials(): Dials;
-  turn(dials: Partial<Dials>): void;
+  setDials(dials: Partial<Dials>): void;
   models: ModelAccess;
   /** The models that an orchestrated run may spend on, in words. */
   lane(): Promise<string>;

@@ -29,7 +29,7 @@ async function keepTheme(name: string, context: CommandContext): Promise<Answer>
   const theme = choose(THEMES, name || context.dials().theme);
   if (!theme) throw usageError(`There is no theme "${oneLine(name, 40)}". Use one of: ${THEMES.join(", ")}.`);
   await write("theme", theme, context);
-  context.turn({ theme });
+  context.setDials({ theme });
   return text(`Set theme to "${theme}" in ${context.paths.settings}.`);
 }
 

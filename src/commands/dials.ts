@@ -51,7 +51,7 @@ function dial<Key extends "mode" | "effort" | "tier" | "theme">(
       if (!args) return picker(name, title, choices, context.dials()[key]);
       const choice = choose(choices, args);
       if (!choice) throw usageError(`/${name} does not take "${args}". Use one of: ${choices.join(", ")}.`);
-      context.turn({ [key]: choice });
+      context.setDials({ [key]: choice });
       return text(`${title}: ${choice}, ${LASTS[key] ?? "for this session"}.`);
     },
   };

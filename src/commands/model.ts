@@ -21,7 +21,7 @@ const modelCommand: SlashCommand = {
     const { reference, billing, provider } = await usable(name || undefined, context);
     if (billing !== "local" || saves) context.refuseIfRelayed();
     context.models.detour = undefined;
-    context.turn({ model: reference });
+    context.setDials({ model: reference });
     await context.model();
     if (!saves) return text(`Model: ${reference} (${billing}), for this session. /model --save makes it your default.`);
     const { SettingsEdit } = await import("../config/settings_edit.ts");

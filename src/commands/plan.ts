@@ -9,7 +9,7 @@ export const planCommand: SlashCommand = {
   async run(args, context) {
     const word = args.toLowerCase();
     if (!word || word === "on" || word === "off") {
-      context.turn({ plan: word !== "off" });
+      context.setDials({ plan: word !== "off" });
       return text(
         word === "off"
           ? "Planning is off."
@@ -20,7 +20,7 @@ export const planCommand: SlashCommand = {
     return await context.betweenTurns((): Handover => {
       if (word !== "go") return { kind: "turn", prompt: args, plan: true };
       const prompt = carryOutPrompt(context.store, context.session.id);
-      context.turn({ plan: false });
+      context.setDials({ plan: false });
       return { kind: "turn", prompt };
     });
   },

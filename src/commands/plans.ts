@@ -13,6 +13,6 @@ export const subscriptionCommands: readonly SlashCommand[] = [{
 }, {
   name: "pmodels",
   usage: "[<filter>]",
-  summary: "List the models of your subscriptions: listed, verified or gone",
+  summary: "List the models of your subscriptions, and how each is known",
   run: async (filter, context) => (await import("./plans/lists.ts")).listModels(filter, context),
 }];

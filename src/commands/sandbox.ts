@@ -22,10 +22,10 @@ export const sandboxCommand: SlashCommand = {
     if (choice === "off") context.refuseIfRelayed();
     const wasOn = context.dials().sandbox;
     // At once: making it ready takes a while, and what is typed meanwhile comes after it.
-    if (choice) context.turn({ sandbox: choice === "on" });
+    if (choice) context.setDials({ sandbox: choice === "on" });
     if (!context.dials().sandbox) return text(OFF);
     const status = await context.shell.sandbox.prepare().catch((error) => {
-      if (!wasOn) context.turn({ sandbox: false });
+      if (!wasOn) context.setDials({ sandbox: false });
       throw error;
     });
     return text(context.dials().sandbox ? describe(status, context.shell) : OFF);

@@ -109,7 +109,7 @@ async function remove(start: string, context: CommandContext): Promise<Answer> {
   if (person && await person.choose(`Delete "${title}" for good?`, ["Keep it", "Delete it"], signal) !== "Delete it") {
     return text("Nothing was deleted.");
   }
-  const lock = store.own(id);
+  const lock = await store.claim(id);
   if (!lock) throw new KolkError("That session is open. Leave it first, as with /new.");
   try {
     store.sessions.delete(id);

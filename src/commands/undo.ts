@@ -3,7 +3,7 @@ import { choose } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { listed, oneLine, plural } from "../protocol/text.ts";
 import type { Effect } from "../protocol/views.ts";
-import { type Change, isOfFile } from "../store/snapshots/change.ts";
+import { type Change, filesIn, isOfFile } from "../store/snapshots/change.ts";
 import { type Answer, type CommandContext, type SlashCommand, text, type TextAnswer } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 
@@ -46,7 +46,7 @@ export const backCommand: SlashCommand = {
   summary: "Pick an earlier turn to go back to; Esc Esc is short for it",
   run(_, { store, session }): Answer {
     const options = store.checkpoints.standing(session.id).map(({ prompt, turn, state }, index) => {
-      const files = new Set(store.changes.of(turn).changes.filter(isOfFile).map(({ path }) => path));
+      const files = new Set(filesIn(store.changes.of(turn).changes));
       const detail = files.size && state === "done" ? listed([...files], 3) : undefined;
       return { label: oneLine(prompt, 100), detail, command: `/undo ${index + 1}`, current: false };
     });

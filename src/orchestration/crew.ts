@@ -3,7 +3,7 @@ import { Turnstile } from "../platform/turnstile.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed } from "../protocol/text.ts";
-import { isOfFile } from "../store/snapshots/change.ts";
+import { filesIn } from "../store/snapshots/change.ts";
 import type { OrchestrationParts, Orders, Worked } from "./parts.ts";
 import type { Rights } from "./rights.ts";
 import type { Router } from "./routing/router.ts";
@@ -109,7 +109,7 @@ export class Crew {
     const landing = await worktree.land();
     if ("conflicts" in landing) return landing;
     this.parts.record(landing.changes);
-    return { changed: landing.changes.filter(isOfFile).map(({ path }) => path) };
+    return { changed: filesIn(landing.changes) };
   }
 
   #terms({ task }: Job, checks: boolean): Terms {

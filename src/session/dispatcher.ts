@@ -52,14 +52,14 @@ export class Dispatcher {
     const refuseIfRelayed = (): void => {
       if (relayed) throw usageError(NOT_FROM_ELSEWHERE);
     };
-    const turn = (dials: Partial<Dials>): void => {
+    const setDials = (dials: Partial<Dials>): void => {
       if (dials.tier || dials.plan === false) refuseIfRelayed();
       this.parts.state.choose(dials);
       if (relayed) emit("warning", { message });
     };
     const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
       const { next, ...data } = await runSlashCommand(line, this.ingredients, this.parts, {
-        turn,
+        setDials,
         refuseIfRelayed,
         input,
         signal: abort.signal,

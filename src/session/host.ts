@@ -1,9 +1,8 @@
 import { databasePath, type Paths, preparePaths } from "../config/paths.ts";
 import type { Environment } from "../platform/environment.ts";
 import { statIfThere } from "../platform/files.ts";
-import type { Lock } from "../platform/lock.ts";
 import { isWithin } from "../platform/paths.ts";
-import { type Clock, sleep, WALL_CLOCK } from "../platform/time.ts";
+import { type Clock, WALL_CLOCK } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { SessionSummary } from "../protocol/overview.ts";
 import type { UsageReport } from "../protocol/usage_report.ts";
@@ -25,9 +24,6 @@ export interface HostOptions extends TrustOptions {
   /** By name, other addresses for the services that take a key. */
   addresses?: Record<string, string>;
 }
-
-/** Someone who only looks at a lock holds it for an instant. */
-const LOCK_RETRY_MS = 30;
 
 /** The door for front ends: kolk's settings and store, as seen from one directory. Many sessions can be open on it. */
 export class Host {
@@ -59,7 +55,7 @@ export class Host {
     const ingredients = { env, clock, addresses, paths: this.paths, store: this.store, configuration, options };
     if (!found) return new Session(ingredients);
 
-    const lock = await this.#own(found.id);
+    const lock = await this.store.claim(found.id);
     if (!lock && options.interactive) {
       throw new KolkError(
         `Session ${found.id} is open in another kolk. Close it there, or work on a copy: kolk -s ${found.id} -p "/sessions fork"`,
@@ -135,9 +131,5 @@ export class Host {
       trustProject: this.options.trustProject && isWithin(here.workspace.root, cwd),
     });
     return { ...there, warnings: [...there.warnings, `This session works in its own directory, ${cwd}.`] };
-  }
-
-  async #own(id: string): Promise<Lock | undefined> {
-    return this.store.own(id) ?? await sleep(LOCK_RETRY_MS).then(() => this.store.own(id));
   }
 }

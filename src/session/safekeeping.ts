@@ -106,7 +106,7 @@ export class Safekeeping implements CallRecorder {
   #loaded(): Promise<Recorder> {
     const { shell, places: { root } } = this.parts;
     const git = new Git(root, shell.env, shell.capture);
-    const hasRunningJobs = (): boolean => [...shell.jobs.values()].some(({ running }) => running);
+    const hasRunningJobs = (): boolean => shell.hasRunningJobs;
     return this.#recorder ??= Promise.all([import("../agent/undo/recorder.ts"), this.vault()])
       .then(([{ Recorder }, vault]) => new Recorder({ ...this.parts, vault, git, hasRunningJobs }));
   }

@@ -107,7 +107,7 @@ export class Session implements SessionClient {
     const { state, shell } = this.#parts;
     const { store, options } = this.ingredients;
     const isAtWork = this.isBusy || this.#dispatcher.hasCommands ||
-      [...shell.jobs.values()].some(({ running }) => running);
+      shell.hasRunningJobs;
     const hasUsedBudget = options.maxCost !== undefined && this.#turns.spent > 0;
     return !isAtWork && !hasUsedBudget && !state.isRedialled && !this.#prompts.isWaiting && !pauseOf(store, this.id);
   }

@@ -9,9 +9,9 @@ import { withOwnReread } from "./configuration.ts";
 import type { Ingredients, SessionParts } from "./parts.ts";
 
 /** What only the running session can give to a command. */
-export type Live = Pick<
+type FromSession = Pick<
   CommandContext,
-  "turn" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
+  "setDials" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
 >;
 
 /** For a name that could also be the start of a prompt. */
@@ -25,7 +25,7 @@ export async function runSlashCommand(
   line: string,
   { store, configuration, options, paths, env, clock }: Ingredients,
   parts: SessionParts,
-  live: Live,
+  live: FromSession,
 ): Promise<EventData<"command.finished"> & { next?: Handover }> {
   const { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping } = parts;
   const { name = "", args = "" } = parseSlash(line, () => true) ?? {};

@@ -85,7 +85,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     sessions: store.sessions,
     session: state.id,
     rounds: () => Math.max(maxRounds ?? 0, EFFORT_LIMITS[state.dials.effort].toolRounds),
-    now: Date.now,
+    now: clock.now,
   });
   const keys: KeyHandle[] = [];
   const scrub = scrubberFor(env, keys);

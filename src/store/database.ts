@@ -130,8 +130,14 @@ function createPrivately(path: string): void {
   }
 }
 
+const DAMAGE = /not a database|malformed/;
+
+export function isDamage(error: unknown): boolean {
+  return error instanceof KolkError && DAMAGE.test(messageOf(error.cause));
+}
+
 const REMEDIES: readonly [RegExp, string][] = [
-  [/not a database|malformed/, "it is damaged or not a database. Move it aside and kolk starts a new one"],
+  [DAMAGE, "it is damaged or not a database. Move it aside and kolk starts a new one"],
   [/^table \w+ already exists/, "it is another program's database. Set storage.dbPath to a file of kolk's own"],
   [/database is locked/, "another program holds it locked. Close that program and try again"],
   [/disk I\/O error/, "the disk is full or failing. Free some space and try again"],

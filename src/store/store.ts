@@ -1,6 +1,7 @@
 import { fileError } from "../platform/files.ts";
 import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
 import { join } from "../platform/paths.ts";
+import { sleep } from "../platform/time.ts";
 import { ChangeLog } from "./change_log.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
@@ -17,6 +18,8 @@ import { ModelWindows } from "./model_windows.ts";
 import { ProjectChecks } from "./project_checks.ts";
 import { RunTable } from "./runs.ts";
 import { SessionTable } from "./sessions.ts";
+
+const LOCK_RETRY_MS = 30;
 
 /** Everything that kolk keeps in its database, and the locks that say who owns each session. */
 export class Store {
@@ -71,6 +74,11 @@ export class Store {
     } catch (error) {
       throw fileError(`lock the session in ${this.locksFolder}`, error);
     }
+  }
+
+  /** Like `own`, for a session that others know: one who only looks at its lock holds it for an instant. */
+  async claim(session: string): Promise<Lock | undefined> {
+    return this.own(session) ?? await sleep(LOCK_RETRY_MS).then(() => this.own(session));
   }
 
   isOwned(session: string): boolean {

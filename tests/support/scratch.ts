@@ -217,7 +217,7 @@ export class Driver {
   }
 
   next<T extends SessionEvent["type"]>(type: T, count = 1): Promise<DataOf<T>> {
-    return until(type, () => this.all(type)[count - 1]);
+    return until<unknown>(type, () => this.all(type)[count - 1]) as Promise<DataOf<T>>;
   }
 
   async turn(prompt: string) {

@@ -180,7 +180,9 @@ function failuresIn(output: string): string[] {
   return names.length ? names : [withoutTimings(failingPart(output, COMPLAINT_BYTES))];
 }
 
+export const NEEDS_APPROVAL = "it needs approval, and nobody could be asked; allow it with --allow";
+
 function whyNoVerdict({ status, neededApproval }: CallResult): string {
-  if (neededApproval) return "it needs approval, and nobody could be asked; allow it with --allow";
+  if (neededApproval) return NEEDS_APPROVAL;
   return status === "refused" ? "it was not allowed" : "it did not end in time; a higher --effort gives it longer";
 }

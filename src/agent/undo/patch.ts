@@ -2,7 +2,7 @@ import { structuredPatch } from "diff";
 import { probe } from "../../platform/probe.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
-import { type Change, idOf, isOfFile, modeOf, same, type Version } from "../../store/snapshots/change.ts";
+import { type Change, idOf, isOfFile, modeOf, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
 
 type Content = (id: string) => Uint8Array;
 
@@ -21,19 +21,6 @@ export function patchOf(changes: readonly Change[], content: Content, scrub: Scr
     patch += part;
   }
   return patch;
-}
-
-function unbrokenRuns(changes: readonly Change[]): Change[] {
-  const runs = new Map<string, Change[]>();
-  for (const change of changes) {
-    const own = runs.get(change.path) ?? [];
-    const last = own.at(-1);
-    const continues = last && same(last.after, change.before);
-    runs.set(change.path, continues ? own.with(-1, { ...last, after: change.after }) : [...own, change]);
-  }
-  return [...runs.keys()].sort().flatMap((path) => runs.get(path) ?? []).filter(({ before, after }) =>
-    !same(before, after)
-  );
 }
 
 function filePatch({ path, before, after }: Change, content: Content, scrub: Scrub): string {

@@ -1,7 +1,7 @@
 import { randomId } from "../../protocol/ids.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Checkpoint } from "../../store/checkpoints.ts";
-import { type Change, type Effects, HARM, isOfFile, net } from "../../store/snapshots/change.ts";
+import { type Change, type Effects, filesIn, HARM, net } from "../../store/snapshots/change.ts";
 import { Disk } from "../../store/snapshots/disk.ts";
 import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
 import { rescueCopies } from "../../store/snapshots/rescue.ts";
@@ -73,7 +73,7 @@ export class Timeline {
     }).slice(0, count);
     return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
       turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
-      const paths = net(steps.flat()).filter(isOfFile).map(({ path }) => path);
+      const paths = filesIn(net(steps.flat()));
       // The model would otherwise build on changes that are gone.
       if (paths.length) history.tell(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
       return 0;

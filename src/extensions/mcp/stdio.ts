@@ -7,8 +7,8 @@ import {
 import { probe } from "../../platform/probe.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
+import { Lines } from "../../protocol/lines.ts";
 import { formatSize, oneLine, stripEscapes } from "../../protocol/text.ts";
-import { Lines } from "../../providers/lines.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { drain } from "../drain.ts";
 

@@ -1,7 +1,7 @@
 import type { Turn } from "../../agent/runner.ts";
 import type { Journey } from "../../agent/undo/timeline.ts";
 import { listed } from "../../protocol/text.ts";
-import { type Change, type Effects, isOfFile, net } from "../../store/snapshots/change.ts";
+import { type Effects, filesIn, net } from "../../store/snapshots/change.ts";
 import type { SagaParts } from "./parts.ts";
 import type { Chapter } from "./progress.ts";
 import type { Repository } from "./repository.ts";
@@ -19,7 +19,7 @@ export class ChapterRecord {
 
   /** The files that differ from before the chapter. */
   get files(): string[] {
-    return pathsOf(net(this.effects.changes));
+    return filesIn(net(this.effects.changes));
   }
 
   async rollBack(): Promise<string[]> {
@@ -60,7 +60,7 @@ export function accountOf(
   { restored, kept, failures, rescue }: Journey,
   { harm, gaps }: Effects,
 ): { paths: string[]; sentences: string[] } {
-  const paths = pathsOf(restored).filter((path) => !kept.includes(path));
+  const paths = filesIn(restored).filter((path) => !kept.includes(path));
   const sentences = [
     ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
     ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
@@ -74,8 +74,4 @@ export function accountOf(
 /** The model would otherwise build on changes that are gone. */
 export function takenBack(paths: readonly string[]): string {
   return `That step was taken back, in these files: ${listed(paths, 20)}.`;
-}
-
-export function pathsOf(changes: readonly Change[]): string[] {
-  return changes.filter(isOfFile).map(({ path }) => path);
 }

@@ -1,8 +1,8 @@
 import type { Turn } from "../../agent/runner.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
 import { keepPause, pauseOf } from "../../store/pauses.ts";
-import { net } from "../../store/snapshots/change.ts";
-import { accountOf, pathsOf, takenBack } from "./chapter_record.ts";
+import { filesIn, net } from "../../store/snapshots/change.ts";
+import { accountOf, takenBack } from "./chapter_record.ts";
 import type { Entry } from "./document.ts";
 import type { SagaParts } from "./parts.ts";
 import { keepOpen, type OpenChapter } from "./progress.ts";
@@ -23,7 +23,7 @@ export async function endOpenChapter(
   const { store } = parts;
   const all = store.changes.of(owner);
   const uncommitted = await repository.uncommitted();
-  const files = pathsOf(net(all.changes.slice(mark))).filter((path) => uncommitted.has(path));
+  const files = filesIn(net(all.changes.slice(mark))).filter((path) => uncommitted.has(path));
   const isLeft = (path: string): boolean => files.some((file) => file === path || file.startsWith(`${path}/`));
   const effects = { ...all, changes: all.changes.slice(mark).filter(({ path }) => isLeft(path)) };
 

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../protocol/text.ts";
-import { type Change, idOf, same, type Version } from "../../store/snapshots/change.ts";
+import { type Change, idOf, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
 import { transplant } from "./line_merge.ts";
 import { type Blob, isSameBlob, type Repository } from "./repository.ts";
 
@@ -83,7 +83,7 @@ export class Staging {
   /** Makes one file's changes in another version of it. */
   async #replay(changes: readonly Change[], start: Blob | undefined): Promise<Blob | undefined | typeof ENTANGLED> {
     let blob = start;
-    for (const { path, before, after } of unbroken(changes)) {
+    for (const { path, before, after } of unbrokenRuns(changes)) {
       if (before?.kind === "unsaved" || after?.kind === "unsaved") return ENTANGLED;
       const [from, to] = [await this.#store(path, before), await this.#store(path, after)];
       const id = blob?.id === from?.id || blob?.id === to?.id ? to?.id : await this.#merge(from, to, blob);
@@ -129,15 +129,4 @@ export class Staging {
     Deno.writeTextFileSync(from, lines.join(""));
     await this.repository.run(["update-index", "-z", "--index-info"], { from, index });
   }
-}
-
-/** Joins the changes of one file, except where somebody else saved it in between. */
-function unbroken(changes: readonly Change[]): Change[] {
-  const runs: Change[] = [];
-  for (const change of changes) {
-    const last = runs.at(-1);
-    if (last && same(last.after, change.before)) last.after = change.after;
-    else runs.push({ ...change });
-  }
-  return runs.filter(({ before, after }) => !same(before, after));
 }

@@ -1,3 +1,4 @@
+import { NEEDS_APPROVAL } from "../../agent/check/turn_check.ts";
 import type { Turn, TurnEnd, TurnRunner } from "../../agent/runner.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import type { EventBody } from "../../protocol/events.ts";
@@ -124,7 +125,7 @@ export class Wake {
     }
     const baseline = await this.#judge(check);
     if (baseline.state === "unverified") {
-      const status = baseline.note?.includes("needs approval") ? "needs_approval" : "failed";
+      const status = baseline.note === NEEDS_APPROVAL ? "needs_approval" : "failed";
       return { status, result: "", reason: `No chapter was begun, since it could not be tested. ${whyNot(baseline)}` };
     }
 

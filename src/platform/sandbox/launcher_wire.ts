@@ -1,4 +1,5 @@
 // What kolk and its launcher say to each other: one JSON value a line. The first line to it holds the restrictions.
+import { Lines } from "../../protocol/lines.ts";
 import type { StartOptions } from "../process_groups.ts";
 
 export type Request =
@@ -19,10 +20,6 @@ export function toLine(message: unknown): Uint8Array {
 
 export async function* linesOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder();
-  let unfinished = "";
-  for await (const chunk of stream) {
-    const lines = (unfinished + decoder.decode(chunk, { stream: true })).split("\n");
-    unfinished = lines.pop() ?? "";
-    yield* lines;
-  }
+  const lines = new Lines();
+  for await (const chunk of stream) yield* lines.add(decoder.decode(chunk, { stream: true }));
 }

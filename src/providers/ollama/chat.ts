@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
+import { Lines } from "../../protocol/lines.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { brokenStreamError, classify, overflowError } from "../errors.ts";
 import { readFrame } from "../frame.ts";
-import { Lines } from "../lines.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { estimatePrompt } from "../tokens.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
+import { Lines } from "../../protocol/lines.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { readFrame } from "../frame.ts";
-import { Lines } from "../lines.ts";
 
 const frameSchema = z.partial(z.object({
   status: z.string(),

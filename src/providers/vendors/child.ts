@@ -1,9 +1,9 @@
 import type { PipedGroup } from "../../platform/process_groups.ts";
 import { abortable, within } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { Lines } from "../../protocol/lines.ts";
 import { oneLine, stripEscapes } from "../../protocol/text.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
-import { Lines } from "../lines.ts";
 
 const KEPT_ERROR_CHARS = 4000;
 /** Something that the program started may hold its pipes after it has ended. */

@@ -2,9 +2,9 @@ import { fileError, statIfThere } from "../../platform/files.ts";
 import type { GitStatus } from "../../platform/git.ts";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { probe } from "../../platform/probe.ts";
-import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { CodeTables } from "../../store/code_tables.ts";
+import { isDamage } from "../../store/database.ts";
 import type { Log } from "../../store/turn_log.ts";
 import type { Embedder } from "../embedder.ts";
 import type { RecallParts } from "../parts.ts";
@@ -58,7 +58,7 @@ export class CodeIndex {
     try {
       if (force) this.#discard();
       return await this.#updateTables(run).catch((error) => {
-        if (force || !(error instanceof KolkError) || !/damaged/.test(error.message)) throw error;
+        if (force || !isDamage(error)) throw error;
         this.#discard();
         return this.#updateTables(run);
       });

@@ -52,3 +52,22 @@ export function net(changes: readonly Change[]): Change[] {
   for (const change of changes) byPath.set(change.path, { ...byPath.get(change.path) ?? change, after: change.after });
   return [...byPath.values()].filter(({ before, after }) => !same(before, after));
 }
+
+/** The paths of files and links, without those of folders. */
+export function filesIn(changes: readonly Change[]): string[] {
+  return changes.filter(isOfFile).map(({ path }) => path);
+}
+
+/** Joins the changes of each path, except where somebody else saved it in between. They come sorted by path. */
+export function unbrokenRuns(changes: readonly Change[]): Change[] {
+  const runs = new Map<string, Change[]>();
+  for (const change of changes) {
+    const own = runs.get(change.path) ?? [];
+    const last = own.at(-1);
+    const continues = last && same(last.after, change.before);
+    runs.set(change.path, continues ? own.with(-1, { ...last, after: change.after }) : [...own, change]);
+  }
+  return [...runs.keys()].sort().flatMap((path) => runs.get(path) ?? []).filter(({ before, after }) =>
+    !same(before, after)
+  );
+}

@@ -1,4 +1,4 @@
-import { type Change, type Effects, FOLDER, idOf, isOfFile, same, type Version } from "./change.ts";
+import { type Change, type Effects, filesIn, FOLDER, idOf, same, type Version } from "./change.ts";
 import { type Disk, foldersAbove, inodeIn } from "./disk.ts";
 import { type Baseline, differing, gapsOf } from "./gaps.ts";
 import { LARGE_FILE, REPLACED_FILE, SNAPSHOT_BYTES } from "./limits.ts";
@@ -30,7 +30,7 @@ export function effectsSince(baseline: Baseline, scan: Scan, disk: Disk): Comman
   const changes = withFolders(files, baseline, scan, disk);
 
   const unsaved = [...differing(baseline.skipped, disk), ...large.map(({ path }) => path)];
-  const touched = [...files.filter(isOfFile).map(({ path }) => path), ...unsaved];
+  const touched = [...filesIn(files), ...unsaved];
   const seen = [...changes, ...appeared].map(({ path }) => path);
   return {
     changes,

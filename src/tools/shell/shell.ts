@@ -44,6 +44,10 @@ export class Shell {
     return this.#jobs;
   }
 
+  get hasRunningJobs(): boolean {
+    return this.#jobs.values().some(({ running }) => running);
+  }
+
   /** The ids of the running jobs that began while the sandbox was off. */
   get unconfinedJobs(): string[] {
     return [...this.#jobs].filter(([, job]) => this.#unconfined.has(job) && job.running).map(([id]) => id);
