@@ -63,9 +63,9 @@ export class History {
   }
 
   /** Adds the user's words, after whatever a strict chat template needs before them. Nothing earlier changes. */
-  appendPrompt(turn: string, text: string, attached: Attachment[] = []): void {
+  appendPrompt(turn: string, text: string, attached: Attachment[] = [], steering = ""): void {
     this.closeCalls(turn);
-    for (const message of promptAfter(this.#messages.at(-1), text, attached)) this.append(turn, message);
+    for (const message of promptAfter(this.#messages.at(-1), text, attached, steering)) this.append(turn, message);
   }
 
   /** Leaves the history so that it is the model's turn. */
@@ -167,8 +167,13 @@ export function resultWithoutRun({ id, name }: ToolCall, text: string): ToolMess
 }
 
 /** A prompt, behind the note that a strict chat template needs where `last` is not the assistant's. */
-export function promptAfter(last: Message | undefined, text: string, attached: Attachment[] = []): Message[] {
-  const prompt: Message = { role: "user", text, ...attached.length && { attached } };
+export function promptAfter(
+  last: Message | undefined,
+  text: string,
+  attached: Attachment[] = [],
+  steering = "",
+): Message[] {
+  const prompt: Message = { role: "user", text, ...attached.length && { attached }, ...steering && { steering } };
   return last && last.role !== "assistant" ? [{ role: "assistant", text: NO_REPLY, calls: [] }, prompt] : [prompt];
 }
 

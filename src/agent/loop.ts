@@ -86,7 +86,7 @@ export class Loop {
     const { words, attached } = await attacher.toSteering(text, context);
     const order = complaint && orderToMend(complaint);
     if (guide) await guide.brief(complaint, words, attached);
-    else history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached);
+    else history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached, words);
     return true;
   }
 

@@ -1,4 +1,5 @@
 import { describeAttached } from "../protocol/attached.ts";
+import { describeCompaction } from "../protocol/compacted.ts";
 import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
 import { describeCheck } from "../protocol/outcome.ts";
 import { describeTask, describeTaskEnd } from "../protocol/runs.ts";
@@ -60,10 +61,7 @@ export class TextProgress {
       case "context.compacted":
         // A command's own answer says it.
         if (data.kind === "manual") return;
-        return terminal.note(
-          `(Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.)`,
-          "dim",
-        );
+        return terminal.note(`(${describeCompaction(data)})`, "dim");
       case "context.attached": {
         const line = describeAttached(data);
         return line ? terminal.note(line, "dim") : undefined;

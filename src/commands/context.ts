@@ -1,6 +1,7 @@
 import { breakdown } from "../agent/context/breakdown.ts";
 import { requestTokens, thresholds } from "../agent/context/measure.ts";
 import { sleep } from "../platform/time.ts";
+import { describeCompaction } from "../protocol/compacted.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { type CommandContext, type SlashCommand, text } from "./command.ts";
@@ -58,10 +59,7 @@ async function compactNow(focus: string, context: CommandContext): Promise<View>
     },
   );
   if (!done) return nothing;
-  const { tokens_before, tokens_after, gave_up } = done;
-  return text(
-    `Compacted from ${tokens_before} to about ${tokens_after} tokens: ${gave_up}. /compact undo takes it back.`,
-  );
+  return text(`${describeCompaction(done)} /compact undo takes it back.`);
 }
 
 function undo({ history, preamble }: CommandContext): View {

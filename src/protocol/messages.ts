@@ -30,6 +30,8 @@ export interface Image {
 export interface UserMessage {
   role: "user";
   text: string;
+  /** The part of `text` that the user typed while the turn ran. All else within a turn is kolk's own. */
+  steering?: string;
   attached?: Attachment[];
 }
 
@@ -60,6 +62,8 @@ export interface ToolMessage {
   name: string;
   text: string;
   ok: boolean;
+  /** How it ended, for showing it again. Older messages, and calls that never ran, have only `ok`. */
+  status?: "ok" | "failed" | "refused" | "cancelled";
   /** Paths that the call changed, relative to the workspace. */
   changed: string[];
   attached?: Attachment[];

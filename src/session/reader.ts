@@ -28,13 +28,14 @@ export function asEvents(store: Store, session: string, nodes: readonly MessageN
   const begun = new Set<string>();
   return nodes.flatMap(({ turn, message }): EventBody[] => {
     if (message.role === "tool") {
-      const { callId: id, name, ok, text: output, changed } = message;
+      const { callId: id, name, ok, status = ok ? "ok" : "failed", text: output, changed } = message;
       return [{
         type: "tool.finished",
-        data: { id, name, status: ok ? "ok" : "failed", output, changed, duration_ms: 0 },
+        data: { id, name, status, output, changed, duration_ms: 0 },
       }];
     }
     if (message.role === "user") {
+      if (message.steering) return [{ type: "notice", data: { message: `Said meanwhile: ${message.steering}` } }];
       if (!turn || begun.has(turn)) return [];
       begun.add(turn);
       const prompt = prompts.get(turn) ?? message.text;

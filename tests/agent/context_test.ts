@@ -223,3 +223,18 @@ scenario("/compact leaves a conversation that its summary would not shorten", as
   await driver.turn("Three");
   assert.equal(server.messages[2].content, "A.");
 });
+
+scenario("words that steered an earlier turn outlast a compaction, and are shown again on a resume", async (s) => {
+  const steering = "Never touch the marzipan";
+  const driver = await s.open();
+  s.server.script = async (request, index) => {
+    if (index === 0) await driver.session.send({ type: "turn.steer", data: { prompt: steering } });
+    return isSummary(request) ? say("NOTES of the model.") : index ? say(LONG) : call("list", {});
+  };
+  for (const prompt of [TASK, "Second", "Third", "Fourth"]) await driver.turn(prompt);
+  await driver.command("/compact");
+  await driver.turn("Fifth");
+  assert.match(s.server.messages[1].content, new RegExp(`earlier requests:\\n- ${TASK}\\n- ${steering}\\n`));
+  const shown = (await driver.session.reader()).transcript().filter(({ type }) => type === "notice");
+  assert.deepEqual(shown, [{ type: "notice", data: { message: `Said meanwhile: ${steering}` } }]);
+});

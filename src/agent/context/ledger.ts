@@ -7,10 +7,12 @@ import { clip, sizeOf } from "../../tools/output.ts";
 /** What is certain about the messages that a summary stands for, and needs no model. Each part fits `bytes`. */
 export function ledgerOf(gone: readonly MessageNode[], whole: readonly MessageNode[], bytes: number): string {
   const prompts = new Set(promptsIn(whole).map(({ id }) => id));
-  const said = gone.filter(({ message }) => message.role === "user");
-  const asked = said.filter(({ id }) => prompts.has(id)).map(({ message }) => message.text);
-  // The user's steering cannot be told from kolk's own remarks, so both are given briefly.
-  const added = said.filter(({ id, turn }) => !prompts.has(id) && turn === whole.at(-1)?.turn);
+  const said = gone.flatMap(({ id, turn, message }) => message.role === "user" ? { id, turn, ...message } : []);
+  const asked = said.flatMap(({ id, text, steering }) => prompts.has(id) ? text : steering ?? []);
+  // kolk's own remarks matter only in the turn that is still running.
+  const added = said.filter(({ id, turn, text, steering }) =>
+    !prompts.has(id) && text !== steering && turn === whole.at(-1)?.turn
+  );
   const calls = answeredCalls(gone.map(({ message }) => message));
   const read = calls.flatMap(({ call, result }) => call.name === "read" && result.ok ? [String(call.args.path)] : []);
   const commands = calls.filter(({ call }) => call.name === "bash").map(({ call, result }) =>
@@ -18,7 +20,7 @@ export function ledgerOf(gone: readonly MessageNode[], whole: readonly MessageNo
   );
   return [
     part("The user's earlier requests:\n- ", requests(asked, bytes / 2), "\n- "),
-    part("Said along the way:\n- ", newest(added.map(({ message }) => oneLine(message.text, 300)), bytes / 8), "\n- "),
+    part("Said along the way:\n- ", newest(added.map(({ text }) => oneLine(text, 300)), bytes / 8), "\n- "),
     part("Files changed: ", newest(calls.flatMap(({ result }) => result.changed), bytes / 8), ", "),
     part("Files read: ", newest(read, bytes / 8), ", "),
     part("Commands run: ", newest(commands, bytes / 8), "; "),

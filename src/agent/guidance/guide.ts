@@ -80,7 +80,7 @@ export class Guide {
       (path) => all.some((file) => isNamed(file, path)),
     );
     const told = [steering, !this.turn.plan && order].filter(Boolean).join("\n\n");
-    if (told) history.appendPrompt(id, told, attached);
+    if (told) history.appendPrompt(id, told, attached, steering);
     this.#owed = failure !== undefined || request.wants === "change" || request.runs ? ran.length : undefined;
     await this.#show(chosen.filter((excerpt) => !this.#isInView(excerpt)));
   }

@@ -1,4 +1,5 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import { describeCompaction } from "../../protocol/compacted.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../protocol/events.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { describeCheck } from "../../protocol/outcome.ts";
@@ -60,7 +61,7 @@ export class Narrator {
       case "context.compacted":
         // A command's own answer says it.
         if (data.kind === "manual") return;
-        return this.#notice("info", `Compacted to about ${data.tokens_after} tokens: ${data.gave_up}.`);
+        return this.#notice("info", describeCompaction(data));
       case "command.finished":
         return this.#answer(data);
       case "turn.finished":

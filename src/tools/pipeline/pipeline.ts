@@ -165,6 +165,7 @@ export class Pipeline {
         name: stored.name,
         text,
         ok,
+        status,
         changed,
         ...attached?.length && { attached },
       },

@@ -1,4 +1,5 @@
 import { describeAttached } from "../../protocol/attached.ts";
+import { describeCompaction } from "../../protocol/compacted.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { parseSlash } from "../../protocol/slash.ts";
@@ -113,10 +114,7 @@ export class Transcript {
       case "context.compacted":
         // A command's own answer says it.
         if (data.kind === "manual") return;
-        return this.note(
-          "dim",
-          `Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens: ${data.gave_up}.`,
-        );
+        return this.note("dim", describeCompaction(data));
       case "provider.switched":
         return this.note("warn", describeSwitch(data));
       case "notice":

@@ -1,5 +1,6 @@
 import { html, raw } from "hono/html";
 import { describeAttached } from "../../../protocol/attached.ts";
+import { describeCompaction } from "../../../protocol/compacted.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events.ts";
 import { formatCost, formatShort } from "../../../protocol/figures.ts";
 import { describeTaskEnd } from "../../../protocol/runs.ts";
@@ -69,7 +70,7 @@ export function entryFor({ type, data }: EventBody): Html | undefined {
     case "context.compacted":
       // A command's own answer says it.
       if (data.kind === "manual") return undefined;
-      return note(`Compacted from ${data.tokens_before} to about ${data.tokens_after} tokens.`);
+      return note(describeCompaction(data));
     case "run.planned":
       return note(data.tasks.map(({ id, summary }) => `${id}: ${oneLine(summary, 100)}`).join("\n"), "accent");
     case "subagent.finished":
