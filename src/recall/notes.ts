@@ -23,22 +23,30 @@ const WITHDRAWN = "no longer hold. Do not follow them.]";
 export class Notes {
   /** For each problem, whether the user has been told of it. */
   readonly #problems = new Map<string, boolean>();
+  /** The paths that were found to have no notes since the last prompt. Each call would list its folders again. */
+  readonly #bare = new Set<string>();
 
   constructor(private readonly parts: Pick<RecallParts, "locator" | "paths" | "scrub" | "warn">) {}
 
   /** From the root down to the working directory, then the personal ones. */
   standing(window: number, shown?: InWindow): Attachment[] {
     const { root, cwd } = this.parts.locator.workspace;
+    this.#bare.clear();
     const all = [...foldersDown(root, cwd).flatMap((folder) => this.in(folder) ?? []), ...this.#personal()];
     return this.#fit(all, budgetFor("notes", window), shown);
   }
 
   /** Those of the other folders on the way to these real paths. */
-  onTheWayTo(paths: readonly string[], window: number, shown: InWindow): Attachment[] {
+  onTheWayTo(paths: readonly string[], window: number, shown: () => InWindow): Attachment[] {
     const { root, cwd } = this.parts.locator.workspace;
     const folders = new Set(paths.filter((path) => isWithin(root, path)).flatMap((path) => foldersDown(root, path)));
     const deeper = [...folders].filter((folder) => !isWithin(folder, cwd) && !isForeign(relative(root, folder)));
-    return this.#fit(deeper.flatMap((folder) => this.in(folder) ?? []), budgetFor("notes", window) / 2, shown);
+    const found = deeper.filter((folder) => !this.#bare.has(folder)).flatMap((folder) => {
+      const notes = probe(() => Deno.statSync(folder))?.isDirectory ? this.in(folder) : undefined;
+      if (!notes) this.#bare.add(folder);
+      return notes ?? [];
+    });
+    return found.length ? this.#fit(found, budgetFor("notes", window) / 2, shown()) : [];
   }
 
   /** The prompt cannot be rewritten, so the model is told of the notes that it has and that are gone. */

@@ -129,7 +129,7 @@ export class Recall {
 
   /** The notes that apply to these paths, and that the model does not have. */
   forPaths(paths: readonly string[], { model, preamble, messages }: Listener): Attachment[] {
-    const notes = this.notes.onTheWayTo(paths, model.window, new InWindow(preamble, messages));
+    const notes = this.notes.onTheWayTo(paths, model.window, () => new InWindow(preamble, messages));
     this.notes.reportProblems();
     return notes;
   }
@@ -151,7 +151,7 @@ export class Recall {
     const { Expansion } = await import("./mentions/expand.ts");
     const expansion = new Expansion({ ...this.parts, warn }, { model, shown, room, signal });
     const { words, attached, touched } = await expansion.of(prompt);
-    return { words, attached: [...this.notes.onTheWayTo(touched, model.window, shown), ...attached] };
+    return { words, attached: [...this.notes.onTheWayTo(touched, model.window, () => shown), ...attached] };
   }
 
   /** The index only helps, so no fault of its own fails a turn. */
