@@ -1,4 +1,5 @@
 import { isWithin, resolve } from "../platform/paths.ts";
+import { probe } from "../platform/probe.ts";
 import { Turnstile } from "../platform/turnstile.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
@@ -87,15 +88,12 @@ export class Crew {
 
   async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
     if (end.status !== "completed") return (await worktree.changes()).length ? keeping(worktree, end) : end;
-    const [landing, ignored] = await Promise.all([
-      this.#tree.pass(() => this.#land(worktree)),
-      worktree.ignored().catch(() => []),
-    ]);
+    const landing = await this.#tree.pass(() => this.#land(worktree));
     if ("conflicts" in landing) {
       const note = `Its change was refused, since it does not fit with others to ${listed(landing.conflicts)}.`;
       return keeping(worktree, { ...end, status: "failed", note });
     }
-    const left = ignored.filter((path) => !CACHE.test(path));
+    const left = (probe(() => worktree.ignored()) ?? []).filter((path) => !CACHE.test(path));
     let landed = { ...end, ...landing };
     if (left.length) landed = noting(landed, `Ignored files do not land: ${listed(left)}.`);
     // An ignored file that the task wrote exists only here. What a command has built can be built again.

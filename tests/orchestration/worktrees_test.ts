@@ -193,7 +193,8 @@ scenario("dependency folders are linked, are no change, and outlive the worktree
   await sh(s, "rm .gitignore py; mkdir py; echo > py/a", tree);
   assert.deepEqual(paths(await tree.changes()), [".gitignore"]);
   await sh(s, "git checkout -q .gitignore; mkdir dist new; touch dist/a new/a new/b.log", tree);
-  assert.deepEqual(await tree.ignored(), ["dist", "new/b.log"]);
+  await tree.changes();
+  assert.deepEqual(tree.ignored(), ["dist", "new/b.log"]);
   await tree.remove();
   assert.ok(!existsSync(tree.workspace.root));
   assert.equal(s.read("node_modules/x/index.js"), "x");

@@ -4,7 +4,7 @@ import { probe } from "../../platform/probe.ts";
 import type { Change, Version } from "../../store/snapshots/change.ts";
 import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";
 import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
-import { TreeIndex } from "../../store/snapshots/tree_index.ts";
+import { type Scan, TreeIndex } from "../../store/snapshots/tree_index.ts";
 import type { Vault } from "../../store/snapshots/vault.ts";
 import { differences, ignoredIn, type Start } from "./differences.ts";
 import { type Template, writeRepository } from "./repository.ts";
@@ -17,6 +17,7 @@ export class Checkout {
   readonly #index: TreeIndex;
   readonly #remembered = new Map<string, Version>();
   #start: Start = { folders: new Set(), emptyFolders: [], large: new Map(), linked: [] };
+  #lastScan: Scan | undefined;
   #isClosed = false;
 
   constructor(readonly root: string, private readonly vault: Vault, private readonly setup: IgnoreSetup) {
@@ -46,11 +47,13 @@ export class Checkout {
 
   async changes(): Promise<Change[]> {
     const disk = this.#disk();
-    return differences(this.#start, await this.#index.scan(true), disk, (path) => this.#save(path, disk));
+    const scan = this.#lastScan = await this.#index.scan(true);
+    return differences(this.#start, scan, disk, (path) => this.#save(path, disk));
   }
 
-  async ignored(): Promise<string[]> {
-    return ignoredIn(this.#start, await this.#index.scan(true), this.#disk());
+  /** As the last look for changes found them. */
+  ignored(): string[] {
+    return this.#lastScan ? ignoredIn(this.#start, this.#lastScan, this.#disk()) : [];
   }
 
   /** Leaves the folder as it is. */

@@ -35,8 +35,8 @@ export interface Worktree {
   linked: string[];
   /** All that differs from its seed now. */
   changes(): Promise<Change[]>;
-  /** What was made here and will not land, because git ignores it. */
-  ignored(): Promise<string[]>;
+  /** What was made here and does not land, because git ignores it. Known after `changes` or `land`. */
+  ignored(): string[];
   /** All or nothing. */
   land(): Promise<Landing>;
   /** Leaves the work for the user, and gives the path to name. */
