@@ -9,6 +9,8 @@ export interface SlashLine {
  */
 export function parseSlash(prompt: string, isKnown?: (name: string) => boolean): SlashLine | undefined {
   if (!prompt.trimStart().startsWith("/")) return undefined;
+  // Spares most prompts the making of the pattern below, which is slow.
+  if (!prompt.trimStart().startsWith("/")) return undefined;
   const [whole, typed] = /^\s*\/([\p{L}\p{M}\p{N}_:.-]+)(?:\s+|$)/u.exec(prompt) ?? [];
   const name = typed?.normalize().toLowerCase();
   if (!whole || !name || !(/^[\w:-]+$/.test(name) || isKnown?.(name))) return undefined;

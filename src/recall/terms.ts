@@ -1,7 +1,9 @@
-const NAME = /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
-const PART = /\p{Lu}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
+// Functions, since making a pattern with Unicode classes takes a millisecond, and most launches need none.
+const anyName = (): RegExp => /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
+const anyPart = (): RegExp =>
+  /\p{Lu}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
 /** These scripts put no space between words, so each two letters stand for one. */
-const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+const unspaced = (): RegExp => /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
 const EMPTY_WORDS = new Set(
   ("a about after again all also am an and any are as at be because been before being both but by can cannot could did " +
@@ -16,12 +18,12 @@ const EMPTY_WORDS = new Set(
 /** `parseHTTPHeader_2` has parse, http, header and 2. */
 export function partsOf(name: string): string[] {
   if (/^[a-z]+$/.test(name)) return [name];
-  return (name.match(PART) ?? []).flatMap((part) => UNSPACED.test(part) ? pairsIn(part) : part.toLowerCase());
+  return (name.match(anyPart()) ?? []).flatMap((part) => unspaced().test(part) ? pairsIn(part) : part.toLowerCase());
 }
 
 /** The text's words in lower case, with names taken apart. */
 export function wordsIn(text: string): string[] {
-  return (text.match(NAME) ?? []).flatMap(partsOf);
+  return (text.match(anyName()) ?? []).flatMap(partsOf);
 }
 
 /** The text with its names taken apart, and all else as it is. */
@@ -31,9 +33,9 @@ export function spelledOut(text: string): string {
 
 /** What the text is found by: its words, and each name also in one piece, however its parts were joined. */
 export function termsIn(text: string): string {
-  return (text.match(NAME) ?? []).map((name) => {
+  return (text.match(anyName()) ?? []).map((name) => {
     const parts = partsOf(name);
-    return parts.length > 1 && !UNSPACED.test(name) ? `${parts.join("")} ${parts.join(" ")}` : parts.join(" ");
+    return parts.length > 1 && !unspaced().test(name) ? `${parts.join("")} ${parts.join(" ")}` : parts.join(" ");
   }).join(" ");
 }
 

@@ -20,7 +20,9 @@ const VERSION = /^[~^<>=v ]*\d+\.[\dx*]+(?:$|\.[\dx*]|[ ,])|^[~^]\d+$/;
 
 /** Whether the value only stands for a secret, or says where one is. */
 export function isPlaceholder(value: string): boolean {
-  return !/[\p{L}\d]/u.test(value) || STOCK_WORD.test(value) || STAND_IN.test(value) || REFERENCE.test(value) ||
+  // ASCII first, since the pattern for all letters is slow to make.
+  const hasLetterOrDigit = /[a-z\d]/i.test(value) || /\p{L}/u.test(value);
+  return !hasLetterOrDigit || STOCK_WORD.test(value) || STAND_IN.test(value) || REFERENCE.test(value) ||
     PATH.test(value) || VERSION.test(value) || value.includes(" hidden]");
 }
 
