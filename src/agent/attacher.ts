@@ -1,5 +1,5 @@
 import type { Settings } from "../config/schema.ts";
-import { join } from "../platform/paths.ts";
+import { dirname, join } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
 import { type Attachment, attachmentsOf, type Preamble, type ToolMessage } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
@@ -10,6 +10,8 @@ import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import type { Locator } from "../tools/tool.ts";
 import { messageTokens, requestTokens, thresholds } from "./context/measure.ts";
 import type { Turn } from "./runner.ts";
+
+const TAKE_A_FILE = ["read", "write", "edit"];
 
 export interface AttacherParts {
   recall: Recall;
@@ -48,12 +50,12 @@ export class Attacher {
   }
 
   /** Adds the notes of the folders that the call was the first to touch. */
-  toResult({ args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
+  toResult({ name, args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
     const { recall, locator, model } = this.parts;
     const named = result.ok && typeof path === "string" ? probe(() => locator.resolve(path)) : undefined;
     const touched = [
-      ...named ? [named] : [],
-      ...result.changed.map((changed) => join(locator.workspace.root, changed)),
+      ...named ? [TAKE_A_FILE.includes(name) ? dirname(named) : named] : [],
+      ...result.changed.map((changed) => dirname(join(locator.workspace.root, changed))),
     ];
     const notes = this.#announce(touched.length ? recall.forPaths(touched, this.#listener) : []);
     const images = attachmentsOf(result).map((image): Attachment =>

@@ -42,7 +42,7 @@ export class Notes {
     const folders = new Set(paths.filter((path) => isWithin(root, path)).flatMap((path) => foldersDown(root, path)));
     const deeper = [...folders].filter((folder) => !isWithin(folder, cwd) && !isForeign(relative(root, folder)));
     const found = deeper.filter((folder) => !this.#bare.has(folder)).flatMap((folder) => {
-      const notes = probe(() => Deno.statSync(folder))?.isDirectory ? this.in(folder) : undefined;
+      const notes = this.in(folder);
       if (!notes) this.#bare.add(folder);
       return notes ?? [];
     });

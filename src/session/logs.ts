@@ -1,16 +1,21 @@
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
+import { startTimer } from "../platform/time.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import { JsonlFile } from "../store/jsonl.ts";
 import { EVENT_LOG, type Log, turnLog } from "../store/turn_log.ts";
+
+const BATCH_MS = 50;
 
 /** The event log that all sessions share, and a session's own debug log. */
 export class SessionLogs {
   readonly #events: JsonlFile;
   readonly #debug: JsonlFile;
   readonly #mirror: boolean;
+  readonly #unwritten: string[] = [];
+  #cancelTimer: (() => void) | undefined;
 
   constructor(folder: string, private readonly session: string, env: Environment, private readonly scrub: Scrub) {
     this.#events = new JsonlFile(join(folder, EVENT_LOG));
@@ -22,11 +27,20 @@ export class SessionLogs {
     return this.#debug.path;
   }
 
+  /** A turn's lines are written in batches, off the way to the next request. */
   forTurn(turnId: string): Log {
     return turnLog((line) => {
-      this.#events.append(line);
+      this.#unwritten.push(line);
+      if (turnId) this.#cancelTimer ??= startTimer(BATCH_MS, () => this.flush());
+      else this.flush();
       this.mirror(line);
     }, { sessionId: this.session, turnId });
+  }
+
+  flush(): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+    if (this.#unwritten.length) this.#events.append(this.#unwritten.splice(0).join("\n"));
   }
 
   debug(event: SessionEvent): void {
@@ -44,6 +58,7 @@ export class SessionLogs {
   }
 
   close(): void {
+    this.flush();
     this.#events.close();
     this.#debug.close();
   }

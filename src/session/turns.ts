@@ -144,6 +144,7 @@ export class Turns {
     if (fallback) await fallback.settle();
     state.note(() => quotas.save());
     state.finishTurn(turn.usage);
+    logs.flush();
     this.#running = undefined;
     const data = { ...outcome, reason: outcome.reason && scrub(outcome.reason) };
     this.around.journal.add(

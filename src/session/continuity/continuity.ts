@@ -47,6 +47,8 @@ const BUSY_MS = 2000;
 export class Continuity {
   /** The servers from which a model has answered in this run. */
   readonly #answered = new Set<string>();
+  /** The model whose cooldowns an answer in this attempt has ended already. */
+  #lifted: Route | undefined;
   /** The session's own model, while another stands in because it is cooling. */
   #awaited: { home: Candidate; detour: string } | undefined;
   #watch = new AbortController();
@@ -56,7 +58,8 @@ export class Continuity {
   /** For each answer of a model. */
   heardFrom(route: Route): void {
     this.#answered.add(route.server);
-    this.parts.store.cooldowns.lift(route);
+    if (route !== this.#lifted) this.parts.store.cooldowns.lift(route);
+    this.#lifted = route;
   }
 
   /** Ends the wait for a limit to lift. */
@@ -87,6 +90,7 @@ export class Continuity {
         emit("provider.switched", { from: stop.stopped.reference, to: next.reference, billing: next.billing, cause });
       }
       try {
+        this.#lifted = undefined;
         return this.#conclude(await attempt(continued), kept, pause !== undefined, overBudget());
       } catch (error) {
         const route = models.current;
@@ -103,6 +107,7 @@ export class Continuity {
   /** A limit is announced and shared, and then fails the turn. */
   async runOnce(attempt: () => Promise<TurnEnd>, signal: AbortSignal): Promise<TurnEnd> {
     try {
+      this.#lifted = undefined;
       return await attempt();
     } catch (error) {
       const [route, limit] = [this.parts.models.current, this.#limitOf(error)];
