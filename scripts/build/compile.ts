@@ -15,7 +15,7 @@ export interface Packaging {
 const TIME_LIMIT_MS = 60_000;
 
 /** As in header.sh. */
-const EAGER_CODE_CACHE = "--v8-flags=--no-lazy";
+const V8_FLAGS = "--v8-flags=--no-lazy,--invocation-count-for-maglev=4000";
 
 /** Runs `deno compile`. A base runtime that cannot be downloaded is an outcome; any other failure is thrown. */
 export async function compile(
@@ -24,7 +24,7 @@ export async function compile(
 ): Promise<"compiled" | "no base runtime"> {
   const flags = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-check", "--include", ".", "--output", output];
   if (triple) flags.push("--target", triple);
-  const { success, stderr } = await attempt(deno, ["compile", ...flags, EAGER_CODE_CACHE, "main.js"], {
+  const { success, stderr } = await attempt(deno, ["compile", ...flags, V8_FLAGS, "main.js"], {
     cwd: bundle,
     signal,
   });

@@ -9,6 +9,7 @@ import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 const LOOKUP_LIMIT_MS = 10_000;
 const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
 const LINGER_MS = 1000;
+const BUFFER_BYTES = 16_384;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 10;
 
@@ -81,13 +82,15 @@ export class Endpoint {
       throw error instanceof ProviderError ? error : this.#unreachable(error);
     });
     if (!response.ok || !response.body) throw await this.#failure(response);
-    const reader = response.body.getReader();
+    // By default Deno would make a new buffer of 64 kB for every piece of a reply.
+    const reader = response.body.getReader({ mode: "byob" });
     const decoder = new TextDecoder();
     // Hanging up is also what makes a server stop generating.
     const hangUp = (): Promise<void> => reader.cancel().catch(() => {});
     let stopWaiting: (() => void) | undefined;
     try {
-      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      let chunk = await reader.read(new Uint8Array(BUFFER_BYTES));
+      for (; !chunk.done; chunk = await reader.read(new Uint8Array(chunk.value.buffer))) {
         // Reading on gets the usage and keeps the connection, but a server that lingers is not waited for.
         if (onText(decoder.decode(chunk.value, { stream: true }))) stopWaiting ??= startTimer(LINGER_MS, hangUp);
       }
