@@ -68,6 +68,7 @@ scenario("in a folder that is shared, and with logs and store elsewhere, only ko
   const theirs = ["taxes.pdf", "index/page.html", "snapshots/monday.png", "worktrees/run-20260101/a", "rescued/cat"];
   s.write(Object.fromEntries([...theirs, "skills/cv.md", "commands/a.go"].map((name) => [join(shared, name), "x"])));
   s.write({ "../var/other.log": "x", "../shared/logs/events.jsonl": '{"event":"click"}\n', "../home/.kolk/a": "" });
+  s.write({ "../shared/notes.md": "- buy milk\n" });
   const before = [treeOf(shared), treeOf(s.path("../var")), treeOf(s.home)];
   s.settings({ Storage: { dbpath: "data/deep/mine.db" } }, join(shared, "settings.json"));
   await use(s, shared);
@@ -75,6 +76,13 @@ scenario("in a folder that is shared, and with logs and store elsewhere, only ko
   const { stdout } = await uninstall(s, "yes\n").done;
   assert.deepEqual([treeOf(shared), treeOf(s.path("../var")), treeOf(s.home)], before);
   assert.match(stdout, /^Left alone:\n[^]*skills +not known to be kolk's/m);
+});
+
+scenario("a KOLK_HOME that kolk has to itself goes whole, with the notes", async (s) => {
+  s.env.KOLK_HOME = s.path("../own");
+  await s.prompt("/remember I like tabs");
+  assert.match((await uninstall(s, "yes\n").done).stdout, /notes\.md +your notes/);
+  assert.equal(existsSync(s.env.KOLK_HOME), false);
 });
 
 scenario("other programs' files stay, though they have the names of kolk's", async (s) => {

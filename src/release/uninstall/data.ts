@@ -15,12 +15,14 @@ type Test<T> = (subject: T) => boolean | Promise<boolean>;
 
 const data = (holds: string): Purpose => ({ holds, role: "data" });
 
+const NOTES = "your notes from /remember";
+
 /** In `~/.kolk` the name is enough. Elsewhere, `isOurs` must know the content too. */
 const FILES: { name: string; holds: string; isOurs: Test<string> }[] = [
   { name: "settings.json", holds: "your settings", isOurs: holdsJson(isSettings) },
   { name: "credentials.json", holds: "your keys", isOurs: holdsJson((json) => isRecordOf(json.keys, "backend")) },
   { name: "trust.json", holds: "the projects that you trust", isOurs: holdsJson(isTrustList) },
-  { name: "notes.md", holds: "your notes from /remember", isOurs: isRemembered },
+  { name: "notes.md", holds: NOTES, isOurs: () => false },
   { name: "skills", holds: "your skills", isOurs: () => false },
   { name: "commands", holds: "your command files", isOurs: () => false },
 ];
@@ -43,7 +45,7 @@ const LOG_LINE = /^\{"ts":"[^"]+","type":"\w+","session(?:Id)?":/;
 const SCRAP = /^(?:\.kolk-(?:\d+_)?\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
 
 export async function findData(inventory: Inventory, paths: Paths): Promise<void> {
-  const { home, kolkHome, logs } = paths;
+  const { home, kolkHome, logs, notes } = paths;
   const isDefault = kolkHome === join(home, ".kolk");
   for (const { name, holds, isOurs } of FILES) {
     const path = join(kolkHome, name);
@@ -68,6 +70,9 @@ export async function findData(inventory: Inventory, paths: Paths): Promise<void
     if (SCRAP.test(name)) inventory.add(join(kolkHome, name), data("a lock or a draft"));
     else inventory.leave(join(kolkHome, name), NOT_OURS);
   }
+  // Anyone's list looks like kolk's notes, so it counts as those only in a folder that kolk has to itself.
+  const isShared = inventory.strangers.some(({ path }) => path !== notes && isWithin(kolkHome, path));
+  if (!isShared && isRemembered(notes)) inventory.add(notes, data(NOTES));
   inventory.folders.add(kolkHome);
   inventory.folders.delete(home);
 }
