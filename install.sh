@@ -24,7 +24,8 @@ has() {
 }
 
 find_release() {
-  url=${KOLK_RELEASE_URL:-$stamped_url}
+  url=$(printf '%s\n' "${KOLK_RELEASE_URL:-}" | sed 's/^[[:space:]]*//; s/[[:space:]]*$//')
+  url=${url:-$stamped_url}
   url=${url%/}
   case $url in
     https://* | http://* | file://*) ;;
@@ -63,10 +64,15 @@ find_folder() {
   folder=${KOLK_INSTALL_DIR:-$HOME/.local/bin}
   case $folder in
     /*) ;;
-    \~/*) folder=$HOME/${folder#??} ;;
+    \~ | \~/*)
+      [ -n "${HOME:-}" ] || fail "HOME is not set. Give KOLK_INSTALL_DIR as a full path."
+      folder=$HOME${folder#?}
+      ;;
+    \~*) fail "$folder is not understood. Give KOLK_INSTALL_DIR as a full path." ;;
     *) folder=$PWD/$folder ;;
   esac
   folder=${folder%/}
+  case $folder in *:*) fail "$folder has a colon, so it cannot be on a PATH. Set KOLK_INSTALL_DIR to another place." ;; esac
   [ ! -d "$folder/kolk" ] || fail "$folder/kolk is a folder. Set KOLK_INSTALL_DIR to another place."
 }
 
@@ -130,30 +136,44 @@ put_in_place() {
   printf 'Installed kolk %s as %s.\n' "$version" "$folder/kolk"
 }
 
-advise() {
-  case :$PATH: in
-    *:"$folder":* | *:"$folder/":*)
-      first=$(command -v kolk) || :
-      [ "$(dirname -- "$first")" = "$folder" ] ||
-        printf 'Another kolk comes before it on your PATH: %s. Remove that one.\n' "$first"
+# is_installed FILE: by whatever link or spelling. dash, bash, busybox and POSIX.1-2024 have -ef.
+is_installed() {
+  # shellcheck disable=SC3013
+  [ "$1" -ef "$folder/kolk" ]
+}
+
+is_on_path() {
+  rest=$PATH:
+  while [ -n "$rest" ]; do
+    if is_installed "${rest%%:*}/kolk"; then return; fi
+    rest=${rest#*:}
+  done
+  return 1
+}
+
+advise_on_path() {
+  quoted=\'$(printf '%s\n' "$folder" | sed "s/'/'\\\\''/g")\'
+  case ${SHELL:-}:$os in
+    */fish:*)
+      printf 'That folder is not on your PATH. Run:\n\n  fish_add_path %s\n\n' "$quoted"
+      return
       ;;
-    *)
-      quoted=\'$(printf '%s\n' "$folder" | sed "s/'/'\\\\''/g")\'
-      case ${SHELL:-} in
-        */fish) printf 'That folder is not on your PATH. Run:\n\n  fish_add_path %s\n\n' "$quoted" ;;
-        *)
-          case ${SHELL:-}:$os in
-            */zsh:*) file=.zshrc ;;
-            */bash:macos) file=.bash_profile ;;
-            */bash:*) file=.bashrc ;;
-            *) file=.profile ;;
-          esac
-          printf 'That folder is not on your PATH. Run this line, and add it to ~/%s:\n\n' $file
-          printf '  export PATH=%s:"%s"\n\n' "$quoted" "\$PATH"
-          ;;
-      esac
-      ;;
+    */zsh:*) file=.zshrc ;;
+    */bash:macos) file=.bash_profile ;;
+    */bash:*) file=.bashrc ;;
+    *) file=.profile ;;
   esac
+  printf 'That folder is not on your PATH. Run this line, and add it to ~/%s:\n\n' $file
+  printf '  export PATH=%s:"%s"\n\n' "$quoted" "\$PATH"
+}
+
+advise() {
+  first=$(command -v kolk) || :
+  if ! is_on_path; then
+    advise_on_path
+  elif ! is_installed "$first"; then
+    printf 'Another kolk comes before it on your PATH: %s. Remove that one.\n' "$first"
+  fi
   echo "Start it in a project with: kolk"
 }
 

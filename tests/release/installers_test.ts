@@ -136,6 +136,30 @@ scenario("install.sh gives a line for the PATH that works, whatever the folder i
   assert.match((await pipe(s, site).done).stderr, /cannot be written\. Set KOLK_INSTALL_DIR/);
 });
 
+scenario("install.sh knows its own program on the PATH, by a link or another spelling", async (s) => {
+  const site = await serve(s);
+  const { PATH } = s.env;
+  const bin = join(s.home, ".local/bin");
+  Deno.symlinkSync(bin, s.path("linked"));
+  Deno.symlinkSync(join(bin, "kolk"), s.path("kolk"));
+  for (const entries of [`${s.path("linked")}:${bin}`, `${s.project}:${bin}`, s.project, `${bin}/../bin`]) {
+    s.env.PATH = `${entries}:${PATH}`;
+    const { code, stdout } = await pipe(s, site).done;
+    assert.deepEqual([code, stdout.includes("PATH")], [0, false], stdout);
+  }
+});
+
+scenario("install.sh makes no folder named ~, nor one that no PATH can hold", async (s) => {
+  const site = await serve(s);
+  for (const [folder, said] of Object.entries({ "~bob/bin": /as a full path/, "a:b": /has a colon/ })) {
+    s.env.KOLK_INSTALL_DIR = folder;
+    assert.match((await pipe(s, site).done).stderr, said);
+  }
+  Object.assign(s.env, { KOLK_INSTALL_DIR: "~", KOLK_RELEASE_URL: ` ${site.url}\r` });
+  await pipe(s, site).done;
+  assert.deepEqual([s.read("../home/kolk"), treeOf(s.project)], [NEW, []]);
+});
+
 scenario("the checkout's install.sh needs an address, and takes the key beside it and no other", async (s) => {
   const site = await serve(s);
   const script = s.read(join(CHECKOUT, "install.sh"))!;
