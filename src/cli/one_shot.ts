@@ -65,6 +65,8 @@ async function runPrompt(
     if (answersAnother(event)) return;
     if (format === "text") progress.show(event);
     showProblems(terminal, event);
+    // A command that is halted knows only that it failed. The halt says why.
+    if (halt.aborted && event.type === "command.finished" && event.data.status !== "ok") return;
     outcome = outcomeOf(event) ?? outcome;
     if (jsonResult && (outcome || event.turn)) jsonResult.session = session.id;
     badUsage ||= isBadUsage(event);

@@ -83,3 +83,16 @@ scenario("piped bytes that are not UTF-8 are replaced, with a warning", async (s
   assert.match(stderr, /not UTF-8/);
   assert.equal((await piped("caf\ufffd")).stderr, "");
 });
+
+scenario("a slash command that is cut short ends as a turn would", async (s) => {
+  s.repository({ "a.txt": "1\n" });
+  s.write({ "a.txt": "2\n" });
+  await s.spawn(["git", "add", "a.txt"]).done;
+  s.serve(() => ({ text: "Change", stop: "hang" }));
+  const command = [...KOLK, ...s.flags, "-p", "/commit", ...JSON_FORMAT];
+  const waiting = s.spawn(command);
+  await until("the request", () => s.server.requests.length > 0);
+  waiting.child.kill("SIGINT");
+  assert.deepEqual(summary(await waiting.done).slice(0, 2), [130, "interrupted"]);
+  assert.deepEqual(summary(await s.spawn([...command, "--timeout", "2"]).done).slice(0, 2), [3, "stopped"]);
+});
