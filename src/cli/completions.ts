@@ -7,6 +7,7 @@ type Described = readonly [word: string, meaning: string];
 
 const verbs = (): Described[] => Object.entries(VERBS);
 const slashCommands = (): Described[] => SLASH_COMMANDS.map(({ name, summary }) => [`/${name}`, summary]);
+const helpTopics = (): string => [...new Set([...VERB_NAMES, ...SLASH_COMMANDS.map(({ name }) => name)])].join(" ");
 
 function flagsOf(verb: string | undefined): Described[] {
   return FLAG_LIST.filter((flag) => flag.verb === verb).map(({ name, help }) => [`--${name}`, help]);
@@ -34,14 +35,15 @@ _kolk() {
   local slash='${names(slashCommands())}'
   # bash makes three words of --mode=chat.
   if [ "$word" = = ]; then word=; elif [ "$before" = = ]; then before=\${COMP_WORDS[COMP_CWORD - 2]}; fi
+  word=\${word#[\\"\\']}
   case " \${COMP_WORDS[*]:1:COMP_CWORD-1} " in
 ${ownFlags.join("\n")}
   esac
   case $before in
 ${valueBranches((words) => `offers='${words.join(" ")}'`, "offers=$slash")}
-    *) case $word in -*) offers=$flags ;; /*) offers=$slash ;; *) [ "$COMP_CWORD" = 1 ] && offers='${
-    names(verbs())
-  }' ;; esac ;;
+    *) case $word in -*) offers=$flags ;; /*) offers=$slash ;; *)
+      [ "$COMP_CWORD" = 1 ] && offers='${names(verbs())}'
+      [ "$COMP_CWORD $before" = "2 help" ] && offers='${helpTopics()}' ;; esac ;;
   esac
   COMPREPLY=()
   for each in $offers; do case $each in "$word"*) COMPREPLY+=("$each") ;; esac; done
@@ -65,7 +67,10 @@ ${ownFlags.join("\n")}
   compset -P '--*=' && before=\${IPREFIX%=}
   case $before in
 ${valueBranches((words) => `compadd -- ${words.join(" ")}`, offerSlashCommands)}
-    *) case $PREFIX in -*) _describe option flags ;; /*) ${offerSlashCommands} ;; *) (( CURRENT == 2 )) && _describe command verbs ;; esac ;;
+    *) case $PREFIX in -*) _describe option flags ;; /*) ${offerSlashCommands} ;; *)
+      if (( CURRENT == 2 )); then _describe command verbs
+      elif [[ "$CURRENT $before" == "3 help" ]]; then compadd -- ${helpTopics()}
+      fi ;; esac ;;
   esac
 }
 if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _kolk "$@"; else compdef _kolk kolk; fi
@@ -89,6 +94,7 @@ function fish(): string {
     "-f",
     ...flags,
     ...verbs().map(offer("__fish_use_subcommand")),
+    `-n __kolk_wants_topic -a '${helpTopics()}'`,
     ...slashCommands().map(offer("__kolk_wants_slash")),
     ...slashCommands().map(([word, meaning]) =>
       `-s p -l prompt -x -n __kolk_wants_slash -a ${word} -d ${quote(meaning)}`
@@ -96,7 +102,11 @@ function fish(): string {
   ];
   return `# In ~/.config/fish/config.fish: kolk help --completions fish | source
 function __kolk_wants_slash
-  string match -q -- '/*' (commandline -ct)
+  string match -qr -- '^[\\x22\\x27]?/' (commandline -ct)
+end
+function __kolk_wants_topic
+  set -l words (commandline -opc)
+  test "$words[2..-1]" = help
 end
 ${rules.map((rule) => `complete -c kolk ${rule}`).join("\n")}
 `;

@@ -44,7 +44,7 @@ export function printHelp({ invocation: { words, completions }, terminal }: Laun
   return EXIT.ok;
 }
 
-/** `topic` is a command of either kind. */
+/** `topic` is a command of either kind, or a flag without its dashes. */
 export function helpText(topic?: string, columns = WIDTH.most): string {
   const width = Math.min(Math.max(columns, WIDTH.least), WIDTH.most);
   return `${(topic ? sectionsOn(topic) : allSections()).map((section) => draw(section, width)).join("\n\n")}\n`;
@@ -54,7 +54,7 @@ function allSections(): Section[] {
   return [
     [`${ABOUT}\n\nkolk ${describeBuild(BUILD)}\nCopyright the kolk authors. Licence: MIT.`],
     ["Outside a session:", [...WAYS_IN, ...VERB_NAMES.map(verbRow)]],
-    ["Options:", flagRows(undefined)],
+    [optionsHeading(undefined), flagRows(undefined)],
     ...VERB_NAMES.flatMap(optionsOf),
     ["Inside a session, or after -p:", SLASH_COMMANDS.map(slashRow)],
     ["Exit codes:", Object.entries(EXIT_MEANINGS).map(([name, text]) => [`${EXIT[name as keyof typeof EXIT]}`, text])],
@@ -65,11 +65,13 @@ function sectionsOn(topic: string): Section[] {
   const word = topic.toLowerCase();
   const verb = VERB_NAMES.find((name) => name === word);
   const slash = SLASH_COMMANDS.find(({ name }) => name === word.replace(/^\//, ""));
-  if (!verb && !slash) {
+  const flags = verb ? [] : FLAG_LIST.filter(({ name }) => name === word);
+  if (!verb && !slash && !flags.length) {
     throw usageError("There is no such command. 'kolk help' lists them; to send a prompt, put it in quotes after -p.");
   }
   return [
     ...verb ? [["Outside a session:", [verbRow(verb)]] as const, ...optionsOf(verb)] : [],
+    ...flags.map((flag): Section => [optionsHeading(flag.verb), [flagRow(flag)]]),
     ...slash ? [["Inside a session, or after -p:", [slashRow(slash)]] as const] : [],
   ];
 }
@@ -84,14 +86,22 @@ function slashRow({ name, usage, summary }: CommandSynopsis): Row {
 
 function optionsOf(verb: Verb): Section[] {
   const rows = flagRows(verb);
-  return rows.length ? [[`Options of 'kolk ${verb}':`, rows]] : [];
+  return rows.length ? [[optionsHeading(verb), rows]] : [];
+}
+
+function optionsHeading(verb: Verb | undefined): string {
+  return verb ? `Options of 'kolk ${verb}':` : "Options:";
 }
 
 function flagRows(verb: Verb | undefined): Row[] {
-  return FLAG_LIST.filter((flag) => flag.verb === verb).map((flag) => [
+  return FLAG_LIST.filter((flag) => flag.verb === verb).map(flagRow);
+}
+
+function flagRow(flag: typeof FLAG_LIST[number]): Row {
+  return [
     spellingsOf(flag).join(", ") + (flag.value ? ` <${flag.value}>` : ""),
     flag.choices ? flag.help.replace(/(?= \(default)|$/, `: ${flag.choices.join(", ")}`) : flag.help,
-  ]);
+  ];
 }
 
 function draw([heading, rows = []]: Section, width: number): string {
@@ -107,7 +117,7 @@ function draw([heading, rows = []]: Section, width: number): string {
 
 /** Names the slash command that takes such flags, or else the flag that is nearly the same. */
 export function withSuggestion(error: UnknownFlag): KolkError {
-  const moved = movedVerb(error.words);
+  const moved = movedVerb(error.words, error.flag);
   if (moved) return usageError(moved);
   const program = new Command().helpOption(false).exitOverride().configureOutput({ writeErr: () => {} });
   for (const flag of FLAG_LIST) program.option(spellingsOf(flag).join(", "));

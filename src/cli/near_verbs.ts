@@ -43,16 +43,21 @@ export function refuseNearVerb(words: readonly string[]): void {
   if (advice) throw usageError(`${advice} To send this as a prompt, put it in quotes after -p.`);
 }
 
-/** Says where a verb went that is a slash command. The words after it may hold a key, so they are not shown. */
-export function movedVerb(words: readonly string[]): string | undefined {
+/**
+ * Says where a verb went that is a slash command. The words after it may hold a key, so they are not shown.
+ * A `flag` after them is never just dropped: `update --check` must not become the /update that installs.
+ */
+export function movedVerb(words: readonly string[], flag?: string): string | undefined {
   const [word = "", second, third] = words.map((each) => each.toLowerCase());
   const command = SLASH_COMMANDS.find(({ name }) => name === (OTHER_NAMES.get(word) ?? word));
   if (!command) return undefined;
   const { name, usage = "" } = command;
-  const action = usage.replace(/<[^>]*>/g, "").match(/[\w-]+/g)?.find((known) => known === second);
+  const actions: string[] = usage.replace(/<[^>]*>/g, "").match(/[\w-]+/g) ?? [];
+  const action = actions.find((known) => known === second);
   const takesThem = action || (third === undefined && NOUNS.includes(name)) || holdsKey(words.join(" "));
   if (second !== undefined && !takesThem) return undefined;
-  const rest = [action, words.length > (action ? 2 : 1) && "…"].filter(Boolean).join(" ");
+  const option = flag && (actions.find((known) => [known, `--${known}`].includes(flag.toLowerCase())) ?? "…");
+  const rest = [...new Set([action, words.length > (action ? 2 : 1) && "…", option])].filter(Boolean).join(" ");
   const line = rest && name !== "key" ? `"/${name} ${rest}"` : `/${name}`;
   return `'kolk ${word}' is the slash command /${name}. Type it in a session, or run 'kolk -p ${line}'.`;
 }

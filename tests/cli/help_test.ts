@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { completionScript } from "../../src/cli/completions.ts";
 import { FLAG_LIST, SHELLS, VERB_NAMES } from "../../src/cli/flags.ts";
 import { helpText } from "../../src/cli/help.ts";
-import { refuseNearVerb } from "../../src/cli/near_verbs.ts";
+import { movedVerb, refuseNearVerb } from "../../src/cli/near_verbs.ts";
 import { BUILD, describeBuild } from "../../src/cli/version.ts";
 import { BUILTIN_COMMANDS } from "../../src/commands/registry.ts";
 import { isInstalled, scenario } from "../support/scratch.ts";
@@ -61,6 +61,17 @@ Deno.test("words that are meant for kolk get their right form, and a request doe
   }
 });
 
+scenario("a flag after a retired verb is not lost from the advice", async (s) => {
+  assert.match((await s.kolk("update", "--check")).stderr, /'kolk -p "\/update check"'/);
+  assert.match(movedVerb(["model", "x"], "--save")!, /"\/model … --save"/);
+  assert.match(movedVerb(["undo"], "--dry-run")!, /"\/undo …"/);
+});
+
+Deno.test("help on a flag's name shows the flag, and the slash command of that name too", () => {
+  assert.match(helpText("sandbox"), /^Options:\n {2}--sandbox [^]*\n {2}\/sandbox /);
+  assert.match(helpText("port"), /^Options of 'kolk serve':\n {2}--port .*\n$/);
+});
+
 scenario("a retired verb reaches no model, and a key after it is not shown", async (s) => {
   const key = `sk-or-v1-${"a1".repeat(16)}`;
   const runs = await Promise.all(
@@ -95,6 +106,8 @@ for (const shell of SHELLS) {
       "serve --pair wa\t": "serve --pair watch",
       "-r -p /rew\t": "-r -p /rewind",
       "/doct\t": "/doctor",
+      "help rew\t": "help rewind",
+      '-p "/red\t': "-p /redo",
       "--kee\t": "--kee",
     };
     for (const [typed, completed] of Object.entries(lines)) {
