@@ -119,6 +119,7 @@ function draw([heading, rows = []]: Section, width: number): string {
 export function withSuggestion(error: UnknownFlag): KolkError {
   const moved = movedVerb(error.words, error.flag);
   if (moved) return usageError(moved);
+  if (/^-v$/i.test(error.flag)) return usageError(`Unknown option ${error.flag}. Did you mean --version?`);
   const program = new Command().helpOption(false).exitOverride().configureOutput({ writeErr: () => {} });
   for (const flag of FLAG_LIST) program.option(spellingsOf(flag).join(", "));
   try {

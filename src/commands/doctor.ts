@@ -25,6 +25,8 @@ export const doctorCommand: SlashCommand = {
       ...folders(context),
       ...await machine(context),
     ];
+    // A look that was cut short has found nothing wrong.
+    context.signal.throwIfAborted();
     return {
       kind: "table",
       columns: ["looked at", "found"],

@@ -116,3 +116,7 @@ for (const shell of SHELLS) {
     }
   }, !isInstalled(shell) || !isInstalled("python3"));
 }
+
+scenario("-v and -V name --version", async (s) => {
+  for (const flag of ["-v", "-V"]) assert.match((await s.kolk(flag)).stderr, /Did you mean --version\?/);
+});

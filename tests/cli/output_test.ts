@@ -96,3 +96,11 @@ scenario("a slash command that is cut short ends as a turn would", async (s) => 
   assert.deepEqual(summary(await waiting.done).slice(0, 2), [130, "interrupted"]);
   assert.deepEqual(summary(await s.spawn([...command, "--timeout", "2"]).done).slice(0, 2), [3, "stopped"]);
 });
+
+scenario("/doctor that is cut short reports no findings", async (s) => {
+  const silent = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  s.after(() => silent.close());
+  s.env.OLLAMA_HOST = `127.0.0.1:${silent.addr.port}`;
+  const { code, stdout } = await s.kolk("-p", "/doctor", "--timeout", "1");
+  assert.deepEqual([code, stdout], [3, ""]);
+});
