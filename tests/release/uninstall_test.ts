@@ -63,18 +63,18 @@ scenario("--keep-data deletes only what can be made again, and the session goes 
 });
 
 scenario("in a folder that is shared, and with logs and store elsewhere, only kolk's own files go", async (s) => {
-  const shared = s.path("../shared");
-  Object.assign(s.env, { KOLK_HOME: shared, KOLK_LOG_DIR: s.path("../var") });
+  const common = s.path("../common");
+  Object.assign(s.env, { KOLK_HOME: common, KOLK_LOG_DIR: s.path("../var") });
   const theirs = ["taxes.pdf", "index/page.html", "snapshots/monday.png", "worktrees/run-20260101/a", "rescued/cat"];
-  s.write(Object.fromEntries([...theirs, "skills/cv.md", "commands/a.go"].map((name) => [join(shared, name), "x"])));
-  s.write({ "../var/other.log": "x", "../shared/logs/events.jsonl": '{"event":"click"}\n', "../home/.kolk/a": "" });
-  s.write({ "../shared/notes.md": "- buy milk\n" });
-  const before = [treeOf(shared), treeOf(s.path("../var")), treeOf(s.home)];
-  s.settings({ Storage: { dbpath: "data/deep/mine.db" } }, join(shared, "settings.json"));
-  await use(s, shared);
-  assert.ok(existsSync(join(shared, "data/deep/mine.db")) && existsSync(s.path("../var/usage.jsonl")));
+  s.write(Object.fromEntries([...theirs, "skills/cv.md", "commands/a.go"].map((name) => [join(common, name), "x"])));
+  s.write({ "../var/other.log": "x", "../common/logs/events.jsonl": '{"event":"click"}\n', "../home/.kolk/a": "" });
+  s.write({ "../common/notes.md": "- buy milk\n" });
+  const before = [treeOf(common), treeOf(s.path("../var")), treeOf(s.home)];
+  s.settings({ Storage: { dbpath: "data/deep/mine.db" } }, join(common, "settings.json"));
+  await use(s, common);
+  assert.ok(existsSync(join(common, "data/deep/mine.db")) && existsSync(s.path("../var/usage.jsonl")));
   const { stdout } = await uninstall(s, "yes\n").done;
-  assert.deepEqual([treeOf(shared), treeOf(s.path("../var")), treeOf(s.home)], before);
+  assert.deepEqual([treeOf(common), treeOf(s.path("../var")), treeOf(s.home)], before);
   assert.match(stdout, /^Left alone:\n[^]*skills +not known to be kolk's/m);
 });
 
