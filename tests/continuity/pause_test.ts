@@ -15,7 +15,7 @@ scenario("a turn is kept with its work, goes on in a later run, is checked, and 
   assert.equal(status, "stopped");
   assert.match(
     reason!,
-    /a:claude-sonnet-5 was stopped by the account's quota\. It lifts at \d\d:\d\d[^]*kolk -s \w+ -p \/resume/,
+    /a:claude-sonnet-5 was stopped by the account's quota\. It lifts at (\w{3} \d\d )?\d\d:\d\d[^]*kolk -s \w+ -p \/resume/,
   );
   assert.deepEqual(first.all("provider.limit").map(({ kind, resets_at }) => [kind, resets_at]), [[
     "quota",
@@ -119,7 +119,7 @@ scenario("another session sees a cooldown until it lifts, or the model answers",
   const { clock, open } = endpoints(s, { a: { ...SONNET, script: [quota(), quota()] } });
   const [one, other] = [await open("a:claude-sonnet-5"), await open("a:claude-sonnet-5", { interactive: true })];
   await one.turn("Go");
-  assert.match(await run(other, "/doctor"), /cooling \| all models at http.*: quota, until \d\d:\d\d/);
+  assert.match(await run(other, "/doctor"), /cooling \| all models at http.*: quota, until (\w{3} \d\d )?\d\d:\d\d/);
   assert.ok(other.all("session.status").at(-1)!.cools_until);
   clock.skip(3 * HOUR);
   assert.doesNotMatch(await run(other, "/doctor"), /cooling/);

@@ -189,5 +189,6 @@ scenario("a limit shows its cooldown, and a project's settings are confirmed bef
   await ui.answer("[y/N]", "y\r");
   await ui.shows("context");
   await ui.send("Go");
-  await ui.shows(/cooling down until \d\d:\d\d/);
+  // Late in the evening that is tomorrow, and has a date.
+  await ui.shows(/cooling down until (\w{3} \d\d )?\d\d:\d\d/);
 });
