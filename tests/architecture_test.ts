@@ -6,7 +6,7 @@ import { CHECKOUT } from "./support/scratch.ts";
 const FRONT_ENDS = ["cli", "tui", "server"];
 const LAYERS = [
   ...FRONT_ENDS,
-  ...["session", "commands", "orchestration", "agent", "extensions", "recall", "tools", "providers", "safety"],
+  ...["session", "commands", "orchestration", "agent", "extensions", "recall", "tools", "code", "providers", "safety"],
   ...["release", "store", "config", "platform", "protocol"],
 ];
 

@@ -1,0 +1,21 @@
+import { fieldText, named, type Syntax, unquoted } from "./syntax.ts";
+
+export const shell: Syntax = {
+  definitions: {
+    function_definition: named("function"),
+    // Not one that is set for a single command, or within a loop or a condition.
+    variable_assignment(node) {
+      const holder = node.parent?.type === "declaration_command" ? node.parent.parent : node.parent;
+      return holder?.type === "program" ? named("variable")(node) : undefined;
+    },
+  },
+  imports: {
+    command(node) {
+      const path = /^(?:source|\.)$/.test(fieldText(node, "name") ?? "") ? fieldText(node, "argument") : undefined;
+      return path ? [{ module: unquoted(path), bindings: [] }] : [];
+    },
+  },
+  wrappers: ["declaration_command"],
+  decorators: [],
+  identifiers: ["variable_name", "word"],
+};
