@@ -35,7 +35,7 @@ import { readLiteral } from "../../src/tools/calls/literal.ts";
 import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
 import { hunksIn } from "../../src/tools/merge/hunks.ts";
-import { mergeBlock } from "../../src/tools/merge/mod.ts";
+import { mergeBlock } from "../../src/tools/merge/by_indentation.ts";
 import { InputDecoder } from "../../src/tui/terminal/input.ts";
 import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { CALLS, CODE, FAILURES, KEYS, MARKDOWN, PROMPTS, RULES, SECRETS, SHELL } from "./pieces.ts";

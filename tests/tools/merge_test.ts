@@ -3,7 +3,8 @@ import * as fc from "fast-check";
 import { aimOf, readRequest } from "../../src/agent/guidance/request.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
 import { chunksOf, joined } from "../../src/tools/merge/chunks.ts";
-import { editBetween, mergeBlock } from "../../src/tools/merge/mod.ts";
+import { mergeBlock } from "../../src/tools/merge/by_indentation.ts";
+import { editBetween } from "../../src/tools/merge/by_indentation.ts";
 
 const aim = (prompt: string) => aimOf(readRequest(prompt), false);
 const SEEDED = { seed: 7, numRuns: 200 };

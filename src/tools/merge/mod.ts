@@ -1,24 +1,51 @@
-import type { Aim } from "./aim.ts";
-import { mergeCode } from "./merge_code.ts";
-import { mergeJson } from "./merge_json.ts";
-import { mergeList, mergeMarkdown, mergeText } from "./merge_prose.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { editText } from "../edits/edit_text.ts";
+import { mergeBlock as byIndentation } from "./by_indentation.ts";
+import { likeness } from "./chunks.ts";
+import type { MergeContext, MergeResult } from "./context.ts";
+import { definedNames } from "./headings.ts";
+import type { Hunk } from "./hunks.ts";
+import { parserFor } from "../../code/parser.ts";
 
-type Merge = (old: string[], lines: string[], aim: Aim) => string[] | undefined;
+export type { MergeContext, MergeResult };
 
-const MERGES: readonly [RegExp, Merge][] = [
-  [/\.(?:md|markdown)$/i, mergeMarkdown],
-  [/(?:\.(?:txt|csv|tsv)|ignore|\.gitattributes|CODEOWNERS)$/i, mergeList],
-  [/\.(?:rst|html?|xml|svg)$/i, mergeText],
-];
+export function mergeBlock(path: string, text: string, code: string, context: MergeContext): Promise<MergeResult> {
+  const aim = { adds: false, duplicates: false, mayRemove: () => false, mentions: context.mentions };
+  const merged = byIndentation(path, text, code, aim);
+  return Promise.resolve(
+    merged === undefined ? { refusal: `Cannot tell where that code goes in ${path}.` } : { text: merged },
+  );
+}
 
-/** A file's text, with LF endings, after a block of code is put in. Undefined when the block's place is not plain. */
-export function mergeBlock(path: string, text: string, code: string, aim: Aim): string | undefined {
-  if (!text.trim()) return `${code}\n`;
-  if (/\.jsonc?$/i.test(path)) return mergeJson(text, code, aim);
-  const body = text.trimEnd();
-  const merge = MERGES.find(([ending]) => ending.test(path))?.[1] ?? mergeCode;
-  const merged = merge(body.split("\n"), code.split("\n"), aim);
-  return merged && merged.join("\n") + text.slice(body.length);
+export function matchBlock(
+  path: string,
+  text: string,
+  code: string,
+): Promise<{ matches: number; similarity: number; defines: boolean }> {
+  const names = definedNames(code);
+  const matches = names.intersection(definedNames(text)).size;
+  return Promise.resolve({ matches, similarity: likeness([text], [code]), defines: path !== "" && names.size > 0 });
+}
+
+export async function removeDefinition(path: string, text: string, name: string): Promise<MergeResult> {
+  const all = (await parserFor(path, text))?.outline(text).definitions ?? [];
+  const [only, other] = all.filter(({ qualifiedName }) => `.${qualifiedName}`.endsWith(`.${name}`));
+  if (!only || other) return { refusal: `${path} does not define ${name} exactly once.` };
+  return { text: text.split("\n").toSpliced(only.first - 1, only.last - only.first + 1).join("\n") };
+}
+
+export function applyHunks(
+  path: string,
+  text: string,
+  hunks: readonly Hunk[],
+  _context: MergeContext,
+): Promise<MergeResult> {
+  try {
+    return Promise.resolve({ text: hunks.reduce((edited, hunk) => editText(edited, hunk, path).text, text) });
+  } catch (error) {
+    if (error instanceof KolkError) return Promise.resolve({ refusal: error.message });
+    throw error;
+  }
 }
 
 /** The shortest run of whole lines that an `edit` can name, once, to turn one text into the other. */
