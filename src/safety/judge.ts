@@ -1,11 +1,11 @@
-import { isCredential } from "./floor/credentials.ts";
+import { isCredential, looksLikeCredential } from "./floor/credentials.ts";
 import { matchesStars } from "./glob.ts";
 import { judgeFetch } from "./judge_fetch.ts";
 import { judgeFile } from "./judge_file.ts";
-import { coversPath } from "./path_rules.ts";
+import { pathMatcher } from "./path_rules.ts";
 import type { Access, Policy, Verdict } from "./policy.ts";
 import { canonicalTool, decidingRule, parseRule, READ_ONLY_RULE, type Rule } from "./rules.ts";
-import { exactly } from "./target.ts";
+import { exactly, rememberingLinks } from "./target.ts";
 import { allowedByTier, askUnlessFullAuto, byRule } from "./verdicts.ts";
 
 /** Under the tier `ask`, these allow just what only reads. */
@@ -58,12 +58,17 @@ async function judgeByRules(tool: string, access: Access, policy: Policy): Promi
 }
 
 /**
- * Whether a search must leave out a real path. Given the searching `tool`, its own rules count beside `read` rules.
- * Rules resolve links on each call, so a long search does well to pass `rememberingLinks(places)`.
+ * Tells whether a search must leave out a real path. Given the searching `tool`, its own rules count beside `read`
+ * rules. It remembers where links lead, so it serves one search.
  */
-export function hiddenFromSearch(path: string, { rules, places }: Policy, tool = "read"): boolean {
-  return isCredential(exactly(path), "read", places, "likely") ||
-    decidingRule(rules, (rule) => coversPath(rule, tool, "read", path, places))?.effect === "deny";
+export function hiddenFromSearch(policy: Policy, tool = "read"): (path: string) => boolean {
+  const places = rememberingLinks(policy.places);
+  const matchers = new Map(policy.rules.map((rule) => [rule, pathMatcher(rule, tool, "read", places)]));
+  const denies = [...matchers].filter(([{ effect }]) => effect === "deny").map(([, matches]) => matches);
+  return (path) =>
+    (looksLikeCredential(path) && isCredential(exactly(path), "read", places, "likely")) ||
+    (denies.some((matches) => matches(path)) &&
+      decidingRule(policy.rules, (rule) => matchers.get(rule)?.(path) ?? false)?.effect === "deny");
 }
 
 /** A server's name alone stands for all its tools. */

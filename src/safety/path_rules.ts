@@ -7,17 +7,28 @@ import type { Rule } from "./rules.ts";
 
 /** Whether a rule is about this access. `read` stands for every reading tool, `write` and `edit` for each other. */
 export function coversPath(rule: Rule, tool: string, use: "read" | "write", path: string, places: Places): boolean {
+  return pathMatcher(rule, tool, use, places)(path);
+}
+
+/** `coversPath` for many paths. The rule's pattern is read once. */
+export function pathMatcher(
+  rule: Rule,
+  tool: string,
+  use: "read" | "write",
+  places: Places,
+): (path: string) => boolean {
   const governs = use === "read" ? rule.tool === "read" : rule.tool === "write" || rule.tool === "edit";
-  if (!governs && rule.tool !== tool) return false;
+  if (!governs && rule.tool !== tool) return () => false;
   // Leaving the jail takes a rule that says where to.
-  if (rule.pattern === undefined) return rule.effect === "deny" || isWithin(places.root, path);
-  return (expandBraces(rule.pattern) ?? []).some((pattern) =>
-    matchesPattern(fromPattern(pattern), rule.effect, path, places)
+  if (rule.pattern === undefined) return (path) => rule.effect === "deny" || isWithin(places.root, path);
+  const matchers = (expandBraces(rule.pattern) ?? []).map((one) =>
+    patternMatcher(fromPattern(one), rule.effect, places)
   );
+  return (path) => matchers.some((matches) => matches(path));
 }
 
 /** In doubt a deny matches and an allow does not: a deny ignores letter case, follows links and takes in subfolders. */
-function matchesPattern(pattern: string, effect: Rule["effect"], path: string, places: Places): boolean {
+function patternMatcher(pattern: string, effect: Rule["effect"], places: Places): (path: string) => boolean {
   const inHome = /^~(?:\/|$)/.test(pattern);
   const isRelative = !inHome && !isAbsolute(pattern);
   const root = inHome ? "~" : isRelative ? "" : rootOf(pattern);
@@ -29,13 +40,21 @@ function matchesPattern(pattern: string, effect: Rule["effect"], path: string, p
   if (isDeny || pattern.endsWith("/")) globs.push("**");
 
   const fold = (text: string): string => isDeny || ON_WINDOWS ? text.toLowerCase() : text;
-  const matchesFrom = (folder: string, globs: readonly string[]): boolean =>
-    isWithin(fold(folder), fold(path)) &&
-    matchesNames(globs.map(fold), namesOf(fold(path).slice(fold(folder).length)));
-  if (matchesFrom(start, globs)) return true;
+  const folded = globs.map(fold);
   // A folder may really be called `[id]`.
-  if (pattern.includes("[") && matchesFrom(start, globs.map((glob) => glob.replace(/(?<!\\)\[/g, "\\[")))) return true;
+  const literalBrackets = pattern.includes("[") ? folded.map((glob) => glob.replace(/(?<!\\)\[/g, "\\[")) : undefined;
   // A link in a cloned repository must not carry an allow out of the project.
   const followsLinks = isRelative ? isDeny && names.length > 0 : true;
-  return followsLinks && matchesFrom(places.realPath(start), globs);
+  // Text that every match contains rules out most paths cheaply.
+  const required = folded.filter((glob) => !/[[\\]/.test(glob)).flatMap((glob) => glob.split(/[*?]/)).filter(Boolean);
+  const foldedStart = fold(start);
+  let linkedStart: string | undefined;
+  return (real) => {
+    const path = fold(real);
+    const matchesFrom = (folder: string, globs: readonly string[]): boolean =>
+      isWithin(folder, path) && matchesNames(globs, namesOf(path.slice(folder.length)));
+    if (!required.every((text) => path.includes(text))) return false;
+    if (matchesFrom(foldedStart, folded) || (literalBrackets && matchesFrom(foldedStart, literalBrackets))) return true;
+    return followsLinks && matchesFrom(linkedStart ??= fold(places.realPath(start)), folded);
+  };
 }

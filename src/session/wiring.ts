@@ -153,7 +153,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       recorder: keeper,
       patches: options.patches,
       strict: !mechanisms.has("calls"),
-      paths: async (signal): Promise<string[]> => await (await files()).paths(signal),
+      paths: async (signal, wanted): Promise<string[]> => await (await files()).paths(signal, wanted),
     }),
     session: settings.session,
     check: {

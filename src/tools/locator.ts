@@ -1,14 +1,15 @@
-import { absolutePath, isWithin, realPath, relative } from "../platform/paths.ts";
+import { absolutePath, isWithin, join, realPath, relative } from "../platform/paths.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { hiddenFromSearch } from "../safety/judge.ts";
 import type { Policy } from "../safety/policy.ts";
-import { rememberingLinks } from "../safety/target.ts";
 import type { Locator } from "./tool.ts";
 
 export function locatorFor(workspace: Workspace, policy: () => Policy, database: string): Locator {
   // Closing any handle on these drops the locks that SQLite holds for this process, so no tool may open them.
-  const isDatabase = (path: string): boolean => path === database || path.startsWith(`${database}-`);
+  const sidecar = `${database}-`;
+  const isDatabase = (path: string): boolean => path === database || path.startsWith(sidecar);
+  const below = join(workspace.cwd, "/");
   return {
     workspace,
     resolve(path): string {
@@ -17,10 +18,14 @@ export function locatorFor(workspace: Workspace, policy: () => Policy, database:
       if (isDatabase(real)) throw new KolkError(`${path} is kolk's own session store. Use the sessions tool instead.`);
       return real;
     },
-    show: (path) => isWithin(workspace.root, path) ? relative(workspace.cwd, path) || "." : path,
+    show(path): string {
+      // `relative` is too slow for a listing of a large project.
+      if (path.startsWith(below)) return path.slice(below.length) || ".";
+      return isWithin(workspace.root, path) ? relative(workspace.cwd, path) || "." : path;
+    },
     hiddenFrom(tool): (path: string) => boolean {
-      const now = { ...policy(), places: rememberingLinks(policy().places) };
-      return (path) => isDatabase(path) || hiddenFromSearch(path, now, tool);
+      const isHidden = hiddenFromSearch(policy(), tool);
+      return (path) => isDatabase(path) || isHidden(path);
     },
   };
 }

@@ -76,6 +76,17 @@ const ANY_HOME = /^(?:[a-z]:)?\/(?:(?:home|users)\/[^/]+|root)(?=\/)/i;
 const PROCESS_FILE = /^\/proc\/(?!(?:sys|net)\/)[^/]+(?:\/task\/[^/]+)?\/([^/]+)$/;
 const PUBLIC_SSH_FILE = /(?:\.pub|\/(?:known_hosts(?:\.old)?|authorized_keys|allowed_signers|config))$/;
 
+const TELLTALE = new RegExp(
+  [...HOME_STORES.flatMap(([, ...hints]) => hints), ...SYSTEM_STORES, "/proc/"].map((text) =>
+    RegExp.escape(text.toLowerCase())
+  ).join("|"),
+);
+
+/** False for nearly every path, at a fraction of the cost of `isCredential`, which is then false for `likely` too. */
+export function looksLikeCredential(path: string): boolean {
+  return TELLTALE.test(path.toLowerCase());
+}
+
 /**
  * Whether the target may be a credential file or folder. `likely` saves file system calls: it follows
  * a store's link only if the path has a telltale word in it, as the folders of dotfile managers do.

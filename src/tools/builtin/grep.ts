@@ -19,7 +19,7 @@ export function grepTool(env: Environment): Tool {
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
           const info = attempt(`search ${shown}`, () => statIfThere(path));
           if (!info) throw new MissingPath(shown);
-          const { grepFiles } = await import("../files/search.ts");
+          const { grepFiles } = await import("../files/grep.ts");
           const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit, scrub };
           const below = info.isDirectory ? files ?? splitPattern("**") : undefined;
           return { text: await grepFiles(path, below, args.pattern, search) };

@@ -1,5 +1,4 @@
 import ignore, { type Ignore } from "ignore";
-import { join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 
 const IGNORE_FILES = [".gitignore", ".ignore"];
@@ -9,35 +8,34 @@ interface Layer {
   rules: Ignore;
 }
 
-/** The ignore files in force in one folder. As in git, the nearest one that has an opinion decides. */
+/**
+ * The ignore files in force in one folder. As in git, the nearest one that has an opinion decides.
+ * The path of a folder ends in a slash.
+ */
 export class IgnoreRules {
+  static readonly NONE: IgnoreRules = new IgnoreRules([]);
+
   private constructor(private readonly layers: readonly Layer[]) {}
 
-  /** What is left out where no ignore file says otherwise. */
-  static defaults(folder: string): IgnoreRules {
-    return new IgnoreRules([]).#with(folder, "node_modules/");
+  /** Adds the ignore files of `folder`. Knowing the `names` in it saves looking for them. */
+  entering(folder: string, names: readonly string[] = IGNORE_FILES): IgnoreRules {
+    return this.with(folder, IGNORE_FILES.filter((name) => names.includes(name)).map((name) => folder + name));
   }
 
-  /** Adds the ignore files of `folder`, after the further `files` whose patterns also start from there. */
-  entering(folder: string, files: readonly string[] = []): IgnoreRules {
-    return this.#with(
-      folder,
-      [...files, ...IGNORE_FILES.map((name) => join(folder, name))].map(readOrEmpty).join("\n"),
-    );
-  }
-
-  ignores(path: string, isFolder: boolean): boolean {
-    for (const { folder, rules } of this.layers) {
-      const { ignored, unignored } = rules.test(path.slice(folder.length).replace(/^\//, "") + (isFolder ? "/" : ""));
-      if (ignored || unignored) return ignored;
-    }
-    return false;
-  }
-
-  #with(folder: string, patterns: string): IgnoreRules {
+  /** Adds files whose patterns start from `folder`. */
+  with(folder: string, files: readonly string[]): IgnoreRules {
+    const patterns = files.map(readOrEmpty).join("\n");
     if (!patterns.trim()) return this;
     const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
     return new IgnoreRules([{ folder, rules }, ...this.layers]);
+  }
+
+  ignores(path: string): boolean {
+    for (const { folder, rules } of this.layers) {
+      const { ignored, unignored } = rules.test(path.slice(folder.length));
+      if (ignored || unignored) return ignored;
+    }
+    return false;
   }
 }
 

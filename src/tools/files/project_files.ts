@@ -1,13 +1,11 @@
 import type { Environment } from "../../platform/environment.ts";
 import { mayExist } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Locator } from "../tool.ts";
-import { binaryKind } from "./inspect.ts";
-import { withLf } from "./line_endings.ts";
+import { plainText } from "./candidates.ts";
 import { isMachineMade } from "./machine_made.ts";
-import { walkFiles } from "./walk.ts";
+import { listFiles, walkFiles } from "./walk.ts";
 
 export interface ProjectFile {
   /** As the model writes it. */
@@ -45,13 +43,14 @@ export class ProjectFiles {
     return { files, complete: bytes < MOST_BYTES && files.length <= MOST_FILES };
   }
 
-  /** Their paths alone. */
-  async paths(signal: AbortSignal): Promise<string[]> {
+  /** The paths of the files below the working directory. `wanted` sees absolute paths, and saves work on the others. */
+  async paths(signal: AbortSignal, wanted?: (real: string) => boolean): Promise<string[]> {
     const { locator, env } = this;
     const paths: string[] = [];
-    for await (const batch of walkFiles(locator.workspace.cwd, { locator, hides: this.#hides, env, signal })) {
-      for (const real of batch) paths.push(locator.show(real));
-      if (paths.length > MOST_PATHS) break;
+    let listed = 0;
+    for await (const batch of listFiles(locator.workspace.cwd, { locator, env, signal })) {
+      for (const real of wanted ? batch.filter(wanted) : batch) if (!this.#hides(real)) paths.push(locator.show(real));
+      if ((listed += batch.length) > MOST_PATHS) break;
     }
     return paths;
   }
@@ -71,8 +70,7 @@ export class ProjectFiles {
   }
 
   #load(real: string): string | undefined {
-    const info = probe(() => Deno.lstatSync(real));
-    const bytes = info?.isFile && info.size <= LARGEST_FILE ? probe(() => Deno.readFileSync(real)) : undefined;
-    return bytes && !binaryKind(bytes) ? this.scrub(withLf(new TextDecoder().decode(bytes))) : undefined;
+    const text = plainText(real, LARGEST_FILE);
+    return text && this.scrub(text);
   }
 }

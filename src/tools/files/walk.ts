@@ -1,12 +1,18 @@
 import type { Environment } from "../../platform/environment.ts";
-import { Git } from "../../platform/git.ts";
-import { isWithin, join, relative } from "../../platform/paths.ts";
+import { mayExist } from "../../platform/files.ts";
+import { dirname, isWithin, join, relative } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
+import { SearchPrograms } from "../../platform/search_programs.ts";
 import { sleep } from "../../platform/time.ts";
+import { findWorkspace } from "../../platform/workspace.ts";
 import type { Locator } from "../tool.ts";
-import { IgnoreRules } from "./ignore_rules.ts";
+import type { IgnoreRules } from "./ignore_rules.ts";
 
-const BATCH = 200;
+const BATCH = 5000;
+const FOLDERS_BETWEEN_PAUSES = 500;
+const DEPENDENCIES = "node_modules";
+/** ripgrep's ignore file, which git cannot apply. */
+const DOT_IGNORE = ".ignore";
 
 export interface Walk {
   locator: Locator;
@@ -15,50 +21,81 @@ export interface Walk {
   signal: AbortSignal;
 }
 
-/**
- * The files below a folder, in order and in batches, but for what is ignored or hidden. Symlinks are listed and
- * never followed. A folder that is asked for by name is searched even if it is ignored.
- */
+/** The files of `listFiles` that are not hidden. */
 export async function* walkFiles(start: string, walk: Walk): AsyncGenerator<string[]> {
+  for await (const batch of listFiles(start, walk)) yield batch.filter((path) => !walk.hides(path));
+}
+
+/**
+ * The absolute paths of the files below a folder that are not ignored, in git's order and in batches. Hidden ones are
+ * among them. Symlinks are listed and never followed. A folder that is asked for by name is listed even if it is ignored.
+ */
+export async function* listFiles(start: string, walk: Omit<Walk, "hides">): AsyncGenerator<string[]> {
+  const programs = new SearchPrograms(walk.locator.workspace.root, walk.env, walk.signal);
+  const place = probe(() => findWorkspace(start));
+  const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
+  if (!names.length) return yield* readFolders(start, await rulesAt(start, walk.locator, programs), walk.signal);
+
+  const prefix = join(start, "/");
   let batch: string[] = [];
-  let visited = 0;
-  for (const { path, isFile } of entriesBelow(start, await rulesAt(start, walk), walk.hides)) {
-    if (isFile) batch.push(path);
-    if (++visited % BATCH) continue;
+  for (const name of names) {
+    const isRepository = name.endsWith("/");
+    if (!isRepository && batch.push(prefix + name) < BATCH) continue;
     yield batch;
     batch = [];
-    await sleep(0, walk.signal);
+    if (isRepository) yield* listFiles(prefix + name.slice(0, -1), walk);
   }
   yield batch;
 }
 
-function* entriesBelow(
-  folder: string,
-  rules: IgnoreRules,
-  hides: Walk["hides"],
-): Generator<{ path: string; isFile: boolean }> {
-  for (const { name, isDirectory } of sortedEntries(folder)) {
-    const path = join(folder, name);
-    if (name === ".git" || rules.ignores(path, isDirectory) || hides(path)) continue;
-    yield { path, isFile: !isDirectory };
-    if (isDirectory) yield* entriesBelow(path, rules.entering(path), hides);
+/** Nothing where git is missing, the folder is ignored, or a `.ignore` file has a say. */
+async function listedByGit(root: string, start: string, programs: SearchPrograms): Promise<string[]> {
+  for (let folder = start; isWithin(root, folder); folder = dirname(folder)) {
+    if (mayExist(join(folder, DOT_IGNORE))) return [];
+    if (folder === root) break;
+  }
+  const names = await programs.listFiles(root, start, [`${DEPENDENCIES}/`, `!${DOT_IGNORE}`]);
+  return names.some((name) => name.endsWith(`/${DOT_IGNORE}`)) ? [] : names;
+}
+
+async function* readFolders(start: string, rules: IgnoreRules, signal: AbortSignal): AsyncGenerator<string[]> {
+  let batch: string[] = [];
+  let folders = 0;
+  for (const path of entriesBelow(join(start, "/"), rules)) {
+    const isFull = path.endsWith("/") ? ++folders % FOLDERS_BETWEEN_PAUSES === 0 : batch.push(path) >= BATCH;
+    if (!isFull) continue;
+    yield batch;
+    batch = [];
+    await sleep(0, signal);
+  }
+  yield batch;
+}
+
+/** A folder's path ends in a slash, which also gives git's order. */
+function* entriesBelow(folder: string, outerRules: IgnoreRules): Generator<string> {
+  const entries = probe(() => [...Deno.readDirSync(folder)]) ?? [];
+  const names = entries.map(({ name, isDirectory }) => isDirectory ? `${name}/` : name).sort();
+  const rules = outerRules.entering(folder, names);
+  for (const name of names) {
+    const path = folder + name;
+    if (name === ".git" || name === ".git/" || name === `${DEPENDENCIES}/` || rules.ignores(path)) continue;
+    yield path;
+    if (name.endsWith("/")) yield* entriesBelow(path, rules);
   }
 }
 
-function sortedEntries(folder: string): Deno.DirEntry[] {
-  return probe(() => [...Deno.readDirSync(folder)])?.sort((a, b) => a.name < b.name ? -1 : 1) ?? [];
-}
-
-async function rulesAt(start: string, { locator: { workspace }, env }: Walk): Promise<IgnoreRules> {
-  const alone = (folder: string): IgnoreRules => IgnoreRules.defaults(folder).entering(folder);
+/** The rules of the folders above `start`. Those that would ignore it do not count. */
+async function rulesAt(start: string, { workspace }: Locator, programs: SearchPrograms): Promise<IgnoreRules> {
+  const { IgnoreRules } = await import("./ignore_rules.ts");
   const { root, inRepository } = workspace;
-  if (!isWithin(root, start)) return alone(start);
-  const gitFiles = inRepository ? [await new Git(root, env).globalIgnoreFile(), join(root, ".git/info/exclude")] : [];
-  let rules = IgnoreRules.defaults(root).entering(root, gitFiles);
-  let folder = root;
+  if (!isWithin(root, start)) return IgnoreRules.NONE;
+  const gitFiles = inRepository ? [await programs.globalIgnoreFile(root), join(root, ".git/info/exclude")] : [];
+  let folder = join(root, "/");
+  let rules = IgnoreRules.NONE.with(folder, gitFiles);
   for (const name of relative(root, start).split("/").filter(Boolean)) {
-    folder = join(folder, name);
-    rules = rules.ignores(folder, true) ? alone(folder) : rules.entering(folder);
+    rules = rules.entering(folder);
+    folder += `${name}/`;
+    if (name === DEPENDENCIES || rules.ignores(folder)) rules = IgnoreRules.NONE;
   }
   return rules;
 }

@@ -1,5 +1,5 @@
 import { mayExist } from "../../platform/files.ts";
-import { relative } from "../../platform/paths.ts";
+import { basename, relative } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Emit, EventData } from "../../protocol/events.ts";
 import type { Arguments, Attachment, ToolMessage } from "../../protocol/messages.ts";
@@ -61,7 +61,7 @@ export interface PipelineParts {
   /** Calls are taken only as they are. */
   strict?: boolean;
   /** The project's files that the model may read. */
-  paths?(signal: AbortSignal): Promise<string[]>;
+  paths?(signal: AbortSignal, wanted: (real: string) => boolean): Promise<string[]>;
   /** A call that can show its change beforehand also reports it afterwards. */
   patches?: boolean;
   hooks?(): CallHooks | undefined;
@@ -233,7 +233,8 @@ export class Pipeline {
     const { paths, strict } = this.parts;
     if (strict || !paths) return "";
     const { namesakes } = await import("../calls/namesakes.ts");
-    const found = namesakes(shown, await paths(signal).catch(() => []));
+    const name = new RegExp(`/${RegExp.escape(basename(shown))}(?:/|$)`, "i");
+    const found = namesakes(shown, await paths(signal, (real) => name.test(real)).catch(() => []));
     if (!found.length) return "";
     log("retry", { iteration, kind: "deterministic" });
     return ` The project has: ${found.join(", ")}`;

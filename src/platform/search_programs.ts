@@ -1,0 +1,120 @@
+// git and ripgrep as kolk's searches run them: without the sandbox, so nothing in the project may choose what runs.
+import { randomId } from "../protocol/ids.ts";
+import { capture } from "./capture.ts";
+import { bareEnvironment, type Environment } from "./environment.ts";
+import { Git } from "./git.ts";
+import { dirname, isWithin, join, realPath } from "./paths.ts";
+import { foldersOnPath, programAt } from "./programs.ts";
+
+const LIST_LIMIT_MS = 10_000;
+const SCAN_LIMIT_MS = 20_000;
+
+export interface Scan {
+  /** A regular expression over bytes, in the syntax that ripgrep and PCRE share. */
+  pattern: string;
+  /** Only files with this ending are of interest, as in `.py`. */
+  extension?: string;
+  largestFile: number;
+}
+
+export class SearchPrograms {
+  constructor(
+    private readonly project: string,
+    private readonly env: Environment,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /**
+   * What git does not ignore below a folder of the repository at `root`, sorted and relative to the folder. A nested
+   * repository is one entry that ends in a slash. Empty where git cannot tell.
+   */
+  async listFiles(root: string, folder: string, excludes: readonly string[]): Promise<string[]> {
+    // With an empty index every file is untracked, so git lists what is on disk: no deleted file, and no stat calls.
+    const env = { ...this.env, GIT_INDEX_FILE: missingPath(root), GIT_WORK_TREE: root };
+    const args = ["ls-files", "-z", "--others", "--exclude-standard", ...excludes.map((one) => `--exclude=${one}`)];
+    const git = ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args];
+    const { names, isComplete } = await this.#names(this.#find("git"), git, folder, env, LIST_LIMIT_MS);
+    return isComplete ? names : [];
+  }
+
+  globalIgnoreFile(root: string): Promise<string> {
+    const git = this.#find("git");
+    const run: typeof capture = (_, args, options) => git ? capture(git, args, options) : Promise.resolve(undefined);
+    return new Git(root, this.env, run).globalIgnoreFile();
+  }
+
+  /**
+   * The absolute paths of files below a folder in which ripgrep, or else git grep, found no match. Asking for these and
+   * not for the matches makes every failure harmless: a file that the program skipped is simply not ruled out.
+   */
+  async filesWithout(folder: string, scan: Scan): Promise<Set<string>> {
+    const ripgrep = this.#find("rg");
+    const found = ripgrep ? await this.#ripgrep(ripgrep, folder, scan) : undefined;
+    return new Set(found ?? await this.#gitGrep(folder, scan));
+  }
+
+  /** Undefined if it does not work. */
+  async #ripgrep(program: string, folder: string, scan: Scan): Promise<string[] | undefined> {
+    const args = [
+      ...["--no-config", "--files-without-match", "--null", "--path-separator=/", "--hidden", "--no-require-git"],
+      ...["--text", "--encoding=none", "--no-unicode", `--max-filesize=${scan.largestFile}`],
+      ...scan.extension ? [`--glob=*${scan.extension}`] : [],
+      ...["--glob=!.git", "--glob=!node_modules/"],
+      `--regexp=${scan.pattern.replace(/[^\0-\x7f]+/g, "(?u:$&)")}`,
+      folder,
+    ];
+    // A version manager's shim would obey the configuration in its working directory.
+    const { names, isComplete } = await this.#names(program, args, dirname(program), this.env, SCAN_LIMIT_MS);
+    return names.length || isComplete ? names : undefined;
+  }
+
+  async #gitGrep(folder: string, { pattern, extension }: Scan): Promise<string[]> {
+    const env = {
+      ...bareEnvironment(this.env),
+      // Outside any repository, git reads none of the project's configuration.
+      GIT_DIR: missingPath(folder),
+      GIT_CONFIG_NOSYSTEM: "1",
+      // git loads each file whole, so it is made to give up at a huge one.
+      GIT_ALLOC_LIMIT: "256m",
+      LC_ALL: "C",
+    };
+    const args = [
+      ...["grep", "--no-index", "--exclude-standard", "--files-without-match", "-z", "--text", "--no-color"],
+      ...["--perl-regexp", "-e", pattern, "--", `*${extension ?? ""}`, ":!node_modules/*", ":!*/node_modules/*"],
+    ];
+    const { names } = await this.#names(this.#find("git"), args, folder, env, SCAN_LIMIT_MS);
+    const prefix = join(folder, "/");
+    return names.map((name) => prefix + name);
+  }
+
+  /** A program that lies in the project, or is linked from or into it, does not count. */
+  #find(name: string): string | undefined {
+    return foldersOnPath(this.env).values().map((folder) => programAt(join(folder, name))).find((path) =>
+      path && ![path, realPath(dirname(path)), realPath(path)].some((place) => isWithin(this.project, place))
+    );
+  }
+
+  /** The NUL-terminated names that a program wrote before it ended or its time was up. */
+  async #names(
+    program: string | undefined,
+    args: string[],
+    cwd: string,
+    env: Environment,
+    limitMs: number,
+  ): Promise<{ names: string[]; isComplete: boolean }> {
+    this.signal.throwIfAborted();
+    const signal = AbortSignal.any([this.signal, AbortSignal.timeout(limitMs)]);
+    const options = { args, cwd, env, clearEnv: true, stdin: "null", stderr: "null", signal } as const;
+    const run = async (path: string): Promise<Deno.CommandOutput> => await new Deno.Command(path, options).output();
+    const output = program ? await run(program).catch(() => undefined) : undefined;
+    this.signal.throwIfAborted();
+    const names = new TextDecoder("utf-8", { ignoreBOM: true }).decode(output?.stdout).split("\0");
+    names.pop();
+    // A search that finds nothing exits with 1.
+    return { names, isComplete: output !== undefined && output.code <= 1 && !signal.aborted };
+  }
+}
+
+function missingPath(folder: string): string {
+  return join(folder, `.kolk-none-${randomId(12)}`);
+}

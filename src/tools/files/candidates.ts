@@ -1,0 +1,64 @@
+import { probe } from "../../platform/probe.ts";
+import { SearchPrograms } from "../../platform/search_programs.ts";
+import { sleep } from "../../platform/time.ts";
+import { binaryKind } from "./inspect.ts";
+import { withLf } from "./line_endings.ts";
+import { prefilterFor } from "./prefilter.ts";
+import { listFiles, type Walk } from "./walk.ts";
+
+export const LARGEST_SEARCHED = 10_000_000;
+/** So many files are read before a program is started. A small project, or a common word, needs none. */
+const READ_DIRECTLY = 300;
+const BATCH = 100;
+
+export interface Selection {
+  /** Which of a batch of paths are to be searched. */
+  select?(paths: string[]): string[];
+  /** The ending that they all have, if they do. */
+  extension?: string;
+}
+
+/** The visible files below a folder that may have a line that matches, in order and in batches. */
+export async function* candidateFiles(
+  folder: string,
+  regex: RegExp,
+  walk: Walk,
+  { select = (paths): string[] => paths, extension }: Selection = {},
+): AsyncGenerator<string[]> {
+  const { locator, hides, env, signal } = walk;
+  async function* visible(paths: string[]): AsyncGenerator<string[]> {
+    for (let at = 0; at < paths.length; at += BATCH) {
+      yield paths.slice(at, at + BATCH).filter((path) => !hides(path));
+      await sleep(0, signal);
+    }
+  }
+  const ruleOut = async (): Promise<Set<string>> => {
+    const pattern = prefilterFor(regex);
+    const programs = new SearchPrograms(locator.workspace.root, env, signal);
+    return pattern
+      ? await programs.filesWithout(folder, { pattern, extension, largestFile: LARGEST_SEARCHED })
+      : new Set();
+  };
+
+  let direct = READ_DIRECTLY;
+  let ruledOut: Set<string> | undefined;
+  for await (const batch of listFiles(folder, walk)) {
+    const paths = select(batch);
+    const first = paths.splice(0, direct);
+    direct -= first.length;
+    yield* visible(first);
+    if (paths.length) ruledOut ??= await ruleOut();
+    const rest = paths.filter((path) => !ruledOut?.has(path));
+    // An empty batch lets the caller check its deadline.
+    yield* rest.length ? visible(rest) : [[]];
+  }
+}
+
+/** With LF endings and no BOM, and not scrubbed. Undefined for links, binaries and what is too large or unreadable. */
+export function plainText(path: string, largest: number, onTooLarge?: () => void): string | undefined {
+  const info = probe(() => Deno.lstatSync(path));
+  if (!info?.isFile) return undefined;
+  if (info.size > largest) return void onTooLarge?.();
+  const bytes = probe(() => Deno.readFileSync(path));
+  return bytes && !binaryKind(bytes) ? withLf(new TextDecoder().decode(bytes)) : undefined;
+}

@@ -1,0 +1,137 @@
+import { formatSize, plural } from "../../protocol/text.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { LineStream } from "../../safety/secrets/line_stream.ts";
+import { LineBudget } from "../output.ts";
+import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
+import type { FilePattern } from "./file_pattern.ts";
+import { type Search, selectorFor, timeLimited, tooSlow, visit } from "./search.ts";
+
+const EXCERPT = 240;
+/** Text is matched in portions of about this size, which bounds memory and what the time limit must allow for. */
+const PORTION = 2_000_000;
+/** On a longer line even a reasonable pattern can be slow. */
+const LONG_LINE = 2000;
+
+const POSIX_CLASSES: Record<string, string> = {
+  alpha: "A-Za-z",
+  alnum: "A-Za-z0-9",
+  digit: "0-9",
+  lower: "a-z",
+  upper: "A-Z",
+  space: "\\s",
+  blank: " \\t",
+};
+
+interface Scanned {
+  shown: string;
+  lines: string[];
+  /** The indexes of the lines that match. */
+  matches: number[];
+}
+
+/** Searches one file, or with `files` those below a folder. */
+export async function grepFiles(
+  start: string,
+  files: FilePattern | undefined,
+  pattern: string,
+  search: Search & { scrub: Scrub },
+): Promise<string> {
+  const { regex, notes } = compile(pattern);
+  const found = new LineBudget(search.outputLimit);
+  const match = matcherFor(regex);
+  const tooLarge: string[] = [];
+  const tooLong: string[] = [];
+  const scan = (portion: Scanned[]): void => {
+    tooLong.push(...match(portion));
+    for (const file of portion) addMatches(file, regex, found, search.scrub);
+  };
+  const batches = files
+    ? candidateFiles(start, regex, search, {
+      select: selectorFor(start, files),
+      extension: /\*(\.\w+)$/.exec(files.pattern)?.[1],
+    })
+    : [[start]];
+  notes.push(
+    ...await visit(batches, found, (paths) => {
+      const portion: Scanned[] = [];
+      let size = 0;
+      for (const path of paths) {
+        const shown = search.locator.show(path);
+        const text = plainText(path, LARGEST_SEARCHED, () => tooLarge.push(shown));
+        if (text) portion.push({ shown, lines: text.replace(/\n$/, "").split("\n"), matches: [] });
+        size += text?.length ?? 0;
+        if (size < PORTION) continue;
+        scan(portion.splice(0));
+        if (found.full) return;
+        size = 0;
+      }
+      scan(portion);
+    }),
+  );
+  // In plain grep, `a\|b` means either one.
+  if (!found.lines.length && pattern.includes("\\|")) {
+    return grepFiles(start, files, pattern.replaceAll("\\|", "|"), search);
+  }
+  return [
+    found.render("More lines match. Use a narrower pattern or path.") || "No lines match.",
+    ...notes,
+    ...skipped(tooLarge, `over ${formatSize(LARGEST_SEARCHED)}`),
+    ...skipped(tooLong, "with lines too long for this pattern"),
+  ].join("\n");
+}
+
+function skipped(paths: string[], reason: string): string[] {
+  return paths.length ? [`[Not searched: ${plural(paths.length, "file")} ${reason}, such as ${paths[0]}.]`] : [];
+}
+
+function compile(pattern: string): { regex: RegExp; notes: string[] } {
+  const source = pattern.replace(/^(?:\(\?i\))+/, "");
+  const flags = source === pattern ? "" : "i";
+  const translated = source.replace(/\[:(\w+):\]/g, (whole, name: string) => POSIX_CLASSES[name] ?? whole);
+  try {
+    const valid = new RegExp(translated, flags + (source.includes("\\p{") ? "u" : ""));
+    // A leading `.*` selects the same lines, in time that grows with the square of their length.
+    return { regex: new RegExp(translated.replace(/^(?:\.\*\??)+/, ""), valid.flags), notes: [] };
+  } catch {
+    const notes = ["[The pattern is not a valid regular expression, so it was searched as plain text.]"];
+    return { regex: new RegExp(RegExp.escape(source), flags), notes };
+  }
+}
+
+/** Fills in the matches of some files. Gives those that it gave up on at a long line. */
+function matcherFor(regex: RegExp): (files: Scanned[]) => string[] {
+  const inTime = timeLimited();
+  return (files) => {
+    const abandoned: string[] = [];
+    let [next, line] = [0, ""];
+    const matchRest = (): boolean => {
+      for (const { lines, matches } of files.slice(next)) {
+        lines.forEach((text, index) => regex.test(line = text) && matches.push(index));
+        next++;
+      }
+      return true;
+    };
+    while (next < files.length && !inTime(matchRest)) {
+      if (line.length <= LONG_LINE) throw tooSlow();
+      abandoned.push(files[next++]?.shown ?? "");
+    }
+    return abandoned;
+  };
+}
+
+function addMatches({ shown, lines, matches }: Scanned, regex: RegExp, found: LineBudget, scrub: Scrub): void {
+  const stream = new LineStream(scrub);
+  let passed = 0;
+  for (const index of matches) {
+    if (found.full) return;
+    const real = lines[index] ?? "";
+    // An excerpt, or a line of a private key, no longer shows that it is a secret.
+    stream.skip(lines.slice(passed, index));
+    passed = index + 1;
+    const [line = ""] = stream.take([real]);
+    const at = line.length > EXCERPT ? real.search(regex) : 0;
+    const from = Math.max(0, (line === real ? at : scrub(real.slice(0, at)).length) - EXCERPT / 4);
+    const excerpt = (from ? "…" : "") + line.slice(from, from + EXCERPT) + (from + EXCERPT < line.length ? "…" : "");
+    found.add(`${shown}:${index + 1}:${excerpt.toWellFormed()}`);
+  }
+}
