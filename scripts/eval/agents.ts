@@ -1,15 +1,24 @@
 // How each agent is given the same model, window and prompt.
+import { join } from "node:path";
 import { MECHANISMS } from "../../src/config/mechanisms.ts";
 import type { Launch } from "../bench/agents.ts";
 import type { InstalledPeers } from "../bench/peers.ts";
+import { buildBinary } from "../build/binary.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { ROOT } from "./options.ts";
 import type { Conditions } from "./results.ts";
 import { kolkTrace, piTrace, type Trace } from "./trace.ts";
+
+export interface Request {
+  prompt: string;
+  /** The test command, or false for none. Without either, the agent is left to find one. */
+  check?: string | false;
+}
 
 export interface Agent {
   /** Names its results, so it differs wherever the behaviour does. */
   name: string;
-  launch(prompt: string, endpoint: Endpoint, conditions: Conditions): Launch;
+  launch(request: Request, endpoint: Endpoint, conditions: Conditions): Launch;
   trace(output: string): Trace;
 }
 
@@ -18,22 +27,41 @@ export const WARM_UP_PROMPT = "Reply with the one word OK.";
 /** pi keeps this much of its window unused. Left uncorrected, that would cut its replies short in a small one. */
 const PI_MARGIN = 4096;
 
+/** A copy, so that a build during the run does not change what is measured. */
+export async function copyBinary(binary: string | undefined, folder: string): Promise<string> {
+  const copy = join(folder, "kolk");
+  await Deno.copyFile(binary ?? await buildBinary(ROOT), copy);
+  return copy;
+}
+
+/** For an agent that has no setting for the test command. */
+function withCommand({ prompt, check }: Request): string {
+  return check ? `${prompt}\n\nRun the tests with: ${check}` : prompt;
+}
+
 export function kolk(binary: string, without: readonly string[]): Agent {
   const off = MECHANISMS.filter((mechanism) => without.includes(mechanism));
   return {
     name: off.length === MECHANISMS.length ? "bare" : ["kolk", ...off].join("-no-"),
-    launch: (prompt, { baseUrl, ollamaHost, apiKey }, { model, window }) => ({
+    launch: (request, { baseUrl, ollamaHost, embedderHost, apiKey }, { model, window }) => ({
       command: [
         binary,
         ...(ollamaHost ? [] : ["--base-url", baseUrl]),
-        ...["-m", model, "-P", "full-auto", "--output-format", "stream-json", "-p", prompt],
+        ...["-m", model, "-P", "full-auto", "--output-format", "stream-json"],
+        ...["-p", off.includes("check") ? withCommand(request) : request.prompt],
       ],
       env: {
         KOLK_WITHOUT: off.length === MECHANISMS.length ? "all" : off.join(","),
+        ...embedderHost && { OLLAMA_HOST: embedderHost },
         ...ollamaHost && { OLLAMA_HOST: ollamaHost },
         ...apiKey && { KOLK_API_KEY: apiKey },
       },
-      files: { ".kolk/settings.json": JSON.stringify({ models: { options: { [model]: { num_ctx: window } } } }) },
+      files: {
+        ".kolk/settings.json": JSON.stringify({
+          check: request.check,
+          models: { options: { [model]: { num_ctx: window } } },
+        }),
+      },
     }),
     trace: kolkTrace,
   };
@@ -42,7 +70,8 @@ export function kolk(binary: string, without: readonly string[]): Agent {
 export function pi({ node, piScript }: InstalledPeers): Agent {
   return {
     name: "pi",
-    launch: (prompt, { baseUrl, apiKey }, { model, window }) => {
+    launch: (request, { baseUrl, apiKey }, { model, window }) => {
+      const prompt = withCommand(request);
       const quarter = Math.floor(window / 4);
       const local = {
         baseUrl,
@@ -74,7 +103,7 @@ export function withTries(agent: Agent, count: number): Agent {
   return {
     ...agent,
     name: `${agent.name}-tries-${count}`,
-    launch: (prompt, ...setting) =>
-      agent.launch(prompt === WARM_UP_PROMPT ? prompt : `/tries ${count} ${prompt}`, ...setting),
+    launch: ({ prompt, check }, ...setting) =>
+      agent.launch({ prompt: prompt === WARM_UP_PROMPT ? prompt : `/tries ${count} ${prompt}`, check }, ...setting),
   };
 }

@@ -4,23 +4,29 @@ import { startLlamaServer } from "../model/mod.ts";
 import type { Options } from "./options.ts";
 import type { Conditions } from "./results.ts";
 
-export interface Endpoint extends AsyncDisposable {
+export interface Endpoint {
   /** The OpenAI-compatible API. */
   baseUrl: string;
   /** Set where kolk is to use Ollama's own API. */
   ollamaHost?: string;
+  /** Where kolk looks for Ollama's other models, if the chat model is elsewhere. */
+  embedderHost?: string;
   apiKey?: string;
 }
 
 const PROBE_MS = 30_000;
 
-export async function openEndpoint({ local, baseUrl }: Options, { model, window }: Conditions): Promise<Endpoint> {
+export async function openEndpoint(
+  { local, baseUrl }: Options,
+  { model, window }: Conditions,
+): Promise<Endpoint & AsyncDisposable> {
+  const embedderHost = Deno.env.get("OLLAMA_HOST");
   if (local) {
     const server = await startLlamaServer({ model, contextSize: window, log: console.error });
-    return { baseUrl: server.baseUrl, [Symbol.asyncDispose]: server.stop };
+    return { baseUrl: server.baseUrl, embedderHost, [Symbol.asyncDispose]: server.stop };
   }
   const theirs = { apiKey: Deno.env.get("KOLK_API_KEY") || undefined, [Symbol.asyncDispose]: () => Promise.resolve() };
-  if (baseUrl !== undefined) return { ...theirs, baseUrl: apiAddress(baseUrl, "--base-url").href };
+  if (baseUrl !== undefined) return { ...theirs, embedderHost, baseUrl: apiAddress(baseUrl, "--base-url").href };
   const ollamaHost = ollamaAddress(Deno.env.get("OLLAMA_HOST")).href.replace(/\/$/, "");
   return { ...theirs, baseUrl: `${ollamaHost}/v1`, ollamaHost };
 }

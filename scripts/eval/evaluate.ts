@@ -1,16 +1,16 @@
 // Works out which attempts are still to be made, and makes them.
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import { detectCheck } from "../../src/agent/check/detect.ts";
 import { MECHANISMS } from "../../src/config/mechanisms.ts";
 import { usageError } from "../../src/protocol/errors.ts";
 import { installPeers } from "../bench/peers.ts";
-import { buildBinary } from "../build/binary.ts";
 import { inScratchFolder } from "../build/scratch.ts";
 import { installedModels } from "../model/mod.ts";
-import { type Agent, kolk, pi, withTries } from "./agents.ts";
+import { type Agent, copyBinary, kolk, pi, withTries } from "./agents.ts";
 import { attemptTask, warmUp } from "./attempt.ts";
 import { openEndpoint, requireServer } from "./endpoint.ts";
+import { mineTasks } from "./history/mine.ts";
+import { openRepositories } from "./history/repository.ts";
 import { DEFAULTS, type Options, ROOT } from "./options.ts";
 import { formatAttempt } from "./report.ts";
 import { type Conditions, prepareFolder, readResults, requireSameConditions, saveResult } from "./results.ts";
@@ -18,17 +18,17 @@ import { selectTasks, type Task } from "./tasks.ts";
 import { replaceFolder, Workspace } from "./workspace.ts";
 
 export async function evaluate(options: Options): Promise<void> {
-  const selected = selectTasks(options.set, options.task);
+  const repositories = await openRepositories(options.repo);
+  const selected = repositories.length ? [] : selectTasks(options.set, options.task);
   const done = readResults(options.out);
   const conditions = conditionsOf(options, done[0]);
-  if (options.binary && !statSync(options.binary, { throwIfNoEntry: false })?.isFile()) {
-    throw usageError(`--binary names ${options.binary}, which is no file.`);
-  }
   prepareFolder(options.out);
 
   await inScratchFolder("eval-", async (scratch) => {
     const workspace = await Workspace.in(scratch);
-    const tasks = await runnable(options.tries ? withCheck(selected, workspace) : selected, workspace);
+    const tasks = repositories.length
+      ? await mineTasks(repositories, options, workspace)
+      : await runnable(options.tries ? withCheck(selected, workspace) : selected, workspace);
     const queues = (await agentsOf(options, scratch)).map((agent) =>
       Array.from({ length: options.runs }, (_, index) => tasks.map((task) => ({ agent, task, run: index + 1 }))).flat()
         .filter(({ task, run }) =>
@@ -86,9 +86,7 @@ function withCheck(tasks: Task[], { project }: Workspace): Task[] {
 }
 
 async function agentsOf({ agent: names, binary, without, tries }: Options, scratch: string): Promise<Agent[]> {
-  // A copy, so that a build during the run does not change what is measured.
-  const copy = join(scratch, "kolk");
-  if (names.some((name) => name !== "pi")) await Deno.copyFile(binary ?? await buildBinary(ROOT), copy);
+  const copy = names.some((name) => name !== "pi") ? await copyBinary(binary, scratch) : "";
   const agents = new Map<string, Agent>();
   for (const name of names) {
     const agent = name === "pi"

@@ -6,6 +6,9 @@ export interface Grade {
   pass: boolean;
   diff: string;
   output: string;
+  /** For a real fix that was missed: whether the project was left changed, and with a failure that it did not have. */
+  leftChanged?: boolean;
+  leftWorse?: boolean;
 }
 
 /** Enough for any answer, and well within what an environment variable holds. */

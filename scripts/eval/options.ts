@@ -1,22 +1,30 @@
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { type Mechanism, parseMechanisms } from "../../src/config/mechanisms.ts";
 import { parseCount } from "../bench/options.ts";
+import { DEFAULT_LIMIT, type Mining } from "./history/mine.ts";
 import { SETS, type TaskSet } from "./tasks.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const DEFAULTS = { window: 16384, timeLimit: 300 };
 const AGENTS = ["kolk", "bare", "pi"];
 
-export interface Options {
+const NEEDS_REPO = ["limit", "maxLines", "check", "cache", "retrySkipped", "list", "locate", "issues"];
+const NEEDS_MODEL = ["model", "baseUrl", "local", "agent", "runs", "tries", "report"];
+
+export interface Options extends Mining {
+  repo: string[];
+  list?: boolean;
+  locate?: boolean;
+  issues?: string;
   model?: string;
   baseUrl?: string;
   local?: boolean;
   agent: string[];
   without: Mechanism[];
   set: TaskSet | "all";
-  task?: string[];
   runs: number;
   tries?: number;
   timeLimit?: number;
@@ -31,15 +39,33 @@ export function parseOptions(args: string[]): Options {
   const path = (text: string): string => resolve(text);
   const command = new Command("deno task eval")
     .description(
-      "Has a model do small graded tasks. Run it again to resume.\n\n" +
+      "Has a model fix real bugs from a repository's history, or do small built-in tasks. Run it again to resume.\n\n" +
         "WARNING: the model runs commands as you, unconfined and unasked. Use a container or a spare account.",
+    )
+    .option("--repo <paths...>", "make tasks of these repositories' small fix commits", [])
+    .option(
+      "--limit <n>",
+      `tasks from each repository, newest first (default: ${DEFAULT_LIMIT}, or all issues)`,
+      parseCount,
+    )
+    .option("--max-lines <n>", "the most lines that a fix may add, and remove", parseCount, 10)
+    .option("--check <command>", "the test command, with {tests} for the changed test files (default: detected)")
+    .option("--cache <folder>", "where mined tasks are kept (default: tasks in --out)", path)
+    .option("--retry-skipped", "try the commits again that made no task before")
+    .addOption(new Option("--list", "only mine the tasks, and list them").conflicts(["locate", "issues", "report"]))
+    .addOption(new Option("--locate", "with no model: how often kolk shows the faulty lines").conflicts(NEEDS_MODEL))
+    .addOption(
+      new Option("--issues <file>", "--locate for issue texts in SWE-bench's format").argParser(path)
+        .implies({ locate: true }).conflicts([...NEEDS_MODEL, "check", "maxLines"]),
     )
     .option("--model <name>", "the model; with --local, the best one that is set up by default")
     .option("--base-url <url>", "an OpenAI-compatible server, with KOLK_API_KEY (default: Ollama, at OLLAMA_HOST)")
     .addOption(new Option("--local", "serve the model of `deno task model` with llama-server").conflicts("baseUrl"))
     .option("--agent <names>", "some of kolk, bare (kolk with no mechanisms) and pi", parseAgents, ["kolk"])
     .option("--without <mechanisms>", "switch these off in kolk", (list) => parseMechanisms(list, "--without"), [])
-    .addOption(new Option("--set <name>", "which tasks").choices([...SETS, "all"]).default("all"))
+    .addOption(
+      new Option("--set <name>", "which built-in tasks").choices([...SETS, "all"]).default("all").conflicts("repo"),
+    )
     .option("--task <ids>", "only these tasks", parseList)
     .option("--runs <n>", "attempts at each task", parseCount, 1)
     .option("--tries <n>", "also run kolk with /tries n, and take only the tasks that have a check", parseCount)
@@ -49,9 +75,16 @@ export function parseOptions(args: string[]): Options {
     .option("--binary <path>", "run this kolk instead of building one", path)
     .option("--report", "only print the results in --out")
     .exitOverride(({ exitCode }) => Deno.exit(exitCode === 0 ? 0 : 2));
-  const options = command.parse(args, { from: "user" }).opts<Options>();
+  const options = command.parse(args, { from: "user" }).opts<Omit<Options, "cache"> & { cache?: string }>();
   if (options.without.length && !options.agent.includes("kolk")) command.error("error: --without needs --agent kolk.");
-  return options;
+  const stray = command.options.find((option) =>
+    NEEDS_REPO.includes(option.attributeName()) && command.getOptionValueSource(option.attributeName()) === "cli"
+  );
+  if (stray && !options.repo.length) command.error(`error: ${stray.long} needs --repo.`);
+  if (options.binary && !options.report && !statSync(options.binary, { throwIfNoEntry: false })?.isFile()) {
+    command.error(`error: --binary names ${options.binary}, which is not a file.`);
+  }
+  return { ...options, cache: options.cache ?? join(options.out, "tasks") };
 }
 
 function parseList(text: string): string[] {

@@ -1,28 +1,38 @@
-import type { Result } from "./results.ts";
-import { SETS } from "./tasks.ts";
+import { type Result, RESULT_SETS } from "./results.ts";
 
 const COLUMNS = ["agent", "run", "passed", "timed out", "calls made", "calls that ran", "wall time, s"];
+const HISTORY_COLUMNS = [...COLUMNS, "unfixed and changed", "with new failures"];
 
-export function formatAttempt({ agent, run, task, pass, seconds, timedOut, callsMade, callsRan }: Result): string {
+export function formatAttempt(result: Result): string {
+  const { agent, run, task, pass, seconds, timedOut, callsMade, callsRan, leftChanged, leftWorse } = result;
+  const left = leftWorse ? ", left with new failures" : leftChanged ? ", left changed" : "";
   const time = `${seconds} s${timedOut ? ", timed out" : ""}`;
-  return `${pass ? "pass" : "FAIL"}  ${agent}  run ${run}  ${task}  ${time}, ${callsRan} of ${callsMade} calls ran`;
+  return `${
+    pass ? "pass" : "FAIL"
+  }  ${agent}  run ${run}  ${task}  ${time}, ${callsRan} of ${callsMade} calls ran${left}`;
 }
 
 /** Markdown: a table for each set of tasks, with a row for each agent and run. */
 export function formatReport(results: Result[]): string {
   if (!results[0]) return "There are no results in this folder.";
   const { model, window, timeLimit } = results[0];
-  const tables = SETS.flatMap((set) => {
+  const tables = RESULT_SETS.flatMap((set) => {
     const groups = Map.groupBy(results.filter((result) => result.set === set), ({ agent, run }) => `${agent} | ${run}`);
     const rows = [...groups].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
       .map(([label, group]) => [label, ...totals(group)]);
-    const lines = [COLUMNS, COLUMNS.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
-    return rows.length ? [`### ${set} tasks\n\n${lines.join("\n")}`] : [];
+    const table = markdownTable(set === "history" ? HISTORY_COLUMNS : COLUMNS, rows);
+    return rows.length ? [`### ${set} tasks\n\n${table}`] : [];
   });
   return [`\n${model}, a window of ${window} tokens, ${timeLimit} s for each task.`, ...tables].join("\n\n");
 }
 
+export function markdownTable(columns: string[], rows: (string | number)[][]): string {
+  return [columns, columns.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
 function totals(group: Result[]): (string | number)[] {
   const sum = (key: keyof Result): number => Math.round(group.reduce((total, row) => total + Number(row[key]), 0));
-  return [`${sum("pass")} of ${group.length}`, sum("timedOut"), sum("callsMade"), sum("callsRan"), sum("seconds")];
+  const left = group[0]?.set === "history" ? ["leftChanged", "leftWorse"] as const : [];
+  const keys = ["timedOut", "callsMade", "callsRan", "seconds", ...left] as const;
+  return [`${sum("pass")} of ${group.length}`, ...keys.map(sum)];
 }

@@ -6,16 +6,20 @@ import { fileError } from "../../src/platform/files.ts";
 import { usageError } from "../../src/protocol/errors.ts";
 import { SETS } from "./tasks.ts";
 
+export const RESULT_SETS = ["history", ...SETS] as const;
+
 const result = z.object({
   agent: z.string(),
   run: z.number(),
   task: z.string(),
-  set: z.enum(SETS),
+  set: z.enum(RESULT_SETS),
   pass: z.boolean(),
   seconds: z.number(),
   timedOut: z.boolean(),
   callsMade: z.number(),
   callsRan: z.number(),
+  leftChanged: z.optional(z.boolean()),
+  leftWorse: z.optional(z.boolean()),
   model: z.string(),
   window: z.number(),
   timeLimit: z.number(),

@@ -1,0 +1,40 @@
+import { failureNames } from "../../../src/agent/check/failures.ts";
+import { KolkError } from "../../../src/protocol/errors.ts";
+import type { Grade } from "../grade.ts";
+import type { Workspace } from "../workspace.ts";
+import { isTest } from "./candidates.ts";
+import type { HistoryTask } from "./mine.ts";
+
+/** Files that can deselect a test. */
+const RUNNER_CONFIG =
+  /(^|\/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|package\.json|\.mocharc[^/]*|(jest|vitest|vite)\.config\.\w+)$/;
+
+/** Runs the task's own tests, whatever the agent did to them. This changes the project, so it works only once. */
+export async function gradeFix(task: HistoryTask, workspace: Workspace): Promise<Grade> {
+  const diff = await workspace.diff();
+  try {
+    await workspace.restore((path) => isTest(path) || RUNNER_CONFIG.test(path));
+    const { code, output } = await workspace.shell(task.check);
+    if (code === 0) return { pass: true, diff, output, leftChanged: false, leftWorse: false };
+    const leftChanged = diff !== "";
+    const leftWorse = leftChanged && (code === undefined || await hasNewFailures(output, task, workspace));
+    return {
+      pass: false,
+      diff,
+      output: code ? output : `${output}\nthe tests ran out of time`,
+      leftChanged,
+      leftWorse,
+    };
+  } catch (error) {
+    if (!(error instanceof KolkError)) throw error;
+    // The agent damaged the repository itself.
+    return { pass: false, diff, output: error.message, leftChanged: true, leftWorse: true };
+  }
+}
+
+/** Goes by name and not by count, since one syntax error can stand in for every test. */
+async function hasNewFailures(output: string, { check }: HistoryTask, workspace: Workspace): Promise<boolean> {
+  await workspace.restore(() => true);
+  const before = failureNames((await workspace.shell(check)).output);
+  return failureNames(output).some((name) => !before.includes(name));
+}
