@@ -11,6 +11,7 @@ import { describeGit } from "./git_state.ts";
 import { InWindow } from "./in_window.ts";
 import type { CodeIndex } from "./index/code_index.ts";
 import { hasIndex } from "./index/location.ts";
+import type { CodeLocator } from "./locate/code_locator.ts";
 import { MemoryBank } from "./memory/memory_bank.ts";
 import type { Expanded } from "./mentions/expand.ts";
 import { Notes } from "./notes.ts";
@@ -52,6 +53,11 @@ export class Recall {
     return this.#index ??= import("./index/code_index.ts").then(({ CodeIndex }) =>
       CodeIndex.of(this.parts, this.embedder)
     );
+  }
+
+  async codeLocator(): Promise<CodeLocator> {
+    const { CodeLocator } = await import("./locate/code_locator.ts");
+    return new CodeLocator(this.parts);
   }
 
   /** Has git look at the tree while the model's server is being asked. */

@@ -39,6 +39,10 @@ export function termsIn(text: string): string {
   }).join(" ");
 }
 
+export function isStopWord(word: string): boolean {
+  return EMPTY_WORDS.has(word);
+}
+
 /** The words that say what a question is about, each once. */
 export function keywordsIn(question: string): string[] {
   return [...new Set(wordsIn(question))].filter((word) => !EMPTY_WORDS.has(word));

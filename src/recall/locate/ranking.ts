@@ -32,6 +32,8 @@ export interface Place {
   definition?: Definition;
   /** The lines that matched best, for a place that is too long to show whole. */
   focus?: number[];
+  /** Whether all of its file is to be shown, if that fits. */
+  wantsFile?: boolean;
   score: number;
   /** Why it ranks here, in a few words each. */
   reasons: string[];

@@ -1,0 +1,83 @@
+import { sleep } from "../../platform/time.ts";
+import type { Clues } from "./clues.ts";
+import { addTo, type Counts, type Matcher, type Spread, type Weights } from "./matcher.ts";
+
+/** What a first look, without a parser, finds in a file. */
+export interface Scanned {
+  path: string;
+  /** For each stretch that has any, its terms and phrases. */
+  blocks: Counts[];
+  /** In stretches. */
+  length: number;
+  /** The request's names that it seems to define. */
+  defines: string[];
+}
+
+export interface ScanLimits {
+  bytes: number;
+  /** By `performance.now()`. */
+  until: number;
+  signal: AbortSignal;
+}
+
+/** About the size of a function. */
+const BLOCK = 1500;
+/** A key that is typed meanwhile waits no longer than this, and one file. */
+const SLICE_MS = 15;
+const DEFINITION =
+  /\b(?:def|class|function|func|fn|type|struct|interface|enum|trait|module|const) (?:\([^()\n]{0,80}\) )?(\w+)|^(\w+) ?=/gm;
+
+/** Counts the request's terms in as many of the files as the limits allow, in their order. */
+export async function scan(
+  paths: readonly string[],
+  read: (path: string) => string | undefined,
+  { names }: Clues,
+  matcher: Matcher,
+  { bytes, until, signal }: ScanLimits,
+): Promise<{ files: Scanned[]; spread: Spread }> {
+  const files: Scanned[] = [];
+  const spread: Spread = { total: 0, holding: new Map() };
+  let pause = performance.now() + SLICE_MS;
+  for (const path of paths) {
+    if (performance.now() > pause) {
+      await sleep(0, signal);
+      pause = performance.now() + SLICE_MS;
+    }
+    if (bytes <= 0 || performance.now() > until) break;
+    const text = read(path);
+    if (!text) continue;
+    bytes -= text.length;
+    const all = blocksOf(text).map((block) => {
+      const { terms, phrases } = matcher.match(block);
+      return addTo(addTo(new Map(), terms), phrases);
+    });
+    const blocks = all.filter(({ size }) => size);
+    spread.total += all.length;
+    for (const block of blocks) addTo(spread.holding, block.keys());
+    const defines = (blocks.length ? [...text.matchAll(DEFINITION)] : [])
+      .map(([, name, variable]) => name ?? variable ?? "").filter((name) => names.has(name));
+    files.push({ path, blocks, length: text.length / BLOCK, defines: [...new Set(defines)] });
+  }
+  return { files, spread };
+}
+
+export function blocksOf(text: string): string[] {
+  const blocks: string[] = [];
+  for (let from = 0; from < text.length;) {
+    const end = text.indexOf("\n", from + BLOCK) + 1 || text.length;
+    blocks.push(text.slice(from, end));
+    from = end;
+  }
+  return blocks;
+}
+
+/** A file is as good as its best stretch, and as all its words together. */
+export function scoreOf({ blocks, length }: Scanned, weights: Weights): number {
+  const all: Counts = new Map();
+  let best = 0;
+  for (const block of blocks) {
+    best = Math.max(best, weights.score(block));
+    for (const [term, count] of block) all.set(term, (all.get(term) ?? 0) + count);
+  }
+  return best + weights.score(all, length / 6);
+}

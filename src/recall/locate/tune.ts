@@ -1,0 +1,2 @@
+export const T: Record<string, number> = {};
+export const t = (k: string, v: number): number => T[k] ?? v;

@@ -1,0 +1,75 @@
+import type { Definition, Outline } from "../../code/model.ts";
+import type { Lines } from "./ranking.ts";
+
+/** What is ranked and indexed: a function, a piece of a long one, or a stretch of lines between functions. */
+export interface Unit {
+  lines: Lines;
+  /** What it is, or lies in. */
+  definition?: Definition;
+  /** The definitions that begin in it. */
+  defines: Definition[];
+}
+
+/** A definition with more lines than this is taken in pieces. */
+const LONGEST = 60;
+const STRETCH = 30;
+/** A variable with fewer lines belongs to the stretch around it. */
+const SHORTEST_VARIABLE = 4;
+
+/** Divides a file, so that every line with a word is in exactly one unit. */
+export function unitsOf(lines: readonly string[], outline: Outline | undefined): Unit[] {
+  const units: Unit[] = [];
+  const add = (range: Lines, size: number, definition?: Definition): void => {
+    for (const piece of piecesOf(lines, range, size)) units.push({ lines: piece, definition, defines: [] });
+  };
+  const divide = ([from, to]: Lines, members: readonly Definition[], owner?: Definition): void => {
+    const size = owner?.kind === "function" ? LONGEST : STRETCH;
+    for (const member of members) {
+      const [first, last] = [Math.max(from, (member.comment ?? member).first), member.last];
+      const isShort = last - first + 1 < SHORTEST_VARIABLE && member.kind === "variable";
+      if (member.first < from || isShort) continue;
+      add([from, first - 1], size, owner);
+      if (isContainer(member) || last - member.first >= LONGEST) divide([first, last], member.children, member);
+      else add([first, last], LONGEST + Math.min(member.first - first, LONGEST / 2), member);
+      from = last + 1;
+    }
+    add([from, to], size, owner);
+  };
+  const definitions = outline?.definitions ?? [];
+  divide([1, lines.length], definitions.filter(({ parent }) => !parent));
+  let index = 0;
+  for (const definition of definitions) {
+    while ((units[index]?.lines[1] ?? Infinity) < definition.first) index++;
+    units[index]?.defines.push(definition);
+  }
+  return units;
+}
+
+export function isContainer({ kind, children }: Definition): boolean {
+  return (kind === "class" || kind === "module") && children.some((child) => child.kind !== "variable");
+}
+
+/** Pieces of even size, which end at a blank line where one is near. */
+function piecesOf(lines: readonly string[], [from, to]: Lines, size: number): Lines[] {
+  const isBlank = (line: number): boolean => !lines[line - 1]?.trim();
+  const pieces: Lines[] = [];
+  while (to >= from && isBlank(to)) to--;
+  while (from <= to) {
+    if (isBlank(from) && ++from) continue;
+    const even = Math.ceil((to - from + 1) / Math.ceil((to - from + 1) / size));
+    let last = from + even - 1;
+    for (let back = 0; last < to && back < even / 3; back++) {
+      if (!isBlank(last + 1 - back) || isBlank(last - back)) continue;
+      last -= back;
+      break;
+    }
+    if (/[\p{L}\p{N}]/u.test(lines.slice(from - 1, last).join(""))) pieces.push([from, last]);
+    from = last + 1;
+  }
+  return pieces;
+}
+
+/** A file's lines, without the empty one after its last line break. */
+export function linesOf(text: string): string[] {
+  return text.replace(/\n$/, "").split("\n");
+}

@@ -1,0 +1,85 @@
+import type { GitStatus } from "../platform/git.ts";
+import { existingPath, join, relative } from "../platform/paths.ts";
+import { probe } from "../platform/probe.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { isMachineMade } from "../tools/files/machine_made.ts";
+import { isCredentialName } from "./credential_names.ts";
+import { readStart, textOf } from "./file_text.ts";
+import type { RecallParts } from "./parts.ts";
+
+const LARGEST_FILE = 1024 * 1024;
+/** A file whose lines are this long on average, and that is no one-liner, is a bundle or data. */
+const LONGEST_AVERAGE_LINE = 2000;
+/** Outside a repository nothing says where the project ends. */
+const MOST_WALKED = 100_000;
+
+/** The project's files as the index and the locator see them. Paths start from the root. */
+export class Sources {
+  readonly #root: string;
+  readonly #hides: (path: string) => boolean;
+
+  constructor(private readonly parts: Pick<RecallParts, "locator" | "git" | "env">) {
+    this.#root = parts.locator.workspace.root;
+    this.#hides = parts.locator.hiddenFrom("read");
+  }
+
+  /** Every file that git lists or would add, with the id of its content if that is committed. */
+  async list(signal: AbortSignal, known?: GitStatus): Promise<{ head?: string; ids: Map<string, string | undefined> }> {
+    const { git, locator } = this.parts;
+    if (!locator.workspace.inRepository) return { ids: await this.walk(signal) };
+    const [staged, status] = await Promise.all([git.stagedFiles(), known ?? git.status()]);
+    if (!staged || !status) {
+      throw new KolkError("git cannot list the project's files. See what 'git status' says here.");
+    }
+    const ids: Map<string, string | undefined> = staged;
+    for (const path of status.dirty) ids.set(path, undefined);
+    return { head: status.head, ids };
+  }
+
+  /** The same without git. */
+  async walk(signal: AbortSignal): Promise<Map<string, undefined>> {
+    const { locator, env } = this.parts;
+    const { walkFiles } = await import("../tools/files/walk.ts");
+    const ids = new Map<string, undefined>();
+    for await (const batch of walkFiles(this.#root, { locator, hides: this.#hides, env, signal })) {
+      for (const real of batch) ids.set(relative(this.#root, real), undefined);
+      if (ids.size > MOST_WALKED) break;
+    }
+    return ids;
+  }
+
+  /** Whether a rule of this session keeps it from the model. Another session's may differ. */
+  isHidden(path: string): boolean {
+    return this.#hides(join(this.#root, path));
+  }
+
+  /** Its text, not yet scrubbed. Undefined for a file that kolk never picks by itself. */
+  read(path: string): string | undefined {
+    const real = join(this.#root, path);
+    if (isMachineMade(path) || isCredentialName(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
+    return probe(() => {
+      if (this.isHidden(path) || existingPath(real) !== real) return undefined;
+      const start = readStart(real, path, LARGEST_FILE);
+      if (start.size > LARGEST_FILE) return undefined;
+      const text = textOf(start, path);
+      const isData = text.length > 5 * LONGEST_AVERAGE_LINE && hasFewerLines(text, text.length / LONGEST_AVERAGE_LINE);
+      return isData ? undefined : text;
+    });
+  }
+}
+
+function hasFewerLines(text: string, count: number): boolean {
+  return text.split("\n", Math.ceil(count)).length < count;
+}
+
+/** Those in the working directory first, then by how far up, and then down, the way to them goes. */
+export function nearestFirst(paths: Iterable<string>, from: string): string[] {
+  const here = from.split("/").filter(Boolean);
+  const distance = (path: string): number => {
+    const folders = path.split("/").slice(0, -1);
+    const shared = here.findIndex((name, index) => folders[index] !== name);
+    const common = shared < 0 ? here.length : shared;
+    return (here.length - common) * 1000 + folders.length - common;
+  };
+  return [...Map.groupBy(paths, distance)].sort(([a], [b]) => a - b).flatMap(([, group]) => group);
+}
