@@ -22,6 +22,8 @@ export interface TestCoverage {
   passed: boolean;
   /** By path from the working directory. */
   executed: Map<string, Lines[]>;
+  /** The part of that which the last step of a failing test executed, where the runner can tell. */
+  lastStep?: Map<string, Lines[]>;
 }
 
 /** A definition, or some lines of a file that belong to none. */

@@ -1,0 +1,83 @@
+// Finds out what the tests of a red check execute, by running the same command again with added variables. These make
+// it load a script from a temp folder, which writes its records there.
+import type { Environment } from "../../../platform/environment.ts";
+import { join } from "../../../platform/paths.ts";
+import { namesIn, probe, succeeds } from "../../../platform/probe.ts";
+import { makePrivateTemp, removeTemp } from "../../../platform/sandbox/folders.ts";
+import type { Workspace } from "../../../platform/workspace.ts";
+import { stripEscapes } from "../../../protocol/text.ts";
+import type { TestCoverage } from "../../../recall/locate/ranking.ts";
+import { failingPart, failureNames } from "../failures.ts";
+import { go, readProfile } from "./go.ts";
+import { node, stepsIn } from "./node.ts";
+import { python } from "./python.ts";
+import { coverageOf, readRecords, type TraceRecord } from "./records.ts";
+import type { Plan } from "./tracer.ts";
+
+export interface TraceRequest {
+  /** The check's command line, from the working directory, which has just failed. */
+  command: string;
+  output: string;
+  workspace: Workspace;
+  /** That of commands. In the sandbox, its TMPDIR must be the one that they may write to. */
+  env: Environment;
+  /** How long the failed run took. */
+  seconds: number;
+  /** Runs the same command again with these added variables. Undefined if it was refused or timed out. */
+  run(
+    variables: Record<string, string>,
+    timeoutSeconds: number,
+  ): Promise<{ exitCode: number; text: string } | undefined>;
+}
+
+const QUICK_SECONDS = 5;
+const MIN_TIMEOUT = 20;
+const MAX_TIMEOUT = 45;
+const REPORT_BYTES = 20_000;
+const MAX_RECORD_BYTES = 40_000_000;
+
+/** Undefined where the runner cannot tell, and on any trouble with tracing. */
+export async function traceTests(request: TraceRequest): Promise<TestCoverage[] | undefined> {
+  const { command, output, workspace, env, seconds } = request;
+  const tracer = [go, python, node].find((one) => one.recognises(command, stripEscapes(output)));
+  const folder = tracer && probe(() => makePrivateTemp(env));
+  if (!tracer || !folder) return undefined;
+  try {
+    const plan = planFor(request);
+    const { files, variables } = tracer.setUp({ command, folder, env, plan });
+    const isWritten = Object.entries({ ...files, "plan.json": JSON.stringify(plan) })
+      .every(([name, text]) => succeeds(() => Deno.writeTextFileSync(join(folder, name), text, { mode: 0o700 })));
+    if (!isWritten) return undefined;
+    // The failing tests come first where they can, so a run that times out has often recorded enough.
+    await request.run(variables, Math.min(MAX_TIMEOUT, Math.ceil(MIN_TIMEOUT + 2 * seconds)));
+    return coverageOf(recordsIn(folder), workspace);
+  } finally {
+    await removeTemp(folder);
+  }
+}
+
+function planFor({ output, workspace: { root }, seconds }: TraceRequest): Plan {
+  const report = failingPart(output.replaceAll(`${root}/`, ""), REPORT_BYTES);
+  return {
+    root,
+    failures: failureNames(output),
+    report,
+    steps: stepsIn(report),
+    isQuick: seconds < QUICK_SECONDS,
+    maxFailing: 8,
+    maxPassing: 200,
+    passingSeconds: 2,
+  };
+}
+
+function recordsIn(folder: string): TraceRecord[] {
+  let room = MAX_RECORD_BYTES;
+  return namesIn(folder).filter((name) => /\.(?:jsonl|profile)$/.test(name)).sort().flatMap((name) => {
+    // The project's own code could write here too, so a link or a pipe is not opened.
+    const info = probe(() => Deno.lstatSync(join(folder, name)));
+    if (!info?.isFile || info.size > room) return [];
+    room -= info.size;
+    const text = probe(() => Deno.readTextFileSync(join(folder, name))) ?? "";
+    return name.endsWith(".profile") ? readProfile(text) : readRecords(text);
+  });
+}

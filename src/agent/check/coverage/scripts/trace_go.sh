@@ -1,0 +1,39 @@
+#!/bin/sh
+# `go test -exec` starts this in place of a package's test binary. Go writes one coverage profile for each run, so the
+# binary is run once for each test. See ../go.ts.
+folder=$(dirname "$0")
+binary=$1
+runs=0
+
+# Runs the test or subtest with this name, and keeps the blocks that it executed.
+trace() {
+  runs=$((runs + 1))
+  pattern=$(printf '%s\n' "$1" | sed -e 's/[][\\.*+?(){}|^$]/\\&/g' -e 's|/|$/^|g')
+  file="$folder/$$-$runs"
+  verdict=pass
+  "$binary" -test.v -test.run="^$pattern\$" -test.timeout=20s -test.coverprofile="$file.all" \
+    >"$file.log" 2>&1 </dev/null || verdict=fail
+  [ -f "$file.all" ] && printf '%s\n' "$verdict" "$1" "$PWD" | cat - "$file.all" | grep -v ' 0$' >"$file.profile"
+  rm -f "$file.all"
+}
+
+# The tests and subtests with this verdict that have no subtests of their own.
+leaves() {
+  sed -n 's/^ *--- \([A-Z]*\): \([^ ]*\) .*/\1 \2/p' "$log" |
+    awk -v verdict="$1" 'index($2, name "/") != 1 && was == verdict { print name }
+      { was = $1; name = $2 } END { if (was == verdict) print name }'
+}
+
+tests=$("$binary" -test.list='^(Test|Example|Fuzz)' | grep -E '^(Test|Example|Fuzz)')
+failing=$(printf '%s\n' "$tests" | grep -Fxf "$folder/failing.txt") || exit 0
+log="$folder/$$.log"
+"$binary" -test.v -test.run="^($(printf '%s' "$failing" | tr '\n' '|'))\$" -test.timeout=20s >"$log" 2>&1
+
+set -f
+for name in $(leaves FAIL | head -n "$KOLK_MAX_FAILING"); do trace "$name"; done
+deadline=$(($(date +%s) + KOLK_PASSING_SECONDS))
+for name in $({ leaves PASS | head -n 40 && printf '%s\n' "$tests" | grep -Fxvf "$folder/failing.txt"; } |
+  head -n "$KOLK_MAX_PASSING"); do
+  [ "$(date +%s)" -lt "$deadline" ] || break
+  trace "$name"
+done
