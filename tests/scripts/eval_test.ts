@@ -1,27 +1,18 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { grade } from "../../scripts/eval/grade.ts";
 import { readResults } from "../../scripts/eval/results.ts";
 import { loadTasks, selectTasks } from "../../scripts/eval/tasks.ts";
 import { piTrace } from "../../scripts/eval/trace.ts";
 import { Workspace } from "../../scripts/eval/workspace.ts";
-import { CHECKOUT, DENO_RUN, isInstalled, isRunning, KOLK, scenario, type Scratch, until } from "../support/scratch.ts";
-import { call, fail, MODEL, type Reply, say, type Seen } from "../support/scripted_model.ts";
+import { evaluate } from "../support/eval.ts";
+import { isInstalled, isRunning, scenario, type Scratch, until } from "../support/scratch.ts";
+import { call, fail, type Reply, say, type Seen } from "../support/scripted_model.ts";
 
 const QUESTION = "py-which-port";
 const SCRIPT = "sh-count-errors";
 
 function scenarioWithTools(name: string, body: (scratch: Scratch) => Promise<void>) {
   scenario(name, body, !["python3", "bash"].every(isInstalled));
-}
-
-/** Runs the eval on kolk's source, against the scratch's scripted model. */
-function evaluate(scratch: Scratch, ...args: string[]) {
-  const words = KOLK.map((word) => `'${word}'`).join(" ");
-  scratch.write({ kolk: `#!/bin/sh\nDENO_DIR='${scratch.env.DENO_DIR}' exec ${words} "$@"\n` });
-  Deno.chmodSync(scratch.path("kolk"), 0o755);
-  const flags = ["--model", MODEL, "--base-url", `${scratch.server.origin}/v1`, "--binary", "kolk", "--out", "out"];
-  return scratch.spawn([...DENO_RUN, join(CHECKOUT, "scripts", "eval.ts"), ...flags, ...args]).done;
 }
 
 /** Makes this call when asked for the script, and otherwise gives this answer. */
