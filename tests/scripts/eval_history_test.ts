@@ -101,6 +101,8 @@ scenarioWithNode("a checkout has no trace of the fix, and nothing reaches the us
   assert.equal(search.output, "");
   assert.equal((await workspace.shell("echo damage >node_modules/same/index.js")).code, 0);
   assert.deepEqual(contentsOf(scratch.path("lib")), before);
+  await checkOutWithTests(task, workspace);
+  assert.match(scratch.read("work/project/node_modules/same/index.js")!, /strictEqual/);
 });
 
 scenarioWithNode("grading restores the tests, and records what a failed attempt left", async (scratch) => {

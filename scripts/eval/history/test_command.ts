@@ -61,18 +61,19 @@ function forNode(command: string, files: string[], folder: string): string | und
   const text = probe(() => JSON.parse(Deno.readTextFileSync(join(folder, "package.json")).trim()));
   const scripts = manifest.safeParse(text).data?.scripts ?? {};
   const tests = files.filter((path) => SCRIPT.test(path)).map(argument);
-  for (const words of commandsIn(script ? scripts[script] ?? "" : command, scripts)) {
+  const runs = commandsIn(script ? scripts[script] ?? "" : command, scripts).flatMap((words) => {
     const isNode = words.includes("node") && words.includes("--test");
     const at = words.findIndex((word) => isNode ? word === "node" : RUNNER.test(word));
-    if (at < 0) continue;
+    if (at < 0) return [];
     // borp only wraps Node's runner.
     const name = RUNNER.exec(words[at]!)?.[1]?.replace("borp", "");
     const runner = name ? `node_modules/.bin/${name}${name === "vitest" ? " run" : ""}` : "node --test";
     const variables = words.slice(0, at).filter((word) => /^\w+=/.test(word));
     const rest = words.slice(at + 1).filter((word) => word !== "--test" && word !== "run");
     return [...variables, runner, ...tests.length ? [...setupFlags(rest), ...tests] : rest].join(" ");
-  }
-  return undefined;
+  });
+  // A change to test data alone may concern any of the suites.
+  return tests.length ? runs[0] : runs.join(" && ") || undefined;
 }
 
 /** The simple commands of a script as words, quotes kept, with those of the scripts that it calls. */

@@ -44,7 +44,8 @@ export async function locate(options: Options): Promise<Sighting[]> {
       save(folder, "results.jsonl", sightings.map((one) => `${JSON.stringify(one)}\n`).join(""));
       console.log(formatSighting(sighting));
     }
-    return sightings;
+    if (sightings.some(({ request }) => request)) return sightings;
+    throw new KolkError(`kolk made no request for any task. What it printed is in ${folder}.`);
   });
 }
 
