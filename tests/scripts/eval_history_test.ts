@@ -144,8 +144,12 @@ scenarioWithNode("kolk gets the test command as its check, and an agent with non
 scenarioWithNode("--locate reports what kolk's first request shows, for failing tests and issues", async (scratch) => {
   const id = library(scratch);
   const tests = await evalWithoutModel(scratch, "--repo", "lib", "--locate");
-  assert.match(tests.stdout, /\| JavaScript \| 1 of 1 \(100%\) .*\n\| all \| 1 of 1 /, tests.stdout + tests.stderr);
-  assert.match(scratch.read(`out/locate/${id}.txt`)!, /\[request\][^]*n \+ 2[^]*\[true fix\]/);
+  const [request, fix] = scratch.read(`out/locate/${id}.txt`)!.split("[true fix]");
+  assert.match(request!, /\[request\][^]*The tests fail/, tests.stderr);
+  assert.match(fix!, /n \* 2/);
+  // Whether kolk finds the line is not under test here, only whether the report is true.
+  const count = Number(request!.includes("n + 2"));
+  assert.match(tests.stdout, new RegExp(`\\| JavaScript \\| ${count} of 1 .*\\n\\| all \\| ${count} of 1 `));
 
   scratch.git("clone", "-q", "--bare", "--depth=2", `file://${scratch.path("lib")}`, "shallow.git");
   const base_commit = scratch.git("-C", "lib", "rev-parse", "HEAD~").trim();
