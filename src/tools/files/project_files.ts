@@ -3,7 +3,7 @@ import { mayExist } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Locator } from "../tool.ts";
-import { plainText } from "./candidates.ts";
+import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
 import { isMachineMade } from "./machine_made.ts";
 import { listFiles, walkFiles } from "./walk.ts";
 
@@ -12,6 +12,13 @@ export interface ProjectFile {
   path: string;
   /** With LF endings and no BOM. Empty for a file that was not opened. */
   text: string;
+}
+
+/** A file that a search found. */
+export interface Holder {
+  path: string;
+  real: string;
+  rank: number;
 }
 
 const LARGEST_FILE = 300_000;
@@ -53,6 +60,46 @@ export class ProjectFiles {
       if ((listed += batch.length) > MOST_PATHS) break;
     }
     return paths;
+  }
+
+  /**
+   * The files of the whole project that have a line which matches, up to `most`. `rank` sees a file's text before it is
+   * scrubbed, and gives undefined for one that is not wanted.
+   */
+  async containing(
+    pattern: string,
+    signal: AbortSignal,
+    most: number,
+    rank: (path: string, text: string, real: string) => number | undefined = () => 0,
+  ): Promise<{ holders: Holder[]; isComplete: boolean }> {
+    const { locator, env } = this;
+    const regex = new RegExp(pattern);
+    const holders: Holder[] = [];
+    for await (
+      const batch of candidateFiles(locator.workspace.root, regex, { locator, hides: this.#hides, env, signal })
+    ) {
+      for (const real of batch) {
+        const path = locator.show(real);
+        let isTooLarge = false;
+        const text = plainText(real, LARGEST_SEARCHED, () => isTooLarge = true) ?? "";
+        // A file that is too large to search may have it.
+        const ranked = isTooLarge || regex.test(text) ? rank(path, text, real) : undefined;
+        if (ranked === undefined) continue;
+        if (holders.length === most) return { holders, isComplete: false };
+        holders.push({ path, real, rank: ranked });
+      }
+    }
+    return { holders, isComplete: true };
+  }
+
+  /** How many files of the whole project a rule keeps from the model. `wanted` sees absolute paths. */
+  async countHidden(signal: AbortSignal, wanted: (real: string) => boolean): Promise<number> {
+    const { locator, env } = this;
+    let count = 0;
+    for await (const batch of listFiles(locator.workspace.root, { locator, env, signal })) {
+      count += batch.filter((real) => this.#hides(real) && wanted(real)).length;
+    }
+    return count;
   }
 
   exists(path: string): boolean {

@@ -1,0 +1,63 @@
+import { dirname } from "../../platform/paths.ts";
+import { packageOf } from "./modules.ts";
+import type { Occurrence } from "./occurrences.ts";
+import type { SourceFile } from "./survey.ts";
+import { type CodeSymbol, inheritsFrom, type Site } from "./symbol.ts";
+
+/** Where the new name is already in use, so that the rename would change what some code means. `taken` has its uses. */
+export function findCollision(
+  target: CodeSymbol,
+  renamed: readonly Site[],
+  taken: readonly SourceFile[],
+): Site | undefined {
+  const owners = target.sites.flatMap(({ declaration }) => declaration.owner ?? []);
+  for (const file of taken.filter(({ family }) => family === target.family)) {
+    const bare = renamed.filter((site) => site.file.path === file.path).map(({ occurrence }) => occurrence)
+      .filter((one) => (one.role === "name" || (one.role === "import" && !isAliased(one))));
+    const occurrence = file.occurrences.find((other) => {
+      const { declares, role, boundAt } = other;
+      if (other.isVariable !== renamed[0]?.occurrence.isVariable) return false;
+      // A local of the new name would capture a renamed use.
+      if (declares?.level === "local") return bare.some((one) => shareFunction(other, one, target.level === "local"));
+      if (target.level === "member" || target.level === "key") {
+        const isSibling = owners.includes(declares?.owner ?? "") &&
+          target.sites.some((site) => sharesUnit(site.file, file));
+        return isSibling || (declares?.level === "member" && (
+          owners.some((owner) => inheritsFrom(other, owner)) ||
+          target.sites.some(({ occurrence }) =>
+            !!declares.owner && declares.owner !== occurrence.declares?.owner &&
+            inheritsFrom(occurrence, declares.owner)
+          )
+        ));
+      }
+      const isBare = (role === "name" && boundAt === undefined && declares?.level !== "member") ||
+        (role === "import" && !isAliased(other));
+      if (target.level === "local") return isBare && bare.some((one) => shareFunction(one, other, false));
+      const isBound = role === "path" &&
+        other.import?.bindings.some(({ local }) => file.text.startsWith(local, other.start));
+      return ((isBare || !!isBound) && bare.length > 0) ||
+        (declares?.level === "top" && target.sites.some((site) => sharesUnit(site.file, file)));
+    });
+    if (occurrence) return { file, occurrence };
+  }
+  return undefined;
+}
+
+/** Whether the two files see each other's top-level names. */
+export function sharesUnit(a: SourceFile, b: Pick<SourceFile, "real" | "text" | "family">): boolean {
+  const { unit } = a.family;
+  return a.family === b.family && (a.real === b.real || unit === "project" ||
+    (unit === "folder" && dirname(a.real) === dirname(b.real)) ||
+    (unit === "package" && packageOf(a) === packageOf(b)));
+}
+
+function isAliased({ import: statement }: Occurrence): boolean {
+  return statement?.bindings.every(({ name, local }) => name !== local) ?? false;
+}
+
+/** Whether `use` is in the function that has `local`, or with `eitherWay` the other way round. */
+function shareFunction(local: Occurrence, use: Occurrence, eitherWay: boolean): boolean {
+  const callable = local.around.findLast(({ kind }) => kind === "function" || kind === "block") ?? local.around.at(-1);
+  const isInside = callable ? callable.start <= use.start && use.start < callable.end : !use.around.length;
+  return isInside || (eitherWay && shareFunction(use, local, false));
+}

@@ -1,0 +1,109 @@
+// What stands before the dot in `cart.total`, and what one file shows of its type.
+import type { Node } from "web-tree-sitter";
+import { ancestors, isAt, isField, type Scopes } from "./scopes.ts";
+
+export interface Receiver {
+  /** As written. */
+  text: string;
+  /** It starts with a local variable, and so with no import or class. */
+  isLocal: boolean;
+  /** The declared type, or else the value that it was given. */
+  type?: string;
+}
+
+const SEPARATORS = [".", "?.", "optional_chain", "->", "?->", "::", "&."];
+const NAME_WRAPPERS = ["generic_name", "template_method", "template_function", "template_type", "setter"];
+const LONGEST = 200;
+
+export const SELF = /^(?:\$?this|self|Self|cls|static|super|base|parent|super\(.*\))$/;
+
+/** Null for a member with nothing before its dot, and undefined for a name that is no member. */
+export function receiverNode(identifier: Node): Node | null | undefined {
+  const { parent } = identifier;
+  const isWrapped = NAME_WRAPPERS.includes(parent?.type ?? "") ||
+    (parent?.type === "variable_name" && isAt(parent, ["scoped_property_access_expression.name"]));
+  let separator = (isWrapped ? parent : identifier)?.previousSibling;
+  while (separator && /comment$|^type_arguments$/.test(separator.type)) separator = separator.previousSibling;
+  if (!separator || !SEPARATORS.includes(separator.type) || identifier.type === "class_name") return undefined;
+  // An arrow also stands before a return type, and before the body of a Java lambda.
+  if (separator.type === "->" && !/^(?:field_expression|member_\w+)$/.test(separator.parent?.type ?? "")) {
+    return undefined;
+  }
+  let receiver = separator.previousSibling;
+  while (receiver?.type.endsWith("comment")) receiver = receiver.previousSibling;
+  return receiver;
+}
+
+/** What a key belongs to: the type of its literal, the value that its pattern takes apart, or the function it goes to. */
+export function holderOf(key: Node): { node: Node | null; isType: boolean } {
+  const literal = ancestors(key).find(({ type }) =>
+    /^(?:object|object_pattern|literal_value|struct_(?:expression|pattern)|initializer_expression|jsx_\w+_element)$/
+      .test(type)
+  );
+  const own = literal?.childForFieldName("name") ?? literal?.childForFieldName("type");
+  if (own) return { node: own, isType: true };
+  const outer = literal?.parent;
+  const declared = outer?.type === "return_statement"
+    ? ancestors(outer).find((node) => node.childForFieldName("parameters"))?.childForFieldName("return_type")
+    : outer?.childForFieldName("type");
+  if (declared) return { node: declared, isType: true };
+  if (outer?.type === "arguments") return { node: calleeOf(outer), isType: false };
+  const isPattern = literal?.type === "object_pattern" && isField(literal, "name");
+  return { node: isPattern ? outer?.childForFieldName("value") ?? null : null, isType: false };
+}
+
+export function calleeOf(argument: Node): Node | null {
+  const call = [argument, ...ancestors(argument)].find(({ type }) => /^argument(?:s|_list)$/.test(type))?.parent;
+  return ["function", "constructor", "type", "name"].values().map((field) => call?.childForFieldName(field))
+    .find(Boolean) ?? null;
+}
+
+/** `lookUp` gives the identifiers of a name in the same file, and their scopes. */
+export function describeReceiver(
+  node: Node,
+  lookUp: (name: string) => { identifiers: Node[]; scopes: Scopes },
+): Receiver {
+  const text = node.text.slice(0, LONGEST);
+  const [, self, name, rest] = /^(\$?this(?:\.|->)|self\.)?\$?([\p{L}_][\p{L}\p{N}_]*)(.*)$/su.exec(text) ?? [];
+  if (!name || SELF.test(text)) return { text, isLocal: false };
+  const { identifiers, scopes } = lookUp(name);
+  const use = identifiers.find(({ startIndex }) => startIndex >= node.startIndex);
+  // Every mention of a PHP variable declares it, and only an assignment or a parameter tells its type.
+  const binding = use && !self &&
+    (scopes.visibleFrom(use, ({ binder }) => !!typeOf(binder)) ?? scopes.visibleFrom(use));
+  const isLocal = !!self ||
+    (!!binding && !!binding.scope && !/\b(?:require|import)\(/.test(binding.binder.text.slice(0, LONGEST)));
+  if (rest) return { text, isLocal };
+  if (binding) {
+    return {
+      text,
+      isLocal,
+      type: holdsItself(binding.identifier, binding.binder) ? typeOf(binding.binder) : undefined,
+    };
+  }
+  // A field's type is where it is declared or first assigned.
+  const types = identifiers.map((other) => receiverNode(other) ? other.parent : other)
+    .map((target) =>
+      target?.parent && (isField(target, "left") || (self && isField(target, "name")))
+        ? typeOf(target.parent)
+        : undefined
+    );
+  return { text, isLocal, type: types.find(Boolean) };
+}
+
+/** Not one of several names that take a value apart, nor the variable of a loop. */
+function holdsItself({ parent }: Node, binder: Node): boolean {
+  const isAlone = !/pattern/.test(parent?.type ?? "") && (parent?.type !== "expression_list" || !parent.namedChild(1));
+  return isAlone && (!/^(?:for|range)/.test(binder.type) || !!binder.childForFieldName("type"));
+}
+
+function typeOf(binder: Node): string | undefined {
+  const isPhpTarget = binder.type === "variable_name" && (isField(binder, "left") || isField(binder, "name"));
+  const holder = isPhpTarget ? binder.parent : binder;
+  const type = holder?.childForFieldName("type") ??
+    (holder?.type === "variable_declarator" ? holder.parent?.childForFieldName("type") : null);
+  const isInferred = !type || /^(?:var|auto)$/.test(type.text);
+  const value = holder?.childForFieldName("value") ?? holder?.childForFieldName("right") ??
+    (type && holder?.lastNamedChild?.childForFieldName("value") || type && holder?.lastNamedChild);
+  return (isInferred ? value : type)?.text.slice(0, LONGEST);
+}

@@ -1,0 +1,130 @@
+// Groups the declarations of a name into symbols, and picks the one that a request means.
+import { basename, dirname } from "../../platform/paths.ts";
+import { listed } from "../../protocol/text.ts";
+import type { Declaration } from "./declarations.ts";
+import type { Family } from "./families.ts";
+import { moduleStem, packageOf } from "./modules.ts";
+import { wordPattern } from "./names.ts";
+import type { Occurrence } from "./occurrences.ts";
+import type { SourceFile } from "./survey.ts";
+
+export interface Site {
+  file: SourceFile;
+  occurrence: Occurrence;
+}
+
+export interface DeclarationSite extends Site {
+  declaration: Declaration;
+}
+
+/** One thing that has a name. Overloads, prototypes and overriding methods are further declarations of it. */
+export interface CodeSymbol {
+  family: Family;
+  level: Declaration["level"];
+  /** None for a name that the project uses but does not define. */
+  sites: DeclarationSite[];
+}
+
+export interface Query {
+  name: string;
+  /** The classes, modules or folders written before the name. */
+  qualifiers: string[];
+}
+
+/** Reads `total`, `Cart.total`, `Cart::total()` or `Cart#total`. */
+export function parseQuery(written: string): Query {
+  const parts = written.trim().replace(/\(\)$/, "").split(/\.|::|->|\\|(?<=\w)#/).filter((part) =>
+    part && part !== "prototype"
+  );
+  return {
+    name: parts.at(-1) ?? "",
+    qualifiers: parts.slice(0, -1).filter((part) => !/^(?:\$?this|self)$/.test(part)),
+  };
+}
+
+export function symbolsIn(sources: readonly SourceFile[]): CodeSymbol[] {
+  const sites = sources.flatMap((file) =>
+    file.occurrences.flatMap((occurrence) =>
+      occurrence.declares ? { file, occurrence, declaration: occurrence.declares } : []
+    )
+  );
+  const groups: DeclarationSite[][] = [];
+  for (const group of Map.groupBy(sites, identityOf).values()) {
+    const related = groups.filter((other) => other.some((a) => group.some((b) => overrides(a, b) || overrides(b, a))));
+    for (const other of related) groups.splice(groups.indexOf(other), 1);
+    groups.push([...related.flat(), ...group]);
+  }
+  return groups.flatMap((sites) => {
+    const first = sites.find(({ declaration }) => declaration.level === "top") ?? sites[0];
+    return first ? { family: first.file.family, level: first.declaration.level, sites } : [];
+  });
+}
+
+function identityOf({ file, occurrence, declaration: { level, qualifiedName, definition } }: DeclarationSite): string {
+  const { family, real } = file;
+  if (level === "key") return family.name;
+  if (level === "local") return `${real} local ${qualifiedName}`;
+  const isPrivate = level === "top" && /^static\b/.test(definition?.signature ?? "") && /\.c(?:c|pp|xx)?$/.test(real);
+  const units = { file: moduleStem(real), folder: dirname(real), package: packageOf(file), project: "" };
+  // A C++ method may be defined under less of its namespace than it was declared in.
+  const name = family.unit === "project" ? qualifiedName.split(".").slice(-2).join(".") : qualifiedName;
+  return [family.name, isPrivate ? real : units[family.unit], name, occurrence.isVariable].join(" ");
+}
+
+/** Whether `a` is in a type that names that of `b` as its base, interface or trait. Go's interfaces need no naming. */
+function overrides(a: DeclarationSite, b: DeclarationSite): boolean {
+  const { owner } = b.declaration;
+  if (a.file.family !== b.file.family || a.declaration.level !== "member" || b.declaration.level !== "member") {
+    return false;
+  }
+  if (a.file.family.name === "Go") {
+    return b.declaration.definition?.kind === "function" && a.declaration.definition?.kind === "function" &&
+      !!b.declaration.definition.parent;
+  }
+  return !!owner && owner !== a.declaration.owner && inheritsFrom(a.occurrence, owner);
+}
+
+export function inheritsFrom({ around }: Occurrence, base: string): boolean {
+  const signature = around.findLast(({ kind }) => kind === "class")?.signature ?? "";
+  return new RegExp(wordPattern(base)).test(signature.replace(/<[^<>]*>|\[[^[\]]*\]/g, ""));
+}
+
+/** The symbols that a query may mean. Those declared in the file at `path` win, and then those that are no locals. */
+export function symbolsMeant(symbols: readonly CodeSymbol[], query: Query, path?: string): CodeSymbol[] {
+  const best = (isHere: (site: DeclarationSite) => boolean): CodeSymbol[] => {
+    const fitting = symbols.filter(({ sites }) => sites.some((site) => isHere(site) && fits(site, query)));
+    return [["top", "member"], ["local"], ["key"]]
+      .map((levels) => fitting.filter(({ level }) => levels.includes(level))).find(({ length }) => length) ?? [];
+  };
+  const [home, anywhere] = [path ? best(({ file }) => file.path === path) : [], best(() => true)];
+  return home.length && home[0]?.level !== "key" ? home : anywhere;
+}
+
+export function fits(site: DeclarationSite, { qualifiers }: Query): boolean {
+  return !qualifiers.length ||
+    [site.declaration.qualifiedName, fullName(site), packagedName(site)].some((name) =>
+      `.${name.split(".").slice(0, -1).join(".")}`.endsWith(`.${qualifiers.join(".")}`)
+    );
+}
+
+function fullName({ file, declaration }: DeclarationSite): string {
+  return `${moduleStem(file.real).replaceAll("/", ".")}.${declaration.qualifiedName}`;
+}
+
+function packagedName({ file, declaration }: DeclarationSite): string {
+  return `${packageOf(file) || basename(dirname(file.real))}.${declaration.qualifiedName}`;
+}
+
+/** Each symbol by the shortest name that tells it from the others, with its place. */
+export function describeNamesakes(symbols: readonly CodeSymbol[], most = 8): string {
+  const names = symbols.slice(0, most).flatMap((symbol) => {
+    const [site] = symbol.sites;
+    if (!site) return [];
+    const parts = fullName(site).split(".").filter(Boolean);
+    const isUnique = (name: string): boolean =>
+      symbols.every((other) => other === symbol || !other.sites.some((one) => fits(one, parseQuery(name))));
+    const name = parts.map((_, index) => parts.slice(-index - 2).join(".")).find(isUnique);
+    return `${name ?? site.declaration.qualifiedName} (${site.file.path}:${site.occurrence.line})`;
+  });
+  return listed([...names, ...symbols.slice(most).map(() => "")], most);
+}

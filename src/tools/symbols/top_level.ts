@@ -1,0 +1,180 @@
+// Which top-level symbol an occurrence means, by its file's own declarations and its imports.
+import type { Import } from "../../code/model.ts";
+import { dirname } from "../../platform/paths.ts";
+import { type Modules, moduleStem, packageOf } from "./modules.ts";
+import type { Occurrence } from "./occurrences.ts";
+import { type Receiver, SELF } from "./receivers.ts";
+import type { SourceFile } from "./survey.ts";
+import type { CodeSymbol, DeclarationSite, Site } from "./symbol.ts";
+
+/** `foreign` is a library's, or anything else that is known to be none of the symbols. */
+export type Origin = CodeSymbol | "foreign" | undefined;
+
+export class TopLevel {
+  readonly #origins = new Map<string, Origin>();
+
+  /** `symbols` are all the top-level ones of this name in one family. */
+  constructor(
+    private readonly name: string,
+    private readonly symbols: readonly CodeSymbol[],
+    private readonly sources: readonly SourceFile[],
+    private readonly modules: Modules,
+  ) {}
+
+  originOf({ file, occurrence }: Site): Origin {
+    const { role, import: statement, receiver } = occurrence;
+    if (role === "name") return this.#ofBareName(file, occurrence);
+    if (role === "import" && statement) return this.#ofImport(file, statement);
+    // A type can be part of the path, as in `use shapes::Shape::Circle`.
+    if (role === "path" && statement && /^(?:Rust|Java|C#)$/.test(file.family.name)) {
+      const origin = this.#ofModule(file, statement.module.split(`::${this.name}::`)[0] ?? "");
+      return typeof origin === "object" && origin.sites[0]?.declaration.definition?.kind === "class"
+        ? origin
+        : "foreign";
+    }
+    if (role === "member" && !receiver && file.family.unit === "project") return "foreign";
+    return receiver && (role === "member" || role === "key")
+      ? this.#ofQualified(file, occurrence, receiver)
+      : "foreign";
+  }
+
+  #ofBareName(file: SourceFile, occurrence: Occurrence): Origin {
+    const { name } = this;
+    const sameKind = this.symbols.filter(({ sites }) => sites[0]?.occurrence.isVariable === occurrence.isVariable);
+    const where = (test: (site: DeclarationSite) => boolean): CodeSymbol[] =>
+      sameKind.filter(({ sites }) => sites.some(test));
+    // The innermost namespace comes first.
+    for (const holder of [...occurrence.around.toReversed(), undefined]) {
+      const [own] = where((site) =>
+        site.file === file && site.occurrence.around.findLast(({ kind }) => kind === "module") === holder
+      );
+      if (own) return own;
+    }
+    const { imports } = file.outline;
+    // `export { a } from` binds nothing in its own file.
+    const binding = imports.find(({ bindings, start }) =>
+      bindings.some(({ local }) => local === name) && !file.text.startsWith("export", start)
+    );
+    if (binding) {
+      return binding.bindings.some((one) => one.name === name && one.local === name)
+        ? this.#ofImport(file, binding)
+        : "foreign";
+    }
+
+    const { unit } = file.family;
+    const near = where((site) =>
+      unit === "folder"
+        ? dirname(site.file.real) === dirname(file.real)
+        : unit === "package" && packageOf(site.file) === packageOf(file)
+    );
+    if (near.length) return only(near);
+    const opened = imports.filter((one) => opensModule(one, file))
+      .map((one) => this.#ofModule(file, one.module.replace(/(?:\.|::)\*$/, ""))).find((one) =>
+        typeof one === "object"
+      );
+    if (opened) return opened;
+    if (unit === "folder" || /^(?:Python|Rust)$/.test(file.family.name)) {
+      return only(where(({ declaration }) => /^macro_rules/.test(declaration.definition?.signature ?? ""))) ??
+        "foreign";
+    }
+    if (file.family.name !== "JavaScript") return only(where((site) => !isStatic(site)));
+    // Scripts share their names. A module's name is not what a script means by `fetch` or `name`.
+    return only(where((site) => isScript(site.file) || (isScript(file) && !(name in globalThis)))) ?? "foreign";
+  }
+
+  /** As in `tax.rate`, `shapes::area` or `require("./tax").rate`. */
+  #ofQualified(file: SourceFile, occurrence: Occurrence, { text, isLocal, type }: Receiver): Origin {
+    const required = /^\(?(?:await )?(?:require|import)\(\s*["'`](.+?)["'`]\s*\)\)?$/.exec(type ?? text)?.[1];
+    if (required) return this.#ofModule(file, required);
+    if (isLocal) return "foreign";
+    const imported = importedAs(file, text);
+    const origin = imported === undefined ? undefined : this.#ofModule(file, imported);
+    if (origin === "foreign") return origin;
+
+    const last = text.split(/\.|::|\\/).at(-1);
+    const isOwnModule = /^(?:module\.)?exports$/.test(text) ||
+      (file.family.name === "JavaScript" && SELF.test(text) &&
+        occurrence.around[0]?.qualifiedName === "module.exports");
+    const named = this.symbols.filter(({ sites }) =>
+      sites.some((site) =>
+        (isOwnModule && site.file === file) || site.declaration.qualifiedName.split(".").at(-2) === last ||
+        (packageOf(site.file) !== "" && packageOf(site.file) === text) ||
+        (/^(?:window|globalThis)$/.test(text) && isScript(site.file))
+      )
+    );
+    if (named.length || origin) return only(named) ?? origin;
+    const isPath = file.family.name === "Rust" && file.text.endsWith("::", occurrence.start) &&
+      /^[a-z]/.test(last ?? "");
+    return isPath ? this.#ofModule(file, text) : "foreign";
+  }
+
+  #ofImport(file: SourceFile, { module }: Import): Origin {
+    return this.#ofModule(file, file.family.name === "Rust" ? module.replace(/::[^:]+$/, "") : module);
+  }
+
+  #ofModule(from: SourceFile, module: string): Origin {
+    const key = `${from.real} ${module}`;
+    if (!this.#origins.has(key)) {
+      // Imports can form a cycle.
+      this.#origins.set(key, undefined);
+      this.#origins.set(key, this.#follow(from, module));
+    }
+    return this.#origins.get(key);
+  }
+
+  #follow(from: SourceFile, module: string): Origin {
+    const { modules, symbols, name } = this;
+    const reaching = (reach: string): CodeSymbol[] =>
+      symbols.filter(({ sites }) => sites.some(({ file }) => modules.reach(module, from, file) === reach));
+    const declaring = reaching("file");
+    if (declaring.length > 1) {
+      const beside = declaring.filter(({ sites }) =>
+        sites.some(({ file }) => dirname(moduleStem(file.real)) === dirname(from.real))
+      );
+      return only(beside);
+    }
+    if (declaring.length) return declaring[0];
+    for (const file of from.family.unit === "file" ? this.sources : []) {
+      const passedOn = file.outline.imports.find(({ bindings }) => bindings.some(({ local }) => local === name));
+      if (!passedOn || file === from || modules.reach(module, from, file) !== "file") continue;
+      return passedOn.bindings.some((one) => one.name === name) ? this.#ofImport(file, passedOn) : "foreign";
+    }
+    // A file that passes on all of another, as `export *` does, does not have the name.
+    const within = reaching("package");
+    if (within.length) return only(within);
+    return from.family.unit === "file" && modules.isOwn(module, from, this.sources) ? only(symbols) : "foreign";
+  }
+}
+
+/** The module that an expression such as `os.path` stands for, if an import binds its start. */
+export function importedAs(file: SourceFile, expression: string): string | undefined {
+  for (const { module, bindings } of file.outline.imports) {
+    const binding = bindings.find(({ local }) =>
+      expression.startsWith(local) && !/^[\w$]/.test(expression.slice(local.length))
+    );
+    if (!binding) continue;
+    const rest = /^(?:(?:\.|::)\w+)*/.exec(expression.slice(binding.local.length))?.[0] ?? "";
+    if (file.family.name === "Rust") return module + rest;
+    if (file.family.name !== "Python") return module;
+    return (binding.name === "*" ? module : `${module.replace(/(?<!\.)$/, ".")}${binding.name}`) + rest;
+  }
+  return undefined;
+}
+
+function only(symbols: readonly CodeSymbol[]): CodeSymbol | undefined {
+  return symbols.length === 1 ? symbols[0] : undefined;
+}
+
+/** Whether an import brings in all the names of its module. */
+function opensModule({ module, bindings }: Import, { family }: SourceFile): boolean {
+  return module.endsWith("*") || bindings.some(({ local }) => local === ".") ||
+    (!bindings.length && /^(?:Python|C#|shell)$/.test(family.name));
+}
+
+function isScript({ text, outline }: SourceFile): boolean {
+  return !outline.imports.length && !/^export\b|\bexports\b/m.test(text);
+}
+
+export function isStatic({ file, declaration }: DeclarationSite): boolean {
+  return /^static\b/.test(declaration.definition?.signature ?? "") && /\.c(?:c|pp|xx)?$/.test(file.real);
+}
