@@ -72,11 +72,6 @@ export class Attacher {
     return { kind: "file", text: "[The user gave an image, which you cannot see.]" };
   }
 
-  /** What the index has on a question. */
-  leads(question: string): Promise<Attachment[]> {
-    return this.parts.recall.codeFor(question, this.#listener);
-  }
-
   get #listener(): Listener {
     const { turn: { history: { messages }, signal, log }, parts: { model, preamble } } = this;
     return { model, preamble, messages, signal, log };

@@ -1,4 +1,5 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
+import type { Emit } from "../protocol/events.ts";
 import type { Arguments } from "../protocol/messages.ts";
 import type { CallResult, CallSetting, Pipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
@@ -15,6 +16,12 @@ export interface Ran {
   exitCode?: number;
 }
 
+/** Is told of each of the model's calls: `started` once it is approved, right before it runs. */
+export interface CallObserver {
+  started(call: RepairedCall): void;
+  finished(changed: readonly string[]): void;
+}
+
 /** Sends one turn's calls through the pipeline, and remembers what the model's own ones did. */
 export class CallRunner {
   readonly ran: Ran[] = [];
@@ -23,6 +30,7 @@ export class CallRunner {
 
   /** The requests to the model so far, by which the log tells the rounds apart. */
   iteration = 0;
+  observer: CallObserver | undefined;
 
   constructor(private readonly turn: Turn, private readonly pipeline: Pipeline) {
     // What was changed before a pause or a change of model must be checked too.
@@ -37,11 +45,22 @@ export class CallRunner {
   }
 
   async run(call: RepairedCall, outputLimit: number): Promise<CallResult> {
-    const result = await this.#send(call, { outputLimit });
+    const emit: Emit = (type, data) => {
+      if (type === "tool.started") this.observer?.started(call);
+      this.turn.emit(type, data);
+    };
+    const result = await this.#send(call, { outputLimit, emit });
     const { message: { text, ok, changed }, exitCode } = result;
+    this.observer?.finished(changed);
     this.ran.push({ name: call.name, args: call.args, text, ok, changed, exitCode });
     if (result.neededApproval) this.unapproved.add(summarise(call));
     return result;
+  }
+
+  /** For files that are again as they were before the turn. */
+  forgetChanges(paths: readonly string[]): void {
+    for (const call of this.ran) call.changed = call.changed.filter((path) => !paths.includes(path));
+    this.turn.forgetChanges(paths);
   }
 
   /** A call of kolk's own. It is judged as the model's are, but is no part of the history. */

@@ -47,7 +47,7 @@ export class Loop {
     const { model, mechanisms, rounds, verifier, guide } = this.parts;
     let misshapen: ToolSpec | undefined;
     // A turn that goes on may have had its briefing.
-    if (!this.turn.continued || this.turn.history.messages.at(-1)?.role === "user") await guide?.begin();
+    if (!this.turn.continued || this.turn.history.messages.at(-1)?.role === "user") await guide?.briefer.begin();
     while (true) {
       const reply = await this.#recovery.nextReply(misshapen);
       const calls = this.#record(reply);
@@ -73,7 +73,7 @@ export class Loop {
     const objection = await askStopHooks(turn, { answer, again: this.#wasSentBack, changed });
     if (objection === undefined) return await this.#tell(undefined);
     if (objection.isOverruled) return false;
-    if (guide) await guide.brief(undefined, objection.reason);
+    if (guide) await guide.briefer.steer(objection.reason);
     else turn.history.appendPrompt(turn.id, objection.prompt);
     return this.#wasSentBack = true;
   }
@@ -85,8 +85,9 @@ export class Loop {
     if (!complaint && !text) return false;
     const { words, attached } = await attacher.toSteering(text, context);
     const order = complaint && orderToMend(complaint);
-    if (guide) await guide.brief(complaint, words, attached);
-    else history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached, words);
+    if (!guide) history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached, words);
+    else if (text) await guide.briefer.steer(words, attached);
+    else await guide.briefer.retry();
     return true;
   }
 
@@ -117,13 +118,15 @@ export class Loop {
   }
 
   #conclude({ text, cutOff }: Reply): LoopEnd {
-    const { verifier: { failure }, calls: { unapproved } } = this.parts;
+    const { verifier: { failure }, calls: { unapproved }, guide } = this.parts;
     const result = text.trim() ? text : "";
     if (cutOff) {
       const reason = "The answer was cut off at the model's length limit.";
       const advice = "Ask for the rest with 'kolk -r', or enlarge the window.";
       return { status: "stopped", result, reason, advice, cause: "length", why: "limit" };
     }
+    const notDone = unapproved.size ? undefined : guide?.whyNotDone(text);
+    if (notDone) return { status: "failed", result, reason: notDone, why: "done" };
     return { ...endingOf(result, failure, unapproved), why: "done" };
   }
 }

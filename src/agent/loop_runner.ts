@@ -9,12 +9,16 @@ import { Attacher, type AttacherParts, type Said } from "./attacher.ts";
 import { CallRunner } from "./call_runner.ts";
 import type { CheckSetup } from "./check/turn_check.ts";
 import { Verifier } from "./check/verifier.ts";
+import type { GuideParts } from "./guidance/guide.ts";
 import { Rounds } from "./rounds.ts";
 import { Loop, type LoopEnd, type LoopParts } from "./loop.ts";
 import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
 
 export interface LoopRunnerParts
-  extends Pick<LoopParts, "pipeline" | "mechanisms" | "session">, Pick<AttacherParts, "recall" | "locator"> {
+  extends
+    Pick<LoopParts, "pipeline" | "mechanisms" | "session">,
+    Pick<AttacherParts, "recall" | "locator">,
+    Pick<GuideParts, "recorder" | "places"> {
   /** Gets the tools ready. Gives the frozen preamble, and what the model must be told since that was written. */
   equip(turn: Turn, model: Model): Promise<{ preamble: Preamble; news: Attachment[] }>;
   check: CheckSetup;
@@ -92,12 +96,12 @@ export class LoopRunner implements TurnRunner {
   }
 
   async #loopFor(turn: Turn, { model, preamble, attacher }: Opening, calls: CallRunner): Promise<Loop> {
-    const { pipeline, maxRounds, check, files } = this.parts;
+    const { maxRounds, check, files } = this.parts;
     const rounds = new Rounds(turn, { calls, attacher }, maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds);
-    const shared = { pipeline, calls, attacher, rounds, verifier: new Verifier(turn, calls, check) };
+    const parts = { ...this.parts, calls, attacher, rounds, model, preamble };
     const guide = preamble.plain
-      ? new (await import("./guidance/guide.ts")).Guide(turn, { ...shared, files: await files(), window: model.window })
+      ? new (await import("./guidance/guide.ts")).Guide(turn, { ...parts, files: await files() })
       : undefined;
-    return new Loop(turn, { ...this.parts, ...shared, model, preamble, guide });
+    return new Loop(turn, { ...parts, guide, verifier: guide?.attempts ?? new Verifier(turn, calls, check) });
   }
 }

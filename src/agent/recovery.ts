@@ -35,6 +35,7 @@ export class Recovery {
   async nextReply(misshapen?: ToolSpec): Promise<Heard> {
     const { emit, log } = this.turn;
     let extra: Partial<Asking> = misshapen ? { schema: callSchema(misshapen) } : {};
+    if (this.asking.guide?.attempts.setback?.reverted) extra.temperature = ANOTHER_TRY;
     if (misshapen) log("retry", { iteration: this.asking.calls.iteration, kind: "tool-correction" });
     for (let nudges = 0;; nudges++) {
       const { reply, stall } = await this.#ask(extra);

@@ -39,6 +39,8 @@ export interface Turn {
   takeSteering(): string[];
   /** A signal that aborts if the user skips the check that is about to run. */
   skippable(): AbortSignal;
+  /** Takes files that are again as they were before the turn off its list of changes. */
+  forgetChanges(paths: readonly string[]): void;
   /** Why no further request may be paid for, if that is so. */
   overBudget(): string | undefined;
 }

@@ -1,11 +1,13 @@
 import type { Mechanisms } from "../config/mechanisms.ts";
 import type { ModelOptions } from "../config/schema.ts";
 import type { Billing } from "../protocol/limit.ts";
+import type { Catalogs } from "../store/documents.ts";
 import type { Profile } from "../store/model_profiles.ts";
 import { AccommodatingModel } from "./accommodating_model.ts";
 import { billionsIn } from "./ladder.ts";
 import type { Model } from "./model.ts";
 import { speakingPlainly } from "./plain_model.ts";
+import { ReadingSpeed } from "./reading_speed.ts";
 import type { Vendor } from "./vendors/vendor.ts";
 
 /** A model as its server offers it, before kolk makes up for anything. */
@@ -43,14 +45,20 @@ export function equip(
   profile: Profile | undefined,
   options: ModelOptions,
   mechanisms: Mechanisms,
+  catalogs: Catalogs,
 ): Model {
-  const { bare, takesTools, vision, local, server } = connection;
+  const { bare, takesTools, vision, local, server, id } = connection;
   const model = mechanisms.has("prompt-tools")
     ? new AccommodatingModel(bare, takesTools && !profile?.toolsInPrompt)
     : bare;
   const guided = mechanisms.has("guidance") && !connection.vendor &&
     (options.guided ?? (profile?.guided || isSmall(connection)));
-  return Object.assign(guided ? speakingPlainly(model) : model, { guided, vision, remote: local ? undefined : server });
+  const speed = new ReadingSpeed(catalogs, `${id} at ${server}`, profile?.reads);
+  return Object.assign(guided ? speakingPlainly(model, speed) : model, {
+    guided,
+    vision,
+    remote: local ? undefined : server,
+  });
 }
 
 /** Where the server does not count a model's parameters, its name often does, as in `qwen2.5-coder-1.5b`. */

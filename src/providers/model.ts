@@ -35,6 +35,8 @@ export interface Reply {
   /** It ran into the length limit, so its end is missing. */
   cutOff: boolean;
   usage: Usage;
+  /** How much of the prompt the server read and how long that took, where it tells. */
+  reading?: { tokens: number; ms: number };
   /** What the user should know about how it was got. */
   notice?: string;
 }
@@ -50,6 +52,8 @@ export interface Model {
   readonly vision?: boolean;
   /** The server, where prompts leave this machine. */
   readonly remote?: string;
+  /** Of a guided model: the prompt tokens that its server reads in a second, once that is measured. */
+  readingSpeed?(): number | undefined;
   /** Lowers `window` to what the server has said that it really is. */
   narrow?(window: number): void;
   /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */

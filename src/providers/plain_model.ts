@@ -7,18 +7,24 @@ import {
   type ToolMessage,
 } from "../protocol/messages.ts";
 import { fenced } from "../protocol/text.ts";
-import type { Model } from "./model.ts";
+import type { Model, Reply } from "./model.ts";
+import type { ReadingSpeed } from "./reading_speed.ts";
 
 /** For a request with a `plain` preamble, it shows calls and results as ordinary talk about files. */
-export function speakingPlainly(model: Model): Model {
+export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
   return {
     name: model.name,
     get window(): number {
       return model.window;
     },
     narrow: (window) => model.narrow?.(window),
-    chat: (request, onDelta, signal) =>
-      model.chat(request.plain ? { ...request, messages: inPlainWords(request.messages) } : request, onDelta, signal),
+    readingSpeed: () => speed.tokensPerSecond,
+    async chat(request, onDelta, signal): Promise<Reply> {
+      const sent = request.plain ? { ...request, messages: inPlainWords(request.messages) } : request;
+      const reply = await model.chat(sent, onDelta, signal);
+      speed.measure(sent, reply);
+      return reply;
+    },
   };
 }
 
@@ -27,10 +33,10 @@ function inPlainWords(messages: readonly Message[]): Message[] {
   const rendered: Message[] = [];
   let asker: AssistantMessage | undefined;
   let words: string[] = [];
-  let results: string[] = [];
+  let results: Result[] = [];
   let attached: Attachment[] = [];
   const endUserTurn = (): void => {
-    const text = [...results, ...words].join("\n\n");
+    const text = [...results.map(resultText), ...words].join("\n\n");
     if (text) rendered.push({ role: "user", text, ...attached.length && { attached } });
     [words, results, attached] = [[], [], []];
   };
@@ -38,7 +44,7 @@ function inPlainWords(messages: readonly Message[]): Message[] {
     attached.push(...attachmentsOf(message));
     if (message.role === "user") words.push(message.text);
     else if (message.role === "tool") {
-      results.push(resultText(message, asker?.calls.find(({ id }) => id === message.callId)));
+      addResult(results, message, asker?.calls.find(({ id }) => id === message.callId));
     } else {
       asker = message;
       // One with no model is kolk's own: a look-up, or a filler that keeps the roles in order.
@@ -51,11 +57,21 @@ function inPlainWords(messages: readonly Message[]): Message[] {
   return rendered;
 }
 
-function resultText({ name, text, ok }: ToolMessage, call: ToolCall | undefined): string {
-  if (name === "bash") return `$ ${call?.args.command}\n${text}`;
+/** A call's output, or the parts of one file that were read in a row. */
+type Result = string | { path: string; code: string; partial: boolean };
+
+function addResult(results: Result[], { name, text, ok }: ToolMessage, call: ToolCall | undefined): void {
   const { code, partial } = withoutLineNumbers(text);
-  if (name !== "read" || !ok || !code) return text;
-  return `${call?.args.path}${partial ? " (a part of it)" : ""}\n${fenced(code)}`;
+  const [path, last] = [String(call?.args.path), results.at(-1)];
+  if (name !== "read" || !ok || !code) results.push(name === "bash" ? `$ ${call?.args.command}\n${text}` : text);
+  else if (partial && typeof last === "object" && last.partial && last.path === path) {
+    last.code += `\n${/^[ \t]*/.exec(code)?.[0]}...\n${code}`;
+  } else results.push({ path, code, partial });
+}
+
+function resultText(result: Result): string {
+  if (typeof result === "string") return result;
+  return `${result.path}${result.partial ? " (a part of it)" : ""}\n${fenced(result.code)}`;
 }
 
 /** A small model would copy the numbers of a `read` into its code. */

@@ -74,7 +74,7 @@ export class SessionModels {
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
     if (connected.equipped?.profile !== profile) {
       const options = optionsFor(id, settings.models?.options);
-      connected.equipped = { profile, model: equip(connected.route, saved, options, mechanisms) };
+      connected.equipped = { profile, model: equip(connected.route, saved, options, mechanisms, store.catalogs) };
     }
     return connected.equipped.model;
   }

@@ -214,6 +214,7 @@ export class Turns {
         log: logs.forTurn(turn.id),
         takeSteering: () => turn.steering.splice(0),
         skippable: () => turn.skippable(),
+        forgetChanges: (paths) => turn.forgetChanges(paths),
         overBudget,
       }, runner);
     };

@@ -173,6 +173,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     mechanisms,
     files,
     maxRounds,
+    places,
+    recorder: keeper,
   });
   const isHidden = (path: string): boolean => locator.hiddenFrom("read")(path);
   const usage = new UsageLog(paths.logs, clock.now);

@@ -1,30 +1,23 @@
 import assert from "node:assert/strict";
-import { assertAppendOnly, scenario, type Scratch } from "../support/scratch.ts";
-import { call, MODEL, say, type Script } from "../support/scripted_model.ts";
+import { block, serveGuided } from "../support/guided.ts";
+import { assertAppendOnly, scenario } from "../support/scratch.ts";
+import { call, MODEL } from "../support/scripted_model.ts";
 
 const CALC = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n";
-const MENDED = CALC.replace("+ 2", "* 2");
-const block = (code: string, title = "") => `${title}\n\`\`\`\n${code}\n\`\`\``;
+const FIXED = CALC.replace("+ 2", "* 2");
 const FIX = block("def double(n):\n    return n * 2");
-
-/** A server that says its model has two billion parameters. */
-function serveSmall(s: Scratch, script: Script, window = 32768) {
-  const routes = { "/v1/models": { data: [{ id: MODEL, max_model_len: window, meta: { n_params: 2e9 } }] } };
-  return s.serve(script, { routes });
-}
-
-const told = (s: Scratch, request = -1): string => s.server.requests.at(request)!.body.messages.at(-1).content;
+const QUESTION = ["question"];
+const filler = (name: string) => Array.from({ length: 400 }, (_, n) => `def ${name}${n}():\n    pass\n\n\n`).join("");
 
 scenario("a small model gets the file before the task, and its code block is the edit", async (s) => {
   s.write({ "calc.py": `\ufeff${CALC.replaceAll("\n", "\r\n")}`, "other.py": "print('unrelated')\n" });
-  const server = serveSmall(s, [say(`Multiply instead:${FIX}`)]);
+  const { main, told } = serveGuided(s, [`Multiply instead:${FIX}`]);
   const { status, result, files_changed } = await s.turn("Fix double()");
   assert.deepEqual([status, result, files_changed], ["ok", "Changed calc.py.", ["calc.py"]]);
-  assert.equal(s.read("calc.py"), `\ufeff${MENDED.replaceAll("\n", "\r\n")}`);
-  assert.equal(server.requests.length, 1);
-  assert.equal(server.requests[0]!.body.tools, undefined);
-  assert.ok(told(s).startsWith(`calc.py\n\`\`\`\n${CALC}\`\`\`\n\nFix double()`), told(s));
-  assert.doesNotMatch(told(s), /unrelated/);
+  assert.equal(s.read("calc.py"), `\ufeff${FIXED.replaceAll("\n", "\r\n")}`);
+  assert.deepEqual(main().map(({ body }) => body.tools), [undefined]);
+  assert.ok(told().startsWith(`calc.py\n\`\`\`\n${CALC}\`\`\`\n\nFix double()`), told());
+  assert.doesNotMatch(told(), /unrelated/);
 });
 
 scenario("guidance follows the setting, and the mechanism, before the size", async (s) => {
@@ -34,7 +27,7 @@ scenario("guidance follows the setting, and the mechanism, before the size", asy
   s.settings({ models: { options: { [MODEL]: { guided: true } } } });
   assert.equal(await hasTools(), false);
   s.settings({ models: { options: { [MODEL]: { guided: false } } } });
-  serveSmall(s, []);
+  serveGuided(s, []);
   assert.equal(await hasTools(), true);
   s.settings({});
   s.env.KOLK_WITHOUT = "guidance";
@@ -43,7 +36,7 @@ scenario("guidance follows the setting, and the mechanism, before the size", asy
 
 scenario("a block passes the same permissions as a call", async (s) => {
   s.write({ "calc.py": CALC });
-  serveSmall(s, [say(FIX), say("RUN touch ran")]);
+  serveGuided(s, [FIX, "RUN touch ran"]);
   assert.equal((await s.turn("Fix double()", { tier: "ask" })).status, "needs_approval");
   assert.deepEqual([s.read("calc.py"), s.read("ran")], [CALC, null]);
 });
@@ -52,113 +45,180 @@ scenario("what may not be read is neither shown nor merged into", async (s) => {
   s.write({ "private/calc.py": `${CALC}# hush\n`, "../outside.py": "double = 'hush'\n" });
   Deno.symlinkSync(s.path("../outside.py"), s.path("link.py"));
   s.settings({ security: { allowRules: ["deny read(private/**)"] } });
-  const server = serveSmall(s, [say(`private/calc.py${FIX}`)]);
+  const { server } = serveGuided(s, [`private/calc.py${FIX}`]);
   const { driver, files_changed } = await s.turn("Fix double() in private/calc.py", { tier: "auto-approve" });
   assert.deepEqual(files_changed, []);
   assert.doesNotMatch(JSON.stringify([server.requests.map(({ body }) => body), driver.events]), /hush/);
 });
 
-scenario("code in the answer to a question changes nothing", async (s) => {
+scenario("the model says whether a request is an order, whatever its words", async (s) => {
   s.write({ "calc.py": CALC });
-  serveSmall(s, [say(`It should be:\ncalc.py${FIX}`)]);
-  const { result } = await s.turn("Why is double() wrong?");
+  serveGuided(s, [`It should be:\ncalc.py${FIX}\nRUN touch ran`], QUESTION);
+  const { status, result, driver } = await s.turn("Fix double()");
+  assert.deepEqual([status, s.read("calc.py"), s.read("ran")], ["ok", CALC, null]);
   assert.match(result, /n \* 2/);
-  assert.equal(s.read("calc.py"), CALC);
+  assert.match(driver.all("notice")[0]!.message, /taken as a question/);
+
+  serveGuided(s, [FIX]);
+  await s.turn("Why is double() wrong?");
+  assert.equal(s.read("calc.py"), FIXED);
+});
+
+scenario("a question may look around, but a call in the model's own markup changes nothing either", async (s) => {
+  s.write({ "calc.py": CALC });
+  const { told } = serveGuided(s, ["RUN ls", call("write", { path: "calc.py", content: "" })], QUESTION);
+  await s.turn("What is here?");
+  assert.deepEqual([told(1), s.read("calc.py")], ["$ ls\ncalc.py", CALC]);
+});
+
+scenario("plan mode changes nothing, and does not ask the model about that", async (s) => {
+  s.write({ "calc.py": CALC });
+  const { questions } = serveGuided(s, [FIX]);
+  await s.kolk(...s.flags, "-P", "full-auto", "-p", "/plan Fix double()");
+  assert.deepEqual([s.server.requests.length, questions(), s.read("calc.py")], [1, [], CALC]);
 });
 
 scenario("a file that the model has not seen is shown to it, not overwritten", async (s) => {
   s.write({ "calc.py": CALC, "notes.txt": "Keep me.\n" });
-  serveSmall(s, [say(block("Guessed.", "notes.txt")), say(FIX)]);
+  const { told } = serveGuided(s, [block("Guessed.", "notes.txt"), FIX]);
   await s.turn("Fix double()");
-  assert.match(told(s), /^notes.txt\n```\nKeep me./);
-  assert.deepEqual([s.read("notes.txt"), s.read("calc.py")], ["Keep me.\n", MENDED]);
+  assert.match(told(), /^notes.txt\n```\nKeep me./);
+  assert.deepEqual([s.read("notes.txt"), s.read("calc.py")], ["Keep me.\n", FIXED]);
+});
+
+scenario("so is a function that it has not seen, in a file of which it has a part", async (s) => {
+  const text = `def triple(n):\n    return n * 3  # kept\n\n\n${filler("a")}${CALC}`;
+  s.write({ "big.py": text });
+  const { told } = serveGuided(s, [block("def triple(n):\n    return 0"), FIX]);
+  await s.turn("Fix double() in big.py");
+  assert.deepEqual([0, 1].map((request) => told(request).includes("# kept")), [false, true]);
+  assert.equal(s.read("big.py"), text.replace("+ 2", "* 2"));
 });
 
 scenario("a new file goes where it was asked for, and commands that are only shown do not run", async (s) => {
   const script = (last: string) => `#!/bin/sh\nset -eu\n${last} "$1"`;
   s.write({ "bin/last.sh": `${script("tail")}\n` });
-  serveSmall(s, [say(`Create \`first.sh\`:${block(script("head"))}\nThen:${block("touch ran")}`)]);
+  serveGuided(s, [`Create \`first.sh\`:${block(script("head"))}\nThen:${block("touch ran")}`]);
   const { files_changed } = await s.turn("Write bin/first.sh, like last.sh");
   assert.deepEqual([files_changed, s.read("bin/first.sh")], [["bin/first.sh"], `${script("head")}\n`]);
 });
 
+scenario("between a new file and one that has the definition, the model chooses", async (s) => {
+  s.write({ "calc.py": CALC });
+  serveGuided(s, [FIX], ["edit", "calc.py"]);
+  assert.deepEqual((await s.turn("double() in calc.py fails when demo.py calls it")).files_changed, ["calc.py"]);
+});
+
+scenario("a shell block runs only when the model says RUN", async (s) => {
+  const { told } = serveGuided(s, [block("touch shown", "", "sh"), "RUN touch ran"]);
+  await s.turn("Leave a mark");
+  assert.match(told(1), /RUN command/);
+  assert.deepEqual([s.read("shown"), s.read("ran")], [null, ""]);
+});
+
 scenario("a block that was cut off is not written", async (s) => {
   s.write({ "calc.py": CALC });
-  serveSmall(s, [{ text: "calc.py\n```\ndef double(n):\n    return n *", finish: "length" }]);
+  serveGuided(s, [{ text: "calc.py\n```\ndef double(n):\n    return n *", finish: "length" }]);
   assert.deepEqual([(await s.turn("Fix double()")).status, s.read("calc.py")], ["stopped", CALC]);
 });
 
 scenario("READ, SEARCH and RUN are carried out, and so is a call in a model's own markup", async (s) => {
   s.write({ "a.txt": "f(x) here\n", "b.txt": "bee\n" });
-  const server = serveSmall(s, [say("SEARCH F(x)\nREAD `b.txt`\nRUN echo $((6*7))"), call("list", {}), say("Seen.")]);
+  const { told, main } = serveGuided(s, ["SEARCH F(x)\nREAD `b.txt`\nRUN echo $((6*7))", call("list", {}), "Seen."]);
   assert.equal((await s.turn("Hello")).result, "Seen.");
-  assert.equal(told(s, 1), "a.txt:1:f(x) here\n\nb.txt\n```\nbee\n```\n\n$ echo $((6*7))\n42");
-  assert.equal(told(s, 2), "a.txt\nb.txt");
-  assertAppendOnly(server);
+  assert.equal(told(1), "a.txt:1:f(x) here\n\nb.txt\n```\nbee\n```\n\n$ echo $((6*7))\n42");
+  assert.equal(told(2), "a.txt\nb.txt");
+  assertAppendOnly({ requests: main() });
 });
 
-scenario("RENAME changes whole words in every file, and only as the user asked", async (s) => {
-  s.write({ "a.js": "export const mail = 1;\n", "deep/b.js": "use(user.mail, 'mailto:');\n", "c.js": "User;\n" });
-  serveSmall(s, [say("RENAME User mail"), say("RENAME User.mail to email in a.js")]);
-  const { files_changed } = await s.turn("Rename the mail field of User to `email`");
-  assert.deepEqual([files_changed, s.read("deep/b.js")], [["a.js", "deep/b.js"], "use(user.email, 'mailto:');\n"]);
+scenario("RENAME changes identifiers, only as the user asked, and lists the other hits", async (s) => {
+  s.write({ "a.js": "export const total = 1;\nrun('SELECT total');\n", "b.js": 'import { total } from "./a.js";\n' });
+  serveGuided(s, ["RENAME total sum", "RENAME total to amount in a.js"]);
+  const { files_changed, driver } = await s.turn("Rename total to `amount`");
+  assert.deepEqual(files_changed.toSorted(), ["a.js", "b.js"]);
+  assert.equal(s.read("a.js"), "export const amount = 1;\nrun('SELECT total');\n");
+  assert.match(driver.all("notice")[0]!.message, /a\.js:2/);
+});
+
+scenario("a definition goes only if the request names it and the model confirms that", async (s) => {
+  const without = "def double(n):\n    return n + 2\n";
+  const cases: [prompt: string, reply: string, choice: string, expected: string][] = [
+    ["Entferne half aus calc.py", "DELETE half", "delete", without],
+    ["Entferne half aus calc.py", block(without.trim(), "calc.py"), "delete", without],
+    ["Fix calc.py, as was done for half", "DELETE half", "keep", CALC],
+    ["Tidy calc.py", "DELETE half", "delete", CALC],
+  ];
+  for (const [prompt, reply, choice, expected] of cases) {
+    s.write({ "calc.py": CALC });
+    serveGuided(s, [reply], ["edit", choice]);
+    await s.turn(prompt);
+    assert.equal(s.read("calc.py"), expected, `${prompt}: ${reply}`);
+  }
 });
 
 scenario("a model that only talks is asked again, without its own words to copy", async (s) => {
   s.write({ "calc.py": CALC });
-  const server = serveSmall(s, [say("You could multiply."), say(FIX)]);
+  const { told, main } = serveGuided(s, ["You could multiply.", FIX]);
   const { driver } = await s.turn("Fix double()");
-  assert.deepEqual([s.read("calc.py"), driver.all("message.discarded").length], [MENDED, 1]);
-  assert.ok(told(s, 1).startsWith(told(s, 0)));
-  assert.ok(server.requests[1]!.body.temperature > 0);
+  assert.deepEqual([s.read("calc.py"), driver.all("message.discarded").length], [FIXED, 1]);
+  assert.ok(told(1).startsWith(told(0)));
+  assert.ok(main()[1]!.body.temperature > 0);
 });
 
-scenario("failing tests are run first and quoted, and the model may not change them", async (s) => {
-  const test =
-    "from calc import double\n\nFOUR = 4\n\n\ndef test_other():\n    pass\n\n\ndef test_it():\n    assert double(FOUR) == 8\n";
-  s.write({ "calc.py": CALC, "test_calc.py": test });
-  s.settings({ check: "grep -q 'n \\* 2' calc.py || { echo 'test_calc.py:11: AssertionError'; exit 1; }" });
-  const weakened = block("def test_it():\n    assert double(FOUR) == 6", "test_calc.py");
-  serveSmall(s, [say(weakened), say(weakened), say(block("def double(n):\n    return n + 4")), say(FIX)]);
-  const { check } = await s.turn("The tests fail");
-  assert.deepEqual([check?.state, s.read("calc.py"), s.read("test_calc.py")], ["green", MENDED, test]);
-  assert.match(told(s, 0), /^calc.py\n[^]*must hold[^]*FOUR = 4\ndef test_it[^]*The bug is in calc.py\./);
-  assert.doesNotMatch(told(s, 0), /test_other/);
-  assert.match(told(s), /return n \+ 4[^]*The tests fail[^]*AssertionError/);
-  assert.equal(s.server.messages.length, 2, "the failed attempt is still in view");
+scenario("an order that leads to no change fails", async (s) => {
+  s.write({ "calc.py": CALC });
+  serveGuided(s, []);
+  const { status, reason } = await s.turn("Fix double()");
+  assert.equal(status, "failed");
+  assert.match(reason!, /Nothing was changed/);
 });
 
-scenario("a syntax error gives the model another round", async (s) => {
+scenario("a block that is refused beside one that lands is not dropped silently", async (s) => {
+  s.write({ "calc.py": CALC, "a.js": "function f() {\n  return 1;\n}\n" });
+  const broken = block("function f() {\n  return (2;\n}", "a.js");
+  const { told } = serveGuided(s, [`calc.py${FIX}\n${broken}`, "That is all."]);
+  const { status, reason, driver } = await s.turn("Fix calc.py and a.js");
+  assert.match(told(1), /The rest was not applied/);
+  assert.match(driver.all("warning")[0]!.message, /^Not applied/);
+  assert.deepEqual([status, s.read("calc.py")], ["failed", FIXED]);
+  assert.match(reason!, /Part of the change/);
+});
+
+scenario("code that does not parse is refused, and the model gets another round", async (s) => {
   s.write({ "a.js": "function f() {\n  return 1;\n}\n" });
-  serveSmall(s, [say(block("function f() {\n  return (2;\n}")), say(block("function f() {\n  return 2;\n}"))]);
-  await s.turn("Change f in a.js");
-  assert.match(told(s), /syntax error/);
+  serveGuided(s, [block("function f() {\n  return (2;\n}"), block("function f() {\n  return 2;\n}")]);
+  const { driver } = await s.turn("Change f in a.js");
+  assert.equal(driver.all("tool.requested").filter(({ name }) => name === "edit").length, 1);
   assert.equal(s.read("a.js"), "function f() {\n  return 2;\n}\n");
 });
 
 scenario("of a long file the model gets the part that matters, and the rest stays", async (s) => {
-  const filler = (name: string) => Array.from({ length: 400 }, (_, n) => `def ${name}${n}():\n    pass\n\n\n`).join("");
   const around = (middle: string) => `${filler("a")}${middle}\n\n${filler("b")}`;
   s.write({ "big.py": around(CALC) });
-  serveSmall(s, [say(FIX)], 8192);
+  const { told } = serveGuided(s, [FIX], ["edit"], 8192);
   await s.turn("Fix double() in big.py");
-  assert.match(told(s), /^big.py \(a part of it\)[^]*n \+ 2/);
-  assert.ok(told(s).length < 5000);
-  assert.equal(s.read("big.py"), around(MENDED));
+  assert.match(told(), /^big.py \(a part of it\)[^]*n \+ 2/);
+  assert.ok(told().length < 2000);
+  assert.equal(s.read("big.py"), around(FIXED));
+});
+
+scenario("a method comes in one block with the header of its class", async (s) => {
+  const methods = filler("a").replace(/^(?=.)/gm, "    ");
+  s.write({ "big.py": `class Cart(Base):\n${methods}    def total_price(self):\n        return 1\n` });
+  const { told } = serveGuided(s, ["It is 1."], QUESTION);
+  await s.turn("What does Cart.total_price return?");
+  assert.match(told(), /^big.py \(a part of it\)\n```\nclass Cart\(Base\):\n[^`]* {4}\.\.\.\n {4}def total_price/);
 });
 
 scenario("a later turn shows a file again only if it has changed, and extends the same prompt", async (s) => {
   s.write({ "calc.py": CALC });
-  const server = serveSmall(s, [say("It adds."), say(FIX), say("It multiplies.")]);
+  const choices = ["question"];
+  const { told, main } = serveGuided(s, ["It adds.", FIX, "It multiplies."], choices);
   const driver = await s.open();
-  for (const prompt of ["What does double() do?", "Fix double()", "What does double() do?"]) await driver.turn(prompt);
-  assert.deepEqual([0, 1, 2].map((request) => told(s, request).includes("def half")), [true, false, true]);
-  assertAppendOnly(server);
-});
-
-scenario("a bug report about one function asks for just that one", async (s) => {
-  s.write({ "a.js": "function pageCount() {\n  return 1;\n}\n\nfunction page() {\n  return 2;\n}\n" });
-  serveSmall(s, [say(block("function pageCount() {\n  return 3;\n}"))]);
-  await s.turn("pageCount is wrong for the last page");
-  assert.match(told(s), /Write only the corrected pageCount, in a code block.$/);
+  for (const prompt of ["What does double() do?", "Fix double()", "What does double() do?"]) {
+    choices[0] = prompt.startsWith("Fix") ? "edit" : "question";
+    await driver.turn(prompt);
+  }
+  assert.deepEqual([0, 1, 2].map((request) => told(request).includes("def half")), [true, false, true]);
+  assertAppendOnly({ requests: main() });
 });

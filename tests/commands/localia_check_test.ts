@@ -45,7 +45,7 @@ async function parts(s: Scratch) {
   const mechanisms = mechanismsIn({});
   const equipped = async () => {
     const found = await connection(undefined, signal);
-    return equip(found, store.profiles.get(found.server, found.id), {}, mechanisms);
+    return equip(found, store.profiles.get(found.server, found.id), {}, mechanisms, store.catalogs);
   };
   return { store, connection, signal, mechanisms, progress() {}, equipped };
 }

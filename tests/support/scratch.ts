@@ -293,7 +293,7 @@ function isListenedOn(port: number): boolean {
   );
 }
 
-export function assertAppendOnly({ requests }: ScriptedModel) {
+export function assertAppendOnly({ requests }: Pick<ScriptedModel, "requests">) {
   assert.ok(requests.length > 1);
   requests.slice(1).forEach(({ body }, index) => {
     const { messages, ...rest } = requests[index]!.body;

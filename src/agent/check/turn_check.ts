@@ -22,10 +22,30 @@ export interface CheckSetup {
   isWanted?(): boolean;
 }
 
+/** A run of the check that came to a verdict. */
+export interface CheckRun {
+  check: ProjectCheck;
+  /** From the working directory. */
+  command: string;
+  passed: boolean;
+  /** With paths from the working directory. */
+  output: string;
+  seconds: number;
+}
+
 export interface Checked {
   receipt: CheckReceipt;
-  /** What to tell the model, if there is something for it to mend. */
+  /** What to tell the model, if there is something for it to fix. */
   complaint?: string;
+  check?: ProjectCheck;
+  /** Undefined without a verdict. */
+  run?: CheckRun;
+}
+
+interface RunOptions {
+  variables?: Record<string, string>;
+  /** In seconds, in place of the effort's. */
+  timeout?: number;
 }
 
 const ANSWERS = { keep: "Yes, and keep it", once: "Only this time", never: "No, and do not ask again" };
@@ -41,57 +61,79 @@ export class TurnCheck {
 
   constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly setup: CheckSetup) {}
 
-  /** Without a `given` check, it takes the one for the turn's changes. */
+  /** Checks the turn's changes, and reports the receipt. */
   async verify(given?: ProjectCheck): Promise<Checked> {
-    const { configured, workspace } = this.setup;
-    const check = configured === false
-      ? undefined
-      : given ?? await findCheck(configured, workspace, this.calls.changed);
-    const checked = check ? await this.#verifyBy(check) : unverified(
-      configured === false
-        ? "the check is turned off"
-        : 'no test command was found; name one as "check" in the settings',
-    );
+    const checked = await this.assess(given);
     this.turn.emit("check.finished", checked.receipt);
     return checked;
   }
 
-  /** What fails before the turn's first change. `near` are paths from the working directory. */
-  async failureAtStart(near: readonly string[]): Promise<string | undefined> {
+  /** Without a `given` check, it takes the one for the turn's changes. */
+  async assess(given?: ProjectCheck): Promise<Checked> {
     const { configured, workspace } = this.setup;
-    const { root, cwd } = workspace;
+    if (configured === false) return unverified("the check is turned off");
+    const check = given ?? await findCheck(configured, workspace, this.calls.changed);
+    return check
+      ? { ...await this.#assessBy(check), check }
+      : unverified('no test command was found; name one as "check" in the settings');
+  }
+
+  /** The check for some paths from the working directory, before anything has changed. */
+  checkNear(near: readonly string[]): Promise<ProjectCheck | undefined> {
+    const { configured, workspace, workspace: { root, cwd } } = this.setup;
     const paths = near.filter((path) => mayExist(join(cwd, path)));
     const places = (paths.length ? paths : ["any"]).map((path) => relative(root, join(cwd, path)));
-    const check = await findCheck(configured, workspace, places);
-    if (!check) return undefined;
-    const command = commandLine(check, root, cwd);
-    const result = await this.#run(check, command, commandLine(check, root, root));
-    return typeof result !== "string" && result.exitCode ? this.#describe(command, result.text) : undefined;
+    return findCheck(configured, workspace, places);
   }
 
-  #describe(command: string, output: string): string {
-    const local = output.replaceAll(`file://${this.setup.workspace.cwd}/`, "").replaceAll(
-      `${this.setup.workspace.cwd}/`,
-      "",
-    );
-    return `\`${command}\` fails:\n${failingPart(local, COMPLAINT_BYTES)}`;
+  /** Runs a check without a receipt. A string says why there is no verdict. */
+  async run(check: ProjectCheck, { variables, timeout }: RunOptions = {}): Promise<CheckRun | string> {
+    const { emit, log, signal } = this.turn;
+    const { root, cwd } = this.setup.workspace;
+    const [command, key] = [commandLine(check, root, cwd), commandLine(check, root, root)];
+    if (!await this.#isWanted(check, key)) return "you declined it; /check forget lets kolk ask again";
+    emit("check.started", { command });
+    let started = performance.now();
+    const skipped = this.turn.skippable();
+    const result = await this.calls.runUnseen("bash", { command }, {
+      signal: AbortSignal.any([signal, skipped]),
+      person: this.#approvingOnce(key),
+      outputLimit: OUTPUT_BYTES,
+      variables,
+      ...timeout && { shellSeconds: timeout },
+      emit(type, data): void {
+        // The wait for an approval is not the check's time.
+        if (type === "tool.started") started = performance.now();
+        emit(type, data);
+      },
+    });
+    signal.throwIfAborted();
+    const { exitCode, message: { text } } = result;
+    if (exitCode === undefined) return skipped.aborted ? "you skipped it" : whyNoVerdict(result);
+    const durationMs = Math.round(performance.now() - started);
+    log("diagnostics", { iteration: this.calls.iteration, ok: exitCode === 0, durationMs });
+    if (exitCode && check.detected && isMissingRunner(text)) {
+      return "its program is not installed, or it found no tests";
+    }
+    const output = text.replaceAll(`file://${cwd}/`, "").replaceAll(`${cwd}/`, "");
+    return { check, command, passed: exitCode === 0, output, seconds: durationMs / 1000 };
   }
 
-  async #verifyBy(check: ProjectCheck): Promise<Checked> {
+  async #assessBy(check: ProjectCheck): Promise<Checked> {
     const { memory, workspace: { root, cwd } } = this.setup;
     const command = commandLine(check, root, cwd);
     const key = commandLine(check, root, root);
     if (!this.#known.has(key)) this.#known.set(key, this.#seenBeforeChanges(command) ?? memory.failures(root, key));
 
     const own = this.calls.ran.findLast(({ name, changed }) => name === "bash" || changed.length);
-    const result = own && isRunOf(command, own) && own.exitCode === 0 ? own : await this.#run(check, command, key);
-    if (typeof result === "string") return unverified(result, command);
+    const run = own && isRunOf(command, own) && own.exitCode === 0
+      ? { check, command, passed: true, output: own.text, seconds: 0 }
+      : await this.run(check);
+    if (typeof run === "string") return unverified(run, command);
 
-    const failures = result.exitCode ? failuresIn(result.text) : [];
+    const failures = run.passed ? [] : failuresIn(run.output);
     memory.noteFailures(root, key, failures);
-    return result.exitCode ? this.#red(command, result.text, failures, this.#known.get(key) ?? []) : {
-      receipt: { state: "green", command },
-    };
+    return { run, ...run.passed ? { receipt: { state: "green", command } } : this.#red(run, failures, key) };
   }
 
   /** What the model's own run of the check showed, if it made one before it changed anything. */
@@ -100,31 +142,6 @@ export class TurnCheck {
     const before = ran.slice(0, ran.findIndex((call) => call.changed.length && !isRunOf(command, call)));
     const run = before.findLast((call) => isRunOf(command, call) && call.exitCode !== undefined);
     return run && (run.exitCode ? failuresIn(run.text) : []);
-  }
-
-  /** A string says why there is no verdict. */
-  async #run(check: ProjectCheck, command: string, key: string): Promise<{ exitCode: number; text: string } | string> {
-    const { emit, log, signal } = this.turn;
-    if (!await this.#isWanted(check, key)) return "you declined it; /check forget lets kolk ask again";
-    emit("check.started", { command });
-    const started = performance.now();
-    const skipped = this.turn.skippable();
-    const result = await this.calls.runUnseen("bash", { command }, {
-      signal: AbortSignal.any([signal, skipped]),
-      person: this.#approvingOnce(key),
-      outputLimit: OUTPUT_BYTES,
-    });
-    signal.throwIfAborted();
-    const { exitCode, message: { text } } = result;
-    if (exitCode === undefined) return skipped.aborted ? "you skipped it" : whyNoVerdict(result);
-    log("diagnostics", {
-      iteration: this.calls.iteration,
-      ok: exitCode === 0,
-      durationMs: Math.round(performance.now() - started),
-    });
-    return exitCode && check.detected && isMissingRunner(text)
-      ? "its program is not installed, or it found no tests"
-      : { exitCode, text };
   }
 
   async #isWanted({ detected }: ProjectCheck, key: string): Promise<boolean> {
@@ -153,17 +170,23 @@ export class TurnCheck {
     };
   }
 
-  #red(command: string, output: string, failures: string[], known: string[]): Checked {
+  #red(run: CheckRun, failures: string[], key: string): Checked {
+    const [{ command }, known] = [run, this.#known.get(key) ?? []];
     const old = outsideRequest(failures, known, { prompt: this.turn.prompt, changed: this.calls.changed });
     if (old.length === failures.length) {
-      return { receipt: { state: "red", command, note: "it failed in the same way before this turn" } };
+      return { receipt: { state: "red", command, note: FAILED_BEFORE } };
     }
     const leave = old.length ? `\nThese failed before, so leave them: ${oneLine(old.join("; "), 300)}` : "";
     return {
       receipt: { state: "red", command },
-      complaint: `${this.#describe(command, output)}${leave}`,
+      complaint: `${describeFailure(run)}${leave}`,
     };
   }
+}
+
+/** The part of a red run that a model needs. */
+export function describeFailure({ command, output }: CheckRun): string {
+  return `\`${command}\` fails:\n${failingPart(output, COMPLAINT_BYTES)}`;
 }
 
 function unverified(note: string, command?: string): Checked {
@@ -181,8 +204,10 @@ function failuresIn(output: string): string[] {
 }
 
 export const NEEDS_APPROVAL = "it needs approval, and nobody could be asked; allow it with --allow";
+export const TIMED_OUT = "it did not end in time; a higher --effort gives it longer";
+export const FAILED_BEFORE = "it failed in the same way before this turn";
 
 function whyNoVerdict({ status, neededApproval }: CallResult): string {
   if (neededApproval) return NEEDS_APPROVAL;
-  return status === "refused" ? "it was not allowed" : "it did not end in time; a higher --effort gives it longer";
+  return status === "refused" ? "it was not allowed" : TIMED_OUT;
 }

@@ -12,7 +12,11 @@ export class Verifier {
   #checkedAfter = 0;
   #sentBack = 0;
 
-  constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly setup: CheckSetup) {}
+  constructor(
+    protected readonly turn: Turn,
+    protected readonly calls: CallRunner,
+    private readonly setup: CheckSetup,
+  ) {}
 
   /** Why the turn has failed, if its last check was red. */
   get failure(): string | undefined {
@@ -29,7 +33,7 @@ export class Verifier {
     const since = ran.slice(this.#checkedAfter);
     if (!changed.length || !since.some((call) => call.changed.length || call.name === "bash")) return undefined;
     this.#checkedAfter = ran.length;
-    return this.#checked = await (await this.#loaded()).verify();
+    return this.#checked = await this.judge(await this.turnCheck());
   }
 
   /** Checks, and gives the failure that sends the model back to work, a bounded number of times. */
@@ -38,12 +42,11 @@ export class Verifier {
     return complaint && this.#sentBack++ < SEND_BACKS && !this.turn.overBudget() ? complaint : undefined;
   }
 
-  /** What fails before the turn has changed anything. `near` are paths that the turn is about. */
-  async failureAtStart(near: readonly string[]): Promise<string | undefined> {
-    return (await this.#loaded()).failureAtStart(near);
+  protected judge(check: TurnCheck): Promise<Checked> {
+    return check.verify();
   }
 
-  async #loaded(): Promise<TurnCheck> {
+  protected async turnCheck(): Promise<TurnCheck> {
     return this.#check ??= new (await import("./turn_check.ts")).TurnCheck(this.turn, this.calls, this.setup);
   }
 }

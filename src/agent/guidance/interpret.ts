@@ -1,151 +1,206 @@
+import { isTestFile } from "../../code/test_files.ts";
 import type { RawCall } from "../../providers/model.ts";
-import type { ProjectFile } from "../../tools/files/project_files.ts";
-import { KolkError } from "../../protocol/errors.ts";
-import { editText } from "../../tools/edits/edit_text.ts";
-import type { Aim } from "../../tools/merge/aim.ts";
-import { type Hunk, hunksIn } from "../../tools/merge/hunks.ts";
-import { mergeBlock } from "../../tools/merge/by_indentation.ts";
-import { editBetween } from "../../tools/merge/by_indentation.ts";
-import { commandIn } from "./commands.ts";
-import { isTestFile, looksLikePath, pathsIn } from "./paths.ts";
-import { fileFor } from "./placement.ts";
-import { isNamed } from "./relevance.ts";
-import { mentions, type Request, wholeWord } from "./request.ts";
+import { pathsIn } from "../../recall/locate/paths.ts";
+import type { Lines } from "../../recall/locate/ranking.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
+import { hunksIn } from "../../tools/merge/hunks.ts";
+import {
+  applyHunks,
+  editBetween,
+  mergeBlock,
+  type MergeContext,
+  type MergeResult,
+  removeDefinition,
+} from "../../tools/merge/mod.ts";
+import { isFileName, isNamed, isShell } from "./file_names.ts";
+import type { InView } from "./in_view.ts";
+import type { Intent } from "./intent.ts";
+import { filesFor } from "./placement.ts";
 import type { Block, Step } from "./steps.ts";
+import { unseenChanges } from "./unseen.ts";
 
 export interface Scene {
-  request: Request;
-  aim: Aim;
-  project: { files: readonly ProjectFile[]; complete: boolean };
-  /** The paths that the model has been shown. */
-  seen: ReadonlySet<string>;
+  intent: Intent;
+  files: ProjectFiles;
+  /** Every path in the project. */
+  paths: readonly string[];
+  inView: InView;
   /** The paths that this turn has created. */
   created: ReadonlySet<string>;
-  spell(path: string): string;
-  exists(path: string): boolean;
-  /** Undefined for a file that may not or cannot be read. */
-  text(path: string): string | undefined;
+  signal: AbortSignal;
 }
 
 export interface Interpretation {
   calls: RawCall[];
-  /** What to tell the model about steps that came to nothing. */
+  /** Why steps were not carried out, in words for the model. */
   objections: string[];
+  /** What the user should know about the steps that were, or that the model need not repeat. */
+  notices: string[];
 }
 
-const MOST_RENAMED = 30;
+const MOST_CHOICES = 5;
+const WRITE_PATH = "Write the file's path on the line above its code block.";
 
 /** Turns the steps of a reply into ordinary calls. All changes to one file become one call. */
-export function interpret(steps: readonly Step[], scene: Scene): Interpretation {
+export async function interpret(steps: readonly Step[], scene: Scene): Promise<Interpretation> {
   const draft = new Draft(scene);
-  const command = commandIn(steps, scene.request);
-  if (command) return { calls: [{ name: "bash", args: { command } }], objections: [] };
   // After the line that does it all, a small model goes on to show what it imagines the files to be.
-  const onlyRenames = scene.request.renames && steps.some(({ kind }) => kind === "rename");
-  for (const step of onlyRenames ? steps.filter(({ kind }) => kind === "rename") : steps) {
-    if (step.kind === "block") draft.place(step);
-    else if (step.kind === "rename") draft.rename(step.rest);
+  for (const step of steps) if (step.kind === "rename") await draft.rename(step.rest);
+  const isRenamed = draft.hasChanges;
+  for (const step of steps) {
+    if (step.kind === "block") await (isRenamed ? draft.skip() : draft.place(step));
+    else if (step.kind === "delete") await draft.delete(step.rest);
     else if (step.kind === "run") draft.others.push({ name: "bash", args: { command: step.rest } });
-    else if (step.kind === "search") draft.search(step.rest);
-    else draft.read(pathsIn(step.rest)[0] ?? step.rest);
+    else if (step.kind !== "rename") draft.others.push(lookUp(step));
   }
-  return { calls: [...draft.changes(), ...draft.others], objections: draft.objections };
+  return draft.finish();
+}
+
+/** The call for a READ or a SEARCH. */
+export function lookUp({ kind, rest }: { kind: string; rest: string }): RawCall {
+  if (kind === "read") return { name: "read", args: { path: pathsIn(rest)[0] ?? rest } };
+  const sought = /^(["'])(.+?)\1/.exec(rest)?.[2] ?? rest.replace(/ in \S+$/, "");
+  return { name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } };
 }
 
 class Draft {
   readonly others: RawCall[] = [];
-  readonly objections: string[] = [];
+  readonly #objections: string[] = [];
+  readonly #notices = new Set<string>();
   readonly #texts = new Map<string, string>();
+  /** Blocks that belong to no file. */
+  readonly #strays: Block[] = [];
+  /** Tests that the reply would change. */
+  readonly #spared = new Set<string>();
 
   constructor(private readonly scene: Scene) {}
 
-  read(path: string): void {
-    this.others.push({ name: "read", args: { path } });
+  get hasChanges(): boolean {
+    return this.#texts.size > 0;
   }
 
-  search(text: string): void {
-    const sought = /^(["'])(.+?)\1/.exec(text)?.[2] ?? text.replace(/ in \S+$/, "");
-    this.others.push({ name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } });
+  skip(): void {
+    this.#notices.add("The code blocks of the reply were not applied, since its RENAME covers them.");
   }
 
-  place(given: Block): void {
-    const { request, aim, project, seen, created, spell, exists } = this.scene;
-    // Code in an answer is a quotation.
-    if (request.wants === "answer") return;
-    const patch = /\.(?:diff|patch)\b/.test(request.text) ? undefined : hunksIn(given.code, given.language);
-    const block = patch
-      ? {
-        ...given,
-        language: "",
-        title: patch.path ?? given.title,
-        code: patch.hunks.map((hunk) => hunk.new).join("").trimEnd(),
-      }
-      : given;
-    const written = fileFor(block, {
-      request,
-      seen: [...seen].map((path) => ({ path, text: this.#text(path) ?? "" })),
-      paths: project.files.map(({ path }) => path),
-      taken: new Set(this.#texts.keys()),
-    });
-    if (!written) return;
-    const path = spell(written);
-    if (!exists(path) && !this.#texts.has(path)) return void this.#texts.set(path, `${block.code}\n`);
+  async place(given: Block): Promise<void> {
+    const { intent, files, inView, created } = this.scene;
+    const patch = /\.(?:diff|patch)$/.test(given.title ?? "") ? undefined : hunksIn(given.code, given.language);
+    const code = patch ? patch.hunks.map((hunk) => hunk.new).join("").trimEnd() : given.code;
+    const block = patch ? { ...given, language: "", title: patch.path ?? given.title, code } : given;
+    const path = await this.#fileFor(block);
+    if (!path) return;
+    if (!files.exists(path) && !this.#texts.has(path)) return void this.#texts.set(path, `${code}\n`);
     const text = this.#text(path);
     // What it wrote without a look at the file is a guess.
-    if (text === undefined || !(seen.has(path) || this.#texts.has(path))) return this.read(path);
+    if (text === undefined || !(inView.has(path) || this.#texts.has(path))) return this.#read(path);
     // The code as it was is only shown, for comparison.
-    if (!patch && this.#texts.has(path) && this.scene.text(path)?.includes(block.code)) return;
-    const isOwnAnew = created.has(path) && block.code.length * 2 > text.length;
-    const merged = patch
-      ? patched(text, patch.hunks, path)
-      : isOwnAnew
-      ? `${block.code}\n`
-      : mergeBlock(path, text, block.code, aim);
-    this.#take(path, text, merged);
+    if (!patch && this.#texts.has(path) && files.text(path)?.includes(code)) return;
+    if (!patch && created.has(path) && code.length * 2 > text.length) return void this.#texts.set(path, `${code}\n`);
+
+    const shown = inView.has(path) ? inView.ranges(path) : undefined;
+    const context: MergeContext = {
+      shown,
+      mentions: (name) => intent.mentions(name),
+      removes: (name) => intent.removes(name),
+      replaces: (old, added) => intent.replaces(old, added),
+    };
+    const merged = await (patch ? applyHunks(path, text, patch.hunks, context) : mergeBlock(path, text, code, context));
+    const unseen = shown && "text" in merged ? await unseenChanges(path, files.text(path), merged.text, shown) : [];
+    if (unseen.length) unseen.forEach((lines) => this.#read(path, lines));
+    else await this.#take(path, merged);
   }
 
-  #take(path: string, text: string, merged: string | undefined): void {
-    if (merged === undefined) {
-      this.objections.push(
-        `I cannot tell where that code goes in ${path}. Write the whole function, or the whole file, with every line.`,
-      );
-    } else if (merged !== text && isTestFile(path) && !this.#mayChangeTest(path)) {
-      this.objections.push(`Leave ${path} as it is. Change the code that it tests.`);
-    } else this.#texts.set(path, merged);
-  }
-
-  rename(rest: string): void {
-    const { request, project } = this.scene;
-    const words = rest.split(/[\s,]+/).map((word) => word.replace(/^[`'"]+|[`'"().]+$/g, ""));
-    const names = words.map((word) => word.replace(/^.*\.(?=\w+$)/, "")).filter((word, index) =>
-      /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(word) && !/^(?:to|in|as|of|field|function)$/.test(word) &&
-      mentions(request, word) &&
-      !project.files.some((file) => isNamed(file, words[index] ?? ""))
-    );
-    // Only the user's own words say which is the new name.
-    const at = names.findIndex((word) =>
-      new RegExp(`(?:\\b(?:to|as|into)|->|→) \\W?(?:\\w+\\.)?${RegExp.escape(word)}(?!\\w)`).test(request.text)
-    );
-    const [old = "", name = ""] = at > 0 ? names.slice(at - 1, at + 1) : [];
-    const holders = old
-      ? project.files.filter(({ path, text }) => wholeWord(old).test(this.#texts.get(path) ?? text))
-      : [];
-    if (request.wants === "answer") return;
-    if (!name || !this.scene.aim.mayRemove(old)) {
-      const moves = words.filter(looksLikePath).length > 1;
-      this.objections.push(moves ? "To rename a file, write: RUN mv old new" : "Write: RENAME old_name new_name");
-    } else if (!project.complete || holders.length > MOST_RENAMED) {
-      this.objections.push(`${old} is in too many files for RENAME. Tell the user so.`);
-    } else {
-      for (const { path, text } of holders) {
-        this.#texts.set(path, (this.#texts.get(path) ?? text).replace(wholeWord(old, "g"), () => name));
-      }
+  async rename(rest: string): Promise<void> {
+    const { intent, files, paths, signal } = this.scene;
+    const words = wordsOf(rest);
+    const names = words.filter((word) => !isFileName(word) && !/^(?:to|->|→|=>)$/.test(word));
+    const [old = "", written = ""] = names;
+    const name = written.replace(/^.*\./, "");
+    if (names.length < 2 || ![old.replace(/^.*\./, ""), name].every((word) => intent.mentions(word))) {
+      const moves = names.length < 2 && words.filter(isFileName).length > 1;
+      this.#objections.push(moves ? "To rename a file, write: RUN mv old new" : "Write: RENAME old_name new_name");
+      return;
     }
+    const [home] = pathsIn(intent.text).flatMap((named) => paths.filter((path) => isNamed(path, named)));
+    const { planRename } = await import("../../tools/symbols/rename.ts");
+    const plan = await planRename(files, { old, name, path: home, signal });
+    if ("refusal" in plan) return void this.#objections.push(plan.refusal);
+    if (plan.changes.some(({ path }) => this.#texts.has(path))) {
+      return void this.#objections.push(`${old} is not renamed yet. Write again: RENAME ${old} ${name}`);
+    }
+    for (const { path, text } of plan.changes) this.#texts.set(path, text);
+    if (plan.otherHits.length) this.#notices.add(`${old} was left as it is here:\n${plan.otherHits.join("\n")}`);
   }
 
-  changes(): RawCall[] {
+  async delete(rest: string): Promise<void> {
+    const { intent, inView } = this.scene;
+    const words = wordsOf(rest);
+    const named = words.filter(isFileName);
+    const name = words.findLast((word) => !isFileName(word) && intent.mentions(word.replace(/^.*\./, "")));
+    if (!name) {
+      const advice = words.length === named.length ? "To delete a file, write: RUN rm path" : undefined;
+      return void this.#objections.push(advice ?? `The request does not ask to delete ${words.join(" ")}. Keep it.`);
+    }
+    const candidates = inView.paths.filter((path) => !named.length || named.some((one) => isNamed(path, one)));
+    const results = await Promise.all(
+      candidates.map(async (path) => ({ path, result: await removeDefinition(path, this.#text(path) ?? "", name) })),
+    );
+    const [only = results[0], another] = results.filter(({ result }) => "text" in result);
+    if (!only || another) this.#objections.push(`Write the file too: DELETE ${name} in path`);
+    else if (!await intent.removes(name)) this.#objections.push(`The request does not ask to delete ${name}. Keep it.`);
+    else await this.#take(only.path, only.result);
+  }
+
+  finish(): Interpretation {
+    const calls = [...this.#changes(), ...this.others];
+    const objections = [...this.#objections];
+    const notices = [...this.#notices];
+    for (const path of this.#spared) {
+      if (calls.length) {
+        notices.push(`The change to ${path} was not applied, since the request is not about the tests.`);
+      } else objections.push(`Leave ${path} as it is. Change the code that it tests.`);
+    }
+    if (!calls.length && !objections.length && this.#strays.length && !this.#texts.size) {
+      const isCommand = this.#strays.every(({ language }) => isShell(language));
+      objections.push(isCommand ? `To run a command, write: RUN command\nTo change a file: ${WRITE_PATH}` : WRITE_PATH);
+    }
+    return { calls, objections, notices };
+  }
+
+  async #fileFor(block: Block): Promise<string | undefined> {
+    const { intent, files, paths, inView } = this.scene;
+    const seen = inView.paths.flatMap((path) => {
+      const text = this.#text(path);
+      return text === undefined ? [] : { path, text };
+    });
+    const found = await filesFor(block, { request: intent.text, seen, paths, taken: new Set(this.#texts.keys()) });
+    const path = found.length > 1 && found.length <= MOST_CHOICES ? await intent.fileOf(block.code, found) : found[0];
+    if (path && found.length <= MOST_CHOICES) return files.spell(path);
+    if (found.length) this.#objections.push(`That code could be for ${found.join(" or ")}. ${WRITE_PATH}`);
+    else this.#strays.push(block);
+    return undefined;
+  }
+
+  async #take(path: string, merged: MergeResult): Promise<void> {
+    const { intent, created, files } = this.scene;
+    if ("refusal" in merged) return void this.#objections.push(merged.refusal);
+    // The shortest way to green is to change the test, and a small model takes it.
+    const changesTest = isTestFile(path) && files.exists(path) && !created.has(path) &&
+      merged.text !== this.#text(path);
+    if (changesTest && !await intent.changesTests()) this.#spared.add(path);
+    else this.#texts.set(path, merged.text);
+  }
+
+  #read(path: string, lines?: Lines): void {
+    const args = lines ? { path, offset: lines[0], limit: lines[1] - lines[0] + 1 } : { path };
+    this.#notices.add(`The code for ${path} was not applied, since the model had not seen what it replaces.`);
+    this.others.push({ name: "read", args });
+  }
+
+  #changes(): RawCall[] {
     return [...this.#texts].flatMap(([path, content]): RawCall[] => {
-      const before = this.scene.text(path);
+      const before = this.scene.files.text(path);
       if (before === content) return [];
       return [
         before?.trim()
@@ -156,24 +211,10 @@ class Draft {
   }
 
   #text(path: string): string | undefined {
-    return this.#texts.get(path) ?? this.scene.text(path);
-  }
-
-  /** The shortest way to green is to change the test, and a small model takes it. */
-  #mayChangeTest(path: string): boolean {
-    const { request, created } = this.scene;
-    return request.coversTests || created.has(path) ||
-      (!request.citesFailure && pathsIn(request.text).some((named) => path.endsWith(named)));
+    return this.#texts.get(path) ?? this.scene.files.text(path);
   }
 }
 
-function patched(text: string, hunks: readonly Hunk[], path: string): string | undefined {
-  try {
-    return hunks.every(({ old }) => old.trim())
-      ? hunks.reduce((edited, hunk) => editText(edited, hunk, path).text, text)
-      : undefined;
-  } catch (error) {
-    if (error instanceof KolkError) return undefined;
-    throw error;
-  }
+function wordsOf(rest: string): string[] {
+  return rest.split(/[\s,]+/).map((word) => word.replace(/^[`'"]+|[`'"().]+$/g, "")).filter(Boolean);
 }

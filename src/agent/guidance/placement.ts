@@ -1,91 +1,66 @@
-import { extname } from "../../platform/paths.ts";
-import type { ProjectFile } from "../../tools/files/project_files.ts";
-import { likeness } from "../../tools/merge/chunks.ts";
-import { definedNames } from "../../tools/merge/headings.ts";
-import { isNamed } from "./relevance.ts";
-import { pathsIn, pathsToMake } from "./paths.ts";
-import type { Request } from "./request.ts";
+import { pathsIn } from "../../recall/locate/paths.ts";
+import { matchBlock } from "../../tools/merge/mod.ts";
+import { isFileName, isNamed, suitsLabel } from "./file_names.ts";
 import type { Block } from "./steps.ts";
 
 export interface Surroundings {
-  request: Request;
+  request: string;
   /** The files that the model has been shown. */
-  seen: readonly ProjectFile[];
+  seen: readonly { path: string; text: string }[];
   /** Every path in the project. */
   paths: readonly string[];
   /** The files that earlier blocks of this reply went to. */
   taken: ReadonlySet<string>;
 }
 
-const EXTENSIONS: Record<string, string> = {
-  python: "py",
-  javascript: "js mjs cjs jsx ts",
-  js: "js mjs cjs jsx ts",
-  typescript: "ts tsx mts",
-  ts: "ts tsx mts",
-  bash: "sh bash",
-  sh: "sh bash",
-  shell: "sh bash",
-  c: "c h",
-  cpp: "cpp cc hpp h c",
-  golang: "go",
-  rust: "rs",
-  ruby: "rb",
-  yaml: "yaml yml",
-  json: "json jsonc",
-  markdown: "md",
-  csharp: "cs",
-  kotlin: "kt",
-};
-/** Where an untitled block that resembles no definition is still plainly a file's new text. */
+/** A block that has no definition of a file is still plainly its new text if it is this similar. */
 const SAME_TEXT = 0.6;
+/** Among files with as many of a block's definitions, one must be this much more similar than the next. */
+const LEAD = 0.05;
 
-/** The file that a block is for. Undefined for one that is only shown, such as an example of use. */
-export function fileFor(block: Block, { request, seen, paths, taken }: Surroundings): string | undefined {
-  const asked = pathsIn(request.text).map((written) => among(paths, written) ?? written);
+/** The files that a block could be for. There are none for one that is only shown, such as an example of use. */
+export async function filesFor(block: Block, { request, seen, paths, taken }: Surroundings): Promise<string[]> {
+  const inView = seen.map(({ path }) => path);
+  const asked = pathsIn(request).map((written) => among(inView, written) ?? among(paths, written) ?? written);
   const meant = (written: string): string =>
-    paths.includes(written) ? written : among(asked, written) ?? among(paths, written) ?? written;
-  const wanted = pathsToMake(request.text, (path) => paths.some((other) => isNamed({ path: other }, path)));
-  const titled = block.title && meant(block.title);
-  // A name that the request only speaks of, as `.env` in "add .env to .gitignore", is no file to make.
-  if (titled) {
-    return asked.includes(titled) && /^\.[^/]*$/.test(titled) && ![...paths, ...wanted].includes(titled)
-      ? undefined
-      : titled;
-  }
-  const suits = (path: string): boolean => suitsLanguage(path, block.language);
-  const names = definedNames(
-    block.code.split("\n").filter((line) => !/^\s+(?:const|let|var|\w+ :?=)/.test(line)).join("\n"),
-  );
-  const homes = seen.filter(({ path, text }) =>
-    suits(path) && (!names.isDisjointFrom(definedNames(text)) || likeness([text], [block.code]) > SAME_TEXT)
-  ).sort((a, b) => likeness([b.text], [block.code]) - likeness([a.text], [block.code])).map(({ path }) => path);
-  const spoken = block.mentioned.map(meant).filter((path) =>
-    suits(path) && (paths.includes(path) || wanted.includes(path))
-  );
-  const isNew = (path: string): boolean => !paths.includes(path);
-  // A new file is often modelled on one that is there, so likeness says nothing while one is still to be made.
-  const [toMake, other] = request.wants === "change" ? wanted.filter((path) => suits(path) && !taken.has(path)) : [];
-  if (toMake && !other && (!spoken.length || spoken[0] === toMake)) return toMake;
-  const home = spoken.find((path) => homes.includes(path)) ?? (spoken.length ? undefined : homes[0]);
-  if (home) return home;
-  if (request.wants !== "change") return undefined;
+    paths.includes(written) ? written : among(asked, written) ?? among(inView, written) ?? among(paths, written) ??
+      written;
+  if (block.title) return [meant(block.title)];
 
-  const open = (candidates: readonly string[]): string[] =>
-    candidates.filter((path) => suits(path) && !taken.has(path));
-  const onlyOf = ([only, another]: string[]): string | undefined => another ? undefined : only;
-  const guess = open(spoken)[0] ??
-    onlyOf(open(asked).filter((path) => !isNew(path)));
-  return guess ?? (names.size && !taken.size ? onlyOf(open(seen.map(({ path }) => path))) : undefined) ?? homes[0];
+  const suits = (path: string): boolean => suitsLabel(path, block.language);
+  const isOpen = (path: string): boolean => suits(path) && !taken.has(path);
+  const fits = await Promise.all(
+    seen.filter(({ path }) => suits(path)).map(async ({ path, text }) => ({
+      path,
+      ...await matchBlock(path, text, block.code),
+    })),
+  );
+  const [best, ...others] = fits.filter(({ matches, similarity }) => matches || similarity > SAME_TEXT)
+    .sort((a, b) => b.matches - a.matches || b.similarity - a.similarity);
+  const rivals = others.filter(({ matches, similarity }) =>
+    matches === best?.matches && best.similarity - similarity < LEAD
+  );
+  const homes = best ? [best, ...rivals].map(({ path }) => path) : [];
+  const toCreate = asked.filter((path) => !paths.includes(path) && isFileName(path) && isOpen(path));
+
+  const spoken = block.mentioned.map(meant).filter((path) =>
+    suits(path) && (paths.includes(path) || toCreate.includes(path))
+  );
+  const [nearest] = spoken.filter((path) => homes.includes(path) || toCreate.includes(path));
+  if (nearest) return [nearest];
+  // A new file is often modelled on one that is there, so likeness does not decide between the two.
+  if (homes.length || toCreate.length) return [...toCreate, ...homes];
+
+  // New code goes to the file that the reply or the request names, or else to one in view.
+  const isExample = fits.length > 0 && !fits.some(({ defines }) => defines);
+  if (isExample && taken.size) return [];
+  const named = [spoken.slice(0, 1), asked.filter((path) => paths.includes(path))]
+    .map((some) => some.filter(suits)).find(({ length }) => length);
+  return named ?? fits.filter(({ defines }) => defines).map(({ path }) => path);
 }
 
 /** The one path that ends in what was written. */
 function among(paths: readonly string[], written: string): string | undefined {
-  const [only, another] = paths.filter((path) => isNamed({ path }, written));
+  const [only, another] = paths.filter((path) => isNamed(path, written));
   return another ? undefined : only;
-}
-
-function suitsLanguage(path: string, language: string): boolean {
-  const extension = extname(path).slice(1).toLowerCase();
-  return !language || !extension || (EXTENSIONS[language] ?? language).split(" ").includes(extension);
 }

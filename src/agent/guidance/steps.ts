@@ -1,4 +1,5 @@
-import { looksLikePath, pathsIn } from "./paths.ts";
+import { pathsIn } from "../../recall/locate/paths.ts";
+import { isFileName } from "./file_names.ts";
 
 /** A block of code, and what the words around it say of its file. */
 export interface Block {
@@ -11,10 +12,12 @@ export interface Block {
   mentioned: string[];
 }
 
-export type Step = Block | { kind: "read" | "search" | "rename" | "run"; rest: string };
+const VERBS = ["read", "search", "rename", "delete", "run"] as const;
+
+export type Step = Block | { kind: typeof VERBS[number]; rest: string };
 
 const FENCE = /^(\s*)(`{3,}|~{3,}(?!~))\s*(?!\s)([^`]*)$/;
-const VERB = /^(?:[-*]|\d+\.)?\s*[`*]*(READ|SEARCH|RENAME|RUN)\b[`*:]*\s+(.+)$/;
+const VERB = /^(?:[-*]|\d+\.)?\s*[`*]*(READ|SEARCH|RENAME|DELETE(?! FROM\b| \/)|RUN)\b[`*:]*\s+(.+)$/;
 const COMMENT_MARKS = /^(?:\/\/|#|--|\/\*|<!--)\s*|(?<!\s)\s*(?:\*\/|-->)$/g;
 
 /** Reads a reply in the plain form that a guided model is asked for. A block that was cut off is left out. */
@@ -31,7 +34,8 @@ export function readSteps(text: string, cutOff: boolean): Step[] {
       else if (line.trim()) prose.push(line);
       continue;
     }
-    const end = closingLine(lines, at, fence);
+    const isMarkdown = /^(?:md|markdown)\b|\.md\b/i.test(info) || /\.md$/i.test(titleIn(prose.at(-1)) ?? "");
+    const end = (isMarkdown ? endOfMarkdown : closingLine)(lines, at, fence);
     if (end === lines.length && cutOff) break;
     const body = lines.slice(at + 1, end).map((inner) => inner.startsWith(indent) ? inner.slice(indent.length) : inner);
     const filled = body.filter((inner) => inner.trim());
@@ -59,7 +63,7 @@ function isFence(line: string): boolean {
 
 function verbIn(line: string): Step | undefined {
   const [, verb, rest = ""] = VERB.exec(line.trim()) ?? [];
-  const kind = (["read", "search", "rename", "run"] as const).find((known) => known === verb?.toLowerCase());
+  const kind = VERBS.find((known) => known === verb?.toLowerCase());
   const wrapped = /^`[^`]+`$/.test(rest) || (line.trim().startsWith("`") && rest.endsWith("`"));
   return kind && { kind, rest: wrapped ? rest.replace(/^`|`$/g, "") : rest };
 }
@@ -72,6 +76,18 @@ function closingLine(lines: string[], start: number, fence: string): number {
     if (marks.startsWith(fence) && (depth += info?.trim() ? 1 : -1) === 0) return at;
   }
   return lines.length;
+}
+
+/** Markdown may hold bare fences of its own, in pairs. So it ends at the last one before another file's title. */
+function endOfMarkdown(lines: string[], start: number, fence: string): number {
+  let [end, count] = [lines.length, 0];
+  for (let at = start + 1; at < lines.length; at++) {
+    const [, , marks = "", info] = FENCE.exec(lines[at] ?? "") ?? [];
+    if (!marks.startsWith(fence)) continue;
+    if (end < at && count % 2 && lines.slice(end + 1, at).some(titleIn)) break;
+    if (++count % 2 && !info?.trim()) end = at;
+  }
+  return end;
 }
 
 function blockOf(body: string[], info: string, prose: string[]): Block {
@@ -94,5 +110,5 @@ function titleIn(line = ""): string | undefined {
     "",
   );
   const path = bare.trim().replace(/:$/, "").replace(/^(?:\.\/|path\/to\/)/, "");
-  return looksLikePath(path) ? path : undefined;
+  return isFileName(path) ? path : undefined;
 }

@@ -20,6 +20,7 @@ const frameSchema = z.object({
   done: z.nullish(z.boolean()),
   done_reason: text,
   prompt_eval_count: count,
+  prompt_eval_duration: count,
   eval_count: count,
 });
 type Frame = z.infer<typeof frameSchema>;
@@ -69,7 +70,9 @@ export class OllamaModel implements Model {
     const usage = { input_tokens: last.prompt_eval_count ?? 0, output_tokens: last.eval_count ?? 0, cost_usd: 0 };
     // A server that cut the prompt in spite of the flags counts exactly a window of it.
     if (usage.input_tokens === this.window) throw overflowError(`it fills all ${this.window} tokens`);
-    return { ...reply.finish(), calls, cutOff: last.done_reason === "length", usage };
+    const ms = (last.prompt_eval_duration ?? 0) / 1e6;
+    const cutOff = last.done_reason === "length";
+    return { ...reply.finish(), calls, cutOff, usage, ...ms && { reading: { tokens: usage.input_tokens, ms } } };
   }
 
   #refuseOverlong(request: ChatRequest): void {

@@ -25,6 +25,8 @@ const frameSchema = z.object({
   error: z.optional(z.unknown()),
   choices: z.nullish(z.array(z.object({ delta: part, message: part, finish_reason: text }))),
   usage: z.nullish(z.object({ prompt_tokens: count, completion_tokens: count, cost: count, cost_in_usd_ticks: count })),
+  /** Only llama-server sends these. */
+  timings: z.catch(z.nullish(z.object({ prompt_n: z.number(), prompt_ms: z.number() })), undefined),
 });
 
 const XAI_TICKS_PER_DOLLAR = 1e10;
@@ -42,6 +44,7 @@ export class CompletionStream {
     onError: ({ field, value }) => field === "error" && this.#fail(value),
   });
   #usage: Usage | undefined;
+  #reading: Reply["reading"];
   #finish: string | undefined;
   #sawDone = false;
   /** The body so far, while it may yet be plain JSON from a server that does not stream. */
@@ -84,6 +87,7 @@ export class CompletionStream {
       calls,
       cutOff: this.#finish === "length",
       usage: this.#usage,
+      ...this.#reading && { reading: this.#reading },
     };
   }
 
@@ -105,6 +109,7 @@ export class CompletionStream {
     if (delta?.function_call && !delta.tool_calls?.length) this.#calls.add({ function: delta.function_call });
     for (const piece of delta?.reasoning_details ?? []) addDetail(this.#details, piece);
     this.#finish = choice?.finish_reason || this.#finish;
+    if (frame?.timings) this.#reading = { tokens: frame.timings.prompt_n, ms: frame.timings.prompt_ms };
     if (frame?.usage) {
       const { prompt_tokens, completion_tokens, cost, cost_in_usd_ticks: ticks } = frame.usage;
       const cost_usd = cost ?? (ticks ?? 0) / XAI_TICKS_PER_DOLLAR;

@@ -1,13 +1,13 @@
 import { dirname, existingPath, resolve } from "../../platform/paths.ts";
 import { probe, succeeds } from "../../platform/probe.ts";
 import { FOLDER, UNSAVED, type Version } from "./change.ts";
-import type { Objects } from "./objects.ts";
+import type { ObjectStore } from "./objects.ts";
 
 /** One look at a workspace's files. It remembers which folders are real, so keep it for one pass only. */
 export class Disk {
   readonly #realFolders = new Map<string, boolean>();
 
-  constructor(private readonly root: string, private readonly objects: Objects) {}
+  constructor(private readonly root: string, private readonly objects: ObjectStore) {}
 
   /** Undefined where nothing is. A path that leads through a link is another path, and counts as nothing. */
   info(path: string): Deno.FileInfo | undefined {

@@ -5,6 +5,8 @@ import { dirname, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { randomId } from "../../protocol/ids.ts";
 
+export type ObjectStore = Pick<Objects, "put" | "has" | "get">;
+
 /** Contents by their hash, as git's loose objects. So git can fill the store, and a restore needs no git. */
 export class Objects {
   /** About how many bytes this process has added. Whoever reports them sets it back. */

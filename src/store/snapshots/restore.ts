@@ -5,14 +5,14 @@ import { KolkError } from "../../protocol/errors.ts";
 import { type Change, idOf, same } from "./change.ts";
 import { Disk } from "./disk.ts";
 import { REPLACED_FILE } from "./limits.ts";
-import type { Objects } from "./objects.ts";
+import type { ObjectStore } from "./objects.ts";
 import { shortHash } from "./vault.ts";
 
 /**
  * Makes each path hold its `after`, and gives a sentence for each that it could not. Every file is replaced in one
  * step, and only while it still holds its `before`. So after a crash the same call finishes the work.
  */
-export function restore(root: string, changes: readonly Change[], objects: Objects): Map<string, string> {
+export function restore(root: string, changes: readonly Change[], objects: ObjectStore): Map<string, string> {
   const failures = new Map<string, string>();
   const attempt = (change: Change, work: (path: string) => void): void => {
     try {
@@ -46,7 +46,7 @@ function clear(path: string, { path: shown, after }: Change): void {
   if (after) throw new KolkError(`Cannot restore ${shown}: a folder with other files stands in its place.`);
 }
 
-function place(path: string, { path: shown, after }: Change, objects: Objects): void {
+function place(path: string, { path: shown, after }: Change, objects: ObjectStore): void {
   if (!after || after.kind === "unsaved") return;
   const folder = dirname(path);
   if (realPath(folder) !== folder) throw new KolkError(`Cannot restore ${shown}: a folder above it is now a link.`);

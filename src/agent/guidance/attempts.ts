@@ -1,0 +1,162 @@
+import { isTestFile } from "../../code/test_files.ts";
+import { listed } from "../../protocol/text.ts";
+import type { CallRunner } from "../call_runner.ts";
+import { failureNames } from "../check/failures.ts";
+import {
+  type Checked,
+  type CheckRun,
+  type CheckSetup,
+  describeFailure,
+  FAILED_BEFORE,
+  TIMED_OUT,
+  type TurnCheck,
+} from "../check/turn_check.ts";
+import { Verifier } from "../check/verifier.ts";
+import type { Turn } from "../runner.ts";
+import type { Intent } from "./intent.ts";
+import type { Rollback, Savepoint } from "./savepoint.ts";
+
+/** What the next attempt starts from. */
+export interface Setback {
+  /** The red run to fix, or the one that the reverted attempt caused. Undefined if that one timed out. */
+  run: CheckRun | undefined;
+  /** Whether the files as they are now fail in that way. */
+  isCurrent: boolean;
+  reverted: boolean;
+}
+
+const REVERTED = "the change that failed it was reverted";
+
+/** How a run compares with the best so far. Undefined stands for a run that timed out. */
+export function compare(run: CheckRun | undefined, best: CheckRun): "better" | "same" | "worse" {
+  if (run?.passed) return best.passed ? "same" : "better";
+  if (!run || best.passed) return "worse";
+  const [now, before] = [new Set(failureNames(run.output)), new Set(failureNames(best.output))];
+  // Output in an unknown format says only that the check is red.
+  if (!now.size) return before.size ? "worse" : "same";
+  if (!before.size) return "same";
+  return !now.isSubsetOf(before) ? "worse" : now.size < before.size ? "better" : "same";
+}
+
+/** The verifier of a guided turn. It reverts each attempt that does not improve on the best state so far. */
+export class Attempts extends Verifier {
+  /** Why the model was last sent back. */
+  setback: Setback | undefined;
+  /** The check's run in the state that the savepoint holds, if it has run there. */
+  #best: CheckRun | undefined;
+  #wasRedAtStart = false;
+  #reverted = 0;
+
+  constructor(
+    turn: Turn,
+    calls: CallRunner,
+    setup: CheckSetup,
+    private readonly savepoint: Savepoint,
+    private readonly intent: Intent,
+  ) {
+    super(turn, calls, setup);
+  }
+
+  override get failure(): string | undefined {
+    const command = this.setback?.run?.command ?? this.#best?.command;
+    const advice = "Give the model a hint with 'kolk -r', or use a stronger one.";
+    if (this.setback?.reverted) {
+      const attempts = this.#reverted === 1 ? "The attempt" : `All ${this.#reverted} attempts`;
+      const kept = this.calls.changed.length ? "; the changes that made progress are kept" : "";
+      return `${attempts} that did not pass \`${command}\` ${
+        this.#reverted === 1 ? "was" : "were"
+      } reverted${kept}. ${advice}`;
+    }
+    return super.failure;
+  }
+
+  get isGreen(): boolean {
+    return this.#best?.passed ?? false;
+  }
+
+  /** Runs the check before anything has changed, and gives that run if it is red. `near` are paths of the request. */
+  async redAtStart(near: readonly string[]): Promise<CheckRun | undefined> {
+    const turnCheck = await this.turnCheck();
+    const check = await turnCheck.checkNear(near);
+    const run = check && await turnCheck.run(check);
+    if (typeof run !== "object") return undefined;
+    this.#best = run;
+    this.#wasRedAtStart = !run.passed;
+    if (!run.passed) this.setback = { run, isCurrent: true, reverted: false };
+    return run.passed ? undefined : run;
+  }
+
+  /** Runs the check of a red run again, for a look at what it executes. */
+  async rerun({ check }: CheckRun, variables: Record<string, string>, timeout: number): Promise<CheckRun | undefined> {
+    const run = await (await this.turnCheck()).run(check, { variables, timeout });
+    return typeof run === "string" ? undefined : run;
+  }
+
+  protected override async judge(turnCheck: TurnCheck): Promise<Checked> {
+    const checked = await this.#settle(await turnCheck.assess(), turnCheck);
+    this.turn.emit("check.finished", checked.receipt);
+    return checked;
+  }
+
+  async #settle(checked: Checked, turnCheck: TurnCheck): Promise<Checked> {
+    const { check, run, receipt: { command, note } } = checked;
+    const { savepoint, intent } = this;
+    const files = savepoint.files;
+    if (!check || run?.passed || (!run && note !== TIMED_OUT) || !files.length) return this.#keep(checked);
+
+    // Most changes pass, so the check runs on the state before one only when it has failed.
+    const isKnown = this.#best?.command === command;
+    let rollback = isKnown ? undefined : await savepoint.rollBack();
+    const best = isKnown ? this.#best : await turnCheck.run(check);
+    const outcome = typeof best === "object" ? compare(run, best) : "better";
+    const failing = failureNames(run?.output ?? "");
+    const isUnrelated = outcome === "same" && !(await intent.fixesTests(failing) ?? this.#wasRedAtStart);
+    const isMeantToFail = outcome === "worse" && !!run && files.every(isTestFile) && await intent.wantsFailingTest();
+    if (outcome === "better" || isUnrelated || isMeantToFail) {
+      if (rollback) await savepoint.redo(rollback);
+      if (isUnrelated) return this.#keep({ run, receipt: { state: "red", command, note: FAILED_BEFORE } });
+      if (!run) return this.#keep(checked);
+      return this.#keep({
+        run,
+        receipt: { state: "red", command },
+        complaint: isMeantToFail ? undefined : describeFailure(run),
+      });
+    }
+
+    rollback ??= await savepoint.rollBack();
+    this.#best = typeof best === "object" ? best : undefined;
+    this.#report(
+      rollback,
+      !run ? "made the check time out" : outcome === "same" ? "fixed no test" : "made the tests worse",
+    );
+    const isCurrent = !!this.#best && !this.#best.passed && (this.#wasRedAtStart || outcome === "same");
+    this.setback = { run: isCurrent ? this.#best : run, isCurrent, reverted: true };
+    const complaint = this.setback.run ? describeFailure(this.setback.run) : `\`${command}\` did not end in time.`;
+    return { receipt: { state: "red", command, note: REVERTED }, complaint };
+  }
+
+  #keep(checked: Checked): Checked {
+    const { run, complaint } = checked;
+    this.savepoint.advance();
+    this.#best = run;
+    this.setback = complaint ? { run, isCurrent: true, reverted: false } : undefined;
+    return checked;
+  }
+
+  #report(rollback: Rollback, why: string): void {
+    const { id, history, emit } = this.turn;
+    const files = rollback.changes.filter(({ before, after }) => ![before?.kind, after?.kind].includes("folder"));
+    const reverted = listed(files.map(({ path }) => path));
+    this.#reverted++;
+    this.calls.forgetChanges(this.savepoint.unchangedAfter(rollback));
+    this.savepoint.advance();
+    if (reverted) {
+      emit("notice", { message: `Reverted the change to ${reverted}: it ${why}.` });
+      history.appendPrompt(id, `Your change to ${reverted} ${why}, so it was reverted.`);
+    }
+    if (rollback.left.length) {
+      const left = listed(rollback.left);
+      emit("warning", { message: `Could not revert ${left}: a command or another program changed it. See /diff.` });
+    }
+  }
+}

@@ -1,0 +1,137 @@
+import type { Attachment } from "../../protocol/messages.ts";
+import { listed } from "../../protocol/text.ts";
+import { pathsIn } from "../../recall/locate/paths.ts";
+import type { Excerpt, TestFailure } from "../../recall/locate/ranking.ts";
+import type { Places } from "../../safety/policy.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
+import type { CallRunner } from "../call_runner.ts";
+import { type CheckRun, type CheckSetup, describeFailure } from "../check/turn_check.ts";
+import { messagesTokens } from "../context/measure.ts";
+import type { Turn } from "../runner.ts";
+import type { Attempts } from "./attempts.ts";
+import { isNamed } from "./file_names.ts";
+import type { Intent } from "./intent.ts";
+import { changeOrder, citesFailure, failureOrder, regressionOrder, taskOrder } from "./orders.ts";
+import type { SourceView } from "./source_view.ts";
+
+interface BrieferParts {
+  intent: Intent;
+  source: SourceView;
+  attempts: Attempts;
+  files: ProjectFiles;
+  calls: CallRunner;
+  check: CheckSetup;
+  places: Places;
+}
+
+interface Briefing {
+  order: string;
+  excerpts: Excerpt[];
+}
+
+/** Puts together what a guided model reads before each attempt: the source, the failure, and what to write. */
+export class Briefer {
+  /** How many calls had run at the last briefing. */
+  briefedAfter = 0;
+  #hasRunCheck = false;
+  /** The same red run gets the same briefing, so that the server has it cached for each attempt. */
+  readonly #briefings = new Map<CheckRun, Briefing>();
+
+  constructor(private readonly turn: Turn, private readonly parts: BrieferParts) {}
+
+  /** Shows the model what it would have had to ask for first. */
+  async begin(): Promise<void> {
+    const { plan, isDialogue } = this.turn;
+    const red = !plan && !isDialogue() && citesFailure(this.parts.intent.text) ? await this.#redAtStart() : undefined;
+    await this.#brief(red ? await this.#forFailure(red) : await this.#forRequest());
+  }
+
+  /** Passes on what the user or a Stop hook has added. */
+  async steer(words: string, attached: Attachment[] = []): Promise<void> {
+    this.parts.intent.amend(words);
+    await this.#brief(await this.#forSetback() ?? await this.#forRequest(), words, attached);
+  }
+
+  /** Sends the model back after a red check. */
+  async retry(): Promise<void> {
+    this.#startAfresh();
+    await this.#brief(await this.#forSetback() ?? await this.#forRequest());
+  }
+
+  /** For an order that had no source in view: it may be about failing tests, in any language, or be only vague. */
+  async lookFurther(): Promise<string | undefined> {
+    if (this.#hasRunCheck || this.parts.source.inView.paths.length) return undefined;
+    const red = await this.#redAtStart();
+    const { order, excerpts } = red ? await this.#forFailure(red) : await this.#forRequest(true);
+    await this.parts.source.show(excerpts);
+    return red ? order : excerpts.length ? changeOrder(excerpts.map(({ path }) => path)) : undefined;
+  }
+
+  #redAtStart(): Promise<CheckRun | undefined> {
+    this.#hasRunCheck = true;
+    return this.parts.attempts.redAtStart(pathsIn(this.parts.intent.text));
+  }
+
+  async #forRequest(evenIfWeak = false): Promise<Briefing> {
+    const { text } = this.parts.intent;
+    const excerpts = await this.parts.source.locate(text, undefined, evenIfWeak);
+    if (this.turn.plan || this.turn.isDialogue()) return { order: "", excerpts };
+    const shown = [...new Set([...excerpts.map(({ path }) => path), ...this.parts.source.inView.paths])];
+    const exists = (written: string): boolean =>
+      this.parts.files.exists(written) || shown.some((path) => isNamed(path, written));
+    return { order: taskOrder(text, shown, exists), excerpts };
+  }
+
+  async #forSetback(): Promise<Briefing | undefined> {
+    const { setback } = this.parts.attempts;
+    if (!setback) return undefined;
+    if (setback.run && setback.isCurrent) return await this.#forFailure(setback.run);
+    const excerpts = await this.parts.source.locate(this.parts.intent.text, undefined, true);
+    const failure = setback.run ? describeFailure(setback.run) : "the tests did not end in time.";
+    return { order: regressionOrder(failure, excerpts.map(({ path }) => path)), excerpts };
+  }
+
+  async #forFailure(run: CheckRun): Promise<Briefing> {
+    const known = this.#briefings.get(run);
+    if (known) return known;
+    const { check: { workspace }, places: { env }, calls: { changed } } = this.parts;
+    const { traceTests } = await import("../check/coverage/mod.ts");
+    const coverage = await traceTests({
+      ...run,
+      workspace,
+      env,
+      run: async (variables, timeout) => {
+        const again = await this.parts.attempts.rerun(run, variables, timeout);
+        return again && { exitCode: again.passed ? 0 : 1, text: again.output };
+      },
+    });
+    const failure: TestFailure = { output: run.output, coverage };
+    const excerpts = await this.parts.source.locate(`${this.parts.intent.text}\n${listed(changed)}`.trim(), failure);
+    const shown = excerpts.map(({ path }) => path);
+    const briefing = {
+      order: failureOrder(describeFailure(run), await this.parts.source.failingTests(failure), shown),
+      excerpts,
+    };
+    this.#briefings.set(run, briefing);
+    return briefing;
+  }
+
+  async #brief({ order, excerpts }: Briefing, steering = "", attached: Attachment[] = []): Promise<void> {
+    const { id, history } = this.turn;
+    const told = [steering, order].filter(Boolean).join("\n\n");
+    if (told) history.appendPrompt(id, told, attached, steering);
+    this.briefedAfter = this.parts.calls.ran.length;
+    await this.parts.source.show(excerpts);
+  }
+
+  /** With its failed attempt in view a small model writes it again, and reads the old and the new files both. */
+  #startAfresh(): void {
+    const { id, history, emit, prompt } = this.turn;
+    // It must not forget what the user added, or a command that it ran.
+    if (this.parts.intent.text !== prompt || this.parts.calls.ran.some(({ name }) => name === "bash")) return;
+    const tokens_before = Math.round(messagesTokens(history.messages));
+    history.backToPrompt(id);
+    const tokens_after = Math.round(messagesTokens(history.messages));
+    emit("context.compacted", { kind: "auto", tokens_before, tokens_after, gave_up: "the last attempt" });
+  }
+}

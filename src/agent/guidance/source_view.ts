@@ -1,0 +1,66 @@
+import type { Preamble } from "../../protocol/messages.ts";
+import type { Model } from "../../providers/model.ts";
+import { failingTests } from "../../recall/locate/failure/mod.ts";
+import { ProjectCode } from "../../recall/locate/project_code.ts";
+import type { Excerpt, TestFailure } from "../../recall/locate/ranking.ts";
+import type { Recall } from "../../recall/recall.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
+import type { Pipeline } from "../../tools/pipeline/pipeline.ts";
+import { requestTokens } from "../context/measure.ts";
+import type { Rounds } from "../rounds.ts";
+import type { Turn } from "../runner.ts";
+import { sourceBudget } from "./orders.ts";
+import { InView } from "./in_view.ts";
+
+export interface SourceViewParts {
+  files: ProjectFiles;
+  model: Model;
+  preamble: Preamble;
+  recall: Recall;
+  pipeline: Pipeline;
+  rounds: Rounds;
+}
+
+/** A full window is compacted before the next request, so this share of it can always be had. */
+const LEAST_FREE = 0.5;
+
+/** Finds the source that a guided model needs, and shows it. */
+export class SourceView {
+  constructor(private readonly turn: Turn, private readonly parts: SourceViewParts) {}
+
+  get inView(): InView {
+    return new InView(this.turn.history.messages, this.parts.files);
+  }
+
+  /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
+  async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Excerpt[]> {
+    const { turn: { history, signal }, parts: { recall, model, preamble } } = this;
+    const locator = await recall.codeLocator();
+    const ranking = await locator.rank({ text, failure, signal });
+    if (!ranking.isStrong && !failure && !evenIfWeak) return [];
+    const free = Math.max(model.window - requestTokens(history, preamble), model.window * LEAST_FREE);
+    return await locator.excerpts(ranking, sourceBudget(model.readingSpeed?.(), free));
+  }
+
+  async failingTests(failure: TestFailure): Promise<string[]> {
+    const tests = await failingTests(new ProjectCode(this.parts.files, this.turn.signal), failure);
+    return tests.map(({ code }) => code);
+  }
+
+  /** Reads what the model does not have yet. These are ordinary calls, so rules and hooks apply to them. */
+  async show(excerpts: readonly Excerpt[]): Promise<void> {
+    const { turn: { id, history }, parts: { files, model, pipeline, rounds }, inView } = this;
+    const reads = excerpts.flatMap(({ path, ranges }) => {
+      const text = files.text(path);
+      if (!ranges) return text !== undefined && inView.holds(path, text) ? [] : [{ path }];
+      const lines = text?.split("\n") ?? [];
+      // A method is shown with the header of its class, so a file's parts come all together or not at all.
+      const isHeld = ranges.every(([first, last]) => inView.holds(path, lines.slice(first - 1, last).join("\n")));
+      return isHeld ? [] : ranges.map(([first, last]) => ({ path, offset: first, limit: last - first + 1 }));
+    }).map((args) => pipeline.ownCall("read", args));
+    if (!reads.length) return;
+    history.append(id, { role: "assistant", text: "", calls: reads.map(({ stored }) => stored) });
+    // The budget has bounded them already, and their line numbers are not sent.
+    await rounds.run(reads, { window: model.window * 4, free: Infinity }, true);
+  }
+}

@@ -1,0 +1,44 @@
+import * as z from "zod/mini";
+import { fullText } from "../protocol/messages.ts";
+import type { Catalogs } from "../store/documents.ts";
+import type { ChatRequest, Reply } from "./model.ts";
+
+/** A shorter prompt measures the server's overhead. */
+const LEAST_TOKENS = 300;
+const SAMPLES = 5;
+const CHARACTERS_PER_TOKEN = 3.5;
+
+/** How fast a server reads prompts for one model, by its own timings. Every session adds to the same samples. */
+export class ReadingSpeed {
+  #lastPrompt: string | undefined;
+
+  /** `checked` is what `/localia check` measured, which holds until there is a sample. */
+  constructor(private readonly catalogs: Catalogs, private readonly model: string, private readonly checked?: number) {}
+
+  /** The median, since one sample may have come out of the server's cache. */
+  get tokensPerSecond(): number | undefined {
+    const samples = this.#samples().toSorted((a, b) => a - b);
+    return samples[samples.length - 1 >> 1] ?? this.checked;
+  }
+
+  measure({ system, messages }: ChatRequest, { reading }: Reply): void {
+    if (!reading?.ms) return;
+    const texts = [system, ...messages.map(fullText)];
+    const [prompt, last] = [texts.join(""), this.#lastPrompt ?? texts.slice(0, -1).join("")];
+    this.#lastPrompt = prompt;
+    let shared = 0;
+    while (shared < last.length && prompt[shared] === last[shared]) shared++;
+    // Ollama counts the tokens that it had cached as well.
+    const tokens = Math.min(reading.tokens, (prompt.length - shared) / CHARACTERS_PER_TOKEN);
+    if (tokens < LEAST_TOKENS) return;
+    this.catalogs.set(this.#key, [...this.#samples(), Math.round(tokens / reading.ms * 1000)].slice(-SAMPLES));
+  }
+
+  get #key(): string {
+    return `reading speed of ${this.model}`;
+  }
+
+  #samples(): number[] {
+    return z.array(z.number()).safeParse(this.catalogs.get(this.#key)?.value).data ?? [];
+  }
+}
