@@ -1,7 +1,6 @@
 // Every reader of text that kolk has of its own. Each gets three texts, and uses as many as it needs.
 import { failingPart, failureNames, isMissingRunner } from "../../src/agent/check/failures.ts";
-import { commandIn } from "../../src/agent/guidance/commands.ts";
-import { aimOf, readRequest } from "../../src/agent/guidance/request.ts";
+import { taskOrder } from "../../src/agent/guidance/orders.ts";
 import { readSteps } from "../../src/agent/guidance/steps.ts";
 import { repeatedPassage, repeatsPhrase, speaksOfAction } from "../../src/agent/stalls.ts";
 import { parseArguments } from "../../src/cli/arguments.ts";
@@ -65,7 +64,7 @@ const inParts = (text: string): string[] => text.match(/[^]{1,50}/g) ?? [];
 
 const merging = (path: string): Parser =>
   each(CODE, (text, other) => {
-    const aim = aimOf(readRequest("Change f"), false);
+    const aim = { mentions: () => false, removes: () => Promise.resolve(false), replaces: () => Promise.resolve(true) };
     return [mergeBlock(path, text, other, aim), mergeBlock(path, other, text, aim)];
   });
 
@@ -114,13 +113,13 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
     (text) => titleFrom([text]),
   ),
   "questions": each(PROMPTS, mayNeedCode, keywordsIn, identifiersIn, termsIn),
-  "requests": each(PROMPTS, (text) => aimOf(readRequest(text), false)),
+  "requests": each(PROMPTS, (text) => taskOrder(text, [], () => false)),
   "flags": each(PROMPTS, (...argv) => parseArguments(["-p", ...argv])),
   "/mcp add": each(PROMPTS, (text) => readNewEntry(`name ${text}`)),
   "front matter": { pieces: MARKDOWN, read: (text, body) => readDocument(`---\n${text}\n---\n${body}`) },
   "command files": each(MARKDOWN, commandsIn, numbered, injectionIn),
   "saga files": each(MARKDOWN, (text) => readSaga(`# Saga\n\n## Goal\n\n${text}`)),
-  "guided replies": each(MARKDOWN, (text) => commandIn(readSteps(text, false), readRequest("Run the tests"))),
+  "guided replies": each(MARKDOWN, (text) => readSteps(text, false)),
   "stalls": each(MARKDOWN, (text) => speaksOfAction(text, false), repeatedPassage, repeatsPhrase),
   "markdown": each(
     MARKDOWN,
