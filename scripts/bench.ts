@@ -13,12 +13,13 @@ import { setUpEmbedder } from "./model/mod.ts";
 
 await exitWith(async () => {
   const root = fileURLToPath(new URL("..", import.meta.url));
-  const { benchmarks, runs, alone, binary } = parseOptions(Deno.args);
+  const { benchmarks, runs, alone, binary, code } = parseOptions(Deno.args);
   await requireGnuTime();
   const isolation = alone ? [] as const : await loopbackOnly();
   const plan: Plan = {
     benchmarks,
     runs,
+    code: code ?? [join(root, "src")],
     packages: join(root, ".local", "packages"),
     binary: binary ?? await buildBinary(root),
     peers: alone ? undefined : await installPeers(join(root, ".local", "peers")),

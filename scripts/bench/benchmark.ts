@@ -9,6 +9,8 @@ export interface Setup {
   scratch: string;
   /** The folder with the archives of the packages that retrieval is asked about. */
   packages: string;
+  /** The folders of source code that merging draws its definitions from. */
+  code: string[];
 }
 
 /** A ratio of kolk's figure to a peer's, which may be at most `limit`. */

@@ -11,11 +11,12 @@ export interface Plan {
   runs: number;
   binary: string;
   packages: string;
+  code: string[];
   peers?: InstalledPeers;
 }
 
 await exitWith(async () => {
-  const { benchmarks, runs, binary, packages, peers }: Plan = JSON.parse(Deno.args[0] ?? "");
+  const { benchmarks, runs, binary, packages, code, peers }: Plan = JSON.parse(Deno.args[0] ?? "");
   const agents = [kolk(binary), ...(peers ? [pi(peers), codex(peers)] : [])];
   console.log(`Machine: ${describeMachine()}`);
   if (peers) console.log(`Peers: ${PEER_PACKAGES.join(", ")}`);
@@ -23,7 +24,10 @@ await exitWith(async () => {
   let allMet = true;
   for (const [name, benchmark] of BENCHMARKS) {
     if (!benchmarks.includes(name)) continue;
-    const result = await inScratchFolder("kolk-bench-", (scratch) => benchmark({ agents, runs, scratch, packages }));
+    const result = await inScratchFolder(
+      "kolk-bench-",
+      (scratch) => benchmark({ agents, runs, scratch, packages, code }),
+    );
     console.log(`\n${formatResult(result)}`);
     allMet &&= result.targets.every(isMet);
   }

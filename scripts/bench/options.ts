@@ -7,6 +7,7 @@ export interface Options {
   runs: number;
   alone?: boolean;
   binary?: string;
+  code?: string[];
 }
 
 /** Reads the command line. Bad usage ends the process with code 2, since 1 means a missed target. */
@@ -17,6 +18,11 @@ export function parseOptions(args: string[]): Options {
     .option("--runs <n>", "runs that count, after one warm-up", parseCount, 9)
     .option("--alone", "measure kolk only, and judge no target")
     .option("--binary <path>", "measure this file instead of building", (path) => resolve(path))
+    .option(
+      "--code <folder>",
+      "source code for merges to draw from, in place of kolk's own; may be repeated",
+      (path, paths: string[] = []) => [...paths, resolve(path)],
+    )
     .exitOverride(({ exitCode }) => Deno.exit(exitCode === 0 ? 0 : 2));
   command.addArgument(command.createArgument("[benchmark...]", "which to run; all if none").choices(known));
   command.parse(args, { from: "user" });

@@ -1,6 +1,7 @@
 import type { Benchmark } from "./benchmark.ts";
 import { graph } from "./graph.ts";
 import { indexSpeed } from "./index_speed.ts";
+import { merges } from "./merges/mod.ts";
 import { overhead } from "./overhead.ts";
 import { retrieval } from "./retrieval.ts";
 import { sandbox } from "./sandbox.ts";
@@ -22,6 +23,7 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["scrubbing", scrubbing],
   ["soak", soak],
   ["stats", stats],
+  ["merges", merges],
   ["index", indexSpeed],
   ["retrieval", retrieval],
 ]);

@@ -34,7 +34,7 @@ import { readLiteral } from "../../src/tools/calls/literal.ts";
 import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
 import { hunksIn } from "../../src/tools/merge/hunks.ts";
-import { mergeBlock } from "../../src/tools/merge/by_indentation.ts";
+import { mergeBlock, type MergeContext } from "../../src/tools/merge/mod.ts";
 import { InputDecoder } from "../../src/tui/terminal/input.ts";
 import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { CALLS, CODE, FAILURES, KEYS, MARKDOWN, PROMPTS, RULES, SECRETS, SHELL } from "./pieces.ts";
@@ -62,11 +62,18 @@ const each = (pieces: readonly string[], ...readers: Parser["read"][]): Parser =
 /** As a stream would bring it. */
 const inParts = (text: string): string[] => text.match(/[^]{1,50}/g) ?? [];
 
-const merging = (path: string): Parser =>
-  each(CODE, (text, other) => {
-    const aim = { mentions: () => false, removes: () => Promise.resolve(false), replaces: () => Promise.resolve(true) };
-    return [mergeBlock(path, text, other, aim), mergeBlock(path, other, text, aim)];
-  });
+const UNANSWERED: MergeContext = {
+  mentions: (name) => name === "f",
+  removes: () => Promise.resolve(false),
+  replaces: () => Promise.resolve(undefined),
+};
+
+const merging = (path: string, pieces = CODE): Parser =>
+  each(
+    pieces,
+    (text, other) => mergeBlock(path, text, other, UNANSWERED),
+    (text, other) => mergeBlock(path, other, text, UNANSWERED),
+  );
 
 export const PARSERS: Readonly<Record<string, Parser>> = {
   "calls in text": each(CALLS, (text) => findTextCalls(text, (name) => name === "read" || name === "write")),
@@ -139,7 +146,11 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
   "merging code": merging("a.ts"),
   "merging Python": merging("a.py"),
   "merging JSON": merging("a.json"),
-  "merging prose": merging("a.md"),
+  "merging prose": merging("a.md", MARKDOWN),
+  "merging YAML": merging("a.yml"),
+  "merging TOML": merging("a.toml"),
+  "merging lists": merging("requirements.txt"),
+  "merging plain text": merging("a.kt"),
   "settings": each(CODE, (text) => parseJsonc(text, "settings.json")),
   "secrets": each(SECRETS, (text) => scrubberFor({})(text)),
 };

@@ -20,6 +20,8 @@ export type DefinitionKind = "function" | "class" | "module" | "variable" | "blo
 export interface Definition extends Range {
   kind: DefinitionKind;
   name: string;
+  /** What its own text says that it belongs to: a Go receiver, or `Gate` in `Gate::open`. */
+  owner?: string;
   /** With the names around it, joined by dots in every language, as in `Cart.total`. */
   qualifiedName: string;
   /** From past its decorators up to its body, on one line. */

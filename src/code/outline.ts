@@ -18,7 +18,9 @@ export function outlineOf(root: Node, text: string, syntax: Syntax): Outline {
     }
     const declared = syntax.definitions[node.type]?.(node);
     const parent = open.at(-1);
-    const isLocal = declared?.kind === "variable" && (parent?.kind === "function" || parent?.kind === "block");
+    // In C++, `Lock lock(mutex);` reads as the declaration of a function.
+    const isLocal = (declared?.kind === "variable" || node.type === "declaration") &&
+      (parent?.kind === "function" || parent?.kind === "block");
     if (!declared?.name || isLocal) continue;
     const definition = definitionOf(node, declared, parent, text, syntax);
     parent?.children.push(definition);
@@ -55,6 +57,7 @@ function definitionOf(
   return {
     kind,
     name,
+    ...owner ? { owner } : {},
     qualifiedName: [parent?.qualifiedName, owner, name].filter(Boolean).join("."),
     signature: head.replace(/\s+/g, " ").trim().slice(0, LONGEST_SIGNATURE),
     ...own,

@@ -1,6 +1,5 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
-import { definedNames } from "../merge/headings.ts";
 import { linesOf } from "./splice.ts";
 
 const CODE =
@@ -34,6 +33,15 @@ const BARE_ELLIPSIS = /^\s*\.\.\.\s*$|(?<![^\n])\.\.\.\r?\n\s*(?!---)\S/;
 const DESCRIBES = /^"""(?!(?:keep|leave|rest|all)\b)\w+ (?:the|an?|its?) /i;
 /** The whole text only names what should be there. */
 const LABEL = /^[<[](?:the |your )?(?:new|updated|modified|full) (?:file )?(?:contents?|code|file)[>\]](?=\s*$)/i;
+
+/** A name after a keyword such as `def`, before the parameters of a body, or before an `=`, near the left margin. */
+const DEFINED =
+  /^(?: {0,4}|\t)(?:(?:[a-z]+ ){0,3}(?:def|class|function|fn|func(?: \([^()]*\))?|type|struct|enum|interface|module) ([\w$]+)|(?:[\w<>[\]*&:,]+ ){0,5}\*?(?!(?:if|for|while|switch|catch)\b)([\w$]+)(?:\(.*\{$| = ))/;
+
+/** A rough reading that needs no grammar, since an edit is checked in any kind of file and must not wait for one. */
+function definedNames(text: string): Set<string> {
+  return new Set(linesOf(text).flatMap((line) => DEFINED.exec(line.slice(0, 300))?.slice(1).find(Boolean) ?? []));
+}
 
 /** Refuses new text in which a remark such as "rest unchanged" would take the place of real lines. */
 export function refusePlaceholder(old: string, replacement: string): void {

@@ -1,0 +1,47 @@
+// Finds the one list that a block of keys or items belongs in.
+import type { Block } from "./block.ts";
+import type { Questions } from "./context.ts";
+import { indentAt } from "./indentation.ts";
+import { descendantsOf, describe, enclosing, lineRange, type Member, type Source, textOf } from "./members.ts";
+import { ambiguous } from "./namesakes.ts";
+import { isCode } from "./readers/mod.ts";
+import { highest, preferring, squeezed } from "./similarity.ts";
+
+export function listFor(file: Source, { members, indent }: Block, questions: Questions): Member {
+  const givens = members.filter(({ kind }) => kind !== "comment");
+  const [first] = givens;
+  const isTopLevel = ({ kind, type }: Member): boolean =>
+    file.format === "toml" && (kind === "module" || type.startsWith("[["));
+  if (!first || file.format === "lines" || givens.some(isTopLevel)) return file.root;
+  const keyOf = (member: Member): string => member.name || squeezed(textOf(member));
+  const keys = new Set(givens.map(keyOf));
+  const innerKeys = new Set(givens.flatMap((given) => given.members.map(({ name }) => name)).filter(Boolean));
+  const shared = (list: Member): number => list.members.filter((old) => keys.has(keyOf(old))).length;
+  const isAlike = (list: Member): boolean =>
+    list.members.some((old) => old.members.some(({ name }) => innerKeys.has(name)));
+  const isMentioned = ({ name }: Member): boolean =>
+    [name, name.replace(/ies$/, "y").replace(/s$/, "")].some((one) =>
+      questions.mentions(one) || questions.mentions(one.toLowerCase())
+    );
+
+  const holdsSuch = ({ members, kind }: Member): boolean =>
+    members.length ? members.some((old) => old.kind === first.kind) : kind !== "function";
+  const lists = [...isCode(file.format) ? [] : [file.root], ...descendantsOf(file.root)]
+    .filter((one) => one.list && one.kind !== "import" && (holdsSuch(one) || file.format === "markdown"));
+  const isAtRoot = !indent && lists.includes(file.root);
+  if (isAtRoot && shared(file.root)) return file.root;
+
+  let likely: readonly Member[] = highest(lists, shared);
+  const isNew = !likely.some(shared);
+  if (indent) {
+    likely = preferring(likely, ({ members: [old] }) => old !== undefined && indentAt(file.text, old.start) === indent);
+  }
+  if (isNew) likely = preferring(likely, isAlike);
+  const hasHint = likely.some(isMentioned) || likely.some(isAlike);
+  if (isNew && !hasHint && file.format === "markdown") return lists.at(-1) ?? file.root;
+  if (isNew && !hasHint && isAtRoot) return file.root;
+  likely = highest(likely, (list) => Number(isMentioned(list)) * 2 + Number(enclosing(list).some(isMentioned)));
+  const [best, rival] = preferring(likely, (list) => questions.wasShown(...lineRange(list)));
+  if (!best || rival) throw ambiguous(describe(first), best ? likely : [file.root]);
+  return best;
+}

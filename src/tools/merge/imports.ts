@@ -1,0 +1,160 @@
+// Joins a block's imports with those of the file.
+import type { Import } from "../../code/model.ts";
+import { Refusal } from "./context.ts";
+import { editList, type Insertion } from "./list_edits.ts";
+import { describe, holds, type Member, scopeOf, textOf } from "./members.ts";
+import type { Pairs } from "./namesakes.ts";
+import { endOfOpening } from "./placement.ts";
+import type { Plan } from "./plan.ts";
+import { wordsIn } from "./similarity.ts";
+
+interface Binding {
+  key: string;
+  /** The name that it takes in the file, if it takes one that no other import may have. */
+  local: string | undefined;
+  from: Import;
+}
+
+export interface Joined {
+  pairs: Pairs;
+  insertions: Insertion[];
+  removed: Member[];
+}
+
+/** Adds names to the imports that can take them, and gives the changes that the list itself needs. */
+export async function joinImports(plan: Plan, home: Member, givens: readonly Member[]): Promise<Joined> {
+  const joined: Joined = { pairs: new Map(), insertions: [], removed: [] };
+  if (!givens.length) return joined;
+  const olds = home.members.filter(({ kind }) => kind === "import");
+  // A Rust module does not see the imports around it.
+  const isClosed = home.source.format === "rust" || home.kind === "class";
+  const present = isClosed ? olds.flatMap(bindingsOf) : bindingsOf(home.source.root);
+  const known = new Set(present.map(({ key }) => key));
+  const defined = new Set(
+    scopeOf(home).filter(({ kind }) => kind === "function" || kind === "class").map(({ name }) => name),
+  );
+  const names = new Map<Member, Insertion[]>();
+  const unwanted = new Map<Member, Set<Member>>();
+  let previous: Member | undefined;
+
+  for (const given of givens) {
+    const own = bindingsOf(given);
+    const missing = own.filter(({ key, local }) => !known.has(key) && !defined.has(local ?? ""));
+    missing.forEach(({ key }) => known.add(key));
+    const namesake = olds.find((old) => old.name === given.name && Boolean(old.list) === Boolean(given.list)) ??
+      (given.source.format === "go" ? olds.find(({ list }) => list) : undefined);
+    const covered = olds.filter((old) =>
+      !joined.removed.includes(old) &&
+      bindingsOf(old).every((one) => own.some(({ key, local }) => key === one.key || (local && local === one.local)))
+    );
+    const rival = olds.find((old) =>
+      bindingsOf(old).some((one) => missing.some(({ local }) => local && local === one.local))
+    );
+    if (rival) {
+      const answer = await plan.questions.replaces(describe(rival), describe(given));
+      if (answer === false) continue;
+      const parts = partsOf(rival, bindingsOf(rival).filter((one) => own.some(({ local }) => local === one.local)));
+      if (!answer || (!covered.includes(rival) && !parts.length)) {
+        throw new Refusal(
+          `The file already has ${describe(rival)}. Keep that, or change it with a SEARCH/REPLACE block.`,
+        );
+      }
+      if (!covered.includes(rival)) unwanted.set(rival, new Set([...unwanted.get(rival) ?? [], ...parts]));
+    }
+    const parts = partsOf(given, missing);
+    const isJoinable = namesake?.list && !covered.includes(rival ?? given) &&
+      (given.source.format === "go" || missing.every((one) => partsOf(given, [one]).length));
+    if (isJoinable) {
+      const texts = given.list ? parts.map((member) => ({ member })) : missing.map(({ from }) => goSpec(given, from));
+      names.set(namesake, [
+        ...names.get(namesake) ?? [],
+        ...texts.map((one) => ({ ...one, after: placeIn(namesake, one) })),
+      ]);
+    }
+    if (isJoinable || !missing.length) {
+      previous = (given.list ? namesake : undefined) ?? covered[0] ?? namesake ?? previous;
+      if (previous) joined.pairs.set(given, previous);
+      continue;
+    }
+    joined.removed.push(...covered);
+    const isRepeated = (one: Binding): boolean =>
+      !missing.includes(one) && !covered.flatMap(bindingsOf).some(({ key }) => key === one.key);
+    const text = own.some(isRepeated) ? without(given, own.filter(isRepeated)) : undefined;
+    const sameStyle = olds.findLast(({ type }) => type === given.type) ?? olds.at(-1);
+    const neighbour = given.name === "__future__" ? undefined : covered[0] ?? previous ?? sameStyle;
+    joined.insertions.push({
+      member: given,
+      text,
+      after: neighbour ? home.members.indexOf(neighbour) : endOfOpening(home, false),
+    });
+  }
+
+  const sent = new Set(givens.flatMap((given) => wordsIn(textOf(given))));
+  for (const old of olds.filter((one) => !joined.removed.includes(one))) {
+    const removed = unwanted.get(old) ?? new Set();
+    const isRepeated = givens.some((given) => given.list && joined.pairs.get(given) === old);
+    for (const part of isRepeated ? old.members : []) {
+      const name = wordsIn(part.name).at(-1);
+      if (name && !sent.has(name) && await plan.questions.removes(name)) removed.add(part);
+    }
+    editList(plan, old, names.get(old) ?? [], removed);
+  }
+  return joined;
+}
+
+function bindingsOf({ imports, source }: Member): Binding[] {
+  return imports.flatMap((from): Binding[] =>
+    from.bindings.length
+      ? from.bindings.map(({ name, local }) => {
+        const isShared = /^[*_.]$/.test(local) || source.format === "cpp";
+        return {
+          key: `${from.module.replace(/^node:/, "")} ${name} ${local}`,
+          local: isShared ? undefined : local,
+          from,
+        };
+      })
+      : [{ key: from.module, local: undefined, from }]
+  );
+}
+
+/** The entries of an import's list that make these bindings. */
+function partsOf(statement: Member, bindings: readonly Binding[]): Member[] {
+  return statement.members.filter((part) =>
+    part.kind === "entry" && bindings.some(({ local, from }) => {
+      if (statement.source.format === "go") return holds(part, from);
+      const isModule = part.name === "self" && wordsIn(statement.name).at(-1)?.endsWith(local ?? "*");
+      const words = wordsIn(part.name);
+      return isModule || (part.name.includes("{") ? words.includes(local ?? "") : words.at(-1) === local);
+    })
+  );
+}
+
+/** An import on a line of its own, as an entry of a group. */
+function goSpec(member: Member, from: Import): Pick<Insertion, "member" | "text"> {
+  return { member: { ...member, kind: "entry" }, text: textOf(member, from).replace(/^import\s*/, "") };
+}
+
+/** gofmt sorts each run of imports, and the standard library has no dot in its paths. */
+function placeIn(
+  { members, source }: Member,
+  { member, text = member.name }: Pick<Insertion, "member" | "text">,
+): number {
+  if (source.format !== "go") return members.length - 1;
+  const pathOf = (spec: string): string => spec.slice(spec.indexOf('"'));
+  const isPeer = ({ name }: Member): boolean => name.includes(".") === text.includes(".");
+  const at = members.findLastIndex((old) => isPeer(old) && pathOf(old.name) < pathOf(text));
+  return at < 0 && text.includes(".") ? members.length - 1 : at;
+}
+
+/** The text of an import without the bindings that the file has elsewhere. */
+function without(given: Member, repeated: readonly Binding[]): string {
+  const parts = partsOf(given, repeated);
+  const entries = given.members.filter(({ kind }) => kind === "entry");
+  const [first, last] = [entries[0], entries.at(-1)];
+  if (!first || !last || parts.length < repeated.length) {
+    throw new Refusal(`The file already has part of ${describe(given)}. Import only what is new.`);
+  }
+  const kept = entries.filter((part) => !parts.includes(part)).map(({ name }) => name);
+  return textOf(given, { start: given.start, end: first.start }) + kept.join(first.needsComma ? ", " : "\n\t") +
+    textOf(given, { start: last.end, end: given.end });
+}

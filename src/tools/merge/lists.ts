@@ -1,0 +1,114 @@
+// Merges a list member by member. What the block leaves out stays.
+import { updateComments, updateDecorators } from "./annotations.ts";
+import { type Lists, pairCounterparts } from "./counterparts.ts";
+import { joinImports } from "./imports.ts";
+import { indentAt } from "./indentation.ts";
+import { editList } from "./list_edits.ts";
+import { headerOf, isDefinition, type Member, scopeOf, type Span, textOf } from "./members.ts";
+import { isNamesake, pairByName, type Pairs } from "./namesakes.ts";
+import { placed } from "./placement.ts";
+import type { Plan } from "./plan.ts";
+import { replaceMember, withPrefix } from "./replacement.ts";
+import { missingFrom, squeezed, wordsIn } from "./similarity.ts";
+
+/** Whether a member is found by its name. Imports have rules of their own. */
+export function isNamed({ name, kind }: Member): boolean {
+  return name !== "" && kind !== "import";
+}
+
+/** `known` has the pairs by name, where the caller has found them already. */
+export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promise<void> {
+  const { home, givens } = lists;
+  const { questions } = plan;
+  const scope = Map.groupBy(scopeOf(home), ({ name }) => name);
+  const candidatesOf = (given: Member): Member[] => {
+    const all = scope.get(given.name)?.filter((old) => isNamesake(given, old)) ?? [];
+    const direct = all.filter(({ parent }) => parent === home);
+    return direct.length ? direct : all;
+  };
+  const pairs = known ?? await pairByName(givens.filter(isNamed), candidatesOf, questions);
+  const imports = await joinImports(plan, home, givens.filter(({ kind }) => kind === "import"));
+  for (const [given, old] of imports.pairs) pairs.set(given, old);
+  const removed = await pairCounterparts(lists, pairs, questions);
+  for (const given of givens) {
+    const old = pairs.get(given);
+    if (old && given.kind !== "import") await update(plan, old, given);
+  }
+  const isWhole = home.members.length <= pairs.size + removed.size;
+  const isWanted = (given: Member, at: number): boolean => {
+    if (pairs.has(given) || given.kind === "import" || textOf(given) === "pass") return false;
+    if (given.kind === "preamble") {
+      return given.name === "docstring" || given.start === 0 && textOf(given).startsWith("#!") && isWhole;
+    }
+    // A comment on its own is mostly the model's chatter.
+    return given.kind !== "comment" || (isWhole && (lists.isEnclosed || (at > 0 && at < givens.length - 1)));
+  };
+  const insertions = [...imports.insertions, ...placed(lists, givens.filter(isWanted), pairs)];
+  editList(plan, home, insertions, removed.union(new Set(imports.removed)));
+}
+
+/** Makes a member of the file what the block says of it. */
+export async function update(plan: Plan, old: Member, given: Member): Promise<void> {
+  // A model makes up a package clause where it has not seen one.
+  const isClause = old.kind === "preamble" && old.name !== "docstring";
+  if (isClause && !plan.questions.mentions(wordsIn(textOf(given)).at(-1) ?? "")) return;
+  if (textOf(old) !== textOf(given)) {
+    await updateDecorators(plan, old, given);
+    if (old.list && given.list && isMergedByMember(old, given)) {
+      await updateContainer(plan, old, given, old.list, given.list);
+    } else if (old.list && isDefinition(old) && old.kind !== "block" && !given.body) return;
+    else await replaceMember(plan, old, given);
+  }
+  await updateComments(plan, old, given);
+}
+
+function isMergedByMember(old: Member, given: Member): boolean {
+  // A test or a route is a function, and a suite a container.
+  if (old.kind === "block") return old.members.some(({ kind }) => kind === "block");
+  const opener = (member: Member): string => /[{[(]?$/.exec(headerOf(member))?.[0] ?? "";
+  const isSequence = ({ members }: Member): boolean => members.every(({ name }) => !name);
+  // The same items in another order.
+  const texts = ({ members }: Member): string[] => members.map((member) => squeezed(textOf(member)));
+  const isReordered = !isDefinition(old) && isSequence(old) && texts(old).join() !== texts(given).join() &&
+    old.members.length === given.members.length && !missingFrom(texts(old), texts(given)).length;
+  return opener(old) === opener(given) && !isReordered;
+}
+
+async function updateContainer(plan: Plan, old: Member, given: Member, list: Span, sent: Span): Promise<void> {
+  const indent = indentAt(old.source.text, old.start);
+  const trimmed = (member: Member, start: number, end: number): Span => (
+    { start, end: start + textOf(member, { start, end }).trimEnd().length }
+  );
+  /** A header that only leaves out words, such as bases or modifiers, is the old one in short. */
+  const isChanged = async (was: string, is: string): Promise<boolean> => {
+    if (squeezed(was).replaceAll(" ", "") === squeezed(is).replaceAll(" ", "")) return false;
+    const lost = missingFrom(wordsIn(is), wordsIn(was));
+    if (missingFrom(wordsIn(was), wordsIn(is)).length) return true;
+    // The same words with other signs between them.
+    if (!lost.length) return old.name !== given.name || (/[<>=*&?]/.test(was + is) && signsOf(was) !== signsOf(is));
+    for (const word of lost) if (await plan.questions.removes(word)) return true;
+    return false;
+  };
+
+  const [header, sentHeader] = [trimmed(old, old.head, list.start), trimmed(given, given.head, sent.start)];
+  const isImpl = old.role.startsWith("impl ") &&
+    textOf(given, sentHeader).replace(/\w+::/g, "") === textOf(old, header).replace(/\w+::/g, "");
+  if (!isImpl && await isChanged(textOf(old, header), textOf(given, sentHeader))) {
+    plan.targets.push(header);
+    plan.replace(
+      header,
+      await withPrefix(plan, old, given, plan.render(given, sentHeader, indent, textOf(old, header))),
+    );
+  }
+  await mergeList(plan, { home: old, givens: given.members, span: sent, isEnclosed: true, source: given.source });
+  const [footer, sentFooter] = [{ start: list.end, end: old.end }, { start: sent.end, end: given.end }];
+  const isGiven = given.end <= given.source.given.end && sent.end < given.end;
+  if (isGiven && await isChanged(textOf(old, footer), textOf(given, sentFooter))) {
+    plan.targets.push(footer);
+    plan.replace(footer, plan.render(given, sentFooter, indent, textOf(old, footer)));
+  }
+}
+
+function signsOf(text: string): string {
+  return text.replace(/[^<>=*&?]/g, "");
+}

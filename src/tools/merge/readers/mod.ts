@@ -1,0 +1,47 @@
+import { parserFor } from "../../../code/parser.ts";
+import { probe } from "../../../platform/probe.ts";
+import { type Format, Source } from "../members.ts";
+import { readCode } from "./code.ts";
+import { readToml, readYaml } from "./data.ts";
+import { isLineList, readLines } from "./lines.ts";
+
+export interface Reader {
+  format: Format;
+  /** Undefined for a text that takes too long, or nests too deeply. */
+  read(text: string): Source | undefined;
+}
+
+/** Undefined for a file whose structure kolk does not know. Each library is loaded only when it is needed. */
+export async function readerFor(path: string, text: string): Promise<Reader | undefined> {
+  if (/\.(?:jsonc?|webmanifest)$|(?:^|\/)\.(?:babel|eslint|swc)rc$/i.test(path)) {
+    return { format: "json", read: (await import("./json.ts")).readJson };
+  }
+  if (/\.(?:md|markdown)$/i.test(path)) {
+    const { readMarkdown } = await import("./markdown.ts");
+    return { format: "markdown", read: (given) => probe(() => readMarkdown(given)) };
+  }
+  if (isLineList(path)) return { format: "lines", read: (given) => readLines(path, given) };
+  const parser = await parserFor(path, text);
+  if (!parser) return undefined;
+  const format = parser.language;
+  const fill = format === "yaml" ? readYaml : format === "toml" ? readToml : readCode;
+  // Some grammars need the last line to end.
+  const read = (given: string): Source | undefined =>
+    parser.withTree(`${given}\n`, (root) => {
+      const source = new Source(format, given);
+      try {
+        source.text += "\n";
+        fill(root, source, format);
+        source.text = given;
+        return source;
+      } catch (error) {
+        if (error instanceof RangeError) return undefined;
+        throw error;
+      }
+    });
+  return { format, read };
+}
+
+export function isCode(format: Format): boolean {
+  return !["json", "yaml", "toml", "markdown", "lines"].includes(format);
+}

@@ -1,0 +1,108 @@
+// Puts the block's version of a function, or of any member without a list, in the place of the file's.
+import { anchorPieces } from "./anchors.ts";
+import { withDocstring } from "./annotations.ts";
+import { Refusal } from "./context.ts";
+import { indentAt } from "./indentation.ts";
+import { exportOf, headerOf, holds, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
+import type { Plan } from "./plan.ts";
+import { filledLines, missingFrom, squeezed, wordsIn } from "./similarity.ts";
+
+/** A Python function that stops this many lines before the old one did, with no other change there, is cut short. */
+const CUT_LINES = 3;
+
+export async function replaceMember(plan: Plan, old: Member, given: Member): Promise<void> {
+  const [span, sent] = [{ start: old.head, end: old.end }, { start: given.head, end: given.end }];
+  const was = textOf(old, span);
+  const indent = indentAt(old.source.text, old.start);
+  const remarks = given.source.remarks.filter((one) => holds(sent, one) && !plan.isRealCode(given, one, was));
+  if (isStub(old, given, remarks.length > 0)) return void plan.stubs.push(old);
+  if (old.body && given.docstring && isOnlyDocstring(given) && !isOnlyDocstring(old)) {
+    return setDocstring(plan, old, given);
+  }
+  if (remarks.length || isCutShort(plan, old, given)) {
+    if (await anchorPieces(plan, given.source, sent, span, { mustChange: true })) return;
+    throw new Refusal(
+      remarks[0]
+        ? `"${textOf(given, remarks[0])}" stands for code that is left out. Write ${old.name || "it"} with every line.`
+        : `That is only a part of ${
+          qualifiedName(old)
+        }. Send the lines that change, with two unchanged lines on each side.`,
+    );
+  }
+  plan.targets.push(span);
+  const text = await withDocstring(plan, old, given, plan.render(given, sent, indent, was));
+  plan.replace(span, await withPrefix(plan, old, given, text));
+}
+
+/** Its header as it was, and nothing but remarks for a body. */
+function isStub(old: Member, given: Member, hasRemarks: boolean): boolean {
+  const { body, docstring, source } = given;
+  const header = new Set(wordsIn(headerOf(old)));
+  let rest = textOf(given, { start: docstring?.end ?? given.head, end: given.end });
+  for (const remark of source.remarks.filter((one) => holds(given, one))) {
+    rest = rest.replace(textOf(given, remark), "");
+  }
+  if (hasRemarks) return wordsIn(rest).every((word) => header.has(word) || word === "end" || word === "pass");
+  // A model writes `pass` for a body that it leaves alone, too.
+  return source.format === "python" && body !== undefined && textOf(given, body) === "pass" &&
+    squeezed(headerOf(old)) === squeezed(headerOf(given)) && (given.parent?.members.length ?? 0) > 1 &&
+    textOf(old, old.body) !== "pass";
+}
+
+function isOnlyDocstring({ docstring, end, source }: Member): boolean {
+  return docstring !== undefined && /^(?:\s*\.\.\.)?$/.test(source.text.slice(docstring.end, end));
+}
+
+function setDocstring(plan: Plan, old: Member, given: Member): void {
+  const start = old.body?.start ?? old.end;
+  const span = old.docstring ?? { start, end: start };
+  const indent = indentAt(old.source.text, start);
+  if (squeezed(headerOf(old)) !== squeezed(headerOf(given))) throw new Refusal(`Write ${old.name} with every line.`);
+  const text = plan.render(
+    { ...given, start: given.docstring?.start ?? 0 },
+    given.docstring ?? given,
+    indent,
+    textOf(old, span),
+  );
+  plan.targets.push(span);
+  plan.replace(span, old.docstring ? text : `${text}\n${indent}`);
+}
+
+/** Whether it lacks lines that the model never saw, or is the old function's beginning and no more. */
+function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
+  const sent = filledLines(textOf(given));
+  if (questions.shown && old.name) {
+    const [first] = lineRange(old);
+    const isOwn = (offset: number): boolean =>
+      offset >= old.head && !(old.docstring && holds(old.docstring, { start: offset, end: offset }));
+    let offset = old.start;
+    const unseen = textOf(old).split("\n").filter((line, at) => {
+      offset += line.length + 1;
+      return isOwn(offset - 1) && !questions.wasShown(first + at);
+    });
+    if (missingFrom(sent, filledLines(unseen.join("\n"))).length) return true;
+  }
+  if (old.source.format !== "python" || old.kind !== "function") return false;
+  const lines = filledLines(textOf(old));
+  const last = sent.at(-1) ?? "";
+  const end = lines.lastIndexOf(last);
+  const isFinal = /^(?:return|raise)\b/.test(last) &&
+    indentAt(given.source.text, given.end) === indentAt(given.source.text, given.body?.start ?? 0);
+  return end > 0 && !isFinal && missingFrom(sent, lines.slice(end + 1)).length >= CUT_LINES;
+}
+
+/** Keeps what a model tends to leave off a header, and drops a keyword that the place does not take. */
+export async function withPrefix({ questions }: Plan, old: Member, given: Member, text: string): Promise<string> {
+  const header = headerOf(old);
+  const exported = exportOf(old);
+  if (exported && !exportOf(given) && !await questions.removes(wordsIn(exported)[0] ?? "")) return exported + text;
+  const template = /^template\s*<.*>\s*\n\s*/.exec(header)?.[0];
+  if (template && !text.startsWith("template") && !await questions.removes("template")) return template + text;
+  if (old.type === "method_definition") return text.replace(/^(async )?function +/, "$1");
+  if (old.source.format !== "go" || old.kind === "function") return text;
+  // In a group, the keyword stands before the brackets.
+  const keyword = /^(?:const|var|type) +/;
+  return keyword.test(header)
+    ? (keyword.test(text) ? "" : keyword.exec(header)?.[0]) + text
+    : text.replace(keyword, "");
+}

@@ -1,0 +1,122 @@
+// Merges a block into a file whose structure is known, by the first way whose result the verifier accepts.
+import { anchorPieces } from "./anchors.ts";
+import { type Block, readBlock } from "./block.ts";
+import { mergeDefinitions, namesakesIn } from "./code_homes.ts";
+import { type Questions, Refusal } from "./context.ts";
+import { listFor } from "./data_homes.ts";
+import { mergeList } from "./lists.ts";
+import {
+  descendantsOf,
+  holds,
+  isDefinition,
+  type Member,
+  qualifiedName,
+  type Source,
+  type Span,
+  textOf,
+} from "./members.ts";
+import { Plan } from "./plan.ts";
+import { isCode, type Reader } from "./readers/mod.ts";
+import { squeezed } from "./similarity.ts";
+import { verify } from "./verify.ts";
+
+/** Plans a merge, or gives false if the block is not for this way. */
+type Way = (plan: Plan) => Promise<boolean>;
+
+export async function mergeByStructure(
+  file: Source,
+  code: string,
+  reader: Reader,
+  questions: Questions,
+): Promise<string> {
+  const block = readBlock(code, file, reader);
+  if (!block) throw new Refusal("The block is too long to read. Send only the definitions that change.");
+  let refusal: Refusal | undefined;
+  for (const way of waysFor(file, block)) {
+    try {
+      const plan = new Plan(file, questions);
+      if (await way(plan)) return await verified(file, plan, reader);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refusal ??= error;
+    }
+  }
+  throw refusal ?? new Refusal(
+    block.source.errors
+      ? "The block does not parse, and its lines match no one place. Send whole definitions, with every line."
+      : "It is unclear where those lines go. Send the whole function, or add the unchanged lines before and after them.",
+  );
+}
+
+export async function verified(file: Source, plan: Plan, reader: Reader): Promise<string> {
+  const text = plan.result();
+  const [stub] = plan.stubs;
+  if (text === file.text && stub) {
+    throw new Refusal(`The body of ${qualifiedName(stub)} is left out. Write it with every line.`);
+  }
+  if (text === file.text) return text;
+  const after = reader.read(text);
+  if (!after) throw new Refusal("The result could not be checked. Send a smaller change.");
+  await verify(file, after, plan.targets, plan.questions);
+  return text;
+}
+
+function waysFor(file: Source, block: Block): Way[] {
+  const { source } = block;
+  const members = block.members.filter((one) => one.kind !== "comment" && !block.opening.includes(one));
+  const functions = descendantsOf(file.root).filter(({ kind, members }) =>
+    kind === "function" || kind === "statement" || (kind === "block" && !members.some((one) => one.kind === "block"))
+  );
+  const isInFunction = (span: Span): boolean =>
+    functions.some((one) => holds(one, span) && (one.head < span.start || span.end < one.end));
+  const byLines = (accepts?: (span: Span) => boolean): Way => async (plan) => {
+    if (!await anchorPieces(plan, source, source.given, file.root, { accepts })) return false;
+    if (block.opening.length) await mergeDefinitions(plan, file, { ...block, members: block.opening });
+    return true;
+  };
+  const byDefinitions: Way = (plan) => mergeDefinitions(plan, file, block).then(() => true);
+  const byKeys: Way = async (plan) => {
+    const givens = block.members.slice(block.opening.length);
+    const home = listFor(file, { ...block, members: givens }, plan.questions);
+    const isEnclosed = file.format === "json" && source.root.list?.start === source.text.search(/\S/) + 1 &&
+      !source.given.start;
+    await mergeList(plan, { home, givens, source, span: source.given, isEnclosed });
+    if (block.opening.length) await mergeDefinitions(plan, file, { ...block, members: block.opening });
+    return true;
+  };
+  const namesakesOf = namesakesIn(file);
+  const isKnown = (given: Member): boolean => given.name !== "" && namesakesOf(given).length > 0;
+  const isData = ({ kind }: Member): boolean => kind === "entry" || kind === "item";
+
+  // Code that relies on macros may not parse in the file either.
+  if (source.errors) {
+    const isLikeFile = file.errors > 0 && source.errors < 1000 && isCode(file.format) && members.some(isKnown) &&
+      members.every((given) => isKnown(given) || file.text.includes(textOf(given)));
+    return isLikeFile ? [byDefinitions, byLines()] : [byLines()];
+  }
+  if (!members.length) return [byLines()];
+  if (file.format === "markdown") return members.some(isDefinition) ? [byDefinitions] : [byLines(), byKeys];
+  if (!isCode(file.format)) return [byKeys];
+  if (members.some(isData)) {
+    return members.some(isKnown) ? [byKeys, byLines(isInFunction)] : [byLines(isInFunction), byKeys];
+  }
+
+  const hasStatements = members.some(({ kind }) => kind === "statement");
+  const isDeclaration = (given: Member): boolean =>
+    isDefinition(given) || given.kind === "import" || given.kind === "group";
+  if (members.some(isDeclaration)) return hasStatements ? [byLines(isInFunction), byDefinitions] : [byDefinitions];
+  if (members.every(isKnown)) return [byDefinitions];
+  // An assignment is a new variable, unless some function has a local one of that name.
+  const isLocal = ({ name }: Member): boolean =>
+    new RegExp(`^[ \\t]+(?:[\\w<>[\\]*&]+ +){0,3}${RegExp.escape(name)} *:?=(?!=)`, "m").test(file.text);
+  if (!hasStatements) {
+    return [
+      byLines(isInFunction),
+      ...members.some((given) => !isKnown(given) && isLocal(given)) ? [] : [byDefinitions],
+    ];
+  }
+  const texts = new Set(file.root.members.map((old) => squeezed(textOf(old))));
+  const isScript = block.opening.length > 0 && members.length > 1 ||
+    members.some((given) => isKnown(given) || texts.has(squeezed(textOf(given))));
+  return isScript ? [byLines(), byDefinitions] : [byLines()];
+}
