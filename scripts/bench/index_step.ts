@@ -3,8 +3,9 @@ import { gitOutput } from "../../src/platform/git.ts";
 import type { EmbeddingModel } from "../../src/providers/ollama/embeddings.ts";
 import { budgetFor } from "../../src/recall/budget.ts";
 import { CodeIndex, type Embedding } from "../../src/recall/index/code_index.ts";
+import { retrieve } from "../../src/recall/locate/retrieval.ts";
 import { readSet } from "./corpus.ts";
-import { recallPartsFor, UNHURRIED } from "./indexed.ts";
+import { locatorWith, recallPartsFor, UNHURRIED } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
 
 export interface Step {
@@ -17,6 +18,7 @@ export interface Step {
 
 export type Figures = Record<string, number>;
 
+const LEAST_ANSWERED = 40;
 /** As many as nomic-embed-text has. */
 const DIMENSIONS = 768;
 const randomVector = (): Float32Array => {
@@ -62,15 +64,16 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
     return { status, ms };
   }
   const times: number[] = [];
-  const around = { status: await parts.git.status(), isUnattended: true, signal: UNHURRIED.signal, log(): void {} };
-  for (const { question } of readSet("tuning").questions) {
-    const wish = { question, budget: budgetFor("code", 32_768), holderOf: () => () => false };
-    times.push(
-      await timed(async () => {
-        if (!(await index.lookUp({ ...wish, ...around })).length) throw new Error(`Nothing was found for: ${question}`);
-      }),
-    );
+  const locator = locatorWith(parts, index);
+  const around = { status: await parts.git.status(), budget: budgetFor("code", 32_768), holderOf: () => () => false };
+  for (const { question: text } of readSet("tuning").questions) {
+    let found = 0;
+    const query = { text, signal: UNHURRIED.signal };
+    const ms = await timed(async () => found = (await retrieve(locator, { ...around, query })).code.length);
+    // A weak match ends early, and would flatter the figure.
+    if (found) times.push(ms);
   }
+  if (times.length < LEAST_ANSWERED) throw new Error(`Only ${times.length} questions were given any code.`);
   return { first: times[0] ?? NaN, ms: median(times), slow: times.toSorted((a, b) => a - b).at(-3) ?? NaN };
 }
 

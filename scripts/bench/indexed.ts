@@ -6,6 +6,8 @@ import type { Environment } from "../../src/platform/environment.ts";
 import { Git, gitOutput } from "../../src/platform/git.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
+import type { CodeIndex } from "../../src/recall/index/code_index.ts";
+import { CodeLocator } from "../../src/recall/locate/code_locator.ts";
 import type { Run } from "../../src/recall/index/indexer.ts";
 import type { RecallParts } from "../../src/recall/parts.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
@@ -29,4 +31,11 @@ export async function recallPartsFor(root: string, env: Environment, settings: S
   const locator = locatorFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
   const git = new Git(workspace.root, env);
   return { store, paths, settings, env, locator, git, scrub: scrubberFor({}), warn: console.error };
+}
+
+export function locatorWith(parts: RecallParts, index: CodeIndex): CodeLocator {
+  return new CodeLocator({
+    ...parts,
+    askIndex: (query, clues, status) => index.lookUp({ query, clues, status, isUnattended: true }),
+  });
 }

@@ -3,20 +3,25 @@ import { join } from "node:path";
 import { budgetFor } from "../../src/recall/budget.ts";
 import { Embedder } from "../../src/recall/embedder.ts";
 import { CodeIndex } from "../../src/recall/index/code_index.ts";
-import type { Span } from "../../src/recall/index/excerpts.ts";
-import { Retrieval } from "../../src/recall/index/retrieval.ts";
-import { termsOf } from "../../src/recall/index/search.ts";
+import { CodeLocator } from "../../src/recall/locate/code_locator.ts";
+import { nearestLines } from "../../src/recall/locate/excerpts.ts";
+import type { Lines, Ranking } from "../../src/recall/locate/ranking.ts";
+import { retrieve } from "../../src/recall/locate/retrieval.ts";
 import type { RecallParts } from "../../src/recall/parts.ts";
-import { CodeTables } from "../../src/store/code_tables.ts";
 import { Failure } from "../build/failure.ts";
 import { setUpEmbedder, startOllama } from "../model/mod.ts";
 import type { Result, Setup } from "./benchmark.ts";
 import { QUESTION_SETS, type QuestionSet, readSet, unpack } from "./corpus.ts";
-import { commitAll, recallPartsFor, UNHURRIED } from "./indexed.ts";
+import { commitAll, locatorWith, recallPartsFor, UNHURRIED } from "./indexed.ts";
 
 const AIM = 0.85;
+const TOP = 5;
+/** Of a longer definition, only this many lines around its best one count as found. */
+const MOST_LINES = 80;
 const WINDOWS = [32_768, 8192];
-const WAYS = ["keywords", "embeddings", "both", ...WINDOWS.map((window) => `both, as sent at ${window}`)];
+const WAYS = ["no index", "both", ...WINDOWS.map((window) => `both, as sent at ${window}`)];
+
+type Span = { path: string; lines: Lines };
 
 /** For each question, whether each way found an answer. */
 export type Findings = { identifier: boolean; found: boolean[] }[];
@@ -52,25 +57,31 @@ export async function ask({ questions }: QuestionSet, parts: RecallParts): Promi
   const index = await CodeIndex.of(parts, embedder);
   const { problem } = await index.update(UNHURRIED);
   if (problem) throw new Failure(problem);
-  using tables = await CodeTables.open(index.path);
+  const [plain, indexed] = [new CodeLocator(parts), locatorWith(parts, index)];
+  const status = await parts.git.status();
   const findings: Findings = [];
   for (const { question: text, identifier, answers } of questions) {
-    const vector = await embedder.query(text, UNHURRIED.signal);
-    if (!vector) throw new Failure("A question could not be embedded in time. Try again on a quieter machine.");
-    const words = termsOf(tables, text);
-    const look = new Retrieval(parts, tables);
-    const sent = (window: number): Span[] =>
-      look.excerpts({ question: text, vector, budget: budgetFor("code", window), holderOf: () => () => false })
-        .map(({ source = "", lines: [first, last] = [1, Infinity] }) => ({ path: source, first, last }));
-    const ways = [
-      ...[{ words }, { vector }, { words, vector }].map((query) => look.top({ ...query, text })),
-      ...WINDOWS.map(sent),
-    ];
-    const isAnswer = (span: Span): boolean =>
-      answers.some(({ path, lines: [first, last] }) => path === span.path && first <= span.last && span.first <= last);
+    const query = { text, signal: UNHURRIED.signal };
+    const both = await indexed.rank(query);
+    if (!both.byMeaning) throw new Failure("A question could not be embedded in time. Try again on a quieter machine.");
+    const ways = [topOf(await plain.rank(query)), topOf(both)];
+    for (const window of WINDOWS) {
+      const wish = { query, status, budget: budgetFor("code", window), holderOf: () => () => false };
+      const { code } = await retrieve(indexed, wish);
+      ways.push(code.map(({ source = "", lines }) => ({ path: source, lines: lines ?? [1, Infinity] })));
+    }
+    const isAnswer = ({ path: found, lines: [from, to] }: Span): boolean =>
+      answers.some(({ path, lines: [first, last] }) => path === found && first <= to && from <= last);
     findings.push({ identifier, found: ways.map((spans) => spans.some(isAnswer)) });
   }
   return findings;
+}
+
+export function topOf({ places }: Ranking): Span[] {
+  return places.slice(0, TOP).map(({ path, lines, focus = [] }) => {
+    const counted = nearestLines(lines, focus.slice(0, 1), []).slice(0, MOST_LINES);
+    return { path, lines: [Math.min(...counted), Math.max(...counted)] };
+  });
 }
 
 export function rowsOf(title: string, all: Findings): string[][] {

@@ -18,9 +18,9 @@ import { parseSlash } from "../../src/protocol/slash.ts";
 import { printable, splitWords, stripEscapes } from "../../src/protocol/text.ts";
 import { withoutKeys } from "../../src/protocol/typed_keys.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
-import { mayNeedCode } from "../../src/recall/index/small_talk.ts";
+import { cluesIn } from "../../src/recall/locate/clues.ts";
 import { mentionsIn } from "../../src/recall/mentions/parse.ts";
-import { identifiersIn, keywordsIn, termsIn } from "../../src/recall/terms.ts";
+import { hasKeyword, keywordsIn, spelledIdentifiersIn } from "../../src/recall/terms.ts";
 import { expandBraces } from "../../src/safety/braces.ts";
 import { hasWildcard, matchesName, matchesStars } from "../../src/safety/glob.ts";
 import { judge } from "../../src/safety/judge.ts";
@@ -119,7 +119,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
     splitWords,
     (text) => titleFrom([text]),
   ),
-  "questions": each(PROMPTS, mayNeedCode, keywordsIn, identifiersIn, termsIn),
+  "questions": each(PROMPTS, hasKeyword, keywordsIn, spelledIdentifiersIn, (text) => cluesIn({ text })),
   "requests": each(PROMPTS, (text) => taskOrder(text, [], () => false)),
   "flags": each(PROMPTS, (...argv) => parseArguments(["-p", ...argv])),
   "/mcp add": each(PROMPTS, (text) => readNewEntry(`name ${text}`)),

@@ -17,6 +17,7 @@ import { hooksCommand } from "./hooks.ts";
 import { importCommand } from "./import.ts";
 import { jobsCommand } from "./jobs.ts";
 import { keyCommand } from "./key.ts";
+import { locateCommand } from "./locate.ts";
 import { localiaCommand } from "./localia.ts";
 import { mcpCommand } from "./mcp.ts";
 import { memoryCommand } from "./memory.ts";
@@ -74,6 +75,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand[] = [
   ...notesCommands,
   memoryCommand,
   indexCommand,
+  locateCommand,
   mcpCommand,
   hooksCommand,
   skillsCommand,

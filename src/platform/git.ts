@@ -105,6 +105,13 @@ export class Git {
     return (await this.#ask(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
   }
 
+  /** The paths that each of the latest commits changed, the newest first. */
+  async recentChanges(commits: number): Promise<string[][] | undefined> {
+    const format = ["--no-show-signature", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01"];
+    const output = await this.#ask("log", `--max-count=${commits}`, ...format, "--");
+    return output?.split("\x01\0").slice(1).map((paths) => paths.replace(/^\n/, "").split("\0").filter(Boolean));
+  }
+
   async globalIgnoreFile(): Promise<string> {
     const { XDG_CONFIG_HOME, HOME = "" } = this.env;
     const configured = (await this.#ask("config", "--path", "core.excludesFile"))?.trim();

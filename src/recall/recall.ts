@@ -12,11 +12,12 @@ import { InWindow } from "./in_window.ts";
 import type { CodeIndex } from "./index/code_index.ts";
 import { hasIndex } from "./index/location.ts";
 import type { CodeLocator } from "./locate/code_locator.ts";
+import type { AskIndex } from "./locate/index_findings.ts";
 import { MemoryBank } from "./memory/memory_bank.ts";
 import type { Expanded } from "./mentions/expand.ts";
 import { Notes } from "./notes.ts";
 import type { RecallParts } from "./parts.ts";
-import { spelledIdentifiersIn } from "./terms.ts";
+import { hasKeyword, spelledIdentifiersIn } from "./terms.ts";
 
 /** A turn starts without the state of git where that takes longer. */
 const GIT_MS = 1500;
@@ -57,7 +58,7 @@ export class Recall {
 
   async codeLocator(): Promise<CodeLocator> {
     const { CodeLocator } = await import("./locate/code_locator.ts");
-    return new CodeLocator(this.parts);
+    return new CodeLocator({ ...this.parts, askIndex: (...request) => this.#askIndex(...request) });
   }
 
   /** Has git look at the tree while the model's server is being asked. */
@@ -160,30 +161,39 @@ export class Recall {
     return { words, attached: [...this.notes.onTheWayTo(touched, model.window, () => shown), ...attached] };
   }
 
-  /** The index only helps, so no fault of its own fails a turn. */
   async #code(
-    question: string,
+    text: string,
     { model, signal, log }: Listener,
     shown: InWindow,
     room: number,
   ): Promise<Attachment[]> {
-    if (this.parts.settings.index?.enabled === false || !await hasIndex(this.parts)) return [];
+    const { settings, locator } = this.parts;
+    if (settings.index?.enabled === false || !hasKeyword(text)) return [];
+    // A folder that is no repository may be a home folder, whose files must not reach a model unasked.
+    if (!locator.workspace.inRepository && !await hasIndex(this.parts)) return [];
+    const started = performance.now();
+    const { retrieve } = await import("./locate/retrieval.ts");
+    const { code, embedded } = await retrieve(await this.codeLocator(), {
+      query: { text, signal },
+      status: await this.#git,
+      budget: Math.min(room, budgetFor("code", model.window)),
+      holderOf: (source, content) => shown.holderOf(source, content),
+    });
+    log("code_retrieval", { returned: code.length, embedded, durationMs: Math.round(performance.now() - started) });
+    return code;
+  }
+
+  /** The index only helps, so no fault of its own fails a turn. */
+  async #askIndex(...[query, clues, status]: Parameters<AskIndex>): ReturnType<AskIndex> {
+    if (this.parts.settings.index?.enabled === false || !await hasIndex(this.parts)) return undefined;
     try {
-      return await (await this.index()).lookUp({
-        question,
-        budget: Math.min(room, budgetFor("code", model.window)),
-        holderOf: (source, content) => shown.holderOf(source, content),
-        status: await this.#git,
-        isUnattended: !this.isIndexTended,
-        signal,
-        log,
-      });
+      return await (await this.index()).lookUp({ query, clues, status, isUnattended: !this.isIndexTended });
     } catch (error) {
-      signal.throwIfAborted();
+      query.signal.throwIfAborted();
       const [cause] = messageOf(error).split(". ");
-      if (!this.#toldOfIndexFault) this.parts.warn(`No code was retrieved. ${cause}. /index force builds it anew.`);
+      if (!this.#toldOfIndexFault) this.parts.warn(`The code index was not used. ${cause}. /index force rebuilds it.`);
       this.#toldOfIndexFault = true;
-      return [];
+      return undefined;
     }
   }
 

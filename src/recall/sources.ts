@@ -1,8 +1,8 @@
-import type { GitStatus } from "../platform/git.ts";
-import { existingPath, join, relative } from "../platform/paths.ts";
+import { existingPath, join } from "../platform/paths.ts";
 import { probe } from "../platform/probe.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { isMachineMade } from "../tools/files/machine_made.ts";
+import { listFiles } from "../tools/files/walk.ts";
 import { isCredentialName } from "./credential_names.ts";
 import { readStart, textOf } from "./file_text.ts";
 import type { RecallParts } from "./parts.ts";
@@ -11,7 +11,7 @@ const LARGEST_FILE = 1024 * 1024;
 /** A file whose lines are this long on average, and that is no one-liner, is a bundle or data. */
 const LONGEST_AVERAGE_LINE = 2000;
 /** Outside a repository nothing says where the project ends. */
-const MOST_WALKED = 100_000;
+const MOST_LISTED = 100_000;
 
 /** The project's files as the index and the locator see them. Paths start from the root. */
 export class Sources {
@@ -23,29 +23,35 @@ export class Sources {
     this.#hides = parts.locator.hiddenFrom("read");
   }
 
-  /** Every file that git lists or would add, with the id of its content if that is committed. */
-  async list(signal: AbortSignal, known?: GitStatus): Promise<{ head?: string; ids: Map<string, string | undefined> }> {
-    const { git, locator } = this.parts;
-    if (!locator.workspace.inRepository) return { ids: await this.walk(signal) };
-    const [staged, status] = await Promise.all([git.stagedFiles(), known ?? git.status()]);
-    if (!staged || !status) {
-      throw new KolkError("git cannot list the project's files. See what 'git status' says here.");
+  /** Those that are not ignored. Hidden ones are among them. */
+  async paths(signal: AbortSignal): Promise<string[]> {
+    const { locator, env } = this.parts;
+    const { length } = join(this.#root, "/");
+    const paths: string[] = [];
+    for await (const batch of listFiles(this.#root, { locator, env, signal })) {
+      for (const real of batch) paths.push(real.slice(length));
+      if (paths.length > MOST_LISTED) break;
     }
-    const ids: Map<string, string | undefined> = staged;
-    for (const path of status.dirty) ids.set(path, undefined);
-    return { head: status.head, ids };
+    return paths;
   }
 
-  /** The same without git. */
-  async walk(signal: AbortSignal): Promise<Map<string, undefined>> {
-    const { locator, env } = this.parts;
-    const { walkFiles } = await import("../tools/files/walk.ts");
-    const ids = new Map<string, undefined>();
-    for await (const batch of walkFiles(this.#root, { locator, hides: this.#hides, env, signal })) {
-      for (const real of batch) ids.set(relative(this.#root, real), undefined);
-      if (ids.size > MOST_WALKED) break;
+  /** Every file that git lists, with a stamp that changes when it does. git has looked at each, so kolk need not. */
+  async stamps(signal: AbortSignal): Promise<{ head?: string; stamps: Map<string, string> }> {
+    const { git, locator } = this.parts;
+    if (!locator.workspace.inRepository) {
+      return { stamps: new Map((await this.paths(signal)).map((path) => [path, this.stampOf(path)])) };
     }
-    return ids;
+    const [stamps, status] = await Promise.all([git.stagedFiles(), git.status()]);
+    if (!stamps || !status) {
+      throw new KolkError("git cannot list the project's files. See what 'git status' says here.");
+    }
+    for (const path of status.dirty) stamps.set(path, this.stampOf(path));
+    return { head: status.head, stamps };
+  }
+
+  stampOf(path: string): string {
+    const info = probe(() => Deno.lstatSync(join(this.#root, path)));
+    return info ? `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}` : "gone";
   }
 
   /** Whether a rule of this session keeps it from the model. Another session's may differ. */

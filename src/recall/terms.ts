@@ -31,14 +31,6 @@ export function spelledOut(text: string): string {
   return text.replace(/\w+/g, (name) => partsOf(name).join(" "));
 }
 
-/** What the text is found by: its words, and each name also in one piece, however its parts were joined. */
-export function termsIn(text: string): string {
-  return (text.match(anyName()) ?? []).map((name) => {
-    const parts = partsOf(name);
-    return parts.length > 1 && !unspaced().test(name) ? `${parts.join("")} ${parts.join(" ")}` : parts.join(" ");
-  }).join(" ");
-}
-
 export function isStopWord(word: string): boolean {
   return EMPTY_WORDS.has(word);
 }
@@ -48,16 +40,17 @@ export function keywordsIn(question: string): string[] {
   return [...new Set(wordsIn(question))].filter((word) => !EMPTY_WORDS.has(word));
 }
 
+/** Whether there is anything to look for. "Hi" and "ok, do it" have nothing. */
+export function hasKeyword(prompt: string): boolean {
+  return /[^\0-\x7f]|\w[._]\w/.test(prompt) ||
+    (prompt.match(/[a-z\d]{3,}/gi) ?? []).some((word) => !isStopWord(word.toLowerCase()));
+}
+
 /** The names that are plainly code, by their spelling or their quotes. */
 export function spelledIdentifiersIn(question: string): string[] {
   return question.match(
     /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]{0,200})\w+(?=[\w.$()]{0,200}`))/g,
   ) ?? [];
-}
-
-/** The same, each in one piece. */
-export function identifiersIn(question: string): string[] {
-  return [...new Set(spelledIdentifiersIn(question).map((name) => partsOf(name).join("")))].filter(Boolean);
 }
 
 /** Near enough to tell that two forms are one word. The full-text search has its own stemmer. */

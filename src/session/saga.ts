@@ -15,7 +15,7 @@ import type { RunningTurn } from "./running_turn.ts";
 export interface SagaWiring
   extends
     Pick<SessionParts, "state" | "shell" | "models" | "safekeeping" | "policy" | "scrub" | "files">,
-    Pick<SagaParts, "pipeline" | "check" | "locator"> {
+    Pick<SagaParts, "pipeline" | "check" | "locator" | "codeLocator"> {
   bans: Set<Rule>;
   running: RunningTurn;
   isResumed: boolean;

@@ -212,7 +212,11 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     runnerFor,
     saga: async (running, isResumed) => {
       const own = { state, shell, models, safekeeping, policy, bans, scrub, files, running, isResumed };
-      return (await import("./saga.ts")).sagaWorkflow(ingredients, { ...shared, ...own });
+      return (await import("./saga.ts")).sagaWorkflow(ingredients, {
+        ...shared,
+        ...own,
+        codeLocator: () => recall.codeLocator(),
+      });
     },
     usage,
     agency,

@@ -9,7 +9,7 @@ const SCHEMA = `
     path TEXT NOT NULL,
     first INTEGER NOT NULL,
     last INTEGER NOT NULL,
-    remarks REAL NOT NULL,
+    name TEXT NOT NULL,
     hash TEXT NOT NULL
   );
   CREATE INDEX chunks_by_path ON chunks (path);
@@ -17,16 +17,16 @@ const SCHEMA = `
   CREATE TABLE sketches (chunk INTEGER PRIMARY KEY, signs TEXT NOT NULL);
   CREATE TABLE vectors (hash TEXT PRIMARY KEY, signs TEXT NOT NULL, vector BLOB NOT NULL);
   CREATE VIRTUAL TABLE words USING fts5 (
-    path, names, code, remarks, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+    path, names, code, comments, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 0'
   )`;
 
 /** What a word counts in the path, in a name that the chunk defines, in its code and in its comments. */
-const WEIGHTS = "0.5, 0.5, 0.5, 0.3";
+const WEIGHTS = "0.5, 2, 1, 0.5";
 
 export interface IndexedFile {
   /** Changes whenever the file may have. */
   stamp: string;
-  /** Of its bytes. Null for a file that is left out. */
+  /** Of its text. Null for a file that is left out. */
   hash: string | null;
 }
 
@@ -35,13 +35,13 @@ export interface Chunk {
   path: string;
   first: number;
   last: number;
-  /** The share of its lines that are comments. */
-  remarks: number;
+  /** Of the definition that it is, or lies in. Empty outside any. */
+  name: string;
   hash: string;
 }
 
 export interface NewChunk extends Omit<Chunk, "id" | "path"> {
-  words: [path: string, names: string, code: string, remarks: string];
+  words: [path: string, names: string, code: string, comments: string];
 }
 
 /** The vectors of a chunk's passages, end to end, and in hex the signs of their sum, which can all be read at once. */
@@ -89,9 +89,9 @@ export class CodeTables {
     db.transaction(() => {
       if (chunks) this.removeFile(path);
       db.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", path, stamp, hash);
-      for (const { first, last, remarks, hash, words } of chunks ?? []) {
-        const id = db.insert("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", path, first, last, remarks, hash);
-        db.run("INSERT INTO words (rowid, path, names, code, remarks) VALUES (?, ?, ?, ?, ?)", id, ...words);
+      for (const { first, last, name, hash, words } of chunks ?? []) {
+        const id = db.insert("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", path, first, last, name, hash);
+        db.run("INSERT INTO words (rowid, path, names, code, comments) VALUES (?, ?, ?, ?, ?)", id, ...words);
         db.run("INSERT INTO sketches SELECT ?, signs FROM vectors WHERE hash = ?", id, hash);
       }
     });
@@ -113,6 +113,12 @@ export class CodeTables {
       `SELECT (SELECT count(hash) FROM files) AS files, (SELECT count(*) FROM chunks) AS chunks,
        (SELECT count(*) FROM sketches) AS embedded`,
     ) ?? { files: 0, chunks: 0, embedded: 0 };
+  }
+
+  /** The files that differed from git's copy when they were read. Their stamp is no object id. */
+  uncommitted(): string[] {
+    const sql = "SELECT path FROM files WHERE stamp GLOB '* *' OR stamp = 'gone'";
+    return this.db.all<{ path: string }>(sql).map(({ path }) => path);
   }
 
   /** The files that are there, and left out. */

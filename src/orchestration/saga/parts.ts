@@ -1,6 +1,7 @@
 import type { CheckSetup } from "../../agent/check/turn_check.ts";
 import type { Timeline } from "../../agent/undo/timeline.ts";
 import type { Clock } from "../../platform/time.ts";
+import type { CodeLocator } from "../../recall/locate/code_locator.ts";
 import type { Policy } from "../../safety/policy.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Store } from "../../store/store.ts";
@@ -24,6 +25,7 @@ export interface SagaParts {
   scrub: Scrub;
   policy(): Policy;
   files(): Promise<ProjectFiles>;
+  codeLocator(): Promise<CodeLocator>;
   timeline(): Promise<Timeline>;
   /** Takes files off the turn's receipt. */
   forgetChanges(paths: readonly string[]): void;

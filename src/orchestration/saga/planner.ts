@@ -1,10 +1,10 @@
 import { askAside, THINKING_FACTOR } from "../../agent/ask_aside.ts";
-import { chooseFiles, SAGA_FILE } from "../../agent/guidance/relevance.ts";
-import { readRequest } from "../../agent/guidance/request.ts";
 import type { Turn } from "../../agent/runner.ts";
-import { fenced, listed } from "../../protocol/text.ts";
+import { listed } from "../../protocol/text.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { retryNotice, withRetries } from "../../providers/retry.ts";
+import { rendered } from "../../recall/locate/page.ts";
+import { SAGA_FILE } from "../../recall/locate/standing.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
 import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
 import type { SagaParts } from "./parts.ts";
@@ -48,18 +48,16 @@ export class Planner {
   }
 
   /** The project's paths, and the code that the goal and the chapters so far are about. */
-  async #project({ saga, note, failure = "" }: Situation): Promise<string> {
+  async #project({ saga, note, failure }: Situation): Promise<string> {
     const { window } = await this.turn.model();
-    const files = (await (await this.parts.files()).all(this.turn.signal)).files.filter(({ path }) =>
-      !SAGA_FILE.test(path)
-    );
+    const { signal } = this.turn;
+    const paths = (await (await this.parts.files()).paths(signal)).filter((path) => !SAGA_FILE.test(path));
     const budget = Math.min(window * 0.75, MOST_CODE_BYTES);
-    const traces = [failure, ...chaptersOf(saga).map(({ detail }) => detail)].join("\n");
-    const code = chooseFiles(readRequest(`${saga.goal}\n${note}`), traces, files, budget).map((excerpt) => {
-      const { path, offset = 1, limit = Infinity } = excerpt;
-      const lines = files.find((file) => file.path === path)?.text.trimEnd().split("\n") ?? [];
-      return `${path}\n${fenced(lines.slice(offset - 1, offset - 1 + limit).join("\n"))}`;
-    });
-    return [`Files: ${clip(listed(files.map(({ path }) => path), MOST_PATHS), budget / 3)}`, ...code].join("\n\n");
+    const text = [saga.goal, note, ...chaptersOf(saga).map(({ detail }) => detail)].join("\n");
+    const locator = await this.parts.codeLocator();
+    const ranking = await locator.rank({ text, failure: failure ? { output: failure } : undefined, signal });
+    const project = locator.projectOf(ranking);
+    const code = (await locator.excerpts(ranking, budget)).map((one) => rendered(one, project.text(one.path) ?? ""));
+    return `Files: ${clip(listed(paths, MOST_PATHS), budget / 3)}\n\n${code.join("")}`.trimEnd();
   }
 }

@@ -1,14 +1,16 @@
 import { createHash } from "node:crypto";
+import { parserFor } from "../../code/parser.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { NewChunk } from "../../store/code_tables.ts";
-import { definedNames } from "../../tools/merge/headings.ts";
 import { isSmall } from "../embedder.ts";
-import { termsIn, wordsIn } from "../terms.ts";
+import { unitsOf } from "../locate/units.ts";
+import { commentLines, termsIn } from "../locate/words.ts";
+import { wordsIn } from "../terms.ts";
 
-const CHUNK_LINES = 80;
-export const OVERLAP_LINES = 20;
-
+/** Parsing cannot pause, and a larger file would hold up typing. */
+const LARGEST_PARSED = 300_000;
 const MOST_EMBEDDED = 6000;
+const PASSAGE_LINES = 20;
 const PASSAGE_WORDS = 200;
 const SYNTAX = new Set(
   ("const var let function return null undefined true false new typeof instanceof require import export async await " +
@@ -16,59 +18,53 @@ const SYNTAX = new Set(
     "this if else for of").split(" "),
 );
 
-function isRemark(line: string): boolean {
-  return /^\s*(?:\/\/|\/?\*|--\s|#(?![a-z[!]))/.test(line);
-}
-
-export function hashOf(content: string | Uint8Array): string {
+export function hashOf(content: string): string {
   return createHash("sha256").update(content).digest("hex").slice(0, 20);
 }
 
-/** The first and last line of each chunk, counted from one. */
-export function rangesOf(lineCount: number): [first: number, last: number][] {
-  const step = CHUNK_LINES - OVERLAP_LINES;
-  const count = lineCount ? Math.max(1, Math.ceil((lineCount - OVERLAP_LINES) / step)) : 0;
-  return Array.from(
-    { length: count },
-    (_, index) => [index * step + 1, Math.min(index * step + CHUNK_LINES, lineCount)],
-  );
+/** A chunk is known by this wherever it moves in its file. */
+export function chunkHash(path: string, lines: readonly string[]): string {
+  return hashOf([path, ...lines].join("\n"));
 }
 
-export function chunksOf(path: string, lines: readonly string[]): NewChunk[] {
-  const rows = lines.map((line) => ({ terms: termsIn(line), isRemark: isRemark(line) }));
-  return rangesOf(lines.length).flatMap(([first, last]): NewChunk[] => {
-    const text = lines.slice(first - 1, last).join("\n");
-    const { code = [], remarks = [] } = Object.groupBy(
-      rows.slice(first - 1, last),
-      (row) => row.isRemark ? "remarks" : "code",
+/** One for each of the units that the locator ranks. */
+export async function chunksOf(path: string, lines: readonly string[]): Promise<NewChunk[]> {
+  const text = lines.join("\n");
+  const outline = text.length > LARGEST_PARSED ? undefined : (await parserFor(path, text))?.outline(text);
+  const isComment = commentLines(lines);
+  const wordsOf = (some: readonly string[]): string => termsIn(some.join("\n")).join(" ");
+  return unitsOf(lines, outline).map(({ lines: [first, last], definition, defines }) => {
+    const own = lines.slice(first - 1, last);
+    const { code = [], comments = [] } = Object.groupBy(
+      own,
+      (_, at) => isComment[first - 1 + at] ? "comments" : "code",
     );
-    const joined = (some: typeof rows): string => some.map(({ terms }) => terms).join(" ");
-    const words: NewChunk["words"] = [
-      termsIn(path),
-      termsIn([...definedNames(text)].join(" ")),
-      joined(code),
-      joined(remarks),
-    ];
-    const chunk = {
+    const name = definition?.qualifiedName ?? "";
+    return {
       first,
       last,
-      remarks: remarks.length / (last - first + 1),
-      hash: hashOf(`${path}\n${text}`),
-      words,
+      name,
+      hash: chunkHash(path, own),
+      words: [wordsOf([path]), wordsOf([name, ...defines.map((one) => one.name)]), wordsOf(code), wordsOf(comments)],
     };
-    return /[\p{L}\p{N}]/u.test(text) ? [chunk] : [];
   });
 }
 
 /**
  * What is embedded of a chunk: its text. A small model would read only the start of that, and knows prose better than
- * code. So it gets the plain words of each quarter.
+ * code. So it gets the plain words of each part.
  */
-export function passagesOf(path: string, lines: readonly string[], model: Pick<EmbeddingModel, "window">): string[] {
-  if (!isSmall(model)) return [[path, ...lines.map((line) => line.trim())].join("\n").slice(0, MOST_EMBEDDED)];
-  const place = wordsIn(path.replace(/\.\w+$/, "")).slice(-4).join(" ");
-  return Array.from({ length: Math.ceil(lines.length / OVERLAP_LINES) }, (_, index) => {
-    const words = wordsIn(lines.slice(index * OVERLAP_LINES, (index + 1) * OVERLAP_LINES).join("\n"))
+export function passagesOf(
+  { path, name }: { path: string; name: string },
+  lines: readonly string[],
+  model: Pick<EmbeddingModel, "window">,
+): string[] {
+  if (!isSmall(model)) return [[path, name, ...lines.map((line) => line.trim())].join("\n").slice(0, MOST_EMBEDDED)];
+  const place = [...new Set([...wordsIn(path.replace(/\.\w+$/, "")).slice(-4), ...wordsIn(name)])].join(" ");
+  const count = Math.ceil(lines.length / PASSAGE_LINES);
+  const size = Math.ceil(lines.length / count);
+  return Array.from({ length: count }, (_, index) => {
+    const words = wordsIn(lines.slice(index * size, (index + 1) * size).join("\n"))
       .filter((word) => word.length > 1 && word.length < 30 && !SYNTAX.has(word));
     return `${place}: ${words.slice(0, PASSAGE_WORDS).join(" ")}`;
   });

@@ -2,17 +2,17 @@ import { fileError, statIfThere } from "../../platform/files.ts";
 import type { GitStatus } from "../../platform/git.ts";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { probe } from "../../platform/probe.ts";
-import type { Attachment } from "../../protocol/messages.ts";
 import { CodeTables } from "../../store/code_tables.ts";
 import { isDamage } from "../../store/database.ts";
-import type { Log } from "../../store/turn_log.ts";
 import type { Embedder } from "../embedder.ts";
+import type { Clues } from "../locate/clues.ts";
+import type { IndexFindings } from "../locate/index_findings.ts";
+import type { Query } from "../locate/ranking.ts";
 import type { RecallParts } from "../parts.ts";
 import { Indexer, type Outcome, type Run } from "./indexer.ts";
-import { indexPath } from "./location.ts";
+import { earlierPaths, indexPath } from "./location.ts";
 import { Busy } from "./notices.ts";
-import { Retrieval, type Wish } from "./retrieval.ts";
-import { mayNeedCode } from "./small_talk.ts";
+import { search } from "./search.ts";
 
 const QUESTION_LENGTH = 2000;
 
@@ -33,12 +33,12 @@ export interface IndexStatus {
   isRunning: boolean;
 }
 
-export interface Lookup extends Omit<Wish, "vector"> {
+export interface Lookup {
+  query: Query;
+  clues: Clues;
   status: GitStatus | undefined;
   /** Nothing will bring the index up to date unless the user does. */
   isUnattended: boolean;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** One project's code index. Any number of processes read it, and one at a time builds it. */
@@ -56,10 +56,11 @@ export class CodeIndex {
   async update(run: Run, { force = false } = {}): Promise<Outcome> {
     const lock = this.#lock();
     try {
-      if (force) this.#discard();
+      earlierPaths(this.path).filter((path) => !isLocked(`${path}.lock`)).forEach((path) => discard(path, ".lock"));
+      if (force) discard(this.path);
       return await this.#updateTables(run).catch((error) => {
         if (force || !isDamage(error)) throw error;
-        this.#discard();
+        discard(this.path);
         return this.#updateTables(run);
       });
     } finally {
@@ -95,30 +96,20 @@ export class CodeIndex {
     return true;
   }
 
-  /** The code that a prompt is about. */
-  async lookUp({ status, isUnattended, signal, log, ...wish }: Lookup): Promise<Attachment[]> {
-    const question = this.parts.scrub(wish.question.slice(0, 2 * QUESTION_LENGTH)).slice(0, QUESTION_LENGTH);
+  /** What it knows about a request. */
+  async lookUp({ query: { text, signal }, clues, status, isUnattended }: Lookup): Promise<IndexFindings> {
+    const question = this.parts.scrub(text.slice(0, 2 * QUESTION_LENGTH)).slice(0, QUESTION_LENGTH);
     using tables = await CodeTables.open(this.path);
     const hasDrifted = status && tables.get("built_at") && status.head !== tables.get("head");
     if (isUnattended && hasDrifted) this.#hint(tables, "The code index is stale: HEAD has moved since it was built.");
-    if (!mayNeedCode(question)) return [];
-
     const vector = tables.counts().embedded ? await this.embedder.query(question, signal) : undefined;
     if (isUnattended && vector && vector.model !== tables.get("model")) {
       this.#hint(tables, "The embedding model has changed, so code is found by keywords alone.");
     }
-    const pulled = hasDrifted && status.head && await this.parts.git.pathsBetween(tables.get("head"), status.head);
-    const started = performance.now();
-    const retrieval = new Retrieval(this.parts, tables);
-    retrieval.refresh([...status?.dirty ?? [], ...pulled || []]);
-    const excerpts = retrieval.excerpts({ ...wish, question, vector });
-    const durationMs = Math.round(performance.now() - started);
-    log("code_retrieval", {
-      returned: excerpts.length,
-      embedded: vector?.model === (tables.get("model") ?? ""),
-      durationMs,
-    });
-    return excerpts;
+    const pulled = hasDrifted ? status.head && await this.parts.git.pathsBetween(tables.get("head"), status.head) : [];
+    const isComplete = status && pulled && tables.get("built_at") && !tables.get("left_out");
+    const changed = isComplete ? [...status.dirty, ...pulled, ...tables.uncommitted()] : undefined;
+    return { ...search(tables, clues, vector), changed };
   }
 
   /** Each is given once, until the next pass. */
@@ -146,8 +137,8 @@ export class CodeIndex {
     if (!lock) throw new Busy();
     return lock;
   }
+}
 
-  #discard(): void {
-    for (const ending of ["", "-wal", "-shm"]) probe(() => Deno.removeSync(this.path + ending));
-  }
+function discard(path: string, ...more: string[]): void {
+  for (const ending of ["", "-wal", "-shm", ...more]) probe(() => Deno.removeSync(path + ending));
 }

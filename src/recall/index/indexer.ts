@@ -2,12 +2,13 @@ import { relative } from "../../platform/paths.ts";
 import { sleep } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
-import type { Chunk, CodeTables } from "../../store/code_tables.ts";
+import type { Chunk, CodeTables, IndexedFile, NewChunk } from "../../store/code_tables.ts";
 import { embedAround, type Embedder } from "../embedder.ts";
 import type { RecallParts } from "../parts.ts";
-import { passagesOf } from "./chunks.ts";
+import { linesOf } from "../locate/units.ts";
+import { nearestFirst, Sources } from "../sources.ts";
+import { chunksOf, hashOf, passagesOf } from "./chunks.ts";
 import { Aborted } from "./notices.ts";
-import { nearestFirst, Sources } from "./sources.ts";
 import { toStored } from "./vectors.ts";
 
 const MAX_FILES = 5000;
@@ -32,6 +33,12 @@ export interface Outcome {
   modelChanged: boolean;
   /** Why chunks are left without a vector. */
   problem?: string;
+}
+
+interface Update extends IndexedFile {
+  path: string;
+  /** Undefined where its content is as it was. */
+  chunks?: NewChunk[];
 }
 
 /** One pass that brings the index up to date: first the words of every file, then the vectors. */
@@ -64,23 +71,27 @@ export class Indexer {
 
   async #read(): Promise<void> {
     const { tables, run, parts: { settings, locator: { workspace: { root, cwd } } } } = this;
-    const { head, stamps } = await this.#sources.list(run.signal);
+    const { head, stamps } = await this.#sources.stamps(run.signal);
     const known = tables.files();
     const paths = nearestFirst(stamps.keys(), relative(root, cwd));
     const most = settings.index?.maxFiles ?? MAX_FILES;
     let [next, kept] = [0, 0];
     while (next < paths.length && kept < most) {
       await this.#giveWay("reading");
-      tables.db.transaction(() => {
-        for (const end = performance.now() + SLICE_MS; kept < most && next < paths.length && performance.now() < end;) {
-          const path = paths[next++] ?? "";
-          const [file, stamp = ""] = [known.get(path), stamps.get(path)];
-          known.delete(path);
-          const result = file?.stamp === stamp ? undefined : this.#sources.index(tables, path, stamp, file);
-          if (result?.kept ?? file?.hash) kept++;
-          if (result?.changed) this.#outcome.changed++;
-        }
-      });
+      const updates: Update[] = [];
+      for (const end = performance.now() + SLICE_MS; kept < most && next < paths.length && performance.now() < end;) {
+        const path = paths[next++] ?? "";
+        const [file, stamp = ""] = [known.get(path), stamps.get(path)];
+        const isCurrent = file?.stamp === stamp;
+        // What a rule hides stays among the known files that are left over, and is removed with them.
+        if (!isCurrent && this.#sources.isHidden(path)) continue;
+        known.delete(path);
+        const update = isCurrent ? undefined : await this.#look(path, stamp, file);
+        if (update) updates.push(update);
+        if ((update ?? file)?.hash) kept++;
+        if (update?.chunks) this.#outcome.changed++;
+      }
+      tables.db.transaction(() => updates.forEach(({ path, chunks, ...file }) => tables.putFile(path, file, chunks)));
       run.progress("reading", kept, Math.min(paths.length, most));
     }
     for (const gone = known.entries().toArray(); gone.length; await this.#giveWay("reading")) {
@@ -97,6 +108,13 @@ export class Indexer {
       tables.set("left_out", next < paths.length ? String(paths.length - next) : "");
       tables.set("built_at", new Date().toISOString());
     });
+  }
+
+  async #look(path: string, stamp: string, known: IndexedFile | undefined): Promise<Update> {
+    const text = this.#sources.read(path);
+    const hash = text === undefined ? null : hashOf(text);
+    if (hash === (known?.hash ?? null)) return { path, stamp, hash };
+    return { path, stamp, hash, chunks: text ? await chunksOf(path, linesOf(this.parts.scrub(text))) : [] };
   }
 
   async #embed(model: EmbeddingModel): Promise<void> {
@@ -124,13 +142,14 @@ export class Indexer {
   async #embedBatch(batch: Chunk[], model: EmbeddingModel): Promise<void> {
     const { tables } = this;
     const wanted = [...Map.groupBy(batch, ({ path }) => path)].flatMap(([path, chunks]) => {
-      const source = this.#sources.isHidden(path) ? undefined : this.#sources.read(path);
-      return !source || source.hash !== tables.file(path)?.hash ? [] : chunks.map(({ hash, first, last }) => (
-        { hash, passages: passagesOf(path, source.lines().slice(first - 1, last), model) }
+      const text = this.#sources.read(path);
+      if (text === undefined || hashOf(text) !== tables.file(path)?.hash) return [];
+      const lines = linesOf(this.parts.scrub(text));
+      return chunks.map((chunk) => (
+        { hash: chunk.hash, passages: passagesOf(chunk, lines.slice(chunk.first - 1, chunk.last), model) }
       ));
     });
     if (!wanted.length) return;
-    // Neighbours share a passage.
     const texts = [...new Set(wanted.flatMap(({ passages }) => passages))];
     const vectors = await model.embed("document", texts, this.run.signal);
     tables.db.transaction(() => {

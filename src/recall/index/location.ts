@@ -3,7 +3,7 @@ import { basename, join } from "../../platform/paths.ts";
 import type { RecallParts } from "../parts.ts";
 
 /** Another layout of the index takes another number, so that two versions of kolk never share a file. */
-const LAYOUT = 1;
+const LAYOUT = 2;
 
 /** Where a project's index is, or would be. */
 export async function indexPath({ paths, locator }: Pick<RecallParts, "paths" | "locator">): Promise<string> {
@@ -13,6 +13,11 @@ export async function indexPath({ paths, locator }: Pick<RecallParts, "paths" | 
     paths.indexes,
     `${basename(root).replace(/[^\w-]/g, "_").slice(0, 40)}-${digest.slice(0, 16)}-${LAYOUT}.db`,
   );
+}
+
+/** Where earlier versions kept the index that is now at `path`. */
+export function earlierPaths(path: string): string[] {
+  return Array.from({ length: LAYOUT - 1 }, (_, index) => path.replace(/\d+\.db$/, `${index + 1}.db`));
 }
 
 export async function hasIndex(parts: Pick<RecallParts, "paths" | "locator">): Promise<boolean> {

@@ -1,22 +1,35 @@
+import type { GitStatus } from "../../platform/git.ts";
 import { join, relative } from "../../platform/paths.ts";
+import { sleep } from "../../platform/time.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
+import { isCredentialName } from "../credential_names.ts";
 import type { RecallParts } from "../parts.ts";
 import { nearestFirst, Sources } from "../sources.ts";
+import { followCalls } from "./calls.ts";
 import { cluesIn } from "./clues.ts";
-import { excerptsOf } from "./excerpts.ts";
-import { Matcher, Weights } from "./matcher.ts";
-import { looksLikeFile, PathFinder } from "./paths.ts";
+import { type ExcerptOptions, excerptsOf } from "./excerpts.ts";
+import type { AskIndex } from "./index_findings.ts";
 import { type ParsedFile, rankPlaces } from "./places.ts";
 import { ProjectCode } from "./project_code.ts";
 import type { Excerpt, Query, Ranking } from "./ranking.ts";
-import { scan } from "./scan.ts";
-import { select } from "./selection.ts";
-import { shortlist } from "./shortlist.ts";
-import { standingOf } from "./standing.ts";
+import { favorRecent, RECENT_COMMITS } from "./recency.ts";
+import { select, withTinyProject } from "./selection.ts";
+import { byPromise, type Candidate } from "./shortlist.ts";
 import { isStrong } from "./strength.ts";
+import { surveyOf, type Tree } from "./survey.ts";
 import { linesOf } from "./units.ts";
+import { t } from "./tune.ts";
 
-export type LocatorParts = Pick<RecallParts, "locator" | "git" | "env" | "scrub">;
+export interface LocatorParts extends Pick<RecallParts, "locator" | "git" | "env" | "scrub"> {
+  askIndex?: AskIndex;
+}
+
+/** How much one look-up reads for its words, and how much of that it parses. */
+const EFFORT = {
+  full: { readMs: 3000, readBytes: 16e6, parsedFiles: 25, parsedBytes: 1e6 },
+  quick: { readMs: 400, readBytes: 8e6, parsedFiles: 12, parsedBytes: 400_000 },
+};
+const NOTHING: Ranking = { places: [], worthShowing: 0, isStrong: false };
 
 /** Finds the code that a request is about. */
 export class CodeLocator {
@@ -25,54 +38,84 @@ export class CodeLocator {
   constructor(private readonly parts: LocatorParts) {}
 
   async rank(query: Query): Promise<Ranking> {
-    const { locator, git } = this.parts;
-    const { root, cwd, inRepository } = locator.workspace;
+    return await this.#rank(query, await this.#status(), false);
+  }
+
+  /** For a model that can search by itself: it takes less time, and finds nothing unless the match is strong. */
+  rankQuickly(query: Query, status: GitStatus | undefined): Promise<Ranking> {
+    return this.#rank(query, status, true);
+  }
+
+  /** What to show of the places that are worth it: the best file first, in at most `budget` bytes as rendered. */
+  excerpts(ranking: Ranking, budget: number, options?: ExcerptOptions): Promise<Excerpt[]> {
+    return excerptsOf(this.projectOf(ranking), ranking.places.slice(0, ranking.worthShowing), budget, options);
+  }
+
+  /** The code as it was when it was ranked. */
+  projectOf(ranking: Ranking): ProjectCode {
+    return this.#projects.getOrInsertComputed(ranking, () => this.#open(new AbortController().signal).project);
+  }
+
+  async #rank(query: Query, status: GitStatus | undefined, isQuick: boolean): Promise<Ranking> {
+    const { git, askIndex } = this.parts;
     const { signal } = query;
-    const sources = new Sources(this.parts);
-    const folder = relative(root, cwd);
-    const show = (path: string): string => folder ? locator.show(join(root, path)) : path;
-    const status = inRepository ? await git.status() : undefined;
-    const all = nearestFirst(
-      (status ? (await sources.list(signal, status)).ids : await sources.walk(signal)).keys(),
-      folder,
-    );
-    const project = this.#project(signal);
+    const effort = isQuick ? EFFORT.quick : EFFORT.full;
+    const { tree, project } = this.#open(signal);
     const clues = cluesIn(query);
-    const matcher = new Matcher(clues);
-    const order = [...Map.groupBy(all, standingOf)].sort(([a], [b]) => b - a).flatMap(([, paths]) => paths);
-    const { files: scanned, spread } = await scan(order, (path) => sources.read(path), clues, matcher, {
-      bytes: 16e6,
-      until: performance.now() + 3000,
-      signal,
-    });
-    const weights = new Weights(clues, spread);
-    const finder = new PathFinder(all, folder);
-    const candidates = shortlist({ clues, weights, scanned, indexed: new Map(), finder, recency: new Map(), folder });
+    const index = await askIndex?.(query, clues, status);
+    const limits = { bytes: effort.readBytes, ms: effort.readMs, signal };
+    const survey = await surveyOf(tree, clues, index, limits);
+    const strong = isStrong(survey, tree.read);
+    if (isQuick && !strong) return NOTHING;
+
+    const changes = status ? [status.dirty, ...await git.recentChanges(RECENT_COMMITS) ?? []] : [];
     const files: ParsedFile[] = [];
-    for (const candidate of candidates.slice(0, 25)) {
-      const shown = show(candidate.path);
-      const text = sources.read(candidate.path) === undefined ? undefined : project.text(shown);
-      if (text !== undefined) {
-        files.push({ ...candidate, shown, lines: linesOf(text), outline: await project.outline(shown) });
-      }
+    let room = t("pbytes", effort.parsedBytes);
+    for (const candidate of byPromise(favorRecent(survey.candidates, changes))) {
+      if (room <= 0 || files.length === t("pfiles", effort.parsedFiles)) break;
+      const file = await this.#parse(candidate, tree, project);
+      if (file) files.push(file);
+      room -= file?.size ?? 0;
+      await sleep(0, signal);
     }
-    const namesNewFile = clues.isBrief && clues.paths.some((path) => looksLikeFile(path) && !finder.files(path).length);
-    const ranking = {
-      ...select(rankPlaces(files, { clues, matcher, weights }), files, clues, weights, namesNewFile),
-      isStrong: isStrong(candidates, (path) => sources.read(path), clues, matcher, weights),
+    const selected = {
+      ...select(followCalls(rankPlaces(files, survey), files), files, survey),
+      isStrong: strong,
+      byMeaning: index?.meaning !== undefined,
     };
+    const ranking = isQuick ? selected : await withTinyProject(selected, project, survey);
     this.#projects.set(ranking, project);
     return ranking;
   }
 
-  /** What to show of the places that are worth it: the best file first, in at most `budget` bytes as rendered. */
-  excerpts(ranking: Ranking, budget: number): Promise<Excerpt[]> {
-    const project = this.#projects.get(ranking) ?? this.#project(new AbortController().signal);
-    return excerptsOf(project, ranking.places.slice(0, ranking.worthShowing), budget);
+  async #parse(candidate: Candidate, tree: Tree, project: ProjectCode): Promise<ParsedFile | undefined> {
+    const shown = this.#show(candidate.path);
+    const text = tree.read(candidate.path) === undefined ? undefined : project.text(shown);
+    if (text === undefined) return undefined;
+    return { ...candidate, shown, size: text.length, lines: linesOf(text), outline: await project.outline(shown) };
   }
 
-  #project(signal: AbortSignal): ProjectCode {
+  #open(signal: AbortSignal): { tree: Tree; project: ProjectCode } {
     const { locator, env, scrub } = this.parts;
-    return new ProjectCode(new ProjectFiles(locator, env, scrub), signal);
+    const sources = new Sources(this.parts);
+    const folder = relative(locator.workspace.root, locator.workspace.cwd);
+    let listing: Promise<string[]> | undefined;
+    const paths = (): Promise<string[]> => listing ??= sources.paths(signal).then((all) => nearestFirst(all, folder));
+    const shownPaths = async (): Promise<string[]> =>
+      (await paths()).filter((path) => !isCredentialName(path)).map((path) => this.#show(path));
+    return {
+      tree: { folder, paths, read: (path) => sources.read(path) },
+      project: new ProjectCode(new ProjectFiles(locator, env, scrub), signal, shownPaths),
+    };
+  }
+
+  #show(path: string): string {
+    const { locator } = this.parts;
+    const { root, cwd } = locator.workspace;
+    return root === cwd ? path : locator.show(join(root, path));
+  }
+
+  async #status(): Promise<GitStatus | undefined> {
+    return this.parts.locator.workspace.inRepository ? await this.parts.git.status() : undefined;
   }
 }

@@ -1,5 +1,6 @@
 import { ancestorsOf, type Definition } from "../../code/model.ts";
-import { byteLength, fenced } from "../../protocol/text.ts";
+import { byteLength } from "../../protocol/text.ts";
+import { Page } from "./page.ts";
 import type { ProjectCode } from "./project_code.ts";
 import type { Excerpt, Lines, Place } from "./ranking.ts";
 import { supportFor } from "./support.ts";
@@ -15,46 +16,47 @@ const MOST_SUPPORTED = 3;
 const MOST_SUPPORT_BYTES = 500;
 const LONGEST_COMMENT = 600;
 const LONGEST_HEAD = 8;
-const GAP = "...";
 
-/** An excerpt as a model reads it: its path, and its lines in a fence, with `...` for each gap. */
-export function rendered({ path, ranges }: Excerpt, text: string): string {
-  const lines = linesOf(text);
-  const parts = (ranges ?? [[1, lines.length]]).flatMap(([first, last], index, all) => [
-    ...first > 1 ? [GAP] : [],
-    ...lines.slice(first - 1, last),
-    ...index === all.length - 1 && last < lines.length ? [GAP] : [],
-  ]);
-  return `${path}\n${fenced(parts.join("\n"))}\n\n`;
+export interface ExcerptOptions {
+  /** Each place as one run of lines, without the lines that give it context. */
+  isBare?: boolean;
+  measure?(text: string): number;
 }
 
 /** What to show of these places, the best first, in at most `budget` bytes as `rendered`. */
-export async function excerptsOf(project: ProjectCode, places: readonly Place[], budget: number): Promise<Excerpt[]> {
-  const page = new Page(project, budget);
+export async function excerptsOf(
+  project: ProjectCode,
+  places: readonly Place[],
+  budget: number,
+  { isBare = false, measure = byteLength }: ExcerptOptions = {},
+): Promise<Excerpt[]> {
+  const page = new Page(project, budget, measure);
   for (const [index, place] of places.entries()) {
-    const { path, lines, definition } = place;
+    const { path, lines, definition, focus = [] } = place;
     const text = project.text(path);
     if (text === undefined) continue;
     const all = linesOf(text);
-    const isLast = index === places.length - 1;
-    const share = Math.min(
-      page.room,
-      isLast ? budget : Math.max(LEAST_SHARE, budget * (index ? t("share", 0.2) : t("share0", 0.35))),
+    const fair = Math.max(
+      LEAST_SHARE,
+      budget * (index ? t("share", 0.2) : t("share0", 0.35)),
+      page.room / (places.length - index),
     );
-    const isSmall = !index && byteLength(text) <= SMALL_FILE;
-    if ((isSmall || place.wantsFile) && page.add(path, [[1, all.length]])) continue;
-    const heads = definition
-      ? [...ancestorsOf(definition), definition].map((one) => headOf(one, one === definition && lines[0] <= one.first))
-      : [];
-    const comment = definition?.comment && definition.comment.end - definition.comment.start <= LONGEST_COMMENT &&
-        index < MOST_SUPPORTED && lines[0] === definition.first
-      ? [rangeOf(definition.comment)]
-      : [];
+    const share = Math.min(page.room, fair);
+    const wantsFile = place.wantsFile || (!index && text.length <= SMALL_FILE);
+    if (wantsFile && page.add(path, [[1, all.length]])) continue;
+    const heads = isBare || !definition ? [] : [
+      ...ancestorsOf(definition).map((one) => headOf(one, false)),
+      headOf(definition, lines[0] <= definition.first),
+    ];
+    const comment = index < MOST_SUPPORTED ? commentOf(place) : [];
     if (page.add(path, [...heads, ...comment, lines], share) || page.add(path, [...heads, lines], share)) continue;
-    if (share >= Math.min(LEAST_SHARE, budget / 2)) addAroundFocus(page, place, all, heads, share);
+    if (share < Math.min(LEAST_SHARE, budget / 2)) continue;
+    const order = isBare ? nearestLines(lines, focus.slice(0, 1), []) : nearestLines(lines, focus, commentLines(all));
+    page.addMost(path, heads, order, share);
   }
-  for (const place of places.slice(0, MOST_SUPPORTED).filter(({ path }) => page.has(path))) {
+  for (const place of isBare ? [] : places.slice(0, MOST_SUPPORTED).filter(({ path }) => page.has(path))) {
     const until = page.room - MOST_SUPPORT_BYTES;
+    if (page.room < MOST_SUPPORT_BYTES / 5) break;
     for (const { path, lines } of await supportFor(project, place)) page.add(path, [lines], page.room - until);
   }
   // What is left goes to the definitions that had to be cut.
@@ -62,24 +64,19 @@ export async function excerptsOf(project: ProjectCode, places: readonly Place[],
   return page.excerpts();
 }
 
-/** Grows outward from the best lines. Long comments come last, since a fault is in the code. */
-function addAroundFocus(page: Page, place: Place, all: string[], heads: Lines[], share: number): void {
-  const { path, lines: [first, last], focus: given = [] } = place;
-  const focus = given.length ? given : [first];
-  const isComment = commentLines(all);
-  const isProse = (line: number): boolean => [-2, -1, 0].every((by) => isComment[line + by]);
+function commentOf({ definition, lines }: Place): Lines[] {
+  const comment = lines[0] === definition?.first ? definition.comment : undefined;
+  return comment && comment.end - comment.start <= LONGEST_COMMENT ? [[comment.first, comment.last]] : [];
+}
+
+/** The lines in the order of their distance from the focus. Long comments come last, since a fault is in the code. */
+export function nearestLines([first, last]: Lines, focus: readonly number[], isComment: readonly boolean[]): number[] {
+  const centers = focus.length ? focus : [first];
   const cost = (line: number): number =>
-    Math.min(...focus.map((at, rank) => Math.abs(line - at) + t("frank", 3) * rank)) +
-    (isProse(line) ? t("prose", 100) : 0);
-  const order = Array.from({ length: last - first + 1 }, (_, index) => first + index)
-    .map((line) => ({ line, cost: cost(line) })).sort((a, b) => a.cost - b.cost).map(({ line }): Lines => [line, line]);
-  let [low, high] = [0, order.length];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (page.costOf(path, [...heads, ...order.slice(0, middle)]) <= share) low = middle;
-    else high = middle - 1;
-  }
-  if (low) page.add(path, [...heads, ...order.slice(0, low)]);
+    Math.min(...centers.map((at, rank) => Math.abs(line - at) + t("frank", 3) * rank)) +
+    (isComment[line - 2] && isComment[line - 1] && isComment[line] ? t("prose", 100) : 0);
+  return Array.from({ length: last - first + 1 }, (_, index) => ({ line: first + index, cost: cost(first + index) }))
+    .sort((a, b) => a.cost - b.cost).map(({ line }) => line);
 }
 
 /** The line that opens a definition. In full, with its decorators and all of its signature. */
@@ -87,58 +84,4 @@ function headOf({ first, last, decorators, body }: Definition, isFull: boolean):
   const opening = Math.min(last, Math.max(first, ...decorators.map((one) => one.last + 1)));
   if (!isFull) return [opening, opening];
   return [first, Math.min(Math.max(opening, (body?.first ?? opening) - 1), opening + LONGEST_HEAD)];
-}
-
-function rangeOf({ first, last }: { first: number; last: number }): Lines {
-  return [first, last];
-}
-
-/** The lines chosen so far, and what they cost. */
-class Page {
-  readonly #files = new Map<string, { excerpt: Excerpt; ranges: Lines[]; bytes: number }>();
-
-  constructor(private readonly project: ProjectCode, public room: number) {}
-
-  has(path: string): boolean {
-    return this.#files.has(path);
-  }
-
-  costOf(path: string, more: readonly Lines[]): number {
-    return this.#with(path, more).bytes - (this.#files.get(path)?.bytes ?? 0);
-  }
-
-  /** Adds all of the lines, or none if they cost too much. */
-  add(path: string, more: readonly Lines[], most = Infinity): boolean {
-    const file = this.#with(path, more);
-    const cost = file.bytes - (this.#files.get(path)?.bytes ?? 0);
-    if (cost > Math.min(most, this.room)) return false;
-    this.#files.set(path, file);
-    this.room -= cost;
-    return true;
-  }
-
-  excerpts(): Excerpt[] {
-    return [...this.#files.values()].map(({ excerpt }) => excerpt);
-  }
-
-  #with(path: string, more: readonly Lines[]): { excerpt: Excerpt; ranges: Lines[]; bytes: number } {
-    const text = this.project.text(path) ?? "";
-    const lines = linesOf(text);
-    const ranges = joined([...this.#files.get(path)?.ranges ?? [], ...more], lines);
-    const [[first, last] = [0, 0]] = ranges;
-    const excerpt = first === 1 && last >= lines.length ? { path } : { path, ranges };
-    return { excerpt, ranges, bytes: byteLength(rendered(excerpt, text)) };
-  }
-}
-
-/** In order, and as one where they touch or only a trifle lies between them. */
-function joined(ranges: readonly Lines[], lines: readonly string[]): Lines[] {
-  const result: Lines[] = [];
-  for (const [first, last] of ranges.toSorted(([a], [b]) => a - b)) {
-    const previous = result.at(-1);
-    const isNear = previous && first - previous[1] <= 4 && lines.slice(previous[1], first - 1).join("").length <= 40;
-    if (previous && isNear) previous[1] = Math.max(previous[1], last);
-    else result.push([first, last]);
-  }
-  return result;
 }

@@ -1,8 +1,9 @@
 import type { Definition, Outline } from "../../code/model.ts";
 import { type Clues, SPELLING } from "./clues.ts";
-import { addTo, type Counts, type Matcher, type Weights } from "./matcher.ts";
+import { addTo, type Counts, type Weights } from "./matcher.ts";
 import { moduleOf } from "./paths.ts";
-import type { Lines, Place } from "./ranking.ts";
+import type { Survey } from "./survey.ts";
+import type { Place } from "./ranking.ts";
 import type { Candidate } from "./shortlist.ts";
 import { STANDING } from "./standing.ts";
 import { isContainer, type Unit, unitsOf } from "./units.ts";
@@ -12,16 +13,9 @@ import { t } from "./tune.ts";
 export interface ParsedFile extends Candidate {
   /** From the working directory. */
   shown: string;
+  size: number;
   lines: string[];
   outline: Outline | undefined;
-}
-
-export interface PlaceEvidence {
-  clues: Clues;
-  matcher: Matcher;
-  weights: Weights;
-  /** How near some lines are to the request in meaning, up to 1. Undefined where that is not known. */
-  meaningOf?(file: ParsedFile, lines: Lines): number | undefined;
 }
 
 export interface RankedPlace extends Place {
@@ -42,9 +36,9 @@ interface Measured extends Unit {
 const MOST_FOCUS = 12;
 
 /** Ranks the definitions and stretches of these files, the best first. */
-export function rankPlaces(files: readonly ParsedFile[], evidence: PlaceEvidence): RankedPlace[] {
-  const { clues, weights, meaningOf } = evidence;
-  const units = files.flatMap((file) => measure(file, evidence));
+export function rankPlaces(files: readonly ParsedFile[], survey: Survey): RankedPlace[] {
+  const { clues, weights, index } = survey;
+  const units = files.flatMap((file) => measure(file, survey));
   const usualLength = t("len", 120);
   const byWords = units.map(({ counts, phrases, length }) =>
     weights.score(counts, (length + t("pad", 30)) / usualLength) + t("phrase", 1) * weights.score(phrases, 0.5)
@@ -52,10 +46,11 @@ export function rankPlaces(files: readonly ParsedFile[], evidence: PlaceEvidence
   const best = byWords.reduce((best, score, index) => Math.max(best, score * (units[index]?.file.standing ?? 0)), 0);
   const naming = new Naming(clues, weights, units);
   const places = new Map<Definition | Unit, RankedPlace>();
-  units.forEach((unit, index) => {
+  units.forEach((unit, at) => {
     const { file, counts, phrases } = unit;
-    const words = (byWords[index] ?? 0) / (best || 1);
-    const meaning = meaningOf?.(file, unit.lines);
+    const words = (byWords[at] ?? 0) / (best || 1);
+    const meaning = index?.meaning &&
+      (index.meaning.of(file.path, file.lines.slice(unit.lines[0] - 1, unit.lines[1])) ?? words * t("unk", 0.6));
     const named = naming.of(unit);
     const frame = file.frames.find(({ line, name }) =>
       name && file.outline?.definitions.some((one) => one.name === name)
@@ -109,7 +104,7 @@ function holds({ first, last }: Pick<Definition, "first" | "last">, line: number
   return first <= line && line <= last;
 }
 
-function measure(file: ParsedFile, { matcher, weights }: PlaceEvidence): Measured[] {
+function measure(file: ParsedFile, { matcher, weights }: Survey): Measured[] {
   const isComment = commentLines(file.lines);
   return unitsOf(file.lines, file.outline).map((unit) => {
     const measured: Measured = { ...unit, file, counts: new Map(), phrases: new Map(), length: 0, heat: [] };

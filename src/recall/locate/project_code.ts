@@ -9,10 +9,15 @@ export class ProjectCode {
   readonly #outlines = new Map<string, Promise<Outline | undefined>>();
   readonly #references = new Map<string, Promise<Reference[]>>();
 
-  constructor(readonly files: ProjectFiles, readonly signal: AbortSignal) {}
+  constructor(
+    readonly files: ProjectFiles,
+    readonly signal: AbortSignal,
+    private readonly list = (): Promise<string[]> => files.paths(signal),
+  ) {}
 
+  /** From the working directory. Some may be hidden, so show none whose `text` is undefined. */
   paths(): Promise<string[]> {
-    return this.#paths ??= this.files.paths(this.signal);
+    return this.#paths ??= this.list();
   }
 
   /** Undefined for a file that may not or cannot be read. */

@@ -48,6 +48,8 @@ export interface Ranking {
   worthShowing: number;
   /** Whether the query is plainly about this project's code. A greeting has a best match too. */
   isStrong: boolean;
+  /** Whether embeddings had a say. */
+  byMeaning?: boolean;
 }
 
 /** What to show of one file. */

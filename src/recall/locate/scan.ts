@@ -15,8 +15,7 @@ export interface Scanned {
 
 export interface ScanLimits {
   bytes: number;
-  /** By `performance.now()`. */
-  until: number;
+  ms: number;
   signal: AbortSignal;
 }
 
@@ -33,10 +32,11 @@ export async function scan(
   read: (path: string) => string | undefined,
   { names }: Clues,
   matcher: Matcher,
-  { bytes, until, signal }: ScanLimits,
+  { bytes, ms, signal }: ScanLimits,
 ): Promise<{ files: Scanned[]; spread: Spread }> {
   const files: Scanned[] = [];
   const spread: Spread = { total: 0, holding: new Map() };
+  const until = performance.now() + ms;
   let pause = performance.now() + SLICE_MS;
   for (const path of paths) {
     if (performance.now() > pause) {

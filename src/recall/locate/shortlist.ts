@@ -11,6 +11,8 @@ export interface Candidate {
   path: string;
   /** Up to about 1. */
   score: number;
+  /** How clearly it seems to define a name from the request. */
+  lead: number;
   /** What the scores of its places are multiplied by. */
   standing: number;
   /** Whether the request has its path. */
@@ -24,19 +26,19 @@ export interface FileEvidence {
   clues: Clues;
   weights: Weights;
   scanned: Scanned[];
-  /** By path, how well its best chunk in the index matches, up to 1. */
-  indexed: Map<string, number>;
+  /** By path, how well its best chunk matches by words and meaning, up to 1. */
+  indexed: Map<string, number> | undefined;
   finder: PathFinder;
-  /** By path, up to 1. */
-  recency: Map<string, number>;
   /** The working directory. */
   folder: string;
 }
 
+const MOST_CANDIDATES = 200;
+
 /** The files worth parsing, the best first. */
-export function shortlist({ clues, weights, scanned, indexed, finder, recency, folder }: FileEvidence): Candidate[] {
-  const files = new Map<string, Candidate & { lead: number }>();
-  const at = (path: string): Candidate & { lead: number } =>
+export function shortlist({ clues, weights, scanned, indexed, finder, folder }: FileEvidence): Candidate[] {
+  const files = new Map<string, Candidate>();
+  const at = (path: string): Candidate =>
     files.getOrInsertComputed(path, () => (
       { path, score: 0, lead: 0, standing: standingOf(path), isNamed: false, frames: [], reasons: [] }
     ));
@@ -48,7 +50,9 @@ export function shortlist({ clues, weights, scanned, indexed, finder, recency, f
   };
 
   const byWords = scaled(new Map(scanned.map((file) => [file.path, scoreOf(file, weights)])));
-  for (const [path, score] of [...indexed, ...byWords]) if (score) at(path).score = Math.max(at(path).score, score);
+  const share = indexed ? t("fmean", 0.5) : 0;
+  for (const [path, score] of byWords) if (score) at(path).score += (1 - share) * score;
+  for (const [path, score] of scaled(indexed ?? new Map())) at(path).score += share * score;
   const definers = Map.groupBy(
     scanned.flatMap(({ path, defines }) => defines.map((name) => ({ path, name }))),
     ({ name }) => name,
@@ -85,16 +89,17 @@ export function shortlist({ clues, weights, scanned, indexed, finder, recency, f
   }
 
   for (const file of files.values()) {
-    const recent = recency.get(file.path) ?? 0;
-    file.score += t("recent", 0.15) * recent;
-    if (recent >= 0.5) file.reasons.push("changed recently");
     if (file.isNamed && clues.isBrief) file.standing = STANDING.source;
     else if (SAGA_FILE.test(file.path)) files.delete(file.path);
     else if (folder && !file.path.startsWith(`${folder}/`)) file.standing *= 0.8;
   }
-  const promise = ({ score, lead, frames, standing }: Candidate & { lead: number }): number =>
+  return byPromise([...files.values()]).slice(0, MOST_CANDIDATES);
+}
+
+export function byPromise(files: readonly Candidate[]): Candidate[] {
+  const promise = ({ score, lead, frames, standing }: Candidate): number =>
     (score + t("lead", 0.5) * lead + (frames.length ? 0.3 : 0)) * standing;
-  return [...files.values()].sort((a, b) => promise(b) - promise(a));
+  return files.toSorted((a, b) => promise(b) - promise(a));
 }
 
 /** A file's own name says more than its folders do. */
