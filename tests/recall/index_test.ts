@@ -60,7 +60,7 @@ scenario("the index holds git's text files, and no ignored, huge, secret or deni
 });
 
 scenario("only the chunks that changed are embedded, unless it is forced", async (s) => {
-  const long = lines(200, (n) => `step(${n});`);
+  const long = lines(3, (n) => `function step${n}() {\n  return run(${n * 50});\n}`);
   const { embedder } = start(s, { "long.ts": long, "gone.ts": "gone", "same.ts": "same" });
   const driver = await s.open();
   const STEPS: [change: () => unknown, line: string, embedded: number, report: RegExp][] = [
@@ -68,6 +68,7 @@ scenario("only the chunks that changed are embedded, unless it is forced", async
     [() => s.write({ "same.ts": "same" }), "/index", 0, /nothing changed/],
     [() => s.write({ "long.ts": long.replace("(100)", "(0)") }), "/index", 1, /1 file changed/],
     [() => s.git("commit", "-qam", "Change"), "/index", 0, /nothing changed/],
+    [() => s.write({ "long.ts": `\n\n${long}` }), "/index", 0, /1 file changed/],
     [() => s.write({ "long.ts": `\ufeff${long.replaceAll("\n", "\r\n")}` }), "/index", 0, /5 chunks/],
     [() => Deno.removeSync(s.path("gone.ts")), "/index", 0, /2 files in 4 chunks/],
     [() => {}, "/index force", 4, /4 chunks embedded/],
@@ -130,10 +131,10 @@ scenario("a HEAD that has drifted gets one hint for each pass", async (s) => {
   const driver = await s.open();
   for (const round of [1, 2]) {
     await run(driver, "/index");
-    assert.equal((await askAnew(s, "Go")).warned, "");
+    assert.equal((await askAnew(s, "Proceed")).warned, "");
     s.git("commit", "-qm", `Move ${round}`, "--allow-empty");
-    assert.match((await askAnew(s, "Go")).warned, /^The code index is stale.*\/index/);
-    assert.equal((await askAnew(s, "Go")).warned, "");
+    assert.match((await askAnew(s, "Proceed")).warned, /^The code index is stale.*\/index/);
+    assert.equal((await askAnew(s, "Proceed")).warned, "");
   }
 });
 
@@ -180,7 +181,7 @@ scenario("on a screen the index is built unasked, and follows each turn", async 
   const driver = await s.open({ interactive: true });
   await until("the notice of the limit", () => /limit of 2 files/.test(warnings(driver)));
   await statusHas(driver, /at rest[^]*embedded \| 2/);
-  s.write({ "f0.ts": lines(100, (n) => `step(${n});`) });
+  s.write({ "f0.ts": lines(2, (n) => `function step${n}() {}`) });
   s.git("commit", "-qam", "Move");
   await driver.session.send({ type: "turn.start", data: { prompt: "Hello" } });
   await statusHas(driver, /at rest[^]*embedded \| 3/);
@@ -210,10 +211,19 @@ scenario("a damaged index fails no turn, is reported once, and is built anew", a
   const driver = await s.open();
   await run(driver, "/index");
   s.write({ [/stored \| (.*) \(/.exec(await run(driver, "/index status"))![1]!]: "no database ".repeat(500) });
-  for (const _ of [1, 2]) assert.doesNotMatch(await ask(s, driver, "Where is value1?"), /export/);
-  assert.equal(count(warnings(driver), "No code was retrieved"), 1);
+  for (const number of [0, 1]) assert.match(await ask(s, driver, `Where is value${number}?`), /export/);
+  assert.equal(count(warnings(driver), "The code index was not used"), 1);
+  assert.match(await run(driver, "/index"), /2 files in 2 chunks/);
+});
+
+scenario("the index of an earlier version is removed by the first pass", async (s) => {
+  start(s, numbered(2));
+  const driver = await s.open();
   await run(driver, "/index");
-  assert.match(await ask(s, driver, "Where is value1?"), /export const value1/);
+  const earlier = /stored \| (.*) \(/.exec(await run(driver, "/index status"))![1]!.replace(/\d+\.db$/, "1.db");
+  s.write({ [earlier]: "windows", [`${earlier}-wal`]: "" });
+  await run(driver, "/index");
+  assert.deepEqual([existsSync(earlier), existsSync(`${earlier}-wal`)], [false, false]);
 });
 
 scenario("a question has its vector after a pass was stopped while it looked for the model", async (s) => {

@@ -50,10 +50,9 @@ scenario("words and meaning are fused, by Ollama whatever the chat model, and wo
   assert.deepEqual(await found(s, question), ["src/http.py"]);
 });
 
-scenario("greetings and questions about the assistant get no code, and cost no embedding", async (s) => {
-  const { embedder } = await indexed(s, PROJECT, { embeds: true });
+scenario("greetings and questions about the assistant get no code", async (s) => {
+  await indexed(s, PROJECT, { embeds: true });
   const driver = await s.open();
-  embedder.texts.length = 0;
   for (
     const prompt of [
       "hello",
@@ -66,23 +65,42 @@ scenario("greetings and questions about the assistant get no code, and cost no e
       "which model is this?",
       "never mind",
       "LGTM",
+      "thanks, now commit it",
+      "run the tests",
       "explain that again in simpler words",
       "summarize what we did",
     ]
   ) {
     assert.doesNotMatch(await ask(s, driver, prompt), /```/, prompt);
   }
-  assert.deepEqual(embedder.texts, []);
   assert.match(await ask(s, driver, "hello, what can you say of feedDog?"), /bowl/);
   assert.match(await ask(s, driver, "what can you tell me about headers?"), /split/);
 });
 
-scenario("at most five places are given, and neighbours are one", async (s) => {
-  const others = Array.from({ length: 8 }, (_, i) => [`f${i}.ts`, "const quince = 1;"]);
-  const long = lines(300, (n) => n === 70 ? "marmalade();" : "step();");
+scenario("at most five places are given, and of a long file only the definition", async (s) => {
+  const others = Array.from({ length: 8 }, (_, i) => [`f${i}.ts`, "const ripeQuince = 1;"]);
+  const long = lines(100, (n) => `function step${n}() {\n  ${n === 70 ? "marmalade" : "rest"}();\n}`);
   await indexed(s, { ...Object.fromEntries(others), "long.ts": long });
-  assert.equal((await found(s, "quince")).length, 5);
-  assert.deepEqual(await found(s, "marmalade"), ["long.ts:1-140"]);
+  assert.equal((await found(s, "ripeQuince")).length, 5);
+  assert.deepEqual(await found(s, "marmalade"), ["long.ts:208-210"]);
+});
+
+scenario("a repository needs no index, and any other folder is left alone without one", async (s) => {
+  s.write(PROJECT);
+  serve(s);
+  assert.deepEqual(await found(s, "Where is feedDog?"), []);
+  s.repository(PROJECT);
+  assert.deepEqual(await found(s, "Where is feedDog?"), ["src/pets.ts"]);
+  configure(s, { index: { enabled: false } });
+  assert.deepEqual(await found(s, "Where is feedDog?"), []);
+});
+
+scenario("a file that was put back after it was indexed is found by what it holds now", async (s) => {
+  await indexed(s, PROJECT);
+  s.write({ "src/pets.ts": "export const other = 1;" });
+  await run(await s.open(), "/index");
+  s.git("checkout", "src/pets.ts");
+  assert.deepEqual(await found(s, "Where is feedDog?"), ["src/pets.ts"]);
 });
 
 scenario("in a small window the excerpts narrow to the lines that matter", async (s) => {

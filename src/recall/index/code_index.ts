@@ -109,7 +109,7 @@ export class CodeIndex {
     const pulled = hasDrifted ? status.head && await this.parts.git.pathsBetween(tables.get("head"), status.head) : [];
     const isComplete = status && pulled && tables.get("built_at") && !tables.get("left_out");
     const changed = isComplete ? [...status.dirty, ...pulled, ...tables.uncommitted()] : undefined;
-    return { ...search(tables, clues, vector), changed };
+    return search(tables, clues, vector, changed);
   }
 
   /** Each is given once, until the next pass. */

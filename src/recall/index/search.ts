@@ -14,7 +14,12 @@ const MOST_POSTINGS = 20_000;
 const LEAST_NEARNESS = 0.2;
 
 /** What the index knows about a request. */
-export function search(tables: CodeTables, clues: Clues, vector?: QueryVector): Omit<IndexFindings, "changed"> {
+export function search(
+  tables: CodeTables,
+  clues: Clues,
+  vector: QueryVector | undefined,
+  changed: string[] | undefined,
+): IndexFindings {
   const holding = new Map(clues.terms.keys().map((term) => [term, tables.spreadOf(term, MOST_POSTINGS)]));
   const spread: Spread = { total: tables.counts().chunks, holding };
   const weights = new Weights(clues, spread);
@@ -27,17 +32,19 @@ export function search(tables: CodeTables, clues: Clues, vector?: QueryVector): 
     ? nearness(tables, vector.vector, byWords.keys())
     : new Map<number, number>();
   const bestByWords = Math.max(Number.MIN_VALUE, ...byWords.values());
-  const nearest = Math.max(0, ...byMeaning.values());
+  const chunks = tables.chunks([...byWords.keys(), ...byMeaning.keys()]);
+  const outdated = new Set(changed);
+  const nearest = Math.max(0, ...chunks.map(({ id, path }) => outdated.has(path) ? 0 : byMeaning.get(id) ?? 0));
   const files = new Map<string, number>();
   const meanings = new Map<string, number>();
-  for (const { id, path, hash } of tables.chunks([...byWords.keys(), ...byMeaning.keys()])) {
+  for (const { id, path, hash } of chunks) {
     const words = (byWords.get(id) ?? 0) / bestByWords;
     const near = byMeaning.get(id);
-    const meaning = near === undefined ? words : Math.max(0, near) / Math.max(nearest, LEAST_NEARNESS);
+    const meaning = near === undefined ? words : Math.min(1, Math.max(0, near) / Math.max(nearest, LEAST_NEARNESS));
     if (near !== undefined) meanings.set(hash, meaning);
     if (words || (near ?? 0) >= LEAST_NEARNESS) files.set(path, Math.max(files.get(path) ?? 0, (words + meaning) / 2));
   }
   const meaningOf = (path: string, lines: readonly string[]): number | undefined =>
     meanings.get(chunkHash(path, lines));
-  return { spread, files, meaning: meanings.size ? { nearest, of: meaningOf } : undefined };
+  return { spread, files, changed, meaning: meanings.size ? { nearest, of: meaningOf } : undefined };
 }

@@ -6,10 +6,14 @@ const MOST_FOLLOWED = 5;
 
 /** A request describes what goes wrong, and the cause often lies one call further. So the best places lift what they use. */
 export function followCalls(places: readonly RankedPlace[], files: readonly ParsedFile[]): RankedPlace[] {
-  const functions = Map.groupBy(places.filter(({ definition }) => definition?.kind === "function"), ({ definition }) => definition?.name);
+  const functions = Map.groupBy(
+    places.filter(({ definition }) => definition?.kind === "function"),
+    ({ definition }) => definition?.name,
+  );
   const lifts = new Map<RankedPlace, { score: number; caller: RankedPlace }>();
   for (const caller of places.slice(0, t("followed", MOST_FOLLOWED))) {
-    const lines = files.find(({ shown }) => shown === caller.path)?.lines.slice(caller.lines[0] - 1, caller.lines[1]) ?? [];
+    const lines = files.find(({ shown }) => shown === caller.path)?.lines.slice(caller.lines[0] - 1, caller.lines[1]) ??
+      [];
     const isComment = commentLines(lines);
     const used = new Set(namesIn(lines.filter((_, index) => !isComment[index]).join("\n")));
     used.delete(caller.definition?.name ?? "");
@@ -26,6 +30,10 @@ export function followCalls(places: readonly RankedPlace[], files: readonly Pars
   return places.map((place) => {
     const { score, caller } = lifts.get(place) ?? {};
     if (!score || !caller) return place;
-    return { ...place, score, reasons: [...place.reasons, `used by ${caller.definition?.qualifiedName ?? caller.path}`] };
+    return {
+      ...place,
+      score,
+      reasons: [...place.reasons, `used by ${caller.definition?.qualifiedName ?? caller.path}`],
+    };
   }).sort((a, b) => b.score - a.score);
 }

@@ -83,7 +83,10 @@ export class CodeLocator {
       isStrong: strong,
       byMeaning: index?.meaning !== undefined,
     };
-    const ranking = isQuick ? selected : await withTinyProject(selected, project, survey);
+    const byWords = isQuick ? selected : await withTinyProject(selected, project, survey);
+    const ranking = query.failure
+      ? await (await import("./failure/mod.ts")).rankByFailure(project, query, byWords)
+      : byWords;
     this.#projects.set(ranking, project);
     return ranking;
   }

@@ -134,6 +134,8 @@ class Naming {
   readonly #namesakes: Map<string, { file: ParsedFile; definition: Definition }[]>;
   readonly #spellings: Map<string, number>;
   readonly #pairs: Set<string>;
+  /** The names that are part of a qualified one. Alone they point to nothing more. */
+  readonly #qualified: Set<string>;
 
   constructor(private readonly clues: Clues, private readonly weights: Weights, units: readonly Measured[]) {
     const all = units.flatMap(({ file, defines }) => defines.map((definition) => ({ file, definition })));
@@ -142,6 +144,10 @@ class Naming {
     this.#pairs = new Set(
       clues.dotted.flatMap((names) => names.slice(1).map((name, at) => plain(`${names[at]}.${name}`))),
     );
+    this.#qualified = new Set(all.flatMap(({ definition: { qualifiedName } }) => {
+      const pair = qualifiedName.split(".").slice(-2);
+      return this.#pairs.has(plain(pair.join("."))) ? pair : [];
+    }));
   }
 
   /** Whether a file, or else the whole shortlist, has one definition of this name. */
@@ -163,7 +169,11 @@ class Naming {
     const owner = qualifiedName.split(".").at(-2) ?? moduleOf(file.path).split("/").at(-1);
     if (this.#pairs.has(plain(`${owner}.${name}`))) return { score: t("qual", 1.2), isSure: true };
     const score = this.#weightOf(name) * (kind === "function" ? 1 : t("nonfn", 0.6));
-    return { score, isSure: this.#spellingOf(name) >= (/^[A-Z]/.test(name) ? SPELLING.capital : SPELLING.code) };
+    return {
+      score,
+      isSure: !this.#qualified.has(name) &&
+        this.#spellingOf(name) >= (/^[A-Z]/.test(name) ? SPELLING.capital : SPELLING.code),
+    };
   }
 
   #spellingOf(name: string): number {

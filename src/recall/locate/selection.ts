@@ -26,15 +26,19 @@ export function select(
   const named = ranked.filter(({ isNamed }) => isNamed);
   const isPointed = named.length > 0 || namedFiles.length > 0 || namesNewFile;
   const [best] = ranked;
-  const known = [...clues.terms.keys()].filter((term) => weights.spread.holding.get(term));
+  const known = [...clues.terms.keys()].filter((term) => (clues.terms.get(term) ?? 0) >= 1);
   const explained = !clues.isBrief ? 0 : Math.min(1, weights.sum(best?.terms ?? []) / (weights.sum(known) || 1));
   const bar = (best?.score ?? 0) * (BAR.vague + (BAR.sharp - BAR.vague) * explained ** t("expl", 2));
   const tests = new Set(files.filter(({ path }) => isTestFile(path)).map(({ shown }) => shown));
+  const bestMemberOf = (owner: Place): number =>
+    ranked.find(({ definition }) => definition?.parent === owner.definition)?.score ?? 0;
   const isWorthShowing = (place: RankedPlace): boolean => {
     if (namedFiles.includes(place.path)) {
       return place.isNamed || !named.some(({ path }) => path === place.path);
     }
     if (place.isNamed) return place.score >= (named[0]?.score ?? 0) * 0.6;
+    const owner = named.find(({ definition }) => definition && definition === place.definition?.parent);
+    if (owner) return isShort(owner) || place.score >= bestMemberOf(owner) * 0.9;
     if (tests.has(place.path) && best && !tests.has(best.path)) return false;
     return place.score >= bar &&
       (!isPointed || (!namesNewFile && place.score >= (named[0] ?? best ?? place).score * t("pointed", 0.9)));
@@ -62,6 +66,10 @@ export async function withTinyProject(ranking: Ranking, project: ProjectCode, su
     { path, lines: [1, linesOf(text).length], score: 0, reasons: ["the project is tiny"] }
   ));
   return { ...ranking, places: places.toSpliced(worthShowing, 0, ...added), worthShowing: worthShowing + added.length };
+}
+
+function isShort({ definition }: Place): boolean {
+  return definition !== undefined && definition.end - definition.start <= 1500;
 }
 
 function asksForNewFile({ clues, finder }: Survey): boolean {

@@ -19,8 +19,9 @@ export function isStrong(
     return true;
   }
   if ([...clues.names].some(([name, weight]) => weight >= SPELLING.code && holding.get(wholeTerm(name)))) return true;
-  if ((index?.meaning?.nearest ?? 0) >= t("near", 0.35)) return true;
   const asked = new Set(termsIn(clues.sequence.join(" ")));
+  // Meaning decides only where the request has words that the project lacks.
+  if ((index?.meaning?.nearest ?? 0) >= t("near", 0.5) && [...asked].some((term) => !holding.get(term))) return true;
   return candidates.slice(0, LOOKED_AT).some(({ path }) => {
     const text = read(path) ?? "";
     const lines = text.split("\n");
@@ -29,7 +30,8 @@ export function isStrong(
     return blocksOf(text).some((block) => {
       const found = asked.intersection(new Set(matcher.match(block).terms));
       const byChance = found.values().reduce((count, term) => count * (holding.get(term) ?? 1) / total, total);
-      return !found.isDisjointFrom(inCode) && byChance <= t("chance", 5) && found.size / asked.size >= t("cover", 0.5);
+      return !found.isDisjointFrom(inCode) && Math.min(byChance, candidates.length) <= t("chance", 5) &&
+        found.size / asked.size >= t("cover", 0.5);
     });
   });
 }

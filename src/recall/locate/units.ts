@@ -1,5 +1,6 @@
 import type { Definition, Outline } from "../../code/model.ts";
 import type { Lines } from "./ranking.ts";
+import { commentLines } from "./words.ts";
 
 /** What is ranked and indexed: a function, a piece of a long one, or a stretch of lines between functions. */
 export interface Unit {
@@ -13,20 +14,21 @@ export interface Unit {
 /** A definition with more lines than this is taken in pieces. */
 const LONGEST = 60;
 const STRETCH = 30;
-/** A variable with fewer lines belongs to the stretch around it. */
-const SHORTEST_VARIABLE = 4;
+/** A variable or a signature with fewer lines belongs to the stretch around it. */
+const SHORTEST_DECLARATION = 4;
 
 /** Divides a file, so that every line with a word is in exactly one unit. */
 export function unitsOf(lines: readonly string[], outline: Outline | undefined): Unit[] {
   const units: Unit[] = [];
+  const isComment = commentLines(lines);
   const add = (range: Lines, size: number, definition?: Definition): void => {
     for (const piece of piecesOf(lines, range, size)) units.push({ lines: piece, definition, defines: [] });
   };
   const divide = ([from, to]: Lines, members: readonly Definition[], owner?: Definition): void => {
     const size = owner?.kind === "function" ? LONGEST : STRETCH;
     for (const member of members) {
-      const [first, last] = [Math.max(from, (member.comment ?? member).first), member.last];
-      const isShort = last - first + 1 < SHORTEST_VARIABLE && member.kind === "variable";
+      const [first, last] = [Math.max(from, startOf(member, lines, isComment)), member.last];
+      const isShort = last - first + 1 < SHORTEST_DECLARATION && (member.kind === "variable" || !member.body);
       if (member.first < from || isShort) continue;
       add([from, first - 1], size, owner);
       if (isContainer(member) || last - member.first >= LONGEST) divide([first, last], member.children, member);
@@ -43,6 +45,16 @@ export function unitsOf(lines: readonly string[], outline: Outline | undefined):
     units[index]?.defines.push(definition);
   }
   return units;
+}
+
+/** With the comment above it. Some styles put a blank line after a block comment. */
+function startOf({ first, comment }: Definition, lines: readonly string[], isComment: readonly boolean[]): number {
+  if (comment || lines[first - 2]?.trim() || !lines[first - 3]?.trimEnd().endsWith("*/")) {
+    return comment?.first ?? first;
+  }
+  let start = first - 1;
+  while (isComment[start - 2]) start--;
+  return start;
 }
 
 export function isContainer({ kind, children }: Definition): boolean {

@@ -21,7 +21,7 @@ export interface Holder {
   rank: number;
 }
 
-const LARGEST_FILE = 300_000;
+const LARGEST_FILE = 1024 * 1024;
 const MOST_FILES = 20_000;
 const MOST_PATHS = 100_000;
 const MOST_BYTES = 12_000_000;
