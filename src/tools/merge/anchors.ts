@@ -29,6 +29,8 @@ export interface AnchorRules {
   accepts?(span: Span): boolean;
   /** Whether a line may replace one that it only resembles, when the model does not say so. */
   isExact?: boolean;
+  /** Whether the first and the last line must both be in the file. */
+  isFramed?: boolean;
   /** Whether lines that change nothing count as having no place. */
   mustChange?: boolean;
 }
@@ -97,18 +99,19 @@ async function placeOf(
   plan: Plan,
   piece: readonly Line[],
   olds: readonly Line[],
-  { isExact }: AnchorRules,
+  { isExact, isFramed }: AnchorRules,
   isBesideRemark: boolean,
 ): Promise<Span & { first: number; anchor: number } | undefined> {
   const { questions } = plan;
   const match = bestMatch(plan, piece, olds);
   if (!match) {
-    const start = isExact ? undefined : mostAlike(piece, olds);
+    const start = isFramed ? undefined : mostAlike(piece, olds);
     if (start === undefined) return undefined;
     const textOf = (lines: readonly Line[]): string => lines.map(({ text }) => text).join(" ");
     const answer = await questions.replaces(textOf(olds.slice(start, start + piece.length)), textOf(piece));
-    return answer === false ? undefined : { start, end: start + piece.length, first: 0, anchor: start };
+    return !(answer ?? !isExact) ? undefined : { start, end: start + piece.length, first: 0, anchor: start };
   }
+  if (isFramed && (match.first > 0 || match.last < piece.length - 1)) return undefined;
   /** How many lines of the file the piece's unmatched lines at one end replace. */
   const replacedAt = async (own: readonly Line[], beside: readonly Line[]): Promise<number | undefined> => {
     let count = 0;
@@ -117,7 +120,7 @@ async function placeOf(
       if (!old || !/[\p{L}\p{N}]/u.test(old.text)) continue;
       const isAlike = similarity(old.text, line.text) >= ALIKE;
       if (!isAlike && isBesideRemark) return undefined;
-      const answer = await questions.replaces(old.text, line.text) ?? (isAlike && !isExact ? true : undefined);
+      const answer = (isAlike && !isExact) || await questions.replaces(old.text, line.text);
       if (answer === undefined) return undefined;
       if (!answer) break;
       count++;

@@ -1,7 +1,7 @@
 // Reads a model's block, which is seldom a file that parses by itself.
 import { isPlaceholder } from "../edits/placeholder.ts";
 import { indentAt } from "./indentation.ts";
-import { descendantsOf, type Format, holds, type Member, type Source, type Span } from "./members.ts";
+import { adopt, descendantsOf, type Format, holds, type Member, type Source, type Span } from "./members.ts";
 import type { Reader } from "./readers/mod.ts";
 
 export interface Block {
@@ -18,6 +18,8 @@ export interface Block {
 
 /** What is put before and after a block, and how many levels of members that adds. */
 type Wrapper = readonly [before: string, after: string, depth: number];
+
+const MOST_REMARKS = 200;
 
 const BARE: Wrapper = ["", "", 0];
 const CLASS: Wrapper = ["class W__ {\n", "\n}", 1];
@@ -75,11 +77,7 @@ export function readBlock(code: string, file: Source, reader: Reader): Block | u
 /** The reading with the fewest errors, and then with the most names that the file has. */
 function bestReading(code: string, remarks: readonly Span[], file: Source, reader: Reader): Block | undefined {
   const { format } = reader;
-  let [blanked, copied] = ["", 0];
-  for (const { start, end } of remarks) {
-    [blanked, copied] = [blanked + code.slice(copied, start) + " ".repeat(end - start), end];
-  }
-  blanked += code.slice(copied);
+  const blanked = withoutRemarks(code, remarks, format);
   const indent = indentAt(blanked, Math.max(0, blanked.search(/\S/)));
   const known = new Set(descendantsOf(file.root).map(({ name }) => name));
   const wrappers: readonly Wrapper[] = format === "php" && /<\?(?:php|=)/.test(code) && /^\s*</.test(code)
@@ -106,6 +104,7 @@ function bestReading(code: string, remarks: readonly Span[], file: Source, reade
       !isScope(one) && one.end > given.end
     );
     if (!holder || isCut) source.errors += 1000;
+    else adopt(source.root, members);
     const named = members.filter(({ name }) => name);
     const isPlain = !depth && !after;
     const rank = -1e6 * source.errors + 1e3 * named.filter(({ name }) => known.has(name)).length +
@@ -157,23 +156,38 @@ function isRemark(line: string): boolean {
   return !isCodeLike && !hasCodeAround && isPlaceholder(text);
 }
 
+/** Blanks out the remarks, so that every offset stays. A Python body that has nothing else becomes `...`. */
+function withoutRemarks(code: string, remarks: readonly Span[], format: Format): string {
+  let [blanked, copied] = ["", 0];
+  for (const { start, end } of remarks) {
+    blanked += code.slice(copied, start) + " ".repeat(end - start);
+    copied = end;
+  }
+  blanked += code.slice(copied);
+  if (format !== "python") return blanked;
+  for (const { start, end } of remarks.slice(0, MOST_REMARKS)) {
+    const colon = blanked.slice(0, start).trimEnd().length - 1;
+    if (blanked[colon] !== ":" || end - start < 3) continue;
+    const [outer, next] = [
+      indentAt(blanked, colon),
+      /^([ \t]*)[^\s#]/m.exec(blanked.slice(end).replace(/.*/, ""))?.[1] ?? "",
+    ];
+    const filler = indentAt(code, start).length > outer.length || !code.slice(colon, start).includes("\n");
+    if (filler && next.length <= outer.length) blanked = `${blanked.slice(0, start)}...${blanked.slice(start + 3)}`;
+  }
+  return blanked;
+}
+
 /** Python has no closing bracket, so a remark at the end of a body belongs to it by its indentation alone. */
 function includeElidedBodies(source: Source): void {
-  const { text } = source;
-  const definitions = descendantsOf(source.root).filter(({ kind }) => kind === "function" || kind === "class");
-  for (const member of definitions) {
-    const isEmpty = text.slice(member.head, member.end).endsWith(":");
-    const end = member.end;
-    for (const remark of source.remarks) {
-      const gap = remark.start < member.end ? undefined : text.slice(member.end, remark.start);
-      if (gap === undefined || gap.trim()) continue;
+  const { text, remarks } = source;
+  for (const member of descendantsOf(source.root).filter(({ kind }) => kind === "function" || kind === "class")) {
+    member.members = member.members.filter((one) => !remarks.some((remark) => holds(remark, one)));
+    for (const remark of remarks) {
+      if (remark.end <= member.end || text.slice(member.end, remark.start).trim()) continue;
       const isDeeper = indentAt(text, remark.start).length > indentAt(text, member.start).length;
-      if (isDeeper || !gap.includes("\n") || (isEmpty && member.end === end)) member.end = member.tail = remark.end;
+      if (isDeeper || remark.start < member.end) member.end = member.tail = remark.end;
     }
-    if (!isEmpty || member.end === end) continue;
-    source.errors--;
-    member.body = { start: end, end: member.end };
-    if (member.kind === "class") member.list = member.body;
   }
 }
 

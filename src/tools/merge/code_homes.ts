@@ -43,6 +43,7 @@ export async function mergeDefinitions(plan: Plan, file: Source, block: Block): 
   for (const [given, old] of pairs) {
     if (!givens.includes(given) || !await isMeant(given, old, questions)) pairs.delete(given);
   }
+  for (const given of givens.filter((one) => !pairs.has(one))) await refuseLostOwner(given, file, questions);
   const homes = new Map<Member, Member>();
   for (const given of givens) {
     homes.set(given, pairs.get(given)?.parent ?? homeOf(given, file, block, pairs, questions));
@@ -79,10 +80,22 @@ async function isForOtherClass(given: Member, olds: readonly Member[], questions
   return !answer;
 }
 
+/** A method that comes without its receiver or its `Class::` would be added as a function, and fix nothing. */
+async function refuseLostOwner(given: Member, file: Source, questions: Questions): Promise<void> {
+  if (given.kind !== "function") return;
+  const old = descendantsOf(file.root).find((one) =>
+    one.kind === "function" && one.name === given.name && one.role === given.role && !one.owner !== !given.owner &&
+    similarity(textOf(one), textOf(given)) >= 1.5 * ALIKE
+  );
+  if (old && await questions.replaces(describe(old), describe(given)) !== false) {
+    throw new Refusal(`Start ${given.name} as the file does: ${describe(old)}`);
+  }
+}
+
 /** A namesake deep in the file may be a stranger, such as a local function. */
 async function isMeant(given: Member, old: Member, questions: Questions): Promise<boolean> {
   const [around] = enclosing(old);
-  if (!around || old.source.format === "markdown") return true;
+  if (!around || (isDefinition(old) && old.list && old.kind !== "block")) return true;
   const score = similarity(textOf(old), textOf(given));
   const isStranger = !questions.mentions(old.name) && score < ALIKE;
   const isFree = old.source.format === "python" && takesSelf(old) && !takesSelf(given) && score < 2 * ALIKE;
@@ -162,6 +175,10 @@ function homeOf(given: Member, file: Source, block: Block, pairs: Pairs, questio
       ),
     );
   }
+  const isRustTest = (one: Member): boolean =>
+    one.decorators.some((span) => /^#\[(?:\w+::)?test\]$/.test(textOf(one, span)));
+  const tests = isRustTest(given) ? lists.findLast(({ members }) => members.some(isRustTest)) : undefined;
+  if (tests) return tests;
   const callee = (member: Member): string => member.name.split("(")[0] ?? "";
   const suites = lists.filter(({ members }) =>
     given.kind === "block" && members.some((one) => one.kind === "block" && callee(one) === callee(given))

@@ -5,7 +5,7 @@ import { type Questions, Refusal } from "./context.ts";
 import { describe, lineRange, type Member, removalName, type Source, type Span, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { isCode } from "./readers/mod.ts";
-import { highest, similarity, squeezed } from "./similarity.ts";
+import { highest, missingFrom, similarity, squeezed, wordsIn } from "./similarity.ts";
 
 const ALIKE = 0.5;
 const MUCH_ALIKE = 0.7;
@@ -147,7 +147,7 @@ function isComparable(given: Member, old: Member): boolean {
 
 function withoutName(member: Member): string {
   const title = member.name && removalName(member);
-  return title ? textOf(member).replaceAll(title, "") : textOf(member);
+  return title ? squeezed(textOf(member)).replaceAll(title, "") : textOf(member);
 }
 
 /** `place` is given if the two stand at the same place in their lists. */
@@ -181,7 +181,10 @@ async function isEdited(given: Member, old: Member, place: Gap | undefined, ques
   if (answer !== undefined) return answer;
   if (identityOf(old) !== identityOf(given) && !place?.anchors) return false;
   if (place?.anchors ? score >= ALIKE || (place.anchors > 1 && isCode(old.source.format)) : false) return true;
-  if (old.kind === "statement" && was.includes("\n") && score >= MUCH_ALIKE) return true;
+  const isExtended = score >= MUCH_ALIKE && old.kind === "statement" && !missingFrom(wordsIn(is), wordsIn(was)).length;
+  if (isExtended) return true;
+  const isOnly = place && old.parent?.members.length === 1 && old.parent.name !== "";
+  if (old.kind === "statement" && (was.includes("\n") || isOnly) && score >= (isOnly ? ALIKE : MUCH_ALIKE)) return true;
   const isDoubtful = place ? isCode(old.source.format) || score >= ALIKE : opensAlike && old.kind === "statement";
   if (isDoubtful && old.source.format !== "lines") throw unclear([old], [given]);
   return false;

@@ -14,8 +14,9 @@ export async function withoutExample(
   questions: Questions,
 ): Promise<Member[]> {
   const olds = scopeOf(file.root);
-  const isMain = ({ kind, name }: Member): boolean =>
-    kind === "function" && name === "main" && !questions.mentions(name);
+  const isMain = ({ kind, name, members }: Member): boolean =>
+    !questions.mentions(name) &&
+    (kind === "function" ? /^[Mm]ain$/.test(name) : kind === "class" && members.length === 1 && members.every(isMain));
   const isInFile = (given: Member): boolean =>
     isMain(given) || !pairs.has(given)
       ? olds.some((old) =>
@@ -35,11 +36,16 @@ export async function withoutExample(
   const names = work.flatMap((given) => [given, ...given.members]).filter(isDefinition).map(({ name }) => name);
   const isCall = (text: string): boolean =>
     names.some((name) =>
-      file.format === "shell" || file.format === "ruby" ? wordsIn(text).includes(name) : text.includes(`${name}(`)
+      file.format === "shell" || file.format === "ruby"
+        ? wordsIn(text).includes(name)
+        : [`${name}(`, `${name}.`, `${name}::`].some((use) => text.includes(use))
     );
   if (isQuoted || !rest.some((given) => isLoose(given) && given.kind !== "comment" && isCall(textOf(given)))) {
     return [...givens];
   }
+
+  // Variables alone show nothing, so they are meant for the file.
+  if (!rest.some((given) => given.kind === "statement" || isMain(given))) return [...givens];
 
   const needed = new Set(work.filter(({ kind }) => kind !== "import").flatMap((given) => wordsIn(textOf(given))));
   const variables = new Set(olds.filter(({ kind }) => kind === "variable").map(({ name }) => name));

@@ -2,11 +2,13 @@
 import type { Import } from "../../code/model.ts";
 import { Refusal } from "./context.ts";
 import { editList, type Insertion } from "./list_edits.ts";
-import { describe, holds, type Member, scopeOf, textOf } from "./members.ts";
+import { describe, holds, type Member, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { endOfOpening } from "./placement.ts";
 import type { Plan } from "./plan.ts";
-import { wordsIn } from "./similarity.ts";
+import { similarity, wordsIn } from "./similarity.ts";
+
+const ALIKE = 0.4;
 
 interface Binding {
   key: string;
@@ -35,6 +37,7 @@ export async function joinImports(plan: Plan, home: Member, givens: readonly Mem
   );
   const names = new Map<Member, Insertion[]>();
   const unwanted = new Map<Member, Set<Member>>();
+  const sent = new Set(wordsIn(givens[0]?.source.text ?? ""));
   let previous: Member | undefined;
 
   for (const given of givens) {
@@ -76,6 +79,10 @@ export async function joinImports(plan: Plan, home: Member, givens: readonly Mem
       if (previous) joined.pairs.set(given, previous);
       continue;
     }
+    const corrected = covered.length || givens.length !== olds.length ? undefined : olds[givens.indexOf(given)];
+    const isOmitted = corrected && !givens.some(({ name }) => name === corrected.name) &&
+      !sent.has(removalName(corrected));
+    if (isOmitted && await isCorrection(plan, corrected, given)) covered.push(corrected);
     joined.removed.push(...covered);
     const isRepeated = (one: Binding): boolean =>
       !missing.includes(one) && !covered.flatMap(bindingsOf).some(({ key }) => key === one.key);
@@ -89,17 +96,25 @@ export async function joinImports(plan: Plan, home: Member, givens: readonly Mem
     });
   }
 
-  const sent = new Set(givens.flatMap((given) => wordsIn(textOf(given))));
   for (const old of olds.filter((one) => !joined.removed.includes(one))) {
     const removed = unwanted.get(old) ?? new Set();
     const isRepeated = givens.some((given) => given.list && joined.pairs.get(given) === old);
     for (const part of isRepeated ? old.members : []) {
       const name = wordsIn(part.name).at(-1);
-      if (name && !sent.has(name) && await plan.questions.removes(name)) removed.add(part);
+      if (!name || sent.has(name)) continue;
+      let isGone = await plan.questions.removes(name);
+      for (const { member } of names.get(old) ?? []) isGone ||= await isCorrection(plan, old, member, part);
+      if (isGone) removed.add(part);
     }
     editList(plan, old, names.get(old) ?? [], removed);
   }
   return joined;
+}
+
+/** A misspelled import has to go, or the file goes on failing. */
+async function isCorrection({ questions }: Plan, old: Member, given: Member, part = old): Promise<boolean> {
+  const [was = "", is = ""] = [part, given].map(({ name, imports }) => imports[0]?.module ?? name);
+  return similarity(was, is) >= ALIKE && await questions.replaces(describe(part), describe(given)) === true;
 }
 
 function bindingsOf({ imports, source }: Member): Binding[] {

@@ -1,10 +1,11 @@
 // Merges a list member by member. What the block leaves out stays.
 import { updateComments, updateDecorators } from "./annotations.ts";
+import { hasRemark } from "./block.ts";
 import { type Lists, pairCounterparts } from "./counterparts.ts";
 import { joinImports } from "./imports.ts";
 import { indentAt } from "./indentation.ts";
 import { editList } from "./list_edits.ts";
-import { headerOf, isDefinition, type Member, scopeOf, type Span, textOf } from "./members.ts";
+import { commentOf, headerOf, isDefinition, type Member, scopeOf, type Span, textOf } from "./members.ts";
 import { isNamesake, pairByName, type Pairs } from "./namesakes.ts";
 import { placed } from "./placement.ts";
 import type { Plan } from "./plan.ts";
@@ -33,6 +34,9 @@ export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promis
   for (const given of givens) {
     const old = pairs.get(given);
     if (old && given.kind !== "import") await update(plan, old, given);
+    else if (old && commentOf(old) && old.name === given.name && !removed.has(old)) {
+      await updateComments(plan, old, given);
+    }
   }
   const isWhole = home.members.length <= pairs.size + removed.size;
   const isWanted = (given: Member, at: number): boolean => {
@@ -51,8 +55,9 @@ export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promis
 export async function update(plan: Plan, old: Member, given: Member): Promise<void> {
   // A model makes up a package clause where it has not seen one.
   const isClause = old.kind === "preamble" && old.name !== "docstring";
-  if (isClause && !plan.questions.mentions(wordsIn(textOf(given)).at(-1) ?? "")) return;
-  if (textOf(old) !== textOf(given)) {
+  const isMadeUp = isClause && !plan.questions.mentions(wordsIn(textOf(given)).at(-1) ?? "");
+  if (isClause && !commentOf(old) && isMadeUp) return;
+  if (textOf(old) !== textOf(given) && !isMadeUp) {
     await updateDecorators(plan, old, given);
     if (old.list && given.list && isMergedByMember(old, given)) {
       await updateContainer(plan, old, given, old.list, given.list);
@@ -100,9 +105,16 @@ async function updateContainer(plan: Plan, old: Member, given: Member, list: Spa
       await withPrefix(plan, old, given, plan.render(given, sentHeader, indent, textOf(old, header))),
     );
   }
-  await mergeList(plan, { home: old, givens: given.members, span: sent, isEnclosed: true, source: given.source });
+  await mergeList(plan, {
+    home: old,
+    givens: given.members,
+    span: { start: sent.start, end: given.end },
+    isEnclosed: true,
+    source: given.source,
+  });
   const [footer, sentFooter] = [{ start: list.end, end: old.end }, { start: sent.end, end: given.end }];
-  const isGiven = given.end <= given.source.given.end && sent.end < given.end;
+  const isGiven = given.end <= given.source.given.end && sent.end < given.end &&
+    !hasRemark(given.source, sent.end, given.end);
   if (isGiven && await isChanged(textOf(old, footer), textOf(given, sentFooter))) {
     plan.targets.push(footer);
     plan.replace(footer, plan.render(given, sentFooter, indent, textOf(old, footer)));

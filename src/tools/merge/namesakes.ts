@@ -1,4 +1,5 @@
 // Which of the file's members a named member of the block is a version of.
+import { indentAt } from "./indentation.ts";
 import { type Questions, Refusal } from "./context.ts";
 import { describe, enclosing, headerOf, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
 import { filledLines, highest, missingFrom, preferring, similarity, squeezed } from "./similarity.ts";
@@ -106,16 +107,31 @@ async function choose(given: Member, candidates: readonly Member[], questions: Q
   );
   const least = ranked[0]?.distance ?? 0;
   const close = ranked.filter((one) => one.distance === least || one.distance < least * LEAD).map(({ old }) => old);
-  const [best, rival] = preferring(close, (old) => takesSelf(old) === takesSelf(given));
+  const indent = indentAt(given.source.text, given.start);
+  const isAtDepth = (old: Member): boolean => indent !== "" && indentAt(old.source.text, old.start) === indent;
+  const fitting = preferring(preferring(close, (old) => takesSelf(old) === takesSelf(given)), isAtDepth);
+  const [best, rival] = preferring(fitting, (old) => fitting.length > 1 && !given.list && differsInOneWord(old, given));
+  // A change can turn a definition into a copy of its namesake.
+  const near = ranked.filter((one) => one.distance <= 2).map(({ old }) => old);
+  const isAlone = given.parent?.members.length === 1 && !given.parent.parent;
+  if (!least && !given.list && isAlone && near.length > close.length) throw ambiguous(given.name, near);
   if (best && !rival) return best;
   // Any will do if nothing changes, or if something is added to a scope that the file opens twice.
   const isReopened = given.kind !== "rule" && given.list && !close.some(shared) &&
     close.every(({ parent }) => parent === best?.parent);
-  if (best && (isReopened || squeezed(textOf(best)) === squeezed(textOf(given)))) return best;
+  if (best && (isReopened || (!isAlone && squeezed(textOf(best)) === squeezed(textOf(given))))) return best;
   // Taken at its word, the block means the one at the top level.
   const [outer, twin] = close.filter((old) => !enclosing(old).length);
   if (outer && !twin && await questions.replaces(`${describe(outer)} at the top level`, describe(given))) return outer;
   throw ambiguous(given.name, close);
+}
+
+/** Two namesakes may each differ from the block in one line, and only one of them slightly. */
+function differsInOneWord(old: Member, given: Member): boolean {
+  const [was = [], is = []] = [old, given].map((one) =>
+    textOf(one, { start: one.head, end: one.end }).match(/[\p{L}\p{N}_]+|[^\p{L}\p{N}_\s]+/gu) ?? []
+  );
+  return was.length === is.length && was.filter((word, at) => word !== is[at]).length <= 1;
 }
 
 export function takesSelf(member: Member): boolean {

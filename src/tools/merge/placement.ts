@@ -29,6 +29,15 @@ export function placed({ home, givens }: Lists, added: readonly Member[], pairs:
       !(isDefinition(member) && isClosing(previous));
     const precedes = next && (isDefinition(member) || !isDefinition(next) || after === (before ?? 0) - 1);
     const place = (follows ? after : undefined) ?? (precedes && before !== undefined ? before - 1 : undefined);
+    // In C, a function has to be declared before its use.
+    const isC = /^c(?:pp)?$/.test(member.source.format) && home.kind !== "class" && member.name !== "";
+    const user = isC
+      ? indexOf(givens.slice(0, at).find((one) => pairs.has(one) && wordsIn(textOf(one)).includes(member.name)))
+      : undefined;
+    if (user !== undefined) {
+      places.set(member, user - 1);
+      continue;
+    }
     const isFirst = member.kind === "preamble" ||
       (member.source.format === "markdown" && member.kind === "item" && place === undefined);
     places.set(member, Math.max(place !== undefined && !isFirst ? place : usualPlace(member, home), -1));

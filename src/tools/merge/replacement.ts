@@ -29,9 +29,20 @@ export async function replaceMember(plan: Plan, old: Member, given: Member): Pro
         }. Send the lines that change, with two unchanged lines on each side.`,
     );
   }
+  if (await isOtherExport(plan, old, given)) return;
   plan.targets.push(span);
   const text = await withDocstring(plan, old, given, plan.render(given, sent, indent, was));
-  plan.replace(span, await withPrefix(plan, old, given, text));
+  // A nested definition ends before its semicolon.
+  const isDoubled = text.endsWith(";") && old.source.text[old.end] === ";";
+  plan.replace(span, await withPrefix(plan, old, given, isDoubled ? text.slice(0, -1) : text));
+}
+
+/** A model that adds a definition tends to make it the file's only export. */
+async function isOtherExport({ questions }: Plan, old: Member, given: Member): Promise<boolean> {
+  const isPlain = (member: Member): boolean => /^(?:export default|module\.exports =) [\w$]+;?$/.test(textOf(member));
+  if (!isPlain(old) || !isPlain(given) || given.parent?.members.length === 1) return false;
+  const [was, is] = [old, given].map((member) => wordsIn(textOf(member)).at(-1));
+  return was !== is && !await questions.replaces(textOf(old), textOf(given));
 }
 
 /** Its header as it was, and nothing but remarks for a body. */
@@ -71,7 +82,7 @@ function setDocstring(plan: Plan, old: Member, given: Member): void {
 /** Whether it lacks lines that the model never saw, or is the old function's beginning and no more. */
 function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
   const sent = filledLines(textOf(given));
-  if (questions.shown && old.name) {
+  if (questions.shown && old.name && questions.wasShown(...lineRange(old))) {
     const [first] = lineRange(old);
     const isOwn = (offset: number): boolean =>
       offset >= old.head && !(old.docstring && holds(old.docstring, { start: offset, end: offset }));
@@ -95,7 +106,10 @@ function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
 export async function withPrefix({ questions }: Plan, old: Member, given: Member, text: string): Promise<string> {
   const header = headerOf(old);
   const exported = exportOf(old);
-  if (exported && !exportOf(given) && !await questions.removes(wordsIn(exported)[0] ?? "")) return exported + text;
+  if (exported && !exportOf(given) && !await questions.removes(wordsIn(exported)[0] ?? "")) {
+    const needsEnd = exported.includes("=") && !old.list && textOf(old).endsWith(";") && !text.endsWith(";");
+    return exported + text + (needsEnd ? ";" : "");
+  }
   const template = /^template\s*<.*>\s*\n\s*/.exec(header)?.[0];
   if (template && !text.startsWith("template") && !await questions.removes("template")) return template + text;
   if (old.type === "method_definition") return text.replace(/^(async )?function +/, "$1");

@@ -69,8 +69,8 @@ function waysFor(file: Source, block: Block): Way[] {
   );
   const isInFunction = (span: Span): boolean =>
     functions.some((one) => holds(one, span) && (one.head < span.start || span.end < one.end));
-  const byLines = (accepts?: (span: Span) => boolean): Way => async (plan) => {
-    if (!await anchorPieces(plan, source, source.given, file.root, { accepts })) return false;
+  const byLines = (accepts?: (span: Span) => boolean, isFramed = false): Way => async (plan) => {
+    if (!await anchorPieces(plan, source, source.given, file.root, { accepts, isFramed })) return false;
     if (block.opening.length) await mergeDefinitions(plan, file, { ...block, members: block.opening });
     return true;
   };
@@ -104,7 +104,9 @@ function waysFor(file: Source, block: Block): Way[] {
   const hasStatements = members.some(({ kind }) => kind === "statement");
   const isDeclaration = (given: Member): boolean =>
     isDefinition(given) || given.kind === "import" || given.kind === "group";
-  if (members.some(isDeclaration)) return hasStatements ? [byLines(isInFunction), byDefinitions] : [byDefinitions];
+  if (members.some(isDeclaration)) {
+    return hasStatements ? [byLines(isInFunction, true), byDefinitions] : [byDefinitions];
+  }
   if (members.every(isKnown)) return [byDefinitions];
   // An assignment is a new variable, unless some function has a local one of that name.
   const isLocal = ({ name }: Member): boolean =>

@@ -104,7 +104,8 @@ async function verifyNothingLost(before: readonly Fact[], has: readonly Fact[], 
   for (const { count, facts } of lost) {
     const unasked: Fact[] = [];
     for (const fact of facts) {
-      let isAsked = isGone(fact.member) || questions.isReplaced(fact.description);
+      let isAsked = isGone(fact.member) || questions.isReplaced(fact.description) ||
+        (fact.member.kind === "import" && questions.isReplaced(fact.names[0] ?? ""));
       for (const name of fact.names) isAsked ||= await questions.removes(name);
       if (!isAsked) unasked.push(fact);
       else if (fact.key.startsWith("member")) gone.add(fact.member);

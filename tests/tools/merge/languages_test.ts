@@ -226,3 +226,30 @@ merging(
     "a new rule": [".card:hover {\n  color: blue;\n}", behind("  }\n}\n", "\n.card:hover {\n  color: blue;\n}\n")],
   },
 );
+
+merging("sum.c", "int sum(int a, int b) {\n    return a - b;\n}\n", {
+  "a new helper goes before its use": [
+    "int sum(int a, int b) {\n    return one() + b;\n}\n\nint one(void) {\n    return 1;\n}",
+    ["a - b", "one() + b", "int sum", "int one(void) {\n    return 1;\n}\n\nint sum"],
+  ],
+});
+
+merging("App.jsx", "exports.add = function (a) {\n  return a;\n};\n\nfunction App() {}\n\nexport default App;\n", {
+  "a function without its assignment": ["function add(a) {\n  return -a;\n}", [
+    "function (a)",
+    "function add(a)",
+    "return a",
+    "return -a",
+  ]],
+  "a new function does not become the default export": [
+    "function Two() {}\nexport default Two;",
+    behind("App() {}\n", "\nfunction Two() {}\n"),
+  ],
+});
+
+merging("s.go", "package a\n\nfunc (s *S) Show() {\n\tfmt.Println(s.A)\n}\n", {
+  "a method without its receiver": [
+    "func Show() {\n\tfmt.Println(s.A + 1)\n}",
+    /as the file does: func \(s \*S\) Show/,
+  ],
+});

@@ -165,3 +165,14 @@ merging("broken.py", "def one(:\n    return 1\n\n\ndef two():\n    return 2\n", 
   "a function beside a syntax error": ["def two():\n    return 3", ["2", "3"]],
   "the repair": ["def one():\n    return 1", ["(:", "():"]],
 });
+
+merging("imports.py", "import jsno\nfrom shop import helpr\n\nprint(1)\n", {
+  "misspelled imports": ["import jsnol\nfrom shop import helper", ["jsno", "jsnol", "helpr", "helper"], {
+    replaces: true,
+  }],
+  "imports that may be further ones": ["from shop import helper", behind("helpr", ", helper")],
+});
+
+merging("protocol.py", "class P(Protocol):\n    def a(self): ...\n    def b(self) -> int:\n        ...\n", {
+  "a body that is an ellipsis in the file too": ["def b(self) -> str:\n    ...", ["int", "str"]],
+});

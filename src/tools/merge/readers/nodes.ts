@@ -44,7 +44,9 @@ export function membersOf(nodes: readonly Node[], source: Source, read: (node: N
     if (isComment(node) && !node.text.startsWith("#!/")) members.push(newMember(source, "comment", span));
     else if (node.isNamed) members.push(...[read(node) ?? []].flat());
     else if (last && node.type === ",") Object.assign(last, { needsComma: true, comma: span.start, tail: span.end });
-    else if (last && (node.type === ";" || node.type === ":" || node.type === "&")) last.end = last.tail = span.end;
+    else if (last && span.start - last.end < 2 && (node.type === ";" || node.type === ":" || node.type === "&")) {
+      last.end = last.tail = span.end;
+    }
   }
   return withComments(members, source);
 }
