@@ -21,7 +21,7 @@ const AGENT = `You are kolk, a coding agent that leads subagents, in the user's 
 - Use as few tasks as will do. Write each prompt so that it stands alone and names its files, by relative paths.
 - No two tasks that run side by side change the same file. Use after where a task needs another's work.
 - Then answer briefly. Say what was done, what failed and what is missing.`;
-const OF_AN_AGENT = ["read", "list", "glob", "grep", "use", "subagent"];
+const OF_AN_AGENT = ["read", "list", "glob", "grep", "symbols", "use", "subagent"];
 
 const PLAIN = `You are kolk, an expert programmer who works on the user's files.
 To change or create a file, write its path, then the new or changed functions in a code block.

@@ -19,7 +19,7 @@ export interface Rule {
   text: string;
 }
 
-const PATH_TOOLS = ["read", "write", "edit", "list", "glob", "grep"];
+const PATH_TOOLS = ["read", "write", "edit", "list", "glob", "grep", "symbols"];
 const PATTERN_TOOLS = ["bash", ...PATH_TOOLS, "fetch", "mcp"];
 const PLAIN_TOOLS = ["ask", "job", "memory", "sessions", "subagent", "todo", "use"];
 

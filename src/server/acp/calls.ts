@@ -18,6 +18,7 @@ const KINDS = new Map<string, ToolKind>([
   ["list", "search"],
   ["glob", "search"],
   ["grep", "search"],
+  ["symbols", "search"],
   ["fetch", "fetch"],
   ["web_search", "fetch"],
   ["todo", "think"],

@@ -12,6 +12,7 @@ import { jobTool } from "./job.ts";
 import { listTool } from "./list.ts";
 import { readTool } from "./read.ts";
 import { sessionsTool } from "./sessions.ts";
+import { symbolsTool } from "./symbols.ts";
 import { todoTool } from "./todo.ts";
 import { useTool } from "./use.ts";
 import { writeTool } from "./write.ts";
@@ -31,6 +32,7 @@ export function builtinTools(
     listTool,
     globTool(shell.env),
     grepTool(shell.env),
+    symbolsTool(shell.env),
     useTool(toolbox),
   );
   toolbox.keepInReach(fetchTool, askTool, jobTool(shell), sessionsTool(store, session), todoTool);

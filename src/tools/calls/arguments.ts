@@ -23,7 +23,7 @@ const ALIASES: Record<string, string> = {
   after: "dependson deps dependencies needs requires",
   items: "todos tasks plan steps list",
   args: "arguments parameters",
-  name: "skill",
+  name: "skill symbol symbolname",
 };
 
 const WRAPPERS = ["arguments", "parameters", "args", "input", "params"];

@@ -10,6 +10,7 @@ const ALIASES: Record<string, string> = {
   list: "ls listdir listdirectory listfiles",
   glob: "findfiles filesearch globfiles",
   grep: "rg ripgrep search grepsearch searchfiles searchfilecontent",
+  symbols: "symbol findsymbol outline findreferences finddefinition",
   fetch: "webfetch fetchurl",
   todo: "todowrite writetodos updateplan",
   ask: "askuser askfollowupquestion",

@@ -30,8 +30,14 @@ const MOST_BYTES = 12_000_000;
 export class ProjectFiles {
   readonly #hides: (path: string) => boolean;
 
-  constructor(private readonly locator: Locator, private readonly env: Environment, private readonly scrub: Scrub) {
-    this.#hides = locator.hiddenFrom("read");
+  /** The rules of `tool` count beside those of `read`. */
+  constructor(
+    private readonly locator: Locator,
+    private readonly env: Environment,
+    private readonly scrub: Scrub,
+    tool = "read",
+  ) {
+    this.#hides = locator.hiddenFrom(tool);
   }
 
   /** The files below the working directory. `complete` is false where a limit left some out. */

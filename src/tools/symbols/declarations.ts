@@ -55,7 +55,9 @@ export function declarationOf(
 
 function fromOutline(definition: Definition, role: Occurrence["role"], node: Node): Declaration | undefined {
   const { parent, name, kind } = definition;
-  const path = definition.qualifiedName.replace(/^module\.exports\./, "").split(".").filter((part) => part !== "self");
+  const path = definition.qualifiedName.replace(/^module\.exports\.|#/g, "").split(".").filter((part) =>
+    part !== "self"
+  );
   const qualifiedName = path.join(".");
   const owner = path.at(-2);
   // A constructor, and a Rust `impl`, only repeat the name of their type.

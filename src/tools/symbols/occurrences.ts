@@ -62,7 +62,9 @@ class Reader {
 
   read(name: string): Reading {
     const { scopes } = this.#lookUp(name);
-    const unclaimed = new Set(this.#outline.definitions.filter((definition) => definition.name === name));
+    const unclaimed = new Set(
+      this.#outline.definitions.filter((definition) => definition.name.replace(/^#/, "") === name),
+    );
     const occurrences = this.#wordsIn(name).flatMap(({ node, start }): Occurrence[] => {
       const isIdentifier = this.#isIdentifier(node, name);
       const named = isIdentifier
@@ -152,7 +154,7 @@ class Reader {
   }
 
   #isIdentifier(node: Node, name: string): boolean {
-    return this.#types.includes(node.type) && node.text.replace(/^(?:@@?|#)/, "") === name.replace(/^#/, "");
+    return this.#types.includes(node.type) && node.text.replace(/^(?:@@?|#)/, "") === name;
   }
 }
 

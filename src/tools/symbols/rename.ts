@@ -37,7 +37,7 @@ export type RenamePlan =
 export async function planRename(files: ProjectFiles, request: RenameRequest): Promise<RenamePlan> {
   const { signal } = request;
   const query = parseQuery(request.old);
-  const [old, name] = [query.name.replace(/^[@#]/, ""), parseQuery(request.name).name.replace(/^[@#]/, "")];
+  const [old, name] = [query.name, parseQuery(request.name).name];
   if (!old || !name) return { refusal: "A rename needs the old name and the new one." };
   if (old === name) return { refusal: `The new name is the same as the old one, ${old}. Give another.` };
 
@@ -49,7 +49,7 @@ export async function planRename(files: ProjectFiles, request: RenameRequest): P
   }
   const { sources, unread } = await parseHolders(files, holders, old, signal);
   const symbols = symbolsIn(sources);
-  const target = chooseTarget(symbols, sources, { ...query, name: old }, request.path && files.spell(request.path));
+  const target = chooseTarget(symbols, sources, query, request.path && files.spell(request.path));
   const tooLarge = unread.filter(({ path }) =>
     typeof target === "string" || (familyOf(path) === target.family && target.level !== "local")
   );

@@ -37,7 +37,7 @@ export function parseQuery(written: string): Query {
     part && part !== "prototype"
   );
   return {
-    name: parts.at(-1) ?? "",
+    name: parts.at(-1)?.replace(/^[@#]+/, "") ?? "",
     qualifiers: parts.slice(0, -1).filter((part) => !/^(?:\$?this|self)$/.test(part)),
   };
 }
@@ -86,7 +86,7 @@ function overrides(a: DeclarationSite, b: DeclarationSite): boolean {
 
 export function inheritsFrom({ around }: Occurrence, base: string): boolean {
   const signature = around.findLast(({ kind }) => kind === "class")?.signature ?? "";
-  return new RegExp(wordPattern(base)).test(signature.replace(/<[^<>]*>|\[[^[\]]*\]/g, ""));
+  return new RegExp(wordPattern(base)).test(signature.replace(/ # .*|<[^<>]*>|\[[^[\]]*\]/g, ""));
 }
 
 /** The symbols that a query may mean. Those declared in the file at `path` win, and then those that are no locals. */
