@@ -19,7 +19,7 @@ import { printable, splitWords, stripEscapes } from "../../src/protocol/text.ts"
 import { withoutKeys } from "../../src/protocol/typed_keys.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
 import { cluesIn } from "../../src/recall/locate/clues.ts";
-import { mentionsIn } from "../../src/recall/mentions/parse.ts";
+import { mentionsIn, readDefinitionMention } from "../../src/recall/mentions/parse.ts";
 import { hasKeyword, keywordsIn, spelledIdentifiersIn } from "../../src/recall/terms.ts";
 import { expandBraces } from "../../src/safety/braces.ts";
 import { hasWildcard, matchesName, matchesStars } from "../../src/safety/glob.ts";
@@ -35,6 +35,7 @@ import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
 import { hunksIn } from "../../src/tools/merge/hunks.ts";
 import { mergeBlock, type MergeContext } from "../../src/tools/merge/mod.ts";
+import { parseQuery } from "../../src/tools/symbols/symbol.ts";
 import { InputDecoder } from "../../src/tui/terminal/input.ts";
 import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { CALLS, CODE, FAILURES, KEYS, MARKDOWN, PROMPTS, RULES, SECRETS, SHELL } from "./pieces.ts";
@@ -110,7 +111,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
     return [inParts(text).map((part, now) => decoder.decode(part, now)), decoder.flush()];
   }),
   "terminal output": each(KEYS, stripEscapes, printable),
-  "mentions": each(PROMPTS, mentionsIn),
+  "mentions": each(PROMPTS, mentionsIn, (text) => readDefinitionMention(text.slice(0, 500)), parseQuery),
   "typed lines": each(
     PROMPTS,
     (text) => parseSlash(text),

@@ -5,6 +5,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
 import type { Model } from "../../providers/model.ts";
+import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { walkFiles } from "../../tools/files/walk.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { shareOut } from "../budget.ts";
@@ -13,7 +14,7 @@ import { resolveInProject } from "../file_text.ts";
 import type { InWindow } from "../in_window.ts";
 import type { RecallParts } from "../parts.ts";
 import { imageIn, quoteFile, type Target, textIn } from "./attach.ts";
-import { type Mention, mentionsIn, type Reading } from "./parse.ts";
+import { type Mention, mentionsIn, readDefinitionMention, type Reading } from "./parse.ts";
 import { looksLikeFile, salvage, salvageSpaced } from "./salvage.ts";
 
 const MOST_MENTIONS = 50;
@@ -54,11 +55,11 @@ export class Expansion {
     for (const mention of mentions.slice(0, MOST_MENTIONS)) {
       const found = mention.at < done ? undefined : await this.#orRefusal(() => this.#find(mention));
       if (!found) continue;
-      const { target, reading, salvaged } = found;
-      targets.set(`${target.real}:${target.lines}`, target);
+      const { reading, guess } = found;
+      for (const target of found.targets) targets.set(`${target.real}:${target.lines}`, target);
       const end = mention.at + 1 + reading.length;
       // The user's words stay, since they may name a file that is yet to be made.
-      words += prompt.slice(done, end) + (salvaged ? ` [no such file; the nearest is ${target.source}]` : "");
+      words += prompt.slice(done, end) + (guess ? ` [no such file; the nearest is ${guess}]` : "");
       done = end;
     }
     if (mentions.length > MOST_MENTIONS && targets.size) {
@@ -73,8 +74,9 @@ export class Expansion {
   }
 
   async #find(
-    { readings, likeliest }: Mention,
-  ): Promise<{ target: Target; reading: Reading; salvaged?: boolean } | undefined> {
+    { readings, likeliest }: Omit<Mention, "at">,
+    mayBeDefinition = true,
+  ): Promise<{ targets: Target[]; reading: Reading; guess?: string } | undefined> {
     const { locator, warn } = this.parts;
     const { cwd, root } = locator.workspace;
     const { path: typed } = likeliest;
@@ -92,11 +94,15 @@ export class Expansion {
       const spellings = [reading.path, reading.path.normalize("NFC"), reading.path.normalize("NFD")];
       const path = [cwd, root].flatMap((from) => spellings.map((name) => join(from, name)))
         .find((path) => probe(() => Deno.lstatSync(path)));
-      if (path) return { target: targetAt(path, reading), reading };
+      if (path) return { targets: [targetAt(path, reading)], reading };
     }
     if (!typed) return undefined;
     const paths = await (this.#paths ??= this.#filesBelow(root));
     const guessable = paths.filter((path) => !isCredentialName(path));
+    // A file of this very name, in any folder, wins over a definition.
+    const isFileName = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
+    const targets = isFileName || likeliest.lines || !mayBeDefinition ? [] : await this.#definitions(typed);
+    if (targets.length) return { targets, reading: likeliest };
     const spaced = readings.filter(({ path }) => path.includes(" "))
       .map((reading) => ({ reading, guesses: salvageSpaced(reading.path, guessable) })).find(({ guesses }) =>
         guesses.length
@@ -110,7 +116,8 @@ export class Expansion {
     }
     if (only && mayExist(join(cwd, only))) {
       warn(`There is no @${oneLine(reading.path, 120)}, so kolk took ${only}.`);
-      return { target: targetAt(join(cwd, only), reading), reading, salvaged: true };
+      const target = targetAt(join(cwd, only), reading);
+      return { targets: [target], reading, guess: target.source };
     }
     const ending = extname(typed).toLowerCase();
     const hasEnding = looksLikeFile(typed) &&
@@ -119,6 +126,23 @@ export class Expansion {
       warn(`${shown} matches no file, so nothing is attached for it.`);
     }
     return undefined;
+  }
+
+  async #definitions(typed: string): Promise<Target[]> {
+    const { locator, env, scrub } = this.parts;
+    const { path, name } = readDefinitionMention(typed) ?? {};
+    if (!name) return [];
+    const { definitionInFile, definitionNamed } = await import("./definitions.ts");
+    if (!path) return await definitionNamed(new ProjectFiles(locator, env, scrub), name, this.audience.signal);
+    const reading = { path, length: path.length };
+    const found = await this.#find({ readings: [reading], likeliest: reading }, false);
+    const [file] = found?.targets ?? [];
+    if (!file) return [];
+    const { real, source } = file;
+    return await definitionInFile(
+      { real, path: source, text: textIn({ ...file, lines: [1, Infinity] }, scrub).text },
+      name,
+    );
   }
 
   async #attach(targets: Target[]): Promise<Attachment[]> {

@@ -23,6 +23,11 @@ const SPAN = /(?<!`)(`+)(?!`)(?:[^\n]|\n(?!\r?\n)){1,2000}?(?<!`)\1(?!`)/g;
 /** Nothing that could be the start of an e-mail address, a URL or a version stands before the `@`. */
 const OPENING = /(?<![[\p{L}\p{N}_.+%=\/\\@\-]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]])@(?![\s@])/gv;
 const CLOSING = /(?:['’]s)?[\p{Pe}\p{Pf}.,;:!?'"*>。、，：；！？]*$/u;
+const NAME = String.raw`[\p{L}_$][\p{L}\p{N}_$]*`;
+const DEFINITION = new RegExp(
+  String.raw`^(?:(.+?\.[a-z\d]+|.+/[^:#]+)(?:::?|#))?(${NAME}(?:(?:\.|::|#)${NAME})*)(\()?$`,
+  "u",
+);
 
 /** The `@path` mentions of a prompt, outside its code. */
 export function mentionsIn(prompt: string): Mention[] {
@@ -43,6 +48,12 @@ export function mentionsIn(prompt: string): Mention[] {
     const readings = typed.flatMap((text) => [text, text.replace(CLOSING, "")]).filter(Boolean).map(read);
     return { at, readings, likeliest: read(bare.replace(CLOSING, "")) };
   });
+}
+
+/** Reads `Cart.total`, `total()` or `cart.py:Cart.total`. The closing bracket has gone as punctuation. */
+export function readDefinitionMention(typed: string): { path?: string; name: string } | undefined {
+  const [, path, name, bracket] = DEFINITION.exec(typed) ?? [];
+  return name ? { path, name: bracket ? `${name}()` : name } : undefined;
 }
 
 function read(typed: string): Reading {
