@@ -7,6 +7,7 @@ import { retrieval } from "./retrieval.ts";
 import { sandbox } from "./sandbox.ts";
 import { screen } from "./screen.ts";
 import { scrubbing } from "./scrubbing.ts";
+import { search } from "./search.ts";
 import { serving } from "./serving.ts";
 import { snapshots } from "./snapshots.ts";
 import { soak } from "./soak/mod.ts";
@@ -21,6 +22,7 @@ export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["serving", serving],
   ["sandbox", sandbox],
   ["scrubbing", scrubbing],
+  ["search", search],
   ["soak", soak],
   ["stats", stats],
   ["merges", merges],
