@@ -5,27 +5,43 @@ const DEFINITIONS = 2000;
 const SEED = 1;
 const MOST_REFUSED = 0.03;
 
-type Outcome = Pick<Trial, "language" | "outcome">;
+type Outcome = Pick<Trial, "language" | "kind" | "outcome" | "retried">;
+
+const COLUMNS: Record<string, (one: Outcome) => boolean> = {
+  "definitions": () => true,
+  "landed": ({ outcome }) => outcome === "landed",
+  "refused": ({ outcome }) => outcome === "refused",
+  "of those, landed by full name": ({ retried }) => retried === "landed",
+  "wrong": isWrong,
+};
 
 export const merges: Benchmark = async ({ code }) => {
   const outcomes: Outcome[] = [];
-  for await (const { language, outcome, path, name } of trials(code, DEFINITIONS, SEED)) {
-    outcomes.push({ language, outcome: outcome === "unchanged" ? "wrong" : outcome });
-    if (outcome === "wrong" || outcome === "unchanged") console.error(`Merged wrongly: ${name} in ${path}`);
+  for await (const { language, kind, outcome, retried, path, name } of trials(code, DEFINITIONS, SEED)) {
+    outcomes.push({ language, kind, outcome, retried });
+    if (isWrong({ outcome, retried })) console.error(`Merged wrongly: ${name} in ${path}`);
   }
-  const count = (some: readonly Outcome[], wanted: string): number =>
-    some.filter(({ outcome }) => outcome === wanted).length;
-  const columns = ["landed", "refused", "wrong"];
-  const rows = [...Map.groupBy(outcomes, ({ language }) => language), ["all", outcomes] as const];
+  const shareOf = (test: (one: Outcome) => boolean): number => outcomes.filter(test).length / outcomes.length;
+  const rows = [
+    ...Map.groupBy(outcomes, ({ language }) => language),
+    ...Map.groupBy(outcomes, ({ kind }) => `every ${kind}`),
+    ["all", outcomes] as const,
+  ];
   return {
     title: "Merging definitions that come back with one line changed",
     table: [
-      ["language", "definitions", ...columns],
-      ...rows.map(([language, some]) => [language, some.length, ...columns.map((one) => count(some, one))].map(String)),
+      ["", ...Object.keys(COLUMNS)],
+      ...rows.map((
+        [label, some],
+      ) => [label, ...Object.values(COLUMNS).map((test) => String(some.filter(test).length))]),
     ],
     targets: [
-      { label: "share merged wrongly", ratio: count(outcomes, "wrong") / outcomes.length, limit: 0 },
-      { label: "share refused", ratio: count(outcomes, "refused") / outcomes.length, limit: MOST_REFUSED },
+      { label: "share merged wrongly", ratio: shareOf(isWrong), limit: 0 },
+      { label: "share refused", ratio: shareOf(({ outcome }) => outcome === "refused"), limit: MOST_REFUSED },
     ],
   };
 };
+
+function isWrong({ outcome, retried }: Pick<Trial, "outcome" | "retried">): boolean {
+  return outcome === "wrong" || retried === "wrong";
+}

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { languageOf } from "../../../src/code/language.ts";
-import type { Definition } from "../../../src/code/model.ts";
+import { ancestorsOf, type Definition, type DefinitionKind } from "../../../src/code/model.ts";
 import { type CodeParser, parserFor } from "../../../src/code/parser.ts";
 import { mergeBlock } from "../../../src/tools/merge/mod.ts";
 import { mutate, type Mutation, type Random } from "./mutation.ts";
@@ -11,10 +11,13 @@ export interface Trial {
   language: string;
   path: string;
   name: string;
+  kind: DefinitionKind;
   block: string;
   expected: string;
-  /** `unchanged` is a change that was dropped without a word, and counts as wrong. */
-  outcome: "landed" | "refused" | "wrong" | "unchanged";
+  /** A change that is dropped without a word counts as wrong. */
+  outcome: "landed" | "refused" | "wrong";
+  /** The same for a second try after a refusal, with a request that also names what encloses the definition. */
+  retried?: Trial["outcome"];
   /** The merged text, or the reason for the refusal. */
   result: string;
 }
@@ -106,20 +109,22 @@ async function run(
     return line.startsWith(margin) && !inString.has(number) ? line.slice(margin.length) : line;
   }).join("\n");
 
-  const merged = await mergeBlock(path, text, block, {
-    mentions: (word) => word === name,
-    removes: () => Promise.resolve(false),
-    replaces: () => Promise.resolve(undefined),
-  });
-  const result = "text" in merged ? merged.text : merged.refusal;
-  const outcome = "refusal" in merged
-    ? "refused"
-    : result === expected
-    ? "landed"
-    : result === text
-    ? "unchanged"
-    : "wrong";
-  return { path, name: definition.qualifiedName, block, expected, outcome, result };
+  const send = async (names: readonly string[]): Promise<Pick<Trial, "outcome" | "result">> => {
+    const merged = await mergeBlock(path, text, block, {
+      mentions: (word) => names.includes(word),
+      removes: () => Promise.resolve(false),
+      replaces: () => Promise.resolve(undefined),
+    });
+    if ("refusal" in merged) return { outcome: "refused", result: merged.refusal };
+    return { outcome: merged.text === expected ? "landed" : "wrong", result: merged.text };
+  };
+  const sent = await send([name]);
+  // A request would give a test's title without the call around it.
+  const around = ancestorsOf(definition).map((one) =>
+    one.kind === "block" ? one.name.replace(/^.*?\(|\)$/g, "") : one.name
+  );
+  const retried = sent.outcome === "refused" ? (await send([name, ...around])).outcome : undefined;
+  return { path, name: definition.qualifiedName, kind: definition.kind, block, expected, retried, ...sent };
 }
 
 /** The last line of a class's header, and its closing line if it has one. */

@@ -43,6 +43,8 @@ export async function updateDecorators(plan: Plan, old: Member, given: Member): 
     old.decorators.map((span) => textOf(old, span)),
     given.decorators.map((span) => textOf(given, span)),
   ];
+  const textBefore = (member: Member): string => squeezed(textOf(member, { start: member.start, end: member.head }));
+  if (textBefore(old) === textBefore(given)) return;
   // For each of the block's decorators, the index of the one that it is a version of.
   const versions = is.map((text) => was.findIndex((other) => squeezed(other) === squeezed(text)));
   for (const [at, text] of is.entries()) {
@@ -69,7 +71,10 @@ export async function updateDecorators(plan: Plan, old: Member, given: Member): 
   if (!stays.length) {
     return plan.replace(
       whole,
-      keptGap(plan.render(given, { start: given.start, end: given.head }, indent, textOf(old, whole)), indent),
+      keptGap(
+        plan.render(given, { start: given.start, end: given.head }, indent, textOf(old, whole)),
+        indentAt(old.source.text, old.head),
+      ),
     );
   }
   const texts = given.decorators.map((span, at) => ({

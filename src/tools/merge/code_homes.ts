@@ -13,14 +13,12 @@ import {
   type Source,
   textOf,
 } from "./members.ts";
-import { ambiguous, isNamesake, narrowed, pairByName, type Pairs, takesSelf } from "./namesakes.ts";
+import { ambiguous, isNamesake, pairByName, type Pairs, takesSelf } from "./namesakes.ts";
+import { homeOf } from "./new_members.ts";
 import type { Plan } from "./plan.ts";
-import { highest, preferring, similarity } from "./similarity.ts";
+import { highest, similarity } from "./similarity.ts";
 
 const ALIKE = 0.4;
-/** Where a function outside a class is the exception. */
-const CLASS_LANGUAGES = ["java", "csharp", "ruby"];
-
 export function namesakesIn(file: Source): (given: Member) => Member[] {
   const byName = Map.groupBy(descendantsOf(file.root), ({ name }) => name);
   return (given) =>
@@ -103,114 +101,4 @@ async function isMeant(given: Member, old: Member, questions: Questions): Promis
   const answer = await questions.replaces(`${describe(old)} in ${qualifiedName(around)}`, describe(given));
   if (answer === undefined) throw ambiguous(given.name, [old, old.source.root]);
   return answer;
-}
-
-/** The list for a member that the file does not have. */
-function homeOf(given: Member, file: Source, block: Block, pairs: Pairs, questions: Questions): Member {
-  const all = descendantsOf(file.root);
-  const lists = [file.root, ...all.filter(({ list, kind }) => list && kind !== "import")];
-  const isOuter = (list: Member): boolean =>
-    [list, ...enclosing(list)].every(({ kind }) => kind === "group" || kind === "module");
-  const only = (candidates: readonly Member[]): Member => {
-    const named = preferring(candidates, ({ name }) => name !== given.name && questions.mentions(name));
-    const [best, rival] = preferring(
-      narrowed(given, named, questions),
-      (one) => enclosing(one).every(({ kind }) => kind !== "class"),
-    );
-    if (!best || (rival && qualifiedName(rival) !== qualifiedName(best))) throw ambiguous(describe(given), named);
-    return best;
-  };
-  if (given.kind === "preamble") return file.root;
-  if (given.kind === "import") {
-    const isGuard = ({ name, parent }: Member): boolean =>
-      name.startsWith("#ifndef") && parent === file.root &&
-      parent.members.every(({ kind }) => kind === "group" || kind === "comment");
-    const withImports = lists.filter((one) => isOuter(one) && one.members.some(({ kind }) => kind === "import"));
-    return withImports.find((one) => one.kind !== "group" || !one.parent || isGuard(one)) ?? lists.find(isGuard) ??
-      file.root;
-  }
-  if (file.format === "markdown") return sectionFor(given, lists, pairs);
-
-  const neighbour = highest(
-    [...pairs].filter(([one]) => one.kind !== "preamble"),
-    ([one]) => -Math.abs(one.start - given.start),
-  )[0]?.[1].parent;
-  if (neighbour && !neighbour.list) {
-    if (given.kind === "comment") return neighbour;
-    throw new Refusal(`Send all of ${neighbour.name || "the enclosing code"}, with every line.`);
-  }
-  const classes = lists.filter(({ kind, role, type }) =>
-    (kind === "class" || (kind === "module" && file.format === "ruby")) && type !== "singleton_class" &&
-    (file.format !== "rust" || (given.kind === "function") === role.startsWith("impl"))
-  );
-  const hasFreeFunctions = lists.some((list) =>
-    !classes.includes(list) && isOuter(list) && list.members.some(({ kind }) => kind === "function")
-  );
-  const isMember = given.kind !== "class" && given.kind !== "module" && given.kind !== "block" && !given.owner && (
-    block.isInner || block.members.some(takesSelf) ||
-    (CLASS_LANGUAGES.includes(file.format) && !hasFreeFunctions &&
-      (file.format !== "ruby" || block.members.some(({ kind }) => kind === "function"))) ||
-    (file.format === "cpp" && !hasFreeFunctions && classes.some(({ name }) => questions.mentions(name)))
-  );
-  if (
-    neighbour &&
-    (isMember
-      ? !isOuter(neighbour)
-      : isOuter(neighbour) || block.indent || given.kind === "block" || (file.format === "cpp" && !given.owner))
-  ) return neighbour;
-  if (
-    isMember && classes.length &&
-    !(file.format === "go" && block.members[0]?.type !== "field_declaration" &&
-      block.members[0]?.type !== "method_elem")
-  ) {
-    const inherent = preferring(
-      preferring(classes, ({ kind }) => kind === "class"),
-      ({ role }) => role === "impl " || !role,
-    );
-    return only(
-      preferring(
-        inherent,
-        ({ members }) =>
-          members.some(({ kind }) => kind === given.kind) || inherent.some(({ name }) => questions.mentions(name)),
-      ),
-    );
-  }
-  const isRustTest = (one: Member): boolean =>
-    one.decorators.some((span) => /^#\[(?:\w+::)?test\]$/.test(textOf(one, span)));
-  const tests = isRustTest(given) ? lists.findLast(({ members }) => members.some(isRustTest)) : undefined;
-  if (tests) return tests;
-  const callee = (member: Member): string => member.name.split("(")[0] ?? "";
-  const suites = lists.filter(({ members }) =>
-    given.kind === "block" && members.some((one) => one.kind === "block" && callee(one) === callee(given))
-  );
-  if (suites.length && !suites.includes(file.root)) {
-    return preferring(suites, ({ name }) => questions.mentions(/\((.*)\)/.exec(name)?.[1] ?? "")).at(-1) ?? file.root;
-  }
-  return outerList(file.root);
-}
-
-/** The top level, within the namespace or include guard that holds all of it. */
-function outerList(list: Member): Member {
-  const scopes = list.members.filter(({ kind, list, source }) =>
-    list && (kind === "module" || (kind === "group" && source.format !== "go"))
-  );
-  const hasOwn = list.members.some((member) => isDefinition(member) && member.kind !== "module");
-  const filled = scopes.filter((scope) =>
-    descendantsOf(scope).some(isDefinition) ||
-    scopes.length === list.members.filter(({ kind }) => kind !== "comment").length
-  );
-  const [inner] = highest(filled, ({ start, end }) => end - start);
-  const isWrapper = inner &&
-    (inner.kind === "module"
-      ? inner.source.format !== "css" && inner.source.format !== "rust"
-      : /^#ifndef|^extern/.test(inner.name));
-  return !hasOwn && isWrapper ? outerList(inner) : list;
-}
-
-/** A new section goes beside the others of its level. */
-function sectionFor(given: Member, lists: readonly Member[], pairs: Pairs): Member {
-  const [sibling] = [...pairs.values()].filter(({ type }) => type === given.type);
-  const parents = lists.filter(({ type, parent }) => !parent || type < given.type);
-  const peers = preferring(parents, ({ members }) => members.some(({ type }) => type === given.type));
-  return sibling?.parent ?? (given.kind === "module" ? peers.at(-1) : lists[0]) ?? given;
 }

@@ -1,7 +1,8 @@
 // Merges a list member by member. What the block leaves out stays.
 import { updateComments, updateDecorators } from "./annotations.ts";
-import { hasRemark } from "./block.ts";
-import { type Lists, pairCounterparts } from "./counterparts.ts";
+import { hasRemark } from "./remarks.ts";
+import type { Lists } from "./alignment.ts";
+import { pairCounterparts } from "./counterparts.ts";
 import { joinImports } from "./imports.ts";
 import { indentAt } from "./indentation.ts";
 import { editList } from "./list_edits.ts";
@@ -22,11 +23,12 @@ export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promis
   const { home, givens } = lists;
   const { questions } = plan;
   const scope = Map.groupBy(scopeOf(home), ({ name }) => name);
-  const candidatesOf = (given: Member): Member[] => {
-    const all = scope.get(given.name)?.filter((old) => isNamesake(given, old)) ?? [];
-    const direct = all.filter(({ parent }) => parent === home);
-    return direct.length ? direct : all;
-  };
+  // A member of a group may come without it. Where the block has the group too, it speaks for its members.
+  const groups = new Set(givens.filter(({ kind }) => kind === "group").map(({ name }) => name));
+  const isOpen = ({ parent }: Member): boolean =>
+    !parent || parent === home || (!groups.has(parent.name) && isOpen(parent));
+  const candidatesOf = (given: Member): Member[] =>
+    scope.get(given.name)?.filter((old) => isNamesake(given, old) && isOpen(old)) ?? [];
   const pairs = known ?? await pairByName(givens.filter(isNamed), candidatesOf, questions);
   const imports = await joinImports(plan, home, givens.filter(({ kind }) => kind === "import"));
   for (const [given, old] of imports.pairs) pairs.set(given, old);

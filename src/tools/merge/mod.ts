@@ -1,7 +1,7 @@
 // Puts a model's block into a file. Nothing is written here, and every result has passed the verifier.
 import { KolkError } from "../../protocol/errors.ts";
 import { editText } from "../edits/edit_text.ts";
-import { readBlock, remarksIn, tidied } from "./block.ts";
+import { readBlock, tidied } from "./block.ts";
 import { namesakesIn } from "./code_homes.ts";
 import { type MergeContext, type MergeResult, Questions, Refusal } from "./context.ts";
 import type { Hunk } from "./hunks.ts";
@@ -19,6 +19,7 @@ import {
 import { mergePlainText } from "./plain_text.ts";
 import { Plan } from "./plan.ts";
 import { type Reader, readerFor } from "./readers/mod.ts";
+import { remarksIn } from "./remarks.ts";
 import { filledLines, missingFrom, preferring, similarity, wordsIn } from "./similarity.ts";
 import { mergeByStructure, verified } from "./structure.ts";
 import { verify } from "./verify.ts";

@@ -1,7 +1,16 @@
 // Which of the file's members a named member of the block is a version of.
 import { indentAt } from "./indentation.ts";
 import { type Questions, Refusal } from "./context.ts";
-import { describe, enclosing, headerOf, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
+import {
+  describe,
+  enclosing,
+  headerOf,
+  lineRange,
+  type Member,
+  qualifiedName,
+  removalName,
+  textOf,
+} from "./members.ts";
 import { filledLines, highest, missingFrom, preferring, similarity, squeezed } from "./similarity.ts";
 
 /** From the block's members to the file's. */
@@ -88,7 +97,7 @@ export function narrowed(
   const shown = questions.shown ? preferring(candidates, (old) => questions.wasShown(...lineRange(old))) : candidates;
   return highest(
     shown,
-    (old) => enclosing(old).filter(({ name }) => name !== given.name && questions.mentions(name)).length,
+    (old) => enclosing(old).filter((one) => one.name !== given.name && questions.mentions(removalName(one))).length,
   );
 }
 

@@ -1,6 +1,6 @@
 // Where in a list a new member goes.
-import { hasRemark } from "./block.ts";
-import type { Lists } from "./counterparts.ts";
+import { hasRemark } from "./remarks.ts";
+import type { Lists } from "./alignment.ts";
 import type { Insertion } from "./list_edits.ts";
 import { exportOf, isDefinition, type Member, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";

@@ -1,7 +1,7 @@
 // Without a grammar nothing can be checked but lines, so a block must be the whole file, or name its place exactly.
 import { diffArrays } from "diff";
 import { anchorPieces } from "./anchors.ts";
-import { remarksIn } from "./block.ts";
+import { remarksIn } from "./remarks.ts";
 import { type Questions, Refusal } from "./context.ts";
 import { Plan } from "./plan.ts";
 import { filledLines, missingFrom, similarity, wordsIn } from "./similarity.ts";

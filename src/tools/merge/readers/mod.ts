@@ -23,7 +23,7 @@ export async function readerFor(path: string, text: string): Promise<Reader | un
   if (isLineList(path)) return { format: "lines", read: (given) => readLines(path, given) };
   const parser = await parserFor(path, text);
   if (!parser) return undefined;
-  const format = parser.language;
+  const format = parser.language === "cpp" && isCHeader(path, text) ? "c" : parser.language;
   const fill = format === "yaml" ? readYaml : format === "toml" ? readToml : readCode;
   // Some grammars need the last line to end.
   const read = (given: string): Source | undefined =>
@@ -40,6 +40,12 @@ export async function readerFor(path: string, text: string): Promise<Reader | un
       }
     });
   return { format, read };
+}
+
+/** The C++ grammar reads every header, but one that is C has no overloads. */
+function isCHeader(path: string, text: string): boolean {
+  return /\.h$/i.test(path) && /extern "C"|\(void\)|typedef struct/.test(text) &&
+    !/^[ \t]*(?:class|namespace|template)\b|\w::\w/m.test(text);
 }
 
 export function isCode(format: Format): boolean {

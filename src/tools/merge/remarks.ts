@@ -1,0 +1,77 @@
+// Remarks such as "... rest unchanged", which stand for code that a block leaves out.
+import { isPlaceholder } from "../edits/placeholder.ts";
+import { indentAt } from "./indentation.ts";
+import { descendantsOf, type Format, holds, type Source, type Span } from "./members.ts";
+
+const MOST_REMARKS = 200;
+
+/** The lines, and the bodies on one line, that stand for code that was left out. */
+export function remarksIn(code: string, text: string, format?: Format): Span[] {
+  const own = new Set(text.split("\n").map((line) => line.trim()));
+  const remarks: Span[] = [];
+  for (const { 0: whole, index } of code.matchAll(/\S.*/g)) {
+    const line = whole.trimEnd();
+    const isEllipsis = /^(?:\.\.\.|…)[,;]?$/.test(line);
+    if (line.length > 300 || (own.has(line) && !isEllipsis)) continue;
+    // In Markdown, `#` starts a heading and `[` a link.
+    const isProse = format === "markdown" && /^#|^\[.*\]\(/.test(line);
+    if (isEllipsis || (!isProse && isRemark(line))) {
+      remarks.push({ start: index, end: index + line.length });
+    } else if (format && format !== "markdown" && format !== "lines") {
+      const inline =
+        /(?<=[{[]\s*)(?:\.\.\.|\/\*[^*]*\*\/)(?=\s*[}\]][,;)]*$)|(?<=(?:\)|^class \w+|-> .*): +)(?:\.\.\.|pass +#).*$/
+          .exec(line);
+      const isElision = inline && (/^\.\.\.(?: *#.*)?$/.test(inline[0]) || isRemark(inline[0]));
+      if (isElision) remarks.push({ start: index + inline.index, end: index + inline.index + inline[0].length });
+    }
+  }
+  return remarks;
+}
+
+/** The whole line must be the remark: code with a remark in it is still code. */
+function isRemark(line: string): boolean {
+  const text = line.replace(/^(?:pass|\.\.\.)\s+(?=#)/, "");
+  const isCodeLike = /^[([]|^\.\.\.\S/.test(text) && /[=;,{]$|\w[.(]\w|["'`]/.test(text);
+  const hasCodeAround = /\/\*/.test(text) && !/^(?:\{?\/\*|\/\/)/.test(text);
+  return !isCodeLike && !hasCodeAround && isPlaceholder(text);
+}
+
+/** Blanks out the remarks, so that every offset stays. A Python body that has nothing else becomes `...`. */
+export function withoutRemarks(code: string, remarks: readonly Span[], format: Format): string {
+  let [blanked, copied] = ["", 0];
+  for (const { start, end } of remarks) {
+    blanked += code.slice(copied, start) + " ".repeat(end - start);
+    copied = end;
+  }
+  blanked += code.slice(copied);
+  if (format !== "python") return blanked;
+  for (const { start, end } of remarks.slice(0, MOST_REMARKS)) {
+    const colon = blanked.slice(0, start).trimEnd().length - 1;
+    if (blanked[colon] !== ":" || end - start < 3) continue;
+    const [outer, next] = [
+      indentAt(blanked, colon),
+      /^([ \t]*)[^\s#]/m.exec(blanked.slice(end).replace(/.*/, ""))?.[1] ?? "",
+    ];
+    const filler = indentAt(code, start).length > outer.length || !code.slice(colon, start).includes("\n");
+    if (filler && next.length <= outer.length) blanked = `${blanked.slice(0, start)}...${blanked.slice(start + 3)}`;
+  }
+  return blanked;
+}
+
+/** Python has no closing bracket, so a remark at the end of a body belongs to it by its indentation alone. */
+export function includeElidedBodies(source: Source): void {
+  const { text, remarks } = source;
+  for (const member of descendantsOf(source.root).filter(({ kind }) => kind === "function" || kind === "class")) {
+    member.members = member.members.filter((one) => !remarks.some((remark) => holds(remark, one)));
+    for (const remark of remarks) {
+      if (remark.end <= member.end || text.slice(member.end, remark.start).trim()) continue;
+      const isDeeper = indentAt(text, remark.start).length > indentAt(text, member.start).length;
+      if (isDeeper || remark.start < member.end) member.end = member.tail = remark.end;
+    }
+  }
+}
+
+/** Whether a remark stands between two offsets of a block. */
+export function hasRemark({ remarks }: Source, start: number, end: number): boolean {
+  return remarks.some((remark) => holds({ start, end }, remark));
+}
