@@ -4,16 +4,19 @@ import { capture } from "./capture.ts";
 import { bareEnvironment, type Environment } from "./environment.ts";
 import { Git } from "./git.ts";
 import { dirname, isWithin, join, realPath } from "./paths.ts";
+import { probe } from "./probe.ts";
 import { foldersOnPath, programAt } from "./programs.ts";
+import { sleep } from "./time.ts";
 
 const LIST_LIMIT_MS = 10_000;
 const SCAN_LIMIT_MS = 20_000;
+const SMALL_CHUNK = 16_000;
 
 export interface Scan {
   /** A regular expression over bytes, in the syntax that ripgrep and PCRE share. */
   pattern: string;
   /** Only files with this ending are of interest, as in `.py`. */
-  extension?: string;
+  ending?: string;
   largestFile: number;
 }
 
@@ -58,7 +61,7 @@ export class SearchPrograms {
     const args = [
       ...["--no-config", "--files-without-match", "--null", "--path-separator=/", "--hidden", "--no-require-git"],
       ...["--text", "--encoding=none", "--no-unicode", `--max-filesize=${scan.largestFile}`],
-      ...scan.extension ? [`--glob=*${scan.extension}`] : [],
+      ...scan.ending ? [`--glob=*${scan.ending}`] : [],
       ...["--glob=!.git", "--glob=!node_modules/"],
       `--regexp=${scan.pattern.replace(/[^\0-\x7f]+/g, "(?u:$&)")}`,
       folder,
@@ -68,7 +71,7 @@ export class SearchPrograms {
     return names.length || isComplete ? names : undefined;
   }
 
-  async #gitGrep(folder: string, { pattern, extension }: Scan): Promise<string[]> {
+  async #gitGrep(folder: string, { pattern, ending }: Scan): Promise<string[]> {
     const env = {
       ...bareEnvironment(this.env),
       // Outside any repository, git reads none of the project's configuration.
@@ -80,7 +83,7 @@ export class SearchPrograms {
     };
     const args = [
       ...["grep", "--no-index", "--exclude-standard", "--files-without-match", "-z", "--text", "--no-color"],
-      ...["--perl-regexp", "-e", pattern, "--", `*${extension ?? ""}`, ":!node_modules/*", ":!*/node_modules/*"],
+      ...["--perl-regexp", "-e", pattern, "--", `*${ending ?? ""}`, ":!node_modules/*", ":!*/node_modules/*"],
     ];
     const { names } = await this.#names(this.#find("git"), args, folder, env, SCAN_LIMIT_MS);
     const prefix = join(folder, "/");
@@ -104,14 +107,19 @@ export class SearchPrograms {
   ): Promise<{ names: string[]; isComplete: boolean }> {
     this.signal.throwIfAborted();
     const signal = AbortSignal.any([this.signal, AbortSignal.timeout(limitMs)]);
-    const options = { args, cwd, env, clearEnv: true, stdin: "null", stderr: "null", signal } as const;
-    const run = async (path: string): Promise<Deno.CommandOutput> => await new Deno.Command(path, options).output();
-    const output = program ? await run(program).catch(() => undefined) : undefined;
+    const options = { args, cwd, env, clearEnv: true, stdin: "null", stdout: "piped", stderr: "null", signal } as const;
+    const child = program ? probe(() => new Deno.Command(program, options).spawn()) : undefined;
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    let output = "";
+    for await (const chunk of child?.stdout ?? []) {
+      output += decoder.decode(chunk, { stream: true });
+      // The programs write one name at a time, and to wake up for each costs half as much as their search.
+      if (chunk.length < SMALL_CHUNK) await sleep(1);
+    }
+    const status = await child?.status;
     this.signal.throwIfAborted();
-    const names = new TextDecoder("utf-8", { ignoreBOM: true }).decode(output?.stdout).split("\0");
-    names.pop();
     // A search that finds nothing exits with 1.
-    return { names, isComplete: output !== undefined && output.code <= 1 && !signal.aborted };
+    return { names: output.split("\0").slice(0, -1), isComplete: !!status && status.code <= 1 && !signal.aborted };
   }
 }
 

@@ -7,7 +7,7 @@ import { prefilterFor } from "./prefilter.ts";
 import { listFiles, type Walk } from "./walk.ts";
 
 export const LARGEST_SEARCHED = 10_000_000;
-/** So many files are read before a program is started. A small project, or a common word, needs none. */
+/** So many files are read without waiting for the program. A small project, or a common word, needs no more. */
 const READ_DIRECTLY = 300;
 const BATCH = 100;
 
@@ -15,7 +15,7 @@ export interface Selection {
   /** Which of a batch of paths are to be searched. */
   select?(paths: string[]): string[];
   /** The ending that they all have, if they do. */
-  extension?: string;
+  ending?: string;
 }
 
 /** The visible files below a folder that may have a line that matches, in order and in batches. */
@@ -23,7 +23,7 @@ export async function* candidateFiles(
   folder: string,
   regex: RegExp,
   walk: Walk,
-  { select = (paths): string[] => paths, extension }: Selection = {},
+  { select = (paths): string[] => paths, ending }: Selection = {},
 ): AsyncGenerator<string[]> {
   const { locator, hides, env, signal } = walk;
   async function* visible(paths: string[]): AsyncGenerator<string[]> {
@@ -32,25 +32,28 @@ export async function* candidateFiles(
       await sleep(0, signal);
     }
   }
-  const ruleOut = async (): Promise<Set<string>> => {
-    const pattern = prefilterFor(regex);
-    const programs = new SearchPrograms(locator.workspace.root, env, signal);
-    return pattern
-      ? await programs.filesWithout(folder, { pattern, extension, largestFile: LARGEST_SEARCHED })
-      : new Set();
-  };
-
-  let direct = READ_DIRECTLY;
-  let ruledOut: Set<string> | undefined;
-  for await (const batch of listFiles(folder, walk)) {
-    const paths = select(batch);
-    const first = paths.splice(0, direct);
-    direct -= first.length;
-    yield* visible(first);
-    if (paths.length) ruledOut ??= await ruleOut();
-    const rest = paths.filter((path) => !ruledOut?.has(path));
-    // An empty batch lets the caller check its deadline.
-    yield* rest.length ? visible(rest) : [[]];
+  // The program runs while the files are listed, and is ended if the caller has seen enough before it is done.
+  const unneeded = new AbortController();
+  const programs = new SearchPrograms(locator.workspace.root, env, AbortSignal.any([signal, unneeded.signal]));
+  const pattern = prefilterFor(regex);
+  const scan = pattern
+    ? programs.filesWithout(folder, { pattern, ending, largestFile: LARGEST_SEARCHED }).catch(() => undefined)
+    : undefined;
+  try {
+    let direct = READ_DIRECTLY;
+    for await (const batch of listFiles(folder, walk, ending)) {
+      const paths = select(batch);
+      const first = paths.splice(0, direct);
+      direct -= first.length;
+      yield* visible(first);
+      const ruledOut = paths.length ? await scan : undefined;
+      signal.throwIfAborted();
+      const rest = paths.filter((path) => !ruledOut?.has(path));
+      // An empty batch lets the caller check its deadline.
+      yield* rest.length ? visible(rest) : [[]];
+    }
+  } finally {
+    unneeded.abort();
   }
 }
 

@@ -12,3 +12,8 @@ export function splitPattern(written: string): FilePattern {
   const [, base = "", rest = ""] = /^((?:[^*?[{!(/]*\/)*)(.*)$/s.exec(whole) ?? [];
   return { base: base || ".", pattern: rest || "**", anyDepth: !whole.includes("/") };
 }
+
+/** The plain text that every matching path ends in, as `.test.ts` for `*.test.ts`. It may be empty. */
+export function endingOf({ pattern }: FilePattern): string {
+  return /^!|\|/.test(pattern) ? "" : /(?<![\w.-])[\w.-]*$/.exec(pattern)?.[0] ?? "";
+}

@@ -3,7 +3,7 @@ import type { Scrub } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";
 import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
-import type { FilePattern } from "./file_pattern.ts";
+import { endingOf, type FilePattern } from "./file_pattern.ts";
 import { type Search, selectorFor, timeLimited, tooSlow, visit } from "./search.ts";
 
 const EXCERPT = 240;
@@ -48,7 +48,7 @@ export async function grepFiles(
   const batches = files
     ? candidateFiles(start, regex, search, {
       select: selectorFor(start, files),
-      extension: /\*(\.\w+)$/.exec(files.pattern)?.[1],
+      ending: endingOf(files),
     })
     : [[start]];
   notes.push(

@@ -82,6 +82,8 @@ function atom(token: string, regex: RegExp): Piece {
 /** Repeats at either end decide nothing, and cost PCRE time that grows with the square of a line's length. */
 function trimmed(pieces: Piece[]): Piece[] {
   const isNeeded = ({ source, min }: Piece): boolean => source !== "" && min > 0;
+  // Without a literal to look for, PCRE is three times as slow, and a longer pattern says enough without its anchor.
+  if (pieces.length > 4 && pieces[0]?.source === ASSERTIONS["^"]) return trimmed(pieces.slice(1));
   const needed = pieces.slice(Math.max(0, pieces.findIndex(isNeeded)), pieces.findLastIndex(isNeeded) + 1);
   return needed.map((piece, at) => at === 0 || at === needed.length - 1 ? { ...piece, max: piece.min } : piece);
 }

@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { LineBudget } from "../output.ts";
-import type { FilePattern } from "./file_pattern.ts";
+import { endingOf, type FilePattern } from "./file_pattern.ts";
 import { listFiles, type Walk } from "./walk.ts";
 
 const SEARCH_LIMIT_MS = 30_000;
@@ -17,7 +17,7 @@ export interface Search extends Walk {
 export async function globFiles(folder: string, files: FilePattern, search: Search): Promise<string> {
   const select = selectorFor(folder, files);
   const found = new LineBudget(search.outputLimit);
-  const notes = await visit(listFiles(folder, search), found, (paths) => {
+  const notes = await visit(listFiles(folder, search, endingOf(files)), found, (paths) => {
     select(paths).every((path) => search.hides(path) || found.add(search.locator.show(path)));
   });
   return [

@@ -29,8 +29,9 @@ export async function* walkFiles(start: string, walk: Walk): AsyncGenerator<stri
 /**
  * The absolute paths of the files below a folder that are not ignored, in git's order and in batches. Hidden ones are
  * among them. Symlinks are listed and never followed. A folder that is asked for by name is listed even if it is ignored.
+ * Files without the `ending` may be left out.
  */
-export async function* listFiles(start: string, walk: Omit<Walk, "hides">): AsyncGenerator<string[]> {
+export async function* listFiles(start: string, walk: Omit<Walk, "hides">, ending = ""): AsyncGenerator<string[]> {
   const programs = new SearchPrograms(walk.locator.workspace.root, walk.env, walk.signal);
   const place = probe(() => findWorkspace(start));
   const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
@@ -40,10 +41,10 @@ export async function* listFiles(start: string, walk: Omit<Walk, "hides">): Asyn
   let batch: string[] = [];
   for (const name of names) {
     const isRepository = name.endsWith("/");
-    if (!isRepository && batch.push(prefix + name) < BATCH) continue;
+    if (!isRepository && (!name.endsWith(ending) || batch.push(prefix + name) < BATCH)) continue;
     yield batch;
     batch = [];
-    if (isRepository) yield* listFiles(prefix + name.slice(0, -1), walk);
+    if (isRepository) yield* listFiles(prefix + name.slice(0, -1), walk, ending);
   }
   yield batch;
 }
