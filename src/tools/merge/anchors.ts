@@ -27,8 +27,8 @@ const MOST_CELLS = 10_000_000;
 export interface AnchorRules {
   /** Whether the lines may replace this part of the file. */
   accepts?(span: Span): boolean;
-  /** Whether a line may replace one that it only resembles, when the model does not say so. */
-  isExact?: boolean;
+  /** Whether a line that the block only resembles stays, unless the model says that it is replaced. */
+  isGuarded?(line: Span): boolean;
   /** Whether the first and the last line must both be in the file. */
   isFramed?: boolean;
   /** Whether lines that change nothing count as having no place. */
@@ -99,7 +99,7 @@ async function placeOf(
   plan: Plan,
   piece: readonly Line[],
   olds: readonly Line[],
-  { isExact, isFramed }: AnchorRules,
+  { isGuarded, isFramed }: AnchorRules,
   isBesideRemark: boolean,
 ): Promise<Span & { first: number; anchor: number } | undefined> {
   const { questions } = plan;
@@ -109,7 +109,9 @@ async function placeOf(
     if (start === undefined) return undefined;
     const textOf = (lines: readonly Line[]): string => lines.map(({ text }) => text).join(" ");
     const answer = await questions.replaces(textOf(olds.slice(start, start + piece.length)), textOf(piece));
-    return !(answer ?? !isExact) ? undefined : { start, end: start + piece.length, first: 0, anchor: start };
+    return !(answer ?? !olds.slice(start, start + piece.length).some((old) => isGuarded?.(old)))
+      ? undefined
+      : { start, end: start + piece.length, first: 0, anchor: start };
   }
   if (isFramed && (match.first > 0 || match.last < piece.length - 1)) return undefined;
   /** How many lines of the file the piece's unmatched lines at one end replace. */
@@ -120,7 +122,7 @@ async function placeOf(
       if (!old || !/[\p{L}\p{N}]/u.test(old.text)) continue;
       const isAlike = similarity(old.text, line.text) >= ALIKE;
       if (!isAlike && isBesideRemark) return undefined;
-      const answer = (isAlike && !isExact) || await questions.replaces(old.text, line.text);
+      const answer = (isAlike && !isGuarded?.(old)) || await questions.replaces(old.text, line.text);
       if (answer === undefined) return undefined;
       if (!answer) break;
       count++;

@@ -56,7 +56,9 @@ export async function updateDecorators(plan: Plan, old: Member, given: Member): 
     // A second route, or Rust's second `cfg`, has the name of the first.
     const isSure = score(other) >= 1 && was.length === is.length && similarity(other, text) >= ALIKE;
     const answer = isSure || (score(other) >= ALIKE && await questions.replaces(squeezed(other), squeezed(text)));
-    if (answer ?? score(other) >= 1) versions[at] = index;
+    const count = (all: readonly string[]): number =>
+      all.filter((one) => decoratorName(one) === decoratorName(text)).length;
+    if (answer ?? (score(other) >= 1 && count(was) <= count(is))) versions[at] = index;
   }
   const stays: number[] = [];
   for (const [index, text] of was.entries()) {

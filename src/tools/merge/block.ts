@@ -45,7 +45,7 @@ function bestReading(code: string, remarks: readonly Span[], file: Source, reade
   const known = new Set(descendantsOf(file.root).map(({ name }) => name));
 
   let best: { block: Block; rank: number } | undefined;
-  for (const [before, after, depth] of wrappersFor(format, code, indent)) {
+  for (const [before, after, depth] of wrappersFor(file, code, indent)) {
     const source = reader.read(before + blanked + after);
     if (!source) return undefined;
     const given = { start: before.length, end: before.length + code.length };
@@ -56,7 +56,10 @@ function bestReading(code: string, remarks: readonly Span[], file: Source, reade
     const holder = depth
       ? source.root.members.find(({ list }) => list && holds(list, trimmed(source, given)))
       : source.root;
-    const members = holder?.members.filter(({ start }) => start >= given.start) ?? [];
+    // What follows an indented Python method may be outside its class.
+    const members = [...depth ? holder?.members ?? [] : [], ...source.root.members].filter(({ start }) =>
+      start >= given.start
+    );
     // A function that had to be closed is cut short.
     const isCut = members.flatMap((one) => [one, ...descendantsOf(one)]).some((one) =>
       !isScope(one) && one.end > given.end

@@ -1,7 +1,7 @@
 // Pairs the members that no name pairs: statements, items, comments, and definitions that were renamed.
 import { type Gap, gapsIn, type Lists } from "./alignment.ts";
 import { type Questions, Refusal } from "./context.ts";
-import { describe, lineRange, type Member, removalName, textOf } from "./members.ts";
+import { describe, isDefinition, lineRange, type Member, removalName, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { isCode } from "./readers/mod.ts";
 import { highest, missingFrom, similarity, squeezed, wordsIn } from "./similarity.ts";
@@ -109,7 +109,9 @@ async function isEdited(given: Member, old: Member, place: Gap | undefined, ques
   if (isExtended) return true;
   const isOnly = place && old.parent?.members.length === 1 && old.parent.name !== "";
   if (old.kind === "statement" && (was.includes("\n") || isOnly) && score >= (isOnly ? ALIKE : MUCH_ALIKE)) return true;
-  const isDoubtful = place ? isCode(old.source.format) || score >= ALIKE : opensAlike && old.kind === "statement";
+  const isDoubtful = place
+    ? isCode(old.source.format) || score >= ALIKE
+    : old.kind === "statement" && (opensAlike || score >= MUCH_ALIKE);
   if (isDoubtful && old.source.format !== "lines") throw unclear([old], [given]);
   return false;
 }
@@ -122,6 +124,16 @@ async function replacedRun(
   lists: Lists,
   questions: Questions,
 ): Promise<Member[]> {
+  const { home } = lists;
+  // A script has no names to go by. One that opens as the file does may be all of it, written anew.
+  const isScript = !home.parent && isCode(home.source.format) && !home.members.some(isDefinition) && gap.ends === 1 &&
+    !gap.olds.includes(home.members[0] ?? home) && givens.some(({ kind }) => kind === "statement");
+  const steps = olds.filter(({ kind }) => kind === "statement" || kind === "variable");
+  if (isScript && !gap.isElided && steps.length > 1) {
+    const answer = await questions.replaces(steps.map(describe), givens.map(describe).join(", "));
+    if (answer === undefined) throw unclear(steps, givens);
+    return answer ? steps : [];
+  }
   const isPlain = ({ kind, members, parent }: Member): boolean =>
     kind === "statement"
       ? gap.ends === 2

@@ -1,6 +1,6 @@
 // Finds the one list that a block of keys or items belongs in.
 import type { Block } from "./block.ts";
-import type { Questions } from "./context.ts";
+import { type Questions, Refusal } from "./context.ts";
 import { indentAt } from "./indentation.ts";
 import { descendantsOf, describe, enclosing, lineRange, type Member, type Source, textOf } from "./members.ts";
 import { ambiguous } from "./namesakes.ts";
@@ -44,4 +44,19 @@ export function listFor(file: Source, { members, indent }: Block, questions: Que
   const [best, rival] = preferring(likely, (list) => questions.wasShown(...lineRange(list)));
   if (!best || rival) throw ambiguous(describe(first), best ? likely : [file.root]);
   return best;
+}
+
+/** Keys that an item of a list also has may be meant as a further item. */
+export async function refuseOtherItem(home: Member, givens: readonly Member[], questions: Questions): Promise<void> {
+  const isWhole = home.members.every((old) => givens.some(({ name }) => name === old.name));
+  const isChanged = !givens.some((given) =>
+    home.members.some((old) => squeezed(textOf(old)) === squeezed(textOf(given)))
+  );
+  const isRenamed = givens.some((given) =>
+    /^(?:id|name)$/.test(given.name) &&
+    home.members.some((old) => old.name === given.name && textOf(old) !== textOf(given))
+  );
+  if (home.kind !== "item" || !(isRenamed || (isWhole && isChanged && givens.length > 1))) return;
+  if (await questions.replaces(describe(home), givens.map(describe).join(", "))) return;
+  throw new Refusal("To add an item, send it inside its list, with the key of that list.");
 }

@@ -50,6 +50,8 @@ export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promis
     return given.kind !== "comment" || (isWhole && (lists.isEnclosed || (at > 0 && at < givens.length - 1)));
   };
   const insertions = [...imports.insertions, ...placed(lists, givens.filter(isWanted), pairs)];
+  const [only, other] = home.members;
+  if (only && !other && insertions.length && textOf(only) === "pass") removed.add(only);
   editList(plan, home, insertions, removed.union(new Set(imports.removed)));
 }
 

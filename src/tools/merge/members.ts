@@ -45,6 +45,7 @@ export interface Member extends Span {
   /** How many blank lines suit it, where the file gives no example. */
   spacing: number;
   decorators: Span[];
+  /** The base classes of a class, or the middleware of a route. */
   bases: string[];
   imports: Import[];
   body?: Span;

@@ -30,7 +30,10 @@ export function isNamesake(given: Member, old: Member): boolean {
   // A Python setter may come without the decorator that makes it one.
   const isSameRole = given.role === old.role || (!given.role && !given.decorators.length && old.decorators.length > 0 &&
     old.source.format === "python");
-  return given.name === old.name && given.owner === old.owner && isSameKind && isSameRole;
+  // C++ may spell a class with its namespace or without.
+  const ownerOf = ({ owner, source }: Member): string | undefined =>
+    source.format === "cpp" ? owner.split(".").at(-1) : owner;
+  return given.name === old.name && ownerOf(given) === ownerOf(old) && isSameKind && isSameRole;
 }
 
 /** Pairs each named member with one of its candidates, or with none if it is new. */
@@ -110,7 +113,11 @@ async function choose(given: Member, candidates: readonly Member[], questions: Q
   };
   const shared = (old: Member): number =>
     given.members.filter((one) => old.members.some((other) => one.name && isNamesake(one, other))).length;
-  const likely = highest(narrowed(given, candidates, questions), (old) => given.list ? shared(old) : 0);
+  const complete = preferring(candidates, ({ body }) => !body === !given.body);
+  const likely = highest(
+    narrowed(given, given.kind === "function" ? complete : candidates, questions),
+    (old) => given.list ? shared(old) : 0,
+  );
   const ranked = likely.map((old) => ({ old, distance: likely.length > 1 ? distance(old) : 0 })).sort((a, b) =>
     a.distance - b.distance
   );

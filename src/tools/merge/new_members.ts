@@ -12,6 +12,7 @@ import {
   type Source,
   textOf,
 } from "./members.ts";
+import { indentAt } from "./indentation.ts";
 import { ambiguous, narrowed, type Pairs, takesSelf } from "./namesakes.ts";
 import { highest, preferring } from "./similarity.ts";
 
@@ -38,7 +39,8 @@ export function homeOf(given: Member, file: Source, block: Block, pairs: Pairs, 
     if (neighbour && !isOuter(neighbour)) return neighbour;
     if (classes.length) return classFor(given, classes, questions);
   } else if (neighbour) {
-    const isSibling = block.indent || given.kind === "block" || (file.format === "cpp" && !given.owner);
+    const isSibling = indentAt(given.source.text, given.start) || given.kind === "block" ||
+      (file.format === "cpp" && !given.owner);
     if (isOuter(neighbour) || isSibling) return neighbour;
   }
   return suiteFor(given, lists, questions) ?? outerList(file.root);
@@ -68,6 +70,10 @@ function belongsInClass(
   const { format } = given.source;
   if (given.owner || ["class", "module", "block"].includes(given.kind)) return false;
   if (format === "go") return given.type === "field_declaration" || given.type === "method_elem";
+  if (format === "python" && given.kind === "function") {
+    const isMarked = given.decorators.some((span) => textOf(given, span) === "@staticmethod");
+    return takesSelf(given) || isMarked || indentAt(given.source.text, given.start) !== "";
+  }
   if (block.isInner || block.members.some(takesSelf)) return true;
   const isFunction = ({ kind }: Member): boolean => kind === "function";
   if (lists.some((list) => !classes.includes(list) && isOuter(list) && list.members.some(isFunction))) return false;

@@ -2,7 +2,7 @@
 import { hasRemark } from "./remarks.ts";
 import type { Lists } from "./alignment.ts";
 import type { Insertion } from "./list_edits.ts";
-import { exportOf, isDefinition, type Member, textOf } from "./members.ts";
+import { exportOf, isDefinition, type Member, removalName, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { wordsIn } from "./similarity.ts";
 
@@ -107,7 +107,8 @@ function usualPlace(member: Member, home: Member): number {
   const isPeer = (old: Member): boolean => !isClosing(old) && (kind === "statement" || isDefinition(old));
   const isOwnKind = (old: Member): boolean =>
     isPeer(old) && (old.kind === kind || (kind === "function" && old.kind === "class"));
-  const peer = lastOf((old) => old.name === name && name !== "" && old.kind === kind) ??
+  const peer = lastOf((old) => kind === "statement" && old.kind === kind && removalName(old) === removalName(member)) ??
+    lastOf((old) => old.name === name && name !== "" && old.kind === kind) ??
     lastOf((old) => member.owner !== "" && old.owner === member.owner) ??
     lastOf(isOwnKind, firstOf(isHidden)) ?? lastOf(isOwnKind) ?? lastOf(isPeer);
   const preceding = lastOf(

@@ -18,7 +18,7 @@ export async function mergePlainText(text: string, code: string, questions: Ques
   if (!remarks.length && isWholeFile(filledLines(text), filledLines(code))) {
     plan.targets.push(whole);
     plan.replace(whole, code);
-  } else if (!await anchorPieces(plan, { text: code, strings: [], remarks }, sent, whole, { isExact: true })) {
+  } else if (!await anchorPieces(plan, { text: code, strings: [], remarks }, sent, whole, { isGuarded: () => true })) {
     throw new Refusal(
       "It is unclear where those lines go. Send the whole file, or add the unchanged lines before and after them.",
     );

@@ -110,6 +110,16 @@ export async function withPrefix({ questions }: Plan, old: Member, given: Member
     const needsEnd = exported.includes("=") && !old.list && textOf(old).endsWith(";") && !text.endsWith(";");
     return exported + text + (needsEnd ? ";" : "");
   }
+  const [own, isDefault] = [exportOf(given), (prefix: string): boolean => prefix.includes("default")];
+  if (exported && own && isDefault(exported) !== isDefault(own) && !questions.mentions("default")) {
+    return exported + text.slice(own.length);
+  }
+  const visibility = /^(?:(?:public|protected|private|internal|abstract|final|sealed|static|partial) +)+/;
+  if (old.kind === "class" && visibility.test(header) && !visibility.test(text)) {
+    const kept: string[] = [];
+    for (const word of wordsIn(visibility.exec(header)?.[0] ?? "")) if (!await questions.removes(word)) kept.push(word);
+    return [...kept, text].join(" ");
+  }
   const template = /^template\s*<.*>\s*\n\s*/.exec(header)?.[0];
   if (template && !text.startsWith("template") && !await questions.removes("template")) return template + text;
   if (old.type === "method_definition") return text.replace(/^(async )?function +/, "$1");

@@ -3,7 +3,7 @@ import { anchorPieces } from "./anchors.ts";
 import { type Block, readBlock } from "./block.ts";
 import { mergeDefinitions, namesakesIn } from "./code_homes.ts";
 import { type Questions, Refusal } from "./context.ts";
-import { listFor } from "./data_homes.ts";
+import { listFor, refuseOtherItem } from "./data_homes.ts";
 import { mergeList } from "./lists.ts";
 import {
   descendantsOf,
@@ -11,6 +11,7 @@ import {
   isDefinition,
   type Member,
   qualifiedName,
+  removalName,
   type Source,
   type Span,
   textOf,
@@ -69,8 +70,10 @@ function waysFor(file: Source, block: Block): Way[] {
   );
   const isInFunction = (span: Span): boolean =>
     functions.some((one) => holds(one, span) && (one.head < span.start || span.end < one.end));
+  // Outside functions, like lines are often siblings: two routes, or two registrations.
+  const isGuarded = (line: Span): boolean => file.format !== "markdown" && !isInFunction(line);
   const byLines = (accepts?: (span: Span) => boolean, isFramed = false): Way => async (plan) => {
-    if (!await anchorPieces(plan, source, source.given, file.root, { accepts, isFramed })) return false;
+    if (!await anchorPieces(plan, source, source.given, file.root, { accepts, isFramed, isGuarded })) return false;
     if (block.opening.length) await mergeDefinitions(plan, file, { ...block, members: block.opening });
     return true;
   };
@@ -78,6 +81,7 @@ function waysFor(file: Source, block: Block): Way[] {
   const byKeys: Way = async (plan) => {
     const givens = block.members.slice(block.opening.length);
     const home = listFor(file, { ...block, members: givens }, plan.questions);
+    await refuseOtherItem(home, givens, plan.questions);
     const isEnclosed = file.format === "json" && source.root.list?.start === source.text.search(/\S/) + 1 &&
       !source.given.start;
     await mergeList(plan, { home, givens, source, span: source.given, isEnclosed });
@@ -118,7 +122,9 @@ function waysFor(file: Source, block: Block): Way[] {
     ];
   }
   const texts = new Set(file.root.members.map((old) => squeezed(textOf(old))));
-  const isScript = block.opening.length > 0 && members.length > 1 ||
+  const callees = new Set(file.root.members.filter(({ kind }) => kind === "statement").map(removalName));
+  const isSibling = (given: Member): boolean => removalName(given).includes(".") && callees.has(removalName(given));
+  const isScript = (block.opening.length > 0 && members.length > 1) || members.every(isSibling) ||
     members.some((given) => isKnown(given) || texts.has(squeezed(textOf(given))));
   return isScript ? [byLines(), byDefinitions] : [byLines()];
 }

@@ -145,7 +145,9 @@ function factsOf(member: Member): Fact[] {
       const text = squeezed(textOf(member, span));
       return fact(`decorator ${path} ${name}`, `${text} from ${path}`, [name, name.split(".").at(-1) ?? name], text);
     }),
-    ...bases.map((base) => fact(`base ${path} ${base}`, `the base ${base} of ${path}`, [base])),
+    ...bases.map((base) =>
+      fact(`base ${path} ${base}`, `${kind === "class" ? "the base " : ""}${base} of ${path}`, [base])
+    ),
     ...exportOf(member)
       ? [fact(`export ${path}`, `the export of ${path}`, [/\w+/.exec(exportOf(member))?.[0] ?? ""])]
       : [],

@@ -106,3 +106,12 @@ merging("a.kt", KOTLIN, {
   "a file that leaves a function out": [KOTLIN.replace(/fun two[^]*?\n\n/, ""), /leaves out "fun two/],
   "a fragment": ["fun four() = 4", /unclear where/],
 });
+
+merging("list.json", '[\n  {"id": 1, "v": "a"}\n]\n', {
+  "an item by its id": ['{"id": 1, "v": "b"}', ['"a"', '"b"']],
+  "a further item": ['{"id": 2, "v": "b"}', behind('"a"}', ',\n  {"id": 2, "v": "b"}'), { replaces: false }],
+});
+
+merging("users.json", '{\n  "users": [{"name": "a"}]\n}\n', {
+  "an item without its list": ['{"name": "b"}', /inside its list/],
+});

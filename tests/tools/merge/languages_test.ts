@@ -44,7 +44,8 @@ merging("server.js", `const app = express();\n\n${route("users")}\n\napp.listen(
   "a new route": [route("health"), behind("});\n", `\n${route("health")}\n`)],
   "a route's new body": [route("users").replace("json", "send"), ["json", "send"]],
   "a route's new path": [route("users").replace("/users", "/people"), ["/users", "/people"], { replaces: true }],
-  "a statement": ["app.listen(3001);", ["3000", "3001"]],
+  "a statement": ["app.listen(3001);", ["3000", "3001"], { replaces: true }],
+  "a statement that may be a further one": ["app.listen(3001);", /unclear whether/],
   "a new statement in its place": [
     "const app = express();\napp.use(cors());",
     behind("express();\n", "app.use(cors());\n"),
@@ -252,4 +253,29 @@ merging("s.go", "package a\n\nfunc (s *S) Show() {\n\tfmt.Println(s.A)\n}\n", {
     "func Show() {\n\tfmt.Println(s.A + 1)\n}",
     /as the file does: func \(s \*S\) Show/,
   ],
+});
+
+merging(
+  "routes.js",
+  "router.get('/a', auth, (req) => {\n  one();\n});\nrouter.post('/a', save);\n\nexport const n = () => 1;\n",
+  {
+    "a route without its guard": ["router.get('/a', (req) => {\n  two();\n});", /remove auth/],
+    "a further registration": ["router.post('/b', save);", behind("save);\n", "router.post('/b', save);\n"), {
+      replaces: false,
+    }],
+    "a named export stays one": ["export default function n() {}", ["const n = () => 1;", "function n() {}"]],
+  },
+);
+
+merging("T.java", "public class T {\n    void run() {\n        go();\n    }\n\n    interface I { void run(); }\n}\n", {
+  "a method with a body is not the interface's": ["void run() {\n    stop();\n}", ["go", "stop"]],
+  "a class keeps its modifiers": ["class T implements I {\n}", ["class T", "class T implements I"]],
+});
+
+const REWRITTEN = '[ $# -eq 1 ] || exit 2\ntar czf "$1.tgz" "$1"';
+merging("copy.sh", '#!/bin/sh\nNAME=$1\ncp a "$NAME"\n', {
+  "a script that is written anew": [`#!/bin/sh\n${REWRITTEN}`, ['NAME=$1\ncp a "$NAME"', REWRITTEN], {
+    replaces: true,
+  }],
+  "a script that may be": [`#!/bin/sh\n${REWRITTEN}`, /unclear whether/],
 });

@@ -176,3 +176,18 @@ merging("imports.py", "import jsno\nfrom shop import helpr\n\nprint(1)\n", {
 merging("protocol.py", "class P(Protocol):\n    def a(self): ...\n    def b(self) -> int:\n        ...\n", {
   "a body that is an ellipsis in the file too": ["def b(self) -> str:\n    ...", ["int", "str"]],
 });
+
+merging("coin.py", "class Coin:\n    def value(self):\n        return 1\n\n\nclass Cent(Coin):\n    pass\n", {
+  "a static method": [
+    "@staticmethod\ndef one():\n    return 1",
+    behind("return 1\n", "\n    @staticmethod\n    def one():\n        return 1\n"),
+  ],
+  "a method, and a function behind it": [
+    "    def value(self):\n        return 2\n\ndef free():\n    return 3",
+    ["return 1", "return 2", ...behind("pass\n", "\n\ndef free():\n    return 3\n")],
+  ],
+  "an override in a class that was empty": ["class Cent(Coin):\n    def value(self):\n        return 2", [
+    "pass",
+    "def value(self):\n        return 2",
+  ]],
+});

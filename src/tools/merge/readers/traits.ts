@@ -13,6 +13,7 @@ const HERITAGE = [
 
 export function traitsOf(member: Member, node: Node): Partial<Member> {
   if (member.kind === "class") return { role: implOf(node), bases: basesOf(member, node) };
+  if (member.kind === "block") return { bases: guardsOf(node) };
   if (member.kind !== "function") return {};
   return { role: roleOf(member), variant: variantOf(member, node), docstring: docstringOf(member, node) };
 }
@@ -34,6 +35,12 @@ function basesOf(member: Member, node: Node): string[] {
   return lists.flatMap(({ namedChildren }) => namedChildren)
     .filter(({ type }) => !HERITAGE.includes(type) && !/access_specifier|arguments$|argument_list|comment/.test(type))
     .flatMap(({ text }) => /([\p{L}\p{N}_$]+)\s*$/u.exec(text.split(/[<[(=]/)[0] ?? "")?.[1] ?? []);
+}
+
+/** What a route runs before its handler, as `auth` in `app.get("/", auth, handle => {})`. */
+function guardsOf(statement: Node): string[] {
+  const values = statement.firstNamedChild?.childForFieldName("arguments")?.namedChildren.slice(1, -1) ?? [];
+  return values.flatMap(({ text }) => /^[\w$]+/.exec(text)?.[0] ?? []);
 }
 
 function roleOf(member: Member): string {
