@@ -97,6 +97,32 @@ export function first({ «mail|email: mail» }: User) { return mail; }
   "port.ts": 'import type { Server } from "./user.ts";\nexport const port = (s: Server) => s.mail;\n',
 });
 
+renames("an interface's method, with the classes and literals that implement it", "Store.persist save", {
+  "a.ts": `export interface Store { «persist»(): void }
+class Disk implements Store { «persist»() {} }
+const memory: Store = { «persist»() {} };
+use({ «persist»: () => {} });
+function use({ «persist|save: persist» }: Store) { persist(); }
+`,
+});
+
+renames("the key of one literal", "config.port listenPort", {
+  "a.js": "const config = { «port»: 1 }, proxy = { port: 2 };\nconsole.log(config.«port», proxy.port);\n",
+});
+
+renames("a method, and not what a library returns", "Shape.Kind Form", {
+  "a.go": `package a
+import "reflect"
+type Shape struct{}
+func (s Shape) «Kind»() {}
+func f(s Shape, t reflect.Type) { s.«Kind»(); t.Kind(); t.Elem().Kind(); reflect.ValueOf(s.n).Kind() }
+`,
+});
+
+renames("a C struct beside a parameter of its name", "buffer chunk", {
+  "a.c": "struct «buffer» { int n; };\nvoid f(char *buffer) { struct «buffer» b = { *buffer }; }\n",
+});
+
 renames("a field that a constructor's parameter declares", "Box.size width", {
   "box.ts":
     "class Box {\n  constructor(private «size»: number) { check(«size»); }\n  get() { return this.«size»; }\n}\nnew Set().size;\n",
@@ -173,6 +199,18 @@ renames("a Java method", "Cart.total sum", {
   "Cart.java": "class Cart {\n  int «total»() { return 1; }\n  int twice(int total) { return «total»() + total; }\n}\n",
   "Main.java":
     "class Main {\n  int total() { return total(); }\n  int f(Cart c, Main m) { return c.«total»() + m.total(); }\n}\n",
+});
+
+renames("an override whose base is two files away", "Comment.label title", {
+  "Node.java": "abstract class Node { abstract String «label»(); }\n",
+  "Leaf.java": "abstract class Leaf extends Node {}\n",
+  "Comment.java": "class Comment extends Leaf { @Override String «label»() { return null; } }\n",
+  "Tags.java": "class Tags extends ArrayList<Node> { String label(Leaf a) { return a.«label»() + label(a); } }\n",
+});
+
+renames("a C++ class", "Gate Door", {
+  "gate.h": "class «Gate» { public: «Gate»(); ~«Gate»(); };\n",
+  "gate.cpp": "«Gate»::«Gate»() {}\n«Gate»::~«Gate»() {}\n",
 });
 
 renames("a Java class", "Cart Basket", {
@@ -254,7 +292,8 @@ scenario("rename refuses with a reason", async (s) => {
     "a.py":
       "from os import getcwd\ndef one(): pass\ndef two(x):\n    return one() + len(x) + getcwd()\ndef twin(): pass\ndef wide(): pass\n",
     "b.py": "class B:\n    def twin(self): pass\n    def left(self): pass\n    def right(self): pass\n",
-    "big.py": `from a import wide\n${"x = 1\n".repeat(60_000)}`,
+    "big.py": `from a import wide\n${"# padding\n".repeat(120_000)}`,
+    "E.java": "class E { @Override public String toString() { return null; } }\n",
     "c.go": "package c\nfunc First() {}\n",
     "d.go": "package c\nfunc Second() {}\n",
   });
@@ -271,6 +310,7 @@ scenario("rename refuses with a reason", async (s) => {
     ["one", "len", /already in use at a\.py:4/],
     ["left", "right", /already in use at b\.py:4/],
     ["First", "Second", /already in use at d\.go:2/],
+    ["toString", "text", /must keep its name/],
     ["wide", "broad", /big\.py, which is too large/],
   ];
   for (const [old, name, reason] of cases) assert.match(JSON.stringify(await plan(s, old, name)), reason);

@@ -5,9 +5,9 @@ import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../protocol/text.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { sourcesWith } from "../../tools/symbols/look_up.ts";
-import { judgeOccurrences } from "../../tools/symbols/references.ts";
+import { judgeOccurrences, usageOf } from "../../tools/symbols/references.ts";
 import { parseFile, type SourceFile, type TextFile } from "../../tools/symbols/survey.ts";
-import { type DeclarationSite, fits, parseQuery, type Query, symbolsIn } from "../../tools/symbols/symbol.ts";
+import { type DeclarationSite, fits, parseQuery, type Query } from "../../tools/symbols/symbol.ts";
 import type { Target } from "./attach.ts";
 
 const MOST_PARSED = 40;
@@ -49,8 +49,8 @@ export async function definitionInFile(file: TextFile, written: string): Promise
   throw new KolkError(`@${file.path}:${written} is not attached: that file has no such definition. ${advice}`);
 }
 
-function definitionsIn(sources: readonly SourceFile[], query: Query): Defined[] {
-  const all = symbolsIn(sources).flatMap(({ sites }) => sites).flatMap((site) => {
+function definitionsIn(sources: SourceFile[], query: Query): Defined[] {
+  const all = usageOf(query.name, sources).symbols.flatMap(({ sites }) => sites).flatMap((site) => {
     const { definition } = site.declaration;
     return definition && fits(site, query) ? { ...site, definition } : [];
   });
@@ -84,10 +84,10 @@ function isOtherDecorator(
       occurrences.filter(({ start, role }) => role === "name" && text[start - 1] === "@")
     ),
   );
-  const symbols = symbolsIn(sources);
-  return decorators.size > 0 && !symbols
+  const usage = usageOf(name, sources);
+  return decorators.size > 0 && !usage.symbols
     .filter(({ sites }) => sites.some((site) => found.some(({ occurrence }) => occurrence === site.occurrence)))
-    .flatMap((symbol) => judgeOccurrences(files, name, symbol, symbols, sources))
+    .flatMap((symbol) => judgeOccurrences(files, usage, symbol))
     .some(({ occurrence, verdict }) => verdict === "yes" && decorators.has(occurrence));
 }
 

@@ -1,14 +1,16 @@
 import { dirname } from "../../platform/paths.ts";
+import type { Hierarchy } from "./hierarchy.ts";
 import { packageOf } from "./modules.ts";
 import type { Occurrence } from "./occurrences.ts";
 import type { SourceFile } from "./survey.ts";
-import { type CodeSymbol, inheritsFrom, type Site } from "./symbol.ts";
+import { type CodeSymbol, type Site } from "./symbol.ts";
 
 /** Where the new name is already in use, so that the rename would change what some code means. `taken` has its uses. */
 export function findCollision(
   target: CodeSymbol,
   renamed: readonly Site[],
   taken: readonly SourceFile[],
+  hierarchy: Hierarchy,
 ): Site | undefined {
   const owners = target.sites.flatMap(({ declaration }) => declaration.owner ?? []);
   for (const file of taken.filter(({ family }) => family === target.family)) {
@@ -22,13 +24,9 @@ export function findCollision(
       if (target.level === "member" || target.level === "key") {
         const isSibling = owners.includes(declares?.owner ?? "") &&
           target.sites.some((site) => sharesUnit(site.file, file));
-        return isSibling || (declares?.level === "member" && (
-          owners.some((owner) => inheritsFrom(other, owner)) ||
-          target.sites.some(({ occurrence }) =>
-            !!declares.owner && declares.owner !== occurrence.declares?.owner &&
-            inheritsFrom(occurrence, declares.owner)
-          )
-        ));
+        const isRelated = (owner: string): boolean =>
+          hierarchy.inherits(owner, declares?.owner) || hierarchy.inherits(declares?.owner, owner);
+        return isSibling || (declares?.level === "member" && owners.some(isRelated));
       }
       const isBare = (role === "name" && boundAt === undefined && declares?.level !== "member") ||
         (role === "import" && !isAliased(other));

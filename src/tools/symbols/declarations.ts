@@ -44,13 +44,15 @@ export function declarationOf(
   if (binding?.isLocal && !(named && binding.binder.type === "function_expression")) {
     return { ...within(callable, "local"), isParameter: binding.binder.type.includes("parameter") };
   }
-  if (named) return fromOutline(named, role, node);
+  // A method of a literal that has a declared type, or is passed on, implements a member that is declared elsewhere.
+  const isImplementation = role === "key" && isInLiteral(node) && (receiver || inner?.kind !== "variable");
+  if (named && !isImplementation) return fromOutline(named, role, node);
   if (binding) {
     return inner?.kind === "class"
       ? within(inner, "member")
       : within(around.findLast(({ kind }) => kind === "module"), "top");
   }
-  return role === "key" && isAt(node, ["pair.key", "object"]) ? within(inner, "key") : undefined;
+  return role === "key" && isInLiteral(node) ? within(inner, "key") : undefined;
 }
 
 function fromOutline(definition: Definition, role: Occurrence["role"], node: Node): Declaration | undefined {
@@ -68,6 +70,10 @@ function fromOutline(definition: Definition, role: Occurrence["role"], node: Nod
   const standsAlone = isInNamespace || isAt(node, ["enumerator"]) || node.type === "constant";
   const isTop = owner ? standsAlone : role !== "key";
   return isTop ? { level: "top", qualifiedName, definition } : { level: "member", qualifiedName, owner, definition };
+}
+
+function isInLiteral({ parent }: Node): boolean {
+  return parent?.type === "object" || parent?.parent?.type === "object";
 }
 
 function isAssigned(node: Node): boolean {

@@ -1,38 +1,34 @@
 // Whether an occurrence means a given method or field. There is no type checker, so it goes by what the text shows.
+import type { Hierarchy } from "./hierarchy.ts";
 import type { Modules } from "./modules.ts";
-import { wordPattern } from "./names.ts";
+import { isStandardMember, wordPattern } from "./names.ts";
+import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
 import type { SourceFile } from "./survey.ts";
-import { type CodeSymbol, inheritsFrom, type Site } from "./symbol.ts";
+import { type CodeSymbol, type Site } from "./symbol.ts";
 import { importedAs } from "./top_level.ts";
 
 export type Verdict = "yes" | "no" | "unsure";
 
-/** Members of the standard strings, collections and files. With such a name, an unknown receiver is no evidence. */
-const STANDARD_MEMBERS = new Set([
-  ...[Object, Array, String, Map, Set, Promise, RegExp, Function, Date].flatMap(({ prototype }) =>
-    Object.getOwnPropertyNames(prototype)
-  ),
-  ...`append extend insert remove items update copy count index format strip lower upper encode decode read write close
-    open flush put equals stream len iter next clone unwrap collect contains empty begin end first last each select
-    message text json Add Remove Count Length Contains ToString String Error Read Write Close Len`.split(/\s+/),
-]);
 const LITERAL = /^(?:[rbfu]?["'`]|[[{\d/])|^:?\s*(?:string|number|str|dict|list|set)\b/;
 const TYPE_START =
-  /^[\s:&*(?"']*(?:(?:new|mut|const|struct|await|readonly) +|Optional\[|(?:Promise|Partial|Readonly|Box|Rc|Arc)<|[&*])*([\w$]+(?:(?:\.|::)\w+)*)(\[\])?/;
+  /^[\s:&*(?"']*(?:(?:new|mut|const|struct|await|readonly) +|Optional\[|(?:Promise|Partial|Pick|Omit|Required|Readonly|Box|Rc|Arc)<|[&*])*([\w$]+(?:(?:\.|::)\w+)*)(\[\])?/;
 
 export class Members {
   readonly #owners: Set<string>;
   readonly #rivalOwners: Set<string>;
   readonly #isField: boolean;
+  readonly #isStandard: boolean;
+  /** Something else has a member of this name, so an unknown receiver needs evidence. */
   readonly #isContested: boolean;
 
   constructor(
-    private readonly name: string,
+    name: string,
     private readonly target: CodeSymbol,
     private readonly rivals: readonly CodeSymbol[],
     private readonly sources: readonly SourceFile[],
     private readonly modules: Modules,
+    private readonly hierarchy: Hierarchy,
   ) {
     const ownersOf = (symbols: readonly CodeSymbol[]): Set<string> =>
       new Set(symbols.flatMap(({ sites }) => sites.flatMap(({ declaration }) => declaration.owner ?? [])));
@@ -41,14 +37,18 @@ export class Members {
     this.#isField = target.sites.some(({ declaration: { definition } }) =>
       !definition || definition.kind === "variable"
     );
-    this.#isContested = rivals.length > 0 || STANDARD_MEMBERS.has(name) ||
-      sources.some((file) =>
-        file.occurrences.some((one) => one.role === (this.#isField ? "" : "key") && one.declares?.level === "key")
-      );
+    const isDataKey = ({ declares }: Occurrence): boolean => declares?.level === "key" && !declares.definition;
+    const isOtherKey = (one: Occurrence): boolean =>
+      one.declares?.level === "key" && !target.sites.some(({ occurrence }) => occurrence === one);
+    this.#isStandard = isStandardMember(name, target.family) && !sources.every(({ real }) => /\.[ch]$/.test(real));
+    this.#isContested = rivals.length > 0 || this.#isStandard ||
+      (target.level === "key"
+        ? sources.some(({ occurrences }) => occurrences.some(isOtherKey))
+        : !this.#isField && sources.some(({ occurrences }) => occurrences.some(isDataKey)));
   }
 
   verdictOn(site: Site): Verdict {
-    const { file, occurrence: { role, receiver, around, import: statement } } = site;
+    const { file, occurrence: { role, receiver, around, declares, import: statement } } = site;
     if (role === "path") return "no";
     if (role === "import") {
       const parts = statement?.module.split(/\.|::/) ?? [];
@@ -77,13 +77,20 @@ export class Members {
         ? this.#byEnclosingType(site) ?? this.#guessForBareName(site)
         : "no";
     }
+    if (this.target.level === "key" && declares) return "no";
     const known = receiver && this.#byReceiver(site, receiver);
-    return known ?? (role === "key" && !this.#isField ? "no" : this.#guess(site));
+    // A key that holds no function cannot stand for a method.
+    const isData = declares?.level === "key" && !declares.definition;
+    return known ?? (isData && !this.#isField ? "no" : this.#guess(site));
   }
 
-  #byReceiver(site: Site, { text, isLocal, type }: Receiver): Verdict | undefined {
+  #byReceiver(site: Site, { text, isLocal, type, rootType }: Receiver): Verdict | undefined {
     if (SELF.test(text)) return this.#byEnclosingType(site);
     const { file } = site;
+    const isLibrary = (written: string): boolean => {
+      const module = importedAs(file, TYPE_START.exec(written)?.[1] ?? "");
+      return module !== undefined && !this.modules.isOwn(module, file, this.sources);
+    };
     for (const written of [...type ? [type] : [], ...isLocal || !text ? [] : [text]]) {
       const [, path = "", isArray] = TYPE_START.exec(written) ?? [];
       if (isArray || (LITERAL.test(written) && !path && !written.startsWith("{"))) {
@@ -91,25 +98,31 @@ export class Members {
       }
       if (LITERAL.test(written) && !this.#isField) return "no";
       const module = importedAs(file, path);
-      if (module !== undefined && !this.modules.isOwn(module, file, this.sources)) {
+      if (isLibrary(written)) {
         // What a library's function returns, or is given, may still be the project's object.
         const isItself = written === text
           ? /^[\w$.:]+$/.test(text)
           : /(?:^|\.|::)\p{Lu}\w*$/u.test(path) && !/[<[]/.test(written);
-        if (isItself && !(site.occurrence.role === "key" && /^(?:assert|expect)/.test(text))) return "no";
+        // An assertion compares the project's objects with literals.
+        if (site.occurrence.role === "key" && /^(?:assert|expect)/.test(text)) return undefined;
+        if (isItself) return "no";
+        if (!this.#mentions(written, this.#owners)) return "unsure";
       }
       // `Cart()`, `shop.Cart` and `Cart::new()` all stand for a cart, and `Cart.items` does not.
       const typeName = path.replace(/(?:\.|::)new$/, "").split(/\.|::/).at(-1)?.replace(/^New(?=\p{Lu})/u, "") ?? "";
       const verdict = this.#byTypeName(file, typeName, module);
       if (verdict) return verdict;
     }
-    return undefined;
+    return rootType && isLibrary(rootType) && !this.#mentions(rootType, this.#owners) ? "unsure" : undefined;
   }
 
   #byTypeName(file: SourceFile, name: string, module?: string): Verdict | undefined {
     const [isOwner, isRival] = [this.#owners.has(name), this.#rivalOwners.has(name)];
     if (isOwner !== isRival) return isOwner ? "yes" : "no";
-    if (!isOwner) return undefined;
+    if (!isOwner) {
+      const base = this.hierarchy.ancestorsOf(name).find((one) => this.#owners.has(one) || this.#rivalOwners.has(one));
+      return base ? this.#byTypeName(file, base) : undefined;
+    }
     // Two types have this name.
     const isMeant = ({ sites }: CodeSymbol): boolean =>
       sites.some((site) =>
@@ -121,10 +134,7 @@ export class Members {
 
   #byEnclosingType({ file, occurrence }: Site): Verdict | undefined {
     const names = occurrence.around.at(-1)?.qualifiedName.split(".").reverse() ?? [];
-    const own = names.values().map((name) => this.#byTypeName(file, name)).find(Boolean);
-    if (own) return own;
-    const inherits = (owners: Set<string>): boolean => [...owners].some((owner) => inheritsFrom(occurrence, owner));
-    return inherits(this.#owners) ? "yes" : inherits(this.#rivalOwners) ? "no" : undefined;
+    return names.values().map((name) => this.#byTypeName(file, name)).find(Boolean);
   }
 
   /** It may be inherited from further up, or be a function of the language or a library. */
@@ -135,9 +145,6 @@ export class Members {
   }
 
   #guess({ file, occurrence: { receiver, role } }: Site): Verdict {
-    // A literal that is stored under a name of its own, and has no declared type, is other data.
-    const mentions = (text: string, owners: Set<string>): boolean =>
-      [...owners].some((owner) => new RegExp(wordPattern(owner)).test(text));
     if (!this.#isContested) {
       return role !== "key" || this.target.level === "key" || this.#isNear(file) ? "yes" : "unsure";
     }
@@ -145,8 +152,12 @@ export class Members {
     const resembles = (owners: Set<string>): boolean =>
       [...owners].some((owner) => variable.endsWith(owner.toLowerCase()));
     if (resembles(this.#owners) !== resembles(this.#rivalOwners)) return resembles(this.#owners) ? "yes" : "no";
-    const isOnlyOwner = mentions(file.text, this.#owners) && !mentions(file.text, this.#rivalOwners);
-    return isOnlyOwner && this.rivals.length > 0 && !STANDARD_MEMBERS.has(this.name) ? "yes" : "unsure";
+    const isOnlyOwner = this.#mentions(file.text, this.#owners) && !this.#mentions(file.text, this.#rivalOwners);
+    return isOnlyOwner && this.rivals.length > 0 && !this.#isStandard ? "yes" : "unsure";
+  }
+
+  #mentions(text: string, owners: Set<string>): boolean {
+    return [...owners].some((owner) => new RegExp(wordPattern(owner)).test(text));
   }
 
   /** Whether a file has to do with the owner: it names it, imports from the project, or reads the member. */

@@ -6,6 +6,11 @@ import type { SourceFile } from "./survey.ts";
 /** An import names the file itself, or a package or folder that holds it. */
 export type Reach = "file" | "package" | undefined;
 
+interface Manifest {
+  folder: string;
+  name: string;
+}
+
 const ALIAS = /^(?:[@~]\/|[#$~])/;
 const RUST_ROOTS = /^(?:crate|self|super)$/;
 
@@ -22,7 +27,7 @@ export function packageOf({ text, family }: Pick<SourceFile, "text" | "family">)
 }
 
 export class Modules {
-  readonly #manifests = new Map<string, { folder: string; name: string } | undefined>();
+  readonly #manifests = new Map<string, Manifest | undefined>();
 
   constructor(private readonly files: ProjectFiles) {}
 
@@ -42,7 +47,7 @@ export class Modules {
         return bySuffix(path, stem, (root) => !this.files.exists(`${root}/__init__.py`));
       }
       case "Go": {
-        const manifest = this.#manifest(dirname(to.real), "go.mod", /^module\s+"?([^\s"]+)/m);
+        const manifest = this.#goModule(to);
         const isSame = manifest
           ? module === manifest.name + dirname(to.real).slice(manifest.folder.length)
           : module.includes("/") && dirname(to.real).endsWith(module.slice(module.lastIndexOf("/")));
@@ -69,12 +74,20 @@ export class Modules {
   /** Whether a module is the project's own, as far as its name and the files that are known tell. */
   isOwn(module: string, from: SourceFile, known: readonly SourceFile[]): boolean {
     if (module.startsWith(".") || ALIAS.test(module) || RUST_ROOTS.test(module.split("::")[0] ?? "")) return true;
+    const start = (name: string): string => name.split(/[.\\]/).slice(0, from.family.name === "Java" ? 2 : 1).join();
+    if (from.family.unit === "package" && start(module) === start(packageOf(from))) return true;
+    const goModule = from.family.name === "Go" ? this.#goModule(from)?.name : undefined;
+    if (goModule && isWithin(goModule, module)) return true;
     const top = /^(?:Python|Rust)$/.test(from.family.name) ? module.split(/\.|::/)[0] ?? module : module;
     return known.some((file) => this.reach(top, from, file));
   }
 
+  #goModule({ real }: SourceFile): Manifest | undefined {
+    return this.#manifest(dirname(real), "go.mod", /^module\s+"?([^\s"]+)/m);
+  }
+
   /** The name in the nearest manifest at or above a folder. */
-  #manifest(folder: string, file: string, pattern: RegExp): { folder: string; name: string } | undefined {
+  #manifest(folder: string, file: string, pattern: RegExp): Manifest | undefined {
     return this.#manifests.getOrInsertComputed(join(folder, file), (path) => {
       const name = pattern.exec(this.files.text(path) ?? "")?.[1];
       if (name) return { folder, name };

@@ -31,6 +31,28 @@ const RESERVED: Record<string, string> = {
   "shell": "case do done elif else esac fi for function if in select then until while",
 };
 
+/** Those of the standard strings, collections, errors and files. */
+const STANDARD_MEMBERS: Record<string, string> = {
+  "JavaScript":
+    `add at call catch clear concat delete entries every filter find flat forEach get has includes indexOf join
+    keys length map match message next pop push reduce replace reverse set shift size slice some sort split test then
+    toString trim values`,
+  "Python": `add append clear close copy count decode encode extend find flush format get index insert items join keys
+    lower pop read remove replace reverse sort split strip update upper values write`,
+  "Go": "Close Error Len Lock Read String Unlock Write",
+  "Rust":
+    "clone collect contains default fmt from get insert into is_empty iter len map new next pop push remove unwrap",
+  "Java":
+    "add append clear close contains equals get hashCode isEmpty iterator length next put remove set size toString",
+  "C#": "Add Clear Contains Count Dispose Equals Length Remove ToString Value",
+  "C and C++": "at back begin clear count data empty end erase find first front get insert length reset second size",
+  "Ruby": "call count delete each fetch find first join keys last length map merge push select size to_s values",
+};
+
+export function isStandardMember(name: string, family: Family): boolean {
+  return !!STANDARD_MEMBERS[family.name]?.split(/\s+/).includes(name);
+}
+
 /** A name as a whole word, as the source of a regular expression. */
 export function wordPattern(name: string): string {
   return `${/^\w/.test(name) ? "\\b" : ""}${RegExp.escape(name)}${/\w$/.test(name) ? "\\b" : ""}`;

@@ -1,6 +1,6 @@
 // What stands before the dot in `cart.total`, and what one file shows of its type.
 import type { Node } from "web-tree-sitter";
-import { ancestors, isAt, isField, type Scopes } from "./scopes.ts";
+import { ancestors, type Binding, isAt, isField, type Scopes } from "./scopes.ts";
 
 export interface Receiver {
   /** As written. */
@@ -9,6 +9,8 @@ export interface Receiver {
   isLocal: boolean;
   /** The declared type, or else the value that it was given. */
   type?: string;
+  /** The same of the variable that a longer expression starts with. */
+  rootType?: string;
 }
 
 const SEPARATORS = [".", "?.", "optional_chain", "->", "?->", "::", "&."];
@@ -48,8 +50,9 @@ export function holderOf(key: Node): { node: Node | null; isType: boolean } {
     : outer?.childForFieldName("type");
   if (declared) return { node: declared, isType: true };
   if (outer?.type === "arguments") return { node: calleeOf(outer), isType: false };
-  const isPattern = literal?.type === "object_pattern" && isField(literal, "name");
-  return { node: isPattern ? outer?.childForFieldName("value") ?? null : null, isType: false };
+  const isPattern = literal?.type === "object_pattern" && (isField(literal, "name") || isField(literal, "left"));
+  const value = outer?.childForFieldName("value") ?? outer?.childForFieldName("right");
+  return { node: isPattern ? value ?? null : null, isType: false };
 }
 
 export function calleeOf(argument: Node): Node | null {
@@ -73,26 +76,22 @@ export function describeReceiver(
     (scopes.visibleFrom(use, ({ binder }) => !!typeOf(binder)) ?? scopes.visibleFrom(use));
   const isLocal = !!self ||
     (!!binding && !!binding.scope && !/\b(?:require|import)\(/.test(binding.binder.text.slice(0, LONGEST)));
-  if (rest) return { text, isLocal };
-  if (binding) {
-    return {
-      text,
-      isLocal,
-      type: holdsItself(binding.identifier, binding.binder) ? typeOf(binding.binder) : undefined,
-    };
-  }
-  // A field's type is where it is declared or first assigned.
-  const types = identifiers.map((other) => receiverNode(other) ? other.parent : other)
+  const type = binding ? (holdsItself(binding) ? typeOf(binding.binder) : undefined) : fieldType(identifiers, !!self);
+  return rest ? { text, isLocal, rootType: type } : { text, isLocal, type };
+}
+
+/** A field's type is where it is declared or first assigned. */
+function fieldType(identifiers: readonly Node[], isOfSelf: boolean): string | undefined {
+  const fields = isOfSelf ? ["left", "name", "pattern", "property"] : ["left"];
+  return identifiers.values().map((one) => receiverNode(one) ? one.parent : one)
     .map((target) =>
-      target?.parent && (isField(target, "left") || (self && isField(target, "name")))
-        ? typeOf(target.parent)
-        : undefined
-    );
-  return { text, isLocal, type: types.find(Boolean) };
+      target?.parent && fields.some((field) => isField(target, field)) ? typeOf(target.parent) : undefined
+    )
+    .find(Boolean);
 }
 
 /** Not one of several names that take a value apart, nor the variable of a loop. */
-function holdsItself({ parent }: Node, binder: Node): boolean {
+function holdsItself({ identifier: { parent }, binder }: Binding): boolean {
   const isAlone = !/pattern/.test(parent?.type ?? "") && (parent?.type !== "expression_list" || !parent.namedChild(1));
   return isAlone && (!/^(?:for|range)/.test(binder.type) || !!binder.childForFieldName("type"));
 }

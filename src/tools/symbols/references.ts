@@ -1,29 +1,37 @@
 import type { ProjectFiles } from "../files/project_files.ts";
+import { Hierarchy } from "./hierarchy.ts";
 import { Members, type Verdict } from "./members.ts";
 import { Modules } from "./modules.ts";
 import type { SourceFile } from "./survey.ts";
-import type { CodeSymbol, Site } from "./symbol.ts";
+import { type CodeSymbol, type Site, symbolsIn } from "./symbol.ts";
 import { TopLevel } from "./top_level.ts";
 
 export interface Judged extends Site {
   verdict: Verdict;
 }
 
+/** All that the project shows of one name. */
+export interface Usage {
+  name: string;
+  sources: SourceFile[];
+  symbols: CodeSymbol[];
+  hierarchy: Hierarchy;
+}
+
+export function usageOf(name: string, sources: SourceFile[], hierarchy = new Hierarchy(sources)): Usage {
+  return { name, sources, symbols: symbolsIn(sources, hierarchy), hierarchy };
+}
+
 /** Tells for each occurrence of a name in the target's family whether it means the target. */
-export function judgeOccurrences(
-  files: ProjectFiles,
-  name: string,
-  target: CodeSymbol,
-  symbols: readonly CodeSymbol[],
-  allSources: readonly SourceFile[],
-): Judged[] {
-  const sources = allSources.filter(({ family }) => family === target.family);
+export function judgeOccurrences(files: ProjectFiles, usage: Usage, target: CodeSymbol): Judged[] {
+  const { name, symbols, hierarchy } = usage;
+  const sources = usage.sources.filter(({ family }) => family === target.family);
   const at = (level: CodeSymbol["level"]): CodeSymbol[] =>
     symbols.filter((one) => one.level === level && one.family === target.family);
   const modules = new Modules(files);
   const declarations = new Set(target.sites.map(({ occurrence }) => occurrence));
   const topLevel = new TopLevel(name, at("top"), sources, modules);
-  const members = new Members(name, target, at("member").filter((one) => one !== target), sources, modules);
+  const members = new Members(name, target, at("member").filter((one) => one !== target), sources, modules, hierarchy);
 
   function verdictOn(site: Site): Verdict {
     const { file, occurrence } = site;

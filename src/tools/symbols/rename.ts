@@ -3,16 +3,18 @@ import { basename } from "../../platform/paths.ts";
 import { listed, oneLine, plural } from "../../protocol/text.ts";
 import type { Holder, ProjectFiles } from "../files/project_files.ts";
 import { findCollision, sharesUnit } from "./collisions.ts";
+import { Hierarchy } from "./hierarchy.ts";
 import { isValidName, wordPattern } from "./names.ts";
-import { isImported, type Judged, judgeOccurrences } from "./references.ts";
+import { isImported, type Judged, judgeOccurrences, usageOf } from "./references.ts";
 import { familyOf, parseHolders, type SourceFile } from "./survey.ts";
 import {
   type CodeSymbol,
+  type DeclarationSite,
   describeNamesakes,
+  fits,
   parseQuery,
   type Query,
   type Site,
-  symbolsIn,
   symbolsMeant,
 } from "./symbol.ts";
 
@@ -41,14 +43,21 @@ export async function planRename(files: ProjectFiles, request: RenameRequest): P
   if (!old || !name) return { refusal: "A rename needs the old name and the new one." };
   if (old === name) return { refusal: `The new name is the same as the old one, ${old}. Give another.` };
 
-  const { holders, isComplete } = await files.containing(wordPattern(old), signal, MOST_FILES);
+  // A file that is too large to search comes with no text, and matters only if it is source code.
+  const { holders, isComplete } = await files.containing(
+    wordPattern(old),
+    signal,
+    MOST_FILES,
+    (path, text) => text || familyOf(path) ? 0 : undefined,
+  );
   if (!isComplete) {
     return {
       refusal: `${old} is in more than ${MOST_FILES} files, which is the limit for a rename. Tell the user so.`,
     };
   }
   const { sources, unread } = await parseHolders(files, holders, old, signal);
-  const symbols = symbolsIn(sources);
+  const usage = usageOf(old, sources, await Hierarchy.around(files, sources, signal));
+  const { symbols, hierarchy } = usage;
   const target = chooseTarget(symbols, sources, query, request.path && files.spell(request.path));
   const tooLarge = unread.filter(({ path }) =>
     typeof target === "string" || (familyOf(path) === target.family && target.level !== "local")
@@ -60,14 +69,18 @@ export async function planRename(files: ProjectFiles, request: RenameRequest): P
     };
   }
   if (typeof target === "string") return { refusal: target };
+  if (target.level === "member" && target.sites.every(isOverride)) {
+    return { refusal: `${old} implements a method that this project does not declare, so it must keep its name.` };
+  }
   if (!isValidName(name, target.family, target.level === "member" || target.level === "key")) {
     return { refusal: `${name} is not a valid name in ${target.family.name}. Give another.` };
   }
 
-  const judged = judgeOccurrences(files, old, target, symbols, sources);
+  const judged = judgeOccurrences(files, usage, target);
   const renamed = judged.filter(({ verdict }) => verdict === "yes");
   const byFile = Map.groupBy(renamed, ({ file }) => file);
-  const collision = findCollision(target, renamed, await usesOf(name, target, [...byFile.keys()], files, signal));
+  const taken = await usesOf(name, target, [...byFile.keys()], hierarchy, files, signal);
+  const collision = findCollision(target, renamed, taken, hierarchy);
   if (collision) {
     return {
       refusal: `${name} is already in use at ${collision.file.path}:${collision.occurrence.line}. Give another name.`,
@@ -81,7 +94,16 @@ export async function planRename(files: ProjectFiles, request: RenameRequest): P
     }
     changes.push({ path: file.path, text });
   }
-  const warnings = [...await hiddenWarning(files, target, signal), ...fileNameWarning(target, old, name)];
+  const unsure = new Set(
+    judged.filter(({ verdict }) => verdict === "unsure").map(({ file, occurrence }) =>
+      `${file.path}:${occurrence.line}`
+    ),
+  );
+  const warnings = [
+    ...unsure.size ? [`Check the first ${plural(unsure.size, "line")} below, which may mean the same ${old}.`] : [],
+    ...await hiddenWarning(files, target, signal),
+    ...fileNameWarning(target, old, name),
+  ];
   return { changes, otherHits: [...warnings, ...otherHits(files, holders, judged, old)] };
 }
 
@@ -111,8 +133,13 @@ function chooseTarget(
     return `${name} is used in several languages and defined in none. Name the file where it should be renamed.`;
   }
   if (meant.length > 1) return `${name} could be ${describeNamesakes(meant)}. Rename it under one of these full names.`;
-  if (meant[0]) return meant[0];
   const others = symbolsMeant(symbols, { name, qualifiers: [] });
+  const [target] = meant;
+  if (target && target.level !== "key") return target;
+  if (target && others.some(({ level }) => level === "member")) {
+    return `${name} may belong to ${describeNamesakes(others)}. Rename it under one of these full names.`;
+  }
+  if (target) return { ...target, sites: target.sites.filter((site) => fits(site, query)) };
   if (others.length) {
     return `There is no ${[...qualifiers, name].join(".")}. The project has ${describeNamesakes(others)}.`;
   }
@@ -121,23 +148,28 @@ function chooseTarget(
     : `No identifier in the project's code is called ${name}. Check the spelling, or edit the text itself.`;
 }
 
+function isOverride({ file, occurrence, declaration: { definition } }: DeclarationSite): boolean {
+  const head = definition ? file.text.slice(definition.start, definition.body?.start ?? definition.end) : "";
+  return /@Override\b|\boverride\b(?! *[(:=,])/.test(head) ||
+    /^impl\b.* for /.test(occurrence.around.at(-1)?.signature ?? "");
+}
+
 /** The uses of the new name in the files that change, and in those that share their names with the definition. */
 async function usesOf(
   name: string,
   target: CodeSymbol,
   changed: SourceFile[],
+  hierarchy: Hierarchy,
   files: ProjectFiles,
   signal: AbortSignal,
 ): Promise<SourceFile[]> {
   const { family, sites } = target;
-  const bases = sites.flatMap(({ occurrence }) =>
-    occurrence.around.findLast(({ kind }) => kind === "class")?.signature.match(/\p{Lu}\w+/gu) ?? []
-  );
+  const types = sites.flatMap(({ declaration: { owner } }) => owner ? [owner, ...hierarchy.ancestorsOf(owner)] : []);
   const { holders } = await files.containing(wordPattern(name), signal, MOST_FILES, (path, text, real) => {
     if (familyOf(path, text) !== family || changed.some((file) => file.path === path)) return undefined;
     const isRelated = target.level === "top"
       ? sites.some(({ file }) => sharesUnit(file, { real, text, family }))
-      : target.level === "member" && bases.some((base) => text.includes(base));
+      : target.level === "member" && types.some((type) => text.includes(type));
     return isRelated ? 0 : undefined;
   });
   const own = changed.filter(({ text }) => text.includes(name)).map(({ path, real }) => ({ path, real, rank: 0 }));

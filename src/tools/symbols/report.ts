@@ -6,10 +6,11 @@ import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { ProjectFiles } from "../files/project_files.ts";
 import { LineBudget, NOTE_BYTES, sizeOf } from "../output.ts";
+import { Hierarchy } from "./hierarchy.ts";
 import { sourcesWith } from "./look_up.ts";
-import { type Judged, judgeOccurrences } from "./references.ts";
+import { type Judged, judgeOccurrences, usageOf } from "./references.ts";
 import { familyOf, parseFile, type TextFile } from "./survey.ts";
-import { type DeclarationSite, describeNamesakes, fits, parseQuery, symbolsIn, symbolsMeant } from "./symbol.ts";
+import { type DeclarationSite, describeNamesakes, fits, parseQuery, symbolsMeant } from "./symbol.ts";
 
 const MOST_PARSED = 200;
 const LONGEST_LINE = 160;
@@ -48,7 +49,8 @@ export async function reportSymbol(
   const named = isKnown ? undefined : await parseFile(place, query.name);
   if (named) sources.unshift(named);
 
-  const symbols = symbolsIn(sources);
+  const usage = usageOf(query.name, sources, await Hierarchy.around(files, sources, signal));
+  const { symbols } = usage;
   const isInPlace = ({ file }: DeclarationSite): boolean =>
     isWithin(typeof place === "string" ? place : place.real, file.real);
   const here = symbolsMeant(symbols.filter(({ sites }) => sites.some(isInPlace)), query);
@@ -66,7 +68,7 @@ export async function reportSymbol(
     4 * Number(fits(site, query)) + 2 * Number(!!site.declaration.definition?.body) + Number(isInPlace(site));
   const best = Math.max(...target.sites.map(rank));
   const shown = target.sites.filter((site) => rank(site) === best).slice(0, MOST_DEFINITIONS);
-  const references = judgeOccurrences(files, query.name, target, symbols, sources)
+  const references = judgeOccurrences(files, usage, target)
     .filter(({ verdict, occurrence }) => verdict !== "no" && !shown.some((site) => site.occurrence === occurrence));
   const listing = referenceLines(references);
   // The source may take all the room that the references leave, and at least two thirds.

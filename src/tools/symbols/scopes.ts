@@ -63,11 +63,13 @@ export class Scopes {
     return visible.find(({ scope }) => !scope);
   }
 
-  #isVisible({ identifier, binder }: Binding, use: Node): boolean {
+  #isVisible({ identifier, binder, scope }: Binding, use: Node): boolean {
+    if (use.type === "type_identifier" && identifier.type !== use.type) return false;
     // In `let total = total()` and `def f(total=total)`, the value means the outer one.
     const isInValue = ["value", "right"].some((field) => holds(binder.childForFieldName(field), use));
     if (isInValue && this.family.name !== "JavaScript" && binder.type !== "match_arm") return false;
-    return this.family.hoists || this.family.functions.includes(binder.type) || identifier.startIndex <= use.startIndex;
+    return !scope || this.family.hoists || this.family.functions.includes(binder.type) ||
+      identifier.startIndex <= use.startIndex;
   }
 
   /** In PHP and the shell, variables and functions have names of their own. */

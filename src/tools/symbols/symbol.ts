@@ -3,8 +3,8 @@ import { basename, dirname } from "../../platform/paths.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Declaration } from "./declarations.ts";
 import type { Family } from "./families.ts";
+import type { Hierarchy } from "./hierarchy.ts";
 import { moduleStem, packageOf } from "./modules.ts";
-import { wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
 import type { SourceFile } from "./survey.ts";
 
@@ -42,7 +42,7 @@ export function parseQuery(written: string): Query {
   };
 }
 
-export function symbolsIn(sources: readonly SourceFile[]): CodeSymbol[] {
+export function symbolsIn(sources: readonly SourceFile[], hierarchy: Hierarchy): CodeSymbol[] {
   const sites = sources.flatMap((file) =>
     file.occurrences.flatMap((occurrence) =>
       occurrence.declares ? { file, occurrence, declaration: occurrence.declares } : []
@@ -50,7 +50,9 @@ export function symbolsIn(sources: readonly SourceFile[]): CodeSymbol[] {
   );
   const groups: DeclarationSite[][] = [];
   for (const group of Map.groupBy(sites, identityOf).values()) {
-    const related = groups.filter((other) => other.some((a) => group.some((b) => overrides(a, b) || overrides(b, a))));
+    const related = groups.filter((other) =>
+      other.some((a) => group.some((b) => overrides(a, b, hierarchy) || overrides(b, a, hierarchy)))
+    );
     for (const other of related) groups.splice(groups.indexOf(other), 1);
     groups.push([...related.flat(), ...group]);
   }
@@ -60,20 +62,25 @@ export function symbolsIn(sources: readonly SourceFile[]): CodeSymbol[] {
   });
 }
 
-function identityOf({ file, occurrence, declaration: { level, qualifiedName, definition } }: DeclarationSite): string {
+function identityOf(site: DeclarationSite): string {
+  const { file, occurrence, declaration: { level, qualifiedName } } = site;
   const { family, real } = file;
+  // Literals with the same key are taken for values of one shape.
   if (level === "key") return family.name;
   if (level === "local") return `${real} local ${qualifiedName}`;
-  const isPrivate = level === "top" && /^static\b/.test(definition?.signature ?? "") && /\.c(?:c|pp|xx)?$/.test(real);
   const units = { file: moduleStem(real), folder: dirname(real), package: packageOf(file), project: "" };
   // A C++ method may be defined under less of its namespace than it was declared in.
   const name = family.unit === "project" ? qualifiedName.split(".").slice(-2).join(".") : qualifiedName;
-  return [family.name, isPrivate ? real : units[family.unit], name, occurrence.isVariable].join(" ");
+  return [family.name, isStatic(site) ? real : units[family.unit], name, occurrence.isVariable].join(" ");
 }
 
-/** Whether `a` is in a type that names that of `b` as its base, interface or trait. Go's interfaces need no naming. */
-function overrides(a: DeclarationSite, b: DeclarationSite): boolean {
-  const { owner } = b.declaration;
+/** Whether only its own C or C++ file sees it. */
+export function isStatic({ file, declaration: { level, definition } }: DeclarationSite): boolean {
+  return level === "top" && /^static\b/.test(definition?.signature ?? "") && /\.c(?:c|pp|xx)?$/.test(file.real);
+}
+
+/** Whether `a` is in a type that extends or implements that of `b`. Go's interfaces need no naming. */
+function overrides(a: DeclarationSite, b: DeclarationSite, hierarchy: Hierarchy): boolean {
   if (a.file.family !== b.file.family || a.declaration.level !== "member" || b.declaration.level !== "member") {
     return false;
   }
@@ -81,12 +88,7 @@ function overrides(a: DeclarationSite, b: DeclarationSite): boolean {
     return b.declaration.definition?.kind === "function" && a.declaration.definition?.kind === "function" &&
       !!b.declaration.definition.parent;
   }
-  return !!owner && owner !== a.declaration.owner && inheritsFrom(a.occurrence, owner);
-}
-
-export function inheritsFrom({ around }: Occurrence, base: string): boolean {
-  const signature = around.findLast(({ kind }) => kind === "class")?.signature ?? "";
-  return new RegExp(wordPattern(base)).test(signature.replace(/ # .*|<[^<>]*>|\[[^[\]]*\]/g, ""));
+  return hierarchy.inherits(a.declaration.owner, b.declaration.owner);
 }
 
 /** The symbols that a query may mean. Those declared in the file at `path` win, and then those that are no locals. */

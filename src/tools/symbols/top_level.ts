@@ -5,7 +5,7 @@ import { type Modules, moduleStem, packageOf } from "./modules.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
 import type { SourceFile } from "./survey.ts";
-import type { CodeSymbol, DeclarationSite, Site } from "./symbol.ts";
+import { type CodeSymbol, type DeclarationSite, isStatic, type Site } from "./symbol.ts";
 
 /** `foreign` is a library's, or anything else that is known to be none of the symbols. */
 export type Origin = CodeSymbol | "foreign" | undefined;
@@ -23,7 +23,9 @@ export class TopLevel {
 
   originOf({ file, occurrence }: Site): Origin {
     const { role, import: statement, receiver } = occurrence;
-    if (role === "name") return this.#ofBareName(file, occurrence);
+    // A C++ constructor is written `Gate::Gate`.
+    const isConstructor = receiver?.text.split("::").at(-1) === this.name && file.text.endsWith("::", occurrence.start);
+    if (role === "name" || (isConstructor && file.family.name !== "Rust")) return this.#ofBareName(file, occurrence);
     if (role === "import" && statement) return this.#ofImport(file, statement);
     // A type can be part of the path, as in `use shapes::Shape::Circle`.
     if (role === "path" && statement && /^(?:Rust|Java|C#)$/.test(file.family.name)) {
@@ -158,7 +160,8 @@ export function importedAs(file: SourceFile, expression: string): string | undef
     if (file.family.name !== "Python") return module;
     return (binding.name === "*" ? module : `${module.replace(/(?<!\.)$/, ".")}${binding.name}`) + rest;
   }
-  return undefined;
+  // Java needs no import for a full name.
+  return file.family.name === "Java" && /^(?:[a-z]\w*\.){2,}[A-Z][a-z]\w*$/.test(expression) ? expression : undefined;
 }
 
 function only(symbols: readonly CodeSymbol[]): CodeSymbol | undefined {
@@ -173,8 +176,4 @@ function opensModule({ module, bindings }: Import, { family }: SourceFile): bool
 
 function isScript({ text, outline }: SourceFile): boolean {
   return !outline.imports.length && !/^export\b|\bexports\b/m.test(text);
-}
-
-export function isStatic({ file, declaration }: DeclarationSite): boolean {
-  return /^static\b/.test(declaration.definition?.signature ?? "") && /\.c(?:c|pp|xx)?$/.test(file.real);
 }
