@@ -42,7 +42,10 @@ function bestReading(code: string, remarks: readonly Span[], file: Source, reade
   const { format } = reader;
   const blanked = withoutRemarks(code, remarks, format);
   const indent = indentAt(blanked, Math.max(0, blanked.search(/\S/)));
-  const known = new Set(descendantsOf(file.root).map(({ name }) => name));
+  // `delay: () => 1` is a property of an object, or a field of a class and its type.
+  const keyOf = ({ kind, name }: Member): string => `${kind} ${name}`;
+  const known = new Set(descendantsOf(file.root).filter(({ name }) => name).flatMap((old) => [old.name, keyOf(old)]));
+  const fitOf = (member: Member): number => Number(known.has(member.name)) + Number(known.has(keyOf(member)));
 
   let best: { block: Block; rank: number } | undefined;
   for (const [before, after, depth] of wrappersFor(file, code, indent)) {
@@ -68,11 +71,11 @@ function bestReading(code: string, remarks: readonly Span[], file: Source, reade
     else adopt(source.root, members);
     const named = members.filter(({ name }) => name);
     const isPlain = !depth && !after;
-    const rank = -1e6 * source.errors + 1e3 * named.filter(({ name }) => known.has(name)).length +
+    const rank = -1e6 * source.errors + 1e3 * named.reduce((sum, one) => sum + fitOf(one), 0) +
       (isPlain ? 0 : -0.5) +
       named.length;
     if (!best || rank > best.rank) best = { block: { source, members, opening: [], isInner: depth > 0, indent }, rank };
-    if (!source.errors && members.every(({ name, kind }) => known.has(name) && name || kind === "comment")) break;
+    if (!source.errors && members.every((one) => fitOf(one) === 2 || one.kind === "comment")) break;
   }
   return best?.block;
 }

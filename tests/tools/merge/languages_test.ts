@@ -279,3 +279,7 @@ merging("copy.sh", '#!/bin/sh\nNAME=$1\ncp a "$NAME"\n', {
   }],
   "a script that may be": [`#!/bin/sh\n${REWRITTEN}`, /unclear whether/],
 });
+
+merging("retry.ts", "class Late {\n  code: string;\n}\n\nrun({\n  delay: () => 0,\n});\n", {
+  "a property that would also parse as a field": ["delay: () => 1,", ["0", "1"]],
+});

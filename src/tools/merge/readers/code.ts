@@ -48,7 +48,9 @@ class CodeReader {
       const member = newMember(source, "group", span, { type, name: group.name, list: group.list, spacing: 1 });
       return adopt(member, this.statements(group.nodes));
     }
-    if (PREAMBLES.includes(type)) return newMember(source, "preamble", span, { type, name: type, spacing: Number(type !== "comment") });
+    if (PREAMBLES.includes(type)) {
+      return newMember(source, "preamble", span, { type, name: type, spacing: Number(type !== "comment") });
+    }
     if (source.format === "python" && isDocstring(node)) {
       return newMember(source, "preamble", span, { type, name: "docstring", spacing: 1 });
     }
