@@ -18,7 +18,7 @@ export interface LoopRunnerParts
   extends
     Pick<LoopParts, "pipeline" | "mechanisms" | "session">,
     Pick<AttacherParts, "recall" | "locator">,
-    Pick<GuideParts, "recorder" | "places"> {
+    Pick<GuideParts, "recorder" | "sandbox"> {
   /** Gets the tools ready. Gives the frozen preamble, and what the model must be told since that was written. */
   equip(turn: Turn, model: Model): Promise<{ preamble: Preamble; news: Attachment[] }>;
   check: CheckSetup;

@@ -173,7 +173,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     mechanisms,
     files,
     maxRounds,
-    places,
+    sandbox: shell.sandbox,
     recorder: keeper,
   });
   const isHidden = (path: string): boolean => locator.hiddenFrom("read")(path);

@@ -21,7 +21,7 @@ scenario("failing tests are run first and quoted, and the model may not change t
   const { told } = serveGuided(s, [weakened, weakened, double("n * 2")], ["edit", "code"]);
   const { check } = await s.turn("The tests fail");
   assert.deepEqual([check?.state, s.read("calc.py"), s.read("test_calc.py")], ["green", source("n * 2"), TESTS]);
-  assert.match(told(0), /^calc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in calc.py\./);
+  assert.match(told(0), /\ncalc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in calc.py\./);
   assert.doesNotMatch(told(0), /test_half/);
 });
 
@@ -55,7 +55,7 @@ scenario("a failed attempt is reverted, and the next one reads the same prompt",
 scenario("when every attempt fails, the files are as they were, to the byte", async (s) => {
   const saved = `\ufeff${source("n + 2").replaceAll("\n", "\r\n")}`;
   project(s, saved);
-  const withHelper = `${double("n + 3")}${block("X = 1", "lib/new/helper.py")}`;
+  const withHelper = `${double("n + 3")}\n${block("X = 1", "lib/new/helper.py")}`;
   serveGuided(s, [withHelper, double("n + 5"), double("n + 6"), double("n + 7")], ["edit", "yes"]);
   const { status, reason, files_changed, driver } = await s.turn("The tests fail");
   assert.deepEqual([status, files_changed, s.read("calc.py")], ["failed", [], saved]);

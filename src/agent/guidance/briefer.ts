@@ -2,8 +2,8 @@ import type { Attachment } from "../../protocol/messages.ts";
 import { listed } from "../../protocol/text.ts";
 import { pathsIn } from "../../recall/locate/paths.ts";
 import type { Excerpt, TestFailure } from "../../recall/locate/ranking.ts";
-import type { Places } from "../../safety/policy.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
+import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import type { CallRunner } from "../call_runner.ts";
 import { type CheckRun, type CheckSetup, describeFailure } from "../check/turn_check.ts";
 import { messagesTokens } from "../context/measure.ts";
@@ -21,7 +21,7 @@ interface BrieferParts {
   files: ProjectFiles;
   calls: CallRunner;
   check: CheckSetup;
-  places: Places;
+  sandbox: Sandbox;
 }
 
 interface Briefing {
@@ -94,12 +94,12 @@ export class Briefer {
   async #forFailure(run: CheckRun): Promise<Briefing> {
     const known = this.#briefings.get(run);
     if (known) return known;
-    const { check: { workspace }, places: { env }, calls: { changed } } = this.parts;
+    const { check: { workspace }, sandbox, calls: { changed } } = this.parts;
     const { traceTests } = await import("../check/coverage/mod.ts");
     const coverage = await traceTests({
       ...run,
       workspace,
-      env,
+      env: await sandbox.environment(),
       run: async (variables, timeout) => {
         const again = await this.parts.attempts.rerun(run, variables, timeout);
         return again && { exitCode: again.passed ? 0 : 1, text: again.output };

@@ -1,8 +1,8 @@
 import type { Sleep } from "../../platform/time.ts";
 import type { RawCall } from "../../providers/model.ts";
-import type { Places } from "../../safety/policy.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import type { CallRecorder } from "../../tools/pipeline/pipeline.ts";
+import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import type { Locator } from "../../tools/tool.ts";
 import type { Heard } from "../ask_model.ts";
 import type { CallRunner } from "../call_runner.ts";
@@ -21,7 +21,7 @@ export interface GuideParts extends SourceViewParts {
   calls: CallRunner;
   check: CheckSetup;
   locator: Locator;
-  places: Places;
+  sandbox: Sandbox;
   recorder: CallRecorder;
   sleep: Sleep;
 }
@@ -170,7 +170,7 @@ export class Guide {
   async #onlyReading(calls: readonly RawCall[]): Promise<RawCall[]> {
     if (!calls.length) return [];
     const { onlyReads } = await import("../../safety/shell/read_only.ts");
-    const { pipeline, places } = this.parts;
+    const { pipeline, sandbox: { places } } = this.parts;
     return calls.filter((call) =>
       pipeline.repair({ calls: [call], cutOff: false }, () => false).every(({ name, args }) =>
         name === "bash" ? onlyReads(String(args.command), places) : READING.includes(name)

@@ -1,4 +1,5 @@
 import type { Settings } from "../../config/schema.ts";
+import type { Environment } from "../../platform/environment.ts";
 import type { Spawn } from "../../platform/process_groups.ts";
 import type { Confinement } from "../../platform/sandbox/confinement.ts";
 import type { Places } from "../../safety/policy.ts";
@@ -13,6 +14,7 @@ export interface SandboxStatus extends Pick<Bounds, "writable" | "network"> {
 
 interface Enclosure extends Confinement {
   bounds: Bounds;
+  temp: string;
   explain(output: string): string | undefined;
 }
 
@@ -46,6 +48,12 @@ export class Sandbox {
     const { verify, limits, bounds: { writable, network } } = await this.#open();
     await verify();
     return { writable, network, limits: limits() };
+  }
+
+  /** The environment of a command, with the temp folder that it may write to. */
+  async environment(): Promise<Environment> {
+    const { env } = this.places;
+    return this.isOn() ? { ...env, TMPDIR: (await this.#open()).temp } : env;
   }
 
   /** Starts a program confined, or not at all. */
@@ -96,6 +104,7 @@ async function enclose(places: Places, { writable = [], network = "allow" }: Opt
   );
   return {
     bounds,
+    temp,
     verify: () => confinement.verify(),
     spawn: (argv, { cwd, env }) =>
       confinement.spawn(argv, { cwd, env: { ...env, TMPDIR: temp, TMP: temp, TEMP: temp } }),
