@@ -1,4 +1,4 @@
-import { isCredential, looksLikeCredential } from "./floor/credentials.ts";
+import { credentialPrefilter, isCredential } from "./floor/credentials.ts";
 import { matchesStars } from "./glob.ts";
 import { judgeFetch } from "./judge_fetch.ts";
 import { judgeFile } from "./judge_file.ts";
@@ -61,12 +61,17 @@ async function judgeByRules(tool: string, access: Access, policy: Policy): Promi
  * Tells whether a search must leave out a real path. Given the searching `tool`, its own rules count beside `read`
  * rules. It remembers where links lead, so it serves one search.
  */
-export function hiddenFromSearch(policy: Policy, tool = "read"): (path: string) => boolean {
+export function hiddenFromSearch(
+  policy: Policy,
+  namesIn: (folder: string) => string[],
+  tool = "read",
+): (path: string) => boolean {
   const places = rememberingLinks(policy.places);
+  const mayBeCredential = credentialPrefilter(places, namesIn);
   const matchers = new Map(policy.rules.map((rule) => [rule, pathMatcher(rule, tool, "read", places)]));
   const denies = [...matchers].filter(([{ effect }]) => effect === "deny").map(([, matches]) => matches);
   return (path) =>
-    (looksLikeCredential(path) && isCredential(exactly(path), "read", places, "likely")) ||
+    (mayBeCredential(path) && isCredential(exactly(path), "read", places, "likely")) ||
     (denies.some((matches) => matches(path)) &&
       decidingRule(policy.rules, (rule) => matchers.get(rule)?.(path) ?? false)?.effect === "deny");
 }

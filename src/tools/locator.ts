@@ -1,4 +1,5 @@
 import { absolutePath, isWithin, join, realPath, relative } from "../platform/paths.ts";
+import { namesIn } from "../platform/probe.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { hiddenFromSearch } from "../safety/judge.ts";
@@ -24,7 +25,7 @@ export function locatorFor(workspace: Workspace, policy: () => Policy, database:
       return isWithin(workspace.root, path) ? relative(workspace.cwd, path) || "." : path;
     },
     hiddenFrom(tool): (path: string) => boolean {
-      const isHidden = hiddenFromSearch(policy(), tool);
+      const isHidden = hiddenFromSearch(policy(), namesIn, tool);
       return (path) => isDatabase(path) || isHidden(path);
     },
   };

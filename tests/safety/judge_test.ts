@@ -153,12 +153,12 @@ Deno.test("a search leaves out credentials and what may not be read", () => {
   const policy = policyOf("full-auto", { rules: ["deny read(secrets/**)", "deny grep(logs)", "deny write(src/**)"] });
   const hidden = [`${HOME}/.ssh/work`, `${HOME}/.docker/config.json`, "/etc/shadow", `${ROOT}/secrets/a`];
   const shown = [`${ROOT}/.env`, `${ROOT}/src/a.ts`, `${ROOT}/logs/a`, `${HOME}/.ssh/id_rsa.pub`];
-  assert.deepEqual([...hidden, ...shown].filter(hiddenFromSearch(policy)), hidden);
-  assert.ok(hiddenFromSearch(policy, "grep")(`${ROOT}/logs/a`));
+  assert.deepEqual([...hidden, ...shown].filter(hiddenFromSearch(policy, () => [])), hidden);
+  assert.ok(hiddenFromSearch(policy, () => [], "grep")(`${ROOT}/logs/a`));
 });
 
 Deno.test("an ordinary read in the project asks nothing of the file system", async () => {
   const policy = policyOf("ask", { realPath: (path) => assert.fail(`resolved ${path}`) });
   assert.equal((await judge("read", { kind: "read", path: `${ROOT}/src/a.ts` }, policy)).outcome, "allow");
-  assert.equal(hiddenFromSearch(policy)(`${ROOT}/src/a.ts`), false);
+  assert.equal(hiddenFromSearch(policy, () => [])(`${ROOT}/src/a.ts`), false);
 });

@@ -92,6 +92,18 @@ scenario("a search never shows a credential file or one that a rule denies", asy
   ]);
 });
 
+scenario("a search leaves out a key that is linked into place from the project", async (s) => {
+  s.write({
+    "dotfiles/ssh/work": "needle",
+    "dotfiles/ssh/notes": "needle",
+    "dotfiles/aws/config": "needle",
+    "../home/.ssh/x": "",
+  });
+  Deno.symlinkSync(s.path("dotfiles/ssh/work"), s.path("../home/.ssh/work"));
+  Deno.symlinkSync(s.path("dotfiles/aws"), s.path("../home/.aws"));
+  assert.deepEqual(await s.calls([["grep", { pattern: "needle" }]]), ["dotfiles/ssh/notes:1:needle"]);
+});
+
 scenario("long listings stop at the limit and say so", async (s) => {
   s.write(Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`file-number-${index}.txt`, "needle"])));
   s.write({ "dir/x": "" });

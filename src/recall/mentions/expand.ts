@@ -6,7 +6,6 @@ import type { Attachment } from "../../protocol/messages.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
 import type { Model } from "../../providers/model.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
-import { walkFiles } from "../../tools/files/walk.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { shareOut } from "../budget.ts";
 import { isCredentialName } from "../credential_names.ts";
@@ -18,7 +17,6 @@ import { type Mention, mentionsIn, readDefinitionMention, type Reading } from ".
 import { looksLikeFile, salvage, salvageSpaced } from "./salvage.ts";
 
 const MOST_MENTIONS = 50;
-const MOST_PATHS = 100_000;
 const MOST_LISTED = 200;
 /** What a heading and a note of a cut take. */
 const FRAME = 200;
@@ -41,11 +39,14 @@ export interface Audience {
 
 /** Turns one prompt's mentions into attachments. What it guesses, cuts or refuses, it tells the user. */
 export class Expansion {
+  readonly #files: ProjectFiles;
   #paths: Promise<string[]> | undefined;
   /** What the model is told in place of a file, so that it does not make one up. */
   readonly #refusals: Attachment[] = [];
 
-  constructor(private readonly parts: RecallParts, private readonly audience: Audience) {}
+  constructor(private readonly parts: RecallParts, private readonly audience: Audience) {
+    this.#files = new ProjectFiles(parts.locator, parts.env, parts.scrub);
+  }
 
   async of(prompt: string): Promise<Expanded> {
     const targets = new Map<string, Target>();
@@ -97,7 +98,7 @@ export class Expansion {
       if (path) return { targets: [targetAt(path, reading)], reading };
     }
     if (!typed) return undefined;
-    const paths = await (this.#paths ??= this.#filesBelow(root));
+    const paths = await (this.#paths ??= this.#files.pathsBelow(root, this.audience.signal));
     const guessable = paths.filter((path) => !isCredentialName(path));
     // A file of this very name, in any folder, wins over a definition.
     const isFileName = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
@@ -129,11 +130,11 @@ export class Expansion {
   }
 
   async #definitions(typed: string): Promise<Target[]> {
-    const { locator, env, scrub } = this.parts;
+    const { scrub } = this.parts;
     const { path, name } = readDefinitionMention(typed) ?? {};
     if (!name) return [];
     const { definitionInFile, definitionNamed } = await import("./definitions.ts");
-    if (!path) return await definitionNamed(new ProjectFiles(locator, env, scrub), name, this.audience.signal);
+    if (!path) return await definitionNamed(this.#files, name, this.audience.signal);
     const reading = { path, length: path.length };
     const found = await this.#find({ readings: [reading], likeliest: reading }, false);
     const [file] = found?.targets ?? [];
@@ -172,22 +173,13 @@ export class Expansion {
   /** A folder stands for the names of its files, the shallowest first. */
   async #listing({ real, source }: Target): Promise<{ target: Target; text: string; isWhole: boolean }> {
     const { cwd } = this.parts.locator.workspace;
-    const names = (await this.#filesBelow(real)).map((path) => relative(real, join(cwd, path)))
+    const names = (await this.#files.pathsBelow(real, this.audience.signal)).map((path) =>
+      relative(real, join(cwd, path))
+    )
       .sort((a, b) => a.split("/").length - b.split("/").length);
     const more = names.length > MOST_LISTED ? [`(and ${names.length - MOST_LISTED} more)`] : [];
     const text = this.parts.scrub([...names.slice(0, MOST_LISTED), ...more].join("\n"));
     return { target: { real, source: `${source}/` }, text, isWhole: true };
-  }
-
-  async #filesBelow(folder: string): Promise<string[]> {
-    const { locator, env } = this.parts;
-    const walk = { locator, hides: locator.hiddenFrom("read"), env, signal: this.audience.signal };
-    const paths: string[] = [];
-    for await (const batch of walkFiles(folder, walk)) {
-      paths.push(...batch.map(locator.show));
-      if (paths.length > MOST_PATHS) break;
-    }
-    return paths;
   }
 
   async #orRefusal<T>(work: () => Promise<T>): Promise<T | undefined> {

@@ -76,15 +76,34 @@ const ANY_HOME = /^(?:[a-z]:)?\/(?:(?:home|users)\/[^/]+|root)(?=\/)/i;
 const PROCESS_FILE = /^\/proc\/(?!(?:sys|net)\/)[^/]+(?:\/task\/[^/]+)?\/([^/]+)$/;
 const PUBLIC_SSH_FILE = /(?:\.pub|\/(?:known_hosts(?:\.old)?|authorized_keys|allowed_signers|config))$/;
 
-const TELLTALE = new RegExp(
-  [...HOME_STORES.flatMap(([, ...hints]) => hints), ...SYSTEM_STORES, "/proc/"].map((text) =>
-    RegExp.escape(text.toLowerCase())
-  ).join("|"),
-);
+/** Some dotfile managers link each file of these, and not the folder. */
+const LINKED_BY_FILE = /\/\.(?:ssh|aws|gnupg)$/;
+const TELLTALE = new RegExp(anyOf([...HOME_STORES.flatMap(([, ...hints]) => hints), ...SYSTEM_STORES, "/proc/"]));
 
-/** False for nearly every path, at a fraction of the cost of `isCredential`, which is then false for `likely` too. */
-export function looksLikeCredential(path: string): boolean {
-  return TELLTALE.test(path.toLowerCase());
+/**
+ * Rules out nearly all of a project's paths at a fraction of the cost of `isCredential`, which is then false for
+ * `likely` too. Links are resolved once, and only if some path has a telltale word.
+ */
+export function credentialPrefilter(places: Places, namesIn: (folder: string) => string[]): (path: string) => boolean {
+  const starts = new Map<string, RegExp>();
+  const startsFor = (home: string): RegExp => {
+    const stores = [...HOME_STORES.map(([name]) => join(home, name)), ownKeys(places)];
+    const linked = stores.filter((store) => LINKED_BY_FILE.test(store))
+      .flatMap((store) => namesIn(store).map((name) => join(store, name)));
+    const real = [...stores, ...linked].map((path) => places.realPath(path));
+    return new RegExp(`^(?:${anyOf([...stores, ...real, ...SYSTEM_STORES, "/proc/"])})`);
+  };
+  return (path) => {
+    const folded = path.toLowerCase();
+    return TELLTALE.test(folded) &&
+      [places.home, ...ANY_HOME.exec(path) ?? []].some((home) =>
+        starts.getOrInsertComputed(home, startsFor).test(folded)
+      );
+  };
+}
+
+function anyOf(texts: readonly string[]): string {
+  return texts.map((text) => RegExp.escape(text.toLowerCase())).join("|");
 }
 
 /**
@@ -131,8 +150,7 @@ export function ownKeys(places: Places): string {
 
 function isInStore(target: Target, store: string, places: Places): boolean {
   if (mayBeIn(target, store) || mayBeIn(target, places.realPath(store))) return true;
-  // Some dotfile managers link each file, and not the folder.
-  return /\/\.(?:ssh|aws|gnupg)$/.test(store) && target.globs.length === 0 &&
+  return LINKED_BY_FILE.test(store) && target.globs.length === 0 &&
     places.realPath(join(store, basename(target.path))) === target.path;
 }
 

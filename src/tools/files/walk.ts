@@ -21,21 +21,18 @@ export interface Walk {
   signal: AbortSignal;
 }
 
-/** The files of `listFiles` that are not hidden. */
-export async function* walkFiles(start: string, walk: Walk): AsyncGenerator<string[]> {
-  for await (const batch of listFiles(start, walk)) yield batch.filter((path) => !walk.hides(path));
-}
-
 /**
  * The absolute paths of the files below a folder that are not ignored, in git's order and in batches. Hidden ones are
  * among them. Symlinks are listed and never followed. A folder that is asked for by name is listed even if it is ignored.
- * Files without the `ending` may be left out.
+ * Files without the `ending` are left out.
  */
 export async function* listFiles(start: string, walk: Omit<Walk, "hides">, ending = ""): AsyncGenerator<string[]> {
   const programs = new SearchPrograms(walk.locator.workspace.root, walk.env, walk.signal);
   const place = probe(() => findWorkspace(start));
   const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
-  if (!names.length) return yield* readFolders(start, await rulesAt(start, walk.locator, programs), walk.signal);
+  if (!names.length) {
+    return yield* readFolders(start, await rulesAt(start, walk.locator, programs), ending, walk.signal);
+  }
 
   const prefix = join(start, "/");
   let batch: string[] = [];
@@ -59,10 +56,15 @@ async function listedByGit(root: string, start: string, programs: SearchPrograms
   return names.some((name) => name.endsWith(`/${DOT_IGNORE}`)) ? [] : names;
 }
 
-async function* readFolders(start: string, rules: IgnoreRules, signal: AbortSignal): AsyncGenerator<string[]> {
+async function* readFolders(
+  start: string,
+  rules: IgnoreRules,
+  ending: string,
+  signal: AbortSignal,
+): AsyncGenerator<string[]> {
   let batch: string[] = [];
   let folders = 0;
-  for (const path of entriesBelow(join(start, "/"), rules)) {
+  for (const path of entriesBelow(join(start, "/"), rules, ending)) {
     const isFull = path.endsWith("/") ? ++folders % FOLDERS_BETWEEN_PAUSES === 0 : batch.push(path) >= BATCH;
     if (!isFull) continue;
     yield batch;
@@ -73,15 +75,16 @@ async function* readFolders(start: string, rules: IgnoreRules, signal: AbortSign
 }
 
 /** A folder's path ends in a slash, which also gives git's order. */
-function* entriesBelow(folder: string, outerRules: IgnoreRules): Generator<string> {
+function* entriesBelow(folder: string, outerRules: IgnoreRules, ending: string): Generator<string> {
   const entries = probe(() => [...Deno.readDirSync(folder)]) ?? [];
   const names = entries.map(({ name, isDirectory }) => isDirectory ? `${name}/` : name).sort();
   const rules = outerRules.entering(folder, names);
   for (const name of names) {
+    if (!name.endsWith("/") && !name.endsWith(ending)) continue;
     const path = folder + name;
     if (name === ".git" || name === ".git/" || name === `${DEPENDENCIES}/` || rules.ignores(path)) continue;
     yield path;
-    if (name.endsWith("/")) yield* entriesBelow(path, rules);
+    if (name.endsWith("/")) yield* entriesBelow(path, rules, ending);
   }
 }
 

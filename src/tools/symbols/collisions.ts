@@ -1,9 +1,35 @@
 import { dirname } from "../../platform/paths.ts";
+import type { ProjectFiles } from "../files/project_files.ts";
 import type { Hierarchy } from "./hierarchy.ts";
 import { packageOf } from "./modules.ts";
+import { wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
-import type { SourceFile } from "./survey.ts";
+import { familyOf, parseHolders, type SourceFile } from "./survey.ts";
 import { type CodeSymbol, type Site } from "./symbol.ts";
+
+const MOST_RELATED = 500;
+
+/** The uses of the new name in the files that change, and in those that share their names with the definition. */
+export async function usesOf(
+  name: string,
+  target: CodeSymbol,
+  changed: SourceFile[],
+  hierarchy: Hierarchy,
+  files: ProjectFiles,
+  signal: AbortSignal,
+): Promise<SourceFile[]> {
+  const { family, sites } = target;
+  const types = sites.flatMap(({ declaration: { owner } }) => owner ? [owner, ...hierarchy.ancestorsOf(owner)] : []);
+  const { holders } = await files.containing(wordPattern(name), signal, MOST_RELATED, (path, text, real) => {
+    if (familyOf(path, text) !== family || changed.some((file) => file.path === path)) return undefined;
+    const isRelated = target.level === "top"
+      ? sites.some(({ file }) => sharesUnit(file, { real, text, family }))
+      : target.level === "member" && types.some((type) => text.includes(type));
+    return isRelated ? 0 : undefined;
+  });
+  const own = changed.filter(({ text }) => text.includes(name)).map(({ path, real }) => ({ path, real, rank: 0 }));
+  return (await parseHolders(files, [...own, ...holders], name, signal)).sources;
+}
 
 /** Where the new name is already in use, so that the rename would change what some code means. `taken` has its uses. */
 export function findCollision(
@@ -42,7 +68,7 @@ export function findCollision(
 }
 
 /** Whether the two files see each other's top-level names. */
-export function sharesUnit(a: SourceFile, b: Pick<SourceFile, "real" | "text" | "family">): boolean {
+function sharesUnit(a: SourceFile, b: Pick<SourceFile, "real" | "text" | "family">): boolean {
   const { unit } = a.family;
   return a.family === b.family && (a.real === b.real || unit === "project" ||
     (unit === "folder" && dirname(a.real) === dirname(b.real)) ||
