@@ -5,7 +5,7 @@ import { packageOf } from "./modules.ts";
 import { wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { familyOf, parseHolders, type SourceFile } from "./survey.ts";
-import { type CodeSymbol, type Site } from "./symbol.ts";
+import type { CodeSymbol, Site } from "./symbol.ts";
 
 const MOST_RELATED = 500;
 

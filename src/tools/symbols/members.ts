@@ -5,7 +5,7 @@ import { isStandardMember, wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
 import type { SourceFile } from "./survey.ts";
-import { type CodeSymbol, type Site } from "./symbol.ts";
+import type { CodeSymbol, Site } from "./symbol.ts";
 import { importedAs } from "./top_level.ts";
 
 export type Verdict = "yes" | "no" | "unsure";
