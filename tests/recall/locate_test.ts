@@ -129,6 +129,8 @@ scenario("a tiny project's sources are shown where nothing matches, and the matc
   using project = await open(s);
   const { paths, isStrong } = await project.locate("Napraw błąd");
   assert.deepEqual([paths, isStrong], [["a.py", "b.js"], false]);
+  assert.deepEqual((await project.locate("The tests fail")).paths, ["a.py", "b.js"]);
+  assert.deepEqual((await project.locate("Change the words in readme.md")).paths, ["README.md"]);
 });
 
 scenario("/locate shows the ranking, why, and what would be sent, with no model and no denied file", async (s) => {

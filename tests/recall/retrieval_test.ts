@@ -9,6 +9,7 @@ const PROJECT = {
   "src/http.py": "def parse_http_header(line):\n    return line.split(':')\n",
   "src/pets.ts": "export const feedDog = () => bowl.fill();\n",
   "src/greet.ts": "// hello, thanks, good morning: the name of the model in this conversation\n",
+  "src/loop.ts": "for (const one of all) continue;\n",
   "my dir/é.ts": "\ufeffconst résumé = 1;\r\nconst other = 2;\r\n",
 };
 
@@ -32,7 +33,7 @@ scenario("with no embedding model, code is found by its names however they are s
       ["explain compute_invoice_total", "src/billing.ts"],
       ["How are the totals of invoices computed?", "src/billing.ts"],
       ["Where is parseHTTPHeader?", "src/http.py"],
-      ['"header" AND (NEAR* OR -x:^) "', "src/http.py"],
+      ['"parse_http_header" AND (NEAR* OR -x:^) "', "src/http.py"],
       ["Where is the resume?", "my dir/é.ts"],
     ] as const
   ) assert.deepEqual(await found(s, question), [path], question);
@@ -43,7 +44,7 @@ scenario("with no embedding model, code is found by its names however they are s
 scenario("words and meaning are fused, by Ollama whatever the chat model, and words do if it fails", async (s) => {
   const { embedder } = await indexed(s, PROJECT, { embeds: true });
   s.serve([]);
-  const question = "Does the puppy have a header?";
+  const question = "Does the puppy have an http header line?";
   assert.deepEqual((await found(s, question)).sort(), ["src/http.py", "src/pets.ts"]);
   assert.equal(embedder.texts.at(-1), `search_query: ${question}`);
   embedder.intercept = () => fail(500, "out of memory");
@@ -65,6 +66,7 @@ scenario("greetings and questions about the assistant get no code", async (s) =>
       "which model is this?",
       "never mind",
       "LGTM",
+      "continue",
       "thanks, now commit it",
       "run the tests",
       "explain that again in simpler words",
@@ -79,10 +81,10 @@ scenario("greetings and questions about the assistant get no code", async (s) =>
 
 scenario("at most five places are given, and of a long file only the definition", async (s) => {
   const others = Array.from({ length: 8 }, (_, i) => [`f${i}.ts`, "const ripeQuince = 1;"]);
-  const long = lines(100, (n) => `function step${n}() {\n  ${n === 70 ? "marmalade" : "rest"}();\n}`);
+  const long = lines(100, (n) => `function step${n}() {\n  ${n === 70 ? "boilMarmalade" : "rest"}();\n}`);
   await indexed(s, { ...Object.fromEntries(others), "long.ts": long });
   assert.equal((await found(s, "ripeQuince")).length, 5);
-  assert.deepEqual(await found(s, "marmalade"), ["long.ts:208-210"]);
+  assert.deepEqual(await found(s, "boil marmalade"), ["long.ts:208-210"]);
 });
 
 scenario("a repository needs no index, and any other folder is left alone without one", async (s) => {

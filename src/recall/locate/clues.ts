@@ -28,10 +28,12 @@ export interface Frame {
 const LONGEST_TEXT = 12_000;
 const MOST_TERMS = 300;
 const MOST_BRIEF_TERMS = 25;
+/** What a word counts in the title, in a failure's output, and joined with the next word. Elsewhere it counts 1. */
 const TITLE = 3;
 const FAILURE = 0.5;
+const COMPOUND = 0.25;
 /** How sure it is that a word is a name from the code. */
-export const SPELLING = { code: 1, capital: 0.6, plain: 0.25 };
+export const SPELLING = { code: 1, capital: 0.6, plain: 0.15 };
 
 /** In Python, PHP and .NET, in a link to a line, and as most other tools write it. */
 const FRAME =
@@ -53,7 +55,7 @@ export function cluesIn({ text, failure }: Pick<Query, "text" | "failure">): Clu
     const prose = source.replace(/\bhttps?:\/\/[^\s#]+/g, " ");
     const count = (term: string, share = 1): unknown => counts.set(term, (counts.get(term) ?? 0) + weight * share);
     termsIn(prose).forEach((term) => count(term));
-    compoundsIn(prose).forEach((term) => counts.has(term) || count(term, 0.5));
+    compoundsIn(prose).forEach((term) => counts.has(term) || count(term, COMPOUND));
     for (const [name, sureness] of spellingsIn(prose)) {
       names.set(name, Math.max(names.get(name) ?? 0, sureness * Math.sqrt(weight)));
     }

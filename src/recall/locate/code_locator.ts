@@ -5,7 +5,6 @@ import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { isCredentialName } from "../credential_names.ts";
 import type { RecallParts } from "../parts.ts";
 import { nearestFirst, Sources } from "../sources.ts";
-import { followCalls } from "./calls.ts";
 import { cluesIn } from "./clues.ts";
 import { type ExcerptOptions, excerptsOf } from "./excerpts.ts";
 import type { AskIndex } from "./index_findings.ts";
@@ -18,7 +17,6 @@ import { byPromise, type Candidate } from "./shortlist.ts";
 import { isStrong } from "./strength.ts";
 import { surveyOf, type Tree } from "./survey.ts";
 import { linesOf } from "./units.ts";
-import { t } from "./tune.ts";
 
 export interface LocatorParts extends Pick<RecallParts, "locator" | "git" | "env" | "scrub"> {
   askIndex?: AskIndex;
@@ -70,16 +68,16 @@ export class CodeLocator {
 
     const changes = status ? [status.dirty, ...await git.recentChanges(RECENT_COMMITS) ?? []] : [];
     const files: ParsedFile[] = [];
-    let room = t("pbytes", effort.parsedBytes);
+    let room = effort.parsedBytes;
     for (const candidate of byPromise(favorRecent(survey.candidates, changes))) {
-      if (room <= 0 || files.length === t("pfiles", effort.parsedFiles)) break;
+      if (room <= 0 || files.length === effort.parsedFiles) break;
       const file = await this.#parse(candidate, tree, project);
       if (file) files.push(file);
       room -= file?.size ?? 0;
       await sleep(0, signal);
     }
     const selected = {
-      ...select(followCalls(rankPlaces(files, survey), files), files, survey),
+      ...select(rankPlaces(files, survey), files, survey),
       isStrong: strong,
       byMeaning: index?.meaning !== undefined,
     };

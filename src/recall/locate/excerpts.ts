@@ -6,10 +6,13 @@ import type { Excerpt, Lines, Place } from "./ranking.ts";
 import { supportFor } from "./support.ts";
 import { linesOf } from "./units.ts";
 import { commentLines } from "./words.ts";
-import { t } from "./tune.ts";
 
 /** A file up to this size is shown whole if it holds the best place. */
-const SMALL_FILE = 1500;
+export const SMALL_FILE = 1500;
+/** Of the budget, where many places compete for it. */
+const SHARE = { best: 0.3, other: 0.15 };
+/** In lines of distance: what each further line of the focus lags behind, and a line amid a comment. */
+const LAG = { focus: 3, comment: 100 };
 /** With less, a long definition shows too little to go by. */
 const LEAST_SHARE = 500;
 const MOST_SUPPORTED = 3;
@@ -38,7 +41,7 @@ export async function excerptsOf(
     const all = linesOf(text);
     const fair = Math.max(
       LEAST_SHARE,
-      budget * (index ? t("share", 0.2) : t("share0", 0.35)),
+      budget * (index ? SHARE.other : SHARE.best),
       page.room / (places.length - index),
     );
     const share = Math.min(page.room, fair);
@@ -73,8 +76,8 @@ function commentOf({ definition, lines }: Place): Lines[] {
 export function nearestLines([first, last]: Lines, focus: readonly number[], isComment: readonly boolean[]): number[] {
   const centers = focus.length ? focus : [first];
   const cost = (line: number): number =>
-    Math.min(...centers.map((at, rank) => Math.abs(line - at) + t("frank", 3) * rank)) +
-    (isComment[line - 2] && isComment[line - 1] && isComment[line] ? t("prose", 100) : 0);
+    Math.min(...centers.map((at, rank) => Math.abs(line - at) + LAG.focus * rank)) +
+    (isComment[line - 2] && isComment[line - 1] && isComment[line] ? LAG.comment : 0);
   return Array.from({ length: last - first + 1 }, (_, index) => ({ line: first + index, cost: cost(first + index) }))
     .sort((a, b) => a.cost - b.cost).map(({ line }) => line);
 }

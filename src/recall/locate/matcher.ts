@@ -10,7 +10,7 @@ export interface Spread {
 /** How often a text has each term. */
 export type Counts = Map<string, number>;
 
-const SATURATION = 1.2;
+const SATURATION = 2;
 const LENGTH_EFFECT = 0.75;
 
 /** Finds a request's terms in text, and the runs of three words that it quotes. */

@@ -1,7 +1,7 @@
 import type { Candidate } from "./shortlist.ts";
-import { t } from "./tune.ts";
 
 export const RECENT_COMMITS = 100;
+const WEIGHT = 0.2;
 /** A commit this far back counts half. */
 const HALF_LIFE = 5;
 
@@ -10,13 +10,13 @@ export function favorRecent(candidates: readonly Candidate[], changes: readonly 
   const recency = new Map<string, number>();
   changes.forEach((paths, age) => {
     // A change to many files says little about each.
-    const share = Math.min(1, 4 / paths.length) / (1 + age / t("half", HALF_LIFE));
+    const share = Math.min(1, 4 / paths.length) / (1 + age / HALF_LIFE);
     for (const path of paths) recency.set(path, Math.min(1, (recency.get(path) ?? 0) + share));
   });
   return candidates.map((file) => {
     const recent = recency.get(file.path) ?? 0;
     const reason = changes[0]?.includes(file.path) ? "uncommitted changes" : "changed recently";
     const reasons = recent < 0.5 ? file.reasons : [...file.reasons, reason];
-    return { ...file, score: file.score + t("recent", 0.15) * recent, reasons };
+    return { ...file, score: file.score + WEIGHT * recent, reasons };
   });
 }

@@ -23,8 +23,11 @@ export interface ScanLimits {
 const BLOCK = 1500;
 /** A key that is typed meanwhile waits no longer than this, and one file. */
 const SLICE_MS = 15;
+/** Only a guess, by which files are chosen for the parser. */
 const DEFINITION =
-  /\b(?:def|class|function|func|fn|type|struct|interface|enum|trait|module|const) (?:\([^()\n]{0,80}\) )?(\w+)|^(\w+) ?=/gm;
+  /\b(?:def|class|function|func|fn|struct|interface|enum|trait) (?:\([^()\n]{0,80}\) )?([^\s(:<{]+)|^(?:(?:export|const|let|var|type) ){0,2}([^\s=]{1,100}) ?=/gm;
+/** In stretches. */
+const USUAL_FILE = 6;
 
 /** Counts the request's terms in as many of the files as the limits allow, in their order. */
 export async function scan(
@@ -54,11 +57,14 @@ export async function scan(
     const blocks = all.filter(({ size }) => size);
     spread.total += all.length;
     for (const block of blocks) addTo(spread.holding, block.keys());
-    const defines = (blocks.length ? [...text.matchAll(DEFINITION)] : [])
-      .map(([, name, variable]) => name ?? variable ?? "").filter((name) => names.has(name));
-    files.push({ path, blocks, length: text.length / BLOCK, defines: [...new Set(defines)] });
+    const defines = blocks.length ? [...new Set(seemsToDefine(text))].filter((name) => names.has(name)) : [];
+    files.push({ path, blocks, length: text.length / BLOCK, defines });
   }
   return { files, spread };
+}
+
+export function seemsToDefine(text: string): string[] {
+  return [...text.matchAll(DEFINITION)].map(([, name, variable]) => name ?? variable ?? "");
 }
 
 export function blocksOf(text: string): string[] {
@@ -79,5 +85,5 @@ export function scoreOf({ blocks, length }: Scanned, weights: Weights): number {
     best = Math.max(best, weights.score(block));
     for (const [term, count] of block) all.set(term, (all.get(term) ?? 0) + count);
   }
-  return best + weights.score(all, length / 6);
+  return best + weights.score(all, length / USUAL_FILE);
 }

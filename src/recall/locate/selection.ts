@@ -1,18 +1,27 @@
+import { isTestFile } from "../../code/test_files.ts";
+import { SMALL_FILE } from "./excerpts.ts";
 import { looksLikeFile } from "./paths.ts";
+import type { ParsedFile, RankedPlace } from "./places.ts";
 import type { ProjectCode } from "./project_code.ts";
+import type { Place, Ranking } from "./ranking.ts";
 import { STANDING, standingOf } from "./standing.ts";
 import type { Survey } from "./survey.ts";
 import { linesOf } from "./units.ts";
-import type { ParsedFile, RankedPlace } from "./places.ts";
-import type { Place, Ranking } from "./ranking.ts";
-import { isTestFile } from "../../code/test_files.ts";
-import { t } from "./tune.ts";
 
 const TINY_PROJECT = { files: 12, bytes: 2000 };
 const MOST_PLACES = 100;
 const MOST_SHOWN = 20;
-/** The share of the best score that a place needs to be shown, where the best explains none of the request, and all. */
-const BAR = { vague: 0.4, sharp: 0.85 };
+/** The share of the best score that a place needs to be shown. */
+const BAR = {
+  /** Where the best place has none of the request's words, and where it has them all. */
+  vague: 0.4,
+  sharp: 0.85,
+  /** Where the request names something else. */
+  unnamed: 0.8,
+  /** Among those that it names, and among the members of a class that it names. */
+  named: 0.6,
+  member: 0.9,
+};
 
 /** Puts first the places that are worth a model's reading time, and says how many they are. */
 export function select(
@@ -20,58 +29,76 @@ export function select(
   files: readonly ParsedFile[],
   survey: Survey,
 ): Omit<Ranking, "isStrong"> {
-  const { clues, weights } = survey;
-  const namesNewFile = asksForNewFile(survey);
-  const namedFiles = clues.isBrief ? files.filter(({ isNamed }) => isNamed).map(({ shown }) => shown) : [];
-  const named = ranked.filter(({ isNamed }) => isNamed);
-  const isPointed = named.length > 0 || namedFiles.length > 0 || namesNewFile;
-  const [best] = ranked;
-  const known = [...clues.terms.keys()].filter((term) => (clues.terms.get(term) ?? 0) >= 1);
-  const explained = !clues.isBrief ? 0 : Math.min(1, weights.sum(best?.terms ?? []) / (weights.sum(known) || 1));
-  const bar = (best?.score ?? 0) * (BAR.vague + (BAR.sharp - BAR.vague) * explained ** t("expl", 2));
+  const namedFiles = survey.clues.isBrief ? files.filter(({ isNamed }) => isNamed) : [];
   const tests = new Set(files.filter(({ path }) => isTestFile(path)).map(({ shown }) => shown));
-  const bestMemberOf = (owner: Place): number =>
-    ranked.find(({ definition }) => definition?.parent === owner.definition)?.score ?? 0;
-  const isWorthShowing = (place: RankedPlace): boolean => {
-    if (namedFiles.includes(place.path)) {
-      return place.isNamed || !named.some(({ path }) => path === place.path);
+  const named = ranked.filter(({ named }) => named);
+  // Whoever names a source file has said where to look.
+  const isConfined = namedFiles.some(({ shown }) => !tests.has(shown));
+  const bar = isConfined ? Infinity : barFor(ranked[0], named.length + namedFiles.length > 0, survey);
+  const worth = ranked.filter((place) => {
+    const { path, score, definition } = place;
+    if (place.named) {
+      return namedFiles.some(({ shown }) => shown === path) || score >= (named[0]?.score ?? 0) * BAR.named;
     }
-    if (place.isNamed) return place.score >= (named[0]?.score ?? 0) * 0.6;
-    const owner = named.find(({ definition }) => definition && definition === place.definition?.parent);
-    if (owner) return isShort(owner) || place.score >= bestMemberOf(owner) * 0.9;
-    if (tests.has(place.path) && best && !tests.has(best.path)) return false;
-    return place.score >= bar &&
-      (!isPointed || (!namesNewFile && place.score >= (named[0] ?? best ?? place).score * t("pointed", 0.9)));
-  };
-  const worth = ranked.filter(isWorthShowing);
-  const firsts = namedFiles.flatMap((path) => worth.find((place) => place.path === path) ?? []);
-  const shown = worth.filter((place, index) => index < MOST_SHOWN || firsts.includes(place));
+    const owner = definition?.parent;
+    if (owner && named.some((one) => one.named === "class" && one.definition === owner)) {
+      const best = ranked.find((one) => one.definition?.parent === owner)?.score ?? 0;
+      return owner.end - owner.start <= SMALL_FILE || score >= best * BAR.member;
+    }
+    if (namedFiles.some(({ shown }) => shown === path)) return !named.some((one) => one.path === path);
+    return score >= bar && (!tests.has(path) || tests.has(ranked[0]?.path ?? ""));
+  });
+  const wholeFiles = new Map(namedFiles.map((file) => [worth.find(({ path }) => path === file.shown), file]));
+  const leading = worth.filter((place) => wholeFiles.has(place) && !tests.has(place.path));
+  const shown = [
+    ...new Set([...leading, ...worth.filter((place, index) => index < MOST_SHOWN || wholeFiles.has(place))]),
+  ];
   const places = [...new Set([...shown, ...ranked.slice(0, MOST_PLACES)])].map((place): Place => {
-    const { isNamed, terms: _, ...rest } = place;
-    const size = files.find(({ shown }) => shown === place.path)?.size ?? 0;
-    return { ...rest, wantsFile: firsts.includes(place) && (!isNamed || size <= 1500) };
+    const { path, lines, definition, focus, score, reasons } = place;
+    const file = wholeFiles.get(place);
+    return {
+      path,
+      lines,
+      definition,
+      focus,
+      score,
+      reasons,
+      wantsFile: file && (!place.named || file.size <= SMALL_FILE),
+    };
   });
   return { places, worthShowing: shown.length };
 }
 
+/** The score that a place needs if the request does not name it. The sharper the best match, the less else is shown. */
+function barFor(best: RankedPlace | undefined, namesSomething: boolean, survey: Survey): number {
+  const { clues, weights } = survey;
+  if (!best || asksForNewFile(survey)) return Infinity;
+  const asked = [...clues.terms].filter(([, weight]) => weight >= 1).map(([term]) => term);
+  const explained = clues.isBrief ? Math.min(1, weights.sum(best.terms) / (weights.sum(asked) || 1)) : 0;
+  return best.score * Math.max(BAR.vague + (BAR.sharp - BAR.vague) * explained ** 2, namesSomething ? BAR.unnamed : 0);
+}
+
 /** All the sources of a tiny project cost less to read than one wrong guess, so they follow a match that names none. */
 export async function withTinyProject(ranking: Ranking, project: ProjectCode, survey: Survey): Promise<Ranking> {
-  const isPointed = survey.candidates.some(({ isNamed, lead }) => isNamed || lead >= 1) || asksForNewFile(survey);
-  const sources = isPointed ? [] : (await project.paths()).filter((path) => standingOf(path) === STANDING.source);
+  if (survey.candidates.some(({ isNamed, lead }) => isNamed || lead >= 1) || asksForNewFile(survey)) return ranking;
+  const sources = (await project.paths()).values().filter((path) => standingOf(path) === STANDING.source)
+    .take(TINY_PROJECT.files + 1).toArray();
   if (sources.length > TINY_PROJECT.files) return ranking;
   const files = sources.map((path) => ({ path, text: project.text(path) ?? "" })).filter(({ text }) => text.trim());
   if (files.reduce((sum, { text }) => sum + text.length, 0) > TINY_PROJECT.bytes) return ranking;
   const { places, worthShowing } = ranking;
+  const kept = places.slice(0, worthShowing).filter(({ path }) => ranking.isStrong || sources.includes(path));
   const added = files.map(({ path, text }): Place => (
     { path, lines: [1, linesOf(text).length], score: 0, reasons: ["the project is tiny"] }
   ));
-  return { ...ranking, places: places.toSpliced(worthShowing, 0, ...added), worthShowing: worthShowing + added.length };
-}
-
-function isShort({ definition }: Place): boolean {
-  return definition !== undefined && definition.end - definition.start <= 1500;
+  // In so little text, two shared words are no accident.
+  const isStrong = ranking.isStrong || files.some(({ text }) => new Set(survey.matcher.match(text).terms).size > 1);
+  const shown = [...kept, ...added];
+  return { ...ranking, places: [...new Set([...shown, ...places])], worthShowing: shown.length, isStrong };
 }
 
 function asksForNewFile({ clues, finder }: Survey): boolean {
-  return clues.isBrief && clues.paths.some((path) => looksLikeFile(path) && !finder.files(path).length);
+  const isNew = (path: string): boolean =>
+    looksLikeFile(path) && !finder.files(path).length && !clues.frames.some((frame) => frame.path.endsWith(path));
+  return clues.isBrief && clues.paths.length > 0 && clues.paths.every(isNew);
 }

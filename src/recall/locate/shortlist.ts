@@ -4,7 +4,6 @@ import { moduleOf, type PathFinder } from "./paths.ts";
 import { type Scanned, scoreOf } from "./scan.ts";
 import { SAGA_FILE, STANDING, standingOf } from "./standing.ts";
 import { termsIn } from "./words.ts";
-import { t } from "./tune.ts";
 
 /** A file that may hold what is wanted, and what speaks for it as a whole. Its path starts from the root. */
 export interface Candidate {
@@ -33,6 +32,10 @@ export interface FileEvidence {
   folder: string;
 }
 
+/** What each signal adds at most. Words and meaning share 1 between them. */
+const WEIGHT = { meaning: 0.5, path: 0.3, named: 0.4, module: 0.15, lead: 0.5, frame: 0.3 };
+/** For a file outside the working directory. */
+const ELSEWHERE = 0.8;
 const MOST_CANDIDATES = 200;
 
 /** The files worth parsing, the best first. */
@@ -50,7 +53,7 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
   };
 
   const byWords = scaled(new Map(scanned.map((file) => [file.path, scoreOf(file, weights)])));
-  const share = indexed ? t("fmean", 0.5) : 0;
+  const share = indexed ? WEIGHT.meaning : 0;
   for (const [path, score] of byWords) if (score) at(path).score += (1 - share) * score;
   for (const [path, score] of scaled(indexed ?? new Map())) at(path).score += share * score;
   const definers = Map.groupBy(
@@ -66,7 +69,7 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
   const paths = new Set([...files.keys(), ...scanned.map(({ path }) => path)]);
   const byPath = scaled(new Map(paths.values().map((path) => [path, pathScore(path, weights)])));
   for (const [path, score] of byPath) {
-    if (score) at(path).score += t("path", 0.3) * score;
+    if (score) at(path).score += WEIGHT.path * score;
     if (score > 0.5) at(path).reasons.push("words in its path");
   }
 
@@ -77,28 +80,28 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
   for (const paths of named) {
     credit(
       paths,
-      clues.isBrief ? 1 : t("named", 0.4) / Math.sqrt(named.filter(({ length }) => length).length),
+      clues.isBrief ? 1 : WEIGHT.named / Math.sqrt(named.filter(({ length }) => length).length),
       "file named",
     );
     for (const path of paths) at(path).isNamed = true;
   }
   for (const dotted of clues.dotted) {
     if (!clues.paths.some((path, index) => named[index]?.length && path === dotted.join("."))) {
-      credit(finder.module(dotted), t("module", 0.15), "module named");
+      credit(finder.module(dotted), WEIGHT.module, "module named");
     }
   }
 
   for (const file of files.values()) {
     if (file.isNamed && clues.isBrief) file.standing = STANDING.source;
     else if (SAGA_FILE.test(file.path)) files.delete(file.path);
-    else if (folder && !file.path.startsWith(`${folder}/`)) file.standing *= 0.8;
+    else if (folder && !file.path.startsWith(`${folder}/`)) file.standing *= ELSEWHERE;
   }
   return byPromise([...files.values()]).slice(0, MOST_CANDIDATES);
 }
 
 export function byPromise(files: readonly Candidate[]): Candidate[] {
   const promise = ({ score, lead, frames, standing }: Candidate): number =>
-    (score + t("lead", 0.5) * lead + (frames.length ? 0.3 : 0)) * standing;
+    (score + WEIGHT.lead * lead + (frames.length ? WEIGHT.frame : 0)) * standing;
   return files.toSorted((a, b) => promise(b) - promise(a));
 }
 

@@ -1,37 +1,54 @@
 import { SPELLING } from "./clues.ts";
-import { blocksOf } from "./scan.ts";
+import { blocksOf, seemsToDefine } from "./scan.ts";
+import { STANDING, standingOf } from "./standing.ts";
 import type { Survey } from "./survey.ts";
 import { commentLines, termsIn, wholeTerm } from "./words.ts";
-import { t } from "./tune.ts";
 
 const LOOKED_AT = 8;
+/** Words tell nothing if chance alone would bring them together in more places than this. */
+const MOST_BY_CHANCE = 5;
+/** Any few words occur near each other somewhere, so a request with no more must match closely. */
+const FEW_TERMS = 3;
+const LEAST_NEARNESS = 0.5;
 
 /**
  * Whether a request is plainly about this project's code: it names a file or an identifier that is there, or some
- * stretch of code has most of its words, and chance would seldom bring those together. It needs no parser.
+ * stretch of code has its words, and chance would seldom bring those together. It needs no parser.
  */
-export function isStrong(
-  { candidates, clues, matcher, weights, index }: Survey,
-  read: (path: string) => string | undefined,
-): boolean {
-  const { total, holding } = weights.spread;
+export function isStrong(survey: Survey, read: (path: string) => string | undefined): boolean {
+  const { candidates, clues, weights: { spread: { holding } }, index } = survey;
   if (candidates.some(({ isNamed, frames, path }) => (isNamed || frames.length) && read(path) !== undefined)) {
     return true;
   }
   if ([...clues.names].some(([name, weight]) => weight >= SPELLING.code && holding.get(wholeTerm(name)))) return true;
   const asked = new Set(termsIn(clues.sequence.join(" ")));
   // Meaning decides only where the request has words that the project lacks.
-  if ((index?.meaning?.nearest ?? 0) >= t("near", 0.5) && [...asked].some((term) => !holding.get(term))) return true;
-  return candidates.slice(0, LOOKED_AT).some(({ path }) => {
-    const text = read(path) ?? "";
-    const lines = text.split("\n");
+  const isNear = (index?.meaning?.nearest ?? 0) >= LEAST_NEARNESS;
+  if (isNear && asked.values().some((term) => !holding.get(term))) return true;
+  return candidates.slice(0, LOOKED_AT).some(({ path }) => hasWords(path, read(path) ?? "", asked, survey));
+}
+
+function hasWords(path: string, text: string, asked: Set<string>, { matcher, weights, candidates }: Survey): boolean {
+  const { total, holding } = weights.spread;
+  const foundIn = (some: string): Set<string> => asked.intersection(new Set(matcher.match(some).terms));
+  const isTelling = (found: Set<string>): boolean => {
+    const byChance = found.values().reduce((count, term) => count * (holding.get(term) ?? 1) / total, total);
+    return Math.min(byChance, candidates.length) <= MOST_BY_CHANCE;
+  };
+  const blocks = blocksOf(text).map((block) => ({ block, found: foundIn(`${path}\n${block}`) }));
+  return blocks.filter(({ found }) => isTelling(found)).some(({ block, found: { size } }) => {
+    const lines = block.split("\n");
     const isComment = commentLines(lines);
-    const inCode = new Set(matcher.match(lines.filter((_, index) => !isComment[index]).join("\n")).terms);
-    return blocksOf(text).some((block) => {
-      const found = asked.intersection(new Set(matcher.match(block).terms));
-      const byChance = found.values().reduce((count, term) => count * (holding.get(term) ?? 1) / total, total);
-      return !found.isDisjointFrom(inCode) && Math.min(byChance, candidates.length) <= t("chance", 5) &&
-        found.size / asked.size >= t("cover", 0.5);
-    });
+    const code = lines.filter((_, at) => !isComment[at]);
+    if (asked.size > FEW_TERMS) {
+      // The more words match, the more may be missing. Comments are prose, which has any few words.
+      const isSolid = size > FEW_TERMS || foundIn([path, ...code].join("\n")).size === FEW_TERMS;
+      return isSolid && size ** 2 >= 1.5 * asked.size;
+    }
+    if (size < asked.size || standingOf(path) !== STANDING.source) return false;
+    if (size > 1) return code.some((line) => foundIn(line).size > 1);
+    // One word must be a name, and not a keyword or a string.
+    const calls = code.flatMap((line) => line.match(/\b\w+\(/g) ?? []);
+    return foundIn([path, ...seemsToDefine(code.join("\n")), ...calls].join(" ")).size > 0;
   });
 }

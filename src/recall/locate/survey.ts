@@ -26,6 +26,8 @@ export interface Survey {
   index: IndexFindings | undefined;
 }
 
+const MOST_FROM_INDEX = 40;
+
 /** Finds the likeliest files: by the index, and by reading those that it does not cover. */
 export async function surveyOf(
   tree: Tree,
@@ -37,7 +39,7 @@ export async function surveyOf(
   const matcher = new Matcher(clues);
   const unindexed = readingOrder(index?.changed ?? await tree.paths(), matcher);
   // The index's best files are read too, so that all are scored alike, by what they hold now.
-  const likely = [...index?.files ?? []].sort(([, a], [, b]) => b - a).slice(0, 40).map(([path]) => path);
+  const likely = [...index?.files ?? []].sort(([, a], [, b]) => b - a).slice(0, MOST_FROM_INDEX).map(([path]) => path);
   const scanned = await scan([...new Set([...likely, ...unindexed])], read, clues, matcher, limits);
   const weights = new Weights(clues, index?.changed ? withScanned(index.spread, scanned.spread) : scanned.spread);
   const namesPlaces = clues.paths.length + clues.dotted.length + clues.frames.length > 0;
