@@ -203,8 +203,7 @@ scenario("an unknown runner is not run again, and a refused run or bad records g
   const output = 'File "test_a.py", line 3, in test_a\nAssertionError\n';
   assert.equal(await traceTests({ ...request, output, run: () => Promise.resolve(undefined) }), undefined);
 
-  const record = (last: unknown) =>
-    JSON.stringify({ kind: "test", id: "1", test: "a", passed: false, earlier: {}, last });
+  const record = (last: unknown) => JSON.stringify({ kind: "test", id: "1", test: "a", passed: false, steps: [last] });
   const writing = (...lines: string[]) =>
     traceTests({
       ...request,

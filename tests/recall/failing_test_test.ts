@@ -12,7 +12,7 @@ function rank(code: ProjectCode, failure: TestFailure): Promise<Ranking> {
 }
 
 function shown({ places, worthShowing }: Ranking): string[] {
-  return places.slice(0, worthShowing).map(({ path, definition }) => definition?.qualifiedName ?? path);
+  return places.slice(0, worthShowing).flatMap(({ definition }) => definition?.kind === "function" ? definition.name : []);
 }
 
 const steps = (count: number) =>
@@ -44,8 +44,11 @@ scenarioWithPython("coverage finds what no name leads to, and the line that only
       ["a", "b"].map((op) => `    def test_${op}(self):\n        self.assertEqual(run("${op}", 1), 1)\n`).join("") +
       '    def test_c(self):\n        self.assertEqual(run("b", -1), 1)\n',
   });
-  const { places: [best] } = await rank(codeOf(scratch), await traced(scratch, "python3 -B -m unittest"));
-  assert.deepEqual([best?.definition?.name, best?.focus?.[0]], ["op_b", 11]);
+  const { output, coverage } = await traced(scratch, "python3 -B -m unittest");
+  assert.deepEqual(shown(await rank(codeOf(scratch), { output })), ["run"]);
+  const ranking = await rank(codeOf(scratch), { output, coverage });
+  assert.deepEqual(shown(ranking).sort(), ["op_b", "run"]);
+  assert.equal(ranking.places.find(({ definition }) => definition?.name === "op_b")?.focus?.[0], 11);
 });
 
 /** In each, the test calls `total`, which calls `fee`. Nothing calls `unused`. */
@@ -145,8 +148,7 @@ const LANGUAGES: Record<string, { output: string; files: Record<string, string> 
 for (const [language, { output, files }] of Object.entries(LANGUAGES)) {
   scenario(`a failing test is followed through imports and calls in ${language}`, async (scratch) => {
     scratch.write(files);
-    const names = shown(await rank(codeOf(scratch), { output })).map((name) => name.split(".").at(-1));
-    assert.deepEqual(names.sort(), ["fee", "total"]);
+    assert.deepEqual(shown(await rank(codeOf(scratch), { output })).sort(), ["fee", "total"]);
   });
 }
 

@@ -82,8 +82,9 @@ export class CodeLocator {
       byMeaning: index?.meaning !== undefined,
     };
     const byWords = isQuick ? selected : await withTinyProject(selected, project, survey);
+    const dirty = status?.dirty.map((path) => this.#show(path));
     const ranking = query.failure
-      ? await (await import("./failure/mod.ts")).rankByFailure(project, query, byWords)
+      ? await (await import("./failure/mod.ts")).rankByFailure(project, query, byWords, dirty)
       : byWords;
     this.#projects.set(ranking, project);
     return ranking;

@@ -62,7 +62,7 @@ export function isContainer({ kind, children }: Definition): boolean {
 }
 
 /** Pieces of even size, which end at a blank line where one is near. */
-function piecesOf(lines: readonly string[], [from, to]: Lines, size: number): Lines[] {
+export function piecesOf(lines: readonly string[], [from, to]: Lines, size: number): Lines[] {
   const isBlank = (line: number): boolean => !lines[line - 1]?.trim();
   const pieces: Lines[] = [];
   while (to >= from && isBlank(to)) to--;

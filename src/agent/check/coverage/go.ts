@@ -25,14 +25,14 @@ export const go: Tracer = {
 export function readProfile(text: string): TraceRecord {
   const [verdict, test = "", folder = "", ...blocks] = text.split("\n");
   const module = moduleAround(fromSystem(folder));
-  const last: Record<string, number[]> = {};
+  const executed: Record<string, number[]> = {};
   for (const block of blocks) {
     const [, file, first, end] = /^(.+):(\d{1,6})\.\d+,(\d{1,6})\.\d+ [1-9]\d* \d+$/.exec(block) ?? [];
     if (!module || !file?.startsWith(`${module.name}/`)) continue;
-    const lines = last[join(module.folder, file.slice(module.name.length + 1))] ??= [];
+    const lines = executed[join(module.folder, file.slice(module.name.length + 1))] ??= [];
     for (let line = Number(first); line <= Number(end); line++) lines.push(line);
   }
-  return { id: "", kind: "test", test, passed: verdict === "pass", earlier: {}, last };
+  return { id: "", kind: "test", test, passed: verdict === "pass", steps: [executed] };
 }
 
 function moduleAround(folder: string): { folder: string; name: string } | undefined {

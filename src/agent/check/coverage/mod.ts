@@ -9,7 +9,7 @@ import { stripEscapes } from "../../../protocol/text.ts";
 import type { TestCoverage } from "../../../recall/locate/ranking.ts";
 import { failingPart, failureNames } from "../failures.ts";
 import { go, readProfile } from "./go.ts";
-import { node, stepsIn } from "./node.ts";
+import { breakpointsIn, node } from "./node.ts";
 import { python } from "./python.ts";
 import { coverageOf, readRecords, type TraceRecord } from "./records.ts";
 import type { Plan } from "./tracer.ts";
@@ -62,8 +62,9 @@ function planFor({ output, workspace: { root }, seconds }: TraceRequest): Plan {
     root,
     failures: failureNames(output),
     report,
-    steps: stepsIn(report),
+    breakpoints: breakpointsIn(report),
     isQuick: seconds < QUICK_SECONDS,
+    maxSteps: 8,
     maxFailing: 8,
     maxPassing: 200,
     passingSeconds: 2,

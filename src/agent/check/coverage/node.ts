@@ -10,7 +10,8 @@ const LINES_ABOVE = 6;
 
 export const node: Tracer = {
   recognises: (command, output) =>
-    !/\b(?:deno|bun) test\b|\bdeno task\b/.test(command) && /\.[cm]?[jt]sx?:\d+:\d|^ *not ok \d/m.test(output),
+    !/\b(?:deno|bun) test\b|\bdeno task\b/.test(command) &&
+    /\.[cm]?[jt]sx?:\d+:\d|^ *not ok \d|^ +\d+ failing$/m.test(output),
 
   setUp: ({ folder, env }) => ({
     files: { "trace.cjs": trace, "v8_lines.cjs": v8Lines },
@@ -19,7 +20,7 @@ export const node: Tracer = {
 };
 
 /** The lines up to each failing assertion. */
-export function stepsIn(report: string): Plan["steps"] {
+export function breakpointsIn(report: string): Plan["breakpoints"] {
   return [...report.matchAll(/(?<![^\s(])([^\s(]+\.[cm]?[jt]sx?):(\d+)/g)]
     .filter(([, path]) => isTestFile(path!)).slice(0, MAX_FRAMES)
     .flatMap(([, path, line]) =>

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { isTestFile } from "../../../code/test_files.ts";
 import { fromSystem, isWithin, relative } from "../../../platform/paths.ts";
 import { probe } from "../../../platform/probe.ts";
 import type { Workspace } from "../../../platform/workspace.ts";
@@ -12,9 +13,8 @@ const traceRecord = z.object({
   id: z.string(),
   test: z.string(),
   passed: z.boolean(),
-  /** What the test's last step executed, and what the steps before it did. */
-  last: linesByPath,
-  earlier: linesByPath,
+  /** What it executed, in order. */
+  steps: z.array(linesByPath),
 });
 
 export type TraceRecord = z.infer<typeof traceRecord>;
@@ -31,30 +31,39 @@ export function coverageOf(records: readonly TraceRecord[], workspace: Workspace
   const knowsTests = records.some(({ kind, passed }) => kind === "test" && !passed);
   const coverage = records
     .filter(({ kind }) => kind === "test" || (kind === "process" && !knowsTests))
-    .flatMap(({ id, test, passed, earlier, last }): TestCoverage[] => {
-      const late = [last, ...children.get(id)?.flatMap((child) => [child.earlier, child.last]) ?? []];
-      const executed = rangesOf([earlier, ...late], workspace);
+    .flatMap(({ id, test, passed, steps: own }): TestCoverage[] => {
+      const steps = [...own, ...children.get(id)?.flatMap((child) => child.steps) ?? []]
+        .map((step) => sourceLines(step, workspace)).filter(({ length }) => length);
+      const executed = rangesOf(steps);
       if (passed) return [{ test, passed, executed }];
+      // What a failing test did before its last step is most often checked by assertions that held.
       return [
-        { test, passed, executed, lastStep: rangesOf(late, workspace) },
-        { test: `${test}, before its last step`, passed: true, executed: rangesOf([earlier], workspace) },
+        { test, passed, executed, lastStep: rangesOf(steps.slice(-1)) },
+        { test: `${test}, before its last step`, passed: true, executed: rangesOf(steps.slice(0, -1)) },
       ];
     })
     .filter(({ executed }) => executed.size);
   return coverage.some(({ passed }) => !passed) ? coverage : undefined;
 }
 
-function rangesOf(steps: readonly Record<string, number[]>[], { root, cwd }: Workspace): Map<string, Lines[]> {
-  const byPath = Map.groupBy(steps.flatMap((step) => Object.entries(step)), ([path]) => fromSystem(path));
-  return new Map(
-    [...byPath].filter(([path]) => isWithin(root, path)).map(([path, parts]) => {
-      const ranges: Lines[] = [];
-      for (const line of parts.flatMap(([, lines]) => lines).sort((a, b) => a - b)) {
-        const open = ranges.at(-1);
-        if (open && line <= open[1] + 1) open[1] = line;
-        else ranges.push([line, line]);
-      }
-      return [relative(cwd, path), ranges];
-    }),
-  );
+type Step = { path: string; lines: number[] }[];
+
+/** With paths from the working directory, and without the tests' own files. */
+function sourceLines(step: Record<string, number[]>, { root, cwd }: Workspace): Step {
+  return Object.entries(step).flatMap(([written, lines]) => {
+    const real = fromSystem(written);
+    return isWithin(root, real) && !isTestFile(relative(root, real)) ? { path: relative(cwd, real), lines } : [];
+  });
+}
+
+function rangesOf(steps: readonly Step[]): Map<string, Lines[]> {
+  return new Map([...Map.groupBy(steps.flat(), ({ path }) => path)].map(([path, parts]) => {
+    const ranges: Lines[] = [];
+    for (const line of parts.flatMap(({ lines }) => lines).sort((a, b) => a - b)) {
+      const open = ranges.at(-1);
+      if (open && line <= open[1] + 1) open[1] = line;
+      else ranges.push([line, line]);
+    }
+    return [path, ranges];
+  }));
 }

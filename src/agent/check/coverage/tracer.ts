@@ -8,9 +8,11 @@ export interface Plan {
   /** The failing part of the output. A test file that it names has a failing test. */
   report: string;
   /** The lines of JavaScript test files at which a new step of a failing test may begin. */
-  steps: { file: string; line: number }[];
+  breakpoints: { file: string; line: number }[];
   /** Whether there is time for the tests of other files. */
   isQuick: boolean;
+  /** The earlier steps of a test are recorded as one. */
+  maxSteps: number;
   maxFailing: number;
   maxPassing: number;
   passingSeconds: number;

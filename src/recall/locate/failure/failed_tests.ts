@@ -48,12 +48,16 @@ export async function readFailure(project: ProjectCode, { output }: TestFailure)
   // Node names the line where a test starts as well as the one where it failed.
   const best = [...Map.groupBy(found, ({ path, lines }) => `${path}:${lines[0]}`).values()]
     .flatMap((same) => same.find(({ line, lines }) => line !== lines[0]) ?? { ...same[0]!, line: undefined });
-  return { tests: best.slice(0, MAX_TESTS), frames, message: lines.join("\n") };
+  // The group around a failing test fails with it.
+  const innermost = best.filter(({ definition }) =>
+    !best.some((other) => definition && other.definition && ancestorsOf(other.definition).includes(definition))
+  );
+  return { tests: innermost.slice(0, MAX_TESTS), frames, message: lines.join("\n") };
 }
 
 /** Rust keeps its unit tests in the source file. */
 export function isTestCode(path: string, definition?: Definition): boolean {
-  if (isTestFile(path) || /(?:^|\/)conftest\.py$/.test(path)) return true;
+  if (isTestFile(path)) return true;
   return !!definition && path.endsWith(".rs") &&
     [...ancestorsOf(definition), definition].some(({ kind, name }) => kind === "module" && /^tests?$/.test(name));
 }

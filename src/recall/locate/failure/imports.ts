@@ -38,7 +38,7 @@ export class ImportGraph {
     let frontier = [test];
     for (let hop = 0; hop < MAX_HOPS; hop++) {
       const next = hop === 0 ? [...this.#byName.get(subject) ?? [], ...this.#fixturesOf(test)] : [];
-      for (const path of frontier) next.push(...await this.#linkedTo(path));
+      for (const path of frontier) next.push(...await this.linkedTo(path));
       frontier = [...new Set(next)].filter((path) => !reach.has(path)).slice(0, Math.max(0, MAX_FILES - reach.size));
       for (const path of frontier) reach.set(path, 1 - 0.15 * hop);
     }
@@ -68,7 +68,8 @@ export class ImportGraph {
     return this.#manifest(".", "name") === module ? this.#at(".") : [];
   }
 
-  async #linkedTo(path: string): Promise<string[]> {
+  /** The files that one imports, or shares a package with. */
+  async linkedTo(path: string): Promise<string[]> {
     const imports = (await this.project.outline(path))?.imports ?? [];
     const modules = imports.flatMap(({ module, bindings }) => [
       module,

@@ -1,65 +1,46 @@
-import { byteLength } from "../../../protocol/text.ts";
+import { isTestFile } from "../../../code/test_files.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { Place, Query, Ranking } from "../ranking.ts";
+import { STANDING, standingOf } from "../standing.ts";
+import { linesOf } from "../units.ts";
+import { choose } from "./choice.ts";
 import { gatherSuspects } from "./evidence.ts";
-import type { Signal, Suspect } from "./suspects.ts";
+import { score } from "./score.ts";
 
 export { failingTests } from "./quote.ts";
 
-/** A place's score is the log of its odds of holding the fault: the sum of its signals, each times its weight. */
-const WEIGHTS: Record<Signal, number> = {
-  frame: 2,
-  route: 2,
-  executed: 2,
-  ochiai: 7,
-  late: 1,
-  data: 3,
-  name: 1,
-  file: 1,
-  words: 2,
-  request: 3,
-  size: 2,
-};
+const GUESSES = 3;
+const GUESSED_LINES = 60;
 
-const MAX_PLACES = 30;
-const MAX_FOCUS = 20;
-const USUAL_BYTES = 3600;
-
-/** Ranks the code by how likely it is to make the tests fail. */
-export async function rankByFailure(project: ProjectCode, { failure }: Query, byWords: Ranking): Promise<Ranking> {
-  const suspects = failure ? await gatherSuspects(project, failure, byWords) : [];
-  if (!suspects.length) return byWords;
-  const scored = suspects.map((suspect) => ({ suspect, odds: Math.exp(scoreOf(suspect)) }))
-    .sort((a, b) => b.odds - a.odds).slice(0, MAX_PLACES);
-  const total = scored.reduce((sum, { odds }) => sum + odds, 0);
-  let bytes = 0;
-  const fitting = scored.filter(({ suspect }) => (bytes += byteLength(suspect.text)) <= USUAL_BYTES).length;
-  return {
-    places: scored.map(({ suspect, odds }) => placeOf(suspect, odds / total)),
-    worthShowing: Math.max(1, fitting),
-    isStrong: true,
-  };
+/** Ranks the code by how likely it is to make the tests fail. `changed` are the files with uncommitted changes. */
+export async function rankByFailure(
+  project: ProjectCode,
+  { text, failure }: Query,
+  byWords: Ranking,
+  changed: readonly string[] = [],
+): Promise<Ranking> {
+  if (!failure) return byWords;
+  const chosen = choose(project, score(await gatherSuspects(project, failure, { text, byWords, changed })));
+  return chosen.worthShowing
+    ? { ...byWords, ...chosen, isStrong: true }
+    : await withoutEvidence(project, byWords, changed);
 }
 
-function scoreOf({ signals }: Suspect): number {
-  return (Object.keys(WEIGHTS) as Signal[]).reduce((sum, signal) => sum + WEIGHTS[signal] * (signals[signal] ?? 0), 0);
-}
-
-function placeOf(suspect: Suspect, score: number): Place {
-  const { path, lines, definition } = suspect;
-  const focus = [...suspect.focus].sort(([, a], [, b]) => b - a).slice(0, MAX_FOCUS).map(([line]) => line);
-  return { path, lines, definition, focus, score, reasons: reasonsFor(suspect) };
-}
-
-function reasonsFor({ signals, via }: Suspect): string[] {
-  const { frame, executed, ochiai = 0, data, route, name = 0, words = 0, request } = signals;
-  return [
-    frame && "in the failure's output",
-    executed && (ochiai > 0.9 ? "executed mostly by failing tests" : "executed by a failing test"),
-    data && "used by code that a failing test executed",
-    route && (via ? `reached from the test through ${via}` : "used by the failing test"),
-    name >= 0.5 && "named like the test",
-    words >= 0.7 && "shares words with the test",
-    request && "matches the request",
-  ].filter((reason) => typeof reason === "string");
+/** A fix is never asked for with no source in view, so the least bad guess is shown. */
+async function withoutEvidence(project: ProjectCode, byWords: Ranking, changed: readonly string[]): Promise<Ranking> {
+  const isSource = (path: string): boolean => standingOf(path) === STANDING.source && !!project.text(path)?.trim();
+  const matches = byWords.places.filter(({ path }) => !isTestFile(path));
+  const files = matches.length
+    ? []
+    : [...changed, ...await project.paths()].values().filter(isSource).take(GUESSES).toArray();
+  const places = [
+    ...matches,
+    ...[...new Set(files)].map((path): Place => ({
+      path,
+      lines: [1, Math.min(GUESSED_LINES, linesOf(project.text(path) ?? "").length)],
+      score: 0,
+      reasons: ["nothing in the failure points to other code"],
+    })),
+  ];
+  return { ...byWords, places, worthShowing: Math.min(places.length, Math.max(GUESSES, byWords.worthShowing)) };
 }

@@ -1,36 +1,58 @@
 import { ancestorsOf } from "../../../code/model.ts";
-import { keywordsIn, stemOf } from "../../terms.ts";
 import type { ProjectCode } from "../project_code.ts";
+import { keywordsIn, stemOf } from "../../terms.ts";
 import { type FailedTest, type FailureReport, titleOf } from "./failed_tests.ts";
-import { note, noteLine, type Suspect } from "./suspects.ts";
+import { note, noteLine, type Signal, type Suspect } from "./suspects.ts";
+import { partsOf } from "./test_slice.ts";
 
 const MESSAGE_LENGTH = 3000;
-/** How many lines above the failing one are taken for the words of a test. */
-const CONTEXT_LINES = 8;
+const TEST_LENGTH = 1500;
+/** Keeps a place of very few words from winning with one of them. */
+const PADDING = 20;
 const TEST_WORDS = new Set(["test", "spec", "assert", "expect", "equal", "self", "py", "js", "ts", "go", "index"]);
 
 /** Notes what each suspect's name, file and text have in common with the failing tests. Rare words count most. */
-export function noteSharedWords(project: ProjectCode, suspects: readonly Suspect[], report: FailureReport): void {
+export async function noteSharedWords(
+  project: ProjectCode,
+  suspects: readonly Suspect[],
+  report: FailureReport,
+): Promise<void> {
+  const message = messageOf(report);
   const titles = stemsIn(report.tests.flatMap(titlesOf).join(" "));
   const files = stemsIn(report.tests.map(({ path }) => fileName(path)).join(" "));
-  const body = stemsIn(`${report.tests.map((test) => textOf(project, test))} ${messageOf(report)}`);
-  const vocabulary = suspects.map(({ text }) => stemsIn(text));
-  const rarities = new Map([...titles.union(body)].map((stem) => {
-    const rarity = Math.log((suspects.length + 1) / (vocabulary.filter((stems) => stems.has(stem)).length + 0.5));
-    return [stem, rarity * (titles.has(stem) ? 2 : 1)];
-  }));
-  const overlap = (stems: Set<string>): number => [...stems].reduce((sum, stem) => sum + (rarities.get(stem) ?? 0), 0);
-  const scores = vocabulary.map((stems) => overlap(stems) / Math.sqrt(stems.size + 20));
-  const best = Math.max(...scores);
+  const code = await Promise.all(report.tests.map((test) => textOf(project, test, report)));
+  const wanted = titles.union(stemsIn([...code, message].join(" ")));
+  const texts = suspects.map(({ text }) => stemsIn(text));
+  const names = suspects.map(({ definition }) => stemsIn(definition?.qualifiedName ?? ""));
+  const [byText, byName] = [matcherOf(wanted, titles, texts), matcherOf(wanted, titles, names)];
+  noteRelative(suspects, "words", texts.map((stems) => byText(stems) / Math.sqrt(stems.size + PADDING)));
+  noteRelative(suspects, "name", names.map((stems) => byName(stems) / Math.sqrt(stems.size + PADDING)));
   for (const [index, suspect] of suspects.entries()) {
-    note(suspect, "name", shareIn(titles, suspect.definition?.name ?? ""));
+    note(suspect, "title", byText(texts[index]!.intersection(titles)) / (byText(titles) || 1));
     note(suspect, "file", shareIn(files, fileName(suspect.path)));
-    note(suspect, "words", best && scores[index]! / best);
+    note(suspect, "message", Number(writesPartOf(message, suspect.code)));
+  }
+  // Lines matter only in the places that can come near the top.
+  for (const suspect of suspects.filter(({ signals: { words = 0, ochiai = 0 } }) => words + ochiai > 0.3)) {
     for (const [offset, line] of suspect.text.split("\n").entries()) {
-      const shared = overlap(stemsIn(line));
+      const shared = byText(stemsIn(line));
       if (shared) noteLine(suspect, suspect.lines[0] + offset, 0.3 * shared / (shared + 5));
     }
   }
+}
+
+/** Weighs the wanted stems that a set holds, each by how few of the `documents` have it. */
+function matcherOf(wanted: Set<string>, titles: Set<string>, documents: Set<string>[]): (stems: Set<string>) => number {
+  const weights = new Map([...wanted].map((stem) => {
+    const rarity = Math.log((documents.length + 1) / (documents.filter((stems) => stems.has(stem)).length + 0.5));
+    return [stem, rarity * (titles.has(stem) ? 2 : 1)];
+  }));
+  return (stems) => stems.values().reduce((sum, stem) => sum + (weights.get(stem) ?? 0), 0);
+}
+
+function noteRelative(suspects: readonly Suspect[], signal: Signal, scores: readonly number[]): void {
+  const best = scores.reduce((most, score) => Math.max(most, score), 0);
+  suspects.forEach((suspect, index) => note(suspect, signal, best && scores[index]! / best));
 }
 
 function stemsIn(text: string): Set<string> {
@@ -42,17 +64,24 @@ function shareIn(wanted: ReadonlySet<string>, name: string): number {
   return stems.size && stems.intersection(wanted).size / stems.size;
 }
 
+/** Whether the code has a string of several words that the message repeats. */
+function writesPartOf(message: string, code: string): boolean {
+  return [...code.matchAll(/(["'`])(.{0,200}?)\1/g)].flatMap((match) => match[2]!.split(/%\w|\$?\{.*?\}/))
+    .some((part) => part.length >= 10 && /\w \w/.test(part) && message.includes(part));
+}
+
 function fileName(path: string): string {
-  return /([^/]+)(?:\/(?:index|__init__|mod))\.\w+$/.exec(path)?.[1] ?? path.replace(/^.*\/|\.\w+$/g, "");
+  return /([^/]+)\/(?:index|__init__|mod)\.\w+$/.exec(path)?.[1] ?? path.replace(/^.*\/|\.\w+$/g, "");
 }
 
 function titlesOf({ definition }: FailedTest): string[] {
   return definition ? [...ancestorsOf(definition), definition].map(titleOf) : [];
 }
 
-function textOf(project: ProjectCode, { path, lines: [first, last], line = last }: FailedTest): string {
-  const lines = project.text(path)?.split("\n") ?? [];
-  return lines.slice(Math.max(first - 1, line - 1 - CONTEXT_LINES), Math.min(last, line + 1)).join("\n");
+async function textOf(project: ProjectCode, test: FailedTest, { message }: FailureReport): Promise<string> {
+  const lines = project.text(test.path)?.split("\n") ?? [];
+  const parts = await partsOf(project, test, message);
+  return parts.flatMap(([first, last]) => lines.slice(first - 1, last)).join("\n").slice(0, TEST_LENGTH);
 }
 
 /** The lines that say what went wrong, without the stack, whose names are evidence of another kind. */

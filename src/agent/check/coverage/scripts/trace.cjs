@@ -23,11 +23,10 @@ class Recorder {
   #failed = 0;
   #spent = 0;
   #isOn = true;
-  #earlier = {};
-  #last = {};
+  #steps = [];
 
   constructor() {
-    this.#v8.watch(plan.steps, () => this.#endStep());
+    this.#v8.watch(plan.breakpoints, () => this.#endStep());
     process.on("exit", (code) => {
       if (!this.#tests) this.#write(process.argv[1] ?? "", code === 0, this.#isChild ? "child" : "process");
     });
@@ -40,34 +39,33 @@ class Recorder {
     // Half of the time is kept for the neighbours of the failing tests, which may come last.
     this.#isOn = isFailing || this.#spent < plan.passingSeconds / (isNear(file) ? 1 : 2);
     this.#endStep();
-    [this.#earlier, this.#last] = [{}, {}];
+    this.#steps = [];
   }
 
   /** Ends a test, or one assertion of a test that goes on. */
   record(title, passed) {
     if (this.#isChild || !this.#isOn || (!passed && this.#failed++ >= plan.maxFailing)) return;
     this.#write(title, passed, "test");
-    if (passed) [this.#earlier, this.#last] = [{}, {}];
+    if (passed) this.#steps = [];
   }
 
   #write(test, passed, kind) {
     this.#endStep();
-    const record = { id: this.#id, kind, test, passed, earlier: this.#earlier, last: this.#last };
+    const record = { id: this.#id, kind, test, passed, steps: this.#steps };
     writeSync(this.#records, `${JSON.stringify(record)}\n`);
   }
 
   #endStep() {
     if (!this.#isOn) return;
     const started = seconds();
-    const step = Object.entries(this.#v8.take()).filter(([path]) =>
-      !plan.steps.some(({ file }) => path.endsWith(file))
-    );
+    const step = this.#v8.take();
     this.#spent += seconds() - started;
-    if (!step.length) return;
-    for (const [path, lines] of Object.entries(this.#last)) {
-      this.#earlier[path] = [...new Set([...this.#earlier[path] ?? [], ...lines])];
+    if (Object.keys(step).length) this.#steps.push(step);
+    if (this.#steps.length <= plan.maxSteps) return;
+    const [first] = this.#steps;
+    for (const [path, lines] of Object.entries(this.#steps.splice(1, 1)[0])) {
+      first[path] = [...new Set([...first[path] ?? [], ...lines])];
     }
-    this.#last = Object.fromEntries(step);
   }
 }
 
@@ -77,7 +75,7 @@ function isNear(file) {
 
 /** In a slow suite, only the files with failing tests are run. */
 function isSkipped(file) {
-  return !plan.isQuick && plan.steps.length > 0 && !isNear(file);
+  return !plan.isQuick && plan.breakpoints.length > 0 && !isNear(file);
 }
 
 /** Mocha and tape announce their tests as events. */

@@ -18,10 +18,12 @@ clock, dumps, realpath, os_write = time.monotonic, json.dumps, os.path.realpath,
 RECORDS = os.open(os.path.join(FOLDER, "%d.jsonl" % os.getpid()), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 ROOT = os.path.join(realpath(PLAN["root"]), "")
 START_FOLDER = os.getcwd()
+# Tracing makes a busy loop many times slower, so a test that takes longer goes on without it.
+FAILING_TEST_SECONDS, PASSING_TEST_SECONDS = 5, 0.2
 
 
 class Recorder:
-    """Splits what a test executes into its last step that ran project code, and all before that."""
+    """Notes what a test executes in steps, one for each of the test's own lines."""
 
     def __init__(self):
         self.paths = {}
@@ -31,18 +33,20 @@ class Recorder:
         self.is_child = self.id is not None
         self.has_runner = False
 
-    def start(self):
-        self.earlier, self.last, self.current = set(), set(), set()
+    def start(self, seconds):
+        self.steps, self.current = [], set()
         self.test_frame = None
         self.is_over = False
         self.imports = 0
+        self.events = 0
+        self.limit = clock() + seconds
         threading.settrace(self.on_call)
         sys.settrace(self.on_call)
 
-    def start_test(self):
+    def start_test(self, is_failing):
         self.count += 1
         self.id = os.environ["KOLK_TRACED_TEST"] = "%d-%d" % (os.getpid(), self.count)
-        self.start()
+        self.start(FAILING_TEST_SECONDS if is_failing else PASSING_TEST_SECONDS)
 
     def stop(self):
         sys.settrace(None)
@@ -60,7 +64,13 @@ class Recorder:
             self.paths[filename] = path if is_own else None
         return self.paths[filename]
 
+    def count_event(self):
+        self.events += 1
+        if self.events % 4096 == 0 and clock() > self.limit:
+            self.stop()
+
     def on_call(self, frame, event, arg):
+        self.count_event()
         code = frame.f_code
         if self.imports or self.is_over or not self.path_of(code.co_filename):
             return None
@@ -79,6 +89,7 @@ class Recorder:
         return self.on_import
 
     def on_line(self, frame, event, arg):
+        self.count_event()
         if event == "line":
             self.current.add((frame.f_code.co_filename, frame.f_lineno))
         return self.on_line
@@ -93,8 +104,10 @@ class Recorder:
 
     def end_step(self):
         if self.current:
-            self.earlier |= self.last
-            self.last, self.current = self.current, set()
+            self.steps.append(self.current)
+            self.current = set()
+        if len(self.steps) > PLAN["maxSteps"]:
+            self.steps[0].update(self.steps.pop(1))
 
     def by_path(self, lines):
         found = {}
@@ -106,9 +119,10 @@ class Recorder:
     def record(self, test, passed, kind="test"):
         """Writes what has run since the last record, which is of a subtest if the test goes on."""
         self.end_step()
-        steps = {"earlier": self.by_path(self.earlier), "last": self.by_path(self.last)}
-        os_write(RECORDS, (dumps(dict(steps, id=self.id or "", kind=kind, test=test, passed=passed)) + "\n").encode())
-        self.earlier, self.last = set(), set()
+        steps = [self.by_path(step) for step in self.steps]
+        record = dict(id=self.id or "", kind=kind, test=test, passed=passed, steps=steps)
+        os_write(RECORDS, (dumps(record) + "\n").encode())
+        self.steps = []
 
 
 recorder = Recorder()
@@ -154,7 +168,7 @@ class PytestPlugin:
     def pytest_runtest_setup(self, item):
         if item not in self.failing and recorder.is_out_of_time():
             item.session.shouldstop = "traced"
-        recorder.start_test()
+        recorder.start_test(item in self.failing)
 
     def pytest_runtest_logreport(self, report):
         if report.when == "teardown":
@@ -187,7 +201,7 @@ def run_unittest(runner, suite, run=unittest.TextTestRunner.run):
             super().startTest(test)
             if test not in failing and recorder.is_out_of_time():
                 self.stop()
-            recorder.start_test()
+            recorder.start_test(test in failing)
 
         def stopTest(self, test):
             recorder.stop()
@@ -215,4 +229,4 @@ def record_process():
 
 
 unittest.TextTestRunner.run = run_unittest
-recorder.start()
+recorder.start(FAILING_TEST_SECONDS)

@@ -5,6 +5,9 @@ const { resolve, sep } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { Buffer } = require("node:buffer");
 
+/** Each pause takes milliseconds, and a line may be in a loop. */
+const MAX_HITS = 30;
+
 module.exports = class V8Lines {
   #session = new Session();
   #maps = new Map();
@@ -24,7 +27,12 @@ module.exports = class V8Lines {
     for (const { file, line } of places) {
       this.#post("Debugger.setBreakpointByUrl", { urlRegex: `/${file.replace(/\W/g, ".")}$`, lineNumber: line - 1 });
     }
-    this.#session.on("Debugger.paused", () => {
+    const hits = new Map();
+    this.#session.on("Debugger.paused", ({ params: { hitBreakpoints = [] } }) => {
+      for (const breakpointId of hitBreakpoints) {
+        hits.set(breakpointId, (hits.get(breakpointId) ?? 0) + 1);
+        if (hits.get(breakpointId) >= MAX_HITS) this.#post("Debugger.removeBreakpoint", { breakpointId });
+      }
       listener();
       this.#post("Debugger.resume");
     });
