@@ -163,17 +163,26 @@ scenario("a plain Node script is one test", async (scratch) => {
   assert.match(marks(scratch, failed.executed), /negative zero$/);
 }, !isInstalled("node"));
 
-scenario("go test is traced by subtest, across packages", async (scratch) => {
-  scratch.repository({
-    "go.mod": "module example.test/m\n\ngo 1.20\n",
-    "sign/sign.go":
-      "package sign\n\nfunc Of(n int) int {\n\tif n < 0 {\n\t\treturn 1 // @negative\n\t}\n\treturn 1 // @positive\n}\n",
-    "app/app_test.go": `package app
+scenario(
+  "go test is traced by subtest and across packages, and runs no test that the command leaves out",
+  async (scratch) => {
+    scratch.repository({
+      "go.mod": "module example.test/m\n\ngo 1.20\n",
+      "sign/sign.go":
+        "package sign\n\nfunc Of(n int) int {\n\tif n < 0 {\n\t\treturn 1 // @negative\n\t}\n\treturn 1 // @positive\n}\n",
+      "app/app_test.go": `package app
 
 import (
 	"example.test/m/sign"
+	"os"
 	"testing"
 )
+
+func TestLeftOut(t *testing.T) {
+	if !testing.Short() {
+		os.WriteFile("ran", nil, 0o600)
+	}
+}
 
 func TestSign(t *testing.T) {
 	for name, n := range map[string]int{"up": 1, "down (x|y) $HOME *": -1} {
@@ -185,14 +194,22 @@ func TestSign(t *testing.T) {
 	}
 }
 `,
-  });
-  // With a cache of its own, Go would compile its standard library first.
-  const cache = new Deno.Command("go", { args: ["env", "GOCACHE"] }).outputSync().stdout;
-  Object.assign(scratch.env, { GOCACHE: new TextDecoder().decode(cache).trim(), GOPROXY: "off", GOTOOLCHAIN: "local" });
-  const { coverage } = await traced(scratch, "go test -vet=off ./...");
-  assert.equal(marks(scratch, find(coverage, "TestSign/down", false).executed), "negative");
-  assert.equal(marks(scratch, find(coverage, "TestSign/up", true).executed), "positive");
-}, !isInstalled("go"));
+    });
+    // With a cache of its own, Go would compile its standard library first.
+    const cache = new Deno.Command("go", { args: ["env", "GOCACHE"] }).outputSync().stdout;
+    Object.assign(scratch.env, {
+      GOCACHE: new TextDecoder().decode(cache).trim(),
+      GOPROXY: "off",
+      GOTOOLCHAIN: "local",
+    });
+    for (const flags of ["-short", "-run Sign"]) {
+      const { coverage } = await traced(scratch, `go test -vet=off ${flags} ./...`);
+      assert.equal(marks(scratch, find(coverage, "TestSign/down", false).executed), "negative");
+      assert.equal(marks(scratch, find(coverage, "TestSign/up", true).executed), "positive");
+    }
+  },
+  !isInstalled("go"),
+);
 
 scenario("an unknown runner is not run again, and a refused run or bad records give no coverage", async (scratch) => {
   const env = { ...scratch.env, TMPDIR: scratch.root };

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { failingTests, rankByFailure } from "../../src/recall/locate/failure/mod.ts";
 import type { ProjectCode } from "../../src/recall/locate/project_code.ts";
-import type { Ranking, TestFailure } from "../../src/recall/locate/ranking.ts";
+import type { Lines, Ranking, TestFailure } from "../../src/recall/locate/ranking.ts";
 import { codeOf, redOutput, traced } from "../support/red_project.ts";
-import { scenario, scenarioWithPython } from "../support/scratch.ts";
+import { scenario, scenarioWithPython, type Scratch } from "../support/scratch.ts";
 
 const NO_WORDS: Ranking = { places: [], worthShowing: 0, isStrong: false };
 
@@ -12,7 +12,9 @@ function rank(code: ProjectCode, failure: TestFailure): Promise<Ranking> {
 }
 
 function shown({ places, worthShowing }: Ranking): string[] {
-  return places.slice(0, worthShowing).flatMap(({ definition }) => definition?.kind === "function" ? definition.name : []);
+  return places.slice(0, worthShowing).flatMap(({ definition }) =>
+    definition?.kind === "function" ? definition.name : []
+  );
 }
 
 const steps = (count: number) =>
@@ -190,4 +192,50 @@ scenario("of a table of cases, only the failing row is quoted", async (scratch) 
   const [quoted] = await failingTests(codeOf(scratch), { output });
   assert.deepEqual(quoted?.code.match(/case \d+/g), ["case 17"]);
   assert.match(quoted.code, /got := half\(r\.n\)\n\t\tif got != r\.n \{/);
+});
+
+/** A test that calls sixty functions alike, of which only a few can be shown. */
+function writeManyCalls(scratch: Scratch): TestFailure {
+  const names = Array.from({ length: 60 }, (_, i) => `step${i}`);
+  const source = (name: string) => `export function ${name}(value) {\n${"  value = value * 31 + 7;\n".repeat(20)}}\n`;
+  scratch.write({
+    ...Object.fromEntries(names.map((name) => [`src/${name}.js`, source(name)])),
+    "test/all.js": `import * as all from "../src/index.js";\nit("adds", () => {\n  check(${
+      names.map((one) => `all.${one}()`)
+    });\n});\n`,
+  });
+  return { output: "AssertionError: no\n    at Context.<anonymous> (test/all.js:3:3)\n" };
+}
+
+scenario("more is shown when the evidence is spread, and less when the request names the place", async (scratch) => {
+  const failure = writeManyCalls(scratch);
+  const code = codeOf(scratch);
+  const unsure = shown(await rank(code, failure));
+  assert.ok(unsure.length > 10 && unsure.length < 20 && !unsure.includes("step59"), unsure.join());
+
+  const byWords = { ...NO_WORDS, places: [{ path: "src/step59.js", lines: [1, 22] as Lines, score: 1, reasons: [] }] };
+  const named = shown(await rankByFailure(code, { text: "Fix step59.", failure, signal: code.signal }, byWords));
+  assert.ok(named[0] === "step59" && named.length < 7, named.join());
+});
+
+scenario("of equal suspects, the one with uncommitted changes comes first", async (scratch) => {
+  const failure = writeManyCalls(scratch);
+  const code = codeOf(scratch);
+  const { places } = await rankByFailure(code, { text: "", failure, signal: code.signal }, NO_WORDS, ["src/step59.js"]);
+  assert.deepEqual([places[0]?.path, places[0]?.reasons.at(-1)], ["src/step59.js", "uncommitted changes"]);
+});
+
+scenario("of a very long function, the piece that only the failing test executed comes first", async (scratch) => {
+  scratch.write({ "big.py": `def big(n):\n${"    n = n * 31 + 7\n".repeat(600)}` });
+  const test = (passed: boolean, ...lines: Lines[]) => ({ test: "", passed, executed: new Map([["big.py", lines]]) });
+  const coverage = [test(false, [2, 601]), test(true, [2, 399], [402, 601])];
+  const { places: [best] } = await rank(codeOf(scratch), { output: "", coverage });
+  assert.deepEqual([best?.definition?.name, best?.focus?.slice(0, 2)], ["big", [400, 401]]);
+  assert.ok(best && best.lines[1] - best.lines[0] < 30);
+});
+
+scenario("output that points nowhere still gets source to show, and no test", async (scratch) => {
+  scratch.write({ "README.md": "Hello\n", "a_test.py": "x = 1\n", "empty.py": "", "main.lua": "print(1)\n" });
+  const { places, worthShowing } = await rank(codeOf(scratch), { output: "make: *** [test] Error 1\n" });
+  assert.deepEqual(places.slice(0, worthShowing).map(({ path }) => path), ["main.lua"]);
 });

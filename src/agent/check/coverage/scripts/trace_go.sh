@@ -3,17 +3,26 @@
 # binary is run once for each test. See ../go.ts.
 folder=$(dirname "$0")
 binary=$1
+shift
 runs=0
 
-# Runs the test or subtest with this name, and keeps the blocks that it executed.
+# The command's own flags stay, so that no test runs which it leaves out. Those for coverage would mix the runs.
+selection=
+for flag; do
+  shift
+  case $flag in -test.run=*) selection=${flag#*=} ;; esac
+  case $flag in -test.gocoverdir=* | -test.coverprofile=* | -test.testlogfile=*) ;; *) set -- "$@" "$flag" ;; esac
+done
+
+# Runs the test or subtest in $name with the given flags, and keeps the blocks that it executed.
 trace() {
   runs=$((runs + 1))
-  pattern=$(printf '%s\n' "$1" | sed -e 's/[][\\.*+?(){}|^$]/\\&/g' -e 's|/|$/^|g')
+  pattern=$(printf '%s\n' "$name" | sed -e 's/[][\\.*+?(){}|^$]/\\&/g' -e 's|/|$/^|g')
   file="$folder/$$-$runs"
   verdict=pass
-  "$binary" -test.v -test.run="^$pattern\$" -test.timeout=20s -test.coverprofile="$file.all" \
-    >"$file.log" 2>&1 </dev/null || verdict=fail
-  [ -f "$file.all" ] && printf '%s\n' "$verdict" "$1" "$PWD" | cat - "$file.all" | grep -v ' 0$' >"$file.profile"
+  "$binary" "$@" -test.run="^$pattern\$" -test.timeout=20s -test.coverprofile="$file.all" \
+    >/dev/null 2>&1 </dev/null || verdict=fail
+  [ -f "$file.all" ] && printf '%s\n' "$verdict" "$name" "$PWD" | cat - "$file.all" | grep -v ' 0$' >"$file.profile"
   rm -f "$file.all"
 }
 
@@ -27,13 +36,14 @@ leaves() {
 tests=$("$binary" -test.list='^(Test|Example|Fuzz)' | grep -E '^(Test|Example|Fuzz)')
 failing=$(printf '%s\n' "$tests" | grep -Fxf "$folder/failing.txt") || exit 0
 log="$folder/$$.log"
-"$binary" -test.v -test.run="^($(printf '%s' "$failing" | tr '\n' '|'))\$" -test.timeout=20s >"$log" 2>&1
+if [ -n "$selection" ]; then tests=; else selection="^($(printf '%s' "$failing" | tr '\n' '|'))\$"; fi
+"$binary" "$@" -test.v=true -test.run="$selection" -test.timeout=20s >"$log" 2>&1
 
 set -f
-for name in $(leaves FAIL | head -n "$KOLK_MAX_FAILING"); do trace "$name"; done
+for name in $(leaves FAIL | head -n "$KOLK_MAX_FAILING"); do trace "$@"; done
 deadline=$(($(date +%s) + KOLK_PASSING_SECONDS))
-for name in $({ leaves PASS | head -n 40 && printf '%s\n' "$tests" | grep -Fxvf "$folder/failing.txt"; } |
+for name in $({ leaves PASS | head -n 60 && printf '%s\n' "$tests" | grep -Fxvf "$folder/failing.txt"; } |
   head -n "$KOLK_MAX_PASSING"); do
   [ "$(date +%s)" -lt "$deadline" ] || break
-  trace "$name"
+  trace "$@"
 done
