@@ -35,7 +35,7 @@ scenario("tasks get their inputs and what has landed, and one undo takes the run
   assert.match(report(), /c: completed. Changed c.txt/);
   assert.equal(outcome.usage.output_tokens, 7 * s.server.requests.length);
   assert.equal(s.read("../home/.kolk/logs/usage.jsonl")!.trim().split("\n").length, s.server.requests.length);
-  assert.deepEqual(toolsOf(seen.lead![0]!), ["read", "list", "glob", "grep", "use", "subagent"]);
+  assert.deepEqual(toolsOf(seen.lead![0]!), ["read", "list", "glob", "grep", "symbols", "use", "subagent"]);
   assert.deepEqual(
     readdirSync(join(s.kolkHome, "worktrees"), { recursive: true }).filter((name) => /txt$/.test(`${name}`)),
     [],

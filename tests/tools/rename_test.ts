@@ -75,6 +75,27 @@ export function h() { { let total = 2; } return \`total \${«total»}\`; }
   "d.js": 'import { total } from "stats";\ntotal();\n',
 });
 
+renames("a function, and no member of what its module exports", "run start a.js", {
+  "a.js": "export function «run»() {}\nexport const job = make();\nexport default { «run|run: start» };\n",
+  "b.js":
+    'import all, { job } from "./a.js";\nimport * as a from "./a.js";\nall.run(); job.run(); a.job.run(); a.make().run(); a.«run»();\n',
+});
+
+renames("a Python function, and no member of what its module defines", "run start", {
+  "pkg/a.py": "def «run»(): pass\njob = make()\n",
+  "b.py": "from pkg.a import job\nfrom pkg import a\njob.run(); a.job.run(); a.make().run(); a.«run»()\n",
+});
+
+renames("a Rust function, and no method", "run start src/main.rs", {
+  "src/main.rs": "fn «run»() {}\n",
+  "src/b.rs": "use crate::job::Job;\nfn f() { Job::new().run(); Job::run(); crate::«run»(); }\n",
+});
+
+renames("a TypeScript namespace's function", "Tax.rate share", {
+  "a.ts": "export namespace Tax { export function «rate»() {} «rate»(); }\n",
+  "b.ts": 'import { Tax } from "./a.ts";\nTax.«rate»();\n',
+});
+
 renames("CommonJS", "parse decode", {
   "lib.js": "function «parse»() {}\nmodule.exports = { «parse» };\nJSON.parse('1');\n",
   "a.js": 'const { «parse» } = require("./lib");\n«parse»();\n',
@@ -171,6 +192,10 @@ renames("a Go function across packages", "Total Sum", {
   "cart/b.go": "package cart\nfunc f() int { Total := «Total»(); return Total }\n",
   "main.go":
     'package main\nimport (\n"example.com/shop/cart"\n"other.org/stats"\n)\nfunc main() { cart.«Total»(); stats.Total() }\n',
+});
+
+renames("a Go interface, and not its method of the same name", "a.Routes Table", {
+  "a.go": "package a\ntype «Routes» interface { Routes() }\nfunc f(r «Routes») { r.Routes() }\n",
 });
 
 renames("a Go field", "User.Mail Email", {

@@ -15,6 +15,13 @@ export interface Declaration {
   isParameter?: boolean;
 }
 
+const CONSTRUCTORS = [
+  "constructor_declaration",
+  "compact_constructor_declaration",
+  "function_declarator",
+  "qualified_identifier",
+];
+
 /** What an occurrence declares, if anything. `named` is the definition of the outline whose name it is. */
 export function declarationOf(
   name: string,
@@ -56,14 +63,16 @@ export function declarationOf(
 }
 
 function fromOutline(definition: Definition, role: Occurrence["role"], node: Node): Declaration | undefined {
-  const { parent, name, kind } = definition;
+  const { parent, name } = definition;
   const path = definition.qualifiedName.replace(/^module\.exports\.|#/g, "").split(".").filter((part) =>
     part !== "self"
   );
   const qualifiedName = path.join(".");
   const owner = path.at(-2);
   // A constructor, and a Rust `impl`, only repeat the name of their type.
-  if ((owner === name && kind === "function") || definition.signature.match(/^(?:unsafe )?impl\b/)) return undefined;
+  if ((owner === name && isAt(node, CONSTRUCTORS)) || definition.signature.match(/^(?:unsafe )?impl\b/)) {
+    return undefined;
+  }
   const isInNamespace = parent?.kind === "module" && owner === parent.name &&
     !isAt(node, ["method", "singleton_method"]);
   // C's enumerators, and nested types in Ruby, are used without their owner.

@@ -10,6 +10,9 @@ import { type CodeSymbol, type DeclarationSite, isStatic, type Site } from "./sy
 /** `foreign` is a library's, or anything else that is known to be none of the symbols. */
 export type Origin = CodeSymbol | "foreign" | undefined;
 
+/** An expression that ends in loading a module, maybe under a condition. */
+const LOADED_MODULE = /(?:^|[?&|] )\(?(?:await )?(?:require|import)\(\s*["'`]([^"'`]+)["'`]\s*\)\)?(?: : \w+)?$/;
+
 export class TopLevel {
   readonly #origins = new Map<string, Origin>();
 
@@ -86,12 +89,14 @@ export class TopLevel {
 
   /** As in `tax.rate`, `shapes::area` or `require("./tax").rate`. */
   #ofQualified(file: SourceFile, occurrence: Occurrence, { text, isLocal, type }: Receiver): Origin {
-    const required = /^\(?(?:await )?(?:require|import)\(\s*["'`](.+?)["'`]\s*\)\)?$/.exec(type ?? text)?.[1];
+    const required = LOADED_MODULE.exec(type ?? text)?.[1];
     if (required) return this.#ofModule(file, required);
-    if (isLocal) return "foreign";
+    // Only a plain path can name a module, and in Rust and C++ a dot never follows one.
+    const needsColons = /^(?:Rust|C and C\+\+)$/.test(file.family.name) && !file.text.endsWith("::", occurrence.start);
+    if (isLocal || needsColons || !/^[\p{L}\p{N}_$.:\\]+$/u.test(text)) return "foreign";
     const imported = importedAs(file, text);
-    const origin = imported === undefined ? undefined : this.#ofModule(file, imported);
-    if (origin === "foreign") return origin;
+    if (imported !== undefined && !this.modules.isOwn(imported, file, this.sources)) return "foreign";
+    const origin = imported === undefined ? undefined : this.#ofNamespace(file, text, imported);
 
     const last = text.split(/\.|::|\\/).at(-1);
     const isOwnModule = /^(?:module\.)?exports$/.test(text) ||
@@ -105,9 +110,22 @@ export class TopLevel {
       )
     );
     if (named.length || origin) return only(named) ?? origin;
-    const isPath = file.family.name === "Rust" && file.text.endsWith("::", occurrence.start) &&
-      /^[a-z]/.test(last ?? "");
-    return isPath ? this.#ofModule(file, text) : "foreign";
+    return file.family.name === "Rust" ? this.#ofNamespace(file, text, text) : "foreign";
+  }
+
+  /** What `expression.name` means if the expression is a module, and not a class or an object taken from one. */
+  #ofNamespace(file: SourceFile, expression: string, module: string): Origin {
+    const { family, outline } = file;
+    if (family.unit === "package") return undefined;
+    if (/^(?:Python|Rust)$/.test(family.name)) {
+      const isModule = this.sources.some((other) => this.modules.reach(module, file, other));
+      return isModule ? this.#ofModule(file, module) : "foreign";
+    }
+    const taken = outline.imports.flatMap(({ bindings }) => bindings).find(({ local }) => local === expression)?.name;
+    const origin = this.#ofModule(file, module);
+    // The default export of a CommonJS module is all its exports.
+    const isCommonJs = typeof origin === "object" && origin.sites.every((site) => !/^export\b/m.test(site.file.text));
+    return taken === "*" || (taken === "default" && isCommonJs) ? origin : undefined;
   }
 
   #ofImport(file: SourceFile, { module }: Import): Origin {
