@@ -43,7 +43,7 @@ function bestReading(code: string, remarks: readonly Span[], file: Source, reade
   const blanked = withoutRemarks(code, remarks, format);
   const indent = indentAt(blanked, Math.max(0, blanked.search(/\S/)));
   // `delay: () => 1` is a property of an object, or a field of a class and its type.
-  const keyOf = ({ kind, name }: Member): string => `${kind} ${name}`;
+  const keyOf = ({ kind, role, name }: Member): string => `${kind} ${role} ${name}`;
   const known = new Set(descendantsOf(file.root).filter(({ name }) => name).flatMap((old) => [old.name, keyOf(old)]));
   const fitOf = (member: Member): number => Number(known.has(member.name)) + Number(known.has(keyOf(member)));
 

@@ -19,6 +19,8 @@ import type { Plan } from "./plan.ts";
 import { highest, similarity } from "./similarity.ts";
 
 const ALIKE = 0.4;
+const MUCH_ALIKE = 0.6;
+const NEAR_COPY = 0.8;
 export function namesakesIn(file: Source): (given: Member) => Member[] {
   const byName = Map.groupBy(descendantsOf(file.root), ({ name }) => name);
   return (given) =>
@@ -41,7 +43,7 @@ export async function mergeDefinitions(plan: Plan, file: Source, block: Block): 
   for (const [given, old] of pairs) {
     if (!givens.includes(given) || !await isMeant(given, old, questions)) pairs.delete(given);
   }
-  for (const given of givens.filter((one) => !pairs.has(one))) await refuseLostOwner(given, file, questions);
+  for (const given of givens.filter((one) => !pairs.has(one))) await refuseOtherForm(given, file, questions);
   const homes = new Map<Member, Member>();
   for (const given of givens) {
     homes.set(given, pairs.get(given)?.parent ?? homeOf(given, file, block, pairs, questions));
@@ -78,12 +80,14 @@ async function isForOtherClass(given: Member, olds: readonly Member[], questions
   return !answer;
 }
 
-/** A method that comes without its receiver or its `Class::` would be added as a function, and fix nothing. */
-async function refuseLostOwner(given: Member, file: Source, questions: Questions): Promise<void> {
-  if (given.kind !== "function") return;
+/**
+ * What is nearly a copy of something with its name, but in another form, would be added beside it and fix nothing. A
+ * method that comes without its receiver or its `Class::` is the usual case.
+ */
+async function refuseOtherForm(given: Member, file: Source, questions: Questions): Promise<void> {
   const old = descendantsOf(file.root).find((one) =>
-    one.kind === "function" && one.name === given.name && one.role === given.role && !one.owner !== !given.owner &&
-    similarity(textOf(one), textOf(given)) >= 1.5 * ALIKE
+    isNamed(one) && one.name === given.name && !isNamesake(given, one) && (!one.owner || !given.owner) &&
+    similarity(textOf(one), textOf(given)) >= (!one.owner !== !given.owner ? MUCH_ALIKE : NEAR_COPY)
   );
   if (old && await questions.replaces(describe(old), describe(given)) !== false) {
     throw new Refusal(`Start ${given.name} as the file does: ${describe(old)}`);
@@ -96,7 +100,7 @@ async function isMeant(given: Member, old: Member, questions: Questions): Promis
   if (!around || (isDefinition(old) && old.list && old.kind !== "block")) return true;
   const score = similarity(textOf(old), textOf(given));
   const isStranger = !questions.mentions(old.name) && score < ALIKE;
-  const isFree = old.source.format === "python" && takesSelf(old) && !takesSelf(given) && score < 2 * ALIKE;
+  const isFree = old.source.format === "python" && takesSelf(old) && !takesSelf(given) && score < NEAR_COPY;
   if (!isStranger && !isFree) return true;
   const answer = await questions.replaces(`${describe(old)} in ${qualifiedName(around)}`, describe(given));
   if (answer === undefined) throw ambiguous(given.name, [old, old.source.root]);

@@ -11,7 +11,7 @@ export function indentAt(text: string, offset: number): string {
 
 /** The smallest step by which a text indents. One space only aligns. */
 export function unitOf(text: string): string | undefined {
-  const indents = text.split("\n").filter((line) => hasText(line) && !/^\s*\*/.test(line)).map(indentOf);
+  const indents = text.split("\n").filter((line) => hasText(line) && !/^\s*\*|^#/.test(line)).map(indentOf);
   const steps = indents.flatMap((indent, at) => {
     const previous = indents[at - 1] ?? indent;
     const step = indent.startsWith(previous) ? indent.slice(previous.length) : "";

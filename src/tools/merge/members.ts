@@ -44,6 +44,8 @@ export interface Member extends Span {
   comma?: number;
   /** How many blank lines suit it, where the file gives no example. */
   spacing: number;
+  /** Whether it has a syntax error, so that its span may take in what follows it. */
+  isBroken?: boolean;
   decorators: Span[];
   /** The base classes of a class, or the middleware of a route. */
   bases: string[];

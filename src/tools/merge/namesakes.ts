@@ -133,7 +133,8 @@ async function choose(given: Member, candidates: readonly Member[], questions: Q
   if (!least && !given.list && isAlone && near.length > close.length) throw ambiguous(given.name, near);
   if (best && !rival) return best;
   // Any will do if nothing changes, or if something is added to a scope that the file opens twice.
-  const isReopened = given.kind !== "rule" && given.list && !close.some(shared) &&
+  const isReopened = ["class", "module", "group"].includes(given.kind) && given.members.some(({ name }) => name) &&
+    !close.some(shared) &&
     close.every(({ parent }) => parent === best?.parent);
   if (best && (isReopened || (!isAlone && squeezed(textOf(best)) === squeezed(textOf(given))))) return best;
   // Taken at its word, the block means the one at the top level.

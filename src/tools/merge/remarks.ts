@@ -44,6 +44,8 @@ export function withoutRemarks(code: string, remarks: readonly Span[], format: F
     copied = end;
   }
   blanked += code.slice(copied);
+  // The methods of a Java enum have to follow a semicolon, which is left out with the constants.
+  if (format === "java") return blanked.replace(/(\benum \w+[^{]{0,200}\{\n) (?=\s*(?:@\w+\s+)*[a-z]\w* )/, "$1;");
   if (format !== "python") return blanked;
   for (const { start, end } of remarks.slice(0, MOST_REMARKS)) {
     const colon = blanked.slice(0, start).trimEnd().length - 1;

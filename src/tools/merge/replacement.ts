@@ -7,7 +7,7 @@ import { exportOf, headerOf, holds, lineRange, type Member, qualifiedName, textO
 import type { Plan } from "./plan.ts";
 import { filledLines, missingFrom, squeezed, wordsIn } from "./similarity.ts";
 
-/** A Python function that stops this many lines before the old one did, with no other change there, is cut short. */
+/** A function that may have lost its end is cut short once this many lines are missing. */
 const CUT_LINES = 3;
 
 export async function replaceMember(plan: Plan, old: Member, given: Member): Promise<void> {
@@ -79,9 +79,13 @@ function setDocstring(plan: Plan, old: Member, given: Member): void {
   plan.replace(span, old.docstring ? text : `${text}\n${indent}`);
 }
 
-/** Whether it lacks lines that the model never saw, or is the old function's beginning and no more. */
+/** Whether it lacks lines that the model never saw or that may be another's, or is only the old one's beginning. */
 function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
   const sent = filledLines(textOf(given));
+  const lines = filledLines(textOf(old));
+  if (old.isBroken && (lines.length - sent.length >= CUT_LINES || (given.isBroken && lines.at(-1) !== sent.at(-1)))) {
+    return true;
+  }
   if (questions.shown && old.name && questions.wasShown(...lineRange(old))) {
     const [first] = lineRange(old);
     const isOwn = (offset: number): boolean =>
@@ -94,7 +98,6 @@ function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
     if (missingFrom(sent, filledLines(unseen.join("\n"))).length) return true;
   }
   if (old.source.format !== "python" || old.kind !== "function") return false;
-  const lines = filledLines(textOf(old));
   const last = sent.at(-1) ?? "";
   const end = lines.lastIndexOf(last);
   const isFinal = /^(?:return|raise)\b/.test(last) &&

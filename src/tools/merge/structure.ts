@@ -94,9 +94,9 @@ function waysFor(file: Source, block: Block): Way[] {
 
   // Code that relies on macros may not parse in the file either.
   if (source.errors) {
-    const isLikeFile = file.errors > 0 && source.errors < 1000 && isCode(file.format) && members.some(isKnown) &&
-      members.every((given) => isKnown(given) || file.text.includes(textOf(given)));
-    return isLikeFile ? [byDefinitions, byLines()] : [byLines()];
+    const isLikeFile = file.errors > 0 && source.errors < 1000 && isCode(file.format) && members.length > 0 &&
+      members.every(isKnown);
+    return isLikeFile ? [byLines(undefined, true), byDefinitions, byLines()] : [byLines()];
   }
   if (!members.length) return [byLines()];
   if (file.format === "markdown") return members.some(isDefinition) ? [byDefinitions] : [byLines(), byKeys];

@@ -283,3 +283,23 @@ merging("copy.sh", '#!/bin/sh\nNAME=$1\ncp a "$NAME"\n', {
 merging("retry.ts", "class Late {\n  code: string;\n}\n\nrun({\n  delay: () => 0,\n});\n", {
   "a property that would also parse as a field": ["delay: () => 1,", ["0", "1"]],
 });
+
+merging("Size.java", "enum Size {\n    SMALL,\n    LARGE;\n\n    int fee() {\n        return 1;\n    }\n}\n", {
+  "a method of an enum without its constants": ["enum Size {\n    ...\n    int fee() {\n        return 2;\n    }\n}", [
+    "1",
+    "2",
+  ]],
+  "a further constant": ["enum Size {\n    HUGE\n}", ["LARGE;", "LARGE,\n    HUGE;"]],
+});
+
+merging("status.h", "struct Status {\n  virtual void Warn(const char* text) = 0;\n};\n", {
+  "a pure virtual method": ["virtual int Warn(const char* text) = 0;", ["void", "int"]],
+});
+
+merging("twice.js", "a.b = make();\na.b = { ...c };\n", {
+  "one of two assignments": ["a.b = { ...d };", /unclear where/],
+});
+
+merging("cart.h", "class SHOP_EXPORT Cart {\n public:\n  int Size() const;\n};\n", {
+  "a class with an export macro": ["class Cart {\n  void Clear();\n};", behind("const;\n", "  void Clear();\n")],
+});

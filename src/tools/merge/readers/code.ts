@@ -97,7 +97,7 @@ class CodeReader {
       head = one.end + Math.max(0, source.text.slice(one.end, end).search(/\S/));
     }
     const member = newMember(source, kind, { start, end }, { type: node.type, name, owner, head, decorators, body });
-    Object.assign(member, traitsOf(member, node));
+    Object.assign(member, traitsOf(member, node), { isBroken: node.hasError });
     member.needsComma = /^enum(?:erator|_constant|_variant|_member_declaration)$/.test(node.type) ||
       (source.format === "rust" && node.type === "field_declaration");
     if (isDefinition(member) && body) member.spacing = source.format === "python" && !definition.parent ? 2 : 1;
@@ -134,7 +134,10 @@ class CodeReader {
       const head = one.decorators.at(-1)?.end ?? one.start;
       while (whole.parent && whole.startIndex > head && whole.parent.endIndex <= one.end + 1) whole = whole.parent;
       const inner = this.#definition(one, whole);
-      nested.push(Object.assign(inner, { end: one.end, tail: one.end, lead: one.comment?.start ?? one.start }));
+      const [comment = "", comma] = /^(,)?[ \t]+(?:#|\/\/).*/.exec(this.source.text.slice(one.end, one.end + 300)) ??
+        [];
+      const layout = { end: one.end, tail: one.end + comment.length, comma: comma ? one.end : undefined };
+      nested.push(Object.assign(inner, layout, { lead: one.comment?.start ?? one.start }));
     }
     return adopt(member, nested);
   }
