@@ -83,7 +83,9 @@ export class SearchPrograms {
     };
     const args = [
       ...["grep", "--no-index", "--exclude-standard", "--files-without-match", "-z", "--text", "--no-color"],
-      ...["--perl-regexp", "-e", pattern, "--", `*${ending ?? ""}`, ":!node_modules/*", ":!*/node_modules/*"],
+      // One core is left for the listing, which runs meanwhile.
+      `--threads=${Math.max(1, navigator.hardwareConcurrency - 1)}`,
+      ...["--perl-regexp", "-e", pattern, "--", ...ending ? [`*${ending}`] : [], ":!*node_modules/*"],
     ];
     const { names } = await this.#names(this.#find("git"), args, folder, env, SCAN_LIMIT_MS);
     const prefix = join(folder, "/");

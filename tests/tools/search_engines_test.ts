@@ -1,4 +1,4 @@
-// Past its first 300 files, a grep depends on ripgrep or git grep. These projects are larger than that.
+// Past its first 100 files, a grep depends on ripgrep or git grep. These projects are larger than that.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { findProgram } from "../../src/platform/programs.ts";
@@ -8,7 +8,7 @@ import { prefilterFor } from "../../src/tools/files/prefilter.ts";
 import { KEY_BODY, KEY_LINES, leakIn } from "../support/fake_secrets.ts";
 import { isInstalled, scenario, type Scratch } from "../support/scratch.ts";
 
-const FILLER = Object.fromEntries(Array.from({ length: 310 }, (_, index) => [`0/${index}.txt`, "hay\n"]));
+const FILLER = Object.fromEntries(Array.from({ length: 110 }, (_, index) => [`0/${index}.txt`, "hay\n"]));
 const MINIFIED = `${"var a=function(b){return b+1};".repeat(15_000)}\n`;
 const ENGINES = { "ripgrep": ["git", "rg"], "git grep": ["git"], "no program": [] };
 

@@ -8,7 +8,7 @@ import { listFiles, type Walk } from "./walk.ts";
 
 export const LARGEST_SEARCHED = 10_000_000;
 /** So many files are read without waiting for the program. A small project, or a common word, needs no more. */
-const READ_DIRECTLY = 300;
+const READ_DIRECTLY = 100;
 const BATCH = 100;
 
 export interface Selection {
