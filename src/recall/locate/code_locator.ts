@@ -24,9 +24,11 @@ export interface LocatorParts extends Pick<RecallParts, "locator" | "git" | "env
 
 /** How much one look-up reads for its words, and how much of that it parses. */
 const EFFORT = {
-  full: { readMs: 3000, readBytes: 16e6, parsedFiles: 25, parsedBytes: 1e6 },
-  quick: { readMs: 400, readBytes: 8e6, parsedFiles: 12, parsedBytes: 400_000 },
+  full: { readMs: 3000, readBytes: 16e6, parseMs: 2000, parsedFiles: 25 },
+  quick: { readMs: 400, readBytes: 8e6, parseMs: 300, parsedFiles: 12 },
 };
+/** So many files are parsed however long that takes. */
+const LEAST_PARSED = 5;
 const NOTHING: Ranking = { places: [], worthShowing: 0, isStrong: false };
 
 /** Finds the code that a request is about. */
@@ -68,12 +70,11 @@ export class CodeLocator {
 
     const changes = status ? [status.dirty, ...await git.recentChanges(RECENT_COMMITS) ?? []] : [];
     const files: ParsedFile[] = [];
-    let room = effort.parsedBytes;
+    const until = performance.now() + effort.parseMs;
     for (const candidate of byPromise(favorRecent(survey.candidates, changes))) {
-      if (room <= 0 || files.length === effort.parsedFiles) break;
+      if (files.length === effort.parsedFiles || (files.length >= LEAST_PARSED && performance.now() > until)) break;
       const file = await this.#parse(candidate, tree, project);
       if (file) files.push(file);
-      room -= file?.size ?? 0;
       await sleep(0, signal);
     }
     const selected = {
