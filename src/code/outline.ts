@@ -18,8 +18,7 @@ export function outlineOf(root: Node, text: string, syntax: Syntax): Outline {
     }
     const declared = syntax.definitions[node.type]?.(node);
     const parent = open.at(-1);
-    // In C++, `Lock lock(mutex);` reads as the declaration of a function.
-    const isLocal = (declared?.kind === "variable" || node.type === "declaration") &&
+    const isLocal = declared?.kind === "variable" &&
       (parent?.kind === "function" || parent?.kind === "block");
     if (!declared?.name || isLocal) continue;
     const definition = definitionOf(node, declared, parent, text, syntax);

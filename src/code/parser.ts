@@ -14,7 +14,7 @@ export class CodeParser {
   /** Lends out the syntax tree. It lives in WebAssembly memory, so no node may be kept after `use` returns. */
   withTree<T>(text: string, use: (root: Node) => T): T | undefined {
     const deadline = performance.now() + PARSE_LIMIT_MS;
-    const tree = this.parser.parse(this.language === "cpp" ? withoutExportMacros(text) : text, null, {
+    const tree = this.parser.parse(SYNTAXES[this.language].prepare?.(text) ?? text, null, {
       progressCallback: () => performance.now() > deadline,
     });
     if (!tree) return void this.parser.reset();
@@ -41,12 +41,6 @@ export class CodeParser {
         )),
     ) ?? [];
   }
-}
-
-/** The grammar reads `class LIB_EXPORT Cart {` as a function. Blanks keep every offset. */
-function withoutExportMacros(text: string): string {
-  const macro = /(?<=\b(?:class|struct) )[A-Z][A-Z\d_]{2,}(?= (?!final\b)\w+(?: final)?\s*(?::(?!:)|\{))/g;
-  return text.replace(macro, (name) => " ".repeat(name.length));
 }
 
 /** Undefined for a file in a language that kolk has no grammar for. Only now is tree-sitter loaded. */

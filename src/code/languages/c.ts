@@ -2,11 +2,15 @@ import type { Node } from "web-tree-sitter";
 import { type Declared, each, fieldText, memberImport, named, type Syntax, unquoted } from "./syntax.ts";
 
 const TYPES = "struct_specifier class_specifier union_specifier enum_specifier";
+const EXPORT_MACRO = /(?<=\b(?:class|struct) )[A-Z][A-Z\d_]{2,}(?= (?!final\b)\w+(?: final)?\s*(?::(?!:)|\{))/g;
 
 /** C and C++. */
 export const c: Syntax = {
   definitions: {
-    ...each("function_definition declaration field_declaration", declaration),
+    ...each(
+      "function_definition declaration field_declaration",
+      (node: Node) => isLocal(node) ? undefined : declaration(node),
+    ),
     ...each(TYPES, (node: Node) => {
       const isOwn = node.childForFieldName("body") && node.parent?.type !== "type_definition";
       return isOwn ? named("class")(node) : undefined;
@@ -29,7 +33,18 @@ export const c: Syntax = {
   wrappers: ["template_declaration", "friend_declaration"],
   decorators: ["attribute_declaration"],
   identifiers: ["identifier", "field_identifier", "type_identifier", "namespace_identifier"],
+  // The grammar reads `class LIB_EXPORT Cart {` as a function.
+  prepare: (text) => text.replace(EXPORT_MACRO, (name) => " ".repeat(name.length)),
 };
+
+/** `Lock lock(mutex);` reads as a prototype, and macros can keep a function from being read as one at all. */
+function isLocal(node: Node): boolean {
+  let holder = node.parent;
+  while (holder?.type.startsWith("preproc_")) holder = holder.parent;
+  const isOuter = holder?.type === "translation_unit" || holder?.isError;
+  const isAstray = isOuter && node.startPosition.column > 0 && holder?.hasError;
+  return node.type === "declaration" && (holder?.type === "compound_statement" || Boolean(isAstray));
+}
 
 /** The name stands at the bottom of a chain of declarators, as in `char *(*name)(int)`. */
 function declaration(node: Node): Declared | undefined {

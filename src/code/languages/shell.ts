@@ -18,4 +18,10 @@ export const shell: Syntax = {
   wrappers: ["declaration_command"],
   decorators: [],
   identifiers: ["variable_name", "word"],
+  // A Bats test is read as the function that Bats makes of it: `@test "adds up" {` as `test_adds_up() {`.
+  prepare: (text) =>
+    text.replace(
+      /^@test (["'])(.*)\1(?= +\{)/gm,
+      (header, _, title: string) => `test_${title.replace(/\W/g, "_")}()`.padEnd(header.length),
+    ),
 };

@@ -21,6 +21,8 @@ export interface Syntax {
   wrappers: readonly string[];
   decorators: readonly string[];
   identifiers: readonly string[];
+  /** Rewrites what the grammar would misread. Every offset has to stay. */
+  prepare?(text: string): string;
 }
 
 /** For a definition whose name is the node's `name` field. */

@@ -303,3 +303,8 @@ merging("twice.js", "a.b = make();\na.b = { ...c };\n", {
 merging("cart.h", "class SHOP_EXPORT Cart {\n public:\n  int Size() const;\n};\n", {
   "a class with an export macro": ["class Cart {\n  void Clear();\n};", behind("const;\n", "  void Clear();\n")],
 });
+
+const bats = (title: string, command: string) => `@test "${title}" {\n  output="$(${command})"\n}\n`;
+merging("cli.bats", `${bats("says hi", "hi")}\n${bats("says bye", "bye")}`, {
+  "a test by its title": [bats("says bye", "bye -v"), ["(bye)", "(bye -v)"]],
+});
