@@ -15,8 +15,8 @@ export const locateCommand: SlashCommand = {
   run: locate,
 };
 
-async function locate(args: string, { recall, input = "", signal }: CommandContext): Promise<Answer> {
-  const request = `${args}\n${input}`.trim();
+async function locate(args: string, { recall, signal }: CommandContext): Promise<Answer> {
+  const request = args.trim();
   if (!request) throw usageError("/locate needs text to look for, as in '/locate where is the tax added?'.");
   const locator = await recall.codeLocator();
   const ranking = await locator.rank({ text: request, signal });

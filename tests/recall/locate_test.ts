@@ -68,6 +68,13 @@ scenario("a method is told from its namesakes, and shown under its class", async
   }
 });
 
+scenario("a capital makes a plain word the name of a class", async (s) => {
+  s.repository({ ...SHOP, "shop/basket.py": "class Basket:\n    def clear(self):\n        pass\n" });
+  using project = await open(s);
+  const { isStrong, paths } = await project.locate("Briefly describe Basket");
+  assert.deepEqual([isStrong, paths], [true, ["shop/basket.py"]]);
+});
+
 scenario("a message, a frame, a line and a link each lead to their definition", async (s) => {
   s.repository(SHOP);
   using project = await open(s);

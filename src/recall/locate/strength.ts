@@ -21,6 +21,10 @@ export function isStrong(survey: Survey, read: (path: string) => string | undefi
     return true;
   }
   if ([...clues.names].some(([name, weight]) => weight >= SPELLING.code && holding.get(wholeTerm(name)))) return true;
+  // As in "the Cart class", with at most one namesake.
+  if (candidates.some(({ lead, standing }) => lead >= SPELLING.capital / 2 && standing > STANDING.settings)) {
+    return true;
+  }
   const asked = new Set(termsIn(clues.sequence.join(" ")));
   // Meaning decides only where the request has words that the project lacks.
   const isNear = (index?.meaning?.nearest ?? 0) >= LEAST_NEARNESS;
