@@ -214,7 +214,7 @@ scenario("more is shown when the evidence is spread, and less when the request n
   assert.ok(unsure.length > 10 && unsure.length < 20 && !unsure.includes("step59"), unsure.join());
 
   const byWords = { ...NO_WORDS, places: [{ path: "src/step59.js", lines: [1, 22] as Lines, score: 1, reasons: [] }] };
-  const named = shown(await rankByFailure(code, { text: "Fix step59.", failure, signal: code.signal }, byWords));
+  const named = shown(await rankByFailure(code, { text: "Fix `step59`.", failure, signal: code.signal }, byWords));
   assert.ok(named[0] === "step59" && named.length < 7, named.join());
 });
 

@@ -1,5 +1,5 @@
 import { basename } from "../../../platform/paths.ts";
-import { pathsIn } from "../paths.ts";
+import { cluesIn } from "../clues.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { Ranking, TestCoverage, TestFailure } from "../ranking.ts";
 import { isContainer } from "../units.ts";
@@ -96,7 +96,8 @@ async function noteRoute(project: ProjectCode, suspects: Suspects, { tests }: Fa
 }
 
 async function noteRequest(suspects: Suspects, { text, byWords }: Context): Promise<void> {
-  const [names, files] = [new Set(namesIn(text)), new Set(pathsIn(text).map((path) => basename(path)))];
+  const { names, paths } = cluesIn({ text });
+  const files = new Set(paths.map((path) => basename(path)));
   for (const [rank, { path, lines, focus }] of byWords.places.slice(0, MAX_BY_WORDS).entries()) {
     const line = focus?.[0];
     for (const suspect of await suspects.within(path, line ?? lines[0], line ?? lines[1])) {
@@ -104,8 +105,9 @@ async function noteRequest(suspects: Suspects, { text, byWords }: Context): Prom
     }
   }
   for (const suspect of suspects.all) {
-    const isNamed = names.has(suspect.definition?.name ?? "") && suspect.signals.request;
-    note(suspect, "named", isNamed ? 1 : files.has(basename(suspect.path)) ? 0.5 : 0);
+    // A plain word, such as "fail", is less surely a name than one that is spelled as code.
+    if (suspect.signals.request) note(suspect, "named", Math.sqrt(names.get(suspect.definition?.name ?? "") ?? 0));
+    if (files.has(basename(suspect.path))) note(suspect, "named", 0.5);
   }
 }
 
