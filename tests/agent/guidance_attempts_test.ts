@@ -57,11 +57,10 @@ scenario("when every attempt fails, the files are as they were, to the byte", as
   project(s, saved);
   const withHelper = `${double("n + 3")}\n${block("X = 1", "lib/new/helper.py")}`;
   serveGuided(s, [withHelper, double("n + 5"), double("n + 6"), double("n + 7")], ["edit", "yes"]);
-  const { status, reason, files_changed, driver } = await s.turn("The tests fail");
+  const { status, reason, files_changed } = await s.turn("The tests fail");
   assert.deepEqual([status, files_changed, s.read("calc.py")], ["failed", [], saved]);
   assert.match(reason!, /4 attempts/);
   assert.throws(() => Deno.statSync(s.path("lib")));
-  await driver.client.close();
   assert.equal((await s.kolk("-r", "-p", "/undo")).code, 0);
   assert.equal(s.git("status", "--porcelain"), "");
 });
