@@ -64,8 +64,17 @@ export function reindented(source: Pick<Source, "text" | "strings">, span: Span,
     return shift(from + wanted.repeat(levels) + rest.slice(levels * own.length));
   };
   // A reply that was trimmed has lost the indentation of its first line only.
-  const keep = (line: string): string => line;
-  const [move = shift] = highest([convert, shift, keep], (way) => evidence(code.slice(1).map(way)));
+  const [second = "", ...others] = code.slice(1).filter((line) => hasText(line) && !line.startsWith("#"));
+  const isTrimmed = indentOf(second).length > to.length && others.every((line) => line.startsWith(to));
+  const keep = (line: string): string => isTrimmed ? line : shift(line);
+  // A first line that is out of step with the rest says nothing of their depth, but the closing line does.
+  const [last = "", oldLast = ""] = [lines.at(-1), oldLines.at(-1)];
+  const isClosed = last.trim() === oldLast.trim() && /^\s*(?:[})\]]|end$)/.test(last);
+  const byLastLine = (line: string): string =>
+    hasText(line) && isClosed && line.startsWith(indentOf(last))
+      ? indentOf(oldLast) + line.slice(indentOf(last).length)
+      : shift(line);
+  const [move = shift] = highest([convert, shift, keep, byLastLine], (way) => evidence(code.slice(1).map(way)));
 
   // A string stays as it is, unless the old text shows that the model moved it along with the code.
   const wasMoved = new Map([...new Set(strings)].map((string) => {

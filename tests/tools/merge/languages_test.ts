@@ -308,3 +308,7 @@ const bats = (title: string, command: string) => `@test "${title}" {\n  output="
 merging("cli.bats", `${bats("says hi", "hi")}\n${bats("says bye", "bye")}`, {
   "a test by its title": [bats("says bye", "bye -v"), ["(bye)", "(bye -v)"]],
 });
+
+merging("askew.js", "function one() {\n      a();\n      b();\n    }\n", {
+  "a body that is out of step with its first line": ["function one() {\n  a();\n  c();\n}", ["b()", "c()"]],
+});

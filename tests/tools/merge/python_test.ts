@@ -191,3 +191,25 @@ merging("coin.py", "class Coin:\n    def value(self):\n        return 1\n\n\ncla
     "def value(self):\n        return 2",
   ]],
 });
+
+merging(
+  "job.py",
+  "class Job:\n    def run(self):\n        for step in self.steps:\n            step()\n        return 1\n",
+  {
+    "a body that is wrapped": [
+      "def run(self):\n    with lock:\n        for step in self.steps:\n            step()\n        return 1",
+      [
+        "        for step in self.steps:\n            step()\n        return",
+        "        with lock:\n            for step in self.steps:\n                step()\n            return",
+      ],
+    ],
+    "a change of indentation alone": ["def run(self):\n    for step in self.steps:\n        step()\n        return 1", [
+      "return",
+      "    return",
+    ]],
+    "a method whose first line was trimmed": [
+      "def run(self):\n        for step in self.steps:\n            step(1)\n        return 1",
+      ["step()", "step(1)"],
+    ],
+  },
+);
