@@ -17,7 +17,6 @@ export interface Scan {
   pattern: string;
   /** Only files with this ending are of interest, as in `.py`. */
   ending?: string;
-  largestFile: number;
 }
 
 export class SearchPrograms {
@@ -60,7 +59,7 @@ export class SearchPrograms {
   async #ripgrep(program: string, folder: string, scan: Scan): Promise<string[] | undefined> {
     const args = [
       ...["--no-config", "--files-without-match", "--null", "--path-separator=/", "--hidden", "--no-require-git"],
-      ...["--text", "--encoding=none", "--no-unicode", `--max-filesize=${scan.largestFile}`],
+      ...["--encoding=none", "--no-unicode"],
       ...scan.ending ? [`--glob=*${scan.ending}`] : [],
       ...["--glob=!.git", "--glob=!node_modules/"],
       `--regexp=${scan.pattern.replace(/[^\0-\x7f]+/g, "(?u:$&)")}`,

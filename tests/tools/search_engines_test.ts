@@ -63,6 +63,7 @@ for (const [engine, programs] of Object.entries(ENGINES)) {
       "app.min.js": MINIFIED,
       "key.txt": KEY_LINES.join("\n"),
       "windows.txt": "\ufeffGröße = 1\r\nclass UserError\r\n",
+      "late.log": `${"hay\n".repeat(30_000)}\0\nafter the NUL\n`,
       "z.js": "price(1)\npriceless\n",
     });
     allowOnly(s, programs);
@@ -71,6 +72,7 @@ for (const [engine, programs] of Object.entries(ENGINES)) {
       ["(?i)^GRÖ.e", "windows.txt:1:Größe = 1"],
       ["(?<=price)\\w+(?!\\()", "z.js:2:priceless"],
       ["(s)\\1 \\p{Lu}", "windows.txt:2:class UserError"],
+      ["after the", "late.log:30002:after the NUL"],
       ["--version", "No lines match."],
     ];
     const [key, ...results] = await s.calls(
@@ -107,7 +109,7 @@ for (const [engine, programs] of Object.entries(ENGINES)) {
     ) {
       const regex = new RegExp(branches.map((one) => one.flat(2).join("")).join("|"), flags);
       const pattern = prefilterFor(regex);
-      const ruledOut = pattern ? await search.filesWithout(s.project, { pattern, largestFile: 100 }) : new Set();
+      const ruledOut = pattern ? await search.filesWithout(s.project, { pattern }) : new Set();
       const matches = (text: string) =>
         !!text && withLf(text).replace(/\n$/, "").split("\n").some((line) => regex.test(line));
       assert.deepEqual(
@@ -117,7 +119,7 @@ for (const [engine, programs] of Object.entries(ENGINES)) {
       );
     }
     const pattern = prefilterFor(/^\w+é(?=x)|zz$/)!;
-    const ruledOut = await search.filesWithout(s.project, { pattern, largestFile: 100 });
+    const ruledOut = await search.filesWithout(s.project, { pattern });
     assert.ok(texts.every((text, index) => !text || text.includes("é") || ruledOut.has(s.path(`${index}`))));
   }, isMissing);
 }
@@ -139,7 +141,7 @@ scenario("a search runs no program that the project brings or names", async (s) 
   const search = new SearchPrograms(s.project, env, new AbortController().signal);
   await search.globalIgnoreFile(s.project);
   assert.ok((await search.listFiles(s.project, s.project, [])).includes("z.txt"));
-  const ruledOut = await search.filesWithout(s.project, { pattern: "needle", largestFile: 100 });
+  const ruledOut = await search.filesWithout(s.project, { pattern: "needle" });
   assert.deepEqual([ruledOut.has(s.path("0/0.txt")), ruledOut.has(s.path("z.txt")), s.read("../ran")], [
     true,
     false,

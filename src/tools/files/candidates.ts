@@ -1,7 +1,7 @@
 import { probe } from "../../platform/probe.ts";
 import { SearchPrograms } from "../../platform/search_programs.ts";
 import { sleep } from "../../platform/time.ts";
-import { binaryKind } from "./inspect.ts";
+import { binaryKind, SNIFFED_BYTES } from "./inspect.ts";
 import { withLf } from "./line_endings.ts";
 import { prefilterFor } from "./prefilter.ts";
 import { listFiles, type Walk } from "./walk.ts";
@@ -9,6 +9,7 @@ import { listFiles, type Walk } from "./walk.ts";
 export const LARGEST_SEARCHED = 10_000_000;
 /** So many files are read without waiting for the program. A small project, or a common word, needs no more. */
 const READ_DIRECTLY = 100;
+const SNIFFED_ABOVE = 64_000;
 const BATCH = 100;
 
 export interface Selection {
@@ -36,9 +37,7 @@ export async function* candidateFiles(
   const unneeded = new AbortController();
   const programs = new SearchPrograms(locator.workspace.root, env, AbortSignal.any([signal, unneeded.signal]));
   const pattern = prefilterFor(regex);
-  const scan = pattern
-    ? programs.filesWithout(folder, { pattern, ending, largestFile: LARGEST_SEARCHED }).catch(() => undefined)
-    : undefined;
+  const scan = pattern ? programs.filesWithout(folder, { pattern, ending }).catch(() => undefined) : undefined;
   try {
     let direct = READ_DIRECTLY;
     for await (const batch of listFiles(folder, walk, ending)) {
@@ -61,7 +60,15 @@ export async function* candidateFiles(
 export function plainText(path: string, largest: number, onTooLarge?: () => void): string | undefined {
   const info = probe(() => Deno.lstatSync(path));
   if (!info?.isFile) return undefined;
+  // A large binary is known by its start.
+  if (info.size > SNIFFED_ABOVE && binaryKind(probe(() => startOf(path)) ?? new Uint8Array())) return undefined;
   if (info.size > largest) return void onTooLarge?.();
   const bytes = probe(() => Deno.readFileSync(path));
   return bytes && !binaryKind(bytes) ? withLf(new TextDecoder().decode(bytes)) : undefined;
+}
+
+function startOf(path: string): Uint8Array {
+  using file = Deno.openSync(path);
+  const bytes = new Uint8Array(SNIFFED_BYTES);
+  return bytes.subarray(0, file.readSync(bytes) ?? 0);
 }

@@ -1,7 +1,7 @@
 import { fileError, statIfThere } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 
-const SNIFFED_BYTES = 8000;
+export const SNIFFED_BYTES = 8000;
 
 const SIGNATURES: readonly [string, string][] = [
   ["\x89PNG", "a PNG image"],
