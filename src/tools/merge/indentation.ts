@@ -48,7 +48,10 @@ export function reindented(source: Pick<Source, "text" | "strings">, span: Span,
   const [own, wanted] = [unitOf(from + code.join("\n")), unitOf(old) ?? destination.unit];
   const keepsMargin = oldLines.some((line) => line.startsWith("#")) && to !== "";
   const shift = (line: string): string => {
-    if (!hasText(line) || (keepsMargin && line.startsWith("#")) || (!indentOf(line) && to && known.has(line))) {
+    if (
+      from === to || !hasText(line) || (keepsMargin && line.startsWith("#")) ||
+      (!indentOf(line) && to && known.has(line))
+    ) {
       return line;
     }
     if (line.startsWith(from)) return to + line.slice(from.length);

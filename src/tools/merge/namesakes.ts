@@ -100,7 +100,8 @@ export function narrowed(
   const shown = questions.shown ? preferring(candidates, (old) => questions.wasShown(...lineRange(old))) : candidates;
   return highest(
     shown,
-    (old) => enclosing(old).filter((one) => one.name !== given.name && questions.mentions(removalName(one))).length,
+    (old) =>
+      enclosing(old).filter((one) => removalName(one) !== given.name && questions.mentions(removalName(one))).length,
   );
 }
 
@@ -122,6 +123,12 @@ async function choose(given: Member, candidates: readonly Member[], questions: Q
     a.distance - b.distance
   );
   const least = ranked[0]?.distance ?? 0;
+  // The request may name a class in passing, while the block is plainly a copy of another's method.
+  const [chosen] = ranked;
+  const isOutdone = (old: Member): boolean =>
+    !likely.includes(old) && distance(old) <= 2 && questions.wasShown(...lineRange(old));
+  const original = given.list || lines.length < 4 ? undefined : candidates.find(isOutdone);
+  if (chosen && original && distance(chosen.old) > 4) throw ambiguous(given.name, [chosen.old, original]);
   const close = ranked.filter((one) => one.distance === least || one.distance < least * LEAD).map(({ old }) => old);
   const indent = indentAt(given.source.text, given.start);
   const isAtDepth = (old: Member): boolean => indent !== "" && indentAt(old.source.text, old.start) === indent;

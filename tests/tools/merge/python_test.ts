@@ -213,3 +213,13 @@ merging(
     ],
   },
 );
+
+const saver = (name: string, place: string) =>
+  `class ${name}:\n    def save(self):\n        ${place}.open()\n        ${place}.write(self)\n        ${place}.close()\n`;
+merging("savers.py", `${saver("Disk", "file")}\n\n${saver("Cloud", "bucket")}`, {
+  "a copy of one class's method, where the request names the other": [
+    "def save(self):\n    file.open()\n    file.write(self, 1)\n    file.close()",
+    /Cloud.save .* or Disk.save/,
+    { mentions: ["Cloud"] },
+  ],
+});
