@@ -8,6 +8,7 @@ import { indentAt } from "./indentation.ts";
 import { editList } from "./list_edits.ts";
 import { commentOf, headerOf, isDefinition, type Member, scopeOf, type Span, textOf } from "./members.ts";
 import { isNamesake, pairByName, type Pairs } from "./namesakes.ts";
+import { refuseOverlooked } from "./overlooked.ts";
 import { placed } from "./placement.ts";
 import type { Plan } from "./plan.ts";
 import { replaceMember, withPrefix } from "./replacement.ts";
@@ -50,6 +51,7 @@ export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promis
     return given.kind !== "comment" || (isWhole && (lists.isEnclosed || (at > 0 && at < givens.length - 1)));
   };
   const insertions = [...imports.insertions, ...placed(lists, givens.filter(isWanted), pairs)];
+  for (const { member } of insertions) await refuseOverlooked(member, home, questions);
   const [only, other] = home.members;
   if (only && !other && insertions.length && textOf(only) === "pass") removed.add(only);
   editList(plan, home, insertions, removed.union(new Set(imports.removed)));

@@ -312,3 +312,10 @@ merging("cli.bats", `${bats("says hi", "hi")}\n${bats("says bye", "bye")}`, {
 merging("askew.js", "function one() {\n      a();\n      b();\n    }\n", {
   "a body that is out of step with its first line": ["function one() {\n  a();\n  c();\n}", ["b()", "c()"]],
 });
+
+merging("store.rb", "module Store\n  begin\n    JSON = Fast::JSON\n  end\nend\n", {
+  "a constant that stands deeper than the block says": [
+    "module Store\n  JSON = Faster::JSON\nend",
+    /Line 3 already has JSON/,
+  ],
+});
