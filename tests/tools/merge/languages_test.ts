@@ -319,3 +319,14 @@ merging("store.rb", "module Store\n  begin\n    JSON = Fast::JSON\n  end\nend\n"
     /Line 3 already has JSON/,
   ],
 });
+
+merging(
+  "More.cs",
+  "static class More {\n    extension(Cart cart) {\n        public int Twice(int n)\n            => n * 2;\n    }\n}\n",
+  {
+    "a method of an extension block": [
+      "static class More {\n    public int Twice(int n)\n        => n + n;\n}",
+      /Line 3 already has Twice/,
+    ],
+  },
+);
