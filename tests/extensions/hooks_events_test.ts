@@ -201,11 +201,11 @@ scenario("a guided model gets a hook's context and objection, and its blocks pas
     PostToolUse: { matcher: "Edit|Write", command: RECORD },
     Stop: once,
   });
-  s.settings({ ...hooks, models: { options: { [MODEL]: { guided: true } } } });
+  s.settings(hooks);
   s.write({ "calc.py": "def f():\n    return 1\n" });
-  const server = s.serve([2, 3].map((value) => say(`calc.py\n\`\`\`\ndef f():\n    return ${value}\n\`\`\``)));
+  const { main } = serveGuided(s, [2, 3].map((value) => block(`def f():\n    return ${value}`, "calc.py")));
   assert.equal((await s.turn("Fix f() in calc.py")).status, "ok");
-  assert.match(JSON.stringify(server.messages), /CONTEXT[^]*Make it three/);
+  assert.match(JSON.stringify(main().at(-1)!.body.messages), /CONTEXT[^]*Make it three/);
   assert.equal(s.read("calc.py"), "def f():\n    return 3\n");
   assert.deepEqual(payloads(s).map(({ tool_input }) => tool_input.file_path), [s.path("calc.py"), s.path("calc.py")]);
 });

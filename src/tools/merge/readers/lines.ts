@@ -3,7 +3,7 @@ import { withComments } from "./nodes.ts";
 
 const LISTS = /(?:\.(?:txt|csv|tsv)|ignore|\.gitattributes|CODEOWNERS)$/i;
 const SETTINGS =
-  /(?:^|\/)(?:[\w-]*(?:requirements|constraints)[\w/-]*\.(?:txt|in)|\.env(?:\.\w+)?|\.npmrc)$|\.properties$/i;
+  /(?:^|\/)(?:[\w-]*(?:requirements|constraints)[\w/-]*\.(?:txt|in)|\.env\.\w+|\.npmrc)$|\.(?:env|properties)$/i;
 
 /** Whether each line of this file stands by itself. */
 export function isLineList(path: string): boolean {
