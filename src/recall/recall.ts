@@ -141,12 +141,6 @@ export class Recall {
     return notes;
   }
 
-  async codeFor(question: string, listener: Listener): Promise<Attachment[]> {
-    const code = await this.#code(question, listener, new InWindow(listener.preamble, listener.messages), Infinity);
-    this.#disclose(code, listener);
-    return code;
-  }
-
   async #expand(
     prompt: string,
     { model, signal }: Listener,

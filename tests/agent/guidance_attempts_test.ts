@@ -18,7 +18,7 @@ function project(s: Scratch, calc: string) {
 scenario("failing tests are run first and quoted, and the model may not change them", async (s) => {
   project(s, source("n + 2"));
   const weakened = block("def test_double(self):\n    pass", "test_calc.py");
-  const { told } = serveGuided(s, [weakened, weakened, double("n * 2")], ["edit", "code"]);
+  const { told } = serveGuided(s, [weakened, weakened, double("n * 2")], ["change", "code"]);
   const { check } = await s.turn("The tests fail");
   assert.deepEqual([check?.state, s.read("calc.py"), s.read("test_calc.py")], ["green", source("n * 2"), TESTS]);
   assert.match(told(0), /\ncalc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in calc.py\./);
@@ -28,7 +28,7 @@ scenario("failing tests are run first and quoted, and the model may not change t
 scenario("a test is changed where the model says that the request asks for it", async (s) => {
   project(s, source("n * 2"));
   const test = "def test_zero(self):\n    self.assertEqual(double(0), 0)";
-  serveGuided(s, [block(test, "test_calc.py")], ["edit", "tests"]);
+  serveGuided(s, [block(test, "test_calc.py")], ["change", "tests"]);
   assert.equal((await s.turn("Ajoute un cas à test_calc.py")).check?.state, "green");
   assert.match(s.read("test_calc.py")!, /^ {4}def test_zero/m);
 });
@@ -44,7 +44,7 @@ scenario("an order about the tests in other words gets the failure with its seco
 scenario("a failed attempt is reverted, and the next one reads the same prompt", async (s) => {
   project(s, source("n + 2"));
   // Each has the size of the original, which Python's cache would take for the same file within one second.
-  const { told, main } = serveGuided(s, [double("n - 2"), double("n - 2"), double("n * 2")], ["edit", "yes"]);
+  const { told, main } = serveGuided(s, [double("n - 2"), double("n - 2"), double("n * 2")], ["change", "yes"]);
   const { status, driver } = await s.turn("The tests fail");
   assert.deepEqual([status, s.read("calc.py")], ["ok", source("n * 2")]);
   assert.deepEqual([told(1), main()[1]!.body.messages.length], [told(0), 2]);
@@ -56,7 +56,7 @@ scenario("when every attempt fails, the files are as they were, to the byte", as
   const saved = `\ufeff${source("n + 2").replaceAll("\n", "\r\n")}`;
   project(s, saved);
   const withHelper = `${double("n + 3")}\n${block("X = 1", "lib/new/helper.py")}`;
-  serveGuided(s, [withHelper, double("n + 5"), double("n + 6"), double("n + 7")], ["edit", "yes"]);
+  serveGuided(s, [withHelper, double("n + 5"), double("n + 6"), double("n + 7")], ["change", "yes"]);
   const { status, reason, files_changed } = await s.turn("The tests fail");
   assert.deepEqual([status, files_changed, s.read("calc.py")], ["failed", [], saved]);
   assert.match(reason!, /4 attempts/);
@@ -68,7 +68,7 @@ scenario("when every attempt fails, the files are as they were, to the byte", as
 scenario("progress is kept, and later attempts start from it", async (s) => {
   project(s, source("n + 2", "n / 4"));
   const half = (body: string) => block(`def half(n):\n    return ${body}`);
-  const { told } = serveGuided(s, [double("n * 2"), half("0"), half("5"), half("7")], ["edit", "yes"]);
+  const { told } = serveGuided(s, [double("n * 2"), half("0"), half("5"), half("7")], ["change", "yes"]);
   const { status, files_changed } = await s.turn("The tests fail");
   assert.deepEqual([status, files_changed, s.read("calc.py")], ["failed", ["calc.py"], source("n * 2", "n / 4")]);
   assert.match(told(), /test_half/);
@@ -84,7 +84,7 @@ scenario("a change that breaks green tests is reverted, and the model is told wh
 
 scenario("a change is kept where the tests failed in the same way before, and are not the task", async (s) => {
   project(s, source("n * 2", "0"));
-  const { main } = serveGuided(s, [double("n << 1")], ["edit", "no"]);
+  const { main } = serveGuided(s, [double("n << 1")], ["change", "no"]);
   const { check, files_changed } = await s.turn("Make double() shift");
   assert.deepEqual([s.read("calc.py"), files_changed, main().length], [source("n << 1", "0"), ["calc.py"], 1]);
   assert.match(check!.note!, /before this turn/);
@@ -99,7 +99,7 @@ scenario("what a command did to a file in view is reverted too", async (s) => {
 scenario("a file that the user saves during the check is not reverted", async (s) => {
   project(s, source("n + 2"));
   s.settings({ check: "if grep -q 'n + 3' calc.py; then echo '# mine' >>calc.py; fi; python3 -m unittest" });
-  serveGuided(s, [double("n + 3")], ["edit", "yes"]);
+  serveGuided(s, [double("n + 3")], ["change", "yes"]);
   const { status, driver } = await s.turn("The tests fail");
   assert.deepEqual([status, s.read("calc.py")], ["failed", `${source("n + 3")}# mine\n`]);
   assert.match(driver.all("warning")[0]!.message, /Could not revert calc.py/);
@@ -109,6 +109,6 @@ scenario("a turn that leaves red tests untouched fails, unless it was a question
   project(s, source("n + 2"));
   serveGuided(s, ["The test is wrong."], []);
   assert.match((await s.turn("The tests fail")).reason!, /still red/);
-  serveGuided(s, ["It adds."], ["question"]);
+  serveGuided(s, ["It adds."], ["information"]);
   assert.equal((await s.turn("Why do the tests fail?")).status, "ok");
 });

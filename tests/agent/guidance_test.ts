@@ -6,7 +6,7 @@ import { call, MODEL } from "../support/scripted_model.ts";
 const CALC = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n";
 const FIXED = CALC.replace("+ 2", "* 2");
 const FIX = block("def double(n):\n    return n * 2");
-const QUESTION = ["question"];
+const QUESTION = ["information"];
 const filler = (name: string) => Array.from({ length: 400 }, (_, n) => `def ${name}${n}():\n    pass\n\n\n`).join("");
 
 scenario("a small model gets the file before the task, and its code block is the edit", async (s) => {
@@ -105,7 +105,7 @@ scenario("a new file goes where it was asked for, and commands that are only sho
 
 scenario("between a new file and one that has the definition, the model chooses", async (s) => {
   s.write({ "calc.py": CALC });
-  serveGuided(s, [FIX], ["edit", "calc.py"]);
+  serveGuided(s, [FIX], ["change", "calc.py"]);
   assert.deepEqual((await s.turn("double() in calc.py fails when demo.py calls it")).files_changed, ["calc.py"]);
 });
 
@@ -143,14 +143,14 @@ scenario("RENAME changes identifiers, only as the user asked, and lists the othe
 scenario("a definition goes only if the request names it and the model confirms that", async (s) => {
   const without = "def double(n):\n    return n + 2\n";
   const cases: [prompt: string, reply: string, choice: string, expected: string][] = [
-    ["Entferne half aus calc.py", "DELETE half", "delete", without],
-    ["Entferne half aus calc.py", block(without.trim(), "calc.py"), "delete", without],
-    ["Fix calc.py, as was done for half", "DELETE half", "keep", CALC],
-    ["Tidy calc.py", "DELETE half", "delete", CALC],
+    ["Entferne half aus calc.py", "DELETE half", "deleted", without],
+    ["Entferne half aus calc.py", block(without.trim(), "calc.py"), "deleted", without],
+    ["Fix calc.py, as was done for half", "DELETE half", "kept", CALC],
+    ["Tidy calc.py", "DELETE half", "deleted", CALC],
   ];
   for (const [prompt, reply, choice, expected] of cases) {
     s.write({ "calc.py": CALC });
-    serveGuided(s, [reply], ["edit", choice]);
+    serveGuided(s, [reply], ["change", choice]);
     await s.turn(prompt);
     assert.equal(s.read("calc.py"), expected, `${prompt}: ${reply}`);
   }
@@ -195,7 +195,7 @@ scenario("code that does not parse is refused, and the model gets another round"
 scenario("of a long file the model gets the part that matters, and the rest stays", async (s) => {
   const around = (middle: string) => `${filler("a")}${middle}\n\n${filler("b")}`;
   s.write({ "big.py": around(CALC) });
-  const { told } = serveGuided(s, [FIX], ["edit"], 8192);
+  const { told } = serveGuided(s, [FIX], ["change"], 8192);
   await s.turn("Fix double() in big.py");
   assert.match(told(), /^big.py \(a part of it\)[^]*n \+ 2/);
   assert.ok(told().length < 2000);
@@ -212,11 +212,11 @@ scenario("a method comes in one block with the header of its class", async (s) =
 
 scenario("a later turn shows a file again only if it has changed, and extends the same prompt", async (s) => {
   s.write({ "calc.py": CALC });
-  const choices = ["question"];
+  const choices = ["information"];
   const { told, main } = serveGuided(s, ["It adds.", FIX, "It multiplies."], choices);
   const driver = await s.open();
   for (const prompt of ["What does double() do?", "Fix double()", "What does double() do?"]) {
-    choices[0] = prompt.startsWith("Fix") ? "edit" : "question";
+    choices[0] = prompt.startsWith("Fix") ? "change" : "information";
     await driver.turn(prompt);
   }
   assert.deepEqual([0, 1, 2].map((request) => told(request).includes("def half")), [true, false, true]);

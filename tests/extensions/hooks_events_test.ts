@@ -4,7 +4,7 @@ import { Store } from "../../src/store/store.ts";
 import { ask, count, lines, run, warnings } from "../recall/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { assertAppendOnly, scenario, until } from "../support/scratch.ts";
-import { call, MODEL, say } from "../support/scripted_model.ts";
+import { call, say } from "../support/scripted_model.ts";
 import { allSent, payloads, prints, RECORD, specific, withHooks, WRITE } from "./hooks_support.ts";
 
 const EVERY_EVENT = withHooks(Object.fromEntries(HOOK_EVENTS.map((event) => [event, RECORD])));

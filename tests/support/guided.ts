@@ -11,7 +11,7 @@ const choicesOf = (body: { response_format?: { json_schema: { schema: { enum?: s
  * Serves a model of two billion parameters. It gives the `replies` in turn, and answers a multiple choice with the
  * first of the `choices` that is on offer, or else with words that are no choice.
  */
-export function serveGuided(s: Scratch, replies: (string | Reply)[], choices = ["edit"], window = 32768) {
+export function serveGuided(s: Scratch, replies: (string | Reply)[], choices = ["change", "action"], window = 32768) {
   const routes = { "/v1/models": { data: [{ id: MODEL, max_model_len: window, meta: { n_params: 2e9 } }] } };
   const waiting = [...replies];
   const server = s.serve(({ body }) => {

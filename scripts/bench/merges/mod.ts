@@ -5,21 +5,22 @@ const DEFINITIONS = 2000;
 const SEED = 1;
 const MOST_REFUSED = 0.03;
 
-type Outcome = Pick<Trial, "language" | "kind" | "outcome" | "retried">;
+type Outcome = Pick<Trial, "language" | "kind" | "outcome" | "inTurn">;
 
 const COLUMNS: Record<string, (one: Outcome) => boolean> = {
   "definitions": () => true,
   "landed": ({ outcome }) => outcome === "landed",
   "refused": ({ outcome }) => outcome === "refused",
-  "of those, landed by full name": ({ retried }) => retried === "landed",
-  "wrong": isWrong,
+  "wrong": ({ outcome }) => outcome === "wrong",
+  "landed in a turn": ({ inTurn }) => inTurn === "landed",
+  "wrong in a turn": ({ inTurn }) => inTurn === "wrong",
 };
 
 export const merges: Benchmark = async ({ code }) => {
   const outcomes: Outcome[] = [];
-  for await (const { language, kind, outcome, retried, path, name } of trials(code, DEFINITIONS, SEED)) {
-    outcomes.push({ language, kind, outcome, retried });
-    if (isWrong({ outcome, retried })) console.error(`Merged wrongly: ${name} in ${path}`);
+  for await (const { language, kind, outcome, inTurn, path, name } of trials(code, DEFINITIONS, SEED)) {
+    outcomes.push({ language, kind, outcome, inTurn });
+    if (isWrong({ outcome, inTurn })) console.error(`Merged wrongly: ${name} in ${path}`);
   }
   const shareOf = (test: (one: Outcome) => boolean): number => outcomes.filter(test).length / outcomes.length;
   const rows = [
@@ -42,6 +43,6 @@ export const merges: Benchmark = async ({ code }) => {
   };
 };
 
-function isWrong({ outcome, retried }: Pick<Trial, "outcome" | "retried">): boolean {
-  return outcome === "wrong" || retried === "wrong";
+function isWrong({ outcome, inTurn }: Pick<Trial, "outcome" | "inTurn">): boolean {
+  return outcome === "wrong" || inTurn === "wrong";
 }

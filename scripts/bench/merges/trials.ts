@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { languageOf } from "../../../src/code/language.ts";
 import { ancestorsOf, type Definition, type DefinitionKind } from "../../../src/code/model.ts";
 import { type CodeParser, parserFor } from "../../../src/code/parser.ts";
-import { mergeBlock } from "../../../src/tools/merge/mod.ts";
+import { mergeBlock, type MergeContext } from "../../../src/tools/merge/mod.ts";
 import { mutate, type Mutation, type Random } from "./mutation.ts";
 
 export interface Trial {
@@ -16,8 +16,8 @@ export interface Trial {
   expected: string;
   /** A change that is dropped without a word counts as wrong. */
   outcome: "landed" | "refused" | "wrong";
-  /** The same for a second try after a refusal, with a request that also names what encloses the definition. */
-  retried?: Trial["outcome"];
+  /** The same with what a guided turn adds: the lines that were shown, and the answer that the block replaces them. */
+  inTurn: Trial["outcome"];
   /** The merged text, or the reason for the refusal. */
   result: string;
 }
@@ -109,22 +109,23 @@ async function run(
     return line.startsWith(margin) && !inString.has(number) ? line.slice(margin.length) : line;
   }).join("\n");
 
-  const send = async (names: readonly string[]): Promise<Pick<Trial, "outcome" | "result">> => {
+  const send = async (known: Partial<MergeContext>): Promise<Pick<Trial, "outcome" | "result">> => {
     const merged = await mergeBlock(path, text, block, {
-      mentions: (word) => names.includes(word),
+      mentions: (word) => word === name,
       removes: () => Promise.resolve(false),
       replaces: () => Promise.resolve(undefined),
+      ...known,
     });
     if ("refusal" in merged) return { outcome: "refused", result: merged.refusal };
     return { outcome: merged.text === expected ? "landed" : "wrong", result: merged.text };
   };
-  const sent = await send([name]);
-  // A request would give a test's title without the call around it.
-  const around = ancestorsOf(definition).map((one) =>
-    one.kind === "block" ? one.name.replace(/^.*?\(|\)$/g, "") : one.name
-  );
-  const retried = sent.outcome === "refused" ? (await send([name, ...around])).outcome : undefined;
-  return { path, name: definition.qualifiedName, kind: definition.kind, block, expected, retried, ...sent };
+  const sent = await send({});
+  const asInTurn: Partial<MergeContext> = {
+    shown: [...ancestorsOf(definition).map(({ first }): [number, number] => [first, first]), [first, last]],
+    replaces: () => Promise.resolve(true),
+  };
+  const inTurn = (await send(asInTurn)).outcome;
+  return { path, name: definition.qualifiedName, kind: definition.kind, block, expected, inTurn, ...sent };
 }
 
 /** The last line of a class's header, and its closing line if it has one. */

@@ -12,7 +12,8 @@ import { REMEDIES } from "../stalls.ts";
 import { Attempts } from "./attempts.ts";
 import { Briefer } from "./briefer.ts";
 import { Intent } from "./intent.ts";
-import { interpret, lookUp } from "./interpret.ts";
+import { callFor, interpret } from "./interpret.ts";
+import { isProposal } from "./placement.ts";
 import { Savepoint } from "./savepoint.ts";
 import { SourceView, type SourceViewParts } from "./source_view.ts";
 import { readSteps, type Step } from "./steps.ts";
@@ -51,7 +52,7 @@ export class Guide {
 
   constructor(private readonly turn: Turn, private readonly parts: GuideParts) {
     this.#intent = new Intent(turn, parts);
-    this.#source = new SourceView(turn, parts);
+    this.#source = new SourceView(turn, parts, this.#intent);
     this.#savepoint = parts.calls.observer = new Savepoint(turn, {
       ...parts,
       filesInView: () => this.#source.inView.paths,
@@ -75,9 +76,12 @@ export class Guide {
     const acts = looks.length < Math.max(steps.length, own.length);
     if (!acts && (looks.length || this.#hasActed() || reply.cutOff)) return looks.length ? withCalls(looks) : reply;
 
-    this.#wantsAction = await this.#intent.wantsAction();
+    this.#intent.follow(reply.text);
+    this.#wantsAction = await this.#intent.wantsAction(
+      acts && steps.length > 0 && steps.every(({ kind }) => kind === "run"),
+    );
     if (this.#wantsAction === false) {
-      if (acts && !this.turn.plan && !this.turn.isDialogue()) this.turn.emit("notice", { message: NOT_APPLIED });
+      if (looks.length < own.length || await this.#proposesChange(steps)) this.#tellNotApplied();
       if (looks.length) return withCalls(looks);
       return { ...reply, calls: [], unclear: false, ...!reply.text.trim() && { objection: ANSWER_IN_WORDS } };
     }
@@ -134,6 +138,7 @@ export class Guide {
       paths: await files.paths(signal),
       inView: this.#source.inView,
       created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),
+      isRed: this.attempts.setback !== undefined,
       signal,
     });
     notices.forEach((message) => emit("notice", { message }));
@@ -161,6 +166,19 @@ export class Guide {
     return hasCode ? SAME_CODE : REMEDIES.unusable.nudge;
   }
 
+  async #proposesChange(steps: readonly Step[]): Promise<boolean> {
+    const seen = this.#source.inView.paths.map((path) => ({ path, text: this.parts.files.text(path) ?? "" }));
+    const proposals = steps.map((step) =>
+      step.kind === "block" ? isProposal(step, seen) : step.kind === "rename" || step.kind === "delete"
+    );
+    return (await Promise.all(proposals)).includes(true);
+  }
+
+  #tellNotApplied(): void {
+    const { plan, isDialogue, emit } = this.turn;
+    if (!plan && !isDialogue()) emit("notice", { message: NOT_APPLIED });
+  }
+
   #hasActed(): boolean {
     return this.parts.calls.ran.slice(this.briefer.briefedAfter).some(({ name }) =>
       name === "bash" || CHANGING.includes(name)
@@ -177,11 +195,6 @@ export class Guide {
       )
     );
   }
-}
-
-function callFor(step: Step): RawCall[] {
-  if (step.kind === "run") return [{ name: "bash", args: { command: step.rest } }];
-  return step.kind === "read" || step.kind === "search" ? [lookUp(step)] : [];
 }
 
 function isQuestion(reply: string): boolean {

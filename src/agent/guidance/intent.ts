@@ -1,7 +1,8 @@
 import type { Sleep } from "../../platform/time.ts";
 import type { Message, Preamble } from "../../protocol/messages.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
-import type { Model } from "../../providers/model.ts";
+import { ProviderError } from "../../providers/errors.ts";
+import type { ChatRequest, Model } from "../../providers/model.ts";
 import { retryNotice, withRetries } from "../../providers/retry.ts";
 import { clip } from "../../tools/output.ts";
 import { askAside } from "../ask_aside.ts";
@@ -17,6 +18,8 @@ const ANSWER_BYTES = 200;
 export class Intent {
   readonly #answers = new Map<string, string | undefined>();
   #text: string;
+  #isOrder = false;
+  #reply: { head: number | null; message: Message } | undefined;
 
   constructor(private readonly turn: Turn, private readonly parts: { model: Model; preamble: Preamble; sleep: Sleep }) {
     this.#text = turn.prompt;
@@ -30,6 +33,7 @@ export class Intent {
   amend(words: string): void {
     this.#text += `\n${words}`;
     this.#answers.clear();
+    this.#isOrder = false;
   }
 
   /** Whether the request has this as a whole word. */
@@ -39,67 +43,95 @@ export class Intent {
     return word !== "" && new RegExp(`(?<!${namePart})${RegExp.escape(word)}(?!${namePart})`, "v").test(this.#text);
   }
 
+  /** Notes the reply that the next questions are about. It is not in the history yet. */
+  follow(reply: string): void {
+    const message: Message = { role: "assistant", text: reply, calls: [], model: this.parts.model.name };
+    this.#reply = reply.trim() ? { head: this.turn.history.head, message } : undefined;
+  }
+
   /** The mode has the first word: a turn that plans or only talks changes nothing. */
-  async wantsAction(): Promise<boolean | undefined> {
+  async wantsAction(onlyRuns: boolean): Promise<boolean | undefined> {
     if (this.turn.plan || this.turn.isDialogue()) return false;
-    return await this.#either("Does it ask for action, or only for an answer?", "edit", "question");
+    if (this.#isOrder) return true;
+    const [action, word] = onlyRuns ? ["do something", "action"] : ["change the code", "change"];
+    const answer = await this.#either(
+      `Does this message tell you to ${action}, or does it only ask for information (an explanation, a review or suggestions)?`,
+      word,
+      "information",
+    );
+    this.#isOrder = answer === true;
+    return answer;
   }
 
   async removes(name: string): Promise<boolean> {
     if (!this.mentions(name) && !this.mentions(/[\p{L}\p{N}_$]+(?=\W*$)/u.exec(name)?.[0] ?? "")) return false;
-    return await this.#either(`Should \`${oneLine(name, 120)}\` be deleted, or kept?`, "delete", "keep") ?? false;
+    const question = `According to this message, must \`${oneLine(name, 120)}\` itself be deleted, or kept?`;
+    return await this.#either(question, "deleted", "kept") ?? false;
   }
 
   replaces(old: string, added: string): Promise<boolean | undefined> {
-    const question = `Should \`${oneLine(added, 160)}\` replace \`${oneLine(old, 160)}\`, or be added beside it?`;
-    return this.#either(question, "replace", "add");
+    const [was, is] = [old, added].map((text) => oneLine(text, 160));
+    return this.#either(
+      `The file has \`${was}\`. Does \`${is}\` replace that, or should it have both?`,
+      "replace",
+      "both",
+    );
   }
 
-  async changesTests(): Promise<boolean> {
-    return await this.#either("Does it ask to edit the tests, or the code?", "tests", "code") ?? false;
+  changesTests(): Promise<boolean | undefined> {
+    const question = "Does this message tell you to write or edit tests, or to change the code that they test?";
+    return this.#either(question, "tests", "code");
   }
 
   fixesTests(names: readonly string[]): Promise<boolean | undefined> {
-    const tests = names.length ? `these failing tests: ${listed(names, 3)}` : "the failing tests";
-    return this.#either(`Is it about ${tests}?`, "yes", "no");
+    const tests = names.length ? `These tests fail: ${listed(names, 3)}.` : "Some tests fail.";
+    return this.#either(`${tests} Is this message about that failure?`, "yes", "no");
   }
 
   async wantsFailingTest(): Promise<boolean> {
-    return await this.#either("Should the new test fail, or pass?", "fail", "pass") ?? false;
+    const question = "Does this message ask for a test that fails, or for one that passes?";
+    return await this.#either(question, "fails", "passes") ?? false;
   }
 
   fileOf(code: string, paths: readonly string[]): Promise<string | undefined> {
-    return this.choose(`Which file is \`${oneLine(code, 160)}\` for?`, paths);
+    return this.#choose(`Which file is your code \`${oneLine(code, 120)}\` for?`, paths);
   }
 
   async #either(question: string, yes: string, no: string): Promise<boolean | undefined> {
-    const answer = await this.choose(question, [yes, no]);
+    const answer = await this.#choose(question, [no, yes]);
     return answer === undefined ? undefined : answer === yes;
   }
 
-  async choose(question: string, choices: readonly string[]): Promise<string | undefined> {
+  async #choose(question: string, choices: readonly string[]): Promise<string | undefined> {
     if (!this.#answers.has(question)) this.#answers.set(question, await this.#ask(question, choices));
     return this.#answers.get(question);
   }
 
+  /** The question follows the conversation, so that the server's cache holds. It does not enter the history. */
   async #ask(question: string, choices: readonly string[]): Promise<string | undefined> {
-    const { turn, parts: { model, sleep } } = this;
-    const text = `Request: """${clip(this.#text, REQUEST_BYTES)}"""\n${question} Say ${choices.join(" or ")}.`;
-    const messages: Message[] = [{ role: "user", text }];
-    const request = {
-      system: "",
-      tools: [],
-      messages,
-      effort: "low" as const,
-      temperature: 0,
-      schema: { enum: choices },
+    const { history: { head, messages } } = this.turn;
+    const say = choices.map((choice) => `"${choice}"`).join(" or ");
+    const asked: Message = {
+      role: "user",
+      text: `Message: "${clip(this.#text, REQUEST_BYTES)}"\n${question} Say ${say}.`,
     };
-    const reply = await withRetries(() => askAside(turn, model, request, ANSWER_BYTES), {
+    const reply = this.#reply?.head === head ? [this.#reply.message] : [];
+    const text = await this.#request([...messages, ...reply, asked], choices).catch((error) => {
+      if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
+      return this.#request([asked], choices);
+    });
+    const said = text.trim().replace(/^["'`*]+|["'`*.]+$/g, "").toLowerCase();
+    return choices.find((choice) => choice.toLowerCase() === said);
+  }
+
+  async #request(messages: Message[], choices: readonly string[]): Promise<string> {
+    const { turn, parts: { model, preamble, sleep } } = this;
+    const request: ChatRequest = { ...preamble, messages, effort: "low", temperature: 0, schema: { enum: choices } };
+    const { text } = await withRetries(() => askAside(turn, model, request, ANSWER_BYTES), {
       signal: turn.signal,
       sleep,
       onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }),
     });
-    const said = reply.text.trim().replace(/^["'`*]+|["'`*.]+$/g, "").toLowerCase();
-    return choices.find((choice) => choice.toLowerCase() === said);
+    return text;
   }
 }

@@ -27,6 +27,8 @@ export interface Scene {
   inView: InView;
   /** The paths that this turn has created. */
   created: ReadonlySet<string>;
+  /** Whether the model was asked to fix a red check. */
+  isRed: boolean;
   signal: AbortSignal;
 }
 
@@ -50,21 +52,23 @@ export async function interpret(steps: readonly Step[], scene: Scene): Promise<I
   for (const step of steps) {
     if (step.kind === "block") await (isRenamed ? draft.skip() : draft.place(step));
     else if (step.kind === "delete") await draft.delete(step.rest);
-    else if (step.kind === "run") draft.others.push({ name: "bash", args: { command: step.rest } });
-    else if (step.kind !== "rename") draft.others.push(lookUp(step));
   }
-  return draft.finish();
+  return draft.finish(steps.flatMap(callFor));
 }
 
-/** The call for a READ or a SEARCH. */
-export function lookUp({ kind, rest }: { kind: string; rest: string }): RawCall {
-  if (kind === "read") return { name: "read", args: { path: pathsIn(rest)[0] ?? rest } };
+/** The call for a RUN, a READ or a SEARCH. */
+export function callFor(step: Step): RawCall[] {
+  if (step.kind === "block" || step.kind === "rename" || step.kind === "delete") return [];
+  const { kind, rest } = step;
+  if (kind === "run") return [{ name: "bash", args: { command: rest } }];
+  if (kind === "read") return [{ name: "read", args: { path: pathsIn(rest)[0] ?? rest } }];
   const sought = /^(["'])(.+?)\1/.exec(rest)?.[2] ?? rest.replace(/ in \S+$/, "");
-  return { name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } };
+  return [{ name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } }];
 }
 
 class Draft {
-  readonly others: RawCall[] = [];
+  /** For code that the model must see before it may replace it. */
+  readonly #reads: RawCall[] = [];
   readonly #objections: string[] = [];
   readonly #notices = new Set<string>();
   readonly #texts = new Map<string, string>();
@@ -114,7 +118,7 @@ class Draft {
   async rename(rest: string): Promise<void> {
     const { intent, files, paths, signal } = this.scene;
     const words = wordsOf(rest);
-    const names = words.filter((word) => !isFileName(word) && !/^(?:to|->|→|=>)$/.test(word));
+    const names = words.filter((word) => !isFileName(word) && word !== "to");
     const [old = "", written = ""] = names;
     const name = written.replace(/^.*\./, "");
     if (names.length < 2 || ![old.replace(/^.*\./, ""), name].every((word) => intent.mentions(word))) {
@@ -152,8 +156,14 @@ class Draft {
     else await this.#take(only.path, only.result);
   }
 
-  finish(): Interpretation {
-    const calls = [...this.#changes(), ...this.others];
+  /** `lines` are the calls of the reply's RUN, READ and SEARCH lines. */
+  finish(lines: readonly RawCall[]): Interpretation {
+    const changes = this.#changes();
+    // Beside code, a small model recites the lines that it was told of. And a command may count on that code.
+    const hasFailed = this.#objections.length > 0 || this.#reads.length > 0 ||
+      (!changes.length && this.#strays.some(({ language }) => !isShell(language)));
+    const meant = hasFailed ? [] : lines.filter(({ name }) => !changes.length || name === "bash");
+    const calls = [...changes, ...this.#reads, ...meant];
     const objections = [...this.#objections];
     const notices = [...this.#notices];
     for (const path of this.#spared) {
@@ -183,19 +193,20 @@ class Draft {
   }
 
   async #take(path: string, merged: MergeResult): Promise<void> {
-    const { intent, created, files } = this.scene;
+    const { intent, created, files, isRed } = this.scene;
     if ("refusal" in merged) return void this.#objections.push(merged.refusal);
     // The shortest way to green is to change the test, and a small model takes it.
     const changesTest = isTestFile(path) && files.exists(path) && !created.has(path) &&
       merged.text !== this.#text(path);
-    if (changesTest && !await intent.changesTests()) this.#spared.add(path);
+    const isNamedToChange = (): boolean => !isRed && pathsIn(intent.text).some((named) => isNamed(path, named));
+    if (changesTest && !(await intent.changesTests() ?? isNamedToChange())) this.#spared.add(path);
     else this.#texts.set(path, merged.text);
   }
 
   #read(path: string, lines?: Lines): void {
     const args = lines ? { path, offset: lines[0], limit: lines[1] - lines[0] + 1 } : { path };
     this.#notices.add(`The code for ${path} was not applied, since the model had not seen what it replaces.`);
-    this.others.push({ name: "read", args });
+    this.#reads.push({ name: "read", args });
   }
 
   #changes(): RawCall[] {
@@ -216,5 +227,5 @@ class Draft {
 }
 
 function wordsOf(rest: string): string[] {
-  return rest.split(/[\s,]+/).map((word) => word.replace(/^[`'"]+|[`'"().]+$/g, "")).filter(Boolean);
+  return rest.replace(/\([^)]*\)/g, "").match(/[\p{L}\p{N}_$@./]+(?:(?:::|[#-])[\p{L}\p{N}_$./]+)*(?<!\.)/gu) ?? [];
 }

@@ -41,7 +41,9 @@ export async function filesFor(block: Block, { request, seen, paths, taken }: Su
     matches === best?.matches && best.similarity - similarity < LEAD
   );
   const homes = best ? [best, ...rivals].map(({ path }) => path) : [];
-  const toCreate = asked.filter((path) => !paths.includes(path) && isFileName(path) && isOpen(path));
+  // `.card` and `.env` are spelled like files, and are more often spoken of than asked for.
+  const isDotted = (path: string): boolean => /^\.[^/]*$/.test(path) && asked.length > 1;
+  const toCreate = asked.filter((path) => !paths.includes(path) && isFileName(path) && isOpen(path) && !isDotted(path));
 
   const spoken = block.mentioned.map(meant).filter((path) =>
     suits(path) && (paths.includes(path) || toCreate.includes(path))
@@ -57,6 +59,14 @@ export async function filesFor(block: Block, { request, seen, paths, taken }: Su
   const named = [spoken.slice(0, 1), asked.filter((path) => paths.includes(path))]
     .map((some) => some.filter(suits)).find(({ length }) => length);
   return named ?? fits.filter(({ defines }) => defines).map(({ path }) => path);
+}
+
+/** Whether a block is code for the project, and not a quotation from it or an example. */
+export async function isProposal({ title, code }: Block, seen: Surroundings["seen"]): Promise<boolean> {
+  const squeezed = (text: string): string => text.replace(/\s+/g, "");
+  if (seen.some(({ text }) => squeezed(text).includes(squeezed(code)))) return false;
+  const fits = await Promise.all(seen.map(({ path, text }) => matchBlock(path, text, code)));
+  return title !== undefined || fits.some(({ matches, defines }) => matches || defines);
 }
 
 /** The one path that ends in what was written. */

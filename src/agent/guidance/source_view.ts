@@ -11,6 +11,7 @@ import type { Rounds } from "../rounds.ts";
 import type { Turn } from "../runner.ts";
 import { sourceBudget } from "./orders.ts";
 import { InView } from "./in_view.ts";
+import type { Intent } from "./intent.ts";
 
 export interface SourceViewParts {
   files: ProjectFiles;
@@ -23,10 +24,11 @@ export interface SourceViewParts {
 
 /** A full window is compacted before the next request, so this share of it can always be had. */
 const LEAST_FREE = 0.5;
+const MOST_NAMED = 2;
 
 /** Finds the source that a guided model needs, and shows it. */
 export class SourceView {
-  constructor(private readonly turn: Turn, private readonly parts: SourceViewParts) {}
+  constructor(private readonly turn: Turn, private readonly parts: SourceViewParts, private readonly intent: Intent) {}
 
   get inView(): InView {
     return new InView(this.turn.history.messages, this.parts.files);
@@ -37,7 +39,11 @@ export class SourceView {
     const { turn: { history, signal }, parts: { recall, model, preamble } } = this;
     const locator = await recall.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
-    if (!ranking.isStrong && !failure && !evenIfWeak) return [];
+    // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
+    const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
+    const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
+    if (isWeak && !named.length) return [];
+    if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MOST_NAMED) });
     const free = Math.max(model.window - requestTokens(history, preamble), model.window * LEAST_FREE);
     return await locator.excerpts(ranking, sourceBudget(model.readingSpeed?.(), free));
   }
