@@ -21,7 +21,7 @@ scenario("failing tests are run first and quoted, and the model may not change t
   const { told } = serveGuided(s, [weakened, weakened, double("n * 2")], ["change", "code"]);
   const { check } = await s.turn("The tests fail");
   assert.deepEqual([check?.state, s.read("calc.py"), s.read("test_calc.py")], ["green", source("n * 2"), TESTS]);
-  assert.match(told(0), /\ncalc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in calc.py\./);
+  assert.match(told(0), /\ncalc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in the code above\./);
   assert.doesNotMatch(told(0), /test_half/);
 });
 
@@ -41,13 +41,13 @@ scenario("an order about the tests in other words gets the failure with its seco
   assert.match(told(1), /n \+ 2[^]*AssertionError/);
 });
 
-scenario("a failed attempt is reverted, and the next one reads the same prompt", async (s) => {
+scenario("a failed attempt is reverted, and the next one reads the same prompt, with a suspect named", async (s) => {
   project(s, source("n + 2"));
   // Each has the size of the original, which Python's cache would take for the same file within one second.
   const { told, main } = serveGuided(s, [double("n - 2"), double("n - 2"), double("n * 2")], ["change", "yes"]);
   const { status, driver } = await s.turn("The tests fail");
   assert.deepEqual([status, s.read("calc.py")], ["ok", source("n * 2")]);
-  assert.deepEqual([told(1), main()[1]!.body.messages.length], [told(0), 2]);
+  assert.deepEqual([told(1), main()[1]!.body.messages.length], [told(0).replace("the code above", "`double`"), 2]);
   assert.match(told(2), /That change was tried/);
   assert.match(driver.all("notice")[0]!.message, /Reverted the change to calc.py: it fixed no test/);
 });
@@ -109,6 +109,6 @@ scenario("a turn that leaves red tests untouched fails, unless it was a question
   project(s, source("n + 2"));
   serveGuided(s, ["The test is wrong."], []);
   assert.match((await s.turn("The tests fail")).reason!, /still red/);
-  serveGuided(s, ["It adds."], ["information"]);
+  serveGuided(s, ["It adds."], ["explanation"]);
   assert.equal((await s.turn("Why do the tests fail?")).status, "ok");
 });

@@ -6,7 +6,7 @@ import { call, MODEL } from "../support/scripted_model.ts";
 const CALC = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n";
 const FIXED = CALC.replace("+ 2", "* 2");
 const FIX = block("def double(n):\n    return n * 2");
-const QUESTION = ["information"];
+const QUESTION = ["explanation"];
 const filler = (name: string) => Array.from({ length: 400 }, (_, n) => `def ${name}${n}():\n    pass\n\n\n`).join("");
 
 scenario("a small model gets the file before the task, and its code block is the edit", async (s) => {
@@ -212,11 +212,11 @@ scenario("a method comes in one block with the header of its class", async (s) =
 
 scenario("a later turn shows a file again only if it has changed, and extends the same prompt", async (s) => {
   s.write({ "calc.py": CALC });
-  const choices = ["information"];
+  const choices = ["explanation"];
   const { told, main } = serveGuided(s, ["It adds.", FIX, "It multiplies."], choices);
   const driver = await s.open();
   for (const prompt of ["What does double() do?", "Fix double()", "What does double() do?"]) {
-    choices[0] = prompt.startsWith("Fix") ? "change" : "information";
+    choices[0] = prompt.startsWith("Fix") ? "change" : "explanation";
     await driver.turn(prompt);
   }
   assert.deepEqual([0, 1, 2].map((request) => told(request).includes("def half")), [true, false, true]);

@@ -185,8 +185,8 @@ export class TurnCheck {
 }
 
 /** The part of a red run that a model needs. */
-export function describeFailure({ command, output }: CheckRun): string {
-  return `\`${command}\` fails:\n${failingPart(output, COMPLAINT_BYTES)}`;
+export function describeFailure({ command, output }: CheckRun, bytes = COMPLAINT_BYTES): string {
+  return `\`${command}\` fails:\n${failingPart(output, bytes)}`;
 }
 
 function unverified(note: string, command?: string): Checked {

@@ -11,8 +11,8 @@ import type { Turn } from "../runner.ts";
 import type { Attempts } from "./attempts.ts";
 import { isNamed } from "./file_names.ts";
 import type { Intent } from "./intent.ts";
-import { changeOrder, citesFailure, failureOrder, regressionOrder, taskOrder } from "./orders.ts";
-import type { SourceView } from "./source_view.ts";
+import { changeOrder, citesFailure, failureReport, fixOrder, regressionOrder, taskOrder } from "./orders.ts";
+import type { Located, SourceView } from "./source_view.ts";
 
 interface BrieferParts {
   intent: Intent;
@@ -29,13 +29,21 @@ interface Briefing {
   excerpts: Excerpt[];
 }
 
+interface Diagnosis extends Located {
+  report: string;
+  attempts: number;
+}
+
+/** The failing tests are quoted beside it, and a CPU takes six seconds for each kilobyte. */
+const FAILURE_BYTES = 1000;
+
 /** Puts together what a guided model reads before each attempt: the source, the failure, and what to write. */
 export class Briefer {
   /** How many calls had run at the last briefing. */
   briefedAfter = 0;
   #hasRunCheck = false;
-  /** The same red run gets the same briefing, so that the server has it cached for each attempt. */
-  readonly #briefings = new Map<CheckRun, Briefing>();
+  /** Attempts at the same red run differ only in their last words, so that the server has the rest cached. */
+  readonly #diagnoses = new Map<CheckRun, Diagnosis>();
 
   constructor(private readonly turn: Turn, private readonly parts: BrieferParts) {}
 
@@ -74,7 +82,7 @@ export class Briefer {
 
   async #forRequest(evenIfWeak = false): Promise<Briefing> {
     const { text } = this.parts.intent;
-    const excerpts = await this.parts.source.locate(text, undefined, evenIfWeak);
+    const { excerpts } = await this.parts.source.locate(text, undefined, evenIfWeak);
     if (this.turn.plan || this.turn.isDialogue()) return { order: "", excerpts };
     const shown = [...new Set([...excerpts.map(({ path }) => path), ...this.parts.source.inView.paths])];
     const exists = (written: string): boolean =>
@@ -86,15 +94,22 @@ export class Briefer {
     const { setback } = this.parts.attempts;
     if (!setback) return undefined;
     if (setback.run && setback.isCurrent) return await this.#forFailure(setback.run);
-    const excerpts = await this.parts.source.locate(this.parts.intent.text, undefined, true);
-    const failure = setback.run ? describeFailure(setback.run) : "the tests did not end in time.";
+    const { excerpts } = await this.parts.source.locate(this.parts.intent.text, undefined, true);
+    const failure = setback.run ? describeFailure(setback.run, FAILURE_BYTES) : "the tests did not end in time.";
     return { order: regressionOrder(failure, excerpts.map(({ path }) => path)), excerpts };
   }
 
   async #forFailure(run: CheckRun): Promise<Briefing> {
-    const known = this.#briefings.get(run);
-    if (known) return known;
-    const { check: { workspace }, sandbox, calls: { changed } } = this.parts;
+    const diagnosis = this.#diagnoses.get(run) ?? await this.#diagnose(run);
+    this.#diagnoses.set(run, diagnosis);
+    const { report, excerpts, suspects } = diagnosis;
+    // The model's own choice comes first. After that it would choose the same again, so kolk takes it down the ranking.
+    const suspect = diagnosis.attempts++ ? suspects[(diagnosis.attempts - 2) % suspects.length] : undefined;
+    return { order: `${report}\n\n${fixOrder(excerpts.length > 0, suspect)}`, excerpts };
+  }
+
+  async #diagnose(run: CheckRun): Promise<Diagnosis> {
+    const { check: { workspace }, sandbox, calls: { changed }, source, intent } = this.parts;
     const { traceTests } = await import("../check/coverage/mod.ts");
     const coverage = await traceTests({
       ...run,
@@ -106,14 +121,9 @@ export class Briefer {
       },
     });
     const failure: TestFailure = { output: run.output, coverage };
-    const excerpts = await this.parts.source.locate(`${this.parts.intent.text}\n${listed(changed)}`.trim(), failure);
-    const shown = excerpts.map(({ path }) => path);
-    const briefing = {
-      order: failureOrder(describeFailure(run), await this.parts.source.failingTests(failure), shown),
-      excerpts,
-    };
-    this.#briefings.set(run, briefing);
-    return briefing;
+    const located = await source.locate(`${intent.text}\n${listed(changed)}`.trim(), failure);
+    const report = failureReport(describeFailure(run, FAILURE_BYTES), await source.failingTests(failure));
+    return { ...located, report, attempts: 0 };
   }
 
   async #brief({ order, excerpts }: Briefing, steering = "", attached: Attachment[] = []): Promise<void> {

@@ -29,7 +29,7 @@ export interface GuideParts extends SourceViewParts {
 
 const CHANGING = ["write", "edit"];
 const READING = ["read", "list", "glob", "grep", "symbols"];
-const SAME_CODE = "That is the code as it is now. It must change. Write the corrected code.";
+const SAME_CODE = "Your code was the same as the file's. The user wants it changed. Write the improved code.";
 const ANSWER_IN_WORDS = "Change nothing. Answer in words.";
 const TRIED = "That change was tried, and it failed. Write a different one.";
 const NOT_APPLIED = "Nothing in this reply was applied or run, since the request was taken as a question. " +

@@ -53,14 +53,15 @@ export class Intent {
   async wantsAction(onlyRuns: boolean): Promise<boolean | undefined> {
     if (this.turn.plan || this.turn.isDialogue()) return false;
     if (this.#isOrder) return true;
-    const [action, word] = onlyRuns ? ["do something", "action"] : ["change the code", "change"];
-    const answer = await this.#either(
-      `Does this message tell you to ${action}, or does it only ask for information (an explanation, a review or suggestions)?`,
-      word,
-      "information",
+    const [word, meaning] = onlyRuns ? ["action", "do something now"] : ["change", "change the code now"];
+    // With only two choices, a small model takes "how would you fix it?" for an order.
+    const answer = await this.#choose(
+      "What does this message ask for?",
+      [word, "advice", "explanation"],
+      `"${word}" (${meaning}), "advice" (only say what could be changed) or "explanation"`,
     );
-    this.#isOrder = answer === true;
-    return answer;
+    this.#isOrder = answer === word;
+    return answer === undefined ? undefined : this.#isOrder;
   }
 
   async removes(name: string): Promise<boolean> {
@@ -93,6 +94,11 @@ export class Intent {
     return await this.#either(question, "fails", "passes") ?? false;
   }
 
+  async wantsCommand(): Promise<boolean> {
+    const question = "Does this message only tell you to change the code, or also to run a command?";
+    return await this.#either(question, "command", "code") ?? true;
+  }
+
   fileOf(code: string, paths: readonly string[]): Promise<string | undefined> {
     return this.#choose(`Which file is your code \`${oneLine(code, 120)}\` for?`, paths);
   }
@@ -102,18 +108,22 @@ export class Intent {
     return answer === undefined ? undefined : answer === yes;
   }
 
-  async #choose(question: string, choices: readonly string[]): Promise<string | undefined> {
-    if (!this.#answers.has(question)) this.#answers.set(question, await this.#ask(question, choices));
-    return this.#answers.get(question);
+  async #choose(
+    question: string,
+    choices: readonly string[],
+    offer = choices.map((choice) => `"${choice}"`).join(" or "),
+  ): Promise<string | undefined> {
+    const text = `${question} Say ${offer}.`;
+    if (!this.#answers.has(text)) this.#answers.set(text, await this.#ask(text, choices));
+    return this.#answers.get(text);
   }
 
   /** The question follows the conversation, so that the server's cache holds. It does not enter the history. */
   async #ask(question: string, choices: readonly string[]): Promise<string | undefined> {
     const { history: { head, messages } } = this.turn;
-    const say = choices.map((choice) => `"${choice}"`).join(" or ");
     const asked: Message = {
       role: "user",
-      text: `Message: "${clip(this.#text, REQUEST_BYTES)}"\n${question} Say ${say}.`,
+      text: `Message: "${clip(this.#text, REQUEST_BYTES)}"\n${question}`,
     };
     const reply = this.#reply?.head === head ? [this.#reply.message] : [];
     const text = await this.#request([...messages, ...reply, asked], choices).catch((error) => {

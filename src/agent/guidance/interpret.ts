@@ -53,7 +53,7 @@ export async function interpret(steps: readonly Step[], scene: Scene): Promise<I
     if (step.kind === "block") await (isRenamed ? draft.skip() : draft.place(step));
     else if (step.kind === "delete") await draft.delete(step.rest);
   }
-  return draft.finish(steps.flatMap(callFor));
+  return await draft.finish(steps.flatMap(callFor));
 }
 
 /** The call for a RUN, a READ or a SEARCH. */
@@ -157,12 +157,14 @@ class Draft {
   }
 
   /** `lines` are the calls of the reply's RUN, READ and SEARCH lines. */
-  finish(lines: readonly RawCall[]): Interpretation {
+  async finish(lines: readonly RawCall[]): Promise<Interpretation> {
     const changes = this.#changes();
     // Beside code, a small model recites the lines that it was told of. And a command may count on that code.
     const hasFailed = this.#objections.length > 0 || this.#reads.length > 0 ||
       (!changes.length && this.#strays.some(({ language }) => !isShell(language)));
-    const meant = hasFailed ? [] : lines.filter(({ name }) => !changes.length || name === "bash");
+    const commands = lines.filter(({ name }) => name === "bash");
+    const runsToo = !hasFailed && changes.length > 0 && commands.length > 0 && await this.scene.intent.wantsCommand();
+    const meant = hasFailed ? [] : !changes.length ? lines : runsToo ? commands : [];
     const calls = [...changes, ...this.#reads, ...meant];
     const objections = [...this.#objections];
     const notices = [...this.#notices];

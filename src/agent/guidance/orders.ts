@@ -49,13 +49,15 @@ export function changeOrder(shown: readonly string[], isOnlyFile = true): string
 }
 
 /** A small model blames any test that it is shown as a file. So the failing ones are quoted as what must hold. */
-export function failureOrder(failure: string, tests: readonly string[], shown: readonly string[]): string {
-  const expected = tests.length ? `This must hold, but it does not:\n${fenced(tests.join("\n\n"))}\n` : "";
-  const order = shown.length
-    ? `The tests are right. The bug is in ${shown.join(" or ")}. ` +
-      "Say in one sentence what is wrong, then write only the corrected function."
-    : "To see the code that fails, write: READ path";
-  return `${expected}${failure}\n\n${order}`;
+export function failureReport(failure: string, tests: readonly string[]): string {
+  return `${tests.length ? `This must hold, but it does not:\n${fenced(tests.join("\n\n"))}\n` : ""}${failure}`;
+}
+
+/** Without a `suspect`, the model chooses among the code in view. */
+export function fixOrder(hasSource: boolean, suspect?: string): string {
+  if (!hasSource) return "To see the code that fails, write: READ path";
+  return `The tests are right. The bug is in ${suspect ? `\`${suspect}\`` : "the code above"}. ` +
+    "Say in one sentence what is wrong, then write only the corrected definition, without its documentation.";
 }
 
 /** After a change that broke tests, and was reverted. */

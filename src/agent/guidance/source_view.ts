@@ -2,7 +2,7 @@ import type { Preamble } from "../../protocol/messages.ts";
 import type { Model } from "../../providers/model.ts";
 import { failingTests } from "../../recall/locate/failure/mod.ts";
 import { ProjectCode } from "../../recall/locate/project_code.ts";
-import type { Excerpt, TestFailure } from "../../recall/locate/ranking.ts";
+import type { Excerpt, Place, TestFailure } from "../../recall/locate/ranking.ts";
 import type { Recall } from "../../recall/recall.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { Pipeline } from "../../tools/pipeline/pipeline.ts";
@@ -22,6 +22,12 @@ export interface SourceViewParts {
   rounds: Rounds;
 }
 
+export interface Located {
+  excerpts: Excerpt[];
+  /** The names of the definitions in them, the likeliest first. */
+  suspects: string[];
+}
+
 /** A full window is compacted before the next request, so this share of it can always be had. */
 const LEAST_FREE = 0.5;
 const MOST_NAMED = 2;
@@ -35,17 +41,24 @@ export class SourceView {
   }
 
   /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
-  async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Excerpt[]> {
+  async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Located> {
     const { turn: { history, signal }, parts: { recall, model, preamble } } = this;
     const locator = await recall.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
     // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
     const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
     const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
-    if (isWeak && !named.length) return [];
+    if (isWeak && !named.length) return { excerpts: [], suspects: [] };
     if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MOST_NAMED) });
     const free = Math.max(model.window - requestTokens(history, preamble), model.window * LEAST_FREE);
-    return await locator.excerpts(ranking, sourceBudget(model.readingSpeed?.(), free));
+    const excerpts = await locator.excerpts(ranking, sourceBudget(model.readingSpeed?.(), free));
+    const isShown = ({ path, lines: [first, last] }: Place): boolean =>
+      excerpts.some((one) =>
+        one.path === path && (one.ranges?.some(([from, to]) => from <= last && first <= to) ?? true)
+      );
+    const suspects = ranking.places.slice(0, ranking.worthShowing).filter(isShown)
+      .flatMap(({ definition }) => definition?.qualifiedName ?? []);
+    return { excerpts, suspects: [...new Set(suspects)] };
   }
 
   async failingTests(failure: TestFailure): Promise<string[]> {

@@ -64,6 +64,8 @@ function isFence(line: string): boolean {
 function verbIn(line: string): Step | undefined {
   const [, verb, rest = ""] = VERB.exec(line.trim()) ?? [];
   const kind = VERBS.find((known) => known === verb?.toLowerCase());
+  // These are the forms in its own instructions, which a small model recites.
+  if (/^`?(?:path|text|command|old_name new_name)`?$/.test(rest)) return undefined;
   const wrapped = /^`[^`]+`$/.test(rest) || (line.trim().startsWith("`") && rest.endsWith("`"));
   return kind && { kind, rest: wrapped ? rest.replace(/^`|`$/g, "") : rest };
 }
