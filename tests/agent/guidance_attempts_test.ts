@@ -17,11 +17,11 @@ function project(s: Scratch, calc: string) {
 
 scenario("failing tests are run first and quoted, and the model may not change them", async (s) => {
   project(s, source("n + 2"));
-  const weakened = block("def test_double(self):\n    pass", "test_calc.py");
-  const { told } = serveGuided(s, [weakened, weakened, double("n * 2")], ["change", "code"]);
+  const weakened = block("def test_double(self):\n    pass");
+  const { told } = serveGuided(s, [weakened, `test_calc.py${weakened}`, double("n * 2")], ["change", "tests"]);
   const { check } = await s.turn("The tests fail");
   assert.deepEqual([check?.state, s.read("calc.py"), s.read("test_calc.py")], ["green", source("n * 2"), TESTS]);
-  assert.match(told(0), /\ncalc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in the code above\./);
+  assert.match(told(0), /\ncalc.py[^]*n \+ 2[^]*must hold[^]*def test_double[^]*The bug is in `double` in calc.py\./);
   assert.doesNotMatch(told(0), /test_half/);
 });
 
@@ -41,13 +41,14 @@ scenario("an order about the tests in other words gets the failure with its seco
   assert.match(told(1), /n \+ 2[^]*AssertionError/);
 });
 
-scenario("a failed attempt is reverted, and the next one reads the same prompt, with a suspect named", async (s) => {
+scenario("a failed attempt is reverted, and the next one reads the same prompt up to its order", async (s) => {
   project(s, source("n + 2"));
   // Each has the size of the original, which Python's cache would take for the same file within one second.
   const { told, main } = serveGuided(s, [double("n - 2"), double("n - 2"), double("n * 2")], ["change", "yes"]);
   const { status, driver } = await s.turn("The tests fail");
   assert.deepEqual([status, s.read("calc.py")], ["ok", source("n * 2")]);
-  assert.deepEqual([told(1), main()[1]!.body.messages.length], [told(0).replace("the code above", "`double`"), 2]);
+  const upToOrder = (request: number) => told(request).split("The bug is in")[0];
+  assert.deepEqual([upToOrder(1), main()[1]!.body.messages.length], [upToOrder(0), 2]);
   assert.match(told(2), /That change was tried/);
   assert.match(driver.all("notice")[0]!.message, /Reverted the change to calc.py: it fixed no test/);
 });

@@ -31,7 +31,9 @@ interface Briefing {
 
 interface Diagnosis extends Located {
   report: string;
-  attempts: number;
+  /** The files of the tests that the report quotes. */
+  tests: string[];
+  attempt: number;
 }
 
 /** The failing tests are quoted beside it, and a CPU takes six seconds for each kilobyte. */
@@ -42,6 +44,7 @@ export class Briefer {
   /** How many calls had run at the last briefing. */
   briefedAfter = 0;
   #hasRunCheck = false;
+  #current: Diagnosis | undefined;
   /** Attempts at the same red run differ only in their last words, so that the server has the rest cached. */
   readonly #diagnoses = new Map<CheckRun, Diagnosis>();
 
@@ -64,6 +67,18 @@ export class Briefer {
   async retry(): Promise<void> {
     this.#startAfresh();
     await this.#brief(await this.#forSetback() ?? await this.#forRequest());
+  }
+
+  /** The files of the failing tests that the model has been quoted. */
+  get quotedTests(): string[] {
+    return this.#current?.tests ?? [];
+  }
+
+  /** While a red check is being fixed: what to write, for the same suspect or for the next. */
+  fixOrder(movesOn: boolean): string | undefined {
+    const current = this.#current;
+    if (current && movesOn) current.attempt++;
+    return current && fixOrder(current.suspects, current.attempt, current.excerpts.length > 0);
   }
 
   /** For an order that had no source in view: it may be about failing tests, in any language, or be only vague. */
@@ -91,6 +106,7 @@ export class Briefer {
   }
 
   async #forSetback(): Promise<Briefing | undefined> {
+    this.#current = undefined;
     const { setback } = this.parts.attempts;
     if (!setback) return undefined;
     if (setback.run && setback.isCurrent) return await this.#forFailure(setback.run);
@@ -102,10 +118,8 @@ export class Briefer {
   async #forFailure(run: CheckRun): Promise<Briefing> {
     const diagnosis = this.#diagnoses.get(run) ?? await this.#diagnose(run);
     this.#diagnoses.set(run, diagnosis);
-    const { report, excerpts, suspects } = diagnosis;
-    // The model's own choice comes first. After that it would choose the same again, so kolk takes it down the ranking.
-    const suspect = diagnosis.attempts++ ? suspects[(diagnosis.attempts - 2) % suspects.length] : undefined;
-    return { order: `${report}\n\n${fixOrder(excerpts.length > 0, suspect)}`, excerpts };
+    this.#current = diagnosis;
+    return { order: `${diagnosis.report}\n\n${this.fixOrder(true)}`, excerpts: diagnosis.excerpts };
   }
 
   async #diagnose(run: CheckRun): Promise<Diagnosis> {
@@ -122,8 +136,9 @@ export class Briefer {
     });
     const failure: TestFailure = { output: run.output, coverage };
     const located = await source.locate(`${intent.text}\n${listed(changed)}`.trim(), failure);
-    const report = failureReport(describeFailure(run, FAILURE_BYTES), await source.failingTests(failure));
-    return { ...located, report, attempts: 0 };
+    const tests = await source.failingTests(failure);
+    const report = failureReport(describeFailure(run, FAILURE_BYTES), tests.map(({ code }) => code));
+    return { ...located, report, tests: tests.map(({ path }) => path), attempt: -1 };
   }
 
   async #brief({ order, excerpts }: Briefing, steering = "", attached: Attachment[] = []): Promise<void> {

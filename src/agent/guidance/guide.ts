@@ -138,7 +138,8 @@ export class Guide {
       paths: await files.paths(signal),
       inView: this.#source.inView,
       created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),
-      isRed: this.attempts.setback !== undefined,
+      quotedTests: this.briefer.quotedTests,
+      isRed: this.attempts.setback?.isCurrent ?? false,
       signal,
     });
     notices.forEach((message) => emit("notice", { message }));
@@ -162,8 +163,11 @@ export class Guide {
     const isOwed = this.#wantsAction ?? (hasCode || this.attempts.setback !== undefined);
     if (!isOwed) return undefined;
     const further = await this.briefer.lookFurther();
-    if (further || refusal || isQuestion(reply)) return further ?? refusal;
-    return hasCode ? SAME_CODE : REMEDIES.unusable.nudge;
+    if (further) return further;
+    // A block that could not be merged may have had the right idea. Any other reply has had its turn at that suspect.
+    const fix = this.briefer.fixOrder(!refusal || refusal === TRIED);
+    if (fix) return [refusal ?? (hasCode && SAME_CODE), fix].filter(Boolean).join("\n");
+    return refusal ?? (isQuestion(reply) ? undefined : hasCode ? SAME_CODE : REMEDIES.unusable.nudge);
   }
 
   async #proposesChange(steps: readonly Step[]): Promise<boolean> {

@@ -27,6 +27,8 @@ export interface Scene {
   inView: InView;
   /** The paths that this turn has created. */
   created: ReadonlySet<string>;
+  /** The files of the failing tests, of which the model has seen only quotations. */
+  quotedTests: readonly string[];
   /** Whether the model was asked to fix a red check. */
   isRed: boolean;
   signal: AbortSignal;
@@ -96,6 +98,7 @@ class Draft {
     if (!path) return;
     if (!files.exists(path) && !this.#texts.has(path)) return void this.#texts.set(path, `${code}\n`);
     const text = this.#text(path);
+    if (!inView.has(path) && !await this.#mayChange(path)) return void this.#spared.add(path);
     // What it wrote without a look at the file is a guess.
     if (text === undefined || !(inView.has(path) || this.#texts.has(path))) return this.#read(path);
     // The code as it was is only shown, for comparison.
@@ -182,7 +185,7 @@ class Draft {
 
   async #fileFor(block: Block): Promise<string | undefined> {
     const { intent, files, paths, inView } = this.scene;
-    const seen = inView.paths.flatMap((path) => {
+    const seen = [...new Set([...inView.paths, ...this.scene.quotedTests])].flatMap((path) => {
       const text = this.#text(path);
       return text === undefined ? [] : { path, text };
     });
@@ -195,14 +198,19 @@ class Draft {
   }
 
   async #take(path: string, merged: MergeResult): Promise<void> {
+    if ("refusal" in merged) this.#objections.push(merged.refusal);
+    else if (merged.text === this.#text(path) || await this.#mayChange(path)) this.#texts.set(path, merged.text);
+    else this.#spared.add(path);
+  }
+
+  /** The shortest way to green is to change the test, and a small model takes it. */
+  async #mayChange(path: string): Promise<boolean> {
     const { intent, created, files, isRed } = this.scene;
-    if ("refusal" in merged) return void this.#objections.push(merged.refusal);
-    // The shortest way to green is to change the test, and a small model takes it.
-    const changesTest = isTestFile(path) && files.exists(path) && !created.has(path) &&
-      merged.text !== this.#text(path);
-    const isNamedToChange = (): boolean => !isRed && pathsIn(intent.text).some((named) => isNamed(path, named));
-    if (changesTest && !(await intent.changesTests() ?? isNamedToChange())) this.#spared.add(path);
-    else this.#texts.set(path, merged.text);
+    if (!isTestFile(path) || !files.exists(path) || created.has(path)) return true;
+    const isMeant = pathsIn(intent.text).some((named) => isNamed(path, named));
+    // A model that blames the test would also say that it was asked to. So the request must name the file as well.
+    if (isRed && !isMeant) return false;
+    return await intent.changesTests() ?? (isMeant && !isRed);
   }
 
   #read(path: string, lines?: Lines): void {

@@ -8,6 +8,9 @@ const FAILURE = /\b(?:fail\w*|broke\w*|red|pass(?:ing)?|green|errors?)\b/i;
 const CHECKS = /\b(?:tests?|specs?|build|ci|lint\w*|compil\w+)\b|\b[Tt]est[A-Z_]\w+/i;
 const RENAMES = /^(?:please |can you |could you )?rename\b/i;
 
+/** The best place holds the fault as often as all the others together, so it gets a second attempt. */
+const SUSPECT_ORDER = [0, 1, 0, 2];
+
 /** Reading the source should take a CPU about this long. */
 const READING_SECONDS = 60;
 const BYTES_PER_TOKEN = 3.5;
@@ -53,11 +56,22 @@ export function failureReport(failure: string, tests: readonly string[]): string
   return `${tests.length ? `This must hold, but it does not:\n${fenced(tests.join("\n\n"))}\n` : ""}${failure}`;
 }
 
-/** Without a `suspect`, the model chooses among the code in view. */
-export function fixOrder(hasSource: boolean, suspect?: string): string {
+export interface Suspect {
+  name: string;
+  path: string;
+  /** Whether all of it is in view. */
+  isWhole: boolean;
+}
+
+/** Left to choose, a small model rewrites the test. So it is sent to one suspect, and to others as attempts fail. */
+export function fixOrder(suspects: readonly Suspect[], attempt: number, hasSource: boolean): string {
   if (!hasSource) return "To see the code that fails, write: READ path";
-  return `The tests are right. The bug is in ${suspect ? `\`${suspect}\`` : "the code above"}. ` +
-    "Say in one sentence what is wrong, then write only the corrected definition, without its documentation.";
+  const suspect = suspects[(SUSPECT_ORDER[attempt] ?? attempt) % suspects.length];
+  const what = suspect?.isWhole === false
+    ? "the lines of it that are shown, corrected"
+    : `the whole corrected ${suspect ? `\`${suspect.name}\`` : "definition"}, with every line of code but no docstring`;
+  return `The test is right. The bug is in ${suspect ? `\`${suspect.name}\` in ${suspect.path}` : "the code above"}. ` +
+    `Say in one sentence what it must do differently, then write ${what}.`;
 }
 
 /** After a change that broke tests, and was reverted. */

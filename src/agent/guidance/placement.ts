@@ -1,3 +1,4 @@
+import { isTestFile } from "../../code/test_files.ts";
 import { pathsIn } from "../../recall/locate/paths.ts";
 import { matchBlock } from "../../tools/merge/mod.ts";
 import { isFileName, isNamed, suitsLabel } from "./file_names.ts";
@@ -58,7 +59,8 @@ export async function filesFor(block: Block, { request, seen, paths, taken }: Su
   if (isExample && taken.size) return [];
   const named = [spoken.slice(0, 1), asked.filter((path) => paths.includes(path))]
     .map((some) => some.filter(suits)).find(({ length }) => length);
-  return named ?? fits.filter(({ defines }) => defines).map(({ path }) => path);
+  const open = fits.filter(({ defines }) => defines).map(({ path }) => path);
+  return named ?? (open.every(isTestFile) ? open : open.filter((path) => !isTestFile(path)));
 }
 
 /** Whether a block is code for the project, and not a quotation from it or an example. */

@@ -9,7 +9,7 @@ import type { Pipeline } from "../../tools/pipeline/pipeline.ts";
 import { requestTokens } from "../context/measure.ts";
 import type { Rounds } from "../rounds.ts";
 import type { Turn } from "../runner.ts";
-import { sourceBudget } from "./orders.ts";
+import { sourceBudget, type Suspect } from "./orders.ts";
 import { InView } from "./in_view.ts";
 import type { Intent } from "./intent.ts";
 
@@ -24,8 +24,8 @@ export interface SourceViewParts {
 
 export interface Located {
   excerpts: Excerpt[];
-  /** The names of the definitions in them, the likeliest first. */
-  suspects: string[];
+  /** The definitions in them, the likeliest first. */
+  suspects: Suspect[];
 }
 
 /** A full window is compacted before the next request, so this share of it can always be had. */
@@ -52,18 +52,12 @@ export class SourceView {
     if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MOST_NAMED) });
     const free = Math.max(model.window - requestTokens(history, preamble), model.window * LEAST_FREE);
     const excerpts = await locator.excerpts(ranking, sourceBudget(model.readingSpeed?.(), free));
-    const isShown = ({ path, lines: [first, last] }: Place): boolean =>
-      excerpts.some((one) =>
-        one.path === path && (one.ranges?.some(([from, to]) => from <= last && first <= to) ?? true)
-      );
-    const suspects = ranking.places.slice(0, ranking.worthShowing).filter(isShown)
-      .flatMap(({ definition }) => definition?.qualifiedName ?? []);
-    return { excerpts, suspects: [...new Set(suspects)] };
+    const suspects = ranking.places.slice(0, ranking.worthShowing).flatMap((place) => suspectIn(place, excerpts));
+    return { excerpts, suspects: [...new Map(suspects.map((one) => [`${one.name} ${one.path}`, one])).values()] };
   }
 
-  async failingTests(failure: TestFailure): Promise<string[]> {
-    const tests = await failingTests(new ProjectCode(this.parts.files, this.turn.signal), failure);
-    return tests.map(({ code }) => code);
+  failingTests(failure: TestFailure): Promise<{ path: string; code: string }[]> {
+    return failingTests(new ProjectCode(this.parts.files, this.turn.signal), failure);
   }
 
   /** Reads what the model does not have yet. These are ordinary calls, so rules and hooks apply to them. */
@@ -82,4 +76,12 @@ export class SourceView {
     // The budget has bounded them already, and their line numbers are not sent.
     await rounds.run(reads, { window: model.window * 4, free: Infinity }, true);
   }
+}
+
+function suspectIn({ path, definition }: Place, excerpts: readonly Excerpt[]): Suspect[] {
+  const excerpt = excerpts.find((one) => one.path === path);
+  if (!definition || !excerpt) return [];
+  const { qualifiedName: name, first, last } = definition;
+  const parts = excerpt.ranges?.filter(([from, to]) => from <= last && first <= to) ?? [[first, last]];
+  return parts.length ? [{ name, path, isWhole: parts.some(([from, to]) => from <= first && last <= to) }] : [];
 }
