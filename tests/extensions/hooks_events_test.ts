@@ -3,6 +3,7 @@ import { HOOK_EVENTS } from "../../src/extensions/hooks/declarations.ts";
 import { Store } from "../../src/store/store.ts";
 import { ask, count, lines, run, warnings } from "../recall/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
+import { block, serveGuided } from "../support/guided.ts";
 import { assertAppendOnly, scenario, until } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
 import { allSent, payloads, prints, RECORD, specific, withHooks, WRITE } from "./hooks_support.ts";

@@ -65,7 +65,8 @@ export class Guide {
   async hear(reply: Heard): Promise<Heard> {
     const { calls: { ran } } = this.parts;
     this.#ranBefore = ran.length;
-    if (!reply.calls.length && !reply.text.trim()) return reply;
+    // In plan mode, the pipeline refuses a call that would change something.
+    if (reply.calls.length ? this.turn.plan : !reply.text.trim()) return reply;
     const steps = reply.calls.length ? [] : readSteps(reply.text, reply.cutOff);
     const own = [...reply.calls, ...steps.flatMap(callFor)];
     const looks = await this.#onlyReading(own);
@@ -152,7 +153,7 @@ export class Guide {
       return [];
     }
     this.#tried.add(changes);
-    await this.#savepoint.waitForNextSecond();
+    await this.#savepoint.waitForNextSecond(this.#source.inView.paths.map((path) => this.parts.locator.resolve(path)));
     return calls;
   }
 

@@ -41,7 +41,6 @@ export class Savepoint implements CallObserver {
   #kept: Change[] = [];
   #changes: Change[] = [];
   #unsaved = new Set<string>();
-  #restoredAt = 0;
 
   constructor(private readonly turn: Turn, private readonly parts: SavepointParts) {
     this.#root = parts.locator.workspace.root;
@@ -93,14 +92,15 @@ export class Savepoint implements CallObserver {
   }
 
   /** Python's bytecode cache tells versions of a file apart by their size and the whole second of their change. */
-  async waitForNextSecond(since = this.#restoredAt): Promise<void> {
+  async waitForNextSecond(paths: readonly string[]): Promise<void> {
+    const disk = new Disk(this.#root, this.#objects);
+    const since = Math.max(0, ...paths.map((path) => disk.info(path)?.mtime?.getTime() ?? 0));
     const wait = (Math.floor(since / 1000) + 1) * 1000 - Date.now();
     if (wait > 0) await this.parts.sleep(Math.min(wait, 1000) + 10, this.turn.signal);
   }
 
   async #reverse(made: Change[]): Promise<Rollback> {
-    const disk = new Disk(this.#root, this.#objects);
-    await this.waitForNextSecond(Math.max(0, ...filesIn(made).map((path) => disk.info(path)?.mtime?.getTime() ?? 0)));
+    await this.waitForNextSecond(filesIn(made));
     const { steps: [changes = []], conflicts, unsaved } = reverse([made], (path) => this.#save(path), false);
     let failed = new Map<string, string>();
     // It is a step of the turn like any other, so that /undo and /diff know of it.
@@ -112,7 +112,6 @@ export class Savepoint implements CallObserver {
         return { text: "" };
       },
     )();
-    this.#restoredAt = Date.now();
     return {
       changes: changes.filter(({ path }) => !failed.has(path)),
       left: [...conflicts, ...unsaved, ...failed.keys()],

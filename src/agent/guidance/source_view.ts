@@ -1,6 +1,8 @@
+import { probe } from "../../platform/probe.ts";
 import type { Preamble } from "../../protocol/messages.ts";
 import type { Model } from "../../providers/model.ts";
 import { failingTests } from "../../recall/locate/failure/mod.ts";
+import { pathsIn } from "../../recall/locate/paths.ts";
 import { ProjectCode } from "../../recall/locate/project_code.ts";
 import type { Excerpt, Place, TestFailure } from "../../recall/locate/ranking.ts";
 import type { Recall } from "../../recall/recall.ts";
@@ -48,12 +50,22 @@ export class SourceView {
     // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
     const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
     const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
-    if (isWeak && !named.length) return { excerpts: [], suspects: [] };
     if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MOST_NAMED) });
     const free = Math.max(model.window - requestTokens(history, preamble), model.window * LEAST_FREE);
-    const excerpts = await locator.excerpts(ranking, sourceBudget(model.readingSpeed?.(), free));
+    const budget = sourceBudget(model.readingSpeed?.(), free);
+    const excerpts = await locator.excerpts(ranking, budget);
+    if (!excerpts.length) excerpts.push(...this.#namedFiles(text, budget));
     const suspects = ranking.places.slice(0, ranking.worthShowing).flatMap((place) => suspectIn(place, excerpts));
     return { excerpts, suspects: [...new Map(suspects.map((one) => [`${one.name} ${one.path}`, one])).values()] };
+  }
+
+  /** The locator leaves out ignored files and those of settings, but a request may name one that `read` allows. */
+  #namedFiles(text: string, budget: number): Excerpt[] {
+    let room = budget;
+    return pathsIn(text).flatMap((path) => {
+      const size = probe(() => this.parts.files.text(path))?.length;
+      return size !== undefined && (room -= size) >= 0 ? { path: this.parts.files.spell(path) } : [];
+    });
   }
 
   failingTests(failure: TestFailure): Promise<{ path: string; code: string }[]> {
