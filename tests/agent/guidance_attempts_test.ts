@@ -1,7 +1,7 @@
 // A guided turn and the project's tests: each attempt starts from the best state so far.
 import assert from "node:assert/strict";
 import { block, serveGuided } from "../support/guided.ts";
-import { scenarioWithPython as scenario, type Scratch } from "../support/scratch.ts";
+import { scenarioWithPython as scenario, type Scratch, until } from "../support/scratch.ts";
 
 const source = (double: string, half = "n / 2") =>
   `def double(n):\n    return ${double}\n\n\ndef half(n):\n    return ${half}\n`;
@@ -60,7 +60,7 @@ scenario("when every attempt fails, the files are as they were, to the byte", as
   serveGuided(s, [withHelper, double("n + 5"), double("n + 6"), double("n + 7")], ["change", "yes"]);
   const { status, reason, files_changed } = await s.turn("The tests fail");
   assert.deepEqual([status, files_changed, s.read("calc.py")], ["failed", [], saved]);
-  assert.match(reason!, /4 attempts/);
+  assert.match(reason!, /reverted 4 attempts/);
   assert.throws(() => Deno.statSync(s.path("lib")));
   assert.equal((await s.kolk("-r", "-p", "/undo")).code, 0);
   assert.equal(s.git("status", "--porcelain"), "");
@@ -112,4 +112,15 @@ scenario("a turn that leaves red tests untouched fails, unless it was a question
   assert.match((await s.turn("The tests fail")).reason!, /still red/);
   serveGuided(s, ["It adds."], ["explanation"]);
   assert.equal((await s.turn("Why do the tests fail?")).status, "ok");
+});
+
+scenario("an attempt at a fix is reverted when the turn is stopped during its check", async (s) => {
+  project(s, source("n + 2"));
+  serveGuided(s, [block("def double(n):\n    while True:\n        pass")]);
+  const driver = await s.open();
+  const ended = driver.turn("The tests fail");
+  await until(() => s.read("calc.py")!.includes("while") && driver.all("check.started").length === 3);
+  await driver.session.send({ type: "turn.cancel", data: {} });
+  const { status, files_changed } = await ended;
+  assert.deepEqual([status, files_changed, s.read("calc.py")], ["interrupted", [], source("n + 2")]);
 });

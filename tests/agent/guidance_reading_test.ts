@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { compare } from "../../src/agent/guidance/attempts.ts";
+import { choiceIn } from "../../src/agent/guidance/intent.ts";
 import { sourceBudget } from "../../src/agent/guidance/orders.ts";
 import { readSteps } from "../../src/agent/guidance/steps.ts";
 import { isSmall } from "../../src/providers/connection.ts";
@@ -74,4 +75,20 @@ Deno.test("a run is better only if it fixes a test and breaks none", () => {
   );
   assert.deepEqual(against(red(), red("A"), run("Killed")), ["worse", "worse"]);
   assert.deepEqual(against(run("3 problems"), run("4 problems")), ["same"]);
+});
+
+Deno.test("a choice is read from a bare word or a sentence, but not from code or where two are named", () => {
+  const replies = ['"advice"\n\t', "It asks for **Advice**.", "Advice, not change.", "```\nchange()\n```", "Done."];
+  assert.deepEqual(
+    replies.map((reply) => choiceIn(reply, ["change", "advice"])),
+    ["advice", "advice", undefined, undefined, undefined],
+  );
+  assert.equal(choiceIn('"my docs/a.py"', ["a.js", "my docs/a.py"]), "my docs/a.py");
+});
+
+Deno.test("the forms of the instructions are not carried out when a model recites them", () => {
+  assert.deepEqual(readSteps("READ path\nSEARCH text\nRUN command\nRUN command -v go", false), [{
+    kind: "run",
+    rest: "command -v go",
+  }]);
 });

@@ -222,3 +222,21 @@ scenario("a later turn shows a file again only if it has changed, and extends th
   assert.deepEqual([0, 1, 2].map((request) => told(request).includes("def half")), [true, false, true]);
   assertAppendOnly({ requests: main() });
 });
+
+scenario("a command beside a change runs only if the model says that the request asks for one", async (s) => {
+  for (const [choice, mark] of [["code", null], ["command", ""]] as const) {
+    s.write({ "calc.py": CALC });
+    serveGuided(s, [`${FIX}\nRUN touch ran`], ["change", choice]);
+    await s.turn("Fix double()");
+    assert.deepEqual([s.read("calc.py"), s.read("ran")], [FIXED, mark]);
+  }
+});
+
+scenario("a plain word that names a function is lead enough to show it", async (s) => {
+  s.write({ "big.py": `${filler("a")}${CALC}` });
+  const { told } = serveGuided(s, ["Yes.", "Hello."], QUESTION);
+  await s.turn("half blows up on nothing");
+  assert.match(told(), /def half/);
+  await s.turn("Good morning");
+  assert.doesNotMatch(told(), /def /);
+});

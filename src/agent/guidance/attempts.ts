@@ -1,5 +1,6 @@
 import { isTestFile } from "../../code/test_files.ts";
-import { listed } from "../../protocol/text.ts";
+import { EFFORT_LIMITS } from "../../config/effort.ts";
+import { listed, plural } from "../../protocol/text.ts";
 import type { CallRunner } from "../call_runner.ts";
 import { failureNames } from "../check/failures.ts";
 import {
@@ -25,6 +26,7 @@ export interface Setback {
   reverted: boolean;
 }
 
+export const ADVICE = "Give the model a hint with 'kolk -r', or use a stronger one.";
 const REVERTED = "the change that failed it was reverted";
 
 /** How a run compares with the best so far. Undefined stands for a run that timed out. */
@@ -59,15 +61,9 @@ export class Attempts extends Verifier {
 
   override get failure(): string | undefined {
     const command = this.setback?.run?.command ?? this.#best?.command;
-    const advice = "Give the model a hint with 'kolk -r', or use a stronger one.";
-    if (this.setback?.reverted) {
-      const attempts = this.#reverted === 1 ? "The attempt" : `All ${this.#reverted} attempts`;
-      const kept = this.calls.changed.length ? "; the changes that made progress are kept" : "";
-      return `${attempts} that did not pass \`${command}\` ${
-        this.#reverted === 1 ? "was" : "were"
-      } reverted${kept}. ${advice}`;
-    }
-    return super.failure;
+    if (!this.setback?.reverted) return super.failure;
+    const kept = this.calls.changed.length ? ", and kept the changes that made progress" : "";
+    return `No attempt passed \`${command}\`. kolk reverted ${plural(this.#reverted, "attempt")}${kept}. ${ADVICE}`;
   }
 
   get isGreen(): boolean {
@@ -93,7 +89,12 @@ export class Attempts extends Verifier {
   }
 
   protected override async judge(turnCheck: TurnCheck): Promise<Checked> {
-    const checked = await this.#settle(await turnCheck.assess(), turnCheck);
+    const assessed = await turnCheck.assess().catch(async (error) => {
+      // Most attempts at a fix fail, and one that loops for ever is the likeliest to be interrupted.
+      if (this.#wasRedAtStart) this.#report(await this.savepoint.rollBack(), "was interrupted before its check ended");
+      throw error;
+    });
+    const checked = await this.#settle(assessed, turnCheck);
     this.turn.emit("check.finished", checked.receipt);
     return checked;
   }
@@ -107,10 +108,12 @@ export class Attempts extends Verifier {
     // Most changes pass, so the check runs on the state before one only when it has failed.
     const isKnown = this.#best?.command === command;
     let rollback = isKnown ? undefined : await savepoint.rollBack();
-    const best = isKnown ? this.#best : await turnCheck.run(check);
+    // A suite that is slow by itself is not waited for a second time.
+    const timeout = run ? undefined : EFFORT_LIMITS[this.turn.effort].shellSeconds / 4;
+    const best = isKnown ? this.#best : await turnCheck.run(check, { timeout });
     const outcome = typeof best === "object" ? compare(run, best) : "better";
     const failing = failureNames(run?.output ?? "");
-    const isUnrelated = outcome === "same" && !(await intent.fixesTests(failing) ?? this.#wasRedAtStart);
+    const isUnrelated = outcome === "same" && !await intent.fixesTests(failing, this.#wasRedAtStart);
     const isMeantToFail = outcome === "worse" && !!run && files.every(isTestFile) && await intent.wantsFailingTest();
     if (outcome === "better" || isUnrelated || isMeantToFail) {
       if (rollback) await savepoint.redo(rollback);

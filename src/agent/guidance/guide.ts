@@ -9,7 +9,7 @@ import type { CallRunner } from "../call_runner.ts";
 import type { CheckSetup } from "../check/turn_check.ts";
 import type { Turn } from "../runner.ts";
 import { REMEDIES } from "../stalls.ts";
-import { Attempts } from "./attempts.ts";
+import { ADVICE, Attempts } from "./attempts.ts";
 import { Briefer } from "./briefer.ts";
 import { Intent } from "./intent.ts";
 import { callFor, interpret } from "./interpret.ts";
@@ -29,7 +29,8 @@ export interface GuideParts extends SourceViewParts {
 
 const CHANGING = ["write", "edit"];
 const READING = ["read", "list", "glob", "grep", "symbols"];
-const SAME_CODE = "Your code was the same as the file's. The user wants it changed. Write the improved code.";
+const SAME_CODE = "Your code was the same as the file's. If the user asks for a fix, there is a bug. " +
+  "Name an input that makes the code fail, then write the code with that fixed.";
 const ANSWER_IN_WORDS = "Change nothing. Answer in words.";
 const TRIED = "That change was tried, and it failed. Write a different one.";
 const NOT_APPLIED = "Nothing in this reply was applied or run, since the request was taken as a question. " +
@@ -117,7 +118,6 @@ export class Guide {
   whyNotDone(answer: string): string | undefined {
     const { setback, failure } = this.attempts;
     const [objection] = this.#objections;
-    const advice = "Give the model a hint with 'kolk -r', or use a stronger one.";
     if (this.parts.calls.changed.length) {
       return objection && !this.attempts.isGreen && !failure
         ? `Part of the change was not applied. ${objection}`
@@ -125,10 +125,10 @@ export class Guide {
     }
     if (setback?.reverted) return failure;
     if (this.#wantsAction === false) return undefined;
-    if (setback?.run) return `Nothing was changed, and \`${setback.run.command}\` is still red. ${advice}`;
+    if (setback?.run) return `Nothing was changed, and \`${setback.run.command}\` is still red. ${ADVICE}`;
     const asksBack = this.turn.person !== undefined && isQuestion(answer);
     if (asksBack || this.#hasActed() || !(this.#wantsAction || objection)) return undefined;
-    return `Nothing was changed: the model wrote no change that could be applied. ${advice}`;
+    return `Nothing was changed: the model wrote no change that could be applied. ${ADVICE}`;
   }
 
   async #callsFor(steps: readonly Step[]): Promise<RawCall[]> {
@@ -167,7 +167,7 @@ export class Guide {
     if (further) return further;
     // A block that could not be merged may have had the right idea. Any other reply has had its turn at that suspect.
     const fix = this.briefer.fixOrder(!refusal || refusal === TRIED);
-    if (fix) return [refusal ?? (hasCode && SAME_CODE), fix].filter(Boolean).join("\n");
+    if (fix) return [refusal ?? (hasCode && "Your code was the same as the file's."), fix].filter(Boolean).join("\n");
     return refusal ?? (isQuestion(reply) ? undefined : hasCode ? SAME_CODE : REMEDIES.unusable.nudge);
   }
 

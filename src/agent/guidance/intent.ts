@@ -9,7 +9,8 @@ import { askAside } from "../ask_aside.ts";
 import type { Turn } from "../runner.ts";
 
 const REQUEST_BYTES = 900;
-const ANSWER_BYTES = 200;
+/** One word is enough, but a model that cannot be stopped from thinking gets several times this for its thoughts. */
+const ANSWER_BYTES = 1500;
 
 /**
  * What the user's request asks for, in the model's own judgement. Each question is a multiple choice under a schema,
@@ -84,9 +85,11 @@ export class Intent {
     return this.#either(question, "tests", "code");
   }
 
-  fixesTests(names: readonly string[]): Promise<boolean | undefined> {
+  /** `wereShown` is whether the model was given that failure to fix. A request about red tests seldom names them. */
+  async fixesTests(names: readonly string[], wereShown: boolean): Promise<boolean> {
+    const isTask = wereShown && await this.#either("Does this message say that tests or a build fail?", "yes", "no");
     const tests = names.length ? `These tests fail: ${listed(names, 3)}.` : "Some tests fail.";
-    return this.#either(`${tests} Is this message about that failure?`, "yes", "no");
+    return isTask || (await this.#either(`${tests} Is this message about that failure?`, "yes", "no") ?? wereShown);
   }
 
   async wantsFailingTest(): Promise<boolean> {
@@ -130,13 +133,18 @@ export class Intent {
       if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
       return this.#request([asked], choices);
     });
-    const said = text.trim().replace(/^["'`*]+|["'`*.]+$/g, "").toLowerCase();
-    return choices.find((choice) => choice.toLowerCase() === said);
+    return choiceIn(text, choices);
   }
 
   async #request(messages: Message[], choices: readonly string[]): Promise<string> {
     const { turn, parts: { model, preamble, sleep } } = this;
-    const request: ChatRequest = { ...preamble, messages, effort: "low", temperature: 0, schema: { enum: choices } };
+    const request: ChatRequest = {
+      ...preamble,
+      messages,
+      effort: "low",
+      temperature: 0,
+      schema: { type: "string", enum: choices },
+    };
     const { text } = await withRetries(() => askAside(turn, model, request, ANSWER_BYTES), {
       signal: turn.signal,
       sleep,
@@ -144,4 +152,13 @@ export class Intent {
     });
     return text;
   }
+}
+
+/** Where the server ignores the schema, the choice comes in a sentence. */
+export function choiceIn(reply: string, choices: readonly string[]): string | undefined {
+  const words = reply.includes("```") ? [] : reply.toLowerCase().split(/[\s"'`*,:;!?()]+|\.(?!\S)/);
+  const [only, another] = choices.filter((choice) =>
+    words.includes(choice.toLowerCase()) || reply.trim() === JSON.stringify(choice)
+  );
+  return another ? undefined : only;
 }

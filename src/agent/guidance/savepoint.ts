@@ -96,7 +96,8 @@ export class Savepoint implements CallObserver {
     const disk = new Disk(this.#root, this.#objects);
     const since = Math.max(0, ...paths.map((path) => disk.info(path)?.mtime?.getTime() ?? 0));
     const wait = (Math.floor(since / 1000) + 1) * 1000 - Date.now();
-    if (wait > 0) await this.parts.sleep(Math.min(wait, 1000) + 10, this.turn.signal);
+    // An interrupted turn is rolled back too, so this takes no signal of the turn's.
+    if (wait > 0) await this.parts.sleep(Math.min(wait, 1000) + 10, new AbortController().signal);
   }
 
   async #reverse(made: Change[]): Promise<Rollback> {

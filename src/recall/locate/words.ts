@@ -3,6 +3,7 @@ import { fold, isStopWord, partsOf, wordsIn } from "../terms.ts";
 /** Several times faster than a pattern with Unicode classes. What it lets through is sorted out once for each name. */
 const NAME = /[\w\u00c0-\u1fff\u2c00-\u2fff\u3040-\ud7ff]+/g;
 const LONGEST_NAME = 200;
+const OPENS_STRING = /^(?!\s*(?:#|\/\/|\*))(?:\s*|.*(?:[=(,:[+%]|return) *)[rbfu]{0,2}$/i;
 
 export function namesIn(text: string): string[] {
   return text.match(NAME) ?? [];
@@ -45,7 +46,11 @@ export function commentLines(lines: readonly string[]): boolean[] {
   let open: string | undefined;
   return lines.map((line) => {
     const wasOpen = open !== undefined;
-    for (const quotes of line.match(/"""|'''/g) ?? []) open = open === quotes ? undefined : open ?? quotes;
+    for (const { 0: quotes, index } of line.matchAll(/"""|'''/g)) {
+      if (open === quotes) open = undefined;
+      // Three quotes within a comment or another string open nothing.
+      else if (!open && OPENS_STRING.test(line.slice(Math.max(0, index - 200), index))) open = quotes;
+    }
     return wasOpen || /^\s*(?:\/\/|\/?\*(?:[\s*/]|$)|\/\*|--\s|#(?![a-z[!])|r?(?:"""|'''))/.test(line);
   });
 }
