@@ -119,7 +119,10 @@ scenario("an attempt at a fix is reverted when the turn is stopped during its ch
   serveGuided(s, [block("def double(n):\n    while True:\n        pass")]);
   const driver = await s.open();
   const ended = driver.turn("The tests fail");
-  await until(() => s.read("calc.py")!.includes("while") && driver.all("check.started").length === 3);
+  await until(
+    "the attempt to be checked",
+    () => s.read("calc.py")!.includes("while") && driver.all("check.started").length === 3,
+  );
   await driver.session.send({ type: "turn.cancel", data: {} });
   const { status, files_changed } = await ended;
   assert.deepEqual([status, files_changed, s.read("calc.py")], ["interrupted", [], source("n + 2")]);

@@ -11,7 +11,7 @@ const read = (tokens: number, ms: number) => ({ reading: { tokens, ms } }) as Re
 
 scenario("the reading speed is the median of long new prompts, and lasts beyond the session", async (s) => {
   const store = await Store.open(s.path("../kolk.db"));
-  s.after(() => store.close());
+  s.after(() => store.db.close());
   const speed = new ReadingSpeed(store.catalogs, "m", 33);
   speed.measure(request("Hi"), read(2, 500));
   assert.equal(speed.tokensPerSecond, 33);
