@@ -34,6 +34,11 @@ scenario("Ollama's embeddings find code and memories by their meaning", async (s
     assert.equal(/^src\/.*/m.exec(s.server.messages[1].content)?.[0], path, question);
   }
 
+  for (const chat of ["thanks, now commit it", "good morning, my friend"]) {
+    await run(chat);
+    assert.doesNotMatch(s.server.messages[1].content, /^src\//m, chat);
+  }
+
   for (const fact of FACTS) await run(`/memory save ${fact}`);
   await run("What is my pet called?");
   assert.deepEqual(FACTS.filter((fact) => s.server.messages[1].content.includes(fact)), [FACTS[0]]);

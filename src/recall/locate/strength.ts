@@ -9,7 +9,10 @@ const LOOKED_AT = 8;
 const MOST_BY_CHANCE = 5;
 /** Any few words occur near each other somewhere, so a request with no more must match closely. */
 const FEW_TERMS = 3;
-const LEAST_NEARNESS = 0.5;
+/** Shared words alone bring a text nearer, so the bar is lower for a request that shares none. */
+const LEAST_NEARNESS = { withWords: 0.5, alone: 0.25 };
+/** A request of only so many words, such as a greeting, must always clear the higher bar. */
+const FEW_LACKING = 1;
 
 /**
  * Whether a request is plainly about this project's code: it names a file or an identifier that is there, or some
@@ -27,8 +30,9 @@ export function isStrong(survey: Survey, read: (path: string) => string | undefi
   }
   const asked = new Set(termsIn(clues.sequence.join(" ")));
   // Meaning decides only where the request has words that the project lacks.
-  const isNear = (index?.meaning?.nearest ?? 0) >= LEAST_NEARNESS;
-  if (isNear && asked.values().some((term) => !holding.get(term))) return true;
+  const lacking = [...asked].filter((term) => !holding.get(term)).length;
+  const least = lacking > FEW_LACKING && lacking === asked.size ? LEAST_NEARNESS.alone : LEAST_NEARNESS.withWords;
+  if (lacking && (index?.meaning?.nearest ?? 0) >= least) return true;
   return candidates.slice(0, LOOKED_AT).some(({ path }) => hasWords(path, read(path) ?? "", asked, survey));
 }
 
