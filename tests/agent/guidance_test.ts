@@ -240,3 +240,24 @@ scenario("a plain word that names a function is lead enough to show it", async (
   await s.turn("Good morning");
   assert.doesNotMatch(told(), /def /);
 });
+
+scenario("a name with a space in it means that file, and makes no other", async (s) => {
+  s.write({ "my calc.py": CALC });
+  serveGuided(s, [`my calc.py${FIX}`, `my calc.py${FIX}`]);
+  const { files_changed } = await s.turn('Fix double() in "my calc.py"');
+  assert.deepEqual([files_changed, s.read("my calc.py")], [["my calc.py"], FIXED]);
+});
+
+scenario(
+  "a new function keeps the other exports and the file's indentation, and a skipped call is named",
+  async (s) => {
+    const text = `__all__ = ('double',\n           'half')\n\n\n${CALC}`;
+    const code = (exports: string) => block(`__all__ = ${exports}\n\ndef one():\n    return 1\n\nprint(one())`);
+    s.write({ "calc.py": text });
+    const { told } = serveGuided(s, [code("['one']"), code("('one',)")], ["change", "both"]);
+    const { driver } = await s.turn("Add one to calc.py");
+    assert.match(told(1), /would drop double from __all__/);
+    assert.match(s.read("calc.py")!, /'double',\s+'half',\s+'one'[^]*\ndef one\(\):\n {4}return 1\n$/);
+    assert.match(driver.all("notice").at(-1)!.message, /example of use: print\(one\(\)\)/);
+  },
+);

@@ -111,6 +111,7 @@ class Draft {
       mentions: (name) => intent.mentions(name),
       removes: (name) => intent.removes(name),
       replaces: (old, added) => intent.replaces(old, added),
+      skips: (example) => this.#notices.add(`Left out of ${path}, since it looks like an example of use: ${example}`),
     };
     const merged = await (patch ? applyHunks(path, text, patch.hunks, context) : mergeBlock(path, text, code, context));
     const unseen = shown && "text" in merged ? await unseenChanges(path, files.text(path), merged.text, shown) : [];

@@ -1,4 +1,5 @@
 import { isTestFile } from "../../code/test_files.ts";
+import { basename } from "../../platform/paths.ts";
 import { pathsIn } from "../../recall/locate/paths.ts";
 import { matchBlock } from "../../tools/merge/mod.ts";
 import { isFileName, isNamed, suitsLabel } from "./file_names.ts";
@@ -22,10 +23,17 @@ const LEAD = 0.05;
 /** The files that a block could be for. There are none for one that is only shown, such as an example of use. */
 export async function filesFor(block: Block, { request, seen, paths, taken }: Surroundings): Promise<string[]> {
   const inView = seen.map(({ path }) => path);
-  const asked = pathsIn(request).map((written) => among(inView, written) ?? among(paths, written) ?? written);
-  const meant = (written: string): string =>
-    paths.includes(written) ? written : among(asked, written) ?? among(inView, written) ?? among(paths, written) ??
-      written;
+  // Of a name with a space in it, only the last word is read as a path.
+  const spaced = paths.filter((path) => path.includes(" ") && request.includes(basename(path)));
+  const whole = (written: string): string => spaced.find((path) => path.endsWith(` ${written}`)) ?? written;
+  const asked = pathsIn(request).map(whole).map((written) =>
+    among(inView, written) ?? among(paths, written) ?? written
+  );
+  const meant = (part: string): string => {
+    const written = whole(part);
+    if (paths.includes(written)) return written;
+    return among(asked, written) ?? among(inView, written) ?? among(paths, written) ?? written;
+  };
   if (block.title) return [meant(block.title)];
 
   const suits = (path: string): boolean => suitsLabel(path, block.language);

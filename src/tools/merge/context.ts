@@ -13,6 +13,8 @@ export interface MergeContext {
    * answer costs seconds, so ask only when structure cannot tell. On undefined, lose nothing or refuse.
    */
   replaces(old: string, added: string): Promise<boolean | undefined>;
+  /** Is told of code that is left out of the file because it looks like an example of use. */
+  skips?(code: string): void;
 }
 
 /** A refusal gives a reason that the model can act on. */
@@ -52,6 +54,10 @@ export class Questions implements MergeContext {
     const answer = this.#replacements.get(key);
     if (answer) all.forEach((one) => this.#replaced.add(one));
     return answer;
+  }
+
+  skips(code: string): void {
+    this.context.skips?.(oneLine(code, 200));
   }
 
   isReplaced(old: string): boolean {

@@ -60,6 +60,8 @@ export async function withoutExample(
       !isExport && !isWiring && !isNamed && !(old && await questions.replaces(describe(old), squeezed(textOf(given))))
     ) example.add(given);
   }
+  const skipped = [...example].filter(({ kind }) => kind !== "comment").map((given) => textOf(given));
+  if (skipped.length) questions.skips(skipped.join("; "));
   const wordsOf = (members: Iterable<Member>): Set<string> =>
     new Set([...members].flatMap((one) => wordsIn(textOf(one))));
   const [shown, used] = [wordsOf(example), wordsOf(givens.filter((one) => !example.has(one) && one.kind !== "import"))];

@@ -20,6 +20,12 @@ export function unitOf(text: string): string | undefined {
   return highest(steps, (step) => step === "\t" ? 0 : -step.length)[0];
 }
 
+/** The step that most paragraphs of a file use. A single one may only align its lines with a bracket. */
+export function usualUnit(text: string): string | undefined {
+  const units = Map.groupBy(text.slice(0, 20_000).split("\n\n").flatMap((part) => unitOf(part) ?? []), String);
+  return highest(highest([...units.keys()], (unit) => units.get(unit)?.length ?? 0), (unit) => -unit.length)[0];
+}
+
 export interface Destination {
   /** The indentation of the piece's first line in the block, and in the file. */
   from: string;

@@ -2,6 +2,7 @@
 import { updateComments, updateDecorators } from "./annotations.ts";
 import { hasRemark } from "./remarks.ts";
 import type { Lists } from "./alignment.ts";
+import { Refusal } from "./context.ts";
 import { pairCounterparts } from "./counterparts.ts";
 import { joinImports } from "./imports.ts";
 import { indentAt } from "./indentation.ts";
@@ -68,9 +69,24 @@ export async function update(plan: Plan, old: Member, given: Member): Promise<vo
     if (old.list && given.list && isMergedByMember(old, given)) {
       await updateContainer(plan, old, given, old.list, given.list);
     } else if (old.list && isDefinition(old) && old.kind !== "block" && !given.body) return;
-    else await replaceMember(plan, old, given);
+    else {
+      await refuseLostItems(plan, old, given);
+      await replaceMember(plan, old, given);
+    }
   }
   await updateComments(plan, old, given);
+}
+
+/** A list in other brackets cannot be merged item by item, so it must have them all. */
+async function refuseLostItems({ questions }: Plan, old: Member, given: Member): Promise<void> {
+  if (!old.list || !given.list || isDefinition(old)) return;
+  const sent = new Set(wordsIn(textOf(given)));
+  for (const item of old.members.filter(({ kind }) => kind !== "comment")) {
+    const [word] = wordsIn(textOf(item));
+    if (word && !sent.has(word) && !await questions.removes(word)) {
+      throw new Refusal(`That would drop ${word} from ${old.name}. Start it as the file does: ${headerOf(old)}`);
+    }
+  }
 }
 
 function isMergedByMember(old: Member, given: Member): boolean {

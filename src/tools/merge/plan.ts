@@ -1,6 +1,6 @@
 import type { Splice } from "../edits/splice.ts";
 import { type Questions, Refusal } from "./context.ts";
-import { indentAt, reindented, unitOf } from "./indentation.ts";
+import { indentAt, reindented, usualUnit } from "./indentation.ts";
 import { holds, type Member, type Source, type Span, textOf } from "./members.ts";
 
 /** The changes that a merge makes to a file. */
@@ -13,7 +13,7 @@ export class Plan {
   readonly unit: string | undefined;
 
   constructor(readonly file: Pick<Source, "text">, readonly questions: Questions) {
-    this.unit = unitOf(file.text.slice(0, 20_000).split("\n\n").find((part) => unitOf(part)) ?? "");
+    this.unit = usualUnit(file.text);
   }
 
   replace({ start, end }: Span, text: string): void {

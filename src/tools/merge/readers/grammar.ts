@@ -22,7 +22,18 @@ export const STRINGS = [
 ];
 
 const LITERALS = [
-  ...["object", "array", "dictionary", "list", "set", "hash", "literal_value", "initializer_list", "array_initializer"],
+  ...[
+    "object",
+    "array",
+    "dictionary",
+    "list",
+    "tuple",
+    "set",
+    "hash",
+    "literal_value",
+    "initializer_list",
+    "array_initializer",
+  ],
   ...["array_expression", "array_creation_expression", "export_clause"],
 ];
 /** What may stand around a literal, as in `Object.freeze({…})` or `{…} as const`. */
