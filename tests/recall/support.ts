@@ -9,7 +9,8 @@ export const LATIN_1 = new Uint8Array([0x63, 0x61, 0x66, 0xe9, 0x0a]);
 export const UTF_16 = new Uint8Array([0xff, 0xfe, 0x68, 0, 0x69, 0]);
 
 const MEANINGS = [/invoice|bill/g, /dog|puppy/g, /rain|umbrella/g];
-const DIMENSIONS = 256;
+/** Enough that two words seldom share one, which would make unrelated texts look near. */
+const DIMENSIONS = 1024;
 
 /** Texts are near where they share words, and nearer where they share one of the meanings. */
 function vectorOf(input: string): number[] {
