@@ -26,6 +26,8 @@ export interface Places {
   env: Readonly<Record<string, string>>;
   /** Resolves the symlinks in an absolute path, which need not exist. */
   realPath(path: string): string;
+  /** Lists a folder, in place of the real disk. */
+  namesIn?(folder: string): string[];
 }
 
 export interface Policy {

@@ -1,8 +1,11 @@
-import { isWithin, rootOf } from "../platform/paths.ts";
+import { isWithin, join, rootOf } from "../platform/paths.ts";
+import { namesIn } from "../platform/probe.ts";
 import { matchesName, namesOf } from "./glob.ts";
 import type { Places } from "./policy.ts";
 
-/** A path, or all the paths that a shell glob may name. No folder is listed: the glob is held against known places. */
+const MAX_MATCHES = 2000;
+
+/** A path, or all the paths that a shell glob may name. */
 export interface Target {
   /** Absolute and normalised: the whole path, or what comes before the first wildcard. */
   path: string;
@@ -43,10 +46,28 @@ function depthBelow(target: Target, place: string): number | undefined {
   const names = namesOf(folded);
   const onBranch = target.globs.every((glob, i) => {
     const name = names[depth + i];
-    if (name === undefined) return true;
-    return (target.dotGlob || glob.startsWith(".") || !name.startsWith(".")) && matchesName(glob.toLowerCase(), name);
+    return name === undefined || shellMatches(target, glob.toLowerCase(), name);
   });
   return onBranch ? depth + target.globs.length - names.length : undefined;
+}
+
+function shellMatches({ dotGlob }: Target, glob: string, name: string): boolean {
+  return (dotGlob || glob.startsWith(".") || !name.startsWith(".")) && matchesName(glob, name);
+}
+
+/** There are none for a file, or for a folder that cannot be listed. */
+export function entriesOf(folder: string, places: Places): string[] {
+  return (places.namesIn ?? namesIn)(folder);
+}
+
+/** The paths that a target names now: itself, or the entries that its wildcards match, up to a limit. */
+export function expand(target: Target, places: Places): string[] {
+  return target.globs.reduce((folders, glob) =>
+    folders.flatMap((folder) => {
+      const names = entriesOf(folder, places).filter((name) => shellMatches(target, glob, name));
+      const real = names.length > 0 ? places.realPath(folder) : folder;
+      return names.map((name) => join(real, name));
+    }).slice(0, MAX_MATCHES), [target.path]);
 }
 
 /** The same places, with each link resolved only once. Links change, so keep the result for one call at most. */

@@ -13,6 +13,8 @@ export interface World extends Partial<Places> {
   rules?: string[];
   /** From a link to its absolute target. */
   links?: Record<string, string>;
+  /** The files that exist, by their absolute paths. */
+  files?: string[];
 }
 
 const LINKS = {
@@ -21,18 +23,23 @@ const LINKS = {
   [`${ROOT}/.venv/bin/python`]: "/usr/bin/python3",
 };
 
-export function policyOf(tier: Tier, { rules = [], links = LINKS, ...places }: World = {}): Policy {
+export function policyOf(tier: Tier, { rules = [], links = LINKS, files = [], ...places }: World = {}): Policy {
   const realPath = (path: string): string =>
     path.split("/").reduce((real, name) => {
       const next = name === ".." ? dirname(real) : join(real, name);
       return links[next] ?? next;
     }, "/");
+  const namesIn = (folder: string): string[] => {
+    const prefix = join(realPath(folder), "/");
+    const below = [...files, ...Object.keys(links)].filter((file) => file.startsWith(prefix));
+    return [...new Set(below.map((file) => file.slice(prefix.length).split("/")[0]!))];
+  };
   const root = places.root ?? ROOT;
   const env = { HOME, USER: "ada", PATH: "/usr/bin" };
   return {
     tier,
     rules: rules.map((rule) => parseRule(rule, "user")),
-    places: { home: HOME, kolkHome: `${HOME}/.kolk`, ownFiles: [], root, cwd: root, env, realPath, ...places },
+    places: { home: HOME, kolkHome: `${HOME}/.kolk`, ownFiles: [], root, cwd: root, env, realPath, namesIn, ...places },
   };
 }
 

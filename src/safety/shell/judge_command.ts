@@ -6,28 +6,21 @@ import { judgeFile } from "../judge_file.ts";
 import { coversPath } from "../path_rules.ts";
 import type { Places, Policy, Verdict } from "../policy.ts";
 import { decidingRule, READ_ONLY, type Rule } from "../rules.ts";
-import { rememberingLinks, type Target, textOf } from "../target.ts";
+import { rememberingLinks, textOf } from "../target.ts";
 import { askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
 import { hazardFloor, stepFloor } from "./dangers.ts";
-import { type FileUse, fileUsesOf } from "./file_uses.ts";
 import { isKnown, type Line, type Redirection, type Step } from "./line.ts";
-import { locate, MAX_PATH } from "./locate.ts";
+import { locate } from "./locate.ts";
 import { gitSubcommand } from "./options.ts";
 import { isReadOnly, readsUnnamedFiles } from "./read_only.ts";
 import { readLine } from "./reader.ts";
-
-/** Each name in each path costs a file system call. */
-const MAX_NAMES = 4000;
-
-interface Touch extends FileUse {
-  target: Target;
-}
+import { directionOf, type Touch, touchesOf } from "./touches.ts";
 
 export function judgeCommand(command: string, given: Policy): Verdict {
   const policy = { ...given, places: rememberingLinks(given.places) };
   const { tier, rules, places } = policy;
   const line = readLine(command, places);
-  const touches = touchesOf(line, /dotglob|GLOBIGNORE/.test(command), places);
+  const touches = touchesOf(line, command, places);
 
   const refusal = hazardFloor(line) ?? firstVerdict(line.steps, stepFloor) ??
     firstVerdict(touches, (touch) => touchFloor(touch, places));
@@ -59,29 +52,6 @@ function firstVerdict<T>(items: Iterable<T>, decide: (item: T) => Verdict | unde
     if (verdict) return verdict;
   }
   return undefined;
-}
-
-/** Every place that the line touches, each once. Too many of them become the line's problem. */
-function touchesOf(line: Line, dotGlob: boolean, places: Places): Touch[] {
-  const files = [
-    ...line.steps.flatMap((step) => fileUsesOf(step, places).map((file) => ({ ...file, cwd: step.cwd }))),
-    ...line.redirections.map((redirection) => ({ ...redirection, recursive: false })),
-  ];
-  const distinct = [...new Map(files.map((file) => [JSON.stringify(file), file])).values()];
-  let names = 0;
-  return distinct.filter(({ word }) => word.length <= MAX_PATH).flatMap((file) => {
-    names += file.word.split("/").length;
-    if (names > MAX_NAMES) {
-      line.problem ??= "it names too many paths";
-      return [];
-    }
-    const follows = file.use !== "delete" && file.use !== "move" && file.use !== "link";
-    return locate(file.word, file.cwd, follows, places).map((target) => ({ ...file, target: { ...target, dotGlob } }));
-  });
-}
-
-function directionOf({ use }: FileUse): "read" | "write" {
-  return use === "read" || use === "mention" ? "read" : "write";
 }
 
 function touchFloor(touch: Touch, places: Places): Verdict | undefined {

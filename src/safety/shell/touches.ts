@@ -1,0 +1,36 @@
+import type { Places } from "../policy.ts";
+import type { Target } from "../target.ts";
+import { type FileUse, fileUsesOf } from "./file_uses.ts";
+import type { Line } from "./line.ts";
+import { locate, MAX_PATH } from "./locate.ts";
+
+/** Each name in each path costs a file system call. */
+const MAX_NAMES = 4000;
+
+export interface Touch extends FileUse {
+  target: Target;
+}
+
+/** Every place that the line touches, each once. Too many of them become the line's problem. */
+export function touchesOf(line: Line, command: string, places: Places): Touch[] {
+  const dotGlob = /dotglob|GLOBIGNORE/.test(command);
+  const files = [
+    ...line.steps.flatMap((step) => fileUsesOf(step, places).map((file) => ({ ...file, cwd: step.cwd }))),
+    ...line.redirections.map((redirection) => ({ ...redirection, recursive: false })),
+  ];
+  const distinct = [...new Map(files.map((file) => [JSON.stringify(file), file])).values()];
+  let names = 0;
+  return distinct.filter(({ word }) => word.length <= MAX_PATH).flatMap((file) => {
+    names += file.word.split("/").length;
+    if (names > MAX_NAMES) {
+      line.problem ??= "it names too many paths";
+      return [];
+    }
+    const follows = file.use !== "delete" && file.use !== "move" && file.use !== "link";
+    return locate(file.word, file.cwd, follows, places).map((target) => ({ ...file, target: { ...target, dotGlob } }));
+  });
+}
+
+export function directionOf({ use }: FileUse): "read" | "write" {
+  return use === "read" || use === "mention" ? "read" : "write";
+}
