@@ -3,11 +3,20 @@ import { fileFloor } from "./floor/files.ts";
 import { coversPath } from "./path_rules.ts";
 import type { Policy, Verdict } from "./policy.ts";
 import { decidingRule } from "./rules.ts";
-import { exactly } from "./target.ts";
-import { allowedByTier, askUnlessFullAuto, byRule, quote } from "./verdicts.ts";
+import { exactly, exists } from "./target.ts";
+import { allowedByTier, askAsIrreversible, askUnlessFullAuto, byRule, quote } from "./verdicts.ts";
 
 /** Files that git, kolk or another agent runs or obeys, so that writing one amounts to running a command. */
 const COMMAND_LIKE = /(?:^|\/)(?:\.git|\.kolk|\.claude|\.mcp\.json)(?:\/|$)/i;
+/** What in `.git` holds no work, or is restored by /undo. */
+const GIT_HOUSEKEEPING =
+  /(?:^|\/)(?:[^/]*\.lock|tmp_\w+|gc\.(?:log|pid))$|^(?:(?:modules\/.+|worktrees\/[^/]+)\/)?(?:(?:hooks|info)(?:\/.*)?|config(?:\.worktree)?|description|\w+MSG|(?:FETCH|ORIG)_HEAD)$/i;
+
+/** Whether a path is a `.git` folder, or a part of one that holds history or staged work. */
+export function isGitData(path: string): boolean {
+  const found = /\/\.git(?:\/(.*))?$/is.exec(path);
+  return found !== null && !GIT_HOUSEKEEPING.test(found[1] ?? "");
+}
 
 export function judgeFile(tool: string, use: "read" | "write", path: string, policy: Policy): Verdict {
   const { tier, rules, places } = policy;
@@ -22,6 +31,9 @@ export function judgeFile(tool: string, use: "read" | "write", path: string, pol
     return byRule(rule, path);
   }
 
+  if (use === "write" && isGitData(path) && exists(path, places)) {
+    return askAsIrreversible(`This overwrites git's own data in ${quote(path)}`);
+  }
   if (!inside) return askUnlessFullAuto(tier, `${quote(path)} is outside the project.`, "jail");
   if (commandLike) return askUnlessFullAuto(tier, `Writing ${quote(path)} can make git or an agent run commands.`);
   if (use === "write" && tier === "ask") {

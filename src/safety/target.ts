@@ -1,9 +1,9 @@
-import { isWithin, join, rootOf } from "../platform/paths.ts";
+import { basename, dirname, isWithin, join, rootOf } from "../platform/paths.ts";
 import { namesIn } from "../platform/probe.ts";
 import { matchesName, namesOf } from "./glob.ts";
 import type { Places } from "./policy.ts";
 
-const MAX_MATCHES = 2000;
+export const MAX_MATCHES = 2000;
 
 /** A path, or all the paths that a shell glob may name. */
 export interface Target {
@@ -58,6 +58,10 @@ function shellMatches({ dotGlob }: Target, glob: string, name: string): boolean 
 /** There are none for a file, or for a folder that cannot be listed. */
 export function entriesOf(folder: string, places: Places): string[] {
   return (places.namesIn ?? namesIn)(folder);
+}
+
+export function exists(path: string, places: Places): boolean {
+  return entriesOf(dirname(path), places).some((name) => name.toLowerCase() === basename(path).toLowerCase());
 }
 
 /** The paths that a target names now: itself, or the entries that its wildcards match, up to a limit. */

@@ -26,6 +26,13 @@ export function askUnlessFullAuto(tier: Tier, reason: string, rule = `tier:${tie
   return tier === "full-auto" ? allowedByTier(tier) : { outcome: "ask", rule, reason };
 }
 
+export const IRREVERSIBLE = "irreversible";
+
+/** Asks in every tier. `what` is a sentence without its end. */
+export function askAsIrreversible(what: string): Verdict {
+  return { outcome: "ask", rule: IRREVERSIBLE, reason: `${what}, which /undo cannot bring back.` };
+}
+
 /** Makes a path or a command fit a one-line reason. */
 export function quote(text: string): string {
   const line = text.slice(0, MAX_QUOTE).replace(/[\s\p{Cc}]+/gu, " ").replace(/\p{Noncharacter_Code_Point}+/gu, "…");

@@ -24,6 +24,8 @@ const REFUSED = {
     rm -rf src/*/../..
     rm -rf .git
     rm -rf .GIT
+    rm -rf .git/objects
+    mv .git/refs old
     rm -rf .[!.]*
     rm -rf {dist,.git}
     rm -rf {~,x}

@@ -7,7 +7,7 @@ import { shareOut } from "../../recall/budget.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Policy } from "../../safety/policy.ts";
 import { parseRule, READ_ONLY_RULE } from "../../safety/rules.ts";
-import { quote } from "../../safety/verdicts.ts";
+import { IRREVERSIBLE, quote } from "../../safety/verdicts.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
 import type { CommandContext } from "../command.ts";
 
@@ -69,10 +69,12 @@ async function isAllowed(command: string, occasion: Occasion, context: CommandCo
   const policy: Policy = occasion.scope === "built-in"
     ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places }
     : { tier: "full-auto", rules, plan, places: { ...places, env: { ...env, "*": env["@"] } } };
-  const { outcome, reason } = await judge("bash", { kind: "command", command: script }, policy);
+  const { outcome, rule, reason } = await judge("bash", { kind: "command", command: script }, policy);
   if (outcome === "allow") return true;
   // The rest of a reason is advice for a model.
-  const why = outcome === "deny" ? reason.replace(/(?<=\.)\s[^`]*$/, "") : "It could show what you deny reading.";
+  const why = outcome === "deny" || rule === IRREVERSIBLE
+    ? reason.replace(/(?<=\.)\s[^`]*$/, "")
+    : "It could show what you deny reading.";
   context.emit("warning", { message: `${quote(command)} was not run. ${why}` });
   return false;
 }

@@ -17,7 +17,14 @@ const HOSTING = [
   ...["C:/Program Files", "C:/Program Files (x86)", "C:/ProgramData"],
 ];
 
-const SCRATCH = ["/var/tmp", "/var/folders", "/private/var/tmp", "/private/var/folders", "/dev/shm", "/run/user"];
+export const SCRATCH = [
+  "/var/tmp",
+  "/var/folders",
+  "/private/var/tmp",
+  "/private/var/folders",
+  "/dev/shm",
+  "/run/user",
+];
 
 /** Not system directories, but everybody's files are below them. */
 const SHARED = ["/home", "/Users", "/root", "/mnt", "/media", "/srv", "/Volumes", "C:/Users"];

@@ -38,5 +38,7 @@ function vitalPlace(target: Target, withProject: boolean, { home, root }: Places
   if (holdsSystemFolder(target)) return "system directories";
   if (!withProject) return undefined;
   if (mayHold(target, root)) return "the whole project";
-  return mayHold(target, join(root, ".git")) ? "the project's git history" : undefined;
+  return ["objects", "refs"].some((part) => mayHold(target, join(root, ".git", part)))
+    ? "the project's git history"
+    : undefined;
 }

@@ -13,6 +13,8 @@ export interface FileUse {
   use: TreeUse | "mention" | "link";
   /** Whether all that lies below is meant too. */
   recursive: boolean;
+  /** The trees that are copied here. One that `merges` puts its entries here, and not itself. */
+  copies?: { word: string; merges: boolean }[];
 }
 
 type Describe = (args: readonly string[]) => FileUse[];
@@ -49,6 +51,7 @@ const PROGRAMS: Readonly<Record<string, Describe>> = {
   "head tail": eachOperand("read", "-n -c"),
   "diff": eachOperand("read", "-x --exclude"),
   "rm unlink rmdir trash trash-put": eachOperand("delete"),
+  "rimraf": (args) => uses("delete", parseOptions(args).operands, true),
   "tee shred sponge sqlite3 patch vi vim nvim nano ed ex": eachOperand("write"),
   "touch truncate": (args) => uses("write", parseOptions(args, "-r --reference -d -t -s --size").operands),
   "mkdir mkfifo mknod": eachOperand("write", "-m --mode"),
@@ -144,14 +147,27 @@ function copies(args: readonly string[]): FileUse[] {
 }
 
 /** The last operand may be a folder, so each source's name inside it counts as written too. */
-function transfer(options: Options, from: FileUse["use"], recursive: boolean, to: FileUse["use"]): FileUse[] {
+function transfer(
+  options: Options,
+  from: FileUse["use"],
+  recursive: boolean,
+  to: FileUse["use"],
+  merging = /(?:^|\/)\.\/?$/,
+): FileUse[] {
   const sources = [...options.operands];
   const destination = options.values(TARGET_FOLDER)[0] ?? (sources.length > 1 ? sources.pop() : undefined) ?? ".";
   // The name of an entry that is replaced may itself be a link to a system file, as a virtualenv's python is.
   const mayBeFolder = to === "write" || from === "move" || sources.length > 1 || /(?:^|\/)\.{0,2}$/.test(destination);
   const names = sources.map((source) => basename(source)).filter((name) => !name.includes(ANYTHING_BELOW));
   const inside = mayBeFolder ? names.map((name) => `${destination}/${name}`) : [];
-  return [...uses(from, sources, recursive), ...uses(to, [destination, ...inside])];
+  const copies = recursive && to === "write" && !options.has("--no-clobber --ignore-existing -n")
+    ? sources.map((word) => ({ word, merges: merging.test(word) || options.has("-T --no-target-directory") }))
+    : undefined;
+  return [
+    ...uses(from, sources, recursive),
+    { word: destination, use: to, recursive: false, copies },
+    ...uses(to, inside),
+  ];
 }
 
 function synchronises(args: readonly string[]): FileUse[] {
@@ -160,7 +176,7 @@ function synchronises(args: readonly string[]): FileUse[] {
   const [destination = "", ...sources] = options.operands.toReversed();
   const mirrors = args.some((arg) => arg.startsWith("--del")) && sources.some((source) => /(?:^|\/)\.?$/.test(source));
   return [
-    ...transfer(options, from, options.has("-r -a --recursive --archive"), "write"),
+    ...transfer(options, from, options.has("-r -a --recursive --archive"), "write", /(?:^\.|\/\.?)$/),
     ...uses("delete", mirrors ? [`${destination}/`] : [], true),
   ];
 }

@@ -6,6 +6,9 @@ import { locate } from "./locate.ts";
 import { fillIn } from "./wrappers.ts";
 
 export interface Find {
+  starts: string[];
+  /** Its tests and actions. */
+  expression: string[];
   /** Words that stand for the paths found. */
   found: string[];
   deletes: boolean;
@@ -21,6 +24,7 @@ export function readFind(args: readonly string[], cwd: string, places: Places): 
   const rest = args.slice(Math.max(0, args.findIndex((arg) => !/^-(?:[HLPEXdsx]|O\d)$/.test(arg))));
   const firstTest = rest.findIndex((arg) => /^[-(!]/.test(arg));
   const starts = rest.splice(0, firstTest < 0 ? rest.length : firstTest);
+  if (starts.length === 0) starts.push(".");
   const commands: string[][] = [];
   const outputs: string[] = [];
   const names: string[] = [];
@@ -44,9 +48,10 @@ export function readFind(args: readonly string[], cwd: string, places: Places): 
   }
 
   // In the project a test narrows the search down to ordinary work. Elsewhere it may still match anything.
-  const found = (starts.length > 0 ? starts : ["."]).flatMap((start) => {
+  const found = starts.flatMap((start) => {
     const inProject = locate(start, cwd, true, places).every(({ path }) => isWithin(places.root, path));
     return (inProject && names.length > 0 ? names : [ANYTHING_BELOW]).map((name) => `${start}/${name}`);
   });
-  return { found, deletes, outputs, commands: commands.map((words) => fillIn(words, "{}", found)) };
+  const filled = commands.map((words) => fillIn(words, "{}", found));
+  return { starts, expression: rest, found, deletes, outputs, commands: filled };
 }

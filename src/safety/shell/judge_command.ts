@@ -7,10 +7,11 @@ import { coversPath } from "../path_rules.ts";
 import type { Places, Policy, Verdict } from "../policy.ts";
 import { decidingRule, READ_ONLY, type Rule } from "../rules.ts";
 import { rememberingLinks, textOf } from "../target.ts";
-import { askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
+import { askAsIrreversible, askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
 import { hazardFloor, stepFloor } from "./dangers.ts";
 import { isKnown, type Line, type Redirection, type Step } from "./line.ts";
 import { locate } from "./locate.ts";
+import { lossesOf } from "./losses.ts";
 import { gitSubcommand } from "./options.ts";
 import { isReadOnly, readsUnnamedFiles } from "./read_only.ts";
 import { readLine } from "./reader.ts";
@@ -35,6 +36,12 @@ export function judgeCommand(command: string, given: Policy): Verdict {
   if (denial) return denial;
 
   if (line.problem !== undefined) return unreadable(line.problem, policy);
+  for (const { step, effect } of lossesOf(line, touches, places)) {
+    const isSpelledOut = rules.some((rule) =>
+      rule.effect === "allow" && rule.tool === "bash" && step?.spellings.some((text) => text === rule.pattern)
+    );
+    if (!isSpelledOut) return askAsIrreversible(`${quote(step?.spellings[0] ?? command)} ${effect}`);
+  }
   if (policy.confined) return { outcome: "allow", rule: "sandbox", reason: "" };
   const uncovered = line.steps.filter((_, i) => !byStep[i]).map(({ spellings }) => spellings[0] ?? command);
   const [allowed] = byStep;

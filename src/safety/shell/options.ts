@@ -46,9 +46,12 @@ export function parseOptions(args: readonly string[], valued = "", leading = fal
   };
 }
 
+/** Those of git's own options that take a value. */
+export const GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env";
+
 /** Git's subcommand and its arguments, without the options before it. */
 export function gitSubcommand(args: readonly string[]): string[] {
-  return parseOptions(args, "-C -c --git-dir --work-tree --namespace --config-env", true).operands;
+  return parseOptions(args, GIT_OPTIONS, true).operands;
 }
 
 /** Whether `name` is in a list of names that are separated by spaces. */

@@ -1,7 +1,7 @@
 import type { Places } from "../policy.ts";
 import type { Target } from "../target.ts";
 import { type FileUse, fileUsesOf } from "./file_uses.ts";
-import type { Line } from "./line.ts";
+import type { Line, Step } from "./line.ts";
 import { locate, MAX_PATH } from "./locate.ts";
 
 /** Each name in each path costs a file system call. */
@@ -9,16 +9,22 @@ const MAX_NAMES = 4000;
 
 export interface Touch extends FileUse {
   target: Target;
+  cwd: string;
+  /** Absent for a redirection. */
+  step?: Step;
 }
 
 /** Every place that the line touches, each once. Too many of them become the line's problem. */
 export function touchesOf(line: Line, command: string, places: Places): Touch[] {
   const dotGlob = /dotglob|GLOBIGNORE/.test(command);
-  const files = [
-    ...line.steps.flatMap((step) => fileUsesOf(step, places).map((file) => ({ ...file, cwd: step.cwd }))),
+  const files: Omit<Touch, "target">[] = [
+    ...line.steps.flatMap((step) => fileUsesOf(step, places).map((file) => ({ ...file, cwd: step.cwd, step }))),
     ...line.redirections.map((redirection) => ({ ...redirection, recursive: false })),
   ];
-  const distinct = [...new Map(files.map((file) => [JSON.stringify(file), file])).values()];
+  // What a step does to a tree depends on its other words.
+  const keyOf = ({ step, ...file }: Omit<Touch, "target">): string =>
+    JSON.stringify([file, file.recursive ? step?.spellings.at(-1) : step?.program]);
+  const distinct = [...new Map(files.map((file) => [keyOf(file), file])).values()];
   let names = 0;
   return distinct.filter(({ word }) => word.length <= MAX_PATH).flatMap((file) => {
     names += file.word.split("/").length;

@@ -3,6 +3,7 @@ import type { Person } from "../../protocol/person.ts";
 import type { View } from "../../protocol/views.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Access, Policy, Verdict } from "../../safety/policy.ts";
+import { IRREVERSIBLE } from "../../safety/verdicts.ts";
 import type { LogFields } from "../../store/turn_log.ts";
 import type { PreparedCall } from "../tool.ts";
 import type { Approvals } from "./approvals.ts";
@@ -50,8 +51,10 @@ export class Gate {
       );
     }
     const view: View = await preview?.() ?? { kind: "text", text: subjectOf(access) ?? call.summary };
-    // No rule would spare the user a hook's question.
-    const offer = rule === "hook" ? {} : await approvals?.offer(call.name, access, policy()) ?? {};
+    // No rule would spare the user a hook's question, and each loss is a decision of its own.
+    const offer = rule === "hook" || rule === IRREVERSIBLE
+      ? {}
+      : await approvals?.offer(call.name, access, policy()) ?? {};
     const answer = await person.approve(
       { call: call.id, tool: call.name, summary: call.summary, reason, view, ...offer },
       signal,
@@ -71,9 +74,10 @@ export class Gate {
   }
 }
 
-/** A hook may ask, or spare the asking. It lifts no refusal, and vouches for nothing that the floor could not read. */
+/** A hook may ask, or spare the asking. It lifts no refusal, and vouches for nothing unreadable or irreversible. */
 function heeding(verdict: Verdict, wish: HookWish | undefined): Verdict {
-  return !wish || verdict.outcome === "deny" || verdict.rule === "unparsed" ? verdict : { ...wish, rule: "hook" };
+  const stands = verdict.outcome === "deny" || verdict.rule === "unparsed" || verdict.rule === IRREVERSIBLE;
+  return !wish || stands ? verdict : { ...wish, rule: "hook" };
 }
 
 /** The command, address or path that an access is about, where it has one. */

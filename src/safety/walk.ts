@@ -1,0 +1,31 @@
+import { join } from "../platform/paths.ts";
+import type { Places } from "./policy.ts";
+import { entriesOf } from "./target.ts";
+
+const MAX_ENTRIES = 30_000;
+
+/** Folders that tools fill and can fill again. */
+export const GENERATED = /^(?:node_modules|bower_components|\.?venv|\.tox|__pycache__|\.terraform|\.cache|Pods|_deps)$/;
+
+/**
+ * The paths below a real folder, the shallowest first. It follows no link, and enters only what `enters` accepts.
+ * In a tree that is too large, the last item is undefined.
+ */
+export function* walk(
+  folder: string,
+  places: Places,
+  enters: (name: string, path: string) => boolean,
+): Generator<string | undefined> {
+  const pending = [folder];
+  let seen = 0;
+  for (const parent of pending) {
+    const names = entriesOf(parent, places);
+    if (names.length === 0 || places.realPath(parent) !== parent) continue;
+    for (const name of names) {
+      if (++seen > MAX_ENTRIES) return yield undefined;
+      const path = join(parent, name);
+      yield path;
+      if (enters(name, path)) pending.push(path);
+    }
+  }
+}
