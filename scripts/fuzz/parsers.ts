@@ -133,7 +133,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
     MARKDOWN,
     (text) =>
       new MarkdownStream({ width: 80, highlighter: { spans: (code) => [{ text: code }] } })
-        .rows(printable(text)),
+        .add(printable(text)),
   ),
   "failure output": each(FAILURES, (text) => failingPart(text, 2000), failureNames, isMissingRunner),
   "hook answers": each(

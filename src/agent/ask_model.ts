@@ -8,7 +8,7 @@ import { retryNotice, withRetries } from "../providers/retry.ts";
 import { HoldBack } from "../tools/calls/hold_back.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { Turn } from "./runner.ts";
-import { repeatsAtLength, repeatsPhrase, thinkingLimit } from "./stalls.ts";
+import { RecentText, repeatsAtLength, repeatsPhrase, thinkingLimit } from "./stalls.ts";
 import { reportUsage } from "./usage.ts";
 
 export interface Asking {
@@ -65,20 +65,21 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   const started = performance.now();
   const held = allowsCalls(preamble) && mechanisms.has("calls") ? new HoldBack() : undefined;
   const shown = { text: "", reasoning: "" };
+  const recent = { text: new RecentText(), reasoning: new RecentText(), withHeldBack: new RecentText() };
   const show: OnDelta = (kind, text) => {
     shown[kind] += text;
+    recent[kind].add(text);
     if (text) emit(kind === "text" ? "message.delta" : "reasoning.delta", { text });
   };
-  let withHeldBack = "";
   let received = 0;
   let watched = 0;
   const hear: OnDelta = (kind, text) => {
-    if (kind === "text") withHeldBack += text;
+    if (kind === "text") recent.withHeldBack.add(text);
     show(kind, kind === "text" && held ? held.add(text) : text);
     if ((received += text.length) - watched < WATCH_EVERY || !mechanisms.has("recovery")) return;
     watched = received;
-    if (repeatsPhrase(shown[kind])) throw new Runaway(kind === "text" ? "repetition" : "thinking");
-    if (!asking.allowsRepetitiveData && repeatsAtLength(withHeldBack)) throw new Runaway("repetition");
+    if (repeatsPhrase(recent[kind].text)) throw new Runaway(kind === "text" ? "repetition" : "thinking");
+    if (!asking.allowsRepetitiveData && repeatsAtLength(recent.withHeldBack.text)) throw new Runaway("repetition");
     if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
   };
   try {

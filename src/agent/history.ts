@@ -1,4 +1,5 @@
 import type { Attachment, Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
+import { wholeCharacters } from "../protocol/text.ts";
 import { isRecord } from "../protocol/validate.ts";
 import type { Branch, MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
@@ -184,9 +185,9 @@ function summaryBefore(next: Message | undefined, summary: string): Message[] {
 
 /** Half of a Unicode character would make a strict server refuse every later request. */
 function wellFormed(value: unknown): unknown {
-  if (typeof value === "string") return value.toWellFormed();
+  if (typeof value === "string") return wholeCharacters(value);
   if (Array.isArray(value)) return value.map(wellFormed);
   return isRecord(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key.toWellFormed(), wellFormed(inner)]))
+    ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [wholeCharacters(key), wellFormed(inner)]))
     : value;
 }

@@ -110,6 +110,28 @@ interface Repetition {
 const BRIEF: Repetition = { span: 3000, longest: 500 };
 const LENGTHY: Repetition = { span: 10_000, longest: 2500 };
 
+/** The end of a growing text: as much as the search for repetition reads, so that its cost does not grow. */
+export class RecentText {
+  #end = "";
+  #startsInCodeBlock = false;
+
+  add(piece: string): void {
+    this.#end += piece;
+    if (this.#end.length < 4 * LENGTHY.span) return;
+    const dropped = this.#end.slice(0, -2 * LENGTHY.span).replace(/`{1,8}$/, "");
+    if (endsInCodeBlock(dropped)) this.#startsInCodeBlock = !this.#startsInCodeBlock;
+    this.#end = this.#end.slice(dropped.length);
+  }
+
+  get text(): string {
+    return this.#startsInCodeBlock ? `\`\`\`\n${this.#end}` : this.#end;
+  }
+}
+
+function endsInCodeBlock(text: string): boolean {
+  return text.split("```").length % 2 === 0;
+}
+
 /** The passage that a text ends in over and over, if it does. The numbers of a list make no difference. */
 export function repeatedPassage(text: string): string | undefined {
   return findRepetition(text, [BRIEF, LENGTHY]);
@@ -130,8 +152,7 @@ export function repeatsPhrase(text: string): boolean {
   const passage = repeatedPassage(text);
   if (passage === undefined) return false;
   const words = new Set(passage.repeat(3).match(/\p{sc=Han}|(?<=\P{L})\p{L}+(?=\P{L})/gu));
-  const isInCodeBlock = text.split("```").length % 2 === 0;
-  return words.size > (isInCodeBlock || /[,;|"\t]/.test(passage) ? 1 : 0);
+  return words.size > (endsInCodeBlock(text) || /[,;|"\t]/.test(passage) ? 1 : 0);
 }
 
 /** Whether anything at all repeats, be it data or a call's arguments, for longer than a file is likely to. */

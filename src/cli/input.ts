@@ -1,11 +1,16 @@
-import { abortable, within } from "../platform/time.ts";
+import { probe } from "../platform/probe.ts";
+import { abortable, startTimer, within } from "../platform/time.ts";
 import { usageError } from "../protocol/errors.ts";
 import { parseSlash } from "../protocol/slash.ts";
-import { formatSize } from "../protocol/text.ts";
+import { formatSize, fromCharacterStart } from "../protocol/text.ts";
 
 const SILENCE_MS = 3000;
+/** A producer that is done by then needs no word about waiting. */
+const QUICK_MS = 1000;
 const MAX_BYTES = 10_000_000;
 const CHUNK_BYTES = 65_536;
+
+type Warn = (message: string) => void;
 
 export interface Prompt {
   prompt: string;
@@ -15,18 +20,17 @@ export interface Prompt {
 /** The prompt of a one-shot run: the argument, then whatever is piped in. */
 export async function readPrompt(
   argument: string | undefined,
-  warn: (message: string) => void,
+  warn: Warn,
   signal: AbortSignal,
 ): Promise<Prompt> {
   const typed = argument === "-" ? "" : argument ?? "";
   const slash = parseSlash(typed);
-  if (slash?.name === "key") return { prompt: typed, input: await readKey(slash.args, signal) };
+  if (slash?.name === "key") return { prompt: typed, input: await readKey(slash.args, warn, signal) };
   // A saga, a skill or a command file stands for a prompt, so it takes input as one does.
   const command = slash?.name === "saga" ? undefined : slash?.name;
   if (command && (await import("../session/help.ts")).isBuiltinCommand(command)) return { prompt: typed };
   const reads = argument === "-" || !Deno.stdin.isTerminal();
-  // With no other prompt, stdin is worth any wait.
-  const piped = reads ? await readStdin(typed.trim() ? SILENCE_MS : Infinity, warn, signal) : "";
+  const piped = reads ? await readStdin(!typed.trim(), warn, signal) : "";
   if (piped === undefined) {
     const remedy = "Use '-p -' to wait for it, or close it with '</dev/null'.";
     warn(`Nothing came on stdin in ${SILENCE_MS / 1000} s, so it is skipped. ${remedy}`);
@@ -37,18 +41,30 @@ export async function readPrompt(
 }
 
 /** At a terminal the command asks for the key itself, unseen. */
-async function readKey(args: string, signal: AbortSignal): Promise<string | undefined> {
+async function readKey(args: string, warn: Warn, signal: AbortSignal): Promise<string | undefined> {
   const wish = (await import("../session/help.ts")).pipedKeyWish(args);
   if (!wish || Deno.stdin.isTerminal()) return undefined;
-  return (await readStdin(wish === "needed" ? Infinity : SILENCE_MS, () => {}, signal))?.trim() || undefined;
+  return (await readStdin(wish === "needed", warn, signal))?.trim() || undefined;
 }
 
-/** Undefined when it stays silent. Once it has begun it is read to its end, since a slow program pauses. */
-async function readStdin(
-  patienceMs: number,
-  warn: (message: string) => void,
-  signal: AbortSignal,
-): Promise<string | undefined> {
+/**
+ * A pipe is read to its end, however slow its producer. A socket is what a parent program leaves open by accident,
+ * so unless input `isNeeded`, one that stays silent gives undefined.
+ */
+async function readStdin(isNeeded: boolean, warn: Warn, signal: AbortSignal): Promise<string | undefined> {
+  const maySkip = !isNeeded && stdinIsSocket();
+  const message = "Waiting for the input on stdin to end. To go without it, use '</dev/null'.";
+  const cancelNotice = startTimer(maySkip ? SILENCE_MS + QUICK_MS : QUICK_MS, () => {
+    if (!Deno.stdin.isTerminal()) warn(message);
+  });
+  return await readText(maySkip ? SILENCE_MS : Infinity, warn, signal).finally(cancelNotice);
+}
+
+function stdinIsSocket(): boolean {
+  return probe(() => Deno.statSync("/dev/stdin").isSocket) ?? false;
+}
+
+async function readText(patienceMs: number, warn: Warn, signal: AbortSignal): Promise<string | undefined> {
   const buffer = new Uint8Array(CHUNK_BYTES);
   const read = (): Promise<number | null> =>
     Deno.stdin.read(buffer).catch((error) => {
@@ -74,10 +90,10 @@ async function readStdin(
   return decode(await new Blob(chunks).bytes(), warn).replaceAll("\r\n", "\n");
 }
 
-/** A log with a stray byte is still worth reading. */
-function decode(bytes: Uint8Array, warn: (message: string) => void): string {
+/** A log with a stray byte is still worth reading. A character that `head -c` or `tail -c` has cut is dropped. */
+function decode(bytes: Uint8Array, warn: Warn): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder("utf-8", { fatal: true }).decode(fromCharacterStart(bytes), { stream: true });
   } catch {
     warn(
       "Some piped bytes are not UTF-8, so the model sees \ufffd in their place. If they matter, convert with iconv.",

@@ -36,7 +36,7 @@ export async function runOnce(launch: Launch): Promise<number> {
   try {
     const prompt = await readPrompt(invocation.prompt, (message) => terminal.note(`kolk: ${message}`, "yellow"), halt);
     const code = await withHost(launch, attended, async (host) => {
-      const session = await host.openSession({ ...invocation.session, attended, servesPages: true });
+      const session = await host.openSession({ ...invocation.session, attended, oneShot: true, servesPages: true });
       if (jsonResult && invocation.session.resume) jsonResult.session = session.id;
       return await runPrompt(launch, session, prompt, { attended, halt, host });
     }, halt);

@@ -27,12 +27,22 @@ export async function withHost<T>(
     halt?.throwIfAborted();
     return answer ?? terminal.exit(EXIT.interrupted);
   };
+  const { action, timeoutSeconds } = invocation;
+  let isOpening = true;
   const host = await Host.open({
+    lockWait: {
+      signal: halt,
+      deadline: halt && timeoutSeconds ? timeoutSeconds * 1000 : undefined,
+      toWrite: action !== "sessions",
+      // Once it is open, an attended session may have the screen. It reports a wait that fails with its turn.
+      tell: (message) => (isOpening || halt || !attended) && terminal.noteAtOnce(`kolk: ${message}`, "yellow"),
+    },
     env,
     cwd: workingDirectory(),
     trustProject: invocation.trustProject,
     confirmTrust: attended ? confirmTrust : undefined,
   });
+  isOpening = false;
   try {
     return await use(host);
   } finally {

@@ -1,5 +1,6 @@
 import type { Environment } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
+import { probe } from "../platform/probe.ts";
 import { sleep } from "../platform/time.ts";
 import { printable } from "../protocol/text.ts";
 import { openStdout, Outlet, stderrJoinsStdout } from "./outlet.ts";
@@ -57,6 +58,12 @@ export class Terminal {
   note(text: string, style?: Style): void {
     this.endLine();
     this.aboveFooter(() => this.draw(`${this.#styled(printable(text), style)}\n`));
+  }
+
+  /** For a note before the thread blocks, which would otherwise wait in the queue of a pipe. */
+  noteAtOnce(text: string, style?: Style): void {
+    if (this.notesOnScreen) return this.note(text, style);
+    probe(() => writeAll(Deno.stderr, this.#encoder.encode(`${printable(text)}\n`)));
   }
 
   /** A passing line that the next output replaces. Undefined takes it away. */

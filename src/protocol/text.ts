@@ -1,7 +1,17 @@
 /** The text on one line of at most `limit` characters. */
 export function oneLine(text: string, limit: number): string {
   const flat = text.trimStart().slice(0, limit * 8).replace(/\s+/g, " ").trim();
-  return flat.length <= limit ? flat : flat.slice(0, limit - 1).toWellFormed() + "…";
+  return wholeCharacters(flat.length <= limit ? flat : `${flat.slice(0, limit - 1)}…`);
+}
+
+/** Drops the half of a surrogate pair that a cut leaves, which would otherwise be encoded as U+FFFD. */
+export function wholeCharacters(text: string): string {
+  return text.isWellFormed() ? text : text.replace(/\p{Surrogate}/gu, "");
+}
+
+/** Drops the rest of a UTF-8 character from the start of bytes that were cut, as by `tail -c`. */
+export function fromCharacterStart(bytes: Uint8Array): Uint8Array {
+  return bytes.subarray(Math.max(0, bytes.subarray(0, 4).findIndex((byte) => byte >> 6 !== 0b10)));
 }
 
 export function plural(count: number, noun: string): string {

@@ -8,6 +8,7 @@ import type { SessionSummary } from "../protocol/overview.ts";
 import type { UsageReport } from "../protocol/usage_report.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule } from "../safety/rules.ts";
+import type { LockWait } from "../store/database.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { Store } from "../store/store.ts";
 import type { SessionClient } from "./client.ts";
@@ -21,6 +22,7 @@ export interface HostOptions extends TrustOptions {
   env: Environment;
   cwd: string;
   clock?: Clock;
+  lockWait?: LockWait;
   /** By name, other addresses for the services that take a key. */
   addresses?: Record<string, string>;
 }
@@ -39,7 +41,8 @@ export class Host {
   static async open(options: HostOptions): Promise<Host> {
     const paths = preparePaths(options.env, options.cwd);
     const configuration = await configure(paths, options.cwd, options);
-    const store = await Store.open(databasePath(paths, configuration.settings.storage?.dbPath), options.clock?.now);
+    const database = databasePath(paths, configuration.settings.storage?.dbPath);
+    const store = await Store.open(database, options.clock?.now, options.lockWait);
     return new Host(options, paths, configuration, store);
   }
 

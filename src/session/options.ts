@@ -8,6 +8,8 @@ export interface SessionOptions {
   model?: string;
   baseUrl?: string;
   mode?: Mode;
+  /** It runs one prompt. Chat mode is then chosen for that prompt, and is not kept for a resume. */
+  oneShot?: boolean;
   effort?: Effort;
   tier?: Tier;
   /** Rules for this run. */

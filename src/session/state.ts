@@ -2,7 +2,7 @@ import type { Dials } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Lock } from "../platform/lock.ts";
 import type { Workspace } from "../platform/workspace.ts";
-import { choose, type ThemeName, THEMES } from "../protocol/choices.ts";
+import { choose, type Mode, type ThemeName, THEMES } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../protocol/ids.ts";
@@ -24,6 +24,8 @@ export class SessionState {
   /** As the settings have it now. */
   continuity: Settings["continuity"];
   #choices: Choices;
+  /** What a resume gets in place of a one-shot run's chat mode, in which it would answer and change nothing. */
+  #lastingMode: Mode | undefined;
   #tier: Dials["tier"];
   #sandbox: boolean;
   #theme: ThemeName;
@@ -46,6 +48,7 @@ export class SessionState {
     this.#tier = options.tier ?? "ask";
     this.continuity = settings.continuity;
     this.#theme = choose(THEMES, settings.theme ?? "") ?? "kolkrabbi";
+    if (options.oneShot && options.mode === "chat") this.#lastingMode = kept?.mode ?? "code";
     this.#choices = {
       ...kept,
       mode: options.mode ?? kept?.mode ?? "code",
@@ -80,6 +83,7 @@ export class SessionState {
   /** Changes choices, and keeps just those for a resume. */
   choose({ tier, theme, ...choices }: Partial<Dials>): void {
     this.isRedialled = true;
+    if (choices.mode) this.#lastingMode = undefined;
     this.#theme = theme ?? this.#theme;
     this.#tier = tier ?? this.#tier;
     this.#sandbox = choices.sandbox ?? this.#sandbox;
@@ -90,7 +94,7 @@ export class SessionState {
   /** Keeps the flags' choices too, now that their server has answered. */
   connected(model: string | undefined): void {
     this.#choices.lastModel = model;
-    this.#keep({ ...this.#choices, baseUrl: this.publicBaseUrl });
+    this.#keep({ ...this.#choices, mode: this.#lastingMode ?? this.#choices.mode, baseUrl: this.publicBaseUrl });
   }
 
   /** An empty title leaves the naming to a later call. */
@@ -110,7 +114,7 @@ export class SessionState {
         cwd: this.workspace.cwd,
         title: this.#subagent?.title ?? title,
         parent: this.#subagent?.parent,
-        choices: { mode, effort, sandbox, plan },
+        choices: { mode: this.#lastingMode ?? mode, effort, sandbox, plan },
       });
     } catch (error) {
       lock.release();

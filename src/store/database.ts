@@ -5,46 +5,78 @@ import { sleep } from "../platform/time.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
-const BUSY_TIMEOUT_MS = 5000;
-const OPEN_ATTEMPTS = 20;
+/** The longest that SQLite itself waits for a lock. It blocks the thread, and with it timers and signals. */
+const BUSY_SLICE_MS = 50;
+/** Another kolk holds its locks for less, so a shorter wait is not worth a word. */
+const BRIEF_WAIT_MS = 300;
+const OPENING_WAIT_MS = 10_000;
+const STATEMENT_WAIT_MS = 5000;
+
+/** How a front end takes part in the wait for a database that another program has locked. */
+export interface LockWait {
+  /** Ends the wait at opening. */
+  signal?: AbortSignal;
+  /** By `performance.now()`. It ends a statement's wait, during which no signal can arrive. */
+  deadline?: number;
+  /** Is called once in each wait that is not brief. */
+  tell?(message: string): void;
+  /** At opening, it also waits for a writer that lets others read. */
+  toWrite?: boolean;
+}
 
 /** The one module that knows the SQLite driver. Every failure leaves it as one line with a remedy. */
 export class Database {
   readonly #statements = new Map<string, StatementSync>();
+  /** Statements wait for a lock only once until a write succeeds, or each in turn would wait in full. */
+  #waitsForLocks = false;
+  #isOpen = false;
 
-  private constructor(readonly path: string, private readonly db: DatabaseSync, private readonly title: string) {}
+  private constructor(
+    readonly path: string,
+    private readonly db: DatabaseSync,
+    private readonly title: string,
+    private readonly wait: LockWait,
+  ) {}
 
-  static async open(path: string, migrations = MIGRATIONS, title = "the session store"): Promise<Database> {
-    for (let attempt = 1;; attempt++) {
+  static async open(
+    path: string,
+    migrations = MIGRATIONS,
+    title = "the session store",
+    wait: LockWait = {},
+  ): Promise<Database> {
+    const hasTimeLeft = startWaiting(`${title} ${path}`, OPENING_WAIT_MS, wait);
+    for (let isLastTry = false;; isLastTry = !hasTimeLeft()) {
       let db: DatabaseSync | undefined;
       try {
         Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         createPrivately(path);
-        db = new DatabaseSync(path, { timeout: BUSY_TIMEOUT_MS });
+        db = new DatabaseSync(path, { timeout: BUSY_SLICE_MS });
         db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
         // SQLite's own `lower` knows only ASCII.
         db.function("lowercase", { deterministic: true }, (text) => String(text ?? "").toLowerCase());
-        const database = new Database(path, db, title);
+        const database = new Database(path, db, title, wait);
         database.#migrate(migrations);
+        // In the end it is opened all the same, since a command may only need to read.
+        if (wait.toWrite && !isLastTry) probeWriteLock(db);
+        database.#waitsForLocks = !isLastTry;
+        database.#isOpen = true;
         return database;
       } catch (error) {
         db?.close();
-        // Switching a new file to WAL does not wait for a rival process, whatever the timeout.
-        const rival = !(error instanceof KolkError) && /database is locked/.test(messageOf(error));
-        if (!rival || attempt === OPEN_ATTEMPTS) throw explain(`${title} ${path}`, error);
-        await sleep(10 * attempt);
+        if (!isLocked(error) || isLastTry) throw explain(`${title} ${path}`, error);
+        await sleep(BUSY_SLICE_MS, wait.signal);
       }
     }
   }
 
   /** Gives the number of rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#use(sql, (statement) => statement.run(...values)).changes);
+    return Number(this.#write(sql, values).changes);
   }
 
   /** Gives the new row's id. */
   insert(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#use(sql, (statement) => statement.run(...values)).lastInsertRowid);
+    return Number(this.#write(sql, values).lastInsertRowid);
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
@@ -74,13 +106,25 @@ export class Database {
     this.db.close();
   }
 
+  #write(sql: string, values: SQLInputValue[]): ReturnType<StatementSync["run"]> {
+    const result = this.#use(sql, (statement) => statement.run(...values));
+    this.#waitsForLocks = this.#isOpen;
+    return result;
+  }
+
   #use<T>(sql: string, action: (statement: StatementSync) => T): T {
-    try {
-      let statement = this.#statements.get(sql);
-      if (!statement) this.#statements.set(sql, statement = this.db.prepare(sql));
-      return action(statement);
-    } catch (error) {
-      throw explain(`${this.title} ${this.path}`, error);
+    const { title, path, wait } = this;
+    for (let hasTimeLeft: (() => boolean) | undefined;;) {
+      try {
+        let statement = this.#statements.get(sql);
+        if (!statement) this.#statements.set(sql, statement = this.db.prepare(sql));
+        return action(statement);
+      } catch (error) {
+        if (!isLocked(error)) throw explain(`${title} ${path}`, error);
+        hasTimeLeft ??= startWaiting(`${title} ${path}`, STATEMENT_WAIT_MS, wait);
+        this.#waitsForLocks &&= hasTimeLeft() && performance.now() < (wait.deadline ?? Infinity);
+        if (!this.#waitsForLocks) throw explain(`${title} ${path}`, error);
+      }
     }
   }
 
@@ -99,7 +143,7 @@ export class Database {
 
 /** Whether a database has no table but kolk's. It throws for a file that is none. */
 export function hasOnlyOwnTables(path: string): boolean {
-  const db = new DatabaseSync(path, { readOnly: true, timeout: BUSY_TIMEOUT_MS });
+  const db = new DatabaseSync(path, { readOnly: true, timeout: STATEMENT_WAIT_MS });
   try {
     const tables = db.prepare("SELECT name FROM pragma_table_list WHERE type != 'shadow' AND name NOT GLOB 'sqlite_*'");
     return tables.all().every(({ name }) => MIGRATIONS.some((sql) => sql.includes(`TABLE ${name} `)));
@@ -116,10 +160,37 @@ export function isOpenElsewhere(path: string): boolean {
     db.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK");
     return false;
   } catch (error) {
-    return /database is locked/.test(messageOf(error));
+    return isLocked(error);
   } finally {
     db?.close();
   }
+}
+
+function isLocked(error: unknown): boolean {
+  return /database is locked/.test(messageOf(error instanceof KolkError ? error.cause : error));
+}
+
+/** Throws while another connection writes. Any other failure is left to the first real write. */
+function probeWriteLock(db: DatabaseSync): void {
+  try {
+    db.exec("BEGIN IMMEDIATE; ROLLBACK");
+  } catch (error) {
+    if (isLocked(error)) throw error;
+  }
+}
+
+/** Gives a function to call after each try that met the lock, which says whether to try again. */
+function startWaiting(file: string, longestMs: number, { tell }: LockWait): () => boolean {
+  const started = performance.now();
+  let hasTold = false;
+  return () => {
+    const waited = performance.now() - started;
+    if (!hasTold && waited > BRIEF_WAIT_MS) {
+      hasTold = true;
+      tell?.(`Waiting for ${file}, which another program has locked.`);
+    }
+    return waited < longestMs;
+  };
 }
 
 function createPrivately(path: string): void {

@@ -5,7 +5,7 @@ import { sleep } from "../platform/time.ts";
 import { ChangeLog } from "./change_log.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
-import { Database } from "./database.ts";
+import { Database, type LockWait } from "./database.ts";
 import { DeviceTable } from "./devices.ts";
 import { Catalogs, SessionFacts } from "./documents.ts";
 import { EventTable } from "./events.ts";
@@ -62,8 +62,8 @@ export class Store {
     this.locksFolder = `${db.path}-locks`;
   }
 
-  static async open(path: string, now: () => number = Date.now): Promise<Store> {
-    return new Store(await Database.open(path), now);
+  static async open(path: string, now: () => number = Date.now, wait?: LockWait): Promise<Store> {
+    return new Store(await Database.open(path, undefined, undefined, wait), now);
   }
 
   /** Makes this process the session's owner. Undefined while another is. */

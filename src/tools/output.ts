@@ -1,4 +1,4 @@
-import { byteLength } from "../protocol/text.ts";
+import { byteLength, wholeCharacters } from "../protocol/text.ts";
 
 /** Dense text, such as code or JSON, has about this many bytes to a token. */
 export const BYTES_PER_TOKEN = 3;
@@ -80,7 +80,7 @@ export class HeadAndTail {
 
 function fit(text: string, bytes: number, cut: (size: number) => string): string {
   for (let size = Math.floor(Math.min(text.length, bytes));; size = Math.floor(size * 0.9)) {
-    const piece = cut(size).toWellFormed();
+    const piece = wholeCharacters(cut(size));
     if (sizeOf(piece) <= bytes) return piece;
   }
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { AUTO, freePort, KOLK, scenario } from "../support/scratch.ts";
+import { AUTO, freePort, KOLK, scenario, scenarioWithPython } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
 
 const WRITE = { text: "Writing it.", ...call("write", { path: "a.txt", content: "a" }) };
@@ -66,23 +66,36 @@ scenario("--timeout stops a silent model, or a pipe that never ends, with exit 3
   assertOneLine(await s.spawn([...KOLK, "--timeout", "0.2", "-p", "-"], null).done, 3, /--timeout/);
 });
 
-scenario("piped input is the prompt or is appended to it, and a silent pipe is skipped", async (s) => {
+scenarioWithPython("piped input is the prompt or is appended to it, however slow the pipe", async (s) => {
   const server = s.serve([]);
   const piped = (stdin: string | Uint8Array | null, ...args: string[]) =>
     s.spawn([...KOLK, ...s.flags, ...args], stdin);
-  const silent = piped(null, "-p", "Silent");
+  const slow = s.spawn([
+    "sh",
+    "-c",
+    '{ sleep 4; printf "\\251 ä\\303"; } | "$@"',
+    "sh",
+    ...KOLK,
+    ...s.flags,
+    "-p",
+    "Slow",
+  ]);
+  const onSocket = "import socket,subprocess,sys; a,b=socket.socketpair(); subprocess.run(sys.argv[1:],stdin=a)";
+  const silent = s.spawn(["python3", "-c", onSocket, ...KOLK, ...s.flags, "-p", "Silent"]);
   const late = piped(null, "-p", "-");
   await piped("\ufeffa\r\nb", "-p", "Explain").done;
   await piped("Alone").done;
   assert.match((await silent.done).stderr, /Nothing came on stdin in 3 s/);
+  await slow.done;
   await late.input.write(new TextEncoder().encode("Late"));
   await late.input.close();
-  await late.done;
+  assert.match((await late.done).stderr, /Waiting for the input on stdin/);
   assert.deepEqual(server.requests.map(({ body }) => body.messages[1].content).sort(), [
     "Alone",
     "Explain\n\na\nb",
     "Late",
     "Silent",
+    "Slow\n\n ä",
   ]);
   assertOneLine(await piped(" \n").done, 2, /no prompt/);
   assertOneLine(await piped(Uint8Array.of(1, 0), "-p", "Look").done, 2, /not UTF-8 text/);
@@ -172,4 +185,13 @@ scenario("--debug writes the session's events and says where", async (s) => {
   s.serve([]);
   const path = /debug log is (\S+jsonl)/.exec((await s.prompt("Marmalade", "--debug")).stderr)![1]!;
   assert.match(s.read(path)!, /session.started[^]*Marmalade[^]*session.ended/);
+});
+
+scenario("a resume does not inherit the --mode chat of a one-shot run, but keeps /mode chat", async (s) => {
+  const server = s.serve([]);
+  await s.prompt("One", "--mode", "chat");
+  await s.prompt("Two", "-r");
+  await s.prompt("/mode chat", "-r");
+  await s.prompt("Three", "-r");
+  assert.deepEqual(server.requests.map(({ body }) => Boolean(body.tools?.length)), [false, true, false]);
 });

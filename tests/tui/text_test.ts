@@ -56,8 +56,8 @@ Deno.test("any Markdown fits the width, holds no control character, and looks th
       (text, width, step) => {
         const stream = new MarkdownStream({ width, highlighter });
         const chars = [...text];
-        for (let end = 0; end < chars.length; end += step) stream.rows(chars.slice(0, end).join(""));
-        const rows = stream.rows(text);
+        for (let end = 0; end < chars.length; end += step) stream.add(chars.slice(end, end + step).join(""));
+        const rows = stream.add("");
         for (const row of rows) assert.ok(widthOf(row.spans) <= width && !/\p{Cc}/u.test(textOf(row)), textOf(row));
         assert.deepEqual(rows.map(textOf), shown(text, width));
       },
@@ -78,7 +78,7 @@ Deno.test("Markdown loses its marks, and keeps what only looks like them", () =>
 
 Deno.test("a very long block of code stays code, line for line", () => {
   const lines = Array.from({ length: 3000 }, (_, n) => `# **line** ${n}`);
-  const rows = new MarkdownStream({ width: 40, highlighter }).rows(`\`\`\`sh\n${lines.join("\n")}\n\`\`\`\nEnd`);
+  const rows = new MarkdownStream({ width: 40, highlighter }).add(`\`\`\`sh\n${lines.join("\n")}\n\`\`\`\nEnd`);
   assert.deepEqual(rows.map(textOf), [...lines.map((line) => `  ${line}`), "", "End"]);
 });
 
@@ -95,7 +95,7 @@ Deno.test("code is coloured once the grammars are there", async () => {
 
 Deno.test("a frame lays out only the entries that it shows", () => {
   const transcript = new Transcript();
-  for (let n = 0; n < 10_000; n++) transcript.add({ kind: "answer", text: `line ${n}` });
+  for (let n = 0; n < 10_000; n++) transcript.add({ kind: "answer", pieces: [`line ${n}`] });
   const [layout, looked] = [new Layout(highlighter), new Set()];
   const viewport = new Viewport(transcript.entries, { rows: (entry) => (looked.add(entry), layout.rows(entry)) });
   assert.equal(textOf(viewport.rowAt(viewport.places(20).at(-1)!)), "line 9999");
@@ -140,7 +140,7 @@ Deno.test("every theme's colours can be read on black and on white, and quiet ha
 Deno.test("a resize keeps the reader's place inside a long answer", () => {
   const pane = new Pane(highlighter, () => {});
   const text = Array.from({ length: 60 }, (_, n) => `Part ${n} ${"word ".repeat(25)}`).join("\n\n");
-  pane.transcript.add({ kind: "answer", text });
+  pane.transcript.add({ kind: "answer", pieces: [text] });
   const top = (width: number) => textOf(pane.rows(width, 10)[0]!).match(/Part \d+/)?.[0];
   top(80);
   pane.viewport.showFrom(0);

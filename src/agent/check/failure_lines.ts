@@ -1,4 +1,4 @@
-import { stripEscapes } from "../../protocol/text.ts";
+import { stripEscapes, wholeCharacters } from "../../protocol/text.ts";
 
 /** Patterns see no more of a line than this, which keeps the work linear in the size of the output. */
 const MAX_LINE = 300;
@@ -24,7 +24,7 @@ export function plainLines(output: string): string[] {
   return output.split("\n").map((raw) => {
     const line = raw.trimEnd();
     const text = stripEscapes(line.slice(line.lastIndexOf("\r") + 1).slice(0, MAX_LINE * 8)).trimEnd();
-    return text.length > MAX_LINE ? `${text.slice(0, MAX_LINE).toWellFormed()}…` : text;
+    return text.length > MAX_LINE ? `${wholeCharacters(text.slice(0, MAX_LINE))}…` : text;
   });
 }
 

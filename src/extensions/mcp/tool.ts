@@ -1,4 +1,5 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
+import { wholeCharacters } from "../../protocol/text.ts";
 import { isRecord, type Validated } from "../../protocol/validate.ts";
 import { flattenSchema } from "../../providers/tool_schema.ts";
 import type { PreparedCall, RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
@@ -16,7 +17,7 @@ export function mcpTool(
   const parameters = parametersOf(inputSchema ?? {});
   const spec = {
     name,
-    description: (description ?? "").trim().slice(0, LONGEST_DESCRIPTION).toWellFormed(),
+    description: wholeCharacters((description ?? "").trim().slice(0, LONGEST_DESCRIPTION)),
     parameters,
   };
   return {

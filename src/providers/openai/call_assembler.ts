@@ -10,11 +10,20 @@ export const callDelta = z.object({
 });
 type CallDelta = z.infer<typeof callDelta>;
 
+interface Nesting {
+  depth: number;
+  within: "structure" | "string" | "escape";
+}
+
+const OUTSIDE: Nesting = { depth: 0, within: "structure" };
+
 interface Draft {
   id?: string;
   index?: number;
   name: string;
   args: string;
+  /** Where `args` ends in its JSON. Reading all of it again for each piece would take quadratic time. */
+  nesting: Nesting;
   signature?: unknown;
 }
 
@@ -32,15 +41,16 @@ export class CallAssembler {
     // Name and arguments again, after a call that is whole, are a second call under the same id or index.
     if (draft && name && isWhole(draft) && (args.trim() || name !== draft.name)) draft = undefined;
     if (!draft) {
-      draft = { id: delta.id || undefined, index: delta.index ?? undefined, name: "", args: "" };
+      draft = { id: delta.id || undefined, index: delta.index ?? undefined, name: "", args: "", nesting: OUTSIDE };
       this.#drafts.push(draft);
     } else if (!name && args.trimStart().startsWith("{") && isWhole(draft)) {
       // The same, where the second call's name came alone and looked like a repeat.
-      this.#drafts.push(draft = { ...draft, args: "", signature: undefined });
+      this.#drafts.push(draft = { ...draft, args: "", nesting: OUTSIDE, signature: undefined });
     }
     const isRestOfName = !delta.id && !draft.args && draft.index !== undefined && !name.startsWith(draft.name);
     draft.name = isRestOfName ? draft.name + name : draft.name || name;
     draft.args += args;
+    draft.nesting = nestingAfter(draft.nesting, args);
     draft.signature ??= delta.extra_content;
   }
 
@@ -65,6 +75,17 @@ export class CallAssembler {
   }
 }
 
-function isWhole({ args }: Draft): boolean {
-  return args.trimEnd().endsWith("}") && parseJson(args) !== undefined;
+function nestingAfter({ depth, within }: Nesting, piece: string): Nesting {
+  for (const char of piece) {
+    if (within === "escape") within = "string";
+    else if (char === '"') within = within === "string" ? "structure" : "string";
+    else if (within === "string") within = char === "\\" ? "escape" : within;
+    else if (char === "{") depth++;
+    else if (char === "}") depth--;
+  }
+  return { depth, within };
+}
+
+function isWhole({ args, nesting: { depth, within } }: Draft): boolean {
+  return depth === 0 && within === "structure" && args.trimEnd().endsWith("}") && parseJson(args) !== undefined;
 }

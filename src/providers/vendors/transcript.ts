@@ -1,4 +1,5 @@
 import { attachmentsOf, fullText, type Message } from "../../protocol/messages.ts";
+import { wholeCharacters } from "../../protocol/text.ts";
 
 const TOOL_CHARS = 2000;
 const CALL_CHARS = 1000;
@@ -40,5 +41,5 @@ function entryFor(message: Message): string {
 
 function shortened(text: string, limit: number): string {
   const half = Math.floor(limit / 2);
-  return text.length <= limit ? text : `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`.toWellFormed();
+  return text.length <= limit ? text : wholeCharacters(`${text.slice(0, half)}\n[…]\n${text.slice(-half)}`);
 }

@@ -46,7 +46,7 @@ export class MemoryBank {
     if (given.content.length > LONGEST) {
       throw new KolkError(`A memory has at most ${LONGEST} characters. Save one short fact at a time.`);
     }
-    const content = oneLine(scrub(given.content), 2 * LONGEST).toWellFormed();
+    const content = oneLine(scrub(given.content), 2 * LONGEST);
     if (!content) throw new KolkError("The memory is empty. Give the fact to keep.");
     const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
     const project = category === OF_PROJECT ? this.#project : null;

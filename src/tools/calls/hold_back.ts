@@ -15,21 +15,23 @@ const UNDECIDED = 48;
 
 /** Keeps what may be a tool call off the screen until the reply is whole. */
 export class HoldBack {
-  #text = "";
-  #shown = 0;
+  /** Only what is undecided is kept. A slice of the whole reply would keep a copy of it alive for each piece. */
+  #undecided = "";
+  /** Stands for what was shown, so that the patterns know whether a line starts here. */
+  #before = "";
   #holding = false;
 
   /** Gives the text that can be shown now. */
   add(piece: string): string {
-    this.#text += piece;
     if (this.#holding) return "";
-    // One character before, so that the patterns know whether a line starts here.
-    const from = Math.max(0, this.#shown - 1);
-    const fresh = (this.#shown ? this.#text[from] === "\n" ? "\n" : " " : "") + this.#text.slice(this.#shown);
+    const fresh = this.#before + this.#undecided + piece;
     const suspect = fresh.search(SUSPECT);
     this.#holding = suspect >= 0;
     OPENER.lastIndex = Math.max(0, fresh.length - UNDECIDED);
-    const until = from + (this.#holding ? suspect : OPENER.exec(fresh)?.index ?? fresh.length);
-    return this.#text.slice(this.#shown, this.#shown = Math.max(this.#shown, until));
+    const until = Math.max(this.#before.length, this.#holding ? suspect : OPENER.exec(fresh)?.index ?? fresh.length);
+    const shown = fresh.slice(this.#before.length, until);
+    this.#undecided = fresh.slice(until);
+    if (shown) this.#before = shown.endsWith("\n") ? "\n" : " ";
+    return shown;
   }
 }

@@ -5,7 +5,7 @@ const TAB_WIDTH = 4;
 
 const widthOf = (indent: string): number => indent.replaceAll("\t", " ".repeat(TAB_WIDTH)).length;
 /** A whole line is the same with other quotes, or with other gaps between its words. */
-const keyOf = (line: string): string => fold(line).trim().replaceAll('"', "'").replace(/[ \t]+/g, " ");
+const keyOf = (line: string): string => fold(line).trim().replaceAll('"', "'").replace(/[ \t]{2,}|\t/g, " ");
 
 /** The indentation that the file has, by the width that the model wrote for it. */
 type Depths = Map<number, string>;
@@ -15,15 +15,11 @@ export function matchReindented(text: string, old: string, replacement: string):
   const [oldLines, newLines] = withoutBlankEdges(linesOf(old), linesOf(replacement));
   const sought = oldLines.filter(hasText);
   const keys = sought.map((line) => keyOf(line));
-  const rows = Array.from(text.matchAll(/[^\n]+/g), ({ 0: whole, index }) => {
-    const line = whole.replace(/\r$/, "");
-    return { line, key: keyOf(line), start: index, end: index + line.length };
-  }).filter(({ key }) => key);
-  const fileStep = stepOf(rows.map(({ line }) => indentOf(line)));
+  const runs = keys.length ? runsOf(keys, text) : [];
+  const fileStep = runs.length ? stepOf(filledRows(text).map(({ line }) => indentOf(line))) : undefined;
 
-  return rows.flatMap(({ start }, first) => {
-    if (!keys.length || keys.some((key, offset) => rows[first + offset]?.key !== key)) return [];
-    const found = rows.slice(first, first + keys.length);
+  return runs.flatMap((found) => {
+    const start = found[0]?.start ?? 0;
     const shifted = shiftLines(sought, found.map(({ line }) => line), newLines, fileStep);
     if (!shifted) return [];
     const end = found.at(-1)?.end ?? start;
@@ -33,6 +29,33 @@ export function matchReindented(text: string, old: string, replacement: string):
     const aligned = actual.every((line, index) => hasText(line) === hasText(oldLines[index] ?? ""));
     return { start, end, text: (aligned ? keepContext(actual, oldLines, newLines, shifted) : shifted).join("\n") };
   });
+}
+
+interface Row {
+  line: string;
+  start: number;
+  end: number;
+}
+
+/** One at a time, since a file may have hundreds of thousands. */
+function* filledRows(text: string): Generator<Row> {
+  for (const { 0: whole, index } of text.matchAll(/[^\n]+/g)) {
+    const line = whole.endsWith("\r") ? whole.slice(0, -1) : whole;
+    if (hasText(fold(line))) yield { line, start: index, end: index + line.length };
+  }
+}
+
+/** Each run of lines that has these keys, blank lines aside. */
+function runsOf(keys: string[], text: string): Row[][] {
+  const runs: Row[][] = [];
+  let begun: Row[][] = [];
+  for (const row of filledRows(text)) {
+    const key = keyOf(row.line);
+    if (!begun.length && key !== keys[0]) continue;
+    begun = [...begun, []].filter(({ length }) => keys[length] === key);
+    for (const run of begun) if (run.push(row) === keys.length) runs.push(run);
+  }
+  return runs;
 }
 
 /** The blank lines around `old` are not matched, so as many around the new text are not inserted. */
@@ -97,14 +120,15 @@ function reindent(lines: string[], depths: Depths, fileStep: string | undefined)
 }
 
 /** What the file most often adds for one more level. Undefined when nothing in it is indented. */
-function stepOf(indents: string[]): string | undefined {
+function stepOf(indents: Iterable<string>): string | undefined {
   const counts = new Map<string, number>();
-  indents.forEach((indent, index) => {
-    const before = indents[index - 1] ?? "";
+  let before = "";
+  for (const indent of indents) {
     const added = indent.startsWith(before) ? indent.slice(before.length) : "";
     // One space is the inside of a block comment.
     if (added && added !== " ") counts.set(added, (counts.get(added) ?? 0) + 1);
-  });
+    before = indent;
+  }
   const [usual] = [...counts].sort(([a, timesA], [b, timesB]) => timesB - timesA || a.length - b.length)[0] ?? [];
   return usual?.startsWith("\t") ? "\t" : usual;
 }

@@ -3,6 +3,7 @@ import { keepContext, linesOf, type Splice } from "./splice.ts";
 
 /** One spelling for what looks the same: Unicode forms, quotes, dashes and spaces. */
 export function fold(text: string): string {
+  if (!/[\u0080-\uffff]/.test(text)) return text;
   return text.normalize("NFD")
     .replace(/[‘’‚‛]/g, "'")
     .replace(/[“”„‟]/g, '"')
@@ -13,7 +14,7 @@ export function fold(text: string): string {
 
 /** Matches what differs only in look-alike characters and in blanks at the ends of lines. */
 export function matchLookalike(text: string, old: string, replacement: string): Splice[] {
-  const { folded, origins } = foldWithOrigins(text);
+  const { folded, originOf } = foldWithOrigins(text);
   const needle = foldWithOrigins(old).folded;
   if (!needle.trim()) return [];
   // Blanks that were dropped from the end of `old` stood for the end of a line.
@@ -21,11 +22,11 @@ export function matchLookalike(text: string, old: string, replacement: string): 
   return occurrences(folded, needle).flatMap((at) => {
     const after = at + needle.length;
     const next = folded[after] ?? "\n";
-    const splitsCharacter = origins[at] === origins[at - 1] || origins[after] === origins[after - 1] ||
+    const splitsCharacter = originOf(at) === originOf(at - 1) || originOf(after) === originOf(after - 1) ||
       /\p{M}/u.test(next);
     if (splitsCharacter || (endsLine && next !== "\n")) return [];
-    const start = origins[at] ?? 0;
-    const end = endOfCharacter(text, origins[after - 1] ?? 0);
+    const start = originOf(at);
+    const end = endOfCharacter(text, originOf(after - 1));
     return {
       start,
       end,
@@ -34,19 +35,38 @@ export function matchLookalike(text: string, old: string, replacement: string): 
   });
 }
 
-/** `origins` has, for each unit of the folded text, the offset of the character that it came from. */
-function foldWithOrigins(text: string): { folded: string; origins: number[] } {
-  let folded = "";
-  const origins: number[] = [];
-  for (const { 0: piece, index } of text.matchAll(/\r?\n|[ \t]+|[!-~]+|[^]/gu)) {
-    const isBlank = piece[0] === " " || piece[0] === "\t";
-    if (isBlank && /^(\r?\n|$)/.test(text.slice(index + piece.length, index + piece.length + 2))) continue;
-    const plain = isBlank || /^[!-~]/.test(piece);
-    const spelt = plain ? piece : piece === "\r\n" ? "\n" : fold(piece);
-    folded += spelt;
-    for (let unit = 0; unit < spelt.length; unit++) origins.push(plain ? index + unit : index);
-  }
-  return { folded, origins };
+/** Blanks at the end of a line, CRLF, and all that is not ASCII. */
+const FOLDABLE = /(?<![ \t])[ \t]+(?=\r?\n|$)|\r\n|\P{ASCII}/gu;
+
+/**
+ * `originOf` gives, for a unit of the folded text, the offset of the character that it came from. Only the places
+ * where the two texts go out of step are stored, since a number for each unit takes many times the file's size.
+ */
+function foldWithOrigins(text: string): { folded: string; originOf(unit: number): number } {
+  const [units, origins] = [[-1], [-1]];
+  const spellings = new Map([["\r\n", "\n"]]);
+  let shift = 0;
+  const folded = text.replace(FOLDABLE, (piece: string, index: number) => {
+    const spelt = spellings.get(piece) ?? (piece[0] === " " || piece[0] === "\t" ? "" : fold(piece));
+    spellings.set(piece, spelt);
+    if (spelt.length === 1 && piece.length === 1) return spelt;
+    for (let unit = 1; unit <= spelt.length || unit === 1; unit++) {
+      units.push(index + shift + Math.min(unit, spelt.length));
+      origins.push(unit < spelt.length ? index : index + piece.length);
+    }
+    shift += spelt.length - piece.length;
+    return spelt;
+  });
+  const originOf = (unit: number): number => {
+    let [low, high] = [0, units.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((units[middle] ?? 0) <= unit) low = middle;
+      else high = middle;
+    }
+    return (origins[low] ?? 0) + unit - (units[low] ?? 0);
+  };
+  return { folded, originOf };
 }
 
 function endOfCharacter(text: string, offset: number): number {

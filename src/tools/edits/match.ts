@@ -45,7 +45,7 @@ function firstMatch(text: string, old: string, replacement: string): Splice[] {
 }
 
 function lineBefore(text: string, offset: number): string {
-  return text.slice(0, offset).split("\n").at(-1) ?? "";
+  return offset ? text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset) : "";
 }
 
 /** Whether the text was copied from a listing, with a rising number before each line. */

@@ -1,36 +1,64 @@
+import { wholeCharacters } from "../../protocol/text.ts";
 import { linesOf } from "./splice.ts";
 
 const MOST_LINES = 14;
 const LONGEST_LINE = 120;
+const WORD = /[\p{L}\p{N}_]+/gu;
+
+/** Flat lists of numbers, since a set for each line of a large file takes hundreds of megabytes. */
+interface SharedWords {
+  /** The sought words of each line in turn, by their index. */
+  words: number[];
+  /** Where each line's words start in that, and then where the last one's end. */
+  starts: number[];
+  /** For each sought word, the number of lines that have it. */
+  spread: number[];
+}
 
 /** The lines of the text that are most like `old`, numbered as `read` shows them. Undefined when none is alike. */
 export function nearestLines(text: string, old: string): string | undefined {
-  const lines = linesOf(text.trimEnd());
-  const sought = wordsOf(old);
-  const shared = lines.map((line) => [...wordsOf(line)].filter((word) => sought.has(word)));
-  const spread = new Map<string, number>();
-  for (const word of shared.flat()) spread.set(word, (spread.get(word) ?? 0) + 1);
-
+  const sought = [...new Set(old.toLowerCase().match(WORD))];
   const span = Math.min(linesOf(old.trim()).length, MOST_LINES - 2);
-  let best = { first: 0, score: 0 };
-  shared.forEach((words, first) => {
-    if (!words.length) return;
-    // A word that is all over the file says little about the place.
-    const score = [...new Set(shared.slice(first, first + span).flat())].reduce(
-      (sum, word) => sum + 1 / (spread.get(word) ?? 1),
-      0,
-    );
-    if (score > best.score) best = { first, score };
-  });
-  if (!best.score) return undefined;
-  const from = Math.max(0, best.first - 1);
-  return lines.slice(from, best.first + span + 1)
+  const lines = linesOf(text.trimEnd());
+  const first = bestStart(sharedWords(lines, sought), span);
+  if (first === undefined) return undefined;
+  const from = Math.max(0, first - 1);
+  return lines.slice(from, first + span + 1)
     .map((line, index) =>
-      `${from + index + 1}\t${line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line}`
+      `${from + index + 1}\t${line.length > LONGEST_LINE ? `${wholeCharacters(line.slice(0, LONGEST_LINE))}…` : line}`
     )
     .join("\n");
 }
 
-function wordsOf(text: string): Set<string> {
-  return new Set(text.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+function sharedWords(lines: string[], sought: string[]): SharedWords {
+  const indexes = new Map(sought.map((word, index) => [word, index]));
+  const shared: SharedWords = { words: [], starts: [0], spread: sought.map(() => 0) };
+  const lastLines = sought.map(() => -1);
+  lines.forEach((line, at) => {
+    for (const word of line.toLowerCase().match(WORD) ?? []) {
+      const index = indexes.get(word);
+      if (index === undefined || lastLines[index] === at) continue;
+      lastLines[index] = at;
+      shared.words.push(index);
+      shared.spread[index] = (shared.spread[index] ?? 0) + 1;
+    }
+    shared.starts.push(shared.words.length);
+  });
+  return shared;
+}
+
+/** The first of the `span` lines that share the most. A word that is all over the file says little about the place. */
+function bestStart({ words, starts, spread }: SharedWords, span: number): number | undefined {
+  const countedFor = spread.map(() => -1);
+  let best: { first?: number; score: number } = { score: 0 };
+  starts.forEach((start, first) => {
+    if (start === starts[first + 1]) return;
+    let score = 0;
+    for (const word of words.slice(start, starts[first + span])) {
+      if (countedFor[word] !== first) score += 1 / (spread[word] ?? 1);
+      countedFor[word] = first;
+    }
+    if (score > best.score) best = { first, score };
+  });
+  return best.first;
 }

@@ -1,4 +1,4 @@
-import { type LineEnding, usualEnding, withEnding } from "../files/line_endings.ts";
+import { countOf, type LineEnding, usualEnding, withEnding } from "../files/line_endings.ts";
 
 /** What to put in the place of one stretch of a text. */
 export interface Splice {
@@ -34,7 +34,7 @@ function withEndingsOf(replaced: string, inserted: string, fileEnding: LineEndin
 
 /** Counted from one. */
 export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length;
+  return countOf("\n", text.slice(0, offset)) + 1;
 }
 
 export function linesOf(text: string): string[] {

@@ -1,4 +1,4 @@
-import { formatSize, plural } from "../../protocol/text.ts";
+import { formatSize, plural, wholeCharacters } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";
@@ -132,6 +132,6 @@ function addMatches({ shown, lines, matches }: Scanned, regex: RegExp, found: Li
     const at = line.length > EXCERPT ? real.search(regex) : 0;
     const from = Math.max(0, (line === real ? at : scrub(real.slice(0, at)).length) - EXCERPT / 4);
     const excerpt = (from ? "…" : "") + line.slice(from, from + EXCERPT) + (from + EXCERPT < line.length ? "…" : "");
-    found.add(`${shown}:${index + 1}:${excerpt.toWellFormed()}`);
+    found.add(`${shown}:${index + 1}:${wholeCharacters(excerpt)}`);
   }
 }

@@ -2,12 +2,19 @@ export type LineEnding = "\n" | "\r\n";
 
 /** The ending that most of the text's lines have. Undefined when it has no line break. */
 export function usualEnding(text: string): LineEnding | undefined {
-  const all = text.split("\n").length - 1;
+  const all = countOf("\n", text);
   if (!all) return undefined;
-  return text.split("\r\n").length - 1 > all / 2 ? "\r\n" : "\n";
+  return countOf("\r\n", text) > all / 2 ? "\r\n" : "\n";
+}
+
+export function countOf(ending: LineEnding, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(ending); at >= 0; at = text.indexOf(ending, at + 1)) count++;
+  return count;
 }
 
 export function withEnding(text: string, ending: LineEnding | undefined): string {
+  if (ending === "\n") return text.replaceAll("\r\n", ending);
   return ending ? text.replace(/\r?\n/g, ending) : text;
 }
 

@@ -1,5 +1,5 @@
 import { sleep } from "../../platform/time.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize, wholeCharacters } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget, NOTE_BYTES } from "../output.ts";
@@ -38,7 +38,7 @@ export async function readPage(
   const take = (line: string): void => {
     if (++count < offset || more) return;
     const text = line.length > longest
-      ? `${line.slice(0, longest).toWellFormed()} [… line cut; grep or bash shows the rest]`
+      ? `${wholeCharacters(line.slice(0, longest))} [… line cut; grep or bash shows the rest]`
       : line.replace(/\r$/, "");
     more = page.lines.length >= limit || !page.add(`${count}\t${text}`);
   };

@@ -1,6 +1,7 @@
 import { listeningPorts } from "../../platform/ports.ts";
 import type { ProcessGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
+import { fromCharacterStart } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { UnreadOutput } from "./unread_output.ts";
 
@@ -57,8 +58,10 @@ export class Job {
 
   async #collect(): Promise<void> {
     const decoder = new TextDecoder();
+    let isFirst = true;
     for (let chunk = await this.#reader.read(); !chunk.done; chunk = await this.#reader.read()) {
-      const text = decoder.decode(chunk.value, { stream: true });
+      const text = decoder.decode(isFirst ? fromCharacterStart(chunk.value) : chunk.value, { stream: true });
+      isFirst = false;
       this.#unread.add(text);
       this.listener?.(text);
     }

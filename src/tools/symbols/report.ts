@@ -3,7 +3,7 @@ import { ancestorsOf, type Definition } from "../../code/model.ts";
 import { parserFor } from "../../code/parser.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine, wholeCharacters } from "../../protocol/text.ts";
 import type { ProjectFiles } from "../files/project_files.ts";
 import { LineBudget, NOTE_BYTES, sizeOf } from "../output.ts";
 import { Hierarchy } from "./hierarchy.ts";
@@ -92,7 +92,7 @@ function sourceOf(
   file.text.split("\n").slice(first - 1, last).every((line, index) =>
     result.add(
       `${first + index}\t${
-        line.length > LONGEST_SOURCE_LINE ? `${line.slice(0, LONGEST_SOURCE_LINE).toWellFormed()}…` : line
+        line.length > LONGEST_SOURCE_LINE ? `${wholeCharacters(line.slice(0, LONGEST_SOURCE_LINE))}…` : line
       }`,
     )
   );

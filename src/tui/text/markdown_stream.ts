@@ -9,18 +9,20 @@ const LONGEST_OPEN = 4000;
 export class MarkdownStream {
   readonly #rows: Row[] = [];
   #settledRows = 0;
-  #settledLength = 0;
+  /** What follows the settled text. Rows that were sliced from the whole text would each keep a copy of it alive. */
+  #open = "";
   /** The first line of the code block that the settled text ends within. */
   #fence = "";
   #endsBlock = false;
 
   constructor(private readonly page: Page) {}
 
-  /** `text` has LF endings, and starts with the text of the last call. */
-  rows(text: string): readonly Row[] {
+  /** Gives the rows of all the text so far. `piece` has LF endings. */
+  add(piece: string): readonly Row[] {
+    this.#open += piece;
     this.#rows.length = this.#settledRows;
-    while (this.#settle(text.slice(this.#settledLength, this.#settledLength + 2 * LONGEST_OPEN)));
-    this.#add(blockRows(lex(this.#fence + text.slice(this.#settledLength)), this.page));
+    while (this.#settle(this.#open.slice(0, 2 * LONGEST_OPEN)));
+    this.#append(blockRows(lex(this.#fence + this.#open), this.page));
     return this.#rows;
   }
 
@@ -52,14 +54,14 @@ export class MarkdownStream {
   }
 
   #keep(rows: Row[], length: number, fence: string, endsBlock: boolean): void {
-    this.#add(rows);
+    this.#append(rows);
     this.#settledRows = this.#rows.length;
-    this.#settledLength += length;
+    this.#open = this.#open.slice(length);
     this.#fence = fence;
     this.#endsBlock = endsBlock;
   }
 
-  #add(rows: Row[]): void {
+  #append(rows: Row[]): void {
     if (rows.length && this.#rows.length && this.#endsBlock) this.#rows.push(BLANK);
     for (const one of rows) this.#rows.push(one);
   }

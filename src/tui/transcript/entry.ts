@@ -31,12 +31,13 @@ export interface Subagent {
   note?: string;
 }
 
+/** Streamed text stays in its `pieces`, so that a frame reads only those that are new. */
 export type Content =
   | { kind: "welcome"; version: string; directory: string }
   | { kind: "setup"; problem: string }
   | { kind: "prompt"; text: string; steers?: boolean }
-  | { kind: "answer"; text: string }
-  | { kind: "thinking"; text: string; isOver: boolean }
+  | { kind: "answer"; pieces: string[] }
+  | { kind: "thinking"; pieces: string[]; isOver: boolean }
   | { kind: "discarded"; reason: string; text: string }
   | Call
   | { kind: "subagents"; all: Subagent[] }

@@ -1,5 +1,5 @@
 import type { TurnOutcome } from "../../protocol/events.ts";
-import { listed, oneLine, plural } from "../../protocol/text.ts";
+import { listed, oneLine } from "../../protocol/text.ts";
 import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
 import { viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";
@@ -8,7 +8,6 @@ import type { Entry, Subagent } from "./entry.ts";
 import { setupRows, welcomeRows } from "./opening_rows.ts";
 
 const PROMPT_LINES = 12;
-const THINKING_ROWS = 3;
 const CHECK_ROLES = { green: "good", red: "bad", unverified: "warn" } as const;
 const SUBAGENT_MARKS: Readonly<Record<string, Span>> = {
   queued: span("○ ", "dim"),
@@ -17,8 +16,12 @@ const SUBAGENT_MARKS: Readonly<Record<string, Span>> = {
   failed: span("✗ ", "bad"),
 };
 
-/** An answer is not laid out here, since it is done piece by piece. */
-export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: boolean, width: number): Row[] {
+/** Streamed text is not laid out here, since that is done piece by piece. */
+export function entryRows(
+  entry: Exclude<Entry, { kind: "answer" | "thinking" }>,
+  unfolded: boolean,
+  width: number,
+): Row[] {
   const indented = (spans: Span[], mark = span("  ")): Row[] => prefixed(wrap(spans, width - 2), mark);
   switch (entry.kind) {
     case "welcome":
@@ -32,15 +35,6 @@ export function entryRows(entry: Exclude<Entry, { kind: "answer" }>, unfolded: b
       );
       const hidden = unfolded ? 0 : rows.length - PROMPT_LINES;
       return hidden > 1 ? [...rows.slice(0, PROMPT_LINES), ...indented([span(`… ${hidden} lines more`, "dim")])] : rows;
-    }
-    case "thinking": {
-      const text = entry.text.trim();
-      const title = entry.isOver ? `thought, ${plural(text.split(/\s+/).length, "word")}` : "thinking";
-      const latest = entry.isOver
-        ? []
-        : indented([span(text.slice(-width * THINKING_ROWS * 2), "dim")]).slice(-THINKING_ROWS);
-      const head = { spans: clipped([span(`${unfolded ? "▾" : "▸"} ${title}`, "dim")], width) };
-      return [head, ...unfolded ? indented([span(text, "dim")]) : latest];
     }
     case "discarded": {
       const head = indented(

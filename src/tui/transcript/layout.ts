@@ -3,11 +3,15 @@ import { MarkdownStream } from "../text/markdown_stream.ts";
 import type { Row } from "../text/row.ts";
 import type { Entry } from "./entry.ts";
 import { entryRows } from "./entry_rows.ts";
+import { ThinkingStream } from "./thinking_stream.ts";
 
 interface Laid {
   revision: number;
   rows: readonly Row[];
-  stream?: MarkdownStream;
+  markdown?: MarkdownStream;
+  thinking?: ThinkingStream;
+  /** How many of the entry's pieces that stream has. */
+  taken?: number;
 }
 
 /** Lays an entry out when it is first looked at, and again only when it has changed. */
@@ -46,8 +50,14 @@ export class Layout {
 
   #lay(entry: Entry, earlier: Laid | undefined): Omit<Laid, "revision"> {
     const width = this.#width;
-    if (entry.kind !== "answer") return { rows: entryRows(entry, Boolean(entry.unfolded) !== this.#unfoldsAll, width) };
-    const stream = earlier?.stream ?? new MarkdownStream({ width, highlighter: this.highlighter });
-    return { rows: stream.rows(entry.text), stream };
+    const unfolded = Boolean(entry.unfolded) !== this.#unfoldsAll;
+    if (entry.kind !== "answer" && entry.kind !== "thinking") return { rows: entryRows(entry, unfolded, width) };
+    const [fresh, taken] = [entry.pieces.slice(earlier?.taken).join(""), entry.pieces.length];
+    if (entry.kind === "thinking") {
+      const thinking = earlier?.thinking ?? new ThinkingStream(width);
+      return { rows: thinking.add(fresh, entry.isOver, unfolded), thinking, taken };
+    }
+    const markdown = earlier?.markdown ?? new MarkdownStream({ width, highlighter: this.highlighter });
+    return { rows: markdown.add(fresh), markdown, taken };
   }
 }

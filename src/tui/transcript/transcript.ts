@@ -50,17 +50,17 @@ export class Transcript {
         return;
       }
       case "reasoning.delta":
-        this.#thinking ??= this.add({ kind: "thinking", text: "", isOver: false });
-        return change(this.#thinking, { text: this.#thinking.text + data.text });
+        this.#thinking ??= this.add({ kind: "thinking", pieces: [], isOver: false });
+        return extend(this.#thinking, data.text);
       case "message.delta":
-        this.#answer ??= this.add({ kind: "answer", text: "" });
-        return change(this.#answer, { text: (this.#answer.text + data.text.replaceAll("\r", "")).replace(/^\n+/, "") });
+        this.#answer ??= this.add({ kind: "answer", pieces: [] });
+        return extend(this.#answer, data.text.replaceAll("\r", ""));
       case "message.completed":
-        if (!this.#answer && data.text.trim()) this.add({ kind: "answer", text: data.text.replaceAll("\r", "") });
+        if (!this.#answer && data.text.trim()) this.add({ kind: "answer", pieces: [data.text.replaceAll("\r", "")] });
         return void (this.#answer = undefined);
       case "message.discarded":
         this.remove(this.#answer);
-        this.add({ kind: "discarded", reason: data.reason, text: this.#answer?.text ?? "" });
+        this.add({ kind: "discarded", reason: data.reason, text: this.#answer?.pieces.join("") ?? "" });
         return void (this.#answer = undefined);
       case "check.started":
         return void (this.#isCheckNext = true);
@@ -152,6 +152,12 @@ export class Transcript {
     const now = { status: "queued", ...tree.all[index], ...news };
     change(tree, { all: index < 0 ? [...tree.all, now] : tree.all.with(index, now) });
   }
+}
+
+function extend(entry: Of<"answer" | "thinking">, text: string): void {
+  const piece = entry.pieces.length ? text : text.replace(/^\n+/, "");
+  if (piece) entry.pieces.push(piece);
+  entry.revision++;
 }
 
 function isCommand(text: string): boolean {

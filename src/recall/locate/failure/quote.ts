@@ -1,4 +1,4 @@
-import { byteLength } from "../../../protocol/text.ts";
+import { byteLength, wholeCharacters } from "../../../protocol/text.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { Lines, TestFailure } from "../ranking.ts";
 import { readFailure } from "./failed_tests.ts";
@@ -39,7 +39,7 @@ class Quote {
     const added = this.lines.slice(first - 1, last)
       .map((text, index) => ({
         line: first + index,
-        text: text.length > MAX_LINE ? `${text.slice(0, MAX_LINE).toWellFormed()}…` : text,
+        text: text.length > MAX_LINE ? `${wholeCharacters(text.slice(0, MAX_LINE))}…` : text,
       }))
       .filter(({ line }) => !this.#chosen.has(line));
     const bytes = added.reduce((sum, { text }) => sum + byteLength(text) + 1, 0);

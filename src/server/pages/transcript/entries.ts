@@ -5,7 +5,7 @@ import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events
 import { formatCost, formatShort } from "../../../protocol/figures.ts";
 import { describeTaskEnd } from "../../../protocol/runs.ts";
 import { describeSwitch } from "../../../protocol/switched.ts";
-import { listed, oneLine, printable, stripEscapes } from "../../../protocol/text.ts";
+import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../protocol/text.ts";
 import { drawView } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
 import type { Html } from "../layout.ts";
@@ -40,7 +40,7 @@ export function thoughts(text: string): Html {
 }
 
 export function finishedCall({ summary, preview }: Call, { status, output }: EventData<"tool.finished">): Html {
-  const shown = output.length > OUTPUT_CHARS ? `${output.slice(0, OUTPUT_CHARS).toWellFormed()}…` : output;
+  const shown = output.length > OUTPUT_CHARS ? `${wholeCharacters(output.slice(0, OUTPUT_CHARS))}…` : output;
   return html`
     <details class="call ${status}">
       <summary>${printable(summary)} ${status !== "ok" && html`<span class="badge">${status}</span>`}</summary>

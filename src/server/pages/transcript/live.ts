@@ -28,7 +28,9 @@ export class LiveTranscript {
   #activity: string | undefined;
   #isEmpty = true;
   /** What the page's newest tail holds. */
-  #tail: { fixed: string; flow: Flow | undefined; flowChars: number } | undefined;
+  #tail: { fixed: string; flow: Flow | undefined } | undefined;
+  /** What the flow has grown by since the last piece. */
+  #unsent = "";
   #chars = 0;
   #isOutdated = false;
 
@@ -106,6 +108,7 @@ export class LiveTranscript {
   #flowOn(kind: Flow["kind"], text: string): void {
     if (this.#flow?.kind !== kind) this.#endFlow();
     (this.#flow ??= { kind, text: "" }).text += text;
+    this.#unsent += text;
   }
 
   #endFlow(): void {
@@ -126,10 +129,11 @@ export class LiveTranscript {
     const entries = this.#entries.splice(0).join("");
     this.#isEmpty &&= !entries;
     const [before, flow, fixed] = [this.#tail, this.#flow, String(this.#fixedPart())];
-    const text = flow?.text ?? "";
-    this.#tail = { fixed, flow, flowChars: text.length };
+    const [text, unsent] = [flow?.text ?? "", flow ? this.#unsent : ""];
+    this.#tail = { fixed, flow };
+    this.#unsent = "";
     if (before && !entries && before.fixed === fixed && before.flow === flow) {
-      return String(html`${printable(text.slice(before.flowChars))}`);
+      return String(html`${printable(unsent)}`);
     }
     const opening = `<div class="tail">${fixed}<div class="flow plain ${flow?.kind ?? ""}-flow">`;
     return `${before ? "</div></div>" : ""}${entries}${opening}${html`${printable(text)}`}`;
