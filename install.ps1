@@ -73,6 +73,11 @@
   $Id = [Guid]::NewGuid().ToString('N')
   $Draft = Join-Path $Folder ".kolk-new-$Id.exe"
   $Program = Join-Path $Folder 'kolk.exe'
+  # By its content, since an unknown program must not be run.
+  if ((Test-Path -LiteralPath $Program) -and -not ([IO.File]::Exists($Program) -and
+      [IO.File]::ReadAllText($Program, [Text.Encoding]::ASCII).Contains("signature by kolk's release key"))) {
+    Stop-Install "$Program is another program. Remove it, or set KOLK_INSTALL_DIR to another place."
+  }
   $Work = [IO.Directory]::CreateDirectory((Join-Path ([IO.Path]::GetTempPath()) "kolk-install-$Id")).FullName
   try {
     $Text = Read-SignedText $Work

@@ -76,6 +76,21 @@ find_folder() {
   [ ! -d "$folder/kolk" ] || fail "$folder/kolk is a folder. Set KOLK_INSTALL_DIR to another place."
 }
 
+# is_kolk FILE: by its content, since an unknown program must not be run. A release is self-extracting or compiled.
+is_kolk() {
+  [ -f "$1" ] || return 1
+  if LC_ALL=C sed 1q "$1" | LC_ALL=C grep -q '^#!'; then
+    LC_ALL=C sed 2q "$1" | LC_ALL=C grep -q '^# kolk, self-extracting'
+  else
+    LC_ALL=C grep -q "signature by kolk's release key" "$1"
+  fi
+}
+
+refuse_another_program() {
+  { [ ! -e "$folder/kolk" ] && [ ! -L "$folder/kolk" ]; } || is_kolk "$folder/kolk" ||
+    fail "$folder/kolk is another program, or a kolk that this installer did not put there. Remove it, or set KOLK_INSTALL_DIR to another place."
+}
+
 # download NAME FILE MOST_BYTES
 download() {
   if has curl; then
@@ -132,6 +147,7 @@ put_in_place() {
   chmod 755 "$draft"
   [ "$("$draft" --version </dev/null)" = "kolk $version" ] ||
     fail "release $version does not start on this machine. Check that the disk has room, and that $folder may hold programs."
+  refuse_another_program
   mv -f "$draft" "$folder/kolk"
   printf 'Installed kolk %s as %s.\n' "$version" "$folder/kolk"
 }
@@ -180,6 +196,7 @@ advise() {
 find_release
 find_target
 find_folder
+refuse_another_program
 draft=''
 work=$(mktemp -d "${TMPDIR:-/tmp}/kolk-install-XXXXXXXX") || fail "there is no temporary folder. Set TMPDIR to one."
 trap 'rm -rf "$work" ${draft:+"$draft"}' EXIT

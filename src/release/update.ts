@@ -39,7 +39,12 @@ export async function update(wish: "install" | "check", parts: UpdateParts): Pro
   const site = new ReleaseSite(env.KOLK_RELEASE_URL?.trim() || build.releaseUrl || refuseWithoutSite(), signal);
   const release = await newestRelease(site, build);
   // Another session may have replaced the file since this one started.
-  const installed = await versionOf(installation.path, parts) ?? build.version;
+  const installed = await versionOf(installation.path, parts);
+  if (!installed) {
+    throw new KolkError(
+      `${installation.path} does not answer as kolk does, so it is not replaced. Run the release's installer instead.`,
+    );
+  }
   const order = compareVersions(release.version, installed);
   if (order < 0) {
     throw new KolkError(
@@ -70,6 +75,7 @@ async function newestRelease(site: ReleaseSite, { publicKey }: Stamp): Promise<C
   if (!publicKey) throw new KolkError("This build of kolk has no key to check a release with. Install a release.");
   const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MOST_CHECKSUM_BYTES), publicKey);
   if (!release) {
+    // The installers know a compiled kolk by the words "signature by kolk's release key" in it.
     throw new KolkError(
       `${site.name}${CHECKSUMS_FILE} does not have a valid signature by kolk's release key, so nothing was changed. ` +
         "Check that address, and tell whoever publishes there.",

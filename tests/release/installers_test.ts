@@ -6,6 +6,8 @@ import { ASSET, faultsOf, programOf, Publisher, treeOf } from "./support.ts";
 
 const PROGRAM = "../home/.local/bin/kolk";
 const NEW = programOf("2.0.0", ASSET);
+/** Stands for a compiled kolk, which holds its own code. */
+const OLD = `\x7fELF\0\n${Deno.readTextFileSync(join(CHECKOUT, "src/release/update.ts"))}`;
 const BASICS = "uname sed tr grep cut tail mktemp mkdir chmod mv rm dirname".split(" ");
 const HAS_OPENSSL_3 = isInstalled("openssl") &&
   new Deno.Command("/bin/sh", { args: ["-c", "openssl version | grep -q '^OpenSSL [3-9]'"] }).outputSync().success;
@@ -32,7 +34,7 @@ async function assertRefusesFaults(
   install: () => ReturnType<typeof pipe>,
   { program = PROGRAM, faults = faultsOf(s, site) } = {},
 ) {
-  s.write({ [program]: "old" });
+  s.write({ [program]: OLD });
   const before = treeOf(s.path("../home/.local/bin"));
   for (const [spoil, said] of faults) {
     site.answer = () => undefined;
@@ -43,7 +45,7 @@ async function assertRefusesFaults(
     s.env.PATH = PATH!;
     const { code, stderr } = await install().done;
     assert.match(stderr, said);
-    assert.deepEqual([code, s.read(program), s.read("../home/ran")], [1, "old", null]);
+    assert.deepEqual([code, s.read(program), s.read("../home/ran")], [1, OLD, null]);
     assert.deepEqual(treeOf(s.path("../home/.local/bin")), before);
     assert.deepEqual(readdirSync(s.env.TMPDIR!).filter((name) => name.startsWith("kolk")), []);
   }
@@ -67,6 +69,28 @@ for (
     await assertRefusesFaults(s, site, () => pipe(s, site), { faults });
   }, ignore);
 }
+
+scenario("install.sh replaces an earlier kolk, and neither runs nor replaces another program", async (s) => {
+  const site = await serve(s);
+  const other = `#!/bin/sh\ntouch "$HOME/ran"; echo 'kolk 1.0.0'\n`;
+  const refuses = async () => {
+    const { code, stderr } = await pipe(s, site).done;
+    assert.match(stderr, /kolk is another program.*KOLK_INSTALL_DIR/);
+    assert.deepEqual([code, s.read("../home/ran"), site.requests], [1, null, []]);
+  };
+  for (const content of [other, "\x7fELF\0kolk", ""]) {
+    s.write({ [PROGRAM]: content });
+    Deno.chmodSync(s.path(PROGRAM), 0o755);
+    await refuses();
+    assert.equal(s.read(PROGRAM), content);
+  }
+  Deno.removeSync(s.path(PROGRAM));
+  Deno.symlinkSync(s.path("unmounted/kolk"), s.path(PROGRAM));
+  await refuses();
+  Deno.removeSync(s.path(PROGRAM));
+  s.write({ [PROGRAM]: s.read(join(CHECKOUT, "scripts/build/header.sh"))! });
+  assert.deepEqual([(await pipe(s, site).done).code, s.read(PROGRAM)], [0, NEW]);
+});
 
 scenario("install.sh installs nothing that it cannot check", async (s) => {
   const site = await serve(s);
@@ -178,7 +202,9 @@ scenario("install.ps1 installs over an old program, and refuses a release that i
   Object.assign(s.env, { POWERSHELL_TELEMETRY_OPTOUT: "1", POWERSHELL_UPDATECHECK: "Off" });
   const command = `try { irm ${site.url}/install.ps1 | iex } catch { [Console]::Error.WriteLine($_); exit 1 }`;
   const install = () => s.spawn(["pwsh", "-NoProfile", "-NonInteractive", "-Command", command]);
-  s.write({ [program]: "old" });
+  s.write({ [program]: "MZ another" });
+  assert.match((await install().done).stderr, /another program/);
+  s.write({ [program]: OLD });
   const { code, stdout, stderr } = await install().done;
   assert.deepEqual([code, stderr, s.read(program)], [0, "", programOf("2.0.0", asset)]);
   assert.match(stdout, /Installed kolk 2\.0\.0[^]*SetEnvironmentVariable/);

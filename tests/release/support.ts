@@ -11,7 +11,8 @@ import { CHECKOUT, type Scratch } from "../support/scratch.ts";
 
 export const ASSET = assetName(BUILD.target);
 
-export const programOf = (version: string, rest = "") => `#!/bin/sh\necho 'kolk ${version}'\n#${rest}\n`;
+export const programOf = (version: string, rest = "") =>
+  `#!/bin/sh\n# kolk, self-extracting\necho 'kolk ${version}'\n#${rest}\n`;
 
 export async function makeKey(s: Scratch, name = "key", type = "ed25519"): Promise<string> {
   const file = join(s.root, name);

@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { RunFolder } from "../../src/orchestration/worktrees/run_folder.ts";
-import { prepareUninstall } from "../../src/session/uninstall.ts";
+import { prepareUninstall, type Uninstallation } from "../../src/session/uninstall.ts";
+import { Store } from "../../src/store/store.ts";
 import { AUTO, CHECKOUT, KOLK, scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 import { treeOf } from "./support.ts";
@@ -48,9 +49,11 @@ scenario("uninstall lists each path with its size, and only a yes deletes", asyn
 
   const { code, stdout } = await uninstall(s, "\ufeff YES\r\n").done;
   assert.match(stdout, /runs from a checkout, which stays/);
-  assert.deepEqual([code, treeOf(s.home), s.read("a.py") !== null], [0, [".gitconfig"], true]);
-  assert.match((await uninstall(s, null).done).stdout, /^There is nothing to delete/);
-  assert.deepEqual(treeOf(s.home), [".gitconfig"]);
+  assert.match(stdout, /^Kept:\n[^]*\/\.kolk\/rescued +your files .* only copies$/m);
+  const work = before.filter((name) => /^\.gitconfig|^\.kolk(?:$|\/(?:skills|rescued|worktrees))/.test(name));
+  assert.deepEqual([code, treeOf(s.home), s.read("a.py") !== null], [0, work, true]);
+  assert.match((await uninstall(s, null).done).stdout, /^There is nothing to delete/m);
+  assert.deepEqual(treeOf(s.home), work);
 });
 
 scenario("--keep-data deletes only what can be made again, and the session goes on", async (s) => {
@@ -74,53 +77,73 @@ scenario("in a folder that is shared, and with logs and store elsewhere, only ko
   await use(s, common);
   assert.ok(existsSync(join(common, "data/deep/mine.db")) && existsSync(s.path("../var/usage.jsonl")));
   const { stdout } = await uninstall(s, "yes\n").done;
-  assert.deepEqual([treeOf(common), treeOf(s.path("../var")), treeOf(s.home)], before);
-  assert.match(stdout, /^Left alone:\n[^]*skills +not known to be kolk's/m);
+  const isWork = (name: string) => /^(?:rescued|worktrees)\//.test(name) && !before[0]!.includes(name);
+  const left = treeOf(common).filter((name) => name !== "settings.json" && !isWork(name));
+  assert.deepEqual([left, treeOf(s.path("../var")), treeOf(s.home)], before);
+  assert.match(stdout, /^Left alone:\n[^]*settings\.json +not known to be kolk's/m);
 });
 
-scenario("a KOLK_HOME that kolk has to itself goes whole, with the notes", async (s) => {
+scenario("of another KOLK_HOME only the notes stay, since they may have been anyone's list", async (s) => {
   s.env.KOLK_HOME = s.path("../own");
+  s.write({ "../own/notes.md": "- buy milk\n", [`../own/snapshots/${"a".repeat(16)}/contents.db`]: "" });
   await s.prompt("/remember I like tabs");
-  assert.match((await uninstall(s, "yes\n").done).stdout, /notes\.md +your notes/);
-  assert.equal(existsSync(s.env.KOLK_HOME), false);
+  await uninstall(s, "yes\n").done;
+  assert.deepEqual(treeOf(s.env.KOLK_HOME), ["notes.md"]);
+});
+
+scenario("nothing goes in a folder that kolk never used, whatever the names in it", async (s) => {
+  const names = ["notes.md", "kolk.db", "settings.json.lock", "logs/debug-202601011200.jsonl", "logs/usage.jsonl"];
+  for (const folder of [s.kolkHome, s.path("../shared")]) {
+    s.env.KOLK_HOME = folder;
+    s.write(Object.fromEntries(names.map((name) => [join(folder, name), "- mine\n"])));
+    s.write({ [join(folder, "settings.json")]: '{"hooks":{}}', [join(folder, "trust.json")]: "{}" });
+    Deno.mkdirSync(join(folder, "index"));
+    const before = treeOf(folder);
+    assert.match((await uninstall(s, "yes\n").done).stdout, /kolk has never run with this folder/);
+    assert.deepEqual(treeOf(folder), before);
+  }
 });
 
 scenario("other programs' files stay, though they have the names of kolk's", async (s) => {
   s.env.KOLK_HOME = s.project;
+  (await Store.open(s.path("kolk.db"))).db.close();
+  const doomedBesideStore = ({ doomed }: Uninstallation) =>
+    doomed.map(({ path }) => path).filter((path) => path !== s.path("kolk.db"));
   s.write({
     "settings.json": '{"theme":"dark","editor.fontSize":12}',
     "credentials.json": '{"installed":{"client_id":"1"}}',
     "trust.json": '{"anchors":[]}',
     "notes.md": "# My novel\n- chapter one\n",
   });
-  assert.deepEqual((await prepareUninstall(optionsOf(s))).doomed, []);
+  assert.deepEqual(doomedBesideStore(await prepareUninstall(optionsOf(s))), []);
 
   const foreign = new DatabaseSync(s.path("app.db"));
   foreign.exec("CREATE TABLE customers (name)");
   foreign.close();
   for (const dbPath of ["app.db", "notes.md", "~"]) {
     s.write({ "trust.json": JSON.stringify({ "/a/project": { storage: { dbPath } } }) });
-    const { doomed, strangers } = await prepareUninstall(optionsOf(s));
-    assert.deepEqual(doomed.map(({ path }) => path), [s.path("trust.json")]);
-    assert.ok(strangers.some(({ path }) => path === (dbPath === "~" ? s.home : s.path(dbPath))));
+    const plan = await prepareUninstall(optionsOf(s));
+    assert.deepEqual(doomedBesideStore(plan), [s.path("trust.json")]);
+    assert.ok(plan.strangers.some(({ path }) => path === (dbPath === "~" ? s.home : s.path(dbPath))));
   }
 });
 
 scenario("no link is followed, and broken settings stop nothing", async (s) => {
   const outside = s.path("../outside");
-  s.write({ "../outside/events.jsonl": "", "../outside/kolk.db": "", [`../outside/${"a".repeat(16)}/growth`]: "" });
+  s.write({ "../outside/events.jsonl": "", [`../outside/${"a".repeat(16)}/growth`]: "" });
+  (await Store.open(join(outside, "kolk.db"))).db.close();
   s.settings("{ broken");
+  Deno.mkdirSync(join(s.kolkHome, "kolk.db-locks"));
   const before = treeOf(outside);
-  const links = ["logs", "snapshots", "kolk.db", "skills/mine", "worktrees/run-12345678/task/node_modules"];
+  const links = ["logs", "snapshots", "kolk.db", `index/a-${"a".repeat(16)}-1.db`];
   for (const link of [...links, "../.cache/kolk/" + "b".repeat(16)].map((name) => join(s.kolkHome, name))) {
     Deno.mkdirSync(dirname(link), { recursive: true });
     Deno.symlinkSync(link.endsWith(".db") ? join(outside, "kolk.db") : outside, link);
   }
-  Deno.chmodSync(join(s.kolkHome, "worktrees/run-12345678/task"), 0o500);
   const { code, stdout } = await uninstall(s, "y\n").done;
   assert.match(stdout, /\/logs +a link, which is not followed/);
   const left = [...Deno.readDirSync(s.kolkHome)].map(({ name }) => name).sort();
-  assert.deepEqual([code, treeOf(outside), left], [0, before, ["kolk.db", "logs", "snapshots"]]);
+  assert.deepEqual([code, treeOf(outside), left], [0, before, ["index", "kolk.db", "logs", "snapshots"]]);
 });
 
 scenario("the program goes with the link that called it, and npm's is left to npm", async (s) => {

@@ -43,6 +43,15 @@ scenario("an update looks first if asked, replaces the file once, and keeps its 
   assert.deepEqual(site.requests.filter((name) => name === ASSET), [ASSET]);
 });
 
+scenario("an update does not replace another program that has taken kolk's place", async (s) => {
+  const { path, start } = await installed(s);
+  const other = "#!/bin/sh\necho 'mytool 3'\n";
+  s.write({ [path]: other });
+  const { code, stderr } = await start().done;
+  assert.match(stderr, /does not answer as kolk does/);
+  assert.deepEqual([code, s.read(path)], [1, other]);
+});
+
 scenario("a release that is wrong in any way leaves the old program, and is never run", async (s) => {
   const { site, start, assertRefused } = await installed(s);
   for (

@@ -2,7 +2,7 @@
 import type { Paths } from "../../config/paths.ts";
 import { respell } from "../../config/respell.ts";
 import { settingsSchema } from "../../config/schema.ts";
-import { checkSettings, readJsonFile } from "../../config/settings_file.ts";
+import { readJsonFile } from "../../config/settings_file.ts";
 import { TrustStore } from "../../config/trust.ts";
 import { mayExist } from "../../platform/files.ts";
 import { absolutePath, dirname, isWithin, join, normalize, realPath } from "../../platform/paths.ts";
@@ -15,23 +15,35 @@ type Test<T> = (subject: T) => boolean | Promise<boolean>;
 
 const data = (holds: string): Purpose => ({ holds, role: "data" });
 
-const NOTES = "your notes from /remember";
+const CREDENTIALS = "credentials.json";
 
-/** In `~/.kolk` the name is enough. Elsewhere, `isOurs` must know the content too. */
-const FILES: { name: string; holds: string; isOurs: Test<string> }[] = [
-  { name: "settings.json", holds: "your settings", isOurs: holdsJson(isSettings) },
-  { name: "credentials.json", holds: "your keys", isOurs: holdsJson((json) => isRecordOf(json.keys, "backend")) },
+/**
+ * In `~/.kolk` the name is enough. Elsewhere, `isOurs` must know the content too, and nothing tells settings or a list
+ * of notes from those of another program.
+ */
+const FILES: { name: string; holds: string; isOurs?: Test<string> }[] = [
+  { name: "settings.json", holds: "your settings" },
+  { name: CREDENTIALS, holds: "your keys", isOurs: holdsJson((json) => isRecordOf(json.keys, "backend")) },
   { name: "trust.json", holds: "the projects that you trust", isOurs: holdsJson(isTrustList) },
-  { name: "notes.md", holds: NOTES, isOurs: () => false },
-  { name: "skills", holds: "your skills", isOurs: () => false },
-  { name: "commands", holds: "your command files", isOurs: () => false },
+  { name: "notes.md", holds: "your notes from /remember" },
 ];
 
-/** A folder's entry is kolk's by its name, and by a `mark` within it where others may well use such a name. */
-const FOLDERS: { name: string; purpose: Purpose; entries: RegExp; mark?: string }[] = [
-  { name: "snapshots", purpose: data("the snapshots for /undo"), entries: /^[0-9a-f]{16}$/, mark: "growth" },
-  { name: "rescued", purpose: data("your files that /undo set aside"), entries: /^\d{4}-\d\d-\d\d-[0-9a-z]{4}$/ },
-  { name: "worktrees", purpose: data("work of tasks that has not landed"), entries: /^run-\w{8}$/, mark: ".lock" },
+/** What is in these folders may be the only copy of something that the user made. */
+const WORK: Readonly<Record<string, string>> = {
+  "skills": "your skills",
+  "commands": "your command files",
+  "rescued": "your files that kolk set aside; these may be the only copies",
+  "worktrees": "work of tasks that has not landed",
+};
+
+/** A folder's entry is kolk's by its name, and by one of the `marks` within it where others may well use such a name. */
+const FOLDERS: { name: string; purpose: Purpose; entries: RegExp; marks?: string[] }[] = [
+  {
+    name: "snapshots",
+    purpose: data("the snapshots for /undo"),
+    entries: /^[0-9a-f]{16}$/,
+    marks: ["contents.db", "growth"],
+  },
   {
     name: "index",
     purpose: { holds: "the code indexes", role: "cache" },
@@ -45,20 +57,27 @@ const LOG_LINE = /^\{"ts":"[^"]+","type":"\w+","session(?:Id)?":/;
 const SCRAP = /^(?:\.kolk-(?:\d+_)?\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
 
 export async function findData(inventory: Inventory, paths: Paths): Promise<void> {
-  const { home, kolkHome, logs, notes } = paths;
+  const { home, kolkHome, logs } = paths;
   const isDefault = kolkHome === join(home, ".kolk");
+  const databases = await databasesOf(paths);
+  if (!await wasUsed(kolkHome, databases)) {
+    if (mayExist(kolkHome)) inventory.leave(kolkHome, "kolk has never run with this folder");
+    return;
+  }
   for (const { name, holds, isOurs } of FILES) {
     const path = join(kolkHome, name);
-    if (isDefault || await isOurs(path)) inventory.add(path, data(holds));
+    if (isDefault || await isOurs?.(path)) inventory.add(path, data(holds));
     else if (mayExist(path)) inventory.leave(path, "not known to be kolk's");
   }
-  for (const path of await databasesOf(paths)) findDatabase(inventory, path, kolkHome);
-  for (const { name, purpose, entries, mark } of FOLDERS) {
-    inventory.addEntries(
-      join(kolkHome, name),
-      purpose,
-      (entry, path) => entries.test(entry) && (isDefault || !mark || mayExist(join(path, mark))),
-    );
+  for (const [name, holds] of Object.entries(WORK)) {
+    const folder = join(kolkHome, name);
+    if (namesIn(folder).length) inventory.add(folder, { holds, role: "work" });
+    else if (probe(() => Deno.lstatSync(folder))?.isDirectory) inventory.folders.add(folder);
+  }
+  for (const path of databases) findDatabase(inventory, path, kolkHome);
+  for (const { name, purpose, entries, marks } of FOLDERS) {
+    const isMarked = (path: string): boolean => isDefault || !marks || marks.some((mark) => mayExist(join(path, mark)));
+    inventory.addEntries(join(kolkHome, name), purpose, (entry, path) => entries.test(entry) && isMarked(path));
   }
   const isLog = (name: string, path: string): boolean =>
     SESSION_LOG.test(name) || (SHARED_LOG.test(name) && ((isDefault && isWithin(kolkHome, path)) || isOwnLog(path)));
@@ -70,18 +89,19 @@ export async function findData(inventory: Inventory, paths: Paths): Promise<void
     if (SCRAP.test(name)) inventory.add(join(kolkHome, name), data("a lock or a draft"));
     else inventory.leave(join(kolkHome, name), NOT_OURS);
   }
-  // Anyone's list looks like kolk's notes, so it counts as those only in a folder that kolk has to itself.
-  const isShared = inventory.strangers.some(({ path }) => path !== notes && isWithin(kolkHome, path));
-  if (!isShared && isRemembered(notes)) inventory.add(notes, data(NOTES));
   inventory.folders.add(kolkHome);
   inventory.folders.delete(home);
 }
 
+/** Each run opens the store. Stored keys tell too, in case that has been deleted since. */
+async function wasUsed(kolkHome: string, databases: string[]): Promise<boolean> {
+  const hasKeys = holdsJson(({ keys }) => isRecordOf(keys, "backend") && Object.keys(Object(keys)).length > 0);
+  return databases.some((path) => isOwnDatabase(path, kolkHome)) || await hasKeys(join(kolkHome, CREDENTIALS));
+}
+
 /** Every running kolk has its store open, whatever its version or form, and also before its first turn. */
 export async function isDataInUse(paths: Paths): Promise<boolean> {
-  return (await databasesOf(paths)).some((path) =>
-    mayExist(path) && !isForeign(path, paths.kolkHome) && isOpenElsewhere(path)
-  );
+  return (await databasesOf(paths)).some((path) => isOwnDatabase(path, paths.kolkHome) && isOpenElsewhere(path));
 }
 
 /** The default one, the user's `storage.dbPath`, and those of trusted projects. Broken settings name none. */
@@ -93,13 +113,15 @@ async function databasesOf({ home, kolkHome, settings, trust }: Paths): Promise<
   return [...new Set(["kolk.db", ...named].map((path) => normalize(absolutePath(path, { cwd: kolkHome, home }))))];
 }
 
-function isForeign(database: string, kolkHome: string): boolean {
-  return database !== join(kolkHome, "kolk.db") && mayExist(database) && !probe(() => hasOnlyOwnTables(database));
+/** kolk's own may be damaged, and is then known by its locks. One that the settings name may be another program's too. */
+function isOwnDatabase(path: string, kolkHome: string): boolean {
+  const hasLocks = path === join(kolkHome, "kolk.db") && mayExist(`${path}-locks`);
+  return Boolean(probe(() => Deno.statSync(path).size > 0 && (hasLocks || hasOnlyOwnTables(path))));
 }
 
 function findDatabase(inventory: Inventory, path: string, kolkHome: string): void {
-  if (isForeign(path, kolkHome)) {
-    return inventory.leave(path, "storage.dbPath names it, but it holds more than kolk's tables");
+  if (mayExist(path) && !isOwnDatabase(path, kolkHome)) {
+    return inventory.leave(path, "it holds something other than kolk's tables");
   }
   inventory.add(path, data("your sessions and memories"), ["-wal", "-shm", "-locks"].map((ending) => path + ending));
   for (let folder = dirname(path); folder !== kolkHome && isWithin(kolkHome, folder); folder = dirname(folder)) {
@@ -111,21 +133,12 @@ function holdsJson(isOurs: Test<Record<string, unknown>>): Test<string> {
   return (path) => readJsonFile(path).then((json) => isRecord(json) && isOurs(json)).catch(() => false);
 }
 
-/** Another program's settings may share a key or two with kolk's, such as `theme`, but not all. */
-async function isSettings(json: Record<string, unknown>): Promise<boolean> {
-  return Object.keys(await checkSettings(json, "", () => {})).length === Object.keys(json).length;
-}
-
 function isTrustList(json: Record<string, unknown>): boolean {
   return Object.entries(json).every(([key, value]) => /[\\/]/.test(key) && isRecord(value));
 }
 
 function isRecordOf(value: unknown, key: string): boolean {
   return isRecord(value) && Object.values(value).every((entry) => isRecord(entry) && key in entry);
-}
-
-function isRemembered(path: string): boolean {
-  return firstLines(path)?.every((line) => line.startsWith("- ")) ?? false;
 }
 
 function isOwnLog(path: string): boolean {

@@ -4,8 +4,8 @@ import { bytesOfTree } from "../../platform/trees.ts";
 
 export interface Purpose {
   holds: string;
-  /** `--keep-data` spares data, and the program goes last. */
-  role: "data" | "cache" | "program";
+  /** The user's own `work` always stays, `--keep-data` spares data too, and the program goes last. */
+  role: "work" | "data" | "cache" | "program";
 }
 
 /** One line of the list. */

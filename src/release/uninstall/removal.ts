@@ -31,7 +31,7 @@ export async function planRemoval({ paths, env, installation, keepData }: Remova
   await findProgram(inventory, installation, env);
   await findData(inventory, paths);
   const { belongings, strangers, folders } = inventory;
-  const kept = belongings.filter(({ role }) => keepData && role === "data");
+  const kept = belongings.filter(({ role }) => role === "work" || (keepData && role === "data"));
   return {
     doomed: belongings.filter((belonging) => !kept.includes(belonging)),
     kept,
