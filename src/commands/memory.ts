@@ -2,7 +2,7 @@ import { localTime } from "../platform/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../protocol/text.ts";
 import { savedAs } from "../recall/memory/memory_bank.ts";
-import type { Memory } from "../store/memories.ts";
+import { type Memory, OF_USER } from "../store/memories.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
 const USAGE = "[list | search <words> | save <fact> | delete <id> | backfill]";
@@ -15,7 +15,10 @@ export const memoryCommand: SlashCommand = {
     const { recall: { memories }, signal, refuseIfRelayed } = context;
     const [action, rest] = firstWord(args);
     if (!action || action === "list") {
-      const listed = memories.list().filter(({ category }) => !rest || category === rest.toLowerCase());
+      const isWanted = ({ category }: Memory): boolean => !rest || category === rest.toLowerCase();
+      const unassigned = context.store.memories.unassigned().filter(isWanted)
+        .map((memory) => ({ ...memory, category: `${memory.category} (no project, unused)` }));
+      const listed = [...memories.list().filter(isWanted), ...unassigned];
       return tableOf(
         listed,
         `There are no memories${rest && " of that category"}. The model saves them, and so does /memory save <fact>.`,
@@ -25,7 +28,7 @@ export const memoryCommand: SlashCommand = {
     if (action === "backfill" && !rest) return await backfill(context);
     if (action === "save" && rest) {
       refuseIfRelayed();
-      return text(savedAs(await memories.save({ content: rest, category: "user" }, signal)));
+      return text(savedAs(await memories.save({ content: rest, category: OF_USER }, signal)));
     }
     if (action === "delete" && /^#?\d+(?:[\s,]+#?\d+)*$/.test(rest)) {
       const ids = [...new Set(rest.match(/\d+/g)?.map(Number))];

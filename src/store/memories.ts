@@ -6,13 +6,15 @@ export interface Memory {
   category: string;
   /** From 0 to 1. */
   importance: number;
-  /** The one project that it holds for, or null for all. */
+  /** The one project that it holds for, or null for the user's own, which hold in all. */
   project: string | null;
   created_at: number;
 }
 
 const COLUMNS = "id, content, category, importance, project, created_at";
-const KNOWN_IN = "present AND coalesce(project = ?1, true)";
+/** The category of the only memories that hold in every project. */
+export const OF_USER = "user";
+const KNOWN_IN = `present AND coalesce(project = ?1, category = '${OF_USER}')`;
 
 /** What the model has learned. A turn's changes keep its id, so that they are taken back with it. */
 export class Memories {
@@ -21,6 +23,12 @@ export class Memories {
   /** The newest first. */
   knownIn(project: string, most = -1): Memory[] {
     return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE ${KNOWN_IN} ORDER BY id DESC LIMIT ?2`, project, most);
+  }
+
+  /** Saved by 0.1.0 in a session that has been deleted, so that their project is not known. No model is given them. */
+  unassigned(): Memory[] {
+    const sql = `SELECT ${COLUMNS} FROM memories WHERE present AND project IS NULL AND category <> ? ORDER BY id DESC`;
+    return this.db.all(sql, OF_USER);
   }
 
   /** It takes the place of one with the same words. Without a `turn`, the user saved it. */

@@ -196,4 +196,12 @@ export const MIGRATIONS: readonly string[] = [
     session TEXT,
     paired_at INTEGER NOT NULL
   );`,
+
+  // A memory that is not the user's goes to the project of the turn that saved it.
+  `UPDATE memories SET project = origin.project
+  FROM (
+    SELECT turn, min(project) AS project FROM messages JOIN sessions ON sessions.id = messages.session
+    WHERE turn IN (SELECT saved_in FROM memories) GROUP BY turn
+  ) AS origin
+  WHERE origin.turn = saved_in AND memories.project IS NULL AND category <> 'user';`,
 ];

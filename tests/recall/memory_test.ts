@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Store } from "../../src/store/store.ts";
 import { rankMemories, type SemanticSettings } from "../../src/recall/memory/ranking.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { type Driver, scenario, type Scratch } from "../support/scratch.ts";
@@ -51,13 +52,26 @@ scenario("/memory keeps one copy of a fact, searches, and deletes all or nothing
   assert.deepEqual(await kept(driver), [FACTS[2]]);
 });
 
-scenario("a memory of the category project stays in its project", async (s) => {
-  s.serve([memory({ action: "save", content: "Here", category: "project" })]);
+scenario("a memory stays in its project, unless it is saved as the user's", async (s) => {
+  const categories = ["project", "decision", undefined, "User"];
+  s.serve(categories.map((category) => memory({ action: "save", content: `Of ${category}`, category })));
   await s.turn();
-  await save(s, ["Everywhere"]);
-  assert.deepEqual(given((await askAnew(s, "Go")).sent), ["Everywhere", "Here"]);
+  await save(s, ["Typed"]);
+  const everywhere = ["Typed", "Of User"];
+  assert.deepEqual(given((await askAnew(s, "Go")).sent), [...everywhere, "Of undefined", "Of decision", "Of project"]);
   Deno.mkdirSync(s.cwd = s.path("../other"));
-  assert.deepEqual(given((await askAnew(s, "Go")).sent), ["Everywhere"]);
+  assert.deepEqual(given((await askAnew(s, "Go")).sent), everywhere);
+});
+
+scenario("an old memory whose project is not known is listed for the user, and given to no model", async (s) => {
+  s.serve([]);
+  const store = await Store.open(`${s.kolkHome}/kolk.db`);
+  const id = store.memories.save({ content: "Orphan", category: "general", importance: 1, project: null }, "gone");
+  store.db.close();
+  assert.deepEqual(given((await askAnew(s, "Go")).sent), []);
+  const driver = await s.open();
+  assert.match(await run(driver, "/memory"), /no project.*Orphan/);
+  assert.match(await run(driver, `/memory delete ${id}`), /Deleted/);
 });
 
 scenario("by default the 30 most recent are given, once, and nothing is embedded", async (s) => {
@@ -77,7 +91,7 @@ scenario("a memory is given though its words are part of something else in the w
 });
 
 scenario("/undo and /redo take a turn's memory changes with them, but not what the user deleted", async (s) => {
-  const changes = [{ action: "delete", id: 1 }, { action: "save", content: "REPLACED" }, {
+  const changes = [{ action: "delete", id: 1 }, { action: "save", content: "REPLACED", category: "user" }, {
     action: "save",
     content: "New",
   }];

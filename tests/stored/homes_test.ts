@@ -97,6 +97,11 @@ stored("its notes, memory, skill and command file reach the model", async (s, _w
   assert.match(s.server.messages.at(-1).content, /Review the invoice with care/);
 });
 
+stored("what the model remembered stays in its project", async (s) => {
+  Deno.mkdirSync(s.cwd = s.path("../other"));
+  assert.doesNotMatch((await askAnew(s, "What is my puppy called?")).sent, /Rex/);
+});
+
 stored("a paused turn, a saga and a subscription's thread go on", async (s, { sessions }, open) => {
   const paused = await open(sessions.paused);
   assert.match(await run(paused, "/doctor"), /quota/);

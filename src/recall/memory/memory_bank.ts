@@ -2,7 +2,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
-import type { Memory } from "../../store/memories.ts";
+import { type Memory, OF_USER } from "../../store/memories.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { dot, embedAround, type Embedder } from "../embedder.ts";
@@ -14,8 +14,6 @@ const RECENT = 30;
 const RANKED = 5;
 const LONGEST = 1000;
 const BATCH = 16;
-/** Only these stay in the project in which they were saved. */
-const OF_PROJECT = "project";
 
 export interface NewMemory {
   content: string;
@@ -49,7 +47,7 @@ export class MemoryBank {
     const content = oneLine(scrub(given.content), 2 * LONGEST);
     if (!content) throw new KolkError("The memory is empty. Give the fact to keep.");
     const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
-    const project = category === OF_PROJECT ? this.#project : null;
+    const project = category === OF_USER ? null : this.#project;
     const id = store.memories.save({ content, category, importance, project }, turn);
     if (this.#semantic.enabled) {
       await this.embedder.attempt(signal, (model, brief) => this.#embed([{ id, content }], model, brief));
@@ -58,7 +56,8 @@ export class MemoryBank {
   }
 
   remove(id: number, turn?: string): Memory {
-    const memory = this.list().find((memory) => memory.id === id);
+    const unassigned = turn ? [] : this.parts.store.memories.unassigned();
+    const memory = [...this.list(), ...unassigned].find((memory) => memory.id === id);
     if (!memory) throw new KolkError(`There is no memory ${id}. The list shows their ids.`);
     this.parts.store.memories.remove(id, turn);
     return memory;

@@ -43,7 +43,7 @@ export function memoryTool(bank: MemoryBank, turn: () => string | undefined): To
   return defineTool({
     name: "memory",
     description: "Facts that last across sessions: save (content), search (query), list, or delete (id). " +
-      "The category project keeps a fact to this project; others, such as user, hold everywhere. importance is 0 to 1.",
+      "A fact stays in this project; use category user only for one about the user. importance is 0 to 1.",
     parameters,
     prepare: (args) => ({
       access: { kind: "none" },
