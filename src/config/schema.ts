@@ -73,6 +73,7 @@ export const settingsSchema = section({
         'expected a rule such as "allow bash(git *)"',
       ),
     ),
+    passEnv: z.array(name),
     rateLimits: section({
       enabled: flag,
       perTool: z.record(z.string(), section({ perMinute: amount, perSession: amount })),

@@ -1,5 +1,6 @@
 import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
+import type { Environment } from "../platform/environment.ts";
 import type { Message } from "../protocol/messages.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
@@ -22,6 +23,8 @@ export interface ExtensionParts {
   paths: Paths;
   locator: Locator;
   shell: Shell;
+  /** With the provider keys that `shell` lacks, for a server whose entry names one as `${NAME}`. */
+  env: Environment;
   scrub: Scrub;
   log: Log;
   policy(): Policy;

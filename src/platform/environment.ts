@@ -15,6 +15,10 @@ export function captureEnvironment(): Environment {
   return env;
 }
 
+export function without(env: Environment, names: readonly string[]): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+}
+
 /** What a program needs that is to get none of the user's variables. */
 export function bareEnvironment(env: Environment): Environment {
   return { PATH: env.PATH ?? "", ...ON_WINDOWS && essentialsOf(env) };

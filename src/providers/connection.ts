@@ -17,6 +17,8 @@ export interface Connection {
   server: string;
   id: string;
   billing: Billing;
+  /** It runs in Ollama's cloud. */
+  cloud?: boolean;
   /** There where a program with a loop of its own does the turns. `bare` then serves only for requests apart from them. */
   vendor?: Vendor;
   /** Ends what it holds. */

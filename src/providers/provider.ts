@@ -13,6 +13,8 @@ import type { ModelWish } from "./model.ts";
 export interface Offering {
   name: string;
   billing: Billing;
+  /** It runs in Ollama's cloud, though the user's own server lists it. */
+  cloud?: boolean;
   /** Of its weights. */
   bytes?: number;
   /** A few words for a list, such as its price. */

@@ -10,7 +10,7 @@ import type { Source } from "./source.ts";
 export function serverProvider(source: Source, { store, env, warn }: ProviderParts, billing?: Billing): Provider {
   const isHere = isLoopback(source.endpoint.url);
   const billingOf = (isOllama: boolean, cloud: boolean): Billing =>
-    billing ?? (cloud ? "paid" : isHere ? "local" : isOllama ? "free" : "paid");
+    cloud ? "paid" : billing ?? (isHere ? "local" : isOllama ? "free" : "paid");
   return {
     server: source.endpoint.name,
     lack: () => Promise.resolve(undefined),
@@ -18,7 +18,7 @@ export function serverProvider(source: Source, { store, env, warn }: ProviderPar
       const server = await identify(source, signal);
       return server.wire === "openai"
         ? server.served.map(({ id }) => ({ name: id, billing: billingOf(false, false) }))
-        : server.installed.map(({ name, bytes, cloud }) => ({ name, bytes, billing: billingOf(true, cloud) }));
+        : server.installed.map(({ name, bytes, cloud }) => ({ name, bytes, cloud, billing: billingOf(true, cloud) }));
     },
     async loaded(signal): Promise<string[] | undefined> {
       const root = source.endpoint.at(serverRoot(source.endpoint.url));
@@ -26,7 +26,7 @@ export function serverProvider(source: Source, { store, env, warn }: ProviderPar
     },
     async connect(wish, signal): Promise<Connection> {
       const connection = await connect(source, wish, { windows: store.windows, env, warn, signal });
-      return { ...connection, billing: billing ?? connection.billing };
+      return { ...connection, billing: connection.cloud ? "paid" : billing ?? connection.billing };
     },
     hasLifted: (_, signal) => identify(source, signal).then(() => true, () => false),
   };

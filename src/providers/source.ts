@@ -4,8 +4,7 @@ import { usageError } from "../protocol/errors.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
 import { Endpoint } from "./endpoint.ts";
-import { SERVICES } from "./hosted/services.ts";
-import { subscriptionTokenIn } from "./subscription_token.ts";
+import { describeShape, mayGoTo, shapeOf } from "./keys/shapes.ts";
 
 /** Where to look for models. An `api` is OpenAI-compatible, and may yet turn out to be Ollama. */
 export interface Source {
@@ -40,19 +39,21 @@ function providerIn({ models }: Settings): "ollama" | "openai" {
   return models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
 }
 
-const KEPT_BACK = "KOLK_API_KEY is an OpenRouter key, which goes to no other host. Set it to this server's key.";
-
-/** The key goes only to an endpoint that the user named, and OpenRouter's to none: a loopback port may be a tunnel. */
+/** The key goes only to a server that the user named, and another provider's to none: a loopback port may be a tunnel. */
 function apiSource(address: string, origin: string, env: Environment): Source {
-  const value = env.KOLK_API_KEY?.trim();
-  const token = value && subscriptionTokenIn(value);
-  if (token) throw usageError(`KOLK_API_KEY holds ${token}, which kolk never uses. Unset it, and see /plogin.`);
+  const value = env.KOLK_API_KEY?.trim() ?? "";
+  const shape = shapeOf(value);
+  if (shape.kind === "subscription") {
+    throw usageError(`KOLK_API_KEY holds ${shape.what}, which kolk never uses. Unset it, and see /plogin.`);
+  }
   if (value && !/^[!-~]+$/.test(value)) {
     throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
   }
   const url = apiAddress(address, origin);
-  const isKeptBack = SERVICES.openrouter.prefixes.some((prefix) => value?.startsWith(prefix));
-  const key = value && !isKeptBack ? new KeyHandle("KOLK_API_KEY", value) : undefined;
+  const keyRemedy = mayGoTo(value, url)
+    ? undefined
+    : `KOLK_API_KEY is ${describeShape(shape)}, which goes to no other host. Set it to this server's key.`;
+  const key = value && !keyRemedy ? new KeyHandle("KOLK_API_KEY", value) : undefined;
   const remedy = `Start that server, or correct ${origin}.`;
-  return { kind: "api", endpoint: new Endpoint(url, { key, remedy, keyRemedy: isKeptBack ? KEPT_BACK : undefined }) };
+  return { kind: "api", endpoint: new Endpoint(url, { key, remedy, keyRemedy }) };
 }

@@ -1,10 +1,10 @@
 // The ways to a model that the launch path can do without.
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { Person } from "../protocol/person.ts";
+import { hasGivenKey, needsYes, offerOf, stayOn } from "../providers/consent.ts";
 import type { Candidate, Directory, Route } from "../providers/directory.ts";
 import { NoModel, ProviderError } from "../providers/errors.ts";
 import { climb, ladderOf } from "../providers/ladder.ts";
-import { leavesMachine, offerOf } from "../providers/leaving.ts";
 import { endpointNames } from "../providers/named_endpoints.ts";
 import { fullName } from "../providers/ollama/catalog.ts";
 import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
@@ -42,15 +42,15 @@ export async function stepFrom(
   const { ladders } = directory.parts.settings;
   const alike = candidates.filter(({ billing, provider }) => billing === from.billing || provider !== from.provider);
   const to = climb(ladderOf(from, alike, ladders), from, step);
-  if (!leavesMachine(from, to)) return to.reference;
+  if (!needsYes(from, to, directory)) return to.reference;
   const fact =
     `From ${from.reference}, "${step}" leads to ${to.reference} (${to.billing}), which is not on this machine.`;
   const yes = offerOf(from, to);
-  if (await person?.choose(fact, ["Stay local", yes], signal) === yes) return to.reference;
+  if (await person?.choose(fact, [stayOn(from), yes], signal) === yes) return to.reference;
   throw usageError(`${fact} To go there, write ${to.reference} in place of "${step}".`);
 }
 
-/** Where no server is named and Ollama has no model: a key, then a subscription. Otherwise it throws `error`. */
+/** Where no server is named and Ollama has no model: a key, then a subscription. Only a key given to kolk needs no yes. */
 export async function inPlaceOfOllama(
   error: unknown,
   { name, route, person, signal }: Search,
@@ -66,7 +66,7 @@ export async function inPlaceOfOllama(
   }
   const found = await route(provider, name);
   const way = `${found.reference} (${found.billing})`;
-  if (!directory.parts.store.windows.hasSeenLocalUse()) {
+  if (hasGivenKey(provider, directory.parts) && !directory.parts.store.windows.hasSeenLocalUse()) {
     notice(`No local model was found, so kolk uses ${way}. /model lists the others.`);
     return found;
   }
@@ -91,7 +91,8 @@ async function firstUsable(
   directory: Directory,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  for (const known of [...SERVICE_NAMES, ...VENDOR_NAMES]) {
+  const given = SERVICE_NAMES.filter((service) => hasGivenKey(service, directory.parts));
+  for (const known of new Set([...given, ...SERVICE_NAMES, ...VENDOR_NAMES])) {
     const provider = await directory.provider(known);
     if (await provider.lack(signal)) continue;
     if (!name || (await provider.offerings(signal).catch(() => [])).some((offering) => offering.name === name)) {

@@ -8,12 +8,13 @@ import { Extensions } from "../extensions/extensions.ts";
 import { realPath } from "../platform/paths.ts";
 import type { Route } from "../providers/directory.ts";
 import { UsageLog } from "../store/usage_log.ts";
+import { without } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
 import { memoryTool } from "../recall/memory/memory_tool.ts";
 import { Recall } from "../recall/recall.ts";
 import type { Places, Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
-import { scrubberFor } from "../safety/scrubber.ts";
+import { OWN_SECRETS, scrubberFor } from "../safety/scrubber.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
@@ -61,8 +62,10 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     cwd: workspace.cwd,
     project: subagent?.project,
     env: commandEnvironment(
-      Object.assign({}, subagent?.env ?? env, ...declared.map((file) => file.env)),
+      subagent?.env ?? env,
       workspace.cwd,
+      settings,
+      Object.assign({}, ...declared.map((file) => file.env)),
     ),
     realPath,
   };
@@ -127,6 +130,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     paths,
     locator,
     shell,
+    env: subagent?.env ?? without(env, OWN_SECRETS),
     scrub,
     policy,
     warn,

@@ -10,7 +10,7 @@ export interface Pause {
   shown: string;
   effort: Effort;
   plan: boolean;
-  stopped: { reference: string; provider: string; server: string; name: string; billing: Billing };
+  stopped: { reference: string; provider: string; server: string; name: string; billing: Billing; cloud?: boolean };
   limit: Limit;
   /** The models that were recommended, as they were numbered. */
   chain: string[];

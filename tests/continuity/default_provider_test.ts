@@ -1,11 +1,12 @@
 // With nothing named: Ollama, then a key, and never away from a local model without a yes.
 import assert from "node:assert/strict";
-import { FREE, keyOf, mock, open, PAID, row, run } from "../keys/support.ts";
+import { FREE, keyOf, mock, open, PAID, row, run, STORE } from "../keys/support.ts";
 import { freePort, scenario, type Scratch } from "../support/scratch.ts";
 import { fail, say } from "../support/scripted_model.ts";
+import { claudeSays, StandIn } from "../vendors/support.ts";
 
 function withKey(s: Scratch) {
-  s.env.OPENROUTER_API_KEY = keyOf("openrouter");
+  s.write({ [STORE]: JSON.stringify({ keys: { openrouter: { backend: "file", key: keyOf("openrouter") } } }) });
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
   return mock(s, [row(FREE), row("b/second-70b:free"), row("c/paid", PAID)]);
 }
@@ -17,7 +18,7 @@ scenario("Ollama goes before a key", async (s) => {
   assert.deepEqual([ollama.requests.length, openrouter.requests.length, openrouter.lookups.length], [1, 0, 0]);
 });
 
-scenario("with no Ollama a key is used, that is said, and a resume stays with it", async (s) => {
+scenario("with no Ollama a stored key is used, that is said, and a resume stays with it", async (s) => {
   const openrouter = withKey(s);
   const first = await open(s, { openrouter });
   assert.equal((await first.turn("Hi")).status, "ok");
@@ -27,6 +28,35 @@ scenario("with no Ollama a key is used, that is said, and a resume stays with it
   s.serve([], { wire: "ollama" });
   await (await open(s, { openrouter }, { resume: { id: first.session.id } })).turn("Again");
   assert.deepEqual(openrouter.requests.map(({ body }) => body.model), [FREE, "c/paid", FREE]);
+});
+
+scenario("a key in the shell's variables needs a yes, and a stored one goes before it", async (s) => {
+  s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
+  s.env.OPENROUTER_API_KEY = keyOf("openrouter");
+  const mocks = { openrouter: mock(s, [row(FREE)]), groq: mock(s, [row("llama-3.3-70b")]) };
+  assert.match((await (await open(s, mocks)).turn("Private")).reason!, /To go remote, name openrouter:/);
+  await run(await open(s, mocks), `/key ${keyOf("groq")}`);
+  await (await open(s, mocks)).turn("Hi");
+  assert.deepEqual([mocks.openrouter.requests.length, mocks.groq.requests.length], [0, 1]);
+});
+
+scenario("after a limit, neither select auto nor /continue goes to a provider that was never named", async (s) => {
+  s.env.OPENROUTER_API_KEY = keyOf("openrouter");
+  const claude = new StandIn(s, "claude", { turns: [claudeSays("From claude.")] });
+  const openrouter = mock(s, [row("anthropic/claude-opus-5", PAID)]);
+  const work = mock(s, [{ id: "claude-opus-5" }], () => fail(429, "You exceeded your current quota"));
+  const endpoints = { work: { baseUrl: work.origin, billing: "paid" } };
+  const continuity = { mode: "on", select: "auto" };
+  s.settings({ endpoints, continuity });
+  const driver = await open(s, { openrouter }, { model: "work:claude-opus-5" });
+  assert.match((await driver.turn("Go")).reason!, /\/continue <n>[^]*1\. claude:opus[^]*openrouter:/);
+  assert.equal((await driver.turn("/continue")).status, "stopped");
+  assert.deepEqual([claude.prompts, openrouter.requests.length], [[], 0]);
+  assert.equal((await driver.turn("/continue 1")).result, "From claude.");
+
+  s.settings({ endpoints, continuity: { ...continuity, preferred: "openrouter:anthropic/*" } });
+  assert.equal((await (await open(s, { openrouter }, { model: "work:claude-opus-5" })).turn("Go")).status, "ok");
+  assert.deepEqual([claude.prompts.length, openrouter.requests.length], [1, 1]);
 });
 
 scenario("once a local model has been used, a stopped Ollama is reported and going remote asks", async (s) => {

@@ -63,6 +63,15 @@ async function route(s: Scratch, reference: string, settings: Settings = {}, bas
 
 const references = (seats: Seat[]) => seats.map(({ reference }) => reference);
 
+scenario("a task goes to Ollama's cloud only where the settings spell that out", async (s) => {
+  const endpoints = { desk: { ...ollama(s, ["qwen3:8b-cloud", "qwen3:32b"]), billing: "local" as const } };
+  const trivial = async (settings: Settings) =>
+    (await route(s, "desk:qwen3:32b", { endpoints, ...settings })).model("trivial");
+  const vague = [{}, { slots: { fast: "desk" } }, { ladders: { mine: ["desk:qwen3:32b", "desk:qwen*"] } }];
+  for (const settings of vague) assert.equal(await trivial(settings), "desk:qwen3:32b");
+  assert.equal(await trivial({ slots: { fast: "desk:qwen3:8b-cloud" } }), "desk:qwen3:8b-cloud");
+});
+
 scenario("trivial work goes to the foot of the lane, and all else to the ceiling", async (s) => {
   const { router, model, warnings } = await route(s, "claude-opus", {}, api(s, "claude-fable", ...CLAUDES));
   assert.deepEqual(router.assign({ kind: "trivial" }), { slot: "fast", reference: "claude-haiku" });

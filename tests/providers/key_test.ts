@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { SERVICES } from "../../src/providers/hosted/services.ts";
 import { serviceHolder } from "../../src/providers/keys/holders.ts";
 import { variableLink } from "../../src/providers/keys/links.ts";
-import type { ServiceName } from "../../src/providers/reference.ts";
+import { SERVICE_NAMES, type ServiceName } from "../../src/providers/reference.ts";
 import { chooseSource } from "../../src/providers/source.ts";
 import { keyOf } from "../keys/support.ts";
 import { leakIn, noise } from "../support/fake_secrets.ts";
-import { CHECKOUT, scenario } from "../support/scratch.ts";
-import { fail } from "../support/scripted_model.ts";
+import { AUTO, CHECKOUT, scenario } from "../support/scratch.ts";
+import { call, fail } from "../support/scripted_model.ts";
 
 const KEY = noise(40, 12);
 
@@ -22,14 +23,48 @@ Deno.test("what carries a key cannot be made to print it", () => {
   }
 });
 
-Deno.test("an OpenRouter key is not for another host, whoever names that", () => {
-  const env = { KOLK_API_KEY: keyOf("openrouter") };
-  const isSent = (address: string, given = env) =>
-    JSON.stringify(chooseSource(address, given, {}).endpoint).includes("KOLK_API_KEY hidden");
-  assert.deepEqual(["https://llm.invalid/v1", "http://localhost:4000"].map((to) => isSent(to)), [false, false]);
-  assert.ok(isSent("https://llm.invalid/v1", { KOLK_API_KEY: KEY }));
-  const stateFor = (service: ServiceName) => variableLink("KOLK_API_KEY", env, serviceHolder(service), true).state;
-  assert.deepEqual([stateFor("groq"), stateFor("openrouter")], ["passed", "holds"]);
+Deno.test("a key of a known shape goes only to its own provider, whoever names another host", () => {
+  const isSent = (KOLK_API_KEY: string, address: string) =>
+    JSON.stringify(chooseSource(address, { KOLK_API_KEY }, {}).endpoint).includes("KOLK_API_KEY hidden");
+  const owners: [key: string, address: string][] = [
+    ...SERVICE_NAMES.map((name): [string, string] => [keyOf(name), SERVICES[name].address]),
+    [`sk-${noise(20)}T3BlbkFJ${noise(20)}`, "https://eu.api.openai.com/v1"],
+    [`hf_${KEY}`, "https://mine.endpoints.huggingface.cloud/v1"],
+    [`pplx-${KEY}`, "https://api.perplexity.ai"],
+    [`ghp_${KEY}`, "https://models.github.ai/inference"],
+  ];
+  for (const [key, address] of owners) {
+    const lookalike = `https://${new URL(address).hostname}.llm.invalid`;
+    const others = ["https://llm.invalid/v1", "http://localhost:4000", address.replace("https", "http"), lookalike];
+    assert.deepEqual([address, ...others].filter((to) => isSent(` ${key}\r\n`, to)), [address]);
+  }
+  assert.ok(isSent(KEY, "https://llm.invalid/v1") && isSent(`sk-${KEY}`, "http://localhost:4000"));
+
+  const stateFor = (variable: string, key: string, service: ServiceName) =>
+    variableLink(variable, { [variable]: key }, serviceHolder(service), true).state;
+  for (const service of SERVICE_NAMES) {
+    assert.deepEqual(SERVICE_NAMES.filter((to) => stateFor("KOLK_API_KEY", keyOf(service), to) === "holds"), [service]);
+  }
+  assert.equal(stateFor("OPENAI_API_KEY", `ghp_${KEY}`, "openai"), "passed");
+});
+
+scenario("commands, hooks and MCP servers get no provider's key, unless they are configured to", async (s) => {
+  const keys = { OPENAI_API_KEY: "a", GPU_KEY: "b", MY_LLM: keyOf("anthropic"), MISTRAL_API_KEY: "c" };
+  const others = { GROQ_API_KEY: "passed", FIREBASE_KEY: keyOf("google"), NPM_TOKEN: "d", MODE: "fw_update" };
+  Object.assign(s.env, keys, others);
+  const record = (file: string) => `env > ${s.path(`../${file}`)}`;
+  s.settings({
+    endpoints: { gpu: { baseUrl: s.server.origin, apiKeyEnv: "GPU_KEY" } },
+    security: { passEnv: ["GROQ_API_KEY"] },
+    hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command: record("hook") }] }] },
+    mcpServers: { one: { command: "sh", args: ["-c", record("server")], env: { GPU_KEY: "${GPU_KEY}" } } },
+  });
+  s.serve([call("bash", { command: record("command") }), call("use", { name: "mcp__one__any", args: {} })]);
+  await s.prompt("Go", ...AUTO);
+  const seenBy = (file: string) =>
+    Object.keys({ ...keys, ...others }).filter((name) => s.read(`../${file}`)!.match(new RegExp(`^${name}=`, "m")));
+  const expected = Object.keys(others);
+  assert.deepEqual(["command", "hook", "server"].map(seenBy), [expected, expected, ["GPU_KEY", ...expected]]);
 });
 
 Deno.test("only the code that sets the header opens a handle", () => {
@@ -51,7 +86,7 @@ scenario("a server on this machine gets no OpenRouter key, and its refusal says 
   s.env.KOLK_API_KEY = s.env.OPENROUTER_API_KEY = keyOf("openrouter");
   const { requests, lookups } = s.serve([fail(401, "No key")]);
   const { reason } = await s.turn();
-  assert.match(reason!, /KOLK_API_KEY is an OpenRouter key, which goes to no other host/);
+  assert.match(reason!, /KOLK_API_KEY is a key of OpenRouter, which goes to no other host/);
   assert.equal(requests.length, 1);
   assert.ok([...requests, ...lookups].every(({ headers }) => !headers.has("authorization")));
 });

@@ -58,7 +58,7 @@ scenario(
     assert.equal(claude.all("start").length, 1);
     claude.change({ signIn: "plan" });
     await driver.command("/plogin claude --exited 0");
-    assert.equal((await driver.turn("C")).result, "Hi");
+    assert.match((await driver.turn("C")).reason!, /To go remote, name claude:/);
   },
 );
 
@@ -103,12 +103,19 @@ scenarioWithPython("/plogin is a picker on the full screen, which it leaves for 
   await ui.shows(/gpt-9-mini.*listed/);
 });
 
-scenario("a plan that stands in for a local model is named on stderr, also under JSON output", async (s) => {
-  new StandIn(s, "claude", { signIn: "plan", turns: [claudeSays("Hi")] });
+scenario("a signed-in vendor does not stand in for a missing local model without a yes", async (s) => {
+  const claude = new StandIn(s, "claude", { signIn: "plan", turns: [claudeSays("Hi")] });
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
-  const { stdout, stderr } = await s.kolk("--output-format", "json", "-p", "Hi");
-  assert.equal(JSON.parse(stdout).result, "Hi");
-  assert.match(stderr, /^No local model was found, so kolk uses claude:/m);
+  for (const flags of [[], ["-m", "opus"], ["-P", "full-auto", "--mode", "agent"]]) {
+    const { code, stderr } = await s.kolk(...flags, "-p", "Hi");
+    assert.match(stderr, /To go remote, name claude:/);
+    assert.deepEqual([code, claude.prompts], [1, []]);
+  }
+  const driver = await s.open({ baseUrl: undefined, model: undefined, attended: true });
+  const turn = driver.turn("Asked");
+  const { id, options } = await driver.next("question.asked");
+  await driver.session.send({ type: "question.answer", data: { id, answer: options[1]! } });
+  assert.equal((await turn).result, "Hi");
 });
 
 scenario("a one-shot /pmodels shows what the vendor lists now", async (s) => {

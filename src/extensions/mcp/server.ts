@@ -56,7 +56,7 @@ export class McpServer {
   }
 
   async #open(): Promise<Link> {
-    const { shell, log, policy } = this.parts;
+    const { shell, env, log, policy } = this.parts;
     const started = performance.now();
     const late = new AbortController();
     const stopTimer = startTimer(START_MS, () => late.abort());
@@ -65,7 +65,8 @@ export class McpServer {
     this.state = "starting";
     try {
       const { Link } = await import("./link.ts");
-      const address = addressOf(checkEntry(this.entry), policy().places);
+      const { places } = policy();
+      const address = addressOf(checkEntry(this.entry), { ...places, env: { ...env, ...places.env } });
       this.#timeoutMs = address.timeoutMs;
       const scrub = this.#scrub = scrubberWith(address, this.parts.scrub);
       link = await Link.open(address, {

@@ -1,7 +1,7 @@
+import { isServer } from "../../providers/consent.ts";
 import { SERVER } from "../../providers/reference.ts";
 import type { Fleet, Host, Place } from "./fleet.ts";
 import type { Lane } from "./lane.ts";
-import { isServer } from "./listings.ts";
 import type { Slot } from "./settings.ts";
 
 /** What `/mode agent` prints. */

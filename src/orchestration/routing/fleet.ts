@@ -1,7 +1,8 @@
+import { isServer } from "../../providers/consent.ts";
 import type { Candidate } from "../../providers/directory.ts";
 import { standingOf } from "../../providers/ladder.ts";
 import { fullName } from "../../providers/ollama/catalog.ts";
-import { isServer, type Listing } from "./listings.ts";
+import type { Listing } from "./listings.ts";
 import type { Machine } from "./seats.ts";
 
 export interface Host extends Machine {

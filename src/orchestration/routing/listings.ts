@@ -1,8 +1,9 @@
+import { isServer, modelsNamedIn, namesCloudModel } from "../../providers/consent.ts";
 import type { Directory, Route } from "../../providers/directory.ts";
 import { isLadderStep, names } from "../../providers/ladder.ts";
 import { endpointNames } from "../../providers/named_endpoints.ts";
 import type { Offering } from "../../providers/provider.ts";
-import { SERVICE_NAMES, VENDOR_NAMES } from "../../providers/reference.ts";
+import { VENDOR_NAMES } from "../../providers/reference.ts";
 
 /** What one provider said about itself. */
 export interface Listing {
@@ -17,11 +18,6 @@ export interface Listing {
 /** Every turn in agent mode waits this long for a machine that is switched off. */
 const PATIENCE_MS = 1500;
 const PATIENCE_WITH_THE_CEILING_MS = 10_000;
-
-/** Whether a provider is a machine of the user's, as opposed to a service or a subscription. */
-export function isServer(provider: string): boolean {
-  return ![...SERVICE_NAMES, ...VENDOR_NAMES].some((known) => known === provider);
-}
 
 /** Asks only those that a task could go to: the ceiling's provider first, those of `wanted` and of its ladder, and the named endpoints. */
 export async function gatherListings(
@@ -47,7 +43,14 @@ export async function gatherListings(
     return { provider, server: provider, offerings };
   }));
   signal.throwIfAborted();
-  return listings;
+  if (ceiling.cloud) return listings;
+  const entries = modelsNamedIn(settings);
+  return listings.map((listing) => ({
+    ...listing,
+    offerings: listing.offerings?.filter(({ name, cloud }) =>
+      !cloud || namesCloudModel(entries, { name, reference: directory.spell(listing.provider, name) })
+    ),
+  }));
 }
 
 async function ask(directory: Directory, name: string, patienceMs: number, signal: AbortSignal): Promise<Listing> {

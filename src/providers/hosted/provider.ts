@@ -18,7 +18,7 @@ import { SERVICES } from "./services.ts";
 
 export { serviceAt } from "./services.ts";
 
-/** `named` is set where the user gave its address as their server, so that KOLK_API_KEY is for it whatever its shape. */
+/** `named` is set where the user gave its address as their server, so that a KOLK_API_KEY of no known shape is for it. */
 export function hostedProvider(name: ServiceName, parts: ProviderParts, named = false): Provider {
   return new HostedProvider(name, parts, named);
 }

@@ -2,9 +2,9 @@
 import type { Environment } from "../../platform/environment.ts";
 import type { Holder } from "./holders.ts";
 import type { Entry } from "./manifest.ts";
-import { isWellFormed, maskOf, type Shape, shapeOf } from "./shapes.ts";
+import { describeShape, isWellFormed, maskOf, type Shape, shapeOf } from "./shapes.ts";
 
-const GENERAL = "KOLK_API_KEY";
+export const GENERAL = "KOLK_API_KEY";
 export const STORE = "the store";
 
 /** One place in the chain. The first that `holds` a key or is `broken` ends it. */
@@ -32,13 +32,11 @@ export function variableLink(source: string, env: Environment, holder: Holder, n
   const key = env[source]?.trim();
   if (!key) return { source, state: "empty" };
   const shape = shapeOf(key);
-  const isOpenRouters = shape.kind === "service" && shape.service === "openrouter";
-  const isOwn = (named && !isOpenRouters) || holder.variables.includes(source);
+  const isOwn = named || holder.variables.includes(source);
   // A service's variable is often borrowed for a gateway, and then holds that gateway's key.
-  const isAstray = !named && holder.service !== undefined && "title" in shape;
+  const isAstray = holder.service !== undefined && ("title" in shape || shape.kind === "credential");
   if ((!isOwn || isAstray) && !fits(shape, holder)) {
-    const what = "title" in shape ? `a key of ${shape.title}` : "what" in shape ? shape.what : "of no known shape";
-    return { source, state: "passed", why: `it is ${what}` };
+    return { source, state: "passed", why: `it is ${describeShape(shape)}` };
   }
   const broken = (why: string): Link => ({ source, state: "broken", why: `${source} holds ${why}` });
   if (shape.kind === "subscription") return broken(`${shape.what}, which kolk never uses. Unset it, and see /plogin.`);

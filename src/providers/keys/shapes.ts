@@ -21,13 +21,20 @@ const FOREIGN: readonly [prefix: string, title: string, address: string][] = [
   ["hf_", "Hugging Face", "https://router.huggingface.co/v1"],
 ];
 
+const GITHUB_TOKEN = /^(?:gh[pousr]_|github_pat_)/;
+/** Any gateway may issue one, so it names no owner. */
+const JWT = /^eyJ[\w-]*\./;
+
+/** Where a key's owner serves models, besides the domain of its usual address. */
+const OTHER_DOMAINS: readonly [RegExp, string][] = [[GITHUB_TOKEN, "github.ai"], [/^hf_/, "huggingface.cloud"]];
+
 const CREDENTIALS: readonly [RegExp, string][] = [
-  [/^(?:gh[pousr]_|github_pat_)/, "a GitHub token"],
+  [GITHUB_TOKEN, "a GitHub token"],
   [/^A[KS]IA/, "an AWS access key"],
   [/^xox/, "a Slack token"],
   [/^-----BEGIN/, "a private key"],
   [/^sk-(?:ant-)?admin/, "an organisation's admin key"],
-  [/^eyJ[\w-]*\./, "a sign-in token, as of a ChatGPT subscription"],
+  [JWT, "a sign-in token, as of a ChatGPT subscription"],
 ];
 
 /** The keychain's program cuts a line at 4096 bytes, and base64 adds a third. */
@@ -45,8 +52,27 @@ export function shapeOf(key: string): Shape {
     const prefix = prefixes.find((start) => key.startsWith(start));
     if (prefix) return { kind: "service", service, title, prefix };
   }
+  // OpenAI's older keys start like those of many gateways, but carry its name in base64.
+  if (/^sk-\w+T3BlbkFJ/.test(key)) return { kind: "service", service: "openai", title: "OpenAI", prefix: "sk-" };
   const [prefix, title = "", address = ""] = FOREIGN.find(([start]) => key.startsWith(start)) ?? [];
   return prefix ? { kind: "foreign", prefix, title, address } : { kind: "unknown" };
+}
+
+/** For a message, such as "a key of Groq". */
+export function describeShape(shape: Shape): string {
+  return "title" in shape ? `a key of ${shape.title}` : "what" in shape ? shape.what : "of no known shape";
+}
+
+/** Whether a key that was not given for this server may go to it: its shape names either nobody or that server's owner. */
+export function mayGoTo(key: string, { protocol, hostname }: URL): boolean {
+  const shape = shapeOf(key);
+  if (shape.kind === "unknown" || (shape.kind === "credential" && JWT.test(key))) return true;
+  const address = shape.kind === "service" ? SERVICES[shape.service].address : "address" in shape && shape.address;
+  const domains = [
+    ...address ? [new URL(address).hostname.split(".").slice(-2).join(".")] : [],
+    ...OTHER_DOMAINS.filter(([sign]) => sign.test(key)).map(([, domain]) => domain),
+  ];
+  return protocol === "https:" && domains.some((domain) => `.${hostname}`.endsWith(`.${domain}`));
 }
 
 /** Whether a header can carry it. */

@@ -54,6 +54,7 @@ export async function connectOllama(server: OllamaServer, wish: ModelWish, parts
     ),
     server: endpoint.name,
     billing: facts.cloud ? "paid" : isLoopback(endpoint.url) ? "local" : "free",
+    cloud: facts.cloud,
     id,
     takesTools: facts.capabilities.includes("tools"),
     parameters: facts.parameters,

@@ -36,7 +36,7 @@ export class Account {
     this.catalog = new Catalog(store.catalogs, `${name}:models`, this.dialect.usualModels, clock.now);
     this.program = path === undefined
       ? undefined
-      : new Program(name, path, withheld(env, this.dialect.drops, this.setup.needs), parts);
+      : new Program(name, path, withheld(parts, this.dialect.drops, this.setup.needs), parts);
   }
 
   get notInstalled(): string {

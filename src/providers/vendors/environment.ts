@@ -1,10 +1,15 @@
-import type { Environment } from "../../platform/environment.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { namesCredential } from "../../safety/secrets/names.ts";
+import { providerKeyVariables } from "../keys/variables.ts";
+import type { ProviderParts } from "../provider.ts";
 
-/** The variables that a vendor's program must not get. What its commands print reaches its model unmasked. */
-export function withheld(env: Environment, drops: readonly string[], needs: readonly string[]): string[] {
-  return Object.keys(env).filter((name) =>
-    OWN_SECRETS.includes(name) || drops.includes(name) || (namesCredential(name) && !needs.includes(name))
-  );
+/** The variables that a vendor's program must not get. What its commands print may reach its model unmasked. */
+export function withheld(
+  { env, settings }: Pick<ProviderParts, "env" | "settings">,
+  drops: readonly string[],
+  needs: readonly string[],
+): string[] {
+  const passed = [...needs, ...settings.security?.passEnv ?? []];
+  const secrets = [...providerKeyVariables(env, settings), ...Object.keys(env).filter(namesCredential)];
+  return [...OWN_SECRETS, ...drops, ...secrets.filter((name) => !passed.includes(name))];
 }

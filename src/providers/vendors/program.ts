@@ -1,4 +1,4 @@
-import type { Environment } from "../../platform/environment.ts";
+import { type Environment, without } from "../../platform/environment.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
 import { within } from "../../platform/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
@@ -49,8 +49,7 @@ export class Program {
   }
 
   #spawn(args: readonly string[], cwd: string, added: Environment): Promise<PipedGroup> {
-    const inherited = Object.entries(this.parts.env).filter(([name]) => !this.without.includes(name));
-    const env = { ...Object.fromEntries(inherited), PWD: cwd, ...added };
+    const env = { ...without(this.parts.env, this.without), PWD: cwd, ...added };
     return this.parts.start([this.path, ...args], { cwd, env });
   }
 }

@@ -132,7 +132,7 @@ export class Continuity {
     return end;
   }
 
-  #announce({ reference, provider, server, name, billing }: Route, limit: Limit, misses: number): Stop {
+  #announce({ reference, provider, server, name, billing, cloud }: Route, limit: Limit, misses: number): Stop {
     const { store, clock, emit } = this.parts;
     const { kind, scope, message, resetsAt } = limit;
     const until = liftsAt(limit, misses, clock.now());
@@ -144,7 +144,7 @@ export class Continuity {
       message,
       resets_at: resetsAt ? new Date(resetsAt).toJSON() : undefined,
     });
-    return { stopped: { reference, provider, server, name, billing }, limit };
+    return { stopped: { reference, provider, server, name, billing, cloud }, limit };
   }
 
   async #pause(draft: Pause, walk: Walk): Promise<TurnEnd> {
@@ -160,7 +160,8 @@ export class Continuity {
     if (wakesAt) this.#resumeWhenLifted(pause, wakesAt).catch(() => {});
     const spell = (command: string): string =>
       wake ? command : `kolk -s ${session} -p ${command.includes(" ") ? `"${command}"` : command}`;
-    return { status: "stopped", result: "", reason: explain(pause, { ...found, wakesAt, spell, now }) };
+    const needsYes = (next: Candidate): boolean => walk.needsYes(pause.stopped, next);
+    return { status: "stopped", result: "", reason: explain(pause, { ...found, wakesAt, needsYes, spell, now }) };
   }
 
   async #resumeWhenLifted(pause: Pause, at: number): Promise<void> {

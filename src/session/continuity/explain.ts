@@ -1,6 +1,6 @@
 import { timeOfDay } from "../../platform/time.ts";
 import type { Limit, LimitKind } from "../../protocol/limit.ts";
-import { leavesMachine } from "../../providers/leaving.ts";
+import type { Candidate } from "../../providers/directory.ts";
 import type { Alternatives } from "./alternatives.ts";
 import type { Pause } from "../../store/pauses.ts";
 
@@ -22,6 +22,7 @@ export interface Outlook extends Alternatives {
   ratings: ReadonlyMap<string, number>;
   /** When the session tries again by itself, if it does. */
   wakesAt: number | undefined;
+  needsYes(next: Candidate): boolean;
   /** How a slash command is given from here. */
   spell(command: string): string;
   now: number;
@@ -38,7 +39,10 @@ export function whatStopped({ stopped, limit }: Stop, now: number): string {
 }
 
 /** The one block that says what stopped, what becomes of the turn, and what else could do it. */
-export function explain({ stopped, limit }: Pause, { chain, setAside, ratings, wakesAt, spell, now }: Outlook): string {
+export function explain(
+  { stopped, limit }: Pause,
+  { chain, setAside, ratings, wakesAt, needsYes, spell, now }: Outlook,
+): string {
   const lifts = (limit.resetsAt ?? 0) > now;
   const kept = wakesAt
     ? `The turn is kept, and goes on by itself ${
@@ -49,12 +53,18 @@ export function explain({ stopped, limit }: Pause, { chain, setAside, ratings, w
     const rating = ratings.get(reference);
     return `  ${index + 1}. ${reference} (${billing}${rating ? `, rated ${rating.toFixed(1)}` : ""})`;
   });
-  const remote = chain.filter((next) => leavesMachine(stopped, next)).length;
-  const advice = remote === chain.length
-    ? `${spell("/continue <n>")} goes on with that one of these, and prompts then leave this machine:`
-    : `${spell("/continue")} goes on with the first ${
-      remote ? "local one " : ""
-    }of these that takes it, and /continue <n> with that one:`;
+  const unasked = chain.filter((next) => !needsYes(next)).length;
+  const isLocal = stopped.billing === "local";
+  const which = unasked === chain.length
+    ? "of these"
+    : isLocal
+    ? "local one of these"
+    : "of these that you have named and";
+  const advice = unasked
+    ? `${spell("/continue")} goes on with the first ${which} that takes it, and /continue <n> with that one:`
+    : `${spell("/continue <n>")} goes on with that one of these${
+      isLocal ? ", and prompts then leave this machine" : ""
+    }:`;
   const others = options.length
     ? [advice, ...options]
     : ["Nothing that is set up is its equivalent. /model names any other, and /resume then goes on there."];

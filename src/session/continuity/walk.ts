@@ -1,6 +1,6 @@
 import { timeOfDay } from "../../platform/time.ts";
+import { needsYes, offerOf, stayOn } from "../../providers/consent.ts";
 import type { Candidate, Survey } from "../../providers/directory.ts";
-import { leavesMachine, offerOf } from "../../providers/leaving.ts";
 import type { Limit } from "../../protocol/limit.ts";
 import type { Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
@@ -9,7 +9,6 @@ import { causeOf } from "./explain.ts";
 
 const MOST_ROTATIONS = 3;
 const MOST_HOPS = 5;
-const STAY_LOCAL = "Stay local";
 const PAUSE = "Pause, and resume later";
 
 /** One turn's search for a model that goes on with it. */
@@ -37,6 +36,10 @@ export class Walk {
     const preferred = [continuity?.preferred ?? []].flat();
     const obstacle = (candidate: Candidate): string | undefined => this.#obstacle(candidate);
     return { ...alternativesTo({ ...survey, stopped, ladders, preferred, ratings, obstacle }), ratings };
+  }
+
+  needsYes(from: Candidate, to: Candidate): boolean {
+    return needsYes(from, to, this.parts.models.directory, this.parts.state.continuity);
   }
 
   /** Undefined where the turn is to pause. */
@@ -68,7 +71,7 @@ export class Walk {
     const { chain } = await this.alternatives(stopped);
     // To take what one provider has refused to another is for the user to decide.
     const mayGoUnasked = select === "auto" && limit.kind !== "refusal";
-    const unasked = mayGoUnasked ? chain.find((next) => !leavesMachine(stopped, next)) : undefined;
+    const unasked = mayGoUnasked ? chain.find((next) => !this.needsYes(stopped, next)) : undefined;
     if (unasked) return unasked;
     if (!person || this.#hasAsked || !chain.length) return undefined;
     this.#hasAsked = true;
@@ -90,11 +93,14 @@ export class Walk {
       return why ? setAside(picked, why) : next;
     }
     const { chain: [next, ...others] } = await this.alternatives(stopped);
-    if (!next || !leavesMachine(stopped, next)) return next;
+    if (!next || !this.needsYes(stopped, next)) return next;
     const yes = offerOf(stopped, next);
-    if (await person()?.choose("This work has been local so far.", [STAY_LOCAL, yes], this.signal) === yes) return next;
+    const question = stopped.billing === "local"
+      ? "This work has been local so far."
+      : `You have not named ${next.reference}, or stored a key for it.`;
+    if (await person()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
     setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
-    return others.find((other) => !leavesMachine(stopped, other));
+    return others.find((other) => !this.needsYes(stopped, other));
   }
 
   #obstacle(candidate: Candidate): string | undefined {

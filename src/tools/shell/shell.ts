@@ -1,9 +1,11 @@
+import type { Settings } from "../../config/schema.ts";
 import { capture } from "../../platform/capture.ts";
-import type { Environment } from "../../platform/environment.ts";
+import { type Environment, without } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { openGroups, type PipedGroup, type StartOptions } from "../../platform/process_groups.ts";
 import { findShell } from "../../platform/programs.ts";
 import { within } from "../../platform/time.ts";
+import { providerKeyVariables } from "../../providers/keys/variables.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -25,10 +27,18 @@ const UNATTENDED = {
   PYTHONUNBUFFERED: "1",
 };
 
-/** The environment that commands get. */
-export function commandEnvironment(env: Environment, cwd: string): Environment {
-  const inherited = Object.entries(env).filter(([name]) => !OWN_SECRETS.includes(name));
-  return { ...Object.fromEntries(inherited), ...UNATTENDED, PWD: cwd };
+/**
+ * The environment that commands, hooks and MCP servers get. It has no provider's key, unless `security.passEnv` names
+ * the variable or a settings file has `declared` it for them.
+ */
+export function commandEnvironment(
+  env: Environment,
+  cwd: string,
+  settings: Settings,
+  declared: Environment = {},
+): Environment {
+  const keys = providerKeyVariables(env, settings).filter((name) => !settings.security?.passEnv?.includes(name));
+  return { ...without({ ...without(env, keys), ...declared }, OWN_SECRETS), ...UNATTENDED, PWD: cwd };
 }
 
 /** Starts a session's commands and keeps its background jobs. All of them end when it closes. */

@@ -1,0 +1,29 @@
+import type { Settings } from "../../config/schema.ts";
+import type { Environment } from "../../platform/environment.ts";
+import { SERVICES } from "../hosted/services.ts";
+import { shapeOf } from "./shapes.ts";
+
+/** Model providers that kolk has no preset for, and the vendors' programs. */
+const OTHER_PROVIDERS =
+  /^(?:(?:AZURE_OPENAI|CEREBRAS|CODEX|COHERE|DEEPSEEK|FIREWORKS|MISTRAL|NVIDIA|OLLAMA|PERPLEXITY|TOGETHER)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
+
+/** Google's keys are also those of Maps and Firebase, and Hugging Face's download models. Builds need both. */
+const ALSO_FOR_BUILDS = ["AIza", "hf_"];
+
+/** The variables that hold a model provider's key, known by their name, by `apiKeyEnv`, or by the value's shape. */
+export function providerKeyVariables(env: Environment, { endpoints = {} }: Settings): string[] {
+  const known = [
+    ...Object.values(SERVICES).flatMap(({ variables }) => variables),
+    ...Object.values(endpoints).flatMap((endpoint) => typeof endpoint === "string" ? [] : endpoint.apiKeyEnv ?? []),
+  ];
+  return Object.entries(env).filter(([name, value]) =>
+    known.includes(name) || OTHER_PROVIDERS.test(name.toUpperCase()) || isProviderKey(value.trim())
+  ).map(([name]) => name);
+}
+
+function isProviderKey(value: string): boolean {
+  // A prefix as short as `fw_` also starts ordinary words.
+  if (!/^[\w.-]{24,}$/.test(value) || !/\d/.test(value)) return false;
+  const shape = shapeOf(value);
+  return shape.kind === "subscription" || ("prefix" in shape && !ALSO_FOR_BUILDS.includes(shape.prefix));
+}
