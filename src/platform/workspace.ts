@@ -1,5 +1,6 @@
 import { statIfThere } from "./files.ts";
 import { dirname, existingPath, join } from "./paths.ts";
+import { namesIn } from "./probe.ts";
 
 /** Where tools work. Both paths have their symlinks resolved. */
 export interface Workspace {
@@ -14,7 +15,14 @@ export interface Workspace {
 export function findWorkspace(directory: string): Workspace {
   const cwd = existingPath(directory);
   for (let folder = cwd;; folder = dirname(folder)) {
-    if (statIfThere(join(folder, ".git"))) return { root: folder, cwd, inRepository: true };
+    if (holdsRepository(folder)) return { root: folder, cwd, inRepository: true };
     if (folder === dirname(folder)) return { root: cwd, cwd, inRepository: false };
   }
+}
+
+/** git passes over an empty `.git` folder. Taking one for a repository would make all beside it part of the project. */
+function holdsRepository(folder: string): boolean {
+  const path = join(folder, ".git");
+  const info = statIfThere(path);
+  return info !== undefined && (!info.isDirectory || namesIn(path).length > 0);
 }

@@ -96,6 +96,12 @@ scenario("use searches, describes and calls, under the called tool's permissions
   assert.equal(s.read("a"), null);
 });
 
+scenario("an empty .git folder above the project does not widen the jail", async (s) => {
+  Deno.mkdirSync(s.path("../.git"));
+  const [result] = await s.calls([["write", { path: "../beside", content: "x" }]], { tier: "auto-approve" });
+  assert.match(result!, /needs approval/);
+});
+
 scenario("the jail resolves links first, also dangling ones and .. after one", async (s) => {
   s.write({ "../elsewhere/deep/keep": "outside" });
   Deno.symlinkSync("../elsewhere/deep", s.path("link"));
