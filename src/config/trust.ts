@@ -5,14 +5,53 @@ import { probe } from "../platform/probe.ts";
 import { isRecord, parseJson } from "../protocol/validate.ts";
 import type { Settings } from "./schema.ts";
 
+type SandboxSetting = Settings["sandbox"];
+
+export interface SplitSettings {
+  /** In force without the user's confirmation. */
+  harmless: Settings;
+  /** What the user is shown, and confirms. */
+  guarded: Settings;
+  /** The keys of `guarded` that do more than restrict. */
+  needTrust: string[];
+}
+
 /** Splits a project's settings into those that can do no harm and those that need the user's confirmation. */
-export function splitByHarm(settings: Settings): { harmless: Settings; guarded: Settings } {
-  const { $schema: _, agent, session, theme, effort, ...guarded } = settings;
-  return {
-    harmless: { agent, session, theme, effort: { default: effort?.default } },
-    // The tier map names models, and a model can be one that leaves the machine.
-    guarded: effort?.tiers ? { ...guarded, effort: { tiers: effort.tiers } } : guarded,
+export function splitByHarm(settings: Settings): SplitSettings {
+  const { $schema: _, agent, session, theme, effort, ...rest } = settings;
+  const { allowRules = [], ...otherSecurity } = settings.security ?? {};
+  const denies = allowRules.filter((rule) => typeof rule === "string" && /^\s*deny\b/i.test(rule));
+  const onlyRestricts: Record<string, boolean> = {
+    security: denies.length === allowRules.length && Object.keys(otherSecurity).length === 0,
+    sandbox: onlyConfines(settings.sandbox),
   };
+  // The tier map names models, and a model can be one that leaves the machine.
+  const guarded = effort?.tiers ? { ...rest, effort: { tiers: effort.tiers } } : rest;
+  return {
+    harmless: { agent, session, theme, effort: { default: effort?.default }, security: { allowRules: denies } },
+    guarded,
+    needTrust: Object.keys(guarded).filter((key) => !onlyRestricts[key]),
+  };
+}
+
+/** Whether the settings turn the sandbox on. */
+export function isOnBy(setting: Settings["sandbox"]): boolean {
+  return typeof setting === "object" ? setting.enabled !== false : setting === true;
+}
+
+function onlyConfines(setting: SandboxSetting): boolean {
+  const { network, writable = [], autoAllow } = typeof setting === "object" ? setting : {};
+  return isOnBy(setting) && network !== "allow" && writable.length === 0 && !autoAllow;
+}
+
+/** `own` with those parts of `wish` that only restrict. */
+export function tightenSandbox(own: SandboxSetting, wish: SandboxSetting): SandboxSetting {
+  const isOffline = typeof wish === "object" && wish.network === "deny";
+  if (!isOnBy(wish) && !isOffline) return own;
+  const tightened = { ...typeof own === "object" && own, enabled: isOnBy(own) || isOnBy(wish) };
+  // Turning the sandbox on must not also wake an `autoAllow` that was waiting for the user to do so.
+  if (!isOnBy(own) && isOnBy(wish)) tightened.autoAllow = false;
+  return isOffline ? { ...tightened, network: "deny" } : tightened;
 }
 
 /**

@@ -22,6 +22,7 @@ const foreignSchema = z.partial(z.object({
     allowRules: z.optional(z.array(z.union([z.string(), z.object({ tool: z.string(), pattern: z.string() })]))),
   }),
   projects: table,
+  sandbox: z.unknown(),
 }));
 
 /** What kolk can use of a file of Claude Code's or Julia Code's. */
@@ -30,6 +31,8 @@ export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> 
   /** These two hold for the other files too. */
   switchesOffHooks: boolean;
   serversOff: string[];
+  /** Whether it turns the sandbox on or off, if it does either. */
+  sandbox?: boolean;
   rules: Translation[];
   /** They hold for the rules of the other files too: see `heedAsks`. */
   asks: Translation[];
@@ -49,7 +52,8 @@ export async function readForeignSettings(file: string, base: string, mostBytes?
 export function foreignSettingsIn(json: unknown, file: string, base: string): ForeignSettings {
   const checked = validateLoosely(foreignSchema, json);
   if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
-  const { hooks, disableAllHooks, mcpServers, servers, permissions = {}, security, projects } = checked.value;
+  const { hooks, disableAllHooks, mcpServers, servers, permissions = {}, security, projects, sandbox } = checked.value;
+  const enabled = isRecord(sandbox) ? sandbox.enabled : sandbox;
   const spelt = (security?.allowRules ?? []).map((rule) =>
     typeof rule === "string" ? rule : `allow ${rule.tool}(${rule.pattern})`
   );
@@ -61,5 +65,6 @@ export function foreignSettingsIn(json: unknown, file: string, base: string): Fo
     mcpServers: mcpServers ?? servers,
     ...translatePermissions(permissions, base, spelt),
     projects,
+    sandbox: typeof enabled === "boolean" ? enabled : undefined,
   };
 }

@@ -183,6 +183,11 @@ export class Git {
     };
   }
 
+  /** For a question that has no method here. It must change nothing. */
+  query(args: string[]): Promise<string | undefined> {
+    return this.#ask(...args);
+  }
+
   #ask(...args: string[]): Promise<string | undefined> {
     // A repository's fsmonitor setting names a program, and looking must not run one.
     return this.run("git", ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args], {

@@ -2,7 +2,7 @@ import { credentialPrefilter, isCredential } from "./floor/credentials.ts";
 import { matchesStars } from "./glob.ts";
 import { judgeFetch } from "./judge_fetch.ts";
 import { judgeFile } from "./judge_file.ts";
-import { pathMatcher } from "./path_rules.ts";
+import { denialsOf } from "./path_rules.ts";
 import type { Access, Policy, Verdict } from "./policy.ts";
 import { canonicalTool, decidingRule, parseRule, READ_ONLY_RULE, type Rule } from "./rules.ts";
 import { exactly, rememberingLinks } from "./target.ts";
@@ -44,7 +44,7 @@ async function judgeByRules(tool: string, access: Access, policy: Policy): Promi
     case "command": {
       // The shell parser is large, and many runs never need it.
       const { judgeCommand } = await import("./shell/judge_command.ts");
-      return judgeCommand(access.command, policy);
+      return await judgeCommand(access.command, policy);
     }
     case "mcp": {
       const rule = decidingRule(policy.rules, (rule) => coversMcpTool(rule, access.tool.toLowerCase()));
@@ -68,12 +68,9 @@ export function hiddenFromSearch(
 ): (path: string) => boolean {
   const places = rememberingLinks(policy.places);
   const mayBeCredential = credentialPrefilter(places, namesIn);
-  const matchers = new Map(policy.rules.map((rule) => [rule, pathMatcher(rule, tool, "read", places)]));
-  const denies = [...matchers].filter(([{ effect }]) => effect === "deny").map(([, matches]) => matches);
+  const { ruleFor } = denialsOf(policy.rules, "read", places, tool);
   return (path) =>
-    (mayBeCredential(path) && isCredential(exactly(path), "read", places, "likely")) ||
-    (denies.some((matches) => matches(path)) &&
-      decidingRule(policy.rules, (rule) => matchers.get(rule)?.(path) ?? false)?.effect === "deny");
+    (mayBeCredential(path) && isCredential(exactly(path), "read", places, "likely")) || ruleFor(path) !== undefined;
 }
 
 /** A server's name alone stands for all its tools. */

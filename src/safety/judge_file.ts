@@ -1,7 +1,7 @@
 import { isWithin, relative } from "../platform/paths.ts";
 import { fileFloor } from "./floor/files.ts";
 import { coversPath } from "./path_rules.ts";
-import type { Policy, Verdict } from "./policy.ts";
+import type { FileBounds, Policy, Verdict } from "./policy.ts";
 import { decidingRule } from "./rules.ts";
 import { exactly, exists } from "./target.ts";
 import { allowedByTier, askAsIrreversible, askUnlessFullAuto, byRule, quote } from "./verdicts.ts";
@@ -26,6 +26,9 @@ export function judgeFile(tool: string, use: "read" | "write", path: string, pol
   const inside = isWithin(places.root, path);
   const commandLike = use === "write" && COMMAND_LIKE.test(inside ? path.slice(places.root.length) : path);
   const rule = decidingRule(rules, (rule) => coversPath(rule, tool, use, path, places));
+  // kolk itself opens a skill's folder to the model, wherever that lies.
+  const isOpened = use === "read" && rule?.effect === "allow" && rule.source === "session";
+  if (policy.sandbox && !isOpened && !isInBounds(use, path, policy.sandbox)) return outOfBounds(use, path);
   // `allow write(**)` is meant for edits; only a rule that spells such a place out covers it.
   if (rule && (rule.effect === "deny" || !commandLike || COMMAND_LIKE.test(rule.pattern ?? ""))) {
     return byRule(rule, path);
@@ -40,4 +43,16 @@ export function judgeFile(tool: string, use: "read" | "write", path: string, pol
     return askUnlessFullAuto(tier, `This changes ${quote(relative(places.root, path))}.`);
   }
   return allowedByTier(tier);
+}
+
+function isInBounds(use: "read" | "write", path: string, { writable, hidden, exempt, readOnly }: FileBounds): boolean {
+  const isIn = (folders: string[]): boolean => folders.some((folder) => isWithin(folder, path));
+  if (isIn(hidden) && !isIn(exempt)) return false;
+  return use === "read" || (isIn(writable) && !isIn(readOnly));
+}
+
+function outOfBounds(use: "read" | "write", path: string): Verdict {
+  const advice = use === "read" ? "Go on without it" : "Write in the project";
+  const reason = `The sandbox does not allow you to ${use} ${quote(path)}. ${advice}, or tell the user what you need.`;
+  return { outcome: "deny", rule: "sandbox", reason };
 }

@@ -3,7 +3,7 @@ import { ON_WINDOWS } from "../platform/system.ts";
 import { expandBraces } from "./braces.ts";
 import { hasWildcard, matchesNames, namesOf, unescapeGlob } from "./glob.ts";
 import type { Places } from "./policy.ts";
-import type { Rule } from "./rules.ts";
+import { decidingRule, type Rule } from "./rules.ts";
 
 /** Whether a rule is about this access. `read` stands for every reading tool, `write` and `edit` for each other. */
 export function coversPath(rule: Rule, tool: string, use: "read" | "write", path: string, places: Places): boolean {
@@ -11,14 +11,13 @@ export function coversPath(rule: Rule, tool: string, use: "read" | "write", path
 }
 
 /** `coversPath` for many paths. The rule's pattern is read once. */
-export function pathMatcher(
+function pathMatcher(
   rule: Rule,
   tool: string,
   use: "read" | "write",
   places: Places,
 ): (path: string) => boolean {
-  const governs = use === "read" ? rule.tool === "read" : rule.tool === "write" || rule.tool === "edit";
-  if (!governs && rule.tool !== tool) return () => false;
+  if (!governs(rule, tool, use)) return () => false;
   // Leaving the jail takes a rule that says where to.
   if (rule.pattern === undefined) return (path) => rule.effect === "deny" || isWithin(places.root, path);
   const matchers = (expandBraces(rule.pattern) ?? []).map((one) =>
@@ -29,13 +28,7 @@ export function pathMatcher(
 
 /** In doubt a deny matches and an allow does not: a deny ignores letter case, follows links and takes in subfolders. */
 function patternMatcher(pattern: string, effect: Rule["effect"], places: Places): (path: string) => boolean {
-  const inHome = /^~(?:\/|$)/.test(pattern);
-  const isRelative = !inHome && !isAbsolute(pattern);
-  const root = inHome ? "~" : isRelative ? "" : rootOf(pattern);
-  const names = namesOf(pattern.slice(root.length));
-  const wildcardAt = names.findIndex(hasWildcard);
-  const globs = wildcardAt < 0 ? [] : names.splice(wildcardAt);
-  const start = resolve(inHome ? places.home : isRelative ? places.root : root, ...names.map(unescapeGlob));
+  const { start, globs, names, isRelative } = splitPattern(pattern, places);
   const isDeny = effect === "deny";
   if (isDeny || pattern.endsWith("/")) globs.push("**");
 
@@ -57,4 +50,49 @@ function patternMatcher(pattern: string, effect: Rule["effect"], places: Places)
     if (matchesFrom(foldedStart, folded) || (literalBrackets && matchesFrom(foldedStart, literalBrackets))) return true;
     return followsLinks && matchesFrom(linkedStart ??= fold(places.realPath(start)), folded);
   };
+}
+
+/** `start` is the place that the `names` before the first wildcard lead to. */
+function splitPattern(
+  pattern: string,
+  places: Places,
+): { start: string; names: string[]; globs: string[]; isRelative: boolean } {
+  const inHome = /^~(?:\/|$)/.test(pattern);
+  const isRelative = !inHome && !isAbsolute(pattern);
+  const root = inHome ? "~" : isRelative ? "" : rootOf(pattern);
+  const names = namesOf(pattern.slice(root.length));
+  const wildcardAt = names.findIndex(hasWildcard);
+  const globs = wildcardAt < 0 ? [] : names.splice(wildcardAt);
+  const start = resolve(inHome ? places.home : isRelative ? places.root : root, ...names.map(unescapeGlob));
+  return { start, names, globs, isRelative };
+}
+
+export interface Denials {
+  /** The places below which the denied files lie. */
+  starts: { path: string; rule: Rule }[];
+  /** The deny that decides on a real path, if one does. */
+  ruleFor(path: string): Rule | undefined;
+}
+
+/** What the rules deny, for holding many paths against them. */
+export function denialsOf(rules: readonly Rule[], use: "read" | "write", places: Places, tool: string = use): Denials {
+  const matchers = new Map(rules.map((rule) => [rule, pathMatcher(rule, tool, use, places)]));
+  const denies = rules.filter((rule) => rule.effect === "deny" && governs(rule, tool, use));
+  return {
+    get starts(): Denials["starts"] {
+      return denies.flatMap((rule) =>
+        (expandBraces(rule.pattern ?? "**") ?? [])
+          .map((pattern) => ({ path: places.realPath(splitPattern(fromPattern(pattern), places).start), rule }))
+      );
+    },
+    ruleFor(path): Rule | undefined {
+      const matches = (rule: Rule): boolean => matchers.get(rule)?.(path) ?? false;
+      const rule = denies.some(matches) ? decidingRule(rules, matches) : undefined;
+      return rule?.effect === "deny" ? rule : undefined;
+    },
+  };
+}
+
+function governs(rule: Rule, tool: string, use: "read" | "write"): boolean {
+  return rule.tool === tool || (use === "read" ? rule.tool === "read" : rule.tool === "write" || rule.tool === "edit");
 }

@@ -1,5 +1,6 @@
 import type { Tier } from "../protocol/choices.ts";
 import type { Rule } from "./rules.ts";
+import type { Bounds } from "./sandbox/bounds.ts";
 
 /** What a call is about to do. A `path` is absolute, with its symlinks already resolved. */
 export type Access =
@@ -30,6 +31,8 @@ export interface Places {
   namesIn?(folder: string): string[];
 }
 
+export type FileBounds = Pick<Bounds, "writable" | "hidden" | "exempt" | "readOnly">;
+
 export interface Policy {
   tier: Tier;
   rules: readonly Rule[];
@@ -42,6 +45,10 @@ export interface Policy {
   network?: boolean;
   /** Commands run in the sandbox, and the user has allowed all that do. */
   confined?: boolean;
+  /** While the sandbox is on, what it holds commands to. The file tools keep to the same. */
+  sandbox?: FileBounds;
+  /** Puts a question to git in the project. Gives undefined where git fails. */
+  git?(args: string[]): Promise<string | undefined>;
 }
 
 export interface Verdict {

@@ -1,7 +1,7 @@
 import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
-import { splitByHarm, TrustStore } from "../config/trust.ts";
+import { splitByHarm, tightenSandbox, TrustStore } from "../config/trust.ts";
 import type { Declared } from "../extensions/parts.ts";
 import { mayExist } from "../platform/files.ts";
 import { join, realPath } from "../platform/paths.ts";
@@ -27,16 +27,21 @@ interface Layer {
   warnings: string[];
 }
 
+interface ProjectLayer extends Layer {
+  /** The sandbox settings of which only the restrictions count. */
+  confinements: Settings["sandbox"][];
+}
+
 /** The settings in force in one directory. */
 export interface Configuration extends Layer {
   workspace: Workspace;
   /** The whole project is trusted for this run. */
   trustsProject: boolean;
-  project: Layer;
+  project: ProjectLayer;
 }
 
 /** Gives whether the guarded part of a project's file may be used, and warns if not. */
-type Vet = (file: string, key: string, guarded: object) => Promise<boolean>;
+type Vet = (file: string, key: string, guarded: object, keys?: string[]) => Promise<boolean>;
 
 const FOREIGN_FILES = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
 
@@ -66,7 +71,8 @@ export function withServers(configuration: Configuration, mcpServers: Settings["
 
 function combine(own: Layer, around: Omit<Configuration, keyof Layer>): Configuration {
   const { project } = around;
-  const settings = mergeSettings(own.settings, project.settings);
+  const merged = mergeSettings(own.settings, project.settings);
+  const settings = { ...merged, sandbox: project.confinements.reduce(tightenSandbox, merged.sandbox) };
   return {
     ...around,
     settings,
@@ -87,7 +93,7 @@ async function readOwn({ settings: file }: Paths): Promise<Layer> {
   };
 }
 
-async function readProject(paths: Paths, root: string, trust: TrustOptions): Promise<Layer> {
+async function readProject(paths: Paths, root: string, trust: TrustOptions): Promise<ProjectLayer> {
   const warnings: string[] = [];
   const warn = (message: string): number => warnings.push(message);
   const vet = vetter(new TrustStore(paths.trust), trust, warn);
@@ -96,14 +102,16 @@ async function readProject(paths: Paths, root: string, trust: TrustOptions): Pro
   const all = realPath(file) === realPath(paths.settings) ? {} : await readSettings(file, warn);
   const others = FOREIGN_FILES.filter((name) => root !== paths.home || !name.startsWith(".claude"))
     .map((name) => join(root, name)).filter(mayExist);
-  const { harmless, guarded } = splitByHarm(all);
-  const trusted = await vet(file, root, guarded);
-  const settings = trusted ? all : harmless;
+  const { harmless, guarded, needTrust } = splitByHarm(all);
+  const trusted = await vet(file, root, guarded, needTrust);
+  const setsSandbox = trusted && needTrust.includes("sandbox");
+  const settings = { ...trusted ? all : harmless, sandbox: setsSandbox ? all.sandbox : undefined };
   const foreign = others.length
     ? await (await import("./foreign_files.ts")).readForeignFiles(others, (file, part) => vet(file, file, part), warn)
-    : { rules: [], declared: [] };
+    : { rules: [], declared: [], sandbox: undefined };
   return {
     settings,
+    confinements: [foreign.sandbox, setsSandbox ? undefined : all.sandbox],
     rules: [...foreign.rules, ...rulesIn(settings, "project", file)],
     declared: [...foreign.declared, declaredIn(all, file, trusted ? "project" : "untrusted")],
     warnings,
@@ -115,15 +123,14 @@ function declaredIn({ hooks, mcpServers }: Settings, file: string, scope: Declar
 }
 
 function vetter(store: TrustStore, options: TrustOptions, warn: (message: string) => void): Vet {
-  return async (file, key, guarded) => {
-    const keys = Object.keys(guarded);
+  return async (file, key, guarded, keys = Object.keys(guarded)) => {
     if (!keys.length || options.trustProject || store.trusts(key, guarded)) return true;
     const confirmed = await options.confirmTrust?.(file, JSON.stringify(guarded, null, 2)) ?? false;
     const remedy = options.confirmTrust ? "say yes at the next start" : "confirm them in a terminal";
     if (confirmed) await store.confirm(key, guarded);
     else {
       warn(
-        `${file} is not trusted, so these of its settings are ignored: ${keys.join(", ")}. ` +
+        `${file} is not trusted, so these of its settings are ignored unless they only restrict: ${keys.join(", ")}. ` +
           `To use them, ${remedy}, or pass --trust-project.`,
       );
     }

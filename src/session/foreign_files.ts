@@ -11,7 +11,7 @@ export async function readForeignFiles(
   files: string[],
   isTrusted: (file: string, guarded: object) => Promise<boolean>,
   warn: (message: string) => void,
-): Promise<{ rules: Rule[]; declared: Declared[] }> {
+): Promise<{ rules: Rule[]; declared: Declared[]; sandbox: boolean | undefined }> {
   const read = new Map<string, ForeignSettings>();
   for (const file of files) {
     try {
@@ -38,6 +38,7 @@ export async function readForeignFiles(
     denies.push(...deny);
     declared.push({ file, scope: trusted ? "project" : "untrusted", hooks, mcpServers, env: trusted ? found.env : {} });
   }
+  const sandbox = all.findLast(({ sandbox }) => sandbox !== undefined)?.sandbox;
   // Where they come from, a deny wins in whichever file it stands.
-  return { rules: [...allows, ...denies], declared };
+  return { rules: [...allows, ...denies], declared, sandbox };
 }

@@ -1,5 +1,6 @@
 import type { Dials } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
+import { isOnBy } from "../config/trust.ts";
 import type { Lock } from "../platform/lock.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { choose, type Mode, type ThemeName, THEMES } from "../protocol/choices.ts";
@@ -10,7 +11,6 @@ import { oneLine } from "../protocol/text.ts";
 import { parseReference, SERVER } from "../providers/reference.ts";
 import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
-import { isOnBy } from "../tools/shell/sandbox.ts";
 import type { SessionOptions } from "./options.ts";
 import { titleFrom } from "./title.ts";
 

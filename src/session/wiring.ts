@@ -77,7 +77,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     const { tier, plan } = state.dials;
     const all = [...extensions.grants, ...subagent?.rules ?? rules.all, ...bans];
     const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
-    return { tier, plan, rules: all, places, confined: shell.sandbox.allowsCommands, ...ofTask };
+    const { allowsCommands: confined, fileBounds: sandbox } = shell.sandbox;
+    return { tier, plan, rules: all, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
   const history = new History(store, state.id, resumed?.record.head ?? null);
   const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });

@@ -204,4 +204,8 @@ export const MIGRATIONS: readonly string[] = [
     WHERE turn IN (SELECT saved_in FROM memories) GROUP BY turn
   ) AS origin
   WHERE origin.turn = saved_in AND memories.project IS NULL AND category <> 'user';`,
+
+  // A star in a rule from an approval also let writing options and further targets through.
+  `UPDATE OR REPLACE kept_rules SET rule = substr(rule, 1, length(rule) - 2) || '@args)'
+   WHERE approved AND rule LIKE 'allow bash(% *)' AND rule NOT IN ('allow bash(mkdir *)', 'allow bash(ls *)');`,
 ];

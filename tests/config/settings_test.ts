@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { preparePaths } from "../../src/config/paths.ts";
 import { readSettings } from "../../src/config/settings_file.ts";
 import { chooseSource } from "../../src/providers/source.ts";
+import { configure } from "../../src/session/configuration.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 
@@ -108,6 +110,40 @@ scenario("an untrusted project sets only harmless keys", async (s) => {
   assert.deepEqual([s.read("ran"), s.read("stolen.db"), driver.all("turn.started")[0]!.effort], [null, null, "low"]);
   assert.notEqual(server.requests[0]!.body.model, "theirs");
   assert.match(driver.all("warning")[0]!.message, /storage, security, effort.*--trust-project/);
+});
+
+scenario("an untrusted project's deny rules hold, and need no question", async (s) => {
+  s.write({ "customers/list.csv": "marmalade" });
+  const deny = "Deny read(customers/**)";
+  for (const allowRules of [[deny], [deny, "allow read(customers/**)"]]) {
+    s.settings({ security: { allowRules } }, PROJECT);
+    const server = s.serve([call("read", { path: "customers/list.csv" })]);
+    const { driver } = await s.turn();
+    assert.match(server.results[0]!, /forbids/);
+    assert.equal(driver.all("warning").length, allowRules.length - 1);
+  }
+});
+
+scenario("an untrusted project can tighten the sandbox, and never loosen it", async (s) => {
+  const on = { enabled: true, autoAllow: false };
+  const cases: [own: unknown, project: unknown, expected: unknown][] = [
+    [undefined, true, on],
+    [false, { network: "deny", writable: ["~"], autoAllow: true }, { ...on, network: "deny" }],
+    [{ enabled: false, autoAllow: true }, true, on],
+    [{ network: "deny" }, true, { enabled: true, network: "deny" }],
+    [{ network: "deny" }, { network: "allow" }, { enabled: true, network: "deny" }],
+    [true, false, true],
+    [undefined, { enabled: false, network: "deny" }, { enabled: false, network: "deny" }],
+  ];
+  const inForce = async () => (await configure(preparePaths(s.env, s.project), s.project, {})).settings.sandbox;
+  for (const [own, project, expected] of cases) {
+    s.settings({ sandbox: own });
+    s.settings({ sandbox: project }, PROJECT);
+    assert.deepEqual(await inForce(), expected, JSON.stringify([own, project]));
+  }
+  s.settings({}, PROJECT);
+  s.settings({ sandbox: { enabled: true, autoAllowBashIfSandboxed: true } }, ".claude/settings.json");
+  assert.deepEqual(await inForce(), on);
 });
 
 scenario("trust is asked with the settings in full, kept, and asked again when they change", async (s) => {

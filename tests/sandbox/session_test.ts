@@ -164,3 +164,31 @@ confined("what is sent while /sandbox on makes it ready comes after it", {}, asy
   await switching;
   assert.deepEqual([s.read("inside"), s.read("../outside")], ["", null]);
 });
+
+confined("the file tools keep to the sandbox's bounds, whatever the rules allow", {}, async (s) => {
+  s.write({ "../home/.bashrc": "mine", "../out/keep": "" });
+  s.settings({ sandbox: { writable: ["../out"] }, security: { allowRules: ["allow write(~/**)"] } });
+  Deno.symlinkSync(s.home, s.path("link"));
+  const results = await s.calls([
+    ["write", { path: "~/new", content: "x" }],
+    ["edit", { path: "link/.bashrc", old: "mine", new: "x" }],
+    ["read", { path: "~/.kolk/settings.json" }],
+    ["read", { path: "~/.bashrc" }],
+    ["write", { path: "a", content: "x" }],
+    ["write", { path: "../out/b", content: "x" }],
+  ]);
+  assert.deepEqual(results.map((result) => /sandbox does not allow/.test(result)), [
+    true,
+    true,
+    true,
+    false,
+    false,
+    false,
+  ]);
+  assert.deepEqual(["../home/new", "../home/.bashrc", "a", "../out/b"].map((name) => s.read(name)?.trim()), [
+    undefined,
+    "mine",
+    "x",
+    "x",
+  ]);
+});

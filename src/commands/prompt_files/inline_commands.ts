@@ -63,12 +63,12 @@ function invocationOf(command: string, { args, words, variables }: Occasion, hom
 
 /** The user's own need no approval. Those that kolk ships have been approved by nobody, so they may only read. */
 async function isAllowed(command: string, occasion: Occasion, context: CommandContext): Promise<boolean> {
-  const { places, rules, plan } = context.policy();
+  const { places, rules, plan, git } = context.policy();
   const { script, variables, words } = invocationOf(command, occasion, context.paths.home);
   const env = { ...places.env, ...variables, ...Object.fromEntries(words.entries()), "@": words.slice(1).join(" ") };
   const policy: Policy = occasion.scope === "built-in"
-    ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places }
-    : { tier: "full-auto", rules, plan, places: { ...places, env: { ...env, "*": env["@"] } } };
+    ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places, git }
+    : { tier: "full-auto", rules, plan, git, places: { ...places, env: { ...env, "*": env["@"] } } };
   const { outcome, rule, reason } = await judge("bash", { kind: "command", command: script }, policy);
   if (outcome === "allow") return true;
   // The rest of a reason is advice for a model.

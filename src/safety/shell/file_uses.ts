@@ -13,11 +13,13 @@ export interface FileUse {
   use: TreeUse | "mention" | "link";
   /** Whether all that lies below is meant too. */
   recursive: boolean;
+  /** Whether it also reads what lies below, except for hidden files. */
+  descends?: boolean;
   /** The trees that are copied here. One that `merges` puts its entries here, and not itself. */
   copies?: { word: string; merges: boolean }[];
 }
 
-type Describe = (args: readonly string[]) => FileUse[];
+type Describe = (args: readonly string[], hasInput?: boolean) => FileUse[];
 
 const uses = (use: FileUse["use"], words: readonly string[], recursive = false): FileUse[] =>
   words.map((word) => ({ word, use, recursive }));
@@ -34,9 +36,14 @@ const writesTo = (names: string): Describe => (args) => [
 ];
 
 /** For a program that searches every folder, but passes over hidden ones unless told otherwise. */
-const searchesFolders = (valued: string): Describe => (args) => {
+const searchesFolders = (valued: string): Describe => (args, hasInput) => {
   const options = parseOptions(args, valued);
-  return searches(options, options.has("--hidden -. -u"));
+  if (options.has("--hidden -. -u")) return searches(options, true);
+  const searchesHere = !hasInput && searchedFiles(options).length === 0 && !options.has("--version --help");
+  return [...searches(options, false), ...uses("read", searchesHere ? ["."] : [])].map((file) => ({
+    ...file,
+    descends: true,
+  }));
 };
 
 const SEARCH_VALUES = "-e --regexp -f --file -m -A -B -C --include --exclude --exclude-dir";
@@ -78,7 +85,7 @@ const PROGRAMS: Readonly<Record<string, Describe>> = {
     return searches(options, options.has("-r -R --recursive --dereference-recursive") || args.includes("recurse"));
   },
   "rg": searchesFolders(`${SEARCH_VALUES} -g --glob -t --type -T -r --replace`),
-  "ag": searchesFolders("-m -A -B -C -G --ignore"),
+  "ag ack": searchesFolders("-m -A -B -C -G --ignore"),
   "sed gsed perl": editsStream,
   "awk gawk mawk": (args) => searches(parseOptions(args, "-f --file -F -v"), false),
   "ssh sftp ssh-copy-id": (args) => mentions(parseOptions(args, "-i -F -o -p -l -J", true).operands.slice(0, 1)),
@@ -86,7 +93,7 @@ const PROGRAMS: Readonly<Record<string, Describe>> = {
   "git gh glab hg jj": versionControl,
 };
 
-export function fileUsesOf({ program, args, cwd }: Step, places: Places): FileUse[] {
+export function fileUsesOf({ program, args, cwd, hasInput }: Step, places: Places): FileUse[] {
   if (program === "find") {
     const { found, deletes, outputs } = readFind(args, cwd, places);
     return [...uses("delete", deletes ? found : [], true), ...uses("write", outputs)].map(widenToTree);
@@ -96,7 +103,7 @@ export function fileUsesOf({ program, args, cwd }: Step, places: Places): FileUs
   if (inner?.kind === "script file") return uses("read", [inner.path]).concat(mentions(inner.args));
   if (program === "xargs") return uses("read", parseOptions(args, "-a --arg-file", true).values("-a --arg-file"));
   if (inner) return [];
-  return (lookUp(PROGRAMS, program) ?? mentions)(args).map(widenToTree);
+  return (lookUp(PROGRAMS, program) ?? mentions)(args, hasInput).map(widenToTree);
 }
 
 function widenToTree(file: FileUse): FileUse {
@@ -221,5 +228,9 @@ function versionControl(args: readonly string[]): FileUse[] {
   // Where git shows files, `-b`, `-m` and `-t` are switches, and the next word may well be a path.
   const showsFiles = /^(?:(?:range-)?diff|log|show|blame|annotate|whatchanged)/.test(subcommand ?? "");
   const words = withoutValues(args, showsFiles ? "--grep -S -G" : "-m -am --message --grep -t --title -b --body");
+  // `revision:path` is a file as it was.
+  if (isOneOf(subcommand ?? "-", "show cat-file diff")) {
+    words.push(...operands.flatMap((word) => /^[^:]*:(?:\d:)?([^!(/].*)$/.exec(word)?.[1]?.replace(/^/, "./") ?? []));
+  }
   return [...uses("write", [...created, ...parseOptions(rest, "--output").values("--output")]), ...mentions(words)];
 }

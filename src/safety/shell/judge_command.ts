@@ -9,15 +9,17 @@ import { decidingRule, READ_ONLY, type Rule } from "../rules.ts";
 import { rememberingLinks, textOf } from "../target.ts";
 import { askAsIrreversible, askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
 import { hazardFloor, stepFloor } from "./dangers.ts";
+import { deniedUnnamed } from "./denied_files.ts";
 import { isKnown, type Line, type Redirection, type Step } from "./line.ts";
 import { locate } from "./locate.ts";
 import { lossesOf } from "./losses.ts";
 import { gitSubcommand } from "./options.ts";
-import { isReadOnly, readsUnnamedFiles } from "./read_only.ts";
+import { isReadOnly } from "./read_only.ts";
 import { readLine } from "./reader.ts";
 import { directionOf, type Touch, touchesOf } from "./touches.ts";
+import { ARGS, fixedStarts } from "./variations.ts";
 
-export function judgeCommand(command: string, given: Policy): Verdict {
+export async function judgeCommand(command: string, given: Policy): Promise<Verdict> {
   const policy = { ...given, places: rememberingLinks(given.places) };
   const { tier, rules, places } = policy;
   const line = readLine(command, places);
@@ -28,11 +30,12 @@ export function judgeCommand(command: string, given: Policy): Verdict {
   if (refusal) return refusal;
 
   const byStep = line.steps.map((step) => {
-    const rule = decidingRule(rules, (rule) => coversStep(rule, step, policy));
+    const rule = decidingRule(rules, (rule) => coversStep(rule, step, places));
     return rule && byRule(rule, step.spellings[0] ?? command);
   });
   const denial = byStep.find((verdict) => verdict?.outcome === "deny") ?? deniedAsWhole(command, line, rules) ??
-    firstVerdict(touches, (touch) => deniedByPathRule(touch, policy));
+    firstVerdict(touches, (touch) => deniedByPathRule(touch, policy)) ??
+    await deniedUnnamed(command, line, touches, policy);
   if (denial) return denial;
 
   if (line.problem !== undefined) return unreadable(line.problem, policy);
@@ -70,13 +73,16 @@ function touchFloor(touch: Touch, places: Places): Verdict | undefined {
   return below?.rule === "floor:unrecoverable" ? below : fileFloor(target, directionOf(touch), places) ?? below;
 }
 
-export function coversStep({ tool, effect, pattern }: Rule, step: Step, { rules, places }: Policy): boolean {
+export function coversStep(rule: Rule, step: Step, places: Places): boolean {
+  const { tool, effect, pattern } = rule;
   const { program, args, spellings } = step;
   if (tool !== "bash") return false;
   if (pattern === undefined) return true;
-  if (pattern === READ_ONLY) {
-    const hidesFiles = rules.some((rule) => rule.effect === "deny" && ["read", "grep"].includes(rule.tool));
-    return isReadOnly(step, places) && !(hidesFiles && readsUnnamedFiles(step, places));
+  if (pattern === READ_ONLY) return isReadOnly(step, places);
+  if (pattern.endsWith(` ${ARGS}`)) {
+    const start = pattern.slice(0, -ARGS.length - 1);
+    if (effect === "deny") return coversStep({ ...rule, pattern: `${start} *` }, step, places);
+    return (args.length > 0 && spellings.includes(start)) || fixedStarts(step, places).includes(start);
   }
   // A deny also sees through a folder or variables in front of the program, and through git's own options.
   const bare = effect === "allow" ? [] : program === "git" ? [args, gitSubcommand(args)] : [args];

@@ -21,6 +21,8 @@ export interface Step {
   args: readonly string[];
   /** The spellings that a rule may match. Each includes the variables set in front of the program. */
   spellings: readonly string[];
+  /** Whether its input comes from a pipe or a here-document. */
+  hasInput?: boolean;
   cwd: string;
 }
 

@@ -36,7 +36,7 @@ const GIT_CONTENT = "diff log show blame grep";
 const GIT_NAMES = "status ls-files ls-tree rev-parse rev-list merge-base describe shortlog";
 const GIT_LISTING = /^(?:-[arv]+|--(?:all|remotes|verbose|list|show-current))$/;
 
-function isHarmlessGit([subcommand = "", ...args]: readonly string[]): boolean {
+export function isHarmlessGit([subcommand = "", ...args]: readonly string[]): boolean {
   if (isOneOf(subcommand, "branch tag remote")) return args.every((arg) => GIT_LISTING.test(arg));
   if (subcommand === "stash") return args.join() === "list";
   return isOneOf(subcommand, `${GIT_CONTENT} ${GIT_NAMES}`) &&
@@ -57,12 +57,6 @@ export function isReadOnly(step: Step, places: Places): boolean {
         isWithin(places.root, path) && !globs.some((glob) => glob.startsWith("."))
       )
     );
-}
-
-/** Whether it shows the content of files that it does not name, which a rule against reading them cannot stop. */
-export function readsUnnamedFiles(step: Step, places: Places): boolean {
-  if (step.program === "git") return step.args.some((arg) => isOneOf(arg, `${GIT_CONTENT} -v -vv --verbose`));
-  return step.program === "rg" || fileUsesOf(step, places).some(({ recursive }) => recursive);
 }
 
 /** Whether a whole command line is sure to change no file. */

@@ -18,7 +18,7 @@ const MAX_WORK = 2_000_000;
 const NODE_WORK = 10;
 const STEP_WORK = 100;
 
-const INTERPRETER = /^(?:python[\d.]*|node|perl|ruby|php)$/;
+export const INTERPRETER = /^(?:python[\d.]*|node|perl|ruby|php)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 
 /** Where a node runs. */
@@ -26,6 +26,7 @@ interface Frame {
   scope: Scope;
   /** Its standard input. */
   input: string;
+  hasInput?: boolean;
   /** Whether it runs in a process of its own, with no condition in between. */
   forked?: boolean;
 }
@@ -75,7 +76,8 @@ class Reader {
       case "Pipeline":
         if (node.commands.length < 2) return this.#visitChildren(node, frame);
         return node.commands.reduce(
-          (input, command) => this.visit(command, { ...subshell(frame), input, forked: true }),
+          (input, command, i) =>
+            this.visit(command, { ...subshell(frame), input, hasInput: frame.hasInput || i > 0, forked: true }),
           frame.input,
         );
       case "Subshell":
@@ -197,17 +199,18 @@ class Reader {
         }
       }
     }
-    return { ...frame, input };
+    const hasInput = frame.hasInput || redirects.some(({ operator }) => operator.startsWith("<<"));
+    return { ...frame, input, hasInput };
   }
 
   /** Records one program, follows what it starts, and returns what it prints. */
   #run(words: readonly string[], settings: readonly string[], frame: Frame, source?: string): string {
     const [path = "", ...args] = words;
-    const { scope, input } = frame;
+    const { scope, input, hasInput } = frame;
     // macOS finds `RM` as readily as `rm`.
     const program = basename(unescapeGlob(path)).toLowerCase();
     const expanded = unescapeGlob([...settings, path.replaceAll(" ", "\\\\ "), ...args].join(" ")).trim();
-    const step: Step = { program, args, spellings: source ? [source, expanded] : [expanded], cwd: scope.cwd };
+    const step: Step = { program, args, spellings: source ? [source, expanded] : [expanded], cwd: scope.cwd, hasInput };
     this.line.steps.push(step);
     if (!isKnown(path)) this.line.hidesCode = true;
     if (hasWildcard(basename(path))) this.line.problem ??= "the name of a program is a glob";

@@ -23,7 +23,7 @@ export function touchesOf(line: Line, command: string, places: Places): Touch[] 
   ];
   // What a step does to a tree depends on its other words.
   const keyOf = ({ step, ...file }: Omit<Touch, "target">): string =>
-    JSON.stringify([file, file.recursive ? step?.spellings.at(-1) : step?.program]);
+    JSON.stringify([file, file.recursive || file.descends ? step?.spellings.at(-1) : step?.program]);
   const distinct = [...new Map(files.map((file) => [keyOf(file), file])).values()];
   let names = 0;
   return distinct.filter(({ word }) => word.length <= MAX_PATH).flatMap((file) => {

@@ -2,7 +2,7 @@ import type { Settings } from "../../config/schema.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { Spawn } from "../../platform/process_groups.ts";
 import type { Confinement } from "../../platform/sandbox/confinement.ts";
-import type { Places } from "../../safety/policy.ts";
+import type { FileBounds, Places } from "../../safety/policy.ts";
 import type { Bounds } from "../../safety/sandbox/bounds.ts";
 
 type Options = Exclude<Settings["sandbox"], boolean | undefined>;
@@ -18,11 +18,6 @@ interface Enclosure extends Confinement {
   explain(output: string): string | undefined;
 }
 
-/** Whether the settings turn the sandbox on. */
-export function isOnBy(setting: Settings["sandbox"]): boolean {
-  return typeof setting === "object" ? setting.enabled !== false : setting === true;
-}
-
 /** Confines a session's commands while it is on. Until then, it loads and makes nothing. */
 export class Sandbox {
   readonly #options: Options;
@@ -36,6 +31,15 @@ export class Sandbox {
   /** Whether commands need no approval, because they run confined. */
   get allowsCommands(): boolean {
     return this.isOn() && this.#options.autoAllow === true;
+  }
+
+  /** What the file tools must keep to, while it is on. Until its bounds are drawn, that is the project. */
+  get fileBounds(): FileBounds | undefined {
+    if (!this.isOn()) return undefined;
+    const bounds = this.#enclosure?.bounds;
+    if (!bounds) return { writable: [this.places.root], hidden: [], exempt: [], readOnly: [] };
+    // Only Seatbelt can keep commands from the guarded paths.
+    return Deno.build.os === "darwin" ? { ...bounds, readOnly: [...bounds.readOnly, ...bounds.guarded] } : bounds;
   }
 
   /** Throws a usage error if it is on, and this system cannot confine as the settings ask. */
