@@ -35,6 +35,6 @@ export function endingOf(result: string, failure: string | undefined, unapproved
   if (failure) return { status: "failed", result, reason: failure, cause: "check" };
   if (!unapproved.size) return { status: "ok", result };
   const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
-    "Allow edits with -P auto-approve, everything with -P full-auto, or single calls with --allow.";
+    "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
   return { status: "needs_approval", result, reason };
 }

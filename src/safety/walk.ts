@@ -2,7 +2,7 @@ import { join } from "../platform/paths.ts";
 import type { Places } from "./policy.ts";
 import { entriesOf } from "./target.ts";
 
-const MAX_ENTRIES = 30_000;
+const MAX_ENTRIES = 200_000;
 
 /** Folders that tools fill and can fill again. */
 export const GENERATED = /^(?:node_modules|bower_components|\.?venv|\.tox|__pycache__|\.terraform|\.cache|Pods|_deps)$/;

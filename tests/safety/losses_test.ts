@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { TIERS } from "../../src/protocol/choices.ts";
 import { judge } from "../../src/safety/judge.ts";
+import { AUTO, scenario } from "../support/scratch.ts";
+import { call } from "../support/scripted_model.ts";
 import { assertCommands, HOME, lines, policyOf, ROOT } from "./world.ts";
 
 const repository = (folder: string): string[] =>
@@ -71,6 +73,7 @@ const LOSSES = lines`
   for d in $(ls); do rm -rf ~/Documents/"$d"; done
   rm ~/Photos/*.jpg
   mv ~/Documents /tmp/gone
+  mv ~/Documents old && rm -r old
   find ~/Documents -name '*.txt' -delete
   find ~/Documents -type f -exec sed -i s/a/b/ {} +
   rsync -a --delete src/ ~/Documents
@@ -144,4 +147,16 @@ Deno.test("a file tool asks before it overwrites git's data", async () => {
     (await judge("write", { kind: "write", path: `${ROOT}/.git/${file}` }, policyOf("full-auto", WORLD))).rule;
   assert.equal(await ruleFor("refs/heads/main"), "irreversible");
   assert.equal(await ruleFor("hooks/pre-commit"), "tier:full-auto");
+});
+
+scenario("an unattended run keeps the stash and exits 4, unless a flag spells the command out", async (s) => {
+  s.repository({ "a.txt": "a" });
+  s.write({ "a.txt": "mine" });
+  s.git("stash");
+  const drop = call("bash", { command: "git stash drop" });
+  s.serve([drop, undefined, drop]);
+  assert.equal((await s.prompt("Go", ...AUTO)).code, 4);
+  assert.match(s.git("stash", "list"), /stash@/);
+  assert.equal((await s.prompt("Go", "--allow", "bash(git stash drop)")).code, 0);
+  assert.equal(s.git("stash", "list"), "");
 });

@@ -3,7 +3,7 @@ import { basename, dirname, isWithin, join, relative } from "../../platform/path
 import { isDisposable } from "../disposable.ts";
 import { isGitData } from "../judge_file.ts";
 import type { Places } from "../policy.ts";
-import { entriesOf, exists, expand, MAX_MATCHES, type Target, textOf } from "../target.ts";
+import { entriesOf, exists, expand, MAX_MATCHES, mayHold, type Target, textOf } from "../target.ts";
 import { quote } from "../verdicts.ts";
 import { GENERATED, walk } from "../walk.ts";
 import { searchesBehind } from "./find_filter.ts";
@@ -70,11 +70,11 @@ function lossByTouch(touch: Touch, touches: readonly Touch[], places: Places): s
     return `changes more files in ${quote(target.path)}, outside the project, than kolk can save`;
   }
   const verb = use === "delete" ? "deletes" : use === "move" ? "moves" : "overwrites";
-  // A move loses nothing, unless it ends in a folder that gets emptied.
+  // A move loses nothing, unless it ends in a temporary folder or in one that the line deletes.
+  const isDoomed = (path: string): boolean =>
+    isDisposable(path, places) || touches.some((other) => other.use === "delete" && mayHold(other.target, path));
   const isDiscarded = use === "move" &&
-    touches.some((other) =>
-      other.step === touch.step && other.use === "link" && isDisposable(other.target.path, places)
-    );
+    touches.some((other) => other.step === touch.step && other.use === "link" && isDoomed(other.target.path));
   for (const path of paths) {
     const isFolder = entriesOf(path, places).length > 0;
     if (isGitData(path) && (recursive || !isFolder) && exists(path, places)) return changesGitData(verb, path);
