@@ -1,6 +1,6 @@
 import { join } from "../platform/paths.ts";
+import { probe } from "../platform/probe.ts";
 import type { Places } from "./policy.ts";
-import { entriesOf } from "./target.ts";
 
 const MAX_ENTRIES = 200_000;
 
@@ -19,13 +19,18 @@ export function* walk(
   const pending = [folder];
   let seen = 0;
   for (const parent of pending) {
-    const names = entriesOf(parent, places);
-    if (names.length === 0 || places.realPath(parent) !== parent) continue;
-    for (const name of names) {
+    if (places.realPath(parent) !== parent) continue;
+    for (const { name, isDirectory } of listingOf(parent, places)) {
       if (++seen > MAX_ENTRIES) return yield undefined;
       const path = join(parent, name);
       yield path;
-      if (enters(name, path)) pending.push(path);
+      if (isDirectory && enters(name, path)) pending.push(path);
     }
   }
+}
+
+/** The disk tells files from folders as it lists them, which spares a failed listing for each file. */
+function listingOf(folder: string, { namesIn }: Places): Pick<Deno.DirEntry, "name" | "isDirectory">[] {
+  return namesIn?.(folder).map((name) => ({ name, isDirectory: true })) ??
+    probe(() => [...Deno.readDirSync(folder)]) ?? [];
 }
