@@ -15,7 +15,7 @@ export const sandbox: Benchmark = async ({ runs, scratch }) => {
   const places = placesIn(realPath(scratch));
   const subjects = ([undefined, "allow", "deny"] as const).map((network) => ({
     label: network ? `confined, network ${network}` : "unconfined",
-    shell: new Shell(places.cwd, places.env, new Sandbox(() => network !== undefined, { network }, places)),
+    shell: new Shell(places, places.env, new Sandbox(() => network !== undefined, { network }, places)),
   }));
   try {
     for (const { shell } of subjects) await checkConfinement(shell);

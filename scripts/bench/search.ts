@@ -93,7 +93,7 @@ function callerFor(root: string, env: Environment): (name: string, args: Argumen
   const locator = locatorFor(workspace, () => policy, join(home, "kolk.db"));
   const scrub = scrubberFor({});
   const toolbox = new Toolbox();
-  toolbox.offer(readTool, globTool(env), grepTool(env));
+  toolbox.offer(readTool(), globTool(env), grepTool(env));
   const pipeline = new Pipeline({
     toolbox,
     locator,

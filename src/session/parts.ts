@@ -21,6 +21,7 @@ import type { Scrub } from "../safety/scrubber.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
+import type { SeenFiles } from "../tools/files/seen_files.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
 import type { RuleBook } from "../tools/pipeline/rule_book.ts";
 import type { Shell } from "../tools/shell/shell.ts";
@@ -57,6 +58,7 @@ export interface SessionParts {
   files(): Promise<ProjectFiles>;
   locator: Locator;
   isHidden(path: string): boolean;
+  seen: SeenFiles;
   recall: Recall;
   indexing: Indexing;
   extensions: Extensions;

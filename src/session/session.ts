@@ -182,6 +182,7 @@ export class Session implements SessionClient {
     const body = { type, data: clean } as EventBody;
     this.#turns.running?.note(body);
     if (body.type === "usage.reported" && !body.data.subagent) this.#account(body.data);
+    if (body.type === "context.attached") this.#parts.seen.attached(body.data);
     this.ingredients.subagent?.hear(body);
     this.#journal.add(body, this.#turns.running?.id ?? null);
   };

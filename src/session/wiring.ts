@@ -7,6 +7,7 @@ import { mechanismsIn } from "../config/mechanisms.ts";
 import { Extensions } from "../extensions/extensions.ts";
 import { realPath } from "../platform/paths.ts";
 import type { Route } from "../providers/directory.ts";
+import { SEEN_FILES } from "../store/documents.ts";
 import { UsageLog } from "../store/usage_log.ts";
 import { without } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
@@ -18,6 +19,7 @@ import { OWN_SECRETS, scrubberFor } from "../safety/scrubber.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
+import { SeenFiles } from "../tools/files/seen_files.ts";
 import type { EditAids } from "../tools/files/text_file.ts";
 import { locatorFor } from "../tools/locator.ts";
 import { Approvals } from "../tools/pipeline/approvals.ts";
@@ -26,6 +28,7 @@ import { Quotas } from "../tools/pipeline/quotas.ts";
 import { RuleBook } from "../tools/pipeline/rule_book.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
+import { Whereabouts } from "../tools/shell/whereabouts.ts";
 import { Agency } from "./agency.ts";
 import { Equipment } from "./equipment.ts";
 import { Indexing } from "./indexing.ts";
@@ -69,11 +72,17 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     ),
     realPath,
   };
-  const shell = new Shell(workspace.cwd, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
+  const shell = new Shell(places, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
   /** What a workflow forbids for a while. No rule of the user's lifts it. */
   const bans = new Set<Rule>();
+  const whereabouts = new Whereabouts(workspace, (to) => {
+    for (const holder of [workspace, places]) Object.assign(holder, to);
+    shell.export({ PWD: to.cwd });
+    if (!subagent) state.note(() => store.sessions.move(state.id, to.root, to.cwd));
+  });
   const policy = (): Policy => {
+    whereabouts.update();
     const { tier, plan } = state.dials;
     const all = [...extensions.grants, ...subagent?.rules ?? rules.all, ...bans];
     const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
@@ -96,7 +105,17 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const mechanisms = mechanismsIn(env);
   const review: EditAids["review"] = async (file, signal) =>
     (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
-  const aids = { scrub, tolerant: mechanisms.has("edits"), review: mechanisms.has("syntax") ? review : undefined };
+  const locator = locatorFor(workspace, policy, database);
+  const seen = new SeenFiles(locator, {
+    load: () => store.facts.get(state.id, SEEN_FILES),
+    save: (value) => state.note(() => store.facts.set(state.id, SEEN_FILES, value)),
+  });
+  const aids = {
+    scrub,
+    seen,
+    tolerant: mechanisms.has("edits"),
+    review: mechanisms.has("syntax") ? review : undefined,
+  };
   const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root }, aids);
   const models = new SessionModels({
     state,
@@ -115,7 +134,6 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     isInTurn: () => turn() !== undefined,
     interactive: options.interactive ?? false,
   });
-  const locator = locatorFor(workspace, policy, database);
   const git = new Git(workspace.root, shell.env, shell.capture);
   const recallParts = { store, paths, settings, env, locator, git, scrub, warn };
   const recall = new Recall(recallParts);
@@ -139,11 +157,12 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     halt,
     log: (type, fields) => logs.forTurn(turn() ?? "")(type, fields),
     messages: () => history.messages,
-    cover: (files, signal, run) => keeper.coverHooks(files, signal, run),
+    cover: (files, signal, run) =>
+      seen.following((path) => files.includes(path), () => keeper.coverHooks(files, signal, run)),
   });
   const equipment = new Equipment({ session: state.id, store, toolbox, extensions, notes: recall.notes, models });
   const files = async (): Promise<ProjectFiles> =>
-    new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub);
+    new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub, "read", seen);
   const approvals = new Approvals(rules, warn);
   const shared = {
     pipeline: new Pipeline({
@@ -156,6 +175,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       quota: quotas,
       approvals,
       recorder: keeper,
+      seen,
+      whereabouts,
       patches: options.patches,
       strict: !mechanisms.has("calls"),
       paths: async (signal, wanted): Promise<string[]> => await (await files()).paths(signal, wanted),
@@ -204,6 +225,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     files,
     locator,
     isHidden,
+    seen,
     recall,
     indexing: new Indexing(recall, recallParts, () => turn() !== undefined),
     models,

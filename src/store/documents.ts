@@ -1,6 +1,9 @@
 import type { Database } from "./database.ts";
 
-/** What a session keeps for its next run, such as a paused turn or a vendor's thread. A fork gets none of it. */
+/** The versions of files that the model knows. It belongs to the history, so a fork gets it too. */
+export const SEEN_FILES = "seen_files";
+
+/** What a session keeps for its next run, such as a paused turn or a vendor's thread. */
 export class SessionFacts {
   constructor(private readonly db: Database) {}
 

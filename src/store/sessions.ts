@@ -4,6 +4,7 @@ import type { Preamble } from "../protocol/messages.ts";
 import { oneLine } from "../protocol/text.ts";
 import { shelfOf } from "./checkpoints.ts";
 import type { Database } from "./database.ts";
+import { SEEN_FILES } from "./documents.ts";
 
 /** What a resumed session goes on with, unless a flag says otherwise. The permission tier is never kept. */
 export interface Choices {
@@ -70,6 +71,10 @@ export class SessionTable {
         "INSERT INTO preambles (session, mode, body) SELECT ?, mode, body FROM preambles WHERE session = ?",
         id,
         from,
+      );
+      this.db.run(
+        "INSERT INTO session_facts SELECT ?, name, body FROM session_facts WHERE session = ? AND name = ?",
+        ...[id, from, SEEN_FILES],
       );
       this.db.run(
         `INSERT INTO checkpoints (session, turn, prompt, head, state, planned, piped)

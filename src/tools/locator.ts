@@ -1,4 +1,4 @@
-import { absolutePath, isWithin, join, realPath, relative } from "../platform/paths.ts";
+import { absolutePath, isWithin, realPath, relative } from "../platform/paths.ts";
 import { namesIn } from "../platform/probe.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
@@ -10,7 +10,6 @@ export function locatorFor(workspace: Workspace, policy: () => Policy, database:
   // Closing any handle on these drops the locks that SQLite holds for this process, so no tool may open them.
   const sidecar = `${database}-`;
   const isDatabase = (path: string): boolean => path === database || path.startsWith(sidecar);
-  const below = join(workspace.cwd, "/");
   return {
     workspace,
     resolve(path): string {
@@ -21,6 +20,7 @@ export function locatorFor(workspace: Workspace, policy: () => Policy, database:
     },
     show(path): string {
       // `relative` is too slow for a listing of a large project.
+      const below = workspace.cwd.endsWith("/") ? workspace.cwd : `${workspace.cwd}/`;
       if (path.startsWith(below)) return path.slice(below.length) || ".";
       return isWithin(workspace.root, path) ? relative(workspace.cwd, path) || "." : path;
     },

@@ -30,7 +30,7 @@ export function placesOf(s: Scratch): Places {
 }
 
 export function shellIn(s: Scratch, setting: Sandbox["setting"]): Shell {
-  const shell = new Shell(s.cwd, s.env, new Sandbox(() => setting !== false, setting, placesOf(s)));
+  const shell = new Shell(s, s.env, new Sandbox(() => setting !== false, setting, placesOf(s)));
   s.after(() => shell.close());
   return shell;
 }

@@ -27,10 +27,10 @@ export class InView {
     return this.#parts.has(path);
   }
 
-  /** Where the parts of a file that the model has stand now. */
-  ranges(path: string): Lines[] {
+  /** Where the parts of a file that the model has stand now. With `intact`, only those that have not changed. */
+  ranges(path: string, intact = false): Lines[] {
     const text = this.files.text(path) ?? "";
-    return (this.#parts.get(path) ?? []).map((part): Lines => {
+    return (this.#parts.get(path) ?? []).filter((part) => !intact || text.includes(part.text)).map((part): Lines => {
       const at = text.indexOf(part.text);
       const isMoved = at >= 0 && at === text.lastIndexOf(part.text);
       const first = isMoved ? text.slice(0, at).split("\n").length : part.first;

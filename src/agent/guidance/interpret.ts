@@ -103,7 +103,10 @@ class Draft {
     if (text === undefined || !(inView.has(path) || this.#texts.has(path))) return this.#read(path);
     // The code as it was is only shown, for comparison.
     if (!patch && this.#texts.has(path) && files.text(path)?.includes(code)) return;
-    if (!patch && created.has(path) && code.length * 2 > text.length) return void this.#texts.set(path, `${code}\n`);
+    const isStale = files.isStale(path);
+    if (!patch && !isStale && created.has(path) && code.length * 2 > text.length) {
+      return void this.#texts.set(path, `${code}\n`);
+    }
 
     const shown = inView.has(path) ? inView.ranges(path) : undefined;
     const context: MergeContext = {
@@ -114,7 +117,8 @@ class Draft {
       skips: (example) => this.#notices.add(`Left out of ${path}, since it looks like an example of use: ${example}`),
     };
     const merged = await (patch ? applyHunks(path, text, patch.hunks, context) : mergeBlock(path, text, code, context));
-    const unseen = shown && "text" in merged ? await unseenChanges(path, files.text(path), merged.text, shown) : [];
+    const known = shown && inView.ranges(path, isStale);
+    const unseen = known && "text" in merged ? await unseenChanges(path, files.text(path), merged.text, known) : [];
     if (unseen.length) unseen.forEach((lines) => this.#read(path, lines));
     else await this.#take(path, merged);
   }

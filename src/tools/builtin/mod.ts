@@ -25,7 +25,7 @@ export function builtinTools(
 ): Toolbox {
   const toolbox = new Toolbox();
   toolbox.offer(
-    readTool,
+    readTool(aids.seen),
     writeTool(aids),
     editTool(aids),
     bashTool(shell),

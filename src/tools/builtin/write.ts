@@ -18,10 +18,12 @@ export function writeTool(aids: EditAids): Tool {
       const shown = locator.show(real);
       const lines = plural(content ? content.replace(/\n$/, "").split("\n").length : 0, "line");
       return rewriteFile(real, shown, aids, (old) => {
+        const text = withEnding(content, usualEnding(old ?? ""));
+        if (text !== old) aids.seen?.refuseStale(real);
         if (aids.tolerant) refusePlaceholder(old ?? "", content);
         const report = `${old === undefined ? "Created" : "Replaced"} ${shown} (${lines}).`;
-        return { text: withEnding(content, usualEnding(old ?? "")), report };
-      });
+        return { text, report };
+      }, () => aids.seen?.saw(real));
     },
   });
 }

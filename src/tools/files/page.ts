@@ -21,13 +21,13 @@ export interface PageRequest {
   outputLimit: number;
 }
 
-/** One page of a file with line numbers, and how to get the next. It holds one chunk in memory, whatever the size. */
+/** One page of a file with line numbers, and the `next` line if there is one. It holds one chunk in memory, whatever the size. */
 export async function readPage(
   file: Deno.FsFile,
   request: PageRequest,
   scrub: Scrub,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<{ text: string; next?: number }> {
   const { shown, size, offset, limit, outputLimit } = request;
   const longest = Math.min(LONGEST_LINE, Math.floor((outputLimit - NOTE_BYTES) / 2));
   const page = new LineBudget(outputLimit);
@@ -57,7 +57,7 @@ export async function readPage(
   for (let chunks = 0, read = file.readSync(buffer); read !== null; read = file.readSync(buffer)) {
     const bytes = buffer.subarray(0, read);
     const kind = chunks === 0 ? binaryKind(bytes) : undefined;
-    if (kind) return `${shown} is a binary file of ${formatSize(size)} (${kind}), so it is not shown.`;
+    if (kind) return { text: `${shown} is a binary file of ${formatSize(size)} (${kind}), so it is not shown.` };
     const text = decoder.decode(bytes, { stream: true });
     if (chunks === 0 && hasOnlyCr(text)) lineBreak = /\r\n?|\n/;
     const lines = (partial + text).split(lineBreak);
@@ -71,12 +71,12 @@ export async function readPage(
   if (partial) takeAll([partial]);
 
   if (!page.lines.length) {
-    return count ? `${shown} has only ${count} lines. Use a smaller offset.` : `${shown} is empty.`;
+    return { text: count ? `${shown} has only ${count} lines. Use a smaller offset.` : `${shown} is empty.` };
   }
   const text = page.lines.join("\n");
   const next = offset + page.lines.length;
   const total = counted ? count : `a file of ${formatSize(size)}`;
-  return text +
-    (more ? `\n[Lines ${offset}-${next - 1} of ${total}. For more, read with offset ${next}.]` : "") +
+  const notes = (more ? `\n[Lines ${offset}-${next - 1} of ${total}. For more, read with offset ${next}.]` : "") +
     (text.includes("\ufffd") ? "\n[\ufffd may stand for bytes that are not UTF-8.]" : "");
+  return { text: text + notes, next: more ? next : undefined };
 }

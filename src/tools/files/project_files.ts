@@ -4,6 +4,7 @@ import { isWithin } from "../../platform/paths.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Locator } from "../tool.ts";
 import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
+import type { SeenFiles } from "./seen_files.ts";
 import { listFiles } from "./walk.ts";
 
 /** A file that a search found. */
@@ -26,6 +27,7 @@ export class ProjectFiles {
     private readonly env: Environment,
     private readonly scrub: Scrub,
     tool = "read",
+    private readonly seen?: SeenFiles,
   ) {
     this.#hides = locator.hiddenFrom(tool);
   }
@@ -88,6 +90,11 @@ export class ProjectFiles {
 
   exists(path: string): boolean {
     return mayExist(this.locator.resolve(path));
+  }
+
+  /** Whether someone else has changed the file since the model saw it. */
+  isStale(path: string): boolean {
+    return this.seen?.isStale(this.locator.resolve(path)) ?? false;
   }
 
   /** The one way in which a path is written. */

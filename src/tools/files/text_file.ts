@@ -5,9 +5,10 @@ import type { View } from "../../protocol/views.ts";
 import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
 import { refuseWrittenMask } from "../../safety/secrets/mask_guard.ts";
 import type { PreparedCall, ToolOutput } from "../tool.ts";
+import { LARGEST_WRITTEN } from "./fingerprints.ts";
 import { attempt, binaryKind, statFile } from "./inspect.ts";
+import type { SeenFiles } from "./seen_files.ts";
 
-const MAX_BYTES = 20_000_000;
 const BOM = "\ufeff";
 
 /** A file's new text, and what to tell the model. It gets the old text, without its BOM, or undefined. */
@@ -19,6 +20,8 @@ export interface EditAids {
   tolerant: boolean;
   /** The session's scrubber, for a preview, which has no run to get it from. */
   scrub?: Scrub;
+  /** Where the model's reads are noted, and a write is checked against them. */
+  seen?: SeenFiles;
   /** Gives a sentence about what is wrong with a file's new text, if anything is. */
   review?(file: Rewritten, signal: AbortSignal): Promise<string | undefined>;
 }
@@ -32,7 +35,13 @@ export interface Rewritten {
 }
 
 /** The call that changes one text file. It reads the file when it runs, so a change made during an approval stays. */
-export function rewriteFile(path: string, shown: string, aids: EditAids, rewrite: Rewrite): PreparedCall {
+export function rewriteFile(
+  path: string,
+  shown: string,
+  aids: EditAids,
+  rewrite: Rewrite,
+  onWritten?: () => void,
+): PreparedCall {
   const plan = (scrub: Scrub): { before: string | undefined; after: string; report: string } => {
     const before = load(path, shown);
     const marked = before?.startsWith(BOM) ?? false;
@@ -58,6 +67,7 @@ export function rewriteFile(path: string, shown: string, aids: EditAids, rewrite
         return { text: `${shown} already has this content; nothing changed.${endings}` };
       }
       attempt(`write ${shown}`, () => writeAtomically(path, after));
+      onWritten?.();
       const flaw = await aids.review?.({ path, before, after, scrub }, signal);
       return { text: flaw ? `${report}\n${flaw}` : report, changed: [path] };
     },
@@ -70,7 +80,7 @@ function load(path: string, shown: string): string | undefined {
   const refuse = (why: string): never => {
     throw new KolkError(`${shown} was left as it is: ${why}`);
   };
-  if (info.size > MAX_BYTES) refuse(`it is over ${formatSize(MAX_BYTES)}. Change it with a command.`);
+  if (info.size > LARGEST_WRITTEN) refuse(`it is over ${formatSize(LARGEST_WRITTEN)}. Change it with a command.`);
   // Replacing a file needs no right to write it, so this is checked by hand.
   if (info.mode !== null && !(info.mode & 0o222)) refuse("it is read-only. Ask the user before changing its mode.");
   const bytes = attempt(`read ${shown}`, () => Deno.readFileSync(path));

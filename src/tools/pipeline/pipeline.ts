@@ -11,7 +11,9 @@ import type { Log } from "../../store/turn_log.ts";
 import { meantPath } from "../calls/invented_path.ts";
 import { isEditor } from "../calls/names.ts";
 import { MissingPath } from "../files/inspect.ts";
+import type { SeenFiles } from "../files/seen_files.ts";
 import { clip } from "../output.ts";
+import type { Whereabouts } from "../shell/whereabouts.ts";
 import type { Locator, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 import type { Approvals } from "./approvals.ts";
@@ -68,6 +70,8 @@ export interface PipelineParts {
   quota?: Quota;
   approvals?: Approvals;
   recorder?: CallRecorder;
+  seen?: SeenFiles;
+  whereabouts?: Whereabouts;
 }
 
 export interface CallSetting {
@@ -137,7 +141,8 @@ export class Pipeline {
           : endingOf(error, signal)
       );
 
-    const text = clip(scrub(ending.text), setting.outputLimit);
+    const news = own ? "" : this.parts.whereabouts?.takeNews();
+    const text = clip(scrub(news ? `${ending.text}\n${news}` : ending.text), setting.outputLimit);
     const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
     const ok = ending.status === "ok";
     const durationMs = Math.round(performance.now() - started);
@@ -176,6 +181,7 @@ export class Pipeline {
   }
 
   async #attempt(requested: Call, own: boolean, setting: CallSetting): Promise<Ending> {
+    if (!own) this.parts.whereabouts?.prepareCall();
     const hooks = this.parts.hooks?.();
     const { quota, approvals, recorder, scrub, narrowed } = this.parts;
     const policy = !own && narrowed || this.parts.policy;
@@ -213,7 +219,8 @@ export class Pipeline {
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
         permit: (access) => gate.admit({ access }),
       });
-    const output = await (recorder?.cover(prepared.access, setting, run) ?? run());
+    const covered = async (): Promise<ToolOutput> => await (recorder?.cover(prepared.access, setting, run) ?? run());
+    const output = await (this.parts.seen?.across(prepared.access, covered, own) ?? covered());
     if (signal.aborted && output.failed) return { ...output, status: "cancelled" };
 
     // What the call did stands, whatever becomes of the hook.

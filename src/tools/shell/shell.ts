@@ -48,7 +48,7 @@ export class Shell {
   readonly #unconfined = new WeakSet<Job>();
   #program: string | undefined;
 
-  constructor(private readonly cwd: string, readonly env: Environment, readonly sandbox: Sandbox) {}
+  constructor(private readonly place: { readonly cwd: string }, readonly env: Environment, readonly sandbox: Sandbox) {}
 
   get jobs(): ReadonlyMap<string, Job> {
     return this.#jobs;
@@ -73,14 +73,14 @@ export class Shell {
     try {
       const group = await this.#groups.start(
         [this.program, "-c", command],
-        { cwd: this.cwd, env: { ...this.env, ...variables } },
+        { cwd: this.place.cwd, env: { ...this.env, ...variables } },
         confined ? this.sandbox.spawn : undefined,
       );
       const job = new Job(command, group);
       if (!confined) this.#unconfined.add(job);
       return job;
     } catch (error) {
-      throw fileError(`start a command in ${this.cwd}`, error);
+      throw fileError(`start a command in ${this.place.cwd}`, error);
     }
   }
 
@@ -97,7 +97,7 @@ export class Shell {
   }
 
   /** As the platform's `capture`, but confined while commands are: for git, which runs what a command configured. */
-  readonly capture: typeof capture = async (program, args, { cwd = this.cwd, env = this.env } = {}) => {
+  readonly capture: typeof capture = async (program, args, { cwd = this.place.cwd, env = this.env } = {}) => {
     if (!this.sandbox.isOn()) return await capture(program, args, { cwd, env });
     const argv = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", program, ...args];
     const group = await this.#groups.start(argv, { cwd, env }, this.sandbox.spawn).catch(() => undefined);
