@@ -51,7 +51,7 @@ const STATE_FILES = [
 /** Questions to git that leave the repository untouched. Each gives undefined where git cannot tell. */
 export class Git {
   /** git runs what a repository's settings name, and a confined command can write those. So `run` may confine it too. */
-  constructor(private readonly root: string, private readonly env: Environment, private readonly run = capture) {}
+  constructor(public root: string, private readonly env: Environment, private readonly run = capture) {}
 
   async status(...options: string[]): Promise<GitStatus | undefined> {
     const output = await this.#ask(

@@ -92,6 +92,12 @@ export class Safekeeping implements CallRecorder {
     return new Timeline({ ...this.parts, vault, root: this.parts.places.root });
   }
 
+  /** The project has moved, so the next change starts snapshots of its new place. */
+  relocate(): void {
+    void this.close();
+    this.#recorder = undefined;
+  }
+
   async close(): Promise<void> {
     await this.#recorder?.then((recorder) => recorder.close())
       .catch((error) => this.parts.warn(`The snapshots could not be tidied: ${messageOf(error)}`));

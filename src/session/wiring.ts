@@ -76,9 +76,13 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
   /** What a workflow forbids for a while. No rule of the user's lifts it. */
   const bans = new Set<Rule>();
-  const whereabouts = new Whereabouts(workspace, (to) => {
+  const whereabouts = new Whereabouts(workspace, (to, from) => {
     for (const holder of [workspace, places]) Object.assign(holder, to);
     shell.export({ PWD: to.cwd });
+    if (to.root !== from.root) {
+      git.root = to.root;
+      safekeeping.relocate();
+    }
     if (!subagent) state.note(() => store.sessions.move(state.id, to.root, to.cwd));
   });
   const policy = (): Policy => {

@@ -89,7 +89,7 @@ scenario("a file that the user has changed since is asked about, and their versi
 scenario("with nobody to ask, a save between two of the turn's calls stops the undo", async (s) => {
   s.write({ "a.txt": "start" });
   const driver = await s.open();
-  await act(s, driver, [write("a.txt", "one"), () => s.write({ "a.txt": "user" }), write("a.txt", "two")]);
+  await act(s, driver, [write("a.txt", "one"), () => s.write({ "a.txt": "user" }), bash("printf two >a.txt")]);
   const { status, view } = await driver.command("/undo");
   assert.deepEqual([status, s.read("a.txt")], ["failed", "two"]);
   assert.match(JSON.stringify(view), /undo keep.*undo force/);
