@@ -1,6 +1,7 @@
 import type { Attachment, Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
 import { wholeCharacters } from "../protocol/text.ts";
 import { isRecord } from "../protocol/validate.ts";
+import { type Scrub, scrubberFor, scrubStrings } from "../safety/scrubber.ts";
 import type { Branch, MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
 
@@ -13,14 +14,19 @@ export interface Count {
   tokens: number;
 }
 
-/** The branch of the message tree that a session is on. Each message is stored before it counts. */
+/** The branch of the message tree that a session is on. Each message is scrubbed and stored before it counts. */
 export class History {
   #branch: Branch = { nodes: [] };
   #messages: Message[] = [];
   #head: number | null = null;
   #count: Count | undefined;
 
-  constructor(private readonly store: Store, private readonly session: string, head: number | null) {
+  constructor(
+    private readonly store: Store,
+    private readonly session: string,
+    head: number | null,
+    private readonly scrub: Scrub = scrubberFor({}),
+  ) {
     this.#load(head);
   }
 
@@ -54,7 +60,7 @@ export class History {
   }
 
   append(turn: string, given: Message): void {
-    const message = wellFormed(given) as Message;
+    const message = wellFormed(given.role === "assistant" ? given : scrubStrings(given, this.scrub)) as Message;
     if (message.role === "assistant" && this.#count?.messages === this.#messages.length) {
       message.promptTokens = this.#count.tokens;
     }
@@ -87,7 +93,7 @@ export class History {
   }
 
   compact(turn: string, compaction: Compaction): void {
-    this.#load(this.#add(turn, wellFormed(compaction) as Compaction));
+    this.#load(this.#add(turn, wellFormed(scrubStrings(compaction, this.scrub)) as Compaction));
   }
 
   /** Leaves out all that came after a turn's prompt, by a compaction that changes nothing before it. */

@@ -22,6 +22,7 @@ import type { Clock } from "../platform/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
+import type { CallSecrets } from "../tools/pipeline/pipeline.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
 import type { RuleBook } from "../tools/pipeline/rule_book.ts";
 import type { Shell } from "../tools/shell/shell.ts";
@@ -80,6 +81,7 @@ export interface CommandContext {
   rules: RuleBook;
   quotas: Quotas;
   scrub: Scrub;
+  secrets: CallSecrets;
   recall: Recall;
   indexing: IndexJob;
   timeline(): Promise<Timeline>;

@@ -3,6 +3,7 @@ import { absolutePath, extname } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Message } from "../protocol/messages.ts";
 import { fenced } from "../protocol/text.ts";
+import { scrubStrings } from "../safety/scrubber.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
 import { type Answer, type CommandContext, text } from "./command.ts";
@@ -15,8 +16,8 @@ export function exportSession(record: SessionRecord, target: string, context: Co
   const ending = (extname(target).slice(1) || target || "md").toLowerCase();
   const format = Object.hasOwn(FORMATS, ending) ? FORMATS[ending] : undefined;
   if (!format) throw usageError("Export as md or json, or name a file that ends in .md or .json.");
-  const messages = history.lineage().map(({ message }) => message);
-  const { id, title, project } = record;
+  const messages = history.lineage().map(({ message }) => scrubStrings(message, context.scrub));
+  const { id, title, project } = scrubStrings(record, context.scrub);
   const content = format === "json"
     ? JSON.stringify({ id, title, project, messages }, null, 2)
     : [`# ${title}`, ...messages.flatMap(inMarkdown)].join("\n\n");

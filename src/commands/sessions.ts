@@ -36,7 +36,7 @@ export const sessionCommands: readonly SlashCommand[] = [{
     if (!record) throw usageError("This session has no turns yet. Pick one with -r or --session <id>.");
     if (action === "export") return (await import("./export.ts")).exportSession(record, rest, context);
     if (action === "rename") {
-      store.sessions.rename(session.id, rest);
+      store.sessions.rename(session.id, context.scrub(rest));
       return text(`Renamed to: ${oneLine(rest, TITLE_LENGTH)}`);
     }
     const id = newSessionId();

@@ -27,17 +27,20 @@ export const shellCommand: SlashCommand = {
 /** It is the user's own, so it needs no approval and is no part of any turn. */
 async function runAndTell(
   command: string,
-  { shell, emit, scrub, signal, history, keep }: CommandContext,
+  { shell, emit, secrets, signal, history, keep, session }: CommandContext,
 ): Promise<void> {
   const id = randomId(9);
   const started = performance.now();
+  const scrub = secrets.beforeCall({ id, name: "shell", args: { command } }, session.cwd);
+  const shown = scrub(command);
   const job = await shell.start(command);
-  emit("tool.requested", { id, name: "shell", args: { command }, summary: `! ${oneLine(command, 160)}` });
+  emit("tool.requested", { id, name: "shell", args: { command: shown }, summary: `! ${oneLine(shown, 160)}` });
   emit("tool.started", { id });
-  job.listener = liveOutput(SHOWN_BYTES, scrub, (shown) => emit("tool.output", { id, text: shown }));
+  job.listener = liveOutput(SHOWN_BYTES, scrub, (text) => emit("tool.output", { id, text }));
   await abortable(job.finished, signal).catch(() => job.stop());
   job.listener = undefined;
   if (job.running) shell.keep(job);
+  secrets.afterCall([]);
   const output = scrub(job.takeOutput(SHOWN_BYTES, scrub));
   const { exitCode } = job;
   emit("tool.finished", {
@@ -50,8 +53,8 @@ async function runAndTell(
     duration_ms: Math.round(performance.now() - started),
   });
   if (signal.aborted) throw new KolkError("Interrupted.");
-  keep(`!${command}`);
+  keep(`!${shown}`);
   history.tell(
-    `I ran \`${scrub(command)}\`${exitCode ? `, which exited with ${exitCode}` : ""}:\n${clip(output, TOLD_BYTES)}`,
+    `I ran \`${shown}\`${exitCode ? `, which exited with ${exitCode}` : ""}:\n${clip(output, TOLD_BYTES)}`,
   );
 }

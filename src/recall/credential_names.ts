@@ -1,18 +1,10 @@
-const CREDENTIAL_NAME = new RegExp(
-  "(?:^|/)(?:" + [
-    String.raw`\.env(?:\.(?!example$|sample$|template$)[^/]*)?`,
-    String.raw`\.(?:envrc|npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials|dockercfg|vault-token|dev\.vars)`,
-    String.raw`\.(?:ssh|aws|gnupg|kube)/.*`,
-    "id_(?:rsa|dsa|ecdsa|ed25519)[^/.]*",
-    String
-      .raw`(?:[^/]*[._-])?(?:credentials?|secrets?|service[_-]?account)(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt|properties|csv)`,
-    "credentials|kubeconfig",
-    String.raw`[^/]*\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|ovpn)`,
-  ].join("|") + ")$",
-  "i",
-);
+import { isSecretFile } from "../safety/secrets/secret_files.ts";
 
-/** Files that exist to hold secrets. kolk never picks one by itself, though a masked `read` of it may be allowed. */
+/** Folders and files that often have credentials among other things. */
+const MAY_HOLD_CREDENTIALS =
+  /(?:^|\/)(?:\.(?:ssh|aws|gnupg|kube)\/.*|(?:[^/]*[._-])?(?:credentials?|secrets?|service[_-]?account)(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt|properties|csv)|[^/]*\.(?:kdbx|tfvars|tfstate|ovpn))$/i;
+
+/** kolk never picks such a file by itself, though a masked `read` of it may be allowed. */
 export function isCredentialName(path: string): boolean {
-  return CREDENTIAL_NAME.test(path);
+  return isSecretFile(path) || MAY_HOLD_CREDENTIALS.test(path);
 }

@@ -24,19 +24,23 @@ export class Embedder {
   #last: { text: string; answer: QueryVector } | undefined;
 
   constructor(
-    private readonly parts: Pick<RecallParts, "settings" | "env" | "store" | "warn">,
+    private readonly parts: Pick<RecallParts, "settings" | "env" | "store" | "warn" | "scrub">,
     private readonly now: () => number = Date.now,
   ) {}
 
   /** Asks anew, and throws why there is none. */
   async find(signal: AbortSignal): Promise<EmbeddingModel> {
-    const { settings, env, store, warn } = this.parts;
+    const { settings, env, store, warn, scrub } = this.parts;
     const { provider = "ollama", embeddingModel = DEFAULT_MODEL } = settings.memory?.semantic ?? {};
     if (provider.toLowerCase() !== "ollama") {
       throw new KolkError(`Embeddings come only from Ollama. Set memory.semantic.provider to "ollama".`);
     }
     const { findEmbeddingModel } = await import("../providers/ollama/embeddings.ts");
-    const model = await findEmbeddingModel(ollamaEndpoint(env, settings), embeddingModel, signal);
+    const bare = await findEmbeddingModel(ollamaEndpoint(env, settings), embeddingModel, signal);
+    const model: EmbeddingModel = {
+      ...bare,
+      embed: (role, texts, signal) => bare.embed(role, texts.map((text) => scrub(text)), signal),
+    };
     this.#checked = { at: this.now(), model };
     if (model.remote && store.isNews(`embeddings at ${model.remote}`)) {
       warn(`Your Ollama is on another machine, so code and memories go to ${model.remote} to be embedded.`);

@@ -13,7 +13,7 @@ export function attach(enclosed: readonly Enclosure[], scrub: Scrub, emit: Emit)
   return enclosed.map((one) => {
     const source = oneLine(scrub(one.source), 300);
     if ("image" in one) return imageFrom(source, one.image);
-    const text = scrub(one.text).replace(/\r?\n$/, "");
+    const text = scrub(one.text, one.source.replace(/^file:\/\/|[#:]L?\d[\d:L-]*$/g, "")).replace(/\r?\n$/, "");
     const { attachment, cut } = quoteFile({ source }, { text, isWhole: true }, Infinity);
     if (cut) emit("warning", { message: `${source} is cut after line ${attachment.lines?.[1]}: ${cut}.` });
     return attachment;

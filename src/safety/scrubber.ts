@@ -1,10 +1,13 @@
 import type { Environment } from "../platform/environment.ts";
 import { stripEscapes } from "../protocol/text.ts";
+import { isRecord } from "../protocol/validate.ts";
 import { findAssigned } from "./secrets/assignments.ts";
+import { findQuotedValues, valuesIn } from "./secrets/file_values.ts";
 import type { KeyHandle } from "./secrets/key_handle.ts";
-import { findKnown, type KnownValue, knownValues } from "./secrets/known_values.ts";
-import { applyMasks } from "./secrets/masks.ts";
+import { KnownValues, knownValues } from "./secrets/known_values.ts";
+import { applyMasks, type Span } from "./secrets/masks.ts";
 import { findPrivateKeys } from "./secrets/private_keys.ts";
+import { type SecretFormat, secretFormatOf } from "./secrets/secret_files.ts";
 import { findShaped } from "./secrets/shapes.ts";
 
 /** kolk's own secrets. Commands do not inherit them, and no tool result shows their values. */
@@ -13,24 +16,59 @@ export const OWN_SECRETS = ["KOLK_API_KEY", "KOLK_TOKEN"];
 /** A mask can uncover a neighbour, as when two tokens touch. The bound keeps the time linear. */
 const MOST_PASSES = 4;
 
-/** Masks the secrets in a text. Each line stays one line, and one without a secret keeps its bytes. */
-export type Scrub = (text: string) => string;
+/**
+ * Masks the secrets in a text. Each line stays one line, and one without a secret keeps its bytes. `file` is the
+ * path that the text comes from: in a secret file every value is masked.
+ */
+export type Scrub = (text: string, file?: string) => string;
+
+type FindSecrets = (text: string, file?: string) => Span[];
+
+/** The secrets that a text gives away by itself: by their shape, their name, or the file that they are quoted from. */
+export function findSecrets(text: string, format?: SecretFormat): Span[] {
+  const values = format ? valuesIn(text, format) : findQuotedValues(text);
+  return [...findPrivateKeys(text), ...findShaped(text), ...findAssigned(text), ...values];
+}
 
 /** `keys` are those that kolk has in use, and may grow. */
-export function scrubberFor(env: Environment, keys: readonly KeyHandle[] = []): Scrub {
-  let known: KnownValue[] | undefined;
-  const scrubPlain: Scrub = (text) => {
-    known ??= knownValues(env, OWN_SECRETS);
+export function scrubberFor(
+  env: Environment,
+  keys: readonly KeyHandle[] = [],
+  find: FindSecrets = (text, file) => findSecrets(text, file ? secretFormatOf(file) : undefined),
+): Scrub {
+  let known: KnownValues | undefined;
+  const scrubPlain: Scrub = (text, file) => {
+    known ??= new KnownValues(knownValues(env, OWN_SECRETS));
     for (const key of keys) text = key.maskIn(text);
     for (let pass = 0; pass < MOST_PASSES; pass++) {
-      const found = [...findKnown(text, known), ...findPrivateKeys(text), ...findShaped(text), ...findAssigned(text)];
-      const masked = applyMasks(text, found);
+      const masked = applyMasks(text, [...known.find(text), ...find(text, file)]);
       if (masked === text) break;
       text = masked;
     }
     return text;
   };
-  return (text) => scrubPlain(text.includes("\x1b") ? scrubColoured(text, scrubPlain) : text);
+  return (text, file) => {
+    const scrub = (part: string): string => scrubPlain(part, file);
+    return scrub(text.includes("\x1b") ? scrubColoured(text, scrub) : text);
+  };
+}
+
+/** For the text of one file. */
+export function scrubberOfFile(scrub: Scrub, file: string): Scrub {
+  return (text) => scrub(text, file);
+}
+
+/** Fields that are not prose: a mask would break an image, or the link between a call and its result. */
+const OPAQUE_FIELDS = new Set(["base64", "id", "callId", "role", "kind", "status"]);
+
+/** Scrubs JSON data string by string, since JSON's escapes would hide a secret's shape, and a mask could break it. */
+export function scrubStrings<T>(data: T, scrub: Scrub): T {
+  if (typeof data === "string") return scrub(data) as T;
+  if (Array.isArray(data)) return data.map((item) => scrubStrings(item, scrub)) as T;
+  if (!isRecord(data)) return data;
+  return Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [key, OPAQUE_FIELDS.has(key) ? value : scrubStrings(value, scrub)]),
+  ) as T;
 }
 
 /** A colour may start in the middle of a secret, so a line that has one loses its colours. */

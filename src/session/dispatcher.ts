@@ -37,7 +37,7 @@ export class Dispatcher {
     }
     if (!steers || !turns.running) return await this.start({ prompt, ...beside });
     if (relayed) emit("notice", { message: `Said from elsewhere: ${prompt}` });
-    turns.running.steering.push(prompt);
+    turns.running.steering.push(this.parts.secrets.maskTyped(prompt));
   }
 
   async command(

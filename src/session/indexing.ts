@@ -5,6 +5,7 @@ import type { Outcome } from "../recall/index/indexer.ts";
 import { Aborted, Busy, limitReached } from "../recall/index/notices.ts";
 import type { RecallParts } from "../recall/parts.ts";
 import type { Recall } from "../recall/recall.ts";
+import type { Secrets } from "./secrets.ts";
 
 /** The screen is drawn, and the model found, before any of this begins. */
 const START_DELAY_MS = 1000;
@@ -27,7 +28,7 @@ export class Indexing implements IndexJob {
 
   constructor(
     private readonly recall: Recall,
-    private readonly parts: RecallParts,
+    private readonly parts: RecallParts & { secrets: Secrets },
     private readonly isInTurn: () => boolean,
   ) {}
 
@@ -46,6 +47,8 @@ export class Indexing implements IndexJob {
 
   async run(force: boolean): Promise<Outcome> {
     while (this.#pass) await this.stop();
+    // The index keeps words, so every secret must be known before it is built.
+    this.parts.secrets.files.finishSearch();
     const abort = new AbortController();
     const signal = AbortSignal.any([abort.signal, this.#closed.signal]);
     const done = this.recall.index().then((index) =>

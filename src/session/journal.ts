@@ -1,6 +1,7 @@
 import { startTimer } from "../platform/time.ts";
 import type { EventBody, EventType, SessionEvent } from "../protocol/events.ts";
 import { nothingDone } from "../protocol/outcome.ts";
+import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import type { Store } from "../store/store.ts";
 import type { Listener } from "./client.ts";
 
@@ -16,6 +17,9 @@ const URGENT: readonly EventType[] = [
   "turn.cancelled",
   "session.ended",
 ];
+
+/** What the model wrote is stored as it is, since a command is approved by its exact text. All else is scrubbed. */
+const BY_MODEL = /^(?:message\.|reasoning\.|tool\.requested|permission\.requested|question\.asked|turn\.finished)/;
 
 type Pending = EventBody & { ts: string; turn: string | null };
 
@@ -33,6 +37,7 @@ export class Journal {
     private readonly store: Store,
     private readonly session: string,
     private readonly isStored: () => boolean,
+    private readonly scrub: Scrub,
   ) {
     this.#seq = isStored() ? store.events.lastSeq(session) : 0;
   }
@@ -81,7 +86,10 @@ export class Journal {
   }
 
   #save(events: SessionEvent[]): void {
-    this.#unsaved.push(...events);
+    for (const event of events) {
+      const data = BY_MODEL.test(event.type) ? event.data : scrubStrings(event.data, this.scrub);
+      this.#unsaved.push({ ...event, data } as SessionEvent);
+    }
     if (!this.isStored()) return;
     try {
       this.store.db.transaction(() => {

@@ -3,7 +3,7 @@ import { writeAll } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
 import { startTimer } from "../platform/time.ts";
 import type { SessionEvent } from "../protocol/events.ts";
-import type { Scrub } from "../safety/scrubber.ts";
+import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import { JsonlFile } from "../store/jsonl.ts";
 import { EVENT_LOG, type Log, turnLog } from "../store/turn_log.ts";
 
@@ -29,12 +29,13 @@ export class SessionLogs {
 
   /** A turn's lines are written in batches, off the way to the next request. */
   forTurn(turnId: string): Log {
-    return turnLog((line) => {
+    const log = turnLog((line) => {
       this.#unwritten.push(line);
       if (turnId) this.#cancelTimer ??= startTimer(BATCH_MS, () => this.flush());
       else this.flush();
       this.mirror(line);
     }, { sessionId: this.session, turnId });
+    return (type, fields) => log(type, scrubStrings(fields, this.scrub));
   }
 
   flush(): void {
@@ -44,8 +45,7 @@ export class SessionLogs {
   }
 
   debug(event: SessionEvent): void {
-    // String by string, since JSON's escapes would hide a secret's shape, and a mask could break the JSON.
-    this.#debug.append(JSON.stringify(event, (_, value) => typeof value === "string" ? this.scrub(value) : value));
+    this.#debug.append(JSON.stringify(scrubStrings(event, this.scrub)));
   }
 
   /** Shows a line on stderr under KOLK_DEBUG. */

@@ -7,13 +7,16 @@ import type { Model, ModelWish } from "../providers/model.ts";
 import { optionsFor } from "../providers/ollama/catalog.ts";
 import type { ProviderParts } from "../providers/provider.ts";
 import { SERVER } from "../providers/reference.ts";
+import { scrubbedModel } from "../providers/scrubbed_model.ts";
 import { chooseSource, type Source } from "../providers/source.ts";
+import type { Scrub } from "../safety/scrubber.ts";
 import type { SessionState } from "./state.ts";
 
 export interface ModelsParts extends ProviderParts {
   state: SessionState;
   mechanisms: Mechanisms;
   interactive: boolean;
+  scrub: Scrub;
   notice(message: string): void;
   isInTurn(): boolean;
 }
@@ -132,6 +135,7 @@ export class SessionModels {
       const connection = await (await directory.provider(provider)).connect(wish, signal);
       return {
         ...connection,
+        bare: scrubbedModel(connection.bare, this.parts.scrub),
         provider,
         name: connection.id,
         reference: directory.spell(provider, connection.bare.name),

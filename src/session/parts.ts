@@ -34,6 +34,7 @@ import type { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
 import type { RunningTurn } from "./running_turn.ts";
 import type { Safekeeping } from "./safekeeping.ts";
+import type { Secrets } from "./secrets.ts";
 import type { SessionState } from "./state.ts";
 
 export interface Ingredients {
@@ -46,7 +47,7 @@ export interface Ingredients {
   addresses: ProviderParts["addresses"];
   resumed?: { record: SessionRecord; lock: Lock };
   /** For a subagent's session. Its `rules` and its commands' `env` are made from its parent's. */
-  subagent?: Post & { parent: string; project: string; rules: Rule[]; env: Environment };
+  subagent?: Post & { parent: string; project: string; rules: Rule[]; env: Environment; secrets: Secrets };
 }
 
 export interface SessionParts {
@@ -67,6 +68,7 @@ export interface SessionParts {
   shell: Shell;
   logs: SessionLogs;
   scrub: Scrub;
+  secrets: Secrets;
   mechanisms: Mechanisms;
   preamble(mode: Mode): Preamble;
   /** What does a turn on this connection. */

@@ -45,7 +45,7 @@ export class Session implements SessionClient {
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
     if (resumed) store.runs.settle((session) => session === this.id);
-    this.#journal = new Journal(store, this.id, () => state.stored);
+    this.#journal = new Journal(store, this.id, () => state.stored, this.#parts.scrub);
     this.#prompts = new Prompts(this.#emit, (what) => {
       state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
     });
@@ -114,7 +114,7 @@ export class Session implements SessionClient {
 
   /** Stores it before its first turn, so that others can find it. An empty title gives way to the first prompt. */
   keep(title: string): void {
-    this.#parts.state.ensureStored(title);
+    this.#parts.state.ensureStored(this.#parts.scrub(title));
   }
 
   /** Tells of a command that could not be taken, where its sender has only the events to go by. */
@@ -163,6 +163,7 @@ export class Session implements SessionClient {
     return this.#closed ??= (async () => {
       const { shell, state, logs, safekeeping, indexing, extensions, models, usage } = this.#parts;
       this.#stopInbox();
+      if (!this.ingredients.subagent) this.#parts.secrets.files.close();
       this.#presence?.close();
       await Promise.all([this.#dispatcher.cancel(), indexing.close()]);
       this.#continuity.stopWatching();

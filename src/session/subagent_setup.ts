@@ -19,7 +19,7 @@ const LOOPBACK = "localhost,127.0.0.1,::1";
 export function ingredientsFor(
   post: Post,
   parent: Ingredients,
-  { state, policy, extensions, shell }: SessionParts,
+  { state, policy, extensions, shell, secrets }: SessionParts,
 ): Ingredients {
   const { configuration } = parent;
   const { effort, sandbox } = state.dials;
@@ -39,6 +39,7 @@ export function ingredientsFor(
     subagent: {
       ...post,
       parent: state.id,
+      secrets,
       project: places.root,
       rules: [...grants, ...rules].flatMap((rule) => [rule, ...rebased(rule, places, workspace.root)]),
       env: environmentFor(shell.env, network),

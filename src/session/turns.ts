@@ -9,6 +9,7 @@ import type { Person } from "../protocol/person.ts";
 import { withoutSagaWord } from "../protocol/saga_word.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards } from "../safety/safeguards.ts";
+import { adviceOnMasks } from "../safety/secrets/typed_secrets.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { Journal } from "./journal.ts";
 import type { SessionParts } from "./parts.ts";
@@ -32,6 +33,8 @@ export type TurnWish = Omit<Handover, "kind"> & {
   /** The id of a turn that failed, and is to go on. */
   goesOn?: string;
 };
+
+type Said = Record<"prompt" | "typed" | "shown" | "raw", string>;
 
 const ONLY_REPORT = "Only read, and change nothing.";
 
@@ -111,8 +114,7 @@ export class Turns {
   }
 
   async #runTurn({ prompt: typed, input = "", shown = typed, terms = {}, ...how }: TurnWish): Promise<TurnOutcome> {
-    const withInput = (words: string): string => input ? `${words}\n\n${input}` : words;
-    const said = { prompt: withInput(typed), typed, shown: withInput(shown) };
+    const said = this.#masked(typed, shown, input);
     const { state, scrub, safekeeping, quotas, extensions, models, agency, logs } = this.parts;
     const { resumption, fallback } = how;
     const turn = this.#running = new RunningTurn();
@@ -154,9 +156,24 @@ export class Turns {
     return data;
   }
 
+  /** Nothing after this sees a secret of the prompt, except the user's own hook, which may be there to look for one. */
+  #masked(typed: string, shown: string, input: string): Said {
+    const { secrets, scrub } = this.parts;
+    if (!this.around.post) secrets.files.searchInBackground();
+    if (input) secrets.files.finishSearch();
+    const join = (words: string, piped: string): string => piped ? `${words}\n\n${piped}` : words;
+    const [words, piped] = [secrets.maskTyped(typed), scrub(input)];
+    return {
+      prompt: join(words, piped),
+      typed: words,
+      shown: join(secrets.maskTyped(shown), piped),
+      raw: join(shown, input),
+    };
+  }
+
   async #carryOut(
     turn: RunningTurn,
-    { prompt, typed, shown }: Record<"prompt" | "typed" | "shown", string>,
+    { prompt, typed, shown, raw }: Said,
     { resumption, fallback, goesOn, tries, mode, enclosed }: Omit<TurnWish, "prompt"> & { mode: Mode },
   ): Promise<TurnOutcome> {
     const { state, history, logs, models, shell, rules, safekeeping, extensions, recall, agency } = this.parts;
@@ -175,7 +192,7 @@ export class Turns {
       : [];
     // Nor must a prompt that a hook blocks, which may hold a secret.
     const hooks = await extensions.hooks();
-    const { block, context = [] } = !resumption && await hooks?.prompt(shown, signal) || {};
+    const { block, context = [] } = !resumption && await hooks?.prompt(raw, signal) || {};
     if (block) this.around.journal.dropPrompt(turn.id);
     if (block) return turn.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
@@ -194,6 +211,7 @@ export class Turns {
       const model = models.model(signal, person);
       const plain = await this.#runnerFor(model);
       const runner = agency?.around(plain, tries) ?? plain;
+      const advice = adviceOnMasks(typed, models.current?.vendor !== undefined);
       return await workflow({
         id,
         prompt,
@@ -206,7 +224,7 @@ export class Turns {
         readingOrder: post && ONLY_REPORT,
         history,
         hooks,
-        context: [...context, ...given],
+        context: [...context, ...given, ...advice ? [{ kind: "file", text: advice } as const] : []],
         isDialogue: () => extensions.terms.isDialogue ?? false,
         person,
         signal,

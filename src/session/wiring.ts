@@ -15,8 +15,7 @@ import { memoryTool } from "../recall/memory/memory_tool.ts";
 import { Recall } from "../recall/recall.ts";
 import type { Places, Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
-import { OWN_SECRETS, scrubberFor } from "../safety/scrubber.ts";
-import type { KeyHandle } from "../safety/secrets/key_handle.ts";
+import { OWN_SECRETS } from "../safety/scrubber.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
 import { SeenFiles } from "../tools/files/seen_files.ts";
@@ -37,6 +36,7 @@ import { SessionModels } from "./models.ts";
 import type { Ingredients, Live, SessionParts } from "./parts.ts";
 import { safeguardsWanted } from "./safeguards.ts";
 import { Safekeeping } from "./safekeeping.ts";
+import { Secrets } from "./secrets.ts";
 import { SessionState } from "./state.ts";
 
 const TASK_ONLY_READS = "This task may only read. Put the step into your report.";
@@ -93,7 +93,10 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     const { allowsCommands: confined, fileBounds: sandbox } = shell.sandbox;
     return { tier, plan, rules: all, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
-  const history = new History(store, state.id, resumed?.record.head ?? null);
+  const secrets = subagent?.secrets ?? new Secrets(env, places);
+  const { scrub } = secrets;
+  const history = new History(store, state.id, resumed?.record.head ?? null, scrub);
+  secrets.resume(history.messages);
   const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });
   const keeper = subagent?.keeper ?? safekeeping;
   const maxRounds = settings.agent?.maxToolIterations;
@@ -104,8 +107,6 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     rounds: () => Math.max(maxRounds ?? 0, EFFORT_LIMITS[state.dials.effort].toolRounds),
     now: clock.now,
   });
-  const keys: KeyHandle[] = [];
-  const scrub = scrubberFor(env, keys);
   const mechanisms = mechanismsIn(env);
   const review: EditAids["review"] = async (file, signal) =>
     (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
@@ -117,6 +118,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const aids = {
     scrub,
     seen,
+    fillIn: (text: string): string => secrets.typed.fillIn(text),
     tolerant: mechanisms.has("edits"),
     review: mechanisms.has("syntax") ? review : undefined,
   };
@@ -131,7 +133,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     clock,
     addresses,
     cwd: workspace.cwd,
-    conceal: (key) => void (keys.some((known) => known.equals(key)) || keys.push(key)),
+    conceal: (key) => secrets.conceal(key),
+    scrub,
     start: (argv, options) => shell.startOwn(argv, options),
     warn,
     notice,
@@ -175,6 +178,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       policy,
       narrowed: (): Policy => agency?.narrow(policy()) ?? policy(),
       scrub,
+      secrets,
       hooks: () => extensions.callHooks,
       quota: quotas,
       approvals,
@@ -231,13 +235,14 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     isHidden,
     seen,
     recall,
-    indexing: new Indexing(recall, recallParts, () => turn() !== undefined),
+    indexing: new Indexing(recall, { ...recallParts, secrets }, () => turn() !== undefined),
     models,
     shell,
     logs,
     extensions,
     policy,
     scrub,
+    secrets,
     mechanisms,
     preamble: (mode) => equipment.preamble(mode),
     runnerFor,

@@ -86,7 +86,7 @@ scenario("no write, edit or command puts a mask in the place of a value", async 
     ["write", { path: ".env", content: `HOST=b\n${line}\n` }],
     ["write", { path: ".env.copy", content: line }],
     ["edit", { path: ".env", old: "PORT=1", new: "KEY=[KOLK_API_KEY hidden]" }],
-    ["edit", { path: ".env", old: line, new: "DB_PASSWORD=other" }],
+    ["edit", { path: ".env", old: line, new: "DB_PASSWORD=your-password" }],
     ["bash", { command: `echo '${line}' > .env` }],
     ["bash", { command: "sed -i 's/=.*/=\\[secret hidden\\]/' .env" }],
     ["bash", { command: `grep -v '${MASK}' .env > .env.copy` }],
@@ -97,16 +97,17 @@ scenario("no write, edit or command puts a mask in the place of a value", async 
 });
 
 scenario("edits beside a mask, or across one, keep the real values", async (s) => {
-  s.write({ ".env": ENV });
+  s.write({ ".env": ENV, "run.sh": `psql pg://app:${KNOWN}@old/db\n` });
   await s.calls([
     ["edit", { path: ".env", old: "PORT=1", new: "PORT=2" }],
-    ["edit", { path: ".env", old: `HOST=a\nDB_PASSWORD=${MASK}`, new: `HOST=b\nDB_PASSWORD=${MASK}\nNEW=1` }],
-    ["edit", { path: ".env", old: `${MASK}@old`, new: `${MASK}@new` }],
+    ["edit", { path: ".env", old: `HOST=${MASK}\nDB_PASSWORD=${MASK}`, new: `HOST=b\nDB_PASSWORD=${MASK}\nNEW=1` }],
+    ["edit", { path: "run.sh", old: `${MASK}@old`, new: `${MASK}@new` }],
   ]);
   assert.equal(
     s.read(".env"),
-    `HOST=b\r\nDB_PASSWORD=${PASSWORD}\r\nNEW=1\r\nURL=pg://app:${KNOWN}@new/db\r\nPORT=2\r\n`,
+    `HOST=b\r\nDB_PASSWORD=${PASSWORD}\r\nNEW=1\r\nURL=pg://app:${KNOWN}@old/db\r\nPORT=2\r\n`,
   );
+  assert.equal(s.read("run.sh"), `psql pg://app:${KNOWN}@new/db\n`);
 });
 
 Deno.test("masks that look alike are told apart by their place, and never guessed", () => {
@@ -120,7 +121,7 @@ Deno.test("masks that look alike are told apart by their place, and never guesse
 scenario("a guided model rewrites a file of settings, and its secrets stay", async (s) => {
   s.write({ "app.env": ENV });
   s.settings({ models: { options: { [MODEL]: { guided: true } } } });
-  const block = `HOST=b\nDB_PASSWORD=${MASK}\nURL=pg://app:${MASK}@old/db\nPORT=2`;
+  const block = `HOST=b\nDB_PASSWORD=${MASK}\nURL=${MASK}\nPORT=2`;
   const server = s.serve([say(`app.env\n\`\`\`\n${block}\n\`\`\``)]);
   assert.equal((await s.turn("Set HOST to b and PORT to 2 in app.env")).status, "ok");
   assert.equal(s.read("app.env"), ENV.replace("=a", "=b").replace("PORT=1", "PORT=2"));

@@ -33,7 +33,7 @@ function filePatch({ path, before, after }: Change, content: Content, scrub: Scr
 
   const [from, to] = [oldMode ? a : "/dev/null", newMode ? b : "/dev/null"];
   // Whole files are scrubbed, since a hunk may start in the middle of a key.
-  const [was, is] = [before, after].map((version) => textOf(version, content)).map((text) => text && scrub(text));
+  const [was, is] = [before, after].map((version) => textOf(version, content)).map((text) => text && scrub(text, path));
   const options = { context: 3, timeout: FILE_LIMIT_MS };
   const hunks = was === undefined || is === undefined
     ? undefined

@@ -1,6 +1,7 @@
 import type { Git } from "../../platform/git.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { isSecretFile } from "../../safety/secrets/secret_files.ts";
 import { isMachineMade } from "../../tools/files/machine_made.ts";
 import { clip } from "../../tools/output.ts";
 import type { CommandContext } from "../command.ts";
@@ -20,7 +21,9 @@ export async function describeChanges(
   const files = await git.changedFiles(range);
   if (!files) throw new KolkError("git cannot list the changes. Check the repository with 'git status'.");
   if (!files.length) return "";
-  const shown = files.filter(({ path }) => !isMachineMade(path) && !isHidden(join(project, path)))
+  const shown = files.filter(({ path }) =>
+    !isMachineMade(path) && !isSecretFile(path) && !isHidden(join(project, path))
+  )
     .slice(0, Math.min(MOST_SHOWN, Math.floor(bytes / LEAST_BYTES)));
   const diffs: string[] = [];
   for (const { path } of shown) diffs.push(scrub(await git.diffOf(range, path) ?? ""));

@@ -38,7 +38,7 @@ export function imageIn({ real, source }: Target, model: Pick<Model, "name" | "v
 /** The text that a mention asks for, and whether that is all of it. */
 export function textIn({ real, source, lines }: Target, scrub: Scrub): { text: string; isWhole: boolean } {
   const start = readStart(real, source, MOST_READ[lines ? "lines" : "start"]);
-  const text = scrub(textOf(start, source)).replace(/\n$/, "");
+  const text = scrub(textOf(start, source), real).replace(/\n$/, "");
   if (!lines) return { text, isWhole: start.bytes.length === start.size };
   const all = text.split("\n");
   if (lines[0] > all.length) throw new KolkError(`${source} has no line ${lines[0]} that can be read.`);

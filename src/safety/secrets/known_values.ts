@@ -6,7 +6,14 @@ import { isPlaceholder, JUDGED_LENGTH, looksRandom } from "./values.ts";
 export interface KnownValue {
   value: string;
   label: string;
+  /** So many characters at its start only tell where the secret is, and stay. */
+  lead?: number;
+  /** It is not matched inside a longer word. */
+  isWord?: boolean;
 }
+
+const START_LENGTH = 3;
+const START_KEYS = 16_384;
 
 /** Shorter values, such as the "none" that local servers take for a key, would match ordinary text. */
 export const SHORTEST_KNOWN = 8;
@@ -20,14 +27,49 @@ export function knownValues(env: Environment, own: readonly string[]): KnownValu
   );
 }
 
-export function findKnown(text: string, known: readonly KnownValue[]): Span[] {
-  const spans: Span[] = [];
-  for (const { value, label } of known) {
-    for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
-      spans.push({ start, end: start + value.length, label });
-    }
+/** Finds any number of values in one pass over a text. */
+export class KnownValues {
+  readonly #byStart = new Map<number, KnownValue[]>();
+  /** Which keys `#byStart` has. A look into it is several times faster than one into the map. */
+  #starts: Uint8Array | undefined;
+
+  constructor(values: readonly KnownValue[] = []) {
+    values.forEach((value) => this.add(value));
   }
-  return spans;
+
+  add(known: KnownValue): void {
+    if (known.value.length < START_LENGTH) return;
+    const key = startKey(known.value, 0);
+    const others = this.#byStart.get(key) ?? [];
+    if (!others.some(({ value }) => value === known.value)) this.#byStart.set(key, [...others, known]);
+    (this.#starts ??= new Uint8Array(START_KEYS))[key] = 1;
+  }
+
+  find(text: string): Span[] {
+    const spans: Span[] = [];
+    const starts = this.#starts;
+    for (let at = 0; starts && at + START_LENGTH <= text.length; at++) {
+      const key = startKey(text, at);
+      if (!starts[key]) continue;
+      for (const { value, label, lead = 0, isWord } of this.#byStart.get(key) ?? []) {
+        const end = at + value.length;
+        if (text.startsWith(value, at) && (!isWord || standsAlone(text, at, end))) {
+          spans.push({ start: at + lead, end, label });
+        }
+      }
+    }
+    return spans;
+  }
+}
+
+function startKey(text: string, at: number): number {
+  return (text.charCodeAt(at) * 1681 + text.charCodeAt(at + 1) * 41 + text.charCodeAt(at + 2)) % START_KEYS;
+}
+
+/** An escape such as `\n` or `%3D` also ends the word before, and so does the `-p` of `mysql -p`. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  return /(?:^|\W|\\[nrt]|%[\dA-F]{2}| -p)$/.test(text.slice(Math.max(0, start - 3), start)) &&
+    !/\w/.test(text.charAt(end));
 }
 
 function isCredential(name: string, value: string): boolean {
@@ -40,6 +82,11 @@ function isCredential(name: string, value: string): boolean {
 function spellings(value: string): string[] {
   if (value.length < SHORTEST_KNOWN) return [];
   if (value.includes("\n")) return value.split(/[\s"',]+|\\n/).filter(looksRandom);
+  return escapedForms(value);
+}
+
+/** The value as it is, in JSON and in a URL. */
+export function escapedForms(value: string): string[] {
   return [...new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])];
 }
 

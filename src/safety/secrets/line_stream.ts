@@ -1,7 +1,8 @@
 import type { Scrub } from "../scrubber.ts";
+import { openDiff } from "./file_values.ts";
 import { openKey } from "./private_keys.ts";
 
-/** Scrubs a text that comes a few whole lines at a time. Only a private key spans lines, so that is all it recalls. */
+/** Scrubs a text that comes a few whole lines at a time. It recalls only an open private key or diff. */
 export class LineStream {
   #context = "";
 
@@ -11,12 +12,14 @@ export class LineStream {
     if (!lines.length) return [];
     const text = this.#context + lines.join("\n");
     const masked = this.scrub(text);
-    this.#context = openKey(`${masked}\n`);
+    this.#context = openDiff(masked) + openKey(`${masked}\n`);
     return masked.split("\n").slice(-lines.length);
   }
 
   /** Passes over lines that nobody will see, at next to no cost. */
   skip(lines: readonly string[]): void {
-    if (lines.length) this.#context = openKey(`${this.#context}${lines.join("\n")}\n`);
+    if (!lines.length) return;
+    const text = this.#context + lines.join("\n");
+    this.#context = openDiff(text) + openKey(`${text}\n`);
   }
 }

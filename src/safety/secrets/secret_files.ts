@@ -8,6 +8,9 @@ const COPY = /(?:[._-](?:bak|backup|old|orig|save|swp|tmp|copy|\d+)| copy(?: \d+
 /** Programs, manuals and encrypted files that are merely named after secrets. */
 const OTHER_KIND =
   /\.(?:[cm]?[jt]sx?|py[ci]?|rb|go|rs|java|kt|cs|php|exs?|[ch]|cpp|swift|lua|vue|md|rst|html|pub|enc|gpg|age|vault|lock)$/;
+/** Helm templates, CI workflows, translations, and the scaffolding of a `secrets` folder. */
+const OTHER_PURPOSE =
+  /(?:^|\/)(?:(?:templates|workflows|locales?|i18n|lang)\/(?:[^/]+\/)?[^/]+\.(?:ya?ml|json)|readme(?:\.txt)?|license|makefile|dockerfile|build)$/;
 
 /** Matched against the path in lower case, from the start of a name to the end. The first match decides. */
 const FORMATS: readonly (readonly [SecretFormat, RegExp])[] = ([
@@ -29,11 +32,16 @@ const FORMATS: readonly (readonly [SecretFormat, RegExp])[] = ([
   ["settings", /(?:[^/]*[._-])?secrets?(?:\.auto)?\.tfvars|terraform\.tfvars|key(?:store)?\.properties/],
   ["settings", /(?:client_secret|service[_-]?account|[^/]*firebase-adminsdk)[^/]*\.json/],
   ["settings", /\.docker\/config\.json|\.kube\/config|gh\/hosts\.yml|\.(?:codex|composer)\/auth\.json/],
+  ["settings", /(?:[^/]*[._-])?(?:secrets|credentials|creds|passwords)\.txt|local\.settings\.json/],
   ["whole", /[^/]*\.(?:key|pem|p8|p12|pfx|ppk|jks|keystore|secret|token)|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]+)?/],
   ["whole", /\.(?:vault[_-]?(?:token|pass(?:word)?)(?:\.txt)?|password|api[_-]?key)|(?:\.secrets|run\/secrets)\/[^/]+/],
-  ["whole", /(?:[^/]*[._-])?(?:secrets?|password|credentials|token|api[_-]?key|secret[_-]key)\.txt/],
+  ["whole", /(?:[^/]*[._-])?(?:secret|password|token|api[_-]?key|secret[_-]key)\.txt/],
   ["whole", /secrets\/[^/.]+(?:\.txt)?|huggingface\/token/],
 ] as const).map(([format, { source }]) => [format, new RegExp(`(?:^|/)(?:${source})$`)]);
+
+/** Every path above has one of these. It spares a search most of the patterns. */
+const SIGN =
+  /env|vars|secret|pass|(?<!s)rc(?![a-z])|auth|cnf|cfg|conf|boto|cred|key|account|firebase|hosts|token|settings|id_|\.(?:pem|p8|p12|pfx|ppk|jks)/i;
 
 /** Whether the file exists to hold secrets, judged by its path alone. The path may be relative or absolute. */
 export function isSecretFile(path: string): boolean {
@@ -41,8 +49,11 @@ export function isSecretFile(path: string): boolean {
 }
 
 export function secretFormatOf(path: string): SecretFormat | undefined {
+  if (!SIGN.test(path)) return undefined;
   const original = path.toLowerCase().replaceAll("\\", "/").replace(COPY, "");
   const name = original.slice(original.lastIndexOf("/") + 1);
   const format = FORMATS.find(([, pattern]) => pattern.test(original))?.[0];
-  return format && !EXAMPLE.test(name.replace("_default_", "_")) && !OTHER_KIND.test(name) ? format : undefined;
+  if (!format || OTHER_KIND.test(name) || OTHER_PURPOSE.test(original)) return undefined;
+  // gcloud's application_default_credentials.json is real.
+  return EXAMPLE.test(name.replace("_default_", "_")) ? undefined : format;
 }

@@ -26,6 +26,16 @@ export function isPlaceholder(value: string): boolean {
     PATH.test(value) || VERSION.test(value) || value.includes(" hidden]");
 }
 
+/** A word such as `true` or `postgres`. */
+export function isStockWord(value: string): boolean {
+  return STOCK_WORD.test(value);
+}
+
+/** Text such as `your-key-here`, which asks to be replaced. */
+export function isStandIn(value: string): boolean {
+  return STAND_IN.test(value) || /^<.*>$/.test(value);
+}
+
 export function looksRandom(value: string): boolean {
   const start = value.slice(0, JUDGED_LENGTH);
   if (start.length < SHORTEST_RANDOM || /\s/.test(start)) return false;

@@ -3,6 +3,7 @@ import type { SessionCommand } from "../../protocol/commands.ts";
 import { Conflict, type KolkError, turnIsRunning, usageError } from "../../protocol/errors.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
+import { scrubberFor, scrubStrings } from "../../safety/scrubber.ts";
 import type { Store } from "../../store/store.ts";
 import { nothingWaiting } from "../prompts.ts";
 import type { Archive } from "./archive.ts";
@@ -14,13 +15,19 @@ const ANSWERS = { "permission.resolve": "permission.requested", "question.answer
 /** Hands a command to the process that owns the session, and resolves once that has taken it. */
 export async function relay(store: Store, archive: Archive, session: string, command: SessionCommand): Promise<void> {
   refuseForOwner(store, archive, session, command);
-  const posted = store.inbox.post(session, command);
+  const posted = store.inbox.post(session, withoutSecrets(command));
   for (let waited = 0; waited < PATIENCE_MS && archive.isLive(session); waited += POLL_MS) {
     await sleep(POLL_MS);
     if (!store.inbox.holds(posted)) return;
   }
   if (!store.inbox.withdraw(posted)) return;
   throw new Conflict("The kolk that has this session open takes no commands. It may be suspended; look at it there.");
+}
+
+/** The inbox is in the database. A slash command stays whole, since it may be there to store what it is given. */
+function withoutSecrets(command: SessionCommand): SessionCommand {
+  const isPrompt = "prompt" in command.data && !parseSlash(command.data.prompt);
+  return isPrompt ? scrubStrings(command, scrubberFor({})) : command;
 }
 
 /** The owner has no way to answer, so what it would refuse is refused here, as far as the store tells. */

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { firstMask } from "../../safety/secrets/masks.ts";
 import { editAmongSecrets } from "../edits/edit_text.ts";
 import { MissingPath } from "../files/inspect.ts";
 import { type EditAids, rewriteFile } from "../files/text_file.ts";
@@ -14,7 +15,10 @@ export function editTool(aids: EditAids): Tool {
       const path = locator.resolve(args.path);
       const shown = locator.show(path);
       return rewriteFile(path, shown, aids, (text, scrub) => {
-        if (text !== undefined) return editAmongSecrets(text, args, shown, aids.tolerant, scrub);
+        // The user has named such a value, so the edit may drop it.
+        const old = aids.fillIn?.(args.old) ?? args.old;
+        const edit = firstMask(old) ? args : { ...args, old };
+        if (text !== undefined) return editAmongSecrets(text, edit, shown, aids.tolerant, scrub);
         throw new MissingPath(shown, "create it with write");
       });
     },

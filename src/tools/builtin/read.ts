@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { scrubberOfFile } from "../../safety/scrubber.ts";
 import { attempt, MissingPath, statFile } from "../files/inspect.ts";
 import { readPage } from "../files/page.ts";
 import type { SeenFiles } from "../files/seen_files.ts";
@@ -33,7 +34,7 @@ export function readTool(seen?: SeenFiles): Tool {
               limit: args.limit || Infinity,
               outputLimit,
             };
-            const { text, next } = await readPage(file, page, scrub, signal);
+            const { text, next } = await readPage(file, page, scrubberOfFile(scrub, path), signal);
             seen?.saw(path, page.offset, next, version);
             return { text };
           } finally {

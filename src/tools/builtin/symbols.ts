@@ -30,7 +30,7 @@ export function symbolsTool(env: Environment): Tool {
           if (text === undefined && !info.isDirectory) {
             throw new KolkError(`${path} is not a text file of at most ${formatSize(LARGEST_FILE)}. Use read or grep.`);
           }
-          const file = text === undefined ? undefined : { path, real, text: scrub(text) };
+          const file = text === undefined ? undefined : { path, real, text: scrub(text, real) };
           if (name?.trim()) {
             const files = new ProjectFiles(locator, env, scrub, "symbols");
             return { text: await reportSymbol(files, name.trim(), file ?? real, outputLimit, signal) };

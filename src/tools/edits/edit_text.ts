@@ -3,6 +3,7 @@ import { plural } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { unmask } from "../../safety/secrets/hidden_parts.ts";
 import { firstMask } from "../../safety/secrets/masks.ts";
+import { isSecretFile } from "../../safety/secrets/secret_files.ts";
 import { hasOnlyCr, withLf } from "../files/line_endings.ts";
 import { matchExactly } from "./exact.ts";
 import { findSplices } from "./match.ts";
@@ -23,7 +24,10 @@ interface Edited {
   report: string;
 }
 
-/** An edit by a model that has seen the text scrubbed. It may quote a mask, as long as it keeps it. */
+/**
+ * An edit by a model that has seen the text scrubbed. It may quote a mask, as long as it keeps it or, in a secret
+ * file, gives its name a new value.
+ */
 export function editAmongSecrets(text: string, edit: Edit, shown: string, tolerant: boolean, scrub: Scrub): Edited {
   if (hasOnlyCr(text)) {
     const inLf = { ...edit, old: withLf(edit.old), new: withLf(edit.new) };
@@ -33,7 +37,7 @@ export function editAmongSecrets(text: string, edit: Edit, shown: string, tolera
   const mask = firstMask(edit.old);
   if (!mask) return editText(text, edit, shown, tolerant, scrub);
   const edited = editText(scrub(text), edit, shown, tolerant);
-  const restored = unmask(edited.text, text, scrub);
+  const restored = unmask(edited.text, text, scrub, isSecretFile(shown));
   if (restored !== undefined) return { ...edited, text: restored };
   throw new KolkError(
     `${mask} in old only stands for a secret that is kept from you, and ${shown} has the real value, so nothing ` +

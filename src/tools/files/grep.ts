@@ -1,5 +1,5 @@
 import { formatSize, plural, wholeCharacters } from "../../protocol/text.ts";
-import type { Scrub } from "../../safety/scrubber.ts";
+import { type Scrub, scrubberOfFile } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";
 import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
@@ -23,6 +23,7 @@ const POSIX_CLASSES: Record<string, string> = {
 };
 
 interface Scanned {
+  path: string;
   shown: string;
   lines: string[];
   /** The indexes of the lines that match. */
@@ -43,7 +44,7 @@ export async function grepFiles(
   const tooLong: string[] = [];
   const scan = (portion: Scanned[]): void => {
     tooLong.push(...match(portion));
-    for (const file of portion) addMatches(file, regex, found, search.scrub);
+    for (const file of portion) addMatches(file, regex, found, scrubberOfFile(search.scrub, file.path));
   };
   const batches = files
     ? candidateFiles(start, regex, search, {
@@ -58,7 +59,7 @@ export async function grepFiles(
       for (const path of paths) {
         const shown = search.locator.show(path);
         const text = plainText(path, LARGEST_SEARCHED, () => tooLarge.push(shown));
-        if (text) portion.push({ shown, lines: text.replace(/\n$/, "").split("\n"), matches: [] });
+        if (text) portion.push({ path, shown, lines: text.replace(/\n$/, "").split("\n"), matches: [] });
         size += text?.length ?? 0;
         if (size < PORTION) continue;
         scan(portion.splice(0));

@@ -107,6 +107,6 @@ export class ProjectFiles {
     const real = this.locator.resolve(path);
     const isVisible = isWithin(this.locator.workspace.root, real) && !this.#hides(real);
     const text = isVisible ? plainText(real, LARGEST_FILE) : undefined;
-    return text && this.scrub(text);
+    return text && this.scrub(text, real);
   }
 }

@@ -2,7 +2,7 @@ import { writeAtomically } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
 import type { View } from "../../protocol/views.ts";
-import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
+import { type Scrub, scrubberFor, scrubberOfFile } from "../../safety/scrubber.ts";
 import { refuseWrittenMask } from "../../safety/secrets/mask_guard.ts";
 import type { PreparedCall, ToolOutput } from "../tool.ts";
 import { LARGEST_WRITTEN } from "./fingerprints.ts";
@@ -22,6 +22,8 @@ export interface EditAids {
   scrub?: Scrub;
   /** Where the model's reads are noted, and a write is checked against them. */
   seen?: SeenFiles;
+  /** Puts the secrets that the user typed in the place of their masks. */
+  fillIn?(text: string): string;
   /** Gives a sentence about what is wrong with a file's new text, if anything is. */
   review?(file: Rewritten, signal: AbortSignal): Promise<string | undefined>;
 }
@@ -46,7 +48,8 @@ export function rewriteFile(
     const before = load(path, shown);
     const marked = before?.startsWith(BOM) ?? false;
     const old = marked ? before?.slice(1) : before;
-    const { text, report } = rewrite(old, scrub);
+    const { text: masked, report } = rewrite(old, scrub);
+    const text = aids.fillIn?.(masked) ?? masked;
     refuseWrittenMask(shown, old ?? "", text, scrub);
     if (!text.isWellFormed()) throw new KolkError("The text holds half of a Unicode character. Send it again, whole.");
     return { before, after: marked && !text.startsWith(BOM) ? BOM + text : text, report };
@@ -54,11 +57,12 @@ export function rewriteFile(
   return {
     access: { kind: "write", path },
     async preview(): Promise<View> {
-      const { scrub = scrubberFor({}) } = aids;
+      const scrub = scrubberOfFile(aids.scrub ?? scrubberFor({}), path);
       const { before, after } = plan(scrub);
       return (await import("./masked_diff.ts")).maskedDiff(shown, before, after, scrub);
     },
-    async run({ signal, scrub }): Promise<ToolOutput> {
+    async run({ signal, scrub: general }): Promise<ToolOutput> {
+      const scrub = scrubberOfFile(general, path);
       const { before, after, report } = plan(scrub);
       if (after === before) {
         const endings = after.includes("\r\n")

@@ -6,7 +6,7 @@ import type { Arguments, Attachment, ToolMessage } from "../../protocol/messages
 import type { Person } from "../../protocol/person.ts";
 import type { Reply } from "../../providers/model.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
-import type { Scrub } from "../../safety/scrubber.ts";
+import { type Scrub, scrubStrings } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { meantPath } from "../calls/invented_path.ts";
 import { isEditor } from "../calls/names.ts";
@@ -53,6 +53,14 @@ export interface CallRecorder {
   ): Promise<ToolOutput>;
 }
 
+export interface CallSecrets {
+  /** Gives the scrubber for the call's output, which may know more than the session's. */
+  beforeCall(call: Call, cwd: string): Scrub;
+  /** The call may have made a secret file, and printed it. */
+  afterCall(changed: readonly string[]): void;
+  variablesFor(call: Call): Record<string, string>;
+}
+
 export interface PipelineParts {
   toolbox: Toolbox;
   locator: Locator;
@@ -60,6 +68,7 @@ export interface PipelineParts {
   /** For the model's calls, where it may do less than kolk itself. */
   narrowed?(): Policy;
   scrub: Scrub;
+  secrets?: CallSecrets;
   /** Calls are taken only as they are. */
   strict?: boolean;
   /** The project's files that the model may read. */
@@ -127,20 +136,24 @@ export class Pipeline {
 
   /** Never throws: whatever goes wrong is the call's result. */
   async run({ stored, name, args, problem, own = false }: RepairedCall, setting: CallSetting): Promise<CallResult> {
-    const { scrub, locator } = this.parts;
+    const { secrets, locator } = this.parts;
     const { emit, log, iteration, signal } = setting;
     const call = { id: stored.id, name, args };
     const started = performance.now();
-    emit("tool.requested", { ...call, summary: summarise(call) });
+    const scrub = secrets?.beforeCall(call, locator.workspace.cwd) ?? this.parts.scrub;
+    // kolk's own call may be a check from the settings, with a token in it.
+    const shown = own ? scrubStrings(call, scrub) : call;
+    emit("tool.requested", { ...shown, summary: summarise(shown) });
 
     const ending: Ending = problem
       ? { status: "failed", text: problem }
-      : await this.#attempt(call, own, setting).catch(async (error) =>
+      : await this.#attempt(call, own, setting, scrub).catch(async (error) =>
         error instanceof MissingPath && !own && !signal.aborted
           ? { status: "failed", text: error.message + await this.#hintFor(error, setting) }
           : endingOf(error, signal)
       );
 
+    secrets?.afterCall(ending.changed ?? []);
     const news = own ? "" : this.parts.whereabouts?.takeNews();
     const text = clip(scrub(news ? `${ending.text}\n${news}` : ending.text), setting.outputLimit);
     const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
@@ -180,10 +193,10 @@ export class Pipeline {
     };
   }
 
-  async #attempt(requested: Call, own: boolean, setting: CallSetting): Promise<Ending> {
+  async #attempt(requested: Call, own: boolean, setting: CallSetting, scrub: Scrub): Promise<Ending> {
     if (!own) this.parts.whereabouts?.prepareCall();
     const hooks = this.parts.hooks?.();
-    const { quota, approvals, recorder, scrub, narrowed } = this.parts;
+    const { quota, approvals, recorder, secrets, narrowed } = this.parts;
     const policy = !own && narrowed || this.parts.policy;
     const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
     const { id, name } = requested;
@@ -213,7 +226,7 @@ export class Pipeline {
         signal,
         outputLimit,
         shellSeconds,
-        variables: setting.variables,
+        variables: { ...setting.variables, ...secrets?.variablesFor(call) },
         person,
         scrub,
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),

@@ -1,0 +1,117 @@
+import { basename, dirname, join, realPath } from "../platform/paths.ts";
+import { namesIn, probe } from "../platform/probe.ts";
+import { startTimer } from "../platform/time.ts";
+import type { Places } from "../safety/policy.ts";
+import { valuesIn } from "../safety/secrets/file_values.ts";
+import { KnownValues } from "../safety/secrets/known_values.ts";
+import { isSecretFile, type SecretFormat, secretFormatOf } from "../safety/secrets/secret_files.ts";
+import { spreadOf } from "../safety/secrets/spread.ts";
+import { SecretSearch } from "./secret_search.ts";
+
+export interface SecretFile {
+  format: SecretFormat;
+  stamp?: string;
+  /** Each of its values, behind its name. */
+  lines?: KnownValues;
+}
+
+/** Where tools keep credentials, besides the files right in the home folder. */
+const IN_HOME = [".aws/credentials", ".docker/config.json", ".kube/config", ".config/gh/hosts.yml", ".gem/credentials"];
+const EXAMPLES = [".env.example", ".env.sample", ".env.template", ".env.dist"];
+const LARGEST_FILE = 256 * 1024;
+/** What is searched before any text is scrubbed. It takes a few milliseconds, and covers most projects whole. */
+const NEAREST = { folders: 200, entries: 2000 };
+const FRESH_MS = 500;
+const BACKGROUND = { delayMs: 200, folders: 50 };
+
+/** The secret files of a project and of the home folder, and their values. A value that was seen once stays known. */
+export class SecretFiles {
+  readonly values = new KnownValues();
+  /** By the path that was found, and by the real one if that is a link. */
+  readonly #files = new Map<string, SecretFile>();
+  readonly #search: SecretSearch;
+  #checkedAt: number | undefined;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(private readonly places: Pick<Places, "root" | "cwd" | "home">) {
+    this.#search = new SecretSearch([places.cwd, places.root], (path) => this.at(path));
+  }
+
+  /** The secret file at an absolute path, as it is now. Undefined for any other file. */
+  at(path: string): SecretFile | undefined {
+    let file = this.#files.get(path);
+    const format = file?.format ?? secretFormatOf(path);
+    if (!format) return undefined;
+    if (!file) this.#files.set(path, file = { format }).set(probe(() => realPath(path)) ?? path, file);
+    this.#read(path, file);
+    return file;
+  }
+
+  /** For a command that changes folder before it names a file. */
+  named(name: string): SecretFile[] {
+    return [...this.#files].filter(([path]) => basename(path) === name).map(([, file]) => file);
+  }
+
+  /** Reads what has changed nearby, unless that was done within `maxAgeMs`. */
+  refresh(maxAgeMs = FRESH_MS): void {
+    if (this.#checkedAt === undefined) this.#findOutside();
+    else if (performance.now() - this.#checkedAt < maxAgeMs) return;
+    for (const [path, file] of this.#files) this.#read(path, file);
+    this.#search.checkNearest(NEAREST.folders, NEAREST.entries);
+    this.#checkedAt = performance.now();
+  }
+
+  /** Searches the whole project anew, while the model thinks. */
+  searchInBackground(): void {
+    const step = (): void => {
+      if (this.#search.advance(BACKGROUND.folders)) this.#cancelTimer = startTimer(0, step);
+    };
+    this.close();
+    this.#search.restart();
+    this.#cancelTimer = startTimer(BACKGROUND.delayMs, step);
+  }
+
+  finishSearch(): void {
+    this.#search.advance(Infinity);
+  }
+
+  close(): void {
+    this.#cancelTimer?.();
+  }
+
+  /** dotenv and direnv also load files from the folders above. */
+  #findOutside(): void {
+    const { cwd, home } = this.places;
+    for (let folder = dirname(cwd); folder !== dirname(folder); folder = dirname(folder)) {
+      for (const name of [".env", ".envrc"]) this.at(join(folder, name));
+    }
+    const inHome = namesIn(home).filter(isSecretFile);
+    for (const name of [...inHome, ...IN_HOME]) this.at(join(home, name));
+  }
+
+  #read(path: string, file: SecretFile): void {
+    const stamp = stampOf(path);
+    if (!stamp || stamp === file.stamp) return;
+    file.stamp = stamp;
+    const examples = file.format === "env" ? EXAMPLES.map((name) => textOf(join(dirname(path), name))).join("\n") : "";
+    const published = valuesIn(examples, "env").map(({ start, end }) => examples.slice(start, end));
+    const { everywhere, lines } = spreadOf(textOf(path), file.format, [...published, basename(this.places.root)]);
+    for (const value of everywhere) this.values.add(value);
+    file.lines = new KnownValues(lines);
+  }
+}
+
+/** Only for a plain file: a password manager may serve `.env` as a pipe, and opening that would block. */
+function stampOf(path: string): string | undefined {
+  const info = probe(() => Deno.statSync(path));
+  if (!info?.isFile || info.size > LARGEST_FILE) return undefined;
+  return `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}`;
+}
+
+/** Empty for what is no text. PowerShell writes UTF-16. */
+function textOf(path: string): string {
+  const bytes = stampOf(path) && probe(() => Deno.readFileSync(path)) || new Uint8Array();
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
+  const text = new TextDecoder(encoding).decode(bytes);
+  return text.includes("\0") ? "" : text;
+}
