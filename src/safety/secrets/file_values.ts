@@ -162,7 +162,7 @@ export function findQuotedValues(text: string): Span[] {
 export function openDiff(text: string): string {
   const lines = [...diffLines(text)];
   const header = lines.at(-1)?.end === text.trimEnd().length && lines.findLast((line) => line.header);
-  return header ? `${text.slice(header.start, header.end)}\n` : "";
+  return header ? `${text.slice(header.start, header.end).replace(/^---/, "+++")}\n` : "";
 }
 
 function* diffLines(text: string): Generator<{ format: SecretFormat; start: number; end: number; header: boolean }> {

@@ -15,6 +15,8 @@ export interface Spread {
 }
 
 const SHORTEST_PASSWORD = 6;
+/** Shorter words, such as `docker`, are in every project. */
+const SHORTEST_WORD = 8;
 const SHORTEST_UNNAMED = 8;
 const SETTING_NAME =
   /\b(?:host|hostname|hosts|domain|origins?|url|uri|endpoint|registry|name|user|username|login|email|from|db|database|bucket|region|model|version|path|dir|file|module|class|image|tag|title|description|locale|lang|tz|format|options|opts|flags|scopes?|type|kind|size|limit|timeout|ttl|ms|bytes|max|level|driver|prefix)\b/;
@@ -73,7 +75,7 @@ function isCommon(value: string): boolean {
 
 function isPassword(value: string): boolean {
   const isMeant = !isPlaceholder(value.slice(0, JUDGED_LENGTH)) || /^\$[a-z]+\d|^\$\d\w/.test(value);
-  return value.length >= SHORTEST_PASSWORD && !isCommon(value) && isMeant;
+  return value.length >= (/^[a-z]+$/i.test(value) ? SHORTEST_WORD : SHORTEST_PASSWORD) && !isCommon(value) && isMeant;
 }
 
 /** Whether a value under a name that says nothing could be a secret. */
