@@ -1,22 +1,29 @@
 // A warm snapshot of the working tree, beside `git status` in the same tree.
 import { dirname, join } from "node:path";
+import { ProjectSnapshots } from "../../src/agent/undo/project_snapshots.ts";
+import { realPath } from "../../src/platform/paths.ts";
 import { Git, gitOutput } from "../../src/platform/git.ts";
 import { sleep } from "../../src/platform/time.ts";
-import { Vault } from "../../src/store/snapshots/vault.ts";
-import { WorkingTree } from "../../src/store/snapshots/working_tree.ts";
+import { SnapshotStore } from "../../src/store/snapshots/snapshot_store.ts";
 import { Failure } from "../build/failure.ts";
 import type { Result, Setup } from "./benchmark.ts";
 import { commitAll } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
 
-const SIZES = [5000, 50_000];
+const TREES = [{ files: 5000, dependencies: 0 }, { files: 5000, dependencies: 50_000 }, {
+  files: 50_000,
+  dependencies: 0,
+}];
 const LIMIT = 2;
 /** git reads a file whole while it is no older than the index, which it measures in seconds. */
 const SETTLE_MS = 1100;
 
 interface Figures {
   files: number;
+  dependencies: number;
   first: number;
+  /** The first of a later session, which loads the tree from the store. */
+  resumed: number;
   status: number;
   before: number;
   after: number;
@@ -24,18 +31,28 @@ interface Figures {
 
 export async function snapshots({ runs, scratch }: Setup): Promise<Result> {
   const all: Figures[] = [];
-  for (const files of SIZES) all.push(await measure(files, join(Deno.realPathSync(scratch), String(files)), runs));
+  for (const [index, { files, dependencies }] of TREES.entries()) {
+    all.push(await measure(files, dependencies, join(Deno.realPathSync(scratch), `tree${index}`), runs));
+  }
   return {
     title: `Snapshots with one file changed each time, ms: median of ${runs} after a warm-up`,
     table: [
-      ["files", "git status", "before a command", "after it", "the first of all"],
-      ...all.map(({ files, status, before, after, first }) =>
-        [files, status, before, after, first].map((ms) => ms.toFixed(0))
+      [
+        "files",
+        "in node_modules",
+        "git status",
+        "before a command",
+        "after it",
+        "a session's first",
+        "the first of all",
+      ],
+      ...all.map(({ files, dependencies, status, before, after, resumed, first }) =>
+        [files, dependencies, status, before, after, resumed, first].map((ms) => ms.toFixed(0))
       ),
     ],
     targets: all.flatMap((figures) =>
       (["before", "after"] as const).map((when) => ({
-        label: `${figures.files} files, ${when} / git status`,
+        label: `${figures.files} + ${figures.dependencies} files, ${when} / git status`,
         ratio: figures[when] / figures.status,
         limit: LIMIT,
       }))
@@ -43,7 +60,7 @@ export async function snapshots({ runs, scratch }: Setup): Promise<Result> {
   };
 }
 
-async function measure(files: number, folder: string, runs: number): Promise<Figures> {
+async function measure(files: number, dependencies: number, folder: string, runs: number): Promise<Figures> {
   const root = join(folder, "project");
   const env = { PATH: Deno.env.get("PATH") ?? "", HOME: folder };
   const git = (...args: string[]): Promise<string> => gitOutput(args, { cwd: root, env });
@@ -53,22 +70,35 @@ async function measure(files: number, folder: string, runs: number): Promise<Fig
     Deno.mkdirSync(dirname(pathOf(file)), { recursive: true });
     Deno.writeTextFileSync(pathOf(file), `export const value = ${file};\n`.repeat(20));
   }
+  for (let file = 0; file < dependencies; file++) {
+    const path = join(root, "node_modules", `package${Math.floor(file / 50)}`, `${file}.js`);
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeTextFileSync(path, `exports.value = ${file};\n`);
+  }
+  Deno.writeTextFileSync(join(root, ".gitignore"), "node_modules/\n*.log\n");
   await sleep(SETTLE_MS);
   await commitAll(root, env);
 
-  const vault = new Vault(folder, join(folder, "kolk.db"), env);
-  const setup = await new Git(root, env).ignoreSetup();
-  const tree = await vault.using(() => new WorkingTree(vault, root, setup));
+  const kolkHome = join(folder, ".kolk");
+  const places = { home: folder, kolkHome, ownFiles: [], root, cwd: root, env, realPath };
+  const store = new SnapshotStore(kolkHome, join(kolkHome, "kolk.db"));
+  const open = (): ProjectSnapshots => new ProjectSnapshots(store, places, new Git(root, env));
+  const tree = open();
   const started = performance.now();
-  let baseline = await tree.snapshot();
+  let baseline = await tree.take();
   const first = performance.now() - started;
 
   const steps = {
     status: () => git("status", "--porcelain"),
-    before: async () => baseline = await tree.snapshot(),
+    before: async () => baseline = await tree.take(),
     async after(): Promise<void> {
-      const { changes } = await tree.since(baseline);
+      const { changes } = await tree.compare(baseline.root, (await tree.take({ like: baseline.root })).root);
       if (changes.length !== 1) throw new Failure(`The snapshot found ${changes.length} changes, not one.`);
+    },
+    async resumed(): Promise<void> {
+      const later = open();
+      await later.take();
+      await later.close();
     },
   };
   const samples = await sampleInterleaved(Object.values(steps), runs, async (step) => {
@@ -78,6 +108,7 @@ async function measure(files: number, folder: string, runs: number): Promise<Fig
     return performance.now() - from;
   });
   await tree.close();
-  const [status = NaN, before = NaN, after = NaN] = [...samples.values()].map(median);
-  return { files, first, status, before, after };
+  store.close();
+  const [status = NaN, before = NaN, after = NaN, resumed = NaN] = [...samples.values()].map(median);
+  return { files, dependencies, resumed, first, status, before, after };
 }

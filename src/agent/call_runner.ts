@@ -18,8 +18,8 @@ export interface Ran {
 
 /** Is told of each of the model's calls: `started` once it is approved, right before it runs. */
 export interface CallObserver {
-  started(call: RepairedCall): void;
-  finished(changed: readonly string[]): void;
+  started(): void;
+  finished(): void;
 }
 
 /** Sends one turn's calls through the pipeline, and remembers what the model's own ones did. */
@@ -46,12 +46,12 @@ export class CallRunner {
 
   async run(call: RepairedCall, outputLimit: number): Promise<CallResult> {
     const emit: Emit = (type, data) => {
-      if (type === "tool.started") this.observer?.started(call);
+      if (type === "tool.started") this.observer?.started();
       this.turn.emit(type, data);
     };
     const result = await this.#send(call, { outputLimit, emit });
     const { message: { text, ok, changed }, exitCode } = result;
-    this.observer?.finished(changed);
+    this.observer?.finished();
     this.ran.push({ name: call.name, args: call.args, text, ok, changed, exitCode });
     if (result.neededApproval) this.unapproved.add(summarise(call));
     return result;

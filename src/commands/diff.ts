@@ -1,6 +1,7 @@
 import { usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
+import { listed, oneLine } from "../protocol/text.ts";
 import type { View } from "../protocol/views.ts";
+import { filesIn, net } from "../store/snapshots/change.ts";
 import { type SlashCommand, text } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 import { countIn } from "./undo.ts";
@@ -15,9 +16,11 @@ export const diffCommand: SlashCommand = {
     needsSession("diff", context, args);
     const [timeline, { patchOf }] = await Promise.all([context.timeline(), import("../agent/undo/patch.ts")]);
     const { changes, gaps } = timeline.effects(count);
-    const patch = patchOf(changes, (id) => timeline.content(id), context.scrub);
-    if (!patch) return text(["No changes.", ...gaps].join("\n"));
-    if (gaps.length) context.emit("warning", { message: gaps.join(" ") });
+    const patch = patchOf(changes, timeline.contents, context.scrub);
+    const ignored = filesIn(net(changes).filter(({ ignored }) => ignored));
+    const notes = [...ignored.length ? [`Also changed, and ignored by git: ${listed(ignored)}.`] : [], ...gaps];
+    if (!patch) return text([ignored.length ? "No changes to show." : "No changes.", ...notes].join("\n"));
+    if (notes.length) context.emit("warning", { message: notes.join(" ") });
     return { kind: "diff", patch };
   },
 };

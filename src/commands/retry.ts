@@ -53,7 +53,7 @@ function fallbackTo(replaced: Checkpoint, pause: Pause | undefined, context: Com
   };
   const restore = async (): Promise<void> => {
     if (!isDue()) return;
-    const answer = await bringBackReplaced(context, () => Promise.resolve("keep"));
+    const answer = await bringBackReplaced(context, "keep");
     store.checkpoints.dropShelved(session.id);
     keepPause(store, session.id, pause);
     emit("warning", { message: `The retry got no answer. ${answer.text}`, reload: true });

@@ -1,4 +1,4 @@
-import type { Journey, Settle } from "../agent/undo/timeline.ts";
+import type { OnConflict, RestoreReport } from "../agent/undo/restorer.ts";
 import { choose } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { listed, oneLine, plural } from "../protocol/text.ts";
@@ -7,6 +7,7 @@ import { type Change, filesIn, isOfFile } from "../store/snapshots/change.ts";
 import { type Answer, type CommandContext, type SlashCommand, text, type TextAnswer } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 
+type Decision = Promise<"keep" | "overwrite">;
 type Way = "undo" | "rewind" | "redo";
 
 const WORDS: Record<Way, { summary: string; done: string; nothing: string }> = {
@@ -63,7 +64,7 @@ export function countIn(word: string): number | undefined {
 
 /** Gives the report. It throws unless the last turn has been undone. */
 export async function takeBackTurn(context: CommandContext): Promise<string> {
-  const answer = await travel("undo", "", context);
+  const answer = await travel("undo", "", context, "", true);
   // Only an undo that took place has the front end reload.
   if (!answer.effect) throw new KolkError(answer.text);
   return answer.text;
@@ -72,17 +73,16 @@ export async function takeBackTurn(context: CommandContext): Promise<string> {
 /** Exchanges a retry for the turn that it replaced. */
 export async function bringBackReplaced(
   context: CommandContext,
-  settle: Settle = (conflicts) => askInRetry(conflicts, context),
+  onConflict: OnConflict = (conflicts) => askInRetry(conflicts, context),
 ): Promise<TextAnswer> {
-  const journey = await (await context.timeline()).unshelve(settle);
+  const journey = await (await context.timeline()).unshelve(onConflict);
   if (!journey) throw usageError("The last turn is no retry, so there is no earlier try to bring back.");
-  return report(`Brought back the other try of "${oneLine(journey.prompts[0] ?? "", 60)}".`, journey, {
-    kind: "reload",
-  });
+  const heading = `Brought back the other try of "${oneLine(journey.prompts[0] ?? "", 60)}".`;
+  return report(heading, journey, { way: "undo", effect: { kind: "reload" }, context, acceptsLoss: true });
 }
 
 /** With nobody to ask, somebody else's changes are kept, and the report names them. */
-function askInRetry(conflicts: string[], context: CommandContext): ReturnType<Settle> {
+function askInRetry(conflicts: string[], context: CommandContext): Decision {
   return context.person ? ask("/retry back", conflicts, context) : Promise.resolve("keep");
 }
 
@@ -101,24 +101,31 @@ function readArguments(way: Way, args: string): { count: number; choice: "keep" 
 }
 
 /** `hint` follows the report's first sentence. */
-async function travel(way: Way, args: string, context: CommandContext, hint = ""): Promise<TextAnswer> {
+async function travel(
+  way: Way,
+  args: string,
+  context: CommandContext,
+  hint = "",
+  acceptsLoss = false,
+): Promise<TextAnswer> {
   const { count, choice } = readArguments(way, args);
   needsSession(way, context, args);
   const timeline = await context.timeline();
-  const resumed = await timeline.finish();
-  // Whoever asks again after a crash means the same turn, and not one more.
-  if (resumed.restored.length || resumed.failures.length) {
-    return report("Finished the restore that was interrupted, and did nothing else.", {
-      ...resumed,
-      kept: [],
-      gaps: [],
+  const resumed = await timeline.finish(choice === "keep");
+  // Whoever asks again after a crash or a failure means the same turn, and not one more.
+  if (resumed) {
+    const heading = resumed.isUnfinished
+      ? "The last restore is still not finished."
+      : "Finished the restore that was interrupted, and did nothing else.";
+    return report(heading, choice === "keep" ? { ...resumed, gaps: resumed.failures, failures: [] } : resumed, {
+      way,
+      context,
     });
   }
-  const settle: Settle = (conflicts) =>
-    choice
-      ? Promise.resolve(choice === "keep" ? "keep" : "overwrite")
-      : ask(`/${way} ${args}`.trim(), conflicts, context);
-  const journey = await timeline[way](count, settle);
+  const onConflict: OnConflict = choice
+    ? choice === "keep" ? "keep" : "overwrite"
+    : (conflicts) => ask(`/${way} ${args}`.trim(), conflicts, context);
+  const journey = await timeline[way](count, onConflict);
   const { prompts } = journey;
   if (!prompts.length) return text(WORDS[way].nothing);
   const effect: Effect | undefined = way === "rewind"
@@ -126,10 +133,10 @@ async function travel(way: Way, args: string, context: CommandContext, hint = ""
     : { kind: "reload", draft: way === "undo" ? prompts.at(-1) : undefined };
   const turns = prompts.length > 1 ? `${plural(prompts.length, "turn")}:` : "the turn";
   const quoted = listed(prompts.map((prompt) => `"${oneLine(prompt, 60)}"`), 3);
-  return report(`${WORDS[way].done} ${turns} ${quoted}.${hint}`, journey, effect);
+  return report(`${WORDS[way].done} ${turns} ${quoted}.${hint}`, journey, { way, effect, context, acceptsLoss });
 }
 
-async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): ReturnType<Settle> {
+async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): Decision {
   const problem = `These have changes that kolk has no record of, perhaps yours: ${listed(conflicts, MOST_LISTED)}.`;
   if (!person) {
     throw new KolkError(
@@ -142,10 +149,11 @@ async function ask(line: string, conflicts: string[], { person, signal }: Comman
   throw new KolkError("Nothing was changed.");
 }
 
+/** It throws unless all is restored, so that a script sees the failure. With `acceptsLoss`, only if more can be. */
 function report(
   heading: string,
-  { restored, kept, memories, gaps, failures, rescue }: Omit<Journey, "prompts">,
-  effect?: Effect,
+  { restored, kept, memories, gaps, failures, lost, isUnfinished, rescue }: RestoreReport & { memories?: number },
+  { way, effect, context, acceptsLoss }: { way: Way; effect?: Effect; context: CommandContext; acceptsLoss?: boolean },
 ): TextAnswer {
   const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
   const line = (label: string, paths: string[]): string[] =>
@@ -159,10 +167,14 @@ function report(
     ...memories ? [`Reversed ${plural(memories, "change")} to the memories.`] : [],
     ...files.length || kept.length || !gaps.length ? [] : ["No file was restored."],
     ...failures.slice(0, MOST_LISTED),
-    ...failures.length ? ["To try those again, mend the cause, and go back and forth with /redo and /undo."] : [],
+    ...isUnfinished
+      ? [`Fix the cause and run /${way} again, or run "/${way} keep" to leave those files as they are.`]
+      : [],
     ...gaps,
-    ...rescue ? [`What was replaced may be nowhere else, so there are copies in ${rescue}`] : [],
+    ...rescue ? [`What was removed or overwritten is kept in ${rescue}`] : [],
   ].join("\n");
-  if (failures.length) throw new KolkError(lines);
-  return text(lines, effect);
+  if (!isUnfinished && (acceptsLoss || (!lost && !failures.length))) return text(lines, effect);
+  // The conversation has moved all the same.
+  if (effect) context.emit("warning", { message: "Not everything could be restored.", reload: true });
+  throw new KolkError(lines);
 }

@@ -109,6 +109,10 @@ export const settingsSchema = section({
     [flag, sandbox],
     'expected true, false or an object such as {"enabled": true, "network": "deny", "writable": ["~/out"], "autoAllow": true}',
   ),
+  undo: z.union(
+    [flag, section({ exclude: z.array(name) })],
+    'expected true, false or an object such as {"exclude": ["data/"]}',
+  ),
   subagent_network: z.enum(["auto", "on", "off"]),
   saga: section({ maxChapters: count, maxCost: amount, timeoutMinutes: count, maxFruitless: count }),
   theme: name,

@@ -1,5 +1,4 @@
 import { isWithin, resolve } from "../platform/paths.ts";
-import { probe } from "../platform/probe.ts";
 import { Turnstile } from "../platform/turnstile.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
@@ -12,8 +11,6 @@ import type { Job, Run, Terms } from "./run.ts";
 import { type TaskEnd, writes } from "./task.ts";
 import { termsIn } from "./worktree_keeper.ts";
 import type { Seed, Worktree, Worktrees } from "./worktrees/worktrees.ts";
-
-const CACHE = /(?:^|\/)(?:__pycache__|\.\w*_?cache)(?:\/|$)|\.pyc$/;
 
 export interface CrewParts extends OrchestrationParts {
   run: Run;
@@ -88,26 +85,25 @@ export class Crew {
 
   async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
     if (end.status !== "completed") return (await worktree.changes()).length ? keeping(worktree, end) : end;
-    const landing = await this.#tree.pass(() => this.#land(worktree));
+    const landing = await this.#tree.pass(() => worktree.land());
     if ("conflicts" in landing) {
       const note = `Its change was refused, since it does not fit with others to ${listed(landing.conflicts)}.`;
       return keeping(worktree, { ...end, status: "failed", note });
     }
-    const left = (probe(() => worktree.ignored()) ?? []).filter((path) => !CACHE.test(path));
-    let landed = { ...end, ...landing };
-    if (left.length) landed = noting(landed, `Ignored files do not land: ${listed(left)}.`);
-    // An ignored file that the task wrote exists only here. What a command has built can be built again.
+    const leftOut = [...worktree.generated(), ...landing.leftOut];
     const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
-    if (left.some(wasWritten)) return keeping(worktree, landed);
+    const changed = filesIn(landing.changes.filter(({ path, ignored }) => !ignored || written.includes(path)));
+    // What the task itself wrote exists only here. What a command has built can be built again.
+    const missing = leftOut.filter(wasWritten);
+    if (missing.length) {
+      return keeping(
+        worktree,
+        noting({ ...end, changed, status: "failed" }, `These did not land: ${listed(missing)}.`),
+      );
+    }
     void worktree.remove();
-    return landed;
-  }
-
-  async #land(worktree: Worktree): Promise<{ changed: string[] } | { conflicts: string[] }> {
-    const landing = await worktree.land();
-    if ("conflicts" in landing) return landing;
-    this.parts.record(landing.changes);
-    return { changed: filesIn(landing.changes) };
+    const landed = { ...end, changed };
+    return leftOut.length ? noting(landed, `Generated files do not land: ${listed(leftOut)}.`) : landed;
   }
 
   #terms({ task }: Job, checks: boolean): Terms {

@@ -1,5 +1,6 @@
 import type { Asker } from "../agent/ask_aside.ts";
 import type { CheckSetup } from "../agent/check/turn_check.ts";
+import type { ChangeTracker } from "../agent/undo/tracker.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import type { Tier } from "../protocol/choices.ts";
@@ -10,14 +11,9 @@ import type { Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { RunTable } from "../store/runs.ts";
 import type { Change } from "../store/snapshots/change.ts";
-import type { CallRecorder, Pipeline } from "../tools/pipeline/pipeline.ts";
+import type { Pipeline } from "../tools/pipeline/pipeline.ts";
 import type { Router } from "./routing/router.ts";
 import type { Worktrees } from "./worktrees/worktrees.ts";
-
-/** Sees to it that what calls and hooks change is known, and can be taken back. */
-export interface Keeper extends CallRecorder {
-  coverHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
-}
 
 /** The terms on which a subagent works. */
 export interface Post {
@@ -33,7 +29,7 @@ export interface Post {
   checks: boolean;
   /** In place of the model's own. */
   temperature?: number;
-  keeper: Keeper;
+  keeper: ChangeTracker;
   overBudget(): string | undefined;
   hear(event: EventBody): void;
 }
@@ -68,7 +64,7 @@ export interface OrchestrationParts {
   runs: RunTable;
   pipeline: Pipeline;
   check: CheckSetup;
-  keeper: Keeper;
+  keeper: ChangeTracker;
   policy(): Policy;
   /** Has these rules hold for the session too, for the rest of the turn. */
   grant(rules: readonly Rule[]): void;
@@ -79,8 +75,6 @@ export interface OrchestrationParts {
   spawn(post: Post): Promise<Subagent>;
   /** Lends a model for requests apart from any history. */
   consult<T>(reference: string, role: string, work: (asker: Asker, model: Model) => Promise<T>): Promise<T>;
-  /** Makes changes that have landed a part of the turn. */
-  record(changes: Change[]): void;
   /** Without the files that the model may not read, and with secrets masked. */
   patch(changes: readonly Change[]): Promise<string>;
   /** All that the turn has changed so far. */

@@ -102,7 +102,7 @@ export class Tries {
     const attempt = { id, ...await crew.attempt(job, orders, { checks: true, temperature, signal, seed }) };
     const { worktree, worked, end } = attempt;
     if (signal.aborted) return notRun("cancelled");
-    if (!(await worktree.changes()).length) {
+    if (!worked.files_changed.length && (await worktree.changes()).every(({ ignored }) => ignored)) {
       return { ...end, status: "failed", note: end.note ?? "It changed nothing." };
     }
     this.#attempts.push(attempt);

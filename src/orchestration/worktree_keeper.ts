@@ -1,11 +1,13 @@
+import type { ChangeTracker } from "../agent/undo/tracker.ts";
 import { isWithin, join } from "../platform/paths.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { literalPath } from "../safety/glob.ts";
 import { parseRule } from "../safety/rules.ts";
-import { type Change, isOfFile } from "../store/snapshots/change.ts";
-import type { Keeper } from "./parts.ts";
+import type { ToolOutput } from "../tools/tool.ts";
 import type { Terms } from "./run.ts";
 import type { Worktree } from "./worktrees/worktrees.ts";
+
+type Run = () => ToolOutput | Promise<ToolOutput>;
 
 /** The terms of a task that works in a worktree. It may read the dependencies that are linked in. */
 export function termsIn(worktree: Worktree, terms: Terms): Terms {
@@ -13,44 +15,28 @@ export function termsIn(worktree: Worktree, terms: Terms): Terms {
   const reads = worktree.linked.map((folder) =>
     parseRule(`allow read(${literalPath(join(root, folder))}/**)`, "session")
   );
-  return {
-    ...terms,
-    workspace: worktree.workspace,
-    keeper: worktreeKeeper(worktree, root, keeper),
-    grants: reads,
-  };
+  return { ...terms, workspace: worktree.workspace, keeper: trackerIn(worktree, root, keeper), grants: reads };
 }
 
-/** Nothing in a worktree needs saving, since only its landing counts. A file elsewhere is for the `outer` keeper. */
-function worktreeKeeper(worktree: Worktree, project: string, outer: Keeper): Keeper {
-  const { root } = worktree.workspace;
-  const states = async (): Promise<Map<string, string>> =>
-    new Map(
-      (await worktree.changes()).filter(isOfFile).map(({ path, after }: Change) => [path, JSON.stringify(after)]),
-    );
-  let known: Map<string, string> | undefined = new Map();
-  const watch = async <T>(run: () => T | Promise<T>): Promise<[T, string[]]> => {
-    const before = known ?? await states();
-    known = undefined;
-    const output = await run();
-    const after = known = await states();
-    const paths = [...new Set([...before.keys(), ...after.keys()])];
-    return [output, paths.filter((path) => before.get(path) !== after.get(path)).map((path) => join(root, path))];
-  };
+/** Of a worktree's own changes, only the landing is part of the turn. A file elsewhere is for the `outer` tracker. */
+function trackerIn(worktree: Worktree, project: string, outer: ChangeTracker): ChangeTracker {
+  const { tracker, workspace: { root } } = worktree;
   return {
-    async cover(access, setting, run): ReturnType<Keeper["cover"]> {
+    async cover(access, setting, run): Promise<ToolOutput> {
       if (access.kind === "command") {
-        const [output, changed] = await watch(run);
-        return { ...output, changed };
+        const covering = (inner: Run, path: string): Run => () => outer.cover({ kind: "write", path }, setting, inner);
+        return await tracker.cover(access, setting, worktree.writtenOutside(access.command).reduce(covering, run));
       }
       if (access.kind !== "write") return await run();
-      if (isWithin(root, access.path)) {
-        known = undefined;
-        return await run();
-      }
+      if (isWithin(root, access.path)) return await tracker.cover(access, setting, run);
       if (!isWithin(project, access.path)) return await outer.cover(access, setting, run);
       throw new KolkError("That file is shared with the user's own tree. Change only your copy, by a relative path.");
     },
-    coverHooks: async (_, __, run) => (await watch(run))[1],
+    coverHooks: (...given) => tracker.coverHooks(...given),
+    changes: () => tracker.changes(),
+    rollBack: (changes) => tracker.rollBack(changes),
+    without: (changes, run) => tracker.without(changes, run),
+    withOriginals: (paths, run) => tracker.withOriginals(paths, run),
+    original: (path) => tracker.original(path),
   };
 }

@@ -6,17 +6,6 @@ import { statIfThere } from "./files.ts";
 import { join, resolve } from "./paths.ts";
 import { probe } from "./probe.ts";
 
-/** How a repository sees its working tree, beyond its `.gitignore` files. */
-export interface IgnoreSetup {
-  /** The weakest first. */
-  excludeFiles: string[];
-  trackedThoughIgnored: string[];
-  /** Those about file names, as `name=value`. */
-  settings: string[];
-  /** The files that change with a commit, a checkout, a merge, the index or the stash. */
-  stateFiles: string[];
-}
-
 export interface GitStatus {
   /** Undefined before the first commit. */
   head: string | undefined;
@@ -36,17 +25,6 @@ export interface GitHistory {
   /** Only a shallow clone has it. */
   shallowFile: string;
 }
-
-const STATE_FILES = [
-  "HEAD",
-  "logs/HEAD",
-  "index",
-  "refs/stash",
-  "MERGE_HEAD",
-  "CHERRY_PICK_HEAD",
-  "REVERT_HEAD",
-  "rebase-merge",
-];
 
 /** Questions to git that leave the repository untouched. Each gives undefined where git cannot tell. */
 export class Git {
@@ -167,20 +145,37 @@ export class Git {
     return { head, tree, branch, objectFolder: resolve(this.root, objects), shallowFile: resolve(this.root, shallow) };
   }
 
-  async ignoreSetup(): Promise<IgnoreSetup> {
-    const [global, paths = "", tracked = "", settings = ""] = await Promise.all([
+  /** The files beside `.gitignore` that say what is ignored, the weakest first. */
+  async excludeFiles(): Promise<string[]> {
+    const dotGit = probe(() => statIfThere(join(this.root, ".git")));
+    if (!dotGit) return [];
+    const [global, own = ".git/info/exclude"] = await Promise.all([
       this.globalIgnoreFile(),
-      this.#ask("rev-parse", ...["info/exclude", ...STATE_FILES].flatMap((name) => ["--git-path", name])),
-      this.#ask("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
-      this.#ask("config", "--type=bool", "--get-regexp", "^core\\.(ignorecase|precomposeunicode)$"),
+      dotGit.isDirectory ? undefined : this.#ask("rev-parse", "--git-path", "info/exclude"),
     ]);
-    const [own, ...stateFiles] = paths.split("\n").filter(Boolean).map((path) => resolve(this.root, path));
-    return {
-      excludeFiles: [global, own ?? ""].filter((file) => probe(() => statIfThere(file))?.isFile),
-      trackedThoughIgnored: tracked.split("\0").filter(Boolean),
-      settings: settings.split("\n").filter(Boolean).map((line) => line.replace(" ", "=")),
-      stateFiles,
-    };
+    return [global, resolve(this.root, own.trim())].filter((file) => probe(() => statIfThere(file))?.isFile);
+  }
+
+  /** The settings about file names, as `name=value`. */
+  async nameSettings(): Promise<string[]> {
+    const output = await this.#ask("config", "--type=bool", "--get-regexp", "^core\\.(ignorecase|precomposeunicode)$");
+    return output?.split("\n").filter(Boolean).map((line) => line.replace(" ", "=")) ?? [];
+  }
+
+  /** Those of the repository in a folder, which is relative to the root. */
+  async trackedFiles(folder: string): Promise<string[] | undefined> {
+    return (await this.#ask("-C", `./${folder}`, "ls-files", "-z"))?.split("\0").filter(Boolean);
+  }
+
+  /** The id of each file and link of a commit, by path. */
+  async blobsOf(commit: string): Promise<Map<string, string> | undefined> {
+    const output = await this.#ask("ls-tree", "-r", "-z", commit);
+    if (output === undefined) return undefined;
+    return new Map([...output.matchAll(/ blob (\w+)\t([^\0]+)\0/g)].map(([, id = "", path = ""]) => [path, id]));
+  }
+
+  async mergeBase(one: string, other: string): Promise<string | undefined> {
+    return (await this.#ask("merge-base", one, other))?.trim();
   }
 
   /** For a question that has no method here. It must change nothing. */
@@ -197,11 +192,19 @@ export class Git {
   }
 }
 
+interface GitRun {
+  cwd: string;
+  env: Environment;
+  input?: string;
+  signal?: AbortSignal;
+}
+
+export async function gitOutput(args: string[], run: GitRun): Promise<string> {
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(await gitBytes(args, run));
+}
+
 /** Runs git with exactly this environment. A failure is thrown, in words that fit after "because". */
-export async function gitOutput(
-  args: string[],
-  { input, ...options }: { cwd: string; env: Environment; input?: string; signal?: AbortSignal; detached?: boolean },
-): Promise<string> {
+export async function gitBytes(args: string[], { input, ...options }: GitRun): Promise<Uint8Array> {
   options.signal?.throwIfAborted();
   const pipes = { stdin: input ? "piped" : "null", stdout: "piped", stderr: "piped" } as const;
   let child: Deno.ChildProcess;
@@ -212,7 +215,6 @@ export async function gitOutput(
   }
   if (input) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
   const { success, stdout, stderr } = await child.output();
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  if (!success) throw new KolkError(`git failed (${oneLine(decoder.decode(stderr), 200)})`);
-  return decoder.decode(stdout);
+  if (!success) throw new KolkError(`git failed (${oneLine(new TextDecoder().decode(stderr), 200)})`);
+  return stdout;
 }

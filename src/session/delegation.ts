@@ -1,8 +1,9 @@
+import type { ChangeTracker } from "../agent/undo/tracker.ts";
 import type { Asker } from "../agent/ask_aside.ts";
 import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { Orchestrator } from "../orchestration/orchestrator.ts";
-import type { Keeper, OrchestrationParts } from "../orchestration/parts.ts";
+import type { OrchestrationParts } from "../orchestration/parts.ts";
 import { plannedTurn } from "../orchestration/planned_turn.ts";
 import { Router } from "../orchestration/routing/router.ts";
 import type { Plan } from "../orchestration/subagent_tool.ts";
@@ -96,12 +97,17 @@ export class Delegation {
   }
 
   #partsFor(turn: Turn): OrchestrationParts {
-    const { parts, parts: { state, store, safekeeping, policy, git, files, extensions } } = this;
+    const { parts, parts: { state, store, safekeeping, git, files, extensions } } = this;
     const { emit, signal } = turn;
     let routing: Promise<Routing> | undefined;
-    const keeper: Keeper = {
+    const keeper: ChangeTracker = {
       cover: (access, setting, run) => safekeeping.cover(access, { ...setting, emit }, run),
       coverHooks: (...given) => safekeeping.coverHooks(...given),
+      changes: () => safekeeping.changes(),
+      rollBack: (changes) => safekeeping.rollBack(changes),
+      without: (changes, run) => safekeeping.without(changes, run),
+      withOriginals: (paths, run) => safekeeping.withOriginals(paths, run),
+      original: (path) => safekeeping.original(path),
     };
     return {
       ...parts,
@@ -114,9 +120,9 @@ export class Delegation {
       },
       isSandboxed: () => state.dials.sandbox,
       routing: () => routing ??= this.routing(signal),
-      worktrees: async () => new Worktrees({ vault: await safekeeping.vault(), places: policy().places, git }),
+      worktrees: async () =>
+        new Worktrees({ undo: await safekeeping.services(), git, apply: (changes) => safekeeping.land(changes, emit) }),
       consult: (reference, role, work) => this.#consult(turn, reference, role, work),
-      record: (changes) => safekeeping.record(changes, emit),
       changes: () => store.changes.of(turn.id).changes,
       patch: (changes) => this.#patch(changes),
       paths: async () => await (await files()).paths(signal),
@@ -147,7 +153,11 @@ export class Delegation {
 
   async #patch(changes: readonly Change[]): Promise<string> {
     const { safekeeping, isHidden, scrub, workspace: { root } } = this.parts;
-    const [{ patchOf }, { objects }] = await Promise.all([import("../agent/undo/patch.ts"), safekeeping.vault()]);
-    return patchOf(changes.filter(({ path }) => !isHidden(resolve(root, path))), (id) => objects.get(id), scrub);
+    const [{ patchOf }, { project: { store } }] = await Promise.all([
+      import("../agent/undo/patch.ts"),
+      safekeeping.services(),
+    ]);
+    const visible = changes.filter(({ path }) => !isHidden(resolve(root, path)));
+    return await store.using(() => patchOf(visible, store.contents, scrub));
   }
 }

@@ -1,16 +1,18 @@
 import type { History } from "../agent/history.ts";
-import type { Recorder } from "../agent/undo/recorder.ts";
+import type { RestoreReport } from "../agent/undo/restorer.ts";
+import type { UndoServices } from "../agent/undo/services.ts";
 import type { Timeline } from "../agent/undo/timeline.ts";
-import { Git } from "../platform/git.ts";
+import type { ChangeTracker, TurnTracker } from "../agent/undo/tracker.ts";
+import type { Settings } from "../config/schema.ts";
+import type { Git } from "../platform/git.ts";
 import { startTimer } from "../platform/time.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Access, Places } from "../safety/policy.ts";
 import type { Manner } from "../store/checkpoints.ts";
 import type { Change } from "../store/snapshots/change.ts";
-import type { Vault } from "../store/snapshots/vault.ts";
 import type { Store } from "../store/store.ts";
-import type { CallRecorder, CallSetting } from "../tools/pipeline/pipeline.ts";
+import type { CoverSetting } from "../tools/pipeline/pipeline.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 
@@ -20,87 +22,161 @@ export interface SafekeepingParts {
   places: Places;
   history: History;
   shell: Shell;
+  git: Git;
+  settings: Pick<Settings, "undo">;
+  /** Updates `places` if the project has been renamed. */
+  followMove(): void;
   warn(message: string): void;
+}
+
+interface OpenTurn {
+  id: string;
+  head: number | null | undefined;
+  announced: boolean;
+  /** The ids of the background jobs from before it. */
+  olderJobs: ReadonlySet<string>;
 }
 
 /** By then the first request is on its way, and kolk has nothing else to do. */
 const PREPARE_AFTER_MS = 500;
 
 /** Makes a session's turns undoable. All that is slow to load waits until a call changes something. */
-export class Safekeeping implements CallRecorder {
-  #turn: { id: string; head: number | null | undefined; announced: boolean } | undefined;
+export class Safekeeping implements ChangeTracker {
+  #turn: OpenTurn | undefined;
   #stopTimer: (() => void) | undefined;
-  #vault: Promise<Vault> | undefined;
-  #recorder: Promise<Recorder> | undefined;
+  #services: Promise<UndoServices> | undefined;
 
   constructor(private readonly parts: SafekeepingParts) {}
 
   /** With no `prompt`, it goes on with a turn that has begun before. */
   async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: Manner): Promise<void> {
-    const { store, session, history, warn } = this.parts;
-    if (store.changes.unfinished(session).changes.length) {
-      const { failures } = await (await this.timeline()).finish();
-      warn(["An interrupted restore of files has been finished.", ...failures].join(" "));
+    const { store, session, history, shell } = this.parts;
+    await this.#recover();
+    if (store.changes.journaled("restore", session).length) {
+      this.#report("Finished an interrupted restore.", await (await this.services()).restorer.finish("restore", true));
     }
     if (prompt !== undefined) store.checkpoints.begin(session, id, prompt, history.head, manner);
-    this.#turn = { id, head: prompt === undefined ? undefined : history.head, announced: false };
+    const head = prompt === undefined ? undefined : history.head;
+    this.#turn = { id, head, announced: false, olderJobs: new Set(shell.jobs.keys()) };
     if (!mayChange) return;
-    this.#stopTimer = startTimer(PREPARE_AFTER_MS, () => void this.#loaded().then((recorder) => recorder.prepare()));
+    this.#stopTimer = startTimer(
+      PREPARE_AFTER_MS,
+      () => void this.services().then(({ recorder }) => recorder.prepare()),
+    );
   }
 
-  endTurn(): void {
-    const { store, session, history } = this.parts;
+  /** Never throws. */
+  async endTurn(): Promise<void> {
+    const { store, session, history, warn } = this.parts;
     const turn = this.#turn;
     this.#stopTimer?.();
+    try {
+      if (turn?.announced) await (await this.services()).recorder.catchUp(true);
+      else if (turn && turn.head === history.head) store.checkpoints.discard(session, turn.id);
+    } catch (error) {
+      warn(`Cannot record the end of the turn: ${messageOf(error)}`);
+    }
     this.#turn = undefined;
-    if (turn && !turn.announced && turn.head === history.head) store.checkpoints.discard(session, turn.id);
   }
 
-  async cover(
-    access: Access,
-    setting: Pick<CallSetting, "emit" | "signal">,
-    run: () => ToolOutput | Promise<ToolOutput>,
-  ): Promise<ToolOutput> {
-    const turn = this.#turn;
-    if (!turn || access.kind === "none" || access.kind === "read" || access.kind === "network") return await run();
+  async cover(access: Access, setting: CoverSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput> {
+    if (!this.#turn || access.kind === "none" || access.kind === "read" || access.kind === "network") {
+      return await run();
+    }
     if (access.kind === "command") {
       const { onlyReads } = await import("../safety/shell/read_only.ts");
       if (onlyReads(access.command, this.parts.places)) return await run();
     }
-    const recorder = await this.#loaded();
+    const tracker = await this.#tracker();
     this.#announce(setting.emit);
-    if ("path" in access) return await recorder.file(turn.id, access.path, run);
-    return await recorder.command(turn.id, access.kind === "mcp" ? access.tool : access.command, setting.signal, run);
+    return await tracker.cover(access, setting, run);
   }
 
-  /** Makes what hooks do after a change a part of the turn, or a formatter's work would pass for the user's. */
   async coverHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]> {
-    const turn = this.#turn;
-    if (!turn?.announced) return await run().then(() => []);
-    return await (await this.#loaded()).aftermath(turn.id, files, signal, run);
+    if (!this.#turn?.announced) return await run().then(() => []);
+    return await (await this.#tracker()).coverHooks(files, signal, run);
   }
 
-  /** For changes that were made elsewhere, and have landed in the project. */
-  record(changes: Change[], emit: Emit): void {
-    if (!this.#turn || !changes.length) return;
+  changes(): Change[] {
+    return this.#turn ? this.parts.store.changes.of(this.#turn.id).changes : [];
+  }
+
+  async rollBack(changes: Change[]): Promise<RestoreReport> {
+    return await (await this.#tracker()).rollBack(changes);
+  }
+
+  async without<T>(changes: Change[], run: () => Promise<T>): Promise<T> {
+    return await (await this.#tracker()).without(changes, run);
+  }
+
+  async withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T> {
+    return await (await this.#tracker()).withOriginals(paths, run);
+  }
+
+  async original(path: string): Promise<Uint8Array | null | undefined> {
+    return await (await this.#tracker()).original(path);
+  }
+
+  /** Makes a task's changes in the project, as a part of the turn. Gives the paths that stopped all of them. */
+  async land(changes: Change[], emit: Emit): Promise<string[]> {
+    const [{ restorer }, { turn }] = await Promise.all([this.services(), this.#tracker()]);
+    if (!changes.length) return [];
     this.#announce(emit);
-    this.parts.store.changes.add(this.#turn.id, this.parts.places.root, { changes, gaps: [] });
+    return restorer.apply(turn, changes);
   }
 
   async timeline(): Promise<Timeline> {
-    const [{ Timeline }, vault] = await Promise.all([import("../agent/undo/timeline.ts"), this.vault()]);
-    return new Timeline({ ...this.parts, vault, root: this.parts.places.root });
+    const [{ Timeline }, { project, recorder }] = await Promise.all([
+      import("../agent/undo/timeline.ts"),
+      this.services(),
+    ]);
+    await project.store.using(async () => {
+      if (this.#turn) return;
+      await this.#recover();
+      await recorder.catchUp(false);
+    });
+    return new Timeline({ ...this.parts, snapshots: project.store });
   }
 
-  /** The project has moved, so the next change starts snapshots of its new place. */
-  relocate(): void {
-    void this.close();
-    this.#recorder = undefined;
+  services(): Promise<UndoServices> {
+    const { shell, settings: { undo } } = this.parts;
+    const jobs = (): "none" | "older" | "own" => {
+      const running = [...shell.jobs].filter(([, { running }]) => running);
+      return running.some(([id]) => this.#turn?.olderJobs.has(id) === false)
+        ? "own"
+        : running.length
+        ? "older"
+        : "none";
+    };
+    return this.#services ??= import("../agent/undo/services.ts")
+      .then(({ openUndo }) => openUndo({ ...this.parts, jobs, undo }));
   }
 
   async close(): Promise<void> {
-    await this.#recorder?.then((recorder) => recorder.close())
-      .catch((error) => this.parts.warn(`The snapshots could not be tidied: ${messageOf(error)}`));
+    const { store, warn } = this.parts;
+    if (!this.#services) return;
+    try {
+      const [{ closeUndo }, services] = await Promise.all([import("../agent/undo/services.ts"), this.#services]);
+      await closeUndo(services, store.now());
+    } catch (error) {
+      warn(`The snapshots could not be tidied: ${messageOf(error)}`);
+    }
+  }
+
+  /** Completes the record of a turn during which kolk was killed, and what that turn was doing to files. */
+  async #recover(): Promise<void> {
+    const { store: { changes }, session } = this.parts;
+    const commands = changes.interruptedIn(session);
+    if (!commands.length && !changes.journaled("turn", session).length) return;
+    const { recorder, restorer } = await this.services();
+    for (const command of commands) await recorder.complete(command);
+    this.#report("Finished a change to files that was interrupted.", await restorer.finish("turn", true));
+  }
+
+  #report(heading: string, report: RestoreReport | undefined): void {
+    if (!report) return;
+    const kept = report.rescue ? [`What was replaced is kept in ${report.rescue}`] : [];
+    this.parts.warn([heading, ...report.failures, ...kept].join(" "));
   }
 
   #announce(emit: Emit): void {
@@ -109,18 +185,9 @@ export class Safekeeping implements CallRecorder {
     emit("checkpoint.created", { id: this.#turn.id });
   }
 
-  #loaded(): Promise<Recorder> {
-    const { shell, places: { root } } = this.parts;
-    const git = new Git(root, shell.env, shell.capture);
-    const hasRunningJobs = (): boolean => shell.hasRunningJobs;
-    return this.#recorder ??= Promise.all([import("../agent/undo/recorder.ts"), this.vault()])
-      .then(([{ Recorder }, vault]) => new Recorder({ ...this.parts, vault, git, hasRunningJobs }));
-  }
-
-  vault(): Promise<Vault> {
-    const { store, places: { kolkHome, env } } = this.parts;
-    return this.#vault ??= import("../store/snapshots/vault.ts").then(({ Vault }) =>
-      new Vault(kolkHome, store.db.path, env)
-    );
+  async #tracker(): Promise<TurnTracker> {
+    const turn = this.#turn?.id ?? "";
+    const [{ TurnTracker }, services] = await Promise.all([import("../agent/undo/tracker.ts"), this.services()]);
+    return new TurnTracker(turn, services);
   }
 }

@@ -8,7 +8,7 @@ import { type Lock, tryLock } from "../platform/lock.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { limitOf } from "../providers/limits.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
-import { shortHash } from "../store/snapshots/vault.ts";
+import { shortHash } from "../store/snapshots/snapshot_store.ts";
 import type { Ingredients, SessionParts } from "./parts.ts";
 import type { RunningTurn } from "./running_turn.ts";
 

@@ -142,7 +142,7 @@ export class Turns {
       this.emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
     }
     this.#spent += turn.usage.cost_usd;
-    state.note(() => safekeeping.endTurn());
+    await safekeeping.endTurn();
     if (fallback) await fallback.settle();
     state.note(() => quotas.save());
     state.finishTurn(turn.usage);

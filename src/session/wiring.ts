@@ -76,13 +76,10 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
   /** What a workflow forbids for a while. No rule of the user's lifts it. */
   const bans = new Set<Rule>();
-  const whereabouts = new Whereabouts(workspace, (to, from) => {
+  const whereabouts = new Whereabouts(workspace, (to) => {
     for (const holder of [workspace, places]) Object.assign(holder, to);
     shell.export({ PWD: to.cwd });
-    if (to.root !== from.root) {
-      git.root = to.root;
-      safekeeping.relocate();
-    }
+    git.root = to.root;
     if (!subagent) state.note(() => store.sessions.move(state.id, to.root, to.cwd));
   });
   const policy = (): Policy => {
@@ -97,7 +94,20 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const { scrub } = secrets;
   const history = new History(store, state.id, resumed?.record.head ?? null, scrub);
   secrets.resume(history.messages);
-  const safekeeping = new Safekeeping({ store, session: state.id, places, history, shell, warn });
+
+  const git = new Git(workspace.root, shell.env, shell.capture);
+  const followMove = (): void => whereabouts.update();
+  const safekeeping = new Safekeeping({
+    store,
+    session: state.id,
+    places,
+    history,
+    shell,
+    git,
+    settings,
+    followMove,
+    warn,
+  });
   const keeper = subagent?.keeper ?? safekeeping;
   const maxRounds = settings.agent?.maxToolIterations;
   const quotas = new Quotas({
@@ -141,7 +151,6 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     isInTurn: () => turn() !== undefined,
     interactive: options.interactive ?? false,
   });
-  const git = new Git(workspace.root, shell.env, shell.capture);
   const recallParts = { store, paths, settings, env, locator, git, scrub, warn };
   const recall = new Recall(recallParts);
   toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan || subagent ? undefined : turn()));

@@ -1,69 +1,113 @@
 import type { Database } from "./database.ts";
-import { type Change, type Effects, HARM, type Harm } from "./snapshots/change.ts";
+import type { Change, Effects } from "./snapshots/change.ts";
 
 const EXPIRED = "The snapshots of this turn have been pruned, so its files cannot be restored.";
+
+/** A command whose changes are not known yet. If kolk is killed, they can still be worked out from its `tree`. */
+export interface OpenCommand {
+  id: number;
+  owner: string;
+  project: string;
+  /** The snapshot from before it. */
+  tree: string;
+  /** When kolk last saw it running. */
+  seenAt: number;
+}
+
+/** Changes that are on record before any file is touched, so that they can be finished after a crash. */
+export type Journal = "restore" | "turn";
+
+interface Row {
+  changes: string;
+  gaps: string;
+  concurrent: string;
+  /** Anything but 0 is a loss. */
+  harm: number;
+}
 
 /** What calls and restores did to files. An `owner` is a turn, or a restore. */
 export class ChangeLog {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
-  add(owner: string, project: string, { changes, gaps, harm = HARM.none }: Effects): number {
+  add(owner: string, project: string, effects: Effects, tree: string | null = null): number {
     return this.db.insert(
-      "INSERT INTO file_changes (owner, project, created_at, changes, gaps, harm) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[owner, project, this.now(), JSON.stringify(changes), JSON.stringify(gaps), harm],
+      `INSERT INTO file_changes (changes, gaps, concurrent, harm, owner, project, created_at, tree)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[...columnsOf(effects), owner, project, this.now(), tree],
     );
   }
 
   /** A call's entry is made before it runs, to stand if kolk is killed, and replaced by what it really did. */
-  replace(id: number, { changes, gaps, harm = HARM.none }: Effects): void {
-    const sql = "UPDATE file_changes SET changes = ?, gaps = ?, harm = ? WHERE id = ?";
-    this.db.run(sql, JSON.stringify(changes), JSON.stringify(gaps), harm, id);
+  replace(id: number, effects: Effects): void {
+    const sql = "UPDATE file_changes SET changes = ?, gaps = ?, concurrent = ?, harm = ?, tree = NULL WHERE id = ?";
+    this.db.run(sql, ...columnsOf(effects), id);
+  }
+
+  entry(id: number): Effects {
+    return effectsOf(this.db.all("SELECT * FROM file_changes WHERE id = ?", id));
+  }
+
+  remove(id: number): void {
+    this.db.run("DELETE FROM file_changes WHERE id = ?", id);
   }
 
   /** In the order in which they happened. */
   of(owner: string): Effects {
-    const rows = this.db.all<{ changes: string; gaps: string; harm: Harm }>(
-      "SELECT changes, gaps, harm FROM file_changes WHERE owner = ? ORDER BY id",
-      owner,
-    );
-    return {
-      changes: rows.flatMap(({ changes }) => JSON.parse(changes) as Change[]),
-      gaps: rows.flatMap(({ gaps }) => JSON.parse(gaps) as string[]),
-      harm: rows.reduce((worst: Harm, { harm }) => harm > worst ? harm : worst, HARM.none),
-    };
+    return effectsOf(this.db.all("SELECT * FROM file_changes WHERE owner = ? ORDER BY id", owner));
   }
 
-  /** What others have done in a project since this entry was made. */
-  othersSince(id: number, project: string): Change[] {
-    return this.db.all<{ changes: string }>(
-      "SELECT changes FROM file_changes WHERE id > ? AND project = ?",
-      id,
-      project,
-    )
-      .flatMap(({ changes }) => JSON.parse(changes) as Change[]);
+  /** What has been recorded for a project since this entry was made, by any session. */
+  since(id: number, project: string): Change[] {
+    return effectsOf(this.db.all("SELECT * FROM file_changes WHERE id > ? AND project = ? ORDER BY id", id, project))
+      .changes;
+  }
+
+  openCommands(): OpenCommand[] {
+    return this.db.all("SELECT id, owner, project, tree, created_at AS seenAt FROM file_changes WHERE tree NOT NULL");
+  }
+
+  /** Those that a killed kolk left in a session's turns. */
+  interruptedIn(session: string): OpenCommand[] {
+    const isOwn = ({ owner }: OpenCommand): boolean =>
+      this.db.get("SELECT 1 FROM checkpoints WHERE session = ? AND turn = ?", session, owner) !== undefined;
+    return this.openCommands().filter(isOwn);
+  }
+
+  noteRunning(id: number): void {
+    this.db.run("UPDATE file_changes SET created_at = ? WHERE id = ?", this.now(), id);
   }
 
   /** Those that still have changes, each with the time of its last. */
   owners(): { owner: string; at: number }[] {
-    return this.db.all("SELECT owner, max(created_at) AS at FROM file_changes WHERE changes <> '[]' GROUP BY owner");
+    return this.db.all(
+      "SELECT owner, max(created_at) AS at FROM file_changes WHERE changes <> '[]' OR concurrent <> '[]' GROUP BY owner",
+    );
   }
 
   expire(owner: string): void {
-    const sql = "UPDATE file_changes SET changes = '[]', gaps = ?, harm = ? WHERE owner = ?";
-    this.db.run(sql, JSON.stringify([EXPIRED]), HARM.unwatched, owner);
+    const sql = "UPDATE file_changes SET changes = ?, gaps = ?, concurrent = ?, harm = ? WHERE owner = ?";
+    this.db.run(sql, ...columnsOf({ changes: [], gaps: [EXPIRED], lost: true }), owner);
   }
 
-  /** Puts a session's restore on record before it begins. */
-  start(session: string, changes: Change[]): void {
-    this.add(restoreOf(session), "", { changes, gaps: [] });
+  expireCommand(id: number): void {
+    this.replace(id, { changes: [], gaps: [EXPIRED], lost: true });
   }
 
-  unfinished(session: string): Effects {
-    return this.of(restoreOf(session));
+  /** Gives the entry to remove once the changes are made. */
+  journal(kind: Journal, session: string, changes: Change[]): number {
+    return this.add(journalOwner(kind, session), "", { changes, gaps: [] });
   }
 
-  finish(session: string): void {
-    this.forget(restoreOf(session));
+  journaled(kind: Journal, session: string): Change[] {
+    return this.of(journalOwner(kind, session)).changes;
+  }
+
+  /** Leaves only the `rest` in a journal. */
+  settleJournal(kind: Journal, session: string, rest: Change[] = []): void {
+    this.db.transaction(() => {
+      this.forget(journalOwner(kind, session));
+      if (rest.length) this.journal(kind, session, rest);
+    });
   }
 
   forget(owner: string): void {
@@ -71,6 +115,19 @@ export class ChangeLog {
   }
 }
 
-function restoreOf(session: string): string {
-  return `restore of ${session}`;
+export function journalOwner(kind: Journal, session: string): string {
+  return `${kind} of ${session}`;
+}
+
+function columnsOf({ changes, gaps, concurrent = [], lost }: Effects): (string | number)[] {
+  return [JSON.stringify(changes), JSON.stringify(gaps), JSON.stringify(concurrent), lost ? 1 : 0];
+}
+
+function effectsOf(rows: readonly Row[]): Effects {
+  return {
+    changes: rows.flatMap(({ changes }) => JSON.parse(changes) as Change[]),
+    gaps: rows.flatMap(({ gaps }) => JSON.parse(gaps) as string[]),
+    concurrent: rows.flatMap(({ concurrent }) => JSON.parse(concurrent) as Change[]),
+    lost: rows.some(({ harm }) => harm > 0),
+  };
 }

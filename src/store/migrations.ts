@@ -208,4 +208,8 @@ export const MIGRATIONS: readonly string[] = [
   // A star in a rule from an approval also let writing options and further targets through.
   `UPDATE OR REPLACE kept_rules SET rule = substr(rule, 1, length(rule) - 2) || '@args)'
    WHERE approved AND rule LIKE 'allow bash(% *)' AND rule NOT IN ('allow bash(mkdir *)', 'allow bash(ls *)');`,
+
+  `ALTER TABLE file_changes ADD COLUMN concurrent TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE file_changes ADD COLUMN tree TEXT;
+  CREATE INDEX file_changes_open ON file_changes (tree) WHERE tree NOT NULL;`,
 ];

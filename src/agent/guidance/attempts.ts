@@ -1,6 +1,7 @@
 import { isTestFile } from "../../code/test_files.ts";
 import { EFFORT_LIMITS } from "../../config/effort.ts";
 import { listed, plural } from "../../protocol/text.ts";
+import { filesIn } from "../../store/snapshots/change.ts";
 import type { CallRunner } from "../call_runner.ts";
 import { failureNames } from "../check/failures.ts";
 import {
@@ -14,8 +15,9 @@ import {
 } from "../check/turn_check.ts";
 import { Verifier } from "../check/verifier.ts";
 import type { Turn } from "../runner.ts";
+import type { RestoreReport } from "../undo/restorer.ts";
 import type { Intent } from "./intent.ts";
-import type { Rollback, Savepoint } from "./savepoint.ts";
+import type { Savepoint } from "./savepoint.ts";
 
 /** What the next attempt starts from. */
 export interface Setback {
@@ -107,16 +109,14 @@ export class Attempts extends Verifier {
 
     // Most changes pass, so the check runs on the state before one only when it has failed.
     const isKnown = this.#best?.command === command;
-    let rollback = isKnown ? undefined : await savepoint.rollBack();
     // A suite that is slow by itself is not waited for a second time.
     const timeout = run ? undefined : EFFORT_LIMITS[this.turn.effort].shellSeconds / 4;
-    const best = isKnown ? this.#best : await turnCheck.run(check, { timeout });
+    const best = isKnown ? this.#best : await savepoint.visit(() => turnCheck.run(check, { timeout }));
     const outcome = typeof best === "object" ? compare(run, best) : "better";
     const failing = failureNames(run?.output ?? "");
     const isUnrelated = outcome === "same" && !await intent.fixesTests(failing, this.#wasRedAtStart);
     const isMeantToFail = outcome === "worse" && !!run && files.every(isTestFile) && await intent.wantsFailingTest();
     if (outcome === "better" || isUnrelated || isMeantToFail) {
-      if (rollback) await savepoint.redo(rollback);
       if (isUnrelated) return this.#keep({ run, receipt: { state: "red", command, note: FAILED_BEFORE } });
       if (!run) return this.#keep(checked);
       return this.#keep({
@@ -126,7 +126,7 @@ export class Attempts extends Verifier {
       });
     }
 
-    rollback ??= await savepoint.rollBack();
+    const rollback = await savepoint.rollBack();
     this.#best = typeof best === "object" ? best : undefined;
     this.#report(
       rollback,
@@ -146,20 +146,19 @@ export class Attempts extends Verifier {
     return checked;
   }
 
-  #report(rollback: Rollback, why: string): void {
+  #report(rollback: RestoreReport, why: string): void {
     const { id, history, emit } = this.turn;
-    const files = rollback.changes.filter(({ before, after }) => ![before?.kind, after?.kind].includes("folder"));
-    const reverted = listed(files.map(({ path }) => path));
+    const reverted = listed(filesIn(rollback.restored.filter(({ ignored }) => !ignored)));
+    const kept = rollback.rescue ? ` It is kept in ${rollback.rescue}` : "";
     this.#reverted++;
     this.calls.forgetChanges(this.savepoint.unchangedAfter(rollback));
     this.savepoint.advance();
     if (reverted) {
-      emit("notice", { message: `Reverted the change to ${reverted}: it ${why}.` });
+      emit("notice", { message: `Reverted the change to ${reverted}: it ${why}.${kept}` });
       history.appendPrompt(id, `Your change to ${reverted} ${why}, so it was reverted.`);
     }
-    if (rollback.left.length) {
-      const left = listed(rollback.left);
-      emit("warning", { message: `Could not revert ${left}: a command or another program changed it. See /diff.` });
-    }
+    const left = rollback.kept.length ? [`Could not revert ${listed(rollback.kept)}: another program changed it.`] : [];
+    const problems = [...left, ...rollback.failures, ...rollback.lost ? rollback.gaps : []];
+    if (problems.length) emit("warning", { message: `${problems.join(" ")} See /diff.` });
   }
 }

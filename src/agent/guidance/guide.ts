@@ -1,13 +1,13 @@
 import type { Sleep } from "../../platform/time.ts";
 import type { RawCall } from "../../providers/model.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
-import type { CallRecorder } from "../../tools/pipeline/pipeline.ts";
 import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import type { Locator } from "../../tools/tool.ts";
 import type { Heard } from "../ask_model.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { CheckSetup } from "../check/turn_check.ts";
 import type { Turn } from "../runner.ts";
+import type { ChangeTracker } from "../undo/tracker.ts";
 import { REMEDIES } from "../stalls.ts";
 import { ADVICE, Attempts } from "./attempts.ts";
 import { Briefer } from "./briefer.ts";
@@ -23,7 +23,7 @@ export interface GuideParts extends SourceViewParts {
   check: CheckSetup;
   locator: Locator;
   sandbox: Sandbox;
-  recorder: CallRecorder;
+  recorder: ChangeTracker;
   sleep: Sleep;
 }
 
@@ -54,10 +54,7 @@ export class Guide {
   constructor(private readonly turn: Turn, private readonly parts: GuideParts) {
     this.#intent = new Intent(turn, parts);
     this.#source = new SourceView(turn, parts, this.#intent);
-    this.#savepoint = parts.calls.observer = new Savepoint(turn, {
-      ...parts,
-      filesInView: () => this.#source.inView.paths,
-    });
+    this.#savepoint = parts.calls.observer = new Savepoint(parts.recorder, parts.sleep);
     this.attempts = new Attempts(turn, parts.calls, parts.check, this.#savepoint, this.#intent);
     this.briefer = new Briefer(turn, { ...parts, intent: this.#intent, source: this.#source, attempts: this.attempts });
   }

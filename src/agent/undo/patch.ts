@@ -3,15 +3,16 @@ import { probe } from "../../platform/probe.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { type Change, idOf, isOfFile, modeOf, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
+import type { Contents } from "../../store/snapshots/contents.ts";
 
-type Content = (id: string) => Uint8Array;
+type Content = Pick<Contents, "get" | "isLarge">;
 
 const MOST_CHARACTERS = 1_000_000;
 const FILE_LIMIT_MS = 1000;
 
 /** The changes as a patch in git's form. What somebody else did to a file in between is not in it. */
 export function patchOf(changes: readonly Change[], content: Content, scrub: Scrub): string {
-  const runs = unbrokenRuns(changes).filter(isOfFile);
+  const runs = unbrokenRuns(changes).filter((change) => isOfFile(change) && !change.ignored);
   let patch = "";
   for (const [index, change] of runs.entries()) {
     const part = filePatch(change, content, scrub);
@@ -46,11 +47,12 @@ function filePatch({ path, before, after }: Change, content: Content, scrub: Scr
   return [...header, ...rest, ""].join("\n");
 }
 
-/** Undefined for what is no text, or was not saved. */
+/** Undefined for what is large, is not text, or was not saved. */
 function textOf(version: Version, content: Content): string | undefined {
   const id = idOf(version);
   if (!id) return version?.kind === "unsaved" ? undefined : "";
-  const text = probe(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content(id)));
+  if (content.isLarge(id)) return undefined;
+  const text = probe(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content.get(id)));
   return text?.includes("\0") ? undefined : text;
 }
 

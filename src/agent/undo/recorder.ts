@@ -1,204 +1,235 @@
-import { mayExist } from "../../platform/files.ts";
-import type { Git } from "../../platform/git.ts";
+import { tmpdir } from "node:os";
 import { isWithin, join, relative } from "../../platform/paths.ts";
-import { within } from "../../platform/time.ts";
-import { KolkError, messageOf } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
-import type { Places } from "../../safety/policy.ts";
-import { type Change, type Effects, FOLDER, HARM, same, UNSAVED } from "../../store/snapshots/change.ts";
-import type { Baseline } from "../../store/snapshots/gaps.ts";
-import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";
-import { DEADLINE_MS, REPLACED_FILE } from "../../store/snapshots/limits.ts";
-import { isPruningDue, noteGrowth, prune } from "../../store/snapshots/prune.ts";
-import type { Vault } from "../../store/snapshots/vault.ts";
-import { WorkingTree } from "../../store/snapshots/working_tree.ts";
-import type { Store } from "../../store/store.ts";
-import { watchChanges } from "../../tools/shell/changes.ts";
+import { probe } from "../../platform/probe.ts";
+import { abortable, within } from "../../platform/time.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { listed, oneLine } from "../../protocol/text.ts";
+import type { ChangeLog, OpenCommand } from "../../store/change_log.ts";
+import { type Change, type Effects, filesIn, idOf, same, UNSAVED } from "../../store/snapshots/change.ts";
+import { Disk } from "../../store/snapshots/disk.ts";
+import type { Snapshot } from "../../store/snapshots/scanner.ts";
+import { type Entry, includes, loadTree } from "../../store/snapshots/tree.ts";
+import type { CoverSetting } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
-import { ownPlaces } from "./own_places.ts";
+import { unrecorded } from "./attribution.ts";
+import { type Consent, obstacleOf, TURN_OFF } from "./consent.ts";
+import { gitPath } from "./git_folder.ts";
+import { saveNamed } from "./named_paths.ts";
+import { ownPlaces } from "./project_scope.ts";
+import type { ProjectSnapshots } from "./project_snapshots.ts";
 
 export interface RecorderParts {
-  store: Store;
-  vault: Vault;
-  places: Places;
-  git: Git;
-  warn(message: string): void;
-  hasRunningJobs(): boolean;
-  deadlineMs?: number;
+  log: ChangeLog;
+  project: ProjectSnapshots;
+  consent: Consent;
+  /** Whether the user has turned the snapshots around commands off. */
+  isOff?: boolean;
+  /** Which background jobs are running: none, only older ones, or some that this turn started. */
+  jobs(): "none" | "older" | "own";
+}
+
+export interface RecordedCall extends CoverSetting {
+  turn: string;
+  /** It is the user's own, such as a hook, and runs even if it cannot be undone. */
+  isTrusted?: boolean;
+}
+
+/** The snapshot after the latest command, with its entry in the log. */
+interface LastSeen {
+  turn: string;
+  root: Entry | undefined;
+  entry: number;
+  jobs: ReturnType<RecorderParts["jobs"]>;
 }
 
 type Run = () => ToolOutput | Promise<ToolOutput>;
 
-const MOST_WATCHED = 50;
-const NO_REPOSITORY = "This is no git repository, so what commands changed is not covered.";
-const JOBS = "Background jobs go on, and what they change later is not covered. /jobs lists them.";
+const NOTHING: Effects = { changes: [], gaps: [] };
+const PROGRESS_MS = { first: 1500, later: 5000 };
+const HEARTBEAT_MS = 5000;
+/** What changed this long after kolk last saw a command may be the user's work. */
+const AFTER_KILL_MS = 4 * HEARTBEAT_MS;
 
-/** Saves what a session's calls change. A failure to save never stops the call; it is noted, and the user is told. */
+/** Puts what calls change in one project on record. A call that it cannot save for runs only with the user's consent. */
 export class Recorder {
-  #tree: Promise<WorkingTree> | undefined;
-  #isCommandRunning = false;
+  #lastSeen: LastSeen | undefined;
+  #running = 0;
 
   constructor(private readonly parts: RecorderParts) {}
 
   /** Takes a snapshot that nothing waits for, so that the first command finds little left to save. */
   async prepare(): Promise<void> {
-    if (this.#whyNoTree()) return;
-    try {
-      const tree = await this.#openTree();
-      // A snapshot in the middle of a command would hide what it has done so far.
-      if (!this.#isCommandRunning) await tree.snapshot();
-      await this.prune();
-    } catch {
-      // The first command meets the same failure, and reports it.
-    }
+    // The first command meets the same failure, and reports it.
+    if (!this.parts.isOff && !this.#running) await this.parts.project.take().catch(() => {});
   }
 
-  /** For a call that changes one file. */
-  async file(turn: string, real: string, run: Run, onChange?: () => void): Promise<ToolOutput> {
-    const { store, vault, places: { root } } = this.parts;
-    const inside = (path: string): string => isWithin(root, path) ? relative(root, path) : path;
-    const path = inside(real);
-    const look = (): Disk => new Disk(root, vault.objects);
-    let entry: { id: number; changes: Change[] } | undefined;
+  /** For a call that changes what is at these real paths. */
+  async files(call: RecordedCall, paths: readonly string[], run: Run, marks?: Partial<Change>): Promise<ToolOutput> {
+    const { log, project: { store, places: { root, home } } } = this.parts;
+    if (!paths.length) return await run();
+    const subject = `The change to ${listed(paths.map((path) => isWithin(root, path) ? relative(root, path) : path))}`;
+    const shared = [root, home, tmpdir()];
+    const mayEnter = (folder: string): boolean => !shared.some((place) => isWithin(folder, place));
+    const saved = await store.saving(() => {
+      const changes = saveNamed(root, paths, new Disk(root, store), mayEnter)
+        .map((change) => ({ ...change, after: UNSAVED, ...marks }));
+      return { changes, entry: log.add(call.turn, root, { changes, gaps: [] }) };
+    }).catch(messageOf);
+    if (typeof saved === "string") return await this.#runUnsaved(call, subject, saved, run);
     try {
-      entry = await vault.using(() => {
-        const missing = foldersAbove(real).filter((folder) => !mayExist(folder)).map(inside);
-        const before = look().save(path, REPLACED_FILE);
-        if (before?.kind === "unsaved") throw new KolkError("it is no plain file, or cannot be read");
-        const changes = [...missing.map((path) => ({ path, before: null, after: FOLDER })), {
-          path,
-          before,
-          after: UNSAVED,
-        }];
-        return { id: store.changes.add(turn, root, { changes, gaps: [] }), changes };
-      });
+      const unsaved = saved.changes.filter(({ before }) => before?.kind === "unsaved").map(({ path }) => path);
+      if (unsaved.length) await this.#ask(call, subject, `kolk cannot save ${listed(unsaved)}`);
     } catch (error) {
-      // The tool says better what is wrong with such a path.
-      const output = await run();
-      if (output.changed?.length) store.changes.add(turn, root, this.#uncovered(`The change to ${path}`, error));
-      return output;
+      log.remove(saved.entry);
+      throw error;
     }
     try {
       return await run();
     } finally {
-      const { id, changes } = entry;
-      await vault.using(() => {
-        const disk = look();
-        const made = changes.map((change) => ({ ...change, after: disk.save(change.path, REPLACED_FILE) }));
-        const actual = made.filter(({ before, after }) => !same(before, after));
-        store.changes.replace(id, { changes: actual, gaps: [] });
-        if (actual.length) onChange?.();
+      // If this fails, the entry from before the call stands.
+      await store.saving(() => {
+        const disk = new Disk(root, store);
+        const made = saved.changes.map((change) => ({ ...change, after: disk.save(change.path) }));
+        log.replace(saved.entry, { changes: made.filter(({ before, after }) => !same(before, after)), gaps: [] });
       }).catch(() => {});
     }
   }
 
-  command(turn: string, command: string, signal: AbortSignal, run: Run): Promise<ToolOutput> {
-    this.#isCommandRunning = true;
-    return this.#command(turn, command, signal, run).finally(() => this.#isCommandRunning = false);
-  }
-
-  /** For hooks that follow a change to these files. They are watched also where no snapshot sees them. */
-  async aftermath(
-    turn: string,
-    files: readonly string[],
-    signal: AbortSignal,
-    run: () => Promise<void>,
-  ): Promise<string[]> {
-    const rewritten: string[] = [];
-    const watching = files.slice(0, MOST_WATCHED).reduce<Run>(
-      (inner, file) => () => this.file(turn, file, inner, () => rewritten.push(file)),
-      () => run().then(() => ({ text: "" })),
-    );
-    const { changed = [] } = await (this.#whyNoTree() ? watching() : this.command(turn, "a hook", signal, watching));
-    return [...new Set([...rewritten, ...changed])];
-  }
-
-  async #command(turn: string, command: string, signal: AbortSignal, run: Run): Promise<ToolOutput> {
-    const { store, vault, git, places: { root }, deadlineMs = DEADLINE_MS } = this.parts;
+  /** For a call that may change anything. `named` are the real paths that it is known to write. */
+  async command(call: RecordedCall, command: string, named: readonly string[], run: Run): Promise<ToolOutput> {
+    const { log, project, project: { store, places, places: { root } }, jobs, isOff } = this.parts;
     const subject = `\`${oneLine(command, 80)}\``;
-    const reason = this.#whyNoTree();
-    let taken: { tree: WorkingTree; baseline: Baseline } | undefined;
-    let unsaved: Effects = { changes: [], gaps: reason ? [reason] : [], harm: HARM.unwatched };
-    try {
-      if (!reason) taken = await this.#snapshot(deadlineMs, signal);
-    } catch (error) {
-      signal.throwIfAborted();
-      unsaved = this.#uncovered(subject, error);
-    }
-    if (!taken) {
-      store.changes.add(turn, root, unsaved);
-      const changed = await watchChanges(root, git);
-      return { ...await run(), changed: await changed() };
-    }
+    const withNamed = (before?: Entry): Run => () => {
+      const isLeftOut = (path: string): boolean =>
+        !isWithin(root, path) || (!before || !includes(before, relative(root, path))) &&
+          !project.scope.isExcludedByUser(relative(root, path) || ".");
+      const isSpared = (path: string): boolean =>
+        gitPath(`${path}/`) !== undefined || ownPlaces(places).some((place) => isWithin(place, path));
+      return this.files(call, named.filter((path) => isLeftOut(path) && !isSpared(path)), run, { ignored: true });
+    };
+    const unsaved = (cause: string): Promise<ToolOutput> => this.#runUnsaved(call, subject, cause, withNamed());
+    if (isOff) return await unsaved('"undo" is false in the settings');
 
-    const { tree, baseline } = taken;
-    const id = store.changes.add(turn, root, {
-      changes: [],
-      gaps: [`kolk ended during ${subject}, so that is not covered.`],
-      harm: HARM.unwatched,
-    });
-    const record = (): Promise<string[]> =>
-      vault.using(async () => {
-        const { changes, gaps, harm, touched } = await tree.since(baseline);
-        const foreign = new Map(store.changes.othersSince(id, root).map(({ path, after }) => [path, after]));
-        const isOwn = ({ path, after }: Change): boolean =>
-          !foreign.has(path) || !same(foreign.get(path) ?? null, after);
-        const others = new Set(changes.filter((change) => !isOwn(change)).map(({ path }) => path));
-        const notes = [...gaps, ...this.parts.hasRunningJobs() ? [JOBS] : []];
-        store.changes.replace(id, { changes: changes.filter(isOwn), gaps: notes, harm });
-        return touched.filter((path) => !others.has(path)).map((path) => join(root, path));
-      }).catch((error) => {
-        store.changes.replace(id, this.#uncovered(subject, error));
-        return [];
-      });
+    const taken = await store.using(async () => {
+      const snapshot = await this.#takeWithProgress(call);
+      await this.#recordBetweenCommands(snapshot);
+      return { snapshot, entry: log.add(call.turn, root, NOTHING, snapshot.id) };
+    }).catch((error) => (call.signal.throwIfAborted(), messageOf(error)));
+    if (typeof taken === "string") return await unsaved(taken);
+
+    const { snapshot: { root: before }, entry } = taken;
+    const heartbeat = setInterval(() => probe(() => log.noteRunning(entry)), HEARTBEAT_MS);
+    this.#running++;
     let output: ToolOutput;
-    let changed: string[];
+    let changed: string[] = [];
     try {
-      output = await run();
+      const obstacle = obstacleOf(taken.snapshot.unsaved);
+      if (obstacle && !call.isTrusted) await this.parts.consent.require(subject, obstacle, call);
+      output = await withNamed(before)();
     } finally {
-      changed = await record();
+      clearInterval(heartbeat);
+      const running = jobs();
+      // If this fails, the entry stays open, and is completed like that of a kolk that was killed.
+      await store.using(async () => {
+        const { root: after } = await project.take({ like: before });
+        const found = await project.compare(before, after);
+        const recorded = this.#record(call.turn, entry, found);
+        const nested = log.of(call.turn).changes.map(({ path }) => path);
+        const own = new Set([...nested, ...recorded.changes.map(({ path }) => path)]);
+        changed = filesIn(found.changes.filter(({ path, ignored }) => !ignored && own.has(path)));
+        this.#lastSeen = { turn: call.turn, root: after, entry: recorded.entry, jobs: running };
+      }).catch((error) =>
+        call.emit("warning", { message: `Cannot tell what ${subject} changed: ${messageOf(error)}` })
+      );
+      this.#running--;
     }
-    return { ...output, changed };
+    return { ...output, changed: changed.map((path) => join(places.root, path)) };
   }
 
-  async prune(): Promise<void> {
-    const { vault, store } = this.parts;
-    noteGrowth(vault);
-    if (isPruningDue(vault, store.now())) await prune(vault, store.changes, store.now());
+  /** Records what has changed since the latest command. With `keepWatching`, the next command looks again. */
+  async catchUp(keepWatching: boolean): Promise<void> {
+    const { project, log, jobs } = this.parts;
+    const last = this.#lastSeen;
+    if (!last) return;
+    await project.store.using(async () => {
+      const snapshot = await project.take({ like: last.root });
+      await this.#recordBetweenCommands(snapshot);
+      if (!keepWatching || jobs() === "none") return;
+      const entry = log.add(last.turn, project.places.root, NOTHING);
+      this.#lastSeen = { turn: last.turn, root: snapshot.root, entry, jobs: "older" };
+    });
   }
 
-  async close(): Promise<void> {
-    await this.#tree?.then((tree) => tree.close());
-    await this.prune();
+  /** Works out what a command did that kolk did not live to see the end of. */
+  async complete({ id, owner, tree, seenAt }: OpenCommand): Promise<void> {
+    const { project, project: { store, places: { root } }, log } = this.parts;
+    await store.using(async () => {
+      const before = probe(() => loadTree(tree, store.contents));
+      if (!before) return log.expireCommand(id);
+      const found = await project.compare(before, (await project.take({ like: before })).root);
+      const disk = new Disk(root, store);
+      const isLater = ({ path, after }: Change): boolean =>
+        idOf(after) !== undefined && (disk.info(path)?.ctime?.getTime() ?? 0) > seenAt + AFTER_KILL_MS;
+      // With an unknown `after`, an undo asks about the file, as for any that the user has changed.
+      const changes = found.changes.map((change) => isLater(change) ? { ...change, after: UNSAVED } : change);
+      this.#record(owner, id, { ...found, changes });
+    });
   }
 
-  async #snapshot(deadlineMs: number, signal: AbortSignal): Promise<{ tree: WorkingTree; baseline: Baseline }> {
-    const taking = this.#openTree().then(async (tree) => ({ tree, baseline: await tree.snapshot() }));
-    // A late one goes on, for the sake of the next command.
-    taking.catch(() => {});
-    const taken = await within(deadlineMs, taking, signal);
-    if (!taken) throw new KolkError(`its snapshot took over ${deadlineMs / 1000} s`);
-    return taken;
+  /** Completes a command's entry, and gives the entry that now ends its part of the log. */
+  #record(turn: string, entry: number, found: Effects): { entry: number; changes: Change[] } {
+    const { log, project: { places: { root } } } = this.parts;
+    const { early, late } = unrecorded(found.changes, log.since(entry, root));
+    const isContested = new Set(log.since(entry, root).map(({ path }) => path));
+    const { first = [], last = [] } = Object.groupBy(early, ({ path }) => isContested.has(path) ? "first" : "last");
+    // The rest goes to the end of the log, where a command of another session that is still running finds it.
+    const end = log.add(turn, root, { ...found, changes: [...last, ...late] });
+    if (first.length) log.replace(entry, { changes: first, gaps: [] });
+    else log.remove(entry);
+    return { entry: end, changes: [...early, ...late] };
   }
 
-  #openTree(): Promise<WorkingTree> {
-    const { vault, git, places } = this.parts;
-    return this.#tree ??= git.ignoreSetup()
-      .then((setup) => vault.using(() => new WorkingTree(vault, places.root, setup, ownPlaces(places))));
+  /** Between two commands, files are changed by the turn's background jobs, if it has any, and else by the user. */
+  async #recordBetweenCommands(now: Snapshot): Promise<void> {
+    const { log, project, project: { places: { root } } } = this.parts;
+    const last = this.#lastSeen;
+    this.#lastSeen = undefined;
+    if (!last || this.#running || last.root === now.root) return;
+    const found = await project.compare(last.root, now.root);
+    const { early, late } = unrecorded(found.changes, log.since(last.entry, root));
+    if (last.jobs === "own") {
+      const earlier = log.entry(last.entry);
+      log.replace(last.entry, { ...earlier, changes: [...earlier.changes, ...early] });
+      log.add(last.turn, root, { ...found, changes: late });
+      return;
+    }
+    const isOverwritten = ({ before, after, ignored }: Change): boolean =>
+      idOf(before) !== undefined && idOf(before) !== idOf(after) && (!ignored || last.jobs !== "none" || !after);
+    const concurrent = [...early, ...late].filter(isOverwritten);
+    if (concurrent.length) log.add(last.turn, root, { ...NOTHING, concurrent });
   }
 
-  /** Looked for each time, since an earlier command may have been `git init`. */
-  #whyNoTree(): string | undefined {
-    const { root, home } = this.parts.places;
-    if (!mayExist(join(root, ".git"))) return NO_REPOSITORY;
-    return isWithin(root, home)
-      ? "The repository holds your whole home folder, so commands are not covered."
-      : undefined;
+  async #takeWithProgress({ signal, emit }: CoverSetting): Promise<Snapshot> {
+    const { project } = this.parts;
+    const taking = abortable(project.take(), signal);
+    for (let wait = PROGRESS_MS.first;; wait = PROGRESS_MS.later) {
+      const snapshot = await within(wait, taking);
+      if (snapshot) return snapshot;
+      emit("notice", { message: `Saving a snapshot for /undo${project.progress && `: ${project.progress}`}.` });
+    }
   }
 
-  #uncovered(subject: string, cause: unknown): Effects {
-    const gap = `${subject} cannot be undone, because ${messageOf(cause).replace(/\.$/, "")}.`;
-    this.parts.warn(gap);
-    return { changes: [], gaps: [gap], harm: HARM.unwatched };
+  async #runUnsaved(call: RecordedCall, subject: string, failure: string, run: Run): Promise<ToolOutput> {
+    const { log, project: { places: { root } } } = this.parts;
+    const cause = oneLine(failure, 300).replace(/^Cannot/, "kolk cannot").replace(/\.$/, "");
+    await this.#ask(call, subject, cause);
+    log.add(call.turn, root, { changes: [], gaps: [`${subject} cannot be undone, because ${cause}.`], lost: true });
+    return await run();
+  }
+
+  async #ask(call: RecordedCall, subject: string, cause: string): Promise<void> {
+    if (!call.isTrusted && !this.parts.isOff) {
+      await this.parts.consent.require(subject, { cause, remedy: TURN_OFF }, call);
+    }
   }
 }

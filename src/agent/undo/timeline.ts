@@ -1,37 +1,19 @@
 import { randomId } from "../../protocol/ids.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Checkpoint } from "../../store/checkpoints.ts";
-import { type Change, type Effects, filesIn, HARM, net } from "../../store/snapshots/change.ts";
-import { Disk } from "../../store/snapshots/disk.ts";
-import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
-import { rescueCopies } from "../../store/snapshots/rescue.ts";
-import { restore } from "../../store/snapshots/restore.ts";
-import { reverse } from "../../store/snapshots/reversal.ts";
-import type { Vault } from "../../store/snapshots/vault.ts";
-import type { Store } from "../../store/store.ts";
+import { type Change, type Effects, filesIn, isOfFile, net } from "../../store/snapshots/change.ts";
+import type { Contents } from "../../store/snapshots/contents.ts";
 import type { History } from "../history.ts";
+import { type OnConflict, Restorer, type RestoreReport, type RestorerParts } from "./restorer.ts";
 
-/** Decides on files that somebody else has changed too. It throws to change nothing at all. */
-export type Settle = (conflicts: string[]) => Promise<"keep" | "overwrite">;
-
-export interface Journey {
+export interface Journey extends RestoreReport {
   /** The turns that it went over. */
   prompts: string[];
-  restored: Change[];
-  kept: string[];
   /** How many memories came or went with them. */
-  memories?: number;
-  gaps: string[];
-  failures: string[];
-  /** The folder with copies of what it replaced, where that may be nowhere else. */
-  rescue?: string;
+  memories: number;
 }
 
-export interface TimelineParts {
-  store: Store;
-  vault: Vault;
-  session: string;
-  root: string;
+export interface TimelineParts extends RestorerParts {
   history: History;
 }
 
@@ -39,7 +21,11 @@ const NOTHING: Effects = { changes: [], gaps: [] };
 
 /** Moves a session's files and conversation back and forth over its turns. */
 export class Timeline {
-  constructor(private readonly parts: TimelineParts) {}
+  readonly #restorer: Restorer;
+
+  constructor(private readonly parts: TimelineParts) {
+    this.#restorer = new Restorer(parts);
+  }
 
   /** What the last `count` turns that still stand did, the oldest first. */
   effects(count = Infinity): Effects {
@@ -48,14 +34,14 @@ export class Timeline {
     return { changes: turns.flatMap(({ changes }) => changes), gaps: [...new Set(turns.flatMap(({ gaps }) => gaps))] };
   }
 
-  content(id: string): Uint8Array {
-    return this.parts.vault.objects.get(id);
+  get contents(): Contents {
+    return this.parts.snapshots.contents;
   }
 
-  undo(count: number, settle: Settle): Promise<Journey> {
+  undo(count: number, onConflict: OnConflict): Promise<Journey> {
     const { store, session, history } = this.parts;
     const turns = store.checkpoints.standing(session).slice(0, count);
-    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
+    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
       for (const [index, turn] of turns.entries()) {
         this.#noteReversal(turn, steps[index] ?? [], "undone");
         history.moveTo(turn.head);
@@ -65,13 +51,13 @@ export class Timeline {
   }
 
   /** Goes by the turns that changed files, or may have. */
-  rewind(count: number, settle: Settle): Promise<Journey> {
+  rewind(count: number, onConflict: OnConflict): Promise<Journey> {
     const { store, session, history } = this.parts;
     const turns = store.checkpoints.standing(session).filter((turn) => {
-      const { changes, harm } = this.#effectsOf(turn);
-      return changes.length || harm;
+      const { changes, lost } = this.#effectsOf(turn);
+      return lost || changes.some((change) => isOfFile(change) || !change.ignored || !change.after);
     }).slice(0, count);
-    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), settle, (steps) => {
+    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
       turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
       const paths = filesIn(net(steps.flat()));
       // The model would otherwise build on changes that are gone.
@@ -80,11 +66,11 @@ export class Timeline {
     });
   }
 
-  redo(count: number, settle: Settle): Promise<Journey> {
+  redo(count: number, onConflict: OnConflict): Promise<Journey> {
     const { store, session, history } = this.parts;
     const reversals = store.checkpoints.reversals(session).slice(0, count);
     const turns = reversals.flatMap(({ checkpoint }) => store.checkpoints.get(checkpoint) ?? []);
-    return this.#travel(turns, reversals.map(({ owner }) => store.changes.of(owner)), settle, () => {
+    return this.#travel(turns, reversals.map(({ owner }) => store.changes.of(owner)), onConflict, () => {
       const undone = turns.filter(({ state }) => state === "undone");
       for (const reversal of reversals) {
         store.checkpoints.redo(reversal);
@@ -98,87 +84,47 @@ export class Timeline {
     });
   }
 
-  /** Takes back a part of the running turn, as a further step of that turn. What others have changed since stays. */
-  rollBack(turn: string, effects: Effects): Promise<Journey> {
-    const { store, root } = this.parts;
-    return this.#travel([], [effects], () => Promise.resolve("keep"), (steps) => {
-      store.changes.add(turn, root, { changes: steps.flat(), gaps: [] });
-      return 0;
-    });
+  /** Takes back a part of the running turn, as a further step of that turn. */
+  rollBack(turn: string, effects: Effects): Promise<RestoreReport> {
+    return this.#restorer.rollBack(turn, effects);
   }
 
   /** Exchanges a retry for the turn that it replaced. Undefined where the session is at neither. */
-  async unshelve(settle: Settle): Promise<Journey | undefined> {
+  async unshelve(onConflict: OnConflict): Promise<Journey | undefined> {
     const { store: { checkpoints }, session, history } = this.parts;
     const shelved = checkpoints.shelved(session);
     const isReplaced = history.head !== shelved?.head;
     if (!shelved || (isReplaced && checkpoints.standing(session)[0]?.head !== shelved.head)) return undefined;
-    const back = isReplaced ? await this.undo(1, settle) : undefined;
+    const back = isReplaced ? await this.undo(1, onConflict) : undefined;
+    if (back?.isUnfinished) return back;
     checkpoints.unshelve(session);
-    const forth = await this.redo(1, settle);
+    const forth = await this.redo(1, onConflict);
     return !back ? forth : {
       ...forth,
       restored: net([...back.restored, ...forth.restored]),
       kept: [...new Set([...back.kept, ...forth.kept])],
       gaps: [...new Set([...back.gaps, ...forth.gaps])],
       failures: [...back.failures, ...forth.failures],
-      rescue: back.rescue ?? forth.rescue,
+      lost: back.lost || forth.lost,
+      rescue: [back.rescue, forth.rescue].filter(Boolean).join(" and ") || undefined,
     };
   }
 
-  /** Carries out the restore that is on record, if there is one. After a crash, that is the rest of it. */
-  finish(): Promise<Pick<Journey, "restored" | "failures">> {
-    const { store, vault, session, root } = this.parts;
-    return vault.using(() => {
-      const { changes } = store.changes.unfinished(session);
-      const failures = restore(root, changes, vault.objects);
-      store.changes.finish(session);
-      return { restored: changes.filter(({ path }) => !failures.has(path)), failures: [...failures.values()] };
-    });
+  /** Carries out the rest of a restore that a crash or a failure has cut short. Undefined if there is none. */
+  finish(giveUp: boolean): Promise<RestoreReport | undefined> {
+    return this.#restorer.finish("restore", giveUp);
   }
 
-  /**
-   * The whole move is on record before any file is touched, and so is every version that it replaces.
-   * `move` gives the number of memories that it changed.
-   */
-  #travel(
+  /** `move` runs before any file is touched, and gives the number of memories that it changed. */
+  async #travel(
     turns: Checkpoint[],
     effects: Effects[],
-    settle: Settle,
+    onConflict: OnConflict,
     move: (steps: Change[][]) => number,
   ): Promise<Journey> {
-    const { store, vault, session, root } = this.parts;
-    const lists = effects.map(({ changes }) => changes);
-    const plan = (overwrite: boolean): ReturnType<typeof reverse> => {
-      const disk = new Disk(root, vault.objects);
-      return reverse(lists, (path) => disk.save(path, REPLACED_FILE), overwrite);
-    };
-    return vault.using(async () => {
-      const first = plan(false);
-      const overwrite = first.conflicts.length > 0 && await settle(first.conflicts) === "overwrite";
-      // Files may have changed again while the question was open.
-      const { steps, conflicts, unsaved } = first.conflicts.length ? plan(overwrite) : first;
-      const changes = net(steps.flat());
-      // What a turn made of something unsaved, such as an archive of it, may be all that is left of that.
-      const mayBeLast = effects.some(({ harm }) => harm === HARM.destroyed);
-      const precious = changes.filter(({ path, after }) =>
-        (mayBeLast && !after) || (overwrite && conflicts.includes(path))
-      );
-      const rescue = rescueCopies(precious, vault);
-      const memories = store.db.transaction(() => {
-        store.changes.start(session, changes);
-        return move(steps);
-      });
-      const left = unsaved.length ? [`Left in place, because it cannot be saved first: ${listed(unsaved)}.`] : [];
-      return {
-        prompts: [...new Map(turns.map(({ id, prompt }) => [id, prompt])).values()],
-        rescue,
-        memories,
-        kept: overwrite ? [] : conflicts,
-        gaps: [...new Set([...left, ...effects.flatMap(({ gaps }) => gaps)])],
-        ...await this.finish(),
-      };
-    });
+    let memories = 0;
+    const report = await this.#restorer.takeBack(effects, onConflict, "restore", (steps) => memories = move(steps));
+    return { ...report, memories, prompts: [...new Map(turns.map(({ id, prompt }) => [id, prompt])).values()] };
   }
 
   #noteReversal({ id, state }: Checkpoint, changes: Change[], to: Checkpoint["state"]): void {

@@ -1,5 +1,5 @@
 import type { Turn } from "../../agent/runner.ts";
-import type { Journey } from "../../agent/undo/timeline.ts";
+import type { RestoreReport } from "../../agent/undo/restorer.ts";
 import { listed } from "../../protocol/text.ts";
 import { type Effects, filesIn, net } from "../../store/snapshots/change.ts";
 import type { SagaParts } from "./parts.ts";
@@ -19,12 +19,12 @@ export class ChapterRecord {
 
   /** The files that differ from before the chapter. */
   get files(): string[] {
-    return filesIn(net(this.effects.changes));
+    return filesIn(net(this.effects.changes).filter(({ ignored }) => !ignored));
   }
 
   async rollBack(): Promise<string[]> {
     const { effects } = this;
-    const { paths, sentences } = accountOf(await this.#takeBack(effects), effects);
+    const { paths, sentences } = accountOf(await this.#takeBack(effects));
     if (paths.length) this.turn.history.tell(takenBack(paths));
     return sentences;
   }
@@ -47,7 +47,7 @@ export class ChapterRecord {
     return commits;
   }
 
-  async #takeBack(effects: Effects): Promise<Journey> {
+  async #takeBack(effects: Effects): Promise<RestoreReport> {
     const journey = await (await this.parts.timeline()).rollBack(this.turn.id, effects);
     const paths = effects.changes.map(({ path }) => path);
     this.parts.forgetChanges(paths.filter((path) => !journey.kept.includes(path) && !journey.failures.length));
@@ -57,16 +57,15 @@ export class ChapterRecord {
 
 /** The files that a rollback has restored, and sentences on that and on what it could not. */
 export function accountOf(
-  { restored, kept, failures, rescue }: Journey,
-  { harm, gaps }: Effects,
+  { restored, kept, failures, rescue, lost, gaps }: RestoreReport,
 ): { paths: string[]; sentences: string[] } {
   const paths = filesIn(restored).filter((path) => !kept.includes(path));
   const sentences = [
     ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
     ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
     ...failures,
-    ...harm ? gaps : [],
-    ...rescue ? [`There are copies of what was removed in ${rescue}.`] : [],
+    ...lost ? gaps : [],
+    ...rescue ? [`What was removed or overwritten is kept in ${rescue}.`] : [],
   ];
   return { paths, sentences };
 }

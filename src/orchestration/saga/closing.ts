@@ -1,7 +1,6 @@
 import type { Turn, TurnEnd } from "../../agent/runner.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
-import { HARM } from "../../store/snapshots/change.ts";
 import { ChapterRecord } from "./chapter_record.ts";
 import { Committer } from "./commit.ts";
 import type { Entry } from "./document.ts";
@@ -34,10 +33,10 @@ export class Closing {
   /** For a green chapter. Its work is never thrown away, whatever becomes of the commit. */
   async commit(byProducts: readonly string[]): Promise<Closed> {
     const { turn, parts, repository, record, number } = this;
-    const { changes, harm } = record.effects;
+    const { changes, lost } = record.effects;
     const timeline = await parts.timeline();
-    const work = { changes, byProducts, content: (id: string): Uint8Array => timeline.content(id) };
-    const made = harm === HARM.unwatched
+    const work = { changes, byProducts, content: (id: string): Uint8Array => timeline.contents.get(id) };
+    const made = lost
       ? UNRECORDED
       : await new Committer(turn, parts, repository).commit(work, this.chapter.title, number).catch(messageOf);
     const commits = await record.noteCommits(repository);

@@ -33,7 +33,7 @@ export async function endOpenChapter(
     ? await turn.person.choose(question, [KEEP, TAKE_BACK], turn.signal)
     : TAKE_BACK;
   if (answer === TAKE_BACK) {
-    const { paths, sentences } = accountOf(await (await parts.timeline()).rollBack(turn.id, effects), effects);
+    const { paths, sentences } = accountOf(await (await parts.timeline()).rollBack(turn.id, effects));
     if (paths.length && session === parts.session) turn.history.tell(takenBack(paths));
     if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
   }

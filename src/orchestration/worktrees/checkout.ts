@@ -1,80 +1,94 @@
-import type { IgnoreSetup } from "../../platform/git.ts";
-import { dirname, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
-import type { Change, Version } from "../../store/snapshots/change.ts";
-import { Disk, foldersAbove } from "../../store/snapshots/disk.ts";
-import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
-import { type Scan, TreeIndex } from "../../store/snapshots/tree_index.ts";
-import type { Vault } from "../../store/snapshots/vault.ts";
-import { differences, ignoredIn, type Start } from "./differences.ts";
-import { type Template, writeRepository } from "./repository.ts";
+import { setImmediate } from "node:timers/promises";
+import { gitPath } from "../../agent/undo/git_folder.ts";
+import { isCache } from "../../agent/undo/project_scope.ts";
+import type { ProjectSnapshots } from "../../agent/undo/project_snapshots.ts";
+import { hasType } from "../../platform/file_status.ts";
+import { type Git, gitBytes } from "../../platform/git.ts";
+import type { Environment } from "../../platform/environment.ts";
+import { join } from "../../platform/paths.ts";
+import { byPath, type Change, inodeOf, same, UNSAVED, type Version } from "../../store/snapshots/change.ts";
+import { foldersAbove } from "../../store/snapshots/disk.ts";
+import { writeContent } from "../../store/snapshots/rescue.ts";
+import { type Entry, entryAt, versionOf } from "../../store/snapshots/tree.ts";
+import { makeRepository } from "./repository.ts";
 import type { ProjectState } from "./seed.ts";
 
-const REMEMBERED_FROM_BYTES = 1e6;
+const FILES_BETWEEN_YIELDS = 200;
 
-/** A copy of the project in a folder. It is compared by an index of kolk's own, whatever a task does with git there. */
+/** A copy of the project in a folder. It is compared by snapshots, whatever a task does with git there. */
 export class Checkout {
-  readonly #index: TreeIndex;
-  readonly #remembered = new Map<string, Version>();
-  #start: Start = { folders: new Set(), emptyFolders: [], large: new Map(), linked: [] };
-  #lastScan: Scan | undefined;
-  #isClosed = false;
+  /** The dependency and build folders that the last look for changes found to be new. They do not land. */
+  generated: string[] = [];
+  #start: Entry | undefined;
+  /** The commit that holds the user's uncommitted work. */
+  #uncommitted: string | undefined;
 
-  constructor(readonly root: string, private readonly vault: Vault, private readonly setup: IgnoreSetup) {
-    this.#index = new TreeIndex(vault, root, setup);
-  }
+  constructor(
+    private readonly snapshots: ProjectSnapshots,
+    private readonly seed: ProjectState,
+    private readonly git: Git,
+    private readonly env: Environment,
+  ) {}
 
-  async fill(project: string, seed: ProjectState, coming: Promise<Template>): Promise<void> {
-    const { tree, cwd, emptyFolders, large, linked } = seed;
-    const here = (path: string): string => join(this.root, path);
-    await this.#index.checkOut(tree);
-    for (const path of [cwd, ...emptyFolders, ...[...large, ...linked].map(dirname)]) {
-      Deno.mkdirSync(here(path), { recursive: true });
+  async fill(project: string, projectGit: Git): Promise<void> {
+    const { seed, snapshots, snapshots: { store: { contents }, places: { root } } } = this;
+    let count = 0;
+    for (const [path, entry] of seed.copied) {
+      const target = join(root, path);
+      if (entry.children) Deno.mkdirSync(target);
+      else if (hasType(entry, "link")) Deno.symlinkSync(new TextDecoder().decode(contents.get(entry.id)), target);
+      else {
+        writeContent(target, entry.id, contents);
+        Deno.chmodSync(target, entry.mode & 0o7777);
+      }
+      if (++count % FILES_BETWEEN_YIELDS === 0) await setImmediate();
     }
-    for (const path of large) await Deno.copyFile(join(project, path), here(path));
-    for (const path of linked) Deno.symlinkSync(join(project, path), here(path));
-    const template = await coming;
-    await writeRepository(here(".git"), template, this.setup, [...linked, ...large]);
-    this.#index.copyTo(here(".git/index"));
-    const disk = this.#disk();
-    this.#start = {
-      folders: new Set([...template.folders, ...emptyFolders, ...[`${cwd}/.`, ...large].flatMap(foldersAbove)]),
-      emptyFolders,
-      large: new Map(large.map((path) => [path, disk.stamp(path)])),
-      linked,
-    };
+    for (const path of seed.linked) if (!seed.copied.has(path)) Deno.symlinkSync(join(project, path), join(root, path));
+    for (const [path, { children, mode }] of [...seed.copied].reverse()) {
+      if (children) Deno.chmodSync(join(root, path), mode & 0o7777);
+    }
+    const like = { ...seed.tree, children: seed.tree.children?.filter(({ name }) => name !== ".git") };
+    this.#uncommitted = await makeRepository(root, seed, projectGit, this.env);
+    this.#start = (await snapshots.take({ like, isCopy: true })).root;
   }
 
+  /** All that the task has changed. What cannot be copied is `unsaved`, so that it stops a landing. */
   async changes(): Promise<Change[]> {
-    const disk = this.#disk();
-    const scan = this.#lastScan = await this.#index.scan(true);
-    return differences(this.#start, scan, disk, (path) => this.#save(path, disk));
+    const { snapshots, seed: { linked } } = this;
+    const { root: now } = await snapshots.take({ like: this.#start });
+    const isOwn = ({ path }: Change): boolean =>
+      ![path, ...foldersAbove(path)].some((place) => place === ".git" || linked.includes(place));
+    const found = (await snapshots.compare(this.#start, now)).changes.filter(isOwn);
+    const isGenerated = ({ before, after }: Change): boolean => !before && inodeOf(after) !== undefined;
+    this.generated = found.filter(isGenerated).map(({ path }) => path).filter((path) => !isCache(path));
+    const changes = new Map(found.filter((change) => !isGenerated(change)).map((change) => [change.path, change]));
+    for (const change of changes.values()) {
+      if (entryAt(now, `${change.path}/.git`)) changes.set(change.path, { ...change, after: UNSAVED });
+    }
+    await this.#spareUncommittedWork(changes, now);
+    return [...changes.values()].filter(({ path, before, after }) => !gitPath(`${path}/`) && !same(before, after))
+      .sort(byPath);
   }
 
-  /** As the last look for changes found them. */
-  ignored(): string[] {
-    return this.#lastScan ? ignoredIn(this.#start, this.#lastScan, this.#disk()) : [];
-  }
-
-  /** Leaves the folder as it is. */
-  close(): void {
-    if (this.#isClosed) return;
-    this.#isClosed = true;
-    // Without its index, a scan would take every file for new.
-    this.#index.stop();
-    probe(() => this.#index.close());
-  }
-
-  /** A large file is read only when it has changed, and not after every command. */
-  #save(path: string, disk: Disk): Version {
-    if ((disk.info(path)?.size ?? 0) < REMEMBERED_FROM_BYTES) return disk.save(path, REPLACED_FILE);
-    const key = `${disk.stamp(path)} ${disk.info(path)?.ctime?.getTime()} ${path}`;
-    const version = this.#remembered.get(key) ?? disk.save(path, REPLACED_FILE);
-    this.#remembered.set(key, version);
-    return version;
-  }
-
-  #disk(): Disk {
-    return new Disk(this.root, this.vault.objects);
+  /**
+   * A task that checks out another commit loses the user's uncommitted work from its copy, without meaning to undo it.
+   * Its changes are then those since the commit that it shares with the user.
+   */
+  async #spareUncommittedWork(changes: Map<string, Change>, now: Entry | undefined): Promise<void> {
+    const { git, snapshots: { store: { contents }, places: { root } } } = this;
+    const start = this.#uncommitted ?? this.seed.history?.head;
+    const base = start && await git.mergeBase(start, "HEAD");
+    if (!start || !base || base === start) return;
+    const [inBase, paths = []] = await Promise.all([git.blobsOf(base), git.pathsBetween(base, start)]);
+    for (const path of inBase ? paths : []) {
+      const [id, after] = [inBase?.get(path), versionOf(entryAt(now, path))];
+      const like = changes.get(path)?.before ?? after;
+      const before: Version = !id ? null : like?.kind === "file" || like?.kind === "link" ? { ...like, id } : like;
+      if (id && !contents.has(id) && !same(before, after)) {
+        contents.put(await gitBytes(["cat-file", "blob", id], { cwd: root, env: this.env }));
+      }
+      changes.set(path, { path, before, after });
+      for (const folder of foldersAbove(path)) if (!id && changes.get(folder)?.after === null) changes.delete(folder);
+    }
   }
 }

@@ -1,21 +1,24 @@
 import { mayExist } from "../../platform/files.ts";
 import { isWithin, join, realPath } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
-import type { Baseline } from "../../store/snapshots/gaps.ts";
+import type { Entry } from "../../store/snapshots/tree.ts";
 
-const DEPENDENCY_FOLDER =
-  /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods|\.yarn\/(?:cache|unplugged))$/;
+const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods)$/;
 const PYTHON_POINTER = /\.(?:pth|egg-link)$|^_+editable.*\.py$/;
 /** A line of its own, or a string in Python. */
 const ABSOLUTE_PATH = /^\/.*|(?<=')\/[^'\n]*|(?<=")\/[^"\n]*/gm;
 
-/** Those that git ignores, relative to the root. */
-export function dependencyFolders(root: string, { outsiders, emptyFolders }: Baseline): string[] {
-  return [...outsiders.keys()].flatMap((entry) => {
-    const path = entry.replace(/\/$/, "");
-    const isPythonEnvironment = entry !== path && mayExist(join(root, path, "pyvenv.cfg"));
-    if (emptyFolders.has(path) || !(isPythonEnvironment || DEPENDENCY_FOLDER.test(path))) return [];
-    return probe(() => Deno.statSync(join(root, path)))?.isDirectory ? path : [];
+/** Those that the snapshot leaves out, and ignored links to such folders. Relative to the root. */
+export function dependencyFolders(
+  root: string,
+  entries: ReadonlyMap<string, Entry>,
+  ignored: ReadonlySet<string>,
+): string[] {
+  return [...entries].flatMap(([path, { state }]) => {
+    if (state !== "excluded" && !ignored.has(path)) return [];
+    const isDependency = DEPENDENCY_FOLDER.test(path) ||
+      (state === "excluded" && mayExist(join(root, path, "pyvenv.cfg")));
+    return isDependency && probe(() => Deno.statSync(join(root, path)))?.isDirectory ? path : [];
   });
 }
 

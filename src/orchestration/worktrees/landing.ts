@@ -1,53 +1,49 @@
+import type { Environment } from "../../platform/environment.ts";
+import { gitOutput } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
-import { KolkError } from "../../protocol/errors.ts";
-import { listed } from "../../protocol/text.ts";
 import type { Change } from "../../store/snapshots/change.ts";
 import { Disk } from "../../store/snapshots/disk.ts";
-import { REPLACED_FILE } from "../../store/snapshots/limits.ts";
-import { restore } from "../../store/snapshots/restore.ts";
-import type { Vault } from "../../store/snapshots/vault.ts";
-import { UNUSABLE_NAME } from "../../store/snapshots/working_tree.ts";
+import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import { changedOne, type Landing, planLanding } from "./landing_plan.ts";
 
 export interface Destination {
   root: string;
   /** kolk's own places, which a worktree's permissions could not know by their path there. */
   apart: readonly string[];
-  vault: Vault;
+  store: SnapshotStore;
   /** An empty folder to merge in. */
   scratch: string;
+  env: Environment;
+  /** Makes all of the changes or none, and gives the paths that stopped them. */
+  apply(changes: Change[]): Promise<string[]>;
 }
+
+/** git refuses the first kind of name, and Deno cannot open one that is not UTF-8. */
+const UNUSABLE_NAME = /(?:^|\/)\.git(?:\/|$)|\ufffd/i;
 
 /** Applies all of the changes to the project, or none. */
 export async function land(changes: readonly Change[], destination: Destination): Promise<Landing> {
-  const { root, apart, vault: { objects } } = destination;
+  const { root, apart, store } = destination;
   const merges = await mergeAll(changes, destination);
-  // Nothing is awaited from this look to the last write.
-  const disk = new Disk(root, objects);
+  const disk = new Disk(root, store);
   const plan = planLanding(changes, {
-    at: (path) => disk.save(path, REPLACED_FILE),
+    at: (path) => disk.save(path),
     entries: (folder) => disk.entries(folder),
     isOffLimits: (path) => UNUSABLE_NAME.test(path) || apart.some((place) => isWithin(place, join(root, path))),
     merged: (path, id) => merges.get(`${id} ${path}`),
   });
   if ("conflicts" in plan) return plan;
-  const failures = restore(root, plan.changes, objects);
-  if (!failures.size) return plan;
-  const reversed = plan.changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  const stuck = [...restore(root, reversed, objects).keys()].filter((path) => !failures.has(path));
-  if (stuck.length) {
-    throw new KolkError(`The work landed only in part, and ${listed(stuck)} could not be put back. Check the disk.`);
-  }
-  return { conflicts: [...failures.keys()].sort() };
+  const failed = await destination.apply(plan.changes);
+  return failed.length ? { conflicts: failed.sort() } : plan;
 }
 
 /** The clean merges of the files that both sides changed, by the project's id and the path. */
 async function mergeAll(changes: readonly Change[], destination: Destination): Promise<Map<string, string>> {
-  const disk = new Disk(destination.root, destination.vault.objects);
+  const disk = new Disk(destination.root, destination.store);
   const merges = new Map<string, string>();
   for (const { path, before, after } of changes) {
     if (before?.kind !== "file" || after?.kind !== "file") continue;
-    const now = disk.save(path, REPLACED_FILE);
+    const now = disk.save(path);
     if (now?.kind !== "file" || changedOne(before.id, now.id, after.id)) continue;
     const id = await merge({ project: now.id, base: before.id, task: after.id }, destination);
     if (id) merges.set(`${now.id} ${path}`, id);
@@ -57,14 +53,11 @@ async function mergeAll(changes: readonly Change[], destination: Destination): P
 
 async function merge(
   ids: Record<"project" | "base" | "task", string>,
-  { vault, scratch }: Destination,
+  { store: { contents }, scratch, env }: Destination,
 ): Promise<string | undefined> {
-  for (const [name, id] of Object.entries(ids)) await Deno.writeFile(join(scratch, name), vault.objects.get(id));
+  for (const [name, id] of Object.entries(ids)) await Deno.writeFile(join(scratch, name), contents.get(id));
   // It fails for lines that clash, and for a binary file.
-  const isClean = await vault.git(["merge-file", "-q", "project", "base", "task"], {
-    index: join(scratch, "index"),
-    tree: scratch,
-  })
+  const isClean = await gitOutput(["merge-file", "-q", "project", "base", "task"], { cwd: scratch, env })
     .then(() => true, () => false);
-  return isClean ? vault.objects.put(await Deno.readFile(join(scratch, "project"))) : undefined;
+  return isClean ? contents.put(await Deno.readFile(join(scratch, "project"))) : undefined;
 }

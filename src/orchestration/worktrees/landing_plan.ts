@@ -1,8 +1,8 @@
-import { type Change, FOLDER, same, type Version } from "../../store/snapshots/change.ts";
+import { byPath, type Change, FOLDER, same, type Version } from "../../store/snapshots/change.ts";
 import { foldersAbove } from "../../store/snapshots/disk.ts";
 
-/** The changes as they apply to the project, or the paths that stop all of them. */
-export type Landing = { changes: Change[] } | { conflicts: string[] };
+/** The changes as they apply to the project, or the paths that stop all of them. `leftOut` are ignored files that clash. */
+export type Landing = { changes: Change[]; leftOut: string[] } | { conflicts: string[] };
 
 /** The project as a landing finds it. */
 export interface Target {
@@ -18,6 +18,7 @@ const CONFLICT = "conflict";
 export function planLanding(changes: readonly Change[], target: Target): Landing {
   const planned = new Map<string, Change>();
   const conflicts = new Set<string>();
+  const leftOut: string[] = [];
   for (const change of changes) {
     const { path } = change;
     if (target.isOffLimits(path)) {
@@ -26,8 +27,10 @@ export function planLanding(changes: readonly Change[], target: Target): Landing
     }
     const before = target.at(path);
     const after = outcomeOf(change, before, target);
-    if (after === CONFLICT) conflicts.add(path);
-    else if (!same(before, after)) planned.set(path, { path, before, after });
+    // Tasks that run the same tests write the same logs and reports.
+    if (after === CONFLICT && change.ignored) leftOut.push(path);
+    else if (after === CONFLICT) conflicts.add(path);
+    else if (!same(before, after)) planned.set(path, { ...change, before, after });
   }
 
   // The deepest first, since a folder can go only after all that is in it.
@@ -47,7 +50,7 @@ export function planLanding(changes: readonly Change[], target: Target): Landing
     }
   }
   if (conflicts.size) return { conflicts: [...conflicts].sort() };
-  return { changes: [...planned.values()].sort((a, b) => a.path < b.path ? -1 : 1) };
+  return { changes: [...planned.values()].sort(byPath), leftOut };
 }
 
 /** What a path must hold, given what the task made of it and what it holds now. */
@@ -55,6 +58,7 @@ function outcomeOf({ path, before, after }: Change, now: Version, target: Target
   if (same(now, after)) return now;
   if ([before, after, now].some((version) => version?.kind === "unsaved")) return CONFLICT;
   if (same(now, before)) return after;
+  if (now?.kind === "folder" && after?.kind === "folder") return now;
   // Both sides removed the folder, and one of them put a file in its place.
   if (before?.kind === "folder" && !(now && after)) return now ?? after;
   if (before?.kind !== "file" || after?.kind !== "file" || now?.kind !== "file") return CONFLICT;

@@ -1,83 +1,78 @@
-import type { GitHistory, IgnoreSetup } from "../../platform/git.ts";
+import type { Environment } from "../../platform/environment.ts";
+import { hasType } from "../../platform/file_status.ts";
+import { type Git, gitOutput } from "../../platform/git.ts";
 import { dirname, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
-import { BYTES_AS_THEY_ARE, type Vault } from "../../store/snapshots/vault.ts";
+import type { Entry } from "../../store/snapshots/tree.ts";
 import type { ProjectState } from "./seed.ts";
 
-/** What the repositories of all the worktrees of one seed have in common. */
-export interface Template {
-  head: string;
-  history: GitHistory | undefined;
-  /** Holds the objects that the user's repository lacks. A sandbox hides the vault. */
-  packFolder: string;
-  /** Those with a saved file below them. */
-  folders: string[];
-}
-
 const SHA1_LENGTH = 40;
+const BRANCH = "refs/heads/kolk-task";
 
-/** Uncommitted work becomes a commit, so `git diff` shows the task's own, and `git checkout .` cannot drop the user's. */
-export async function makeTemplate(seed: ProjectState, vault: Vault, packFolder: string): Promise<Template> {
-  const { id } = seed.tree;
+/**
+ * Gives a worktree a `.git` of its own, which reads the user's objects and never writes to them. Uncommitted work
+ * becomes a commit, so `git diff` shows the task's own, and `git checkout .` cannot drop the user's.
+ * Gives that commit, if one was needed.
+ */
+export async function makeRepository(
+  root: string,
+  seed: ProjectState,
+  project: Git,
+  env: Environment,
+): Promise<string | undefined> {
   const history = seed.history?.head.length === SHA1_LENGTH ? seed.history : undefined;
-  const head = history?.tree === id ? history.head : vault.objects.put(commitOf(id, history?.head), "commit");
-  const index = join(packFolder, "index");
-  const pack = async (): Promise<void> => {
-    const run = { index, borrowed: history?.objectFolder };
-    const lacking = await vault.git([
-      "rev-list",
-      "--objects",
-      "--no-object-names",
-      id,
-      ...history ? [`^${history.tree}`] : [],
-    ], run);
-    await vault.git(["pack-objects", "-q", "--window=0", join(packFolder, "pack")], {
-      index,
-      input: `${head}\n${lacking}`,
-    });
-  };
-  const [folders] = await Promise.all([
-    vault.git(["ls-tree", "-r", "-d", "-z", "--name-only", id], { index }),
-    head === history?.head ? undefined : pack(),
+  const [committed, excludeFiles, settings] = await Promise.all([
+    history && project.blobsOf(history.head),
+    project.excludeFiles(),
+    project.nameSettings(),
   ]);
-  return { head, history, packFolder, folders: folders.split("\0").filter(Boolean) };
-}
-
-/** Writes a worktree's own `.git`, all but its index. It reads the user's objects, and writes only its own. */
-export async function writeRepository(
-  dotGit: string,
-  { head, history, packFolder }: Template,
-  { excludeFiles, settings }: IgnoreSetup,
-  unlisted: readonly string[],
-): Promise<void> {
   const textOf = (file: string): string | undefined => probe(() => Deno.readTextFileSync(file));
+  const write = (files: Record<string, string | undefined>): void => {
+    for (const [name, text] of Object.entries(files)) {
+      if (text === undefined) continue;
+      Deno.mkdirSync(dirname(join(root, ".git", name)), { recursive: true });
+      Deno.writeTextFileSync(join(root, ".git", name), text);
+    }
+  };
   const core = ["repositoryformatversion=0", ...settings.map((setting) => setting.replace("core.", ""))];
-  const files: Record<string, string | undefined> = {
-    "HEAD": "ref: refs/heads/kolk-task\n",
+  write({
+    "HEAD": `ref: ${BRANCH}\n`,
     "config": `[core]\n${core.join("\n")}\n[gc]\nauto=0\n`,
-    "info/attributes": BYTES_AS_THEY_ARE,
-    "info/exclude": [...excludeFiles.map(textOf), ...unlisted.map(patternOf), ""].join("\n"),
+    "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
+    "info/exclude": [...excludeFiles.map(textOf), ...seed.linked.map(patternOf), ""].join("\n"),
+  });
+  for (const folder of ["objects", "refs"]) Deno.mkdirSync(join(root, ".git", folder));
+
+  // The user's objects are borrowed last, since git would touch each that it was about to write again.
+  const git = async (args: string[], input?: string): Promise<string> =>
+    (await gitOutput(args, { cwd: root, env, input })).trim();
+  const files = [...seed.copied].filter(([path, { children }]) => !children && !seed.ignored.has(path));
+  const known = new Set(committed?.values());
+  const { indexed = [], added = [] } = Object.groupBy(files, ([, { id }]) => known.has(id) ? "indexed" : "added");
+  const lines = indexed.map(([path, entry]) => `${gitMode(entry)} ${entry.id}\t${path}\0`);
+  await git(["update-index", "-z", "--index-info"], lines.join(""));
+  if (added.length) await git(["update-index", "--add", "-z", "--stdin"], added.map(([path]) => `${path}\0`).join(""));
+  const tree = await git(["write-tree", "--missing-ok"]);
+  const start = history?.tree === tree
+    ? undefined
+    : await git(["hash-object", "-w", "-t", "commit", "--stdin"], commitOf(tree, history?.head));
+  write({
     "objects/info/alternates": history && `${history.objectFolder}\n`,
     "shallow": history && textOf(history.shallowFile),
     "packed-refs": history?.branch && `${history.head} ${history.branch}\n`,
-    "refs/heads/kolk-task": `${head}\n`,
-  };
-  for (const [name, text] of Object.entries(files)) {
-    if (text === undefined) continue;
-    Deno.mkdirSync(dirname(join(dotGit, name)), { recursive: true });
-    Deno.writeTextFileSync(join(dotGit, name), text);
-  }
-  const packs = join(dotGit, "objects", "pack");
-  Deno.mkdirSync(packs, { recursive: true });
-  for (const { name } of [...Deno.readDirSync(packFolder)]) {
-    await Deno.copyFile(join(packFolder, name), join(packs, name));
-  }
+    [BRANCH]: `${start ?? history?.head}\n`,
+  });
+  return start;
 }
 
-function commitOf(tree: string, parent: string | undefined): Uint8Array {
+function gitMode(entry: Entry): string {
+  return hasType(entry, "link") ? "120000" : entry.mode & 0o100 ? "100755" : "100644";
+}
+
+function commitOf(tree: string, parent: string | undefined): string {
   const who = `kolk <kolk@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
   const headers = [`tree ${tree}`, ...parent ? [`parent ${parent}`] : [], `author ${who}`, `committer ${who}`];
-  return new TextEncoder().encode(`${headers.join("\n")}\n\nUncommitted work from before this task\n`);
+  return `${headers.join("\n")}\n\nUncommitted work from before this task\n`;
 }
 
 function patternOf(path: string): string {

@@ -1,31 +1,31 @@
-import { ownPlaces } from "../../agent/undo/own_places.ts";
+import { Ignores } from "../../agent/undo/ignores.ts";
+import { ownPlaces } from "../../agent/undo/project_scope.ts";
+import type { UndoServices } from "../../agent/undo/services.ts";
+import { type ChangeTracker, TurnTracker } from "../../agent/undo/tracker.ts";
+import { bareEnvironment, type Environment } from "../../platform/environment.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
-import type { Git, IgnoreSetup } from "../../platform/git.ts";
+import { Git } from "../../platform/git.ts";
 import type { Lock } from "../../platform/lock.ts";
-import { isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { dirname, isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
 import { Turnstile } from "../../platform/turnstile.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { Places } from "../../safety/policy.ts";
+import { writtenPaths } from "../../safety/shell/written_paths.ts";
 import type { Change } from "../../store/snapshots/change.ts";
-import { Disk } from "../../store/snapshots/disk.ts";
-import type { Vault } from "../../store/snapshots/vault.ts";
-import { WorkingTree } from "../../store/snapshots/working_tree.ts";
 import { Checkout } from "./checkout.ts";
 import { dependencyFolders, pointsBack } from "./dependencies.ts";
-import { land } from "./landing.ts";
+import { type Destination, land } from "./landing.ts";
 import type { Landing } from "./landing_plan.ts";
-import { makeTemplate, type Template } from "./repository.ts";
 import { RunFolder, sweep } from "./run_folder.ts";
-import { isInTree, type ProjectState, type Seed, whyIncomplete } from "./seed.ts";
+import { entriesOf, type Seed, whyIncomplete } from "./seed.ts";
 
 export type { Landing, Seed };
 
-export interface WorktreeParts {
-  vault: Vault;
-  /** Of the user's project. */
-  places: Places;
+export interface WorktreeParts extends Pick<Destination, "apply"> {
+  /** Those of the user's project. */
+  undo: UndoServices;
   git: Git;
 }
 
@@ -35,8 +35,12 @@ export interface Worktree {
   linked: string[];
   /** All that differs from its seed now. */
   changes(): Promise<Change[]>;
-  /** What was made here and does not land, because git ignores it. Known after `changes` or `land`. */
-  ignored(): string[];
+  /** The dependency and build folders that were made here, and do not land. Known after `changes` or `land`. */
+  generated(): string[];
+  /** Records the task's changes inside the worktree. */
+  tracker: ChangeTracker;
+  /** The real paths outside the worktree that a command in it plainly writes. */
+  writtenOutside(command: string): string[];
   /** All or nothing. */
   land(): Promise<Landing>;
   /** Leaves the work for the user, and gives the path to name. */
@@ -47,9 +51,7 @@ export interface Worktree {
 
 /** What a run holds from its first seed to its end. */
 interface Holdings {
-  setup: IgnoreSetup;
-  vaultLock: Lock;
-  project: WorkingTree;
+  storeLock: Lock;
   folder: RunFolder;
   apart: string[];
   scratch: string;
@@ -59,8 +61,8 @@ const ENDED = "the run has ended";
 
 /** The worktrees of one run. */
 export class Worktrees {
-  readonly #templates = new Map<string, Promise<Template>>();
-  readonly #checkouts: Checkout[] = [];
+  /** For each worktree, what ends its records. */
+  readonly #closers: (() => Promise<void>)[] = [];
   /** What must end before the run's folder can go. */
   readonly #pending: Promise<unknown>[] = [];
   /** The dependency folders that were found not to point back. */
@@ -103,34 +105,29 @@ export class Worktrees {
   }
 
   async #look(): Promise<Seed> {
-    const { vault, git, places: { root, cwd, home } } = this.parts;
+    const { git, undo: { project, project: { places: { root, cwd, home } } } } = this.parts;
     if (this.#closing) return { obstacle: ENDED };
     if (!mayExist(join(root, ".git"))) return { obstacle: "this is no git repository" };
     if (isWithin(root, home)) return { obstacle: "the repository holds your whole home folder" };
-    const { project } = await this.#hold();
-    const [{ baseline, tree }, history] = await Promise.all([
-      project.saveWhole(() => git.ignoreSetup()),
-      git.history(),
-    ]);
-    const linked = dependencyFolders(root, baseline);
-    const obstacle = whyIncomplete(baseline, new Disk(root, vault.objects)) ?? this.#whyNotLinked(linked);
+    await this.#hold();
+    const [{ root: tree, unsaved }, history] = await Promise.all([project.take(), git.history()]);
+    if (!tree) return { obstacle: "the project's folder is gone" };
+    const entries = entriesOf(tree);
+    const copied = new Map([...entries].filter(([, { id }]) => id));
+    const files = [...copied].filter(([, { children }]) => !children).map(([path]) => path);
+    const ignored = await new Ignores({ root }, git).among(files);
+    const linked = dependencyFolders(root, entries, ignored);
+    const obstacle = whyIncomplete(entries, unsaved) ?? this.#whyNotLinked(linked);
     if (obstacle) return { obstacle };
-    if (!isInTree(relative(root, cwd), baseline)) {
-      return { obstacle: "git ignores the folder that kolk was started in" };
+    if (cwd !== root && !copied.has(relative(root, cwd))) {
+      return { obstacle: "kolk was started in a dependency or build folder" };
     }
-    return {
-      tree,
-      history,
-      linked,
-      cwd: relative(root, cwd),
-      emptyFolders: [...baseline.emptyFolders],
-      large: [...baseline.skipped.keys()],
-    };
+    return { tree, copied, ignored, history, linked, cwd: relative(root, cwd) };
   }
 
   #whyNotLinked(linked: readonly string[]): string | undefined {
     for (const folder of linked.filter((path) => !this.#selfContained.has(path))) {
-      if (pointsBack(this.parts.places.root, folder, linked)) {
+      if (pointsBack(this.parts.undo.project.places.root, folder, linked)) {
         return `${oneLine(folder, 60)} points back into the project`;
       }
       this.#selfContained.add(folder);
@@ -139,20 +136,19 @@ export class Worktrees {
   }
 
   #hold(): Promise<Holdings> {
-    const { vault, git, places } = this.parts;
-    return this.#holdings ??= git.ignoreSetup().then(async (setup) => {
+    const { store, places } = this.parts.undo.project;
+    return this.#holdings ??= store.hold().then((storeLock) => {
       const parent = realPath(join(places.kolkHome, "worktrees"));
-      const vaultLock = await vault.hold();
       try {
         const folder = new RunFolder(parent);
-        const apart = [...ownPlaces(places), vault.folder, parent].map(realPath).filter((place) =>
+        const apart = [...ownPlaces(places), store.folder, parent].map(realPath).filter((place) =>
           !isWithin(place, places.root)
         );
         const scratch = folder.make("merges");
         this.#pending.push(sweep(parent, Date.now()));
-        return { setup, vaultLock, folder, apart, scratch, project: new WorkingTree(vault, places.root, setup, apart) };
+        return { storeLock, folder, apart, scratch };
       } catch (error) {
-        vaultLock.release();
+        storeLock.release();
         throw fileError(`use ${parent}`, error);
       }
     });
@@ -161,28 +157,39 @@ export class Worktrees {
   async #open(seed: Seed, name: string): Promise<Worktree> {
     if ("obstacle" in seed) throw new KolkError(`Cannot make a worktree, because ${seed.obstacle}.`);
     if (this.#closing) throw new KolkError(`Cannot make a worktree, because ${ENDED}.`);
-    const { vault, places } = this.parts;
-    const { setup, folder, apart, scratch } = await this.#hold();
+    const { undo, undo: { project: { store, places: project } }, apply } = this.parts;
+    const { folder, apart, scratch } = await this.#hold();
     const root = folder.make(name);
-    const checkout = new Checkout(root, vault, setup);
-    this.#checkouts.push(checkout);
+    const places = { ...project, root, cwd: join(root, seed.cwd) };
+    const env = isolated(project.env, root);
+    const git = new Git(root, env);
+    const services = undo.inWorktree(places, git, root);
+    const checkout = new Checkout(services.project, seed, git, env);
+    const close = async (): Promise<void> => {
+      await services.project.close();
+      probe(() => services.log.forget(root));
+    };
+    this.#closers.push(close);
     const remove = (): Promise<void> => {
-      checkout.close();
-      return folder.remove(root);
+      const removing = close().then(() => folder.remove(root));
+      this.#pending.push(removing);
+      return removing;
     };
     try {
-      await checkout.fill(places.root, seed, this.#template(seed, folder));
+      await checkout.fill(project.root, this.parts.git);
     } catch (error) {
       await remove();
       throw error;
     }
     const landNow = async (): Promise<Landing> =>
-      land(await checkout.changes(), { root: places.root, apart, vault, scratch });
+      land(await checkout.changes(), { root: project.root, apart, store, scratch, env, apply });
     return {
-      workspace: { root, cwd: join(root, seed.cwd), inRepository: true },
+      workspace: { root, cwd: places.cwd, inRepository: true },
       linked: [...seed.linked],
       changes: () => checkout.changes(),
-      ignored: () => checkout.ignored(),
+      generated: () => checkout.generated,
+      tracker: new TurnTracker(root, { ...services, owns: (path) => isWithin(root, path) }),
+      writtenOutside: (command) => writtenPaths(command, places).filter((path) => !isWithin(root, path)),
       land: () => {
         // A seed that is asked for after this must have its work.
         this.#nextSeed = undefined;
@@ -196,23 +203,20 @@ export class Worktrees {
     };
   }
 
-  #template(seed: ProjectState, folder: RunFolder): Promise<Template> {
-    const key = [seed.tree.id, seed.history?.head, seed.history?.branch].join(" ");
-    const template = this.#templates.get(key) ?? makeTemplate(seed, this.parts.vault, folder.make("objects"));
-    this.#templates.set(key, template);
-    this.#pending.push(template.catch(() => this.#templates.delete(key)));
-    return template;
-  }
-
   async #close(): Promise<void> {
     await this.#turnstile.drained();
     while (this.#pending.length) await Promise.allSettled(this.#pending.splice(0));
     const holdings = await this.#holdings;
     if (!holdings) return;
-    for (const checkout of this.#checkouts) checkout.close();
-    await Promise.allSettled([holdings.project.close(), holdings.folder.close()]);
-    holdings.vaultLock.release();
+    await Promise.allSettled(this.#closers.map((close) => close()));
+    await holdings.folder.close().catch(() => {});
+    holdings.storeLock.release();
   }
+}
+
+/** For kolk's own git in a run's folder: none of the user's settings, and no repository above that folder. */
+function isolated(env: Environment, insideRun: string): Environment {
+  return { ...bareEnvironment(env), GIT_CONFIG_NOSYSTEM: "1", GIT_CEILING_DIRECTORIES: dirname(insideRun) };
 }
 
 function clauseOf(error: unknown): string {

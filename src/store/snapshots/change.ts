@@ -1,9 +1,10 @@
-/** What is at a path. Null is nothing, and `unsaved` something that could not be kept, such as a huge file. */
+/** What is at a path. Null is nothing, and `unsaved` something that could not be kept, such as an unreadable file. */
 export type Version =
   | null
   | { kind: "file"; id: string; mode: number }
   | { kind: "link"; id: string }
-  | { kind: "folder" }
+  /** Only a folder whose contents are not saved has an `inode`, by which a restore finds it after a move. */
+  | { kind: "folder"; mode?: number; inode?: number }
   | { kind: "unsaved" };
 
 export interface Change {
@@ -11,19 +12,20 @@ export interface Change {
   path: string;
   before: Version;
   after: Version;
+  /** A command made it, and git would not show it. It is undone like any other, but not checked or listed. */
+  ignored?: true;
 }
 
 /** What one call did. */
 export interface Effects {
   changes: Change[];
-  /** Sentences about what it may have changed that cannot be restored. */
+  /** Sentences about what it changed, or may have, that an undo does not restore. */
   gaps: string[];
-  harm?: Harm;
+  /** Whether one of the gaps is a loss. */
+  lost?: boolean;
+  /** Files that something else replaced during the turn. An undo leaves them, and copies out the earlier versions. */
+  concurrent?: Change[];
 }
-
-/** How bad the gaps are, in rising order: it ran with no snapshot, or it destroyed something that has none. */
-export const HARM = { none: 0, unwatched: 1, destroyed: 2 } as const;
-export type Harm = typeof HARM[keyof typeof HARM];
 
 export const UNSAVED: Version = { kind: "unsaved" };
 export const FOLDER: Version = { kind: "folder" };
@@ -36,7 +38,14 @@ export function modeOf(version: Version): number | undefined {
   return version?.kind === "file" ? version.mode : undefined;
 }
 
+export function inodeOf(version: Version): number | undefined {
+  return version?.kind === "folder" ? version.inode : undefined;
+}
+
 export function same(one: Version, other: Version): boolean {
+  if (one?.kind === "folder" && other?.kind === "folder") {
+    return one.mode === undefined || other.mode === undefined || one.mode === other.mode;
+  }
   return one?.kind !== "unsaved" && one?.kind === other?.kind && idOf(one) === idOf(other) &&
     modeOf(one) === modeOf(other);
 }
@@ -48,9 +57,9 @@ export function isOfFile({ before, after }: Change): boolean {
 
 /** One change for each path, from its first state to its last. */
 export function net(changes: readonly Change[]): Change[] {
-  const byPath = new Map<string, Change>();
-  for (const change of changes) byPath.set(change.path, { ...byPath.get(change.path) ?? change, after: change.after });
-  return [...byPath.values()].filter(({ before, after }) => !same(before, after));
+  const latest = new Map<string, Change>();
+  for (const change of changes) latest.set(change.path, joined(latest.get(change.path) ?? change, change));
+  return [...latest.values()].filter(({ before, after }) => !same(before, after));
 }
 
 /** The paths of files and links, without those of folders. */
@@ -65,9 +74,21 @@ export function unbrokenRuns(changes: readonly Change[]): Change[] {
     const own = runs.get(change.path) ?? [];
     const last = own.at(-1);
     const continues = last && same(last.after, change.before);
-    runs.set(change.path, continues ? own.with(-1, { ...last, after: change.after }) : [...own, change]);
+    runs.set(change.path, continues ? own.with(-1, joined(last, change)) : [...own, change]);
   }
   return [...runs.keys()].sort().flatMap((path) => runs.get(path) ?? []).filter(({ before, after }) =>
     !same(before, after)
   );
+}
+
+export function inverted(changes: readonly Change[]): Change[] {
+  return changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+}
+
+export function byPath(a: Change, b: Change): number {
+  return a.path < b.path ? -1 : 1;
+}
+
+function joined({ path, before, ignored }: Change, last: Change): Change {
+  return { path, before, after: last.after, ...ignored && last.ignored && { ignored } };
 }

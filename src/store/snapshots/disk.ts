@@ -1,84 +1,62 @@
+import { freeDisk } from "../../platform/hardware_disk.ts";
 import { dirname, existingPath, resolve } from "../../platform/paths.ts";
-import { probe, succeeds } from "../../platform/probe.ts";
-import { FOLDER, UNSAVED, type Version } from "./change.ts";
-import type { ObjectStore } from "./objects.ts";
+import { namesIn, probe } from "../../platform/probe.ts";
+import { UNSAVED, type Version } from "./change.ts";
+import { CHUNK_BYTES } from "./contents.ts";
+import { PROJECT_LIMITS } from "./limits.ts";
+import type { SnapshotStore } from "./snapshot_store.ts";
 
 /** One look at a workspace's files. It remembers which folders are real, so keep it for one pass only. */
 export class Disk {
   readonly #realFolders = new Map<string, boolean>();
 
-  constructor(private readonly root: string, private readonly objects: ObjectStore) {}
+  constructor(private readonly root: string, private readonly store: SnapshotStore) {}
 
-  /** Undefined where nothing is. A path that leads through a link is another path, and counts as nothing. */
+  /**
+   * Undefined where nothing is. A path that leads through a link, or that differs from the file's in letter case, is
+   * another path, and counts as nothing.
+   */
   info(path: string): Deno.FileInfo | undefined {
     const absolute = resolve(this.root, path);
     const folder = dirname(absolute);
-    if (!this.#realFolders.has(folder)) this.#realFolders.set(folder, isRealFolder(folder));
-    return this.#realFolders.get(folder) ? probe(() => Deno.lstatSync(absolute)) : undefined;
+    if (!this.#realFolders.has(folder)) this.#realFolders.set(folder, isReal(folder));
+    const info = this.#realFolders.get(folder) ? probe(() => Deno.lstatSync(absolute)) : undefined;
+    return info && (Deno.build.os === "linux" || info.isSymlink || isReal(absolute)) ? info : undefined;
   }
 
-  /** Saves what is at a path, unless it has more than `limit` bytes. */
-  save(path: string, limit: number): Version {
+  /** Saves what is at a path. */
+  save(path: string): Version {
     const info = this.info(path);
-    if (!info || info.isDirectory) return info ? FOLDER : null;
+    if (!info) return null;
+    const mode = permissionsOf(info);
+    if (info.isDirectory) return { kind: "folder", mode };
+    const { contents, folder } = this.store;
     const absolute = resolve(this.root, path);
-    const content = probe(() => {
-      if (info.isSymlink) return new TextEncoder().encode(Deno.readLinkSync(absolute));
-      return info.isFile && info.size <= limit ? Deno.readFileSync(absolute) : undefined;
-    });
-    if (!content) return UNSAVED;
-    const id = this.objects.put(content);
-    return info.isSymlink ? { kind: "link", id } : { kind: "file", id, mode: permissionsOf(info) };
-  }
-
-  canRead(path: string, info: Deno.FileInfo): boolean {
-    if (info.isSymlink || (permissionsOf(info) & 0o444) === 0o444) return true;
-    return succeeds(() => Deno.openSync(resolve(this.root, path)).close());
-  }
-
-  /** A folder and all below it, if there is no file in any of them. */
-  emptyTree(folder: string): string[] | undefined {
-    const found = [folder];
-    for (const path of found) {
-      const isEmpty = probe(() => {
-        for (const { name, isDirectory } of Deno.readDirSync(resolve(this.root, path))) {
-          if (!isDirectory) return false;
-          found.push(`${path}/${name}`);
-        }
-        return true;
-      });
-      if (!isEmpty) return undefined;
+    if (info.isSymlink) {
+      return { kind: "link", id: contents.put(new TextEncoder().encode(Deno.readLinkSync(absolute))) };
     }
-    return found;
+    const room = info.size > CHUNK_BYTES
+      ? Math.min(PROJECT_LIMITS.bytes, (freeDisk(folder) ?? Infinity) / 2)
+      : Infinity;
+    if (!info.isFile || info.size > room) return UNSAVED;
+    const saving = contents.queueFile(absolute, info.size);
+    let step = saving.next();
+    while (!step.done) step = saving.next();
+    contents.flush();
+    return step.value ? { kind: "file", id: step.value, mode } : UNSAVED;
   }
 
   /** The paths in a real folder, and none for anything else. */
   entries(folder: string): string[] {
-    const found = this.info(folder)?.isDirectory ? probe(() => [...Deno.readDirSync(resolve(this.root, folder))]) : [];
-    return found?.map(({ name }) => `${folder}/${name}`) ?? [];
+    return this.info(folder)?.isDirectory ? namesIn(resolve(this.root, folder)).map((name) => `${folder}/${name}`) : [];
   }
-
-  subfolders(folder: string): string[] {
-    const entries = probe(() => [...Deno.readDirSync(resolve(this.root, folder))]) ?? [];
-    return entries.filter(({ isDirectory }) => isDirectory).map(({ name }) => `${folder}/${name}`);
-  }
-
-  /** Differs after any change to a file, and after one to the list of a folder's entries. */
-  stamp(path: string): string {
-    const info = this.info(path);
-    return info ? [info.ino, info.size, info.mode, info.mtime?.getTime()].join() : "";
-  }
-}
-
-export function inodeIn(stamp: string): number {
-  return parseInt(stamp);
 }
 
 export function permissionsOf({ mode }: Deno.FileInfo): number {
   return (mode ?? 0o644) & 0o7777;
 }
 
-function isRealFolder(path: string): boolean {
+function isReal(path: string): boolean {
   return probe(() => existingPath(path)) === path;
 }
 

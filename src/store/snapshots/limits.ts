@@ -1,11 +1,15 @@
-/** A snapshot of the working tree skips a larger file. */
-export const LARGE_FILE = 10e6;
-/** The most that is saved of one file that is about to be replaced, by a file tool or by a restore. */
-export const REPLACED_FILE = 200e6;
-/** The most that one snapshot adds. */
-export const SNAPSHOT_BYTES = 1e9;
-/** How long a command waits for its snapshot. */
-export const DEADLINE_MS = 10_000;
+export interface TreeLimits {
+  /** Files and folders. A scan that finds more gives up. */
+  entries: number;
+  /** The largest files that do not fit stay unsaved. */
+  bytes: number;
+}
 
-export const STORE_BYTES = 2e9;
+export const PROJECT_LIMITS: TreeLimits = { entries: 1_000_000, bytes: 4e9 };
+/** For a project that is the home folder, so that one in a container is saved and a person's is not. */
+export const HOME_LIMITS: TreeLimits = { entries: 20_000, bytes: 200e6 };
+/** For a folder that a command names and the project's snapshot does not include. */
+export const NAMED_FOLDER_LIMITS: TreeLimits = { entries: 2000, bytes: 200e6 };
+
+export const STORE_BYTES = 8e9;
 export const KEPT_DAYS = 30;

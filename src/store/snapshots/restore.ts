@@ -1,74 +1,185 @@
 import { fileError } from "../../platform/files.ts";
 import { basename, dirname, join, realPath, resolve } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { namesIn, probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { type Change, idOf, same } from "./change.ts";
-import { Disk } from "./disk.ts";
-import { REPLACED_FILE } from "./limits.ts";
-import type { ObjectStore } from "./objects.ts";
-import { shortHash } from "./vault.ts";
+import { byPath, type Change, idOf, inodeOf, same } from "./change.ts";
+import { LostContent } from "./contents.ts";
+import { Disk, foldersAbove, permissionsOf } from "./disk.ts";
+import { type Rescue, writeContent } from "./rescue.ts";
+import { shortHash, type SnapshotStore } from "./snapshot_store.ts";
+
+export interface Failure {
+  message: string;
+  /** `blocked` may work once its cause is fixed, `lost` never will, and `changed` is somebody else's by now. */
+  kind: "blocked" | "lost" | "changed";
+}
+
+const OWNER_ACCESS = 0o700;
 
 /**
- * Makes each path hold its `after`, and gives a sentence for each that it could not. Every file is replaced in one
- * step, and only while it still holds its `before`. So after a crash the same call finishes the work.
+ * Makes each path hold its `after`, and says for which it could not. Every file is replaced in one step, and only while
+ * it still holds its `before`, so after a crash the same call finishes the work. What is removed or overwritten goes to
+ * `rescue`; leave that out only where the user has another way to get it back.
  */
-export function restore(root: string, changes: readonly Change[], objects: ObjectStore): Map<string, string> {
-  const failures = new Map<string, string>();
-  const attempt = (change: Change, work: (path: string) => void): void => {
-    try {
-      if (!failures.has(change.path)) work(resolve(root, change.path));
-    } catch (error) {
-      failures.set(change.path, fileError(`restore ${change.path}`, error).message);
+export function restore(
+  root: string,
+  changes: readonly Change[],
+  store: SnapshotStore,
+  rescue?: Rescue,
+): Map<string, Failure> {
+  return new Restore(root, changes.toSorted(byPath), store, rescue).run();
+}
+
+class Restore {
+  readonly #failures = new Map<string, Failure>();
+  /** The mode that each folder gets at the end, by its absolute path. */
+  readonly #modes = new Map<string, number>();
+
+  constructor(
+    private readonly root: string,
+    private readonly changes: readonly Change[],
+    private readonly store: SnapshotStore,
+    private readonly rescue: Rescue | undefined,
+  ) {}
+
+  run(): Map<string, Failure> {
+    this.#moveUnsavedFolders();
+    const due = this.#due();
+    const placed = due.filter(({ after }) => after);
+    const { first = [], last = [] } = Object.groupBy(due.filter(({ after }) => !after), removalOrder(placed));
+    for (const change of first.toReversed()) this.#attempt(change, () => this.#remove(change.path));
+    for (const change of placed) this.#attempt(change, () => this.#place(change));
+
+    // A new file may be a renamed one, so it stays until the old ones are back.
+    const kinds = [...this.#failures.values()].map(({ kind }) => kind);
+    const kind = (["blocked", "lost"] as const).find((kind) => kinds.includes(kind));
+    for (const change of last.toReversed()) {
+      if (!kind) this.#attempt(change, () => this.#remove(change.path));
+      else this.#failures.set(change.path, { kind, message: "" });
     }
-  };
-  const disk = new Disk(root, objects);
-  const due = changes.filter((change) => {
-    const { path, before, after } = change;
-    const now = disk.save(path, REPLACED_FILE);
-    if (same(now, after)) return false;
-    // Between a file and a folder of one name, there is a moment with neither.
-    if (now && !same(now, before)) failures.set(path, `${path} changed meanwhile, and was left as it is.`);
-    const id = idOf(after);
-    if (id && !objects.has(id)) failures.set(path, `Cannot restore ${path}: its snapshot is gone from the store.`);
+    for (const [folder, mode] of [...this.#modes].sort(([a], [b]) => b.length - a.length)) {
+      if (realPath(folder) === folder) probe(() => Deno.statSync(folder).isDirectory && Deno.chmodSync(folder, mode));
+    }
+    return this.#failures;
+  }
+
+  /** A repository or a dependency folder is not saved, but one that was moved can be moved back. */
+  #moveUnsavedFolders(): void {
+    const movable = this.changes.filter(({ before }) => inodeOf(before));
+    for (const change of this.changes.filter(({ before, after }) => !before && inodeOf(after))) {
+      const disk = new Disk(this.root, this.store);
+      const inode = inodeOf(change.after);
+      const moved = movable.find(({ path, before }) => inodeOf(before) === inode && disk.info(path)?.ino === inode);
+      if (!moved || disk.info(change.path)) continue;
+      this.#attempt(change, () => Deno.renameSync(resolve(this.root, moved.path), this.#prepare(change.path)));
+    }
+  }
+
+  #due(): Change[] {
+    const disk = new Disk(this.root, this.store);
+    return this.changes.filter((change) => {
+      const { path, before, after } = change;
+      const now = disk.save(path);
+      const id = idOf(after);
+      // An empty folder would only hide that its unsaved contents are gone.
+      if (same(now, after) || after?.kind === "unsaved" || (inodeOf(after) && !now)) return false;
+      // A crash may have come between removing a file and making a folder of its name, or before the folder's mode.
+      if (now && !same(now, before) && now.kind !== "folder") {
+        this.#failures.set(path, { kind: "changed", message: `${path} changed meanwhile, and was left as it is.` });
+      } else if (id && !this.store.contents.has(id)) this.#fail(change, new LostContent());
+      return true;
+    });
+  }
+
+  #attempt(change: Change, work: () => void): void {
+    try {
+      if (!this.#failures.has(change.path)) work();
+    } catch (error) {
+      this.#fail(change, error);
+    }
+  }
+
+  #fail({ path }: Change, error: unknown): void {
+    const isLost = error instanceof LostContent;
+    const message = isLost ? `Cannot restore ${path}: ${error.message}.` : fileError(`restore ${path}`, error).message;
+    this.#failures.set(path, { kind: isLost ? "lost" : "blocked", message });
+  }
+
+  /** A folder is only removed if it is empty. Gives whether the path is free now. */
+  #remove(path: string): boolean {
+    const absolute = resolve(this.root, path);
+    const info = new Disk(this.root, this.store).info(path);
+    if (!info) return true;
+    if (info.isDirectory && namesIn(absolute).length) return false;
+    this.#unlock(dirname(absolute));
+    if (info.isDirectory) Deno.removeSync(absolute);
+    else this.#replace(path, () => Deno.removeSync(absolute));
     return true;
-  }).sort((a, b) => a.path < b.path ? -1 : 1);
+  }
 
-  for (const change of due.toReversed()) attempt(change, (path) => clear(path, change));
-  for (const change of due) attempt(change, (path) => place(path, change, objects));
-  return failures;
-}
-
-/** Removes what a rename cannot replace. A folder goes only if it is empty. */
-function clear(path: string, { path: shown, after }: Change): void {
-  const info = realPath(dirname(path)) === dirname(path) ? probe(() => Deno.lstatSync(path)) : undefined;
-  if (!info || (idOf(after) && !info.isDirectory)) return;
-  if (!info.isDirectory || Deno.readDirSync(path)[Symbol.iterator]().next().done) return Deno.removeSync(path);
-  if (after) throw new KolkError(`Cannot restore ${shown}: a folder with other files stands in its place.`);
-}
-
-function place(path: string, { path: shown, after }: Change, objects: ObjectStore): void {
-  if (!after || after.kind === "unsaved") return;
-  const folder = dirname(path);
-  if (realPath(folder) !== folder) throw new KolkError(`Cannot restore ${shown}: a folder above it is now a link.`);
-  Deno.mkdirSync(after.kind === "folder" ? path : folder, { recursive: true });
-  if (after.kind === "folder") return;
-  const content = objects.get(after.id);
-  // The name is always the same, so that finishing after a crash clears it away.
-  const draft = join(folder, `.kolk-${shortHash(basename(path))}.tmp`);
-  probe(() => Deno.removeSync(draft));
-  try {
-    if (after.kind === "link") Deno.symlinkSync(new TextDecoder().decode(content), draft);
-    else writeLike(draft, content, after.mode, probe(() => Deno.lstatSync(path)) ?? Deno.statSync(folder));
-    Deno.renameSync(draft, path);
-  } catch (error) {
+  #place({ path, after }: Change): void {
+    const absolute = this.#prepare(path);
+    const current = probe(() => Deno.lstatSync(absolute));
+    if (after?.kind === "folder") {
+      if (!current?.isDirectory && this.#remove(path)) Deno.mkdirSync(absolute);
+      if (after.mode === undefined) return;
+      // A private folder is private before its files are back.
+      Deno.chmodSync(absolute, after.mode | OWNER_ACCESS);
+      this.#modes.set(absolute, after.mode);
+    }
+    if (after?.kind !== "file" && after?.kind !== "link") return;
+    if (current?.isDirectory && !this.#remove(path)) {
+      throw new KolkError(`Cannot restore ${path}: a folder with other files is in its place.`);
+    }
+    // The name is always the same, so that finishing after a crash clears it away.
+    const draft = join(dirname(absolute), `.kolk-${shortHash(basename(absolute))}.tmp`);
+    const { contents } = this.store;
     probe(() => Deno.removeSync(draft));
-    throw error;
+    try {
+      if (after.kind === "link") Deno.symlinkSync(new TextDecoder().decode(contents.get(after.id)), draft);
+      else {
+        writeContent(draft, after.id, contents);
+        const { uid, gid } = current ?? Deno.statSync(dirname(absolute));
+        // Only root may give a file away.
+        probe(() => Deno.chownSync(draft, uid, gid));
+        Deno.chmodSync(draft, after.mode);
+      }
+      if (current && !current.isDirectory) this.#replace(path, () => Deno.renameSync(draft, absolute));
+      else Deno.renameSync(draft, absolute);
+    } catch (error) {
+      probe(() => Deno.removeSync(draft));
+      throw error;
+    }
+  }
+
+  #replace(path: string, replace: () => void): void {
+    if (this.rescue) this.rescue.keep(resolve(this.root, path), path, replace);
+    else replace();
+  }
+
+  /** Makes the folder of a path ready to be written to, and gives the absolute path. */
+  #prepare(path: string): string {
+    const absolute = resolve(this.root, path);
+    const folder = dirname(absolute);
+    if (realPath(folder) !== folder) throw new KolkError(`Cannot restore ${path}: a folder above it is now a link.`);
+    Deno.mkdirSync(folder, { recursive: true });
+    this.#unlock(folder);
+    return absolute;
+  }
+
+  /** A read-only folder is writable while the restore lasts. */
+  #unlock(folder: string): void {
+    const mode = permissionsOf(Deno.statSync(folder));
+    if ((mode & OWNER_ACCESS) === OWNER_ACCESS) return;
+    if (!this.#modes.has(folder)) this.#modes.set(folder, mode);
+    probe(() => Deno.chmodSync(folder, mode | OWNER_ACCESS));
   }
 }
 
-function writeLike(path: string, content: Uint8Array, mode: number, { uid, gid }: Deno.FileInfo): void {
-  Deno.writeFileSync(path, content, { createNew: true, mode: 0o600 });
-  // Only root may give a file away.
-  probe(() => Deno.chownSync(path, uid, gid));
-  Deno.chmodSync(path, mode);
+/** A removal goes first where it makes way: inside a folder that becomes a file, or for a name in another letter case. */
+function removalOrder(placed: readonly Change[]): (removal: Change) => "first" | "last" {
+  const files = new Set(placed.filter(({ after }) => idOf(after)).map(({ path }) => path));
+  const names = new Set(placed.map(({ path }) => path.toLowerCase()));
+  return ({ path }) =>
+    names.has(path.toLowerCase()) || foldersAbove(path).some((folder) => files.has(folder)) ? "first" : "last";
 }

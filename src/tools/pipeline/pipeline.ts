@@ -46,11 +46,7 @@ export interface Quota {
 
 export interface CallRecorder {
   /** Runs a call so that what it changes can be taken back, and tells which files those are. */
-  cover(
-    access: Access,
-    setting: Pick<CallSetting, "emit" | "signal">,
-    run: () => ToolOutput | Promise<ToolOutput>,
-  ): Promise<ToolOutput>;
+  cover(access: Access, setting: CoverSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput>;
 }
 
 export interface CallSecrets {
@@ -60,6 +56,8 @@ export interface CallSecrets {
   afterCall(changed: readonly string[]): void;
   variablesFor(call: Call): Record<string, string>;
 }
+
+export type CoverSetting = Pick<CallSetting, "emit" | "signal" | "person">;
 
 export interface PipelineParts {
   toolbox: Toolbox;

@@ -1,0 +1,43 @@
+import { KolkError } from "../../protocol/errors.ts";
+import { formatSize, listed } from "../../protocol/text.ts";
+import type { Snapshot } from "../../store/snapshots/scanner.ts";
+import { Refusal } from "../../tools/pipeline/gate.ts";
+import type { CoverSetting } from "../../tools/pipeline/pipeline.ts";
+
+/** Why a call could not be undone. */
+export interface Obstacle {
+  /** It fits after "because". */
+  cause: string;
+  /** The setting with which kolk stops asking. */
+  remedy: string;
+}
+
+const ANSWERS = { once: "Run it anyway", session: "Run it, and do not ask again in this session", no: "Do not run it" };
+export const TURN_OFF = 'set "undo" to false';
+
+export function obstacleOf(unsaved: Snapshot["unsaved"]): Obstacle | undefined {
+  if (!unsaved.length) return undefined;
+  const described = unsaved.map(({ path, entry: { state, size } }) =>
+    `${path} (${state === "too large" ? `too large, at ${formatSize(size)}` : state})`
+  );
+  return { cause: `kolk cannot save ${listed(described)}`, remedy: 'list those paths in "undo.exclude"' };
+}
+
+/** Lets a call that could not be undone run only if the user says so. */
+export class Consent {
+  readonly #accepted = new Set<string>();
+
+  /** It throws unless the call may run. */
+  async require(subject: string, { cause, remedy }: Obstacle, { person, signal, emit }: CoverSetting): Promise<void> {
+    if (this.#accepted.has(cause)) return;
+    const problem = `${subject} could not be undone, because ${cause}.`;
+    if (!person) {
+      emit("warning", { message: `${problem} It was not run. To run it anyway, ${remedy} in the settings.` });
+      throw new Refusal("needs_approval", `It was not run. ${problem} Do not try it another way; tell the user.`);
+    }
+    const question = `${problem} To stop this question, ${remedy} in the settings.`;
+    const answer = await person.choose(question, Object.values(ANSWERS), signal);
+    if (answer === ANSWERS.session) this.#accepted.add(cause);
+    else if (answer !== ANSWERS.once) throw new KolkError(`The user did not let it run. ${problem}`);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Settings } from "../../config/schema.ts";
+import type { Git } from "../../platform/git.ts";
+import type { Places } from "../../safety/policy.ts";
+import { isPruningDue, prune } from "../../store/snapshots/prune.ts";
+import { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
+import type { Store } from "../../store/store.ts";
+import { Consent } from "./consent.ts";
+import { ProjectSnapshots } from "./project_snapshots.ts";
+import { Recorder, type RecorderParts } from "./recorder.ts";
+import { Restorer } from "./restorer.ts";
+import type { TurnTrackerParts } from "./tracker.ts";
+
+export interface UndoSetup extends Pick<RecorderParts, "jobs"> {
+  store: Store;
+  session: string;
+  places: Places;
+  git: Git;
+  undo: Settings["undo"];
+  followMove?(): void;
+  warn(message: string): void;
+}
+
+/** All that records and restores the files of one project or worktree. */
+export interface UndoServices extends TurnTrackerParts {
+  /** For a worktree of the project. It shares the store, and keeps its own records under `owner`. */
+  inWorktree(places: Places, git: Git, owner: string): UndoServices;
+}
+
+export function openUndo(setup: UndoSetup): UndoServices {
+  const { store, places, undo, warn } = setup;
+  const snapshots = new SnapshotStore(places.kolkHome, store.db.path);
+  const consent = new Consent();
+  const exclude = typeof undo === "object" ? undo.exclude : undefined;
+  const servicesIn = (places: Places, git: Git, session: string, temporary: boolean): UndoServices => {
+    const project = new ProjectSnapshots(snapshots, places, git, { exclude, temporary, followMove: setup.followMove });
+    const log = store.changes;
+    const jobs = temporary ? (): "none" => "none" : setup.jobs;
+    return {
+      log,
+      project,
+      warn,
+      recorder: new Recorder({ log, project, consent, jobs, isOff: undo === false && !temporary }),
+      restorer: new Restorer({ store, snapshots, session, places }),
+      inWorktree: (places, git, owner) => servicesIn(places, git, owner, true),
+    };
+  };
+  return servicesIn(places, setup.git, setup.session, false);
+}
+
+export async function closeUndo({ project, recorder, log }: UndoServices, now: number): Promise<void> {
+  try {
+    await recorder.catchUp(false);
+    await project.close();
+    if (project.store.isOpen && isPruningDue(project.store, now)) prune(project.store, log, now);
+  } finally {
+    await project.close();
+    project.store.close();
+  }
+}

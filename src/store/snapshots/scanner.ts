@@ -1,0 +1,246 @@
+import { setImmediate } from "node:timers/promises";
+import { type FileStatus, hasType, StatusReader } from "../../platform/file_status.ts";
+import { mayExist } from "../../platform/files.ts";
+import { freeDisk } from "../../platform/hardware_disk.ts";
+import { probe } from "../../platform/probe.ts";
+import { ON_WINDOWS } from "../../platform/system.ts";
+import { Turnstile } from "../../platform/turnstile.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { CHUNK_BYTES } from "./contents.ts";
+import type { TreeLimits } from "./limits.ts";
+import type { SnapshotStore } from "./snapshot_store.ts";
+import { childPath, type Entry, entryOf, loadTree, saveTree } from "./tree.ts";
+
+/** What a snapshot includes. Paths are relative to its root. */
+export interface Scope {
+  limits: TreeLimits;
+  /** The snapshot does not even list these. */
+  hides(path: string): boolean;
+  excludesFile(path: string): boolean;
+  /** `has` tells whether there is an entry of that name in the folder. */
+  excludesFolder(path: string, inode: number, has: (name: string) => boolean): boolean | Promise<boolean>;
+}
+
+export interface Snapshot {
+  /** Undefined where the folder is gone. */
+  root: Entry | undefined;
+  /** What `loadTree` takes. */
+  id: string | undefined;
+  /** What is in the scope and could not be saved. */
+  unsaved: { path: string; entry: Entry }[];
+}
+
+export interface ScanOptions {
+  /** The folders that this snapshot saved or excluded stay so, which makes the two comparable. */
+  like?: Entry | undefined;
+  /** The files are known to be copies of the ones in `like`, and need not be read. */
+  isCopy?: boolean;
+}
+
+/** The state of one scan. */
+interface Scan {
+  isCopy: boolean;
+  startedAt: number;
+  yieldAt: number;
+  entries: number;
+  bytes: number;
+  unread: { path: string; entry: Entry }[];
+  unsaved: Snapshot["unsaved"];
+}
+
+/** How long a scan may keep the interface from running. */
+const SLICE_MS = 15;
+const NO_STATUS: FileStatus = { mode: 0, size: 0, inode: 0, mtime: 0, ctime: 0 };
+
+/** Takes snapshots of one folder. It reads only the files and folders whose status has changed since the last one. */
+export class Scanner {
+  /** How far the running scan is, in words. */
+  progress = "";
+  readonly #reader = new StatusReader();
+  readonly #turnstile = new Turnstile();
+  #latest: { root: Entry | undefined; id: string | undefined; generation: string } | undefined;
+  #isClosed = false;
+
+  /** A later scanner with the same `key` starts from this one's latest tree. */
+  constructor(
+    private readonly store: SnapshotStore,
+    private readonly folder: { readonly root: string },
+    private readonly scope: Scope,
+    private readonly key?: string,
+  ) {}
+
+  /** The caller keeps pruning away until it has put on record what it needs of the snapshot. */
+  scan(options: ScanOptions = {}): Promise<Snapshot> {
+    return this.#turnstile.pass(() => this.store.saving(() => this.#scan(options)));
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#turnstile.drained();
+    this.#reader.close();
+  }
+
+  async #scan({ like, isCopy = false }: ScanOptions): Promise<Snapshot> {
+    const { store, key } = this;
+    const { generation } = store.upkeep;
+    const latest = this.#latest?.generation === generation ? this.#latest : undefined;
+    const previous = isCopy ? like : latest ? latest.root : this.#loadLatest();
+    const now = Date.now();
+    const scan: Scan = {
+      isCopy,
+      startedAt: now,
+      yieldAt: now + SLICE_MS,
+      entries: 0,
+      bytes: 0,
+      unread: [],
+      unsaved: [],
+    };
+    const [status] = this.#reader.inFolder(this.folder.root, ["."]);
+    const root = typeof status === "object" ? await this.#folder(scan, "", "", status, previous, like) : undefined;
+    await this.#saveFiles(scan);
+    const id = root === latest?.root ? latest?.id : root && saveTree(root, store.contents);
+    store.contents.flush();
+    if (key && id && id !== latest?.id) store.setLatestTree({ project: key, tree: id, usedAt: now });
+    this.#latest = { root, id, generation };
+    return { root, id, unsaved: scan.unsaved };
+  }
+
+  #loadLatest(): Entry | undefined {
+    const latest = this.store.latestTrees().find(({ project }) => project === this.key);
+    return latest && probe(() => loadTree(latest.tree, this.store.contents));
+  }
+
+  async #folder(
+    scan: Scan,
+    path: string,
+    name: string,
+    status: FileStatus,
+    previous: Entry | undefined,
+    like: Entry | undefined,
+  ): Promise<Entry> {
+    const absolute = `${this.folder.root}/${path}`;
+    const isSame = !scan.isCopy && isFresh(previous, status);
+    // FAT on Windows does not update a folder's times.
+    const known = isSame && !ON_WINDOWS ? previous?.children : undefined;
+    const list = (): string[] | undefined => known?.map(({ name }) => name) ?? this.#list(path);
+    const wasExcluded = previous?.state === "excluded";
+    const listed = wasExcluded ? undefined : list();
+    const has = (child: string): boolean => listed?.includes(child) ?? mayExist(`${absolute}/${child}`);
+    const isExcluded = path !== "" && !like?.children &&
+      ((like?.state === "excluded" && like.inode === status.inode) ||
+        await this.scope.excludesFolder(path, status.inode, has));
+    if (isExcluded) return wasExcluded && isSame ? previous : entryOf(name, status, "excluded");
+
+    const names = wasExcluded ? list() : listed;
+    if (!names) return unsavedEntry(scan, path, entryOf(name, status, "unreadable"));
+    this.#count(scan, names.length);
+    if (Date.now() > scan.yieldAt) await this.#yield(scan, `${scan.entries} files found`);
+
+    const earlier = known ? undefined : byName(previous);
+    const alike = like === previous ? undefined : byName(like);
+    const statuses = this.#reader.inFolder(absolute, names);
+    const children: Entry[] = [];
+    let isReused = known !== undefined;
+    for (let index = 0; index < names.length; index++) {
+      const [child = "", now = "missing"] = [names[index], statuses[index]];
+      const old = known ? known[index] : earlier?.get(child);
+      const entry = typeof now === "object" && hasType(now, "folder")
+        ? await this.#folder(scan, childPath(path, child), child, now, old, alike ? alike.get(child) : old)
+        : now === "missing"
+        ? undefined
+        : this.#file(scan, path, child, now === "unreadable" ? undefined : now, old);
+      if (entry) children.push(entry);
+      isReused &&= entry === old;
+    }
+    return isReused && previous ? previous : entryOf(name, settled(status, scan), "saved", children);
+  }
+
+  /** Sockets, pipes and devices hold no content, and are left out. */
+  #file(scan: Scan, folder: string, name: string, status?: FileStatus, previous?: Entry): Entry | undefined {
+    if (status && previous?.state === "saved" && !scan.isCopy && isFresh(previous, status)) {
+      scan.bytes += status.size;
+      return previous;
+    }
+    if (status && !hasType(status, "file") && !hasType(status, "link")) return undefined;
+    const path = childPath(folder, name);
+    if (this.scope.excludesFile(path)) {
+      const now = status ?? NO_STATUS;
+      return previous?.state === "excluded" && isFresh(previous, now) ? previous : entryOf(name, now, "excluded");
+    }
+    if (!status) return unsavedEntry(scan, path, entryOf(name, NO_STATUS, "unreadable"));
+    const entry = entryOf(name, settled(status, scan), "saved");
+    if (scan.isCopy && previous?.id && !previous.children) entry.id = previous.id;
+    else scan.unread.push({ path, entry });
+    return entry;
+  }
+
+  /** The smallest go first, so that one huge file cannot crowd out the sources. */
+  async #saveFiles(scan: Scan): Promise<void> {
+    const { contents, folder } = this.store;
+    const wanted = scan.unread.reduce((bytes, { entry }) => bytes + entry.size, 0);
+    const free = wanted > CHUNK_BYTES ? freeDisk(folder) ?? Infinity : Infinity;
+    let room = Math.min(this.scope.limits.bytes - scan.bytes, free / 2);
+    if (wanted > room) scan.unread.sort((a, b) => a.entry.size - b.entry.size);
+    for (const [done, { path, entry }] of scan.unread.entries()) {
+      const absolute = `${this.folder.root}/${path}`;
+      const fits = entry.size <= Math.max(room, 0);
+      if (fits && hasType(entry, "link")) {
+        const target = probe(() => Deno.readLinkSync(absolute));
+        if (target !== undefined) entry.id = contents.queue(new TextEncoder().encode(target));
+      } else if (fits) {
+        const saving = contents.queueFile(absolute, entry.size);
+        for (let step = saving.next();; step = saving.next()) {
+          if (Date.now() > scan.yieldAt) await this.#yield(scan, `${done} of ${scan.unread.length} files saved`);
+          if (!step.done) continue;
+          entry.id = step.value ?? "";
+          break;
+        }
+      }
+      if (entry.id) room -= entry.size;
+      else {
+        entry.state = fits ? "unreadable" : "too large";
+        if (mayExist(absolute)) scan.unsaved.push({ path, entry });
+      }
+    }
+  }
+
+  #list(path: string): string[] | undefined {
+    const names = probe(() => Array.from(Deno.readDirSync(`${this.folder.root}/${path}`), ({ name }) => name));
+    return names?.filter((name) => !this.scope.hides(childPath(path, name))).sort();
+  }
+
+  #count(scan: Scan, entries: number): void {
+    const limit = this.scope.limits.entries;
+    if ((scan.entries += entries) > limit) throw new KolkError(`${this.folder.root} holds more than ${limit} files`);
+  }
+
+  async #yield(scan: Scan, progress: string): Promise<void> {
+    this.progress = progress;
+    await setImmediate();
+    if (this.#isClosed) throw new KolkError("the session has ended");
+    scan.yieldAt = Date.now() + SLICE_MS;
+  }
+}
+
+function isFresh(entry: Entry | undefined, { ctime, mtime, size, inode, mode }: FileStatus): boolean {
+  return entry !== undefined && entry.ctime === ctime && entry.mtime === mtime && entry.size === size &&
+    entry.inode === inode && entry.mode === mode;
+}
+
+/**
+ * A file that changed within the last tick of the file system's clock can change again and keep its status. It gets a
+ * change time that no file has, so that the next scan reads it again.
+ */
+function settled(status: FileStatus, { startedAt }: Scan): FileStatus {
+  const tick = status.ctime % 1000 === 0 ? 2000 : 20;
+  return status.ctime < startedAt - tick ? status : { ...status, ctime: -1 };
+}
+
+function byName(folder: Entry | undefined): Map<string, Entry> {
+  return new Map(folder?.children?.map((child) => [child.name, child]));
+}
+
+function unsavedEntry(scan: Scan, path: string, entry: Entry): Entry {
+  scan.unsaved.push({ path, entry });
+  return entry;
+}

@@ -1,0 +1,180 @@
+import { createHash } from "node:crypto";
+import { fileError } from "../../platform/files.ts";
+import { type Lock, lockShared, tryLock } from "../../platform/lock.ts";
+import { join, relative } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
+import { Turnstile } from "../../platform/turnstile.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { Database, isDamage } from "../database.ts";
+import { Contents } from "./contents.ts";
+
+const SCHEMA = [
+  `CREATE TABLE contents (id TEXT PRIMARY KEY, encoding INTEGER NOT NULL, data BLOB NOT NULL);
+  CREATE TABLE latest_trees (project TEXT PRIMARY KEY, tree TEXT NOT NULL, used_at INTEGER NOT NULL);
+  CREATE TABLE upkeep (generation TEXT NOT NULL, pruned_at INTEGER NOT NULL, bytes_then INTEGER NOT NULL);
+  INSERT INTO upkeep VALUES (hex(randomblob(8)), unixepoch() * 1000, 0)`,
+];
+const MAX_WAL_BYTES = 32e6;
+
+export interface Upkeep {
+  /** It changes whenever contents are removed, after which a tree that is held in memory may refer to nothing. */
+  generation: string;
+  prunedAt: number;
+  /** The size after the last pruning. */
+  bytesThen: number;
+}
+
+export interface LatestTree {
+  project: string;
+  tree: string;
+  usedAt: number;
+}
+
+interface Connection {
+  db: Database;
+  contents: Contents;
+  inode: number | null | undefined;
+}
+
+/**
+ * The saved files of all the sessions of one database. The contents, and the trees that say which files are already
+ * saved, are in one SQLite file, so no crash can leave the two out of step.
+ */
+export class SnapshotStore {
+  readonly folder: string;
+  /** Where a restore leaves copies for the user. */
+  readonly rescued: string;
+  readonly #file: string;
+  readonly #opening = new Turnstile();
+  #connection: Connection | undefined;
+
+  constructor(kolkHome: string, database: string) {
+    this.folder = join(kolkHome, "snapshots", shortHash(relative(kolkHome, database)));
+    this.rescued = join(kolkHome, "rescued");
+    this.#file = join(this.folder, "contents.db");
+  }
+
+  get isOpen(): boolean {
+    return this.#connection !== undefined;
+  }
+
+  /** Available once the store has been held. */
+  get contents(): Contents {
+    return this.#open.contents;
+  }
+
+  /** Keeps pruning away while `work` holds contents that no record names yet. */
+  async using<T>(work: () => T | Promise<T>): Promise<T> {
+    const lock = await this.hold();
+    try {
+      return await work();
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** As `using`, for work that can be repeated. If it meets a damaged store, it is done again on a new one. */
+  saving<T>(work: () => T | Promise<T>): Promise<T> {
+    return this.using(work).catch((error) => {
+      if (!isDamage(error)) throw error;
+      this.#discard();
+      return this.using(work);
+    });
+  }
+
+  /** Keeps pruning away until the lock is released. */
+  async hold(): Promise<Lock> {
+    try {
+      await this.#opening.pass(() => this.#connect());
+      return await lockShared(join(this.folder, "lock"));
+    } catch (error) {
+      throw fileError(`use the snapshots in ${this.folder}`, error);
+    }
+  }
+
+  /** Undefined while any session is using it, and where this one never has. */
+  tryAlone(): Lock | undefined {
+    return this.#connection && tryLock(join(this.folder, "lock"));
+  }
+
+  get upkeep(): Upkeep {
+    const sql = "SELECT generation, pruned_at AS prunedAt, bytes_then AS bytesThen FROM upkeep";
+    return this.#open.db.get<Upkeep>(sql) ?? { generation: "", prunedAt: 0, bytesThen: 0 };
+  }
+
+  get bytes(): number {
+    const sql = "SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size";
+    return this.#open.db.get<{ bytes: number }>(sql)?.bytes ?? 0;
+  }
+
+  latestTrees(): LatestTree[] {
+    return this.#open.db.all("SELECT project, tree, used_at AS usedAt FROM latest_trees");
+  }
+
+  setLatestTree({ project, tree, usedAt }: LatestTree): void {
+    this.#open.db.run("INSERT OR REPLACE INTO latest_trees VALUES (?, ?, ?)", project, tree, usedAt);
+  }
+
+  dropLatestTree(project: string): void {
+    this.#open.db.run("DELETE FROM latest_trees WHERE project = ?", project);
+  }
+
+  /** Removes contents for good, and gives their space back to the disk. */
+  sweep(ids: Iterable<string>, now: number): void {
+    const { db, contents } = this.#open;
+    db.transaction(() => {
+      contents.remove(ids);
+      startGeneration(db);
+    });
+    db.all("PRAGMA incremental_vacuum");
+    db.run("UPDATE upkeep SET pruned_at = ?, bytes_then = ?", now, this.bytes);
+  }
+
+  close(): void {
+    probe(() => this.#connection?.db.close());
+    this.#connection = undefined;
+  }
+
+  get #open(): Connection {
+    if (!this.#connection) throw new KolkError(`The snapshots in ${this.folder} are not open.`);
+    return this.#connection;
+  }
+
+  /** The file may have been deleted or replaced since it was opened. */
+  async #connect(): Promise<void> {
+    const inodeNow = (): Connection["inode"] => probe(() => Deno.statSync(this.#file).ino);
+    if (this.#connection && this.#connection.inode === inodeNow()) return;
+    this.close();
+    const open = (): Promise<Database> => Database.open(this.#file, SCHEMA, "the snapshot store");
+    const db = await open().catch((error) => {
+      if (!isDamage(error)) throw error;
+      this.#discard();
+      return open();
+    });
+    db.get(`PRAGMA journal_size_limit = ${MAX_WAL_BYTES}`);
+    if (!db.get<{ auto_vacuum: number }>("PRAGMA auto_vacuum")?.auto_vacuum) {
+      // It fails while another process writes, and the next one to open the file does it then.
+      probe(() => ["PRAGMA auto_vacuum = INCREMENTAL", "VACUUM"].forEach((sql) => db.run(sql)));
+    }
+    // Once one saved file is known to be damaged, the next snapshot must not take any for saved.
+    const contents = new Contents(db, join(this.folder, "objects"), () =>
+      probe(() => {
+        db.run("DELETE FROM latest_trees");
+        startGeneration(db);
+      }));
+    this.#connection = { db, contents, inode: inodeNow() };
+  }
+
+  #discard(): void {
+    this.close();
+    for (const ending of ["", "-wal", "-shm"]) probe(() => Deno.removeSync(this.#file + ending));
+  }
+}
+
+function startGeneration(db: Database): void {
+  db.run("UPDATE upkeep SET generation = hex(randomblob(8))");
+}
+
+export function shortHash(text: string): string {
+  return createHash("sha1").update(text).digest("hex").slice(0, 16);
+}

@@ -1,0 +1,125 @@
+import { type FileStatus, hasType } from "../../platform/file_status.ts";
+import { type Change, same, UNSAVED, type Version } from "./change.ts";
+import type { Contents } from "./contents.ts";
+
+/**
+ * A file, link or folder in a snapshot. Entries never change once a scan has ended, and a later snapshot shares those
+ * that are still right.
+ */
+export interface Entry extends FileStatus {
+  name: string;
+  state: "saved" | "excluded" | "unreadable" | "too large";
+  /** Of the content, or of a folder's listing. Empty unless it is saved. */
+  id: string;
+  /** Those of a saved folder, sorted by name. */
+  children: readonly Entry[] | undefined;
+}
+
+/** A path at which two snapshots differ. */
+export interface Difference {
+  path: string;
+  before: Entry | undefined;
+  after: Entry | undefined;
+}
+
+type StoredEntry = [string, Entry["state"], string, number, number, number, number, number];
+
+export function entryOf(name: string, status: FileStatus, state: Entry["state"], children?: Entry[]): Entry {
+  const { mode, size, inode, mtime, ctime } = status;
+  return { name, state, id: "", mode, size, inode, mtime, ctime, children };
+}
+
+export function childPath(folder: string, name: string): string {
+  return folder ? `${folder}/${name}` : name;
+}
+
+/** Queues the listing of each folder that has none yet. Gives the id that `loadTree` takes. */
+export function saveTree(root: Entry, contents: Contents): string {
+  const saveListing = (entries: readonly Entry[]): string => {
+    for (const entry of entries) if (entry.children && !entry.id) entry.id = saveListing(entry.children);
+    const rows = entries.map((
+      { name, state, id, mode, size, inode, mtime, ctime },
+    ): StoredEntry => [name, state, id, mode, size, inode, mtime, ctime]);
+    return contents.queue(new TextEncoder().encode(JSON.stringify(rows)));
+  };
+  return saveListing([root]);
+}
+
+/** Throws if any of its listings is lost. */
+export function loadTree(id: string, contents: Contents): Entry | undefined {
+  const loadListing = (listing: string): Entry[] => {
+    const rows: StoredEntry[] = JSON.parse(new TextDecoder().decode(contents.get(listing)));
+    return rows.map(([name, state, id, mode, size, inode, mtime, ctime]) => {
+      const children = id && hasType({ mode }, "folder") ? loadListing(id) : undefined;
+      return { name, state, id, mode, size, inode, mtime, ctime, children };
+    });
+  };
+  return loadListing(id)[0];
+}
+
+/** Calls `visit` for everything below the root, each folder first. It skips the inside of one that gets `false`. */
+export function walk(root: Entry, visit: (entry: Entry, path: string) => boolean | void, folder = ""): void {
+  for (const entry of root.children ?? []) {
+    const path = childPath(folder, entry.name);
+    if (visit(entry, path) !== false && entry.children) walk(entry, visit, path);
+  }
+}
+
+export function entryAt(root: Entry | undefined, path: string): Entry | undefined {
+  return path.split("/").filter(Boolean)
+    .reduce((folder, name) => folder?.children?.find((child) => child.name === name), root);
+}
+
+/** Whether a snapshot knows what was at a path, even if that was nothing. */
+export function includes(root: Entry, path: string): boolean {
+  let entry: Entry | undefined = root;
+  for (const name of path.split("/").filter(Boolean)) {
+    entry = entry?.children?.find((child) => child.name === name);
+    if (entry && entry.state !== "saved") return false;
+  }
+  return true;
+}
+
+/** Each folder comes before what is in it. Nothing is said of the inside of a folder that either side did not save. */
+export function differences(before: Entry | undefined, after: Entry | undefined): Difference[] {
+  const found: Difference[] = [];
+  const compare = (path: string, before: Entry | undefined, after: Entry | undefined): void => {
+    if (before === after) return;
+    if (path && !isUnchanged(before, after)) found.push({ path, before, after });
+    if (before?.id === after?.id || [before, after].some((entry) => entry && isOpaque(entry))) return;
+    const gone = new Map(before?.children?.map((child) => [child.name, child]));
+    for (const child of after?.children ?? []) {
+      compare(childPath(path, child.name), gone.get(child.name), child);
+      gone.delete(child.name);
+    }
+    for (const child of gone.values()) compare(childPath(path, child.name), child, undefined);
+  };
+  compare("", before, after);
+  return found;
+}
+
+export function changeOf({ path, before, after }: Difference): Change {
+  return { path, before: versionOf(before), after: versionOf(after) };
+}
+
+export function versionOf(entry: Entry | undefined): Version {
+  if (!entry) return null;
+  const { id, inode, name } = entry;
+  const mode = entry.mode & 0o7777;
+  if (hasType(entry, "folder")) return { kind: "folder", mode, ...(isOpaque(entry) || name === ".git") && { inode } };
+  return !id ? UNSAVED : hasType(entry, "link") ? { kind: "link", id } : { kind: "file", id, mode };
+}
+
+function isOpaque(entry: Entry): boolean {
+  return hasType(entry, "folder") && !entry.children;
+}
+
+/** What was not saved can only be compared by its status. */
+function isUnchanged(before: Entry | undefined, after: Entry | undefined): boolean {
+  if (!before || !after) return false;
+  const [one, other] = [versionOf(before), versionOf(after)];
+  if (before.state === "saved" && after.state === "saved") {
+    return same(one, other) && (before.name !== ".git" || !before.children || before.inode === after.inode);
+  }
+  return (["mode", "size", "inode", "mtime"] as const).every((field) => before[field] === after[field]);
+}
