@@ -1,30 +1,28 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { ABANDONED_DAYS, KEPT_DAYS, sweep } from "../../src/orchestration/worktrees/run_folder.ts";
 import { type Worktree, Worktrees } from "../../src/orchestration/worktrees/worktrees.ts";
-import { Git } from "../../src/platform/git.ts";
-import { isWithin, realPath } from "../../src/platform/paths.ts";
+import { isWithin } from "../../src/platform/paths.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
-import type { Change } from "../../src/store/snapshots/change.ts";
+import { type Change, inverted } from "../../src/store/snapshots/change.ts";
 import { restore } from "../../src/store/snapshots/restore.ts";
-import { Vault } from "../../src/store/snapshots/vault.ts";
 import { scenario, Scratch } from "../support/scratch.ts";
-import { picture } from "../undo/support.ts";
+import { picture, undoServices } from "../undo/support.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 const LINES = "1\n2\n3\n4\n5\n6\n7\n";
 
-function run(s: Scratch, { root = s.project, cwd = root, kolkHome = s.kolkHome }: Record<string, string> = {}) {
-  const vault = new Vault(kolkHome, join(kolkHome, "kolk.db"), s.env);
-  const places = { home: s.home, kolkHome, ownFiles: [], root, cwd, env: s.env, realPath };
-  const trees = new Worktrees({ vault, places, git: new Git(root, s.env) });
-  s.after(() => trees.close());
+async function run(s: Scratch, where: Record<string, string> = {}) {
+  const { undo: services, snapshots, git, store, close } = await undoServices(s, where);
+  const apply = (changes: Change[]) => Promise.resolve(services.restorer.apply("turn", changes));
+  const trees = new Worktrees({ undo: services, git, apply });
+  s.after(() => trees.close().finally(close));
   const open = async (name = "task") => trees.open(await trees.seed(), name);
-  const undo = (changes: Change[]) =>
-    restore(root, changes.map(({ path, before, after }) => ({ path, before: after, after: before })), vault.objects);
-  return { trees, vault, open, undo };
+  const undo = (changes: Change[]) => restore(where.root ?? s.project, inverted(changes), snapshots);
+  return { trees, snapshots, store, open, undo };
 }
 
 /** Runs a script in a worktree, or in the project. */
@@ -54,15 +52,14 @@ scenario("a worktree has the uncommitted work and a git of its own, and the user
     "rm gone.txt; chmod 600 new.txt; ln -s new.txt link; mkdir empty; find .git -exec touch -t 202001010000 {} +",
   );
   const before = stamps(s.path(".git"));
-  const { trees, open } = run(s, { cwd: s.path("src") });
+  const { trees, open } = await run(s, { cwd: s.path("src") });
   assert.equal(await trees.obstacle(), undefined);
   const tree = await open("../../Fix it!\0");
   const { root, cwd } = tree.workspace;
   assert.ok(isWithin(join(s.kolkHome, "worktrees"), root));
   assert.match(root, /\/fix-it-\w{4}$/);
   assert.equal(cwd, join(root, "src"));
-  assert.ok(!existsSync(join(root, ".env")));
-  Deno.removeSync(s.path(".env"));
+  assert.equal(await sh(s, "cat .env; git ls-files .env", tree), "SECRET=1");
   assert.deepEqual(picture(root), picture(s.project));
   assert.deepEqual(await tree.changes(), []);
   assert.equal(
@@ -80,7 +77,7 @@ scenario("a worktree has the uncommitted work and a git of its own, and the user
 scenario("every kind of change lands, also once the task has committed it, and can be taken back", async (s) => {
   s.repository({ "old/a": "a", "run.sh": "", "file": "f", "folder/x": "x", "bin": "\0\x01" });
   const start = picture(s.project);
-  const { open, undo } = run(s);
+  const { open, undo } = await run(s);
   const tree = await open();
   assert.equal(await sh(s, "git log --format=%s", tree), "Start\n");
   await sh(
@@ -99,7 +96,7 @@ scenario("every kind of change lands, also once the task has committed it, and c
 
 scenario("tasks that change one file are merged, and one that clashes lands nothing and can be kept", async (s) => {
   s.repository({ "a.txt": LINES });
-  const { trees, open } = run(s);
+  const { trees, open } = await run(s);
   const [first, last, clash] = await Promise.all([open(), open(), open()]);
   s.write({ [join(first.workspace.root, "a.txt")]: LINES.replace("1", "one") });
   s.write({ [join(last.workspace.root, "a.txt")]: LINES.replace("7", "seven") });
@@ -135,7 +132,7 @@ for (
 ) {
   scenario(`nothing lands with ${what}`, async (s) => {
     s.repository({ "d/a": "a", "bin": "\0\n2\n3\n4\n", ".gitignore": ".env\n" });
-    const tree = await run(s).open();
+    const tree = await (await run(s)).open();
     await sh(s, `${task}; echo > fine`, tree);
     await sh(s, user);
     const before = picture(s.project);
@@ -144,21 +141,54 @@ for (
   }, Deno.build.os !== "linux" && what.startsWith("a name"));
 }
 
+for (const leave of ["git checkout -q main", "git reset -q --hard HEAD~", "git checkout -q --detach HEAD~2"]) {
+  scenario(`the user's work stays when a task leaves its branch with '${leave}'`, async (s) => {
+    s.repository({ "a.txt": LINES, "removed.txt": "x" });
+    await sh(s, "git branch -M main; echo later > later.txt; git add .; git commit -qm Later");
+    await sh(s, "sed -i.bak s/1/mine/ a.txt; rm removed.txt; mkdir new; echo untracked > new/u.txt");
+    const before = picture(s.project);
+    const tree = await (await run(s)).open();
+    await sh(s, `${leave}; echo 8 >> a.txt; echo n > n.txt`, tree);
+    assert.deepEqual(paths(await landed(tree)), ["a.txt", "n.txt"]);
+    assert.equal(s.read("a.txt"), `${LINES.replace("1", "mine")}8\n`);
+    const after = picture(s.project);
+    assert.deepEqual(after, { ...before, "a.txt": after["a.txt"], "n.txt": after["n.txt"] });
+  });
+}
+
+scenario("ignored files land, and one that clashes is left out without stopping the rest", async (s) => {
+  s.repository({ ".gitignore": ".env\n*.log\n" });
+  const tree = await (await run(s)).open();
+  await sh(s, "echo PORT=1 > .env; echo task > test.log; echo > a", tree);
+  s.write({ "test.log": "user" });
+  const landing = await tree.land();
+  assert.ok("changes" in landing);
+  assert.deepEqual([paths(landing.changes), landing.leftOut, s.read("test.log")], [
+    [".env", "a"],
+    ["test.log"],
+    "user",
+  ]);
+});
+
 scenario("a landing that fails halfway is taken back", async (s) => {
   s.repository({ "a": "a", "gone": "g", "z": "z" });
-  const { open, vault } = run(s);
+  const { open, snapshots, store } = await run(s);
   const tree = await open();
   await sh(s, "echo 1 > a; rm gone; mkdir m; echo 2 > m/n; echo 3 > z", tree);
-  const damaged = vault.objects.put(new TextEncoder().encode("3\n"));
-  s.write({ [join(vault.objects.folder, damaged.slice(0, 2), damaged.slice(2))]: "damaged" });
+  await new Promise((resolve) => setTimeout(resolve, 30));
+  await tree.changes();
+  const damaged = snapshots.contents.put(new TextEncoder().encode("3\n"));
+  using db = new DatabaseSync(join(snapshots.folder, "contents.db"));
+  db.prepare("UPDATE contents SET data = x'00' WHERE id = ?").run(damaged);
   const before = picture(s.project);
   assert.deepEqual(await tree.land(), { conflicts: ["z"] });
+  assert.deepEqual(store.changes.of("turn").changes, []);
   assert.deepEqual(picture(s.project), before);
 });
 
 scenario("a folder stays for the user's files, and comes back for the task's", async (s) => {
   s.repository({ "d/a": "a", "e/a": "a" });
-  const tree = await run(s).open();
+  const tree = await (await run(s)).open();
   await sh(s, "rm -r d; echo > e/new", tree);
   await sh(s, "echo > d/mine; rm -r e");
   assert.deepEqual(paths(await landed(tree)), ["d/a", "e", "e/new"]);
@@ -167,7 +197,7 @@ scenario("a folder stays for the user's files, and comes back for the task's", a
 
 scenario("an empty folder lands beside a new file in a folder that was empty", async (s) => {
   await sh(s, "git init -q; mkdir d");
-  const tree = await run(s).open();
+  const tree = await (await run(s)).open();
   await sh(s, "mkdir d/empty; echo > d/file", tree);
   assert.deepEqual(paths(await landed(tree)), ["d/empty", "d/file"]);
 });
@@ -186,7 +216,7 @@ scenario("dependency folders are linked, are no change, and outlive the worktree
     "dist/out.js": "",
   });
   await sh(s, "ln -s .pnpm/x node_modules/x; ln -s ../../node_modules/x 'web [1]/node_modules/x'");
-  const tree = await run(s).open();
+  const tree = await (await run(s)).open();
   assert.deepEqual(tree.linked, ["node_modules", "py", "web [1]/node_modules"]);
   assert.equal(await sh(s, "git status --short; cat node_modules/x/index.js; test ! -e dist", tree), "x");
   assert.deepEqual(await tree.changes(), []);
@@ -194,7 +224,7 @@ scenario("dependency folders are linked, are no change, and outlive the worktree
   assert.deepEqual(paths(await tree.changes()), [".gitignore"]);
   await sh(s, "git checkout -q .gitignore; mkdir dist new; touch dist/a new/a new/b.log", tree);
   await tree.changes();
-  assert.deepEqual(tree.ignored(), ["dist", "new/b.log"]);
+  assert.deepEqual(tree.generated(), ["dist"]);
   await tree.remove();
   assert.ok(!existsSync(tree.workspace.root));
   assert.equal(s.read("node_modules/x/index.js"), "x");
@@ -215,49 +245,49 @@ for (
       `mkdir -p vendor/composer; echo '$baseDir . "/lib"' > vendor/composer/autoload_psr4.php`,
       "vendor points back into the project",
     ],
-    ["dd if=/dev/null of=huge bs=1000000 seek=201", "the project's large files have over 200 MB"],
+    ["dd if=/dev/null of=huge bs=1000000 seek=4001", "huge cannot be copied"],
     ...Deno.build.os === "linux" ? [["echo > $(printf 'x\\377')", "x\ufffd cannot be copied"] as const] : [],
   ] as const
 ) {
   scenario(`writers take turns where ${obstacle}`, async (s) => {
     s.repository({ ".gitignore": "node_modules\n.venv\nvendor\n", "lib/a": "" });
     await sh(s, script);
-    const { trees, open } = run(s);
+    const { trees, open } = await run(s);
     assert.equal(await trees.obstacle(), obstacle);
     await assert.rejects(open(), (error) => error instanceof KolkError && error.message.includes(obstacle));
   });
 }
 
-scenario("an ignored working directory, and a home that cannot hold worktrees, are obstacles", async (s) => {
-  s.repository({ ".gitignore": "out\n" });
-  s.write({ "out/a": "" });
-  assert.match(await run(s, { cwd: s.path("out") }).trees.obstacle() ?? "", /^git ignores the folder/);
+scenario("a working directory in a build folder, and a home that cannot hold worktrees, are obstacles", async (s) => {
+  s.repository({ ".gitignore": "dist\n" });
+  s.write({ "dist/a": "" });
+  assert.match(await (await run(s, { cwd: s.path("dist") })).trees.obstacle() ?? "", /dependency or build folder/);
   s.write({ "../other/worktrees": "a file" });
   assert.match(
-    await run(s, { kolkHome: s.path("../other") }).trees.obstacle() ?? "",
+    await (await run(s, { kolkHome: s.path("../other") })).trees.obstacle() ?? "",
     /^kolk cannot use .*not a folder$/,
   );
 });
 
-scenario("a large file is there; a new one lands, and a changed one is a conflict", async (s) => {
+scenario("a large file is there; a new one lands, and so does a changed one", async (s) => {
   s.repository({ "a": "" });
   s.write({ "data/big": new Uint8Array(11e6) });
-  const { open } = run(s);
+  const { open } = await run(s);
   const [adds, edits] = await Promise.all([open(), open()]);
   await sh(s, "cp data/big copy", adds);
   assert.deepEqual(paths(await landed(adds)), ["copy"]);
   assert.equal(Deno.statSync(s.path("copy")).size, 11e6);
   await sh(s, "echo >> data/big", edits);
-  assert.deepEqual(await edits.land(), { conflicts: ["data/big"] });
+  assert.deepEqual(paths(await landed(edits)), ["data/big"]);
 });
 
-scenario("a file that became ignored after a snapshot is left out, and a tracked one is not", async (s) => {
+scenario("a file that became ignored after a snapshot is not committed, and a tracked one is", async (s) => {
   s.repository({ "tracked.env": "t" });
   s.write({ ".env": "SECRET=1" });
-  const { open } = run(s);
+  const { open } = await run(s);
   await open();
   s.write({ ".gitignore": "*.env\n" });
-  assert.equal(await sh(s, "ls -A", await open()), ".git\n.gitignore\ntracked.env\n");
+  assert.equal(await sh(s, "git ls-files", await open()), ".gitignore\ntracked.env\n");
 });
 
 for (
@@ -279,7 +309,7 @@ for (
   scenario(`git works in a worktree of ${kind}`, async (s) => {
     s.repository({ "a": "a" });
     await sh(s, script);
-    const tree = await run(s, { root: s.path("../p") }).open();
+    const tree = await (await run(s, { root: s.path("../p") })).open();
     assert.equal(Number(await sh(s, "git fsck >&2 && git status --short && git log --oneline | wc -l", tree)), log);
     await sh(s, "echo new > new", tree);
     assert.deepEqual(paths(await landed(tree)), ["new"]);
@@ -288,29 +318,29 @@ for (
 
 scenario("with kolk's home in the project, nothing lands in it and git never reaches the project", async (s) => {
   s.repository({ "a": "" });
-  const { open } = run(s, { kolkHome: s.path("own") });
+  const { open } = await run(s, { kolkHome: s.path("own") });
   await open();
   const tree = await open();
   await sh(s, "test ! -e own && rm -rf .git && ! git status && mkdir own && echo {} > own/settings.json", tree);
   assert.deepEqual(await tree.land(), { conflicts: ["own", "own/settings.json"] });
 });
 
-scenario("the vault is not pruned while a run lasts, and closing waits for what is opening", async (s) => {
+scenario("the store is not pruned while a run lasts, and closing waits for what is opening", async (s) => {
   s.repository({ "a": "" });
-  const { trees, vault } = run(s);
+  const { trees, snapshots } = await run(s);
   const seed = await trees.seed();
-  assert.equal(vault.tryAlone(), undefined);
+  assert.equal(snapshots.tryAlone(), undefined);
   await Promise.all([trees.open(seed, ""), trees.close()]);
   await assert.rejects(trees.open(seed, "late"), /the run has ended/);
-  assert.deepEqual([...readdirSync(join(s.kolkHome, "worktrees")), ...readdirSync(vault.live)], []);
-  vault.tryAlone()!.release();
+  assert.deepEqual(readdirSync(join(s.kolkHome, "worktrees")), []);
+  snapshots.tryAlone()!.release();
 });
 
 scenario("a sweep spares a live run, and gives kept and abandoned work their time", async (s) => {
   s.repository({ "a": "" });
   const parent = join(s.kolkHome, "worktrees");
   s.write({ [join(parent, "run-abcdefgh/task/work")]: "", [join(parent, "mine/work")]: "" });
-  const [live, ended] = [run(s), run(s)];
+  const [live, ended] = [await run(s), await run(s)];
   const folders = [join(parent, "run-abcdefgh"), (await ended.open()).keep(), (await live.open()).workspace.root];
   await ended.trees.close();
   const leftAfter = async (days: number) => {
@@ -350,7 +380,7 @@ Deno.test({
     const s = new Scratch();
     try {
       await sh(s, `git init -q; ${start}`);
-      const { open, undo } = run(s);
+      const { open, undo } = await run(s);
       const [first, second] = await Promise.all([open(), open()]);
       const original = picture(s.project);
       assert.deepEqual(picture(first.workspace.root), original);
@@ -360,7 +390,7 @@ Deno.test({
       assert.deepEqual(between, picture(first.workspace.root));
       const landing = await second.land();
       if ("changes" in landing) {
-        assert.deepEqual(await second.land(), { changes: [] });
+        assert.deepEqual(await second.land(), { changes: [], leftOut: [] });
         assert.equal(undo(landing.changes).size, 0);
       }
       assert.deepEqual(picture(s.project), between);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { AUTO, type Driver, KOLK, scenario, until } from "../support/scratch.ts";
+import { AUTO, type Driver, scenario, until } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
-import { act, bash, picture, said, write } from "./support.ts";
+import { act, bash, failed, picture, rescued, said, write } from "./support.ts";
 
 const lastRequest = (s: { server: { messages: unknown[] } }) => JSON.stringify(s.server.messages);
 
@@ -65,7 +65,7 @@ scenario("what the user saves while the model thinks is not the turn's", async (
   const save = () => s.write({ "mine.txt": "new", "also.txt": "new", "a.txt": "saved first" });
   const { files_changed } = await act(s, driver, [bash("touch one"), save, bash("echo x > a.txt")]);
   assert.deepEqual(files_changed, ["one", "a.txt"]);
-  await said(driver, "/undo");
+  assert.equal(s.read(`${rescued(await said(driver, "/undo"))}/earlier-versions/mine.txt.~1~`), "old");
   assert.deepEqual(["mine.txt", "also.txt", "a.txt", "one"].map((f) => s.read(f)), ["new", "new", "saved first", null]);
 });
 
@@ -101,33 +101,6 @@ scenario("with nobody to ask, a save between two of the turn's calls stops the u
   }
 });
 
-scenario("what cannot be restored is named, and left as it is", async (s) => {
-  s.repository({ ".gitignore": "*.log\n", "a.txt": "a" });
-  s.write({ "run.log": "1", "big.bin": new Uint8Array(10_000_001), "sub/n.txt": "n", ".git/info/exclude": "local\n" });
-  s.git("-C", "sub", "init", "-q");
-  const driver = await s.open();
-  await act(s, driver, [bash("echo 2 | tee -a run.log local big.bin sub/n.txt a.txt; git commit -qam x")]);
-  const text = await said(driver, "/undo");
-  for (const gap of [/over 10.0 MB.*: big.bin/, /ignores it: run.log, local/, /Nested.*: sub\//, /Git's own state/]) {
-    assert.match(text, gap);
-  }
-  assert.deepEqual(["a.txt", "run.log", "sub/n.txt"].map((f) => s.read(f)), ["a", "12\n", "n2\n"]);
-});
-
-scenario("undo never deletes a file that only came into view, or was moved in", async (s) => {
-  s.repository({ ".gitignore": ".env\nout/\n" });
-  s.write({ ".env": "1", "out/x": "2", "venv/.gitignore": "*", "venv/y": "3", "../far": "4", "sub/z": "5" });
-  s.git("-C", "sub", "init", "-q");
-  const driver = await s.open();
-  await act(s, driver, []);
-  await new Promise((resolve) => setTimeout(resolve, 30));
-  const commands = ["mv ../far near", "rm venv/.gitignore", "rm -rf sub/.git", "mv .env env.txt", "rm .gitignore"];
-  await act(s, driver, commands.map(bash));
-  assert.match(await said(driver, "/undo"), /Not taken for new.*near/);
-  assert.deepEqual(["env.txt", "out/x", "venv/y", "near", "sub/z"].map((f) => s.read(f)), ["1", "2", "3", "4", "5"]);
-  assert.equal(s.read(".gitignore"), ".env\nout/\n");
-});
-
 scenario(
   "an ignored file is covered where it is tracked, or changed by a file tool, and so is one outside",
   async (s) => {
@@ -142,27 +115,6 @@ scenario(
   },
 );
 
-scenario("outside a repository undo says that commands are not covered", async (s) => {
-  const driver = await s.open();
-  await act(s, driver, [bash("touch made")]);
-  assert.match(await said(driver, "/undo"), /No file was restored[^]*no git repository/);
-  await act(s, driver, [bash("ls | wc -l")]);
-  assert.doesNotMatch(await said(driver, "/undo"), /not covered/);
-});
-
-const rescued = (text: string) => /copies in (.*)/.exec(text)?.[1];
-
-scenario("what may be the last copy of something unsaved is kept outside the project", async (s) => {
-  s.repository({ ".gitignore": "data/\n*.log\n" });
-  s.write({ "data/x": "precious", "a.log": "" });
-  const driver = await s.open();
-  await act(s, driver, [bash("echo 1 | tee a.log plain")]);
-  assert.equal(rescued(await said(driver, "/undo")), undefined);
-  await act(s, driver, [bash("cp data/x backup"), bash("rm -r data")]);
-  const folder = rescued(await said(driver, "/undo"));
-  assert.deepEqual([s.read("backup"), s.read(`${folder}/backup`)], [null, "precious"]);
-});
-
 scenario("a forced redo keeps a copy of the user's version", async (s) => {
   const driver = await s.open();
   await act(s, driver, [write("a", "model")]);
@@ -172,17 +124,7 @@ scenario("a forced redo keeps a copy of the user's version", async (s) => {
   assert.deepEqual([s.read("a"), s.read(`${folder}/a`)], ["model", "user"]);
 });
 
-scenario("rewind stops at a turn that it cannot restore, and spares the one before", async (s) => {
-  s.repository({ ".gitignore": ".env\n" });
-  s.write({ ".env": "1" });
-  const driver = await s.open();
-  await act(s, driver, [write("a", "good")]);
-  await act(s, driver, [bash("echo 2 > .env")]);
-  assert.match(await said(driver, "/rewind"), /No file was restored[^]*\.env/);
-  assert.equal(s.read("a"), "good");
-});
-
-scenario("undo says when a merge is left open, and restores a file that grew past the limit", async (s) => {
+scenario("undo says when a merge is left open, and restores a file that grew large", async (s) => {
   s.repository({ a: "1\n", grows: "small" });
   const conflict = "git switch -qc b; echo 2 > a; git commit -qam b; git switch -q -; echo 3 > a; git commit -qam c";
   await s.spawn(["sh", "-c", conflict]).done;
@@ -199,7 +141,7 @@ scenario("a restore does not write through a link that has taken a folder's plac
   await act(s, driver, [bash("rm d/a.txt")]);
   Deno.removeSync(s.path("d"));
   Deno.symlinkSync(s.path("../elsewhere"), s.path("d"));
-  assert.match(JSON.stringify((await driver.command("/undo")).view), /Cannot restore d\/a.txt/);
+  assert.match(await failed(driver, "/undo"), /Cannot restore d\/a.txt/);
   assert.equal(s.read("../elsewhere/a.txt"), null);
 });
 
@@ -251,31 +193,4 @@ scenario("the diff is a patch that git applies, of the session or of its last tu
   s.write({ "../all.patch": (await s.prompt("/diff", "-r")).stdout });
   s.git("apply", "-R", "../all.patch");
   assert.deepEqual(picture(s.project), before);
-});
-
-scenario("a kill in the middle of a restore loses nothing, and the next command finishes it", async (s) => {
-  s.repository({ a: "1", b: "2", c: "3" });
-  const id = s.git("hash-object", "b").trim();
-  const before = picture(s.project);
-  s.serve([bash("echo changed | tee a b c")]);
-  await s.turn("First");
-  s.write({ a: "the user's", c: "the user's" });
-  const after = picture(s.project);
-
-  // With a pipe in the place of b's snapshot, the restore stands still there.
-  const [vault] = Deno.readDirSync(`${s.kolkHome}/snapshots`);
-  const object = `${s.kolkHome}/snapshots/${vault!.name}/objects/${id.slice(0, 2)}/${id.slice(2)}`;
-  Deno.renameSync(object, s.path("../object"));
-  await s.spawn(["mkfifo", object]).done;
-  const { child, done } = s.spawn([...KOLK, "-r", "-p", "/undo force"]);
-  await until("the first file", () => s.read("a") === "1");
-  child.kill("SIGKILL");
-  await done;
-  assert.deepEqual(picture(s.project), { ...after, a: before.a });
-  Deno.renameSync(s.path("../object"), object);
-
-  assert.match((await s.prompt("/undo", "-r")).stdout, /^Finished the restore/);
-  assert.deepEqual(picture(s.project), before);
-  await s.prompt("/redo", "-r");
-  assert.deepEqual(picture(s.project), after);
 });

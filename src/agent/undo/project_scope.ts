@@ -18,7 +18,7 @@ const GENERATED = names(
     ".stack-work dist-newstyle elm-stuff .terraform DerivedData .hg .svn .jj",
 );
 /** People use these names for sources too, so they count only where git ignores the folder. */
-const GENERATED_IF_IGNORED = names("build _build .build dist target obj zig-out vendor deps Pods .cache");
+const GENERATED_IF_IGNORED = names("build _build .build dist target obj zig-out vendor deps Pods .venv venv .cache");
 const GENERATED_MARKERS = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", ".ninja_log"];
 /** A build or an environment may have been made in the middle of the sources. */
 const SOURCE_MARKERS = [".git", "CMakeLists.txt", "pyproject.toml", "setup.py", "requirements.txt"];
