@@ -47,6 +47,14 @@ export class SecretFiles {
     return file;
   }
 
+  /** Every secret file that there is now, after a whole search. */
+  paths(): string[] {
+    this.refresh(0);
+    this.#search.restart();
+    this.finishSearch();
+    return [...this.#files.keys()];
+  }
+
   /** For a command that changes folder before it names a file. */
   named(name: string): SecretFile[] {
     return [...this.#files].filter(([path]) => basename(path) === name).map(([, file]) => file);

@@ -231,7 +231,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     if (!route?.vendor) return runner;
     const { VendorRunners } = await import("../agent/vendor/vendor_runner.ts");
     const own = { policy, approvals, quotas, scrub, recorder: keeper, facts: store.facts, sessionId: state.id };
-    return (vendors ??= new VendorRunners({ ...shared, ...own })).for(route.vendor);
+    const secretFiles = (): string[] => secrets.files.paths();
+    return (vendors ??= new VendorRunners({ ...shared, ...own, secretFiles })).for(route.vendor);
   };
   return {
     state,

@@ -27,6 +27,7 @@ export function bareModel(vendor: Vendor, { name, window }: Pick<Model, "name" |
         delta: ignore,
         text: (text) => onDelta("text", text),
         permit: () => Promise.resolve("No tool can be used here. Answer in words."),
+        mask: () => "",
         usage: (given) => void (usage = given),
       };
       const channel = vendor.open();

@@ -29,6 +29,8 @@ export interface Terms {
   tools: "all" | "reading" | "none";
   /** For a program that has a switch for it. */
   network: boolean;
+  /** The files that a program which cannot ask is to be kept from reading. */
+  hidden?: readonly string[];
   level: string | undefined;
   /** The program is to keep no record of it. */
   once?: boolean;
@@ -74,6 +76,8 @@ export interface Listener {
   call(call: VendorCall): void;
   /** Gives the reason for a refusal. `doubted` is set where the program itself would ask. */
   permit(call: VendorCall, doubted: boolean): Promise<string | undefined>;
+  /** Masks the secrets in what a command or a search printed, before the model reads it. */
+  mask(output: string): string;
   result(result: VendorResult): void;
   /** Of this exchange alone. */
   usage(usage: Usage): void;

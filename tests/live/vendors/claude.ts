@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { noise } from "../../support/fake_secrets.ts";
 import { KOLK, scenario, type Scratch, until } from "../../support/scratch.ts";
 import { admitRealProgram, kolk, serve } from "./isolated.ts";
 
@@ -68,6 +69,30 @@ scenario("turns, a resume, rules, /undo and cost, with nothing of the repository
   assert.equal((await kolk(s, "-r", "-p", "And now?")).result, "Afresh");
   assert.ok(requests[9]!.includes("Remember PLUM") && !requests[9]!.includes("Change the files"));
   assert.match((await kolk(s, "-p", "/pmodels")).result, /claude:opus +verified[^]*claude:haiku +listed/);
+});
+
+scenario("a secret file is not read, and its values are masked in what a command prints", async (s) => {
+  const password = noise(20, 5);
+  s.repository({ "start.sh": '. ./.env; echo "login app/$DB_PASSWORD refused"\n' });
+  s.write({ ".env": `DB_PASSWORD=${password}\n` });
+  const search = { pattern: "DB_PASSWORD", output_mode: "content" };
+  const requests = start(s, [
+    ["Read", { file_path: s.path(".env") }],
+    ["Grep", search],
+    ["Grep", { ...search, glob: "* !.env" }],
+    ["Bash", { command: "sh start.sh" }],
+    ["Bash", { command: "sh start.sh # both\ncat <<END\nlast words\nEND\nexit 3" }],
+    "Looked",
+  ]);
+  s.settings({ security: { allowRules: ["allow bash"] } });
+  const driver = await s.open({ ...OPUS, tier: "ask" });
+  await driver.turn("Look");
+  const { status, exit_code } = driver.all("tool.finished").at(-1)!;
+  assert.deepEqual([status, exit_code, driver.all("tool.started").length], ["failed", 3, 3]);
+  assert.match(requests.at(-1)!, /refused\\nlast words\\n\\n\[failed with exit code 3\]/);
+  assert.ok(!requests.at(-1)!.includes("kolk_status"), "the model sees its command as it wrote it");
+  assert.match(requests.at(-1)!, /start\.sh:1:[^]*login app\/\[[^\]]+\] refused/);
+  assert.deepEqual(requests.map((body) => body.includes(password)), requests.map(() => false));
 });
 
 scenario("a cancel, a limit, a lost thread and a draft", async (s) => {

@@ -52,6 +52,25 @@ scenario("ask and /plan only read, and chat has no commands", async (s) => {
   assert.deepEqual([offers(0), offers(6)], [true, false]);
 });
 
+scenario("secret files cannot be read at any tier, and the work goes on", async (s) => {
+  const reading = command("cat .env */.env; grep -r DB_ .; echo $RANDOM > b.txt; git add b.txt && git commit -m b");
+  const requests = start(s, Array(4).fill([reading, { text: "Tried" }]).flat());
+  s.write({ ".env": "DB_PASSWORD=UNSEEN-1\n", "app [id]/.env": "DB_PASSWORD=UNSEEN-2\n" });
+  s.write({
+    "../home/.codex/config.toml": `sandbox_mode = "danger-full-access"\n${s.read("../home/.codex/config.toml")}`,
+  });
+  const done = [];
+  for (const flags of [["-m", "codex"], ["-r", ...EDITING], ["-r", "-P", "full-auto"]]) {
+    assert.equal((await kolk(s, ...flags, "-p", "Look")).result, "Tried");
+    assert.match(JSON.stringify(JSON.parse(requests.at(-1)!).input.at(-1)), /\.env: Permission denied/);
+    done.push([s.read("b.txt") !== null, s.git("ls-files").includes("b.txt")]);
+  }
+  assert.deepEqual(done, [[false, false], [true, false], [true, true]]);
+  assert.ok(!requests.join().includes("UNSEEN"));
+  await kolk(s, "-r", "--allow", "read(.env)", "-p", "Look");
+  assert.deepEqual(["UNSEEN-1", "UNSEEN-2"].map((value) => requests.at(-1)!.includes(value)), [true, false]);
+});
+
 scenario("a limit keeps the turn, a lost thread is made up for, and an image arrives", async (s) => {
   const error = { type: "usage_limit_reached", plan_type: "plus", resets_at: Math.floor(Date.now() / 1000) + 200_000 };
   const requests = start(s, [Response.json({ error }, { status: 429 }), { text: "Late" }, { text: "A" }, {

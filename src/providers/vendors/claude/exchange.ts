@@ -1,9 +1,11 @@
 import type { Usage } from "../../../protocol/events.ts";
 import { randomId } from "../../../protocol/ids.ts";
+import { scrubStrings } from "../../../safety/scrubber.ts";
 import type { Child } from "../child.ts";
 import { growth } from "../totals.ts";
 import type { Ask, Listener, Thread } from "../vendor.ts";
 import { callOf } from "./calls.ts";
+import { asWritten, printingStatus, statusIn } from "./exit_status.ts";
 import { checkBilling, type Signs } from "./failure.ts";
 import { type Frame, type FrameOf, readFrame } from "./frames.ts";
 import { send } from "./greeting.ts";
@@ -11,6 +13,8 @@ import { send } from "./greeting.ts";
 /** One prompt to a running `claude`, and its frames up to the result. */
 export class Exchange {
   readonly signs: Signs = {};
+  /** The ids of the calls that run a command. */
+  readonly #commands = new Set<string>();
 
   constructor(private readonly child: Child, private readonly listener: Listener, private thread: Thread) {}
 
@@ -53,7 +57,8 @@ export class Exchange {
           const text = typeof content === "string"
             ? content
             : content.map((part) => part?.text ?? "[no text]").join("\n");
-          listener.result({ id, text, status: is_error ? "failed" : "ok" });
+          const ending = this.#commands.has(id) ? statusIn(text) : { status: "ok" } as const;
+          listener.result({ id, text, ...is_error ? { status: "failed" } : ending });
         }
         return;
       case "rate_limit_event": {
@@ -82,21 +87,31 @@ export class Exchange {
     const reply = (response: object): void =>
       send(this.child, { type: "control_response", response: { request_id, ...response } });
     if (!request) return reply({ subtype: "error", error: "kolk does not know this request." });
+    if (request.subtype === "hook_callback" && request.input.hook_event_name === "PostToolUse") {
+      const updatedToolOutput = scrubStrings(request.input.tool_response, this.listener.mask);
+      const hookSpecificOutput = { hookEventName: "PostToolUse", updatedToolOutput };
+      return reply({ subtype: "success", response: { hookSpecificOutput } });
+    }
     const doubted = request.subtype === "can_use_tool";
     const { tool_name, tool_input, tool_use_id, agent_id } = doubted
       ? { ...request, tool_input: request.input }
       : request.input;
+    const input = asWritten(tool_input);
+    const updatedInput = printingStatus(tool_name, input);
     let refusal: string | undefined = "The turn was interrupted.";
     try {
-      const call = callOf(tool_use_id ?? randomId(12), tool_name, tool_input, Boolean(agent_id));
+      const call = callOf(tool_use_id ?? randomId(12), tool_name, input, Boolean(agent_id));
+      if (call.name === "bash") this.#commands.add(call.id);
       refusal = await this.listener.permit(call, doubted);
     } finally {
       const decision = refusal === undefined ? "allow" : "deny";
       const hook = { hookEventName: "PreToolUse", permissionDecision: decision, permissionDecisionReason: refusal };
-      const details = refusal === undefined ? { updatedInput: tool_input } : { message: refusal };
+      const details = refusal === undefined ? { updatedInput } : { message: refusal };
       reply({
         subtype: "success",
-        response: doubted ? { behavior: decision, ...details } : { hookSpecificOutput: hook },
+        response: doubted
+          ? { behavior: decision, ...details }
+          : { hookSpecificOutput: { ...hook, ...refusal === undefined && { updatedInput } } },
       });
     }
   }

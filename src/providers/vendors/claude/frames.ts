@@ -40,7 +40,14 @@ const request = z.discriminatedUnion("subtype", [
   }),
   z.object({
     subtype: z.literal("hook_callback"),
-    input: z.object({ tool_name: text, tool_input: input, tool_use_id: maybeText, agent_id: maybeText }),
+    input: z.object({
+      hook_event_name: maybeText,
+      tool_name: text,
+      tool_input: input,
+      tool_response: z.optional(z.unknown()),
+      tool_use_id: maybeText,
+      agent_id: maybeText,
+    }),
   }),
 ]);
 

@@ -9,8 +9,12 @@ import { type Greeting, readFrame } from "./frames.ts";
 const REQUEST_ID = "initialize";
 /** A person may take long over an approval. */
 const HOOK_SECONDS = 7 * 86_400;
-/** By this it puts every call to kolk, also those that it would allow by itself. */
-const HOOKS = { PreToolUse: [{ hookCallbackIds: ["kolk"], timeout: HOOK_SECONDS }] };
+const HOOKS = {
+  // By this it puts every call to kolk, also those that it would allow by itself.
+  PreToolUse: [{ hookCallbackIds: ["kolk"], timeout: HOOK_SECONDS }],
+  // Not `Read`: its edits must match the real text.
+  PostToolUse: [{ matcher: "Bash|Grep", hookCallbackIds: ["kolk-mask"], timeout: HOOK_SECONDS }],
+};
 
 export function send(child: Child, frame: Record<string, unknown>): void {
   child.write(`${JSON.stringify(frame)}\n`);

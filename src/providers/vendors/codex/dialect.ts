@@ -27,6 +27,9 @@ const MEANINGS: Record<Tier, string> = {
     "with all your files and the network in reach.",
 };
 
+const STILL_CONFINED = "Only its sandbox can keep codex from this project's secret files, so that stays on under " +
+  "full-auto: commands have the network, and can write in the working directory and in temporary folders.";
+
 export const codex: Dialect = {
   name: "codex",
   plans: "ChatGPT",
@@ -36,7 +39,8 @@ export const codex: Dialect = {
   usualModels: [],
   drops: ["CODEX_API_KEY", "OPENAI_API_KEY"],
   setup: readSetup,
-  meaningOf: ({ tier, tools }) => tools === "all" ? MEANINGS[tier] : undefined,
+  meaningOf: ({ tier, tools, hidden }) =>
+    tools !== "all" ? undefined : tier === "full-auto" && hidden?.length ? STILL_CONFINED : MEANINGS[tier],
   channel: (parts) => new CodexChannel(parts),
 
   async signIn(program, signal): Promise<SignIn> {

@@ -1,3 +1,6 @@
+import { mayExist } from "../../../platform/files.ts";
+import { join } from "../../../platform/paths.ts";
+import { findWorkspace } from "../../../platform/workspace.ts";
 import type { Tier } from "../../../protocol/choices.ts";
 import type { Ask, Terms } from "../vendor.ts";
 
@@ -11,9 +14,9 @@ const TOOL_FEATURES = ["shell_tool", "multi_agent"];
 /** The prompt goes to its input. `images` are files. */
 export function argsFor(model: string | undefined, { terms, thread }: Ask, images: readonly string[]): string[] {
   return [
-    ...["exec", "--json", "--skip-git-repo-check", "-s", SANDBOXES[terms.tools === "all" ? terms.tier : "ask"]],
+    ...["exec", "--json", "--skip-git-repo-check", ...sandboxFor(terms)],
     // A command that its rules allow runs outside its sandbox.
-    ...terms.tools === "all" ? [] : ["--ignore-rules"],
+    ...terms.tools === "all" && !terms.hidden?.length ? [] : ["--ignore-rules"],
     ...terms.once ? ["--ephemeral"] : [],
     ...model ? ["-m", model] : [],
     ...settingsFor(terms).flatMap((setting) => ["-c", setting]),
@@ -21,6 +24,25 @@ export function argsFor(model: string | undefined, { terms, thread }: Ask, image
     ...thread ? ["resume", thread.id] : [],
     ...images.map((file) => `--image=${file}`),
   ];
+}
+
+/** Only a permission profile can deny reading a file, and `-s` would override it. */
+function sandboxFor({ tools, tier: given, network, cwd, hidden = [] }: Terms): string[] {
+  const tier = tools === "all" ? given : "ask";
+  if (!hidden.length) return ["-s", SANDBOXES[tier]];
+  // It takes a path with one of these characters for a glob, in which `?` stands for that very character.
+  const entries = hidden.map((path) =>
+    `${JSON.stringify(/[*?[\]]/.test(path) ? path.replace(/[*[\]{}\\]/g, "?") : path)}="deny"`
+  );
+  // A writable `/` is no option: its sandbox would leave mount points there, `.git` among them.
+  const git = join(findWorkspace(cwd).root, ".git");
+  if (tier === "full-auto" && mayExist(git)) entries.push(`${JSON.stringify(git)}="write"`);
+  const profile = [
+    `extends="${tier === "ask" ? ":read-only" : ":workspace"}"`,
+    `filesystem={${entries.join(",")}}`,
+    `network={enabled=${network && tier !== "ask"}}`,
+  ];
+  return ["-c", 'default_permissions="kolk"', "-c", `permissions.kolk={${profile.join(",")}}`];
 }
 
 function settingsFor({ tools, network, level }: Terms): string[] {
