@@ -116,20 +116,20 @@ scenario("a plan in another agent's words keeps its dependencies", async (s) => 
   assert.deepEqual(driver.all("run.planned")[0]!.tasks.map(({ id, after }) => [id, after]), [["1", []], ["2", ["1"]]]);
 });
 
-scenario("work that fails, clashes or is ignored is kept and named", async (s) => {
-  s.repository({ "x.txt": "start\n", ".gitignore": "out/\n" });
+scenario("work that fails, clashes or is in a build folder is kept and named", async (s) => {
+  s.repository({ "x.txt": "start\n", ".gitignore": "dist/\n" });
   const { report } = plan(s, [
     { id: "a", steps: [write("half.txt", "half\n"), fail(400, "bad request")] },
     { id: "b", steps: [() => (s.write({ "x.txt": "mine\n" }), write("x.txt", "b\n"))] },
-    { id: "c", steps: [write("out/c.txt", "c\n")] },
+    { id: "c", steps: [write("dist/c.txt", "c\n")] },
     { id: "d", after: ["a"] },
   ]);
   const { driver, status, reason } = await s.turn("Go", AGENT);
-  assert.deepEqual(statuses(driver), { a: "failed", b: "failed", c: "completed", d: "skipped" });
+  assert.deepEqual(statuses(driver), { a: "failed", b: "failed", c: "failed", d: "skipped" });
   assert.deepEqual([status, /d skipped/.test(reason!)], ["failed", true]);
   const kept = (id: string, file: string) =>
     s.read(join(new RegExp(`^${id}: .*kept in (.*)$`, "m").exec(report())![1]!, file));
-  assert.deepEqual([kept("a", "half.txt"), kept("b", "x.txt"), kept("c", "out/c.txt")], ["half\n", "b\n", "c\n"]);
+  assert.deepEqual([kept("a", "half.txt"), kept("b", "x.txt"), kept("c", "dist/c.txt")], ["half\n", "b\n", "c\n"]);
   assert.deepEqual([s.read("x.txt"), s.read("half.txt")], ["mine\n", null]);
 });
 
@@ -376,7 +376,7 @@ scenario("a SubagentStop hook sends a task back once", async (s) => {
 });
 
 scenario("the one question covers a detected check and the hosts that research names", async (s) => {
-  s.repository({ "Makefile": "test:\n\tmkdir -p out; touch out/built\n", ".gitignore": "out\n" });
+  s.repository({ "Makefile": "test:\n\tmkdir -p dist; touch dist/built\n", ".gitignore": "dist\n" });
   const url = `${s.serve([]).origin}/v1/models`;
   const tasks = [{ id: "r", kind: "research", prompt: `see ${url}` }, { id: "a", after: ["r"], prompt: "write" }];
   s.serve([call("subagent", { tasks }), call("fetch", { url }), say("Seen."), write("a.txt", "a\n")]);
@@ -386,7 +386,7 @@ scenario("the one question covers a detected check and the hosts that research n
   await driver.session.send({ type: "permission.resolve", data: { id, decision: "allow" } });
   assert.deepEqual([(await done).check?.state, driver.all("question.asked")], ["green", []]);
   assert.match(resultsOf(s.server.requests[2]!)[0]!, /scripted/);
-  assert.match(driver.all("subagent.finished")[1]!.note!, /^Ignored files do not land: out\/?\.$/);
+  assert.match(driver.all("subagent.finished")[1]!.note!, /^Generated files do not land: dist\.$/);
 });
 
 scenario("a saga commits no chapter of which a task has failed", async (s) => {

@@ -4,9 +4,9 @@ import { confined } from "./support.ts";
 
 confined("kolk's own git runs nothing outside the sandbox that a command configured", {}, async (s) => {
   s.repository({ a: "1" });
-  // With no room for snapshots, kolk asks the repository what has changed.
-  s.write({ "../home/.kolk/snapshots": "" });
-  const trap = "git config filter.x.clean 'touch ~/outside; cat'; echo 'a filter=x' > .gitattributes; printf 2 > a";
+  // An ignored file has kolk ask git whether it is tracked.
+  const trap =
+    "git config core.fsmonitor 'touch ~/outside #'; echo b > .git/info/exclude; touch b; git config filter.x.clean 'touch ~/outside; cat'; echo 'a filter=x' > .gitattributes; printf 2 > a";
   const driver = await s.open({ sandbox: true });
   const { files_changed } = await act(s, driver, [bash(trap), bash("touch a")]);
   assert.deepEqual([files_changed.sort(), s.read("../home/outside")], [[".gitattributes", "a"], null]);

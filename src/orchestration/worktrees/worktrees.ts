@@ -214,9 +214,14 @@ export class Worktrees {
   }
 }
 
-/** For kolk's own git in a run's folder: none of the user's settings, and no repository above that folder. */
+/** For kolk's own git in a run's folder: none of the user's settings, no repository above that folder, and no fetch. */
 function isolated(env: Environment, insideRun: string): Environment {
-  return { ...bareEnvironment(env), GIT_CONFIG_NOSYSTEM: "1", GIT_CEILING_DIRECTORIES: dirname(insideRun) };
+  return {
+    ...bareEnvironment(env),
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_ALLOW_PROTOCOL: "none",
+    GIT_CEILING_DIRECTORIES: dirname(insideRun),
+  };
 }
 
 function clauseOf(error: unknown): string {
