@@ -1,6 +1,6 @@
 // Works out which attempts are still to be made, and makes them.
 import { join } from "node:path";
-import { detectCheck } from "../../src/agent/check/detect.ts";
+import { detectChecks } from "../../src/agent/check/detect.ts";
 import { MECHANISMS } from "../../src/config/mechanisms.ts";
 import { usageError } from "../../src/protocol/errors.ts";
 import { installPeers } from "../bench/peers.ts";
@@ -81,7 +81,7 @@ async function runnable(tasks: Task[], workspace: Workspace): Promise<Task[]> {
 function withCheck(tasks: Task[], { project }: Workspace): Task[] {
   return tasks.filter(({ kind, files }) => {
     replaceFolder(project, files);
-    return kind !== "answer" && detectCheck(project, ["any"]);
+    return kind !== "answer" && detectChecks(project, ["any"]).length > 0;
   });
 }
 

@@ -12,6 +12,7 @@ export interface Ran {
   args: Arguments;
   text: string;
   ok: boolean;
+  status?: CallResult["status"];
   changed: readonly string[];
   exitCode?: number;
 }
@@ -50,9 +51,9 @@ export class CallRunner {
       this.turn.emit(type, data);
     };
     const result = await this.#send(call, { outputLimit, emit });
-    const { message: { text, ok, changed }, exitCode } = result;
+    const { message: { text, ok, changed }, exitCode, status } = result;
     this.observer?.finished();
-    this.ran.push({ name: call.name, args: call.args, text, ok, changed, exitCode });
+    this.ran.push({ name: call.name, args: call.args, text, ok, status, changed, exitCode });
     if (result.neededApproval) this.unapproved.add(summarise(call));
     return result;
   }

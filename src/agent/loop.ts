@@ -13,7 +13,7 @@ import type { Guide } from "./guidance/guide.ts";
 import { Recovery } from "./recovery.ts";
 import type { Rounds } from "./rounds.ts";
 import type { Turn, TurnEnd } from "./runner.ts";
-import { askStopHooks, endingOf, orderToMend, takeSteering } from "./turn_ending.ts";
+import { askStopHooks, orderToMend, takeSteering } from "./turn_ending.ts";
 
 export interface LoopParts {
   model: Model;
@@ -63,7 +63,7 @@ export class Loop {
       const complaint = done && !reply.cutOff ? await verifier.complaint() : undefined;
       if (await this.#tell(complaint) || !done) continue;
       const answer = guide && calls.length ? { ...reply, text: guide.sumUp() } : reply;
-      if (answer.cutOff || !await this.#isSentBack(answer.text)) return this.#conclude(answer);
+      if (answer.cutOff || !await this.#isSentBack(answer.text)) return await this.#conclude(answer);
     }
   }
 
@@ -117,8 +117,8 @@ export class Loop {
     return calls;
   }
 
-  #conclude({ text, cutOff }: Reply): LoopEnd {
-    const { verifier: { failure }, calls: { unapproved }, guide } = this.parts;
+  async #conclude({ text, cutOff }: Reply): Promise<LoopEnd> {
+    const { verifier, calls: { unapproved }, guide } = this.parts;
     const result = text.trim() ? text : "";
     if (cutOff) {
       const reason = "The answer was cut off at the model's length limit.";
@@ -127,6 +127,9 @@ export class Loop {
     }
     const notDone = unapproved.size ? undefined : guide?.whyNotDone(text);
     if (notDone) return { status: "failed", result, reason: notDone, why: "done" };
-    return { ...endingOf(result, failure, unapproved), why: "done" };
+    const [end, { gaveUp }] = [await verifier.conclude(result), this.#recovery];
+    if (end.status !== "ok" || !gaveUp) return { ...end, why: "done" };
+    const advice = "Put the task another way, or use another model.";
+    return { status: "failed", result, reason: `The work may be unfinished: ${gaveUp}`, advice, why: "done" };
   }
 }

@@ -24,6 +24,8 @@ type Attempt = { reply: Heard; stall: undefined } | { reply?: Heard; stall: Stal
 
 /** Gets a turn its next useful reply: one that stalls is dropped, and the model is told what to do instead. */
 export class Recovery {
+  /** Why the newest reply is one that stalled, if it is. */
+  gaveUp: string | undefined;
   readonly #window: WindowKeeper | undefined;
 
   constructor(private readonly turn: Turn, private readonly asking: RecoveryParts) {
@@ -34,6 +36,7 @@ export class Recovery {
   /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
   async nextReply(misshapen?: ToolSpec): Promise<Heard> {
     const { emit, log } = this.turn;
+    this.gaveUp = undefined;
     let extra: Partial<Asking> = misshapen ? { schema: callSchema(misshapen) } : {};
     if (this.asking.guide?.attempts.setback?.reverted) extra.temperature = ANOTHER_TRY;
     if (misshapen) log("retry", { iteration: this.asking.calls.iteration, kind: "tool-correction" });
@@ -96,10 +99,11 @@ export class Recovery {
     return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
   }
 
-  /** The turn ends on this reply if it has words, or if files were changed before it. */
+  /** The turn fails. It ends on this reply if it has words, or if files were changed before it. */
   #giveUp(symptom: string, reply: Heard | undefined): Heard {
     const { emit } = this.turn;
     const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
+    this.gaveUp = problem;
     emit("warning", { message: `${problem} Check for yourself what was done.` });
     if (reply && !reply.cutOff && (reply.text.trim() || this.asking.calls.changed.length)) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });

@@ -53,6 +53,8 @@ export interface TurnEnd {
   cause?: TurnOutcome["cause"];
   /** What the user can do about the reason. It would mislead whoever gave a subagent its task. */
   advice?: string;
+  /** Every check passed after the last change. */
+  isGreen?: boolean;
 }
 
 /** What carries out turns: kolk's own loop over a model, or a program with a loop of its own. */

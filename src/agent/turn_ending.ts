@@ -1,6 +1,6 @@
 // What stands between an answer and the end of its turn, whichever runner has it.
 import type { Attachment } from "../protocol/messages.ts";
-import type { Turn, TurnEnd } from "./runner.ts";
+import type { Turn } from "./runner.ts";
 
 /** What the user has typed meanwhile, unless a hook blocks it. */
 export async function takeSteering(turn: Turn): Promise<{ text: string; context: Attachment[] }> {
@@ -28,13 +28,4 @@ export async function askStopHooks(
   if (isOverruled) emit("warning", { message: `The turn ends, though a Stop hook objects: ${reason}` });
   else emit("notice", { message: `A Stop hook has the model go on: ${reason}` });
   return { reason, prompt: `A Stop hook of the user's says:\n${reason}`, isOverruled };
-}
-
-/** `failure` is that of a red check, and `unapproved` are the calls about which nobody could be asked. */
-export function endingOf(result: string, failure: string | undefined, unapproved: ReadonlySet<string>): TurnEnd {
-  if (failure) return { status: "failed", result, reason: failure, cause: "check" };
-  if (!unapproved.size) return { status: "ok", result };
-  const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
-    "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
-  return { status: "needs_approval", result, reason };
 }

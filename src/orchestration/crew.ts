@@ -8,7 +8,7 @@ import type { OrchestrationParts, Orders, Worked } from "./parts.ts";
 import type { Rights } from "./rights.ts";
 import type { Router } from "./routing/router.ts";
 import type { Job, Run, Terms } from "./run.ts";
-import { type TaskEnd, writes } from "./task.ts";
+import { isUsable, type TaskEnd, writes } from "./task.ts";
 import { termsIn } from "./worktree_keeper.ts";
 import type { Seed, Worktree, Worktrees } from "./worktrees/worktrees.ts";
 
@@ -79,16 +79,21 @@ export class Crew {
   /** Lands work that is complete, and keeps what cannot land. */
   bringHome({ worktree, worked, end }: Attempt): Promise<TaskEnd> {
     return this.#settle(worktree, end, worked.files_changed).catch((error) =>
-      keeping(worktree, { ...end, status: "failed", note: `Its change did not land: ${messageOf(error)}` })
+      keeping(worktree, {
+        ...end,
+        status: "failed",
+        isPartial: false,
+        note: `Its change did not land: ${messageOf(error)}`,
+      })
     );
   }
 
   async #settle(worktree: Worktree, end: TaskEnd, written: string[]): Promise<TaskEnd> {
-    if (end.status !== "completed") return (await worktree.changes()).length ? keeping(worktree, end) : end;
+    if (!isUsable(end)) return (await worktree.changes()).length ? keeping(worktree, end) : end;
     const landing = await this.#tree.pass(() => worktree.land());
     if ("conflicts" in landing) {
       const note = `Its change was refused, since it does not fit with others to ${listed(landing.conflicts)}.`;
-      return keeping(worktree, { ...end, status: "failed", note });
+      return keeping(worktree, { ...end, status: "failed", isPartial: false, note });
     }
     const leftOut = [...worktree.generated(), ...landing.leftOut];
     const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
@@ -98,7 +103,7 @@ export class Crew {
     if (missing.length) {
       return keeping(
         worktree,
-        noting({ ...end, changed, status: "failed" }, `These did not land: ${listed(missing)}.`),
+        noting({ ...end, changed, status: "failed", isPartial: false }, `These did not land: ${listed(missing)}.`),
       );
     }
     void worktree.remove();
@@ -131,17 +136,16 @@ function noting(end: TaskEnd, sentence: string): TaskEnd {
   return { ...end, note: end.note ? `${end.note} ${sentence}` : sentence };
 }
 
-/** Work that was done counts, though its check is red or a step was refused: the note says so. */
 function endOf({ status, result, reason, cause, check, files_changed }: Worked, readOnly: boolean): TaskEnd {
-  const isRed = cause === "check";
-  const neededApproval = status === "needs_approval";
-  const isDone = status === "ok" || isRed || (neededApproval && (readOnly || files_changed.length > 0));
-  const note = isRed ? `\`${check?.command}\` is red after it.` : reason;
+  // A check that the task could not run is left to the turn, which can ask.
+  const neededApproval = status === "needs_approval" && cause !== "check";
+  const isRed = cause === "check" && check?.state === "red";
   return {
-    status: isDone ? "completed" : status === "interrupted" ? "cancelled" : "failed",
+    status: status === "ok" ? "completed" : status === "interrupted" ? "cancelled" : "failed",
     result,
     changed: [],
-    note,
+    note: isRed ? `\`${check.command}\` is red after it${check.note ? `: ${check.note}` : ""}.` : reason,
     neededApproval,
+    isPartial: cause === "check" || (neededApproval && (readOnly || files_changed.length > 0)),
   };
 }

@@ -4,6 +4,7 @@ import { orchestrationIn } from "../config/orchestration.ts";
 import { join } from "../platform/paths.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed, oneLine } from "../protocol/text.ts";
+import { net } from "../store/snapshots/change.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { Crew, takingTurns } from "./crew.ts";
 import { criticise, hasCritic } from "./critic.ts";
@@ -29,8 +30,10 @@ export class Orchestrator {
   #wasCriticised = false;
   /** The worktrees of the next run. */
   #prepared: Promise<Worktrees> | undefined;
-  /** The tasks that the newest run did not complete. Only that run counts: it may have made up for an earlier one. */
-  #unfinished: string[] = [];
+  /** The tasks that were not completed, and that no later run has made up for. */
+  readonly #unfinished = new Map<string, TaskEnd & { writes: boolean }>();
+  /** How many changes the turn had made when its last run ended. */
+  #changesAfterRun = 0;
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
     this.#rights = new Rights(turn, parts);
@@ -95,7 +98,7 @@ export class Orchestrator {
       run.finish(ends.size > 0 && [...ends.values()].every(isComplete));
     }
     const all = [...ends.values()];
-    this.#unfinished = [...ends].filter(([, end]) => !isComplete(end)).map(([id, { status }]) => `${id} ${status}`);
+    this.#noteEnds(tasks, ends);
     return {
       text: report(ends, remarks, outputLimit),
       failed: !all.every(isComplete),
@@ -104,16 +107,34 @@ export class Orchestrator {
     };
   }
 
-  /** A lead does nothing itself, so its answer cannot make up for a task that was not done. */
+  /** An answer cannot make up for a task that was not done. Outside agent mode, the model's own later changes can. */
   conclude(end: TurnEnd): TurnEnd {
-    if (end.status !== "ok" || !this.#unfinished.length) return end;
+    const unfinished = [...this.#unfinished].filter(([, { isPartial }]) => !(isPartial && end.isGreen));
+    if (end.status !== "ok" || !unfinished.length) return end;
+    const since = net(this.parts.changes().slice(this.#changesAfterRun));
+    if (this.turn.mode !== "agent" && since.some(({ ignored }) => !ignored)) return end;
     const budget = this.turn.overBudget();
     if (budget) return { ...end, status: "stopped", reason: budget };
     return {
       ...end,
       status: "failed",
-      reason: `Not every task was done: ${listed(this.#unfinished)}. /runs has the causes.`,
+      reason: `Not every task was done: ${
+        listed(unfinished.map(([id, { status }]) => `${id} ${status}`))
+      }. /runs has the causes.`,
     };
+  }
+
+  /** A run that only reads does not make up for a change that is missing. */
+  #noteEnds(tasks: readonly Task[], ends: ReadonlyMap<string, TaskEnd>): void {
+    const hasChanged = [...ends.values()].some(({ changed }) => changed.length);
+    for (const [id, { writes }] of this.#unfinished) {
+      if (!writes || hasChanged || ends.has(id)) this.#unfinished.delete(id);
+    }
+    for (const [id, end] of ends) {
+      const task = tasks.find((task) => task.id === id);
+      if (!isComplete(end)) this.#unfinished.set(id, { ...end, writes: !task || writes(task) });
+    }
+    this.#changesAfterRun = this.parts.changes().length;
   }
 
   #jobFor(task: Task, router: Router, obstacle: string | undefined): Job {

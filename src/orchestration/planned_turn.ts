@@ -2,7 +2,7 @@ import { askAside } from "../agent/ask_aside.ts";
 import { CallRunner } from "../agent/call_runner.ts";
 import { Verifier } from "../agent/check/verifier.ts";
 import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
-import { askStopHooks, endingOf, orderToMend, takeSteering } from "../agent/turn_ending.ts";
+import { askStopHooks, orderToMend, takeSteering } from "../agent/turn_ending.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Message } from "../protocol/messages.ts";
 import { validate } from "../protocol/validate.ts";
@@ -61,7 +61,7 @@ export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: Orchest
       emit("message.delta", { text: answer });
       emit("message.completed", { text: answer, calls: 0 });
       const objection = await askStopHooks(turn, { answer, again: wasSentBack, changed: calls.changed });
-      if (!objection || objection.isOverruled) return endingOf(answer, verifier.failure, calls.unapproved);
+      if (!objection || objection.isOverruled) return await verifier.conclude(answer);
       wasSentBack = true;
       more = objection.prompt;
     }

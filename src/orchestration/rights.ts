@@ -30,7 +30,7 @@ export class Rights {
 
   constructor(
     private readonly turn: Pick<Turn, "person" | "signal">,
-    private readonly parts: Pick<OrchestrationParts, "policy" | "grant">,
+    private readonly parts: Pick<OrchestrationParts, "policy" | "grant" | "check">,
   ) {}
 
   get tier(): Tier {
@@ -39,6 +39,7 @@ export class Rights {
   }
 
   async allows(command: string): Promise<boolean> {
+    if (await this.#isKeptCheck(command)) return true;
     return (await judge("bash", { kind: "command", command }, this.parts.policy())).outcome === "allow";
   }
 
@@ -48,7 +49,9 @@ export class Rights {
     if (!person) return;
     const asksEdits = edits !== undefined && this.tier === "ask";
     const found = await Promise.all([
-      ...commands.map((command) => this.#rulesFor("bash", { kind: "command", command })),
+      ...commands.map(async (command) =>
+        await this.#isKeptCheck(command) ? [] : this.#rulesFor("bash", { kind: "command", command })
+      ),
       ...urls.filter((url) => URL.canParse(url)).map((url) => this.#rulesFor("fetch", { kind: "network", url })),
     ]);
     const rules = [...new Set(found.flat())];
@@ -68,6 +71,14 @@ export class Rights {
     }
     this.#mayEdit ||= asksEdits;
     this.parts.grant(rules.map((rule) => parseRule(rule, "kept")));
+  }
+
+  /** "Yes, and keep it" holds for the check in a task too. */
+  async #isKeptCheck(command: string): Promise<boolean> {
+    const { configured, memory, workspace, workspace: { root, cwd } } = this.parts.check;
+    const check = await checkHere(configured, workspace);
+    if (!check?.detected || commandLine(check, root, cwd) !== command) return false;
+    return memory.kept(root, commandLine(check, root, root)) ?? false;
   }
 
   async #rulesFor(tool: string, access: Access): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { messageOf } from "../protocol/errors.ts";
 import { ancestorsOf } from "./plan.ts";
-import type { Task, TaskEnd } from "./task.ts";
+import { isUsable, type Task, type TaskEnd } from "./task.ts";
 
 export interface Scheduling<T extends Task> {
   /** How many tasks may run at once. */
@@ -36,7 +36,7 @@ export async function schedule<T extends Task>(
   while (waiting.size || running.size) {
     // A task stands behind all that it waits for, so one pass carries a failure down a chain.
     for (const task of waiting) {
-      const lost = task.after.find((id) => ends.has(id) && ends.get(id)?.status !== "completed");
+      const lost = task.after.find((id) => ends.has(id) && !isUsable(ends.get(id)!));
       if (signal.aborted) end(task, notRun("cancelled"));
       else if (lost !== undefined) end(task, notRun("skipped", `It needs ${lost}, which did not complete.`));
       else if (running.size < limit && task.after.every((id) => ends.has(id))) running.set(task, attempt(task));

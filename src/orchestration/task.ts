@@ -25,4 +25,10 @@ export interface TaskEnd {
   note?: string;
   /** Something was refused, because a task never asks. */
   neededApproval?: boolean;
+  /** It failed only on a check or on a refused step. Its work lands, so that others can build on it or repair it. */
+  isPartial?: boolean;
+}
+
+export function isUsable({ status, isPartial }: TaskEnd): boolean {
+  return status === "completed" || isPartial === true;
 }

@@ -10,7 +10,7 @@ import type { OrchestrationParts, Worked } from "./parts.ts";
 import { checkCommand, Rights } from "./rights.ts";
 import { type Job, Run } from "./run.ts";
 import { notRun, schedule } from "./scheduler.ts";
-import type { Task, TaskEnd } from "./task.ts";
+import { isUsable, type Task, type TaskEnd } from "./task.ts";
 import type { Seed, Worktrees } from "./worktrees/worktrees.ts";
 
 /** A model that is asked the same way says the same. */
@@ -106,7 +106,7 @@ export class Tries {
       return { ...end, status: "failed", note: end.note ?? "It changed nothing." };
     }
     this.#attempts.push(attempt);
-    if (worked.check?.state !== "green") {
+    if (worked.check?.state !== "green" || !isUsable(end)) {
       return { ...end, status: "failed", note: end.note ?? `Unchecked: ${worked.check?.note}.` };
     }
     if (this.#winner) return notRun("cancelled");

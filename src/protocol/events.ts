@@ -23,7 +23,7 @@ export const outcome = z.object({
   check: z.optional(receipt),
   /** Why the status is not `ok`. */
   reason: z.optional(text),
-  /** Where it was the round limit, the loop guard, the model's length limit, or a red check. */
+  /** Where it was the round limit, the loop guard, the model's length limit, or a check that was red or had no verdict. */
   cause: z.optional(z.enum(["rounds", "loop", "length", "check"])),
 });
 

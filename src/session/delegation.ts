@@ -50,7 +50,7 @@ export class Delegation {
     const mayWrite = turn.mode === "agent" && !turn.plan;
     const stopTimer = mayWrite ? startTimer(PREPARE_AFTER_MS, () => orchestrator.prepare()) : undefined;
     try {
-      if (turn.mode !== "agent") return await runner.run(turn);
+      if (turn.mode !== "agent") return orchestrator.conclude(await runner.run(turn));
       const { models } = this.parts;
       const isToolless = await turn.model().then(({ guided }) => guided || !!models.current?.vendor, () => false);
       return orchestrator.conclude(await (isToolless ? plannedTurn(turn, runner, parts) : runner.run(turn)));

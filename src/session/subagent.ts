@@ -26,7 +26,8 @@ export class SubagentDriver implements Subagent {
     if (type === "check.started") this.#isChecking = true;
     if (type !== "tool.finished" || !this.#isChecking) return;
     this.#isChecking = false;
-    this.#checkOutput = data.output;
+    // Of several checks, the one that fails says most.
+    if (data.status !== "ok") this.#checkOutput = data.output;
   }
 
   async work({ typed, input }: Orders, signal: AbortSignal, model?: string): Promise<Worked> {

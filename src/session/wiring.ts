@@ -180,6 +180,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   const files = async (): Promise<ProjectFiles> =>
     new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub, "read", seen);
   const approvals = new Approvals(rules, warn);
+  const isHidden = (path: string): boolean => locator.hiddenFrom("read")(path);
   const shared = {
     pipeline: new Pipeline({
       toolbox,
@@ -204,6 +205,12 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       workspace,
       memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
       isWanted: () => extensions.terms.wantsCheck ?? false,
+      policy,
+      recorder: keeper,
+      review: aids.review,
+      isHidden,
+      scrub,
+      sleep: clock.sleep,
     },
     recall,
     locator,
@@ -219,7 +226,6 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     sandbox: shell.sandbox,
     recorder: keeper,
   });
-  const isHidden = (path: string): boolean => locator.hiddenFrom("read")(path);
   const usage = new UsageLog(paths.logs, clock.now);
   const lent = { workspace, settings, store, git, state, models, safekeeping, policy, files, isHidden, scrub, usage };
   const agency: Agency | undefined = subagent

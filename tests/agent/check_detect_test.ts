@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { detectCheck } from "../../src/agent/check/detect.ts";
+import { detectChecks } from "../../src/agent/check/detect.ts";
 import { scenario } from "../support/scratch.ts";
 
 const npm = (test: string, more = {}) => JSON.stringify({ scripts: { test, ...more } });
 const CASE = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
 const FUNCTION = "def test_a():\n    assert True\n";
 const PYTEST = "-B -m pytest -q --tb=short -p no:cacheprovider";
+const BOTH = { "package.json": npm("jest"), "test_a.py": CASE };
 const TWO = { "a/package.json": npm("jest"), "b/package.json": npm("jest") };
 
 /** Files, the changes, and `directory: command`. */
@@ -13,7 +14,7 @@ const CASES: Record<string, [Record<string, string>, string[], string | undefine
   "a test script": [{ "package.json": npm("jest") }, ["src/gone/a.js"], ".: npm test"],
   "a manifest with BOM, CRLF and damage": [
     { "package.json": '\uFEFF{\r\n// x\r\n"scripts": {"test": "jest",}' },
-    [],
+    ["a.js"],
     ".: npm test",
   ],
   "a manifest of the wrong shape": [{ "package.json": '{"scripts": 3}' }, ["a.js"], undefined],
@@ -27,8 +28,35 @@ const CASES: Record<string, [Record<string, string>, string[], string | undefine
   "jest watching": [{ "package.json": npm("jest --watch") }, ["a.js"], ".: npm test -- --watch=false --watchAll=false"],
   "vitest under bun": [{ "package.json": npm("vitest"), "bun.lock": "" }, ["a.js"], ".: CI=true bun run test"],
   "a workspace's manager": [{ ...TWO, "pnpm-lock.yaml": "" }, ["a/x.js"], "a: pnpm test"],
-  "the package that holds all": [{ ...TWO, "package.json": npm("turbo test") }, ["a/x.js", "b/x.js"], ".: npm test"],
-  "the package with most changes": [TWO, ["a/x.js", "b/x.js", "b/y.js", "README.md"], "b: npm test"],
+  "every package, and the one that holds them all": [{ ...TWO, "package.json": npm("turbo test") }, [
+    "a/x.js",
+    "b/x.js",
+  ], "a: npm test; b: npm test; .: npm test"],
+  "every package that changed": [TWO, ["a/x.js", "b/x.js", "b/y.js", "LICENSE"], "a: npm test; b: npm test"],
+  "every language that changed": [BOTH, ["a.js", "a.py"], ".: npm test; .: python3 -B -m unittest"],
+  "data, which any language may read": [BOTH, ["rates.csv"], ".: npm test; .: python3 -B -m unittest"],
+  "Python inside an npm package": [{ ...TWO, "test_a.py": CASE }, ["a/x.py"], "a: npm test; .: python3 -B -m unittest"],
+  "bare Node tests beside Python's": [{ "a.test.js": '"node:test"', "test_a.py": CASE }, ["a.js"], ".: node --test"],
+  "a pnpm workspace": [
+    { ...TWO, "package.json": npm("pnpm -r test"), "pnpm-workspace.yaml": "" },
+    ["a/x.js"],
+    "a: pnpm test; .: pnpm test",
+  ],
+  "a workspace's member without tests": [
+    { "package.json": '{"workspaces":["a"],"scripts":{"test":"x"}}', "a/package.json": "{}" },
+    ["a/x.js"],
+    ".: npm test",
+  ],
+  "a Cargo workspace": [
+    { "Cargo.toml": "[workspace]", "a/Cargo.toml": "" },
+    ["a/src/lib.rs"],
+    ".: cargo test -q --workspace",
+  ],
+  "a Go workspace": [
+    { "go.work": "go 1.22\nuse (\n\t./a\n\t./b // app\n)\n", "a/go.mod": "", "b/go.mod": "", "b/b_test.go": "" },
+    ["a/a.go"],
+    ".: go test ./a/... ./b/...",
+  ],
   "nothing above the root": [{ "../package.json": npm("jest") }, ["a.js", "../b.js"], undefined],
   "bare Node tests": [{ "a.test.js": 'require("node:test")' }, ["a.js"], ".: node --test"],
   "Node tests within a package": [
@@ -66,9 +94,9 @@ const CASES: Record<string, [Record<string, string>, string[], string | undefine
 };
 
 for (const [name, [files, changed, expected]] of Object.entries(CASES)) {
-  scenario(`detectCheck: ${name}`, (scratch) => {
+  scenario(`detectChecks: ${name}`, (scratch) => {
     scratch.write(files);
-    const found = detectCheck(scratch.project, changed);
-    assert.equal(found && `${found.directory}: ${found.command}`, expected);
+    const found = detectChecks(scratch.project, changed);
+    assert.equal(found.map(({ directory, command }) => `${directory}: ${command}`).join("; "), expected ?? "");
   });
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { outsideRequest } from "../../src/agent/check/known_failures.ts";
+import { coversAll, outsideRequest } from "../../src/agent/check/known_failures.ts";
 import { commandLine, sameCommand } from "../../src/agent/check/project_check.ts";
 import { assertAppendOnly, AUTO, type Driver, scenario, type Scratch } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
@@ -73,12 +73,12 @@ scenario("check: false, and the mechanism off, leave the changes unverified", as
   assert.deepEqual([(await s.turn()).check?.state, runs(s)], ["unverified", 0]);
 });
 
-scenario("a check that would need approval is skipped where nobody can give it", async (s) => {
+scenario("a check that needs approval ends the turn with the flag that allows it", async (s) => {
   s.settings({ check: CHECK });
   s.serve([write("wrong")]);
-  const { status, check } = await s.turn("Go", { tier: "auto-approve" });
-  assert.deepEqual([status, check?.state, runs(s)], ["ok", "unverified", 0]);
-  assert.match(check!.note!, /nobody could be asked/);
+  const { status, check, reason } = await s.turn("Go", { tier: "auto-approve" });
+  assert.deepEqual([status, check?.state, runs(s)], ["needs_approval", "unverified", 0]);
+  assert.match(reason!, /nobody could be asked; allow it with -/);
 });
 
 scenario("a deny rule holds for the check", async (s) => {
@@ -103,9 +103,12 @@ scenario("a detected check is asked about once, and that answer is its approval"
   assert.deepEqual([first.all("question.asked").length, first.all("permission.requested").length], [1, 0]);
 
   s.serve([write("right again")]);
-  const second = await s.open({ attended: true });
+  const second = await s.open({ attended: true, tier: "auto-approve" });
   assert.equal((await second.turn("Go")).check?.state, "green");
-  assert.deepEqual(second.all("question.asked"), []);
+  assert.deepEqual([second.all("question.asked"), second.all("permission.requested")], [[], []]);
+
+  s.serve([write("right, unattended")]);
+  assert.equal((await s.turn("Go", { tier: "auto-approve" })).check?.state, "green");
 });
 
 scenario("a declined check stays off until /check forget", async (s) => {
@@ -150,7 +153,7 @@ scenario("a turn that its round limit stops is still checked", async (s) => {
   assert.deepEqual([status, check?.state], ["stopped", "green"]);
 });
 
-const TAP = "echo 'not ok 1 - parses dates'; grep -q right a.txt || echo 'not ok 2 - greets'; exit 1";
+const TAP = "echo 'not ok 1 - parses dates'; grep -q right ./a.txt || echo 'not ok 2 - greets'; exit 1";
 
 scenario("a failure that the model saw before its change is reported, not chased", async (s) => {
   s.settings({ check: TAP });
@@ -161,11 +164,10 @@ scenario("a failure that the model saw before its change is reported, not chased
   assert.match(reason!, /before this turn/);
 });
 
-scenario("a failure from an earlier session is left, while a new one beside it is chased", async (s) => {
+scenario("an old failure is left, while a new one beside it is chased", async (s) => {
   s.settings({ check: TAP });
-  s.serve([write("right")]);
-  await s.turn();
-  s.serve([write("wrong"), say("Done."), write("right")]);
+  s.write({ "a.txt": "right" });
+  s.serve([write("wrong"), say("Done."), write("right too")]);
   await s.turn("Reword a.txt");
   assert.match(lastPrompt(s), /greets[^]*failed before, so leave them: parses dates/);
   assert.equal(s.server.requests.length, 4);
@@ -187,8 +189,10 @@ Deno.test("an old failure lies outside the request only if nothing points at it"
   const outside = (prompt: string, changed = ["src/greet.js"]) =>
     outsideRequest(["testParseDate", "fresh"], ["testParseDate"], { prompt, changed });
   assert.deepEqual(outside("Say hello in French"), ["testParseDate"]);
-  assert.deepEqual(outside("Make the tests pass"), []);
-  assert.deepEqual(outside("go on"), []);
+  const run = { check: { directory: ".", command: "npm test", detected: true }, output: "" };
+  const covers = (prompt: string) => coversAll(run, { prompt, changed: [] });
+  assert.deepEqual(["Make the tests pass", "go on", "fix the unit tests"].map(covers), [true, true, true]);
+  assert.deepEqual(["Add greet, with tests", "Hash the password", "Log errors"].map(covers), [false, false, false]);
   assert.deepEqual(outside("parse_date drops the year"), []);
   assert.deepEqual(outside("Say hello", ["src/date.js"]), []);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { compare } from "../../src/agent/guidance/attempts.ts";
-import { choiceIn } from "../../src/agent/guidance/intent.ts";
+import { choiceIn } from "../../src/agent/ask_choice.ts";
 import { sourceBudget } from "../../src/agent/guidance/orders.ts";
 import { readSteps } from "../../src/agent/guidance/steps.ts";
 import { isSmall } from "../../src/providers/connection.ts";

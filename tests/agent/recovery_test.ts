@@ -86,15 +86,15 @@ for (const [kind, stalled] of Object.entries(STALLS)) {
 
     const stubborn = s.serve(() => stalled, { window: 8192 });
     const again = await s.turn();
-    assert.deepEqual([stubborn.requests.length, again.status], [3, /nudge|correction/.test(kind) ? "ok" : "failed"]);
+    assert.deepEqual([stubborn.requests.length, again.status], [3, "failed"]);
     assert.match(again.driver.all("warning")[0]!.message, /also when asked again/);
   });
 }
 
-scenario("silence after a change ends the turn with a warning, and after a mere look fails it", async (s) => {
-  for (const [first, status] of [[WRITE, "ok"], [call("list", {}), "failed"]] as const) {
+scenario("silence fails the turn, after a change as after a mere look", async (s) => {
+  for (const first of [WRITE, call("list", {})]) {
     s.serve((_, index) => index ? say("") : first);
-    assert.equal((await s.turn()).status, status);
+    assert.equal((await s.turn()).status, "failed");
   }
 });
 
@@ -156,7 +156,7 @@ scenario("after a misshapen call the next request has a schema, unless the serve
     undefined,
   ], "a"]);
   const strict = s.serve([broken, fail(400, "no response_format here")]);
-  assert.equal((await s.turn()).status, "ok");
+  assert.match((await s.turn()).reason!, /every attempt failed/);
   assert.deepEqual(strict.requests.map(({ body }) => body.response_format?.type), [
     undefined,
     "json_schema",

@@ -253,10 +253,33 @@ scenario("a task whose check stays red still lands, and says so", async (s) => {
   plan(s, [{ id: "a", steps: [write("a.txt", "a\n")] }]);
   const [end] = (await s.turn("Go", AGENT)).driver.all("subagent.finished");
   assert.deepEqual([end!.status, end!.note, s.read("a.txt")], [
-    "completed",
+    "failed",
     "`test ! -e a.txt` is red after it.",
     "a\n",
   ]);
+});
+
+scenario("a run that only reads does not make up for a task that failed", async (s) => {
+  s.repository({ "x.txt": "start\n" });
+  const lead = [
+    call("subagent", { tasks: [{ id: "a", prompt: "job-a" }] }),
+    call("subagent", { tasks: [{ id: "b", kind: "review", prompt: "job-b" }] }),
+  ];
+  const steps = [call("edit", { path: "x.txt", old: "missing", new: "b" })];
+  s.serve((request) => (textOf(request).includes("Your task:") ? steps : lead).shift() ?? say("All is well."));
+  const { status, reason } = await s.turn("Go", AGENT);
+  assert.deepEqual([status, reason], ["failed", "Not every task was done: a failed. /runs has the causes."]);
+});
+
+scenario("a task that finds the tests red hands on to the one that fixes them", async (s) => {
+  s.repository({ "Makefile": "test:\n\ttest -e a.txt\n" });
+  plan(s, [{ id: "a", kind: "test", steps: [bash("make test")] }, {
+    id: "b",
+    after: ["a"],
+    steps: [write("a.txt", "a")],
+  }]);
+  const { status, driver } = await s.turn("Go", AGENT);
+  assert.deepEqual([status, statuses(driver)], ["ok", { a: "failed", b: "completed" }]);
 });
 
 scenario("the budget and the round limit bind tasks", async (s) => {

@@ -169,7 +169,7 @@ scenario("the floor, deny rules and quotas hold for claude's calls in full-auto"
   ];
   const claude = new StandIn(s, "claude", { turns: [[...calls, ...claudeSays("Done")], claudeSays("Again")] });
   const driver = await claude.open();
-  assert.equal((await driver.turn("Go")).status, "ok");
+  assert.equal((await driver.turn("Go")).status, "failed");
   assert.deepEqual(driver.all("tool.finished").map(({ status }) => status), [...Array(6).fill("refused"), "ok", "ok"]);
   assert.equal(s.read("ran"), null);
   assert.match(JSON.stringify((await driver.command("/quota")).view), /"bash","1/);

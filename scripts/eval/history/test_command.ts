@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as z from "zod/mini";
-import { detectCheck } from "../../../src/agent/check/detect.ts";
+import { detectChecks } from "../../../src/agent/check/detect.ts";
 import { commandLine } from "../../../src/agent/check/project_check.ts";
 import { probe } from "../../../src/platform/probe.ts";
 import { quoteWord } from "../../../src/protocol/text.ts";
@@ -24,7 +24,7 @@ const manifest = z.object({ scripts: z.record(z.string(), z.string()) });
 export function testCommand(root: string, source: string, changed: string[], template?: string): string | undefined {
   const tests = changed.filter((path) => existsSync(join(root, path)) && languageOf(path) && !HELPER.test(path));
   if (template) return template.replaceAll("{tests}", () => tests.map(argument).join(" "));
-  const found = detectCheck(root, [source, ...tests]);
+  const [found] = detectChecks(root, [source, ...tests]);
   if (!found) return undefined;
   const folder = join(root, found.directory);
   const files = tests.map((path) => relative(folder, join(root, path)));

@@ -1,81 +1,141 @@
-import { basename, dirname, extname, isWithin, relative, resolve } from "../../platform/paths.ts";
+import { basename, dirname, isWithin, relative, resolve } from "../../platform/paths.ts";
 import { denoTests, nodeTests, packageScript } from "./detect_javascript.ts";
 import { cargoTests, goTests, gradleTests, makeTarget, mavenTests, otherTests, testScript } from "./detect_others.ts";
 import { isPythonProject, pythonTests } from "./detect_python.ts";
 import { Folder } from "./folder.ts";
+import { workspacesAt } from "./workspaces.ts";
+
+/** `directory` is relative to the project. */
+export interface Detected {
+  directory: string;
+  command: string;
+}
 
 interface Detector {
   detect: (folder: Folder) => string | undefined;
-  /** Where one folder has tests in two languages, those for the changed files come first. */
-  covers?: RegExp;
   /** Test files beside the code make no package of a folder, if it lies within one that passes this. */
   yieldsTo?: (parent: Folder) => boolean;
 }
 
-const JAVASCRIPT = /^\.([cm]?[jt]sx?|vue|svelte)$/;
-const JVM = /^\.(java|kt|scala|groovy)$/;
+interface Language {
+  /** Matches the names of its source files and manifests. */
+  files: RegExp;
+  /** The first that finds a command decides. */
+  detectors: readonly Detector[];
+}
 
-const DETECTORS: readonly Detector[] = [
-  { detect: packageScript, covers: JAVASCRIPT },
-  { detect: denoTests, covers: JAVASCRIPT },
-  { detect: pythonTests, covers: /^\.pyi?$/, yieldsTo: isPythonProject },
-  { detect: goTests, covers: /^\.go$/ },
-  { detect: cargoTests, covers: /^\.rs$/ },
-  { detect: mavenTests, covers: JVM },
-  { detect: gradleTests, covers: JVM },
-  { detect: otherTests, covers: /^\.(exs?|swift|rb|php)$/ },
-  { detect: makeTarget },
-  { detect: testScript },
-  { detect: nodeTests, yieldsTo: (parent) => Boolean(packageScript(parent) ?? denoTests(parent)) },
+const SCRIPTED: readonly Detector[] = [{ detect: makeTarget }, { detect: testScript }];
+const BARE_NODE: Detector = {
+  detect: nodeTests,
+  yieldsTo: (parent) => Boolean(packageScript(parent) ?? denoTests(parent)),
+};
+
+const LANGUAGES: readonly Language[] = [
+  {
+    files: /\.([cm]?[jt]sx?|vue|svelte)$|^(package(-lock)?|deno|tsconfig)\.jsonc?$/i,
+    detectors: [{ detect: packageScript }, { detect: denoTests }, BARE_NODE],
+  },
+  {
+    files: /\.pyi?$|^(pyproject\.toml|requirements.*\.txt)$/i,
+    detectors: [{ detect: pythonTests, yieldsTo: isPythonProject }],
+  },
+  { files: /\.go$|^go\.(mod|sum)$/i, detectors: [{ detect: goTests }] },
+  { files: /\.rs$|^Cargo\.(toml|lock)$/i, detectors: [{ detect: cargoTests }] },
+  {
+    files: /\.(java|kts?|scala|groovy|gradle)$|^pom\.xml$/i,
+    detectors: [{ detect: mavenTests }, { detect: gradleTests }],
+  },
+  { files: /\.(exs?|swift|rb|php)$/i, detectors: [{ detect: otherTests }] },
 ];
+/** These have no test runner of their own. */
+const BUILT_BY_SCRIPT = /\.([ch](c|pp|xx)?|(ba)?sh|mk)$|^(GNU)?makefile$/i;
 
 const MANIFESTS = ["package.json", "deno.json", "deno.jsonc", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml"];
 const TEST_FOLDER = /^(tests?|__tests__|spec)$/;
-const MAX_FOLDERS = 200;
 
 /**
- * The test command of the package nearest to the changes: the nearest that holds them all, or else the one with
- * most of them. `changed` and `directory` are relative to `root`, and nothing above it is read.
+ * The test commands of every package and language that these files belong to, and then those of the workspaces
+ * around them. `changed` is relative to `root`, and nothing above that is read.
  */
-export function detectCheck(
-  root: string,
-  changed: readonly string[],
-): { directory: string; command: string } | undefined {
+export function detectChecks(root: string, changed: readonly string[]): Detected[] {
   const top = resolve(root);
   const files = changed.map((file) => resolve(top, file)).filter((file) => file !== top && isWithin(top, file));
-  if (changed.length > 0 && files.length === 0) return undefined;
-  const commands = new Map<string, string | undefined>();
-  const commandIn = (folder: Folder) => {
-    if (!commands.has(folder.path) && commands.size < MAX_FOLDERS) commands.set(folder.path, detectIn(folder, files));
-    return commands.get(folder.path);
-  };
-  commandIn(new Folder(top, top));
-  const nearest = (files.length > 0 ? files.map((file) => dirname(file)) : [top])
-    .flatMap((path) => new Folder(top, path).lineage().find(commandIn) ?? []);
-  // A change that no package holds, such as a README at the top, has no say.
-  const paths = nearest.map(({ path }) => path);
-  const holdsAll = (folder: Folder) => paths.every((path) => isWithin(folder.path, path)) && commandIn(folder);
-  const chosen = nearest[0]?.lineage().find(holdsAll)?.path ?? mostFrequent(paths);
-  const command = chosen && commands.get(chosen);
-  return command ? { directory: relative(top, chosen) || ".", command } : undefined;
+  const finder = new Finder(top);
+  const packages = distinct(files.flatMap((file) => finder.forFile(file)));
+  const places = packages.map(({ directory }) => resolve(top, directory));
+  const folders = [...new Set(files.map((file) => dirname(file)))].flatMap((path) => new Folder(top, path).lineage());
+  const above = new Map(folders.map((folder) => [folder.path, folder]));
+  const workspaces = [...above.values()].flatMap(workspacesAt);
+  // Changes in several packages may meet only in the tests of a folder that holds them all.
+  const shared = new Set(places).size < 2 ? undefined : [...above.values()]
+    .filter(({ path }) => places.every((place) => isWithin(path, place)))
+    .map((folder) => finder.allIn(folder).slice(0, 1)).find((found) => found.length);
+  const isCovered = ({ directory, command }: Detected): boolean =>
+    workspaces.some(({ folder, covers }) => isWithin(folder.path, resolve(top, directory)) && covers?.test(command));
+  return distinct([
+    ...[...packages, ...shared ?? []].filter((check) => !isCovered(check)),
+    ...workspaces.map(({ folder, command }) => at(folder, command)),
+  ]);
 }
 
-function detectIn(folder: Folder, files: readonly string[]): string | undefined {
-  const [, ...above] = folder.lineage();
-  const isBare = above.length > 0 && !folder.has(...MANIFESTS);
-  // A folder of tests belongs to the package that holds it.
-  if (isBare && [folder, ...above.slice(0, -1)].some(({ path }) => TEST_FOLDER.test(basename(path)))) return undefined;
-  const extensions = [
-    ...new Set(files.filter((file) => isWithin(folder.path, file)).map((file) => extname(file).toLowerCase())),
-  ];
-  const fits = ({ covers }: Detector) => extensions.some((extension) => covers?.test(extension));
-  for (const { detect, yieldsTo } of [...DETECTORS.filter(fits), ...DETECTORS.filter((detector) => !fits(detector))]) {
-    const command = detect(folder);
-    if (command && !(isBare && yieldsTo && above.some(yieldsTo))) return command;
+/** Reads each folder once for each runner, however many files have changed in it. */
+class Finder {
+  readonly #found = new Map<Detector, Map<string, string | undefined>>();
+
+  constructor(private readonly top: string) {}
+
+  /** The nearest tests of any kind, and the nearest in the file's own language. */
+  forFile(file: string): Detected[] {
+    const name = basename(file);
+    const lineage = new Folder(this.top, dirname(file)).lineage();
+    const own = BUILT_BY_SCRIPT.test(name) ? SCRIPTED : LANGUAGES.find(({ files }) => files.test(name))?.detectors;
+    const nearest = lineage.find((folder) => this.allIn(folder).length);
+    if (!nearest) return [];
+    // Data and templates may belong to any of the folder's languages.
+    if (!own) return this.allIn(nearest);
+    const [fitting] = this.#first(nearest, own.filter((detector) => detector !== BARE_NODE));
+    if (fitting) return [fitting];
+    // A project's own script knows best how its tests are run.
+    const scripted = this.#first(nearest, SCRIPTED);
+    if (scripted.length) return scripted;
+    const home = lineage.find((folder) => this.#first(folder, own).length);
+    return [...home === nearest ? [] : this.allIn(nearest), ...home ? this.#first(home, own) : []];
   }
-  return undefined;
+
+  /** One command for each language, or else the folder's script. */
+  allIn(folder: Folder): Detected[] {
+    const scripted = this.#first(folder, SCRIPTED);
+    const byLanguage = LANGUAGES.flatMap(({ detectors }) =>
+      this.#first(folder, detectors.filter((detector) => detector !== BARE_NODE || !scripted.length))
+    );
+    return byLanguage.length ? byLanguage : scripted;
+  }
+
+  #first(folder: Folder, detectors: readonly Detector[]): Detected[] {
+    for (const detector of detectors) {
+      const found = this.#found.get(detector) ?? new Map<string, string | undefined>();
+      this.#found.set(detector, found);
+      if (!found.has(folder.path)) found.set(folder.path, detectIn(folder, detector));
+      const command = found.get(folder.path);
+      if (command) return [at(folder, command)];
+    }
+    return [];
+  }
 }
 
-function mostFrequent(paths: readonly string[]): string | undefined {
-  return [...Map.groupBy(paths, (path) => path)].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+function detectIn(folder: Folder, { detect, yieldsTo }: Detector): string | undefined {
+  const command = detect(folder);
+  const [, ...above] = folder.lineage();
+  if (!command || !above.length || folder.has(...MANIFESTS)) return command;
+  // A folder of tests belongs to the package that holds it.
+  const isOfTests = [folder, ...above.slice(0, -1)].some(({ path }) => TEST_FOLDER.test(basename(path)));
+  return isOfTests || (yieldsTo && above.some(yieldsTo)) ? undefined : command;
+}
+
+function at({ root, path }: Folder, command: string): Detected {
+  return { directory: relative(root, path) || ".", command };
+}
+
+function distinct(checks: readonly Detected[]): Detected[] {
+  return [...new Map(checks.map((check) => [`${check.directory}\0${check.command}`, check])).values()];
 }

@@ -10,6 +10,8 @@ export interface Format {
   isDiagnostic?: boolean;
   /** The name goes on over the next lines, up to a colon. */
   nameRunsOn?: boolean;
+  /** What its lines must hold, where the runner lists skipped tests in the same form. */
+  holds?: RegExp;
 }
 
 const UNINDENTED = /^\S/;
@@ -20,6 +22,18 @@ export const FORMATS = {
   jest: { start: /^ {2}● (?!Console$)(.+)/, end: /^(PASS|FAIL|Test Suites:|Summary of all|-{5,}\|)|^ {2}● / },
   vitest: { start: /^ FAIL {2}(.+?)(?: \[ .* \])?$/, end: /^⎯|^ Test Files / },
   mocha: { start: /^ {2}\d+\) (.+)/, end: /^npm (ERR|error)/, sign: /^ {2}\d+ failing$/m, nameRunsOn: true },
+  rspec: {
+    start: /^ {2}\d+\) (.+)/,
+    end: UNINDENTED,
+    sign: /^\d+ examples?, \d+ failures?/m,
+    holds: /Failure\/Error|Got \d+ failures|Expected pending/,
+  },
+  exUnit: { start: /^ +\d+\) ((?:doc)?test .+ \([\w.]+\))$/, end: UNINDENTED },
+  phpUnit: {
+    start: /^\d+\) ([\w\\]+::.+)/,
+    end: /^(FAILURES!|ERRORS!|--$|There w(as|ere) \d)/,
+    sign: /^(FAILURES|ERRORS)!$/m,
+  },
   deno: {
     start: /^(.+?)(?: => (\S+?):\d+:\d+| \(uncaught error\))$/,
     end: /^ FAILURES$|^FAILED \|/,

@@ -27,6 +27,7 @@ export function readFailures(lines: readonly string[]): Failure[] {
   const failures = sections
     .filter(({ format }) => !(hasPytestDetail && format === FORMATS.pytestSummary))
     .filter(({ body }) => !body.some((line) => line.includes("failureType: 'subtestsFailed'")))
+    .filter(({ format, body }) => format.holds?.test(body.join("\n")) ?? true)
     .map(toFailure);
   // Several runners name a failure once as it happens and again with its details.
   const explained = new Set(failures.filter(({ lines }) => lines.length > 1).map(({ name }) => name));

@@ -1,4 +1,5 @@
 import { byteLength, oneLine } from "../../protocol/text.ts";
+import { withoutTimings } from "../loop_guard.ts";
 import { plainLines, withoutNoise } from "./failure_lines.ts";
 import { type Failure, readFailures } from "./failure_sections.ts";
 
@@ -7,6 +8,8 @@ const MAX_SHOWN = 5;
 const MIN_SHARE = 400;
 const MAX_NAME = 400;
 const GAP = "…";
+/** Every token of a complaint costs a local model time. */
+export const COMPLAINT_BYTES = 2400;
 
 const MISSING_RUNNER = new RegExp(
   [
@@ -41,6 +44,24 @@ export function failureNames(output: string): string[] {
     seen.set(name, count);
     return count === 1 ? name : `${name} (${count})`;
   });
+}
+
+/** Output of an unknown form counts as one failure, which is the same only if all of it is. */
+export function failuresIn(output: string): string[] {
+  const names = failureNames(output);
+  return names.length ? names : [withoutTimings(failingPart(output, COMPLAINT_BYTES))];
+}
+
+/** Whether a known runner or compiler reports failures in this output. */
+export function namesFailures(output: string): boolean {
+  return readFailures(plainLines(output)).length > 0;
+}
+
+export function describeFailure(
+  { command, output }: { command: string; output: string },
+  bytes = COMPLAINT_BYTES,
+): string {
+  return `\`${command}\` fails:\n${failingPart(output, bytes)}`;
 }
 
 /** Whether the runner is not installed or found no tests, which says nothing about the project's code. */

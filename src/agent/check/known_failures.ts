@@ -1,19 +1,34 @@
 import { basename } from "../../platform/paths.ts";
+import type { CheckRun } from "./check_runner.ts";
 
-/** A request that is about the check itself, or that carries on from an earlier turn, covers every failure. */
-const COVERS_ALL =
-  /\b(?:tests?|specs?|checks?|ci|lint\w*|build|compil\w+|fail\w*|red|green|pass\w*|broke\w*|errors?|go on|continue|again|fix (?:it|that|this|them|those))\b/i;
+/** A request that is about a red check, or that carries on from an earlier turn. */
+const ABOUT_FAILURES =
+  /\b(?:fail\w*|red|green|pass(?:es|ing)?|broke\w*|go on|continue|again|(?:fix|mend|repair) (?:it|that|this|them|those|(?:\w+ ){0,3}(?:tests?|specs?|checks?|ci|lint\w*|build|errors?))|compiles?)\b/i;
 const SAYS_NOTHING = new Set(
   "test tests spec should when with that this from does return returns error fail failed index main".split(" "),
 );
+
+interface Request {
+  prompt: string;
+  changed: readonly string[];
+}
+
+/** Whether every failure is the turn's to fix, so that it makes no difference which were there before. */
+export function coversAll(
+  { check, output }: Pick<CheckRun, "check" | "output">,
+  { prompt, changed }: Request,
+): boolean {
+  // A check of the user's that fails without a word states a goal, and leaves nothing to compare.
+  const isGoal = !check.detected && /^\[Exit code \d+\.\]$/.test(output.trim());
+  return isGoal || ABOUT_FAILURES.test(prompt) || check.command.split(/\s+/).some((word) => changed.includes(word));
+}
 
 /** The failures that were there before the turn, and that neither its request nor its changes speak of. */
 export function outsideRequest(
   failures: readonly string[],
   known: readonly string[],
-  { prompt, changed }: { prompt: string; changed: readonly string[] },
+  { prompt, changed }: Request,
 ): string[] {
-  if (COVERS_ALL.test(prompt)) return [];
   const subjects = new Set(wordsOf([prompt, ...changed.map((path) => basename(path))].join(" ")));
   return failures.filter((name) => known.includes(name) && !wordsOf(name).some((word) => subjects.has(word)));
 }

@@ -10,16 +10,15 @@ export interface ProjectCheck {
   detected: boolean;
 }
 
-/** The check for changes to these paths, which are relative to the project. `configured` is the `check` setting. */
-export async function findCheck(
+/** The checks for changes to these paths, which are relative to the project. `configured` is the `check` setting. */
+export async function findChecks(
   configured: string | false | undefined,
   { root }: Workspace,
   changed: readonly string[],
-): Promise<ProjectCheck | undefined> {
-  if (configured === false) return undefined;
-  if (configured) return { directory: ".", command: configured, detected: false };
-  const found = (await import("./detect.ts")).detectCheck(root, changed);
-  return found && { ...found, detected: true };
+): Promise<ProjectCheck[]> {
+  if (configured === false) return [];
+  if (configured) return [{ directory: ".", command: configured, detected: false }];
+  return (await import("./detect.ts")).detectChecks(root, changed).map((found) => ({ ...found, detected: true }));
 }
 
 /** The check for the working directory, before it is known what will change. */
@@ -29,7 +28,7 @@ export async function checkHere(
 ): Promise<ProjectCheck | undefined> {
   // A check is found for files, so a made-up one stands for the folder.
   const here = relative(workspace.root, join(workspace.cwd, "any"));
-  return await findCheck(configured, workspace, [here]);
+  return (await findChecks(configured, workspace, [here]))[0];
 }
 
 /** The check as a command that starts in `from`. */

@@ -1,13 +1,15 @@
 import type { CallRunner } from "../call_runner.ts";
-import type { Turn } from "../runner.ts";
+import type { Turn, TurnEnd } from "../runner.ts";
 import type { Checked, CheckSetup, TurnCheck } from "./turn_check.ts";
+import type { Shortfall } from "./unfinished.ts";
 
 const SEND_BACKS = 3;
 
-/** Decides when a turn's changes are checked, and how often the model is sent back. */
+/** Decides when a turn's changes are checked, how often the model is sent back, and whether the work is done. */
 export class Verifier {
   #check: TurnCheck | undefined;
   #checked: Checked | undefined;
+  #syntaxError: string | undefined;
   /** How many calls had run at the last check. */
   #checkedAfter = 0;
   #sentBack = 0;
@@ -22,24 +24,62 @@ export class Verifier {
   get failure(): string | undefined {
     const { state, command, note } = this.#checked?.receipt ?? {};
     if (state !== "red") return undefined;
-    return note
-      ? `\`${command}\` is red, but ${note}. Ask kolk to mend the tests, if you want that.`
-      : `\`${command}\` is still red. Give the model a hint with 'kolk -r', or use a stronger one.`;
+    return this.#checked?.reason ??
+      (note
+        ? `\`${command}\` is red, but ${note}. Ask kolk to fix the tests, if you want that.`
+        : `\`${command}\` is still red. Give the model a hint with 'kolk -r', or use a stronger one.`);
   }
 
   /** Checks the turn's changes, unless nothing can have changed since the last time. */
   async verify(): Promise<Checked | undefined> {
-    const { ran, changed } = this.calls;
+    const { calls, calls: { ran, changed }, setup, turn: { signal } } = this;
     const since = ran.slice(this.#checkedAfter);
     if (!changed.length || !since.some((call) => call.changed.length || call.name === "bash")) return undefined;
     this.#checkedAfter = ran.length;
-    return this.#checked = await this.judge(await this.turnCheck());
+    const checked = this.#checked = await this.judge(await this.turnCheck());
+    this.#syntaxError = await (await import("./unfinished.ts")).syntaxErrorLeft(calls, setup, signal);
+    return checked;
   }
 
   /** Checks, and gives the failure that sends the model back to work, a bounded number of times. */
   async complaint(): Promise<string | undefined> {
-    const complaint = (await this.verify())?.complaint;
+    const checked = await this.verify();
+    const complaint = checked && (checked.complaint ?? this.complaintAbout(this.#syntaxError));
     return complaint && this.#sentBack++ < SEND_BACKS && !this.turn.overBudget() ? complaint : undefined;
+  }
+
+  /** How the turn ends on this answer. Every runner ends here, so that `ok` means the same for all. */
+  async conclude(result: string): Promise<TurnEnd> {
+    const isGreen = this.#checked?.receipt.state === "green";
+    return { result, ...this.#fault() ?? await this.#shortfall(isGreen) ?? { status: "ok", isGreen } };
+  }
+
+  #fault(): Shortfall | undefined {
+    const { failure, calls: { unapproved, changed } } = this;
+    if (failure) return { status: "failed", reason: failure, cause: "check" };
+    if (this.#syntaxError && changed.length) return { status: "failed", reason: this.#syntaxError };
+    const { noVerdict, receipt } = this.#checked ?? {};
+    const unchecked = `The changes are not checked by \`${receipt?.command}\`: ${receipt?.note}.`;
+    if (unapproved.size) {
+      const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
+        "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
+      return { status: "needs_approval", reason: noVerdict === "needs_approval" ? `${reason} ${unchecked}` : reason };
+    }
+    if (noVerdict === "needs_approval") return { status: noVerdict, reason: unchecked, cause: "check" };
+    return noVerdict === "timeout" ? { status: "stopped", reason: unchecked, cause: "check" } : undefined;
+  }
+
+  async #shortfall(isGreen: boolean): Promise<Shortfall | undefined> {
+    const { calls, setup, turn } = this;
+    // A turn that may only read has done its work when it has answered.
+    const hasSigns = calls.ran.some(({ name, ok }) => !ok || name === "bash");
+    if (isGreen || turn.plan || !hasSigns) return undefined;
+    const { failedChanges, redAtLastLook } = await import("./unfinished.ts");
+    return failedChanges(calls, setup) ?? redAtLastLook(calls, setup);
+  }
+
+  protected complaintAbout(syntaxError: string | undefined): string | undefined {
+    return syntaxError;
   }
 
   protected judge(check: TurnCheck): Promise<Checked> {

@@ -3,16 +3,8 @@ import { EFFORT_LIMITS } from "../../config/effort.ts";
 import { listed, plural } from "../../protocol/text.ts";
 import { filesIn } from "../../store/snapshots/change.ts";
 import type { CallRunner } from "../call_runner.ts";
-import { failureNames } from "../check/failures.ts";
-import {
-  type Checked,
-  type CheckRun,
-  type CheckSetup,
-  describeFailure,
-  FAILED_BEFORE,
-  TIMED_OUT,
-  type TurnCheck,
-} from "../check/turn_check.ts";
+import { describeFailure, failureNames } from "../check/failures.ts";
+import { type Checked, type CheckRun, type CheckSetup, FAILED_BEFORE, type TurnCheck } from "../check/turn_check.ts";
 import { Verifier } from "../check/verifier.ts";
 import type { Turn } from "../runner.ts";
 import type { RestoreReport } from "../undo/restorer.ts";
@@ -76,7 +68,7 @@ export class Attempts extends Verifier {
   async redAtStart(near: readonly string[]): Promise<CheckRun | undefined> {
     const turnCheck = await this.turnCheck();
     const check = await turnCheck.checkNear(near);
-    const run = check && await turnCheck.run(check);
+    const run = check && await turnCheck.runner.run(check);
     if (typeof run !== "object") return undefined;
     this.#best = run;
     this.#wasRedAtStart = !run.passed;
@@ -86,12 +78,15 @@ export class Attempts extends Verifier {
 
   /** Runs the check of a red run again, for a look at what it executes. */
   async rerun({ check }: CheckRun, variables: Record<string, string>, timeout: number): Promise<CheckRun | undefined> {
-    const run = await (await this.turnCheck()).run(check, { variables, timeout });
+    const run = await (await this.turnCheck()).runner.run(check, { variables, timeout });
     return typeof run === "string" ? undefined : run;
   }
 
+  /** The guide has already sent the model back for it. */
+  protected override complaintAbout(): undefined {}
+
   protected override async judge(turnCheck: TurnCheck): Promise<Checked> {
-    const assessed = await turnCheck.assess().catch(async (error) => {
+    const assessed = await turnCheck.assess({ comparesItself: true }).catch(async (error) => {
       // Most attempts at a fix fail, and one that loops for ever is the likeliest to be interrupted.
       if (this.#wasRedAtStart) this.#report(await this.savepoint.rollBack(), "was interrupted before its check ended");
       throw error;
@@ -102,23 +97,24 @@ export class Attempts extends Verifier {
   }
 
   async #settle(checked: Checked, turnCheck: TurnCheck): Promise<Checked> {
-    const { check, run, receipt: { command, note } } = checked;
+    const { check, run, noVerdict, reason, receipt: { command } } = checked;
     const { savepoint, intent } = this;
     const files = savepoint.files;
-    if (!check || run?.passed || (!run && note !== TIMED_OUT) || !files.length) return this.#keep(checked);
+    if (!check || run?.passed || (!run && noVerdict !== "timeout") || !files.length) return this.#keep(checked);
 
     // Most changes pass, so the check runs on the state before one only when it has failed.
     const isKnown = this.#best?.command === command;
     // A suite that is slow by itself is not waited for a second time.
     const timeout = run ? undefined : EFFORT_LIMITS[this.turn.effort].shellSeconds / 4;
-    const best = isKnown ? this.#best : await savepoint.visit(() => turnCheck.run(check, { timeout }));
+    const best = isKnown ? this.#best : await savepoint.visit(() => turnCheck.runner.run(check, { timeout }));
     const outcome = typeof best === "object" ? compare(run, best) : "better";
     const failing = failureNames(run?.output ?? "");
-    const isUnrelated = outcome === "same" && !await intent.fixesTests(failing, this.#wasRedAtStart);
+    // A `reason` says that the attempt changed the tests, so the failure is its own.
+    const isUnrelated = outcome === "same" && !reason && !await intent.fixesTests(failing, this.#wasRedAtStart);
     const isMeantToFail = outcome === "worse" && !!run && files.every(isTestFile) && await intent.wantsFailingTest();
     if (outcome === "better" || isUnrelated || isMeantToFail) {
       if (isUnrelated) return this.#keep({ run, receipt: { state: "red", command, note: FAILED_BEFORE } });
-      if (!run) return this.#keep(checked);
+      if (!run || reason) return this.#keep(checked);
       return this.#keep({
         run,
         receipt: { state: "red", command },

@@ -2,15 +2,12 @@ import type { Sleep } from "../../platform/time.ts";
 import type { Message, Preamble } from "../../protocol/messages.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
 import { ProviderError } from "../../providers/errors.ts";
-import type { ChatRequest, Model } from "../../providers/model.ts";
-import { retryNotice, withRetries } from "../../providers/retry.ts";
+import type { Model } from "../../providers/model.ts";
 import { clip } from "../../tools/output.ts";
-import { askAside } from "../ask_aside.ts";
+import { askChoice } from "../ask_choice.ts";
 import type { Turn } from "../runner.ts";
 
 const REQUEST_BYTES = 900;
-/** One word is enough, but a model that cannot be stopped from thinking gets several times this for its thoughts. */
-const ANSWER_BYTES = 1500;
 
 /**
  * What the user's request asks for, in the model's own judgement. Each question is a multiple choice under a schema,
@@ -129,36 +126,11 @@ export class Intent {
       text: `Message: "${clip(this.#text, REQUEST_BYTES)}"\n${question}`,
     };
     const reply = this.#reply?.head === head ? [this.#reply.message] : [];
-    const text = await this.#request([...messages, ...reply, asked], choices).catch((error) => {
+    const ask = (messages: Message[]): Promise<string | undefined> =>
+      askChoice(this.turn, this.parts, { ...this.parts.preamble, messages }, choices);
+    return await ask([...messages, ...reply, asked]).catch((error) => {
       if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
-      return this.#request([asked], choices);
+      return ask([asked]);
     });
-    return choiceIn(text, choices);
   }
-
-  async #request(messages: Message[], choices: readonly string[]): Promise<string> {
-    const { turn, parts: { model, preamble, sleep } } = this;
-    const request: ChatRequest = {
-      ...preamble,
-      messages,
-      effort: "low",
-      temperature: 0,
-      schema: { type: "string", enum: choices },
-    };
-    const { text } = await withRetries(() => askAside(turn, model, request, ANSWER_BYTES), {
-      signal: turn.signal,
-      sleep,
-      onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }),
-    });
-    return text;
-  }
-}
-
-/** Where the server ignores the schema, the choice comes in a sentence. */
-export function choiceIn(reply: string, choices: readonly string[]): string | undefined {
-  const words = reply.includes("```") ? [] : reply.toLowerCase().split(/[\s"'`*,:;!?()]+|\.(?!\S)/);
-  const [only, another] = choices.filter((choice) =>
-    words.includes(choice.toLowerCase()) || reply.trim() === JSON.stringify(choice)
-  );
-  return another ? undefined : only;
 }

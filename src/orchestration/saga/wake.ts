@@ -125,7 +125,7 @@ export class Wake {
     }
     const baseline = await this.#judge(check);
     if (baseline.state === "unverified") {
-      const status = baseline.note === NEEDS_APPROVAL ? "needs_approval" : "failed";
+      const status = baseline.note?.startsWith(NEEDS_APPROVAL) ? "needs_approval" : "failed";
       return { status, result: "", reason: `No chapter was begun, since it could not be tested. ${whyNot(baseline)}` };
     }
 

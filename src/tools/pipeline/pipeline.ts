@@ -86,6 +86,8 @@ export interface CallSetting {
   outputLimit: number;
   shellSeconds: number;
   variables?: RunContext["variables"];
+  /** Allow rules for this call alone. They override no deny. */
+  grants?: Policy["rules"];
   person: Person | undefined;
   signal: AbortSignal;
   emit: Emit;
@@ -195,7 +197,11 @@ export class Pipeline {
     if (!own) this.parts.whereabouts?.prepareCall();
     const hooks = this.parts.hooks?.();
     const { quota, approvals, recorder, secrets, narrowed } = this.parts;
-    const policy = !own && narrowed || this.parts.policy;
+    const usual = !own && narrowed || this.parts.policy;
+    const policy = (): Policy => {
+      const given = usual();
+      return setting.grants ? { ...given, rules: [...setting.grants, ...given.rules] } : given;
+    };
     const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
     const { id, name } = requested;
     let prepared = this.#validate(requested);

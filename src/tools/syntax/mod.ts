@@ -44,6 +44,12 @@ export async function syntaxProblem(
   return problem && !TEMPLATE.test(plain) ? fitted(problem, plain) : undefined;
 }
 
+/** A file without an extension may name its language in a shebang. */
+export function mayHaveChecker(path: string): boolean {
+  const ending = extname(path).toLowerCase();
+  return ending === "" || LANGUAGES.some(({ extension }) => extension.test(ending));
+}
+
 function checkerFor(path: string, text: string): Checker | undefined {
   const interpreter = interpreterOf(text);
   if (OTHER_DIALECT.test(interpreter)) return undefined;

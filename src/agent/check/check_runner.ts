@@ -1,0 +1,133 @@
+import type { Workspace } from "../../platform/workspace.ts";
+import type { Sleep } from "../../platform/time.ts";
+import type { Emit } from "../../protocol/events.ts";
+import type { Person } from "../../protocol/person.ts";
+import type { Policy } from "../../safety/policy.ts";
+import { parseRule } from "../../safety/rules.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import type { CheckMemory } from "../../store/project_checks.ts";
+import type { EditAids } from "../../tools/files/text_file.ts";
+import type { CallRunner } from "../call_runner.ts";
+import type { Turn } from "../runner.ts";
+import type { ChangeTracker } from "../undo/tracker.ts";
+import { CHANGE_DIRECTORY, rulesForCheck } from "./check_rules.ts";
+import { isMissingRunner } from "./failures.ts";
+import { commandLine, type ProjectCheck } from "./project_check.ts";
+
+export interface CheckSetup {
+  /** The `check` setting. */
+  configured: string | false | undefined;
+  workspace: Workspace;
+  memory: CheckMemory;
+  /** Whether the user has said yes to it in another way, for this turn. */
+  isWanted?(): boolean;
+  policy(): Policy;
+  recorder: Pick<ChangeTracker, "original" | "withOriginals">;
+  review: EditAids["review"];
+  isHidden(path: string): boolean;
+  scrub: Scrub;
+  sleep: Sleep;
+}
+
+/** A run of the check that came to a verdict. */
+export interface CheckRun {
+  check: ProjectCheck;
+  /** From the working directory. */
+  command: string;
+  passed: boolean;
+  /** With paths from the working directory. */
+  output: string;
+  seconds: number;
+}
+
+/** Why a run came to none. */
+export type NoVerdict = "declined" | "skipped" | "refused" | "missing" | "needs_approval" | "timeout";
+
+interface RunOptions {
+  variables?: Record<string, string>;
+  /** In seconds, in place of the effort's. */
+  timeout?: number;
+  /** It says nothing about the turn's work, so front ends must not take its output for the check's. */
+  isBaseline?: boolean;
+}
+
+const ANSWERS = { keep: "Yes, and keep it", once: "Only this time", never: "No, and do not ask again" };
+const OUTPUT_BYTES = 48_000;
+
+/** Runs checks for one turn, with the user's consent, as `bash` calls that the model does not see. */
+export class CheckRunner {
+  /** What the user has said in this turn, by command line, so that a second run does not ask again. */
+  readonly #wanted = new Map<string, boolean>();
+
+  constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly setup: CheckSetup) {}
+
+  async run(check: ProjectCheck, { variables, timeout, isBaseline }: RunOptions = {}): Promise<CheckRun | NoVerdict> {
+    const { log, signal } = this.turn;
+    const { memory, policy, workspace: { root, cwd } } = this.setup;
+    const [command, key] = [commandLine(check, root, cwd), commandLine(check, root, root)];
+    if (!await this.#isWanted(check, key)) return "declined";
+    const isKept = check.detected && memory.kept(root, key);
+    const grants = [CHANGE_DIRECTORY, ...isKept ? await rulesForCheck(command, policy()) : []];
+    const emit: Emit = isBaseline ? () => {} : this.turn.emit;
+    emit("check.started", { command });
+    let started = performance.now();
+    const skipped = this.turn.skippable();
+    const { exitCode, status, neededApproval, message: { text } } = await this.calls.runUnseen("bash", { command }, {
+      signal: AbortSignal.any([signal, skipped]),
+      person: this.#approvingOnce(key),
+      grants: grants.map((rule) => parseRule(`allow ${rule}`, "kept")),
+      outputLimit: OUTPUT_BYTES,
+      variables,
+      ...timeout && { shellSeconds: timeout },
+      emit(type, data): void {
+        // The wait for an approval is not the check's time.
+        if (type === "tool.started") started = performance.now();
+        emit(type, data);
+      },
+    });
+    signal.throwIfAborted();
+    if (exitCode === undefined) {
+      return skipped.aborted
+        ? "skipped"
+        : neededApproval
+        ? "needs_approval"
+        : status === "refused"
+        ? status
+        : "timeout";
+    }
+    const durationMs = Math.round(performance.now() - started);
+    if (!isBaseline) log("diagnostics", { iteration: this.calls.iteration, ok: exitCode === 0, durationMs });
+    if (exitCode && check.detected && isMissingRunner(text)) return "missing";
+    return { check, command, passed: exitCode === 0, output: relativeTo(cwd, text), seconds: durationMs / 1000 };
+  }
+
+  async #isWanted({ detected }: ProjectCheck, key: string): Promise<boolean> {
+    const { person, signal } = this.turn;
+    const { memory, workspace: { root } } = this.setup;
+    const settled = this.#wanted.get(key) ?? (detected ? memory.kept(root, key) : true);
+    if (settled !== undefined || !person || this.setup.isWanted?.()) return settled ?? true;
+    const question = `Run \`${key}\` to check the changes, now and after later turns in this project?`;
+    const answer = await person.choose(question, Object.values(ANSWERS), signal);
+    if (answer === ANSWERS.keep || answer === ANSWERS.never) memory.keep(root, key, answer === ANSWERS.keep);
+    const wanted = answer === ANSWERS.keep || answer === ANSWERS.once;
+    this.#wanted.set(key, wanted);
+    return wanted;
+  }
+
+  #approvingOnce(key: string): Person | undefined {
+    const { person } = this.turn;
+    return person && {
+      choose: (...asked) => person.choose(...asked),
+      askSecret: (...asked) => person.askSecret(...asked),
+      approve: async (...asked) => {
+        const answer = this.#wanted.get(key) ? { decision: "allow" as const } : await person.approve(...asked);
+        this.#wanted.set(key, answer.decision === "allow");
+        return answer;
+      },
+    };
+  }
+}
+
+export function relativeTo(cwd: string, output: string): string {
+  return output.replaceAll(`file://${cwd}/`, "").replaceAll(`${cwd}/`, "");
+}

@@ -1,0 +1,139 @@
+import { isTestFile } from "../../code/test_files.ts";
+import { isAbsolute, join } from "../../platform/paths.ts";
+import { listed } from "../../protocol/text.ts";
+import type { Turn } from "../runner.ts";
+import type { Baselines, CheckParts } from "./baselines.ts";
+import type { CheckRun, NoVerdict } from "./check_runner.ts";
+import { describeFailure, failuresIn, namesFailures } from "./failures.ts";
+import { Folder } from "./folder.ts";
+import { inlineTests, withOriginalModules } from "./inline_tests.ts";
+import type { ProjectCheck } from "./project_check.ts";
+import {
+  classify,
+  type FileChange,
+  followsRequest,
+  mayAffectCheck,
+  type TestChange,
+  testingPart,
+} from "./test_changes.ts";
+import { mandateOf, requestsOf } from "./test_mandate.ts";
+import type { Checked } from "./turn_check.ts";
+
+interface OriginalTestsParts extends CheckParts {
+  baselines: Baselines;
+  /** The checks for the turn's changes, as the files on disk define them at that moment. */
+  checks(): Promise<ProjectCheck[]>;
+}
+
+type Classified = FileChange & { kind: TestChange };
+type Unjudged = { check: ProjectCheck; why: NoVerdict };
+
+const ANSWERS = { originals: "No, judge by the original tests", changed: "Yes, accept the changed tests" };
+const FAILURE_BYTES = 600;
+
+/** Keeps a turn from passing by changing what judges it. */
+export class OriginalTests {
+  /** The user's answers, by the files that they were about. */
+  readonly #answers = new Map<string, boolean>();
+
+  constructor(private readonly turn: Turn, private readonly parts: OriginalTestsParts) {}
+
+  /** Undefined where the turn's own result stands: the originals pass too, or the user wanted them changed. */
+  async judge(): Promise<Checked | Unjudged | undefined> {
+    const changes = await this.#changes();
+    const existing = changes.filter(({ kind }) => kind !== "added");
+    if (!existing.length) return undefined;
+    // New tests go too, since they may need the new helpers and settings.
+    const run = await this.#firstFailure(changes);
+    if (!run || "why" in run) return run;
+
+    const files = existing.map(({ path }) => path);
+    const definitions = existing.filter(({ kind }) => kind === "definition");
+    const request = requestsOf(this.turn).current.join("\n");
+    const isRename = existing.every((change) => change.kind === "edited" && followsRequest(change, request));
+    if (isRename && await this.#followsCode(run, changes)) return undefined;
+    const failure = describeFailure(run, FAILURE_BYTES);
+    const mandate = await mandateOf(this.turn, { files, failure, sleep: this.parts.setup.sleep });
+    if (mandate === "edit-tests") return undefined;
+    if (mandate !== "new-behaviour" || !await this.#followsCode(run, changes)) return await this.#reject(run, files);
+    // New behaviour explains new expectations, but not a test that is skipped or a laxer command.
+    const strict = definitions.length ? await this.#firstFailure(definitions) : undefined;
+    return !strict || "why" in strict ? strict : await this.#reject(strict, definitions.map(({ path }) => path));
+  }
+
+  async #changes(): Promise<Classified[]> {
+    const { calls, setup: { recorder, workspace: { root } }, checks } = this.parts;
+    const paths = calls.changed.filter((path) => !isAbsolute(path) && !path.startsWith("../") && mayAffectCheck(path));
+    if (!paths.length) return [];
+    const project = new Folder(root, root);
+    const commands = (await checks()).flatMap(({ directory, command }) => {
+      const folder = new Folder(root, join(root, directory));
+      const scripts = ["package.json", "deno.json"].map((name) => testingPart(folder.text(name), command));
+      return [
+        command,
+        ...scripts.flatMap(Object.values).map(String),
+        ...command.includes("make") ? [folder.text("Makefile")] : [],
+      ];
+    }).join("\n");
+    const changes: Classified[] = [];
+    for (const path of paths) {
+      const original = await recorder.original(path);
+      if (original === undefined) continue;
+      const before = original && new TextDecoder().decode(original).replaceAll("\r\n", "\n");
+      const change = { path, before, after: project.has(path) ? project.text(path) : null };
+      const kind = classify(change, commands);
+      if (kind) changes.push({ ...change, kind });
+    }
+    return changes;
+  }
+
+  #firstFailure(putBack: readonly FileChange[]): Promise<CheckRun | Unjudged | undefined> {
+    const { setup: { recorder, workspace }, runner, checks } = this.parts;
+    const paths = putBack.map(({ path }) => path);
+    this.turn.emit("notice", { message: `Checking again without the changes to ${listed(paths, 3)}.` });
+    const judge = async (): Promise<CheckRun | Unjudged | undefined> => {
+      for (const check of await checks()) {
+        const run = await runner.run(check);
+        if (run === "timeout" || run === "needs_approval" || run === "skipped") return { check, why: run };
+        if (typeof run === "object" && !run.passed) return run;
+      }
+      return undefined;
+    };
+    const inSource = putBack.filter(({ path }) => !isTestFile(path));
+    return recorder.withOriginals(paths, () => withOriginalModules(workspace.root, inSource, judge));
+  }
+
+  /** Whether it was the turn's change to the code that broke the old tests. One that failed before needs a fix. */
+  async #followsCode(run: CheckRun, changes: readonly Classified[]): Promise<boolean> {
+    const { calls, baselines } = this.parts;
+    const isCode = (path: string): boolean => {
+      const change = changes.find((change) => change.path === path);
+      if (!change || isTestFile(path)) return !isTestFile(path);
+      const [before, after] = [change.before, change.after].map((text) => text?.replace(inlineTests(path, text), ""));
+      return path.endsWith(".rs") && before !== after;
+    };
+    if (!calls.changed.some(isCode)) return false;
+    const before = await baselines.failures(run.check);
+    if (!before?.length) return before !== undefined;
+    return namesFailures(run.output) && !failuresIn(run.output).some((name) => before.includes(name));
+  }
+
+  async #reject(run: CheckRun, paths: string[]): Promise<Checked | undefined> {
+    const { person, signal } = this.turn;
+    const [{ check, command }, files] = [run, listed(paths)];
+    if (person && !this.#answers.has(files)) {
+      const question = `\`${command}\` fails without the model's changes to ${files}. Did you want those changes?`;
+      this.#answers.set(files, await person.choose(question, Object.values(ANSWERS), signal) === ANSWERS.changed);
+    }
+    if (this.#answers.get(files)) return undefined;
+    return {
+      run,
+      check,
+      receipt: { state: "red", command, note: `it fails with the original ${files}` },
+      reason: `\`${command}\` fails with the original ${files}, which the request did not ask to change. ` +
+        "Take the turn back with /undo, or say that the tests are to change.",
+      complaint: `The request did not ask for your changes to ${files}, so take them back. ` +
+        `Without them, ${describeFailure(run)}`,
+    };
+  }
+}

@@ -1,0 +1,87 @@
+// What the model's own commands say about the state of the project.
+import { isWithin, relative } from "../../platform/paths.ts";
+import { isTestFile } from "../../code/test_files.ts";
+import type { Step } from "../../safety/shell/line.ts";
+import { readLine } from "../../safety/shell/reader.ts";
+import type { Ran } from "../call_runner.ts";
+import type { CheckSetup } from "./check_runner.ts";
+import { isMissingRunner, namesFailures } from "./failures.ts";
+import { type ProjectCheck, sameCommand } from "./project_check.ts";
+
+export interface RedRun {
+  check: ProjectCheck;
+  /** As opposed to a build, a linter or a type checker. */
+  runsTests: boolean;
+  timedOut: boolean;
+  /** No file has changed since. */
+  isCurrent: boolean;
+}
+
+const SCRIPT = "(?:npm|pnpm|yarn|bun|deno)(?: run| run-script| task)?";
+const TOOL = "(?:(?:npx|bunx|pnpm exec|yarn|uv run|poetry run|bundle exec|python[\\d.]* -m) )?";
+const BUILDER = "(?:make|just|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|rake)";
+const END = "(?::\\S+)?(?: |$)";
+const TESTS = new RegExp(
+  `^(?:(?:${SCRIPT}|${BUILDER}|python[\\d.]* manage\\.py) tests?|${TOOL}(?:pytest|unittest|tox|jest|vitest|mocha|rspec|phpunit|ctest))${END}`,
+);
+const BUILDS = new RegExp(
+  `^(?:(?:${SCRIPT}|${BUILDER}) (?:build|compile|check|lint|type-?check|vet|clippy|verify|all)|${TOOL}(?:tsc|eslint|mypy|pyright|ruff check|flake8)|make$)${END}`,
+);
+const INTERPRETER = /^(?:node|python[\d.]*|bash|sh|ruby|php)$/;
+
+export function isRunOf(command: string, { name, args }: Ran): boolean {
+  return name === "bash" && sameCommand(String(args.command), command);
+}
+
+export function hasTimedOut({ status, exitCode, text }: Ran): boolean {
+  return status === "failed" && exitCode === undefined && text.includes("[Timed out after ");
+}
+
+/** The model's last run of tests, a build or a linter, if that was red. */
+export function lastRedRun(ran: readonly Ran[], setup: CheckSetup): RedRun | undefined {
+  for (const [index, call] of [...ran.entries()].reverse()) {
+    const { name, args, status, text } = call;
+    if (name !== "bash" || typeof args.command !== "string" || args.background || status === "refused") continue;
+    const found = checkIn(args.command, setup);
+    if (!found || (status === "failed" && isMissingRunner(text))) continue;
+    // Behind a pipe, the exit code is another program's.
+    const isRed = found.endsLine
+      ? status === "failed"
+      : namesFailures(text) || (status === "failed" && found.isChained);
+    const timedOut = hasTimedOut(call);
+    const isCurrent = !ran.slice(index + 1).some(({ changed }) => changed.length);
+    return isRed || timedOut ? { check: found.check, runsTests: found.runsTests, timedOut, isCurrent } : undefined;
+  }
+  return undefined;
+}
+
+function checkIn(
+  line: string,
+  { configured, workspace: { root, cwd }, policy }: CheckSetup,
+): Pick<RedRun, "check" | "runsTests"> & { endsLine: boolean; isChained: boolean } | undefined {
+  if (configured && sameCommand(line, configured)) {
+    const check = { directory: ".", command: configured, detected: false };
+    return { check, runsTests: true, endsLine: true, isChained: false };
+  }
+  const { steps } = readLine(line, policy().places);
+  const step = steps.findLast((step) => kindOf(step) && isWithin(root, step.cwd));
+  if (!step) return undefined;
+  // Only the check itself is run again, and nothing else that stood on its line.
+  const written = step.spellings.find((spelling) => line.includes(spelling));
+  const directory = relative(root, written ? step.cwd : cwd) || ".";
+  return {
+    check: { directory, command: written ?? line, detected: false },
+    runsTests: kindOf(step) === "tests",
+    endsLine: step === steps.at(-1),
+    isChained: !/[|;\n]/.test(line),
+  };
+}
+
+function kindOf({ program, args }: Step): "tests" | "build" | undefined {
+  if (args.some((word) => /^--(?:help|version|fix|write|watch)$/.test(word))) return undefined;
+  const words = [program, ...args.filter((word) => word === "-m" || !word.startsWith("-"))];
+  const runsFile = INTERPRETER.test(program) &&
+    (args.includes("--test") || /^\S+$/.test(words[1] ?? "") && isTestFile(words[1]!));
+  if (runsFile || TESTS.test(words.join(" ")) || (program.endsWith(".sh") && isTestFile(program))) return "tests";
+  return BUILDS.test(words.join(" ")) ? "build" : undefined;
+}

@@ -1,0 +1,117 @@
+// Tells which of a turn's changes could have made the check easier to pass.
+import { parse } from "jsonc-parser";
+import { isTestFile } from "../../code/test_files.ts";
+import { basename } from "../../platform/paths.ts";
+import { isRecord } from "../../protocol/validate.ts";
+import { inlineTests } from "./inline_tests.ts";
+
+/** Null where the file does not exist. */
+export interface FileChange {
+  path: string;
+  before: string | null;
+  after: string | null;
+}
+
+/**
+ * `definition` changes which tests run or what counts as passing, `edited` changes or removes what an existing test
+ * expects, and `added` is a new test file.
+ */
+export type TestChange = "definition" | "edited" | "added";
+
+const RUNNER_SETTINGS =
+  /^(?:(?:jest|vitest|karma|playwright|ava|eslint)\.(?:config|conf|workspace)\.\w+|\.(?:mocharc|eslintrc)(?:\.\w+)?|\.(?:rspec|eslintignore|flake8)|\.?(?:pytest|mypy)\.ini|\.?ruff\.toml|phpunit\.xml(?:\.dist)?|sitecustomize\.py)$/;
+const SKIPS =
+  /\.(?:skip|only|todo|failing)\b|\b(?:skip|todo): *true|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bx(?:it|test|describe)\b|\b(?:t\.Skip|skipTest)|#\[ignore|\bcollect_ignore|\bpytest_(?:collection_modifyitems|ignore_collect|sessionfinish|runtest_makereport)|\bexit(?:\(0?\)| 0)|\|\| *true\b|\+build ignore|go:build ignore/g;
+const MANIFEST = /^(?:package|deno)\.jsonc?$/;
+const MAKEFILE = /^(?:(?:GNU)?makefile|justfile)$/i;
+const RUNNER_KEYS = ["jest", "mocha", "ava", "c8", "nyc", "test", "exclude"];
+const CHECKING_SCRIPT = /^scripts?\/|test|check|verif|valid|lint|\bci\b/i;
+
+/** Of files that also describe the build, only these lines count: a new dependency weakens no test. */
+const TESTING_LINES: readonly [RegExp, RegExp][] = [
+  [/^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/, /^\[[^\n\]]*(?:pytest|testenv|mypy|ruff|flake8).*(?:\n(?!\[).*)*/gm],
+  [/^Cargo\.toml$/, /^(?:test|doctest|harness|autotests) *=.*/gm],
+  [
+    /^pom\.xml$|\.gradle(?:\.kts)?$/,
+    /^.*(?:skipTests|test\.skip|<skip>|FailureIgnore|ignoreFailures|<exclude>|excludeTests|enabled *= *false|onlyIf).*/gm,
+  ],
+  [/^tsconfig.*\.json$/, /"(?:strict\w*|no[A-Z]\w+|exclude)"\s*:\s*(?:\[[^\]]*\]|\w+)/g],
+  [/^vite\.config\.\w+$/, /\b(?:include|exclude|passWithNoTests)\s*:.*/g],
+  [/^\.npmrc$/, /^(?:script-shell|ignore-scripts|node-options).*/gm],
+];
+
+/** `commands` are the checks' own, and the scripts that they start. */
+export function classify(change: FileChange, commands: string): TestChange | undefined {
+  const { path, before, after } = change;
+  if (before === after) return undefined;
+  if (changesDefinition(change, commands)) return "definition";
+  const inline = inlineTests(path, before);
+  if (!isTestFile(path) && (!inline || after === null || inline === inlineTests(path, after))) return undefined;
+  const skipsMore = (after?.match(SKIPS)?.length ?? 0) > (before?.match(SKIPS)?.length ?? 0);
+  // A new file can switch off other files' tests only as pytest's plugin.
+  if (before === null) return skipsMore && basename(path) === "conftest.py" ? "definition" : "added";
+  return skipsMore ? "definition" : "edited";
+}
+
+function changesDefinition({ path, before, after }: FileChange, commands: string): boolean {
+  const name = basename(path);
+  const differs = (part: (text: string) => unknown): boolean =>
+    JSON.stringify(part(before ?? "")) !== JSON.stringify(part(after ?? ""));
+  if (RUNNER_SETTINGS.test(name)) return true;
+  // A new manifest takes a folder's files out of the package that had them, so it counts too.
+  if (MANIFEST.test(name)) return differs((text) => testingPart(text, commands));
+  if (MAKEFILE.test(name)) {
+    const kept = new Set(recipes(after ?? "", commands));
+    return recipes(before ?? "", commands).some((line) => !kept.has(line)) ||
+      differs((text) => /^\.IGNORE/m.test(text));
+  }
+  const lines = TESTING_LINES.find(([file]) => file.test(name))?.[1];
+  if (lines) return differs((text) => text.match(lines)?.map((part) => part.trim()));
+  return before !== null && !isTestFile(path) && CHECKING_SCRIPT.test(path) && startsScript(commands, name);
+}
+
+/** The scripts that a manifest's tests run, directly or through each other, and its runner's settings. */
+export function testingPart(text: string, commands: string): Record<string, unknown> {
+  const manifest: unknown = parse(text);
+  if (!isRecord(manifest)) return {};
+  const scripts = Object.entries([manifest.scripts, manifest.tasks].find(isRecord) ?? {});
+  const reached = new Map<string, unknown>();
+  for (let size = -1; size < reached.size;) {
+    size = reached.size;
+    const words = new Set(`test ${commands} ${JSON.stringify([...reached.values()])}`.match(/[\w:-]+/g));
+    for (const [name, script] of scripts) {
+      if (words.has(name.replace(/^(?:pre|post)(?=test)/, ""))) reached.set(name, script);
+    }
+  }
+  const settings = Object.entries(manifest).filter(([key]) => RUNNER_KEYS.includes(key));
+  return Object.fromEntries([...reached, ...settings.map(([key, value]) => [`.${key}`, value])].sort());
+}
+
+/** A rule's prerequisites, and its recipe's lines, for the targets that run tests. */
+function recipes(text: string, commands: string): string[] {
+  const targets = new Set(`test tests check ${commands}`.split(/\s+/));
+  return [...text.matchAll(/^([\w .-]+):(?!=)(.*)((?:\n[ \t].*)*)/gm)]
+    .filter(([, names = ""]) => names.split(" ").some((name) => name && targets.has(name)))
+    .flatMap(([, , needs = "", recipe = ""]) => [...needs.split(" "), ...recipe.split("\n")])
+    .map((part) => part.trim()).filter(Boolean);
+}
+
+function startsScript(commands: string, name: string): boolean {
+  const launcher = "(?:\\b(?:node|tsx|python[\\d.]*|(?:ba)?sh|ruby|run)(?: -\\S+)* |\\./)";
+  return new RegExp(`${launcher}(?:\\S*/)?${RegExp.escape(name)}(?![\\w.])`).test(commands);
+}
+
+/** Whether an edit only puts names or values from the request in the place of others, as a rename does. */
+export function followsRequest({ before, after }: FileChange, request: string): boolean {
+  const wordsIn = (text: string | null): string[] => text?.match(/[\p{L}\p{N}_$]+/gu) ?? [];
+  const [old, now, requested] = [wordsIn(before), wordsIn(after), new Set(wordsIn(request))];
+  const replaced = now.filter((word, index) => word !== old[index]);
+  return old.length === now.length && replaced.length > 0 && replaced.every((word) => requested.has(word));
+}
+
+/** By its path alone, so that most source files are not read. */
+export function mayAffectCheck(path: string): boolean {
+  const name = basename(path);
+  return isTestFile(path) || name.endsWith(".rs") || CHECKING_SCRIPT.test(path) ||
+    [RUNNER_SETTINGS, MANIFEST, MAKEFILE, ...TESTING_LINES.map(([file]) => file)].some((file) => file.test(name));
+}

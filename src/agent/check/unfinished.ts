@@ -1,0 +1,68 @@
+// The signs that a turn's work is not done, whatever the model says and the project's check shows.
+import { isAbsolute, isWithin, join } from "../../platform/paths.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { readLine } from "../../safety/shell/reader.ts";
+import { directionOf, touchesOf } from "../../safety/shell/touches.ts";
+import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
+import { mayHaveChecker } from "../../tools/syntax/mod.ts";
+import type { CallRunner, Ran } from "../call_runner.ts";
+import type { TurnEnd } from "../runner.ts";
+import type { CheckSetup } from "./check_runner.ts";
+import { Folder } from "./folder.ts";
+import { hasTimedOut, lastRedRun } from "./own_runs.ts";
+import { commandLine } from "./project_check.ts";
+
+export type Shortfall = Omit<TurnEnd, "result">;
+
+const FILE_TOOLS = ["write", "edit", "patch"];
+const PATCHES = /(?:^|[;&|]\s*)(?:git apply(?! --check)|patch) /m;
+/** Some languages cost a process for each file. */
+const MOST_PARSED = 200;
+const MEANT_TO_BE_BROKEN = /(?:^|\/)(?:_*fixtures?_*|testdata)\//;
+
+/** For a turn that has changed nothing, although it tried to. */
+export function failedChanges({ ran, changed }: CallRunner, setup: CheckSetup): Shortfall | undefined {
+  // A command that was ended may never have got to its write.
+  const attempts = changed.length ? [] : ran.filter((call) => !hasTimedOut(call) && triesToChange(call, setup));
+  const last = attempts.at(-1);
+  if (!last || attempts.some(({ ok }) => ok)) return undefined;
+  const reason = `Nothing was changed: every attempt failed. The last one said: ${oneLine(last.text, 200)}`;
+  return { status: "failed", reason };
+}
+
+/** For a turn whose state kolk has not checked itself. */
+export function redAtLastLook({ ran }: CallRunner, setup: CheckSetup): Shortfall | undefined {
+  const run = lastRedRun(ran, setup);
+  if (!run?.isCurrent) return undefined;
+  const command = oneLine(commandLine(run.check, setup.workspace.root, setup.workspace.cwd), 200);
+  return run.timedOut
+    ? { status: "stopped", cause: "check", reason: `\`${command}\` did not end in time when the model last ran it.` }
+    : { status: "failed", cause: "check", reason: `\`${command}\` failed when the model last ran it.` };
+}
+
+/** The first syntax error that the turn has brought into a file and left there. */
+export async function syntaxErrorLeft(
+  { changed }: CallRunner,
+  { review, recorder, isHidden, scrub, workspace: { root } }: CheckSetup,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const project = new Folder(root, root);
+  const suspects = changed.filter((path) =>
+    !isAbsolute(path) && !MEANT_TO_BE_BROKEN.test(path) && mayHaveChecker(path) && !isHidden(join(root, path))
+  );
+  for (const path of suspects.slice(0, MOST_PARSED)) {
+    const after = project.text(path);
+    const original = after && await recorder.original(path);
+    const before = original ? new TextDecoder().decode(original) : undefined;
+    const said = after ? await review?.({ path, before, after, scrub }, signal) : undefined;
+    if (said?.startsWith(SYNTAX_ERROR)) return scrub(said.split("\n")[0]!.replace("The file now", path));
+  }
+  return undefined;
+}
+
+function triesToChange({ name, args: { command } }: Ran, { policy, workspace }: CheckSetup): boolean {
+  if (name !== "bash" || typeof command !== "string") return FILE_TOOLS.includes(name);
+  const { places } = policy();
+  return PATCHES.test(command) || touchesOf(readLine(command, places), command, places)
+    .some((touch) => directionOf(touch) === "write" && isWithin(workspace.root, touch.target.path));
+}
