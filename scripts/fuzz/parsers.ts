@@ -154,4 +154,8 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
   "merging plain text": merging("a.kt"),
   "settings": each(CODE, (text) => parseJsonc(text, "settings.json")),
   "secrets": each(SECRETS, (text) => scrubberFor({})(text)),
+  "secret files": each(
+    SECRETS,
+    (text) => [".env", "secrets.yml", ".pgpass"].map((file) => scrubberFor({})(text, file)),
+  ),
 };

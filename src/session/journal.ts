@@ -19,7 +19,7 @@ const URGENT: readonly EventType[] = [
 ];
 
 /** What the model wrote is stored as it is, since a command is approved by its exact text. All else is scrubbed. */
-const BY_MODEL = /^(?:message\.|reasoning\.|tool\.requested|permission\.requested|question\.asked|turn\.finished)/;
+const BY_MODEL = /^(?:message\.|reasoning\.|tool\.requested|permission\.requested|question\.asked)/;
 
 type Pending = EventBody & { ts: string; turn: string | null };
 
@@ -88,7 +88,8 @@ export class Journal {
   #save(events: SessionEvent[]): void {
     for (const event of events) {
       const data = BY_MODEL.test(event.type) ? event.data : scrubStrings(event.data, this.scrub);
-      this.#unsaved.push({ ...event, data } as SessionEvent);
+      const answer = "result" in event.data && { result: event.data.result };
+      this.#unsaved.push({ ...event, data: { ...data, ...answer } } as SessionEvent);
     }
     if (!this.isStored()) return;
     try {

@@ -121,5 +121,5 @@ function textOf(path: string): string {
   const bytes = stampOf(path) && probe(() => Deno.readFileSync(path)) || new Uint8Array();
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
   const text = new TextDecoder(encoding).decode(bytes);
-  return text.includes("\0") ? "" : text;
+  return /[^\P{Cc}\s]/u.test(text) ? "" : text;
 }

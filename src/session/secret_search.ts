@@ -36,17 +36,18 @@ export class SecretSearch {
   /** Looks at the nearest folders, wherever the pass is. It stops early where they hold very many files. */
   checkNearest(folders: number, entries: number): void {
     for (const folder of this.#folders.keys()) {
-      if (folders-- <= 0 || (entries -= this.#visit(folder)) <= 0) return;
+      if (folders-- <= 0 || (entries -= this.#visit(folder, entries)) <= 0) return;
     }
   }
 
-  /** Gives the number of entries that it read. */
-  #visit(folder: string): number {
+  /** Gives the number of entries that it read. A folder with more than `most` is listed again later. */
+  #visit(folder: string, most = Infinity): number {
     const changed = probe(() => Deno.statSync(folder).mtime?.getTime());
     if (changed === undefined || changed === this.#folders.get(folder)) return 0;
+    const entries = probe(() => Iterator.from(Deno.readDirSync(folder)).take(most).toArray()) ?? [];
     // A second change within the clock's resolution would go unseen.
-    this.#folders.set(folder, Date.now() - changed > 50 ? changed : undefined);
-    const entries = probe(() => [...Deno.readDirSync(folder)]) ?? [];
+    const isSettled = entries.length < most && Date.now() - changed > 50;
+    this.#folders.set(folder, isSettled ? changed : undefined);
     for (const { name, isDirectory } of entries) {
       const path = `${folder}/${name}`;
       if (!isDirectory) {

@@ -21,7 +21,8 @@ Deno.test("secret files are known as people save them, and examples and source a
   );
   const other = words(`.env.example .env.local.sample example.env .env.dist src/env.ts .env.d.ts go.env id_rsa.pub env
     secrets.py docs/secrets.md credentials.yml.enc chart/templates/secret.yaml .github/workflows/secrets.yml .bashrc
-    secrets/Makefile tokens.json config.json locales/en/credentials.json src/secrets/mod.ts`);
+    secrets/Makefile tokens.json config.json locales/en/credentials.json src/secrets/mod.ts
+    docs/topics/auth/passwords.txt tests/fixtures/quoted.env`);
   assert.deepEqual(secret.filter((path) => !isSecretFile(path)), []);
   assert.deepEqual(other.filter(isSecretFile), []);
 });

@@ -129,3 +129,20 @@ scenario("a .env that is a pipe is never opened", async (s) => {
   s.write({ "a.txt": "a" });
   assert.deepEqual(await s.calls([["read", { path: "a.txt" }]]), ["1\ta"]);
 });
+
+scenario("a secret file that is written back with its masks keeps its values", async (s) => {
+  project(s);
+  const content = `MAILGUN=${MASK}\nPORT=4000\nNODE_ENV=${MASK}\nNEW=1\nDEBUG=${MASK}\n`;
+  await s.calls([["read", { path: ".env" }], ["write", { path: ".env", content }]]);
+  assert.equal(s.read(".env"), `MAILGUN=${MAIL}\nPORT=4000\nNODE_ENV=development\nNEW=1\nDEBUG=true\n`);
+});
+
+scenario("a check's command and output are masked", async (s) => {
+  project(s);
+  s.settings({ check: `GH=${TOKEN} sh check.sh` });
+  s.write({ "check.sh": `grep -q broken app.js || exit 0; . ./.env; echo "refused $MAILGUN"; exit 1` });
+  s.serve([call("edit", { path: "app.js", old: "listen", new: "broken" }), say("Done.")]);
+  await s.turn("Rename the call");
+  assert.ok(JSON.stringify(s.server.requests.at(-1)!.body).includes(`refused ${MASK}`));
+  assertNoLeak(s);
+});

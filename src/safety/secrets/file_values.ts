@@ -20,9 +20,9 @@ const JSON_PART = /"((?:[^"\\]|\\.)*)(?:("\s*:)|")?|-?\d[\d.]*/g;
 /** Nothing but punctuation, or another variable. */
 const NO_VALUE = /^(?:[\s{}[\]|>,"'+-]*|\$\{\w+\}|\$[A-Z_]+)$/;
 const PASSWORDS = {
-  pgpass: /^(?:(?:[^:\\\n]|\\.)*:){4}(.+)/dgm,
+  pgpass: /^(?:(?:[^:\\\r\n]|\\.)*:){4}(.+)/dgm,
   netrc: /(?<!\S)(login|password|account)\s+(?:"([^"\n]*)"|(\S+))/dg,
-  htpasswd: /^[^:\n]+:(.+)/dgm,
+  htpasswd: /^[^:\r\n]+:(.+)/dgm,
 };
 
 /** Every value in the text of a secret file, or in some whole lines of it. */

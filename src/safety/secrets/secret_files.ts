@@ -8,9 +8,12 @@ const COPY = /(?:[._-](?:bak|backup|old|orig|save|swp|tmp|copy|\d+)| copy(?: \d+
 /** Programs, manuals and encrypted files that are merely named after secrets. */
 const OTHER_KIND =
   /\.(?:[cm]?[jt]sx?|py[ci]?|rb|go|rs|java|kt|cs|php|exs?|[ch]|cpp|swift|lua|vue|md|rst|html|pub|enc|gpg|age|vault|lock)$/;
-/** Helm templates, CI workflows, translations, and the scaffolding of a `secrets` folder. */
-const OTHER_PURPOSE =
-  /(?:^|\/)(?:(?:templates|workflows|locales?|i18n|lang)\/(?:[^/]+\/)?[^/]+\.(?:ya?ml|json)|readme(?:\.txt)?|license|makefile|dockerfile|build)$/;
+/** Test data, manuals, Helm templates, CI workflows, translations, and the scaffolding of a `secrets` folder. */
+const OTHER_PURPOSE = [
+  /(?:^|\/)(?:(?:__)?fixtures(?:__)?|testdata)\/|(?:^|\/)docs?\/.*passwords?\.txt$/,
+  /(?:^|\/)(?:templates|workflows|locales?|i18n|lang)\/(?:[^/]+\/)?[^/]+\.(?:ya?ml|json)$/,
+  /\/(?:readme(?:\.txt)?|license|makefile|dockerfile|build)$/,
+];
 
 /** Matched against the path in lower case, from the start of a name to the end. The first match decides. */
 const FORMATS: readonly (readonly [SecretFormat, RegExp])[] = ([
@@ -53,7 +56,7 @@ export function secretFormatOf(path: string): SecretFormat | undefined {
   const original = path.toLowerCase().replaceAll("\\", "/").replace(COPY, "");
   const name = original.slice(original.lastIndexOf("/") + 1);
   const format = FORMATS.find(([, pattern]) => pattern.test(original))?.[0];
-  if (!format || OTHER_KIND.test(name) || OTHER_PURPOSE.test(original)) return undefined;
+  if (!format || OTHER_KIND.test(name) || OTHER_PURPOSE.some((other) => other.test(original))) return undefined;
   // gcloud's application_default_credentials.json is real.
   return EXAMPLE.test(name.replace("_default_", "_")) ? undefined : format;
 }

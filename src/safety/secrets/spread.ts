@@ -24,7 +24,7 @@ const COMMON_VALUE =
   /^(?:\d{1,5}|dev(?:elopment)?|prod(?:uction)?|staging|local|debug|info|warn(?:ing)?|error|utf-?8|0\.0\.0\.0|(?:\w+:\/\/)?(?:localhost|127\.0\.0\.1)(?::\d+)?\/?)$/i;
 /** Words and numbers with separators between them: a host, a path, a list, a model's name. */
 const WORDY = /^(?:\p{L}+|[\p{L}\d]*(?:[ _.,:/@*+-][\p{L}\d]*)+)$/u;
-const PASSPHRASE = /^(?=.{16})[a-z]{3,}\d?(?:[ -][a-z]{3,}\d?){2,}$/i;
+const PASSPHRASE = /^(?=.{16})[a-z]{3,}\d?(?:[ -][a-z]{3,}\d?){2,}$/;
 
 /** `published` are words that the project shows anyway, such as its name and the values of its example file. */
 export function spreadOf(text: string, format: SecretFormat, published: readonly string[]): Spread {
@@ -82,6 +82,7 @@ function isPassword(value: string): boolean {
 function isUnusual(name: string, value: string): boolean {
   if (value.length < SHORTEST_UNNAMED || !isPassword(value)) return false;
   if (/^\d+$/.test(value)) return !value.endsWith("000");
+  if (/\s/.test(value)) return PASSPHRASE.test(value);
   const isKey = /(?:key|salt)$/i.test(name) && kindOfName(name) !== undefined && !/^\p{L}+$/u.test(value);
   return isKey || !WORDY.test(value) || PASSPHRASE.test(value) || /[a-z]{3}\d{3}|[a-z]\d+[a-z]+\d/i.test(value);
 }

@@ -3,7 +3,10 @@ import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../protocol/text.ts";
 import type { View } from "../../protocol/views.ts";
 import { type Scrub, scrubberFor, scrubberOfFile } from "../../safety/scrubber.ts";
+import { unmask } from "../../safety/secrets/hidden_parts.ts";
 import { refuseWrittenMask } from "../../safety/secrets/mask_guard.ts";
+import { firstMask } from "../../safety/secrets/masks.ts";
+import { isSecretFile } from "../../safety/secrets/secret_files.ts";
 import type { PreparedCall, ToolOutput } from "../tool.ts";
 import { LARGEST_WRITTEN } from "./fingerprints.ts";
 import { attempt, binaryKind, statFile } from "./inspect.ts";
@@ -49,7 +52,9 @@ export function rewriteFile(
     const marked = before?.startsWith(BOM) ?? false;
     const old = marked ? before?.slice(1) : before;
     const { text: masked, report } = rewrite(old, scrub);
-    const text = aids.fillIn?.(masked) ?? masked;
+    // The model sees nothing but masks in a secret file, so it may write that back with them.
+    const restored = old && isSecretFile(path) && firstMask(masked) && unmask(masked, old, scrub, true) || masked;
+    const text = aids.fillIn?.(restored) ?? restored;
     refuseWrittenMask(shown, old ?? "", text, scrub);
     if (!text.isWellFormed()) throw new KolkError("The text holds half of a Unicode character. Send it again, whole.");
     return { before, after: marked && !text.startsWith(BOM) ? BOM + text : text, report };

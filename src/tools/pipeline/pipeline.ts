@@ -131,7 +131,9 @@ export class Pipeline {
 
   /** A call that kolk makes itself, which needs no repair and counts against no quota. */
   ownCall(name: string, args: Arguments): RepairedCall {
-    return { name, args, own: true, stored: { id: newCallId(), name, args } };
+    // A check from the settings may have a token in its command.
+    const shown = name === "bash" ? scrubStrings(args, this.parts.scrub) : args;
+    return { name, args, own: true, stored: { id: newCallId(), name, args: shown } };
   }
 
   /** Never throws: whatever goes wrong is the call's result. */
@@ -141,8 +143,7 @@ export class Pipeline {
     const call = { id: stored.id, name, args };
     const started = performance.now();
     const scrub = secrets?.beforeCall(call, locator.workspace.cwd) ?? this.parts.scrub;
-    // kolk's own call may be a check from the settings, with a token in it.
-    const shown = own ? scrubStrings(call, scrub) : call;
+    const shown = own ? stored : call;
     emit("tool.requested", { ...shown, summary: summarise(shown) });
 
     const ending: Ending = problem
