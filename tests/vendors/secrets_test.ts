@@ -17,7 +17,7 @@ function project(s: Scratch) {
     "ca.pem": "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n",
   });
   s.write({ ".env": `DB_PASSWORD=${PASSWORD}\n`, ".env.example": "A=b\n", "api/master.key": noise(32, 6) });
-  s.write({ "../vault/vars": `TOKEN=${noise(20, 7)}\n` });
+  s.write({ "../other/.env": `A=${PASSWORD}\n`, "../vault/vars": `TOKEN=${noise(20, 7)}\n` });
   Deno.symlinkSync(s.path(".env"), s.path("config"));
   Deno.symlinkSync(s.path("../vault/vars"), s.path("api/.env.local"));
 }
@@ -41,7 +41,8 @@ const SHOWING: Call[] = [
   ["Grep", { pattern: "PASSWORD", glob: "!.env *" }],
   ...["cat .env", "cat .e*", "head < config", "cd api && base64 master.key", "grep -r PASSWORD .", "cp .env x"]
     .map(bash),
-  ...[". ./.env; env", `python3 -c "print(open('.env').read())"`, "find . -type f -exec cat {} +"].map(bash),
+  ...["cat ../other/.env", ". ./.env; env", `python3 -c "print(open('.env').read())"`, "find . -type f -exec cat {} +"]
+    .map(bash),
 ];
 
 const HARMLESS: Call[] = [
@@ -91,9 +92,9 @@ scenario("claude cannot write a mask back in place of a value", async (s) => {
 
 scenario("codex's sandbox is told to deny the secret files, at every tier", async (s) => {
   project(s);
-  s.write({ "../home/.ssh/id_ed25519": noise(64, 8) });
+  s.write({ "../home/.ssh/id_ed25519": noise(64, 8), "tests/certs/server.key": noise(64, 9) });
   const codex = new StandIn(s, "codex", { turns: Array(4).fill(codexSays("Hi")) });
-  const opened = ["read(.env*)", "read(api/.env*)", "read(**/*.key)"].flatMap((rule) => ["--allow", rule]);
+  const opened = ["read(.env*)", "read(api/.env*)", "read(api/*.key)"].flatMap((rule) => ["--allow", rule]);
   for (const flags of [[], ["-P", "auto-approve"], AUTO, [...AUTO, ...opened]]) {
     const { stderr } = await s.kolk("-m", codex.model, ...flags, "-p", "Go");
     assert.equal(/codex and its commands cannot read .*\.env/.test(stderr), !flags.includes("--allow"), stderr);
