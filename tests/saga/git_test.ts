@@ -2,15 +2,10 @@ import assert from "node:assert/strict";
 import { confined } from "../sandbox/support.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
-import { bash, chapter, CHECK, FILES, outcomes, project, status, subjects, write } from "./support.ts";
+import { bash, chapter, CHECK, FILES, hook, outcomes, project, status, subjects, write } from "./support.ts";
 
 const edit = (path: string, old: string, text: string) => call("edit", { path, old, new: text });
 const committed = (s: Scratch) => s.git("show", "--format=", "--name-status", "--no-renames", "HEAD");
-
-function hook(s: Scratch, body: string) {
-  s.write({ ".git/hooks/pre-commit": `#!/bin/sh\n${body}\n` });
-  Deno.chmodSync(s.path(".git/hooks/pre-commit"), 0o755);
-}
 
 scenario("staged, unstaged and meanwhile saved work stays the user's, also in the chapter's file", async (s) => {
   project(s, { "a.txt": "1\n2\n3\n4\n5\n", "other.txt": "old\n" });

@@ -15,6 +15,11 @@ export function project(s: Scratch, files: Record<string, string> = {}, settings
   s.settings({ check: CHECK, ...settings });
 }
 
+export function hook(s: Scratch, body: string, name = "pre-commit") {
+  s.write({ [`.git/hooks/${name}`]: `#!/bin/sh\n${body}\n` });
+  Deno.chmodSync(s.path(`.git/hooks/${name}`), 0o755);
+}
+
 export const isPlanning = ({ body }: Seen): boolean => body.messages[0].content === PLANNER;
 
 /** The planner's replies, and those of the chapter. A function runs while the model is "thinking". */

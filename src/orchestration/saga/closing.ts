@@ -2,11 +2,13 @@ import type { Turn, TurnEnd } from "../../agent/runner.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
 import { ChapterRecord } from "./chapter_record.ts";
-import { Committer } from "./commit.ts";
+import { type CommitOrder, Committer } from "./commit.ts";
+import type { CommitCheck } from "./commit_check.ts";
 import type { Entry } from "./document.ts";
 import type { SagaParts } from "./parts.ts";
 import type { Chapter } from "./progress.ts";
 import type { Repository } from "./repository.ts";
+import type { Work } from "./staging.ts";
 
 /** What became of a chapter. */
 export interface Closed extends Pick<Entry, "outcome" | "detail"> {
@@ -31,21 +33,22 @@ export class Closing {
   }
 
   /** For a green chapter. Its work is never thrown away, whatever becomes of the commit. */
-  async commit(byProducts: readonly string[]): Promise<Closed> {
-    const { turn, parts, repository, record, number } = this;
-    const { changes, lost } = record.effects;
+  async commit(byProducts: () => string[], check: CommitCheck, journal: CommitOrder["journal"]): Promise<Closed> {
+    const { turn, parts, repository, record, number, chapter: { title } } = this;
     const timeline = await parts.timeline();
-    const work = { changes, byProducts, content: (id: string): Uint8Array => timeline.contents.get(id) };
-    const made = lost
+    const content = (id: string): Iterable<Uint8Array> => timeline.contents.read(id);
+    const work = (): Work => ({ changes: record.effects.changes, byProducts: byProducts(), content });
+    const made = record.effects.lost
       ? UNRECORDED
-      : await new Committer(turn, parts, repository).commit(work, this.chapter.title, number).catch(messageOf);
+      : await new Committer(turn, parts, repository).commit({ title, number, work, check, journal }).catch(messageOf);
     const commits = await record.noteCommits(repository);
-    const files = listed(record.files.filter((path) => !byProducts.includes(path)));
-    if (typeof made !== "string" && commits.length) {
-      const report = `Chapter ${number} is green and committed: ${commits.at(-1)}`;
-      return { status: "ok", outcome: "committed", detail: made.length ? listed(made) : files, report };
+    if (typeof made === "object") {
+      const report = [`Chapter ${number} is green and committed: ${commits.at(-1)}`, ...made.notes].join("\n");
+      return { status: "ok", outcome: "committed", detail: listed(made.paths), report };
     }
-    const why = typeof made === "string" ? made : "It changed nothing that git would take.";
+    const incidental = new Set(byProducts());
+    const files = listed(record.files.filter((path) => !incidental.has(path)));
+    const why = made ?? "It changed nothing that git would take.";
     const report = `Chapter ${number} is green, but not committed. ${why} Its changes are still in ${files}: ` +
       "commit them yourself, or take them back with /undo.";
     return { status: "failed", outcome: "uncommitted", detail: files, report };

@@ -1,18 +1,42 @@
 import { CallRunner } from "../../agent/call_runner.ts";
 import type { Turn, TurnEnd } from "../../agent/runner.ts";
-import { probe } from "../../platform/probe.ts";
+import { join } from "../../platform/paths.ts";
+import { namesIn, probe } from "../../platform/probe.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Person } from "../../protocol/person.ts";
 import { oneLine, printable, quoteWord } from "../../protocol/text.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Verdict } from "../../safety/policy.ts";
+import type { CommitCheck } from "./commit_check.ts";
 import type { SagaParts } from "./parts.ts";
+import type { PendingCommit } from "./progress.ts";
 import type { Repository } from "./repository.ts";
 import { Staging, type Work } from "./staging.ts";
 
 const OUTPUT_BYTES = 4000;
 const SUBJECT_LENGTH = 72;
 const PLAIN_TITLE = "Advance the saga";
+const SCRATCH = "kolk-saga-";
+
+export interface CommitOrder {
+  title: string;
+  number: number;
+  /** As it is now: the check and git's hooks add to it. */
+  work(): Work;
+  check: CommitCheck;
+  journal(pending: PendingCommit | undefined): void;
+}
+
+export interface Committed {
+  paths: string[];
+  /** Sentences for the report. */
+  notes: string[];
+}
+
+type Verification = { check: CommitCheck; work(): Omit<Work, "content"> };
+type Made = NonNullable<Awaited<ReturnType<Repository["childOf"]>>>;
+
+class Rejected extends KolkError {}
 
 /** Commits a chapter by a `bash` call of kolk's own, so that rules, tier, hooks and the sandbox all apply. */
 export class Committer {
@@ -35,32 +59,98 @@ export class Committer {
     return { status: "needs_approval", result: "", reason };
   }
 
-  /** Gives the paths that it has committed, which may be none. It throws with why there is no commit. */
-  async commit(work: Work, title: string, number: number): Promise<string[]> {
-    const { repository, turn, parts: { pipeline } } = this;
-    const scratch = Deno.makeTempDirSync({ dir: await repository.folder(), prefix: "kolk-saga-" });
-    try {
-      const staging = new Staging(repository, work, scratch);
-      let paths = await this.#stage(staging);
-      if (!paths.length) return paths;
-      // An index from before the question would revert whatever the user commits while it is open.
-      const person = turn.person && afterYes(turn.person, async () => void (paths = await this.#stage(staging)));
-      const command = await this.#commandFor(title, number);
-      const setting = { person, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
-      const { status, message } = await new CallRunner(turn, pipeline).runUnseen("bash", { command }, setting);
-      // An interrupt can come after the commit is made.
-      if (status === "refused" || await repository.head() === staging.head) {
-        const words = oneLine(message.text.slice(-400), 400);
-        throw new KolkError(status === "refused" ? "The commit was not allowed." : `The commit failed: ${words}`);
+  /** Undefined where there is nothing to commit. It throws with why there is no commit. */
+  commit(order: CommitOrder): Promise<Committed | undefined> {
+    return this.#withStaging(async (staging) => {
+      const before = order.work().changes.length;
+      try {
+        return await this.#attempt(staging, order);
+      } catch (error) {
+        // A hook that fixes files and then refuses wants to be given the fixed ones.
+        if (!(error instanceof Rejected) || order.work().changes.length === before) throw error;
+        await order.check.recheck();
+        return await this.#attempt(staging, order);
       }
-      await staging.catchUp().catch((error) => {
-        const remedy = `git reset -- ${paths.map((path) => quoteWord(`:/${path}`)).join(" ")}`;
-        turn.emit("warning", { message: `Your index lags behind the commit: ${messageOf(error)} Then run: ${remedy}` });
-      });
-      return paths;
-    } finally {
-      probe(() => Deno.removeSync(scratch, { recursive: true }));
+    });
+  }
+
+  /** After a crash: finishes a commit that was made. Undefined if there is none. It throws as `commit` does. */
+  recover(pending: PendingCommit, order: { number: number } & Verification): Promise<Committed | undefined> {
+    return this.#withStaging(async (staging) => {
+      const made = await this.#find(pending, order.number);
+      return made && await this.#finish(staging, pending, made, order, []);
+    });
+  }
+
+  async #attempt(staging: Staging, order: CommitOrder): Promise<Committed | undefined> {
+    const { repository, turn, parts: { pipeline } } = this;
+    let pending: PendingCommit | undefined;
+    let notes: string[] = [];
+    const stage = async (): Promise<void> => {
+      const obstacle = await repository.obstacle();
+      if (obstacle) throw new KolkError(obstacle);
+      const [earlier, staged] = [pending, await staging.prepare(order.work())];
+      if (staged && staged.tree !== earlier?.tree) notes = await order.check.verify(staging.index, order.work());
+      order.journal(pending = staged);
+    };
+    await stage();
+    if (!pending) return undefined;
+    // An index from before the question would revert whatever the user commits while it is open.
+    const person = turn.person && afterYes(turn.person, stage);
+    // So would one from before the check.
+    while (pending && pending.parent !== await repository.head()) await stage();
+    const command = await this.#commandFor(order.title, order.number);
+    const setting = { person, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
+    const { status, message } = await new CallRunner(turn, pipeline).runUnseen("bash", { command }, setting);
+    if (status === "refused") throw new KolkError("The commit was not allowed.");
+    if (!pending) return undefined;
+    // An interrupt can come after the commit is made.
+    const made = status === "ok" ? await repository.childOf(pending.parent) : await this.#find(pending, order.number);
+    if (!made) throw new Rejected(`The commit failed: ${oneLine(message.text.slice(-400), 400)}`);
+    return await this.#finish(staging, pending, made, order, notes);
+  }
+
+  async #find({ parent, tree }: PendingCommit, number: number): Promise<Made | undefined> {
+    const child = await this.repository.childOf(parent);
+    return child?.tree === tree || child?.message.includes(bodyOf(number)) ? child : undefined;
+  }
+
+  /** A commit that a git hook has changed stays only if it passes the check too. */
+  async #finish(
+    staging: Staging,
+    pending: PendingCommit,
+    made: Made,
+    { check, work }: Verification,
+    notes: string[],
+  ): Promise<Committed> {
+    const { repository, turn } = this;
+    try {
+      if (made.tree !== pending.tree) {
+        await check.recheck();
+        await staging.load(made.id);
+        notes = await check.verify(staging.index, work());
+      }
+    } catch (error) {
+      const why = turn.signal.aborted ? "A git hook changed it, and it was not checked again." : messageOf(error);
+      if (await repository.retract(made.id, pending.parent)) throw new KolkError(why);
+      await staging.catchUp(pending);
+      throw new KolkError(`${why} The commit ${made.id.slice(0, 7)} stays, since later ones build on it.`);
     }
+    const paths = await repository.changedBy(made.id);
+    await staging.catchUp(pending).catch((error) => {
+      const remedy = `git reset -- ${paths.map((path) => quoteWord(`:/${path}`)).join(" ")}`;
+      turn.emit("warning", { message: `Your index lags behind the commit: ${messageOf(error)} Then run: ${remedy}` });
+    });
+    return { paths, notes };
+  }
+
+  async #withStaging<T>(work: (staging: Staging) => Promise<T>): Promise<T> {
+    const dir = await this.repository.folder();
+    // Only one saga runs in a project, so any other such folder is what a crash has left.
+    const sweep = (): void =>
+      namesIn(dir).filter((name) => name.startsWith(SCRATCH))
+        .forEach((name) => probe(() => Deno.removeSync(join(dir, name), { recursive: true })));
+    return await work(new Staging(this.repository, Deno.makeTempDirSync({ dir, prefix: SCRATCH }))).finally(sweep);
   }
 
   /** A title may hold a secret, or a word that the floor or a rule takes amiss. */
@@ -74,18 +164,16 @@ export class Committer {
   #judge(command: string): Promise<Verdict> {
     return judge("bash", { kind: "command", command }, this.parts.policy());
   }
-
-  async #stage(staging: Staging): Promise<string[]> {
-    const obstacle = await this.repository.obstacle();
-    if (obstacle) throw new KolkError(obstacle);
-    return await staging.prepare();
-  }
 }
 
 function commandFor(title: string, number: number): string {
   // The shell would take a leading tilde for the home folder.
   const subject = quoteWord(oneLine(printable(title), SUBJECT_LENGTH).replace(/^~/, " ~"));
-  return `git commit --quiet -m ${subject} -m 'Saga chapter ${number}.'`;
+  return `git commit --quiet -m ${subject} -m '${bodyOf(number)}'`;
+}
+
+function bodyOf(number: number): string {
+  return `Saga chapter ${number}.`;
 }
 
 function afterYes(person: Person, work: () => Promise<void>): Person {

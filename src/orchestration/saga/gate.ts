@@ -11,6 +11,8 @@ import type { SagaParts } from "./parts.ts";
 export interface Verdict extends CheckReceipt {
   /** The part of a red check's output that says what fails. */
   failure: string;
+  /** Why there is no verdict: a program that the check needs is missing. */
+  cannotStart?: boolean;
 }
 
 const FAILURE_BYTES = 1200;
@@ -47,6 +49,11 @@ export class Gate {
     this.#running = undefined;
   }
 
+  /** For a run on other files than the last one saw. */
+  forget(): void {
+    this.#last = undefined;
+  }
+
   /** Runs the check, unless nothing has happened since its last run. The turn's events must reach `hear`. */
   async judge(turn: Turn, check: ProjectCheck): Promise<Verdict> {
     const { pipeline, check: setup } = this.parts;
@@ -60,7 +67,13 @@ export class Gate {
     const { text, exitCode = 0 } = this.#output;
     if (receipt.state !== "red") return { ...receipt, failure: "" };
     return CANNOT_START.includes(exitCode)
-      ? { ...receipt, state: "unverified", note: "a program that it needs cannot be started", failure: "" }
+      ? {
+        ...receipt,
+        state: "unverified",
+        note: "a program that it needs cannot be started",
+        failure: "",
+        cannotStart: true,
+      }
       : { ...receipt, failure: failingPart(text, FAILURE_BYTES) };
   }
 

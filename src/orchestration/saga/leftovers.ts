@@ -1,12 +1,15 @@
 import type { Turn } from "../../agent/runner.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import { listed, oneLine } from "../../protocol/text.ts";
-import { keepPause, pauseOf } from "../../store/pauses.ts";
 import { filesIn, net } from "../../store/snapshots/change.ts";
 import { accountOf, takenBack } from "./chapter_record.ts";
+import { Committer } from "./commit.ts";
+import type { CommitCheck } from "./commit_check.ts";
 import type { Entry } from "./document.ts";
 import type { SagaParts } from "./parts.ts";
-import { keepOpen, type OpenChapter } from "./progress.ts";
+import type { OpenChapter } from "./progress.ts";
 import type { Repository } from "./repository.ts";
+import type { Work } from "./staging.ts";
 
 const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
 
@@ -15,13 +18,25 @@ const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
  * Its untested changes would otherwise pass for the user's. What has been committed since is the user's.
  */
 export async function endOpenChapter(
-  { session, turn: owner, cost, chapter: { title, mark } }: OpenChapter,
+  { session, turn: owner, cost, chapter: { title, mark, commit, number = 0 } }: OpenChapter,
   turn: Turn,
   parts: SagaParts,
   repository: Repository,
+  check: CommitCheck,
 ): Promise<Entry> {
   const { store } = parts;
   const all = store.changes.of(owner);
+  const work = (): Omit<Work, "content"> => ({ changes: all.changes.slice(mark), byProducts: [] });
+  const made = commit && await new Committer(turn, parts, repository).recover(commit, { number, check, work })
+    .catch((error) => {
+      turn.signal.throwIfAborted();
+      turn.emit("warning", { message: `The last chapter's commit does not stand. ${messageOf(error)}` });
+    });
+  if (made) {
+    turn.emit("notice", { message: `The chapter "${oneLine(title, 80)}" was committed before kolk ended.` });
+    return { outcome: "committed", title, cost, detail: listed(made.paths) };
+  }
+
   const uncommitted = await repository.uncommitted();
   const files = filesIn(net(all.changes.slice(mark))).filter((path) => uncommitted.has(path));
   const isLeft = (path: string): boolean => files.some((file) => file === path || file.startsWith(`${path}/`));
@@ -37,7 +52,5 @@ export async function endOpenChapter(
     if (paths.length && session === parts.session) turn.history.tell(takenBack(paths));
     if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
   }
-  keepOpen(store.facts, session, undefined);
-  if (pauseOf(store, session)?.turn === owner) keepPause(store, session, undefined);
   return { outcome: "interrupted", title, cost, detail: "It was never finished." };
 }

@@ -2,6 +2,16 @@ import * as z from "zod/mini";
 import type { SessionFacts } from "../../store/documents.ts";
 import type { Store } from "../../store/store.ts";
 
+const blob = z.optional(z.object({ mode: z.string(), id: z.string() }));
+
+const pendingCommit = z.object({
+  parent: z.string(),
+  /** What the check has passed on. */
+  tree: z.string(),
+  /** For files in which the user has staged work: that work on top of the chapter's. */
+  restaged: z.array(z.object({ path: z.string(), from: blob, to: blob })),
+});
+
 const chapter = z.object({
   title: z.string(),
   /** The open box in SAGA.md that it stands for. */
@@ -15,6 +25,10 @@ const chapter = z.object({
   /** The commit that it started from. */
   head: z.string(),
   isBegun: z.boolean(),
+  /** Its place in the log, which shows after a crash whether it has its line. */
+  number: z.optional(z.int()),
+  /** On record before `git commit` starts, so that the next wake can finish what a crash cut short. */
+  commit: z.optional(pendingCommit),
 });
 
 const progress = z.object({
@@ -32,6 +46,7 @@ const progress = z.object({
 
 const open = z.object({ turn: z.string(), cost: z.number(), chapter });
 
+export type PendingCommit = z.infer<typeof pendingCommit>;
 export type Chapter = z.infer<typeof chapter>;
 /** How far a wake has come, so that it can go on after a limit, also in another process. */
 export type Progress = z.infer<typeof progress>;

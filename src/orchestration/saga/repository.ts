@@ -14,6 +14,8 @@ export interface Blob {
 export interface GitRun {
   /** In place of the user's. */
   index?: string;
+  /** In place of the project's. */
+  workTree?: string;
   /** Files, since git's data need not be text. */
   from?: string;
   to?: string;
@@ -27,11 +29,19 @@ const UNFINISHED: Readonly<Record<string, string>> = {
   "rebase-apply": "rebase",
 };
 const REDIRECTED = 'from=$1 to=$2; shift 2; [ -z "$to" ] || exec >"$to"; exec git "$@" <"$from"';
+/** Storing a large file or checking out a large project takes a while. */
+const LIMIT_MS = 300_000;
 const PLAIN = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"];
 
 /** The user's repository. git runs filters that a command could have set up, so it is confined as commands are. */
 export class Repository {
+  #folder: string | undefined;
+
   constructor(private readonly shell: Shell, private readonly places: Pick<Places, "root" | "home">) {}
+
+  get root(): string {
+    return this.places.root;
+  }
 
   /** Why kolk should not commit here, and what to do about it. */
   async obstacle(): Promise<string | undefined> {
@@ -63,7 +73,7 @@ export class Repository {
   }
 
   async folder(): Promise<string> {
-    return (await this.run(["rev-parse", "--absolute-git-dir"])).trimEnd();
+    return this.#folder ??= (await this.run(["rev-parse", "--absolute-git-dir"])).trimEnd();
   }
 
   /** Each as its short id and subject, the oldest first. */
@@ -72,17 +82,50 @@ export class Repository {
     return log?.split("\n").filter(Boolean) ?? [];
   }
 
+  /** The commit that follows `parent` on this branch. */
+  async childOf(parent: string): Promise<{ id: string; tree: string; message: string } | undefined> {
+    const line = await this.#ask(["rev-list", "--first-parent", "--parents", "--reverse", `${parent}..HEAD`, "--"]);
+    const [id, first] = line?.split(/\s/) ?? [];
+    if (!id || first !== parent) return undefined;
+    const text = await this.run(["cat-file", "commit", id]);
+    return { id, tree: /^tree (\w+)/.exec(text)?.[1] ?? "", message: text.slice(text.indexOf("\n\n")) };
+  }
+
+  changedBy(commit: string): Promise<string[]> {
+    return this.#paths(["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit]);
+  }
+
+  /** Takes the newest commit off the branch, and touches no file. False if another has come after it. */
+  async retract(commit: string, parent: string): Promise<boolean> {
+    return await this.#ask(["update-ref", "-m", "saga: retract", "HEAD", parent, commit]) !== undefined;
+  }
+
   async filesOf(commit: string): Promise<Map<string, Blob>> {
     return blobsIn(await this.run(["ls-tree", "-r", "-z", commit]), /^(\d+) \w+ (\w+)\t(.+)$/s);
   }
 
-  async staged(): Promise<Map<string, Blob>> {
-    return blobsIn(await this.run(["ls-files", "-z", "--stage"]), /^(\d+) (\w+) \d\t(.+)$/s);
+  async staged(index?: string): Promise<Map<string, Blob>> {
+    return blobsIn(await this.run(["ls-files", "-z", "--stage"], { index }), /^(\d+) (\w+) \d\t(.+)$/s);
   }
 
   /** Those that `git add` would take. */
-  async untracked(): Promise<Set<string>> {
-    return new Set((await this.run(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0"));
+  async untracked(index?: string): Promise<Set<string>> {
+    return new Set(await this.#paths(["ls-files", "-z", "--others", "--exclude-standard"], index));
+  }
+
+  /** A folder that is ignored as a whole stands for all that is in it. */
+  async ignored(index: string): Promise<string[]> {
+    const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    const paths = await this.#paths(args, index);
+    // git also lists a folder that merely holds nothing but ignored files, and then those.
+    return paths.filter((path, at) => !(path.endsWith("/") && paths[at + 1]?.startsWith(path)))
+      .map((path) => path.replace(/\/$/, ""));
+  }
+
+  /** Where the working tree is not as an index has it, ignored files aside. */
+  async differingFrom(index: string): Promise<string[]> {
+    const changed = await this.#paths(["diff", "--name-only", "-z", "--ignore-submodules"], index);
+    return [...changed, ...await this.untracked(index)].map((path) => path.replace(/\/$/, ""));
   }
 
   /** The files that differ from the last commit, new ones too. */
@@ -100,10 +143,19 @@ export class Repository {
     throw new KolkError(`'git ${args[0]}' failed or took too long. See whether 'git status' works.`);
   }
 
-  #ask(args: string[], { index, from = "/dev/null", to = "" }: GitRun = {}): Promise<string | undefined> {
-    const { shell, places: { root } } = this;
-    const env = { ...shell.env, ...index && { GIT_INDEX_FILE: index } };
-    return shell.capture(findSh(env), ["-c", REDIRECTED, "sh", from, to, ...PLAIN, ...args], { cwd: root, env });
+  async #paths(args: string[], index?: string): Promise<string[]> {
+    return (await this.run(args, { index })).split("\0").filter(Boolean);
+  }
+
+  async #ask(
+    args: string[],
+    { index, workTree, from = "/dev/null", to = "" }: GitRun = {},
+  ): Promise<string | undefined> {
+    const { shell, root } = this;
+    const elsewhere = workTree && { GIT_DIR: await this.folder(), GIT_WORK_TREE: workTree };
+    const env = { ...shell.env, ...index && { GIT_INDEX_FILE: index }, ...elsewhere };
+    const options = { cwd: workTree ?? root, env, signal: AbortSignal.timeout(LIMIT_MS) };
+    return await shell.capture(findSh(env), ["-c", REDIRECTED, "sh", from, to, ...PLAIN, ...args], options);
   }
 }
 

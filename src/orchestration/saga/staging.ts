@@ -1,9 +1,12 @@
 import { Buffer } from "node:buffer";
 import { join } from "../../platform/paths.ts";
+import { probe } from "../../platform/probe.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../protocol/text.ts";
-import { type Change, idOf, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
+import { type Change, idOf, isOfFile, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
+import { BlobBatch, type Content } from "./blob_batch.ts";
 import { transplant } from "./line_merge.ts";
+import type { PendingCommit } from "./progress.ts";
 import { type Blob, isSameBlob, type Repository } from "./repository.ts";
 
 /** What a chapter did to files. */
@@ -12,11 +15,19 @@ export interface Work {
   changes: readonly Change[];
   /** Left out unless git tracks them. */
   byProducts: readonly string[];
-  content(id: string): Uint8Array;
+  content(id: string): Iterable<Uint8Array>;
 }
 
-/** Undefined removes the path. */
-type Entries = Map<string, Blob | undefined>;
+/** A blob that a merge has made has its `text` in place of an id. */
+type Draft = Blob & { text?: string };
+type Step = Record<"from" | "to", Blob | undefined>;
+
+interface File {
+  path: string;
+  inHead: Blob | undefined;
+  inIndex: Blob | undefined;
+  runs: Change[];
+}
 
 const LINK = "120000";
 const ENTANGLED = Symbol("entangled");
@@ -24,109 +35,161 @@ const ENTANGLED = Symbol("entangled");
 /** Puts a chapter's changes, and none of the user's, into an index of its own in the `scratch` folder. */
 export class Staging {
   readonly index: string;
-  #head = "";
-  #before = new Map<string, Blob>();
-  /** For files in which the user has staged work: that work on top of the chapter's. */
-  #restaged: Entries = new Map();
+  readonly #blobs: BlobBatch;
 
-  constructor(private readonly repository: Repository, private readonly work: Work, private readonly scratch: string) {
+  constructor(private readonly repository: Repository, scratch: string) {
     this.index = join(scratch, "index");
+    this.#blobs = new BlobBatch(repository, scratch);
   }
 
-  /** The commit that the index was made from. */
-  get head(): string {
-    return this.#head;
-  }
-
-  /** Gives the paths that a commit would change. It throws where the two kinds of work cannot be told apart. */
-  async prepare(): Promise<string[]> {
-    const { repository, work: { changes, byProducts } } = this;
-    this.#head = await repository.head();
-    const [committed, staged, untracked] = await Promise.all([
-      repository.filesOf(this.#head),
-      repository.staged(),
-      repository.untracked(),
-    ]);
-    const entries: Entries = new Map();
+  /** Undefined where a commit would change nothing. It throws where the two kinds of work cannot be told apart. */
+  async prepare(work: Work): Promise<PendingCommit | undefined> {
+    const parent = await this.repository.head();
+    const files = await this.#filesOf(work, parent);
+    const steps = await this.#stepsOf(files, work);
+    const texts = await this.#blobs.read(new Set(files.flatMap((file) => idsToMerge(file, steps.get(file) ?? []))));
     const entangled: string[] = [];
-    this.#before = committed;
-    this.#restaged = new Map();
-    for (const [path, ofPath] of Map.groupBy(changes, ({ path }) => path)) {
-      const isNew = (untracked.has(path) || staged.has(path)) && !byProducts.includes(path);
-      if (!committed.has(path) && !isNew) continue;
-      const [inHead, inIndex] = [committed.get(path), staged.get(path)];
-      const own = await this.#replay(ofPath, inHead);
-      const both = isSameBlob(inHead, inIndex) ? own : await this.#replay(ofPath, inIndex);
-      if (own === ENTANGLED || both === ENTANGLED) entangled.push(path);
-      else if (!isSameBlob(own, inHead)) {
-        entries.set(path, own);
-        if (!isSameBlob(inHead, inIndex)) this.#restaged.set(path, both);
-      }
-    }
+    const results = files.flatMap((file) => {
+      const replayed = (start: Blob | undefined): ReturnType<typeof replay> => replay(steps.get(file), start, texts);
+      const own = replayed(file.inHead);
+      const both = isSameBlob(file.inHead, file.inIndex) ? own : replayed(file.inIndex);
+      if (own !== ENTANGLED && both !== ENTANGLED) return isSameBlob(own, file.inHead) ? [] : [{ ...file, own, both }];
+      entangled.push(file.path);
+      return [];
+    });
     if (entangled.length) {
       throw new KolkError(`Its changes cannot be told apart from your uncommitted work in ${listed(entangled)}.`);
     }
-    await repository.run(["read-tree", this.#head], { index: this.index });
-    await this.#update(entries, this.index);
-    return [...entries.keys()];
+    if (!results.length) return undefined;
+    await this.#storeMerged(results.flatMap(({ own, both }) => [own ?? [], both ?? []].flat()));
+    await this.load(parent);
+    await this.#update(results.map(({ path, own }) => [path, own]), this.index);
+    const tree = (await this.repository.run(["write-tree"], { index: this.index })).trim();
+    const restaged = results.filter(({ inHead, inIndex }) => !isSameBlob(inHead, inIndex))
+      .map(({ path, inIndex, both }) => ({ path, from: inIndex, to: both && { id: both.id, mode: both.mode } }));
+    return { parent, tree, restaged };
   }
 
-  /** After the commit, the user's index would otherwise hold its reversal. A git hook may have added to the commit. */
-  async catchUp(): Promise<void> {
-    const [after, staged] = await Promise.all([this.repository.filesOf("HEAD"), this.repository.staged()]);
-    const plain = [...new Set([...this.#before.keys(), ...after.keys()])].filter((path) =>
-      isSameBlob(this.#before.get(path), staged.get(path)) && !isSameBlob(this.#before.get(path), after.get(path))
+  /** Makes the index that of a commit. It starts as a copy of the user's, so that git need not read every file again. */
+  async load(commit: string): Promise<void> {
+    const users = join(await this.repository.folder(), "index");
+    probe(() => {
+      const { atime, mtime } = Deno.statSync(users);
+      Deno.copyFileSync(users, this.index);
+      // git compares this time with its entries', to find those that it cannot trust.
+      Deno.utimeSync(this.index, atime ?? 0, mtime ?? 0);
+    });
+    await this.repository.run(["read-tree", "--reset", commit], { index: this.index });
+  }
+
+  /**
+   * After the commit, the user's index would otherwise hold its reversal. Only entries that are still as they were
+   * before it change, so this can be repeated after a crash. A git hook may have added to the commit.
+   */
+  async catchUp({ parent, restaged }: PendingCommit): Promise<void> {
+    const { repository } = this;
+    const [before, after, staged] = await Promise.all([
+      repository.filesOf(parent),
+      repository.filesOf("HEAD"),
+      repository.staged(),
+    ]);
+    const plain = [...new Set([...before.keys(), ...after.keys()])]
+      .map((path) => ({ path, from: before.get(path), to: after.get(path) }));
+    const due = [...plain, ...restaged]
+      .filter(({ path, from, to }) => isSameBlob(from, staged.get(path)) && !isSameBlob(from, to));
+    if (due.length) await this.#update(due.map(({ path, to }) => [path, to]));
+  }
+
+  /** Only what `git add` would take, which leaves out ignored files, nested repositories and `.git` itself. */
+  async #filesOf({ changes, byProducts }: Work, head: string): Promise<File[]> {
+    const { repository } = this;
+    const [committed, staged, untracked] = await Promise.all([
+      repository.filesOf(head),
+      repository.staged(),
+      repository.untracked(),
+    ]);
+    const leftOut = new Set(byProducts);
+    return [...Map.groupBy(changes.filter(isOfFile), ({ path }) => path)]
+      .filter(([path]) => committed.has(path) || ((untracked.has(path) || staged.has(path)) && !leftOut.has(path)))
+      .map(([path, all]) => ({
+        path,
+        inHead: committed.get(path),
+        inIndex: staged.get(path),
+        runs: unbrokenRuns(all),
+      }));
+  }
+
+  /** Stores each version as `git add` would. A file with a version that was not saved gets no steps. */
+  async #stepsOf(files: File[], work: Work): Promise<Map<File, Step[]>> {
+    const saved = files.filter(({ runs }) =>
+      runs.every(({ before, after }) => before?.kind !== "unsaved" && after?.kind !== "unsaved")
     );
-    await this.#update(new Map([...plain.map((path) => [path, after.get(path)] as const), ...this.#restaged]));
-  }
-
-  /** Makes one file's changes in another version of it. */
-  async #replay(changes: readonly Change[], start: Blob | undefined): Promise<Blob | undefined | typeof ENTANGLED> {
-    let blob = start;
-    for (const { path, before, after } of unbrokenRuns(changes)) {
-      if (before?.kind === "unsaved" || after?.kind === "unsaved") return ENTANGLED;
-      const [from, to] = [await this.#store(path, before), await this.#store(path, after)];
-      const id = blob?.id === from?.id || blob?.id === to?.id ? to?.id : await this.#merge(from, to, blob);
-      if (id === ENTANGLED) return ENTANGLED;
-      blob = id && to ? { id, mode: blob && from?.mode === to.mode ? blob.mode : to.mode } : undefined;
+    const contents = new Map<string, Content>();
+    for (const { path, inHead, runs } of saved) {
+      for (const version of runs.flatMap(({ before, after }) => [before, after])) {
+        const id = idOf(version);
+        if (!id || id === inHead?.id) continue;
+        contents.set(id + path, { path: version?.kind === "file" ? path : undefined, pieces: () => work.content(id) });
+      }
     }
-    return blob;
+    const ids = await this.#blobs.store([...contents.values()]);
+    const blobOf = (path: string, version: Version): Blob | undefined => {
+      const id = idOf(version);
+      const content = contents.get(id + path);
+      const mode = version?.kind !== "file" ? LINK : version.mode & 0o100 ? "100755" : "100644";
+      return id ? { mode, id: content && ids.get(content) || id } : undefined;
+    };
+    return new Map(saved.map((file) => [
+      file,
+      file.runs.map(({ path, before, after }) => ({ from: blobOf(path, before), to: blobOf(path, after) })),
+    ]));
   }
 
-  async #merge(...blobs: (Blob | undefined)[]): Promise<string | typeof ENTANGLED> {
-    const texts: string[] = [];
-    const file = join(this.scratch, "content");
-    for (const blob of blobs) {
-      if (!blob || blob.mode === LINK) return ENTANGLED;
-      await this.repository.run(["cat-file", "blob", blob.id], { to: file });
-      // One character for each byte, so that any encoding comes through whole.
-      texts.push(Buffer.from(Deno.readFileSync(file)).toString("latin1"));
-    }
-    const [base = "", changed = "", target = ""] = texts;
-    const merged = base.includes("\0") ? undefined : transplant(base, changed, target);
-    return merged === undefined ? ENTANGLED : await this.#hash(Buffer.from(merged, "latin1"), "--no-filters");
+  async #storeMerged(drafts: Draft[]): Promise<void> {
+    const merged = [...new Set(drafts)].filter(({ id }) => !id)
+      .map((draft) => ({ draft, pieces: () => [Buffer.from(draft.text ?? "", "latin1")] }));
+    if (!merged.length) return;
+    const ids = await this.#blobs.store(merged);
+    for (const content of merged) content.draft.id = ids.get(content) ?? "";
   }
 
-  /** As `git add` would, so that line endings and filters are the repository's. */
-  async #store(path: string, version: Version): Promise<Blob | undefined> {
-    const id = idOf(version);
-    if (!id) return undefined;
-    const content = this.work.content(id);
-    if (version?.kind !== "file") return { mode: LINK, id: await this.#hash(content, "--no-filters") };
-    return { mode: version.mode & 0o100 ? "100755" : "100644", id: await this.#hash(content, `--path=${path}`) };
-  }
-
-  async #hash(content: Uint8Array, filters: string): Promise<string> {
-    const from = join(this.scratch, "content");
-    Deno.writeFileSync(from, content);
-    return (await this.repository.run(["hash-object", "-w", "--stdin", filters], { from })).trim();
-  }
-
-  async #update(entries: Entries, index?: string): Promise<void> {
-    const from = join(this.scratch, "entries");
-    const removed = { mode: "0", id: "0".repeat(this.#head.length) };
-    const lines = [...entries].map(([path, { mode, id } = removed]) => `${mode} ${id}\t${path}\0`);
-    Deno.writeTextFileSync(from, lines.join(""));
+  /** An undefined blob removes the path. */
+  async #update(entries: [string, Blob | undefined][], index?: string): Promise<void> {
+    const removed = { mode: "0", id: "0".repeat((await this.repository.head()).length) };
+    const from = this.#blobs.list(entries.map(([path, { mode, id } = removed]) => `${mode} ${id}\t${path}`));
     await this.repository.run(["update-index", "-z", "--index-info"], { from, index });
   }
+}
+
+/** None where the file's one step starts from what git has. */
+function idsToMerge({ inHead, inIndex }: File, steps: Step[]): string[] {
+  const isPlain = steps.every(({ from, to }) =>
+    steps.length === 1 && [inHead, inIndex].every((blob) => blob?.id === from?.id || blob?.id === to?.id)
+  );
+  const blobs = isPlain ? [] : [inHead, inIndex, ...steps.flatMap(({ from, to }) => [from, to])];
+  return blobs.flatMap((blob) => blob?.mode.startsWith("100") ? blob.id : []);
+}
+
+/** Makes one file's changes in another version of it. */
+function replay(
+  steps: Step[] | undefined,
+  start: Blob | undefined,
+  texts: ReadonlyMap<string, string>,
+): Draft | undefined | typeof ENTANGLED {
+  if (!steps) return ENTANGLED;
+  let blob: Draft | undefined = start;
+  for (const { from, to } of steps) {
+    const mode: string = blob && from?.mode === to?.mode ? blob.mode : to?.mode ?? "";
+    const [base, changed, target]: (string | undefined)[] = [from, to, blob]
+      .map((one?: Draft) => one && (one.text ?? texts.get(one.id)));
+    if (blob?.id === from?.id || blob?.id === to?.id || (target !== undefined && [base, changed].includes(target))) {
+      blob = to && { id: to.id, mode };
+      continue;
+    }
+    if (base === undefined || changed === undefined || target === undefined || base.includes("\0")) return ENTANGLED;
+    const text = transplant(base, changed, target);
+    if (text === undefined) return ENTANGLED;
+    blob = { id: "", mode, text };
+  }
+  return blob;
 }

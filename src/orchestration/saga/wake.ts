@@ -4,16 +4,27 @@ import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { withoutSagaWord } from "../../protocol/saga_word.ts";
 import { oneLine, plural } from "../../protocol/text.ts";
+import { keepPause, pauseOf } from "../../store/pauses.ts";
 import { AskedOnce } from "./asked_once.ts";
 import { type Closed, Closing } from "./closing.ts";
 import { Committer } from "./commit.ts";
+import { CommitCheck } from "./commit_check.ts";
 import { chaptersOf, costOf, courseOf, isFruitful, NO_SAGA, whyOverBudget, whyStopped } from "./course.ts";
 import type { Entry, Saga } from "./document.ts";
 import { Gate, type Verdict } from "./gate.ts";
 import { endOpenChapter } from "./leftovers.ts";
 import type { SagaParts } from "./parts.ts";
 import { Planner } from "./planner.ts";
-import { type Chapter, keepOpen, keepProgress, openChapters, type Progress, progressOf } from "./progress.ts";
+import {
+  type Chapter,
+  keepOpen,
+  keepProgress,
+  type OpenChapter,
+  openChapters,
+  type PendingCommit,
+  type Progress,
+  progressOf,
+} from "./progress.ts";
 import { Repository } from "./repository.ts";
 import { SagaFile } from "./saga_file.ts";
 import { chapterPrompt } from "./wording.ts";
@@ -118,10 +129,7 @@ export class Wake {
     await file.claim();
     await turn.model();
     for (const open of openChapters(parts.store, parts.locator.workspace.root)) {
-      const entry = await endOpenChapter(open, turn, parts, this.#repository);
-      if (course.kind !== "advance") continue;
-      await file.log(entry);
-      saga.log.push(entry);
+      await this.#endOpenChapter(open, course.kind === "advance");
     }
     const baseline = await this.#judge(check);
     if (baseline.state === "unverified") {
@@ -133,8 +141,14 @@ export class Wake {
     if (course.kind === "begin") await file.begin(course.goal);
     const note = course.kind === "advance" ? course.note : "";
     if (note) this.#say(`The goal stays "${oneLine(saga.goal, 80)}". Your words are a note for this chapter.`);
-    const situation = { saga, words, note, input, failure: baseline.state === "red" ? baseline.failure : undefined };
-    const [box] = saga.queued;
+    const situation = {
+      saga: this.#saga,
+      words,
+      note,
+      input,
+      failure: baseline.state === "red" ? baseline.failure : undefined,
+    };
+    const [box] = this.#saga.queued;
     const title = box ?? await new Planner(this.#bounded, parts).next(situation);
     if (title === undefined) {
       await this.#log({ outcome: "finished", title: "Nothing is left to plan", detail: "" });
@@ -144,7 +158,32 @@ export class Wake {
     const { typed, prompt } = chapterPrompt(situation, title);
     const mark = parts.store.changes.of(turn.id).changes.length;
     const head = await this.#repository.head();
-    return { title, box, typed: parts.scrub(typed), prompt: parts.scrub(prompt), check, mark, head, isBegun: false };
+    return {
+      title,
+      box,
+      typed: parts.scrub(typed),
+      prompt: parts.scrub(prompt),
+      check,
+      mark,
+      head,
+      isBegun: false,
+      number: this.#number,
+    };
+  }
+
+  /** Its record goes last, so that a crash here too is made good by the next wake. */
+  async #endOpenChapter(open: OpenChapter, isOfThisSaga: boolean): Promise<void> {
+    const { turn, parts, parts: { store } } = this;
+    const { session, chapter: { number = Infinity, check, box } } = open;
+    if (chaptersOf(this.#saga).length < number) {
+      const entry = await endOpenChapter(open, turn, parts, this.#repository, this.#commitCheck(check));
+      if (isOfThisSaga) {
+        await this.#file.log(entry, isFruitful(entry) ? box : undefined);
+        this.#saga = this.#file.read() ?? this.#saga;
+      }
+    }
+    keepOpen(store.facts, session, undefined);
+    if (pauseOf(store, session)?.turn === open.turn) keepPause(store, session, undefined);
   }
 
   async #carryOut(chapter: Chapter): Promise<TurnEnd> {
@@ -186,7 +225,11 @@ export class Wake {
       return await closing.abandon("fruitless", "failed", whyNot(verdict), verdict.failure);
     }
     if (status === "failed") return await closing.abandon("fruitless", status, reason);
-    return await closing.commit(this.#byProducts);
+    const journal = (pending: PendingCommit | undefined): void => {
+      chapter.commit = pending;
+      this.#keepOpen();
+    };
+    return await closing.commit(() => this.#byProducts, this.#commitCheck(chapter.check), journal);
   }
 
   /** Only a limit leaves a chapter open. Untested work would otherwise pass for the user's at the next wake. */
@@ -209,9 +252,20 @@ export class Wake {
     throw error;
   }
 
-  #judge(check: Chapter["check"]): Promise<Verdict> {
-    const judge = (): Promise<Verdict> => this.#gate.judge(this.#bounded, check);
+  #judge(check: Chapter["check"], turn = this.#bounded): Promise<Verdict> {
+    const judge = (): Promise<Verdict> => this.#gate.judge(turn, check);
     return this.#person?.learning(judge) ?? judge();
+  }
+
+  #commitCheck(check: Chapter["check"]): CommitCheck {
+    // The turn's receipt is about the user's files, not about a copy.
+    const emit: Turn["emit"] = (type, data) => type === "check.finished" ? undefined : this.#bounded.emit(type, data);
+    const judge = (isCopy: boolean): Promise<Verdict> => {
+      this.#gate.forget();
+      return this.#judge(check, isCopy ? { ...this.#bounded, emit } : this.#bounded);
+    };
+    const say = (message: string): void => this.#say(message);
+    return new CommitCheck({ repository: this.#repository, shell: this.parts.shell, judge, say });
   }
 
   #closing(chapter: Chapter): Closing {
@@ -221,8 +275,9 @@ export class Wake {
   /** From here on the chapter is over, and no error takes it back. */
   #logChapter({ title, box }: Chapter, { outcome, detail }: Closed): Promise<void> {
     this.#progress.chapter = undefined;
-    this.#keepOpen();
-    return this.#log({ outcome, title, detail }, isFruitful({ outcome }) ? box : undefined);
+    return this.#log({ outcome, title, detail }, isFruitful({ outcome }) ? box : undefined).finally(() =>
+      this.#keepOpen()
+    );
   }
 
   #charge(cost: number): void {

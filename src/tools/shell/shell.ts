@@ -2,6 +2,7 @@ import type { Settings } from "../../config/schema.ts";
 import { capture } from "../../platform/capture.ts";
 import { type Environment, without } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
+import { join, relative } from "../../platform/paths.ts";
 import { openGroups, type PipedGroup, type StartOptions } from "../../platform/process_groups.ts";
 import { findShell } from "../../platform/programs.ts";
 import { within } from "../../platform/time.ts";
@@ -47,6 +48,7 @@ export class Shell {
   readonly #jobs = new Map<string, Job>();
   readonly #unconfined = new WeakSet<Job>();
   #program: string | undefined;
+  #copy: { cwd: string; variables: Environment } | undefined;
 
   constructor(private readonly place: { readonly cwd: string }, readonly env: Environment, readonly sandbox: Sandbox) {}
 
@@ -70,18 +72,27 @@ export class Shell {
 
   async start(command: string, variables: Environment = {}): Promise<Job> {
     const confined = this.sandbox.isOn();
+    const { cwd } = this.#copy ?? this.place;
     try {
       const group = await this.#groups.start(
         [this.program, "-c", command],
-        { cwd: this.place.cwd, env: { ...this.env, ...variables } },
+        { cwd, env: { ...this.env, ...this.#copy?.variables, ...variables } },
         confined ? this.sandbox.spawn : undefined,
       );
       const job = new Job(command, group);
       if (!confined) this.#unconfined.add(job);
       return job;
     } catch (error) {
-      throw fileError(`start a command in ${this.place.cwd}`, error);
+      throw fileError(`start a command in ${cwd}`, error);
     }
+  }
+
+  /** During `work`, commands start in a copy of the project at `root`. Their text, and so their approval, is the same. */
+  async inCopy<T>(root: string, copy: string, variables: Environment, work: () => Promise<T>): Promise<T> {
+    const cwd = join(copy, relative(root, this.place.cwd));
+    Deno.mkdirSync(cwd, { recursive: true });
+    this.#copy = { cwd, variables: { ...variables, PWD: cwd } };
+    return await work().finally(() => this.#copy = undefined);
   }
 
   /** For all later commands. The floor judges by the same object, and so sees it too. */
@@ -97,12 +108,13 @@ export class Shell {
   }
 
   /** As the platform's `capture`, but confined while commands are: for git, which runs what a command configured. */
-  readonly capture: typeof capture = async (program, args, { cwd = this.place.cwd, env = this.env } = {}) => {
-    if (!this.sandbox.isOn()) return await capture(program, args, { cwd, env });
+  readonly capture: typeof capture = async (program, args, { cwd = this.place.cwd, env = this.env, signal } = {}) => {
+    if (!this.sandbox.isOn()) return await capture(program, args, { cwd, env, signal });
     const argv = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", program, ...args];
     const group = await this.#groups.start(argv, { cwd, env }, this.sandbox.spawn).catch(() => undefined);
     if (!group) return undefined;
-    const ending = await within(CAPTURE_LIMIT_MS, Promise.all([group.exited, new Response(group.output).text()]));
+    const ended = Promise.all([group.exited, new Response(group.output).text()]);
+    const ending = await within(signal ? Infinity : CAPTURE_LIMIT_MS, ended, signal).catch(() => undefined);
     if (!ending) await group.end();
     return ending?.[0] === 0 ? ending[1] : undefined;
   };
