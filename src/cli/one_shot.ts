@@ -1,5 +1,5 @@
 import { fileError } from "../platform/files.ts";
-import { startTimer } from "../platform/time.ts";
+import { sleep, startTimer } from "../platform/time.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
 import { isBadUsage, nothingDone, outcomeOf } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
@@ -21,6 +21,7 @@ interface Halt {
 const INTERRUPTED = "Interrupted.";
 /** Under `npm start`, one Ctrl+C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 500;
+const SIGNAL_DELIVERY_MS = 10;
 
 /** Runs one prompt, and gives the exit code. */
 export async function runOnce(launch: Launch): Promise<number> {
@@ -40,6 +41,8 @@ export async function runOnce(launch: Launch): Promise<number> {
       if (jsonResult && invocation.session.resume) jsonResult.session = session.id;
       return await runPrompt(launch, session, prompt, { attended, halt, host });
     }, halt);
+    // A signal that came during the wait for a locked database is delivered only now.
+    if (code === EXIT.failed) await sleep(SIGNAL_DELIVERY_MS);
     if (code === undefined || !await terminal.flush()) return halted();
     // A turn that was done before the timeout keeps its own code; a signal or a lost answer never passes for success.
     return halt.aborted && !halt.reason.limit ? halt.reason.exitCode : code;

@@ -25,6 +25,7 @@ import type { SeenFiles } from "../tools/files/seen_files.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
 import type { RuleBook } from "../tools/pipeline/rule_book.ts";
 import type { Shell } from "../tools/shell/shell.ts";
+import type { Whereabouts } from "../tools/shell/whereabouts.ts";
 import type { Locator } from "../tools/tool.ts";
 import type { Agency } from "./agency.ts";
 import type { Configuration } from "./configuration.ts";
@@ -60,6 +61,7 @@ export interface SessionParts {
   locator: Locator;
   isHidden(path: string): boolean;
   seen: SeenFiles;
+  whereabouts: Whereabouts;
   recall: Recall;
   indexing: Indexing;
   extensions: Extensions;

@@ -138,6 +138,7 @@ export class Session implements SessionClient {
 
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
+    this.#parts.whereabouts.update();
     switch (type) {
       case "turn.start":
         return await this.#dispatcher.prompt(data, relayed);

@@ -250,6 +250,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     locator,
     isHidden,
     seen,
+    whereabouts,
     recall,
     indexing: new Indexing(recall, { ...recallParts, secrets }, () => turn() !== undefined),
     models,

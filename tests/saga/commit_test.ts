@@ -126,6 +126,14 @@ scenario("the number of git processes does not depend on the number of files", a
   assert.equal(s.git("show", `HEAD:${names[9]}`), `new\n${names[9]}\n`);
 });
 
+scenario("ignored files and git's own stay out of a commit, and the report names the ignored ones", async (s) => {
+  project(s, { "tracked.log": "old\n" });
+  s.write({ ".git/info/exclude": "*.log\n" });
+  chapter(s, "Add", bash("echo new | tee tracked.log run.log; git config a.b c; touch .git/hooks/mine"));
+  assert.match((await s.turn("/saga Go")).result, /Left out.*: run\.log\.\n/);
+  assert.equal(s.git("show", "--format=", "--name-only", "HEAD"), "tracked.log\n");
+});
+
 scenario("a large file is committed, a clean filter applies, and a file may become a folder", async (s) => {
   project(s, { ".gitattributes": "*.up filter=up\n", "up.sh": "tr a-z A-Z", "x": "file" });
   s.git("config", "filter.up.clean", "sh up.sh");

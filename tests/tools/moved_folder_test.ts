@@ -28,12 +28,25 @@ for (const [command, place] of Object.entries(MOVES)) {
   });
 }
 
+for (const [command, project] of [["mv project renamed", "../renamed"], ["rm -rf project", "."]]) {
+  scenario(`commands and file tools go on after: ${command}`, async (s) => {
+    s.repository({ "a.txt": "a\n" });
+    s.write({ "../change.sh": `cd .. && ${command}` });
+    const server = s.serve([call("bash", { command: "sh ../change.sh" }), ...LATER]);
+    await s.prompt("Go", ...AUTO);
+    const found = [s.read(`${project}/ran.txt`), s.read(`${project}/written.txt`)];
+    assert.deepEqual(found, ["", "w"], server.results.join("\n"));
+  });
+}
+
 scenario("a project that the user renames is followed, and can be resumed and undone there", async (s) => {
   startInSubfolder(s);
   s.serve([call("bash", { command: "touch early.txt" }), say("Done."), ...LATER]);
-  const driver = await s.open();
+  const driver = await s.open({ interactive: true });
   await driver.turn("One");
   Deno.renameSync(s.project, s.path("../renamed"));
+  await driver.command("/shell touch own.txt");
+  assert.equal(s.read("../renamed/src/app/own.txt"), "");
   await driver.turn("Two");
   await driver.session.close();
   const files = () => ["early", "ran", "written"].map((name) => s.read(`../renamed/src/app/${name}.txt`));

@@ -5,6 +5,7 @@ import { basename, dirname, isWithin, join, realPath, relative } from "../../pla
 import { namesIn, probe } from "../../platform/probe.ts";
 import { ON_WINDOWS } from "../../platform/system.ts";
 import { bytesOfTree } from "../../platform/trees.ts";
+import { isDependencyFolder } from "../worktrees/dependencies.ts";
 
 /** Anything larger that git ignores is build output or data, and is not worth a copy for one run. */
 const LARGEST_COPY = 100_000_000;
@@ -27,7 +28,7 @@ export class Checkout {
     probe(() => {
       Deno.mkdirSync(dirname(target), { recursive: true });
       if (basename(source) === "node_modules") this.#linkPackages(source, target);
-      else if (/(?:^|\/)(?:\.?venv|vendor)$/.test(path)) Deno.symlinkSync(source, target);
+      else if (isDependencyFolder(this.root, path)) Deno.symlinkSync(source, target);
       else if (bytesOfTree(source) <= LARGEST_COPY) this.copy(path);
     });
   }

@@ -8,6 +8,10 @@ const PYTHON_POINTER = /\.(?:pth|egg-link)$|^_+editable.*\.py$/;
 /** A line of its own, or a string in Python. */
 const ABSOLUTE_PATH = /^\/.*|(?<=')\/[^'\n]*|(?<=")\/[^"\n]*/gm;
 
+export function isDependencyFolder(root: string, path: string): boolean {
+  return DEPENDENCY_FOLDER.test(path) || mayExist(join(root, path, "pyvenv.cfg"));
+}
+
 /** Those that the snapshot leaves out, and ignored links to such folders. Relative to the root. */
 export function dependencyFolders(
   root: string,
@@ -16,8 +20,7 @@ export function dependencyFolders(
 ): string[] {
   return [...entries].flatMap(([path, { state }]) => {
     if (state !== "excluded" && !ignored.has(path)) return [];
-    const isDependency = DEPENDENCY_FOLDER.test(path) ||
-      (state === "excluded" && mayExist(join(root, path, "pyvenv.cfg")));
+    const isDependency = state === "excluded" ? isDependencyFolder(root, path) : DEPENDENCY_FOLDER.test(path);
     return isDependency && probe(() => Deno.statSync(join(root, path)))?.isDirectory ? path : [];
   });
 }

@@ -19,31 +19,40 @@ interface SharedWords {
 export function nearestLines(text: string, old: string): string | undefined {
   const sought = [...new Set(old.toLowerCase().match(WORD))];
   const span = Math.min(linesOf(old.trim()).length, MOST_LINES - 2);
-  const lines = linesOf(text.trimEnd());
-  const first = bestStart(sharedWords(lines, sought), span);
+  const first = bestStart(sharedWords(eachLine(text), sought), span);
   if (first === undefined) return undefined;
   const from = Math.max(0, first - 1);
-  return lines.slice(from, first + span + 1)
+  return eachLine(text.trimEnd()).take(first + span + 1).drop(from).toArray()
     .map((line, index) =>
       `${from + index + 1}\t${line.length > LONGEST_LINE ? `${wholeCharacters(line.slice(0, LONGEST_LINE))}…` : line}`
     )
     .join("\n");
 }
 
-function sharedWords(lines: string[], sought: string[]): SharedWords {
-  const indexes = new Map(sought.map((word, index) => [word, index]));
+function* eachLine(text: string): Generator<string> {
+  for (let start = 0, end; start < text.length; start = end) {
+    end = text.indexOf("\n", start) + 1 || text.length + 1;
+    yield text.slice(start, text[end - 2] === "\r" ? end - 2 : end - 1);
+  }
+}
+
+function sharedWords(lines: Iterable<string>, sought: string[]): SharedWords {
+  // Hashing every word of a large file takes longer than all the rest.
+  const shapeOf = (word: string): number => word.length * 0x10000 + word.charCodeAt(0);
+  const indexes = Map.groupBy(sought.keys(), (index) => shapeOf(sought[index] ?? ""));
   const shared: SharedWords = { words: [], starts: [0], spread: sought.map(() => 0) };
   const lastLines = sought.map(() => -1);
-  lines.forEach((line, at) => {
+  for (const line of lines) {
+    const at = shared.starts.length;
     for (const word of line.toLowerCase().match(WORD) ?? []) {
-      const index = indexes.get(word);
+      const index = indexes.get(shapeOf(word))?.find((one) => sought[one] === word);
       if (index === undefined || lastLines[index] === at) continue;
       lastLines[index] = at;
       shared.words.push(index);
       shared.spread[index] = (shared.spread[index] ?? 0) + 1;
     }
     shared.starts.push(shared.words.length);
-  });
+  }
   return shared;
 }
 
@@ -54,7 +63,8 @@ function bestStart({ words, starts, spread }: SharedWords, span: number): number
   starts.forEach((start, first) => {
     if (start === starts[first + 1]) return;
     let score = 0;
-    for (const word of words.slice(start, starts[first + span])) {
+    for (let at = start, end = starts[first + span] ?? words.length; at < end; at++) {
+      const word = words[at] ?? 0;
       if (countedFor[word] !== first) score += 1 / (spread[word] ?? 1);
       countedFor[word] = first;
     }
