@@ -165,7 +165,7 @@ const ENDINGS: Record<string, [Reply[], string, RegExp?]> = {
   "the only command that writes failed": [[bash("sed -i s/a/b/ missing.sh")], "failed", /every attempt/],
   "a look failed": [[bash("grep nothing sum.sh"), call("read", { path: "missing" })], "ok"],
   "the tests were red": [[bash("make test"), bash("ls"), say("No idea.")], "failed", /`make test` failed/],
-  "the tests were red behind a pipe": [[bash("make test 2>&1 | tail")], "failed", /failed when/],
+  "the tests were red behind a pipe": [[bash("make test 2>&1 | tail -n 1")], "failed", /failed when/],
   "the tests hung": [[bash("sleep 9 && make test", { timeout: 0.1 })], "stopped", /in time/],
   "a missed edit was made good": [[edit("sum.sh", "nothing", "x"), edit("sum.sh", "-", "+")], "ok"],
   "a syntax error is left": [
@@ -211,7 +211,14 @@ Deno.test("only the testing parts of a manifest define the check", () => {
 
 Deno.test("without the model's answer, only a plain order to edit tests counts", () => {
   const orders = (request: string) => ordersTestEdit(request, ["src/cart.js"]);
-  for (const yes of ["Delete the obsolete test", "Change cart.js to expect 6", "The test is wrong"]) {
+  for (
+    const yes of [
+      "Delete the obsolete test",
+      "Change cart.js to expect 6",
+      "The test is wrong",
+      "cart.js should expect 5",
+    ]
+  ) {
     assert.ok(orders(yes), yes);
   }
   for (const no of ["Fix the failing test", "Change the code so the tests pass", "Do not change the tests"]) {

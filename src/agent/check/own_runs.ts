@@ -5,7 +5,7 @@ import type { Step } from "../../safety/shell/line.ts";
 import { readLine } from "../../safety/shell/reader.ts";
 import type { Ran } from "../call_runner.ts";
 import type { CheckSetup } from "./check_runner.ts";
-import { isMissingRunner, namesFailures } from "./failures.ts";
+import { failureNames, isMissingRunner } from "./failures.ts";
 import { type ProjectCheck, sameCommand } from "./project_check.ts";
 
 export interface RedRun {
@@ -27,6 +27,9 @@ const TESTS = new RegExp(
 const BUILDS = new RegExp(
   `^(?:(?:${SCRIPT}|${BUILDER}) (?:build|compile|check|lint|type-?check|vet|clippy|verify|all)|${TOOL}(?:tsc|eslint|mypy|pyright|ruff check|flake8)|make$)${END}`,
 );
+/** How runners sum up a red run, which is all that `tail` may leave. */
+const LAST_WORDS =
+  /^(?:make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |Node\.js v\d|Traceback \(most|FAIL(?:ED)?\b|[#ℹ] fail [1-9]|test result: FAILED|(?:Tests:|=+)? *[1-9]\d* fail(?:ed|ing)\b)/m;
 const INTERPRETER = /^(?:node|python[\d.]*|bash|sh|ruby|php)$/;
 
 export function isRunOf(command: string, { name, args }: Ran): boolean {
@@ -43,16 +46,18 @@ export function lastRedRun(ran: readonly Ran[], setup: CheckSetup): RedRun | und
     const { name, args, status, text } = call;
     if (name !== "bash" || typeof args.command !== "string" || args.background || status === "refused") continue;
     const found = checkIn(args.command, setup);
-    if (!found || (status === "failed" && isMissingRunner(text))) continue;
+    if (!found || isMissingRunner(text)) continue;
     // Behind a pipe, the exit code is another program's.
-    const isRed = found.endsLine
-      ? status === "failed"
-      : namesFailures(text) || (status === "failed" && found.isChained);
+    const isRed = found.endsLine ? status === "failed" : showsFailure(text) || (status === "failed" && found.isChained);
     const timedOut = hasTimedOut(call);
     const isCurrent = !ran.slice(index + 1).some(({ changed }) => changed.length);
     return isRed || timedOut ? { check: found.check, runsTests: found.runsTests, timedOut, isCurrent } : undefined;
   }
   return undefined;
+}
+
+function showsFailure(output: string): boolean {
+  return LAST_WORDS.test(output) || failureNames(output).length > 0;
 }
 
 function checkIn(

@@ -62,7 +62,10 @@ export async function mandateOf(
 /** Stands in for a model that gave no clear answer. */
 export function ordersTestEdit(request: string, files: readonly string[]): boolean {
   const target = `(?:\\b${[TESTS, ...files.map((path) => RegExp.escape(basename(path)))].join("|")})`;
-  const isWrong =
-    `${target}(?: \\w+){0,3} (?:(?:is|are) (?:wrong|outdated|obsolete|stale|out of date)|expects? the wrong)`;
+  const isWrong = [
+    `${target}(?: \\w+){0,3} (?:is|are) (?:wrong|outdated|obsolete|stale|out of date)`,
+    `${target}.{0,30} (?:expects? the wrong|should (?:expect|assert))`,
+    "\\bfix the (?:\\w+ )?(?:assertion|expectation|expected value)",
+  ].join("|");
   return !FORBIDS.test(request) && new RegExp(`${EDITS}${SAME_OBJECT}${target}|${isWrong}`, "i").test(request);
 }
