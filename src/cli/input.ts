@@ -92,12 +92,13 @@ async function readText(patienceMs: number, warn: Warn, signal: AbortSignal): Pr
 
 /** A log with a stray byte is still worth reading. A character that `head -c` or `tail -c` has cut is dropped. */
 function decode(bytes: Uint8Array, warn: Warn): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(fromCharacterStart(bytes), { stream: true });
-  } catch {
-    warn(
-      "Some piped bytes are not UTF-8, so the model sees \ufffd in their place. If they matter, convert with iconv.",
-    );
-    return new TextDecoder().decode(bytes);
-  }
+  const strictly = (part: Uint8Array, stream: boolean): string | undefined =>
+    probe(() => new TextDecoder("utf-8", { fatal: true }).decode(part, { stream }));
+  const whole = strictly(bytes, false);
+  if (whole !== undefined) return whole;
+  // Beside nothing but ASCII, an odd byte at an end is more likely a letter of another encoding.
+  const inner = strictly(fromCharacterStart(bytes), true);
+  if (inner && /\P{ASCII}/u.test(inner)) return inner;
+  warn("Some piped bytes are not UTF-8, so the model sees \ufffd in their place. If they matter, convert with iconv.");
+  return new TextDecoder().decode(bytes);
 }
