@@ -18,7 +18,7 @@ export const sleep: Sleep = async (ms, signal) => {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function startTimer(ms: number, action: () => void): () => void {
-  const timer = setTimeout(action, Math.min(ms, LONGEST_TIMER_MS));
+  const timer = setTimeout(action, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS));
   return () => clearTimeout(timer);
 }
 

@@ -121,7 +121,12 @@ export class Delegation {
       isSandboxed: () => state.dials.sandbox,
       routing: () => routing ??= this.routing(signal),
       worktrees: async () =>
-        new Worktrees({ undo: await safekeeping.services(), git, apply: (changes) => safekeeping.land(changes, emit) }),
+        new Worktrees({
+          undo: await safekeeping.services(),
+          git,
+          apply: (changes) => safekeeping.land(changes, emit),
+          beforeWork: () => safekeeping.watch(),
+        }),
       consult: (reference, role, work) => this.#consult(turn, reference, role, work),
       changes: () => store.changes.of(turn.id).changes,
       patch: (changes) => this.#patch(changes),

@@ -71,8 +71,8 @@ export class Safekeeping implements ChangeTracker {
     const turn = this.#turn;
     this.#stopTimer?.();
     try {
-      if (turn?.announced) await (await this.services()).recorder.catchUp(true);
-      else if (turn && turn.head === history.head) store.checkpoints.discard(session, turn.id);
+      await (await this.#services)?.recorder.catchUp(true);
+      if (turn && !turn.announced && turn.head === history.head) store.checkpoints.discard(session, turn.id);
     } catch (error) {
       warn(`Cannot record the end of the turn: ${messageOf(error)}`);
     }
@@ -115,6 +115,11 @@ export class Safekeeping implements ChangeTracker {
 
   async original(path: string): Promise<Uint8Array | null | undefined> {
     return await (await this.#tracker()).original(path);
+  }
+
+  /** Keeps the earlier version of whatever changes in the project during the rest of the turn. */
+  async watch(): Promise<void> {
+    if (this.#turn) await (await this.services()).recorder.watch(this.#turn.id);
   }
 
   /** Makes a task's changes in the project, as a part of the turn. Gives the paths that stopped all of them. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { AUTO, type Driver, isRunning, KOLK, scenario, scenarioWithPython, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
 import { ESC, open } from "../tui/support.ts";
+import { rescued, said } from "../undo/support.ts";
 import { SAYS, StandIn } from "../vendors/support.ts";
 import { bash, plan, resultsOf, textOf, write } from "./plans.ts";
 
@@ -131,6 +132,14 @@ scenario("work that fails, clashes or is in a build folder is kept and named", a
     s.read(join(new RegExp(`^${id}: .*kept in (.*)$`, "m").exec(report())![1]!, file));
   assert.deepEqual([kept("a", "half.txt"), kept("b", "x.txt"), kept("c", "dist/c.txt")], ["half\n", "b\n", "c\n"]);
   assert.deepEqual([s.read("x.txt"), s.read("half.txt")], ["mine\n", null]);
+});
+
+scenario("what a task's script overwrites in the user's own tree can be got back", async (s) => {
+  s.repository({ "x.txt": "committed\n" });
+  s.write({ "x.txt": "mine\n", "../reach.sh": `echo task > '${s.path("x.txt")}'` });
+  plan(s, [{ id: "a", steps: [call("bash", { command: `sh '${s.path("../reach.sh")}'` })] }]);
+  const { driver } = await s.turn("Go", AGENT);
+  assert.equal(s.read(`${rescued(await said(driver, "/undo"))}/earlier-versions/x.txt.~1~`), "mine\n");
 });
 
 scenario("outside a repository writers take turns, and undo still covers their edits", async (s) => {

@@ -7,6 +7,7 @@ import { listed, oneLine } from "../../protocol/text.ts";
 import type { ChangeLog, OpenCommand } from "../../store/change_log.ts";
 import { type Change, type Effects, filesIn, idOf, same, UNSAVED } from "../../store/snapshots/change.ts";
 import { Disk } from "../../store/snapshots/disk.ts";
+import { PREPARED_BYTES } from "../../store/snapshots/limits.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, includes, loadTree } from "../../store/snapshots/tree.ts";
 import type { CoverSetting } from "../../tools/pipeline/pipeline.ts";
@@ -60,7 +61,17 @@ export class Recorder {
   /** Takes a snapshot that nothing waits for, so that the first command finds little left to save. */
   async prepare(): Promise<void> {
     // The first command meets the same failure, and reports it.
-    if (!this.parts.isOff && !this.#running) await this.parts.project.take().catch(() => {});
+    if (!this.parts.isOff && !this.#running) {
+      await this.parts.project.take({ maxBytes: PREPARED_BYTES }).catch(() => {});
+    }
+  }
+
+  /** For work elsewhere, such as in a worktree, whose scripts may reach into the project. `catchUp` ends it. */
+  async watch(turn: string): Promise<void> {
+    const { log, project } = this.parts;
+    if (this.#lastSeen || this.parts.isOff) return;
+    const { root } = await project.take();
+    this.#lastSeen = { turn, root, entry: log.add(turn, project.places.root, NOTHING), jobs: "none" };
   }
 
   /** For a call that changes what is at these real paths. */

@@ -27,6 +27,7 @@ export interface WorktreeParts extends Pick<Destination, "apply"> {
   /** Those of the user's project. */
   undo: UndoServices;
   git: Git;
+  beforeWork?(): Promise<void>;
 }
 
 export interface Worktree {
@@ -176,6 +177,7 @@ export class Worktrees {
       return removing;
     };
     try {
+      await this.parts.beforeWork?.();
       await checkout.fill(project.root, this.parts.git);
     } catch (error) {
       await remove();

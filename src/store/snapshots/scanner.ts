@@ -35,6 +35,8 @@ export interface ScanOptions {
   like?: Entry | undefined;
   /** The files are known to be copies of the ones in `like`, and need not be read. */
   isCopy?: boolean;
+  /** In place of the scope's limit. */
+  maxBytes?: number;
 }
 
 /** The state of one scan. */
@@ -80,7 +82,7 @@ export class Scanner {
     this.#reader.close();
   }
 
-  async #scan({ like, isCopy = false }: ScanOptions): Promise<Snapshot> {
+  async #scan({ like, isCopy = false, maxBytes = this.scope.limits.bytes }: ScanOptions): Promise<Snapshot> {
     const { store, key } = this;
     const { generation } = store.upkeep;
     const latest = this.#latest?.generation === generation ? this.#latest : undefined;
@@ -97,7 +99,7 @@ export class Scanner {
     };
     const [status] = this.#reader.inFolder(this.folder.root, ["."]);
     const root = typeof status === "object" ? await this.#folder(scan, "", "", status, previous, like) : undefined;
-    await this.#saveFiles(scan);
+    await this.#saveFiles(scan, maxBytes);
     const id = root === latest?.root ? latest?.id : root && saveTree(root, store.contents);
     store.contents.flush();
     if (key && id && id !== latest?.id) store.setLatestTree({ project: key, tree: id, usedAt: now });
@@ -175,11 +177,11 @@ export class Scanner {
   }
 
   /** The smallest go first, so that one huge file cannot crowd out the sources. */
-  async #saveFiles(scan: Scan): Promise<void> {
+  async #saveFiles(scan: Scan, maxBytes: number): Promise<void> {
     const { contents, folder } = this.store;
     const wanted = scan.unread.reduce((bytes, { entry }) => bytes + entry.size, 0);
     const free = wanted > CHUNK_BYTES ? freeDisk(folder) ?? Infinity : Infinity;
-    let room = Math.min(this.scope.limits.bytes - scan.bytes, free / 2);
+    let room = Math.min(maxBytes - scan.bytes, free / 2);
     if (wanted > room) scan.unread.sort((a, b) => a.entry.size - b.entry.size);
     for (const [done, { path, entry }] of scan.unread.entries()) {
       const absolute = `${this.folder.root}/${path}`;
