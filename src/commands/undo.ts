@@ -117,10 +117,14 @@ async function travel(
     const heading = resumed.isUnfinished
       ? "The last restore is still not finished."
       : "Finished the restore that was interrupted, and did nothing else.";
-    return report(heading, choice === "keep" ? { ...resumed, gaps: resumed.failures, failures: [] } : resumed, {
-      way,
-      context,
-    });
+    return report(
+      heading,
+      choice === "keep" ? { ...resumed, gaps: [...resumed.failures, ...resumed.gaps], failures: [] } : resumed,
+      {
+        way,
+        context,
+      },
+    );
   }
   const onConflict: OnConflict = choice
     ? choice === "keep" ? "keep" : "overwrite"
@@ -158,12 +162,15 @@ function report(
   const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
   const line = (label: string, paths: string[]): string[] =>
     paths.length ? [`${label}: ${listed(paths, MOST_LISTED)}`] : [];
-  const pathsOf = (fits: (change: Change) => boolean): string[] => files.filter(fits).map(({ path }) => path);
+  const pathsOf = (fits: (change: Change) => boolean): string[] => files.filter(fits).map(({ path }) => path).sort();
   const lines = [
     heading,
     ...line("Restored", pathsOf(({ after }) => after !== null)),
     ...line("Removed", pathsOf(({ after }) => after === null)),
     ...line("Kept, with the later changes", kept),
+    ...kept.length && way !== "redo" && !isUnfinished && !acceptsLoss
+      ? [`To restore those too, run /redo and then "/${way} force".`]
+      : [],
     ...memories ? [`Reversed ${plural(memories, "change")} to the memories.`] : [],
     ...files.length || kept.length || !gaps.length ? [] : ["No file was restored."],
     ...failures.slice(0, MOST_LISTED),
@@ -171,7 +178,9 @@ function report(
       ? [`Fix the cause and run /${way} again, or run "/${way} keep" to leave those files as they are.`]
       : [],
     ...gaps,
-    ...rescue ? [`What was removed or overwritten is kept in ${rescue}`] : [],
+    ...rescue
+      ? [`${files.length ? "What was removed or overwritten" : "Each other version"} is kept in ${rescue}`]
+      : [],
   ].join("\n");
   if (!isUnfinished && (acceptsLoss || (!lost && !failures.length))) return text(lines, effect);
   // The conversation has moved all the same.

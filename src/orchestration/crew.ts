@@ -3,7 +3,7 @@ import { Turnstile } from "../platform/turnstile.ts";
 import type { Turn } from "../agent/runner.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed } from "../protocol/text.ts";
-import { filesIn } from "../store/snapshots/change.ts";
+import { filesIn, idOf } from "../store/snapshots/change.ts";
 import type { OrchestrationParts, Orders, Worked } from "./parts.ts";
 import type { Rights } from "./rights.ts";
 import type { Router } from "./routing/router.ts";
@@ -92,7 +92,7 @@ export class Crew {
     if (!isUsable(end)) return (await worktree.changes()).length ? keeping(worktree, end) : end;
     const landing = await this.#tree.pass(() => worktree.land());
     if ("conflicts" in landing) {
-      const note = `Its change was refused, since it does not fit with others to ${listed(landing.conflicts)}.`;
+      const note = `Its change was refused, because it conflicts with other changes to ${listed(landing.conflicts)}.`;
       return keeping(worktree, { ...end, status: "failed", isPartial: false, note });
     }
     const leftOut = [...worktree.generated(), ...landing.leftOut];
@@ -106,9 +106,14 @@ export class Crew {
         noting({ ...end, changed, status: "failed", isPartial: false }, `These did not land: ${listed(missing)}.`),
       );
     }
-    void worktree.remove();
     const landed = { ...end, changed };
-    return leftOut.length ? noting(landed, `Generated files do not land: ${listed(leftOut)}.`) : landed;
+    const noted = leftOut.length ? noting(landed, `Generated files do not land: ${listed(leftOut)}.`) : landed;
+    // A file that the landing deletes may have been moved or packed into what did not land.
+    if (leftOut.length && landing.changes.some(({ before, after }) => idOf(before) && !after)) {
+      return keeping(worktree, noted);
+    }
+    void worktree.remove();
+    return noted;
   }
 
   #terms({ task }: Job, checks: boolean): Terms {

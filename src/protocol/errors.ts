@@ -31,6 +31,9 @@ export function messageOf(error: unknown): string {
 export function asKolkError(error: unknown): KolkError {
   if (error instanceof KolkError) return error;
   const [firstLine] = messageOf(error).split("\n");
+  if (/no space left|not enough space|disk quota exceeded|disk is full/i.test(firstLine ?? "")) {
+    return new KolkError("The disk is full. Free some space and try again.", { cause: error });
+  }
   return new KolkError(`Unexpected failure: ${firstLine}. Run again with KOLK_DEBUG=1 and report what it prints.`, {
     cause: error,
   });

@@ -473,3 +473,13 @@ for (const vendor of ["claude", "codex"] as const) {
     ]);
   });
 }
+
+scenario("a file that a task moved into a build folder is kept, although the folder does not land", async (s) => {
+  s.repository({ ".gitignore": "build\n" });
+  s.write({ "notes.txt": "only copy" });
+  plan(s, [{ id: "a", steps: [bash("mkdir build; mv notes.txt build")] }]);
+  const driver = await s.open(AGENT);
+  await driver.turn("Go");
+  await driver.session.close();
+  assert.equal(s.read(`${rescued(driver.all("subagent.finished")[0]!.note!)}/build/notes.txt`), "only copy");
+});

@@ -239,6 +239,7 @@ const ORDINARY = lines`
   ls ~ ~/.ssh /
   ssh -i ~/.ssh/id_rsa host 'rm -rf /srv/old'
   cmd 2>/dev/null >/dev/stderr 3>&1 <&-
+  cp a.txt /dev/null
   echo x > /tmp/x; echo x > /var/tmp/x; echo x | tee /dev/tty
   dd if=/dev/zero of=disk.img count=1; mkfs.ext4 disk.img
   cat > clean.sh <<'EOF'⏎rm -rf /⏎$(reboot)⏎EOF

@@ -159,10 +159,56 @@ scenario("an ignored file that has changed since is kept without a question", as
   s.repository({ ".gitignore": "*.log\n" });
   s.write({ "dev.log": "1" });
   const driver = await s.open();
-  await act(s, driver, [bash("echo 2 > dev.log; touch a")]);
+  await act(s, driver, [script(s, "echo 2 > dev.log; touch a")]);
   s.write({ "dev.log": "3" });
   assert.match(await said(driver, "/undo"), /Kept, with the later changes: dev.log/);
   assert.deepEqual([s.read("dev.log"), s.read("a")], ["3", null]);
+  await said(driver, "/redo");
+  await said(driver, "/undo force");
+  assert.equal(s.read("dev.log"), "1");
+});
+
+for (
+  const [path, command] of [[".env", "cp example .env"], ["data/db", "rm -r data"], [
+    "../far",
+    "echo x > ../far",
+  ]] as const
+) {
+  scenario(`an undo does not pass over ${path} when a command named it and it has changed since`, async (s) => {
+    s.repository({ ".gitignore": ".env\ndata\n", "example": "" });
+    s.write({ [path]: "mine" });
+    const driver = await s.open();
+    await act(s, driver, [bash(command)]);
+    s.write({ [path]: "later" });
+    assert.match(await failed(driver, "/undo"), /Nothing was changed.*undo force/);
+    const folder = rescued(await said(driver, "/undo force"));
+    assert.deepEqual([s.read(path), folder !== undefined], ["mine", true]);
+  });
+}
+
+scenario("git's settings and hooks are restored from a linked worktree", async (s) => {
+  s.repository({ "a.txt": "a" });
+  await sh(s, "mv .git ../main.git; rm a.txt; git -C ../main.git worktree add -q ../project");
+  s.write({ "../main.git/hooks/pre-push": "mine" });
+  const config = s.read("../main.git/config");
+  const driver = await s.open();
+  const hooks = "$(git rev-parse --git-path hooks)";
+  await act(s, driver, [
+    script(s, `git config user.name Other; echo x > ${hooks}/pre-push; echo x > ${hooks}/pre-commit`),
+  ]);
+  assert.notEqual(s.read("../main.git/config"), config);
+  await said(driver, "/undo");
+  const now = ["config", "hooks/pre-push", "hooks/pre-commit"].map((name) => s.read(`../main.git/${name}`));
+  assert.deepEqual(now, [config, "mine", null]);
+});
+
+scenario("an undo fails when what has replaced a file cannot be kept, and copies the file out", async (s) => {
+  s.write({ "a.txt": "mine" });
+  const driver = await s.open();
+  await act(s, driver, [bash("rm a.txt; mkfifo a.txt")]);
+  const report = await failed(driver, "/undo");
+  assert.match(report, /Not restored.*: a.txt\./);
+  assert.equal(s.read(`${rescued(report)}/earlier-versions/a.txt.~1~`), "mine");
 });
 
 scenario("what the turn's background job changes after its call is part of the turn", async (s) => {

@@ -30,7 +30,7 @@ scenario("pruning drops the oldest turns until the store fits, and undo says so"
 
   prune(snapshots, log, Date.now(), whole - 1000);
   assert.ok(size() < whole - 1000);
-  assert.match(await failed(driver, "/undo all"), /Removed: new, mid\n.*pruned/);
+  assert.match(await failed(driver, "/undo all"), /Removed: mid, new\n.*pruned/);
   await said(driver, "/redo all");
   prune(snapshots, log, Date.now() + 31 * DAY);
   assert.equal(size(), 0);

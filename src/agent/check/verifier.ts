@@ -61,8 +61,10 @@ export class Verifier {
     const { noVerdict, receipt } = this.#checked ?? {};
     const unchecked = `The changes are not checked by \`${receipt?.command}\`: ${receipt?.note}.`;
     if (unapproved.size) {
-      const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ` +
-        "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
+      const remedy = this.setup.policy().tier === "full-auto"
+        ? "Even full-auto asks about this. Run kolk without -p to approve it."
+        : "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
+      const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ${remedy}`;
       return { status: "needs_approval", reason: noVerdict === "needs_approval" ? `${reason} ${unchecked}` : reason };
     }
     if (noVerdict === "needs_approval") return { status: noVerdict, reason: unchecked, cause: "check" };

@@ -18,7 +18,13 @@ export const TURN_OFF = 'set "undo" to false';
 export function obstacleOf(unsaved: Snapshot["unsaved"]): Obstacle | undefined {
   if (!unsaved.length) return undefined;
   const described = unsaved.map(({ path, entry: { state, size } }) =>
-    `${path} (${state === "too large" ? `too large, at ${formatSize(size)}` : state})`
+    `${path} (${
+      state === "too large"
+        ? `too large, at ${formatSize(size)}`
+        : path.includes("\ufffd")
+        ? "its name is not UTF-8"
+        : state
+    })`
   );
   return { cause: `kolk cannot save ${listed(described)}`, remedy: 'list those paths in "undo.exclude"' };
 }

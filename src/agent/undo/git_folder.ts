@@ -1,6 +1,10 @@
 // What a snapshot does with a `.git` folder: it restores the settings and the hooks, and only watches the rest.
+import { isWithin, join } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
+import { realDisk } from "../../platform/sandbox/disk.ts";
 import { listed } from "../../protocol/text.ts";
+import type { Places } from "../../safety/policy.ts";
+import { repositoryFolder } from "../../safety/sandbox/repository.ts";
 import type { Effects } from "../../store/snapshots/change.ts";
 import type { Contents } from "../../store/snapshots/contents.ts";
 import type { Difference, Entry } from "../../store/snapshots/tree.ts";
@@ -33,6 +37,13 @@ export function gitPath(path: string): GitPath | undefined {
 
 export function isSavedInGit({ inner }: GitPath, kind: "file" | "folder"): boolean {
   return RESTORED.test(inner) || (kind === "file" ? inner === STASH_LOG : ENTERED.test(inner));
+}
+
+/** A linked worktree or a submodule has its settings and hooks in another folder, which no snapshot of it includes. */
+export function gitSettingsOutside(places: Places): string[] {
+  const folder = repositoryFolder(places, realDisk);
+  if (!folder || isWithin(places.root, folder)) return [];
+  return ["config", "info/exclude", "hooks"].map((name) => join(folder, name));
 }
 
 /** Splits differences into those that an undo reverses, and sentences about what it leaves of git's own state. */

@@ -1,4 +1,4 @@
-import { isWithin, relative } from "../../platform/paths.ts";
+import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import type { Change, Version } from "../../store/snapshots/change.ts";
 import { type Disk, foldersAbove } from "../../store/snapshots/disk.ts";
 import { NAMED_FOLDER_LIMITS } from "../../store/snapshots/limits.ts";
@@ -24,7 +24,33 @@ export function saveNamed(
     saved.set(path, version?.kind === "folder" && !below ? { ...version, inode: info?.ino ?? undefined } : version);
     for (const inner of below ?? []) saved.set(inner, disk.save(inner));
   }
-  return [...saved].map(([path, before]) => ({ path: isWithin(root, path) ? relative(root, path) : path, before }));
+  return [...saved].map(([path, before]) => ({ path: recordedPath(root, path), before }));
+}
+
+/** What has appeared in those of the named folders whose files were saved, as long as they are still small. */
+export function addedTo(root: string, paths: readonly string[], saved: readonly Change[], disk: Disk): Change[] {
+  const known = new Map(saved.map((change) => [resolve(root, change.path), change]));
+  return paths.flatMap((folder) => {
+    const change = known.get(folder);
+    if (change?.before?.kind !== "folder" || change.before.inode) return [];
+    const added = smallTree(folder, disk)?.filter((path) => !known.has(path)) ?? [];
+    return added.map((path) => {
+      const made = { ...change, path: recordedPath(root, path), before: null };
+      known.set(path, made);
+      return made;
+    });
+  });
+}
+
+function recordedPath(root: string, path: string): string {
+  return isWithin(root, path) ? relative(root, path) : path;
+}
+
+/** Marks the changes to the ignored files that are at these real paths, or below them. */
+export function markNamed(root: string, paths: readonly string[], changes: readonly Change[]): Change[] {
+  const named = new Set(paths.filter((path) => isWithin(root, path)).map((path) => relative(root, path)));
+  const isNamed = ({ path }: Change): boolean => [path, ...foldersAbove(path)].some((one) => named.has(one));
+  return changes.map((change) => change.ignored && isNamed(change) ? { ...change, named: true } : change);
 }
 
 function smallTree(folder: string, disk: Disk): string[] | undefined {

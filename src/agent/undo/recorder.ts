@@ -14,8 +14,8 @@ import type { CoverSetting } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import { unrecorded } from "./attribution.ts";
 import { type Consent, obstacleOf, TURN_OFF } from "./consent.ts";
-import { gitPath } from "./git_folder.ts";
-import { saveNamed } from "./named_paths.ts";
+import { gitPath, gitSettingsOutside } from "./git_folder.ts";
+import { addedTo, markNamed, saveNamed } from "./named_paths.ts";
 import { ownPlaces } from "./project_scope.ts";
 import type { ProjectSnapshots } from "./project_snapshots.ts";
 
@@ -100,7 +100,8 @@ export class Recorder {
       // If this fails, the entry from before the call stands.
       await store.saving(() => {
         const disk = new Disk(root, store);
-        const made = saved.changes.map((change) => ({ ...change, after: disk.save(change.path) }));
+        const touched = [...saved.changes, ...addedTo(root, paths, saved.changes, disk)];
+        const made = touched.map((change) => ({ ...change, after: disk.save(change.path) }));
         log.replace(saved.entry, { changes: made.filter(({ before, after }) => !same(before, after)), gaps: [] });
       }).catch(() => {});
     }
@@ -116,7 +117,8 @@ export class Recorder {
           !project.scope.isExcludedByUser(relative(root, path) || ".");
       const isSpared = (path: string): boolean =>
         gitPath(`${path}/`) !== undefined || ownPlaces(places).some((place) => isWithin(place, path));
-      return this.files(call, named.filter((path) => isLeftOut(path) && !isSpared(path)), run, { ignored: true });
+      const paths = [...named.filter((path) => isLeftOut(path) && !isSpared(path)), ...gitSettingsOutside(places)];
+      return this.files(call, paths, run, { ignored: true });
     };
     const unsaved = (cause: string): Promise<ToolOutput> => this.#runUnsaved(call, subject, cause, withNamed());
     if (isOff) return await unsaved('"undo" is false in the settings');
@@ -144,7 +146,7 @@ export class Recorder {
       await store.using(async () => {
         const { root: after } = await project.take({ like: before });
         const found = await project.compare(before, after);
-        const recorded = this.#record(call.turn, entry, found);
+        const recorded = this.#record(call.turn, entry, { ...found, changes: markNamed(root, named, found.changes) });
         const nested = log.of(call.turn).changes.map(({ path }) => path);
         const own = new Set([...nested, ...recorded.changes.map(({ path }) => path)]);
         changed = filesIn(found.changes.filter(({ path, ignored }) => !ignored && own.has(path)));

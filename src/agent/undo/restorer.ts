@@ -1,4 +1,5 @@
 import { type Sleep, sleep } from "../../platform/time.ts";
+import { isAbsolute } from "../../platform/paths.ts";
 import { probe } from "../../platform/probe.ts";
 import { listed } from "../../protocol/text.ts";
 import type { Journal } from "../../store/change_log.ts";
@@ -52,8 +53,7 @@ export class Restorer {
     const lists = effects.map(({ changes }) => changes);
     return snapshots.using(async () => {
       const first = this.#plan(lists, onConflict === "overwrite");
-      // Logs and other ignored files change all the time, and are no reason to stop.
-      const visible = new Set(lists.flat().filter(({ ignored }) => !ignored).map(({ path }) => path));
+      const visible = new Set(lists.flat().filter(isWorthAsking).map(({ path }) => path));
       const asked = typeof onConflict === "function" ? first.conflicts.filter((path) => visible.has(path)) : [];
       const answer = typeof onConflict !== "function" ? onConflict : asked.length ? await onConflict(asked) : "keep";
       // Files may have changed again while the question was open.
@@ -146,7 +146,9 @@ export class Restorer {
   async finish(journal: Journal, giveUp: boolean): Promise<RestoreReport | undefined> {
     const { store, snapshots, session } = this.parts;
     if (!store.changes.journaled(journal, session).length) return undefined;
-    return await snapshots.using(() => this.#finish(journal, giveUp, new Rescue(snapshots, store.now())));
+    const report = await snapshots.using(() => this.#finish(journal, giveUp, new Rescue(snapshots, store.now())));
+    const earlier = `What the earlier attempt removed or overwrote has its own folder in ${snapshots.rescued}`;
+    return journal === "restore" ? { ...report, gaps: [earlier] } : report;
   }
 
   #finish(journal: Journal, giveUp: boolean, rescue: Rescue): RestoreReport {
@@ -181,7 +183,11 @@ export class Restorer {
   }
 
   /** What a restore could not reach, because it was never saved. */
-  #leftovers({ unsaved, lost }: Reversal, made: Change[], concurrent: Change[]): Pick<RestoreReport, "gaps" | "lost"> {
+  #leftovers(
+    { unsaved, unrestored, lost }: Reversal,
+    made: Change[],
+    concurrent: Change[],
+  ): Pick<RestoreReport, "gaps" | "lost"> {
     const disk = new Disk(this.parts.places.root, this.parts.snapshots);
     const folders = made.filter(({ path }) => !isCache(path) && !gitPath(`${path}/`));
     const gone = folders.filter(({ path, after }) => inodeOf(after) && !disk.info(path));
@@ -193,10 +199,12 @@ export class Restorer {
       gaps: [
         ...sentence("Lost, because the earlier content was not saved", lost),
         ...sentence("Removed, and not saved (dependency and build folders are not)", pathsOf(gone)),
-        ...sentence("Left in place, because it cannot be saved first", [...unsaved, ...pathsOf(added)]),
+        ...sentence("Not restored, because what is there now is unreadable or too large to keep", unrestored),
+        ...sentence("Not removed, because it is unreadable or too large to keep", unsaved),
+        ...sentence("New dependency and build folders are left in place", pathsOf(added)),
         ...sentence("Left as it is, because you or another program changed it during the turn", pathsOf(concurrent)),
       ],
-      lost: lost.length > 0 || gone.length > 0,
+      lost: lost.length > 0 || unrestored.length > 0 || gone.length > 0,
     };
   }
 
@@ -211,6 +219,11 @@ export class Restorer {
       return waitForNextSecond(sameSize.map(({ path }) => disk.info(path)?.mtime), sleep);
     });
   }
+}
+
+/** Logs, reports and other ignored by-products change all the time, and are no reason to stop a restore. */
+function isWorthAsking({ path, before, ignored, named }: Change): boolean {
+  return !ignored || (idOf(before) !== undefined && (named === true || isAbsolute(path)));
 }
 
 /** Python's bytecode cache tells versions of a file apart by their size and the whole second of their change. */

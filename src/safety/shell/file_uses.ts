@@ -166,7 +166,7 @@ function transfer(
   // The name of an entry that is replaced may itself be a link to a system file, as a virtualenv's python is.
   const mayBeFolder = to === "write" || from === "move" || sources.length > 1 || /(?:^|\/)\.{0,2}$/.test(destination);
   const names = sources.map((source) => basename(source)).filter((name) => !name.includes(ANYTHING_BELOW));
-  const inside = mayBeFolder ? names.map((name) => `${destination}/${name}`) : [];
+  const inside = mayBeFolder && destination !== "/dev/null" ? names.map((name) => `${destination}/${name}`) : [];
   const copies = recursive && to === "write" && !options.has("--no-clobber --ignore-existing -n")
     ? sources.map((word) => ({ word, merges: merging.test(word) || options.has("-T --no-target-directory") }))
     : undefined;

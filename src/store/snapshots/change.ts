@@ -14,6 +14,8 @@ export interface Change {
   after: Version;
   /** A command made it, and git would not show it. It is undone like any other, but not checked or listed. */
   ignored?: true;
+  /** The command line named it, so it is no mere by-product, even if it is ignored. */
+  named?: true;
 }
 
 /** What one call did. */

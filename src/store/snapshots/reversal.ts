@@ -5,8 +5,10 @@ export interface Reversal {
   steps: Change[][];
   /** Paths that somebody else has changed since, or in between. */
   conflicts: string[];
-  /** Paths that hold something which could not be saved. They are never replaced. */
+  /** New paths that hold something which could not be saved. They are never removed. */
   unsaved: string[];
+  /** Likewise, but they had other content before, which therefore does not come back. */
+  unrestored: string[];
   /** Paths whose earlier content was never saved. They stay as they are. */
   lost: string[];
   /** Versions that the files once had, and that are on the disk neither before the reversal nor after it. */
@@ -46,11 +48,15 @@ export function reverse(lists: readonly Change[][], current: (path: string) => V
       return version?.kind === "file" && !seen.has(key) && seen.add(key);
     });
   const lost = [...oldest].filter(([, version]) => version?.kind === "unsaved").map(([path]) => path);
+  const stuck = [...paths].filter((path) =>
+    start.get(path)?.kind === "unsaved" && oldest.get(path)?.kind !== "unsaved"
+  );
   return {
     steps,
     // A file that its owner has put back themselves needs no question.
     conflicts: [...disputed].filter((path) => !same(start.get(path) ?? null, oldest.get(path) ?? null)),
-    unsaved: [...paths].filter((path) => start.get(path)?.kind === "unsaved" && oldest.get(path)?.kind !== "unsaved"),
+    unsaved: stuck.filter((path) => !oldest.get(path)),
+    unrestored: stuck.filter((path) => oldest.get(path)),
     lost,
     skipped,
   };
