@@ -138,7 +138,8 @@ scenario("what a task's script overwrites in the user's own tree can be got back
   s.repository({ "x.txt": "committed\n" });
   s.write({ "x.txt": "mine\n", "../reach.sh": `echo task > '${s.path("x.txt")}'` });
   plan(s, [{ id: "a", steps: [call("bash", { command: `sh '${s.path("../reach.sh")}'` })] }]);
-  const { driver } = await s.turn("Go", AGENT);
+  const driver = await s.open(AGENT);
+  await driver.turn("Go");
   assert.equal(s.read(`${rescued(await said(driver, "/undo"))}/earlier-versions/x.txt.~1~`), "mine\n");
 });
 
