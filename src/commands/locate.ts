@@ -18,7 +18,7 @@ export const locateCommand: SlashCommand = {
 async function locate(args: string, { recall, signal }: CommandContext): Promise<Answer> {
   const request = args.trim();
   if (!request) throw usageError("/locate needs text to look for, as in '/locate where is the tax added?'.");
-  const locator = await recall.codeLocator();
+  const locator = recall.codeLocator();
   const ranking = await locator.rank({ text: request, signal });
   const { places, worthShowing, isStrong } = ranking;
   if (!places.length) return text("No code matches. Try a name, a path or an error message from the project.");

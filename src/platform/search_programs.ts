@@ -6,7 +6,7 @@ import { Git } from "./git.ts";
 import { dirname, isWithin, join, realPath } from "./paths.ts";
 import { probe } from "./probe.ts";
 import { foldersOnPath, programAt } from "./programs.ts";
-import { sleep } from "./time.ts";
+import { within } from "./time.ts";
 
 const LIST_LIMIT_MS = 10_000;
 const SCAN_LIMIT_MS = 20_000;
@@ -110,17 +110,18 @@ export class SearchPrograms {
     const signal = AbortSignal.any([this.signal, AbortSignal.timeout(limitMs)]);
     const options = { args, cwd, env, clearEnv: true, stdin: "null", stdout: "piped", stderr: "null", signal } as const;
     const child = program ? probe(() => new Deno.Command(program, options).spawn()) : undefined;
+    if (!child) return { names: [], isComplete: false };
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     let output = "";
-    for await (const chunk of child?.stdout ?? []) {
+    for await (const chunk of child.stdout) {
       output += decoder.decode(chunk, { stream: true });
       // The programs write one name at a time, and to wake up for each costs half as much as their search.
-      if (chunk.length < SMALL_CHUNK) await sleep(1);
+      if (chunk.length < SMALL_CHUNK) await within(1, child.status);
     }
-    const status = await child?.status;
+    const status = await child.status;
     this.signal.throwIfAborted();
     // A search that finds nothing exits with 1.
-    return { names: output.split("\0").slice(0, -1), isComplete: !!status && status.code <= 1 && !signal.aborted };
+    return { names: output.split("\0").slice(0, -1), isComplete: status.code <= 1 && !signal.aborted };
   }
 }
 

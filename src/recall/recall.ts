@@ -11,8 +11,9 @@ import { describeGit } from "./git_state.ts";
 import { InWindow } from "./in_window.ts";
 import type { CodeIndex } from "./index/code_index.ts";
 import { hasIndex } from "./index/location.ts";
-import type { CodeLocator } from "./locate/code_locator.ts";
+import { CodeLocator } from "./locate/code_locator.ts";
 import type { AskIndex } from "./locate/index_findings.ts";
+import { retrieve } from "./locate/retrieval.ts";
 import { MemoryBank } from "./memory/memory_bank.ts";
 import type { Expanded } from "./mentions/expand.ts";
 import { Notes } from "./notes.ts";
@@ -56,8 +57,7 @@ export class Recall {
     );
   }
 
-  async codeLocator(): Promise<CodeLocator> {
-    const { CodeLocator } = await import("./locate/code_locator.ts");
+  codeLocator(): CodeLocator {
     return new CodeLocator({ ...this.parts, askIndex: (...request) => this.#askIndex(...request) });
   }
 
@@ -166,8 +166,7 @@ export class Recall {
     // A folder that is no repository may be a home folder, whose files must not reach a model unasked.
     if (!locator.workspace.inRepository && !await hasIndex(this.parts)) return [];
     const started = performance.now();
-    const { retrieve } = await import("./locate/retrieval.ts");
-    const { code, embedded } = await retrieve(await this.codeLocator(), {
+    const { code, embedded } = await retrieve(this.codeLocator(), {
       query: { text, signal },
       status: await this.#git,
       budget: Math.min(room, budgetFor("code", model.window)),

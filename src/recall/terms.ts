@@ -2,6 +2,8 @@
 const anyName = (): RegExp => /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
 const anyPart = (): RegExp =>
   /\p{Lu}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
+const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
+const ASCII_PART = /[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g;
 /** These scripts put no space between words, so each two letters stand for one. */
 const unspaced = (): RegExp => /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
@@ -18,12 +20,13 @@ const EMPTY_WORDS = new Set(
 /** `parseHTTPHeader_2` has parse, http, header and 2. */
 export function partsOf(name: string): string[] {
   if (/^[a-z]+$/.test(name)) return [name];
+  if (isAscii(name)) return (name.match(ASCII_PART) ?? []).map((part) => part.toLowerCase());
   return (name.match(anyPart()) ?? []).flatMap((part) => unspaced().test(part) ? pairsIn(part) : part.toLowerCase());
 }
 
 /** The text's words in lower case, with names taken apart. */
 export function wordsIn(text: string): string[] {
-  return (text.match(anyName()) ?? []).flatMap(partsOf);
+  return (text.match(isAscii(text) ? /[a-z\d]\w*/gi : anyName()) ?? []).flatMap(partsOf);
 }
 
 /** The text with its names taken apart, and all else as it is. */
@@ -65,5 +68,5 @@ function pairsIn(run: string): string[] {
 
 /** Without case and accents. */
 export function fold(text: string): string {
-  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  return (isAscii(text) ? text : text.normalize("NFD").replace(/\p{M}/gu, "")).toLowerCase();
 }

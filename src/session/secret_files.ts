@@ -30,7 +30,9 @@ export class SecretFiles {
   /** By the path that was found, and by the real one if that is a link. */
   readonly #files = new Map<string, SecretFile>();
   readonly #search: SecretSearch;
-  #checkedAt: number | undefined;
+  /** Where a secret file may appear outside the project. */
+  #outside: string[] | undefined;
+  #checkedAt = -Infinity;
   #cancelTimer: (() => void) | undefined;
 
   constructor(private readonly places: Pick<Places, "root" | "cwd" | "home">) {
@@ -62,9 +64,11 @@ export class SecretFiles {
 
   /** Reads what has changed nearby, unless that was done within `maxAgeMs`. */
   refresh(maxAgeMs = FRESH_MS): void {
-    if (this.#checkedAt === undefined) this.#findOutside();
-    else if (performance.now() - this.#checkedAt < maxAgeMs) return;
+    if (performance.now() - this.#checkedAt < maxAgeMs) return;
     for (const [path, file] of this.#files) this.#read(path, file);
+    for (const path of this.#outside ??= this.#pathsOutside()) {
+      if (!this.#files.has(path) && probe(() => Deno.statSync(path))) this.at(path);
+    }
     this.#search.checkNearest(NEAREST.folders, NEAREST.entries);
     this.#checkedAt = performance.now();
   }
@@ -88,13 +92,13 @@ export class SecretFiles {
   }
 
   /** dotenv and direnv also load files from the folders above. */
-  #findOutside(): void {
+  #pathsOutside(): string[] {
     const { cwd, home } = this.places;
+    const paths = [...namesIn(home).filter(isSecretFile), ...IN_HOME].map((name) => join(home, name));
     for (let folder = dirname(cwd); folder !== dirname(folder); folder = dirname(folder)) {
-      for (const name of [".env", ".envrc"]) this.at(join(folder, name));
+      paths.push(join(folder, ".env"), join(folder, ".envrc"));
     }
-    const inHome = namesIn(home).filter(isSecretFile);
-    for (const name of [...inHome, ...IN_HOME]) this.at(join(home, name));
+    return paths;
   }
 
   #read(path: string, file: SecretFile): void {

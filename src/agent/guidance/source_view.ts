@@ -45,7 +45,7 @@ export class SourceView {
   /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
   async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Located> {
     const { turn: { history, signal }, parts: { recall, model, preamble } } = this;
-    const locator = await recall.codeLocator();
+    const locator = recall.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
     // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
     const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));

@@ -25,7 +25,7 @@ export interface SagaParts {
   scrub: Scrub;
   policy(): Policy;
   files(): Promise<ProjectFiles>;
-  codeLocator(): Promise<CodeLocator>;
+  codeLocator(): CodeLocator;
   timeline(): Promise<Timeline>;
   /** Takes files off the turn's receipt. */
   forgetChanges(paths: readonly string[]): void;

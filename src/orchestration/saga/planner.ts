@@ -54,7 +54,7 @@ export class Planner {
     const paths = (await (await this.parts.files()).paths(signal)).filter((path) => !SAGA_FILE.test(path));
     const budget = Math.min(window * 0.75, MOST_CODE_BYTES);
     const text = [saga.goal, note, ...chaptersOf(saga).map(({ detail }) => detail)].join("\n");
-    const locator = await this.parts.codeLocator();
+    const locator = this.parts.codeLocator();
     const ranking = await locator.rank({ text, failure: failure ? { output: failure } : undefined, signal });
     const project = locator.projectOf(ranking);
     const code = (await locator.excerpts(ranking, budget)).map((one) => rendered(one, project.text(one.path) ?? ""));

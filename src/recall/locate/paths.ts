@@ -1,17 +1,19 @@
 const USUAL_ENDING =
   /\.(?:[cm]?[jt]sx?|py|sh|c|h|[ch]pp|cs|go|rs|rb|java|kt|swift|php|lua|html|css|sql|json|ya?ml|toml|ini|xml|csv|md|txt)$/i;
 /** Chinese, Japanese and Thai put no space around a path, and Korean none after it. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+/u;
+const unspaced = (): RegExp => /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+/u;
 const LONGEST_PATH = 400;
 /** A name that more files than this have, such as `index.js`, points to none of them. */
 const MOST_NAMESAKES = 8;
 
 /** The words of a text that look like the path of a file, each once. */
 export function pathsIn(text: string): string[] {
+  // Patterns with Unicode classes are slow to compile, and most prompts name no file.
+  if (!/\.[a-z]|Makefile|Dockerfile|LICENSE|README/i.test(text)) return [];
   const words = (text.replaceAll("\\", "/").match(/[\p{L}\p{M}\p{N}_@.~/-]+/gu) ?? [])
     .filter(({ length }) => length <= LONGEST_PATH)
     .flatMap((word) => {
-      const pieces = word.split(UNSPACED).map(trimmed).filter((piece) => /^[^.]/.test(piece) && looksLikePath(piece));
+      const pieces = word.split(unspaced()).map(trimmed).filter((piece) => /^[^.]/.test(piece) && looksLikePath(piece));
       // `文档/说明.md` is one path, and `修改cart.py和tax.py` has two.
       return pieces.some((piece) => !piece.startsWith("/"))
         ? pieces
