@@ -5,6 +5,7 @@ import { findAssigned } from "./secrets/assignments.ts";
 import { findQuotedValues, valuesIn } from "./secrets/file_values.ts";
 import type { KeyHandle } from "./secrets/key_handle.ts";
 import { KnownValues, knownValues } from "./secrets/known_values.ts";
+import { findManifestValues } from "./secrets/kubernetes.ts";
 import { applyMasks, type Span } from "./secrets/masks.ts";
 import { findPrivateKeys } from "./secrets/private_keys.ts";
 import { type SecretFormat, secretFormatOf } from "./secrets/secret_files.ts";
@@ -27,7 +28,7 @@ type FindSecrets = (text: string, file?: string) => Span[];
 /** The secrets that a text gives away by itself: by their shape, their name, or the file that they are quoted from. */
 export function findSecrets(text: string, format?: SecretFormat): Span[] {
   const values = format ? valuesIn(text, format) : findQuotedValues(text);
-  return [...findPrivateKeys(text), ...findShaped(text), ...findAssigned(text), ...values];
+  return [...findPrivateKeys(text), ...findShaped(text), ...findAssigned(text), ...findManifestValues(text), ...values];
 }
 
 /** `keys` are those that kolk has in use, and may grow. */

@@ -27,6 +27,8 @@ const BACKGROUND = { delayMs: 200, folders: 50 };
 /** The secret files of a project and of the home folder, and their values. A value that was seen once stays known. */
 export class SecretFiles {
   readonly values = new KnownValues();
+  /** The names that these files give values to. */
+  readonly names = new Set<string>();
   /** By the path that was found, and by the real one if that is a link. */
   readonly #files = new Map<string, SecretFile>();
   readonly #search: SecretSearch;
@@ -107,7 +109,9 @@ export class SecretFiles {
     file.stamp = stamp;
     const examples = file.format === "env" ? EXAMPLES.map((name) => textOf(join(dirname(path), name))).join("\n") : "";
     const published = valuesIn(examples, "env").map(({ start, end }) => examples.slice(start, end));
-    const { everywhere, lines } = spreadOf(textOf(path), file.format, [...published, basename(this.places.root)]);
+    const text = textOf(path);
+    for (const { name } of valuesIn(text, file.format)) this.names.add(name);
+    const { everywhere, lines } = spreadOf(text, file.format, [...published, basename(this.places.root)]);
     for (const value of everywhere) this.values.add(value);
     file.lines = new KnownValues(lines);
   }

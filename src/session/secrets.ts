@@ -7,6 +7,7 @@ import { randomParts, valuesIn } from "../safety/secrets/file_values.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { isSecretFile } from "../safety/secrets/secret_files.ts";
 import type { Span } from "../safety/secrets/masks.ts";
+import { findOldValues } from "../safety/secrets/old_values.ts";
 import { TypedSecrets } from "../safety/secrets/typed_secrets.ts";
 import type { CallSecrets } from "../tools/pipeline/pipeline.ts";
 import { type SecretFile, SecretFiles } from "./secret_files.ts";
@@ -14,7 +15,9 @@ import { type SecretFile, SecretFiles } from "./secret_files.ts";
 type Call = Pick<ToolCall, "name" | "args">;
 
 const WRITES_FILE = /(?<![\d&])>(?!&| ?\/dev\/)|\bsed -i|\btee /;
-const OLD_VERSION = /^git (?:show|cat-file -p) \S*:(\S+)$/;
+const OLD_VERSION = /^git (?:show|cat-file -p) \S*:(\S+)(?: 2>\S+)?(?: *\| *(?:head|tail|grep|sort|cat)\b[^;&|]*)*$/;
+const RUNS_GIT = /\bgit\b/;
+const CHANGES_FOLDER = /\b(?:cd|pushd) +(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/g;
 
 /** All that a session and its subagents know about secrets, and the scrubber that follows from it. */
 export class Secrets implements CallSecrets {
@@ -48,13 +51,23 @@ export class Secrets implements CallSecrets {
   beforeCall(call: Call, cwd: string): Scrub {
     this.files.finishSearch();
     const { command } = call.args;
-    const words = typeof command === "string" ? command.split(/[\s"'`=<>|;&()*]+/).filter(isSecretFile) : [];
-    const named = words.flatMap((word) => [this.#fileAt(word, cwd) ?? [], this.files.named(basename(word))].flat());
+    const words = typeof command === "string" ? command.split(/[\s"'`=<>|;&()*:]+/).filter(isSecretFile) : [];
+    const folders = [cwd];
+    for (const [, ...spellings] of words.length ? String(command).matchAll(CHANGES_FOLDER) : []) {
+      folders.push(absolutePath(spellings.join(""), { cwd: folders.at(-1) ?? cwd, home: this.places.home }));
+    }
+    const named = words.flatMap((word) => [
+      ...folders.flatMap((folder) => this.#fileAt(word, folder) ?? []),
+      ...this.files.named(basename(word)),
+    ]);
     this.files.refresh(0);
     // A lucky guess does not uncover a secret.
     for (const value of this.#literalsIn(call, cwd)) if (!this.#isKnown(value)) this.#own.add(value);
     const old = OLD_VERSION.exec(String(command))?.[1];
-    return old ? (text) => this.scrub(text, old) : named.length ? this.#scrubberWith(named) : this.scrub;
+    if (old) return (text) => this.scrub(text, old);
+    if (!RUNS_GIT.test(String(command))) return named.length ? this.#scrubberWith(named) : this.scrub;
+    const isSecretName = (name: string): boolean => words.length > 0 || this.files.names.has(name);
+    return this.#scrubberWith(named, (text) => findOldValues(text, isSecretName));
   }
 
   afterCall(changed: readonly string[]): void {
@@ -69,14 +82,15 @@ export class Secrets implements CallSecrets {
     }
   }
 
-  #scrubberWith(named: readonly SecretFile[]): Scrub {
-    return scrubberFor(this.env, this.#keys, (text, path) => this.#find(text, named, path));
+  #scrubberWith(named: readonly SecretFile[], findMore?: (text: string) => Span[]): Scrub {
+    return scrubberFor(this.env, this.#keys, (text, path) => this.#find(text, named, path, findMore?.(text)));
   }
 
-  #find(text: string, named: readonly SecretFile[], path?: string): Span[] {
+  #find(text: string, named: readonly SecretFile[], path?: string, more: readonly Span[] = []): Span[] {
     this.files.refresh();
     const file = path === undefined ? undefined : this.#fileAt(path, this.places.cwd);
     const found = [
+      ...more,
       ...this.typed.find(text),
       ...findSecrets(text, file?.format),
       ...this.files.values.find(text),

@@ -146,3 +146,37 @@ scenario("a check's command and output are masked", async (s) => {
   assert.ok(JSON.stringify(s.server.requests.at(-1)!.body).includes(`refused ${MASK}`));
   assertNoLeak(s);
 });
+
+scenario("git shows no earlier value of a secret file, and other hashes stay", async (s) => {
+  s.repository({ ".env": `MAILGUN=${MAIL}\n`, "api/.env": `UPSTREAM=${NESTED}\n`, "pin.sh": `COMMIT=${HOME}\n` });
+  s.write({ ".env": `MAILGUN=${FRESH}\n` });
+  s.git("rm", "-q", "api/.env");
+  s.git("commit", "-qam", "Rotate");
+  const commands = [
+    "git grep = HEAD~1",
+    "git show HEAD~1:api/.env | head",
+    "git diff HEAD~1 --word-diff",
+    "git blame HEAD~1 -- .env",
+    "git log -p | grep MAILGUN",
+  ];
+  const results = await s.calls(commands.map((command) => ["bash", { command }]));
+  for (const result of results) assert.ok(result.includes(MASK), result);
+  assert.equal(leakIn(results.join(), MAIL, NESTED, FRESH), undefined);
+  assert.ok(results[0]!.includes(`COMMIT=${HOME}`));
+});
+
+scenario("a secret file behind a cd, manifests, SQL and XML settings are masked", async (s) => {
+  const files = {
+    "db.yaml": `kind: Secret\r\nstringData:\r\n  db: ${FRESH}\r\n---\r\nkind: ConfigMap\r\ndata:\r\n  id: ${HOME}\r\n`,
+    "init.sql": `CREATE USER a WITH PASSWORD '${FRESH}';\nCREATE USER b IDENTIFIED BY '${FRESH}';\n`,
+    "Web.config": `<add key="ApiKey" value="${FRESH}"/>\n`,
+    "a.tfstate": `{"value": "${FRESH}",\n  "type": "string",\n  "sensitive": true}\n`,
+  };
+  s.repository(files);
+  s.write({ "../other/.env": `MAILGUN=${MAIL}\n` });
+  const commands = [...Object.keys(files).map((name) => `cat ${name}`), "cd ../other && cat .env"];
+  const results = await s.calls(commands.map((command) => ["bash", { command }]));
+  for (const result of results) assert.ok(result.includes(MASK), result);
+  assert.equal(leakIn(results.join(), MAIL, FRESH), undefined);
+  assert.ok(results[0]!.includes(HOME));
+});

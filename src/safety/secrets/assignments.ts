@@ -5,7 +5,7 @@ import { JUDGED_LENGTH } from "./values.ts";
 
 /** The end of a telling name, and what parts it from its value. Every repeat is bounded. */
 const NAME_AND_SIGN =
-  /((?:pass|pw|secret|token|key|credential|auth|salt)[\w-]{0,40})(\\?["'`]\]?)?((?:: ?&?[\w.]{1,20}(?: \| \w{1,9})? | string )= ?(?=["'])| ?(?:\|\||\?\?) ?(?=["'])|:-|\r?\n[\d\t +-]{1,40}value: |[ \t]{0,40}(?::=|=>|\?=|=(?!=)|:(?!:))[ \t]{0,40}|, ?(?=["'])|>| (?![=:]))/gi;
+  /((?:pass|pw|secret|token|key|credential|auth|salt)[\w-]{0,40})(\\?["'`]\]?)?( value=(?=["'])|(?:: ?&?[\w.]{1,20}(?: \| \w{1,9})? | string )= ?(?=["'])| ?(?:\|\||\?\?) ?(?=["'])|:-|\r?\n[\d\t +-]{1,40}value: |[ \t]{0,40}(?::=|=>|\?=|=(?!=)|:(?!:))[ \t]{0,40}|, ?(?=["'])|>| (?![=:]))/gi;
 const NAME_CHARACTER = /[\w.-]/;
 const LONGEST_NAME = 80;
 const LEAD_LENGTH = 12;
@@ -64,6 +64,7 @@ function secretAfter(text: string, match: RegExpExecArray): Span | undefined {
 /** A space, a comma and `>` give a value only in a few forms, and a colon has other uses too. */
 function assigns(lead: string, name: string, sign: string, nameIsQuoted: boolean): boolean {
   if (sign === " ") return !nameIsQuoted && (/^--[a-z]/.test(name) || /(?:ENV|setenv|#define) $/.test(lead));
+  if (sign === " value=") return /(?:key|name)=["']$/.test(lead);
   if (isDefault(lead, sign)) return true;
   if (sign.includes("\n")) return /name: ["']?$/.test(lead);
   if (sign === ">") return lead.endsWith("<");

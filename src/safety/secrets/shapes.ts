@@ -45,6 +45,12 @@ const PLACES: readonly (readonly [sign: string, pattern: RegExp])[] = [
   ["curl ", /curl [^\n]{0,120}?(?:-u|--user) ["']?[\w.@-]{1,60}:([^\s"'`]{4,})/g],
   ["mysql", /mysql(?:dump|admin)? (?:[^\n|;&]{0,120}? )?-p["']?([^\s"'`]{4,})/g],
   [" password ", /login \S{1,100} password (\S{4,})(?=\r?\n|$)/g], // .netrc
+  ["PASSWORD '", /(?:USER|ROLE|LOGIN) [^\n;]{0,120}?PASSWORD '([^'\n]{4,200})(?=')/g],
+  ["IDENTIFIED ", /IDENTIFIED (?:WITH \w{1,40} )?BY '([^'\n]{4,200})(?=')/g],
+  [
+    '"sensitive"',
+    /"value": ?"((?:[^"\\\n]|\\.){4,500})(?=",\s{0,40}(?:"type": ?"string",\s{0,40})?"sensitive": ?true)/g,
+  ], // Terraform
 ];
 
 export function findShaped(text: string): Span[] {
