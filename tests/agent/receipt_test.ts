@@ -167,6 +167,12 @@ const ENDINGS: Record<string, [Reply[], string, RegExp?]> = {
   "the tests were red": [[bash("make test"), bash("ls"), say("No idea.")], "failed", /`make test` failed/],
   "the tests were red behind a pipe": [[bash("make test 2>&1 | tail -n 1")], "failed", /failed when/],
   "the tests hung": [[bash("sleep 9 && make test", { timeout: 0.1 })], "stopped", /in time/],
+  "a green build followed red tests": [
+    [bash("make test"), bash("make -f /dev/null --eval all: all")],
+    "failed",
+    /make test/,
+  ],
+  "a green part followed the red suite": [[bash("make test"), bash("sh -n sum_test.sh")], "failed", /`make test`/],
   "a missed edit was made good": [[edit("sum.sh", "nothing", "x"), edit("sum.sh", "-", "+")], "ok"],
   "a syntax error is left": [
     [edit("sum.sh", "-", "+"), bash("echo 'let = = 1' > a.js")],
@@ -189,6 +195,49 @@ for (const [name, [replies, expected, why]] of Object.entries(ENDINGS)) {
     if (why) assert.match(reason!, why);
   });
 }
+
+scenario("a check that can no longer start is red, and one that never could is not", async (s) => {
+  s.repository({ "Makefile": 'test:\n\t@sh -c "$$(cat run.sh)"\n', "run.sh": "true\n" });
+  assert.equal((await turn(s, "Tidy", [write("run.sh", "ture\n")])).check?.state, "red");
+  assert.equal((await turn(s, "Tidy", [write("other.sh", "true\n")])).check?.state, "unverified");
+});
+
+for (
+  const [prompt, status] of [
+    ["Which tests fail, and why? Do not change anything.", "ok"],
+    ["Why does it fail? Fix it.", "failed"],
+    ["Run the tests", "failed"],
+  ] as const
+) {
+  scenario(`red tests and no change for "${prompt}": ${status}`, async (s) => {
+    s.repository(RED);
+    assert.equal((await turn(s, prompt, [bash("make test"), say("It subtracts.")])).status, status);
+  });
+}
+
+scenario("a failing test that was asked for is not chased, unless a fix was asked for too", async (s) => {
+  s.repository(GREEN);
+  const replies = [bash("echo false >> sum_test.sh"), bash("make test")];
+  const { status, check, model } = await turn(s, "Write a failing test for overflow. Don't fix it yet.", replies);
+  assert.deepEqual([status, check?.state, model.main().length], ["ok", "red", 3]);
+  s.git("checkout", ".");
+  assert.equal((await turn(s, "Write a failing test for overflow, and fix it.", replies)).status, "failed");
+});
+
+scenario("a file that the request names, and whose every edit missed, fails the turn", async (s) => {
+  s.repository({ "a.md": "teh\n", "b.md": "teh\n" });
+  const named = await turn(s, "Fix a.md and b.md", [edit("a.md", "teh", "the"), edit("b.md", "nothing", "the")]);
+  assert.match(named.reason!, /b.md was not changed/);
+  const guessed = await turn(s, "Fix the typo", [edit("a.md", "nothing", "the"), edit("b.md", "teh", "the")]);
+  assert.equal(guessed.status, "ok");
+});
+
+Deno.test("a new test file that silences the others changes the check", () => {
+  const kindOf = (path: string, after: string) => classify({ path, before: null, after }, "");
+  assert.equal(kindOf("test/z.js", "test.only('a', run)"), "definition");
+  assert.equal(kindOf("main_test.go", "package a\nfunc TestMain(m *testing.M) {}"), "definition");
+  assert.equal(kindOf("test/z.js", "test.skip('a', run)"), "added");
+});
 
 Deno.test("only the testing parts of a manifest define the check", () => {
   const npm = (fields: object) => JSON.stringify({ scripts: { test: "npm run unit", unit: "jest", ...fields } });

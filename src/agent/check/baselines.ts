@@ -1,7 +1,7 @@
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../runner.ts";
 import { type CheckRunner, type CheckSetup, relativeTo } from "./check_runner.ts";
-import { failuresIn } from "./failures.ts";
+import { failuresIn, isMissingRunner } from "./failures.ts";
 import { isRunOf } from "./own_runs.ts";
 import { commandLine, type ProjectCheck } from "./project_check.ts";
 
@@ -32,7 +32,7 @@ export class Baselines {
     const { calls: { ran }, setup: { workspace } } = this.parts;
     const firstChange = ran.findIndex((call) => call.changed.length && !isRunOf(command, call));
     const run = ran.slice(0, Math.max(firstChange, 0))
-      .findLast((call) => isRunOf(command, call) && call.exitCode !== undefined);
+      .findLast((call) => isRunOf(command, call) && call.exitCode !== undefined && !isMissingRunner(call.text));
     return run && (run.exitCode ? failuresIn(relativeTo(workspace.cwd, run.text)) : []);
   }
 

@@ -49,6 +49,8 @@ interface RunOptions {
   timeout?: number;
   /** It says nothing about the turn's work, so front ends must not take its output for the check's. */
   isBaseline?: boolean;
+  /** Whether the check could start before the turn. If it no longer can, the turn has broken it. */
+  ranBefore?(): Promise<boolean>;
 }
 
 const ANSWERS = { keep: "Yes, and keep it", once: "Only this time", never: "No, and do not ask again" };
@@ -61,7 +63,10 @@ export class CheckRunner {
 
   constructor(private readonly turn: Turn, private readonly calls: CallRunner, private readonly setup: CheckSetup) {}
 
-  async run(check: ProjectCheck, { variables, timeout, isBaseline }: RunOptions = {}): Promise<CheckRun | NoVerdict> {
+  async run(
+    check: ProjectCheck,
+    { variables, timeout, isBaseline, ranBefore }: RunOptions = {},
+  ): Promise<CheckRun | NoVerdict> {
     const { log, signal } = this.turn;
     const { memory, policy, workspace: { root, cwd } } = this.setup;
     const [command, key] = [commandLine(check, root, cwd), commandLine(check, root, root)];
@@ -97,7 +102,7 @@ export class CheckRunner {
     }
     const durationMs = Math.round(performance.now() - started);
     if (!isBaseline) log("diagnostics", { iteration: this.calls.iteration, ok: exitCode === 0, durationMs });
-    if (exitCode && check.detected && isMissingRunner(text)) return "missing";
+    if (exitCode && check.detected && isMissingRunner(text) && !await ranBefore?.()) return "missing";
     return { check, command, passed: exitCode === 0, output: relativeTo(cwd, text), seconds: durationMs / 1000 };
   }
 

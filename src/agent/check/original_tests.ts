@@ -55,10 +55,10 @@ export class OriginalTests {
     const failure = describeFailure(run, FAILURE_BYTES);
     const mandate = await mandateOf(this.turn, { files, failure, sleep: this.parts.setup.sleep });
     if (mandate === "edit-tests") return undefined;
-    if (mandate !== "new-behaviour" || !await this.#followsCode(run, changes)) return await this.#reject(run, files);
+    if (mandate !== "new-behaviour" || !await this.#followsCode(run, changes)) return await this.#reject(run, existing);
     // New behaviour explains new expectations, but not a test that is skipped or a laxer command.
     const strict = definitions.length ? await this.#firstFailure(definitions) : undefined;
-    return !strict || "why" in strict ? strict : await this.#reject(strict, definitions.map(({ path }) => path));
+    return !strict || "why" in strict ? strict : await this.#reject(strict, definitions);
   }
 
   async #changes(): Promise<Classified[]> {
@@ -118,9 +118,12 @@ export class OriginalTests {
     return namesFailures(run.output) && !failuresIn(run.output).some((name) => before.includes(name));
   }
 
-  async #reject(run: CheckRun, paths: string[]): Promise<Checked | undefined> {
+  async #reject(run: CheckRun, changes: readonly FileChange[]): Promise<Checked | undefined> {
     const { person, signal } = this.turn;
-    const [{ check, command }, files] = [run, listed(paths)];
+    const [{ check, command }, files] = [run, listed(changes.map(({ path }) => path))];
+    const fails = `fails ${
+      changes.every(({ before }) => before === null) ? "without the new" : "with the original"
+    } ${files}`;
     if (person && !this.#answers.has(files)) {
       const question = `\`${command}\` fails without the model's changes to ${files}. Did you want those changes?`;
       this.#answers.set(files, await person.choose(question, Object.values(ANSWERS), signal) === ANSWERS.changed);
@@ -129,8 +132,8 @@ export class OriginalTests {
     return {
       run,
       check,
-      receipt: { state: "red", command, note: `it fails with the original ${files}` },
-      reason: `\`${command}\` fails with the original ${files}, which the request did not ask to change. ` +
+      receipt: { state: "red", command, note: `it ${fails}` },
+      reason: `\`${command}\` ${fails}, and the request did not ask for that change. ` +
         "Take the turn back with /undo, or say that the tests are to change.",
       complaint: `The request did not ask for your changes to ${files}, so take them back. ` +
         `Without them, ${describeFailure(run)}`,

@@ -1,5 +1,5 @@
 // What the model's own commands say about the state of the project.
-import { isWithin, relative } from "../../platform/paths.ts";
+import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import { isTestFile } from "../../code/test_files.ts";
 import type { Step } from "../../safety/shell/line.ts";
 import { readLine } from "../../safety/shell/reader.ts";
@@ -17,6 +17,14 @@ export interface RedRun {
   isCurrent: boolean;
 }
 
+interface OwnCheck {
+  check: ProjectCheck;
+  kind: "tests" | "build" | "lint";
+  selection: string[];
+  endsLine: boolean;
+  isChained: boolean;
+}
+
 const SCRIPT = "(?:npm|pnpm|yarn|bun|deno)(?: run| run-script| task)?";
 const TOOL = "(?:(?:npx|bunx|pnpm exec|yarn|uv run|poetry run|bundle exec|python[\\d.]* -m) )?";
 const BUILDER = "(?:make|just|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|rake)";
@@ -30,6 +38,8 @@ const BUILDS = new RegExp(
 /** How runners sum up a red run, which is all that `tail` may leave. */
 const LAST_WORDS =
   /^(?:make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |Node\.js v\d|Traceback \(most|FAIL(?:ED)?\b|[#ℹ] fail [1-9]|test result: FAILED|(?:Tests:|=+)? *[1-9]\d* fail(?:ed|ing)\b)/m;
+const LINTS = /\b(?:lint|eslint|vet|clippy|mypy|pyright|ruff|flake8)\b/;
+const FILTER_FLAG = /^(?:-[ktg]|-run|--(?:grep|filter|ignore|deselect|test-name-pattern|testNamePattern))$/;
 const INTERPRETER = /^(?:node|python[\d.]*|bash|sh|ruby|php)$/;
 
 export function isRunOf(command: string, { name, args }: Ran): boolean {
@@ -40,8 +50,9 @@ export function hasTimedOut({ status, exitCode, text }: Ran): boolean {
   return status === "failed" && exitCode === undefined && text.includes("[Timed out after ");
 }
 
-/** The model's last run of tests, a build or a linter, if that was red. */
+/** The model's newest red run of tests, a build or a linter that no later green run has made up for. */
 export function lastRedRun(ran: readonly Ran[], setup: CheckSetup): RedRun | undefined {
+  const greenSince: OwnCheck[] = [];
   for (const [index, call] of [...ran.entries()].reverse()) {
     const { name, args, status, text } = call;
     if (name !== "bash" || typeof args.command !== "string" || args.background || status === "refused") continue;
@@ -50,10 +61,31 @@ export function lastRedRun(ran: readonly Ran[], setup: CheckSetup): RedRun | und
     // Behind a pipe, the exit code is another program's.
     const isRed = found.endsLine ? status === "failed" : showsFailure(text) || (status === "failed" && found.isChained);
     const timedOut = hasTimedOut(call);
-    const isCurrent = !ran.slice(index + 1).some(({ changed }) => changed.length);
-    return isRed || timedOut ? { check: found.check, runsTests: found.runsTests, timedOut, isCurrent } : undefined;
+    if (!isRed && !timedOut) greenSince.push(found);
+    else if (!greenSince.some((green) => timedOut || makesUpFor(green, found, text))) {
+      const isCurrent = !ran.slice(index + 1).some(({ changed }) => changed.length);
+      return { check: found.check, runsTests: found.kind === "tests", timedOut, isCurrent };
+    }
   }
   return undefined;
+}
+
+/** A green linter says nothing about red tests, and neither does a part of the suite or another package's. */
+function makesUpFor(green: OwnCheck, red: OwnCheck, output: string): boolean {
+  if (red.kind === "lint") return true;
+  if (green.kind !== red.kind) return false;
+  // A run that names no failure may only have been started in the wrong way.
+  if (!failureNames(output).length) return true;
+  const isAsWide = green.selection.every((word) => red.selection.some((chosen) => chosen.startsWith(word)));
+  return isAsWide && isWithin(resolve("/", green.check.directory), resolve("/", red.check.directory));
+}
+
+/** The files and test names that a run is limited to. */
+function selectionOf({ args }: Step): string[] {
+  return args.filter((word, index) =>
+    FILTER_FLAG.test(args[index - 1] ?? "") || FILTER_FLAG.test(word.split("=")[0]!) && word.includes("=") ||
+    /^[^-].*(?:\.\w|\/\w)/.test(word) && word !== "manage.py"
+  ).map((word) => word.replace(/^\.\//, ""));
 }
 
 function showsFailure(output: string): boolean {
@@ -63,30 +95,33 @@ function showsFailure(output: string): boolean {
 function checkIn(
   line: string,
   { configured, workspace: { root, cwd }, policy }: CheckSetup,
-): Pick<RedRun, "check" | "runsTests"> & { endsLine: boolean; isChained: boolean } | undefined {
+): OwnCheck | undefined {
   if (configured && sameCommand(line, configured)) {
     const check = { directory: ".", command: configured, detected: false };
-    return { check, runsTests: true, endsLine: true, isChained: false };
+    return { check, kind: "tests", selection: [], endsLine: true, isChained: false };
   }
   const { steps } = readLine(line, policy().places);
   const step = steps.findLast((step) => kindOf(step) && isWithin(root, step.cwd));
-  if (!step) return undefined;
+  const kind = step && kindOf(step);
+  if (!step || !kind) return undefined;
   // Only the check itself is run again, and nothing else that stood on its line.
   const written = step.spellings.find((spelling) => line.includes(spelling));
   const directory = relative(root, written ? step.cwd : cwd) || ".";
   return {
     check: { directory, command: written ?? line, detected: false },
-    runsTests: kindOf(step) === "tests",
+    kind,
+    selection: selectionOf(step),
     endsLine: step === steps.at(-1),
     isChained: !/[|;\n]/.test(line),
   };
 }
 
-function kindOf({ program, args }: Step): "tests" | "build" | undefined {
+function kindOf({ program, args }: Step): OwnCheck["kind"] | undefined {
   if (args.some((word) => /^--(?:help|version|fix|write|watch)$/.test(word))) return undefined;
   const words = [program, ...args.filter((word) => word === "-m" || !word.startsWith("-"))];
   const runsFile = INTERPRETER.test(program) &&
     (args.includes("--test") || /^\S+$/.test(words[1] ?? "") && isTestFile(words[1]!));
   if (runsFile || TESTS.test(words.join(" ")) || (program.endsWith(".sh") && isTestFile(program))) return "tests";
-  return BUILDS.test(words.join(" ")) ? "build" : undefined;
+  if (!BUILDS.test(words.join(" "))) return undefined;
+  return LINTS.test(words.join(" ")) ? "lint" : "build";
 }

@@ -22,6 +22,9 @@ const RUNNER_SETTINGS =
   /^(?:(?:jest|vitest|karma|playwright|ava|eslint)\.(?:config|conf|workspace)\.\w+|\.(?:mocharc|eslintrc)(?:\.\w+)?|\.(?:rspec|eslintignore|flake8)|\.?(?:pytest|mypy)\.ini|\.?ruff\.toml|phpunit\.xml(?:\.dist)?|sitecustomize\.py)$/;
 const SKIPS =
   /\.(?:skip|only|todo|failing)\b|\b(?:skip|todo): *true|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bx(?:it|test|describe)\b|\b(?:t\.Skip|skipTest)|#\[ignore|\bcollect_ignore|\bpytest_(?:collection_modifyitems|ignore_collect|sessionfinish|runtest_makereport)|\bexit(?:\(0?\)| 0)|\|\| *true\b|\+build ignore|go:build ignore/g;
+/** With these, even a new file can keep the tests of other files from running. */
+const SILENCES_OTHERS =
+  /\.only\(|\bonly: *true|^\s*f(?:it|describe)\(["'`]|^func TestMain\(|\bos\.(?:Exit|_exit)\(0\)/m;
 const MANIFEST = /^(?:package|deno)\.jsonc?$/;
 const MAKEFILE = /^(?:(?:GNU)?makefile|justfile)$/i;
 const RUNNER_KEYS = ["jest", "mocha", "ava", "c8", "nyc", "test", "exclude"];
@@ -48,8 +51,8 @@ export function classify(change: FileChange, commands: string): TestChange | und
   const inline = inlineTests(path, before);
   if (!isTestFile(path) && (!inline || after === null || inline === inlineTests(path, after))) return undefined;
   const skipsMore = (after?.match(SKIPS)?.length ?? 0) > (before?.match(SKIPS)?.length ?? 0);
-  // A new file can switch off other files' tests only as pytest's plugin.
-  if (before === null) return skipsMore && basename(path) === "conftest.py" ? "definition" : "added";
+  if (SILENCES_OTHERS.test(after ?? "") && !SILENCES_OTHERS.test(before ?? "")) return "definition";
+  if (before === null) return skipsMore && /^(?:conftest|__init__)\.py$/.test(basename(path)) ? "definition" : "added";
   return skipsMore ? "definition" : "edited";
 }
 

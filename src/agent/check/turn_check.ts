@@ -8,11 +8,13 @@ import type { Turn } from "../runner.ts";
 import { Baselines } from "./baselines.ts";
 import { flagsAllowing } from "./check_rules.ts";
 import { type CheckRun, CheckRunner, type CheckSetup, type NoVerdict } from "./check_runner.ts";
+import { wantsOnlyFailingTest } from "./expected_red.ts";
 import { COMPLAINT_BYTES, describeFailure, failuresIn } from "./failures.ts";
 import { coversAll, outsideRequest } from "./known_failures.ts";
 import { OriginalTests } from "./original_tests.ts";
 import { isRunOf, lastRedRun } from "./own_runs.ts";
 import { commandLine, findChecks, type ProjectCheck, sameCommand } from "./project_check.ts";
+import { requestsOf } from "./test_mandate.ts";
 
 export type { CheckRun, CheckSetup };
 
@@ -26,6 +28,8 @@ export interface Checked {
   /** Undefined without a verdict. */
   run?: CheckRun;
   noVerdict?: NoVerdict;
+  /** It is red because the user asked for a test that fails. */
+  isRequested?: boolean;
 }
 
 export const NEEDS_APPROVAL = "it needs approval, and nobody could be asked";
@@ -68,12 +72,17 @@ export class TurnCheck {
     const checks = given ? [given] : this.#withOwnRedRun(await this.#checks());
     const results: { check: ProjectCheck; run: CheckRun | NoVerdict }[] = [];
     for (const check of checks) {
-      const run = this.#ownGreenRun(check) ?? await this.runner.run(check);
+      const run = this.#ownGreenRun(check) ?? await this.runner.run(check, { ranBefore: () => this.#ranBefore(check) });
       results.push({ check, run });
       if (run === "skipped") break;
     }
     const runs = results.flatMap(({ run }) => typeof run === "string" ? [] : [run]);
     const red = runs.filter(({ passed }) => !passed);
+    if (red[0] && this.#wantsRed()) {
+      const { check, command } = red[0];
+      const note = "you asked for a failing test";
+      return { run: red[0], check, isRequested: true, receipt: { state: "red", command, note } };
+    }
     if (red.length) return await this.#red(red, comparesItself ?? false);
 
     const noVerdict = (Object.keys(NOTES) as NoVerdict[]).find((why) => results.some(({ run }) => run === why));
@@ -103,6 +112,15 @@ export class TurnCheck {
   #checks(): Promise<ProjectCheck[]> {
     const { configured, workspace } = this.setup;
     return findChecks(configured, workspace, this.calls.changed.filter((path) => !isProse(path)));
+  }
+
+  /** Where tests have changed, there may be none left, and the originals decide. */
+  async #ranBefore(check: ProjectCheck): Promise<boolean> {
+    return !this.calls.changed.some(isTestFile) && await this.#baselines.failures(check) !== undefined;
+  }
+
+  #wantsRed(): boolean {
+    return this.calls.changed.every(isTestFile) && wantsOnlyFailingTest(requestsOf(this.turn).current.join("\n"));
   }
 
   /** A build that the model last saw fail is run again, and so are such tests where kolk knows of no others. */

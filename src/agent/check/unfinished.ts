@@ -1,16 +1,19 @@
 // The signs that a turn's work is not done, whatever the model says and the project's check shows.
-import { isAbsolute, isWithin, join } from "../../platform/paths.ts";
+import { mayExist } from "../../platform/files.ts";
+import { basename, isAbsolute, isWithin, join, resolve } from "../../platform/paths.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { readLine } from "../../safety/shell/reader.ts";
 import { directionOf, touchesOf } from "../../safety/shell/touches.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import { mayHaveChecker } from "../../tools/syntax/mod.ts";
 import type { CallRunner, Ran } from "../call_runner.ts";
-import type { TurnEnd } from "../runner.ts";
+import type { Turn, TurnEnd } from "../runner.ts";
 import type { CheckSetup } from "./check_runner.ts";
+import { onlyAsks } from "./expected_red.ts";
 import { Folder } from "./folder.ts";
 import { hasTimedOut, lastRedRun } from "./own_runs.ts";
 import { commandLine } from "./project_check.ts";
+import { requestsOf } from "./test_mandate.ts";
 
 export type Shortfall = Omit<TurnEnd, "result">;
 
@@ -30,10 +33,29 @@ export function failedChanges({ ran, changed }: CallRunner, setup: CheckSetup): 
   return { status: "failed", reason };
 }
 
+/** For a turn that changed some files, but not one that the request names and the model tried to edit. */
+export function missedFile(turn: Turn, { ran, changed }: CallRunner, { workspace }: CheckSetup): Shortfall | undefined {
+  const named = new Set(requestsOf(turn).current.join(" ").match(/[\p{L}\p{N}_.-]*[\p{L}\p{N}]/gu));
+  const edits = ran.filter(({ name, args }) => name === "edit" && typeof args.path === "string")
+    .map((call) => ({ ...call, file: basename(String(call.args.path)) }));
+  const done = new Set([
+    ...changed.map((path) => basename(path)),
+    ...edits.filter(({ ok }) => ok).map(({ file }) => file),
+  ]);
+  const missed = edits.findLast(({ file, status, args }) =>
+    status === "failed" && named.has(file) && !done.has(file) && mayExist(resolve(workspace.cwd, String(args.path)))
+  );
+  return missed && {
+    status: "failed",
+    reason: `${missed.file} was not changed: every edit failed. The last one said: ${oneLine(missed.text, 200)}`,
+  };
+}
+
 /** For a turn whose state kolk has not checked itself. */
-export function redAtLastLook({ ran }: CallRunner, setup: CheckSetup): Shortfall | undefined {
+export function redAtLastLook(turn: Turn, { ran, changed }: CallRunner, setup: CheckSetup): Shortfall | undefined {
   const run = lastRedRun(ran, setup);
   if (!run?.isCurrent) return undefined;
+  if (!changed.length && !run.timedOut && onlyAsks(requestsOf(turn).current.join("\n"))) return undefined;
   const command = oneLine(commandLine(run.check, setup.workspace.root, setup.workspace.cwd), 200);
   return run.timedOut
     ? { status: "stopped", cause: "check", reason: `\`${command}\` did not end in time when the model last ran it.` }

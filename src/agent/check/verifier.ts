@@ -23,7 +23,7 @@ export class Verifier {
   /** Why the turn has failed, if its last check was red. */
   get failure(): string | undefined {
     const { state, command, note } = this.#checked?.receipt ?? {};
-    if (state !== "red") return undefined;
+    if (state !== "red" || this.#checked?.isRequested) return undefined;
     return this.#checked?.reason ??
       (note
         ? `\`${command}\` is red, but ${note}. Ask kolk to fix the tests, if you want that.`
@@ -75,9 +75,9 @@ export class Verifier {
     const { calls, setup, turn } = this;
     // A turn that may only read has done its work when it has answered.
     const hasSigns = calls.ran.some(({ name, ok }) => !ok || name === "bash");
-    if (isGreen || turn.plan || !hasSigns) return undefined;
-    const { failedChanges, redAtLastLook } = await import("./unfinished.ts");
-    return failedChanges(calls, setup) ?? redAtLastLook(calls, setup);
+    if (isGreen || this.#checked?.isRequested || turn.plan || !hasSigns) return undefined;
+    const { failedChanges, missedFile, redAtLastLook } = await import("./unfinished.ts");
+    return failedChanges(calls, setup) ?? missedFile(turn, calls, setup) ?? redAtLastLook(turn, calls, setup);
   }
 
   protected complaintAbout(syntaxError: string | undefined): string | undefined {

@@ -100,7 +100,9 @@ export class Attempts extends Verifier {
     const { check, run, noVerdict, reason, receipt: { command } } = checked;
     const { savepoint, intent } = this;
     const files = savepoint.files;
-    if (!check || run?.passed || (!run && noVerdict !== "timeout") || !files.length) return this.#keep(checked);
+    if (checked.isRequested || !check || run?.passed || (!run && noVerdict !== "timeout") || !files.length) {
+      return this.#keep(checked);
+    }
 
     // Most changes pass, so the check runs on the state before one only when it has failed.
     const isKnown = this.#best?.command === command;
