@@ -111,8 +111,22 @@ scenario("git's settings and hooks come back, and the rest of its state is named
   assert.deepEqual(found, [config, "mine", null]);
 
   await act(s, driver, [bash("git init -q new")]);
+  s.write({ "new/mine.txt": "mine" });
   assert.match(await said(driver, "/undo"), /new repository is left in place: new\/.git/);
   await sh(s, "test -f new/.git/config");
+});
+
+scenario("an undone clone is moved away with its history, so that it can be redone or made again", async (s) => {
+  s.repository({ "d/a.txt": "a" });
+  const driver = await s.open();
+  await act(s, driver, [bash("git clone -q . lib/dep")]);
+  const folder = rescued(await said(driver, "/undo"));
+  assert.equal(existsSync(s.path("lib")), false);
+  assert.equal(await sh(s, `cd '${folder}/lib/dep' && git show HEAD:d/a.txt`), "a");
+  await said(driver, "/redo");
+  assert.equal(await sh(s, "test -d lib/dep/.git && git -C lib/dep status --short"), "");
+  await said(driver, "/undo");
+  assert.equal(existsSync(s.path("lib")), false);
 });
 
 for (const wipe of ["rm -rf .git", "rm -rf .git/objects", "rm -rf .git; git init -q", "find .git -type f -delete"]) {

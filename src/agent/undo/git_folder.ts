@@ -75,7 +75,10 @@ export function separateGitState(
     .flatMap(({ before, after }) => [...new Set(stashes(before)).difference(new Set(after && stashes(after)))]);
   const [unfinished] = intact.flatMap(({ inner, before }) => !before && UNFINISHED[inner] || []);
   const isNew = (path: string): boolean => created.has(path) && !destroyed.has(path);
-  const fresh = [...created].filter(isNew);
+  // What becomes of a repository in a new folder is only decided when that folder is removed.
+  const isInNewFolder = (repository: string): boolean =>
+    all.some(({ path, before }) => !before && `${path}/.git` === repository);
+  const fresh = [...created].filter((path) => isNew(path) && !isInNewFolder(path));
 
   const gaps = [
     ...destroyed.size ? [`Lost: the git history in ${listed([...destroyed])}, which snapshots do not include.`] : [],

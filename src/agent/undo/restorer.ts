@@ -11,6 +11,7 @@ import { type Reversal, reverse } from "../../store/snapshots/reversal.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
 import { gitPath } from "./git_folder.ts";
+import { removeNewRepositories } from "./new_repositories.ts";
 import { isCache } from "./project_scope.ts";
 
 /** What becomes of files that somebody else has changed too. A function decides on them, and throws to cancel. */
@@ -63,17 +64,28 @@ export class Restorer {
       const concurrent = effects.flatMap(({ concurrent = [] }) => concurrent);
       for (const { path, version } of plan.skipped) rescue.keepVersion(path, version);
       for (const { path, before } of concurrent) rescue.keepVersion(path, before);
-      const changes = net(plan.steps.flat());
+      // A rollback is a step of its turn, so undoing that turn would move the repository back.
+      const { steps, moved, left: repositories } = journal === "restore"
+        ? removeNewRepositories(plan.steps, new Disk(this.parts.places.root, snapshots), rescue)
+        : { steps: plan.steps, moved: [], left: [] };
+      const changes = net(steps.flat());
       store.db.transaction(() => {
         store.changes.journal(journal, session, changes);
-        commit(plan.steps);
+        commit(steps);
       });
       const done = this.#finish(journal, journal === "turn", rescue);
       const left = this.#leftovers(plan, changes, concurrent);
       return {
         ...done,
         kept: answer === "overwrite" ? [] : plan.conflicts,
-        gaps: [...new Set([...left.gaps, ...effects.flatMap(({ gaps }) => gaps)])],
+        gaps: [
+          ...new Set([
+            ...sentence("The new repository is removed too", moved),
+            ...sentence("The new repository is left in place", repositories),
+            ...left.gaps,
+            ...effects.flatMap(({ gaps }) => gaps),
+          ]),
+        ],
         lost: done.lost || left.lost || effects.some(({ lost }) => lost),
       };
     });
@@ -192,8 +204,6 @@ export class Restorer {
     const folders = made.filter(({ path }) => !isCache(path) && !gitPath(`${path}/`));
     const gone = folders.filter(({ path, after }) => inodeOf(after) && !disk.info(path));
     const added = folders.filter(({ path, before, after }) => inodeOf(before) && !after && disk.info(path));
-    const sentence = (words: string, paths: string[]): string[] =>
-      paths.length ? [`${words}: ${listed([...new Set(paths)])}.`] : [];
     const pathsOf = (changes: Change[]): string[] => changes.map(({ path }) => path);
     return {
       gaps: [
@@ -219,6 +229,10 @@ export class Restorer {
       return waitForNextSecond(sameSize.map(({ path }) => disk.info(path)?.mtime), sleep);
     });
   }
+}
+
+function sentence(words: string, paths: string[]): string[] {
+  return paths.length ? [`${words}: ${listed([...new Set(paths)])}.`] : [];
 }
 
 /** Logs, reports and other ignored by-products change all the time, and are no reason to stop a restore. */

@@ -1,5 +1,5 @@
 import { mayExist, writeAll } from "../../platform/files.ts";
-import { dirname, join } from "../../platform/paths.ts";
+import { dirname, join, realPath } from "../../platform/paths.ts";
 import { probe, succeeds } from "../../platform/probe.ts";
 import { localTime } from "../../platform/time.ts";
 import { randomId } from "../../protocol/ids.ts";
@@ -53,6 +53,13 @@ export class Rescue {
       probe(() => Deno.removeSync(copy));
       if (!(error instanceof LostContent)) throw error;
     }
+  }
+
+  /** The real path to which a folder on this device can be renamed. Undefined where it would have to be copied. */
+  reserve(path: string, device: number): string | undefined {
+    if (Deno.statSync(this.store.folder).dev !== device) return undefined;
+    this.#isUsed = true;
+    return realPath(this.#prepare(path.replace(/^(\w):/, "$1")));
   }
 
   #prepare(path: string): string {
