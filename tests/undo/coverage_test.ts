@@ -129,6 +129,14 @@ scenario("an undone clone is moved away with its history, so that it can be redo
   assert.equal(existsSync(s.path("lib")), false);
 });
 
+scenario("a folder that was moved in, and was too large to save where it was, is not removed", async (s) => {
+  await sh(s, "mkdir ../photos; cd ../photos; seq 2001 | xargs touch");
+  const driver = await s.open();
+  await act(s, driver, [bash("mv ../photos assets; touch new")]);
+  assert.match(await failed(driver, "/undo"), /photos was too large to save, and is now assets/);
+  assert.deepEqual([s.read("assets/2001"), s.read("new")], ["", null]);
+});
+
 for (const wipe of ["rm -rf .git", "rm -rf .git/objects", "rm -rf .git; git init -q", "find .git -type f -delete"]) {
   scenario(`undo restores the files and fails after a script's '${wipe}'`, async (s) => {
     s.repository({ "a.txt": "a" });

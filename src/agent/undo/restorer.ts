@@ -11,6 +11,7 @@ import { type Reversal, reverse } from "../../store/snapshots/reversal.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
 import { gitPath } from "./git_folder.ts";
+import { spareMovedIn } from "./moved_in.ts";
 import { removeNewRepositories } from "./new_repositories.ts";
 import { isCache } from "./project_scope.ts";
 
@@ -64,10 +65,12 @@ export class Restorer {
       const concurrent = effects.flatMap(({ concurrent = [] }) => concurrent);
       for (const { path, version } of plan.skipped) rescue.keepVersion(path, version);
       for (const { path, before } of concurrent) rescue.keepVersion(path, before);
+      const disk = new Disk(this.parts.places.root, snapshots);
+      const spared = spareMovedIn(plan.steps, disk);
       // A rollback is a step of its turn, so undoing that turn would move the repository back.
       const { steps, moved, left: repositories } = journal === "restore"
-        ? removeNewRepositories(plan.steps, new Disk(this.parts.places.root, snapshots), rescue)
-        : { steps: plan.steps, moved: [], left: [] };
+        ? removeNewRepositories(spared.steps, disk, rescue)
+        : { steps: spared.steps, moved: [], left: [] };
       const changes = net(steps.flat());
       store.db.transaction(() => {
         store.changes.journal(journal, session, changes);
@@ -82,11 +85,12 @@ export class Restorer {
           ...new Set([
             ...sentence("The new repository is removed too", moved),
             ...sentence("The new repository is left in place", repositories),
+            ...spared.gaps,
             ...left.gaps,
             ...effects.flatMap(({ gaps }) => gaps),
           ]),
         ],
-        lost: done.lost || left.lost || effects.some(({ lost }) => lost),
+        lost: done.lost || spared.gaps.length > 0 || left.lost || effects.some(({ lost }) => lost),
       };
     });
   }
