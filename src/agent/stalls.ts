@@ -76,7 +76,7 @@ const CLAIMS =
   /\bI(?:'ve| have)?(?: now| just| successfully)* (?:created|written|wrote|edited|updated|modified|changed|fixed|deleted|renamed|saved)\b[^\n]{0,60}?(?:\w\.[a-z]{1,4}\b|\bfile\b)/;
 /** These are true of code that the reply itself shows, so they count only where it shows none. */
 const CLAIMS_LOOSELY =
-  /\bI(?:'ve| have)?(?: now| just| successfully)* (?:fixed the (?:bug|issue|error)|(?:ran|run) the tests|(?:added|removed) [^\n]{0,60}?\w\.[a-z]{1,4}\b)|^Done\W+(?:Created|Updated|Fixed) /;
+  /\bI(?:'ve| have)?(?: now| just| successfully)* (?:(?:fixed|corrected) (?:it|that|this|them|the [\w-]+)\b|(?:ran|run) the tests|(?:added|removed) [^\n]{0,60}?\w\.[a-z]{1,4}\b)|^Done\W+(?:Created|Updated|Fixed) /;
 /** So is this. Behind "if" or "after" it tells how something works. */
 const CLAIMS_PASSIVELY =
   /(?:\w\.[a-z]{1,4}`?|\bfile) has been (?:successfully )?(?:created|updated|fixed)(?<!\b(?:if|when|after|once|until|before|whether|according)\b(?:[^.\n]|\.\w){0,100})/i;
@@ -96,7 +96,7 @@ function endsOnStep(prose: string, endsInCode: boolean): boolean {
   return ANNOUNCES.test(last) || (UNDER_WAY.test(last) && !ENDS_IN_QUOTATION.test(ending));
 }
 
-function claimsWork(prose: string, showsCode: boolean): boolean {
+export function claimsWork(prose: string, showsCode: boolean): boolean {
   return CLAIMS.test(prose) || (!showsCode && (CLAIMS_LOOSELY.test(prose) || CLAIMS_PASSIVELY.test(prose)));
 }
 

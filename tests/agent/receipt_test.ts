@@ -55,6 +55,17 @@ scenario("a model that takes its change to a test back and fixes the code passes
   assert.equal((await turn(s, "The build fails", replies)).status, "ok");
 });
 
+scenario("a claim of a fix fails the turn when no file has changed", async (s) => {
+  s.repository({ "notes.txt": "teh end\n" });
+  const claims = Array(3).fill(say("I fixed the typo."));
+  const miss = bash("sed -i.bak s/hte/the/ notes.txt; rm notes.txt.bak");
+  const statuses = [];
+  for (const replies of [claims, [miss, ...claims], [miss, say("There is no such typo.")]]) {
+    statuses.push((await turn(s, "Fix the typo", replies)).status);
+  }
+  assert.deepEqual(statuses, ["failed", "failed", "ok"]);
+});
+
 scenario("added tests and a rename pass without a question", async (s) => {
   s.repository(GREEN);
   const added = await turn(s, "More", [bash(`echo '[ "$(sum 0 0)" = 0 ]' >> sum_test.sh`)]);

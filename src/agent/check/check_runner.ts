@@ -22,7 +22,7 @@ export interface CheckSetup {
   /** Whether the user has said yes to it in another way, for this turn. */
   isWanted?(): boolean;
   policy(): Policy;
-  recorder: Pick<ChangeTracker, "original" | "withOriginals">;
+  recorder: Pick<ChangeTracker, "changes" | "original" | "withOriginals">;
   review: EditAids["review"];
   isHidden(path: string): boolean;
   scrub: Scrub;

@@ -8,6 +8,7 @@ import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import { mayHaveChecker } from "../../tools/syntax/mod.ts";
 import type { CallRunner, Ran } from "../call_runner.ts";
 import type { Turn, TurnEnd } from "../runner.ts";
+import { claimsWork } from "../stalls.ts";
 import type { CheckSetup } from "./check_runner.ts";
 import { onlyAsks } from "./expected_red.ts";
 import { Folder } from "./folder.ts";
@@ -24,11 +25,16 @@ const MOST_PARSED = 200;
 const MEANT_TO_BE_BROKEN = /(?:^|\/)(?:_*fixtures?_*|testdata)\//;
 
 /** For a turn that has changed nothing, although it tried to. */
-export function failedChanges({ ran, changed }: CallRunner, setup: CheckSetup): Shortfall | undefined {
+export function failedChanges({ ran, changed }: CallRunner, setup: CheckSetup, answer: string): Shortfall | undefined {
   // A command that was ended may never have got to its write.
   const attempts = changed.length ? [] : ran.filter((call) => !hasTimedOut(call) && triesToChange(call, setup));
   const last = attempts.at(-1);
-  if (!last || attempts.some(({ ok }) => ok)) return undefined;
+  if (!last) return undefined;
+  if (attempts.some(({ ok }) => ok)) {
+    // A `sed` that matches nothing succeeds. Only an answer that claims a change shows that this was a miss.
+    const isFalse = !setup.recorder.changes().length && claimsWork(answer, false);
+    return isFalse ? { status: "failed", reason: "The answer claims a change, but no file was changed." } : undefined;
+  }
   const reason = `Nothing was changed: every attempt failed. The last one said: ${oneLine(last.text, 200)}`;
   return { status: "failed", reason };
 }

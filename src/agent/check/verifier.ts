@@ -51,7 +51,7 @@ export class Verifier {
   /** How the turn ends on this answer. Every runner ends here, so that `ok` means the same for all. */
   async conclude(result: string): Promise<TurnEnd> {
     const isGreen = this.#checked?.receipt.state === "green";
-    return { result, ...this.#fault() ?? await this.#shortfall(isGreen) ?? { status: "ok", isGreen } };
+    return { result, ...this.#fault() ?? await this.#shortfall(isGreen, result) ?? { status: "ok", isGreen } };
   }
 
   #fault(): Shortfall | undefined {
@@ -71,13 +71,13 @@ export class Verifier {
     return noVerdict === "timeout" ? { status: "stopped", reason: unchecked, cause: "check" } : undefined;
   }
 
-  async #shortfall(isGreen: boolean): Promise<Shortfall | undefined> {
+  async #shortfall(isGreen: boolean, answer: string): Promise<Shortfall | undefined> {
     const { calls, setup, turn } = this;
     // A turn that may only read has done its work when it has answered.
     const hasSigns = calls.ran.some(({ name, ok }) => !ok || name === "bash");
     if (isGreen || this.#checked?.isRequested || turn.plan || !hasSigns) return undefined;
     const { failedChanges, missedFile, redAtLastLook } = await import("./unfinished.ts");
-    return failedChanges(calls, setup) ?? missedFile(turn, calls, setup) ?? redAtLastLook(turn, calls, setup);
+    return failedChanges(calls, setup, answer) ?? missedFile(turn, calls, setup) ?? redAtLastLook(turn, calls, setup);
   }
 
   protected complaintAbout(syntaxError: string | undefined): string | undefined {
