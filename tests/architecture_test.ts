@@ -66,7 +66,6 @@ Deno.test("only platform starts processes, only one file knows SQLite, and no mo
 
 Deno.test("paths come only through platform/paths.ts, which gives them one form on every system", () => {
   assert.deepEqual(filesWith(/"node:path"|Deno\.realPath/).sort(), [
-    "platform/path_style.ts",
     "platform/paths.ts",
     "platform/windows/paths.ts",
   ]);
@@ -78,9 +77,7 @@ Deno.test("a one-shot run loads no library that its first request can do without
   assert.deepEqual([...loaded].filter((name) => !files.has(name) && !name.endsWith(".md")).sort(), [
     "../deno.json",
     "eventsource-parser",
-    "node:path",
     "node:sqlite",
-    "node:util",
     "zod/mini",
     "zod/v4/locales/en.js",
   ]);

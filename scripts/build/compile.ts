@@ -15,7 +15,7 @@ export interface Packaging {
 const TIME_LIMIT_MS = 60_000;
 
 /** As in header.sh. */
-const V8_FLAGS = "--v8-flags=--no-lazy,--invocation-count-for-maglev=4000";
+const V8_FLAGS = "--v8-flags=--no-lazy,--invocation-count-for-maglev=4000,--no-regexp-tier-up";
 
 /** Runs `deno compile`. A base runtime that cannot be downloaded is an outcome; any other failure is thrown. */
 export async function compile(

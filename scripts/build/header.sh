@@ -96,6 +96,8 @@ export DENO_DIR="$kolk_dir/cache" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=
 
 # Without lazy-dynamic-imports Deno reads and hashes every chunk at each start, needed or not.
 # With --no-lazy the code cache holds every function, and not only the top level.
+# Without tier-up a regular expression is compiled once, and not to bytecode first.
 # The optimiser waits longer than usual, since in a short run it costs more than it gains.
 exec "$kolk_dir/deno" run -A -q --no-config --no-lock --no-npm --no-remote --unstable-lazy-dynamic-imports \
-  --v8-flags=--no-lazy,--invocation-count-for-maglev=4000 --preload "$kolk_dir/preload.js" "$kolk_dir/app/main.js" "$@"
+  --v8-flags=--no-lazy,--invocation-count-for-maglev=4000,--no-regexp-tier-up \
+  --preload "$kolk_dir/preload.js" "$kolk_dir/app/main.js" "$@"

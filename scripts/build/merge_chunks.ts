@@ -26,6 +26,7 @@ export async function mergeChunksOf(part: string, folder: string, deno: string):
   Deno.writeTextFileSync(path("entry"), reexports.join("\n"));
   const kept = others.map((name) => `--external=./${name}.js`);
   await run(deno, ["bundle", "--no-config", "--minify", ...kept, "-o", path(merged), "entry.js"], { cwd: folder });
+  Deno.writeTextFileSync(path(merged), toAscii(read(merged)));
   for (const name of ["entry", ...chunks]) Deno.removeSync(path(name));
 
   for (const name of others) {
@@ -35,4 +36,9 @@ export async function mergeChunksOf(part: string, folder: string, deno: string):
     });
     Deno.writeTextFileSync(path(name), text);
   }
+}
+
+/** V8 holds ASCII source in half the memory. The bundler leaves other characters only in patterns and comments. */
+function toAscii(code: string): string {
+  return code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { HIDDEN, holdsKey } from "../protocol/typed_keys.ts";
@@ -11,6 +10,7 @@ import {
   FORMATS,
   type ShellName,
   SHELLS,
+  spellingsOf,
   type Verb,
   VERB_NAMES,
 } from "./flags.ts";
@@ -50,7 +50,7 @@ export class UnknownFlag extends KolkError {
 
 export function parseArguments(argv: readonly string[]): Invocation {
   const rest = withoutLonePromptFlag(argv);
-  const { given, words } = readTokens(rest);
+  const { given, words } = readTokens([...rest]);
   const last = (name: FlagName): string | undefined => given.get(name)?.at(-1);
   const oneShot = given.has("prompt") || rest.length < argv.length;
   if (given.has("prompt") && words.length) {
@@ -131,30 +131,30 @@ function isFlag(word: string | undefined): boolean {
   return FLAG_LIST.some(({ name, short }) => word?.split("=")[0] === `--${name}` || (short && word === `-${short}`));
 }
 
-/** Not `strict`, which would refuse a prompt that starts with a dash. */
+/** Does not use `parseArgs`, since `node:util` takes a tenth of a launch to load. A value may start with a dash. */
 function readTokens(args: string[]): { given: Map<string, string[]>; words: string[] } {
-  const options = Object.fromEntries(
-    FLAG_LIST.map((
-      { name, short, value },
-    ) => [name, { type: value ? "string" as const : "boolean" as const, ...(short && { short }) }]),
-  );
-  const { tokens, positionals } = parseArgs({ args, options, strict: false, allowPositionals: true, tokens: true });
   const given = new Map<string, string[]>();
-  for (const token of tokens) {
-    if (token.kind !== "option") continue;
-    const flag = FLAG_LIST.find(({ name }) => name === token.name);
-    if (!flag) {
-      const before = tokens.flatMap((other) =>
-        other.kind === "positional" && other.index < token.index ? other.value : []
-      );
-      throw new UnknownFlag(token.rawName, before);
+  const words: string[] = [];
+  for (let arg = args.shift(); arg !== undefined && arg !== "--"; arg = args.shift()) {
+    const [, typed, attached] = /^(--.[^=]*)(?:=(.*))?$/s.exec(arg) ?? /^(-.)(.+)?$/s.exec(arg) ?? [];
+    if (!typed) {
+      words.push(arg);
+      continue;
     }
-    const missing = token.value === undefined || isFlag(token.value) || (!token.value.trim() && flag.name !== "prompt");
-    if (flag.value && missing) throw usageError(`${token.rawName} needs a value: ${token.rawName} <${flag.value}>.`);
-    if (!flag.value && token.value !== undefined) throw usageError(`${token.rawName} takes no value. Give it alone.`);
-    given.set(flag.name, [...given.get(flag.name) ?? [], token.value ?? ""]);
+    const flag = FLAG_LIST.find((one) => spellingsOf(one).includes(typed));
+    if (!flag) throw new UnknownFlag(typed, words);
+    const value = flag.value ? attached ?? args.shift() : "";
+    if (value === undefined || isFlag(value) || (flag.value && !value.trim() && flag.name !== "prompt")) {
+      throw usageError(`${typed} needs a value: ${typed} <${flag.value}>.`);
+    }
+    if (!flag.value && attached !== undefined) {
+      if (typed.startsWith("--")) throw usageError(`${typed} takes no value. Give it alone.`);
+      // Short flags may be grouped, as in -rp.
+      args.unshift(`-${attached}`);
+    }
+    given.set(flag.name, [...given.get(flag.name) ?? [], value]);
   }
-  return { given, words: positionals };
+  return { given, words: [...words, ...args] };
 }
 
 function actionOf(given: ReadonlyMap<string, unknown>, oneShot: boolean, words: string[]): Invocation["action"] {

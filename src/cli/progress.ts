@@ -1,3 +1,4 @@
+import { startTimer } from "../platform/time.ts";
 import { describeAttached } from "../protocol/attached.ts";
 import { describeCompaction } from "../protocol/compacted.ts";
 import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
@@ -34,7 +35,7 @@ export function showProblems(terminal: Terminal, { type, data }: SessionEvent): 
  * whether they are the answer, since stdout cannot take anything back.
  */
 export class TextProgress {
-  #ticker: ReturnType<typeof setInterval> | undefined;
+  #stopTicker: (() => void) | undefined;
   #activity: string | undefined;
   #model: string | undefined;
   #checking = false;
@@ -137,10 +138,13 @@ export class TextProgress {
   #busy(activity: string | undefined): void {
     if (activity === this.#activity || !this.terminal.notesOnScreen) return;
     this.#activity = activity;
-    clearInterval(this.#ticker);
+    this.#stopTicker?.();
     this.terminal.status(undefined);
     if (!activity) return;
-    let seconds = 0;
-    this.#ticker = setInterval(() => this.terminal.status(`${activity}… ${++seconds} s`), TICK_MS);
+    const tick = (seconds: number): void => {
+      if (seconds) this.terminal.status(`${activity}… ${seconds} s`);
+      this.#stopTicker = startTimer(TICK_MS, () => tick(seconds + 1));
+    };
+    tick(0);
   }
 }

@@ -1,9 +1,10 @@
-import { posix } from "node:path";
-
 /** How a system writes paths. In every style that kolk uses, names are parted by `/`. */
-export interface PathStyle extends Pick<typeof posix, "basename" | "extname" | "isAbsolute"> {
+export interface PathStyle {
   /** Between the folders of PATH. */
   delimiter: string;
+  basename(path: string, suffix?: string): string;
+  extname(path: string): string;
+  isAbsolute(path: string): boolean;
   dirname(path: string): string;
   join(...parts: string[]): string;
   normalize(path: string): string;
@@ -27,8 +28,47 @@ export interface PathStyle extends Pick<typeof posix, "basename" | "extname" | "
 
 const asItIs = (text: string): string => text;
 
+function normalize(path: string): string {
+  const root = path.startsWith("/") ? "/" : "";
+  const names: string[] = [];
+  for (const name of path.split("/")) {
+    if (name === ".." && (root || (names.at(-1) ?? "..") !== "..")) names.pop();
+    else if (name && name !== ".") names.push(name);
+  }
+  const normal = root + names.join("/") || ".";
+  return path.endsWith("/") && normal !== "/" ? `${normal}/` : normal;
+}
+
+function resolve(...parts: string[]): string {
+  const start = parts.findLastIndex((part) => part.startsWith("/"));
+  return normalize([...start < 0 ? [Deno.cwd(), ...parts] : parts.slice(start), "."].join("/"));
+}
+
+function basename(path: string, suffix = ""): string {
+  const name = path.split("/").findLast(Boolean) ?? "";
+  return suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name;
+}
+
+/** Gives the same results as `node:path`, which takes a tenth of a launch to load. */
 export const POSIX_PATHS: PathStyle = {
-  ...posix,
+  delimiter: ":",
+  basename,
+  normalize,
+  resolve,
+  extname: (path) => /(?<=.)(?!(?<=^\.)\.$)\.[^.]*$/s.exec(basename(path))?.[0] ?? "",
+  isAbsolute: (path) => path.startsWith("/"),
+  join: (...parts) => normalize(parts.filter(Boolean).join("/")),
+  dirname(path): string {
+    const names = path.split("/");
+    const folder = names.slice(0, Math.max(0, names.findLastIndex(Boolean))).join("/");
+    return folder === "/" ? "//" : folder || (path.startsWith("/") ? "/" : ".");
+  },
+  relative(from, to): string {
+    const [up = [], down = []] = [from, to].map((path) => resolve(path).split("/").filter(Boolean));
+    let shared = 0;
+    while (shared < up.length && up[shared] === down[shared]) shared++;
+    return [...up.slice(shared).fill(".."), ...down.slice(shared)].join("/");
+  },
   rootOf: () => "/",
   isWithin: (folder, path) => path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`),
   fromSystem: asItIs,

@@ -114,7 +114,7 @@ export class ProcessGroups implements Groups {
   async close(): Promise<void> {
     await Promise.all([...this.#live].map((group) => group.end()));
     await this.#sweep();
-    clearInterval(this.#sweeper);
+    if (this.#sweeper) clearInterval(this.#sweeper);
     await this.#reaper?.close().catch(() => {});
     this.#reaper = undefined;
   }

@@ -17,9 +17,12 @@ export const sleep: Sleep = async (ms, signal) => {
 /** The longest delay that a timer takes; a longer one would fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** Avoids `setTimeout`, whose first call loads Node's timers and so slows the launch. */
 export function startTimer(ms: number, action: () => void): () => void {
-  const timer = setTimeout(action, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS));
-  return () => clearTimeout(timer);
+  const timer = AbortSignal.timeout(ms > 0 ? Math.min(ms, LONGEST_TIMER_MS) : 0);
+  const fire = (): void => action();
+  timer.addEventListener("abort", fire);
+  return () => timer.removeEventListener("abort", fire);
 }
 
 /** The work's result, or undefined if it takes longer than `ms`. */

@@ -1,3 +1,4 @@
+import { startTimer } from "../platform/time.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { Store } from "../store/store.ts";
 
@@ -19,7 +20,10 @@ export function watchInbox(
       if (command) carryOut(command).catch(() => {});
     }
   };
-  const timer = setInterval(() => deliver().catch(() => {}), POLL_MS);
-  Deno.unrefTimer(timer);
-  return () => clearInterval(timer);
+  const poll = (): void => {
+    cancel = startTimer(POLL_MS, poll);
+    deliver().catch(() => {});
+  };
+  let cancel = startTimer(POLL_MS, poll);
+  return () => cancel();
 }

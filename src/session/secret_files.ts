@@ -6,7 +6,7 @@ import { valuesIn } from "../safety/secrets/file_values.ts";
 import { KnownValues } from "../safety/secrets/known_values.ts";
 import { isSecretFile, type SecretFormat, secretFormatOf } from "../safety/secrets/secret_files.ts";
 import { spreadOf } from "../safety/secrets/spread.ts";
-import { SecretSearch } from "./secret_search.ts";
+import { changeTimeOf, isSettled, SecretSearch } from "./secret_search.ts";
 
 export interface SecretFile {
   format: SecretFormat;
@@ -32,8 +32,7 @@ export class SecretFiles {
   /** By the path that was found, and by the real one if that is a link. */
   readonly #files = new Map<string, SecretFile>();
   readonly #search: SecretSearch;
-  /** Where a secret file may appear outside the project. */
-  #outside: string[] | undefined;
+  #outerFolders: [folder: string, changed: number][] | undefined;
   #checkedAt = -Infinity;
   #cancelTimer: (() => void) | undefined;
 
@@ -68,9 +67,7 @@ export class SecretFiles {
   refresh(maxAgeMs = FRESH_MS): void {
     if (performance.now() - this.#checkedAt < maxAgeMs) return;
     for (const [path, file] of this.#files) this.#read(path, file);
-    for (const path of this.#outside ??= this.#pathsOutside()) {
-      if (!this.#files.has(path) && probe(() => Deno.statSync(path))) this.at(path);
-    }
+    this.#findOutside();
     this.#search.checkNearest(NEAREST.folders, NEAREST.entries);
     this.#checkedAt = performance.now();
   }
@@ -94,13 +91,22 @@ export class SecretFiles {
   }
 
   /** dotenv and direnv also load files from the folders above. */
-  #pathsOutside(): string[] {
+  #findOutside(): void {
+    // Looking for a missing file is slow, and none can appear without a change to a folder on the way to it.
+    if (this.#outerFolders?.every(([folder, changed]) => changeTimeOf(folder) === changed)) return;
     const { cwd, home } = this.places;
-    const paths = [...namesIn(home).filter(isSecretFile), ...IN_HOME].map((name) => join(home, name));
-    for (let folder = dirname(cwd); folder !== dirname(folder); folder = dirname(folder)) {
-      paths.push(join(folder, ".env"), join(folder, ".envrc"));
-    }
-    return paths;
+    const above: string[] = [];
+    for (let folder = dirname(cwd); folder !== dirname(folder); folder = dirname(folder)) above.push(folder);
+    const folders = [...above, home, ...[".config", ...IN_HOME.map(dirname)].map((name) => join(home, name))];
+    this.#outerFolders = folders.flatMap((folder) => {
+      const changed = changeTimeOf(folder);
+      return changed === undefined ? [] : [[folder, isSettled(changed) ? changed : NaN]];
+    });
+    const paths = [
+      ...above.flatMap((folder) => [join(folder, ".env"), join(folder, ".envrc")]),
+      ...[...namesIn(home).filter(isSecretFile), ...IN_HOME].map((name) => join(home, name)),
+    ];
+    for (const path of paths) if (probe(() => Deno.lstatSync(path))) this.at(path);
   }
 
   #read(path: string, file: SecretFile): void {

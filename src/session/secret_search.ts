@@ -7,6 +7,10 @@ const SKIPPED =
 /** A home folder is not searched to its end. */
 const MOST_FOLDERS = 50_000;
 
+export const changeTimeOf = (folder: string): number | undefined => probe(() => Deno.statSync(folder).mtime?.getTime());
+/** A second change within the clock's resolution would go unseen. */
+export const isSettled = (changed: number): boolean => Date.now() - changed > 50;
+
 /** Looks for secret files, ignored ones too, the nearest first. It works in steps, so that no launch waits for it. */
 export class SecretSearch {
   /** In the order of the search, each with the time of change at which it was listed. */
@@ -42,12 +46,10 @@ export class SecretSearch {
 
   /** Gives the number of entries that it read. A folder with more than `most` is listed again later. */
   #visit(folder: string, most = Infinity): number {
-    const changed = probe(() => Deno.statSync(folder).mtime?.getTime());
+    const changed = changeTimeOf(folder);
     if (changed === undefined || changed === this.#folders.get(folder)) return 0;
     const entries = probe(() => Iterator.from(Deno.readDirSync(folder)).take(most).toArray()) ?? [];
-    // A second change within the clock's resolution would go unseen.
-    const isSettled = entries.length < most && Date.now() - changed > 50;
-    this.#folders.set(folder, isSettled ? changed : undefined);
+    this.#folders.set(folder, entries.length < most && isSettled(changed) ? changed : undefined);
     for (const { name, isDirectory } of entries) {
       const path = `${folder}/${name}`;
       if (!isDirectory) {

@@ -1,6 +1,9 @@
 // Windows, git and bash all take `C:/Users/me`. So kolk holds paths in that form, and only this file knows of others.
-import { posix, win32 } from "node:path";
+import type { PlatformPath } from "node:path";
 import { type PathStyle, POSIX_PATHS } from "../path_style.ts";
+
+/** Loaded on first use, so that other systems do not pay for it at launch. */
+const win32 = (): PlatformPath => globalThis.process.getBuiltinModule("node:path").win32;
 
 function fromSystem(path: string): string {
   return path.replaceAll("\\", "/").replace(/^\/\/[?.]\/UNC\//i, "//").replace(/^\/\/[?.]\/(?=[a-z]:)/i, "")
@@ -13,22 +16,22 @@ function withDrive(path: string): string {
 }
 
 const hasNoDrive = (path: string): boolean => /^\/(?!\/)/.test(path);
-const rootOf = (path: string): string => fromSystem(win32.parse(path).root).replace(/\/?$/, "/");
+const rootOf = (path: string): string => fromSystem(win32().parse(path).root).replace(/\/?$/, "/");
 
 export const WINDOWS_PATHS: PathStyle = {
-  delimiter: win32.delimiter,
-  basename: win32.basename,
-  extname: win32.extname,
-  isAbsolute: win32.isAbsolute,
-  dirname: (path) => fromSystem(win32.dirname(path)),
-  join: (...parts) => fromSystem(win32.join(...parts)),
-  normalize: (path) => fromSystem(win32.normalize(path)),
-  relative: (from, to) => fromSystem(win32.relative(from, to)),
+  delimiter: ";",
+  basename: (path, suffix) => win32().basename(path, suffix),
+  extname: (path) => win32().extname(path),
+  isAbsolute: (path) => win32().isAbsolute(path),
+  dirname: (path) => fromSystem(win32().dirname(path)),
+  join: (...parts) => fromSystem(win32().join(...parts)),
+  normalize: (path) => fromSystem(win32().normalize(path)),
+  relative: (from, to) => fromSystem(win32().relative(from, to)),
   // To bash, a path such as /tmp is on no drive.
   resolve: (...parts) =>
-    parts.some(hasNoDrive) && parts.filter(win32.isAbsolute).every(hasNoDrive)
-      ? posix.resolve(...parts.map(fromSystem))
-      : fromSystem(win32.resolve(...parts)),
+    parts.some(hasNoDrive) && parts.filter(win32().isAbsolute).every(hasNoDrive)
+      ? POSIX_PATHS.resolve(...parts.map(fromSystem))
+      : fromSystem(win32().resolve(...parts)),
   rootOf,
   isWithin: (folder, path) => POSIX_PATHS.isWithin(folder.toLowerCase(), path.toLowerCase()),
   fromSystem,

@@ -2,7 +2,7 @@
 import type { Environment } from "../environment.ts";
 import { WINDOWS_PATHS } from "./paths.ts";
 
-const { basename, dirname, fromSystem, isAbsolute, join } = WINDOWS_PATHS;
+const { dirname, fromSystem, isAbsolute, join } = WINDOWS_PATHS;
 
 /** Those that start without a shell. Deno quotes the arguments of a batch file. */
 const ENDINGS = [".exe", ".com", ".cmd", ".bat"];
@@ -42,7 +42,7 @@ export function essentialsOf(env: Environment): Environment {
  */
 export function launchOf(argv: readonly string[], env: Environment, before = ""): { argv: string[]; env: Environment } {
   const [program = "", flag, script = "", ...rest] = argv;
-  if (basename(program).toLowerCase() !== "bash.exe" || flag !== "-c") return { argv: [...argv], env };
+  if (!/(?:^|[\\/])bash\.exe$/i.test(program) || flag !== "-c") return { argv: [...argv], env };
   return {
     argv: [program, flag, `${before}eval "$KOLK_SCRIPT"`, ...rest],
     env: { ...env, KOLK_SCRIPT: `unset KOLK_SCRIPT; ${script}` },
