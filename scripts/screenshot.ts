@@ -1,7 +1,7 @@
 // `deno task screenshot [kolk's flags]`: has a real model mend a bug in the built kolk, and saves the screen for the README.
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { sleep } from "../src/platform/time.ts";
+import { sleep } from "../src/util/time.ts";
 import { environment, prepareFolder } from "./bench/turn.ts";
 import { buildBinary } from "./build/binary.ts";
 import { exitWith, Failure } from "./build/failure.ts";

@@ -6,8 +6,8 @@ import { CHECKOUT } from "./support/scratch.ts";
 const FRONT_ENDS = ["cli", "tui", "server"];
 const LAYERS = [
   ...FRONT_ENDS,
-  ...["session", "commands", "orchestration", "agent", "extensions", "recall", "tools", "code", "providers", "safety"],
-  ...["release", "store", "config", "platform", "protocol"],
+  ...["session", "commands", "orchestration", "agent", "extensions", "context", "tools", "code", "providers", "safety"],
+  ...["release", "store", "config", "platform", "protocol", "util"],
 ];
 
 const SOURCE = join(CHECKOUT, "src");
@@ -41,7 +41,7 @@ Deno.test("a front end reaches the core only through the session", () => {
   for (const file of [...files.keys()].filter((name) => FRONT_ENDS.includes(layerOf(name)))) {
     for (const target of importsOf(file)) {
       assert.ok(
-        [...FRONT_ENDS, "session", "platform", "protocol"].includes(layerOf(target)),
+        [...FRONT_ENDS, "session", "platform", "protocol", "util"].includes(layerOf(target)),
         `${file} imports ${target}`,
       );
     }

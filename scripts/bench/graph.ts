@@ -14,7 +14,7 @@ const FILES = 500;
 /** By id, what each comes after. Its longest chain has three tasks, and it is never wider than three. */
 const PLAN: Record<string, string[]> = { a: [], b: [], c: [], d: ["a"], e: ["a", "b"], f: ["c"], g: ["d", "e", "f"] };
 const IDEAL_MS = 3 * REPLIES_A_TASK * REPLY_MS;
-const MOST_RUNS = 5;
+const MAX_RUNS = 5;
 
 export const graph: Benchmark = async ({ agents, runs, scratch }) => {
   const kolk = agents.find(({ name }) => name === "kolk");
@@ -23,7 +23,7 @@ export const graph: Benchmark = async ({ agents, runs, scratch }) => {
     (_, index) => [`src/${index % 20}/${index}.txt`, `line ${index}\n`.repeat(200)],
   );
   const times: number[] = [];
-  for (let run = 0; kolk && run < Math.min(runs, MOST_RUNS); run++) {
+  for (let run = 0; kolk && run < Math.min(runs, MAX_RUNS); run++) {
     const folder = join(scratch, `graph-${run}`);
     await prepareFolder(folder, Object.fromEntries(files));
     await using model = startModel(replyTo);

@@ -2,7 +2,7 @@
 import { globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { sleep } from "../../src/platform/time.ts";
+import { sleep } from "../../src/util/time.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt } from "../build/programs.ts";
 import type { Result, Setup } from "./benchmark.ts";

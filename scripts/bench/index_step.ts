@@ -1,9 +1,9 @@
 // One step of the index benchmark, in a process of its own so that its peak memory can be told.
 import { gitOutput } from "../../src/platform/git.ts";
 import type { EmbeddingModel } from "../../src/providers/ollama/embeddings.ts";
-import { budgetFor } from "../../src/recall/budget.ts";
-import { CodeIndex, type Embedding } from "../../src/recall/index/code_index.ts";
-import { retrieve } from "../../src/recall/locate/retrieval.ts";
+import { budgetFor } from "../../src/context/budget.ts";
+import { CodeIndex, type Embedding } from "../../src/context/index/code_index.ts";
+import { retrieve } from "../../src/context/locate/retrieval.ts";
 import { readSet } from "./corpus.ts";
 import { locatorWith, recallPartsFor, UNHURRIED } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
@@ -18,7 +18,7 @@ export interface Step {
 
 export type Figures = Record<string, number>;
 
-const LEAST_ANSWERED = 40;
+const MIN_ANSWERED = 40;
 /** As many as nomic-embed-text has. */
 const DIMENSIONS = 768;
 const randomVector = (): Float32Array => {
@@ -73,7 +73,7 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
     // A weak match ends early, and would flatter the figure.
     if (found) times.push(ms);
   }
-  if (times.length < LEAST_ANSWERED) throw new Error(`Only ${times.length} questions were given any code.`);
+  if (times.length < MIN_ANSWERED) throw new Error(`Only ${times.length} questions were given any code.`);
   return { first: times[0] ?? NaN, ms: median(times), slow: times.toSorted((a, b) => a - b).at(-3) ?? NaN };
 }
 

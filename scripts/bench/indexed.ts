@@ -6,13 +6,13 @@ import type { Environment } from "../../src/platform/environment.ts";
 import { Git, gitOutput } from "../../src/platform/git.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
-import type { CodeIndex } from "../../src/recall/index/code_index.ts";
-import { CodeLocator } from "../../src/recall/locate/code_locator.ts";
-import type { Run } from "../../src/recall/index/indexer.ts";
-import type { RecallParts } from "../../src/recall/parts.ts";
+import type { CodeIndex } from "../../src/context/index/code_index.ts";
+import { CodeLocator } from "../../src/context/locate/code_locator.ts";
+import type { Run } from "../../src/context/index/indexer.ts";
+import type { RecallParts } from "../../src/context/parts.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
 import { Store } from "../../src/store/store.ts";
-import { locatorFor } from "../../src/tools/locator.ts";
+import { pathResolverFor } from "../../src/tools/path_resolver.ts";
 
 export const UNHURRIED: Run = { signal: new AbortController().signal, progress(): void {}, mustYield: () => false };
 
@@ -28,7 +28,7 @@ export async function recallPartsFor(root: string, env: Environment, settings: S
   const workspace = findWorkspace(root);
   const store = await Store.open(join(paths.kolkHome, "kolk.db"));
   const places = { ...paths, ...workspace, ownFiles: [], env, realPath };
-  const locator = locatorFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
+  const locator = pathResolverFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
   const git = new Git(workspace.root, env);
   return { store, paths, settings, env, locator, git, scrub: scrubberFor({}), warn: console.error };
 }

@@ -1,13 +1,13 @@
 // How often retrieval finds the code that answers a question, with a real embedding model on a real Ollama.
 import { join } from "node:path";
-import { budgetFor } from "../../src/recall/budget.ts";
-import { Embedder } from "../../src/recall/embedder.ts";
-import { CodeIndex } from "../../src/recall/index/code_index.ts";
-import { CodeLocator } from "../../src/recall/locate/code_locator.ts";
-import { nearestLines } from "../../src/recall/locate/excerpts.ts";
-import type { Lines, Ranking } from "../../src/recall/locate/ranking.ts";
-import { retrieve } from "../../src/recall/locate/retrieval.ts";
-import type { RecallParts } from "../../src/recall/parts.ts";
+import { budgetFor } from "../../src/context/budget.ts";
+import { Embedder } from "../../src/context/embedder.ts";
+import { CodeIndex } from "../../src/context/index/code_index.ts";
+import { CodeLocator } from "../../src/context/locate/code_locator.ts";
+import { nearestLines } from "../../src/context/locate/excerpts.ts";
+import type { Lines, Ranking } from "../../src/context/locate/ranking.ts";
+import { retrieve } from "../../src/context/locate/retrieval.ts";
+import type { RecallParts } from "../../src/context/parts.ts";
 import { Failure } from "../build/failure.ts";
 import { setUpEmbedder, startOllama } from "../model/mod.ts";
 import type { Result, Setup } from "./benchmark.ts";
@@ -17,7 +17,7 @@ import { commitAll, locatorWith, recallPartsFor, UNHURRIED } from "./indexed.ts"
 const AIM = 0.85;
 const TOP = 5;
 /** Of a longer definition, only this many lines around its best one count as found. */
-const MOST_LINES = 80;
+const MAX_LINES = 80;
 const WINDOWS = [32_768, 8192];
 const WAYS = ["no index", "both", ...WINDOWS.map((window) => `both, as sent at ${window}`)];
 
@@ -79,7 +79,7 @@ export async function ask({ questions }: QuestionSet, parts: RecallParts): Promi
 
 export function topOf({ places }: Ranking): Span[] {
   return places.slice(0, TOP).map(({ path, lines, focus = [] }) => {
-    const counted = nearestLines(lines, focus.slice(0, 1), []).slice(0, MOST_LINES);
+    const counted = nearestLines(lines, focus.slice(0, 1), []).slice(0, MAX_LINES);
     return { path, lines: [Math.min(...counted), Math.max(...counted)] };
   });
 }

@@ -1,7 +1,7 @@
 // What the sandbox adds to a command: the shell's shortest one, confined and not, in turns.
 import { join } from "node:path";
 import { realPath } from "../../src/platform/paths.ts";
-import type { Places } from "../../src/safety/policy.ts";
+import type { PolicyPaths } from "../../src/safety/policy.ts";
 import { Sandbox } from "../../src/tools/shell/sandbox.ts";
 import { Shell } from "../../src/tools/shell/shell.ts";
 import { Failure } from "../build/failure.ts";
@@ -37,7 +37,7 @@ export const sandbox: Benchmark = async ({ runs, scratch }) => {
 };
 
 /** The home has the folders that hold credentials, since each is looked at before every command. */
-function placesIn(scratch: string): Places {
+function placesIn(scratch: string): PolicyPaths {
   const [home, root] = [join(scratch, "home"), join(scratch, "project")];
   const inHome = [".ssh", ".kolk", ".cargo", ".docker", ".kube", ".config/gh", ".config/git", ".local/share"];
   for (const folder of [root, ...inHome.map((name) => join(home, name))]) Deno.mkdirSync(folder, { recursive: true });

@@ -1,6 +1,6 @@
 // The full-screen interface on a real pseudo-terminal: how soon it takes keys, how fast it shows them, and its rest.
 import { join } from "node:path";
-import { sleep } from "../../src/platform/time.ts";
+import { sleep } from "../../src/util/time.ts";
 import { Emulator } from "../terminal/emulator.ts";
 import type { Agent } from "./agents.ts";
 import type { Result, Setup, Target } from "./benchmark.ts";

@@ -6,7 +6,7 @@ import { sampleInterleaved } from "./sampling.ts";
 const SMALL = 100_000;
 const LARGE = 8 * SMALL;
 /** The cost of a byte stays the same if the time is linear, and grows eightfold if it is quadratic. */
-const MOST_GROWTH = 2;
+const MAX_GROWTH = 2;
 const RESULT_BYTES = 1000;
 const RESULTS = 200;
 
@@ -64,6 +64,6 @@ export const scrubbing: Benchmark = async ({ runs }) => {
   return {
     title: `Scrubbing (a result of 1 kB takes ${Math.round(resultMs * 1000)} µs)`,
     table,
-    targets: [{ label: "cost of a byte, large input to small, at worst", ratio: worst, limit: MOST_GROWTH }],
+    targets: [{ label: "cost of a byte, large input to small, at worst", ratio: worst, limit: MAX_GROWTH }],
   };
 };

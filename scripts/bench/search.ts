@@ -11,8 +11,8 @@ import { globTool } from "../../src/tools/builtin/glob.ts";
 import { grepTool } from "../../src/tools/builtin/grep.ts";
 import { readTool } from "../../src/tools/builtin/read.ts";
 import { ProjectFiles } from "../../src/tools/files/project_files.ts";
-import { locatorFor } from "../../src/tools/locator.ts";
-import { Pipeline } from "../../src/tools/pipeline/pipeline.ts";
+import { pathResolverFor } from "../../src/tools/path_resolver.ts";
+import { ToolPipeline } from "../../src/tools/pipeline/pipeline.ts";
 import { Toolbox } from "../../src/tools/toolbox.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt } from "../build/programs.ts";
@@ -90,11 +90,11 @@ function callerFor(root: string, env: Environment): (name: string, args: Argumen
   const home = dirname(root);
   const places = { ...workspace, home, kolkHome: join(home, ".kolk"), ownFiles: [], env, realPath };
   const policy = { tier: "ask" as const, rules: RULES.map((rule) => parseRule(rule, "user")), places };
-  const locator = locatorFor(workspace, () => policy, join(home, "kolk.db"));
+  const locator = pathResolverFor(workspace, () => policy, join(home, "kolk.db"));
   const scrub = scrubberFor({});
   const toolbox = new Toolbox();
   toolbox.offer(readTool(), globTool(env), grepTool(env));
-  const pipeline = new Pipeline({
+  const pipeline = new ToolPipeline({
     toolbox,
     locator,
     scrub,

@@ -1,7 +1,7 @@
 // Many sessions of one `kolk serve` that stream at once, each to a reader of its own.
 import { join } from "node:path";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { sleep } from "../../src/platform/time.ts";
+import { sleep } from "../../src/util/time.ts";
 import type { SessionEvent } from "../../src/protocol/events.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt } from "../build/programs.ts";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { ProjectSnapshots } from "../../src/agent/undo/project_snapshots.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { Git, gitOutput } from "../../src/platform/git.ts";
-import { sleep } from "../../src/platform/time.ts";
+import { sleep } from "../../src/util/time.ts";
 import { SnapshotStore } from "../../src/store/snapshots/snapshot_store.ts";
 import { Failure } from "../build/failure.ts";
 import type { Result, Setup } from "./benchmark.ts";

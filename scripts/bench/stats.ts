@@ -10,7 +10,7 @@ import { prepareFolder, runTurn } from "./turn.ts";
 const SIZES = [10_000, 100_000, 1_000_000];
 /** In a long run V8 grows its space for new objects to 64 MB, which doubles the memory. The history itself is 250 MB. */
 const LIMIT = 2.5;
-const MOST_RUNS = 3;
+const MAX_RUNS = 3;
 const YEAR_MS = 365 * 86_400_000;
 const MODELS = 20;
 const RATED_EVERY = 20;
@@ -21,7 +21,7 @@ export const stats: Benchmark = async ({ agents: [kolk], runs, scratch }) => {
     await prepareFolder(join(scratch, String(lines)), { "README.md": "" });
     writeHistory(join(scratch, String(lines), "home", ".kolk", "logs"), lines);
   }
-  const counted = Math.min(runs, MOST_RUNS);
+  const counted = Math.min(runs, MAX_RUNS);
   const samples = await sampleInterleaved(SIZES, counted, async (lines) => {
     const { stdout, stderr, startedAt, peakMegabytes } = await runTurn(
       kolk,

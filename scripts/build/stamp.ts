@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { probe } from "../../src/platform/probe.ts";
+import { tryOrUndefined } from "../../src/util/attempt.ts";
 import { CHECKSUMS_FILE } from "../../src/release/checksums.ts";
 import { BUILD, type Stamp } from "../../src/release/stamp.ts";
 import { Failure } from "./failure.ts";
@@ -18,7 +18,7 @@ export async function stampOf(root: string): Promise<Stamp> {
     (await attempt("git", ["--git-dir=.git", ...args], { cwd: root })).stdout.trim();
   const [commit, date] = (await git("log", "-1", "--no-show-signature", "--format=%h %cs")).split(" ");
   const isDirty = await git("status", "--porcelain", "--", `:!${CHECKSUMS_FILE}`, `:!${PUBLIC_KEY_FILE}`);
-  const publicKey = probe(() => Deno.readTextFileSync(join(root, PUBLIC_KEY_FILE)).trim());
+  const publicKey = tryOrUndefined(() => Deno.readTextFileSync(join(root, PUBLIC_KEY_FILE)).trim());
   return { ...BUILD, commit: commit ? `${commit}${isDirty ? "-dirty" : ""}` : undefined, date, publicKey };
 }
 

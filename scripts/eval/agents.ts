@@ -1,6 +1,6 @@
 // How each agent is given the same model, window and prompt.
 import { join } from "node:path";
-import { MECHANISMS } from "../../src/config/mechanisms.ts";
+import { MECHANISMS } from "../../src/config/features.ts";
 import type { Launch } from "../bench/agents.ts";
 import type { InstalledPeers } from "../bench/peers.ts";
 import { buildBinary } from "../build/binary.ts";

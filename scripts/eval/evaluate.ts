@@ -1,7 +1,7 @@
 // Works out which attempts are still to be made, and makes them.
 import { join } from "node:path";
 import { detectChecks } from "../../src/agent/check/detect.ts";
-import { MECHANISMS } from "../../src/config/mechanisms.ts";
+import { MECHANISMS } from "../../src/config/features.ts";
 import { usageError } from "../../src/protocol/errors.ts";
 import { installPeers } from "../bench/peers.ts";
 import { inScratchFolder } from "../build/scratch.ts";

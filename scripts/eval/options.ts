@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { type Mechanism, parseMechanisms } from "../../src/config/mechanisms.ts";
+import { type Feature, parseMechanisms } from "../../src/config/features.ts";
 import { parseCount } from "../bench/options.ts";
 import { DEFAULT_LIMIT, type Mining } from "./history/mine.ts";
 import { SETS, type TaskSet } from "./tasks.ts";
@@ -23,7 +23,7 @@ export interface Options extends Mining {
   baseUrl?: string;
   local?: boolean;
   agent: string[];
-  without: Mechanism[];
+  without: Feature[];
   set: TaskSet | "all";
   runs: number;
   tries?: number;

@@ -1,5 +1,5 @@
 import { ProcessGroups } from "../../src/platform/process_groups.ts";
-import { within } from "../../src/platform/time.ts";
+import { within } from "../../src/util/time.ts";
 
 export interface Limited {
   /** Standard output and error together. */

@@ -1,7 +1,7 @@
 // Every reader of text that kolk has of its own. Each gets three texts, and uses as many as it needs.
 import { failingPart, failureNames, isMissingRunner } from "../../src/agent/check/failures.ts";
-import { taskOrder } from "../../src/agent/guidance/orders.ts";
-import { readSteps } from "../../src/agent/guidance/steps.ts";
+import { taskOrder } from "../../src/agent/guided/instructions.ts";
+import { readSteps } from "../../src/agent/guided/steps.ts";
 import { repeatedPassage, repeatsPhrase, speaksOfAction } from "../../src/agent/stalls.ts";
 import { parseArguments } from "../../src/cli/arguments.ts";
 import { readNewEntry } from "../../src/commands/mcp/new_entry.ts";
@@ -15,21 +15,21 @@ import { readSaga } from "../../src/orchestration/saga/document.ts";
 import { normalize } from "../../src/platform/paths.ts";
 import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
 import { parseSlash } from "../../src/protocol/slash.ts";
-import { printable, splitWords, stripEscapes } from "../../src/protocol/text.ts";
+import { printable, splitWords, stripEscapes } from "../../src/util/text.ts";
 import { withoutKeys } from "../../src/protocol/typed_keys.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
-import { cluesIn } from "../../src/recall/locate/clues.ts";
-import { mentionsIn, readDefinitionMention } from "../../src/recall/mentions/parse.ts";
-import { hasKeyword, keywordsIn, spelledIdentifiersIn } from "../../src/recall/terms.ts";
+import { cluesIn } from "../../src/context/locate/clues.ts";
+import { mentionsIn, readDefinitionMention } from "../../src/context/mentions/parse.ts";
+import { hasKeyword, keywordsIn, spelledIdentifiersIn } from "../../src/context/terms.ts";
 import { expandBraces } from "../../src/safety/braces.ts";
 import { hasWildcard, matchesName, matchesStars } from "../../src/safety/glob.ts";
 import { judge } from "../../src/safety/judge.ts";
-import type { Places } from "../../src/safety/policy.ts";
+import type { PolicyPaths } from "../../src/safety/policy.ts";
 import { parseRule } from "../../src/safety/rules.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
 import { titleFrom } from "../../src/session/title.ts";
 import { decodeArguments } from "../../src/tools/calls/arguments.ts";
-import { HoldBack } from "../../src/tools/calls/hold_back.ts";
+import { CallTextBuffer } from "../../src/tools/calls/call_text_buffer.ts";
 import { readLiteral } from "../../src/tools/calls/literal.ts";
 import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
@@ -45,7 +45,7 @@ export interface Parser {
   read(text: string, second: string, third: string): unknown;
 }
 
-const PLACES: Places = {
+const PLACES: PolicyPaths = {
   home: "/home/me",
   kolkHome: "/home/me/.kolk",
   ownFiles: [],
@@ -80,7 +80,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
   "calls in text": each(CALLS, (text) => findTextCalls(text, (name) => name === "read" || name === "write")),
   "literals": each(CALLS, (text) => readLiteral(text, 0), decodeArguments),
   "streamed replies": each(CALLS, (text) => {
-    const [held, reply] = [new HoldBack(), new ReplyText(() => {})];
+    const [held, reply] = [new CallTextBuffer(), new ReplyText(() => {})];
     for (const part of inParts(text)) reply.addContent(part), held.add(part);
     return reply.finish();
   }),

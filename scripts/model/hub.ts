@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { messageOf } from "../../src/protocol/errors.ts";
-import { formatSize } from "../../src/protocol/text.ts";
+import { formatSize } from "../../src/util/text.ts";
 import type { Candidate } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { download, type RemoteFile } from "./download.ts";

@@ -1,5 +1,5 @@
 import { KolkError } from "../../src/protocol/errors.ts";
-import { Endpoint } from "../../src/providers/endpoint.ts";
+import { HttpEndpoint } from "../../src/providers/endpoint.ts";
 import { pullModel, type PullProgress } from "../../src/providers/ollama/pull.ts";
 import { layersInRegistry, sizeOf } from "../../src/providers/ollama/registry.ts";
 import type { Candidate } from "./catalog.ts";
@@ -22,7 +22,7 @@ export async function pull({ name }: Candidate, origin: string, { log }: Context
     (report ??= progressOf(total, log))(completed);
   };
   try {
-    const endpoint = new Endpoint(new URL(origin), { remedy: "Run it again." });
+    const endpoint = new HttpEndpoint(new URL(origin), { remedy: "Run it again." });
     return await pullModel(endpoint, name, onProgress, new AbortController().signal);
   } catch (error) {
     // A pull that has begun can be resumed, which beats a larger download from elsewhere.

@@ -1,4 +1,4 @@
-import { formatSize } from "../../src/protocol/text.ts";
+import { formatSize } from "../../src/util/text.ts";
 import type { Size } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { totalBytes } from "./hub.ts";

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { statIfThere } from "../../src/platform/files.ts";
-import { probe } from "../../src/platform/probe.ts";
+import { tryOrUndefined } from "../../src/util/attempt.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
 import type { Context } from "./context.ts";
 import { exclusively } from "./exclusive.ts";
@@ -96,6 +96,6 @@ function findOnPath(command: string, { env }: Context): string | undefined {
 }
 
 function isExecutable(path: string): boolean {
-  const info = probe(() => Deno.statSync(path));
+  const info = tryOrUndefined(() => Deno.statSync(path));
   return info !== undefined && info.isFile && ((info.mode ?? 0) & 0o111) !== 0;
 }

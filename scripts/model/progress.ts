@@ -1,4 +1,4 @@
-import { formatSize } from "../../src/protocol/text.ts";
+import { formatSize } from "../../src/util/text.ts";
 import type { Log } from "./context.ts";
 
 export type Progress = (bytesDone: number) => void;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Environment } from "../../src/platform/environment.ts";
 import { ProcessGroups } from "../../src/platform/process_groups.ts";
-import { within } from "../../src/platform/time.ts";
+import { within } from "../../src/util/time.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
 import type { Context } from "./context.ts";
 import { causeIn } from "./run.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileError } from "../../src/platform/files.ts";
-import { formatSize } from "../../src/protocol/text.ts";
+import { formatSize } from "../../src/util/text.ts";
 import { assetName, CHECKSUMS_FILE } from "../../src/release/checksums.ts";
 import { writeBundle } from "../build/bundle.ts";
 import { Failure } from "../build/failure.ts";

@@ -1,20 +1,20 @@
-import type { Mechanisms } from "../config/mechanisms.ts";
-import type { Sleep } from "../platform/time.ts";
+import type { Features } from "../config/features.ts";
+import type { Sleep } from "../util/time.ts";
 import type { Effort } from "../protocol/choices.ts";
-import { allowsCalls, type Preamble } from "../protocol/messages.ts";
+import { allowsCalls, type PromptPrefix } from "../protocol/messages.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Model, OnDelta, Reply } from "../providers/model.ts";
 import { retryNotice, withRetries } from "../providers/retry.ts";
-import { HoldBack } from "../tools/calls/hold_back.ts";
+import { CallTextBuffer } from "../tools/calls/call_text_buffer.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
-import type { Turn } from "./runner.ts";
+import type { Turn } from "./turn.ts";
 import { RecentText, repeatsAtLength, repeatsPhrase, thinkingLimit } from "./stalls.ts";
 import { reportUsage } from "./usage.ts";
 
-export interface Asking {
+export interface RequestOptions {
   model: Model;
-  preamble: Preamble;
-  mechanisms: Mechanisms;
+  preamble: PromptPrefix;
+  features: Features;
   isTool(name: string): boolean;
   iteration: number;
   sleep: Sleep;
@@ -27,7 +27,7 @@ export interface Asking {
 }
 
 /** A reply whose calls include those that it wrote as text. */
-export type Heard = Reply & {
+export type ParsedReply = Reply & {
   /** It holds a call that may be only an example. */
   unclear: boolean;
   /** Of a guided model: why its words came to no call. */
@@ -37,7 +37,7 @@ export type Heard = Reply & {
 };
 
 /** Thrown into a reply's stream to end it. */
-export class Runaway extends KolkError {
+export class RunawayReply extends KolkError {
   constructor(readonly stall: "repetition" | "thinking") {
     super(stall);
   }
@@ -47,7 +47,7 @@ export class Runaway extends KolkError {
 const WATCH_EVERY = 250;
 
 /** Gets one whole reply, streaming it as events. Nothing of a reply that broke off is kept. */
-export function askModel(turn: Turn, asking: Asking): Promise<Heard> {
+export function askModel(turn: Turn, asking: RequestOptions): Promise<ParsedReply> {
   const { emit, log, signal } = turn;
   return withRetries(() => attempt(turn, asking), {
     signal,
@@ -59,11 +59,11 @@ export function askModel(turn: Turn, asking: Asking): Promise<Heard> {
   });
 }
 
-async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
+async function attempt(turn: Turn, asking: RequestOptions): Promise<ParsedReply> {
   const { emit, signal, history } = turn;
-  const { model, preamble, schema, temperature, mechanisms, effort = turn.effort } = asking;
+  const { model, preamble, schema, temperature, features, effort = turn.effort } = asking;
   const started = performance.now();
-  const held = allowsCalls(preamble) && mechanisms.has("calls") ? new HoldBack() : undefined;
+  const held = allowsCalls(preamble) && features.has("calls") ? new CallTextBuffer() : undefined;
   const shown = { text: "", reasoning: "" };
   const recent = { text: new RecentText(), reasoning: new RecentText(), withHeldBack: new RecentText() };
   const show: OnDelta = (kind, text) => {
@@ -76,11 +76,11 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
   const hear: OnDelta = (kind, text) => {
     if (kind === "text") recent.withHeldBack.add(text);
     show(kind, kind === "text" && held ? held.add(text) : text);
-    if ((received += text.length) - watched < WATCH_EVERY || !mechanisms.has("recovery")) return;
+    if ((received += text.length) - watched < WATCH_EVERY || !features.has("recovery")) return;
     watched = received;
-    if (repeatsPhrase(recent[kind].text)) throw new Runaway(kind === "text" ? "repetition" : "thinking");
-    if (!asking.allowsRepetitiveData && repeatsAtLength(recent.withHeldBack.text)) throw new Runaway("repetition");
-    if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new Runaway("thinking");
+    if (repeatsPhrase(recent[kind].text)) throw new RunawayReply(kind === "text" ? "repetition" : "thinking");
+    if (!asking.allowsRepetitiveData && repeatsAtLength(recent.withHeldBack.text)) throw new RunawayReply("repetition");
+    if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new RunawayReply("thinking");
   };
   try {
     const reply = await model.chat(
@@ -110,14 +110,19 @@ async function attempt(turn: Turn, asking: Asking): Promise<Heard> {
       // The user has read this much, and may refer to it.
       history.append(turn.id, { role: "assistant", text: shown.text, calls: [], model: model.name });
       emit("message.completed", { text: shown.text, calls: 0 });
-    } else if (received && !(error instanceof Runaway)) {
+    } else if (received && !(error instanceof RunawayReply)) {
       emit("message.discarded", { reason: signal.aborted ? "interrupted" : "the reply broke off" });
     }
     throw error;
   }
 }
 
-function report(turn: Turn, { model, iteration, schema }: Asking, { usage, calls }: Reply, started: number): void {
+function report(
+  turn: Turn,
+  { model, iteration, schema }: RequestOptions,
+  { usage, calls }: Reply,
+  started: number,
+): void {
   const last = turn.history.messages.at(-1);
   const sumsUp = last?.role === "tool" && last.name === "subagent" && !calls.length;
   const pass = schema ? "correction" : sumsUp ? "synthesis" : "main";

@@ -1,13 +1,13 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Arguments } from "../protocol/messages.ts";
-import type { CallResult, CallSetting, Pipeline } from "../tools/pipeline/pipeline.ts";
+import type { CallResult, CallSetting, ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
-import type { Turn } from "./runner.ts";
+import type { Turn } from "./turn.ts";
 
 /** One of the model's calls, and what came of it. */
-export interface Ran {
+export interface ExecutedCall {
   name: string;
   args: Arguments;
   text: string;
@@ -25,7 +25,7 @@ export interface CallObserver {
 
 /** Sends one turn's calls through the pipeline, and remembers what the model's own ones did. */
 export class CallRunner {
-  readonly ran: Ran[] = [];
+  readonly ran: ExecutedCall[] = [];
   /** Calls that were refused only because nobody could be asked. */
   readonly unapproved = new Set<string>();
 
@@ -33,7 +33,7 @@ export class CallRunner {
   iteration = 0;
   observer: CallObserver | undefined;
 
-  constructor(private readonly turn: Turn, private readonly pipeline: Pipeline) {
+  constructor(private readonly turn: Turn, private readonly pipeline: ToolPipeline) {
     // What was changed before a pause or a change of model must be checked too.
     for (const { turn: id, message } of turn.continued ? turn.history.lineage() : []) {
       if (id === turn.id && message.role === "tool") this.ran.push({ ...message, args: {} });

@@ -1,36 +1,36 @@
-import type { Mechanisms } from "../config/mechanisms.ts";
+import type { Features } from "../config/features.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Sleep } from "../platform/time.ts";
-import { allowsCalls, type Preamble, type ToolSpec } from "../protocol/messages.ts";
+import type { Sleep } from "../util/time.ts";
+import { allowsCalls, type PromptPrefix, type ToolSpec } from "../protocol/messages.ts";
 import type { Model, Reply } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
-import type { Pipeline } from "../tools/pipeline/pipeline.ts";
+import type { ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import type { Attacher } from "./attacher.ts";
+import type { ContextAttacher } from "./context_attacher.ts";
 import type { CallRunner } from "./call_runner.ts";
 import type { Verifier } from "./check/verifier.ts";
-import type { Guide } from "./guidance/guide.ts";
+import type { CodeBlockActions } from "./guided/code_block_actions.ts";
 import { Recovery } from "./recovery.ts";
 import type { Rounds } from "./rounds.ts";
-import type { Turn, TurnEnd } from "./runner.ts";
-import { askStopHooks, orderToMend, takeSteering } from "./turn_ending.ts";
+import type { Turn, TurnResult } from "./turn.ts";
+import { askStopHooks, fixRequest, takeSteering } from "./turn_ending.ts";
 
 export interface LoopParts {
   model: Model;
-  preamble: Preamble;
-  pipeline: Pipeline;
-  mechanisms: Mechanisms;
+  preamble: PromptPrefix;
+  pipeline: ToolPipeline;
+  features: Features;
   session: Settings["session"];
   calls: CallRunner;
-  attacher: Attacher;
+  attacher: ContextAttacher;
   rounds: Rounds;
   verifier: Verifier;
-  guide: Guide | undefined;
+  guide: CodeBlockActions | undefined;
   sleep: Sleep;
   temperature?: number;
 }
 
-export type LoopEnd = TurnEnd & { why: LogFields["loop_end"]["reason"] };
+export type LoopEnd = TurnResult & { why: LogFields["loop_end"]["reason"] };
 
 /** One turn of kolk's own: ask the model and run its calls, until it answers or something stops it. */
 export class Loop {
@@ -44,7 +44,7 @@ export class Loop {
   }
 
   async run(): Promise<LoopEnd> {
-    const { model, mechanisms, rounds, verifier, guide } = this.parts;
+    const { model, features, rounds, verifier, guide } = this.parts;
     let misshapen: ToolSpec | undefined;
     // A turn that goes on may have had its briefing.
     if (!this.turn.continued || this.turn.history.messages.at(-1)?.role === "user") await guide?.briefer.begin();
@@ -53,7 +53,7 @@ export class Loop {
       const calls = this.#record(reply);
       const free = model.window - reply.usage.input_tokens - reply.usage.output_tokens;
       // A schema allows nothing but the call, so it is never imposed twice running.
-      misshapen = misshapen || !mechanisms.has("prompt-tools") ? undefined : calls.at(-1)?.misshapen;
+      misshapen = misshapen || !features.has("prompt-tools") ? undefined : calls.at(-1)?.misshapen;
       const stop = calls.length ? await rounds.run(calls, { window: model.window, free }) : undefined;
       if (stop) {
         await verifier.verify();
@@ -84,7 +84,7 @@ export class Loop {
     const { text, context } = await takeSteering(this.turn);
     if (!complaint && !text) return false;
     const { words, attached } = await attacher.toSteering(text, context);
-    const order = complaint && orderToMend(complaint);
+    const order = complaint && fixRequest(complaint);
     if (!guide) history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached, words);
     else if (text) await guide.briefer.steer(words, attached);
     else await guide.briefer.retry();

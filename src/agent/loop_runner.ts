@@ -1,26 +1,26 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
-import type { Sleep } from "../platform/time.ts";
-import type { Attachment, Preamble } from "../protocol/messages.ts";
+import type { Sleep } from "../util/time.ts";
+import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
-import { Attacher, type AttacherParts, type Said } from "./attacher.ts";
+import { type AttacherParts, ContextAttacher, type UserInput } from "./context_attacher.ts";
 import { CallRunner } from "./call_runner.ts";
-import type { CheckSetup } from "./check/turn_check.ts";
+import type { CheckSetup } from "./check/check_suite.ts";
 import { Verifier } from "./check/verifier.ts";
-import type { GuideParts } from "./guidance/guide.ts";
+import type { GuideParts } from "./guided/code_block_actions.ts";
 import { Rounds } from "./rounds.ts";
 import { Loop, type LoopEnd, type LoopParts } from "./loop.ts";
-import type { Turn, TurnEnd, TurnRunner } from "./runner.ts";
+import type { Turn, TurnResult, TurnRunner } from "./turn.ts";
 
 export interface LoopRunnerParts
   extends
-    Pick<LoopParts, "pipeline" | "mechanisms" | "session">,
+    Pick<LoopParts, "pipeline" | "features" | "session">,
     Pick<AttacherParts, "recall" | "locator">,
     Pick<GuideParts, "recorder" | "sandbox"> {
   /** Gets the tools ready. Gives the frozen preamble, and what the model must be told since that was written. */
-  equip(turn: Turn, model: Model): Promise<{ preamble: Preamble; news: Attachment[] }>;
+  equip(turn: Turn, model: Model): Promise<{ preamble: PromptPrefix; news: Attachment[] }>;
   check: CheckSetup;
   sleep: Sleep;
   /** In place of the model's own. */
@@ -32,8 +32,8 @@ export interface LoopRunnerParts
 
 interface Opening {
   model: Model;
-  preamble: Preamble;
-  attacher: Attacher;
+  preamble: PromptPrefix;
+  attacher: ContextAttacher;
   words: string;
 }
 
@@ -42,7 +42,7 @@ const PLAN_ONLY =
   "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
 
 /** Leaves the history at the model's turn: behind the prompt, or, for a turn that goes on, behind what it has so far. */
-export function storePrompt(turn: Turn, { words, attached }: Said): void {
+export function storePrompt(turn: Turn, { words, attached }: UserInput): void {
   const { id, history, plan, continued, readingOrder = PLAN_ONLY } = turn;
   if (continued) history.goOn(id);
   else history.appendPrompt(id, plan ? `${words}\n\n${readingOrder}` : words, attached);
@@ -55,7 +55,7 @@ export class LoopRunner implements TurnRunner {
 
   constructor(private readonly parts: LoopRunnerParts) {}
 
-  async run(turn: Turn): Promise<TurnEnd> {
+  async run(turn: Turn): Promise<TurnResult> {
     const { history, signal, log } = turn;
     const start = history.head;
     const calls = new CallRunner(turn, this.parts.pipeline);
@@ -83,11 +83,11 @@ export class LoopRunner implements TurnRunner {
 
   /** Stores the prompt with its attachments. Those depend on the model; without one it is stored bare, for a resume. */
   async #open(turn: Turn): Promise<Opening> {
-    let said: Said = { words: turn.prompt, attached: [] };
+    let said: UserInput = { words: turn.prompt, attached: [] };
     try {
       const model = await turn.model();
       const { preamble, news } = await this.parts.equip(turn, model);
-      const attacher = new Attacher(turn, { ...this.parts, model, preamble });
+      const attacher = new ContextAttacher(turn, { ...this.parts, model, preamble });
       if (!turn.continued) said = await attacher.toPrompt([...news, ...turn.context]);
       return { model, preamble, attacher, words: said.words };
     } finally {
@@ -100,7 +100,7 @@ export class LoopRunner implements TurnRunner {
     const rounds = new Rounds(turn, { calls, attacher }, maxRounds ?? EFFORT_LIMITS[turn.effort].toolRounds);
     const parts = { ...this.parts, calls, attacher, rounds, model, preamble };
     const guide = preamble.plain
-      ? new (await import("./guidance/guide.ts")).Guide(turn, { ...parts, files: await files() })
+      ? new (await import("./guided/code_block_actions.ts")).CodeBlockActions(turn, { ...parts, files: await files() })
       : undefined;
     return new Loop(turn, { ...parts, guide, verifier: guide?.attempts ?? new Verifier(turn, calls, check) });
   }

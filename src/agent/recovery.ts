@@ -1,43 +1,43 @@
 import type { Settings } from "../config/schema.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { allowsCalls, type Message, type ToolSpec } from "../protocol/messages.ts";
-import { type Asking, askModel, type Heard, Runaway } from "./ask_model.ts";
+import { askModel, type ParsedReply, type RequestOptions, RunawayReply } from "./ask_model.ts";
 import type { CallRunner } from "./call_runner.ts";
-import type { Guide } from "./guidance/guide.ts";
-import { WindowKeeper } from "./context/window_keeper.ts";
+import type { CodeBlockActions } from "./guided/code_block_actions.ts";
+import { AutoCompactor } from "./compaction/auto_compactor.ts";
 import { mayChangeUnseen } from "./loop_guard.ts";
-import type { Turn } from "./runner.ts";
+import type { Turn } from "./turn.ts";
 import { REMEDIES, repeatedPassage, speaksOfAction, type Stall } from "./stalls.ts";
 
 const NUDGES_IN_A_ROW = 2;
 /** The temperature at which a model is asked for something else than it has just said. */
 const ANOTHER_TRY = 0.7;
 
-interface RecoveryParts extends Omit<Asking, "iteration"> {
+interface RecoveryParts extends Omit<RequestOptions, "iteration"> {
   session: Settings["session"];
   calls: CallRunner;
-  guide: Guide | undefined;
+  guide: CodeBlockActions | undefined;
 }
 
 /** A reply that was ended as a runaway leaves only its stall. */
-type Attempt = { reply: Heard; stall: undefined } | { reply?: Heard; stall: Stall };
+type Attempt = { reply: ParsedReply; stall: undefined } | { reply?: ParsedReply; stall: Stall };
 
 /** Gets a turn its next useful reply: one that stalls is dropped, and the model is told what to do instead. */
 export class Recovery {
   /** Why the newest reply is one that stalled, if it is. */
   gaveUp: string | undefined;
-  readonly #window: WindowKeeper | undefined;
+  readonly #window: AutoCompactor | undefined;
 
   constructor(private readonly turn: Turn, private readonly asking: RecoveryParts) {
-    const { model, preamble, session: settings, sleep, mechanisms } = asking;
-    if (mechanisms.has("compaction")) this.#window = new WindowKeeper(turn, { model, preamble, settings, sleep });
+    const { model, preamble, session: settings, sleep, features } = asking;
+    if (features.has("compaction")) this.#window = new AutoCompactor(turn, { model, preamble, settings, sleep });
   }
 
   /** With `misshapen`, the server is asked to hold the reply to a valid call of that tool. */
-  async nextReply(misshapen?: ToolSpec): Promise<Heard> {
+  async nextReply(misshapen?: ToolSpec): Promise<ParsedReply> {
     const { emit, log } = this.turn;
     this.gaveUp = undefined;
-    let extra: Partial<Asking> = misshapen ? { schema: callSchema(misshapen) } : {};
+    let extra: Partial<RequestOptions> = misshapen ? { schema: callSchema(misshapen) } : {};
     if (this.asking.guide?.attempts.setback?.reverted) extra.temperature = ANOTHER_TRY;
     if (misshapen) log("retry", { iteration: this.asking.calls.iteration, kind: "tool-correction" });
     for (let nudges = 0;; nudges++) {
@@ -52,7 +52,7 @@ export class Recovery {
     }
   }
 
-  #nudge(stall: Stall, reply: Heard | undefined): void {
+  #nudge(stall: Stall, reply: ParsedReply | undefined): void {
     const { turn: { id, history }, asking: { guide, model } } = this;
     // The model must see what the nudge refers to. But a runaway reply would lead it on, and a guided one copies its own.
     if (reply?.text.trim() && stall !== "repetition" && !guide) {
@@ -63,7 +63,7 @@ export class Recovery {
     history.appendPrompt(id, reply?.objection ?? nudge);
   }
 
-  #retryAfter(stall: Stall): Partial<Asking> {
+  #retryAfter(stall: Stall): Partial<RequestOptions> {
     if (stall === "thinking") return { effort: "low" };
     return {
       temperature: this.asking.guide ? ANOTHER_TRY : this.asking.temperature,
@@ -72,21 +72,21 @@ export class Recovery {
     };
   }
 
-  async #ask(extra: Partial<Asking>): Promise<Attempt> {
+  async #ask(extra: Partial<RequestOptions>): Promise<Attempt> {
     try {
-      const ask = (): Promise<Heard> =>
+      const ask = (): Promise<ParsedReply> =>
         askModel(this.turn, { ...this.asking, ...extra, iteration: ++this.asking.calls.iteration });
       const heard = await (this.#window?.fitted(ask) ?? ask());
       const reply = await this.asking.guide?.hear(heard) ?? heard;
-      const stall = this.asking.mechanisms.has("recovery") ? this.#stallOf(reply) : undefined;
+      const stall = this.asking.features.has("recovery") ? this.#stallOf(reply) : undefined;
       return { reply, stall };
     } catch (error) {
-      if (error instanceof Runaway) return { stall: error.stall };
+      if (error instanceof RunawayReply) return { stall: error.stall };
       throw error;
     }
   }
 
-  #stallOf({ text, reasoning, calls, cutOff, unclear, objection }: Heard): Stall | undefined {
+  #stallOf({ text, reasoning, calls, cutOff, unclear, objection }: ParsedReply): Stall | undefined {
     const hasTools = allowsCalls(this.asking.preamble);
     if (calls.length && hasTools) return undefined;
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
@@ -100,7 +100,7 @@ export class Recovery {
   }
 
   /** The turn fails. It ends on this reply if it has words, or if files were changed before it. */
-  #giveUp(symptom: string, reply: Heard | undefined): Heard {
+  #giveUp(symptom: string, reply: ParsedReply | undefined): ParsedReply {
     const { emit } = this.turn;
     const problem = `${this.asking.model.name} ${symptom}, also when asked again.`;
     this.gaveUp = problem;

@@ -1,15 +1,15 @@
 import { fullText } from "../protocol/messages.ts";
-import { plural } from "../protocol/text.ts";
+import { plural } from "../util/text.ts";
 import { outputLimit, tokensIn } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
-import type { Attacher } from "./attacher.ts";
+import type { ContextAttacher } from "./context_attacher.ts";
 import type { CallRunner } from "./call_runner.ts";
 import { resultWithoutRun } from "./history.ts";
 import { LoopGuard } from "./loop_guard.ts";
-import type { Turn, TurnEnd } from "./runner.ts";
+import type { Turn, TurnResult } from "./turn.ts";
 
-export interface Stop extends Pick<TurnEnd, "cause" | "advice"> {
+export interface Stop extends Pick<TurnResult, "cause" | "advice"> {
   why: "limit" | "max_iterations" | "loop_guard";
   reason: string;
 }
@@ -31,7 +31,7 @@ export class Rounds {
 
   constructor(
     private readonly turn: Turn,
-    private readonly parts: { calls: CallRunner; attacher: Attacher },
+    private readonly parts: { calls: CallRunner; attacher: ContextAttacher },
     private readonly limit: number,
   ) {
     this.#allowed = limit;

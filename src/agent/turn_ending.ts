@@ -1,6 +1,6 @@
 // What stands between an answer and the end of its turn, whichever runner has it.
 import type { Attachment } from "../protocol/messages.ts";
-import type { Turn } from "./runner.ts";
+import type { Turn } from "./turn.ts";
 
 /** What the user has typed meanwhile, unless a hook blocks it. */
 export async function takeSteering(turn: Turn): Promise<{ text: string; context: Attachment[] }> {
@@ -13,7 +13,7 @@ export async function takeSteering(turn: Turn): Promise<{ text: string; context:
   return { text: "", context: [] };
 }
 
-export function orderToMend(complaint: string): string {
+export function fixRequest(complaint: string): string {
   return `${complaint}\nMend the cause. Do not weaken the tests.`;
 }
 

@@ -1,7 +1,7 @@
 import type { Usage } from "../protocol/events.ts";
 import type { Model } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
-import type { Turn } from "./runner.ts";
+import type { Turn } from "./turn.ts";
 
 interface Answered extends Pick<LogFields["llm_call"], "iteration" | "pass" | "toolCallCount"> {
   model: Model;

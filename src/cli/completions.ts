@@ -1,5 +1,5 @@
 // Scripts for Tab completion. They hold every word, so that a key press starts no process.
-import { quoteWord } from "../protocol/text.ts";
+import { quoteWord } from "../util/text.ts";
 import { SLASH_COMMANDS } from "../session/help.ts";
 import { FLAG_LIST, type ShellName, spellingsOf, VERB_NAMES, VERBS } from "./flags.ts";
 

@@ -1,9 +1,9 @@
 import { asKolkError } from "../protocol/errors.ts";
-import { SideGateway } from "../server/side_gateway.ts";
-import { attend } from "./attend.ts";
+import { PagesServer } from "../server/pages_server.ts";
+import { attend } from "./approvals.ts";
 import { EXIT } from "./exit_codes.ts";
 import { Keyboard } from "./keyboard.ts";
-import { sendAndLend } from "./lend.ts";
+import { sendAndLend } from "./foreground.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { PromptInput } from "./prompt_input.ts";
@@ -18,7 +18,7 @@ export function converse(launch: Launch): Promise<number> {
   onEndingSignals((exitCode) => onSignal(exitCode));
   return withHost(launch, true, async (host) => {
     const session = await host.openSession({ ...invocation.session, attended: true, lasting: true, servesPages: true });
-    const pages = new SideGateway({ host, env: launch.env, tell: (message) => terminal.note(message, "dim") });
+    const pages = new PagesServer({ host, env: launch.env, tell: (message) => terminal.note(message, "dim") });
     const progress = new TextProgress(terminal);
     let answered = false;
     session.subscribe((event) => {

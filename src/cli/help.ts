@@ -1,13 +1,13 @@
 // commander takes longer to load than all the rest of a launch, so it only wraps the help and suggests flags.
 import { Command, Help } from "commander";
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { type KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import { type CommandSynopsis, SLASH_COMMANDS } from "../session/help.ts";
 import type { UnknownFlag } from "./arguments.ts";
 import { completionScript } from "./completions.ts";
 import { EXIT } from "./exit_codes.ts";
 import { FLAG_LIST, spellingsOf, type Verb, VERB_NAMES, VERBS } from "./flags.ts";
-import { movedVerb } from "./near_verbs.ts";
+import { movedVerb } from "./did_you_mean.ts";
 import type { Launch } from "./open.ts";
 import { BUILD, describeBuild } from "./version.ts";
 
@@ -37,7 +37,7 @@ const EXIT_MEANINGS: Record<keyof typeof EXIT, string> = {
 };
 
 export function printHelp({ invocation: { words, completions }, terminal }: Launch): number {
-  const columns = terminal.answersOnScreen ? probe(() => Deno.consoleSize().columns) : undefined;
+  const columns = terminal.answersOnScreen ? tryOrUndefined(() => Deno.consoleSize().columns) : undefined;
   // `kolk serve --help` has a topic too, and a prompt before `--help` has none.
   const topic = words[0] === "help" && words[1] || VERB_NAMES.find((verb) => verb !== "help" && verb === words[0]);
   terminal.answer(completions ? completionScript(completions) : helpText(topic, columns));

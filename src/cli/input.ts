@@ -1,8 +1,8 @@
-import { probe } from "../platform/probe.ts";
-import { abortable, startTimer, within } from "../platform/time.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import { abortable, startTimer, within } from "../util/time.ts";
 import { usageError } from "../protocol/errors.ts";
 import { parseSlash } from "../protocol/slash.ts";
-import { formatSize, fromCharacterStart } from "../protocol/text.ts";
+import { formatSize, fromCharacterStart } from "../util/text.ts";
 
 const SILENCE_MS = 3000;
 /** A producer that is done by then needs no word about waiting. */
@@ -61,7 +61,7 @@ async function readStdin(isNeeded: boolean, warn: Warn, signal: AbortSignal): Pr
 }
 
 function stdinIsSocket(): boolean {
-  return probe(() => Deno.statSync("/dev/stdin").isSocket) ?? false;
+  return tryOrUndefined(() => Deno.statSync("/dev/stdin").isSocket) ?? false;
 }
 
 async function readText(patienceMs: number, warn: Warn, signal: AbortSignal): Promise<string | undefined> {
@@ -93,7 +93,7 @@ async function readText(patienceMs: number, warn: Warn, signal: AbortSignal): Pr
 /** A log with a stray byte is still worth reading. A character that `head -c` or `tail -c` has cut is dropped. */
 function decode(bytes: Uint8Array, warn: Warn): string {
   const strictly = (part: Uint8Array, stream: boolean): string | undefined =>
-    probe(() => new TextDecoder("utf-8", { fatal: true }).decode(part, { stream }));
+    tryOrUndefined(() => new TextDecoder("utf-8", { fatal: true }).decode(part, { stream }));
   const whole = strictly(bytes, false);
   if (whole !== undefined) return whole;
   // Beside nothing but ASCII, an odd byte at an end is more likely a letter of another encoding.

@@ -1,7 +1,7 @@
 import process from "node:process";
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
-import { printable, stripEscapes } from "../protocol/text.ts";
+import { printable, stripEscapes } from "../util/text.ts";
 import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
 import { isControl, isEnter, type Key } from "./key_decoder.ts";
 import type { Footer, Terminal } from "./terminal.ts";

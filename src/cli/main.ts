@@ -55,7 +55,7 @@ async function dispatch(launch: Launch): Promise<number> {
     case "uninstall":
       return (await import("./uninstall.ts")).uninstall(launch);
     case "run": {
-      if (!oneShot && /^[a-z-]+$/i.test(words[0] ?? "")) (await import("./near_verbs.ts")).refuseNearVerb(words);
+      if (!oneShot && /^[a-z-]+$/i.test(words[0] ?? "")) (await import("./did_you_mean.ts")).refuseNearVerb(words);
       const onScreen = Deno.stdin.isTerminal() && terminal.answersOnScreen && terminal.notesOnScreen;
       if (!onScreen || oneShot || format !== "text") return (await import("./one_shot.ts")).runOnce(launch);
       if (plain || env.TERM === "dumb") return (await import("./conversation.ts")).converse(launch);

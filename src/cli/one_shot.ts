@@ -1,13 +1,13 @@
 import { fileError } from "../platform/files.ts";
-import { sleep, startTimer } from "../platform/time.ts";
+import { sleep, startTimer } from "../util/time.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
 import { isBadUsage, nothingDone, outcomeOf } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
-import type { Host } from "../session/host.ts";
-import { attend } from "./attend.ts";
+import type { SessionHost } from "../session/host.ts";
+import { attend } from "./approvals.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { type Prompt, readPrompt } from "./input.ts";
-import { sendAndLend } from "./lend.ts";
+import { sendAndLend } from "./foreground.ts";
 import { type Launch, withHost } from "./open.ts";
 import { answersAnother, showProblems, TextProgress } from "./progress.ts";
 import { onEndingSignals } from "./signals.ts";
@@ -57,7 +57,7 @@ async function runPrompt(
   launch: Launch,
   session: SessionClient,
   prompt: Prompt,
-  { attended, halt, host }: { attended: boolean; halt: AbortSignal; host: Host },
+  { attended, halt, host }: { attended: boolean; halt: AbortSignal; host: SessionHost },
 ): Promise<number | undefined> {
   const { invocation: { format }, env, terminal, jsonResult } = launch;
   const progress = new TextProgress(terminal);

@@ -1,7 +1,7 @@
 import type { Environment } from "../platform/environment.ts";
 import { fromSystem } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
-import { Host } from "../session/host.ts";
+import { SessionHost } from "../session/host.ts";
 import type { Invocation } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
 import type { JsonResult } from "./json_result.ts";
@@ -19,7 +19,7 @@ export interface Launch {
 export async function withHost<T>(
   { invocation, env, terminal }: Launch,
   attended: boolean,
-  use: (host: Host) => Promise<T>,
+  use: (host: SessionHost) => Promise<T>,
   halt?: AbortSignal,
 ): Promise<T> {
   const confirmTrust = async (file: string, settings: string): Promise<boolean> => {
@@ -29,7 +29,7 @@ export async function withHost<T>(
   };
   const { action, timeoutSeconds } = invocation;
   let isOpening = true;
-  const host = await Host.open({
+  const host = await SessionHost.open({
     lockWait: {
       signal: halt,
       deadline: halt && timeoutSeconds ? timeoutSeconds * 1000 : undefined,

@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import { isCancel, select } from "@clack/prompts";
 import type { Widget } from "./run_dialog.ts";
 import { isControl, isEnter } from "./key_decoder.ts";
-import { printable } from "../protocol/text.ts";
+import { printable } from "../util/text.ts";
 
 /** A list to pick from with the arrow keys. Esc and Ctrl+D answer null. */
 export function optionList(options: readonly string[], answer: (option: string | null) => void): Widget {

@@ -1,11 +1,11 @@
-import { startTimer } from "../platform/time.ts";
+import { startTimer } from "../util/time.ts";
 import { describeAttached } from "../protocol/attached.ts";
 import { describeCompaction } from "../protocol/compacted.ts";
 import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
 import { describeCheck } from "../protocol/outcome.ts";
 import { describeTask, describeTaskEnd } from "../protocol/runs.ts";
 import { describeSwitch } from "../protocol/switched.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import { drawView } from "../protocol/view_text.ts";
 import type { Terminal } from "./terminal.ts";
 import { showResult } from "./tool_result.ts";

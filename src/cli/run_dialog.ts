@@ -1,4 +1,4 @@
-import { abortable, sleep } from "../platform/time.ts";
+import { abortable, sleep } from "../util/time.ts";
 import { isControl, type Key } from "./key_decoder.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { Footer } from "./terminal.ts";

@@ -3,12 +3,12 @@ import type { Widget } from "./run_dialog.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** So that the line never wraps. */
-const MOST_DOTS = 16;
+const MAX_DOTS = 16;
 
 /** Takes a secret with no echo and no history. Esc and Ctrl+D give null. */
 export function secretInput(terminal: Terminal, answer: (secret: string | null) => void): Widget {
   let secret = "";
-  const draw = (): void => terminal.draw(`(hidden) ${"*".repeat(Math.min(secret.length, MOST_DOTS))}`);
+  const draw = (): void => terminal.draw(`(hidden) ${"*".repeat(Math.min(secret.length, MAX_DOTS))}`);
   const erase = (): void => terminal.draw("\r\x1b[K");
   return {
     draw,

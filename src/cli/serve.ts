@@ -1,15 +1,15 @@
-import { abortable } from "../platform/time.ts";
+import { abortable } from "../util/time.ts";
 import { usageError } from "../protocol/errors.ts";
-import type { PairingWish } from "../protocol/views.ts";
+import type { PairingRequest } from "../protocol/views.ts";
 import { DEFAULT_PORT } from "../server/limits.ts";
-import { SideGateway } from "../server/side_gateway.ts";
-import type { Host } from "../session/host.ts";
-import type { Service } from "../session/service/service.ts";
+import { PagesServer } from "../server/pages_server.ts";
+import type { SessionHost } from "../session/host.ts";
+import type { SessionService } from "../session/service/service.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { type Launch, withHost } from "./open.ts";
 import { onEndingSignals } from "./signals.ts";
 
-const LEAST_TOKEN_LENGTH = 16;
+const MIN_TOKEN_LENGTH = 16;
 
 /** `kolk serve`: the HTTP server, until a signal ends it. */
 export async function serveHttp(launch: Launch): Promise<number> {
@@ -17,7 +17,7 @@ export async function serveHttp(launch: Launch): Promise<number> {
   if (serve.lastEventId !== undefined) {
     throw usageError("--last-event-id goes with --stdio. Over HTTP, send the header Last-Event-ID.");
   }
-  const { bindingFor, Gateway } = await import("../server/gateway.ts");
+  const { bindingFor, HttpServer } = await import("../server/http_server.ts");
   const binding = bindingFor({ ...serve, ports: [serve.port ?? DEFAULT_PORT] }, env);
   const halted = untilHalted(launch);
   return await withHost(launch, false, async (host) => {
@@ -25,7 +25,7 @@ export async function serveHttp(launch: Launch): Promise<number> {
     const print = (...lines: string[]): void => terminal.answer(`${lines.join("\n")}\n`);
     try {
       const session = resume ? (await service.open(resume)).id : null;
-      const gateway = new Gateway(binding, { host, service, env, tell: print });
+      const gateway = new HttpServer(binding, { host, service, env, tell: print });
       print(
         `kolk serves ${Deno.cwd()} at:`,
         ...gateway.reach(),
@@ -33,7 +33,7 @@ export async function serveHttp(launch: Launch): Promise<number> {
         ...session ? [`Session: ${session}`] : [],
         ...serve.pair === "none" ? [] : [gateway.arm({ grant: serve.pair, session })],
       );
-      if (gateway.token.length < LEAST_TOKEN_LENGTH) {
+      if (gateway.token.length < MIN_TOKEN_LENGTH) {
         terminal.note("kolk: KOLK_TOKEN is short enough to guess, and whoever has it can run commands here.", "yellow");
       }
       const code = await halted;
@@ -66,11 +66,11 @@ export async function serveOverPipes(launch: Launch): Promise<number> {
 /** `/dash` or `/pair` as the prompt of a one-shot run, which then lasts until it is halted. */
 export async function servePages(
   { invocation: { format }, env, terminal }: Launch,
-  host: Host,
-  wish: PairingWish,
+  host: SessionHost,
+  wish: PairingRequest,
   halt: AbortSignal,
 ): Promise<void> {
-  const pages = new SideGateway({ host, env, tell: (message) => terminal.note(message, "dim") });
+  const pages = new PagesServer({ host, env, tell: (message) => terminal.note(message, "dim") });
   const text = await pages.pair(wish);
   if (format === "text") terminal.answer(`${text}\n`);
   else terminal.note(text);
@@ -79,7 +79,7 @@ export async function servePages(
   await pages.close();
 }
 
-function serviceOf(host: Host, { invocation }: Launch): Promise<Service> {
+function serviceOf(host: SessionHost, { invocation }: Launch): Promise<SessionService> {
   return host.service({ options: invocation.session, turnSeconds: invocation.timeoutSeconds });
 }
 

@@ -1,7 +1,7 @@
 import { MessageTooLargeError, ndJsonStream } from "@agentclientprotocol/sdk";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { formatSize } from "../protocol/text.ts";
-import { EditorAgent } from "../server/acp/agent.ts";
+import { formatSize } from "../util/text.ts";
+import { AcpAgent } from "../server/acp/agent.ts";
 import { EXIT } from "./exit_codes.ts";
 import type { Launch } from "./open.ts";
 import { onEndingSignals } from "./signals.ts";
@@ -18,7 +18,7 @@ export async function serveEditor({ invocation: { session, trustProject }, env, 
   }
   const decoder = new TextDecoder();
   const output = new WritableStream<Uint8Array>({ write: (line) => terminal.answer(decoder.decode(line)) });
-  const agent = new EditorAgent({ env, trustProject, version: VERSION, options: session });
+  const agent = new AcpAgent({ env, trustProject, version: VERSION, options: session });
   const connection = agent.connect(ndJsonStream(output, Deno.stdin.readable));
   let code: number = EXIT.ok;
   terminal.onAnswerLost = () => connection.close();

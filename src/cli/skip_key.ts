@@ -1,4 +1,4 @@
-import { sleep } from "../platform/time.ts";
+import { sleep } from "../util/time.ts";
 import type { SessionClient } from "../session/client.ts";
 import { isControl } from "./key_decoder.ts";
 import { Keyboard } from "./keyboard.ts";

@@ -1,9 +1,9 @@
 import type { Environment } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
-import { probe } from "../platform/probe.ts";
-import { sleep } from "../platform/time.ts";
-import { printable } from "../protocol/text.ts";
-import { openStdout, Outlet, stderrJoinsStdout } from "./outlet.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import { sleep } from "../util/time.ts";
+import { printable } from "../util/text.ts";
+import { AsyncWriter, openStdout, stderrJoinsStdout } from "./async_writer.ts";
 
 const LAST_WAIT_MS = 500;
 const STYLES = { dim: 2, red: 31, green: 32, yellow: 33 };
@@ -23,11 +23,11 @@ export class Terminal {
   /** Called when stdout cannot be written, as when the reader of a pipe has left. */
   onAnswerLost: ((error: unknown) => void) | undefined;
   readonly #encoder = new TextEncoder();
-  readonly #answers = new Outlet(openStdout, (error) => this.onAnswerLost?.(error));
+  readonly #answers = new AsyncWriter(openStdout, (error) => this.onAnswerLost?.(error));
   readonly #hurried = Promise.withResolvers<void>();
   readonly #movesCursor: boolean;
   readonly #colours: boolean;
-  #notes: Outlet | undefined;
+  #notes: AsyncWriter | undefined;
   #footer: Footer | undefined;
   #statusShown = false;
   #midLine = false;
@@ -63,7 +63,7 @@ export class Terminal {
   /** For a note before the thread blocks, which would otherwise wait in the queue of a pipe. */
   noteAtOnce(text: string, style?: Style): void {
     if (this.notesOnScreen) return this.note(text, style);
-    probe(() => writeAll(Deno.stderr, this.#encoder.encode(`${printable(text)}\n`)));
+    tryOrUndefined(() => writeAll(Deno.stderr, this.#encoder.encode(`${printable(text)}\n`)));
   }
 
   /** A passing line that the next output replaces. Undefined takes it away. */
@@ -90,7 +90,7 @@ export class Terminal {
     const bytes = this.#encoder.encode(text);
     if (!this.notesOnScreen) {
       // Where both streams are one, only a shared queue keeps their order.
-      this.#notes ??= stderrJoinsStdout() ? this.#answers : new Outlet(() => Promise.resolve(Deno.stderr));
+      this.#notes ??= stderrJoinsStdout() ? this.#answers : new AsyncWriter(() => Promise.resolve(Deno.stderr));
       return this.#notes.write(bytes);
     }
     try {

@@ -1,5 +1,5 @@
 import type { EventData } from "../protocol/events.ts";
-import { oneLine, stripEscapes } from "../protocol/text.ts";
+import { oneLine, stripEscapes } from "../util/text.ts";
 import type { Terminal } from "./terminal.ts";
 
 const TAIL_LINES = 5;

@@ -1,10 +1,10 @@
-import { formatSize, plural, printable } from "../protocol/text.ts";
+import { formatSize, plural, printable } from "../util/text.ts";
 import { prepareUninstall, type Uninstallation } from "../session/uninstall.ts";
 import { EXIT } from "./exit_codes.ts";
 import { type Launch, workingDirectory } from "./open.ts";
 
 const LONGEST_ANSWER = 200;
-const MOST_STRANGERS = 12;
+const MAX_STRANGERS = 12;
 const NEWLINE = 10;
 
 const WHAT_REMAINS: Partial<Record<Uninstallation["installation"]["kind"], string>> = {
@@ -45,7 +45,7 @@ export async function uninstall({ invocation: { keepData }, env, terminal }: Lau
 function describe({ doomed, kept, strangers, keychainItems }: Uninstallation): string[] {
   const rowsOf = (belongings: Uninstallation["doomed"]): string[][] =>
     belongings.map(({ path, holds, bytes }) => [formatSize(bytes), path, holds]);
-  const others = strangers.slice(0, MOST_STRANGERS).map(({ path, why }) => ["", path, why]);
+  const others = strangers.slice(0, MAX_STRANGERS).map(({ path, why }) => ["", path, why]);
   if (strangers.length > others.length) others.push(["", `and ${strangers.length - others.length} more`]);
   const items = keychainItems.map((account) => ["", `keychain item ${account}`, "one of your keys"]);
   const sections = { "To be deleted:": [...rowsOf(doomed), ...items], "Kept:": rowsOf(kept), "Left alone:": others };

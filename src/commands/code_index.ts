@@ -1,8 +1,8 @@
-import { within } from "../platform/time.ts";
+import { within } from "../util/time.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
-import { formatSize, oneLine, plural } from "../protocol/text.ts";
-import type { Outcome } from "../recall/index/indexer.ts";
-import { Aborted, limitReached } from "../recall/index/notices.ts";
+import { formatSize, oneLine, plural } from "../util/text.ts";
+import type { Outcome } from "../context/index/indexer.ts";
+import { IndexAborted, limitReached } from "../context/index/notices.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
 const IS_OFF = "The code index is off. Turn it on with '/config set index.enabled true'.";
@@ -30,7 +30,7 @@ async function update(force: boolean, context: CommandContext): Promise<Answer> 
   }
   if (interactive) indexing.tend();
   const pass = indexing.run(force).then((outcome) => describe(outcome, context), (error) => {
-    throw error instanceof DOMException ? new Aborted() : error;
+    throw error instanceof DOMException ? new IndexAborted() : error;
   });
   try {
     for (let waited = 0; !interactive || waited < FOREGROUND_MS; waited += POLL_MS) {
@@ -43,7 +43,7 @@ async function update(force: boolean, context: CommandContext): Promise<Answer> 
     throw error;
   }
   pass.then((message) => emit("notice", { message }), (error) => {
-    if (!(error instanceof Aborted)) emit("warning", { message: messageOf(error) });
+    if (!(error instanceof IndexAborted)) emit("warning", { message: messageOf(error) });
   });
   return text("Indexing goes on in the background, and rests during turns. /index abort stops it.");
 }
@@ -96,5 +96,5 @@ async function abort({ recall, indexing }: CommandContext): Promise<Answer> {
   const wasRunning = await indexing.stop() || await (await recall.index()).abort();
   if (!wasRunning) return text("Nothing is being indexed.");
   recall.isIndexTended = false;
-  return text(new Aborted().message);
+  return text(new IndexAborted().message);
 }

@@ -1,35 +1,35 @@
 import type { History } from "../agent/history.ts";
-import type { Timeline } from "../agent/undo/timeline.ts";
-import type { Mechanisms } from "../config/mechanisms.ts";
+import type { UndoStack } from "../agent/undo/undo_stack.ts";
+import type { Features } from "../config/features.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Extensions, TurnTerms } from "../extensions/extensions.ts";
+import type { Extensions, TurnGrants } from "../extensions/extensions.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { Emit } from "../protocol/events.ts";
-import type { Preamble } from "../protocol/messages.ts";
-import type { Person } from "../protocol/person.ts";
-import type { Directory, Route } from "../providers/directory.ts";
+import type { PromptPrefix } from "../protocol/messages.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
+import type { ProviderRegistry, Route } from "../providers/registry.ts";
 import type { Model } from "../providers/model.ts";
 import type { Source } from "../providers/source.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Effort, Mode, ThemeName, Tier } from "../protocol/choices.ts";
 import type { Effect, View } from "../protocol/views.ts";
-import type { Outcome } from "../recall/index/indexer.ts";
-import type { Recall } from "../recall/recall.ts";
+import type { Outcome } from "../context/index/indexer.ts";
+import type { ContextProvider } from "../context/context_provider.ts";
 import type { Resumption } from "../store/pauses.ts";
 import type { UsageLog } from "../store/usage_log.ts";
-import type { Clock } from "../platform/time.ts";
+import type { Clock } from "../util/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { CallSecrets } from "../tools/pipeline/pipeline.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
-import type { RuleBook } from "../tools/pipeline/rule_book.ts";
+import type { PermissionRules } from "../tools/pipeline/permission_rules.ts";
 import type { Shell } from "../tools/shell/shell.ts";
-import type { Locator } from "../tools/tool.ts";
+import type { PathResolver } from "../tools/tool.ts";
 
 /** What the user can turn while a session is open. */
-export interface Dials {
+export interface SessionSettings {
   mode: Mode;
   effort: Effort;
   tier: Tier;
@@ -55,11 +55,11 @@ export interface IndexJob {
 
 /** A session's models, as far as commands need them. */
 export interface ModelAccess {
-  readonly directory: Directory;
+  readonly providers: ProviderRegistry;
   /** The connection that the next turn would use, if it has been made. */
   readonly current: Route | undefined;
   /** A model that stands in for the session's own. */
-  detour: string | undefined;
+  modelOverride: string | undefined;
   /** Has the next turn connect anew, as with a key that has changed. */
   forget(): void;
 }
@@ -76,16 +76,16 @@ export interface CommandContext {
   store: Store;
   shell: Shell;
   settings: Settings;
-  mechanisms: Mechanisms;
+  features: Features;
   history: History;
-  rules: RuleBook;
+  rules: PermissionRules;
   quotas: Quotas;
   scrub: Scrub;
   secrets: CallSecrets;
-  recall: Recall;
+  recall: ContextProvider;
   indexing: IndexJob;
-  timeline(): Promise<Timeline>;
-  locator: Locator;
+  undoStack(): Promise<UndoStack>;
+  locator: PathResolver;
   /** Whether the floor or a rule keeps a real path from the model. */
   isHidden(path: string): boolean;
   /** For what only the kolk that has the session open may do, such as to allow more. */
@@ -103,21 +103,21 @@ export interface CommandContext {
   /** What was piped in with the command. */
   input?: string;
   /** Undefined when nobody can be asked. */
-  person: Person | undefined;
+  person: UserPrompter | undefined;
   emit: Emit;
   log: Log;
   /** Says how far a long command has come. */
   progress(text: string): void;
   /** Runs work that changes the history or asks the model. It is refused during a turn, and no turn starts before its end. */
   betweenTurns<T>(work: () => T | Promise<T>): Promise<T>;
-  preamble(): Preamble;
+  preamble(): PromptPrefix;
   source(): Source;
   /** Connects to the model that the next turn would use. */
   model(): Promise<Model>;
   /** Connects to the named model, or else to that one, as its server offers it. */
   connection(name: string | undefined, signal: AbortSignal): Promise<Route>;
-  dials(): Dials;
-  setDials(dials: Partial<Dials>): void;
+  sessionSettings(): SessionSettings;
+  changeSettings(dials: Partial<SessionSettings>): void;
   models: ModelAccess;
   /** The models that an orchestrated run may spend on, in words. */
   lane(): Promise<string>;
@@ -131,21 +131,21 @@ export interface SlashCommand {
   /** How its arguments are written in the help. */
   usage?: string;
   summary: string;
-  run(args: string, context: CommandContext): Answer | Handover | Promise<Answer | Handover>;
+  run(args: string, context: CommandContext): Answer | TurnCommand | Promise<Answer | TurnCommand>;
 }
 
 export type Answer = View & { effect?: Effect };
 export type TextAnswer = Extract<Answer, { kind: "text" }>;
 
 /** In place of an answer: the turn that the command stands for. */
-export interface Handover {
+export interface TurnCommand {
   kind: "turn";
   prompt: string;
   /** Makes just this turn one for planning. */
   plan?: boolean;
   /** What stands for the prompt before the user. */
   shown?: string;
-  terms?: TurnTerms;
+  terms?: TurnGrants;
   /** Goes on with a kept turn, in place of starting one. */
   resumption?: Resumption;
   /** The prompt is that of a turn which was just undone. It is taken as if typed, for once on this model. */

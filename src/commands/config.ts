@@ -1,6 +1,6 @@
 import { choose, THEMES } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import { isRecord, parseJson } from "../protocol/validate.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
@@ -26,10 +26,10 @@ export const configCommand: SlashCommand = {
 
 /** With no name, it keeps the theme that is being tried. */
 async function keepTheme(name: string, context: CommandContext): Promise<Answer> {
-  const theme = choose(THEMES, name || context.dials().theme);
+  const theme = choose(THEMES, name || context.sessionSettings().theme);
   if (!theme) throw usageError(`There is no theme "${oneLine(name, 40)}". Use one of: ${THEMES.join(", ")}.`);
   await write("theme", theme, context);
-  context.setDials({ theme });
+  context.changeSettings({ theme });
   return text(`Set theme to "${theme}" in ${context.paths.settings}.`);
 }
 

@@ -1,6 +1,6 @@
-import { breakdown } from "../agent/context/breakdown.ts";
-import { requestTokens, thresholds } from "../agent/context/measure.ts";
-import { sleep } from "../platform/time.ts";
+import { breakdown } from "../agent/compaction/breakdown.ts";
+import { requestTokens, thresholds } from "../agent/compaction/measure.ts";
+import { sleep } from "../util/time.ts";
 import { describeCompaction } from "../protocol/compacted.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
@@ -18,7 +18,7 @@ const contextCommand: SlashCommand = {
   name: "context",
   summary: "Show how full the model's window is, and with what",
   async run(_, context): Promise<View> {
-    const { history, settings, mechanisms } = context;
+    const { history, settings, features } = context;
     // The sizes are known without the server; only the window is not.
     const window = await context.model().then((model) => model.window, (error) => {
       if (!(error instanceof KolkError)) throw error;
@@ -28,7 +28,7 @@ const contextCommand: SlashCommand = {
     const sizes = breakdown(history, preamble);
     sizes.push([history.count ? "in use (measured)" : "in use (estimated)", used]);
     if (window) sizes.push(["free", Math.max(0, window - used)], ["window", window]);
-    if (window && mechanisms.has("compaction")) {
+    if (window && features.has("compaction")) {
       const { betweenTurns, inTurn } = thresholds(window, settings.session);
       sizes.push(["compacts before a turn at", betweenTurns], ["compacts within a turn at", inTurn]);
     }
@@ -45,7 +45,7 @@ async function compactNow(focus: string, context: CommandContext): Promise<View>
   const { history, signal, emit, log, settings } = context;
   const nothing = text("Nothing to compact: the conversation is no longer than a summary of it would be.");
   if (!history.messages.length) return nothing;
-  const [{ compact }, model] = await Promise.all([import("../agent/context/compact.ts"), context.model()]);
+  const [{ compact }, model] = await Promise.all([import("../agent/compaction/compact.ts"), context.model()]);
   const preamble = context.preamble();
   const done = await compact(
     { id: "", history, signal, emit, log, overBudget: () => undefined, hooks: await context.extensions.hooks() },

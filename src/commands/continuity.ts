@@ -1,11 +1,15 @@
 import { usageError } from "../protocol/errors.ts";
 import { pauseOf, type Resumption } from "../store/pauses.ts";
 import type { Store } from "../store/store.ts";
-import type { Handover, SlashCommand } from "./command.ts";
+import type { SlashCommand, TurnCommand } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 
 /** Undefined where no turn is kept. */
-export function resumeWish(store: Store, session: string, elsewhere?: Resumption["elsewhere"]): Handover | undefined {
+export function resumeWish(
+  store: Store,
+  session: string,
+  elsewhere?: Resumption["elsewhere"],
+): TurnCommand | undefined {
   const pause = pauseOf(store, session);
   return pause &&
     { kind: "turn", prompt: pause.prompt, shown: pause.shown, plan: pause.plan, resumption: { pause, elsewhere } };
@@ -15,7 +19,7 @@ export const continueCommand: SlashCommand = {
   name: "continue",
   usage: "[<n>]",
   summary: "Go on with a turn that a limit has stopped, on an equivalent model",
-  run(args, context): Promise<Handover> {
+  run(args, context): Promise<TurnCommand> {
     const { store, session } = context;
     context.refuseIfRelayed();
     needsSession("continue", context, args);

@@ -1,9 +1,9 @@
-import { localTime } from "../platform/time.ts";
+import { localTime } from "../util/time.ts";
 import { choose, GRANTS } from "../protocol/choices.ts";
 import { describeTerms } from "../protocol/devices.ts";
 import { usageError } from "../protocol/errors.ts";
-import { oneLine, plural } from "../protocol/text.ts";
-import type { PairingWish } from "../protocol/views.ts";
+import { oneLine, plural } from "../util/text.ts";
+import type { PairingRequest } from "../protocol/views.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
 const PAIR_USAGE = "[watch|steer|steer-all] [<address>[:<port>]]";
@@ -57,7 +57,7 @@ export const deviceCommands: readonly SlashCommand[] = [{
   },
 }];
 
-function pairing(wish: Omit<PairingWish, "kind">, { servesPages, refuseIfRelayed }: CommandContext): Answer {
+function pairing(wish: Omit<PairingRequest, "kind">, { servesPages, refuseIfRelayed }: CommandContext): Answer {
   refuseIfRelayed();
   if (servesPages) return text("", { kind: "pair", ...wish });
   throw usageError("A code is shown only in a terminal. Run this in one; a server also arms a code on POST /pairings.");

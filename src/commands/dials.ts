@@ -2,9 +2,9 @@ import { EFFORT_LIMITS } from "../config/effort.ts";
 import { choose, EFFORTS, MODES, THEMES, type Tier, TIERS } from "../protocol/choices.ts";
 import { messageOf, usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
-import { type Answer, type Dials, type Handover, type SlashCommand, text } from "./command.ts";
+import { type Answer, type SessionSettings, type SlashCommand, text, type TurnCommand } from "./command.ts";
 
-const LASTS: Partial<Record<keyof Dials, string>> = {
+const LASTS: Partial<Record<keyof SessionSettings, string>> = {
   tier: "until this kolk exits",
   theme: "for now; /config set theme keeps it",
 };
@@ -41,17 +41,17 @@ function dial<Key extends "mode" | "effort" | "tier" | "theme">(
   name: string,
   key: Key,
   title: string,
-  choices: readonly Dials[Key][],
+  choices: readonly SessionSettings[Key][],
 ): SlashCommand {
   return {
     name,
     usage: `[${choices.join(" | ")}]`,
     summary: `Show or set the ${title.toLowerCase()}`,
     run(args, context): View {
-      if (!args) return picker(name, title, choices, context.dials()[key]);
+      if (!args) return picker(name, title, choices, context.sessionSettings()[key]);
       const choice = choose(choices, args);
       if (!choice) throw usageError(`/${name} does not take "${args}". Use one of: ${choices.join(", ")}.`);
-      context.setDials({ [key]: choice });
+      context.changeSettings({ [key]: choice });
       return text(`${title}: ${choice}, ${LASTS[key] ?? "for this session"}.`);
     },
   };
@@ -63,7 +63,7 @@ const permissions = dial("permissions", "tier", "Permission tier", TIERS);
 export const dialCommands: SlashCommand[] = [
   {
     ...mode,
-    async run(args, context): Promise<Answer | Handover> {
+    async run(args, context): Promise<Answer | TurnCommand> {
       const answer = await mode.run(args, context);
       if (choose(MODES, args) !== "agent" || answer.kind !== "text") return answer;
       const lane = await context.lane().catch((error) => `No model is there yet. ${messageOf(error)}`);

@@ -1,5 +1,5 @@
 import { usageError } from "../protocol/errors.ts";
-import { listed, oneLine } from "../protocol/text.ts";
+import { listed, oneLine } from "../util/text.ts";
 import type { View } from "../protocol/views.ts";
 import { filesIn, net } from "../store/snapshots/change.ts";
 import { type SlashCommand, text } from "./command.ts";
@@ -14,7 +14,7 @@ export const diffCommand: SlashCommand = {
     const count = countIn(args.toLowerCase() || "all");
     if (!count) throw usageError(`/diff does not take "${oneLine(args, 40)}". Write it like /diff or /diff 2.`);
     needsSession("diff", context, args);
-    const [timeline, { patchOf }] = await Promise.all([context.timeline(), import("../agent/undo/patch.ts")]);
+    const [timeline, { patchOf }] = await Promise.all([context.undoStack(), import("../agent/undo/patch.ts")]);
     const { changes, gaps } = timeline.effects(count);
     const patch = patchOf(changes, timeline.contents, context.scrub);
     const ignored = filesIn(net(changes).filter(({ ignored }) => ignored));

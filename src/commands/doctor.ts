@@ -2,11 +2,11 @@ import { projectSettingsPath } from "../config/paths.ts";
 import { capture } from "../platform/capture.ts";
 import { mayExist } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
-import { probe, succeeds } from "../platform/probe.ts";
+import { succeeds, tryOrUndefined } from "../util/attempt.ts";
 import { ON_WINDOWS } from "../platform/system.ts";
-import { timeOfDay } from "../platform/time.ts";
+import { timeOfDay } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
-import { plural } from "../protocol/text.ts";
+import { plural } from "../util/text.ts";
 import { SERVER } from "../providers/reference.ts";
 import { OWN_SECRETS } from "../safety/scrubber.ts";
 import { ALL_MODELS, FREE_MODELS } from "../store/cooldowns.ts";
@@ -41,7 +41,7 @@ function orProblem(look: () => Promise<string>): Promise<string> {
 
 async function models(context: CommandContext): Promise<Finding[]> {
   const server = await orProblem(async () => {
-    const provider = await context.models.directory.provider(SERVER);
+    const provider = await context.models.providers.provider(SERVER);
     return `${provider.server} answers, with ${plural((await provider.offerings(context.signal)).length, "model")}`;
   });
   const model = await orProblem(async () => {
@@ -74,7 +74,7 @@ async function keys(context: CommandContext): Promise<Finding[]> {
 
 function folders({ paths, store, session: { project } }: CommandContext): Finding[] {
   const file = (path: string): string => mayExist(path) ? path : `none at ${path}`;
-  const isOpenToOthers = !ON_WINDOWS && (probe(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
+  const isOpenToOthers = !ON_WINDOWS && (tryOrUndefined(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
   const canWrite = succeeds(() => Deno.removeSync(Deno.makeTempFileSync({ dir: paths.kolkHome })));
   const flaw = !canWrite ? " ✗ cannot be written" : isOpenToOthers ? " ✗ others can open it; run chmod 700 on it" : "";
   return [
@@ -91,7 +91,7 @@ function folders({ paths, store, session: { project } }: CommandContext): Findin
 }
 
 async function machine({ env, shell }: CommandContext): Promise<Finding[]> {
-  const size = probe(() => Deno.consoleSize());
+  const size = tryOrUndefined(() => Deno.consoleSize());
   const terminal = [
     `TERM=${env.TERM ?? ""}`,
     size ? `${size.columns}×${size.rows}` : "no screen",

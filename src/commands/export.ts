@@ -2,7 +2,7 @@ import { fileError } from "../platform/files.ts";
 import { absolutePath, extname } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Message } from "../protocol/messages.ts";
-import { fenced } from "../protocol/text.ts";
+import { fenced } from "../util/text.ts";
 import { scrubStrings } from "../safety/scrubber.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { summarise } from "../tools/pipeline/summary.ts";

@@ -1,5 +1,5 @@
 import { usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import type { View } from "../protocol/views.ts";
 import { describeState } from "../tools/shell/job.ts";
 import { firstWord, type SlashCommand, text } from "./command.ts";

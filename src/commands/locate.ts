@@ -1,12 +1,12 @@
 import { usageError } from "../protocol/errors.ts";
-import { byteLength, formatSize, oneLine } from "../protocol/text.ts";
-import type { Excerpt, Place } from "../recall/locate/ranking.ts";
+import { byteLength, formatSize, oneLine } from "../util/text.ts";
+import type { Excerpt, Place } from "../context/locate/ranking.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
 /** What a guided model is shown while its server's reading speed is unknown. */
 const BUDGET = 12_000;
-const LEAST_LISTED = 10;
-const MOST_LISTED = 20;
+const MIN_LISTED = 10;
+const MAX_LISTED = 20;
 
 export const locateCommand: SlashCommand = {
   name: "locate",
@@ -22,12 +22,12 @@ async function locate(args: string, { recall, signal }: CommandContext): Promise
   const ranking = await locator.rank({ text: request, signal });
   const { places, worthShowing, isStrong } = ranking;
   if (!places.length) return text("No code matches. Try a name, a path or an error message from the project.");
-  const { rendered } = await import("../recall/locate/page.ts");
+  const { rendered } = await import("../context/locate/page.ts");
   const excerpts = await locator.excerpts(ranking, BUDGET);
   const project = locator.projectOf(ranking);
   const bytes = byteLength(excerpts.map((one) => rendered(one, project.text(one.path) ?? "")).join(""));
   return text([
-    ...places.slice(0, Math.min(Math.max(worthShowing, LEAST_LISTED), MOST_LISTED)).map(describePlace),
+    ...places.slice(0, Math.min(Math.max(worthShowing, MIN_LISTED), MAX_LISTED)).map(describePlace),
     "",
     excerpts.length ? `A guided model would be shown ${formatSize(bytes)}:` : "A guided model would be shown nothing.",
     ...excerpts.map(describeExcerpt),

@@ -1,7 +1,7 @@
-import { localTime } from "../platform/time.ts";
+import { localTime } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { oneLine, plural } from "../protocol/text.ts";
-import { savedAs } from "../recall/memory/memory_bank.ts";
+import { oneLine, plural } from "../util/text.ts";
+import { savedAs } from "../context/memory/memory_bank.ts";
 import { type Memory, OF_USER } from "../store/memories.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 

@@ -1,6 +1,6 @@
-import { timeOfDay } from "../platform/time.ts";
+import { timeOfDay } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import type { Candidate, Route } from "../providers/directory.ts";
+import type { Candidate, Route } from "../providers/registry.ts";
 import { ladderOf, names, ownLadderOf } from "../providers/ladder.ts";
 import { SERVER } from "../providers/reference.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
@@ -20,8 +20,8 @@ const modelCommand: SlashCommand = {
     if (!name && !saves) return await list(context);
     const { reference, billing, provider } = await usable(name || undefined, context);
     if (billing !== "local" || saves) context.refuseIfRelayed();
-    context.models.detour = undefined;
-    context.setDials({ model: reference });
+    context.models.modelOverride = undefined;
+    context.changeSettings({ model: reference });
     await context.model();
     if (!saves) return text(`Model: ${reference} (${billing}), for this session. /model --save makes it your default.`);
     const { SettingsEdit } = await import("../config/settings_edit.ts");
@@ -41,7 +41,7 @@ const ladderCommand: SlashCommand = {
   summary: "Show the models above and below this one, from strong to cheap",
   async run(_, context): Promise<Answer> {
     const { models, settings, signal } = context;
-    const [route, { candidates }] = await Promise.all([usable(undefined, context), models.directory.survey(signal)]);
+    const [route, { candidates }] = await Promise.all([usable(undefined, context), models.providers.survey(signal)]);
     const own = candidates.find(({ provider, name }) => provider === route.provider && name === route.name) ?? route;
     for (const entry of ownLadderOf(own, settings.ladders) ?? []) {
       if ([own, ...candidates].some((candidate) => names(entry, candidate))) continue;
@@ -77,7 +77,7 @@ const rateCommand: SlashCommand = {
 export const modelCommands: readonly SlashCommand[] = [modelCommand, ladderCommand, retryCommand, rateCommand];
 
 async function list(context: CommandContext, { quiet = false } = {}): Promise<Answer> {
-  const { models: { directory }, signal, emit } = context;
+  const { models: { providers: directory }, signal, emit } = context;
   const [{ candidates, problems }, current] = await Promise.all([
     directory.survey(signal),
     context.model().then(() => context.models.current, () => undefined),

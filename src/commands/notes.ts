@@ -1,9 +1,9 @@
 import { fileError, mayExist } from "../platform/files.ts";
 import { join, relative } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
-import { textOf } from "../recall/file_text.ts";
-import { type Answer, type Handover, type SlashCommand, text } from "./command.ts";
+import { oneLine } from "../util/text.ts";
+import { textOf } from "../context/file_text.ts";
+import { type Answer, type SlashCommand, text, type TurnCommand } from "./command.ts";
 
 const LONGEST_LINE = 1000;
 const CR = 13;
@@ -47,7 +47,7 @@ const initCommand: SlashCommand = {
   name: "init",
   usage: "[<hint>]",
   summary: "Have the model draft this project's notes",
-  run(hint, { recall, session: { project, cwd }, dials, refuseIfRelayed }): Handover {
+  run(hint, { recall, session: { project, cwd }, sessionSettings: dials, refuseIfRelayed }): TurnCommand {
     refuseIfRelayed();
     if (dials().mode === "chat") throw usageError("Chat mode writes no files. Switch with /mode code, then run /init.");
     const existing = recall.notes.in(project)?.source;

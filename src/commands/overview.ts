@@ -1,9 +1,9 @@
 import type { Environment } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
-import { localTime } from "../platform/time.ts";
+import { localTime } from "../util/time.ts";
 import { formatCost } from "../protocol/figures.ts";
 import type { SessionSummary } from "../protocol/overview.ts";
-import { listed, oneLine } from "../protocol/text.ts";
+import { listed, oneLine } from "../util/text.ts";
 import type { View } from "../protocol/views.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";

@@ -1,6 +1,6 @@
 import { usageError } from "../protocol/errors.ts";
 import type { Store } from "../store/store.ts";
-import { type Handover, type SlashCommand, text } from "./command.ts";
+import { type SlashCommand, text, type TurnCommand } from "./command.ts";
 
 export const planCommand: SlashCommand = {
   name: "plan",
@@ -9,7 +9,7 @@ export const planCommand: SlashCommand = {
   async run(args, context) {
     const word = args.toLowerCase();
     if (!word || word === "on" || word === "off") {
-      context.setDials({ plan: word !== "off" });
+      context.changeSettings({ plan: word !== "off" });
       return text(
         word === "off"
           ? "Planning is off."
@@ -17,10 +17,10 @@ export const planCommand: SlashCommand = {
       );
     }
     context.refuseIfRelayed();
-    return await context.betweenTurns((): Handover => {
+    return await context.betweenTurns((): TurnCommand => {
       if (word !== "go") return { kind: "turn", prompt: args, plan: true };
       const prompt = carryOutPrompt(context.store, context.session.id);
-      context.setDials({ plan: false });
+      context.changeSettings({ plan: false });
       return { kind: "turn", prompt };
     });
   },

@@ -1,6 +1,6 @@
 import type { PromptFile } from "../extensions/prompts/prompt_file.ts";
-import { oneLine } from "../protocol/text.ts";
-import type { Handover, SlashCommand } from "./command.ts";
+import { oneLine } from "../util/text.ts";
+import type { SlashCommand, TurnCommand } from "./command.ts";
 
 /** The slash command that a skill or a command file is. */
 export function commandFor(file: PromptFile, name: string): SlashCommand {
@@ -8,7 +8,7 @@ export function commandFor(file: PromptFile, name: string): SlashCommand {
     name,
     usage: oneLine(file.argumentHint, 40) || undefined,
     summary: oneLine(file.description, 100) + (file.scope === "built-in" ? "" : ` (${file.scope})`),
-    run(args, context): Promise<Handover> {
+    run(args, context): Promise<TurnCommand> {
       context.refuseIfRelayed();
       return context.betweenTurns(async () => {
         const { invoke } = await import("./prompt_files/invoke.ts");

@@ -1,4 +1,4 @@
-import type { Library } from "../extensions/prompts/library.ts";
+import type { PromptLibrary } from "../extensions/prompts/library.ts";
 import { type PromptFile, slug } from "../extensions/prompts/prompt_file.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
@@ -113,11 +113,11 @@ function commandNamed(name: string, files: readonly PromptFile[]): SlashCommand 
 }
 
 /** A skipped file counts, so that the user hears why it cannot run. */
-export function isFileCommand(name: string, { files, skipped }: Pick<Library, "files" | "skipped">): boolean {
+export function isFileCommand(name: string, { files, skipped }: Pick<PromptLibrary, "files" | "skipped">): boolean {
   return commandNamed(name, files) !== undefined || skipped.some(({ label }) => slug(label) === name);
 }
 
-export function findCommand(name: string, { files, skipped }: Pick<Library, "files" | "skipped">): SlashCommand {
+export function findCommand(name: string, { files, skipped }: Pick<PromptLibrary, "files" | "skipped">): SlashCommand {
   const command = commandNamed(name, files);
   // A file that was meant to replace the default must not go unnoticed.
   const isDefault = files.some((file) => file.name === name && file.scope === "built-in" && file.userInvocable);

@@ -1,7 +1,7 @@
 import { messageOf, usageError } from "../protocol/errors.ts";
 import type { Checkpoint } from "../store/checkpoints.ts";
 import { keepPause, type Pause, pauseOf } from "../store/pauses.ts";
-import type { Answer, CommandContext, Fallback, Handover, SlashCommand } from "./command.ts";
+import type { Answer, CommandContext, Fallback, SlashCommand, TurnCommand } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 import { bringBackReplaced, takeBackTurn } from "./undo.ts";
 import { usable } from "./usable_model.ts";
@@ -10,16 +10,16 @@ export const retryCommand: SlashCommand = {
   name: "retry",
   usage: "[<model> | stronger | back]",
   summary: "Take back the last turn and run it again, for once on another model",
-  run(name, context): Promise<Answer | Handover> {
+  run(name, context): Promise<Answer | TurnCommand> {
     context.refuseIfRelayed();
     needsSession("retry", context, name);
-    return context.betweenTurns<Answer | Handover>(() =>
+    return context.betweenTurns<Answer | TurnCommand>(() =>
       name.toLowerCase() === "back" ? bringBackReplaced(context) : retry(name, context)
     );
   },
 };
 
-async function retry(name: string, context: CommandContext): Promise<Handover> {
+async function retry(name: string, context: CommandContext): Promise<TurnCommand> {
   const { store, session } = context;
   const [last] = store.checkpoints.standing(session.id);
   if (!last) throw usageError("There is no turn to try again.");

@@ -2,7 +2,7 @@ import { choose, RULE_SCOPES, type RuleScope } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule, READ_ONLY_RULE } from "../safety/rules.ts";
-import type { ListedRule } from "../tools/pipeline/rule_book.ts";
+import type { ListedRule } from "../tools/pipeline/permission_rules.ts";
 import { type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
 const KEPT_FOR: Record<RuleScope, string> = {

@@ -1,13 +1,13 @@
 import { mayExist } from "../platform/files.ts";
-import { timeOfDay } from "../platform/time.ts";
+import { timeOfDay } from "../util/time.ts";
 import { usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import type { View } from "../protocol/views.ts";
 import type { RunRecord, TaskRecord } from "../store/runs.ts";
-import { type CommandContext, firstWord, type Handover, type SlashCommand, text } from "./command.ts";
+import { type CommandContext, firstWord, type SlashCommand, text, type TurnCommand } from "./command.ts";
 
-const MOST_TRIES = 20;
-const MOST_RUNS = 20;
+const MAX_TRIES = 20;
+const MAX_RUNS = 20;
 
 const runsCommand: SlashCommand = {
   name: "runs",
@@ -27,16 +27,16 @@ const triesCommand: SlashCommand = {
   name: "tries",
   usage: "<n> <task>",
   summary: "Attempt a task up to n times, and land the first attempt that passes the check",
-  run(args, context): Handover {
+  run(args, context): TurnCommand {
     context.refuseIfRelayed();
     const [word, prompt] = firstWord(args);
     const tries = /^\d+$/.test(word) ? Number(word) : 0;
-    if (tries < 1 || tries > MOST_TRIES || !prompt) {
+    if (tries < 1 || tries > MAX_TRIES || !prompt) {
       throw usageError(
-        `/tries takes a number from 1 to ${MOST_TRIES} and a task, as in: /tries 3 fix the failing test`,
+        `/tries takes a number from 1 to ${MAX_TRIES} and a task, as in: /tries 3 fix the failing test`,
       );
     }
-    const { mode, plan } = context.dials();
+    const { mode, plan } = context.sessionSettings();
     if (mode === "chat" || plan) {
       throw usageError(`/tries changes files. Use ${plan ? "/plan off" : "/mode code"} first.`);
     }
@@ -49,7 +49,7 @@ export const runCommands = [runsCommand, triesCommand];
 function runsView(runs: readonly RunRecord[], context: CommandContext): View {
   if (!runs.length) return text("No runs in this project. /mode agent and /tries make them.");
   const now = context.clock.now();
-  const rows = runs.slice(0, MOST_RUNS).map((run) => {
+  const rows = runs.slice(0, MAX_RUNS).map((run) => {
     const tasks = context.store.runs.tasksOf(run.id);
     const byStatus = [...Map.groupBy(tasks, ({ status }) => status)];
     const states = [

@@ -20,15 +20,15 @@ export const sandboxCommand: SlashCommand = {
     const choice = choose(["on", "off"], args);
     if (args && !choice) throw usageError(`/sandbox does not take "${args}". Use on or off.`);
     if (choice === "off") context.refuseIfRelayed();
-    const wasOn = context.dials().sandbox;
+    const wasOn = context.sessionSettings().sandbox;
     // At once: making it ready takes a while, and what is typed meanwhile comes after it.
-    if (choice) context.setDials({ sandbox: choice === "on" });
-    if (!context.dials().sandbox) return text(OFF);
+    if (choice) context.changeSettings({ sandbox: choice === "on" });
+    if (!context.sessionSettings().sandbox) return text(OFF);
     const status = await context.shell.sandbox.prepare().catch((error) => {
-      if (!wasOn) context.setDials({ sandbox: false });
+      if (!wasOn) context.changeSettings({ sandbox: false });
       throw error;
     });
-    return text(context.dials().sandbox ? describe(status, context.shell) : OFF);
+    return text(context.sessionSettings().sandbox ? describe(status, context.shell) : OFF);
   },
 };
 

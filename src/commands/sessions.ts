@@ -1,7 +1,7 @@
-import { localTime } from "../platform/time.ts";
+import { localTime } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { newSessionId } from "../protocol/ids.ts";
-import { oneLine } from "../protocol/text.ts";
+import { newSessionId } from "../util/ids.ts";
+import { oneLine } from "../util/text.ts";
 import { type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";

@@ -1,7 +1,7 @@
-import { abortable } from "../platform/time.ts";
+import { abortable } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { randomId } from "../protocol/ids.ts";
-import { oneLine } from "../protocol/text.ts";
+import { randomId } from "../util/ids.ts";
+import { oneLine } from "../util/text.ts";
 import { clip } from "../tools/output.ts";
 import { liveOutput } from "../tools/pipeline/live_output.ts";
 import { type CommandContext, type SlashCommand, text } from "./command.ts";

@@ -1,5 +1,5 @@
 import { dirname } from "../platform/paths.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import { type Answer, type SlashCommand, text } from "./command.ts";
 
 export const skillsCommand: SlashCommand = {

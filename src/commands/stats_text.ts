@@ -8,13 +8,13 @@ import {
   isUnused,
   periodName,
 } from "../protocol/figures.ts";
-import { oneLine, printable } from "../protocol/text.ts";
+import { oneLine, printable } from "../util/text.ts";
 import type { Activity, Latency, Named, Tally, UsageReport } from "../protocol/usage_report.ts";
 
-const MOST_MODELS = 30;
-const MOST_DAYS = 14;
-const MOST_TOOLS = 15;
-const MOST_COUNTS = 8;
+const MAX_MODELS = 30;
+const MAX_DAYS = 14;
+const MAX_TOOLS = 15;
+const MAX_COUNTS = 8;
 const LONGEST_NAME = 60;
 /** Few and short, so that most models fit 80 columns. */
 const TALLY_COLUMNS = ["reqs", "in", "out", "spend", "median", "rating"];
@@ -24,8 +24,8 @@ export function statsText(report: UsageReport): string {
   const skipped = skipped_lines ? `${counted(skipped_lines, "damaged log line")} skipped.` : "";
   const sections = isUnused(report) ? [nothingYet(report)] : [
     summary(report),
-    table(["model", ...TALLY_COLUMNS], models.map(tallyRow), MOST_MODELS),
-    table(["day", ...TALLY_COLUMNS], by_day.toReversed().map(tallyRow), MOST_DAYS),
+    table(["model", ...TALLY_COLUMNS], models.map(tallyRow), MAX_MODELS),
+    table(["day", ...TALLY_COLUMNS], by_day.toReversed().map(tallyRow), MAX_DAYS),
     table(
       ["tool", "calls", "failed", "median", "p95"],
       activity.tools.map(({ name, calls, failed, latency }) => [
@@ -34,7 +34,7 @@ export function statsText(report: UsageReport): string {
         formatCount(failed),
         ...latencyCells(latency),
       ]),
-      MOST_TOOLS,
+      MAX_TOOLS,
     ),
     counts(activity),
     activity.from && activity.from > (by_day[0]?.name ?? activity.from)
@@ -81,8 +81,8 @@ function counts(activity: Activity): string {
   const groups = activityGroups(activity);
   const width = Math.max(0, ...groups.map(({ title }) => title.length));
   return groups.map(({ title, counts, note }) => {
-    const shown = counts.slice(0, MOST_COUNTS).map(({ name, count }) => `${clean(name)} ${formatCount(count)}`);
-    const more = counts.length > MOST_COUNTS && `${counts.length - MOST_COUNTS} more`;
+    const shown = counts.slice(0, MAX_COUNTS).map(({ name, count }) => `${clean(name)} ${formatCount(count)}`);
+    const more = counts.length > MAX_COUNTS && `${counts.length - MAX_COUNTS} more`;
     return `${title.padEnd(width)}  ${[...shown, more, note].filter(Boolean).join(" · ")}`;
   }).join("\n");
 }

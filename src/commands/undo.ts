@@ -1,7 +1,7 @@
-import type { OnConflict, RestoreReport } from "../agent/undo/restorer.ts";
+import type { OnConflict, RestoreReport } from "../agent/undo/file_restorer.ts";
 import { choose } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { listed, oneLine, plural } from "../protocol/text.ts";
+import { listed, oneLine, plural } from "../util/text.ts";
 import type { Effect } from "../protocol/views.ts";
 import { type Change, filesIn, isOfFile } from "../store/snapshots/change.ts";
 import { type Answer, type CommandContext, type SlashCommand, text, type TextAnswer } from "./command.ts";
@@ -32,7 +32,7 @@ const ANSWERS = {
   keep: "Keep those as they are, and restore the rest",
   overwrite: "Restore them too",
 };
-const MOST_LISTED = 30;
+const MAX_LISTED = 30;
 
 export const undoCommands: readonly SlashCommand[] = (["undo", "rewind", "redo"] as const).map((way) => ({
   name: way,
@@ -75,7 +75,7 @@ export async function bringBackReplaced(
   context: CommandContext,
   onConflict: OnConflict = (conflicts) => askInRetry(conflicts, context),
 ): Promise<TextAnswer> {
-  const journey = await (await context.timeline()).unshelve(onConflict);
+  const journey = await (await context.undoStack()).unshelve(onConflict);
   if (!journey) throw usageError("The last turn is no retry, so there is no earlier try to bring back.");
   const heading = `Brought back the other try of "${oneLine(journey.prompts[0] ?? "", 60)}".`;
   return report(heading, journey, { way: "undo", effect: { kind: "reload" }, context, acceptsLoss: true });
@@ -110,7 +110,7 @@ async function travel(
 ): Promise<TextAnswer> {
   const { count, choice } = readArguments(way, args);
   needsSession(way, context, args);
-  const timeline = await context.timeline();
+  const timeline = await context.undoStack();
   const resumed = await timeline.finish(choice === "keep");
   // Whoever asks again after a crash or a failure means the same turn, and not one more.
   if (resumed) {
@@ -141,7 +141,7 @@ async function travel(
 }
 
 async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): Decision {
-  const problem = `These have changes that kolk has no record of, perhaps yours: ${listed(conflicts, MOST_LISTED)}.`;
+  const problem = `These have changes that kolk has no record of, perhaps yours: ${listed(conflicts, MAX_LISTED)}.`;
   if (!person) {
     throw new KolkError(
       `Nothing was changed. ${problem} "${line} keep" leaves them and restores the rest; "${line} force" restores them too.`,
@@ -161,7 +161,7 @@ function report(
 ): TextAnswer {
   const files = restored.filter((change) => isOfFile(change) && !kept.includes(change.path));
   const line = (label: string, paths: string[]): string[] =>
-    paths.length ? [`${label}: ${listed(paths, MOST_LISTED)}`] : [];
+    paths.length ? [`${label}: ${listed(paths, MAX_LISTED)}`] : [];
   const pathsOf = (fits: (change: Change) => boolean): string[] => files.filter(fits).map(({ path }) => path).sort();
   const lines = [
     heading,
@@ -173,7 +173,7 @@ function report(
       : [],
     ...memories ? [`Reversed ${plural(memories, "change")} to the memories.`] : [],
     ...files.length || kept.length || !gaps.length ? [] : ["No file was restored."],
-    ...failures.slice(0, MOST_LISTED),
+    ...failures.slice(0, MAX_LISTED),
     ...isUnfinished
       ? [`Fix the cause and run /${way} again, or run "/${way} keep" to leave those files as they are.`]
       : [],

@@ -1,6 +1,6 @@
 import { usageError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
-import type { Route } from "../providers/directory.ts";
+import { oneLine } from "../util/text.ts";
+import type { Route } from "../providers/registry.ts";
 import { NoModel } from "../providers/errors.ts";
 import { isLadderStep, names } from "../providers/ladder.ts";
 import { SERVER } from "../providers/reference.ts";
@@ -20,7 +20,7 @@ export async function usable(typed: string | undefined, context: CommandContext)
 
 /** Throws for a name that its provider does not list. One with no provider in front may turn out to be another's. */
 async function listedName(name: string, context: CommandContext): Promise<string> {
-  const { models: { directory }, signal } = context;
+  const { models: { providers: directory }, signal } = context;
   const { provider, name: own } = directory.parse(name);
   if (!own) return name;
   const listed = await directory.provider(provider).then((one) => one.offerings(signal)).catch(() => undefined);
@@ -37,7 +37,7 @@ async function listedName(name: string, context: CommandContext): Promise<string
 
 /** The one other provider's model of this name, with that provider in front. */
 async function elsewhere(name: string, serverAnswers: boolean, { models, signal }: CommandContext): Promise<string> {
-  const { candidates, problems } = await models.directory.survey(signal);
+  const { candidates, problems } = await models.providers.survey(signal);
   const found = candidates.filter((one) => [one.name, `${one.provider}-${one.name}`].includes(name));
   const [only, another] = found.map(({ reference }) => reference);
   const shown = oneLine(name, 80);

@@ -1,11 +1,13 @@
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { usageError } from "../protocol/errors.ts";
 
 /** Parses JSON with comments and trailing commas. A file with nothing in it counts as `{}`. */
 export function parseJsonc(text: string, file: string): unknown {
   const errors: ParseError[] = [];
-  const parsed = probe((): unknown[] => [parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })]);
+  const parsed = tryOrUndefined(
+    (): unknown[] => [parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })],
+  );
   if (!parsed) throw usageError(`${file} is nested too deeply to be read. Correct it there.`);
   const [first] = errors;
   if (!first) return parsed[0] ?? {};

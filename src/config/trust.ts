@@ -1,7 +1,7 @@
 import { writeAtomically } from "../platform/files.ts";
 import { whileLocked } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { isRecord, parseJson } from "../protocol/validate.ts";
 import type { Settings } from "./schema.ts";
 
@@ -78,7 +78,7 @@ export class TrustStore {
 
   /** A missing or damaged file trusts nothing, which costs only a question. */
   #read(): Record<string, unknown> {
-    const json = probe(() => parseJson(Deno.readTextFileSync(this.file)));
+    const json = tryOrUndefined(() => parseJson(Deno.readTextFileSync(this.file)));
     return isRecord(json) ? json : {};
   }
 }

@@ -1,6 +1,6 @@
 import { dirname, realPath } from "../platform/paths.ts";
 import type { EventBody } from "../protocol/events.ts";
-import { type Attachment, attachmentsOf, type Preamble } from "../protocol/messages.ts";
+import { type Attachment, attachmentsOf, type PromptPrefix } from "../protocol/messages.ts";
 import { literalPath } from "../safety/glob.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import type { CallHooks } from "../tools/pipeline/pipeline.ts";
@@ -10,12 +10,12 @@ import type { Hooks } from "./hooks/hooks.ts";
 import type { McpServers } from "./mcp/servers.ts";
 import { type Offer, offerOf, type Stock } from "./offer.ts";
 import type { Declared, ExtensionParts } from "./parts.ts";
-import { Library } from "./prompts/library.ts";
+import { PromptLibrary } from "./prompts/library.ts";
 import type { PromptFile } from "./prompts/prompt_file.ts";
 import { skillTool } from "./prompts/skill_tool.ts";
 
 /** What a skill, a command file or a run asks for its turn. */
-export interface TurnTerms {
+export interface TurnGrants {
   /** What it may do unasked. */
   grants?: Rule[];
   isDialogue?: boolean;
@@ -25,8 +25,8 @@ export interface TurnTerms {
 
 /** A session's hooks, MCP servers, skills and command files. The first two are loaded only where there are any. */
 export class Extensions implements ToolSource {
-  readonly library: Library;
-  terms: TurnTerms = {};
+  readonly library: PromptLibrary;
+  terms: TurnGrants = {};
   #hooks: Promise<Hooks> | undefined;
   #servers: Promise<McpServers> | undefined;
   readonly #ready: { hooks?: Hooks; servers?: McpServers } = {};
@@ -39,7 +39,7 @@ export class Extensions implements ToolSource {
     private readonly ownTools: readonly string[],
     private readonly parts: ExtensionParts,
   ) {
-    this.library = new Library(parts);
+    this.library = new PromptLibrary(parts);
   }
 
   /** Undefined where none is declared. */
@@ -112,7 +112,7 @@ export class Extensions implements ToolSource {
   }
 
   /** Tells of the servers and skills that came after the preamble was frozen. */
-  news({ extras = [] }: Preamble, window: number): Attachment[] {
+  news({ extras = [] }: PromptPrefix, window: number): Attachment[] {
     const told = this.parts.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
     const known = new Set([...extras, ...told.flatMap(({ source = "" }) => source.split(" "))]);
     const { text, names } = offerOf(this.#stock(known), window, true);

@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../protocol/messages.ts";
-import { oneLine, plural } from "../protocol/text.ts";
-import { shareOut } from "../recall/budget.ts";
+import { oneLine, plural } from "../util/text.ts";
+import { shareOut } from "../context/budget.ts";
 import { sizeOf, tokensIn } from "../tools/output.ts";
 
 /** What a preamble says of MCP servers and skills. */

@@ -6,7 +6,7 @@ import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Shell } from "../tools/shell/shell.ts";
-import type { Locator } from "../tools/tool.ts";
+import type { PathResolver } from "../tools/tool.ts";
 
 /** The hooks and servers of one file, as it has them. They are checked when needed, so a wrong one costs only itself. */
 export interface Declared extends Pick<Settings, "hooks" | "mcpServers"> {
@@ -21,7 +21,7 @@ export interface Declared extends Pick<Settings, "hooks" | "mcpServers"> {
 export interface ExtensionParts {
   session: { id: string; source: "startup" | "resume" | "clear"; interactive: boolean; isSubagent?: boolean };
   paths: Paths;
-  locator: Locator;
+  locator: PathResolver;
   shell: Shell;
   /** With the provider keys that `shell` lacks, for a server whose entry names one as `${NAME}`. */
   env: Environment;

@@ -1,4 +1,4 @@
-const LEAST_PARTS = 3;
+const MIN_PARTS = 3;
 const LIST_ITEM = /^\s*(?:[-*•]|\d+[.)])\s+\S/gm;
 const FILE_NAME = /[\w-]{2,}\.[a-z]{1,4}\b/gi;
 const ROUTE = /\b(?:GET|POST|PUT|PATCH|DELETE) \/\S*/g;
@@ -18,5 +18,5 @@ export function isComplex(request: string): boolean {
     words.match(LIST_ITEM)?.length ?? 0,
     ...[FILE_NAME, ROUTE].map((sign) => new Set(words.match(sign)).size),
   ];
-  return WORK.test(words) && (Math.max(...counts) >= LEAST_PARTS || COUNTED_PARTS.test(words));
+  return WORK.test(words) && (Math.max(...counts) >= MIN_PARTS || COUNTED_PARTS.test(words));
 }

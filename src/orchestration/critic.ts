@@ -1,6 +1,6 @@
-import { askAside, type Asker } from "../agent/ask_aside.ts";
+import { type RequestContext, sideRequest } from "../agent/side_request.ts";
 import type { Effort } from "../protocol/choices.ts";
-import { fenced } from "../protocol/text.ts";
+import { fenced } from "../util/text.ts";
 import type { Model } from "../providers/model.ts";
 import { BYTES_PER_TOKEN, clip } from "../tools/output.ts";
 
@@ -15,7 +15,7 @@ export function hasCritic(effort: Effort): boolean {
 
 /** What must be repaired, if anything. */
 export async function criticise(
-  asker: Asker,
+  asker: RequestContext,
   model: Model,
   request: string,
   patch: string,
@@ -24,7 +24,7 @@ export async function criticise(
   const text = `The request:\n${clip(request, room / 8)}\n\nThe change:\n${fenced(clip(patch, room / 2))}`;
   const messages = [{ role: "user", text }] as const;
   return repairIn(
-    (await askAside(asker, model, { system: SYSTEM, tools: [], messages, effort: "low" }, VERDICT_BYTES)).text,
+    (await sideRequest(asker, model, { system: SYSTEM, tools: [], messages, effort: "low" }, VERDICT_BYTES)).text,
   );
 }
 

@@ -1,42 +1,42 @@
-import type { Turn, TurnEnd } from "../agent/runner.ts";
+import type { Turn, TurnResult } from "../agent/turn.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { join } from "../platform/paths.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
-import { listed, oneLine } from "../protocol/text.ts";
+import { listed, oneLine } from "../util/text.ts";
 import { net } from "../store/snapshots/change.ts";
 import type { ToolOutput } from "../tools/tool.ts";
-import { Crew, takingTurns } from "./crew.ts";
+import { takingTurns, TaskRunner } from "./task_runner.ts";
 import { criticise, hasCritic } from "./critic.ts";
 import { reachOf } from "./network.ts";
 import type { OrchestrationParts } from "./parts.ts";
 import { faultOf, isLastWriter } from "./plan.ts";
-import { checkCommand, Rights } from "./rights.ts";
-import type { Router } from "./routing/router.ts";
-import { type Job, Run } from "./run.ts";
+import { checkCommand, TaskPermissions } from "./task_permissions.ts";
+import type { TaskRouter } from "./routing/router.ts";
+import { type Job, OrchestrationRun } from "./orchestration_run.ts";
 import { schedule } from "./scheduler.ts";
 import type { Plan } from "./subagent_tool.ts";
-import { type Task, type TaskEnd, writes } from "./task.ts";
-import { brief, report } from "./wording.ts";
-import type { Worktrees } from "./worktrees/worktrees.ts";
+import { type Task, type TaskResult, writes } from "./task.ts";
+import { brief, report } from "./task_prompts.ts";
+import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
 const ADDRESS = /https?:\/\/[\w.:-]*\w/g;
 
-type Perform = (tasks: Task[]) => Promise<Map<string, TaskEnd>>;
+type Perform = (tasks: Task[]) => Promise<Map<string, TaskResult>>;
 
 /** Carries out the plans of one turn. */
 export class Orchestrator {
-  readonly #rights: Rights;
+  readonly #rights: TaskPermissions;
   #wasCriticised = false;
   /** The worktrees of the next run. */
-  #prepared: Promise<Worktrees> | undefined;
+  #prepared: Promise<WorktreeManager> | undefined;
   /** The tasks that were not completed, and that no later run has made up for. */
-  readonly #unfinished = new Map<string, TaskEnd & { writes: boolean }>();
+  readonly #unfinished = new Map<string, TaskResult & { writes: boolean }>();
   /** How many changes the turn had made when its last run ended. */
   #changesAfterRun = 0;
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
-    this.#rights = new Rights(turn, parts);
+    this.#rights = new TaskPermissions(turn, parts);
   }
 
   /** Takes the project's first snapshot while the model is still planning. */
@@ -62,8 +62,8 @@ export class Orchestrator {
       hasWriters ? trees.obstacle() : undefined,
       hasWriters ? checkCommand(parts.check) : undefined,
     ]);
-    const run = new Run(turn, parts);
-    const crew = new Crew(turn, { ...parts, run, router, trees, rights: this.#rights });
+    const run = new OrchestrationRun(turn, parts);
+    const crew = new TaskRunner(turn, { ...parts, run, router, trees, rights: this.#rights });
     const perform: Perform = async (planned) => {
       const tasks = planned.map((task) => ({ ...task, job: this.#jobFor(task, router, obstacle) }));
       const jobs = tasks.map(({ job }) => job);
@@ -85,7 +85,7 @@ export class Orchestrator {
         },
       });
     };
-    let ends = new Map<string, TaskEnd>();
+    let ends = new Map<string, TaskResult>();
     const remarks: string[] = [];
     try {
       ends = await perform(tasks);
@@ -108,7 +108,7 @@ export class Orchestrator {
   }
 
   /** An answer cannot make up for a task that was not done. Outside agent mode, the model's own later changes can. */
-  conclude(end: TurnEnd): TurnEnd {
+  conclude(end: TurnResult): TurnResult {
     const unfinished = [...this.#unfinished].filter(([, { isPartial }]) => !(isPartial && end.isGreen));
     if (end.status !== "ok" || !unfinished.length) return end;
     const since = net(this.parts.changes().slice(this.#changesAfterRun));
@@ -125,7 +125,7 @@ export class Orchestrator {
   }
 
   /** A run that only reads does not make up for a change that is missing. */
-  #noteEnds(tasks: readonly Task[], ends: ReadonlyMap<string, TaskEnd>): void {
+  #noteEnds(tasks: readonly Task[], ends: ReadonlyMap<string, TaskResult>): void {
     const hasChanged = [...ends.values()].some(({ changed }) => changed.length);
     for (const [id, { writes }] of this.#unfinished) {
       if (!writes || hasChanged || ends.has(id)) this.#unfinished.delete(id);
@@ -137,14 +137,14 @@ export class Orchestrator {
     this.#changesAfterRun = this.parts.changes().length;
   }
 
-  #jobFor(task: Task, router: Router, obstacle: string | undefined): Job {
+  #jobFor(task: Task, router: TaskRouter, obstacle: string | undefined): Job {
     const assignment = router.assign(task);
     const reach = reachOf(task.kind, assignment.reference, this.parts);
     return { ...assignment, task, reach, whyInPlace: obstacle && writes(task) ? takingTurns(obstacle) : undefined };
   }
 
   /** Once a turn, and only of work that is whole: what failed is for the planner to see to. */
-  async #criticism(ends: Map<string, TaskEnd>, router: Router, remarks: string[]): Promise<string | undefined> {
+  async #criticism(ends: Map<string, TaskResult>, router: TaskRouter, remarks: string[]): Promise<string | undefined> {
     const { turn: { effort, prompt, signal, emit, overBudget }, parts: { consult, patch, changes } } = this;
     const all = [...ends.values()];
     const isDue = hasCritic(effort) && all.every(isComplete) && all.some(({ changed }) => changed.length);
@@ -165,6 +165,6 @@ export class Orchestrator {
   }
 }
 
-function isComplete({ status }: TaskEnd): boolean {
+function isComplete({ status }: TaskResult): boolean {
   return status === "completed";
 }

@@ -1,22 +1,22 @@
-import type { Asker } from "../agent/ask_aside.ts";
-import type { CheckSetup } from "../agent/check/turn_check.ts";
-import type { ChangeTracker } from "../agent/undo/tracker.ts";
+import type { RequestContext } from "../agent/side_request.ts";
+import type { CheckSetup } from "../agent/check/check_suite.ts";
+import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import type { Tier } from "../protocol/choices.ts";
 import type { EventBody, TurnOutcome } from "../protocol/events.ts";
-import type { Route } from "../providers/directory.ts";
+import type { Route } from "../providers/registry.ts";
 import type { Model } from "../providers/model.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { RunTable } from "../store/runs.ts";
 import type { Change } from "../store/snapshots/change.ts";
-import type { Pipeline } from "../tools/pipeline/pipeline.ts";
-import type { Router } from "./routing/router.ts";
-import type { Worktrees } from "./worktrees/worktrees.ts";
+import type { ToolPipeline } from "../tools/pipeline/pipeline.ts";
+import type { TaskRouter } from "./routing/router.ts";
+import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
 /** The terms on which a subagent works. */
-export interface Post {
+export interface SubagentOptions {
   title: string;
   workspace: Workspace;
   model: string;
@@ -29,19 +29,19 @@ export interface Post {
   checks: boolean;
   /** In place of the model's own. */
   temperature?: number;
-  keeper: ChangeTracker;
+  tracker: ChangeTracker;
   overBudget(): string | undefined;
-  hear(event: EventBody): void;
+  onEvent(event: EventBody): void;
 }
 
 /** `typed` is the user's own, so mentions in it count. */
-export interface Orders {
+export interface TaskPrompt {
   typed: string;
   input: string;
 }
 
 /** Its `reason` comes without the advice that a user would get. */
-export interface Worked extends TurnOutcome {
+export interface SubagentResult extends TurnOutcome {
   /** How the model's server failed, if it did. */
   fault?: string;
   /** Of the last check that kolk ran. */
@@ -52,7 +52,7 @@ export interface Worked extends TurnOutcome {
 export interface Subagent {
   session: string;
   /** Given a `model`, it goes on there with what it has begun. */
-  work(orders: Orders, signal: AbortSignal, model?: string): Promise<Worked>;
+  work(orders: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult>;
   close(): Promise<void>;
 }
 
@@ -62,19 +62,19 @@ export interface OrchestrationParts {
   workspace: Workspace;
   settings: Settings;
   runs: RunTable;
-  pipeline: Pipeline;
+  pipeline: ToolPipeline;
   check: CheckSetup;
-  keeper: ChangeTracker;
+  tracker: ChangeTracker;
   policy(): Policy;
   /** Has these rules hold for the session too, for the rest of the turn. */
   grant(rules: readonly Rule[]): void;
   isSandboxed(): boolean;
   spend(): { spent_usd: number; max_cost_usd?: number };
-  routing(): Promise<{ router: Router; ceiling: Route }>;
-  worktrees(): Promise<Worktrees>;
-  spawn(post: Post): Promise<Subagent>;
+  routing(): Promise<{ router: TaskRouter; ceiling: Route }>;
+  worktrees(): Promise<WorktreeManager>;
+  spawn(post: SubagentOptions): Promise<Subagent>;
   /** Lends a model for requests apart from any history. */
-  consult<T>(reference: string, role: string, work: (asker: Asker, model: Model) => Promise<T>): Promise<T>;
+  consult<T>(reference: string, role: string, work: (asker: RequestContext, model: Model) => Promise<T>): Promise<T>;
   /** Without the files that the model may not read, and with secrets masked. */
   patch(changes: readonly Change[]): Promise<string>;
   /** All that the turn has changed so far. */

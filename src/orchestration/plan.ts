@@ -1,4 +1,4 @@
-import { listed } from "../protocol/text.ts";
+import { listed } from "../util/text.ts";
 import { type Task, writes } from "./task.ts";
 
 export interface PlanLimits {

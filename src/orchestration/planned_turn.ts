@@ -1,8 +1,8 @@
-import { askAside } from "../agent/ask_aside.ts";
+import { sideRequest } from "../agent/side_request.ts";
 import { CallRunner } from "../agent/call_runner.ts";
 import { Verifier } from "../agent/check/verifier.ts";
-import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
-import { askStopHooks, orderToMend, takeSteering } from "../agent/turn_ending.ts";
+import type { Turn, TurnResult, TurnRunner } from "../agent/turn.ts";
+import { askStopHooks, fixRequest, takeSteering } from "../agent/turn_ending.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Message } from "../protocol/messages.ts";
 import { validate } from "../protocol/validate.ts";
@@ -14,7 +14,7 @@ import { faultOf, type PlanLimits } from "./plan.ts";
 import { planOf, planSchema } from "./subagent_tool.ts";
 import type { Task } from "./task.ts";
 
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 const PLAN_BYTES = 6000;
 const EARLIER_MESSAGES = 6;
 const SUM_UP = "Subagents have worked on a request. From their report, answer the user briefly. " +
@@ -28,7 +28,7 @@ No two tasks change the same file. If the request is only talk or a simple quest
 }
 
 /** Agent mode for a model that cannot call kolk's tools: it is asked for the plan in words, and kolk makes the call. */
-export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: OrchestrationParts): Promise<TurnEnd> {
+export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: OrchestrationParts): Promise<TurnResult> {
   const { id, history, emit, continued } = turn;
   const storePrompt = (): void => continued ? history.goOn(id) : history.appendPrompt(id, turn.prompt, turn.context);
   const model = await turn.model();
@@ -54,7 +54,7 @@ export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: Orchest
     if (reason) return { status: "stopped", result: "", reason };
 
     const complaint = await verifier.complaint();
-    let more = [complaint && orderToMend(complaint), (await takeSteering(turn)).text].filter(Boolean).join("\n\n");
+    let more = [complaint && fixRequest(complaint), (await takeSteering(turn)).text].filter(Boolean).join("\n\n");
     if (!more) {
       const answer = await sumUp(turn, model, reports.join("\n\n"));
       history.append(id, { role: "assistant", text: answer, calls: [], model: model.name });
@@ -80,9 +80,9 @@ async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): 
     `The request:\n${turn.prompt}`,
   ].filter(Boolean).join("\n\n");
   const messages: Message[] = [{ role: "user", text }];
-  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
-    const reply = await askAside(turn, model, request, PLAN_BYTES);
+    const reply = await sideRequest(turn, model, request, PLAN_BYTES);
     const { tasks, fault } = planIn(reply.text, limits, parts);
     if (!fault) return tasks;
     turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: false });
@@ -118,6 +118,6 @@ function asOneTask({ plan }: Turn, prompt: string): Task {
 async function sumUp(turn: Turn, model: Model, report: string): Promise<string> {
   if (model.guided) return report;
   const messages = [{ role: "user", text: `The request:\n${turn.prompt}\n\nThe report:\n${report}` }] as const;
-  const { text } = await askAside(turn, model, { system: SUM_UP, tools: [], messages, effort: "low" }, PLAN_BYTES);
+  const { text } = await sideRequest(turn, model, { system: SUM_UP, tools: [], messages, effort: "low" }, PLAN_BYTES);
   return text.trim() || report;
 }

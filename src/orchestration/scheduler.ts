@@ -1,32 +1,32 @@
 import { messageOf } from "../protocol/errors.ts";
 import { ancestorsOf } from "./plan.ts";
-import { isUsable, type Task, type TaskEnd } from "./task.ts";
+import { isUsable, type Task, type TaskResult } from "./task.ts";
 
 export interface Scheduling<T extends Task> {
   /** How many tasks may run at once. */
   limit: number;
   signal: AbortSignal;
   /** Gets the ends of the tasks that it comes after. */
-  run(task: T, inputs: ReadonlyMap<string, TaskEnd>): Promise<TaskEnd>;
+  run(task: T, inputs: ReadonlyMap<string, TaskResult>): Promise<TaskResult>;
   /** Once for each task, be it run or not. */
-  onEnd(task: Task, end: TaskEnd): void;
+  onEnd(task: Task, end: TaskResult): void;
 }
 
 /** Runs a plan that has no fault. It settles only when no task is running, and every task has an end by then. */
 export async function schedule<T extends Task>(
   tasks: readonly T[],
   { limit, signal, run, onEnd }: Scheduling<T>,
-): Promise<Map<string, TaskEnd>> {
-  const ends = new Map<string, TaskEnd>();
-  const running = new Map<Task, Promise<[Task, TaskEnd]>>();
+): Promise<Map<string, TaskResult>> {
+  const ends = new Map<string, TaskResult>();
+  const running = new Map<Task, Promise<[Task, TaskResult]>>();
   const awaitedBy = (id: string): number => tasks.filter((task) => ancestorsOf(task, tasks).has(id)).length;
   // What most others wait for goes first.
   const waiting = new Set(tasks.toSorted((a, b) => awaitedBy(b.id) - awaitedBy(a.id)));
-  const end = (task: Task, how: TaskEnd): void => {
+  const end = (task: Task, how: TaskResult): void => {
     ends.set(task.id, how);
     onEnd(task, how);
   };
-  const attempt = async (task: T): Promise<[Task, TaskEnd]> => {
+  const attempt = async (task: T): Promise<[Task, TaskResult]> => {
     try {
       return [task, await run(task, new Map([...ends].filter(([id]) => task.after.includes(id))))];
     } catch (error) {
@@ -51,6 +51,6 @@ export async function schedule<T extends Task>(
   return ends;
 }
 
-export function notRun(status: TaskEnd["status"], note?: string): TaskEnd {
+export function notRun(status: TaskResult["status"], note?: string): TaskResult {
   return { status, result: "", changed: [], note };
 }

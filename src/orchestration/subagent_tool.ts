@@ -3,7 +3,7 @@ import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tools/tool.
 import { type Task, TASK_KINDS } from "./task.ts";
 
 /** More would not be read by whoever allows them. */
-const MOST_COMMANDS = 10;
+const MAX_COMMANDS = 10;
 
 export interface Plan {
   tasks: Task[];
@@ -28,7 +28,7 @@ export function planSchema(): z.ZodMiniType<SentPlan> {
   });
   return z.object({
     tasks: z.array(task),
-    commands: z.optional(z.array(z.string()).check(z.maxLength(MOST_COMMANDS, `has over ${MOST_COMMANDS}`))),
+    commands: z.optional(z.array(z.string()).check(z.maxLength(MAX_COMMANDS, `has over ${MAX_COMMANDS}`))),
   });
 }
 

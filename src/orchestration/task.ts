@@ -15,7 +15,7 @@ export function writes({ kind }: Pick<Task, "kind">): boolean {
   return kind !== "research" && kind !== "review";
 }
 
-export interface TaskEnd {
+export interface TaskResult {
   status: "completed" | "failed" | "skipped" | "cancelled";
   /** Its model's answer. */
   result: string;
@@ -29,6 +29,6 @@ export interface TaskEnd {
   isPartial?: boolean;
 }
 
-export function isUsable({ status, isPartial }: TaskEnd): boolean {
+export function isUsable({ status, isPartial }: TaskResult): boolean {
   return status === "completed" || isPartial === true;
 }

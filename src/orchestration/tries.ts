@@ -1,17 +1,17 @@
 import { failingPart, failureNames } from "../agent/check/failures.ts";
-import type { Turn, TurnEnd } from "../agent/runner.ts";
+import type { Turn, TurnResult } from "../agent/turn.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { usageError } from "../protocol/errors.ts";
-import { fenced, plural, quoteWord } from "../protocol/text.ts";
+import { fenced, plural, quoteWord } from "../util/text.ts";
 import { clip } from "../tools/output.ts";
-import { type Attempt, Crew } from "./crew.ts";
+import { type Attempt, TaskRunner } from "./task_runner.ts";
 import { reachOf } from "./network.ts";
-import type { OrchestrationParts, Worked } from "./parts.ts";
-import { checkCommand, Rights } from "./rights.ts";
-import { type Job, Run } from "./run.ts";
+import type { OrchestrationParts, SubagentResult } from "./parts.ts";
+import { checkCommand, TaskPermissions } from "./task_permissions.ts";
+import { type Job, OrchestrationRun } from "./orchestration_run.ts";
 import { notRun, schedule } from "./scheduler.ts";
-import { isUsable, type Task, type TaskEnd } from "./task.ts";
-import type { Seed, Worktrees } from "./worktrees/worktrees.ts";
+import { isUsable, type Task, type TaskResult } from "./task.ts";
+import type { Seed, WorktreeManager } from "./worktrees/worktree_manager.ts";
 
 /** A model that is asked the same way says the same. */
 const LATER_TEMPERATURE = 0.7;
@@ -21,17 +21,17 @@ const PATCH_BYTES = 6000;
 type Try = Attempt & { id: string };
 
 /** Attempts a turn's request several times from one snapshot, and lands the first attempt that passes the check. */
-export class Tries {
-  readonly #rights: Rights;
+export class TriesRunner {
+  readonly #rights: TaskPermissions;
   readonly #attempts: Try[] = [];
   readonly #won = new AbortController();
   #winner: Try | undefined;
 
   constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts, private readonly count: number) {
-    this.#rights = new Rights(turn, parts);
+    this.#rights = new TaskPermissions(turn, parts);
   }
 
-  async run(): Promise<TurnEnd> {
+  async run(): Promise<TurnResult> {
     const { turn: { id, history, prompt, context, emit }, parts } = this;
     const trees = await parts.worktrees();
     try {
@@ -47,7 +47,7 @@ export class Tries {
   }
 
   /** No token is spent unless an attempt could win. */
-  async #secure(trees: Worktrees): Promise<string> {
+  async #secure(trees: WorktreeManager): Promise<string> {
     const [check, obstacle] = await Promise.all([checkCommand(this.parts.check), trees.obstacle()]);
     if (!check) {
       throw usageError('/tries needs a check to judge by, and there is none. Name one as "check" in the settings.');
@@ -61,7 +61,7 @@ export class Tries {
     );
   }
 
-  async #compete(trees: Worktrees, check: string, begin: () => void): Promise<TurnEnd> {
+  async #compete(trees: WorktreeManager, check: string, begin: () => void): Promise<TurnResult> {
     const { turn, parts: { settings, routing } } = this;
     const [{ router, ceiling }, seed] = await Promise.all([routing(), trees.seed()]);
     begin();
@@ -70,10 +70,10 @@ export class Tries {
     const tasks = Array.from({ length: this.count }, (_, index): Task => (
       { id: `try-${index + 1}`, kind: "edit", after: [], prompt: turn.typed }
     ));
-    const run = new Run(turn, this.parts);
-    const crew = new Crew(turn, { ...this.parts, run, router, trees, rights: this.#rights });
+    const run = new OrchestrationRun(turn, this.parts);
+    const crew = new TaskRunner(turn, { ...this.parts, run, router, trees, rights: this.#rights });
     const signal = AbortSignal.any([turn.signal, this.#won.signal]);
-    let end: TurnEnd | undefined;
+    let end: TurnResult | undefined;
     try {
       run.announce(tasks.map((task) => ({ ...assignment, task, reach })));
       const ends = await schedule(tasks, {
@@ -93,7 +93,7 @@ export class Tries {
     }
   }
 
-  async #attempt(job: Job, crew: Crew, seed: Seed, signal: AbortSignal): Promise<TaskEnd> {
+  async #attempt(job: Job, crew: TaskRunner, seed: Seed, signal: AbortSignal): Promise<TaskResult> {
     const { typed, prompt, overBudget } = this.turn;
     const { id } = job.task;
     if (overBudget()) return notRun("skipped", "--max-cost is reached.");
@@ -115,9 +115,9 @@ export class Tries {
     return this.#winner.end;
   }
 
-  async #crown(winner: Try, crew: Crew, check: string): Promise<TurnEnd> {
+  async #crown(winner: Try, crew: TaskRunner, check: string): Promise<TurnResult> {
     const { emit } = this.turn;
-    const { status, changed, note, result } = await crew.bringHome(winner);
+    const { status, changed, note, result } = await crew.land(winner);
     const passed = `${winner.id} of ${this.count} passed \`${check}\``;
     if (status !== "completed") return { status: "failed", result: `${passed}, but nothing has landed.`, reason: note };
     emit("files.changed", { paths: changed });
@@ -125,7 +125,7 @@ export class Tries {
     return { status: "ok", result: [`${passed}, and has landed.`, result.trim(), note].filter(Boolean).join("\n\n") };
   }
 
-  async #concede(check: string, ends: TaskEnd[]): Promise<TurnEnd> {
+  async #concede(check: string, ends: TaskResult[]): Promise<TurnResult> {
     const [closest] = this.#attempts.toSorted((a, b) => distance(a.worked) - distance(b.worked));
     const isOverBudget = this.turn.overBudget() !== undefined;
     const status = isOverBudget ? "stopped" : "failed";
@@ -146,6 +146,6 @@ export class Tries {
 }
 
 /** A check that names no failing test may not have got as far as running any. */
-function distance({ checkOutput = "" }: Worked): number {
+function distance({ checkOutput = "" }: SubagentResult): number {
   return failureNames(checkOutput).length || Number.MAX_SAFE_INTEGER;
 }

@@ -1,4 +1,4 @@
-import { probe } from "./probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 
 /** What `lstat` says about a path. Times are in milliseconds. */
 export interface FileStatus {
@@ -35,8 +35,8 @@ export function hasType({ mode }: Pick<FileStatus, "mode">, type: keyof typeof T
  * Reads the status of many files. On Linux it calls `statx` relative to the open folder, which is three times as fast
  * as `Deno.lstatSync` and gives the change time to the millisecond rather than to the second.
  */
-export class StatusReader {
-  #libc = Deno.build.os === "linux" ? probe(() => Deno.dlopen("libc.so.6", LIBC)) : undefined;
+export class FileStatusReader {
+  #libc = Deno.build.os === "linux" ? tryOrUndefined(() => Deno.dlopen("libc.so.6", LIBC)) : undefined;
   readonly #encoder = new TextEncoder();
   readonly #path = new Uint8Array(8192);
   readonly #fields = new Uint32Array(64);

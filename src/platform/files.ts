@@ -1,7 +1,7 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
-import { randomId } from "../protocol/ids.ts";
+import { randomId } from "../util/ids.ts";
 import { dirname, join } from "./paths.ts";
-import { namesIn, probe } from "./probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { hasEnded } from "./process_table.ts";
 
 /** Follows symlinks. Undefined when nothing is there. */
@@ -54,7 +54,7 @@ export function writeAtomically(path: string, text: string, newFileMode = 0o666)
 function removeDeadDrafts(folder: string): void {
   for (const name of namesIn(folder)) {
     const writer = /^\.kolk-(\d+)_\w{8}\.tmp$/.exec(name)?.[1];
-    if (writer && hasEnded(Number(writer))) probe(() => Deno.removeSync(join(folder, name)));
+    if (writer && hasEnded(Number(writer))) tryOrUndefined(() => Deno.removeSync(join(folder, name)));
   }
 }
 

@@ -1,10 +1,10 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
 import { statIfThere } from "./files.ts";
 import { join, resolve } from "./paths.ts";
-import { probe } from "./probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 
 export interface GitStatus {
   /** Undefined before the first commit. */
@@ -147,13 +147,13 @@ export class Git {
 
   /** The files beside `.gitignore` that say what is ignored, the weakest first. */
   async excludeFiles(): Promise<string[]> {
-    const dotGit = probe(() => statIfThere(join(this.root, ".git")));
+    const dotGit = tryOrUndefined(() => statIfThere(join(this.root, ".git")));
     if (!dotGit) return [];
     const [global, own = ".git/info/exclude"] = await Promise.all([
       this.globalIgnoreFile(),
       dotGit.isDirectory ? undefined : this.#ask("rev-parse", "--git-path", "info/exclude"),
     ]);
-    return [global, resolve(this.root, own.trim())].filter((file) => probe(() => statIfThere(file))?.isFile);
+    return [global, resolve(this.root, own.trim())].filter((file) => tryOrUndefined(() => statIfThere(file))?.isFile);
   }
 
   /** The settings about file names, as `name=value`. */

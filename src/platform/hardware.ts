@@ -2,7 +2,7 @@ import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
 import { type Accelerator, findAccelerators } from "./hardware_accelerators.ts";
 import { measureMemory, type Memory } from "./hardware_memory.ts";
-import { namesIn, probe } from "./probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 export interface Hardware {
   memory: Memory;
@@ -28,7 +28,7 @@ export function thisMachine(env: Environment): Machine {
       // Windows tells only the second.
       return { total, available: available || free };
     },
-    read: (path) => probe(() => Deno.readTextFileSync(path)),
+    read: (path) => tryOrUndefined(() => Deno.readTextFileSync(path)),
     list: namesIn,
     run: (program, ...args) => capture(program, args, { env }),
   };

@@ -10,7 +10,7 @@ const MIB = 2 ** 20;
 const CARDS = "/sys/class/drm";
 const AMD = "0x1002";
 /** Less than this is the slice of RAM that a processor's own graphics take, which Ollama does not use. */
-const LEAST_AMD_VRAM = 1024 * MIB;
+const MIN_AMD_VRAM = 1024 * MIB;
 
 export async function findAccelerators(machine: Machine): Promise<Accelerator[]> {
   return machine.os === "darwin" ? await apple(machine) : [...await nvidia(machine), ...amd(machine)];
@@ -33,7 +33,7 @@ function amd({ list, read }: Machine): Accelerator[] {
   return list(CARDS).filter((card) => /^card\d+$/.test(card)).sort().flatMap((card) => {
     const field = (name: string): string => read(`${CARDS}/${card}/device/${name}`)?.trim() ?? "";
     const total = Number(field("mem_info_vram_total"));
-    if (field("vendor") !== AMD || !(total >= LEAST_AMD_VRAM)) return [];
+    if (field("vendor") !== AMD || !(total >= MIN_AMD_VRAM)) return [];
     const free = total - Number(field("mem_info_vram_used"));
     return [{ name: field("product_name") || `AMD GPU (${card})`, vram: { total, free } }];
   });

@@ -1,7 +1,7 @@
 import { KolkError } from "../protocol/errors.ts";
 import { fileError } from "./files.ts";
-import { probe } from "./probe.ts";
-import { sleep } from "./time.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import { sleep } from "../util/time.ts";
 
 const POLL_MS = 20;
 const POLLS = 500;
@@ -65,6 +65,6 @@ async function waitFor(path: string, signal?: AbortSignal): Promise<Lock> {
 /** Closing is not enough: a child that is being started shares the file until it runs its program. */
 function release(file: Deno.FsFile): void {
   // Windows may refuse, as for a lock that was not granted. There, closing is enough.
-  probe(() => file.unlockSync());
+  tryOrUndefined(() => file.unlockSync());
   file.close();
 }

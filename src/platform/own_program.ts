@@ -1,7 +1,7 @@
 // Replacing and removing the program that is running. Windows lets such a file be renamed, but not deleted or overwritten.
-import { randomId } from "../protocol/ids.ts";
+import { randomId } from "../util/ids.ts";
 import { basename, dirname, join } from "./paths.ts";
-import { namesIn, probe } from "./probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 export interface ProgramSystem {
   os: string;
@@ -45,7 +45,7 @@ export function replaceProgram(program: string, draft: string, { os, rename, rem
     rename(old, program);
     throw error;
   }
-  probe(() => remove(old));
+  tryOrUndefined(() => remove(old));
 }
 
 export function removeProgram(program: string, { os, rename, remove, leaveRunning } = SYSTEM): void {

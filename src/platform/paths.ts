@@ -1,6 +1,6 @@
 // The one door to paths. Through it they have `/` between their names on every system.
 import { POSIX_PATHS } from "./path_style.ts";
-import { probe } from "./probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { ON_WINDOWS } from "./system.ts";
 import { WINDOWS_PATHS } from "./windows/paths.ts";
 
@@ -22,7 +22,7 @@ export function existingPath(path: string): string {
 export function realPath(path: string): string {
   // Windows would put it on the current drive, and bash does not.
   if (ON_WINDOWS && rootOf(path) === "/") return resolve(path);
-  return probe(() => existingPath(path)) ?? followParts(path);
+  return tryOrUndefined(() => existingPath(path)) ?? followParts(path);
 }
 
 function followParts(path: string): string {
@@ -31,10 +31,10 @@ function followParts(path: string): string {
   let links = 0;
   for (let part = pending.shift(); part !== undefined; part = pending.shift()) {
     const next = part === ".." ? dirname(real) : join(real, STYLE.nameOpened(part));
-    const target = links < MAX_LINKS ? probe(() => fromSystem(Deno.readLinkSync(next))) : undefined;
+    const target = links < MAX_LINKS ? tryOrUndefined(() => fromSystem(Deno.readLinkSync(next))) : undefined;
     if (target === undefined) {
       // A folder may also go by a short name there, as .git does by GIT~1.
-      real = ON_WINDOWS && probe(() => existingPath(next)) || next;
+      real = ON_WINDOWS && tryOrUndefined(() => existingPath(next)) || next;
       continue;
     }
     links++;

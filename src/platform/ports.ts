@@ -1,5 +1,5 @@
 import { capture } from "./capture.ts";
-import { namesIn, probe } from "./probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { membersOf } from "./process_table.ts";
 
 const LISTENING = "0A";
@@ -14,14 +14,16 @@ export async function listeningPorts(session: number): Promise<number[]> {
 function fromProc(pids: number[]): number[] {
   const sockets = new Set(pids.flatMap(openFilesOf));
   return ["tcp", "tcp6"]
-    .flatMap((table) => (probe(() => Deno.readTextFileSync(`/proc/net/${table}`)) ?? "").split("\n"))
+    .flatMap((table) => (tryOrUndefined(() => Deno.readTextFileSync(`/proc/net/${table}`)) ?? "").split("\n"))
     .map((row) => row.trim().split(/\s+/))
     .filter((fields) => fields[3] === LISTENING && sockets.has(`socket:[${fields[9]}]`))
     .map((fields) => parseInt(fields[1]?.split(":")[1] ?? "", 16));
 }
 
 function openFilesOf(pid: number): string[] {
-  return namesIn(`/proc/${pid}/fd`).flatMap((fd) => probe(() => Deno.readLinkSync(`/proc/${pid}/fd/${fd}`)) ?? []);
+  return namesIn(`/proc/${pid}/fd`).flatMap((fd) =>
+    tryOrUndefined(() => Deno.readLinkSync(`/proc/${pid}/fd/${fd}`)) ?? []
+  );
 }
 
 async function fromLsof(pids: number[]): Promise<number[]> {

@@ -1,8 +1,8 @@
 import type { Environment } from "./environment.ts";
-import { succeeds } from "./probe.ts";
+import { succeeds } from "../util/attempt.ts";
 import { membersOf } from "./process_table.ts";
 import { ON_WINDOWS } from "./system.ts";
-import { sleep, within } from "./time.ts";
+import { sleep, within } from "../util/time.ts";
 import { JobObjects } from "./windows/job_objects.ts";
 
 const GRACE_MS = 1000;

@@ -1,11 +1,11 @@
 import { capture } from "./capture.ts";
-import { namesIn, probe } from "./probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 /** The live processes of a Unix session. Unlike its process group, a session also holds what `timeout` starts. */
 export function membersOf(session: number): number[] {
   if (Deno.build.os !== "linux") return fromPgrep(session);
   return namesIn("/proc").filter((name) => /^\d+$/.test(name)).map(Number).filter((pid) => {
-    const stat = probe(() => Deno.readTextFileSync(`/proc/${pid}/stat`)) ?? "";
+    const stat = tryOrUndefined(() => Deno.readTextFileSync(`/proc/${pid}/stat`)) ?? "";
     // The program's name may hold spaces, so count from its closing bracket.
     const [state, _parent, _group, sessionId] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return Number(sessionId) === session && state !== "Z";
@@ -13,7 +13,9 @@ export function membersOf(session: number): number[] {
 }
 
 function fromPgrep(session: number): number[] {
-  const output = probe(() => new Deno.Command("pgrep", { args: ["-s", String(session)], stderr: "null" }).outputSync());
+  const output = tryOrUndefined(() =>
+    new Deno.Command("pgrep", { args: ["-s", String(session)], stderr: "null" }).outputSync()
+  );
   return new TextDecoder().decode(output?.stdout).match(/\d+/g)?.map(Number) ?? [];
 }
 
@@ -21,7 +23,7 @@ function fromPgrep(session: number): number[] {
 export async function otherCommandLines(): Promise<string[]> {
   if (Deno.build.os === "linux") {
     return namesIn("/proc").filter((name) => /^\d+$/.test(name) && Number(name) !== Deno.pid)
-      .map((pid) => probe(() => Deno.readTextFileSync(`/proc/${pid}/cmdline`))?.replaceAll("\0", " ") ?? "");
+      .map((pid) => tryOrUndefined(() => Deno.readTextFileSync(`/proc/${pid}/cmdline`))?.replaceAll("\0", " ") ?? "");
   }
   const table = await capture("ps", ["-Aww", "-o", "pid=", "-o", "args="]) ?? "";
   return [...table.matchAll(/^ *(\d+) (.*)$/gm)].flatMap(([, pid, line = ""]) => Number(pid) === Deno.pid ? [] : line);

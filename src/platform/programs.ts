@@ -1,7 +1,7 @@
 import { KolkError } from "../protocol/errors.ts";
 import type { Environment } from "./environment.ts";
 import { delimiter, isAbsolute, join, normalize } from "./paths.ts";
-import { probe } from "./probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { ON_WINDOWS } from "./system.ts";
 import { gitBashPlaces, programFiles } from "./windows/programs.ts";
 
@@ -13,7 +13,7 @@ export function foldersOnPath({ PATH = "" }: Environment): string[] {
 /** The file that runs under this path: itself, or on Windows the one with a program's ending. */
 export function programAt(path: string): string | undefined {
   return (ON_WINDOWS ? programFiles(path) : [path]).find((file) => {
-    const info = probe(() => Deno.statSync(file));
+    const info = tryOrUndefined(() => Deno.statSync(file));
     return info?.isFile && (ON_WINDOWS || (info.mode ?? 0) & 0o111);
   });
 }

@@ -1,12 +1,12 @@
 // git and ripgrep as kolk's searches run them: without the sandbox, so nothing in the project may choose what runs.
-import { randomId } from "../protocol/ids.ts";
+import { randomId } from "../util/ids.ts";
 import { capture } from "./capture.ts";
 import { bareEnvironment, type Environment } from "./environment.ts";
 import { Git } from "./git.ts";
 import { dirname, isWithin, join, realPath } from "./paths.ts";
-import { probe } from "./probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { foldersOnPath, programAt } from "./programs.ts";
-import { within } from "./time.ts";
+import { within } from "../util/time.ts";
 
 const LIST_LIMIT_MS = 10_000;
 const SCAN_LIMIT_MS = 20_000;
@@ -109,7 +109,7 @@ export class SearchPrograms {
     this.signal.throwIfAborted();
     const signal = AbortSignal.any([this.signal, AbortSignal.timeout(limitMs)]);
     const options = { args, cwd, env, clearEnv: true, stdin: "null", stdout: "piped", stderr: "null", signal } as const;
-    const child = program ? probe(() => new Deno.Command(program, options).spawn()) : undefined;
+    const child = program ? tryOrUndefined(() => new Deno.Command(program, options).spawn()) : undefined;
     if (!child) return { names: [], isComplete: false };
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     let output = "";

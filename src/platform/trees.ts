@@ -1,6 +1,6 @@
 // Work on a file, or a folder with all that is in it. No link is followed.
 import { join } from "./paths.ts";
-import { namesIn, probe } from "./probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 export async function removeTree(path: string): Promise<void> {
   const remove = (): Promise<void> => Deno.remove(path, { recursive: true });
@@ -17,7 +17,7 @@ async function makeWritable(folder: string): Promise<void> {
 }
 
 export function bytesOfTree(path: string): number {
-  const info = probe(() => Deno.lstatSync(path));
+  const info = tryOrUndefined(() => Deno.lstatSync(path));
   if (!info?.isDirectory) return info?.size ?? 0;
   return namesIn(path).reduce((sum, name) => sum + bytesOfTree(join(path, name)), 0);
 }

@@ -1,6 +1,6 @@
 import { statIfThere } from "./files.ts";
 import { dirname, existingPath, join } from "./paths.ts";
-import { namesIn } from "./probe.ts";
+import { namesIn } from "../util/attempt.ts";
 
 /** Where tools work. Both paths have their symlinks resolved. */
 export interface Workspace {

@@ -1,5 +1,5 @@
 import type { EventData } from "./events.ts";
-import { listed } from "./text.ts";
+import { listed } from "../util/text.ts";
 
 /** One line for the user on what the model was handed. Empty where that is only the state of git or of the tools. */
 export function describeAttached({ items }: EventData<"context.attached">): string {

@@ -5,7 +5,7 @@ const text = z.string();
 
 /** What a front end holds itself and hands over with a prompt: a text, or an image in base64. */
 const enclosure = z.union([z.object({ source: text, text }), z.object({ source: text, image: text })]);
-export type Enclosure = z.infer<typeof enclosure>;
+export type PromptAttachment = z.infer<typeof enclosure>;
 
 /** What a front end can send to a session. */
 export const sessionCommand = z.discriminatedUnion("type", [

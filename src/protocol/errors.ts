@@ -13,10 +13,10 @@ export class KolkError extends Error {
 }
 
 /** The session cannot take the command as things stand, but may later. */
-export class Conflict extends KolkError {}
+export class SessionBusyError extends KolkError {}
 
-export function turnIsRunning(): Conflict {
-  return new Conflict("A turn is running. Steer it, cancel it, or wait for its end.");
+export function turnIsRunning(): SessionBusyError {
+  return new SessionBusyError("A turn is running. Steer it, cancel it, or wait for its end.");
 }
 
 export function usageError(message: string): KolkError {

@@ -89,7 +89,7 @@ export interface ToolSpec {
 }
 
 /** What stands before the messages in every request. It is frozen per session and mode. */
-export interface Preamble {
+export interface PromptPrefix {
   system: string;
   tools: ToolSpec[];
   /** The model is offered no tools, and asks for its steps in the plain words that `system` describes. */
@@ -114,6 +114,6 @@ export function imagesOf(message: Message): Image[] {
   return attachmentsOf(message).flatMap(({ image }) => image ?? []);
 }
 
-export function allowsCalls({ tools, plain = false }: Preamble): boolean {
+export function allowsCalls({ tools, plain = false }: PromptPrefix): boolean {
   return tools.length > 0 || plain;
 }

@@ -1,5 +1,5 @@
 import type { CheckReceipt, SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
-import { oneLine } from "./text.ts";
+import { oneLine } from "../util/text.ts";
 import { drawView } from "./view_text.ts";
 
 export function noUsage(): Usage {

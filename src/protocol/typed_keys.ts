@@ -15,14 +15,14 @@ const KEYLIKE = /^(?=.*\d)(?=.*[a-z])[\w=+-]{20,}$/i;
 const HARMLESS =
   /^(?:-|--why|--backend(?:=(?:file|keychain))?|file|keychain|login|remove|openrouter|anthropic|openai|google|xai|groq)$/i;
 /** In a longer prompt, or in these commands, the user means the key to go where the line goes. */
-const MOST_WORDS = 3;
+const MAX_WORDS = 3;
 const PASSES_KEYS_ON = /^\s*(?:!|\/(?:shell|mcp)\s)/i;
 
 /** The line as it may be shown or kept. */
 export function withoutKeys(line: string): string {
   if (PASSES_KEYS_ON.test(line)) return line;
-  const words = line.trim().split(/\s+/, MOST_WORDS + 1);
-  const isBrief = words.length <= MOST_WORDS;
+  const words = line.trim().split(/\s+/, MAX_WORDS + 1);
+  const isBrief = words.length <= MAX_WORDS;
   const [start = "", slash, name = ""] = KEY_COMMAND.exec(line) ?? [];
   const isMeant = (slash && /^key$/i.test(name)) || (isBrief && KEYLIKE.test(words.at(-1) ?? ""));
   if (start && isMeant) {

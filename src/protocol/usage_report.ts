@@ -1,6 +1,6 @@
 import { usageError } from "./errors.ts";
 import type { Usage } from "./events.ts";
-import { oneLine } from "./text.ts";
+import { oneLine } from "../util/text.ts";
 
 /** Of some requests. `cost_usd` is what was charged. */
 export interface Tally extends Usage {
@@ -64,13 +64,13 @@ export interface UsageReport {
   skipped_lines: number;
 }
 
-const MOST_DAYS = 3650;
+const MAX_DAYS = 3650;
 
 /** A period as the user writes it: `7`, `7d`, `7 days` or `today`. Nothing, or `all`, is all time. */
 export function parseDays(text = ""): number | undefined {
   const word = text.trim().toLowerCase();
   if (!word || word === "all") return undefined;
   const days = word === "today" ? 1 : Number(/^(\d+) *(?:d|days?)?$/.exec(word)?.[1]);
-  if (days >= 1 && days <= MOST_DAYS) return days;
-  throw usageError(`"${oneLine(text, 40)}" is no period. Give a number of days from 1 to ${MOST_DAYS}, or "all".`);
+  if (days >= 1 && days <= MAX_DAYS) return days;
+  throw usageError(`"${oneLine(text, 40)}" is no period. Give a number of days from 1 to ${MAX_DAYS}, or "all".`);
 }

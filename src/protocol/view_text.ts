@@ -1,4 +1,4 @@
-import { printable } from "./text.ts";
+import { printable } from "../util/text.ts";
 import type { View } from "./views.ts";
 
 /** A view as plain text. A text and a patch keep their bytes; lists are for reading, also through a pipe. */

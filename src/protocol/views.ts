@@ -50,4 +50,4 @@ export const effect = z.discriminatedUnion("kind", [
 
 export type Effect = z.infer<typeof effect>;
 export type Lending = Extract<Effect, { kind: "lend" }>;
-export type PairingWish = Extract<Effect, { kind: "pair" }>;
+export type PairingRequest = Extract<Effect, { kind: "pair" }>;

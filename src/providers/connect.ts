@@ -1,10 +1,10 @@
-import { sleep } from "../platform/time.ts";
+import { sleep } from "../util/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { serverRoot } from "./address.ts";
 import type { Connection } from "./connection.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { HttpEndpoint } from "./endpoint.ts";
 import { NoModel, ProviderError } from "./errors.ts";
-import type { ModelWish } from "./model.ts";
+import type { ModelQuery } from "./model.ts";
 import { listModels, ollamaVersion } from "./ollama/catalog.ts";
 import type { ConnectParts, OllamaServer } from "./ollama/connect.ts";
 import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
@@ -14,12 +14,12 @@ import type { Source } from "./source.ts";
 
 export type Server = ({ wire: "ollama" } & OllamaServer) | {
   wire: "openai";
-  endpoint: Endpoint;
+  endpoint: HttpEndpoint;
   served: ServedModel[];
 };
 
 /** Finds the model to talk to. It asks only about the server and its models, and never makes one generate. */
-export function connect(source: Source, wish: ModelWish, parts: ConnectParts): Promise<Connection> {
+export function connect(source: Source, wish: ModelQuery, parts: ConnectParts): Promise<Connection> {
   const { signal, warn } = parts;
   const hint = planSpellingHint(wish.name);
   const attempt = async (): Promise<Connection> => {

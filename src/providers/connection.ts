@@ -1,12 +1,12 @@
-import type { Mechanisms } from "../config/mechanisms.ts";
+import type { Features } from "../config/features.ts";
 import type { ModelOptions } from "../config/schema.ts";
 import type { Billing } from "../protocol/limit.ts";
-import type { Catalogs } from "../store/documents.ts";
+import type { ModelCatalogCache } from "../store/documents.ts";
 import type { Profile } from "../store/model_profiles.ts";
-import { AccommodatingModel } from "./accommodating_model.ts";
+import { CompatModel } from "./compat_model.ts";
 import { billionsIn } from "./ladder.ts";
 import type { Model } from "./model.ts";
-import { speakingPlainly } from "./plain_model.ts";
+import { speakingPlainly } from "./text_only_model.ts";
 import { ReadingSpeed } from "./reading_speed.ts";
 import type { Vendor } from "./vendors/vendor.ts";
 
@@ -46,14 +46,12 @@ export function equip(
   connection: Connection,
   profile: Profile | undefined,
   options: ModelOptions,
-  mechanisms: Mechanisms,
-  catalogs: Catalogs,
+  features: Features,
+  catalogs: ModelCatalogCache,
 ): Model {
   const { bare, takesTools, vision, local, server, id } = connection;
-  const model = mechanisms.has("prompt-tools")
-    ? new AccommodatingModel(bare, takesTools && !profile?.toolsInPrompt)
-    : bare;
-  const guided = mechanisms.has("guidance") && !connection.vendor &&
+  const model = features.has("prompt-tools") ? new CompatModel(bare, takesTools && !profile?.toolsInPrompt) : bare;
+  const guided = features.has("guidance") && !connection.vendor &&
     (options.guided ?? (profile?.guided || isSmall(connection)));
   const speed = new ReadingSpeed(catalogs, `${id} at ${server}`, profile?.reads);
   return Object.assign(guided ? speakingPlainly(model, speed) : model, {

@@ -1,6 +1,6 @@
 // Which models kolk may turn to by itself. A key in the shell's variables or a signed-in CLI was set up for other programs.
 import type { Settings } from "../config/schema.ts";
-import type { Candidate, Directory } from "./directory.ts";
+import type { Candidate, ProviderRegistry } from "./registry.ts";
 import { linksOf } from "./keys/chain.ts";
 import { serviceHolder } from "./keys/holders.ts";
 import { GENERAL, STORE } from "./keys/links.ts";
@@ -28,7 +28,7 @@ export function hasGivenKey(provider: string, parts: ProviderParts): boolean {
 export function needsYes(
   from: Remote,
   to: Remote,
-  directory: Directory,
+  directory: ProviderRegistry,
   continuity = directory.parts.settings.continuity,
 ): boolean {
   if (to.billing === "local") return false;

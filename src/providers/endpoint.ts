@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { startTimer } from "../platform/time.ts";
+import { startTimer } from "../util/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { parseJson } from "../protocol/validate.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
@@ -11,7 +11,7 @@ const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
 const LINGER_MS = 1000;
 const BUFFER_BYTES = 16_384;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 
 export interface EndpointOptions {
   key?: KeyHandle;
@@ -25,7 +25,7 @@ export interface EndpointOptions {
 }
 
 /** HTTP to one server. */
-export class Endpoint {
+export class HttpEndpoint {
   /** The address without any credentials in it, fit to show and to store. */
   readonly name: string;
 
@@ -33,8 +33,8 @@ export class Endpoint {
     this.name = url.origin + url.pathname.replace(/\/+$/, "");
   }
 
-  at(url: URL): Endpoint {
-    return new Endpoint(url, this.options);
+  at(url: URL): HttpEndpoint {
+    return new HttpEndpoint(url, this.options);
   }
 
   /**
@@ -120,7 +120,7 @@ export class Endpoint {
     let url = new URL(this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query));
     let { key } = this.options;
     const { keyHeader } = this.options;
-    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       const headers = new Headers({ "content-type": "application/json", ...this.options.headers });
       if (key) headers.set(keyHeader ?? "authorization", `${keyHeader ? "" : "Bearer "}${key.reveal()}`);
       const method = body === undefined ? "GET" : "POST";

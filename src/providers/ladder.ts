@@ -1,5 +1,5 @@
 import { matchesStars } from "../safety/glob.ts";
-import type { Candidate } from "./directory.ts";
+import type { Candidate } from "./registry.ts";
 import { fullName } from "./ollama/catalog.ts";
 
 /** By name, lists of models from strong to cheap. An entry may have `*`. */
@@ -14,7 +14,7 @@ const FAMILIES: readonly [family: string, isOf: RegExp, rungs: readonly [RegExp,
   ["grok", /^grok/, [[/mini/, 3], [/fast/, 2], [/./, 1]]],
 ];
 /** Open models stand beside those by their billions of parameters. */
-const LEAST_BILLIONS = [Infinity, Infinity, 200, 60, 20, 6, 0];
+const MIN_BILLIONS = [Infinity, Infinity, 200, 60, 20, 6, 0];
 /** At the usual four bits. */
 const BYTES_PER_BILLION = 0.6e9;
 const NO_CHAT = /embed|rerank|whisper|minilm|\bbge\b/i;
@@ -31,7 +31,7 @@ export function standingOf(
   const bare = name.toLowerCase().replace(/.*\//, "");
   const billions = billionsIn(bare) ?? (bytes ?? 0) / BYTES_PER_BILLION;
   if (NO_CHAT.test(bare)) return undefined;
-  if (billions) return { family: "open", rung: LEAST_BILLIONS.findIndex((least) => billions >= least) };
+  if (billions) return { family: "open", rung: MIN_BILLIONS.findIndex((least) => billions >= least) };
   const [family, , rungs] = FAMILIES.find(([, isOf]) => isOf.test(bare)) ?? [];
   const rung = rungs?.find(([sign]) => sign.test(bare))?.[1];
   return family && rung !== undefined ? { family, rung } : undefined;

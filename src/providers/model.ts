@@ -1,9 +1,9 @@
 import type { ModelOptions } from "../config/schema.ts";
 import type { Effort } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
-import type { Message, Preamble, Sealed } from "../protocol/messages.ts";
+import type { Message, PromptPrefix, Sealed } from "../protocol/messages.ts";
 
-export interface ChatRequest extends Preamble {
+export interface ChatRequest extends PromptPrefix {
   messages: readonly Message[];
   effort: Effort;
   /** In place of the model's own, for this request. */
@@ -60,7 +60,7 @@ export interface Model {
   chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }
 
-export interface ModelWish {
+export interface ModelQuery {
   /** The model that the user named. */
   name?: string;
   /** The one to take, if it is there, when none is named. */

@@ -2,12 +2,12 @@ import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { PipedGroup, StartOptions } from "../platform/process_groups.ts";
-import type { Clock } from "../platform/time.ts";
+import type { Clock } from "../util/time.ts";
 import type { Billing, Limit } from "../protocol/limit.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import type { Store } from "../store/store.ts";
 import type { Connection } from "./connection.ts";
-import type { ModelWish } from "./model.ts";
+import type { ModelQuery } from "./model.ts";
 
 /** A model that a provider lists. */
 export interface Offering {
@@ -32,7 +32,7 @@ export interface Provider {
   /** The models that an Ollama has in memory. Undefined for any other server. */
   loaded?(signal: AbortSignal): Promise<string[] | undefined>;
   /** With no name in the wish it picks a model. It throws why one cannot be used. */
-  connect(wish: ModelWish, signal: AbortSignal): Promise<Connection>;
+  connect(wish: ModelQuery, signal: AbortSignal): Promise<Connection>;
   /** False while there is a sign that the limit still holds. */
   hasLifted(limit: Limit, signal: AbortSignal): Promise<boolean>;
 }

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { fullText } from "../protocol/messages.ts";
-import type { Catalogs } from "../store/documents.ts";
+import type { ModelCatalogCache } from "../store/documents.ts";
 import type { ChatRequest, Reply } from "./model.ts";
 
 /** A shorter prompt measures the server's overhead. */
-const LEAST_TOKENS = 300;
+const MIN_TOKENS = 300;
 const SAMPLES = 5;
 const CHARACTERS_PER_TOKEN = 3.5;
 
@@ -13,7 +13,11 @@ export class ReadingSpeed {
   #lastPrompt: string | undefined;
 
   /** `checked` is what `/localia check` measured, which holds until there is a sample. */
-  constructor(private readonly catalogs: Catalogs, private readonly model: string, private readonly checked?: number) {}
+  constructor(
+    private readonly catalogs: ModelCatalogCache,
+    private readonly model: string,
+    private readonly checked?: number,
+  ) {}
 
   /** The median, since one sample may have come out of the server's cache. */
   get tokensPerSecond(): number | undefined {
@@ -30,7 +34,7 @@ export class ReadingSpeed {
     while (shared < last.length && prompt[shared] === last[shared]) shared++;
     // Ollama counts the tokens that it had cached as well.
     const tokens = Math.min(reading.tokens, (prompt.length - shared) / CHARACTERS_PER_TOKEN);
-    if (tokens < LEAST_TOKENS) return;
+    if (tokens < MIN_TOKENS) return;
     this.catalogs.set(this.#key, [...this.#samples(), Math.round(tokens / reading.ms * 1000)].slice(-SAMPLES));
   }
 

@@ -1,4 +1,4 @@
-import type { Sleep } from "../platform/time.ts";
+import type { Sleep } from "../util/time.ts";
 import { BRIEF_MS, type Fault, ProviderError } from "./errors.ts";
 
 const BACKOFF_MS = [500, 1500, 4000];

@@ -3,13 +3,13 @@ import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
-import { Endpoint } from "./endpoint.ts";
+import { HttpEndpoint } from "./endpoint.ts";
 import { describeShape, mayGoTo, shapeOf } from "./keys/shapes.ts";
 
 /** Where to look for models. An `api` is OpenAI-compatible, and may yet turn out to be Ollama. */
 export interface Source {
   kind: "ollama" | "api";
-  endpoint: Endpoint;
+  endpoint: HttpEndpoint;
 }
 
 const START_OLLAMA = "Start Ollama with 'ollama serve' (get it at https://ollama.com/download), " +
@@ -27,12 +27,12 @@ export function chooseSource(flag: string | undefined, env: Environment, setting
 }
 
 /** The user's Ollama, whichever server the chat model is on. */
-export function ollamaEndpoint(env: Environment, settings: Settings): Endpoint {
+export function ollamaEndpoint(env: Environment, settings: Settings): HttpEndpoint {
   const configured = providerIn(settings) === "ollama" ? settings.models?.baseUrl : undefined;
   const url = env.OLLAMA_HOST || !configured
     ? ollamaAddress(env.OLLAMA_HOST)
     : ollamaAddress(configured, "models.baseUrl in settings.json");
-  return new Endpoint(serverRoot(url), { remedy: START_OLLAMA });
+  return new HttpEndpoint(serverRoot(url), { remedy: START_OLLAMA });
 }
 
 function providerIn({ models }: Settings): "ollama" | "openai" {
@@ -55,5 +55,5 @@ function apiSource(address: string, origin: string, env: Environment): Source {
     : `KOLK_API_KEY is ${describeShape(shape)}, which goes to no other host. Set it to this server's key.`;
   const key = value && !keyRemedy ? new KeyHandle("KOLK_API_KEY", value) : undefined;
   const remedy = `Start that server, or correct ${origin}.`;
-  return { kind: "api", endpoint: new Endpoint(url, { key, remedy, keyRemedy }) };
+  return { kind: "api", endpoint: new HttpEndpoint(url, { key, remedy, keyRemedy }) };
 }

@@ -1,11 +1,11 @@
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { isRecord } from "../protocol/validate.ts";
 
 type Schema = Record<string, unknown>;
 
 const MAX_DEPTH = 8;
 /** References can multiply, so that a short schema stands for millions of parts. */
-const MOST_PARTS = 500;
+const MAX_PARTS = 500;
 /** Ollama drops these keywords and llama.cpp's grammar chokes on some, so they are spelt out in the description. */
 const SPELT_OUT = [
   "default",
@@ -23,7 +23,7 @@ const SPELT_OUT = [
 export function flattenSchema(root: Schema): Schema {
   // Depth goes first, so that one large argument does not cost the others their types.
   for (let deepest = MAX_DEPTH;; deepest--) {
-    const budget = { parts: deepest > 1 ? MOST_PARTS : Infinity };
+    const budget = { parts: deepest > 1 ? MAX_PARTS : Infinity };
     const flat = flattenTo(deepest, root, budget);
     if (budget.parts >= 0) return flat;
   }
@@ -76,7 +76,7 @@ function merge(under: Schema, over: Schema): Schema {
 
 function referredTo(pointer: unknown, root: Schema): unknown {
   if (typeof pointer !== "string" || !/^#(?:\/|$)/.test(pointer)) return undefined;
-  return (probe(() => decodeURIComponent(pointer)) ?? pointer).split("/").slice(1).map((key) =>
+  return (tryOrUndefined(() => decodeURIComponent(pointer)) ?? pointer).split("/").slice(1).map((key) =>
     key.replaceAll("~1", "/").replaceAll("~0", "~")
   )
     .reduce<unknown>((node, key) => typeof node === "object" && node ? Reflect.get(node, key) : undefined, root);

@@ -1,6 +1,6 @@
-import { startTimer } from "../platform/time.ts";
+import { startTimer } from "../util/time.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
-import { formatSize, oneLine } from "../protocol/text.ts";
+import { formatSize, oneLine } from "../util/text.ts";
 
 const SILENCE_MS = 60_000;
 

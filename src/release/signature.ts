@@ -1,6 +1,6 @@
 // Ed25519 signatures as `ssh-keygen -Y sign` writes them (OpenSSH's PROTOCOL.sshsig), since macOS, Linux and Windows
 // all come with a program that can check those.
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 
 /** Keeps a signature that the same key made for something else, such as a commit, from passing as a release. */
 export const NAMESPACE = "kolk-release";
@@ -12,7 +12,7 @@ const SIGNATURE_BYTES = 64;
 /** `publicKey` reads `ssh-ed25519 AAAA…`, and `signature` is the base64 between the armour's lines. */
 export async function isSignedBy(publicKey: string, text: string, signature: string): Promise<boolean> {
   const [key, blob] = [publicKey.split(" ")[1] ?? "", signature].map((part) =>
-    probe(() => Uint8Array.fromBase64(part))
+    tryOrUndefined(() => Uint8Array.fromBase64(part))
   );
   if (!key || !blob || key.length < KEY_BYTES) return false;
   const digest = await crypto.subtle.digest("SHA-512", new TextEncoder().encode(text));

@@ -1,7 +1,7 @@
 // The folders that a self-extracting kolk unpacks itself into, as scripts/build/header.sh names them.
 import type { Environment } from "../platform/environment.ts";
 import { isAbsolute, join, normalize } from "../platform/paths.ts";
-import { namesIn, probe } from "../platform/probe.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { otherCommandLines } from "../platform/process_table.ts";
 
 const BUILD_FOLDER = /^[0-9a-f]{16}$/;
@@ -12,7 +12,7 @@ export function unpackRoots({ HOME = "", XDG_CACHE_HOME = "", TMPDIR = "" }: Env
   const caches = [XDG_CACHE_HOME, HOME && join(HOME, ".cache")].filter(isAbsolute).map((cache) => join(cache, "kolk"));
   const fallback = join(isAbsolute(TMPDIR) ? TMPDIR : "/tmp", `kolk-cache-${Deno.uid()}`);
   return [...new Set([...caches, fallback])].filter((root) => {
-    const info = probe(() => Deno.lstatSync(root));
+    const info = tryOrUndefined(() => Deno.lstatSync(root));
     return info?.isDirectory && (root !== fallback || info.uid === Deno.uid());
   });
 }
@@ -21,7 +21,7 @@ export function unpackRoots({ HOME = "", XDG_CACHE_HOME = "", TMPDIR = "" }: Env
 export async function unpackedBuilds(root: string): Promise<{ path: string; inUse: boolean }[]> {
   const paths = namesIn(root).filter((name) => BUILD_FOLDER.test(name)).map((name) => join(root, name));
   const running = (await otherCommandLines()).map((line) => normalize(line.replace(/ run -A .*/s, "")));
-  return paths.filter((path) => probe(() => Deno.lstatSync(path))?.isDirectory).map((path) => ({
+  return paths.filter((path) => tryOrUndefined(() => Deno.lstatSync(path))?.isDirectory).map((path) => ({
     path,
     inUse: running.includes(join(path, "deno")),
   }));

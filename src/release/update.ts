@@ -4,9 +4,9 @@ import type { Environment } from "../platform/environment.ts";
 import { fileError, writeAll } from "../platform/files.ts";
 import { leftoversOf, replaceProgram, siblingOf } from "../platform/own_program.ts";
 import { dirname } from "../platform/paths.ts";
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { formatSize } from "../protocol/text.ts";
+import { formatSize } from "../util/text.ts";
 import { assetName, type Checksums, CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
 import type { Installation } from "./installation.ts";
 import { ReleaseSite } from "./release_site.ts";
@@ -14,8 +14,8 @@ import type { Stamp } from "./stamp.ts";
 import { unpackedBuilds } from "./unpacked.ts";
 import { compareVersions, isVersion } from "./versions.ts";
 
-const MOST_CHECKSUM_BYTES = 100_000;
-const MOST_PROGRAM_BYTES = 500_000_000;
+const MAX_CHECKSUM_BYTES = 100_000;
+const MAX_PROGRAM_BYTES = 500_000_000;
 /** A first start unpacks, or waits for a virus scanner. */
 const START_LIMIT_MS = 120_000;
 
@@ -73,7 +73,7 @@ function refuseWithoutSite(): never {
 
 async function newestRelease(site: ReleaseSite, { publicKey }: Stamp): Promise<Checksums> {
   if (!publicKey) throw new KolkError("This build of kolk has no key to check a release with. Install a release.");
-  const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MOST_CHECKSUM_BYTES), publicKey);
+  const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MAX_CHECKSUM_BYTES), publicKey);
   if (!release) {
     // The installers know a compiled kolk by the words "signature by kolk's release key" in it.
     throw new KolkError(
@@ -88,7 +88,7 @@ async function newestRelease(site: ReleaseSite, { publicKey }: Stamp): Promise<C
 async function install(site: ReleaseSite, release: Checksums, program: string, parts: UpdateParts): Promise<void> {
   const asset = assetName(parts.build.target);
   const draft = siblingOf(program, "new");
-  for (const leftover of leftoversOf(program)) probe(() => Deno.removeSync(leftover));
+  for (const leftover of leftoversOf(program)) tryOrUndefined(() => Deno.removeSync(leftover));
   try {
     if (await download(site, asset, draft, parts) !== release.files.get(asset)) {
       throw new KolkError(
@@ -106,7 +106,7 @@ async function install(site: ReleaseSite, release: Checksums, program: string, p
     }
     replaceProgram(program, draft);
   } catch (error) {
-    probe(() => Deno.removeSync(draft));
+    tryOrUndefined(() => Deno.removeSync(draft));
     parts.signal.throwIfAborted();
     throw fileError(`put the new kolk into ${dirname(program)}, so the old one stays`, error);
   }
@@ -118,7 +118,7 @@ async function download(site: ReleaseSite, asset: string, path: string, { progre
   const hash = createHash("sha256");
   let received = 0;
   let shownTenth: number | undefined;
-  for await (const { bytes, total } of site.read(asset, MOST_PROGRAM_BYTES)) {
+  for await (const { bytes, total } of site.read(asset, MAX_PROGRAM_BYTES)) {
     writeAll(file, bytes);
     hash.update(bytes);
     received += bytes.length;

@@ -1,7 +1,7 @@
 import { isAbsolute, isWithin, join } from "../platform/paths.ts";
 import { SCRATCH } from "./floor/system.ts";
 import { namesOf } from "./glob.ts";
-import type { Places } from "./policy.ts";
+import type { PolicyPaths } from "./policy.ts";
 import { xdgCache } from "./sandbox/caches.ts";
 import { GENERATED } from "./walk.ts";
 
@@ -12,7 +12,7 @@ const HOME_CACHES = [
 ];
 
 /** Whether a real path lies in a temporary folder, a cache or a folder of installed dependencies. */
-export function isDisposable(path: string, places: Places): boolean {
+export function isDisposable(path: string, places: PolicyPaths): boolean {
   const { root, home, project, env, realPath } = places;
   const base = [root, project, home].find((folder) => folder && isWithin(folder, path)) ?? "";
   if (namesOf(path.slice(base.length)).some((name) => GENERATED.test(name))) return true;

@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, isWithin, relative } from "../platform/paths.ts";
 import { literalPath } from "./glob.ts";
 import { judge } from "./judge.ts";
-import type { Access, Places, Policy } from "./policy.ts";
+import type { Access, Policy, PolicyPaths } from "./policy.ts";
 import { parseRule } from "./rules.ts";
 import { coversStep } from "./shell/judge_command.ts";
 import type { Step } from "./shell/line.ts";
@@ -9,7 +9,7 @@ import { isOneOf } from "./shell/options.ts";
 import { readLine } from "./shell/reader.ts";
 import { ARGS, fixedStarts } from "./shell/variations.ts";
 
-const MOST_RULES = 4;
+const MAX_RULES = 4;
 const LONGEST_RULE = 160;
 
 /** Whatever their arguments, these destroy nothing and show no content. */
@@ -18,7 +18,7 @@ const HARMLESS = "mkdir ls";
 /** The narrowest rules that would let this call, and its like, pass unasked. Empty where there are none. */
 export async function rulesAllowing(tool: string, access: Access, policy: Policy): Promise<string[]> {
   const texts = [...new Set(candidates(access, policy))];
-  if (texts.length > MOST_RULES || texts.some((text) => text.length > LONGEST_RULE || /\p{C}/u.test(text))) return [];
+  if (texts.length > MAX_RULES || texts.some((text) => text.length > LONGEST_RULE || /\p{C}/u.test(text))) return [];
   return await wouldAllow(texts, tool, access, policy) ? texts : [];
 }
 
@@ -51,7 +51,7 @@ function candidates(access: Access, policy: Policy): string[] {
 }
 
 /** The step with its ordinary variations, such as `npm test @args`, or else the step alone. */
-function patternFor(step: Step, places: Places): string | undefined {
+function patternFor(step: Step, places: PolicyPaths): string | undefined {
   const [written = ""] = step.spellings;
   const startsWith = (text: string): boolean => `${written} `.startsWith(`${text} `);
   if (isOneOf(step.program, HARMLESS) && startsWith(step.program)) return `${step.program} *`;

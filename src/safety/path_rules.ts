@@ -2,11 +2,17 @@ import { fromPattern, isAbsolute, isWithin, resolve, rootOf } from "../platform/
 import { ON_WINDOWS } from "../platform/system.ts";
 import { expandBraces } from "./braces.ts";
 import { hasWildcard, matchesNames, namesOf, unescapeGlob } from "./glob.ts";
-import type { Places } from "./policy.ts";
+import type { PolicyPaths } from "./policy.ts";
 import { decidingRule, type Rule } from "./rules.ts";
 
 /** Whether a rule is about this access. `read` stands for every reading tool, `write` and `edit` for each other. */
-export function coversPath(rule: Rule, tool: string, use: "read" | "write", path: string, places: Places): boolean {
+export function coversPath(
+  rule: Rule,
+  tool: string,
+  use: "read" | "write",
+  path: string,
+  places: PolicyPaths,
+): boolean {
   return pathMatcher(rule, tool, use, places)(path);
 }
 
@@ -15,7 +21,7 @@ function pathMatcher(
   rule: Rule,
   tool: string,
   use: "read" | "write",
-  places: Places,
+  places: PolicyPaths,
 ): (path: string) => boolean {
   if (!governs(rule, tool, use)) return () => false;
   // Leaving the jail takes a rule that says where to.
@@ -27,7 +33,7 @@ function pathMatcher(
 }
 
 /** In doubt a deny matches and an allow does not: a deny ignores letter case, follows links and takes in subfolders. */
-function patternMatcher(pattern: string, effect: Rule["effect"], places: Places): (path: string) => boolean {
+function patternMatcher(pattern: string, effect: Rule["effect"], places: PolicyPaths): (path: string) => boolean {
   const { start, globs, names, isRelative } = splitPattern(pattern, places);
   const isDeny = effect === "deny";
   if (isDeny || pattern.endsWith("/")) globs.push("**");
@@ -55,7 +61,7 @@ function patternMatcher(pattern: string, effect: Rule["effect"], places: Places)
 /** `start` is the place that the `names` before the first wildcard lead to. */
 function splitPattern(
   pattern: string,
-  places: Places,
+  places: PolicyPaths,
 ): { start: string; names: string[]; globs: string[]; isRelative: boolean } {
   const inHome = /^~(?:\/|$)/.test(pattern);
   const isRelative = !inHome && !isAbsolute(pattern);
@@ -75,7 +81,12 @@ export interface Denials {
 }
 
 /** What the rules deny, for holding many paths against them. */
-export function denialsOf(rules: readonly Rule[], use: "read" | "write", places: Places, tool: string = use): Denials {
+export function denialsOf(
+  rules: readonly Rule[],
+  use: "read" | "write",
+  places: PolicyPaths,
+  tool: string = use,
+): Denials {
   const matchers = new Map(rules.map((rule) => [rule, pathMatcher(rule, tool, use, places)]));
   const denies = rules.filter((rule) => rule.effect === "deny" && governs(rule, tool, use));
   return {

@@ -12,7 +12,7 @@ export type Access =
   | { kind: "mcp"; tool: string };
 
 /** The places that decisions depend on. All are absolute, with their symlinks resolved. */
-export interface Places {
+export interface PolicyPaths {
   home: string;
   /** kolk's own folder: settings, keys, trust and sessions. */
   kolkHome: string;
@@ -36,7 +36,7 @@ export type FileBounds = Pick<Bounds, "writable" | "hidden" | "exempt" | "readOn
 export interface Policy {
   tier: Tier;
   rules: readonly Rule[];
-  places: Places;
+  places: PolicyPaths;
   /** Nothing may be changed. */
   plan?: boolean;
   /** What a call that would change something is told then, where planning is not the reason. */

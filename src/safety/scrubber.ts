@@ -1,5 +1,5 @@
 import type { Environment } from "../platform/environment.ts";
-import { stripEscapes } from "../protocol/text.ts";
+import { stripEscapes } from "../util/text.ts";
 import { isRecord } from "../protocol/validate.ts";
 import { findAssigned } from "./secrets/assignments.ts";
 import { findQuotedValues, valuesIn } from "./secrets/file_values.ts";
@@ -15,7 +15,7 @@ import { findShaped } from "./secrets/shapes.ts";
 export const OWN_SECRETS = ["KOLK_API_KEY", "KOLK_TOKEN"];
 
 /** A mask can uncover a neighbour, as when two tokens touch. The bound keeps the time linear. */
-const MOST_PASSES = 4;
+const MAX_PASSES = 4;
 
 /**
  * Masks the secrets in a text. Each line stays one line, and one without a secret keeps its bytes. `file` is the
@@ -41,7 +41,7 @@ export function scrubberFor(
   const scrubPlain: Scrub = (text, file) => {
     known ??= new KnownValues(knownValues(env, OWN_SECRETS));
     for (const key of keys) text = key.maskIn(text);
-    for (let pass = 0; pass < MOST_PASSES; pass++) {
+    for (let pass = 0; pass < MAX_PASSES; pass++) {
       const masked = applyMasks(text, [...known.find(text), ...find(text, file)]);
       if (masked === text) break;
       text = masked;

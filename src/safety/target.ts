@@ -1,7 +1,7 @@
 import { basename, dirname, isWithin, join, rootOf } from "../platform/paths.ts";
-import { namesIn } from "../platform/probe.ts";
+import { namesIn } from "../util/attempt.ts";
 import { matchesName, namesOf } from "./glob.ts";
-import type { Places } from "./policy.ts";
+import type { PolicyPaths } from "./policy.ts";
 
 export const MAX_MATCHES = 2000;
 
@@ -56,16 +56,16 @@ function shellMatches({ dotGlob }: Target, glob: string, name: string): boolean 
 }
 
 /** There are none for a file, or for a folder that cannot be listed. */
-export function entriesOf(folder: string, places: Places): string[] {
+export function entriesOf(folder: string, places: PolicyPaths): string[] {
   return (places.namesIn ?? namesIn)(folder);
 }
 
-export function exists(path: string, places: Places): boolean {
+export function exists(path: string, places: PolicyPaths): boolean {
   return entriesOf(dirname(path), places).some((name) => name.toLowerCase() === basename(path).toLowerCase());
 }
 
 /** The paths that a target names now: itself, or the entries that its wildcards match, up to a limit. */
-export function expand(target: Target, places: Places): string[] {
+export function expand(target: Target, places: PolicyPaths): string[] {
   return target.globs.reduce((folders, glob) =>
     folders.flatMap((folder) => {
       const names = entriesOf(folder, places).filter((name) => shellMatches(target, glob, name));
@@ -75,7 +75,7 @@ export function expand(target: Target, places: Places): string[] {
 }
 
 /** The same places, with each link resolved only once. Links change, so keep the result for one call at most. */
-export function rememberingLinks(places: Places): Places {
+export function rememberingLinks(places: PolicyPaths): PolicyPaths {
   const known = new Map<string, string>();
   return {
     ...places,

@@ -1,6 +1,6 @@
 import { join } from "../platform/paths.ts";
-import { probe } from "../platform/probe.ts";
-import type { Places } from "./policy.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import type { PolicyPaths } from "./policy.ts";
 
 const MAX_ENTRIES = 200_000;
 
@@ -13,7 +13,7 @@ export const GENERATED = /^(?:node_modules|bower_components|\.?venv|\.tox|__pyca
  */
 export function* walk(
   folder: string,
-  places: Places,
+  places: PolicyPaths,
   enters: (name: string, path: string) => boolean,
 ): Generator<string | undefined> {
   const pending = [folder];
@@ -30,7 +30,7 @@ export function* walk(
 }
 
 /** The disk tells files from folders as it lists them, which spares a failed listing for each file. */
-function listingOf(folder: string, { namesIn }: Places): Pick<Deno.DirEntry, "name" | "isDirectory">[] {
+function listingOf(folder: string, { namesIn }: PolicyPaths): Pick<Deno.DirEntry, "name" | "isDirectory">[] {
   return namesIn?.(folder).map((name) => ({ name, isDirectory: true })) ??
-    probe(() => [...Deno.readDirSync(folder)]) ?? [];
+    tryOrUndefined(() => [...Deno.readDirSync(folder)]) ?? [];
 }

@@ -1,7 +1,7 @@
 export const DEFAULT_PORT = 18_800;
 
 /** Of a request's body, and of a line on stdin. */
-export const MOST_COMMAND_BYTES = 1_000_000;
+export const MAX_COMMAND_BYTES = 1_000_000;
 
 /** Of the body of someone who has no token. */
-export const MOST_STRANGER_BYTES = 1000;
+export const MAX_STRANGER_BYTES = 1000;

@@ -1,12 +1,12 @@
 import { sessionCommand } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
-import { byteLength, formatSize, oneLine } from "../protocol/text.ts";
+import { byteLength, formatSize, oneLine } from "../util/text.ts";
 import { parseJson, validate } from "../protocol/validate.ts";
 import type { SessionOptions } from "../session/options.ts";
-import type { Service } from "../session/service/service.ts";
+import type { SessionService } from "../session/service/service.ts";
 import type { Session } from "../session/session.ts";
 import { asLines } from "./frames.ts";
-import { MOST_COMMAND_BYTES } from "./limits.ts";
+import { MAX_COMMAND_BYTES } from "./limits.ts";
 
 export interface Pipes {
   input: ReadableStream<Uint8Array<ArrayBuffer>>;
@@ -18,7 +18,7 @@ export interface Pipes {
 
 /** One session over a pair of pipes: commands in and events out, one a line. */
 export async function serveStdio(
-  service: Service,
+  service: SessionService,
   { input, write, halted }: Pipes,
   { resume, lastEventId }: { resume: SessionOptions["resume"]; lastEventId: number | undefined },
 ): Promise<void> {
@@ -56,7 +56,7 @@ async function takeCommands(session: Session, input: Pipes["input"]): Promise<vo
 
 async function carryOut(session: Session, line: string | undefined): Promise<void> {
   if (line === undefined) {
-    throw usageError(`A line is over the limit of ${formatSize(MOST_COMMAND_BYTES)}. Send less, or name a file in it.`);
+    throw usageError(`A line is over the limit of ${formatSize(MAX_COMMAND_BYTES)}. Send less, or name a file in it.`);
   }
   if (!line.trim()) return;
   const value = parseJson(line);
@@ -80,7 +80,7 @@ async function* linesOf(input: Pipes["input"]): AsyncGenerator<string | undefine
       if (line === undefined) continue;
       line += part;
       bytes += byteLength(part);
-      if (bytes > MOST_COMMAND_BYTES) yield line = undefined;
+      if (bytes > MAX_COMMAND_BYTES) yield line = undefined;
     }
   }
   if (line) yield line;

@@ -1,9 +1,9 @@
-import type { TurnEnd, TurnRunner } from "../agent/runner.ts";
+import type { TurnResult, TurnRunner } from "../agent/turn.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
-import type { Router } from "../orchestration/routing/router.ts";
+import type { TaskRouter } from "../orchestration/routing/router.ts";
 import { subagentTool } from "../orchestration/subagent_tool.ts";
 import type { Mode } from "../protocol/choices.ts";
-import type { Route } from "../providers/directory.ts";
+import type { Route } from "../providers/registry.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -26,14 +26,14 @@ export class Agency {
   }
 
   tools(): Tool[] {
-    return this.#delegates(this.#mode ?? this.parts.state.dials.mode)
+    return this.#delegates(this.#mode ?? this.parts.state.settings.mode)
       ? [this.#tool ??= subagentTool(async (...given) => (await this.#loaded()).carryOut(...given))]
       : [];
   }
 
   /** With `autoOrchestrate`, a complex request in code mode gets a turn in agent mode. */
   async modeFor(typed: string, log: Log): Promise<Mode> {
-    const { state: { dials: { mode } }, settings } = this.parts;
+    const { state: { settings: { mode } }, settings } = this.parts;
     const { autoOrchestrate, enabled = true } = orchestrationIn(settings);
     if (mode !== "code" || !autoOrchestrate || !enabled) return mode;
     const accepted = (await import("../orchestration/complexity.ts")).isComplex(typed);
@@ -42,7 +42,7 @@ export class Agency {
   }
 
   /** Surrounds all the attempts of one turn. */
-  async during(mode: Mode, signal: AbortSignal, work: () => Promise<TurnEnd>): Promise<TurnEnd> {
+  async during(mode: Mode, signal: AbortSignal, work: () => Promise<TurnResult>): Promise<TurnResult> {
     this.#mode = mode;
     try {
       return mode === "agent" ? await (await this.#loaded()).leading(signal, work) : await work();
@@ -68,7 +68,7 @@ export class Agency {
     );
   }
 
-  async routing(signal: AbortSignal): Promise<{ router: Router; ceiling: Route }> {
+  async routing(signal: AbortSignal): Promise<{ router: TaskRouter; ceiling: Route }> {
     return await (await this.#loaded()).routing(signal);
   }
 

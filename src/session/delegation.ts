@@ -1,31 +1,31 @@
-import type { ChangeTracker } from "../agent/undo/tracker.ts";
-import type { Asker } from "../agent/ask_aside.ts";
-import type { Turn, TurnEnd, TurnRunner } from "../agent/runner.ts";
+import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
+import type { RequestContext } from "../agent/side_request.ts";
+import type { Turn, TurnResult, TurnRunner } from "../agent/turn.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { Orchestrator } from "../orchestration/orchestrator.ts";
 import type { OrchestrationParts } from "../orchestration/parts.ts";
 import { plannedTurn } from "../orchestration/planned_turn.ts";
-import { Router } from "../orchestration/routing/router.ts";
+import { TaskRouter } from "../orchestration/routing/router.ts";
 import type { Plan } from "../orchestration/subagent_tool.ts";
-import { Tries } from "../orchestration/tries.ts";
-import { Worktrees } from "../orchestration/worktrees/worktrees.ts";
+import { TriesRunner } from "../orchestration/tries.ts";
+import { WorktreeManager } from "../orchestration/worktrees/worktree_manager.ts";
 import type { Git } from "../platform/git.ts";
 import { resolve } from "../platform/paths.ts";
-import { startTimer } from "../platform/time.ts";
+import { startTimer } from "../util/time.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Emit, EventData } from "../protocol/events.ts";
-import type { Route } from "../providers/directory.ts";
+import type { Route } from "../providers/registry.ts";
 import type { Model } from "../providers/model.ts";
 import type { Change } from "../store/snapshots/change.ts";
 import type { Store } from "../store/store.ts";
 import type { ToolOutput } from "../tools/tool.ts";
-import type { Live, SessionParts } from "./parts.ts";
+import type { SessionCallbacks, SessionServices } from "./parts.ts";
 
 export interface DelegationParts
   extends
     Pick<OrchestrationParts, "workspace" | "settings" | "pipeline" | "check" | "policy">,
-    Pick<SessionParts, "state" | "models" | "safekeeping" | "files" | "isHidden" | "scrub" | "usage" | "extensions">,
-    Pick<Live, "warn" | "spend" | "spawn"> {
+    Pick<SessionServices, "state" | "models" | "undo" | "files" | "isHidden" | "scrub" | "usage" | "extensions">,
+    Pick<SessionCallbacks, "warn" | "spend" | "spawn"> {
   store: Store;
   git: Git;
 }
@@ -33,7 +33,7 @@ export interface DelegationParts
 /** By then the first request is on its way. */
 const PREPARE_AFTER_MS = 100;
 
-type Routing = { router: Router; ceiling: Route };
+type Routing = { router: TaskRouter; ceiling: Route };
 
 /** Wires orchestration to a session, anew for each turn. */
 export class Delegation {
@@ -43,9 +43,9 @@ export class Delegation {
 
   constructor(private readonly parts: DelegationParts) {}
 
-  async run(turn: Turn, runner: TurnRunner, tries: number | undefined): Promise<TurnEnd> {
+  async run(turn: Turn, runner: TurnRunner, tries: number | undefined): Promise<TurnResult> {
     const parts = this.#partsFor(turn);
-    if (tries) return await new Tries(turn, parts, tries).run();
+    if (tries) return await new TriesRunner(turn, parts, tries).run();
     const orchestrator = this.#orchestrator = new Orchestrator(turn, parts);
     const mayWrite = turn.mode === "agent" && !turn.plan;
     const stopTimer = mayWrite ? startTimer(PREPARE_AFTER_MS, () => orchestrator.prepare()) : undefined;
@@ -67,65 +67,65 @@ export class Delegation {
   }
 
   /** Has the orchestrator's slot stand in for the session's model, which stays the ceiling. */
-  async leading(signal: AbortSignal, work: () => Promise<TurnEnd>): Promise<TurnEnd> {
+  async leading(signal: AbortSignal, work: () => Promise<TurnResult>): Promise<TurnResult> {
     const { models, settings } = this.parts;
     const hasSlot = Object.keys(settings.slots ?? {}).some((slot) => slot.toLowerCase() === "orchestrator");
     // With no model, the turn itself says why.
     const routing = hasSlot ? await this.routing(signal).catch(() => undefined) : undefined;
     const by = routing?.router.assign({ kind: "orchestrator" }).reference;
     if (!routing || !by || by === routing.ceiling.reference) return await work();
-    const before = models.detour;
-    this.#led = { routing, by: models.detour = by };
+    const before = models.modelOverride;
+    this.#led = { routing, by: models.modelOverride = by };
     try {
       return await work();
     } finally {
       this.#led = undefined;
-      if (models.detour === by) models.detour = before;
+      if (models.modelOverride === by) models.modelOverride = before;
     }
   }
 
   async routing(signal: AbortSignal): Promise<Routing> {
     const { models, settings, warn } = this.parts;
-    if (this.#led && this.#led.by === models.detour) return this.#led.routing;
+    if (this.#led && this.#led.by === models.modelOverride) return this.#led.routing;
     await models.model(signal);
     const ceiling = models.current ?? await models.connection(undefined, signal);
     const { maxConcurrent } = orchestrationIn(settings);
     return {
       ceiling,
-      router: await Router.open({ directory: models.directory, ceiling, maxConcurrent, warn }, signal),
+      router: await TaskRouter.open({ directory: models.providers, ceiling, maxConcurrent, warn }, signal),
     };
   }
 
   #partsFor(turn: Turn): OrchestrationParts {
-    const { parts, parts: { state, store, safekeeping, git, files, extensions } } = this;
+    const { parts, parts: { state, store, undo, git, files, extensions } } = this;
     const { emit, signal } = turn;
     let routing: Promise<Routing> | undefined;
     const keeper: ChangeTracker = {
-      cover: (access, setting, run) => safekeeping.cover(access, { ...setting, emit }, run),
-      coverHooks: (...given) => safekeeping.coverHooks(...given),
-      changes: () => safekeeping.changes(),
-      rollBack: (changes) => safekeeping.rollBack(changes),
-      without: (changes, run) => safekeeping.without(changes, run),
-      withOriginals: (paths, run) => safekeeping.withOriginals(paths, run),
-      original: (path) => safekeeping.original(path),
+      track: (access, setting, run) => undo.track(access, { ...setting, emit }, run),
+      trackHooks: (...given) => undo.trackHooks(...given),
+      changes: () => undo.changes(),
+      rollBack: (changes) => undo.rollBack(changes),
+      without: (changes, run) => undo.without(changes, run),
+      withOriginals: (paths, run) => undo.withOriginals(paths, run),
+      original: (path) => undo.original(path),
     };
     return {
       ...parts,
       session: state.id,
       runs: store.runs,
-      keeper,
+      tracker: keeper,
       grant(rules): void {
         const { terms } = extensions;
         extensions.terms = { ...terms, grants: [...terms.grants ?? [], ...rules], wantsCheck: true };
       },
-      isSandboxed: () => state.dials.sandbox,
+      isSandboxed: () => state.settings.sandbox,
       routing: () => routing ??= this.routing(signal),
       worktrees: async () =>
-        new Worktrees({
-          undo: await safekeeping.services(),
+        new WorktreeManager({
+          undo: await undo.services(),
           git,
-          apply: (changes) => safekeeping.land(changes, emit),
-          beforeWork: () => safekeeping.watch(),
+          apply: (changes) => undo.land(changes, emit),
+          beforeWork: () => undo.watch(),
         }),
       consult: (reference, role, work) => this.#consult(turn, reference, role, work),
       changes: () => store.changes.of(turn.id).changes,
@@ -138,7 +138,7 @@ export class Delegation {
     turn: Turn,
     reference: string,
     role: string,
-    work: (asker: Asker, model: Model) => Promise<T>,
+    work: (asker: RequestContext, model: Model) => Promise<T>,
   ): Promise<T> {
     const { models, usage, state } = this.parts;
     const { id, mode, effort, signal } = turn;
@@ -157,10 +157,10 @@ export class Delegation {
   }
 
   async #patch(changes: readonly Change[]): Promise<string> {
-    const { safekeeping, isHidden, scrub, workspace: { root } } = this.parts;
+    const { undo, isHidden, scrub, workspace: { root } } = this.parts;
     const [{ patchOf }, { project: { store } }] = await Promise.all([
       import("../agent/undo/patch.ts"),
-      safekeeping.services(),
+      undo.services(),
     ]);
     const visible = changes.filter(({ path }) => !isHidden(resolve(root, path)));
     return await store.using(() => patchOf(visible, store.contents, scrub));

@@ -1,24 +1,24 @@
-import type { Dials } from "../commands/command.ts";
+import type { SessionSettings } from "../commands/command.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { refuseStrayKey } from "../protocol/typed_keys.ts";
-import type { Ingredients, SessionParts } from "./parts.ts";
-import type { Turns, TurnSurroundings, TurnWish } from "./turns.ts";
+import type { SessionInit, SessionServices } from "./parts.ts";
+import type { TurnManager, TurnRequest, TurnSurroundings } from "./turn_manager.ts";
 
-type Around = Pick<TurnSurroundings, "journal" | "presence" | "person"> & { turns: Turns; emit: Emit };
-type Typed = Pick<TurnWish, "prompt" | "input" | "enclosed"> & { steers?: boolean };
+type Around = Pick<TurnSurroundings, "journal" | "presence" | "person"> & { turns: TurnManager; emit: Emit };
+type Typed = Pick<TurnRequest, "prompt" | "input" | "enclosed"> & { steers?: boolean };
 
 const NOT_FROM_ELSEWHERE = "Only the kolk that has this session open can do that. " +
   "Type it there; if that is 'kolk serve', send it with the server's own token.";
 
 /** Takes what was typed to where it belongs: a slash command, the running turn, or a new one. A command may lead to a turn. */
-export class Dispatcher {
+export class InputDispatcher {
   readonly #commands = new Map<AbortController, Promise<unknown>>();
 
   constructor(
-    private readonly ingredients: Ingredients,
-    private readonly parts: SessionParts,
+    private readonly ingredients: SessionInit,
+    private readonly parts: SessionServices,
     private readonly around: Around,
   ) {}
 
@@ -43,7 +43,7 @@ export class Dispatcher {
   async command(
     line: string,
     relayed: boolean,
-    { id, input, ...retried }: { id?: string } & Pick<TurnWish, "input" | "enclosed" | "plan" | "fallback"> = {},
+    { id, input, ...retried }: { id?: string } & Pick<TurnRequest, "input" | "enclosed" | "plan" | "fallback"> = {},
   ): Promise<void> {
     const { turns, emit, presence, journal, person } = this.around;
     refuseStrayKey(line);
@@ -52,14 +52,14 @@ export class Dispatcher {
     const refuseIfRelayed = (): void => {
       if (relayed) throw usageError(NOT_FROM_ELSEWHERE);
     };
-    const setDials = (dials: Partial<Dials>): void => {
+    const setDials = (dials: Partial<SessionSettings>): void => {
       if (dials.tier || dials.plan === false) refuseIfRelayed();
       this.parts.state.choose(dials);
       if (relayed) emit("warning", { message });
     };
     const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
       const { next, ...data } = await runSlashCommand(line, this.ingredients, this.parts, {
-        setDials,
+        changeSettings: setDials,
         refuseIfRelayed,
         input,
         signal: abort.signal,
@@ -81,7 +81,7 @@ export class Dispatcher {
     await (next.again ? this.#sendAgain({ ...next, ...next.again }) : this.start({ ...next, ...retried, input }));
   }
 
-  async start(turn: TurnWish): Promise<void> {
+  async start(turn: TurnRequest): Promise<void> {
     const wish = await this.around.turns.start(turn);
     if (wish === "go" || wish === "more") await this.command(wish === "go" ? "/plan go" : "/plan on", false);
   }
@@ -96,10 +96,12 @@ export class Dispatcher {
   }
 
   /** The prompt may be a command that stands for one. */
-  async #sendAgain({ prompt, model, input, plan, fallback }: TurnWish & { model: string | undefined }): Promise<void> {
+  async #sendAgain(
+    { prompt, model, input, plan, fallback }: TurnRequest & { model: string | undefined },
+  ): Promise<void> {
     const { models } = this.parts;
-    const before = models.detour;
-    models.detour = model ?? before;
+    const before = models.modelOverride;
+    models.modelOverride = model ?? before;
     try {
       const wish = { input, plan, fallback };
       const isCommand = parseSlash(prompt, () => true) && await this.#namesFile(prompt);
@@ -107,7 +109,7 @@ export class Dispatcher {
     } finally {
       // No turn may have come of it.
       await fallback?.settle();
-      if (model) models.detour = before;
+      if (model) models.modelOverride = before;
       await this.around.presence?.prepare(false);
     }
   }

@@ -2,7 +2,7 @@ import { databasePath, type Paths, preparePaths } from "../config/paths.ts";
 import type { Environment } from "../platform/environment.ts";
 import { statIfThere } from "../platform/files.ts";
 import { isWithin } from "../platform/paths.ts";
-import { type Clock, WALL_CLOCK } from "../platform/time.ts";
+import { type Clock, WALL_CLOCK } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { SessionSummary } from "../protocol/overview.ts";
 import type { UsageReport } from "../protocol/usage_report.ts";
@@ -15,7 +15,7 @@ import type { SessionClient } from "./client.ts";
 import { type Configuration, configure, type TrustOptions, withOwnReread, withServers } from "./configuration.ts";
 import type { SessionOptions } from "./options.ts";
 import type { PoolPlan } from "./service/pool.ts";
-import type { Service } from "./service/service.ts";
+import type { SessionService } from "./service/service.ts";
 import { Session } from "./session.ts";
 
 export interface HostOptions extends TrustOptions {
@@ -28,7 +28,7 @@ export interface HostOptions extends TrustOptions {
 }
 
 /** The door for front ends: kolk's settings and store, as seen from one directory. Many sessions can be open on it. */
-export class Host {
+export class SessionHost {
   #hasOpened = false;
 
   private constructor(
@@ -38,12 +38,12 @@ export class Host {
     private readonly store: Store,
   ) {}
 
-  static async open(options: HostOptions): Promise<Host> {
+  static async open(options: HostOptions): Promise<SessionHost> {
     const paths = preparePaths(options.env, options.cwd);
     const configuration = await configure(paths, options.cwd, options);
     const database = databasePath(paths, configuration.settings.storage?.dbPath);
     const store = await Store.open(database, options.clock?.now, options.lockWait);
-    return new Host(options, paths, configuration, store);
+    return new SessionHost(options, paths, configuration, store);
   }
 
   async openSession(options: SessionOptions): Promise<SessionClient> {
@@ -64,7 +64,7 @@ export class Host {
         `Session ${found.id} is open in another kolk. Close it there, or work on a copy: kolk -s ${found.id} -p "/sessions fork"`,
       );
     }
-    if (!lock) return new (await import("./guest.ts")).Guest(this.store, found.id);
+    if (!lock) return new (await import("./remote_session.ts")).RemoteSession(this.store, found.id);
     try {
       const { root, cwd } = configuration.workspace;
       if (root !== found.project || cwd !== found.cwd) this.store.sessions.move(found.id, root, cwd);
@@ -84,9 +84,13 @@ export class Host {
   }
 
   /** For a server. With no `plan` it opens no session itself, and only reaches those that are open elsewhere. */
-  async service(plan?: PoolPlan): Promise<Service> {
-    const { Service } = await import("./service/service.ts");
-    return new Service(this.store, this.options.env, plan && { ...plan, open: (options) => this.openSession(options) });
+  async service(plan?: PoolPlan): Promise<SessionService> {
+    const { SessionService } = await import("./service/service.ts");
+    return new SessionService(
+      this.store,
+      this.options.env,
+      plan && { ...plan, open: (options) => this.openSession(options) },
+    );
   }
 
   /** What the logs say of the last `days`, today included, or of all time. */

@@ -1,7 +1,7 @@
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
-import { startTimer } from "../platform/time.ts";
+import { startTimer } from "../util/time.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import { JsonlFile } from "../store/jsonl.ts";

@@ -1,8 +1,8 @@
 // The ways to a model that the launch path can do without.
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
-import type { Person } from "../protocol/person.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { hasGivenKey, needsYes, offerOf, stayOn } from "../providers/consent.ts";
-import type { Candidate, Directory, Route } from "../providers/directory.ts";
+import type { Candidate, ProviderRegistry, Route } from "../providers/registry.ts";
 import { NoModel, ProviderError } from "../providers/errors.ts";
 import { climb, ladderOf } from "../providers/ladder.ts";
 import { endpointNames } from "../providers/named_endpoints.ts";
@@ -12,12 +12,12 @@ import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
 interface Search {
   name: string | undefined;
   route(provider: string, name: string | undefined): Promise<Route>;
-  person: Person | undefined;
+  person: UserPrompter | undefined;
   signal: AbortSignal;
 }
 
 /** A server's own model may be called as a provider is, such as `codex`. */
-export async function serves(name: string, directory: Directory, signal: AbortSignal): Promise<boolean> {
+export async function serves(name: string, directory: ProviderRegistry, signal: AbortSignal): Promise<boolean> {
   const offerings = await directory.provider(SERVER).then((server) => server.offerings(signal)).catch(() => []);
   return offerings.some((offering) => fullName(offering.name) === fullName(name));
 }
@@ -33,7 +33,7 @@ function candidateFor(route: Route, candidates: readonly Candidate[]): Candidate
 export async function stepFrom(
   route: Route,
   step: string,
-  directory: Directory,
+  directory: ProviderRegistry,
   { person, signal }: Pick<Search, "person" | "signal">,
 ): Promise<string> {
   const { candidates } = await directory.survey(signal);
@@ -54,7 +54,7 @@ export async function stepFrom(
 export async function inPlaceOfOllama(
   error: unknown,
   { name, route, person, signal }: Search,
-  directory: Directory,
+  directory: ProviderRegistry,
   notice: (message: string) => void,
 ): Promise<Route> {
   if (!(error instanceof NoModel) && !(error instanceof ProviderError && error.fault === "unreachable")) throw error;
@@ -77,7 +77,7 @@ export async function inPlaceOfOllama(
 }
 
 /** Whoever has endpoints may have meant one of them, and not Ollama. */
-function endpointsHint(name: string | undefined, { parts: { settings } }: Directory): string {
+function endpointsHint(name: string | undefined, { parts: { settings } }: ProviderRegistry): string {
   const endpoints = endpointNames(settings);
   if (!endpoints.length) return "";
   const missed = name ? ` "${name}" starts with none of them.` : "";
@@ -88,7 +88,7 @@ function endpointsHint(name: string | undefined, { parts: { settings } }: Direct
 
 async function firstUsable(
   name: string | undefined,
-  directory: Directory,
+  directory: ProviderRegistry,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const given = SERVICE_NAMES.filter((service) => hasGivenKey(service, directory.parts));

@@ -1,9 +1,9 @@
-import type { Mechanisms } from "../config/mechanisms.ts";
-import type { Person } from "../protocol/person.ts";
+import type { Features } from "../config/features.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { type Connection, equip } from "../providers/connection.ts";
-import { Directory, type Route } from "../providers/directory.ts";
+import { ProviderRegistry, type Route } from "../providers/registry.ts";
 import { isLadderStep } from "../providers/ladder.ts";
-import type { Model, ModelWish } from "../providers/model.ts";
+import type { Model, ModelQuery } from "../providers/model.ts";
 import { optionsFor } from "../providers/ollama/catalog.ts";
 import type { ProviderParts } from "../providers/provider.ts";
 import { SERVER } from "../providers/reference.ts";
@@ -14,7 +14,7 @@ import type { SessionState } from "./state.ts";
 
 export interface ModelsParts extends ProviderParts {
   state: SessionState;
-  mechanisms: Mechanisms;
+  features: Features;
   interactive: boolean;
   scrub: Scrub;
   notice(message: string): void;
@@ -31,14 +31,14 @@ const KEEP_LOADED_MINUTES = 30;
 
 /** Which model a session talks to. It connects on the first turn, and again when the wish changes. */
 export class SessionModels {
-  readonly directory: Directory;
+  readonly providers: ProviderRegistry;
   /** A model that stands in for the session's own. Nothing of it is stored. */
-  detour: string | undefined;
+  modelOverride: string | undefined;
   #connected: Connected | undefined;
   readonly #retired: Connection[] = [];
 
   constructor(private readonly parts: ModelsParts) {
-    this.directory = new Directory(parts, () => this.source());
+    this.providers = new ProviderRegistry(parts, () => this.source());
   }
 
   /** Whether the model that was last connected to is guided. */
@@ -62,29 +62,29 @@ export class SessionModels {
   }
 
   /** A `person` can be asked to go remote where the local model is not there. */
-  async model(signal: AbortSignal, person?: Person): Promise<Model> {
-    const { state, store, settings, mechanisms } = this.parts;
+  async model(signal: AbortSignal, person?: UserPrompter): Promise<Model> {
+    const { state, store, settings, features } = this.parts;
     const wish = this.#wishKey();
     const connected = this.#connected?.wish === wish
       ? this.#connected
       : this.#adopt(wish, await this.connection(undefined, signal, person));
     if (!this.parts.isInTurn()) await this.releaseRetired();
     const { server, id, reference, billing } = connected.route;
-    if (!this.detour) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
+    if (!this.modelOverride) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
     if (billing === "local") state.note(() => store.windows.noteLocalUse());
     // Read each time, so that a check holds from the next turn on.
-    const saved = mechanisms.has("profile") ? store.profiles.get(server, id) : undefined;
+    const saved = features.has("profile") ? store.profiles.get(server, id) : undefined;
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
     if (connected.equipped?.profile !== profile) {
       const options = optionsFor(id, settings.models?.options);
-      connected.equipped = { profile, model: equip(connected.route, saved, options, mechanisms, store.catalogs) };
+      connected.equipped = { profile, model: equip(connected.route, saved, options, features, store.catalogs) };
     }
     return connected.equipped.model;
   }
 
   /** Connects to the named model, or else to the session's, and changes nothing in the session. */
-  async connection(named: string | undefined, signal: AbortSignal, person?: Person): Promise<Route> {
-    const { directory, parts: { state: { choices }, settings } } = this;
+  async connection(named: string | undefined, signal: AbortSignal, person?: UserPrompter): Promise<Route> {
+    const { providers: directory, parts: { state: { choices }, settings } } = this;
     const text = named ?? this.#wanted();
     if (text && isLadderStep(text)) {
       const from = named && this.current ||
@@ -121,11 +121,11 @@ export class SessionModels {
     return this.#connected = before?.wish === wish ? before : { wish, route };
   }
 
-  async #connectTo(text: string | undefined, signal: AbortSignal, person?: Person): Promise<Route> {
-    const { directory, parts: { state: { choices }, settings: { models } } } = this;
+  async #connectTo(text: string | undefined, signal: AbortSignal, person?: UserPrompter): Promise<Route> {
+    const { providers: directory, parts: { state: { choices }, settings: { models } } } = this;
     const last = directory.parse(choices.lastModel);
     const route = async (provider: string, name: string | undefined): Promise<Route> => {
-      const wish: ModelWish = {
+      const wish: ModelQuery = {
         name,
         preferred: provider === last.provider ? last.name : undefined,
         needsTools: choices.mode !== "chat",
@@ -152,7 +152,7 @@ export class SessionModels {
     try {
       return await route(SERVER, name);
     } catch (error) {
-      if (choices.baseUrl || models?.baseUrl || this.detour || signal.aborted) throw error;
+      if (choices.baseUrl || models?.baseUrl || this.modelOverride || signal.aborted) throw error;
       const { inPlaceOfOllama } = await import("./model_choice.ts");
       return await inPlaceOfOllama(error, { name, route, person, signal }, directory, this.parts.notice);
     }
@@ -160,7 +160,7 @@ export class SessionModels {
 
   #wanted(): string | undefined {
     const { state: { choices }, settings: { models, effort } } = this.parts;
-    return this.detour ?? choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default;
+    return this.modelOverride ?? choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default;
   }
 
   #wishKey(): string {

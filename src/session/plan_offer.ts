@@ -1,11 +1,11 @@
 import type { Emit } from "../protocol/events.ts";
-import type { Person } from "../protocol/person.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 
 const ANSWERS = { later: "Not now", go: "Carry it out", more: "Keep planning" } as const;
 
 /** What the user wants after a plan. Without a person it says how to go on. */
 export async function offerPlan(
-  person: Person | undefined,
+  person: UserPrompter | undefined,
   emit: Emit,
   signal: AbortSignal,
 ): Promise<keyof typeof ANSWERS> {

@@ -1,23 +1,23 @@
 import { allCommands } from "../commands/registry.ts";
-import type { Library } from "../extensions/prompts/library.ts";
+import type { PromptLibrary } from "../extensions/prompts/library.ts";
 import type { EventBody } from "../protocol/events.ts";
 import type { MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
 import type { SessionReader } from "./client.ts";
 
-const MOST_PROMPTS = 500;
+const MAX_PROMPTS = 500;
 
 export function readerFor(
   store: Store,
   session: { id: string; project: string },
   files: () => Promise<string[]>,
-  library?: Library,
+  library?: PromptLibrary,
 ): SessionReader {
   return {
     commands: () => allCommands(library?.files ?? []).map(({ name, usage, summary }) => ({ name, usage, summary })),
     transcript: () => asEvents(store, session.id, store.messages.lineage(store.sessions.get(session.id)?.head ?? null)),
-    prompts: () => store.checkpoints.promptsIn(session.project, MOST_PROMPTS),
+    prompts: () => store.checkpoints.promptsIn(session.project, MAX_PROMPTS),
     files,
   };
 }

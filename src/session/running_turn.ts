@@ -1,6 +1,6 @@
-import type { TurnEnd } from "../agent/runner.ts";
+import type { TurnResult } from "../agent/turn.ts";
 import type { CheckReceipt, EventBody, TurnOutcome } from "../protocol/events.ts";
-import { randomId } from "../protocol/ids.ts";
+import { randomId } from "../util/ids.ts";
 import { noUsage } from "../protocol/outcome.ts";
 
 const UNCHECKED: CheckReceipt = { state: "unverified", note: "the turn ended before a check" };
@@ -13,7 +13,7 @@ export class RunningTurn {
   /** What it failed on. */
   error: unknown;
   /** How its runner ended it, if that is how it ended. */
-  end: TurnEnd | undefined;
+  end: TurnResult | undefined;
   readonly #changed = new Set<string>();
   readonly #abort = new AbortController();
   #skip = new AbortController();
@@ -53,7 +53,7 @@ export class RunningTurn {
     paths.forEach((path) => this.#changed.delete(path));
   }
 
-  ended(end: TurnEnd): TurnOutcome {
+  ended(end: TurnResult): TurnOutcome {
     const { status, result, reason, advice, cause } = this.end = end;
     return { ...this.#outcome(status, advice ? `${reason} ${advice}` : reason, result), ...cause && { cause } };
   }

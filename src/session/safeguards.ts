@@ -1,4 +1,4 @@
-import type { Dials } from "../commands/command.ts";
+import type { SessionSettings } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
@@ -6,7 +6,7 @@ import type { Safeguard } from "../safety/safeguards.ts";
 /** What the flags and settings count on a turn's runner to enforce. */
 export function safeguardsWanted(
   { security }: Settings,
-  { sandbox, plan }: Dials,
+  { sandbox, plan }: SessionSettings,
   rules: readonly Rule[],
   hooks: boolean,
 ): Safeguard[] {

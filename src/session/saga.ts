@@ -1,20 +1,20 @@
-import type { Workflow } from "../agent/runner.ts";
+import type { Workflow } from "../agent/turn.ts";
 import { limitsIn } from "../orchestration/saga/course.ts";
 import type { SagaParts } from "../orchestration/saga/parts.ts";
 import { progressOf } from "../orchestration/saga/progress.ts";
-import { Wake } from "../orchestration/saga/wake.ts";
+import { SagaWake } from "../orchestration/saga/wake.ts";
 import { fileError } from "../platform/files.ts";
 import { type Lock, tryLock } from "../platform/lock.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { limitOf } from "../providers/limits.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { shortHash } from "../store/snapshots/snapshot_store.ts";
-import type { Ingredients, SessionParts } from "./parts.ts";
+import type { SessionInit, SessionServices } from "./parts.ts";
 import type { RunningTurn } from "./running_turn.ts";
 
 export interface SagaWiring
   extends
-    Pick<SessionParts, "state" | "shell" | "models" | "safekeeping" | "policy" | "scrub" | "files">,
+    Pick<SessionServices, "state" | "shell" | "models" | "undo" | "policy" | "scrub" | "files">,
     Pick<SagaParts, "pipeline" | "check" | "locator" | "codeLocator"> {
   bans: Set<Rule>;
   running: RunningTurn;
@@ -22,16 +22,16 @@ export interface SagaWiring
 }
 
 /** For a request that has `/saga` in it. */
-export function sagaWorkflow({ store, configuration, clock }: Ingredients, wiring: SagaWiring): Workflow {
-  const { state, models, safekeeping, bans, running, isResumed } = wiring;
+export function sagaWorkflow({ store, configuration, clock }: SessionInit, wiring: SagaWiring): Workflow {
+  const { state, models, undo, bans, running, isResumed } = wiring;
   const parts: SagaParts = {
     ...wiring,
     store,
     clock,
     session: state.id,
     limits: limitsIn(configuration.settings),
-    recorder: safekeeping,
-    timeline: () => safekeeping.timeline(),
+    recorder: undo,
+    timeline: () => undo.undoStack(),
     forgetChanges: (paths) => running.forgetChanges(paths),
     isLimit: (error) =>
       limitOf(error, { hasAnswered: true, billing: models.current?.billing ?? "local" }, clock.now()) !== undefined,
@@ -46,7 +46,7 @@ export function sagaWorkflow({ store, configuration, clock }: Ingredients, wirin
     if (isResumed && !progressOf(store.facts, state.id, turn.id)) return await runner.run(turn);
     const lock = lockProject(store.locksFolder, configuration.workspace.root);
     try {
-      return await new Wake(turn, runner, parts).run();
+      return await new SagaWake(turn, runner, parts).run();
     } finally {
       lock.release();
     }

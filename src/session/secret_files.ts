@@ -1,7 +1,7 @@
 import { basename, dirname, join, realPath } from "../platform/paths.ts";
-import { namesIn, probe } from "../platform/probe.ts";
-import { startTimer } from "../platform/time.ts";
-import type { Places } from "../safety/policy.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
+import { startTimer } from "../util/time.ts";
+import type { PolicyPaths } from "../safety/policy.ts";
 import { valuesIn } from "../safety/secrets/file_values.ts";
 import { KnownValues } from "../safety/secrets/known_values.ts";
 import { isSecretFile, type SecretFormat, secretFormatOf } from "../safety/secrets/secret_files.ts";
@@ -36,7 +36,7 @@ export class SecretFiles {
   #checkedAt = -Infinity;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(private readonly places: Pick<Places, "root" | "cwd" | "home">) {
+  constructor(private readonly places: Pick<PolicyPaths, "root" | "cwd" | "home">) {
     this.#search = new SecretSearch([places.cwd, places.root], (path) => this.at(path));
   }
 
@@ -45,7 +45,7 @@ export class SecretFiles {
     let file = this.#files.get(path);
     const format = file?.format ?? secretFormatOf(path);
     if (!format) return undefined;
-    if (!file) this.#files.set(path, file = { format }).set(probe(() => realPath(path)) ?? path, file);
+    if (!file) this.#files.set(path, file = { format }).set(tryOrUndefined(() => realPath(path)) ?? path, file);
     this.#read(path, file);
     return file;
   }
@@ -106,7 +106,7 @@ export class SecretFiles {
       ...above.flatMap((folder) => [join(folder, ".env"), join(folder, ".envrc")]),
       ...[...namesIn(home).filter(isSecretFile), ...IN_HOME].map((name) => join(home, name)),
     ];
-    for (const path of paths) if (probe(() => Deno.lstatSync(path))) this.at(path);
+    for (const path of paths) if (tryOrUndefined(() => Deno.lstatSync(path))) this.at(path);
   }
 
   #read(path: string, file: SecretFile): void {
@@ -125,14 +125,14 @@ export class SecretFiles {
 
 /** Only for a plain file: a password manager may serve `.env` as a pipe, and opening that would block. */
 function stampOf(path: string): string | undefined {
-  const info = probe(() => Deno.statSync(path));
+  const info = tryOrUndefined(() => Deno.statSync(path));
   if (!info?.isFile || info.size > LARGEST_FILE) return undefined;
   return `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}`;
 }
 
 /** Empty for what is no text. PowerShell writes UTF-16. */
 function textOf(path: string): string {
-  const bytes = stampOf(path) && probe(() => Deno.readFileSync(path)) || new Uint8Array();
+  const bytes = stampOf(path) && tryOrUndefined(() => Deno.readFileSync(path)) || new Uint8Array();
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
   const text = new TextDecoder(encoding).decode(bytes);
   return /[^\P{Cc}\s]/u.test(text) ? "" : text;

@@ -1,13 +1,13 @@
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { isSecretFile } from "../safety/secrets/secret_files.ts";
 
 /** Dependencies, caches and build output: large, and with none of the user's own secret files. */
 const SKIPPED =
   /^(?:node_modules|bower_components|vendor|site-packages|\.?venv|__pycache__|target|dist|Pods|Library|AppData|\.(?:git|hg|svn|kolk|cache|tox|next|nuxt|gradle|m2|npm|yarn|pnpm-store|cargo|rustup|terraform|\w+_cache))$/;
 /** A home folder is not searched to its end. */
-const MOST_FOLDERS = 50_000;
+const MAX_FOLDERS = 50_000;
 
-export const changeTimeOf = (folder: string): number | undefined => probe(() => Deno.statSync(folder).mtime?.getTime());
+export const changeTimeOf = (folder: string): number | undefined => tryOrUndefined(() => Deno.statSync(folder).mtime?.getTime());
 /** A second change within the clock's resolution would go unseen. */
 export const isSettled = (changed: number): boolean => Date.now() - changed > 50;
 
@@ -48,13 +48,13 @@ export class SecretSearch {
   #visit(folder: string, most = Infinity): number {
     const changed = changeTimeOf(folder);
     if (changed === undefined || changed === this.#folders.get(folder)) return 0;
-    const entries = probe(() => Iterator.from(Deno.readDirSync(folder)).take(most).toArray()) ?? [];
+    const entries = tryOrUndefined(() => Iterator.from(Deno.readDirSync(folder)).take(most).toArray()) ?? [];
     this.#folders.set(folder, entries.length < most && isSettled(changed) ? changed : undefined);
     for (const { name, isDirectory } of entries) {
       const path = `${folder}/${name}`;
       if (!isDirectory) {
         if (isSecretFile(path)) this.onFile(path);
-      } else if (!SKIPPED.test(name) && !this.#folders.has(path) && this.#folders.size < MOST_FOLDERS) {
+      } else if (!SKIPPED.test(name) && !this.#folders.has(path) && this.#folders.size < MAX_FOLDERS) {
         this.#folders.set(path, undefined);
       }
     }

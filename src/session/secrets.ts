@@ -1,7 +1,7 @@
 import type { Environment } from "../platform/environment.ts";
 import { absolutePath, basename } from "../platform/paths.ts";
 import type { Message, ToolCall } from "../protocol/messages.ts";
-import type { Places } from "../safety/policy.ts";
+import type { PolicyPaths } from "../safety/policy.ts";
 import { findSecrets, type Scrub, scrubberFor } from "../safety/scrubber.ts";
 import { randomParts, valuesIn } from "../safety/secrets/file_values.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
@@ -20,7 +20,7 @@ const RUNS_GIT = /\bgit\b/;
 const CHANGES_FOLDER = /\b(?:cd|pushd) +(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/g;
 
 /** All that a session and its subagents know about secrets, and the scrubber that follows from it. */
-export class Secrets implements CallSecrets {
+export class SessionSecrets implements CallSecrets {
   readonly scrub: Scrub;
   readonly files: SecretFiles;
   readonly typed = new TypedSecrets();
@@ -28,7 +28,7 @@ export class Secrets implements CallSecrets {
   /** Literals that the model wrote. Masking them would hide nothing from it. */
   readonly #own = new Set<string>();
 
-  constructor(private readonly env: Environment, private readonly places: Pick<Places, "root" | "cwd" | "home">) {
+  constructor(private readonly env: Environment, private readonly places: Pick<PolicyPaths, "root" | "cwd" | "home">) {
     this.files = new SecretFiles(places);
     this.scrub = this.#scrubberWith([]);
   }

@@ -1,18 +1,18 @@
-import type { Post, Subagent } from "../orchestration/parts.ts";
+import type { Subagent, SubagentOptions } from "../orchestration/parts.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
-import type { Person } from "../protocol/person.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { pauseOf } from "../store/pauses.ts";
 import type { Departure, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
-import { Dispatcher } from "./dispatcher.ts";
+import { InputDispatcher } from "./dispatcher.ts";
 import { watchInbox } from "./inbox.ts";
-import { closeAbandonedTurn, Journal } from "./journal.ts";
-import type { Ingredients, SessionParts } from "./parts.ts";
-import { Presence } from "./presence.ts";
-import { Prompts } from "./prompts.ts";
-import { Turns } from "./turns.ts";
+import { closeAbandonedTurn, EventLog } from "./event_log.ts";
+import type { SessionInit, SessionServices } from "./parts.ts";
+import { InteractiveStatus } from "./interactive_status.ts";
+import { PendingQuestions } from "./pending_questions.ts";
+import { TurnManager } from "./turn_manager.ts";
 import { wire } from "./wiring.ts";
 
 const LISTING_MS = 10_000;
@@ -20,19 +20,19 @@ const LISTING_MS = 10_000;
 /** A session that this process owns: it takes commands and emits events. */
 export class Session implements SessionClient {
   readonly id: string;
-  readonly #parts: SessionParts;
-  readonly #journal: Journal;
-  readonly #prompts: Prompts;
-  readonly #presence: Presence | undefined;
-  readonly #dispatcher: Dispatcher;
-  readonly #turns: Turns;
+  readonly #parts: SessionServices;
+  readonly #journal: EventLog;
+  readonly #prompts: PendingQuestions;
+  readonly #presence: InteractiveStatus | undefined;
+  readonly #dispatcher: InputDispatcher;
+  readonly #turns: TurnManager;
   readonly #continuity: Continuity;
   readonly #stopInbox: () => void;
   /** How many of the commands at work have nobody to answer for them. */
   #unattended = 0;
   #closed: Promise<void> | undefined;
 
-  constructor(private readonly ingredients: Ingredients) {
+  constructor(private readonly ingredients: SessionInit) {
     const { store, configuration: { workspace, warnings, settings }, options, resumed, clock } = ingredients;
     const { state, logs, extensions } = this.#parts = wire(ingredients, {
       warn: (message) => this.#emit("warning", { message }),
@@ -45,12 +45,12 @@ export class Session implements SessionClient {
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
     if (resumed) store.runs.settle((session) => session === this.id);
-    this.#journal = new Journal(store, this.id, () => state.stored, this.#parts.scrub);
-    this.#prompts = new Prompts(this.#emit, (what) => {
+    this.#journal = new EventLog(store, this.id, () => state.stored, this.#parts.scrub);
+    this.#prompts = new PendingQuestions(this.#emit, (what) => {
       state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
     });
     const turnCost = (): number => this.#turns.running?.usage.cost_usd ?? 0;
-    this.#presence = options.interactive ? new Presence(store, this.#parts, this.#emit, turnCost) : undefined;
+    this.#presence = options.interactive ? new InteractiveStatus(store, this.#parts, this.#emit, turnCost) : undefined;
     const continuity = this.#continuity = new Continuity({
       ...this.#parts,
       session: this.id,
@@ -69,8 +69,12 @@ export class Session implements SessionClient {
       maxCost: options.maxCost,
       post: ingredients.subagent,
     };
-    this.#turns = new Turns(this.#parts, this.#emit, around);
-    this.#dispatcher = new Dispatcher(ingredients, this.#parts, { ...around, turns: this.#turns, emit: this.#emit });
+    this.#turns = new TurnManager(this.#parts, this.#emit, around);
+    this.#dispatcher = new InputDispatcher(ingredients, this.#parts, {
+      ...around,
+      turns: this.#turns,
+      emit: this.#emit,
+    });
     const tellRefusal = (error: unknown): void =>
       this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` });
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true).catch(tellRefusal));
@@ -109,7 +113,8 @@ export class Session implements SessionClient {
     const isAtWork = this.isBusy || this.#dispatcher.hasCommands ||
       shell.hasRunningJobs;
     const hasUsedBudget = options.maxCost !== undefined && this.#turns.spent > 0;
-    return !isAtWork && !hasUsedBudget && !state.isRedialled && !this.#prompts.isWaiting && !pauseOf(store, this.id);
+    return !isAtWork && !hasUsedBudget && !state.hasChangedSettings && !this.#prompts.isWaiting &&
+      !pauseOf(store, this.id);
   }
 
   /** Stores it before its first turn, so that others can find it. An empty title gives way to the first prompt. */
@@ -138,7 +143,7 @@ export class Session implements SessionClient {
 
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
-    this.#parts.whereabouts.update();
+    this.#parts.workingDirectory.update();
     switch (type) {
       case "turn.start":
         return await this.#dispatcher.prompt(data, relayed);
@@ -162,14 +167,14 @@ export class Session implements SessionClient {
 
   close(reason?: Departure): Promise<void> {
     return this.#closed ??= (async () => {
-      const { shell, state, logs, safekeeping, indexing, extensions, models, usage } = this.#parts;
+      const { shell, state, logs, undo, indexing, extensions, models, usage } = this.#parts;
       this.#stopInbox();
       if (!this.ingredients.subagent) this.#parts.secrets.files.close();
       this.#presence?.close();
       await Promise.all([this.#dispatcher.cancel(), indexing.close()]);
       this.#continuity.stopWatching();
       await Promise.all([extensions.close(reason), models.close()]);
-      await Promise.all([shell.close(), safekeeping.close()]);
+      await Promise.all([shell.close(), undo.close()]);
       this.#emit("session.ended", {});
       logs.close();
       usage.close();
@@ -185,26 +190,26 @@ export class Session implements SessionClient {
     this.#turns.running?.note(body);
     if (body.type === "usage.reported" && !body.data.subagent) this.#account(body.data);
     if (body.type === "context.attached") this.#parts.seen.attached(body.data);
-    this.ingredients.subagent?.hear(body);
+    this.ingredients.subagent?.onEvent(body);
     this.#journal.add(body, this.#turns.running?.id ?? null);
   };
 
   #account(used: EventData<"usage.reported">): void {
-    const { models: { last }, usage, state, state: { dials: { mode, effort } } } = this.#parts;
+    const { models: { last }, usage, state, state: { settings: { mode, effort } } } = this.#parts;
     const route = last?.bare.name === used.model ? last : undefined;
     if (route) state.note(() => this.#continuity.heardFrom(route));
     const origin = { session: this.id, turn: this.#turns.running?.id ?? null, model: route?.reference ?? used.model };
     usage.addRequest({ ...origin, billing: route?.billing ?? "local", mode, effort }, used);
   }
 
-  async #spawn(post: Post): Promise<Subagent> {
+  async #spawn(post: SubagentOptions): Promise<Subagent> {
     const [{ ingredientsFor }, { SubagentDriver }] = await Promise.all([
       import("./subagent_setup.ts"),
       import("./subagent.ts"),
     ]);
     let driver: InstanceType<typeof SubagentDriver> | undefined = undefined;
-    const hear = (event: EventBody): void => void [driver, post].forEach((listener) => listener?.hear(event));
-    const child = new Session(ingredientsFor({ ...post, hear }, this.ingredients, this.#parts));
+    const hear = (event: EventBody): void => void [driver, post].forEach((listener) => listener?.onEvent(event));
+    const child = new Session(ingredientsFor({ ...post, onEvent: hear }, this.ingredients, this.#parts));
     return driver = new SubagentDriver(child.#parts, child.#turns, () => child.close());
   }
 
@@ -214,7 +219,7 @@ export class Session implements SessionClient {
     if (wish && !this.#closed) await this.#dispatcher.start(wish);
   }
 
-  get #person(): Person | undefined {
+  get #person(): UserPrompter | undefined {
     return this.ingredients.options.attended && !this.#unattended ? this.#prompts : undefined;
   }
 }

@@ -1,4 +1,4 @@
-import { type CommandContext, type Handover, text } from "../commands/command.ts";
+import { type CommandContext, text, type TurnCommand } from "../commands/command.ts";
 import { findCommand, isFileCommand } from "../commands/registry.ts";
 import type { Extensions } from "../extensions/extensions.ts";
 import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
@@ -6,12 +6,12 @@ import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { isLadderStep } from "../providers/ladder.ts";
 import { withOwnReread } from "./configuration.ts";
-import type { Ingredients, SessionParts } from "./parts.ts";
+import type { SessionInit, SessionServices } from "./parts.ts";
 
 /** What only the running session can give to a command. */
 type FromSession = Pick<
   CommandContext,
-  "setDials" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
+  "changeSettings" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
 >;
 
 /** For a name that could also be the start of a prompt. */
@@ -23,11 +23,11 @@ export async function namesFileCommand(line: string, extensions: Extensions): Pr
 /** Runs one slash command against a session. It never throws. */
 export async function runSlashCommand(
   line: string,
-  { store, configuration, options, paths, env, clock }: Ingredients,
-  parts: SessionParts,
+  { store, configuration, options, paths, env, clock }: SessionInit,
+  parts: SessionServices,
   live: FromSession,
-): Promise<EventData<"command.finished"> & { next?: Handover }> {
-  const { state, shell, models, history, mechanisms, logs, preamble, scrub, rules, quotas, safekeeping } = parts;
+): Promise<EventData<"command.finished"> & { next?: TurnCommand }> {
+  const { state, shell, models, history, features, logs, preamble, scrub, rules, quotas, undo } = parts;
   const { name = "", args = "" } = parseSlash(line, () => true) ?? {};
   const { extensions } = parts;
   try {
@@ -49,9 +49,9 @@ export async function runSlashCommand(
         state.continuity = settings.continuity;
         await extensions.declare(declared);
       },
-      dials: () => state.dials,
+      sessionSettings: () => state.settings,
       settings: configuration.settings,
-      mechanisms,
+      features,
       history,
       rules,
       quotas,
@@ -62,10 +62,10 @@ export async function runSlashCommand(
       recall: parts.recall,
       indexing: parts.indexing,
       keep: (title) => state.ensureStored(scrub(title)),
-      timeline: () => safekeeping.timeline(),
+      undoStack: () => undo.undoStack(),
       log: logs.forTurn(""),
       progress: (text) => live.emit("command.progress", { name, text }),
-      preamble: () => preamble(state.dials.mode),
+      preamble: () => preamble(state.settings.mode),
       models,
       lane: async () => (await parts.agency?.routing(live.signal))?.router.lane() ?? "",
       usage: parts.usage,

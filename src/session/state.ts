@@ -1,4 +1,4 @@
-import type { Dials } from "../commands/command.ts";
+import type { SessionSettings } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
 import { isOnBy } from "../config/trust.ts";
 import type { Lock } from "../platform/lock.ts";
@@ -6,8 +6,8 @@ import type { Workspace } from "../platform/workspace.ts";
 import { choose, type Mode, type ThemeName, THEMES } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
-import { newSessionId } from "../protocol/ids.ts";
-import { oneLine } from "../protocol/text.ts";
+import { newSessionId } from "../util/ids.ts";
+import { oneLine } from "../util/text.ts";
 import { parseReference, SERVER } from "../providers/reference.ts";
 import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
@@ -20,13 +20,13 @@ type Subordination = { parent: string; title: string; readOnly: boolean };
 export class SessionState {
   readonly id: string;
   /** A dial has been turned since the session was opened. */
-  isRedialled = false;
+  hasChangedSettings = false;
   /** As the settings have it now. */
   continuity: Settings["continuity"];
   #choices: Choices;
   /** What a resume gets in place of a one-shot run's chat mode, in which it would answer and change nothing. */
   #lastingMode: Mode | undefined;
-  #tier: Dials["tier"];
+  #tier: SessionSettings["tier"];
   #sandbox: boolean;
   #theme: ThemeName;
   #lock: Lock | undefined;
@@ -75,14 +75,14 @@ export class SessionState {
     return this.#choices.baseUrl?.replace(/^(\w+:\/\/)?[^/]*@/, "$1");
   }
 
-  get dials(): Dials {
+  get settings(): SessionSettings {
     const { mode, effort, model, plan = false } = this.#choices;
     return { mode, effort, model, plan, tier: this.#tier, sandbox: this.#sandbox, theme: this.#theme };
   }
 
   /** Changes choices, and keeps just those for a resume. */
-  choose({ tier, theme, ...choices }: Partial<Dials>): void {
-    this.isRedialled = true;
+  choose({ tier, theme, ...choices }: Partial<SessionSettings>): void {
+    this.hasChangedSettings = true;
     if (choices.mode) this.#lastingMode = undefined;
     this.#theme = theme ?? this.#theme;
     this.#tier = tier ?? this.#tier;

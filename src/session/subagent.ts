@@ -1,8 +1,8 @@
-import type { Orders, Subagent, Worked } from "../orchestration/parts.ts";
+import type { Subagent, SubagentResult, TaskPrompt } from "../orchestration/parts.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { ProviderError } from "../providers/errors.ts";
-import type { SessionParts } from "./parts.ts";
-import type { Turns } from "./turns.ts";
+import type { SessionServices } from "./parts.ts";
+import type { TurnManager } from "./turn_manager.ts";
 
 /** Drives a subagent's session through its task, and keeps what its run wants to know. */
 export class SubagentDriver implements Subagent {
@@ -14,14 +14,14 @@ export class SubagentDriver implements Subagent {
   readonly #changed = new Set<string>();
 
   constructor(
-    private readonly parts: SessionParts,
-    private readonly turns: Turns,
+    private readonly parts: SessionServices,
+    private readonly turns: TurnManager,
     readonly close: () => Promise<void>,
   ) {
     this.session = parts.state.id;
   }
 
-  hear({ type, data }: EventBody): void {
+  onEvent({ type, data }: EventBody): void {
     if (type === "provider.limit") this.#limit = data.kind;
     if (type === "check.started") this.#isChecking = true;
     if (type !== "tool.finished" || !this.#isChecking) return;
@@ -30,7 +30,7 @@ export class SubagentDriver implements Subagent {
     if (data.status !== "ok") this.#checkOutput = data.output;
   }
 
-  async work({ typed, input }: Orders, signal: AbortSignal, model?: string): Promise<Worked> {
+  async work({ typed, input }: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult> {
     const { turns, parts: { state, models } } = this;
     signal.throwIfAborted();
     if (model) state.choose({ model });

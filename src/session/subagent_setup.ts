@@ -1,14 +1,14 @@
 // How a subagent's session differs from its parent's.
 import { orchestrationIn } from "../config/orchestration.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Post } from "../orchestration/parts.ts";
+import type { SubagentOptions } from "../orchestration/parts.ts";
 import type { Environment } from "../platform/environment.ts";
 import { isAbsolute, isWithin, join, relative } from "../platform/paths.ts";
 import { literalPath } from "../safety/glob.ts";
-import type { Places } from "../safety/policy.ts";
+import type { PolicyPaths } from "../safety/policy.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { namesCredential } from "../safety/secrets/names.ts";
-import type { Ingredients, SessionParts } from "./parts.ts";
+import type { SessionInit, SessionServices } from "./parts.ts";
 
 /** Nothing can listen on port 0. */
 const NO_PROXY_THERE = "http://127.0.0.1:0";
@@ -17,12 +17,12 @@ const OPENS_DOORS = /_(?:PAT|DSN|ACCESS_KEY_ID)$|^SSH_AUTH_SOCK$/i;
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
 export function ingredientsFor(
-  post: Post,
-  parent: Ingredients,
-  { state, policy, extensions, shell, secrets }: SessionParts,
-): Ingredients {
+  post: SubagentOptions,
+  parent: SessionInit,
+  { state, policy, extensions, shell, secrets }: SessionServices,
+): SessionInit {
   const { configuration } = parent;
-  const { effort, sandbox } = state.dials;
+  const { effort, sandbox } = state.settings;
   const { rules, places } = policy();
   const { workspace, tier, model, grants = [], network } = post;
   return {
@@ -47,7 +47,7 @@ export function ingredientsFor(
   };
 }
 
-function settingsFor({ checks, network }: Post, settings: Settings, isSandboxed: boolean): Settings {
+function settingsFor({ checks, network }: SubagentOptions, settings: Settings, isSandboxed: boolean): Settings {
   const sandbox = typeof settings.sandbox === "object" ? settings.sandbox : {};
   return {
     ...settings,
@@ -58,7 +58,7 @@ function settingsFor({ checks, network }: Post, settings: Settings, isSandboxed:
 }
 
 /** A rule that names a place in the project by its whole path holds for the worktree's copy too. */
-function rebased(rule: Rule, { root, home }: Pick<Places, "root" | "home">, worktree: string): Rule[] {
+function rebased(rule: Rule, { root, home }: Pick<PolicyPaths, "root" | "home">, worktree: string): Rule[] {
   const { effect, tool, pattern = "", source } = rule;
   if (worktree === root || !(pattern.startsWith("~/") || isAbsolute(pattern)) || tool === "bash") return [];
   const path = pattern.startsWith("~") ? join(home, pattern.slice(1)) : pattern;

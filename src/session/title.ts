@@ -1,4 +1,4 @@
-import { oneLine } from "../protocol/text.ts";
+import { oneLine } from "../util/text.ts";
 import { TITLE_LENGTH } from "../store/sessions.ts";
 
 const COURTESY =

@@ -1,7 +1,7 @@
 import { findPaths, type Paths } from "../config/paths.ts";
-import { probe } from "../platform/probe.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { Keychain } from "../providers/keys/keychain.ts";
-import { Manifest } from "../providers/keys/manifest.ts";
+import { CredentialsFile } from "../providers/keys/manifest.ts";
 import { type Installation, thisInstallation } from "../release/installation.ts";
 import { carryOut, planRemoval, refuseWhileInUse, type RemovalPlan } from "../release/uninstall/removal.ts";
 import type { HostOptions } from "./host.ts";
@@ -22,7 +22,7 @@ export async function prepareUninstall(
   const paths = findPaths(env, cwd);
   const plan = await planRemoval({ paths, env, installation, keepData });
   // A home that was copied from a Mac names items that this machine does not have.
-  const keychain = probe(() => new Keychain({ env, paths, addresses }, new AbortController().signal));
+  const keychain = tryOrUndefined(() => new Keychain({ env, paths, addresses }, new AbortController().signal));
   const keychainItems = keychain && !keepData ? keychainItemsOf(paths) : [];
   return {
     ...plan,
@@ -38,6 +38,6 @@ export async function prepareUninstall(
 }
 
 function keychainItemsOf(paths: Paths): string[] {
-  const entries = probe(() => [...new Manifest(paths).entries().values()]) ?? [];
+  const entries = tryOrUndefined(() => [...new CredentialsFile(paths).entries().values()]) ?? [];
   return entries.flatMap((entry) => entry.backend === "keychain" ? entry.account : []);
 }

@@ -1,48 +1,48 @@
 import { History } from "../agent/history.ts";
 import { LoopRunner } from "../agent/loop_runner.ts";
-import type { TurnRunner } from "../agent/runner.ts";
+import type { TurnRunner } from "../agent/turn.ts";
 import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
-import { mechanismsIn } from "../config/mechanisms.ts";
+import { featuresIn } from "../config/features.ts";
 import { Extensions } from "../extensions/extensions.ts";
 import { realPath } from "../platform/paths.ts";
-import type { Route } from "../providers/directory.ts";
+import type { Route } from "../providers/registry.ts";
 import { SEEN_FILES } from "../store/documents.ts";
 import { UsageLog } from "../store/usage_log.ts";
 import { without } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
-import { memoryTool } from "../recall/memory/memory_tool.ts";
-import { Recall } from "../recall/recall.ts";
-import type { Places, Policy } from "../safety/policy.ts";
+import { memoryTool } from "../context/memory/memory_tool.ts";
+import { ContextProvider } from "../context/context_provider.ts";
+import type { Policy, PolicyPaths } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import { OWN_SECRETS } from "../safety/scrubber.ts";
 import { builtinTools } from "../tools/builtin/mod.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
 import { SeenFiles } from "../tools/files/seen_files.ts";
 import type { EditAids } from "../tools/files/text_file.ts";
-import { locatorFor } from "../tools/locator.ts";
-import { Approvals } from "../tools/pipeline/approvals.ts";
-import { Pipeline } from "../tools/pipeline/pipeline.ts";
+import { pathResolverFor } from "../tools/path_resolver.ts";
+import { KeptApprovals } from "../tools/pipeline/approvals.ts";
+import { ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import { Quotas } from "../tools/pipeline/quotas.ts";
-import { RuleBook } from "../tools/pipeline/rule_book.ts";
+import { PermissionRules } from "../tools/pipeline/permission_rules.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
-import { Whereabouts } from "../tools/shell/whereabouts.ts";
+import { WorkingDirectory } from "../tools/shell/working_directory.ts";
 import { Agency } from "./agency.ts";
-import { Equipment } from "./equipment.ts";
-import { Indexing } from "./indexing.ts";
+import { PromptBuilder } from "./prompt_builder.ts";
+import { BackgroundIndexer } from "./background_indexer.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
-import type { Ingredients, Live, SessionParts } from "./parts.ts";
+import type { SessionCallbacks, SessionInit, SessionServices } from "./parts.ts";
 import { safeguardsWanted } from "./safeguards.ts";
-import { Safekeeping } from "./safekeeping.ts";
-import { Secrets } from "./secrets.ts";
+import { UndoTracker } from "./undo_tracker.ts";
+import { SessionSecrets } from "./secrets.ts";
 import { SessionState } from "./state.ts";
 
 const TASK_ONLY_READS = "This task may only read. Put the step into your report.";
 
 /** Builds the parts of one session. Nothing is shared with another but the store. */
-export function wire(ingredients: Ingredients, live: Live): SessionParts {
+export function wire(ingredients: SessionInit, live: SessionCallbacks): SessionServices {
   const { warn, turn, notice, halt } = live;
   const {
     env,
@@ -57,7 +57,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
   } = ingredients;
   const state = new SessionState(store, workspace, { options, settings, subagent }, resumed);
   const database = store.db.path;
-  const places: Places = {
+  const places: PolicyPaths = {
     home: paths.home,
     kolkHome: paths.kolkHome,
     ownFiles: [database, realPath(paths.settings), realPath(paths.trust)],
@@ -72,32 +72,37 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     ),
     realPath,
   };
-  const shell = new Shell(places, places.env, new Sandbox(() => state.dials.sandbox, settings.sandbox, places));
-  const rules = new RuleBook(configured, store.rules, { session: state.id, project: workspace.root }, paths.settings);
+  const shell = new Shell(places, places.env, new Sandbox(() => state.settings.sandbox, settings.sandbox, places));
+  const rules = new PermissionRules(
+    configured,
+    store.rules,
+    { session: state.id, project: workspace.root },
+    paths.settings,
+  );
   /** What a workflow forbids for a while. No rule of the user's lifts it. */
   const bans = new Set<Rule>();
-  const whereabouts = new Whereabouts(workspace, (to) => {
+  const workingDirectory = new WorkingDirectory(workspace, (to) => {
     for (const holder of [workspace, places]) Object.assign(holder, to);
     shell.export({ PWD: to.cwd });
     git.root = to.root;
     if (!subagent) state.note(() => store.sessions.move(state.id, to.root, to.cwd));
   });
   const policy = (): Policy => {
-    whereabouts.update();
-    const { tier, plan } = state.dials;
+    workingDirectory.update();
+    const { tier, plan } = state.settings;
     const all = [...extensions.grants, ...subagent?.rules ?? rules.all, ...bans];
     const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
     const { allowsCommands: confined, fileBounds: sandbox } = shell.sandbox;
     return { tier, plan, rules: all, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
-  const secrets = subagent?.secrets ?? new Secrets(env, places);
+  const secrets = subagent?.secrets ?? new SessionSecrets(env, places);
   const { scrub } = secrets;
   const history = new History(store, state.id, resumed?.record.head ?? null, scrub);
   secrets.resume(history.messages);
 
   const git = new Git(workspace.root, shell.env, shell.capture);
-  const followMove = (): void => whereabouts.update();
-  const safekeeping = new Safekeeping({
+  const followMove = (): void => workingDirectory.update();
+  const undo = new UndoTracker({
     store,
     session: state.id,
     places,
@@ -108,19 +113,19 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     followMove,
     warn,
   });
-  const keeper = subagent?.keeper ?? safekeeping;
+  const keeper = subagent?.tracker ?? undo;
   const maxRounds = settings.agent?.maxToolIterations;
   const quotas = new Quotas({
     settings: settings.security?.rateLimits,
     sessions: store.sessions,
     session: state.id,
-    rounds: () => Math.max(maxRounds ?? 0, EFFORT_LIMITS[state.dials.effort].toolRounds),
+    rounds: () => Math.max(maxRounds ?? 0, EFFORT_LIMITS[state.settings.effort].toolRounds),
     now: clock.now,
   });
-  const mechanisms = mechanismsIn(env);
+  const features = featuresIn(env);
   const review: EditAids["review"] = async (file, signal) =>
     (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: shell.env, signal });
-  const locator = locatorFor(workspace, policy, database);
+  const locator = pathResolverFor(workspace, policy, database);
   const seen = new SeenFiles(locator, {
     load: () => store.facts.get(state.id, SEEN_FILES),
     save: (value) => state.note(() => store.facts.set(state.id, SEEN_FILES, value)),
@@ -129,8 +134,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     scrub,
     seen,
     fillIn: (text: string): string => secrets.typed.fillIn(text),
-    tolerant: mechanisms.has("edits"),
-    review: mechanisms.has("syntax") ? review : undefined,
+    tolerant: features.has("edits"),
+    review: features.has("syntax") ? review : undefined,
   };
   const toolbox = builtinTools(shell, store, { id: state.id, project: workspace.root }, aids);
   const models = new SessionModels({
@@ -138,7 +143,7 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     settings,
     env,
     store,
-    mechanisms,
+    features,
     paths,
     clock,
     addresses,
@@ -152,8 +157,8 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     interactive: options.interactive ?? false,
   });
   const recallParts = { store, paths, settings, env, locator, git, scrub, warn };
-  const recall = new Recall(recallParts);
-  toolbox.keepInReach(memoryTool(recall.memories, () => state.dials.plan || subagent ? undefined : turn()));
+  const recall = new ContextProvider(recallParts);
+  toolbox.keepInReach(memoryTool(recall.memories, () => state.settings.plan || subagent ? undefined : turn()));
   const logs = new SessionLogs(paths.logs, state.id, env, scrub);
   const extensions: Extensions = toolbox.extras = new Extensions(declared, [...toolbox.ownNames, "subagent"], {
     session: {
@@ -174,15 +179,15 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     log: (type, fields) => logs.forTurn(turn() ?? "")(type, fields),
     messages: () => history.messages,
     cover: (files, signal, run) =>
-      seen.following((path) => files.includes(path), () => keeper.coverHooks(files, signal, run)),
+      seen.following((path) => files.includes(path), () => keeper.trackHooks(files, signal, run)),
   });
-  const equipment = new Equipment({ session: state.id, store, toolbox, extensions, notes: recall.notes, models });
+  const equipment = new PromptBuilder({ session: state.id, store, toolbox, extensions, notes: recall.notes, models });
   const files = async (): Promise<ProjectFiles> =>
     new (await import("../tools/files/project_files.ts")).ProjectFiles(locator, shell.env, scrub, "read", seen);
-  const approvals = new Approvals(rules, warn);
+  const approvals = new KeptApprovals(rules, warn);
   const isHidden = (path: string): boolean => locator.hiddenFrom("read")(path);
   const shared = {
-    pipeline: new Pipeline({
+    pipeline: new ToolPipeline({
       toolbox,
       locator,
       policy,
@@ -194,14 +199,14 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
       approvals,
       recorder: keeper,
       seen,
-      whereabouts,
+      workingDirectory,
       patches: options.patches,
-      strict: !mechanisms.has("calls"),
+      strict: !features.has("calls"),
       paths: async (signal, wanted): Promise<string[]> => await (await files()).paths(signal, wanted),
     }),
     session: settings.session,
     check: {
-      configured: mechanisms.has("check") && settings.check,
+      configured: features.has("check") && settings.check,
       workspace,
       memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
       isWanted: () => extensions.terms.wantsCheck ?? false,
@@ -220,14 +225,14 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     sleep: clock.sleep,
     temperature: subagent?.temperature,
     equip: (turn, model) => equipment.equip(turn, model),
-    mechanisms,
+    features,
     files,
     maxRounds,
     sandbox: shell.sandbox,
     recorder: keeper,
   });
   const usage = new UsageLog(paths.logs, clock.now);
-  const lent = { workspace, settings, store, git, state, models, safekeeping, policy, files, isHidden, scrub, usage };
+  const lent = { workspace, settings, store, git, state, models, undo, policy, files, isHidden, scrub, usage };
   const agency: Agency | undefined = subagent
     ? undefined
     : new Agency({ ...live, ...lent, extensions, pipeline: shared.pipeline, check: shared.check });
@@ -245,14 +250,14 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     history,
     rules,
     quotas,
-    safekeeping,
+    undo,
     files,
     locator,
     isHidden,
     seen,
-    whereabouts,
+    workingDirectory,
     recall,
-    indexing: new Indexing(recall, { ...recallParts, secrets }, () => turn() !== undefined),
+    indexing: new BackgroundIndexer(recall, { ...recallParts, secrets }, () => turn() !== undefined),
     models,
     shell,
     logs,
@@ -260,11 +265,11 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     policy,
     scrub,
     secrets,
-    mechanisms,
+    features,
     preamble: (mode) => equipment.preamble(mode),
     runnerFor,
     saga: async (running, isResumed) => {
-      const own = { state, shell, models, safekeeping, policy, bans, scrub, files, running, isResumed };
+      const own = { state, shell, models, undo, policy, bans, scrub, files, running, isResumed };
       return (await import("./saga.ts")).sagaWorkflow(ingredients, {
         ...shared,
         ...own,
@@ -273,6 +278,6 @@ export function wire(ingredients: Ingredients, live: Live): SessionParts {
     },
     usage,
     agency,
-    safeguards: () => safeguardsWanted(settings, state.dials, subagent?.rules ?? rules.all, extensions.hasHooks),
+    safeguards: () => safeguardsWanted(settings, state.settings, subagent?.rules ?? rules.all, extensions.hasHooks),
   };
 }

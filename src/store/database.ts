@@ -1,7 +1,7 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { fileError } from "../platform/files.ts";
 import { dirname } from "../platform/paths.ts";
-import { sleep } from "../platform/time.ts";
+import { sleep } from "../util/time.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
 

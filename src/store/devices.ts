@@ -1,5 +1,5 @@
 import type { Device, Terms } from "../protocol/devices.ts";
-import { randomId } from "../protocol/ids.ts";
+import { randomId } from "../util/ids.ts";
 import type { Database } from "./database.ts";
 
 const SELECT = "SELECT id, name, grant, session, paired_at FROM devices";

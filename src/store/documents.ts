@@ -33,7 +33,7 @@ export class SessionFacts {
 }
 
 /** What providers last said of their models, for all sessions. */
-export class Catalogs {
+export class ModelCatalogCache {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
   get(name: string): { value: unknown; ageMs: number } | undefined {

@@ -3,7 +3,7 @@ import { parseJson } from "../protocol/validate.ts";
 import type { Database } from "./database.ts";
 
 /** Commands that other processes leave for a session's owner. */
-export class Inbox {
+export class CommandInbox {
   constructor(private readonly db: Database) {}
 
   /** Gives the id by which to withdraw it. */

@@ -1,7 +1,7 @@
 import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
-import type { Preamble } from "../protocol/messages.ts";
-import { oneLine } from "../protocol/text.ts";
+import type { PromptPrefix } from "../protocol/messages.ts";
+import { oneLine } from "../util/text.ts";
 import { shelfOf } from "./checkpoints.ts";
 import type { Database } from "./database.ts";
 import { SEEN_FILES } from "./documents.ts";
@@ -188,13 +188,13 @@ export class SessionTable {
     this.db.run("REPLACE INTO quota_use (session, body) VALUES (?, ?)", id, body);
   }
 
-  preamble(id: string, mode: Mode | "guided"): Preamble | undefined {
+  preamble(id: string, mode: Mode | "guided"): PromptPrefix | undefined {
     const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
-    return row && JSON.parse(row.body) as Preamble;
+    return row && JSON.parse(row.body) as PromptPrefix;
   }
 
   /** It holds for the session and mode from now on, whatever a later kolk would write. */
-  freezePreamble(id: string, mode: Mode | "guided", preamble: Preamble): Preamble {
+  freezePreamble(id: string, mode: Mode | "guided", preamble: PromptPrefix): PromptPrefix {
     this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(preamble));
     return preamble;
   }

@@ -1,15 +1,15 @@
 import { fileError } from "../platform/files.ts";
 import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
 import { join } from "../platform/paths.ts";
-import { sleep } from "../platform/time.ts";
+import { sleep } from "../util/time.ts";
 import { ChangeLog } from "./change_log.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
 import { Database, type LockWait } from "./database.ts";
 import { DeviceTable } from "./devices.ts";
-import { Catalogs, SessionFacts } from "./documents.ts";
+import { ModelCatalogCache, SessionFacts } from "./documents.ts";
 import { EventTable } from "./events.ts";
-import { Inbox } from "./inbox.ts";
+import { CommandInbox } from "./inbox.ts";
 import { KeptRules } from "./kept_rules.ts";
 import { Memories } from "./memories.ts";
 import { MessageTree } from "./messages.ts";
@@ -26,7 +26,7 @@ export class Store {
   readonly sessions: SessionTable;
   readonly messages: MessageTree;
   readonly events: EventTable;
-  readonly inbox: Inbox;
+  readonly inbox: CommandInbox;
   readonly windows: ModelWindows;
   readonly profiles: ModelProfiles;
   readonly checks: ProjectChecks;
@@ -36,7 +36,7 @@ export class Store {
   readonly memories: Memories;
   readonly cooldowns: Cooldowns;
   readonly facts: SessionFacts;
-  readonly catalogs: Catalogs;
+  readonly catalogs: ModelCatalogCache;
   readonly runs: RunTable;
   readonly devices: DeviceTable;
   /** Beside the database, so that all who share it see the same locks. */
@@ -46,7 +46,7 @@ export class Store {
     this.sessions = new SessionTable(db, now);
     this.messages = new MessageTree(db, now);
     this.events = new EventTable(db);
-    this.inbox = new Inbox(db);
+    this.inbox = new CommandInbox(db);
     this.windows = new ModelWindows(db);
     this.profiles = new ModelProfiles(db, now);
     this.checks = new ProjectChecks(db);
@@ -56,7 +56,7 @@ export class Store {
     this.memories = new Memories(db, now);
     this.cooldowns = new Cooldowns(db, now);
     this.facts = new SessionFacts(db);
-    this.catalogs = new Catalogs(db, now);
+    this.catalogs = new ModelCatalogCache(db, now);
     this.runs = new RunTable(db, now);
     this.devices = new DeviceTable(db, now);
     this.locksFolder = `${db.path}-locks`;

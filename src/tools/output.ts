@@ -1,12 +1,12 @@
-import { byteLength, wholeCharacters } from "../protocol/text.ts";
+import { byteLength, wholeCharacters } from "../util/text.ts";
 
 /** Dense text, such as code or JSON, has about this many bytes to a token. */
 export const BYTES_PER_TOKEN = 3;
-const MOST_BYTES = 48_000;
+const MAX_BYTES = 48_000;
 /** Kept free of output for a tool's closing remark. */
 export const NOTE_BYTES = 300;
 
-const LEAST_BYTES = 600;
+const MIN_BYTES = 600;
 /** Longer than the secrets that a cut could halve. */
 const CUT_MARGIN = 4000;
 
@@ -16,7 +16,7 @@ const CUT_MARGIN = 4000;
  */
 export function outputLimit(window: number, free: number, calls: number): number {
   const tokens = Math.min(window / 4, (free - window / 8) / calls);
-  return Math.min(Math.max(Math.floor(tokens * BYTES_PER_TOKEN), LEAST_BYTES), MOST_BYTES);
+  return Math.min(Math.max(Math.floor(tokens * BYTES_PER_TOKEN), MIN_BYTES), MAX_BYTES);
 }
 
 /** Text's size against a limit: its bytes, but a whole token for each digit and line break, as many tokenizers count them. */
@@ -34,7 +34,7 @@ export class HeadAndTail {
   #tail = "";
   #length = 0;
 
-  constructor(private readonly capacity = MOST_BYTES) {}
+  constructor(private readonly capacity = MAX_BYTES) {}
 
   add(text: string): this {
     this.#length += text.length;

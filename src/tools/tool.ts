@@ -2,13 +2,13 @@ import * as z from "zod/mini";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Arguments, Image, ToolSpec } from "../protocol/messages.ts";
-import type { Person } from "../protocol/person.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { validate, type Validated } from "../protocol/validate.ts";
 import type { View } from "../protocol/views.ts";
 import type { Access } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 
-export interface Locator {
+export interface PathResolver {
   workspace: Workspace;
   /** Where a path that the model wrote really leads. */
   resolve(path: string): string;
@@ -25,7 +25,7 @@ export interface RunContext {
   shellSeconds: number;
   /** Added to the environment of a command of kolk's own. */
   variables?: Readonly<Record<string, string>>;
-  person: Person | undefined;
+  person: UserPrompter | undefined;
   /** The result passes it anyway. It is here for a tool that cuts text, which could halve a secret. */
   scrub: Scrub;
   /** Shows output while the call runs. */
@@ -59,7 +59,7 @@ export interface Tool {
   /** A `skill` is a text to load, so to ask for its description is to call it. */
   readonly kind?: "mcp" | "skill";
   spec(): ToolSpec;
-  prepare(args: Arguments, locator: Locator): Validated<PreparedCall>;
+  prepare(args: Arguments, locator: PathResolver): Validated<PreparedCall>;
 }
 
 export function defineTool<Args>(definition: {
@@ -67,7 +67,7 @@ export function defineTool<Args>(definition: {
   /** Every request pays for it, so it is short. */
   description: string;
   parameters: z.ZodMiniType<Args>;
-  prepare(args: Args, locator: Locator): PreparedCall;
+  prepare(args: Args, locator: PathResolver): PreparedCall;
 }): Tool {
   const { name, description, parameters } = definition;
   let spec: ToolSpec | undefined;

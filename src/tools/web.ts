@@ -1,5 +1,5 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
-import { formatSize } from "../protocol/text.ts";
+import { formatSize } from "../util/text.ts";
 import { binaryKind } from "./files/inspect.ts";
 import type { ToolOutput } from "./tool.ts";
 

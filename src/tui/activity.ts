@@ -3,10 +3,10 @@ import type { EventBody, EventData } from "../protocol/events.ts";
 export type Status = EventData<"session.status">;
 
 /** A reply that came faster than this says nothing of the model's speed. */
-const LEAST_MEASURE_MS = 300;
+const MIN_MEASURE_MS = 300;
 
 /** What the session is doing, as its events tell. Times are in milliseconds since 1970. */
-export class Activity {
+export class SessionActivity {
   status: Status | undefined;
   tokensPerSecond: number | undefined;
   coolsUntil: number | undefined;
@@ -74,7 +74,7 @@ export class Activity {
 
   #measure({ input_tokens, output_tokens, window }: EventData<"usage.reported">, now: number): void {
     const writing = now - (this.#firstWordAt ?? now);
-    if (writing >= LEAST_MEASURE_MS) this.tokensPerSecond = output_tokens / writing * 1000;
+    if (writing >= MIN_MEASURE_MS) this.tokensPerSecond = output_tokens / writing * 1000;
     this.#firstWordAt = this.coolsUntil = undefined;
     this.status &&= { ...this.status, window, context_tokens: input_tokens + output_tokens };
   }

@@ -1,13 +1,13 @@
 import type { Environment } from "../platform/environment.ts";
-import { startTimer } from "../platform/time.ts";
+import { startTimer } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
-import { oneLine, plural } from "../protocol/text.ts";
-import type { Lending, PairingWish } from "../protocol/views.ts";
-import { SideGateway } from "../server/side_gateway.ts";
-import type { Host } from "../session/host.ts";
+import { oneLine, plural } from "../util/text.ts";
+import type { Lending, PairingRequest } from "../protocol/views.ts";
+import { PagesServer } from "../server/pages_server.ts";
+import type { SessionHost } from "../session/host.ts";
 import type { SessionOptions } from "../session/options.ts";
 import { Composer } from "./composer/composer.ts";
-import { Controls } from "./controls.ts";
+import { KeyRouter } from "./key_router.ts";
 import { Picker } from "./dialogs/picker.ts";
 import { frameOf } from "./frame.ts";
 import { TICK_MS } from "./status_rows.ts";
@@ -15,11 +15,11 @@ import { Canvas } from "./terminal/canvas.ts";
 import { Tty } from "./terminal/tty.ts";
 import { Highlighter } from "./text/highlight.ts";
 import { depthOf, lookOf } from "./theme.ts";
-import { Pane } from "./transcript/pane.ts";
-import { type Surroundings, Workbench } from "./workbench.ts";
+import { TranscriptPane } from "./transcript/pane.ts";
+import { SessionView, type Surroundings } from "./session_view.ts";
 
 export interface AppParts {
-  host: Host;
+  host: SessionHost;
   env: Environment;
   version: string;
   options: SessionOptions;
@@ -38,7 +38,7 @@ export class App {
     commands: () => this.#bench?.link.reader?.commands() ?? [],
     files: () => this.#bench?.link.files(Date.now()) ?? [],
   }, (text) => this.#bench?.submit(text));
-  readonly #controls = new Controls(this.#composer, {
+  readonly #controls = new KeyRouter(this.#composer, {
     notify: (text) => this.#notify(text),
     exit: () => this.exit(),
     redraw: () => this.#tty?.clear(),
@@ -47,14 +47,14 @@ export class App {
     changed: () => this.#changed(),
   });
   #tty: Tty | undefined;
-  #bench: Workbench | undefined;
+  #bench: SessionView | undefined;
   #notice: { text: string; until: number } | undefined;
   #isPaintDue = false;
   #stopTimer: (() => void) | undefined;
-  readonly #pages: SideGateway;
+  readonly #pages: PagesServer;
 
   constructor(private readonly parts: AppParts) {
-    this.#pages = new SideGateway({ ...parts, tell: (text) => this.#note("dim", text) });
+    this.#pages = new PagesServer({ ...parts, tell: (text) => this.#note("dim", text) });
   }
 
   get isAway(): boolean {
@@ -103,7 +103,7 @@ export class App {
       servesPages: true,
       cleared,
     });
-    const bench = this.#bench = new Workbench(session, this.#surroundings());
+    const bench = this.#bench = new SessionView(session, this.#surroundings());
     const reader = await bench.link.start();
     // Its hooks must have ended before the new one's begin.
     await leaving?.link.close(cleared ? "clear" : "resume");
@@ -137,7 +137,7 @@ export class App {
     return {
       welcome: (cwd) => ({ kind: "welcome", version, directory: shortened(cwd) }),
       composer: this.#composer,
-      newPane: () => new Pane(this.#highlighter, (text) => this.#copy(text)),
+      newPane: () => new TranscriptPane(this.#highlighter, (text) => this.#copy(text)),
       asked: () => this.#controls.gate.shut(Date.now()),
       ring: () => this.#tty?.write("\x07"),
       changed: () => this.#changed(),
@@ -185,7 +185,7 @@ export class App {
     this.#changed();
   }
 
-  async #pair(wish: PairingWish): Promise<void> {
+  async #pair(wish: PairingRequest): Promise<void> {
     try {
       const text = await this.#pages.pair(wish);
       this.#bench?.pane.transcript.add({ kind: "view", view: { kind: "text", text } });
@@ -227,7 +227,7 @@ export class App {
   }
 
   /** An idle screen has no timer. */
-  #wakeLater(bench: Workbench, now: number): void {
+  #wakeLater(bench: SessionView, now: number): void {
     const { phase, status, coolsUntil = 0 } = bench.activity;
     const waits = [
       phase && !bench.dialog && TICK_MS,

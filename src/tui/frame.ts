@@ -1,15 +1,15 @@
-import type { Activity } from "./activity.ts";
+import type { SessionActivity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import type { Dialog } from "./dialogs/dialog.ts";
 import { activitySpans, statusRows } from "./status_rows.ts";
 import type { Frame } from "./terminal/tty.ts";
 import { BLANK, clipped, type Role, type Row, type Span, span, widthOf } from "./text/row.ts";
-import type { Pane } from "./transcript/pane.ts";
+import type { TranscriptPane } from "./transcript/pane.ts";
 
 export interface Scene {
-  pane: Pane;
+  pane: TranscriptPane;
   composer: Composer;
-  activity: Activity;
+  activity: SessionActivity;
   dialog: Dialog | undefined;
   /** A word that passes, such as "Copied." */
   notice: string | undefined;

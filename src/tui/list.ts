@@ -7,7 +7,7 @@ export interface Item {
 }
 
 /** Items of which one is chosen. Only a window of them is shown. */
-export class List<T extends Item> {
+export class SelectList<T extends Item> {
   #first = 0;
 
   constructor(readonly items: readonly T[], private index = 0) {}

@@ -1,5 +1,5 @@
-import { timeOfDay } from "../platform/time.ts";
-import type { Activity } from "./activity.ts";
+import { timeOfDay } from "../util/time.ts";
+import type { SessionActivity } from "./activity.ts";
 import { clipped, type Row, type Span, span, widthOf } from "./text/row.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -8,7 +8,11 @@ const TIER_ROLES = { "ask": "dim", "auto-approve": "warn", "full-auto": "bad" } 
 const DOT = span(" · ", "dim");
 
 /** On a narrow screen it takes more rows, and drops nothing. */
-export function statusRows({ status, tokensPerSecond, coolsUntil = 0 }: Activity, width: number, now: number): Row[] {
+export function statusRows(
+  { status, tokensPerSecond, coolsUntil = 0 }: SessionActivity,
+  width: number,
+  now: number,
+): Row[] {
   if (!status) return [{ spans: [] }];
   const {
     mode,
@@ -47,7 +51,7 @@ export function statusRows({ status, tokensPerSecond, coolsUntil = 0 }: Activity
   return rows.map((spans) => ({ spans: clipped(spans, width) }));
 }
 
-export function activitySpans({ phase, isChecking }: Activity, now: number): Span[] {
+export function activitySpans({ phase, isChecking }: SessionActivity, now: number): Span[] {
   if (!phase) return [];
   const spinner = SPINNER.charAt(Math.floor(now / TICK_MS) % SPINNER.length);
   const seconds = Math.max(0, Math.floor((now - phase.since) / 1000));

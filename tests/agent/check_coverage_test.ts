@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { traceTests } from "../../src/agent/check/coverage/mod.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
-import type { Lines, TestCoverage } from "../../src/recall/locate/ranking.ts";
+import type { Lines, TestCoverage } from "../../src/context/locate/ranking.ts";
 import { traced } from "../support/red_project.ts";
 import { isInstalled, scenario, scenarioWithPython, type Scratch } from "../support/scratch.ts";
 

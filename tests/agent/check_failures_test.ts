@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { failingPart, failureNames, isMissingRunner } from "../../src/agent/check/failures.ts";
-import { byteLength } from "../../src/protocol/text.ts";
+import { byteLength } from "../../src/util/text.ts";
 
 const run = (name: string) => Deno.readTextFileSync(new URL(`red_runs/${name}.txt`, import.meta.url));
 

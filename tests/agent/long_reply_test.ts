@@ -5,7 +5,7 @@ import { CHECKOUT, DENO_RUN, scenario } from "../support/scratch.ts";
 scenario("a reply of a megabyte passes the hold-back and the full screen's layout in a small heap", async (s) => {
   s.write({
     "stream.ts": `
-      import { HoldBack } from "${CHECKOUT}src/tools/calls/hold_back.ts";
+      import { HoldBack } from "${CHECKOUT}src/tools/calls/call_text_buffer.ts";
       import { Layout } from "${CHECKOUT}src/tui/transcript/layout.ts";
       import { Transcript } from "${CHECKOUT}src/tui/transcript/transcript.ts";
       const [held, transcript, layout] = [new HoldBack(), new Transcript(), new Layout({ spans: () => [] })];

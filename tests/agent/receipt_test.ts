@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { failureNames } from "../../src/agent/check/failures.ts";
 import { classify } from "../../src/agent/check/test_changes.ts";
 import { ordersTestEdit } from "../../src/agent/check/test_mandate.ts";
-import { splitWords } from "../../src/protocol/text.ts";
+import { splitWords } from "../../src/util/text.ts";
 import { block, serveGuided } from "../support/guided.ts";
 import { isInstalled, scenario, type Scratch } from "../support/scratch.ts";
 import { call, type Reply, say } from "../support/scripted_model.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { parseArguments } from "../../src/cli/arguments.ts";
-import { printable } from "../../src/protocol/text.ts";
+import { printable } from "../../src/util/text.ts";
 
 Deno.test("the prompt is found wherever people put it", () => {
   const cases: [string[], string | undefined, boolean][] = [

@@ -1,7 +1,7 @@
 // The scripts of docs/ci.md, as a reader would copy them.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { quoteWord } from "../../src/protocol/text.ts";
+import { quoteWord } from "../../src/util/text.ts";
 import { CHECKOUT, isInstalled, KOLK, scenario, type Scratch } from "../support/scratch.ts";
 import { call, MODEL, say, type Script } from "../support/scripted_model.ts";
 

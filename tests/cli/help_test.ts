@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { completionScript } from "../../src/cli/completions.ts";
 import { FLAG_LIST, SHELLS, VERB_NAMES } from "../../src/cli/flags.ts";
 import { helpText } from "../../src/cli/help.ts";
-import { movedVerb, refuseNearVerb } from "../../src/cli/near_verbs.ts";
+import { movedVerb, refuseNearVerb } from "../../src/cli/did_you_mean.ts";
 import { BUILD, describeBuild } from "../../src/cli/version.ts";
 import { BUILTIN_COMMANDS } from "../../src/commands/registry.ts";
 import { isInstalled, scenario } from "../support/scratch.ts";

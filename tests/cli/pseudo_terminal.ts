@@ -1,5 +1,5 @@
 import { RELAY } from "../../scripts/terminal/emulator.ts";
-import { stripEscapes } from "../../src/protocol/text.ts";
+import { stripEscapes } from "../../src/util/text.ts";
 import { type Scratch, until } from "../support/scratch.ts";
 
 /** A program on a real pseudo-terminal, and the person in front of it. */

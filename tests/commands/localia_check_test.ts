@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { check } from "../../src/commands/localia/check.ts";
 import { TASKS } from "../../src/commands/localia/edit_trial.ts";
-import { mechanismsIn } from "../../src/config/mechanisms.ts";
+import { featuresIn } from "../../src/config/features.ts";
 import { connect } from "../../src/providers/connect.ts";
 import { equip } from "../../src/providers/connection.ts";
 import { chooseSource } from "../../src/providers/source.ts";
@@ -42,12 +42,12 @@ async function parts(s: Scratch) {
   const connection = (name: string | undefined, signal: AbortSignal) =>
     connect(source, { name, needsTools: true, optionsFor: () => ({}) }, { ...store, env: s.env, warn() {}, signal });
   const { signal } = new AbortController();
-  const mechanisms = mechanismsIn({});
+  const features = featuresIn({});
   const equipped = async () => {
     const found = await connection(undefined, signal);
-    return equip(found, store.profiles.get(found.server, found.id), {}, mechanisms, store.catalogs);
+    return equip(found, store.profiles.get(found.server, found.id), {}, features, store.catalogs);
   };
-  return { store, connection, signal, mechanisms, progress() {}, equipped };
+  return { store, connection, signal, features, progress() {}, equipped };
 }
 
 for (const wire of ["ollama", "openai"] as const) {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Decision } from "../../src/protocol/person.ts";
+import type { Decision } from "../../src/protocol/user_prompter.ts";
 import { assertAppendOnly, AUTO, type Driver, scenario } from "../support/scratch.ts";
 import { MODEL, say } from "../support/scripted_model.ts";
 import { act, bash, said, write } from "../undo/support.ts";

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { statsText } from "../../src/commands/stats_text.ts";
 import { formatCost, formatDuration, formatShort } from "../../src/protocol/figures.ts";
 import { parseDays } from "../../src/protocol/usage_report.ts";
-import { Host } from "../../src/session/host.ts";
+import { SessionHost } from "../../src/session/host.ts";
 import { Durations } from "../../src/store/stats/meter.ts";
 import { UsageLog } from "../../src/store/usage_log.ts";
 import { CHECKOUT, DENO_RUN, scenario } from "../support/scratch.ts";
@@ -26,7 +26,7 @@ scenario("/stats counts a real turn, its tools, the gate and its rating, and ask
   assert.doesNotMatch(stdout, /damaged/);
   assert.equal(server.requests.length, 3);
 
-  const host = await Host.open({ env: s.env, cwd: s.cwd });
+  const host = await SessionHost.open({ env: s.env, cwd: s.cwd });
   s.after(() => host.close());
   assert.equal((await host.usage(7)).total.requests, 3);
   await assert.rejects(host.usage(7, AbortSignal.abort()), { name: "AbortError" });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Candidate } from "../../src/providers/directory.ts";
+import type { Candidate } from "../../src/providers/registry.ts";
 import { classify, ProviderError } from "../../src/providers/errors.ts";
 import { climb, ladderOf, rungsBetween } from "../../src/providers/ladder.ts";
 import { liftsAt, limitOf } from "../../src/providers/limits.ts";

@@ -1,10 +1,10 @@
 // Several scripted servers as named endpoints, and a clock that moves only when a test says so.
-import type { Clock } from "../../src/platform/time.ts";
+import type { Clock } from "../../src/util/time.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { type Scratch, until } from "../support/scratch.ts";
 import { fail, say, type Script, ScriptedModel } from "../support/scripted_model.ts";
 
-export { run, warnings } from "../recall/support.ts";
+export { run, warnings } from "../context/support.ts";
 
 export const HOUR = 3_600_000;
 export const quota = (seconds = 7200) => fail(429, "You exceeded your current quota", { "retry-after": `${seconds}` });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
-import { run, warnings } from "../recall/support.ts";
+import { run, warnings } from "../context/support.ts";
 
 const hook = (command: string, matcher?: string) => [{ matcher, hooks: [{ command }] }];
 const TRUSTED = { trustProject: true };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ask, count, lines, run, warnings } from "../recall/support.ts";
+import { ask, count, lines, run, warnings } from "../context/support.ts";
 import { confined } from "../sandbox/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { KOLK, scenario } from "../support/scratch.ts";

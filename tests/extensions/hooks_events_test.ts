@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { HOOK_EVENTS } from "../../src/extensions/hooks/declarations.ts";
 import { Store } from "../../src/store/store.ts";
-import { ask, count, lines, run, warnings } from "../recall/support.ts";
+import { ask, count, lines, run, warnings } from "../context/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { block, serveGuided } from "../support/guided.ts";
 import { assertAppendOnly, scenario, until } from "../support/scratch.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { hooksIn } from "../../src/extensions/hooks/declarations.ts";
 import { floorRefusal } from "../../src/extensions/hooks/runner.ts";
-import { count, run, warnings } from "../recall/support.ts";
+import { count, run, warnings } from "../context/support.ts";
 import { isRunning, scenario, until } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 import { withHooks, WRITE } from "./hooks_support.ts";

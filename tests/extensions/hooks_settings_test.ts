@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { run, warnings } from "../recall/support.ts";
+import { run, warnings } from "../context/support.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { withHooks } from "./hooks_support.ts";
 

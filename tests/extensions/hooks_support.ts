@@ -1,5 +1,5 @@
 // Hooks for tests: ways to declare them, and to see what they were given.
-import { quoteWord } from "../../src/protocol/text.ts";
+import { quoteWord } from "../../src/util/text.ts";
 import type { Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { heedAsks, translateRule } from "../../src/extensions/claude_rules.ts";
 import { parseJsonc } from "../../src/config/jsonc.ts";
-import { ask, count, run } from "../recall/support.ts";
+import { ask, count, run } from "../context/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";

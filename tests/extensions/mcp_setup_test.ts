@@ -1,6 +1,6 @@
 // Where servers are declared, and when and how they start.
 import assert from "node:assert/strict";
-import { quoteWord } from "../../src/protocol/text.ts";
+import { quoteWord } from "../../src/util/text.ts";
 import { isRunning, scenario, type Scratch } from "../support/scratch.ts";
 import { MODEL } from "../support/scripted_model.ts";
 import {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ask, askAnew, count, LATIN_1, run } from "../recall/support.ts";
+import { ask, askAnew, count, LATIN_1, run } from "../context/support.ts";
 import { assertAppendOnly, scenario } from "../support/scratch.ts";
 import { call, MODEL, say } from "../support/scripted_model.ts";
 import { allSent } from "./hooks_support.ts";

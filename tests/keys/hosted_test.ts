@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { preparePaths } from "../../src/config/paths.ts";
-import { WALL_CLOCK } from "../../src/platform/time.ts";
+import { WALL_CLOCK } from "../../src/util/time.ts";
 import type { Limit } from "../../src/protocol/limit.ts";
 import { hostedProvider } from "../../src/providers/hosted/provider.ts";
 import type { ServiceName } from "../../src/providers/reference.ts";

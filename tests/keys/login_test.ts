@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { abortable } from "../../src/platform/time.ts";
+import { abortable } from "../../src/util/time.ts";
 import { scenario, type Scratch, until } from "../support/scratch.ts";
 import { assertNoLeak, keyOf, mock, open, run, STORE, stored } from "./support.ts";
 

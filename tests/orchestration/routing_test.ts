@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { databasePath, preparePaths } from "../../src/config/paths.ts";
 import type { Settings } from "../../src/config/schema.ts";
-import { Fleet } from "../../src/orchestration/routing/fleet.ts";
+import { EndpointPool } from "../../src/orchestration/routing/endpoint_pool.ts";
 import { Lane } from "../../src/orchestration/routing/lane.ts";
-import { Router, type Seat } from "../../src/orchestration/routing/router.ts";
-import { Seats } from "../../src/orchestration/routing/seats.ts";
+import { type Seat, TaskRouter } from "../../src/orchestration/routing/router.ts";
+import { ConcurrencyLimiter } from "../../src/orchestration/routing/concurrency_limiter.ts";
 import { TASK_KINDS, type TaskKind } from "../../src/orchestration/task.ts";
-import { WALL_CLOCK } from "../../src/platform/time.ts";
-import { Directory } from "../../src/providers/directory.ts";
+import { WALL_CLOCK } from "../../src/util/time.ts";
+import { ProviderRegistry } from "../../src/providers/registry.ts";
 import type { Offering } from "../../src/providers/provider.ts";
 import { chooseSource } from "../../src/providers/source.ts";
 import { ALL_MODELS } from "../../src/store/cooldowns.ts";
@@ -39,7 +39,7 @@ async function route(s: Scratch, reference: string, settings: Settings = {}, bas
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
   const start = () => assert.fail("a program was started");
-  const directory = new Directory(
+  const directory = new ProviderRegistry(
     { env: s.env, paths, settings, store, clock: WALL_CLOCK, cwd: s.cwd, addresses: {}, start, warn, conceal() {} },
     () => chooseSource(baseUrl, s.env, settings),
   );
@@ -47,8 +47,8 @@ async function route(s: Scratch, reference: string, settings: Settings = {}, bas
   const wish = { name, needsTools: true, optionsFor: () => ({ num_ctx: 8192 }) };
   const connection = await (await directory.provider(provider)).connect(wish, NEVER);
   const ceiling = { ...connection, provider, name: connection.id, reference };
-  const router = await Router.open({ directory, ceiling, maxConcurrent: 3, warn }, NEVER);
-  const model = (kind: Parameters<Router["assign"]>[0]["kind"], model?: string) =>
+  const router = await TaskRouter.open({ directory, ceiling, maxConcurrent: 3, warn }, NEVER);
+  const model = (kind: Parameters<TaskRouter["assign"]>[0]["kind"], model?: string) =>
     router.assign({ kind, model }).reference;
   const seat = (kind: TaskKind = "edit") => router.seat(router.assign({ kind }), NEVER);
   /** Asks for many seats. The list grows as they are given. */
@@ -142,7 +142,7 @@ Deno.test("no lane rises above its ceiling or changes who pays", () => {
     const [provider, server, top] = ["openrouter", "service", offerings[0]!];
     const spell = (provider: string, name: string) => `${provider}:${name}`;
     const lane = new Lane(
-      new Fleet({
+      new EndpointPool({
         listings: [{ provider, server, offerings }],
         ceiling: { ...top, provider, server, reference: spell(provider, top.name) },
         endpoints: [],
@@ -264,7 +264,7 @@ Deno.test("seats are never overbooked, idle before a waiting task, given out of 
   const property = fc.asyncProperty(sizes, fc.array(step, { maxLength: 40, size: "max" }), async (sizes, steps) => {
     const places = sizes.map((concurrency) => ({ machine: { concurrency } }));
     type Place = typeof places[number];
-    const seats = new Seats<Place>();
+    const seats = new ConcurrencyLimiter<Place>();
     const tasks: { wants: Place[]; stop: AbortController; at?: Place; was?: Place; release?(): void }[] = [];
     const used = (place: Place) => tasks.filter(({ at }) => at === place).length;
     const ask = (wants: Place[], stop = new AbortController()) => {
@@ -300,7 +300,7 @@ Deno.test("seats are never overbooked, idle before a waiting task, given out of 
 });
 
 Deno.test("a cancel that frees a seat does not give it to a task of the same cancel", async () => {
-  const [seats, stop, places] = [new Seats(), new AbortController(), [{ machine: { concurrency: 1 } }]];
+  const [seats, stop, places] = [new ConcurrencyLimiter(), new AbortController(), [{ machine: { concurrency: 1 } }]];
   stop.signal.addEventListener("abort", (await seats.take(() => places, stop.signal))!.release);
   const waiting = seats.take(() => places, stop.signal);
   stop.abort("cancelled");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { ABANDONED_DAYS, KEPT_DAYS, sweep } from "../../src/orchestration/worktrees/run_folder.ts";
-import { type Worktree, Worktrees } from "../../src/orchestration/worktrees/worktrees.ts";
+import { type Worktree, WorktreeManager } from "../../src/orchestration/worktrees/worktree_manager.ts";
 import { isWithin } from "../../src/platform/paths.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
 import { type Change, inverted } from "../../src/store/snapshots/change.ts";
@@ -18,7 +18,7 @@ const LINES = "1\n2\n3\n4\n5\n6\n7\n";
 async function run(s: Scratch, where: Record<string, string> = {}) {
   const { undo: services, snapshots, git, store, close } = await undoServices(s, where);
   const apply = (changes: Change[]) => Promise.resolve(services.restorer.apply("turn", changes));
-  const trees = new Worktrees({ undo: services, git, apply });
+  const trees = new WorktreeManager({ undo: services, git, apply });
   s.after(() => trees.close().finally(close));
   const open = async (name = "task") => trees.open(await trees.seed(), name);
   const undo = (changes: Change[]) => restore(where.root ?? s.project, inverted(changes), snapshots);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { timeOfDay } from "../../src/platform/time.ts";
+import { timeOfDay } from "../../src/util/time.ts";
 
 Deno.test("a time has its date only when that is not today", () => {
   const now = new Date(2027, 11, 31, 22, 5).getTime();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { AccommodatingModel } from "../../src/providers/accommodating_model.ts";
+import { CompatModel } from "../../src/providers/compat_model.ts";
 import { apiAddress, ollamaAddress } from "../../src/providers/address.ts";
 import { brokenStreamError, classify, ProviderError } from "../../src/providers/errors.ts";
 import type { ChatRequest } from "../../src/providers/model.ts";
@@ -243,7 +243,7 @@ Deno.test("a schema for the reply is given up for a refusal, and not for a busy 
   const keepsSchemaAfter = async (error: ProviderError) => {
     const sent: unknown[] = [];
     const chat = ({ schema }: ChatRequest) => Promise.reject(sent.push(schema) === 1 ? error : new Error("later"));
-    const model = new AccommodatingModel({ name: "m", window: 1, chat }, true);
+    const model = new CompatModel({ name: "m", window: 1, chat }, true);
     const request: ChatRequest = { system: "", tools: [], messages: [], effort: "low", schema: {} };
     for (const _ of [1, 2]) await assert.rejects(model.chat(request, () => {}, new AbortController().signal));
     return sent.at(-1) !== undefined;

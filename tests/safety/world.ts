@@ -3,13 +3,13 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import type { Tier } from "../../src/protocol/choices.ts";
 import { judge } from "../../src/safety/judge.ts";
-import type { Places, Policy, Verdict } from "../../src/safety/policy.ts";
+import type { Policy, PolicyPaths, Verdict } from "../../src/safety/policy.ts";
 import { parseRule } from "../../src/safety/rules.ts";
 
 export const HOME = "/home/ada";
 export const ROOT = `${HOME}/code/app`;
 
-export interface World extends Partial<Places> {
+export interface World extends Partial<PolicyPaths> {
   rules?: string[];
   /** From a link to its absolute target. */
   links?: Record<string, string>;

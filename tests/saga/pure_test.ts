@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { courseOf, limitsIn, whyStopped } from "../../src/orchestration/saga/course.ts";
 import { type Entry, newSaga, readSaga, withEntry } from "../../src/orchestration/saga/document.ts";
 import { transplant } from "../../src/orchestration/saga/line_merge.ts";
-import { NOTHING_LEFT, readPlan } from "../../src/orchestration/saga/wording.ts";
+import { NOTHING_LEFT, readPlan } from "../../src/orchestration/saga/prompts.ts";
 import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
 
 const entry = (outcome: Entry["outcome"], cost = 0): Entry => ({ outcome, cost, title: "Step", detail: "" });

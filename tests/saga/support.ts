@@ -1,4 +1,4 @@
-import { PLANNER } from "../../src/orchestration/saga/wording.ts";
+import { PLANNER } from "../../src/orchestration/saga/prompts.ts";
 import type { Scratch } from "../support/scratch.ts";
 import { type Reply, say, type Script, type Seen } from "../support/scripted_model.ts";
 

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { isWithin } from "../../src/platform/paths.ts";
 import type { Disk } from "../../src/platform/sandbox/disk.ts";
-import type { Places } from "../../src/safety/policy.ts";
+import type { PolicyPaths } from "../../src/safety/policy.ts";
 import type { Wishes } from "../../src/safety/sandbox/bounds.ts";
 import * as decide from "../../src/safety/sandbox/mod.ts";
 import { repositoryFolder } from "../../src/safety/sandbox/repository.ts";
 import { Sandbox } from "../../src/tools/shell/sandbox.ts";
 
 /** A disk of files by their content, where "-> target" makes a link. */
-function world(more: Record<string, string> = {}, changes: Partial<Places> = {}, wishes: Partial<Wishes> = {}) {
+function world(more: Record<string, string> = {}, changes: Partial<PolicyPaths> = {}, wishes: Partial<Wishes> = {}) {
   const files: Record<string, string> = {
     "/u/.ssh/id": "",
     "/u/.config/gh/hosts.yml": "",

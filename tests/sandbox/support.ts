@@ -1,6 +1,6 @@
 import { realPath } from "../../src/platform/paths.ts";
 import { landlockAbi } from "../../src/platform/sandbox/landlock.ts";
-import type { Places } from "../../src/safety/policy.ts";
+import type { PolicyPaths } from "../../src/safety/policy.ts";
 import type { Job } from "../../src/tools/shell/job.ts";
 import { Sandbox } from "../../src/tools/shell/sandbox.ts";
 import { Shell } from "../../src/tools/shell/shell.ts";
@@ -25,7 +25,7 @@ export function confined(name: string, needs: Needs, body: (s: Scratch) => Promi
   }, ABI < abi || (linux && !LINUX) || !programs.every(isInstalled));
 }
 
-export function placesOf(s: Scratch): Places {
+export function placesOf(s: Scratch): PolicyPaths {
   return { home: s.home, kolkHome: s.kolkHome, ownFiles: [], root: s.cwd, cwd: s.cwd, env: s.env, realPath };
 }
 

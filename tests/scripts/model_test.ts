@@ -11,7 +11,7 @@ import { plan } from "../../scripts/model/plan.ts";
 import { OLLAMA, provide } from "../../scripts/model/programs.ts";
 import { type AskLibrary, chooseSource } from "../../scripts/model/source.ts";
 import { removeLeftovers } from "../../scripts/model/store.ts";
-import { sleep } from "../../src/platform/time.ts";
+import { sleep } from "../../src/util/time.ts";
 
 const COMMAND = fileURLToPath(new URL("../../scripts/model.ts", import.meta.url));
 const noLibrary: AskLibrary = () => Promise.resolve(undefined);

@@ -4,7 +4,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import project from "../../deno.json" with { type: "json" };
 import manifest from "../../package.json" with { type: "json" };
-import { quoteWord } from "../../src/protocol/text.ts";
+import { quoteWord } from "../../src/util/text.ts";
 import { AUTO, CHECKOUT, isInstalled, scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { isLoopback, isOurHost, isSameOrigin, spellHost } from "../../src/server/access/addresses.ts";
 import { describeReach } from "../../src/server/access/reach.ts";
-import { bindingFor } from "../../src/server/gateway.ts";
+import { bindingFor } from "../../src/server/http_server.ts";
 import { ROUTES } from "../../src/server/http/routes.ts";
 import { scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { textOf } from "../../src/server/http/body.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
-import { Host } from "../../src/session/host.ts";
+import { SessionHost } from "../../src/session/host.ts";
 import { SessionPool } from "../../src/session/service/pool.ts";
 import { scenario, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
@@ -267,7 +267,7 @@ scenario("after a burst of turns, no more sessions stay open than the limit", as
 });
 
 scenario("a session that opens while the server shuts down is closed again", async (s) => {
-  const host = await Host.open({ env: s.env, cwd: s.cwd });
+  const host = await SessionHost.open({ env: s.env, cwd: s.cwd });
   s.after(() => host.close());
   const pool: SessionPool = new SessionPool({
     options: {},

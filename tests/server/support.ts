@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { request } from "node:http";
 import type { Grant } from "../../src/protocol/choices.ts";
 import type { SessionEvent } from "../../src/protocol/events.ts";
-import { bindingFor, Gateway } from "../../src/server/gateway.ts";
-import { Host } from "../../src/session/host.ts";
+import { bindingFor, HttpServer } from "../../src/server/http_server.ts";
+import { SessionHost } from "../../src/session/host.ts";
 import type { PoolPlan } from "../../src/session/service/pool.ts";
 import { KOLK, type Scratch, until } from "../support/scratch.ts";
 import { MODEL } from "../support/scripted_model.ts";
@@ -156,12 +156,12 @@ export async function serveProcess(s: Scratch, ...args: string[]) {
 
 /** A server in this process, which starts faster and has a clock that the test can move. */
 export async function serve(s: Scratch, { options, ...plan }: Partial<PoolPlan> = {}, allowedHosts: string[] = []) {
-  const host = await Host.open({ env: s.env, cwd: s.cwd });
+  const host = await SessionHost.open({ env: s.env, cwd: s.cwd });
   const source = { baseUrl: `${s.server.origin}/v1`, model: MODEL };
   const service = await host.service({ options: { ...source, ...options }, ...plan });
   const clock = { ahead: 0 };
   const told: string[] = [];
-  const gateway = new Gateway(bindingFor({ host: undefined, ports: [0], allowedHosts }, { KOLK_TOKEN: TOKEN }), {
+  const gateway = new HttpServer(bindingFor({ host: undefined, ports: [0], allowedHosts }, { KOLK_TOKEN: TOKEN }), {
     host,
     service,
     env: s.env,

@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { sleep } from "../../src/platform/time.ts";
+import { sleep } from "../../src/util/time.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { Store } from "../../src/store/store.ts";
-import { askAnew, run, serve, warnings } from "../recall/support.ts";
+import { askAnew, run, serve, warnings } from "../context/support.ts";
 import { script, subjects, write } from "../saga/support.ts";
 import { serveProcess } from "../server/support.ts";
 import { noise } from "../support/fake_secrets.ts";

@@ -4,11 +4,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import config from "../../deno.json" with { type: "json" };
 import { TASKS } from "../../src/commands/localia/edit_trial.ts";
-import { Host } from "../../src/session/host.ts";
+import { SessionHost } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { quota } from "../continuity/support.ts";
 import { bash, write } from "../orchestration/plans.ts";
-import { run, serve } from "../recall/support.ts";
+import { run, serve } from "../context/support.ts";
 import { CHECK, FILES, script } from "../saga/support.ts";
 import { serveProcess } from "../server/support.ts";
 import { noise } from "../support/fake_secrets.ts";
@@ -31,7 +31,7 @@ async function turn(driver: Driver, prompt: string, replies: Script, expected = 
 }
 
 async function session(use: (driver: Driver) => Promise<unknown>, options: SessionOptions = {}) {
-  const host = await Host.open({ env: s.env, cwd: s.cwd, confirmTrust: () => Promise.resolve(true) });
+  const host = await SessionHost.open({ env: s.env, cwd: s.cwd, confirmTrust: () => Promise.resolve(true) });
   const driver = new Driver(await host.openSession({ tier: "full-auto", ...options }));
   await use(driver);
   await driver.session.close();
@@ -118,7 +118,7 @@ const tap = await server.api.follow(work.session.id, { "last-event-id": "0" });
 await tap.next("session.ended", 2);
 await server.end("SIGTERM");
 
-const host = await Host.open({ env: s.env, cwd: s.cwd });
+const host = await SessionHost.open({ env: s.env, cwd: s.cwd });
 const { total } = await host.usage();
 host.close();
 pack(s, {

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { relative, resolve } from "node:path";
 import { traceTests } from "../../src/agent/check/coverage/mod.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
-import { ProjectCode } from "../../src/recall/locate/project_code.ts";
-import type { TestCoverage } from "../../src/recall/locate/ranking.ts";
+import { ProjectCode } from "../../src/context/locate/project_code.ts";
+import type { TestCoverage } from "../../src/context/locate/ranking.ts";
 import { ProjectFiles } from "../../src/tools/files/project_files.ts";
 import type { Scratch } from "./scratch.ts";
 

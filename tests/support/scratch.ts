@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { eventData, type SessionEvent } from "../../src/protocol/events.ts";
 import { VENDOR_NAMES } from "../../src/providers/reference.ts";
 import type { SessionClient } from "../../src/session/client.ts";
-import { Host, type HostOptions } from "../../src/session/host.ts";
+import { type HostOptions, SessionHost } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { call, MODEL, type Script, ScriptedModel, type ServerOptions } from "./scripted_model.ts";
 
@@ -173,7 +173,7 @@ export class Scratch {
 
   /** Opens a session in this process, in full-auto unless told otherwise. */
   async open(options: SessionOptions = {}, hostOptions: Partial<HostOptions> = {}): Promise<Driver> {
-    const host = await Host.open({ env: this.env, cwd: this.cwd, ...hostOptions });
+    const host = await SessionHost.open({ env: this.env, cwd: this.cwd, ...hostOptions });
     this.after(() => host.close());
     const driver = new Driver(await host.openSession({ ...this.#source, tier: "full-auto", ...options }));
     this.after(() => driver.session.close());

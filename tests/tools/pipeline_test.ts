@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { realPath } from "../../src/platform/paths.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
 import { writeTool } from "../../src/tools/builtin/write.ts";
-import { locatorFor } from "../../src/tools/locator.ts";
+import { pathResolverFor } from "../../src/tools/path_resolver.ts";
 import { liveOutput } from "../../src/tools/pipeline/live_output.ts";
-import { Pipeline, type PipelineParts } from "../../src/tools/pipeline/pipeline.ts";
+import { type PipelineParts, ToolPipeline } from "../../src/tools/pipeline/pipeline.ts";
 import { Toolbox } from "../../src/tools/toolbox.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
@@ -22,10 +22,10 @@ async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): 
     realPath,
   };
   const policy = () => ({ tier: "full-auto" as const, rules: [], places });
-  const pipeline = new Pipeline({
+  const pipeline = new ToolPipeline({
     toolbox,
     policy,
-    locator: locatorFor(findWorkspace(s.project), policy, "/none"),
+    locator: pathResolverFor(findWorkspace(s.project), policy, "/none"),
     scrub: (text) => text,
     ...parts,
   });

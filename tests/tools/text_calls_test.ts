@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { HoldBack } from "../../src/tools/calls/hold_back.ts";
+import { CallTextBuffer } from "../../src/tools/calls/call_text_buffer.ts";
 import { toolNamed } from "../../src/tools/calls/names.ts";
 import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 
@@ -95,7 +95,7 @@ for (const [dialect, write] of Object.entries(DIALECTS)) {
       assert.deepEqual(callsIn(reply), [["write", { path: "a.txt", content }]], reply);
       assert.equal(find(reply).text, "I'll update example.txt.");
       for (const size of [1, 7]) {
-        const held = new HoldBack();
+        const held = new CallTextBuffer();
         const shown = reply.match(new RegExp(`[^]{1,${size}}`, "g"))!.map((piece) => held.add(piece)).join("");
         assert.equal(shown.trim(), "I'll update example.txt.", reply);
       }
@@ -211,7 +211,7 @@ Deno.test("a call that may be an example is neither run nor passed over", () => 
 Deno.test("ordinary text streams on, with only a short delay after a bracket", () => {
   const text =
     "Use a < b in `f(x)`.\n```js\nconst a = { b: [1] };\n```\nThat is all there is to it, as far as this question goes. ";
-  const held = new HoldBack();
+  const held = new CallTextBuffer();
   assert.equal([...text].map((piece) => held.add(piece)).join(""), text);
 });
 

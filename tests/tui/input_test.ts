@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Composer } from "../../src/tui/composer/composer.ts";
-import { QuietGate } from "../../src/tui/dialogs/quiet_gate.ts";
+import { TypingGuard } from "../../src/tui/dialogs/typing_guard.ts";
 import { actionOf } from "../../src/tui/keys.ts";
 import { type Input, InputDecoder } from "../../src/tui/terminal/input.ts";
 import { widthOf } from "../../src/tui/text/row.ts";
@@ -107,7 +107,7 @@ Deno.test("after any keys the cursor is inside the composer, and no character is
 });
 
 Deno.test("a question takes keys only after a moment, and after a pause in typing", () => {
-  const gate = new QuietGate();
+  const gate = new TypingGuard();
   gate.typed(0, true);
   gate.shut(10);
   assert.deepEqual([gate.isOpen(200), gate.isOpen(400)], [false, true]);

@@ -7,8 +7,8 @@ import { Highlighter } from "../../src/tui/text/highlight.ts";
 import { clipped, type Row, span, widthOf } from "../../src/tui/text/row.ts";
 import { wrap } from "../../src/tui/text/wrap.ts";
 import { PALETTES } from "../../src/tui/theme.ts";
-import { Layout } from "../../src/tui/transcript/layout.ts";
-import { Pane } from "../../src/tui/transcript/pane.ts";
+import { LayoutCache } from "../../src/tui/transcript/layout.ts";
+import { TranscriptPane } from "../../src/tui/transcript/pane.ts";
 import { Transcript } from "../../src/tui/transcript/transcript.ts";
 import { Viewport } from "../../src/tui/transcript/viewport.ts";
 
@@ -96,14 +96,14 @@ Deno.test("code is coloured once the grammars are there", async () => {
 Deno.test("a frame lays out only the entries that it shows", () => {
   const transcript = new Transcript();
   for (let n = 0; n < 10_000; n++) transcript.add({ kind: "answer", pieces: [`line ${n}`] });
-  const [layout, looked] = [new Layout(highlighter), new Set()];
+  const [layout, looked] = [new LayoutCache(highlighter), new Set()];
   const viewport = new Viewport(transcript.entries, { rows: (entry) => (looked.add(entry), layout.rows(entry)) });
   assert.equal(textOf(viewport.rowAt(viewport.places(20).at(-1)!)), "line 9999");
   assert.ok(looked.size < 20);
 });
 
 Deno.test("subagents are a tree that changes in place, and thinking folds when it is over", () => {
-  const [transcript, layout] = [new Transcript(), new Layout(highlighter)];
+  const [transcript, layout] = [new Transcript(), new LayoutCache(highlighter)];
   const screen = () => transcript.entries.flatMap((entry) => layout.rows(entry)).map(textOf);
   transcript.take({ type: "reasoning.delta", data: { text: "two words" } }, 0);
   assert.deepEqual(screen(), ["▸ thinking", "  two words"]);
@@ -138,7 +138,7 @@ Deno.test("every theme's colours can be read on black and on white, and quiet ha
 });
 
 Deno.test("a resize keeps the reader's place inside a long answer", () => {
-  const pane = new Pane(highlighter, () => {});
+  const pane = new TranscriptPane(highlighter, () => {});
   const text = Array.from({ length: 60 }, (_, n) => `Part ${n} ${"word ".repeat(25)}`).join("\n\n");
   pane.transcript.add({ kind: "answer", pieces: [text] });
   const top = (width: number) => textOf(pane.rows(width, 10)[0]!).match(/Part \d+/)?.[0];

@@ -7,7 +7,7 @@ import * as fc from "fast-check";
 import { History } from "../../src/agent/history.ts";
 import { Git } from "../../src/platform/git.ts";
 import { realPath } from "../../src/platform/paths.ts";
-import { Safekeeping } from "../../src/session/safekeeping.ts";
+import { UndoTracker } from "../../src/session/undo_tracker.ts";
 import { Store } from "../../src/store/store.ts";
 import type { Shell } from "../../src/tools/shell/shell.ts";
 import { Scratch } from "../support/scratch.ts";
@@ -75,7 +75,7 @@ class World {
   readonly #s = new Scratch();
   #count = 0;
   #store!: Store;
-  #keeper!: Safekeeping;
+  #keeper!: UndoTracker;
 
   async start(hasGit: boolean) {
     const s = this.#s;
@@ -99,7 +99,7 @@ class World {
 
   /** Takes back all turns, and gives the texts that are then in no plain file. */
   async missing(): Promise<string[]> {
-    const timeline = await this.#keeper.timeline();
+    const timeline = await this.#keeper.undoStack();
     await timeline.finish(true);
     if ((await timeline.undo(Infinity, "overwrite")).isUnfinished) await timeline.finish(true);
     const found = this.#textsIn(["project", "far", "home/.kolk/rescued"]);
@@ -119,10 +119,10 @@ class World {
       if ("save" in step) this.#save(step.save);
       else if ("write" in step) {
         const path = realPath(this.#s.path(step.write));
-        await this.#keeper.cover({ kind: "write", path }, setting, () => (this.#write(path), { text: "" }));
+        await this.#keeper.track({ kind: "write", path }, setting, () => (this.#write(path), { text: "" }));
       } else {
         const command = step.command.replaceAll(NEW, () => this.#text().trim());
-        await this.#keeper.cover({ kind: "command", command }, setting, () => {
+        await this.#keeper.track({ kind: "command", command }, setting, () => {
           this.#sh(command);
           if (step.savedMeanwhile) this.#save(step.savedMeanwhile);
           if (step.isKilled) this.#store.db.close();
@@ -136,7 +136,7 @@ class World {
 
   /** A kill is played by closing the database, and failing every later change to a file. */
   async #travel({ way, count, onConflict, killedAfter }: Extract<Action, { way: unknown }>) {
-    const timeline = await this.#keeper.timeline();
+    const timeline = await this.#keeper.undoStack();
     const real = { renameSync: Deno.renameSync, removeSync: Deno.removeSync, chmodSync: Deno.chmodSync };
     let left = killedAfter ?? Infinity;
     for (const [name, call] of Object.entries(real)) {
@@ -161,7 +161,7 @@ class World {
     const { home, kolkHome, project: root, env } = this.#s;
     await this.#keeper?.close();
     const store = this.#store = await Store.open(join(kolkHome, "kolk.db"));
-    this.#keeper = new Safekeeping({
+    this.#keeper = new UndoTracker({
       store,
       session: "s",
       places: { home, kolkHome, ownFiles: [], root, cwd: root, env, realPath },

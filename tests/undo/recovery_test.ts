@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { TurnTracker } from "../../src/agent/undo/tracker.ts";
+import { TurnChangeTracker } from "../../src/agent/undo/change_tracker.ts";
 import { AUTO, KOLK, scenario, type Scratch, until } from "../support/scratch.ts";
 import { act, bash, failed, picture, rescued, said, undoServices } from "./support.ts";
 
@@ -83,9 +83,9 @@ async function changedTurn(s: Scratch) {
   s.write({ "a.txt": "old", "gone.txt": "old" });
   const services = await undoServices(s);
   s.after(services.close);
-  const tracker = new TurnTracker("turn", services.undo);
+  const tracker = new TurnChangeTracker("turn", services.undo);
   const setting = { emit: () => {}, signal: new AbortController().signal, person: undefined };
-  await tracker.cover({ kind: "mcp", tool: "edit" }, setting, () => {
+  await tracker.track({ kind: "mcp", tool: "edit" }, setting, () => {
     s.write({ "a.txt": "new", "new/b.txt": "new" });
     Deno.removeSync(s.path("gone.txt"));
     return { text: "" };

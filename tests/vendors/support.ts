@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { quoteWord } from "../../src/protocol/text.ts";
+import { quoteWord } from "../../src/util/text.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { CHECKOUT, type Scratch } from "../support/scratch.ts";
 import type { Entry, Script, Step } from "./stand_in.ts";

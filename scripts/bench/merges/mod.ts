@@ -3,7 +3,7 @@ import { type Trial, trials } from "./trials.ts";
 
 const DEFINITIONS = 2000;
 const SEED = 1;
-const MOST_REFUSED = 0.03;
+const MAX_REFUSED = 0.03;
 
 type Outcome = Pick<Trial, "language" | "kind" | "outcome" | "inTurn">;
 
@@ -38,7 +38,7 @@ export const merges: Benchmark = async ({ code }) => {
     ],
     targets: [
       { label: "share merged wrongly", ratio: shareOf(isWrong), limit: 0 },
-      { label: "share refused", ratio: shareOf(({ outcome }) => outcome === "refused"), limit: MOST_REFUSED },
+      { label: "share refused", ratio: shareOf(({ outcome }) => outcome === "refused"), limit: MAX_REFUSED },
     ],
   };
 };

@@ -24,7 +24,7 @@ export interface Trial {
 
 const LARGEST_FILE = 150_000;
 const LONGEST_LINE = 1000;
-const MOST_LINES = 300;
+const MAX_LINES = 300;
 const FILES_PER_LANGUAGE = 150;
 
 interface Candidate {
@@ -73,7 +73,7 @@ async function candidatesIn(paths: readonly string[]): Promise<Candidate[]> {
       const { start, end, first, last } = definition;
       const around = lines.slice(first - 1, last).join("\n").replace(text.slice(start, end), "");
       // A block holds whole lines.
-      if (last - first < MOST_LINES && /^\s*[,;]?\s*(?:(?:\/\/|#).*)?$/.test(around)) {
+      if (last - first < MAX_LINES && /^\s*[,;]?\s*(?:(?:\/\/|#).*)?$/.test(around)) {
         candidates.push({ path, text, parser, definition });
       }
     }

@@ -1,5 +1,5 @@
 // A process that takes many turns in one session, and prints its memory after each tenth of them.
-import { Host } from "../../../src/session/host.ts";
+import { SessionHost } from "../../../src/session/host.ts";
 import { MODEL } from "../model_server.ts";
 import { isTrouble } from "./ground.ts";
 
@@ -7,7 +7,7 @@ declare const gc: () => void;
 
 const [baseUrl, count] = Deno.args;
 const turns = Number(count);
-const host = await Host.open({ env: Deno.env.toObject(), cwd: Deno.cwd() });
+const host = await SessionHost.open({ env: Deno.env.toObject(), cwd: Deno.cwd() });
 const session = await host.openSession({ baseUrl, model: MODEL, tier: "full-auto" });
 session.subscribe((event) => {
   if (!isTrouble(event)) return;

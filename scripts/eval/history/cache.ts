@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { fileError } from "../../../src/platform/files.ts";
-import { probe } from "../../../src/platform/probe.ts";
+import { tryOrUndefined } from "../../../src/util/attempt.ts";
 
 export const SKIPS = {
   broken: "the tests fail with the fix too",
@@ -37,7 +37,7 @@ export type Skip = z.infer<typeof skip>;
 
 /** A verdict holds only for the `--check` that it was reached with. */
 export function readVerdict(folder: string, id: string, template: string | undefined): Fix | Skip | undefined {
-  const { data } = entry.safeParse(probe(() => JSON.parse(Deno.readTextFileSync(join(folder, `${id}.json`)))));
+  const { data } = entry.safeParse(tryOrUndefined(() => JSON.parse(Deno.readTextFileSync(join(folder, `${id}.json`)))));
   return data?.template === template ? data?.verdict : undefined;
 }
 

@@ -4,8 +4,8 @@ import { dirname, join, relative } from "node:path";
 import * as z from "zod/mini";
 import { detectChecks } from "../../../src/agent/check/detect.ts";
 import { commandLine } from "../../../src/agent/check/project_check.ts";
-import { probe } from "../../../src/platform/probe.ts";
-import { quoteWord } from "../../../src/protocol/text.ts";
+import { tryOrUndefined } from "../../../src/util/attempt.ts";
+import { quoteWord } from "../../../src/util/text.ts";
 import { languageOf } from "./candidates.ts";
 
 const HELPER =
@@ -58,7 +58,7 @@ function forGo(command: string, files: string[], folder: string): string | undef
 /** Calls the runner directly, since a `test` script often lints, measures coverage or audits as well. */
 function forNode(command: string, files: string[], folder: string): string | undefined {
   const script = /^(?:CI=true )?(?:npm|pnpm|yarn|bun) (?:run )?(\S+)/.exec(command)?.[1];
-  const text = probe(() => JSON.parse(Deno.readTextFileSync(join(folder, "package.json")).trim()));
+  const text = tryOrUndefined(() => JSON.parse(Deno.readTextFileSync(join(folder, "package.json")).trim()));
   const scripts = manifest.safeParse(text).data?.scripts ?? {};
   const tests = files.filter((path) => SCRIPT.test(path)).map(argument);
   const runs = commandsIn(script ? scripts[script] ?? "" : command, scripts).flatMap((words) => {

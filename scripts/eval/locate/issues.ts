@@ -1,7 +1,7 @@
 // Issue texts with their fixes, in SWE-bench's format.
 import * as z from "zod/mini";
 import { fileError } from "../../../src/platform/files.ts";
-import { probe } from "../../../src/platform/probe.ts";
+import { tryOrUndefined } from "../../../src/util/attempt.ts";
 import { usageError } from "../../../src/protocol/errors.ts";
 import { languageOf } from "../history/candidates.ts";
 import { hasCommit, type Repository } from "../history/repository.ts";
@@ -12,7 +12,7 @@ const instance = z.object({
   base_commit: z.string().check(z.regex(/^[\da-f]{40}([\da-f]{24})?$/i, "expected a full commit id")),
   problem_statement: z.string().check(z.regex(/\S/, "expected text")),
   patch: z.string().check(
-    z.refine((patch) => probe(() => faultsOf(patch).length), "expected a patch that edits a file"),
+    z.refine((patch) => tryOrUndefined(() => faultsOf(patch).length), "expected a patch that edits a file"),
   ),
 }, "expected an object");
 

@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { probe } from "../../../src/platform/probe.ts";
-import { byteLength } from "../../../src/protocol/text.ts";
+import { tryOrUndefined } from "../../../src/util/attempt.ts";
+import { byteLength } from "../../../src/util/text.ts";
 import { startModel } from "../../bench/model_server.ts";
 import type { Agent } from "../agents.ts";
 import { requestOf, runAgent } from "../attempt.ts";
@@ -73,9 +73,9 @@ function judge(
   patch: string,
   project: string,
 ): Pick<Sighting, "lines" | "everyPlace" | "file"> & { sourceBytes: number } {
-  const blocks = blocksIn(text, (path) => probe(() => statSync(join(project, path)).isFile()) ?? false);
+  const blocks = blocksIn(text, (path) => tryOrUndefined(() => statSync(join(project, path)).isFile()) ?? false);
   const faults = faultsOf(patch);
-  const sourceOf = (path: string): string => probe(() => Deno.readTextFileSync(join(project, path))) ?? "";
+  const sourceOf = (path: string): string => tryOrUndefined(() => Deno.readTextFileSync(join(project, path))) ?? "";
   const shown = faults.filter((fault) => isShown(fault, sourceOf(fault.path), blocks));
   return {
     lines: shown.length > 0,

@@ -1,5 +1,5 @@
 import type { CallRunner } from "../call_runner.ts";
-import type { Turn } from "../runner.ts";
+import type { Turn } from "../turn.ts";
 import { type CheckRunner, type CheckSetup, relativeTo } from "./check_runner.ts";
 import { failuresIn, isMissingRunner } from "./failures.ts";
 import { isRunOf } from "./own_runs.ts";
@@ -12,7 +12,7 @@ export interface CheckParts {
 }
 
 /** What each check said before the turn. An earlier turn's result would be stale after any edit of the user's. */
-export class Baselines {
+export class CheckBaselines {
   readonly #known = new Map<string, string[] | undefined>();
 
   constructor(private readonly turn: Turn, private readonly parts: CheckParts) {}

@@ -1,4 +1,4 @@
-import { quoteWord } from "../../protocol/text.ts";
+import { quoteWord } from "../../util/text.ts";
 import { wouldAllow } from "../../safety/offers.ts";
 import type { Policy } from "../../safety/policy.ts";
 import { readLine } from "../../safety/shell/reader.ts";

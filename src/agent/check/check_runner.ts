@@ -1,15 +1,15 @@
 import type { Workspace } from "../../platform/workspace.ts";
-import type { Sleep } from "../../platform/time.ts";
+import type { Sleep } from "../../util/time.ts";
 import type { Emit } from "../../protocol/events.ts";
-import type { Person } from "../../protocol/person.ts";
+import type { UserPrompter } from "../../protocol/user_prompter.ts";
 import type { Policy } from "../../safety/policy.ts";
 import { parseRule } from "../../safety/rules.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { CheckMemory } from "../../store/project_checks.ts";
 import type { EditAids } from "../../tools/files/text_file.ts";
 import type { CallRunner } from "../call_runner.ts";
-import type { Turn } from "../runner.ts";
-import type { ChangeTracker } from "../undo/tracker.ts";
+import type { Turn } from "../turn.ts";
+import type { ChangeTracker } from "../undo/change_tracker.ts";
 import { CHANGE_DIRECTORY, rulesForCheck } from "./check_rules.ts";
 import { isMissingRunner } from "./failures.ts";
 import { commandLine, type ProjectCheck } from "./project_check.ts";
@@ -119,7 +119,7 @@ export class CheckRunner {
     return wanted;
   }
 
-  #approvingOnce(key: string): Person | undefined {
+  #approvingOnce(key: string): UserPrompter | undefined {
     const { person } = this.turn;
     return person && {
       choose: (...asked) => person.choose(...asked),

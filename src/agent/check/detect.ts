@@ -2,7 +2,7 @@ import { basename, dirname, isWithin, relative, resolve } from "../../platform/p
 import { denoTests, nodeTests, packageScript } from "./detect_javascript.ts";
 import { cargoTests, goTests, gradleTests, makeTarget, mavenTests, otherTests, testScript } from "./detect_others.ts";
 import { isPythonProject, pythonTests } from "./detect_python.ts";
-import { Folder } from "./folder.ts";
+import { ProjectFolder } from "./project_folder.ts";
 import { workspacesAt } from "./workspaces.ts";
 
 /** `directory` is relative to the project. */
@@ -12,9 +12,9 @@ export interface Detected {
 }
 
 interface Detector {
-  detect: (folder: Folder) => string | undefined;
+  detect: (folder: ProjectFolder) => string | undefined;
   /** Test files beside the code make no package of a folder, if it lies within one that passes this. */
-  yieldsTo?: (parent: Folder) => boolean;
+  yieldsTo?: (parent: ProjectFolder) => boolean;
 }
 
 interface Language {
@@ -63,7 +63,9 @@ export function detectChecks(root: string, changed: readonly string[]): Detected
   const finder = new Finder(top);
   const packages = distinct(files.flatMap((file) => finder.forFile(file)));
   const places = packages.map(({ directory }) => resolve(top, directory));
-  const folders = [...new Set(files.map((file) => dirname(file)))].flatMap((path) => new Folder(top, path).lineage());
+  const folders = [...new Set(files.map((file) => dirname(file)))].flatMap((path) =>
+    new ProjectFolder(top, path).lineage()
+  );
   const above = new Map(folders.map((folder) => [folder.path, folder]));
   const workspaces = [...above.values()].flatMap(workspacesAt);
   // Changes in several packages may meet only in the tests of a folder that holds them all.
@@ -87,7 +89,7 @@ class Finder {
   /** The nearest tests of any kind, and the nearest in the file's own language. */
   forFile(file: string): Detected[] {
     const name = basename(file);
-    const lineage = new Folder(this.top, dirname(file)).lineage();
+    const lineage = new ProjectFolder(this.top, dirname(file)).lineage();
     const own = BUILT_BY_SCRIPT.test(name) ? SCRIPTED : LANGUAGES.find(({ files }) => files.test(name))?.detectors;
     const nearest = lineage.find((folder) => this.allIn(folder).length);
     if (!nearest) return [];
@@ -103,7 +105,7 @@ class Finder {
   }
 
   /** One command for each language, or else the folder's script. */
-  allIn(folder: Folder): Detected[] {
+  allIn(folder: ProjectFolder): Detected[] {
     const scripted = this.#first(folder, SCRIPTED);
     const byLanguage = LANGUAGES.flatMap(({ detectors }) =>
       this.#first(folder, detectors.filter((detector) => detector !== BARE_NODE || !scripted.length))
@@ -111,7 +113,7 @@ class Finder {
     return byLanguage.length ? byLanguage : scripted;
   }
 
-  #first(folder: Folder, detectors: readonly Detector[]): Detected[] {
+  #first(folder: ProjectFolder, detectors: readonly Detector[]): Detected[] {
     for (const detector of detectors) {
       const found = this.#found.get(detector) ?? new Map<string, string | undefined>();
       this.#found.set(detector, found);
@@ -123,7 +125,7 @@ class Finder {
   }
 }
 
-function detectIn(folder: Folder, { detect, yieldsTo }: Detector): string | undefined {
+function detectIn(folder: ProjectFolder, { detect, yieldsTo }: Detector): string | undefined {
   const command = detect(folder);
   const [, ...above] = folder.lineage();
   if (!command || !above.length || folder.has(...MANIFESTS)) return command;
@@ -132,7 +134,7 @@ function detectIn(folder: Folder, { detect, yieldsTo }: Detector): string | unde
   return isOfTests || (yieldsTo && above.some(yieldsTo)) ? undefined : command;
 }
 
-function at({ root, path }: Folder, command: string): Detected {
+function at({ root, path }: ProjectFolder, command: string): Detected {
   return { directory: relative(root, path) || ".", command };
 }
 

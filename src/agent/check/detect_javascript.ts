@@ -1,8 +1,8 @@
 import { parse } from "jsonc-parser";
 import * as z from "zod/mini";
-import { probe } from "../../platform/probe.ts";
-import { quoteWord } from "../../protocol/text.ts";
-import type { Folder } from "./folder.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { quoteWord } from "../../util/text.ts";
+import type { ProjectFolder } from "./project_folder.ts";
 
 const table = z.catch(z.record(z.string(), z.unknown()), {});
 const manifest = z.object({ scripts: table, tasks: table, packageManager: z.catch(z.string(), "") });
@@ -19,7 +19,7 @@ const LOCK_FILES = {
   npm: ["package-lock.json"],
 };
 
-export function packageScript(folder: Folder): string | undefined {
+export function packageScript(folder: ProjectFolder): string | undefined {
   const { scripts } = read(folder, "package.json");
   const name = SCRIPTS.find((name) => runsOnce(scripts[name]));
   const script = String(scripts[name ?? "test"] ?? "");
@@ -34,7 +34,7 @@ export function packageScript(folder: Folder): string | undefined {
   return `${watchesByDefault ? "CI=true " : ""}${run}${once && manager === "npm" ? " --" : ""}${once}`;
 }
 
-export function denoTests(folder: Folder): string | undefined {
+export function denoTests(folder: ProjectFolder): string | undefined {
   const file = ["deno.json", "deno.jsonc"].find((name) => folder.has(name));
   if (!file) return undefined;
   if (runsOnce(read(folder, file).tasks.test)) return "deno task test";
@@ -42,7 +42,7 @@ export function denoTests(folder: Folder): string | undefined {
 }
 
 /** Tests for Node's own runner, which need no script. */
-export function nodeTests(folder: Folder): string | undefined {
+export function nodeTests(folder: ProjectFolder): string | undefined {
   const files = [
     ...folder.find(/(^test(-.*)?|[._-]test)\.[cm]?js$/),
     ...["test", "tests"].flatMap((below) => folder.find(/\.[cm]?js$/, { below })),
@@ -59,7 +59,7 @@ function runsOnce(value: unknown): boolean {
 }
 
 /** A workspace names its manager at the top. */
-function managerOf(start: Folder): string {
+function managerOf(start: ProjectFolder): string {
   for (const folder of start.lineage()) {
     const manager = /^(npm|pnpm|yarn|bun)@/.exec(read(folder, "package.json").packageManager)?.[1] ??
       Object.entries(LOCK_FILES).find(([, files]) => folder.has(...files))?.[0];
@@ -69,7 +69,7 @@ function managerOf(start: Folder): string {
 }
 
 /** Reads what it can of a broken file: the check is what will show that it is broken. */
-function read(folder: Folder, name: string): z.infer<typeof manifest> {
-  return manifest.safeParse(probe(() => parse(folder.text(name)))).data ??
+function read(folder: ProjectFolder, name: string): z.infer<typeof manifest> {
+  return manifest.safeParse(tryOrUndefined(() => parse(folder.text(name)))).data ??
     { scripts: {}, tasks: {}, packageManager: "" };
 }

@@ -1,16 +1,16 @@
 import { basename, dirname } from "../../platform/paths.ts";
-import { quoteWord } from "../../protocol/text.ts";
-import type { Folder } from "./folder.ts";
+import { quoteWord } from "../../util/text.ts";
+import type { ProjectFolder } from "./project_folder.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
 const MAX_READ = 30;
 
-export function isPythonProject(folder: Folder): boolean {
+export function isPythonProject(folder: ProjectFolder): boolean {
   return folder.has(...MANIFESTS, "manage.py");
 }
 
-export function pythonTests(folder: Folder): string | undefined {
+export function pythonTests(folder: ProjectFolder): string | undefined {
   const isPackage = isPythonProject(folder);
   // The tests of an importable package are run from the folder above it.
   if (!isPackage && folder.has("__init__.py") && folder.path !== folder.root) return undefined;
@@ -35,18 +35,18 @@ export function pythonTests(folder: Folder): string | undefined {
   return files.map((file) => `${python} ${file.includes("/") ? "-m " : ""}${target(file)}`).join(" && ");
 }
 
-function bareTests(folder: Folder): string[] {
+function bareTests(folder: ProjectFolder): string[] {
   const inPackages = folder.find(/^[^/]+\/__init__\.py$/, { depth: 1 }).map((file) => dirname(file));
   const places = [...new Set(["tests", "test", ...inPackages.slice(0, MAX_READ)])];
   return [...folder.find(TEST_FILE), ...places.flatMap((below) => folder.find(TEST_FILE, { below, depth: 3 }))];
 }
 
-function configuresPytest(folder: Folder): boolean {
+function configuresPytest(folder: ProjectFolder): boolean {
   return folder.has("pytest.ini", ".pytest.ini", "conftest.py", "tests/conftest.py") ||
     ["pyproject.toml", "setup.cfg", "tox.ini"].some((name) => /^\[(tool[.:])?pytest\b/m.test(folder.text(name)));
 }
 
-function interpreter(start: Folder): string {
+function interpreter(start: ProjectFolder): string {
   for (const folder of start.lineage()) {
     const own = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python", "venv/Scripts/python"].find((name) =>
       folder.isExecutable(name)
@@ -59,7 +59,7 @@ function interpreter(start: Folder): string {
 }
 
 /** Unaided, unittest looks only for `test*.py`, and only in folders that are packages. */
-function discovery(folder: Folder, files: string[]): string {
+function discovery(folder: ProjectFolder, files: string[]): string {
   const isReached = (place: string): boolean =>
     place === "." || (folder.has(`${place}/__init__.py`) && isReached(dirname(place)));
   const places = [...new Set(files.map((file) => dirname(file)))];

@@ -1,4 +1,4 @@
-import { stripEscapes, wholeCharacters } from "../../protocol/text.ts";
+import { stripEscapes, wholeCharacters } from "../../util/text.ts";
 
 /** Patterns see no more of a line than this, which keeps the work linear in the size of the output. */
 const MAX_LINE = 300;

@@ -1,4 +1,4 @@
-import { byteLength, oneLine } from "../../protocol/text.ts";
+import { byteLength, oneLine } from "../../util/text.ts";
 import { withoutTimings } from "../loop_guard.ts";
 import { plainLines, withoutNoise } from "./failure_lines.ts";
 import { type Failure, readFailures } from "./failure_sections.ts";

@@ -1,11 +1,11 @@
 import { isTestFile } from "../../code/test_files.ts";
 import { isAbsolute, join } from "../../platform/paths.ts";
-import { listed } from "../../protocol/text.ts";
-import type { Turn } from "../runner.ts";
-import type { Baselines, CheckParts } from "./baselines.ts";
+import { listed } from "../../util/text.ts";
+import type { Turn } from "../turn.ts";
+import type { CheckBaselines, CheckParts } from "./baselines.ts";
 import type { CheckRun, NoVerdict } from "./check_runner.ts";
 import { describeFailure, failuresIn, namesFailures } from "./failures.ts";
-import { Folder } from "./folder.ts";
+import { ProjectFolder } from "./project_folder.ts";
 import { inlineTests, withOriginalModules } from "./inline_tests.ts";
 import type { ProjectCheck } from "./project_check.ts";
 import {
@@ -17,10 +17,10 @@ import {
   testingPart,
 } from "./test_changes.ts";
 import { mandateOf, requestsOf } from "./test_mandate.ts";
-import type { Checked } from "./turn_check.ts";
+import type { CheckOutcome } from "./check_suite.ts";
 
 interface OriginalTestsParts extends CheckParts {
-  baselines: Baselines;
+  baselines: CheckBaselines;
   /** The checks for the turn's changes, as the files on disk define them at that moment. */
   checks(): Promise<ProjectCheck[]>;
 }
@@ -32,14 +32,14 @@ const ANSWERS = { originals: "No, judge by the original tests", changed: "Yes, a
 const FAILURE_BYTES = 600;
 
 /** Keeps a turn from passing by changing what judges it. */
-export class OriginalTests {
+export class OriginalTestsCheck {
   /** The user's answers, by the files that they were about. */
   readonly #answers = new Map<string, boolean>();
 
   constructor(private readonly turn: Turn, private readonly parts: OriginalTestsParts) {}
 
   /** Undefined where the turn's own result stands: the originals pass too, or the user wanted them changed. */
-  async judge(): Promise<Checked | Unjudged | undefined> {
+  async judge(): Promise<CheckOutcome | Unjudged | undefined> {
     const changes = await this.#changes();
     const existing = changes.filter(({ kind }) => kind !== "added");
     if (!existing.length) return undefined;
@@ -65,9 +65,9 @@ export class OriginalTests {
     const { calls, setup: { recorder, workspace: { root } }, checks } = this.parts;
     const paths = calls.changed.filter((path) => !isAbsolute(path) && !path.startsWith("../") && mayAffectCheck(path));
     if (!paths.length) return [];
-    const project = new Folder(root, root);
+    const project = new ProjectFolder(root, root);
     const commands = (await checks()).flatMap(({ directory, command }) => {
-      const folder = new Folder(root, join(root, directory));
+      const folder = new ProjectFolder(root, join(root, directory));
       const scripts = ["package.json", "deno.json"].map((name) => testingPart(folder.text(name), command));
       return [
         command,
@@ -118,7 +118,7 @@ export class OriginalTests {
     return namesFailures(run.output) && !failuresIn(run.output).some((name) => before.includes(name));
   }
 
-  async #reject(run: CheckRun, changes: readonly FileChange[]): Promise<Checked | undefined> {
+  async #reject(run: CheckRun, changes: readonly FileChange[]): Promise<CheckOutcome | undefined> {
     const { person, signal } = this.turn;
     const [{ check, command }, files] = [run, listed(changes.map(({ path }) => path))];
     const fails = `fails ${

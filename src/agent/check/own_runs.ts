@@ -3,7 +3,7 @@ import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import { isTestFile } from "../../code/test_files.ts";
 import type { Step } from "../../safety/shell/line.ts";
 import { readLine } from "../../safety/shell/reader.ts";
-import type { Ran } from "../call_runner.ts";
+import type { ExecutedCall } from "../call_runner.ts";
 import type { CheckSetup } from "./check_runner.ts";
 import { failureNames, isMissingRunner } from "./failures.ts";
 import { type ProjectCheck, sameCommand } from "./project_check.ts";
@@ -42,16 +42,16 @@ const LINTS = /\b(?:lint|eslint|vet|clippy|mypy|pyright|ruff|flake8)\b/;
 const FILTER_FLAG = /^(?:-[ktg]|-run|--(?:grep|filter|ignore|deselect|test-name-pattern|testNamePattern))$/;
 const INTERPRETER = /^(?:node|python[\d.]*|bash|sh|ruby|php)$/;
 
-export function isRunOf(command: string, { name, args }: Ran): boolean {
+export function isRunOf(command: string, { name, args }: ExecutedCall): boolean {
   return name === "bash" && sameCommand(String(args.command), command);
 }
 
-export function hasTimedOut({ status, exitCode, text }: Ran): boolean {
+export function hasTimedOut({ status, exitCode, text }: ExecutedCall): boolean {
   return status === "failed" && exitCode === undefined && text.includes("[Timed out after ");
 }
 
 /** The model's newest red run of tests, a build or a linter that no later green run has made up for. */
-export function lastRedRun(ran: readonly Ran[], setup: CheckSetup): RedRun | undefined {
+export function lastRedRun(ran: readonly ExecutedCall[], setup: CheckSetup): RedRun | undefined {
   const greenSince: OwnCheck[] = [];
   for (const [index, call] of [...ran.entries()].reverse()) {
     const { name, args, status, text } = call;

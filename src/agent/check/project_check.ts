@@ -1,6 +1,6 @@
 import { join, relative } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
-import { quoteWord } from "../../protocol/text.ts";
+import { quoteWord } from "../../util/text.ts";
 
 export interface ProjectCheck {
   /** Relative to the project. */

@@ -1,10 +1,10 @@
 // Finds out whether the user asked for a change to the tests.
 import { basename } from "../../platform/paths.ts";
-import type { Sleep } from "../../platform/time.ts";
-import { listed } from "../../protocol/text.ts";
+import type { Sleep } from "../../util/time.ts";
+import { listed } from "../../util/text.ts";
 import { clip } from "../../tools/output.ts";
-import { askChoice } from "../ask_choice.ts";
-import type { Turn } from "../runner.ts";
+import { askChoice } from "../choice_request.ts";
+import type { Turn } from "../turn.ts";
 
 /** What a request asks for: a change to the tests themselves, one that they must follow, or neither. */
 export type Mandate = typeof MANDATES[number];

@@ -1,27 +1,27 @@
 // The signs that a turn's work is not done, whatever the model says and the project's check shows.
 import { mayExist } from "../../platform/files.ts";
 import { basename, isAbsolute, isWithin, join, resolve } from "../../platform/paths.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { readLine } from "../../safety/shell/reader.ts";
 import { directionOf, touchesOf } from "../../safety/shell/touches.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import { mayHaveChecker } from "../../tools/syntax/mod.ts";
-import type { CallRunner, Ran } from "../call_runner.ts";
-import type { Turn, TurnEnd } from "../runner.ts";
+import type { CallRunner, ExecutedCall } from "../call_runner.ts";
+import type { Turn, TurnResult } from "../turn.ts";
 import { claimsWork } from "../stalls.ts";
 import type { CheckSetup } from "./check_runner.ts";
 import { onlyAsks } from "./expected_red.ts";
-import { Folder } from "./folder.ts";
+import { ProjectFolder } from "./project_folder.ts";
 import { hasTimedOut, lastRedRun } from "./own_runs.ts";
 import { commandLine } from "./project_check.ts";
 import { requestsOf } from "./test_mandate.ts";
 
-export type Shortfall = Omit<TurnEnd, "result">;
+export type Shortfall = Omit<TurnResult, "result">;
 
 const FILE_TOOLS = ["write", "edit", "patch"];
 const PATCHES = /(?:^|[;&|]\s*)(?:git apply(?! --check)|patch) /m;
 /** Some languages cost a process for each file. */
-const MOST_PARSED = 200;
+const MAX_PARSED = 200;
 const MEANT_TO_BE_BROKEN = /(?:^|\/)(?:_*fixtures?_*|testdata)\//;
 
 /** For a turn that has changed nothing, although it tried to. */
@@ -74,11 +74,11 @@ export async function syntaxErrorLeft(
   { review, recorder, isHidden, scrub, workspace: { root } }: CheckSetup,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const project = new Folder(root, root);
+  const project = new ProjectFolder(root, root);
   const suspects = changed.filter((path) =>
     !isAbsolute(path) && !MEANT_TO_BE_BROKEN.test(path) && mayHaveChecker(path) && !isHidden(join(root, path))
   );
-  for (const path of suspects.slice(0, MOST_PARSED)) {
+  for (const path of suspects.slice(0, MAX_PARSED)) {
     const after = project.text(path);
     const original = after && await recorder.original(path);
     const before = original ? new TextDecoder().decode(original) : undefined;
@@ -88,7 +88,7 @@ export async function syntaxErrorLeft(
   return undefined;
 }
 
-function triesToChange({ name, args: { command } }: Ran, { policy, workspace }: CheckSetup): boolean {
+function triesToChange({ name, args: { command } }: ExecutedCall, { policy, workspace }: CheckSetup): boolean {
   if (name !== "bash" || typeof command !== "string") return FILE_TOOLS.includes(name);
   const { places } = policy();
   return PATCHES.test(command) || touchesOf(readLine(command, places), command, places)

@@ -1,14 +1,14 @@
 import type { CallRunner } from "../call_runner.ts";
-import type { Turn, TurnEnd } from "../runner.ts";
-import type { Checked, CheckSetup, TurnCheck } from "./turn_check.ts";
+import type { Turn, TurnResult } from "../turn.ts";
+import type { CheckOutcome, CheckSetup, CheckSuite } from "./check_suite.ts";
 import type { Shortfall } from "./unfinished.ts";
 
 const SEND_BACKS = 3;
 
 /** Decides when a turn's changes are checked, how often the model is sent back, and whether the work is done. */
 export class Verifier {
-  #check: TurnCheck | undefined;
-  #checked: Checked | undefined;
+  #check: CheckSuite | undefined;
+  #checked: CheckOutcome | undefined;
   #syntaxError: string | undefined;
   /** How many calls had run at the last check. */
   #checkedAfter = 0;
@@ -31,7 +31,7 @@ export class Verifier {
   }
 
   /** Checks the turn's changes, unless nothing can have changed since the last time. */
-  async verify(): Promise<Checked | undefined> {
+  async verify(): Promise<CheckOutcome | undefined> {
     const { calls, calls: { ran, changed }, setup, turn: { signal } } = this;
     const since = ran.slice(this.#checkedAfter);
     if (!changed.length || !since.some((call) => call.changed.length || call.name === "bash")) return undefined;
@@ -49,7 +49,7 @@ export class Verifier {
   }
 
   /** How the turn ends on this answer. Every runner ends here, so that `ok` means the same for all. */
-  async conclude(result: string): Promise<TurnEnd> {
+  async conclude(result: string): Promise<TurnResult> {
     const isGreen = this.#checked?.receipt.state === "green";
     return { result, ...this.#fault() ?? await this.#shortfall(isGreen, result) ?? { status: "ok", isGreen } };
   }
@@ -84,11 +84,11 @@ export class Verifier {
     return syntaxError;
   }
 
-  protected judge(check: TurnCheck): Promise<Checked> {
+  protected judge(check: CheckSuite): Promise<CheckOutcome> {
     return check.verify();
   }
 
-  protected async turnCheck(): Promise<TurnCheck> {
-    return this.#check ??= new (await import("./turn_check.ts")).TurnCheck(this.turn, this.calls, this.setup);
+  protected async turnCheck(): Promise<CheckSuite> {
+    return this.#check ??= new (await import("./check_suite.ts")).CheckSuite(this.turn, this.calls, this.setup);
   }
 }

@@ -1,12 +1,12 @@
-import { quoteWord } from "../../protocol/text.ts";
+import { quoteWord } from "../../util/text.ts";
 import { denoTests, packageScript } from "./detect_javascript.ts";
 import { gradleTests, makeTarget, mavenTests } from "./detect_others.ts";
 import { pythonTests } from "./detect_python.ts";
-import type { Folder } from "./folder.ts";
+import type { ProjectFolder } from "./project_folder.ts";
 
 interface Kind {
-  isRoot(folder: Folder): boolean;
-  command(folder: Folder): string | undefined;
+  isRoot(folder: ProjectFolder): boolean;
+  command(folder: ProjectFolder): string | undefined;
   /** The members' commands that the root's is sure to include. */
   covers?: RegExp;
 }
@@ -40,19 +40,19 @@ const KINDS: readonly Kind[] = [
 ];
 
 /** The tests of the workspaces whose root is this folder. A change to one member can break any other. */
-export function workspacesAt(folder: Folder): { folder: Folder; command: string; covers?: RegExp }[] {
+export function workspacesAt(folder: ProjectFolder): { folder: ProjectFolder; command: string; covers?: RegExp }[] {
   return KINDS.filter(({ isRoot }) => isRoot(folder)).flatMap((kind) => {
     const command = kind.command(folder);
     return command ? [{ folder, command, covers: kind.covers }] : [];
   });
 }
 
-function excludesCrates(folder: Folder): boolean {
+function excludesCrates(folder: ProjectFolder): boolean {
   return /^\[workspace\][^]*^exclude\b/m.test(folder.text("Cargo.toml"));
 }
 
 /** `./...` does not reach into the modules of a Go workspace. */
-function goModules(folder: Folder): string | undefined {
+function goModules(folder: ProjectFolder): string | undefined {
   const modules = [...folder.text("go.work").matchAll(/^(?:use)?[ \t]*(\.(?:\/\S*)?)[ \t]*(?:\/\/.*)?$/gm)];
   const patterns = modules.map(([, path = ""]) => quoteWord(`${path.replace(/\/$/, "")}/...`));
   return patterns.length ? `go test ${patterns.join(" ")}` : undefined;

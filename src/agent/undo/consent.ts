@@ -1,8 +1,8 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { formatSize, listed } from "../../protocol/text.ts";
+import { formatSize, listed } from "../../util/text.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
-import { Refusal } from "../../tools/pipeline/gate.ts";
-import type { CoverSetting } from "../../tools/pipeline/pipeline.ts";
+import { CallRefused } from "../../tools/pipeline/permission_gate.ts";
+import type { TrackingContext } from "../../tools/pipeline/pipeline.ts";
 
 /** Why a call could not be undone. */
 export interface Obstacle {
@@ -30,16 +30,20 @@ export function obstacleOf(unsaved: Snapshot["unsaved"]): Obstacle | undefined {
 }
 
 /** Lets a call that could not be undone run only if the user says so. */
-export class Consent {
+export class NoSnapshotConsent {
   readonly #accepted = new Set<string>();
 
   /** It throws unless the call may run. */
-  async require(subject: string, { cause, remedy }: Obstacle, { person, signal, emit }: CoverSetting): Promise<void> {
+  async require(
+    subject: string,
+    { cause, remedy }: Obstacle,
+    { person, signal, emit }: TrackingContext,
+  ): Promise<void> {
     if (this.#accepted.has(cause)) return;
     const problem = `${subject} could not be undone, because ${cause}.`;
     if (!person) {
       emit("warning", { message: `${problem} It was not run. To run it anyway, ${remedy} in the settings.` });
-      throw new Refusal("needs_approval", `It was not run. ${problem} Do not try it another way; tell the user.`);
+      throw new CallRefused("needs_approval", `It was not run. ${problem} Do not try it another way; tell the user.`);
     }
     const question = `${problem} To stop this question, ${remedy} in the settings.`;
     const answer = await person.choose(question, Object.values(ANSWERS), signal);

@@ -1,12 +1,12 @@
 // What a snapshot does with a `.git` folder: it restores the settings and the hooks, and only watches the rest.
 import { isWithin, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { realDisk } from "../../platform/sandbox/disk.ts";
-import { listed } from "../../protocol/text.ts";
-import type { Places } from "../../safety/policy.ts";
+import { listed } from "../../util/text.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import { repositoryFolder } from "../../safety/sandbox/repository.ts";
 import type { Effects } from "../../store/snapshots/change.ts";
-import type { Contents } from "../../store/snapshots/contents.ts";
+import type { ContentStore } from "../../store/snapshots/contents.ts";
 import type { Difference, Entry } from "../../store/snapshots/tree.ts";
 
 export interface GitPath {
@@ -40,7 +40,7 @@ export function isSavedInGit({ inner }: GitPath, kind: "file" | "folder"): boole
 }
 
 /** A linked worktree or a submodule has its settings and hooks in another folder, which no snapshot of it includes. */
-export function gitSettingsOutside(places: Places): string[] {
+export function gitSettingsOutside(places: PolicyPaths): string[] {
   const folder = repositoryFolder(places, realDisk);
   if (!folder || isWithin(places.root, folder)) return [];
   return ["config", "info/exclude", "hooks"].map((name) => join(folder, name));
@@ -49,7 +49,7 @@ export function gitSettingsOutside(places: Places): string[] {
 /** Splits differences into those that an undo reverses, and sentences about what it leaves of git's own state. */
 export function separateGitState(
   all: readonly Difference[],
-  contents: Pick<Contents, "get">,
+  contents: Pick<ContentStore, "get">,
 ): { restored: Difference[] } & Pick<Effects, "gaps" | "lost"> {
   const folders = all.filter(({ path }) => /(?:^|\/)\.git$/.test(path));
   const inodeOf = (entry: Entry | undefined): number | undefined => entry?.children && entry.inode;
@@ -70,7 +70,7 @@ export function separateGitState(
   }
   const intact = state.filter(({ folder }) => !destroyed.has(folder));
   const stashes = (entry: Entry | undefined): string[] =>
-    new TextDecoder().decode(probe(() => contents.get(entry?.id ?? ""))).match(/(?<=^\w+ )\w+/gm) ?? [];
+    new TextDecoder().decode(tryOrUndefined(() => contents.get(entry?.id ?? ""))).match(/(?<=^\w+ )\w+/gm) ?? [];
   const dropped = intact.filter(({ inner, before }) => inner === STASH_LOG && before)
     .flatMap(({ before, after }) => [...new Set(stashes(before)).difference(new Set(after && stashes(after)))]);
   const [unfinished] = intact.flatMap(({ inner, before }) => !before && UNFINISHED[inner] || []);

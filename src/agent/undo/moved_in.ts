@@ -1,13 +1,13 @@
 import { isAbsolute } from "../../platform/paths.ts";
 import { type Change, inodeOf, net } from "../../store/snapshots/change.ts";
-import type { Disk } from "../../store/snapshots/disk.ts";
+import type { LiveFiles } from "../../store/snapshots/live_files.ts";
 
 /**
  * Takes out of a restore's steps each folder that was moved in from outside the project and was too large to save
  * there. Its files look new, but removing them would put nothing back. It is not moved back either, since a new folder
  * may have been given the inode of a deleted one.
  */
-export function spareMovedIn(steps: readonly Change[][], disk: Disk): { steps: Change[][]; gaps: string[] } {
+export function spareMovedIn(steps: readonly Change[][], disk: LiveFiles): { steps: Change[][]; gaps: string[] } {
   const changes = net(steps.flat());
   const removed = changes.filter(({ before, after }) => before?.kind === "folder" && !before.inode && !after);
   const moves = changes.filter(({ path, before, after }) => isAbsolute(path) && !before && inodeOf(after))

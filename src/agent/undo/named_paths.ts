@@ -1,6 +1,6 @@
 import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import type { Change, Version } from "../../store/snapshots/change.ts";
-import { type Disk, foldersAbove } from "../../store/snapshots/disk.ts";
+import { foldersAbove, type LiveFiles } from "../../store/snapshots/live_files.ts";
 import { NAMED_FOLDER_LIMITS } from "../../store/snapshots/limits.ts";
 
 /**
@@ -10,7 +10,7 @@ import { NAMED_FOLDER_LIMITS } from "../../store/snapshots/limits.ts";
 export function saveNamed(
   root: string,
   paths: readonly string[],
-  disk: Disk,
+  disk: LiveFiles,
   mayEnter: (folder: string) => boolean,
 ): Pick<Change, "path" | "before">[] {
   const saved = new Map<string, Version>();
@@ -28,7 +28,7 @@ export function saveNamed(
 }
 
 /** What has appeared in those of the named folders whose files were saved, as long as they are still small. */
-export function addedTo(root: string, paths: readonly string[], saved: readonly Change[], disk: Disk): Change[] {
+export function addedTo(root: string, paths: readonly string[], saved: readonly Change[], disk: LiveFiles): Change[] {
   const known = new Map(saved.map((change) => [resolve(root, change.path), change]));
   return paths.flatMap((folder) => {
     const change = known.get(folder);
@@ -53,7 +53,7 @@ export function markNamed(root: string, paths: readonly string[], changes: reado
   return changes.map((change) => change.ignored && isNamed(change) ? { ...change, named: true } : change);
 }
 
-function smallTree(folder: string, disk: Disk): string[] | undefined {
+function smallTree(folder: string, disk: LiveFiles): string[] | undefined {
   const found: string[] = [];
   let bytes = 0;
   for (let next: string | undefined = folder, at = 0; next; next = found[at++]) {

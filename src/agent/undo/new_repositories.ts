@@ -1,6 +1,6 @@
 import { type Change, net, type Version } from "../../store/snapshots/change.ts";
-import { type Disk, permissionsOf } from "../../store/snapshots/disk.ts";
-import type { Rescue } from "../../store/snapshots/rescue.ts";
+import { type LiveFiles, permissionsOf } from "../../store/snapshots/live_files.ts";
+import type { RescueFolder } from "../../store/snapshots/rescue_folder.ts";
 
 export interface Removal {
   steps: Change[][];
@@ -12,7 +12,7 @@ export interface Removal {
  * Adds to a restore's steps the move of each new clone's `.git` into the rescue folder. Snapshots do not include it,
  * and what is left of a clone without its files would stop the next `git clone`. It stays if anything else does.
  */
-export function removeNewRepositories(steps: readonly Change[][], disk: Disk, rescue: Rescue): Removal {
+export function removeNewRepositories(steps: readonly Change[][], disk: LiveFiles, rescue: RescueFolder): Removal {
   const changes = net(steps.flat());
   const planned = new Set(changes.map(({ path }) => path));
   const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));

@@ -1,13 +1,13 @@
 import { structuredPatch } from "diff";
-import { probe } from "../../platform/probe.ts";
-import { listed } from "../../protocol/text.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { type Change, idOf, isOfFile, modeOf, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
-import type { Contents } from "../../store/snapshots/contents.ts";
+import type { ContentStore } from "../../store/snapshots/contents.ts";
 
-type Content = Pick<Contents, "get" | "isLarge">;
+type Content = Pick<ContentStore, "get" | "isLarge">;
 
-const MOST_CHARACTERS = 1_000_000;
+const MAX_CHARACTERS = 1_000_000;
 const FILE_LIMIT_MS = 1000;
 
 /** The changes as a patch in git's form. What somebody else did to a file in between is not in it. */
@@ -16,7 +16,7 @@ export function patchOf(changes: readonly Change[], content: Content, scrub: Scr
   let patch = "";
   for (const [index, change] of runs.entries()) {
     const part = filePatch(change, content, scrub);
-    if (patch.length + part.length > MOST_CHARACTERS) {
+    if (patch.length + part.length > MAX_CHARACTERS) {
       return `${patch}Left out, for its size: ${listed(runs.slice(index).map(({ path }) => path), 50)}\n`;
     }
     patch += part;
@@ -52,7 +52,7 @@ function textOf(version: Version, content: Content): string | undefined {
   const id = idOf(version);
   if (!id) return version?.kind === "unsaved" ? undefined : "";
   if (content.isLarge(id)) return undefined;
-  const text = probe(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content.get(id)));
+  const text = tryOrUndefined(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content.get(id)));
   return text?.includes("\0") ? undefined : text;
 }
 

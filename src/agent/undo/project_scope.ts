@@ -1,10 +1,10 @@
 import ignore, { type Ignore } from "ignore";
 import { isWithin, relative } from "../../platform/paths.ts";
-import type { Places } from "../../safety/policy.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import { HOME_LIMITS, PROJECT_LIMITS, type TreeLimits } from "../../store/snapshots/limits.ts";
 import type { Scope } from "../../store/snapshots/scanner.ts";
 import { gitPath, isSavedInGit } from "./git_folder.ts";
-import type { Ignores } from "./ignores.ts";
+import type { GitIgnoreStatus } from "./git_ignore_status.ts";
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(" "));
 
@@ -30,7 +30,7 @@ export function isCache(path: string): boolean {
 }
 
 /** kolk's own files and folders, which are no part of a project even where they lie in it. */
-export function ownPlaces({ root, kolkHome, ownFiles }: Places): string[] {
+export function ownPlaces({ root, kolkHome, ownFiles }: PolicyPaths): string[] {
   const own = [kolkHome, ...ownFiles.flatMap((file) => ["", "-wal", "-shm", "-locks"].map((ending) => file + ending))];
   // kolk's own worktrees lie in its home.
   return own.filter((place) => !isWithin(place, root));
@@ -47,7 +47,7 @@ export class ProjectScope implements Scope {
   readonly #verdicts = new Map<string, Promise<boolean>>();
 
   /** `exclude` is the user's setting, in the syntax of `.gitignore`. */
-  constructor(places: Places, private readonly ignores: Ignores, exclude: readonly string[] = []) {
+  constructor(places: PolicyPaths, private readonly ignores: GitIgnoreStatus, exclude: readonly string[] = []) {
     const { root, home, realPath } = places;
     this.key = JSON.stringify([root, ...exclude]);
     this.#isHome = isWithin(root, home);

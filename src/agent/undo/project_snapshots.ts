@@ -1,34 +1,34 @@
 import { accessSync, constants } from "node:fs";
 import type { Git } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
-import { succeeds } from "../../platform/probe.ts";
+import { succeeds } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { Places } from "../../safety/policy.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import { type Change, type Effects, isOfFile, same } from "../../store/snapshots/change.ts";
 import { hasType } from "../../platform/file_status.ts";
-import { Scanner, type ScanOptions, type Snapshot } from "../../store/snapshots/scanner.ts";
+import { type ScanOptions, type Snapshot, TreeScanner } from "../../store/snapshots/scanner.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import { changeOf, differences, type Entry } from "../../store/snapshots/tree.ts";
 import { gitPath, separateGitState } from "./git_folder.ts";
-import { Ignores } from "./ignores.ts";
+import { GitIgnoreStatus } from "./git_ignore_status.ts";
 import { isCache, ProjectScope } from "./project_scope.ts";
 
 /** Takes and compares the snapshots of one project or worktree. */
 export class ProjectSnapshots {
   readonly scope: ProjectScope;
-  readonly #ignores: Ignores;
-  readonly #scanner: Scanner;
+  readonly #ignores: GitIgnoreStatus;
+  readonly #scanner: TreeScanner;
 
   /** `exclude` is the user's setting. A worktree is `temporary`, so no later session starts from its tree. */
   constructor(
     readonly store: SnapshotStore,
-    readonly places: Places,
+    readonly places: PolicyPaths,
     git: Git,
     private readonly options: { exclude?: readonly string[]; temporary?: boolean; followMove?(): void } = {},
   ) {
-    this.#ignores = new Ignores(places, git);
+    this.#ignores = new GitIgnoreStatus(places, git);
     this.scope = new ProjectScope(places, this.#ignores, options.exclude);
-    this.#scanner = new Scanner(store, places, this.scope, options.temporary ? undefined : this.scope.key);
+    this.#scanner = new TreeScanner(store, places, this.scope, options.temporary ? undefined : this.scope.key);
   }
 
   get progress(): string {

@@ -1,19 +1,19 @@
 import type { Settings } from "../../config/schema.ts";
 import type { Git } from "../../platform/git.ts";
-import type { Places } from "../../safety/policy.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import { isPruningDue, prune } from "../../store/snapshots/prune.ts";
 import { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
-import { Consent } from "./consent.ts";
+import { NoSnapshotConsent } from "./consent.ts";
 import { ProjectSnapshots } from "./project_snapshots.ts";
-import { Recorder, type RecorderParts } from "./recorder.ts";
-import { Restorer } from "./restorer.ts";
-import type { TurnTrackerParts } from "./tracker.ts";
+import { ChangeRecorder, type RecorderParts } from "./change_recorder.ts";
+import { FileRestorer } from "./file_restorer.ts";
+import type { TurnTrackerParts } from "./change_tracker.ts";
 
 export interface UndoSetup extends Pick<RecorderParts, "jobs"> {
   store: Store;
   session: string;
-  places: Places;
+  places: PolicyPaths;
   git: Git;
   undo: Settings["undo"];
   followMove?(): void;
@@ -23,15 +23,15 @@ export interface UndoSetup extends Pick<RecorderParts, "jobs"> {
 /** All that records and restores the files of one project or worktree. */
 export interface UndoServices extends TurnTrackerParts {
   /** For a worktree of the project. It shares the store, and keeps its own records under `owner`. */
-  inWorktree(places: Places, git: Git, owner: string): UndoServices;
+  inWorktree(places: PolicyPaths, git: Git, owner: string): UndoServices;
 }
 
 export function openUndo(setup: UndoSetup): UndoServices {
   const { store, places, undo, warn } = setup;
   const snapshots = new SnapshotStore(places.kolkHome, store.db.path);
-  const consent = new Consent();
+  const consent = new NoSnapshotConsent();
   const exclude = typeof undo === "object" ? undo.exclude : undefined;
-  const servicesIn = (places: Places, git: Git, session: string, temporary: boolean): UndoServices => {
+  const servicesIn = (places: PolicyPaths, git: Git, session: string, temporary: boolean): UndoServices => {
     const project = new ProjectSnapshots(snapshots, places, git, { exclude, temporary, followMove: setup.followMove });
     const log = store.changes;
     const jobs = temporary ? (): "none" => "none" : setup.jobs;
@@ -39,8 +39,8 @@ export function openUndo(setup: UndoSetup): UndoServices {
       log,
       project,
       warn,
-      recorder: new Recorder({ log, project, consent, jobs, isOff: undo === false && !temporary }),
-      restorer: new Restorer({ store, snapshots, session, places }),
+      recorder: new ChangeRecorder({ log, project, consent, jobs, isOff: undo === false && !temporary }),
+      restorer: new FileRestorer({ store, snapshots, session, places }),
       inWorktree: (places, git, owner) => servicesIn(places, git, owner, true),
     };
   };

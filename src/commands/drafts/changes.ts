@@ -6,9 +6,9 @@ import { isMachineMade } from "../../tools/files/machine_made.ts";
 import { clip } from "../../tools/output.ts";
 import type { CommandContext } from "../command.ts";
 
-const MOST_SHOWN = 40;
+const MAX_SHOWN = 40;
 /** With less, a file's part says nothing that its name does not. */
-const LEAST_BYTES = 400;
+const MIN_BYTES = 400;
 
 /** The files that differ, and as much of each one's diff as fits in `bytes`. Empty where none does. */
 export async function describeChanges(
@@ -24,7 +24,7 @@ export async function describeChanges(
   const shown = files.filter(({ path }) =>
     !isMachineMade(path) && !isSecretFile(path) && !isHidden(join(project, path))
   )
-    .slice(0, Math.min(MOST_SHOWN, Math.floor(bytes / LEAST_BYTES)));
+    .slice(0, Math.min(MAX_SHOWN, Math.floor(bytes / MIN_BYTES)));
   const diffs: string[] = [];
   for (const { path } of shown) diffs.push(scrub(await git.diffOf(range, path) ?? ""));
 

@@ -1,8 +1,8 @@
-import { askAside, THINKING_FACTOR } from "../../agent/ask_aside.ts";
+import { sideRequest, THINKING_FACTOR } from "../../agent/side_request.ts";
 import { Git } from "../../platform/git.ts";
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../util/time.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { View } from "../../protocol/views.ts";
 import { withRetries } from "../../providers/retry.ts";
 import { clip } from "../../tools/output.ts";
@@ -17,7 +17,7 @@ const COMMIT_ORDER =
 const PR_ORDER = `Write the pull request. ${FORM} Then a blank line, and a few sentences on what changes and why.`;
 const DRAFT_BYTES = 1500;
 /** A local model reads this much in about a minute. */
-const MOST_BYTES = 12_000;
+const MAX_BYTES = 12_000;
 const USUAL_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
 
 export async function draftCommit(hint: string, context: CommandContext): Promise<View> {
@@ -59,10 +59,10 @@ function draft(git: Git, range: string[], order: string, context: CommandContext
   const { signal, scrub } = context;
   return context.betweenTurns(async () => {
     const model = await context.model();
-    const changes = await describeChanges(git, range, Math.min(model.window * 1.5, MOST_BYTES), context);
+    const changes = await describeChanges(git, range, Math.min(model.window * 1.5, MAX_BYTES), context);
     context.progress("drafting");
     const reply = await withRetries(() =>
-      askAside(context, model, {
+      sideRequest(context, model, {
         system: SYSTEM,
         tools: [],
         effort: "low",

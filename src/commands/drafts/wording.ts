@@ -1,4 +1,4 @@
-import { oneLine, stripEscapes } from "../../protocol/text.ts";
+import { oneLine, stripEscapes } from "../../util/text.ts";
 
 export interface Draft {
   title: string;

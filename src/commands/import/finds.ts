@@ -8,9 +8,9 @@ import { checkEntry, describeEntry } from "../../extensions/mcp/declarations.ts"
 import { skillsIn } from "../../extensions/prompts/places.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
 import { dirname, join, realPath } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { CommandContext } from "../command.ts";
 
 export const KINDS = ["hook", "server", "skill", "rule"] as const;
@@ -27,7 +27,7 @@ export interface Find {
 }
 
 /** Claude Code keeps its history in the file that has its servers. */
-const MOST_BYTES = 100_000_000;
+const MAX_BYTES = 100_000_000;
 const PRESENT = "kolk has it already";
 
 /** All that there is, in an order that copying does not change, and the files that could not be read. */
@@ -45,7 +45,7 @@ export async function findAll(context: CommandContext): Promise<{ finds: Find[];
   const read: { found: ForeignSettings; file: string; source: string }[] = [];
   for (const file of files) {
     try {
-      const found = await readForeignSettings(file, dirname(file), MOST_BYTES);
+      const found = await readForeignSettings(file, dirname(file), MAX_BYTES);
       read.push({ found, file, source: file });
       const here = foreignSettingsIn(found.projects?.[project] ?? {}, file, "");
       read.push({ found: here, file, source: `${file}, for this project; a copy holds everywhere` });
@@ -95,7 +95,7 @@ function hookFind(hook: Hook, { paths }: CommandContext): Omit<Find, "source"> {
 
 function serverFind(name: string, entry: unknown, { paths }: CommandContext): Omit<Find, "source"> {
   const keys = ["mcpServers", name];
-  const checked = probe(() => checkEntry(entry));
+  const checked = tryOrUndefined(() => checkEntry(entry));
   return {
     kind: "server",
     text: `${name}: ${checked ? describeEntry(checked) : "?"}`,
@@ -134,7 +134,7 @@ function skillFinds(source: string, { paths, extensions: { library } }: CommandC
           try {
             cpSync(realPath(dirname(place.path)), target, { recursive: true, verbatimSymlinks: true });
           } catch (error) {
-            probe(() => Deno.removeSync(target, { recursive: true }));
+            tryOrUndefined(() => Deno.removeSync(target, { recursive: true }));
             throw fileError(`copy the skill ${place.label}`, error);
           }
         },

@@ -1,5 +1,5 @@
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { type Answer, type CommandContext, text } from "../command.ts";
 import { type Find, findAll, KINDS } from "./finds.ts";
 

@@ -21,7 +21,7 @@ export async function runKey(args: string, context: CommandContext): Promise<Ans
   const { action, words: [word], backend } = request;
   if (action === "why") return await whyView(word ? [nameFor(word, context)] : holderNames(context.settings), context);
   context.refuseIfRelayed();
-  const { parts } = context.models.directory;
+  const { parts } = context.models.providers;
   const store = new KeyStore(parts, context.signal);
   // These two throw for a damaged file and a missing keychain: nobody should fetch a key that cannot be stored.
   store.manifest.entries();
@@ -73,7 +73,7 @@ async function askWhose({ settings, person, signal }: CommandContext): Promise<H
 }
 
 async function login({ words: [word], backend }: KeyRequest, context: CommandContext): Promise<Answer> {
-  const { emit, env, signal, progress, models: { directory: { parts } } } = context;
+  const { emit, env, signal, progress, models: { providers: { parts } } } = context;
   if (word && nameFor(word, context) !== "openrouter") {
     throw usageError("Only OpenRouter has a browser sign-in. Give another provider's key with /key.");
   }

@@ -1,5 +1,5 @@
 // What /key, /key --why and /doctor say about keys: masks only.
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { View } from "../../protocol/views.ts";
 import { serviceAt } from "../../providers/hosted/services.ts";
@@ -7,14 +7,14 @@ import { linksOf } from "../../providers/keys/chain.ts";
 import { endpointId, holderNamed, holderNames } from "../../providers/keys/holders.ts";
 import { KeyStore } from "../../providers/keys/key_store.ts";
 import { endsChain, type Link, STORE } from "../../providers/keys/links.ts";
-import { Manifest } from "../../providers/keys/manifest.ts";
+import { CredentialsFile } from "../../providers/keys/manifest.ts";
 import type { ProviderParts } from "../../providers/provider.ts";
 import type { CommandContext } from "../command.ts";
 
 export const NO_KEY = "none";
 
 function partsOf({ models }: CommandContext): ProviderParts {
-  return models.directory.parts;
+  return models.providers.parts;
 }
 
 export function placeOf(link: Link): string {
@@ -36,7 +36,7 @@ export function keyStates(context: CommandContext): [provider: string, state: st
 
 export function listView(context: CommandContext): View {
   const current = holderNames(context.settings).flatMap((name) => [name, endpointId(name)]);
-  const orphans = [...new Manifest(context.paths).entries().keys()].filter((id) => !current.includes(id))
+  const orphans = [...new CredentialsFile(context.paths).entries().keys()].filter((id) => !current.includes(id))
     .map((id) => [id.replace(endpointId(""), ""), "stored, but not among the endpoints here"]);
   return { kind: "table", columns: ["provider", "key"], rows: [...keyStates(context), ...orphans] };
 }
@@ -77,7 +77,7 @@ export function chainOf(name: string, context: CommandContext): Link[] {
   const parts = partsOf(context);
   try {
     const holder = holderNamed(name, parts.settings);
-    const server = probe(() => context.source().endpoint.url);
+    const server = tryOrUndefined(() => context.source().endpoint.url);
     return [...linksOf(holder, parts, server !== undefined && serviceAt(server, parts) === name)];
   } catch (error) {
     return [{ source: "settings.json", state: "broken", why: messageOf(error) }];

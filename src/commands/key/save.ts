@@ -18,7 +18,7 @@ export async function saveKey(
   named: Backend | undefined,
   context: CommandContext,
 ): Promise<Answer> {
-  const { models, models: { directory: { parts } }, signal } = context;
+  const { models, models: { providers: { parts } }, signal } = context;
   const store = new KeyStore(parts, signal);
   const before = store.manifest.entries().get(holder.id);
   const backend = named ?? before?.backend ?? "file";
@@ -43,7 +43,7 @@ export async function saveKey(
 async function verify(key: KeyHandle, { models, signal, progress }: CommandContext): Promise<string> {
   progress("Asking OpenRouter about the key");
   try {
-    const { limit_remaining: left } = await openRouterAccount(key, models.directory.parts, signal);
+    const { limit_remaining: left } = await openRouterAccount(key, models.providers.parts, signal);
     return `OpenRouter accepts it${typeof left === "number" ? `, with $${left.toFixed(2)} left of its cap` : ""}.`;
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;

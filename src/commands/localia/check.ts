@@ -1,16 +1,16 @@
-import { startTimer } from "../../platform/time.ts";
+import { startTimer } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isSmall } from "../../providers/connection.ts";
 import type { Profile } from "../../store/model_profiles.ts";
 import type { CommandContext } from "../command.ts";
 import type { Trial } from "./edit_trial.ts";
-import { type Findings, Probe, profileFrom } from "./probe.ts";
+import { CapabilityProbe, type Findings, profileFrom } from "./capability_probe.ts";
 import { labelled, rate } from "./wording.ts";
 
 /** With kolk's own start and end, this stays under a minute. */
 const LIMIT_MS = 56_000;
 
-export type CheckContext = Pick<CommandContext, "connection" | "store" | "mechanisms" | "progress" | "signal">;
+export type CheckContext = Pick<CommandContext, "connection" | "store" | "features" | "progress" | "signal">;
 
 /** Probes a model, saves its profile, and says what it can do. */
 export async function check(name: string | undefined, context: CheckContext, limitMs = LIMIT_MS): Promise<string> {
@@ -26,7 +26,7 @@ export async function check(name: string | undefined, context: CheckContext, lim
     const connection = await context.connection(name, signal);
     const { server, id, bare } = connection;
     const progress = (step: string): void => context.progress(`Checking ${bare.name}: ${step}`);
-    const probe = new Probe(connection, { now: () => performance.now(), progress, signal });
+    const probe = new CapabilityProbe(connection, { now: () => performance.now(), progress, signal });
     const failure = await probe.run().catch((error) => {
       if (error instanceof KolkError && !context.signal.aborted) return error;
       throw error;
@@ -75,15 +75,15 @@ function callsIn(trials: readonly Trial[]): string {
   }).join(", ");
 }
 
-function conclusion({ calls, toolsInPrompt, guided }: Profile, small: boolean, { mechanisms }: CheckContext): string {
+function conclusion({ calls, toolsInPrompt, guided }: Profile, small: boolean, { features }: CheckContext): string {
   const ability = calls === "none"
     ? "It made no usable call by itself. Give it small tasks."
     : guided
     ? "It can call tools, but too few of its edits landed. Give it small tasks."
     : "It can call tools and edit files.";
-  if (!mechanisms.has("profile")) return `${ability} The profile is saved, but KOLK_WITHOUT has turns ignore it.`;
+  if (!features.has("profile")) return `${ability} The profile is saved, but KOLK_WITHOUT has turns ignore it.`;
   const changes = [
-    toolsInPrompt && mechanisms.has("prompt-tools") && "describe the tools in the prompt",
+    toolsInPrompt && features.has("prompt-tools") && "describe the tools in the prompt",
     (guided || small) && `guide it${guided ? "" : ", as they do any model under 4B"}`,
   ].filter(Boolean);
   return `${ability} The profile is saved${changes.length ? `: later turns ${changes.join(" and ")}` : ""}.`;

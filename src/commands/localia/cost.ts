@@ -1,7 +1,7 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import { fullName, optionsFor } from "../../providers/ollama/catalog.ts";
-import { LEAST_WINDOW } from "../../providers/ollama/choose.ts";
+import { MIN_WINDOW } from "../../providers/ollama/choose.ts";
 import { type Fit, fitOf } from "../../providers/ollama/fit.ts";
 import { installedFit, type Survey, type Windows } from "./survey.ts";
 import { needLine, roomLine } from "./wording.ts";
@@ -26,7 +26,7 @@ export function costOf(
   // A cloud model has no weights here.
   if (!local || !weights) return { download, fit: undefined };
   const model = models.find((installed) => installed.name === fullName(name));
-  const window = optionsFor(name, context.settings.models?.options).num_ctx ?? LEAST_WINDOW;
+  const window = optionsFor(name, context.settings.models?.options).num_ctx ?? MIN_WINDOW;
   const fit = model?.facts && !(server instanceof KolkError)
     ? installedFit({ ...model, bytes: weights }, model.facts, found, server.endpoint.name, context)
     : fitOf({ weights, cachePerToken: undefined }, window, room);

@@ -1,11 +1,11 @@
 import type { Accelerator } from "../../platform/hardware_accelerators.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import type { CommandContext } from "../command.ts";
 import { installedFit, type InstalledModel, type Survey, survey } from "./survey.ts";
 import { labelled, needLine, profileLine, remoteNotice, roomLine, verdict } from "./wording.ts";
 
-const MOST_SERVED_SHOWN = 20;
+const MAX_SERVED_SHOWN = 20;
 
 export async function overview(context: CommandContext): Promise<string> {
   const found = await survey(context);
@@ -38,7 +38,7 @@ function serverLines(found: Survey, context: CommandContext): string[] {
   if (server.wire === "openai") {
     return [
       `${address} is not Ollama. It loads its own models, so kolk does not judge what fits there.`,
-      ...labelled(server.served.slice(0, MOST_SERVED_SHOWN).map(({ id }) => [id, checked(id) ?? "not checked"])),
+      ...labelled(server.served.slice(0, MAX_SERVED_SHOWN).map(({ id }) => [id, checked(id) ?? "not checked"])),
       "",
       "/localia check [model] tests what a model can do.",
     ];

@@ -1,7 +1,7 @@
 import { bytesOnDisk } from "../../platform/hardware_disk.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import { fullName } from "../../providers/ollama/catalog.ts";
 import { pullModel, type PullProgress } from "../../providers/ollama/pull.ts";
 import { type Layer, layersInRegistry, sizeOf } from "../../providers/ollama/registry.ts";

@@ -3,7 +3,7 @@ import { type Hardware, inspectHardware, thisMachine } from "../../platform/hard
 import { freeDisk } from "../../platform/hardware_disk.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isLoopback } from "../../providers/address.ts";
 import { identify, type Server } from "../../providers/connect.ts";
@@ -98,6 +98,6 @@ async function describeAll(
 
 function usualFolder({ OLLAMA_MODELS, HOME = "/" }: Environment): string {
   const own = join(HOME, ".ollama", "models");
-  const exists = (path: string): boolean => Boolean(probe(() => Deno.statSync(path)));
+  const exists = (path: string): boolean => Boolean(tryOrUndefined(() => Deno.statSync(path)));
   return OLLAMA_MODELS || (!exists(own) && exists(SERVICE_HOME) ? join(SERVICE_HOME, ".ollama", "models") : own);
 }

@@ -1,4 +1,4 @@
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import type { Fit, Room } from "../../providers/ollama/fit.ts";
 import type { Profile } from "../../store/model_profiles.ts";
 

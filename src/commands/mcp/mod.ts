@@ -3,10 +3,10 @@ import { entriesOf } from "../../extensions/loose.ts";
 import { checkEntry, describeEntry, isSwitchedOff } from "../../extensions/mcp/declarations.ts";
 import type { McpServer } from "../../extensions/mcp/server.ts";
 import { costOf } from "../../extensions/offer.ts";
-import { probe } from "../../platform/probe.ts";
-import { abortable } from "../../platform/time.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { abortable } from "../../util/time.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
-import { oneLine, plural } from "../../protocol/text.ts";
+import { oneLine, plural } from "../../util/text.ts";
 import { type Answer, type CommandContext, firstWord, text } from "../command.ts";
 import { readNewEntry } from "./new_entry.ts";
 
@@ -56,7 +56,7 @@ async function show(name: string, context: CommandContext): Promise<Answer> {
   const { preamble, signal, progress, refuseIfRelayed } = context;
   const server = await find(name, context);
   refuseIfRelayed();
-  if (probe(() => isSwitchedOff(checkEntry(server.entry)))) {
+  if (tryOrUndefined(() => isSwitchedOff(checkEntry(server.entry)))) {
     throw new KolkError(`${server.name} is switched off in ${server.origin.file}.`);
   }
   progress(`starting ${server.name}`);

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { checkEntry, type ServerEntry } from "../../extensions/mcp/declarations.ts";
 import { messageOf, usageError } from "../../protocol/errors.ts";
-import { splitWords } from "../../protocol/text.ts";
+import { splitWords } from "../../util/text.ts";
 
 const LONGEST_LINE = 10_000;
 const FORMS = "Write /mcp add <name> [-e KEY=value] <command> [<args>], or /mcp add <name> [-H 'Key: value'] <url>.";

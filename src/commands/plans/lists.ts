@@ -1,6 +1,6 @@
-import { timeOfDay } from "../../platform/time.ts";
+import { timeOfDay } from "../../util/time.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { listed, oneLine } from "../../protocol/text.ts";
+import { listed, oneLine } from "../../util/text.ts";
 import { type Answer, type CommandContext, text } from "../command.ts";
 import { type Standing, standings } from "./standing.ts";
 

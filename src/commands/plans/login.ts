@@ -1,7 +1,7 @@
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import { choose } from "../../protocol/choices.ts";
 import { VENDOR_NAMES } from "../../providers/reference.ts";
-import { Account } from "../../providers/vendors/account.ts";
+import { VendorAccount } from "../../providers/vendors/account.ts";
 import { type Answer, type CommandContext, firstWord, text } from "../command.ts";
 import { standings } from "./standing.ts";
 
@@ -13,7 +13,7 @@ export async function login(args: string, context: CommandContext): Promise<Answ
   const [isWellFormed, code] = /^(?:--exited (\d+))?$/.exec(rest) ?? [];
   if (!name || isWellFormed === undefined) throw usageError(`Name one vendor: /plogin ${VENDOR_NAMES.join(" or ")}.`);
   context.refuseIfRelayed();
-  const account = new Account(name, context.models.directory.parts);
+  const account = new VendorAccount(name, context.models.providers.parts);
   if (code !== undefined) return await takeStock(account, Number(code), context);
 
   const { path, without, neutralFolder: cwd } = account.installed();
@@ -32,7 +32,11 @@ async function picker(context: CommandContext): Promise<Answer> {
   return { kind: "picker", title: "Sign in to", options };
 }
 
-async function takeStock(account: Account, code: number, { signal, models, emit }: CommandContext): Promise<Answer> {
+async function takeStock(
+  account: VendorAccount,
+  code: number,
+  { signal, models, emit }: CommandContext,
+): Promise<Answer> {
   const { name, catalog } = account;
   account.forgetSignIn();
   if (code) throw new KolkError(`The sign-in of ${name} ended with code ${code}. /plogin ${name} tries again.`);

@@ -1,10 +1,10 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { VENDOR_NAMES } from "../../providers/reference.ts";
-import { Account } from "../../providers/vendors/account.ts";
+import { VendorAccount } from "../../providers/vendors/account.ts";
 import type { CommandContext } from "../command.ts";
 
 export interface Standing {
-  account: Account;
+  account: VendorAccount;
   isSignedIn: boolean;
   /** Such as "Claude max". */
   plan: string;
@@ -13,10 +13,10 @@ export interface Standing {
 
 /** Asks each vendor's program how it is signed in. */
 export function standings({ models, signal }: CommandContext): Promise<Standing[]> {
-  return Promise.all(VENDOR_NAMES.map((name) => standingOf(new Account(name, models.directory.parts), signal)));
+  return Promise.all(VENDOR_NAMES.map((name) => standingOf(new VendorAccount(name, models.providers.parts), signal)));
 }
 
-async function standingOf(account: Account, signal: AbortSignal): Promise<Standing> {
+async function standingOf(account: VendorAccount, signal: AbortSignal): Promise<Standing> {
   const { dialect: { plans, npmPackage }, catalog, setup } = account;
   const unusable = (words: string): Standing => ({ account, isSignedIn: false, plan: plans, words });
   if (!account.program) return unusable(`not installed: npm install -g ${npmPackage}`);

@@ -1,9 +1,9 @@
 import { EFFORT_LIMITS } from "../../config/effort.ts";
 import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
 import type { Variables } from "../../extensions/prompts/template.ts";
-import { within } from "../../platform/time.ts";
-import { fenced, quoteWord } from "../../protocol/text.ts";
-import { shareOut } from "../../recall/budget.ts";
+import { within } from "../../util/time.ts";
+import { fenced, quoteWord } from "../../util/text.ts";
+import { shareOut } from "../../context/budget.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Policy } from "../../safety/policy.ts";
 import { parseRule, READ_ONLY_RULE } from "../../safety/rules.ts";
@@ -26,7 +26,7 @@ interface Invocation {
 }
 
 /** All outputs together take a third of the window, at three bytes to a token. */
-const MOST_BYTES = 48_000;
+const MAX_BYTES = 48_000;
 
 /** Runs a file's !`commands`, in order. Gives by command what is to stand in its place, unless it was refused. */
 export async function outputsOf(
@@ -41,7 +41,7 @@ export async function outputsOf(
   for (const command of commands) {
     if (await isAllowed(command, occasion, context)) outputs.push([command, await run(command, occasion, context)]);
   }
-  const shares = shareOut(outputs.map(([, text]) => sizeOf(text)), Math.min(window, MOST_BYTES));
+  const shares = shareOut(outputs.map(([, text]) => sizeOf(text)), Math.min(window, MAX_BYTES));
   return new Map(outputs.map(([command, whole], index) => {
     const text = clip(whole, shares[index] ?? 0);
     if (text !== whole) {
@@ -80,7 +80,7 @@ async function isAllowed(command: string, occasion: Occasion, context: CommandCo
 }
 
 async function run(command: string, occasion: Occasion, context: CommandContext): Promise<string> {
-  const { shell, scrub, signal, progress, emit, dials } = context;
+  const { shell, scrub, signal, progress, emit, sessionSettings: dials } = context;
   const seconds = EFFORT_LIMITS[dials().effort].shellSeconds;
   const { script, variables, words: [first = "", ...others] } = invocationOf(command, occasion, context.paths.home);
   const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
@@ -93,5 +93,5 @@ async function run(command: string, occasion: Occasion, context: CommandContext)
     ? `timed out after ${seconds} s`
     : job.exitCode && `exited with ${job.exitCode}`;
   if (failure) emit("warning", { message: `${quote(command)} ${failure}.` });
-  return [scrub(job.takeOutput(MOST_BYTES, scrub)).trimEnd(), failure && `[It ${failure}.]`].filter(Boolean).join("\n");
+  return [scrub(job.takeOutput(MAX_BYTES, scrub)).trimEnd(), failure && `[It ${failure}.]`].filter(Boolean).join("\n");
 }

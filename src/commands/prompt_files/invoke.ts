@@ -3,13 +3,13 @@ import { splitToolList, translateRule } from "../../extensions/claude_rules.ts";
 import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
 import { commandsIn, fill, numbered, variablesFor } from "../../extensions/prompts/template.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { CommandContext, Handover } from "../command.ts";
+import type { CommandContext, TurnCommand } from "../command.ts";
 import { outputsOf } from "./inline_commands.ts";
 
 const [WITHOUT, TRUST] = ["Go on without them", "Trust them until they change"];
 
 /** The turn that a skill or a command file stands for. */
-export async function invoke(file: PromptFile, args: string, context: CommandContext): Promise<Handover> {
+export async function invoke(file: PromptFile, args: string, context: CommandContext): Promise<TurnCommand> {
   const { extensions, session } = context;
   const commands = commandsIn(file.body);
   const grants = splitToolList(file.allowedTools).flatMap((tool) => translateRule("allow", tool).rule ?? []);

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import type { Arguments } from "../../protocol/messages.ts";
-import { oneLine, stripEscapes } from "../../protocol/text.ts";
+import { oneLine, stripEscapes } from "../../util/text.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
-import type { HookWish } from "../../tools/pipeline/gate.ts";
+import type { HookDecision } from "../../tools/pipeline/permission_gate.ts";
 import { entriesOf, validateLoosely } from "../loose.ts";
 import type { Hook, HookEvent } from "./declarations.ts";
 
@@ -22,7 +22,7 @@ export interface HookAnswer {
   context?: string;
   /** For the user. */
   message?: string;
-  wish?: HookWish;
+  wish?: HookDecision;
   input?: Arguments;
   /** Fits after the hook's name. */
   failure?: string;

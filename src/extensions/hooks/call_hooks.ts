@@ -1,4 +1,4 @@
-import { listed } from "../../protocol/text.ts";
+import { listed } from "../../util/text.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Access } from "../../safety/policy.ts";
 import type { BeforeCall, Call, CallHooks } from "../../tools/pipeline/pipeline.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { choose } from "../../protocol/choices.ts";
-import { listed, oneLine, quoteWord } from "../../protocol/text.ts";
+import { listed, oneLine, quoteWord } from "../../util/text.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import type { Rule } from "../../safety/rules.ts";
 import { translateRule } from "../claude_rules.ts";

@@ -1,6 +1,6 @@
 import { capture } from "../../platform/capture.ts";
 import type { Environment } from "../../platform/environment.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 
 const SHELLS_OWN = /^(?:_|SHLVL|PWD|OLDPWD)$/;
@@ -10,10 +10,10 @@ export async function withEnvFile<T>(shell: Shell, cwd: string, run: (file: stri
   const file = Deno.makeTempFileSync({ prefix: "kolk-env-" });
   try {
     const result = await run(file);
-    if (probe(() => Deno.statSync(file).size)) shell.export(await variablesAfter(file, shell, cwd));
+    if (tryOrUndefined(() => Deno.statSync(file).size)) shell.export(await variablesAfter(file, shell, cwd));
     return result;
   } finally {
-    probe(() => Deno.removeSync(file));
+    tryOrUndefined(() => Deno.removeSync(file));
   }
 }
 

@@ -1,5 +1,5 @@
 import { join } from "../../platform/paths.ts";
-import { abortable, startTimer } from "../../platform/time.ts";
+import { abortable, startTimer } from "../../util/time.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import type { Declared, ExtensionParts } from "../parts.ts";

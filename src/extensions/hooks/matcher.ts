@@ -1,9 +1,9 @@
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 const PLAIN = /^[\w\s|,-]*$/;
 
 export function isValidMatcher(matcher: string): boolean {
-  return matcher.trim() === "*" || probe(() => new RegExp(matcher)) !== undefined;
+  return matcher.trim() === "*" || tryOrUndefined(() => new RegExp(matcher)) !== undefined;
 }
 
 /** Of the names that one thing has, the one that a matcher is written for. */

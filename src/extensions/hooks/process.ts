@@ -1,12 +1,12 @@
 import type { StartOptions } from "../../platform/process_groups.ts";
-import { within } from "../../platform/time.ts";
+import { within } from "../../util/time.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 import { drain } from "../drain.ts";
 import type { Printed } from "./answer.ts";
 import type { Hook } from "./declarations.ts";
 
 /** An answer may hold a whole file. */
-const MOST_KEPT = 4_000_000;
+const MAX_KEPT = 4_000_000;
 /** A child that is left in the background holds the pipes, and may live on until the session ends. */
 const DRAIN_MS = 200;
 
@@ -20,7 +20,7 @@ export async function runHookCommand(
   group.input.write(new TextEncoder().encode(input)).then(() => group.input.close()).catch(() => {});
   const printed: Printed = { code: undefined, stdout: "", stderr: "" };
   const keep = (name: "stdout" | "stderr") => (text: string): void => {
-    if (printed[name].length < MOST_KEPT) printed[name] += text;
+    if (printed[name].length < MAX_KEPT) printed[name] += text;
   };
   const drained = Promise.allSettled([drain(group.output, keep("stdout")), drain(group.errors, keep("stderr"))]);
   try {

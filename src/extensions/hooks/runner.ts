@@ -1,33 +1,33 @@
-import { startTimer, within } from "../../platform/time.ts";
+import { startTimer, within } from "../../util/time.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { judge } from "../../safety/judge.ts";
-import type { Places } from "../../safety/policy.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import { quote } from "../../safety/verdicts.ts";
 import { HeadAndTail } from "../../tools/output.ts";
 import type { ExtensionParts } from "../parts.ts";
 import { type HookAnswer, readAnswer } from "./answer.ts";
 import type { Hook } from "./declarations.ts";
 import { runHookCommand } from "./process.ts";
-import { Transcript } from "./transcript.ts";
+import { HookTranscript } from "./hook_transcript.ts";
 
 /** A hook, and what it is told besides what all are. */
 export type Firing = [hook: Hook, fields: Record<string, unknown>, variables?: Record<string, string>];
 
-const MOST_CHARACTERS = 10_000;
+const MAX_CHARACTERS = 10_000;
 const SLOW_MS = 3000;
 /** What a hook in the background gets to finish when the session ends. */
 const LAST_WAIT_MS = 2000;
 const MODES = { "ask": "default", "auto-approve": "acceptEdits", "full-auto": "bypassPermissions" };
 
 /** Why the floor keeps a hook from running, if it does. */
-export async function floorRefusal({ command, event }: Hook, places: Places): Promise<string | undefined> {
+export async function floorRefusal({ command, event }: Hook, places: PolicyPaths): Promise<string | undefined> {
   const policy = { tier: "full-auto", rules: [], places: { ...places, env: environmentFor(event, places) } } as const;
   const { outcome, reason } = await judge("bash", { kind: "command", command }, policy);
   // The rest is advice for a model.
   return outcome === "deny" ? reason.replace(/\.\s[^`]*$/, "") : undefined;
 }
 
-function environmentFor(event: string, { env, root: workspace, project }: Places): Record<string, string> {
+function environmentFor(event: string, { env, root: workspace, project }: PolicyPaths): Record<string, string> {
   // A hook's script may be an ignored file, which a worktree lacks.
   const root = project ?? workspace;
   const own = { KOLK_HOOK: "1", KOLK_HOOK_EVENT: event, KOLK_PROJECT_DIR: root };
@@ -36,14 +36,14 @@ function environmentFor(event: string, { env, root: workspace, project }: Places
 
 /** Runs hooks side by side, and tells the user of those that fail. */
 export class HookRunner {
-  readonly #transcript: Transcript;
+  readonly #transcript: HookTranscript;
   readonly #closed = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   /** A hook that fails on every call is reported once a turn. */
   readonly #told = new Set<string>();
 
   constructor(private readonly parts: ExtensionParts) {
-    this.#transcript = new Transcript(parts);
+    this.#transcript = new HookTranscript(parts);
   }
 
   beginTurn(): void {
@@ -84,11 +84,11 @@ export class HookRunner {
     }).finally(stopTimer);
     const failure = answer.failure && `The ${name} ${answer.failure.replace(/\.$/, "")}.`;
     if (failure) this.#once(warn, `${failure} It is in ${hook.file}.`);
-    if (answer.message) warn(answer.message.slice(0, MOST_CHARACTERS));
+    if (answer.message) warn(answer.message.slice(0, MAX_CHARACTERS));
     const outcome = failure ? "failed" : answer.block || answer.halt ? "blocked" : "ok";
     log("hook_run", { event: hook.event, outcome, durationMs: Math.round(performance.now() - started) });
     const clean = (text: string | undefined): string | undefined =>
-      text ? new HeadAndTail().add(text).cleaned(scrub).render(MOST_CHARACTERS) : undefined;
+      text ? new HeadAndTail().add(text).cleaned(scrub).render(MAX_CHARACTERS) : undefined;
     return {
       ...answer,
       block: clean(answer.block ?? (hook.failsClosed ? failure : undefined)),

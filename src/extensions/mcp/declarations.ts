@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { absolutePath, resolve } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { quoteWord, splitWords } from "../../protocol/text.ts";
-import type { Places } from "../../safety/policy.ts";
+import { quoteWord, splitWords } from "../../util/text.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import { inMilliseconds, validateLoosely } from "../loose.ts";
 
 const value = z.union([z.string(), z.number(), z.boolean()], "expected a string");
@@ -57,7 +57,10 @@ export function describeEntry(entry: ServerEntry): string {
   return `${target}${given.length ? ` (with ${given.join(", ")})` : ""}`;
 }
 
-export function addressOf(entry: ServerEntry, { env, home, root }: Pick<Places, "env" | "home" | "root">): Address {
+export function addressOf(
+  entry: ServerEntry,
+  { env, home, root }: Pick<PolicyPaths, "env" | "home" | "root">,
+): Address {
   const known: Record<string, string | undefined> = { CLAUDE_PROJECT_DIR: root, workspaceFolder: root, ...env };
   const fill = (text: unknown): string =>
     String(text).replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
@@ -73,7 +76,7 @@ export function addressOf(entry: ServerEntry, { env, home, root }: Pick<Places, 
   if (command) {
     const cwd = resolve(absolutePath(fill(entry.cwd ?? "."), { cwd: root, home }));
     // People also write the whole line as the command.
-    const isLine = !args?.length && !probe(() => Deno.statSync(resolve(cwd, fill(command))));
+    const isLine = !args?.length && !tryOrUndefined(() => Deno.statSync(resolve(cwd, fill(command))));
     const argv = [...isLine ? splitWords(command) : [command], ...args ?? []]
       .map((word) => fill(word).replace(/^~(?=\/|$)/, () => home));
     return { kind: "stdio", argv, env: filled(entry.env), cwd, timeoutMs };

@@ -1,11 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { imageTypeOf, LARGEST_IMAGE, SIGN_BYTES } from "../../protocol/images.ts";
 import type { Image } from "../../protocol/messages.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 
-const MOST_IMAGES = 4;
+const MAX_IMAGES = 4;
 
 /** A result as the model gets it. What it could not take in is named. */
 export function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
@@ -14,7 +14,7 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
     const base64 = encoded.replace(/\s/g, "");
     const size = Math.floor(base64.length * 0.75);
     const type = typeOf(base64);
-    const isShown = type && size <= LARGEST_IMAGE && images.length < MOST_IMAGES;
+    const isShown = type && size <= LARGEST_IMAGE && images.length < MAX_IMAGES;
     if (isShown) images.push({ type, base64 });
     return `[${type ?? claimed}, ${formatSize(size)}${isShown ? "" : ", left out"}]`;
   };
@@ -41,5 +41,5 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
 
 /** By its bytes, since an image that the model's server cannot read would fail every later request. */
 function typeOf(base64: string): string | undefined {
-  return probe(() => imageTypeOf(Uint8Array.fromBase64(base64.slice(0, SIGN_BYTES * 4 / 3))));
+  return tryOrUndefined(() => imageTypeOf(Uint8Array.fromBase64(base64.slice(0, SIGN_BYTES * 4 / 3))));
 }

@@ -1,13 +1,13 @@
-import { abortable, startTimer } from "../../platform/time.ts";
+import { abortable, startTimer } from "../../util/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
 import { HeadAndTail } from "../../tools/output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import type { Declared, ExtensionParts } from "../parts.ts";
 import { type Address, addressOf, checkEntry } from "./declarations.ts";
-import type { Link, ServerTool } from "./link.ts";
+import type { McpConnection, ServerTool } from "./connection.ts";
 import { exposedNames } from "./names.ts";
 import { outputOf } from "./result.ts";
 import { mcpTool } from "./tool.ts";
@@ -21,7 +21,7 @@ export class McpServer {
   state: "not started" | "starting" | "running" | "failed" = "not started";
   problem: string | undefined;
   readonly #closed = new AbortController();
-  #link: Promise<Link> | undefined;
+  #link: Promise<McpConnection> | undefined;
   #listed = new Map<string, ServerTool>();
   #timeoutMs: number | undefined;
   #scrub: Scrub;
@@ -38,7 +38,7 @@ export class McpServer {
   }
 
   /** Starts it unless it runs. A failure has been reported by the time that this rejects. */
-  start(): Promise<Link> {
+  start(): Promise<McpConnection> {
     return this.#link ??= this.#open().catch((error) => {
       this.#fail("did not start", messageOf(error), `Check its entry in ${this.origin.file}.`);
       throw error;
@@ -55,21 +55,21 @@ export class McpServer {
     await this.#link?.then((link) => link.close(), () => {});
   }
 
-  async #open(): Promise<Link> {
+  async #open(): Promise<McpConnection> {
     const { shell, env, log, policy } = this.parts;
     const started = performance.now();
     const late = new AbortController();
     const stopTimer = startTimer(START_MS, () => late.abort());
     const signal = AbortSignal.any([this.#closed.signal, late.signal]);
-    let link: Link | undefined;
+    let link: McpConnection | undefined;
     this.state = "starting";
     try {
-      const { Link } = await import("./link.ts");
+      const { McpConnection } = await import("./connection.ts");
       const { places } = policy();
       const address = addressOf(checkEntry(this.entry), { ...places, env: { ...env, ...places.env } });
       this.#timeoutMs = address.timeoutMs;
       const scrub = this.#scrub = scrubberWith(address, this.parts.scrub);
-      link = await Link.open(address, {
+      link = await McpConnection.open(address, {
         shell,
         scrub,
         onNoise: (line) => this.#reportNoise(line),
@@ -89,7 +89,7 @@ export class McpServer {
     }
   }
 
-  async #list(link: Link, signal: AbortSignal): Promise<void> {
+  async #list(link: McpConnection, signal: AbortSignal): Promise<void> {
     const tools = await link.tools(signal);
     const names = exposedNames(this.prefix, tools.map(({ name }) => name));
     this.#listed = new Map(tools.map((tool, index) => [names[index] ?? "", tool]));
@@ -100,9 +100,9 @@ export class McpServer {
 
   async #call(name: string, args: Arguments, context: RunContext, isRetry = false): Promise<ToolOutput> {
     const { signal, outputLimit, shellSeconds, progress } = context;
-    const { LinkLost } = await import("./link.ts");
+    const { McpConnectionLost } = await import("./connection.ts");
     const starting = this.start();
-    let link: Link | undefined;
+    let link: McpConnection | undefined;
     try {
       link = await abortable(starting, signal);
       const tool = this.#listed.get(name);
@@ -112,7 +112,7 @@ export class McpServer {
       return { ...output, text: new HeadAndTail().add(output.text).cleaned(this.#scrub).render(outputLimit) };
     } catch (error) {
       signal.throwIfAborted();
-      if (link && error instanceof LinkLost && this.#link === starting) {
+      if (link && error instanceof McpConnectionLost && this.#link === starting) {
         this.#link = undefined;
         await link.close();
         // A server that has been restarted has forgotten the session, and refuses before it does anything.

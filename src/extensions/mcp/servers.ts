@@ -1,6 +1,6 @@
-import { probe } from "../../platform/probe.ts";
-import { within } from "../../platform/time.ts";
-import { listed } from "../../protocol/text.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { within } from "../../util/time.ts";
+import { listed } from "../../util/text.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { entriesOf } from "../loose.ts";
 import type { Declared, ExtensionParts } from "../parts.ts";
@@ -38,7 +38,7 @@ export class McpServers {
   }
 
   get switchedOn(): McpServer[] {
-    return this.all.filter(({ entry }) => !probe(() => isSwitchedOff(checkEntry(entry))));
+    return this.all.filter(({ entry }) => !tryOrUndefined(() => isSwitchedOff(checkEntry(entry))));
   }
 
   /** Starts, side by side, those that have never been started, and waits for them a while. */

@@ -4,17 +4,17 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
-import { within } from "../../platform/time.ts";
-import { Lines } from "../../protocol/lines.ts";
-import { formatSize, oneLine, stripEscapes } from "../../protocol/text.ts";
+import { within } from "../../util/time.ts";
+import { LineSplitter } from "../../util/line_splitter.ts";
+import { formatSize, oneLine, stripEscapes } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { drain } from "../drain.ts";
 
 /** Of one message, and of all that is no message between two. */
-const MOST_BYTES = 32_000_000;
-const MOST_COMPLAINT = 8000;
+const MAX_BYTES = 32_000_000;
+const MAX_COMPLAINT = 8000;
 /** What a server gets to leave by itself once its input has ended, and its last words to arrive. */
 const GRACE_MS = 200;
 
@@ -28,7 +28,7 @@ export class GroupTransport implements Transport {
   readonly stderr = null;
   #group: Promise<PipedGroup> | undefined;
   #closed: Promise<void> | undefined;
-  readonly #lines = new Lines();
+  readonly #lines = new LineSplitter();
   #sinceMessage = 0;
   #complaint = "";
 
@@ -44,7 +44,7 @@ export class GroupTransport implements Transport {
     const group = await (this.#group ??= this.parts.spawn());
     const drained = Promise.allSettled([
       drain(group.output, (text) => this.#read(text)),
-      drain(group.errors, (text) => this.#complaint = (this.#complaint + text).slice(-MOST_COMPLAINT)),
+      drain(group.errors, (text) => this.#complaint = (this.#complaint + text).slice(-MAX_COMPLAINT)),
     ]);
     group.exited.then(async (code) => {
       await within(GRACE_MS, drained);
@@ -82,7 +82,7 @@ export class GroupTransport implements Transport {
         this.onmessage?.(message);
       } else if (line.trim()) this.parts.onNoise(line);
     }
-    if (this.#sinceMessage > MOST_BYTES) this.#end(`it wrote over ${formatSize(MOST_BYTES)} without ending a message`);
+    if (this.#sinceMessage > MAX_BYTES) this.#end(`it wrote over ${formatSize(MAX_BYTES)} without ending a message`);
   }
 
   /** The line that names the error, since a crash ends on its stack. */
@@ -99,5 +99,5 @@ export class GroupTransport implements Transport {
 /** A progress bar or a prompt without a newline may stand before it. */
 function messageIn(line: string): JSONRPCMessage | undefined {
   if (!line.includes("jsonrpc")) return undefined;
-  return probe(() => deserializeMessage(line.slice(Math.max(0, line.search(/\{\s*"/)))));
+  return tryOrUndefined(() => deserializeMessage(line.slice(Math.max(0, line.search(/\{\s*"/)))));
 }

@@ -1,10 +1,10 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
-import { wholeCharacters } from "../../protocol/text.ts";
+import { wholeCharacters } from "../../util/text.ts";
 import { isRecord, type Validated } from "../../protocol/validate.ts";
 import { flattenSchema } from "../../providers/tool_schema.ts";
 import type { PreparedCall, RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import { entriesOf } from "../loose.ts";
-import type { ServerTool } from "./link.ts";
+import type { ServerTool } from "./connection.ts";
 
 const LONGEST_DESCRIPTION = 2000;
 

@@ -1,6 +1,6 @@
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 
 export interface Document {
   /** By key, in lower case and with `_` for `-`. A list's items stand one to a line. */
@@ -42,7 +42,7 @@ async function readValue(key: string, written: string): Promise<string> {
   if (!isYaml) return plain;
   const { load, FAILSAFE_SCHEMA } = await import("js-yaml");
   const source = `value: ${written.replace(/^\t+/gm, "  ")}\n`;
-  const value: unknown = probe(() => Object(load(source, { schema: FAILSAFE_SCHEMA })).value);
+  const value: unknown = tryOrUndefined(() => Object(load(source, { schema: FAILSAFE_SCHEMA })).value);
   if (typeof value === "string") return value.trim();
   if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value.join("\n");
   if (value === undefined && /^(?:"[^"]*|'[^']*|\[[^\]]*|\{[^}]*)$/.test(plain)) {

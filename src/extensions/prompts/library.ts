@@ -1,8 +1,8 @@
 import { mayExist } from "../../platform/files.ts";
 import { realPath } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
-import { isCredentialName } from "../../recall/credential_names.ts";
-import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";
+import { isCredentialName } from "../../context/credential_names.ts";
+import { readStart, resolveInProject, textOf } from "../../context/file_text.ts";
 import type { ExtensionParts } from "../parts.ts";
 import { BUILT_IN_SKILLS, DEFAULT_COMMANDS } from "./defaults.ts";
 import { findPlaces } from "./places.ts";
@@ -12,10 +12,10 @@ export interface Skipped extends Place {
   reason: string;
 }
 
-const MOST_KILOBYTES = { skill: 50, command: 200 };
+const MAX_KILOBYTES = { skill: 50, command: 200 };
 
 /** The skills and command files as they were at the last look. */
-export class Library {
+export class PromptLibrary {
   /** No two have the same name. */
   files: PromptFile[] = [];
   skipped: Skipped[] = [];
@@ -44,8 +44,8 @@ export class Library {
       // A link in a clone must not bring a file from elsewhere into a prompt.
       const real = scope === "project" ? resolveInProject(path, "it", locator) : path;
       if (real !== path && isCredentialName(real)) throw new KolkError("it is a link to a file of credentials");
-      const start = readStart(real, "it", MOST_KILOBYTES[kind] * 1024);
-      if (start.size > start.bytes.length) throw new KolkError(`it is over ${MOST_KILOBYTES[kind]} KB`);
+      const start = readStart(real, "it", MAX_KILOBYTES[kind] * 1024);
+      if (start.size > start.bytes.length) throw new KolkError(`it is over ${MAX_KILOBYTES[kind]} KB`);
       return await readPromptFile(place, textOf(start, "it").replaceAll("\r", "\n"));
     } catch (error) {
       return { ...place, reason: scrub(messageOf(error)).replace(/\.$/, "") };
@@ -54,7 +54,7 @@ export class Library {
 }
 
 /** The first with a name keeps it. A built-in file that loses, or a link to the winner, is not worth a report. */
-function settleNames(all: readonly (PromptFile | Skipped)[]): Pick<Library, "files" | "skipped"> {
+function settleNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrary, "files" | "skipped"> {
   const named = new Map<string, PromptFile>();
   const skipped: Skipped[] = [];
   for (const file of all) {

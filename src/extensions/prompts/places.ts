@@ -1,11 +1,11 @@
 import type { Paths } from "../../config/paths.ts";
 import { dirname, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { Place } from "./prompt_file.ts";
 
-const MOST_FILES = 1000;
-const MOST_DEPTH = 4;
+const MAX_FILES = 1000;
+const MAX_DEPTH = 4;
 
 /** Where skills and command files are, in the order in which they win a name. */
 export function findPlaces({ home, kolkHome }: Pick<Paths, "home" | "kolkHome">, { root, cwd }: Workspace): Place[] {
@@ -16,7 +16,7 @@ export function findPlaces({ home, kolkHome }: Pick<Paths, "home" | "kolkHome">,
     [
       ...folders.flatMap((folder) => skillsIn(join(folder, "skills"))),
       ...folders.flatMap((folder) => commandsIn(join(folder, "commands"), [])),
-    ].slice(0, MOST_FILES).map((place) => ({ ...place, scope }));
+    ].slice(0, MAX_FILES).map((place) => ({ ...place, scope }));
   return [
     ...foldersUp(cwd, root).flatMap((folder) => placesIn(projectIn(folder), "project")),
     ...placesIn(personal, "personal"),
@@ -28,12 +28,12 @@ function foldersUp(folder: string, root: string): string[] {
 }
 
 function namesIn(folder: string): string[] {
-  const names = probe(() => Deno.readDirSync(folder).take(MOST_FILES).map(({ name }) => name).toArray());
+  const names = tryOrUndefined(() => Deno.readDirSync(folder).take(MAX_FILES).map(({ name }) => name).toArray());
   return names?.filter((name) => !name.startsWith(".") && name !== "node_modules").sort() ?? [];
 }
 
 function isFolder(path: string): boolean {
-  return probe(() => Deno.statSync(path))?.isDirectory ?? false;
+  return tryOrUndefined(() => Deno.statSync(path))?.isDirectory ?? false;
 }
 
 /** A skill that lacks its file gets that file's path, so that the lack can be reported. */
@@ -51,11 +51,12 @@ function commandsIn(folder: string, above: string[]): Omit<Place, "scope">[] {
   const found: Omit<Place, "scope">[] = [];
   for (const name of namesIn(folder)) {
     const path = join(folder, name);
-    if (found.length >= MOST_FILES) break;
+    if (found.length >= MAX_FILES) break;
     if (/^(?!readme\.md$).+\.md$/i.test(name)) {
       found.push({ kind: "command", label: [...above, name.slice(0, -".md".length)].join(":"), path });
     } else if (
-      above.length < MOST_DEPTH && probe(() => (above.length ? Deno.lstatSync : Deno.statSync)(path))?.isDirectory
+      above.length < MAX_DEPTH &&
+      tryOrUndefined(() => (above.length ? Deno.lstatSync : Deno.statSync)(path))?.isDirectory
     ) {
       found.push(...commandsIn(path, [...above, name]));
     }

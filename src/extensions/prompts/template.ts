@@ -1,6 +1,6 @@
 import { dirname } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
-import { splitWords } from "../../protocol/text.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { splitWords } from "../../util/text.ts";
 import type { PromptFile } from "./prompt_file.ts";
 
 const COMMAND = /^```![ \t]*\n([^]*?)\n```[ \t]*$|(?<!\S)!`([^`\n]+)`/gm;
@@ -67,5 +67,5 @@ export function fill(
 }
 
 function hasOtherFiles(path: string): boolean {
-  return (probe(() => Deno.readDirSync(dirname(path)).take(2).toArray())?.length ?? 0) > 1;
+  return (tryOrUndefined(() => Deno.readDirSync(dirname(path)).take(2).toArray())?.length ?? 0) > 1;
 }

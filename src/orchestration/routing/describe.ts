@@ -1,11 +1,11 @@
 import { isServer } from "../../providers/consent.ts";
 import { SERVER } from "../../providers/reference.ts";
-import type { Fleet, Host, Place } from "./fleet.ts";
+import type { EndpointPool, Host, ModelEndpoint } from "./endpoint_pool.ts";
 import type { Lane } from "./lane.ts";
 import type { Slot } from "./settings.ts";
 
 /** What `/mode agent` prints. */
-export function describeLane(fleet: Fleet, lane: Lane, slots: ReadonlyMap<Slot, Place>): string {
+export function describeLane(fleet: EndpointPool, lane: Lane, slots: ReadonlyMap<Slot, ModelEndpoint>): string {
   const used = new Set([...lane.rungs, ...slots.values()].flatMap((m) => fleet.placesOf(m)).map((p) => p.machine));
   const machines = fleet.machines.filter((machine) => used.has(machine) || !machine.answers);
   const byModel = Map.groupBy(slots.keys(), (slot) => slots.get(slot)?.reference);
@@ -28,7 +28,7 @@ function describeMachine(machine: Host, isUsed: boolean): string {
   return `${nameOf(machine)}, ${machine.names.every(isServer) ? "not answering" : "no key or no answer"}`;
 }
 
-function wayDown({ ceiling }: Fleet, { crowding: [smaller] }: Lane): string {
+function wayDown({ ceiling }: EndpointPool, { crowding: [smaller] }: Lane): string {
   if (smaller) return `${smaller.reference} might unload it; put it into slots.fast if both fit in memory.`;
   return ceiling.billing === "local" || ceiling.billing === "free"
     ? "A smaller model on another of your endpoints could take trivial work, as slots.fast."

@@ -1,18 +1,18 @@
 import { isSmall } from "../../providers/connection.ts";
 import { climb, isLadderStep, ladderOf, type Ladders, names, standingOf } from "../../providers/ladder.ts";
-import { type Fleet, isSameModel, type Place } from "./fleet.ts";
+import { type EndpointPool, isSameModel, type ModelEndpoint } from "./endpoint_pool.ts";
 
 /** What a name comes to. With a `refusal`, the model may not be used, and it says why. */
-export type Verdict = { model: Place; refusal?: undefined } | { model?: undefined; refusal: string };
+export type Verdict = { model: ModelEndpoint; refusal?: undefined } | { model?: undefined; refusal: string };
 
 /** The models that a run may use unasked, from the ceiling down. */
 export class Lane {
-  readonly rungs: Place[];
+  readonly rungs: ModelEndpoint[];
   /** Below the ceiling, and left out because they would unload it. */
-  readonly crowding: Place[];
+  readonly crowding: ModelEndpoint[];
   readonly #isOwn: boolean;
 
-  constructor(private readonly fleet: Fleet, private readonly ladders: Ladders = {}) {
+  constructor(private readonly fleet: EndpointPool, private readonly ladders: Ladders = {}) {
     const { ceiling, places } = fleet;
     this.#isOwn = Object.values(ladders).some((entries) => entries.some((entry) => names(entry, ceiling)));
     // Only the user's own ladder changes who pays, or leads to a model that is too small to call tools.
@@ -25,7 +25,7 @@ export class Lane {
     this.rungs = [ceiling, ...below.filter((rung) => !this.crowding.includes(rung))];
   }
 
-  get lowest(): Place {
+  get lowest(): ModelEndpoint {
     return this.rungs.at(-1) ?? this.fleet.ceiling;
   }
 
@@ -42,7 +42,7 @@ export class Lane {
   }
 
   /** For a name in a plan. A model wrote it, so it gets only the lane and what the user has put into `slots`. */
-  judgeWish(text: string, slots: readonly Place[]): Verdict {
+  judgeWish(text: string, slots: readonly ModelEndpoint[]): Verdict {
     const { ceiling, places } = this.fleet;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
     const model = [...this.rungs, ...slots].find((m) => this.fleet.placesOf(m).some((place) => names(text, place)));
@@ -52,7 +52,7 @@ export class Lane {
     return { refusal: known ? "is outside the lane" : "is not on offer" };
   }
 
-  #isAbove(model: Pick<Place, "reference" | "name" | "bytes">): boolean {
+  #isAbove(model: Pick<ModelEndpoint, "reference" | "name" | "bytes">): boolean {
     const { ceiling } = this.fleet;
     for (const entries of Object.values(this.ladders)) {
       const [own = -1, top = -1] = [model, ceiling].map((one) => entries.findIndex((entry) => names(entry, one)));
@@ -66,8 +66,8 @@ export class Lane {
 }
 
 /** The weights of a model of four billion parameters, at four bits. */
-const LEAST_BYTES = 2.2e9;
+const MIN_BYTES = 2.2e9;
 
-function isTiny({ name, bytes }: Place): boolean {
-  return isSmall({ id: name, parameters: undefined }) || (bytes ?? Infinity) < LEAST_BYTES;
+function isTiny({ name, bytes }: ModelEndpoint): boolean {
+  return isSmall({ id: name, parameters: undefined }) || (bytes ?? Infinity) < MIN_BYTES;
 }

@@ -1,5 +1,5 @@
 import { isServer, modelsNamedIn, namesCloudModel } from "../../providers/consent.ts";
-import type { Directory, Route } from "../../providers/directory.ts";
+import type { ProviderRegistry, Route } from "../../providers/registry.ts";
 import { isLadderStep, names } from "../../providers/ladder.ts";
 import { endpointNames } from "../../providers/named_endpoints.ts";
 import type { Offering } from "../../providers/provider.ts";
@@ -21,7 +21,7 @@ const PATIENCE_WITH_THE_CEILING_MS = 10_000;
 
 /** Asks only those that a task could go to: the ceiling's provider first, those of `wanted` and of its ladder, and the named endpoints. */
 export async function gatherListings(
-  directory: Directory,
+  directory: ProviderRegistry,
   ceiling: Route,
   wanted: readonly string[],
   signal: AbortSignal,
@@ -53,7 +53,12 @@ export async function gatherListings(
   }));
 }
 
-async function ask(directory: Directory, name: string, patienceMs: number, signal: AbortSignal): Promise<Listing> {
+async function ask(
+  directory: ProviderRegistry,
+  name: string,
+  patienceMs: number,
+  signal: AbortSignal,
+): Promise<Listing> {
   const listing: Listing = { provider: name, server: name, offerings: undefined };
   const brief = AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]);
   try {

@@ -1,5 +1,5 @@
 import type { Cooldowns } from "../../store/cooldowns.ts";
-import type { Host, Place } from "./fleet.ts";
+import type { Host, ModelEndpoint } from "./endpoint_pool.ts";
 
 /** The faults that another machine or model may not have, in words. */
 const OUTAGES: ReadonlyMap<string, string> = new Map([
@@ -16,13 +16,13 @@ const OUTAGES: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** The places that get no tasks: those that failed in this turn, and those that any session found at a limit. */
-export class Outages {
-  readonly #out = new Set<Place | Host>();
+export class OutageTracker {
+  readonly #out = new Set<ModelEndpoint | Host>();
 
   constructor(private readonly cooldowns: Pick<Cooldowns, "on">) {}
 
   /** Says what is wrong with the place. Undefined for a fault that is the task's own. */
-  note(place: Place, fault = ""): string | undefined {
+  note(place: ModelEndpoint, fault = ""): string | undefined {
     const outage = OUTAGES.get(fault);
     // The allowance of an account's free models is not that of its paid ones.
     const isOfAll = fault === "unreachable" || fault === "subscription" ||
@@ -31,7 +31,7 @@ export class Outages {
     return outage;
   }
 
-  covers(place: Place): boolean {
+  covers(place: ModelEndpoint): boolean {
     if (this.#out.has(place) || this.#out.has(place.machine)) return true;
     // An Ollama's cooldowns are kept under its root, also where it was named by its /v1.
     return [...new Set([place.server, place.machine.address, place.server.replace(/\/v1$/, "")])]

@@ -1,17 +1,17 @@
-import { oneLine } from "../../protocol/text.ts";
-import type { Directory, Route } from "../../providers/directory.ts";
+import { oneLine } from "../../util/text.ts";
+import type { ProviderRegistry, Route } from "../../providers/registry.ts";
 import { endpointNames } from "../../providers/named_endpoints.ts";
 import type { TaskKind } from "../task.ts";
 import { describeLane, nameOf } from "./describe.ts";
-import { Fleet, type Place } from "./fleet.ts";
+import { EndpointPool, type ModelEndpoint } from "./endpoint_pool.ts";
 import { Lane } from "./lane.ts";
 import { gatherListings } from "./listings.ts";
-import { Outages } from "./outages.ts";
-import { Seats, type Taken } from "./seats.ts";
+import { OutageTracker } from "./outages.ts";
+import { ConcurrencyLimiter, type Taken } from "./concurrency_limiter.ts";
 import { type RoutingSettings, routingSettings, type Slot, SLOT_OF, SLOTS } from "./settings.ts";
 
 export interface RouterParts {
-  directory: Directory;
+  directory: ProviderRegistry;
   /** The chosen model. */
   ceiling: Route;
   maxConcurrent: number;
@@ -37,26 +37,30 @@ export interface Seat {
 }
 
 /** Decides for one turn which model a task gets, and on which machine. */
-export class Router {
+export class TaskRouter {
   readonly #lane: Lane;
-  readonly #outages: Outages;
-  readonly #seats = new Seats<Place>();
-  readonly #slots = new Map<Slot, Place>();
+  readonly #outages: OutageTracker;
+  readonly #seats = new ConcurrencyLimiter<ModelEndpoint>();
+  readonly #slots = new Map<Slot, ModelEndpoint>();
   readonly #announced = new Set<string>();
 
-  private constructor(private readonly parts: RouterParts, private readonly fleet: Fleet, settings: RoutingSettings) {
+  private constructor(
+    private readonly parts: RouterParts,
+    private readonly fleet: EndpointPool,
+    settings: RoutingSettings,
+  ) {
     const { store, settings: { ladders } } = parts.directory.parts;
     this.#lane = new Lane(fleet, ladders);
-    this.#outages = new Outages(store.cooldowns);
+    this.#outages = new OutageTracker(store.cooldowns);
     settings.mistakes.forEach((mistake) => this.#announce(mistake));
     for (const slot of SLOTS) this.#slots.set(slot, this.#fill(slot, settings));
   }
 
-  static async open(parts: RouterParts, signal: AbortSignal): Promise<Router> {
+  static async open(parts: RouterParts, signal: AbortSignal): Promise<TaskRouter> {
     const { directory, ceiling, maxConcurrent } = parts;
     const settings = routingSettings(directory.parts.settings);
     const { reference, provider, server, name, billing } = ceiling;
-    const fleet = new Fleet({
+    const fleet = new EndpointPool({
       listings: await gatherListings(directory, ceiling, Object.values(settings.slots).map(({ text }) => text), signal),
       ceiling: { reference, provider, server, name, billing },
       endpoints: endpointNames(directory.parts.settings),
@@ -64,7 +68,7 @@ export class Router {
       maxConcurrent,
       spell: (provider, name) => directory.spell(provider, name),
     });
-    return new Router(parts, fleet, settings);
+    return new TaskRouter(parts, fleet, settings);
   }
 
   /** Never above the ceiling. `model` is what the plan asks for. */
@@ -96,7 +100,7 @@ export class Router {
     return describeLane(this.fleet, this.#lane, this.#slots);
   }
 
-  #fill(slot: Slot, { slots }: RoutingSettings): Place {
+  #fill(slot: Slot, { slots }: RoutingSettings): ModelEndpoint {
     const { ceiling } = this.fleet;
     const choice = slots[slot];
     if (!choice) return slot === "fast" ? this.#lane.lowest : ceiling;
@@ -106,7 +110,7 @@ export class Router {
     return model;
   }
 
-  #seatAt({ place, release }: Taken<Place>, model: Place): Seat {
+  #seatAt({ place, release }: Taken<ModelEndpoint>, model: ModelEndpoint): Seat {
     const { ceiling } = this.fleet;
     return {
       reference: place.reference,
@@ -127,12 +131,12 @@ export class Router {
   }
 
   /** The places of the first of these models that has any left. */
-  #firstOpen(models: readonly Place[]): Place[] {
+  #firstOpen(models: readonly ModelEndpoint[]): ModelEndpoint[] {
     return models.values().map((model) => this.fleet.placesOf(model).filter((place) => !this.#outages.covers(place)))
       .find((places) => places.length) ?? [];
   }
 
-  #modelAt(place: Place, wanted: Place): Place {
+  #modelAt(place: ModelEndpoint, wanted: ModelEndpoint): ModelEndpoint {
     return this.fleet.placesOf(wanted).includes(place) ? wanted : this.fleet.ceiling;
   }
 

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { writeAll } from "../../platform/files.ts";
 import { dirname, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Repository } from "./repository.ts";
 
 /** Bytes for git to store. With a `path` they are converted as `git add` would convert that file. */
@@ -84,7 +84,7 @@ export class BlobBatch {
     }
     for (const name of folders.values().map((folder) => join(folder, ".gitattributes"))) {
       const options = { createNew: true };
-      probe(() =>
+      tryOrUndefined(() =>
         Deno.writeFileSync(join(workTree, name), Deno.readFileSync(join(this.repository.root, name)), options)
       );
     }

@@ -1,17 +1,17 @@
 import { CallRunner } from "../../agent/call_runner.ts";
-import type { Turn, TurnEnd } from "../../agent/runner.ts";
+import type { Turn, TurnResult } from "../../agent/turn.ts";
 import { join } from "../../platform/paths.ts";
-import { namesIn, probe } from "../../platform/probe.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
-import type { Person } from "../../protocol/person.ts";
-import { oneLine, printable, quoteWord } from "../../protocol/text.ts";
+import type { UserPrompter } from "../../protocol/user_prompter.ts";
+import { oneLine, printable, quoteWord } from "../../util/text.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Verdict } from "../../safety/policy.ts";
 import type { CommitCheck } from "./commit_check.ts";
 import type { SagaParts } from "./parts.ts";
 import type { PendingCommit } from "./progress.ts";
 import type { Repository } from "./repository.ts";
-import { Staging, type Work } from "./staging.ts";
+import { CommitStager, type Work } from "./staging.ts";
 
 const OUTPUT_BYTES = 4000;
 const SUBJECT_LENGTH = 72;
@@ -47,7 +47,7 @@ export class Committer {
   ) {}
 
   /** How the wake ends, if it is plain from the start that no commit would be let through. */
-  async refusal(): Promise<TurnEnd | undefined> {
+  async refusal(): Promise<TurnResult | undefined> {
     const { outcome, rule } = await this.#judge(commandFor(PLAIN_TITLE, 1));
     if (outcome === "deny") {
       const reason = `A saga must commit, which "${rule}" forbids. Lift that, or ask without /saga.`;
@@ -82,7 +82,7 @@ export class Committer {
     });
   }
 
-  async #attempt(staging: Staging, order: CommitOrder): Promise<Committed | undefined> {
+  async #attempt(staging: CommitStager, order: CommitOrder): Promise<Committed | undefined> {
     const { repository, turn, parts: { pipeline } } = this;
     let pending: PendingCommit | undefined;
     let notes: string[] = [];
@@ -117,7 +117,7 @@ export class Committer {
 
   /** A commit that a git hook has changed stays only if it passes the check too. */
   async #finish(
-    staging: Staging,
+    staging: CommitStager,
     pending: PendingCommit,
     made: Made,
     { check, work }: Verification,
@@ -144,13 +144,13 @@ export class Committer {
     return { paths, notes };
   }
 
-  async #withStaging<T>(work: (staging: Staging) => Promise<T>): Promise<T> {
+  async #withStaging<T>(work: (staging: CommitStager) => Promise<T>): Promise<T> {
     const dir = await this.repository.folder();
     // Only one saga runs in a project, so any other such folder is what a crash has left.
     const sweep = (): void =>
       namesIn(dir).filter((name) => name.startsWith(SCRATCH))
-        .forEach((name) => probe(() => Deno.removeSync(join(dir, name), { recursive: true })));
-    return await work(new Staging(this.repository, Deno.makeTempDirSync({ dir, prefix: SCRATCH }))).finally(sweep);
+        .forEach((name) => tryOrUndefined(() => Deno.removeSync(join(dir, name), { recursive: true })));
+    return await work(new CommitStager(this.repository, Deno.makeTempDirSync({ dir, prefix: SCRATCH }))).finally(sweep);
   }
 
   /** A title may hold a secret, or a word that the floor or a rule takes amiss. */
@@ -176,7 +176,7 @@ function bodyOf(number: number): string {
   return `Saga chapter ${number}.`;
 }
 
-function afterYes(person: Person, work: () => Promise<void>): Person {
+function afterYes(person: UserPrompter, work: () => Promise<void>): UserPrompter {
   return {
     choose: (...asked) => person.choose(...asked),
     askSecret: (...asked) => person.askSecret(...asked),

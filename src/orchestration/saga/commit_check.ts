@@ -1,11 +1,11 @@
 import { isAbsolute, isWithin, realPath } from "../../platform/paths.ts";
 import { removeTree } from "../../platform/trees.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { listed } from "../../protocol/text.ts";
+import { listed } from "../../util/text.ts";
 import { idOf, net } from "../../store/snapshots/change.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
-import { Checkout } from "./checkout.ts";
-import type { Verdict } from "./gate.ts";
+import { CommitCheckout } from "./commit_checkout.ts";
+import type { Verdict } from "./chapter_check.ts";
 import type { Repository } from "./repository.ts";
 import type { Work } from "./staging.ts";
 
@@ -59,7 +59,7 @@ export class CommitCheck {
     const { TMPDIR } = await shell.sandbox.environment();
     const folder = realPath(Deno.makeTempDirSync({ dir: TMPDIR || undefined, prefix: "kolk-saga-" }));
     try {
-      const checkout = new Checkout(repository.root, folder);
+      const checkout = new CommitCheckout(repository.root, folder);
       await repository.run(["checkout-index", "--all", `--prefix=${folder}/`], { index });
       for (const path of [...await repository.ignored(index), ...submodules]) checkout.provide(path);
       for (const path of lacking) checkout.remove(path);

@@ -1,6 +1,6 @@
 // What a request means for a saga, and when a saga must stop.
 import type { Settings } from "../../config/schema.ts";
-import { plural } from "../../protocol/text.ts";
+import { plural } from "../../util/text.ts";
 import type { Entry, Saga } from "./document.ts";
 
 export type Limits = Required<NonNullable<Settings["saga"]>>;

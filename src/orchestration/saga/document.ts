@@ -1,5 +1,5 @@
 // SAGA.md as text. People edit it too, so it is read loosely, and changed only by adding a line or ticking a box.
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 
 /** `uncommitted` is green work that could not be committed, and `finished` says that nothing was left to plan. */
 const OUTCOMES = ["committed", "uncommitted", "fruitless", "interrupted", "finished"] as const;

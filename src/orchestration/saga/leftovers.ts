@@ -1,8 +1,8 @@
-import type { Turn } from "../../agent/runner.ts";
+import type { Turn } from "../../agent/turn.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { listed, oneLine } from "../../protocol/text.ts";
+import { listed, oneLine } from "../../util/text.ts";
 import { filesIn, net } from "../../store/snapshots/change.ts";
-import { accountOf, takenBack } from "./chapter_record.ts";
+import { accountOf, takenBack } from "./chapter_changes.ts";
 import { Committer } from "./commit.ts";
 import type { CommitCheck } from "./commit_check.ts";
 import type { Entry } from "./document.ts";

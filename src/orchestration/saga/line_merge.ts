@@ -7,7 +7,7 @@ interface Edit {
   lines: string[];
 }
 
-const MOST_EDITED_LINES = 5000;
+const MAX_EDITED_LINES = 5000;
 
 /**
  * Makes in `target` the change that leads from `base` to `changed`. Undefined where it touches lines in which the
@@ -28,7 +28,7 @@ function linesOf(text: string): string[] {
 }
 
 function editsTo(text: string, base: string[]): Edit[] | undefined {
-  const pieces = diffArrays(base, linesOf(text), { maxEditLength: MOST_EDITED_LINES });
+  const pieces = diffArrays(base, linesOf(text), { maxEditLength: MAX_EDITED_LINES });
   if (!pieces) return undefined;
   const edits: Edit[] = [];
   let at = 0;

@@ -1,22 +1,22 @@
-import { askAside, THINKING_FACTOR } from "../../agent/ask_aside.ts";
-import type { Turn } from "../../agent/runner.ts";
-import { listed } from "../../protocol/text.ts";
+import { sideRequest, THINKING_FACTOR } from "../../agent/side_request.ts";
+import type { Turn } from "../../agent/turn.ts";
+import { listed } from "../../util/text.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { retryNotice, withRetries } from "../../providers/retry.ts";
-import { rendered } from "../../recall/locate/page.ts";
-import { SAGA_FILE } from "../../recall/locate/standing.ts";
+import { rendered } from "../../context/locate/page.ts";
+import { SAGA_FILE } from "../../context/locate/standing.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
 import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
 import type { SagaParts } from "./parts.ts";
-import { type NOTHING_LEFT, PLANNER, planningPrompt, readPlan, type Situation } from "./wording.ts";
+import { type NOTHING_LEFT, PLANNER, planningPrompt, readPlan, type Situation } from "./prompts.ts";
 
 const PLAN_BYTES = 900;
-const MOST_CODE_BYTES = 24_000;
-const MOST_PATHS = 150;
+const MAX_CODE_BYTES = 24_000;
+const MAX_PATHS = 150;
 const REPEATED = "That step is made already. Write another one. If the goal is reached, write only: DONE";
 
 /** Finds the next chapter by a request without tools, which every kind of model can answer. */
-export class Planner {
+export class ChapterPlanner {
   constructor(private readonly turn: Turn, private readonly parts: SagaParts) {}
 
   /** Undefined when nothing is left. */
@@ -41,7 +41,7 @@ export class Planner {
     const model = await turn.model();
     const maxTokens = PLAN_BYTES / BYTES_PER_TOKEN * THINKING_FACTOR;
     const { text } = await withRetries(
-      () => askAside(turn, model, { system: PLANNER, tools: [], effort: "low", maxTokens, messages }, PLAN_BYTES),
+      () => sideRequest(turn, model, { system: PLANNER, tools: [], effort: "low", maxTokens, messages }, PLAN_BYTES),
       { signal: turn.signal, sleep, onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }) },
     );
     return readPlan(text);
@@ -52,12 +52,12 @@ export class Planner {
     const { window } = await this.turn.model();
     const { signal } = this.turn;
     const paths = (await (await this.parts.files()).paths(signal)).filter((path) => !SAGA_FILE.test(path));
-    const budget = Math.min(window * 0.75, MOST_CODE_BYTES);
+    const budget = Math.min(window * 0.75, MAX_CODE_BYTES);
     const text = [saga.goal, note, ...chaptersOf(saga).map(({ detail }) => detail)].join("\n");
     const locator = this.parts.codeLocator();
     const ranking = await locator.rank({ text, failure: failure ? { output: failure } : undefined, signal });
     const project = locator.projectOf(ranking);
     const code = (await locator.excerpts(ranking, budget)).map((one) => rendered(one, project.text(one.path) ?? ""));
-    return `Files: ${clip(listed(paths, MOST_PATHS), budget / 3)}\n\n${code.join("")}`.trimEnd();
+    return `Files: ${clip(listed(paths, MAX_PATHS), budget / 3)}\n\n${code.join("")}`.trimEnd();
   }
 }

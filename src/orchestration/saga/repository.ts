@@ -2,7 +2,7 @@ import { mayExist } from "../../platform/files.ts";
 import { isWithin, join } from "../../platform/paths.ts";
 import { findSh } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { Places } from "../../safety/policy.ts";
+import type { PolicyPaths } from "../../safety/policy.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 
 /** A file as git holds it. */
@@ -37,7 +37,7 @@ const PLAIN = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonit
 export class Repository {
   #folder: string | undefined;
 
-  constructor(private readonly shell: Shell, private readonly places: Pick<Places, "root" | "home">) {}
+  constructor(private readonly shell: Shell, private readonly places: Pick<PolicyPaths, "root" | "home">) {}
 
   get root(): string {
     return this.places.root;

@@ -1,8 +1,8 @@
-import type { Turn } from "../../agent/runner.ts";
+import type { Turn } from "../../agent/turn.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { resolveInProject } from "../../recall/file_text.ts";
+import { resolveInProject } from "../../context/file_text.ts";
 import { judge } from "../../safety/judge.ts";
 import { usualEnding, withEnding } from "../../tools/files/line_endings.ts";
 import { type Entry, newSaga, withEntry } from "./document.ts";
@@ -59,7 +59,7 @@ export class SagaFile extends SagaReader {
     if (outcome !== "allow") {
       throw usageError(`A saga must write ${shown}, which "${rule}" forbids. Lift that, or ask without /saga.`);
     }
-    await recorder.cover(access, this.turn, () => {
+    await recorder.track(access, this.turn, () => {
       try {
         change();
       } catch (error) {

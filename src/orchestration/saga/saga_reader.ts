@@ -1,13 +1,13 @@
 import { mayExist } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
-import { readStart, resolveInProject, textOf } from "../../recall/file_text.ts";
-import type { Locator } from "../../tools/tool.ts";
+import { formatSize } from "../../util/text.ts";
+import { readStart, resolveInProject, textOf } from "../../context/file_text.ts";
+import type { PathResolver } from "../../tools/tool.ts";
 import { readSaga, type Saga } from "./document.ts";
 
 const NAME = "SAGA.md";
-const MOST_BYTES = 1e6;
+const MAX_BYTES = 1e6;
 
 /** The project's SAGA.md. */
 export class SagaReader {
@@ -16,7 +16,7 @@ export class SagaReader {
   protected readonly root: string;
   protected readonly real: string;
 
-  constructor(locator: Locator) {
+  constructor(locator: PathResolver) {
     this.root = locator.workspace.root;
     const names = [...Deno.readDirSync(this.root)].map(({ name }) => name);
     this.name = names.filter((name) => name.toLowerCase() === NAME.toLowerCase()).sort()[0] ?? NAME;
@@ -38,8 +38,8 @@ export class SagaReader {
 
   protected text(): string {
     if (!mayExist(this.real)) return "";
-    const start = readStart(this.real, this.name, MOST_BYTES);
-    if (start.size > MOST_BYTES) throw usageError(`${this.name} is over ${formatSize(MOST_BYTES)}. Shorten it.`);
+    const start = readStart(this.real, this.name, MAX_BYTES);
+    if (start.size > MAX_BYTES) throw usageError(`${this.name} is over ${formatSize(MAX_BYTES)}. Shorten it.`);
     return textOf(start, this.name);
   }
 }

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { listed } from "../../protocol/text.ts";
+import { listed } from "../../util/text.ts";
 import { type Change, idOf, isOfFile, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
 import { BlobBatch, type Content } from "./blob_batch.ts";
 import { transplant } from "./line_merge.ts";
@@ -33,7 +33,7 @@ const LINK = "120000";
 const ENTANGLED = Symbol("entangled");
 
 /** Puts a chapter's changes, and none of the user's, into an index of its own in the `scratch` folder. */
-export class Staging {
+export class CommitStager {
   readonly index: string;
   readonly #blobs: BlobBatch;
 
@@ -73,7 +73,7 @@ export class Staging {
   /** Makes the index that of a commit. It starts as a copy of the user's, so that git need not read every file again. */
   async load(commit: string): Promise<void> {
     const users = join(await this.repository.folder(), "index");
-    probe(() => {
+    tryOrUndefined(() => {
       const { atime, mtime } = Deno.statSync(users);
       Deno.copyFileSync(users, this.index);
       // git compares this time with its entries', to find those that it cannot trust.

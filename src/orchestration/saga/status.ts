@@ -1,15 +1,17 @@
 import type { Settings } from "../../config/schema.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Store } from "../../store/store.ts";
-import type { Locator } from "../../tools/tool.ts";
+import type { PathResolver } from "../../tools/tool.ts";
 import { chaptersOf, costOf, isFinished, limitsIn, NO_SAGA, whyStopped } from "./course.ts";
 import { openChapters } from "./progress.ts";
 import { SagaReader } from "./saga_reader.ts";
 
-const MOST_ENTRIES = 15;
+const MAX_ENTRIES = 15;
 
 /** Where the project's saga stands, for its user. */
-export function statusOf({ locator, settings, store }: { locator: Locator; settings: Settings; store: Store }): string {
+export function statusOf(
+  { locator, settings, store }: { locator: PathResolver; settings: Settings; store: Store },
+): string {
   const file = new SagaReader(locator);
   const saga = file.read();
   if (!saga) return NO_SAGA;
@@ -22,7 +24,7 @@ export function statusOf({ locator, settings, store }: { locator: Locator; setti
     `Goal: ${oneLine(saga.goal, 300)}`,
     `Chapters: ${chaptersOf(saga).length} of at most ${limits.maxChapters}. ` +
     `Cost: $${costOf(saga).toFixed(4)} of $${limits.maxCost}.`,
-    ...saga.log.slice(-MOST_ENTRIES).map(({ outcome, title }) => `  ${outcome}: ${oneLine(title, 200)}`),
+    ...saga.log.slice(-MAX_ENTRIES).map(({ outcome, title }) => `  ${outcome}: ${oneLine(title, 200)}`),
     ...open.map(({ session, chapter }) => `  open in session ${session}: ${oneLine(chapter.title, 200)}`),
     ...saga.queued.map((title) => `  queued: ${oneLine(title, 200)}`),
     outlook,

@@ -1,20 +1,20 @@
-import { NEEDS_APPROVAL } from "../../agent/check/turn_check.ts";
-import type { Turn, TurnEnd, TurnRunner } from "../../agent/runner.ts";
+import { NEEDS_APPROVAL } from "../../agent/check/check_suite.ts";
+import type { Turn, TurnResult, TurnRunner } from "../../agent/turn.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { withoutSagaWord } from "../../protocol/saga_word.ts";
-import { oneLine, plural } from "../../protocol/text.ts";
+import { oneLine, plural } from "../../util/text.ts";
 import { keepPause, pauseOf } from "../../store/pauses.ts";
-import { AskedOnce } from "./asked_once.ts";
-import { type Closed, Closing } from "./closing.ts";
+import { RememberedAnswers } from "./remembered_answers.ts";
+import { ChapterFinisher, type Closed } from "./chapter_finisher.ts";
 import { Committer } from "./commit.ts";
 import { CommitCheck } from "./commit_check.ts";
 import { chaptersOf, costOf, courseOf, isFruitful, NO_SAGA, whyOverBudget, whyStopped } from "./course.ts";
 import type { Entry, Saga } from "./document.ts";
-import { Gate, type Verdict } from "./gate.ts";
+import { ChapterCheck, type Verdict } from "./chapter_check.ts";
 import { endOpenChapter } from "./leftovers.ts";
 import type { SagaParts } from "./parts.ts";
-import { Planner } from "./planner.ts";
+import { ChapterPlanner } from "./planner.ts";
 import {
   type Chapter,
   keepOpen,
@@ -27,7 +27,7 @@ import {
 } from "./progress.ts";
 import { Repository } from "./repository.ts";
 import { SagaFile } from "./saga_file.ts";
-import { chapterPrompt } from "./wording.ts";
+import { chapterPrompt } from "./prompts.ts";
 
 const MINUTE_MS = 60_000;
 /** A commit of the model's would come before the gate, and could take the user's work with it. */
@@ -37,12 +37,12 @@ const PAUSED = "The chapter's changes stay uncommitted until it goes on. /undo d
 class OutOfTime extends KolkError {}
 
 /** One request's work on a saga: plan a chapter, have it carried out, verify it, commit or roll back, and report. */
-export class Wake {
+export class SagaWake {
   readonly #file: SagaFile;
   readonly #repository: Repository;
-  readonly #gate: Gate;
+  readonly #gate: ChapterCheck;
   readonly #progress: Progress;
-  readonly #person: AskedOnce | undefined;
+  readonly #person: RememberedAnswers | undefined;
   readonly #timeout = new AbortController();
   /** The turn within the saga's time and budget. */
   readonly #bounded: Turn;
@@ -54,7 +54,7 @@ export class Wake {
     if (turn.mode === "chat") throw usageError("A saga changes files, which chat mode cannot. Use /mode code.");
     this.#file = new SagaFile(turn, parts);
     this.#repository = new Repository(shell, policy().places);
-    this.#gate = new Gate(parts, () => store.changes.of(turn.id).changes);
+    this.#gate = new ChapterCheck(parts, () => store.changes.of(turn.id).changes);
     this.#progress = progressOf(store.facts, session, turn.id) ?? {
       turn: turn.id,
       words: parts.scrub(withoutSagaWord(turn.typed) ?? ""),
@@ -63,7 +63,7 @@ export class Wake {
       elapsedMs: 0,
       byProducts: [],
     };
-    this.#person = turn.person && new AskedOnce(turn.person);
+    this.#person = turn.person && new RememberedAnswers(turn.person);
     this.#bounded = {
       ...turn,
       person: this.#person,
@@ -72,13 +72,13 @@ export class Wake {
       emit: (type, data) => {
         const event = { type, data } as EventBody;
         if (event.type === "usage.reported") this.#charge(event.data.cost_usd);
-        this.#gate.hear(event);
+        this.#gate.onEvent(event);
         turn.emit(type, data);
       },
     };
   }
 
-  async run(): Promise<TurnEnd> {
+  async run(): Promise<TurnResult> {
     const { clock, store, session, limits: { timeoutMinutes } } = this.parts;
     const progress = this.#progress;
     const [started, ended] = [clock.now(), new AbortController()];
@@ -103,7 +103,7 @@ export class Wake {
   }
 
   /** All that would keep a chapter from being committed is looked for before the model is asked. */
-  async #plan(): Promise<Chapter | TurnEnd> {
+  async #plan(): Promise<Chapter | TurnResult> {
     const { turn, parts } = this;
     const { words, input } = this.#progress;
     const file = this.#file;
@@ -149,7 +149,7 @@ export class Wake {
       failure: baseline.state === "red" ? baseline.failure : undefined,
     };
     const [box] = this.#saga.queued;
-    const title = box ?? await new Planner(this.#bounded, parts).next(situation);
+    const title = box ?? await new ChapterPlanner(this.#bounded, parts).next(situation);
     if (title === undefined) {
       await this.#log({ outcome: "finished", title: "Nothing is left to plan", detail: "" });
       return this.#answer("", this.#nothingLeft);
@@ -186,7 +186,7 @@ export class Wake {
     if (pauseOf(store, session)?.turn === open.turn) keepPause(store, session, undefined);
   }
 
-  async #carryOut(chapter: Chapter): Promise<TurnEnd> {
+  async #carryOut(chapter: Chapter): Promise<TurnResult> {
     this.#keepOpen();
     const end = await this.#act(chapter);
     if (end.status === "stopped" && end.reason !== undefined && end.reason === this.turn.overBudget()) {
@@ -204,7 +204,7 @@ export class Wake {
     return { status: closed.status, result: "", reason: `${closed.report} ${stop ? outlook : ""}`.trim() };
   }
 
-  async #act(chapter: Chapter): Promise<TurnEnd> {
+  async #act(chapter: Chapter): Promise<TurnResult> {
     const { prompt, typed, isBegun: continued } = chapter;
     const reason = continued ? undefined : this.#bounded.overBudget();
     if (reason) return { status: "stopped", result: "", reason };
@@ -212,7 +212,7 @@ export class Wake {
     return await this.parts.under(NO_COMMITS, () => this.runner.run({ ...this.#bounded, prompt, typed, continued }));
   }
 
-  async #close(chapter: Chapter, { status, reason = "" }: TurnEnd): Promise<Closed> {
+  async #close(chapter: Chapter, { status, reason = "" }: TurnResult): Promise<Closed> {
     const closing = this.#closing(chapter);
     await closing.record.restore(this.#file.path);
     if (status === "stopped") return await closing.abandon("fruitless", status, reason);
@@ -233,7 +233,7 @@ export class Wake {
   }
 
   /** Only a limit leaves a chapter open. Untested work would otherwise pass for the user's at the next wake. */
-  async #breakOff(error: unknown): Promise<TurnEnd> {
+  async #breakOff(error: unknown): Promise<TurnResult> {
     const { turn, parts } = this;
     const { chapter, cost } = this.#progress;
     const late: OutOfTime | undefined = turn.signal.aborted ? undefined : this.#timeout.signal.reason;
@@ -268,8 +268,8 @@ export class Wake {
     return new CommitCheck({ repository: this.#repository, shell: this.parts.shell, judge, say });
   }
 
-  #closing(chapter: Chapter): Closing {
-    return new Closing(this.turn, this.parts, this.#repository, chapter, this.#number);
+  #closing(chapter: Chapter): ChapterFinisher {
+    return new ChapterFinisher(this.turn, this.parts, this.#repository, chapter, this.#number);
   }
 
   /** From here on the chapter is over, and no error takes it back. */
@@ -297,7 +297,7 @@ export class Wake {
   }
 
   /** The model's own answer is on the screen already. */
-  #answer(modelSaid: string, words: string): TurnEnd {
+  #answer(modelSaid: string, words: string): TurnResult {
     const text = this.parts.scrub(words);
     this.turn.emit("message.delta", { text });
     this.turn.emit("message.completed", { text, calls: 0 });

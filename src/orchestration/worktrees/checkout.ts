@@ -7,8 +7,8 @@ import { type Git, gitBytes } from "../../platform/git.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { join } from "../../platform/paths.ts";
 import { byPath, type Change, inodeOf, same, UNSAVED, type Version } from "../../store/snapshots/change.ts";
-import { foldersAbove } from "../../store/snapshots/disk.ts";
-import { writeContent } from "../../store/snapshots/rescue.ts";
+import { foldersAbove } from "../../store/snapshots/live_files.ts";
+import { writeContent } from "../../store/snapshots/rescue_folder.ts";
 import { type Entry, entryAt, versionOf } from "../../store/snapshots/tree.ts";
 import { makeRepository } from "./repository.ts";
 import type { ProjectState } from "./seed.ts";
@@ -16,7 +16,7 @@ import type { ProjectState } from "./seed.ts";
 const FILES_BETWEEN_YIELDS = 200;
 
 /** A copy of the project in a folder. It is compared by snapshots, whatever a task does with git there. */
-export class Checkout {
+export class WorktreeCheckout {
   /** The dependency and build folders that the last look for changes found to be new. They do not land. */
   generated: string[] = [];
   #start: Entry | undefined;

@@ -1,6 +1,6 @@
 import { mayExist } from "../../platform/files.ts";
 import { isWithin, join, realPath } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Entry } from "../../store/snapshots/tree.ts";
 
 const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods)$/;
@@ -21,7 +21,7 @@ export function dependencyFolders(
   return [...entries].flatMap(([path, { state }]) => {
     if (state !== "excluded" && !ignored.has(path)) return [];
     const isDependency = state === "excluded" ? isDependencyFolder(root, path) : DEPENDENCY_FOLDER.test(path);
-    return isDependency && probe(() => Deno.statSync(join(root, path)))?.isDirectory ? path : [];
+    return isDependency && tryOrUndefined(() => Deno.statSync(join(root, path)))?.isDirectory ? path : [];
   });
 }
 
@@ -57,10 +57,12 @@ function autoloadsProject(vendor: string): boolean {
 }
 
 function entriesOf(folder: string): (Deno.DirEntry & { path: string })[] {
-  return probe(() => [...Deno.readDirSync(folder)].map((entry) => ({ ...entry, path: join(folder, entry.name) }))) ??
+  return tryOrUndefined(() =>
+    [...Deno.readDirSync(folder)].map((entry) => ({ ...entry, path: join(folder, entry.name) }))
+  ) ??
     [];
 }
 
 function textOf(file: string): string {
-  return probe(() => Deno.readTextFileSync(file)) ?? "";
+  return tryOrUndefined(() => Deno.readTextFileSync(file)) ?? "";
 }

@@ -2,7 +2,7 @@ import type { Environment } from "../../platform/environment.ts";
 import { gitOutput } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
 import type { Change } from "../../store/snapshots/change.ts";
-import { Disk } from "../../store/snapshots/disk.ts";
+import { LiveFiles } from "../../store/snapshots/live_files.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import { changedOne, type Landing, planLanding } from "./landing_plan.ts";
 
@@ -25,7 +25,7 @@ const UNUSABLE_NAME = /(?:^|\/)\.git(?:\/|$)|\ufffd/i;
 export async function land(changes: readonly Change[], destination: Destination): Promise<Landing> {
   const { root, apart, store } = destination;
   const merges = await mergeAll(changes, destination);
-  const disk = new Disk(root, store);
+  const disk = new LiveFiles(root, store);
   const plan = planLanding(changes, {
     at: (path) => disk.save(path),
     entries: (folder) => disk.entries(folder),
@@ -39,7 +39,7 @@ export async function land(changes: readonly Change[], destination: Destination)
 
 /** The clean merges of the files that both sides changed, by the project's id and the path. */
 async function mergeAll(changes: readonly Change[], destination: Destination): Promise<Map<string, string>> {
-  const disk = new Disk(destination.root, destination.store);
+  const disk = new LiveFiles(destination.root, destination.store);
   const merges = new Map<string, string>();
   for (const { path, before, after } of changes) {
     if (before?.kind !== "file" || after?.kind !== "file") continue;

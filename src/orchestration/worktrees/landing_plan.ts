@@ -1,5 +1,5 @@
 import { byPath, type Change, FOLDER, same, type Version } from "../../store/snapshots/change.ts";
-import { foldersAbove } from "../../store/snapshots/disk.ts";
+import { foldersAbove } from "../../store/snapshots/live_files.ts";
 
 /** The changes as they apply to the project, or the paths that stop all of them. `leftOut` are ignored files that clash. */
 export type Landing = { changes: Change[]; leftOut: string[] } | { conflicts: string[] };

@@ -2,7 +2,7 @@ import type { Environment } from "../../platform/environment.ts";
 import { hasType } from "../../platform/file_status.ts";
 import { type Git, gitOutput } from "../../platform/git.ts";
 import { dirname, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Entry } from "../../store/snapshots/tree.ts";
 import type { ProjectState } from "./seed.ts";
 
@@ -26,7 +26,7 @@ export async function makeRepository(
     project.excludeFiles(),
     project.nameSettings(),
   ]);
-  const textOf = (file: string): string | undefined => probe(() => Deno.readTextFileSync(file));
+  const textOf = (file: string): string | undefined => tryOrUndefined(() => Deno.readTextFileSync(file));
   const write = (files: Record<string, string | undefined>): void => {
     for (const [name, text] of Object.entries(files)) {
       if (text === undefined) continue;

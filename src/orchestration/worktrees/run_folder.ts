@@ -1,8 +1,8 @@
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { existingPath, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { removeTree } from "../../platform/trees.ts";
-import { randomId } from "../../protocol/ids.ts";
+import { randomId } from "../../util/ids.ts";
 
 /** For work that the user was told about. */
 export const KEPT_DAYS = 30;
@@ -42,7 +42,7 @@ export class RunFolder {
   keep(folder: string): void {
     this.#kept.add(folder);
     // On a full disk, the next sweep sets the shorter time.
-    probe(() => expireAt(this.#path, Date.now() + KEPT_DAYS * DAY_MS));
+    tryOrUndefined(() => expireAt(this.#path, Date.now() + KEPT_DAYS * DAY_MS));
   }
 
   /** Spares one that is kept. */
@@ -59,11 +59,11 @@ export class RunFolder {
 
 /** Removes the folders of ended runs whose time is up, and starts the clock for those that have none. Never throws. */
 export async function sweep(parent: string, now: number): Promise<void> {
-  for (const { name, isDirectory } of probe(() => [...Deno.readDirSync(parent)]) ?? []) {
+  for (const { name, isDirectory } of tryOrUndefined(() => [...Deno.readDirSync(parent)]) ?? []) {
     const run = join(parent, name);
     if (!isDirectory || !RUN_NAME.test(name) || isLocked(join(run, LOCK))) continue;
-    const expiry = Date.parse(probe(() => Deno.readTextFileSync(join(run, EXPIRY))) ?? "");
-    if (Number.isNaN(expiry)) probe(() => expireAt(run, now + ABANDONED_DAYS * DAY_MS));
+    const expiry = Date.parse(tryOrUndefined(() => Deno.readTextFileSync(join(run, EXPIRY))) ?? "");
+    if (Number.isNaN(expiry)) tryOrUndefined(() => expireAt(run, now + ABANDONED_DAYS * DAY_MS));
     else if (expiry <= now) await discard(run);
   }
 }

@@ -1,7 +1,7 @@
 import { gitPath } from "../../agent/undo/git_folder.ts";
 import { hasType } from "../../platform/file_status.ts";
 import type { GitHistory } from "../../platform/git.ts";
-import { formatSize, oneLine } from "../../protocol/text.ts";
+import { formatSize, oneLine } from "../../util/text.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, walk } from "../../store/snapshots/tree.ts";
 

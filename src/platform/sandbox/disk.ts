@@ -1,4 +1,4 @@
-import { namesIn, probe } from "../probe.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 
 export interface Entry {
   kind: "folder" | "file" | "link";
@@ -18,14 +18,14 @@ const MAX_TEXT_BYTES = 1_000_000;
 
 export const realDisk: Disk = {
   entry(path) {
-    const info = probe(() => Deno.lstatSync(path));
+    const info = tryOrUndefined(() => Deno.lstatSync(path));
     const kind = info?.isSymlink ? "link" : info?.isDirectory ? "folder" : "file";
     return info && { kind, identity: `${info.dev}:${info.ino}` };
   },
   names: namesIn,
   text(file) {
-    const info = probe(() => Deno.statSync(file));
-    return info?.isFile && info.size <= MAX_TEXT_BYTES ? probe(() => Deno.readTextFileSync(file)) : undefined;
+    const info = tryOrUndefined(() => Deno.statSync(file));
+    return info?.isFile && info.size <= MAX_TEXT_BYTES ? tryOrUndefined(() => Deno.readTextFileSync(file)) : undefined;
   },
 };
 
@@ -49,7 +49,7 @@ export class WatchedDisk implements Disk {
 }
 
 function stampOf(folder: string): string {
-  const info = probe(() => Deno.statSync(folder));
+  const info = tryOrUndefined(() => Deno.statSync(folder));
   // A shared folder such as /tmp changes all the time, through other people's work.
   return (info?.mode ?? 0) & STICKY ? "shared" : `${info?.ino}:${info?.mtime?.getTime()}`;
 }

@@ -2,7 +2,7 @@
 import type { Environment } from "../environment.ts";
 import { fileError } from "../files.ts";
 import { existingPath, isAbsolute } from "../paths.ts";
-import { probe } from "../probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { removeTree } from "../trees.ts";
 
 /** Makes a folder that only this user can open, and gives its real path. */
@@ -23,5 +23,5 @@ export function removeTemp(folder: string): Promise<void> {
 
 /** One that cannot be made is left to fail in the tool that wants it. */
 export function makeCaches(folders: readonly string[]): void {
-  for (const folder of folders) probe(() => Deno.mkdirSync(folder, { recursive: true }));
+  for (const folder of folders) tryOrUndefined(() => Deno.mkdirSync(folder, { recursive: true }));
 }

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { parseJson } from "../../protocol/validate.ts";
-import { probe } from "../probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { HeldProcess, StartOptions } from "../process_groups.ts";
-import { within } from "../time.ts";
+import { within } from "../../util/time.ts";
 import { cannotConfine } from "./confinement.ts";
 import type { Restrictions } from "./landlock.ts";
 import { LAUNCHER_ENVIRONMENT, launcherCommand } from "./launcher_command.ts";
@@ -23,7 +23,7 @@ const report: z.ZodMiniType<Report> = z.discriminatedUnion("type", [
 ]);
 
 /** kolk's side of one launcher. That runs beside the commands, so nothing that it says is trusted. */
-export class Launcher {
+export class SandboxLauncher {
   /** Resolves once it is confined, and rejects if it cannot be. */
   readonly ready: Promise<void>;
   readonly #child: Deno.ChildProcess;
@@ -64,7 +64,7 @@ export class Launcher {
 
   async close(): Promise<void> {
     this.#usable = false;
-    probe(() => this.#child.kill("SIGKILL"));
+    tryOrUndefined(() => this.#child.kill("SIGKILL"));
     await this.#input.close().catch(() => {});
     await this.#child.status;
   }

@@ -1,5 +1,5 @@
 // What kolk and its launcher say to each other: one JSON value a line. The first line to it holds the restrictions.
-import { Lines } from "../../protocol/lines.ts";
+import { LineSplitter } from "../../util/line_splitter.ts";
 import type { StartOptions } from "../process_groups.ts";
 
 export type Request =
@@ -20,6 +20,6 @@ export function toLine(message: unknown): Uint8Array {
 
 export async function* linesOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder();
-  const lines = new Lines();
+  const lines = new LineSplitter();
   for await (const chunk of stream) yield* lines.add(decoder.decode(chunk, { stream: true }));
 }

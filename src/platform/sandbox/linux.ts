@@ -1,19 +1,19 @@
-import { probe } from "../probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { HeldProcess, StartOptions } from "../process_groups.ts";
 import { cannotConfine, type Confinement } from "./confinement.ts";
 import { type Disk, WatchedDisk } from "./disk.ts";
 import { ABI_WITH, type Grant, landlockAbi, type Restrictions } from "./landlock.ts";
-import { Launcher } from "./launcher.ts";
+import { SandboxLauncher } from "./launcher.ts";
 
 /** Confines by Landlock and seccomp. Grants name files as they are now, so a launcher serves until those change. */
 export class LinuxConfinement implements Confinement {
-  readonly #launchers = new Set<Launcher>();
-  #current: { launcher: Launcher; disk: WatchedDisk } | undefined;
+  readonly #launchers = new Set<SandboxLauncher>();
+  #current: { launcher: SandboxLauncher; disk: WatchedDisk } | undefined;
 
   constructor(
     private readonly grantsOn: (disk: Disk) => Grant[],
     private readonly network: Restrictions["network"],
-    private readonly abi = probe(landlockAbi) ?? 0,
+    private readonly abi = tryOrUndefined(landlockAbi) ?? 0,
   ) {}
 
   async verify(): Promise<void> {
@@ -47,13 +47,13 @@ export class LinuxConfinement implements Confinement {
     await Promise.all([...this.#launchers].map((launcher) => launcher.close()));
   }
 
-  #launcher(): Launcher {
+  #launcher(): SandboxLauncher {
     if (!this.abi) {
       throw cannotConfine("this kernel has no Landlock", "Use Linux 5.13 or newer with Landlock enabled");
     }
     if (!this.#current?.launcher.usable || this.#current.disk.changed) {
       const disk = new WatchedDisk();
-      const launcher = new Launcher({ abi: this.abi, network: this.network, grants: this.grantsOn(disk) });
+      const launcher = new SandboxLauncher({ abi: this.abi, network: this.network, grants: this.grantsOn(disk) });
       this.#launchers.add(launcher);
       this.#current = { launcher, disk };
     }

@@ -1,5 +1,5 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { probe } from "../probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { HeldProcess } from "../process_groups.ts";
 import { membersOf } from "../process_table.ts";
 import type { Report } from "./launcher_wire.ts";
@@ -59,7 +59,9 @@ export class RemoteProcess {
   /** Ends it, because its launcher is gone and nobody else can learn its output or exit code. */
   abandon(): void {
     this.#held.reject(launcherLost());
-    for (const pid of this.#pid === undefined ? [] : membersOf(this.#pid)) probe(() => Deno.kill(pid, "SIGKILL"));
+    for (const pid of this.#pid === undefined ? [] : membersOf(this.#pid)) {
+      tryOrUndefined(() => Deno.kill(pid, "SIGKILL"));
+    }
     this.#sink?.enqueue(new TextEncoder().encode(LAST_WORDS));
     this.#endOutput();
     this.#exit.resolve(KILLED);

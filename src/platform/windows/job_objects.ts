@@ -2,7 +2,7 @@
 // them when the job's handle closes, as it does however kolk ends.
 import { KolkError } from "../../protocol/errors.ts";
 import type { Groups, PipedGroup, ProcessGroup, Spawn, StartOptions } from "../process_groups.ts";
-import { within } from "../time.ts";
+import { within } from "../../util/time.ts";
 import { launchOf } from "./programs.ts";
 
 const KERNEL = {

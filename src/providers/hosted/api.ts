@@ -1,7 +1,7 @@
 // The requests to a service that make no model generate.
 import * as z from "zod/mini";
 import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
-import { Endpoint, type EndpointOptions } from "../endpoint.ts";
+import { type EndpointOptions, HttpEndpoint } from "../endpoint.ts";
 import type { ProviderParts } from "../provider.ts";
 import type { ServiceName } from "../reference.ts";
 import { type ListedModel, listSchema, readList } from "./listing.ts";
@@ -21,8 +21,8 @@ export function serviceEndpoint(
   service: ServiceName,
   parts: ProviderParts,
   options: Partial<EndpointOptions>,
-): Endpoint {
-  return new Endpoint(addressOf(service, parts), {
+): HttpEndpoint {
+  return new HttpEndpoint(addressOf(service, parts), {
     remedy: "Check the network, and any proxy.",
     keyRemedy: `/key --why shows which key was sent, and /key ${service} takes another.`,
     ...options,

@@ -1,14 +1,14 @@
 import * as z from "zod/mini";
-import type { Catalogs } from "../../store/documents.ts";
+import type { ModelCatalogCache } from "../../store/documents.ts";
 import { ProviderError } from "../errors.ts";
 import { type ListedModel, listedModel } from "./listing.ts";
 
 const FRESH_MS = 3_600_000;
 
 /** A service's list of models, shared by all sessions. */
-export class Catalog {
+export class HostedModelCatalog {
   constructor(
-    private readonly saved: Catalogs,
+    private readonly saved: ModelCatalogCache,
     private readonly server: string,
     private readonly fetch: () => Promise<ListedModel[]>,
   ) {}

@@ -5,12 +5,12 @@ import type { Connection } from "../connection.ts";
 import { NoModel, ProviderError } from "../errors.ts";
 import { hitFor, keyFor } from "../keys/chain.ts";
 import { serviceHolder } from "../keys/holders.ts";
-import type { Model, ModelWish } from "../model.ts";
+import type { Model, ModelQuery } from "../model.ts";
 import { OpenAiModel } from "../openai/chat.ts";
 import type { Offering, Provider, ProviderParts } from "../provider.ts";
 import type { ServiceName } from "../reference.ts";
 import { listModels, openRouterAccount, serviceEndpoint } from "./api.ts";
-import { Catalog } from "./catalog.ts";
+import { HostedModelCatalog } from "./catalog.ts";
 import { ServiceDialect } from "./dialect.ts";
 import { assumed, findListed, type ListedModel } from "./listing.ts";
 import { pick, ranked } from "./ranking.ts";
@@ -47,7 +47,7 @@ class HostedProvider implements Provider {
       .map((model) => ({ name: model.name, billing: billingOf(model), detail: priceOf(model) }));
   }
 
-  async connect(wish: ModelWish, signal: AbortSignal): Promise<Connection> {
+  async connect(wish: ModelQuery, signal: AbortSignal): Promise<Connection> {
     const key = await this.#key(signal);
     const catalog = this.#catalog(key, signal);
     const model = wish.name ? await this.#find(wish.name, catalog) : await this.#pick(wish.preferred, catalog);
@@ -94,11 +94,15 @@ class HostedProvider implements Provider {
     return key;
   }
 
-  #catalog(key: KeyHandle, signal: AbortSignal): Catalog {
-    return new Catalog(this.parts.store.catalogs, this.server, () => listModels(this.name, key, this.parts, signal));
+  #catalog(key: KeyHandle, signal: AbortSignal): HostedModelCatalog {
+    return new HostedModelCatalog(
+      this.parts.store.catalogs,
+      this.server,
+      () => listModels(this.name, key, this.parts, signal),
+    );
   }
 
-  async #pick(preferred: string | undefined, catalog: Catalog): Promise<ListedModel> {
+  async #pick(preferred: string | undefined, catalog: HostedModelCatalog): Promise<ListedModel> {
     const { name, parts: { clock } } = this;
     const model = pick(name, ranked(name, (await catalog.read()).models, clock.now()), preferred);
     if (model) return model;
@@ -106,7 +110,7 @@ class HostedProvider implements Provider {
     throw new NoModel(`${SERVICES[name].title} lists no ${kind} that can use tools. Name one, as in ${name}:<model>.`);
   }
 
-  async #find(wanted: string, catalog: Catalog): Promise<ListedModel> {
+  async #find(wanted: string, catalog: HostedModelCatalog): Promise<ListedModel> {
     const list = await catalog.read((models) => findListed(models, wanted) !== undefined).catch((error) => {
       // A key may be allowed to chat and not to list, and a list that fails says nothing about a model.
       if (!(error instanceof ProviderError) || error.fault === "unreachable" || error.facts.badKey) throw error;

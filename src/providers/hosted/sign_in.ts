@@ -1,8 +1,8 @@
 // OpenRouter's browser sign-in: OAuth with PKCE, and a callback on this machine.
 import * as z from "zod/mini";
-import { abortable } from "../../platform/time.ts";
+import { abortable } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { randomId } from "../../protocol/ids.ts";
+import { randomId } from "../../util/ids.ts";
 import type { ProviderParts } from "../provider.ts";
 import { serviceEndpoint } from "./api.ts";
 

@@ -4,7 +4,7 @@ import type { ProviderParts } from "../provider.ts";
 import { endpointHolder, type Holder } from "./holders.ts";
 import { KeyStore } from "./key_store.ts";
 import { endsChain, type Link, sourcesOf, STORE, storeLink, variableLink } from "./links.ts";
-import { Manifest } from "./manifest.ts";
+import { CredentialsFile } from "./manifest.ts";
 
 type Sources = Pick<ProviderParts, "env" | "paths">;
 
@@ -20,7 +20,7 @@ export function* linksOf(holder: Holder, parts: Sources, named = false): Generat
 
 function lookInStore(holder: Holder, { paths }: Sources): Link {
   try {
-    return storeLink(new Manifest(paths).entries().get(holder.id), holder);
+    return storeLink(new CredentialsFile(paths).entries().get(holder.id), holder);
   } catch (error) {
     return { source: STORE, state: "broken", why: messageOf(error) };
   }

@@ -1,17 +1,17 @@
 import { messageOf } from "../../protocol/errors.ts";
-import { randomId } from "../../protocol/ids.ts";
+import { randomId } from "../../util/ids.ts";
 import type { ProviderParts } from "../provider.ts";
 import type { Holder } from "./holders.ts";
 import { Keychain } from "./keychain.ts";
-import { type Backend, type Entry, Manifest } from "./manifest.ts";
+import { type Backend, CredentialsFile, type Entry } from "./manifest.ts";
 import { maskOf } from "./shapes.ts";
 
 /** The stored keys, in whichever backend. One that cannot be read throws, and never counts as missing. */
 export class KeyStore {
-  readonly manifest: Manifest;
+  readonly manifest: CredentialsFile;
 
   constructor(private readonly parts: ProviderParts, private readonly signal: AbortSignal) {
-    this.manifest = new Manifest(parts.paths);
+    this.manifest = new CredentialsFile(parts.paths);
   }
 
   async open(entry: Entry): Promise<string> {

@@ -20,7 +20,7 @@ export type Entry = z.infer<typeof entrySchema>;
 export type Backend = Entry["backend"];
 
 /** `credentials.json`: for each key its one backend, and the key itself where that is the file. */
-export class Manifest {
+export class CredentialsFile {
   readonly path: string;
 
   constructor({ kolkHome }: Paths) {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { ModelOptions } from "../../config/schema.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { cacheBytesPerToken, parseParameterSize } from "./shape.ts";
 
 const listSchema = z.object({
@@ -49,13 +49,13 @@ export interface ModelFacts {
 }
 
 /** Undefined when the server is not Ollama. */
-export async function ollamaVersion(endpoint: Endpoint, signal: AbortSignal): Promise<string | undefined> {
+export async function ollamaVersion(endpoint: HttpEndpoint, signal: AbortSignal): Promise<string | undefined> {
   return (await endpoint.lookUp("/api/version", z.object({ version: z.string() }), signal))?.version;
 }
 
 /** `tags` are the installed models and `ps` the loaded ones. Undefined when the server is not Ollama. */
 export async function listModels(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   route: "tags" | "ps",
   signal: AbortSignal,
 ): Promise<ListedModel[] | undefined> {
@@ -72,7 +72,7 @@ export async function listModels(
 
 /** Undefined when the model is not installed. */
 export async function describeModel(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   model: string,
   signal: AbortSignal,
 ): Promise<ModelFacts | undefined> {

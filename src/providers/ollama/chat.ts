@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { Lines } from "../../protocol/lines.ts";
-import type { Endpoint } from "../endpoint.ts";
+import { LineSplitter } from "../../util/line_splitter.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { brokenStreamError, classify, overflowError } from "../errors.ts";
 import { readFrame } from "../frame.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
@@ -33,7 +33,7 @@ export class OllamaModel implements Model {
   readonly window: number;
 
   constructor(
-    private readonly endpoint: Endpoint,
+    private readonly endpoint: HttpEndpoint,
     private readonly profile: OllamaProfile,
     /** Whether the server is new enough to honour `truncate: false`. */
     private readonly refusesOverflow: boolean,
@@ -49,7 +49,7 @@ export class OllamaModel implements Model {
     const reply = new ReplyText(onDelta);
     const calls: RawCall[] = [];
     let last: Frame | undefined;
-    const lines = new Lines();
+    const lines = new LineSplitter();
     const take = (line: string): void => {
       const frame = readFrame(line, frameSchema, this.endpoint.name);
       if (frame?.error) throw classify({ server: this.endpoint.name, body: frame.error });

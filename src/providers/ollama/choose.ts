@@ -2,7 +2,7 @@ import type { ListedModel, ModelFacts } from "./catalog.ts";
 import { fitOf, type Room } from "./fit.ts";
 
 const DEFAULT_WINDOW = 16_384;
-export const LEAST_WINDOW = 8192;
+export const MIN_WINDOW = 8192;
 /** Past these, reading a full window takes longer than anyone waits. */
 const LARGEST_WINDOW = { accelerated: 65_536, otherwise: 32_768 };
 /** The share of memory that a model's weights may take and leave room for its cache and the user's work. */
@@ -38,7 +38,7 @@ export function proposeWindow(
   { ownWindow, trainedWindow = Infinity, cachePerToken }: ModelFacts,
   memory?: { weights: number; room: Room },
 ): number {
-  const bounded = (window: number): number => Math.min(Math.max(window, LEAST_WINDOW), trainedWindow);
+  const bounded = (window: number): number => Math.min(Math.max(window, MIN_WINDOW), trainedWindow);
   if (!memory || !cachePerToken) return bounded(ownWindow ?? DEFAULT_WINDOW);
   const { weights, room } = memory;
   const least = fitOf({ weights, cachePerToken }, bounded(0), room);
@@ -48,7 +48,7 @@ export function proposeWindow(
   // The choice is kept, so it leaves half of any RAM for a day when more is running.
   const budget = accelerated && room.accelerated < room.total ? spare : spare / 2;
   let window = ownWindow ?? LARGEST_WINDOW[accelerated ? "accelerated" : "otherwise"];
-  while (window > LEAST_WINDOW && bounded(window) * cachePerToken > budget) window = Math.floor(window / 2);
+  while (window > MIN_WINDOW && bounded(window) * cachePerToken > budget) window = Math.floor(window / 2);
   return bounded(window);
 }
 

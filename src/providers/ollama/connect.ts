@@ -3,16 +3,16 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { ModelWindows } from "../../store/model_windows.ts";
 import { isLoopback } from "../address.ts";
 import type { Connection, LocalState } from "../connection.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { NoModel } from "../errors.ts";
-import type { ModelWish } from "../model.ts";
+import type { ModelQuery } from "../model.ts";
 import { describeModel, fullName, isSameModel, type ListedModel, listModels, type ModelFacts } from "./catalog.ts";
 import { OllamaModel } from "./chat.ts";
 import { fixedWindow, proposeWindow, rankModels, refusesOverflow } from "./choose.ts";
 import { roomIn } from "./fit.ts";
 
 export interface OllamaServer {
-  endpoint: Endpoint;
+  endpoint: HttpEndpoint;
   version: string;
   installed: ListedModel[];
 }
@@ -29,7 +29,7 @@ interface Found {
   facts: ModelFacts;
 }
 
-export async function connectOllama(server: OllamaServer, wish: ModelWish, parts: ConnectParts): Promise<Connection> {
+export async function connectOllama(server: OllamaServer, wish: ModelQuery, parts: ConnectParts): Promise<Connection> {
   const { name, facts } = wish.name
     ? await findNamed(server, wish.name, parts.signal)
     : await pick(server, wish, parts.signal);
@@ -96,7 +96,7 @@ async function findNamed({ endpoint, installed }: OllamaServer, wanted: string, 
   throw new NoModel(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'${others}.`);
 }
 
-async function pick({ endpoint, installed }: OllamaServer, wish: ModelWish, signal: AbortSignal): Promise<Found> {
+async function pick({ endpoint, installed }: OllamaServer, wish: ModelQuery, signal: AbortSignal): Promise<Found> {
   const loaded = (await listModels(endpoint, "ps", signal) ?? []).map(({ name }) => name);
   // Another machine's memory is unknown; whoever installed a model there meant it to run.
   const memoryBytes = isLoopback(endpoint.url) ? Deno.systemMemoryInfo().total : Infinity;

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import { parseJson } from "../../protocol/validate.ts";
 import { isLoopback } from "../address.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { ProviderError } from "../errors.ts";
 import { describeModel, fullName, isSameModel, listModels } from "./catalog.ts";
 
@@ -36,7 +36,7 @@ const answerSchema = z.object({ embeddings: z.array(z.array(z.number()).check(z.
 
 /** Throws, with the remedy, where the server does not have the model. */
 export async function findEmbeddingModel(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   name: string,
   signal: AbortSignal,
 ): Promise<EmbeddingModel> {
@@ -73,7 +73,7 @@ function aboutEmbeddings(error: unknown): never {
 
 /** Ollama cuts a long text by itself, but refuses it where the tokenizer lacks one of its characters. */
 async function embedFitting(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   model: string,
   texts: string[],
   signal: AbortSignal,

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
-import { Lines } from "../../protocol/lines.ts";
-import { oneLine } from "../../protocol/text.ts";
-import type { Endpoint } from "../endpoint.ts";
+import { LineSplitter } from "../../util/line_splitter.ts";
+import { oneLine } from "../../util/text.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { readFrame } from "../frame.ts";
 
 const frameSchema = z.partial(z.object({
@@ -23,7 +23,7 @@ export interface PullProgress {
 
 /** Has the server download a model, and gives its size. Aborting, or a `KolkError` from `onProgress`, stops it. */
 export async function pullModel(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   model: string,
   onProgress: (progress: PullProgress) => void,
   signal: AbortSignal,
@@ -33,7 +33,7 @@ export async function pullModel(
   const failure = (cause: string): KolkError =>
     new KolkError(`Cannot pull ${model}: ${oneLine(cause, 200).replace(/\.$/, "")}. ${remedy(cause, layers.size > 0)}`);
   let done = false;
-  const lines = new Lines();
+  const lines = new LineSplitter();
   const take = (line: string): void => {
     const frame = readFrame(line, frameSchema, endpoint.name);
     if (!frame) return;

@@ -1,5 +1,5 @@
 import { imagesOf } from "../../protocol/messages.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { overflowError, ProviderError } from "../errors.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "../model.ts";
 import { estimatePrompt, estimateTokens } from "../tokens.ts";
@@ -14,7 +14,7 @@ export class OpenAiModel implements Model {
   readonly window: number;
   #askForUsage = true;
 
-  constructor(private readonly endpoint: Endpoint, private profile: OpenAiProfile) {
+  constructor(private readonly endpoint: HttpEndpoint, private profile: OpenAiProfile) {
     this.name = profile.name;
     this.window = profile.window;
   }

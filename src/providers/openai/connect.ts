@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { usageError } from "../../protocol/errors.ts";
 import { isLoopback, serverRoot } from "../address.ts";
 import type { Connection, LocalState } from "../connection.ts";
-import type { Endpoint } from "../endpoint.ts";
-import type { ModelWish } from "../model.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
+import type { ModelQuery } from "../model.ts";
 import { OpenAiModel } from "./chat.ts";
 
 const size = z.catch(z.nullish(z.number().check(z.positive())), undefined);
@@ -28,14 +28,14 @@ const ASSUMED_WINDOW = { local: 8192, remote: 32_768 };
 const PROBE_MS = 3000;
 
 /** Empty when the server does not list them. */
-export async function listServed(endpoint: Endpoint, signal: AbortSignal): Promise<ServedModel[]> {
+export async function listServed(endpoint: HttpEndpoint, signal: AbortSignal): Promise<ServedModel[]> {
   return (await endpoint.lookUp("/models", listSchema, signal))?.data ?? [];
 }
 
 export async function connectOpenAi(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   served: ServedModel[],
-  wish: ModelWish,
+  wish: ModelQuery,
   signal: AbortSignal,
 ): Promise<Connection> {
   const name = wish.name ?? pick(endpoint, served, wish.preferred);
@@ -60,7 +60,7 @@ export async function connectOpenAi(
 
 /** Asks for one of the server's own routes. Most lack it, and some then hang up or do not answer at all. */
 function tryRoute<T>(
-  api: Endpoint,
+  api: HttpEndpoint,
   path: string,
   schema: z.ZodMiniType<T>,
   signal: AbortSignal,
@@ -70,13 +70,13 @@ function tryRoute<T>(
 }
 
 /** Only llama-server tells. Any other address on this machine may be a proxy to a service that charges. */
-async function lookAtSlots(api: Endpoint, signal: AbortSignal): Promise<LocalState> {
+async function lookAtSlots(api: HttpEndpoint, signal: AbortSignal): Promise<LocalState> {
   const slots = await tryRoute(api, "/slots", z.array(z.object({ is_processing: z.boolean() })), signal);
   return { loaded: true, idle: slots?.every((slot) => !slot.is_processing) ?? false };
 }
 
 /** Among the many models of a remote service any pick could cost money, so there the user must choose. */
-function pick(endpoint: Endpoint, served: ServedModel[], preferred: string | undefined): string {
+function pick(endpoint: HttpEndpoint, served: ServedModel[], preferred: string | undefined): string {
   const names = served.map(({ id }) => id).filter((id) => !/embed|rerank|whisper|:(.*-)?cloud$/i.test(id));
   const [first] = names;
   if (preferred && names.includes(preferred)) return preferred;
@@ -86,7 +86,7 @@ function pick(endpoint: Endpoint, served: ServedModel[], preferred: string | und
 }
 
 /** The window that llama.cpp or LM Studio has loaded, which may be far below the model's own. */
-async function activeWindow(api: Endpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
+async function activeWindow(api: HttpEndpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
   const instance = z.object({ id: z.string(), config: z.object({ context_length: size }) });
   const studioModel = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) });
   const [llama, studio] = await Promise.all([

@@ -3,12 +3,12 @@ import { findProgram } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { ProviderParts } from "../provider.ts";
 import type { VendorName } from "../reference.ts";
-import { Catalog } from "./catalog.ts";
+import { VendorModelCatalog } from "./catalog.ts";
 import { claude } from "./claude/dialect.ts";
 import { codex } from "./codex/dialect.ts";
 import type { Dialect, Setup, SignIn } from "./dialect.ts";
 import { withheld } from "./environment.ts";
-import { Program } from "./program.ts";
+import { VendorProgram } from "./program.ts";
 
 const DIALECTS: Record<VendorName, Dialect> = { claude, codex };
 /** A screen with no model asks every few seconds, and each answer takes a process. */
@@ -21,22 +21,22 @@ const remembered = z.object({
 });
 
 /** The user's standing with one vendor, as its program tells. kolk itself never opens the program's credentials. */
-export class Account {
+export class VendorAccount {
   readonly dialect: Dialect;
   readonly setup: Setup;
-  readonly catalog: Catalog;
+  readonly catalog: VendorModelCatalog;
   /** Undefined where it is not installed. */
-  readonly program: Program | undefined;
+  readonly program: VendorProgram | undefined;
 
   constructor(readonly name: VendorName, private readonly parts: ProviderParts) {
     const { env, store, clock } = parts;
     const path = findProgram(name, env);
     this.dialect = DIALECTS[name];
     this.setup = this.dialect.setup(env);
-    this.catalog = new Catalog(store.catalogs, `${name}:models`, this.dialect.usualModels, clock.now);
+    this.catalog = new VendorModelCatalog(store.catalogs, `${name}:models`, this.dialect.usualModels, clock.now);
     this.program = path === undefined
       ? undefined
-      : new Program(name, path, withheld(parts, this.dialect.drops, this.setup.needs), parts);
+      : new VendorProgram(name, path, withheld(parts, this.dialect.drops, this.setup.needs), parts);
   }
 
   get notInstalled(): string {
@@ -44,7 +44,7 @@ export class Account {
     return `${name} is not on your PATH. Install it with 'npm install -g ${npmPackage}', then run /plogin ${name}.`;
   }
 
-  installed(): Program {
+  installed(): VendorProgram {
     if (this.program) return this.program;
     throw new KolkError(this.notInstalled);
   }

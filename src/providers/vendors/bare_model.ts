@@ -2,7 +2,7 @@ import { fullText, imagesOf } from "../../protocol/messages.ts";
 import { noUsage } from "../../protocol/outcome.ts";
 import type { Model, Reply } from "../model.ts";
 import { transcriptOf } from "./transcript.ts";
-import type { Listener, Terms, Vendor } from "./vendor.ts";
+import type { Listener, Vendor, VendorOptions } from "./vendor.ts";
 
 const CHARS_PER_TOKEN = 3;
 
@@ -16,7 +16,7 @@ export function bareModel(vendor: Vendor, { name, window }: Pick<Model, "name" |
       const text = [system, transcriptOf(earlier, window * CHARS_PER_TOKEN), last && fullText(last)]
         .filter(Boolean).join("\n\n");
       const { level } = await vendor.levelFor(effort, signal);
-      const terms: Terms = { cwd, tier: "ask", tools: "none", network: false, level, once: true };
+      const terms: VendorOptions = { cwd, tier: "ask", tools: "none", network: false, level, once: true };
       let usage = noUsage();
       const ignore = (): void => {};
       const listener: Listener = {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Catalogs } from "../../store/documents.ts";
+import type { ModelCatalogCache } from "../../store/documents.ts";
 import type { ListedModel } from "./dialect.ts";
 
 const stored = z.object({
@@ -21,9 +21,9 @@ export type KnownModel = Stored["models"][number];
 export type Standing = "listed" | "verified" | "gone" | "not listed";
 
 /** What a vendor has said of its models, and what turns have shown, for all sessions. */
-export class Catalog {
+export class VendorModelCatalog {
   constructor(
-    private readonly catalogs: Catalogs,
+    private readonly catalogs: ModelCatalogCache,
     private readonly key: string,
     private readonly usualModels: readonly string[],
     private readonly now: () => number,

@@ -1,5 +1,5 @@
 import type { Environment } from "../../platform/environment.ts";
-import type { Program } from "./program.ts";
+import type { VendorProgram } from "./program.ts";
 import type { Channel, Vendor } from "./vendor.ts";
 
 /** The name of whichever model the program picks by itself. */
@@ -40,14 +40,14 @@ export interface Dialect extends Pick<Vendor, "name" | "asksFirst" | "meaningOf"
   /** The names to show as long as it has never listed any. */
   readonly usualModels: readonly string[];
   setup(env: Environment): Setup;
-  signIn(program: Program, signal: AbortSignal): Promise<SignIn>;
+  signIn(program: VendorProgram, signal: AbortSignal): Promise<SignIn>;
   /** The best first. */
-  list(program: Program, signal: AbortSignal): Promise<ListedModel[]>;
+  list(program: VendorProgram, signal: AbortSignal): Promise<ListedModel[]>;
   channel(parts: ChannelParts): Channel;
 }
 
 export interface ChannelParts {
-  program: Program;
+  program: VendorProgram;
   /** Undefined leaves the choice to the program. */
   model: string | undefined;
   now(): number;

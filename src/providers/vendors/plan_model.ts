@@ -1,10 +1,10 @@
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Effort } from "../../protocol/choices.ts";
 import { COMMON_LEVELS, stepDown } from "../effort.ts";
 import type { VendorName } from "../reference.ts";
-import type { Account } from "./account.ts";
+import type { VendorAccount } from "./account.ts";
 import { DEFAULT_MODEL } from "./dialect.ts";
-import type { Channel, Terms, Vendor } from "./vendor.ts";
+import type { Channel, Vendor, VendorOptions } from "./vendor.ts";
 
 /** One model of a plan. It keeps the catalog up with what its turns show, and ends all that it has started. */
 export class PlanModel implements Vendor {
@@ -12,12 +12,16 @@ export class PlanModel implements Vendor {
   readonly asksFirst: boolean;
   readonly #open = new Set<Channel>();
 
-  constructor(private readonly model: string, private readonly account: Account, private readonly now: () => number) {
+  constructor(
+    private readonly model: string,
+    private readonly account: VendorAccount,
+    private readonly now: () => number,
+  ) {
     this.name = account.name;
     this.asksFirst = account.dialect.asksFirst;
   }
 
-  meaningOf(terms: Terms): string | undefined {
+  meaningOf(terms: VendorOptions): string | undefined {
     return this.account.dialect.meaningOf(terms);
   }
 
@@ -39,17 +43,17 @@ export class PlanModel implements Vendor {
       program: account.installed(),
       model: model === DEFAULT_MODEL ? undefined : model,
       now,
-      onListing: (models) => probe(() => catalog.take(models)),
+      onListing: (models) => tryOrUndefined(() => catalog.take(models)),
     });
     return {
       // What the catalog cannot store is no reason to lose an answer.
       exchange: async (ask, listener, signal) => {
         this.#open.add(channel);
         const answer = await channel.exchange(ask, listener, signal).catch((error) => {
-          if (!signal.aborted) probe(() => account.forgetSignIn());
+          if (!signal.aborted) tryOrUndefined(() => account.forgetSignIn());
           throw error;
         });
-        probe(() => catalog.verify(model));
+        tryOrUndefined(() => catalog.verify(model));
         return answer;
       },
       close: () => (this.#open.delete(channel), channel.close()),

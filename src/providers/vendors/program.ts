@@ -1,14 +1,14 @@
 import { type Environment, without } from "../../platform/environment.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
-import { within } from "../../platform/time.ts";
+import { within } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { ProviderParts } from "../provider.ts";
-import { Child } from "./child.ts";
+import { JsonLinesProcess } from "./json_lines_process.ts";
 
 const QUESTION_MS = 20_000;
 
 /** A vendor's program as the user has installed it. */
-export class Program {
+export class VendorProgram {
   /** Where it runs for anything but a turn: no project's settings apply there. */
   readonly neutralFolder: string;
 
@@ -22,8 +22,8 @@ export class Program {
     this.neutralFolder = parts.paths.kolkHome;
   }
 
-  async start(args: readonly string[], cwd: string, added: Environment = {}): Promise<Child> {
-    return new Child(this.name, await this.#spawn(args, cwd, added));
+  async start(args: readonly string[], cwd: string, added: Environment = {}): Promise<JsonLinesProcess> {
+    return new JsonLinesProcess(this.name, await this.#spawn(args, cwd, added));
   }
 
   /** Runs it for a short answer. */

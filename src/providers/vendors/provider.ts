@@ -1,11 +1,11 @@
 import { messageOf } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Connection } from "../connection.ts";
 import { NoModel, ProviderError } from "../errors.ts";
-import type { ModelWish } from "../model.ts";
+import type { ModelQuery } from "../model.ts";
 import type { Offering, Provider, ProviderParts } from "../provider.ts";
 import type { VendorName } from "../reference.ts";
-import { Account } from "./account.ts";
+import { VendorAccount } from "./account.ts";
 import { bareModel } from "./bare_model.ts";
 import { DEFAULT_MODEL } from "./dialect.ts";
 import { PlanModel } from "./plan_model.ts";
@@ -16,7 +16,7 @@ const USUAL_WINDOW = 200_000;
 
 /** The models of a subscription, through the vendor's own program. */
 export function vendorProvider(name: VendorName, parts: ProviderParts): Provider {
-  const account = new Account(name, parts);
+  const account = new VendorAccount(name, parts);
   const { catalog, setup } = account;
   return {
     server: name,
@@ -64,7 +64,7 @@ export function vendorProvider(name: VendorName, parts: ProviderParts): Provider
   };
 }
 
-function chosen({ name, preferred }: ModelWish, { name: vendor, catalog, setup }: Account): string {
+function chosen({ name, preferred }: ModelQuery, { name: vendor, catalog, setup }: VendorAccount): string {
   const isGone = (model: string): boolean => !setup.hasOwnProvider && (catalog.find(model)?.gone ?? false);
   const listed = setup.hasOwnProvider ? undefined : catalog.rows.find(({ isDefault }) => isDefault)?.name;
   const model = name ?? (preferred && !isGone(preferred) ? preferred : setup.model ?? listed ?? DEFAULT_MODEL);

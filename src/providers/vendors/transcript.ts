@@ -1,5 +1,5 @@
 import { attachmentsOf, fullText, type Message } from "../../protocol/messages.ts";
-import { wholeCharacters } from "../../protocol/text.ts";
+import { wholeCharacters } from "../../util/text.ts";
 
 const TOOL_CHARS = 2000;
 const CALL_CHARS = 1000;

@@ -10,7 +10,7 @@ export interface Vendor {
   /** Whether the program puts each call to `Listener.permit` before it runs. */
   readonly asksFirst: boolean;
   /** What the user should hear, once, of how these terms hold there. */
-  meaningOf(terms: Terms): string | undefined;
+  meaningOf(terms: VendorOptions): string | undefined;
   /** The level to ask for, and what to say where that is less than was wanted. */
   levelFor(effort: Effort, signal: AbortSignal): Promise<{ level: string | undefined; remark?: string }>;
   /** Starts nothing yet. Each channel has a process of its own, which the connection's release ends too. */
@@ -23,7 +23,7 @@ export interface Channel {
   close(): Promise<void>;
 }
 
-export interface Terms {
+export interface VendorOptions {
   cwd: string;
   tier: Tier;
   tools: "all" | "reading" | "none";
@@ -46,7 +46,7 @@ export interface Thread {
 export interface Ask {
   text: string;
   images: readonly Image[];
-  terms: Terms;
+  terms: VendorOptions;
   /** With none, a new one begins. */
   thread: Thread | undefined;
 }

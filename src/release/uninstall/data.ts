@@ -6,10 +6,10 @@ import { readJsonFile } from "../../config/settings_file.ts";
 import { TrustStore } from "../../config/trust.ts";
 import { mayExist } from "../../platform/files.ts";
 import { absolutePath, dirname, isWithin, join, normalize, realPath } from "../../platform/paths.ts";
-import { namesIn, probe } from "../../platform/probe.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import { hasOnlyOwnTables, isOpenElsewhere } from "../../store/database.ts";
-import { type Inventory, NOT_OURS, type Purpose } from "./inventory.ts";
+import { NOT_OURS, type Purpose, type UninstallInventory } from "./inventory.ts";
 
 type Test<T> = (subject: T) => boolean | Promise<boolean>;
 
@@ -56,7 +56,7 @@ const SHARED_LOG = /^(?:events|usage)(?:\.\d+)?\.jsonl$/;
 const LOG_LINE = /^\{"ts":"[^"]+","type":"\w+","session(?:Id)?":/;
 const SCRAP = /^(?:\.kolk-(?:\d+_)?\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
 
-export async function findData(inventory: Inventory, paths: Paths): Promise<void> {
+export async function findData(inventory: UninstallInventory, paths: Paths): Promise<void> {
   const { home, kolkHome, logs } = paths;
   const isDefault = kolkHome === join(home, ".kolk");
   const databases = await databasesOf(paths);
@@ -72,7 +72,7 @@ export async function findData(inventory: Inventory, paths: Paths): Promise<void
   for (const [name, holds] of Object.entries(WORK)) {
     const folder = join(kolkHome, name);
     if (namesIn(folder).length) inventory.add(folder, { holds, role: "work" });
-    else if (probe(() => Deno.lstatSync(folder))?.isDirectory) inventory.folders.add(folder);
+    else if (tryOrUndefined(() => Deno.lstatSync(folder))?.isDirectory) inventory.folders.add(folder);
   }
   for (const path of databases) findDatabase(inventory, path, kolkHome);
   for (const { name, purpose, entries, marks } of FOLDERS) {
@@ -116,10 +116,10 @@ async function databasesOf({ home, kolkHome, settings, trust }: Paths): Promise<
 /** kolk's own may be damaged, and is then known by its locks. One that the settings name may be another program's too. */
 function isOwnDatabase(path: string, kolkHome: string): boolean {
   const hasLocks = path === join(kolkHome, "kolk.db") && mayExist(`${path}-locks`);
-  return Boolean(probe(() => Deno.statSync(path).size > 0 && (hasLocks || hasOnlyOwnTables(path))));
+  return Boolean(tryOrUndefined(() => Deno.statSync(path).size > 0 && (hasLocks || hasOnlyOwnTables(path))));
 }
 
-function findDatabase(inventory: Inventory, path: string, kolkHome: string): void {
+function findDatabase(inventory: UninstallInventory, path: string, kolkHome: string): void {
   if (mayExist(path) && !isOwnDatabase(path, kolkHome)) {
     return inventory.leave(path, "it holds something other than kolk's tables");
   }
@@ -147,8 +147,8 @@ function isOwnLog(path: string): boolean {
 
 /** Those that are not empty, in the first megabyte of a plain file. */
 function firstLines(path: string): string[] | undefined {
-  if (!probe(() => Deno.statSync(path))?.isFile) return undefined;
-  return probe(() => {
+  if (!tryOrUndefined(() => Deno.statSync(path))?.isFile) return undefined;
+  return tryOrUndefined(() => {
     using file = Deno.openSync(path);
     const bytes = new Uint8Array(1_000_000);
     return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0)).split(/\r?\n/).filter(Boolean);

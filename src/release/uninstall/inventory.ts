@@ -1,5 +1,5 @@
 import { join } from "../../platform/paths.ts";
-import { namesIn, probe } from "../../platform/probe.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { bytesOfTree } from "../../platform/trees.ts";
 
 export interface Purpose {
@@ -25,7 +25,7 @@ export const NOT_OURS = "not made by kolk";
 const A_LINK = "a link, which is not followed";
 
 /** Sorts what it is shown into kolk's own and the rest. kolk makes no links of its own, so a link always stays. */
-export class Inventory {
+export class UninstallInventory {
   readonly #belongings = new Map<string, Belonging>();
   readonly #strangers = new Map<string, string>();
   /** To be removed if they end up empty. */
@@ -50,7 +50,7 @@ export class Inventory {
 
   /** Takes those entries of a folder that are kolk's: as one line where all are, and else one by one. */
   addEntries(folder: string, purpose: Purpose, isOurs: (name: string, path: string) => boolean): void {
-    if (!this.#isPlain(folder) || !probe(() => Deno.lstatSync(folder))?.isDirectory) return;
+    if (!this.#isPlain(folder) || !tryOrUndefined(() => Deno.lstatSync(folder))?.isDirectory) return;
     const names = namesIn(folder).sort();
     const ours = names.filter((name) => this.#isPlain(join(folder, name)) && isOurs(name, join(folder, name)))
       .map((name) => join(folder, name));
@@ -77,7 +77,7 @@ export class Inventory {
   }
 
   #isPlain(path: string): boolean {
-    const info = probe(() => Deno.lstatSync(path));
+    const info = tryOrUndefined(() => Deno.lstatSync(path));
     if (info?.isSymlink) this.leave(path, A_LINK);
     return info !== undefined && !info.isSymlink;
   }

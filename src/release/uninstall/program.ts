@@ -2,16 +2,20 @@ import { tmpdir } from "node:os";
 import type { Environment } from "../../platform/environment.ts";
 import { leftoversOf } from "../../platform/own_program.ts";
 import { basename, join } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Installation } from "../installation.ts";
 import { HALF_UNPACKED, unpackedBuilds, unpackRoots } from "../unpacked.ts";
-import type { Inventory } from "./inventory.ts";
+import type { UninstallInventory } from "./inventory.ts";
 
 export const STILL_RUNNING = "Another kolk is still running, so nothing was deleted. Close it, and try again.";
 
 /** The program and what it has unpacked. Of a checkout or npm's copy, neither the code nor its Deno is among them. */
-export async function findProgram(inventory: Inventory, installation: Installation, env: Environment): Promise<void> {
+export async function findProgram(
+  inventory: UninstallInventory,
+  installation: Installation,
+  env: Environment,
+): Promise<void> {
   const ownBuild = installation.kind === "self-extracting" ? installation.unpacked : undefined;
   for (const root of unpackRoots(env)) {
     const builds = await unpackedBuilds(root);
@@ -33,7 +37,7 @@ export async function findProgram(inventory: Inventory, installation: Installati
   for (const leftover of leftoversOf(path)) inventory.add(leftover, { holds: "left by an update", role: "cache" });
   inventory.add(path, { holds: "the program", role: "program" });
   // Left alone, it would lead nowhere.
-  if (probe(() => Deno.lstatSync(calledAs))?.isSymlink) {
+  if (tryOrUndefined(() => Deno.lstatSync(calledAs))?.isSymlink) {
     inventory.list(calledAs, { holds: "a link to the program", role: "program" }, [calledAs]);
   }
 }

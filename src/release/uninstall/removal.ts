@@ -2,12 +2,12 @@ import type { Paths } from "../../config/paths.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { removeProgram } from "../../platform/own_program.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { removeTree } from "../../platform/trees.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Installation } from "../installation.ts";
 import { findData, isDataInUse } from "./data.ts";
-import { type Belonging, Inventory, type Stranger } from "./inventory.ts";
+import { type Belonging, type Stranger, UninstallInventory } from "./inventory.ts";
 import { findProgram, STILL_RUNNING } from "./program.ts";
 
 export interface RemovalParts {
@@ -27,7 +27,7 @@ export interface RemovalPlan {
 /** Only looks. */
 export async function planRemoval({ paths, env, installation, keepData }: RemovalParts): Promise<RemovalPlan> {
   await refuseWhileInUse(paths);
-  const inventory = new Inventory();
+  const inventory = new UninstallInventory();
   await findProgram(inventory, installation, env);
   await findData(inventory, paths);
   const { belongings, strangers, folders } = inventory;
@@ -61,7 +61,7 @@ export async function carryOut({ doomed, folders }: RemovalPlan): Promise<string
   await removeEach(partsOf(false), removeTree);
   // The innermost first. One that is not empty refuses, and a link is not a folder.
   for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
-    probe(() => Deno.lstatSync(folder).isDirectory && Deno.removeSync(folder));
+    tryOrUndefined(() => Deno.lstatSync(folder).isDirectory && Deno.removeSync(folder));
   }
   if (!failures.length) await removeEach(partsOf(true), removeProgram);
   return failures;

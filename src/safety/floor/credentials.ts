@@ -1,7 +1,7 @@
 import { basename, isWithin, join } from "../../platform/paths.ts";
 import { ON_WINDOWS } from "../../platform/system.ts";
 import { matchesName } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { mayBeIn, mayHold, type Target, textOf } from "../target.ts";
 
 /** A file or folder below home, then words of which a path that it is linked to is likely to contain one. */
@@ -84,7 +84,10 @@ const TELLTALE = new RegExp(anyOf([...HOME_STORES.flatMap(([, ...hints]) => hint
  * Rules out nearly all of a project's paths at a fraction of the cost of `isCredential`, which is then false for
  * `likely` too. Links are resolved once, and only if some path has a telltale word.
  */
-export function credentialPrefilter(places: Places, namesIn: (folder: string) => string[]): (path: string) => boolean {
+export function credentialPrefilter(
+  places: PolicyPaths,
+  namesIn: (folder: string) => string[],
+): (path: string) => boolean {
   const starts = new Map<string, RegExp>();
   const startsFor = (home: string): RegExp => {
     const stores = [...HOME_STORES.map(([name]) => join(home, name)), ownKeys(places)];
@@ -113,7 +116,7 @@ function anyOf(texts: readonly string[]): string {
 export function isCredential(
   target: Target,
   use: "read" | "write",
-  places: Places,
+  places: PolicyPaths,
   links: "all" | "likely",
 ): boolean {
   const text = textOf(target);
@@ -132,7 +135,7 @@ export function isCredential(
 }
 
 /** The credential store, if any, that reading or changing the whole tree at `target` would take in. */
-export function credentialBelow(target: Target, places: Places): string | undefined {
+export function credentialBelow(target: Target, places: PolicyPaths): string | undefined {
   const stores = credentialStores(places);
   // With kolk's folder inside the project, this would forbid every search of the project.
   if (!isWithin(places.root, places.kolkHome)) stores.push(ownKeys(places));
@@ -140,15 +143,15 @@ export function credentialBelow(target: Target, places: Places): string | undefi
 }
 
 /** Every credential store of this user and of the system, with no link followed. */
-export function credentialStores(places: Places): string[] {
+export function credentialStores(places: PolicyPaths): string[] {
   return [...HOME_STORES.map(([name]) => join(places.home, name)), ...SYSTEM_STORES];
 }
 
-export function ownKeys(places: Places): string {
+export function ownKeys(places: PolicyPaths): string {
   return join(places.kolkHome, "credentials.json");
 }
 
-function isInStore(target: Target, store: string, places: Places): boolean {
+function isInStore(target: Target, store: string, places: PolicyPaths): boolean {
   if (mayBeIn(target, store) || mayBeIn(target, places.realPath(store))) return true;
   return LINKED_BY_FILE.test(store) && target.globs.length === 0 &&
     places.realPath(join(store, basename(target.path))) === target.path;

@@ -1,5 +1,5 @@
 import { isWithin } from "../../platform/paths.ts";
-import type { Places, Verdict } from "../policy.ts";
+import type { PolicyPaths, Verdict } from "../policy.ts";
 import { mayBeIn, type Target, textOf } from "../target.ts";
 import { byFloor, quote } from "../verdicts.ts";
 import { isCredential } from "./credentials.ts";
@@ -9,7 +9,7 @@ import { isSystemPath } from "./system.ts";
 const OWN_FILE_SUFFIXES = ["", "-wal", "-shm", "-journal"];
 
 /** The floor for reading or writing one file. */
-export function fileFloor(target: Target, use: "read" | "write", places: Places): Verdict | undefined {
+export function fileFloor(target: Target, use: "read" | "write", places: PolicyPaths): Verdict | undefined {
   const shown = (): string => quote(textOf(target));
   if (isCredential(target, use, places, isWithin(places.root, target.path) ? "likely" : "all")) {
     return byFloor(
@@ -33,7 +33,7 @@ export function fileFloor(target: Target, use: "read" | "write", places: Places)
   return undefined;
 }
 
-function isOwnFile(target: Target, { kolkHome, ownFiles, root }: Places): boolean {
+function isOwnFile(target: Target, { kolkHome, ownFiles, root }: PolicyPaths): boolean {
   if (ownFiles.some((file) => OWN_FILE_SUFFIXES.some((suffix) => mayBeIn(target, file + suffix)))) return true;
   const inWorktree = root !== kolkHome && isWithin(kolkHome, root) && isWithin(root, target.path);
   return !inWorktree && mayBeIn(target, kolkHome);

@@ -1,5 +1,5 @@
 import { isWithin, rootOf } from "../../platform/paths.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { exactly, mayBeIn, mayHold, type Target } from "../target.ts";
 
 /** Never written, wherever the project is. */
@@ -34,7 +34,7 @@ export function isStream(path: string): boolean {
   return /^\/dev\/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd\/\d+)$/.test(path);
 }
 
-export function isSystemPath(target: Target, places: Places): boolean {
+export function isSystemPath(target: Target, places: PolicyPaths): boolean {
   const isIn = (folder: string): boolean => mayBeIn(target, folder);
   const isBelow = (folder: string): boolean => isWithin(folder, target.path);
   // To bash, these two are sockets and not files.

@@ -1,5 +1,5 @@
 import { join } from "../../platform/paths.ts";
-import type { Places, Verdict } from "../policy.ts";
+import type { PolicyPaths, Verdict } from "../policy.ts";
 import { exactly, mayHold, type Target, textOf } from "../target.ts";
 import { byFloor, quote } from "../verdicts.ts";
 import { credentialBelow } from "./credentials.ts";
@@ -9,7 +9,7 @@ import { holdsSystemFolder } from "./system.ts";
 export type TreeUse = "read" | "write" | "chmod" | "move" | "delete";
 
 /** The floor for what lies below a target. The target itself is for `fileFloor` to judge. */
-export function treeFloor(target: Target, use: TreeUse, places: Places): Verdict | undefined {
+export function treeFloor(target: Target, use: TreeUse, places: PolicyPaths): Verdict | undefined {
   const shown = quote(textOf(target));
   if (use !== "read") {
     const vital = vitalPlace(target, use !== "write", places) ??
@@ -33,7 +33,7 @@ function isEveryEntry({ globs }: Target): boolean {
   return globs.length > 0 && globs.every((glob) => /^[?*]*\*[?*]*$/.test(glob));
 }
 
-function vitalPlace(target: Target, withProject: boolean, { home, root }: Places): string | undefined {
+function vitalPlace(target: Target, withProject: boolean, { home, root }: PolicyPaths): string | undefined {
   if (mayHold(target, home)) return "the home folder";
   if (holdsSystemFolder(target)) return "system directories";
   if (!withProject) return undefined;

@@ -1,7 +1,7 @@
 import { absolutePath, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
 import { credentialStores, ownKeys } from "../floor/credentials.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { type Caches, xdgCache } from "./caches.ts";
 import { repositoryFolder } from "./repository.ts";
 
@@ -31,7 +31,7 @@ const GUARDED_IN_WORKSPACE = [".kolk", ".claude", ".mcp.json"];
 const GUARDED_IN_REPOSITORY = ["hooks", "config"];
 const DATABASE_SUFFIXES = ["", "-wal", "-shm"];
 
-export function boundsFor(places: Places, { temp, caches, writable, network }: Wishes, disk: Disk): Bounds {
+export function boundsFor(places: PolicyPaths, { temp, caches, writable, network }: Wishes, disk: Disk): Bounds {
   const { root, home, kolkHome, realPath } = places;
   const repository = repositoryFolder(places, disk);
   const added = writable.map((path) => resolve(absolutePath(path, { cwd: root, home })));
@@ -56,7 +56,7 @@ export function hiderOf(path: string, { hidden, exempt }: Bounds): string | unde
   return exempt.includes(path) ? undefined : hidden.find((folder) => isWithin(folder, path));
 }
 
-function hiddenPaths(places: Places, disk: Disk): string[] {
+function hiddenPaths(places: PolicyPaths, disk: Disk): string[] {
   const stores = credentialStores(places);
   // Some dotfile managers link each file, and not the folder.
   const storeEntries = stores.flatMap((store) => disk.names(store).map((name) => join(store, name)));
@@ -64,7 +64,7 @@ function hiddenPaths(places: Places, disk: Disk): string[] {
   return withTargets([...stores, ...storeEntries, places.kolkHome, ownKeys(places), ...ownFiles], places);
 }
 
-function withTargets(paths: string[], { realPath }: Places): string[] {
+function withTargets(paths: string[], { realPath }: PolicyPaths): string[] {
   // A link to /dev/null is a common way to switch a file off.
   const targets = paths.map(realPath).filter((target) => target !== "/dev/null");
   return [...new Set([...paths, ...targets])];

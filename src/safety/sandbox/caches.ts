@@ -1,6 +1,6 @@
 import { delimiter, isAbsolute, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 
 export type System = typeof Deno.build.os;
 
@@ -14,7 +14,7 @@ export interface Caches {
  * The download and build caches of the toolchains on PATH. Folders from which programs are run as they are
  * (`~/.cargo/bin`, npm's `_npx`, Deno's cache, which may hold kolk's own libraries) are not among them.
  */
-export function toolchainCaches(places: Places, system: System, disk: Disk): Caches {
+export function toolchainCaches(places: PolicyPaths, system: System, disk: Disk): Caches {
   const { home, env } = places;
   const onPath = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
   const isInstalled = (program: string): boolean => onPath.some((folder) => disk.entry(join(folder, program)));
@@ -50,6 +50,6 @@ export function toolchainCaches(places: Places, system: System, disk: Disk): Cac
   };
 }
 
-export function xdgCache({ home, env: { XDG_CACHE_HOME = "" } }: Places): string {
+export function xdgCache({ home, env: { XDG_CACHE_HOME = "" } }: PolicyPaths): string {
   return isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(home, ".cache");
 }

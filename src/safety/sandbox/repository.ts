@@ -1,12 +1,12 @@
 import { basename, dirname, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 
 /**
  * The folder in which git keeps the workspace's history: its `.git`, or for a linked worktree or a submodule the one
  * that its `.git` file leads to. A command can rewrite that file, so the folder must name the workspace in return.
  */
-export function repositoryFolder({ root, realPath }: Places, disk: Disk): string | undefined {
+export function repositoryFolder({ root, realPath }: PolicyPaths, disk: Disk): string | undefined {
   const dotGit = join(root, ".git");
   if (disk.entry(dotGit)?.kind === "folder") return dotGit;
   const pointer = /^gitdir: (.+)/.exec(disk.text(dotGit) ?? "")?.[1];

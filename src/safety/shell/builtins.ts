@@ -1,6 +1,6 @@
 import { basename, dirname } from "../../platform/paths.ts";
 import { escapeGlob, unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { readFind } from "./find.ts";
 import { ANYTHING_BELOW, DOWNLOADED, isKnown, type Scope, type Step, UNKNOWN } from "./line.ts";
 import { changeFolder } from "./locate.ts";
@@ -10,7 +10,7 @@ import { valueOf } from "./words.ts";
 export const DOWNLOADERS = "curl wget wget2 aria2c http https xh fetch nc ncat";
 
 /** Applies what a step does to the shell itself: its folder and its variables. */
-export function applyToScope({ program, args }: Step, input: string, scope: Scope, places: Places): void {
+export function applyToScope({ program, args }: Step, input: string, scope: Scope, places: PolicyPaths): void {
   const { variables } = scope;
   const operands = (valued = ""): string[] => parseOptions(args, valued).operands;
   switch (program) {
@@ -49,7 +49,7 @@ export function applyToScope({ program, args }: Step, input: string, scope: Scop
 }
 
 /** What a step prints, for the few programs where that is plain from the line. */
-export function outputOf({ program, args, cwd }: Step, input: string, places: Places): string {
+export function outputOf({ program, args, cwd }: Step, input: string, places: PolicyPaths): string {
   const [first = UNKNOWN] = parseOptions(args).operands;
   if (isOneOf(program, DOWNLOADERS)) return DOWNLOADED;
   if (isOneOf(program, "cd pushd popd true : export set")) return "";

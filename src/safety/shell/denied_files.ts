@@ -3,7 +3,7 @@ import { basename, dirname, isWithin, relative } from "../../platform/paths.ts";
 import { expandBraces } from "../braces.ts";
 import { escapeGlob, matchesName, matchesNames, namesOf, unescapeGlob } from "../glob.ts";
 import { type Denials, denialsOf } from "../path_rules.ts";
-import type { Places, Policy, Verdict } from "../policy.ts";
+import type { Policy, PolicyPaths, Verdict } from "../policy.ts";
 import type { Rule } from "../rules.ts";
 import { entriesOf, exists, expand } from "../target.ts";
 import { quote } from "../verdicts.ts";
@@ -64,7 +64,7 @@ export async function deniedUnnamed(
   return undefined;
 }
 
-function deniedInTouch(touch: Touch, line: Line, denials: Denials, places: Places): Rule | undefined {
+function deniedInTouch(touch: Touch, line: Line, denials: Denials, places: PolicyPaths): Rule | undefined {
   const { target, step } = touch;
   const recursive = touch.recursive || touch.descends;
   const reads = directionOf(touch) === "read";
@@ -91,7 +91,12 @@ function deniedInTouch(touch: Touch, line: Line, denials: Denials, places: Place
 }
 
 /** The rule, if any, that denies a file below a folder. In a tree that is too large to search, one is assumed. */
-function deniedBelow(folder: string, denials: Denials, places: Places, takes: Filter = () => true): Rule | undefined {
+function deniedBelow(
+  folder: string,
+  denials: Denials,
+  places: PolicyPaths,
+  takes: Filter = () => true,
+): Rule | undefined {
   const check = (path: string): Rule | undefined => {
     const rule = denials.ruleFor(path);
     return rule && takes(relative(folder, path)) && entriesOf(path, places).length === 0 ? rule : undefined;
@@ -147,14 +152,14 @@ async function deniedInGit(call: GitCall, line: Line, denials: Denials, policy: 
 }
 
 /** A path in quotes, in code that the line hands to an interpreter. */
-function deniedInCode(command: string, { cwd }: Step, denials: Denials, places: Places): Rule | undefined {
+function deniedInCode(command: string, { cwd }: Step, denials: Denials, places: PolicyPaths): Rule | undefined {
   const literals = command.matchAll(/(?<=["'])[\w.~/-]*[./][\w./-]*(?=\\?["'])/g).take(MAX_LITERALS);
   return literals.flatMap(([text]) => locate(escapeGlob(text), cwd, true, places))
     .map(({ path }) => exists(path, places) ? denials.ruleFor(path) : undefined).find(Boolean);
 }
 
 /** As in `git ls-files | xargs cat`. */
-function readsListing(step: Step, line: Line, places: Places): boolean {
+function readsListing(step: Step, line: Line, places: PolicyPaths): boolean {
   const lists = (step: Step): boolean =>
     isOneOf(step.program, "ls fd fdfind") || /^ls-(?:files|tree)$/.test(gitCallOf(step)?.subcommand ?? "");
   return step.cwd !== UNKNOWN && line.steps.some(lists) &&

@@ -1,6 +1,6 @@
 import { basename } from "../../platform/paths.ts";
 import type { TreeUse } from "../floor/trees.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { readFind } from "./find.ts";
 import { ANYTHING_BELOW, type Step } from "./line.ts";
 import { gitSubcommand, isOneOf, lookUp, type Options, parseOptions } from "./options.ts";
@@ -93,7 +93,7 @@ const PROGRAMS: Readonly<Record<string, Describe>> = {
   "git gh glab hg jj": versionControl,
 };
 
-export function fileUsesOf({ program, args, cwd, hasInput }: Step, places: Places): FileUse[] {
+export function fileUsesOf({ program, args, cwd, hasInput }: Step, places: PolicyPaths): FileUse[] {
   if (program === "find") {
     const { found, deletes, outputs } = readFind(args, cwd, places);
     return [...uses("delete", deletes ? found : [], true), ...uses("write", outputs)].map(widenToTree);

@@ -1,6 +1,6 @@
 import { isWithin } from "../../platform/paths.ts";
 import { unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { ANYTHING_BELOW, UNKNOWN } from "./line.ts";
 import { locate } from "./locate.ts";
 import { fillIn } from "./wrappers.ts";
@@ -20,7 +20,7 @@ export interface Find {
 
 const NARROWING_TEST = /^-(?:i?(?:path|wholename|regex|lname)|[acm](?:time|min)|newer\w*|size|empty|perm|user|xtype)$/;
 
-export function readFind(args: readonly string[], cwd: string, places: Places): Find {
+export function readFind(args: readonly string[], cwd: string, places: PolicyPaths): Find {
   const rest = args.slice(Math.max(0, args.findIndex((arg) => !/^-(?:[HLPEXdsx]|O\d)$/.test(arg))));
   const firstTest = rest.findIndex((arg) => /^[-(!]/.test(arg));
   const starts = rest.splice(0, firstTest < 0 ? rest.length : firstTest);

@@ -1,7 +1,7 @@
 // Which entries a `find` acts on, as far as their paths tell.
 import { basename } from "../../platform/paths.ts";
 import { matchesName, namesOf, unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { expand } from "../target.ts";
 import { readFind } from "./find.ts";
 import { ANYTHING_BELOW, type Line } from "./line.ts";
@@ -21,7 +21,7 @@ const WITHOUT_VALUE = /^-(?:depth|xdev|mount|follow|noleaf|true|daystart|readabl
 const MAX_TOKENS = 200;
 
 /** The searches whose results a touch stands for, through `-delete`, `-exec`, a pipe or a loop. */
-export function searchesBehind(touch: Touch, line: Line, places: Places): Search[] {
+export function searchesBehind(touch: Touch, line: Line, places: PolicyPaths): Search[] {
   const plain = (word: string): string => unescapeGlob(word).replace(ANYTHING_BELOW, "");
   return line.steps.filter(({ program }) => program === "find").flatMap(({ args, cwd }) => {
     const { found, starts, expression } = readFind(args, cwd, places);

@@ -1,7 +1,7 @@
 // Which files a git command would print. Only git can tell, so it is asked for their names.
 import { dirname, isWithin, resolve } from "../../platform/paths.ts";
 import { unescapeGlob } from "../glob.ts";
-import type { Places, Policy } from "../policy.ts";
+import type { Policy, PolicyPaths } from "../policy.ts";
 import { entriesOf, exists } from "../target.ts";
 import { type GitCall, gitCallOf } from "./git_losses.ts";
 import { isKnown, type Line } from "./line.ts";
@@ -46,7 +46,7 @@ export async function filesShownBy(call: GitCall, line: Line, { git, places }: P
   return [...new Set(files.flat())].filter(Boolean).map((name) => resolve(places.root, name));
 }
 
-function questionFor({ subcommand, args: globs, folder }: GitCall, places: Places): string[] {
+function questionFor({ subcommand, args: globs, folder }: GitCall, places: PolicyPaths): string[] {
   const args = globs.map(unescapeGlob);
   const chosen = args.flatMap((arg, i) => {
     if (isOneOf(args[i - 1] ?? "-", VALUED)) return args[i - 1] === "-n" && /^\d+$/.test(arg) ? [`-${arg}`] : [];
@@ -71,7 +71,7 @@ function questionFor({ subcommand, args: globs, folder }: GitCall, places: Place
 }
 
 /** A clone can bring along a folder that git takes for a repository, with settings that start programs. */
-function usesOwnRepository(folder: string, places: Places): boolean {
+function usesOwnRepository(folder: string, places: PolicyPaths): boolean {
   if (!isKnown(folder)) return false;
   const real = places.realPath(folder);
   if (!isWithin(places.root, real)) return false;

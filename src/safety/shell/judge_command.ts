@@ -4,7 +4,7 @@ import { treeFloor } from "../floor/trees.ts";
 import { hasWildcard, matchesStars, unescapeGlob } from "../glob.ts";
 import { judgeFile } from "../judge_file.ts";
 import { coversPath } from "../path_rules.ts";
-import type { Places, Policy, Verdict } from "../policy.ts";
+import type { Policy, PolicyPaths, Verdict } from "../policy.ts";
 import { decidingRule, READ_ONLY, type Rule } from "../rules.ts";
 import { rememberingLinks, textOf } from "../target.ts";
 import { askAsIrreversible, askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
@@ -64,7 +64,7 @@ function firstVerdict<T>(items: Iterable<T>, decide: (item: T) => Verdict | unde
   return undefined;
 }
 
-function touchFloor(touch: Touch, places: Places): Verdict | undefined {
+function touchFloor(touch: Touch, places: PolicyPaths): Verdict | undefined {
   const { target, use, recursive } = touch;
   const treeUse = use === "mention" ? "read" : use === "link" ? "write" : use;
   // `rm ~/*` needs no `-r` to be a disaster.
@@ -73,7 +73,7 @@ function touchFloor(touch: Touch, places: Places): Verdict | undefined {
   return below?.rule === "floor:unrecoverable" ? below : fileFloor(target, directionOf(touch), places) ?? below;
 }
 
-export function coversStep(rule: Rule, step: Step, places: Places): boolean {
+export function coversStep(rule: Rule, step: Step, places: PolicyPaths): boolean {
   const { tool, effect, pattern } = rule;
   const { program, args, spellings } = step;
   if (tool !== "bash") return false;

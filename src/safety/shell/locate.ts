@@ -1,7 +1,7 @@
 import { basename, dirname, fromShell, isAbsolute, join, resolve, rootOf } from "../../platform/paths.ts";
 import { isStream } from "../floor/system.ts";
 import { escapeGlob, hasWildcard, namesOf, unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { exactly, type Target } from "../target.ts";
 import { isKnown, UNKNOWN } from "./line.ts";
 
@@ -11,7 +11,7 @@ export const MAX_PATH = 4096;
  * The places that a word names: the entry itself and, with `follow`, where it leads if it is a link.
  * There are none for a stream, or where even the start of the path is unknown.
  */
-export function locate(written: string, cwd: string, follow: boolean, places: Places): Target[] {
+export function locate(written: string, cwd: string, follow: boolean, places: PolicyPaths): Target[] {
   const word = fromShell(written);
   const absolute = isAbsolute(word) ? word : `${escapeGlob(cwd)}/${word}`;
   if (word === "" || word.length > MAX_PATH || !isKnown(word.charAt(0)) || !isAbsolute(absolute)) return [];

@@ -2,7 +2,7 @@
 import { basename, dirname, isWithin, join, relative } from "../../platform/paths.ts";
 import { isDisposable } from "../disposable.ts";
 import { isGitData } from "../judge_file.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { entriesOf, exists, expand, MAX_MATCHES, mayHold, type Target, textOf } from "../target.ts";
 import { quote } from "../verdicts.ts";
 import { GENERATED, walk } from "../walk.ts";
@@ -29,7 +29,7 @@ export interface Loss {
   effect: string;
 }
 
-export function* lossesOf(line: Line, touches: readonly Touch[], places: Places): Generator<Loss> {
+export function* lossesOf(line: Line, touches: readonly Touch[], places: PolicyPaths): Generator<Loss> {
   for (const step of line.steps) {
     const effect = lossByGit(step, places);
     if (effect) yield { step, effect };
@@ -46,7 +46,7 @@ function keepsContent({ program, args }: Step): boolean {
   return isOneOf(program, KEEP_CONTENT) || (program === "rsync" && parseOptions(args).has("-n --dry-run"));
 }
 
-function lossByGit(step: Step, places: Places): string | undefined {
+function lossByGit(step: Step, places: PolicyPaths): string | undefined {
   const call = gitCallOf(step);
   if (!call) return undefined;
   const folder = isKnown(call.folder) ? places.realPath(call.folder) : undefined;
@@ -63,7 +63,7 @@ function lossByGit(step: Step, places: Places): string | undefined {
     pathsOf(removedWorktree(call)).map((path) => lossOfTree(path, "deletes", places)).find(Boolean);
 }
 
-function lossByTouch(touch: Touch, touches: readonly Touch[], places: Places): string | undefined {
+function lossByTouch(touch: Touch, touches: readonly Touch[], places: PolicyPaths): string | undefined {
   const { use, recursive, target } = touch;
   const paths = expand(widened(target, places), places).filter((path) => !isDisposable(path, places));
   if (paths.length >= MAX_MATCHES && !isWithin(places.root, target.path)) {
@@ -92,13 +92,13 @@ function lossByTouch(touch: Touch, touches: readonly Touch[], places: Places): s
 }
 
 /** Outside the project and in `.git`, a name that is only known at run time may be that of any entry. */
-function widened(target: Target, { root }: Places): Target {
+function widened(target: Target, { root }: PolicyPaths): Target {
   if (isWithin(root, target.path) && !isGitData(textOf(target))) return target;
   return { ...target, globs: target.globs.map((glob) => [...glob].map((c) => isKnown(c) ? c : "*").join("")) };
 }
 
 /** The entries that a recursive copy finds already there. */
-function overwrittenByCopy({ target, copies = [], cwd }: Touch, places: Places): string[] {
+function overwrittenByCopy({ target, copies = [], cwd }: Touch, places: PolicyPaths): string[] {
   if (target.globs.length > 0) return [];
   return copies.flatMap(({ word, merges }) =>
     locate(word, cwd, true, places).flatMap((source) => expand(source, places)).flatMap((source) => {
@@ -110,7 +110,7 @@ function overwrittenByCopy({ target, copies = [], cwd }: Touch, places: Places):
 }
 
 /** `find` descends into `.git` like any other folder. */
-function lossByFind(touch: Touch, line: Line, places: Places): string | undefined {
+function lossByFind(touch: Touch, line: Line, places: PolicyPaths): string | undefined {
   const takesFolders = touch.recursive && touch.use === "delete" && touch.step?.program !== "find";
   for (const { folder, selects } of searchesBehind(touch, line, places)) {
     for (const repository of repositoriesIn(folder, places)) {
@@ -129,7 +129,7 @@ function lossByFind(touch: Touch, line: Line, places: Places): string | undefine
 }
 
 /** The `.git` folders below a folder, or the one that it lies in. A submodule's `.git` is only a pointer. */
-function repositoriesIn(folder: string, places: Places): string[] {
+function repositoriesIn(folder: string, places: PolicyPaths): string[] {
   if (isDisposable(folder, places)) return [];
   if (isGitData(folder)) return [folder.replace(/(\/\.git)\/.*/i, "$1")];
   const isOutput = isWithin(places.root, folder) && BUILD_OUTPUT.test(basename(folder));
@@ -140,7 +140,7 @@ function repositoriesIn(folder: string, places: Places): string[] {
   );
 }
 
-function lossOfTree(path: string, verb: string, places: Places): string | undefined {
+function lossOfTree(path: string, verb: string, places: PolicyPaths): string | undefined {
   const isSafe = isWithin(places.root, path) || isDisposable(path, places);
   return isSafe ? undefined : `${verb} the files in ${quote(path)}, outside the project`;
 }

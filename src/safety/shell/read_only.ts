@@ -1,7 +1,7 @@
 import { isWithin } from "../../platform/paths.ts";
 import { isStream } from "../floor/system.ts";
 import { hasWildcard, unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { fileUsesOf } from "./file_uses.ts";
 import { isKnown, type Step } from "./line.ts";
 import { locate } from "./locate.ts";
@@ -44,7 +44,7 @@ export function isHarmlessGit([subcommand = "", ...args]: readonly string[]): bo
 }
 
 /** Whether a step is one of the usual commands that only read, and reads nothing outside the project. */
-export function isReadOnly(step: Step, places: Places): boolean {
+export function isReadOnly(step: Step, places: PolicyPaths): boolean {
   const { program, args, spellings, cwd } = step;
   // With a folder or a variable in front of it, the name may stand for any program.
   if (spellings.at(-1)?.split(" ")[0] !== program || !isWithin(places.root, cwd)) return false;
@@ -60,7 +60,7 @@ export function isReadOnly(step: Step, places: Places): boolean {
 }
 
 /** Whether a whole command line is sure to change no file. */
-export function onlyReads(command: string, places: Places): boolean {
+export function onlyReads(command: string, places: PolicyPaths): boolean {
   const { steps, redirections, problem, hidesCode } = readLine(command, places);
   return problem === undefined && !hidesCode && steps.every((step) => isReadOnly(step, places)) &&
     redirections.every(({ use, word }) => use === "read" || isStream(word));
@@ -70,7 +70,7 @@ function mayNameFiles(word: string): boolean {
   return hasWildcard(word) && !/^--(?:include|exclude|exclude-dir|glob)=/.test(word);
 }
 
-function pathsOf(step: Step, places: Places): string[] {
+function pathsOf(step: Step, places: PolicyPaths): string[] {
   const { program, args } = step;
   if (isOneOf(program, NO_PATHS)) return [];
   const { options = [], words = [] } = Object.groupBy(args, (arg) => arg.startsWith("-") ? "options" : "words");

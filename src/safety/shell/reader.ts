@@ -2,7 +2,7 @@ import { forEachChild, parse } from "unbash";
 import type * as Syntax from "unbash";
 import { basename } from "../../platform/paths.ts";
 import { hasWildcard, unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { applyToScope, outputOf } from "./builtins.ts";
 import { readFind } from "./find.ts";
 import { copyOf, DOWNLOADED, isKnown, type Line, type Scope, type Step, TooComplex, UNKNOWN } from "./line.ts";
@@ -32,7 +32,7 @@ interface Frame {
 }
 
 /** Takes a command line apart into all that it would run and open, as far as that can be told without running it. */
-export function readLine(command: string, places: Places): Line {
+export function readLine(command: string, places: PolicyPaths): Line {
   const reader = new Reader(places);
   try {
     if (command.length > MAX_LENGTH) throw new TooComplex("it is too long");
@@ -49,7 +49,7 @@ export function readLine(command: string, places: Places): Line {
 /** Follows the syntax tree in the order in which the shell would, and enters every branch. */
 class Reader {
   readonly line: Line = { steps: [], redirections: [], hazards: new Set(), hidesCode: false };
-  readonly #places: Places;
+  readonly #places: PolicyPaths;
   readonly #functions = new Map<string, Syntax.SyntaxNode>();
   readonly #runningBodies = new Set<Syntax.SyntaxNode | undefined>();
   /** What can be read from the path that each `<(…)` became. */
@@ -57,7 +57,7 @@ class Reader {
   #depth = 0;
   #work = 0;
 
-  constructor(places: Places) {
+  constructor(places: PolicyPaths) {
     this.#places = places;
   }
 

@@ -1,4 +1,4 @@
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import type { Target } from "../target.ts";
 import { type FileUse, fileUsesOf } from "./file_uses.ts";
 import type { Line, Step } from "./line.ts";
@@ -15,7 +15,7 @@ export interface Touch extends FileUse {
 }
 
 /** Every place that the line touches, each once. Too many of them become the line's problem. */
-export function touchesOf(line: Line, command: string, places: Places): Touch[] {
+export function touchesOf(line: Line, command: string, places: PolicyPaths): Touch[] {
   const dotGlob = /dotglob|GLOBIGNORE/.test(command);
   const files: Omit<Touch, "target">[] = [
     ...line.steps.flatMap((step) => fileUsesOf(step, places).map((file) => ({ ...file, cwd: step.cwd, step }))),

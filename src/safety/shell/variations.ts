@@ -1,7 +1,7 @@
 // What a rule that ends in `@args` leaves open: the files and tests that a command is about, and how much it prints.
 import { isWithin } from "../../platform/paths.ts";
 import { unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { isKnown, type Step } from "./line.ts";
 import { locate } from "./locate.ts";
 import { isOneOf, lookUp } from "./options.ts";
@@ -97,7 +97,7 @@ function familyOf(program: string, args: Words): Family | undefined {
 }
 
 /** Each start of the step, the shortest first, after which only what `@args` stands for follows. */
-export function fixedStarts({ program, args, spellings, cwd }: Step, places: Places): string[] {
+export function fixedStarts({ program, args, spellings, cwd }: Step, places: PolicyPaths): string[] {
   const family = args.every((word) => word !== "" && isKnown(word)) ? familyOf(program, args) : undefined;
   if (!family) return [];
   const text = spellings.at(-1) ?? "";

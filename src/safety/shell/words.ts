@@ -2,12 +2,12 @@ import type { HereDoc, ParameterExpansionPart, SyntaxNode, Word, WordPart } from
 import { basename, dirname, join } from "../../platform/paths.ts";
 import { expandBraces } from "../braces.ts";
 import { escapeGlob, unescapeGlob } from "../glob.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { isKnown, type Scope, TooComplex, UNKNOWN } from "./line.ts";
 
 export interface WordContext {
   scope: Scope;
-  places: Places;
+  places: PolicyPaths;
   /** Reads the commands inside a node, and returns the text that it is replaced by. */
   substitute(node: SyntaxNode): string;
   /** Counts produced text against the line's budget. */
@@ -137,7 +137,7 @@ function expandTilde(raw: string, context: WordContext): string {
   });
 }
 
-function homeOf(user: string, { home, env }: Places): string {
+function homeOf(user: string, { home, env }: PolicyPaths): string {
   if (user === env.USER || user === basename(home)) return home;
   return user === "root" ? "/root" : join(dirname(home) === "/" ? "/home" : dirname(home), user);
 }

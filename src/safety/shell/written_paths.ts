@@ -1,5 +1,5 @@
 import { isWithin } from "../../platform/paths.ts";
-import type { Places } from "../policy.ts";
+import type { PolicyPaths } from "../policy.ts";
 import { expand, rememberingLinks } from "../target.ts";
 import { readLine } from "./reader.ts";
 import { directionOf, touchesOf } from "./touches.ts";
@@ -10,7 +10,7 @@ const DEVICES = ["/dev", "/proc", "/sys"];
  * The absolute paths that a command line plainly writes, deletes or moves, with wildcards expanded. A path may be a
  * folder, or not exist yet. A link is listed itself, and so is its target where the command writes through it.
  */
-export function writtenPaths(command: string, given: Places): string[] {
+export function writtenPaths(command: string, given: PolicyPaths): string[] {
   const places = rememberingLinks(given);
   const paths = touchesOf(readLine(command, places), command, places)
     .filter((touch) => directionOf(touch) === "write")

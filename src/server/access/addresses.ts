@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { usageError } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 
 /** A host as a URL spells it: in lower case, an IPv6 address in brackets, and `127.1` as `127.0.0.1`. */
 export function spellHost(typed: string): string {

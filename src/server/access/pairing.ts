@@ -12,7 +12,7 @@ export interface ArmedCode {
 }
 
 /** The one pairing code of a server. It is kept in memory alone. */
-export class Pairing {
+export class PairingCodes {
   #armed: ArmedCode | undefined;
   #attemptsLeft = 0;
 

@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import { quoteWord } from "../../protocol/text.ts";
+import { quoteWord } from "../../util/text.ts";
 import { bare, isLoopback, isWildcard, spellHost } from "./addresses.ts";
 
 export interface Machine {

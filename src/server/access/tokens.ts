@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { Environment } from "../../platform/environment.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { randomId } from "../../protocol/ids.ts";
+import { randomId } from "../../util/ids.ts";
 
 /** 200 bits. */
 export function newToken(): string {

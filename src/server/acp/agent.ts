@@ -1,11 +1,11 @@
 import * as acp from "@agentclientprotocol/sdk";
 import type { Environment } from "../../platform/environment.ts";
 import { isAbsolute, realPath } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { asKolkError, KolkError, usageError } from "../../protocol/errors.ts";
-import { Host } from "../../session/host.ts";
+import { SessionHost } from "../../session/host.ts";
 import type { SessionOptions } from "../../session/options.ts";
-import { Thread } from "./thread.ts";
+import { AcpSession } from "./session.ts";
 
 export interface AgentParts {
   env: Environment;
@@ -26,8 +26,8 @@ const CAPABILITIES: acp.AgentCapabilities = {
 };
 
 /** kolk as an agent of the Agent Client Protocol, for one editor. */
-export class EditorAgent {
-  readonly #threads = new Map<string, Thread>();
+export class AcpAgent {
+  readonly #threads = new Map<string, AcpSession>();
   #abilities: acp.ClientCapabilities = {};
   #isClosed = false;
 
@@ -78,13 +78,13 @@ export class EditorAgent {
   }
 
   /** Each has a host of its own, so that it starts from the settings and the trust as they are by then. */
-  async #open({ cwd, mcpServers = [], sessionId: id }: Opening, client: acp.AgentContext): Promise<Thread> {
-    if (!isAbsolute(cwd) || !probe(() => Deno.statSync(cwd))?.isDirectory) {
+  async #open({ cwd, mcpServers = [], sessionId: id }: Opening, client: acp.AgentContext): Promise<AcpSession> {
+    if (!isAbsolute(cwd) || !tryOrUndefined(() => Deno.statSync(cwd))?.isDirectory) {
       throw usageError(`"${cwd}" is no folder. Give the absolute path of one that exists.`);
     }
     if (id !== undefined) await this.#close(id);
     const { env, trustProject, options } = this.parts;
-    const host = await Host.open({ env, cwd, trustProject });
+    const host = await SessionHost.open({ env, cwd, trustProject });
     try {
       const session = await host.openSession({
         ...options,
@@ -98,7 +98,7 @@ export class EditorAgent {
         await session.close();
         throw this.#isClosed ? new KolkError("kolk is closing.") : missing(`There is no session "${id}".`);
       }
-      const thread = new Thread({ host, session, cwd, editor: { client, abilities: this.#abilities } });
+      const thread = new AcpSession({ host, session, cwd, editor: { client, abilities: this.#abilities } });
       this.#threads.set(thread.id, thread);
       return thread;
     } catch (error) {
@@ -109,7 +109,7 @@ export class EditorAgent {
 
   /** Those of one folder, or all. */
   async #list(folder: string | null | undefined): Promise<acp.SessionInfo[]> {
-    const host = await Host.open({ env: this.parts.env, cwd: "/" });
+    const host = await SessionHost.open({ env: this.parts.env, cwd: "/" });
     try {
       const real = folder && realPath(folder);
       return host.stored().filter(({ cwd }) => !real || cwd === real).map(({ id, title, cwd, updated_at }) => (
@@ -126,7 +126,7 @@ export class EditorAgent {
     await thread?.close();
   }
 
-  #thread({ sessionId }: { sessionId: string }): Thread {
+  #thread({ sessionId }: { sessionId: string }): AcpSession {
     const thread = this.#threads.get(sessionId);
     if (!thread) throw missing(`Session "${sessionId}" is not open here. Load it, or start a new one.`);
     return thread;

@@ -1,6 +1,6 @@
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { EventBody, EventData } from "../../protocol/events.ts";
-import { randomId } from "../../protocol/ids.ts";
+import { randomId } from "../../util/ids.ts";
 import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { announce, type Call, changeOf, conclude, markdown, planIn, unwrapped, verbatim } from "./calls.ts";
 import { escaped, markdownOf } from "./markdown.ts";
@@ -8,7 +8,7 @@ import { escaped, markdownOf } from "./markdown.ts";
 type Change = Omit<ToolCallUpdate, "toolCallId">;
 
 /** What an editor shows as tool calls: the calls, the tasks of a run, and a slash command that takes a while. */
-export class CallCards {
+export class AcpToolCallCards {
   readonly #calls = new Map<string, Call & { output: string }>();
   /** The cards that have not ended. */
   readonly #open = new Set<string>();

@@ -3,7 +3,7 @@ import type { PlanEntry, ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } f
 import { parsePatch } from "diff";
 import { resolve } from "../../platform/paths.ts";
 import type { EventData } from "../../protocol/events.ts";
-import { fenced } from "../../protocol/text.ts";
+import { fenced } from "../../util/text.ts";
 import { isRecord } from "../../protocol/validate.ts";
 
 export type Call = EventData<"tool.requested">;

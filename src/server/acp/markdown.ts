@@ -1,5 +1,5 @@
 // An editor draws all text as Markdown, so what is not Markdown must be kept from passing for it.
-import { fenced } from "../../protocol/text.ts";
+import { fenced } from "../../util/text.ts";
 import { drawView } from "../../protocol/view_text.ts";
 import type { View } from "../../protocol/views.ts";
 

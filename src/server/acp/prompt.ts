@@ -1,15 +1,15 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { basename, isWithin, realPath, relative } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
-import type { Enclosure } from "../../protocol/commands.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import type { PromptAttachment } from "../../protocol/commands.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { byteLength } from "../../protocol/text.ts";
+import { byteLength } from "../../util/text.ts";
 
 /** What stands for a block in the prompt's words, and what goes with them. */
 interface Piece {
   words: string;
-  enclosure?: Enclosure;
+  enclosure?: PromptAttachment;
 }
 
 /** What an address names. */
@@ -22,7 +22,10 @@ interface Place {
 }
 
 /** A saved file of the project becomes a mention, so that rules, masks and the window's room hold for it as ever. */
-export function readPrompt(blocks: readonly ContentBlock[], cwd: string): { prompt: string; enclosed?: Enclosure[] } {
+export function readPrompt(
+  blocks: readonly ContentBlock[],
+  cwd: string,
+): { prompt: string; enclosed?: PromptAttachment[] } {
   const pieces = blocks.map((block) => pieceOf(block, realPath(cwd)));
   const prompt = pieces.reduce(
     (before, { words }) => /\S$/.test(before) && /^\S/.test(words) ? `${before} ${words}` : before + words,
@@ -76,13 +79,13 @@ function placeOf(uri: string, cwd: string): Place {
 }
 
 function pathOf(uri: string): string | undefined {
-  return probe(() => fileURLToPath(uri));
+  return tryOrUndefined(() => fileURLToPath(uri));
 }
 
 /** An editor's buffer has no BOM, and may have other line endings than its file. */
 function isSaved(path: string, text: string): boolean {
   const bare = (text: string): string => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
-  const info = probe(() => Deno.statSync(path));
+  const info = tryOrUndefined(() => Deno.statSync(path));
   if (!info?.isFile || info.size > 2 * byteLength(text) + 3) return false;
-  return probe(() => bare(Deno.readTextFileSync(path))) === bare(text);
+  return tryOrUndefined(() => bare(Deno.readTextFileSync(path))) === bare(text);
 }

@@ -1,17 +1,17 @@
 import { createHash } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { getCookie } from "hono/cookie";
-import { asKolkError, Conflict } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
-import { MOST_COMMAND_BYTES, MOST_STRANGER_BYTES } from "../limits.ts";
+import { asKolkError, SessionBusyError } from "../../protocol/errors.ts";
+import { oneLine } from "../../util/text.ts";
+import { MAX_COMMAND_BYTES, MAX_STRANGER_BYTES } from "../limits.ts";
 import { STYLE } from "../pages/layout.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { framedProblemPage, problemPage } from "../pages/problem.ts";
 import { refuseByLength } from "./body.ts";
-import { Exchange, type Site, wantsPage } from "./exchange.ts";
-import { admit, type Keys } from "./gate.ts";
+import { AuthorizedRequest, type Site, wantsPage } from "./request_context.ts";
+import { admit, type Keys } from "./auth.ts";
 import { COOKIE } from "./pairing_routes.ts";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "./http_error.ts";
 import { ROUTES } from "./routes.ts";
 
 const HEADERS = {
@@ -29,15 +29,15 @@ const HEADERS = {
   "referrer-policy": "same-origin",
 };
 
-type Env = { Variables: { exchange: Exchange | undefined } };
+type Env = { Variables: { exchange: AuthorizedRequest | undefined } };
 
 export function createApp(site: Site, keys: Keys, onFailure: (message: string) => void): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   app.use((c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     const caller = admit(c, site, keys);
-    c.set("exchange", caller && new Exchange(c, site, caller));
-    refuseByLength(c.req.raw, caller ? MOST_COMMAND_BYTES : MOST_STRANGER_BYTES);
+    c.set("exchange", caller && new AuthorizedRequest(c, site, caller));
+    refuseByLength(c.req.raw, caller ? MAX_COMMAND_BYTES : MAX_STRANGER_BYTES);
     return next();
   });
   for (const route of ROUTES) {
@@ -51,25 +51,25 @@ export function createApp(site: Site, keys: Keys, onFailure: (message: string) =
     const allow = routes.map(({ method }) => method).join(", ");
     app.all(path, (c) => {
       c.header("allow", allow);
-      throw new Refusal(405, `This route takes no ${c.req.method}. Use ${allow}.`);
+      throw new HttpError(405, `This route takes no ${c.req.method}. Use ${allow}.`);
     });
   }
   app.notFound((c) =>
-    refuse(c, new Refusal(404, `There is no route ${oneLine(c.req.path, 80)}. GET /openapi.json lists them.`))
+    refuse(c, new HttpError(404, `There is no route ${oneLine(c.req.path, 80)}. GET /openapi.json lists them.`))
   );
   app.onError((cause, c) => {
-    if (cause instanceof Refusal) return refuse(c, cause);
+    if (cause instanceof HttpError) return refuse(c, cause);
     const isCutOff = cause instanceof Deno.errors.BadResource || cause instanceof Deno.errors.Http;
-    if (isCutOff) return refuse(c, new Refusal(400, "The body ended too soon. Send the request again."));
+    if (isCutOff) return refuse(c, new HttpError(400, "The body ended too soon. Send the request again."));
     const { kind, message } = asKolkError(cause);
-    const status = cause instanceof Conflict ? 409 : kind === "usage" ? 400 : 500;
+    const status = cause instanceof SessionBusyError ? 409 : kind === "usage" ? 400 : 500;
     if (status === 500) onFailure(message);
-    return refuse(c, new Refusal(status, message));
+    return refuse(c, new HttpError(status, message));
   });
   return app;
 }
 
-function refuse(c: Context, { status, message }: Refusal): Response {
+function refuse(c: Context, { status, message }: HttpError): Response {
   if (status === 401) c.header("www-authenticate", 'Bearer realm="kolk"');
   if (!wantsPage(c)) return c.json({ error: message }, status);
   if (c.req.path.endsWith("/transcript")) return c.html(framedProblemPage(message), status);

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { formatSize } from "../../protocol/text.ts";
-import { Refusal } from "./refusal.ts";
+import { formatSize } from "../../util/text.ts";
+import { HttpError } from "./http_error.ts";
 
 /** Refuses a body that is said to be too large, before any of it is read. */
 export function refuseByLength({ headers }: Request, mostBytes: number): void {
@@ -18,10 +18,10 @@ export async function textOf({ body }: Request, mostBytes: number): Promise<stri
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
   } catch {
-    throw new Refusal(400, "The body is not UTF-8. Send it in that encoding, and not compressed.");
+    throw new HttpError(400, "The body is not UTF-8. Send it in that encoding, and not compressed.");
   }
 }
 
-function tooLarge(mostBytes: number): Refusal {
-  return new Refusal(413, `The body is over the limit of ${formatSize(mostBytes)}. Send less, or name a file in it.`);
+function tooLarge(mostBytes: number): HttpError {
+  return new HttpError(413, `The body is over the limit of ${formatSize(mostBytes)}. Send less, or name a file in it.`);
 }

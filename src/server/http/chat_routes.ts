@@ -4,8 +4,8 @@ import { nothingDone } from "../../protocol/outcome.ts";
 import type { Chat } from "../../session/service/service.ts";
 import { whyNotCreate } from "../access/rights.ts";
 import { eventsIn } from "../frames.ts";
-import type { Exchange } from "./exchange.ts";
-import { forbid, Refusal } from "./refusal.ts";
+import type { AuthorizedRequest } from "./request_context.ts";
+import { forbid, HttpError } from "./http_error.ts";
 import { JSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
 import { type ChatEvent, chatEvent, chatRequest, chatResult } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
@@ -23,7 +23,7 @@ export const CHAT_ROUTES: readonly Route[] = [{
     const { session, answer, isNew } = await begin(exchange);
     const { outcome, isBadUsage } = await answer;
     if (isBadUsage && isNew) await exchange.site.service.discard(session);
-    if (isBadUsage) throw new Refusal(400, outcome.reason ?? "");
+    if (isBadUsage) throw new HttpError(400, outcome.reason ?? "");
     return exchange.c.json({ session, ...outcome });
   },
 }, {
@@ -52,7 +52,7 @@ export const CHAT_ROUTES: readonly Route[] = [{
   },
 }];
 
-async function begin(exchange: Exchange): Promise<Chat & { isNew: boolean }> {
+async function begin(exchange: AuthorizedRequest): Promise<Chat & { isNew: boolean }> {
   const { message, ...named } = await exchange.json(chatRequest);
   const session = named.session ?? named.sessionId ?? named.session_id;
   const id = typeof session === "string" ? exchange.session(session) : undefined;

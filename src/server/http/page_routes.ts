@@ -11,8 +11,8 @@ import { MANIFEST } from "../pages/manifest.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { sessionPage } from "../pages/session.ts";
 import { LiveTranscript } from "../pages/transcript/live.ts";
-import type { Exchange } from "./exchange.ts";
-import { forbid, Refusal } from "./refusal.ts";
+import type { AuthorizedRequest } from "./request_context.ts";
+import { forbid, HttpError } from "./http_error.ts";
 import { type DoorRoute, PAGE, type Route } from "./route.ts";
 import { dashQuery } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
@@ -130,17 +130,17 @@ function commandFor(form: z.infer<typeof actionForm>): SessionCommand {
   };
 }
 
-async function viewOf(exchange: Exchange, unsent?: { prompt: string; problem: string }): Promise<string> {
+async function viewOf(exchange: AuthorizedRequest, unsent?: { prompt: string; problem: string }): Promise<string> {
   const { service } = exchange.site;
   const id = exchange.session();
   const session = await service.archive.summary(id);
-  if (!session) throw new Refusal(404, "This session has just been deleted.");
+  if (!session) throw new HttpError(404, "This session has just been deleted.");
   const isOutOfReach = !service.opensSessions && !service.isLive(id);
   const closed = isOutOfReach ? `This session is closed. To go on, resume it with: kolk --session ${id}` : undefined;
   return sessionPage({ session, whyReadOnly: exchange.whyNotSteer(id) ?? closed, unsent });
 }
 
-function transcript(exchange: Exchange): Response {
+function transcript(exchange: AuthorizedRequest): Response {
   const { archive, feeds } = exchange.site.service;
   const session = exchange.session();
   const { earlier, after } = archive.catchUp(session);

@@ -1,14 +1,14 @@
 import type { Context } from "hono";
 import { setCookie } from "hono/cookie";
-import { oneLine, plural, printable } from "../../protocol/text.ts";
+import { oneLine, plural, printable } from "../../util/text.ts";
 import { parseJson } from "../../protocol/validate.ts";
 import { nameByAgent } from "../access/pairing.ts";
 import { hashOf, newToken } from "../access/tokens.ts";
-import { MOST_STRANGER_BYTES } from "../limits.ts";
+import { MAX_STRANGER_BYTES } from "../limits.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { textOf } from "./body.ts";
-import { checked, type Exchange, type Site, wantsPage } from "./exchange.ts";
-import { forbid, Refusal } from "./refusal.ts";
+import { type AuthorizedRequest, checked, type Site, wantsPage } from "./request_context.ts";
+import { forbid, HttpError } from "./http_error.ts";
 import { type DoorRoute, JSON_TYPE, PAGE, type Route } from "./route.ts";
 import { paired, pairingCode, pairingRequest, pairRequest } from "./schemas.ts";
 
@@ -51,9 +51,9 @@ export const PAIRING_ROUTES: readonly Route[] = [{
   },
 }];
 
-async function pair(c: Context, site: Site, known: Exchange | undefined): Promise<Response> {
+async function pair(c: Context, site: Site, known: AuthorizedRequest | undefined): Promise<Response> {
   const { service, pairing } = site;
-  const text = await textOf(c.req.raw, MOST_STRANGER_BYTES);
+  const text = await textOf(c.req.raw, MAX_STRANGER_BYTES);
   const { code, name, next = "" } = checked(
     pairRequest,
     parseJson(text) ?? Object.fromEntries(new URLSearchParams(text)),
@@ -64,7 +64,7 @@ async function pair(c: Context, site: Site, known: Exchange | undefined): Promis
     const left = pairing.attemptsLeft;
     const problem = `That is not the code. ${left ? `You have ${plural(left, "more attempt")}.` : NO_CODE}`;
     if (wantsPage(c)) return c.html(pairingPage({ problem, next: page }), 403);
-    throw new Refusal(403, problem);
+    throw new HttpError(403, problem);
   }
   const session = terms.session ?? (terms.grant === "watch" ? null : (await service.open()).id);
   const token = newToken();

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import type * as z from "zod/mini";
-import type { Exchange, Site } from "./exchange.ts";
+import type { AuthorizedRequest, Site } from "./request_context.ts";
 
 type Answer = Response | Promise<Response>;
 
@@ -20,12 +20,12 @@ export interface RouteDescription {
 }
 
 export interface Route extends RouteDescription {
-  handle(exchange: Exchange): Answer;
+  handle(exchange: AuthorizedRequest): Answer;
 }
 
 /** One that a stranger can reach as well. It gets an `exchange` only for a caller who is known. */
 export interface DoorRoute extends RouteDescription {
-  greet(c: Context, site: Site, exchange: Exchange | undefined): Answer;
+  greet(c: Context, site: Site, exchange: AuthorizedRequest | undefined): Answer;
 }
 
 export const JSON_TYPE = "application/json";

@@ -5,8 +5,8 @@ import { sessionSummary, storedMessage } from "../../protocol/overview.ts";
 import type { Frame } from "../../session/service/feed.ts";
 import { whyNotCreate } from "../access/rights.ts";
 import { asLines } from "../frames.ts";
-import { checked, type Exchange } from "./exchange.ts";
-import { forbid, Refusal } from "./refusal.ts";
+import { type AuthorizedRequest, checked } from "./request_context.ts";
+import { forbid, HttpError } from "./http_error.ts";
 import { JSON_TYPE, NDJSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
 import { accepted, eventsQuery, newSession } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
@@ -65,14 +65,14 @@ export const SESSION_ROUTES: readonly Route[] = [{
   },
 }];
 
-function events(exchange: Exchange): Response {
+function events(exchange: AuthorizedRequest): Response {
   const { c: { req }, site: { service } } = exchange;
   const session = exchange.session();
   // A browser that connects again keeps its first address, so the header is the newer of the two.
   const query = checked(eventsQuery, { ...req.query(), after: req.header("last-event-id") || req.query("after") });
   const [after, newest] = [Number(query.after ?? 0), service.archive.lastSeq(session)];
   if (after > newest) {
-    throw new Refusal(400, `This session has no event ${after}; its newest is ${newest}. Ask from there, or from 0.`);
+    throw new HttpError(400, `This session has no event ${after}; its newest is ${newest}. Ask from there, or from 0.`);
   }
   const isNdjson = query.format ? query.format === "ndjson" : /nd-?json|jsonl/i.test(req.header("accept") ?? "");
   const feed = service.feeds.follow(session, {

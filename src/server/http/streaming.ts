@@ -1,4 +1,4 @@
-import type { Exchange } from "./exchange.ts";
+import type { AuthorizedRequest } from "./request_context.ts";
 import { SSE_TYPE } from "./route.ts";
 
 /** Proxies and phones drop a connection that stays silent, and only a write shows that the reader has gone. */
@@ -9,7 +9,7 @@ const HEARTBEATS: Record<string, string> = { [SSE_TYPE]: ":\n\n", "text/html": "
  * Answers with text that is made only as fast as it is read. `pieces` gives an empty one at short intervals while it
  * has nothing to say, so that the stream can end when its reader has gone or been revoked.
  */
-export function streamed(exchange: Exchange, type: string, pieces: AsyncIterator<string>): Response {
+export function streamed(exchange: AuthorizedRequest, type: string, pieces: AsyncIterator<string>): Response {
   const encoder = new TextEncoder();
   const { now } = exchange.site;
   let isGone = false;

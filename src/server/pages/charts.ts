@@ -21,7 +21,7 @@ export interface Chart {
 }
 
 /** So many dates fit under a chart on a phone. */
-const MOST_LABELS = 4;
+const MAX_LABELS = 4;
 const WIDEST_BAR = 9;
 
 export function columnChart({ title, series, columns, ticks, format }: Chart): Html {
@@ -29,7 +29,7 @@ export function columnChart({ title, series, columns, ticks, format }: Chart): H
   const y = (value: number): number => 100 - 100 * value / (lines.at(-1) ?? 1);
   const slot = 100 / columns.length;
   const width = Math.min(slot * 0.72, WIDEST_BAR);
-  const every = Math.ceil(columns.length / MOST_LABELS);
+  const every = Math.ceil(columns.length / MAX_LABELS);
 
   const grid = lines.map((value) =>
     html`

@@ -16,7 +16,7 @@ import { dateName, stepName, usageCharts } from "./usage_charts.ts";
 import { countCard, tallyTable, toolTable } from "./usage_tables.ts";
 
 const PERIODS = [1, 7, 30, 90, undefined];
-const MOST_MODELS = 30;
+const MAX_MODELS = 30;
 const RECENT_SESSIONS = 5;
 
 export interface Dashboard {
@@ -86,7 +86,7 @@ function history(report: UsageReport): Html {
       <div class="stack">${tallyTable("Date", steps)}${tallyTable("Mode", modes)}${tallyTable("Effort", efforts)}</div>
     </details>
     <h2>Models</h2>
-    ${tallyTable("Model", models, MOST_MODELS)}
+    ${tallyTable("Model", models, MAX_MODELS)}
   `;
 }
 

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { SessionSummary } from "../../protocol/overview.ts";
-import { printable } from "../../protocol/text.ts";
+import { printable } from "../../util/text.ts";
 import { page } from "./layout.ts";
 import { shortPath } from "./session_list.ts";
 

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { counted, formatCost, formatShort } from "../../protocol/figures.ts";
 import type { SessionSummary } from "../../protocol/overview.ts";
-import { listed, oneLine, printable } from "../../protocol/text.ts";
+import { listed, oneLine, printable } from "../../util/text.ts";
 import type { Html } from "./layout.ts";
 
 /** In the order in which they need the user. */

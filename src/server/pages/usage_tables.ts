@@ -1,12 +1,12 @@
 import { html } from "hono/html";
 import { type ActivityGroup, formatCost, formatCount, formatDuration, formatShort } from "../../protocol/figures.ts";
-import { oneLine, printable } from "../../protocol/text.ts";
+import { oneLine, printable } from "../../util/text.ts";
 import type { Activity, Latency, Named, Tally } from "../../protocol/usage_report.ts";
 import { shareBar } from "./charts.ts";
 import type { Html } from "./layout.ts";
 
-const MOST_TOOLS = 15;
-const MOST_COUNTS = 8;
+const MAX_TOOLS = 15;
+const MAX_COUNTS = 8;
 const PHONE_COLUMNS = 4;
 const NONE = "–";
 
@@ -44,16 +44,16 @@ export function toolTable(tools: Activity["tools"]): Html {
     weight: calls,
     cells: [formatCount(calls), formatCount(failed), ...latencyCells(latency)],
   }));
-  return table("Tool", ["Calls", "Failed", "Median", "p95"], rows, MOST_TOOLS);
+  return table("Tool", ["Calls", "Failed", "Median", "p95"], rows, MAX_TOOLS);
 }
 
 export function countCard({ title, counts, note }: ActivityGroup): Html {
   const all = counts.reduce((sum, { count }) => sum + count, 0);
-  const footer = [counts.length > MOST_COUNTS && `and ${counts.length - MOST_COUNTS} more`, note].filter(Boolean);
+  const footer = [counts.length > MAX_COUNTS && `and ${counts.length - MAX_COUNTS} more`, note].filter(Boolean);
   return html`
     <section class="card counts">
       <h3>${title}</h3>
-      <ul>${counts.slice(0, MOST_COUNTS).map(({ name, count }) =>
+      <ul>${counts.slice(0, MAX_COUNTS).map(({ name, count }) =>
         html`<li><span>${shown(name)}</span><b>${formatCount(count)}</b>${shareBar(count, all)}</li>`
       )}</ul>
       ${footer.map((line) => html`<p class="muted small">${line}</p>`)}

@@ -1,5 +1,5 @@
 import type { Billing } from "../../protocol/limit.ts";
-import type { Candidate, Survey } from "../../providers/directory.ts";
+import type { Candidate, Survey } from "../../providers/registry.ts";
 import { type Ladders, names, rungsBetween, standingOf } from "../../providers/ladder.ts";
 
 export interface Circumstances extends Survey {
@@ -21,7 +21,7 @@ export interface Alternatives {
 const ORDER: Record<Billing, number> = { subscription: 0, paid: 1, free: 2, local: 2 };
 const UNRATED = 3;
 /** A gateway has hundreds of equivalents. */
-const MOST_OF_A_PROVIDER = 2;
+const MAX_OF_A_PROVIDER = 2;
 
 /** A candidate, as it compares with the model that was stopped. */
 interface Assessed {
@@ -81,13 +81,13 @@ function byRank({ rank: one }: Assessed, { rank: other }: Assessed): number {
 
 /** Of one provider's models: the best few, and every preferred one. */
 function worthTrying(group: Assessed[]): Assessed[] {
-  return group.filter(({ why }) => !why).filter(({ isPreferred }, index) => isPreferred || index < MOST_OF_A_PROVIDER);
+  return group.filter(({ why }) => !why).filter(({ isPreferred }, index) => isPreferred || index < MAX_OF_A_PROVIDER);
 }
 
 /** Of one provider's models: those that the user would expect in the chain, or its nearest if none of them is there. */
 function worthExplaining(group: Assessed[]): Assessed[] {
   const expected = group.filter(({ why, rungs, isPreferred }) => why && (rungs <= 1 || isPreferred));
-  if (expected.length) return expected.slice(0, MOST_OF_A_PROVIDER);
+  if (expected.length) return expected.slice(0, MAX_OF_A_PROVIDER);
   if (group.some(({ why }) => !why)) return [];
   return [group.reduce((nearest, next) => next.rungs < nearest.rungs ? next : nearest)];
 }

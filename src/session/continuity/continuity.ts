@@ -1,12 +1,12 @@
-import type { TurnEnd } from "../../agent/runner.ts";
+import type { TurnResult } from "../../agent/turn.ts";
 import type { Fallback } from "../../commands/command.ts";
 import type { Settings } from "../../config/schema.ts";
-import type { Clock } from "../../platform/time.ts";
+import type { Clock } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Emit } from "../../protocol/events.ts";
 import type { Limit } from "../../protocol/limit.ts";
-import type { Person } from "../../protocol/person.ts";
-import type { Candidate, Route } from "../../providers/directory.ts";
+import type { UserPrompter } from "../../protocol/user_prompter.ts";
+import type { Candidate, Route } from "../../providers/registry.ts";
 import { liftsAt, limitOf } from "../../providers/limits.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
 import { keepPause, type KeptTurn, type Pause, type Resumption } from "../../store/pauses.ts";
@@ -14,7 +14,7 @@ import type { Store } from "../../store/store.ts";
 import type { UsageLog } from "../../store/usage_log.ts";
 import type { SessionModels } from "../models.ts";
 import type { Stop } from "./explain.ts";
-import type { Walk } from "./walk.ts";
+import type { FailoverSearch } from "./failover_search.ts";
 
 export interface ContinuityParts {
   session: string;
@@ -25,7 +25,7 @@ export interface ContinuityParts {
   models: SessionModels;
   usage: UsageLog;
   clock: Clock;
-  person(): Person | undefined;
+  person(): UserPrompter | undefined;
   emit: Emit;
   /** Takes the kept turn up. Undefined for a run that ends with its turn. */
   wake: (() => Promise<void>) | undefined;
@@ -36,7 +36,7 @@ export interface Undertaking {
   resumption: Resumption | undefined;
   signal: AbortSignal;
   /** Runs the turn on the model that is current. */
-  attempt(continued: boolean): Promise<TurnEnd>;
+  attempt(continued: boolean): Promise<TurnResult>;
   overBudget(): string | undefined;
   fallback?: Fallback;
 }
@@ -67,20 +67,23 @@ export class Continuity {
     this.#watch.abort();
   }
 
-  async run({ kept, resumption, signal, attempt, overBudget, fallback }: Undertaking): Promise<TurnEnd> {
+  async run({ kept, resumption, signal, attempt, overBudget, fallback }: Undertaking): Promise<TurnResult> {
     const { models, emit, clock } = this.parts;
     const { pause, elsewhere } = resumption ?? {};
     this.stopWatching();
     this.#comeHome();
-    const before = models.detour;
+    const before = models.modelOverride;
     let stop: Stop | undefined = elsewhere && pause;
-    let walk: Walk | undefined;
+    let walk: FailoverSearch | undefined;
     for (let continued = pause !== undefined;; continued = true) {
       if (stop) {
-        const [{ Walk }, { causeOf, whatStopped }] = await Promise.all([import("./walk.ts"), import("./explain.ts")]);
-        walk ??= new Walk(this.parts, signal, elsewhere);
+        const [{ FailoverSearch }, { causeOf, whatStopped }] = await Promise.all([
+          import("./failover_search.ts"),
+          import("./explain.ts"),
+        ]);
+        walk ??= new FailoverSearch(this.parts, signal, elsewhere);
         const next = await walk.next(stop.stopped, stop.limit);
-        models.detour = next?.reference ?? before;
+        models.modelOverride = next?.reference ?? before;
         if (!next) {
           if (fallback?.isDue()) return { status: "stopped", result: "", reason: whatStopped(stop, clock.now()) };
           return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, walk);
@@ -96,7 +99,7 @@ export class Continuity {
         const route = models.current;
         const limit = this.#limitOf(error);
         if (signal.aborted || !(error instanceof KolkError) || !(limit || stop)) throw error;
-        if (stop) emit("warning", { message: `${models.detour} is set aside: ${error.message}` });
+        if (stop) emit("warning", { message: `${models.modelOverride} is set aside: ${error.message}` });
         const newest = route && limit && this.#announce(route, limit, pause?.misses ?? 0);
         // The search stays one for an equivalent of the model that was stopped first.
         stop ??= newest;
@@ -105,7 +108,7 @@ export class Continuity {
   }
 
   /** A limit is announced and shared, and then fails the turn. */
-  async runOnce(attempt: () => Promise<TurnEnd>, signal: AbortSignal): Promise<TurnEnd> {
+  async runOnce(attempt: () => Promise<TurnResult>, signal: AbortSignal): Promise<TurnResult> {
     try {
       this.#lifted = undefined;
       return await attempt();
@@ -123,7 +126,7 @@ export class Continuity {
   }
 
   /** A turn that ran into the budget is kept. Any other end lifts the pause that it came from. */
-  #conclude(end: TurnEnd, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnEnd {
+  #conclude(end: TurnResult, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnResult {
     const { store, session, models: { current } } = this.parts;
     if (current && end.status === "stopped" && budget !== undefined && end.reason === budget) {
       const stop = this.#announce(current, { kind: "budget", scope: "account", message: budget }, 0);
@@ -147,7 +150,7 @@ export class Continuity {
     return { stopped: { reference, provider, server, name, billing, cloud }, limit };
   }
 
-  async #pause(draft: Pause, walk: Walk): Promise<TurnEnd> {
+  async #pause(draft: Pause, walk: FailoverSearch): Promise<TurnResult> {
     const { store, session, state, clock, wake } = this.parts;
     const { explain } = await import("./explain.ts");
     // It is kept before the search, which may be slow or be interrupted.
@@ -165,7 +168,7 @@ export class Continuity {
   }
 
   async #resumeWhenLifted(pause: Pause, at: number): Promise<void> {
-    const { models: { directory }, clock, wake } = this.parts;
+    const { models: { providers: directory }, clock, wake } = this.parts;
     const { signal } = this.#watch = new AbortController();
     const { waitForLift } = await import("./monitor.ts");
     const hasLifted = async (): Promise<boolean> =>
@@ -179,9 +182,9 @@ export class Continuity {
   #comeHome(): void {
     const { models, store, emit } = this.parts;
     const awaited = this.#awaited;
-    if (awaited && awaited.detour === models.detour) {
+    if (awaited && awaited.detour === models.modelOverride) {
       if (store.cooldowns.on(awaited.home)) return;
-      models.detour = undefined;
+      models.modelOverride = undefined;
       emit("notice", { message: `Back to ${awaited.home.reference}.` });
     }
     this.#awaited = undefined;

@@ -1,6 +1,6 @@
-import { timeOfDay } from "../../platform/time.ts";
+import { timeOfDay } from "../../util/time.ts";
 import type { Limit, LimitKind } from "../../protocol/limit.ts";
-import type { Candidate } from "../../providers/directory.ts";
+import type { Candidate } from "../../providers/registry.ts";
 import type { Alternatives } from "./alternatives.ts";
 import type { Pause } from "../../store/pauses.ts";
 
@@ -13,7 +13,7 @@ const LIMIT_NAMES: Record<LimitKind, string> = {
   unreachable: "a server that no longer answers",
 };
 
-const MOST_SET_ASIDE = 6;
+const MAX_SET_ASIDE = 6;
 
 /** Which model was stopped, and by what. */
 export type Stop = Pick<Pause, "stopped" | "limit">;
@@ -68,13 +68,13 @@ export function explain(
   const others = options.length
     ? [advice, ...options]
     : ["Nothing that is set up is its equivalent. /model names any other, and /resume then goes on there."];
-  const more = setAside.length > MOST_SET_ASIDE ? [`  and ${setAside.length - MOST_SET_ASIDE} more`] : [];
+  const more = setAside.length > MAX_SET_ASIDE ? [`  and ${setAside.length - MAX_SET_ASIDE} more`] : [];
   return [
     whatStopped({ stopped, limit }, now),
     kept,
     ...others,
     ...setAside.length
-      ? ["Set aside:", ...setAside.slice(0, MOST_SET_ASIDE).map(({ name, why }) => `  ${name}: ${why}`)]
+      ? ["Set aside:", ...setAside.slice(0, MAX_SET_ASIDE).map(({ name, why }) => `  ${name}: ${why}`)]
       : [],
     ...more,
   ].join("\n");

@@ -1,4 +1,4 @@
-import type { Clock } from "../../platform/time.ts";
+import type { Clock } from "../../util/time.ts";
 import type { Limit } from "../../protocol/limit.ts";
 import { liftsAt } from "../../providers/limits.ts";
 

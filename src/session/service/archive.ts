@@ -8,7 +8,7 @@ import { asEvents } from "../reader.ts";
 export type WaitingPrompt = Extract<SessionEvent, { type: "permission.requested" | "question.asked" }>;
 
 /** What can be read of any stored session, whichever process has it open. Nothing here changes one. */
-export class Archive {
+export class StoredSessions {
   constructor(private readonly store: Store, private readonly env: Environment) {}
 
   has(id: string): boolean {

@@ -1,12 +1,12 @@
-import { startTimer } from "../../platform/time.ts";
+import { startTimer } from "../../util/time.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import type { Frame } from "../../store/events.ts";
 import type { Store } from "../../store/store.ts";
-import { closeAbandonedTurn } from "../journal.ts";
+import { closeAbandonedTurn } from "../event_log.ts";
 
 export type { Frame };
 
-const MOST_AT_ONCE = 64;
+const MAX_AT_ONCE = 64;
 /** Another process does not say when it has stored an event. */
 const POLL_MS = 200;
 
@@ -21,7 +21,7 @@ export interface Following {
  * Sessions' events, read from the store at the pace of each reader. Nothing is queued for a reader, so one that is slow
  * or gone costs the session nothing; and every wire gets the stored bytes.
  */
-export class Feeds {
+export class EventFeeds {
   /** By session, how to wake each reader that waits. */
   readonly #waiting = new Map<string, Set<() => void>>();
   #isClosed = false;
@@ -42,7 +42,7 @@ export class Feeds {
     while (true) {
       if (isQuiet) this.#endAbandonedTurn(session);
       if (isDue || this.#isClosed) last ??= events.lastSeq(session);
-      const frames = events.frames(session, after, MOST_AT_ONCE).filter(({ seq }) => seq <= (last ?? Infinity));
+      const frames = events.frames(session, after, MAX_AT_ONCE).filter(({ seq }) => seq <= (last ?? Infinity));
       const [first] = frames;
       if (!first && last !== undefined) return;
       isQuiet = !first && !await this.#news(session);

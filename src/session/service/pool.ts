@@ -1,5 +1,5 @@
-import { sleep, startTimer } from "../../platform/time.ts";
-import { Conflict } from "../../protocol/errors.ts";
+import { sleep, startTimer } from "../../util/time.ts";
+import { SessionBusyError } from "../../protocol/errors.ts";
 import type { SessionClient } from "../client.ts";
 import type { SessionOptions } from "../options.ts";
 import { Session } from "../session.ts";
@@ -18,7 +18,7 @@ export interface PoolPlan {
 export type Opener = (options: SessionOptions) => Promise<SessionClient>;
 
 const REST_MS = 10 * 60_000;
-const MOST_OPEN = 128;
+const MAX_OPEN = 128;
 
 interface Entry {
   session: Session;
@@ -110,7 +110,7 @@ export class SessionPool {
 
   #trim(inUse: Session): void {
     for (const entry of this.#open.values()) {
-      if (this.#open.size <= (this.plan.mostOpen ?? MOST_OPEN)) return;
+      if (this.#open.size <= (this.plan.mostOpen ?? MAX_OPEN)) return;
       if (entry.session !== inUse && entry.session.isAtRest) this.#close(entry);
     }
   }
@@ -141,6 +141,6 @@ export class SessionPool {
   }
 }
 
-export function shuttingDown(): Conflict {
-  return new Conflict("The server is shutting down. Try again once it is back.");
+export function shuttingDown(): SessionBusyError {
+  return new SessionBusyError("The server is shutting down. Try again once it is back.");
 }

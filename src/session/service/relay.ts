@@ -1,19 +1,24 @@
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../util/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
-import { Conflict, type KolkError, turnIsRunning, usageError } from "../../protocol/errors.ts";
+import { type KolkError, SessionBusyError, turnIsRunning, usageError } from "../../protocol/errors.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
 import { scrubberFor, scrubStrings } from "../../safety/scrubber.ts";
 import type { Store } from "../../store/store.ts";
-import { nothingWaiting } from "../prompts.ts";
-import type { Archive } from "./archive.ts";
+import { nothingWaiting } from "../pending_questions.ts";
+import type { StoredSessions } from "./archive.ts";
 
 const POLL_MS = 50;
 const PATIENCE_MS = 10_000;
 const ANSWERS = { "permission.resolve": "permission.requested", "question.answer": "question.asked" } as const;
 
 /** Hands a command to the process that owns the session, and resolves once that has taken it. */
-export async function relay(store: Store, archive: Archive, session: string, command: SessionCommand): Promise<void> {
+export async function relay(
+  store: Store,
+  archive: StoredSessions,
+  session: string,
+  command: SessionCommand,
+): Promise<void> {
   refuseForOwner(store, archive, session, command);
   const posted = store.inbox.post(session, withoutSecrets(command));
   for (let waited = 0; waited < PATIENCE_MS && archive.isLive(session); waited += POLL_MS) {
@@ -21,7 +26,9 @@ export async function relay(store: Store, archive: Archive, session: string, com
     if (!store.inbox.holds(posted)) return;
   }
   if (!store.inbox.withdraw(posted)) return;
-  throw new Conflict("The kolk that has this session open takes no commands. It may be suspended; look at it there.");
+  throw new SessionBusyError(
+    "The kolk that has this session open takes no commands. It may be suspended; look at it there.",
+  );
 }
 
 /** The inbox is in the database. A slash command stays whole, since it may be there to store what it is given. */
@@ -31,9 +38,11 @@ function withoutSecrets(command: SessionCommand): SessionCommand {
 }
 
 /** The owner has no way to answer, so what it would refuse is refused here, as far as the store tells. */
-function refuseForOwner(store: Store, archive: Archive, session: string, command: SessionCommand): void {
+function refuseForOwner(store: Store, archive: StoredSessions, session: string, command: SessionCommand): void {
   const { type, data } = command;
-  if (!archive.isLive(session)) throw new Conflict(`This session is closed. Resume it with: kolk --session ${session}`);
+  if (!archive.isLive(session)) {
+    throw new SessionBusyError(`This session is closed. Resume it with: kolk --session ${session}`);
+  }
   const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
   refuseStrayKey(line, "input" in data ? data.input : undefined);
   const isAnswer = type === "permission.resolve" || type === "question.answer";
@@ -47,7 +56,7 @@ function refuseForOwner(store: Store, archive: Archive, session: string, command
   }
 }
 
-export function refuseKeyAnswer(archive: Archive, session: string, { type, data }: SessionCommand): void {
+export function refuseKeyAnswer(archive: StoredSessions, session: string, { type, data }: SessionCommand): void {
   const waiting = type === "question.answer" ? archive.waitingPrompt(session, data.id) : undefined;
   if (waiting?.type === "question.asked" && waiting.data.secret) throw keyFromElsewhere();
 }

@@ -1,7 +1,7 @@
 import type { Environment } from "../../platform/environment.ts";
-import { within } from "../../platform/time.ts";
+import { within } from "../../util/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
-import { Conflict, turnIsRunning } from "../../protocol/errors.ts";
+import { SessionBusyError, turnIsRunning } from "../../protocol/errors.ts";
 import type { TurnOutcome } from "../../protocol/events.ts";
 import { isBadUsage, nothingDone, outcomeOf } from "../../protocol/outcome.ts";
 import { refuseStrayKey } from "../../protocol/typed_keys.ts";
@@ -10,8 +10,8 @@ import type { Store } from "../../store/store.ts";
 import type { Sender } from "../client.ts";
 import type { SessionOptions } from "../options.ts";
 import type { Session } from "../session.ts";
-import { Archive } from "./archive.ts";
-import { Feeds } from "./feed.ts";
+import { StoredSessions } from "./archive.ts";
+import { EventFeeds } from "./feed.ts";
 import { type Opener, type PoolPlan, SessionPool, shuttingDown } from "./pool.ts";
 import { refuseKeyAnswer, relay } from "./relay.ts";
 
@@ -24,16 +24,16 @@ export interface Chat {
 }
 
 /** What a server has of the core: every session of this home, whichever process has it open. */
-export class Service {
-  readonly archive: Archive;
-  readonly feeds: Feeds;
+export class SessionService {
+  readonly archive: StoredSessions;
+  readonly feeds: EventFeeds;
   readonly devices: DeviceTable;
   readonly #pool: SessionPool | undefined;
   #isClosing = false;
 
   constructor(private readonly store: Store, env: Environment, plan?: PoolPlan & { open: Opener }) {
-    this.archive = new Archive(store, env);
-    this.feeds = new Feeds(store);
+    this.archive = new StoredSessions(store, env);
+    this.feeds = new EventFeeds(store);
     this.devices = store.devices;
     this.#pool = plan && new SessionPool(plan, (session) => this.feeds.wake(session));
   }
@@ -48,9 +48,11 @@ export class Service {
 
   /** Opens a session in this process: a new one, unless there is one to `resume`. */
   async open(resume?: SessionOptions["resume"], title?: string): Promise<Session> {
-    if (!this.opensSessions) throw new Conflict("This server starts no sessions. Run 'kolk serve' for one that does.");
+    if (!this.opensSessions) {
+      throw new SessionBusyError("This server starts no sessions. Run 'kolk serve' for one that does.");
+    }
     const session = await this.#pool?.open(resume, title);
-    if (!session) throw new Conflict("That session is open in another kolk. Close it there first.");
+    if (!session) throw new SessionBusyError("That session is open in another kolk. Close it there first.");
     return session;
   }
 
@@ -70,7 +72,7 @@ export class Service {
     refuseStrayKey(prompt);
     const session = id === undefined ? await this.open() : await this.#reach(id);
     if (!session) {
-      throw new Conflict(`Session ${id} is open in another kolk. Send it commands, or close it there first.`);
+      throw new SessionBusyError(`Session ${id} is open in another kolk. Send it commands, or close it there first.`);
     }
     if (session.isBusy) throw turnIsRunning();
     return { session: session.id, after: this.archive.lastSeq(session.id), answer: answerTo(session, prompt, sender) };

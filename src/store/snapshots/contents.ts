@@ -1,7 +1,7 @@
 import { createHash, type Hash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 import { mayExist } from "../../platform/files.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Database } from "../database.ts";
 
@@ -26,7 +26,7 @@ export class LostContent extends KolkError {
 }
 
 /** File contents by their id, which is the one that git gives the same bytes. */
-export class Contents {
+export class ContentStore {
   readonly #queued = new Map<string, Row>();
   #queuedBytes = 0;
 
@@ -56,16 +56,16 @@ export class Contents {
    */
   *queueFile(path: string, sizeHint: number): Generator<void, string | undefined> {
     if (sizeHint <= CHUNK_BYTES) {
-      const content = probe(() => Deno.readFileSync(path));
+      const content = tryOrUndefined(() => Deno.readFileSync(path));
       return content && this.queue(content);
     }
-    using file = probe(() => Deno.openSync(path));
+    using file = tryOrUndefined(() => Deno.openSync(path));
     if (!file) return undefined;
     const { size } = file.statSync();
     const whole = hashFor(size);
     const ids: string[] = [];
     for (let left = size; left > 0; left -= CHUNK_BYTES) {
-      const chunk = probe(() => readExactly(file, Math.min(left, CHUNK_BYTES)));
+      const chunk = tryOrUndefined(() => readExactly(file, Math.min(left, CHUNK_BYTES)));
       if (!chunk) return undefined;
       whole.update(chunk);
       ids.push(this.queue(chunk));
@@ -108,7 +108,7 @@ export class Contents {
       for (const chunk of chunkIds(row.data)) yield* this.read(chunk);
       return;
     }
-    const content = probe(() => !row ? this.#readLoose(id) : row.encoding ? inflateSync(row.data) : row.data);
+    const content = tryOrUndefined(() => !row ? this.#readLoose(id) : row.encoding ? inflateSync(row.data) : row.data);
     if (content && hashFor(content.length).update(content).digest("hex") === id) return yield content;
     if (row) this.db.run("DELETE FROM contents WHERE id = ?", id);
     this.onDamage();
@@ -142,7 +142,7 @@ export class Contents {
   /** Copies those of these contents that only kolk 0.1.0's folder has into the database. */
   importLoose(ids: Iterable<string>): void {
     for (const id of ids) {
-      const content = this.#isStored(id) ? undefined : probe(() => this.#readLoose(id));
+      const content = this.#isStored(id) ? undefined : tryOrUndefined(() => this.#readLoose(id));
       if (content) this.queue(content);
     }
     this.flush();

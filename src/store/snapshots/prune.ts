@@ -1,5 +1,5 @@
 import { join } from "../../platform/paths.ts";
-import { namesIn, probe } from "../../platform/probe.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import type { ChangeLog } from "../change_log.ts";
 import { idOf } from "./change.ts";
 import { KEPT_DAYS, STORE_BYTES } from "./limits.ts";
@@ -52,7 +52,7 @@ export function prune(store: SnapshotStore, log: ChangeLog, now: number, limit =
 
 function holdersIn(store: SnapshotStore, log: ChangeLog): Holder[] {
   const idsInTree = (tree: string): string[] => {
-    const root = probe(() => loadTree(tree, store.contents));
+    const root = tryOrUndefined(() => loadTree(tree, store.contents));
     if (!root) return [];
     const ids = [tree, root.id];
     walk(root, ({ id }) => void ids.push(id));

@@ -1,11 +1,11 @@
 import { fileError } from "../../platform/files.ts";
 import { basename, dirname, join, realPath, resolve } from "../../platform/paths.ts";
-import { namesIn, probe } from "../../platform/probe.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { byPath, type Change, idOf, inodeOf, same } from "./change.ts";
 import { LostContent } from "./contents.ts";
-import { Disk, foldersAbove, permissionsOf } from "./disk.ts";
-import { type Rescue, writeContent } from "./rescue.ts";
+import { foldersAbove, LiveFiles, permissionsOf } from "./live_files.ts";
+import { type RescueFolder, writeContent } from "./rescue_folder.ts";
 import { shortHash, type SnapshotStore } from "./snapshot_store.ts";
 
 export interface Failure {
@@ -25,7 +25,7 @@ export function restore(
   root: string,
   changes: readonly Change[],
   store: SnapshotStore,
-  rescue?: Rescue,
+  rescue?: RescueFolder,
 ): Map<string, Failure> {
   return new Restore(root, changes.toSorted(byPath), store, rescue).run();
 }
@@ -39,7 +39,7 @@ class Restore {
     private readonly root: string,
     private readonly changes: readonly Change[],
     private readonly store: SnapshotStore,
-    private readonly rescue: Rescue | undefined,
+    private readonly rescue: RescueFolder | undefined,
   ) {}
 
   run(): Map<string, Failure> {
@@ -58,7 +58,9 @@ class Restore {
       else this.#failures.set(change.path, { kind, message: "" });
     }
     for (const [folder, mode] of [...this.#modes].sort(([a], [b]) => b.length - a.length)) {
-      if (realPath(folder) === folder) probe(() => Deno.statSync(folder).isDirectory && Deno.chmodSync(folder, mode));
+      if (realPath(folder) === folder) {
+        tryOrUndefined(() => Deno.statSync(folder).isDirectory && Deno.chmodSync(folder, mode));
+      }
     }
     return this.#failures;
   }
@@ -67,7 +69,7 @@ class Restore {
   #moveUnsavedFolders(): void {
     const movable = this.changes.filter(({ before }) => inodeOf(before));
     for (const change of this.changes.filter(({ before, after }) => !before && inodeOf(after))) {
-      const disk = new Disk(this.root, this.store);
+      const disk = new LiveFiles(this.root, this.store);
       const inode = inodeOf(change.after);
       const moved = movable.find(({ path, before }) => inodeOf(before) === inode && disk.info(path)?.ino === inode);
       if (!moved || disk.info(change.path)) continue;
@@ -76,7 +78,7 @@ class Restore {
   }
 
   #due(): Change[] {
-    const disk = new Disk(this.root, this.store);
+    const disk = new LiveFiles(this.root, this.store);
     return this.changes.filter((change) => {
       const { path, before, after } = change;
       const now = disk.save(path);
@@ -108,7 +110,7 @@ class Restore {
   /** A folder is only removed if it is empty. Gives whether the path is free now. */
   #remove(path: string): boolean {
     const absolute = resolve(this.root, path);
-    const info = new Disk(this.root, this.store).info(path);
+    const info = new LiveFiles(this.root, this.store).info(path);
     if (!info) return true;
     if (info.isDirectory && namesIn(absolute).length) return false;
     this.#unlock(dirname(absolute));
@@ -119,7 +121,7 @@ class Restore {
 
   #place({ path, after }: Change): void {
     const absolute = this.#prepare(path);
-    const current = probe(() => Deno.lstatSync(absolute));
+    const current = tryOrUndefined(() => Deno.lstatSync(absolute));
     if (after?.kind === "folder") {
       if (!current?.isDirectory && this.#remove(path)) Deno.mkdirSync(absolute);
       if (after.mode === undefined) return;
@@ -134,20 +136,20 @@ class Restore {
     // The name is always the same, so that finishing after a crash clears it away.
     const draft = join(dirname(absolute), `.kolk-${shortHash(basename(absolute))}.tmp`);
     const { contents } = this.store;
-    probe(() => Deno.removeSync(draft));
+    tryOrUndefined(() => Deno.removeSync(draft));
     try {
       if (after.kind === "link") Deno.symlinkSync(new TextDecoder().decode(contents.get(after.id)), draft);
       else {
         writeContent(draft, after.id, contents);
         const { uid, gid } = current ?? Deno.statSync(dirname(absolute));
         // Only root may give a file away.
-        probe(() => Deno.chownSync(draft, uid, gid));
+        tryOrUndefined(() => Deno.chownSync(draft, uid, gid));
         Deno.chmodSync(draft, after.mode);
       }
       if (current && !current.isDirectory) this.#replace(path, () => Deno.renameSync(draft, absolute));
       else Deno.renameSync(draft, absolute);
     } catch (error) {
-      probe(() => Deno.removeSync(draft));
+      tryOrUndefined(() => Deno.removeSync(draft));
       throw error;
     }
   }
@@ -172,7 +174,7 @@ class Restore {
     const mode = permissionsOf(Deno.statSync(folder));
     if ((mode & OWNER_ACCESS) === OWNER_ACCESS) return;
     if (!this.#modes.has(folder)) this.#modes.set(folder, mode);
-    probe(() => Deno.chmodSync(folder, mode | OWNER_ACCESS));
+    tryOrUndefined(() => Deno.chmodSync(folder, mode | OWNER_ACCESS));
   }
 }
 

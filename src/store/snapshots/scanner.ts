@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { type FileStatus, hasType, StatusReader } from "../../platform/file_status.ts";
+import { type FileStatus, FileStatusReader, hasType } from "../../platform/file_status.ts";
 import { mayExist } from "../../platform/files.ts";
 import { freeDisk } from "../../platform/hardware_disk.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { ON_WINDOWS } from "../../platform/system.ts";
-import { Turnstile } from "../../platform/turnstile.ts";
+import { Mutex } from "../../util/mutex.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { CHUNK_BYTES } from "./contents.ts";
 import type { TreeLimits } from "./limits.ts";
@@ -55,11 +55,11 @@ const SLICE_MS = 15;
 const NO_STATUS: FileStatus = { mode: 0, size: 0, inode: 0, mtime: 0, ctime: 0 };
 
 /** Takes snapshots of one folder. It reads only the files and folders whose status has changed since the last one. */
-export class Scanner {
+export class TreeScanner {
   /** How far the running scan is, in words. */
   progress = "";
-  readonly #reader = new StatusReader();
-  readonly #turnstile = new Turnstile();
+  readonly #reader = new FileStatusReader();
+  readonly #turnstile = new Mutex();
   #latest: { root: Entry | undefined; id: string | undefined; generation: string } | undefined;
   #isClosed = false;
 
@@ -73,7 +73,7 @@ export class Scanner {
 
   /** The caller keeps pruning away until it has put on record what it needs of the snapshot. */
   scan(options: ScanOptions = {}): Promise<Snapshot> {
-    return this.#turnstile.pass(() => this.store.saving(() => this.#scan(options)));
+    return this.#turnstile.run(() => this.store.saving(() => this.#scan(options)));
   }
 
   async close(): Promise<void> {
@@ -109,7 +109,7 @@ export class Scanner {
 
   #loadLatest(): Entry | undefined {
     const latest = this.store.latestTrees().find(({ project }) => project === this.key);
-    return latest && probe(() => loadTree(latest.tree, this.store.contents));
+    return latest && tryOrUndefined(() => loadTree(latest.tree, this.store.contents));
   }
 
   async #folder(
@@ -187,7 +187,7 @@ export class Scanner {
       const absolute = `${this.folder.root}/${path}`;
       const fits = entry.size <= Math.max(room, 0);
       if (fits && hasType(entry, "link")) {
-        const target = probe(() => Deno.readLinkSync(absolute));
+        const target = tryOrUndefined(() => Deno.readLinkSync(absolute));
         if (target !== undefined) entry.id = contents.queue(new TextEncoder().encode(target));
       } else if (fits) {
         const saving = contents.queueFile(absolute, entry.size);
@@ -207,7 +207,7 @@ export class Scanner {
   }
 
   #list(path: string): string[] | undefined {
-    const names = probe(() => Array.from(Deno.readDirSync(`${this.folder.root}/${path}`), ({ name }) => name));
+    const names = tryOrUndefined(() => Array.from(Deno.readDirSync(`${this.folder.root}/${path}`), ({ name }) => name));
     return names?.filter((name) => !this.scope.hides(childPath(path, name))).sort();
   }
 

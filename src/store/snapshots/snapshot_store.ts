@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { fileError } from "../../platform/files.ts";
 import { type Lock, lockShared, tryLock } from "../../platform/lock.ts";
 import { join, relative } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
-import { Turnstile } from "../../platform/turnstile.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { Mutex } from "../../util/mutex.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { Database, isDamage } from "../database.ts";
-import { Contents } from "./contents.ts";
+import { ContentStore } from "./contents.ts";
 
 const SCHEMA = [
   `CREATE TABLE contents (id TEXT PRIMARY KEY, encoding INTEGER NOT NULL, data BLOB NOT NULL);
@@ -32,7 +32,7 @@ export interface LatestTree {
 
 interface Connection {
   db: Database;
-  contents: Contents;
+  contents: ContentStore;
   inode: number | null | undefined;
 }
 
@@ -45,7 +45,7 @@ export class SnapshotStore {
   /** Where a restore leaves copies for the user. */
   readonly rescued: string;
   readonly #file: string;
-  readonly #opening = new Turnstile();
+  readonly #opening = new Mutex();
   #connection: Connection | undefined;
 
   constructor(kolkHome: string, database: string) {
@@ -59,7 +59,7 @@ export class SnapshotStore {
   }
 
   /** Available once the store has been held. */
-  get contents(): Contents {
+  get contents(): ContentStore {
     return this.#open.contents;
   }
 
@@ -85,7 +85,7 @@ export class SnapshotStore {
   /** Keeps pruning away until the lock is released. */
   async hold(): Promise<Lock> {
     try {
-      await this.#opening.pass(() => this.#connect());
+      await this.#opening.run(() => this.#connect());
       return await lockShared(join(this.folder, "lock"));
     } catch (error) {
       throw fileError(`use the snapshots in ${this.folder}`, error);
@@ -131,7 +131,7 @@ export class SnapshotStore {
   }
 
   close(): void {
-    probe(() => this.#connection?.db.close());
+    tryOrUndefined(() => this.#connection?.db.close());
     this.#connection = undefined;
   }
 
@@ -142,7 +142,7 @@ export class SnapshotStore {
 
   /** The file may have been deleted or replaced since it was opened. */
   async #connect(): Promise<void> {
-    const inodeNow = (): Connection["inode"] => probe(() => Deno.statSync(this.#file).ino);
+    const inodeNow = (): Connection["inode"] => tryOrUndefined(() => Deno.statSync(this.#file).ino);
     if (this.#connection && this.#connection.inode === inodeNow()) return;
     this.close();
     const open = (): Promise<Database> => Database.open(this.#file, SCHEMA, "the snapshot store");
@@ -154,11 +154,11 @@ export class SnapshotStore {
     db.get(`PRAGMA journal_size_limit = ${MAX_WAL_BYTES}`);
     if (!db.get<{ auto_vacuum: number }>("PRAGMA auto_vacuum")?.auto_vacuum) {
       // It fails while another process writes, and the next one to open the file does it then.
-      probe(() => ["PRAGMA auto_vacuum = INCREMENTAL", "VACUUM"].forEach((sql) => db.run(sql)));
+      tryOrUndefined(() => ["PRAGMA auto_vacuum = INCREMENTAL", "VACUUM"].forEach((sql) => db.run(sql)));
     }
     // Once one saved file is known to be damaged, the next snapshot must not take any for saved.
-    const contents = new Contents(db, join(this.folder, "objects"), () =>
-      probe(() => {
+    const contents = new ContentStore(db, join(this.folder, "objects"), () =>
+      tryOrUndefined(() => {
         db.run("DELETE FROM latest_trees");
         startGeneration(db);
       }));
@@ -167,7 +167,7 @@ export class SnapshotStore {
 
   #discard(): void {
     this.close();
-    for (const ending of ["", "-wal", "-shm"]) probe(() => Deno.removeSync(this.#file + ending));
+    for (const ending of ["", "-wal", "-shm"]) tryOrUndefined(() => Deno.removeSync(this.#file + ending));
   }
 }
 

@@ -1,6 +1,6 @@
 import { type FileStatus, hasType } from "../../platform/file_status.ts";
 import { type Change, same, UNSAVED, type Version } from "./change.ts";
-import type { Contents } from "./contents.ts";
+import type { ContentStore } from "./contents.ts";
 
 /**
  * A file, link or folder in a snapshot. Entries never change once a scan has ended, and a later snapshot shares those
@@ -34,7 +34,7 @@ export function childPath(folder: string, name: string): string {
 }
 
 /** Queues the listing of each folder that has none yet. Gives the id that `loadTree` takes. */
-export function saveTree(root: Entry, contents: Contents): string {
+export function saveTree(root: Entry, contents: ContentStore): string {
   const saveListing = (entries: readonly Entry[]): string => {
     for (const entry of entries) if (entry.children && !entry.id) entry.id = saveListing(entry.children);
     const rows = entries.map((
@@ -46,7 +46,7 @@ export function saveTree(root: Entry, contents: Contents): string {
 }
 
 /** Throws if any of its listings is lost. */
-export function loadTree(id: string, contents: Contents): Entry | undefined {
+export function loadTree(id: string, contents: ContentStore): Entry | undefined {
   const loadListing = (listing: string): Entry[] => {
     const rows: StoredEntry[] = JSON.parse(new TextDecoder().decode(contents.get(listing)));
     return rows.map(([name, state, id, mode, size, inode, mtime, ctime]) => {

@@ -1,7 +1,7 @@
 import type { Step } from "../../protocol/usage_report.ts";
 
 export const DAY_MS = 86_400_000;
-const MOST_STEPS = 92;
+const MAX_STEPS = 92;
 
 /** The local date, as days since 1970-01-01. Counted in this way, a change of the clocks makes no day longer. */
 export function dayOf(at: number): number {
@@ -19,7 +19,7 @@ export function dayName(day: number): string {
 }
 
 export function stepFor(days: number): Step {
-  return days <= MOST_STEPS ? "day" : days <= MOST_STEPS * 7 ? "week" : days <= MOST_STEPS * 30 ? "month" : "year";
+  return days <= MAX_STEPS ? "day" : days <= MAX_STEPS * 7 ? "week" : days <= MAX_STEPS * 30 ? "month" : "year";
 }
 
 /** The first day of the step that a day is in. A week starts on Monday. */

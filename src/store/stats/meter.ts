@@ -1,5 +1,5 @@
 // Sums whose size does not depend on how many lines go into them.
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Latency, Named, Tally } from "../../protocol/usage_report.ts";
 
 /** Each bucket is this much wider than the one before, which bounds a percentile's error. */
@@ -77,7 +77,7 @@ export class Meter {
   }
 }
 
-const MOST_NAMES = 1000;
+const MAX_NAMES = 1000;
 const LONGEST_NAME = 200;
 const OTHERS = "(others)";
 
@@ -91,7 +91,7 @@ export class Groups<T> {
     const known = this.#groups.get(name);
     if (known) return known;
     const short = oneLine(name, LONGEST_NAME);
-    const key = this.#groups.has(short) || this.#groups.size < MOST_NAMES ? short : OTHERS;
+    const key = this.#groups.has(short) || this.#groups.size < MAX_NAMES ? short : OTHERS;
     const group = this.#groups.get(key) ?? this.create();
     this.#groups.set(key, group);
     return group;

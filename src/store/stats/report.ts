@@ -7,7 +7,7 @@ import { EVENT_LOG } from "../turn_log.ts";
 import { USAGE_LOG } from "../usage_log.ts";
 import { ActivityMeter, eventLine } from "./activity.ts";
 import { DAY_MS, dayName, dayOf, justBefore } from "./calendar.ts";
-import { Ledger } from "./ledger.ts";
+import { UsageTotals } from "./usage_totals.ts";
 import { usageLine } from "./usage_lines.ts";
 
 /** In days, for all time: one bar is no chart. */
@@ -50,7 +50,7 @@ export async function usageReport(folder: string, { days, now, signal }: Period)
     }, { since: justBefore(earliest), signal });
   }
 
-  const [ledger, events] = [new Ledger(), new ActivityMeter()];
+  const [ledger, events] = [new UsageTotals(), new ActivityMeter()];
   await read(USAGE_LOG, usageLine, ledger);
   await read(EVENT_LOG, eventLine, events);
   const from = days ? earliest : Math.min(ledger.firstDay, events.firstDay, today);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { NOTE_BYTES } from "../output.ts";
 import { describeState } from "../shell/job.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/messages.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
 import { statIfThere } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import { attempt, MissingPath } from "../files/inspect.ts";
 import { defineTool, type Tool, type ToolOutput } from "../tool.ts";
 

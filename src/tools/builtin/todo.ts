@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
 import type { Message, ToolMessage } from "../../protocol/messages.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import { decodeArguments } from "../calls/arguments.ts";
 import { readLiteral } from "../calls/literal.ts";
 import { defineTool, type Tool } from "../tool.ts";
 
 const HEADING = "Todo list:";
-const MOST_ITEMS = 40;
+const MAX_ITEMS = 40;
 const ITEM_LENGTH = 160;
 const TEXT_KEYS = ["content", "text", "task", "title", "step", "item", "todo", "description", "name"];
 const DONE = /^(?:x|✓|✔|true|done|completed?|finished)$/i;
@@ -43,8 +43,8 @@ export function todoListIn(messages: readonly Message[]): { text: string; result
 
 function render(items: readonly string[]): string {
   if (!items.length) return `${HEADING} empty.`;
-  const more = items.length - MOST_ITEMS;
-  return [HEADING, ...items.slice(0, MOST_ITEMS), ...(more > 0 ? [`(${more} more were not kept.)`] : [])].join("\n");
+  const more = items.length - MAX_ITEMS;
+  return [HEADING, ...items.slice(0, MAX_ITEMS), ...(more > 0 ? [`(${more} more were not kept.)`] : [])].join("\n");
 }
 
 /** Takes a list as models write one: strings, objects, a map of step to state, JSON in a string, or Markdown. */

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { LineBudget } from "../output.ts";
 import { defineTool, type Tool, type ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 
-const MOST_FOUND_BYTES = 4000;
+const MAX_FOUND_BYTES = 4000;
 
 /** Searches and describes. A call with `name` and `args` never gets here: repair turns it into the call that it names. */
 export function useTool(toolbox: Toolbox): Tool {
@@ -40,7 +40,7 @@ function search(toolbox: Toolbox, query: string, limit: number): string {
     .map((spec) => ({ spec, hits: 2 * count(signature(spec)) + count(spec.description) }))
     .sort((a, b) => b.hits - a.hits);
   const matching = ranked.filter(({ hits }) => hits > 0);
-  const result = new LineBudget(Math.min(limit, MOST_FOUND_BYTES));
+  const result = new LineBudget(Math.min(limit, MAX_FOUND_BYTES));
   (matching.length ? matching : ranked)
     .every(({ spec }) => result.add(`${signature(spec)}: ${oneLine(spec.description, 300)}`));
   return result.render("There are more. Search with other words.");

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { plural } from "../../protocol/text.ts";
+import { plural } from "../../util/text.ts";
 import { refusePlaceholder } from "../edits/placeholder.ts";
 import { usualEnding, withEnding } from "../files/line_endings.ts";
 import { type EditAids, rewriteFile } from "../files/text_file.ts";

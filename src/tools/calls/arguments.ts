@@ -1,5 +1,5 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
-import { quoteWord } from "../../protocol/text.ts";
+import { quoteWord } from "../../util/text.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
 import { readLiteral } from "./literal.ts";
 import { squash } from "./names.ts";

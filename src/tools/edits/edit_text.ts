@@ -1,5 +1,5 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { plural } from "../../protocol/text.ts";
+import { plural } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { unmask } from "../../safety/secrets/hidden_parts.ts";
 import { firstMask } from "../../safety/secrets/masks.ts";

@@ -1,7 +1,7 @@
-import { wholeCharacters } from "../../protocol/text.ts";
+import { wholeCharacters } from "../../util/text.ts";
 import { linesOf } from "./splice.ts";
 
-const MOST_LINES = 14;
+const MAX_LINES = 14;
 const LONGEST_LINE = 120;
 const WORD = /[\p{L}\p{N}_]+/gu;
 
@@ -18,7 +18,7 @@ interface SharedWords {
 /** The lines of the text that are most like `old`, numbered as `read` shows them. Undefined when none is alike. */
 export function nearestLines(text: string, old: string): string | undefined {
   const sought = [...new Set(old.toLowerCase().match(WORD))];
-  const span = Math.min(linesOf(old.trim()).length, MOST_LINES - 2);
+  const span = Math.min(linesOf(old.trim()).length, MAX_LINES - 2);
   const first = bestStart(sharedWords(eachLine(text), sought), span);
   if (first === undefined) return undefined;
   const from = Math.max(0, first - 1);

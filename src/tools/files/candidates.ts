@@ -1,6 +1,6 @@
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { SearchPrograms } from "../../platform/search_programs.ts";
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../util/time.ts";
 import { binaryKind, SNIFFED_BYTES } from "./inspect.ts";
 import { withLf } from "./line_endings.ts";
 import { prefilterFor } from "./prefilter.ts";
@@ -58,12 +58,14 @@ export async function* candidateFiles(
 
 /** With LF endings and no BOM, and not scrubbed. Undefined for links, binaries and what is too large or unreadable. */
 export function plainText(path: string, largest: number, onTooLarge?: () => void): string | undefined {
-  const info = probe(() => Deno.lstatSync(path));
+  const info = tryOrUndefined(() => Deno.lstatSync(path));
   if (!info?.isFile) return undefined;
   // A large binary is known by its start.
-  if (info.size > SNIFFED_ABOVE && binaryKind(probe(() => startOf(path)) ?? new Uint8Array())) return undefined;
+  if (info.size > SNIFFED_ABOVE && binaryKind(tryOrUndefined(() => startOf(path)) ?? new Uint8Array())) {
+    return undefined;
+  }
   if (info.size > largest) return void onTooLarge?.();
-  const bytes = probe(() => Deno.readFileSync(path));
+  const bytes = tryOrUndefined(() => Deno.readFileSync(path));
   return bytes && !binaryKind(bytes) ? withLf(new TextDecoder().decode(bytes)) : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 /** `write` replaces no larger file. */
 export const LARGEST_WRITTEN = 20_000_000;
@@ -21,7 +21,7 @@ export class Fingerprints {
 
   /** Undefined for anything that `write` would not replace. */
   of(path: string): Fingerprint | undefined {
-    const info = probe(() => Deno.statSync(path));
+    const info = tryOrUndefined(() => Deno.statSync(path));
     if (!info) return MISSING;
     if (!info.isFile || info.size > LARGEST_WRITTEN) return undefined;
     const changedAt = (info.ctime ?? info.mtime)?.getTime() ?? Infinity;
@@ -29,7 +29,7 @@ export class Fingerprints {
     const cached = this.#cache.get(path);
     if (cached?.stamp === stamp) return cached.fingerprint;
     const isSettled = Date.now() - changedAt > SETTLED_MS;
-    const fingerprint = probe(() => fingerprintOf(Deno.readFileSync(path)));
+    const fingerprint = tryOrUndefined(() => fingerprintOf(Deno.readFileSync(path)));
     if (fingerprint && isSettled) this.#cache.set(path, { stamp, fingerprint });
     return fingerprint;
   }

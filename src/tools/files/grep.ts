@@ -1,4 +1,4 @@
-import { formatSize, plural, wholeCharacters } from "../../protocol/text.ts";
+import { formatSize, plural, wholeCharacters } from "../../util/text.ts";
 import { type Scrub, scrubberOfFile } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";

@@ -1,5 +1,5 @@
 import ignore, { type Ignore } from "ignore";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 const IGNORE_FILES = [".gitignore", ".ignore"];
 
@@ -40,5 +40,6 @@ export class IgnoreRules {
 }
 
 function readOrEmpty(file: string): string {
-  return probe(() => Deno.statSync(file).isFile ? new TextDecoder().decode(Deno.readFileSync(file)) : "") ?? "";
+  return tryOrUndefined(() => Deno.statSync(file).isFile ? new TextDecoder().decode(Deno.readFileSync(file)) : "") ??
+    "";
 }

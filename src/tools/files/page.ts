@@ -1,5 +1,5 @@
-import { sleep } from "../../platform/time.ts";
-import { formatSize, wholeCharacters } from "../../protocol/text.ts";
+import { sleep } from "../../util/time.ts";
+import { formatSize, wholeCharacters } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget, NOTE_BYTES } from "../output.ts";

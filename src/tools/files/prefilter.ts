@@ -7,7 +7,7 @@ const QUANTIFIER = /^(?:([*+?])|\{(\d+)(,?)(\d*)\})\??$/;
 /** A group with flags of its own, and the one escape that is two characters. */
 const UNSUPPORTED = /^(?:\(\?[a-z-]+:|\\c)$/;
 const MAY_MATCH_NON_ASCII = /^\.$|^\[\^|[^\0-\x7f]|\\[DSWspPux\d]/;
-const MOST_BYTES_IN_A_CHARACTER = 4;
+const MAX_BYTES_IN_A_CHARACTER = 4;
 const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
 
 /** The programs see a BOM, and the CR of a line ending, as text. */
@@ -73,7 +73,7 @@ function atom(token: string, regex: RegExp): Piece {
   const matches = (character: string): boolean => character !== "\n" && single.test(character);
   if (MAY_MATCH_NON_ASCII.test(token)) {
     const others = ASCII.filter((character) => !matches(character));
-    return { source: `[^${others.map(escaped).join("")}]`, min: 1, max: MOST_BYTES_IN_A_CHARACTER };
+    return { source: `[^${others.map(escaped).join("")}]`, min: 1, max: MAX_BYTES_IN_A_CHARACTER };
   }
   const members = ASCII.filter(matches).map(escaped);
   return { source: members.length > 1 ? `[${members.join("")}]` : members[0] ?? "", min: 1, max: 1 };

@@ -2,7 +2,7 @@ import type { Environment } from "../../platform/environment.ts";
 import { mayExist } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
-import type { Locator } from "../tool.ts";
+import type { PathResolver } from "../tool.ts";
 import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
 import type { SeenFiles } from "./seen_files.ts";
 import { listFiles } from "./walk.ts";
@@ -15,7 +15,7 @@ export interface Holder {
 }
 
 const LARGEST_FILE = 1024 * 1024;
-const MOST_PATHS = 100_000;
+const MAX_PATHS = 100_000;
 
 /** The project's text as kolk itself looks at it. It shows nothing that `read` would refuse or ask for. */
 export class ProjectFiles {
@@ -23,7 +23,7 @@ export class ProjectFiles {
 
   /** The rules of `tool` count beside those of `read`. */
   constructor(
-    private readonly locator: Locator,
+    private readonly locator: PathResolver,
     private readonly env: Environment,
     private readonly scrub: Scrub,
     tool = "read",
@@ -43,7 +43,7 @@ export class ProjectFiles {
     let listed = 0;
     for await (const batch of listFiles(folder, { locator, env, signal })) {
       for (const real of wanted ? batch.filter(wanted) : batch) if (!this.#hides(real)) paths.push(locator.show(real));
-      if ((listed += batch.length) > MOST_PATHS) break;
+      if ((listed += batch.length) > MAX_PATHS) break;
     }
     return paths;
   }

@@ -1,17 +1,17 @@
 import * as z from "zod/mini";
 import { basename, join, relative } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import { matchesName } from "../../safety/glob.ts";
 import type { Access } from "../../safety/policy.ts";
-import type { Locator, ToolOutput } from "../tool.ts";
+import type { PathResolver, ToolOutput } from "../tool.ts";
 import { Fingerprints, MISSING } from "./fingerprints.ts";
 
-const MOST_FILES = 500;
+const MAX_FILES = 500;
 /** Earlier versions count too, since `/undo`, `/retry` and a rollback bring them back. */
-const MOST_VERSIONS = 8;
-const MOST_WORDS = 50;
+const MAX_VERSIONS = 8;
+const MAX_WORDS = 50;
 
 const storedForm = z.array(z.tuple([z.string(), z.array(z.string())]));
 
@@ -28,7 +28,7 @@ export class SeenFiles {
   readonly #pages = new Map<string, { content: string; next: number }>();
   #loaded: Map<string, string[]> | undefined;
 
-  constructor(private readonly locator: Locator, private readonly storage: SeenStorage) {}
+  constructor(private readonly locator: PathResolver, private readonly storage: SeenStorage) {}
 
   /** A file that the model has never seen is not stale, and one that is gone has nothing to lose. */
   isStale(path: string): boolean {
@@ -61,7 +61,7 @@ export class SeenFiles {
 
   attached({ items }: EventData<"context.attached">): void {
     for (const { kind, source, lines } of items) {
-      const path = source && (kind === "file" || kind === "code") && probe(() => this.locator.resolve(source));
+      const path = source && (kind === "file" || kind === "code") && tryOrUndefined(() => this.locator.resolve(source));
       if (path) this.saw(path, lines?.[0], lines && lines[1] + 1);
     }
   }
@@ -74,8 +74,8 @@ export class SeenFiles {
     const words = [...new Set(access.command.split(/[\s"'`;&|<>()=,]+/))].filter(Boolean);
     const isNamed = (path: string): boolean => words.some((word) => matchesName(basename(word), basename(path)));
     const output = await this.following(isNamed, run);
-    for (const word of words.slice(0, MOST_WORDS)) {
-      probe(() => {
+    for (const word of words.slice(0, MAX_WORDS)) {
+      tryOrUndefined(() => {
         const path = this.locator.resolve(word);
         const { isFile, size } = Deno.statSync(path);
         const text = isFile && size <= 3 * output.text.length ? Deno.readTextFileSync(path).trim() : "";
@@ -113,9 +113,9 @@ export class SeenFiles {
     for (const [path, content] of news) {
       const known = versions.get(this.#key(path)) ?? [];
       versions.delete(this.#key(path));
-      versions.set(this.#key(path), [...known, content].slice(-MOST_VERSIONS));
+      versions.set(this.#key(path), [...known, content].slice(-MAX_VERSIONS));
     }
-    for (const oldest of [...versions.keys()].slice(0, -MOST_FILES)) versions.delete(oldest);
+    for (const oldest of [...versions.keys()].slice(0, -MAX_FILES)) versions.delete(oldest);
     if (news.length) this.storage.save([...versions]);
   }
 

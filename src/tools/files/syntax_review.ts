@@ -1,5 +1,5 @@
 import type { Environment } from "../../platform/environment.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { syntaxProblem } from "../syntax/mod.ts";
 import type { Rewritten } from "./text_file.ts";
 

@@ -1,6 +1,6 @@
 import { writeAtomically } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { formatSize } from "../../protocol/text.ts";
+import { formatSize } from "../../util/text.ts";
 import type { View } from "../../protocol/views.ts";
 import { type Scrub, scrubberFor, scrubberOfFile } from "../../safety/scrubber.ts";
 import { unmask } from "../../safety/secrets/hidden_parts.ts";

@@ -1,11 +1,11 @@
 import type { Environment } from "../../platform/environment.ts";
 import { mayExist } from "../../platform/files.ts";
 import { dirname, isWithin, join, relative } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { SearchPrograms } from "../../platform/search_programs.ts";
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../util/time.ts";
 import { findWorkspace } from "../../platform/workspace.ts";
-import type { Locator } from "../tool.ts";
+import type { PathResolver } from "../tool.ts";
 import type { IgnoreRules } from "./ignore_rules.ts";
 
 const BATCH = 5000;
@@ -15,7 +15,7 @@ const DEPENDENCIES = "node_modules";
 const DOT_IGNORE = ".ignore";
 
 export interface Walk {
-  locator: Locator;
+  locator: PathResolver;
   hides(path: string): boolean;
   env: Environment;
   signal: AbortSignal;
@@ -28,7 +28,7 @@ export interface Walk {
  */
 export async function* listFiles(start: string, walk: Omit<Walk, "hides">, ending = ""): AsyncGenerator<string[]> {
   const programs = new SearchPrograms(walk.locator.workspace.root, walk.env, walk.signal);
-  const place = probe(() => findWorkspace(start));
+  const place = tryOrUndefined(() => findWorkspace(start));
   const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
   if (!names.length) {
     return yield* readFolders(start, await rulesAt(start, walk.locator, programs), ending, walk.signal);
@@ -76,7 +76,7 @@ async function* readFolders(
 
 /** A folder's path ends in a slash, which also gives git's order. */
 function* entriesBelow(folder: string, outerRules: IgnoreRules, ending: string): Generator<string> {
-  const entries = probe(() => [...Deno.readDirSync(folder)]) ?? [];
+  const entries = tryOrUndefined(() => [...Deno.readDirSync(folder)]) ?? [];
   const names = entries.map(({ name, isDirectory }) => isDirectory ? `${name}/` : name).sort();
   const rules = outerRules.entering(folder, names);
   for (const name of names) {
@@ -89,7 +89,7 @@ function* entriesBelow(folder: string, outerRules: IgnoreRules, ending: string):
 }
 
 /** The rules of the folders above `start`. Those that would ignore it do not count. */
-async function rulesAt(start: string, { workspace }: Locator, programs: SearchPrograms): Promise<IgnoreRules> {
+async function rulesAt(start: string, { workspace }: PathResolver, programs: SearchPrograms): Promise<IgnoreRules> {
   const { IgnoreRules } = await import("./ignore_rules.ts");
   const { root, inRepository } = workspace;
   if (!isWithin(root, start)) return IgnoreRules.NONE;

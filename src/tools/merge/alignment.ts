@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { type Member, type Source, type Span, textOf } from "./members.ts";
+import { type Member, type ParsedSource, type Span, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { hasRemark } from "./remarks.ts";
 import { squeezed } from "./similarity.ts";
@@ -9,7 +9,7 @@ export interface Lists {
   home: Member;
   givens: readonly Member[];
   /** The block, and the part of it that holds `givens`. */
-  source: Source;
+  source: ParsedSource;
   span: Span;
   /** Whether the block has what encloses the list. */
   isEnclosed: boolean;

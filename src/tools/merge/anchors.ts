@@ -1,12 +1,12 @@
 // Places lines that are no whole definition, by the lines of the file that they repeat.
 import { indentOf } from "../edits/splice.ts";
-import { Refusal } from "./context.ts";
+import { MergeRefusal } from "./context.ts";
 import { reindented } from "./indentation.ts";
-import { holds, type Source, type Span } from "./members.ts";
-import type { Plan } from "./plan.ts";
+import { holds, type ParsedSource, type Span } from "./members.ts";
+import type { MergePlan } from "./plan.ts";
 import { similarity, squeezed } from "./similarity.ts";
 
-type Sent = Pick<Source, "text" | "strings" | "remarks">;
+type Sent = Pick<ParsedSource, "text" | "strings" | "remarks">;
 
 interface Line extends Span {
   text: string;
@@ -21,8 +21,8 @@ interface Match extends Span {
 const ALIKE = 0.7;
 /** The runner-up must be this much less alike. */
 const LEAD = 0.1;
-const MOST_UNANCHORED = 5;
-const MOST_CELLS = 10_000_000;
+const MAX_UNANCHORED = 5;
+const MAX_CELLS = 10_000_000;
 
 export interface AnchorRules {
   /** Whether the lines may replace this part of the file. */
@@ -37,7 +37,7 @@ export interface AnchorRules {
 
 /** Anchors each piece between a block's remarks, in order. False, with nothing planned, unless all have a place. */
 export async function anchorPieces(
-  plan: Plan,
+  plan: MergePlan,
   sent: Sent,
   span: Span,
   within: Span,
@@ -71,7 +71,7 @@ function linesIn(text: string, { start, end }: Span): Line[] {
 }
 
 /** The piece, moved so that its first matching line lies on the file's. */
-function written(plan: Plan, sent: Sent, piece: readonly Line[], old: Span, own?: Line, anchor?: Line): string {
+function written(plan: MergePlan, sent: Sent, piece: readonly Line[], old: Span, own?: Line, anchor?: Line): string {
   const lineStart = (text: string, at: number): number => at && text.lastIndexOf("\n", at - 1) + 1;
   const indent = (text: string, at = 0): string => indentOf(text.slice(lineStart(text, at), at));
   const { text } = plan.file;
@@ -96,7 +96,7 @@ function written(plan: Plan, sent: Sent, piece: readonly Line[], old: Span, own?
 }
 
 async function placeOf(
-  plan: Plan,
+  plan: MergePlan,
   piece: readonly Line[],
   olds: readonly Line[],
   { isGuarded, isFramed }: AnchorRules,
@@ -136,8 +136,8 @@ async function placeOf(
 }
 
 /** Aligns all of the piece with some of the file. A line that matches scores, and any other costs. */
-function bestMatch(plan: Plan, piece: readonly Line[], olds: readonly Line[]): Match | undefined {
-  if (piece.length * olds.length > MOST_CELLS) return undefined;
+function bestMatch(plan: MergePlan, piece: readonly Line[], olds: readonly Line[]): Match | undefined {
+  if (piece.length * olds.length > MAX_CELLS) return undefined;
   type Cell = Match & { score: number; matched: number };
   const empty: Cell = { start: -1, end: -1, first: -1, last: -1, score: 0, matched: 0 };
   let row = Array.from({ length: olds.length + 1 }, () => empty);
@@ -174,7 +174,7 @@ function bestMatch(plan: Plan, piece: readonly Line[], olds: readonly Line[]): M
     .filter((one, at, all) => all.findIndex(({ start, end }) => start < one.end && one.start < end) === at);
   const shown = tied.length > 1 ? tied.filter((one) => plan.questions.wasShown(lineOf(one))) : tied;
   if (tied.length > 1 && shown.length !== 1) {
-    throw new Refusal(
+    throw new MergeRefusal(
       `Those lines fit at lines ${tied.slice(0, 6).map(lineOf).join(" and ")}. Send the whole function.`,
     );
   }
@@ -183,7 +183,7 @@ function bestMatch(plan: Plan, piece: readonly Line[], olds: readonly Line[]): M
 
 /** The start of the only lines that are much like a short piece. */
 function mostAlike(piece: readonly Line[], olds: readonly Line[]): number | undefined {
-  if (piece.length > MOST_UNANCHORED || piece.some(({ text }) => text.length > 500)) return undefined;
+  if (piece.length > MAX_UNANCHORED || piece.some(({ text }) => text.length > 500)) return undefined;
   const scoreAt = (start: number): number =>
     Math.min(...piece.map(({ text }, at) => similarity(text, olds[start + at]?.text ?? "")));
   const [best, rival] = olds.map((_, start) => ({ start, score: scoreAt(start) })).sort((a, b) => b.score - a.score);

@@ -2,12 +2,12 @@
 import { indentOf } from "../edits/splice.ts";
 import { indentAt } from "./indentation.ts";
 import { commentOf, decoratorName, isDefinition, type Member, type Span, textOf } from "./members.ts";
-import type { Plan } from "./plan.ts";
+import type { MergePlan } from "./plan.ts";
 import { filledLines, highest, similarity, squeezed } from "./similarity.ts";
 
 const ALIKE = 0.5;
 
-export async function updateComments(plan: Plan, old: Member, given: Member): Promise<void> {
+export async function updateComments(plan: MergePlan, old: Member, given: Member): Promise<void> {
   const behind = ({ comma, end, tail }: Member): Span => ({ start: comma === undefined ? end : comma + 1, end: tail });
   const trailing = textOf(given, behind(given));
   if (trailing.trim() && squeezed(trailing) !== squeezed(textOf(old, behind(old)))) {
@@ -36,7 +36,7 @@ export async function updateComments(plan: Plan, old: Member, given: Member): Pr
   plan.replace({ start: old.lead, end: old.lead + was.length }, was ? text : `${text}\n${indent}`);
 }
 
-export async function updateDecorators(plan: Plan, old: Member, given: Member): Promise<void> {
+export async function updateDecorators(plan: MergePlan, old: Member, given: Member): Promise<void> {
   const { questions } = plan;
   const indent = indentAt(old.source.text, old.start);
   const [was, is] = [
@@ -98,7 +98,7 @@ function keptGap(text: string, indent: string): string {
 }
 
 /** A Python function's new text, with the docstring of the old one if it has none. */
-export async function withDocstring(plan: Plan, old: Member, given: Member, text: string): Promise<string> {
+export async function withDocstring(plan: MergePlan, old: Member, given: Member, text: string): Promise<string> {
   if (!old.docstring || given.docstring || !given.body || await plan.questions.removes("docstring")) return text;
   const lines = text.split("\n");
   let at = textOf(given, { start: given.head, end: given.body.start }).split("\n").length - 1;

@@ -1,12 +1,12 @@
 // Reads a model's block, which is seldom a file that parses by itself.
 import { indentAt } from "./indentation.ts";
-import { adopt, descendantsOf, type Format, holds, type Member, type Source, type Span } from "./members.ts";
+import { adopt, descendantsOf, type Format, holds, type Member, type ParsedSource, type Span } from "./members.ts";
 import type { Reader } from "./readers/mod.ts";
 import { includeElidedBodies, remarksIn, withoutRemarks } from "./remarks.ts";
 import { wrappersFor } from "./wrappers.ts";
 
 export interface Block {
-  source: Source;
+  source: ParsedSource;
   /** The members at its top level. */
   members: Member[];
   /** The first of those, if they are imports that were read apart from `source`. */
@@ -21,7 +21,7 @@ export interface Block {
 const LONGEST_BLOCK = 80_000;
 
 /** Undefined for a block that cannot be read in time. */
-export function readBlock(code: string, file: Source, reader: Reader): Block | undefined {
+export function readBlock(code: string, file: ParsedSource, reader: Reader): Block | undefined {
   if (code.length > LONGEST_BLOCK) return undefined;
   const remarks = remarksIn(code, file.text, reader.format);
   const whole = bestReading(code, remarks, file, reader);
@@ -38,7 +38,7 @@ export function readBlock(code: string, file: Source, reader: Reader): Block | u
 }
 
 /** The reading with the fewest errors, and then with the most names that the file has. */
-function bestReading(code: string, remarks: readonly Span[], file: Source, reader: Reader): Block | undefined {
+function bestReading(code: string, remarks: readonly Span[], file: ParsedSource, reader: Reader): Block | undefined {
   const { format } = reader;
   const blanked = withoutRemarks(code, remarks, format);
   const indent = indentAt(blanked, Math.max(0, blanked.search(/\S/)));
@@ -84,7 +84,7 @@ function isScope({ kind, list, members }: Member): boolean {
   return list !== undefined && (kind === "class" || kind === "module" || members.some((one) => one.kind === "block"));
 }
 
-function trimmed({ text }: Source, { start, end }: Span): Span {
+function trimmed({ text }: ParsedSource, { start, end }: Span): Span {
   const middle = start + Math.max(0, text.slice(start, end).search(/\S/));
   return { start: middle, end: middle };
 }

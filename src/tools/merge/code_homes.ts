@@ -1,6 +1,6 @@
 // Finds the list that each top-level member of a block belongs in. It may be at any depth of the file.
 import type { Block } from "./block.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import { withoutExample } from "./examples.ts";
 import { isNamed, mergeList, update } from "./lists.ts";
 import {
@@ -9,19 +9,19 @@ import {
   enclosing,
   isDefinition,
   type Member,
+  type ParsedSource,
   qualifiedName,
-  type Source,
   textOf,
 } from "./members.ts";
 import { ambiguous, isNamesake, pairByName, type Pairs, takesSelf } from "./namesakes.ts";
 import { homeOf } from "./new_members.ts";
-import type { Plan } from "./plan.ts";
+import type { MergePlan } from "./plan.ts";
 import { highest, similarity } from "./similarity.ts";
 
 const ALIKE = 0.4;
 const MUCH_ALIKE = 0.6;
 const NEAR_COPY = 0.8;
-export function namesakesIn(file: Source): (given: Member) => Member[] {
+export function namesakesIn(file: ParsedSource): (given: Member) => Member[] {
   const byName = Map.groupBy(descendantsOf(file.root), ({ name }) => name);
   return (given) =>
     byName.get(given.name)?.filter((old) =>
@@ -31,7 +31,7 @@ export function namesakesIn(file: Source): (given: Member) => Member[] {
     ) ?? [];
 }
 
-export async function mergeDefinitions(plan: Plan, file: Source, block: Block): Promise<void> {
+export async function mergeDefinitions(plan: MergePlan, file: ParsedSource, block: Block): Promise<void> {
   const { questions } = plan;
   const namesakesOf = namesakesIn(file);
   const named: Member[] = [];
@@ -63,7 +63,7 @@ export async function mergeDefinitions(plan: Plan, file: Source, block: Block): 
 }
 
 /** A method may be meant for a class that the request names, while only other classes have one of its name. */
-async function isForOtherClass(given: Member, olds: readonly Member[], questions: Questions): Promise<boolean> {
+async function isForOtherClass(given: Member, olds: readonly Member[], questions: MergeQuestions): Promise<boolean> {
   const [old] = highest(olds, (one) => similarity(textOf(one), textOf(given)));
   const isNamedClass = ({ kind, name }: Member): boolean =>
     kind === "class" && name !== given.name && questions.mentions(name);
@@ -84,18 +84,18 @@ async function isForOtherClass(given: Member, olds: readonly Member[], questions
  * What is nearly a copy of something with its name, but in another form, would be added beside it and fix nothing. A
  * method that comes without its receiver or its `Class::` is the usual case.
  */
-async function refuseOtherForm(given: Member, file: Source, questions: Questions): Promise<void> {
+async function refuseOtherForm(given: Member, file: ParsedSource, questions: MergeQuestions): Promise<void> {
   const old = descendantsOf(file.root).find((one) =>
     isNamed(one) && one.name === given.name && !isNamesake(given, one) && (!one.owner || !given.owner) &&
     similarity(textOf(one), textOf(given)) >= (!one.owner !== !given.owner ? MUCH_ALIKE : NEAR_COPY)
   );
   if (old && await questions.replaces(describe(old), describe(given)) !== false) {
-    throw new Refusal(`Start ${given.name} as the file does: ${describe(old)}`);
+    throw new MergeRefusal(`Start ${given.name} as the file does: ${describe(old)}`);
   }
 }
 
 /** A namesake deep in the file may be a stranger, such as a local function. */
-async function isMeant(given: Member, old: Member, questions: Questions): Promise<boolean> {
+async function isMeant(given: Member, old: Member, questions: MergeQuestions): Promise<boolean> {
   const [around] = enclosing(old);
   if (!around || (isDefinition(old) && old.list && old.kind !== "block")) return true;
   const score = similarity(textOf(old), textOf(given));

@@ -1,4 +1,4 @@
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 
 /** What a merge may ask about the request. A block alone cannot tell a new item from a new version of an old one. */
 export interface MergeContext {
@@ -21,10 +21,10 @@ export interface MergeContext {
 export type MergeResult = { text: string } | { refusal: string };
 
 /** Ends a merge from any depth. The entry points turn it into a result. */
-export class Refusal extends Error {}
+export class MergeRefusal extends Error {}
 
 /** Asks each question once, and remembers the answers for the verifier. */
-export class Questions implements MergeContext {
+export class MergeQuestions implements MergeContext {
   readonly shown: MergeContext["shown"];
   readonly #removals = new Map<string, boolean>();
   readonly #replacements = new Map<string, boolean | undefined>();

@@ -1,6 +1,6 @@
 // Pairs the members that no name pairs: statements, items, comments, and definitions that were renamed.
 import { type Gap, gapsIn, type Lists } from "./alignment.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import { describe, isDefinition, lineRange, type Member, removalName, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { isCode } from "./readers/mod.ts";
@@ -11,7 +11,7 @@ const MUCH_ALIKE = 0.7;
 const RENAMED = 0.8;
 
 /** Adds to `pairs`, and gives the file's members that are to go. */
-export async function pairCounterparts(lists: Lists, pairs: Pairs, questions: Questions): Promise<Set<Member>> {
+export async function pairCounterparts(lists: Lists, pairs: Pairs, questions: MergeQuestions): Promise<Set<Member>> {
   const { home, givens, isEnclosed } = lists;
   pairByIdentity(lists, pairs);
   const gaps = gapsIn(lists, pairs);
@@ -75,7 +75,12 @@ function withoutName(member: Member): string {
 }
 
 /** `place` is given if the two stand at the same place in their lists. */
-async function isRenamed(given: Member, old: Member, place: Gap | undefined, questions: Questions): Promise<boolean> {
+async function isRenamed(
+  given: Member,
+  old: Member,
+  place: Gap | undefined,
+  questions: MergeQuestions,
+): Promise<boolean> {
   const score = similarity(withoutName(old), withoutName(given));
   if (given.name === old.name || score < RENAMED) return false;
   // A route, a selector or a condition is no name that a request would give as one to remove.
@@ -85,12 +90,19 @@ async function isRenamed(given: Member, old: Member, place: Gap | undefined, que
   if (!isSuspect && !(isTitle && score > 0.95 && (old.kind === "block" || old.kind === "group" || place))) return false;
   const answer = await questions.replaces(describe(old), describe(given));
   if (isSuspect && (answer === undefined || (answer && !isTitle))) {
-    throw new Refusal(`${given.name} stands where ${old.name} was. Send both, or write DELETE ${old.name} as well.`);
+    throw new MergeRefusal(
+      `${given.name} stands where ${old.name} was. Send both, or write DELETE ${old.name} as well.`,
+    );
   }
   return answer === true;
 }
 
-async function isEdited(given: Member, old: Member, place: Gap | undefined, questions: Questions): Promise<boolean> {
+async function isEdited(
+  given: Member,
+  old: Member,
+  place: Gap | undefined,
+  questions: MergeQuestions,
+): Promise<boolean> {
   const [was, is] = [textOf(old), textOf(given)];
   const score = similarity(was, is);
   const isProse = old.source.format === "markdown" && old.type !== "list item";
@@ -122,7 +134,7 @@ async function replacedRun(
   givens: Member[],
   gap: Gap,
   lists: Lists,
-  questions: Questions,
+  questions: MergeQuestions,
 ): Promise<Member[]> {
   const { home } = lists;
   // A script has no names to go by. One that opens as the file does may be all of it, written anew.
@@ -147,8 +159,8 @@ async function replacedRun(
   return answer ? was : [];
 }
 
-function unclear([old]: readonly Member[], [given]: readonly Member[]): Refusal {
-  return new Refusal(
+function unclear([old]: readonly Member[], [given]: readonly Member[]): MergeRefusal {
+  return new MergeRefusal(
     `It is unclear whether ${given && describe(given)} replaces ${old && describe(old)}. To add it, send both. ` +
       "To replace it, send a SEARCH/REPLACE block.",
   );

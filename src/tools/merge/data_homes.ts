@@ -1,13 +1,13 @@
 // Finds the one list that a block of keys or items belongs in.
 import type { Block } from "./block.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import { indentAt } from "./indentation.ts";
-import { descendantsOf, describe, enclosing, lineRange, type Member, type Source, textOf } from "./members.ts";
+import { descendantsOf, describe, enclosing, lineRange, type Member, type ParsedSource, textOf } from "./members.ts";
 import { ambiguous } from "./namesakes.ts";
 import { isCode } from "./readers/mod.ts";
 import { highest, preferring, squeezed } from "./similarity.ts";
 
-export function listFor(file: Source, { members, indent }: Block, questions: Questions): Member {
+export function listFor(file: ParsedSource, { members, indent }: Block, questions: MergeQuestions): Member {
   const givens = members.filter(({ kind }) => kind !== "comment");
   const [first] = givens;
   const isTopLevel = ({ kind, type }: Member): boolean =>
@@ -47,7 +47,11 @@ export function listFor(file: Source, { members, indent }: Block, questions: Que
 }
 
 /** Keys that an item of a list also has may be meant as a further item. */
-export async function refuseOtherItem(home: Member, givens: readonly Member[], questions: Questions): Promise<void> {
+export async function refuseOtherItem(
+  home: Member,
+  givens: readonly Member[],
+  questions: MergeQuestions,
+): Promise<void> {
   const isWhole = home.members.every((old) => givens.some(({ name }) => name === old.name));
   const isChanged = !givens.some((given) =>
     home.members.some((old) => squeezed(textOf(old)) === squeezed(textOf(given)))
@@ -58,5 +62,5 @@ export async function refuseOtherItem(home: Member, givens: readonly Member[], q
   );
   if (home.kind !== "item" || !(isRenamed || (isWhole && isChanged && givens.length > 1))) return;
   if (await questions.replaces(describe(home), givens.map(describe).join(", "))) return;
-  throw new Refusal("To add an item, send it inside its list, with the key of that list.");
+  throw new MergeRefusal("To add an item, send it inside its list, with the key of that list.");
 }

@@ -1,6 +1,6 @@
 // Tells the code that a model adds to show its work in use from the code that belongs in the file.
-import type { Questions } from "./context.ts";
-import { describe, isDefinition, type Member, removalName, scopeOf, type Source, textOf } from "./members.ts";
+import type { MergeQuestions } from "./context.ts";
+import { describe, isDefinition, type Member, type ParsedSource, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { similarity, squeezed, wordsIn } from "./similarity.ts";
 
@@ -9,9 +9,9 @@ const ALIKE = 0.6;
 /** The block's members, without those at its end that only call what it defines, and the imports for those. */
 export async function withoutExample(
   givens: readonly Member[],
-  file: Source,
+  file: ParsedSource,
   pairs: Pairs,
-  questions: Questions,
+  questions: MergeQuestions,
 ): Promise<Member[]> {
   const olds = scopeOf(file.root);
   const isMain = ({ kind, name, members }: Member): boolean =>

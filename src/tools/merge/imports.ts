@@ -1,11 +1,11 @@
 // Joins a block's imports with those of the file.
 import type { Import } from "../../code/model.ts";
-import { Refusal } from "./context.ts";
+import { MergeRefusal } from "./context.ts";
 import { editList, type Insertion } from "./list_edits.ts";
 import { describe, holds, type Member, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./namesakes.ts";
 import { endOfOpening } from "./placement.ts";
-import type { Plan } from "./plan.ts";
+import type { MergePlan } from "./plan.ts";
 import { similarity, wordsIn } from "./similarity.ts";
 
 const ALIKE = 0.4;
@@ -24,7 +24,7 @@ export interface Joined {
 }
 
 /** Adds names to the imports that can take them, and gives the changes that the list itself needs. */
-export async function joinImports(plan: Plan, home: Member, givens: readonly Member[]): Promise<Joined> {
+export async function joinImports(plan: MergePlan, home: Member, givens: readonly Member[]): Promise<Joined> {
   const joined: Joined = { pairs: new Map(), insertions: [], removed: [] };
   if (!givens.length) return joined;
   const olds = home.members.filter(({ kind }) => kind === "import");
@@ -58,7 +58,7 @@ export async function joinImports(plan: Plan, home: Member, givens: readonly Mem
       if (answer === false) continue;
       const parts = partsOf(rival, bindingsOf(rival).filter((one) => own.some(({ local }) => local === one.local)));
       if (!answer || (!covered.includes(rival) && !parts.length)) {
-        throw new Refusal(
+        throw new MergeRefusal(
           `The file already has ${describe(rival)}. Keep that, or change it with a SEARCH/REPLACE block.`,
         );
       }
@@ -112,7 +112,7 @@ export async function joinImports(plan: Plan, home: Member, givens: readonly Mem
 }
 
 /** A misspelled import has to go, or the file goes on failing. */
-async function isCorrection({ questions }: Plan, old: Member, given: Member, part = old): Promise<boolean> {
+async function isCorrection({ questions }: MergePlan, old: Member, given: Member, part = old): Promise<boolean> {
   const [was = "", is = ""] = [part, given].map(({ name, imports }) => imports[0]?.module ?? name);
   return similarity(was, is) >= ALIKE && await questions.replaces(describe(part), describe(given)) === true;
 }
@@ -167,7 +167,7 @@ function without(given: Member, repeated: readonly Binding[]): string {
   const entries = given.members.filter(({ kind }) => kind === "entry");
   const [first, last] = [entries[0], entries.at(-1)];
   if (!first || !last || parts.length < repeated.length) {
-    throw new Refusal(`The file already has part of ${describe(given)}. Import only what is new.`);
+    throw new MergeRefusal(`The file already has part of ${describe(given)}. Import only what is new.`);
   }
   const kept = entries.filter((part) => !parts.includes(part)).map(({ name }) => name);
   return textOf(given, { start: given.start, end: first.start }) + kept.join(first.needsComma ? ", " : "\n\t") +

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { hasText, indentOf } from "../edits/splice.ts";
-import type { Source, Span } from "./members.ts";
+import type { ParsedSource, Span } from "./members.ts";
 import { highest } from "./similarity.ts";
 
 /** The indentation of the line at an offset. The dash of a YAML item counts as indentation. */
@@ -37,7 +37,11 @@ export interface Destination {
 }
 
 /** A piece of a block at another depth. Its first line is left without indentation. */
-export function reindented(source: Pick<Source, "text" | "strings">, span: Span, destination: Destination): string {
+export function reindented(
+  source: Pick<ParsedSource, "text" | "strings">,
+  span: Span,
+  destination: Destination,
+): string {
   const { from, to, old } = destination;
   const lines = source.text.slice(span.start, span.end).split("\n");
   const oldLines = old.split("\n");

@@ -1,7 +1,7 @@
 // Puts members into a list and takes them out, with the commas and blank lines that the list needs.
 import { indentAt } from "./indentation.ts";
 import { type Member, textOf } from "./members.ts";
-import type { Plan } from "./plan.ts";
+import type { MergePlan } from "./plan.ts";
 import { startsLine } from "./readers/nodes.ts";
 
 export interface Insertion {
@@ -13,7 +13,7 @@ export interface Insertion {
 }
 
 export function editList(
-  plan: Plan,
+  plan: MergePlan,
   home: Member,
   insertions: readonly Insertion[],
   removed: ReadonlySet<Member>,
@@ -87,7 +87,7 @@ export function editList(
   }
 }
 
-function fillEmpty(plan: Plan, home: Member, write: (indent: string, previous?: Member) => string): void {
+function fillEmpty(plan: MergePlan, home: Member, write: (indent: string, previous?: Member) => string): void {
   const { start, end } = home.list ?? home;
   const { text, format } = home.source;
   const isBracketed = /[{[(]/.test(text[start - 1] ?? "");

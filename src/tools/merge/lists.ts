@@ -2,7 +2,7 @@
 import { updateComments, updateDecorators } from "./annotations.ts";
 import { hasRemark } from "./remarks.ts";
 import type { Lists } from "./alignment.ts";
-import { Refusal } from "./context.ts";
+import { MergeRefusal } from "./context.ts";
 import { pairCounterparts } from "./counterparts.ts";
 import { joinImports } from "./imports.ts";
 import { indentAt } from "./indentation.ts";
@@ -11,7 +11,7 @@ import { commentOf, headerOf, isDefinition, type Member, scopeOf, type Span, tex
 import { isNamesake, pairByName, type Pairs } from "./namesakes.ts";
 import { refuseOverlooked } from "./overlooked.ts";
 import { placed } from "./placement.ts";
-import type { Plan } from "./plan.ts";
+import type { MergePlan } from "./plan.ts";
 import { replaceMember, withPrefix } from "./replacement.ts";
 import { missingFrom, squeezed, wordsIn } from "./similarity.ts";
 
@@ -21,7 +21,7 @@ export function isNamed({ name, kind }: Member): boolean {
 }
 
 /** `known` has the pairs by name, where the caller has found them already. */
-export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promise<void> {
+export async function mergeList(plan: MergePlan, lists: Lists, known?: Pairs): Promise<void> {
   const { home, givens } = lists;
   const { questions } = plan;
   const scope = Map.groupBy(scopeOf(home), ({ name }) => name);
@@ -59,7 +59,7 @@ export async function mergeList(plan: Plan, lists: Lists, known?: Pairs): Promis
 }
 
 /** Makes a member of the file what the block says of it. */
-export async function update(plan: Plan, old: Member, given: Member): Promise<void> {
+export async function update(plan: MergePlan, old: Member, given: Member): Promise<void> {
   // A model makes up a package clause where it has not seen one.
   const isClause = old.kind === "preamble" && old.name !== "docstring";
   const isMadeUp = isClause && !plan.questions.mentions(wordsIn(textOf(given)).at(-1) ?? "");
@@ -78,13 +78,13 @@ export async function update(plan: Plan, old: Member, given: Member): Promise<vo
 }
 
 /** A list in other brackets cannot be merged item by item, so it must have them all. */
-async function refuseLostItems({ questions }: Plan, old: Member, given: Member): Promise<void> {
+async function refuseLostItems({ questions }: MergePlan, old: Member, given: Member): Promise<void> {
   if (!old.list || !given.list || isDefinition(old)) return;
   const sent = new Set(wordsIn(textOf(given)));
   for (const item of old.members.filter(({ kind }) => kind !== "comment")) {
     const [word] = wordsIn(textOf(item));
     if (word && !sent.has(word) && !await questions.removes(word)) {
-      throw new Refusal(`That would drop ${word} from ${old.name}. Start it as the file does: ${headerOf(old)}`);
+      throw new MergeRefusal(`That would drop ${word} from ${old.name}. Start it as the file does: ${headerOf(old)}`);
     }
   }
 }
@@ -101,7 +101,7 @@ function isMergedByMember(old: Member, given: Member): boolean {
   return opener(old) === opener(given) && !isReordered;
 }
 
-async function updateContainer(plan: Plan, old: Member, given: Member, list: Span, sent: Span): Promise<void> {
+async function updateContainer(plan: MergePlan, old: Member, given: Member, list: Span, sent: Span): Promise<void> {
   const indent = indentAt(old.source.text, old.start);
   const trimmed = (member: Member, start: number, end: number): Span => (
     { start, end: start + textOf(member, { start, end }).trimEnd().length }

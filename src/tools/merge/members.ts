@@ -1,7 +1,7 @@
 // One tree for every format: a file is a list of members, and a member may hold a list of its own.
 import type { LanguageName } from "../../code/language.ts";
 import type { DefinitionKind, Import } from "../../code/model.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { lineAt } from "../edits/splice.ts";
 
 export interface Span {
@@ -21,7 +21,7 @@ export type Kind = DefinitionKind | "entry" | "item" | "group" | "import" | "pre
 
 /** Its span has its decorators, but neither its comments nor its comma. */
 export interface Member extends Span {
-  source: Source;
+  source: ParsedSource;
   kind: Kind;
   /** The grammar's name for it. */
   type: string;
@@ -59,7 +59,7 @@ export interface Member extends Span {
   parent?: Member;
 }
 
-export class Source {
+export class ParsedSource {
   readonly root: Member;
   /** How many syntax errors it has. */
   errors = 0;
@@ -76,7 +76,7 @@ export class Source {
   }
 }
 
-export function newMember(source: Source, kind: Kind, { start, end }: Span, rest: Partial<Member> = {}): Member {
+export function newMember(source: ParsedSource, kind: Kind, { start, end }: Span, rest: Partial<Member> = {}): Member {
   const names = { type: kind, name: "", owner: "", role: "", variant: "" };
   const layout = { start, end, lead: start, head: start, tail: end, needsComma: false, spacing: 0 };
   return { source, kind, ...names, ...layout, decorators: [], bases: [], imports: [], members: [], ...rest };

@@ -3,7 +3,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import { editText } from "../edits/edit_text.ts";
 import { readBlock, tidied } from "./block.ts";
 import { namesakesIn } from "./code_homes.ts";
-import { type MergeContext, type MergeResult, Questions, Refusal } from "./context.ts";
+import { type MergeContext, MergeQuestions, MergeRefusal, type MergeResult } from "./context.ts";
 import type { Hunk } from "./hunks.ts";
 import { editList } from "./list_edits.ts";
 import {
@@ -11,13 +11,13 @@ import {
   isDefinition,
   lineRange,
   type Member,
+  type ParsedSource,
   qualifiedName,
   removalName,
-  type Source,
   textOf,
 } from "./members.ts";
 import { mergePlainText } from "./plain_text.ts";
-import { Plan } from "./plan.ts";
+import { MergePlan } from "./plan.ts";
 import { type Reader, readerFor } from "./readers/mod.ts";
 import { remarksIn } from "./remarks.ts";
 import { filledLines, missingFrom, preferring, similarity, wordsIn } from "./similarity.ts";
@@ -42,14 +42,14 @@ export function mergeBlock(path: string, text: string, code: string, context: Me
     const block = tidied(code, path, text, opened?.reader.format);
     if (!block) return text;
     if (!text.trim()) return `${block}\n`;
-    const questions = new Questions(context);
+    const questions = new MergeQuestions(context);
     if (!opened) return mergePlainText(text, block, questions);
     const { file, reader } = opened;
     try {
       return await mergeByStructure(file, block, reader, questions);
     } catch (error) {
       // The structure of a broken file may be past reading, and the block may be its repair.
-      const isRepair = error instanceof Refusal && file.errors > 0 && !remarksIn(block, text).length;
+      const isRepair = error instanceof MergeRefusal && file.errors > 0 && !remarksIn(block, text).length;
       const repaired = isRepair ? await mergePlainText(text, block, questions).catch(() => undefined) : undefined;
       const after = repaired === undefined ? undefined : reader.read(repaired);
       if (!after || after.errors >= file.errors) throw error;
@@ -97,7 +97,7 @@ function likenessOf(given: Member, old: Member): number {
 export function removeDefinition(path: string, text: string, name: string): Promise<MergeResult> {
   return attempt(path, async () => {
     const opened = await open(path, text);
-    if (!opened) throw new Refusal("kolk cannot read this file's definitions. Use a SEARCH/REPLACE block.");
+    if (!opened) throw new MergeRefusal("kolk cannot read this file's definitions. Use a SEARCH/REPLACE block.");
     const { file, reader } = opened;
     const dotted = name.replace(/\(\)$/, "").replace(/::|#|->/g, ".");
     const all = descendantsOf(file.root).filter((one) =>
@@ -107,22 +107,22 @@ export function removeDefinition(path: string, text: string, name: string): Prom
     );
     const exact = preferring(preferring(all, ({ kind }) => kind !== "entry"), (one) => qualifiedName(one) === dotted);
     const [old, other] = exact;
-    if (!old?.parent) throw new Refusal(`It does not define ${name}.`);
+    if (!old?.parent) throw new MergeRefusal(`It does not define ${name}.`);
     if (other) {
       const places = exact.slice(0, 6).map((one) => `${qualifiedName(one)} (line ${lineRange(one)[0]})`).join(" or ");
-      throw new Refusal(`${name} may be ${places}. Give its full name, or use a SEARCH/REPLACE block.`);
+      throw new MergeRefusal(`${name} may be ${places}. Give its full name, or use a SEARCH/REPLACE block.`);
     }
     const isOwn = (one: string): Promise<boolean> => Promise.resolve(one === removalName(old));
-    const plan = new Plan(
+    const plan = new MergePlan(
       file,
-      new Questions({ mentions: () => false, removes: isOwn, replaces: () => Promise.resolve(undefined) }),
+      new MergeQuestions({ mentions: () => false, removes: isOwn, replaces: () => Promise.resolve(undefined) }),
     );
     removeMember(plan, old, old.parent);
     return verified(file, plan, reader);
   });
 }
 
-function removeMember(plan: Plan, old: Member, parent: Member): void {
+function removeMember(plan: MergePlan, old: Member, parent: Member): void {
   const { text, format } = old.source;
   const isLast = format === "python" && parent.kind === "class" && parent.members.length === 1;
   if (parent.list && !isLast) return editList(plan, parent, [], new Set([old]));
@@ -141,7 +141,7 @@ export function applyHunks(
 ): Promise<MergeResult> {
   return attempt(path, async () => {
     if (hunks.some(({ old }) => !old.trim()) && text.trim()) {
-      throw new Refusal("A hunk has no old lines. Add the unchanged line before the new ones.");
+      throw new MergeRefusal("A hunk has no old lines. Add the unchanged line before the new ones.");
     }
     const edited = hunks.filter((hunk) => hunk.old !== hunk.new)
       .reduce(
@@ -151,15 +151,15 @@ export function applyHunks(
       .replace(/\n$/, text.endsWith("\n") || !text ? "\n" : "");
     const opened = await open(path, text);
     const after = opened?.reader.read(edited);
-    if (opened && !after) throw new Refusal("The result could not be checked. Send a smaller change.");
+    if (opened && !after) throw new MergeRefusal("The result could not be checked. Send a smaller change.");
     if (opened && after) {
-      await verify(opened.file, after, [opened.file.root], new Questions(context), { isExplicit: true });
+      await verify(opened.file, after, [opened.file.root], new MergeQuestions(context), { isExplicit: true });
     }
     return edited;
   });
 }
 
-async function open(path: string, text: string): Promise<{ file: Source; reader: Reader } | undefined> {
+async function open(path: string, text: string): Promise<{ file: ParsedSource; reader: Reader } | undefined> {
   const reader = await readerFor(path, text);
   const file = reader?.read(text);
   return reader && file && { file, reader };
@@ -169,7 +169,7 @@ async function attempt(path: string, merge: () => Promise<string>): Promise<Merg
   try {
     return { text: await merge() };
   } catch (error) {
-    if (error instanceof Refusal) return { refusal: `${path} is unchanged. ${error.message}` };
+    if (error instanceof MergeRefusal) return { refusal: `${path} is unchanged. ${error.message}` };
     if (error instanceof KolkError) return { refusal: error.message };
     throw error;
   }

@@ -1,6 +1,6 @@
 // Which of the file's members a named member of the block is a version of.
 import { indentAt } from "./indentation.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import {
   describe,
   enclosing,
@@ -40,7 +40,7 @@ export function isNamesake(given: Member, old: Member): boolean {
 export async function pairByName(
   givens: readonly Member[],
   candidatesOf: (given: Member) => readonly Member[],
-  questions: Questions,
+  questions: MergeQuestions,
 ): Promise<Pairs> {
   const pairs: Pairs = new Map();
   const taken = new Set<Member>();
@@ -74,7 +74,7 @@ export async function pairByName(
 async function replacedOverload(
   given: Member,
   olds: readonly Member[],
-  questions: Questions,
+  questions: MergeQuestions,
 ): Promise<Member | undefined> {
   const bodyOf = (member: Member): string => textOf(member, member.body);
   const [old] = highest(narrowed(given, olds, questions), (one) => similarity(textOf(one), textOf(given)));
@@ -82,7 +82,7 @@ async function replacedOverload(
   const answer = await questions.replaces(describe(old), describe(given));
   const isAmbiguous = olds.some((one) => !given.body || similarity(bodyOf(one), bodyOf(given)) >= SAME_BODY);
   if (answer === undefined && isAmbiguous) {
-    throw new Refusal(
+    throw new MergeRefusal(
       `It is unclear whether ${describe(given)} replaces ${describe(old)}. To add it, send both. ` +
         "To replace it, send a SEARCH/REPLACE block.",
     );
@@ -94,7 +94,7 @@ async function replacedOverload(
 export function narrowed(
   given: Pick<Member, "name">,
   candidates: readonly Member[],
-  questions: Questions,
+  questions: MergeQuestions,
 ): readonly Member[] {
   if (candidates.length < 2) return candidates;
   const shown = questions.shown ? preferring(candidates, (old) => questions.wasShown(...lineRange(old))) : candidates;
@@ -105,7 +105,7 @@ export function narrowed(
   );
 }
 
-async function choose(given: Member, candidates: readonly Member[], questions: Questions): Promise<Member> {
+async function choose(given: Member, candidates: readonly Member[], questions: MergeQuestions): Promise<Member> {
   const lines = filledLines(textOf(given));
   // A container may come in part, so what it leaves out is no difference.
   const distance = (old: Member): number => {
@@ -162,11 +162,11 @@ export function takesSelf(member: Member): boolean {
   return member.kind === "function" && /\(\s*(?:&(?:'\w+ )?)?(?:mut )?(?:self|cls)\b/.test(headerOf(member));
 }
 
-export function ambiguous(what: string, candidates: readonly Member[]): Refusal {
+export function ambiguous(what: string, candidates: readonly Member[]): MergeRefusal {
   const places = candidates.slice(0, 6).map((one) =>
     `${qualifiedName(one) || "the top level"} (line ${lineRange(one)[0]})`
   );
-  return new Refusal(
+  return new MergeRefusal(
     `It is unclear where ${what} belongs: ${places.join(" or ")}. Send it with the lines that enclose it.`,
   );
 }

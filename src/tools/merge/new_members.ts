@@ -1,22 +1,28 @@
 // Which list a new member at the top level of a block goes into.
 import type { Block } from "./block.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import {
   descendantsOf,
   describe,
   enclosing,
   isDefinition,
   type Member,
+  type ParsedSource,
   qualifiedName,
   removalName,
-  type Source,
   textOf,
 } from "./members.ts";
 import { indentAt } from "./indentation.ts";
 import { ambiguous, narrowed, type Pairs, takesSelf } from "./namesakes.ts";
 import { highest, preferring } from "./similarity.ts";
 
-export function homeOf(given: Member, file: Source, block: Block, pairs: Pairs, questions: Questions): Member {
+export function homeOf(
+  given: Member,
+  file: ParsedSource,
+  block: Block,
+  pairs: Pairs,
+  questions: MergeQuestions,
+): Member {
   const lists = [file.root, ...descendantsOf(file.root).filter(({ list, kind }) => list && kind !== "import")];
   if (given.kind === "preamble") return file.root;
   if (given.kind === "import") return importsOf(lists) ?? file.root;
@@ -29,7 +35,7 @@ export function homeOf(given: Member, file: Source, block: Block, pairs: Pairs, 
   const neighbour = nearest?.[1].parent;
   if (neighbour && !neighbour.list) {
     if (given.kind === "comment") return neighbour;
-    throw new Refusal(`Send all of ${neighbour.name || "the enclosing code"}, with every line.`);
+    throw new MergeRefusal(`Send all of ${neighbour.name || "the enclosing code"}, with every line.`);
   }
   const classes = lists.filter(({ kind, role, type }) =>
     (kind === "class" || (kind === "module" && file.format === "ruby")) && type !== "singleton_class" &&
@@ -65,7 +71,7 @@ function belongsInClass(
   block: Block,
   lists: readonly Member[],
   classes: readonly Member[],
-  questions: Questions,
+  questions: MergeQuestions,
 ): boolean {
   const { format } = given.source;
   if (given.owner || ["class", "module", "block"].includes(given.kind)) return false;
@@ -81,7 +87,7 @@ function belongsInClass(
   return format === "java" || format === "csharp" || (format === "ruby" && block.members.some(isFunction));
 }
 
-function classFor(given: Member, classes: readonly Member[], questions: Questions): Member {
+function classFor(given: Member, classes: readonly Member[], questions: MergeQuestions): Member {
   const tests: ((one: Member) => boolean)[] = [
     ({ name }) => name !== given.name && questions.mentions(name),
     ({ kind }) => kind === "class",
@@ -98,7 +104,7 @@ function classFor(given: Member, classes: readonly Member[], questions: Question
 }
 
 /** A new test goes where the others are. */
-function suiteFor(given: Member, lists: readonly Member[], questions: Questions): Member | undefined {
+function suiteFor(given: Member, lists: readonly Member[], questions: MergeQuestions): Member | undefined {
   const sortOf = (one: Member): string | undefined =>
     one.kind === "block"
       ? one.name.split("(")[0]

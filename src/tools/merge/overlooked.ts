@@ -1,4 +1,4 @@
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import { descendantsOf, describe, enclosing, holds, lineRange, type Member, scopeOf, textOf } from "./members.ts";
 import { isCode } from "./readers/mod.ts";
 import { similarity, squeezed, wordsIn } from "./similarity.ts";
@@ -9,7 +9,7 @@ const ALIKE = 0.7;
  * A member that seems new may be in the file where its list does not show it: in an anonymous union, in a `begin`
  * block, or in code that did not parse. To add it would leave the old one as it is.
  */
-export async function refuseOverlooked(given: Member, home: Member, questions: Questions): Promise<void> {
+export async function refuseOverlooked(given: Member, home: Member, questions: MergeQuestions): Promise<void> {
   const { text, format, errors, root } = home.source;
   const [opening = "", more] = textOf(given, { start: given.head, end: given.end }).split("\n");
   if (!isCode(format) || !["variable", "function"].includes(given.kind)) return;
@@ -29,6 +29,6 @@ export async function refuseOverlooked(given: Member, home: Member, questions: Q
     const isAlike = isDefinition && wordsIn(line).includes(given.name) && similarity(line, opening) >= ALIKE;
     if (!isAlike && !hidden.includes(at + 1)) continue;
     if (await questions.replaces(squeezed(line), describe(given)) === false) return;
-    throw new Refusal(`Line ${at + 1} already has ${given.name}. Change it with a SEARCH/REPLACE block.`);
+    throw new MergeRefusal(`Line ${at + 1} already has ${given.name}. Change it with a SEARCH/REPLACE block.`);
   }
 }

@@ -2,24 +2,24 @@
 import { diffArrays } from "diff";
 import { anchorPieces } from "./anchors.ts";
 import { remarksIn } from "./remarks.ts";
-import { type Questions, Refusal } from "./context.ts";
-import { Plan } from "./plan.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
+import { MergePlan } from "./plan.ts";
 import { filledLines, missingFrom, similarity, wordsIn } from "./similarity.ts";
 import { verifyRestUnchanged } from "./verify.ts";
 
 const ALIKE = 0.6;
 /** A run of lines may shrink by this many and still be an edit, not an omission. */
-const MOST_SHRINKAGE = 2;
+const MAX_SHRINKAGE = 2;
 
-export async function mergePlainText(text: string, code: string, questions: Questions): Promise<string> {
+export async function mergePlainText(text: string, code: string, questions: MergeQuestions): Promise<string> {
   const remarks = remarksIn(code, text);
-  const plan = new Plan({ text }, questions);
+  const plan = new MergePlan({ text }, questions);
   const [whole, sent] = [{ start: 0, end: text.trimEnd().length }, { start: 0, end: code.length }];
   if (!remarks.length && isWholeFile(filledLines(text), filledLines(code))) {
     plan.targets.push(whole);
     plan.replace(whole, code);
   } else if (!await anchorPieces(plan, { text: code, strings: [], remarks }, sent, whole, { isGuarded: () => true })) {
-    throw new Refusal(
+    throw new MergeRefusal(
       "It is unclear where those lines go. Send the whole file, or add the unchanged lines before and after them.",
     );
   }
@@ -37,17 +37,17 @@ function isWholeFile(olds: readonly string[], lines: readonly string[]): boolean
   return lost === 0 || (isFramed && (lost <= 1 || lost * 2 <= olds.length));
 }
 
-async function verifyNothingLeftOut(olds: string[], lines: string[], questions: Questions): Promise<void> {
+async function verifyNothingLeftOut(olds: string[], lines: string[], questions: MergeQuestions): Promise<void> {
   const parts = diffArrays(olds, lines, { maxEditLength: 2000 });
-  if (!parts) throw new Refusal("That changes too much to be checked. Send a smaller change.");
+  if (!parts) throw new MergeRefusal("That changes too much to be checked. Send a smaller change.");
   for (const [at, { removed, value }] of parts.entries()) {
     const added = parts[at + 1]?.added ? parts[at + 1]?.count ?? 0 : 0;
     const lost = removed ? missingFrom(lines, value) : [];
-    if (!lost.length || (added > 0 && lost.length <= added + MOST_SHRINKAGE)) continue;
+    if (!lost.length || (added > 0 && lost.length <= added + MAX_SHRINKAGE)) continue;
     let isAsked = false;
     for (const word of wordsIn(lost[0] ?? "").slice(0, 8)) isAsked ||= await questions.removes(word);
     if (!isAsked) {
-      throw new Refusal(`The block leaves out "${lost[0]}". Keep it, or remove it with a SEARCH/REPLACE block.`);
+      throw new MergeRefusal(`The block leaves out "${lost[0]}". Keep it, or remove it with a SEARCH/REPLACE block.`);
     }
   }
 }

@@ -1,10 +1,10 @@
 import type { Splice } from "../edits/splice.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import { indentAt, reindented, usualUnit } from "./indentation.ts";
-import { holds, type Member, type Source, type Span, textOf } from "./members.ts";
+import { holds, type Member, type ParsedSource, type Span, textOf } from "./members.ts";
 
 /** The changes that a merge makes to a file. */
-export class Plan {
+export class MergePlan {
   readonly splices: Splice[] = [];
   /** What the block is meant to change. The verifier holds the rest of the file to being as it was. */
   readonly targets: Span[] = [];
@@ -12,7 +12,7 @@ export class Plan {
   readonly stubs: Member[] = [];
   readonly unit: string | undefined;
 
-  constructor(readonly file: Pick<Source, "text">, readonly questions: Questions) {
+  constructor(readonly file: Pick<ParsedSource, "text">, readonly questions: MergeQuestions) {
     this.unit = usualUnit(file.text);
   }
 
@@ -29,7 +29,7 @@ export class Plan {
     const { source } = member;
     const remark = source.remarks.find((one) => holds(span, one) && !this.isRealCode(member, one, old));
     if (remark) {
-      throw new Refusal(
+      throw new MergeRefusal(
         `"${textOf(member, remark)}" stands for code that is left out. Write ${member.name || "it"} with every line.`,
       );
     }
@@ -49,7 +49,7 @@ export class Plan {
   result(): string {
     let [text, copied] = ["", 0];
     for (const { start, end, text: inserted } of this.splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
-      if (start < copied) throw new Refusal("The block changes the same code twice. Send each definition once.");
+      if (start < copied) throw new MergeRefusal("The block changes the same code twice. Send each definition once.");
       text += this.file.text.slice(copied, start) + inserted;
       copied = end;
     }

@@ -1,9 +1,9 @@
 // Remarks such as "... rest unchanged", which stand for code that a block leaves out.
 import { isPlaceholder } from "../edits/placeholder.ts";
 import { indentAt } from "./indentation.ts";
-import { descendantsOf, type Format, holds, type Source, type Span } from "./members.ts";
+import { descendantsOf, type Format, holds, type ParsedSource, type Span } from "./members.ts";
 
-const MOST_REMARKS = 200;
+const MAX_REMARKS = 200;
 
 /** The lines, and the bodies on one line, that stand for code that was left out. */
 export function remarksIn(code: string, text: string, format?: Format): Span[] {
@@ -47,7 +47,7 @@ export function withoutRemarks(code: string, remarks: readonly Span[], format: F
   // The methods of a Java enum have to follow a semicolon, which is left out with the constants.
   if (format === "java") return blanked.replace(/(\benum \w+[^{]{0,200}\{\n) (?=\s*(?:@\w+\s+)*[a-z]\w* )/, "$1;");
   if (format !== "python") return blanked;
-  for (const { start, end } of remarks.slice(0, MOST_REMARKS)) {
+  for (const { start, end } of remarks.slice(0, MAX_REMARKS)) {
     const colon = blanked.slice(0, start).trimEnd().length - 1;
     if (blanked[colon] !== ":" || end - start < 3) continue;
     const [outer, next] = [
@@ -61,7 +61,7 @@ export function withoutRemarks(code: string, remarks: readonly Span[], format: F
 }
 
 /** Python has no closing bracket, so a remark at the end of a body belongs to it by its indentation alone. */
-export function includeElidedBodies(source: Source): void {
+export function includeElidedBodies(source: ParsedSource): void {
   const { text, remarks } = source;
   for (const member of descendantsOf(source.root).filter(({ kind }) => kind === "function" || kind === "class")) {
     member.members = member.members.filter((one) => !remarks.some((remark) => holds(remark, one)));
@@ -74,6 +74,6 @@ export function includeElidedBodies(source: Source): void {
 }
 
 /** Whether a remark stands between two offsets of a block. */
-export function hasRemark({ remarks }: Source, start: number, end: number): boolean {
+export function hasRemark({ remarks }: ParsedSource, start: number, end: number): boolean {
   return remarks.some((remark) => holds({ start, end }, remark));
 }

@@ -1,16 +1,16 @@
 // Puts the block's version of a function, or of any member without a list, in the place of the file's.
 import { anchorPieces } from "./anchors.ts";
 import { withDocstring } from "./annotations.ts";
-import { Refusal } from "./context.ts";
+import { MergeRefusal } from "./context.ts";
 import { indentAt } from "./indentation.ts";
 import { exportOf, headerOf, holds, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
-import type { Plan } from "./plan.ts";
+import type { MergePlan } from "./plan.ts";
 import { filledLines, missingFrom, squeezed, wordsIn } from "./similarity.ts";
 
 /** A function that may have lost its end is cut short once this many lines are missing. */
 const CUT_LINES = 3;
 
-export async function replaceMember(plan: Plan, old: Member, given: Member): Promise<void> {
+export async function replaceMember(plan: MergePlan, old: Member, given: Member): Promise<void> {
   const [span, sent] = [{ start: old.head, end: old.end }, { start: given.head, end: given.end }];
   const was = textOf(old, span);
   const indent = indentAt(old.source.text, old.start);
@@ -21,7 +21,7 @@ export async function replaceMember(plan: Plan, old: Member, given: Member): Pro
   }
   if (remarks.length || isCutShort(plan, old, given)) {
     if (await anchorPieces(plan, given.source, sent, span, { mustChange: true })) return;
-    throw new Refusal(
+    throw new MergeRefusal(
       remarks[0]
         ? `"${textOf(given, remarks[0])}" stands for code that is left out. Write ${old.name || "it"} with every line.`
         : `That is only a part of ${
@@ -38,7 +38,7 @@ export async function replaceMember(plan: Plan, old: Member, given: Member): Pro
 }
 
 /** A model that adds a definition tends to make it the file's only export. */
-async function isOtherExport({ questions }: Plan, old: Member, given: Member): Promise<boolean> {
+async function isOtherExport({ questions }: MergePlan, old: Member, given: Member): Promise<boolean> {
   const isPlain = (member: Member): boolean => /^(?:export default|module\.exports =) [\w$]+;?$/.test(textOf(member));
   if (!isPlain(old) || !isPlain(given) || given.parent?.members.length === 1) return false;
   const [was, is] = [old, given].map((member) => wordsIn(textOf(member)).at(-1));
@@ -64,11 +64,13 @@ function isOnlyDocstring({ docstring, end, source }: Member): boolean {
   return docstring !== undefined && /^(?:\s*\.\.\.)?$/.test(source.text.slice(docstring.end, end));
 }
 
-function setDocstring(plan: Plan, old: Member, given: Member): void {
+function setDocstring(plan: MergePlan, old: Member, given: Member): void {
   const start = old.body?.start ?? old.end;
   const span = old.docstring ?? { start, end: start };
   const indent = indentAt(old.source.text, start);
-  if (squeezed(headerOf(old)) !== squeezed(headerOf(given))) throw new Refusal(`Write ${old.name} with every line.`);
+  if (squeezed(headerOf(old)) !== squeezed(headerOf(given))) {
+    throw new MergeRefusal(`Write ${old.name} with every line.`);
+  }
   const text = plan.render(
     { ...given, start: given.docstring?.start ?? 0 },
     given.docstring ?? given,
@@ -80,7 +82,7 @@ function setDocstring(plan: Plan, old: Member, given: Member): void {
 }
 
 /** Whether it lacks lines that the model never saw or that may be another's, or is only the old one's beginning. */
-function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
+function isCutShort({ questions }: MergePlan, old: Member, given: Member): boolean {
   const sent = filledLines(textOf(given));
   const lines = filledLines(textOf(old));
   if (old.isBroken && (lines.length - sent.length >= CUT_LINES || (given.isBroken && lines.at(-1) !== sent.at(-1)))) {
@@ -106,7 +108,7 @@ function isCutShort({ questions }: Plan, old: Member, given: Member): boolean {
 }
 
 /** Keeps what a model tends to leave off a header, and drops a keyword that the place does not take. */
-export async function withPrefix({ questions }: Plan, old: Member, given: Member, text: string): Promise<string> {
+export async function withPrefix({ questions }: MergePlan, old: Member, given: Member, text: string): Promise<string> {
   const header = headerOf(old);
   const exported = exportOf(old);
   if (exported && !exportOf(given) && !await questions.removes(wordsIn(exported)[0] ?? "")) {

@@ -2,7 +2,7 @@
 import { anchorPieces } from "./anchors.ts";
 import { type Block, readBlock } from "./block.ts";
 import { mergeDefinitions, namesakesIn } from "./code_homes.ts";
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import { listFor, refuseOtherItem } from "./data_homes.ts";
 import { mergeList } from "./lists.ts";
 import {
@@ -10,59 +10,59 @@ import {
   holds,
   isDefinition,
   type Member,
+  type ParsedSource,
   qualifiedName,
   removalName,
-  type Source,
   type Span,
   textOf,
 } from "./members.ts";
-import { Plan } from "./plan.ts";
+import { MergePlan } from "./plan.ts";
 import { isCode, type Reader } from "./readers/mod.ts";
 import { squeezed } from "./similarity.ts";
 import { verify } from "./verify.ts";
 
 /** Plans a merge, or gives false if the block is not for this way. */
-type Way = (plan: Plan) => Promise<boolean>;
+type Way = (plan: MergePlan) => Promise<boolean>;
 
 export async function mergeByStructure(
-  file: Source,
+  file: ParsedSource,
   code: string,
   reader: Reader,
-  questions: Questions,
+  questions: MergeQuestions,
 ): Promise<string> {
   const block = readBlock(code, file, reader);
-  if (!block) throw new Refusal("The block is too long to read. Send only the definitions that change.");
-  let refusal: Refusal | undefined;
+  if (!block) throw new MergeRefusal("The block is too long to read. Send only the definitions that change.");
+  let refusal: MergeRefusal | undefined;
   for (const way of waysFor(file, block)) {
     try {
-      const plan = new Plan(file, questions);
+      const plan = new MergePlan(file, questions);
       if (await way(plan)) return await verified(file, plan, reader);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof MergeRefusal)) throw error;
       refusal ??= error;
     }
   }
-  throw refusal ?? new Refusal(
+  throw refusal ?? new MergeRefusal(
     block.source.errors
       ? "The block does not parse, and its lines match no one place. Send whole definitions, with every line."
       : "It is unclear where those lines go. Send the whole function, or add the unchanged lines before and after them.",
   );
 }
 
-export async function verified(file: Source, plan: Plan, reader: Reader): Promise<string> {
+export async function verified(file: ParsedSource, plan: MergePlan, reader: Reader): Promise<string> {
   const text = plan.result();
   const [stub] = plan.stubs;
   if (text === file.text && stub) {
-    throw new Refusal(`The body of ${qualifiedName(stub)} is left out. Write it with every line.`);
+    throw new MergeRefusal(`The body of ${qualifiedName(stub)} is left out. Write it with every line.`);
   }
   if (text === file.text) return text;
   const after = reader.read(text);
-  if (!after) throw new Refusal("The result could not be checked. Send a smaller change.");
+  if (!after) throw new MergeRefusal("The result could not be checked. Send a smaller change.");
   await verify(file, after, plan.targets, plan.questions);
   return text;
 }
 
-function waysFor(file: Source, block: Block): Way[] {
+function waysFor(file: ParsedSource, block: Block): Way[] {
   const { source } = block;
   const members = block.members.filter((one) => one.kind !== "comment" && !block.opening.includes(one));
   const functions = descendantsOf(file.root).filter(({ kind, members }) =>

@@ -1,5 +1,5 @@
 // The invariant of every merge. It compares the file before and after, and knows nothing of how the merge was made.
-import { type Questions, Refusal } from "./context.ts";
+import { type MergeQuestions, MergeRefusal } from "./context.ts";
 import {
   commentOf,
   decoratorName,
@@ -9,9 +9,9 @@ import {
   exportOf,
   isDefinition,
   type Member,
+  type ParsedSource,
   qualifiedName,
   removalName,
-  type Source,
   type Span,
   textOf,
 } from "./members.ts";
@@ -34,15 +34,17 @@ interface Fact {
  * A hunk `isExplicit`: it quotes what it takes out, so it leaves nothing out by accident, and only definitions are guarded.
  */
 export async function verify(
-  before: Source,
-  after: Source,
+  before: ParsedSource,
+  after: ParsedSource,
   targets: readonly Span[],
-  questions: Questions,
+  questions: MergeQuestions,
   { isExplicit = false } = {},
 ): Promise<void> {
   // Within code that does not parse, a further error may not show.
   if (after.errors > before.errors || (after.errors > 0 && balanceOf(after.text) !== balanceOf(before.text))) {
-    throw new Refusal("The file would no longer parse. Check brackets and indentation, and send whole definitions.");
+    throw new MergeRefusal(
+      "The file would no longer parse. Check brackets and indentation, and send whole definitions.",
+    );
   }
   const [had, has] = [descendantsOf(before.root), descendantsOf(after.root)];
   const factsIn = (members: readonly Member[]): Fact[] =>
@@ -65,12 +67,12 @@ export async function verify(
   const moved = had.find((member) => isLeaf(member) && !isTouched(member) && !texts.has(identityOf(member)));
   // Text has no brackets, so a new heading takes in what follows it.
   if (moved && before.format !== "markdown") {
-    throw new Refusal(
+    throw new MergeRefusal(
       `That would also change ${qualifiedName(moved)}. Send whole definitions, indented as in the file.`,
     );
   }
   const [twice] = missingFrom(repeated(had), repeated(has));
-  if (twice) throw new Refusal(`That would define ${twice.split("\0")[0]} twice. Write it as the file has it.`);
+  if (twice) throw new MergeRefusal(`That would define ${twice.split("\0")[0]} twice. Write it as the file has it.`);
 }
 
 /** Every line outside the targets is still there, in order. An entry may gain or lose its comma. */
@@ -83,11 +85,15 @@ export function verifyRestUnchanged(before: string, after: string, targets: read
     start = end + 1;
     if (isTarget || !line.trim()) continue;
     next = lines.indexOf(line, next) + 1;
-    if (!next) throw new Refusal(`That would also change the line "${squeezed(line)}". Send whole definitions.`);
+    if (!next) throw new MergeRefusal(`That would also change the line "${squeezed(line)}". Send whole definitions.`);
   }
 }
 
-async function verifyNothingLost(before: readonly Fact[], has: readonly Fact[], questions: Questions): Promise<void> {
+async function verifyNothingLost(
+  before: readonly Fact[],
+  has: readonly Fact[],
+  questions: MergeQuestions,
+): Promise<void> {
   const after = Map.groupBy(has, ({ key }) => key);
   const lost = [...Map.groupBy(before, ({ key }) => key)].flatMap(([key, facts]) => {
     const left = after.get(key) ?? [];
@@ -111,7 +117,7 @@ async function verifyNothingLost(before: readonly Fact[], has: readonly Fact[], 
       else if (fact.key.startsWith("member")) gone.add(fact.member);
     }
     if (facts.length - unasked.length < Math.min(count, facts.length)) {
-      throw new Refusal(
+      throw new MergeRefusal(
         `That would remove ${unasked[0]?.label}, which the user did not ask for. Keep it in the block.`,
       );
     }

@@ -1,4 +1,4 @@
-import type { Format, Source } from "./members.ts";
+import type { Format, ParsedSource } from "./members.ts";
 
 /** What is put before and after a block, and how many levels of members that adds. */
 type Wrapper = readonly [before: string, after: string, depth: number];
@@ -41,7 +41,7 @@ const WRAPPERS: Partial<Record<Format, Wrapper[]>> = {
 };
 
 /** The ways to make a block parse, the plainest first. */
-export function wrappersFor({ format, root, text }: Source, code: string, indent: string): readonly Wrapper[] {
+export function wrappersFor({ format, root, text }: ParsedSource, code: string, indent: string): readonly Wrapper[] {
   if (format === "php" && /^\s*</.test(code) && /<\?(?:php|=)/.test(code)) return [BARE, ...unclosed("\n}")];
   if (format === "python" && indent) return [["class W__:\n", "", 1], OBJECT];
   if (format === "json" && text[(root.list?.start ?? 0) - 1] === "[" && /^\s*\{/.test(code)) return [["[\n", "\n]", 0]];

@@ -1,16 +1,16 @@
 import { messageOf } from "../../protocol/errors.ts";
-import type { Decision, PermissionRequest } from "../../protocol/person.ts";
+import type { Decision, PermissionRequest } from "../../protocol/user_prompter.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
 import { READ_ONLY_RULE } from "../../safety/rules.ts";
-import type { RuleBook } from "./rule_book.ts";
+import type { PermissionRules } from "./permission_rules.ts";
 
 export type Offer = Pick<PermissionRequest, "rules" | "preset">;
 
 /** Lets a yes hold for longer than one call. */
-export class Approvals {
+export class KeptApprovals {
   #isFirst = true;
 
-  constructor(private readonly book: RuleBook, private readonly warn: (message: string) => void) {}
+  constructor(private readonly book: PermissionRules, private readonly warn: (message: string) => void) {}
 
   /** The preset comes with a session's first approval, and with each that it would have spared. */
   async offer(tool: string, access: Access, policy: Policy): Promise<Offer> {

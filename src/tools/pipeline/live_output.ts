@@ -1,4 +1,4 @@
-import { byteLength } from "../../protocol/text.ts";
+import { byteLength } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { LineStream } from "../../safety/secrets/line_stream.ts";
 

@@ -3,7 +3,7 @@ import { basename, relative } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Emit, EventData } from "../../protocol/events.ts";
 import type { Arguments, Attachment, ToolMessage } from "../../protocol/messages.ts";
-import type { Person } from "../../protocol/person.ts";
+import type { UserPrompter } from "../../protocol/user_prompter.ts";
 import type { Reply } from "../../providers/model.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
 import { type Scrub, scrubStrings } from "../../safety/scrubber.ts";
@@ -13,11 +13,11 @@ import { isEditor } from "../calls/names.ts";
 import { MissingPath } from "../files/inspect.ts";
 import type { SeenFiles } from "../files/seen_files.ts";
 import { clip } from "../output.ts";
-import type { Whereabouts } from "../shell/whereabouts.ts";
-import type { Locator, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
+import type { WorkingDirectory } from "../shell/working_directory.ts";
+import type { PathResolver, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
-import type { Approvals } from "./approvals.ts";
-import { Gate, type HookWish, Refusal } from "./gate.ts";
+import type { KeptApprovals } from "./approvals.ts";
+import { CallRefused, type HookDecision, PermissionGate } from "./permission_gate.ts";
 import { liveOutput } from "./live_output.ts";
 import { newCallId, repairCalls, type RepairedCall } from "./repair.ts";
 import { summarise } from "./summary.ts";
@@ -28,7 +28,7 @@ export interface BeforeCall {
   /** Why it must not run. */
   block?: string;
   args?: Arguments;
-  wish?: HookWish;
+  wish?: HookDecision;
   /** Goes to the model with the result. */
   context?: string;
 }
@@ -46,7 +46,7 @@ export interface Quota {
 
 export interface CallRecorder {
   /** Runs a call so that what it changes can be taken back, and tells which files those are. */
-  cover(access: Access, setting: CoverSetting, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput>;
+  track(access: Access, setting: TrackingContext, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput>;
 }
 
 export interface CallSecrets {
@@ -57,11 +57,11 @@ export interface CallSecrets {
   variablesFor(call: Call): Record<string, string>;
 }
 
-export type CoverSetting = Pick<CallSetting, "emit" | "signal" | "person">;
+export type TrackingContext = Pick<CallSetting, "emit" | "signal" | "person">;
 
 export interface PipelineParts {
   toolbox: Toolbox;
-  locator: Locator;
+  locator: PathResolver;
   policy(): Policy;
   /** For the model's calls, where it may do less than kolk itself. */
   narrowed?(): Policy;
@@ -75,10 +75,10 @@ export interface PipelineParts {
   patches?: boolean;
   hooks?(): CallHooks | undefined;
   quota?: Quota;
-  approvals?: Approvals;
+  approvals?: KeptApprovals;
   recorder?: CallRecorder;
   seen?: SeenFiles;
-  whereabouts?: Whereabouts;
+  workingDirectory?: WorkingDirectory;
 }
 
 export interface CallSetting {
@@ -88,7 +88,7 @@ export interface CallSetting {
   variables?: RunContext["variables"];
   /** Allow rules for this call alone. They override no deny. */
   grants?: Policy["rules"];
-  person: Person | undefined;
+  person: UserPrompter | undefined;
   signal: AbortSignal;
   emit: Emit;
   log: Log;
@@ -110,7 +110,7 @@ const LONGEST_PATCH = 200_000;
  * The one path of every tool call:
  * repair → validate → hook → floor → rules and tier → quota → run → hook → scrub → record.
  */
-export class Pipeline {
+export class ToolPipeline {
   constructor(private readonly parts: PipelineParts) {}
 
   /** Whether a model could mean one of the tools by this name. */
@@ -155,7 +155,7 @@ export class Pipeline {
       );
 
     secrets?.afterCall(ending.changed ?? []);
-    const news = own ? "" : this.parts.whereabouts?.takeNews();
+    const news = own ? "" : this.parts.workingDirectory?.takeNews();
     const text = clip(scrub(news ? `${ending.text}\n${news}` : ending.text), setting.outputLimit);
     const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
     const ok = ending.status === "ok";
@@ -195,7 +195,7 @@ export class Pipeline {
   }
 
   async #attempt(requested: Call, own: boolean, setting: CallSetting, scrub: Scrub): Promise<Ending> {
-    if (!own) this.parts.whereabouts?.prepareCall();
+    if (!own) this.parts.workingDirectory?.prepareCall();
     const hooks = this.parts.hooks?.();
     const { quota, approvals, recorder, secrets, narrowed } = this.parts;
     const usual = !own && narrowed || this.parts.policy;
@@ -208,7 +208,7 @@ export class Pipeline {
     let prepared = this.#validate(requested);
     const hooked = await hooks?.before(requested, prepared.access, signal);
     const call = { id, name, args: hooked?.args ?? requested.args };
-    const gate = new Gate({
+    const gate = new PermissionGate({
       call: { id, name, summary: summarise(call) },
       policy,
       approvals,
@@ -237,7 +237,7 @@ export class Pipeline {
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
         permit: (access) => gate.admit({ access }),
       });
-    const covered = async (): Promise<ToolOutput> => await (recorder?.cover(prepared.access, setting, run) ?? run());
+    const covered = async (): Promise<ToolOutput> => await (recorder?.track(prepared.access, setting, run) ?? run());
     const output = await (this.parts.seen?.across(prepared.access, covered, own) ?? covered());
     if (signal.aborted && output.failed) return { ...output, status: "cancelled" };
 
@@ -282,7 +282,7 @@ async function patchOf({ preview }: PreparedCall): Promise<string | undefined> {
 }
 
 function endingOf(error: unknown, signal: AbortSignal): Ending {
-  if (error instanceof Refusal) {
+  if (error instanceof CallRefused) {
     return { status: "refused", text: error.message, neededApproval: error.outcome === "needs_approval" };
   }
   if (signal.aborted) return { status: "cancelled", text: "Interrupted before it finished." };

@@ -1,4 +1,4 @@
-import { plural } from "../../protocol/text.ts";
+import { plural } from "../../util/text.ts";
 import { afterCall, type Limits, limitsOf, overrun, type QuotaSettings, type Use } from "../../safety/quotas.ts";
 import type { SessionTable } from "../../store/sessions.ts";
 import type { CallSetting, Quota } from "./pipeline.ts";

@@ -1,4 +1,4 @@
-import { randomId } from "../../protocol/ids.ts";
+import { randomId } from "../../util/ids.ts";
 import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
 import type { RawCall, Reply } from "../../providers/model.ts";

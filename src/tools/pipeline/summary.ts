@@ -1,5 +1,5 @@
 import type { Arguments } from "../../protocol/messages.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { isRecord } from "../../protocol/validate.ts";
 
 const TELLING = ["command", "pattern", "url", "question", "action", "name", "query", "path", "id"];

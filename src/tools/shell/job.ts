@@ -1,7 +1,7 @@
 import { listeningPorts } from "../../platform/ports.ts";
 import type { ProcessGroup } from "../../platform/process_groups.ts";
-import { within } from "../../platform/time.ts";
-import { fromCharacterStart } from "../../protocol/text.ts";
+import { within } from "../../util/time.ts";
+import { fromCharacterStart } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { UnreadOutput } from "./unread_output.ts";
 

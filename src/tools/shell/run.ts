@@ -1,5 +1,5 @@
 import { EFFORT_LIMITS } from "../../config/effort.ts";
-import { sleep, within } from "../../platform/time.ts";
+import { sleep, within } from "../../util/time.ts";
 import { NOTE_BYTES } from "../output.ts";
 import type { RunContext, ToolOutput } from "../tool.ts";
 import { describePorts, describeState, type Job } from "./job.ts";

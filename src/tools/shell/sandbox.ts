@@ -2,7 +2,7 @@ import type { Settings } from "../../config/schema.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { Spawn } from "../../platform/process_groups.ts";
 import type { Confinement } from "../../platform/sandbox/confinement.ts";
-import type { FileBounds, Places } from "../../safety/policy.ts";
+import type { FileBounds, PolicyPaths } from "../../safety/policy.ts";
 import type { Bounds } from "../../safety/sandbox/bounds.ts";
 
 type Options = Exclude<Settings["sandbox"], boolean | undefined>;
@@ -24,7 +24,7 @@ export class Sandbox {
   #opening: Promise<Enclosure> | undefined;
   #enclosure: Enclosure | undefined;
 
-  constructor(readonly isOn: () => boolean, readonly setting: Settings["sandbox"], readonly places: Places) {
+  constructor(readonly isOn: () => boolean, readonly setting: Settings["sandbox"], readonly places: PolicyPaths) {
     this.#options = typeof setting === "object" ? setting : {};
   }
 
@@ -84,7 +84,7 @@ export class Sandbox {
 }
 
 /** The bounds are fixed here, before the first confined command can change a link that they were drawn by. */
-async function enclose(places: Places, { writable = [], network = "allow" }: Options): Promise<Enclosure> {
+async function enclose(places: PolicyPaths, { writable = [], network = "allow" }: Options): Promise<Enclosure> {
   const [system, decide] = await Promise.all([
     import("../../platform/sandbox/mod.ts"),
     import("../../safety/sandbox/mod.ts"),

@@ -5,7 +5,7 @@ import { fileError } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { openGroups, type PipedGroup, type StartOptions } from "../../platform/process_groups.ts";
 import { findShell } from "../../platform/programs.ts";
-import { within } from "../../platform/time.ts";
+import { within } from "../../util/time.ts";
 import { providerKeyVariables } from "../../providers/keys/variables.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { Job } from "./job.ts";

@@ -1,4 +1,4 @@
-import { stripEscapes } from "../../protocol/text.ts";
+import { stripEscapes } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { openKey } from "../../safety/secrets/private_keys.ts";
 import { HeadAndTail } from "../output.ts";

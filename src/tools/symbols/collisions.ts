@@ -1,26 +1,26 @@
 import { dirname } from "../../platform/paths.ts";
 import type { ProjectFiles } from "../files/project_files.ts";
-import type { Hierarchy } from "./hierarchy.ts";
+import type { ClassHierarchy } from "./hierarchy.ts";
 import { packageOf } from "./modules.ts";
 import { wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { familyOf, parseHolders, type SourceFile } from "./survey.ts";
 import type { CodeSymbol, Site } from "./symbol.ts";
 
-const MOST_RELATED = 500;
+const MAX_RELATED = 500;
 
 /** The uses of the new name in the files that change, and in those that share their names with the definition. */
 export async function usesOf(
   name: string,
   target: CodeSymbol,
   changed: SourceFile[],
-  hierarchy: Hierarchy,
+  hierarchy: ClassHierarchy,
   files: ProjectFiles,
   signal: AbortSignal,
 ): Promise<SourceFile[]> {
   const { family, sites } = target;
   const types = sites.flatMap(({ declaration: { owner } }) => owner ? [owner, ...hierarchy.ancestorsOf(owner)] : []);
-  const { holders } = await files.containing(wordPattern(name), signal, MOST_RELATED, (path, text, real) => {
+  const { holders } = await files.containing(wordPattern(name), signal, MAX_RELATED, (path, text, real) => {
     if (familyOf(path, text) !== family || changed.some((file) => file.path === path)) return undefined;
     const isRelated = target.level === "top"
       ? sites.some(({ file }) => sharesUnit(file, { real, text, family }))
@@ -36,7 +36,7 @@ export function findCollision(
   target: CodeSymbol,
   renamed: readonly Site[],
   taken: readonly SourceFile[],
-  hierarchy: Hierarchy,
+  hierarchy: ClassHierarchy,
 ): Site | undefined {
   const owners = target.sites.flatMap(({ declaration }) => declaration.owner ?? []);
   for (const file of taken.filter(({ family }) => family === target.family)) {

@@ -3,13 +3,13 @@ import type { ProjectFiles } from "../files/project_files.ts";
 import { wordPattern } from "./names.ts";
 import { familyOf, type SourceFile } from "./survey.ts";
 
-const MOST_SEARCHES = 3;
-const MOST_FILES = 500;
-const MOST_NAMES = 200;
+const MAX_SEARCHES = 3;
+const MAX_FILES = 500;
+const MAX_NAMES = 200;
 const KEYWORD = String.raw`\b(?:class|interface|struct|trait) `;
 const HEADER = new RegExp(String.raw`^[\t \w]*${KEYWORD}(\w+)([^{;\n]{0,300})`, "gm");
 
-export class Hierarchy {
+export class ClassHierarchy {
   readonly #bases = new Map<string, Set<string>>();
 
   /** With the types that these files declare. */
@@ -20,24 +20,28 @@ export class Hierarchy {
   }
 
   /** Also with those in between, whose files lack the member's name. */
-  static async around(files: ProjectFiles, sources: readonly SourceFile[], signal: AbortSignal): Promise<Hierarchy> {
-    const hierarchy = new Hierarchy(sources);
+  static async around(
+    files: ProjectFiles,
+    sources: readonly SourceFile[],
+    signal: AbortSignal,
+  ): Promise<ClassHierarchy> {
+    const hierarchy = new ClassHierarchy(sources);
     const owners = sources.flatMap(({ occurrences }) =>
       occurrences.flatMap(({ declares }) => declares?.level === "member" && declares.owner || [])
     );
     const searched = new Set<string>();
-    for (let round = 0; round < MOST_SEARCHES; round++) {
+    for (let round = 0; round < MAX_SEARCHES; round++) {
       const subtypes = [...hierarchy.#bases.keys()].filter((type) =>
         owners.some((owner) => hierarchy.inherits(type, owner))
       );
       const related = new Set([...owners, ...owners.flatMap((owner) => hierarchy.ancestorsOf(owner)), ...subtypes]);
-      const names = [...related.difference(searched)].slice(0, MOST_NAMES);
+      const names = [...related.difference(searched)].slice(0, MAX_NAMES);
       if (!names.length) break;
       for (const name of names) searched.add(name);
       await files.containing(
         `${KEYWORD}.{0,300}(?:${names.map(wordPattern).join("|")})`,
         signal,
-        MOST_FILES,
+        MAX_FILES,
         (path, text) => {
           if (!sources.some(({ family }) => family === familyOf(path, text))) return undefined;
           for (const [, name = "", rest = ""] of text.matchAll(HEADER)) hierarchy.#add(name, `_${rest}`);

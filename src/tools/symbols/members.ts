@@ -1,6 +1,6 @@
 // Whether an occurrence means a given method or field. There is no type checker, so it goes by what the text shows.
-import type { Hierarchy } from "./hierarchy.ts";
-import type { Modules } from "./modules.ts";
+import type { ClassHierarchy } from "./hierarchy.ts";
+import type { ModuleResolver } from "./modules.ts";
 import { isStandardMember, wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
@@ -14,7 +14,7 @@ const LITERAL = /^(?:[rbfu]?["'`]|[[{\d/])|^:?\s*(?:string|number|str|dict|list|
 const TYPE_START =
   /^[\s:&*(?"']*(?:(?:new|mut|const|struct|await|readonly) +|Optional\[|(?:Promise|Partial|Pick|Omit|Required|Readonly|Box|Rc|Arc)<|[&*])*([\w$]+(?:(?:\.|::)\w+)*)(\[\])?/;
 
-export class Members {
+export class MemberResolver {
   readonly #owners: Set<string>;
   readonly #rivalOwners: Set<string>;
   readonly #isField: boolean;
@@ -27,8 +27,8 @@ export class Members {
     private readonly target: CodeSymbol,
     private readonly rivals: readonly CodeSymbol[],
     private readonly sources: readonly SourceFile[],
-    private readonly modules: Modules,
-    private readonly hierarchy: Hierarchy,
+    private readonly modules: ModuleResolver,
+    private readonly hierarchy: ClassHierarchy,
   ) {
     const ownersOf = (symbols: readonly CodeSymbol[]): Set<string> =>
       new Set(symbols.flatMap(({ sites }) => sites.flatMap(({ declaration }) => declaration.owner ?? [])));

@@ -26,7 +26,7 @@ export function packageOf({ text, family }: Pick<SourceFile, "text" | "family">)
   return /^(?:<\?php\s+)?(?:package|namespace) +([\w.\\]+)/m.exec(text)?.[1]?.replaceAll("\\", ".") ?? "";
 }
 
-export class Modules {
+export class ModuleResolver {
   readonly #manifests = new Map<string, Manifest | undefined>();
 
   constructor(private readonly files: ProjectFiles) {}

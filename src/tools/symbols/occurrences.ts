@@ -8,7 +8,7 @@ import { type Declaration, declarationOf } from "./declarations.ts";
 import type { Family } from "./families.ts";
 import { embeddedRole, wordPattern } from "./names.ts";
 import { calleeOf, describeReceiver, holderOf, type Receiver, receiverNode } from "./receivers.ts";
-import { ancestors, type Binding, holds, isAt, isField, Scopes } from "./scopes.ts";
+import { ancestors, type Binding, holds, isAt, isField, ScopeResolver } from "./scopes.ts";
 
 export interface Occurrence {
   start: number;
@@ -47,7 +47,7 @@ export function readOccurrences(parser: CodeParser, family: Family, text: string
 class Reader {
   readonly #outline: Outline;
   readonly #types: string[];
-  readonly #names = new Map<string, { identifiers: Node[]; scopes: Scopes }>();
+  readonly #names = new Map<string, { identifiers: Node[]; scopes: ScopeResolver }>();
 
   constructor(
     private readonly root: Node,
@@ -138,10 +138,10 @@ class Reader {
       );
   }
 
-  #lookUp(name: string): { identifiers: Node[]; scopes: Scopes } {
+  #lookUp(name: string): { identifiers: Node[]; scopes: ScopeResolver } {
     return this.#names.getOrInsertComputed(name, () => {
       const identifiers = this.#wordsIn(name).map(({ node }) => node).filter((node) => this.#isIdentifier(node, name));
-      return { identifiers, scopes: new Scopes(identifiers, this.family) };
+      return { identifiers, scopes: new ScopeResolver(identifiers, this.family) };
     });
   }
 

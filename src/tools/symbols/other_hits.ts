@@ -1,6 +1,6 @@
 // What a rename leaves for the user to look at.
 import { basename } from "../../platform/paths.ts";
-import { oneLine, plural } from "../../protocol/text.ts";
+import { oneLine, plural } from "../../util/text.ts";
 import type { Holder, ProjectFiles } from "../files/project_files.ts";
 import type { Verdict } from "./members.ts";
 import { wordPattern } from "./names.ts";
@@ -8,7 +8,7 @@ import type { Judged } from "./references.ts";
 import { familyOf } from "./survey.ts";
 import type { CodeSymbol } from "./symbol.ts";
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 const LONGEST_LINE = 160;
 
 interface Hit {
@@ -36,8 +36,8 @@ export function linesLeft(
   const lines = [...unsure, ...linesWith("no"), ...linesWith(undefined)];
   return [
     ...unsure.length ? [`${plural(unsure.length, "line")} may mean the same ${old}, and should be checked:`] : [],
-    ...lines.slice(0, MOST_LISTED),
-    ...lines.length > MOST_LISTED ? [`(and ${lines.length - MOST_LISTED} more)`] : [],
+    ...lines.slice(0, MAX_LISTED),
+    ...lines.length > MAX_LISTED ? [`(and ${lines.length - MAX_LISTED} more)`] : [],
   ];
 }
 

@@ -1,6 +1,6 @@
 // What stands before the dot in `cart.total`, and what one file shows of its type.
 import type { Node } from "web-tree-sitter";
-import { ancestors, type Binding, isAt, isField, type Scopes } from "./scopes.ts";
+import { ancestors, type Binding, isAt, isField, type ScopeResolver } from "./scopes.ts";
 
 export interface Receiver {
   /** As written. */
@@ -64,7 +64,7 @@ export function calleeOf(argument: Node): Node | null {
 /** `lookUp` gives the identifiers of a name in the same file, and their scopes. */
 export function describeReceiver(
   node: Node,
-  lookUp: (name: string) => { identifiers: Node[]; scopes: Scopes },
+  lookUp: (name: string) => { identifiers: Node[]; scopes: ScopeResolver },
 ): Receiver {
   const text = node.text.slice(0, LONGEST);
   const [, self, name, rest] = /^(\$?this(?:\.|->)|self\.)?\$?([\p{L}_][\p{L}\p{N}_]*)(.*)$/su.exec(text) ?? [];

@@ -1,10 +1,10 @@
 import type { ProjectFiles } from "../files/project_files.ts";
-import { Hierarchy } from "./hierarchy.ts";
-import { Members, type Verdict } from "./members.ts";
-import { Modules } from "./modules.ts";
+import { ClassHierarchy } from "./hierarchy.ts";
+import { MemberResolver, type Verdict } from "./members.ts";
+import { ModuleResolver } from "./modules.ts";
 import type { SourceFile } from "./survey.ts";
 import { type CodeSymbol, type Site, symbolsIn } from "./symbol.ts";
-import { TopLevel } from "./top_level.ts";
+import { TopLevelResolver } from "./top_level.ts";
 
 export interface Judged extends Site {
   verdict: Verdict;
@@ -15,10 +15,10 @@ export interface Usage {
   name: string;
   sources: SourceFile[];
   symbols: CodeSymbol[];
-  hierarchy: Hierarchy;
+  hierarchy: ClassHierarchy;
 }
 
-export function usageOf(name: string, sources: SourceFile[], hierarchy = new Hierarchy(sources)): Usage {
+export function usageOf(name: string, sources: SourceFile[], hierarchy = new ClassHierarchy(sources)): Usage {
   return { name, sources, symbols: symbolsIn(sources, hierarchy), hierarchy };
 }
 
@@ -28,10 +28,17 @@ export function judgeOccurrences(files: ProjectFiles, usage: Usage, target: Code
   const sources = usage.sources.filter(({ family }) => family === target.family);
   const at = (level: CodeSymbol["level"]): CodeSymbol[] =>
     symbols.filter((one) => one.level === level && one.family === target.family);
-  const modules = new Modules(files);
+  const modules = new ModuleResolver(files);
   const declarations = new Set(target.sites.map(({ occurrence }) => occurrence));
-  const topLevel = new TopLevel(name, at("top"), sources, modules);
-  const members = new Members(name, target, at("member").filter((one) => one !== target), sources, modules, hierarchy);
+  const topLevel = new TopLevelResolver(name, at("top"), sources, modules);
+  const members = new MemberResolver(
+    name,
+    target,
+    at("member").filter((one) => one !== target),
+    sources,
+    modules,
+    hierarchy,
+  );
 
   function verdictOn(site: Site): Verdict {
     const { file, occurrence } = site;

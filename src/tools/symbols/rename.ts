@@ -1,8 +1,8 @@
 import { parserFor } from "../../code/parser.ts";
-import { listed } from "../../protocol/text.ts";
+import { listed } from "../../util/text.ts";
 import type { ProjectFiles } from "../files/project_files.ts";
 import { findCollision, usesOf } from "./collisions.ts";
-import { Hierarchy } from "./hierarchy.ts";
+import { ClassHierarchy } from "./hierarchy.ts";
 import { isValidName, wordPattern } from "./names.ts";
 import { fileNameWarning, hiddenWarning, linesLeft } from "./other_hits.ts";
 import { judgeOccurrences, usageOf } from "./references.ts";
@@ -10,7 +10,7 @@ import { chooseTarget } from "./rename_target.ts";
 import { familyOf, parseHolders } from "./survey.ts";
 import { parseQuery, type Site } from "./symbol.ts";
 
-const MOST_FILES = 1000;
+const MAX_FILES = 1000;
 
 export interface RenameRequest {
   /** It may be qualified, as in `User.mail`. */
@@ -38,16 +38,16 @@ export async function planRename(files: ProjectFiles, request: RenameRequest): P
   const { holders, isComplete } = await files.containing(
     wordPattern(old),
     signal,
-    MOST_FILES,
+    MAX_FILES,
     (path, text) => text || familyOf(path) ? 0 : undefined,
   );
   if (!isComplete) {
     return {
-      refusal: `${old} is in more than ${MOST_FILES} files, which is the limit for a rename. Tell the user so.`,
+      refusal: `${old} is in more than ${MAX_FILES} files, which is the limit for a rename. Tell the user so.`,
     };
   }
   const { sources, unread } = await parseHolders(files, holders, old, signal);
-  const usage = usageOf(old, sources, await Hierarchy.around(files, sources, signal));
+  const usage = usageOf(old, sources, await ClassHierarchy.around(files, sources, signal));
   const { symbols, hierarchy } = usage;
   const target = chooseTarget(usage, query, request.path && files.spell(request.path));
   const tooLarge = unread.filter(({ path }) =>

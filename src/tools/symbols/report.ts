@@ -3,19 +3,19 @@ import { ancestorsOf, type Definition } from "../../code/model.ts";
 import { parserFor } from "../../code/parser.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { oneLine, wholeCharacters } from "../../protocol/text.ts";
+import { oneLine, wholeCharacters } from "../../util/text.ts";
 import type { ProjectFiles } from "../files/project_files.ts";
 import { LineBudget, NOTE_BYTES, sizeOf } from "../output.ts";
-import { Hierarchy } from "./hierarchy.ts";
+import { ClassHierarchy } from "./hierarchy.ts";
 import { sourcesWith } from "./look_up.ts";
 import { type Judged, judgeOccurrences, usageOf } from "./references.ts";
 import { familyOf, parseFile, type TextFile } from "./survey.ts";
 import { type DeclarationSite, describeNamesakes, fits, parseQuery, symbolsMeant } from "./symbol.ts";
 
-const MOST_PARSED = 200;
+const MAX_PARSED = 200;
 const LONGEST_LINE = 160;
 const LONGEST_SOURCE_LINE = 500;
-const MOST_DEFINITIONS = 3;
+const MAX_DEFINITIONS = 3;
 
 /** A file's definitions with their lines. Where they do not all fit, the deepest are left out first. */
 export async function reportOutline({ path, text }: TextFile, limit: number): Promise<string> {
@@ -43,13 +43,13 @@ export async function reportSymbol(
 ): Promise<string> {
   const query = parseQuery(written);
   if (!query.name) throw new KolkError("The name is empty. Give one such as total or Cart.total.");
-  const { sources, isComplete } = await sourcesWith(files, query, MOST_PARSED, signal);
+  const { sources, isComplete } = await sourcesWith(files, query, MAX_PARSED, signal);
   // A file that the call names counts even if it is ignored, large or outside the project.
   const isKnown = typeof place === "string" || sources.some(({ real }) => real === place.real);
   const named = isKnown ? undefined : await parseFile(place, query.name);
   if (named) sources.unshift(named);
 
-  const usage = usageOf(query.name, sources, await Hierarchy.around(files, sources, signal));
+  const usage = usageOf(query.name, sources, await ClassHierarchy.around(files, sources, signal));
   const { symbols } = usage;
   const isInPlace = ({ file }: DeclarationSite): boolean =>
     isWithin(typeof place === "string" ? place : place.real, file.real);
@@ -67,7 +67,7 @@ export async function reportSymbol(
   const rank = (site: DeclarationSite): number =>
     4 * Number(fits(site, query)) + 2 * Number(!!site.declaration.definition?.body) + Number(isInPlace(site));
   const best = Math.max(...target.sites.map(rank));
-  const shown = target.sites.filter((site) => rank(site) === best).slice(0, MOST_DEFINITIONS);
+  const shown = target.sites.filter((site) => rank(site) === best).slice(0, MAX_DEFINITIONS);
   const references = judgeOccurrences(files, usage, target)
     .filter(({ verdict, occurrence }) => verdict !== "no" && !shown.some((site) => site.occurrence === occurrence));
   const listing = referenceLines(references);

@@ -32,7 +32,7 @@ export function holds(outer: Node | null | undefined, inner: Node): boolean {
 }
 
 /** The variables that some identifiers of one name declare, and which of them each other identifier means. */
-export class Scopes {
+export class ScopeResolver {
   readonly #bindings: Binding[];
   /** The functions in which Python's `global` or `nonlocal` makes the name one from outside. */
   readonly #opened: Map<number | undefined, string>;

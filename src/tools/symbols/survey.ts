@@ -1,6 +1,6 @@
 import { languageOf } from "../../code/language.ts";
 import { parserFor } from "../../code/parser.ts";
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../util/time.ts";
 import { isMachineMade } from "../files/machine_made.ts";
 import type { Holder, ProjectFiles } from "../files/project_files.ts";
 import { FAMILIES, type Family } from "./families.ts";

@@ -1,9 +1,9 @@
 // Groups the declarations of a name into symbols, and picks the one that a request means.
 import { basename, dirname } from "../../platform/paths.ts";
-import { listed } from "../../protocol/text.ts";
+import { listed } from "../../util/text.ts";
 import type { Declaration } from "./declarations.ts";
 import type { Family } from "./families.ts";
-import type { Hierarchy } from "./hierarchy.ts";
+import type { ClassHierarchy } from "./hierarchy.ts";
 import { moduleStem, packageOf } from "./modules.ts";
 import type { Occurrence } from "./occurrences.ts";
 import type { SourceFile } from "./survey.ts";
@@ -42,7 +42,7 @@ export function parseQuery(written: string): Query {
   };
 }
 
-export function symbolsIn(sources: readonly SourceFile[], hierarchy: Hierarchy): CodeSymbol[] {
+export function symbolsIn(sources: readonly SourceFile[], hierarchy: ClassHierarchy): CodeSymbol[] {
   const sites = sources.flatMap((file) =>
     file.occurrences.flatMap((occurrence) =>
       occurrence.declares ? { file, occurrence, declaration: occurrence.declares } : []
@@ -80,7 +80,7 @@ export function isStatic({ file, declaration: { level, definition } }: Declarati
 }
 
 /** Whether `a` is in a type that extends or implements that of `b`. Go's interfaces need no naming. */
-function overrides(a: DeclarationSite, b: DeclarationSite, hierarchy: Hierarchy): boolean {
+function overrides(a: DeclarationSite, b: DeclarationSite, hierarchy: ClassHierarchy): boolean {
   if (a.file.family !== b.file.family || a.declaration.level !== "member" || b.declaration.level !== "member") {
     return false;
   }

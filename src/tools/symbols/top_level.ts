@@ -1,7 +1,7 @@
 // Which top-level symbol an occurrence means, by its file's own declarations and its imports.
 import type { Import } from "../../code/model.ts";
 import { dirname } from "../../platform/paths.ts";
-import { type Modules, moduleStem, packageOf } from "./modules.ts";
+import { type ModuleResolver, moduleStem, packageOf } from "./modules.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
 import type { SourceFile } from "./survey.ts";
@@ -13,7 +13,7 @@ export type Origin = CodeSymbol | "foreign" | undefined;
 /** An expression that ends in loading a module, maybe under a condition. */
 const LOADED_MODULE = /(?:^|[?&|] )\(?(?:await )?(?:require|import)\(\s*["'`]([^"'`]+)["'`]\s*\)\)?(?: : \w+)?$/;
 
-export class TopLevel {
+export class TopLevelResolver {
   readonly #origins = new Map<string, Origin>();
 
   /** `symbols` are all the top-level ones of this name in one family. */
@@ -21,7 +21,7 @@ export class TopLevel {
     private readonly name: string,
     private readonly symbols: readonly CodeSymbol[],
     private readonly sources: readonly SourceFile[],
-    private readonly modules: Modules,
+    private readonly modules: ModuleResolver,
   ) {}
 
   originOf({ file, occurrence }: Site): Origin {

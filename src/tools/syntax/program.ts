@@ -1,7 +1,7 @@
 import { captureWithInput } from "../../platform/capture.ts";
 import { bareEnvironment } from "../../platform/environment.ts";
 import { delimiter, dirname, isWithin, join, realPath, resolve, rootOf } from "../../platform/paths.ts";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { foldersOnPath, programAt } from "../../platform/programs.ts";
 import type { Source } from "./checker.ts";
 
@@ -56,5 +56,5 @@ function locate(name: string, folders: string[]): string | undefined {
 }
 
 function exists(path: string): boolean {
-  return probe(() => Deno.statSync(path)) !== undefined;
+  return tryOrUndefined(() => Deno.statSync(path)) !== undefined;
 }

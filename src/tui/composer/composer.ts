@@ -1,6 +1,6 @@
 import { holdsKey } from "../../protocol/typed_keys.ts";
 import type { Action } from "../keys.ts";
-import { List } from "../list.ts";
+import { SelectList } from "../list.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, prefixed, type Row, row, span } from "../text/row.ts";
@@ -17,7 +17,7 @@ export class Composer {
   history: string[] = [];
   /** Which of those is shown, and the draft that waits behind it. */
   #recalled: { index: number; stash: string } | undefined;
-  #dropdown: { from: number; list: List<Suggestion> } | undefined;
+  #dropdown: { from: number; list: SelectList<Suggestion> } | undefined;
   #dismissedAt: string | undefined;
   #width = 80;
   #firstRow = 0;
@@ -59,7 +59,9 @@ export class Composer {
     const { text, cursor } = this.draft;
     if (text !== this.#dismissedAt) this.#dismissedAt = undefined;
     const found = this.#dismissedAt === undefined ? suggest(text.slice(0, cursor), this.sources) : undefined;
-    this.#dropdown = found?.suggestions.length ? { from: found.from, list: new List(found.suggestions) } : undefined;
+    this.#dropdown = found?.suggestions.length
+      ? { from: found.from, list: new SelectList(found.suggestions) }
+      : undefined;
   }
 
   /** With no `placeholder`, something else has the keys. */

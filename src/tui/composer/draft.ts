@@ -2,7 +2,7 @@ import type { Action } from "../keys.ts";
 
 /** A paste that is longer than either of these is folded into a label. */
 const LONG_PASTE = { lines: 8, characters: 1000 };
-const MOST_UNDOS = 200;
+const MAX_UNDOS = 200;
 
 /** Text that is being written, with readline's keys. */
 export class Draft {
@@ -37,7 +37,7 @@ export class Draft {
   replace(from: number, to: number, text: string): void {
     // The letters of one word are taken back together.
     const goesOn = from === to && /^\S$/.test(text) && /\S/.test(this.text.charAt(from - 1));
-    if (!goesOn) this.#undos = [...this.#undos.slice(-MOST_UNDOS), { text: this.text, cursor: this.cursor }];
+    if (!goesOn) this.#undos = [...this.#undos.slice(-MAX_UNDOS), { text: this.text, cursor: this.cursor }];
     this.text = this.text.slice(0, from) + text + this.text.slice(to);
     this.cursor = from + text.length;
   }

@@ -1,13 +1,13 @@
 import type { RuleScope } from "../../protocol/choices.ts";
 import type { EventData } from "../../protocol/events.ts";
-import type { Decision } from "../../protocol/person.ts";
+import type { Decision } from "../../protocol/user_prompter.ts";
 import { Draft } from "../composer/draft.ts";
 import type { Action } from "../keys.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, span } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
-import { Choice, type Option } from "./choice.ts";
+import { ChoiceDialog, type Option } from "./choice.ts";
 import { type Claim, type Dialog, editLine, lineRow } from "./dialog.ts";
 
 export interface ApprovalAnswers {
@@ -23,7 +23,7 @@ const SCOPES: readonly [RuleScope, string][] = [
 ];
 
 /** The diff or the command is in the transcript, just above. A no and a kept rule each take a second step. */
-export class Approval implements Dialog {
+export class ApprovalDialog implements Dialog {
   #step: Dialog;
 
   constructor(private readonly request: EventData<"permission.requested">, private readonly answers: ApprovalAnswers) {
@@ -64,7 +64,7 @@ export class Approval implements Dialog {
       },
     ];
     const title = [span("Allow this? ", { role: "warn", bold: true }), span(reason)];
-    return new Choice(
+    return new ChoiceDialog(
       title,
       options.filter((option): option is Option => Boolean(option)),
       () => decide({ decision: "deny" }),
@@ -73,7 +73,7 @@ export class Approval implements Dialog {
   }
 
   #scopeStep(rules: string[]): Dialog {
-    return new Choice(
+    return new ChoiceDialog(
       [span("Keep ", { role: "warn", bold: true }), span(rules.join("\n     "), "code")],
       SCOPES.map(([keep, label]) => ({
         key: keep.charAt(0),

@@ -1,5 +1,5 @@
 import type { Action } from "../keys.ts";
-import { type Item, List } from "../list.ts";
+import { type Item, SelectList } from "../list.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, type Row, type Span, span, textWidth } from "../text/row.ts";
@@ -15,8 +15,8 @@ export interface Option extends Item {
 }
 
 /** A question with a few answers. */
-export class Choice implements Dialog {
-  readonly #list: List<Option>;
+export class ChoiceDialog implements Dialog {
+  readonly #list: SelectList<Option>;
   #hasMoved = false;
 
   constructor(
@@ -25,7 +25,7 @@ export class Choice implements Dialog {
     private readonly onEscape: () => void,
     private readonly hint: string,
   ) {
-    this.#list = new List(options);
+    this.#list = new SelectList(options);
   }
 
   /** Words go on into the composer, and an Enter behind them is theirs. */

@@ -1,24 +1,24 @@
 import { Draft } from "../composer/draft.ts";
 import type { Action } from "../keys.ts";
-import { fuzzy, type Item, List } from "../list.ts";
+import { fuzzy, type Item, SelectList } from "../list.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, row, span } from "../text/row.ts";
 import { type Dialog, editLine, lineRow } from "./dialog.ts";
 
-const MOST_ROWS = 10;
+const MAX_ROWS = 10;
 
 /** A list that typing narrows. `done` gets undefined on Esc. */
 export class Picker<T extends Item & { current?: boolean }> implements Dialog {
   readonly #typed = new Draft();
-  #list: List<T>;
+  #list: SelectList<T>;
 
   constructor(
     private readonly title: string,
     private readonly items: readonly T[],
     private readonly done: (item: T | undefined) => void,
   ) {
-    this.#list = new List(items, Math.max(0, items.findIndex(({ current }) => current)));
+    this.#list = new SelectList(items, Math.max(0, items.findIndex(({ current }) => current)));
   }
 
   take(input: Input, action: Action | undefined): void {
@@ -28,14 +28,14 @@ export class Picker<T extends Item & { current?: boolean }> implements Dialog {
     else if (editLine(this.#typed, input, action)) {
       const typed = this.#typed.text.toLowerCase();
       const holding = this.items.filter(({ label, detail = "" }) => `${label} ${detail}`.toLowerCase().includes(typed));
-      this.#list = new List([...new Set([...holding, ...fuzzy(typed, this.items)])]);
+      this.#list = new SelectList([...new Set([...holding, ...fuzzy(typed, this.items)])]);
     }
   }
 
   frame(width: number, height: number): Frame {
     const { row: search, x } = lineRow("Type to narrow: ", this.#typed, width);
     const marks = this.items.some(({ current }) => current) ? ({ current }: T) => current ? "●" : " " : undefined;
-    const items = this.#list.rows(width, Math.max(1, Math.min(MOST_ROWS, height - 2)), marks);
+    const items = this.#list.rows(width, Math.max(1, Math.min(MAX_ROWS, height - 2)), marks);
     const title = {
       spans: clipped([span(this.title, { bold: true }), span(" · Enter picks · Esc closes", "dim")], width),
     };

@@ -1,6 +1,6 @@
 import type { EventData } from "../../protocol/events.ts";
 import { span } from "../text/row.ts";
-import { Choice } from "./choice.ts";
+import { ChoiceDialog } from "./choice.ts";
 import type { Dialog } from "./dialog.ts";
 import { SecretDialog } from "./secret.ts";
 
@@ -10,7 +10,7 @@ export function questionDialog(
   answer: (answer: string | null) => void,
 ): Dialog {
   if (secret) return new SecretDialog(question, answer);
-  return new Choice(
+  return new ChoiceDialog(
     [span(question, { role: "warn", bold: true })],
     options.map((label, index) => ({
       label,

@@ -1,7 +1,7 @@
 import { writeAll } from "../../platform/files.ts";
 import { hangUp, suspend } from "../../platform/job_control.ts";
-import { probe } from "../../platform/probe.ts";
-import { startTimer } from "../../platform/time.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { startTimer } from "../../util/time.ts";
 import type { Row, Style } from "../text/row.ts";
 import type { Look } from "../theme.ts";
 import type { Canvas } from "./canvas.ts";
@@ -57,7 +57,7 @@ export class Tty {
     if (!this.#isTaken) return;
     this.write(GIVE_BACK);
     this.#isTaken = false;
-    probe(() => Deno.stdin.setRaw(false));
+    tryOrUndefined(() => Deno.stdin.setRaw(false));
   }
 
   suspend(): void {
@@ -86,7 +86,7 @@ export class Tty {
 
   clear(): void {
     if (!this.#isTaken) return;
-    const { columns = 0, rows = 0 } = probe(() => Deno.consoleSize()) ?? {};
+    const { columns = 0, rows = 0 } = tryOrUndefined(() => Deno.consoleSize()) ?? {};
     this.size = { columns: columns || 80, rows: rows || 24 };
     this.canvas.clear(this.size.columns, this.size.rows);
     this.listener.cleared();
@@ -103,11 +103,11 @@ export class Tty {
 
   write(text: string): void {
     // Reading reports a terminal that is gone.
-    if (this.#isTaken) probe(() => writeAll(Deno.stdout, new TextEncoder().encode(text)));
+    if (this.#isTaken) tryOrUndefined(() => writeAll(Deno.stdout, new TextEncoder().encode(text)));
   }
 
   #take(): void {
-    probe(() => Deno.stdin.setRaw(true));
+    tryOrUndefined(() => Deno.stdin.setRaw(true));
     this.#isTaken = true;
     this.write(TAKE + (this.#hasMouse ? MOUSE_ON : ""));
     this.clear();

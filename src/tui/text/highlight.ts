@@ -14,7 +14,7 @@ const ROLES: readonly [RegExp, Role][] = [
   [/title|built_in|type|attr|name/, "name"],
 ];
 /** Longer code would hold up a frame. */
-const MOST_CHARACTERS = 20_000;
+const MAX_CHARACTERS = 20_000;
 
 const GUESS = { among: ["javascript", "python", "go", "rust", "json"], characters: 400, relevance: 2 };
 
@@ -27,7 +27,7 @@ export class Highlighter {
 
   spans(code: string, language: string): Span[] {
     this.#loading ??= this.#load();
-    const engine = code.length <= MOST_CHARACTERS ? this.#engine : undefined;
+    const engine = code.length <= MAX_CHARACTERS ? this.#engine : undefined;
     const tree = language
       ? engine?.registered(language) && engine.highlight(language, code)
       : engine && guessed(engine, code);

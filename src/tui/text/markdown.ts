@@ -1,5 +1,5 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { probe } from "../../platform/probe.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Highlighter } from "./highlight.ts";
 import { BLANK, prefixed, type Row, row, type Span, span, type Style } from "./row.ts";
 import { tableRows } from "./table.ts";
@@ -16,7 +16,9 @@ const DEEP_QUOTE = /^(?: *>){100}/m;
 
 export function lex(text: string): MarkedToken[] {
   // The lexer recurses. Absurd nesting overflows its stack, and in quotes takes seconds first.
-  const tokens = DEEP_QUOTE.test(text) ? undefined : probe(() => Lexer.lex(text, { gfm: true }) as MarkedToken[]);
+  const tokens = DEEP_QUOTE.test(text)
+    ? undefined
+    : tryOrUndefined(() => Lexer.lex(text, { gfm: true }) as MarkedToken[]);
   return tokens ?? [{ type: "text", raw: text, text }];
 }
 

@@ -1,5 +1,5 @@
 import { eastAsianWidth } from "get-east-asian-width";
-import { printable } from "../../protocol/text.ts";
+import { printable } from "../../util/text.ts";
 
 /** What a piece of text is. The theme says how that looks. */
 export type Role = "dim" | "accent" | "good" | "bad" | "warn" | "code" | "keyword" | "string" | "number" | "name";

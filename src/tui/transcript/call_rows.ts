@@ -1,4 +1,4 @@
-import { plural, stripEscapes } from "../../protocol/text.ts";
+import { plural, stripEscapes } from "../../util/text.ts";
 import { clipped, prefixed, type Role, type Row, type Span, span, textWidth, widthOf } from "../text/row.ts";
 import { diffRows, viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";

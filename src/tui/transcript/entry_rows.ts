@@ -1,5 +1,5 @@
 import type { TurnOutcome } from "../../protocol/events.ts";
-import { listed, oneLine } from "../../protocol/text.ts";
+import { listed, oneLine } from "../../util/text.ts";
 import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
 import { viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";

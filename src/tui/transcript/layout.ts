@@ -15,7 +15,7 @@ interface Laid {
 }
 
 /** Lays an entry out when it is first looked at, and again only when it has changed. */
-export class Layout {
+export class LayoutCache {
   #width = 80;
   #unfoldsAll = false;
   #laid = new WeakMap<Entry, Laid>();

@@ -2,7 +2,7 @@ import type { Action } from "../keys.ts";
 import type { Input } from "../terminal/input.ts";
 import type { Highlighter } from "../text/highlight.ts";
 import type { Row } from "../text/row.ts";
-import { Layout } from "./layout.ts";
+import { LayoutCache } from "./layout.ts";
 import { Selection } from "./selection.ts";
 import { change, Transcript } from "./transcript.ts";
 import { Viewport } from "./viewport.ts";
@@ -10,15 +10,15 @@ import { Viewport } from "./viewport.ts";
 const WHEEL_ROWS = 3;
 
 /** The transcript on the screen, with its keys and its mouse. */
-export class Pane {
+export class TranscriptPane {
   readonly transcript = new Transcript();
-  readonly layout: Layout;
+  readonly layout: LayoutCache;
   readonly viewport: Viewport;
   #selection: Selection | undefined;
   #height = 1;
 
   constructor(highlighter: Pick<Highlighter, "spans">, private readonly copy: (text: string) => void) {
-    this.layout = new Layout(highlighter);
+    this.layout = new LayoutCache(highlighter);
     this.viewport = new Viewport(this.transcript.entries, this.layout);
   }
 

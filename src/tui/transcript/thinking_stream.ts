@@ -1,4 +1,4 @@
-import { plural } from "../../protocol/text.ts";
+import { plural } from "../../util/text.ts";
 import { clipped, prefixed, type Row, span } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
 

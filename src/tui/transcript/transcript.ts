@@ -4,7 +4,7 @@ import type { EventBody } from "../../protocol/events.ts";
 import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import { describeSwitch } from "../../protocol/switched.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Role } from "../text/row.ts";
 import type { Call, Content, Entry, Subagent } from "./entry.ts";
 

@@ -1,7 +1,7 @@
 import { BLANK, type Row } from "../text/row.ts";
 import type { Entry } from "./entry.ts";
 import { hasGapAbove } from "./entry_rows.ts";
-import type { Layout } from "./layout.ts";
+import type { LayoutCache } from "./layout.ts";
 
 /** A row of the transcript. It is counted within its entry, so it stays put whatever comes after. Gaps are negative. */
 export interface Place {
@@ -21,7 +21,7 @@ export class Viewport {
   #isUnsettled = false;
   #height = 1;
 
-  constructor(private readonly entries: readonly Entry[], private readonly layout: Pick<Layout, "rows">) {}
+  constructor(private readonly entries: readonly Entry[], private readonly layout: Pick<LayoutCache, "rows">) {}
 
   get isFollowing(): boolean {
     return this.#top === undefined;

@@ -6,7 +6,7 @@ import { type Driver, freePort, isRunning, type Scratch, until } from "../../sup
 import { call } from "../../support/scripted_model.ts";
 import type { Quirks } from "./fixture_server.ts";
 
-export { count, run, warnings } from "../../recall/support.ts";
+export { count, run, warnings } from "../../context/support.ts";
 
 export const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 export const here = (name: string) => fileURLToPath(new URL(name, import.meta.url));

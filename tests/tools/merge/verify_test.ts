@@ -1,6 +1,6 @@
 // The verifier by itself, on results that no merge should make.
 import assert from "node:assert/strict";
-import { Questions } from "../../../src/tools/merge/context.ts";
+import { MergeQuestions } from "../../../src/tools/merge/context.ts";
 import { readerFor } from "../../../src/tools/merge/readers/mod.ts";
 import { verify } from "../../../src/tools/merge/verify.ts";
 import { contextOf } from "./cases.ts";
@@ -11,7 +11,7 @@ async function check(path: string, text: string, old: string, added: string, tar
   const [before, after] = [reader?.read(text), reader?.read(text.replace(old, added))];
   assert.ok(before && after && text.includes(old));
   const start = text.indexOf(target);
-  await verify(before, after, [{ start, end: start + target.length }], new Questions(contextOf({ removes })));
+  await verify(before, after, [{ start, end: start + target.length }], new MergeQuestions(contextOf({ removes })));
 }
 
 const PY =

@@ -1,5 +1,5 @@
 import { dirname, fromSystem, join } from "../../../platform/paths.ts";
-import { probe } from "../../../platform/probe.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { TraceRecord } from "./records.ts";
 import trace from "./scripts/trace_go.sh" with { type: "text" };
 import { joinSet, type Tracer } from "./tracer.ts";
@@ -36,7 +36,8 @@ export function readProfile(text: string): TraceRecord {
 }
 
 function moduleAround(folder: string): { folder: string; name: string } | undefined {
-  const name = /^module\s+"?([^\s"]+)/m.exec(probe(() => Deno.readTextFileSync(join(folder, "go.mod"))) ?? "")?.[1];
+  const name = /^module\s+"?([^\s"]+)/m.exec(tryOrUndefined(() => Deno.readTextFileSync(join(folder, "go.mod"))) ?? "")
+    ?.[1];
   if (name) return { folder, name };
   return dirname(folder) === folder ? undefined : moduleAround(dirname(folder));
 }

@@ -2,11 +2,11 @@
 // it load a script from a temp folder, which writes its records there.
 import type { Environment } from "../../../platform/environment.ts";
 import { join } from "../../../platform/paths.ts";
-import { namesIn, probe, succeeds } from "../../../platform/probe.ts";
+import { namesIn, succeeds, tryOrUndefined } from "../../../util/attempt.ts";
 import { makePrivateTemp, removeTemp } from "../../../platform/sandbox/folders.ts";
 import type { Workspace } from "../../../platform/workspace.ts";
-import { stripEscapes } from "../../../protocol/text.ts";
-import type { TestCoverage } from "../../../recall/locate/ranking.ts";
+import { stripEscapes } from "../../../util/text.ts";
+import type { TestCoverage } from "../../../context/locate/ranking.ts";
 import { failingPart, failureNames } from "../failures.ts";
 import { go, readProfile } from "./go.ts";
 import { breakpointsIn, node } from "./node.ts";
@@ -40,7 +40,7 @@ const MAX_RECORD_BYTES = 40_000_000;
 export async function traceTests(request: TraceRequest): Promise<TestCoverage[] | undefined> {
   const { command, output, workspace, env, seconds } = request;
   const tracer = [go, python, node].find((one) => one.recognises(command, stripEscapes(output)));
-  const folder = tracer && probe(() => makePrivateTemp(env));
+  const folder = tracer && tryOrUndefined(() => makePrivateTemp(env));
   if (!tracer || !folder) return undefined;
   try {
     const plan = planFor(request);
@@ -75,10 +75,10 @@ function recordsIn(folder: string): TraceRecord[] {
   let room = MAX_RECORD_BYTES;
   return namesIn(folder).filter((name) => /\.(?:jsonl|profile)$/.test(name)).sort().flatMap((name) => {
     // The project's own code could write here too, so a link or a pipe is not opened.
-    const info = probe(() => Deno.lstatSync(join(folder, name)));
+    const info = tryOrUndefined(() => Deno.lstatSync(join(folder, name)));
     if (!info?.isFile || info.size > room) return [];
     room -= info.size;
-    const text = probe(() => Deno.readTextFileSync(join(folder, name))) ?? "";
+    const text = tryOrUndefined(() => Deno.readTextFileSync(join(folder, name))) ?? "";
     return name.endsWith(".profile") ? readProfile(text) : readRecords(text);
   });
 }

@@ -1,5 +1,5 @@
 import { delimiter } from "../../../platform/paths.ts";
-import { quoteWord } from "../../../protocol/text.ts";
+import { quoteWord } from "../../../util/text.ts";
 import sitecustomize from "./scripts/sitecustomize.py" with { type: "text" };
 import trace from "./scripts/trace.py" with { type: "text" };
 import { joinSet, type Tracer } from "./tracer.ts";

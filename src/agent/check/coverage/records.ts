@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { isTestFile } from "../../../code/test_files.ts";
 import { fromSystem, isWithin, relative } from "../../../platform/paths.ts";
-import { probe } from "../../../platform/probe.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { Workspace } from "../../../platform/workspace.ts";
-import type { Lines, TestCoverage } from "../../../recall/locate/ranking.ts";
+import type { Lines, TestCoverage } from "../../../context/locate/ranking.ts";
 
 const linesByPath = z.record(z.string(), z.array(z.int().check(z.positive())));
 
@@ -21,7 +21,7 @@ export type TraceRecord = z.infer<typeof traceRecord>;
 
 /** One record a line. A run that was ended may have left half a line. */
 export function readRecords(text: string): TraceRecord[] {
-  return text.split("\n").flatMap((line) => traceRecord.safeParse(probe(() => JSON.parse(line))).data ?? []);
+  return text.split("\n").flatMap((line) => traceRecord.safeParse(tryOrUndefined(() => JSON.parse(line))).data ?? []);
 }
 
 /** Undefined unless a failing test executed some of the project. */

@@ -1,5 +1,5 @@
 import type { Arguments } from "../../../protocol/messages.ts";
-import type { Terms, VendorCall } from "../vendor.ts";
+import type { VendorCall, VendorOptions } from "../vendor.ts";
 
 /** By its name there: kolk's name, and the arguments that kolk spells otherwise. */
 const TOOLS = new Map(Object.entries<[name: string, keys: Record<string, string>]>({
@@ -17,7 +17,7 @@ const TOOLS = new Map(Object.entries<[name: string, keys: Record<string, string>
 }));
 
 /** Its others schedule work for after the turn, or move to another folder, where kolk could not follow. */
-export function toolsFor(tools: Terms["tools"]): string {
+export function toolsFor(tools: VendorOptions["tools"]): string {
   const offered = [...TOOLS].filter(([, [name]]) => tools === "all" || (name !== "write" && name !== "edit"));
   return tools === "none" ? "" : offered.map(([theirs]) => theirs).join(",");
 }

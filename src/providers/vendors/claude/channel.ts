@@ -1,10 +1,10 @@
 import { KolkError } from "../../../protocol/errors.ts";
-import { randomId } from "../../../protocol/ids.ts";
+import { randomId } from "../../../util/ids.ts";
 import { noUsage } from "../../../protocol/outcome.ts";
-import type { Child } from "../child.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import type { ChannelParts } from "../dialect.ts";
 import type { Ask, Channel, Listener } from "../vendor.ts";
-import { Exchange } from "./exchange.ts";
+import { ClaudeExchange } from "./exchange.ts";
 import { checkBilling, failureOf, hasAnswered } from "./failure.ts";
 import { greet, modelsIn, send } from "./greeting.ts";
 import { ADDED_ENV, argsFor } from "./launch.ts";
@@ -13,7 +13,7 @@ import { ADDED_ENV, argsFor } from "./launch.ts";
 const PATIENCE_MS = 3000;
 
 interface Running {
-  child: Child;
+  child: JsonLinesProcess;
   /** Its folder and flags. */
   launch: string;
   thread: string;
@@ -35,7 +35,7 @@ export class ClaudeChannel implements Channel {
         listener.thread(thread);
       },
     };
-    const exchange = new Exchange(running.child, heard, ask.thread ?? { id: running.thread, totals: noUsage() });
+    const exchange = new ClaudeExchange(running.child, heard, ask.thread ?? { id: running.thread, totals: noUsage() });
     exchange.begin(ask);
     this.#isInTurn = true;
     const result = await exchange.result(signal).catch(async (error) => {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../../protocol/errors.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../util/text.ts";
 import { parseJson } from "../../../protocol/validate.ts";
 import { CLAUDE_FAMILIES } from "../../reference.ts";
 import type { Dialect, ListedModel, SignIn } from "../dialect.ts";

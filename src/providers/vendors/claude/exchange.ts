@@ -1,7 +1,7 @@
 import type { Usage } from "../../../protocol/events.ts";
-import { randomId } from "../../../protocol/ids.ts";
+import { randomId } from "../../../util/ids.ts";
 import { scrubStrings } from "../../../safety/scrubber.ts";
-import type { Child } from "../child.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import { growth } from "../totals.ts";
 import type { Ask, Listener, Thread } from "../vendor.ts";
 import { callOf } from "./calls.ts";
@@ -11,12 +11,12 @@ import { type Frame, type FrameOf, readFrame } from "./frames.ts";
 import { send } from "./greeting.ts";
 
 /** One prompt to a running `claude`, and its frames up to the result. */
-export class Exchange {
+export class ClaudeExchange {
   readonly signs: Signs = {};
   /** The ids of the calls that run a command. */
   readonly #commands = new Set<string>();
 
-  constructor(private readonly child: Child, private readonly listener: Listener, private thread: Thread) {}
+  constructor(private readonly child: JsonLinesProcess, private readonly listener: Listener, private thread: Thread) {}
 
   begin({ text, images }: Ask): void {
     const pictures = images.map(({ type, base64 }) => (

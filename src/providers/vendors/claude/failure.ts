@@ -1,5 +1,5 @@
 import { KolkError } from "../../../protocol/errors.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../util/text.ts";
 import { ProviderError } from "../../errors.ts";
 import { LostThread } from "../vendor.ts";
 import type { FrameOf } from "./frames.ts";

@@ -1,7 +1,7 @@
 import { KolkError } from "../../../protocol/errors.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../util/text.ts";
 import { standingOf } from "../../ladder.ts";
-import type { Child } from "../child.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import { DEFAULT_MODEL, type ListedModel } from "../dialect.ts";
 import { failureOf } from "./failure.ts";
 import { type Greeting, readFrame } from "./frames.ts";
@@ -16,12 +16,12 @@ const HOOKS = {
   PostToolUse: [{ matcher: "Bash|Grep", hookCallbackIds: ["kolk-mask"], timeout: HOOK_SECONDS }],
 };
 
-export function send(child: Child, frame: Record<string, unknown>): void {
+export function send(child: JsonLinesProcess, frame: Record<string, unknown>): void {
   child.write(`${JSON.stringify(frame)}\n`);
 }
 
 /** Opens the talk with a new process. No model is asked. */
-export async function greet(child: Child, signal: AbortSignal): Promise<Greeting> {
+export async function greet(child: JsonLinesProcess, signal: AbortSignal): Promise<Greeting> {
   send(child, { type: "control_request", request_id: REQUEST_ID, request: { subtype: "initialize", hooks: HOOKS } });
   for (let value; (value = await child.next(signal));) {
     const frame = readFrame(value);

@@ -1,5 +1,5 @@
 import type { Tier } from "../../../protocol/choices.ts";
-import type { Terms } from "../vendor.ts";
+import type { VendorOptions } from "../vendor.ts";
 import { toolsFor } from "./calls.ts";
 
 export const BASE_ARGS: readonly string[] = [
@@ -24,12 +24,12 @@ const MODES: Record<Tier, string> = {
 };
 
 /** Its own plan mode wants to write the plan to a file, so a turn that only reads takes the mode that asks. */
-export function modeFor({ tier, tools }: Terms, isRoot: boolean): string {
+export function modeFor({ tier, tools }: VendorOptions, isRoot: boolean): string {
   // It refuses the bypass to root. kolk then says yes to each call, which comes to the same.
   return MODES[tools !== "all" ? "ask" : tier === "full-auto" && isRoot ? "auto-approve" : tier];
 }
 
-export function argsFor(model: string | undefined, terms: Terms, isRoot: boolean): string[] {
+export function argsFor(model: string | undefined, terms: VendorOptions, isRoot: boolean): string[] {
   return [
     ...BASE_ARGS,
     ...["--include-partial-messages", "--disable-slash-commands", "--tools", toolsFor(terms.tools)],

@@ -1,10 +1,10 @@
 import { join } from "../../../platform/paths.ts";
-import { probe } from "../../../platform/probe.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { Image } from "../../../protocol/messages.ts";
-import type { Child } from "../child.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import type { ChannelParts } from "../dialect.ts";
 import type { Ask, Channel, Listener } from "../vendor.ts";
-import { Exchange } from "./exchange.ts";
+import { CodexExchange } from "./exchange.ts";
 import { argsFor } from "./launch.ts";
 
 /** How long it gets to write its thread down. */
@@ -12,13 +12,13 @@ const PATIENCE_MS = 3000;
 
 /** A `codex exec` for each exchange, which resumes the thread of the one before. */
 export class CodexChannel implements Channel {
-  #child: Child | undefined;
+  #child: JsonLinesProcess | undefined;
 
   constructor(private readonly parts: ChannelParts) {}
 
   async exchange(ask: Ask, listener: Listener, signal: AbortSignal): Promise<string> {
     const { program, model, now } = this.parts;
-    const exchange = new Exchange(ask, listener, now);
+    const exchange = new CodexExchange(ask, listener, now);
     signal.throwIfAborted();
     const folder = ask.images.length ? Deno.makeTempDirSync({ prefix: "kolk-" }) : undefined;
     try {
@@ -34,7 +34,7 @@ export class CodexChannel implements Channel {
       throw error;
     } finally {
       await this.close();
-      if (folder) probe(() => Deno.removeSync(folder, { recursive: true }));
+      if (folder) tryOrUndefined(() => Deno.removeSync(folder, { recursive: true }));
     }
   }
 

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Tier } from "../../../protocol/choices.ts";
 import { KolkError } from "../../../protocol/errors.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../util/text.ts";
 import { parseJson } from "../../../protocol/validate.ts";
 import type { Dialect, ListedModel, SignIn } from "../dialect.ts";
 import { CodexChannel } from "./channel.ts";

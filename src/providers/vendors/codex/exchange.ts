@@ -1,7 +1,7 @@
 import { noUsage } from "../../../protocol/outcome.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../util/text.ts";
 import { innermostMessage } from "../../errors.ts";
-import type { Child } from "../child.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import { growth } from "../totals.ts";
 import { type Ask, type Listener, LostThread, type Thread } from "../vendor.ts";
 import { callOf, resultOf } from "./calls.ts";
@@ -12,7 +12,7 @@ const PATCH_BLOCKED = /patch rejected: writing is blocked/;
 const NO_THREAD = /no rollout found|thread\/resume failed/i;
 
 /** The events of one `codex exec`, up to the end of its turn. */
-export class Exchange {
+export class CodexExchange {
   /** Its model has said or done something, so the thread surely holds the prompt. */
   isUnderWay = false;
   #thread: Thread | undefined;
@@ -21,7 +21,7 @@ export class Exchange {
 
   constructor(private readonly ask: Ask, private readonly listener: Listener, private readonly now: () => number) {}
 
-  async answer(child: Child, signal: AbortSignal): Promise<string> {
+  async answer(child: JsonLinesProcess, signal: AbortSignal): Promise<string> {
     for (let value; (value = await child.next(signal));) {
       const frame = readFrame(value);
       switch (frame?.type) {

@@ -1,5 +1,5 @@
 import { KolkError } from "../../../protocol/errors.ts";
-import { oneLine } from "../../../protocol/text.ts";
+import { oneLine } from "../../../util/text.ts";
 import { type Fault, innermostMessage, ProviderError } from "../../errors.ts";
 
 const WAIT = "Wait, or use another model.";

@@ -2,7 +2,7 @@ import { mayExist } from "../../../platform/files.ts";
 import { join } from "../../../platform/paths.ts";
 import { findWorkspace } from "../../../platform/workspace.ts";
 import type { Tier } from "../../../protocol/choices.ts";
-import type { Ask, Terms } from "../vendor.ts";
+import type { Ask, VendorOptions } from "../vendor.ts";
 
 const SANDBOXES: Record<Tier, string> = {
   "ask": "read-only",
@@ -27,7 +27,7 @@ export function argsFor(model: string | undefined, { terms, thread }: Ask, image
 }
 
 /** Only a permission profile can deny reading a file, and `-s` would override it. */
-function sandboxFor({ tools, tier: given, network, cwd, hidden = [] }: Terms): string[] {
+function sandboxFor({ tools, tier: given, network, cwd, hidden = [] }: VendorOptions): string[] {
   const tier = tools === "all" ? given : "ask";
   if (!hidden.length) return ["-s", SANDBOXES[tier]];
   // It takes a path with one of these characters for a glob, in which `?` stands for that very character.
@@ -45,7 +45,7 @@ function sandboxFor({ tools, tier: given, network, cwd, hidden = [] }: Terms): s
   return ["-c", 'default_permissions="kolk"', "-c", `permissions.kolk={${profile.join(",")}}`];
 }
 
-function settingsFor({ tools, network, level }: Terms): string[] {
+function settingsFor({ tools, network, level }: VendorOptions): string[] {
   return [
     'approval_policy="never"',
     `sandbox_workspace_write.network_access=${network}`,

@@ -1,12 +1,12 @@
 import type { Environment } from "../../../platform/environment.ts";
 import { join } from "../../../platform/paths.ts";
-import { probe } from "../../../platform/probe.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { Setup } from "../dialect.ts";
 
 /** From its `config.toml`, the only file of its that kolk opens. */
 export function readSetup({ CODEX_HOME, HOME }: Environment): Setup {
   const folder = CODEX_HOME || (HOME && join(HOME, ".codex"));
-  return setupIn(folder && probe(() => Deno.readTextFileSync(join(folder, "config.toml"))) || "");
+  return setupIn(folder && tryOrUndefined(() => Deno.readTextFileSync(join(folder, "config.toml"))) || "");
 }
 
 /** Three plain strings are all that is wanted, which takes no TOML parser. */

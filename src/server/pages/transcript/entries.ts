@@ -5,7 +5,7 @@ import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events
 import { formatCost, formatShort } from "../../../protocol/figures.ts";
 import { describeTaskEnd } from "../../../protocol/runs.ts";
 import { describeSwitch } from "../../../protocol/switched.ts";
-import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../protocol/text.ts";
+import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../util/text.ts";
 import { drawView } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
 import type { Html } from "../layout.ts";

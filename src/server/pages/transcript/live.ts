@@ -1,13 +1,13 @@
 import { html } from "hono/html";
 import type { EventBody, SessionEvent } from "../../../protocol/events.ts";
-import { oneLine, printable, stripEscapes } from "../../../protocol/text.ts";
+import { oneLine, printable, stripEscapes } from "../../../util/text.ts";
 import { type Html, pageStart } from "../layout.ts";
 import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
 import { approvalCard, questionCard, statusRow } from "./prompts.ts";
 
 const EARLIER_EVENTS = 400;
 /** After so much, the page starts afresh between two turns, which frees what it has hidden. */
-const MOST_CHARS = 2_000_000;
+const MAX_CHARS = 2_000_000;
 
 /** Text that is still arriving. */
 interface Flow {
@@ -39,7 +39,7 @@ export class LiveTranscript {
 
   /** The page should end, and be loaded again. */
   get isSpent(): boolean {
-    return this.#isOutdated || (this.#chars > MOST_CHARS && this.#activity === undefined);
+    return this.#isOutdated || (this.#chars > MAX_CHARS && this.#activity === undefined);
   }
 
   start(earlier: readonly EventBody[]): string {

@@ -1,9 +1,9 @@
 import { html } from "hono/html";
 import { Marked } from "marked";
-import { printable } from "../../../protocol/text.ts";
+import { printable } from "../../../util/text.ts";
 
 /** Past this, some texts take the parser long enough to hold up every session of the server. */
-const MOST_CHARS = 20_000;
+const MAX_CHARS = 20_000;
 
 const markdown = new Marked({
   breaks: true,
@@ -23,7 +23,7 @@ const markdown = new Marked({
 export function renderMarkdown(text: string): string {
   const plain = (): string => String(html`<p class="plain">${printable(text)}</p>`);
   try {
-    return text.length > MOST_CHARS ? plain() : markdown.parse(printable(text), { async: false });
+    return text.length > MAX_CHARS ? plain() : markdown.parse(printable(text), { async: false });
   } catch {
     // It is nested deeper than the stack.
     return plain();

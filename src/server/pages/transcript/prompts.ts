@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { EventData } from "../../../protocol/events.ts";
-import { printable } from "../../../protocol/text.ts";
+import { printable } from "../../../util/text.ts";
 import type { Html } from "../layout.ts";
 import { note } from "./entries.ts";
 import { viewMarkup } from "./views.ts";

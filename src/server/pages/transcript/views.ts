@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { printable } from "../../../protocol/text.ts";
+import { printable } from "../../../util/text.ts";
 import { drawView } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
 import type { Html } from "../layout.ts";

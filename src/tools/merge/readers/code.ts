@@ -4,7 +4,7 @@ import { SYNTAXES } from "../../../code/languages/mod.ts";
 import { childOfType, type Syntax, unquoted } from "../../../code/languages/syntax.ts";
 import type { Definition, Import } from "../../../code/model.ts";
 import { outlineOf } from "../../../code/outline.ts";
-import { adopt, holds, isDefinition, type Member, newMember, type Source, type Span } from "../members.ts";
+import { adopt, holds, isDefinition, type Member, newMember, type ParsedSource, type Span } from "../members.ts";
 import { squeezed } from "../similarity.ts";
 import { indentationErrors, syntaxErrors } from "./errors.ts";
 import { BODIES, COMMA_BODIES, groupOf, importedNames, keyOf, literalIn, PREAMBLES, STRINGS } from "./grammar.ts";
@@ -12,7 +12,7 @@ import { childrenOf, insideOf, membersOf, spanOf } from "./nodes.ts";
 import { isDocstring, traitsOf } from "./traits.ts";
 
 /** Fills in a source from its syntax tree. */
-export function readCode(root: Node, source: Source, language: LanguageName): void {
+export function readCode(root: Node, source: ParsedSource, language: LanguageName): void {
   adopt(source.root, new CodeReader(root, source, SYNTAXES[language]).statements(root.children));
   source.errors = syntaxErrors(root) + (language === "python" ? indentationErrors(root, source.text) : 0);
   source.strings = root.descendantsOfType(STRINGS)
@@ -25,7 +25,7 @@ class CodeReader {
   readonly #definitions: Definition[];
   readonly #imports: Import[];
 
-  constructor(private readonly root: Node, private readonly source: Source, private readonly syntax: Syntax) {
+  constructor(private readonly root: Node, private readonly source: ParsedSource, private readonly syntax: Syntax) {
     ({ definitions: this.#definitions, imports: this.#imports } = outlineOf(root, source.text, syntax));
     const functions = this.#definitions.filter(({ kind }) => kind === "function");
     source.root.imports = this.#imports.filter((one) => !functions.some((other) => holds(other, one)));

@@ -1,19 +1,19 @@
 import type { Node } from "web-tree-sitter";
 import { childOfType, unquoted } from "../../../code/languages/syntax.ts";
 import { isComment } from "../../../code/outline.ts";
-import { adopt, type Member, newMember, type Source } from "../members.ts";
+import { adopt, type Member, newMember, type ParsedSource } from "../members.ts";
 import { syntaxErrors } from "./errors.ts";
 import { insideOf, membersOf, spanOf } from "./nodes.ts";
 
 /** Both grammars let a table or mapping run on over the comments that introduce the next. */
-function contentEnd(node: Node, source: Source): number {
+function contentEnd(node: Node, source: ParsedSource): number {
   const last = /^(?:block_(?!scalar)|table|document)/.test(node.type) &&
     node.children.findLast((one) => !isComment(one));
   return last ? contentEnd(last, source) : spanOf(node, source).end;
 }
 
 /** These nodes in order, each followed by the comments that it holds past its content. */
-function withTrailingComments(nodes: readonly Node[], source: Source): Node[] {
+function withTrailingComments(nodes: readonly Node[], source: ParsedSource): Node[] {
   return nodes.flatMap((node) => {
     const end = contentEnd(node, source);
     const isLonger = end < spanOf(node, source).end;
@@ -29,7 +29,7 @@ function withList(member: Member, holder: Node, read: (node: Node) => Member): M
   return adopt(member, membersOf(nodes, source, (node) => Object.assign(read(node), { needsComma: isBracketed })));
 }
 
-export function readYaml(root: Node, source: Source): void {
+export function readYaml(root: Node, source: ParsedSource): void {
   const read = (node: Node): Member => {
     const key = node.childForFieldName("key");
     const span = { start: node.startIndex, end: contentEnd(node, source) };
@@ -52,7 +52,7 @@ export function readYaml(root: Node, source: Source): void {
   source.errors = syntaxErrors(root);
 }
 
-export function readToml(root: Node, source: Source): void {
+export function readToml(root: Node, source: ParsedSource): void {
   const nameOf = ({ firstNamedChild }: Node): string => firstNamedChild?.text.replace(/["'\s]/g, "") ?? "";
   const read = (node: Node): Member => {
     const { type } = node;

@@ -1,7 +1,7 @@
 // The node types that matter to merging. Grammars seldom use one name for two things, so they share these lists.
 import type { Node } from "web-tree-sitter";
 import { childOfType, fieldText } from "../../../code/languages/syntax.ts";
-import type { Source, Span } from "../members.ts";
+import type { ParsedSource, Span } from "../members.ts";
 import { squeezed } from "../similarity.ts";
 import { insideOf, spanOf } from "./nodes.ts";
 
@@ -82,7 +82,7 @@ interface Part {
 }
 
 /** A conditional of the preprocessor, `extern "C" {…}`, or Go's `const (…)`. */
-export function groupOf(node: Node, source: Source): Part & { name: string } | undefined {
+export function groupOf(node: Node, source: ParsedSource): Part & { name: string } | undefined {
   const named = (list: Span, nodes: Node[]): Part & { name: string } => (
     { name: squeezed(source.text.slice(node.startIndex, list.start)), list, nodes }
   );
@@ -101,7 +101,7 @@ export function groupOf(node: Node, source: Source): Part & { name: string } | u
 }
 
 /** The list of names in an import, with a key that is the same for two imports whose lists can be joined. */
-export function importedNames(node: Node, source: Source): Part & { key: string } | undefined {
+export function importedNames(node: Node, source: ParsedSource): Part & { key: string } | undefined {
   if (node.type === "import_from_statement" || node.type === "future_import_statement") {
     const first = node.childForFieldName("name");
     if (!first) return undefined;

@@ -1,12 +1,12 @@
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
-import { probe } from "../../../platform/probe.ts";
-import { adopt, type Member, newMember, Source } from "../members.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
+import { adopt, type Member, newMember, ParsedSource } from "../members.ts";
 
 /** A comma, and a comment on the same line. */
 const TAIL = /(\s*,)?(?:[ \t]*\/\/.*)?/y;
 
-export function readJson(text: string): Source | undefined {
-  const source = new Source("json", text);
+export function readJson(text: string): ParsedSource | undefined {
+  const source = new ParsedSource("json", text);
   const errors: ParseError[] = [];
   const fill = (member: Member, value: Node | undefined): Member => {
     if (value?.type !== "object" && value?.type !== "array") return member;
@@ -26,7 +26,7 @@ export function readJson(text: string): Source | undefined {
     return fill(newMember(source, key ? "entry" : "item", span, { name: String(key?.value ?? ""), ...layout }), value);
   };
   // The parser recurses, and overflows the stack on absurd nesting.
-  const root = probe(() => fill(source.root, parseTree(text, errors, { allowTrailingComma: true })));
+  const root = tryOrUndefined(() => fill(source.root, parseTree(text, errors, { allowTrailingComma: true })));
   source.errors = errors.length;
   return root && source;
 }

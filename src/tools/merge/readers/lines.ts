@@ -1,4 +1,4 @@
-import { adopt, type Member, newMember, Source } from "../members.ts";
+import { adopt, type Member, newMember, ParsedSource } from "../members.ts";
 import { withComments } from "./nodes.ts";
 
 const LISTS = /(?:\.(?:txt|csv|tsv)|ignore|\.gitattributes|CODEOWNERS)$/i;
@@ -10,8 +10,8 @@ export function isLineList(path: string): boolean {
   return (LISTS.test(path) || SETTINGS.test(path)) && !/CMakeLists\.txt$/i.test(path);
 }
 
-export function readLines(path: string, text: string): Source {
-  const source = new Source("lines", text);
+export function readLines(path: string, text: string): ParsedSource {
+  const source = new ParsedSource("lines", text);
   const hasKeys = SETTINGS.test(path);
   const members = [...text.matchAll(/\S(?:.*\\\n)*.*/g)].map(({ 0: line, index }): Member => {
     const span = { start: index, end: index + line.length };

@@ -1,13 +1,13 @@
 import { Lexer, type MarkedToken } from "marked";
-import { type Member, newMember, Source, type Span } from "../members.ts";
+import { type Member, newMember, ParsedSource, type Span } from "../members.ts";
 
 /** The lexer's time can grow with the square of a paragraph. */
 const LONGEST_PARAGRAPH = 20_000;
 
 /** A section is a module that is named by its heading. Its paragraphs and list items are items. */
-export function readMarkdown(text: string): Source | undefined {
+export function readMarkdown(text: string): ParsedSource | undefined {
   if (text.split("\n\n").some(({ length }) => length > LONGEST_PARAGRAPH)) return undefined;
-  const source = new Source("markdown", text);
+  const source = new ParsedSource("markdown", text);
   const open: { section: Member; depth: number }[] = [];
   let offset = 0;
   const spanOf = (raw: string): Span => {

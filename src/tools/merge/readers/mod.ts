@@ -1,6 +1,6 @@
 import { parserFor } from "../../../code/parser.ts";
-import { probe } from "../../../platform/probe.ts";
-import { type Format, Source } from "../members.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
+import { type Format, ParsedSource } from "../members.ts";
 import { readCode } from "./code.ts";
 import { readToml, readYaml } from "./data.ts";
 import { isLineList, readLines } from "./lines.ts";
@@ -8,7 +8,7 @@ import { isLineList, readLines } from "./lines.ts";
 export interface Reader {
   format: Format;
   /** Undefined for a text that takes too long, or nests too deeply. */
-  read(text: string): Source | undefined;
+  read(text: string): ParsedSource | undefined;
 }
 
 /** Undefined for a file whose structure kolk does not know. Each library is loaded only when it is needed. */
@@ -18,7 +18,7 @@ export async function readerFor(path: string, text: string): Promise<Reader | un
   }
   if (/\.(?:md|markdown)$/i.test(path)) {
     const { readMarkdown } = await import("./markdown.ts");
-    return { format: "markdown", read: (given) => probe(() => readMarkdown(given)) };
+    return { format: "markdown", read: (given) => tryOrUndefined(() => readMarkdown(given)) };
   }
   if (isLineList(path)) return { format: "lines", read: (given) => readLines(path, given) };
   const parser = await parserFor(path, text);
@@ -26,9 +26,9 @@ export async function readerFor(path: string, text: string): Promise<Reader | un
   const format = parser.language === "cpp" && isCHeader(path, text) ? "c" : parser.language;
   const fill = format === "yaml" ? readYaml : format === "toml" ? readToml : readCode;
   // Some grammars need the last line to end.
-  const read = (given: string): Source | undefined =>
+  const read = (given: string): ParsedSource | undefined =>
     parser.withTree(`${given}\n`, (root) => {
-      const source = new Source(format, given);
+      const source = new ParsedSource(format, given);
       try {
         source.text += "\n";
         fill(root, source, format);

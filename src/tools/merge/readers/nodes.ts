@@ -1,16 +1,16 @@
 import type { Node } from "web-tree-sitter";
 import { isComment, rangeOf } from "../../../code/outline.ts";
-import { type Member, newMember, type Source, type Span } from "../members.ts";
+import { type Member, newMember, type ParsedSource, type Span } from "../members.ts";
 
 const OPENERS = ["{", "[", "("];
 
-export function spanOf(node: Node, { text }: Source): Span {
+export function spanOf(node: Node, { text }: ParsedSource): Span {
   const { start, end } = rangeOf(node, text);
   return { start, end };
 }
 
 /** What lies between a node's brackets. A body that has none starts where its header ends. */
-export function insideOf(node: Node, source: Source): Span {
+export function insideOf(node: Node, source: ParsedSource): Span {
   const opener = node.children.find(({ type }) => OPENERS.includes(type));
   if (opener) return { start: opener.endIndex, end: Math.max(opener.endIndex, node.lastChild?.startIndex ?? 0) };
   const before = (commentsBeside(node, "previousSibling").at(-1) ?? node).previousSibling;
@@ -35,7 +35,11 @@ function commentsBeside(node: Node, side: "previousSibling" | "nextSibling"): No
 }
 
 /** Reads the nodes of a list, and gives each member its punctuation and comments. */
-export function membersOf(nodes: readonly Node[], source: Source, read: (node: Node) => Member | undefined): Member[] {
+export function membersOf(
+  nodes: readonly Node[],
+  source: ParsedSource,
+  read: (node: Node) => Member | undefined,
+): Member[] {
   const members: Member[] = [];
   for (const node of nodes) {
     const last = members.findLast(({ kind }) => kind !== "comment");
@@ -52,7 +56,7 @@ export function membersOf(nodes: readonly Node[], source: Source, read: (node: N
 }
 
 /** A comment belongs to the member on its line, or to the one right below. Any other is a member itself. */
-export function withComments(members: readonly Member[], { text }: Source): Member[] {
+export function withComments(members: readonly Member[], { text }: ParsedSource): Member[] {
   const kept: Member[] = [];
   const breaks = (from: number, to: number): number => text.slice(from, to).split("\n").length - 1;
   for (const member of members) {

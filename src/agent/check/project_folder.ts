@@ -1,0 +1,64 @@
+import { isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { programAt } from "../../platform/programs.ts";
+
+const MAX_BYTES = 1_000_000;
+const MAX_ENTRIES = 5_000;
+const NOT_THE_PROJECTS = /^(\.|(node_modules|vendor|target|dist|build|venv|__pycache__|site-packages)$)/;
+
+/** A bounded view of one folder of a project. What cannot be read, or lies outside the project, is not there. */
+export class ProjectFolder {
+  constructor(readonly root: string, readonly path: string) {}
+
+  /** This folder and those above it, up to the root. */
+  lineage(): ProjectFolder[] {
+    const isTop = this.path === this.root || !isWithin(this.root, this.path);
+    return isTop ? [this] : [this, ...new ProjectFolder(this.root, join(this.path, "..")).lineage()];
+  }
+
+  /** The way from here to a file of another folder. */
+  wayTo(other: ProjectFolder, name: string): string {
+    return relative(this.path, join(other.path, name));
+  }
+
+  has(...names: string[]): boolean {
+    return names.some((name) => this.#stat(name) !== undefined);
+  }
+
+  isExecutable(name: string): boolean {
+    return programAt(join(this.path, name)) !== undefined;
+  }
+
+  /** Empty for what is missing, huge or no regular file: reading a pipe would block. */
+  text(name: string): string {
+    const info = this.#stat(name);
+    const path = join(this.path, name);
+    if (!info?.isFile || info.size > MAX_BYTES || !isWithin(realPath(this.root), realPath(path))) return "";
+    return new TextDecoder().decode(tryOrUndefined(() => Deno.readFileSync(path))).replaceAll("\r\n", "\n");
+  }
+
+  /** Relative paths of the matching files in `below`, down to `depth` folders deeper. */
+  find(pattern: RegExp, { below = ".", depth = 0 } = {}): string[] {
+    const found: string[] = [];
+    const queue = [{ folder: below, level: 0 }];
+    let budget = MAX_ENTRIES;
+    for (const { folder, level } of queue) {
+      if (budget <= 0) break;
+      tryOrUndefined(() => {
+        for (const { name, isDirectory } of Deno.readDirSync(join(this.path, folder))) {
+          if (budget-- <= 0) break;
+          const path = join(folder, name);
+          if (!isDirectory && pattern.test(path)) found.push(path);
+          if (isDirectory && level < depth && !NOT_THE_PROJECTS.test(name)) {
+            queue.push({ folder: path, level: level + 1 });
+          }
+        }
+      });
+    }
+    return found.sort();
+  }
+
+  #stat(name: string): Deno.FileInfo | undefined {
+    return tryOrUndefined(() => Deno.statSync(join(this.path, name)));
+  }
+}

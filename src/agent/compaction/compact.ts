@@ -1,0 +1,170 @@
+import type { Settings } from "../../config/schema.ts";
+import type { Sleep } from "../../util/time.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { EventData } from "../../protocol/events.ts";
+import type { Compaction, PromptPrefix } from "../../protocol/messages.ts";
+import { plural } from "../../util/text.ts";
+import type { Model } from "../../providers/model.ts";
+import { estimatePrompt } from "../../providers/tokens.ts";
+import type { Branch } from "../../store/messages.ts";
+import { clip, tokensIn } from "../../tools/output.ts";
+import type { Turn } from "../turn.ts";
+import { askForAccount } from "./summary.ts";
+import { type Budget, budgetFor, type Pressure } from "./budget.ts";
+import { ledgerOf, promptsIn } from "./work_log.ts";
+import { messagesTokens, preambleTokens } from "./measure.ts";
+import { type Plan, planCompaction } from "./plan.ts";
+
+export interface CompactionParts {
+  model: Model;
+  preamble: PromptPrefix;
+  settings: Settings["session"];
+  sleep: Sleep;
+}
+
+export interface Occasion extends Pressure {
+  kind: "auto" | "emergency" | "manual";
+  /** What the summary should dwell on. */
+  focus?: string;
+  /** Called once it is certain that something will be given up. */
+  onStart?(): void;
+}
+
+/** A turn, or a command between turns. */
+export type Scene = Pick<Turn, "id" | "history" | "signal" | "emit" | "log" | "overBudget" | "hooks">;
+
+type Summary = Pick<Compaction, "summary" | "account"> & { byModel?: boolean };
+
+const KEEP_RECENT = 6;
+/** Freeing a smaller share is not worth the server's reading everything again. */
+const WORTHWHILE = 0.1;
+/** A summary's room is shared by the model's account and the ledger, at three bytes a token. */
+const BYTES_PER_SUMMARY_TOKEN = { account: 1.5, ledger: 2 };
+/** What PreCompact hooks add to a summary may take about a twelfth of the window. */
+const HOOK_BYTES_PER_TOKEN = 0.25;
+const UNDER_WAY = "Work on the request below has begun. Go on from here; do not start again.";
+
+/** Makes room in the history, and says what was given up. It gives undefined where nothing is to be gained. */
+export async function compact(
+  scene: Scene,
+  parts: CompactionParts,
+  occasion: Occasion,
+): Promise<Required<EventData<"context.compacted">> | undefined> {
+  const { history, emit, log } = scene;
+  const { kind, tokens } = occasion;
+  const started = performance.now();
+  history.closeCalls(scene.id);
+  const decided = decide(scene, parts, occasion);
+  if (!decided) return undefined;
+  const { block, context = [] } =
+    await scene.hooks?.compact(kind === "manual" ? kind : "auto", occasion.focus ?? "", scene.signal) ?? {};
+  if (block !== undefined && kind === "manual") throw new KolkError(block);
+  if (block !== undefined) return void emit("warning", { message: block });
+  occasion.onStart?.();
+
+  const { plan, budget } = decided;
+  const { branch, head } = history;
+  const { byModel, ...summary }: Summary = plan.cut
+    ? await writeSummary(scene, parts, occasion, decided)
+    : { summary: branch.compaction?.summary ?? "", account: branch.compaction?.account };
+  const added = clip(context.map(({ text }) => text).join("\n\n"), occasion.window * HOOK_BYTES_PER_TOKEN);
+  if (!summary.summary.includes(added)) summary.summary = `${added}\n\n${summary.summary}`.trim();
+  const keeps = plan.kept.map(({ id }) => id);
+  history.compact(scene.id, { role: "compaction", ...summary, keeps, shortened: shortenedBy(plan, branch) });
+
+  const summarised = branch.nodes.length - keeps.length;
+  const after = Math.round((preambleTokens(parts.preamble) + messagesTokens(history.messages)) * budget.scale);
+  if (kind === "manual" && after >= tokens) {
+    history.moveTo(head);
+    return undefined;
+  }
+  const data = { kind, tokens_before: tokens, tokens_after: after, gave_up: losses(plan, summarised, byModel) };
+  emit("context.compacted", data);
+  log("compaction", {
+    kind,
+    messagesCompacted: summarised + plan.dropped + plan.clipped,
+    tokensBefore: tokens,
+    tokensAfter: after,
+    durationMs: Math.round(performance.now() - started),
+  });
+  return data;
+}
+
+function decide(
+  { history }: Scene,
+  { preamble, settings }: CompactionParts,
+  occasion: Occasion,
+): { plan: Plan; budget: Budget } | undefined {
+  const { nodes, compaction } = history.branch;
+  const task = promptsIn(nodes).at(-1);
+  const alone = task ? [task.message] : [];
+  const manual = occasion.kind === "manual";
+  // Nothing that is given up can make room for a prompt that is too long by itself.
+  if (!manual && estimatePrompt({ ...preamble, messages: alone, effort: "low" }) >= occasion.window) return undefined;
+
+  const base = preambleTokens(preamble);
+  const whole = base + messagesTokens(history.messages);
+  const sizes = { whole, fixed: base + messagesTokens(alone), summary: tokensIn(compaction?.summary ?? "") };
+  const budget = budgetFor(occasion, sizes, settings);
+  const plan = planCompaction(nodes, {
+    task: task ? nodes.indexOf(task) : -1,
+    keepRecent: settings?.compactionKeepRecent ?? (manual ? 1 : KEEP_RECENT),
+    thorough: manual,
+  }, budget.room);
+  if (!plan.cut && !plan.dropped && !plan.clipped) return undefined;
+
+  const { now, next } = budget.room.summary;
+  const gain = whole - base - messagesTokens(plan.kept.map(({ message }) => message)) - (plan.cut ? next : now);
+  const mustShrink = occasion.refusals || plan.clipped;
+  return manual || gain > (mustShrink ? 0 : whole * WORTHWHILE) ? { plan, budget } : undefined;
+}
+
+async function writeSummary(
+  scene: Scene,
+  parts: CompactionParts,
+  { window, refusals = 0, focus }: Occasion,
+  { plan, budget: { room, scale } }: { plan: Plan; budget: Budget },
+): Promise<Summary> {
+  const { history } = scene;
+  const { nodes, compaction } = history.branch;
+  const messages = history.messages.slice(0, history.messages.length - nodes.length + plan.cut);
+  const bytes = Math.floor(room.summary.next * BYTES_PER_SUMMARY_TOKEN.account);
+  const asSent = (preambleTokens(parts.preamble) + messagesTokens(messages) + room.summary.next) * scale;
+  // The digest has to be read afresh, so it takes only a third of the window.
+  const digestBytes = asSent < window * (refusals ? 3 / 4 : 1) ? undefined : Math.floor(window / scale);
+  const written = scene.overBudget() || refusals > 1
+    ? undefined
+    : await askForAccount(scene, parts, { messages, bytes, digestBytes, focus });
+
+  const earlier = compaction?.account ?? compaction?.summary;
+  const account = written ?? (earlier ? clip(earlier, bytes) : "");
+  const whole = history.lineage();
+  const kept = new Set(plan.kept.map(({ id }) => id));
+  const ledger = ledgerOf(
+    whole.filter(({ id }) => !kept.has(id)),
+    whole,
+    room.summary.next * BYTES_PER_SUMMARY_TOKEN.ledger,
+  );
+  const [first] = plan.kept;
+  const underWay = first?.turn === scene.id && first.id < (nodes[plan.cut - 1]?.id ?? 0);
+  const summary = [account, ledger, underWay && UNDER_WAY].filter(Boolean).join("\n\n");
+  return { summary: summary || "(Earlier messages were dropped.)", account, byModel: written !== undefined };
+}
+
+/** The texts of this plan, and those of earlier compactions for what is still kept. */
+function shortenedBy({ kept }: Plan, { nodes, compaction }: Readonly<Branch>): Record<number, string> {
+  const untouched = new Set(nodes);
+  return Object.fromEntries(
+    kept.filter((node) => !untouched.has(node) || compaction?.shortened?.[node.id] !== undefined)
+      .map(({ id, message }) => [id, message.text]),
+  );
+}
+
+function losses({ dropped, clipped }: Plan, summarised: number, byModel: boolean | undefined): string {
+  const older = plural(summarised, "older message");
+  return [
+    dropped && `dropped the output of ${plural(dropped, "older step")}`,
+    summarised && (byModel ? `summarised ${older}` : `replaced ${older} by a list of requests, files and commands`),
+    clipped && `cut the middle out of ${plural(clipped, "recent message")}`,
+  ].filter(Boolean).join(", and ");
+}

@@ -1,0 +1,39 @@
+import type { Settings } from "../../config/schema.ts";
+import { fullText, imagesOf, type Message, type PromptPrefix } from "../../protocol/messages.ts";
+import { tokensIn } from "../../tools/output.ts";
+import type { History } from "../history.ts";
+
+/** What a chat template puts around a message. */
+const FRAME_TOKENS = 5;
+/** Models take from a few hundred to a few thousand. The server's count corrects it. */
+const IMAGE_TOKENS = 1000;
+const SHARE = { betweenTurns: 0.6, inTurn: 0.75 };
+
+/** The sizes in tokens past which a request is compacted first. */
+export function thresholds(window: number, settings: Settings["session"]): { betweenTurns: number; inTurn: number } {
+  const set = settings?.compactionThreshold;
+  // A setting may ask for later than the usual share, but a reply always needs some room.
+  const betweenTurns = Math.floor(Math.min(set ?? window * SHARE.betweenTurns, window * 7 / 8));
+  return { betweenTurns, inTurn: Math.max(betweenTurns, Math.floor(window * SHARE.inTurn)) };
+}
+
+/** An estimate that errs high. */
+export function messageTokens(message: Message): number {
+  const calls = message.role === "assistant" && message.calls.length
+    ? JSON.stringify(message.calls) + (message.reasoning ?? "")
+    : "";
+  return tokensIn(fullText(message) + calls) + imagesOf(message).length * IMAGE_TOKENS + FRAME_TOKENS;
+}
+
+export function messagesTokens(messages: readonly Message[]): number {
+  return messages.reduce((sum, message) => sum + messageTokens(message), 0);
+}
+
+export function preambleTokens({ system, tools }: PromptPrefix): number {
+  return tokensIn(system + JSON.stringify(tools));
+}
+
+/** The size of the next request: the server's last count, and an estimate of only what came since. */
+export function requestTokens({ count, messages }: History, preamble: PromptPrefix): number {
+  return Math.round((count?.tokens ?? preambleTokens(preamble)) + messagesTokens(messages.slice(count?.messages)));
+}

@@ -1,0 +1,168 @@
+import { isTestFile } from "../../code/test_files.ts";
+import { EFFORT_LIMITS } from "../../config/effort.ts";
+import { listed, plural } from "../../util/text.ts";
+import { filesIn } from "../../store/snapshots/change.ts";
+import type { CallRunner } from "../call_runner.ts";
+import { describeFailure, failureNames } from "../check/failures.ts";
+import {
+  type CheckOutcome,
+  type CheckRun,
+  type CheckSetup,
+  type CheckSuite,
+  FAILED_BEFORE,
+} from "../check/check_suite.ts";
+import { Verifier } from "../check/verifier.ts";
+import type { Turn } from "../turn.ts";
+import type { RestoreReport } from "../undo/file_restorer.ts";
+import type { IntentClassifier } from "./intent_classifier.ts";
+import type { Savepoint } from "./savepoint.ts";
+
+/** What the next attempt starts from. */
+export interface FailedAttempt {
+  /** The red run to fix, or the one that the reverted attempt caused. Undefined if that one timed out. */
+  run: CheckRun | undefined;
+  /** Whether the files as they are now fail in that way. */
+  isCurrent: boolean;
+  reverted: boolean;
+}
+
+export const ADVICE = "Give the model a hint with 'kolk -r', or use a stronger one.";
+const REVERTED = "the change that failed it was reverted";
+
+/** How a run compares with the best so far. Undefined stands for a run that timed out. */
+export function compare(run: CheckRun | undefined, best: CheckRun): "better" | "same" | "worse" {
+  if (run?.passed) return best.passed ? "same" : "better";
+  if (!run || best.passed) return "worse";
+  const [now, before] = [new Set(failureNames(run.output)), new Set(failureNames(best.output))];
+  // Output in an unknown format says only that the check is red.
+  if (!now.size) return before.size ? "worse" : "same";
+  if (!before.size) return "same";
+  return !now.isSubsetOf(before) ? "worse" : now.size < before.size ? "better" : "same";
+}
+
+/** The verifier of a guided turn. It reverts each attempt that does not improve on the best state so far. */
+export class AttemptVerifier extends Verifier {
+  /** Why the model was last sent back. */
+  setback: FailedAttempt | undefined;
+  /** The check's run in the state that the savepoint holds, if it has run there. */
+  #best: CheckRun | undefined;
+  #wasRedAtStart = false;
+  #reverted = 0;
+
+  constructor(
+    turn: Turn,
+    calls: CallRunner,
+    setup: CheckSetup,
+    private readonly savepoint: Savepoint,
+    private readonly intent: IntentClassifier,
+  ) {
+    super(turn, calls, setup);
+  }
+
+  override get failure(): string | undefined {
+    const command = this.setback?.run?.command ?? this.#best?.command;
+    if (!this.setback?.reverted) return super.failure;
+    const kept = this.calls.changed.length ? ", and kept the changes that made progress" : "";
+    return `No attempt passed \`${command}\`. kolk reverted ${plural(this.#reverted, "attempt")}${kept}. ${ADVICE}`;
+  }
+
+  get isGreen(): boolean {
+    return this.#best?.passed ?? false;
+  }
+
+  /** Runs the check before anything has changed, and gives that run if it is red. `near` are paths of the request. */
+  async redAtStart(near: readonly string[]): Promise<CheckRun | undefined> {
+    const turnCheck = await this.turnCheck();
+    const check = await turnCheck.checkNear(near);
+    const run = check && await turnCheck.runner.run(check);
+    if (typeof run !== "object") return undefined;
+    this.#best = run;
+    this.#wasRedAtStart = !run.passed;
+    if (!run.passed) this.setback = { run, isCurrent: true, reverted: false };
+    return run.passed ? undefined : run;
+  }
+
+  /** Runs the check of a red run again, for a look at what it executes. */
+  async rerun({ check }: CheckRun, variables: Record<string, string>, timeout: number): Promise<CheckRun | undefined> {
+    const run = await (await this.turnCheck()).runner.run(check, { variables, timeout });
+    return typeof run === "string" ? undefined : run;
+  }
+
+  /** The guide has already sent the model back for it. */
+  protected override complaintAbout(): undefined {}
+
+  protected override async judge(turnCheck: CheckSuite): Promise<CheckOutcome> {
+    const assessed = await turnCheck.assess({ comparesItself: true }).catch(async (error) => {
+      // Most attempts at a fix fail, and one that loops for ever is the likeliest to be interrupted.
+      if (this.#wasRedAtStart) this.#report(await this.savepoint.rollBack(), "was interrupted before its check ended");
+      throw error;
+    });
+    const checked = await this.#settle(assessed, turnCheck);
+    this.turn.emit("check.finished", checked.receipt);
+    return checked;
+  }
+
+  async #settle(checked: CheckOutcome, turnCheck: CheckSuite): Promise<CheckOutcome> {
+    const { check, run, noVerdict, reason, receipt: { command } } = checked;
+    const { savepoint, intent } = this;
+    const files = savepoint.files;
+    if (checked.isRequested || !check || run?.passed || (!run && noVerdict !== "timeout") || !files.length) {
+      return this.#keep(checked);
+    }
+
+    // Most changes pass, so the check runs on the state before one only when it has failed.
+    const isKnown = this.#best?.command === command;
+    // A suite that is slow by itself is not waited for a second time.
+    const timeout = run ? undefined : EFFORT_LIMITS[this.turn.effort].shellSeconds / 4;
+    const best = isKnown ? this.#best : await savepoint.visit(() => turnCheck.runner.run(check, { timeout }));
+    const outcome = typeof best === "object" ? compare(run, best) : "better";
+    const failing = failureNames(run?.output ?? "");
+    // A `reason` says that the attempt changed the tests, so the failure is its own.
+    const isUnrelated = outcome === "same" && !reason && !await intent.fixesTests(failing, this.#wasRedAtStart);
+    const isMeantToFail = outcome === "worse" && !!run && files.every(isTestFile) && await intent.wantsFailingTest();
+    if (outcome === "better" || isUnrelated || isMeantToFail) {
+      if (isUnrelated) return this.#keep({ run, receipt: { state: "red", command, note: FAILED_BEFORE } });
+      if (!run || reason) return this.#keep(checked);
+      return this.#keep({
+        run,
+        receipt: { state: "red", command },
+        complaint: isMeantToFail ? undefined : describeFailure(run),
+      });
+    }
+
+    const rollback = await savepoint.rollBack();
+    this.#best = typeof best === "object" ? best : undefined;
+    this.#report(
+      rollback,
+      !run ? "made the check time out" : outcome === "same" ? "fixed no test" : "made the tests worse",
+    );
+    const isCurrent = !!this.#best && !this.#best.passed && (this.#wasRedAtStart || outcome === "same");
+    this.setback = { run: isCurrent ? this.#best : run, isCurrent, reverted: true };
+    const complaint = this.setback.run ? describeFailure(this.setback.run) : `\`${command}\` did not end in time.`;
+    return { receipt: { state: "red", command, note: REVERTED }, complaint };
+  }
+
+  #keep(checked: CheckOutcome): CheckOutcome {
+    const { run, complaint } = checked;
+    this.savepoint.advance();
+    this.#best = run;
+    this.setback = complaint ? { run, isCurrent: true, reverted: false } : undefined;
+    return checked;
+  }
+
+  #report(rollback: RestoreReport, why: string): void {
+    const { id, history, emit } = this.turn;
+    const reverted = listed(filesIn(rollback.restored.filter(({ ignored }) => !ignored)));
+    const kept = rollback.rescue ? ` It is kept in ${rollback.rescue}` : "";
+    this.#reverted++;
+    this.calls.forgetChanges(this.savepoint.unchangedAfter(rollback));
+    this.savepoint.advance();
+    if (reverted) {
+      emit("notice", { message: `Reverted the change to ${reverted}: it ${why}.${kept}` });
+      history.appendPrompt(id, `Your change to ${reverted} ${why}, so it was reverted.`);
+    }
+    const left = rollback.kept.length ? [`Could not revert ${listed(rollback.kept)}: another program changed it.`] : [];
+    const problems = [...left, ...rollback.failures, ...rollback.lost ? rollback.gaps : []];
+    if (problems.length) emit("warning", { message: `${problems.join(" ")} See /diff.` });
+  }
+}

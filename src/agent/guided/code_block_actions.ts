@@ -1,0 +1,209 @@
+import type { Sleep } from "../../util/time.ts";
+import type { RawCall } from "../../providers/model.ts";
+import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
+import type { Sandbox } from "../../tools/shell/sandbox.ts";
+import type { PathResolver } from "../../tools/tool.ts";
+import type { ParsedReply } from "../ask_model.ts";
+import type { CallRunner } from "../call_runner.ts";
+import type { CheckSetup } from "../check/check_suite.ts";
+import type { Turn } from "../turn.ts";
+import type { ChangeTracker } from "../undo/change_tracker.ts";
+import { REMEDIES } from "../stalls.ts";
+import { ADVICE, AttemptVerifier } from "./attempt_verifier.ts";
+import { GuidedPrompter } from "./guided_prompter.ts";
+import { IntentClassifier } from "./intent_classifier.ts";
+import { callFor, interpret } from "./interpret.ts";
+import { isProposal } from "./placement.ts";
+import { Savepoint } from "./savepoint.ts";
+import { SourceSelector, type SourceViewParts } from "./source_selector.ts";
+import { readSteps, type Step } from "./steps.ts";
+
+export interface GuideParts extends SourceViewParts {
+  calls: CallRunner;
+  check: CheckSetup;
+  locator: PathResolver;
+  sandbox: Sandbox;
+  recorder: ChangeTracker;
+  sleep: Sleep;
+}
+
+const CHANGING = ["write", "edit"];
+const READING = ["read", "list", "glob", "grep", "symbols"];
+const SAME_CODE = "Your code was the same as the file's. If the user asks for a fix, there is a bug. " +
+  "Name an input that makes the code fail, then write the code with that fixed.";
+const ANSWER_IN_WORDS = "Change nothing. Answer in words.";
+const TRIED = "That change was tried, and it failed. Write a different one.";
+const NOT_APPLIED = "Nothing in this reply was applied or run, since the request was taken as a question. " +
+  "To have it done, say so.";
+
+/** Leads a model that is too small to work with tools through one turn: kolk does the looking, and it writes code. */
+export class CodeBlockActions {
+  readonly attempts: AttemptVerifier;
+  readonly briefer: GuidedPrompter;
+  readonly #intent: IntentClassifier;
+  readonly #source: SourceSelector;
+  readonly #savepoint: Savepoint;
+  readonly #tried = new Set<string>();
+  /** How many calls had run before the model's newest reply. */
+  #ranBefore = 0;
+  #wantsAction: boolean | undefined;
+  /** Why parts of the newest reply with code were not applied. */
+  #objections: string[] = [];
+  #hasRepeatedObjections = false;
+
+  constructor(private readonly turn: Turn, private readonly parts: GuideParts) {
+    this.#intent = new IntentClassifier(turn, parts);
+    this.#source = new SourceSelector(turn, parts, this.#intent);
+    this.#savepoint = parts.calls.observer = new Savepoint(parts.recorder, parts.sleep);
+    this.attempts = new AttemptVerifier(turn, parts.calls, parts.check, this.#savepoint, this.#intent);
+    this.briefer = new GuidedPrompter(turn, {
+      ...parts,
+      intent: this.#intent,
+      source: this.#source,
+      attempts: this.attempts,
+    });
+  }
+
+  /** Gives the reply the calls that its words stand for, or an objection. */
+  async hear(reply: ParsedReply): Promise<ParsedReply> {
+    const { calls: { ran } } = this.parts;
+    this.#ranBefore = ran.length;
+    // In plan mode, the pipeline refuses a call that would change something.
+    if (reply.calls.length ? this.turn.plan : !reply.text.trim()) return reply;
+    const steps = reply.calls.length ? [] : readSteps(reply.text, reply.cutOff);
+    const own = [...reply.calls, ...steps.flatMap(callFor)];
+    const looks = await this.#onlyReading(own);
+    const withCalls = (calls: RawCall[]): ParsedReply =>
+      reply.calls.length
+        ? { ...reply, calls }
+        : { ...reply, calls, cutOff: false, unclear: false, unfinished: reply.cutOff };
+    const acts = looks.length < Math.max(steps.length, own.length);
+    if (!acts && (looks.length || this.#hasActed() || reply.cutOff)) return looks.length ? withCalls(looks) : reply;
+
+    this.#intent.follow(reply.text);
+    this.#wantsAction = await this.#intent.wantsAction(
+      acts && steps.length > 0 && steps.every(({ kind }) => kind === "run"),
+    );
+    if (this.#wantsAction === false) {
+      if (looks.length < own.length || await this.#proposesChange(steps)) this.#tellNotApplied();
+      if (looks.length) return withCalls(looks);
+      return { ...reply, calls: [], unclear: false, ...!reply.text.trim() && { objection: ANSWER_IN_WORDS } };
+    }
+    if (reply.calls.length) return reply;
+    const calls = acts ? await this.#callsFor(steps) : [];
+    return calls.length ? withCalls(calls) : { ...reply, objection: await this.#objectionTo(reply.text, acts) };
+  }
+
+  /** A round of changes that all landed needs no further word from the model, unless more of its reply did not. */
+  settles({ unfinished }: ParsedReply): boolean {
+    const landed = this.parts.calls.ran.slice(this.#ranBefore).every(({ name, ok, text }) =>
+      CHANGING.includes(name) && ok && !text.includes(SYNTAX_ERROR)
+    );
+    if (!this.#objections.length || this.#hasRepeatedObjections) return landed && !unfinished;
+    this.#hasRepeatedObjections = true;
+    this.turn.history.appendPrompt(this.turn.id, `The rest was not applied. ${this.#objections.join("\n")}`);
+    return false;
+  }
+
+  /** The answer of a turn that ends on changes. */
+  sumUp(): string {
+    const { id, history, emit } = this.turn;
+    const { changed } = this.parts.calls;
+    const text = changed.length ? `Changed ${changed.join(", ")}.` : "Nothing was changed.";
+    history.append(id, { role: "assistant", text, calls: [] });
+    emit("message.delta", { text });
+    emit("message.completed", { text, calls: 0 });
+    return text;
+  }
+
+  /** Why the turn has failed, where it has left no change for the check to judge, or only a part of one. */
+  whyNotDone(answer: string): string | undefined {
+    const { setback, failure } = this.attempts;
+    const [objection] = this.#objections;
+    if (this.parts.calls.changed.length) {
+      return objection && !this.attempts.isGreen && !failure
+        ? `Part of the change was not applied. ${objection}`
+        : undefined;
+    }
+    if (setback?.reverted) return failure;
+    if (this.#wantsAction === false) return undefined;
+    if (setback?.run) return `Nothing was changed, and \`${setback.run.command}\` is still red. ${ADVICE}`;
+    const asksBack = this.turn.person !== undefined && isQuestion(answer);
+    if (asksBack || this.#hasActed() || !(this.#wantsAction || objection)) return undefined;
+    return `Nothing was changed: the model wrote no change that could be applied. ${ADVICE}`;
+  }
+
+  async #callsFor(steps: readonly Step[]): Promise<RawCall[]> {
+    const { turn: { signal, emit }, parts: { files, calls: { ran } } } = this;
+    const { calls, objections, notices } = await interpret(steps, {
+      intent: this.#intent,
+      files,
+      paths: await files.paths(signal),
+      inView: this.#source.inView,
+      created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),
+      quotedTests: this.briefer.quotedTests,
+      isRed: this.attempts.setback?.isCurrent ?? false,
+      signal,
+    });
+    notices.forEach((message) => emit("notice", { message }));
+    objections.forEach((why) => emit("warning", { message: `Not applied: ${why}` }));
+    this.#objections = objections;
+    const changes = JSON.stringify(calls.filter(({ name }) => CHANGING.includes(name)));
+    if (changes === "[]") return calls;
+    if (this.attempts.setback?.reverted && this.#tried.has(changes)) {
+      this.#objections = [TRIED];
+      return [];
+    }
+    this.#tried.add(changes);
+    await this.#savepoint.waitForNextSecond(this.#source.inView.paths.map((path) => this.parts.locator.resolve(path)));
+    return calls;
+  }
+
+  /** What to tell a model whose reply has changed nothing. Undefined where it owes no change. */
+  async #objectionTo(reply: string, hasCode: boolean): Promise<string | undefined> {
+    const refusal = hasCode && this.#objections.length ? this.#objections.join("\n") : undefined;
+    if (this.#hasActed()) return refusal;
+    const isOwed = this.#wantsAction ?? (hasCode || this.attempts.setback !== undefined);
+    if (!isOwed) return undefined;
+    const further = await this.briefer.lookFurther();
+    if (further) return further;
+    // A block that could not be merged may have had the right idea. Any other reply has had its turn at that suspect.
+    const fix = this.briefer.fixOrder(!refusal || refusal === TRIED);
+    if (fix) return [refusal ?? (hasCode && "Your code was the same as the file's."), fix].filter(Boolean).join("\n");
+    return refusal ?? (isQuestion(reply) ? undefined : hasCode ? SAME_CODE : REMEDIES.unusable.nudge);
+  }
+
+  async #proposesChange(steps: readonly Step[]): Promise<boolean> {
+    const seen = this.#source.inView.paths.map((path) => ({ path, text: this.parts.files.text(path) ?? "" }));
+    const proposals = steps.map((step) =>
+      step.kind === "block" ? isProposal(step, seen) : step.kind === "rename" || step.kind === "delete"
+    );
+    return (await Promise.all(proposals)).includes(true);
+  }
+
+  #tellNotApplied(): void {
+    const { plan, isDialogue, emit } = this.turn;
+    if (!plan && !isDialogue()) emit("notice", { message: NOT_APPLIED });
+  }
+
+  #hasActed(): boolean {
+    return this.parts.calls.ran.slice(this.briefer.briefedAfter).some(({ name }) =>
+      name === "bash" || CHANGING.includes(name)
+    );
+  }
+
+  async #onlyReading(calls: readonly RawCall[]): Promise<RawCall[]> {
+    if (!calls.length) return [];
+    const { onlyReads } = await import("../../safety/shell/read_only.ts");
+    const { pipeline, sandbox: { places } } = this.parts;
+    return calls.filter((call) =>
+      pipeline.repair({ calls: [call], cutOff: false }, () => false).every(({ name, args }) =>
+        name === "bash" ? onlyReads(String(args.command), places) : READING.includes(name)
+      )
+    );
+  }
+}
+
+function isQuestion(reply: string): boolean {
+  return /[?？]$/.test(reply.trimEnd());
+}

@@ -1,0 +1,55 @@
+import { statIfThere } from "../../platform/files.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import type { Sleep } from "../../util/time.ts";
+import { type Change, filesIn, net } from "../../store/snapshots/change.ts";
+import type { CallObserver } from "../call_runner.ts";
+import { type RestoreReport, waitForNextSecond } from "../undo/file_restorer.ts";
+import type { ChangeTracker } from "../undo/change_tracker.ts";
+
+/** Follows what the model's calls have changed since the last state worth keeping, so that it can be rolled back. */
+export class Savepoint implements CallObserver {
+  #kept: Change[] = [];
+  #changes: Change[] = [];
+  /** How many changes the turn had when the running call began. */
+  #mark: number | undefined;
+
+  constructor(private readonly tracker: ChangeTracker, private readonly sleep: Sleep) {}
+
+  /** The files that differ from the savepoint, relative to the project. */
+  get files(): string[] {
+    return filesIn(net(this.#changes).filter(({ ignored }) => !ignored));
+  }
+
+  started(): void {
+    this.#mark = this.tracker.changes().length;
+  }
+
+  finished(): void {
+    if (this.#mark !== undefined) this.#changes.push(...this.tracker.changes().slice(this.#mark));
+    this.#mark = undefined;
+  }
+
+  /** Makes the files as they are now the state to go back to. */
+  advance(): void {
+    this.#kept.push(...this.#changes.splice(0));
+  }
+
+  rollBack(): Promise<RestoreReport> {
+    return this.tracker.rollBack(this.#changes.splice(0));
+  }
+
+  /** Runs something with the files as they were at the savepoint. */
+  visit<T>(run: () => Promise<T>): Promise<T> {
+    return this.tracker.without(this.#changes, run);
+  }
+
+  /** Those of a rollback's files that are now as they were before the turn. */
+  unchangedAfter({ restored }: RestoreReport): string[] {
+    return filesIn(restored).filter((path) => !this.#kept.some((change) => change.path === path));
+  }
+
+  /** For real paths that are about to be edited. */
+  waitForNextSecond(paths: readonly string[]): Promise<void> {
+    return waitForNextSecond(paths.map((path) => tryOrUndefined(() => statIfThere(path))?.mtime), this.sleep);
+  }
+}

@@ -1,0 +1,103 @@
+import { tryOrUndefined } from "../../util/attempt.ts";
+import type { PromptPrefix } from "../../protocol/messages.ts";
+import type { Model } from "../../providers/model.ts";
+import { failingTests } from "../../context/locate/failure/mod.ts";
+import { pathsIn } from "../../context/locate/paths.ts";
+import { ProjectCode } from "../../context/locate/project_code.ts";
+import type { Excerpt, Place, TestFailure } from "../../context/locate/ranking.ts";
+import type { ContextProvider } from "../../context/context_provider.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
+import type { ToolPipeline } from "../../tools/pipeline/pipeline.ts";
+import { requestTokens } from "../compaction/measure.ts";
+import type { Rounds } from "../rounds.ts";
+import type { Turn } from "../turn.ts";
+import { sourceBudget, type Suspect } from "./instructions.ts";
+import { VisibleFiles } from "./visible_files.ts";
+import type { IntentClassifier } from "./intent_classifier.ts";
+
+export interface SourceViewParts {
+  files: ProjectFiles;
+  model: Model;
+  preamble: PromptPrefix;
+  recall: ContextProvider;
+  pipeline: ToolPipeline;
+  rounds: Rounds;
+}
+
+export interface Located {
+  excerpts: Excerpt[];
+  /** The definitions in them, the likeliest first. */
+  suspects: Suspect[];
+}
+
+/** A full window is compacted before the next request, so this share of it can always be had. */
+const MIN_FREE = 0.5;
+const MAX_NAMED = 2;
+
+/** Finds the source that a guided model needs, and shows it. */
+export class SourceSelector {
+  constructor(
+    private readonly turn: Turn,
+    private readonly parts: SourceViewParts,
+    private readonly intent: IntentClassifier,
+  ) {}
+
+  get inView(): VisibleFiles {
+    return new VisibleFiles(this.turn.history.messages, this.parts.files);
+  }
+
+  /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
+  async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Located> {
+    const { turn: { history, signal }, parts: { recall, model, preamble } } = this;
+    const locator = recall.codeLocator();
+    const ranking = await locator.rank({ text, failure, signal });
+    // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
+    const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
+    const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
+    if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MAX_NAMED) });
+    const free = Math.max(model.window - requestTokens(history, preamble), model.window * MIN_FREE);
+    const budget = sourceBudget(model.readingSpeed?.(), free);
+    const excerpts = await locator.excerpts(ranking, budget);
+    if (!excerpts.length) excerpts.push(...this.#namedFiles(text, budget));
+    const suspects = ranking.places.slice(0, ranking.worthShowing).flatMap((place) => suspectIn(place, excerpts));
+    return { excerpts, suspects: [...new Map(suspects.map((one) => [`${one.name} ${one.path}`, one])).values()] };
+  }
+
+  /** The locator leaves out ignored files and those of settings, but a request may name one that `read` allows. */
+  #namedFiles(text: string, budget: number): Excerpt[] {
+    let room = budget;
+    return pathsIn(text).flatMap((path) => {
+      const size = tryOrUndefined(() => this.parts.files.text(path))?.length;
+      return size !== undefined && (room -= size) >= 0 ? { path: this.parts.files.spell(path) } : [];
+    });
+  }
+
+  failingTests(failure: TestFailure): Promise<{ path: string; code: string }[]> {
+    return failingTests(new ProjectCode(this.parts.files, this.turn.signal), failure);
+  }
+
+  /** Reads what the model does not have yet. These are ordinary calls, so rules and hooks apply to them. */
+  async show(excerpts: readonly Excerpt[]): Promise<void> {
+    const { turn: { id, history }, parts: { files, model, pipeline, rounds }, inView } = this;
+    const reads = excerpts.flatMap(({ path, ranges }) => {
+      const text = files.text(path);
+      if (!ranges) return text !== undefined && inView.holds(path, text) ? [] : [{ path }];
+      const lines = text?.split("\n") ?? [];
+      // A method is shown with the header of its class, so a file's parts come all together or not at all.
+      const isHeld = ranges.every(([first, last]) => inView.holds(path, lines.slice(first - 1, last).join("\n")));
+      return isHeld ? [] : ranges.map(([first, last]) => ({ path, offset: first, limit: last - first + 1 }));
+    }).map((args) => pipeline.ownCall("read", args));
+    if (!reads.length) return;
+    history.append(id, { role: "assistant", text: "", calls: reads.map(({ stored }) => stored) });
+    // The budget has bounded them already, and their line numbers are not sent.
+    await rounds.run(reads, { window: model.window * 4, free: Infinity }, true);
+  }
+}
+
+function suspectIn({ path, definition }: Place, excerpts: readonly Excerpt[]): Suspect[] {
+  const excerpt = excerpts.find((one) => one.path === path);
+  if (!definition || !excerpt) return [];
+  const { qualifiedName: name, first, last } = definition;
+  const parts = excerpt.ranges?.filter(([from, to]) => from <= last && first <= to) ?? [[first, last]];
+  return parts.length ? [{ name, path, isWhole: parts.some(([from, to]) => from <= first && last <= to) }] : [];
+}

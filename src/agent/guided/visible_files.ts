@@ -1,0 +1,65 @@
+import { type Attachment, attachmentsOf, type Message } from "../../protocol/messages.ts";
+import { withoutLineNumbers } from "../../providers/text_only_model.ts";
+import { codeIn } from "../../context/visible_context.ts";
+import type { Lines } from "../../context/locate/ranking.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
+
+interface Part {
+  path: string;
+  first: number;
+  text: string;
+}
+
+/** What a guided model has in its window of the project's files: what was mentioned, read or written. */
+export class VisibleFiles {
+  readonly #parts: Map<string, Part[]>;
+
+  constructor(messages: readonly Message[], private readonly files: ProjectFiles) {
+    this.#parts = Map.groupBy(partsIn(messages), ({ path }) => files.spell(path));
+  }
+
+  /** The latest first. */
+  get paths(): string[] {
+    return [...this.#parts.keys()].reverse();
+  }
+
+  has(path: string): boolean {
+    return this.#parts.has(path);
+  }
+
+  /** Where the parts of a file that the model has stand now. With `intact`, only those that have not changed. */
+  ranges(path: string, intact = false): Lines[] {
+    const text = this.files.text(path) ?? "";
+    return (this.#parts.get(path) ?? []).filter((part) => !intact || text.includes(part.text)).map((part): Lines => {
+      const at = text.indexOf(part.text);
+      const isMoved = at >= 0 && at === text.lastIndexOf(part.text);
+      const first = isMoved ? text.slice(0, at).split("\n").length : part.first;
+      return [first, first + part.text.trimEnd().split("\n").length - 1];
+    });
+  }
+
+  /** Whether the model has this text of a file just as it is now. */
+  holds(path: string, text: string): boolean {
+    return this.#parts.get(path)?.some((part) => part.text.includes(text.trimEnd())) ?? false;
+  }
+}
+
+function partsIn(messages: readonly Message[]): Part[] {
+  const calls = new Map(
+    messages.flatMap((message) => message.role === "assistant" ? message.calls : []).map((call) => [call.id, call]),
+  );
+  return messages.flatMap((message) => {
+    if (message.role === "user") return attachmentsOf(message).flatMap(mentionedFile);
+    const call = message.role === "tool" && message.ok ? calls.get(message.callId) : undefined;
+    const { path, offset, content } = call?.args ?? {};
+    if (typeof path !== "string" || (call?.name !== "read" && call?.name !== "write")) return [];
+    const text = typeof content === "string" ? content : withoutLineNumbers(message.text).code;
+    return [{ path, first: Number(offset) || 1, text }];
+  });
+}
+
+function mentionedFile(attachment: Attachment): Part[] {
+  const { kind, source, lines } = attachment;
+  const code = codeIn(attachment);
+  return kind === "file" && source && code !== undefined ? [{ path: source, first: lines?.[0] ?? 1, text: code }] : [];
+}

@@ -1,0 +1,63 @@
+import type { Offer } from "../extensions/offer.ts";
+import type { Mode } from "../protocol/choices.ts";
+import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
+import { signature, type Toolbox } from "../tools/toolbox.ts";
+
+// Nothing here names the date or the tier, so that a local server can reuse its cache across a project's sessions.
+
+const CHAT = "You are kolk, an assistant for programmers, in a terminal. " +
+  "In this mode you cannot read or change files or run commands. Answer briefly and exactly.";
+
+const CODE = `You are kolk, a coding agent in the user's terminal (${Deno.build.os}). \
+Do the task yourself by calling tools; never just describe a step.
+- Paths are relative to the working directory.
+- Read a file before you change it. Use edit for a part of a file and write for a new one.
+- After a change, run the tests if there are any.
+- If a call fails, read why and try something different.
+- When the task is done, or needs no tool, answer briefly. Report only what you really did.`;
+
+const AGENT = `You are kolk, a coding agent that leads subagents, in the user's terminal (${Deno.build.os}).
+- Read just enough of the project to plan. Then call subagent once, with all the tasks. Only they can change files or run commands.
+- Use as few tasks as will do. Write each prompt so that it stands alone and names its files, by relative paths.
+- No two tasks that run side by side change the same file. Use after where a task needs another's work.
+- Then answer briefly. Say what was done, what failed and what is missing.`;
+const OF_AN_AGENT = ["read", "list", "glob", "grep", "symbols", "use", "subagent"];
+
+const PLAIN = `You are kolk, an expert programmer who works on the user's files.
+To change or create a file, write its path, then the new or changed functions in a code block.
+If you need a file that you have not seen, write: READ path
+To find text, write: SEARCH text
+To run a command, write: RUN command
+Be brief.`;
+
+/** A guided model has a preamble of its own in the modes that have tools. */
+export function promptKind(mode: Mode, guided: boolean): Mode | "guided" {
+  return guided && mode !== "chat" ? "guided" : mode;
+}
+
+/** The notes stand here so that no compaction loses them, and a local server reads them while the user types. */
+export function promptPrefixFor(
+  mode: Mode | "guided",
+  toolbox: Toolbox,
+  notes: Attachment[] = [],
+  offer?: Offer,
+): PromptPrefix {
+  const own = ownPreamble(mode, toolbox);
+  const { tools = [], text = "", names = [] } = own.tools.length && offer || {};
+  return {
+    ...own,
+    system: [own.system, text, ...notes.map(({ text }) => text)].filter(Boolean).join("\n\n"),
+    tools: [...own.tools, ...tools],
+    ...notes.length && { notes },
+    ...names.length && { extras: names },
+  };
+}
+
+function ownPreamble(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
+  if (mode === "guided") return { system: PLAIN, tools: [], plain: true };
+  if (mode === "chat") return { system: CHAT, tools: [] };
+  const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
+  const system = `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`;
+  const tools = toolbox.offeredSpecs().filter(({ name }) => mode !== "agent" || OF_AN_AGENT.includes(name));
+  return { system, tools };
+}

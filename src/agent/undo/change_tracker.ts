@@ -1,0 +1,93 @@
+import { join } from "../../platform/paths.ts";
+import type { Emit } from "../../protocol/events.ts";
+import type { Access } from "../../safety/policy.ts";
+import { writtenPaths } from "../../safety/shell/written_paths.ts";
+import { type Change, filesIn, idOf, net } from "../../store/snapshots/change.ts";
+import type { CallRecorder, TrackingContext } from "../../tools/pipeline/pipeline.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
+import type { ProjectSnapshots } from "./project_snapshots.ts";
+import type { ChangeRecorder } from "./change_recorder.ts";
+import type { FileRestorer, RestoreReport } from "./file_restorer.ts";
+import type { ChangeLog } from "../../store/change_log.ts";
+
+/** Records what a turn's calls and hooks change, and can take that back while the turn runs. */
+export interface ChangeTracker extends CallRecorder {
+  /** Makes what hooks do after a change a part of the turn, or a formatter's work would pass for the user's. */
+  trackHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
+  /** All that the turn has changed so far, in order. */
+  changes(): Change[];
+  /** What others have changed since stays. */
+  rollBack(changes: Change[]): Promise<RestoreReport>;
+  /** Runs something with these changes taken back, and then makes them again, even after a kill. */
+  without<T>(changes: Change[], run: () => Promise<T>): Promise<T>;
+  /** As `without`, for these paths from the project's root, or for all of the turn's changes that git would show. */
+  withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T>;
+  /** A file's content before the turn. Null if it did not exist, and undefined if the turn has not changed it. */
+  original(path: string): Promise<Uint8Array | null | undefined>;
+}
+
+export interface TurnTrackerParts {
+  log: ChangeLog;
+  project: ProjectSnapshots;
+  recorder: ChangeRecorder;
+  restorer: FileRestorer;
+  warn(message: string): void;
+  /** Of the paths that a command names, those that this tracker saves. By default, all. */
+  owns?(path: string): boolean;
+}
+
+type Run = () => ToolOutput | Promise<ToolOutput>;
+
+const MAX_HOOKED_FILES = 50;
+
+/** The tracker of one turn in one project or worktree. */
+export class TurnChangeTracker implements ChangeTracker {
+  constructor(readonly turn: string, private readonly parts: TurnTrackerParts) {}
+
+  track(access: Access, setting: TrackingContext, run: Run): Promise<ToolOutput> {
+    const { recorder, project: { places }, owns = () => true } = this.parts;
+    const { emit, signal, person } = setting;
+    const call = { emit, signal, person, turn: this.turn };
+    if (access.kind === "write") return recorder.files(call, [access.path], run);
+    if (access.kind === "mcp") return recorder.command(call, access.tool, [], run);
+    if (access.kind !== "command") return Promise.resolve(run());
+    return recorder.command(call, access.command, writtenPaths(access.command, places).filter(owns), run);
+  }
+
+  async trackHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]> {
+    const { recorder, project: { places: { root } }, warn } = this.parts;
+    const emit: Emit = (type, data) => void (type === "warning" && "message" in data && warn(String(data.message)));
+    const call = { emit, signal, person: undefined, turn: this.turn, isTrusted: true };
+    const mark = this.changes().length;
+    const hooked = files.slice(0, MAX_HOOKED_FILES);
+    const { changed = [] } = await recorder.command(call, "a hook", hooked, () => run().then(() => ({ text: "" })));
+    const touched = filesIn(this.changes().slice(mark)).map((path) => path.startsWith("/") ? path : join(root, path));
+    return [...new Set([...touched.filter((path) => hooked.includes(path)), ...changed])];
+  }
+
+  changes(): Change[] {
+    return this.parts.log.of(this.turn).changes;
+  }
+
+  rollBack(changes: Change[]): Promise<RestoreReport> {
+    return this.parts.restorer.rollBack(this.turn, { changes, gaps: [] });
+  }
+
+  without<T>(changes: Change[], run: () => Promise<T>): Promise<T> {
+    return changes.length ? this.parts.restorer.without(this.turn, changes, run, this.parts.warn) : run();
+  }
+
+  withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T> {
+    const all = this.changes();
+    const wanted = new Set(paths === "all" ? all.filter(({ ignored }) => !ignored).map(({ path }) => path) : paths);
+    return this.without(all.filter(({ path }) => wanted.has(path) && !path.startsWith("/")), run);
+  }
+
+  async original(path: string): Promise<Uint8Array | null | undefined> {
+    const { store } = this.parts.project;
+    const [change] = net(this.changes().filter((change) => change.path === path));
+    if (!change || change.before?.kind === "unsaved") return undefined;
+    const id = idOf(change.before);
+    return id ? await store.using(() => store.contents.get(id)) : null;
+  }
+}

@@ -1,0 +1,253 @@
+import { type Sleep, sleep } from "../../util/time.ts";
+import { isAbsolute } from "../../platform/paths.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
+import type { Journal } from "../../store/change_log.ts";
+import { type Change, type Effects, idOf, inodeOf, inverted, net, same } from "../../store/snapshots/change.ts";
+import { LiveFiles } from "../../store/snapshots/live_files.ts";
+import { RescueFolder } from "../../store/snapshots/rescue_folder.ts";
+import { type Failure, restore } from "../../store/snapshots/restore.ts";
+import { type Reversal, reverse } from "../../store/snapshots/reversal.ts";
+import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
+import type { Store } from "../../store/store.ts";
+import { gitPath } from "./git_folder.ts";
+import { spareMovedIn } from "./moved_in.ts";
+import { removeNewRepositories } from "./new_repositories.ts";
+import { isCache } from "./project_scope.ts";
+
+/** What becomes of files that somebody else has changed too. A function decides on them, and throws to cancel. */
+export type OnConflict = "keep" | "overwrite" | ((conflicts: string[]) => Promise<"keep" | "overwrite">);
+
+export interface RestoreReport {
+  restored: Change[];
+  /** Files that keep somebody else's changes. */
+  kept: string[];
+  gaps: string[];
+  failures: string[];
+  /** Whether something stays lost. */
+  lost: boolean;
+  /** Whether some files are still to be restored, once the cause of the failures is fixed. */
+  isUnfinished: boolean;
+  /** The folder with what was removed or overwritten. */
+  rescue?: string;
+}
+
+export interface RestorerParts {
+  store: Store;
+  snapshots: SnapshotStore;
+  /** Whose journals it uses. */
+  session: string;
+  places: { readonly root: string };
+}
+
+/** Changes a project's files from the store. Each change is on record first, so a kill at any point is recoverable. */
+export class FileRestorer {
+  constructor(private readonly parts: RestorerParts) {}
+
+  /** Takes back these effects, newest first. `commit` runs in the transaction that puts the restore on record. */
+  takeBack(
+    effects: readonly Effects[],
+    onConflict: OnConflict,
+    journal: Journal,
+    commit: (steps: Change[][]) => void,
+  ): Promise<RestoreReport> {
+    const { store, snapshots, session } = this.parts;
+    const lists = effects.map(({ changes }) => changes);
+    return snapshots.using(async () => {
+      const first = this.#plan(lists, onConflict === "overwrite");
+      const visible = new Set(lists.flat().filter(isWorthAsking).map(({ path }) => path));
+      const asked = typeof onConflict === "function" ? first.conflicts.filter((path) => visible.has(path)) : [];
+      const answer = typeof onConflict !== "function" ? onConflict : asked.length ? await onConflict(asked) : "keep";
+      // Files may have changed again while the question was open.
+      const plan = asked.length ? this.#plan(lists, answer === "overwrite") : first;
+
+      const rescue = new RescueFolder(snapshots, store.now());
+      const concurrent = effects.flatMap(({ concurrent = [] }) => concurrent);
+      for (const { path, version } of plan.skipped) rescue.keepVersion(path, version);
+      for (const { path, before } of concurrent) rescue.keepVersion(path, before);
+      const disk = new LiveFiles(this.parts.places.root, snapshots);
+      const spared = spareMovedIn(plan.steps, disk);
+      // A rollback is a step of its turn, so undoing that turn would move the repository back.
+      const { steps, moved, left: repositories } = journal === "restore"
+        ? removeNewRepositories(spared.steps, disk, rescue)
+        : { steps: spared.steps, moved: [], left: [] };
+      const changes = net(steps.flat());
+      store.db.transaction(() => {
+        store.changes.journal(journal, session, changes);
+        commit(steps);
+      });
+      const done = this.#finish(journal, journal === "turn", rescue);
+      const left = this.#leftovers(plan, changes, concurrent);
+      return {
+        ...done,
+        kept: answer === "overwrite" ? [] : plan.conflicts,
+        gaps: [
+          ...new Set([
+            ...sentence("The new repository is removed too", moved),
+            ...sentence("The new repository is left in place", repositories),
+            ...spared.gaps,
+            ...left.gaps,
+            ...effects.flatMap(({ gaps }) => gaps),
+          ]),
+        ],
+        lost: done.lost || spared.gaps.length > 0 || left.lost || effects.some(({ lost }) => lost),
+      };
+    });
+  }
+
+  /** Takes back a part of the running turn, as a further step of that turn. What others have changed since stays. */
+  async rollBack(turn: string, effects: Effects): Promise<RestoreReport> {
+    const { store, places: { root } } = this.parts;
+    await this.#avoidStaleCaches(inverted(net(effects.changes)));
+    return await this.takeBack([{ ...effects, concurrent: [] }], "keep", "turn", (steps) => {
+      store.changes.add(turn, root, { changes: steps.flat(), gaps: [] });
+    });
+  }
+
+  /** Runs something with these changes of the running turn taken back, and then makes them again. */
+  without<T>(turn: string, made: Change[], run: () => Promise<T>, warn: (message: string) => void): Promise<T> {
+    const { store, snapshots, session, places: { root } } = this.parts;
+    return snapshots.using(async () => {
+      await this.#avoidStaleCaches(inverted(net(made)));
+      const back = this.#plan([made], false).steps.flat();
+      const entry = store.db.transaction(() => {
+        store.changes.add(turn, root, { changes: back, gaps: [] });
+        return store.changes.journal("turn", session, inverted(back));
+      });
+      try {
+        const [failure] = restore(root, back, snapshots).values();
+        if (failure) throw new Error(failure.message);
+        return await run();
+      } finally {
+        await this.#avoidStaleCaches(inverted(back));
+        const disk = new LiveFiles(root, snapshots);
+        const forth = inverted(back).map((change) => {
+          const now = disk.save(change.path);
+          return same(now, change.before) ? change : { ...change, before: now };
+        });
+        // The turn's version comes back in any case, so whatever was written meanwhile is kept.
+        const rescue = new RescueFolder(snapshots, store.now());
+        const overwritten = forth.filter(({ before, after }, index) =>
+          !same(before, back[index]?.after ?? null) && !same(before, after)
+        );
+        for (const { path, before } of overwritten) rescue.keepVersion(path, before);
+        store.changes.add(turn, root, { changes: net(forth), gaps: [] });
+        const failures = restore(root, forth, snapshots);
+        for (const { path, after } of forth) if (failures.has(path)) rescue.keepVersion(path, after);
+        store.changes.remove(entry);
+        const paths = listed([...new Set([...overwritten.map(({ path }) => path), ...failures.keys()])]);
+        if (rescue.folder) warn(`${paths} changed during the check. The other version is in ${rescue.folder}`);
+      }
+    });
+  }
+
+  /** Makes changes that were prepared elsewhere, as a step of a turn: all of them, or none. Gives the paths that failed. */
+  apply(turn: string, changes: Change[]): string[] {
+    const { store, snapshots, session, places: { root } } = this.parts;
+    const [step, entry] = store.db.transaction(() => [
+      store.changes.add(turn, root, { changes, gaps: [] }),
+      store.changes.journal("turn", session, changes),
+    ]);
+    const failed = [...restore(root, changes, snapshots)].filter(([, { message }]) => message).map(([path]) => path);
+    // Where taking them back fails too, the step stays on record for /undo.
+    if (failed.length && !restore(root, inverted(changes), snapshots).size) store.changes.remove(step);
+    store.changes.remove(entry);
+    return failed;
+  }
+
+  /**
+   * Carries out what a crash or a failure has left in a journal. What fails again stays there, unless told to `giveUp`.
+   * Undefined if the journal is empty.
+   */
+  async finish(journal: Journal, giveUp: boolean): Promise<RestoreReport | undefined> {
+    const { store, snapshots, session } = this.parts;
+    if (!store.changes.journaled(journal, session).length) return undefined;
+    const report = await snapshots.using(() => this.#finish(journal, giveUp, new RescueFolder(snapshots, store.now())));
+    const earlier = `What the earlier attempt removed or overwrote has its own folder in ${snapshots.rescued}`;
+    return journal === "restore" ? { ...report, gaps: [earlier] } : report;
+  }
+
+  #finish(journal: Journal, giveUp: boolean, rescue: RescueFolder): RestoreReport {
+    const { store, snapshots, session, places: { root } } = this.parts;
+    const changes = store.changes.journaled(journal, session);
+    const failures = restore(root, changes, snapshots, rescue);
+    const kindOf = ({ path }: Change): Failure["kind"] | undefined => failures.get(path)?.kind;
+    const rest = giveUp ? [] : changes.filter((change) => kindOf(change) === "blocked");
+    const abandoned = changes.filter((change) =>
+      kindOf(change) === "changed" || (giveUp && kindOf(change) === "blocked")
+    );
+    for (const { path, after } of abandoned) rescue.keepVersion(path, after);
+    store.changes.settleJournal(journal, session, rest);
+    const staying = [...failures].filter(([, { message }]) => !message).map(([path]) => path).sort();
+    return {
+      restored: changes.filter((change) => !kindOf(change)),
+      kept: [],
+      gaps: [],
+      failures: [
+        ...[...failures.values()].map(({ message }) => message).filter(Boolean),
+        ...staying.length ? [`Not removed, since that may be all that is left of it: ${listed(staying)}.`] : [],
+      ],
+      lost: changes.some((change) => kindOf(change) === "lost"),
+      isUnfinished: rest.length > 0,
+      rescue: rescue.folder,
+    };
+  }
+
+  #plan(lists: readonly Change[][], overwrite: boolean): Reversal {
+    const disk = new LiveFiles(this.parts.places.root, this.parts.snapshots);
+    return reverse(lists, (path) => disk.save(path), overwrite);
+  }
+
+  /** What a restore could not reach, because it was never saved. */
+  #leftovers(
+    { unsaved, unrestored, lost }: Reversal,
+    made: Change[],
+    concurrent: Change[],
+  ): Pick<RestoreReport, "gaps" | "lost"> {
+    const disk = new LiveFiles(this.parts.places.root, this.parts.snapshots);
+    const folders = made.filter(({ path }) => !isCache(path) && !gitPath(`${path}/`));
+    const gone = folders.filter(({ path, after }) => inodeOf(after) && !disk.info(path));
+    const added = folders.filter(({ path, before, after }) => inodeOf(before) && !after && disk.info(path));
+    const pathsOf = (changes: Change[]): string[] => changes.map(({ path }) => path);
+    return {
+      gaps: [
+        ...sentence("Lost, because the earlier content was not saved", lost),
+        ...sentence("Removed, and not saved (dependency and build folders are not)", pathsOf(gone)),
+        ...sentence("Not restored, because what is there now is unreadable or too large to keep", unrestored),
+        ...sentence("Not removed, because it is unreadable or too large to keep", unsaved),
+        ...sentence("New dependency and build folders are left in place", pathsOf(added)),
+        ...sentence("Left as it is, because you or another program changed it during the turn", pathsOf(concurrent)),
+      ],
+      lost: lost.length > 0 || unrestored.length > 0 || gone.length > 0,
+    };
+  }
+
+  async #avoidStaleCaches(coming: readonly Change[]): Promise<void> {
+    const { places: { root }, snapshots } = this.parts;
+    await snapshots.using(() => {
+      const disk = new LiveFiles(root, snapshots);
+      const sameSize = coming.filter(({ path, after }) => {
+        const id = path.endsWith(".py") && idOf(after);
+        return id && tryOrUndefined(() => snapshots.contents.get(id).length) === disk.info(path)?.size;
+      });
+      return waitForNextSecond(sameSize.map(({ path }) => disk.info(path)?.mtime), sleep);
+    });
+  }
+}
+
+function sentence(words: string, paths: string[]): string[] {
+  return paths.length ? [`${words}: ${listed([...new Set(paths)])}.`] : [];
+}
+
+/** Logs, reports and other ignored by-products change all the time, and are no reason to stop a restore. */
+function isWorthAsking({ path, before, ignored, named }: Change): boolean {
+  return !ignored || (idOf(before) !== undefined && (named === true || isAbsolute(path)));
+}
+
+/** Python's bytecode cache tells versions of a file apart by their size and the whole second of their change. */
+export async function waitForNextSecond(times: readonly (Date | null | undefined)[], sleep: Sleep): Promise<void> {
+  const since = times.reduce((latest, time) => Math.max(latest, time?.getTime() ?? 0), 0);
+  const wait = (Math.floor(since / 1000) + 1) * 1000 - Date.now();
+  // An interrupted turn is rolled back too, so this takes no signal of the turn's.
+  if (wait > 0) await sleep(Math.min(wait, 1000) + 10, new AbortController().signal);
+}

@@ -1,0 +1,140 @@
+import { randomId } from "../../util/ids.ts";
+import { listed } from "../../util/text.ts";
+import type { Checkpoint } from "../../store/checkpoints.ts";
+import { type Change, type Effects, filesIn, isOfFile, net } from "../../store/snapshots/change.ts";
+import type { ContentStore } from "../../store/snapshots/contents.ts";
+import type { History } from "../history.ts";
+import { FileRestorer, type OnConflict, type RestoreReport, type RestorerParts } from "./file_restorer.ts";
+
+export interface UndoReport extends RestoreReport {
+  /** The turns that it went over. */
+  prompts: string[];
+  /** How many memories came or went with them. */
+  memories: number;
+}
+
+export interface UndoStackOptions extends RestorerParts {
+  history: History;
+}
+
+const NOTHING: Effects = { changes: [], gaps: [] };
+
+/** Moves a session's files and conversation back and forth over its turns. */
+export class UndoStack {
+  readonly #restorer: FileRestorer;
+
+  constructor(private readonly parts: UndoStackOptions) {
+    this.#restorer = new FileRestorer(parts);
+  }
+
+  /** What the last `count` turns that still stand did, the oldest first. */
+  effects(count = Infinity): Effects {
+    const { store, session } = this.parts;
+    const turns = store.checkpoints.standing(session).slice(0, count).reverse().map((turn) => this.#effectsOf(turn));
+    return { changes: turns.flatMap(({ changes }) => changes), gaps: [...new Set(turns.flatMap(({ gaps }) => gaps))] };
+  }
+
+  get contents(): ContentStore {
+    return this.parts.snapshots.contents;
+  }
+
+  undo(count: number, onConflict: OnConflict): Promise<UndoReport> {
+    const { store, session, history } = this.parts;
+    const turns = store.checkpoints.standing(session).slice(0, count);
+    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
+      for (const [index, turn] of turns.entries()) {
+        this.#noteReversal(turn, steps[index] ?? [], "undone");
+        history.moveTo(turn.head);
+      }
+      return turns.reduce((sum, { turn }) => sum + store.memories.takeBack(turn), 0);
+    });
+  }
+
+  /** Goes by the turns that changed files, or may have. */
+  rewind(count: number, onConflict: OnConflict): Promise<UndoReport> {
+    const { store, session, history } = this.parts;
+    const turns = store.checkpoints.standing(session).filter((turn) => {
+      const { changes, lost } = this.#effectsOf(turn);
+      return lost || changes.some((change) => isOfFile(change) || !change.ignored || !change.after);
+    }).slice(0, count);
+    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
+      turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
+      const paths = filesIn(net(steps.flat()));
+      // The model would otherwise build on changes that are gone.
+      if (paths.length) history.tell(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+      return 0;
+    });
+  }
+
+  redo(count: number, onConflict: OnConflict): Promise<UndoReport> {
+    const { store, session, history } = this.parts;
+    const reversals = store.checkpoints.reversals(session).slice(0, count);
+    const turns = reversals.flatMap(({ checkpoint }) => store.checkpoints.get(checkpoint) ?? []);
+    return this.#travel(turns, reversals.map(({ owner }) => store.changes.of(owner)), onConflict, () => {
+      const undone = turns.filter(({ state }) => state === "undone");
+      for (const reversal of reversals) {
+        store.checkpoints.redo(reversal);
+        store.changes.forget(reversal.owner);
+        history.moveTo(reversal.head);
+      }
+      return [...new Set(undone.map(({ turn }) => turn))].reduce(
+        (sum, turn) => sum + store.memories.bringBack(turn),
+        0,
+      );
+    });
+  }
+
+  /** Takes back a part of the running turn, as a further step of that turn. */
+  rollBack(turn: string, effects: Effects): Promise<RestoreReport> {
+    return this.#restorer.rollBack(turn, effects);
+  }
+
+  /** Exchanges a retry for the turn that it replaced. Undefined where the session is at neither. */
+  async unshelve(onConflict: OnConflict): Promise<UndoReport | undefined> {
+    const { store: { checkpoints }, session, history } = this.parts;
+    const shelved = checkpoints.shelved(session);
+    const isReplaced = history.head !== shelved?.head;
+    if (!shelved || (isReplaced && checkpoints.standing(session)[0]?.head !== shelved.head)) return undefined;
+    const back = isReplaced ? await this.undo(1, onConflict) : undefined;
+    if (back?.isUnfinished) return back;
+    checkpoints.unshelve(session);
+    const forth = await this.redo(1, onConflict);
+    return !back ? forth : {
+      ...forth,
+      restored: net([...back.restored, ...forth.restored]),
+      kept: [...new Set([...back.kept, ...forth.kept])],
+      gaps: [...new Set([...back.gaps, ...forth.gaps])],
+      failures: [...back.failures, ...forth.failures],
+      lost: back.lost || forth.lost,
+      rescue: [back.rescue, forth.rescue].filter(Boolean).join(" and ") || undefined,
+    };
+  }
+
+  /** Carries out the rest of a restore that a crash or a failure has cut short. Undefined if there is none. */
+  finish(giveUp: boolean): Promise<RestoreReport | undefined> {
+    return this.#restorer.finish("restore", giveUp);
+  }
+
+  /** `move` runs before any file is touched, and gives the number of memories that it changed. */
+  async #travel(
+    turns: Checkpoint[],
+    effects: Effects[],
+    onConflict: OnConflict,
+    move: (steps: Change[][]) => number,
+  ): Promise<UndoReport> {
+    let memories = 0;
+    const report = await this.#restorer.takeBack(effects, onConflict, "restore", (steps) => memories = move(steps));
+    return { ...report, memories, prompts: [...new Map(turns.map(({ id, prompt }) => [id, prompt])).values()] };
+  }
+
+  #noteReversal({ id, state }: Checkpoint, changes: Change[], to: Checkpoint["state"]): void {
+    const { store, session, history } = this.parts;
+    const owner = randomId(12);
+    store.changes.add(owner, "", { changes, gaps: [] });
+    store.checkpoints.takeBack(session, { owner, checkpoint: id, state, head: history.head }, to);
+  }
+
+  #effectsOf({ turn, state }: Checkpoint): Effects {
+    return state === "done" ? this.parts.store.changes.of(turn) : NOTHING;
+  }
+}

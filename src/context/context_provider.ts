@@ -1,0 +1,213 @@
+import type { GitStatus } from "../platform/git.ts";
+import { within } from "../util/time.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { type Attachment, attachmentsOf, type Message, type PromptPrefix } from "../protocol/messages.ts";
+import type { Model } from "../providers/model.ts";
+import type { Log } from "../store/turn_log.ts";
+import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
+import { budgetFor } from "./budget.ts";
+import { Embedder } from "./embedder.ts";
+import { describeGit } from "./git_state.ts";
+import { VisibleContext } from "./visible_context.ts";
+import type { CodeIndex } from "./index/code_index.ts";
+import { hasIndex } from "./index/location.ts";
+import { CodeLocator } from "./locate/code_locator.ts";
+import type { AskIndex } from "./locate/index_findings.ts";
+import { retrieve } from "./locate/retrieval.ts";
+import { MemoryBank } from "./memory/memory_bank.ts";
+import type { Expanded } from "./mentions/expand.ts";
+import { ProjectNotes } from "./notes.ts";
+import type { RecallParts } from "./parts.ts";
+import { hasKeyword, spelledIdentifiersIn } from "./terms.ts";
+
+/** A turn starts without the state of git where that takes longer. */
+const GIT_MS = 1500;
+const MIN_CODE_BYTES = 600;
+const CODE_HEADING = "Code from this project that may be relevant, as it is now:\n";
+
+/** Whom something is recalled for. */
+export interface Listener {
+  model: Pick<Model, "name" | "window" | "vision" | "remote">;
+  preamble: PromptPrefix;
+  messages: readonly Message[];
+  signal: AbortSignal;
+  log: Log;
+}
+
+/** What a session knows of its project and its user, and hands to the model with each prompt. */
+export class ContextProvider {
+  readonly notes: ProjectNotes;
+  readonly memories: MemoryBank;
+  readonly embedder: Embedder;
+  /** Set while the session keeps the index up to date by itself. */
+  isIndexTended = false;
+  #git: Promise<GitStatus | undefined> | undefined;
+  #index: Promise<CodeIndex> | undefined;
+  #toldOfIndexFault = false;
+
+  constructor(private readonly parts: RecallParts) {
+    this.embedder = new Embedder(parts);
+    this.notes = new ProjectNotes(parts);
+    this.memories = new MemoryBank(parts, this.embedder);
+  }
+
+  index(): Promise<CodeIndex> {
+    return this.#index ??= import("./index/code_index.ts").then(({ CodeIndex }) =>
+      CodeIndex.of(this.parts, this.embedder)
+    );
+  }
+
+  codeLocator(): CodeLocator {
+    return new CodeLocator({ ...this.parts, askIndex: (...request) => this.#askIndex(...request) });
+  }
+
+  /** Has git look at the tree while the model's server is being asked. */
+  beginTurn(): void {
+    const { git, locator } = this.parts;
+    this.#git = locator.workspace.inRepository ? within(GIT_MS, git.status()) : undefined;
+  }
+
+  /**
+   * All that goes with a prompt. `input` is data that was piped in after it. `spare` gives the tokens that would be
+   * left before a compaction, with these attachments: what that is about to drop does not count as given.
+   */
+  async forPrompt(
+    prompt: string,
+    input: string,
+    listener: Listener,
+    spare: (attached: Attachment[]) => number,
+  ): Promise<Omit<Expanded, "touched">> {
+    const { messages } = listener;
+    let draft = spare([]) < 0 ? undefined : await this.#draft(prompt, input, listener, spare);
+    if (!draft || (messages.length && spare(draft.attached) < 0)) {
+      draft = await this.#draft(prompt, input, { ...listener, messages: [] }, () => Infinity);
+    }
+    const { words, attached, warnings } = draft;
+    warnings.forEach((warning) => this.parts.warn(warning));
+    this.notes.reportProblems();
+    // The conversation may have begun with another model.
+    this.#disclose([...messages.flatMap(attachmentsOf), ...attached], listener);
+    return { words, attached };
+  }
+
+  /** What changes least comes first. Its warnings are held back, since it may be made anew. */
+  async #draft(
+    prompt: string,
+    input: string,
+    listener: Listener,
+    spare: (attached: Attachment[]) => number,
+  ): Promise<Omit<Expanded, "touched"> & { warnings: string[] }> {
+    const { model: { window }, preamble, messages, signal, log } = listener;
+    const warnings: string[] = [];
+    const shown = new VisibleContext(preamble, messages);
+    const attached: Attachment[] = [];
+    let room = budgetFor("all", window) - sizeOf(preamble.system + JSON.stringify(preamble.tools) + prompt + input);
+    const take = (some: Attachment[]): void => {
+      attached.push(...some);
+      shown.add(some);
+      room -= sizeOf(some.map(({ text }) => text).join("\n\n"));
+    };
+    take([...this.notes.withdrawals(shown), ...this.notes.standing(window, shown)]);
+    const budget = Math.min(room / 2, budgetFor("memories", window));
+    take(this.memories.withdrawals(shown));
+    take(await this.memories.recall(prompt, { shown, budget, signal, log }));
+    const status = await this.#git;
+    const git = status && describeGit(status, this.parts);
+    if (git && git.text !== shown.latest("git")?.text) take([git]);
+    const { words, ...mentioned } = await this.#expand(prompt, listener, shown, room, (text) => warnings.push(text));
+    take(mentioned.attached);
+    // A guided model is shown its code by the guide, which asks for it when it needs to.
+    const question = mentioned.attached.some(({ kind }) => kind === "file")
+      ? namesBesideMentions(prompt)
+      : `${prompt}\n${input}`;
+    // Code that nobody asked for must never bring on a compaction, so it takes half of what is left at most.
+    const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
+    const code = preamble.plain || allowed < MIN_CODE_BYTES ? [] : await this.#code(question, listener, shown, allowed);
+    take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
+    return { words, attached, warnings };
+  }
+
+  /** For what the user types during a turn. `free` is the room that is left. */
+  async forSteering(text: string, listener: Listener, free: number): Promise<Omit<Expanded, "touched">> {
+    return await this.#expand(text, listener, new VisibleContext(listener.preamble, listener.messages), free);
+  }
+
+  /** The notes that apply to these paths, and that the model does not have. */
+  forPaths(paths: readonly string[], { model, preamble, messages }: Listener): Attachment[] {
+    const notes = this.notes.onTheWayTo(paths, model.window, () => new VisibleContext(preamble, messages));
+    this.notes.reportProblems();
+    return notes;
+  }
+
+  async #expand(
+    prompt: string,
+    { model, signal }: Listener,
+    shown: VisibleContext,
+    room: number,
+    warn = this.parts.warn,
+  ): Promise<Omit<Expanded, "touched">> {
+    if (!prompt.includes("@")) return { words: prompt, attached: [] };
+    const { MentionExpander } = await import("./mentions/expand.ts");
+    const expansion = new MentionExpander({ ...this.parts, warn }, { model, shown, room, signal });
+    const { words, attached, touched } = await expansion.of(prompt);
+    return { words, attached: [...this.notes.onTheWayTo(touched, model.window, () => shown), ...attached] };
+  }
+
+  async #code(
+    text: string,
+    { model, signal, log }: Listener,
+    shown: VisibleContext,
+    room: number,
+  ): Promise<Attachment[]> {
+    const { settings, locator } = this.parts;
+    if (settings.index?.enabled === false || !hasKeyword(text)) return [];
+    // A folder that is no repository may be a home folder, whose files must not reach a model unasked.
+    if (!locator.workspace.inRepository && !await hasIndex(this.parts)) return [];
+    const started = performance.now();
+    const { code, embedded } = await retrieve(this.codeLocator(), {
+      query: { text, signal },
+      status: await this.#git,
+      budget: Math.min(room, budgetFor("code", model.window)),
+      holderOf: (source, content) => shown.holderOf(source, content),
+    });
+    log("code_retrieval", { returned: code.length, embedded, durationMs: Math.round(performance.now() - started) });
+    return code;
+  }
+
+  /** The index only helps, so no fault of its own fails a turn. */
+  async #askIndex(...[query, clues, status]: Parameters<AskIndex>): ReturnType<AskIndex> {
+    if (this.parts.settings.index?.enabled === false || !await hasIndex(this.parts)) return undefined;
+    try {
+      return await (await this.index()).lookUp({ query, clues, status, isUnattended: !this.isIndexTended });
+    } catch (error) {
+      query.signal.throwIfAborted();
+      const [cause] = messageOf(error).split(". ");
+      if (!this.#toldOfIndexFault) this.parts.warn(`The code index was not used. ${cause}. /index force rebuilds it.`);
+      this.#toldOfIndexFault = true;
+      return undefined;
+    }
+  }
+
+  #disclose(attached: readonly Attachment[], { model: { name, remote } }: Listener): void {
+    const { store, locator, warn } = this.parts;
+    const kinds = ["code", "memories"].filter((kind) =>
+      remote && attached.some((one) => one.kind === kind) &&
+      store.isNews(`${kind} of ${locator.workspace.root} to ${remote}`)
+    );
+    if (!kinds.length) return;
+    const what = kinds.map((kind) => kind === "code" ? "code retrieved from this project" : "your saved memories");
+    const remedies = kinds.map((kind) =>
+      kind === "code" ? "'/config set index.enabled false' stops retrieval" : "/memory lists and deletes memories"
+    );
+    warn(
+      `${name} is a remote model, so ${what.join(" and ")} will leave this machine with your prompts. ${
+        remedies.join("; ")
+      }.`,
+    );
+  }
+}
+
+/** A user who names the files has said where to look. Only a name from the code may point elsewhere. */
+function namesBesideMentions(prompt: string): string {
+  return spelledIdentifiersIn(prompt.replace(/@\S+/g, "")).map((name) => `\`${name}\``).join(" ");
+}

@@ -1,0 +1,46 @@
+import { fileError, statIfThere } from "../platform/files.ts";
+import { isWithin } from "../platform/paths.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { binaryKind } from "../tools/files/inspect.ts";
+import type { PathResolver } from "../tools/tool.ts";
+
+export interface FileStart {
+  bytes: Uint8Array;
+  /** Of the whole file. */
+  size: number;
+}
+
+/** Where a path really leads. It throws unless `read` could go there without asking. */
+export function resolveInProject(path: string, shown: string, locator: PathResolver): string {
+  const real = locator.resolve(path);
+  if (!isWithin(locator.workspace.root, real)) throw new KolkError(`${shown} leads outside the project.`);
+  if (locator.hiddenFrom("read")(real)) throw new KolkError(`${shown} holds credentials, or a rule denies reading it.`);
+  return real;
+}
+
+export function readStart(real: string, shown: string, most: number): FileStart {
+  try {
+    const info = statIfThere(real);
+    if (!info?.isFile) throw new KolkError(`${shown} ${info ? "is not a plain file" : "does not exist"}.`);
+    using file = Deno.openSync(real);
+    const bytes = new Uint8Array(Math.min(info.size, most));
+    let filled = 0;
+    for (let count; filled < bytes.length && (count = file.readSync(bytes.subarray(filled)));) filled += count;
+    return { bytes: bytes.subarray(0, filled), size: info.size };
+  } catch (error) {
+    throw fileError(`read ${shown}`, error);
+  }
+}
+
+/** With LF endings and no BOM. */
+export function textOf({ bytes, size }: FileStart, shown: string): string {
+  const kind = binaryKind(bytes);
+  if (kind) throw new KolkError(`${shown} is a binary file (${kind}).`);
+  try {
+    // Only the start of a file may end in the middle of a character.
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: bytes.length < size });
+    return text.replaceAll("\r\n", "\n");
+  } catch {
+    throw new KolkError(`${shown} is not UTF-8. Save it as UTF-8, or convert it with iconv.`);
+  }
+}

@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { parserFor } from "../../code/parser.ts";
+import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
+import type { NewChunk } from "../../store/code_tables.ts";
+import { isSmall } from "../embedder.ts";
+import { unitsOf } from "../locate/units.ts";
+import { commentLines, termsIn } from "../locate/words.ts";
+import { wordsIn } from "../terms.ts";
+
+/** Parsing cannot pause, and a larger file would hold up typing. */
+const LARGEST_PARSED = 300_000;
+const MAX_EMBEDDED = 6000;
+const PASSAGE_LINES = 20;
+const PASSAGE_WORDS = 200;
+const SYNTAX = new Set(
+  ("const var let function return null undefined true false new typeof instanceof require import export async await " +
+    "def self none elif func nil fn mut pub public private static void param api returns use strict prototype length " +
+    "this if else for of").split(" "),
+);
+
+export function hashOf(content: string): string {
+  return createHash("sha256").update(content).digest("hex").slice(0, 20);
+}
+
+/** A chunk is known by this wherever it moves in its file. */
+export function chunkHash(path: string, lines: readonly string[]): string {
+  return hashOf([path, ...lines].join("\n"));
+}
+
+/** One for each of the units that the locator ranks. */
+export async function chunksOf(path: string, lines: readonly string[]): Promise<NewChunk[]> {
+  const text = lines.join("\n");
+  const outline = text.length > LARGEST_PARSED ? undefined : (await parserFor(path, text))?.outline(text);
+  const isComment = commentLines(lines);
+  const wordsOf = (some: readonly string[]): string => termsIn(some.join("\n")).join(" ");
+  return unitsOf(lines, outline).map(({ lines: [first, last], definition, defines }) => {
+    const own = lines.slice(first - 1, last);
+    const { code = [], comments = [] } = Object.groupBy(
+      own,
+      (_, at) => isComment[first - 1 + at] ? "comments" : "code",
+    );
+    const name = definition?.qualifiedName ?? "";
+    return {
+      first,
+      last,
+      name,
+      hash: chunkHash(path, own),
+      words: [wordsOf([path]), wordsOf([name, ...defines.map((one) => one.name)]), wordsOf(code), wordsOf(comments)],
+    };
+  });
+}
+
+/**
+ * What is embedded of a chunk: its text. A small model would read only the start of that, and knows prose better than
+ * code. So it gets the plain words of each part.
+ */
+export function passagesOf(
+  { path, name }: { path: string; name: string },
+  lines: readonly string[],
+  model: Pick<EmbeddingModel, "window">,
+): string[] {
+  if (!isSmall(model)) return [[path, name, ...lines.map((line) => line.trim())].join("\n").slice(0, MAX_EMBEDDED)];
+  const place = [...new Set([...wordsIn(path.replace(/\.\w+$/, "")).slice(-4), ...wordsIn(name)])].join(" ");
+  const count = Math.ceil(lines.length / PASSAGE_LINES);
+  const size = Math.ceil(lines.length / count);
+  return Array.from({ length: count }, (_, index) => {
+    const words = wordsIn(lines.slice(index * size, (index + 1) * size).join("\n"))
+      .filter((word) => word.length > 1 && word.length < 30 && !SYNTAX.has(word));
+    return `${place}: ${words.slice(0, PASSAGE_WORDS).join(" ")}`;
+  });
+}

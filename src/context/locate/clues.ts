@@ -1,0 +1,106 @@
+import type { Query } from "./ranking.ts";
+import { pathsIn } from "./paths.ts";
+import { namesIn, termsIn, termsOf, wholeTerm } from "./words.ts";
+
+/** What a request says about where to look. Each clue has a weight, which is 1 for a passing mention. */
+export interface Clues {
+  terms: Map<string, number>;
+  /** Words that may be the name of a definition, as written. */
+  names: Map<string, number>;
+  /** Such as `shop.cart.Cart` or `Cart::total`, taken apart. */
+  dotted: string[][];
+  paths: string[];
+  /** The frames of a traceback, and other places given as a path and a line. */
+  frames: Frame[];
+  /** Every name in order, to find the messages and code that it quotes. */
+  sequence: string[];
+  /** Whether it is a sentence or two, in which every clue is meant, and not a report that mentions much in passing. */
+  isBrief: boolean;
+}
+
+export interface Frame {
+  path: string;
+  line: number;
+  /** The function, where the frame names it. */
+  name?: string;
+}
+
+const LONGEST_TEXT = 12_000;
+const MAX_TERMS = 300;
+const MAX_BRIEF_TERMS = 25;
+/** What a word counts in the title, in a failure's output, and joined with the next word. Elsewhere it counts 1. */
+const TITLE = 3;
+const FAILURE = 0.5;
+const COMPOUND = 0.25;
+/** How sure it is that a word is a name from the code. */
+export const SPELLING = { code: 1, capital: 0.6, plain: 0.15 };
+
+/** In Python, PHP and .NET, in a link to a line, and as most other tools write it. */
+const FRAME =
+  /(?<![\w@.~/\\-])([\w@.~/\\-]{1,300}\.[a-z]\w{0,5})(?:", line |:line | on line |\(|#L|:)(\d{1,7})(?:(?:, |: ?)in [`']?(?:[\w:]+[#.])?(\w+))?/g;
+/** JavaScript and Java name the function before the place. */
+const CALLER = /\bat (?:async |new )?(?:[\w$<>/]+\.)*([\w$]+) ?\((?:file:)?$/;
+
+export function cluesIn({ text, failure }: Pick<Query, "text" | "failure">): Clues {
+  const request = shortened(text.trim());
+  const [title = "", ...rest] = request.split("\n");
+  const sources: [text: string, weight: number][] = [
+    [title, rest.length ? TITLE : 1],
+    [rest.join("\n"), 1],
+    [shortened(failure?.output ?? ""), FAILURE],
+  ];
+  const counts = new Map<string, number>();
+  const names = new Map<string, number>();
+  for (const [source, weight] of sources) {
+    const prose = source.replace(/\bhttps?:\/\/[^\s#]+/g, " ");
+    const count = (term: string, share = 1): unknown => counts.set(term, (counts.get(term) ?? 0) + weight * share);
+    termsIn(prose).forEach((term) => count(term));
+    compoundsIn(prose).forEach((term) => counts.has(term) || count(term, COMPOUND));
+    for (const [name, sureness] of spellingsIn(prose)) {
+      names.set(name, Math.max(names.get(name) ?? 0, sureness * Math.sqrt(weight)));
+    }
+  }
+  const terms = [...counts].sort(([, a], [, b]) => b - a).slice(0, MAX_TERMS)
+    .map(([term, count]): [string, number] => [term, count < 1 ? count : 1 + Math.log(count)]);
+  return {
+    terms: new Map(terms),
+    names,
+    dotted: [...new Set(request.match(/(?<![\w/.])[a-z_]\w*(?:(?:\.|::|#|->)[a-z_]\w*)+/gi))]
+      .map((name) => name.split(/\.|::|#|->/)),
+    paths: pathsIn(request.replace(/\bhttps?:\/\//g, " ")),
+    frames: framesIn(request),
+    sequence: sources.flatMap(([source]) => namesIn(source)),
+    isBrief: new Set(termsIn(request)).size <= MAX_BRIEF_TERMS,
+  };
+}
+
+/** A long paste has its subject at the start, and its error at the end. */
+function shortened(text: string): string {
+  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT / 2)}\n${text.slice(-LONGEST_TEXT / 2)}` : text;
+}
+
+/** "the invoice total" may be one name in the code. */
+function compoundsIn(text: string): string[] {
+  return [...text.matchAll(/\b([a-z]{2,20})(?=[ -]([a-z]{2,20})\b)/gi)]
+    .filter(([, first = "", second = ""]) => termsOf(first).length && termsOf(second).length)
+    .map(([, first, second]) => wholeTerm(`${first}_${second}`));
+}
+
+function* spellingsIn(text: string): Generator<[name: string, sureness: number]> {
+  for (const { 0: name, index } of text.matchAll(/[a-z_]\w+/gi)) {
+    const [before, after] = [text.slice(Math.max(0, index - 2), index), text.slice(index + name.length).slice(0, 2)];
+    if (/[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_/.test(name) || /[`$@]$|\S\.$|::$/.test(before) || /^[(`]/.test(after)) {
+      yield [name, SPELLING.code];
+    } else if (termsOf(name).length) yield [name, /^[A-Z]/.test(name) && index ? SPELLING.capital : SPELLING.plain];
+  }
+}
+
+/** The innermost comes first, as every language but Python prints it. */
+function framesIn(text: string): Frame[] {
+  const frames = [...text.matchAll(FRAME)].map(({ 1: path = "", 2: line, 3: name, index }) => ({
+    path: path.replaceAll("\\", "/"),
+    line: Number(line),
+    name: name ?? CALLER.exec(text.slice(Math.max(0, index - 200), index))?.[1],
+  }));
+  return /", line \d/.test(text) ? frames.reverse() : frames;
+}

@@ -1,0 +1,124 @@
+import type { GitStatus } from "../../platform/git.ts";
+import { join, relative } from "../../platform/paths.ts";
+import { sleep } from "../../util/time.ts";
+import { ProjectFiles } from "../../tools/files/project_files.ts";
+import { isCredentialName } from "../credential_names.ts";
+import type { RecallParts } from "../parts.ts";
+import { nearestFirst, SourceFiles } from "../sources.ts";
+import { cluesIn } from "./clues.ts";
+import { type ExcerptOptions, excerptsOf } from "./excerpts.ts";
+import type { AskIndex } from "./index_findings.ts";
+import { type ParsedFile, rankPlaces } from "./places.ts";
+import { ProjectCode } from "./project_code.ts";
+import type { Excerpt, Query, Ranking } from "./ranking.ts";
+import { favorRecent, RECENT_COMMITS } from "./recency.ts";
+import { select, withTinyProject } from "./selection.ts";
+import { byPromise, type Candidate } from "./shortlist.ts";
+import { isStrong } from "./strength.ts";
+import { surveyOf, type Tree } from "./survey.ts";
+import { linesOf } from "./units.ts";
+
+export interface LocatorParts extends Pick<RecallParts, "locator" | "git" | "env" | "scrub"> {
+  askIndex?: AskIndex;
+}
+
+/** How much one look-up reads for its words, and how much of that it parses. */
+const EFFORT = {
+  full: { readMs: 3000, readBytes: 16e6, parseMs: 2000, parsedFiles: 25 },
+  quick: { readMs: 400, readBytes: 8e6, parseMs: 300, parsedFiles: 12 },
+};
+/** So many files are parsed however long that takes. */
+const MIN_PARSED = 5;
+const NOTHING: Ranking = { places: [], worthShowing: 0, isStrong: false };
+
+/** Finds the code that a request is about. */
+export class CodeLocator {
+  readonly #projects = new WeakMap<Ranking, ProjectCode>();
+
+  constructor(private readonly parts: LocatorParts) {}
+
+  async rank(query: Query): Promise<Ranking> {
+    return await this.#rank(query, await this.#status(), false);
+  }
+
+  /** For a model that can search by itself: it takes less time, and finds nothing unless the match is strong. */
+  rankQuickly(query: Query, status: GitStatus | undefined): Promise<Ranking> {
+    return this.#rank(query, status, true);
+  }
+
+  /** What to show of the places that are worth it: the best file first, in at most `budget` bytes as rendered. */
+  excerpts(ranking: Ranking, budget: number, options?: ExcerptOptions): Promise<Excerpt[]> {
+    return excerptsOf(this.projectOf(ranking), ranking.places.slice(0, ranking.worthShowing), budget, options);
+  }
+
+  /** The code as it was when it was ranked. */
+  projectOf(ranking: Ranking): ProjectCode {
+    return this.#projects.getOrInsertComputed(ranking, () => this.#open(new AbortController().signal).project);
+  }
+
+  async #rank(query: Query, status: GitStatus | undefined, isQuick: boolean): Promise<Ranking> {
+    const { git, askIndex } = this.parts;
+    const { signal } = query;
+    const effort = isQuick ? EFFORT.quick : EFFORT.full;
+    const { tree, project } = this.#open(signal);
+    const clues = cluesIn(query);
+    const index = await askIndex?.(query, clues, status);
+    const limits = { bytes: effort.readBytes, ms: effort.readMs, signal };
+    const survey = await surveyOf(tree, clues, index, limits);
+    const strong = isStrong(survey, tree.read);
+    if (isQuick && !strong) return NOTHING;
+
+    const changes = status ? [status.dirty, ...await git.recentChanges(RECENT_COMMITS) ?? []] : [];
+    const files: ParsedFile[] = [];
+    const until = performance.now() + effort.parseMs;
+    for (const candidate of byPromise(favorRecent(survey.candidates, changes))) {
+      if (files.length === effort.parsedFiles || (files.length >= MIN_PARSED && performance.now() > until)) break;
+      const file = await this.#parse(candidate, tree, project);
+      if (file) files.push(file);
+      await sleep(0, signal);
+    }
+    const selected = {
+      ...select(rankPlaces(files, survey), files, survey),
+      isStrong: strong,
+      byMeaning: index?.meaning !== undefined,
+    };
+    const byWords = isQuick ? selected : await withTinyProject(selected, project, survey);
+    const dirty = status?.dirty.map((path) => this.#show(path));
+    const ranking = query.failure
+      ? await (await import("./failure/mod.ts")).rankByFailure(project, query, byWords, dirty)
+      : byWords;
+    this.#projects.set(ranking, project);
+    return ranking;
+  }
+
+  async #parse(candidate: Candidate, tree: Tree, project: ProjectCode): Promise<ParsedFile | undefined> {
+    const shown = this.#show(candidate.path);
+    const text = tree.read(candidate.path) === undefined ? undefined : project.text(shown);
+    if (text === undefined) return undefined;
+    return { ...candidate, shown, size: text.length, lines: linesOf(text), outline: await project.outline(shown) };
+  }
+
+  #open(signal: AbortSignal): { tree: Tree; project: ProjectCode } {
+    const { locator, env, scrub } = this.parts;
+    const sources = new SourceFiles(this.parts);
+    const folder = relative(locator.workspace.root, locator.workspace.cwd);
+    let listing: Promise<string[]> | undefined;
+    const paths = (): Promise<string[]> => listing ??= sources.paths(signal).then((all) => nearestFirst(all, folder));
+    const shownPaths = async (): Promise<string[]> =>
+      (await paths()).filter((path) => !isCredentialName(path)).map((path) => this.#show(path));
+    return {
+      tree: { folder, paths, read: (path) => sources.read(path) },
+      project: new ProjectCode(new ProjectFiles(locator, env, scrub), signal, shownPaths),
+    };
+  }
+
+  #show(path: string): string {
+    const { locator } = this.parts;
+    const { root, cwd } = locator.workspace;
+    return root === cwd ? path : locator.show(join(root, path));
+  }
+
+  async #status(): Promise<GitStatus | undefined> {
+    return this.parts.locator.workspace.inRepository ? await this.parts.git.status() : undefined;
+  }
+}

@@ -1,0 +1,128 @@
+import { basename } from "../../../platform/paths.ts";
+import { cluesIn } from "../clues.ts";
+import type { ProjectCode } from "../project_code.ts";
+import type { Ranking, TestCoverage, TestFailure } from "../ranking.ts";
+import { isContainer } from "../units.ts";
+import { namesIn } from "../words.ts";
+import { type FailureReport, isTestCode, readFailure } from "./failed_tests.ts";
+import { ImportGraph } from "./imports.ts";
+import { routeFrom } from "./route.ts";
+import { noteSharedWords } from "./shared_words.ts";
+import { spectrumOf } from "./spectrum.ts";
+import { note, noteLine, type Suspect, SuspectList } from "./suspects.ts";
+
+/** Each file with a suspect is parsed, and a test of a framework can execute hundreds. */
+const MAX_EXECUTED_FILES = 60;
+const MAX_IMPORTS = 12;
+const MAX_BY_WORDS = 10;
+
+/** All that is known beside the failure. */
+export interface Context {
+  /** The request. */
+  text: string;
+  byWords: Ranking;
+  /** The files with uncommitted changes. */
+  changed: readonly string[];
+}
+
+/** Every place in the files that the failure, the tests' coverage or the request points to. */
+export async function gatherSuspects(project: ProjectCode, failure: TestFailure, context: Context): Promise<Suspect[]> {
+  const report = await readFailure(project, failure);
+  const suspects = new SuspectList(project);
+  await noteFrames(suspects, report);
+  await noteCoverage(project, suspects, failure.coverage ?? []);
+  await noteRoute(project, suspects, report);
+  await noteRequest(suspects, context);
+  const { all } = suspects;
+  noteData(all);
+  await noteSharedWords(project, all, report);
+  for (const suspect of all) {
+    // More code has more room for a fault. 1 stands for about a kilobyte.
+    note(suspect, "size", Math.log(suspect.code.length + 60) / Math.log(1000));
+    note(suspect, "changed", Number(context.changed.includes(suspect.path)));
+  }
+  return all;
+}
+
+async function noteFrames(suspects: SuspectList, { frames }: FailureReport): Promise<void> {
+  for (const { path, line, depth } of frames) {
+    for (const suspect of await suspects.within(path, line, line)) {
+      note(suspect, "frame", 1 / (1 + depth / 2));
+      if (!suspect.focus.has(line)) noteLine(suspect, line, 1 + 1 / (1 + depth));
+    }
+  }
+}
+
+async function noteCoverage(
+  project: ProjectCode,
+  suspects: SuspectList,
+  coverage: readonly TestCoverage[],
+): Promise<void> {
+  const files = [...spectrumOf(coverage)].filter(([path]) => !isTestCode(path))
+    .map(([path, lines]) => ({ path, lines, peak: lines.reduce((peak, { ochiai }) => Math.max(peak, ochiai), 0) }))
+    .sort((a, b) => b.peak - a.peak).slice(0, MAX_EXECUTED_FILES);
+  const [top] = files;
+  if (!top) return;
+  for (const { path, lines } of files) {
+    for (const suspect of await suspects.within(path)) {
+      const own = lines.filter(({ line }) => suspect.lines[0] <= line && line <= suspect.lines[1]);
+      // 1 stands for twenty lines.
+      note(suspect, "executed", Math.log1p(own.length) / Math.log1p(20));
+      for (const { line, ochiai, differs, late } of own) {
+        note(suspect, "ochiai", ochiai / top.peak);
+        note(suspect, "differs", differs);
+        note(suspect, "late", late);
+        noteLine(suspect, line, ochiai / top.peak + differs / 4 + late / 4);
+      }
+    }
+  }
+  // What these files import may hold the constants that they use.
+  const graph = await ImportGraph.around(project, top.path);
+  for (const { path } of files.slice(0, MAX_IMPORTS)) {
+    for (const imported of (await graph.linkedTo(path)).slice(0, MAX_IMPORTS)) await suspects.within(imported);
+  }
+}
+
+async function noteRoute(project: ProjectCode, suspects: SuspectList, { tests }: FailureReport): Promise<void> {
+  for (const { path, definition, weight, via } of await routeFrom(project, tests)) {
+    // A class leads to its methods by their own names.
+    const isPart = (suspect: Suspect): boolean =>
+      definition.kind === "function" || suspect.definition === definition || !isContainer(definition);
+    for (const suspect of (await suspects.within(path, definition.first, definition.last)).filter(isPart)) {
+      if (Math.sqrt(weight) > (suspect.signals.route ?? 0)) suspect.via = via?.qualifiedName;
+      note(suspect, "route", Math.sqrt(weight));
+    }
+  }
+}
+
+async function noteRequest(suspects: SuspectList, { text, byWords }: Context): Promise<void> {
+  const { names, paths } = cluesIn({ text });
+  const files = new Set(paths.map((path) => basename(path)));
+  for (const [rank, { path, lines, focus }] of byWords.places.slice(0, MAX_BY_WORDS).entries()) {
+    const line = focus?.[0];
+    for (const suspect of await suspects.within(path, line ?? lines[0], line ?? lines[1])) {
+      note(suspect, "request", 1 / (1 + rank / 2));
+    }
+  }
+  for (const suspect of suspects.all) {
+    // A plain word, such as "fail", is less surely a name than one that is spelled as code.
+    if (suspect.signals.request) note(suspect, "named", Math.sqrt(names.get(suspect.definition?.name ?? "") ?? 0));
+    if (files.has(basename(suspect.path))) note(suspect, "named", 0.5);
+  }
+}
+
+/** A constant, a pattern or a table is never executed by a test, so it shares in the suspicion of the lines that use it. */
+function noteData(suspects: readonly Suspect[]): void {
+  const uses = new Map<string, number>();
+  const use = (text: string, strength: number): void =>
+    namesIn(text).forEach((name) => uses.set(name, Math.max(uses.get(name) ?? 0, strength)));
+  for (const { text, lines, focus } of suspects.filter(({ signals }) => signals.executed)) {
+    const own = text.split("\n");
+    for (const [line, strength] of focus) use(own[line - lines[0]] ?? "", Math.min(1, strength));
+  }
+  const data = suspects.filter(({ definition, signals }) => definition?.kind === "variable" && !signals.executed);
+  const suspicionOf = ({ definition }: Suspect): number => uses.get(definition?.name ?? "") ?? 0;
+  // A pattern is often put together from others above it.
+  for (const suspect of data.toReversed()) use(suspect.code, 0.8 * suspicionOf(suspect));
+  for (const suspect of data) note(suspect, "data", suspicionOf(suspect));
+}

@@ -1,0 +1,106 @@
+import { ancestorsOf, type Definition, definitionAt } from "../../../code/model.ts";
+import { isTestFile } from "../../../code/test_files.ts";
+import { languageOf } from "../../../code/language.ts";
+import { stripEscapes } from "../../../util/text.ts";
+import type { ProjectCode } from "../project_code.ts";
+import type { Lines, TestFailure } from "../ranking.ts";
+import { type Frame, framesIn } from "./frames.ts";
+
+export interface FailedTest {
+  path: string;
+  /** Undefined in a plain script. */
+  definition: Definition | undefined;
+  lines: Lines;
+  /** The line that failed, where the output tells. */
+  line: number | undefined;
+}
+
+/** What a red run says about the project. */
+export interface FailureReport {
+  tests: FailedTest[];
+  /** Those outside the tests. */
+  frames: Frame[];
+  /** The output without its passing tests. */
+  message: string;
+}
+
+const MAX_TESTS = 8;
+const MAX_TEST_FILES = 400;
+/** How much of a plain script, above the line that failed, counts as its test. */
+const SCRIPT_LINES = 12;
+const PASSED = /^\s*(?:ok \d|ok\s|[✔✓√▶] |--- PASS|=== RUN|PASS\b|# Subtest)|\.\.\. ok$| PASSED\b/;
+const FAILED = /\b(?:FAIL(?:ED)?|ERROR|Fail(?:ed|ure))\b|^\s*(?:not ok|[✖✘●×]|\d+\)|_{3,}|----) /;
+
+export async function readFailure(project: ProjectCode, { output }: TestFailure): Promise<FailureReport> {
+  const lines = stripEscapes(output).split(/\r?\n/).filter((line) => !PASSED.test(line));
+  const tests: FailedTest[] = [];
+  const frames: Frame[] = [];
+  for (const frame of await framesIn(project, lines)) {
+    const outline = await project.outline(frame.path);
+    const inner = outline && definitionAt(outline, frame.line);
+    if (project.text(frame.path) === undefined) continue;
+    if (isTestCode(frame.path, inner)) tests.push(testAround(frame, inner));
+    else frames.push(frame);
+  }
+  const cases = tests.filter(({ definition }) => definition && isTestCase(definition));
+  const named = cases.length ? [] : await testsNamedIn(project, lines);
+  const found = cases.length ? cases : [...named, ...tests];
+  // Node names the line where a test starts as well as the one where it failed.
+  const best = [...Map.groupBy(found, ({ path, lines }) => `${path}:${lines[0]}`).values()]
+    .flatMap((same) => same.find(({ line, lines }) => line !== lines[0]) ?? { ...same[0]!, line: undefined });
+  // The group around a failing test fails with it.
+  const innermost = best.filter(({ definition }) =>
+    !best.some((other) => definition && other.definition && ancestorsOf(other.definition).includes(definition))
+  );
+  return { tests: innermost.slice(0, MAX_TESTS), frames, message: lines.join("\n") };
+}
+
+/** Rust keeps its unit tests in the source file. */
+export function isTestCode(path: string, definition?: Definition): boolean {
+  if (isTestFile(path)) return true;
+  return !!definition && path.endsWith(".rs") &&
+    [...ancestorsOf(definition), definition].some(({ kind, name }) => kind === "module" && /^tests?$/.test(name));
+}
+
+/** As opposed to a helper that tests call. */
+function isTestCase({ kind, name, decorators }: Definition): boolean {
+  return kind === "block" || (kind === "function" && (/^(?:test|Example|Fuzz)/i.test(name) || decorators.length > 0));
+}
+
+function testAround({ path, line }: Frame, inner: Definition | undefined): FailedTest {
+  const around = inner ? [...ancestorsOf(inner), inner] : [];
+  const definition = around.findLast(({ kind }) => kind === "block") ?? around.find(({ kind }) => kind === "function");
+  const lines: Lines = definition ? [definition.first, definition.last] : [Math.max(1, line - SCRIPT_LINES), line];
+  return { path, definition, lines, line };
+}
+
+/** For a failure with no frame in its test, such as a timeout or a deep stack that was cut short. */
+async function testsNamedIn(project: ProjectCode, lines: readonly string[]): Promise<FailedTest[]> {
+  // Mocha goes on with a test's title over the lines below its number.
+  const headings = lines.filter((line, index) =>
+    FAILED.test(line) || (line.endsWith(":") && lines.slice(Math.max(0, index - 4), index).some((l) => FAILED.test(l)))
+  ).slice(0, 100).join("\n");
+  const words = new Set(headings.match(/\w{3,}/g));
+  const isMentioned = (path: string): number => Number(words.has(/(\w+)\.[^/]+$/.exec(path)?.[1] ?? ""));
+  const paths = (await project.paths()).filter((path) => isTestFile(path) && languageOf(path))
+    .sort((a, b) => isMentioned(b) - isMentioned(a)).slice(0, MAX_TEST_FILES);
+  const found: { test: FailedTest; length: number }[] = [];
+  for (const path of words.size ? paths : []) {
+    const declared = project.text(path)?.match(/(?<=\(["'`])[^"'`\n]{4,}|\w{5,}(?=[( \n])/g) ?? [];
+    if (!declared.some((title) => /test|\s/i.test(title) && headings.includes(title))) continue;
+    for (const definition of (await project.outline(path))?.definitions ?? []) {
+      if (!isTestCase(definition) || definition.children.some(({ kind }) => kind === "block")) continue;
+      const title = titleOf(definition);
+      if (definition.kind === "block" ? !headings.includes(title) : !words.has(title)) continue;
+      const titles = [...ancestorsOf(definition), definition].map(titleOf).filter((one) => headings.includes(one));
+      const test: FailedTest = { path, definition, lines: [definition.first, definition.last], line: undefined };
+      found.push({ test, length: titles.join("").length });
+    }
+  }
+  return found.sort((a, b) => b.length - a.length).map(({ test }) => test);
+}
+
+/** `adds` for the block `it(adds)`. */
+export function titleOf({ kind, name }: Definition): string {
+  return kind === "block" ? name.replace(/^[^(]*\(|\)$/g, "") : name;
+}

@@ -1,0 +1,113 @@
+import type { Definition } from "../../../code/model.ts";
+import type { ProjectCode } from "../project_code.ts";
+import type { Lines } from "../ranking.ts";
+import { linesOf, piecesOf } from "../units.ts";
+import { commentLines } from "../words.ts";
+import { isTestCode } from "./failed_tests.ts";
+
+export type Signal =
+  // From coverage: how many of its lines ran, the figures of `LineSuspicion`, and whether such lines use it.
+  | "executed"
+  | "ochiai"
+  | "differs"
+  | "late"
+  | "data"
+  // From the output, and the static route from the test.
+  | "frame"
+  | "message"
+  | "route"
+  // Words that its text, name and file share with the test, and that its text shares with the test's title.
+  | "words"
+  | "name"
+  | "file"
+  | "title"
+  // Its rank by the request's words, and whether the request names it.
+  | "request"
+  | "named"
+  | "changed"
+  | "size";
+
+/** A place that may hold the fault, with the evidence against it. */
+export interface Suspect {
+  path: string;
+  /** A whole definition, a piece of a long one, or some lines between definitions. */
+  lines: Lines;
+  definition: Definition | undefined;
+  text: string;
+  /** Its text without comments. */
+  code: string;
+  /** Each from 0 to about 1. */
+  signals: Partial<Record<Signal, number>>;
+  /** How suspicious single lines are. */
+  focus: Map<number, number>;
+  /** The definition through which the test reaches it. */
+  via?: string;
+}
+
+/** A function of up to this many characters is one place, with the functions nested in it. */
+const WHOLE_LENGTH = 2000;
+const PIECE_LINES = 24;
+
+/** The places of the source files that some evidence points to. */
+export class SuspectList {
+  readonly #byFile = new Map<string, Suspect[]>();
+
+  constructor(private readonly project: ProjectCode) {}
+
+  get all(): Suspect[] {
+    return [...this.#byFile.values()].flat();
+  }
+
+  /** Those that overlap these lines. None in a test, or in a file that may not be read. */
+  async within(path: string, first = 1, last = Infinity): Promise<Suspect[]> {
+    if (!this.#byFile.has(path)) this.#byFile.set(path, await this.#divide(path));
+    return this.#byFile.get(path)?.filter(({ lines }) => lines[0] <= last && first <= lines[1]) ?? [];
+  }
+
+  async #divide(path: string): Promise<Suspect[]> {
+    const text = isTestCode(path) ? undefined : this.project.text(path);
+    if (!text) return [];
+    const all = linesOf(text);
+    const definitions = (await this.project.outline(path))?.definitions ?? [];
+    // Read from each definition anew, so that stray quotes cannot turn the rest of the file into a docstring.
+    const starts = [...new Set([1, ...definitions.map(({ first }) => first)])];
+    const isComment = starts.flatMap((first, index) =>
+      commentLines(all.slice(first - 1, (starts[index + 1] ?? Infinity) - 1))
+    );
+    const suspects: Suspect[] = [];
+    const add = (lines: Lines, definition: Definition | undefined): void => {
+      const own = all.slice(lines[0] - 1, lines[1]);
+      const code = own.filter((_, index) => !isComment[lines[0] - 1 + index]).join("\n");
+      if (!/\w/.test(code) || isTestCode(path, definition)) return;
+      suspects.push({ path, lines, definition, text: own.join("\n"), code, signals: {}, focus: new Map() });
+    };
+    const divide = ([from, to]: Lines, members: readonly Definition[], owner?: Definition): void => {
+      for (const member of members) {
+        if (member.first < from) continue;
+        for (const piece of piecesOf(all, [from, member.first - 1], PIECE_LINES)) add(piece, owner);
+        const hasMethods = member.kind !== "function" && member.children.some(({ kind }) => kind !== "variable");
+        if (hasMethods || member.end - member.start > WHOLE_LENGTH) {
+          divide([member.first, member.last], member.children.filter(isPlace), member);
+        } else add([member.first, member.last], member);
+        from = member.last + 1;
+      }
+      for (const piece of piecesOf(all, [from, to], PIECE_LINES)) add(piece, owner);
+    };
+    divide([1, all.length], definitions.filter(({ parent }) => !parent));
+    return suspects;
+  }
+}
+
+/** A field of one line is shown with those around it. */
+function isPlace({ kind, first, last }: Definition): boolean {
+  return kind !== "variable" || last > first;
+}
+
+/** Keeps the strongest evidence of each kind. */
+export function note({ signals }: Suspect, signal: Signal, strength: number): void {
+  signals[signal] = Math.max(signals[signal] ?? 0, strength);
+}
+
+export function noteLine({ focus }: Suspect, line: number, strength: number): void {
+  focus.set(line, (focus.get(line) ?? 0) + strength);
+}

@@ -1,0 +1,45 @@
+import type { GitStatus } from "../../platform/git.ts";
+import type { Attachment } from "../../protocol/messages.ts";
+import { sizeOf } from "../../tools/output.ts";
+import { quoted } from "../mentions/attach.ts";
+import type { CodeLocator } from "./code_locator.ts";
+import { excerptsOf } from "./excerpts.ts";
+import type { Lines, Place, Query } from "./ranking.ts";
+import { linesOf } from "./units.ts";
+
+const MAX_PLACES = 5;
+/** What an attachment's heading and fence take. */
+const FRAME = 60;
+
+export interface Wish {
+  query: Query;
+  status: GitStatus | undefined;
+  /** In the measure of `sizeOf`. */
+  budget: number;
+  /** For a file as it is now: whether the model has a part of it already. */
+  holderOf(source: string, content: string): (text: string) => boolean;
+}
+
+/** The code that goes with a prompt to a model that has tools, and can read on by itself. */
+export async function retrieve(
+  locator: CodeLocator,
+  { query, status, budget, holderOf }: Wish,
+): Promise<{ code: Attachment[]; embedded: boolean }> {
+  const ranking = await locator.rankQuickly(query, status);
+  const project = locator.projectOf(ranking);
+  const textOf = (path: string, lines?: Lines): string =>
+    linesOf(project.text(path) ?? "").slice(lines && lines[0] - 1, lines?.[1]).join("\n");
+  const isNews = ({ path, lines }: Pick<Place, "path"> & { lines?: Lines }): boolean =>
+    !holderOf(path, textOf(path))(textOf(path, lines));
+  const places = ranking.places.slice(0, Math.min(ranking.worthShowing, MAX_PLACES)).filter(isNews);
+  const excerpts = await excerptsOf(project, places, budget - places.length * FRAME, { isBare: true, measure: sizeOf });
+  const code = excerpts.flatMap(({ path, ranges }) => (ranges ?? [undefined]).map((lines) => ({ path, lines })))
+    .filter(isNews)
+    .map(({ path, lines }): Attachment => ({
+      kind: "code",
+      source: path,
+      lines,
+      text: quoted(path, lines, textOf(path, lines)),
+    }));
+  return { code, embedded: ranking.byMeaning ?? false };
+}

@@ -1,0 +1,89 @@
+import { sleep } from "../../util/time.ts";
+import type { Clues } from "./clues.ts";
+import { addTo, type Bm25Weights, type Counts, type Spread, type TermMatcher } from "./matcher.ts";
+
+/** What a first look, without a parser, finds in a file. */
+export interface Scanned {
+  path: string;
+  /** For each stretch that has any, its terms and phrases. */
+  blocks: Counts[];
+  /** In stretches. */
+  length: number;
+  /** The request's names that it seems to define. */
+  defines: string[];
+}
+
+export interface ScanLimits {
+  bytes: number;
+  ms: number;
+  signal: AbortSignal;
+}
+
+/** About the size of a function. */
+const BLOCK = 1500;
+/** A key that is typed meanwhile waits no longer than this, and one file. */
+const SLICE_MS = 15;
+/** Only a guess, by which files are chosen for the parser. */
+const DEFINITION =
+  /\b(?:def|class|function|func|fn|struct|interface|enum|trait) (?:\([^()\n]{0,80}\) )?([^\s(:<{]+)|^(?:(?:export|const|let|var|type) ){0,2}([^\s=]{1,100}) ?=/gm;
+/** In stretches. */
+const USUAL_FILE = 6;
+
+/** Counts the request's terms in as many of the files as the limits allow, in their order. */
+export async function scan(
+  paths: readonly string[],
+  read: (path: string) => string | undefined,
+  { names }: Clues,
+  matcher: TermMatcher,
+  { bytes, ms, signal }: ScanLimits,
+): Promise<{ files: Scanned[]; spread: Spread }> {
+  const files: Scanned[] = [];
+  const spread: Spread = { total: 0, holding: new Map() };
+  const until = performance.now() + ms;
+  let pause = performance.now() + SLICE_MS;
+  for (const path of paths) {
+    if (performance.now() > pause) {
+      await sleep(0, signal);
+      pause = performance.now() + SLICE_MS;
+    }
+    if (bytes <= 0 || performance.now() > until) break;
+    const text = read(path);
+    if (!text) continue;
+    bytes -= text.length;
+    const all = blocksOf(text).map((block) => {
+      const { terms, phrases } = matcher.match(block);
+      return addTo(addTo(new Map(), terms), phrases);
+    });
+    const blocks = all.filter(({ size }) => size);
+    spread.total += all.length;
+    for (const block of blocks) addTo(spread.holding, block.keys());
+    const defines = blocks.length ? [...new Set(seemsToDefine(text))].filter((name) => names.has(name)) : [];
+    files.push({ path, blocks, length: text.length / BLOCK, defines });
+  }
+  return { files, spread };
+}
+
+export function seemsToDefine(text: string): string[] {
+  return [...text.matchAll(DEFINITION)].map(([, name, variable]) => name ?? variable ?? "");
+}
+
+export function blocksOf(text: string): string[] {
+  const blocks: string[] = [];
+  for (let from = 0; from < text.length;) {
+    const end = text.indexOf("\n", from + BLOCK) + 1 || text.length;
+    blocks.push(text.slice(from, end));
+    from = end;
+  }
+  return blocks;
+}
+
+/** A file is as good as its best stretch, and as all its words together. */
+export function scoreOf({ blocks, length }: Scanned, weights: Bm25Weights): number {
+  const all: Counts = new Map();
+  let best = 0;
+  for (const block of blocks) {
+    best = Math.max(best, weights.score(block));
+    for (const [term, count] of block) all.set(term, (all.get(term) ?? 0) + count);
+  }
+  return best + weights.score(all, length / USUAL_FILE);
+}

@@ -1,0 +1,171 @@
+import { KolkError } from "../../protocol/errors.ts";
+import type { Attachment } from "../../protocol/messages.ts";
+import { oneLine } from "../../util/text.ts";
+import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
+import { type Memory, OF_USER } from "../../store/memories.ts";
+import type { Log } from "../../store/turn_log.ts";
+import { sizeOf } from "../../tools/output.ts";
+import { dot, embedAround, type Embedder } from "../embedder.ts";
+import type { VisibleContext } from "../visible_context.ts";
+import type { RecallParts } from "../parts.ts";
+import { rankMemories, type SemanticSettings, wordOverlap } from "./ranking.ts";
+
+const RECENT = 30;
+const RANKED = 5;
+const LONGEST = 1000;
+const BATCH = 16;
+
+export interface NewMemory {
+  content: string;
+  category?: string;
+  importance?: number;
+}
+
+/** The memories that one project's sessions see. */
+export class MemoryBank {
+  readonly #project: string;
+  readonly #semantic: SemanticSettings;
+  #backfilled = false;
+  #toldOfFallback = false;
+
+  constructor(private readonly parts: RecallParts, private readonly embedder: Embedder) {
+    this.#project = parts.locator.workspace.root;
+    this.#semantic = parts.settings.memory?.semantic ?? {};
+  }
+
+  /** The newest first. */
+  list(): Memory[] {
+    return this.parts.store.memories.knownIn(this.#project);
+  }
+
+  /** A `turn` is given where the model saves it. */
+  async save({ importance = 0.5, ...given }: NewMemory, signal: AbortSignal, turn?: string): Promise<number> {
+    const { store, scrub } = this.parts;
+    if (given.content.length > LONGEST) {
+      throw new KolkError(`A memory has at most ${LONGEST} characters. Save one short fact at a time.`);
+    }
+    const content = oneLine(scrub(given.content), 2 * LONGEST);
+    if (!content) throw new KolkError("The memory is empty. Give the fact to keep.");
+    const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
+    const project = category === OF_USER ? null : this.#project;
+    const id = store.memories.save({ content, category, importance, project }, turn);
+    if (this.#semantic.enabled) {
+      await this.embedder.attempt(signal, (model, brief) => this.#embed([{ id, content }], model, brief));
+    }
+    return id;
+  }
+
+  remove(id: number, turn?: string): Memory {
+    const unassigned = turn ? [] : this.parts.store.memories.unassigned();
+    const memory = [...this.list(), ...unassigned].find((memory) => memory.id === id);
+    if (!memory) throw new KolkError(`There is no memory ${id}. The list shows their ids.`);
+    this.parts.store.memories.remove(id, turn);
+    return memory;
+  }
+
+  /** Those that share words with the query, then, where that is on, the nearest in meaning. */
+  async search(query: string, signal: AbortSignal): Promise<Memory[]> {
+    const all = this.list();
+    const overlap = wordOverlap(query);
+    const best = (score: (memory: Memory) => number): Memory[] =>
+      all.map((memory) => ({ memory, score: score(memory) })).filter(({ score }) => score > 0)
+        .sort((a, b) => b.score - a.score).map(({ memory }) => memory);
+    const similarity = all.length ? await this.#similarity(query, signal) : undefined;
+    return [...new Set([...best(overlap), ...similarity ? best(similarity).slice(0, this.#most) : []])];
+  }
+
+  /** Gives every memory a vector of the present model, and tells why if one is left without. */
+  async backfill(
+    signal: AbortSignal,
+    progress?: (done: number, all: number) => void,
+  ): Promise<{ made: number; refusal: string | undefined }> {
+    const model = await this.embedder.find(signal);
+    const lacking = this.parts.store.memories.lackingVector(model.id);
+    const embed = (some: Memory[]): Promise<void> => this.#embed(some, model, signal);
+    let refusal: KolkError | undefined;
+    for (let done = 0; done < lacking.length; done += BATCH) {
+      progress?.(done, lacking.length);
+      refusal = await embedAround(lacking.slice(done, done + BATCH), embed, model, signal) ?? refusal;
+    }
+    const left = this.parts.store.memories.lackingVector(model.id).length;
+    return { made: lacking.length - left, refusal: refusal?.message };
+  }
+
+  /** Tells the model of the memories that it was given, and that have been deleted since. */
+  withdrawals(shown: VisibleContext): Attachment[] {
+    const given = shown.all("memories").flatMap(({ text }) => text.match(/(?<=^- .*, id )\d+(?=\)$)/gm) ?? []);
+    const present = new Set(given.length ? this.list().map(({ id }) => String(id)) : []);
+    const lines = [...new Set(given)].filter((id) => !present.has(id))
+      .map((id) => `[Memory ${id} was deleted, and no longer holds.]`).filter((line) => !shown.holds(line));
+    return lines.length ? [{ kind: "memories", text: lines.join("\n") }] : [];
+  }
+
+  /** What the model should have in mind for this prompt, and does not have yet. */
+  async recall(
+    prompt: string,
+    { shown, budget, signal, log }: { shown: VisibleContext; budget: number; signal: AbortSignal; log: Log },
+  ): Promise<Attachment[]> {
+    const { enabled, autoBackfillOnStart } = this.#semantic;
+    const all = this.parts.store.memories.knownIn(this.#project, enabled ? undefined : RECENT);
+    if (!all.length) return [];
+    if (enabled && autoBackfillOnStart && !this.#backfilled) {
+      this.#backfilled = true;
+      // What is done stays, and the next start goes on from there.
+      await this.embedder.attempt(signal, (_, brief) => this.backfill(brief));
+    }
+    const similarity = await this.#similarity(prompt, signal);
+    const ranked = similarity && rankMemories(all, similarity, this.#semantic, Date.now()).slice(0, this.#most);
+    const wanted = ranked?.map(({ memory }) => memory) ?? all.slice(0, RECENT);
+    const lines = wanted.flatMap((memory) => {
+      const line = this.parts.scrub(lineOf(memory));
+      // One that the model already has takes up its share too.
+      budget -= sizeOf(line);
+      // Finding its content alone would not do: that may be part of a sentence that means the opposite.
+      const isKnown = shown.holds(line) || shown.holds(savedAs(memory.id));
+      return budget < 0 || isKnown ? [] : line;
+    });
+    log("memory_retrieval", {
+      candidates: all.length,
+      returned: lines.length,
+      topScore: ranked?.[0]?.score ?? null,
+      providerAvailable: ranked !== undefined,
+    });
+    return lines.length ? [{ kind: "memories", text: `You remember from earlier sessions:\n${lines.join("\n")}` }] : [];
+  }
+
+  get #most(): number {
+    return this.#semantic.maxMemories ?? RANKED;
+  }
+
+  /** Undefined where it is off, embeddings fail, or no memory has one. */
+  async #similarity(query: string, signal: AbortSignal): Promise<((memory: Memory) => number) | undefined> {
+    if (!this.#semantic.enabled) return undefined;
+    const asked = await this.embedder.query(this.parts.scrub(query), signal);
+    if (!asked && !this.#toldOfFallback) {
+      this.#toldOfFallback = true;
+      this.parts.warn(`Memories cannot be ranked by meaning for now. ${this.embedder.problem}`);
+    }
+    if (!asked) return undefined;
+    const vectors = this.parts.store.memories.vectors(this.#project, asked.model);
+    const overlap = wordOverlap(query.slice(0, 2000));
+    return !vectors.size ? undefined : (memory) => {
+      const vector = vectors.get(memory.id);
+      return vector?.length === asked.vector.length ? dot(asked.vector, vector) : overlap(memory);
+    };
+  }
+
+  async #embed(some: Pick<Memory, "id" | "content">[], model: EmbeddingModel, signal: AbortSignal): Promise<void> {
+    const vectors = await model.embed("document", some.map(({ content }) => content), signal);
+    some.forEach(({ id }, index) =>
+      vectors[index] && this.parts.store.memories.setVector(id, model.id, vectors[index])
+    );
+  }
+}
+
+export function savedAs(id: number): string {
+  return `Saved as memory ${id}.`;
+}
+
+export function lineOf({ id, category, content }: Memory): string {
+  return `- ${content} (${category}, id ${id})`;
+}

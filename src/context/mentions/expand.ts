@@ -1,0 +1,200 @@
+import { mayExist } from "../../platform/files.ts";
+import { extname, isAbsolute, join, relative } from "../../platform/paths.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import type { Attachment } from "../../protocol/messages.ts";
+import { listed, oneLine } from "../../util/text.ts";
+import type { Model } from "../../providers/model.ts";
+import { ProjectFiles } from "../../tools/files/project_files.ts";
+import { sizeOf } from "../../tools/output.ts";
+import { shareOut } from "../budget.ts";
+import { isCredentialName } from "../credential_names.ts";
+import { resolveInProject } from "../file_text.ts";
+import type { VisibleContext } from "../visible_context.ts";
+import type { RecallParts } from "../parts.ts";
+import { imageIn, quoteFile, type Target, textIn } from "./attach.ts";
+import { type Mention, mentionsIn, readDefinitionMention, type Reading } from "./parse.ts";
+import { looksLikeFile, salvage, salvageSpaced } from "./salvage.ts";
+
+const MAX_MENTIONS = 50;
+const MAX_LISTED = 200;
+/** What a heading and a note of a cut take. */
+const FRAME = 200;
+const USUAL_ENDING = /^\.(?:[cm]?[jt]sx?|py|sh|[ch]|go|rs|rb|java|html|css|json|ya?ml|toml|md|txt|png|jpe?g)$/;
+
+export interface Expanded {
+  /** The prompt, with the guess beside each salvaged path. */
+  words: string;
+  attached: Attachment[];
+  /** Real paths. */
+  touched: string[];
+}
+
+export interface Audience {
+  model: Pick<Model, "name" | "vision">;
+  shown: VisibleContext;
+  room: number;
+  signal: AbortSignal;
+}
+
+/** Turns one prompt's mentions into attachments. What it guesses, cuts or refuses, it tells the user. */
+export class MentionExpander {
+  readonly #files: ProjectFiles;
+  #paths: Promise<string[]> | undefined;
+  /** What the model is told in place of a file, so that it does not make one up. */
+  readonly #refusals: Attachment[] = [];
+
+  constructor(private readonly parts: RecallParts, private readonly audience: Audience) {
+    this.#files = new ProjectFiles(parts.locator, parts.env, parts.scrub);
+  }
+
+  async of(prompt: string): Promise<Expanded> {
+    const targets = new Map<string, Target>();
+    const mentions = mentionsIn(prompt);
+    let words = "";
+    let done = 0;
+    for (const mention of mentions.slice(0, MAX_MENTIONS)) {
+      const found = mention.at < done ? undefined : await this.#orRefusal(() => this.#find(mention));
+      if (!found) continue;
+      const { reading, guess } = found;
+      for (const target of found.targets) targets.set(`${target.real}:${target.lines}`, target);
+      const end = mention.at + 1 + reading.length;
+      // The user's words stay, since they may name a file that is yet to be made.
+      words += prompt.slice(done, end) + (guess ? ` [no such file; the nearest is ${guess}]` : "");
+      done = end;
+    }
+    if (mentions.length > MAX_MENTIONS && targets.size) {
+      this.parts.warn(`Only the first ${MAX_MENTIONS} mentions of a prompt are attached.`);
+    }
+    const attached = await this.#attach([...targets.values()]);
+    return {
+      words: words + prompt.slice(done),
+      attached: [...attached, ...this.#refusals],
+      touched: [...targets.values()].map(({ real }) => real),
+    };
+  }
+
+  async #find(
+    { readings, likeliest }: Omit<Mention, "at">,
+    mayBeDefinition = true,
+  ): Promise<{ targets: Target[]; reading: Reading; guess?: string } | undefined> {
+    const { locator, warn } = this.parts;
+    const { cwd, root } = locator.workspace;
+    const { path: typed } = likeliest;
+    const shown = `@${oneLine(typed, 120)}`;
+    if (leavesProject(typed)) {
+      throw new KolkError(
+        `${shown} is not attached: a mention takes no absolute path and no "../". Name it from the project's root, or pipe it in.`,
+      );
+    }
+    const targetAt = (path: string, { lines }: Reading): Target => {
+      const real = resolveInProject(path, shown, locator);
+      return { real, source: locator.show(real), lines };
+    };
+    for (const reading of readings.filter(({ path }) => !leavesProject(path))) {
+      const spellings = [reading.path, reading.path.normalize("NFC"), reading.path.normalize("NFD")];
+      const path = [cwd, root].flatMap((from) => spellings.map((name) => join(from, name)))
+        .find((path) => tryOrUndefined(() => Deno.lstatSync(path)));
+      if (path) return { targets: [targetAt(path, reading)], reading };
+    }
+    if (!typed) return undefined;
+    const paths = await (this.#paths ??= this.#files.pathsBelow(root, this.audience.signal));
+    const guessable = paths.filter((path) => !isCredentialName(path));
+    // A file of this very name, in any folder, wins over a definition.
+    const isFileName = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
+    const targets = isFileName || likeliest.lines || !mayBeDefinition ? [] : await this.#definitions(typed);
+    if (targets.length) return { targets, reading: likeliest };
+    const spaced = readings.filter(({ path }) => path.includes(" "))
+      .map((reading) => ({ reading, guesses: salvageSpaced(reading.path, guessable) })).find(({ guesses }) =>
+        guesses.length
+      );
+    const reading = spaced?.reading ?? likeliest;
+    const [only, ...others] = spaced?.guesses ?? salvage(typed, guessable);
+    if (only && others.length) {
+      throw new KolkError(
+        `${shown} is not attached: it could be ${listed([only, ...others], 5)}. Give more of its path.`,
+      );
+    }
+    if (only && mayExist(join(cwd, only))) {
+      warn(`There is no @${oneLine(reading.path, 120)}, so kolk took ${only}.`);
+      const target = targetAt(join(cwd, only), reading);
+      return { targets: [target], reading, guess: target.source };
+    }
+    const ending = extname(typed).toLowerCase();
+    const hasEnding = looksLikeFile(typed) &&
+      (USUAL_ENDING.test(ending) || paths.some((path) => path.endsWith(ending)));
+    if (hasEnding || (typed.includes("/") && paths.some((path) => path.startsWith(typed.replace(/\/.*/, "/"))))) {
+      warn(`${shown} matches no file, so nothing is attached for it.`);
+    }
+    return undefined;
+  }
+
+  async #definitions(typed: string): Promise<Target[]> {
+    const { scrub } = this.parts;
+    const { path, name } = readDefinitionMention(typed) ?? {};
+    if (!name) return [];
+    const { definitionInFile, definitionNamed } = await import("./definitions.ts");
+    if (!path) return await definitionNamed(this.#files, name, this.audience.signal);
+    const reading = { path, length: path.length };
+    const found = await this.#find({ readings: [reading], likeliest: reading }, false);
+    const [file] = found?.targets ?? [];
+    if (!file) return [];
+    const { real, source } = file;
+    return await definitionInFile(
+      { real, path: source, text: textIn({ ...file, lines: [1, Infinity] }, scrub).text },
+      name,
+    );
+  }
+
+  async #attach(targets: Target[]): Promise<Attachment[]> {
+    const { model, shown, room } = this.audience;
+    const images: Attachment[] = [];
+    const texts: { target: Target; text: string; isWhole: boolean }[] = [];
+    for (const target of targets) {
+      await this.#orRefusal(async () => {
+        if (tryOrUndefined(() => Deno.statSync(target.real))?.isDirectory) {
+          texts.push(await this.#listing(target));
+          return;
+        }
+        const image = imageIn(target, model);
+        if (image) images.push(image);
+        else texts.push({ target, ...textIn(target, this.parts.scrub) });
+      });
+    }
+    const shares = shareOut(texts.map(({ text }) => sizeOf(text)), room - targets.length * FRAME);
+    return images.concat(texts.map(({ target, ...content }, index) => {
+      const { attachment, cut } = quoteFile(target, content, shares[index] ?? 0);
+      if (cut) this.parts.warn(`${target.source} is cut after line ${attachment.lines?.[1]}: ${cut}.`);
+      const isAbove = shown.latest("file", target.source)?.text === attachment.text;
+      return isAbove ? { kind: "file", text: `[${target.source} is as it was shown above.]` } : attachment;
+    }));
+  }
+
+  /** A folder stands for the names of its files, the shallowest first. */
+  async #listing({ real, source }: Target): Promise<{ target: Target; text: string; isWhole: boolean }> {
+    const { cwd } = this.parts.locator.workspace;
+    const names = (await this.#files.pathsBelow(real, this.audience.signal)).map((path) =>
+      relative(real, join(cwd, path))
+    )
+      .sort((a, b) => a.split("/").length - b.split("/").length);
+    const more = names.length > MAX_LISTED ? [`(and ${names.length - MAX_LISTED} more)`] : [];
+    const text = this.parts.scrub([...names.slice(0, MAX_LISTED), ...more].join("\n"));
+    return { target: { real, source: `${source}/` }, text, isWhole: true };
+  }
+
+  async #orRefusal<T>(work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof KolkError)) throw error;
+      const message = error.message.includes("is not attached") ? error.message : `Not attached: ${error.message}`;
+      this.parts.warn(message);
+      this.#refusals.push({ kind: "file", text: `[${message.replace(/\. [A-Z].*/, ".")}]` });
+      return undefined;
+    }
+  }
+}
+
+function leavesProject(path: string): boolean {
+  return isAbsolute(path) || /^(?:~\/|[a-z]:[\\/])/i.test(path) || path.split(/[\\/]/).includes("..");
+}

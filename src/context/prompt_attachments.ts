@@ -1,0 +1,29 @@
+import type { PromptAttachment } from "../protocol/commands.ts";
+import { usageError } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
+import { imageTypeOf, LARGEST_IMAGE } from "../protocol/images.ts";
+import type { Attachment } from "../protocol/messages.ts";
+import { formatSize, oneLine } from "../util/text.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import type { Scrub } from "../safety/scrubber.ts";
+import { quoteFile } from "./mentions/attach.ts";
+
+/** What a front end has handed over with a prompt, on the terms of a mentioned file. */
+export function attach(enclosed: readonly PromptAttachment[], scrub: Scrub, emit: Emit): Attachment[] {
+  return enclosed.map((one) => {
+    const source = oneLine(scrub(one.source), 300);
+    if ("image" in one) return imageFrom(source, one.image);
+    const text = scrub(one.text, one.source.replace(/^file:\/\/|[#:]L?\d[\d:L-]*$/g, "")).replace(/\r?\n$/, "");
+    const { attachment, cut } = quoteFile({ source }, { text, isWhole: true }, Infinity);
+    if (cut) emit("warning", { message: `${source} is cut after line ${attachment.lines?.[1]}: ${cut}.` });
+    return attachment;
+  });
+}
+
+function imageFrom(source: string, base64: string): Attachment {
+  const bytes = tryOrUndefined(() => Uint8Array.fromBase64(base64));
+  const type = bytes && imageTypeOf(bytes);
+  if (!type) throw usageError(`${source} is no PNG, JPEG, GIF or WebP. Convert it to one of these.`);
+  if (bytes.length > LARGEST_IMAGE) throw usageError(`${source} is over ${formatSize(LARGEST_IMAGE)}. Scale it down.`);
+  return { kind: "image", source, text: `[image: ${source}]`, image: { type, base64: bytes.toBase64() } };
+}

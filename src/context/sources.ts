@@ -1,0 +1,91 @@
+import { existingPath, join } from "../platform/paths.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { isMachineMade } from "../tools/files/machine_made.ts";
+import { listFiles } from "../tools/files/walk.ts";
+import { isCredentialName } from "./credential_names.ts";
+import { readStart, textOf } from "./file_text.ts";
+import type { RecallParts } from "./parts.ts";
+
+const LARGEST_FILE = 1024 * 1024;
+/** A file whose lines are this long on average, and that is no one-liner, is a bundle or data. */
+const LONGEST_AVERAGE_LINE = 2000;
+/** Outside a repository nothing says where the project ends. */
+const MAX_LISTED = 100_000;
+
+/** The project's files as the index and the locator see them. Paths start from the root. */
+export class SourceFiles {
+  readonly #root: string;
+  readonly #hides: (path: string) => boolean;
+
+  constructor(private readonly parts: Pick<RecallParts, "locator" | "git" | "env">) {
+    this.#root = parts.locator.workspace.root;
+    this.#hides = parts.locator.hiddenFrom("read");
+  }
+
+  /** Those that are not ignored. Hidden ones are among them. */
+  async paths(signal: AbortSignal): Promise<string[]> {
+    const { locator, env } = this.parts;
+    const { length } = join(this.#root, "/");
+    const paths: string[] = [];
+    for await (const batch of listFiles(this.#root, { locator, env, signal })) {
+      for (const real of batch) paths.push(real.slice(length));
+      if (paths.length > MAX_LISTED) break;
+    }
+    return paths;
+  }
+
+  /** Every file that git lists, with a stamp that changes when it does. git has looked at each, so kolk need not. */
+  async stamps(signal: AbortSignal): Promise<{ head?: string; stamps: Map<string, string> }> {
+    const { git, locator } = this.parts;
+    if (!locator.workspace.inRepository) {
+      return { stamps: new Map((await this.paths(signal)).map((path) => [path, this.stampOf(path)])) };
+    }
+    const [stamps, status] = await Promise.all([git.stagedFiles(), git.status()]);
+    if (!stamps || !status) {
+      throw new KolkError("git cannot list the project's files. See what 'git status' says here.");
+    }
+    for (const path of status.dirty) stamps.set(path, this.stampOf(path));
+    return { head: status.head, stamps };
+  }
+
+  stampOf(path: string): string {
+    const info = tryOrUndefined(() => Deno.lstatSync(join(this.#root, path)));
+    return info ? `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}` : "gone";
+  }
+
+  /** Whether a rule of this session keeps it from the model. Another session's may differ. */
+  isHidden(path: string): boolean {
+    return this.#hides(join(this.#root, path));
+  }
+
+  /** Its text, not yet scrubbed. Undefined for a file that kolk never picks by itself. */
+  read(path: string): string | undefined {
+    const real = join(this.#root, path);
+    if (isMachineMade(path) || isCredentialName(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
+    return tryOrUndefined(() => {
+      if (this.isHidden(path) || existingPath(real) !== real) return undefined;
+      const start = readStart(real, path, LARGEST_FILE);
+      if (start.size > LARGEST_FILE) return undefined;
+      const text = textOf(start, path);
+      const isData = text.length > 5 * LONGEST_AVERAGE_LINE && hasFewerLines(text, text.length / LONGEST_AVERAGE_LINE);
+      return isData ? undefined : text;
+    });
+  }
+}
+
+function hasFewerLines(text: string, count: number): boolean {
+  return text.split("\n", Math.ceil(count)).length < count;
+}
+
+/** Those in the working directory first, then by how far up, and then down, the way to them goes. */
+export function nearestFirst(paths: Iterable<string>, from: string): string[] {
+  const here = from.split("/").filter(Boolean);
+  const distance = (path: string): number => {
+    const folders = path.split("/").slice(0, -1);
+    const shared = here.findIndex((name, index) => folders[index] !== name);
+    const common = shared < 0 ? here.length : shared;
+    return (here.length - common) * 1000 + folders.length - common;
+  };
+  return [...Map.groupBy(paths, distance)].sort(([a], [b]) => a - b).flatMap(([, group]) => group);
+}

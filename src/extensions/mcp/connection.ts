@@ -1,0 +1,192 @@
+import {
+  type CallToolResult,
+  Client,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import * as z from "zod/mini";
+import { abortable, within } from "../../util/time.ts";
+import { KolkError, messageOf } from "../../protocol/errors.ts";
+import type { Arguments } from "../../protocol/messages.ts";
+import { oneLine } from "../../util/text.ts";
+import { BUILD } from "../../release/stamp.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import type { Shell } from "../../tools/shell/shell.ts";
+import type { Address } from "./declarations.ts";
+import { fetchOnce, HttpTransport, LOST } from "./http.ts";
+import { GroupTransport } from "./stdio.ts";
+
+/** The SDK's own would lose a whole list to one tool with an odd schema. */
+const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.nullish(z.string()) });
+const toolSchema = z.object({
+  name: z.string().check(z.minLength(1)),
+  description: z.nullish(z.string()),
+  inputSchema: z.nullish(z.record(z.string(), z.unknown())),
+});
+
+export type ServerTool = z.infer<typeof toolSchema>;
+
+export interface LinkParts {
+  shell: Shell;
+  scrub: Scrub;
+  onNoise(line: string): void;
+  onToolsChanged(): void;
+  /** It has ended by itself. */
+  onEnd(why: string): void;
+}
+
+export interface CallOptions {
+  signal: AbortSignal;
+  /** For this long it may say nothing. */
+  timeoutMs: number;
+  progress(text: string): void;
+}
+
+/** The link no longer works. With `unsent`, the server never took the call. */
+export class McpConnectionLost extends KolkError {
+  constructor(message: string, readonly unsent = false) {
+    super(message);
+  }
+}
+
+const MAX_PAGES = 500;
+const LONGEST_CALL_MS = 3_600_000;
+/** A longer timer would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const SIGN_OF_LIFE_MS = 3000;
+const GOODBYE_MS = 500;
+
+/** One connection to one server, and the only user of the SDK's client. Its errors fit after a colon. */
+export class McpConnection {
+  readonly #transport: Transport;
+  readonly #client: Client;
+  #isOpen = false;
+
+  private constructor(address: Address, private readonly parts: LinkParts, mode: "legacy" | "auto") {
+    this.#transport = transportTo(address, parts);
+    this.#client = new Client({ name: "kolk", version: BUILD.version }, {
+      logger: {},
+      versionNegotiation: { mode },
+      listChanged: { tools: { autoRefresh: false, onChanged: parts.onToolsChanged } },
+    });
+    this.#client.onclose = () => this.#isOpen && parts.onEnd(this.#explain(undefined).message);
+    this.#client.onerror = (error) => {
+      // The older kind's session is its stream. The SDK would go on in a new one, which has had no handshake.
+      if (this.#isOpen && error instanceof SseError) void this.#transport.close();
+    };
+  }
+
+  /** The older handshake goes first, since some servers exit on anything else, and the newer ones refuse it politely. */
+  static async open(address: Address, parts: LinkParts, signal: AbortSignal): Promise<McpConnection> {
+    for (let mode: "legacy" | "auto" = "legacy";; mode = "auto") {
+      const link: McpConnection = new McpConnection(address, parts, mode);
+      try {
+        await abortable(link.#client.connect(link.#transport, { signal, timeout: LONGEST_CALL_MS }), signal);
+        link.#isOpen = true;
+        return link;
+      } catch (error) {
+        await link.close();
+        signal.throwIfAborted();
+        const isRefusal = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
+        if (mode === "auto" || !isRefusal) throw link.#explain(error);
+      }
+    }
+  }
+
+  async tools(signal: AbortSignal): Promise<ServerTool[]> {
+    const found = new Map<string, ServerTool>();
+    const cursors = new Set<string | undefined>(this.#client.getServerCapabilities()?.tools ? [undefined] : []);
+    for (const cursor of cursors) {
+      const page = await this.#client.request({ method: "tools/list", params: { cursor } }, pageSchema, { signal })
+        .catch((error) => Promise.reject(signal.aborted ? signal.reason : this.#explain(error)));
+      for (const { data: tool } of page.tools.map((tool) => toolSchema.safeParse(tool))) {
+        if (tool) found.set(tool.name, masked(tool, this.parts.scrub));
+      }
+      if (page.nextCursor && cursors.size < MAX_PAGES) cursors.add(page.nextCursor);
+    }
+    return [...found.values()];
+  }
+
+  async call(tool: ServerTool, args: Arguments, { signal, timeoutMs, progress }: CallOptions): Promise<CallToolResult> {
+    try {
+      return await this.#client.callTool({ name: tool.name, arguments: args }, {
+        signal,
+        timeout: Math.min(timeoutMs, LONGEST_TIMER_MS),
+        resetTimeoutOnProgress: true,
+        maxTotalTimeout: Math.max(timeoutMs, LONGEST_CALL_MS),
+        onprogress: ({ progress: done, total, message = `${done} of ${total ?? "?"}` }) =>
+          progress(`${this.parts.scrub(message)}\n`),
+        // With no schema for its output, a result that strays from that still reaches the model.
+        toolDefinition: { name: tool.name, inputSchema: { ...tool.inputSchema, type: "object" } },
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)) throw this.#explain(error);
+      const why = `it timed out after ${timeoutMs / 1000} s`;
+      throw await this.#stillAnswers(signal) ? new KolkError(why) : new McpConnectionLost(why);
+    }
+  }
+
+  async close(): Promise<void> {
+    const wasOpen = this.#isOpen;
+    this.#isOpen = false;
+    if (wasOpen && this.#transport instanceof HttpTransport) {
+      await within(GOODBYE_MS, this.#transport.terminateSession().catch(() => {}));
+    }
+    await this.#transport.close().catch(() => {});
+  }
+
+  /** A slow server keeps what it holds, such as a browser. One that is stuck would fail every later call. */
+  async #stillAnswers(signal: AbortSignal): Promise<boolean> {
+    const answered = this.#client.request({ method: "tools/list" }, pageSchema).then(() => true, () => false);
+    return await within(SIGN_OF_LIFE_MS, answered, signal) ?? false;
+  }
+
+  #explain(error: unknown): KolkError {
+    const ending = this.#transport instanceof GroupTransport ? this.#transport.ending : undefined;
+    const said = oneLine(this.parts.scrub(messageOf(error instanceof TypeError && error.cause || error)), 400);
+    if (ending) return new McpConnectionLost(ending);
+    if (!error || (error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed)) {
+      return new McpConnectionLost(LOST);
+    }
+    const status = error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
+    if (status === 401 || status === 403) {
+      return new McpConnectionLost(
+        `it answered ${status}, so it needs a valid token in "headers"; kolk has no OAuth sign-in`,
+      );
+    }
+    if (status) {
+      const why = `it answered ${status}: ${said}`;
+      // These two are how servers refuse a session that they have forgotten.
+      if (status === 400 || status === 404) return new McpConnectionLost(why, true);
+      return status < 500 ? new KolkError(why) : new McpConnectionLost(why);
+    }
+    const isAnswer = error instanceof ProtocolError ||
+      (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult);
+    return isAnswer ? new KolkError(said) : new McpConnectionLost(said);
+  }
+}
+
+/** Names and choices stay as they are, since a call needs them. */
+function masked(tool: ServerTool, scrub: Scrub): ServerTool {
+  const isProse = (key: string): boolean => key === "description" || key === "default";
+  return JSON.parse(
+    JSON.stringify(tool),
+    (key, value) => isProse(key) && typeof value === "string" ? scrub(value) : value,
+  );
+}
+
+function transportTo(address: Address, { shell, scrub, onNoise }: LinkParts): Transport {
+  if (address.kind === "stdio") {
+    const { argv, cwd, env } = address;
+    const spawn = () => shell.startOwn(argv, { cwd, env: { ...shell.env, PWD: cwd, ...env } });
+    return new GroupTransport({ spawn, scrub, onNoise });
+  }
+  const options = { fetch: fetchOnce, requestInit: { headers: address.headers } };
+  return new (address.kind === "sse" ? SSEClientTransport : HttpTransport)(address.url, options);
+}

@@ -1,0 +1,74 @@
+/** A server, under whatever names, and how many tasks it takes at once. */
+export interface Machine {
+  readonly concurrency: number;
+}
+
+export interface Taken<Place> {
+  place: Place;
+  /** A second call does nothing. */
+  release(): void;
+}
+
+interface Waiter<Place> {
+  options(): readonly Place[];
+  settle(taken: Taken<Place> | undefined): void;
+}
+
+/** Hands out the seats of machines, first come first served. A task that waits holds up none that wants another machine. */
+export class ConcurrencyLimiter<Place extends { machine: Machine }> {
+  readonly #inUse = new Map<Machine, number>();
+  readonly #waiting = new Set<Waiter<Place>>();
+
+  /** `options` is asked anew whenever a seat comes free, since machines die meanwhile. Undefined once it gives none. */
+  take(options: () => readonly Place[], signal: AbortSignal): Promise<Taken<Place> | undefined> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const leave = (): void => {
+        this.#waiting.delete(waiter);
+        reject(signal.reason);
+      };
+      const waiter: Waiter<Place> = {
+        // Another listener of the same signal may free a seat before `leave` has run.
+        options: () => signal.aborted ? [] : options(),
+        settle(taken): void {
+          signal.removeEventListener("abort", leave);
+          if (signal.aborted) reject(signal.reason);
+          else resolve(taken);
+        },
+      };
+      signal.addEventListener("abort", leave, { once: true });
+      this.#waiting.add(waiter);
+      this.#serve();
+    });
+  }
+
+  #serve(): void {
+    for (const waiter of this.#waiting) {
+      const options = waiter.options();
+      const [emptiest] = options.filter((place) => this.#load(place) < 1).sort((a, b) => this.#load(a) - this.#load(b));
+      if (options.length && !emptiest) continue;
+      this.#waiting.delete(waiter);
+      waiter.settle(emptiest && this.#occupy(emptiest));
+    }
+  }
+
+  #load({ machine }: Place): number {
+    return (this.#inUse.get(machine) ?? 0) / machine.concurrency;
+  }
+
+  #occupy(place: Place): Taken<Place> {
+    const count = (change: number): unknown =>
+      this.#inUse.set(place.machine, (this.#inUse.get(place.machine) ?? 0) + change);
+    let isHeld = true;
+    count(1);
+    return {
+      place,
+      release: () => {
+        if (!isHeld) return;
+        isHeld = false;
+        count(-1);
+        this.#serve();
+      },
+    };
+  }
+}

@@ -1,0 +1,76 @@
+import type { Turn } from "../../agent/turn.ts";
+import type { RestoreReport } from "../../agent/undo/file_restorer.ts";
+import { listed } from "../../util/text.ts";
+import { type Effects, filesIn, net } from "../../store/snapshots/change.ts";
+import type { SagaParts } from "./parts.ts";
+import type { Chapter } from "./progress.ts";
+import type { Repository } from "./repository.ts";
+
+const MAX_NAMED = 10;
+
+/** A chapter's part of the turn's record for `/undo`. */
+export class ChapterChanges {
+  constructor(private readonly turn: Turn, private readonly parts: SagaParts, private readonly chapter: Chapter) {}
+
+  get effects(): Effects {
+    const effects = this.parts.store.changes.of(this.turn.id);
+    return { ...effects, changes: effects.changes.slice(this.chapter.mark) };
+  }
+
+  /** The files that differ from before the chapter. */
+  get files(): string[] {
+    return filesIn(net(this.effects.changes).filter(({ ignored }) => !ignored));
+  }
+
+  async rollBack(): Promise<string[]> {
+    const { effects } = this;
+    const { paths, sentences } = accountOf(await this.#takeBack(effects));
+    if (paths.length) this.turn.history.tell(takenBack(paths));
+    return sentences;
+  }
+
+  /** For a file that is not the model's to change. */
+  async restore(path: string): Promise<void> {
+    const changes = this.effects.changes.filter((change) => change.path === path);
+    if (net(changes).length) await this.#takeBack({ changes, gaps: [] });
+  }
+
+  /** Gives the commits that were made during the chapter, and sees to it that `/undo` names them. */
+  async noteCommits(repository: Repository): Promise<string[]> {
+    const { store, locator: { workspace } } = this.parts;
+    const commits = await repository.commitsSince(this.chapter.head);
+    const gaps = commits.slice(-MAX_NAMED).map((commit) =>
+      `The commit ${commit.replace(" ", ' "')}" is still there. 'git reset ${commit.split(" ")[0]}~' ` +
+      "drops it and all later ones, and leaves the files as they are."
+    );
+    if (gaps.length) store.changes.add(this.turn.id, workspace.root, { changes: [], gaps });
+    return commits;
+  }
+
+  async #takeBack(effects: Effects): Promise<RestoreReport> {
+    const journey = await (await this.parts.timeline()).rollBack(this.turn.id, effects);
+    const paths = effects.changes.map(({ path }) => path);
+    this.parts.forgetChanges(paths.filter((path) => !journey.kept.includes(path) && !journey.failures.length));
+    return journey;
+  }
+}
+
+/** The files that a rollback has restored, and sentences on that and on what it could not. */
+export function accountOf(
+  { restored, kept, failures, rescue, lost, gaps }: RestoreReport,
+): { paths: string[]; sentences: string[] } {
+  const paths = filesIn(restored).filter((path) => !kept.includes(path));
+  const sentences = [
+    ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
+    ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
+    ...failures,
+    ...lost ? gaps : [],
+    ...rescue ? [`What was removed or overwritten is kept in ${rescue}.`] : [],
+  ];
+  return { paths, sentences };
+}
+
+/** The model would otherwise build on changes that are gone. */
+export function takenBack(paths: readonly string[]): string {
+  return `That step was taken back, in these files: ${listed(paths, 20)}.`;
+}

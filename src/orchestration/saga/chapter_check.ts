@@ -1,0 +1,85 @@
+import { CallRunner } from "../../agent/call_runner.ts";
+import { failingPart } from "../../agent/check/failures.ts";
+import { checkHere, commandLine, type ProjectCheck } from "../../agent/check/project_check.ts";
+import { CheckSuite } from "../../agent/check/check_suite.ts";
+import type { Turn } from "../../agent/turn.ts";
+import { usageError } from "../../protocol/errors.ts";
+import type { CheckReceipt, EventBody } from "../../protocol/events.ts";
+import type { Change } from "../../store/snapshots/change.ts";
+import type { SagaParts } from "./parts.ts";
+
+export interface Verdict extends CheckReceipt {
+  /** The part of a red check's output that says what fails. */
+  failure: string;
+  /** Why there is no verdict: a program that the check needs is missing. */
+  cannotStart?: boolean;
+}
+
+const FAILURE_BYTES = 1200;
+/** How a shell says that a command is missing, or is no program. */
+const CANNOT_START = [126, 127];
+
+/** The project's tests as the gate of one wake. It also follows the runs that the chapter makes by itself. */
+export class ChapterCheck {
+  /** Files that a run of the check was the first to touch. */
+  readonly byProducts: string[] = [];
+  #running: { changes: number } | undefined;
+  #output: { text: string; exitCode?: number } = { text: "" };
+  #last: { verdict: Verdict; changes: number } | undefined;
+
+  constructor(private readonly parts: SagaParts, private readonly changes: () => Change[]) {}
+
+  /** It is chosen before the work, so that a chapter cannot bring an easier one. */
+  async choose(): Promise<ProjectCheck> {
+    const { configured, workspace } = this.parts.check;
+    const check = await checkHere(configured, workspace);
+    if (check) return check;
+    const lack = configured === false ? "the check is turned off" : "no test command was found";
+    throw usageError(`A saga commits only what passes the tests, and ${lack}. Name one as "check" in the settings.`);
+  }
+
+  /** For each event of the wake. */
+  onEvent({ type, data }: EventBody): void {
+    if (type === "check.started") this.#running = { changes: this.changes().length };
+    if (type === "check.finished") this.#last = { verdict: this.#verdictOf(data), changes: this.changes().length };
+    if (type !== "tool.finished") return;
+    this.#last = undefined;
+    this.#output = { text: this.#running ? data.output : "", exitCode: this.#running && data.exit_code };
+    if (this.#running) this.#noteByProducts(this.#running.changes);
+    this.#running = undefined;
+  }
+
+  /** For a run on other files than the last one saw. */
+  forget(): void {
+    this.#last = undefined;
+  }
+
+  /** Runs the check, unless nothing has happened since its last run. The turn's events must reach `hear`. */
+  async judge(turn: Turn, check: ProjectCheck): Promise<Verdict> {
+    const { pipeline, check: setup } = this.parts;
+    const last = this.#last?.changes === this.changes().length ? this.#last.verdict : undefined;
+    const command = commandLine(check, setup.workspace.root, setup.workspace.cwd);
+    if (last && (last.command === command || last.state === "red")) return last;
+    return this.#verdictOf((await new CheckSuite(turn, new CallRunner(turn, pipeline), setup).verify(check)).receipt);
+  }
+
+  #verdictOf(receipt: CheckReceipt): Verdict {
+    const { text, exitCode = 0 } = this.#output;
+    if (receipt.state !== "red") return { ...receipt, failure: "" };
+    return CANNOT_START.includes(exitCode)
+      ? {
+        ...receipt,
+        state: "unverified",
+        note: "a program that it needs cannot be started",
+        failure: "",
+        cannotStart: true,
+      }
+      : { ...receipt, failure: failingPart(text, FAILURE_BYTES) };
+  }
+
+  #noteByProducts(since: number): void {
+    const paths = this.changes().map(({ path }) => path);
+    const earlier = new Set(paths.slice(0, since));
+    for (const path of paths.slice(since)) if (!earlier.has(path)) this.byProducts.push(path);
+  }
+}

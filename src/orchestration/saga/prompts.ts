@@ -1,0 +1,83 @@
+// What the model is told in a wake, and how its plan is read.
+import { fenced, oneLine, stripEscapes } from "../../util/text.ts";
+import { clip } from "../../tools/output.ts";
+import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
+import type { Saga } from "./document.ts";
+
+export interface Situation {
+  saga: Saga;
+  /** The request without `/saga`. */
+  words: string;
+  note: string;
+  input: string;
+  /** What fails before the chapter, if the check is red. */
+  failure: string | undefined;
+}
+
+export const NOTHING_LEFT = Symbol("nothing left");
+export const PLANNER = "You plan work on a software project, one small step at a time.";
+
+const QUOTED_BYTES = 4000;
+const TITLE_LENGTH = 300;
+const MAX_ENTRIES = 20;
+const LEAD_IN = /^(?:[\s>#*_+-]|\d+[.)]\s|\[ ?\]|(?:the )?(?:next )?(?:step|chapter|next)(?: \d+| is)?\**:)+/i;
+const ALL_DONE =
+  /^(?:DONE\b(?!\.\w)|(?:[Dd]one|[Nn]one|[Nn]othing(?: is)?(?: left)?(?: to (?:do|plan))?)(?:[.,:;!]|$))/;
+
+/** The order comes last, since that is what a small model follows. */
+export function planningPrompt({ saga, note, input, failure }: Situation, project: string): string {
+  const steps = chaptersOf(saga).slice(-MAX_ENTRIES)
+    .map((entry) => `- ${isFruitful(entry) ? "Made" : "Failed and taken back"}: ${entry.title} (${entry.detail})`);
+  return paragraphs(
+    project,
+    input && `Given with the request:\n${fenced(clip(input.trim(), QUOTED_BYTES))}`,
+    `Goal: ${clip(saga.goal, QUOTED_BYTES)}`,
+    steps.length ? `Steps so far:\n${steps.join("\n")}` : "No step has been made yet.",
+    note && `The user says about the next step: ${clip(note, QUOTED_BYTES)}`,
+    failure !== undefined && `The tests fail now, and the next step must make them pass:\n${fenced(failure)}`,
+    "Write the next step as one short order that names its files. It must change code and leave the tests passing. " +
+      "Write no code and nothing else. If the goal is reached, write only: DONE",
+  );
+}
+
+/** Undefined where the reply holds no step. */
+export function readPlan(reply: string): string | typeof NOTHING_LEFT | undefined {
+  const lines = stripEscapes(reply).replace(/```[^]*?(?:```|$)/g, "").split("\n")
+    .map((line) => line.replace(LEAD_IN, "").replace(/\*\*/g, "").trim().replace(/^(["`])([^"`]*)\1$/, "$2"))
+    .filter((line) => /\p{L}/u.test(line));
+  const step = lines.find((line) => !line.endsWith(":")) ?? lines[0]?.slice(0, -1);
+  if (step && (ALL_DONE.test(step) || lines.at(-1) === "DONE" && /\b(?:reached|achieved|met|complete)\b/.test(step))) {
+    return NOTHING_LEFT;
+  }
+  return step && oneLine(step, TITLE_LENGTH);
+}
+
+/** It opens with the step, since a guided model's request is read by how it starts. */
+export function chapterPrompt(
+  { saga, words, note, input, failure }: Situation,
+  title: string,
+): Record<"typed" | "prompt", string> {
+  const goal = isSameWording(words, saga.goal) ? words : withoutMentions(saga.goal);
+  const isWhole = isSameWording(title, saga.goal);
+  const last = chaptersOf(saga).at(-1);
+  const typed = paragraphs(
+    isWhole ? goal : withoutMentions(title),
+    !isWhole && `Do only that for now. It is one step towards this goal: ${goal}`,
+    note,
+  );
+  const rest = paragraphs(
+    last && !isFruitful(last) && `The last attempt was taken back: ${last.detail}`,
+    failure !== undefined && "The tests fail now, and must pass afterwards.",
+    "Leave committing to kolk.",
+  );
+  return { typed, prompt: `${typed}\n\n${rest}${input}` };
+}
+
+/** Only what the user types may attach a file. */
+function withoutMentions(text: string): string {
+  return text.replace(/(?<![\p{L}\p{N}_])@(?=\S)/gu, "\\@");
+}
+
+function paragraphs(...all: (string | false | undefined)[]): string {
+  return all.filter(Boolean).join("\n\n");
+}

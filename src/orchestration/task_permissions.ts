@@ -1,0 +1,88 @@
+import { checkHere, commandLine } from "../agent/check/project_check.ts";
+import type { CheckSetup } from "../agent/check/check_suite.ts";
+import type { Turn } from "../agent/turn.ts";
+import type { Tier } from "../protocol/choices.ts";
+import { KolkError } from "../protocol/errors.ts";
+import { judge } from "../safety/judge.ts";
+import { rulesAllowing } from "../safety/offers.ts";
+import type { Access } from "../safety/policy.ts";
+import { parseRule } from "../safety/rules.ts";
+import type { OrchestrationParts } from "./parts.ts";
+
+export interface Needs {
+  /** Where the tasks change files, if they do. */
+  edits: "in worktrees" | "in your own tree" | undefined;
+  commands: readonly string[];
+  urls?: readonly string[];
+}
+
+/** The project's check as a command, unless there is none or the user has declined it. */
+export async function checkCommand({ configured, workspace, memory }: CheckSetup): Promise<string | undefined> {
+  const { root, cwd } = workspace;
+  const check = await checkHere(configured, workspace);
+  if (!check || (check.detected && memory.kept(root, commandLine(check, root, root)) === false)) return undefined;
+  return commandLine(check, root, cwd);
+}
+
+/** What the tasks of one turn may do unasked: what the session may, and what a person has granted before a run. */
+export class TaskPermissions {
+  #mayEdit = false;
+
+  constructor(
+    private readonly turn: Pick<Turn, "person" | "signal">,
+    private readonly parts: Pick<OrchestrationParts, "policy" | "grant" | "check">,
+  ) {}
+
+  get tier(): Tier {
+    const { tier } = this.parts.policy();
+    return tier === "ask" && this.#mayEdit ? "auto-approve" : tier;
+  }
+
+  async allows(command: string): Promise<boolean> {
+    if (await this.#isKeptCheck(command)) return true;
+    return (await judge("bash", { kind: "command", command }, this.parts.policy())).outcome === "allow";
+  }
+
+  /** One question for all that is lacking. It throws at a no. */
+  async secure({ edits, commands, urls = [] }: Needs): Promise<void> {
+    const { person, signal } = this.turn;
+    if (!person) return;
+    const asksEdits = edits !== undefined && this.tier === "ask";
+    const found = await Promise.all([
+      ...commands.map(async (command) =>
+        await this.#isKeptCheck(command) ? [] : this.#rulesFor("bash", { kind: "command", command })
+      ),
+      ...urls.filter((url) => URL.canParse(url)).map((url) => this.#rulesFor("fetch", { kind: "network", url })),
+    ]);
+    const rules = [...new Set(found.flat())];
+    if (!asksEdits && !rules.length) return;
+    const lines = [...asksEdits ? [`change files ${edits}; one /undo takes it all back`] : [], ...rules];
+    const answer = await person.approve({
+      call: "",
+      tool: "subagent",
+      summary: "rights for this run",
+      reason: "The run gets these rights. It will not ask again, and whatever else needs approval is refused.",
+      view: { kind: "text", text: lines.join("\n") },
+    }, signal);
+    if (answer.decision === "deny") {
+      throw new KolkError(
+        `The user said no to the run, so nothing was done.${answer.reason ? ` Their reason: ${answer.reason}` : ""}`,
+      );
+    }
+    this.#mayEdit ||= asksEdits;
+    this.parts.grant(rules.map((rule) => parseRule(rule, "kept")));
+  }
+
+  /** "Yes, and keep it" holds for the check in a task too. */
+  async #isKeptCheck(command: string): Promise<boolean> {
+    const { configured, memory, workspace, workspace: { root, cwd } } = this.parts.check;
+    const check = await checkHere(configured, workspace);
+    if (!check?.detected || commandLine(check, root, cwd) !== command) return false;
+    return memory.kept(root, commandLine(check, root, root)) ?? false;
+  }
+
+  async #rulesFor(tool: string, access: Access): Promise<string[]> {
+    const { outcome } = await judge(tool, access, this.parts.policy());
+    return outcome === "ask" ? await rulesAllowing(tool, access, this.parts.policy()) : [];
+  }
+}

@@ -1,0 +1,231 @@
+import { GitIgnoreStatus } from "../../agent/undo/git_ignore_status.ts";
+import { ownPlaces } from "../../agent/undo/project_scope.ts";
+import type { UndoServices } from "../../agent/undo/services.ts";
+import { type ChangeTracker, TurnChangeTracker } from "../../agent/undo/change_tracker.ts";
+import { bareEnvironment, type Environment } from "../../platform/environment.ts";
+import { fileError, mayExist } from "../../platform/files.ts";
+import { Git } from "../../platform/git.ts";
+import type { Lock } from "../../platform/lock.ts";
+import { dirname, isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { Mutex } from "../../util/mutex.ts";
+import type { Workspace } from "../../platform/workspace.ts";
+import { KolkError, messageOf } from "../../protocol/errors.ts";
+import { oneLine } from "../../util/text.ts";
+import { writtenPaths } from "../../safety/shell/written_paths.ts";
+import type { Change } from "../../store/snapshots/change.ts";
+import { WorktreeCheckout } from "./checkout.ts";
+import { dependencyFolders, pointsBack } from "./dependencies.ts";
+import { type Destination, land } from "./landing.ts";
+import type { Landing } from "./landing_plan.ts";
+import { RunFolder, sweep } from "./run_folder.ts";
+import { entriesOf, type Seed, whyIncomplete } from "./seed.ts";
+
+export type { Landing, Seed };
+
+export interface WorktreeParts extends Pick<Destination, "apply"> {
+  /** Those of the user's project. */
+  undo: UndoServices;
+  git: Git;
+  beforeWork?(): Promise<void>;
+}
+
+export interface Worktree {
+  workspace: Workspace;
+  /** The dependency folders that are linked in, relative to the root. */
+  linked: string[];
+  /** All that differs from its seed now. */
+  changes(): Promise<Change[]>;
+  /** The dependency and build folders that were made here, and do not land. Known after `changes` or `land`. */
+  generated(): string[];
+  /** Records the task's changes inside the worktree. */
+  tracker: ChangeTracker;
+  /** The real paths outside the worktree that a command in it plainly writes. */
+  writtenOutside(command: string): string[];
+  /** All or nothing. */
+  land(): Promise<Landing>;
+  /** Leaves the work for the user, and gives the path to name. */
+  keep(): string;
+  /** Spares one that is kept, and never throws. */
+  remove(): Promise<void>;
+}
+
+/** What a run holds from its first seed to its end. */
+interface Holdings {
+  storeLock: Lock;
+  folder: RunFolder;
+  apart: string[];
+  scratch: string;
+}
+
+const ENDED = "the run has ended";
+
+/** The worktrees of one run. */
+export class WorktreeManager {
+  /** For each worktree, what ends its records. */
+  readonly #closers: (() => Promise<void>)[] = [];
+  /** What must end before the run's folder can go. */
+  readonly #pending: Promise<unknown>[] = [];
+  /** The dependency folders that were found not to point back. */
+  readonly #selfContained = new Set<string>();
+  #holdings: Promise<Holdings> | undefined;
+  #obstacle: Promise<string | undefined> | undefined;
+  /** One that has not begun to look, so it is fresh enough for any caller. */
+  #nextSeed: Promise<Seed> | undefined;
+  /** So that neither a seed nor a landing sees half of a landing. */
+  readonly #turnstile = new Mutex();
+  #closing: Promise<void> | undefined;
+
+  constructor(private readonly parts: WorktreeParts) {}
+
+  /** Why writers must take turns in the one tree, as a clause. */
+  obstacle(): Promise<string | undefined> {
+    return this.#obstacle ??= this.seed().then((seed) => "obstacle" in seed ? seed.obstacle : undefined);
+  }
+
+  /** Never throws: `open` says what went wrong. */
+  seed(): Promise<Seed> {
+    return this.#nextSeed ??= this.#turnstile.run(() => {
+      this.#nextSeed = undefined;
+      return this.#look().catch((error) => ({ obstacle: clauseOf(error) }));
+    });
+  }
+
+  /** `name` may be any text. */
+  open(seed: Seed, name: string): Promise<Worktree> {
+    const opening = this.#open(seed, name).catch((error) => {
+      throw fileError("make a worktree", error);
+    });
+    this.#pending.push(opening);
+    return opening;
+  }
+
+  /** Removes all that was not kept, and never throws. */
+  close(): Promise<void> {
+    return this.#closing ??= this.#close().catch(() => {});
+  }
+
+  async #look(): Promise<Seed> {
+    const { git, undo: { project, project: { places: { root, cwd, home } } } } = this.parts;
+    if (this.#closing) return { obstacle: ENDED };
+    if (!mayExist(join(root, ".git"))) return { obstacle: "this is no git repository" };
+    if (isWithin(root, home)) return { obstacle: "the repository holds your whole home folder" };
+    await this.#hold();
+    const [{ root: tree, unsaved }, history] = await Promise.all([project.take(), git.history()]);
+    if (!tree) return { obstacle: "the project's folder is gone" };
+    const entries = entriesOf(tree);
+    const copied = new Map([...entries].filter(([, { id }]) => id));
+    const files = [...copied].filter(([, { children }]) => !children).map(([path]) => path);
+    const ignored = await new GitIgnoreStatus({ root }, git).among(files);
+    const linked = dependencyFolders(root, entries, ignored);
+    const obstacle = whyIncomplete(entries, unsaved) ?? this.#whyNotLinked(linked);
+    if (obstacle) return { obstacle };
+    if (cwd !== root && !copied.has(relative(root, cwd))) {
+      return { obstacle: "kolk was started in a dependency or build folder" };
+    }
+    return { tree, copied, ignored, history, linked, cwd: relative(root, cwd) };
+  }
+
+  #whyNotLinked(linked: readonly string[]): string | undefined {
+    for (const folder of linked.filter((path) => !this.#selfContained.has(path))) {
+      if (pointsBack(this.parts.undo.project.places.root, folder, linked)) {
+        return `${oneLine(folder, 60)} points back into the project`;
+      }
+      this.#selfContained.add(folder);
+    }
+    return undefined;
+  }
+
+  #hold(): Promise<Holdings> {
+    const { store, places } = this.parts.undo.project;
+    return this.#holdings ??= store.hold().then((storeLock) => {
+      const parent = realPath(join(places.kolkHome, "worktrees"));
+      try {
+        const folder = new RunFolder(parent);
+        const apart = [...ownPlaces(places), store.folder, parent].map(realPath).filter((place) =>
+          !isWithin(place, places.root)
+        );
+        const scratch = folder.make("merges");
+        this.#pending.push(sweep(parent, Date.now()));
+        return { storeLock, folder, apart, scratch };
+      } catch (error) {
+        storeLock.release();
+        throw fileError(`use ${parent}`, error);
+      }
+    });
+  }
+
+  async #open(seed: Seed, name: string): Promise<Worktree> {
+    if ("obstacle" in seed) throw new KolkError(`Cannot make a worktree, because ${seed.obstacle}.`);
+    if (this.#closing) throw new KolkError(`Cannot make a worktree, because ${ENDED}.`);
+    const { undo, undo: { project: { store, places: project } }, apply } = this.parts;
+    const { folder, apart, scratch } = await this.#hold();
+    const root = folder.make(name);
+    const places = { ...project, root, cwd: join(root, seed.cwd) };
+    const env = isolated(project.env, root);
+    const git = new Git(root, env);
+    const services = undo.inWorktree(places, git, root);
+    const checkout = new WorktreeCheckout(services.project, seed, git, env);
+    const close = async (): Promise<void> => {
+      await services.project.close();
+      tryOrUndefined(() => services.log.forget(root));
+    };
+    this.#closers.push(close);
+    const remove = (): Promise<void> => {
+      const removing = close().then(() => folder.remove(root));
+      this.#pending.push(removing);
+      return removing;
+    };
+    try {
+      await this.parts.beforeWork?.();
+      await checkout.fill(project.root, this.parts.git);
+    } catch (error) {
+      await remove();
+      throw error;
+    }
+    const landNow = async (): Promise<Landing> =>
+      land(await checkout.changes(), { root: project.root, apart, store, scratch, env, apply });
+    return {
+      workspace: { root, cwd: places.cwd, inRepository: true },
+      linked: [...seed.linked],
+      changes: () => checkout.changes(),
+      generated: () => checkout.generated,
+      tracker: new TurnChangeTracker(root, { ...services, owns: (path) => isWithin(root, path) }),
+      writtenOutside: (command) => writtenPaths(command, places).filter((path) => !isWithin(root, path)),
+      land: () => {
+        // A seed that is asked for after this must have its work.
+        this.#nextSeed = undefined;
+        return this.#turnstile.run(landNow);
+      },
+      keep: () => {
+        folder.keep(root);
+        return root;
+      },
+      remove,
+    };
+  }
+
+  async #close(): Promise<void> {
+    await this.#turnstile.drained();
+    while (this.#pending.length) await Promise.allSettled(this.#pending.splice(0));
+    const holdings = await this.#holdings;
+    if (!holdings) return;
+    await Promise.allSettled(this.#closers.map((close) => close()));
+    await holdings.folder.close().catch(() => {});
+    holdings.storeLock.release();
+  }
+}
+
+/** For kolk's own git in a run's folder: none of the user's settings, no repository above that folder, and no fetch. */
+function isolated(env: Environment, insideRun: string): Environment {
+  return {
+    ...bareEnvironment(env),
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_ALLOW_PROTOCOL: "none",
+    GIT_CEILING_DIRECTORIES: dirname(insideRun),
+  };
+}
+
+function clauseOf(error: unknown): string {
+  return oneLine(messageOf(error), 160).replace(/^Cannot/, "kolk cannot").replace(/\.(?: .*)?$/, "");
+}

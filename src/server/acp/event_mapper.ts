@@ -1,0 +1,136 @@
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import { describeCompaction } from "../../protocol/compacted.ts";
+import type { EventBody, EventData, TurnOutcome } from "../../protocol/events.ts";
+import { randomId } from "../../util/ids.ts";
+import { describeCheck } from "../../protocol/outcome.ts";
+import { describeSwitch } from "../../protocol/switched.ts";
+import { quoteWord } from "../../util/text.ts";
+import type { Effect } from "../../protocol/views.ts";
+import { AcpToolCallCards } from "./call_cards.ts";
+import { markdownOf, quoted } from "./markdown.ts";
+
+type Voice = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
+
+/** Tells a session's events to an editor, live or from the history. */
+export class AcpEventMapper {
+  readonly cards: AcpToolCallCards;
+  /** What was sent last, if that was text. */
+  #message: { voice: Voice; id: string; isOver: boolean } | undefined;
+  /** Of the reply that is on its way. */
+  #hasStreamed = false;
+
+  constructor(
+    private readonly update: (update: SessionUpdate) => void,
+    private readonly around: { cwd: () => string; hasNotices: boolean },
+  ) {
+    this.cards = new AcpToolCallCards((card) => {
+      if (card.sessionUpdate === "tool_call") this.#message = undefined;
+      update(card);
+    }, around.cwd);
+  }
+
+  /** For a prompt that the editor shows by itself. */
+  beginAnswer(): void {
+    this.#message = undefined;
+  }
+
+  tell(event: EventBody): void {
+    this.cards.tell(event);
+    const { type, data } = event;
+    switch (type) {
+      case "turn.started":
+        return data.continued ? undefined : this.#whole("user_message_chunk", data.prompt);
+      case "reasoning.delta":
+        return this.#chunk("agent_thought_chunk", data.text);
+      case "message.delta":
+        this.#hasStreamed = true;
+        return this.#chunk("agent_message_chunk", data.text);
+      case "message.completed":
+        if (!this.#hasStreamed) this.#chunk("agent_message_chunk", data.text);
+        return this.#endReply();
+      case "message.discarded":
+        // The protocol has no way to take text back.
+        if (this.#hasStreamed && data.reason !== "interrupted") this.note(`Disregard the above: ${data.reason}.`);
+        return this.#endReply();
+      case "notice":
+        return this.#notice("info", data.message);
+      case "warning":
+        return this.#notice("warning", data.message);
+      case "provider.switched":
+        return this.#notice("warning", describeSwitch(data));
+      case "context.compacted":
+        // A command's own answer says it.
+        if (data.kind === "manual") return;
+        return this.#notice("info", describeCompaction(data));
+      case "command.finished":
+        return this.#answer(data);
+      case "turn.finished":
+        return this.#conclude(data);
+      case "turn.cancelled":
+        return this.#endReply();
+    }
+  }
+
+  /** kolk's own words, set off from the model's. */
+  note(text: string): void {
+    this.#whole("agent_message_chunk", quoted(text));
+  }
+
+  #notice(severity: "info" | "warning", title: string): void {
+    if (this.around.hasNotices) this.update({ sessionUpdate: "notice", severity, title });
+    else this.note(title);
+  }
+
+  #answer({ view, effect }: EventData<"command.finished">): void {
+    const instead = effect && insteadOf(effect);
+    if (instead) this.note(instead);
+    else this.#whole("agent_message_chunk", markdownOf(view));
+  }
+
+  #conclude({ check, reason }: TurnOutcome): void {
+    const notes = [check && describeCheck(check), reason].filter(Boolean);
+    if (notes.length) this.note(notes.join("\n"));
+  }
+
+  #whole(voice: Voice, text: string): void {
+    this.#closeMessage();
+    this.#chunk(voice, text);
+    this.#closeMessage();
+  }
+
+  #endReply(): void {
+    this.#hasStreamed = false;
+    this.#closeMessage();
+  }
+
+  #closeMessage(): void {
+    if (this.#message) this.#message.isOver = true;
+  }
+
+  #chunk(voice: Voice, text: string): void {
+    if (!text) return;
+    const last = this.#message?.voice === voice ? this.#message : undefined;
+    const { id } = this.#message = last && !last.isOver ? last : { voice, id: randomId(12), isOver: false };
+    // An editor that knows no message ids joins all text of one voice.
+    const gap = last?.isOver ? "\n\n" : "";
+    this.update({ sessionUpdate: voice, messageId: id, content: { type: "text", text: gap + text } });
+  }
+}
+
+/** What the user is told where a command wants more than an editor lets kolk do. */
+function insteadOf(effect: Effect): string | undefined {
+  switch (effect.kind) {
+    case "open":
+      return effect.session
+        ? `Open session ${effect.session} from the editor's list of threads.`
+        : "Start a new thread in the editor for that.";
+    case "lend":
+      return `This needs a terminal. Run it in one: ${effect.argv.map(quoteWord).join(" ")}`;
+    case "exit":
+    case "mouse":
+      return "That command is for kolk's own screen.";
+    case "copy":
+    case "reload":
+      return undefined;
+  }
+}

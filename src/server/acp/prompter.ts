@@ -1,0 +1,148 @@
+import type { PermissionOption, SendRequestOptions, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { SessionCommand } from "../../protocol/commands.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import type { EventData, SessionEvent } from "../../protocol/events.ts";
+import type { Decision } from "../../protocol/user_prompter.ts";
+import { isRecord } from "../../protocol/validate.ts";
+import type { SessionClient } from "../../session/client.ts";
+import type { AcpConfigOptions } from "./config_options.ts";
+import type { Editor } from "./editor.ts";
+import type { AcpEventMapper } from "./event_mapper.ts";
+
+export interface AskerParts {
+  session: SessionClient;
+  editor: Editor;
+  dials: AcpConfigOptions;
+  narrator: AcpEventMapper;
+  cancel(): void;
+}
+
+type Approval = EventData<"permission.requested">;
+type Question = EventData<"question.asked">;
+type Offer = PermissionOption & { decision: Decision };
+
+const ALL_EDITS = "edits";
+const NO: Decision = { decision: "deny" };
+
+/** Puts a session's approvals and questions to the editor, and hands the answers back. */
+export class AcpPrompter {
+  readonly #waiting = new Map<string, AbortController>();
+
+  constructor(private readonly parts: AskerParts) {}
+
+  hear({ type, data }: SessionEvent): void {
+    if (type === "permission.requested") {
+      const { id } = data;
+      void this.#ask(id, (how) => this.#approve(data, how), { type: "permission.resolve", data: { id, ...NO } });
+    }
+    if (type === "question.asked") {
+      const { id } = data;
+      void this.#ask(id, (how) => this.#choose(data, how), { type: "question.answer", data: { id, answer: null } });
+    }
+    if (type !== "permission.resolved" && type !== "question.answered") return;
+    // It may have been settled from a phone, or by the end of the turn.
+    this.#waiting.get(data.id)?.abort();
+    const isYes = type === "permission.resolved" ? data.decision === "allow" : data.answer !== null;
+    this.parts.narrator.cards.change(data.id, { status: isYes ? "completed" : "failed" });
+  }
+
+  /** An editor that fails to ask has said no. */
+  async #ask(
+    id: string,
+    ask: (how: SendRequestOptions) => Promise<SessionCommand | undefined>,
+    refusal: SessionCommand,
+  ): Promise<void> {
+    const { session, narrator } = this.parts;
+    const settled = new AbortController();
+    this.#waiting.set(id, settled);
+    const answer = await ask({ cancellationSignal: settled.signal, stopWaitingOnCancel: true }).catch((error) => {
+      if (!settled.signal.aborted) {
+        narrator.note(`The editor could not ask you, which counts as no: ${messageOf(error)}`);
+      }
+    });
+    this.#waiting.delete(id);
+    if (!settled.signal.aborted) await session.send(answer ?? refusal).catch(() => {});
+  }
+
+  async #approve(request: Approval, how: SendRequestOptions): Promise<SessionCommand | undefined> {
+    const { dials, narrator } = this.parts;
+    const offers = offersFor(request, dials.asksForEdits);
+    const options = offers.map(({ decision: _, ...option }) => option);
+    const picked = await this.#pick(narrator.cards.forApproval(request), options, how);
+    const offer = offers.find(({ optionId }) => optionId === picked);
+    if (offer?.optionId === ALL_EDITS) await dials.set("permission", "auto-approve");
+    return offer && { type: "permission.resolve", data: { id: request.id, ...offer.decision } };
+  }
+
+  async #choose(question: Question, how: SendRequestOptions): Promise<SessionCommand | undefined> {
+    const { editor, narrator } = this.parts;
+    if (question.secret) {
+      narrator.note("An editor cannot hide what you type. To store a key, run kolk in a terminal and send /key there.");
+      return undefined;
+    }
+    const answer =
+      await (editor.abilities.elicitation?.form ? this.#byForm(question, how) : this.#byButtons(question, how));
+    return answer === undefined ? undefined : { type: "question.answer", data: { id: question.id, answer } };
+  }
+
+  async #byForm({ question, options }: Question, how: SendRequestOptions): Promise<string | undefined> {
+    const { session, editor } = this.parts;
+    const reply = await editor.client.request("elicitation/create", {
+      mode: "form",
+      sessionId: session.id,
+      message: question,
+      requestedSchema: {
+        type: "object",
+        properties: { answer: { type: "string", title: "Your answer", enum: [...new Set(options)] } },
+        required: ["answer"],
+      },
+    }, how);
+    const given = reply.action === "accept" && isRecord(reply.content) ? reply.content.answer : undefined;
+    return options.find((option) => option === given);
+  }
+
+  /** Every editor can ask for a permission, so its buttons carry the options. */
+  async #byButtons({ id, question, options }: Question, how: SendRequestOptions): Promise<string | undefined> {
+    const card = { toolCallId: id, title: question, kind: "other" } as const;
+    this.parts.narrator.cards.open(card);
+    const picked = await this.#pick(card, [
+      ...options.map((name, index) => ({ optionId: String(index), name, kind: "allow_once" as const })),
+      { optionId: "dismiss", name: "Dismiss", kind: "reject_once" },
+    ], how);
+    return options.find((_, index) => String(index) === picked);
+  }
+
+  async #pick(
+    toolCall: ToolCallUpdate,
+    options: PermissionOption[],
+    how: SendRequestOptions,
+  ): Promise<string | undefined> {
+    const { session: { id: sessionId }, editor, cancel } = this.parts;
+    const { outcome } = await editor.client.request(
+      "session/request_permission",
+      { sessionId, toolCall, options },
+      how,
+    );
+    if (outcome.outcome === "selected") return outcome.optionId;
+    // This may come before the editor's own cancel, and a mere no would send the model another request.
+    cancel();
+    return undefined;
+  }
+}
+
+/** The narrowest first, since an editor's key for "always" takes the first of its kind. */
+function offersFor({ view, rules, preset }: Approval, asksForEdits: boolean): Offer[] {
+  const always = (optionId: string, name: string, more: Partial<Decision> = {}): Offer => (
+    { optionId, name, kind: "allow_always", decision: { decision: "allow", ...more } }
+  );
+  const kept = rules?.map((rule) => rule.replace(/^allow /, "")).join(", ");
+  const offers: (Offer | false | "" | undefined)[] = [
+    { optionId: "once", name: "Allow once", kind: "allow_once", decision: { decision: "allow" } },
+    kept && always("session", `Allow ${kept} in this session`, { keep: "session" }),
+    kept && always("project", `Allow ${kept} in this project`, { keep: "project" }),
+    view.kind === "diff" && asksForEdits && always(ALL_EDITS, "Allow all edits in this session"),
+    preset && always("read-only", "Allow this, and read-only commands everywhere", { preset: true }),
+    { optionId: "reject", name: "Reject", kind: "reject_once", decision: NO },
+  ];
+  return offers.filter((offer): offer is Offer => Boolean(offer));
+}

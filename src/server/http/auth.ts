@@ -1,0 +1,48 @@
+import type { Context } from "hono";
+import { getCookie } from "hono/cookie";
+import { oneLine } from "../../util/text.ts";
+import { isOurHost, isSameOrigin, type Names } from "../access/addresses.ts";
+import { type Caller, OPEN_ROUTES, PAIRING_ROUTE } from "../access/rights.ts";
+import { hashOf, isSameSecret } from "../access/tokens.ts";
+import type { Site } from "./request_context.ts";
+import { COOKIE, NO_CODE } from "./pairing_routes.ts";
+import { HttpError } from "./http_error.ts";
+
+export interface Keys {
+  /** The operator's. */
+  token: string;
+  names: Names;
+}
+
+/** Every request passes here before any route sees it. Undefined is a stranger on a route that takes one. */
+export function admit(c: Context, { service, pairing }: Site, { token, names }: Keys): Caller | undefined {
+  const { host = "", origin, authorization } = c.req.header();
+  if (!isOurHost(host, names)) {
+    throw new HttpError(
+      403,
+      `This server does not answer to "${oneLine(host, 80)}". If that name is yours, start it with --allow-host.`,
+    );
+  }
+  const method = c.req.method === "HEAD" ? "GET" : c.req.method;
+  const bearer = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+  const cookie = authorization === undefined ? getCookie(c, COOKIE) : undefined;
+  // A browser adds the cookie by itself, also to a post that another site makes.
+  if (origin === undefined ? cookie && method !== "GET" : !isSameOrigin(origin, host)) {
+    throw new HttpError(
+      403,
+      "This request does not come from kolk's own pages. Send it from there, or from a program.",
+    );
+  }
+  const offered = bearer ?? cookie;
+  const isOperator = bearer !== undefined && isSameSecret(bearer, token);
+  const caller = isOperator ? "operator" : offered ? service.devices.withHash(hashOf(offered)) : undefined;
+  const route = `${method} ${c.req.path}`;
+  if (route === PAIRING_ROUTE && !pairing.attemptsLeft) throw new HttpError(404, NO_CODE);
+  if (caller || route === PAIRING_ROUTE || OPEN_ROUTES.includes(route)) return caller;
+  throw new HttpError(
+    401,
+    cookie
+      ? "This device is no longer paired. Pair it again."
+      : `${bearer ? "That token is not valid" : "A token is needed"}. Send it as 'Authorization: Bearer <token>'.`,
+  );
+}

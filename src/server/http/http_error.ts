@@ -1,0 +1,13 @@
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { KolkError } from "../../protocol/errors.ts";
+
+/** A request that is not carried out, with the status that says why. */
+export class HttpError extends KolkError {
+  constructor(readonly status: ContentfulStatusCode, message: string) {
+    super(message);
+  }
+}
+
+export function forbid(reason: string | undefined): void {
+  if (reason) throw new HttpError(403, reason);
+}

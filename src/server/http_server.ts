@@ -1,0 +1,121 @@
+import type { Environment } from "../platform/environment.ts";
+import { within } from "../util/time.ts";
+import { describeTerms, type Terms } from "../protocol/devices.ts";
+import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
+import type { SessionHost } from "../session/host.ts";
+import type { SessionService } from "../session/service/service.ts";
+import { bare, isLoopback, spellHost } from "./access/addresses.ts";
+import { CODE_MINUTES, PairingCodes } from "./access/pairing.ts";
+import { describeReach } from "./access/reach.ts";
+import { givenToken, newToken } from "./access/tokens.ts";
+import { createApp } from "./http/app.ts";
+
+/** For the last events to reach those who read them. */
+const DRAIN_MS = 1000;
+
+export interface Binding {
+  host: string;
+  /** The first that is free is taken. */
+  ports: readonly number[];
+  allowedHosts: readonly string[];
+  /** Undefined where the user gave none. */
+  token: string | undefined;
+}
+
+export interface GatewayParts {
+  host: Pick<SessionHost, "usage">;
+  service: SessionService;
+  env: Environment;
+  /** News for whoever runs it. */
+  tell(message: string): void;
+  now?(): number;
+}
+
+/** Checks what the user asked for, before anything is opened. */
+export function bindingFor(
+  wish: { host: string | undefined; ports: readonly number[]; allowedHosts?: readonly string[] },
+  env: Environment,
+): Binding {
+  const named = spellHost(wish.host ?? "localhost");
+  const host = named === "localhost" ? "127.0.0.1" : named;
+  const token = givenToken(env);
+  if (!token && !isLoopback(host)) {
+    throw usageError(
+      `Other machines can reach ${host}, so kolk listens there only with a token of your choosing. Start it with KOLK_TOKEN set to a long random one.`,
+    );
+  }
+  return { host, ports: wish.ports, allowedHosts: (wish.allowedHosts ?? []).map(spellHost), token };
+}
+
+/** The HTTP server. It listens from the moment that it is made. */
+export class HttpServer {
+  readonly token: string;
+  readonly #pairing: PairingCodes;
+  readonly #server: Deno.HttpServer<Deno.NetAddr>;
+
+  constructor(readonly binding: Binding, private readonly parts: GatewayParts) {
+    const { host, service, tell, now = Date.now } = parts;
+    const token = this.token = binding.token ?? newToken();
+    const pairing = this.#pairing = new PairingCodes(now);
+    const app = createApp(
+      {
+        service,
+        pairing,
+        now,
+        usage: (days) => host.usage(days),
+        onPaired: (device) => tell(`Paired: ${device.name}, as ${device.id}, to ${describeTerms(device)}.`),
+      },
+      { token, names: { bound: binding.host, machine: Deno.hostname(), allowed: binding.allowedHosts } },
+      tell,
+    );
+    this.#server = listen(binding, (request) => app.fetch(request));
+  }
+
+  get port(): number {
+    return this.#server.addr.port;
+  }
+
+  /** Lines that say how to reach a page, and who else can. */
+  reach(page = ""): string[] {
+    const addresses = isLoopback(this.binding.host) ? [] : Deno.networkInterfaces().map(({ address }) => address);
+    const { USER, USERNAME } = this.parts.env;
+    return describeReach(this.binding.host, this.port, page, {
+      name: Deno.hostname(),
+      user: USER ?? USERNAME,
+      addresses,
+    });
+  }
+
+  /** Gives the line that shows the code. */
+  arm(terms: Terms): string {
+    const { code } = this.#pairing.arm(terms);
+    return `Pairing code: ${code}  (to ${describeTerms(terms)}; one use, within ${CODE_MINUTES} minutes)`;
+  }
+
+  async close(): Promise<void> {
+    await this.parts.service.close();
+    await within(DRAIN_MS, this.#server.shutdown());
+  }
+}
+
+function listen(
+  { host, ports }: Binding,
+  handler: (request: Request) => Response | Promise<Response>,
+): Deno.HttpServer<Deno.NetAddr> {
+  for (const port of ports) {
+    try {
+      return Deno.serve({ hostname: bare(host), port, onListen(): void {} }, handler);
+    } catch (cause) {
+      if (cause instanceof Deno.errors.AddrInUse) continue;
+      throw new KolkError(
+        `Cannot listen on ${host}:${port}: ${
+          messageOf(cause)
+        }. Give an address of this machine, and a port above 1023.`,
+        { cause },
+      );
+    }
+  }
+  throw new KolkError(
+    `Port ${ports[0]} on ${host} is taken, maybe by another kolk. End that one, or give another port.`,
+  );
+}

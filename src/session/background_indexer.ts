@@ -1,0 +1,106 @@
+import type { IndexJob } from "../commands/command.ts";
+import { sleep } from "../util/time.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Outcome } from "../context/index/indexer.ts";
+import { IndexAborted, IndexBusy, limitReached } from "../context/index/notices.ts";
+import type { RecallParts } from "../context/parts.ts";
+import type { ContextProvider } from "../context/context_provider.ts";
+import type { SessionSecrets } from "./secrets.ts";
+
+/** The screen is drawn, and the model found, before any of this begins. */
+const START_DELAY_MS = 1000;
+const REPORT_MS = 1000;
+
+interface Pass {
+  abort: AbortController;
+  done: Promise<Outcome>;
+}
+
+/** A session's passes over the code index, one at a time: those that are asked for, and those in the background. */
+export class BackgroundIndexer implements IndexJob {
+  progress: string | undefined;
+  /** Hears of a change of `progress`, at most once a second. */
+  onProgress: (() => void) | undefined;
+  readonly #closed = new AbortController();
+  #pass: Pass | undefined;
+  #reportedAt = 0;
+  #hasFailed = false;
+
+  constructor(
+    private readonly recall: ContextProvider,
+    private readonly parts: RecallParts & { secrets: SessionSecrets },
+    private readonly isInTurn: () => boolean,
+  ) {}
+
+  /** Keeps the index up to date from now on. Only a repository says by itself what belongs to the project. */
+  tend(): void {
+    const { settings, paths, locator: { workspace } } = this.parts;
+    if (settings.index?.enabled === false || !workspace.inRepository || workspace.root === paths.home) return;
+    if (this.recall.isIndexTended) return;
+    this.recall.isIndexTended = true;
+    sleep(START_DELAY_MS, this.#closed.signal).then(() => this.catchUp(), () => {});
+  }
+
+  catchUp(): void {
+    if (this.recall.isIndexTended && !this.#pass && !this.#closed.signal.aborted) void this.#inBackground();
+  }
+
+  async run(force: boolean): Promise<Outcome> {
+    while (this.#pass) await this.stop();
+    // The index keeps words, so every secret must be known before it is built.
+    this.parts.secrets.files.finishSearch();
+    const abort = new AbortController();
+    const signal = AbortSignal.any([abort.signal, this.#closed.signal]);
+    const done = this.recall.index().then((index) =>
+      index.update({
+        signal,
+        progress: (stage, count, all) =>
+          this.#report(`${stage === "reading" ? "indexing" : stage} ${Math.floor(count / (all || 1) * 100)}%`),
+        // All sessions share the model's server, and only this one shares the thread.
+        mustYield: (stage) => this.isInTurn() || (stage === "embedding" && this.parts.store.hasRunningTurn()),
+      }, { force })
+    ).finally(() => {
+      this.#pass = undefined;
+      if (this.progress) this.#report(undefined);
+    });
+    this.#pass = { abort, done };
+    this.#reportedAt = performance.now();
+    return await done;
+  }
+
+  async stop(): Promise<boolean> {
+    const pass = this.#pass;
+    pass?.abort.abort();
+    await pass?.done.catch(() => {});
+    return pass !== undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await this.stop();
+  }
+
+  async #inBackground(): Promise<void> {
+    const { recall, parts: { store, warn, locator } } = this;
+    try {
+      await this.run(false);
+      const status = await (await recall.index()).status();
+      const notice = status && limitReached(status);
+      if (notice && store.isNews(`limit of ${status.files} files in ${locator.workspace.root}`)) warn(notice);
+    } catch (error) {
+      if (error instanceof IndexAborted) recall.isIndexTended = false;
+      if (
+        error instanceof IndexAborted || error instanceof IndexBusy || error instanceof DOMException || this.#hasFailed
+      ) return;
+      this.#hasFailed = true;
+      warn(`The code index could not be built. ${messageOf(error)}`);
+    }
+  }
+
+  #report(progress: string | undefined): void {
+    if (progress && (progress === this.progress || performance.now() - this.#reportedAt < REPORT_MS)) return;
+    this.#reportedAt = performance.now();
+    this.progress = progress;
+    if (!this.#closed.signal.aborted) this.onProgress?.();
+  }
+}

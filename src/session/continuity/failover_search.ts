@@ -1,0 +1,116 @@
+import { timeOfDay } from "../../util/time.ts";
+import { needsYes, offerOf, stayOn } from "../../providers/consent.ts";
+import type { Candidate, Survey } from "../../providers/registry.ts";
+import type { Limit } from "../../protocol/limit.ts";
+import type { Resumption } from "../../store/pauses.ts";
+import { type Alternatives, alternativesTo } from "./alternatives.ts";
+import type { ContinuityParts } from "./continuity.ts";
+import { causeOf } from "./explain.ts";
+
+const MAX_ROTATIONS = 3;
+const MAX_HOPS = 5;
+const PAUSE = "Pause, and resume later";
+
+/** One turn's search for a model that goes on with it. */
+export class FailoverSearch {
+  readonly #tried = new Set<string>();
+  #survey: Promise<Survey> | undefined;
+  #rotations = 0;
+  #hops = 0;
+  #hasAsked = false;
+
+  /** With `given`, the user has told it to go on elsewhere, whatever the settings say. */
+  constructor(
+    private readonly parts: ContinuityParts,
+    private readonly signal: AbortSignal,
+    private readonly given?: Resumption["elsewhere"],
+  ) {}
+
+  /** Cooldowns are read anew each time, since another session may have met a limit meanwhile. */
+  async alternatives(from: Candidate): Promise<Alternatives & { ratings: Map<string, number> }> {
+    const { settings: { ladders }, state: { continuity }, usage } = this.parts;
+    const survey = await this.#surveyed();
+    const stopped = survey.candidates.find(({ provider, name }) => provider === from.provider && name === from.name) ??
+      from;
+    const ratings = await usage.ratings();
+    const preferred = [continuity?.preferred ?? []].flat();
+    const obstacle = (candidate: Candidate): string | undefined => this.#obstacle(candidate);
+    return { ...alternativesTo({ ...survey, stopped, ladders, preferred, ratings, obstacle }), ratings };
+  }
+
+  needsYes(from: Candidate, to: Candidate): boolean {
+    return needsYes(from, to, this.parts.models.providers, this.parts.state.continuity);
+  }
+
+  /** Undefined where the turn is to pause. */
+  async next(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
+    this.#tried.add(stopped.reference);
+    const next = this.given
+      ? await this.#ofGiven(stopped, this.given.picked)
+      : await this.#rotate(stopped, limit) ?? await this.#hop(stopped, limit);
+    if (next) this.#tried.add(next.reference);
+    return next;
+  }
+
+  /** Only where the one model is full. A limit on the account would meet the next one too. */
+  async #rotate(stopped: Candidate, { kind, scope }: Limit): Promise<Candidate | undefined> {
+    if (stopped.billing !== "free" || kind !== "capacity" || scope !== "model") return undefined;
+    if (this.#rotations++ >= MAX_ROTATIONS) return undefined;
+    return (await this.#surveyed()).candidates.find((candidate) =>
+      candidate.provider === stopped.provider && candidate.billing === "free" && !candidate.bytes &&
+      !this.#obstacle(candidate)
+    );
+  }
+
+  /** To an equivalent model, as far as the `continuity` settings or the person allow. */
+  async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
+    const { state: { continuity: { mode, select } = {} }, clock } = this.parts;
+    const person = this.parts.person();
+    const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
+    if (!isOn || this.#hops++ >= MAX_HOPS) return undefined;
+    const { chain } = await this.alternatives(stopped);
+    // To take what one provider has refused to another is for the user to decide.
+    const mayGoUnasked = select === "auto" && limit.kind !== "refusal";
+    const unasked = mayGoUnasked ? chain.find((next) => !this.needsYes(stopped, next)) : undefined;
+    if (unasked) return unasked;
+    if (!person || this.#hasAsked || !chain.length) return undefined;
+    this.#hasAsked = true;
+    const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
+    const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is kept.`;
+    const answer = await person.choose(question, [...options.keys(), PAUSE], this.signal);
+    return options.get(answer ?? "");
+  }
+
+  /** For /continue: the model that was `picked`, or else the first equivalent. */
+  async #ofGiven(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
+    const { person, emit } = this.parts;
+    const setAside = (reference: string, why: string): undefined =>
+      void emit("warning", { message: `${reference} is set aside: ${why}.` });
+    if (this.#hops++ >= (picked ? 1 : MAX_HOPS)) return undefined;
+    if (picked) {
+      const next = (await this.#surveyed()).candidates.find(({ reference }) => reference === picked);
+      const why = next ? this.#obstacle(next) : "it is no longer listed";
+      return why ? setAside(picked, why) : next;
+    }
+    const { chain: [next, ...others] } = await this.alternatives(stopped);
+    if (!next || !this.needsYes(stopped, next)) return next;
+    const yes = offerOf(stopped, next);
+    const question = stopped.billing === "local"
+      ? "This work has been local so far."
+      : `You have not named ${next.reference}, or stored a key for it.`;
+    if (await person()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
+    setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
+    return others.find((other) => !this.needsYes(stopped, other));
+  }
+
+  #obstacle(candidate: Candidate): string | undefined {
+    const { store, clock } = this.parts;
+    const cooldown = store.cooldowns.on(candidate);
+    if (cooldown) return `cooling until ${timeOfDay(cooldown.until, clock.now())} (${cooldown.kind})`;
+    return this.#tried.has(candidate.reference) ? "tried in this turn" : undefined;
+  }
+
+  #surveyed(): Promise<Survey> {
+    return this.#survey ??= this.parts.models.providers.survey(this.signal);
+  }
+}

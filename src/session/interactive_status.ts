@@ -1,0 +1,129 @@
+import { requestTokens } from "../agent/compaction/measure.ts";
+import { promptAfter } from "../agent/history.ts";
+import { sleep } from "../util/time.ts";
+import { asKolkError } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
+import type { Store } from "../store/store.ts";
+import { pauseOf } from "../store/pauses.ts";
+import type { SessionServices } from "./parts.ts";
+
+const LOAD_POLL_MS = 500;
+/** By then the screen is up. */
+const MAP_VENDORS_AFTER_MS = 1000;
+
+/** What only a session on a screen does: it reports its status, and readies its model and its index. */
+export class InteractiveStatus {
+  readonly #closed = new AbortController();
+  #problem: string | undefined;
+  #loading = false;
+  #inTurn = false;
+  /** What the server's cache is thought to hold. */
+  #warm: string | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly parts: SessionServices,
+    private readonly emit: Emit,
+    private readonly turnCost: () => number,
+  ) {
+    parts.indexing.onProgress = () => this.report();
+    parts.indexing.tend();
+    this.#mapVendors().catch(() => {});
+  }
+
+  report(): void {
+    const { state, models, history, preamble, indexing } = this.parts;
+    const { tier: permission, model: named, ...dials } = state.settings;
+    const connection = models.current;
+    const record = this.store.sessions.get(state.id);
+    const cooldown = connection && this.store.cooldowns.on(connection);
+    this.emit("session.status", {
+      ...dials,
+      permission,
+      title: record?.title,
+      model: connection?.reference ?? models.modelOverride ?? named,
+      detour: models.modelOverride ? true : undefined,
+      cools_until: cooldown && new Date(cooldown.until).toJSON(),
+      paused: !this.#inTurn && pauseOf(this.store, state.id) ? true : undefined,
+      base_url: state.publicBaseUrl,
+      window: connection?.bare.window,
+      context_tokens: connection && history.messages.length
+        ? Math.round(requestTokens(history, preamble(dials.mode)))
+        : 0,
+      // The record gets a turn's cost only at its end.
+      cost_usd: (record?.cost_usd ?? 0) + this.turnCost(),
+      local: connection?.local && (this.#loading ? "loading" : "ready"),
+      indexing: indexing.progress,
+      problem: connection ? undefined : this.#problem,
+    });
+  }
+
+  async prepare(warm: boolean): Promise<void> {
+    const { signal } = this.#closed;
+    const { models, scrub } = this.parts;
+    if (!models.current) {
+      this.report();
+      if (!this.#inTurn) await models.model(signal).catch((error) => this.#problem = scrub(asKolkError(error).message));
+    }
+    if (signal.aborted) return;
+    this.report();
+    // The turn will meet the same failure, and report it.
+    if (warm) await this.#warmUp().catch(() => {});
+  }
+
+  turnStarted(): void {
+    this.#inTurn = true;
+    this.report();
+    this.#watchLoading().catch(() => {});
+  }
+
+  turnEnded(): void {
+    this.#inTurn = this.#loading = false;
+    this.#warm = this.#cacheKey();
+    this.report();
+    this.parts.indexing.catchUp();
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  /** Has a local server load the model and read the conversation, so that the turn finds both ready. */
+  async #warmUp(): Promise<void> {
+    const { signal } = this.#closed;
+    const { state, models, history, preamble, extensions } = this.parts;
+    await extensions.refresh();
+    const { loaded, idle } = await models.current?.local?.look(signal) ?? {};
+    if (!idle || this.store.hasRunningTurn() || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) return;
+    this.#warm = this.#cacheKey();
+    const { mode, effort } = state.settings;
+    const messages = [...history.messages, ...promptAfter(history.messages.at(-1), ".")];
+    const model = await models.model(signal);
+    await model.chat({ ...preamble(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
+  }
+
+  async #mapVendors(): Promise<void> {
+    const { signal } = this.#closed;
+    await sleep(MAP_VENDORS_AFTER_MS, signal);
+    const { refreshVendors } = await import("../providers/vendors/refresh.ts");
+    await refreshVendors(this.parts.models.providers.parts, signal);
+  }
+
+  async #watchLoading(): Promise<void> {
+    const { signal } = this.#closed;
+    while (this.#inTurn) {
+      const { current } = this.parts.models;
+      const loading = current !== undefined && !(await current.local?.look(signal) ?? { loaded: true }).loaded;
+      if (!this.#inTurn) return;
+      this.#loading = loading;
+      if (current) this.report();
+      if (current && !loading) return;
+      await sleep(LOAD_POLL_MS, signal);
+    }
+  }
+
+  #cacheKey(): string {
+    const { state, models, history } = this.parts;
+    return JSON.stringify([models.current?.id, state.settings.mode, history.head]);
+  }
+}

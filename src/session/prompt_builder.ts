@@ -1,0 +1,68 @@
+import { promptKind, promptPrefixFor } from "../agent/system_prompt.ts";
+import type { Turn } from "../agent/turn.ts";
+import type { Extensions } from "../extensions/extensions.ts";
+import { costOf } from "../extensions/offer.ts";
+import type { Mode } from "../protocol/choices.ts";
+import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
+import type { Model } from "../providers/model.ts";
+import type { ProjectNotes } from "../context/notes.ts";
+import type { Store } from "../store/store.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import type { SessionModels } from "./models.ts";
+
+export interface EquipmentParts {
+  session: string;
+  store: Store;
+  toolbox: Toolbox;
+  extensions: Extensions;
+  notes: ProjectNotes;
+  models: SessionModels;
+}
+
+/** For a preamble that is only being measured, before any model was found. */
+const USUAL_WINDOW = 8192;
+
+/** What the model works with: the preamble, which a mode's first turn freezes, and the tools behind it. */
+export class PromptBuilder {
+  #toldOfGuidance = false;
+
+  constructor(private readonly parts: EquipmentParts) {}
+
+  /** The frozen one, or what a turn would freeze now. */
+  preamble(mode: Mode): PromptPrefix {
+    const { store, session, models } = this.parts;
+    const kind = promptKind(mode, models.guided);
+    return store.sessions.preamble(session, kind) ?? this.#fresh(kind);
+  }
+
+  async equip({ mode, signal, emit }: Turn, model: Model): Promise<{ preamble: PromptPrefix; news: Attachment[] }> {
+    const { store, session, extensions, models } = this.parts;
+    const kind = promptKind(mode, models.guided);
+    const hasTools = kind !== "chat" && kind !== "guided";
+    await extensions.refresh();
+    const servers = hasTools && extensions.hasServers ? await extensions.servers() : undefined;
+    await servers?.start(signal);
+    if (kind === "guided" && extensions.hasServers && !this.#toldOfGuidance) {
+      this.#toldOfGuidance = true;
+      const remedy = `To offer it tools, set models.options.${model.name}.guided to false.`;
+      emit("warning", { message: `${model.name} is guided, so no MCP server is started for it. ${remedy}` });
+    }
+    const frozen = store.sessions.preamble(session, kind);
+    if (frozen) return { preamble: frozen, news: hasTools ? extensions.news(frozen, model.window) : [] };
+
+    const preamble = store.sessions.freezePreamble(session, kind, this.#fresh(kind));
+    const loaded = new Set(preamble.tools.map(({ name }) => name));
+    for (const { name, tools } of servers?.all ?? []) {
+      const rest = tools.filter((tool) => !loaded.has(tool.name)).map((tool) => tool.spec());
+      const message = `MCP ${name}: ${tools.length - rest.length} of ${tools.length} tools fit every request. ` +
+        `The model looks up the rest, which would cost ${costOf(rest)} tokens.`;
+      if (rest.length) emit("notice", { message });
+    }
+    return { preamble, news: [] };
+  }
+
+  #fresh(kind: Mode | "guided"): PromptPrefix {
+    const { toolbox, notes, extensions, models: { window = USUAL_WINDOW } } = this.parts;
+    return promptPrefixFor(kind, toolbox, notes.standing(window), extensions.offer(window));
+  }
+}

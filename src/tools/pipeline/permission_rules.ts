@@ -1,0 +1,88 @@
+import type { SettingsEdit } from "../../config/settings_edit.ts";
+import { usageError } from "../../protocol/errors.ts";
+import type { RuleScope } from "../../protocol/choices.ts";
+import { isRecord } from "../../protocol/validate.ts";
+import { parseRule, type Rule } from "../../safety/rules.ts";
+import type { Holders, KeptRules } from "../../store/kept_rules.ts";
+
+export interface ListedRule extends Rule {
+  /** Where it is kept, if kolk can take it away. */
+  scope?: RuleScope;
+}
+
+const RULES_KEY = ["security", "allowRules"];
+
+/** The rules of one session, in the order in which they are judged. */
+export class PermissionRules {
+  #configured: Rule[];
+  #all: ListedRule[] | undefined;
+
+  constructor(
+    configured: readonly Rule[],
+    private readonly kept: KeptRules,
+    private readonly holders: Holders,
+    private readonly settingsFile: string,
+  ) {
+    this.#configured = [...configured];
+  }
+
+  /** A rule from an approval comes before all others, so that it never overrides a deny. */
+  get all(): readonly ListedRule[] {
+    if (this.#all) return this.#all;
+    const stored = this.kept.of(this.holders);
+    const kept = (approved: boolean, scope: RuleScope): ListedRule[] =>
+      stored.filter((row) => Boolean(row.approved) === approved && row.scope === scope)
+        .map(({ rule }) => ({ ...parseRule(rule, "kept"), scope }));
+    const from = (source: Rule["source"]): Rule[] => this.#configured.filter((rule) => rule.source === source);
+    return this.#all = [
+      ...kept(true, "project"),
+      ...kept(true, "session"),
+      ...from("user").map((rule): ListedRule => ({ ...rule, scope: "everywhere" })),
+      ...from("project"),
+      ...kept(false, "project"),
+      ...kept(false, "session"),
+      ...from("flag"),
+    ];
+  }
+
+  /** Another session may have changed the project's rules. */
+  reload(): void {
+    this.#all = undefined;
+  }
+
+  async keep(text: string, scope: RuleScope, approved: boolean): Promise<Rule> {
+    const rule = parseRule(text, "user");
+    if (scope === "everywhere") {
+      await this.remove({ ...rule, scope });
+      const { edit, entries } = await this.#openFile();
+      await edit.splice(RULES_KEY, approved ? 0 : entries.length, rule.text).save();
+      this.#configured = approved ? [rule, ...this.#configured] : [...this.#configured, rule];
+    } else this.kept.add(this.holders, { scope, rule: rule.text, approved: Number(approved) });
+    this.reload();
+    return rule;
+  }
+
+  async remove({ text, scope, source }: ListedRule): Promise<void> {
+    if (!scope) {
+      const home = source === "flag"
+        ? "--allow. Start kolk without it"
+        : "the project's settings file. Remove it there";
+      throw usageError(`"${text}" comes from ${home}.`);
+    }
+    if (scope === "everywhere") {
+      const { edit, entries } = await this.#openFile();
+      const spelt = (entry: unknown): string =>
+        isRecord(entry) ? `allow ${entry.tool}(${entry.pattern})` : String(entry);
+      const places = entries.flatMap((entry, index) => parseRule(spelt(entry), "user").text === text ? index : []);
+      await places.reduceRight((edited, index) => edited.splice(RULES_KEY, index), edit).save();
+      this.#configured = this.#configured.filter((rule) => rule.source !== "user" || rule.text !== text);
+    } else this.kept.remove(this.holders, scope, text);
+    this.reload();
+  }
+
+  async #openFile(): Promise<{ edit: SettingsEdit; entries: unknown[] }> {
+    const edit = new (await import("../../config/settings_edit.ts")).SettingsEdit(this.settingsFile);
+    const entries = edit.get(RULES_KEY);
+    return { edit, entries: Array.isArray(entries) ? entries : [] };
+  }
+}

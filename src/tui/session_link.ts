@@ -1,0 +1,82 @@
+import type { SessionCommand } from "../protocol/commands.ts";
+import { asKolkError } from "../protocol/errors.ts";
+import type { EventData, SessionEvent } from "../protocol/events.ts";
+import { randomId } from "../util/ids.ts";
+import type { Departure, SessionClient, SessionReader } from "../session/client.ts";
+import type { Item } from "./list.ts";
+
+export interface LinkListener {
+  /** Every event but an `answer`. */
+  event(event: SessionEvent): void;
+  /** The answer to one of this front end's slash commands. */
+  answer(data: EventData<"command.finished">, quietly: boolean): void;
+  refused(message: string, command: SessionCommand): void;
+  /** Something that was looked up has arrived. */
+  changed(): void;
+}
+
+const FILES_STALE_MS = 10_000;
+
+/** The interface's line to one session. */
+export class SessionLink {
+  reader: SessionReader | undefined;
+  /** The commands that are running, and whether each one's answer is to stay off the screen. */
+  readonly #commands = new Map<string, boolean>();
+  readonly #unsubscribe: () => void;
+  /** Events wait for the reader, since the first one has the stored conversation shown. */
+  readonly #early: SessionEvent[] = [];
+  #files: Item[] = [];
+  #listedAt = -Infinity;
+
+  constructor(readonly session: SessionClient, private readonly listener: LinkListener) {
+    this.#unsubscribe = session.subscribe((event) => this.reader ? this.#pass(event) : this.#early.push(event));
+  }
+
+  async start(): Promise<SessionReader> {
+    const reader = this.reader = await this.session.reader();
+    for (const event of this.#early.splice(0)) this.#pass(event);
+    return reader;
+  }
+
+  get isCommandRunning(): boolean {
+    return this.#commands.size > 0;
+  }
+
+  async send(command: SessionCommand): Promise<void> {
+    await this.session.send(command).catch((error) => this.listener.refused(asKolkError(error).message, command));
+  }
+
+  async run(line: string, quietly = false): Promise<void> {
+    const id = randomId(8);
+    this.#commands.set(id, quietly);
+    await this.send({ type: "command.run", data: { line, id } });
+    this.#commands.delete(id);
+  }
+
+  /** The last list, at once. A stale one is made anew in the background. */
+  files(now: number): readonly Item[] {
+    if (this.reader && now - this.#listedAt > FILES_STALE_MS) {
+      this.#listedAt = now;
+      this.reader.files().then((paths) => {
+        this.#files = paths.map((label) => ({ label }));
+        this.listener.changed();
+      }, () => this.#listedAt = -Infinity);
+    }
+    return this.#files;
+  }
+
+  close(reason?: Departure): Promise<void> {
+    this.#unsubscribe();
+    return this.session.close(reason);
+  }
+
+  #pass(event: SessionEvent): void {
+    if (event.type !== "command.finished") return this.listener.event(event);
+    const { id = "" } = event.data;
+    const quietly = this.#commands.get(id);
+    // Another process has sent it.
+    if (quietly === undefined) return this.listener.event(event);
+    this.#commands.delete(id);
+    this.listener.answer(event.data, quietly);
+  }
+}
