@@ -27,7 +27,7 @@ import { judge } from "../../src/safety/judge.ts";
 import type { PolicyPaths } from "../../src/safety/policy.ts";
 import { parseRule } from "../../src/safety/rules.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
-import { titleFrom } from "../../src/session/title.ts";
+import { titleFrom } from "../../src/session/state.ts";
 import { decodeArguments } from "../../src/tools/calls/arguments.ts";
 import { CallTextBuffer } from "../../src/tools/calls/call_text_buffer.ts";
 import { readLiteral } from "../../src/tools/calls/literal.ts";

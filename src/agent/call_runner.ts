@@ -61,7 +61,7 @@ export class CallRunner {
   /** For files that are again as they were before the turn. */
   forgetChanges(paths: readonly string[]): void {
     for (const call of this.ran) call.changed = call.changed.filter((path) => !paths.includes(path));
-    this.turn.forgetChanges(paths);
+    this.turn.state.forgetChanges(paths);
   }
 
   /** A call of kolk's own. It is judged as the model's are, but is no part of the history. */

@@ -1,63 +1,81 @@
-import type { Settings } from "../config/schema.ts";
 import { dirname, join } from "../platform/paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { type Attachment, attachmentsOf, type PromptPrefix, type ToolMessage } from "../protocol/messages.ts";
-import type { Model } from "../providers/model.ts";
+import { type Attachment, attachmentsOf, type ToolMessage } from "../protocol/messages.ts";
 import { isWithdrawal } from "../context/notes.ts";
-import type { ContextProvider, Listener } from "../context/context_provider.ts";
+import type { Listener } from "../context/context_provider.ts";
 import { outputLimit } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import type { PathResolver } from "../tools/tool.ts";
 import { messageTokens, requestTokens, thresholds } from "./compaction/measure.ts";
+import type { AgentServices, ModelSetup } from "./services.ts";
 import type { Turn } from "./turn.ts";
 
 const TAKE_A_FILE = ["read", "write", "edit"];
 
-export interface AttacherParts {
-  recall: ContextProvider;
-  locator: PathResolver;
-  model: Model;
-  preamble: PromptPrefix;
-  session: Settings["session"];
-}
+/** It goes into the latest message, so that the start of the prompt stays cached. */
+const PLAN_ONLY =
+  "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
 
 export interface UserInput {
   words: string;
   attached: Attachment[];
 }
 
-/** Gives one turn's messages what kolk recalls for them, and says what that was. */
-export class ContextAttacher {
-  constructor(private readonly turn: Turn, private readonly parts: AttacherParts) {}
+/** Leaves the history ready for the model's reply: after the prompt, or after what a continued turn has so far. */
+export function storePrompt(turn: Turn, { words, attached }: UserInput = { words: turn.prompt, attached: [] }): void {
+  const { id, history, plan, continued, readOnlyInstruction = PLAN_ONLY } = turn;
+  if (continued) history.goOn(id);
+  else history.appendPrompt(id, plan ? `${words}\n\n${readOnlyInstruction}` : words, attached);
+}
 
-  /** `offered` comes from hooks and the front end, not from recall. */
-  async toPrompt(offered: Attachment[]): Promise<UserInput> {
+/** Attaches mentioned files, notes, memories and retrieved code to a turn's messages. */
+export class ContextAttacher {
+  constructor(
+    private readonly turn: Turn,
+    private readonly services: AgentServices,
+    private readonly setup: ModelSetup,
+  ) {}
+
+  /**
+   * Adds the prompt to the history, and returns its text. `offered` comes from hooks and the front end. If attaching
+   * fails, the prompt is still stored, so that the session can be resumed.
+   */
+  async storePrompt(offered: Attachment[]): Promise<string> {
+    let input: UserInput | undefined;
+    try {
+      if (!this.turn.continued) input = await this.#toPrompt(offered);
+    } finally {
+      storePrompt(this.turn, input);
+    }
+    return input?.words ?? this.turn.prompt;
+  }
+
+  async #toPrompt(offered: Attachment[]): Promise<UserInput> {
     const given = offered.map((attachment) => this.#withinSight(attachment));
-    const { turn: { history, prompt, typed }, parts: { recall, model, preamble, session } } = this;
-    const room = thresholds(model.window, session).betweenTurns - requestTokens(history, preamble);
+    const { turn: { history, prompt, typed }, services: { context, settings }, setup: { model, preamble } } = this;
+    const room = thresholds(model.window, settings.session).betweenTurns - requestTokens(history, preamble);
     const spare = (attached: Attachment[]): number =>
       room - messageTokens({ role: "user", text: prompt, attached: [...given, ...attached] });
     const input = prompt.slice(typed.length);
-    const { words, attached } = await recall.forPrompt(typed, input, this.#listener, spare);
+    const { words, attached } = await context.forPrompt(typed, input, this.#listener, spare);
     return { words: words + input, attached: this.#announce([...given, ...attached]) };
   }
 
   async toSteering(text: string, given: Attachment[]): Promise<UserInput> {
-    const { turn: { history }, parts: { recall, model: { window }, preamble } } = this;
+    const { turn: { history }, services: { context }, setup: { model: { window }, preamble } } = this;
     const room = outputLimit(window, window - requestTokens(history, preamble), 1);
-    const { words, attached } = await recall.forSteering(text, this.#listener, room);
+    const { words, attached } = await context.forSteering(text, this.#listener, room);
     return { words, attached: this.#announce([...given, ...attached]) };
   }
 
   /** Adds the notes of the folders that the call was the first to touch. */
   toResult({ name, args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
-    const { recall, locator, model } = this.parts;
+    const { services: { context, locator }, setup: { model } } = this;
     const named = result.ok && typeof path === "string" ? tryOrUndefined(() => locator.resolve(path)) : undefined;
     const touched = [
       ...named ? [TAKE_A_FILE.includes(name) ? dirname(named) : named] : [],
       ...result.changed.map((changed) => dirname(join(locator.workspace.root, changed))),
     ];
-    const notes = this.#announce(touched.length ? recall.forPaths(touched, this.#listener) : []);
+    const notes = this.#announce(touched.length ? context.forPaths(touched, this.#listener) : []);
     const images = attachmentsOf(result).map((image): Attachment =>
       model.vision === false ? { kind: "image", text: "[It gave an image, which you cannot see.]" } : image
     );
@@ -65,7 +83,7 @@ export class ContextAttacher {
   }
 
   #withinSight(attachment: Attachment): Attachment {
-    const { name, vision } = this.parts.model;
+    const { name, vision } = this.setup.model;
     if (!attachment.image || vision !== false) return attachment;
     const message = `The image is not attached, since ${name} has no vision. Name a model that has, with /model.`;
     this.turn.emit("warning", { message });
@@ -73,7 +91,7 @@ export class ContextAttacher {
   }
 
   get #listener(): Listener {
-    const { turn: { history: { messages }, signal, log }, parts: { model, preamble } } = this;
+    const { turn: { history: { messages }, signal, log }, setup: { model, preamble } } = this;
     return { model, preamble, messages, signal, log };
   }
 

@@ -1,135 +1,234 @@
-import type { Features } from "../config/features.ts";
-import type { Settings } from "../config/schema.ts";
-import type { Sleep } from "../util/time.ts";
-import { allowsCalls, type PromptPrefix, type ToolSpec } from "../protocol/messages.ts";
-import type { Model, Reply } from "../providers/model.ts";
+import { EFFORT_LIMITS } from "../config/effort.ts";
+import { allowsCalls, fullText, type ToolSpec } from "../protocol/messages.ts";
+import { ProviderError } from "../providers/errors.ts";
+import type { Reply } from "../providers/model.ts";
+import type { Safeguard } from "../safety/safeguards.ts";
 import type { LogFields } from "../store/turn_log.ts";
-import type { ToolPipeline } from "../tools/pipeline/pipeline.ts";
+import { outputLimit, tokensIn } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import type { ContextAttacher } from "./context_attacher.ts";
-import type { CallRunner } from "./call_runner.ts";
-import type { Verifier } from "./check/verifier.ts";
-import type { CodeBlockActions } from "./guided/code_block_actions.ts";
-import { Recovery } from "./recovery.ts";
-import type { Rounds } from "./rounds.ts";
-import type { Turn, TurnResult } from "./turn.ts";
-import { askStopHooks, fixRequest, takeSteering } from "./turn_ending.ts";
+import { summarise } from "../tools/pipeline/summary.ts";
+import { plural } from "../util/text.ts";
+import { type ActionFormat, ToolCallActions } from "./actions.ts";
+import { CallRunner } from "./call_runner.ts";
+import { Verifier } from "./check/verifier.ts";
+import { ContextAttacher, storePrompt } from "./context_attacher.ts";
+import { resultWithoutRun } from "./history.ts";
+import { LoopGuard } from "./loop_guard.ts";
+import { ModelRequester } from "./model_request.ts";
+import type { AgentServices, ModelSetup } from "./services.ts";
+import type { Turn, TurnRunner } from "./turn.ts";
+import type { TurnResult } from "./turn_state.ts";
+import { TurnEnding } from "./turn_ending.ts";
 
-export interface LoopParts {
-  model: Model;
-  preamble: PromptPrefix;
-  pipeline: ToolPipeline;
-  features: Features;
-  session: Settings["session"];
-  calls: CallRunner;
-  attacher: ContextAttacher;
-  rounds: Rounds;
-  verifier: Verifier;
-  guide: CodeBlockActions | undefined;
-  sleep: Sleep;
-  temperature?: number;
+type EndReason = LogFields["loop_end"]["reason"];
+type LoopResult = TurnResult & { why: EndReason };
+type Stop = Pick<LoopResult, "why" | "reason" | "cause" | "advice">;
+/** The context window, and the tokens that are left in it. */
+type Room = Record<"window" | "free", number>;
+
+const ALL_SAFEGUARDS = new Set<Safeguard>(["floor", "scrubber", "rules", "quotas", "plan", "sandbox", "hooks"]);
+const SAME_AGAIN = "\n[The same call gave the same result before. Do something different, or give your answer.]";
+
+/** Runs turns with kolk's own loop, in which every call goes through the tool pipeline. */
+export function loopRunner(services: AgentServices): TurnRunner {
+  return { name: "this version of kolk", enforces: ALL_SAFEGUARDS, run: (turn) => runLoop(turn, services) };
 }
 
-export type LoopEnd = TurnResult & { why: LogFields["loop_end"]["reason"] };
+async function runLoop(turn: Turn, services: AgentServices): Promise<TurnResult> {
+  const { history, signal, log } = turn;
+  const start = history.head;
+  const calls = new CallRunner(turn, services.pipeline);
+  let loop: AgentLoop | undefined;
+  let why: EndReason | undefined;
+  try {
+    const { news, ...setup } = await prepareModel(turn, services);
+    const attacher = new ContextAttacher(turn, services, setup);
+    const prompt = await attacher.storePrompt([...news, ...turn.context]);
+    loop = new AgentLoop({ ...turn, prompt }, services, setup, calls, attacher);
+    const result = await loop.run();
+    why = result.why;
+    return result;
+  } catch (error) {
+    const fault = error instanceof ProviderError ? error.fault : undefined;
+    // A prompt that can never fit would make every later turn fail too, so it is dropped.
+    if (fault === "overflow" && !loop?.hasReply) history.moveTo(start);
+    if (fault === "rate_limit" || fault === "quota") why = "limit";
+    throw error;
+  } finally {
+    log("loop_end", { iterations: calls.iteration, reason: why ?? (signal.aborted ? "aborted" : "error") });
+  }
+}
 
-/** One turn of kolk's own: ask the model and run its calls, until it answers or something stops it. */
-export class Loop {
-  /** Whether the model has said anything. */
-  heard = false;
-  #wasSentBack = false;
-  readonly #recovery: Recovery;
+/** If there is no model, the prompt is still stored, so that the session can be resumed. */
+async function prepareModel(turn: Turn, { prompts }: AgentServices): Promise<ModelSetup & { news: Turn["context"] }> {
+  try {
+    const model = await turn.model();
+    return { model, ...await prompts.prepare(turn, model) };
+  } catch (error) {
+    storePrompt(turn);
+    throw error;
+  }
+}
 
-  constructor(private readonly turn: Turn, private readonly parts: LoopParts) {
-    this.#recovery = new Recovery(turn, { ...parts, isTool: (name) => parts.pipeline.isTool(name) });
+/** Asks the model for a reply and runs its calls, until it has answered or a limit stops it. */
+class AgentLoop {
+  hasReply = false;
+  readonly #guard = new LoopGuard();
+  readonly #roundLimit: number;
+  #roundsAllowed: number;
+  #rounds = 0;
+  #lastCompaction: number | undefined;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly services: AgentServices,
+    private readonly setup: ModelSetup,
+    private readonly calls: CallRunner,
+    private readonly attacher: ContextAttacher,
+  ) {
+    const limit = services.settings.agent?.maxToolIterations ?? EFFORT_LIMITS[turn.effort].toolRounds;
+    this.#roundsAllowed = this.#roundLimit = limit;
   }
 
-  async run(): Promise<LoopEnd> {
-    const { model, features, rounds, verifier, guide } = this.parts;
-    let misshapen: ToolSpec | undefined;
-    // A turn that goes on may have had its briefing.
-    if (!this.turn.continued || this.turn.history.messages.at(-1)?.role === "user") await guide?.briefer.begin();
+  async run(): Promise<LoopResult> {
+    const { turn, services, setup, calls, attacher } = this;
+    const actions = await this.#actionFormat();
+    const requester = new ModelRequester(turn, services, setup, calls, actions);
+    const ending = new TurnEnding(turn, calls, actions.verifier, attacher, (message) => actions.followUp(message));
+    if (!turn.continued || turn.history.messages.at(-1)?.role === "user") await actions.begin();
+    let malformed: ToolSpec | undefined;
     while (true) {
-      const reply = await this.#recovery.nextReply(misshapen);
-      const calls = this.#record(reply);
-      const free = model.window - reply.usage.input_tokens - reply.usage.output_tokens;
-      // A schema allows nothing but the call, so it is never imposed twice running.
-      misshapen = misshapen || !features.has("prompt-tools") ? undefined : calls.at(-1)?.misshapen;
-      const stop = calls.length ? await rounds.run(calls, { window: model.window, free }) : undefined;
+      const reply = await requester.nextReply(malformed);
+      const toolCalls = this.#record(reply);
+      // A schema allows nothing but the call, so it is never imposed twice in a row.
+      malformed = malformed || !services.features.has("prompt-tools") ? undefined : toolCalls.at(-1)?.misshapen;
+
+      const { window } = setup.model;
+      const free = window - reply.usage.input_tokens - reply.usage.output_tokens;
+      const stop = toolCalls.length ? await this.#runCalls(toolCalls, { window, free }) : undefined;
       if (stop) {
-        await verifier.verify();
+        await actions.verifier.verify();
         return { status: "stopped", result: "", ...stop };
       }
-      const done = !calls.length || (guide?.settles(reply) ?? false);
-      const complaint = done && !reply.cutOff ? await verifier.complaint() : undefined;
-      if (await this.#tell(complaint) || !done) continue;
-      const answer = guide && calls.length ? { ...reply, text: guide.sumUp() } : reply;
-      if (answer.cutOff || !await this.#isSentBack(answer.text)) return await this.#conclude(answer);
+
+      const isDone = !toolCalls.length || actions.isComplete(reply);
+      if (!isDone || reply.cutOff) {
+        if (!await ending.steer() && isDone) return cutOff(reply);
+        continue;
+      }
+      const answer = await ending.tryToEnd(() => toolCalls.length ? actions.summary() : reply.text);
+      if (answer !== undefined) return { ...await this.#conclude(answer, actions, requester), why: "done" };
     }
   }
 
-  /** A Stop hook can do that once a turn. So can what the user has typed while it ran. */
-  async #isSentBack(answer: string): Promise<boolean> {
-    const { turn, parts: { guide, calls: { changed } } } = this;
-    const objection = await askStopHooks(turn, { answer, again: this.#wasSentBack, changed });
-    if (objection === undefined) return await this.#tell(undefined);
-    if (objection.isOverruled) return false;
-    if (guide) await guide.briefer.steer(objection.reason);
-    else turn.history.appendPrompt(turn.id, objection.prompt);
-    return this.#wasSentBack = true;
+  async #actionFormat(): Promise<ActionFormat> {
+    const { turn, services, setup, calls } = this;
+    if (!setup.preamble.plain) {
+      return new ToolCallActions(turn, new Verifier(turn, calls, services.check), setup.model.name);
+    }
+    const { CodeBlockActions } = await import("./guided/code_block_actions.ts");
+    // kolk's own reads are already within a budget, and their line numbers are not sent.
+    const room = { window: setup.model.window * 4, free: Infinity };
+    const runOwnCalls = (own: readonly RepairedCall[]): Promise<unknown> => this.#runCalls(own, room, true);
+    return new CodeBlockActions(turn, services, { ...setup, calls, files: await services.files(), runOwnCalls });
   }
 
-  /** Passes on a red check and what the user has typed. Gives whether there was either. */
-  async #tell(complaint: string | undefined): Promise<boolean> {
-    const { turn: { id, history }, parts: { guide, attacher } } = this;
-    const { text, context } = await takeSteering(this.turn);
-    if (!complaint && !text) return false;
-    const { words, attached } = await attacher.toSteering(text, context);
-    const order = complaint && fixRequest(complaint);
-    if (!guide) history.appendPrompt(id, [order, words].filter(Boolean).join("\n\n"), attached, words);
-    else if (text) await guide.briefer.steer(words, attached);
-    else await guide.briefer.retry();
-    return true;
-  }
-
+  /** Adds the reply to the history, and returns its calls. */
   #record(reply: Reply): RepairedCall[] {
-    const { id, history, emit } = this.turn;
-    const { model, preamble, pipeline } = this.parts;
-    const { text, reasoning } = reply;
-    this.heard = true;
+    const { turn: { id, history, emit }, services: { pipeline }, setup: { model, preamble } } = this;
+    const { text, reasoning, sealed } = reply;
+    this.hasReply = true;
     const calls = allowsCalls(preamble) ? pipeline.repair(reply, (call) => history.hasCall(call)) : [];
     if (reply.calls.length > calls.length) {
       emit("warning", {
         message: "The model tried to call a tool, but chat mode runs none. Use --mode code for that.",
       });
     }
-    // Strict servers refuse a history that holds an empty message.
+    // Strict servers reject a history that contains an empty message.
     if (!text.trim() && !calls.length) return [];
-    const stored = calls.map((call) => call.stored);
     history.append(id, {
       role: "assistant",
       text,
-      calls: stored,
+      calls: calls.map((call) => call.stored),
       reasoning: reasoning || undefined,
-      ...reply.sealed && { sealed: reply.sealed },
+      ...sealed && { sealed },
       model: model.name,
     });
     emit("message.completed", { text, calls: calls.length });
     return calls;
   }
 
-  async #conclude({ text, cutOff }: Reply): Promise<LoopEnd> {
-    const { verifier, calls: { unapproved }, guide } = this.parts;
-    const result = text.trim() ? text : "";
-    if (cutOff) {
-      const reason = "The answer was cut off at the model's length limit.";
-      const advice = "Ask for the rest with 'kolk -r', or enlarge the window.";
-      return { status: "stopped", result, reason, advice, cause: "length", why: "limit" };
+  /**
+   * Runs one round of calls in order. Each gets a result, even if the turn stops or is cancelled midway.
+   * A round of kolk's `own` calls counts against no limit.
+   */
+  async #runCalls(calls: readonly RepairedCall[], { window, free }: Room, own = false): Promise<Stop | undefined> {
+    const { id, history, signal } = this.turn;
+    const waiting = [...calls];
+    let stop: Stop | undefined;
+    try {
+      stop = own ? undefined : await this.#checkLimits();
+      for (let call = waiting[0]; call && !stop; call = waiting[0]) {
+        stop = own ? undefined : await this.#checkForLoop(call);
+        if (stop) break;
+        const limit = outputLimit(window, free, waiting.length) - SAME_AGAIN.length;
+        waiting.shift();
+        const message = this.attacher.toResult(call, (await this.calls.run(call, limit)).message);
+        free -= tokensIn(fullText(message));
+        const isRepeat = !own && this.#guard.record(call, message);
+        history.append(id, isRepeat ? { ...message, text: message.text + SAME_AGAIN } : message);
+        signal.throwIfAborted();
+      }
+    } finally {
+      const why = `Not run. ${stop?.reason ?? "The turn was interrupted."}`;
+      if (stop || signal.aborted) waiting.forEach(({ stored }) => history.append(id, resultWithoutRun(stored, why)));
     }
-    const notDone = unapproved.size ? undefined : guide?.whyNotDone(text);
-    if (notDone) return { status: "failed", result, reason: notDone, why: "done" };
-    const [end, { gaveUp }] = [await verifier.conclude(result), this.#recovery];
-    if (end.status !== "ok" || !gaveUp) return { ...end, why: "done" };
-    const advice = "Put the task another way, or use another model.";
-    return { status: "failed", result, reason: `The work may be unfinished: ${gaveUp}`, advice, why: "done" };
+    return stop;
   }
+
+  async #checkLimits(): Promise<Stop | undefined> {
+    const overBudget = this.turn.overBudget();
+    if (overBudget) return { why: "limit", reason: overBudget };
+    if (this.#rounds++ < this.#roundsAllowed) return undefined;
+    const reason = `The turn has used its ${plural(this.#roundsAllowed, "tool round")}.`;
+    if (await this.#confirm(`${reason} Go on?`, "Go on")) return void (this.#roundsAllowed += this.#roundLimit);
+    const advice = "Go on with 'kolk -r', or raise --effort or agent.maxToolIterations.";
+    return { why: "max_iterations", cause: "rounds", reason, advice };
+  }
+
+  async #checkForLoop(call: RepairedCall): Promise<Stop | undefined> {
+    const compaction = this.turn.history.branch.compaction?.id;
+    // Rereading what a compaction has dropped is not a loop.
+    if (compaction !== this.#lastCompaction) this.#guard.forget();
+    this.#lastCompaction = compaction;
+    if (!this.#guard.wouldLoop(call)) return undefined;
+    const reason = `The model keeps making one call and getting the same result: ${summarise(call)}.`;
+    if (await this.#confirm(`${reason} Run it again?`, "Run it again")) return void this.#guard.forget();
+    return {
+      why: "loop_guard",
+      cause: "loop",
+      reason,
+      advice: "Give it a hint with 'kolk -r', or use a stronger model.",
+    };
+  }
+
+  async #confirm(question: string, yes: string): Promise<boolean> {
+    return await this.turn.person?.choose(question, ["Stop", yes], this.turn.signal) === yes;
+  }
+
+  async #conclude(answer: string, actions: ActionFormat, { gaveUp }: ModelRequester): Promise<TurnResult> {
+    const result = answer.trim() ? answer : "";
+    const notDone = this.calls.unapproved.size ? undefined : actions.whyNotDone(answer);
+    if (notDone) return { status: "failed", result, reason: notDone };
+    const end = await actions.verifier.conclude(result);
+    if (end.status !== "ok" || !gaveUp) return end;
+    const advice = "Put the task another way, or use another model.";
+    return { status: "failed", result, reason: `The work may be unfinished: ${gaveUp}`, advice };
+  }
+}
+
+function cutOff({ text }: Reply): LoopResult {
+  const reason = "The answer was cut off at the model's length limit.";
+  const advice = "Ask for the rest with 'kolk -r', or enlarge the window.";
+  return { status: "stopped", result: text.trim() ? text : "", reason, advice, cause: "length", why: "limit" };
 }

@@ -1,70 +1,60 @@
 import type { Hooks } from "../extensions/hooks/hooks.ts";
 import type { Effort, Mode } from "../protocol/choices.ts";
-import type { Emit, TurnOutcome, TurnStatus } from "../protocol/events.ts";
+import type { Emit } from "../protocol/events.ts";
 import type { Attachment } from "../protocol/messages.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
 import type { Model } from "../providers/model.ts";
 import type { Safeguard } from "../safety/safeguards.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { History } from "./history.ts";
+import type { TurnResult, TurnState } from "./turn_state.ts";
 
+/** One prompt and the work on it. Middleware passes on changed copies, which all share one `state`. */
 export interface Turn {
   id: string;
   prompt: string;
-  /** The start of it that the user wrote. The rest was piped in. */
+  /** The start of the prompt that the user wrote. The rest was piped in. */
   typed: string;
-  /** The history has its prompt already, and perhaps some of its work, perhaps by another runner. */
+  /** The history already has the prompt, and perhaps some of the work, as after a pause or a failover. */
   continued: boolean;
-  /** Rejects with why there is none. */
+  /** Rejects with the reason if no model can be reached. */
   model(): Promise<Model>;
   mode: Mode;
   effort: Effort;
-  /** It may only read, and is to end on a plan. */
+  /** The turn may only read, and should end with a plan. */
   plan: boolean;
-  /** What the model is told of that, where it is to end on something else. */
-  readingOrder?: string;
+  /** Replaces the instruction to plan, for a read-only turn that should end with something else. */
+  readOnlyInstruction?: string;
   history: History;
   hooks: Pick<Hooks, "prompt" | "stop" | "compact"> | undefined;
-  /** What the hooks add to the prompt, and what the front end has enclosed. */
+  /** What hooks and the front end have attached to the prompt. */
   context: Attachment[];
-  /** Whether a skill has said that the turn is for talking, so that words with no call are a whole answer. */
-  isDialogue(): boolean;
   /** Undefined when nobody can be asked. */
   person: UserPrompter | undefined;
   signal: AbortSignal;
   /** Usage and changed files reach the turn's outcome through these events. */
   emit: Emit;
   log: Log;
-  /** Gives, and forgets, what the user has typed since the last call. */
-  takeSteering(): string[];
-  /** A signal that aborts if the user skips the check that is about to run. */
-  skippable(): AbortSignal;
-  /** Takes files that are again as they were before the turn off its list of changes. */
-  forgetChanges(paths: readonly string[]): void;
-  /** Why no further request may be paid for, if that is so. */
+  state: TurnState;
+  /** Returns the reason if no further request may be paid for. */
   overBudget(): string | undefined;
 }
 
-export interface TurnResult {
-  status: Exclude<TurnStatus, "interrupted">;
-  /** The answer. */
-  result: string;
-  reason?: string;
-  cause?: TurnOutcome["cause"];
-  /** What the user can do about the reason. It would mislead whoever gave a subagent its task. */
-  advice?: string;
-  /** Every check passed after the last change. */
-  isGreen?: boolean;
-}
+/** Throws when the turn fails or hits a limit, and throws the signal's reason when it is cancelled. */
+export type RunTurn = (turn: Turn) => Promise<TurnResult>;
 
-/** What carries out turns: kolk's own loop over a model, or a program with a loop of its own. */
+/** The one way to wrap a turn. It may change the turn, run it several times, or do the work itself. */
+export type TurnMiddleware = (turn: Turn, next: RunTurn) => Promise<TurnResult>;
+
+/** What does a turn's work: kolk's own loop, or a vendor's CLI. */
 export interface TurnRunner {
   /** Fits into "… cannot enforce the sandbox". */
   readonly name: string;
   readonly enforces: ReadonlySet<Safeguard>;
-  /** Throws when the turn fails or meets a limit, and throws the signal's reason when it is cancelled. */
-  run(turn: Turn): Promise<TurnResult>;
+  run: RunTurn;
 }
 
-/** Work of several steps within one turn, so that one undo takes back all of it. It ends and throws as a runner does. */
-export type Workflow = (turn: Turn, runner: TurnRunner) => Promise<TurnResult>;
+/** The first middleware is the outermost. */
+export function compose(middleware: readonly TurnMiddleware[], run: RunTurn): RunTurn {
+  return middleware.reduceRight<RunTurn>((next, wrap) => (turn) => wrap(turn, next), run);
+}

@@ -1,31 +1,80 @@
-// What stands between an answer and the end of its turn, whichever runner has it.
 import type { Attachment } from "../protocol/messages.ts";
+import type { CallRunner } from "./call_runner.ts";
+import type { Verifier } from "./check/verifier.ts";
+import type { ContextAttacher } from "./context_attacher.ts";
 import type { Turn } from "./turn.ts";
 
-/** What the user has typed meanwhile, unless a hook blocks it. */
-export async function takeSteering(turn: Turn): Promise<{ text: string; context: Attachment[] }> {
-  const { hooks, signal, emit } = turn;
-  const text = turn.takeSteering().join("\n\n");
-  const { block, context = [] } = text && await hooks?.prompt(text, signal) || {};
-  if (block === undefined) return { text, context };
-  emit("notice", { message: block });
-  emit("warning", { message: `This did not reach the model: ${text}`, unsent: text });
-  return { text: "", context: [] };
+/** Why the model is sent back to work. */
+export interface FollowUp {
+  /** A failing check, or a syntax error. */
+  failure?: string;
+  /** The objection of a Stop hook. */
+  objection?: string;
+  /** What the user typed while the turn ran. */
+  steering?: string;
+  attached?: Attachment[];
 }
 
-export function fixRequest(complaint: string): string {
-  return `${complaint}\nMend the cause. Do not weaken the tests.`;
+/**
+ * What stands between an answer and the end of its turn: the check, the user's steering and the Stop hooks. kolk's own
+ * loop, vendor CLIs and planned turns all end through it.
+ */
+export class TurnEnding {
+  #hasObeyedHook = false;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly calls: CallRunner,
+    private readonly verifier: Verifier,
+    private readonly attacher: ContextAttacher,
+    private readonly send: (message: FollowUp) => Promise<void> = (message) => appendFollowUp(turn, message),
+  ) {}
+
+  /** Returns the answer if the turn may end. Otherwise the model has been sent a follow-up, and must go on. */
+  async tryToEnd(answerOf: () => string | Promise<string>): Promise<string | undefined> {
+    if (await this.steer(await this.verifier.complaint())) return undefined;
+    const answer = await answerOf();
+    const { hooks, signal, emit, overBudget } = this.turn;
+    const objection = await hooks?.stop({ answer, again: this.#hasObeyedHook, changed: this.calls.changed }, signal);
+    // The user may have typed something while the hooks ran.
+    if (objection === undefined) return await this.steer() ? undefined : answer;
+    // A hook can send the model back once per turn, so that it cannot keep a turn going forever.
+    if (this.#hasObeyedHook || overBudget() !== undefined) {
+      emit("warning", { message: `The turn ends, though a Stop hook objects: ${objection}` });
+      return answer;
+    }
+    this.#hasObeyedHook = true;
+    emit("notice", { message: `A Stop hook has the model go on: ${objection}` });
+    await this.send({ objection });
+    return undefined;
+  }
+
+  /** Sends the model what the user has typed meanwhile, along with a `failure`. Returns whether there was either. */
+  async steer(failure?: string): Promise<boolean> {
+    const { hooks, signal, emit, state } = this.turn;
+    const typed = state.steering.splice(0).join("\n\n");
+    const { block, context = [] } = typed && await hooks?.prompt(typed, signal) || {};
+    if (block !== undefined) {
+      emit("notice", { message: block });
+      emit("warning", { message: `This did not reach the model: ${typed}`, unsent: typed });
+    }
+    const text = block === undefined ? typed : "";
+    if (!failure && !text) return false;
+    const { words, attached } = await this.attacher.toSteering(text, text ? context : []);
+    await this.send({ failure, steering: text && words, attached });
+    return true;
+  }
 }
 
-/** Undefined where no Stop hook objects. One can send the model back once a turn. */
-export async function askStopHooks(
-  { hooks, signal, emit, overBudget }: Turn,
-  stop: { answer: string; again: boolean; changed: string[] },
-): Promise<{ reason: string; prompt: string; isOverruled: boolean } | undefined> {
-  const reason = await hooks?.stop(stop, signal);
-  if (reason === undefined) return undefined;
-  const isOverruled = stop.again || overBudget() !== undefined;
-  if (isOverruled) emit("warning", { message: `The turn ends, though a Stop hook objects: ${reason}` });
-  else emit("notice", { message: `A Stop hook has the model go on: ${reason}` });
-  return { reason, prompt: `A Stop hook of the user's says:\n${reason}`, isOverruled };
+export function followUpText({ failure, objection, steering }: FollowUp): string {
+  const parts = [
+    failure && `${failure}\nFix the cause. Do not weaken the tests.`,
+    objection !== undefined && `A Stop hook of the user's says:\n${objection}`,
+    steering,
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function appendFollowUp({ id, history }: Turn, message: FollowUp): Promise<void> {
+  return Promise.resolve(history.appendPrompt(id, followUpText(message), message.attached, message.steering));
 }

@@ -3,7 +3,7 @@ import type { UndoStack } from "../agent/undo/undo_stack.ts";
 import type { Features } from "../config/features.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Extensions, TurnGrants } from "../extensions/extensions.ts";
+import type { Extensions } from "../extensions/extensions.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { PromptPrefix } from "../protocol/messages.ts";
@@ -21,6 +21,7 @@ import type { UsageLog } from "../store/usage_log.ts";
 import type { Clock } from "../util/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Policy } from "../safety/policy.ts";
+import type { Rule } from "../safety/rules.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { CallSecrets } from "../tools/pipeline/pipeline.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
@@ -58,8 +59,8 @@ export interface ModelAccess {
   readonly providers: ProviderRegistry;
   /** The connection that the next turn would use, if it has been made. */
   readonly current: Route | undefined;
-  /** A model that stands in for the session's own. */
-  modelOverride: string | undefined;
+  /** Replaces the session's model while that one is at a limit. */
+  standIn: string | undefined;
   /** Has the next turn connect anew, as with a key that has changed. */
   forget(): void;
 }
@@ -145,7 +146,8 @@ export interface TurnCommand {
   plan?: boolean;
   /** What stands for the prompt before the user. */
   shown?: string;
-  terms?: TurnGrants;
+  /** What a skill or a command file asks for its turn. */
+  terms?: { grants: Rule[]; isDialogue: boolean };
   /** Goes on with a kept turn, in place of starting one. */
   resumption?: Resumption;
   /** The prompt is that of a turn which was just undone. It is taken as if typed, for once on this model. */

@@ -20,7 +20,7 @@ const modelCommand: SlashCommand = {
     if (!name && !saves) return await list(context);
     const { reference, billing, provider } = await usable(name || undefined, context);
     if (billing !== "local" || saves) context.refuseIfRelayed();
-    context.models.modelOverride = undefined;
+    context.models.standIn = undefined;
     context.changeSettings({ model: reference });
     await context.model();
     if (!saves) return text(`Model: ${reference} (${billing}), for this session. /model --save makes it your default.`);

@@ -1,3 +1,4 @@
+import type { Mode } from "../protocol/choices.ts";
 import type { Settings } from "./schema.ts";
 
 /** `acp` is the older name of the section. */
@@ -6,4 +7,9 @@ export function orchestrationIn(
 ): NonNullable<Settings["orchestration"]> & { maxConcurrent: number } {
   const set = { ...acp, ...orchestration };
   return { ...set, maxConcurrent: set.maxConcurrent ?? 3 };
+}
+
+/** Whether a turn in this mode has the `subagent` tool. */
+export function mayDelegate(mode: Mode, settings: Settings): boolean {
+  return mode === "agent" || (mode === "code" && orchestrationIn(settings).enabled === true);
 }

@@ -58,7 +58,8 @@ export class ContextProvider {
   }
 
   codeLocator(): CodeLocator {
-    return new CodeLocator({ ...this.parts, askIndex: (...request) => this.#askIndex(...request) });
+    const { locator, git, env, scrub } = this.parts;
+    return new CodeLocator({ locator, git, env, scrub, askIndex: (...request) => this.#askIndex(...request) });
   }
 
   /** Has git look at the tree while the model's server is being asked. */

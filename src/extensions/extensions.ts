@@ -14,19 +14,9 @@ import { PromptLibrary } from "./prompts/library.ts";
 import type { PromptFile } from "./prompts/prompt_file.ts";
 import { skillTool } from "./prompts/skill_tool.ts";
 
-/** What a skill, a command file or a run asks for its turn. */
-export interface TurnGrants {
-  /** What it may do unasked. */
-  grants?: Rule[];
-  isDialogue?: boolean;
-  /** The user has said yes to the project's check already. */
-  wantsCheck?: boolean;
-}
-
 /** A session's hooks, MCP servers, skills and command files. The first two are loaded only where there are any. */
 export class Extensions implements ToolSource {
   readonly library: PromptLibrary;
-  terms: TurnGrants = {};
   #hooks: Promise<Hooks> | undefined;
   #servers: Promise<McpServers> | undefined;
   readonly #ready: { hooks?: Hooks; servers?: McpServers } = {};
@@ -75,7 +65,7 @@ export class Extensions implements ToolSource {
 
   /** They come before all other rules, so that they never override a deny. */
   get grants(): Rule[] {
-    return [...this.#readable.values(), ...this.terms.grants ?? []];
+    return [...this.#readable.values()];
   }
 
   /** For a change of the settings while the session runs. */
@@ -131,7 +121,7 @@ export class Extensions implements ToolSource {
     const { fill, variablesFor } = await import("./prompts/template.ts");
     const { session: { id }, locator: { workspace } } = this.parts;
     this.open(file);
-    if (!file.expectsTools) this.terms = { ...this.terms, isDialogue: true };
+    if (!file.expectsTools) this.parts.startDialogue();
     return fill(file, args, variablesFor(file, { id, project: workspace.root }));
   }
 

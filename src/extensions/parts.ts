@@ -33,6 +33,8 @@ export interface ExtensionParts {
   notice(message: string): void;
   /** Stops the running turn. */
   halt(reason: string): void;
+  /** Makes the running turn a conversation, in which a reply needs no calls. */
+  startDialogue(): void;
   /** Runs hooks so that the turn's undo covers them, and gives the files that they changed. */
   cover(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
 }

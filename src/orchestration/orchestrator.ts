@@ -1,4 +1,5 @@
-import type { Turn, TurnResult } from "../agent/turn.ts";
+import type { Turn } from "../agent/turn.ts";
+import type { TurnResult } from "../agent/turn_state.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { join } from "../platform/paths.ts";

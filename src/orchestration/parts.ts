@@ -11,7 +11,6 @@ import type { Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { RunTable } from "../store/runs.ts";
 import type { Change } from "../store/snapshots/change.ts";
-import type { ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import type { TaskRouter } from "./routing/router.ts";
 import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
@@ -62,12 +61,9 @@ export interface OrchestrationParts {
   workspace: Workspace;
   settings: Settings;
   runs: RunTable;
-  pipeline: ToolPipeline;
   check: CheckSetup;
   tracker: ChangeTracker;
   policy(): Policy;
-  /** Has these rules hold for the session too, for the rest of the turn. */
-  grant(rules: readonly Rule[]): void;
   isSandboxed(): boolean;
   spend(): { spent_usd: number; max_cost_usd?: number };
   routing(): Promise<{ router: TaskRouter; ceiling: Route }>;
@@ -79,5 +75,4 @@ export interface OrchestrationParts {
   patch(changes: readonly Change[]): Promise<string>;
   /** All that the turn has changed so far. */
   changes(): Change[];
-  paths(): Promise<string[]>;
 }

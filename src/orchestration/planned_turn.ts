@@ -1,15 +1,17 @@
 import { sideRequest } from "../agent/side_request.ts";
 import { CallRunner } from "../agent/call_runner.ts";
 import { Verifier } from "../agent/check/verifier.ts";
-import type { Turn, TurnResult, TurnRunner } from "../agent/turn.ts";
-import { askStopHooks, fixRequest, takeSteering } from "../agent/turn_ending.ts";
+import { ContextAttacher } from "../agent/context_attacher.ts";
+import type { AgentServices } from "../agent/services.ts";
+import type { RunTurn, Turn } from "../agent/turn.ts";
+import type { TurnResult } from "../agent/turn_state.ts";
+import { appendFollowUp, followUpText, TurnEnding } from "../agent/turn_ending.ts";
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Message } from "../protocol/messages.ts";
 import { validate } from "../protocol/validate.ts";
 import type { Model } from "../providers/model.ts";
 import { readLiteral } from "../tools/calls/literal.ts";
 import { clip } from "../tools/output.ts";
-import type { OrchestrationParts } from "./parts.ts";
 import { faultOf, type PlanLimits } from "./plan.ts";
 import { planOf, planSchema } from "./subagent_tool.ts";
 import type { Task } from "./task.ts";
@@ -28,23 +30,35 @@ No two tasks change the same file. If the request is only talk or a simple quest
 }
 
 /** Agent mode for a model that cannot call kolk's tools: it is asked for the plan in words, and kolk makes the call. */
-export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: OrchestrationParts): Promise<TurnResult> {
+export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServices): Promise<TurnResult> {
   const { id, history, emit, continued } = turn;
   const storePrompt = (): void => continued ? history.goOn(id) : history.appendPrompt(id, turn.prompt, turn.context);
   const model = await turn.model();
-  let tasks = await askForPlan(turn, model, parts).catch((error) => {
+  let tasks = await askForPlan(turn, model, services).catch((error) => {
     // A turn that a limit pauses goes on from its stored prompt.
     storePrompt();
     throw error;
   });
-  if (!tasks.length) return await runner.run({ ...turn, mode: "code" });
+  if (!tasks.length) return await run({ ...turn, mode: "code" });
   storePrompt();
 
-  const calls = new CallRunner(turn, parts.pipeline);
-  const verifier = new Verifier(turn, calls, parts.check);
+  const calls = new CallRunner(turn, services.pipeline);
+  const verifier = new Verifier(turn, calls, services.check);
+  const attacher = new ContextAttacher(turn, services, { model, preamble: { system: "", tools: [] } });
+  const ending = new TurnEnding(turn, calls, verifier, attacher, (message) => {
+    tasks = [asOneTask(turn, followUpText(message))];
+    return appendFollowUp(turn, message);
+  });
   const reports: string[] = [];
-  for (let wasSentBack = false;;) {
-    const call = parts.pipeline.ownCall("subagent", { tasks });
+  const report = async (): Promise<string> => {
+    const text = await sumUp(turn, model, reports.join("\n\n"));
+    history.append(id, { role: "assistant", text, calls: [], model: model.name });
+    emit("message.delta", { text });
+    emit("message.completed", { text, calls: 0 });
+    return text;
+  };
+  while (true) {
+    const call = services.pipeline.ownCall("subagent", { tasks });
     history.append(id, { role: "assistant", text: "", calls: [call.stored] });
     const { message } = await calls.run(call, model.window);
     history.append(id, message);
@@ -52,30 +66,17 @@ export async function plannedTurn(turn: Turn, runner: TurnRunner, parts: Orchest
     turn.signal.throwIfAborted();
     const reason = turn.overBudget();
     if (reason) return { status: "stopped", result: "", reason };
-
-    const complaint = await verifier.complaint();
-    let more = [complaint && fixRequest(complaint), (await takeSteering(turn)).text].filter(Boolean).join("\n\n");
-    if (!more) {
-      const answer = await sumUp(turn, model, reports.join("\n\n"));
-      history.append(id, { role: "assistant", text: answer, calls: [], model: model.name });
-      emit("message.delta", { text: answer });
-      emit("message.completed", { text: answer, calls: 0 });
-      const objection = await askStopHooks(turn, { answer, again: wasSentBack, changed: calls.changed });
-      if (!objection || objection.isOverruled) return await verifier.conclude(answer);
-      wasSentBack = true;
-      more = objection.prompt;
-    }
-    history.appendPrompt(id, more);
-    tasks = [asOneTask(turn, more)];
+    const answer = await ending.tryToEnd(report);
+    if (answer !== undefined) return await verifier.conclude(answer);
   }
 }
 
 /** A model that cannot make a sound plan gets the request as one task. */
-async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): Promise<Task[]> {
+async function askForPlan(turn: Turn, model: Model, services: AgentServices): Promise<Task[]> {
   const limits = { mostTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan };
   const earlier = turn.history.messages.slice(-EARLIER_MESSAGES).map(({ role, text }) => `${role}: ${text}`).join("\n");
   const text = [
-    `The project's files:\n${clip((await parts.paths()).join("\n"), model.window / 2)}`,
+    `The project's files:\n${clip((await (await services.files()).paths(turn.signal)).join("\n"), model.window / 2)}`,
     earlier && `The conversation so far:\n${clip(earlier, model.window / 2)}`,
     `The request:\n${turn.prompt}`,
   ].filter(Boolean).join("\n\n");
@@ -83,7 +84,7 @@ async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): 
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
     const reply = await sideRequest(turn, model, request, PLAN_BYTES);
-    const { tasks, fault } = planIn(reply.text, limits, parts);
+    const { tasks, fault } = planIn(reply.text, limits, services);
     if (!fault) return tasks;
     turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: false });
     messages.push({ role: "assistant", text: reply.text || "…", calls: [] }, {
@@ -99,7 +100,7 @@ async function askForPlan(turn: Turn, model: Model, parts: OrchestrationParts): 
 function planIn(
   reply: string,
   limits: PlanLimits,
-  { pipeline }: OrchestrationParts,
+  { pipeline }: AgentServices,
 ): { tasks: Task[]; fault: string | undefined } {
   const reading = readLiteral(reply, Math.max(0, reply.indexOf("{")));
   const raw = { name: "subagent", args: typeof reading === "string" ? {} : reading.value };

@@ -29,8 +29,8 @@ export class TaskPermissions {
   #mayEdit = false;
 
   constructor(
-    private readonly turn: Pick<Turn, "person" | "signal">,
-    private readonly parts: Pick<OrchestrationParts, "policy" | "grant" | "check">,
+    private readonly turn: Pick<Turn, "person" | "signal" | "state">,
+    private readonly parts: Pick<OrchestrationParts, "policy" | "check">,
   ) {}
 
   get tier(): Tier {
@@ -70,7 +70,9 @@ export class TaskPermissions {
       );
     }
     this.#mayEdit ||= asksEdits;
-    this.parts.grant(rules.map((rule) => parseRule(rule, "kept")));
+    // They hold for the rest of the turn, so that its own check does not ask again.
+    this.turn.state.grants.push(...rules.map((rule) => parseRule(rule, "kept")));
+    this.turn.state.wantsCheck = true;
   }
 
   /** "Yes, and keep it" holds for the check in a task too. */

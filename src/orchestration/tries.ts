@@ -1,5 +1,6 @@
 import { failingPart, failureNames } from "../agent/check/failures.ts";
-import type { Turn, TurnResult } from "../agent/turn.ts";
+import type { Turn } from "../agent/turn.ts";
+import type { TurnResult } from "../agent/turn_state.ts";
 import { orchestrationIn } from "../config/orchestration.ts";
 import { usageError } from "../protocol/errors.ts";
 import { fenced, plural, quoteWord } from "../util/text.ts";

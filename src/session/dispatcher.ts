@@ -1,12 +1,12 @@
 import type { SessionSettings } from "../commands/command.ts";
 import { usageError } from "../protocol/errors.ts";
-import type { Emit } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { refuseStrayKey } from "../protocol/typed_keys.ts";
-import type { SessionInit, SessionServices } from "./parts.ts";
-import type { TurnManager, TurnRequest, TurnSurroundings } from "./turn_manager.ts";
+import type { EventLog } from "./event_log.ts";
+import type { InteractiveStatus } from "./interactive_status.ts";
+import type { SessionServices } from "./services.ts";
+import type { TurnManager, TurnRequest } from "./turn_manager.ts";
 
-type Around = Pick<TurnSurroundings, "journal" | "presence" | "person"> & { turns: TurnManager; emit: Emit };
 type Typed = Pick<TurnRequest, "prompt" | "input" | "enclosed"> & { steers?: boolean };
 
 const NOT_FROM_ELSEWHERE = "Only the kolk that has this session open can do that. " +
@@ -17,9 +17,10 @@ export class InputDispatcher {
   readonly #commands = new Map<AbortController, Promise<unknown>>();
 
   constructor(
-    private readonly ingredients: SessionInit,
-    private readonly parts: SessionServices,
-    private readonly around: Around,
+    private readonly services: SessionServices,
+    private readonly turns: TurnManager,
+    private readonly events: EventLog,
+    private readonly status: InteractiveStatus | undefined,
   ) {}
 
   get hasCommands(): boolean {
@@ -27,7 +28,7 @@ export class InputDispatcher {
   }
 
   async prompt({ prompt, steers, ...beside }: Typed, relayed: boolean): Promise<void> {
-    const { turns, emit } = this.around;
+    const { turns, services: { session: { emit } } } = this;
     refuseStrayKey(prompt, beside.input);
     if (!prompt.trim() && !beside.input?.trim() && !beside.enclosed?.length) {
       throw usageError("The prompt is empty. Say what is to be done.");
@@ -37,15 +38,17 @@ export class InputDispatcher {
     }
     if (!steers || !turns.running) return await this.start({ prompt, ...beside });
     if (relayed) emit("notice", { message: `Said from elsewhere: ${prompt}` });
-    turns.running.steering.push(this.parts.secrets.maskTyped(prompt));
+    turns.running.steering.push(this.services.secrets.maskTyped(prompt));
   }
 
   async command(
     line: string,
     relayed: boolean,
-    { id, input, ...retried }: { id?: string } & Pick<TurnRequest, "input" | "enclosed" | "plan" | "fallback"> = {},
+    { id, input, ...retried }:
+      & { id?: string }
+      & Pick<TurnRequest, "input" | "enclosed" | "plan" | "fallback" | "model"> = {},
   ): Promise<void> {
-    const { turns, emit, presence, journal, person } = this.around;
+    const { turns, events, status, services: { session: { emit, person } } } = this;
     refuseStrayKey(line);
     const abort = new AbortController();
     const message = `This was run from elsewhere: ${line}`;
@@ -54,11 +57,11 @@ export class InputDispatcher {
     };
     const setDials = (dials: Partial<SessionSettings>): void => {
       if (dials.tier || dials.plan === false) refuseIfRelayed();
-      this.parts.state.choose(dials);
+      this.services.state.choose(dials);
       if (relayed) emit("warning", { message });
     };
     const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
-      const { next, ...data } = await runSlashCommand(line, this.ingredients, this.parts, {
+      const { next, ...data } = await runSlashCommand(line, this.services, {
         changeSettings: setDials,
         refuseIfRelayed,
         input,
@@ -70,8 +73,8 @@ export class InputDispatcher {
       });
       // The front end here heeds only the effects of its own commands.
       if (relayed && data.effect?.kind === "reload") emit("warning", { message, reload: true });
-      presence?.report();
-      journal.add({ type: "command.finished", data: { id, ...data } }, null);
+      status?.report();
+      events.add({ type: "command.finished", data: { id, ...data } }, null);
       return next;
     }).finally(() => this.#commands.delete(abort));
     this.#commands.set(abort, done);
@@ -82,35 +85,31 @@ export class InputDispatcher {
   }
 
   async start(turn: TurnRequest): Promise<void> {
-    const wish = await this.around.turns.start(turn);
+    const wish = await this.turns.start(turn);
     if (wish === "go" || wish === "more") await this.command(wish === "go" ? "/plan go" : "/plan on", false);
   }
 
   async cancel(limit?: string): Promise<void> {
     for (const command of this.#commands.keys()) command.abort();
-    await Promise.all([this.around.turns.cancel(limit), ...this.#commands.values()]);
+    await Promise.all([this.turns.cancel(limit), ...this.#commands.values()]);
   }
 
   async #namesFile(line: string): Promise<boolean> {
-    return await (await import("./slash.ts")).namesFileCommand(line, this.parts.extensions);
+    return await (await import("./slash.ts")).namesFileCommand(line, this.services.extensions);
   }
 
   /** The prompt may be a command that stands for one. */
   async #sendAgain(
-    { prompt, model, input, plan, fallback }: TurnRequest & { model: string | undefined },
+    { prompt, model, input, plan, fallback }: TurnRequest,
   ): Promise<void> {
-    const { models } = this.parts;
-    const before = models.modelOverride;
-    models.modelOverride = model ?? before;
     try {
-      const wish = { input, plan, fallback };
+      const request = { input, plan, fallback, model };
       const isCommand = parseSlash(prompt, () => true) && await this.#namesFile(prompt);
-      await (isCommand ? this.command(prompt, false, wish) : this.start({ prompt, ...wish }));
+      await (isCommand ? this.command(prompt, false, request) : this.start({ prompt, ...request }));
     } finally {
-      // No turn may have come of it.
+      // The command may not have led to a turn.
       await fallback?.settle();
-      if (model) models.modelOverride = before;
-      await this.around.presence?.prepare(false);
+      await this.status?.prepare(false);
     }
   }
 }

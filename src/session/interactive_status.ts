@@ -2,10 +2,8 @@ import { requestTokens } from "../agent/compaction/measure.ts";
 import { promptAfter } from "../agent/history.ts";
 import { sleep } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
-import type { Emit } from "../protocol/events.ts";
-import type { Store } from "../store/store.ts";
 import { pauseOf } from "../store/pauses.ts";
-import type { SessionServices } from "./parts.ts";
+import type { SessionServices } from "./services.ts";
 
 const LOAD_POLL_MS = 500;
 /** By then the screen is up. */
@@ -20,38 +18,33 @@ export class InteractiveStatus {
   /** What the server's cache is thought to hold. */
   #warm: string | undefined;
 
-  constructor(
-    private readonly store: Store,
-    private readonly parts: SessionServices,
-    private readonly emit: Emit,
-    private readonly turnCost: () => number,
-  ) {
-    parts.indexing.onProgress = () => this.report();
-    parts.indexing.tend();
+  constructor(private readonly services: SessionServices) {
+    services.indexing.onProgress = () => this.report();
+    services.indexing.tend();
     this.#mapVendors().catch(() => {});
   }
 
   report(): void {
-    const { state, models, history, preamble, indexing } = this.parts;
+    const { state, models, history, prompts, indexing } = this.services;
     const { tier: permission, model: named, ...dials } = state.settings;
     const connection = models.current;
-    const record = this.store.sessions.get(state.id);
-    const cooldown = connection && this.store.cooldowns.on(connection);
-    this.emit("session.status", {
+    const record = this.services.store.sessions.get(state.id);
+    const cooldown = connection && this.services.store.cooldowns.on(connection);
+    this.services.session.emit("session.status", {
       ...dials,
       permission,
       title: record?.title,
-      model: connection?.reference ?? models.modelOverride ?? named,
-      detour: models.modelOverride ? true : undefined,
+      model: connection?.reference ?? models.override ?? named,
+      detour: models.override ? true : undefined,
       cools_until: cooldown && new Date(cooldown.until).toJSON(),
-      paused: !this.#inTurn && pauseOf(this.store, state.id) ? true : undefined,
+      paused: !this.#inTurn && pauseOf(this.services.store, state.id) ? true : undefined,
       base_url: state.publicBaseUrl,
       window: connection?.bare.window,
       context_tokens: connection && history.messages.length
-        ? Math.round(requestTokens(history, preamble(dials.mode)))
+        ? Math.round(requestTokens(history, prompts.preamble(dials.mode)))
         : 0,
       // The record gets a turn's cost only at its end.
-      cost_usd: (record?.cost_usd ?? 0) + this.turnCost(),
+      cost_usd: (record?.cost_usd ?? 0) + (this.services.session.runningTurn()?.usage.cost_usd ?? 0),
       local: connection?.local && (this.#loading ? "loading" : "ready"),
       indexing: indexing.progress,
       problem: connection ? undefined : this.#problem,
@@ -60,7 +53,7 @@ export class InteractiveStatus {
 
   async prepare(warm: boolean): Promise<void> {
     const { signal } = this.#closed;
-    const { models, scrub } = this.parts;
+    const { models, scrub } = this.services;
     if (!models.current) {
       this.report();
       if (!this.#inTurn) await models.model(signal).catch((error) => this.#problem = scrub(asKolkError(error).message));
@@ -81,7 +74,7 @@ export class InteractiveStatus {
     this.#inTurn = this.#loading = false;
     this.#warm = this.#cacheKey();
     this.report();
-    this.parts.indexing.catchUp();
+    this.services.indexing.catchUp();
   }
 
   close(): void {
@@ -91,28 +84,30 @@ export class InteractiveStatus {
   /** Has a local server load the model and read the conversation, so that the turn finds both ready. */
   async #warmUp(): Promise<void> {
     const { signal } = this.#closed;
-    const { state, models, history, preamble, extensions } = this.parts;
+    const { state, models, history, prompts, extensions } = this.services;
     await extensions.refresh();
     const { loaded, idle } = await models.current?.local?.look(signal) ?? {};
-    if (!idle || this.store.hasRunningTurn() || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) return;
+    if (!idle || this.services.store.hasRunningTurn() || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) {
+      return;
+    }
     this.#warm = this.#cacheKey();
     const { mode, effort } = state.settings;
     const messages = [...history.messages, ...promptAfter(history.messages.at(-1), ".")];
     const model = await models.model(signal);
-    await model.chat({ ...preamble(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
+    await model.chat({ ...prompts.preamble(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
   }
 
   async #mapVendors(): Promise<void> {
     const { signal } = this.#closed;
     await sleep(MAP_VENDORS_AFTER_MS, signal);
     const { refreshVendors } = await import("../providers/vendors/refresh.ts");
-    await refreshVendors(this.parts.models.providers.parts, signal);
+    await refreshVendors(this.services.models.providers.parts, signal);
   }
 
   async #watchLoading(): Promise<void> {
     const { signal } = this.#closed;
     while (this.#inTurn) {
-      const { current } = this.parts.models;
+      const { current } = this.services.models;
       const loading = current !== undefined && !(await current.local?.look(signal) ?? { loaded: true }).loaded;
       if (!this.#inTurn) return;
       this.#loading = loading;
@@ -123,7 +118,7 @@ export class InteractiveStatus {
   }
 
   #cacheKey(): string {
-    const { state, models, history } = this.parts;
+    const { state, models, history } = this.services;
     return JSON.stringify([models.current?.id, state.settings.mode, history.head]);
   }
 }

@@ -18,7 +18,7 @@ export interface ModelsParts extends ProviderParts {
   interactive: boolean;
   scrub: Scrub;
   notice(message: string): void;
-  isInTurn(): boolean;
+  runningTurn(): { model: string | undefined } | undefined;
 }
 
 interface Connected {
@@ -32,13 +32,18 @@ const KEEP_LOADED_MINUTES = 30;
 /** Which model a session talks to. It connects on the first turn, and again when the wish changes. */
 export class SessionModels {
   readonly providers: ProviderRegistry;
-  /** A model that stands in for the session's own. Nothing of it is stored. */
-  modelOverride: string | undefined;
+  /** Replaces the session's model while that one is at a limit. It is not stored. */
+  standIn: string | undefined;
   #connected: Connected | undefined;
   readonly #retired: Connection[] = [];
 
   constructor(private readonly parts: ModelsParts) {
     this.providers = new ProviderRegistry(parts, () => this.source());
+  }
+
+  /** The model that is used in place of the session's own, if any. */
+  get override(): string | undefined {
+    return this.parts.runningTurn()?.model ?? this.standIn;
   }
 
   /** Whether the model that was last connected to is guided. */
@@ -68,9 +73,9 @@ export class SessionModels {
     const connected = this.#connected?.wish === wish
       ? this.#connected
       : this.#adopt(wish, await this.connection(undefined, signal, person));
-    if (!this.parts.isInTurn()) await this.releaseRetired();
+    if (!this.parts.runningTurn()) await this.releaseRetired();
     const { server, id, reference, billing } = connected.route;
-    if (!this.modelOverride) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
+    if (!this.override) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
     if (billing === "local") state.note(() => store.windows.noteLocalUse());
     // Read each time, so that a check holds from the next turn on.
     const saved = features.has("profile") ? store.profiles.get(server, id) : undefined;
@@ -152,7 +157,7 @@ export class SessionModels {
     try {
       return await route(SERVER, name);
     } catch (error) {
-      if (choices.baseUrl || models?.baseUrl || this.modelOverride || signal.aborted) throw error;
+      if (choices.baseUrl || models?.baseUrl || this.override || signal.aborted) throw error;
       const { inPlaceOfOllama } = await import("./model_choice.ts");
       return await inPlaceOfOllama(error, { name, route, person, signal }, directory, this.parts.notice);
     }
@@ -160,7 +165,7 @@ export class SessionModels {
 
   #wanted(): string | undefined {
     const { state: { choices }, settings: { models, effort } } = this.parts;
-    return this.modelOverride ?? choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default;
+    return this.override ?? choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default;
   }
 
   #wishKey(): string {

@@ -11,11 +11,11 @@ import type { Toolbox } from "../tools/toolbox.ts";
 import type { SessionModels } from "./models.ts";
 
 export interface EquipmentParts {
-  session: string;
+  sessionId: string;
   store: Store;
   toolbox: Toolbox;
   extensions: Extensions;
-  notes: ProjectNotes;
+  context: { notes: ProjectNotes };
   models: SessionModels;
 }
 
@@ -30,13 +30,13 @@ export class PromptBuilder {
 
   /** The frozen one, or what a turn would freeze now. */
   preamble(mode: Mode): PromptPrefix {
-    const { store, session, models } = this.parts;
+    const { store, sessionId: session, models } = this.parts;
     const kind = promptKind(mode, models.guided);
     return store.sessions.preamble(session, kind) ?? this.#fresh(kind);
   }
 
-  async equip({ mode, signal, emit }: Turn, model: Model): Promise<{ preamble: PromptPrefix; news: Attachment[] }> {
-    const { store, session, extensions, models } = this.parts;
+  async prepare({ mode, signal, emit }: Turn, model: Model): Promise<{ preamble: PromptPrefix; news: Attachment[] }> {
+    const { store, sessionId: session, extensions, models } = this.parts;
     const kind = promptKind(mode, models.guided);
     const hasTools = kind !== "chat" && kind !== "guided";
     await extensions.refresh();
@@ -62,7 +62,7 @@ export class PromptBuilder {
   }
 
   #fresh(kind: Mode | "guided"): PromptPrefix {
-    const { toolbox, notes, extensions, models: { window = USUAL_WINDOW } } = this.parts;
+    const { toolbox, context: { notes }, extensions, models: { window = USUAL_WINDOW } } = this.parts;
     return promptPrefixFor(kind, toolbox, notes.standing(window), extensions.offer(window));
   }
 }

@@ -7,7 +7,8 @@ const SKIPPED =
 /** A home folder is not searched to its end. */
 const MAX_FOLDERS = 50_000;
 
-export const changeTimeOf = (folder: string): number | undefined => tryOrUndefined(() => Deno.statSync(folder).mtime?.getTime());
+export const changeTimeOf = (folder: string): number | undefined =>
+  tryOrUndefined(() => Deno.statSync(folder).mtime?.getTime());
 /** A second change within the clock's resolution would go unseen. */
 export const isSettled = (changed: number): boolean => Date.now() - changed > 50;
 

@@ -2,28 +2,27 @@ import type { Subagent, SubagentOptions } from "../orchestration/parts.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
-import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { pauseOf } from "../store/pauses.ts";
+import { startTimer } from "../util/time.ts";
 import type { Departure, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
 import { InputDispatcher } from "./dispatcher.ts";
-import { watchInbox } from "./inbox.ts";
 import { closeAbandonedTurn, EventLog } from "./event_log.ts";
-import type { SessionInit, SessionServices } from "./parts.ts";
+import { type SessionInit, SessionServices } from "./services.ts";
 import { InteractiveStatus } from "./interactive_status.ts";
 import { PendingQuestions } from "./pending_questions.ts";
 import { TurnManager } from "./turn_manager.ts";
-import { wire } from "./wiring.ts";
+import type { Store } from "../store/store.ts";
 
 const LISTING_MS = 10_000;
 
 /** A session that this process owns: it takes commands and emits events. */
 export class Session implements SessionClient {
   readonly id: string;
-  readonly #parts: SessionServices;
-  readonly #journal: EventLog;
-  readonly #prompts: PendingQuestions;
-  readonly #presence: InteractiveStatus | undefined;
+  readonly #services: SessionServices;
+  readonly #events: EventLog;
+  readonly #questions: PendingQuestions;
+  readonly #status: InteractiveStatus | undefined;
   readonly #dispatcher: InputDispatcher;
   readonly #turns: TurnManager;
   readonly #continuity: Continuity;
@@ -32,49 +31,28 @@ export class Session implements SessionClient {
   #unattended = 0;
   #closed: Promise<void> | undefined;
 
-  constructor(private readonly ingredients: SessionInit) {
-    const { store, configuration: { workspace, warnings, settings }, options, resumed, clock } = ingredients;
-    const { state, logs, extensions } = this.#parts = wire(ingredients, {
-      warn: (message) => this.#emit("warning", { message }),
-      notice: (message) => this.#emit("notice", { message }),
-      turn: () => this.#turns.running?.id,
-      halt: (reason) => this.#turns.running?.cancel(reason),
-      spend: () => ({ spent_usd: this.#turns.spent, max_cost_usd: options.maxCost }),
-      spawn: (post) => this.#spawn(post),
+  constructor(private readonly init: SessionInit) {
+    const { store, configuration: { workspace, warnings }, options, resumed } = init;
+    const services = this.#services = new SessionServices(init, {
+      emit: this.#emit,
+      runningTurn: () => this.#turns?.running,
+      person: () => options.attended && !this.#unattended ? this.#questions : undefined,
+      spent: () => this.#turns.spent,
+      spawn: (subagent) => this.#spawn(subagent),
     });
+    const { state, logs, extensions, scrub } = services;
     this.id = state.id;
     if (resumed) closeAbandonedTurn(store, this.id);
     if (resumed) store.runs.settle((session) => session === this.id);
-    this.#journal = new EventLog(store, this.id, () => state.stored, this.#parts.scrub);
-    this.#prompts = new PendingQuestions(this.#emit, (what) => {
+    this.#events = new EventLog(store, this.id, () => state.stored, scrub);
+    this.#questions = new PendingQuestions(this.#emit, (what) => {
       state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
     });
-    const turnCost = (): number => this.#turns.running?.usage.cost_usd ?? 0;
-    this.#presence = options.interactive ? new InteractiveStatus(store, this.#parts, this.#emit, turnCost) : undefined;
-    const continuity = this.#continuity = new Continuity({
-      ...this.#parts,
-      session: this.id,
-      store,
-      settings,
-      clock,
-      person: () => this.#person,
-      emit: this.#emit,
-      wake: options.interactive || options.lasting ? () => this.#wake() : undefined,
-    });
-    const around = {
-      continuity,
-      journal: this.#journal,
-      presence: this.#presence,
-      person: () => this.#person,
-      maxCost: options.maxCost,
-      post: ingredients.subagent,
-    };
-    this.#turns = new TurnManager(this.#parts, this.#emit, around);
-    this.#dispatcher = new InputDispatcher(ingredients, this.#parts, {
-      ...around,
-      turns: this.#turns,
-      emit: this.#emit,
-    });
+    this.#status = options.interactive ? new InteractiveStatus(services) : undefined;
+    const wake = options.interactive || options.lasting ? () => this.#wake() : undefined;
+    this.#continuity = new Continuity(services, wake);
+    this.#turns = new TurnManager(services, this.#events, this.#continuity, this.#status);
+    this.#dispatcher = new InputDispatcher(services, this.#turns, this.#events, this.#status);
     const tellRefusal = (error: unknown): void =>
       this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` });
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true).catch(tellRefusal));
@@ -90,7 +68,7 @@ export class Session implements SessionClient {
   }
 
   subscribe(listener: Listener): () => void {
-    return this.#journal.subscribe(listener);
+    return this.#events.subscribe(listener);
   }
 
   async send(command: SessionCommand, { relayed = false, unattended = false }: Sender = {}): Promise<void> {
@@ -108,42 +86,42 @@ export class Session implements SessionClient {
 
   /** Closing it now and resuming it later would lose nothing. */
   get isAtRest(): boolean {
-    const { state, shell } = this.#parts;
-    const { store, options } = this.ingredients;
+    const { state, shell } = this.#services;
+    const { store, options } = this.init;
     const isAtWork = this.isBusy || this.#dispatcher.hasCommands ||
       shell.hasRunningJobs;
     const hasUsedBudget = options.maxCost !== undefined && this.#turns.spent > 0;
-    return !isAtWork && !hasUsedBudget && !state.hasChangedSettings && !this.#prompts.isWaiting &&
+    return !isAtWork && !hasUsedBudget && !state.hasChangedSettings && !this.#questions.isWaiting &&
       !pauseOf(store, this.id);
   }
 
   /** Stores it before its first turn, so that others can find it. An empty title gives way to the first prompt. */
   keep(title: string): void {
-    this.#parts.state.ensureStored(this.#parts.scrub(title));
+    this.#services.state.ensureStored(this.#services.scrub(title));
   }
 
   /** Tells of a command that could not be taken, where its sender has only the events to go by. */
   refuse(cause: unknown): void {
     const { kind, message } = asKolkError(cause);
-    this.#journal.add({ type: "error", data: { kind, message: this.#parts.scrub(message) } }, null);
+    this.#events.add({ type: "error", data: { kind, message: this.#services.scrub(message) } }, null);
   }
 
   /** Nobody is left to answer. Whatever is asked, now or later, is denied or dismissed. */
   leaveAlone(): void {
-    this.#prompts.giveUp();
+    this.#questions.giveUp();
   }
 
   async reader(): Promise<SessionReader> {
-    const { store, configuration: { workspace } } = this.ingredients;
-    const paths = async (): Promise<string[]> => (await this.#parts.files()).paths(AbortSignal.timeout(LISTING_MS));
-    const { extensions } = this.#parts;
+    const { store, configuration: { workspace } } = this.init;
+    const paths = async (): Promise<string[]> => (await this.#services.files()).paths(AbortSignal.timeout(LISTING_MS));
+    const { extensions } = this.#services;
     const [{ readerFor }] = await Promise.all([import("./reader.ts"), extensions.refresh()]);
     return readerFor(store, { id: this.id, project: workspace.root }, paths, extensions.library);
   }
 
   async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
-    this.#parts.workingDirectory.update();
+    this.#services.workingDirectory.update();
     switch (type) {
       case "turn.start":
         return await this.#dispatcher.prompt(data, relayed);
@@ -152,25 +130,25 @@ export class Session implements SessionClient {
       case "turn.cancel":
         return await this.#dispatcher.cancel(data.limit);
       case "session.prepare":
-        void this.#parts.extensions.hooks().then((hooks) => this.#closed ? undefined : hooks?.begin());
-        return await this.#presence?.prepare(data.warm ?? false);
+        void this.#services.extensions.hooks().then((hooks) => this.#closed ? undefined : hooks?.begin());
+        return await this.#status?.prepare(data.warm ?? false);
       case "check.skip":
         return this.#turns.running?.skipCheck();
       case "command.run":
         return await this.#dispatcher.command(data.line, relayed, { id: data.id });
       case "permission.resolve":
-        return this.#prompts.resolve(data.id, data);
+        return this.#questions.resolve(data.id, data);
       case "question.answer":
-        return this.#prompts.answer(data.id, data.answer);
+        return this.#questions.answer(data.id, data.answer);
     }
   }
 
   close(reason?: Departure): Promise<void> {
     return this.#closed ??= (async () => {
-      const { shell, state, logs, undo, indexing, extensions, models, usage } = this.#parts;
+      const { shell, state, logs, undo, indexing, extensions, models, usage } = this.#services;
       this.#stopInbox();
-      if (!this.ingredients.subagent) this.#parts.secrets.files.close();
-      this.#presence?.close();
+      if (!this.init.subagent) this.#services.secrets.files.close();
+      this.#status?.close();
       await Promise.all([this.#dispatcher.cancel(), indexing.close()]);
       this.#continuity.stopWatching();
       await Promise.all([extensions.close(reason), models.close()]);
@@ -185,41 +163,60 @@ export class Session implements SessionClient {
 
   readonly #emit: Emit = (type, data) => {
     // A server's error may quote the key that it was sent.
-    const clean = "message" in data ? { ...data, message: this.#parts.scrub(data.message) } : data;
+    const clean = "message" in data ? { ...data, message: this.#services.scrub(data.message) } : data;
     const body = { type, data: clean } as EventBody;
     this.#turns.running?.note(body);
     if (body.type === "usage.reported" && !body.data.subagent) this.#account(body.data);
-    if (body.type === "context.attached") this.#parts.seen.attached(body.data);
-    this.ingredients.subagent?.onEvent(body);
-    this.#journal.add(body, this.#turns.running?.id ?? null);
+    if (body.type === "context.attached") this.#services.seen.attached(body.data);
+    this.init.subagent?.onEvent(body);
+    this.#events.add(body, this.#turns.running?.id ?? null);
   };
 
   #account(used: EventData<"usage.reported">): void {
-    const { models: { last }, usage, state, state: { settings: { mode, effort } } } = this.#parts;
+    const { models: { last }, usage, state, state: { settings: { mode, effort } } } = this.#services;
     const route = last?.bare.name === used.model ? last : undefined;
     if (route) state.note(() => this.#continuity.heardFrom(route));
     const origin = { session: this.id, turn: this.#turns.running?.id ?? null, model: route?.reference ?? used.model };
     usage.addRequest({ ...origin, billing: route?.billing ?? "local", mode, effort }, used);
   }
 
-  async #spawn(post: SubagentOptions): Promise<Subagent> {
-    const [{ ingredientsFor }, { SubagentDriver }] = await Promise.all([
-      import("./subagent_setup.ts"),
-      import("./subagent.ts"),
-    ]);
+  async #spawn(options: SubagentOptions): Promise<Subagent> {
+    const { subagentInit, SubagentDriver } = await import("./subagent_session.ts");
     let driver: InstanceType<typeof SubagentDriver> | undefined = undefined;
-    const hear = (event: EventBody): void => void [driver, post].forEach((listener) => listener?.onEvent(event));
-    const child = new Session(ingredientsFor({ ...post, onEvent: hear }, this.ingredients, this.#parts));
-    return driver = new SubagentDriver(child.#parts, child.#turns, () => child.close());
+    const onEvent = (event: EventBody): void => [driver, options].forEach((listener) => listener?.onEvent(event));
+    const child = new Session(subagentInit({ ...options, onEvent }, this.#services));
+    return driver = new SubagentDriver(child.#services, child.#turns, () => child.close());
   }
 
   async #wake(): Promise<void> {
     const { resumeWish } = await import("../commands/continuity.ts");
-    const wish = resumeWish(this.ingredients.store, this.id);
+    const wish = resumeWish(this.init.store, this.id);
     if (wish && !this.#closed) await this.#dispatcher.start(wish);
   }
+}
 
-  get #person(): UserPrompter | undefined {
-    return this.ingredients.options.attended && !this.#unattended ? this.#prompts : undefined;
-  }
+const POLL_MS = 200;
+
+/** Carries out the commands that other processes leave for a session. Gives the function that stops it. */
+function watchInbox(
+  store: Store,
+  session: string,
+  carryOut: (command: SessionCommand) => Promise<void>,
+): () => void {
+  // Whatever is there already was meant for an owner that has gone.
+  store.inbox.take(session);
+  const deliver = async (): Promise<void> => {
+    for (const posted of store.inbox.take(session)) {
+      const { sessionCommand } = await import("../protocol/commands.ts");
+      const command = sessionCommand.safeParse(posted).data;
+      // Not awaited: the next command may be the answer that this one waits for.
+      if (command) carryOut(command).catch(() => {});
+    }
+  };
+  const poll = (): void => {
+    cancel = startTimer(POLL_MS, poll);
+    deliver().catch(() => {});
+  };
+  let cancel = startTimer(POLL_MS, poll);
+  return () => cancel();
 }

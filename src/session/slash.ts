@@ -6,7 +6,7 @@ import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { isLadderStep } from "../providers/ladder.ts";
 import { withOwnReread } from "./configuration.ts";
-import type { SessionInit, SessionServices } from "./parts.ts";
+import type { SessionServices } from "./services.ts";
 
 /** What only the running session can give to a command. */
 type FromSession = Pick<
@@ -23,13 +23,12 @@ export async function namesFileCommand(line: string, extensions: Extensions): Pr
 /** Runs one slash command against a session. It never throws. */
 export async function runSlashCommand(
   line: string,
-  { store, configuration, options, paths, env, clock }: SessionInit,
   parts: SessionServices,
   live: FromSession,
 ): Promise<EventData<"command.finished"> & { next?: TurnCommand }> {
-  const { state, shell, models, history, features, logs, preamble, scrub, rules, quotas, undo } = parts;
+  const { state, shell, models, history, features, logs, prompts, scrub, rules, quotas, undo } = parts;
   const { name = "", args = "" } = parseSlash(line, () => true) ?? {};
-  const { extensions } = parts;
+  const { extensions, init: { store, configuration, options, paths, env, clock } } = parts;
   try {
     if (!name) throw usageError("A command starts with a slash. /help lists the commands.");
     await extensions.refresh();
@@ -59,15 +58,15 @@ export async function runSlashCommand(
       secrets: parts.secrets,
       locator: parts.locator,
       isHidden: parts.isHidden,
-      recall: parts.recall,
+      recall: parts.context,
       indexing: parts.indexing,
       keep: (title) => state.ensureStored(scrub(title)),
       undoStack: () => undo.undoStack(),
       log: logs.forTurn(""),
       progress: (text) => live.emit("command.progress", { name, text }),
-      preamble: () => preamble(state.settings.mode),
+      preamble: () => prompts.preamble(state.settings.mode),
       models,
-      lane: async () => (await parts.agency?.routing(live.signal))?.router.lane() ?? "",
+      lane: async () => (await (await import("./subagents.ts")).openRouting(parts, live.signal)).router.lane(),
       usage: parts.usage,
       clock,
       source: () => models.source(),

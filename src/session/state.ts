@@ -12,7 +12,6 @@ import { parseReference, SERVER } from "../providers/reference.ts";
 import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionOptions } from "./options.ts";
-import { titleFrom } from "./title.ts";
 
 type Subordination = { parent: string; title: string; readOnly: boolean };
 
@@ -171,4 +170,21 @@ export class SessionState {
       // The next message that cannot be stored reports the cause.
     }
   }
+}
+
+const COURTESY =
+  /^(?:(?:hi|hello|hey|ok(?:ay)?|so|now|please|(?:can|could|would) you|i (?:want|need|would like)(?: you)? to|let's|help me)\b[\s,.!]*)+/i;
+
+/** A name for a session, from the first of its prompts that says something. Asking the model would evict its cache. */
+export function titleFrom(prompts: readonly string[]): string | undefined {
+  for (const prompt of prompts) {
+    const prose = prompt.slice(0, 2000).replace(/```[^]*?(?:```|$)/g, " ").trim().replace(COURTESY, "");
+    const sentence = prose.split(/(?<=[.?!])\s+|\n/)[0]?.replace(/(?:,? please)?[.?!:\s]*$/i, "") ?? "";
+    if (sentence.length < 12 && !/\P{Script=Latin}{4}/u.test(sentence)) continue;
+    const clipped = sentence.length > TITLE_LENGTH
+      ? `${sentence.slice(0, TITLE_LENGTH - 1).replace(/\s+\S*$/, "")}…`
+      : sentence;
+    return oneLine(clipped.replace(/^\p{Ll}(?=\p{Ll}*\s)/u, (letter) => letter.toUpperCase()), TITLE_LENGTH);
+  }
+  return undefined;
 }

@@ -1,62 +1,57 @@
-import type { TurnResult, TurnRunner, Workflow } from "../agent/turn.ts";
+import { loopRunner } from "../agent/loop.ts";
+import { compose, type Turn, type TurnMiddleware, type TurnRunner } from "../agent/turn.ts";
+import { TurnState } from "../agent/turn_state.ts";
+import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
 import type { TurnCommand } from "../commands/command.ts";
-import type { SubagentOptions } from "../orchestration/parts.ts";
+import { mayDelegate, orchestrationIn } from "../config/orchestration.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { PromptAttachment } from "../protocol/commands.ts";
 import { asKolkError, KolkError, SessionBusyError, turnIsRunning } from "../protocol/errors.ts";
-import type { Emit, TurnOutcome } from "../protocol/events.ts";
-import type { UserPrompter } from "../protocol/user_prompter.ts";
+import type { TurnOutcome } from "../protocol/events.ts";
 import { withoutSagaWord } from "../protocol/saga_word.ts";
 import type { Model } from "../providers/model.ts";
-import { checkSafeguards } from "../safety/safeguards.ts";
+import { checkSafeguards, type Safeguard } from "../safety/safeguards.ts";
 import { adviceOnMasks } from "../safety/secrets/typed_secrets.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { EventLog } from "./event_log.ts";
-import type { SessionServices } from "./parts.ts";
-import { offerPlan } from "./plan_offer.ts";
 import type { InteractiveStatus } from "./interactive_status.ts";
-import { RunningTurn } from "./running_turn.ts";
-
-export interface TurnSurroundings {
-  journal: EventLog;
-  continuity: Continuity;
-  presence: InteractiveStatus | undefined;
-  person(): UserPrompter | undefined;
-  maxCost: number | undefined;
-  /** Set for a subagent. */
-  post: SubagentOptions | undefined;
-}
+import type { SessionServices } from "./services.ts";
 
 export type TurnRequest = Omit<TurnCommand, "kind"> & {
+  /** What was piped in. */
   input?: string;
   enclosed?: PromptAttachment[];
-  /** The id of a turn that failed, and is to go on. */
-  goesOn?: string;
+  /** The id of a failed turn that this one continues. */
+  continues?: string;
+  /** A model for this turn only. */
+  model?: string;
 };
 
-type Said = Record<"prompt" | "typed" | "shown" | "raw", string>;
+/** The prompt as the model gets it, its typed part, the form that the user is shown, and that form unmasked. */
+type PromptTexts = Record<"prompt" | "typed" | "shown" | "raw", string>;
 
+const PLAN_ANSWERS = { later: "Not now", go: "Carry it out", more: "Keep planning" } as const;
 const ONLY_REPORT = "Only read, and change nothing.";
 
-const plainly: Workflow = (turn, runner) => runner.run(turn);
-
-/** Runs a session's turns, one at a time. */
+/** Takes each prompt to its receipt, one turn at a time. The work in between is done by a runner, inside middleware. */
 export class TurnManager {
-  #running: RunningTurn | undefined;
+  #running: TurnState | undefined;
   #done: Promise<TurnOutcome> | undefined;
-  /** Ends what the newest turn still waits for: its offer to carry a plan out. */
+  /** Ends the offer to carry out the latest turn's plan. */
   #offer = new AbortController();
   #isHeld = false;
   #spent = 0;
-  readonly #toldOfGaps = new Set<string>();
+  #vendors: VendorRunners | undefined;
+  readonly #warnedOf = new Set<string>();
 
   constructor(
-    private readonly parts: SessionServices,
-    private readonly emit: Emit,
-    private readonly around: TurnSurroundings,
+    private readonly services: SessionServices,
+    private readonly events: EventLog,
+    private readonly continuity: Continuity,
+    private readonly status: InteractiveStatus | undefined,
   ) {}
 
-  get running(): RunningTurn | undefined {
+  get running(): TurnState | undefined {
     return this.#running;
   }
 
@@ -64,36 +59,32 @@ export class TurnManager {
     return this.#running !== undefined || this.#isHeld;
   }
 
-  /** In US dollars, the running turn included. */
+  /** In US dollars, including the running turn. */
   get spent(): number {
     return this.#spent + (this.#running?.usage.cost_usd ?? 0);
   }
 
-  /** For a subagent, whose turn nothing else competes with or follows. */
-  runAlone(wish: TurnRequest): Promise<TurnOutcome> {
-    return this.#done = this.#runTurn(wish);
-  }
-
-  /** A turn for planning ends on an offer, and this gives the user's answer. */
-  async start(
-    { plan: justThisOnce, ...said }: TurnRequest,
-  ): Promise<"go" | "more" | "later" | undefined> {
-    const { state } = this.parts;
+  /** Runs a turn for the user. A planning turn ends with an offer to carry out the plan, and this returns the answer. */
+  async start({ plan: plansOnce, ...request }: TurnRequest): Promise<keyof typeof PLAN_ANSWERS | undefined> {
+    const { state } = this.services;
     if (this.#isHeld) throw new SessionBusyError("A command is at work. Cancel it, or wait for its end.");
     if (this.#running) throw turnIsRunning();
     this.#offer.abort();
     const { signal } = this.#offer = new AbortController();
-    const endsPlanning = justThisOnce && !state.settings.plan;
+    const endsPlanning = plansOnce && !state.settings.plan;
     if (endsPlanning) state.choose({ plan: true });
     const { plan } = state.settings;
-    const { status } = await (this.#done = this.#runTurn(said));
+    const { status } = await this.run(request);
     if (endsPlanning) state.choose({ plan: false });
-    // A script finds its one turn again by the very prompt.
-    state.earnTitle(this.around.presence ? 1 : 2);
-    this.around.presence?.turnEnded();
-    return plan && status === "ok" && !signal.aborted
-      ? await offerPlan(this.around.person(), this.emit, signal)
-      : undefined;
+    // A one-shot session keeps its prompt as its title, so that scripts can find it.
+    state.earnTitle(this.status ? 1 : 2);
+    this.status?.turnEnded();
+    return plan && status === "ok" && !signal.aborted ? await this.#offerPlan(signal) : undefined;
+  }
+
+  /** Never rejects: whatever goes wrong is the outcome. */
+  run(request: TurnRequest): Promise<TurnOutcome> {
+    return this.#done = this.#run(request);
   }
 
   async cancel(limit?: string): Promise<void> {
@@ -113,158 +104,194 @@ export class TurnManager {
     }
   }
 
-  async #runTurn({ prompt: typed, input = "", shown = typed, terms = {}, ...how }: TurnRequest): Promise<TurnOutcome> {
-    const said = this.#masked(typed, shown, input);
-    const { state, scrub, undo, quotas, extensions, models, agency, logs } = this.parts;
-    const { resumption, fallback } = how;
-    const turn = this.#running = new RunningTurn();
-    const { tier } = state.settings;
-    const mode = agency && !how.tries ? await agency.modeFor(typed, logs.forTurn(turn.id)) : state.settings.mode;
+  async #run(request: TurnRequest): Promise<TurnOutcome> {
+    const { state, scrub, undo, quotas, models, logs, notice, session: { emit } } = this.services;
+    const { resumption, fallback, tries, model, terms } = request;
+    const texts = this.#maskSecrets(request);
+    const turn = this.#running = new TurnState(state.settings.mode, { model, ...terms });
+    const { tier: permission, mode: chosen } = state.settings;
+    const mode = tries ? chosen : await this.#modeFor(request.prompt, turn.id);
+    turn.mode = tries ? "code" : mode;
     const { effort } = resumption?.pause ?? state.settings;
-    this.emit("turn.started", {
-      prompt: said.shown,
-      mode,
-      effort,
-      permission: tier,
-      ...resumption && { continued: true },
-    });
-    if (mode !== state.settings.mode) {
-      this.emit("notice", { message: "This request has several parts, so it runs in agent mode." });
-    }
-    this.around.presence?.turnStarted();
-    extensions.terms = terms;
-    const outcome = await this.#carryOut(turn, said, { ...how, mode }).catch((error) =>
-      turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error)
-    );
-    extensions.terms = {};
+    emit("turn.started", { prompt: texts.shown, mode, effort, permission, ...resumption && { continued: true } });
+    if (mode !== chosen) notice("This request has several parts, so it runs in agent mode.");
+    this.status?.turnStarted();
+
+    const outcome = await this.#work(turn, texts, request, mode)
+      .catch((error) => turn.signal.aborted ? turn.cancelled() : this.#fail(turn, error));
+
     await models.releaseRetired();
     for (const unsent of turn.steering) {
-      this.emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
+      emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
     }
-    this.#spent += turn.usage.cost_usd;
     await undo.endTurn();
     if (fallback) await fallback.settle();
     state.note(() => quotas.save());
     state.finishTurn(turn.usage);
     logs.flush();
+    this.#spent += turn.usage.cost_usd;
     this.#running = undefined;
     const data = { ...outcome, reason: outcome.reason && scrub(outcome.reason) };
-    this.around.journal.add(
-      { type: outcome.status === "interrupted" ? "turn.cancelled" : "turn.finished", data },
-      turn.id,
-    );
+    this.events.add({ type: outcome.status === "interrupted" ? "turn.cancelled" : "turn.finished", data }, turn.id);
     return data;
   }
 
-  /** Nothing after this sees a secret of the prompt, except the user's own hook, which may be there to look for one. */
-  #masked(typed: string, shown: string, input: string): Said {
-    const { secrets, scrub } = this.parts;
-    if (!this.around.post) secrets.files.searchInBackground();
-    if (input) secrets.files.finishSearch();
-    const join = (words: string, piped: string): string => piped ? `${words}\n\n${piped}` : words;
-    const [words, piped] = [secrets.maskTyped(typed), scrub(input)];
-    return {
-      prompt: join(words, piped),
-      typed: words,
-      shown: join(secrets.maskTyped(shown), piped),
-      raw: join(shown, input),
-    };
-  }
-
-  async #carryOut(
-    turn: RunningTurn,
-    { prompt, typed, shown, raw }: Said,
-    { resumption, fallback, goesOn, tries, mode, enclosed }: Omit<TurnRequest, "prompt"> & { mode: Mode },
-  ): Promise<TurnOutcome> {
-    const { state, history, logs, models, shell, rules, undo, extensions, recall, agency } = this.parts;
-    const { maxCost = Infinity, continuity, post } = this.around;
-    const person = this.around.person();
-    const { signal } = turn;
+  async #work(running: TurnState, texts: PromptTexts, request: TurnRequest, mode: Mode): Promise<TurnOutcome> {
+    const { state, history, logs, models, shell, rules, undo, extensions, context, scrub, places } = this.services;
+    const { init: { subagent, options }, session: { emit, person } } = this.services;
+    const { prompt, typed, shown, raw } = texts;
+    const { resumption, fallback, continues, tries, enclosed } = request;
+    const { signal } = running;
     const { plan } = state.settings;
-    // A turn that goes on keeps its id in the history, so that one undo takes back all of it.
-    const { turn: id, effort } = resumption?.pause ?? { ...state.settings, turn: goesOn ?? turn.id };
+    // A continued turn keeps its id in the history, so that one /undo takes back all of it.
+    const { turn: id, effort } = resumption?.pause ?? { ...state.settings, turn: continues ?? running.id };
+    const prompter = person();
     rules.reload();
     await shell.sandbox.verify();
-    // Bad usage must not leave a session behind for -r to find.
+
+    // Nothing is stored before the server address is validated and the hooks have passed the prompt. Bad usage must not
+    // leave a session for -r to find, and a blocked prompt may contain a secret.
     models.source();
-    const given = enclosed
-      ? (await import("../context/prompt_attachments.ts")).attach(enclosed, this.parts.scrub, this.emit)
-      : [];
-    // Nor must a prompt that a hook blocks, which may hold a secret.
+    const attached = enclosed ? (await import("../context/prompt_attachments.ts")).attach(enclosed, scrub, emit) : [];
     const hooks = await extensions.hooks();
-    const { block, context = [] } = !resumption && await hooks?.prompt(raw, signal) || {};
-    if (block) this.around.journal.dropPrompt(turn.id);
-    if (block) return turn.ended({ status: "stopped", result: "", reason: block });
+    const { block, context: fromHooks = [] } = !resumption && await hooks?.prompt(raw, signal) || {};
+    if (block) this.events.dropPrompt(running.id);
+    if (block) return running.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
     state.show("running");
-    const manner = { plan, piped: prompt.length - typed.length };
-    const changesHere = mode === "code" && !plan && !post && !tries;
-    await undo.beginTurn(id, resumption || goesOn ? undefined : shown, changesHere, manner);
-    const { root, project = root } = this.parts.policy().places;
-    // git would say of a fresh worktree only that it is clean.
-    if (root === project) recall.beginTurn();
-    const overBudget = (): string | undefined => post ? post.overBudget() : budgetReached(this.spent, maxCost);
-    // What a skill's text says, or what was piped in, is not the user's word.
-    const isSaga = !post && !tries && [typed, shown].every((text) => withoutSagaWord(text) !== undefined);
-    const workflow = isSaga ? await this.parts.saga(turn, resumption !== undefined) : plainly;
-    const attempt = async (continued: boolean): Promise<TurnResult> => {
-      const model = models.model(signal, person);
-      const plain = await this.#runnerFor(model);
-      const runner = agency?.around(plain, tries) ?? plain;
-      const advice = adviceOnMasks(typed, models.current?.vendor !== undefined);
-      return await workflow({
-        id,
-        prompt,
-        typed,
-        continued,
-        model: () => model,
-        mode,
-        effort,
-        plan,
-        readingOrder: post && ONLY_REPORT,
-        history,
-        hooks,
-        context: [...context, ...given, ...advice ? [{ kind: "file", text: advice } as const] : []],
-        isDialogue: () => extensions.terms.isDialogue ?? false,
-        person,
-        signal,
-        emit: this.emit,
-        log: logs.forTurn(turn.id),
-        takeSteering: () => turn.steering.splice(0),
-        skippable: () => turn.skippable(),
-        forgetChanges: (paths) => turn.forgetChanges(paths),
-        overBudget,
-      }, runner);
+    const changesFiles = mode === "code" && !plan && !subagent && !tries;
+    const checkpoint = resumption || continues ? undefined : shown;
+    await undo.beginTurn(id, checkpoint, changesFiles, { plan, piped: prompt.length - typed.length });
+    // In a fresh worktree, git would only report that it is clean.
+    if (places.root === (places.project ?? places.root)) context.beginTurn();
+
+    const turn: Turn = {
+      id,
+      prompt,
+      typed,
+      continued: continues !== undefined,
+      model: () => models.model(signal, prompter),
+      mode,
+      effort,
+      plan,
+      readOnlyInstruction: subagent && ONLY_REPORT,
+      history,
+      hooks,
+      context: [...fromHooks, ...attached],
+      person: prompter,
+      signal,
+      emit,
+      log: logs.forTurn(running.id),
+      state: running,
+      overBudget: () => subagent ? subagent.overBudget() : budgetReached(this.spent, options.maxCost),
     };
-    const kept = { turn: id, prompt, shown, effort, plan };
-    // A subagent's run decides where it goes on.
-    if (!agency) return turn.ended(await continuity.runOnce(() => attempt(goesOn !== undefined), signal));
-    const seeThrough = (): Promise<TurnResult> =>
-      continuity.run({ kept, resumption, signal, attempt, overBudget, fallback });
-    return turn.ended(await agency.during(tries ? "code" : mode, signal, seeThrough));
+    let runner = loopRunner(this.services);
+    const withModel: TurnMiddleware = async (turn, next) => {
+      const model = turn.model();
+      runner = await this.#runnerFor(model);
+      const text = adviceOnMasks(typed, models.current?.vendor !== undefined);
+      return await next({
+        ...turn,
+        model: () => model,
+        context: [...turn.context, ...text ? [{ kind: "file", text } as const] : []],
+      });
+    };
+    // A subagent's parent decides where it continues after a limit.
+    const withFailover = subagent
+      ? this.continuity.withoutFailover
+      : this.continuity.withFailover({ turn: id, prompt, shown, effort, plan }, resumption, fallback);
+    const { outer, inner } = await this.#optionalMiddleware(texts, request, mode);
+    const run = compose([...outer, withFailover, withModel, ...inner], (turn) => runner.run(turn));
+    return running.ended(await run(turn));
   }
 
-  /** With no model it is kolk's own, which stores the prompt and reports the failure. */
+  /** Sagas and subagents are loaded only for the turns that use them. `outer` goes around the failover. */
+  async #optionalMiddleware(
+    { typed, shown }: PromptTexts,
+    { tries, resumption }: TurnRequest,
+    mode: Mode,
+  ): Promise<Record<"outer" | "inner", TurnMiddleware[]>> {
+    const { services } = this;
+    const [outer, inner]: [TurnMiddleware[], TurnMiddleware[]] = [[], []];
+    if (services.init.subagent) return { outer, inner };
+    // Only the user's own words can start a saga, not a skill's text or piped input.
+    if (!tries && [typed, shown].every((text) => withoutSagaWord(text) !== undefined)) {
+      inner.push((await import("../orchestration/saga/wake.ts")).withSaga(services, resumption !== undefined));
+    }
+    if (tries || mayDelegate(mode, services.settings)) {
+      const subagents = new (await import("./subagents.ts")).Subagents(services, tries);
+      outer.push(subagents.withOrchestratorModel);
+      inner.push(subagents.withSubagents);
+    }
+    return { outer, inner };
+  }
+
+  /** With no model, kolk's own loop runs: it stores the prompt and reports the failure. */
   async #runnerFor(model: Promise<Model>): Promise<TurnRunner> {
-    const { models, runnerFor, safeguards } = this.parts;
-    const runner = await runnerFor(await model.then(() => models.current, () => undefined));
-    const gaps = checkSafeguards(runner, safeguards());
-    if (gaps && !this.#toldOfGaps.has(gaps)) this.emit("warning", { message: gaps });
-    if (gaps) this.#toldOfGaps.add(gaps);
+    const { services, services: { models, warn } } = this;
+    const vendor = await model.then(() => models.current?.vendor, () => undefined);
+    if (!vendor) return loopRunner(services);
+    const { VendorRunners } = await import("../agent/vendor/vendor_runner.ts");
+    const runner = (this.#vendors ??= new VendorRunners(services)).for(vendor);
+    const warning = checkSafeguards(runner, this.#safeguards());
+    if (warning && !this.#warnedOf.has(warning)) warn(warning);
+    if (warning) this.#warnedOf.add(warning);
     return runner;
   }
 
-  #fail(turn: RunningTurn, cause: unknown): TurnOutcome {
+  /** What the flags and settings rely on the runner to enforce. */
+  #safeguards(): Safeguard[] {
+    const { settings, state: { settings: { sandbox, plan } }, init, rules, extensions } = this.services;
+    const wanted: Record<Safeguard, boolean> = {
+      floor: true,
+      scrubber: true,
+      plan,
+      rules: (init.subagent?.rules ?? rules.all).some(({ effect }) => effect === "deny"),
+      hooks: extensions.hasHooks,
+      quotas: settings.security?.rateLimits?.enabled !== false,
+      sandbox,
+    };
+    return (Object.keys(wanted) as Safeguard[]).filter((safeguard) => wanted[safeguard]);
+  }
+
+  /** With `autoOrchestrate`, a complex request in code mode runs in agent mode. */
+  async #modeFor(typed: string, turn: string): Promise<Mode> {
+    const { state: { settings: { mode } }, settings, logs, init } = this.services;
+    const { autoOrchestrate, enabled = true } = orchestrationIn(settings);
+    if (mode !== "code" || !autoOrchestrate || !enabled || init.subagent) return mode;
+    const accepted = (await import("../orchestration/complexity.ts")).isComplex(typed);
+    logs.forTurn(turn)("planner_decision", { via: "auto", accepted });
+    return accepted ? "agent" : mode;
+  }
+
+  /** Only the user's own prompt hook sees the secrets in a prompt, since it may be there to look for them. */
+  #maskSecrets({ prompt, shown = prompt, input = "" }: TurnRequest): PromptTexts {
+    const { secrets, scrub, init } = this.services;
+    if (!init.subagent) secrets.files.searchInBackground();
+    if (input) secrets.files.finishSearch();
+    const join = (words: string, piped: string): string => piped ? `${words}\n\n${piped}` : words;
+    const [typed, piped] = [secrets.maskTyped(prompt), scrub(input)];
+    return { prompt: join(typed, piped), typed, shown: join(secrets.maskTyped(shown), piped), raw: join(shown, input) };
+  }
+
+  async #offerPlan(signal: AbortSignal): Promise<keyof typeof PLAN_ANSWERS> {
+    const person = this.services.session.person();
+    if (!person) this.services.warn(`Nothing was changed. To carry the plan out: kolk -r -p "/plan go"`);
+    const answer = await person?.choose("Carry out this plan?", Object.values(PLAN_ANSWERS), signal).catch(() => null);
+    return answer === PLAN_ANSWERS.go ? "go" : answer === PLAN_ANSWERS.more ? "more" : "later";
+  }
+
+  #fail(turn: TurnState, cause: unknown): TurnOutcome {
     turn.error = cause;
     const { kind, message } = asKolkError(cause);
-    if (cause instanceof Error && !(cause instanceof KolkError)) this.parts.logs.mirror(cause.stack ?? message);
-    this.emit("error", { kind, message });
+    if (cause instanceof Error && !(cause instanceof KolkError)) this.services.logs.mirror(cause.stack ?? message);
+    this.services.session.emit("error", { kind, message });
     return turn.failed(message);
   }
 }
 
-/** A model that costs nothing never reaches a budget, not even one of zero. */
-function budgetReached(spent: number, maxCost: number): string | undefined {
+/** A model that costs nothing never reaches a budget, not even a budget of zero. */
+function budgetReached(spent: number, maxCost = Infinity): string | undefined {
   if (!spent || spent < maxCost) return undefined;
   const cost = spent.toFixed(4);
   return `The run has cost $${cost}, and --max-cost is $${maxCost}. The turn is kept: go on with 'kolk -r -p /resume' and a higher one.`;

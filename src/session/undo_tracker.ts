@@ -18,14 +18,14 @@ import type { ToolOutput } from "../tools/tool.ts";
 
 export interface SafekeepingParts {
   store: Store;
-  session: string;
+  sessionId: string;
   places: PolicyPaths;
   history: History;
   shell: Shell;
   git: Git;
   settings: Pick<Settings, "undo">;
   /** Updates `places` if the project has been renamed. */
-  followMove(): void;
+  workingDirectory: { update(): void };
   warn(message: string): void;
 }
 
@@ -50,7 +50,7 @@ export class UndoTracker implements ChangeTracker {
 
   /** With no `prompt`, it goes on with a turn that has begun before. */
   async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: Manner): Promise<void> {
-    const { store, session, history, shell } = this.parts;
+    const { store, sessionId: session, history, shell } = this.parts;
     await this.#recover();
     if (store.changes.journaled("restore", session).length) {
       this.#report("Finished an interrupted restore.", await (await this.services()).restorer.finish("restore", true));
@@ -67,7 +67,7 @@ export class UndoTracker implements ChangeTracker {
 
   /** Never throws. */
   async endTurn(): Promise<void> {
-    const { store, session, history, warn } = this.parts;
+    const { store, sessionId: session, history, warn } = this.parts;
     const turn = this.#turn;
     this.#stopTimer?.();
     try {
@@ -121,6 +121,19 @@ export class UndoTracker implements ChangeTracker {
     return await (await this.#tracker()).original(path);
   }
 
+  /** For subagents that work in the project itself: their checkpoint and warnings belong to the parent's turn. */
+  emittingTo(emit: Emit): ChangeTracker {
+    return {
+      track: (access, setting, run) => this.track(access, { ...setting, emit }, run),
+      trackHooks: (...given) => this.trackHooks(...given),
+      changes: () => this.changes(),
+      rollBack: (changes) => this.rollBack(changes),
+      without: (changes, run) => this.without(changes, run),
+      withOriginals: (paths, run) => this.withOriginals(paths, run),
+      original: (path) => this.original(path),
+    };
+  }
+
   /** Keeps the earlier version of whatever changes in the project during the rest of the turn. */
   async watch(): Promise<void> {
     if (this.#turn) await (await this.services()).recorder.watch(this.#turn.id);
@@ -144,11 +157,13 @@ export class UndoTracker implements ChangeTracker {
       await this.#recover();
       await recorder.catchUp(false);
     });
-    return new UndoStack({ ...this.parts, snapshots: project.store });
+    const { store, sessionId: session, places, history } = this.parts;
+    return new UndoStack({ store, session, places, history, snapshots: project.store });
   }
 
   services(): Promise<UndoServices> {
-    const { shell, settings: { undo } } = this.parts;
+    const { store, sessionId: session, places, git, warn, shell, workingDirectory, settings: { undo } } = this.parts;
+    const followMove = (): void => workingDirectory.update();
     const jobs = (): "none" | "older" | "own" => {
       const running = [...shell.jobs].filter(([, { running }]) => running);
       return running.some(([id]) => this.#turn?.olderJobs.has(id) === false)
@@ -158,7 +173,7 @@ export class UndoTracker implements ChangeTracker {
         : "none";
     };
     return this.#services ??= import("../agent/undo/services.ts")
-      .then(({ openUndo }) => openUndo({ ...this.parts, jobs, undo }));
+      .then(({ openUndo }) => openUndo({ store, session, places, git, warn, followMove, jobs, undo }));
   }
 
   async close(): Promise<void> {
@@ -174,7 +189,7 @@ export class UndoTracker implements ChangeTracker {
 
   /** Completes the record of a turn during which kolk was killed, and what that turn was doing to files. */
   async #recover(): Promise<void> {
-    const { store: { changes }, session } = this.parts;
+    const { store: { changes }, sessionId: session } = this.parts;
     const commands = changes.interruptedIn(session);
     if (!commands.length && !changes.journaled("turn", session).length) return;
     const { recorder, restorer } = await this.services();

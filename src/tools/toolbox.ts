@@ -14,7 +14,7 @@ export interface ToolSource {
 export class Toolbox {
   extras: ToolSource | undefined;
   /** Those that are offered in some modes only. */
-  passing: () => Tool[] = () => [];
+  modeTools: () => Tool[] = () => [];
   readonly #offered: Tool[] = [];
   readonly #rare: Tool[] = [];
 
@@ -36,12 +36,12 @@ export class Toolbox {
   }
 
   get ownNames(): string[] {
-    return [...this.#offered, ...this.passing(), ...this.#rare].map(({ name }) => name);
+    return [...this.#offered, ...this.modeTools(), ...this.#rare].map(({ name }) => name);
   }
 
   /** The tool that a model means by this name. */
   meant(name: string): Tool | undefined {
-    const all = [...this.#offered, ...this.passing(), ...this.searchable];
+    const all = [...this.#offered, ...this.modeTools(), ...this.searchable];
     const found = toolNamed(name, all.map(({ name }) => name));
     return all.find(({ name }) => name === found) ?? this.extras?.standIn(bareName(name));
   }
@@ -58,7 +58,7 @@ export class Toolbox {
   }
 
   offeredSpecs(): ToolSpec[] {
-    return [...this.#offered, ...this.passing()].map((tool) => tool.spec());
+    return [...this.#offered, ...this.modeTools()].map((tool) => tool.spec());
   }
 }
 

@@ -5,10 +5,10 @@ import { CHECKOUT, DENO_RUN, scenario } from "../support/scratch.ts";
 scenario("a reply of a megabyte passes the hold-back and the full screen's layout in a small heap", async (s) => {
   s.write({
     "stream.ts": `
-      import { HoldBack } from "${CHECKOUT}src/tools/calls/call_text_buffer.ts";
+      import { CallTextBuffer } from "${CHECKOUT}src/tools/calls/call_text_buffer.ts";
       import { Layout } from "${CHECKOUT}src/tui/transcript/layout.ts";
       import { Transcript } from "${CHECKOUT}src/tui/transcript/transcript.ts";
-      const [held, transcript, layout] = [new HoldBack(), new Transcript(), new Layout({ spans: () => [] })];
+      const [held, transcript, layout] = [new CallTextBuffer(), new Transcript(), new Layout({ spans: () => [] })];
       let rows = 0;
       for (const type of ["reasoning.delta", "message.delta"]) {
         for (let n = 0; n < 2000; n++) {

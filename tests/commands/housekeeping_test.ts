@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { titleFrom } from "../../src/session/title.ts";
+import { titleFrom } from "../../src/session/state.ts";
 import { scenario } from "../support/scratch.ts";
 import { say } from "../support/scripted_model.ts";
 import { act, bash, said, write } from "../undo/support.ts";

@@ -163,13 +163,13 @@ class World {
     const store = this.#store = await Store.open(join(kolkHome, "kolk.db"));
     this.#keeper = new UndoTracker({
       store,
-      session: "s",
+      sessionId: "s",
       places: { home, kolkHome, ownFiles: [], root, cwd: root, env, realPath },
       history: new History(store, "s", store.sessions.get("s")?.head ?? null),
       shell: { jobs: new Map() } as unknown as Shell,
       git: new Git(root, env),
       settings: {},
-      followMove: () => {},
+      workingDirectory: { update: () => {} },
       warn: () => {},
     });
   }

@@ -19,8 +19,6 @@ export interface CheckSetup {
   configured: string | false | undefined;
   workspace: Workspace;
   memory: CheckMemory;
-  /** Whether the user has said yes to it in another way, for this turn. */
-  isWanted?(): boolean;
   policy(): Policy;
   recorder: Pick<ChangeTracker, "changes" | "original" | "withOriginals">;
   review: EditAids["review"];
@@ -76,7 +74,7 @@ export class CheckRunner {
     const emit: Emit = isBaseline ? () => {} : this.turn.emit;
     emit("check.started", { command });
     let started = performance.now();
-    const skipped = this.turn.skippable();
+    const skipped = this.turn.state.skippable();
     const { exitCode, status, neededApproval, message: { text } } = await this.calls.runUnseen("bash", { command }, {
       signal: AbortSignal.any([signal, skipped]),
       person: this.#approvingOnce(key),
@@ -110,7 +108,7 @@ export class CheckRunner {
     const { person, signal } = this.turn;
     const { memory, workspace: { root } } = this.setup;
     const settled = this.#wanted.get(key) ?? (detected ? memory.kept(root, key) : true);
-    if (settled !== undefined || !person || this.setup.isWanted?.()) return settled ?? true;
+    if (settled !== undefined || !person || this.turn.state.wantsCheck) return settled ?? true;
     const question = `Run \`${key}\` to check the changes, now and after later turns in this project?`;
     const answer = await person.choose(question, Object.values(ANSWERS), signal);
     if (answer === ANSWERS.keep || answer === ANSWERS.never) memory.keep(root, key, answer === ANSWERS.keep);

@@ -1,5 +1,6 @@
 import type { CallRunner } from "../call_runner.ts";
-import type { Turn, TurnResult } from "../turn.ts";
+import type { Turn } from "../turn.ts";
+import type { TurnResult } from "../turn_state.ts";
 import type { CheckOutcome, CheckSetup, CheckSuite } from "./check_suite.ts";
 import type { Shortfall } from "./unfinished.ts";
 

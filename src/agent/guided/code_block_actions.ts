@@ -1,32 +1,20 @@
-import type { Sleep } from "../../util/time.ts";
 import type { RawCall } from "../../providers/model.ts";
 import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
-import type { Sandbox } from "../../tools/shell/sandbox.ts";
-import type { PathResolver } from "../../tools/tool.ts";
-import type { ParsedReply } from "../ask_model.ts";
-import type { CallRunner } from "../call_runner.ts";
-import type { CheckSetup } from "../check/check_suite.ts";
+import type { ActionFormat, ParsedReply } from "../actions.ts";
+import type { AgentServices } from "../services.ts";
 import type { Turn } from "../turn.ts";
-import type { ChangeTracker } from "../undo/change_tracker.ts";
-import { REMEDIES } from "../stalls.ts";
+import type { FollowUp } from "../turn_ending.ts";
+import { REMEDIES, type Stall } from "../stalls.ts";
 import { ADVICE, AttemptVerifier } from "./attempt_verifier.ts";
 import { GuidedPrompter } from "./guided_prompter.ts";
 import { IntentClassifier } from "./intent_classifier.ts";
 import { callFor, interpret } from "./interpret.ts";
 import { isProposal } from "./placement.ts";
 import { Savepoint } from "./savepoint.ts";
-import { SourceSelector, type SourceViewParts } from "./source_selector.ts";
+import { type GuidedRun, SourceSelector } from "./source_selector.ts";
 import { readSteps, type Step } from "./steps.ts";
 
-export interface GuideParts extends SourceViewParts {
-  calls: CallRunner;
-  check: CheckSetup;
-  locator: PathResolver;
-  sandbox: Sandbox;
-  recorder: ChangeTracker;
-  sleep: Sleep;
-}
-
+const RETRY_TEMPERATURE = 0.7;
 const CHANGING = ["write", "edit"];
 const READING = ["read", "list", "glob", "grep", "symbols"];
 const SAME_CODE = "Your code was the same as the file's. If the user asks for a fix, there is a bug. " +
@@ -37,9 +25,9 @@ const NOT_APPLIED = "Nothing in this reply was applied or run, since the request
   "To have it done, say so.";
 
 /** Leads a model that is too small to work with tools through one turn: kolk does the looking, and it writes code. */
-export class CodeBlockActions {
-  readonly attempts: AttemptVerifier;
-  readonly briefer: GuidedPrompter;
+export class CodeBlockActions implements ActionFormat {
+  readonly verifier: AttemptVerifier;
+  readonly #prompter: GuidedPrompter;
   readonly #intent: IntentClassifier;
   readonly #source: SourceSelector;
   readonly #savepoint: Savepoint;
@@ -51,22 +39,38 @@ export class CodeBlockActions {
   #objections: string[] = [];
   #hasRepeatedObjections = false;
 
-  constructor(private readonly turn: Turn, private readonly parts: GuideParts) {
-    this.#intent = new IntentClassifier(turn, parts);
-    this.#source = new SourceSelector(turn, parts, this.#intent);
-    this.#savepoint = parts.calls.observer = new Savepoint(parts.recorder, parts.sleep);
-    this.attempts = new AttemptVerifier(turn, parts.calls, parts.check, this.#savepoint, this.#intent);
-    this.briefer = new GuidedPrompter(turn, {
-      ...parts,
-      intent: this.#intent,
-      source: this.#source,
-      attempts: this.attempts,
-    });
+  constructor(private readonly turn: Turn, private readonly services: AgentServices, private readonly run: GuidedRun) {
+    const { model, preamble, calls, files } = run;
+    const { check, tracker, clock: { sleep }, shell: { sandbox } } = services;
+    const intent = this.#intent = new IntentClassifier(turn, { model, preamble, sleep });
+    const source = this.#source = new SourceSelector(turn, services, run, intent);
+    this.#savepoint = calls.observer = new Savepoint(tracker, sleep);
+    const attempts = this.verifier = new AttemptVerifier(turn, calls, check, this.#savepoint, intent);
+    this.#prompter = new GuidedPrompter(turn, { intent, source, attempts, files, calls, check, sandbox });
   }
 
-  /** Gives the reply the calls that its words stand for, or an objection. */
-  async hear(reply: ParsedReply): Promise<ParsedReply> {
-    const { calls: { ran } } = this.parts;
+  begin(): Promise<void> {
+    return this.#prompter.begin();
+  }
+
+  /** A small model that is asked again at its usual temperature writes the same thing again. */
+  temperature(isRetry: boolean): number | undefined {
+    return isRetry || this.verifier.setback?.reverted ? RETRY_TEMPERATURE : undefined;
+  }
+
+  /** The stalled reply stays out of the history, because a small model would copy it. */
+  correct(stall: Stall, reply: ParsedReply | undefined): void {
+    const { nudge } = REMEDIES[stall === "announced" ? "unusable" : stall];
+    this.turn.history.appendPrompt(this.turn.id, reply?.objection ?? nudge);
+  }
+
+  followUp({ objection, steering = objection, attached }: FollowUp): Promise<void> {
+    return steering ? this.#prompter.steer(steering, attached) : this.#prompter.retry();
+  }
+
+  /** Adds the calls that the reply's code blocks stand for, or an objection. */
+  async parse(reply: ParsedReply): Promise<ParsedReply> {
+    const { calls: { ran } } = this.run;
     this.#ranBefore = ran.length;
     // In plan mode, the pipeline refuses a call that would change something.
     if (reply.calls.length ? this.turn.plan : !reply.text.trim()) return reply;
@@ -95,8 +99,8 @@ export class CodeBlockActions {
   }
 
   /** A round of changes that all landed needs no further word from the model, unless more of its reply did not. */
-  settles({ unfinished }: ParsedReply): boolean {
-    const landed = this.parts.calls.ran.slice(this.#ranBefore).every(({ name, ok, text }) =>
+  isComplete({ unfinished }: ParsedReply): boolean {
+    const landed = this.run.calls.ran.slice(this.#ranBefore).every(({ name, ok, text }) =>
       CHANGING.includes(name) && ok && !text.includes(SYNTAX_ERROR)
     );
     if (!this.#objections.length || this.#hasRepeatedObjections) return landed && !unfinished;
@@ -106,9 +110,9 @@ export class CodeBlockActions {
   }
 
   /** The answer of a turn that ends on changes. */
-  sumUp(): string {
+  summary(): string {
     const { id, history, emit } = this.turn;
-    const { changed } = this.parts.calls;
+    const { changed } = this.run.calls;
     const text = changed.length ? `Changed ${changed.join(", ")}.` : "Nothing was changed.";
     history.append(id, { role: "assistant", text, calls: [] });
     emit("message.delta", { text });
@@ -118,10 +122,10 @@ export class CodeBlockActions {
 
   /** Why the turn has failed, where it has left no change for the check to judge, or only a part of one. */
   whyNotDone(answer: string): string | undefined {
-    const { setback, failure } = this.attempts;
+    const { setback, failure } = this.verifier;
     const [objection] = this.#objections;
-    if (this.parts.calls.changed.length) {
-      return objection && !this.attempts.isGreen && !failure
+    if (this.run.calls.changed.length) {
+      return objection && !this.verifier.isGreen && !failure
         ? `Part of the change was not applied. ${objection}`
         : undefined;
     }
@@ -134,15 +138,15 @@ export class CodeBlockActions {
   }
 
   async #callsFor(steps: readonly Step[]): Promise<RawCall[]> {
-    const { turn: { signal, emit }, parts: { files, calls: { ran } } } = this;
+    const { turn: { signal, emit }, run: { files, calls: { ran } } } = this;
     const { calls, objections, notices } = await interpret(steps, {
       intent: this.#intent,
       files,
       paths: await files.paths(signal),
       inView: this.#source.inView,
       created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),
-      quotedTests: this.briefer.quotedTests,
-      isRed: this.attempts.setback?.isCurrent ?? false,
+      quotedTests: this.#prompter.quotedTests,
+      isRed: this.verifier.setback?.isCurrent ?? false,
       signal,
     });
     notices.forEach((message) => emit("notice", { message }));
@@ -150,12 +154,14 @@ export class CodeBlockActions {
     this.#objections = objections;
     const changes = JSON.stringify(calls.filter(({ name }) => CHANGING.includes(name)));
     if (changes === "[]") return calls;
-    if (this.attempts.setback?.reverted && this.#tried.has(changes)) {
+    if (this.verifier.setback?.reverted && this.#tried.has(changes)) {
       this.#objections = [TRIED];
       return [];
     }
     this.#tried.add(changes);
-    await this.#savepoint.waitForNextSecond(this.#source.inView.paths.map((path) => this.parts.locator.resolve(path)));
+    await this.#savepoint.waitForNextSecond(
+      this.#source.inView.paths.map((path) => this.services.locator.resolve(path)),
+    );
     return calls;
   }
 
@@ -163,18 +169,18 @@ export class CodeBlockActions {
   async #objectionTo(reply: string, hasCode: boolean): Promise<string | undefined> {
     const refusal = hasCode && this.#objections.length ? this.#objections.join("\n") : undefined;
     if (this.#hasActed()) return refusal;
-    const isOwed = this.#wantsAction ?? (hasCode || this.attempts.setback !== undefined);
+    const isOwed = this.#wantsAction ?? (hasCode || this.verifier.setback !== undefined);
     if (!isOwed) return undefined;
-    const further = await this.briefer.lookFurther();
+    const further = await this.#prompter.lookFurther();
     if (further) return further;
     // A block that could not be merged may have had the right idea. Any other reply has had its turn at that suspect.
-    const fix = this.briefer.fixOrder(!refusal || refusal === TRIED);
+    const fix = this.#prompter.fixOrder(!refusal || refusal === TRIED);
     if (fix) return [refusal ?? (hasCode && "Your code was the same as the file's."), fix].filter(Boolean).join("\n");
     return refusal ?? (isQuestion(reply) ? undefined : hasCode ? SAME_CODE : REMEDIES.unusable.nudge);
   }
 
   async #proposesChange(steps: readonly Step[]): Promise<boolean> {
-    const seen = this.#source.inView.paths.map((path) => ({ path, text: this.parts.files.text(path) ?? "" }));
+    const seen = this.#source.inView.paths.map((path) => ({ path, text: this.run.files.text(path) ?? "" }));
     const proposals = steps.map((step) =>
       step.kind === "block" ? isProposal(step, seen) : step.kind === "rename" || step.kind === "delete"
     );
@@ -182,12 +188,12 @@ export class CodeBlockActions {
   }
 
   #tellNotApplied(): void {
-    const { plan, isDialogue, emit } = this.turn;
-    if (!plan && !isDialogue()) emit("notice", { message: NOT_APPLIED });
+    const { plan, state, emit } = this.turn;
+    if (!plan && !state.isDialogue) emit("notice", { message: NOT_APPLIED });
   }
 
   #hasActed(): boolean {
-    return this.parts.calls.ran.slice(this.briefer.briefedAfter).some(({ name }) =>
+    return this.run.calls.ran.slice(this.#prompter.briefedAfter).some(({ name }) =>
       name === "bash" || CHANGING.includes(name)
     );
   }
@@ -195,7 +201,7 @@ export class CodeBlockActions {
   async #onlyReading(calls: readonly RawCall[]): Promise<RawCall[]> {
     if (!calls.length) return [];
     const { onlyReads } = await import("../../safety/shell/read_only.ts");
-    const { pipeline, sandbox: { places } } = this.parts;
+    const { pipeline, shell: { sandbox: { places } } } = this.services;
     return calls.filter((call) =>
       pipeline.repair({ calls: [call], cutOff: false }, () => false).every(({ name, args }) =>
         name === "bash" ? onlyReads(String(args.command), places) : READING.includes(name)

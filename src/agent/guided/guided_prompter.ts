@@ -53,8 +53,10 @@ export class GuidedPrompter {
 
   /** Shows the model what it would have had to ask for first. */
   async begin(): Promise<void> {
-    const { plan, isDialogue } = this.turn;
-    const red = !plan && !isDialogue() && citesFailure(this.parts.intent.text) ? await this.#redAtStart() : undefined;
+    const { plan, state } = this.turn;
+    const red = !plan && !state.isDialogue && citesFailure(this.parts.intent.text)
+      ? await this.#redAtStart()
+      : undefined;
     await this.#brief(red ? await this.#forFailure(red) : await this.#forRequest());
   }
 
@@ -99,7 +101,7 @@ export class GuidedPrompter {
   async #forRequest(evenIfWeak = false): Promise<Briefing> {
     const { text } = this.parts.intent;
     const { excerpts } = await this.parts.source.locate(text, undefined, evenIfWeak);
-    if (this.turn.plan || this.turn.isDialogue()) return { order: "", excerpts };
+    if (this.turn.plan || this.turn.state.isDialogue) return { order: "", excerpts };
     const shown = [...new Set([...excerpts.map(({ path }) => path), ...this.parts.source.inView.paths])];
     const exists = (written: string): boolean =>
       this.parts.files.exists(written) || shown.some((path) => isNamed(path, written));

@@ -52,7 +52,7 @@ export class IntentClassifier {
 
   /** The mode has the first word: a turn that plans or only talks changes nothing. */
   async wantsAction(onlyRuns: boolean): Promise<boolean | undefined> {
-    if (this.turn.plan || this.turn.isDialogue()) return false;
+    if (this.turn.plan || this.turn.state.isDialogue) return false;
     if (this.#isOrder) return true;
     const [word, meaning] = onlyRuns ? ["action", "do something now"] : ["change", "change the code now"];
     // With only two choices, a small model takes "how would you fix it?" for an order.

@@ -1,27 +1,24 @@
 import { tryOrUndefined } from "../../util/attempt.ts";
-import type { PromptPrefix } from "../../protocol/messages.ts";
-import type { Model } from "../../providers/model.ts";
 import { failingTests } from "../../context/locate/failure/mod.ts";
 import { pathsIn } from "../../context/locate/paths.ts";
 import { ProjectCode } from "../../context/locate/project_code.ts";
 import type { Excerpt, Place, TestFailure } from "../../context/locate/ranking.ts";
-import type { ContextProvider } from "../../context/context_provider.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
-import type { ToolPipeline } from "../../tools/pipeline/pipeline.ts";
+import type { RepairedCall } from "../../tools/pipeline/repair.ts";
 import { requestTokens } from "../compaction/measure.ts";
-import type { Rounds } from "../rounds.ts";
+import type { CallRunner } from "../call_runner.ts";
+import type { AgentServices, ModelSetup } from "../services.ts";
 import type { Turn } from "../turn.ts";
 import { sourceBudget, type Suspect } from "./instructions.ts";
 import { VisibleFiles } from "./visible_files.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
 
-export interface SourceViewParts {
+/** What the loop gives to a guided turn. */
+export interface GuidedRun extends ModelSetup {
   files: ProjectFiles;
-  model: Model;
-  preamble: PromptPrefix;
-  recall: ContextProvider;
-  pipeline: ToolPipeline;
-  rounds: Rounds;
+  calls: CallRunner;
+  /** Runs calls that kolk makes for the model, and adds their results to the history. */
+  runOwnCalls(calls: readonly RepairedCall[]): Promise<unknown>;
 }
 
 export interface Located {
@@ -38,18 +35,19 @@ const MAX_NAMED = 2;
 export class SourceSelector {
   constructor(
     private readonly turn: Turn,
-    private readonly parts: SourceViewParts,
+    private readonly services: AgentServices,
+    private readonly run: GuidedRun,
     private readonly intent: IntentClassifier,
   ) {}
 
   get inView(): VisibleFiles {
-    return new VisibleFiles(this.turn.history.messages, this.parts.files);
+    return new VisibleFiles(this.turn.history.messages, this.run.files);
   }
 
   /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
   async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Located> {
-    const { turn: { history, signal }, parts: { recall, model, preamble } } = this;
-    const locator = recall.codeLocator();
+    const { turn: { history, signal }, services: { context }, run: { model, preamble } } = this;
+    const locator = context.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
     // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
     const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
@@ -67,18 +65,18 @@ export class SourceSelector {
   #namedFiles(text: string, budget: number): Excerpt[] {
     let room = budget;
     return pathsIn(text).flatMap((path) => {
-      const size = tryOrUndefined(() => this.parts.files.text(path))?.length;
-      return size !== undefined && (room -= size) >= 0 ? { path: this.parts.files.spell(path) } : [];
+      const size = tryOrUndefined(() => this.run.files.text(path))?.length;
+      return size !== undefined && (room -= size) >= 0 ? { path: this.run.files.spell(path) } : [];
     });
   }
 
   failingTests(failure: TestFailure): Promise<{ path: string; code: string }[]> {
-    return failingTests(new ProjectCode(this.parts.files, this.turn.signal), failure);
+    return failingTests(new ProjectCode(this.run.files, this.turn.signal), failure);
   }
 
   /** Reads what the model does not have yet. These are ordinary calls, so rules and hooks apply to them. */
   async show(excerpts: readonly Excerpt[]): Promise<void> {
-    const { turn: { id, history }, parts: { files, model, pipeline, rounds }, inView } = this;
+    const { turn: { id, history }, services: { pipeline }, run: { files, runOwnCalls }, inView } = this;
     const reads = excerpts.flatMap(({ path, ranges }) => {
       const text = files.text(path);
       if (!ranges) return text !== undefined && inView.holds(path, text) ? [] : [{ path }];
@@ -89,8 +87,7 @@ export class SourceSelector {
     }).map((args) => pipeline.ownCall("read", args));
     if (!reads.length) return;
     history.append(id, { role: "assistant", text: "", calls: reads.map(({ stored }) => stored) });
-    // The budget has bounded them already, and their line numbers are not sent.
-    await rounds.run(reads, { window: model.window * 4, free: Infinity }, true);
+    await runOwnCalls(reads);
   }
 }
 

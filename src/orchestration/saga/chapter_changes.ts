@@ -2,7 +2,7 @@ import type { Turn } from "../../agent/turn.ts";
 import type { RestoreReport } from "../../agent/undo/file_restorer.ts";
 import { listed } from "../../util/text.ts";
 import { type Effects, filesIn, net } from "../../store/snapshots/change.ts";
-import type { SagaParts } from "./parts.ts";
+import type { SagaServices } from "./services.ts";
 import type { Chapter } from "./progress.ts";
 import type { Repository } from "./repository.ts";
 
@@ -10,10 +10,14 @@ const MAX_NAMED = 10;
 
 /** A chapter's part of the turn's record for `/undo`. */
 export class ChapterChanges {
-  constructor(private readonly turn: Turn, private readonly parts: SagaParts, private readonly chapter: Chapter) {}
+  constructor(
+    private readonly turn: Turn,
+    private readonly services: SagaServices,
+    private readonly chapter: Chapter,
+  ) {}
 
   get effects(): Effects {
-    const effects = this.parts.store.changes.of(this.turn.id);
+    const effects = this.services.store.changes.of(this.turn.id);
     return { ...effects, changes: effects.changes.slice(this.chapter.mark) };
   }
 
@@ -37,7 +41,7 @@ export class ChapterChanges {
 
   /** Gives the commits that were made during the chapter, and sees to it that `/undo` names them. */
   async noteCommits(repository: Repository): Promise<string[]> {
-    const { store, locator: { workspace } } = this.parts;
+    const { store, locator: { workspace } } = this.services;
     const commits = await repository.commitsSince(this.chapter.head);
     const gaps = commits.slice(-MAX_NAMED).map((commit) =>
       `The commit ${commit.replace(" ", ' "')}" is still there. 'git reset ${commit.split(" ")[0]}~' ` +
@@ -48,9 +52,9 @@ export class ChapterChanges {
   }
 
   async #takeBack(effects: Effects): Promise<RestoreReport> {
-    const journey = await (await this.parts.timeline()).rollBack(this.turn.id, effects);
+    const journey = await (await this.services.undo.undoStack()).rollBack(this.turn.id, effects);
     const paths = effects.changes.map(({ path }) => path);
-    this.parts.forgetChanges(paths.filter((path) => !journey.kept.includes(path) && !journey.failures.length));
+    this.turn.state.forgetChanges(paths.filter((path) => !journey.kept.includes(path) && !journey.failures.length));
     return journey;
   }
 }

@@ -6,7 +6,7 @@ import type { Turn } from "../../agent/turn.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { CheckReceipt, EventBody } from "../../protocol/events.ts";
 import type { Change } from "../../store/snapshots/change.ts";
-import type { SagaParts } from "./parts.ts";
+import type { SagaServices } from "./services.ts";
 
 export interface Verdict extends CheckReceipt {
   /** The part of a red check's output that says what fails. */
@@ -27,11 +27,11 @@ export class ChapterCheck {
   #output: { text: string; exitCode?: number } = { text: "" };
   #last: { verdict: Verdict; changes: number } | undefined;
 
-  constructor(private readonly parts: SagaParts, private readonly changes: () => Change[]) {}
+  constructor(private readonly services: SagaServices, private readonly changes: () => Change[]) {}
 
   /** It is chosen before the work, so that a chapter cannot bring an easier one. */
   async choose(): Promise<ProjectCheck> {
-    const { configured, workspace } = this.parts.check;
+    const { configured, workspace } = this.services.check;
     const check = await checkHere(configured, workspace);
     if (check) return check;
     const lack = configured === false ? "the check is turned off" : "no test command was found";
@@ -56,7 +56,7 @@ export class ChapterCheck {
 
   /** Runs the check, unless nothing has happened since its last run. The turn's events must reach `hear`. */
   async judge(turn: Turn, check: ProjectCheck): Promise<Verdict> {
-    const { pipeline, check: setup } = this.parts;
+    const { pipeline, check: setup } = this.services;
     const last = this.#last?.changes === this.changes().length ? this.#last.verdict : undefined;
     const command = commandLine(check, setup.workspace.root, setup.workspace.cwd);
     if (last && (last.command === command || last.state === "red")) return last;

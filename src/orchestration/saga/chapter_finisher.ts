@@ -1,11 +1,12 @@
-import type { Turn, TurnResult } from "../../agent/turn.ts";
+import type { Turn } from "../../agent/turn.ts";
+import type { TurnResult } from "../../agent/turn_state.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { ChapterChanges } from "./chapter_changes.ts";
 import { type CommitOrder, Committer } from "./commit.ts";
 import type { CommitCheck } from "./commit_check.ts";
 import type { Entry } from "./document.ts";
-import type { SagaParts } from "./parts.ts";
+import type { SagaServices } from "./services.ts";
 import type { Chapter } from "./progress.ts";
 import type { Repository } from "./repository.ts";
 import type { Work } from "./staging.ts";
@@ -24,23 +25,25 @@ export class ChapterFinisher {
 
   constructor(
     private readonly turn: Turn,
-    private readonly parts: SagaParts,
+    private readonly services: SagaServices,
     private readonly repository: Repository,
     private readonly chapter: Chapter,
     private readonly number: number,
   ) {
-    this.record = new ChapterChanges(turn, parts, chapter);
+    this.record = new ChapterChanges(turn, services, chapter);
   }
 
   /** For a green chapter. Its work is never thrown away, whatever becomes of the commit. */
   async commit(byProducts: () => string[], check: CommitCheck, journal: CommitOrder["journal"]): Promise<Closed> {
-    const { turn, parts, repository, record, number, chapter: { title } } = this;
-    const timeline = await parts.timeline();
+    const { turn, services, repository, record, number, chapter: { title } } = this;
+    const timeline = await services.undo.undoStack();
     const content = (id: string): Iterable<Uint8Array> => timeline.contents.read(id);
     const work = (): Work => ({ changes: record.effects.changes, byProducts: byProducts(), content });
     const made = record.effects.lost
       ? UNRECORDED
-      : await new Committer(turn, parts, repository).commit({ title, number, work, check, journal }).catch(messageOf);
+      : await new Committer(turn, services, repository).commit({ title, number, work, check, journal }).catch(
+        messageOf,
+      );
     const commits = await record.noteCommits(repository);
     if (typeof made === "object") {
       const report = [`Chapter ${number} is green and committed: ${commits.at(-1)}`, ...made.notes].join("\n");

@@ -1,5 +1,6 @@
 import { CallRunner } from "../../agent/call_runner.ts";
-import type { Turn, TurnResult } from "../../agent/turn.ts";
+import type { Turn } from "../../agent/turn.ts";
+import type { TurnResult } from "../../agent/turn_state.ts";
 import { join } from "../../platform/paths.ts";
 import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
@@ -8,7 +9,7 @@ import { oneLine, printable, quoteWord } from "../../util/text.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Verdict } from "../../safety/policy.ts";
 import type { CommitCheck } from "./commit_check.ts";
-import type { SagaParts } from "./parts.ts";
+import type { SagaServices } from "./services.ts";
 import type { PendingCommit } from "./progress.ts";
 import type { Repository } from "./repository.ts";
 import { CommitStager, type Work } from "./staging.ts";
@@ -42,7 +43,7 @@ class Rejected extends KolkError {}
 export class Committer {
   constructor(
     private readonly turn: Turn,
-    private readonly parts: SagaParts,
+    private readonly services: SagaServices,
     private readonly repository: Repository,
   ) {}
 
@@ -83,7 +84,7 @@ export class Committer {
   }
 
   async #attempt(staging: CommitStager, order: CommitOrder): Promise<Committed | undefined> {
-    const { repository, turn, parts: { pipeline } } = this;
+    const { repository, turn, services: { pipeline } } = this;
     let pending: PendingCommit | undefined;
     let notes: string[] = [];
     const stage = async (): Promise<void> => {
@@ -156,13 +157,13 @@ export class Committer {
   /** A title may hold a secret, or a word that the floor or a rule takes amiss. */
   async #commandFor(title: string, number: number): Promise<string> {
     const [titled, plain] = [commandFor(title, number), commandFor(PLAIN_TITLE, number)];
-    const isHarmless = this.parts.scrub(title) === title &&
+    const isHarmless = this.services.scrub(title) === title &&
       (await this.#judge(titled)).outcome === (await this.#judge(plain)).outcome;
     return isHarmless ? titled : plain;
   }
 
   #judge(command: string): Promise<Verdict> {
-    return judge("bash", { kind: "command", command }, this.parts.policy());
+    return judge("bash", { kind: "command", command }, this.services.policy());
   }
 }
 

@@ -6,7 +6,7 @@ import { accountOf, takenBack } from "./chapter_changes.ts";
 import { Committer } from "./commit.ts";
 import type { CommitCheck } from "./commit_check.ts";
 import type { Entry } from "./document.ts";
-import type { SagaParts } from "./parts.ts";
+import type { SagaServices } from "./services.ts";
 import type { OpenChapter } from "./progress.ts";
 import type { Repository } from "./repository.ts";
 import type { Work } from "./staging.ts";
@@ -20,14 +20,14 @@ const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
 export async function endOpenChapter(
   { session, turn: owner, cost, chapter: { title, mark, commit, number = 0 } }: OpenChapter,
   turn: Turn,
-  parts: SagaParts,
+  services: SagaServices,
   repository: Repository,
   check: CommitCheck,
 ): Promise<Entry> {
-  const { store } = parts;
+  const { store } = services;
   const all = store.changes.of(owner);
   const work = (): Omit<Work, "content"> => ({ changes: all.changes.slice(mark), byProducts: [] });
-  const made = commit && await new Committer(turn, parts, repository).recover(commit, { number, check, work })
+  const made = commit && await new Committer(turn, services, repository).recover(commit, { number, check, work })
     .catch((error) => {
       turn.signal.throwIfAborted();
       turn.emit("warning", { message: `The last chapter's commit does not stand. ${messageOf(error)}` });
@@ -48,8 +48,8 @@ export async function endOpenChapter(
     ? await turn.person.choose(question, [KEEP, TAKE_BACK], turn.signal)
     : TAKE_BACK;
   if (answer === TAKE_BACK) {
-    const { paths, sentences } = accountOf(await (await parts.timeline()).rollBack(turn.id, effects));
-    if (paths.length && session === parts.session) turn.history.tell(takenBack(paths));
+    const { paths, sentences } = accountOf(await (await services.undo.undoStack()).rollBack(turn.id, effects));
+    if (paths.length && session === services.sessionId) turn.history.tell(takenBack(paths));
     if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
   }
   return { outcome: "interrupted", title, cost, detail: "It was never finished." };

@@ -7,7 +7,7 @@ import { rendered } from "../../context/locate/page.ts";
 import { SAGA_FILE } from "../../context/locate/standing.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
 import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
-import type { SagaParts } from "./parts.ts";
+import type { SagaServices } from "./services.ts";
 import { type NOTHING_LEFT, PLANNER, planningPrompt, readPlan, type Situation } from "./prompts.ts";
 
 const PLAN_BYTES = 900;
@@ -17,7 +17,7 @@ const REPEATED = "That step is made already. Write another one. If the goal is r
 
 /** Finds the next chapter by a request without tools, which every kind of model can answer. */
 export class ChapterPlanner {
-  constructor(private readonly turn: Turn, private readonly parts: SagaParts) {}
+  constructor(private readonly turn: Turn, private readonly services: SagaServices) {}
 
   /** Undefined when nothing is left. */
   async next(situation: Situation): Promise<string | undefined> {
@@ -25,7 +25,7 @@ export class ChapterPlanner {
     const chapters = chaptersOf(saga);
     const isMade = (plan: unknown): plan is string =>
       typeof plan === "string" && chapters.some((entry) => isFruitful(entry) && isSameWording(entry.title, plan));
-    const text = this.parts.scrub(planningPrompt(situation, await this.#project(situation)));
+    const text = this.services.scrub(planningPrompt(situation, await this.#project(situation)));
     const opening: Message = { role: "user", text };
     let plan = await this.#ask([opening]);
     if (isMade(plan)) {
@@ -37,7 +37,7 @@ export class ChapterPlanner {
   }
 
   async #ask(messages: Message[]): Promise<string | typeof NOTHING_LEFT | undefined> {
-    const { turn, parts: { clock: { sleep } } } = this;
+    const { turn, services: { clock: { sleep } } } = this;
     const model = await turn.model();
     const maxTokens = PLAN_BYTES / BYTES_PER_TOKEN * THINKING_FACTOR;
     const { text } = await withRetries(
@@ -51,10 +51,10 @@ export class ChapterPlanner {
   async #project({ saga, note, failure }: Situation): Promise<string> {
     const { window } = await this.turn.model();
     const { signal } = this.turn;
-    const paths = (await (await this.parts.files()).paths(signal)).filter((path) => !SAGA_FILE.test(path));
+    const paths = (await (await this.services.files()).paths(signal)).filter((path) => !SAGA_FILE.test(path));
     const budget = Math.min(window * 0.75, MAX_CODE_BYTES);
     const text = [saga.goal, note, ...chaptersOf(saga).map(({ detail }) => detail)].join("\n");
-    const locator = this.parts.codeLocator();
+    const locator = this.services.context.codeLocator();
     const ranking = await locator.rank({ text, failure: failure ? { output: failure } : undefined, signal });
     const project = locator.projectOf(ranking);
     const code = (await locator.excerpts(ranking, budget)).map((one) => rendered(one, project.text(one.path) ?? ""));

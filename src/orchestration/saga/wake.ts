@@ -1,5 +1,6 @@
 import { NEEDS_APPROVAL } from "../../agent/check/check_suite.ts";
-import type { Turn, TurnResult, TurnRunner } from "../../agent/turn.ts";
+import type { RunTurn, Turn, TurnMiddleware } from "../../agent/turn.ts";
+import type { TurnResult } from "../../agent/turn_state.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { withoutSagaWord } from "../../protocol/saga_word.ts";
@@ -9,11 +10,26 @@ import { RememberedAnswers } from "./remembered_answers.ts";
 import { ChapterFinisher, type Closed } from "./chapter_finisher.ts";
 import { Committer } from "./commit.ts";
 import { CommitCheck } from "./commit_check.ts";
-import { chaptersOf, costOf, courseOf, isFruitful, NO_SAGA, whyOverBudget, whyStopped } from "./course.ts";
+import {
+  chaptersOf,
+  costOf,
+  courseOf,
+  isFruitful,
+  type Limits,
+  limitsIn,
+  NO_SAGA,
+  whyOverBudget,
+  whyStopped,
+} from "./course.ts";
 import type { Entry, Saga } from "./document.ts";
 import { ChapterCheck, type Verdict } from "./chapter_check.ts";
 import { endOpenChapter } from "./leftovers.ts";
-import type { SagaParts } from "./parts.ts";
+import { fileError } from "../../platform/files.ts";
+import { type Lock, tryLock } from "../../platform/lock.ts";
+import { limitOf } from "../../providers/limits.ts";
+import { parseRule } from "../../safety/rules.ts";
+import { shortHash } from "../../store/snapshots/snapshot_store.ts";
+import type { SagaServices } from "./services.ts";
 import { ChapterPlanner } from "./planner.ts";
 import {
   type Chapter,
@@ -36,28 +52,55 @@ const PAUSED = "The chapter's changes stay uncommitted until it goes on. /undo d
 
 class OutOfTime extends KolkError {}
 
+/** The middleware for a request that contains `/saga`. */
+export function withSaga(services: SagaServices, isResumed: boolean): TurnMiddleware {
+  const { store, sessionId, workspace } = services;
+  return async (turn, next) => {
+    // A paused turn's prompt includes its piped input, so finding the word there proves nothing.
+    if (isResumed && !progressOf(store.facts, sessionId, turn.id)) return await next(turn);
+    const lock = lockProject(store.locksFolder, workspace.root);
+    try {
+      return await new SagaWake(turn, next, services).run();
+    } finally {
+      lock.release();
+    }
+  };
+}
+
+function lockProject(folder: string, root: string): Lock {
+  try {
+    const lock = tryLock(`${folder}/saga-${shortHash(root)}`);
+    if (lock) return lock;
+  } catch (error) {
+    throw fileError(`take a lock in ${folder}`, error);
+  }
+  throw new KolkError("Another kolk is at work on this project's saga. Wait for its chapter to end.");
+}
+
 /** One request's work on a saga: plan a chapter, have it carried out, verify it, commit or roll back, and report. */
-export class SagaWake {
+class SagaWake {
   readonly #file: SagaFile;
   readonly #repository: Repository;
   readonly #gate: ChapterCheck;
   readonly #progress: Progress;
   readonly #person: RememberedAnswers | undefined;
+  readonly #limits: Limits;
   readonly #timeout = new AbortController();
   /** The turn within the saga's time and budget. */
   readonly #bounded: Turn;
   #saga: Saga = { goal: "", queued: [], log: [] };
 
-  constructor(private readonly turn: Turn, private readonly runner: TurnRunner, private readonly parts: SagaParts) {
-    const { store, session, shell, policy } = parts;
+  constructor(private readonly turn: Turn, private readonly next: RunTurn, private readonly services: SagaServices) {
+    const { store, sessionId: session, shell, policy, settings } = services;
+    this.#limits = limitsIn(settings);
     if (turn.plan) throw usageError("A saga changes files, and this turn only plans. Send it without /plan.");
     if (turn.mode === "chat") throw usageError("A saga changes files, which chat mode cannot. Use /mode code.");
-    this.#file = new SagaFile(turn, parts);
+    this.#file = new SagaFile(turn, services);
     this.#repository = new Repository(shell, policy().places);
-    this.#gate = new ChapterCheck(parts, () => store.changes.of(turn.id).changes);
+    this.#gate = new ChapterCheck(services, () => store.changes.of(turn.id).changes);
     this.#progress = progressOf(store.facts, session, turn.id) ?? {
       turn: turn.id,
-      words: parts.scrub(withoutSagaWord(turn.typed) ?? ""),
+      words: services.scrub(withoutSagaWord(turn.typed) ?? ""),
       input: turn.prompt.slice(turn.typed.length),
       cost: 0,
       elapsedMs: 0,
@@ -79,7 +122,8 @@ export class SagaWake {
   }
 
   async run(): Promise<TurnResult> {
-    const { clock, store, session, limits: { timeoutMinutes } } = this.parts;
+    const { clock, store, sessionId: session } = this.services;
+    const { timeoutMinutes } = this.#limits;
     const progress = this.#progress;
     const [started, ended] = [clock.now(), new AbortController()];
     const late = `The wake reached its timeout of ${plural(timeoutMinutes, "minute")}. ` +
@@ -104,7 +148,7 @@ export class SagaWake {
 
   /** All that would keep a chapter from being committed is looked for before the model is asked. */
   async #plan(): Promise<Chapter | TurnResult> {
-    const { turn, parts } = this;
+    const { turn, services } = this;
     const { words, input } = this.#progress;
     const file = this.#file;
     const found = file.read();
@@ -118,17 +162,17 @@ export class SagaWake {
     if (course.kind === "begin") this.#saga = { goal: course.goal, queued: [], log: [] };
     else if (found) this.#saga = found;
     const saga = this.#saga;
-    const stop = course.kind === "finished" ? this.#nothingLeft : whyStopped(saga, parts.limits, file.name);
+    const stop = course.kind === "finished" ? this.#nothingLeft : whyStopped(saga, this.#limits, file.name);
     if (stop) return { status: "stopped", result: "", reason: stop };
 
     const obstacle = await this.#repository.obstacle();
     if (obstacle) throw usageError(`A saga commits its chapters. ${obstacle}`);
     const check = await this.#gate.choose();
-    const refusal = await new Committer(turn, parts, this.#repository).refusal();
+    const refusal = await new Committer(turn, services, this.#repository).refusal();
     if (refusal) return refusal;
     await file.claim();
     await turn.model();
-    for (const open of openChapters(parts.store, parts.locator.workspace.root)) {
+    for (const open of openChapters(services.store, services.locator.workspace.root)) {
       await this.#endOpenChapter(open, course.kind === "advance");
     }
     const baseline = await this.#judge(check);
@@ -149,20 +193,20 @@ export class SagaWake {
       failure: baseline.state === "red" ? baseline.failure : undefined,
     };
     const [box] = this.#saga.queued;
-    const title = box ?? await new ChapterPlanner(this.#bounded, parts).next(situation);
+    const title = box ?? await new ChapterPlanner(this.#bounded, services).next(situation);
     if (title === undefined) {
       await this.#log({ outcome: "finished", title: "Nothing is left to plan", detail: "" });
       return this.#answer("", this.#nothingLeft);
     }
     this.#say(`Chapter ${this.#number}: ${oneLine(title, 300)}`);
     const { typed, prompt } = chapterPrompt(situation, title);
-    const mark = parts.store.changes.of(turn.id).changes.length;
+    const mark = services.store.changes.of(turn.id).changes.length;
     const head = await this.#repository.head();
     return {
       title,
       box,
-      typed: parts.scrub(typed),
-      prompt: parts.scrub(prompt),
+      typed: services.scrub(typed),
+      prompt: services.scrub(prompt),
       check,
       mark,
       head,
@@ -173,10 +217,10 @@ export class SagaWake {
 
   /** Its record goes last, so that a crash here too is made good by the next wake. */
   async #endOpenChapter(open: OpenChapter, isOfThisSaga: boolean): Promise<void> {
-    const { turn, parts, parts: { store } } = this;
+    const { turn, services, services: { store } } = this;
     const { session, chapter: { number = Infinity, check, box } } = open;
     if (chaptersOf(this.#saga).length < number) {
-      const entry = await endOpenChapter(open, turn, parts, this.#repository, this.#commitCheck(check));
+      const entry = await endOpenChapter(open, turn, services, this.#repository, this.#commitCheck(check));
       if (isOfThisSaga) {
         await this.#file.log(entry, isFruitful(entry) ? box : undefined);
         this.#saga = this.#file.read() ?? this.#saga;
@@ -197,7 +241,7 @@ export class SagaWake {
     await this.#logChapter(chapter, closed);
     this.turn.signal.throwIfAborted();
     const saga = this.#file.read();
-    const stop = saga && whyStopped(saga, this.parts.limits, this.#file.name);
+    const stop = saga && whyStopped(saga, this.#limits, this.#file.name);
     // The budget's own words may be in the report already.
     const outlook = closed.status === "stopped" ? "" : stop ?? "Send /saga for the next chapter.";
     if (closed.status === "ok") return this.#answer(end.result, `${closed.report}\n${outlook}`);
@@ -209,7 +253,9 @@ export class SagaWake {
     const reason = continued ? undefined : this.#bounded.overBudget();
     if (reason) return { status: "stopped", result: "", reason };
     chapter.isBegun = true;
-    return await this.parts.under(NO_COMMITS, () => this.runner.run({ ...this.#bounded, prompt, typed, continued }));
+    const [ban, { bans }] = [parseRule(NO_COMMITS, "session"), this.turn.state];
+    bans.add(ban);
+    return await this.next({ ...this.#bounded, prompt, typed, continued }).finally(() => bans.delete(ban));
   }
 
   async #close(chapter: Chapter, { status, reason = "" }: TurnResult): Promise<Closed> {
@@ -234,10 +280,13 @@ export class SagaWake {
 
   /** Only a limit leaves a chapter open. Untested work would otherwise pass for the user's at the next wake. */
   async #breakOff(error: unknown): Promise<TurnResult> {
-    const { turn, parts } = this;
+    const { turn, services } = this;
     const { chapter, cost } = this.#progress;
     const late: OutOfTime | undefined = turn.signal.aborted ? undefined : this.#timeout.signal.reason;
-    if (!turn.signal.aborted && !late && parts.isLimit(error)) {
+    if (
+      !turn.signal.aborted && !late &&
+      limitOf(error, { hasAnswered: true, billing: services.models.current?.billing ?? "local" }, services.clock.now())
+    ) {
       if (chapter) this.#say(PAUSED);
       throw error;
     }
@@ -265,11 +314,11 @@ export class SagaWake {
       return this.#judge(check, isCopy ? { ...this.#bounded, emit } : this.#bounded);
     };
     const say = (message: string): void => this.#say(message);
-    return new CommitCheck({ repository: this.#repository, shell: this.parts.shell, judge, say });
+    return new CommitCheck({ repository: this.#repository, shell: this.services.shell, judge, say });
   }
 
   #closing(chapter: Chapter): ChapterFinisher {
-    return new ChapterFinisher(this.turn, this.parts, this.#repository, chapter, this.#number);
+    return new ChapterFinisher(this.turn, this.services, this.#repository, chapter, this.#number);
   }
 
   /** From here on the chapter is over, and no error takes it back. */
@@ -287,7 +336,7 @@ export class SagaWake {
 
   #keepOpen(): void {
     const { turn, cost, chapter } = this.#progress;
-    keepOpen(this.parts.store.facts, this.parts.session, chapter && { turn, cost, chapter });
+    keepOpen(this.services.store.facts, this.services.sessionId, chapter && { turn, cost, chapter });
   }
 
   #log(entry: Omit<Entry, "cost">, box?: string): Promise<void> {
@@ -298,7 +347,7 @@ export class SagaWake {
 
   /** The model's own answer is on the screen already. */
   #answer(modelSaid: string, words: string): TurnResult {
-    const text = this.parts.scrub(words);
+    const text = this.services.scrub(words);
     this.turn.emit("message.delta", { text });
     this.turn.emit("message.completed", { text, calls: 0 });
     return { status: "ok", result: [modelSaid.trim(), text].filter(Boolean).join("\n\n") };
@@ -309,7 +358,7 @@ export class SagaWake {
   }
 
   #overBudget(): string | undefined {
-    return whyOverBudget(costOf(this.#saga) + this.#progress.cost, this.parts.limits);
+    return whyOverBudget(costOf(this.#saga) + this.#progress.cost, this.#limits);
   }
 
   get #number(): number {

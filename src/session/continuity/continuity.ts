@@ -1,45 +1,15 @@
-import type { TurnResult } from "../../agent/turn.ts";
+import type { RunTurn, Turn, TurnMiddleware } from "../../agent/turn.ts";
+import type { TurnResult } from "../../agent/turn_state.ts";
 import type { Fallback } from "../../commands/command.ts";
-import type { Settings } from "../../config/schema.ts";
-import type { Clock } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { Emit } from "../../protocol/events.ts";
 import type { Limit } from "../../protocol/limit.ts";
-import type { UserPrompter } from "../../protocol/user_prompter.ts";
 import type { Candidate, Route } from "../../providers/registry.ts";
 import { liftsAt, limitOf } from "../../providers/limits.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
 import { keepPause, type KeptTurn, type Pause, type Resumption } from "../../store/pauses.ts";
-import type { Store } from "../../store/store.ts";
-import type { UsageLog } from "../../store/usage_log.ts";
-import type { SessionModels } from "../models.ts";
+import type { SessionServices } from "../services.ts";
 import type { Stop } from "./explain.ts";
 import type { FailoverSearch } from "./failover_search.ts";
-
-export interface ContinuityParts {
-  session: string;
-  store: Store;
-  settings: Pick<Settings, "ladders">;
-  /** Its `continuity` can change while a turn is kept. */
-  state: Pick<Settings, "continuity">;
-  models: SessionModels;
-  usage: UsageLog;
-  clock: Clock;
-  person(): UserPrompter | undefined;
-  emit: Emit;
-  /** Takes the kept turn up. Undefined for a run that ends with its turn. */
-  wake: (() => Promise<void>) | undefined;
-}
-
-export interface Undertaking {
-  kept: KeptTurn;
-  resumption: Resumption | undefined;
-  signal: AbortSignal;
-  /** Runs the turn on the model that is current. */
-  attempt(continued: boolean): Promise<TurnResult>;
-  overBudget(): string | undefined;
-  fallback?: Fallback;
-}
 
 const BUSY_MS = 2000;
 
@@ -50,15 +20,16 @@ export class Continuity {
   /** The model whose cooldowns an answer in this attempt has ended already. */
   #lifted: Route | undefined;
   /** The session's own model, while another stands in because it is cooling. */
-  #awaited: { home: Candidate; detour: string } | undefined;
+  #awaited: { home: Candidate; standIn: string } | undefined;
   #watch = new AbortController();
 
-  constructor(private readonly parts: ContinuityParts) {}
+  /** `wake` resumes the paused turn. It is undefined for a run that ends with its turn. */
+  constructor(private readonly services: SessionServices, private readonly wake: (() => Promise<void>) | undefined) {}
 
   /** For each answer of a model. */
   heardFrom(route: Route): void {
     this.#answered.add(route.server);
-    if (route !== this.#lifted) this.parts.store.cooldowns.lift(route);
+    if (route !== this.#lifted) this.services.store.cooldowns.lift(route);
     this.#lifted = route;
   }
 
@@ -67,12 +38,26 @@ export class Continuity {
     this.#watch.abort();
   }
 
-  async run({ kept, resumption, signal, attempt, overBudget, fallback }: Undertaking): Promise<TurnResult> {
-    const { models, emit, clock } = this.parts;
+  /** After a limit, the turn continues on another model where that is allowed, and is otherwise paused. */
+  withFailover(kept: KeptTurn, resumption: Resumption | undefined, fallback: Fallback | undefined): TurnMiddleware {
+    return (turn, next) => this.#failOver(turn, next, kept, resumption, fallback);
+  }
+
+  async #failOver(
+    turn: Turn,
+    next: RunTurn,
+    kept: KeptTurn,
+    resumption?: Resumption,
+    fallback?: Fallback,
+  ): Promise<TurnResult> {
+    const { models, session: { emit }, clock } = this.services;
+    const { signal, state } = turn;
     const { pause, elsewhere } = resumption ?? {};
     this.stopWatching();
-    this.#comeHome();
-    const before = models.modelOverride;
+    this.#returnToOwnModel();
+    // A stand-in for a model that only this turn uses ends with the turn.
+    const isForTurn = state.model !== undefined;
+    const before = models.override;
     let stop: Stop | undefined = elsewhere && pause;
     let walk: FailoverSearch | undefined;
     for (let continued = pause !== undefined;; continued = true) {
@@ -81,25 +66,31 @@ export class Continuity {
           import("./failover_search.ts"),
           import("./explain.ts"),
         ]);
-        walk ??= new FailoverSearch(this.parts, signal, elsewhere);
-        const next = await walk.next(stop.stopped, stop.limit);
-        models.modelOverride = next?.reference ?? before;
-        if (!next) {
+        walk ??= new FailoverSearch(this.services, signal, elsewhere);
+        const standIn = await walk.next(stop.stopped, stop.limit);
+        if (isForTurn) state.model = standIn?.reference ?? before;
+        else models.standIn = standIn?.reference ?? before;
+        if (!standIn) {
           if (fallback?.isDue()) return { status: "stopped", result: "", reason: whatStopped(stop, clock.now()) };
           return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, walk);
         }
-        this.#awaited = { home: this.#awaited?.home ?? stop.stopped, detour: next.reference };
+        if (!isForTurn) this.#awaited = { home: this.#awaited?.home ?? stop.stopped, standIn: standIn.reference };
         const cause = causeOf(stop.limit, clock.now());
-        emit("provider.switched", { from: stop.stopped.reference, to: next.reference, billing: next.billing, cause });
+        emit("provider.switched", {
+          from: stop.stopped.reference,
+          to: standIn.reference,
+          billing: standIn.billing,
+          cause,
+        });
       }
       try {
         this.#lifted = undefined;
-        return this.#conclude(await attempt(continued), kept, pause !== undefined, overBudget());
+        return this.#conclude(await next({ ...turn, continued }), kept, pause !== undefined, turn.overBudget());
       } catch (error) {
         const route = models.current;
         const limit = this.#limitOf(error);
         if (signal.aborted || !(error instanceof KolkError) || !(limit || stop)) throw error;
-        if (stop) emit("warning", { message: `${models.modelOverride} is set aside: ${error.message}` });
+        if (stop) emit("warning", { message: `${models.override} is set aside: ${error.message}` });
         const newest = route && limit && this.#announce(route, limit, pause?.misses ?? 0);
         // The search stays one for an equivalent of the model that was stopped first.
         stop ??= newest;
@@ -108,26 +99,26 @@ export class Continuity {
   }
 
   /** A limit is announced and shared, and then fails the turn. */
-  async runOnce(attempt: () => Promise<TurnResult>, signal: AbortSignal): Promise<TurnResult> {
+  readonly withoutFailover: TurnMiddleware = async (turn, next) => {
     try {
       this.#lifted = undefined;
-      return await attempt();
+      return await next(turn);
     } catch (error) {
-      const [route, limit] = [this.parts.models.current, this.#limitOf(error)];
-      if (route && limit && !signal.aborted) this.#announce(route, limit, 0);
+      const [route, limit] = [this.services.models.current, this.#limitOf(error)];
+      if (route && limit && !turn.signal.aborted) this.#announce(route, limit, 0);
       throw error;
     }
-  }
+  };
 
   #limitOf(error: unknown): Limit | undefined {
-    const { models: { current }, clock } = this.parts;
+    const { models: { current }, clock } = this.services;
     return current &&
       limitOf(error, { hasAnswered: this.#answered.has(current.server), billing: current.billing }, clock.now());
   }
 
   /** A turn that ran into the budget is kept. Any other end lifts the pause that it came from. */
   #conclude(end: TurnResult, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnResult {
-    const { store, session, models: { current } } = this.parts;
+    const { store, sessionId: session, models: { current } } = this.services;
     if (current && end.status === "stopped" && budget !== undefined && end.reason === budget) {
       const stop = this.#announce(current, { kind: "budget", scope: "account", message: budget }, 0);
       keepPause(store, session, { ...kept, ...stop, chain: [], misses: 0 });
@@ -136,7 +127,7 @@ export class Continuity {
   }
 
   #announce({ reference, provider, server, name, billing, cloud }: Route, limit: Limit, misses: number): Stop {
-    const { store, clock, emit } = this.parts;
+    const { store, clock, session: { emit } } = this.services;
     const { kind, scope, message, resetsAt } = limit;
     const until = liftsAt(limit, misses, clock.now());
     const models = { account: ALL_MODELS, free: FREE_MODELS, model: name }[scope];
@@ -151,7 +142,7 @@ export class Continuity {
   }
 
   async #pause(draft: Pause, walk: FailoverSearch): Promise<TurnResult> {
-    const { store, session, state, clock, wake } = this.parts;
+    const { services: { store, sessionId: session, state, clock }, wake } = this;
     const { explain } = await import("./explain.ts");
     // It is kept before the search, which may be slow or be interrupted.
     keepPause(store, session, draft);
@@ -168,7 +159,7 @@ export class Continuity {
   }
 
   async #resumeWhenLifted(pause: Pause, at: number): Promise<void> {
-    const { models: { providers: directory }, clock, wake } = this.parts;
+    const { services: { models: { providers: directory }, clock }, wake } = this;
     const { signal } = this.#watch = new AbortController();
     const { waitForLift } = await import("./monitor.ts");
     const hasLifted = async (): Promise<boolean> =>
@@ -179,12 +170,12 @@ export class Continuity {
   }
 
   /** A stand-in stays only while the session's own model is cooling. */
-  #comeHome(): void {
-    const { models, store, emit } = this.parts;
+  #returnToOwnModel(): void {
+    const { models, store, session: { emit } } = this.services;
     const awaited = this.#awaited;
-    if (awaited && awaited.detour === models.modelOverride) {
+    if (awaited && awaited.standIn === models.standIn) {
       if (store.cooldowns.on(awaited.home)) return;
-      models.modelOverride = undefined;
+      models.standIn = undefined;
       emit("notice", { message: `Back to ${awaited.home.reference}.` });
     }
     this.#awaited = undefined;

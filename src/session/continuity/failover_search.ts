@@ -4,7 +4,7 @@ import type { Candidate, Survey } from "../../providers/registry.ts";
 import type { Limit } from "../../protocol/limit.ts";
 import type { Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
-import type { ContinuityParts } from "./continuity.ts";
+import type { SessionServices } from "../services.ts";
 import { causeOf } from "./explain.ts";
 
 const MAX_ROTATIONS = 3;
@@ -21,14 +21,14 @@ export class FailoverSearch {
 
   /** With `given`, the user has told it to go on elsewhere, whatever the settings say. */
   constructor(
-    private readonly parts: ContinuityParts,
+    private readonly services: SessionServices,
     private readonly signal: AbortSignal,
     private readonly given?: Resumption["elsewhere"],
   ) {}
 
   /** Cooldowns are read anew each time, since another session may have met a limit meanwhile. */
   async alternatives(from: Candidate): Promise<Alternatives & { ratings: Map<string, number> }> {
-    const { settings: { ladders }, state: { continuity }, usage } = this.parts;
+    const { settings: { ladders }, state: { continuity }, usage } = this.services;
     const survey = await this.#surveyed();
     const stopped = survey.candidates.find(({ provider, name }) => provider === from.provider && name === from.name) ??
       from;
@@ -39,7 +39,7 @@ export class FailoverSearch {
   }
 
   needsYes(from: Candidate, to: Candidate): boolean {
-    return needsYes(from, to, this.parts.models.providers, this.parts.state.continuity);
+    return needsYes(from, to, this.services.models.providers, this.services.state.continuity);
   }
 
   /** Undefined where the turn is to pause. */
@@ -64,8 +64,8 @@ export class FailoverSearch {
 
   /** To an equivalent model, as far as the `continuity` settings or the person allow. */
   async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
-    const { state: { continuity: { mode, select } = {} }, clock } = this.parts;
-    const person = this.parts.person();
+    const { state: { continuity: { mode, select } = {} }, clock } = this.services;
+    const person = this.services.session.person();
     const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
     if (!isOn || this.#hops++ >= MAX_HOPS) return undefined;
     const { chain } = await this.alternatives(stopped);
@@ -83,7 +83,7 @@ export class FailoverSearch {
 
   /** For /continue: the model that was `picked`, or else the first equivalent. */
   async #ofGiven(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
-    const { person, emit } = this.parts;
+    const { person, emit } = this.services.session;
     const setAside = (reference: string, why: string): undefined =>
       void emit("warning", { message: `${reference} is set aside: ${why}.` });
     if (this.#hops++ >= (picked ? 1 : MAX_HOPS)) return undefined;
@@ -104,13 +104,13 @@ export class FailoverSearch {
   }
 
   #obstacle(candidate: Candidate): string | undefined {
-    const { store, clock } = this.parts;
+    const { store, clock } = this.services;
     const cooldown = store.cooldowns.on(candidate);
     if (cooldown) return `cooling until ${timeOfDay(cooldown.until, clock.now())} (${cooldown.kind})`;
     return this.#tried.has(candidate.reference) ? "tried in this turn" : undefined;
   }
 
   #surveyed(): Promise<Survey> {
-    return this.#survey ??= this.parts.models.providers.survey(this.signal);
+    return this.#survey ??= this.services.models.providers.survey(this.signal);
   }
 }

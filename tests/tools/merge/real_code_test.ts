@@ -13,7 +13,7 @@ function assertExact(all: readonly Trial[]) {
 }
 
 Deno.test("definitions from kolk's own source land exactly", async () => {
-  const all = await Array.fromAsync(trials([join(CHECKOUT, "src/agent/context")], 40, 7));
+  const all = await Array.fromAsync(trials([join(CHECKOUT, "src/agent/compaction")], 40, 7));
   assert.equal(all.length, 40);
   assertExact(all);
 });

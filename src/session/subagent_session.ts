@@ -1,14 +1,16 @@
-// How a subagent's session differs from its parent's.
 import { orchestrationIn } from "../config/orchestration.ts";
 import type { Settings } from "../config/schema.ts";
-import type { SubagentOptions } from "../orchestration/parts.ts";
+import type { Subagent, SubagentOptions, SubagentResult, TaskPrompt } from "../orchestration/parts.ts";
 import type { Environment } from "../platform/environment.ts";
 import { isAbsolute, isWithin, join, relative } from "../platform/paths.ts";
+import type { EventBody } from "../protocol/events.ts";
+import { ProviderError } from "../providers/errors.ts";
 import { literalPath } from "../safety/glob.ts";
 import type { PolicyPaths } from "../safety/policy.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { namesCredential } from "../safety/secrets/names.ts";
-import type { SessionInit, SessionServices } from "./parts.ts";
+import type { SessionInit, SessionServices } from "./services.ts";
+import type { TurnManager } from "./turn_manager.ts";
 
 /** Nothing can listen on port 0. */
 const NO_PROXY_THERE = "http://127.0.0.1:0";
@@ -16,15 +18,65 @@ const NO_PROXY_THERE = "http://127.0.0.1:0";
 const OPENS_DOORS = /_(?:PAT|DSN|ACCESS_KEY_ID)$|^SSH_AUTH_SOCK$/i;
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
-export function ingredientsFor(
-  post: SubagentOptions,
-  parent: SessionInit,
-  { state, policy, extensions, shell, secrets }: SessionServices,
+/** Drives a subagent's session through its task, and keeps what its run wants to know. */
+export class SubagentDriver implements Subagent {
+  readonly session: string;
+  #turn: string | undefined;
+  #limit: string | undefined;
+  #isChecking = false;
+  #checkOutput: string | undefined;
+  readonly #changed = new Set<string>();
+
+  constructor(
+    private readonly services: SessionServices,
+    private readonly turns: TurnManager,
+    readonly close: () => Promise<void>,
+  ) {
+    this.session = services.state.id;
+  }
+
+  onEvent({ type, data }: EventBody): void {
+    if (type === "provider.limit") this.#limit = data.kind;
+    if (type === "check.started") this.#isChecking = true;
+    if (type !== "tool.finished" || !this.#isChecking) return;
+    this.#isChecking = false;
+    // Of several checks, the one that fails says most.
+    if (data.status !== "ok") this.#checkOutput = data.output;
+  }
+
+  async work({ typed, input }: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult> {
+    const { turns, services: { state, models } } = this;
+    signal.throwIfAborted();
+    if (model) state.choose({ model });
+    this.#limit = undefined;
+    const cancel = (): void => turns.running?.cancel();
+    signal.addEventListener("abort", cancel);
+    const done = turns.run({ prompt: typed, input, continues: this.#turn });
+    const running = turns.running;
+    this.#turn ??= running?.id;
+    const outcome = await done.finally(() => signal.removeEventListener("abort", cancel));
+    outcome.files_changed.forEach((path) => this.#changed.add(path));
+    const error = running?.error;
+    const fault = error instanceof ProviderError ? error.fault : error && !models.current ? "unusable" : undefined;
+    return {
+      ...outcome,
+      reason: running?.end?.advice ? this.services.scrub(running.end.reason ?? "") : outcome.reason,
+      files_changed: [...this.#changed],
+      fault: this.#limit ?? fault,
+      checkOutput: this.#checkOutput,
+    };
+  }
+}
+
+/** How a subagent's session differs from its parent's. */
+export function subagentInit(
+  options: SubagentOptions,
+  { init: parent, state, policy, extensions, shell, secrets }: SessionServices,
 ): SessionInit {
   const { configuration } = parent;
   const { effort, sandbox } = state.settings;
   const { rules, places } = policy();
-  const { workspace, tier, model, grants = [], network } = post;
+  const { workspace, tier, model, grants = [], network } = options;
   return {
     ...parent,
     resumed: undefined,
@@ -33,11 +85,11 @@ export function ingredientsFor(
       ...configuration,
       workspace,
       warnings: [],
-      settings: settingsFor(post, configuration.settings, sandbox),
+      settings: settingsFor(options, configuration.settings, sandbox),
       declared: extensions.declared.map(({ file, scope, hooks }) => ({ file, scope, hooks })),
     },
     subagent: {
-      ...post,
+      ...options,
       parent: state.id,
       secrets,
       project: places.root,

@@ -1,14 +1,41 @@
-import type { TurnResult } from "../agent/turn.ts";
-import type { CheckReceipt, EventBody, TurnOutcome } from "../protocol/events.ts";
+import type { Mode } from "../protocol/choices.ts";
+import type { CheckReceipt, EventBody, TurnOutcome, TurnStatus } from "../protocol/events.ts";
 import { randomId } from "../util/ids.ts";
 import { noUsage } from "../protocol/outcome.ts";
+import type { Rule } from "../safety/rules.ts";
+import type { Tool } from "../tools/tool.ts";
+
+/** How a runner ended a turn. */
+export interface TurnResult {
+  status: Exclude<TurnStatus, "interrupted">;
+  /** The answer. */
+  result: string;
+  reason?: string;
+  cause?: TurnOutcome["cause"];
+  /** What the user can do about the reason. It is kept apart, since it would mislead a subagent's parent. */
+  advice?: string;
+  /** Every check passed after the last change. */
+  isGreen?: boolean;
+}
 
 const UNCHECKED: CheckReceipt = { state: "unverified", note: "the turn ended before a check" };
 
-/** What a session knows of its turn while it runs, whichever runner has it. */
-export class RunningTurn {
+/** All that changes while a turn runs, and ends with it. It also adds the turn's events up to its outcome. */
+export class TurnState {
   readonly id = randomId(12);
+  /** What the user has typed, and the model has not been sent yet. */
   readonly steering: string[] = [];
+  /** What a skill, a command file or the user has allowed for this turn. */
+  readonly grants: Rule[];
+  /** What kolk forbids for a while, such as commits during a saga's chapter. */
+  readonly bans = new Set<Rule>();
+  /** Overrides the session's model. */
+  model: string | undefined;
+  /** A skill has said that the turn is a conversation, so a reply without calls is a complete answer. */
+  isDialogue: boolean;
+  /** The user has already agreed to the project's check. */
+  wantsCheck = false;
+  subagentTool: Tool | undefined;
   readonly usage = noUsage();
   /** What it failed on. */
   error: unknown;
@@ -20,6 +47,13 @@ export class RunningTurn {
   #receipt: CheckReceipt | undefined;
   #limit: string | undefined;
 
+  /** `mode` may differ from the session's, and decides which tools the model has. */
+  constructor(public mode: Mode, given: { model?: string; grants?: Rule[]; isDialogue?: boolean } = {}) {
+    this.model = given.model;
+    this.grants = [...given.grants ?? []];
+    this.isDialogue = given.isDialogue ?? false;
+  }
+
   get signal(): AbortSignal {
     return this.#abort.signal;
   }
@@ -29,6 +63,7 @@ export class RunningTurn {
     this.#abort.abort();
   }
 
+  /** Returns a signal that aborts if the user skips the check that is about to run. */
   skippable(): AbortSignal {
     return (this.#skip = new AbortController()).signal;
   }

@@ -1,0 +1,337 @@
+import type { CheckSetup } from "../agent/check/check_runner.ts";
+import { History } from "../agent/history.ts";
+import type { AgentServices } from "../agent/services.ts";
+import type { TurnState } from "../agent/turn_state.ts";
+import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
+import { EFFORT_LIMITS } from "../config/effort.ts";
+import { type Features, featuresIn } from "../config/features.ts";
+import { mayDelegate } from "../config/orchestration.ts";
+import type { Paths } from "../config/paths.ts";
+import type { Settings } from "../config/schema.ts";
+import { ContextProvider } from "../context/context_provider.ts";
+import { memoryTool } from "../context/memory/memory_tool.ts";
+import { Extensions } from "../extensions/extensions.ts";
+import type { Subagent, SubagentOptions } from "../orchestration/parts.ts";
+import { subagentTool } from "../orchestration/subagent_tool.ts";
+import { type Environment, without } from "../platform/environment.ts";
+import { Git } from "../platform/git.ts";
+import type { Lock } from "../platform/lock.ts";
+import { realPath } from "../platform/paths.ts";
+import type { Workspace } from "../platform/workspace.ts";
+import { KolkError } from "../protocol/errors.ts";
+import type { Emit } from "../protocol/events.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
+import type { ProviderParts } from "../providers/provider.ts";
+import type { Policy, PolicyPaths } from "../safety/policy.ts";
+import type { Rule } from "../safety/rules.ts";
+import { OWN_SECRETS, type Scrub } from "../safety/scrubber.ts";
+import { SEEN_FILES } from "../store/documents.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import type { Store } from "../store/store.ts";
+import { UsageLog } from "../store/usage_log.ts";
+import { builtinTools } from "../tools/builtin/mod.ts";
+import type { ProjectFiles } from "../tools/files/project_files.ts";
+import { SeenFiles } from "../tools/files/seen_files.ts";
+import type { EditAids } from "../tools/files/text_file.ts";
+import { pathResolverFor } from "../tools/path_resolver.ts";
+import { KeptApprovals } from "../tools/pipeline/approvals.ts";
+import { PermissionRules } from "../tools/pipeline/permission_rules.ts";
+import { ToolPipeline } from "../tools/pipeline/pipeline.ts";
+import { Quotas } from "../tools/pipeline/quotas.ts";
+import { Sandbox } from "../tools/shell/sandbox.ts";
+import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
+import { WorkingDirectory } from "../tools/shell/working_directory.ts";
+import type { PathResolver, Tool } from "../tools/tool.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
+import type { Clock } from "../util/time.ts";
+import { BackgroundIndexer } from "./background_indexer.ts";
+import type { Configuration } from "./configuration.ts";
+import { SessionLogs } from "./logs.ts";
+import { SessionModels } from "./models.ts";
+import type { SessionOptions } from "./options.ts";
+import { PromptBuilder } from "./prompt_builder.ts";
+import { SessionSecrets } from "./secrets.ts";
+import { SessionState } from "./state.ts";
+import { UndoTracker } from "./undo_tracker.ts";
+
+/** What a session is opened with. */
+export interface SessionInit {
+  env: Environment;
+  paths: Paths;
+  store: Store;
+  configuration: Configuration;
+  options: SessionOptions;
+  clock: Clock;
+  addresses: ProviderParts["addresses"];
+  resumed?: { record: SessionRecord; lock: Lock };
+  /** Set for a subagent's session. Its `rules` and its commands' `env` are derived from its parent's. */
+  subagent?: SubagentOptions & {
+    parent: string;
+    project: string;
+    rules: Rule[];
+    env: Environment;
+    secrets: SessionSecrets;
+  };
+}
+
+/** What the services need from the session that owns them. */
+export interface SessionCallbacks {
+  emit: Emit;
+  runningTurn(): TurnState | undefined;
+  /** Undefined when nobody can be asked. */
+  person(): UserPrompter | undefined;
+  /** In US dollars, including the running turn. */
+  spent(): number;
+  spawn(options: SubagentOptions): Promise<Subagent>;
+}
+
+const TASK_ONLY_READS = "This task may only read. Put the step into your report.";
+const LEAD_ONLY_READS = "In agent mode you only read. Have a task do this, by calling subagent.";
+
+/**
+ * Everything that a session consists of, built in one place. It is passed on whole, and each receiver declares the part
+ * that it uses. Sessions share nothing but the store.
+ */
+export class SessionServices implements AgentServices {
+  readonly env: Environment;
+  readonly paths: Paths;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly settings: Settings;
+  readonly workspace: Workspace;
+  readonly features: Features;
+  readonly temperature: number | undefined;
+  readonly state: SessionState;
+  readonly sessionId: string;
+  readonly places: PolicyPaths;
+  readonly shell: Shell;
+  readonly git: Git;
+  readonly workingDirectory: WorkingDirectory;
+  readonly rules: PermissionRules;
+  readonly approvals: KeptApprovals;
+  readonly quotas: Quotas;
+  readonly secrets: SessionSecrets;
+  readonly scrub: Scrub;
+  readonly logs: SessionLogs;
+  readonly usage: UsageLog;
+  readonly history: History;
+  readonly undo: UndoTracker;
+  /** A subagent's changes are tracked by its parent's turn, or by its worktree. */
+  readonly tracker: ChangeTracker;
+  readonly locator: PathResolver;
+  readonly seen: SeenFiles;
+  readonly models: SessionModels;
+  readonly context: ContextProvider;
+  readonly indexing: BackgroundIndexer;
+  readonly toolbox: Toolbox;
+  readonly extensions: Extensions;
+  readonly prompts: PromptBuilder;
+  readonly pipeline: ToolPipeline;
+  readonly check: CheckSetup;
+  #idleSubagentTool: Tool | undefined;
+
+  constructor(readonly init: SessionInit, readonly session: SessionCallbacks) {
+    const { env, paths, store, clock, configuration, options, resumed, subagent } = init;
+    const { workspace, settings, declared } = configuration;
+    this.env = env;
+    this.paths = paths;
+    this.store = store;
+    this.clock = clock;
+    this.settings = settings;
+    this.workspace = workspace;
+    this.features = featuresIn(env);
+    this.temperature = subagent?.temperature;
+    const state = this.state = new SessionState(store, workspace, { options, settings, subagent }, resumed);
+    const id = this.sessionId = state.id;
+
+    const declaredEnv = Object.assign({}, ...declared.map((file) => file.env));
+    const places = this.places = {
+      home: paths.home,
+      kolkHome: paths.kolkHome,
+      ownFiles: [store.db.path, realPath(paths.settings), realPath(paths.trust)],
+      root: workspace.root,
+      cwd: workspace.cwd,
+      project: subagent?.project,
+      env: commandEnvironment(subagent?.env ?? env, workspace.cwd, settings, declaredEnv),
+      realPath,
+    };
+    this.shell = new Shell(places, places.env, new Sandbox(() => state.settings.sandbox, settings.sandbox, places));
+    this.git = new Git(workspace.root, this.shell.env, this.shell.capture);
+    this.workingDirectory = new WorkingDirectory(workspace, (to) => this.#moveTo(to));
+    this.rules = new PermissionRules(
+      configuration.rules,
+      store.rules,
+      { session: id, project: workspace.root },
+      paths.settings,
+    );
+    this.approvals = new KeptApprovals(this.rules, this.warn);
+    this.quotas = new Quotas({
+      settings: settings.security?.rateLimits,
+      sessions: store.sessions,
+      session: id,
+      rounds: () => Math.max(settings.agent?.maxToolIterations ?? 0, EFFORT_LIMITS[state.settings.effort].toolRounds),
+      now: clock.now,
+    });
+
+    this.secrets = subagent?.secrets ?? new SessionSecrets(env, places);
+    const scrub = this.scrub = this.secrets.scrub;
+    this.logs = new SessionLogs(paths.logs, id, env, scrub);
+    this.usage = new UsageLog(paths.logs, clock.now);
+    this.history = new History(store, id, resumed?.record.head ?? null, scrub);
+    this.secrets.resume(this.history.messages);
+    this.undo = new UndoTracker(this);
+    this.tracker = subagent?.tracker ?? this.undo;
+    this.locator = pathResolverFor(workspace, this.policy, store.db.path);
+    this.seen = new SeenFiles(this.locator, {
+      load: () => store.facts.get(id, SEEN_FILES),
+      save: (value) => state.note(() => store.facts.set(id, SEEN_FILES, value)),
+    });
+
+    this.models = this.#createModels();
+    this.context = new ContextProvider(this);
+    this.indexing = new BackgroundIndexer(this.context, this, () => session.runningTurn() !== undefined);
+    const review = this.features.has("syntax") ? this.#reviewSyntax : undefined;
+    this.toolbox = this.#createToolbox(review);
+    this.extensions = this.toolbox.extras = this.#createExtensions();
+    this.toolbox.modeTools = () => this.#subagentTools();
+    this.prompts = new PromptBuilder(this);
+    this.pipeline = this.#createPipeline();
+    this.check = {
+      configured: this.features.has("check") && settings.check,
+      workspace,
+      memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
+      policy: this.policy,
+      recorder: this.tracker,
+      review,
+      isHidden: this.isHidden,
+      scrub,
+      sleep: clock.sleep,
+    };
+  }
+
+  readonly warn = (message: string): void => this.session.emit("warning", { message });
+  readonly notice = (message: string): void => this.session.emit("notice", { message });
+  readonly secretFiles = (): string[] => this.secrets.files.paths();
+  /** Whether the floor or a rule keeps a real path from the model. */
+  readonly isHidden = (path: string): boolean => this.locator.hiddenFrom("read")(path);
+
+  readonly files = async (): Promise<ProjectFiles> => {
+    const { ProjectFiles } = await import("../tools/files/project_files.ts");
+    return new ProjectFiles(this.locator, this.shell.env, this.scrub, "read", this.seen);
+  };
+
+  readonly policy = (): Policy => {
+    this.workingDirectory.update();
+    const { init: { subagent }, state: { settings: { tier, plan } }, places, git } = this;
+    const { allowsCommands: confined, fileBounds: sandbox } = this.shell.sandbox;
+    const { grants = [], bans = [] } = this.session.runningTurn() ?? {};
+    // Later rules win, so a grant never overrides a deny, and no rule of the user's lifts a ban.
+    const rules = [...this.extensions.grants, ...grants, ...subagent?.rules ?? this.rules.all, ...bans];
+    const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
+    return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
+  };
+
+  readonly #reviewSyntax: EditAids["review"] = async (file, signal) =>
+    (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: this.shell.env, signal });
+
+  #moveTo(to: Pick<Workspace, "root" | "cwd">): void {
+    for (const holder of [this.workspace, this.places]) Object.assign(holder, to);
+    this.shell.export({ PWD: to.cwd });
+    this.git.root = to.root;
+    if (!this.init.subagent) this.state.note(() => this.store.sessions.move(this.sessionId, to.root, to.cwd));
+  }
+
+  #createModels(): SessionModels {
+    const { state, settings, env, store, features, paths, clock, scrub, warn, notice, init, session } = this;
+    return new SessionModels({
+      state,
+      settings,
+      env,
+      store,
+      features,
+      paths,
+      clock,
+      scrub,
+      warn,
+      notice,
+      addresses: init.addresses,
+      cwd: this.workspace.cwd,
+      interactive: init.options.interactive ?? false,
+      runningTurn: session.runningTurn,
+      conceal: (key) => this.secrets.conceal(key),
+      start: (argv, options) => this.shell.startOwn(argv, options),
+    });
+  }
+
+  #createToolbox(review: EditAids["review"]): Toolbox {
+    const { shell, store, scrub, seen, state, init, session } = this;
+    const fillIn = (text: string): string => this.secrets.typed.fillIn(text);
+    const aids = { scrub, seen, fillIn, review, tolerant: this.features.has("edits") };
+    const toolbox = builtinTools(shell, store, { id: state.id, project: this.workspace.root }, aids);
+    const writingTurn = (): string | undefined =>
+      state.settings.plan || init.subagent ? undefined : session.runningTurn()?.id;
+    toolbox.keepInReach(memoryTool(this.context.memories, writingTurn));
+    return toolbox;
+  }
+
+  /** Between turns the tool is only described, as when the prompt is measured. Subagents do not nest. */
+  #subagentTools(): Tool[] {
+    const turn = this.session.runningTurn();
+    if (this.init.subagent || !mayDelegate(turn?.mode ?? this.state.settings.mode, this.settings)) return [];
+    const refuse = (): Promise<never> => Promise.reject(new KolkError("Subagents work only within a turn."));
+    return [turn?.subagentTool ?? (this.#idleSubagentTool ??= subagentTool(refuse))];
+  }
+
+  #createExtensions(): Extensions {
+    const { init: { configuration, options, resumed, subagent }, session: { runningTurn } } = this;
+    const { paths, locator, shell, scrub, policy, warn, notice, seen, tracker } = this;
+    return new Extensions(configuration.declared, [...this.toolbox.ownNames, "subagent"], {
+      session: {
+        id: this.sessionId,
+        source: resumed ? "resume" : options.cleared ? "clear" : "startup",
+        interactive: options.interactive ?? false,
+        isSubagent: subagent !== undefined,
+      },
+      paths,
+      locator,
+      shell,
+      scrub,
+      policy,
+      warn,
+      notice,
+      env: subagent?.env ?? without(this.env, OWN_SECRETS),
+      halt: (reason) => runningTurn()?.cancel(reason),
+      startDialogue: () => void Object.assign(runningTurn() ?? {}, { isDialogue: true }),
+      log: (type, fields) => this.logs.forTurn(runningTurn()?.id ?? "")(type, fields),
+      messages: () => this.history.messages,
+      cover: (files, signal, run) =>
+        seen.following((path) => files.includes(path), () => tracker.trackHooks(files, signal, run)),
+    });
+  }
+
+  #createPipeline(): ToolPipeline {
+    const { toolbox, locator, policy, scrub, secrets, approvals, seen, workingDirectory } = this;
+    const narrowed = (): Policy => {
+      const now = policy();
+      const isLead = this.session.runningTurn()?.mode === "agent" && !now.plan;
+      return isLead ? { ...now, plan: true, whyReadOnly: LEAD_ONLY_READS } : now;
+    };
+    return new ToolPipeline({
+      toolbox,
+      locator,
+      policy,
+      narrowed,
+      scrub,
+      secrets,
+      approvals,
+      seen,
+      workingDirectory,
+      hooks: () => this.extensions.callHooks,
+      quota: this.quotas,
+      recorder: this.tracker,
+      patches: this.init.options.patches,
+      strict: !this.features.has("calls"),
+      paths: async (signal, wanted) => await (await this.files()).paths(signal, wanted),
+    });
+  }
+}
