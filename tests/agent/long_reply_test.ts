@@ -6,9 +6,9 @@ scenario("a reply of a megabyte passes the hold-back and the full screen's layou
   s.write({
     "stream.ts": `
       import { CallTextBuffer } from "${CHECKOUT}src/tools/calls/call_text_buffer.ts";
-      import { Layout } from "${CHECKOUT}src/tui/transcript/layout.ts";
+      import { LayoutCache } from "${CHECKOUT}src/tui/transcript/layout.ts";
       import { Transcript } from "${CHECKOUT}src/tui/transcript/transcript.ts";
-      const [held, transcript, layout] = [new CallTextBuffer(), new Transcript(), new Layout({ spans: () => [] })];
+      const [held, transcript, layout] = [new CallTextBuffer(), new Transcript(), new LayoutCache({ spans: () => [] })];
       let rows = 0;
       for (const type of ["reasoning.delta", "message.delta"]) {
         for (let n = 0; n < 2000; n++) {
