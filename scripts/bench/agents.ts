@@ -29,7 +29,7 @@ export function kolk(binary: string): Agent {
     name: "kolk",
     launch: ({ home, baseUrl, prompt }) => ({
       command: [binary, "--base-url", baseUrl, "-m", MODEL, "-p", prompt],
-      env: { KOLK_HOME: join(home, ".kolk") },
+      env: { KOLK_HOME: join(home, ".kolk"), OLLAMA_HOST: new URL(baseUrl).origin },
       files: {},
     }),
     readCall: (path) => ({ tool: "read", args: { path } }),

@@ -24,9 +24,9 @@ export const FILES = Array.from({ length: ROUNDS }, (_, file) => ({
 }));
 
 const TARGETS: { figure: keyof Figures; peer: Agent["name"]; limit: number }[] = [
-  { figure: "launch", peer: "Codex", limit: 1 },
+  { figure: "launch", peer: "Codex", limit: 1 / 2 },
   { figure: "launch", peer: "pi", limit: 1 / 5 },
-  { figure: "round", peer: "pi", limit: 1 / 3 },
+  { figure: "round", peer: "pi", limit: 1 / 4 },
   { figure: "memory", peer: "pi", limit: 1 / 2 },
 ];
 

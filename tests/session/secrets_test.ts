@@ -180,3 +180,15 @@ scenario("a secret file behind a cd, manifests, SQL and XML settings are masked"
   assert.equal(leakIn(results.join(), MAIL, FRESH), undefined);
   assert.ok(results[0]!.includes(HOME));
 });
+
+scenario("a secret file that appears outside the project during a turn is known at once", async (s) => {
+  project(s);
+  s.write({
+    "../home/.config/other": "",
+    "login.sh": `mkdir ~/.config/gh; echo "oauth_token: ${FRESH}" > ~/.config/gh/hosts.yml; echo got ${FRESH}`,
+  });
+  // The pause lets the folders' times settle, so that only a change makes kolk look again.
+  const results = await s.calls([["bash", { command: "sleep 0.1" }], ["bash", { command: "sh login.sh" }]]);
+  assert.match(results[1]!, /got /);
+  assertNoLeak(s, FRESH);
+});
