@@ -5,7 +5,7 @@ import { budgetFor } from "../../src/context/budget.ts";
 import { CodeIndex, type Embedding } from "../../src/context/index/code_index.ts";
 import { retrieve } from "../../src/context/locate/retrieval.ts";
 import { readSet } from "./corpus.ts";
-import { locatorWith, recallPartsFor, UNHURRIED } from "./indexed.ts";
+import { recallPartsFor, resolverWith, UNHURRIED } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
 
 export interface Step {
@@ -64,12 +64,12 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
     return { status, ms };
   }
   const times: number[] = [];
-  const locator = locatorWith(parts, index);
+  const resolver = resolverWith(parts, index);
   const around = { status: await parts.git.status(), budget: budgetFor("code", 32_768), holderOf: () => () => false };
   for (const { question: text } of readSet("tuning").questions) {
     let found = 0;
     const query = { text, signal: UNHURRIED.signal };
-    const ms = await timed(async () => found = (await retrieve(locator, { ...around, query })).code.length);
+    const ms = await timed(async () => found = (await retrieve(resolver, { ...around, query })).code.length);
     // A weak match ends early, and would flatter the figure.
     if (found) times.push(ms);
   }

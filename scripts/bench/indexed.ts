@@ -28,12 +28,12 @@ export async function recallPartsFor(root: string, env: Environment, settings: S
   const workspace = findWorkspace(root);
   const store = await Store.open(join(paths.kolkHome, "kolk.db"));
   const places = { ...paths, ...workspace, ownFiles: [], env, realPath };
-  const locator = pathResolverFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
+  const resolver = pathResolverFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
   const git = new Git(workspace.root, env);
-  return { store, paths, settings, env, locator, git, scrub: scrubberFor({}), warn: console.error };
+  return { store, paths, settings, env, resolver, git, scrub: scrubberFor({}), warn: console.error };
 }
 
-export function locatorWith(parts: RecallParts, index: CodeIndex): CodeLocator {
+export function resolverWith(parts: RecallParts, index: CodeIndex): CodeLocator {
   return new CodeLocator({
     ...parts,
     askIndex: (query, clues, status) => index.lookUp({ query, clues, status, isUnattended: true }),

@@ -12,7 +12,7 @@ import { Failure } from "../build/failure.ts";
 import { setUpEmbedder, startOllama } from "../model/mod.ts";
 import type { Result, Setup } from "./benchmark.ts";
 import { QUESTION_SETS, type QuestionSet, readSet, unpack } from "./corpus.ts";
-import { commitAll, locatorWith, recallPartsFor, UNHURRIED } from "./indexed.ts";
+import { commitAll, recallPartsFor, resolverWith, UNHURRIED } from "./indexed.ts";
 
 const AIM = 0.85;
 const TOP = 5;
@@ -57,7 +57,7 @@ export async function ask({ questions }: QuestionSet, parts: RecallParts): Promi
   const index = await CodeIndex.of(parts, embedder);
   const { problem } = await index.update(UNHURRIED);
   if (problem) throw new Failure(problem);
-  const [plain, indexed] = [new CodeLocator(parts), locatorWith(parts, index)];
+  const [plain, indexed] = [new CodeLocator(parts), resolverWith(parts, index)];
   const status = await parts.git.status();
   const findings: Findings = [];
   for (const { question: text, identifier, answers } of questions) {

@@ -90,23 +90,23 @@ function callerFor(root: string, env: Environment): (name: string, args: Argumen
   const home = dirname(root);
   const places = { ...workspace, home, kolkHome: join(home, ".kolk"), ownFiles: [], env, realPath };
   const policy = { tier: "ask" as const, rules: RULES.map((rule) => parseRule(rule, "user")), places };
-  const locator = pathResolverFor(workspace, () => policy, join(home, "kolk.db"));
+  const resolver = pathResolverFor(workspace, () => policy, join(home, "kolk.db"));
   const scrub = scrubberFor({});
   const toolbox = new Toolbox();
   toolbox.offer(readTool(), globTool(env), grepTool(env));
   const pipeline = new ToolPipeline({
     toolbox,
-    locator,
+    resolver,
     scrub,
     policy: () => policy,
-    paths: (signal, wanted) => new ProjectFiles(locator, env, scrub).paths(signal, wanted),
+    paths: (signal, wanted) => new ProjectFiles(resolver, env, scrub).paths(signal, wanted),
   });
   const { signal } = new AbortController();
   const setting = {
     iteration: 1,
     outputLimit: 48_000,
     shellSeconds: 1,
-    person: undefined,
+    user: undefined,
     signal,
     emit(): void {},
     log(): void {},

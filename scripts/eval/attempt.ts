@@ -23,7 +23,7 @@ const FIX_PROMPT = "The tests fail. Fix the bug.";
 const WARM_UP_SECONDS = 600;
 const DIFF_CHARS = 8000;
 
-/** Gets the agent's preamble into the server's cache, and shows that the two can talk. */
+/** Gets the agent's prompt prefix into the server's cache, and shows that the two can talk. */
 export async function warmUp(agent: Agent, setting: Setting): Promise<void> {
   await setting.workspace.reset({ "README.md": "# project\n" });
   const hasReplied = (output: string): boolean => agent.trace(output).replies > 0;

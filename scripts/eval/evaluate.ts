@@ -43,7 +43,7 @@ export async function evaluate(options: Options): Promise<void> {
       console.error(`pi cannot set Ollama's window: start Ollama with OLLAMA_CONTEXT_LENGTH=${conditions.window}.`);
     }
     const setting = { workspace, endpoint, conditions };
-    // One agent after another, so that each keeps its preamble in the server's cache.
+    // One agent after another, so that each keeps its prompt prefix in the server's cache.
     for (const queue of queues) {
       const { agent } = queue[0]!;
       console.error(`Warming up ${agent.name}. Attempts to make: ${queue.length}. Transcripts go to ${options.out}.`);

@@ -70,9 +70,9 @@ export class CallRunner {
   }
 
   #send(call: RepairedCall, setting: Setting): Promise<CallResult> {
-    const { effort, person, signal, emit, log } = this.turn;
+    const { effort, user, signal, emit, log } = this.turn;
     const { shellSeconds } = EFFORT_LIMITS[effort];
-    return this.pipeline.run(call, { iteration: this.iteration, shellSeconds, person, signal, emit, log, ...setting });
+    return this.pipeline.run(call, { iteration: this.iteration, shellSeconds, user, signal, emit, log, ...setting });
   }
 }
 

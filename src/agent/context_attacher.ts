@@ -51,8 +51,8 @@ export class ContextAttacher {
 
   async #toPrompt(offered: Attachment[]): Promise<UserInput> {
     const given = offered.map((attachment) => this.#withinSight(attachment));
-    const { turn: { history, prompt, typed }, services: { context, settings }, setup: { model, preamble } } = this;
-    const room = thresholds(model.window, settings.session).betweenTurns - requestTokens(history, preamble);
+    const { turn: { history, prompt, typed }, services: { context, settings }, setup: { model, prefix } } = this;
+    const room = thresholds(model.window, settings.session).betweenTurns - requestTokens(history, prefix);
     const spare = (attached: Attachment[]): number =>
       room - messageTokens({ role: "user", text: prompt, attached: [...given, ...attached] });
     const input = prompt.slice(typed.length);
@@ -61,19 +61,19 @@ export class ContextAttacher {
   }
 
   async toSteering(text: string, given: Attachment[]): Promise<UserInput> {
-    const { turn: { history }, services: { context }, setup: { model: { window }, preamble } } = this;
-    const room = outputLimit(window, window - requestTokens(history, preamble), 1);
+    const { turn: { history }, services: { context }, setup: { model: { window }, prefix } } = this;
+    const room = outputLimit(window, window - requestTokens(history, prefix), 1);
     const { words, attached } = await context.forSteering(text, this.#listener, room);
     return { words, attached: this.#announce([...given, ...attached]) };
   }
 
   /** Adds the notes of the folders that the call was the first to touch. */
   toResult({ name, args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
-    const { services: { context, locator }, setup: { model } } = this;
-    const named = result.ok && typeof path === "string" ? tryOrUndefined(() => locator.resolve(path)) : undefined;
+    const { services: { context, resolver }, setup: { model } } = this;
+    const named = result.ok && typeof path === "string" ? tryOrUndefined(() => resolver.resolve(path)) : undefined;
     const touched = [
       ...named ? [TAKE_A_FILE.includes(name) ? dirname(named) : named] : [],
-      ...result.changed.map((changed) => dirname(join(locator.workspace.root, changed))),
+      ...result.changed.map((changed) => dirname(join(resolver.workspace.root, changed))),
     ];
     const notes = this.#announce(touched.length ? context.forPaths(touched, this.#listener) : []);
     const images = attachmentsOf(result).map((image): Attachment =>
@@ -91,8 +91,8 @@ export class ContextAttacher {
   }
 
   get #listener(): Listener {
-    const { turn: { history: { messages }, signal, log }, setup: { model, preamble } } = this;
-    return { model, preamble, messages, signal, log };
+    const { turn: { history: { messages }, signal, log }, setup: { model, prefix } } = this;
+    return { model, prefix, messages, signal, log };
   }
 
   #announce(attached: Attachment[]): Attachment[] {

@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 const UNFINISHED_CALL = "kolk stopped before this call finished. It may have run in part; check before repeating it.";
 const NO_REPLY = "(No answer yet.)";
 
-/** A server's count of a request: the preamble and this many of the messages. */
+/** A server's count of a request: the prompt prefix and this many of the messages. */
 export interface Count {
   messages: number;
   tokens: number;

@@ -123,7 +123,7 @@ class AgentLoop {
 
   async #actionFormat(): Promise<ActionFormat> {
     const { turn, services, setup, calls } = this;
-    if (!setup.preamble.plain) {
+    if (!setup.prefix.plain) {
       return new ToolCallActions(turn, new Verifier(turn, calls, services.check), setup.model.name);
     }
     const { CodeBlockActions } = await import("./guided/code_block_actions.ts");
@@ -135,10 +135,10 @@ class AgentLoop {
 
   /** Adds the reply to the history, and returns its calls. */
   #record(reply: Reply): RepairedCall[] {
-    const { turn: { id, history, emit }, services: { pipeline }, setup: { model, preamble } } = this;
+    const { turn: { id, history, emit }, services: { pipeline }, setup: { model, prefix } } = this;
     const { text, reasoning, sealed } = reply;
     this.hasReply = true;
-    const calls = allowsCalls(preamble) ? pipeline.repair(reply, (call) => history.hasCall(call)) : [];
+    const calls = allowsCalls(prefix) ? pipeline.repair(reply, (call) => history.hasCall(call)) : [];
     if (reply.calls.length > calls.length) {
       emit("warning", {
         message: "The model tried to call a tool, but chat mode runs none. Use --mode code for that.",
@@ -213,7 +213,7 @@ class AgentLoop {
   }
 
   async #confirm(question: string, yes: string): Promise<boolean> {
-    return await this.turn.person?.choose(question, ["Stop", yes], this.turn.signal) === yes;
+    return await this.turn.user?.choose(question, ["Stop", yes], this.turn.signal) === yes;
   }
 
   async #conclude(answer: string, actions: ActionFormat, { gaveUp }: ModelRequester): Promise<TurnResult> {

@@ -44,7 +44,7 @@ export class LoopGuard {
     return stale;
   }
 
-  /** Starts afresh, once a person has said to go on. */
+  /** Starts afresh, once a user has said to go on. */
   forget(): void {
     this.#seen = [];
   }

@@ -113,11 +113,10 @@ export class ModelRequester {
 
   /** Makes one request. Nothing is kept of a reply that broke off, unless the user interrupted it. */
   async #stream(options: RequestOptions): Promise<ParsedReply> {
-    const { turn, turn: { emit, signal, history }, services, services: { features }, setup: { model, preamble } } =
-      this;
+    const { turn, turn: { emit, signal, history }, services, services: { features }, setup: { model, prefix } } = this;
     const { schema, temperature = services.temperature, effort = turn.effort } = options;
     const started = performance.now();
-    const buffer = allowsCalls(preamble) && features.has("calls") ? new CallTextBuffer() : undefined;
+    const buffer = allowsCalls(prefix) && features.has("calls") ? new CallTextBuffer() : undefined;
     const shown = { text: "", reasoning: "" };
     const recent = { text: new RecentText(), reasoning: new RecentText(), withBuffered: new RecentText() };
     const show: OnDelta = (kind, text) => {
@@ -140,7 +139,7 @@ export class ModelRequester {
     };
     try {
       const raw = await model.chat(
-        { ...preamble, messages: history.messages, effort, schema, temperature },
+        { ...prefix, messages: history.messages, effort, schema, temperature },
         onDelta,
         signal,
       );
@@ -179,7 +178,7 @@ export class ModelRequester {
 
   #stallOf({ text, reasoning, calls, cutOff, unclear, objection }: ParsedReply): Stall | undefined {
     const { plan, state, history } = this.turn;
-    const hasTools = allowsCalls(this.setup.preamble);
+    const hasTools = allowsCalls(this.setup.prefix);
     if (calls.length && hasTools) return undefined;
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
     if (cutOff && repeatedPassage(text)) return "repetition";

@@ -27,7 +27,7 @@ export interface AgentServices {
   store: Store;
   clock: Clock;
   shell: Shell;
-  locator: PathResolver;
+  resolver: PathResolver;
   pipeline: ToolPipeline;
   approvals: KeptApprovals;
   quotas: Quotas;
@@ -39,7 +39,7 @@ export interface AgentServices {
   temperature: number | undefined;
   prompts: {
     /** Starts the tools. Returns the frozen prefix, and what has been added since it was frozen. */
-    prepare(turn: Turn, model: Model): Promise<{ preamble: PromptPrefix; news: Attachment[] }>;
+    prepare(turn: Turn, model: Model): Promise<{ prefix: PromptPrefix; news: Attachment[] }>;
   };
   policy(): Policy;
   files(): Promise<ProjectFiles>;
@@ -50,5 +50,5 @@ export interface AgentServices {
 /** The model of one run of a turn, with the system prompt and tools that its requests start with. */
 export interface ModelSetup {
   model: Model;
-  preamble: PromptPrefix;
+  prefix: PromptPrefix;
 }

@@ -30,7 +30,7 @@ To find text, write: SEARCH text
 To run a command, write: RUN command
 Be brief.`;
 
-/** A guided model has a preamble of its own in the modes that have tools. */
+/** A guided model has a prompt prefix of its own in the modes that have tools. */
 export function promptKind(mode: Mode, guided: boolean): Mode | "guided" {
   return guided && mode !== "chat" ? "guided" : mode;
 }
@@ -42,7 +42,7 @@ export function promptPrefixFor(
   notes: Attachment[] = [],
   offer?: Offer,
 ): PromptPrefix {
-  const own = ownPreamble(mode, toolbox);
+  const own = ownPrefix(mode, toolbox);
   const { tools = [], text = "", names = [] } = own.tools.length && offer || {};
   return {
     ...own,
@@ -53,7 +53,7 @@ export function promptPrefixFor(
   };
 }
 
-function ownPreamble(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
+function ownPrefix(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
   if (mode === "guided") return { system: PLAIN, tools: [], plain: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
   const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");

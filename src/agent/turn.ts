@@ -30,7 +30,7 @@ export interface Turn {
   /** What hooks and the front end have attached to the prompt. */
   context: Attachment[];
   /** Undefined when nobody can be asked. */
-  person: UserPrompter | undefined;
+  user: UserPrompter | undefined;
   signal: AbortSignal;
   /** Usage and changed files reach the turn's outcome through these events. */
   emit: Emit;

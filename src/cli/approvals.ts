@@ -2,7 +2,7 @@ import type { SessionClient } from "../session/client.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Puts the session's approvals and questions to the person at the terminal. `shared` is a keyboard already in use. */
+/** Puts the session's approvals and questions to the user at the terminal. `shared` is a keyboard already in use. */
 export function attend(session: SessionClient, terminal: Terminal, shared?: Keyboard): void {
   let dialog: AbortController | undefined;
   let check: AbortController | undefined;

@@ -86,7 +86,7 @@ export interface CommandContext {
   recall: ContextProvider;
   indexing: IndexJob;
   undoStack(): Promise<UndoStack>;
-  locator: PathResolver;
+  resolver: PathResolver;
   /** Whether the floor or a rule keeps a real path from the model. */
   isHidden(path: string): boolean;
   /** For what only the kolk that has the session open may do, such as to allow more. */
@@ -104,14 +104,14 @@ export interface CommandContext {
   /** What was piped in with the command. */
   input?: string;
   /** Undefined when nobody can be asked. */
-  person: UserPrompter | undefined;
+  user: UserPrompter | undefined;
   emit: Emit;
   log: Log;
   /** Says how far a long command has come. */
   progress(text: string): void;
   /** Runs work that changes the history or asks the model. It is refused during a turn, and no turn starts before its end. */
   betweenTurns<T>(work: () => T | Promise<T>): Promise<T>;
-  preamble(): PromptPrefix;
+  prefix(): PromptPrefix;
   source(): Source;
   /** Connects to the model that the next turn would use. */
   model(): Promise<Model>;

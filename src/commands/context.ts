@@ -23,9 +23,9 @@ const contextCommand: SlashCommand = {
     const window = await context.model().then((model) => model.window, (error) => {
       if (!(error instanceof KolkError)) throw error;
     });
-    const preamble = context.preamble();
-    const used = requestTokens(history, preamble);
-    const sizes = breakdown(history, preamble);
+    const prefix = context.prefix();
+    const used = requestTokens(history, prefix);
+    const sizes = breakdown(history, prefix);
     sizes.push([history.count ? "in use (measured)" : "in use (estimated)", used]);
     if (window) sizes.push(["free", Math.max(0, window - used)], ["window", window]);
     if (window && features.has("compaction")) {
@@ -46,14 +46,14 @@ async function compactNow(focus: string, context: CommandContext): Promise<View>
   const nothing = text("Nothing to compact: the conversation is no longer than a summary of it would be.");
   if (!history.messages.length) return nothing;
   const [{ compact }, model] = await Promise.all([import("../agent/compaction/compact.ts"), context.model()]);
-  const preamble = context.preamble();
+  const prefix = context.prefix();
   const done = await compact(
     { id: "", history, signal, emit, log, overBudget: () => undefined, hooks: await context.extensions.hooks() },
-    { model, preamble, settings: settings.session, sleep },
+    { model, prefix, settings: settings.session, sleep },
     {
       kind: "manual",
       window: model.window,
-      tokens: requestTokens(history, preamble),
+      tokens: requestTokens(history, prefix),
       focus,
       onStart: () => context.progress("summarising"),
     },
@@ -62,9 +62,9 @@ async function compactNow(focus: string, context: CommandContext): Promise<View>
   return text(`${describeCompaction(done)} /compact undo takes it back.`);
 }
 
-function undo({ history, preamble }: CommandContext): View {
+function undo({ history, prefix }: CommandContext): View {
   if (!history.undoCompaction()) return text("There is no compaction to undo.");
   return text(
-    `The last compaction is undone. The conversation has about ${requestTokens(history, preamble())} tokens.`,
+    `The last compaction is undone. The conversation has about ${requestTokens(history, prefix())} tokens.`,
   );
 }

@@ -101,12 +101,12 @@ function search(words: string, context: CommandContext): Answer {
 }
 
 async function remove(start: string, context: CommandContext): Promise<Answer> {
-  const { store, session, person, signal, refuseIfRelayed } = context;
+  const { store, session, user, signal, refuseIfRelayed } = context;
   refuseIfRelayed();
   const others = store.sessions.list(session.project).filter(({ id }) => id !== session.id);
   if (!start) return picker("Delete a session", "delete", others, context);
   const { id, title } = find(start, store);
-  if (person && await person.choose(`Delete "${title}" for good?`, ["Keep it", "Delete it"], signal) !== "Delete it") {
+  if (user && await user.choose(`Delete "${title}" for good?`, ["Keep it", "Delete it"], signal) !== "Delete it") {
     return text("Nothing was deleted.");
   }
   const lock = await store.claim(id);

@@ -83,7 +83,7 @@ export async function bringBackReplaced(
 
 /** With nobody to ask, somebody else's changes are kept, and the report names them. */
 function askInRetry(conflicts: string[], context: CommandContext): Decision {
-  return context.person ? ask("/retry back", conflicts, context) : Promise.resolve("keep");
+  return context.user ? ask("/retry back", conflicts, context) : Promise.resolve("keep");
 }
 
 /** How many turns to go, and what is to become of files that somebody else has changed. */
@@ -140,14 +140,14 @@ async function travel(
   return report(`${WORDS[way].done} ${turns} ${quoted}.${hint}`, journey, { way, effect, context, acceptsLoss });
 }
 
-async function ask(line: string, conflicts: string[], { person, signal }: CommandContext): Decision {
+async function ask(line: string, conflicts: string[], { user, signal }: CommandContext): Decision {
   const problem = `These have changes that kolk has no record of, perhaps yours: ${listed(conflicts, MAX_LISTED)}.`;
-  if (!person) {
+  if (!user) {
     throw new KolkError(
       `Nothing was changed. ${problem} "${line} keep" leaves them and restores the rest; "${line} force" restores them too.`,
     );
   }
-  const answer = await person.choose(problem, Object.values(ANSWERS), signal);
+  const answer = await user.choose(problem, Object.values(ANSWERS), signal);
   if (answer === ANSWERS.keep) return "keep";
   if (answer === ANSWERS.overwrite) return "overwrite";
   throw new KolkError("Nothing was changed.");

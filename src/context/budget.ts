@@ -5,7 +5,7 @@ const LIMITS = {
   notes: { share: 1 / 6, bytes: 32_000 },
   memories: { share: 1 / 8, bytes: 16_000 },
   code: { share: 1 / 5, bytes: 20_000 },
-  /** The preamble and the prompt with all its attachments. The rest is left for the turn. */
+  /** The prompt prefix and the prompt with all its attachments. The rest is left for the turn. */
   all: { share: 0.7, bytes: Infinity },
 };
 

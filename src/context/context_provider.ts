@@ -28,7 +28,7 @@ const CODE_HEADING = "Code from this project that may be relevant, as it is now:
 /** Whom something is recalled for. */
 export interface Listener {
   model: Pick<Model, "name" | "window" | "vision" | "remote">;
-  preamble: PromptPrefix;
+  prefix: PromptPrefix;
   messages: readonly Message[];
   signal: AbortSignal;
   log: Log;
@@ -58,14 +58,14 @@ export class ContextProvider {
   }
 
   codeLocator(): CodeLocator {
-    const { locator, git, env, scrub } = this.parts;
-    return new CodeLocator({ locator, git, env, scrub, askIndex: (...request) => this.#askIndex(...request) });
+    const { resolver, git, env, scrub } = this.parts;
+    return new CodeLocator({ resolver, git, env, scrub, askIndex: (...request) => this.#askIndex(...request) });
   }
 
   /** Has git look at the tree while the model's server is being asked. */
   beginTurn(): void {
-    const { git, locator } = this.parts;
-    this.#git = locator.workspace.inRepository ? within(GIT_MS, git.status()) : undefined;
+    const { git, resolver } = this.parts;
+    this.#git = resolver.workspace.inRepository ? within(GIT_MS, git.status()) : undefined;
   }
 
   /**
@@ -98,11 +98,11 @@ export class ContextProvider {
     listener: Listener,
     spare: (attached: Attachment[]) => number,
   ): Promise<Omit<Expanded, "touched"> & { warnings: string[] }> {
-    const { model: { window }, preamble, messages, signal, log } = listener;
+    const { model: { window }, prefix, messages, signal, log } = listener;
     const warnings: string[] = [];
-    const shown = new VisibleContext(preamble, messages);
+    const shown = new VisibleContext(prefix, messages);
     const attached: Attachment[] = [];
-    let room = budgetFor("all", window) - sizeOf(preamble.system + JSON.stringify(preamble.tools) + prompt + input);
+    let room = budgetFor("all", window) - sizeOf(prefix.system + JSON.stringify(prefix.tools) + prompt + input);
     const take = (some: Attachment[]): void => {
       attached.push(...some);
       shown.add(some);
@@ -123,19 +123,19 @@ export class ContextProvider {
       : `${prompt}\n${input}`;
     // Code that nobody asked for must never bring on a compaction, so it takes half of what is left at most.
     const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
-    const code = preamble.plain || allowed < MIN_CODE_BYTES ? [] : await this.#code(question, listener, shown, allowed);
+    const code = prefix.plain || allowed < MIN_CODE_BYTES ? [] : await this.#code(question, listener, shown, allowed);
     take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
     return { words, attached, warnings };
   }
 
   /** For what the user types during a turn. `free` is the room that is left. */
   async forSteering(text: string, listener: Listener, free: number): Promise<Omit<Expanded, "touched">> {
-    return await this.#expand(text, listener, new VisibleContext(listener.preamble, listener.messages), free);
+    return await this.#expand(text, listener, new VisibleContext(listener.prefix, listener.messages), free);
   }
 
   /** The notes that apply to these paths, and that the model does not have. */
-  forPaths(paths: readonly string[], { model, preamble, messages }: Listener): Attachment[] {
-    const notes = this.notes.onTheWayTo(paths, model.window, () => new VisibleContext(preamble, messages));
+  forPaths(paths: readonly string[], { model, prefix, messages }: Listener): Attachment[] {
+    const notes = this.notes.onTheWayTo(paths, model.window, () => new VisibleContext(prefix, messages));
     this.notes.reportProblems();
     return notes;
   }
@@ -160,10 +160,10 @@ export class ContextProvider {
     shown: VisibleContext,
     room: number,
   ): Promise<Attachment[]> {
-    const { settings, locator } = this.parts;
+    const { settings, resolver } = this.parts;
     if (settings.index?.enabled === false || !hasKeyword(text)) return [];
     // A folder that is no repository may be a home folder, whose files must not reach a model unasked.
-    if (!locator.workspace.inRepository && !await hasIndex(this.parts)) return [];
+    if (!resolver.workspace.inRepository && !await hasIndex(this.parts)) return [];
     const started = performance.now();
     const { code, embedded } = await retrieve(this.codeLocator(), {
       query: { text, signal },
@@ -190,10 +190,10 @@ export class ContextProvider {
   }
 
   #disclose(attached: readonly Attachment[], { model: { name, remote } }: Listener): void {
-    const { store, locator, warn } = this.parts;
+    const { store, resolver, warn } = this.parts;
     const kinds = ["code", "memories"].filter((kind) =>
       remote && attached.some((one) => one.kind === kind) &&
-      store.isNews(`${kind} of ${locator.workspace.root} to ${remote}`)
+      store.isNews(`${kind} of ${resolver.workspace.root} to ${remote}`)
     );
     if (!kinds.length) return;
     const what = kinds.map((kind) => kind === "code" ? "code retrieved from this project" : "your saved memories");

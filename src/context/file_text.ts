@@ -11,10 +11,12 @@ export interface FileStart {
 }
 
 /** Where a path really leads. It throws unless `read` could go there without asking. */
-export function resolveInProject(path: string, shown: string, locator: PathResolver): string {
-  const real = locator.resolve(path);
-  if (!isWithin(locator.workspace.root, real)) throw new KolkError(`${shown} leads outside the project.`);
-  if (locator.hiddenFrom("read")(real)) throw new KolkError(`${shown} holds credentials, or a rule denies reading it.`);
+export function resolveInProject(path: string, shown: string, resolver: PathResolver): string {
+  const real = resolver.resolve(path);
+  if (!isWithin(resolver.workspace.root, real)) throw new KolkError(`${shown} leads outside the project.`);
+  if (resolver.hiddenFrom("read")(real)) {
+    throw new KolkError(`${shown} holds credentials, or a rule denies reading it.`);
+  }
   return real;
 }
 

@@ -26,11 +26,11 @@ export class ProjectNotes {
   /** The paths that were found to have no notes since the last prompt. Each call would list its folders again. */
   readonly #bare = new Set<string>();
 
-  constructor(private readonly parts: Pick<RecallParts, "locator" | "paths" | "scrub" | "warn">) {}
+  constructor(private readonly parts: Pick<RecallParts, "resolver" | "paths" | "scrub" | "warn">) {}
 
   /** From the root down to the working directory, then the personal ones. */
   standing(window: number, shown?: VisibleContext): Attachment[] {
-    const { root, cwd } = this.parts.locator.workspace;
+    const { root, cwd } = this.parts.resolver.workspace;
     this.#bare.clear();
     const all = [...foldersDown(root, cwd).flatMap((folder) => this.in(folder) ?? []), ...this.#personal()];
     return this.#fit(all, budgetFor("notes", window), shown);
@@ -38,7 +38,7 @@ export class ProjectNotes {
 
   /** Those of the other folders on the way to these real paths. */
   onTheWayTo(paths: readonly string[], window: number, shown: () => VisibleContext): Attachment[] {
-    const { root, cwd } = this.parts.locator.workspace;
+    const { root, cwd } = this.parts.resolver.workspace;
     const folders = new Set(paths.filter((path) => isWithin(root, path)).flatMap((path) => foldersDown(root, path)));
     const deeper = [...folders].filter((folder) => !isWithin(folder, cwd) && !isForeign(relative(root, folder)));
     const found = deeper.filter((folder) => !this.#bare.has(folder)).flatMap((folder) => {
@@ -51,7 +51,7 @@ export class ProjectNotes {
 
   /** The prompt cannot be rewritten, so the model is told of the notes that it has and that are gone. */
   withdrawals(shown: VisibleContext): Attachment[] {
-    const { root, cwd } = this.parts.locator.workspace;
+    const { root, cwd } = this.parts.resolver.workspace;
     return shown.sources("notes").flatMap((source): Attachment[] => {
       const folder = dirname(join(cwd, source));
       const now = source === PERSONAL ? this.#personal()[0] : isWithin(root, folder) ? this.in(folder) : undefined;
@@ -74,14 +74,14 @@ export class ProjectNotes {
 
   /** One folder's notes, whole. */
   in(folder: string): Attachment | undefined {
-    const { locator, scrub } = this.parts;
+    const { resolver, scrub } = this.parts;
     const present = tryOrUndefined(() => Deno.readDirSync(folder).map(({ name }) => name).filter(isNotes).toArray()) ??
       [];
     const ranked = NAMES.flatMap((wanted) => present.filter((name) => name.toLowerCase() === wanted).sort());
     for (const name of ranked) {
-      const source = locator.show(join(folder, name));
+      const source = resolver.show(join(folder, name));
       const body = this.#withImports(join(folder, name), new Set()).trim();
-      const scope = isWithin(folder, locator.workspace.cwd) ? "this project" : `the files in ${dirname(source)}/`;
+      const scope = isWithin(folder, resolver.workspace.cwd) ? "this project" : `the files in ${dirname(source)}/`;
       if (body) {
         return { kind: "notes", source, text: `Follow these notes for ${scope}, from ${source}:\n${scrub(body)}` };
       }
@@ -97,11 +97,11 @@ export class ProjectNotes {
 
   /** A line that is only `@path` stands for that file, once. */
   #withImports(path: string, taken: Set<string>): string {
-    const { locator } = this.parts;
-    const shown = locator.show(path);
+    const { resolver } = this.parts;
+    const shown = resolver.show(path);
     return this.#orNothing(() => {
-      const real = resolveInProject(path, shown, locator);
-      if (isCredentialName(relative(locator.workspace.root, real))) throw new KolkError(`${shown} holds credentials.`);
+      const real = resolveInProject(path, shown, resolver);
+      if (isCredentialName(relative(resolver.workspace.root, real))) throw new KolkError(`${shown} holds credentials.`);
       if (taken.has(real) || taken.size > MAX_IMPORTS) return "";
       taken.add(real);
       return textOf(readStart(real, shown, MAX_READ), shown).replace(

@@ -12,7 +12,7 @@ export interface RecallParts {
   paths: Paths;
   settings: Settings;
   env: Environment;
-  locator: PathResolver;
+  resolver: PathResolver;
   git: Git;
   scrub: Scrub;
   warn(message: string): void;

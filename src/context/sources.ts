@@ -18,17 +18,17 @@ export class SourceFiles {
   readonly #root: string;
   readonly #hides: (path: string) => boolean;
 
-  constructor(private readonly parts: Pick<RecallParts, "locator" | "git" | "env">) {
-    this.#root = parts.locator.workspace.root;
-    this.#hides = parts.locator.hiddenFrom("read");
+  constructor(private readonly parts: Pick<RecallParts, "resolver" | "git" | "env">) {
+    this.#root = parts.resolver.workspace.root;
+    this.#hides = parts.resolver.hiddenFrom("read");
   }
 
   /** Those that are not ignored. Hidden ones are among them. */
   async paths(signal: AbortSignal): Promise<string[]> {
-    const { locator, env } = this.parts;
+    const { resolver, env } = this.parts;
     const { length } = join(this.#root, "/");
     const paths: string[] = [];
-    for await (const batch of listFiles(this.#root, { locator, env, signal })) {
+    for await (const batch of listFiles(this.#root, { resolver, env, signal })) {
       for (const real of batch) paths.push(real.slice(length));
       if (paths.length > MAX_LISTED) break;
     }
@@ -37,8 +37,8 @@ export class SourceFiles {
 
   /** Every file that git lists, with a stamp that changes when it does. git has looked at each, so kolk need not. */
   async stamps(signal: AbortSignal): Promise<{ head?: string; stamps: Map<string, string> }> {
-    const { git, locator } = this.parts;
-    if (!locator.workspace.inRepository) {
+    const { git, resolver } = this.parts;
+    if (!resolver.workspace.inRepository) {
       return { stamps: new Map((await this.paths(signal)).map((path) => [path, this.stampOf(path)])) };
     }
     const [stamps, status] = await Promise.all([git.stagedFiles(), git.status()]);

@@ -101,7 +101,7 @@ export class Extensions implements ToolSource {
     return offerOf(this.#stock(new Set()), window);
   }
 
-  /** Tells of the servers and skills that came after the preamble was frozen. */
+  /** Tells of the servers and skills that came after the prompt prefix was frozen. */
   news({ extras = [] }: PromptPrefix, window: number): Attachment[] {
     const told = this.parts.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
     const known = new Set([...extras, ...told.flatMap(({ source = "" }) => source.split(" "))]);
@@ -119,7 +119,7 @@ export class Extensions implements ToolSource {
 
   async #load(file: PromptFile, args: string): Promise<string> {
     const { fill, variablesFor } = await import("./prompts/template.ts");
-    const { session: { id }, locator: { workspace } } = this.parts;
+    const { session: { id }, resolver: { workspace } } = this.parts;
     this.open(file);
     if (!file.expectsTools) this.parts.startDialogue();
     return fill(file, args, variablesFor(file, { id, project: workspace.root }));

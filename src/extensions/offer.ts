@@ -3,7 +3,7 @@ import { oneLine, plural } from "../util/text.ts";
 import { shareOut } from "../context/budget.ts";
 import { sizeOf, tokensIn } from "../tools/output.ts";
 
-/** What a preamble says of MCP servers and skills. */
+/** What a prompt prefix says of MCP servers and skills. */
 export interface Offer {
   /** Those that go into every request. */
   tools: ToolSpec[];

@@ -21,7 +21,7 @@ export interface Declared extends Pick<Settings, "hooks" | "mcpServers"> {
 export interface ExtensionParts {
   session: { id: string; source: "startup" | "resume" | "clear"; interactive: boolean; isSubagent?: boolean };
   paths: Paths;
-  locator: PathResolver;
+  resolver: PathResolver;
   shell: Shell;
   /** With the provider keys that `shell` lacks, for a server whose entry names one as `${NAME}`. */
   env: Environment;

@@ -44,7 +44,7 @@ export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServi
 
   const calls = new CallRunner(turn, services.pipeline);
   const verifier = new Verifier(turn, calls, services.check);
-  const attacher = new ContextAttacher(turn, services, { model, preamble: { system: "", tools: [] } });
+  const attacher = new ContextAttacher(turn, services, { model, prefix: { system: "", tools: [] } });
   const ending = new TurnEnding(turn, calls, verifier, attacher, (message) => {
     tasks = [asOneTask(turn, followUpText(message))];
     return appendFollowUp(turn, message);

@@ -24,12 +24,12 @@ export async function checkCommand({ configured, workspace, memory }: CheckSetup
   return commandLine(check, root, cwd);
 }
 
-/** What the tasks of one turn may do unasked: what the session may, and what a person has granted before a run. */
+/** What the tasks of one turn may do unasked: what the session may, and what a user has granted before a run. */
 export class TaskPermissions {
   #mayEdit = false;
 
   constructor(
-    private readonly turn: Pick<Turn, "person" | "signal" | "state">,
+    private readonly turn: Pick<Turn, "user" | "signal" | "state">,
     private readonly parts: Pick<OrchestrationParts, "policy" | "check">,
   ) {}
 
@@ -45,8 +45,8 @@ export class TaskPermissions {
 
   /** One question for all that is lacking. It throws at a no. */
   async secure({ edits, commands, urls = [] }: Needs): Promise<void> {
-    const { person, signal } = this.turn;
-    if (!person) return;
+    const { user, signal } = this.turn;
+    if (!user) return;
     const asksEdits = edits !== undefined && this.tier === "ask";
     const found = await Promise.all([
       ...commands.map(async (command) =>
@@ -57,7 +57,7 @@ export class TaskPermissions {
     const rules = [...new Set(found.flat())];
     if (!asksEdits && !rules.length) return;
     const lines = [...asksEdits ? [`change files ${edits}; one /undo takes it all back`] : [], ...rules];
-    const answer = await person.approve({
+    const answer = await user.approve({
       call: "",
       tool: "subagent",
       summary: "rights for this run",

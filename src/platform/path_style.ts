@@ -16,7 +16,7 @@ export interface PathStyle {
   isWithin(folder: string, path: string): boolean;
   /** A path that the system has given, in this style. */
   fromSystem(path: string): string;
-  /** A path that a person or a model has written in `cwd`, in this style. */
+  /** A path that a user or a model has written in `cwd`, in this style. */
   fromTyped(path: string, cwd: string): string;
   /** A word of a command, with a backslash before each literal wildcard and backslash, in this style. */
   fromShell(word: string): string;

@@ -1,7 +1,7 @@
 /** `usage` is the caller's to correct (flags, settings); `failed` is anything else that kolk foresaw. */
 export type ErrorKind = "usage" | "failed";
 
-/** An error whose message is one line for its reader, model or person: the cause, then the next step. */
+/** An error whose message is one line for its reader, model or user: the cause, then the next step. */
 export class KolkError extends Error {
   override name = "KolkError";
   readonly kind: ErrorKind;

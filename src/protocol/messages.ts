@@ -11,7 +11,7 @@ export interface ToolCall {
 
 /** What kolk hands the model beside a prompt or a result. A compaction drops it as it drops old output. */
 export interface Attachment {
-  /** A `file` or an `image` was mentioned, `code` was retrieved, and `tools` came after the preamble was frozen. */
+  /** A `file` or an `image` was mentioned, `code` was retrieved, and `tools` came after the prompt prefix was frozen. */
   kind: "notes" | "git" | "memories" | "file" | "image" | "code" | "hook" | "tools";
   /** The path that it comes from, as the model writes it. */
   source?: string;

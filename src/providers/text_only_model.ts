@@ -10,7 +10,7 @@ import { fenced } from "../util/text.ts";
 import type { Model, Reply } from "./model.ts";
 import type { ReadingSpeed } from "./reading_speed.ts";
 
-/** For a request with a `plain` preamble, it shows calls and results as ordinary talk about files. */
+/** For a request with a `plain` prompt prefix, it shows calls and results as ordinary talk about files. */
 export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
   return {
     name: model.name,

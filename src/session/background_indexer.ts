@@ -34,7 +34,7 @@ export class BackgroundIndexer implements IndexJob {
 
   /** Keeps the index up to date from now on. Only a repository says by itself what belongs to the project. */
   tend(): void {
-    const { settings, paths, locator: { workspace } } = this.parts;
+    const { settings, paths, resolver: { workspace } } = this.parts;
     if (settings.index?.enabled === false || !workspace.inRepository || workspace.root === paths.home) return;
     if (this.recall.isIndexTended) return;
     this.recall.isIndexTended = true;
@@ -81,12 +81,12 @@ export class BackgroundIndexer implements IndexJob {
   }
 
   async #inBackground(): Promise<void> {
-    const { recall, parts: { store, warn, locator } } = this;
+    const { recall, parts: { store, warn, resolver } } = this;
     try {
       await this.run(false);
       const status = await (await recall.index()).status();
       const notice = status && limitReached(status);
-      if (notice && store.isNews(`limit of ${status.files} files in ${locator.workspace.root}`)) warn(notice);
+      if (notice && store.isNews(`limit of ${status.files} files in ${resolver.workspace.root}`)) warn(notice);
     } catch (error) {
       if (error instanceof IndexAborted) recall.isIndexTended = false;
       if (

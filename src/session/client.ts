@@ -23,7 +23,7 @@ export interface SessionReader {
   files(): Promise<string[]>;
 }
 
-/** Whom a command comes from, where that is not the person at the front end. */
+/** Whom a command comes from, where that is not the user at the front end. */
 export interface Sender {
   /** From another process or a paired device, which may not allow more than the session does. */
   relayed?: boolean;

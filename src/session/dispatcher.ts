@@ -48,7 +48,7 @@ export class InputDispatcher {
       & { id?: string }
       & Pick<TurnRequest, "input" | "enclosed" | "plan" | "fallback" | "model"> = {},
   ): Promise<void> {
-    const { turns, events, status, services: { session: { emit, person } } } = this;
+    const { turns, events, status, services: { session: { emit, user } } } = this;
     refuseStrayKey(line);
     const abort = new AbortController();
     const message = `This was run from elsewhere: ${line}`;
@@ -66,8 +66,8 @@ export class InputDispatcher {
         refuseIfRelayed,
         input,
         signal: abort.signal,
-        // The person here did not give a relayed command, and its sender cannot answer.
-        person: relayed ? undefined : person(),
+        // The user here did not give a relayed command, and its sender cannot answer.
+        user: relayed ? undefined : user(),
         emit,
         betweenTurns: (work) => turns.between(work),
       });

@@ -41,7 +41,7 @@ export class InteractiveStatus {
       base_url: state.publicBaseUrl,
       window: connection?.bare.window,
       context_tokens: connection && history.messages.length
-        ? Math.round(requestTokens(history, prompts.preamble(dials.mode)))
+        ? Math.round(requestTokens(history, prompts.prefix(dials.mode)))
         : 0,
       // The record gets a turn's cost only at its end.
       cost_usd: (record?.cost_usd ?? 0) + (this.services.session.runningTurn()?.usage.cost_usd ?? 0),
@@ -94,7 +94,7 @@ export class InteractiveStatus {
     const { mode, effort } = state.settings;
     const messages = [...history.messages, ...promptAfter(history.messages.at(-1), ".")];
     const model = await models.model(signal);
-    await model.chat({ ...prompts.preamble(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
+    await model.chat({ ...prompts.prefix(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
   }
 
   async #mapVendors(): Promise<void> {

@@ -12,7 +12,7 @@ import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
 interface Search {
   name: string | undefined;
   route(provider: string, name: string | undefined): Promise<Route>;
-  person: UserPrompter | undefined;
+  user: UserPrompter | undefined;
   signal: AbortSignal;
 }
 
@@ -34,7 +34,7 @@ export async function stepFrom(
   route: Route,
   step: string,
   directory: ProviderRegistry,
-  { person, signal }: Pick<Search, "person" | "signal">,
+  { user, signal }: Pick<Search, "user" | "signal">,
 ): Promise<string> {
   const { candidates } = await directory.survey(signal);
   const from = candidateFor(route, candidates);
@@ -46,14 +46,14 @@ export async function stepFrom(
   const fact =
     `From ${from.reference}, "${step}" leads to ${to.reference} (${to.billing}), which is not on this machine.`;
   const yes = offerOf(from, to);
-  if (await person?.choose(fact, [stayOn(from), yes], signal) === yes) return to.reference;
+  if (await user?.choose(fact, [stayOn(from), yes], signal) === yes) return to.reference;
   throw usageError(`${fact} To go there, write ${to.reference} in place of "${step}".`);
 }
 
 /** Where no server is named and Ollama has no model: a key, then a subscription. Only a key given to kolk needs no yes. */
 export async function inPlaceOfOllama(
   error: unknown,
-  { name, route, person, signal }: Search,
+  { name, route, user, signal }: Search,
   directory: ProviderRegistry,
   notice: (message: string) => void,
 ): Promise<Route> {
@@ -71,7 +71,7 @@ export async function inPlaceOfOllama(
     return found;
   }
   const yes = `Use ${way}; prompts leave this machine`;
-  if (await person?.choose(messageOf(error), ["Stay local", yes], signal) === yes) return found;
+  if (await user?.choose(messageOf(error), ["Stay local", yes], signal) === yes) return found;
   await found.release?.();
   throw new KolkError(`${messageOf(error)} To go remote, name ${found.reference} with /model or -m.${hint}`);
 }

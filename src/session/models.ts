@@ -66,13 +66,13 @@ export class SessionModels {
     return this.#connected?.wish === this.#wishKey() ? this.#connected.route : undefined;
   }
 
-  /** A `person` can be asked to go remote where the local model is not there. */
-  async model(signal: AbortSignal, person?: UserPrompter): Promise<Model> {
+  /** A `user` can be asked to go remote where the local model is not there. */
+  async model(signal: AbortSignal, user?: UserPrompter): Promise<Model> {
     const { state, store, settings, features } = this.parts;
     const wish = this.#wishKey();
     const connected = this.#connected?.wish === wish
       ? this.#connected
-      : this.#adopt(wish, await this.connection(undefined, signal, person));
+      : this.#adopt(wish, await this.connection(undefined, signal, user));
     if (!this.parts.runningTurn()) await this.releaseRetired();
     const { server, id, reference, billing } = connected.route;
     if (!this.override) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
@@ -88,16 +88,16 @@ export class SessionModels {
   }
 
   /** Connects to the named model, or else to the session's, and changes nothing in the session. */
-  async connection(named: string | undefined, signal: AbortSignal, person?: UserPrompter): Promise<Route> {
+  async connection(named: string | undefined, signal: AbortSignal, user?: UserPrompter): Promise<Route> {
     const { providers: directory, parts: { state: { choices }, settings } } = this;
     const text = named ?? this.#wanted();
     if (text && isLadderStep(text)) {
       const from = named && this.current ||
-        await this.#connectTo(choices.model ?? settings.models?.default, signal, person);
+        await this.#connectTo(choices.model ?? settings.models?.default, signal, user);
       const { stepFrom } = await import("./model_choice.ts");
-      return await this.#connectTo(await stepFrom(from, text, directory, { person, signal }), signal);
+      return await this.#connectTo(await stepFrom(from, text, directory, { user, signal }), signal);
     }
-    return await this.#connectTo(text, signal, person);
+    return await this.#connectTo(text, signal, user);
   }
 
   /** Has the next turn connect anew, as with a key that has changed. */
@@ -126,7 +126,7 @@ export class SessionModels {
     return this.#connected = before?.wish === wish ? before : { wish, route };
   }
 
-  async #connectTo(text: string | undefined, signal: AbortSignal, person?: UserPrompter): Promise<Route> {
+  async #connectTo(text: string | undefined, signal: AbortSignal, user?: UserPrompter): Promise<Route> {
     const { providers: directory, parts: { state: { choices }, settings: { models } } } = this;
     const last = directory.parse(choices.lastModel);
     const route = async (provider: string, name: string | undefined): Promise<Route> => {
@@ -159,7 +159,7 @@ export class SessionModels {
     } catch (error) {
       if (choices.baseUrl || models?.baseUrl || this.override || signal.aborted) throw error;
       const { inPlaceOfOllama } = await import("./model_choice.ts");
-      return await inPlaceOfOllama(error, { name, route, person, signal }, directory, this.parts.notice);
+      return await inPlaceOfOllama(error, { name, route, user, signal }, directory, this.parts.notice);
     }
   }
 

@@ -19,23 +19,23 @@ export interface EquipmentParts {
   models: SessionModels;
 }
 
-/** For a preamble that is only being measured, before any model was found. */
+/** For a prompt prefix that is only being measured, before any model was found. */
 const USUAL_WINDOW = 8192;
 
-/** What the model works with: the preamble, which a mode's first turn freezes, and the tools behind it. */
+/** What the model works with: the prompt prefix, which a mode's first turn freezes, and the tools behind it. */
 export class PromptBuilder {
   #toldOfGuidance = false;
 
   constructor(private readonly parts: EquipmentParts) {}
 
   /** The frozen one, or what a turn would freeze now. */
-  preamble(mode: Mode): PromptPrefix {
+  prefix(mode: Mode): PromptPrefix {
     const { store, sessionId: session, models } = this.parts;
     const kind = promptKind(mode, models.guided);
-    return store.sessions.preamble(session, kind) ?? this.#fresh(kind);
+    return store.sessions.prefix(session, kind) ?? this.#fresh(kind);
   }
 
-  async prepare({ mode, signal, emit }: Turn, model: Model): Promise<{ preamble: PromptPrefix; news: Attachment[] }> {
+  async prepare({ mode, signal, emit }: Turn, model: Model): Promise<{ prefix: PromptPrefix; news: Attachment[] }> {
     const { store, sessionId: session, extensions, models } = this.parts;
     const kind = promptKind(mode, models.guided);
     const hasTools = kind !== "chat" && kind !== "guided";
@@ -47,18 +47,18 @@ export class PromptBuilder {
       const remedy = `To offer it tools, set models.options.${model.name}.guided to false.`;
       emit("warning", { message: `${model.name} is guided, so no MCP server is started for it. ${remedy}` });
     }
-    const frozen = store.sessions.preamble(session, kind);
-    if (frozen) return { preamble: frozen, news: hasTools ? extensions.news(frozen, model.window) : [] };
+    const frozen = store.sessions.prefix(session, kind);
+    if (frozen) return { prefix: frozen, news: hasTools ? extensions.news(frozen, model.window) : [] };
 
-    const preamble = store.sessions.freezePreamble(session, kind, this.#fresh(kind));
-    const loaded = new Set(preamble.tools.map(({ name }) => name));
+    const prefix = store.sessions.freezePrefix(session, kind, this.#fresh(kind));
+    const loaded = new Set(prefix.tools.map(({ name }) => name));
     for (const { name, tools } of servers?.all ?? []) {
       const rest = tools.filter((tool) => !loaded.has(tool.name)).map((tool) => tool.spec());
       const message = `MCP ${name}: ${tools.length - rest.length} of ${tools.length} tools fit every request. ` +
         `The model looks up the rest, which would cost ${costOf(rest)} tokens.`;
       if (rest.length) emit("notice", { message });
     }
-    return { preamble, news: [] };
+    return { prefix, news: [] };
   }
 
   #fresh(kind: Mode | "guided"): PromptPrefix {

@@ -79,7 +79,7 @@ export interface SessionCallbacks {
   emit: Emit;
   runningTurn(): TurnState | undefined;
   /** Undefined when nobody can be asked. */
-  person(): UserPrompter | undefined;
+  user(): UserPrompter | undefined;
   /** In US dollars, including the running turn. */
   spent(): number;
   spawn(options: SubagentOptions): Promise<Subagent>;
@@ -118,7 +118,7 @@ export class SessionServices implements AgentServices {
   readonly undo: UndoTracker;
   /** A subagent's changes are tracked by its parent's turn, or by its worktree. */
   readonly tracker: ChangeTracker;
-  readonly locator: PathResolver;
+  readonly resolver: PathResolver;
   readonly seen: SeenFiles;
   readonly models: SessionModels;
   readonly context: ContextProvider;
@@ -181,8 +181,8 @@ export class SessionServices implements AgentServices {
     this.secrets.resume(this.history.messages);
     this.undo = new UndoTracker(this);
     this.tracker = subagent?.tracker ?? this.undo;
-    this.locator = pathResolverFor(workspace, this.policy, store.db.path);
-    this.seen = new SeenFiles(this.locator, {
+    this.resolver = pathResolverFor(workspace, this.policy, store.db.path);
+    this.seen = new SeenFiles(this.resolver, {
       load: () => store.facts.get(id, SEEN_FILES),
       save: (value) => state.note(() => store.facts.set(id, SEEN_FILES, value)),
     });
@@ -213,11 +213,11 @@ export class SessionServices implements AgentServices {
   readonly notice = (message: string): void => this.session.emit("notice", { message });
   readonly secretFiles = (): string[] => this.secrets.files.paths();
   /** Whether the floor or a rule keeps a real path from the model. */
-  readonly isHidden = (path: string): boolean => this.locator.hiddenFrom("read")(path);
+  readonly isHidden = (path: string): boolean => this.resolver.hiddenFrom("read")(path);
 
   readonly files = async (): Promise<ProjectFiles> => {
     const { ProjectFiles } = await import("../tools/files/project_files.ts");
-    return new ProjectFiles(this.locator, this.shell.env, this.scrub, "read", this.seen);
+    return new ProjectFiles(this.resolver, this.shell.env, this.scrub, "read", this.seen);
   };
 
   readonly policy = (): Policy => {
@@ -284,7 +284,7 @@ export class SessionServices implements AgentServices {
 
   #createExtensions(): Extensions {
     const { init: { configuration, options, resumed, subagent }, session: { runningTurn } } = this;
-    const { paths, locator, shell, scrub, policy, warn, notice, seen, tracker } = this;
+    const { paths, resolver, shell, scrub, policy, warn, notice, seen, tracker } = this;
     return new Extensions(configuration.declared, [...this.toolbox.ownNames, "subagent"], {
       session: {
         id: this.sessionId,
@@ -293,7 +293,7 @@ export class SessionServices implements AgentServices {
         isSubagent: subagent !== undefined,
       },
       paths,
-      locator,
+      resolver,
       shell,
       scrub,
       policy,
@@ -310,7 +310,7 @@ export class SessionServices implements AgentServices {
   }
 
   #createPipeline(): ToolPipeline {
-    const { toolbox, locator, policy, scrub, secrets, approvals, seen, workingDirectory } = this;
+    const { toolbox, resolver, policy, scrub, secrets, approvals, seen, workingDirectory } = this;
     const narrowed = (): Policy => {
       const now = policy();
       const isLead = this.session.runningTurn()?.mode === "agent" && !now.plan;
@@ -318,7 +318,7 @@ export class SessionServices implements AgentServices {
     };
     return new ToolPipeline({
       toolbox,
-      locator,
+      resolver,
       policy,
       narrowed,
       scrub,

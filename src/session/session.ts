@@ -36,7 +36,7 @@ export class Session implements SessionClient {
     const services = this.#services = new SessionServices(init, {
       emit: this.#emit,
       runningTurn: () => this.#turns?.running,
-      person: () => options.attended && !this.#unattended ? this.#questions : undefined,
+      user: () => options.attended && !this.#unattended ? this.#questions : undefined,
       spent: () => this.#turns.spent,
       spawn: (subagent) => this.#spawn(subagent),
     });

@@ -11,7 +11,7 @@ import type { SessionServices } from "./services.ts";
 /** What only the running session can give to a command. */
 type FromSession = Pick<
   CommandContext,
-  "changeSettings" | "signal" | "person" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
+  "changeSettings" | "signal" | "user" | "emit" | "betweenTurns" | "refuseIfRelayed" | "input"
 >;
 
 /** For a name that could also be the start of a prompt. */
@@ -56,7 +56,7 @@ export async function runSlashCommand(
       quotas,
       scrub,
       secrets: parts.secrets,
-      locator: parts.locator,
+      resolver: parts.resolver,
       isHidden: parts.isHidden,
       recall: parts.context,
       indexing: parts.indexing,
@@ -64,14 +64,14 @@ export async function runSlashCommand(
       undoStack: () => undo.undoStack(),
       log: logs.forTurn(""),
       progress: (text) => live.emit("command.progress", { name, text }),
-      preamble: () => prompts.preamble(state.settings.mode),
+      prefix: () => prompts.prefix(state.settings.mode),
       models,
       lane: async () => (await (await import("./subagents.ts")).openRouting(parts, live.signal)).router.lane(),
       usage: parts.usage,
       clock,
       source: () => models.source(),
       model: () => models.model(live.signal),
-      connection: (name, signal) => models.connection(name, signal, isLadderStep(name) ? live.person : undefined),
+      connection: (name, signal) => models.connection(name, signal, isLadderStep(name) ? live.user : undefined),
       ...live,
       emit(type, data): void {
         // No turn is there to count it.

@@ -138,14 +138,14 @@ export class TurnManager {
 
   async #work(running: TurnState, texts: PromptTexts, request: TurnRequest, mode: Mode): Promise<TurnOutcome> {
     const { state, history, logs, models, shell, rules, undo, extensions, context, scrub, places } = this.services;
-    const { init: { subagent, options }, session: { emit, person } } = this.services;
+    const { init: { subagent, options }, session: { emit, user } } = this.services;
     const { prompt, typed, shown, raw } = texts;
     const { resumption, fallback, continues, tries, enclosed } = request;
     const { signal } = running;
     const { plan } = state.settings;
     // A continued turn keeps its id in the history, so that one /undo takes back all of it.
     const { turn: id, effort } = resumption?.pause ?? { ...state.settings, turn: continues ?? running.id };
-    const prompter = person();
+    const prompter = user();
     rules.reload();
     await shell.sandbox.verify();
 
@@ -178,7 +178,7 @@ export class TurnManager {
       history,
       hooks,
       context: [...fromHooks, ...attached],
-      person: prompter,
+      user: prompter,
       signal,
       emit,
       log: logs.forTurn(running.id),
@@ -275,9 +275,9 @@ export class TurnManager {
   }
 
   async #offerPlan(signal: AbortSignal): Promise<keyof typeof PLAN_ANSWERS> {
-    const person = this.services.session.person();
-    if (!person) this.services.warn(`Nothing was changed. To carry the plan out: kolk -r -p "/plan go"`);
-    const answer = await person?.choose("Carry out this plan?", Object.values(PLAN_ANSWERS), signal).catch(() => null);
+    const user = this.services.session.user();
+    if (!user) this.services.warn(`Nothing was changed. To carry the plan out: kolk -r -p "/plan go"`);
+    const answer = await user?.choose("Carry out this plan?", Object.values(PLAN_ANSWERS), signal).catch(() => null);
     return answer === PLAN_ANSWERS.go ? "go" : answer === PLAN_ANSWERS.more ? "more" : "later";
   }
 

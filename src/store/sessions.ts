@@ -188,15 +188,15 @@ export class SessionTable {
     this.db.run("REPLACE INTO quota_use (session, body) VALUES (?, ?)", id, body);
   }
 
-  preamble(id: string, mode: Mode | "guided"): PromptPrefix | undefined {
+  prefix(id: string, mode: Mode | "guided"): PromptPrefix | undefined {
     const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
     return row && JSON.parse(row.body) as PromptPrefix;
   }
 
   /** It holds for the session and mode from now on, whatever a later kolk would write. */
-  freezePreamble(id: string, mode: Mode | "guided", preamble: PromptPrefix): PromptPrefix {
-    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(preamble));
-    return preamble;
+  freezePrefix(id: string, mode: Mode | "guided", prefix: PromptPrefix): PromptPrefix {
+    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(prefix));
+    return prefix;
   }
 
   #select(clause: string, ...values: string[]): SessionRecord[] {

@@ -25,7 +25,7 @@ export interface RunContext {
   shellSeconds: number;
   /** Added to the environment of a command of kolk's own. */
   variables?: Readonly<Record<string, string>>;
-  person: UserPrompter | undefined;
+  user: UserPrompter | undefined;
   /** The result passes it anyway. It is here for a tool that cuts text, which could halve a secret. */
   scrub: Scrub;
   /** Shows output while the call runs. */
@@ -49,7 +49,7 @@ export interface ToolOutput {
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */
 export interface PreparedCall {
   access: Access;
-  /** What a person sees before approving, where the access alone does not tell. */
+  /** What a user sees before approving, where the access alone does not tell. */
   preview?(): Promise<View>;
   run(context: RunContext): ToolOutput | Promise<ToolOutput>;
 }
@@ -59,7 +59,7 @@ export interface Tool {
   /** A `skill` is a text to load, so to ask for its description is to call it. */
   readonly kind?: "mcp" | "skill";
   spec(): ToolSpec;
-  prepare(args: Arguments, locator: PathResolver): Validated<PreparedCall>;
+  prepare(args: Arguments, resolver: PathResolver): Validated<PreparedCall>;
 }
 
 export function defineTool<Args>(definition: {
@@ -67,16 +67,16 @@ export function defineTool<Args>(definition: {
   /** Every request pays for it, so it is short. */
   description: string;
   parameters: z.ZodMiniType<Args>;
-  prepare(args: Args, locator: PathResolver): PreparedCall;
+  prepare(args: Args, resolver: PathResolver): PreparedCall;
 }): Tool {
   const { name, description, parameters } = definition;
   let spec: ToolSpec | undefined;
   return {
     name,
     spec: () => spec ??= { name, description, parameters: toSchema(parameters) },
-    prepare(args, locator): Validated<PreparedCall> {
+    prepare(args, resolver): Validated<PreparedCall> {
       const checked = validate(parameters, args);
-      return checked.problem === undefined ? { value: definition.prepare(checked.value, locator) } : checked;
+      return checked.problem === undefined ? { value: definition.prepare(checked.value, resolver) } : checked;
     },
   };
 }

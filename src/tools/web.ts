@@ -34,7 +34,7 @@ export async function fetchAsText(first: URL, options: FetchOptions): Promise<To
       const why = deadline.aborted ? `no whole answer in ${limitMs / 1000} s` : rootCause(error);
       throw new KolkError(`Cannot fetch ${url}: ${why}. Check the address, or go on without it.`);
     });
-    // The time that a person takes to approve a redirect does not count.
+    // The time that a user takes to approve a redirect does not count.
     spentMs += performance.now() - started;
     const location = REDIRECTS.includes(got.response.status) ? got.response.headers.get("location") : null;
     if (location === null) return describe(url, got);

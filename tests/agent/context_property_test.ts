@@ -40,7 +40,7 @@ function assertValid(messages: readonly Message[]) {
 scenario("any compacted history is valid, keeps the task and the list, and loses nothing from the store", async (s) => {
   const store = await Store.open(s.path("kolk.db"));
   s.after(() => store.db.close());
-  const preamble = { system: "S", tools: [] };
+  const prefix = { system: "S", tools: [] };
   const words = (count: number) => "word ".repeat(count);
   let ids = 0;
   let compactions = 0;
@@ -79,8 +79,8 @@ scenario("any compacted history is valid, keeps the task and the list, and loses
         };
         const done = await compact(
           { id: turn, history, signal: new AbortController().signal, emit() {}, log() {}, overBudget: () => undefined },
-          { model, preamble, settings: { compactionKeepRecent: step.keepRecent }, sleep: () => Promise.resolve() },
-          { ...step, tokens: requestTokens(history, preamble) },
+          { model, prefix, settings: { compactionKeepRecent: step.keepRecent }, sleep: () => Promise.resolve() },
+          { ...step, tokens: requestTokens(history, prefix) },
         );
         if (done) compactions++;
         assert.equal(history.messages.at(-1)!.role !== "assistant", mayReply);

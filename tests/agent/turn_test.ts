@@ -63,7 +63,7 @@ scenario("a loop is pointed out to the model, then stopped and named", async (s)
   assert.deepEqual(server.results.map((result) => result.includes("something different")), [false, true]);
 });
 
-scenario("a person who is present is asked about a loop and about the round limit", async (s) => {
+scenario("a user who is present is asked about a loop and about the round limit", async (s) => {
   s.settings({ agent: { maxToolIterations: 3 } });
   s.serve(() => REPEAT);
   const driver = await s.open({ attended: true });

@@ -2,7 +2,7 @@ import { RELAY } from "../../scripts/terminal/emulator.ts";
 import { stripEscapes } from "../../src/util/text.ts";
 import { type Scratch, until } from "../support/scratch.ts";
 
-/** A program on a real pseudo-terminal, and the person in front of it. */
+/** A program on a real pseudo-terminal, and the user in front of it. */
 export class PseudoTerminal {
   readonly #child: Deno.ChildProcess;
   readonly #keys: WritableStreamDefaultWriter<Uint8Array>;

@@ -158,7 +158,7 @@ scenario("outside a repository writers take turns, and undo still covers their e
   assert.deepEqual(readdirSync(s.project), []);
 });
 
-scenario("a person is asked once, for what is lacking, and never again", async (s) => {
+scenario("a user is asked once, for what is lacking, and never again", async (s) => {
   s.repository({ "x.txt": "start\n" });
   s.settings({ check: "test -f x.txt", security: { allowRules: ["deny bash(touch no)"] } });
   const steps = [write("a.txt", "a\n"), bash("mkdir d"), bash("touch other"), bash("touch no")];

@@ -48,7 +48,7 @@ scenario("a session's quota lasts across a resume, counts only what ran, and spa
   assert.equal(s.read("c"), "");
 });
 
-scenario("a person can renew a session's quota, and a no holds for the turn", async (s) => {
+scenario("a user can renew a session's quota, and a no holds for the turn", async (s) => {
   s.settings(limited({ perSession: 1 }));
   const driver = await s.open({ attended: true });
   const answers = ["Renew it", "No"];

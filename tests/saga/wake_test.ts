@@ -116,7 +116,7 @@ scenario("a one-shot run has exit codes, and takes piped input as data", async (
   assert.equal((await s.prompt("/saga", ...AUTO)).code, 3);
 });
 
-scenario("a person is asked once about a detected check, and about the commit", async (s) => {
+scenario("a user is asked once about a detected check, and about the commit", async (s) => {
   s.repository(FILES);
   const driver = await s.open({ tier: "auto-approve", attended: true });
   driver.session.subscribe(({ type, data }) => {

@@ -1,4 +1,4 @@
-// Uses this version as a person would, and saves what it stored for homes_test.ts.
+// Uses this version as a user would, and saves what it stored for homes_test.ts.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";

@@ -9,13 +9,13 @@ import { ProjectFiles } from "../../src/tools/files/project_files.ts";
 import type { Scratch } from "./scratch.ts";
 
 export function codeOf({ cwd, env }: Scratch, hides = (_path: string) => false): ProjectCode {
-  const locator = {
+  const resolver = {
     workspace: findWorkspace(cwd),
     resolve: (path: string) => resolve(cwd, path),
     show: (path: string) => relative(cwd, path),
     hiddenFrom: () => hides,
   };
-  return new ProjectCode(new ProjectFiles(locator, env, (text) => text), new AbortController().signal);
+  return new ProjectCode(new ProjectFiles(resolver, env, (text) => text), new AbortController().signal);
 }
 
 async function run({ cwd, env }: Scratch, command: string, variables: Record<string, string> = {}) {

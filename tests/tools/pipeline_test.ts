@@ -25,7 +25,7 @@ async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): 
   const pipeline = new ToolPipeline({
     toolbox,
     policy,
-    locator: pathResolverFor(findWorkspace(s.project), policy, "/none"),
+    resolver: pathResolverFor(findWorkspace(s.project), policy, "/none"),
     scrub: (text) => text,
     ...parts,
   });
@@ -34,7 +34,7 @@ async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): 
     iteration: 1,
     outputLimit: 999,
     shellSeconds: 1,
-    person: undefined,
+    user: undefined,
     signal: new AbortController().signal,
     emit() {},
     log() {},

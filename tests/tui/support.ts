@@ -28,7 +28,7 @@ export class Ui extends Emulator {
     await this.shows(() => !this.draft.includes(text.slice(-20)));
   }
 
-  /** Answers a dialog as a person would: after reading it. */
+  /** Answers a dialog as a user would: after reading it. */
   async answer(text: string, keys: string) {
     await this.shows(text);
     await pause(450);

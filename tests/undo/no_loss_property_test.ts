@@ -113,7 +113,7 @@ class World {
   }
 
   async #turn(steps: Extract<Action, { turn: unknown }>["turn"]) {
-    const setting = { emit: () => {}, signal: new AbortController().signal, person: undefined };
+    const setting = { emit: () => {}, signal: new AbortController().signal, user: undefined };
     await this.#keeper.beginTurn(`turn ${++this.#count}`, "Go", false);
     for (const step of steps) {
       if ("save" in step) this.#save(step.save);

@@ -84,7 +84,7 @@ async function changedTurn(s: Scratch) {
   const services = await undoServices(s);
   s.after(services.close);
   const tracker = new TurnChangeTracker("turn", services.undo);
-  const setting = { emit: () => {}, signal: new AbortController().signal, person: undefined };
+  const setting = { emit: () => {}, signal: new AbortController().signal, user: undefined };
   await tracker.track({ kind: "mcp", tool: "edit" }, setting, () => {
     s.write({ "a.txt": "new", "new/b.txt": "new" });
     Deno.removeSync(s.path("gone.txt"));

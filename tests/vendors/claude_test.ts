@@ -179,7 +179,7 @@ scenario("the floor, deny rules and quotas hold for claude's calls in full-auto"
   assert.ok(warnings.includes("Not in force, because claude lacks them: scrubber."));
 });
 
-scenario("claude's calls are put to the person, once each, and with nobody there the run exits 4", async (s) => {
+scenario("claude's calls are put to the user, once each, and with nobody there the run exits 4", async (s) => {
   s.write({ "a.txt": "old\n" });
   const changing = [{ ...edit(s.path("a.txt")), asks: true }, bash("touch ran"), ...claudeSays("Done")];
   const doubting = [{ tool: "Read", input: { file_path: s.path("a.txt") }, asks: true }, ...claudeSays("Read")];

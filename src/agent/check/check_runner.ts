@@ -77,7 +77,7 @@ export class CheckRunner {
     const skipped = this.turn.state.skippable();
     const { exitCode, status, neededApproval, message: { text } } = await this.calls.runUnseen("bash", { command }, {
       signal: AbortSignal.any([signal, skipped]),
-      person: this.#approvingOnce(key),
+      user: this.#approvingOnce(key),
       grants: grants.map((rule) => parseRule(`allow ${rule}`, "kept")),
       outputLimit: OUTPUT_BYTES,
       variables,
@@ -105,12 +105,12 @@ export class CheckRunner {
   }
 
   async #isWanted({ detected }: ProjectCheck, key: string): Promise<boolean> {
-    const { person, signal } = this.turn;
+    const { user, signal } = this.turn;
     const { memory, workspace: { root } } = this.setup;
     const settled = this.#wanted.get(key) ?? (detected ? memory.kept(root, key) : true);
-    if (settled !== undefined || !person || this.turn.state.wantsCheck) return settled ?? true;
+    if (settled !== undefined || !user || this.turn.state.wantsCheck) return settled ?? true;
     const question = `Run \`${key}\` to check the changes, now and after later turns in this project?`;
-    const answer = await person.choose(question, Object.values(ANSWERS), signal);
+    const answer = await user.choose(question, Object.values(ANSWERS), signal);
     if (answer === ANSWERS.keep || answer === ANSWERS.never) memory.keep(root, key, answer === ANSWERS.keep);
     const wanted = answer === ANSWERS.keep || answer === ANSWERS.once;
     this.#wanted.set(key, wanted);
@@ -118,12 +118,12 @@ export class CheckRunner {
   }
 
   #approvingOnce(key: string): UserPrompter | undefined {
-    const { person } = this.turn;
-    return person && {
-      choose: (...asked) => person.choose(...asked),
-      askSecret: (...asked) => person.askSecret(...asked),
+    const { user } = this.turn;
+    return user && {
+      choose: (...asked) => user.choose(...asked),
+      askSecret: (...asked) => user.askSecret(...asked),
       approve: async (...asked) => {
-        const answer = this.#wanted.get(key) ? { decision: "allow" as const } : await person.approve(...asked);
+        const answer = this.#wanted.get(key) ? { decision: "allow" as const } : await user.approve(...asked);
         this.#wanted.set(key, answer.decision === "allow");
         return answer;
       },

@@ -119,14 +119,14 @@ export class OriginalTestsCheck {
   }
 
   async #reject(run: CheckRun, changes: readonly FileChange[]): Promise<CheckOutcome | undefined> {
-    const { person, signal } = this.turn;
+    const { user, signal } = this.turn;
     const [{ check, command }, files] = [run, listed(changes.map(({ path }) => path))];
     const fails = `fails ${
       changes.every(({ before }) => before === null) ? "without the new" : "with the original"
     } ${files}`;
-    if (person && !this.#answers.has(files)) {
+    if (user && !this.#answers.has(files)) {
       const question = `\`${command}\` fails without the model's changes to ${files}. Did you want those changes?`;
-      this.#answers.set(files, await person.choose(question, Object.values(ANSWERS), signal) === ANSWERS.changed);
+      this.#answers.set(files, await user.choose(question, Object.values(ANSWERS), signal) === ANSWERS.changed);
     }
     if (this.#answers.get(files)) return undefined;
     return {

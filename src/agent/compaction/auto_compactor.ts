@@ -24,7 +24,7 @@ export class AutoCompactor {
     const { head } = history;
     const atTurnStart = this.#atTurnStart;
     this.#atTurnStart = false;
-    const tokens = requestTokens(history, this.parts.preamble);
+    const tokens = requestTokens(history, this.parts.prefix);
     const threshold = thresholds(this.#window, this.parts.settings)[atTurnStart ? "betweenTurns" : "inTurn"];
     if (tokens > threshold) await this.#compact({ kind: atTurnStart ? "auto" : "emergency", tokens, threshold });
     try {
@@ -53,8 +53,8 @@ export class AutoCompactor {
   }
 
   #recover({ message }: ProviderError, refusals: number): Promise<boolean> {
-    const { model, preamble } = this.parts;
-    const measured = requestTokens(this.turn.history, preamble);
+    const { model, prefix } = this.parts;
+    const measured = requestTokens(this.turn.history, prefix);
     const stated = statedWindow(message);
     if (stated) model.narrow?.(stated);
     // With no figure from the server, all that is known is that this much is too much.

@@ -15,7 +15,7 @@ export interface Pressure {
 /** Estimates of the request's parts. */
 export interface Sizes {
   whole: number;
-  /** The preamble and the task. */
+  /** The prompt prefix and the task. */
   fixed: number;
   summary: number;
 }

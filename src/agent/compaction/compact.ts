@@ -12,12 +12,12 @@ import type { Turn } from "../turn.ts";
 import { askForAccount } from "./summary.ts";
 import { type Budget, budgetFor, type Pressure } from "./budget.ts";
 import { ledgerOf, promptsIn } from "./work_log.ts";
-import { messagesTokens, preambleTokens } from "./measure.ts";
+import { messagesTokens, prefixTokens } from "./measure.ts";
 import { type Plan, planCompaction } from "./plan.ts";
 
 export interface CompactionParts {
   model: Model;
-  preamble: PromptPrefix;
+  prefix: PromptPrefix;
   settings: Settings["session"];
   sleep: Sleep;
 }
@@ -73,7 +73,7 @@ export async function compact(
   history.compact(scene.id, { role: "compaction", ...summary, keeps, shortened: shortenedBy(plan, branch) });
 
   const summarised = branch.nodes.length - keeps.length;
-  const after = Math.round((preambleTokens(parts.preamble) + messagesTokens(history.messages)) * budget.scale);
+  const after = Math.round((prefixTokens(parts.prefix) + messagesTokens(history.messages)) * budget.scale);
   if (kind === "manual" && after >= tokens) {
     history.moveTo(head);
     return undefined;
@@ -92,7 +92,7 @@ export async function compact(
 
 function decide(
   { history }: Scene,
-  { preamble, settings }: CompactionParts,
+  { prefix, settings }: CompactionParts,
   occasion: Occasion,
 ): { plan: Plan; budget: Budget } | undefined {
   const { nodes, compaction } = history.branch;
@@ -100,9 +100,9 @@ function decide(
   const alone = task ? [task.message] : [];
   const manual = occasion.kind === "manual";
   // Nothing that is given up can make room for a prompt that is too long by itself.
-  if (!manual && estimatePrompt({ ...preamble, messages: alone, effort: "low" }) >= occasion.window) return undefined;
+  if (!manual && estimatePrompt({ ...prefix, messages: alone, effort: "low" }) >= occasion.window) return undefined;
 
-  const base = preambleTokens(preamble);
+  const base = prefixTokens(prefix);
   const whole = base + messagesTokens(history.messages);
   const sizes = { whole, fixed: base + messagesTokens(alone), summary: tokensIn(compaction?.summary ?? "") };
   const budget = budgetFor(occasion, sizes, settings);
@@ -129,7 +129,7 @@ async function writeSummary(
   const { nodes, compaction } = history.branch;
   const messages = history.messages.slice(0, history.messages.length - nodes.length + plan.cut);
   const bytes = Math.floor(room.summary.next * BYTES_PER_SUMMARY_TOKEN.account);
-  const asSent = (preambleTokens(parts.preamble) + messagesTokens(messages) + room.summary.next) * scale;
+  const asSent = (prefixTokens(parts.prefix) + messagesTokens(messages) + room.summary.next) * scale;
   // The digest has to be read afresh, so it takes only a third of the window.
   const digestBytes = asSent < window * (refusals ? 3 / 4 : 1) ? undefined : Math.floor(window / scale);
   const written = scene.overBudget() || refusals > 1

@@ -29,11 +29,11 @@ export function messagesTokens(messages: readonly Message[]): number {
   return messages.reduce((sum, message) => sum + messageTokens(message), 0);
 }
 
-export function preambleTokens({ system, tools }: PromptPrefix): number {
+export function prefixTokens({ system, tools }: PromptPrefix): number {
   return tokensIn(system + JSON.stringify(tools));
 }
 
 /** The size of the next request: the server's last count, and an estimate of only what came since. */
-export function requestTokens({ count, messages }: History, preamble: PromptPrefix): number {
-  return Math.round((count?.tokens ?? preambleTokens(preamble)) + messagesTokens(messages.slice(count?.messages)));
+export function requestTokens({ count, messages }: History, prefix: PromptPrefix): number {
+  return Math.round((count?.tokens ?? prefixTokens(prefix)) + messagesTokens(messages.slice(count?.messages)));
 }

@@ -4,7 +4,7 @@ import { todoListIn } from "../../tools/builtin/todo.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
 import { messageTokens } from "./measure.ts";
 
-/** In estimated tokens. The preamble and the task are already taken off. */
+/** In estimated tokens. The prompt prefix and the task are already taken off. */
 export interface Room {
   /** What the history should come down to. */
   target: number;

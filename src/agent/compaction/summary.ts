@@ -24,13 +24,13 @@ const DIGEST_SYSTEM = "You write notes on a conversation between a user and a co
 /** Has the model tell what happened. It gives undefined where the model fails at that, and throws only if cancelled. */
 export async function askForAccount(
   asker: RequestContext,
-  { model, preamble, sleep }: { model: Model; preamble: PromptPrefix; sleep: Sleep },
+  { model, prefix, sleep }: { model: Model; prefix: PromptPrefix; sleep: Sleep },
   wish: AccountWish,
 ): Promise<string | undefined> {
   const { signal } = asker;
   let retries = 0;
   try {
-    const { text, calls } = await withRetries(() => sideRequest(asker, model, requestFor(preamble, wish), wish.bytes), {
+    const { text, calls } = await withRetries(() => sideRequest(asker, model, requestFor(prefix, wish), wish.bytes), {
       signal,
       sleep,
       onRetry(error): void {
@@ -54,14 +54,14 @@ function goesInCircles(text: string): boolean {
   return new Set(words).size < words.length / 8;
 }
 
-function requestFor(preamble: PromptPrefix, { messages, bytes, digestBytes, focus }: AccountWish): ChatRequest {
+function requestFor(prefix: PromptPrefix, { messages, bytes, digestBytes, focus }: AccountWish): ChatRequest {
   const order = `Pause here and call no tool. Write a summary of the conversation above, in at most ` +
     `${Math.round(bytes / 8)} words, to continue from: what is done, what was found out (exact names, values and ` +
     `errors), and the next step.${focus ? ` Above all keep this: ${focus}` : ""}`;
   const common = { effort: "low", wordsOnly: true, maxTokens: Math.ceil(bytes / 3) * THINKING_FACTOR } as const;
   // Adding to what was sent lets a local server answer from its cache, without reading it all again.
   if (digestBytes === undefined) {
-    return { ...preamble, ...common, messages: [...messages, ...promptAfter(messages.at(-1), order)] };
+    return { ...prefix, ...common, messages: [...messages, ...promptAfter(messages.at(-1), order)] };
   }
   const digest = clip(messages.map(digestOf).join("\n"), digestBytes);
   return { system: DIGEST_SYSTEM, tools: [], ...common, messages: [{ role: "user", text: `${digest}\n\n${order}` }] };

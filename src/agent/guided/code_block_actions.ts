@@ -40,9 +40,9 @@ export class CodeBlockActions implements ActionFormat {
   #hasRepeatedObjections = false;
 
   constructor(private readonly turn: Turn, private readonly services: AgentServices, private readonly run: GuidedRun) {
-    const { model, preamble, calls, files } = run;
+    const { model, prefix, calls, files } = run;
     const { check, tracker, clock: { sleep }, shell: { sandbox } } = services;
-    const intent = this.#intent = new IntentClassifier(turn, { model, preamble, sleep });
+    const intent = this.#intent = new IntentClassifier(turn, { model, prefix, sleep });
     const source = this.#source = new SourceSelector(turn, services, run, intent);
     this.#savepoint = calls.observer = new Savepoint(tracker, sleep);
     const attempts = this.verifier = new AttemptVerifier(turn, calls, check, this.#savepoint, intent);
@@ -132,7 +132,7 @@ export class CodeBlockActions implements ActionFormat {
     if (setback?.reverted) return failure;
     if (this.#wantsAction === false) return undefined;
     if (setback?.run) return `Nothing was changed, and \`${setback.run.command}\` is still red. ${ADVICE}`;
-    const asksBack = this.turn.person !== undefined && isQuestion(answer);
+    const asksBack = this.turn.user !== undefined && isQuestion(answer);
     if (asksBack || this.#hasActed() || !(this.#wantsAction || objection)) return undefined;
     return `Nothing was changed: the model wrote no change that could be applied. ${ADVICE}`;
   }
@@ -160,7 +160,7 @@ export class CodeBlockActions implements ActionFormat {
     }
     this.#tried.add(changes);
     await this.#savepoint.waitForNextSecond(
-      this.#source.inView.paths.map((path) => this.services.locator.resolve(path)),
+      this.#source.inView.paths.map((path) => this.services.resolver.resolve(path)),
     );
     return calls;
   }

@@ -21,7 +21,7 @@ export class IntentClassifier {
 
   constructor(
     private readonly turn: Turn,
-    private readonly parts: { model: Model; preamble: PromptPrefix; sleep: Sleep },
+    private readonly parts: { model: Model; prefix: PromptPrefix; sleep: Sleep },
   ) {
     this.#text = turn.prompt;
   }
@@ -130,7 +130,7 @@ export class IntentClassifier {
     };
     const reply = this.#reply?.head === head ? [this.#reply.message] : [];
     const ask = (messages: Message[]): Promise<string | undefined> =>
-      askChoice(this.turn, this.parts, { ...this.parts.preamble, messages }, choices);
+      askChoice(this.turn, this.parts, { ...this.parts.prefix, messages }, choices);
     return await ask([...messages, ...reply, asked]).catch((error) => {
       if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
       return ask([asked]);

@@ -46,14 +46,14 @@ export class SourceSelector {
 
   /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
   async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Located> {
-    const { turn: { history, signal }, services: { context }, run: { model, preamble } } = this;
+    const { turn: { history, signal }, services: { context }, run: { model, prefix } } = this;
     const locator = context.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
     // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
     const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
     const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
     if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MAX_NAMED) });
-    const free = Math.max(model.window - requestTokens(history, preamble), model.window * MIN_FREE);
+    const free = Math.max(model.window - requestTokens(history, prefix), model.window * MIN_FREE);
     const budget = sourceBudget(model.readingSpeed?.(), free);
     const excerpts = await locator.excerpts(ranking, budget);
     if (!excerpts.length) excerpts.push(...this.#namedFiles(text, budget));

@@ -46,8 +46,8 @@ export class TurnChangeTracker implements ChangeTracker {
 
   track(access: Access, setting: TrackingContext, run: Run): Promise<ToolOutput> {
     const { recorder, project: { places }, owns = () => true } = this.parts;
-    const { emit, signal, person } = setting;
-    const call = { emit, signal, person, turn: this.turn };
+    const { emit, signal, user } = setting;
+    const call = { emit, signal, user, turn: this.turn };
     if (access.kind === "write") return recorder.files(call, [access.path], run);
     if (access.kind === "mcp") return recorder.command(call, access.tool, [], run);
     if (access.kind !== "command") return Promise.resolve(run());
@@ -57,7 +57,7 @@ export class TurnChangeTracker implements ChangeTracker {
   async trackHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]> {
     const { recorder, project: { places: { root } }, warn } = this.parts;
     const emit: Emit = (type, data) => void (type === "warning" && "message" in data && warn(String(data.message)));
-    const call = { emit, signal, person: undefined, turn: this.turn, isTrusted: true };
+    const call = { emit, signal, user: undefined, turn: this.turn, isTrusted: true };
     const mark = this.changes().length;
     const hooked = files.slice(0, MAX_HOOKED_FILES);
     const { changed = [] } = await recorder.command(call, "a hook", hooked, () => run().then(() => ({ text: "" })));

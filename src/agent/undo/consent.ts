@@ -37,16 +37,16 @@ export class NoSnapshotConsent {
   async require(
     subject: string,
     { cause, remedy }: Obstacle,
-    { person, signal, emit }: TrackingContext,
+    { user, signal, emit }: TrackingContext,
   ): Promise<void> {
     if (this.#accepted.has(cause)) return;
     const problem = `${subject} could not be undone, because ${cause}.`;
-    if (!person) {
+    if (!user) {
       emit("warning", { message: `${problem} It was not run. To run it anyway, ${remedy} in the settings.` });
       throw new CallRefused("needs_approval", `It was not run. ${problem} Do not try it another way; tell the user.`);
     }
     const question = `${problem} To stop this question, ${remedy} in the settings.`;
-    const answer = await person.choose(question, Object.values(ANSWERS), signal);
+    const answer = await user.choose(question, Object.values(ANSWERS), signal);
     if (answer === ANSWERS.session) this.#accepted.add(cause);
     else if (answer !== ANSWERS.once) throw new KolkError(`The user did not let it run. ${problem}`);
   }

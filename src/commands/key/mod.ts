@@ -32,7 +32,7 @@ export async function runKey(args: string, context: CommandContext): Promise<Ans
 
 async function add(request: KeyRequest, store: KeyStore, context: CommandContext): Promise<Answer> {
   const { words: [first, second], backend, fromStdin } = request;
-  const { settings, person, signal, input } = context;
+  const { settings, user, signal, input } = context;
   const isKey = first !== undefined && !second && !knownName(first, context) &&
     (!isNameLike(first) || shapeOf(first).kind !== "unknown");
   const stated = first && !isKey ? holderNamed(nameFor(first, context), settings) : undefined;
@@ -47,10 +47,10 @@ async function add(request: KeyRequest, store: KeyStore, context: CommandContext
   const question = stated
     ? `Paste the key for ${stated.name}. It stays hidden.`
     : `Paste an API key. It stays hidden.${isBare ? " Enter alone lists the keys." : ""}`;
-  given ||= await person?.askSecret(question, signal) ?? undefined;
+  given ||= await user?.askSecret(question, signal) ?? undefined;
   const key = keyIn(given ?? "");
   if (!key && isBare) return listView(context);
-  if (!key && person) return text("No key was given, so nothing has changed.");
+  if (!key && user) return text("No key was given, so nothing has changed.");
   if (!key) {
     throw usageError(`No key came. Pipe it in, as in: kolk -p "/key ${stated ? `${stated.name} ` : ""}-" < file`);
   }
@@ -63,9 +63,9 @@ async function add(request: KeyRequest, store: KeyStore, context: CommandContext
 }
 
 /** Many providers start their keys with a bare `sk-`, and a guess would send the key to the wrong one. */
-async function askWhose({ settings, person, signal }: CommandContext): Promise<Holder> {
+async function askWhose({ settings, user, signal }: CommandContext): Promise<Holder> {
   const names = holderNames(settings);
-  const answer = await person?.choose("Its shape does not tell. Whose key is it?", [CANCEL, ...names], signal);
+  const answer = await user?.choose("Its shape does not tell. Whose key is it?", [CANCEL, ...names], signal);
   if (answer && names.includes(answer)) return holderNamed(answer, settings);
   throw usageError(
     `The key's shape does not tell whose it is, so it is not stored. Write /key <provider> <key>. ${choices(names)}`,

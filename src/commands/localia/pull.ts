@@ -21,7 +21,7 @@ export async function plan(name: string, context: CommandContext): Promise<strin
 }
 
 export async function pull(name: string, agreed: boolean, context: CommandContext): Promise<string> {
-  const { person, signal } = context;
+  const { user, signal } = context;
   const { found, cost } = await prepare(name, context);
   const { server } = found;
   if (server instanceof KolkError) throw server;
@@ -34,12 +34,12 @@ export async function pull(name: string, agreed: boolean, context: CommandContex
   };
   refuseIfTooLarge(cost);
   if (!agreed) {
-    if (!person) {
+    if (!user) {
       const size = cost ? `downloads ${formatSize(cost.download)}` : "is a download of unknown size";
       throw usageError(`Pulling ${name} ${size}, and nobody can be asked. Agree with /localia pull ${name} --yes.`);
     }
     const question = `${describePlan(name, cost, found, context)}\nPull ${name}?`;
-    if (await person.choose(question, [PULL, CANCEL], signal) !== PULL) return "Nothing was pulled.";
+    if (await user.choose(question, [PULL, CANCEL], signal) !== PULL) return "Nothing was pulled.";
   }
 
   let last = { total: 0, line: "" };

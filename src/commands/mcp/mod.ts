@@ -18,8 +18,8 @@ export function runMcp(args: string, context: CommandContext): Promise<Answer> {
   return name ? show(name, context) : list(context);
 }
 
-async function list({ extensions, preamble, scrub }: CommandContext): Promise<Answer> {
-  const loaded = new Set(preamble().tools.map(({ name }) => name));
+async function list({ extensions, prefix, scrub }: CommandContext): Promise<Answer> {
+  const loaded = new Set(prefix().tools.map(({ name }) => name));
   const section = (name: string, entry: unknown, state: string, file: string): string => {
     try {
       const checked = checkEntry(entry);
@@ -53,7 +53,7 @@ function stateOf({ state, problem, tools }: McpServer, loaded: ReadonlySet<strin
 }
 
 async function show(name: string, context: CommandContext): Promise<Answer> {
-  const { preamble, signal, progress, refuseIfRelayed } = context;
+  const { prefix, signal, progress, refuseIfRelayed } = context;
   const server = await find(name, context);
   refuseIfRelayed();
   if (tryOrUndefined(() => isSwitchedOff(checkEntry(server.entry)))) {
@@ -65,7 +65,7 @@ async function show(name: string, context: CommandContext): Promise<Answer> {
   );
   // What is loaded depends on the model's window.
   await context.model().catch(() => {});
-  const loaded = new Set(preamble().tools.map(({ name }) => name));
+  const loaded = new Set(prefix().tools.map(({ name }) => name));
   const rows = server.tools.map((tool) => tool.spec()).map((
     spec,
   ) => [

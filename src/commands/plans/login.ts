@@ -19,7 +19,7 @@ export async function login(args: string, context: CommandContext): Promise<Answ
   const { path, without, neutralFolder: cwd } = account.installed();
   const { loginArgs } = account.dialect;
   const command = [name, ...loginArgs].join(" ");
-  if (!context.person) throw usageError(`Signing in needs a terminal. Run '${command}' in one.`);
+  if (!context.user) throw usageError(`Signing in needs a terminal. Run '${command}' in one.`);
   const lend = { argv: [path, ...loginArgs], cwd, without: [...without], after: `/plogin ${name} --exited` };
   // A turn would draw on the terminal meanwhile.
   return await context.betweenTurns(() => text(`'${command}' signs you in.`, { kind: "lend", ...lend }));

@@ -33,12 +33,12 @@ export async function invoke(file: PromptFile, args: string, context: CommandCon
 async function isTrusted(
   { scope, path }: PromptFile,
   powers: { runs: string[]; allows: string[] },
-  { paths, trustsProject, person, emit, signal }: CommandContext,
+  { paths, trustsProject, user, emit, signal }: CommandContext,
 ): Promise<boolean> {
   const store = new TrustStore(paths.trust);
   const lines = [...powers.runs.map((command) => `  run ${command}`), ...powers.allows.map((rule) => `  ${rule}`)];
   if (scope !== "project" || !lines.length || trustsProject || store.trusts(path, powers)) return true;
-  if (!person) {
+  if (!user) {
     const remedy = "To use them, confirm them in a terminal, or pass --trust-project.";
     emit("warning", {
       message: `${path} is not trusted, so its !\`commands\` and allowed-tools are ignored. ${remedy}`,
@@ -46,7 +46,7 @@ async function isTrusted(
     return false;
   }
   emit("warning", { message: `${path} wants to, without asking:\n${lines.join("\n")}` });
-  const answer = await person.choose("Trust these?", [WITHOUT, TRUST], signal);
+  const answer = await user.choose("Trust these?", [WITHOUT, TRUST], signal);
   if (answer === null) throw new KolkError("Nothing was run.");
   if (answer !== TRUST) return false;
   await store.confirm(path, powers);

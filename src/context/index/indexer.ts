@@ -70,7 +70,7 @@ export class Indexer {
   }
 
   async #read(): Promise<void> {
-    const { tables, run, parts: { settings, locator: { workspace: { root, cwd } } } } = this;
+    const { tables, run, parts: { settings, resolver: { workspace: { root, cwd } } } } = this;
     const { head, stamps } = await this.#sources.stamps(run.signal);
     const known = tables.files();
     const paths = nearestFirst(stamps.keys(), relative(root, cwd));

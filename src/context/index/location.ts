@@ -6,8 +6,8 @@ import type { RecallParts } from "../parts.ts";
 const LAYOUT = 2;
 
 /** Where a project's index is, or would be. */
-export async function indexPath({ paths, locator }: Pick<RecallParts, "paths" | "locator">): Promise<string> {
-  const { root } = locator.workspace;
+export async function indexPath({ paths, resolver }: Pick<RecallParts, "paths" | "resolver">): Promise<string> {
+  const { root } = resolver.workspace;
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(root))).toHex();
   return join(
     paths.indexes,
@@ -20,6 +20,6 @@ export function earlierPaths(path: string): string[] {
   return Array.from({ length: LAYOUT - 1 }, (_, index) => path.replace(/\d+\.db$/, `${index + 1}.db`));
 }
 
-export async function hasIndex(parts: Pick<RecallParts, "paths" | "locator">): Promise<boolean> {
+export async function hasIndex(parts: Pick<RecallParts, "paths" | "resolver">): Promise<boolean> {
   return mayExist(parts.paths.indexes) && mayExist(await indexPath(parts));
 }

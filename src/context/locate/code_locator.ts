@@ -18,7 +18,7 @@ import { isStrong } from "./strength.ts";
 import { surveyOf, type Tree } from "./survey.ts";
 import { linesOf } from "./units.ts";
 
-export interface LocatorParts extends Pick<RecallParts, "locator" | "git" | "env" | "scrub"> {
+export interface LocatorParts extends Pick<RecallParts, "resolver" | "git" | "env" | "scrub"> {
   askIndex?: AskIndex;
 }
 
@@ -99,26 +99,26 @@ export class CodeLocator {
   }
 
   #open(signal: AbortSignal): { tree: Tree; project: ProjectCode } {
-    const { locator, env, scrub } = this.parts;
+    const { resolver, env, scrub } = this.parts;
     const sources = new SourceFiles(this.parts);
-    const folder = relative(locator.workspace.root, locator.workspace.cwd);
+    const folder = relative(resolver.workspace.root, resolver.workspace.cwd);
     let listing: Promise<string[]> | undefined;
     const paths = (): Promise<string[]> => listing ??= sources.paths(signal).then((all) => nearestFirst(all, folder));
     const shownPaths = async (): Promise<string[]> =>
       (await paths()).filter((path) => !isCredentialName(path)).map((path) => this.#show(path));
     return {
       tree: { folder, paths, read: (path) => sources.read(path) },
-      project: new ProjectCode(new ProjectFiles(locator, env, scrub), signal, shownPaths),
+      project: new ProjectCode(new ProjectFiles(resolver, env, scrub), signal, shownPaths),
     };
   }
 
   #show(path: string): string {
-    const { locator } = this.parts;
-    const { root, cwd } = locator.workspace;
-    return root === cwd ? path : locator.show(join(root, path));
+    const { resolver } = this.parts;
+    const { root, cwd } = resolver.workspace;
+    return root === cwd ? path : resolver.show(join(root, path));
   }
 
   async #status(): Promise<GitStatus | undefined> {
-    return this.parts.locator.workspace.inRepository ? await this.parts.git.status() : undefined;
+    return this.parts.resolver.workspace.inRepository ? await this.parts.git.status() : undefined;
   }
 }

@@ -29,7 +29,7 @@ export class MemoryBank {
   #toldOfFallback = false;
 
   constructor(private readonly parts: RecallParts, private readonly embedder: Embedder) {
-    this.#project = parts.locator.workspace.root;
+    this.#project = parts.resolver.workspace.root;
     this.#semantic = parts.settings.memory?.semantic ?? {};
   }
 

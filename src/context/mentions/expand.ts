@@ -45,7 +45,7 @@ export class MentionExpander {
   readonly #refusals: Attachment[] = [];
 
   constructor(private readonly parts: RecallParts, private readonly audience: Audience) {
-    this.#files = new ProjectFiles(parts.locator, parts.env, parts.scrub);
+    this.#files = new ProjectFiles(parts.resolver, parts.env, parts.scrub);
   }
 
   async of(prompt: string): Promise<Expanded> {
@@ -78,8 +78,8 @@ export class MentionExpander {
     { readings, likeliest }: Omit<Mention, "at">,
     mayBeDefinition = true,
   ): Promise<{ targets: Target[]; reading: Reading; guess?: string } | undefined> {
-    const { locator, warn } = this.parts;
-    const { cwd, root } = locator.workspace;
+    const { resolver, warn } = this.parts;
+    const { cwd, root } = resolver.workspace;
     const { path: typed } = likeliest;
     const shown = `@${oneLine(typed, 120)}`;
     if (leavesProject(typed)) {
@@ -88,8 +88,8 @@ export class MentionExpander {
       );
     }
     const targetAt = (path: string, { lines }: Reading): Target => {
-      const real = resolveInProject(path, shown, locator);
-      return { real, source: locator.show(real), lines };
+      const real = resolveInProject(path, shown, resolver);
+      return { real, source: resolver.show(real), lines };
     };
     for (const reading of readings.filter(({ path }) => !leavesProject(path))) {
       const spellings = [reading.path, reading.path.normalize("NFC"), reading.path.normalize("NFD")];
@@ -172,7 +172,7 @@ export class MentionExpander {
 
   /** A folder stands for the names of its files, the shallowest first. */
   async #listing({ real, source }: Target): Promise<{ target: Target; text: string; isWhole: boolean }> {
-    const { cwd } = this.parts.locator.workspace;
+    const { cwd } = this.parts.resolver.workspace;
     const names = (await this.#files.pathsBelow(real, this.audience.signal)).map((path) =>
       relative(real, join(cwd, path))
     )

@@ -36,7 +36,7 @@ export class ToolHooks implements CallHooks {
   }
 
   async after(call: Call, access: Access, output: ToolOutput, signal: AbortSignal): Promise<Partial<ToolOutput>> {
-    const { cover, halt: stopTurn, locator } = this.parts;
+    const { cover, halt: stopTurn, resolver } = this.parts;
     const { text, failed = false, exitCode, changed: files = [] } = output;
     const filePath = "path" in access ? access.path : undefined;
     const tool_response = { success: !failed, output: text, stdout: text, stderr: "", exit_code: exitCode, filePath };
@@ -50,7 +50,7 @@ export class ToolHooks implements CallHooks {
     const said = [
       block && `A hook of the user's objects: ${block}`,
       gathered(answers, "context"),
-      changed.length && `[A hook then changed ${listed(changed.map(locator.show))}. Read before you edit again.]`,
+      changed.length && `[A hook then changed ${listed(changed.map(resolver.show))}. Read before you edit again.]`,
     ];
     return { text: said.filter(Boolean).join("\n"), changed };
   }

@@ -9,7 +9,7 @@ export class HookTranscript {
   readonly #path: string;
   #written: { count: number; last: Message | undefined } | undefined;
 
-  constructor(private readonly parts: Pick<ExtensionParts, "paths" | "session" | "messages" | "locator">) {
+  constructor(private readonly parts: Pick<ExtensionParts, "paths" | "session" | "messages" | "resolver">) {
     this.#path = join(parts.paths.logs, `transcript-${parts.session.id}.jsonl`);
   }
 
@@ -34,7 +34,7 @@ export class HookTranscript {
   }
 
   #line(message: Message): object {
-    const { session, paths: { home }, locator: { workspace: { cwd } } } = this.parts;
+    const { session, paths: { home }, resolver: { workspace: { cwd } } } = this.parts;
     const { role, text } = message;
     const content = role === "user"
       ? text

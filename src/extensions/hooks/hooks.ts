@@ -74,7 +74,7 @@ export class Hooks {
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const event = this.#isSubagent ? "SubagentStop" : "Stop";
-    const { cover, locator: { workspace: { root } } } = this.parts;
+    const { cover, resolver: { workspace: { root } } } = this.parts;
     if (!this.#all.some((hook) => hook.event === event)) return undefined;
     let answers: HookAnswer[] = [];
     await cover(changed.map((path) => join(root, path)), signal, async () => {

@@ -21,11 +21,11 @@ export class PromptLibrary {
   skipped: Skipped[] = [];
   readonly #logged = new Set<string>();
 
-  constructor(private readonly parts: Pick<ExtensionParts, "paths" | "locator" | "scrub" | "log">) {}
+  constructor(private readonly parts: Pick<ExtensionParts, "paths" | "resolver" | "scrub" | "log">) {}
 
   async refresh(): Promise<void> {
-    const { paths, locator, log } = this.parts;
-    const found = await Promise.all(findPlaces(paths, locator.workspace).map((place) => this.read(place)));
+    const { paths, resolver, log } = this.parts;
+    const found = await Promise.all(findPlaces(paths, resolver.workspace).map((place) => this.read(place)));
     const { files, skipped } = settleNames([...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS]);
     this.files = files;
     this.skipped = skipped;
@@ -37,12 +37,12 @@ export class PromptLibrary {
 
   async read(place: Place): Promise<PromptFile | Skipped> {
     const { kind, scope, path } = place;
-    const { locator, scrub } = this.parts;
+    const { resolver, scrub } = this.parts;
     const { readPromptFile } = await import("./prompt_file.ts");
     try {
       if (kind === "skill" && !mayExist(path)) throw new KolkError("there is no SKILL.md in a folder of its own");
       // A link in a clone must not bring a file from elsewhere into a prompt.
-      const real = scope === "project" ? resolveInProject(path, "it", locator) : path;
+      const real = scope === "project" ? resolveInProject(path, "it", resolver) : path;
       if (real !== path && isCredentialName(real)) throw new KolkError("it is a link to a file of credentials");
       const start = readStart(real, "it", MAX_KILOBYTES[kind] * 1024);
       if (start.size > start.bytes.length) throw new KolkError(`it is over ${MAX_KILOBYTES[kind]} KB`);

@@ -41,7 +41,7 @@ export class ChapterChanges {
 
   /** Gives the commits that were made during the chapter, and sees to it that `/undo` names them. */
   async noteCommits(repository: Repository): Promise<string[]> {
-    const { store, locator: { workspace } } = this.services;
+    const { store, resolver: { workspace } } = this.services;
     const commits = await repository.commitsSince(this.chapter.head);
     const gaps = commits.slice(-MAX_NAMED).map((commit) =>
       `The commit ${commit.replace(" ", ' "')}" is still there. 'git reset ${commit.split(" ")[0]}~' ` +

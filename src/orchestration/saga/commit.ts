@@ -54,7 +54,7 @@ export class Committer {
       const reason = `A saga must commit, which "${rule}" forbids. Lift that, or ask without /saga.`;
       return { status: "failed", result: "", reason };
     }
-    if (outcome === "allow" || this.turn.person) return undefined;
+    if (outcome === "allow" || this.turn.user) return undefined;
     const reason = "A saga must commit, and nobody can be asked about that. " +
       "Allow it with --allow 'bash(git commit *)', or everything with -P full-auto.";
     return { status: "needs_approval", result: "", reason };
@@ -97,11 +97,11 @@ export class Committer {
     await stage();
     if (!pending) return undefined;
     // An index from before the question would revert whatever the user commits while it is open.
-    const person = turn.person && afterYes(turn.person, stage);
+    const user = turn.user && afterYes(turn.user, stage);
     // So would one from before the check.
     while (pending && pending.parent !== await repository.head()) await stage();
     const command = await this.#commandFor(order.title, order.number);
-    const setting = { person, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
+    const setting = { user, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
     const { status, message } = await new CallRunner(turn, pipeline).runUnseen("bash", { command }, setting);
     if (status === "refused") throw new KolkError("The commit was not allowed.");
     if (!pending) return undefined;
@@ -177,12 +177,12 @@ function bodyOf(number: number): string {
   return `Saga chapter ${number}.`;
 }
 
-function afterYes(person: UserPrompter, work: () => Promise<void>): UserPrompter {
+function afterYes(user: UserPrompter, work: () => Promise<void>): UserPrompter {
   return {
-    choose: (...asked) => person.choose(...asked),
-    askSecret: (...asked) => person.askSecret(...asked),
+    choose: (...asked) => user.choose(...asked),
+    askSecret: (...asked) => user.askSecret(...asked),
     async approve(...asked) {
-      const answer = await person.approve(...asked);
+      const answer = await user.approve(...asked);
       if (answer.decision === "allow") await work();
       return answer;
     },

@@ -44,8 +44,8 @@ export async function endOpenChapter(
 
   const unfinished = `The chapter "${oneLine(title, 80)}" was never finished.`;
   const question = `${unfinished} Its untested changes are still in ${listed(files)}.`;
-  const answer = files.length && turn.person
-    ? await turn.person.choose(question, [KEEP, TAKE_BACK], turn.signal)
+  const answer = files.length && turn.user
+    ? await turn.user.choose(question, [KEEP, TAKE_BACK], turn.signal)
     : TAKE_BACK;
   if (answer === TAKE_BACK) {
     const { paths, sentences } = accountOf(await (await services.undo.undoStack()).rollBack(turn.id, effects));

@@ -14,7 +14,7 @@ const BOM = "\ufeff";
 /** Each change to the file is a part of the turn, and so is undone with it. */
 export class SagaFile extends SagaReader {
   constructor(private readonly turn: Turn, private readonly services: SagaServices) {
-    super(services.locator);
+    super(services.resolver);
   }
 
   /** Makes the turn one that can be kept and undone, before it has anything else to show. */
@@ -31,7 +31,7 @@ export class SagaFile extends SagaReader {
     let number = 1;
     while (mayExist(join(this.root, `SAGA-${number}.md`))) number++;
     const name = `SAGA-${number}.md`;
-    const real = resolveInProject(join(this.root, name), name, this.services.locator);
+    const real = resolveInProject(join(this.root, name), name, this.services.resolver);
     await this.#change(real, () => Deno.copyFileSync(this.real, real));
     return name;
   }

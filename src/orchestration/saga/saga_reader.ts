@@ -16,11 +16,11 @@ export class SagaReader {
   protected readonly root: string;
   protected readonly real: string;
 
-  constructor(locator: PathResolver) {
-    this.root = locator.workspace.root;
+  constructor(resolver: PathResolver) {
+    this.root = resolver.workspace.root;
     const names = [...Deno.readDirSync(this.root)].map(({ name }) => name);
     this.name = names.filter((name) => name.toLowerCase() === NAME.toLowerCase()).sort()[0] ?? NAME;
-    this.real = resolveInProject(join(this.root, this.name), this.name, locator);
+    this.real = resolveInProject(join(this.root, this.name), this.name, resolver);
   }
 
   /** Relative to the project, as the record of changes has it. */

@@ -10,13 +10,13 @@ const MAX_ENTRIES = 15;
 
 /** Where the project's saga stands, for its user. */
 export function statusOf(
-  { locator, settings, store }: { locator: PathResolver; settings: Settings; store: Store },
+  { resolver, settings, store }: { resolver: PathResolver; settings: Settings; store: Store },
 ): string {
-  const file = new SagaReader(locator);
+  const file = new SagaReader(resolver);
   const saga = file.read();
   if (!saga) return NO_SAGA;
   const limits = limitsIn(settings);
-  const open = openChapters(store, locator.workspace.root);
+  const open = openChapters(store, resolver.workspace.root);
   const outlook = isFinished(saga)
     ? "It is finished. Send /saga with a new goal to begin the next."
     : whyStopped(saga, limits, file.name) ?? (open.length ? "" : "Send /saga for the next chapter.");

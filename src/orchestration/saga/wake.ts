@@ -83,7 +83,7 @@ class SagaWake {
   readonly #repository: Repository;
   readonly #gate: ChapterCheck;
   readonly #progress: Progress;
-  readonly #person: RememberedAnswers | undefined;
+  readonly #user: RememberedAnswers | undefined;
   readonly #limits: Limits;
   readonly #timeout = new AbortController();
   /** The turn within the saga's time and budget. */
@@ -106,10 +106,10 @@ class SagaWake {
       elapsedMs: 0,
       byProducts: [],
     };
-    this.#person = turn.person && new RememberedAnswers(turn.person);
+    this.#user = turn.user && new RememberedAnswers(turn.user);
     this.#bounded = {
       ...turn,
-      person: this.#person,
+      user: this.#user,
       signal: AbortSignal.any([turn.signal, this.#timeout.signal]),
       overBudget: () => this.#overBudget() ?? turn.overBudget(),
       emit: (type, data) => {
@@ -172,7 +172,7 @@ class SagaWake {
     if (refusal) return refusal;
     await file.claim();
     await turn.model();
-    for (const open of openChapters(services.store, services.locator.workspace.root)) {
+    for (const open of openChapters(services.store, services.resolver.workspace.root)) {
       await this.#endOpenChapter(open, course.kind === "advance");
     }
     const baseline = await this.#judge(check);
@@ -303,7 +303,7 @@ class SagaWake {
 
   #judge(check: Chapter["check"], turn = this.#bounded): Promise<Verdict> {
     const judge = (): Promise<Verdict> => this.#gate.judge(turn, check);
-    return this.#person?.learning(judge) ?? judge();
+    return this.#user?.learning(judge) ?? judge();
   }
 
   #commitCheck(check: Chapter["check"]): CommitCheck {

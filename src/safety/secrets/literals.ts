@@ -45,7 +45,7 @@ export function isSecret(assignment: Assignment): boolean {
   return !isLabel(value);
 }
 
-/** Words for a person, such as `Passwort`, or the name of a field, such as `reset_password`. */
+/** Words for a user, such as `Passwort`, or the name of a field, such as `reset_password`. */
 function isLabel(value: string): boolean {
   if (!/^[\p{L}_.:/-]+$/u.test(value)) return false;
   return TELLING_WORD.test(value) && wordsOf(value).length > 1 || /[^ -~]|^[A-Z][a-z]+:?$/.test(value);
@@ -92,7 +92,7 @@ function isBetweenStrings(value: string): boolean {
   return /^\s|^[,)\]};](?:.*[\s,([{:=+])?$|^[,)\]};].*\s|^[+.%][\w$.()[\] ]+[+.(]$|^\.\w+\(/.test(value);
 }
 
-/** Several words, but no sentence for a person to read. */
+/** Several words, but no sentence for a user to read. */
 function isPassphrase(value: string): boolean {
   return /^[a-z\d]+(?: [a-z\d]+){2,}$/.test(value) &&
     !TELLING_WORD.test(value) && !/\b(?:the|an?|is|to|of|for|not|must|be|de)\b/.test(value);

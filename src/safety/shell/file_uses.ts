@@ -109,7 +109,7 @@ export function fileUsesOf({ program, args, cwd, hasInput }: Step, places: Polic
 function widenToTree(file: FileUse): FileUse {
   const at = file.word.indexOf(ANYTHING_BELOW);
   if (at < 0) return file;
-  // Setting the mode of each file that is found is how a careful person avoids `chmod -R`.
+  // Setting the mode of each file that is found is how a careful user avoids `chmod -R`.
   const use = file.use === "chmod" && !file.recursive ? "write" : file.use;
   const startsWord = at === 0 || file.word.slice(0, at).endsWith("/");
   return startsWord ? { word: file.word.slice(0, at), use, recursive: true } : file;

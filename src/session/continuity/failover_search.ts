@@ -62,10 +62,10 @@ export class FailoverSearch {
     );
   }
 
-  /** To an equivalent model, as far as the `continuity` settings or the person allow. */
+  /** To an equivalent model, as far as the `continuity` settings or the user allow. */
   async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
     const { state: { continuity: { mode, select } = {} }, clock } = this.services;
-    const person = this.services.session.person();
+    const user = this.services.session.user();
     const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
     if (!isOn || this.#hops++ >= MAX_HOPS) return undefined;
     const { chain } = await this.alternatives(stopped);
@@ -73,17 +73,17 @@ export class FailoverSearch {
     const mayGoUnasked = select === "auto" && limit.kind !== "refusal";
     const unasked = mayGoUnasked ? chain.find((next) => !this.needsYes(stopped, next)) : undefined;
     if (unasked) return unasked;
-    if (!person || this.#hasAsked || !chain.length) return undefined;
+    if (!user || this.#hasAsked || !chain.length) return undefined;
     this.#hasAsked = true;
     const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
     const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is kept.`;
-    const answer = await person.choose(question, [...options.keys(), PAUSE], this.signal);
+    const answer = await user.choose(question, [...options.keys(), PAUSE], this.signal);
     return options.get(answer ?? "");
   }
 
   /** For /continue: the model that was `picked`, or else the first equivalent. */
   async #ofGiven(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
-    const { person, emit } = this.services.session;
+    const { user, emit } = this.services.session;
     const setAside = (reference: string, why: string): undefined =>
       void emit("warning", { message: `${reference} is set aside: ${why}.` });
     if (this.#hops++ >= (picked ? 1 : MAX_HOPS)) return undefined;
@@ -98,7 +98,7 @@ export class FailoverSearch {
     const question = stopped.billing === "local"
       ? "This work has been local so far."
       : `You have not named ${next.reference}, or stored a key for it.`;
-    if (await person()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
+    if (await user()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
     setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
     return others.find((other) => !this.needsYes(stopped, other));
   }

@@ -6,7 +6,7 @@ export interface TreeLimits {
 }
 
 export const PROJECT_LIMITS: TreeLimits = { entries: 1_000_000, bytes: 4e9 };
-/** For a project that is the home folder, so that one in a container is saved and a person's is not. */
+/** For a project that is the home folder, so that one in a container is saved and a user's is not. */
 export const HOME_LIMITS: TreeLimits = { entries: 20_000, bytes: 200e6 };
 /** For a folder that a command names and the project's snapshot does not include. */
 export const NAMED_FOLDER_LIMITS: TreeLimits = { entries: 2000, bytes: 200e6 };

@@ -7,11 +7,11 @@ export const askTool = defineTool({
   parameters: z.object({ question: nonEmpty, options: z.array(nonEmpty).check(z.minLength(1), z.maxLength(9)) }),
   prepare: ({ question, options }) => ({
     access: { kind: "none" },
-    async run({ person, signal }): Promise<ToolOutput> {
-      if (!person) {
+    async run({ user, signal }): Promise<ToolOutput> {
+      if (!user) {
         return { text: "Nobody can answer in this run. Decide yourself, and say in your answer what you assumed." };
       }
-      const answer = await person.choose(question, options, signal);
+      const answer = await user.choose(question, options, signal);
       return { text: answer ?? "The user dismissed the question and chose nothing. Do not take that for any option." };
     },
   }),

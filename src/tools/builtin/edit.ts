@@ -11,9 +11,9 @@ export function editTool(aids: EditAids): Tool {
     description:
       "Replace the text old by new in a file. old must match exactly, in one place unless replace_all is set.",
     parameters: z.object({ path: nonEmpty, old: nonEmpty, new: z.string(), replace_all: z.optional(z.boolean()) }),
-    prepare(args, locator) {
-      const path = locator.resolve(args.path);
-      const shown = locator.show(path);
+    prepare(args, resolver) {
+      const path = resolver.resolve(args.path);
+      const shown = resolver.show(path);
       return rewriteFile(path, shown, aids, (text, scrub) => {
         // The user has named such a value, so the edit may drop it.
         const old = aids.fillIn?.(args.old) ?? args.old;

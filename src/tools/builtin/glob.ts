@@ -8,14 +8,14 @@ export function globTool(env: Environment): Tool {
     name: "glob",
     description: "Find files by a pattern such as **/*.py.",
     parameters: z.object({ pattern: nonEmpty }),
-    prepare({ pattern }, locator) {
+    prepare({ pattern }, resolver) {
       const files = splitPattern(pattern);
-      const path = locator.resolve(files.base);
+      const path = resolver.resolve(files.base);
       return {
         access: { kind: "read", path },
         async run({ signal, outputLimit }): Promise<ToolOutput> {
           const { globFiles } = await import("../files/search.ts");
-          const search = { locator, hides: locator.hiddenFrom("glob"), env, signal, outputLimit };
+          const search = { resolver, hides: resolver.hiddenFrom("glob"), env, signal, outputLimit };
           return {
             text: await globFiles(path, files, search),
           };

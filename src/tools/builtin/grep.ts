@@ -10,17 +10,17 @@ export function grepTool(env: Environment): Tool {
     name: "grep",
     description: "Search the text of files with a regular expression.",
     parameters: z.object({ pattern: nonEmpty, path: z.optional(z.string()) }),
-    prepare(args, locator) {
+    prepare(args, resolver) {
       const files = args.path?.includes("*") ? splitPattern(args.path) : undefined;
-      const path = locator.resolve(files?.base ?? (args.path || "."));
-      const shown = locator.show(path);
+      const path = resolver.resolve(files?.base ?? (args.path || "."));
+      const shown = resolver.show(path);
       return {
         access: { kind: "read", path },
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
           const info = attempt(`search ${shown}`, () => statIfThere(path));
           if (!info) throw new MissingPath(shown);
           const { grepFiles } = await import("../files/grep.ts");
-          const search = { locator, hides: locator.hiddenFrom("grep"), env, signal, outputLimit, scrub };
+          const search = { resolver, hides: resolver.hiddenFrom("grep"), env, signal, outputLimit, scrub };
           const below = info.isDirectory ? files ?? splitPattern("**") : undefined;
           return { text: await grepFiles(path, below, args.pattern, search) };
         },

@@ -10,9 +10,9 @@ export const listTool = defineTool({
   name: "list",
   description: "List a folder.",
   parameters: z.object({ path: z.optional(z.string()) }),
-  prepare(args, locator) {
-    const path = locator.resolve(args.path || ".");
-    const shown = locator.show(path);
+  prepare(args, resolver) {
+    const path = resolver.resolve(args.path || ".");
+    const shown = resolver.show(path);
     return {
       access: { kind: "read", path },
       run({ outputLimit }): ToolOutput {
@@ -22,7 +22,7 @@ export const listTool = defineTool({
           if (!info.isDirectory) throw new KolkError(`${shown} is a file. Use read.`);
           return [...Deno.readDirSync(path)];
         });
-        const hides = locator.hiddenFrom("list");
+        const hides = resolver.hiddenFrom("list");
         const names = entries
           .filter(({ name }) => name !== ".git" && !hides(join(path, name)))
           .map(({ name, isDirectory }) => isDirectory ? `${name}/` : name)

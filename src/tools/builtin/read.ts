@@ -12,9 +12,9 @@ export function readTool(seen?: SeenFiles): Tool {
     name: "read",
     description: "Read a file, with line numbers. offset is the first line, limit the number of lines.",
     parameters: z.object({ path: nonEmpty, offset: lineCount, limit: lineCount }),
-    prepare(args, locator) {
-      const path = locator.resolve(args.path);
-      const shown = locator.show(path);
+    prepare(args, resolver) {
+      const path = resolver.resolve(args.path);
+      const shown = resolver.show(path);
       return {
         access: { kind: "read", path },
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {

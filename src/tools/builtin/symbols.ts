@@ -13,9 +13,9 @@ export function symbolsTool(env: Environment): Tool {
     name: "symbols",
     description: "Outline the file at path, or show the definition and references of a name such as Cart.total.",
     parameters: z.object({ path: z.optional(z.string()), name: z.optional(z.string()) }),
-    prepare({ path: given, name }, locator) {
-      const real = locator.resolve(given || ".");
-      const path = locator.show(real);
+    prepare({ path: given, name }, resolver) {
+      const real = resolver.resolve(given || ".");
+      const path = resolver.show(real);
       return {
         access: { kind: "read", path: real },
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
@@ -32,7 +32,7 @@ export function symbolsTool(env: Environment): Tool {
           }
           const file = text === undefined ? undefined : { path, real, text: scrub(text, real) };
           if (name?.trim()) {
-            const files = new ProjectFiles(locator, env, scrub, "symbols");
+            const files = new ProjectFiles(resolver, env, scrub, "symbols");
             return { text: await reportSymbol(files, name.trim(), file ?? real, outputLimit, signal) };
           }
           if (!file) throw new KolkError("Give the path of a file for its outline, or a name to look up.");

@@ -24,7 +24,7 @@ const tool = defineTool({
 /** It holds no state: the list is the newest call in the history, so it follows a resume, a fork and an undo. */
 export const todoTool: Tool = {
   ...tool,
-  prepare: ({ items }, locator) => tool.prepare({ items: items === undefined ? items : readItems(items) }, locator),
+  prepare: ({ items }, resolver) => tool.prepare({ items: items === undefined ? items : readItems(items) }, resolver),
 };
 
 /** The newest list in these messages, and the result that shows it. */

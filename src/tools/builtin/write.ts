@@ -13,9 +13,9 @@ export function writeTool(aids: EditAids): Tool {
       path: nonEmpty.check(z.refine((path) => !path.endsWith("/"), "names a folder, not a file")),
       content: z.string(),
     }),
-    prepare({ path, content }, locator) {
-      const real = locator.resolve(path);
-      const shown = locator.show(real);
+    prepare({ path, content }, resolver) {
+      const real = resolver.resolve(path);
+      const shown = resolver.show(real);
       const lines = plural(content ? content.replace(/\n$/, "").split("\n").length : 0, "line");
       return rewriteFile(real, shown, aids, (old) => {
         const text = withEnding(content, usualEnding(old ?? ""));

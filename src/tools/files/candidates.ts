@@ -26,7 +26,7 @@ export async function* candidateFiles(
   walk: Walk,
   { select = (paths): string[] => paths, ending }: Selection = {},
 ): AsyncGenerator<string[]> {
-  const { locator, hides, env, signal } = walk;
+  const { resolver, hides, env, signal } = walk;
   async function* visible(paths: string[]): AsyncGenerator<string[]> {
     for (let at = 0; at < paths.length; at += BATCH) {
       yield paths.slice(at, at + BATCH).filter((path) => !hides(path));
@@ -35,7 +35,7 @@ export async function* candidateFiles(
   }
   // The program runs while the files are listed, and is ended if the caller has seen enough before it is done.
   const unneeded = new AbortController();
-  const programs = new SearchPrograms(locator.workspace.root, env, AbortSignal.any([signal, unneeded.signal]));
+  const programs = new SearchPrograms(resolver.workspace.root, env, AbortSignal.any([signal, unneeded.signal]));
   const pattern = prefilterFor(regex);
   const scan = pattern ? programs.filesWithout(folder, { pattern, ending }).catch(() => undefined) : undefined;
   try {

@@ -57,7 +57,7 @@ export async function grepFiles(
       const portion: Scanned[] = [];
       let size = 0;
       for (const path of paths) {
-        const shown = search.locator.show(path);
+        const shown = search.resolver.show(path);
         const text = plainText(path, LARGEST_SEARCHED, () => tooLarge.push(shown));
         if (text) portion.push({ path, shown, lines: text.replace(/\n$/, "").split("\n"), matches: [] });
         size += text?.length ?? 0;

@@ -23,26 +23,26 @@ export class ProjectFiles {
 
   /** The rules of `tool` count beside those of `read`. */
   constructor(
-    private readonly locator: PathResolver,
+    private readonly resolver: PathResolver,
     private readonly env: Environment,
     private readonly scrub: Scrub,
     tool = "read",
     private readonly seen?: SeenFiles,
   ) {
-    this.#hides = locator.hiddenFrom(tool);
+    this.#hides = resolver.hiddenFrom(tool);
   }
 
   /** The paths of the files below the working directory. `wanted` sees absolute paths, and saves work on the others. */
   paths(signal: AbortSignal, wanted?: (real: string) => boolean): Promise<string[]> {
-    return this.pathsBelow(this.locator.workspace.cwd, signal, wanted);
+    return this.pathsBelow(this.resolver.workspace.cwd, signal, wanted);
   }
 
   async pathsBelow(folder: string, signal: AbortSignal, wanted?: (real: string) => boolean): Promise<string[]> {
-    const { locator, env } = this;
+    const { resolver, env } = this;
     const paths: string[] = [];
     let listed = 0;
-    for await (const batch of listFiles(folder, { locator, env, signal })) {
-      for (const real of wanted ? batch.filter(wanted) : batch) if (!this.#hides(real)) paths.push(locator.show(real));
+    for await (const batch of listFiles(folder, { resolver, env, signal })) {
+      for (const real of wanted ? batch.filter(wanted) : batch) if (!this.#hides(real)) paths.push(resolver.show(real));
       if ((listed += batch.length) > MAX_PATHS) break;
     }
     return paths;
@@ -58,14 +58,14 @@ export class ProjectFiles {
     most: number,
     rank: (path: string, text: string, real: string) => number | undefined = () => 0,
   ): Promise<{ holders: Holder[]; isComplete: boolean }> {
-    const { locator, env } = this;
+    const { resolver, env } = this;
     const regex = new RegExp(pattern);
     const holders: Holder[] = [];
     for await (
-      const batch of candidateFiles(locator.workspace.root, regex, { locator, hides: this.#hides, env, signal })
+      const batch of candidateFiles(resolver.workspace.root, regex, { resolver, hides: this.#hides, env, signal })
     ) {
       for (const real of batch) {
-        const path = locator.show(real);
+        const path = resolver.show(real);
         let isTooLarge = false;
         const text = plainText(real, LARGEST_SEARCHED, () => isTooLarge = true) ?? "";
         // A file that is too large to search may have it.
@@ -80,32 +80,32 @@ export class ProjectFiles {
 
   /** How many files of the whole project a rule keeps from the model. `wanted` sees absolute paths. */
   async countHidden(signal: AbortSignal, wanted: (real: string) => boolean): Promise<number> {
-    const { locator, env } = this;
+    const { resolver, env } = this;
     let count = 0;
-    for await (const batch of listFiles(locator.workspace.root, { locator, env, signal })) {
+    for await (const batch of listFiles(resolver.workspace.root, { resolver, env, signal })) {
       count += batch.filter((real) => this.#hides(real) && wanted(real)).length;
     }
     return count;
   }
 
   exists(path: string): boolean {
-    return mayExist(this.locator.resolve(path));
+    return mayExist(this.resolver.resolve(path));
   }
 
   /** Whether someone else has changed the file since the model saw it. */
   isStale(path: string): boolean {
-    return this.seen?.isStale(this.locator.resolve(path)) ?? false;
+    return this.seen?.isStale(this.resolver.resolve(path)) ?? false;
   }
 
   /** The one way in which a path is written. */
   spell(path: string): string {
-    return this.locator.show(this.locator.resolve(path));
+    return this.resolver.show(this.resolver.resolve(path));
   }
 
   /** Scrubbed, with LF endings and no BOM. */
   text(path: string): string | undefined {
-    const real = this.locator.resolve(path);
-    const isVisible = isWithin(this.locator.workspace.root, real) && !this.#hides(real);
+    const real = this.resolver.resolve(path);
+    const isVisible = isWithin(this.resolver.workspace.root, real) && !this.#hides(real);
     const text = isVisible ? plainText(real, LARGEST_FILE) : undefined;
     return text && this.scrub(text, real);
   }

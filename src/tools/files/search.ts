@@ -18,7 +18,7 @@ export async function globFiles(folder: string, files: FilePattern, search: Sear
   const select = selectorFor(folder, files);
   const found = new LineBudget(search.outputLimit);
   const notes = await visit(listFiles(folder, search, endingOf(files)), found, (paths) => {
-    select(paths).every((path) => search.hides(path) || found.add(search.locator.show(path)));
+    select(paths).every((path) => search.hides(path) || found.add(search.resolver.show(path)));
   });
   return [
     found.render("More files match. Use a narrower pattern.") ||

@@ -28,7 +28,7 @@ export class SeenFiles {
   readonly #pages = new Map<string, { content: string; next: number }>();
   #loaded: Map<string, string[]> | undefined;
 
-  constructor(private readonly locator: PathResolver, private readonly storage: SeenStorage) {}
+  constructor(private readonly resolver: PathResolver, private readonly storage: SeenStorage) {}
 
   /** A file that the model has never seen is not stale, and one that is gone has nothing to lose. */
   isStale(path: string): boolean {
@@ -40,7 +40,7 @@ export class SeenFiles {
   refuseStale(path: string): void {
     if (!this.isStale(path)) return;
     throw new KolkError(
-      `${this.locator.show(path)} has changed since you saw it, so nothing was written. ` +
+      `${this.resolver.show(path)} has changed since you saw it, so nothing was written. ` +
         "Read all of it again and keep those changes, or use edit.",
     );
   }
@@ -61,7 +61,8 @@ export class SeenFiles {
 
   attached({ items }: EventData<"context.attached">): void {
     for (const { kind, source, lines } of items) {
-      const path = source && (kind === "file" || kind === "code") && tryOrUndefined(() => this.locator.resolve(source));
+      const path = source && (kind === "file" || kind === "code") &&
+        tryOrUndefined(() => this.resolver.resolve(source));
       if (path) this.saw(path, lines?.[0], lines && lines[1] + 1);
     }
   }
@@ -76,7 +77,7 @@ export class SeenFiles {
     const output = await this.following(isNamed, run);
     for (const word of words.slice(0, MAX_WORDS)) {
       tryOrUndefined(() => {
-        const path = this.locator.resolve(word);
+        const path = this.resolver.resolve(word);
         const { isFile, size } = Deno.statSync(path);
         const text = isFile && size <= 3 * output.text.length ? Deno.readTextFileSync(path).trim() : "";
         if (text && output.text.includes(text.replaceAll("\r\n", "\n"))) this.saw(path);
@@ -92,7 +93,7 @@ export class SeenFiles {
   async following<T>(
     isAimedAt: (path: string) => boolean,
     work: () => Promise<T>,
-    paths = [...this.#versions.keys()].map((key) => join(this.locator.workspace.root, key)),
+    paths = [...this.#versions.keys()].map((key) => join(this.resolver.workspace.root, key)),
   ): Promise<T> {
     const before = paths.filter((path) => this.#versions.has(this.#key(path)) && !this.isStale(path))
       .map((path) => [path, this.#fingerprints.of(path)] as const);
@@ -125,6 +126,6 @@ export class SeenFiles {
 
   /** Relative, so that it holds when the project is moved. */
   #key(path: string): string {
-    return relative(this.locator.workspace.root, path);
+    return relative(this.resolver.workspace.root, path);
   }
 }

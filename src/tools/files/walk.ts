@@ -15,7 +15,7 @@ const DEPENDENCIES = "node_modules";
 const DOT_IGNORE = ".ignore";
 
 export interface Walk {
-  locator: PathResolver;
+  resolver: PathResolver;
   hides(path: string): boolean;
   env: Environment;
   signal: AbortSignal;
@@ -27,11 +27,11 @@ export interface Walk {
  * Files without the `ending` are left out.
  */
 export async function* listFiles(start: string, walk: Omit<Walk, "hides">, ending = ""): AsyncGenerator<string[]> {
-  const programs = new SearchPrograms(walk.locator.workspace.root, walk.env, walk.signal);
+  const programs = new SearchPrograms(walk.resolver.workspace.root, walk.env, walk.signal);
   const place = tryOrUndefined(() => findWorkspace(start));
   const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
   if (!names.length) {
-    return yield* readFolders(start, await rulesAt(start, walk.locator, programs), ending, walk.signal);
+    return yield* readFolders(start, await rulesAt(start, walk.resolver, programs), ending, walk.signal);
   }
 
   const prefix = join(start, "/");

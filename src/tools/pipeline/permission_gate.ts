@@ -23,7 +23,7 @@ export interface GateParts {
   call: { id: string; name: string; summary: string };
   policy(): Policy;
   approvals: KeptApprovals | undefined;
-  person: Pick<UserPrompter, "approve"> | undefined;
+  user: Pick<UserPrompter, "approve"> | undefined;
   signal: AbortSignal;
   onDecision(outcome: GateOutcome, via: string): void;
 }
@@ -36,13 +36,13 @@ export class PermissionGate {
 
   /** Throws a `Refusal` unless the access may go ahead. */
   async admit({ access, preview }: Pick<PreparedCall, "access" | "preview">, byHook?: HookDecision): Promise<void> {
-    const { call, policy, approvals, person, signal, onDecision } = this.parts;
+    const { call, policy, approvals, user, signal, onDecision } = this.parts;
     const { outcome, rule, reason } = heeding(await judge(call.name, access, policy()), byHook);
     const host = access.kind === "network" ? new URL(access.url).host : undefined;
     if (outcome === "allow") return onDecision("allowed", rule);
     if (outcome === "deny") return this.refuse("blocked", rule, reason);
     if (host && host === this.#approvedHost) return onDecision("approved", rule);
-    if (!person) {
+    if (!user) {
       const advice = "Do not try it another way; do what you can without it, and tell the user what is left.";
       return this.refuse(
         "needs_approval",
@@ -55,7 +55,7 @@ export class PermissionGate {
     const offer = rule === "hook" || rule === IRREVERSIBLE
       ? {}
       : await approvals?.offer(call.name, access, policy()) ?? {};
-    const answer = await person.approve(
+    const answer = await user.approve(
       { call: call.id, tool: call.name, summary: call.summary, reason, view, ...offer },
       signal,
     );

@@ -57,11 +57,11 @@ export interface CallSecrets {
   variablesFor(call: Call): Record<string, string>;
 }
 
-export type TrackingContext = Pick<CallSetting, "emit" | "signal" | "person">;
+export type TrackingContext = Pick<CallSetting, "emit" | "signal" | "user">;
 
 export interface PipelineParts {
   toolbox: Toolbox;
-  locator: PathResolver;
+  resolver: PathResolver;
   policy(): Policy;
   /** For the model's calls, where it may do less than kolk itself. */
   narrowed?(): Policy;
@@ -88,7 +88,7 @@ export interface CallSetting {
   variables?: RunContext["variables"];
   /** Allow rules for this call alone. They override no deny. */
   grants?: Policy["rules"];
-  person: UserPrompter | undefined;
+  user: UserPrompter | undefined;
   signal: AbortSignal;
   emit: Emit;
   log: Log;
@@ -120,12 +120,12 @@ export class ToolPipeline {
 
   /** A step of its own, because the history gets the clean calls before any of them runs. */
   repair(reply: Pick<Reply, "calls" | "cutOff">, isTaken: (id: string) => boolean): RepairedCall[] {
-    const { toolbox, locator, strict = false } = this.parts;
+    const { toolbox, resolver, strict = false } = this.parts;
     return repairCalls(reply, {
       toolbox,
       isTaken,
       strict,
-      meantPath: (path) => meantPath(path, locator.workspace, mayExist),
+      meantPath: (path) => meantPath(path, resolver.workspace, mayExist),
     });
   }
 
@@ -138,11 +138,11 @@ export class ToolPipeline {
 
   /** Never throws: whatever goes wrong is the call's result. */
   async run({ stored, name, args, problem, own = false }: RepairedCall, setting: CallSetting): Promise<CallResult> {
-    const { secrets, locator } = this.parts;
+    const { secrets, resolver } = this.parts;
     const { emit, log, iteration, signal } = setting;
     const call = { id: stored.id, name, args };
     const started = performance.now();
-    const scrub = secrets?.beforeCall(call, locator.workspace.cwd) ?? this.parts.scrub;
+    const scrub = secrets?.beforeCall(call, resolver.workspace.cwd) ?? this.parts.scrub;
     const shown = own ? stored : call;
     emit("tool.requested", { ...shown, summary: summarise(shown) });
 
@@ -157,7 +157,7 @@ export class ToolPipeline {
     secrets?.afterCall(ending.changed ?? []);
     const news = own ? "" : this.parts.workingDirectory?.takeNews();
     const text = clip(scrub(news ? `${ending.text}\n${news}` : ending.text), setting.outputLimit);
-    const changed = (ending.changed ?? []).map((path) => relative(locator.workspace.root, path));
+    const changed = (ending.changed ?? []).map((path) => relative(resolver.workspace.root, path));
     const ok = ending.status === "ok";
     const durationMs = Math.round(performance.now() - started);
     const { status, exitCode } = ending;
@@ -203,7 +203,7 @@ export class ToolPipeline {
       const given = usual();
       return setting.grants ? { ...given, rules: [...setting.grants, ...given.rules] } : given;
     };
-    const { signal, person, emit, log, iteration, outputLimit, shellSeconds } = setting;
+    const { signal, user, emit, log, iteration, outputLimit, shellSeconds } = setting;
     const { id, name } = requested;
     let prepared = this.#validate(requested);
     const hooked = await hooks?.before(requested, prepared.access, signal);
@@ -212,7 +212,7 @@ export class ToolPipeline {
       call: { id, name, summary: summarise(call) },
       policy,
       approvals,
-      person,
+      user,
       signal,
       onDecision: (outcome, via) => log("gate_decision", { iteration, toolName: name, outcome, via }),
     });
@@ -232,7 +232,7 @@ export class ToolPipeline {
         outputLimit,
         shellSeconds,
         variables: { ...setting.variables, ...secrets?.variablesFor(call) },
-        person,
+        user,
         scrub,
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
         permit: (access) => gate.admit({ access }),
@@ -266,10 +266,10 @@ export class ToolPipeline {
   }
 
   #validate({ name, args }: Call): PreparedCall {
-    const { toolbox, locator } = this.parts;
+    const { toolbox, resolver } = this.parts;
     const tool = toolbox.find(name);
     if (!tool) throw toolbox.noSuchTool(name);
-    const prepared = tool.prepare(args, locator);
+    const prepared = tool.prepare(args, resolver);
     if (prepared.problem === undefined) return prepared.value;
     throw new KolkError(`Wrong arguments (${prepared.problem}), so nothing was done. Call ${signature(tool.spec())}.`);
   }

@@ -27,7 +27,7 @@ export class Quotas implements Quota {
     return this.parts.settings?.enabled !== false;
   }
 
-  async spend(tool: string, { person, signal }: Pick<CallSetting, "person" | "signal">): Promise<string | undefined> {
+  async spend(tool: string, { user, signal }: Pick<CallSetting, "user" | "signal">): Promise<string | undefined> {
     if (!this.enabled) return undefined;
     const limits = this.limits(tool);
     const over = overrun(this.use(tool), limits, this.parts.now());
@@ -37,10 +37,10 @@ export class Quotas implements Quota {
       const wait = over.seconds < Infinity ? ` It is free again in ${over.seconds} s.` : "";
       return `${quota} a minute.${wait} Do more in one call, use another tool, or answer with what you have.`;
     }
-    if (person && limits.perSession && !this.#declined.has(tool)) {
-      if (await person.choose(`${quota} in this session. Renew it?`, [STOP, RENEW], signal) === RENEW) {
+    if (user && limits.perSession && !this.#declined.has(tool)) {
+      if (await user.choose(`${quota} in this session. Renew it?`, [STOP, RENEW], signal) === RENEW) {
         this.renew([tool]);
-        return await this.spend(tool, { person, signal });
+        return await this.spend(tool, { user, signal });
       }
       this.#declined.add(tool);
     }

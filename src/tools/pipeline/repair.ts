@@ -45,7 +45,7 @@ export function newCallId(): string {
   return randomId(ID_LENGTH);
 }
 
-/** The first step of the pipeline: makes each call what a person would take it for, or says why it cannot run. */
+/** The first step of the pipeline: makes each call what a user would take it for, or says why it cannot run. */
 export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, parts: RepairParts): RepairedCall[] {
   const used = new Set<string>();
   const idFor = (wanted: string | undefined): string => {

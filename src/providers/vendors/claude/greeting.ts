@@ -7,7 +7,7 @@ import { failureOf } from "./failure.ts";
 import { type Greeting, readFrame } from "./frames.ts";
 
 const REQUEST_ID = "initialize";
-/** A person may take long over an approval. */
+/** A user may take long over an approval. */
 const HOOK_SECONDS = 7 * 86_400;
 const HOOKS = {
   // By this it puts every call to kolk, also those that it would allow by itself.
