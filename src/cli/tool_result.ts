@@ -14,7 +14,9 @@ export function showResult(terminal: Terminal, { name, status, output }: EventDa
   if (name === "bash" && (status === "ok" || closing)) {
     showTail(terminal, closing && (status !== "ok" || isJob) ? output.slice(0, -closing[0].length) : output);
   }
-  if (status !== "ok") terminal.note(`  ✗ ${oneLine(note ?? output, LINE_LENGTH)}`, "red");
+  // After its first paragraph, a refusal only instructs the model.
+  const problem = status === "refused" ? output.split("\n\n")[0]! : note ?? output;
+  if (status !== "ok") terminal.note(`  ✗ ${oneLine(problem, LINE_LENGTH)}`, "red");
   else if (isJob) terminal.note(`  ${note?.split(". ")[0]}`, "dim");
 }
 

@@ -75,6 +75,14 @@ scenario("the end of a command's output goes to stderr, and keeps its place in a
   assert.match(stdout, /seq 9\n {2}│ …\n {2}│ 5\n[^]*│ 9\n→ .*\n {2}│ broken\n {2}✗ Exit code 3\.\n[^]*All green\.\n/);
 });
 
+scenario("a refusal shows the user its cause, and only the model its instructions", async (s) => {
+  const server = s.serve([call("bash", { command: "touch ran" })]);
+  const { code, stderr } = await s.prompt("Go");
+  const [cause, instructions] = server.results[0].split("\n\n");
+  assert.deepEqual([code, stderr.split("\n")[1]], [4, `  ✗ ${cause}`]);
+  assert.match(instructions, /tell the user/);
+});
+
 scenario("piped bytes that are not UTF-8 are replaced, with a warning", async (s) => {
   const server = s.serve([]);
   const piped = (stdin: string | Uint8Array) => s.spawn([...KOLK, ...s.flags], stdin).done;

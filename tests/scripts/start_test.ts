@@ -23,6 +23,17 @@ for (const [name, runner] of Object.entries(RUNNERS).filter(([name]) => hasNpm |
   });
 }
 
+scenario("the README's first command succeeds with no terminal, in a project that has tests", async (s) => {
+  const [, args] = /^```sh\nnpm start -- (.*)/m.exec(Deno.readTextFileSync(join(CHECKOUT, "README.md")))!;
+  const [, path] = /file (\S+)/.exec(args)!;
+  s.repository({ "package.json": JSON.stringify({ scripts: { test: "false" } }) });
+  s.env.KOLK_LOCAL_DIR = s.path("../local");
+  s.serve([call("write", { path, content: "Hello, world\n" })], { wire: "ollama" });
+  const { code, stderr } = await s.spawn(["sh", "-c", `"$@" ${args}`, "sh", ...RUNNERS["deno task start"]]).done;
+  assert.deepEqual([code, s.read(path)], [0, "Hello, world\n"], stderr);
+  assert.doesNotMatch(stderr, /✗|kolk:/);
+});
+
 scenario("with no model, start says what to do and goes on into kolk; a slash command needs none", async (s) => {
   // With neither Ollama nor conda to be had, the offer is the install step, and nothing is looked up.
   Object.assign(s.env, { KOLK_LOCAL_DIR: s.path("../local"), PATH: s.path("empty") });

@@ -43,7 +43,10 @@ export class NoSnapshotConsent {
     const problem = `${subject} could not be undone, because ${cause}.`;
     if (!user) {
       emit("warning", { message: `${problem} It was not run. To run it anyway, ${remedy} in the settings.` });
-      throw new CallRefused("needs_approval", `It was not run. ${problem} Do not try it another way; tell the user.`);
+      throw new CallRefused(
+        "needs_approval",
+        `It was not run. ${problem}\n\nDo not try it another way; tell the user.`,
+      );
     }
     const question = `${problem} To stop this question, ${remedy} in the settings.`;
     const answer = await user.choose(question, Object.values(ANSWERS), signal);

@@ -10,7 +10,10 @@ import type { KeptApprovals } from "./approvals.ts";
 
 export type GateOutcome = LogFields["gate_decision"]["outcome"];
 
-/** A call that was not let through. Its message tells the model why, and what to do instead. */
+/**
+ * A call that was not allowed. The message says why. Instructions that are meant only for the model follow a blank
+ * line, and a one-shot run does not print them.
+ */
 export class CallRefused extends KolkError {
   constructor(readonly outcome: GateOutcome, message: string) {
     super(message);
@@ -47,7 +50,7 @@ export class PermissionGate {
       return this.refuse(
         "needs_approval",
         rule,
-        `It needs approval, and nobody can be asked in this run. ${reason} ${advice}`,
+        `It needs approval, and nobody can be asked in this run. ${reason}\n\n${advice}`,
       );
     }
     const view: View = await preview?.() ?? { kind: "text", text: subjectOf(access) ?? call.summary };
