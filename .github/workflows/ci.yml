@@ -39,7 +39,7 @@ jobs:
         run: deno task test && deno task test:shipping
       # The other tests need a POSIX system.
       - if: runner.os == 'Windows'
-        run: deno test -A --frozen --no-check tests/platform/own_program_test.ts tests/release/checksums_test.ts
+        run: deno test -A --frozen --no-check tests/platform/self_replace_test.ts tests/release/checksums_test.ts
 
   build:
     runs-on: ubuntu-24.04

@@ -11,7 +11,7 @@ import { readAnswer } from "../../src/extensions/hooks/answer.ts";
 import { readDocument } from "../../src/extensions/prompts/front_matter.ts";
 import { injectionIn } from "../../src/extensions/prompts/injection.ts";
 import { commandsIn, numbered } from "../../src/extensions/prompts/template.ts";
-import { readSaga } from "../../src/orchestration/saga/document.ts";
+import { readSaga } from "../../src/orchestration/saga/saga_format.ts";
 import { normalize } from "../../src/platform/paths.ts";
 import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
 import { parseSlash } from "../../src/protocol/slash.ts";

@@ -1,4 +1,4 @@
-import { statIfThere } from "../../src/platform/files.ts";
+import { statIfExists } from "../../src/platform/files.ts";
 import { KolkError, messageOf } from "../../src/protocol/errors.ts";
 import type { Log } from "./context.ts";
 import { progressOf } from "./progress.ts";
@@ -14,7 +14,7 @@ const SILENCE_MS = 300_000;
 
 /** Fetches a file to `path`, which only ever holds a whole one. A file that is already there is kept. */
 export async function download(file: RemoteFile, path: string, log: Log, silenceMs = SILENCE_MS): Promise<void> {
-  if (file.bytes !== undefined && statIfThere(path)?.size === file.bytes) return;
+  if (file.bytes !== undefined && statIfExists(path)?.size === file.bytes) return;
   const draft = `${path}.part`;
   try {
     const received = await receive(file, draft, log, silenceMs);

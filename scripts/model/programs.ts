@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
-import { statIfThere } from "../../src/platform/files.ts";
+import { statIfExists } from "../../src/platform/files.ts";
 import { tryOrUndefined } from "../../src/util/attempt.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
 import type { Context } from "./context.ts";
@@ -39,7 +39,7 @@ export function locate(program: Program, context: Context): { path: string } | {
   const onPath = findOnPath(program.command, context);
   if (onPath) return { path: onPath };
   const prefix = prefixOf(program, context);
-  if (statIfThere(join(prefix, INSTALLED_MARK))) return { path: join(prefix, "bin", program.command) };
+  if (statIfExists(join(prefix, INSTALLED_MARK))) return { path: join(prefix, "bin", program.command) };
   const installer = findOnPath("micromamba", context) ?? findOnPath("conda", context);
   if (installer) return { installer };
   throw new KolkError(`${program.command} is not installed. Install it with ${program.installStep}, and run it again.`);
@@ -69,7 +69,7 @@ async function install(program: Program, installer: string, context: Context): P
     folders.root,
     {
       // The user's proxy and mirror settings still count, but nothing is written to their home.
-      ...(settings && statIfThere(settings) ? { CONDARC: settings } : {}),
+      ...(settings && statIfExists(settings) ? { CONDARC: settings } : {}),
       ...env,
       HOME: folders.home,
       MAMBA_ROOT_PREFIX: cache,

@@ -1,6 +1,6 @@
 import { globSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { statIfThere } from "../../src/platform/files.ts";
+import { statIfExists } from "../../src/platform/files.ts";
 import { type Candidate, CATALOG } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { Manifest } from "./manifest.ts";
@@ -15,7 +15,7 @@ export function layerPath(name: string, kind: "model" | "template", context: Con
   const [manifest] = manifestsAt(`*/library/${name.replace(":", "/")}`, context);
   const layer = manifest?.layers.find(({ mediaType }) => mediaType === `application/vnd.ollama.image.${kind}`);
   const path = layer && join(context.folders.models, blobOf(layer.digest));
-  return path && statIfThere(path) ? path : undefined;
+  return path && statIfExists(path) ? path : undefined;
 }
 
 /** An import leaves copies of the safetensors and the unquantised weights: four times the size of the model. */

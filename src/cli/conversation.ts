@@ -18,7 +18,7 @@ export function converse(launch: Launch): Promise<number> {
   onEndingSignals((exitCode) => onSignal(exitCode));
   return withHost(launch, true, async (host) => {
     const session = await host.openSession({ ...invocation.session, attended: true, lasting: true, servesPages: true });
-    const pages = new PagesServer({ host, env: launch.env, tell: (message) => terminal.note(message, "dim") });
+    const pages = new PagesServer({ host, env: launch.env, notify: (message) => terminal.note(message, "dim") });
     const progress = new TextProgress(terminal);
     let answered = false;
     session.subscribe((event) => {

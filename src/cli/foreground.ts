@@ -20,7 +20,7 @@ export async function sendAndLend(
   });
   await session.send(command).finally(unsubscribe);
   if (!lending) return pairing;
-  const { runInForeground } = await import("../platform/foreground.ts");
+  const { runInForeground } = await import("../platform/terminal.ts");
   const takeBack = keyboard?.letGo();
   const code = await runInForeground(lending, env);
   takeBack?.();

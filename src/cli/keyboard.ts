@@ -1,5 +1,5 @@
 import process from "node:process";
-import { hangUp, suspend } from "../platform/job_control.ts";
+import { hangUp, suspend } from "../platform/terminal.ts";
 import { isControl, isEnter, type Key, keyDecoder } from "./key_decoder.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -25,13 +25,13 @@ export async function serveHttp(launch: Launch): Promise<number> {
     const print = (...lines: string[]): void => terminal.answer(`${lines.join("\n")}\n`);
     try {
       const session = resume ? (await service.open(resume)).id : null;
-      const gateway = new HttpServer(binding, { host, service, env, tell: print });
+      const gateway = new HttpServer(binding, { host, service, env, notify: print });
       print(
         `kolk serves ${Deno.cwd()} at:`,
-        ...gateway.reach(),
+        ...gateway.addresses(),
         binding.token ? "Token: the one in KOLK_TOKEN" : `Token: ${gateway.token}  (for this run; KOLK_TOKEN sets one)`,
         ...session ? [`Session: ${session}`] : [],
-        ...serve.pair === "none" ? [] : [gateway.arm({ grant: serve.pair, session })],
+        ...serve.pair === "none" ? [] : [gateway.createPairingCode({ grant: serve.pair, session })],
       );
       if (gateway.token.length < MIN_TOKEN_LENGTH) {
         terminal.note("kolk: KOLK_TOKEN is short enough to guess, and whoever has it can run commands here.", "yellow");
@@ -70,7 +70,7 @@ export async function servePages(
   wish: PairingRequest,
   halt: AbortSignal,
 ): Promise<void> {
-  const pages = new PagesServer({ host, env, tell: (message) => terminal.note(message, "dim") });
+  const pages = new PagesServer({ host, env, notify: (message) => terminal.note(message, "dim") });
   const text = await pages.pair(wish);
   if (format === "text") terminal.answer(`${text}\n`);
   else terminal.note(text);

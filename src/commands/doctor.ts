@@ -3,7 +3,7 @@ import { capture } from "../platform/capture.ts";
 import { mayExist } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
 import { succeeds, tryOrUndefined } from "../util/attempt.ts";
-import { ON_WINDOWS } from "../platform/system.ts";
+import { ON_WINDOWS } from "../platform/environment.ts";
 import { timeOfDay } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { plural } from "../util/text.ts";

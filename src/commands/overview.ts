@@ -20,7 +20,9 @@ export function summarise(store: Store, env: Environment, records: SessionRecord
     store.sessions.list(project).map(({ id }) => id).filter((id) => store.isOwned(id)),
   ]));
   const trees = new Map(
-    [...live].filter(([, ids]) => ids.length).map(([project]) => [project, new Git(project, env).glance()]),
+    [...live].filter(([, ids]) => ids.length).map((
+      [project],
+    ) => [project, new Git(project, env).statusWithoutFilters()]),
   );
   return Promise.all(records.map(async (record): Promise<SessionSummary> => {
     const { id, title, project, cwd, status, pending, choices, input_tokens, output_tokens, cost_usd } = record;

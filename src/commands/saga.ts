@@ -1,4 +1,4 @@
-import { asksForStatus } from "../orchestration/saga/course.ts";
+import { asksForStatus } from "../orchestration/saga/requests_and_limits.ts";
 import { type Answer, type SlashCommand, text, type TurnCommand } from "./command.ts";
 
 /** The word counts anywhere in a request, so this only hands on a request that starts with it. */

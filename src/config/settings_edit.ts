@@ -1,5 +1,5 @@
 import { applyEdits, modify } from "jsonc-parser";
-import { fileError, statIfThere, writeAtomically } from "../platform/files.ts";
+import { fileError, statIfExists, writeAtomically } from "../platform/files.ts";
 import { whileLocked } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
@@ -71,7 +71,7 @@ export class SettingsEdit {
 
   #read(): string {
     try {
-      return statIfThere(this.file) ? new TextDecoder().decode(Deno.readFileSync(this.file)) : "";
+      return statIfExists(this.file) ? new TextDecoder().decode(Deno.readFileSync(this.file)) : "";
     } catch (error) {
       throw fileError(`read ${this.file}`, error);
     }

@@ -1,4 +1,4 @@
-import { fileError, statIfThere } from "../platform/files.ts";
+import { fileError, statIfExists } from "../platform/files.ts";
 import { usageError } from "../protocol/errors.ts";
 import { isRecord, parseJson, validate } from "../protocol/validate.ts";
 import type { Settings } from "./schema.ts";
@@ -56,7 +56,7 @@ function withEffortSection(json: unknown): unknown {
 
 function readSmallFile(file: string, mostBytes: number): string | undefined {
   try {
-    const info = statIfThere(file);
+    const info = statIfExists(file);
     if (!info) return undefined;
     if (!info.isFile || info.size > mostBytes) {
       throw usageError(`${file} is not a plain file of at most ${mostBytes / 1e6} MB. Replace or remove it.`);

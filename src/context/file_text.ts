@@ -1,4 +1,4 @@
-import { fileError, statIfThere } from "../platform/files.ts";
+import { fileError, statIfExists } from "../platform/files.ts";
 import { isWithin } from "../platform/paths.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { binaryKind } from "../tools/files/inspect.ts";
@@ -22,7 +22,7 @@ export function resolveInProject(path: string, shown: string, resolver: PathReso
 
 export function readStart(real: string, shown: string, most: number): FileStart {
   try {
-    const info = statIfThere(real);
+    const info = statIfExists(real);
     if (!info?.isFile) throw new KolkError(`${shown} ${info ? "is not a plain file" : "does not exist"}.`);
     using file = Deno.openSync(real);
     const bytes = new Uint8Array(Math.min(info.size, most));

@@ -14,8 +14,8 @@ export function hasCritic(effort: Effort): boolean {
 }
 
 /** What must be repaired, if anything. */
-export async function criticise(
-  asker: RequestContext,
+export async function reviewChange(
+  context: RequestContext,
   model: Model,
   request: string,
   patch: string,
@@ -23,13 +23,13 @@ export async function criticise(
   const room = model.window * BYTES_PER_TOKEN;
   const text = `The request:\n${clip(request, room / 8)}\n\nThe change:\n${fenced(clip(patch, room / 2))}`;
   const messages = [{ role: "user", text }] as const;
-  return repairIn(
-    (await sideRequest(asker, model, { system: SYSTEM, tools: [], messages, effort: "low" }, VERDICT_BYTES)).text,
+  return parseRepair(
+    (await sideRequest(context, model, { system: SYSTEM, tools: [], messages, effort: "low" }, VERDICT_BYTES)).text,
   );
 }
 
 /** Only a plain order counts. Doubt and chatter leave the work as it is. */
-export function repairIn(verdict: string): string | undefined {
-  const order = /^[\s*#>_-]*REPAIR[*_]*\s*[:\n][\s*_]*(\S[^]*)/im.exec(verdict)?.[1]?.trim();
-  return order && !/^(?:none|nothing|n\/a|not needed)\W*$/i.test(order) ? order : undefined;
+export function parseRepair(verdict: string): string | undefined {
+  const repair = /^[\s*#>_-]*REPAIR[*_]*\s*[:\n][\s*_]*(\S[^]*)/im.exec(verdict)?.[1]?.trim();
+  return repair && !/^(?:none|nothing|n\/a|not needed)\W*$/i.test(repair) ? repair : undefined;
 }

@@ -2,83 +2,89 @@ import type { Turn } from "../agent/turn.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { randomId } from "../util/ids.ts";
 import { oneLine } from "../util/text.ts";
-import type { Reach } from "./network.ts";
-import type { OrchestrationParts, SubagentOptions, SubagentResult, TaskPrompt } from "./parts.ts";
-import type { Assignment, Seat } from "./routing/router.ts";
+import type { NetworkAccess } from "./task_permissions.ts";
+import type { OrchestrationServices, SubagentOptions, SubagentResult, TaskPrompt } from "./services.ts";
+import type { Assignment, Lease } from "./routing/router.ts";
 import type { Task, TaskResult } from "./task.ts";
 
 /** A task with all that is decided before it runs. */
 export interface Job extends Assignment {
   task: Task;
-  reach: Reach;
+  network: NetworkAccess;
   /** Set for a writer that gets no worktree, and so works in the user's own tree. */
   whyInPlace?: string;
 }
 
-export type Terms = Omit<SubagentOptions, "title" | "model" | "network" | "overBudget" | "onEvent">;
+export type TaskOptions = Omit<SubagentOptions, "title" | "model" | "network" | "overBudget" | "onEvent">;
 
 /** One run: it starts its tasks' sessions, and keeps the store, the log and the front end told of them. */
 export class OrchestrationRun {
   readonly id = randomId(8);
-  readonly #begun = new Map<string, { at: number; cost: number }>();
+  readonly #started = new Map<string, { at: number; cost: number }>();
   readonly #open = new Set<string>();
   readonly #warned = new Set<string>();
 
-  constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts) {
-    parts.runs.begin(this.id, parts.session, oneLine(turn.typed, 200));
+  constructor(private readonly turn: Turn, private readonly services: OrchestrationServices) {
+    services.runs.begin(this.id, services.session, oneLine(turn.typed, 200));
   }
 
-  announce(jobs: readonly Job[]): void {
-    const tasks = jobs.map(({ task: { id, kind, after, prompt }, slot, reference, reach, whyInPlace }) => (
+  enqueue(jobs: readonly Job[]): void {
+    const tasks = jobs.map(({ task: { id, kind, after, prompt }, slot, reference, network: reach, whyInPlace }) => (
       { id, kind, after, summary: oneLine(prompt, 200), slot, model: reference, reach: reach.label, note: whyInPlace }
     ));
-    this.parts.runs.queue(this.id, tasks);
+    this.services.runs.queue(this.id, tasks);
     tasks.forEach(({ id }) => this.#open.add(id));
     this.turn.emit("run.planned", { id: this.id, tasks });
   }
 
   /** Does the job in a session of its own, and moves on where its model fails. It frees the seat. */
-  async work(job: Job, first: Seat, terms: Terms, orders: TaskPrompt, signal: AbortSignal): Promise<SubagentResult> {
-    const { turn: { emit, log, overBudget }, parts: { spawn, runs } } = this;
-    const { task: { id, kind, prompt }, reach: { network }, whyInPlace } = job;
-    const begun = { at: performance.now(), cost: 0 };
-    const hear = (event: EventBody): void => {
-      if (event.type === "usage.reported") begun.cost += event.data.cost_usd;
+  async runJob(
+    job: Job,
+    first: Lease,
+    options: TaskOptions,
+    taskPrompt: TaskPrompt,
+    signal: AbortSignal,
+  ): Promise<SubagentResult> {
+    const { turn: { emit, log, overBudget }, services: { spawn, runs } } = this;
+    const { task: { id, kind, prompt }, network: { allowed: network }, whyInPlace } = job;
+    const started = { at: performance.now(), cost: 0 };
+    const onEvent = (event: EventBody): void => {
+      if (event.type === "usage.reported") started.cost += event.data.cost_usd;
       this.#relay(id, event);
     };
-    let seat: Seat | undefined = first;
+    let lease: Lease | undefined = first;
     let close: (() => Promise<void>) | undefined;
     try {
       const subagent = await spawn({
-        ...terms,
+        ...options,
         title: `${id}: ${prompt}`,
-        model: seat.reference,
+        model: lease.reference,
         network,
         overBudget: () => overBudget() && "It stopped, since --max-cost is reached.",
-        onEvent: hear,
+        onEvent,
       });
       const { session } = subagent;
       close = () => subagent.close();
-      this.#begun.set(id, begun);
-      log("subagent_spawn", { runId: this.id, subagentSessionId: session, kind, model: seat.reference });
-      for (let moved: string | undefined;; moved = seat.reference) {
-        runs.start(this.id, id, session, seat.reference);
-        emit("subagent.started", { id, session, run: this.id, model: seat.reference, note: whyInPlace });
-        const worked = await subagent.work(orders, signal, moved);
-        if (!worked.fault || signal.aborted) return worked;
-        seat = await seat.moveOn(worked.fault, signal);
-        if (!seat) return worked;
+      this.#started.set(id, started);
+      log("subagent_spawn", { runId: this.id, subagentSessionId: session, kind, model: lease.reference });
+      for (let newModel: string | undefined;; newModel = lease.reference) {
+        runs.start(this.id, id, session, lease.reference);
+        emit("subagent.started", { id, session, run: this.id, model: lease.reference, note: whyInPlace });
+        const outcome = await subagent.run(taskPrompt, signal, newModel);
+        if (!outcome.providerError || signal.aborted) return outcome;
+        lease = await lease.failOver(outcome.providerError, signal);
+        if (!lease) return outcome;
       }
     } finally {
-      seat?.release();
+      lease?.release();
       await close?.();
     }
   }
 
-  end({ id }: Pick<Task, "id">, { status, note }: Pick<TaskResult, "status" | "note">): void {
+  endTask({ id }: Pick<Task, "id">, { status, note }: Pick<TaskResult, "status" | "note">): void {
     this.#open.delete(id);
-    const { turn: { emit, log }, parts: { runs, spend } } = this;
-    const { at = performance.now(), cost = 0 } = this.#begun.get(id) ?? {};
+    const { turn: { emit, log }, services: { runs, spend } } = this;
+    const { at = performance.now(), cost = 0 } = this.#started.get(id) ?? {};
     const durationMs = Math.round(performance.now() - at);
     emit("subagent.finished", { id, status, run: this.id, note, duration_ms: durationMs, cost_usd: cost, ...spend() });
     log("subagent_done", { runId: this.id, status, durationMs });
@@ -86,8 +92,8 @@ export class OrchestrationRun {
   }
 
   finish(succeeded: boolean): void {
-    for (const id of this.#open) this.end({ id }, { status: "cancelled" });
-    this.parts.runs.finish(this.id, this.turn.signal.aborted ? "cancelled" : succeeded ? "completed" : "failed");
+    for (const id of this.#open) this.endTask({ id }, { status: "cancelled" });
+    this.services.runs.finish(this.id, this.turn.signal.aborted ? "cancelled" : succeeded ? "completed" : "failed");
   }
 
   #relay(id: string, { type, data }: EventBody): void {

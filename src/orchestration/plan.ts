@@ -2,15 +2,18 @@ import { listed } from "../util/text.ts";
 import { type Task, writes } from "./task.ts";
 
 export interface PlanLimits {
-  mostTasks: number;
+  maxTasks: number;
   readOnly: boolean;
 }
 
 /** What is wrong with a plan, in words for the model that made it. */
-export function faultOf(tasks: readonly Task[], { mostTasks, readOnly }: PlanLimits): string | undefined {
+export function findPlanError(
+  tasks: readonly Task[],
+  { maxTasks, readOnly }: PlanLimits,
+): string | undefined {
   if (!tasks.length) return "It has no task.";
-  if (tasks.length > mostTasks) {
-    return `It has ${tasks.length} tasks, and this effort allows ${mostTasks}. Merge some.`;
+  if (tasks.length > maxTasks) {
+    return `It has ${tasks.length} tasks, and this effort allows ${maxTasks}. Merge some.`;
   }
   const ids = tasks.map(({ id }) => id);
   const twice = ids.find((id, index) => ids.indexOf(id) !== index);
@@ -19,20 +22,20 @@ export function faultOf(tasks: readonly Task[], { mostTasks, readOnly }: PlanLim
     const unknown = after.find((other) => !ids.includes(other));
     if (unknown !== undefined) return `${id} comes after an unknown id, ${unknown}. The ids are: ${listed(ids, 20)}.`;
   }
-  const cycle = cycleIn(tasks);
+  const cycle = findCycle(tasks);
   if (cycle) return `It has a cycle: ${cycle.join(" after ")}. Drop one of these dependencies.`;
   const writer = readOnly && tasks.find(writes);
   return writer ? `This turn may only read, so ${writer.id} must be of the kind research or review.` : undefined;
 }
 
-function cycleIn(tasks: readonly Task[]): string[] | undefined {
+function findCycle(tasks: readonly Task[]): string[] | undefined {
   for (const { id } of tasks) {
-    const ways = [[id]];
+    const paths = [[id]];
     const seen = new Set<string>();
-    for (const way of ways) {
-      for (const next of tasks.find((task) => task.id === way.at(-1))?.after ?? []) {
-        if (next === id) return [...way, id];
-        if (!seen.has(next)) ways.push([...way, next]);
+    for (const path of paths) {
+      for (const next of tasks.find((task) => task.id === path.at(-1))?.after ?? []) {
+        if (next === id) return [...path, id];
+        if (!seen.has(next)) paths.push([...path, next]);
         seen.add(next);
       }
     }

@@ -12,18 +12,18 @@ import { validate } from "../protocol/validate.ts";
 import type { Model } from "../providers/model.ts";
 import { readLiteral } from "../tools/calls/literal.ts";
 import { clip } from "../tools/output.ts";
-import { faultOf, type PlanLimits } from "./plan.ts";
+import { findPlanError, type PlanLimits } from "./plan.ts";
 import { planOf, planSchema } from "./subagent_tool.ts";
 import type { Task } from "./task.ts";
 
 const MAX_ATTEMPTS = 3;
 const PLAN_BYTES = 6000;
 const EARLIER_MESSAGES = 6;
-const SUM_UP = "Subagents have worked on a request. From their report, answer the user briefly. " +
+const SUMMARY_PROMPT = "Subagents have worked on a request. From their report, answer the user briefly. " +
   "Say what failed and what is missing.";
 
-function planningOrder(mostTasks: number): string {
-  return `Split the request into at most ${mostTasks} tasks for subagents, as few as will do. Answer with JSON only:
+function planningPrompt(maxTasks: number): string {
+  return `Split the request into at most ${maxTasks} tasks for subagents, as few as will do. Answer with JSON only:
 {"tasks": [{"id": "a", "kind": "edit", "prompt": "what to do, naming the files", "after": []}]}
 kind is edit, test, trivial, or research or review, which only read. after lists the ids that a task needs. \
 No two tasks change the same file. If the request is only talk or a simple question, answer {"tasks": []}.`;
@@ -51,7 +51,7 @@ export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServi
   });
   const reports: string[] = [];
   const report = async (): Promise<string> => {
-    const text = await sumUp(turn, model, reports.join("\n\n"));
+    const text = await summarize(turn, model, reports.join("\n\n"));
     history.append(id, { role: "assistant", text, calls: [], model: model.name });
     emit("message.delta", { text });
     emit("message.completed", { text, calls: 0 });
@@ -73,7 +73,7 @@ export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServi
 
 /** A model that cannot make a sound plan gets the request as one task. */
 async function askForPlan(turn: Turn, model: Model, services: AgentServices): Promise<Task[]> {
-  const limits = { mostTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan };
+  const limits = { maxTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan };
   const earlier = turn.history.messages.slice(-EARLIER_MESSAGES).map(({ role, text }) => `${role}: ${text}`).join("\n");
   const text = [
     `The project's files:\n${clip((await (await services.files()).paths(turn.signal)).join("\n"), model.window / 2)}`,
@@ -82,9 +82,9 @@ async function askForPlan(turn: Turn, model: Model, services: AgentServices): Pr
   ].filter(Boolean).join("\n\n");
   const messages: Message[] = [{ role: "user", text }];
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const request = { system: planningOrder(limits.mostTasks), tools: [], messages, effort: turn.effort };
+    const request = { system: planningPrompt(limits.maxTasks), tools: [], messages, effort: turn.effort };
     const reply = await sideRequest(turn, model, request, PLAN_BYTES);
-    const { tasks, fault } = planIn(reply.text, limits, services);
+    const { tasks, fault } = parsePlan(reply.text, limits, services);
     if (!fault) return tasks;
     turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: false });
     messages.push({ role: "assistant", text: reply.text || "…", calls: [] }, {
@@ -97,7 +97,7 @@ async function askForPlan(turn: Turn, model: Model, services: AgentServices): Pr
 }
 
 /** The reply is repaired as a `subagent` call would be. An empty plan is sound here: the request needs no tasks. */
-function planIn(
+function parsePlan(
   reply: string,
   limits: PlanLimits,
   { pipeline }: AgentServices,
@@ -108,7 +108,7 @@ function planIn(
   const sent = validate(planSchema(), call?.args);
   if (sent.problem !== undefined) return { tasks: [], fault: `It is not the JSON asked for (${sent.problem}).` };
   const { tasks } = planOf(sent.value);
-  return { tasks, fault: tasks.length ? faultOf(tasks, limits) : undefined };
+  return { tasks, fault: tasks.length ? findPlanError(tasks, limits) : undefined };
 }
 
 function asOneTask({ plan }: Turn, prompt: string): Task {
@@ -116,9 +116,14 @@ function asOneTask({ plan }: Turn, prompt: string): Task {
 }
 
 /** A guided model would only blur the report. */
-async function sumUp(turn: Turn, model: Model, report: string): Promise<string> {
+async function summarize(turn: Turn, model: Model, report: string): Promise<string> {
   if (model.guided) return report;
   const messages = [{ role: "user", text: `The request:\n${turn.prompt}\n\nThe report:\n${report}` }] as const;
-  const { text } = await sideRequest(turn, model, { system: SUM_UP, tools: [], messages, effort: "low" }, PLAN_BYTES);
+  const { text } = await sideRequest(
+    turn,
+    model,
+    { system: SUMMARY_PROMPT, tools: [], messages, effort: "low" },
+    PLAN_BYTES,
+  );
   return text.trim() || report;
 }

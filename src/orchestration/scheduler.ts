@@ -2,7 +2,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { ancestorsOf } from "./plan.ts";
 import { isUsable, type Task, type TaskResult } from "./task.ts";
 
-export interface Scheduling<T extends Task> {
+export interface ScheduleOptions<T extends Task> {
   /** How many tasks may run at once. */
   limit: number;
   signal: AbortSignal;
@@ -15,20 +15,20 @@ export interface Scheduling<T extends Task> {
 /** Runs a plan that has no fault. It settles only when no task is running, and every task has an end by then. */
 export async function schedule<T extends Task>(
   tasks: readonly T[],
-  { limit, signal, run, onEnd }: Scheduling<T>,
+  { limit, signal, run, onEnd }: ScheduleOptions<T>,
 ): Promise<Map<string, TaskResult>> {
-  const ends = new Map<string, TaskResult>();
+  const results = new Map<string, TaskResult>();
   const running = new Map<Task, Promise<[Task, TaskResult]>>();
   const awaitedBy = (id: string): number => tasks.filter((task) => ancestorsOf(task, tasks).has(id)).length;
   // What most others wait for goes first.
   const waiting = new Set(tasks.toSorted((a, b) => awaitedBy(b.id) - awaitedBy(a.id)));
-  const end = (task: Task, how: TaskResult): void => {
-    ends.set(task.id, how);
-    onEnd(task, how);
+  const end = (task: Task, result: TaskResult): void => {
+    results.set(task.id, result);
+    onEnd(task, result);
   };
   const attempt = async (task: T): Promise<[Task, TaskResult]> => {
     try {
-      return [task, await run(task, new Map([...ends].filter(([id]) => task.after.includes(id))))];
+      return [task, await run(task, new Map([...results].filter(([id]) => task.after.includes(id))))];
     } catch (error) {
       return [task, signal.aborted ? notRun("cancelled") : notRun("failed", messageOf(error))];
     }
@@ -36,19 +36,20 @@ export async function schedule<T extends Task>(
   while (waiting.size || running.size) {
     // A task stands behind all that it waits for, so one pass carries a failure down a chain.
     for (const task of waiting) {
-      const lost = task.after.find((id) => ends.has(id) && !isUsable(ends.get(id)!));
+      const failedDependency = task.after.find((id) => results.has(id) && !isUsable(results.get(id)!));
       if (signal.aborted) end(task, notRun("cancelled"));
-      else if (lost !== undefined) end(task, notRun("skipped", `It needs ${lost}, which did not complete.`));
-      else if (running.size < limit && task.after.every((id) => ends.has(id))) running.set(task, attempt(task));
+      else if (failedDependency !== undefined) {
+        end(task, notRun("skipped", `It needs ${failedDependency}, which did not complete.`));
+      } else if (running.size < limit && task.after.every((id) => results.has(id))) running.set(task, attempt(task));
       else continue;
       waiting.delete(task);
     }
     if (!running.size) break;
-    const [task, how] = await Promise.race(running.values());
+    const [task, result] = await Promise.race(running.values());
     running.delete(task);
-    end(task, how);
+    end(task, result);
   }
-  return ends;
+  return results;
 }
 
 export function notRun(status: TaskResult["status"], note?: string): TaskResult {

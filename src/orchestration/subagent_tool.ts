@@ -11,13 +11,13 @@ export interface Plan {
   commands: string[];
 }
 
-interface SentPlan {
+interface RawPlan {
   tasks: (Pick<Task, "id" | "prompt"> & Partial<Task>)[];
   commands?: string[];
 }
 
 /** Built on demand, since most runs never need it. */
-export function planSchema(): z.ZodMiniType<SentPlan> {
+export function planSchema(): z.ZodMiniType<RawPlan> {
   const id = nonEmpty.check(z.refine((id) => /^\P{C}{1,60}$/u.test(id), "must be a short name"));
   const task = z.object({
     id,
@@ -32,7 +32,7 @@ export function planSchema(): z.ZodMiniType<SentPlan> {
   });
 }
 
-export function planOf({ tasks, commands = [] }: SentPlan): Plan {
+export function planOf({ tasks, commands = [] }: RawPlan): Plan {
   return {
     tasks: tasks.map(({ kind = "edit", after = [], model, ...task }) => (
       { ...task, kind, after: [...new Set(after)], model: model?.trim() || undefined }

@@ -7,9 +7,11 @@ import { judge } from "../safety/judge.ts";
 import { rulesAllowing } from "../safety/offers.ts";
 import type { Access } from "../safety/policy.ts";
 import { parseRule } from "../safety/rules.ts";
-import type { OrchestrationParts } from "./parts.ts";
+import type { OrchestrationServices } from "./services.ts";
+import { parseReference } from "../providers/reference.ts";
+import type { TaskKind } from "./task.ts";
 
-export interface Needs {
+export interface PermissionNeeds {
   /** Where the tasks change files, if they do. */
   edits: "in worktrees" | "in your own tree" | undefined;
   commands: readonly string[];
@@ -30,21 +32,21 @@ export class TaskPermissions {
 
   constructor(
     private readonly turn: Pick<Turn, "user" | "signal" | "state">,
-    private readonly parts: Pick<OrchestrationParts, "policy" | "check">,
+    private readonly services: Pick<OrchestrationServices, "policy" | "check">,
   ) {}
 
   get tier(): Tier {
-    const { tier } = this.parts.policy();
+    const { tier } = this.services.policy();
     return tier === "ask" && this.#mayEdit ? "auto-approve" : tier;
   }
 
   async allows(command: string): Promise<boolean> {
     if (await this.#isKeptCheck(command)) return true;
-    return (await judge("bash", { kind: "command", command }, this.parts.policy())).outcome === "allow";
+    return (await judge("bash", { kind: "command", command }, this.services.policy())).outcome === "allow";
   }
 
   /** One question for all that is lacking. It throws at a no. */
-  async secure({ edits, commands, urls = [] }: Needs): Promise<void> {
+  async request({ edits, commands, urls = [] }: PermissionNeeds): Promise<void> {
     const { user, signal } = this.turn;
     if (!user) return;
     const asksEdits = edits !== undefined && this.tier === "ask";
@@ -77,14 +79,39 @@ export class TaskPermissions {
 
   /** "Yes, and keep it" holds for the check in a task too. */
   async #isKeptCheck(command: string): Promise<boolean> {
-    const { configured, memory, workspace, workspace: { root, cwd } } = this.parts.check;
+    const { configured, memory, workspace, workspace: { root, cwd } } = this.services.check;
     const check = await checkHere(configured, workspace);
     if (!check?.detected || commandLine(check, root, cwd) !== command) return false;
     return memory.kept(root, commandLine(check, root, root)) ?? false;
   }
 
   async #rulesFor(tool: string, access: Access): Promise<string[]> {
-    const { outcome } = await judge(tool, access, this.parts.policy());
-    return outcome === "ask" ? await rulesAllowing(tool, access, this.parts.policy()) : [];
+    const { outcome } = await judge(tool, access, this.services.policy());
+    return outcome === "ask" ? await rulesAllowing(tool, access, this.services.policy()) : [];
   }
+}
+
+/** Decided once for a task. Its briefing, its row and its process all follow from this. */
+export interface NetworkAccess {
+  allowed: boolean;
+  label: string;
+  instruction: string;
+}
+
+export function networkAccessFor(
+  kind: TaskKind,
+  model: string,
+  { settings: { subagent_network: setting = "auto" }, isSandboxed }: Pick<
+    OrchestrationServices,
+    "settings" | "isSandboxed"
+  >,
+): NetworkAccess {
+  if (setting === "on" || (setting === "auto" && kind === "research")) {
+    return { allowed: true, label: "network", instruction: "You may use the network." };
+  }
+  const sentence = "Do not use the network.";
+  if (parseReference(model).provider === "claude") {
+    return { allowed: false, label: "no network, declared only", instruction: sentence };
+  }
+  return { allowed: false, label: isSandboxed() ? "no network" : "no network, not confined", instruction: sentence };
 }

@@ -5,13 +5,13 @@ import type { Task, TaskResult } from "./task.ts";
 
 const MIN_RESULT_BYTES = 400;
 
-export interface Briefing {
+export interface TaskPromptOptions {
   task: Task;
   inputs: ReadonlyMap<string, TaskResult>;
   /** The user's, where the task is only a part of it. */
   request: string;
   /** Sentences on what it may do. */
-  terms: string[];
+  constraints: string[];
   /** For the request and the inputs together. */
   bytes: number;
   /** The working directory in the user's own tree. */
@@ -19,7 +19,7 @@ export interface Briefing {
 }
 
 /** The task stands last, where a small model heeds it most. */
-export function brief({ task, inputs, request, terms, bytes, cwd }: Briefing): string {
+export function taskPrompt({ task, inputs, request, constraints, bytes, cwd }: TaskPromptOptions): string {
   const share = Math.max(MIN_RESULT_BYTES, Math.floor(bytes / (inputs.size + 1)));
   const results = [...inputs].map(([id, { result, changed }]) =>
     `Result of the task ${id}${changed.length ? `, which changed ${listed(changed)}` : ""}:\n${clip(result, share)}`
@@ -27,7 +27,7 @@ export function brief({ task, inputs, request, terms, bytes, cwd }: Briefing): s
   const text = [
     `Others do the rest of this request:\n${clip(request, share)}`,
     ...results,
-    [...terms, "Nobody can be asked. End with a short report of what you found or did."].join(" "),
+    [...constraints, "Nobody can be asked. End with a short report of what you found or did."].join(" "),
     `Your task:\n${task.prompt}`,
   ].join("\n\n");
   return withRelativePaths(text, cwd);
@@ -39,12 +39,12 @@ function withRelativePaths(text: string, cwd: string): string {
 }
 
 /** Each task's state comes before any result, so that a cut never hides a failure. */
-export function report(ends: ReadonlyMap<string, TaskResult>, remarks: readonly string[], limit: number): string {
-  const states = [...ends].map(([id, { status, changed, note }]) =>
+export function runReport(results: ReadonlyMap<string, TaskResult>, remarks: readonly string[], limit: number): string {
+  const states = [...results].map(([id, { status, changed, note }]) =>
     [`${id}: ${status}.`, changed.length ? `Changed ${listed(changed)}.` : "", note].filter(Boolean).join(" ")
   );
   const head = [...states, ...remarks].join("\n");
-  const answered = [...ends].filter(([, { result }]) => result.trim());
+  const answered = [...results].filter(([, { result }]) => result.trim());
   const share = Math.max(MIN_RESULT_BYTES, Math.floor((limit - sizeOf(head)) / answered.length) - 100);
   return [head, ...answered.map(([id, { result }]) => `Result of ${id}:\n${clip(result.trim(), share)}`)].join("\n\n");
 }

@@ -1,85 +1,96 @@
-import { isWithin, resolve } from "../platform/paths.ts";
+import { isWithin, join, resolve } from "../platform/paths.ts";
 import { Mutex } from "../util/mutex.ts";
 import type { Turn } from "../agent/turn.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed } from "../util/text.ts";
 import { filesIn, idOf } from "../store/snapshots/change.ts";
-import type { OrchestrationParts, SubagentResult, TaskPrompt } from "./parts.ts";
+import type { OrchestrationServices, SubagentResult, TaskPrompt } from "./services.ts";
 import type { TaskPermissions } from "./task_permissions.ts";
 import type { TaskRouter } from "./routing/router.ts";
-import type { Job, OrchestrationRun, Terms } from "./orchestration_run.ts";
+import type { Job, OrchestrationRun, TaskOptions } from "./orchestration_run.ts";
 import { isUsable, type TaskResult, writes } from "./task.ts";
-import { termsIn } from "./worktree_tracker.ts";
 import type { Seed, Worktree, WorktreeManager } from "./worktrees/worktree_manager.ts";
+import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
+import { literalPath } from "../safety/glob.ts";
+import { parseRule } from "../safety/rules.ts";
+import type { ToolOutput } from "../tools/tool.ts";
 
-export interface CrewParts extends OrchestrationParts {
+export interface TaskRunnerDeps {
   run: OrchestrationRun;
   router: TaskRouter;
-  rights: TaskPermissions;
-  trees: WorktreeManager;
+  permissions: TaskPermissions;
+  worktrees: WorktreeManager;
 }
 
 /** Work in a worktree that has not landed. */
 export interface Attempt {
   worktree: Worktree;
-  worked: SubagentResult;
-  end: TaskResult;
+  outcome: SubagentResult;
+  result: TaskResult;
 }
 
-interface Apart extends Pick<Terms, "checks" | "temperature"> {
+interface AttemptOptions extends Pick<TaskOptions, "checks" | "temperature"> {
   signal: AbortSignal;
   /** With none, it starts from the project as it is once the task has a seat. */
   seed?: Seed;
 }
 
-class NoWorktree extends KolkError {}
+class WorktreeUnavailable extends KolkError {}
 
 /** Gives each task of a run its place to work, and brings its changes home. */
 export class TaskRunner {
   /** For whoever changes the user's own tree. */
-  readonly #tree = new Mutex();
+  readonly #projectLock = new Mutex();
 
-  constructor(private readonly turn: Turn, private readonly parts: CrewParts) {}
+  constructor(
+    private readonly turn: Turn,
+    private readonly services: OrchestrationServices,
+    private readonly deps: TaskRunnerDeps,
+  ) {}
 
-  async do(job: Job, orders: TaskPrompt, checks: boolean): Promise<TaskResult> {
+  async run(job: Job, taskPrompt: TaskPrompt, checks: boolean): Promise<TaskResult> {
     const { signal } = this.turn;
     const inPlace = async (job: Job): Promise<TaskResult> => {
-      const worked = await this.parts.run.work(
+      const outcome = await this.deps.run.runJob(
         job,
-        await this.#seat(job, signal),
-        this.#terms(job, checks),
-        orders,
+        await this.#acquire(job, signal),
+        this.#optionsFor(job, checks),
+        taskPrompt,
         signal,
       );
-      return { ...endOf(worked, !writes(job.task)), changed: worked.files_changed };
+      return { ...toTaskResult(outcome, !writes(job.task)), changed: outcome.files_changed };
     };
     if (!writes(job.task)) return await inPlace(job);
-    if (job.whyInPlace) return await this.#tree.run(() => inPlace(job));
+    if (job.whyInPlace) return await this.#projectLock.run(() => inPlace(job));
     try {
-      return await this.land(await this.attempt(job, orders, { checks, signal }));
+      return await this.merge(await this.attempt(job, taskPrompt, { checks, signal }));
     } catch (error) {
-      if (!(error instanceof NoWorktree)) throw error;
-      return await this.#tree.run(() => inPlace({ ...job, whyInPlace: takingTurns(error.message) }));
+      if (!(error instanceof WorktreeUnavailable)) throw error;
+      return await this.#projectLock.run(() => inPlace({ ...job, whyInPlace: inPlaceNote(error.message) }));
     }
   }
 
   /** Does a job in a worktree of its own. */
-  async attempt(job: Job, orders: TaskPrompt, { checks, temperature, signal, seed }: Apart): Promise<Attempt> {
-    const { run, trees } = this.parts;
-    const seat = await this.#seat(job, signal);
-    const worktree = await trees.open(seed ?? await trees.seed(), job.task.id).catch((error) => {
-      seat.release();
-      throw new NoWorktree(messageOf(error));
+  async attempt(
+    job: Job,
+    taskPrompt: TaskPrompt,
+    { checks, temperature, signal, seed }: AttemptOptions,
+  ): Promise<Attempt> {
+    const { run, worktrees } = this.deps;
+    const lease = await this.#acquire(job, signal);
+    const worktree = await worktrees.open(seed ?? await worktrees.seed(), job.task.id).catch((error) => {
+      lease.release();
+      throw new WorktreeUnavailable(messageOf(error));
     });
-    const terms = termsIn(worktree, { ...this.#terms(job, checks), temperature });
-    const worked = await run.work(job, seat, terms, orders, signal);
-    return { worktree, worked, end: endOf(worked, false) };
+    const options = optionsInWorktree(worktree, { ...this.#optionsFor(job, checks), temperature });
+    const outcome = await run.runJob(job, lease, options, taskPrompt, signal);
+    return { worktree, outcome, result: toTaskResult(outcome, false) };
   }
 
   /** Lands work that is complete, and keeps what cannot land. */
-  land({ worktree, worked, end }: Attempt): Promise<TaskResult> {
-    return this.#settle(worktree, end, worked.files_changed).catch((error) =>
-      keeping(worktree, {
+  merge({ worktree, outcome, result: end }: Attempt): Promise<TaskResult> {
+    return this.#merge(worktree, end, outcome.files_changed).catch((error) =>
+      withKeptWorktree(worktree, {
         ...end,
         status: "failed",
         isPartial: false,
@@ -88,60 +99,65 @@ export class TaskRunner {
     );
   }
 
-  async #settle(worktree: Worktree, end: TaskResult, written: string[]): Promise<TaskResult> {
-    if (!isUsable(end)) return (await worktree.changes()).length ? keeping(worktree, end) : end;
-    const landing = await this.#tree.run(() => worktree.land());
-    if ("conflicts" in landing) {
-      const note = `Its change was refused, because it conflicts with other changes to ${listed(landing.conflicts)}.`;
-      return keeping(worktree, { ...end, status: "failed", isPartial: false, note });
+  async #merge(worktree: Worktree, end: TaskResult, written: string[]): Promise<TaskResult> {
+    if (!isUsable(end)) return (await worktree.changes()).length ? withKeptWorktree(worktree, end) : end;
+    const merged = await this.#projectLock.run(() => worktree.merge());
+    if ("conflicts" in merged) {
+      const note = `Its change was refused, because it conflicts with other changes to ${listed(merged.conflicts)}.`;
+      return withKeptWorktree(worktree, { ...end, status: "failed", isPartial: false, note });
     }
-    const leftOut = [...worktree.generated(), ...landing.leftOut];
+    const leftOut = [...worktree.generated(), ...merged.leftOut];
     const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
-    const changed = filesIn(landing.changes.filter(({ path, ignored }) => !ignored || written.includes(path)));
+    const changed = filesIn(merged.changes.filter(({ path, ignored }) => !ignored || written.includes(path)));
     // What the task itself wrote exists only here. What a command has built can be built again.
     const missing = leftOut.filter(wasWritten);
     if (missing.length) {
-      return keeping(
+      return withKeptWorktree(
         worktree,
-        noting({ ...end, changed, status: "failed", isPartial: false }, `These did not land: ${listed(missing)}.`),
+        withNote({ ...end, changed, status: "failed", isPartial: false }, `These did not land: ${listed(missing)}.`),
       );
     }
-    const landed = { ...end, changed };
-    const noted = leftOut.length ? noting(landed, `Generated files do not land: ${listed(leftOut)}.`) : landed;
+    const withChanges = { ...end, changed };
+    const noted = leftOut.length
+      ? withNote(withChanges, `Generated files do not land: ${listed(leftOut)}.`)
+      : withChanges;
     // A file that the landing deletes may have been moved or packed into what did not land.
-    if (leftOut.length && landing.changes.some(({ before, after }) => idOf(before) && !after)) {
-      return keeping(worktree, noted);
+    if (leftOut.length && merged.changes.some(({ before, after }) => idOf(before) && !after)) {
+      return withKeptWorktree(worktree, noted);
     }
     void worktree.remove();
     return noted;
   }
 
-  #terms({ task }: Job, checks: boolean): Terms {
-    const { workspace, tracker: keeper, rights: { tier } } = this.parts;
-    return { workspace, tracker: keeper, tier, checks, readOnly: !writes(task) };
+  #optionsFor({ task }: Job, checks: boolean): TaskOptions {
+    const { workspace, tracker } = this.services;
+    return { workspace, tracker, tier: this.deps.permissions.tier, checks, readOnly: !writes(task) };
   }
 
-  async #seat(job: Job, signal: AbortSignal): ReturnType<TaskRouter["seat"]> {
-    const seat = await this.parts.router.seat(job, signal);
-    if (!this.turn.overBudget()) return seat;
-    seat.release();
+  async #acquire(job: Job, signal: AbortSignal): ReturnType<TaskRouter["acquire"]> {
+    const lease = await this.deps.router.acquire(job, signal);
+    if (!this.turn.overBudget()) return lease;
+    lease.release();
     throw new KolkError("It did not start, since --max-cost is reached.");
   }
 }
 
-export function takingTurns(obstacle: string): string {
+export function inPlaceNote(obstacle: string): string {
   return `takes turns in your own tree: ${obstacle}`;
 }
 
-function keeping(worktree: Worktree, end: TaskResult): TaskResult {
-  return noting(end, `Its work is kept in ${worktree.keep()}`);
+function withKeptWorktree(worktree: Worktree, end: TaskResult): TaskResult {
+  return withNote(end, `Its work is kept in ${worktree.keep()}`);
 }
 
-function noting(end: TaskResult, sentence: string): TaskResult {
+function withNote(end: TaskResult, sentence: string): TaskResult {
   return { ...end, note: end.note ? `${end.note} ${sentence}` : sentence };
 }
 
-function endOf({ status, result, reason, cause, check, files_changed }: SubagentResult, readOnly: boolean): TaskResult {
+function toTaskResult(
+  { status, result, reason, cause, check, files_changed }: SubagentResult,
+  readOnly: boolean,
+): TaskResult {
   // A check that the task could not run is left to the turn, which can ask.
   const neededApproval = status === "needs_approval" && cause !== "check";
   const isRed = cause === "check" && check?.state === "red";
@@ -152,5 +168,39 @@ function endOf({ status, result, reason, cause, check, files_changed }: Subagent
     note: isRed ? `\`${check.command}\` is red after it${check.note ? `: ${check.note}` : ""}.` : reason,
     neededApproval,
     isPartial: cause === "check" || (neededApproval && (readOnly || files_changed.length > 0)),
+  };
+}
+
+type Run = () => ToolOutput | Promise<ToolOutput>;
+
+/** The terms of a task that works in a worktree. It may read the dependencies that are linked in. */
+function optionsInWorktree(worktree: Worktree, options: TaskOptions): TaskOptions {
+  const { workspace: { root }, tracker: outer } = options;
+  const reads = worktree.linked.map((folder) =>
+    parseRule(`allow read(${literalPath(join(root, folder))}/**)`, "session")
+  );
+  return { ...options, workspace: worktree.workspace, tracker: trackerIn(worktree, root, outer), grants: reads };
+}
+
+/** Of a worktree's own changes, only the landing is part of the turn. A file elsewhere is for the `outer` tracker. */
+function trackerIn(worktree: Worktree, project: string, outer: ChangeTracker): ChangeTracker {
+  const { tracker, workspace: { root } } = worktree;
+  return {
+    async track(access, setting, run): Promise<ToolOutput> {
+      if (access.kind === "command") {
+        const covering = (inner: Run, path: string): Run => () => outer.track({ kind: "write", path }, setting, inner);
+        return await tracker.track(access, setting, worktree.writtenOutside(access.command).reduce(covering, run));
+      }
+      if (access.kind !== "write") return await run();
+      if (isWithin(root, access.path)) return await tracker.track(access, setting, run);
+      if (!isWithin(project, access.path)) return await outer.track(access, setting, run);
+      throw new KolkError("That file is shared with the user's own tree. Change only your copy, by a relative path.");
+    },
+    trackHooks: (...given) => tracker.trackHooks(...given),
+    changes: () => tracker.changes(),
+    rollBack: (changes) => tracker.rollBack(changes),
+    without: (changes, run) => tracker.without(changes, run),
+    withOriginals: (paths, run) => tracker.withOriginals(paths, run),
+    original: (path) => tracker.original(path),
   };
 }

@@ -6,9 +6,8 @@ import { usageError } from "../protocol/errors.ts";
 import { fenced, plural, quoteWord } from "../util/text.ts";
 import { clip } from "../tools/output.ts";
 import { type Attempt, TaskRunner } from "./task_runner.ts";
-import { reachOf } from "./network.ts";
-import type { OrchestrationParts, SubagentResult } from "./parts.ts";
-import { checkCommand, TaskPermissions } from "./task_permissions.ts";
+import { checkCommand, networkAccessFor, TaskPermissions } from "./task_permissions.ts";
+import type { OrchestrationServices, SubagentResult } from "./services.ts";
 import { type Job, OrchestrationRun } from "./orchestration_run.ts";
 import { notRun, schedule } from "./scheduler.ts";
 import { isUsable, type Task, type TaskResult } from "./task.ts";
@@ -23,85 +22,89 @@ type Try = Attempt & { id: string };
 
 /** Attempts a turn's request several times from one snapshot, and lands the first attempt that passes the check. */
 export class TriesRunner {
-  readonly #rights: TaskPermissions;
+  readonly #permissions: TaskPermissions;
   readonly #attempts: Try[] = [];
   readonly #won = new AbortController();
   #winner: Try | undefined;
 
-  constructor(private readonly turn: Turn, private readonly parts: OrchestrationParts, private readonly count: number) {
-    this.#rights = new TaskPermissions(turn, parts);
+  constructor(
+    private readonly turn: Turn,
+    private readonly services: OrchestrationServices,
+    private readonly count: number,
+  ) {
+    this.#permissions = new TaskPermissions(turn, services);
   }
 
   async run(): Promise<TurnResult> {
-    const { turn: { id, history, prompt, context, emit }, parts } = this;
-    const trees = await parts.worktrees();
+    const { turn: { id, history, prompt, context, emit }, services } = this;
+    const worktrees = await services.worktrees();
     try {
-      const check = await this.#secure(trees);
-      const end = await this.#compete(trees, check, () => history.appendPrompt(id, prompt, context));
+      const check = await this.#prepare(worktrees);
+      const end = await this.#runAttempts(worktrees, check, () => history.appendPrompt(id, prompt, context));
       history.append(id, { role: "assistant", text: end.result, calls: [], model: "kolk" });
       emit("message.delta", { text: end.result });
       emit("message.completed", { text: end.result, calls: 0 });
       return end;
     } finally {
-      await trees.close();
+      await worktrees.close();
     }
   }
 
   /** No token is spent unless an attempt could win. */
-  async #secure(trees: WorktreeManager): Promise<string> {
-    const [check, obstacle] = await Promise.all([checkCommand(this.parts.check), trees.obstacle()]);
+  async #prepare(worktrees: WorktreeManager): Promise<string> {
+    const [check, obstacle] = await Promise.all([checkCommand(this.services.check), worktrees.obstacle()]);
     if (!check) {
       throw usageError('/tries needs a check to judge by, and there is none. Name one as "check" in the settings.');
     }
     if (obstacle) throw usageError(`/tries needs worktrees, but ${obstacle}. Send the task as a plain prompt.`);
-    await this.#rights.secure({ edits: "in worktrees", commands: [check] });
-    if (this.#rights.tier !== "ask" && await this.#rights.allows(check)) return check;
+    await this.#permissions.request({ edits: "in worktrees", commands: [check] });
+    if (this.#permissions.tier !== "ask" && await this.#permissions.allows(check)) return check;
     const flags = `-P auto-approve --allow ${quoteWord(`bash(${check.replace(/^cd .*? && /, "")})`)}`;
     throw usageError(
       `/tries must change files and run \`${check}\` unasked. Allow that with -P full-auto, or ${flags}.`,
     );
   }
 
-  async #compete(trees: WorktreeManager, check: string, begin: () => void): Promise<TurnResult> {
-    const { turn, parts: { settings, routing } } = this;
-    const [{ router, ceiling }, seed] = await Promise.all([routing(), trees.seed()]);
+  async #runAttempts(worktrees: WorktreeManager, check: string, begin: () => void): Promise<TurnResult> {
+    const { turn, services: { settings, routing } } = this;
+    const [{ router, ceiling }, seed] = await Promise.all([routing(), worktrees.seed()]);
     begin();
     const assignment = router.assign({ kind: "attempt" });
-    const reach = reachOf("edit", assignment.reference, this.parts);
+    const network = networkAccessFor("edit", assignment.reference, this.services);
     const tasks = Array.from({ length: this.count }, (_, index): Task => (
       { id: `try-${index + 1}`, kind: "edit", after: [], prompt: turn.typed }
     ));
-    const run = new OrchestrationRun(turn, this.parts);
-    const crew = new TaskRunner(turn, { ...this.parts, run, router, trees, rights: this.#rights });
+    const run = new OrchestrationRun(turn, this.services);
+    const runner = new TaskRunner(turn, this.services, { run, router, worktrees, permissions: this.#permissions });
     const signal = AbortSignal.any([turn.signal, this.#won.signal]);
     let end: TurnResult | undefined;
     try {
-      run.announce(tasks.map((task) => ({ ...assignment, task, reach })));
-      const ends = await schedule(tasks, {
+      run.enqueue(tasks.map((task) => ({ ...assignment, task, network })));
+      const results = await schedule(tasks, {
         // An attempt that costs money is made only once the one before it has failed.
         limit: ceiling.billing === "local" ? orchestrationIn(settings).maxConcurrent : 1,
         signal,
-        run: (task) => this.#attempt({ ...assignment, task, reach }, crew, seed, signal),
+        run: (task) => this.#attempt({ ...assignment, task, network }, runner, seed, signal),
         onEnd: (task, end) =>
-          run.end(task, end.status === "cancelled" && this.#winner ? notRun("skipped", "Not needed.") : end),
+          run.endTask(task, end.status === "cancelled" && this.#winner ? notRun("skipped", "Not needed.") : end),
       });
       turn.signal.throwIfAborted();
       return end = this.#winner
-        ? await this.#crown(this.#winner, crew, check)
-        : await this.#concede(check, [...ends.values()]);
+        ? await this.#mergeWinner(this.#winner, runner, check)
+        : await this.#reportFailure(check, [...results.values()]);
     } finally {
       run.finish(end?.status === "ok");
     }
   }
 
-  async #attempt(job: Job, crew: TaskRunner, seed: Seed, signal: AbortSignal): Promise<TaskResult> {
+  async #attempt(job: Job, runner: TaskRunner, seed: Seed, signal: AbortSignal): Promise<TaskResult> {
     const { typed, prompt, overBudget } = this.turn;
     const { id } = job.task;
     if (overBudget()) return notRun("skipped", "--max-cost is reached.");
-    const orders = { typed, input: prompt.slice(typed.length).trimStart() };
+    const taskPrompt = { typed, input: prompt.slice(typed.length).trimStart() };
     const temperature = id === "try-1" ? undefined : LATER_TEMPERATURE;
-    const attempt = { id, ...await crew.attempt(job, orders, { checks: true, temperature, signal, seed }) };
-    const { worktree, worked, end } = attempt;
+    const attempt = { id, ...await runner.attempt(job, taskPrompt, { checks: true, temperature, signal, seed }) };
+    const { worktree, outcome: worked, result: end } = attempt;
     if (signal.aborted) return notRun("cancelled");
     if (!worked.files_changed.length && (await worktree.changes()).every(({ ignored }) => ignored)) {
       return { ...end, status: "failed", note: end.note ?? "It changed nothing." };
@@ -111,14 +114,14 @@ export class TriesRunner {
       return { ...end, status: "failed", note: end.note ?? `Unchecked: ${worked.check?.note}.` };
     }
     if (this.#winner) return notRun("cancelled");
-    this.#winner = { ...attempt, end: { ...end, status: "completed", note: undefined } };
+    this.#winner = { ...attempt, result: { ...end, status: "completed", note: undefined } };
     this.#won.abort();
-    return this.#winner.end;
+    return this.#winner.result;
   }
 
-  async #crown(winner: Try, crew: TaskRunner, check: string): Promise<TurnResult> {
+  async #mergeWinner(winner: Try, runner: TaskRunner, check: string): Promise<TurnResult> {
     const { emit } = this.turn;
-    const { status, changed, note, result } = await crew.land(winner);
+    const { status, changed, note, result } = await runner.merge(winner);
     const passed = `${winner.id} of ${this.count} passed \`${check}\``;
     if (status !== "completed") return { status: "failed", result: `${passed}, but nothing has landed.`, reason: note };
     emit("files.changed", { paths: changed });
@@ -126,17 +129,17 @@ export class TriesRunner {
     return { status: "ok", result: [`${passed}, and has landed.`, result.trim(), note].filter(Boolean).join("\n\n") };
   }
 
-  async #concede(check: string, ends: TaskResult[]): Promise<TurnResult> {
-    const [closest] = this.#attempts.toSorted((a, b) => distance(a.worked) - distance(b.worked));
+  async #reportFailure(check: string, results: TaskResult[]): Promise<TurnResult> {
+    const [closest] = this.#attempts.toSorted((a, b) => failureCount(a.outcome) - failureCount(b.outcome));
     const isOverBudget = this.turn.overBudget() !== undefined;
     const status = isOverBudget ? "stopped" : "failed";
-    const advice = closest ? "Say more of what you want, or try a stronger model." : ends[0]?.note ?? "";
+    const advice = closest ? "Say more of what you want, or try a stronger model." : results[0]?.note ?? "";
     const reason = isOverBudget
       ? "--max-cost was reached before an attempt passed, so nothing has landed. Raise it, and try again."
       : `None of ${plural(this.count, "attempt")} passed \`${check}\`, so nothing has landed. ${advice}`;
     if (!closest) return { status, result: "No attempt changed anything.", reason };
-    const { id, worktree, worked: { checkOutput } } = closest;
-    const patch = await this.parts.patch(await worktree.changes());
+    const { id, worktree, outcome: { checkOutput } } = closest;
+    const patch = await this.services.patch(await worktree.changes());
     const result = [
       `The closest was ${id}, which is kept in ${worktree.keep()}`,
       fenced(clip(patch.trimEnd(), PATCH_BYTES)).replace(/^`+/, "$&diff"),
@@ -147,6 +150,6 @@ export class TriesRunner {
 }
 
 /** A check that names no failing test may not have got as far as running any. */
-function distance({ checkOutput = "" }: SubagentResult): number {
+function failureCount({ checkOutput = "" }: SubagentResult): number {
   return failureNames(checkOutput).length || Number.MAX_SAFE_INTEGER;
 }

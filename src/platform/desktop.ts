@@ -1,10 +1,9 @@
 // Programs of the user's own: their editor, their clipboard and their browser.
 import { KolkError } from "../protocol/errors.ts";
-import type { Environment } from "./environment.ts";
-import { runInForeground } from "./foreground.ts";
+import { type Environment, ON_WINDOWS } from "./environment.ts";
+import { runInForeground } from "./terminal.ts";
 import { join } from "./paths.ts";
 import { findSh } from "./programs.ts";
-import { ON_WINDOWS } from "./system.ts";
 import { launchOf } from "./windows/programs.ts";
 
 /** Has the user edit a text in `$VISUAL` or `$EDITOR`, which gets the terminal. */
@@ -48,7 +47,7 @@ export function openInBrowser(url: string, env: Environment): void {
 }
 
 /** Whether a program of this desktop, or tmux, has taken the text. */
-export async function copyByProgram(text: string, env: Environment): Promise<boolean> {
+export async function copyToClipboard(text: string, env: Environment): Promise<boolean> {
   const programs = [
     Deno.build.os === "darwin" && !env.SSH_TTY && ["pbcopy"],
     env.WAYLAND_DISPLAY && ["wl-copy"],

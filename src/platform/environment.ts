@@ -1,13 +1,14 @@
-import { ON_WINDOWS } from "./system.ts";
-import { essentialsOf, withUsualNames } from "./windows/programs.ts";
+import { WINDOWS_PATHS } from "./windows/paths.ts";
 
 export type Environment = Readonly<Record<string, string>>;
 
+/** Few programs start on Windows without these variables. */
+const WINDOWS_ESSENTIALS = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"];
 const LOOPBACK = "localhost,127.0.0.0/8,::1";
 
 /** The environment as the user set it. Call it once, before the first `fetch`. */
 export function captureEnvironment(): Environment {
-  const env = ON_WINDOWS ? withUsualNames(Deno.env.toObject()) : Deno.env.toObject();
+  const env = ON_WINDOWS ? withPosixNames(Deno.env.toObject()) : Deno.env.toObject();
   // A proxy set for the internet cannot reach a local model, and must not see its prompts.
   if (Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) {
     Deno.env.set("NO_PROXY", [env.NO_PROXY ?? env.no_proxy, LOOPBACK].filter(Boolean).join(","));
@@ -20,10 +21,23 @@ export function without(env: Environment, names: readonly string[]): Environment
 }
 
 /** What a program needs that is to get none of the user's variables. */
-export function bareEnvironment(env: Environment): Environment {
-  return { PATH: env.PATH ?? "", ...ON_WINDOWS && essentialsOf(env) };
+export function minimalEnvironment(env: Environment): Environment {
+  return { PATH: env.PATH ?? "", ...ON_WINDOWS && windowsEssentials(env) };
 }
 
 export function wantsDebugOutput({ KOLK_DEBUG = "" }: Environment): boolean {
   return !/^(0|false|no|off|)$/i.test(KOLK_DEBUG.trim());
+}
+
+export const ON_WINDOWS: boolean = Deno.build.os === "windows";
+
+/** Windows ignores the letter case of names, and has `Path` and `USERPROFILE` where kolk reads `PATH` and `HOME`. */
+export function withPosixNames(env: Environment): Environment {
+  const named = Object.fromEntries(Object.entries(env).map(([name, value]) => [name.toUpperCase(), value]));
+  const home = [named.HOME, named.USERPROFILE].find((folder) => folder && /^(?:[a-z]:|[\\/]{2})/i.test(folder));
+  return home ? { ...named, HOME: WINDOWS_PATHS.fromSystem(home) } : named;
+}
+
+export function windowsEssentials(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => WINDOWS_ESSENTIALS.includes(name)));
 }

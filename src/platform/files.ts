@@ -5,7 +5,7 @@ import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { hasEnded } from "./process_table.ts";
 
 /** Follows symlinks. Undefined when nothing is there. */
-export function statIfThere(path: string): Deno.FileInfo | undefined {
+export function statIfExists(path: string): Deno.FileInfo | undefined {
   try {
     return Deno.statSync(path);
   } catch (error) {
@@ -17,7 +17,7 @@ export function statIfThere(path: string): Deno.FileInfo | undefined {
 /** False only where it is sure that nothing is there. */
 export function mayExist(path: string): boolean {
   try {
-    return statIfThere(path) !== undefined;
+    return statIfExists(path) !== undefined;
   } catch {
     return true;
   }
@@ -32,9 +32,9 @@ export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes
  * `path` must have its symlinks resolved, or the link itself is replaced.
  */
 export function writeAtomically(path: string, text: string, newFileMode = 0o666): void {
-  const old = statIfThere(path);
+  const old = statIfExists(path);
   Deno.mkdirSync(dirname(path), { recursive: true });
-  removeDeadDrafts(dirname(path));
+  removeStaleTempFiles(dirname(path));
   const draft = join(dirname(path), `.kolk-${Deno.pid}_${randomId(8)}.tmp`);
   const file = Deno.openSync(draft, { write: true, createNew: true, mode: old ? 0o600 : newFileMode });
   try {
@@ -51,7 +51,7 @@ export function writeAtomically(path: string, text: string, newFileMode = 0o666)
 }
 
 /** What a kolk left behind that was killed in the middle of a write. */
-function removeDeadDrafts(folder: string): void {
+function removeStaleTempFiles(folder: string): void {
   for (const name of namesIn(folder)) {
     const writer = /^\.kolk-(\d+)_\w{8}\.tmp$/.exec(name)?.[1];
     if (writer && hasEnded(Number(writer))) tryOrUndefined(() => Deno.removeSync(join(folder, name)));
@@ -67,7 +67,7 @@ function copyOwnerAndMode({ uid, gid, mode }: Deno.FileInfo, path: string): void
   if (mode !== null) Deno.chmodSync(path, mode & 0o7777);
 }
 
-const REMEDIES: readonly [RegExp, string][] = [
+const HINTS: readonly [RegExp, string][] = [
   [
     /no space left|not enough space|quota exceeded|disk is full|file too large/i,
     "the disk is full. Free some space and try again",
@@ -84,6 +84,28 @@ const REMEDIES: readonly [RegExp, string][] = [
 export function fileError(attempt: string, cause: unknown): KolkError {
   if (cause instanceof KolkError) return cause;
   const message = messageOf(cause).replace(/ \(os error.*/s, "");
-  const remedy = REMEDIES.find(([sign]) => sign.test(message))?.[1] ?? `${message}. Check the path and the disk`;
+  const remedy = HINTS.find(([sign]) => sign.test(message))?.[1] ?? `${message}. Check the path and the disk`;
   return new KolkError(`Cannot ${attempt}: ${remedy}.`, { cause });
+}
+
+// Work on a file, or a folder with all that is in it. No link is followed.
+
+export async function removeTree(path: string): Promise<void> {
+  const remove = (): Promise<void> => Deno.remove(path, { recursive: true });
+  await remove().catch(() => makeWritable(path).then(remove));
+}
+
+/** Some tools, such as Go, leave folders that are read-only. */
+async function makeWritable(folder: string): Promise<void> {
+  if (!(await Deno.lstat(folder)).isDirectory) return;
+  await Deno.chmod(folder, 0o700);
+  for await (const { name, isDirectory } of Deno.readDir(folder)) {
+    if (isDirectory) await makeWritable(join(folder, name));
+  }
+}
+
+export function bytesOfTree(path: string): number {
+  const info = tryOrUndefined(() => Deno.lstatSync(path));
+  if (!info?.isDirectory) return info?.size ?? 0;
+  return namesIn(path).reduce((sum, name) => sum + bytesOfTree(join(path, name)), 0);
 }

@@ -2,7 +2,7 @@ import { KolkError, messageOf } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
 import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
-import { statIfThere } from "./files.ts";
+import { statIfExists } from "./files.ts";
 import { join, resolve } from "./paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 
@@ -52,7 +52,7 @@ export class Git {
   }
 
   /** The status for an onlooker, who has no sandbox to put git in: none of the repository's own filters runs. */
-  async glance(): Promise<GitStatus | undefined> {
+  async statusWithoutFilters(): Promise<GitStatus | undefined> {
     const listing = await this.#ask("config", "-z", "--show-scope", "--name-only", "--list");
     if (listing === undefined) return undefined;
     const own = [...listing.matchAll(/(?:^|\0)(?:local|worktree)\0(filter\.[^\0]+)/g)].map(([, key]) => key);
@@ -147,13 +147,13 @@ export class Git {
 
   /** The files beside `.gitignore` that say what is ignored, the weakest first. */
   async excludeFiles(): Promise<string[]> {
-    const dotGit = tryOrUndefined(() => statIfThere(join(this.root, ".git")));
+    const dotGit = tryOrUndefined(() => statIfExists(join(this.root, ".git")));
     if (!dotGit) return [];
     const [global, own = ".git/info/exclude"] = await Promise.all([
       this.globalIgnoreFile(),
       dotGit.isDirectory ? undefined : this.#ask("rev-parse", "--git-path", "info/exclude"),
     ]);
-    return [global, resolve(this.root, own.trim())].filter((file) => tryOrUndefined(() => statIfThere(file))?.isFile);
+    return [global, resolve(this.root, own.trim())].filter((file) => tryOrUndefined(() => statIfExists(file))?.isFile);
   }
 
   /** The settings about file names, as `name=value`. */

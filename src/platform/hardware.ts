@@ -1,7 +1,5 @@
 import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
-import { type Accelerator, findAccelerators } from "./hardware_accelerators.ts";
-import { measureMemory, type Memory } from "./hardware_memory.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 export interface Hardware {
@@ -37,4 +35,105 @@ export function thisMachine(env: Environment): Machine {
 export async function inspectHardware(machine: Machine): Promise<Hardware> {
   const [memory, accelerators] = await Promise.all([measureMemory(machine), findAccelerators(machine)]);
   return { memory, accelerators };
+}
+
+export interface Accelerator {
+  name: string;
+  /** Undefined where it shares the machine's RAM. */
+  vram?: { total: number; free: number };
+}
+
+const MIB = 2 ** 20;
+const CARDS = "/sys/class/drm";
+const AMD = "0x1002";
+/** Less than this is the slice of RAM that a processor's own graphics take, which Ollama does not use. */
+const MIN_AMD_VRAM = 1024 * MIB;
+
+export async function findAccelerators(machine: Machine): Promise<Accelerator[]> {
+  return machine.os === "darwin" ? await apple(machine) : [...await nvidia(machine), ...amd(machine)];
+}
+
+async function apple({ arch, run }: Machine): Promise<Accelerator[]> {
+  if (arch !== "aarch64") return [];
+  return [{ name: (await run("/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"))?.trim() || "Apple silicon" }];
+}
+
+async function nvidia({ run }: Machine): Promise<Accelerator[]> {
+  const table = await run("nvidia-smi", "--query-gpu=name,memory.total,memory.free", "--format=csv,noheader,nounits");
+  return [...table?.matchAll(/^(.+), *(.+), *(.+)$/gm) ?? []].map(([, name = "", total, free]) =>
+    // A chip with unified memory answers "[N/A]".
+    Number(total) ? { name, vram: { total: Number(total) * MIB, free: (Number(free) || 0) * MIB } } : { name }
+  );
+}
+
+function amd({ list, read }: Machine): Accelerator[] {
+  return list(CARDS).filter((card) => /^card\d+$/.test(card)).sort().flatMap((card) => {
+    const field = (name: string): string => read(`${CARDS}/${card}/device/${name}`)?.trim() ?? "";
+    const total = Number(field("mem_info_vram_total"));
+    if (field("vendor") !== AMD || !(total >= MIN_AMD_VRAM)) return [];
+    const free = total - Number(field("mem_info_vram_used"));
+    return [{ name: field("product_name") || `AMD GPU (${card})`, vram: { total, free } }];
+  });
+}
+
+interface Memory {
+  total: number;
+  /** What a program can get without swapping: free memory, and caches that the system would give up. */
+  available: number;
+  /** The total is a container's limit, not the machine's. */
+  limited: boolean;
+}
+
+/** The files of cgroup v2 and v1. `entry` finds this process's group in /proc/self/cgroup. */
+const CGROUPS = [
+  { entry: /^0::(.*)$/m, root: "/sys/fs/cgroup", limit: "memory.max", used: "memory.current", prefix: "" },
+  {
+    entry: /^\d+:(?:\w+,)*memory(?:,\w+)*:(.*)$/m,
+    root: "/sys/fs/cgroup/memory",
+    limit: "memory.limit_in_bytes",
+    used: "memory.usage_in_bytes",
+    prefix: "total_",
+  },
+];
+
+async function measureMemory(machine: Machine): Promise<Memory> {
+  const { total, available } = machine.memory();
+  const told = machine.os === "darwin"
+    ? availableOnMac(await machine.run("/usr/bin/vm_stat") ?? "")
+    : 1024 * numberAfter("MemAvailable", machine.read("/proc/meminfo"));
+  const limits = cgroupLimits(machine).filter((limit) => limit.total < total);
+  return {
+    total: Math.min(total, ...limits.map((limit) => limit.total)),
+    available: Math.min(total, told || available, ...limits.map((limit) => limit.available)),
+    limited: limits.length > 0,
+  };
+}
+
+function availableOnMac(report: string): number {
+  const pages = ["free", "inactive", "speculative"].reduce(
+    (sum, kind) => sum + numberAfter(`Pages ${kind}`, report),
+    0,
+  );
+  return pages * Number(/page size of (\d+)/.exec(report)?.[1] ?? 0);
+}
+
+/** A limit may be set on the process's own group or on any above it. */
+function cgroupLimits({ read }: Machine): Pick<Memory, "total" | "available">[] {
+  const groups = read("/proc/self/cgroup") ?? "";
+  return CGROUPS.flatMap(({ entry, root, limit, used, prefix }) => {
+    const steps = entry.exec(groups)?.[1]?.replace(/\/$/, "").split("/") ?? [];
+    return steps.flatMap((_, depth) => {
+      const folder = root + steps.slice(0, depth + 1).join("/");
+      const total = Number(read(`${folder}/${limit}`));
+      if (!total) return [];
+      const stat = read(`${folder}/memory.stat`);
+      const fileCache = numberAfter(`${prefix}inactive_file`, stat) + numberAfter(`${prefix}active_file`, stat);
+      const taken = Math.max(0, Number(read(`${folder}/${used}`) ?? 0) - fileCache);
+      return [{ total, available: Math.max(0, total - taken) }];
+    });
+  });
+}
+
+function numberAfter(label: string, text = ""): number {
+  return Number(new RegExp(`^${label}:?\\s+(\\d+)`, "m").exec(text)?.[1] ?? 0);
 }

@@ -1,7 +1,7 @@
 // The one door to paths. Through it they have `/` between their names on every system.
 import { POSIX_PATHS } from "./path_style.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { ON_WINDOWS } from "./system.ts";
+import { ON_WINDOWS } from "./environment.ts";
 import { WINDOWS_PATHS } from "./windows/paths.ts";
 
 const MAX_LINKS = 40;

@@ -1,9 +1,7 @@
 import type { Environment } from "./environment.ts";
 import { succeeds } from "../util/attempt.ts";
-import { membersOf } from "./process_table.ts";
-import { ON_WINDOWS } from "./system.ts";
+import { processesInSession } from "./process_table.ts";
 import { sleep, within } from "../util/time.ts";
-import { JobObjects } from "./windows/job_objects.ts";
 
 const GRACE_MS = 1000;
 const SWEEP_MS = 500;
@@ -78,18 +76,14 @@ export function spawnHeld(argv: string[], options: StartOptions): HeldProcess {
 }
 
 /** Starts programs in groups of their own, with no terminal, and sees to it that none outlives kolk. */
-export interface Groups {
+export interface ProcessGroupManager {
   /** `confine` starts the program in the sandbox. */
   start(argv: string[], options: StartOptions, confine?: Spawn): Promise<ProcessGroup>;
   startPiped(argv: string[], options: StartOptions): Promise<PipedGroup>;
   close(): Promise<void>;
 }
 
-export function openGroups(): Groups {
-  return ON_WINDOWS ? new JobObjects() : new ProcessGroups();
-}
-
-export class ProcessGroups implements Groups {
+export class ProcessGroups implements ProcessGroupManager {
   readonly #live = new Set<ProcessGroup>();
   #reaper: WritableStreamDefaultWriter<Uint8Array> | undefined;
   #sweeper: ReturnType<typeof setInterval> | undefined;
@@ -98,7 +92,7 @@ export class ProcessGroups implements Groups {
     const held = await spawn(argv, options);
     const group = groupOf(held);
     this.#live.add(group);
-    await this.#tellReaper();
+    await this.#updateReaper();
     await held.release();
     return group;
   }
@@ -123,10 +117,10 @@ export class ProcessGroups implements Groups {
   async #sweep(): Promise<void> {
     const gone = [...this.#live].filter((group) => !group.alive());
     for (const group of gone) this.#live.delete(group);
-    if (gone.length) await this.#tellReaper();
+    if (gone.length) await this.#updateReaper();
   }
 
-  async #tellReaper(): Promise<void> {
+  async #updateReaper(): Promise<void> {
     const reaper = this.#reaper ??= this.#startReaper();
     const line = [...this.#live].map(({ id }) => id).join(" ") + "\n";
     await reaper.write(new TextEncoder().encode(line)).catch(() => {
@@ -157,10 +151,10 @@ function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
   const kill = (pid: number, signal: Deno.Signal | 0): boolean => succeeds(() => Deno.kill(pid, signal));
   const alive = (): boolean => {
     // Once gone it stays so, since the system may give its number to a stranger.
-    gone ||= !kill(-id, 0) && !membersOf(id).length;
+    gone ||= !kill(-id, 0) && !processesInSession(id).length;
     return !gone;
   };
-  const signalAll = (signal: Deno.Signal): void => [-id, ...membersOf(id)].forEach((pid) => kill(pid, signal));
+  const signalAll = (signal: Deno.Signal): void => [-id, ...processesInSession(id)].forEach((pid) => kill(pid, signal));
   return {
     id,
     output,
@@ -170,7 +164,7 @@ function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
     async end(): Promise<void> {
       if (!alive()) return;
       signalAll("SIGTERM");
-      for (let waited = 0; waited < GRACE_MS && membersOf(id).length; waited += 10) await sleep(10);
+      for (let waited = 0; waited < GRACE_MS && processesInSession(id).length; waited += 10) await sleep(10);
       signalAll("SIGKILL");
       await within(GRACE_MS, exited);
       gone = true;

@@ -2,7 +2,7 @@ import { capture } from "./capture.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 /** The live processes of a Unix session. Unlike its process group, a session also holds what `timeout` starts. */
-export function membersOf(session: number): number[] {
+export function processesInSession(session: number): number[] {
   if (Deno.build.os !== "linux") return fromPgrep(session);
   return namesIn("/proc").filter((name) => /^\d+$/.test(name)).map(Number).filter((pid) => {
     const stat = tryOrUndefined(() => Deno.readTextFileSync(`/proc/${pid}/stat`)) ?? "";
@@ -37,4 +37,33 @@ export function hasEnded(pid: number): boolean {
   } catch (error) {
     return error instanceof Deno.errors.NotFound;
   }
+}
+
+const LISTENING = "0A";
+
+/** The TCP ports on which the processes of a Unix session listen. */
+export async function listeningPorts(session: number): Promise<number[]> {
+  const pids = processesInSession(session);
+  const ports = !pids.length ? [] : Deno.build.os === "linux" ? fromProc(pids) : await fromLsof(pids);
+  return [...new Set(ports)].sort((a, b) => a - b);
+}
+
+function fromProc(pids: number[]): number[] {
+  const sockets = new Set(pids.flatMap(openFilesOf));
+  return ["tcp", "tcp6"]
+    .flatMap((table) => (tryOrUndefined(() => Deno.readTextFileSync(`/proc/net/${table}`)) ?? "").split("\n"))
+    .map((row) => row.trim().split(/\s+/))
+    .filter((fields) => fields[3] === LISTENING && sockets.has(`socket:[${fields[9]}]`))
+    .map((fields) => parseInt(fields[1]?.split(":")[1] ?? "", 16));
+}
+
+function openFilesOf(pid: number): string[] {
+  return namesIn(`/proc/${pid}/fd`).flatMap((fd) =>
+    tryOrUndefined(() => Deno.readLinkSync(`/proc/${pid}/fd/${fd}`)) ?? []
+  );
+}
+
+async function fromLsof(pids: number[]): Promise<number[]> {
+  const output = await capture("lsof", ["-nP", "-a", "-p", pids.join(), "-iTCP", "-sTCP:LISTEN", "-Fn"]);
+  return Array.from(output?.matchAll(/^n.*:(\d+)$/gm) ?? [], (match) => Number(match[1]));
 }

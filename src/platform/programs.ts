@@ -1,9 +1,8 @@
 import { KolkError } from "../protocol/errors.ts";
-import type { Environment } from "./environment.ts";
+import { type Environment, ON_WINDOWS } from "./environment.ts";
 import { delimiter, isAbsolute, join, normalize } from "./paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { ON_WINDOWS } from "./system.ts";
-import { gitBashPlaces, programFiles } from "./windows/programs.ts";
+import { gitBashCandidates, programFiles } from "./windows/programs.ts";
 
 /** Only absolute folders count, or a repository could bring a program of any name. */
 export function foldersOnPath({ PATH = "" }: Environment): string[] {
@@ -25,7 +24,7 @@ export function findProgram(name: string, env: Environment): string | undefined 
 /** What runs a command line. The floor reads bash, so neither cmd nor PowerShell can stand in for it. */
 export function findShell(env: Environment): string {
   if (!ON_WINDOWS) return findProgram("bash", env) ?? programAt("/bin/bash") ?? "/bin/sh";
-  const bash = firstProgram(gitBashPlaces(findProgram("git", env), env));
+  const bash = firstProgram(gitBashCandidates(findProgram("git", env), env));
   if (bash) return bash;
   throw new KolkError(
     "Commands run in the bash of Git for Windows, which is not here. Install it: winget install Git.Git",

@@ -1,7 +1,7 @@
 // git and ripgrep as kolk's searches run them: without the sandbox, so nothing in the project may choose what runs.
 import { randomId } from "../util/ids.ts";
 import { capture } from "./capture.ts";
-import { bareEnvironment, type Environment } from "./environment.ts";
+import { type Environment, minimalEnvironment } from "./environment.ts";
 import { Git } from "./git.ts";
 import { dirname, isWithin, join, realPath } from "./paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
@@ -72,7 +72,7 @@ export class SearchPrograms {
 
   async #gitGrep(folder: string, { pattern, ending }: Scan): Promise<string[]> {
     const env = {
-      ...bareEnvironment(this.env),
+      ...minimalEnvironment(this.env),
       // Outside any repository, git reads none of the project's configuration.
       GIT_DIR: missingPath(folder),
       GIT_CONFIG_NOSYSTEM: "1",

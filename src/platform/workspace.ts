@@ -1,4 +1,4 @@
-import { statIfThere } from "./files.ts";
+import { statIfExists } from "./files.ts";
 import { dirname, existingPath, join } from "./paths.ts";
 import { namesIn } from "../util/attempt.ts";
 
@@ -23,6 +23,6 @@ export function findWorkspace(directory: string): Workspace {
 /** git passes over an empty `.git` folder. Taking one for a repository would make all beside it part of the project. */
 function holdsRepository(folder: string): boolean {
   const path = join(folder, ".git");
-  const info = statIfThere(path);
+  const info = statIfExists(path);
   return info !== undefined && (!info.isDirectory || namesIn(path).length > 0);
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { capture } from "../platform/capture.ts";
 import type { Environment } from "../platform/environment.ts";
 import { fileError, writeAll } from "../platform/files.ts";
-import { leftoversOf, replaceProgram, siblingOf } from "../platform/own_program.ts";
+import { leftoversOf, replaceProgram, siblingOf } from "../platform/self_replace.ts";
 import { dirname } from "../platform/paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { KolkError } from "../protocol/errors.ts";

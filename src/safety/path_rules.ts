@@ -1,5 +1,5 @@
 import { fromPattern, isAbsolute, isWithin, resolve, rootOf } from "../platform/paths.ts";
-import { ON_WINDOWS } from "../platform/system.ts";
+import { ON_WINDOWS } from "../platform/environment.ts";
 import { expandBraces } from "./braces.ts";
 import { hasWildcard, matchesNames, namesOf, unescapeGlob } from "./glob.ts";
 import type { PolicyPaths } from "./policy.ts";

@@ -4,10 +4,9 @@ import { describeTerms, type Terms } from "../protocol/devices.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { SessionHost } from "../session/host.ts";
 import type { SessionService } from "../session/service/service.ts";
-import { bare, isLoopback, spellHost } from "./access/addresses.ts";
+import { describeAddresses, isLoopback, normalizeHost, withoutBrackets } from "./access/addresses.ts";
 import { CODE_MINUTES, PairingCodes } from "./access/pairing.ts";
-import { describeReach } from "./access/reach.ts";
-import { givenToken, newToken } from "./access/tokens.ts";
+import { configuredToken, newToken } from "./access/tokens.ts";
 import { createApp } from "./http/app.ts";
 
 /** For the last events to reach those who read them. */
@@ -22,29 +21,29 @@ export interface Binding {
   token: string | undefined;
 }
 
-export interface GatewayParts {
+export interface HttpServerOptions {
   host: Pick<SessionHost, "usage">;
   service: SessionService;
   env: Environment;
   /** News for whoever runs it. */
-  tell(message: string): void;
+  notify(message: string): void;
   now?(): number;
 }
 
 /** Checks what the user asked for, before anything is opened. */
 export function bindingFor(
-  wish: { host: string | undefined; ports: readonly number[]; allowedHosts?: readonly string[] },
+  requested: { host: string | undefined; ports: readonly number[]; allowedHosts?: readonly string[] },
   env: Environment,
 ): Binding {
-  const named = spellHost(wish.host ?? "localhost");
+  const named = normalizeHost(requested.host ?? "localhost");
   const host = named === "localhost" ? "127.0.0.1" : named;
-  const token = givenToken(env);
+  const token = configuredToken(env);
   if (!token && !isLoopback(host)) {
     throw usageError(
       `Other machines can reach ${host}, so kolk listens there only with a token of your choosing. Start it with KOLK_TOKEN set to a long random one.`,
     );
   }
-  return { host, ports: wish.ports, allowedHosts: (wish.allowedHosts ?? []).map(spellHost), token };
+  return { host, ports: requested.ports, allowedHosts: (requested.allowedHosts ?? []).map(normalizeHost), token };
 }
 
 /** The HTTP server. It listens from the moment that it is made. */
@@ -53,8 +52,8 @@ export class HttpServer {
   readonly #pairing: PairingCodes;
   readonly #server: Deno.HttpServer<Deno.NetAddr>;
 
-  constructor(readonly binding: Binding, private readonly parts: GatewayParts) {
-    const { host, service, tell, now = Date.now } = parts;
+  constructor(readonly binding: Binding, private readonly options: HttpServerOptions) {
+    const { host, service, notify, now = Date.now } = options;
     const token = this.token = binding.token ?? newToken();
     const pairing = this.#pairing = new PairingCodes(now);
     const app = createApp(
@@ -63,10 +62,10 @@ export class HttpServer {
         pairing,
         now,
         usage: (days) => host.usage(days),
-        onPaired: (device) => tell(`Paired: ${device.name}, as ${device.id}, to ${describeTerms(device)}.`),
+        onPaired: (device) => notify(`Paired: ${device.name}, as ${device.id}, to ${describeTerms(device)}.`),
       },
       { token, names: { bound: binding.host, machine: Deno.hostname(), allowed: binding.allowedHosts } },
-      tell,
+      notify,
     );
     this.#server = listen(binding, (request) => app.fetch(request));
   }
@@ -76,10 +75,10 @@ export class HttpServer {
   }
 
   /** Lines that say how to reach a page, and who else can. */
-  reach(page = ""): string[] {
+  addresses(page = ""): string[] {
     const addresses = isLoopback(this.binding.host) ? [] : Deno.networkInterfaces().map(({ address }) => address);
-    const { USER, USERNAME } = this.parts.env;
-    return describeReach(this.binding.host, this.port, page, {
+    const { USER, USERNAME } = this.options.env;
+    return describeAddresses(this.binding.host, this.port, page, {
       name: Deno.hostname(),
       user: USER ?? USERNAME,
       addresses,
@@ -87,13 +86,13 @@ export class HttpServer {
   }
 
   /** Gives the line that shows the code. */
-  arm(terms: Terms): string {
-    const { code } = this.#pairing.arm(terms);
+  createPairingCode(terms: Terms): string {
+    const { code } = this.#pairing.create(terms);
     return `Pairing code: ${code}  (to ${describeTerms(terms)}; one use, within ${CODE_MINUTES} minutes)`;
   }
 
   async close(): Promise<void> {
-    await this.parts.service.close();
+    await this.options.service.close();
     await within(DRAIN_MS, this.#server.shutdown());
   }
 }
@@ -104,7 +103,7 @@ function listen(
 ): Deno.HttpServer<Deno.NetAddr> {
   for (const port of ports) {
     try {
-      return Deno.serve({ hostname: bare(host), port, onListen(): void {} }, handler);
+      return Deno.serve({ hostname: withoutBrackets(host), port, onListen(): void {} }, handler);
     } catch (cause) {
       if (cause instanceof Deno.errors.AddrInUse) continue;
       throw new KolkError(

@@ -9,28 +9,30 @@ const PORTS = [...Array.from({ length: 9 }, (_, index) => DEFAULT_PORT + 1 + ind
 
 /** The server behind `/pair` and `/dash`. It runs beside a terminal's session, and opens none of its own. */
 export class PagesServer {
-  readonly #gateways: HttpServer[] = [];
+  readonly #servers: HttpServer[] = [];
 
-  constructor(private readonly parts: { host: SessionHost; env: Environment; tell(message: string): void }) {}
+  constructor(private readonly options: { host: SessionHost; env: Environment; notify(message: string): void }) {}
 
   /** Gives the text to show, which holds the code. */
   async pair({ page, host, port, grant, session }: PairingRequest): Promise<string> {
     const { bindingFor, HttpServer } = await import("./http_server.ts");
-    const binding = bindingFor({ host, ports: port === undefined ? PORTS : [port] }, this.parts.env);
-    const running = this.#gateways.find((it) => it.binding.host === binding.host && (port ?? it.port) === it.port);
-    const gateway = running ?? new HttpServer(binding, { ...this.parts, service: await this.parts.host.service() });
-    if (!running) this.#gateways.push(gateway);
+    const { host: sessions, env, notify } = this.options;
+    const binding = bindingFor({ host, ports: port === undefined ? PORTS : [port] }, env);
+    const running = this.#servers.find((it) => it.binding.host === binding.host && (port ?? it.port) === it.port);
+    const server = running ??
+      new HttpServer(binding, { host: sessions, env, notify, service: await sessions.service() });
+    if (!running) this.#servers.push(server);
     return [
       "Open this in a browser, for as long as this kolk runs:",
-      ...gateway.reach(page),
+      ...server.addresses(page),
       ...page === "/" && host === undefined
         ? [`  For a phone: start kolk with KOLK_TOKEN set, and type /pair ${grant} 0.0.0.0`]
         : [],
-      gateway.arm({ grant, session }),
+      server.createPairingCode({ grant, session }),
     ].join("\n");
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#gateways.splice(0).map((gateway) => gateway.close()));
+    await Promise.all(this.#servers.splice(0).map((server) => server.close()));
   }
 }

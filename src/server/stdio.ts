@@ -29,7 +29,7 @@ export async function serveStdio(
     if ((lastEventId ?? 0) > newest) {
       throw usageError(`This session has no event ${lastEventId}; its newest is ${newest}. Give that, or 0.`);
     }
-    const until = Promise.race([takeCommands(session, input), halted]).then(() => service.close());
+    const until = Promise.race([readCommands(session, input), halted]).then(() => service.close());
     for await (const frames of service.feeds.follow(session.id, { after: lastEventId ?? newest, until })) {
       if (frames.length) await write(asLines(frames));
     }
@@ -40,11 +40,11 @@ export async function serveStdio(
 }
 
 /** Resolves when the input has ended, and all that it asked for is done. */
-async function takeCommands(session: Session, input: Pipes["input"]): Promise<void> {
+async function readCommands(session: Session, input: Pipes["input"]): Promise<void> {
   const atWork = new Set<Promise<unknown>>();
   try {
     for await (const line of linesOf(input)) {
-      const work = carryOut(session, line).catch((error) => session.refuse(error)).finally(() => atWork.delete(work));
+      const work = runLine(session, line).catch((error) => session.refuse(error)).finally(() => atWork.delete(work));
       atWork.add(work);
     }
   } catch (error) {
@@ -54,7 +54,7 @@ async function takeCommands(session: Session, input: Pipes["input"]): Promise<vo
   await Promise.all(atWork);
 }
 
-async function carryOut(session: Session, line: string | undefined): Promise<void> {
+async function runLine(session: Session, line: string | undefined): Promise<void> {
   if (line === undefined) {
     throw usageError(`A line is over the limit of ${formatSize(MAX_COMMAND_BYTES)}. Send less, or name a file in it.`);
   }

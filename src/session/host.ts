@@ -1,6 +1,6 @@
 import { databasePath, type Paths, preparePaths } from "../config/paths.ts";
 import type { Environment } from "../platform/environment.ts";
-import { statIfThere } from "../platform/files.ts";
+import { statIfExists } from "../platform/files.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Clock, WALL_CLOCK } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
@@ -126,7 +126,7 @@ export class SessionHost {
   async #configurationFor({ cwd }: SessionRecord): Promise<Configuration> {
     const here = this.configuration;
     if (cwd === here.workspace.cwd) return here;
-    if (!statIfThere(cwd)?.isDirectory) {
+    if (!statIfExists(cwd)?.isDirectory) {
       return {
         ...here,
         warnings: [...here.warnings, `The session's directory ${cwd} is gone, so it goes on in this one.`],

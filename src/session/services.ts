@@ -11,7 +11,7 @@ import type { Settings } from "../config/schema.ts";
 import { ContextProvider } from "../context/context_provider.ts";
 import { memoryTool } from "../context/memory/memory_tool.ts";
 import { Extensions } from "../extensions/extensions.ts";
-import type { Subagent, SubagentOptions } from "../orchestration/parts.ts";
+import type { Subagent, SubagentOptions } from "../orchestration/services.ts";
 import { subagentTool } from "../orchestration/subagent_tool.ts";
 import { type Environment, without } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";

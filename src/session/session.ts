@@ -1,4 +1,4 @@
-import type { Subagent, SubagentOptions } from "../orchestration/parts.ts";
+import type { Subagent, SubagentOptions } from "../orchestration/services.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";

@@ -1,6 +1,6 @@
 import { orchestrationIn } from "../config/orchestration.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Subagent, SubagentOptions, SubagentResult, TaskPrompt } from "../orchestration/parts.ts";
+import type { Subagent, SubagentOptions, SubagentResult, TaskPrompt } from "../orchestration/services.ts";
 import type { Environment } from "../platform/environment.ts";
 import { isAbsolute, isWithin, join, relative } from "../platform/paths.ts";
 import type { EventBody } from "../protocol/events.ts";
@@ -44,7 +44,7 @@ export class SubagentDriver implements Subagent {
     if (data.status !== "ok") this.#checkOutput = data.output;
   }
 
-  async work({ typed, input }: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult> {
+  async run({ typed, input }: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult> {
     const { turns, services: { state, models } } = this;
     signal.throwIfAborted();
     if (model) state.choose({ model });
@@ -62,7 +62,7 @@ export class SubagentDriver implements Subagent {
       ...outcome,
       reason: running?.end?.advice ? this.services.scrub(running.end.reason ?? "") : outcome.reason,
       files_changed: [...this.#changed],
-      fault: this.#limit ?? fault,
+      providerError: this.#limit ?? fault,
       checkOutput: this.#checkOutput,
     };
   }

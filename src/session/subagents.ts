@@ -4,7 +4,7 @@ import type { TurnResult } from "../agent/turn_state.ts";
 import { patchOf } from "../agent/undo/patch.ts";
 import { mayDelegate, orchestrationIn } from "../config/orchestration.ts";
 import { Orchestrator } from "../orchestration/orchestrator.ts";
-import type { OrchestrationParts } from "../orchestration/parts.ts";
+import type { OrchestrationServices } from "../orchestration/services.ts";
 import { plannedTurn } from "../orchestration/planned_turn.ts";
 import { TaskRouter } from "../orchestration/routing/router.ts";
 import { subagentTool } from "../orchestration/subagent_tool.ts";
@@ -30,7 +30,7 @@ export async function openRouting({ models, settings, warn }: SessionServices, s
   const { maxConcurrent } = orchestrationIn(settings);
   return {
     ceiling,
-    router: await TaskRouter.open({ directory: models.providers, ceiling, maxConcurrent, warn }, signal),
+    router: await TaskRouter.open({ providers: models.providers, ceiling, maxConcurrent, warn }, signal),
   };
 }
 
@@ -80,7 +80,7 @@ export class Subagents {
     }
   }
 
-  #partsFor(turn: Turn): OrchestrationParts {
+  #partsFor(turn: Turn): OrchestrationServices {
     const { services, services: { sessionId, workspace, settings, store, check, policy, undo, git, session } } = this;
     const { emit, signal, state } = turn;
     let routing = this.#lead?.model === state.model ? this.#lead && Promise.resolve(this.#lead.routing) : undefined;

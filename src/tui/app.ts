@@ -54,7 +54,7 @@ export class App {
   readonly #pages: PagesServer;
 
   constructor(private readonly parts: AppParts) {
-    this.#pages = new PagesServer({ ...parts, tell: (text) => this.#note("dim", text) });
+    this.#pages = new PagesServer({ ...parts, notify: (text) => this.#note("dim", text) });
   }
 
   get isAway(): boolean {
@@ -157,7 +157,7 @@ export class App {
   /** Both ways, since a terminal does not tell whether it takes the first, and the second fails over SSH. */
   async #copy(text: string): Promise<void> {
     this.#tty?.write(`\x1b]52;c;${new TextEncoder().encode(text).toBase64()}\x07`);
-    const isSure = await (await import("../platform/desktop.ts")).copyByProgram(text, this.parts.env);
+    const isSure = await (await import("../platform/desktop.ts")).copyToClipboard(text, this.parts.env);
     const what = text.includes("\n") ? plural(text.trimEnd().split("\n").length, "line") : `"${oneLine(text, 30)}"`;
     this.#notify(`Copied ${what}${isSure ? "" : ", if the terminal allows that"}.`);
   }
@@ -167,7 +167,7 @@ export class App {
     const [tty, bench] = [this.#tty, this.#bench];
     if (!tty || !bench) return;
     const run = async (): Promise<number> =>
-      (await import("../platform/foreground.ts")).runInForeground(lending, this.parts.env);
+      (await import("../platform/terminal.ts")).runInForeground(lending, this.parts.env);
     bench.picker = new Picker(message, [{ label: "Hand it the terminal" }], (agreed) => {
       bench.picker = undefined;
       if (agreed) void tty.lend(run).then((code) => bench.run(`${lending.after} ${code}`));

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import * as fc from "fast-check";
-import { changeOf } from "../../src/server/acp/calls.ts";
+import { changeOf } from "../../src/server/acp/tool_calls.ts";
 import { maskedDiff } from "../../src/tools/files/masked_diff.ts";
 import { PNG } from "../extensions/mcp/support.ts";
 import { bash, plan, write } from "../orchestration/plans.ts";

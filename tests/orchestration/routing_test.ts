@@ -4,7 +4,7 @@ import { databasePath, preparePaths } from "../../src/config/paths.ts";
 import type { Settings } from "../../src/config/schema.ts";
 import { EndpointPool } from "../../src/orchestration/routing/endpoint_pool.ts";
 import { Lane } from "../../src/orchestration/routing/lane.ts";
-import { type Seat, TaskRouter } from "../../src/orchestration/routing/router.ts";
+import { type Lease, TaskRouter } from "../../src/orchestration/routing/router.ts";
 import { ConcurrencyLimiter } from "../../src/orchestration/routing/concurrency_limiter.ts";
 import { TASK_KINDS, type TaskKind } from "../../src/orchestration/task.ts";
 import { WALL_CLOCK } from "../../src/util/time.ts";
@@ -47,13 +47,13 @@ async function route(s: Scratch, reference: string, settings: Settings = {}, bas
   const wish = { name, needsTools: true, optionsFor: () => ({ num_ctx: 8192 }) };
   const connection = await (await directory.provider(provider)).connect(wish, NEVER);
   const ceiling = { ...connection, provider, name: connection.id, reference };
-  const router = await TaskRouter.open({ directory, ceiling, maxConcurrent: 3, warn }, NEVER);
+  const router = await TaskRouter.open({ providers: directory, ceiling, maxConcurrent: 3, warn }, NEVER);
   const model = (kind: Parameters<TaskRouter["assign"]>[0]["kind"], model?: string) =>
     router.assign({ kind, model }).reference;
-  const seat = (kind: TaskKind = "edit") => router.seat(router.assign({ kind }), NEVER);
+  const seat = (kind: TaskKind = "edit") => router.acquire(router.assign({ kind }), NEVER);
   /** Asks for many seats. The list grows as they are given. */
   const crowd = async (count = 8) => {
-    const seats: Seat[] = [];
+    const seats: Lease[] = [];
     for (let index = 0; index < count; index++) seat().then((given) => seats.push(given));
     await settled();
     return seats;
@@ -61,7 +61,7 @@ async function route(s: Scratch, reference: string, settings: Settings = {}, bas
   return { router, warnings, store, model, seat, crowd };
 }
 
-const references = (seats: Seat[]) => seats.map(({ reference }) => reference);
+const references = (seats: Lease[]) => seats.map(({ reference }) => reference);
 
 scenario("a task goes to Ollama's cloud only where the settings spell that out", async (s) => {
   const endpoints = { desk: { ...ollama(s, ["qwen3:8b-cloud", "qwen3:32b"]), billing: "local" as const } };
@@ -145,13 +145,13 @@ Deno.test("no lane rises above its ceiling or changes who pays", () => {
       new EndpointPool({
         listings: [{ provider, server, offerings }],
         ceiling: { ...top, provider, server, reference: spell(provider, top.name) },
-        endpoints: [],
+        namedEndpoints: [],
         concurrency: new Map(),
         maxConcurrent: 3,
         spell,
       }),
     );
-    for (const { name, billing } of [...lane.rungs, lane.judgeWish(wish, []).model ?? top]) {
+    for (const { name, billing } of [...lane.rungs, lane.resolveRequested(wish, []).model ?? top]) {
       assert.ok(strengths.indexOf(name) >= strengths.indexOf(top.name) && billing === top.billing);
     }
   });
@@ -220,7 +220,7 @@ scenario("a task moves on from a dead machine, which gets no more", async (s) =>
   const endpoints = { a: ollama(s, ["big:8b"]), b: ollama(s, ["big:8b"]) };
   const { crowd, seat, warnings } = await route(s, "a:big:8b", { endpoints });
   const seats = await crowd(3);
-  const moving = seats[0]!.moveOn("unreachable", NEVER);
+  const moving = seats[0]!.failOver("unreachable", NEVER);
   await settled();
   assert.equal(seats.length, 2);
   seats[1]!.release();
@@ -230,7 +230,7 @@ scenario("a task moves on from a dead machine, which gets no more", async (s) =>
   const moved = (await moving)!;
   assert.deepEqual(warnings, ["big:8b at a no longer answers, so the task goes on with b:big:8b."]);
 
-  assert.equal(await moved.moveOn("unreachable", NEVER), undefined);
+  assert.equal(await moved.failOver("unreachable", NEVER), undefined);
   assert.equal((await seat()).reference, "a:big:8b", "with none left, a task still meets the cause");
 });
 
@@ -238,20 +238,20 @@ scenario("a fault of the task's own moves nothing, and frees the seat", async (s
   const { seat } = await route(s, "a:big:8b", { endpoints: { a: ollama(s, ["big:8b"]), b: ollama(s, ["big:8b"]) } });
   for (const fault of [undefined, "refusal", "budget", "overflow"]) {
     const given = await seat();
-    assert.deepEqual([given.reference, await given.moveOn(fault, NEVER)], ["a:big:8b", undefined]);
+    assert.deepEqual([given.reference, await given.failOver(fault, NEVER)], ["a:big:8b", undefined]);
   }
 });
 
 scenario("a rung that will not open falls back to the ceiling, announced", async (s) => {
   const { seat, warnings } = await route(s, "claude-opus", {}, api(s, ...CLAUDES));
-  assert.equal((await (await seat("trivial")).moveOn("overflow", NEVER))!.reference, "claude-opus");
+  assert.equal((await (await seat("trivial")).failOver("overflow", NEVER))!.reference, "claude-opus");
   const low = await seat("trivial");
   assert.equal(low.reference, "claude-haiku");
-  const top = (await low.moveOn("unusable", NEVER))!;
+  const top = (await low.failOver("unusable", NEVER))!;
   assert.match(warnings[1]!, /^claude-haiku at .* will not open, so the task goes on with claude-opus.$/);
   assert.equal((await seat("trivial")).reference, "claude-opus");
   assert.match(warnings[2]!, /^claude-haiku is out of reach/);
-  assert.equal(await top.moveOn("unusable", NEVER), undefined);
+  assert.equal(await top.failOver("unusable", NEVER), undefined);
 });
 
 Deno.test("seats are never overbooked, idle before a waiting task, given out of turn or lost", async () => {
@@ -270,8 +270,8 @@ Deno.test("seats are never overbooked, idle before a waiting task, given out of 
     const ask = (wants: Place[], stop = new AbortController()) => {
       const task: typeof tasks[number] = { wants, stop };
       tasks.push(task);
-      seats.take(() => wants, stop.signal).then((taken) => {
-        task.at = task.was = taken!.place;
+      seats.acquire(() => wants, stop.signal).then((taken) => {
+        task.at = task.was = taken!.endpoint;
         task.release = () => (task.at = undefined, taken!.release());
       }, (reason) => assert.equal(reason, stop.signal.reason));
     };
@@ -301,9 +301,9 @@ Deno.test("seats are never overbooked, idle before a waiting task, given out of 
 
 Deno.test("a cancel that frees a seat does not give it to a task of the same cancel", async () => {
   const [seats, stop, places] = [new ConcurrencyLimiter(), new AbortController(), [{ machine: { concurrency: 1 } }]];
-  stop.signal.addEventListener("abort", (await seats.take(() => places, stop.signal))!.release);
-  const waiting = seats.take(() => places, stop.signal);
+  stop.signal.addEventListener("abort", (await seats.acquire(() => places, stop.signal))!.release);
+  const waiting = seats.acquire(() => places, stop.signal);
   stop.abort("cancelled");
   await assert.rejects(waiting, (reason) => reason === "cancelled");
-  assert.ok(await seats.take(() => places, NEVER));
+  assert.ok(await seats.acquire(() => places, NEVER));
 });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { isComplex } from "../../src/orchestration/complexity.ts";
-import { repairIn } from "../../src/orchestration/critic.ts";
-import { ancestorsOf, faultOf } from "../../src/orchestration/plan.ts";
+import { parseRepair } from "../../src/orchestration/critic.ts";
+import { ancestorsOf, findPlanError } from "../../src/orchestration/plan.ts";
 import { notRun, schedule } from "../../src/orchestration/scheduler.ts";
 import type { Task } from "../../src/orchestration/task.ts";
 
@@ -35,7 +35,7 @@ Deno.test("any graph, in any order of finishing, with failures and a cancel, run
     picks,
     fc.nat(24),
     async (tasks, limit, picks, cancelAt) => {
-      assert.equal(faultOf(tasks, LIMITS), undefined);
+      assert.equal(findPlanError(tasks, LIMITS), undefined);
       const abort = new AbortController();
       const running = new Map<string, () => void>();
       const [started, ended, broken] = [new Set<string>(), new Map<string, string>(), [] as string[]];
@@ -83,7 +83,7 @@ Deno.test("any graph, in any order of finishing, with failures and a cancel, run
 });
 
 Deno.test("a plan's fault is named", () => {
-  const fault = (...tasks: Task[]) => faultOf(tasks, { mostTasks: 4, readOnly: false });
+  const fault = (...tasks: Task[]) => findPlanError(tasks, { maxTasks: 4, readOnly: false });
   assert.match(fault()!, /no task/);
   assert.match(fault(task("a"), task("a"))!, /Two tasks have the id a/);
   assert.match(fault(task("a", "x"))!, /unknown id, x/);
@@ -93,13 +93,13 @@ Deno.test("a plan's fault is named", () => {
     /cycle: a after b after c after a/,
   );
   assert.match(fault(...[..."abcde"].map((id) => task(id)))!, /5 tasks, and this effort allows 4/);
-  assert.match(faultOf([task("a")], { mostTasks: 4, readOnly: true })!, /may only read/);
+  assert.match(findPlanError([task("a")], { maxTasks: 4, readOnly: true })!, /may only read/);
 });
 
 Deno.test("only a plain order of the critic's starts a repair", () => {
-  assert.equal(repairIn("Looking at it.\n**REPAIR:** handle null in a.js"), "handle null in a.js");
+  assert.equal(parseRepair("Looking at it.\n**REPAIR:** handle null in a.js"), "handle null in a.js");
   for (const verdict of ["OK", "OK. No repair: all is well.", "REPAIR: none.", "REPAIR", ""]) {
-    assert.equal(repairIn(verdict), undefined);
+    assert.equal(parseRepair(verdict), undefined);
   }
 });
 

@@ -34,7 +34,7 @@ async function sh(s: Scratch, script: string, tree?: Worktree): Promise<string> 
 }
 
 async function landed(tree: Worktree): Promise<Change[]> {
-  const landing = await tree.land();
+  const landing = await tree.merge();
   assert.ok("changes" in landing, JSON.stringify(landing));
   return landing.changes;
 }
@@ -102,7 +102,7 @@ scenario("tasks that change one file are merged, and one that clashes lands noth
   s.write({ [join(last.workspace.root, "a.txt")]: LINES.replace("7", "seven") });
   await sh(s, "chmod +x a.txt", last);
   await sh(s, "echo other > a.txt; echo > b.txt", clash);
-  const [, , refused, later] = await Promise.all([landed(first), landed(last), clash.land(), open()]);
+  const [, , refused, later] = await Promise.all([landed(first), landed(last), clash.merge(), open()]);
   assert.deepEqual(refused, { conflicts: ["a.txt"] });
   assert.equal(s.read("a.txt"), "one\n2\n3\n4\n5\n6\nseven\n");
   assert.equal(s.read("b.txt"), null);
@@ -136,7 +136,7 @@ for (
     await sh(s, `${task}; echo > fine`, tree);
     await sh(s, user);
     const before = picture(s.project);
-    assert.deepEqual(await tree.land(), { conflicts });
+    assert.deepEqual(await tree.merge(), { conflicts });
     assert.deepEqual(picture(s.project), before);
   }, Deno.build.os !== "linux" && what.startsWith("a name"));
 }
@@ -161,7 +161,7 @@ scenario("ignored files land, and one that clashes is left out without stopping 
   const tree = await (await run(s)).open();
   await sh(s, "echo PORT=1 > .env; echo task > test.log; echo > a", tree);
   s.write({ "test.log": "user" });
-  const landing = await tree.land();
+  const landing = await tree.merge();
   assert.ok("changes" in landing);
   assert.deepEqual([paths(landing.changes), landing.leftOut, s.read("test.log")], [
     [".env", "a"],
@@ -181,7 +181,7 @@ scenario("a landing that fails halfway is taken back", async (s) => {
   using db = new DatabaseSync(join(snapshots.folder, "contents.db"));
   db.prepare("UPDATE contents SET data = x'00' WHERE id = ?").run(damaged);
   const before = picture(s.project);
-  assert.deepEqual(await tree.land(), { conflicts: ["z"] });
+  assert.deepEqual(await tree.merge(), { conflicts: ["z"] });
   assert.deepEqual(store.changes.of("turn").changes, []);
   assert.deepEqual(picture(s.project), before);
 });
@@ -322,7 +322,7 @@ scenario("with kolk's home in the project, nothing lands in it and git never rea
   await open();
   const tree = await open();
   await sh(s, "test ! -e own && rm -rf .git && ! git status && mkdir own && echo {} > own/settings.json", tree);
-  assert.deepEqual(await tree.land(), { conflicts: ["own", "own/settings.json"] });
+  assert.deepEqual(await tree.merge(), { conflicts: ["own", "own/settings.json"] });
 });
 
 scenario("the store is not pruned while a run lasts, and closing waits for what is opening", async (s) => {
@@ -388,9 +388,9 @@ Deno.test({
       const changes = await landed(first);
       const between = picture(s.project);
       assert.deepEqual(between, picture(first.workspace.root));
-      const landing = await second.land();
+      const landing = await second.merge();
       if ("changes" in landing) {
-        assert.deepEqual(await second.land(), { changes: [], leftOut: [] });
+        assert.deepEqual(await second.merge(), { changes: [], leftOut: [] });
         assert.equal(undo(landing.changes).size, 0);
       }
       assert.deepEqual(picture(s.project), between);

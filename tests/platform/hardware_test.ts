@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { inspectHardware, type Machine } from "../../src/platform/hardware.ts";
-import { freeDisk } from "../../src/platform/hardware_disk.ts";
+import { freeDisk } from "../../src/platform/disk_space.ts";
 
 const GIB = 2 ** 30;
 const MEMINFO = { "/proc/meminfo": "MemTotal: 16777216 kB\nMemFree: 1048576 kB\nMemAvailable:   12582912 kB\n" };

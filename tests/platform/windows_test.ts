@@ -1,13 +1,8 @@
 // What kolk decides on Windows. It is all pure, so it runs on any system.
 import assert from "node:assert/strict";
+import { windowsEssentials, withPosixNames } from "../../src/platform/environment.ts";
 import { WINDOWS_PATHS as paths } from "../../src/platform/windows/paths.ts";
-import {
-  essentialsOf,
-  gitBashPlaces,
-  launchOf,
-  programFiles,
-  withUsualNames,
-} from "../../src/platform/windows/programs.ts";
+import { gitBashCandidates, launchOf, programFiles } from "../../src/platform/windows/programs.ts";
 
 const raw = String.raw;
 
@@ -38,19 +33,19 @@ Deno.test("a backslash parts names in a command and in a rule, except where it e
 
 Deno.test("the shell is the bash of Git for Windows, and programs go by their endings", () => {
   for (const git of ["D:/Tools/Git/cmd/git.exe", "D:/Tools/Git/mingw64/bin/git.exe"]) {
-    assert.ok(gitBashPlaces(git, {}).includes("D:/Tools/Git/bin/bash.exe"), git);
+    assert.ok(gitBashCandidates(git, {}).includes("D:/Tools/Git/bin/bash.exe"), git);
   }
   const env = { PATH: raw`C:\Windows\System32`, PROGRAMFILES: raw`C:\Program Files`, LOCALAPPDATA: "relative" };
-  assert.deepEqual(gitBashPlaces(undefined, env), ["C:/Program Files/Git/bin/bash.exe"]);
+  assert.deepEqual(gitBashCandidates(undefined, env), ["C:/Program Files/Git/bin/bash.exe"]);
   assert.deepEqual(programFiles("C:/npm/claude").filter((file) => !/\.\w+$/.test(file)), []);
   assert.ok(programFiles("C:/npm/claude").includes("C:/npm/claude.cmd"));
   assert.deepEqual(programFiles("C:/a/B.EXE"), ["C:/a/B.EXE"]);
 });
 
 Deno.test("variables get the names that kolk reads", () => {
-  const env = withUsualNames({ Path: "p", SystemRoot: "r", UserProfile: raw`C:\Users\me`, HOME: "/home/me", key: "k" });
+  const env = withPosixNames({ Path: "p", SystemRoot: "r", UserProfile: raw`C:\Users\me`, HOME: "/home/me", key: "k" });
   assert.deepEqual([env.PATH, env.HOME, env.KEY], ["p", "C:/Users/me", "k"]);
-  assert.deepEqual(essentialsOf(env), { SYSTEMROOT: "r" });
+  assert.deepEqual(windowsEssentials(env), { SYSTEMROOT: "r" });
 });
 
 Deno.test("a script reaches bash whole, by a variable that its programs do not see", () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Accelerator } from "../../src/platform/hardware_accelerators.ts";
+import type { Accelerator } from "../../src/platform/hardware.ts";
 import type { ListedModel, ModelFacts } from "../../src/providers/ollama/catalog.ts";
 import { proposeWindow } from "../../src/providers/ollama/choose.ts";
 import { fitOf, type Room, roomIn } from "../../src/providers/ollama/fit.ts";

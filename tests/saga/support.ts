@@ -1,4 +1,4 @@
-import { PLANNER } from "../../src/orchestration/saga/prompts.ts";
+import { PLANNER_PROMPT } from "../../src/orchestration/saga/prompts.ts";
 import type { Scratch } from "../support/scratch.ts";
 import { type Reply, say, type Script, type Seen } from "../support/scripted_model.ts";
 
@@ -20,7 +20,7 @@ export function hook(s: Scratch, body: string, name = "pre-commit") {
   Deno.chmodSync(s.path(`.git/hooks/${name}`), 0o755);
 }
 
-export const isPlanning = ({ body }: Seen): boolean => body.messages[0].content === PLANNER;
+export const isPlanning = ({ body }: Seen): boolean => body.messages[0].content === PLANNER_PROMPT;
 
 /** The planner's replies, and those of the chapter. A function runs while the model is "thinking". */
 export function script(plans: (string | Step)[], steps: Step[] = []): Script {

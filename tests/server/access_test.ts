@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
-import { isLoopback, isOurHost, isSameOrigin, spellHost } from "../../src/server/access/addresses.ts";
-import { describeReach } from "../../src/server/access/reach.ts";
+import {
+  describeAddresses,
+  isLoopback,
+  isOurHost,
+  isSameOrigin,
+  normalizeHost,
+} from "../../src/server/access/addresses.ts";
 import { bindingFor } from "../../src/server/http_server.ts";
-import { ROUTES } from "../../src/server/http/routes.ts";
+import { ROUTES } from "../../src/server/http/app.ts";
 import { scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 import { serve, serveProcess, TOKEN } from "./support.ts";
@@ -39,7 +44,7 @@ Deno.test("a bind beyond loopback needs a token, however the address is spelt", 
   }
   for (const host of ["LocalHost", "127.0.0.1", "127.1", "::1", "[::1]"]) assert.ok(isLoopback(bind(host).host));
   for (const host of ["a b", "http://box", "box:80", "me@box", "box/x"]) {
-    assert.throws(() => spellHost(host), /no host/);
+    assert.throws(() => normalizeHost(host), /no host/);
   }
   assert.throws(() => bind("localhost", "two words"), /no HTTP header/);
 });
@@ -65,7 +70,7 @@ Deno.test("only names that are ours are answered to", () => {
 
 Deno.test("a start names the tailnet first, the local network as such, and a tunnel for loopback", () => {
   const addresses = ["127.0.0.1", "203.0.113.9", "192.168.1.4", "fe80::1", "100.101.1.2", "fd7a:115c:a1e0::5"];
-  const reach = (host: string) => describeReach(host, 80, "", { name: "box", user: "me", addresses }).join("\n");
+  const reach = (host: string) => describeAddresses(host, 80, "", { name: "box", user: "me", addresses }).join("\n");
   assert.match(
     reach("0.0.0.0"),
     /^ +http:..100.101.1.2:80 +your tailnet.*\n.*192.168.1.4:80 +the local network.*\n.*113.9:80 +a public.*\n.*localhost:80 +this machine$/,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { textOf } from "../../src/server/http/body.ts";
+import { readBody } from "../../src/server/http/request_context.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
 import { SessionHost } from "../../src/session/host.ts";
@@ -133,7 +133,7 @@ Deno.test("the rest of a body that is too large is given up, so that its sender 
     pull: (controller) => controller.enqueue(new Uint8Array(10)),
     cancel: () => void (isCancelled = true),
   });
-  await assert.rejects(textOf(new Request("http://localhost", { method: "POST", body }), 25), { status: 413 });
+  await assert.rejects(readBody(new Request("http://localhost", { method: "POST", body }), 25), { status: 413 });
   assert.ok(isCancelled);
 });
 

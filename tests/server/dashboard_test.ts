@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import type { SessionSummary } from "../../src/protocol/overview.ts";
-import { roundTicks } from "../../src/server/pages/charts.ts";
-import { dollarTick } from "../../src/server/pages/usage_charts.ts";
+import { dollarTick, roundTicks } from "../../src/server/pages/usage_charts.ts";
 import { dashboardPage } from "../../src/server/pages/dashboard.ts";
 import { STYLE } from "../../src/server/pages/layout.ts";
 import { sessionList } from "../../src/server/pages/session_list.ts";

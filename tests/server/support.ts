@@ -165,7 +165,7 @@ export async function serve(s: Scratch, { options, ...plan }: Partial<PoolPlan> 
     host,
     service,
     env: s.env,
-    tell: (message) => told.push(message),
+    notify: (message) => told.push(message),
     now: () => Date.now() + clock.ahead,
   });
   s.after(async () => (await gateway.close(), host.close()));

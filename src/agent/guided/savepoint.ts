@@ -1,4 +1,4 @@
-import { statIfThere } from "../../platform/files.ts";
+import { statIfExists } from "../../platform/files.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Sleep } from "../../util/time.ts";
 import { type Change, filesIn, net } from "../../store/snapshots/change.ts";
@@ -50,6 +50,6 @@ export class Savepoint implements CallObserver {
 
   /** For real paths that are about to be edited. */
   waitForNextSecond(paths: readonly string[]): Promise<void> {
-    return waitForNextSecond(paths.map((path) => tryOrUndefined(() => statIfThere(path))?.mtime), this.sleep);
+    return waitForNextSecond(paths.map((path) => tryOrUndefined(() => statIfExists(path))?.mtime), this.sleep);
   }
 }

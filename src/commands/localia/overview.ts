@@ -1,4 +1,4 @@
-import type { Accelerator } from "../../platform/hardware_accelerators.ts";
+import type { Accelerator } from "../../platform/hardware.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../util/text.ts";
 import type { CommandContext } from "../command.ts";

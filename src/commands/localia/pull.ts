@@ -1,4 +1,4 @@
-import { bytesOnDisk } from "../../platform/hardware_disk.ts";
+import { bytesOnDisk } from "../../platform/disk_space.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import { formatSize } from "../../util/text.ts";

@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/schema.ts";
 import { type Hardware, inspectHardware, thisMachine } from "../../platform/hardware.ts";
-import { freeDisk } from "../../platform/hardware_disk.ts";
+import { freeDisk } from "../../platform/disk_space.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";

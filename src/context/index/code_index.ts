@@ -1,4 +1,4 @@
-import { fileError, statIfThere } from "../../platform/files.ts";
+import { fileError, statIfExists } from "../../platform/files.ts";
 import type { GitStatus } from "../../platform/git.ts";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
@@ -70,7 +70,7 @@ export class CodeIndex {
 
   /** Undefined before the first pass. */
   async status(): Promise<IndexStatus | undefined> {
-    if (!statIfThere(this.path)) return undefined;
+    if (!statIfExists(this.path)) return undefined;
     using tables = await CodeTables.open(this.path);
     return {
       ...tables.counts(),
@@ -79,7 +79,7 @@ export class CodeIndex {
       model: tables.get("model")?.split(" ")[0],
       head: tables.get("head"),
       builtAt: tables.get("built_at"),
-      bytes: ["", "-wal"].reduce((sum, ending) => sum + (statIfThere(this.path + ending)?.size ?? 0), 0),
+      bytes: ["", "-wal"].reduce((sum, ending) => sum + (statIfExists(this.path + ending)?.size ?? 0), 0),
       isRunning: isLocked(`${this.path}.lock`),
     };
   }

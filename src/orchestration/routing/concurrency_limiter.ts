@@ -1,26 +1,26 @@
 /** A server, under whatever names, and how many tasks it takes at once. */
-export interface Machine {
+export interface LimitedHost {
   readonly concurrency: number;
 }
 
-export interface Taken<Place> {
-  place: Place;
+export interface Permit<Place> {
+  endpoint: Place;
   /** A second call does nothing. */
   release(): void;
 }
 
 interface Waiter<Place> {
   options(): readonly Place[];
-  settle(taken: Taken<Place> | undefined): void;
+  settle(permit: Permit<Place> | undefined): void;
 }
 
 /** Hands out the seats of machines, first come first served. A task that waits holds up none that wants another machine. */
-export class ConcurrencyLimiter<Place extends { machine: Machine }> {
-  readonly #inUse = new Map<Machine, number>();
+export class ConcurrencyLimiter<Place extends { machine: LimitedHost }> {
+  readonly #inUse = new Map<LimitedHost, number>();
   readonly #waiting = new Set<Waiter<Place>>();
 
   /** `options` is asked anew whenever a seat comes free, since machines die meanwhile. Undefined once it gives none. */
-  take(options: () => readonly Place[], signal: AbortSignal): Promise<Taken<Place> | undefined> {
+  acquire(options: () => readonly Place[], signal: AbortSignal): Promise<Permit<Place> | undefined> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const leave = (): void => {
@@ -30,22 +30,24 @@ export class ConcurrencyLimiter<Place extends { machine: Machine }> {
       const waiter: Waiter<Place> = {
         // Another listener of the same signal may free a seat before `leave` has run.
         options: () => signal.aborted ? [] : options(),
-        settle(taken): void {
+        settle(permit): void {
           signal.removeEventListener("abort", leave);
           if (signal.aborted) reject(signal.reason);
-          else resolve(taken);
+          else resolve(permit);
         },
       };
       signal.addEventListener("abort", leave, { once: true });
       this.#waiting.add(waiter);
-      this.#serve();
+      this.#dispatch();
     });
   }
 
-  #serve(): void {
+  #dispatch(): void {
     for (const waiter of this.#waiting) {
       const options = waiter.options();
-      const [emptiest] = options.filter((place) => this.#load(place) < 1).sort((a, b) => this.#load(a) - this.#load(b));
+      const [emptiest] = options.filter((endpoint) => this.#load(endpoint) < 1).sort((a, b) =>
+        this.#load(a) - this.#load(b)
+      );
       if (options.length && !emptiest) continue;
       this.#waiting.delete(waiter);
       waiter.settle(emptiest && this.#occupy(emptiest));
@@ -56,18 +58,18 @@ export class ConcurrencyLimiter<Place extends { machine: Machine }> {
     return (this.#inUse.get(machine) ?? 0) / machine.concurrency;
   }
 
-  #occupy(place: Place): Taken<Place> {
+  #occupy(endpoint: Place): Permit<Place> {
     const count = (change: number): unknown =>
-      this.#inUse.set(place.machine, (this.#inUse.get(place.machine) ?? 0) + change);
+      this.#inUse.set(endpoint.machine, (this.#inUse.get(endpoint.machine) ?? 0) + change);
     let isHeld = true;
     count(1);
     return {
-      place,
+      endpoint,
       release: () => {
         if (!isHeld) return;
         isHeld = false;
         count(-1);
-        this.#serve();
+        this.#dispatch();
       },
     };
   }

@@ -2,14 +2,14 @@ import { isServer } from "../../providers/consent.ts";
 import type { Candidate } from "../../providers/registry.ts";
 import { standingOf } from "../../providers/ladder.ts";
 import { fullName } from "../../providers/ollama/catalog.ts";
-import type { Listing } from "./listings.ts";
-import type { Machine } from "./concurrency_limiter.ts";
+import type { ProviderListing } from "./listings.ts";
+import type { LimitedHost } from "./concurrency_limiter.ts";
 
-export interface Host extends Machine {
+export interface Host extends LimitedHost {
   /** The providers that lead to it. */
   names: string[];
   address: string;
-  answers: boolean;
+  isReachable: boolean;
   /** There for an Ollama. */
   loaded: string[] | undefined;
 }
@@ -19,11 +19,11 @@ export interface ModelEndpoint extends Candidate {
   machine: Host;
 }
 
-export interface FleetParts {
+export interface EndpointPoolOptions {
   /** The ceiling's provider is the first. */
-  listings: readonly Listing[];
+  listings: readonly ProviderListing[];
   ceiling: Candidate;
-  endpoints: readonly string[];
+  namedEndpoints: readonly string[];
   concurrency: ReadonlyMap<string, number>;
   maxConcurrent: number;
   spell(provider: string, name: string): string;
@@ -36,56 +36,56 @@ export function isSameModel(a: string, b: string): boolean {
 /** The machines that tasks can go to, and which models each has. */
 export class EndpointPool {
   readonly machines: Host[] = [];
-  readonly places: ModelEndpoint[] = [];
+  readonly endpoints: ModelEndpoint[] = [];
   readonly ceiling: ModelEndpoint;
 
-  constructor(private readonly parts: FleetParts) {
-    const { listings, ceiling, spell } = parts;
-    for (const [address, aliases] of Map.groupBy(listings, ({ server }) => addressOf(server))) {
+  constructor(private readonly options: EndpointPoolOptions) {
+    const { listings, ceiling, spell } = options;
+    for (const [address, aliases] of Map.groupBy(listings, ({ server }) => canonicalAddress(server))) {
       const machine = this.#host(address, aliases);
       this.machines.push(machine);
       for (const { provider, server, offerings = [] } of aliases) {
         for (const offering of offerings) {
-          this.places.push({ ...offering, provider, server, machine, reference: spell(provider, offering.name) });
+          this.endpoints.push({ ...offering, provider, server, machine, reference: spell(provider, offering.name) });
         }
       }
     }
     // A server may answer to a name that it does not list.
     const machine = this.machines[0] ?? this.#host(ceiling.server, []);
-    const listed = this.places.find((p) => p.provider === ceiling.provider && isSameModel(p.name, ceiling.name));
+    const listed = this.endpoints.find((p) => p.provider === ceiling.provider && isSameModel(p.name, ceiling.name));
     this.ceiling = Object.assign(listed ?? { ...ceiling, server: listings[0]?.server ?? ceiling.server, machine }, {
       reference: ceiling.reference,
     });
-    if (!listed) this.places.unshift(this.ceiling);
+    if (!listed) this.endpoints.unshift(this.ceiling);
   }
 
   /** Where a model's tasks go: its own machine, and each named endpoint that has it and starts no bill. */
-  placesOf(model: ModelEndpoint): ModelEndpoint[] {
-    const copies = this.places.filter(({ provider, name, billing }) =>
-      isServer(model.provider) && this.parts.endpoints.includes(provider) && isSameModel(name, model.name) &&
+  endpointsOf(model: ModelEndpoint): ModelEndpoint[] {
+    const copies = this.endpoints.filter(({ provider, name, billing }) =>
+      isServer(model.provider) && this.options.namedEndpoints.includes(provider) && isSameModel(name, model.name) &&
       (billing !== "paid" || model.billing === "paid")
     );
     const all = [...Map.groupBy([model, ...copies], ({ machine }) => machine).values()].flatMap(([one]) => one ?? []);
-    const harmless = all.filter((place) => !this.wouldUnload(place));
+    const harmless = all.filter((endpoint) => !this.wouldUnload(endpoint));
     return harmless.length ? harmless : all;
   }
 
   /** Whether a request there might push the ceiling out of that machine's memory. */
-  wouldUnload(place: ModelEndpoint): boolean {
-    const { machine, name, billing } = place;
+  wouldUnload(endpoint: ModelEndpoint): boolean {
+    const { machine, name, billing } = endpoint;
     const ceiling = this.ceiling.name;
-    const holdsCeiling = this.places.some((other) => other.machine === machine && isSameModel(other.name, ceiling));
+    const holdsCeiling = this.endpoints.some((other) => other.machine === machine && isSameModel(other.name, ceiling));
     if (!holdsCeiling || isSameModel(name, ceiling) || billing === "paid" || this.ceiling.billing === "paid") {
       return false;
     }
     const { loaded } = machine;
     if (loaded) return ![name, ceiling].every((model) => loaded.some((running) => isSameModel(running, model)));
     // LM Studio and llama-swap also swap models, and do not tell. A vendor's model there is behind a proxy.
-    return billing === "local" && (standingOf(place)?.family ?? "open") === "open";
+    return billing === "local" && (standingOf(endpoint)?.family ?? "open") === "open";
   }
 
-  #host(address: string, aliases: readonly Listing[]): Host {
-    const { concurrency, maxConcurrent } = this.parts;
+  #host(address: string, aliases: readonly ProviderListing[]): Host {
+    const { concurrency, maxConcurrent } = this.options;
     const names = aliases.map(({ provider }) => provider);
     const given = names.flatMap((name) => concurrency.get(name) ?? []);
     const loaded = aliases.find(({ loaded }) => loaded)?.loaded;
@@ -93,13 +93,13 @@ export class EndpointPool {
       names,
       address,
       loaded,
-      answers: aliases.some(({ offerings }) => offerings),
+      isReachable: aliases.some(({ offerings }) => offerings),
       concurrency: given.length ? Math.min(...given) : loaded ? 1 : maxConcurrent,
     };
   }
 }
 
 /** The same for every way to write one server. */
-function addressOf(server: string): string {
+function canonicalAddress(server: string): string {
   return server.replace(/\/v1$/, "").replace(/\/\/(?:localhost|\[::1\])(?=[:/]|$)/, "//127.0.0.1");
 }

@@ -1,40 +1,48 @@
 import { isSmall } from "../../providers/connection.ts";
 import { climb, isLadderStep, ladderOf, type Ladders, names, standingOf } from "../../providers/ladder.ts";
-import { type EndpointPool, isSameModel, type ModelEndpoint } from "./endpoint_pool.ts";
+import { type EndpointPool, type Host, isSameModel, type ModelEndpoint } from "./endpoint_pool.ts";
+import { isServer } from "../../providers/consent.ts";
+import { SERVER } from "../../providers/reference.ts";
+import type { Slot } from "./settings.ts";
 
 /** What a name comes to. With a `refusal`, the model may not be used, and it says why. */
-export type Verdict = { model: ModelEndpoint; refusal?: undefined } | { model?: undefined; refusal: string };
+export type ModelResolution = { model: ModelEndpoint; refusal?: undefined } | { model?: undefined; refusal: string };
 
 /** The models that a run may use unasked, from the ceiling down. */
 export class Lane {
   readonly rungs: ModelEndpoint[];
   /** Below the ceiling, and left out because they would unload it. */
-  readonly crowding: ModelEndpoint[];
-  readonly #isOwn: boolean;
+  readonly wouldUnloadCeiling: ModelEndpoint[];
+  readonly #isUserLadder: boolean;
 
-  constructor(private readonly fleet: EndpointPool, private readonly ladders: Ladders = {}) {
-    const { ceiling, places } = fleet;
-    this.#isOwn = Object.values(ladders).some((entries) => entries.some((entry) => names(entry, ceiling)));
+  constructor(private readonly pool: EndpointPool, private readonly ladders: Ladders = {}) {
+    const { ceiling, endpoints } = pool;
+    this.#isUserLadder = Object.values(ladders).some((entries) => entries.some((entry) => names(entry, ceiling)));
     // Only the user's own ladder changes who pays, or leads to a model that is too small to call tools.
-    const eligible = places.filter((place) =>
-      this.#isOwn || (place.provider === ceiling.provider && place.billing === ceiling.billing && !isTiny(place))
+    const eligible = endpoints.filter((endpoint) =>
+      this.#isUserLadder ||
+      (endpoint.provider === ceiling.provider && endpoint.billing === ceiling.billing && !isTiny(endpoint))
     );
     const ladder = ladderOf(ceiling, eligible, ladders);
-    const below = ladder.slice(ladder.indexOf(ceiling) + 1).filter((rung) => this.#isOwn || !this.#isAbove(rung));
-    this.crowding = below.filter((rung) => fleet.placesOf(rung).every((place) => fleet.wouldUnload(place)));
-    this.rungs = [ceiling, ...below.filter((rung) => !this.crowding.includes(rung))];
+    const below = ladder.slice(ladder.indexOf(ceiling) + 1).filter((rung) =>
+      this.#isUserLadder || !this.#isAbove(rung)
+    );
+    this.wouldUnloadCeiling = below.filter((rung) =>
+      pool.endpointsOf(rung).every((endpoint) => pool.wouldUnload(endpoint))
+    );
+    this.rungs = [ceiling, ...below.filter((rung) => !this.wouldUnloadCeiling.includes(rung))];
   }
 
   get lowest(): ModelEndpoint {
-    return this.rungs.at(-1) ?? this.fleet.ceiling;
+    return this.rungs.at(-1) ?? this.pool.ceiling;
   }
 
   /** For a name in the settings. Where nothing tells whether it is above the ceiling, the user is believed. */
-  judgeSetting(text: string, provider: string): Verdict {
-    const { ceiling, places } = this.fleet;
+  resolveSetting(text: string, provider: string): ModelResolution {
+    const { ceiling, endpoints } = this.pool;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
-    const served = places.filter((place) => place.provider === provider);
-    const model = served.find((place) => names(text, place)) ??
+    const served = endpoints.filter((endpoint) => endpoint.provider === provider);
+    const model = served.find((endpoint) => names(text, endpoint)) ??
       (text.replace(/:$/, "").toLowerCase() === provider.toLowerCase() ? served[0] : undefined) ??
       this.rungs.find((rung) => names(text, rung));
     if (!model) return { refusal: "is not on offer" };
@@ -42,18 +50,20 @@ export class Lane {
   }
 
   /** For a name in a plan. A model wrote it, so it gets only the lane and what the user has put into `slots`. */
-  judgeWish(text: string, slots: readonly ModelEndpoint[]): Verdict {
-    const { ceiling, places } = this.fleet;
+  resolveRequested(text: string, slots: readonly ModelEndpoint[]): ModelResolution {
+    const { ceiling, endpoints } = this.pool;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
-    const model = [...this.rungs, ...slots].find((m) => this.fleet.placesOf(m).some((place) => names(text, place)));
+    const model = [...this.rungs, ...slots].find((m) =>
+      this.pool.endpointsOf(m).some((endpoint) => names(text, endpoint))
+    );
     if (model) return { model };
-    const known = places.find((place) => names(text, place));
+    const known = endpoints.find((endpoint) => names(text, endpoint));
     if (this.#isAbove(known ?? { reference: text, name: text })) return { refusal: "is above the ceiling" };
     return { refusal: known ? "is outside the lane" : "is not on offer" };
   }
 
   #isAbove(model: Pick<ModelEndpoint, "reference" | "name" | "bytes">): boolean {
-    const { ceiling } = this.fleet;
+    const { ceiling } = this.pool;
     for (const entries of Object.values(this.ladders)) {
       const [own = -1, top = -1] = [model, ceiling].map((one) => entries.findIndex((entry) => names(entry, one)));
       if (own >= 0 && top >= 0) return own < top;
@@ -70,4 +80,35 @@ const MIN_BYTES = 2.2e9;
 
 function isTiny({ name, bytes }: ModelEndpoint): boolean {
   return isSmall({ id: name, parameters: undefined }) || (bytes ?? Infinity) < MIN_BYTES;
+}
+
+/** What `/mode agent` prints. */
+export function describeLane(pool: EndpointPool, lane: Lane, slots: ReadonlyMap<Slot, ModelEndpoint>): string {
+  const used = new Set([...lane.rungs, ...slots.values()].flatMap((m) => pool.endpointsOf(m)).map((p) => p.machine));
+  const machines = pool.machines.filter((machine) => used.has(machine) || !machine.isReachable);
+  const byModel = Map.groupBy(slots.keys(), (slot) => slots.get(slot)?.reference);
+  return [
+    `Lane: ${lane.rungs.map(({ reference }) => reference).join(" → ")}`,
+    `Slots: ${[...byModel].map(([model, names]) => `${names.join(", ")} → ${model}`).join("; ")}`,
+    `Machines: ${machines.map((machine) => describeMachine(machine, used.has(machine))).join("; ")}`,
+    ...[...slots.values()].every((model) => model === pool.ceiling) && lane.rungs.length === 1
+      ? [`Everything runs on the ceiling. ${cheaperModelHint(pool, lane)}`]
+      : [],
+  ].join("\n");
+}
+
+export function hostName({ names, address }: Host): string {
+  return names.filter((name) => name !== SERVER).join(" = ") || address;
+}
+
+function describeMachine(machine: Host, isUsed: boolean): string {
+  if (isUsed) return `${hostName(machine)}, ${machine.concurrency} at a time`;
+  return `${hostName(machine)}, ${machine.names.every(isServer) ? "not answering" : "no key or no answer"}`;
+}
+
+function cheaperModelHint({ ceiling }: EndpointPool, { wouldUnloadCeiling: [smaller] }: Lane): string {
+  if (smaller) return `${smaller.reference} might unload it; put it into slots.fast if both fit in memory.`;
+  return ceiling.billing === "local" || ceiling.billing === "free"
+    ? "A smaller model on another of your endpoints could take trivial work, as slots.fast."
+    : "A sign-in (/plans) or a key (/key) would unlock a cheaper model for trivial work, as slots.fast.";
 }

@@ -6,7 +6,7 @@ import type { Offering } from "../../providers/provider.ts";
 import { VENDOR_NAMES } from "../../providers/reference.ts";
 
 /** What one provider said about itself. */
-export interface Listing {
+export interface ProviderListing {
   provider: string;
   server: string;
   /** Undefined where it did not answer, or lacks its key. */
@@ -16,26 +16,28 @@ export interface Listing {
 }
 
 /** Every turn in agent mode waits this long for a machine that is switched off. */
-const PATIENCE_MS = 1500;
-const PATIENCE_WITH_THE_CEILING_MS = 10_000;
+const TIMEOUT_MS = 1500;
+const CEILING_TIMEOUT_MS = 10_000;
 
 /** Asks only those that a task could go to: the ceiling's provider first, those of `wanted` and of its ladder, and the named endpoints. */
 export async function gatherListings(
-  directory: ProviderRegistry,
+  providers: ProviderRegistry,
   ceiling: Route,
   wanted: readonly string[],
   signal: AbortSignal,
-): Promise<Listing[]> {
-  const { settings } = directory.parts;
+): Promise<ProviderListing[]> {
+  const { settings } = providers.parts;
   const ladder = Object.values(settings.ladders ?? {}).find((entries) => entries.some((e) => names(e, ceiling))) ?? [];
   const below = ladder.slice(ladder.findIndex((entry) => names(entry, ceiling)) + 1);
-  const named = [...wanted, ...below].filter((text) => !isLadderStep(text)).map((text) => directory.parse(text));
+  const named = [...wanted, ...below].filter((text) => !isLadderStep(text)).map((text) => providers.parse(text));
   const homes = [ceiling, ...named].map(({ provider }) => provider);
-  const providers = new Set([...homes, ...homes.some(isServer) ? endpointNames(settings) : []]);
+  const queried = new Set([...homes, ...homes.some(isServer) ? endpointNames(settings) : []]);
 
-  const listings = await Promise.all([...providers].map((provider): Listing | Promise<Listing> => {
-    if (provider === ceiling.provider) return ask(directory, provider, PATIENCE_WITH_THE_CEILING_MS, signal);
-    if (!VENDOR_NAMES.some((vendor) => vendor === provider)) return ask(directory, provider, PATIENCE_MS, signal);
+  const listings = await Promise.all([...queried].map((provider): ProviderListing | Promise<ProviderListing> => {
+    if (provider === ceiling.provider) return fetchListing(providers, provider, CEILING_TIMEOUT_MS, signal);
+    if (!VENDOR_NAMES.some((vendor) => vendor === provider)) {
+      return fetchListing(providers, provider, TIMEOUT_MS, signal);
+    }
     // Asking would start the vendor's program, so the user's word is taken.
     const offerings = named.flatMap(({ provider: of, name }): Offering[] =>
       of === provider && name && !name.includes("*") ? [{ name, billing: "subscription" }] : []
@@ -48,26 +50,26 @@ export async function gatherListings(
   return listings.map((listing) => ({
     ...listing,
     offerings: listing.offerings?.filter(({ name, cloud }) =>
-      !cloud || namesCloudModel(entries, { name, reference: directory.spell(listing.provider, name) })
+      !cloud || namesCloudModel(entries, { name, reference: providers.spell(listing.provider, name) })
     ),
   }));
 }
 
-async function ask(
-  directory: ProviderRegistry,
+async function fetchListing(
+  providers: ProviderRegistry,
   name: string,
-  patienceMs: number,
+  timeoutMs: number,
   signal: AbortSignal,
-): Promise<Listing> {
-  const listing: Listing = { provider: name, server: name, offerings: undefined };
-  const brief = AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]);
+): Promise<ProviderListing> {
+  const listing: ProviderListing = { provider: name, server: name, offerings: undefined };
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
   try {
-    const provider = await directory.provider(name);
+    const provider = await providers.provider(name);
     listing.server = provider.server;
-    listing.offerings = await provider.offerings(brief);
+    listing.offerings = await provider.offerings(deadline);
     // Only Ollama gives sizes.
     if (listing.offerings.some(({ bytes }) => bytes !== undefined)) {
-      listing.loaded = await provider.loaded?.(brief).catch(() => undefined) ?? [];
+      listing.loaded = await provider.loaded?.(deadline).catch(() => undefined) ?? [];
     }
   } catch {
     // It gets no tasks, and the lane says so.

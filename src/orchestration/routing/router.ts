@@ -2,16 +2,15 @@ import { oneLine } from "../../util/text.ts";
 import type { ProviderRegistry, Route } from "../../providers/registry.ts";
 import { endpointNames } from "../../providers/named_endpoints.ts";
 import type { TaskKind } from "../task.ts";
-import { describeLane, nameOf } from "./describe.ts";
-import { EndpointPool, type ModelEndpoint } from "./endpoint_pool.ts";
-import { Lane } from "./lane.ts";
+import { describeLane, hostName, Lane } from "./lane.ts";
+import { EndpointPool, type Host, type ModelEndpoint } from "./endpoint_pool.ts";
 import { gatherListings } from "./listings.ts";
-import { OutageTracker } from "./outages.ts";
-import { ConcurrencyLimiter, type Taken } from "./concurrency_limiter.ts";
+import { ConcurrencyLimiter, type Permit } from "./concurrency_limiter.ts";
 import { type RoutingSettings, routingSettings, type Slot, SLOT_OF, SLOTS } from "./settings.ts";
+import type { Cooldowns } from "../../store/cooldowns.ts";
 
-export interface RouterParts {
-  directory: ProviderRegistry;
+export interface TaskRouterOptions {
+  providers: ProviderRegistry;
   /** The chosen model. */
   ceiling: Route;
   maxConcurrent: number;
@@ -24,14 +23,14 @@ export interface Assignment {
 }
 
 /** One task's share of one machine. */
-export interface Seat {
+export interface Lease {
   /** The model for the task's session. */
   reference: string;
   /**
    * After the task's turn failed or stopped here. Frees this seat, and gives another if that could help.
    * `fault` is a provider's fault, a limit's kind, or `unusable` for a model that could not be connected to.
    */
-  moveOn(fault: string | undefined, signal: AbortSignal): Promise<Seat | undefined>;
+  failOver(fault: string | undefined, signal: AbortSignal): Promise<Lease | undefined>;
   /** A second call does nothing. */
   release(): void;
 }
@@ -40,108 +39,150 @@ export interface Seat {
 export class TaskRouter {
   readonly #lane: Lane;
   readonly #outages: OutageTracker;
-  readonly #seats = new ConcurrencyLimiter<ModelEndpoint>();
+  readonly #limiter = new ConcurrencyLimiter<ModelEndpoint>();
   readonly #slots = new Map<Slot, ModelEndpoint>();
-  readonly #announced = new Set<string>();
+  readonly #warned = new Set<string>();
 
   private constructor(
-    private readonly parts: RouterParts,
-    private readonly fleet: EndpointPool,
+    private readonly options: TaskRouterOptions,
+    private readonly pool: EndpointPool,
     settings: RoutingSettings,
   ) {
-    const { store, settings: { ladders } } = parts.directory.parts;
-    this.#lane = new Lane(fleet, ladders);
+    const { store, settings: { ladders } } = options.providers.parts;
+    this.#lane = new Lane(pool, ladders);
     this.#outages = new OutageTracker(store.cooldowns);
-    settings.mistakes.forEach((mistake) => this.#announce(mistake));
-    for (const slot of SLOTS) this.#slots.set(slot, this.#fill(slot, settings));
+    settings.warnings.forEach((mistake) => this.#warnOnce(mistake));
+    for (const slot of SLOTS) this.#slots.set(slot, this.#modelForSlot(slot, settings));
   }
 
-  static async open(parts: RouterParts, signal: AbortSignal): Promise<TaskRouter> {
-    const { directory, ceiling, maxConcurrent } = parts;
-    const settings = routingSettings(directory.parts.settings);
+  static async open(options: TaskRouterOptions, signal: AbortSignal): Promise<TaskRouter> {
+    const { providers, ceiling, maxConcurrent } = options;
+    const settings = routingSettings(providers.parts.settings);
     const { reference, provider, server, name, billing } = ceiling;
-    const fleet = new EndpointPool({
-      listings: await gatherListings(directory, ceiling, Object.values(settings.slots).map(({ text }) => text), signal),
+    const pool = new EndpointPool({
+      listings: await gatherListings(providers, ceiling, Object.values(settings.slots).map(({ text }) => text), signal),
       ceiling: { reference, provider, server, name, billing },
-      endpoints: endpointNames(directory.parts.settings),
+      namedEndpoints: endpointNames(providers.parts.settings),
       concurrency: settings.concurrency,
       maxConcurrent,
-      spell: (provider, name) => directory.spell(provider, name),
+      spell: (provider, name) => providers.spell(provider, name),
     });
-    return new TaskRouter(parts, fleet, settings);
+    return new TaskRouter(options, pool, settings);
   }
 
   /** Never above the ceiling. `model` is what the plan asks for. */
   assign({ kind, model }: { kind: TaskKind | "orchestrator" | "critic" | "attempt"; model?: string }): Assignment {
-    const { ceiling } = this.fleet;
+    const { ceiling } = this.pool;
     if (kind === "attempt") return { slot: "ceiling", reference: ceiling.reference };
     const slot = SLOT_OF[kind];
     const usual = this.#slots.get(slot) ?? ceiling;
-    const wish = model?.trim();
-    if (!wish) return { slot, reference: usual.reference };
-    const { model: granted = usual, refusal } = this.#lane.judgeWish(wish, [...this.#slots.values()]);
-    if (refusal) this.#announce(`The plan's model ${oneLine(wish, 80)} ${refusal}, so ${usual.reference} is used.`);
+    const requested = model?.trim();
+    if (!requested) return { slot, reference: usual.reference };
+    const { model: granted = usual, refusal } = this.#lane.resolveRequested(requested, [...this.#slots.values()]);
+    if (refusal) {
+      this.#warnOnce(`The plan's model ${oneLine(requested, 80)} ${refusal}, so ${usual.reference} is used.`);
+    }
     return { slot, reference: granted.reference };
   }
 
   /** Waits for a free seat. Where every machine is out it gives the ceiling's own, so that the task meets the cause. */
-  async seat({ reference }: Assignment, signal: AbortSignal): Promise<Seat> {
-    const { ceiling, places } = this.fleet;
-    const model = places.find((place) => place.reference === reference) ?? ceiling;
-    const taken = await this.#seats.take(() => this.#firstOpen([model, ceiling]), signal) ??
-      await this.#seats.take(() => [ceiling], signal);
-    if (!taken) throw new Error("The ceiling has no seat.");
-    const seated = this.#modelAt(taken.place, model);
-    if (seated !== model) this.#announce(`${reference} is out of reach, so its tasks run on ${ceiling.reference}.`);
-    return this.#seatAt(taken, seated);
+  async acquire({ reference }: Assignment, signal: AbortSignal): Promise<Lease> {
+    const { ceiling, endpoints } = this.pool;
+    const model = endpoints.find((endpoint) => endpoint.reference === reference) ?? ceiling;
+    const permit = await this.#limiter.acquire(() => this.#firstAvailable([model, ceiling]), signal) ??
+      await this.#limiter.acquire(() => [ceiling], signal);
+    if (!permit) throw new Error("The ceiling has no seat.");
+    const actual = this.#modelAt(permit.endpoint, model);
+    if (actual !== model) this.#warnOnce(`${reference} is out of reach, so its tasks run on ${ceiling.reference}.`);
+    return this.#leaseFor(permit, actual);
   }
 
   lane(): string {
-    return describeLane(this.fleet, this.#lane, this.#slots);
+    return describeLane(this.pool, this.#lane, this.#slots);
   }
 
-  #fill(slot: Slot, { slots }: RoutingSettings): ModelEndpoint {
-    const { ceiling } = this.fleet;
+  #modelForSlot(slot: Slot, { slots }: RoutingSettings): ModelEndpoint {
+    const { ceiling } = this.pool;
     const choice = slots[slot];
     if (!choice) return slot === "fast" ? this.#lane.lowest : ceiling;
     const { text, origin } = choice;
-    const { model = ceiling, refusal } = this.#lane.judgeSetting(text, this.parts.directory.parse(text).provider);
-    if (refusal) this.#announce(`${origin}: ${text} ${refusal}, so ${ceiling.reference} is used.`);
+    const { model = ceiling, refusal } = this.#lane.resolveSetting(text, this.options.providers.parse(text).provider);
+    if (refusal) this.#warnOnce(`${origin}: ${text} ${refusal}, so ${ceiling.reference} is used.`);
     return model;
   }
 
-  #seatAt({ place, release }: Taken<ModelEndpoint>, model: ModelEndpoint): Seat {
-    const { ceiling } = this.fleet;
+  #leaseFor({ endpoint, release }: Permit<ModelEndpoint>, model: ModelEndpoint): Lease {
+    const { ceiling } = this.pool;
     return {
-      reference: place.reference,
+      reference: endpoint.reference,
       release,
-      moveOn: async (fault, signal) => {
+      failOver: async (fault, signal) => {
         // Noted first, or a waiting task would get the seat on a dead machine.
-        const outage = this.#outages.note(place, fault);
+        const outage = this.#outages.record(endpoint, fault);
         release();
         // The ceiling may have a larger window, where the same model elsewhere has not.
-        const ways = outage ? [model, ceiling] : fault === "overflow" && model !== ceiling ? [ceiling] : [];
-        const next = await this.#seats.take(() => this.#firstOpen(ways), signal);
+        const candidates = outage ? [model, ceiling] : fault === "overflow" && model !== ceiling ? [ceiling] : [];
+        const next = await this.#limiter.acquire(() => this.#firstAvailable(candidates), signal);
         if (!next) return undefined;
-        const [from, why] = [`${place.name} at ${nameOf(place.machine)}`, outage ?? "has too small a window"];
-        this.parts.warn(`${from} ${why}, so the task goes on with ${next.place.reference}.`);
-        return this.#seatAt(next, this.#modelAt(next.place, model));
+        const [from, why] = [`${endpoint.name} at ${hostName(endpoint.machine)}`, outage ?? "has too small a window"];
+        this.options.warn(`${from} ${why}, so the task goes on with ${next.endpoint.reference}.`);
+        return this.#leaseFor(next, this.#modelAt(next.endpoint, model));
       },
     };
   }
 
   /** The places of the first of these models that has any left. */
-  #firstOpen(models: readonly ModelEndpoint[]): ModelEndpoint[] {
-    return models.values().map((model) => this.fleet.placesOf(model).filter((place) => !this.#outages.covers(place)))
-      .find((places) => places.length) ?? [];
+  #firstAvailable(models: readonly ModelEndpoint[]): ModelEndpoint[] {
+    return models.values().map((model) =>
+      this.pool.endpointsOf(model).filter((endpoint) => !this.#outages.isDown(endpoint))
+    )
+      .find((endpoints) => endpoints.length) ?? [];
   }
 
-  #modelAt(place: ModelEndpoint, wanted: ModelEndpoint): ModelEndpoint {
-    return this.fleet.placesOf(wanted).includes(place) ? wanted : this.fleet.ceiling;
+  #modelAt(endpoint: ModelEndpoint, wanted: ModelEndpoint): ModelEndpoint {
+    return this.pool.endpointsOf(wanted).includes(endpoint) ? wanted : this.pool.ceiling;
   }
 
-  #announce(message: string): void {
-    if (!this.#announced.has(message)) this.parts.warn(message);
-    this.#announced.add(message);
+  #warnOnce(message: string): void {
+    if (!this.#warned.has(message)) this.options.warn(message);
+    this.#warned.add(message);
+  }
+}
+
+/** The faults that another machine or model may not have, in words. */
+const OUTAGES: ReadonlyMap<string, string> = new Map([
+  ["unreachable", "no longer answers"],
+  ["transient", "keeps failing"],
+  ["loading", "does not finish loading"],
+  ["rate_limit", "is at a limit"],
+  ["capacity", "is at a limit"],
+  ["quota", "is at a limit"],
+  ["subscription", "is at a limit"],
+  ["unusable", "will not open"],
+  ["rejected", "will not open"],
+  ["no_tools", "takes no tools"],
+]);
+
+/** The places that get no tasks: those that failed in this turn, and those that any session found at a limit. */
+class OutageTracker {
+  readonly #down = new Set<ModelEndpoint | Host>();
+
+  constructor(private readonly cooldowns: Pick<Cooldowns, "on">) {}
+
+  /** Says what is wrong with the place. Undefined for a fault that is the task's own. */
+  record(endpoint: ModelEndpoint, fault = ""): string | undefined {
+    const outage = OUTAGES.get(fault);
+    // The allowance of an account's free models is not that of its paid ones.
+    const isOfAll = fault === "unreachable" || fault === "subscription" ||
+      (fault === "quota" && endpoint.billing !== "free");
+    if (outage) this.#down.add(isOfAll ? endpoint.machine : endpoint);
+    return outage;
+  }
+
+  isDown(endpoint: ModelEndpoint): boolean {
+    if (this.#down.has(endpoint) || this.#down.has(endpoint.machine)) return true;
+    // An Ollama's cooldowns are kept under its root, also where it was named by its /v1.
+    return [...new Set([endpoint.server, endpoint.machine.address, endpoint.server.replace(/\/v1$/, "")])]
+      .some((server) => this.cooldowns.on({ ...endpoint, server }));
   }
 }

@@ -15,22 +15,22 @@ export const SLOT_OF: Readonly<Record<TaskKind | "orchestrator" | "critic", Slot
 };
 
 /** A model as the user wrote it, and where. */
-export interface Choice {
+export interface SlotSetting {
   text: string;
   origin: string;
 }
 
 export interface RoutingSettings {
-  slots: Partial<Record<Slot, Choice>>;
+  slots: Partial<Record<Slot, SlotSetting>>;
   /** By the endpoint's name. */
   concurrency: Map<string, number>;
   /** A mistake here costs a warning, and not the session. */
-  mistakes: string[];
+  warnings: string[];
 }
 
 export function routingSettings({ slots = {}, endpoints = {}, orchestration, acp }: Settings): RoutingSettings {
-  const read: RoutingSettings = { slots: {}, concurrency: new Map(), mistakes: [] };
-  const ignore = (key: string, why: string): unknown => read.mistakes.push(`settings.json: ${key} is ignored: ${why}.`);
+  const read: RoutingSettings = { slots: {}, concurrency: new Map(), warnings: [] };
+  const ignore = (key: string, why: string): unknown => read.warnings.push(`settings.json: ${key} is ignored: ${why}.`);
 
   const text = orchestration?.defaultModel ?? acp?.defaultModel;
   if (text) read.slots.worker = read.slots.reader = read.slots.fast = { text, origin: "defaultModel" };

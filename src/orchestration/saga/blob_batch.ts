@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { writeAll } from "../../platform/files.ts";
 import { dirname, join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import type { Repository } from "./repository.ts";
+import type { SagaRepository } from "./repository.ts";
 
 /** Bytes for git to store. With a `path` they are converted as `git add` would convert that file. */
 export interface Content {
@@ -12,7 +12,7 @@ export interface Content {
 
 /** Moves many blobs into and out of the repository with a few git processes, by way of the `scratch` folder. */
 export class BlobBatch {
-  constructor(private readonly repository: Repository, private readonly scratch: string) {}
+  constructor(private readonly repository: SagaRepository, private readonly scratch: string) {}
 
   /** Gives each content's blob id. */
   async store(contents: readonly Content[]): Promise<Map<Content, string>> {

@@ -4,7 +4,7 @@ import { listed } from "../../util/text.ts";
 import { type Effects, filesIn, net } from "../../store/snapshots/change.ts";
 import type { SagaServices } from "./services.ts";
 import type { Chapter } from "./progress.ts";
-import type { Repository } from "./repository.ts";
+import type { SagaRepository } from "./repository.ts";
 
 const MAX_NAMED = 10;
 
@@ -28,19 +28,19 @@ export class ChapterChanges {
 
   async rollBack(): Promise<string[]> {
     const { effects } = this;
-    const { paths, sentences } = accountOf(await this.#takeBack(effects));
-    if (paths.length) this.turn.history.tell(takenBack(paths));
+    const { paths, sentences } = describeRollback(await this.#revert(effects));
+    if (paths.length) this.turn.history.tell(revertedNote(paths));
     return sentences;
   }
 
   /** For a file that is not the model's to change. */
   async restore(path: string): Promise<void> {
     const changes = this.effects.changes.filter((change) => change.path === path);
-    if (net(changes).length) await this.#takeBack({ changes, gaps: [] });
+    if (net(changes).length) await this.#revert({ changes, gaps: [] });
   }
 
   /** Gives the commits that were made during the chapter, and sees to it that `/undo` names them. */
-  async noteCommits(repository: Repository): Promise<string[]> {
+  async recordCommits(repository: SagaRepository): Promise<string[]> {
     const { store, resolver: { workspace } } = this.services;
     const commits = await repository.commitsSince(this.chapter.head);
     const gaps = commits.slice(-MAX_NAMED).map((commit) =>
@@ -51,16 +51,16 @@ export class ChapterChanges {
     return commits;
   }
 
-  async #takeBack(effects: Effects): Promise<RestoreReport> {
-    const journey = await (await this.services.undo.undoStack()).rollBack(this.turn.id, effects);
+  async #revert(effects: Effects): Promise<RestoreReport> {
+    const report = await (await this.services.undo.undoStack()).rollBack(this.turn.id, effects);
     const paths = effects.changes.map(({ path }) => path);
-    this.turn.state.forgetChanges(paths.filter((path) => !journey.kept.includes(path) && !journey.failures.length));
-    return journey;
+    this.turn.state.forgetChanges(paths.filter((path) => !report.kept.includes(path) && !report.failures.length));
+    return report;
   }
 }
 
 /** The files that a rollback has restored, and sentences on that and on what it could not. */
-export function accountOf(
+export function describeRollback(
   { restored, kept, failures, rescue, lost, gaps }: RestoreReport,
 ): { paths: string[]; sentences: string[] } {
   const paths = filesIn(restored).filter((path) => !kept.includes(path));
@@ -75,6 +75,6 @@ export function accountOf(
 }
 
 /** The model would otherwise build on changes that are gone. */
-export function takenBack(paths: readonly string[]): string {
+export function revertedNote(paths: readonly string[]): string {
   return `That step was taken back, in these files: ${listed(paths, 20)}.`;
 }

@@ -7,8 +7,9 @@ import { usageError } from "../../protocol/errors.ts";
 import type { CheckReceipt, EventBody } from "../../protocol/events.ts";
 import type { Change } from "../../store/snapshots/change.ts";
 import type { SagaServices } from "./services.ts";
+import type { Decision, UserPrompter } from "../../protocol/user_prompter.ts";
 
-export interface Verdict extends CheckReceipt {
+export interface CheckVerdict extends CheckReceipt {
   /** The part of a red check's output that says what fails. */
   failure: string;
   /** Why there is no verdict: a program that the check needs is missing. */
@@ -22,10 +23,10 @@ const CANNOT_START = [126, 127];
 /** The project's tests as the gate of one wake. It also follows the runs that the chapter makes by itself. */
 export class ChapterCheck {
   /** Files that a run of the check was the first to touch. */
-  readonly byProducts: string[] = [];
+  readonly artifacts: string[] = [];
   #running: { changes: number } | undefined;
   #output: { text: string; exitCode?: number } = { text: "" };
-  #last: { verdict: Verdict; changes: number } | undefined;
+  #last: { verdict: CheckVerdict; changes: number } | undefined;
 
   constructor(private readonly services: SagaServices, private readonly changes: () => Change[]) {}
 
@@ -45,7 +46,7 @@ export class ChapterCheck {
     if (type !== "tool.finished") return;
     this.#last = undefined;
     this.#output = { text: this.#running ? data.output : "", exitCode: this.#running && data.exit_code };
-    if (this.#running) this.#noteByProducts(this.#running.changes);
+    if (this.#running) this.#recordArtifacts(this.#running.changes);
     this.#running = undefined;
   }
 
@@ -55,7 +56,7 @@ export class ChapterCheck {
   }
 
   /** Runs the check, unless nothing has happened since its last run. The turn's events must reach `hear`. */
-  async judge(turn: Turn, check: ProjectCheck): Promise<Verdict> {
+  async verify(turn: Turn, check: ProjectCheck): Promise<CheckVerdict> {
     const { pipeline, check: setup } = this.services;
     const last = this.#last?.changes === this.changes().length ? this.#last.verdict : undefined;
     const command = commandLine(check, setup.workspace.root, setup.workspace.cwd);
@@ -63,7 +64,7 @@ export class ChapterCheck {
     return this.#verdictOf((await new CheckSuite(turn, new CallRunner(turn, pipeline), setup).verify(check)).receipt);
   }
 
-  #verdictOf(receipt: CheckReceipt): Verdict {
+  #verdictOf(receipt: CheckReceipt): CheckVerdict {
     const { text, exitCode = 0 } = this.#output;
     if (receipt.state !== "red") return { ...receipt, failure: "" };
     return CANNOT_START.includes(exitCode)
@@ -77,9 +78,42 @@ export class ChapterCheck {
       : { ...receipt, failure: failingPart(text, FAILURE_BYTES) };
   }
 
-  #noteByProducts(since: number): void {
+  #recordArtifacts(since: number): void {
     const paths = this.changes().map(({ path }) => path);
     const earlier = new Set(paths.slice(0, since));
-    for (const path of paths.slice(since)) if (!earlier.has(path)) this.byProducts.push(path);
+    for (const path of paths.slice(since)) if (!earlier.has(path)) this.artifacts.push(path);
+  }
+}
+
+/** Gives again the answers that the user gave about the check, which runs several times in a wake. */
+export class RememberedAnswers implements UserPrompter {
+  readonly #approved = new Set<string>();
+  readonly #chosen = new Map<string, string>();
+  #isRecording = false;
+
+  constructor(private readonly user: UserPrompter) {}
+
+  /** Only what is answered during `work` is given again. */
+  async recording<T>(work: () => Promise<T>): Promise<T> {
+    this.#isRecording = true;
+    return await work().finally(() => this.#isRecording = false);
+  }
+
+  async approve(...[request, signal]: Parameters<UserPrompter["approve"]>): Promise<Decision> {
+    const call = JSON.stringify([request.tool, request.view]);
+    if (this.#approved.has(call)) return { decision: "allow" };
+    const answer = await this.user.approve(request, signal);
+    if (this.#isRecording && answer.decision === "allow") this.#approved.add(call);
+    return answer;
+  }
+
+  async choose(question: string, options: string[], signal: AbortSignal): Promise<string | null> {
+    const answer = this.#chosen.get(question) ?? await this.user.choose(question, options, signal);
+    if (this.#isRecording && answer !== null) this.#chosen.set(question, answer);
+    return answer;
+  }
+
+  askSecret(question: string, signal: AbortSignal): Promise<string | null> {
+    return this.user.askSecret(question, signal);
   }
 }

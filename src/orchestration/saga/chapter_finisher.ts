@@ -2,17 +2,18 @@ import type { Turn } from "../../agent/turn.ts";
 import type { TurnResult } from "../../agent/turn_state.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { listed, oneLine } from "../../util/text.ts";
-import { ChapterChanges } from "./chapter_changes.ts";
-import { type CommitOrder, Committer } from "./commit.ts";
+import { ChapterChanges, describeRollback, revertedNote } from "./chapter_changes.ts";
+import { type CommitRequest, Committer } from "./commit.ts";
 import type { CommitCheck } from "./commit_check.ts";
-import type { Entry } from "./document.ts";
+import type { LogEntry } from "./saga_format.ts";
 import type { SagaServices } from "./services.ts";
-import type { Chapter } from "./progress.ts";
-import type { Repository } from "./repository.ts";
-import type { Work } from "./staging.ts";
+import type { Chapter, OpenChapter } from "./progress.ts";
+import type { SagaRepository } from "./repository.ts";
+import type { ChapterWork } from "./staging.ts";
+import { filesIn, net } from "../../store/snapshots/change.ts";
 
 /** What became of a chapter. */
-export interface Closed extends Pick<Entry, "outcome" | "detail"> {
+export interface ChapterResult extends Pick<LogEntry, "outcome" | "detail"> {
   status: TurnResult["status"];
   report: string;
 }
@@ -21,36 +22,40 @@ const UNRECORDED = "kolk could not record all that its commands changed.";
 
 /** Ends a chapter: with a commit, or by taking it back. */
 export class ChapterFinisher {
-  readonly record: ChapterChanges;
+  readonly changes: ChapterChanges;
 
   constructor(
     private readonly turn: Turn,
     private readonly services: SagaServices,
-    private readonly repository: Repository,
+    private readonly repository: SagaRepository,
     private readonly chapter: Chapter,
     private readonly number: number,
   ) {
-    this.record = new ChapterChanges(turn, services, chapter);
+    this.changes = new ChapterChanges(turn, services, chapter);
   }
 
   /** For a green chapter. Its work is never thrown away, whatever becomes of the commit. */
-  async commit(byProducts: () => string[], check: CommitCheck, journal: CommitOrder["journal"]): Promise<Closed> {
-    const { turn, services, repository, record, number, chapter: { title } } = this;
-    const timeline = await services.undo.undoStack();
-    const content = (id: string): Iterable<Uint8Array> => timeline.contents.read(id);
-    const work = (): Work => ({ changes: record.effects.changes, byProducts: byProducts(), content });
-    const made = record.effects.lost
+  async commit(
+    artifacts: () => string[],
+    check: CommitCheck,
+    journal: CommitRequest["journal"],
+  ): Promise<ChapterResult> {
+    const { turn, services, repository, changes, number, chapter: { title } } = this;
+    const undoStack = await services.undo.undoStack();
+    const content = (id: string): Iterable<Uint8Array> => undoStack.contents.read(id);
+    const work = (): ChapterWork => ({ changes: changes.effects.changes, artifacts: artifacts(), content });
+    const made = changes.effects.lost
       ? UNRECORDED
       : await new Committer(turn, services, repository).commit({ title, number, work, check, journal }).catch(
         messageOf,
       );
-    const commits = await record.noteCommits(repository);
+    const commits = await changes.recordCommits(repository);
     if (typeof made === "object") {
       const report = [`Chapter ${number} is green and committed: ${commits.at(-1)}`, ...made.notes].join("\n");
       return { status: "ok", outcome: "committed", detail: listed(made.paths), report };
     }
-    const incidental = new Set(byProducts());
-    const files = listed(record.files.filter((path) => !incidental.has(path)));
+    const incidental = new Set(artifacts());
+    const files = listed(changes.files.filter((path) => !incidental.has(path)));
     const why = made ?? "It changed nothing that git would take.";
     const report = `Chapter ${number} is green, but not committed. ${why} Its changes are still in ${files}: ` +
       "commit them yourself, or take them back with /undo.";
@@ -58,11 +63,60 @@ export class ChapterFinisher {
   }
 
   /** `why` is in whole sentences, and `evidence` goes into the log alone. */
-  async abandon(outcome: Closed["outcome"], status: Closed["status"], why: string, evidence = ""): Promise<Closed> {
-    const restored = await this.record.rollBack();
-    const commits = await this.record.noteCommits(this.repository);
+  async abandon(
+    outcome: ChapterResult["outcome"],
+    status: ChapterResult["status"],
+    why: string,
+    evidence = "",
+  ): Promise<ChapterResult> {
+    const restored = await this.changes.rollBack();
+    const commits = await this.changes.recordCommits(this.repository);
     const left = commits.length ? `These commits were made meanwhile, and stay: ${listed(commits)}.` : "";
     const report = [`Chapter ${this.number} is not committed.`, why, ...restored, left].filter(Boolean).join(" ");
     return { status, outcome, detail: oneLine(`${why} ${evidence}`, 300), report };
   }
+}
+
+const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
+
+/**
+ * Ends a chapter that a crash or a pause has left open, as a step of this turn, and gives its line for the log.
+ * Its untested changes would otherwise pass for the user's. What has been committed since is the user's.
+ */
+export async function endOpenChapter(
+  { session, turn: owner, cost, chapter: { title, mark, commit, number = 0 } }: OpenChapter,
+  turn: Turn,
+  services: SagaServices,
+  repository: SagaRepository,
+  check: CommitCheck,
+): Promise<LogEntry> {
+  const { store } = services;
+  const all = store.changes.of(owner);
+  const work = (): Omit<ChapterWork, "content"> => ({ changes: all.changes.slice(mark), artifacts: [] });
+  const made = commit && await new Committer(turn, services, repository).recover(commit, { number, check, work })
+    .catch((error) => {
+      turn.signal.throwIfAborted();
+      turn.emit("warning", { message: `The last chapter's commit does not stand. ${messageOf(error)}` });
+    });
+  if (made) {
+    turn.emit("notice", { message: `The chapter "${oneLine(title, 80)}" was committed before kolk ended.` });
+    return { outcome: "committed", title, cost, detail: listed(made.paths) };
+  }
+
+  const uncommitted = await repository.uncommitted();
+  const files = filesIn(net(all.changes.slice(mark))).filter((path) => uncommitted.has(path));
+  const isLeft = (path: string): boolean => files.some((file) => file === path || file.startsWith(`${path}/`));
+  const effects = { ...all, changes: all.changes.slice(mark).filter(({ path }) => isLeft(path)) };
+
+  const unfinished = `The chapter "${oneLine(title, 80)}" was never finished.`;
+  const question = `${unfinished} Its untested changes are still in ${listed(files)}.`;
+  const answer = files.length && turn.user
+    ? await turn.user.choose(question, [KEEP, TAKE_BACK], turn.signal)
+    : TAKE_BACK;
+  if (answer === TAKE_BACK) {
+    const { paths, sentences } = describeRollback(await (await services.undo.undoStack()).rollBack(turn.id, effects));
+    if (paths.length && session === services.sessionId) turn.history.tell(revertedNote(paths));
+    if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
+  }
+  return { outcome: "interrupted", title, cost, detail: "It was never finished." };
 }

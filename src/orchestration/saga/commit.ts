@@ -11,19 +11,19 @@ import type { Verdict } from "../../safety/policy.ts";
 import type { CommitCheck } from "./commit_check.ts";
 import type { SagaServices } from "./services.ts";
 import type { PendingCommit } from "./progress.ts";
-import type { Repository } from "./repository.ts";
-import { CommitStager, type Work } from "./staging.ts";
+import type { SagaRepository } from "./repository.ts";
+import { type ChapterWork, CommitStager } from "./staging.ts";
 
 const OUTPUT_BYTES = 4000;
 const SUBJECT_LENGTH = 72;
-const PLAIN_TITLE = "Advance the saga";
+const FALLBACK_TITLE = "Advance the saga";
 const SCRATCH = "kolk-saga-";
 
-export interface CommitOrder {
+export interface CommitRequest {
   title: string;
   number: number;
   /** As it is now: the check and git's hooks add to it. */
-  work(): Work;
+  work(): ChapterWork;
   check: CommitCheck;
   journal(pending: PendingCommit | undefined): void;
 }
@@ -34,22 +34,22 @@ export interface Committed {
   notes: string[];
 }
 
-type Verification = { check: CommitCheck; work(): Omit<Work, "content"> };
-type Made = NonNullable<Awaited<ReturnType<Repository["childOf"]>>>;
+type Verification = { check: CommitCheck; work(): Omit<ChapterWork, "content"> };
+type CommitInfo = NonNullable<Awaited<ReturnType<SagaRepository["childOf"]>>>;
 
-class Rejected extends KolkError {}
+class CommitRejected extends KolkError {}
 
 /** Commits a chapter by a `bash` call of kolk's own, so that rules, tier, hooks and the sandbox all apply. */
 export class Committer {
   constructor(
     private readonly turn: Turn,
     private readonly services: SagaServices,
-    private readonly repository: Repository,
+    private readonly repository: SagaRepository,
   ) {}
 
   /** How the wake ends, if it is plain from the start that no commit would be let through. */
   async refusal(): Promise<TurnResult | undefined> {
-    const { outcome, rule } = await this.#judge(commandFor(PLAIN_TITLE, 1));
+    const { outcome, rule } = await this.#judge(commandFor(FALLBACK_TITLE, 1));
     if (outcome === "deny") {
       const reason = `A saga must commit, which "${rule}" forbids. Lift that, or ask without /saga.`;
       return { status: "failed", result: "", reason };
@@ -61,57 +61,59 @@ export class Committer {
   }
 
   /** Undefined where there is nothing to commit. It throws with why there is no commit. */
-  commit(order: CommitOrder): Promise<Committed | undefined> {
+  commit(request: CommitRequest): Promise<Committed | undefined> {
     return this.#withStaging(async (staging) => {
-      const before = order.work().changes.length;
+      const before = request.work().changes.length;
       try {
-        return await this.#attempt(staging, order);
+        return await this.#attempt(staging, request);
       } catch (error) {
         // A hook that fixes files and then refuses wants to be given the fixed ones.
-        if (!(error instanceof Rejected) || order.work().changes.length === before) throw error;
-        await order.check.recheck();
-        return await this.#attempt(staging, order);
+        if (!(error instanceof CommitRejected) || request.work().changes.length === before) throw error;
+        await request.check.recheck();
+        return await this.#attempt(staging, request);
       }
     });
   }
 
   /** After a crash: finishes a commit that was made. Undefined if there is none. It throws as `commit` does. */
-  recover(pending: PendingCommit, order: { number: number } & Verification): Promise<Committed | undefined> {
+  recover(pending: PendingCommit, request: { number: number } & Verification): Promise<Committed | undefined> {
     return this.#withStaging(async (staging) => {
-      const made = await this.#find(pending, order.number);
-      return made && await this.#finish(staging, pending, made, order, []);
+      const commit = await this.#find(pending, request.number);
+      return commit && await this.#finish(staging, pending, commit, request, []);
     });
   }
 
-  async #attempt(staging: CommitStager, order: CommitOrder): Promise<Committed | undefined> {
+  async #attempt(staging: CommitStager, request: CommitRequest): Promise<Committed | undefined> {
     const { repository, turn, services: { pipeline } } = this;
     let pending: PendingCommit | undefined;
     let notes: string[] = [];
     const stage = async (): Promise<void> => {
       const obstacle = await repository.obstacle();
       if (obstacle) throw new KolkError(obstacle);
-      const [earlier, staged] = [pending, await staging.prepare(order.work())];
-      if (staged && staged.tree !== earlier?.tree) notes = await order.check.verify(staging.index, order.work());
-      order.journal(pending = staged);
+      const [earlier, staged] = [pending, await staging.prepare(request.work())];
+      if (staged && staged.tree !== earlier?.tree) notes = await request.check.verify(staging.index, request.work());
+      request.journal(pending = staged);
     };
     await stage();
     if (!pending) return undefined;
     // An index from before the question would revert whatever the user commits while it is open.
-    const user = turn.user && afterYes(turn.user, stage);
+    const user = turn.user && afterApproval(turn.user, stage);
     // So would one from before the check.
     while (pending && pending.parent !== await repository.head()) await stage();
-    const command = await this.#commandFor(order.title, order.number);
+    const command = await this.#commandFor(request.title, request.number);
     const setting = { user, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
     const { status, message } = await new CallRunner(turn, pipeline).runUnseen("bash", { command }, setting);
     if (status === "refused") throw new KolkError("The commit was not allowed.");
     if (!pending) return undefined;
     // An interrupt can come after the commit is made.
-    const made = status === "ok" ? await repository.childOf(pending.parent) : await this.#find(pending, order.number);
-    if (!made) throw new Rejected(`The commit failed: ${oneLine(message.text.slice(-400), 400)}`);
-    return await this.#finish(staging, pending, made, order, notes);
+    const commit = status === "ok"
+      ? await repository.childOf(pending.parent)
+      : await this.#find(pending, request.number);
+    if (!commit) throw new CommitRejected(`The commit failed: ${oneLine(message.text.slice(-400), 400)}`);
+    return await this.#finish(staging, pending, commit, request, notes);
   }
 
-  async #find({ parent, tree }: PendingCommit, number: number): Promise<Made | undefined> {
+  async #find({ parent, tree }: PendingCommit, number: number): Promise<CommitInfo | undefined> {
     const child = await this.repository.childOf(parent);
     return child?.tree === tree || child?.message.includes(bodyOf(number)) ? child : undefined;
   }
@@ -120,25 +122,25 @@ export class Committer {
   async #finish(
     staging: CommitStager,
     pending: PendingCommit,
-    made: Made,
+    commit: CommitInfo,
     { check, work }: Verification,
     notes: string[],
   ): Promise<Committed> {
     const { repository, turn } = this;
     try {
-      if (made.tree !== pending.tree) {
+      if (commit.tree !== pending.tree) {
         await check.recheck();
-        await staging.load(made.id);
+        await staging.load(commit.id);
         notes = await check.verify(staging.index, work());
       }
     } catch (error) {
       const why = turn.signal.aborted ? "A git hook changed it, and it was not checked again." : messageOf(error);
-      if (await repository.retract(made.id, pending.parent)) throw new KolkError(why);
-      await staging.catchUp(pending);
-      throw new KolkError(`${why} The commit ${made.id.slice(0, 7)} stays, since later ones build on it.`);
+      if (await repository.retract(commit.id, pending.parent)) throw new KolkError(why);
+      await staging.syncUserIndex(pending);
+      throw new KolkError(`${why} The commit ${commit.id.slice(0, 7)} stays, since later ones build on it.`);
     }
-    const paths = await repository.changedBy(made.id);
-    await staging.catchUp(pending).catch((error) => {
+    const paths = await repository.changedBy(commit.id);
+    await staging.syncUserIndex(pending).catch((error) => {
       const remedy = `git reset -- ${paths.map((path) => quoteWord(`:/${path}`)).join(" ")}`;
       turn.emit("warning", { message: `Your index lags behind the commit: ${messageOf(error)} Then run: ${remedy}` });
     });
@@ -156,7 +158,7 @@ export class Committer {
 
   /** A title may hold a secret, or a word that the floor or a rule takes amiss. */
   async #commandFor(title: string, number: number): Promise<string> {
-    const [titled, plain] = [commandFor(title, number), commandFor(PLAIN_TITLE, number)];
+    const [titled, plain] = [commandFor(title, number), commandFor(FALLBACK_TITLE, number)];
     const isHarmless = this.services.scrub(title) === title &&
       (await this.#judge(titled)).outcome === (await this.#judge(plain)).outcome;
     return isHarmless ? titled : plain;
@@ -177,7 +179,7 @@ function bodyOf(number: number): string {
   return `Saga chapter ${number}.`;
 }
 
-function afterYes(user: UserPrompter, work: () => Promise<void>): UserPrompter {
+function afterApproval(user: UserPrompter, work: () => Promise<void>): UserPrompter {
   return {
     choose: (...asked) => user.choose(...asked),
     askSecret: (...asked) => user.askSecret(...asked),

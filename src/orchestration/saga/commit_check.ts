@@ -1,20 +1,23 @@
-import { isAbsolute, isWithin, realPath } from "../../platform/paths.ts";
-import { removeTree } from "../../platform/trees.ts";
+import { basename, dirname, isAbsolute, isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { bytesOfTree, mayExist, removeTree } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../util/text.ts";
 import { idOf, net } from "../../store/snapshots/change.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
-import { CommitCheckout } from "./commit_checkout.ts";
-import type { Verdict } from "./chapter_check.ts";
-import type { Repository } from "./repository.ts";
-import type { Work } from "./staging.ts";
+import type { CheckVerdict } from "./chapter_check.ts";
+import type { SagaRepository } from "./repository.ts";
+import type { ChapterWork } from "./staging.ts";
+import { cpSync } from "node:fs";
+import { type Environment, ON_WINDOWS } from "../../platform/environment.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
+import { isDependencyFolder } from "../worktrees/dependencies.ts";
 
-export interface CommitCheckParts {
-  repository: Repository;
+export interface CommitCheckDeps {
+  repository: SagaRepository;
   shell: Shell;
   /** Runs the chapter's check anew. */
-  judge(isCopy: boolean): Promise<Verdict>;
-  say(message: string): void;
+  runCheck(isCopy: boolean): Promise<CheckVerdict>;
+  notice(message: string): void;
 }
 
 const SUBMODULE = "160000";
@@ -22,11 +25,11 @@ const SAGA_FILE = /^saga(?:-\d+)?\.md$/i;
 
 /** Makes sure that the check passes on what is committed, which may be less than the working tree, or other. */
 export class CommitCheck {
-  constructor(private readonly parts: CommitCheckParts) {}
+  constructor(private readonly deps: CommitCheckDeps) {}
 
   /** For when a git hook has changed files. */
   async recheck(): Promise<void> {
-    const { state, command, note } = await this.parts.judge(false);
+    const { state, command, note } = await this.deps.runCheck(false);
     const result = state === "red" ? "is red" : `gave no verdict: ${note}`;
     if (state !== "green") throw new KolkError(`A git hook changed it, and then \`${command}\` ${result}.`);
   }
@@ -35,11 +38,11 @@ export class CommitCheck {
    * The working tree is known to be green. This throws unless the tree in `index` is too, and gives the sentences that
    * the report needs about what is not in it.
    */
-  async verify(index: string, { changes, byProducts }: Omit<Work, "content">): Promise<string[]> {
-    const { repository } = this.parts;
+  async verify(index: string, { changes, artifacts }: Omit<ChapterWork, "content">): Promise<string[]> {
+    const { repository } = this.deps;
     const [entries, differing] = await Promise.all([repository.staged(index), repository.differingFrom(index)]);
     const submodules = [...entries].filter(([, { mode }]) => mode === SUBMODULE).map(([path]) => path);
-    const incidental = new Set(byProducts);
+    const incidental = new Set(artifacts);
     const counts = (path: string): boolean => !incidental.has(path) && !SAGA_FILE.test(path);
     const leftOut = net(changes).filter(({ path, after }) =>
       idOf(after) && !entries.has(path) && counts(path) && !isAbsolute(path) && !path.startsWith(".git/")
@@ -55,7 +58,7 @@ export class CommitCheck {
 
   /** False where a copy cannot tell, since the check fails there even with the `others`. */
   async #passesAlone(index: string, submodules: string[], lacking: string[], others: string[]): Promise<boolean> {
-    const { repository, shell, judge, say } = this.parts;
+    const { repository, shell, runCheck, notice } = this.deps;
     const { TMPDIR } = await shell.sandbox.environment();
     const folder = realPath(Deno.makeTempDirSync({ dir: TMPDIR || undefined, prefix: "kolk-saga-" }));
     try {
@@ -63,9 +66,9 @@ export class CommitCheck {
       await repository.run(["checkout-index", "--all", `--prefix=${folder}/`], { index });
       for (const path of [...await repository.ignored(index), ...submodules]) checkout.provide(path);
       for (const path of lacking) checkout.remove(path);
-      const run = (): Promise<Verdict> =>
-        shell.inCopy(repository.root, folder, checkout.variables(shell.env), () => judge(true));
-      say(`Checking the commit alone, without ${listed(others)}.`);
+      const run = (): Promise<CheckVerdict> =>
+        shell.inCopy(repository.root, folder, checkout.variables(shell.env), () => runCheck(true));
+      notice(`Checking the commit alone, without ${listed(others)}.`);
       const alone = await run();
       if (alone.state === "green") return true;
       const cause = `\`${alone.command}\``;
@@ -77,6 +80,61 @@ export class CommitCheck {
       throw new KolkError(`${cause} fails on the commit alone. It needs what is not committed: ${listed(others)}.`);
     } finally {
       await removeTree(folder).catch(() => {});
+    }
+  }
+}
+
+/** Anything larger that git ignores is build output or data, and is not worth a copy for one run. */
+const LARGEST_COPY = 100_000_000;
+
+/** A commit's files in a temporary folder, with what a check needs from the project beyond them. */
+class CommitCheckout {
+  constructor(private readonly root: string, readonly folder: string) {}
+
+  /** An editable install would have Python import the project's own files. */
+  variables({ PYTHONPATH }: Environment): Environment {
+    const has = (name: string): boolean => mayExist(join(this.folder, name));
+    if (!has("pyproject.toml") && !has("setup.py")) return {};
+    const sources = join(this.folder, has("src") ? "src" : ".");
+    return { PYTHONPATH: [sources, PYTHONPATH].filter(Boolean).join(ON_WINDOWS ? ";" : ":") };
+  }
+
+  /** Brings in a file or folder that git does not hold. Only dependencies are shared, since a check may write to the rest. */
+  provide(path: string): void {
+    const [source, target] = [join(this.root, path), join(this.folder, path)];
+    tryOrUndefined(() => {
+      Deno.mkdirSync(dirname(target), { recursive: true });
+      if (basename(source) === "node_modules") this.#linkPackages(source, target);
+      else if (isDependencyFolder(this.root, path)) Deno.symlinkSync(source, target);
+      else if (bytesOfTree(source) <= LARGEST_COPY) this.copy(path);
+    });
+  }
+
+  /** Makes a path as the project has it. */
+  copy(path: string): void {
+    this.remove(path);
+    const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
+    if (this.#isOwn(path)) tryOrUndefined(() => cpSync(join(this.root, path), join(this.folder, path), options));
+  }
+
+  remove(path: string): void {
+    if (this.#isOwn(path)) tryOrUndefined(() => Deno.removeSync(join(this.folder, path), { recursive: true }));
+  }
+
+  /** Behind a link lie the project's real files. */
+  #isOwn(path: string): boolean {
+    return isWithin(this.folder, realPath(dirname(join(this.folder, path))));
+  }
+
+  /** A workspace's packages are links into the project, and must lead into the checkout instead. */
+  #linkPackages(source: string, target: string): void {
+    Deno.mkdirSync(target);
+    for (const name of namesIn(source)) {
+      const real = realPath(join(source, name));
+      const inProject = isWithin(this.root, real) ? relative(this.root, real) : undefined;
+      const isSource = inProject !== undefined && !inProject.split("/").includes("node_modules");
+      if (name.startsWith("@")) this.#linkPackages(real, join(target, name));
+      else Deno.symlinkSync(isSource ? join(this.folder, inProject) : real, join(target, name));
     }
   }
 }

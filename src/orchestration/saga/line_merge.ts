@@ -13,7 +13,7 @@ const MAX_EDITED_LINES = 5000;
  * Makes in `target` the change that leads from `base` to `changed`. Undefined where it touches lines in which the
  * target differs from the base. Unlike git's merge, it takes changes that merely lie side by side.
  */
-export function transplant(base: string, changed: string, target: string): string | undefined {
+export function mergeLines(base: string, changed: string, target: string): string | undefined {
   const lines = linesOf(base);
   const [ours, theirs] = [editsTo(changed, lines), editsTo(target, lines)];
   if (!ours || !theirs || ours.some((one) => theirs.some((other) => collide(one, other)))) return undefined;

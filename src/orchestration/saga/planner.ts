@@ -6,9 +6,9 @@ import { retryNotice, withRetries } from "../../providers/retry.ts";
 import { rendered } from "../../context/locate/page.ts";
 import { SAGA_FILE } from "../../context/locate/standing.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
-import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
+import { chaptersOf, isSameWording, isSuccessful } from "./requests_and_limits.ts";
 import type { SagaServices } from "./services.ts";
-import { type NOTHING_LEFT, PLANNER, planningPrompt, readPlan, type Situation } from "./prompts.ts";
+import { type NOTHING_LEFT, parseStep, PLANNER_PROMPT, type PlanningContext, planningPrompt } from "./prompts.ts";
 
 const PLAN_BYTES = 900;
 const MAX_CODE_BYTES = 24_000;
@@ -20,12 +20,12 @@ export class ChapterPlanner {
   constructor(private readonly turn: Turn, private readonly services: SagaServices) {}
 
   /** Undefined when nothing is left. */
-  async next(situation: Situation): Promise<string | undefined> {
-    const { saga, failure } = situation;
+  async next(context: PlanningContext): Promise<string | undefined> {
+    const { saga, failure } = context;
     const chapters = chaptersOf(saga);
     const isMade = (plan: unknown): plan is string =>
-      typeof plan === "string" && chapters.some((entry) => isFruitful(entry) && isSameWording(entry.title, plan));
-    const text = this.services.scrub(planningPrompt(situation, await this.#project(situation)));
+      typeof plan === "string" && chapters.some((entry) => isSuccessful(entry) && isSameWording(entry.title, plan));
+    const text = this.services.scrub(planningPrompt(context, await this.#project(context)));
     const opening: Message = { role: "user", text };
     let plan = await this.#ask([opening]);
     if (isMade(plan)) {
@@ -41,14 +41,15 @@ export class ChapterPlanner {
     const model = await turn.model();
     const maxTokens = PLAN_BYTES / BYTES_PER_TOKEN * THINKING_FACTOR;
     const { text } = await withRetries(
-      () => sideRequest(turn, model, { system: PLANNER, tools: [], effort: "low", maxTokens, messages }, PLAN_BYTES),
+      () =>
+        sideRequest(turn, model, { system: PLANNER_PROMPT, tools: [], effort: "low", maxTokens, messages }, PLAN_BYTES),
       { signal: turn.signal, sleep, onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }) },
     );
-    return readPlan(text);
+    return parseStep(text);
   }
 
   /** The project's paths, and the code that the goal and the chapters so far are about. */
-  async #project({ saga, note, failure }: Situation): Promise<string> {
+  async #project({ saga, note, failure }: PlanningContext): Promise<string> {
     const { window } = await this.turn.model();
     const { signal } = this.turn;
     const paths = (await (await this.services.files()).paths(signal)).filter((path) => !SAGA_FILE.test(path));

@@ -49,7 +49,7 @@ const open = z.object({ turn: z.string(), cost: z.number(), chapter });
 export type PendingCommit = z.infer<typeof pendingCommit>;
 export type Chapter = z.infer<typeof chapter>;
 /** How far a wake has come, so that it can go on after a limit, also in another process. */
-export type Progress = z.infer<typeof progress>;
+export type WakeProgress = z.infer<typeof progress>;
 
 /** A chapter that has begun, and is not in the log. It is on record from its start, so that it outlasts a crash. */
 export type OpenChapter = z.infer<typeof open> & { session: string };
@@ -57,12 +57,12 @@ export type OpenChapter = z.infer<typeof open> & { session: string };
 const NAME = "saga";
 const OPEN = "open chapter";
 
-export function progressOf(facts: SessionFacts, session: string, turn: string): Progress | undefined {
+export function progressOf(facts: SessionFacts, session: string, turn: string): WakeProgress | undefined {
   const kept = progress.safeParse(facts.get(session, NAME)).data;
   return kept?.turn === turn ? kept : undefined;
 }
 
-export function keepProgress(facts: SessionFacts, session: string, value: Progress): void {
+export function saveProgress(facts: SessionFacts, session: string, value: WakeProgress): void {
   facts.set(session, NAME, value);
 }
 
@@ -74,6 +74,6 @@ export function openChapters({ facts, checkpoints }: Store, project: string): Op
   });
 }
 
-export function keepOpen(facts: SessionFacts, session: string, value: z.infer<typeof open> | undefined): void {
+export function saveOpenChapter(facts: SessionFacts, session: string, value: z.infer<typeof open> | undefined): void {
   facts.set(session, OPEN, value);
 }

@@ -1,10 +1,10 @@
 // What the model is told in a wake, and how its plan is read.
 import { fenced, oneLine, stripEscapes } from "../../util/text.ts";
 import { clip } from "../../tools/output.ts";
-import { chaptersOf, isFruitful, isSameWording } from "./course.ts";
-import type { Saga } from "./document.ts";
+import { chaptersOf, isSameWording, isSuccessful } from "./requests_and_limits.ts";
+import type { Saga } from "./saga_format.ts";
 
-export interface Situation {
+export interface PlanningContext {
   saga: Saga;
   /** The request without `/saga`. */
   words: string;
@@ -15,7 +15,7 @@ export interface Situation {
 }
 
 export const NOTHING_LEFT = Symbol("nothing left");
-export const PLANNER = "You plan work on a software project, one small step at a time.";
+export const PLANNER_PROMPT = "You plan work on a software project, one small step at a time.";
 
 const QUOTED_BYTES = 4000;
 const TITLE_LENGTH = 300;
@@ -25,9 +25,9 @@ const ALL_DONE =
   /^(?:DONE\b(?!\.\w)|(?:[Dd]one|[Nn]one|[Nn]othing(?: is)?(?: left)?(?: to (?:do|plan))?)(?:[.,:;!]|$))/;
 
 /** The order comes last, since that is what a small model follows. */
-export function planningPrompt({ saga, note, input, failure }: Situation, project: string): string {
+export function planningPrompt({ saga, note, input, failure }: PlanningContext, project: string): string {
   const steps = chaptersOf(saga).slice(-MAX_ENTRIES)
-    .map((entry) => `- ${isFruitful(entry) ? "Made" : "Failed and taken back"}: ${entry.title} (${entry.detail})`);
+    .map((entry) => `- ${isSuccessful(entry) ? "Made" : "Failed and taken back"}: ${entry.title} (${entry.detail})`);
   return paragraphs(
     project,
     input && `Given with the request:\n${fenced(clip(input.trim(), QUOTED_BYTES))}`,
@@ -41,7 +41,7 @@ export function planningPrompt({ saga, note, input, failure }: Situation, projec
 }
 
 /** Undefined where the reply holds no step. */
-export function readPlan(reply: string): string | typeof NOTHING_LEFT | undefined {
+export function parseStep(reply: string): string | typeof NOTHING_LEFT | undefined {
   const lines = stripEscapes(reply).replace(/```[^]*?(?:```|$)/g, "").split("\n")
     .map((line) => line.replace(LEAD_IN, "").replace(/\*\*/g, "").trim().replace(/^(["`])([^"`]*)\1$/, "$2"))
     .filter((line) => /\p{L}/u.test(line));
@@ -54,7 +54,7 @@ export function readPlan(reply: string): string | typeof NOTHING_LEFT | undefine
 
 /** It opens with the step, since a guided model's request is read by how it starts. */
 export function chapterPrompt(
-  { saga, words, note, input, failure }: Situation,
+  { saga, words, note, input, failure }: PlanningContext,
   title: string,
 ): Record<"typed" | "prompt", string> {
   const goal = isSameWording(words, saga.goal) ? words : withoutMentions(saga.goal);
@@ -66,7 +66,7 @@ export function chapterPrompt(
     note,
   );
   const rest = paragraphs(
-    last && !isFruitful(last) && `The last attempt was taken back: ${last.detail}`,
+    last && !isSuccessful(last) && `The last attempt was taken back: ${last.detail}`,
     failure !== undefined && "The tests fail now, and must pass afterwards.",
     "Leave committing to kolk.",
   );

@@ -11,7 +11,7 @@ export interface Blob {
   id: string;
 }
 
-export interface GitRun {
+export interface RunOptions {
   /** In place of the user's. */
   index?: string;
   /** In place of the project's. */
@@ -34,7 +34,7 @@ const LIMIT_MS = 300_000;
 const PLAIN = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"];
 
 /** The user's repository. git runs filters that a command could have set up, so it is confined as commands are. */
-export class Repository {
+export class SagaRepository {
   #folder: string | undefined;
 
   constructor(private readonly shell: Shell, private readonly places: Pick<PolicyPaths, "root" | "home">) {}
@@ -137,7 +137,7 @@ export class Repository {
     return new Set([...changed.split("\0"), ...untracked]);
   }
 
-  async run(args: string[], how: GitRun = {}): Promise<string> {
+  async run(args: string[], how: RunOptions = {}): Promise<string> {
     const output = await this.#ask(args, how);
     if (output !== undefined) return output;
     throw new KolkError(`'git ${args[0]}' failed or took too long. See whether 'git status' works.`);
@@ -149,7 +149,7 @@ export class Repository {
 
   async #ask(
     args: string[],
-    { index, workTree, from = "/dev/null", to = "" }: GitRun = {},
+    { index, workTree, from = "/dev/null", to = "" }: RunOptions = {},
   ): Promise<string | undefined> {
     const { shell, root } = this;
     const elsewhere = workTree && { GIT_DIR: await this.folder(), GIT_WORK_TREE: workTree };

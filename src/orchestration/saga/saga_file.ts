@@ -2,14 +2,52 @@ import type { Turn } from "../../agent/turn.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { resolveInProject } from "../../context/file_text.ts";
+import { readStart, resolveInProject, textOf } from "../../context/file_text.ts";
 import { judge } from "../../safety/judge.ts";
 import { usualEnding, withEnding } from "../../tools/files/line_endings.ts";
-import { type Entry, newSaga, withEntry } from "./document.ts";
+import { type LogEntry, newSaga, readSaga, type Saga, withEntry } from "./saga_format.ts";
 import type { SagaServices } from "./services.ts";
-import { SagaReader } from "./saga_reader.ts";
+import { formatSize } from "../../util/text.ts";
+import type { PathResolver } from "../../tools/tool.ts";
 
 const BOM = "\ufeff";
+const NAME = "SAGA.md";
+const MAX_BYTES = 1e6;
+
+/** The project's SAGA.md. */
+export class SagaReader {
+  /** As it is spelled on disk. */
+  readonly name: string;
+  protected readonly root: string;
+  protected readonly real: string;
+
+  constructor(resolver: PathResolver) {
+    this.root = resolver.workspace.root;
+    const names = [...Deno.readDirSync(this.root)].map(({ name }) => name);
+    this.name = names.filter((name) => name.toLowerCase() === NAME.toLowerCase()).sort()[0] ?? NAME;
+    this.real = resolveInProject(join(this.root, this.name), this.name, resolver);
+  }
+
+  /** Relative to the project, as the record of changes has it. */
+  get path(): string {
+    return relative(this.root, this.real);
+  }
+
+  /** Undefined where there is none, or an empty one. */
+  read(): Saga | undefined {
+    const text = this.text();
+    const saga = readSaga(text);
+    if (saga || !text.trim()) return saga;
+    throw usageError(`${this.name} names no goal. Write one under a heading "## Goal", or rename the file.`);
+  }
+
+  protected text(): string {
+    if (!mayExist(this.real)) return "";
+    const start = readStart(this.real, this.name, MAX_BYTES);
+    if (start.size > MAX_BYTES) throw usageError(`${this.name} is over ${formatSize(MAX_BYTES)}. Shorten it.`);
+    return textOf(start, this.name);
+  }
+}
 
 /** Each change to the file is a part of the turn, and so is undone with it. */
 export class SagaFile extends SagaReader {
@@ -37,7 +75,7 @@ export class SagaFile extends SagaReader {
   }
 
   /** It reads the file anew, since it may have been edited during the chapter. One that was deleted stays so. */
-  async log(entry: Entry, box?: string): Promise<void> {
+  async log(entry: LogEntry, box?: string): Promise<void> {
     const text = this.text();
     if (!text.trim()) return;
     const { scrub } = this.services;

@@ -5,24 +5,24 @@ import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../util/text.ts";
 import { type Change, idOf, isOfFile, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
 import { BlobBatch, type Content } from "./blob_batch.ts";
-import { transplant } from "./line_merge.ts";
+import { mergeLines } from "./line_merge.ts";
 import type { PendingCommit } from "./progress.ts";
-import { type Blob, isSameBlob, type Repository } from "./repository.ts";
+import { type Blob, isSameBlob, type SagaRepository } from "./repository.ts";
 
 /** What a chapter did to files. */
-export interface Work {
+export interface ChapterWork {
   /** In the order in which they happened. */
   changes: readonly Change[];
   /** Left out unless git tracks them. */
-  byProducts: readonly string[];
+  artifacts: readonly string[];
   content(id: string): Iterable<Uint8Array>;
 }
 
 /** A blob that a merge has made has its `text` in place of an id. */
-type Draft = Blob & { text?: string };
+type MergedBlob = Blob & { text?: string };
 type Step = Record<"from" | "to", Blob | undefined>;
 
-interface File {
+interface StagedFile {
   path: string;
   inHead: Blob | undefined;
   inIndex: Blob | undefined;
@@ -30,35 +30,35 @@ interface File {
 }
 
 const LINK = "120000";
-const ENTANGLED = Symbol("entangled");
+const CONFLICT = Symbol("entangled");
 
 /** Puts a chapter's changes, and none of the user's, into an index of its own in the `scratch` folder. */
 export class CommitStager {
   readonly index: string;
   readonly #blobs: BlobBatch;
 
-  constructor(private readonly repository: Repository, scratch: string) {
+  constructor(private readonly repository: SagaRepository, scratch: string) {
     this.index = join(scratch, "index");
     this.#blobs = new BlobBatch(repository, scratch);
   }
 
   /** Undefined where a commit would change nothing. It throws where the two kinds of work cannot be told apart. */
-  async prepare(work: Work): Promise<PendingCommit | undefined> {
+  async prepare(work: ChapterWork): Promise<PendingCommit | undefined> {
     const parent = await this.repository.head();
     const files = await this.#filesOf(work, parent);
     const steps = await this.#stepsOf(files, work);
     const texts = await this.#blobs.read(new Set(files.flatMap((file) => idsToMerge(file, steps.get(file) ?? []))));
-    const entangled: string[] = [];
+    const conflicting: string[] = [];
     const results = files.flatMap((file) => {
       const replayed = (start: Blob | undefined): ReturnType<typeof replay> => replay(steps.get(file), start, texts);
       const own = replayed(file.inHead);
       const both = isSameBlob(file.inHead, file.inIndex) ? own : replayed(file.inIndex);
-      if (own !== ENTANGLED && both !== ENTANGLED) return isSameBlob(own, file.inHead) ? [] : [{ ...file, own, both }];
-      entangled.push(file.path);
+      if (own !== CONFLICT && both !== CONFLICT) return isSameBlob(own, file.inHead) ? [] : [{ ...file, own, both }];
+      conflicting.push(file.path);
       return [];
     });
-    if (entangled.length) {
-      throw new KolkError(`Its changes cannot be told apart from your uncommitted work in ${listed(entangled)}.`);
+    if (conflicting.length) {
+      throw new KolkError(`Its changes cannot be told apart from your uncommitted work in ${listed(conflicting)}.`);
     }
     if (!results.length) return undefined;
     await this.#storeMerged(results.flatMap(({ own, both }) => [own ?? [], both ?? []].flat()));
@@ -86,7 +86,7 @@ export class CommitStager {
    * After the commit, the user's index would otherwise hold its reversal. Only entries that are still as they were
    * before it change, so this can be repeated after a crash. A git hook may have added to the commit.
    */
-  async catchUp({ parent, restaged }: PendingCommit): Promise<void> {
+  async syncUserIndex({ parent, restaged }: PendingCommit): Promise<void> {
     const { repository } = this;
     const [before, after, staged] = await Promise.all([
       repository.filesOf(parent),
@@ -101,14 +101,14 @@ export class CommitStager {
   }
 
   /** Only what `git add` would take, which leaves out ignored files, nested repositories and `.git` itself. */
-  async #filesOf({ changes, byProducts }: Work, head: string): Promise<File[]> {
+  async #filesOf({ changes, artifacts }: ChapterWork, head: string): Promise<StagedFile[]> {
     const { repository } = this;
     const [committed, staged, untracked] = await Promise.all([
       repository.filesOf(head),
       repository.staged(),
       repository.untracked(),
     ]);
-    const leftOut = new Set(byProducts);
+    const leftOut = new Set(artifacts);
     return [...Map.groupBy(changes.filter(isOfFile), ({ path }) => path)]
       .filter(([path]) => committed.has(path) || ((untracked.has(path) || staged.has(path)) && !leftOut.has(path)))
       .map(([path, all]) => ({
@@ -120,7 +120,7 @@ export class CommitStager {
   }
 
   /** Stores each version as `git add` would. A file with a version that was not saved gets no steps. */
-  async #stepsOf(files: File[], work: Work): Promise<Map<File, Step[]>> {
+  async #stepsOf(files: StagedFile[], work: ChapterWork): Promise<Map<StagedFile, Step[]>> {
     const saved = files.filter(({ runs }) =>
       runs.every(({ before, after }) => before?.kind !== "unsaved" && after?.kind !== "unsaved")
     );
@@ -145,7 +145,7 @@ export class CommitStager {
     ]));
   }
 
-  async #storeMerged(drafts: Draft[]): Promise<void> {
+  async #storeMerged(drafts: MergedBlob[]): Promise<void> {
     const merged = [...new Set(drafts)].filter(({ id }) => !id)
       .map((draft) => ({ draft, pieces: () => [Buffer.from(draft.text ?? "", "latin1")] }));
     if (!merged.length) return;
@@ -162,7 +162,7 @@ export class CommitStager {
 }
 
 /** None where the file's one step starts from what git has. */
-function idsToMerge({ inHead, inIndex }: File, steps: Step[]): string[] {
+function idsToMerge({ inHead, inIndex }: StagedFile, steps: Step[]): string[] {
   const isPlain = steps.every(({ from, to }) =>
     steps.length === 1 && [inHead, inIndex].every((blob) => blob?.id === from?.id || blob?.id === to?.id)
   );
@@ -175,20 +175,20 @@ function replay(
   steps: Step[] | undefined,
   start: Blob | undefined,
   texts: ReadonlyMap<string, string>,
-): Draft | undefined | typeof ENTANGLED {
-  if (!steps) return ENTANGLED;
-  let blob: Draft | undefined = start;
+): MergedBlob | undefined | typeof CONFLICT {
+  if (!steps) return CONFLICT;
+  let blob: MergedBlob | undefined = start;
   for (const { from, to } of steps) {
     const mode: string = blob && from?.mode === to?.mode ? blob.mode : to?.mode ?? "";
     const [base, changed, target]: (string | undefined)[] = [from, to, blob]
-      .map((one?: Draft) => one && (one.text ?? texts.get(one.id)));
+      .map((one?: MergedBlob) => one && (one.text ?? texts.get(one.id)));
     if (blob?.id === from?.id || blob?.id === to?.id || (target !== undefined && [base, changed].includes(target))) {
       blob = to && { id: to.id, mode };
       continue;
     }
-    if (base === undefined || changed === undefined || target === undefined || base.includes("\0")) return ENTANGLED;
-    const text = transplant(base, changed, target);
-    if (text === undefined) return ENTANGLED;
+    if (base === undefined || changed === undefined || target === undefined || base.includes("\0")) return CONFLICT;
+    const text = mergeLines(base, changed, target);
+    if (text === undefined) return CONFLICT;
     blob = { id: "", mode, text };
   }
   return blob;

@@ -6,24 +6,22 @@ import type { EventBody } from "../../protocol/events.ts";
 import { withoutSagaWord } from "../../protocol/saga_word.ts";
 import { oneLine, plural } from "../../util/text.ts";
 import { keepPause, pauseOf } from "../../store/pauses.ts";
-import { RememberedAnswers } from "./remembered_answers.ts";
-import { ChapterFinisher, type Closed } from "./chapter_finisher.ts";
+import { ChapterCheck, type CheckVerdict, RememberedAnswers } from "./chapter_check.ts";
+import { ChapterFinisher, type ChapterResult, endOpenChapter } from "./chapter_finisher.ts";
 import { Committer } from "./commit.ts";
 import { CommitCheck } from "./commit_check.ts";
 import {
   chaptersOf,
   costOf,
-  courseOf,
-  isFruitful,
-  type Limits,
+  isSuccessful,
   limitsIn,
   NO_SAGA,
+  parseSagaRequest,
+  type SagaLimits,
   whyOverBudget,
   whyStopped,
-} from "./course.ts";
-import type { Entry, Saga } from "./document.ts";
-import { ChapterCheck, type Verdict } from "./chapter_check.ts";
-import { endOpenChapter } from "./leftovers.ts";
+} from "./requests_and_limits.ts";
+import type { LogEntry, Saga } from "./saga_format.ts";
 import { fileError } from "../../platform/files.ts";
 import { type Lock, tryLock } from "../../platform/lock.ts";
 import { limitOf } from "../../providers/limits.ts";
@@ -33,15 +31,15 @@ import type { SagaServices } from "./services.ts";
 import { ChapterPlanner } from "./planner.ts";
 import {
   type Chapter,
-  keepOpen,
-  keepProgress,
   type OpenChapter,
   openChapters,
   type PendingCommit,
-  type Progress,
   progressOf,
+  saveOpenChapter,
+  saveProgress,
+  type WakeProgress,
 } from "./progress.ts";
-import { Repository } from "./repository.ts";
+import { SagaRepository } from "./repository.ts";
 import { SagaFile } from "./saga_file.ts";
 import { chapterPrompt } from "./prompts.ts";
 
@@ -50,7 +48,7 @@ const MINUTE_MS = 60_000;
 const NO_COMMITS = "deny bash(git commit *)";
 const PAUSED = "The chapter's changes stay uncommitted until it goes on. /undo drops them.";
 
-class OutOfTime extends KolkError {}
+class WakeTimeout extends KolkError {}
 
 /** The middleware for a request that contains `/saga`. */
 export function withSaga(services: SagaServices, isResumed: boolean): TurnMiddleware {
@@ -80,11 +78,11 @@ function lockProject(folder: string, root: string): Lock {
 /** One request's work on a saga: plan a chapter, have it carried out, verify it, commit or roll back, and report. */
 class SagaWake {
   readonly #file: SagaFile;
-  readonly #repository: Repository;
-  readonly #gate: ChapterCheck;
-  readonly #progress: Progress;
+  readonly #repository: SagaRepository;
+  readonly #check: ChapterCheck;
+  readonly #progress: WakeProgress;
   readonly #user: RememberedAnswers | undefined;
-  readonly #limits: Limits;
+  readonly #limits: SagaLimits;
   readonly #timeout = new AbortController();
   /** The turn within the saga's time and budget. */
   readonly #bounded: Turn;
@@ -96,8 +94,8 @@ class SagaWake {
     if (turn.plan) throw usageError("A saga changes files, and this turn only plans. Send it without /plan.");
     if (turn.mode === "chat") throw usageError("A saga changes files, which chat mode cannot. Use /mode code.");
     this.#file = new SagaFile(turn, services);
-    this.#repository = new Repository(shell, policy().places);
-    this.#gate = new ChapterCheck(services, () => store.changes.of(turn.id).changes);
+    this.#repository = new SagaRepository(shell, policy().places);
+    this.#check = new ChapterCheck(services, () => store.changes.of(turn.id).changes);
     this.#progress = progressOf(store.facts, session, turn.id) ?? {
       turn: turn.id,
       words: services.scrub(withoutSagaWord(turn.typed) ?? ""),
@@ -115,7 +113,7 @@ class SagaWake {
       emit: (type, data) => {
         const event = { type, data } as EventBody;
         if (event.type === "usage.reported") this.#charge(event.data.cost_usd);
-        this.#gate.onEvent(event);
+        this.#check.onEvent(event);
         turn.emit(type, data);
       },
     };
@@ -126,23 +124,23 @@ class SagaWake {
     const { timeoutMinutes } = this.#limits;
     const progress = this.#progress;
     const [started, ended] = [clock.now(), new AbortController()];
-    const late = `The wake reached its timeout of ${plural(timeoutMinutes, "minute")}. ` +
+    const timeout = `The wake reached its timeout of ${plural(timeoutMinutes, "minute")}. ` +
       "Ask for a smaller step, or raise saga.timeoutMinutes in the settings.";
     clock.sleep(timeoutMinutes * MINUTE_MS - progress.elapsedMs, ended.signal)
-      .then(() => this.#timeout.abort(new OutOfTime(late)), () => {});
+      .then(() => this.#timeout.abort(new WakeTimeout(timeout)), () => {});
     try {
       if (progress.chapter) this.#saga = this.#file.read() ?? this.#saga;
       const next = progress.chapter ?? await this.#plan();
       if ("status" in next) return next;
       progress.chapter = next;
-      return await this.#carryOut(next);
+      return await this.#runChapter(next);
     } catch (error) {
-      return await this.#breakOff(error);
+      return await this.#handleError(error);
     } finally {
       ended.abort();
       progress.elapsedMs += clock.now() - started;
-      progress.byProducts = this.#byProducts;
-      keepProgress(store.facts, session, progress);
+      progress.byProducts = this.#artifacts;
+      saveProgress(store.facts, session, progress);
     }
   }
 
@@ -152,40 +150,44 @@ class SagaWake {
     const { words, input } = this.#progress;
     const file = this.#file;
     const found = file.read();
-    const course = courseOf(found, words);
-    if (course.kind === "needs goal") throw usageError(NO_SAGA);
-    if (course.kind === "subcommand") {
+    const request = parseSagaRequest(found, words);
+    if (request.kind === "needs goal") throw usageError(NO_SAGA);
+    if (request.kind === "subcommand") {
       throw usageError(
         `"${words}" is neither a goal nor a note. /saga status shows the saga; to give it up, delete ${file.name}.`,
       );
     }
-    if (course.kind === "begin") this.#saga = { goal: course.goal, queued: [], log: [] };
+    if (request.kind === "begin") this.#saga = { goal: request.goal, queued: [], log: [] };
     else if (found) this.#saga = found;
     const saga = this.#saga;
-    const stop = course.kind === "finished" ? this.#nothingLeft : whyStopped(saga, this.#limits, file.name);
+    const stop = request.kind === "finished" ? this.#nothingLeft : whyStopped(saga, this.#limits, file.name);
     if (stop) return { status: "stopped", result: "", reason: stop };
 
     const obstacle = await this.#repository.obstacle();
     if (obstacle) throw usageError(`A saga commits its chapters. ${obstacle}`);
-    const check = await this.#gate.choose();
+    const check = await this.#check.choose();
     const refusal = await new Committer(turn, services, this.#repository).refusal();
     if (refusal) return refusal;
     await file.claim();
     await turn.model();
     for (const open of openChapters(services.store, services.resolver.workspace.root)) {
-      await this.#endOpenChapter(open, course.kind === "advance");
+      await this.#endOpenChapter(open, request.kind === "advance");
     }
-    const baseline = await this.#judge(check);
+    const baseline = await this.#runCheck(check);
     if (baseline.state === "unverified") {
       const status = baseline.note?.startsWith(NEEDS_APPROVAL) ? "needs_approval" : "failed";
-      return { status, result: "", reason: `No chapter was begun, since it could not be tested. ${whyNot(baseline)}` };
+      return {
+        status,
+        result: "",
+        reason: `No chapter was begun, since it could not be tested. ${describeVerdict(baseline)}`,
+      };
     }
 
-    if (course.kind === "begin" && found) this.#say(`The finished saga is now ${await file.archive()}.`);
-    if (course.kind === "begin") await file.begin(course.goal);
-    const note = course.kind === "advance" ? course.note : "";
-    if (note) this.#say(`The goal stays "${oneLine(saga.goal, 80)}". Your words are a note for this chapter.`);
-    const situation = {
+    if (request.kind === "begin" && found) this.#notice(`The finished saga is now ${await file.archive()}.`);
+    if (request.kind === "begin") await file.begin(request.goal);
+    const note = request.kind === "advance" ? request.note : "";
+    if (note) this.#notice(`The goal stays "${oneLine(saga.goal, 80)}". Your words are a note for this chapter.`);
+    const context = {
       saga: this.#saga,
       words,
       note,
@@ -193,13 +195,13 @@ class SagaWake {
       failure: baseline.state === "red" ? baseline.failure : undefined,
     };
     const [box] = this.#saga.queued;
-    const title = box ?? await new ChapterPlanner(this.#bounded, services).next(situation);
+    const title = box ?? await new ChapterPlanner(this.#bounded, services).next(context);
     if (title === undefined) {
       await this.#log({ outcome: "finished", title: "Nothing is left to plan", detail: "" });
       return this.#answer("", this.#nothingLeft);
     }
-    this.#say(`Chapter ${this.#number}: ${oneLine(title, 300)}`);
-    const { typed, prompt } = chapterPrompt(situation, title);
+    this.#notice(`Chapter ${this.#number}: ${oneLine(title, 300)}`);
+    const { typed, prompt } = chapterPrompt(context, title);
     const mark = services.store.changes.of(turn.id).changes.length;
     const head = await this.#repository.head();
     return {
@@ -222,33 +224,33 @@ class SagaWake {
     if (chaptersOf(this.#saga).length < number) {
       const entry = await endOpenChapter(open, turn, services, this.#repository, this.#commitCheck(check));
       if (isOfThisSaga) {
-        await this.#file.log(entry, isFruitful(entry) ? box : undefined);
+        await this.#file.log(entry, isSuccessful(entry) ? box : undefined);
         this.#saga = this.#file.read() ?? this.#saga;
       }
     }
-    keepOpen(store.facts, session, undefined);
+    saveOpenChapter(store.facts, session, undefined);
     if (pauseOf(store, session)?.turn === open.turn) keepPause(store, session, undefined);
   }
 
-  async #carryOut(chapter: Chapter): Promise<TurnResult> {
-    this.#keepOpen();
-    const end = await this.#act(chapter);
+  async #runChapter(chapter: Chapter): Promise<TurnResult> {
+    this.#saveOpenChapter();
+    const end = await this.#runModel(chapter);
     if (end.status === "stopped" && end.reason !== undefined && end.reason === this.turn.overBudget()) {
-      this.#say(PAUSED);
+      this.#notice(PAUSED);
       return end;
     }
-    const closed = await this.#close(chapter, end);
-    await this.#logChapter(chapter, closed);
+    const finished = await this.#finish(chapter, end);
+    await this.#logChapter(chapter, finished);
     this.turn.signal.throwIfAborted();
     const saga = this.#file.read();
     const stop = saga && whyStopped(saga, this.#limits, this.#file.name);
     // The budget's own words may be in the report already.
-    const outlook = closed.status === "stopped" ? "" : stop ?? "Send /saga for the next chapter.";
-    if (closed.status === "ok") return this.#answer(end.result, `${closed.report}\n${outlook}`);
-    return { status: closed.status, result: "", reason: `${closed.report} ${stop ? outlook : ""}`.trim() };
+    const nextStep = finished.status === "stopped" ? "" : stop ?? "Send /saga for the next chapter.";
+    if (finished.status === "ok") return this.#answer(end.result, `${finished.report}\n${nextStep}`);
+    return { status: finished.status, result: "", reason: `${finished.report} ${stop ? nextStep : ""}`.trim() };
   }
 
-  async #act(chapter: Chapter): Promise<TurnResult> {
+  async #runModel(chapter: Chapter): Promise<TurnResult> {
     const { prompt, typed, isBegun: continued } = chapter;
     const reason = continued ? undefined : this.#bounded.overBudget();
     if (reason) return { status: "stopped", result: "", reason };
@@ -258,88 +260,89 @@ class SagaWake {
     return await this.next({ ...this.#bounded, prompt, typed, continued }).finally(() => bans.delete(ban));
   }
 
-  async #close(chapter: Chapter, { status, reason = "" }: TurnResult): Promise<Closed> {
-    const closing = this.#closing(chapter);
-    await closing.record.restore(this.#file.path);
-    if (status === "stopped") return await closing.abandon("fruitless", status, reason);
-    if (closing.record.files.every((path) => this.#byProducts.includes(path))) {
+  async #finish(chapter: Chapter, { status, reason = "" }: TurnResult): Promise<ChapterResult> {
+    const finisher = this.#finisher(chapter);
+    await finisher.changes.restore(this.#file.path);
+    if (status === "stopped") return await finisher.abandon("fruitless", status, reason);
+    if (finisher.changes.files.every((path) => this.#artifacts.includes(path))) {
       const why = `It changed nothing. ${status === "needs_approval" ? reason : ""}`.trim();
-      return await closing.abandon("fruitless", status === "ok" ? "failed" : status, why);
+      return await finisher.abandon("fruitless", status === "ok" ? "failed" : status, why);
     }
-    const verdict = await this.#judge(chapter.check);
+    const verdict = await this.#runCheck(chapter.check);
     if (verdict.state !== "green") {
-      return await closing.abandon("fruitless", "failed", whyNot(verdict), verdict.failure);
+      return await finisher.abandon("fruitless", "failed", describeVerdict(verdict), verdict.failure);
     }
-    if (status === "failed") return await closing.abandon("fruitless", status, reason);
+    if (status === "failed") return await finisher.abandon("fruitless", status, reason);
     const journal = (pending: PendingCommit | undefined): void => {
       chapter.commit = pending;
-      this.#keepOpen();
+      this.#saveOpenChapter();
     };
-    return await closing.commit(() => this.#byProducts, this.#commitCheck(chapter.check), journal);
+    return await finisher.commit(() => this.#artifacts, this.#commitCheck(chapter.check), journal);
   }
 
   /** Only a limit leaves a chapter open. Untested work would otherwise pass for the user's at the next wake. */
-  async #breakOff(error: unknown): Promise<TurnResult> {
+  async #handleError(error: unknown): Promise<TurnResult> {
     const { turn, services } = this;
     const { chapter, cost } = this.#progress;
-    const late: OutOfTime | undefined = turn.signal.aborted ? undefined : this.#timeout.signal.reason;
+    const timeout: WakeTimeout | undefined = turn.signal.aborted ? undefined : this.#timeout.signal.reason;
     if (
-      !turn.signal.aborted && !late &&
+      !turn.signal.aborted && !timeout &&
       limitOf(error, { hasAnswered: true, billing: services.models.current?.billing ?? "local" }, services.clock.now())
     ) {
-      if (chapter) this.#say(PAUSED);
+      if (chapter) this.#notice(PAUSED);
       throw error;
     }
-    const why = late?.message ?? (turn.signal.aborted ? "It was interrupted." : "An error ended it.");
-    const closed = chapter && await this.#closing(chapter).abandon(late ? "fruitless" : "interrupted", "stopped", why);
+    const why = timeout?.message ?? (turn.signal.aborted ? "It was interrupted." : "An error ended it.");
+    const finished = chapter &&
+      await this.#finisher(chapter).abandon(timeout ? "fruitless" : "interrupted", "stopped", why);
     // A log that cannot be written must not hide the error that ended the wake.
     const warn = (cause: unknown): void => turn.emit("warning", { message: messageOf(cause) });
-    if (closed) await this.#logChapter(chapter, closed).catch(warn);
+    if (finished) await this.#logChapter(chapter, finished).catch(warn);
     else if (cost) await this.#log({ outcome: "interrupted", title: "Planning", detail: why }).catch(warn);
-    if (late) return { status: "stopped", result: "", reason: closed?.report ?? why };
-    if (closed) turn.emit("warning", { message: closed.report });
+    if (timeout) return { status: "stopped", result: "", reason: finished?.report ?? why };
+    if (finished) turn.emit("warning", { message: finished.report });
     throw error;
   }
 
-  #judge(check: Chapter["check"], turn = this.#bounded): Promise<Verdict> {
-    const judge = (): Promise<Verdict> => this.#gate.judge(turn, check);
-    return this.#user?.learning(judge) ?? judge();
+  #runCheck(check: Chapter["check"], turn = this.#bounded): Promise<CheckVerdict> {
+    const judge = (): Promise<CheckVerdict> => this.#check.verify(turn, check);
+    return this.#user?.recording(judge) ?? judge();
   }
 
   #commitCheck(check: Chapter["check"]): CommitCheck {
     // The turn's receipt is about the user's files, not about a copy.
     const emit: Turn["emit"] = (type, data) => type === "check.finished" ? undefined : this.#bounded.emit(type, data);
-    const judge = (isCopy: boolean): Promise<Verdict> => {
-      this.#gate.forget();
-      return this.#judge(check, isCopy ? { ...this.#bounded, emit } : this.#bounded);
+    const judge = (isCopy: boolean): Promise<CheckVerdict> => {
+      this.#check.forget();
+      return this.#runCheck(check, isCopy ? { ...this.#bounded, emit } : this.#bounded);
     };
-    const say = (message: string): void => this.#say(message);
-    return new CommitCheck({ repository: this.#repository, shell: this.services.shell, judge, say });
+    const say = (message: string): void => this.#notice(message);
+    return new CommitCheck({ repository: this.#repository, shell: this.services.shell, runCheck: judge, notice: say });
   }
 
-  #closing(chapter: Chapter): ChapterFinisher {
+  #finisher(chapter: Chapter): ChapterFinisher {
     return new ChapterFinisher(this.turn, this.services, this.#repository, chapter, this.#number);
   }
 
   /** From here on the chapter is over, and no error takes it back. */
-  #logChapter({ title, box }: Chapter, { outcome, detail }: Closed): Promise<void> {
+  #logChapter({ title, box }: Chapter, { outcome, detail }: ChapterResult): Promise<void> {
     this.#progress.chapter = undefined;
-    return this.#log({ outcome, title, detail }, isFruitful({ outcome }) ? box : undefined).finally(() =>
-      this.#keepOpen()
+    return this.#log({ outcome, title, detail }, isSuccessful({ outcome }) ? box : undefined).finally(() =>
+      this.#saveOpenChapter()
     );
   }
 
   #charge(cost: number): void {
     this.#progress.cost += cost;
-    if (cost && this.#progress.chapter) this.#keepOpen();
+    if (cost && this.#progress.chapter) this.#saveOpenChapter();
   }
 
-  #keepOpen(): void {
+  #saveOpenChapter(): void {
     const { turn, cost, chapter } = this.#progress;
-    keepOpen(this.services.store.facts, this.services.sessionId, chapter && { turn, cost, chapter });
+    saveOpenChapter(this.services.store.facts, this.services.sessionId, chapter && { turn, cost, chapter });
   }
 
-  #log(entry: Omit<Entry, "cost">, box?: string): Promise<void> {
+  #log(entry: Omit<LogEntry, "cost">, box?: string): Promise<void> {
     const { cost } = this.#progress;
     this.#progress.cost = 0;
     return this.#file.log({ ...entry, cost }, box);
@@ -353,7 +356,7 @@ class SagaWake {
     return { status: "ok", result: [modelSaid.trim(), text].filter(Boolean).join("\n\n") };
   }
 
-  #say(message: string): void {
+  #notice(message: string): void {
     this.turn.emit("notice", { message });
   }
 
@@ -365,8 +368,8 @@ class SagaWake {
     return chaptersOf(this.#saga).length + 1;
   }
 
-  get #byProducts(): string[] {
-    return [...new Set([...this.#progress.byProducts, ...this.#gate.byProducts])];
+  get #artifacts(): string[] {
+    return [...new Set([...this.#progress.byProducts, ...this.#check.artifacts])];
   }
 
   get #nothingLeft(): string {
@@ -375,6 +378,6 @@ class SagaWake {
   }
 }
 
-function whyNot({ state, command, note }: Verdict): string {
+function describeVerdict({ state, command, note }: CheckVerdict): string {
   return state === "red" ? `\`${command}\` is red.` : `\`${command}\` gave no verdict: ${note}.`;
 }

@@ -10,7 +10,7 @@ import { byPath, type Change, inodeOf, same, UNSAVED, type Version } from "../..
 import { foldersAbove } from "../../store/snapshots/live_files.ts";
 import { writeContent } from "../../store/snapshots/rescue_folder.ts";
 import { type Entry, entryAt, versionOf } from "../../store/snapshots/tree.ts";
-import { makeRepository } from "./repository.ts";
+import { makeRepository } from "./git_setup.ts";
 import type { ProjectState } from "./seed.ts";
 
 const FILES_BETWEEN_YIELDS = 200;
@@ -30,7 +30,7 @@ export class WorktreeCheckout {
     private readonly env: Environment,
   ) {}
 
-  async fill(project: string, projectGit: Git): Promise<void> {
+  async populate(project: string, projectGit: Git): Promise<void> {
     const { seed, snapshots, snapshots: { store: { contents }, places: { root } } } = this;
     let count = 0;
     for (const [path, entry] of seed.copied) {
@@ -65,7 +65,7 @@ export class WorktreeCheckout {
     for (const change of changes.values()) {
       if (entryAt(now, `${change.path}/.git`)) changes.set(change.path, { ...change, after: UNSAVED });
     }
-    await this.#spareUncommittedWork(changes, now);
+    await this.#preserveUncommittedWork(changes, now);
     return [...changes.values()].filter(({ path, before, after }) => !gitPath(`${path}/`) && !same(before, after))
       .sort(byPath);
   }
@@ -74,7 +74,7 @@ export class WorktreeCheckout {
    * A task that checks out another commit loses the user's uncommitted work from its copy, without meaning to undo it.
    * Its changes are then those since the commit that it shares with the user.
    */
-  async #spareUncommittedWork(changes: Map<string, Change>, now: Entry | undefined): Promise<void> {
+  async #preserveUncommittedWork(changes: Map<string, Change>, now: Entry | undefined): Promise<void> {
     const { git, snapshots: { store: { contents }, places: { root } } } = this;
     const start = this.#uncommitted ?? this.seed.history?.head;
     const base = start && await git.mergeBase(start, "HEAD");

@@ -1,7 +1,7 @@
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { existingPath, join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { removeTree } from "../../platform/trees.ts";
+import { removeTree } from "../../platform/files.ts";
 import { randomId } from "../../util/ids.ts";
 
 /** For work that the user was told about. */

@@ -2,7 +2,7 @@ import { GitIgnoreStatus } from "../../agent/undo/git_ignore_status.ts";
 import { ownPlaces } from "../../agent/undo/project_scope.ts";
 import type { UndoServices } from "../../agent/undo/services.ts";
 import { type ChangeTracker, TurnChangeTracker } from "../../agent/undo/change_tracker.ts";
-import { bareEnvironment, type Environment } from "../../platform/environment.ts";
+import { type Environment, minimalEnvironment } from "../../platform/environment.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
 import { Git } from "../../platform/git.ts";
 import type { Lock } from "../../platform/lock.ts";
@@ -16,14 +16,13 @@ import { writtenPaths } from "../../safety/shell/written_paths.ts";
 import type { Change } from "../../store/snapshots/change.ts";
 import { WorktreeCheckout } from "./checkout.ts";
 import { dependencyFolders, pointsBack } from "./dependencies.ts";
-import { type Destination, land } from "./landing.ts";
-import type { Landing } from "./landing_plan.ts";
+import { mergeChanges, type MergeResult, type MergeTarget } from "./merge.ts";
 import { RunFolder, sweep } from "./run_folder.ts";
 import { entriesOf, type Seed, whyIncomplete } from "./seed.ts";
 
-export type { Landing, Seed };
+export type { MergeResult, Seed };
 
-export interface WorktreeParts extends Pick<Destination, "apply"> {
+export interface WorktreeManagerDeps extends Pick<MergeTarget, "apply"> {
   /** Those of the user's project. */
   undo: UndoServices;
   git: Git;
@@ -43,7 +42,7 @@ export interface Worktree {
   /** The real paths outside the worktree that a command in it plainly writes. */
   writtenOutside(command: string): string[];
   /** All or nothing. */
-  land(): Promise<Landing>;
+  merge(): Promise<MergeResult>;
   /** Leaves the work for the user, and gives the path to name. */
   keep(): string;
   /** Spares one that is kept, and never throws. */
@@ -51,10 +50,10 @@ export interface Worktree {
 }
 
 /** What a run holds from its first seed to its end. */
-interface Holdings {
+interface RunResources {
   storeLock: Lock;
   folder: RunFolder;
-  apart: string[];
+  protectedPaths: string[];
   scratch: string;
 }
 
@@ -68,15 +67,15 @@ export class WorktreeManager {
   readonly #pending: Promise<unknown>[] = [];
   /** The dependency folders that were found not to point back. */
   readonly #selfContained = new Set<string>();
-  #holdings: Promise<Holdings> | undefined;
+  #resources: Promise<RunResources> | undefined;
   #obstacle: Promise<string | undefined> | undefined;
   /** One that has not begun to look, so it is fresh enough for any caller. */
   #nextSeed: Promise<Seed> | undefined;
   /** So that neither a seed nor a landing sees half of a landing. */
-  readonly #turnstile = new Mutex();
+  readonly #mutex = new Mutex();
   #closing: Promise<void> | undefined;
 
-  constructor(private readonly parts: WorktreeParts) {}
+  constructor(private readonly deps: WorktreeManagerDeps) {}
 
   /** Why writers must take turns in the one tree, as a clause. */
   obstacle(): Promise<string | undefined> {
@@ -85,9 +84,9 @@ export class WorktreeManager {
 
   /** Never throws: `open` says what went wrong. */
   seed(): Promise<Seed> {
-    return this.#nextSeed ??= this.#turnstile.run(() => {
+    return this.#nextSeed ??= this.#mutex.run(() => {
       this.#nextSeed = undefined;
-      return this.#look().catch((error) => ({ obstacle: clauseOf(error) }));
+      return this.#takeSeed().catch((error) => ({ obstacle: clauseOf(error) }));
     });
   }
 
@@ -105,12 +104,12 @@ export class WorktreeManager {
     return this.#closing ??= this.#close().catch(() => {});
   }
 
-  async #look(): Promise<Seed> {
-    const { git, undo: { project, project: { places: { root, cwd, home } } } } = this.parts;
+  async #takeSeed(): Promise<Seed> {
+    const { git, undo: { project, project: { places: { root, cwd, home } } } } = this.deps;
     if (this.#closing) return { obstacle: ENDED };
     if (!mayExist(join(root, ".git"))) return { obstacle: "this is no git repository" };
     if (isWithin(root, home)) return { obstacle: "the repository holds your whole home folder" };
-    await this.#hold();
+    await this.#acquire();
     const [{ root: tree, unsaved }, history] = await Promise.all([project.take(), git.history()]);
     if (!tree) return { obstacle: "the project's folder is gone" };
     const entries = entriesOf(tree);
@@ -128,7 +127,7 @@ export class WorktreeManager {
 
   #whyNotLinked(linked: readonly string[]): string | undefined {
     for (const folder of linked.filter((path) => !this.#selfContained.has(path))) {
-      if (pointsBack(this.parts.undo.project.places.root, folder, linked)) {
+      if (pointsBack(this.deps.undo.project.places.root, folder, linked)) {
         return `${oneLine(folder, 60)} points back into the project`;
       }
       this.#selfContained.add(folder);
@@ -136,18 +135,18 @@ export class WorktreeManager {
     return undefined;
   }
 
-  #hold(): Promise<Holdings> {
-    const { store, places } = this.parts.undo.project;
-    return this.#holdings ??= store.hold().then((storeLock) => {
+  #acquire(): Promise<RunResources> {
+    const { store, places } = this.deps.undo.project;
+    return this.#resources ??= store.hold().then((storeLock) => {
       const parent = realPath(join(places.kolkHome, "worktrees"));
       try {
         const folder = new RunFolder(parent);
-        const apart = [...ownPlaces(places), store.folder, parent].map(realPath).filter((place) =>
+        const protectedPaths = [...ownPlaces(places), store.folder, parent].map(realPath).filter((place) =>
           !isWithin(place, places.root)
         );
         const scratch = folder.make("merges");
         this.#pending.push(sweep(parent, Date.now()));
-        return { storeLock, folder, apart, scratch };
+        return { storeLock, folder, protectedPaths, scratch };
       } catch (error) {
         storeLock.release();
         throw fileError(`use ${parent}`, error);
@@ -158,8 +157,8 @@ export class WorktreeManager {
   async #open(seed: Seed, name: string): Promise<Worktree> {
     if ("obstacle" in seed) throw new KolkError(`Cannot make a worktree, because ${seed.obstacle}.`);
     if (this.#closing) throw new KolkError(`Cannot make a worktree, because ${ENDED}.`);
-    const { undo, undo: { project: { store, places: project } }, apply } = this.parts;
-    const { folder, apart, scratch } = await this.#hold();
+    const { undo, undo: { project: { store, places: project } }, apply } = this.deps;
+    const { folder, protectedPaths, scratch } = await this.#acquire();
     const root = folder.make(name);
     const places = { ...project, root, cwd: join(root, seed.cwd) };
     const env = isolated(project.env, root);
@@ -177,14 +176,14 @@ export class WorktreeManager {
       return removing;
     };
     try {
-      await this.parts.beforeWork?.();
-      await checkout.fill(project.root, this.parts.git);
+      await this.deps.beforeWork?.();
+      await checkout.populate(project.root, this.deps.git);
     } catch (error) {
       await remove();
       throw error;
     }
-    const landNow = async (): Promise<Landing> =>
-      land(await checkout.changes(), { root: project.root, apart, store, scratch, env, apply });
+    const landNow = async (): Promise<MergeResult> =>
+      mergeChanges(await checkout.changes(), { root: project.root, protectedPaths, store, scratch, env, apply });
     return {
       workspace: { root, cwd: places.cwd, inRepository: true },
       linked: [...seed.linked],
@@ -192,10 +191,10 @@ export class WorktreeManager {
       generated: () => checkout.generated,
       tracker: new TurnChangeTracker(root, { ...services, owns: (path) => isWithin(root, path) }),
       writtenOutside: (command) => writtenPaths(command, places).filter((path) => !isWithin(root, path)),
-      land: () => {
+      merge: () => {
         // A seed that is asked for after this must have its work.
         this.#nextSeed = undefined;
-        return this.#turnstile.run(landNow);
+        return this.#mutex.run(landNow);
       },
       keep: () => {
         folder.keep(root);
@@ -206,20 +205,20 @@ export class WorktreeManager {
   }
 
   async #close(): Promise<void> {
-    await this.#turnstile.drained();
+    await this.#mutex.drained();
     while (this.#pending.length) await Promise.allSettled(this.#pending.splice(0));
-    const holdings = await this.#holdings;
-    if (!holdings) return;
+    const resources = await this.#resources;
+    if (!resources) return;
     await Promise.allSettled(this.#closers.map((close) => close()));
-    await holdings.folder.close().catch(() => {});
-    holdings.storeLock.release();
+    await resources.folder.close().catch(() => {});
+    resources.storeLock.release();
   }
 }
 
 /** For kolk's own git in a run's folder: none of the user's settings, no repository above that folder, and no fetch. */
 function isolated(env: Environment, insideRun: string): Environment {
   return {
-    ...bareEnvironment(env),
+    ...minimalEnvironment(env),
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_ALLOW_PROTOCOL: "none",
     GIT_CEILING_DIRECTORIES: dirname(insideRun),

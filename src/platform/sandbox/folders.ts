@@ -1,9 +1,8 @@
 // The folders that must exist before commands are confined, since they could not make them.
 import type { Environment } from "../environment.ts";
-import { fileError } from "../files.ts";
+import { fileError, removeTree } from "../files.ts";
 import { existingPath, isAbsolute } from "../paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { removeTree } from "../trees.ts";
 
 /** Makes a folder that only this user can open, and gives its real path. */
 export function makePrivateTemp({ TMPDIR = "" }: Environment): string {

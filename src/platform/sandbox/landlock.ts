@@ -1,5 +1,4 @@
-import { cString, insist, type Libc, openLibc, words } from "./libc.ts";
-import { SYSCALL } from "./syscalls.ts";
+import { checkSyscall, cString, type Libc, openLibc, SYSCALL, words } from "./libc.ts";
 
 /** Landlock only allows: what no grant covers is refused. A grant on a folder covers all below it. */
 export interface Grant {
@@ -59,9 +58,12 @@ export function enterLandlock(libc: Libc, { abi, grants }: Restrictions): void {
     (abi >= ABI_WITH.truncation ? TRUNCATE : 0) |
     (abi >= ABI_WITH.unixSockets ? RESOLVE_UNIX : 0);
   const attributes = words(handled, 0, abi >= ABI_WITH.scopes ? SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS : 0);
-  const ruleset = insist(libc.call(SYSCALL.landlockCreateRuleset, attributes, attributes.length), "a Landlock ruleset");
+  const ruleset = checkSyscall(
+    libc.call(SYSCALL.landlockCreateRuleset, attributes, attributes.length),
+    "a Landlock ruleset",
+  );
   for (const { path, access } of grants) allow(libc, ruleset, path, RIGHTS[access] & handled);
-  insist(libc.call(SYSCALL.landlockRestrictSelf, ruleset), "to apply the Landlock rules");
+  checkSyscall(libc.call(SYSCALL.landlockRestrictSelf, ruleset), "to apply the Landlock rules");
 }
 
 /** A grant that cannot be made is left out, which only ever allows less. */

@@ -5,12 +5,19 @@ import type { HeldProcess, StartOptions } from "../process_groups.ts";
 import { within } from "../../util/time.ts";
 import { cannotConfine } from "./confinement.ts";
 import type { Restrictions } from "./landlock.ts";
-import { LAUNCHER_ENVIRONMENT, launcherCommand } from "./launcher_command.ts";
-import { linesOf, type Report, type Request, toLine } from "./launcher_wire.ts";
-import { launcherLost, RemoteProcess } from "./remote_process.ts";
+import {
+  LAUNCHER_ENVIRONMENT,
+  launcherCommand,
+  linesOf,
+  type Report,
+  type Request,
+  toLine,
+} from "./launcher_protocol.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { processesInSession } from "../process_table.ts";
 
 /** A command can stop the launcher with a signal, and must not hang kolk by that. */
-const ANSWER_MS = 20_000;
+const REPLY_TIMEOUT_MS = 20_000;
 
 const command = z.int();
 const report: z.ZodMiniType<Report> = z.discriminatedUnion("type", [
@@ -56,7 +63,7 @@ export class SandboxLauncher {
     const remote = new RemoteProcess(this.#child.pid, (type) => this.#send({ type, command }));
     this.#commands.set(command, remote);
     this.#send({ type: "spawn", command, argv, options });
-    const held = await within(ANSWER_MS, remote.held);
+    const held = await within(REPLY_TIMEOUT_MS, remote.held);
     if (held) return held;
     await this.close();
     throw launcherLost();
@@ -72,7 +79,7 @@ export class SandboxLauncher {
   async #awaitReadiness(): Promise<void> {
     const complaint = new Response(this.#child.stderr).text();
     const confined = new Promise<boolean>((resolve) => this.#listen(() => resolve(true)).then(() => resolve(false)));
-    if (await within(ANSWER_MS, confined)) return;
+    if (await within(REPLY_TIMEOUT_MS, confined)) return;
     await this.close();
     throw cannotConfine((await complaint).trim().split("\n")[0] || "its launcher did not start");
   }
@@ -82,7 +89,9 @@ export class SandboxLauncher {
       for await (const line of linesOf(this.#child.stdout)) {
         const message = z.parse(report, parseJson(line));
         if (message.type === "ready") onReady();
-        else if (this.#commands.get(message.command)?.take(message) === "over") this.#commands.delete(message.command);
+        else if (this.#commands.get(message.command)?.onReport(message) === "over") {
+          this.#commands.delete(message.command);
+        }
       }
     } catch {
       // A launcher that talks nonsense is dealt with as one that has died.
@@ -96,4 +105,85 @@ export class SandboxLauncher {
     // If it has died, the end of its output says so.
     this.#input.write(toLine(message)).catch(() => {});
   }
+}
+
+const KILLED = 128 + 9;
+const LAUNCHER_DIED_NOTE = "\n[The sandbox's launcher was ended, and this command with it.]\n";
+
+function launcherLost(): KolkError {
+  return new KolkError("The sandbox's launcher does not answer, so nothing was run. Run the command again.");
+}
+
+/** A process that a launcher starts, put together from its reports. */
+class RemoteProcess {
+  readonly #held = Promise.withResolvers<HeldProcess>();
+  readonly #exit = Promise.withResolvers<number>();
+  readonly #output: ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** Undefined once the output has ended, or nobody wants more of it. */
+  #sink: ReadableStreamDefaultController<Uint8Array<ArrayBuffer>> | undefined;
+  /** Undefined before it starts and after it exits. */
+  #pid: number | undefined;
+
+  constructor(private readonly launcherPid: number, private readonly ask: (type: "release" | "discard") => void) {
+    this.#output = new ReadableStream({
+      start: (controller) => void (this.#sink = controller),
+      cancel: () => {
+        this.#sink = undefined;
+        ask("discard");
+      },
+    });
+  }
+
+  get held(): Promise<HeldProcess> {
+    return this.#held.promise;
+  }
+
+  onReport(report: Report): "running" | "over" {
+    switch (report.type) {
+      case "failed":
+        this.#held.reject(new Error(report.message));
+        return "over";
+      case "spawned":
+        this.#adopt(report.pid);
+        break;
+      case "output":
+        this.#sink?.enqueue(Uint8Array.fromBase64(report.base64));
+        break;
+      case "drained":
+        this.#endOutput();
+        break;
+      case "exited":
+        this.#pid = undefined;
+        this.#exit.resolve(report.code);
+    }
+    return this.#pid === undefined && !this.#sink ? "over" : "running";
+  }
+
+  /** Ends it, because its launcher is gone and nobody else can learn its output or exit code. */
+  abandon(): void {
+    this.#held.reject(launcherLost());
+    for (const pid of this.#pid === undefined ? [] : processesInSession(this.#pid)) {
+      tryOrUndefined(() => Deno.kill(pid, "SIGKILL"));
+    }
+    this.#sink?.enqueue(new TextEncoder().encode(LAUNCHER_DIED_NOTE));
+    this.#endOutput();
+    this.#exit.resolve(KILLED);
+  }
+
+  #adopt(pid: number): void {
+    // kolk will signal this number from outside the sandbox.
+    if (parentOf(pid) !== this.launcherPid) throw new Error(`Process ${pid} is not the launcher's.`);
+    this.#pid = pid;
+    const release = (): Promise<void> => Promise.resolve(this.ask("release"));
+    this.#held.resolve({ id: pid, output: this.#output, exited: this.#exit.promise, release });
+  }
+
+  #endOutput(): void {
+    this.#sink?.close();
+    this.#sink = undefined;
+  }
+}
+
+function parentOf(pid: number): number {
+  return Number(/^PPid:\s*(\d+)/m.exec(Deno.readTextFileSync(`/proc/${pid}/status`))?.[1]);
 }

@@ -1,12 +1,11 @@
 // The launcher: a process that is confined once and then starts commands, which inherit that at no cost.
 import { messageOf } from "../../protocol/errors.ts";
 import { enterLandlock, type Restrictions } from "./landlock.ts";
-import { launcherCommand } from "./launcher_command.ts";
-import { serveRequests } from "./launcher_server.ts";
-import { linesOf } from "./launcher_wire.ts";
-import { openLibc } from "./libc.ts";
-import { dropPrivileges, refuseInspection } from "./privileges.ts";
+import { launcherCommand, linesOf, type Report, type Request, toLine } from "./launcher_protocol.ts";
+import { checkSyscall, type Libc, openLibc, SYSCALL } from "./libc.ts";
 import { enterSeccomp } from "./seccomp.ts";
+import { writeAll } from "../files.ts";
+import { type HeldProcess, spawnHeld } from "../process_groups.ts";
 
 async function confineAndRestart(): Promise<never> {
   const { value: firstLine } = await linesOf(Deno.stdin.readable).next();
@@ -28,4 +27,77 @@ try {
 } catch (error) {
   console.error(messageOf(error));
   Deno.exit(1);
+}
+
+interface Running {
+  held: HeldProcess;
+  output: ReadableStreamDefaultReader<Uint8Array>;
+}
+
+/** The launcher's side: starts what kolk asks for and reports on it, until kolk hangs up. */
+async function serveRequests(): Promise<void> {
+  const running = new Map<number, Running>();
+  report({ type: "ready" });
+  for await (const line of linesOf(Deno.stdin.readable)) {
+    const request: Request = JSON.parse(line);
+    const { command } = request;
+    if (request.type === "spawn") {
+      try {
+        const held = spawnHeld(request.argv, request.options);
+        const started = { held, output: held.output.getReader() };
+        running.set(command, started);
+        relay(command, started).finally(() => running.delete(command));
+      } catch (error) {
+        report({ type: "failed", command, message: messageOf(error) });
+      }
+    }
+    // A process that was killed at its gate is reported as any other exit.
+    if (request.type === "release") running.get(command)?.held.release().catch(() => {});
+    if (request.type === "discard") running.get(command)?.output.cancel();
+  }
+}
+
+async function relay(command: number, { held, output }: Running): Promise<void> {
+  report({ type: "spawned", command, pid: held.id });
+  const exit = held.exited.then((code) => report({ type: "exited", command, code }));
+  for (let chunk = await output.read(); !chunk.done; chunk = await output.read()) {
+    report({ type: "output", command, base64: chunk.value.toBase64() });
+  }
+  report({ type: "drained", command });
+  await exit;
+}
+
+/** It blocks while kolk is behind, and so slows a flood as a pipe would. */
+function report(message: Report): void {
+  writeAll(Deno.stdout, toLine(message));
+}
+
+const [PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS] = [4, 38];
+const CAPABILITIES_VERSION_3 = 0x20080522;
+const CLOSE_RANGE_CLOEXEC = 4;
+
+/**
+ * What root needs for ordinary work in a container, and Landlock still bounds: CHOWN, DAC_OVERRIDE, FOWNER, FSETID,
+ * KILL, SETGID, SETUID and NET_BIND_SERVICE. With the others it could load a module or read any process's memory.
+ */
+const KEPT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | 1 << bit, 0);
+
+/** Gives up what would let the programs that this thread runs get around their confinement. */
+function dropPrivileges(libc: Libc): void {
+  checkSyscall(libc.call(SYSCALL.prctl, PR_SET_NO_NEW_PRIVS, 1), "to forbid new privileges");
+
+  const header = new Uint8Array(Uint32Array.of(CAPABILITIES_VERSION_3, 0).buffer);
+  // Effective, permitted and inheritable: first the low halves, then the high ones.
+  const held = new Uint32Array(new ArrayBuffer(24));
+  checkSyscall(libc.call(SYSCALL.capget, header, new Uint8Array(held.buffer)), "to list the capabilities");
+  const kept = held.map((set, index) => index < 3 ? set & KEPT_CAPABILITIES : 0);
+  checkSyscall(libc.call(SYSCALL.capset, header, new Uint8Array(kept.buffer)), "to drop capabilities");
+
+  // Whatever started kolk may have left it an open file or socket.
+  checkSyscall(libc.call(SYSCALL.closeRange, 3, 0xffffffff, CLOSE_RANGE_CLOEXEC), "to close inherited files");
+}
+
+/** Closes this process's memory and pipes to other processes of the same user. */
+function refuseInspection(libc: Libc): void {
+  checkSyscall(libc.call(SYSCALL.prctl, PR_SET_DUMPABLE, 0), "to shield the launcher");
 }

@@ -1,7 +1,6 @@
 // Refuses the system calls by which a command could do what this kernel's Landlock does not control.
 import { ABI_WITH, type Restrictions } from "./landlock.ts";
-import { insist, type Libc, words } from "./libc.ts";
-import { AUDIT_ARCH, SYSCALL } from "./syscalls.ts";
+import { AUDIT_ARCH, checkSyscall, type Libc, SYSCALL, words } from "./libc.ts";
 
 /** Classic BPF. A jump says how many instructions it skips. */
 type Instruction = [code: number, skipIfTrue: number, skipIfFalse: number, operand: number];
@@ -28,7 +27,7 @@ export function enterSeccomp(libc: Libc, { abi, network }: Restrictions): void {
   const program = [...bypassRules(), ...rules, ALLOW];
   const code = words(...program.map(encode));
   const header = words(program.length, libc.addressOf(code));
-  insist(libc.call(SYSCALL.prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header), "a seccomp filter");
+  checkSyscall(libc.call(SYSCALL.prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header), "a seccomp filter");
 }
 
 /** The 32-bit conventions number their calls differently, and io_uring works with no call for each action. */

@@ -1,7 +1,7 @@
 // Windows has no process groups to signal. A job object holds a program and all that it starts, and the system ends
 // them when the job's handle closes, as it does however kolk ends.
 import { KolkError } from "../../protocol/errors.ts";
-import type { Groups, PipedGroup, ProcessGroup, Spawn, StartOptions } from "../process_groups.ts";
+import type { PipedGroup, ProcessGroup, ProcessGroupManager, Spawn, StartOptions } from "../process_groups.ts";
 import { within } from "../../util/time.ts";
 import { launchOf } from "./programs.ts";
 
@@ -26,7 +26,7 @@ const SET_QUOTA_AND_TERMINATE = 0x101;
 const KILLED = 137;
 const GRACE_MS = 1000;
 
-export class JobObjects implements Groups {
+export class JobObjects implements ProcessGroupManager {
   readonly #live = new Set<ProcessGroup>();
   #kernel: Kernel | undefined;
 

@@ -2,13 +2,10 @@
 import type { Environment } from "../environment.ts";
 import { WINDOWS_PATHS } from "./paths.ts";
 
-const { dirname, fromSystem, isAbsolute, join } = WINDOWS_PATHS;
+const { dirname, isAbsolute, join } = WINDOWS_PATHS;
 
 /** Those that start without a shell. Deno quotes the arguments of a batch file. */
 const ENDINGS = [".exe", ".com", ".cmd", ".bat"];
-
-/** Hardly a program starts without these. */
-const ESSENTIAL = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"];
 
 /** Beside `claude.cmd` npm puts a `claude` for bash, which Windows cannot start. */
 export function programFiles(path: string): string[] {
@@ -18,22 +15,11 @@ export function programFiles(path: string): string[] {
 }
 
 /** Not by PATH, where `bash` is the door to WSL, with other files and other paths. */
-export function gitBashPlaces(git: string | undefined, { PROGRAMFILES, LOCALAPPDATA }: Environment): string[] {
+export function gitBashCandidates(git: string | undefined, { PROGRAMFILES, LOCALAPPDATA }: Environment): string[] {
   // git.exe is in cmd/ or in mingw64/bin/.
   const aroundGit = git ? [dirname(dirname(git)), dirname(dirname(dirname(git)))] : [];
   const usual = [PROGRAMFILES && join(PROGRAMFILES, "Git"), LOCALAPPDATA && join(LOCALAPPDATA, "Programs/Git")];
   return [...aroundGit, ...usual].flatMap((home) => home && isAbsolute(home) ? join(home, "bin/bash.exe") : []);
-}
-
-/** Windows ignores the letter case of names, and has `Path` and `USERPROFILE` where kolk reads `PATH` and `HOME`. */
-export function withUsualNames(env: Environment): Environment {
-  const named = Object.fromEntries(Object.entries(env).map(([name, value]) => [name.toUpperCase(), value]));
-  const home = [named.HOME, named.USERPROFILE].find((folder) => folder && /^(?:[a-z]:|[\\/]{2})/i.test(folder));
-  return home ? { ...named, HOME: fromSystem(home) } : named;
-}
-
-export function essentialsOf(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => ESSENTIAL.includes(name)));
 }
 
 /**

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Paths } from "../../config/paths.ts";
-import { fileError, statIfThere, writeAtomically } from "../../platform/files.ts";
+import { fileError, statIfExists, writeAtomically } from "../../platform/files.ts";
 import { whileLocked } from "../../platform/lock.ts";
 import { join, realPath } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
@@ -37,7 +37,7 @@ export class CredentialsFile {
       const file = this.#read();
       const keys = { ...file.keys, [id]: entry };
       // A replaced file keeps its mode.
-      if (statIfThere(this.path)) Deno.chmodSync(this.path, 0o600);
+      if (statIfExists(this.path)) Deno.chmodSync(this.path, 0o600);
       writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, keys }, null, 2)}\n`, 0o600);
       return file.keys[id];
     }, signal);
@@ -46,7 +46,7 @@ export class CredentialsFile {
   #read(): z.infer<typeof fileSchema> {
     let bytes: Uint8Array;
     try {
-      if (!statIfThere(this.path)) return { keys: {} };
+      if (!statIfExists(this.path)) return { keys: {} };
       bytes = Deno.readFileSync(this.path);
     } catch (error) {
       throw fileError(`read the keys in ${this.path}`, error);

@@ -1,6 +1,6 @@
 import { join } from "../../platform/paths.ts";
 import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
-import { bytesOfTree } from "../../platform/trees.ts";
+import { bytesOfTree } from "../../platform/files.ts";
 
 export interface Purpose {
   holds: string;

@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import type { Environment } from "../../platform/environment.ts";
-import { leftoversOf } from "../../platform/own_program.ts";
+import { leftoversOf } from "../../platform/self_replace.ts";
 import { basename, join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";

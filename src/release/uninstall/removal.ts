@@ -1,9 +1,8 @@
 import type { Paths } from "../../config/paths.ts";
 import type { Environment } from "../../platform/environment.ts";
-import { fileError } from "../../platform/files.ts";
-import { removeProgram } from "../../platform/own_program.ts";
+import { fileError, removeTree } from "../../platform/files.ts";
+import { removeProgram } from "../../platform/self_replace.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { removeTree } from "../../platform/trees.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Installation } from "../installation.ts";
 import { findData, isDataInUse } from "./data.ts";

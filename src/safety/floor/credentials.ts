@@ -1,5 +1,5 @@
 import { basename, isWithin, join } from "../../platform/paths.ts";
-import { ON_WINDOWS } from "../../platform/system.ts";
+import { ON_WINDOWS } from "../../platform/environment.ts";
 import { matchesName } from "../glob.ts";
 import type { PolicyPaths } from "../policy.ts";
 import { mayBeIn, mayHold, type Target, textOf } from "../target.ts";

@@ -5,7 +5,7 @@ import { isSameSecret } from "./tokens.ts";
 export const CODE_MINUTES = 2;
 const CODE_ATTEMPTS = 5;
 
-export interface ArmedCode {
+export interface PairingCode {
   code: string;
   terms: Terms;
   until: number;
@@ -13,28 +13,28 @@ export interface ArmedCode {
 
 /** The one pairing code of a server. It is kept in memory alone. */
 export class PairingCodes {
-  #armed: ArmedCode | undefined;
+  #active: PairingCode | undefined;
   #attemptsLeft = 0;
 
   constructor(private readonly now: () => number) {}
 
   get attemptsLeft(): number {
-    return this.#armed && this.now() < this.#armed.until ? this.#attemptsLeft : 0;
+    return this.#active && this.now() < this.#active.until ? this.#attemptsLeft : 0;
   }
 
   /** Takes the place of any code that is armed. */
-  arm(terms: Terms): ArmedCode {
+  create(terms: Terms): PairingCode {
     this.#attemptsLeft = CODE_ATTEMPTS;
     const code = String(randomInt(1_000_000)).padStart(6, "0");
-    return this.#armed = { code, terms, until: this.now() + CODE_MINUTES * 60_000 };
+    return this.#active = { code, terms, until: this.now() + CODE_MINUTES * 60_000 };
   }
 
   /** Undefined for a wrong code, and for any while none is armed. */
   redeem(code: string): Terms | undefined {
-    if (!this.#armed || !this.attemptsLeft) return undefined;
-    const isRight = isSameSecret(code, this.#armed.code);
+    if (!this.#active || !this.attemptsLeft) return undefined;
+    const isRight = isSameSecret(code, this.#active.code);
     this.#attemptsLeft = isRight ? 0 : this.#attemptsLeft - 1;
-    return isRight ? this.#armed.terms : undefined;
+    return isRight ? this.#active.terms : undefined;
   }
 }
 
@@ -43,7 +43,7 @@ const SYSTEMS = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
 const BROWSERS = { Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrom|CriOS/, Safari: /Safari/ };
 
 /** Something by which its owner knows a device in a list. */
-export function nameByAgent(agent = ""): string {
+export function nameFromUserAgent(agent = ""): string {
   const system = SYSTEMS.find((name) => agent.includes(name));
   const browser = Object.entries(BROWSERS).find(([, sign]) => sign.test(agent))?.[0];
   return browser && system ? `${browser} on ${system}` : /^[\w.-]{1,30}/.exec(agent)?.[0] ?? "A device";

@@ -19,7 +19,7 @@ export function isSameSecret(offered: string, secret: string): boolean {
   return timingSafeEqual(encoder.encode(hashOf(offered)), encoder.encode(hashOf(secret)));
 }
 
-export function givenToken({ KOLK_TOKEN = "" }: Environment): string | undefined {
+export function configuredToken({ KOLK_TOKEN = "" }: Environment): string | undefined {
   const token = KOLK_TOKEN.trim();
   if (/^[!-~]*$/.test(token)) return token || undefined;
   throw usageError("KOLK_TOKEN holds a space or a character that no HTTP header can carry. Use letters and digits.");

@@ -7,7 +7,7 @@ import { SessionHost } from "../../session/host.ts";
 import type { SessionOptions } from "../../session/options.ts";
 import { AcpSession } from "./session.ts";
 
-export interface AgentParts {
+export interface AcpAgentOptions {
   env: Environment;
   trustProject: boolean;
   version: string;
@@ -15,7 +15,7 @@ export interface AgentParts {
   options: SessionOptions;
 }
 
-type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers"> & { sessionId?: string };
+type OpenRequest = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers"> & { sessionId?: string };
 
 const ERROR_CODES = { usage: -32602, failed: -32603, missing: -32002 };
 const CAPABILITIES: acp.AgentCapabilities = {
@@ -27,63 +27,69 @@ const CAPABILITIES: acp.AgentCapabilities = {
 
 /** kolk as an agent of the Agent Client Protocol, for one editor. */
 export class AcpAgent {
-  readonly #threads = new Map<string, AcpSession>();
-  #abilities: acp.ClientCapabilities = {};
+  readonly #sessions = new Map<string, AcpSession>();
+  #capabilities: acp.ClientCapabilities = {};
   #isClosed = false;
 
-  constructor(private readonly parts: AgentParts) {}
+  constructor(private readonly init: AcpAgentOptions) {}
 
   connect(stream: acp.Stream): acp.AgentConnection {
     return acp.agent({ name: "kolk" })
       .onRequest("initialize", ({ params }) => {
-        this.#abilities = params.clientCapabilities ?? {};
-        const agentInfo = { name: "kolk", title: "kolk", version: this.parts.version };
+        this.#capabilities = params.clientCapabilities ?? {};
+        const agentInfo = { name: "kolk", title: "kolk", version: this.init.version };
         return { protocolVersion: acp.PROTOCOL_VERSION, agentCapabilities: CAPABILITIES, agentInfo, authMethods: [] };
       })
       .onRequest("session/new", ({ params: { cwd, mcpServers }, client }) =>
-        answering(async () => {
-          const thread = await this.#open({ cwd, mcpServers }, client);
-          return { sessionId: thread.id, ...await thread.begin({ replay: false }) };
+        withRequestErrors(async () => {
+          const opened = await this.#open({ cwd, mcpServers }, client);
+          return { sessionId: opened.id, ...await opened.begin({ replay: false }) };
         }))
       .onRequest(
         "session/load",
-        ({ params, client }) => answering(async () => (await this.#open(params, client)).begin({ replay: true })),
+        ({ params, client }) =>
+          withRequestErrors(async () => (await this.#open(params, client)).begin({ replay: true })),
       )
       .onRequest(
         "session/resume",
-        ({ params, client }) => answering(async () => (await this.#open(params, client)).begin({ replay: false })),
+        ({ params, client }) =>
+          withRequestErrors(async () => (await this.#open(params, client)).begin({ replay: false })),
       )
-      .onRequest("session/list", ({ params }) => answering(async () => ({ sessions: await this.#list(params.cwd) })))
-      .onRequest("session/close", ({ params }) => answering(() => this.#close(params.sessionId)))
+      .onRequest(
+        "session/list",
+        ({ params }) => withRequestErrors(async () => ({ sessions: await this.#list(params.cwd) })),
+      )
+      .onRequest("session/close", ({ params }) => withRequestErrors(() => this.#close(params.sessionId)))
       .onRequest(
         "session/prompt",
         ({ params, signal }) =>
-          answering(async () => ({ stopReason: await this.#thread(params).prompt(params.prompt, signal) })),
+          withRequestErrors(async () => ({ stopReason: await this.#session(params).prompt(params.prompt, signal) })),
       )
       .onRequest(
         "session/set_mode",
-        ({ params }) => answering(async () => void await this.#thread(params).dials.set("permission", params.modeId)),
+        ({ params }) =>
+          withRequestErrors(async () => void await this.#session(params).config.set("permission", params.modeId)),
       )
       .onRequest("session/set_config_option", ({ params }) =>
-        answering(async () => ({
-          configOptions: await this.#thread(params).dials.set(params.configId, String(params.value)),
+        withRequestErrors(async () => ({
+          configOptions: await this.#session(params).config.set(params.configId, String(params.value)),
         })))
-      .onNotification("session/cancel", ({ params }) => this.#threads.get(params.sessionId)?.cancel())
+      .onNotification("session/cancel", ({ params }) => this.#sessions.get(params.sessionId)?.cancel())
       .connect(stream);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await Promise.all([...this.#threads.keys()].map((id) => this.#close(id)));
+    await Promise.all([...this.#sessions.keys()].map((id) => this.#close(id)));
   }
 
   /** Each has a host of its own, so that it starts from the settings and the trust as they are by then. */
-  async #open({ cwd, mcpServers = [], sessionId: id }: Opening, client: acp.AgentContext): Promise<AcpSession> {
+  async #open({ cwd, mcpServers = [], sessionId: id }: OpenRequest, client: acp.AgentContext): Promise<AcpSession> {
     if (!isAbsolute(cwd) || !tryOrUndefined(() => Deno.statSync(cwd))?.isDirectory) {
       throw usageError(`"${cwd}" is no folder. Give the absolute path of one that exists.`);
     }
     if (id !== undefined) await this.#close(id);
-    const { env, trustProject, options } = this.parts;
+    const { env, trustProject, options } = this.init;
     const host = await SessionHost.open({ env, cwd, trustProject });
     try {
       const session = await host.openSession({
@@ -96,11 +102,11 @@ export class AcpAgent {
       });
       if (this.#isClosed || (id !== undefined && id !== session.id)) {
         await session.close();
-        throw this.#isClosed ? new KolkError("kolk is closing.") : missing(`There is no session "${id}".`);
+        throw this.#isClosed ? new KolkError("kolk is closing.") : notFound(`There is no session "${id}".`);
       }
-      const thread = new AcpSession({ host, session, cwd, editor: { client, abilities: this.#abilities } });
-      this.#threads.set(thread.id, thread);
-      return thread;
+      const opened = new AcpSession({ host, session, cwd, editor: { client, capabilities: this.#capabilities } });
+      this.#sessions.set(opened.id, opened);
+      return opened;
     } catch (error) {
       host.close();
       throw error;
@@ -109,7 +115,7 @@ export class AcpAgent {
 
   /** Those of one folder, or all. */
   async #list(folder: string | null | undefined): Promise<acp.SessionInfo[]> {
-    const host = await SessionHost.open({ env: this.parts.env, cwd: "/" });
+    const host = await SessionHost.open({ env: this.init.env, cwd: "/" });
     try {
       const real = folder && realPath(folder);
       return host.stored().filter(({ cwd }) => !real || cwd === real).map(({ id, title, cwd, updated_at }) => (
@@ -121,15 +127,15 @@ export class AcpAgent {
   }
 
   async #close(id: string): Promise<void> {
-    const thread = this.#threads.get(id);
-    this.#threads.delete(id);
-    await thread?.close();
+    const opened = this.#sessions.get(id);
+    this.#sessions.delete(id);
+    await opened?.close();
   }
 
-  #thread({ sessionId }: { sessionId: string }): AcpSession {
-    const thread = this.#threads.get(sessionId);
-    if (!thread) throw missing(`Session "${sessionId}" is not open here. Load it, or start a new one.`);
-    return thread;
+  #session({ sessionId }: { sessionId: string }): AcpSession {
+    const opened = this.#sessions.get(sessionId);
+    if (!opened) throw notFound(`Session "${sessionId}" is not open here. Load it, or start a new one.`);
+    return opened;
   }
 }
 
@@ -141,12 +147,12 @@ function asSetting(server: acp.McpServer): object {
     : { command: server.command, args: server.args, env: table(server.env) };
 }
 
-function missing(message: string): acp.RequestError {
+function notFound(message: string): acp.RequestError {
   return new acp.RequestError(ERROR_CODES.missing, message);
 }
 
 /** An editor shows an error's message, which the SDK would make "Internal error". */
-async function answering<T>(work: () => Promise<T>): Promise<T> {
+async function withRequestErrors<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -11,21 +11,21 @@ type Choice = Omit<Extract<View, { kind: "picker" }>["options"][number], "curren
 /** Editors have one selector for how far an agent may go, so planning stands among the tiers. */
 const PLANNING: Choice = { label: "plan", command: "/plan on", detail: "Only read, and answer with a plan" };
 
-const MODEL_DIAL = { id: "model", name: "Model", category: "model", command: "/model --quiet" } as const;
-const DIALS = [
+const MODEL_SELECTOR = { id: "model", name: "Model", category: "model", command: "/model --quiet" } as const;
+const SELECTORS = [
   { id: "permission", name: "Permission", category: "mode", command: "/permissions" },
-  MODEL_DIAL,
+  MODEL_SELECTOR,
   { id: "mode", name: "Mode", category: "_kolk_mode", command: "/mode" },
   { id: "effort", name: "Effort", category: "thought_level", command: "/effort" },
 ] as const;
-type Dial = typeof DIALS[number];
+type Selector = typeof SELECTORS[number];
 
 /** A session's status and the pickers of its slash commands, as an editor's selectors. */
 export class AcpConfigOptions {
   readonly #choices = new Map<string, Choice[]>();
   readonly #answers = new Map<string, EventData<"command.finished"> | undefined>();
   /** What the editor has, by kind of update. */
-  readonly #told = new Map<string, string>();
+  readonly #sent = new Map<string, string>();
   #status: EventData<"session.status"> | undefined;
   #isOpen = false;
 
@@ -38,7 +38,7 @@ export class AcpConfigOptions {
 
   /** The models come later, since their servers may be slow. */
   async open(): Promise<LoadSessionResponse> {
-    for (const dial of DIALS) if (dial !== MODEL_DIAL) await this.#list(dial);
+    for (const selector of SELECTORS) if (selector !== MODEL_SELECTOR) await this.#list(selector);
     this.#choices.get("permission")?.push(PLANNING);
     this.#isOpen = true;
     this.#report();
@@ -50,16 +50,16 @@ export class AcpConfigOptions {
   async findModels(): Promise<void> {
     if (this.#choices.has("model")) return;
     await this.session.send({ type: "session.prepare", data: {} });
-    await this.#list(MODEL_DIAL);
+    await this.#list(MODEL_SELECTOR);
     this.#report();
   }
 
   async set(id: string, value: string): Promise<SessionConfigOption[]> {
-    const dial = DIALS.find((dial) => dial.id === id);
-    if (!dial) {
-      throw usageError(`There is no option "${id}". Use one of: ${DIALS.map(({ id }) => id).join(", ")}.`);
+    const selector = SELECTORS.find((selector) => selector.id === id);
+    if (!selector) {
+      throw usageError(`There is no option "${id}". Use one of: ${SELECTORS.map(({ id }) => id).join(", ")}.`);
     }
-    const choices = this.#choicesOf(dial.id);
+    const choices = this.#choicesOf(selector.id);
     const choice = choices.find(({ label }) => label === value);
     if (!choice) {
       throw usageError(`The ${id} cannot be "${value}". Use one of: ${choices.map(({ label }) => label).join(", ")}.`);
@@ -69,7 +69,7 @@ export class AcpConfigOptions {
     return this.#options();
   }
 
-  hear({ type, data }: SessionEvent): void {
+  onEvent({ type, data }: SessionEvent): void {
     if (type === "session.status") {
       this.#status = data;
       this.#report();
@@ -77,7 +77,7 @@ export class AcpConfigOptions {
     if (type === "command.finished" && data.id && this.#answers.has(data.id)) this.#answers.set(data.id, data);
   }
 
-  async #list({ id, command }: Dial): Promise<void> {
+  async #list({ id, command }: Selector): Promise<void> {
     const view = await this.#run(command);
     this.#choices.set(id, view.kind === "picker" ? [...view.options] : []);
   }
@@ -95,19 +95,19 @@ export class AcpConfigOptions {
     }
   }
 
-  #current(id: Dial["id"]): string {
+  #current(id: Selector["id"]): string {
     return id === "permission" && this.#status?.plan ? PLANNING.label : this.#status?.[id] ?? "";
   }
 
   /** A model can be named that no provider lists. */
-  #choicesOf(id: Dial["id"]): Choice[] {
+  #choicesOf(id: Selector["id"]): Choice[] {
     const [listed = [], label] = [this.#choices.get(id), this.#current(id)];
     const isMissing = id === "model" && label && !listed.some((choice) => choice.label === label);
     return isMissing ? [{ label, command: `/model ${label}` }, ...listed] : listed;
   }
 
   #options(): SessionConfigOption[] {
-    return DIALS.filter(({ id }) => this.#current(id)).map(({ id, name, category }) => ({
+    return SELECTORS.filter(({ id }) => this.#current(id)).map(({ id, name, category }) => ({
       type: "select",
       id,
       name,
@@ -120,17 +120,22 @@ export class AcpConfigOptions {
   #report(): void {
     if (!this.#isOpen || !this.#status) return;
     const { title, window: size, context_tokens: used, cost_usd: amount } = this.#status;
-    this.#tell({ sessionUpdate: "current_mode_update", currentModeId: this.#current("permission") });
-    this.#tell({ sessionUpdate: "config_option_update", configOptions: this.#options() });
-    if (title) this.#tell({ sessionUpdate: "session_info_update", title });
+    this.#sendIfChanged({ sessionUpdate: "current_mode_update", currentModeId: this.#current("permission") });
+    this.#sendIfChanged({ sessionUpdate: "config_option_update", configOptions: this.#options() });
+    if (title) this.#sendIfChanged({ sessionUpdate: "session_info_update", title });
     if (size) {
-      this.#tell({ sessionUpdate: "usage_update", used, size, cost: amount ? { amount, currency: "USD" } : null });
+      this.#sendIfChanged({
+        sessionUpdate: "usage_update",
+        used,
+        size,
+        cost: amount ? { amount, currency: "USD" } : null,
+      });
     }
   }
 
-  #tell(update: SessionUpdate): void {
+  #sendIfChanged(update: SessionUpdate): void {
     const text = JSON.stringify(update);
-    if (this.#told.get(update.sessionUpdate) !== text) this.update(update);
-    this.#told.set(update.sessionUpdate, text);
+    if (this.#sent.get(update.sessionUpdate) !== text) this.update(update);
+    this.#sent.set(update.sessionUpdate, text);
   }
 }

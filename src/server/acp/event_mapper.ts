@@ -6,27 +6,27 @@ import { describeCheck } from "../../protocol/outcome.ts";
 import { describeSwitch } from "../../protocol/switched.ts";
 import { quoteWord } from "../../util/text.ts";
 import type { Effect } from "../../protocol/views.ts";
-import { AcpToolCallCards } from "./call_cards.ts";
+import { AcpToolCallCards } from "./tool_calls.ts";
 import { markdownOf, quoted } from "./markdown.ts";
 
-type Voice = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
+type ChunkKind = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
 
 /** Tells a session's events to an editor, live or from the history. */
 export class AcpEventMapper {
   readonly cards: AcpToolCallCards;
   /** What was sent last, if that was text. */
-  #message: { voice: Voice; id: string; isOver: boolean } | undefined;
+  #message: { kind: ChunkKind; id: string; isOver: boolean } | undefined;
   /** Of the reply that is on its way. */
   #hasStreamed = false;
 
   constructor(
     private readonly update: (update: SessionUpdate) => void,
-    private readonly around: { cwd: () => string; hasNotices: boolean },
+    private readonly options: { cwd: () => string; hasNotices: boolean },
   ) {
     this.cards = new AcpToolCallCards((card) => {
       if (card.sessionUpdate === "tool_call") this.#message = undefined;
       update(card);
-    }, around.cwd);
+    }, options.cwd);
   }
 
   /** For a prompt that the editor shows by itself. */
@@ -34,12 +34,12 @@ export class AcpEventMapper {
     this.#message = undefined;
   }
 
-  tell(event: EventBody): void {
-    this.cards.tell(event);
+  onEvent(event: EventBody): void {
+    this.cards.onEvent(event);
     const { type, data } = event;
     switch (type) {
       case "turn.started":
-        return data.continued ? undefined : this.#whole("user_message_chunk", data.prompt);
+        return data.continued ? undefined : this.#wholeMessage("user_message_chunk", data.prompt);
       case "reasoning.delta":
         return this.#chunk("agent_thought_chunk", data.text);
       case "message.delta":
@@ -73,18 +73,18 @@ export class AcpEventMapper {
 
   /** kolk's own words, set off from the model's. */
   note(text: string): void {
-    this.#whole("agent_message_chunk", quoted(text));
+    this.#wholeMessage("agent_message_chunk", quoted(text));
   }
 
   #notice(severity: "info" | "warning", title: string): void {
-    if (this.around.hasNotices) this.update({ sessionUpdate: "notice", severity, title });
+    if (this.options.hasNotices) this.update({ sessionUpdate: "notice", severity, title });
     else this.note(title);
   }
 
   #answer({ view, effect }: EventData<"command.finished">): void {
-    const instead = effect && insteadOf(effect);
+    const instead = effect && unsupportedEffectNote(effect);
     if (instead) this.note(instead);
-    else this.#whole("agent_message_chunk", markdownOf(view));
+    else this.#wholeMessage("agent_message_chunk", markdownOf(view));
   }
 
   #conclude({ check, reason }: TurnOutcome): void {
@@ -92,9 +92,9 @@ export class AcpEventMapper {
     if (notes.length) this.note(notes.join("\n"));
   }
 
-  #whole(voice: Voice, text: string): void {
+  #wholeMessage(kind: ChunkKind, text: string): void {
     this.#closeMessage();
-    this.#chunk(voice, text);
+    this.#chunk(kind, text);
     this.#closeMessage();
   }
 
@@ -107,18 +107,18 @@ export class AcpEventMapper {
     if (this.#message) this.#message.isOver = true;
   }
 
-  #chunk(voice: Voice, text: string): void {
+  #chunk(kind: ChunkKind, text: string): void {
     if (!text) return;
-    const last = this.#message?.voice === voice ? this.#message : undefined;
-    const { id } = this.#message = last && !last.isOver ? last : { voice, id: randomId(12), isOver: false };
+    const last = this.#message?.kind === kind ? this.#message : undefined;
+    const { id } = this.#message = last && !last.isOver ? last : { kind, id: randomId(12), isOver: false };
     // An editor that knows no message ids joins all text of one voice.
     const gap = last?.isOver ? "\n\n" : "";
-    this.update({ sessionUpdate: voice, messageId: id, content: { type: "text", text: gap + text } });
+    this.update({ sessionUpdate: kind, messageId: id, content: { type: "text", text: gap + text } });
   }
 }
 
 /** What the user is told where a command wants more than an editor lets kolk do. */
-function insteadOf(effect: Effect): string | undefined {
+function unsupportedEffectNote(effect: Effect): string | undefined {
   switch (effect.kind) {
     case "open":
       return effect.session

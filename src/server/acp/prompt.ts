@@ -7,13 +7,13 @@ import { usageError } from "../../protocol/errors.ts";
 import { byteLength } from "../../util/text.ts";
 
 /** What stands for a block in the prompt's words, and what goes with them. */
-interface Piece {
-  words: string;
-  enclosure?: PromptAttachment;
+interface PromptPiece {
+  text: string;
+  attachment?: PromptAttachment;
 }
 
 /** What an address names. */
-interface Place {
+interface ResourceLocation {
   name: string;
   /** As `:3-9`, or empty. */
   lines: string;
@@ -28,48 +28,50 @@ export function readPrompt(
 ): { prompt: string; enclosed?: PromptAttachment[] } {
   const pieces = blocks.map((block) => pieceOf(block, realPath(cwd)));
   const prompt = pieces.reduce(
-    (before, { words }) => /\S$/.test(before) && /^\S/.test(words) ? `${before} ${words}` : before + words,
+    (before, { text: words }) => /\S$/.test(before) && /^\S/.test(words) ? `${before} ${words}` : before + words,
     "",
   );
   if (!prompt.trim()) throw usageError("The prompt is empty. Write what kolk is to do.");
-  const enclosed = pieces.flatMap(({ enclosure }) => enclosure ?? []);
+  const enclosed = pieces.flatMap(({ attachment: enclosure }) => enclosure ?? []);
   return { prompt, ...enclosed.length && { enclosed } };
 }
 
-function pieceOf(block: ContentBlock, cwd: string): Piece {
+function pieceOf(block: ContentBlock, cwd: string): PromptPiece {
   switch (block.type) {
     case "text":
-      return { words: block.text };
+      return { text: block.text };
     case "image":
       return imagePiece(block.uri, block.data);
     case "audio":
       throw usageError("kolk takes no audio. Write the prompt.");
     case "resource_link":
-      return { words: mentionOf(placeOf(block.uri, cwd)) };
+      return { text: mentionOf(locate(block.uri, cwd)) };
     case "resource": {
       const { resource } = block;
-      const place = placeOf(resource.uri, cwd);
+      const location = locate(resource.uri, cwd);
       if ("blob" in resource) {
         if (resource.mimeType?.startsWith("image/")) return imagePiece(resource.uri, resource.blob);
-        throw usageError(`${place.name} is neither text nor an image. Name its path instead.`);
+        throw usageError(`${location.name} is neither text nor an image. Name its path instead.`);
       }
-      if (place.real && !place.lines && isSaved(place.real, resource.text)) return { words: mentionOf(place) };
-      const source = place.name + place.lines;
-      return { words: source, enclosure: { source, text: resource.text } };
+      if (location.real && !location.lines && isSaved(location.real, resource.text)) {
+        return { text: mentionOf(location) };
+      }
+      const source = location.name + location.lines;
+      return { text: source, attachment: { source, text: resource.text } };
     }
   }
 }
 
-function imagePiece(uri: string | null | undefined, image: string): Piece {
+function imagePiece(uri: string | null | undefined, image: string): PromptPiece {
   const source = basename(pathOf(uri ?? "") ?? "") || "the pasted image";
-  return { words: `[${source}]`, enclosure: { source, image } };
+  return { text: `[${source}]`, attachment: { source, image } };
 }
 
-function mentionOf({ name, lines, real }: Place): string {
+function mentionOf({ name, lines, real }: ResourceLocation): string {
   return (real ? `@${name.replaceAll(" ", "\\ ")}` : name) + lines;
 }
 
-function placeOf(uri: string, cwd: string): Place {
+function locate(uri: string, cwd: string): ResourceLocation {
   const path = pathOf(uri);
   if (!path) return { name: uri, lines: "" };
   const [, first, last = first] = /#L(\d+)(?:[:-]L?(\d+))?$/.exec(uri) ?? [];

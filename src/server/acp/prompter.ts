@@ -1,4 +1,10 @@
-import type { PermissionOption, SendRequestOptions, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type {
+  AgentContext,
+  ClientCapabilities,
+  PermissionOption,
+  SendRequestOptions,
+  ToolCallUpdate,
+} from "@agentclientprotocol/sdk";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../../protocol/events.ts";
@@ -6,14 +12,13 @@ import type { Decision } from "../../protocol/user_prompter.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import type { SessionClient } from "../../session/client.ts";
 import type { AcpConfigOptions } from "./config_options.ts";
-import type { Editor } from "./editor.ts";
 import type { AcpEventMapper } from "./event_mapper.ts";
 
-export interface AskerParts {
+export interface AcpPrompterDeps {
   session: SessionClient;
   editor: Editor;
-  dials: AcpConfigOptions;
-  narrator: AcpEventMapper;
+  config: AcpConfigOptions;
+  events: AcpEventMapper;
   cancel(): void;
 }
 
@@ -28,65 +33,73 @@ const NO: Decision = { decision: "deny" };
 export class AcpPrompter {
   readonly #waiting = new Map<string, AbortController>();
 
-  constructor(private readonly parts: AskerParts) {}
+  constructor(private readonly deps: AcpPrompterDeps) {}
 
-  hear({ type, data }: SessionEvent): void {
+  onEvent({ type, data }: SessionEvent): void {
     if (type === "permission.requested") {
       const { id } = data;
-      void this.#ask(id, (how) => this.#approve(data, how), { type: "permission.resolve", data: { id, ...NO } });
+      void this.#ask(id, (requestOptions) => this.#approve(data, requestOptions), {
+        type: "permission.resolve",
+        data: { id, ...NO },
+      });
     }
     if (type === "question.asked") {
       const { id } = data;
-      void this.#ask(id, (how) => this.#choose(data, how), { type: "question.answer", data: { id, answer: null } });
+      void this.#ask(id, (requestOptions) => this.#choose(data, requestOptions), {
+        type: "question.answer",
+        data: { id, answer: null },
+      });
     }
     if (type !== "permission.resolved" && type !== "question.answered") return;
     // It may have been settled from a phone, or by the end of the turn.
     this.#waiting.get(data.id)?.abort();
     const isYes = type === "permission.resolved" ? data.decision === "allow" : data.answer !== null;
-    this.parts.narrator.cards.change(data.id, { status: isYes ? "completed" : "failed" });
+    this.deps.events.cards.change(data.id, { status: isYes ? "completed" : "failed" });
   }
 
   /** An editor that fails to ask has said no. */
   async #ask(
     id: string,
-    ask: (how: SendRequestOptions) => Promise<SessionCommand | undefined>,
+    ask: (requestOptions: SendRequestOptions) => Promise<SessionCommand | undefined>,
     refusal: SessionCommand,
   ): Promise<void> {
-    const { session, narrator } = this.parts;
+    const { session, events } = this.deps;
     const settled = new AbortController();
     this.#waiting.set(id, settled);
     const answer = await ask({ cancellationSignal: settled.signal, stopWaitingOnCancel: true }).catch((error) => {
       if (!settled.signal.aborted) {
-        narrator.note(`The editor could not ask you, which counts as no: ${messageOf(error)}`);
+        events.note(`The editor could not ask you, which counts as no: ${messageOf(error)}`);
       }
     });
     this.#waiting.delete(id);
     if (!settled.signal.aborted) await session.send(answer ?? refusal).catch(() => {});
   }
 
-  async #approve(request: Approval, how: SendRequestOptions): Promise<SessionCommand | undefined> {
-    const { dials, narrator } = this.parts;
-    const offers = offersFor(request, dials.asksForEdits);
+  async #approve(request: Approval, requestOptions: SendRequestOptions): Promise<SessionCommand | undefined> {
+    const { config, events } = this.deps;
+    const offers = offersFor(request, config.asksForEdits);
     const options = offers.map(({ decision: _, ...option }) => option);
-    const picked = await this.#pick(narrator.cards.forApproval(request), options, how);
+    const picked = await this.#pick(events.cards.forApproval(request), options, requestOptions);
     const offer = offers.find(({ optionId }) => optionId === picked);
-    if (offer?.optionId === ALL_EDITS) await dials.set("permission", "auto-approve");
+    if (offer?.optionId === ALL_EDITS) await config.set("permission", "auto-approve");
     return offer && { type: "permission.resolve", data: { id: request.id, ...offer.decision } };
   }
 
-  async #choose(question: Question, how: SendRequestOptions): Promise<SessionCommand | undefined> {
-    const { editor, narrator } = this.parts;
+  async #choose(question: Question, requestOptions: SendRequestOptions): Promise<SessionCommand | undefined> {
+    const { editor, events } = this.deps;
     if (question.secret) {
-      narrator.note("An editor cannot hide what you type. To store a key, run kolk in a terminal and send /key there.");
+      events.note("An editor cannot hide what you type. To store a key, run kolk in a terminal and send /key there.");
       return undefined;
     }
     const answer =
-      await (editor.abilities.elicitation?.form ? this.#byForm(question, how) : this.#byButtons(question, how));
+      await (editor.capabilities.elicitation?.form
+        ? this.#byForm(question, requestOptions)
+        : this.#byButtons(question, requestOptions));
     return answer === undefined ? undefined : { type: "question.answer", data: { id: question.id, answer } };
   }
 
-  async #byForm({ question, options }: Question, how: SendRequestOptions): Promise<string | undefined> {
-    const { session, editor } = this.parts;
+  async #byForm({ question, options }: Question, requestOptions: SendRequestOptions): Promise<string | undefined> {
+    const { session, editor } = this.deps;
     const reply = await editor.client.request("elicitation/create", {
       mode: "form",
       sessionId: session.id,
@@ -96,32 +109,35 @@ export class AcpPrompter {
         properties: { answer: { type: "string", title: "Your answer", enum: [...new Set(options)] } },
         required: ["answer"],
       },
-    }, how);
+    }, requestOptions);
     const given = reply.action === "accept" && isRecord(reply.content) ? reply.content.answer : undefined;
     return options.find((option) => option === given);
   }
 
   /** Every editor can ask for a permission, so its buttons carry the options. */
-  async #byButtons({ id, question, options }: Question, how: SendRequestOptions): Promise<string | undefined> {
+  async #byButtons(
+    { id, question, options }: Question,
+    requestOptions: SendRequestOptions,
+  ): Promise<string | undefined> {
     const card = { toolCallId: id, title: question, kind: "other" } as const;
-    this.parts.narrator.cards.open(card);
+    this.deps.events.cards.open(card);
     const picked = await this.#pick(card, [
       ...options.map((name, index) => ({ optionId: String(index), name, kind: "allow_once" as const })),
       { optionId: "dismiss", name: "Dismiss", kind: "reject_once" },
-    ], how);
+    ], requestOptions);
     return options.find((_, index) => String(index) === picked);
   }
 
   async #pick(
     toolCall: ToolCallUpdate,
     options: PermissionOption[],
-    how: SendRequestOptions,
+    requestOptions: SendRequestOptions,
   ): Promise<string | undefined> {
-    const { session: { id: sessionId }, editor, cancel } = this.parts;
+    const { session: { id: sessionId }, editor, cancel } = this.deps;
     const { outcome } = await editor.client.request(
       "session/request_permission",
       { sessionId, toolCall, options },
-      how,
+      requestOptions,
     );
     if (outcome.outcome === "selected") return outcome.optionId;
     // This may come before the editor's own cancel, and a mere no would send the model another request.
@@ -145,4 +161,10 @@ function offersFor({ view, rules, preset }: Approval, asksForEdits: boolean): Of
     { optionId: "reject", name: "Reject", kind: "reject_once", decision: NO },
   ];
   return offers.filter((offer): offer is Offer => Boolean(offer));
+}
+
+/** The other end of the connection. */
+export interface Editor {
+  client: AgentContext;
+  capabilities: ClientCapabilities;
 }

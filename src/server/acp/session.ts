@@ -4,13 +4,12 @@ import { KolkError, usageError } from "../../protocol/errors.ts";
 import type { SessionEvent, TurnOutcome } from "../../protocol/events.ts";
 import type { SessionClient } from "../../session/client.ts";
 import type { SessionHost } from "../../session/host.ts";
-import { AcpPrompter } from "./prompter.ts";
+import { AcpPrompter, type Editor } from "./prompter.ts";
 import { AcpConfigOptions } from "./config_options.ts";
-import type { Editor } from "./editor.ts";
 import { AcpEventMapper } from "./event_mapper.ts";
 import { readPrompt } from "./prompt.ts";
 
-export interface ThreadParts {
+export interface AcpSessionOptions {
   host: SessionHost;
   session: SessionClient;
   /** As the editor spells it, which may be through a link. */
@@ -19,7 +18,7 @@ export interface ThreadParts {
 }
 
 /** A prompt that the editor waits on. */
-interface Errand {
+interface PendingPrompt {
   done: Promise<unknown>;
   isCancelled: boolean;
   outcome?: TurnOutcome;
@@ -27,7 +26,7 @@ interface Errand {
 }
 
 /** The editor has its own way to do these. */
-const SCREEN_COMMANDS = ["new", "clear", "copy", "mouse", "exit", "quit", "theme"];
+const TERMINAL_COMMANDS = ["new", "clear", "copy", "mouse", "exit", "quit", "theme"];
 const STOP_REASONS: Partial<Record<NonNullable<TurnOutcome["cause"]>, StopReason>> = {
   length: "max_tokens",
   rounds: "max_turn_requests",
@@ -36,101 +35,101 @@ const STOP_REASONS: Partial<Record<NonNullable<TurnOutcome["cause"]>, StopReason
 /** One session, as an editor has it open. */
 export class AcpSession {
   readonly id: string;
-  readonly dials: AcpConfigOptions;
-  readonly #narrator: AcpEventMapper;
-  readonly #asker: AcpPrompter;
+  readonly config: AcpConfigOptions;
+  readonly #events: AcpEventMapper;
+  readonly #prompter: AcpPrompter;
   /** An editor drops the updates of a session that it has not been told of yet. */
   #held: SessionUpdate[] | undefined = [];
-  #errand: Errand | undefined;
+  #pending: PendingPrompt | undefined;
   #advertised = "";
   #cwd: string;
 
-  constructor(private readonly parts: ThreadParts) {
-    const { session, cwd, editor } = parts;
+  constructor(private readonly options: AcpSessionOptions) {
+    const { session, cwd, editor } = options;
     const update = (update: SessionUpdate): void => this.#held ? void this.#held.push(update) : this.#send(update);
     this.id = session.id;
     this.#cwd = cwd;
-    this.dials = new AcpConfigOptions(session, update);
-    this.#narrator = new AcpEventMapper(update, {
+    this.config = new AcpConfigOptions(session, update);
+    this.#events = new AcpEventMapper(update, {
       cwd: () => this.#cwd,
-      hasNotices: Boolean(editor.abilities.session?.notices),
+      hasNotices: Boolean(editor.capabilities.session?.notices),
     });
-    this.#asker = new AcpPrompter({
+    this.#prompter = new AcpPrompter({
       session,
       editor,
-      dials: this.dials,
-      narrator: this.#narrator,
+      config: this.config,
+      events: this.#events,
       cancel: () => this.cancel(),
     });
-    session.subscribe((event) => this.#hear(event));
+    session.subscribe((event) => this.#onEvent(event));
   }
 
   /** Gives the answer to the request that opened it. */
   async begin({ replay }: { replay: boolean }): Promise<LoadSessionResponse> {
-    const [dials, reader] = await Promise.all([this.dials.open(), this.parts.session.reader()]);
+    const [response, reader] = await Promise.all([this.config.open(), this.options.session.reader()]);
     if (replay) {
-      const narrator = new AcpEventMapper((update) => this.#send(update), { cwd: () => this.#cwd, hasNotices: false });
-      for (const event of reader.transcript()) narrator.tell(event);
-      narrator.cards.endAll();
+      const replayer = new AcpEventMapper((update) => this.#send(update), { cwd: () => this.#cwd, hasNotices: false });
+      for (const event of reader.transcript()) replayer.onEvent(event);
+      replayer.cards.endAll();
     }
     // By then the answer is on its way.
     setTimeout(() => this.#release());
-    return dials;
+    return response;
   }
 
   async prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
     const data = readPrompt(blocks, this.#cwd);
     // An editor need not wait for the answer to a prompt that it has cancelled.
-    while (this.#errand?.isCancelled) await this.#errand.done;
-    if (this.#errand) throw usageError("A turn is running. Cancel it, or wait for its end.");
+    while (this.#pending?.isCancelled) await this.#pending.done;
+    if (this.#pending) throw usageError("A turn is running. Cancel it, or wait for its end.");
     const { promise: done, resolve } = Promise.withResolvers<void>();
-    const errand: Errand = this.#errand = { done, isCancelled: false };
+    const pending: PendingPrompt = this.#pending = { done, isCancelled: false };
     const cancel = (): void => this.cancel();
     signal.addEventListener("abort", cancel);
-    this.#narrator.beginAnswer();
+    this.#events.beginAnswer();
     try {
-      await this.parts.session.send({ type: "turn.start", data });
+      await this.options.session.send({ type: "turn.start", data });
     } finally {
       signal.removeEventListener("abort", cancel);
-      this.#errand = undefined;
+      this.#pending = undefined;
       resolve();
       this.#refresh();
     }
-    const { isCancelled, outcome, error } = errand;
+    const { isCancelled, outcome, error } = pending;
     if (isCancelled || outcome?.status === "interrupted") return "cancelled";
     if (error) throw error;
     return outcome?.cause && STOP_REASONS[outcome.cause] || "end_turn";
   }
 
   cancel(): void {
-    if (this.#errand) this.#errand.isCancelled = true;
-    this.parts.session.send({ type: "turn.cancel", data: {} }).catch(() => {});
+    if (this.#pending) this.#pending.isCancelled = true;
+    this.options.session.send({ type: "turn.cancel", data: {} }).catch(() => {});
   }
 
   async close(): Promise<void> {
-    const { session, host } = this.parts;
-    if (this.#errand) this.#errand.isCancelled = true;
+    const { session, host } = this.options;
+    if (this.#pending) this.#pending.isCancelled = true;
     await session.close().finally(() => host.close());
   }
 
-  #hear(event: SessionEvent): void {
+  #onEvent(event: SessionEvent): void {
     const { type, data } = event;
-    const errand = this.#errand;
-    if (errand && type === "error") errand.error = new KolkError(data.message, { kind: data.kind });
-    if (errand && (type === "turn.finished" || type === "turn.cancelled")) errand.outcome = data;
+    const pending = this.#pending;
+    if (pending && type === "error") pending.error = new KolkError(data.message, { kind: data.kind });
+    if (pending && (type === "turn.finished" || type === "turn.cancelled")) pending.outcome = data;
     // The cancel may have come before there was a turn.
-    if (errand?.isCancelled && type === "turn.started") this.cancel();
+    if (pending?.isCancelled && type === "turn.started") this.cancel();
     // A loaded session goes on in its own folder.
     if (type === "session.started" && data.cwd !== realPath(this.#cwd)) this.#cwd = data.cwd;
-    this.dials.hear(event);
-    if (this.#isNews(event)) this.#narrator.tell(event);
-    this.#asker.hear(event);
+    this.config.onEvent(event);
+    if (this.#shouldForward(event)) this.#events.onEvent(event);
+    this.#prompter.onEvent(event);
   }
 
-  #isNews({ type, data }: SessionEvent): boolean {
+  #shouldForward({ type, data }: SessionEvent): boolean {
     // The editor shows its own prompt, and the error that answers it.
-    if (type === "turn.started") return !this.#errand;
-    if (type === "turn.finished") return !this.#errand?.error;
+    if (type === "turn.started") return !this.#pending;
+    if (type === "turn.finished") return !this.#pending?.error;
     return type !== "command.finished" || data.id === undefined;
   }
 
@@ -143,12 +142,12 @@ export class AcpSession {
 
   /** A turn may have written a command file, and a server may have been started since. */
   #refresh(): void {
-    Promise.all([this.#advertise(), this.dials.findModels()]).catch(() => {});
+    Promise.all([this.#advertise(), this.config.findModels()]).catch(() => {});
   }
 
   async #advertise(): Promise<void> {
-    const availableCommands = (await this.parts.session.reader()).commands()
-      .filter(({ name }) => !SCREEN_COMMANDS.includes(name))
+    const availableCommands = (await this.options.session.reader()).commands()
+      .filter(({ name }) => !TERMINAL_COMMANDS.includes(name))
       .map(({ name, summary, usage }) => ({ name, description: summary, ...usage && { input: { hint: usage } } }));
     const before = this.#advertised;
     this.#advertised = JSON.stringify(availableCommands);
@@ -157,6 +156,6 @@ export class AcpSession {
 
   #send(update: SessionUpdate): void {
     // It fails only once the editor has gone.
-    this.parts.editor.client.notify("session/update", { sessionId: this.id, update }).catch(() => {});
+    this.options.editor.client.notify("session/update", { sessionId: this.id, update }).catch(() => {});
   }
 }

@@ -3,16 +3,19 @@ import { type Context, Hono } from "hono";
 import { getCookie } from "hono/cookie";
 import { asKolkError, SessionBusyError } from "../../protocol/errors.ts";
 import { oneLine } from "../../util/text.ts";
-import { MAX_COMMAND_BYTES, MAX_STRANGER_BYTES } from "../limits.ts";
-import { STYLE } from "../pages/layout.ts";
+import { MAX_ANONYMOUS_BYTES, MAX_COMMAND_BYTES } from "../limits.ts";
+import { errorPage, framedErrorPage, STYLE } from "../pages/layout.ts";
 import { pairingPage } from "../pages/pairing.ts";
-import { framedProblemPage, problemPage } from "../pages/problem.ts";
-import { refuseByLength } from "./body.ts";
-import { AuthorizedRequest, type Site, wantsPage } from "./request_context.ts";
-import { admit, type Keys } from "./auth.ts";
-import { COOKIE } from "./pairing_routes.ts";
+import { AuthorizedRequest, checkContentLength, type ServerContext, wantsPage } from "./request_context.ts";
+import { authenticate, type AuthOptions } from "./auth.ts";
+import { COOKIE, PAIR_ROUTE, PAIRING_ROUTES } from "./pairing_routes.ts";
 import { HttpError } from "./http_error.ts";
-import { ROUTES } from "./routes.ts";
+import { CHAT_ROUTES } from "./chat_routes.ts";
+import { openApiDocument } from "./openapi.ts";
+import { HOME_ROUTE, PAGE_ROUTES } from "./page_routes.ts";
+import { JSON_TYPE, type PublicRoute, type Route } from "./route.ts";
+import { health } from "./schemas.ts";
+import { SESSION_ROUTES } from "./session_routes.ts";
 
 const HEADERS = {
   "content-security-policy": [
@@ -31,20 +34,20 @@ const HEADERS = {
 
 type Env = { Variables: { exchange: AuthorizedRequest | undefined } };
 
-export function createApp(site: Site, keys: Keys, onFailure: (message: string) => void): Hono<Env> {
+export function createApp(server: ServerContext, auth: AuthOptions, onFailure: (message: string) => void): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   app.use((c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
-    const caller = admit(c, site, keys);
-    c.set("exchange", caller && new AuthorizedRequest(c, site, caller));
-    refuseByLength(c.req.raw, caller ? MAX_COMMAND_BYTES : MAX_STRANGER_BYTES);
+    const caller = authenticate(c, server, auth);
+    c.set("exchange", caller && new AuthorizedRequest(c, server, caller));
+    checkContentLength(c.req.raw, caller ? MAX_COMMAND_BYTES : MAX_ANONYMOUS_BYTES);
     return next();
   });
   for (const route of ROUTES) {
     app.on(route.method, route.path, (c) => {
-      const exchange = c.get("exchange");
-      if ("greet" in route) return route.greet(c, site, exchange);
-      return exchange ? route.handle(exchange) : c.notFound();
+      const request = c.get("exchange");
+      if ("handlePublic" in route) return route.handlePublic(c, server, request);
+      return request ? route.handle(request) : c.notFound();
     });
   }
   for (const [path, routes] of Map.groupBy(ROUTES, (route) => route.path)) {
@@ -72,8 +75,31 @@ export function createApp(site: Site, keys: Keys, onFailure: (message: string) =
 function refuse(c: Context, { status, message }: HttpError): Response {
   if (status === 401) c.header("www-authenticate", 'Bearer realm="kolk"');
   if (!wantsPage(c)) return c.json({ error: message }, status);
-  if (c.req.path.endsWith("/transcript")) return c.html(framedProblemPage(message), status);
-  if (status !== 401 && c.req.path !== "/pair") return c.html(problemPage(message), status);
+  if (c.req.path.endsWith("/transcript")) return c.html(framedErrorPage(message), status);
+  if (status !== 401 && c.req.path !== "/pair") return c.html(errorPage(message), status);
   const problem = status !== 401 || getCookie(c, COOKIE) ? message : undefined;
   return c.html(pairingPage({ problem, next: c.req.path }), status);
 }
+
+export const ROUTES: readonly (Route | PublicRoute)[] = [
+  {
+    method: "GET",
+    path: "/health",
+    summary: "Whether the server is up",
+    responses: { [JSON_TYPE]: health },
+    handlePublic: (c) => c.json({ status: "ok" }),
+  },
+  ...SESSION_ROUTES,
+  ...CHAT_ROUTES,
+  PAIR_ROUTE,
+  ...PAIRING_ROUTES,
+  {
+    method: "GET",
+    path: "/openapi.json",
+    summary: "This document",
+    responses: { [JSON_TYPE]: null },
+    handle: ({ c }) => c.json(openApiDocument(ROUTES)),
+  },
+  HOME_ROUTE,
+  ...PAGE_ROUTES,
+];

@@ -1,21 +1,25 @@
 import type { Context } from "hono";
 import { getCookie } from "hono/cookie";
 import { oneLine } from "../../util/text.ts";
-import { isOurHost, isSameOrigin, type Names } from "../access/addresses.ts";
-import { type Caller, OPEN_ROUTES, PAIRING_ROUTE } from "../access/rights.ts";
+import { type HostNames, isOurHost, isSameOrigin } from "../access/addresses.ts";
+import { type Caller, OPEN_ROUTES, PAIRING_ROUTE } from "../access/permissions.ts";
 import { hashOf, isSameSecret } from "../access/tokens.ts";
-import type { Site } from "./request_context.ts";
+import type { ServerContext } from "./request_context.ts";
 import { COOKIE, NO_CODE } from "./pairing_routes.ts";
 import { HttpError } from "./http_error.ts";
 
-export interface Keys {
+export interface AuthOptions {
   /** The operator's. */
   token: string;
-  names: Names;
+  names: HostNames;
 }
 
 /** Every request passes here before any route sees it. Undefined is a stranger on a route that takes one. */
-export function admit(c: Context, { service, pairing }: Site, { token, names }: Keys): Caller | undefined {
+export function authenticate(
+  c: Context,
+  { service, pairing }: ServerContext,
+  { token, names }: AuthOptions,
+): Caller | undefined {
   const { host = "", origin, authorization } = c.req.header();
   if (!isOurHost(host, names)) {
     throw new HttpError(

@@ -2,7 +2,7 @@ import type { SessionEvent } from "../../protocol/events.ts";
 import { asKolkError } from "../../protocol/errors.ts";
 import { nothingDone } from "../../protocol/outcome.ts";
 import type { Chat } from "../../session/service/service.ts";
-import { whyNotCreate } from "../access/rights.ts";
+import { whyNotCreate } from "../access/permissions.ts";
 import { eventsIn } from "../frames.ts";
 import type { AuthorizedRequest } from "./request_context.ts";
 import { forbid, HttpError } from "./http_error.ts";
@@ -17,28 +17,28 @@ export const CHAT_ROUTES: readonly Route[] = [{
   path: "/chat",
   summary: "Run one prompt to its end, in a new session unless one is named. What needs approval is refused",
   body: chatRequest,
-  gives: { [JSON_TYPE]: chatResult },
-  refusals: REFUSALS,
-  async handle(exchange): Promise<Response> {
-    const { session, answer, isNew } = await begin(exchange);
+  responses: { [JSON_TYPE]: chatResult },
+  errors: REFUSALS,
+  async handle(request): Promise<Response> {
+    const { session, answer, isNew } = await begin(request);
     const { outcome, isBadUsage } = await answer;
-    if (isBadUsage && isNew) await exchange.site.service.discard(session);
+    if (isBadUsage && isNew) await request.server.service.discard(session);
     if (isBadUsage) throw new HttpError(400, outcome.reason ?? "");
-    return exchange.c.json({ session, ...outcome });
+    return request.c.json({ session, ...outcome });
   },
 }, {
   method: "POST",
   path: "/chat/stream",
   summary: "The same as POST /chat, told as it happens",
   body: chatRequest,
-  gives: { [SSE_TYPE]: chatEvent },
-  refusals: REFUSALS,
-  async handle(exchange): Promise<Response> {
-    const { session, after, answer } = await begin(exchange);
+  responses: { [SSE_TYPE]: chatEvent },
+  errors: REFUSALS,
+  async handle(request): Promise<Response> {
+    const { session, after, answer } = await begin(request);
     const ending = answer.then(({ outcome }) => outcome, (error) => nothingDone("failed", asKolkError(error).message));
     async function* pieces(): AsyncGenerator<string> {
       yield asSse({ type: "thinking", session, text: "" });
-      for await (const frames of exchange.site.service.feeds.follow(session, { after, until: ending })) {
+      for await (const frames of request.server.service.feeds.follow(session, { after, until: ending })) {
         yield eventsIn(frames).flatMap((event) => inChatTerms(event) ?? []).map(asSse).join("");
       }
       const result = { session, ...await ending };
@@ -48,16 +48,16 @@ export const CHAT_ROUTES: readonly Route[] = [{
           : { type: "done", ...result },
       );
     }
-    return streamed(exchange, SSE_TYPE, pieces());
+    return streamed(request, SSE_TYPE, pieces());
   },
 }];
 
-async function begin(exchange: AuthorizedRequest): Promise<Chat & { isNew: boolean }> {
-  const { message, ...named } = await exchange.json(chatRequest);
+async function begin(request: AuthorizedRequest): Promise<Chat & { isNew: boolean }> {
+  const { message, ...named } = await request.json(chatRequest);
   const session = named.session ?? named.sessionId ?? named.session_id;
-  const id = typeof session === "string" ? exchange.session(session) : undefined;
-  forbid(id ? exchange.whyNotSteer(id) : whyNotCreate(exchange.caller));
-  return { ...await exchange.site.service.chat(id, message, exchange.sender), isNew: id === undefined };
+  const id = typeof session === "string" ? request.session(session) : undefined;
+  forbid(id ? request.whyNotSteer(id) : whyNotCreate(request.caller));
+  return { ...await request.server.service.chat(id, message, request.sender), isNew: id === undefined };
 }
 
 function inChatTerms({ type, data, session }: SessionEvent): ChatEvent | undefined {

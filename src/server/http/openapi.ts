@@ -2,7 +2,7 @@ import type * as z from "zod/mini";
 import { sessionCommand } from "../../protocol/commands.ts";
 import { sessionSummary } from "../../protocol/overview.ts";
 import { asJsonSchema, sessionEvent } from "../../protocol/schema.ts";
-import { OPEN_ROUTES, PAIRING_ROUTE } from "../access/rights.ts";
+import { OPEN_ROUTES, PAIRING_ROUTE } from "../access/permissions.ts";
 import { COOKIE } from "./pairing_routes.ts";
 import { JSON_TYPE, type RouteDescription } from "./route.ts";
 import { chatEvent, chatResult, problem } from "./schemas.ts";
@@ -40,7 +40,9 @@ export function openApiDocument(routes: readonly RouteDescription[]): Document {
   };
 }
 
-function operation({ method, path, summary, query, body, status = 200, gives, refusals }: RouteDescription): Document {
+function operation(
+  { method, path, summary, query, body, status = 200, responses, errors }: RouteDescription,
+): Document {
   const refusal = (description: string): Document => ({ description, content: content({ [JSON_TYPE]: problem }) });
   return {
     summary,
@@ -52,14 +54,14 @@ function operation({ method, path, summary, query, body, status = 200, gives, re
     ],
     ...body && { requestBody: { required: !body.safeParse({}).success, content: content({ [JSON_TYPE]: body }) } },
     responses: {
-      [status]: { description: "Done", content: content(gives) },
-      ...Object.fromEntries(Object.entries(refusals ?? {}).map(([code, why]) => [code, refusal(why)])),
+      [status]: { description: "Done", content: content(responses) },
+      ...Object.fromEntries(Object.entries(errors ?? {}).map(([code, why]) => [code, refusal(why)])),
       "4XX": refusal("The request is refused, and the answer says why"),
     },
   };
 }
 
-function content(types: RouteDescription["gives"]): Document {
+function content(types: RouteDescription["responses"]): Document {
   return Object.fromEntries(Object.entries(types).map(([type, of]) => [type, of ? { schema: schemaOf(of) } : {}]));
 }
 

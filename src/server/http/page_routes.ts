@@ -3,17 +3,17 @@ import * as z from "zod/mini";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import { asKolkError } from "../../protocol/errors.ts";
 import { parseDays } from "../../protocol/usage_report.ts";
-import { whyNotCreate } from "../access/rights.ts";
+import { whyNotCreate } from "../access/permissions.ts";
 import { eventsIn } from "../frames.ts";
 import { dashboardPage } from "../pages/dashboard.ts";
-import { homePage } from "../pages/home.ts";
-import { MANIFEST } from "../pages/manifest.ts";
+import { homePage } from "../pages/session_list.ts";
+import { MANIFEST } from "../pages/layout.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { sessionPage } from "../pages/session.ts";
 import { LiveTranscript } from "../pages/transcript/live.ts";
 import type { AuthorizedRequest } from "./request_context.ts";
 import { forbid, HttpError } from "./http_error.ts";
-import { type DoorRoute, PAGE, type Route } from "./route.ts";
+import { PAGE, type PublicRoute, type Route } from "./route.ts";
 import { dashQuery } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
 
@@ -27,12 +27,12 @@ const actionForm = z.discriminatedUnion("action", [
   z.object({ action: z.literal("answer"), id: text, answer: z.optional(text) }),
 ]);
 
-export const HOME_ROUTE: DoorRoute = {
+export const HOME_ROUTE: PublicRoute = {
   method: "GET",
   path: "/",
   summary: "The pairing page, and for a paired browser, the sessions",
-  gives: PAGE,
-  async greet(c, { service, now }, known): Promise<Response> {
+  responses: PAGE,
+  async handlePublic(c, { service, now }, known): Promise<Response> {
     if (!known) return c.html(pairingPage({}));
     const { caller } = known;
     const canCreate = service.opensSessions && !whyNotCreate(caller);
@@ -46,8 +46,8 @@ export const PAGE_ROUTES: readonly Route[] = [{
   path: "/dash",
   summary: "The dashboard",
   query: dashQuery,
-  gives: PAGE,
-  async handle({ c, site: { service, usage, now } }): Promise<Response> {
+  responses: PAGE,
+  async handle({ c, server: { service, usage, now } }): Promise<Response> {
     const days = parseDays(c.req.query("days"));
     const [report, sessions] = await Promise.all([usage(days), service.archive.all()]);
     return c.html(dashboardPage({ report, sessions, now: now() }));
@@ -56,61 +56,61 @@ export const PAGE_ROUTES: readonly Route[] = [{
   method: "GET",
   path: "/manifest.webmanifest",
   summary: "What a browser needs to install the pages",
-  gives: { "application/manifest+json": null },
+  responses: { "application/manifest+json": null },
   handle: ({ c }) => c.body(JSON.stringify(MANIFEST), 200, { "content-type": "application/manifest+json" }),
 }, {
   method: "POST",
   path: "/new",
   summary: "The form that starts a session",
   status: 303,
-  gives: {},
-  async handle({ c, caller, site }): Promise<Response> {
+  responses: {},
+  async handle({ c, caller, server }): Promise<Response> {
     forbid(whyNotCreate(caller));
-    return c.redirect(`/sessions/${(await site.service.open()).id}/view`, 303);
+    return c.redirect(`/sessions/${(await server.service.open()).id}/view`, 303);
   },
 }, {
   method: "GET",
   path: "/sessions/:id/view",
   summary: "A session's page",
-  gives: PAGE,
-  handle: async (exchange) => exchange.c.html(await viewOf(exchange)),
+  responses: PAGE,
+  handle: async (request) => request.c.html(await viewOf(request)),
 }, {
   method: "POST",
   path: "/sessions/:id/view",
   summary: "The form that sends a prompt",
   status: 303,
-  gives: {},
-  async handle(exchange): Promise<Response> {
-    const session = exchange.session();
-    forbid(exchange.whyNotSteer(session));
-    const { prompt } = await exchange.form(promptForm);
+  responses: {},
+  async handle(request): Promise<Response> {
+    const session = request.session();
+    forbid(request.whyNotSteer(session));
+    const { prompt } = await request.form(promptForm);
     try {
-      if (prompt.trim()) await exchange.post(session, { type: "turn.steer", data: { prompt } });
-      return backTo(exchange.c);
+      if (prompt.trim()) await request.post(session, { type: "turn.steer", data: { prompt } });
+      return backTo(request.c);
     } catch (error) {
-      return exchange.c.html(await viewOf(exchange, { prompt, problem: asKolkError(error).message }), 409);
+      return request.c.html(await viewOf(request, { prompt, problem: asKolkError(error).message }), 409);
     }
   },
 }, {
   method: "GET",
   path: "/sessions/:id/transcript",
   summary: "The transcript within a session's page, which goes on arriving",
-  gives: PAGE,
+  responses: PAGE,
   handle: transcript,
 }, {
   method: "POST",
   path: "/sessions/:id/transcript",
   summary: "The forms that answer a prompt and stop a turn",
   status: 303,
-  gives: {},
-  async handle(exchange): Promise<Response> {
-    const session = exchange.session();
-    forbid(exchange.whyNotSteer(session));
-    const form = await exchange.form(actionForm);
+  responses: {},
+  async handle(request): Promise<Response> {
+    const session = request.session();
+    forbid(request.whyNotSteer(session));
+    const form = await request.form(actionForm);
     // It may have been answered elsewhere a moment ago, which the transcript will show.
-    const isStale = form.action !== "stop" && !exchange.site.service.archive.waitingPrompt(session, form.id);
-    if (!isStale) await exchange.post(session, commandFor(form));
-    return backTo(exchange.c);
+    const isStale = form.action !== "stop" && !request.server.service.archive.waitingPrompt(session, form.id);
+    if (!isStale) await request.post(session, commandFor(form));
+    return backTo(request.c);
   },
 }];
 
@@ -130,29 +130,29 @@ function commandFor(form: z.infer<typeof actionForm>): SessionCommand {
   };
 }
 
-async function viewOf(exchange: AuthorizedRequest, unsent?: { prompt: string; problem: string }): Promise<string> {
-  const { service } = exchange.site;
-  const id = exchange.session();
+async function viewOf(request: AuthorizedRequest, unsent?: { prompt: string; problem: string }): Promise<string> {
+  const { service } = request.server;
+  const id = request.session();
   const session = await service.archive.summary(id);
   if (!session) throw new HttpError(404, "This session has just been deleted.");
   const isOutOfReach = !service.opensSessions && !service.isLive(id);
   const closed = isOutOfReach ? `This session is closed. To go on, resume it with: kolk --session ${id}` : undefined;
-  return sessionPage({ session, whyReadOnly: exchange.whyNotSteer(id) ?? closed, unsent });
+  return sessionPage({ session, whyReadOnly: request.whyNotSteer(id) ?? closed, unsent });
 }
 
-function transcript(exchange: AuthorizedRequest): Response {
-  const { archive, feeds } = exchange.site.service;
-  const session = exchange.session();
+function transcript(request: AuthorizedRequest): Response {
+  const { archive, feeds } = request.server.service;
+  const session = request.session();
   const { earlier, after } = archive.catchUp(session);
-  const live = new LiveTranscript(!exchange.whyNotSteer(session), archive.lastSeq(session));
+  const live = new LiveTranscript(!request.whyNotSteer(session), archive.lastSeq(session));
   async function* pieces(): AsyncGenerator<string> {
     yield live.start(earlier);
     for await (const frames of feeds.follow(session, { after })) {
       yield live.add(eventsIn(frames));
-      if (live.isSpent) return;
+      if (live.needsReload) return;
     }
   }
   // It takes effect when the stream has ended, for whatever reason.
-  exchange.c.header("refresh", "1");
-  return streamed(exchange, "text/html", pieces());
+  request.c.header("refresh", "1");
+  return streamed(request, "text/html", pieces());
 }

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import type * as z from "zod/mini";
-import type { AuthorizedRequest, Site } from "./request_context.ts";
+import type { AuthorizedRequest, ServerContext } from "./request_context.ts";
 
 type Answer = Response | Promise<Response>;
 
@@ -14,18 +14,18 @@ export interface RouteDescription {
   /** The status of success, if it is not 200. */
   status?: number;
   /** By media type, the schema of the answer, or of one item of a stream. Null where there is none. */
-  gives: Record<string, z.ZodMiniType | null>;
+  responses: Record<string, z.ZodMiniType | null>;
   /** Besides those that any request can get. */
-  refusals?: Record<number, string>;
+  errors?: Record<number, string>;
 }
 
 export interface Route extends RouteDescription {
-  handle(exchange: AuthorizedRequest): Answer;
+  handle(request: AuthorizedRequest): Answer;
 }
 
 /** One that a stranger can reach as well. It gets an `exchange` only for a caller who is known. */
-export interface DoorRoute extends RouteDescription {
-  greet(c: Context, site: Site, exchange: AuthorizedRequest | undefined): Answer;
+export interface PublicRoute extends RouteDescription {
+  handlePublic(c: Context, server: ServerContext, request: AuthorizedRequest | undefined): Answer;
 }
 
 export const JSON_TYPE = "application/json";

@@ -19,13 +19,13 @@ const PERIODS = [1, 7, 30, 90, undefined];
 const MAX_MODELS = 30;
 const RECENT_SESSIONS = 5;
 
-export interface Dashboard {
+export interface DashboardProps {
   report: UsageReport;
   sessions: readonly SessionSummary[];
   now: number;
 }
 
-export function dashboardPage({ report, sessions, now }: Dashboard): string {
+export function dashboardPage({ report, sessions, now }: DashboardProps): string {
   const { days, from, to, models, activity, skipped_lines } = report;
   const waiting = sessions.filter(({ state }) => state === "waiting").length;
   const body = html`

@@ -1,7 +1,5 @@
 import { html, raw } from "hono/html";
-import { OVERVIEW_STYLE } from "./overview_style.ts";
-import { PHONE_STYLE } from "./phone_style.ts";
-import { BASE_STYLE } from "./style.ts";
+import { BASE_STYLE, OVERVIEW_STYLE, PHONE_STYLE } from "./style.ts";
 
 /** Markup in which every value has been escaped. */
 export type Html = ReturnType<typeof html>;
@@ -21,14 +19,14 @@ const TABS = [
   { name: "usage", label: "Usage", path: "/dash" },
 ] as const;
 
-export interface Frame {
+export interface PageProps {
   title: string;
   /** Shows the tabs. A tab's name also marks that one as the current page. */
   nav?: boolean | typeof TABS[number]["name"];
 }
 
 /** A page up to its open `<main>`, for one that is streamed and never closed. */
-export function pageStart({ title, nav }: Frame): string {
+export function pageStart({ title, nav }: PageProps): string {
   const tabs = TABS.map(({ name, label, path }) =>
     html`
       <a href="${path}" ${name === nav && raw(' aria-current="page"')}>${label}</a>
@@ -53,6 +51,40 @@ export function pageStart({ title, nav }: Frame): string {
 }
 
 /** A `body` that is a plain string is shown as text. */
-export function page({ body, ...frame }: Frame & { body: Html | readonly Html[] | string }): string {
+export function page({ body, ...frame }: PageProps & { body: Html | readonly Html[] | string }): string {
   return `${pageStart(frame)}${html`${body}`}</main>\n</body>\n</html>\n`;
+}
+
+/** The icon is within it, since a browser would fetch one without the cookie. */
+export const MANIFEST = {
+  id: "/",
+  name: "kolk",
+  short_name: "kolk",
+  start_url: "/",
+  display: "standalone",
+  background_color: "#111117",
+  theme_color: "#5b3fd1",
+  icons: [{ src: `data:image/svg+xml,${encodeURIComponent(ICON)}`, sizes: "any", type: "image/svg+xml" }],
+};
+
+export function errorPage(message: string): string {
+  const body = html`
+    <div class="card stack narrow">
+      <h1>That did not work</h1>
+      <p role="alert">${message}</p>
+      <a class="button" href="/">Back to the sessions</a>
+    </div>
+  `;
+  return page({ title: "Problem", body });
+}
+
+/** For the frame in which a session's page shows the transcript. */
+export function framedErrorPage(message: string): string {
+  const body = html`
+    <div class="reel">
+      <p class="notice bad" role="alert">${message}</p>
+      <a class="button" href="/" target="_top">Go to the start</a>
+    </div>
+  `;
+  return page({ title: "Problem", body });
 }

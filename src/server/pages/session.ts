@@ -4,7 +4,7 @@ import { printable } from "../../util/text.ts";
 import { page } from "./layout.ts";
 import { shortPath } from "./session_list.ts";
 
-export interface SessionScene {
+export interface SessionPageProps {
   session: SessionSummary;
   /** Undefined where the device can send a prompt. */
   whyReadOnly: string | undefined;
@@ -13,7 +13,9 @@ export interface SessionScene {
 }
 
 /** The transcript is a page of its own in a frame, so that it can load again without costing a half-typed prompt. */
-export function sessionPage({ session: { id, title, cwd, model, git }, whyReadOnly, unsent }: SessionScene): string {
+export function sessionPage(
+  { session: { id, title, cwd, model, git }, whyReadOnly, unsent }: SessionPageProps,
+): string {
   const name = printable(title) || "Untitled session";
   const composer = html`
     <form class="composer" method="post" action="/sessions/${id}/view">

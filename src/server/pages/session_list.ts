@@ -2,7 +2,9 @@ import { html } from "hono/html";
 import { counted, formatCost, formatShort } from "../../protocol/figures.ts";
 import type { SessionSummary } from "../../protocol/overview.ts";
 import { listed, oneLine, printable } from "../../util/text.ts";
-import type { Html } from "./layout.ts";
+import { type Html, page } from "./layout.ts";
+import { describeTerms } from "../../protocol/devices.ts";
+import type { Caller } from "../access/permissions.ts";
 
 /** In the order in which they need the user. */
 const STATES = {
@@ -13,7 +15,7 @@ const STATES = {
 } as const;
 
 /** Every live session, then the newest `mostClosed` of the others. */
-export function sessionList(sessions: readonly SessionSummary[], now: number, mostClosed = 100): Html {
+export function sessionList(sessions: readonly SessionSummary[], now: number, maxClosed = 100): Html {
   if (!sessions.length) {
     return html`
       <div class="card stack empty">
@@ -26,7 +28,7 @@ export function sessionList(sessions: readonly SessionSummary[], now: number, mo
     .toSorted((a, b) =>
       STATES[a.state].rank - STATES[b.state].rank || Date.parse(b.updated_at) - Date.parse(a.updated_at)
     )
-    .slice(0, sessions.filter(({ state }) => state !== "closed").length + mostClosed);
+    .slice(0, sessions.filter(({ state }) => state !== "closed").length + maxClosed);
   const titles = new Map(sessions.map(({ id, title }) => [id, title]));
   const older = sessions.length - rows.length;
   return html`
@@ -78,4 +80,29 @@ function ago(ms: number): string {
   return minutes < 24 * 60
     ? `${Math.floor(minutes / 60)} h ago`
     : `${counted(Math.floor(minutes / 24 / 60), "day")} ago`;
+}
+
+export interface HomePageProps {
+  sessions: readonly SessionSummary[];
+  now: number;
+  caller: Caller;
+  canCreate: boolean;
+}
+
+export function homePage({ sessions, now, caller, canCreate }: HomePageProps): string {
+  const body = html`
+    <div class="stack">
+      <header class="row spread">
+        <h1>Sessions</h1>
+        ${canCreate && html`<form method="post" action="/new"><button class="primary">New session</button></form>`}
+      </header>
+      ${sessionList(sessions, now)}
+      ${caller !== "operator" && html`
+        <footer class="muted small">
+          This device, ${caller.id}, is paired to ${describeTerms(caller)}. <a href="/pair">Pair it again</a>
+        </footer>
+      `}
+    </div>
+  `;
+  return page({ title: "Sessions", nav: "sessions", body });
 }

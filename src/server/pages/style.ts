@@ -83,3 +83,156 @@ button, .button {
 :is(button, .button).danger { border-color: transparent; background: var(--bad-soft); color: var(--bad); }
 :is(button, .button):hover { filter: brightness(.95); }
 `;
+
+/** The rules that only the pairing page and a session's own page need. */
+export const PHONE_STYLE: string = `
+.narrow { max-width: 400px; margin: 8vh auto 0; padding: 24px; }
+.digits { font: 600 30px/1.2 var(--mono); letter-spacing: .25em; text-align: center; }
+.digits::placeholder { opacity: .35; }
+.tight { gap: 8px; }
+.plain, .wraps, .diff { white-space: pre-wrap; }
+
+body:has(.room, .reel) { display: flex; flex-direction: column; height: 100dvh; }
+main:has(.room) { flex: 1; min-height: 0; width: 100%; padding: 0; }
+.room { display: grid; grid-template: auto minmax(0, 1fr) auto / minmax(0, 1fr); height: 100%; }
+.room > :is(header, footer) { padding: 10px var(--gutter); }
+.room > header {
+  display: grid; grid-template-columns: minmax(0, 1fr) auto; column-gap: 12px; border-bottom: 1px solid var(--line);
+}
+.room > header > a { grid-row: span 2; align-content: center; }
+.room > header > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.room > footer { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; border-top: 1px solid var(--line); }
+.room iframe { width: 100%; height: 100%; border: 0; }
+.composer { display: flex; align-items: end; gap: 8px; }
+.composer button { flex: none; }
+.composer textarea { max-height: 30dvh; resize: none; field-sizing: content; }
+
+body:has(.reel) .top { display: none; }
+/* A reversed column keeps to its end as it grows, and stays put once the reader scrolls up. */
+main:has(.reel) {
+  display: flex; flex-direction: column-reverse; flex: 1; width: 100%; padding-block: 16px; overflow-y: auto;
+}
+.reel, .tail { display: grid; grid-template-columns: minmax(0, 1fr); gap: 12px; }
+.reel { margin-bottom: auto; }
+/* Not :last-child, which matches nothing while the page is still arriving. */
+.tail:has(+ *), .flow:empty { display: none; }
+.flow { order: -1; }
+.thoughts-flow { color: var(--muted); font-style: italic; }
+.output-flow { padding: 12px; border-radius: 8px; background: var(--sunken); font: 13px/1.5 var(--mono); }
+.prompt {
+  justify-self: end; max-width: 88%; max-height: 50vh; margin-top: 8px; padding: 8px 14px; overflow-y: auto;
+  border-radius: 16px 16px 4px 16px; background: var(--accent-soft);
+}
+.answer { max-width: 80ch; }
+.answer > * + * { margin-top: 10px; }
+.answer :is(h1, h2) { font-size: 17px; }
+.answer :is(ul, ol) { padding-left: 22px; }
+.answer blockquote { margin-inline: 0; padding-left: 12px; border-left: 3px solid var(--line); color: var(--muted); }
+.answer table { display: block; overflow-x: auto; border-collapse: collapse; overflow-wrap: normal; }
+.answer :is(th, td) { padding: 4px 10px; border: 1px solid var(--line); text-align: left; }
+.call summary { padding-block: 4px; color: var(--muted); font: 13px/1.5 var(--mono); cursor: pointer; }
+.call + .call { margin-top: -10px; }
+.call > :not(summary) { margin-top: 6px; }
+.call.failed .badge { background: var(--bad-soft); color: var(--bad); }
+.diff { padding: 8px 0; }
+.diff span { display: block; padding-inline: 10px; }
+.added { background: var(--good-soft); color: var(--good); }
+.removed { background: var(--bad-soft); color: var(--bad); }
+.asks { border-color: var(--warn); }
+.asks pre { max-height: 45vh; }
+.asks .row button { flex: auto; }
+.status { flex-wrap: nowrap; }
+.status button { flex: none; }
+.status span::before { content: "●"; margin-right: 8px; color: var(--accent); }
+@media (prefers-reduced-motion: no-preference) { .status span::before { animation: pulse 1s infinite alternate; } }
+@keyframes pulse { to { opacity: .25; } }
+`;
+
+/** The rules of the session list and the dashboard. */
+export const OVERVIEW_STYLE: string = `
+.sessions { padding: 0; list-style: none; overflow: hidden; }
+.sessions > li { padding: 12px 16px; }
+.sessions > li + li { border-top: 1px solid var(--line); }
+.session { position: relative; display: grid; grid-template-columns: minmax(0, 1fr) auto; align-items: start; gap: 4px 16px; }
+.session:hover { background: color-mix(in srgb, var(--sunken) 50%, transparent); }
+.session > a { color: inherit; font-weight: 600; text-align: left; text-decoration: none; }
+.session > a::after { content: ""; position: absolute; inset: 0; }
+.session > .badge { justify-self: end; }
+.session > p { grid-column: 1 / -1; font-size: 13px; }
+.session > .notice { margin-top: 4px; padding: 8px 12px; font-family: var(--mono); }
+.session .facts { display: flex; flex-wrap: wrap; gap: 2px 12px; color: var(--muted); }
+.session code { font-size: 12px; }
+.session b { color: var(--text); font-weight: 600; }
+.session .shares { color: var(--warn); }
+
+.dash { font-variant-numeric: tabular-nums; --series-0: var(--accent); --series-1: color-mix(in srgb, var(--accent) 45%, var(--surface)); }
+.dash > h2 { margin-top: 16px; font-size: 18px; }
+.dash > h2 span { margin-left: 6px; font-weight: 400; }
+.dash > a.notice { font-weight: 600; }
+.dash > footer { margin-top: 8px; text-align: center; }
+.dash summary { width: fit-content; padding: 4px 0; color: var(--muted); font-size: 13px; cursor: pointer; }
+.dash details[open] summary { margin-bottom: 12px; }
+.periods { display: flex; flex: 1 0 100%; padding: 3px; border: 1px solid var(--line); border-radius: 10px; background: var(--surface); }
+.periods a {
+  flex: auto; padding: 8px 4px; border-radius: 7px; color: var(--muted);
+  font-size: 13px; font-weight: 600; text-align: center; text-decoration: none; white-space: nowrap;
+}
+.periods a:hover { color: var(--text); }
+.periods a[aria-current] { background: var(--accent-soft); color: var(--accent); }
+.thirds { columns: 240px 3; gap: 16px; margin-bottom: -16px; }
+.thirds > * { margin-bottom: 16px; break-inside: avoid; }
+.tiles, .pairs { display: grid; grid-template-columns: minmax(0, 1fr); gap: 16px; }
+.tiles { grid-template-columns: repeat(2, minmax(0, 1fr)); color: var(--muted); font-size: 13px; }
+.tiles dt { font-weight: 500; }
+.tiles b { color: var(--text); font-size: clamp(19px, 5.6vw, 28px); font-weight: 650; letter-spacing: -.02em; }
+
+.series-0 { --series: var(--series-0); }
+.series-1 { --series: var(--series-1); }
+.chart h2 { font-size: 15px; }
+.chart svg { display: block; width: calc(100% - 56px); height: 150px; margin: 22px 12px 20px 44px; overflow: visible; }
+.chart line { stroke: var(--line); shape-rendering: crispEdges; }
+.chart text { fill: var(--muted); font-size: 11px; }
+.chart rect { fill: var(--series, transparent); }
+.chart g:hover .slot { fill: var(--muted); opacity: .15; }
+.key { color: var(--muted); font-size: 12px; }
+.key::before { content: ""; display: inline-block; width: 9px; height: 9px; margin-right: 6px; border-radius: 2px; background: var(--series); }
+.share { display: block; width: 100%; height: 4px; border-radius: 2px; background: var(--sunken); fill: var(--accent); }
+.counts ul { padding: 0; list-style: none; font-size: 14px; }
+.counts li { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 3px 12px; margin-top: 10px; }
+.counts b { font-weight: 600; }
+.counts .share { grid-column: 1 / -1; }
+.counts p { margin-top: 10px; }
+
+.figures { padding: 0; font-size: 14px; overflow-x: auto; }
+.figures table { width: 100%; border-collapse: collapse; }
+.figures th { font-weight: 600; text-align: left; }
+.figures tr + tr, .figures > p { border-top: 1px solid var(--line); }
+.figures > p { padding: 10px 16px; }
+.figures .badge { font-weight: 500; }
+.figures thead { border-bottom: 1px solid var(--line); color: var(--muted); font-size: 12px; }
+.figures :is(th, td) { padding: 9px 16px 9px 0; }
+.figures th:first-child { width: 36%; padding-left: 16px; }
+.figures :is(th, td):not(:first-child) { text-align: right; white-space: nowrap; }
+@media (max-width: 859.9px) {
+  .figures:not(.wide) { font-size: 13px; }
+  .figures :is(th, td):not(:last-child) { padding-right: 8px; }
+  .figures.wide thead, .figures .weight { display: none; }
+  .figures.wide tr { display: grid; grid-template-columns: 1fr 1fr 1.3fr; gap: 6px 8px; padding: 12px 16px; }
+  .figures.wide tr > :nth-child(n) { width: auto; padding: 0; text-align: left; white-space: normal; }
+  .figures.wide th { grid-column: 1 / -1; }
+  .figures.wide td::before { content: attr(data-label); display: block; color: var(--muted); font-size: 12px; }
+}
+@media (min-width: 860px) {
+  .figures .weight { width: 12%; }
+  .figures .share { min-width: 40px; }
+  .tiles { grid-template-columns: repeat(4, minmax(0, 1fr)); }
+}
+@media (min-width: 720px) {
+  .session > .facts { grid-column: auto; }
+  .session > .sums { justify-content: end; }
+  .periods { flex: none; }
+  .periods a { padding: 5px 14px; }
+  .pairs { grid-template-columns: repeat(2, minmax(0, 1fr)); }
+  .pairs > :last-child:nth-child(odd) { grid-column: 1 / -1; }
+}
+`;

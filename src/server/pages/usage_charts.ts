@@ -1,7 +1,6 @@
 import { html } from "hono/html";
 import { counted, formatCost, formatDuration, formatShort } from "../../protocol/figures.ts";
 import type { Step, Tally, UsageReport } from "../../protocol/usage_report.ts";
-import { type Chart, columnChart, roundTicks } from "./charts.ts";
 import type { Html } from "./layout.ts";
 
 interface Measure extends Omit<Chart, "columns"> {
@@ -89,4 +88,95 @@ function written(day: string, parts: Intl.DateTimeFormatOptions): string {
 export function dollarTick(dollars: number): string {
   const isWhole = Math.round(dollars * 1000) % 1000 === 0;
   return `$${isWhole ? formatShort(dollars) : dollars.toFixed(3).replace(/0$/, "")}`;
+}
+
+// Charts are laid out in percent, so that they fit any width and their text keeps its size.
+
+export interface Column {
+  /** Under the axis. */
+  label: string;
+  /** On hover. */
+  hint: string;
+  /** From the ground up: where each series' part ends. */
+  tops: number[];
+}
+
+export interface Chart {
+  title: string;
+  series: string[];
+  columns: Column[];
+  /** The values that get a line across, from zero up. */
+  ticks(highest: number): number[];
+  format(value: number): string;
+}
+
+/** So many dates fit under a chart on a phone. */
+const MAX_LABELS = 4;
+const WIDEST_BAR = 9;
+
+export function columnChart({ title, series, columns, ticks, format }: Chart): Html {
+  const lines = ticks(Math.max(0, ...columns.flatMap(({ tops }) => tops)));
+  const y = (value: number): number => 100 - 100 * value / (lines.at(-1) ?? 1);
+  const slot = 100 / columns.length;
+  const width = Math.min(slot * 0.72, WIDEST_BAR);
+  const every = Math.ceil(columns.length / MAX_LABELS);
+
+  const grid = lines.map((value) =>
+    html`
+      <line x2="100%" y1="${percent(y(value))}" y2="${percent(y(value))}" />
+      <text dx="-8" dy="4" y="${percent(y(value))}" text-anchor="end">${format(value)}</text>
+    `
+  );
+  const bars = columns.map(({ label, hint, tops }, index) => {
+    const middle = (index + 0.5) * slot;
+    // The highest part is drawn first, and the lower ones over it. What is not zero stays visible.
+    const parts = tops.map((top, part) => {
+      const height = Math.max(1, 100 - y(top));
+      return top > (tops[part - 1] ?? 0) &&
+        html`<rect class="series-${part}" x="${percent(middle - width / 2)}" y="${percent(100 - height)}" width="${
+          percent(width)
+        }" height="${percent(height)}" rx="1.5" />`;
+    }).reverse();
+    const isLabelled = (columns.length - 1 - index) % every === 0;
+    return html`
+      <g>
+        <title>${hint}</title>
+        <rect class="slot" x="${percent(index * slot)}" width="${percent(slot)}" height="100%" />
+        ${parts}
+      </g>
+      ${isLabelled && html`<text x="${percent(middle)}" y="100%" dy="18" text-anchor="middle">${label}</text>`}
+    `;
+  });
+  const legend = series.map((name, part) => html`<span class="key series-${part}">${name}</span>`);
+  return html`
+    <section class="card chart">
+      <header class="row spread">
+        <h2>${title}</h2>
+        <p class="row">${legend}</p>
+      </header>
+      <svg role="img" aria-label="${title}. The figures are in the table below the charts.">${grid}${bars}</svg>
+    </section>
+  `;
+}
+
+/** A thin bar that is filled to `value / whole`. */
+export function shareBar(value: number, whole: number): Html {
+  const share = value > 0 ? Math.max(1, 100 * value / whole) : 0;
+  return html`
+    <svg class="share" aria-hidden="true">
+      <rect width="${percent(share)}" height="100%" rx="2" />
+    </svg>
+  `;
+}
+
+/** At most four round steps of at least `smallest`, the last of which is not below `highest`. */
+export function roundTicks(highest: number, smallest: number): number[] {
+  const rough = Math.max(highest / 4, smallest);
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const step = unit * ([1, 2, 5].find((factor) => unit * factor >= rough) ?? 10);
+  return Array.from({ length: Math.max(1, Math.ceil(highest / step)) + 1 }, (_, index) => index * step);
+}
+
+function percent(value: number): string {
+  return `${Number(value.toFixed(2))}%`;
 }

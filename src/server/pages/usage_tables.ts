@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { type ActivityGroup, formatCost, formatCount, formatDuration, formatShort } from "../../protocol/figures.ts";
 import { oneLine, printable } from "../../util/text.ts";
 import type { Activity, Latency, Named, Tally } from "../../protocol/usage_report.ts";
-import { shareBar } from "./charts.ts";
+import { shareBar } from "./usage_charts.ts";
 import type { Html } from "./layout.ts";
 
 const MAX_TOOLS = 15;
@@ -18,7 +18,7 @@ interface Row {
   cells: string[];
 }
 
-export function tallyTable(heading: string, tallies: Named<Tally & { billing?: string }>[], most = Infinity): Html {
+export function tallyTable(heading: string, tallies: Named<Tally & { billing?: string }>[], max = Infinity): Html {
   const rows = tallies.map((
     { name, billing, requests, input_tokens, output_tokens, latency, rating, ...cost },
   ): Row => ({
@@ -35,7 +35,7 @@ export function tallyTable(heading: string, tallies: Named<Tally & { billing?: s
       rating ? `${rating.mean.toFixed(1)} (${formatShort(rating.count)})` : NONE,
     ],
   }));
-  return table(heading, ["Requests", "Spend", "Tokens in / out", "Median", "p95", "Rating"], rows, most);
+  return table(heading, ["Requests", "Spend", "Tokens in / out", "Median", "p95", "Rating"], rows, max);
 }
 
 export function toolTable(tools: Activity["tools"]): Html {
@@ -62,9 +62,9 @@ export function countCard({ title, counts, note }: ActivityGroup): Html {
 }
 
 /** On a phone each row of a wide table becomes a block, whose cells take their labels from `data-label`. */
-function table(heading: string, columns: string[], rows: Row[], most: number): Html {
+function table(heading: string, columns: string[], rows: Row[], max: number): Html {
   const heaviest = Math.max(...rows.map(({ weight }) => weight));
-  const body = rows.slice(0, most).map(({ name, badge, weight, cells }) =>
+  const body = rows.slice(0, max).map(({ name, badge, weight, cells }) =>
     html`
       <tr>
         <th scope="row">${shown(name)} ${badge && html`<span class="badge">${shown(badge)}</span>`}</th>
@@ -81,7 +81,7 @@ function table(heading: string, columns: string[], rows: Row[], most: number): H
         )}</tr></thead>
         <tbody>${body}</tbody>
       </table>
-      ${rows.length > most && html`<p class="muted small">and ${formatCount(rows.length - most)} more</p>`}
+      ${rows.length > max && html`<p class="muted small">and ${formatCount(rows.length - max)} more</p>`}
     </div>
   `;
 }

@@ -1,4 +1,4 @@
-import { freeDisk } from "../../platform/hardware_disk.ts";
+import { freeDisk } from "../../platform/disk_space.ts";
 import { dirname, existingPath, resolve } from "../../platform/paths.ts";
 import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { UNSAVED, type Version } from "./change.ts";

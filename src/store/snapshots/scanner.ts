@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { type FileStatus, FileStatusReader, hasType } from "../../platform/file_status.ts";
 import { mayExist } from "../../platform/files.ts";
-import { freeDisk } from "../../platform/hardware_disk.ts";
+import { freeDisk } from "../../platform/disk_space.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { ON_WINDOWS } from "../../platform/system.ts";
+import { ON_WINDOWS } from "../../platform/environment.ts";
 import { Mutex } from "../../util/mutex.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { CHUNK_BYTES } from "./contents.ts";

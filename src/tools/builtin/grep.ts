@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
-import { statIfThere } from "../../platform/files.ts";
+import { statIfExists } from "../../platform/files.ts";
 import { splitPattern } from "../files/file_pattern.ts";
 import { attempt, MissingPath } from "../files/inspect.ts";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
@@ -17,7 +17,7 @@ export function grepTool(env: Environment): Tool {
       return {
         access: { kind: "read", path },
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
-          const info = attempt(`search ${shown}`, () => statIfThere(path));
+          const info = attempt(`search ${shown}`, () => statIfExists(path));
           if (!info) throw new MissingPath(shown);
           const { grepFiles } = await import("../files/grep.ts");
           const search = { resolver, hides: resolver.hiddenFrom("grep"), env, signal, outputLimit, scrub };

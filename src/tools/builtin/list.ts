@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { statIfThere } from "../../platform/files.ts";
+import { statIfExists } from "../../platform/files.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { attempt, MissingPath } from "../files/inspect.ts";
@@ -17,7 +17,7 @@ export const listTool = defineTool({
       access: { kind: "read", path },
       run({ outputLimit }): ToolOutput {
         const entries = attempt(`list ${shown}`, () => {
-          const info = statIfThere(path);
+          const info = statIfExists(path);
           if (!info) throw new MissingPath(shown);
           if (!info.isDirectory) throw new KolkError(`${shown} is a file. Use read.`);
           return [...Deno.readDirSync(path)];

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
-import { statIfThere } from "../../platform/files.ts";
+import { statIfExists } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../util/text.ts";
 import { attempt, MissingPath } from "../files/inspect.ts";
@@ -19,7 +19,7 @@ export function symbolsTool(env: Environment): Tool {
       return {
         access: { kind: "read", path: real },
         async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
-          const info = attempt(`open ${path}`, () => statIfThere(real));
+          const info = attempt(`open ${path}`, () => statIfExists(real));
           if (!info) throw new MissingPath(path);
           const [{ reportOutline, reportSymbol }, { plainText }, { ProjectFiles }] = await Promise.all([
             import("../symbols/report.ts"),

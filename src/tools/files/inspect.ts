@@ -1,4 +1,4 @@
-import { fileError, statIfThere } from "../../platform/files.ts";
+import { fileError, statIfExists } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 
 export const SNIFFED_BYTES = 8000;
@@ -28,7 +28,7 @@ export function binaryKind(start: Uint8Array): string | undefined {
 
 /** Undefined when nothing is there. Refuses folders, and devices and pipes, whose reading may never end. */
 export function statFile(path: string, shown: string): Deno.FileInfo | undefined {
-  const info = attempt(`open ${shown}`, () => statIfThere(path));
+  const info = attempt(`open ${shown}`, () => statIfExists(path));
   if (!info || info.isFile) return info;
   throw new KolkError(
     info.isDirectory ? `${shown} is a folder. Name a file; list shows what is in it.` : `${shown} is not a plain file.`,

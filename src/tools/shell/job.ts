@@ -1,4 +1,4 @@
-import { listeningPorts } from "../../platform/ports.ts";
+import { listeningPorts } from "../../platform/process_table.ts";
 import type { ProcessGroup } from "../../platform/process_groups.ts";
 import { within } from "../../util/time.ts";
 import { fromCharacterStart } from "../../util/text.ts";

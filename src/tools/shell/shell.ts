@@ -1,10 +1,11 @@
 import type { Settings } from "../../config/schema.ts";
 import { capture } from "../../platform/capture.ts";
-import { type Environment, without } from "../../platform/environment.ts";
+import { type Environment, ON_WINDOWS, without } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
-import { openGroups, type PipedGroup, type StartOptions } from "../../platform/process_groups.ts";
+import { type PipedGroup, ProcessGroups, type StartOptions } from "../../platform/process_groups.ts";
 import { findShell } from "../../platform/programs.ts";
+import { JobObjects } from "../../platform/windows/job_objects.ts";
 import { within } from "../../util/time.ts";
 import { providerKeyVariables } from "../../providers/keys/variables.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
@@ -44,7 +45,7 @@ export function commandEnvironment(
 
 /** Starts a session's commands and keeps its background jobs. All of them end when it closes. */
 export class Shell {
-  readonly #groups = openGroups();
+  readonly #groups = ON_WINDOWS ? new JobObjects() : new ProcessGroups();
   readonly #jobs = new Map<string, Job>();
   readonly #unconfined = new WeakSet<Job>();
   #program: string | undefined;

@@ -1,5 +1,5 @@
 import { captureWithInput } from "../../platform/capture.ts";
-import { bareEnvironment } from "../../platform/environment.ts";
+import { minimalEnvironment } from "../../platform/environment.ts";
 import { delimiter, dirname, isWithin, join, realPath, resolve, rootOf } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { foldersOnPath, programAt } from "../../platform/programs.ts";
@@ -16,7 +16,7 @@ export function feed(name: string, args: string[], source: Source) {
   const program = locate(name, folders);
   if (!program) return Promise.resolve(undefined);
   const env = {
-    ...bareEnvironment(source.env),
+    ...minimalEnvironment(source.env),
     PATH: folders.join(delimiter),
     HOME: source.env.HOME ?? "/",
     LC_ALL: "C",

@@ -1,5 +1,5 @@
 import { writeAll } from "../../platform/files.ts";
-import { hangUp, suspend } from "../../platform/job_control.ts";
+import { hangUp, suspend } from "../../platform/terminal.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { startTimer } from "../../util/time.ts";
 import type { Row, Style } from "../text/row.ts";

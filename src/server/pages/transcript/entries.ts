@@ -9,8 +9,7 @@ import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../..
 import { drawView } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
 import type { Html } from "../layout.ts";
-import { renderMarkdown } from "./markdown.ts";
-import { viewMarkup } from "./views.ts";
+import { Marked } from "marked";
 
 const OUTPUT_CHARS = 4000;
 const TONES = { ok: "good", failed: "bad", stopped: "warn", needs_approval: "warn", interrupted: "" } as const;
@@ -98,4 +97,48 @@ function receipt({ status, reason, files_changed, check, usage }: TurnOutcome): 
       ${printable(figures.filter(Boolean).join(" · "))}
     </p>
   `;
+}
+
+export function viewMarkup(view: View): Html {
+  if (view.kind !== "diff") {
+    return html`<pre class="${view.kind === "text" && "wraps"}" tabindex="0">${printable(drawView(view))}</pre>`;
+  }
+  const lines = printable(drawView(view)).split("\n");
+  const rows = lines.map((line, index) => html`<span class="${toneOf(line, lines, index)}">${line}${"\n"}</span>`);
+  return html`<pre class="diff">${rows}</pre>`;
+}
+
+/** A changed line may itself start with `--` or `++`, so a file's heading is known by the hunk that follows it. */
+function toneOf(line: string, lines: readonly string[], index: number): string {
+  const isHunk = (offset: number): boolean => lines[index + offset]?.startsWith("@@") ?? false;
+  if (isHunk(0) || (line.startsWith("+++ ") && isHunk(1)) || (line.startsWith("--- ") && isHunk(2))) return "muted";
+  return line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "";
+}
+
+/** Past this, some texts take the parser long enough to hold up every session of the server. */
+const MAX_CHARS = 20_000;
+
+const markdown = new Marked({
+  breaks: true,
+  // What a model writes is never markup, and never makes the browser fetch anything.
+  tokenizer: { html: () => undefined, tag: () => undefined },
+  renderer: {
+    image: ({ raw }) => String(html`${raw}`),
+    checkbox: ({ checked }) => checked ? "☑ " : "☐ ",
+    link({ href, raw, tokens }): string {
+      if (!/^https?:\/\//i.test(href)) return String(html`${raw}`);
+      return `<a href="${html`${href}`}" target="_blank" rel="noreferrer">${this.parser.parseInline(tokens)}</a>`;
+    },
+  },
+});
+
+/** Markup that is safe to put in a page. */
+function renderMarkdown(text: string): string {
+  const plain = (): string => String(html`<p class="plain">${printable(text)}</p>`);
+  try {
+    return text.length > MAX_CHARS ? plain() : markdown.parse(printable(text), { async: false });
+  } catch {
+    // It is nested deeper than the stack.
+    return plain();
+  }
 }

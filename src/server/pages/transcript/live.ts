@@ -3,14 +3,14 @@ import type { EventBody, SessionEvent } from "../../../protocol/events.ts";
 import { oneLine, printable, stripEscapes } from "../../../util/text.ts";
 import { type Html, pageStart } from "../layout.ts";
 import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
-import { approvalCard, questionCard, statusRow } from "./prompts.ts";
+import { approvalCard, questionCard, statusRow } from "./approval_cards.ts";
 
 const EARLIER_EVENTS = 400;
 /** After so much, the page starts afresh between two turns, which frees what it has hidden. */
 const MAX_CHARS = 2_000_000;
 
 /** Text that is still arriving. */
-interface Flow {
+interface StreamingText {
   kind: "answer" | "thoughts" | "output";
   text: string;
 }
@@ -24,11 +24,11 @@ export class LiveTranscript {
   /** The cards of the approvals and questions that wait, by id. */
   readonly #cards = new Map<string, Html>();
   #entries: Html[] = [];
-  #flow: Flow | undefined;
+  #streaming: StreamingText | undefined;
   #activity: string | undefined;
   #isEmpty = true;
   /** What the page's newest tail holds. */
-  #tail: { fixed: string; flow: Flow | undefined } | undefined;
+  #tail: { fixed: string; flow: StreamingText | undefined } | undefined;
   /** What the flow has grown by since the last piece. */
   #unsent = "";
   #chars = 0;
@@ -38,28 +38,28 @@ export class LiveTranscript {
   constructor(private readonly canSteer: boolean, private readonly newest: number) {}
 
   /** The page should end, and be loaded again. */
-  get isSpent(): boolean {
+  get needsReload(): boolean {
     return this.#isOutdated || (this.#chars > MAX_CHARS && this.#activity === undefined);
   }
 
   start(earlier: readonly EventBody[]): string {
     if (earlier.length > EARLIER_EVENTS) this.#entries.push(note("The start of this conversation is not shown."));
-    for (const event of earlier.slice(-EARLIER_EVENTS)) this.#take(event);
+    for (const event of earlier.slice(-EARLIER_EVENTS)) this.#onEvent(event);
     this.#endTurn();
     return `${pageStart({ title: "Transcript" })}<div class="reel">${this.#piece()}`;
   }
 
   add(events: readonly SessionEvent[]): string {
     for (const event of events) {
-      this.#take(event);
-      this.#isOutdated ||= event.seq > this.newest && startsAfresh(event);
+      this.#onEvent(event);
+      this.#isOutdated ||= event.seq > this.newest && requiresReload(event);
     }
     const piece = this.#piece();
     if ((events[0]?.seq ?? 0) > this.newest) this.#chars += piece.length;
     return piece;
   }
 
-  #take(event: EventBody): void {
+  #onEvent(event: EventBody): void {
     const { type, data } = event;
     switch (type) {
       case "turn.started":
@@ -70,22 +70,22 @@ export class LiveTranscript {
         this.#endTurn();
         break;
       case "reasoning.delta":
-        return this.#flowOn("thoughts", data.text);
+        return this.#append("thoughts", data.text);
       case "message.delta":
-        return this.#flowOn("answer", data.text);
+        return this.#append("answer", data.text);
       case "tool.output":
-        return this.#flowOn("output", stripEscapes(data.text));
+        return this.#append("output", stripEscapes(data.text));
       case "message.completed":
-        if (this.#flow?.kind === "answer") this.#flow = undefined;
-        this.#endFlow();
+        if (this.#streaming?.kind === "answer") this.#streaming = undefined;
+        this.#endStreaming();
         return void (data.text.trim() && this.#entries.push(answer(data.text)));
       case "message.discarded":
-        this.#flow = undefined;
+        this.#streaming = undefined;
         break;
       case "tool.requested":
         return void this.#calls.set(data.id, { summary: data.summary });
       case "tool.finished":
-        this.#endFlow();
+        this.#endStreaming();
         this.#entries.push(finishedCall(this.#calls.get(data.id) ?? { summary: data.name }, data));
         return void this.#calls.delete(data.id);
       case "permission.requested": {
@@ -105,20 +105,20 @@ export class LiveTranscript {
     if (entry) this.#entries.push(entry);
   }
 
-  #flowOn(kind: Flow["kind"], text: string): void {
-    if (this.#flow?.kind !== kind) this.#endFlow();
-    (this.#flow ??= { kind, text: "" }).text += text;
+  #append(kind: StreamingText["kind"], text: string): void {
+    if (this.#streaming?.kind !== kind) this.#endStreaming();
+    (this.#streaming ??= { kind, text: "" }).text += text;
     this.#unsent += text;
   }
 
-  #endFlow(): void {
-    const { kind, text = "" } = this.#flow ?? {};
+  #endStreaming(): void {
+    const { kind, text = "" } = this.#streaming ?? {};
     if (text.trim() && kind !== "output") this.#entries.push(kind === "answer" ? answer(text) : thoughts(text));
-    this.#flow = undefined;
+    this.#streaming = undefined;
   }
 
   #endTurn(): void {
-    this.#endFlow();
+    this.#endStreaming();
     this.#activity = undefined;
     this.#calls.clear();
     this.#cards.clear();
@@ -128,7 +128,7 @@ export class LiveTranscript {
   #piece(): string {
     const entries = this.#entries.splice(0).join("");
     this.#isEmpty &&= !entries;
-    const [before, flow, fixed] = [this.#tail, this.#flow, String(this.#fixedPart())];
+    const [before, flow, fixed] = [this.#tail, this.#streaming, String(this.#fixedPart())];
     const [text, unsent] = [flow?.text ?? "", flow ? this.#unsent : ""];
     this.#tail = { fixed, flow };
     this.#unsent = "";
@@ -149,6 +149,6 @@ export class LiveTranscript {
   }
 }
 
-function startsAfresh({ type, data }: EventBody): boolean {
+function requiresReload({ type, data }: EventBody): boolean {
   return type === "warning" ? data.reload === true : type === "command.finished" && data.effect?.kind === "reload";
 }

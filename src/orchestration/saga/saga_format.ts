@@ -4,7 +4,7 @@ import { oneLine } from "../../util/text.ts";
 /** `uncommitted` is green work that could not be committed, and `finished` says that nothing was left to plan. */
 const OUTCOMES = ["committed", "uncommitted", "fruitless", "interrupted", "finished"] as const;
 
-export interface Entry {
+export interface LogEntry {
   outcome: typeof OUTCOMES[number];
   cost: number;
   title: string;
@@ -16,7 +16,7 @@ export interface Saga {
   goal: string;
   /** The chapters that somebody has written down as open boxes. */
   queued: string[];
-  log: Entry[];
+  log: LogEntry[];
 }
 
 const HEADING = /^ {0,3}#{1,6}\s/;
@@ -46,7 +46,7 @@ export function newSaga(goal: string): string {
 }
 
 /** Adds the entry to the log, and ticks the `box` with that text. */
-export function withEntry(text: string, { outcome, cost, title, detail }: Entry, box?: string): string {
+export function withEntry(text: string, { outcome, cost, title, detail }: LogEntry, box?: string): string {
   const lines = linesOf(text.trimEnd());
   const open = box === undefined ? -1 : lines.findIndex((line) => openBoxIn(line.trimEnd()) === box);
   if (open >= 0) lines[open] = lines[open]?.replace(/\[ ?\]/, "[x]") ?? "";
@@ -85,7 +85,7 @@ function openBoxIn(line: string): string | undefined {
   return mark.trim() ? undefined : text;
 }
 
-function entryIn(line: string): Entry[] {
+function entryIn(line: string): LogEntry[] {
   const [, word, cost = "0", words = ""] = ENTRY.exec(line) ?? [];
   const outcome = OUTCOMES.find((known) => known === word?.toLowerCase());
   const [title = "", ...detail] = words.split(BEFORE_DETAIL);

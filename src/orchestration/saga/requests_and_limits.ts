@@ -1,11 +1,11 @@
 // What a request means for a saga, and when a saga must stop.
 import type { Settings } from "../../config/schema.ts";
 import { plural } from "../../util/text.ts";
-import type { Entry, Saga } from "./document.ts";
+import type { LogEntry, Saga } from "./saga_format.ts";
 
-export type Limits = Required<NonNullable<Settings["saga"]>>;
+export type SagaLimits = Required<NonNullable<Settings["saga"]>>;
 
-export type Course =
+export type SagaRequest =
   | { kind: "needs goal" }
   | { kind: "subcommand" }
   | { kind: "finished" }
@@ -15,39 +15,40 @@ export type Course =
 export const NO_SAGA = "There is no saga here yet. Give it a goal, as in: /saga port the parser to TypeScript";
 
 /** Words that only ask for more. A loop that sends them must not make a goal of them once its saga is over. */
-const URGING = /^(?:please )?(?:continue|go on|keep going|carry on|next(?: chapter)?|resume|again)?(?: please)?$/;
+const CONTINUE_WORDS =
+  /^(?:please )?(?:continue|go on|keep going|carry on|next(?: chapter)?|resume|again)?(?: please)?$/;
 /** What people type where they expect a subcommand. Taken for a goal or a note, it would set the model to work. */
-const ASKING = /^(?:--?)?(?:status|show|log|list|info|progress|help|h|\?)\??$/;
-const ENDING = /^(?:stop|cancel|abort|pause|quit|end|reset|clear)$/;
+const STATUS_WORDS = /^(?:--?)?(?:status|show|log|list|info|progress|help|h|\?)\??$/;
+const STOP_WORDS = /^(?:stop|cancel|abort|pause|quit|end|reset|clear)$/;
 
 export function asksForStatus(words: string): boolean {
-  return ASKING.test(gist(words));
+  return STATUS_WORDS.test(normalize(words));
 }
 
-export function limitsIn({ saga = {} }: Settings): Limits {
+export function limitsIn({ saga = {} }: Settings): SagaLimits {
   const { maxChapters = 15, maxCost = 5, timeoutMinutes = 60, maxFruitless = 3 } = saga;
   return { maxChapters, maxCost, timeoutMinutes, maxFruitless };
 }
 
 /** `words` are the request without `/saga`. */
-export function courseOf(saga: Saga | undefined, words: string): Course {
-  if (asksForStatus(words) || ENDING.test(gist(words))) return { kind: "subcommand" };
-  const isNews = !URGING.test(gist(words)) && !(saga && isSameWording(words, saga.goal));
+export function parseSagaRequest(saga: Saga | undefined, words: string): SagaRequest {
+  if (asksForStatus(words) || STOP_WORDS.test(normalize(words))) return { kind: "subcommand" };
+  const isNews = !CONTINUE_WORDS.test(normalize(words)) && !(saga && isSameWording(words, saga.goal));
   if (saga && !isFinished(saga)) return { kind: "advance", note: isNews ? words : "" };
   if (isNews) return { kind: "begin", goal: words };
   return { kind: saga ? "finished" : "needs goal" };
 }
 
 export function isSameWording(one: string, other: string): boolean {
-  return gist(one) === gist(other);
+  return normalize(one) === normalize(other);
 }
 
-export function isFruitful({ outcome }: Pick<Entry, "outcome">): boolean {
+export function isSuccessful({ outcome }: Pick<LogEntry, "outcome">): boolean {
   return outcome === "committed" || outcome === "uncommitted";
 }
 
-export function chaptersOf({ log }: Saga): Entry[] {
-  return log.filter((entry) => isFruitful(entry) || entry.outcome === "fruitless");
+export function chaptersOf({ log }: Saga): LogEntry[] {
+  return log.filter((entry) => isSuccessful(entry) || entry.outcome === "fruitless");
 }
 
 export function costOf({ log }: Saga): number {
@@ -55,9 +56,9 @@ export function costOf({ log }: Saga): number {
 }
 
 /** Why no further chapter may begin, if that is so. */
-export function whyStopped(saga: Saga, limits: Limits, file: string): string | undefined {
+export function whyStopped(saga: Saga, limits: SagaLimits, file: string): string | undefined {
   const chapters = chaptersOf(saga);
-  const fruitless = chapters.length - 1 - chapters.findLastIndex(isFruitful);
+  const fruitless = chapters.length - 1 - chapters.findLastIndex(isSuccessful);
   const orAnew = `For another goal, rename or delete ${file}.`;
   if (fruitless >= limits.maxFruitless) {
     return `The saga has stopped after ${plural(fruitless, "fruitless chapter")} in a row. To try again, delete ` +
@@ -72,7 +73,7 @@ export function whyStopped(saga: Saga, limits: Limits, file: string): string | u
 }
 
 /** A model that costs nothing never reaches a budget, not even one of zero. */
-export function whyOverBudget(cost: number, { maxCost }: Limits): string | undefined {
+export function whyOverBudget(cost: number, { maxCost }: SagaLimits): string | undefined {
   if (!cost || cost < maxCost) return undefined;
   return `The saga has cost $${cost.toFixed(4)}, and its budget is $${maxCost}. ` +
     "To go on, raise saga.maxCost in the settings.";
@@ -82,6 +83,6 @@ export function isFinished({ log, queued }: Saga): boolean {
   return log.at(-1)?.outcome === "finished" && !queued.length;
 }
 
-function gist(text: string): string {
+function normalize(text: string): string {
   return text.normalize().toLowerCase().replace(/\s+/g, " ").replace(/[ .,;:!]+$/, "").trim();
 }

@@ -2,8 +2,7 @@ import { html } from "hono/html";
 import type { EventData } from "../../../protocol/events.ts";
 import { printable } from "../../../util/text.ts";
 import type { Html } from "../layout.ts";
-import { note } from "./entries.ts";
-import { viewMarkup } from "./views.ts";
+import { note, viewMarkup } from "./entries.ts";
 
 const ONLY_WATCHING = "It waits for an answer. This device only watches.";
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { courseOf, limitsIn, whyStopped } from "../../src/orchestration/saga/course.ts";
-import { type Entry, newSaga, readSaga, withEntry } from "../../src/orchestration/saga/document.ts";
-import { transplant } from "../../src/orchestration/saga/line_merge.ts";
-import { NOTHING_LEFT, readPlan } from "../../src/orchestration/saga/prompts.ts";
+import { limitsIn, parseSagaRequest, whyStopped } from "../../src/orchestration/saga/requests_and_limits.ts";
+import { type LogEntry, newSaga, readSaga, withEntry } from "../../src/orchestration/saga/saga_format.ts";
+import { mergeLines } from "../../src/orchestration/saga/line_merge.ts";
+import { NOTHING_LEFT, parseStep } from "../../src/orchestration/saga/prompts.ts";
 import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
 
-const entry = (outcome: Entry["outcome"], cost = 0): Entry => ({ outcome, cost, title: "Step", detail: "" });
-const sagaOf = (...log: Entry[]) => ({ goal: "Port the parser", queued: [], log });
+const entry = (outcome: LogEntry["outcome"], cost = 0): LogEntry => ({ outcome, cost, title: "Step", detail: "" });
+const sagaOf = (...log: LogEntry[]) => ({ goal: "Port the parser", queued: [], log });
 
 Deno.test("/saga counts as a word of its own, outside code", () => {
   const rests = {
@@ -44,17 +44,19 @@ Deno.test("a hand-written file is read, and keeps its own lines", () => {
 
 Deno.test("words are a goal, a note or nothing new", () => {
   const [open, over] = [sagaOf(), sagaOf(entry("finished"))];
-  assert.deepEqual(courseOf(open, "port  the PARSER."), { kind: "advance", note: "" });
-  assert.deepEqual(courseOf(open, "status bar first"), { kind: "advance", note: "status bar first" });
-  assert.deepEqual(courseOf(open, "Status"), { kind: "subcommand" });
-  assert.deepEqual(courseOf(over, "Add docs"), { kind: "begin", goal: "Add docs" });
-  for (const words of ["", "Continue.", "Port the parser"]) assert.equal(courseOf(over, words).kind, "finished");
-  assert.equal(courseOf({ ...over, queued: ["More"] }, "").kind, "advance");
-  assert.equal(courseOf(undefined, "go on").kind, "needs goal");
+  assert.deepEqual(parseSagaRequest(open, "port  the PARSER."), { kind: "advance", note: "" });
+  assert.deepEqual(parseSagaRequest(open, "status bar first"), { kind: "advance", note: "status bar first" });
+  assert.deepEqual(parseSagaRequest(open, "Status"), { kind: "subcommand" });
+  assert.deepEqual(parseSagaRequest(over, "Add docs"), { kind: "begin", goal: "Add docs" });
+  for (const words of ["", "Continue.", "Port the parser"]) {
+    assert.equal(parseSagaRequest(over, words).kind, "finished");
+  }
+  assert.equal(parseSagaRequest({ ...over, queued: ["More"] }, "").kind, "advance");
+  assert.equal(parseSagaRequest(undefined, "go on").kind, "needs goal");
 });
 
 Deno.test("the limits are 15 chapters, $5 and three fruitless chapters in a row", () => {
-  const why = (...log: Entry[]) => whyStopped(sagaOf(...log), limitsIn({}), "SAGA.md") ?? "";
+  const why = (...log: LogEntry[]) => whyStopped(sagaOf(...log), limitsIn({}), "SAGA.md") ?? "";
   const [good, bad, cut] = [entry("committed"), entry("fruitless"), entry("interrupted")];
   assert.equal(why(...Array(14).fill(good), cut), "");
   assert.match(why(...Array(15).fill(good)), /15 chapters/);
@@ -66,25 +68,25 @@ Deno.test("the limits are 15 chapters, $5 and three fruitless chapters in a row"
 
 Deno.test("a plan is read from a loose reply", () => {
   for (const reply of ["Add a.js", "Here it is:\n\n1. **Add a.js**\n2. More", 'Next step: "Add a.js"\n```\nx\n```']) {
-    assert.equal(readPlan(reply), "Add a.js");
+    assert.equal(parseStep(reply), "Add a.js");
   }
   for (const reply of ["DONE", "**Done.**", "Nothing is left.", "The goal is reached.\nDONE"]) {
-    assert.equal(readPlan(reply), NOTHING_LEFT, reply);
+    assert.equal(parseStep(reply), NOTHING_LEFT, reply);
   }
-  assert.equal(readPlan("Done items get a tick in list.js"), "Done items get a tick in list.js");
-  assert.equal(readPlan("```js\nx\n```"), undefined);
+  assert.equal(parseStep("Done items get a tick in list.js"), "Done items get a tick in list.js");
+  assert.equal(parseStep("```js\nx\n```"), undefined);
 });
 
 Deno.test("a change is carried over beside other changes, and never into them", () => {
-  assert.equal(transplant("a\nMINE\nc\n", "a\nMINE\nC\n", "a\nb\nc\n"), "a\nb\nC\n");
-  assert.equal(transplant("a\nMINE\n", "a\nMINE\nnew\n", "a\n"), "a\nnew\n");
-  assert.equal(transplant("a\nMINE\n", "a\nBOTH\n", "a\nb\n"), undefined);
-  assert.equal(transplant("a\nM1\nM2\n", "a\nM1\nnew\nM2\n", "a\n"), undefined);
-  assert.equal(transplant("a\nMINE\n", "a\nMINE\nnew\n", "a"), undefined);
+  assert.equal(mergeLines("a\nMINE\nc\n", "a\nMINE\nC\n", "a\nb\nc\n"), "a\nb\nC\n");
+  assert.equal(mergeLines("a\nMINE\n", "a\nMINE\nnew\n", "a\n"), "a\nnew\n");
+  assert.equal(mergeLines("a\nMINE\n", "a\nBOTH\n", "a\nb\n"), undefined);
+  assert.equal(mergeLines("a\nM1\nM2\n", "a\nM1\nnew\nM2\n", "a\n"), undefined);
+  assert.equal(mergeLines("a\nMINE\n", "a\nMINE\nnew\n", "a"), undefined);
   fc.assert(
     fc.property(fc.array(fc.constantFrom("same", "user", "saga"), { maxLength: 30 }), (owners) => {
       const text = (...by: string[]) => owners.map((who, line) => `${by.includes(who) ? who : ""}${line}\n`).join("");
-      assert.equal(transplant(text("user"), text("user", "saga"), text()), text("saga"));
+      assert.equal(mergeLines(text("user"), text("user", "saga"), text()), text("saga"));
     }),
     { seed: 1 },
   );

@@ -1,4 +1,4 @@
-import type { Environment } from "./environment.ts";
+import { type Environment, ON_WINDOWS } from "./environment.ts";
 
 /** As a shell reports a program that cannot be started. */
 const NOT_STARTED = 127;
@@ -14,4 +14,17 @@ export async function runInForeground(
   } catch {
     return NOT_STARTED;
   }
+}
+
+const HUNG_UP = 129;
+
+/** Stops the whole process group, as Ctrl+Z does outside raw mode, and returns after `fg`. Windows has no such thing. */
+export function suspend(): void {
+  if (!ON_WINDOWS) Deno.kill(0, "SIGTSTP");
+}
+
+/** A closed terminal sends its SIGHUP to the shell, which may not pass it on. */
+export function hangUp(): void {
+  if (ON_WINDOWS) Deno.exit(HUNG_UP);
+  Deno.kill(Deno.pid, "SIGHUP");
 }

@@ -8,14 +8,14 @@ export interface ProgramSystem {
   rename(from: string, to: string): void;
   remove(path: string): void;
   /** Starts a program that outlives this one. */
-  leaveRunning(program: string, args: string[], env: Record<string, string>): void;
+  spawnDetached(program: string, args: string[], env: Record<string, string>): void;
 }
 
 const SYSTEM: ProgramSystem = {
   os: Deno.build.os,
   rename: Deno.renameSync,
   remove: Deno.removeSync,
-  leaveRunning(program, args, env): void {
+  spawnDetached(program, args, env): void {
     const streams = { stdin: "null", stdout: "null", stderr: "null" } as const;
     new Deno.Command(program, { args, env, detached: true, ...streams }).spawn().unref();
   },
@@ -48,7 +48,7 @@ export function replaceProgram(program: string, draft: string, { os, rename, rem
   tryOrUndefined(() => remove(old));
 }
 
-export function removeProgram(program: string, { os, rename, remove, leaveRunning } = SYSTEM): void {
+export function removeProgram(program: string, { os, rename, remove, spawnDetached: leaveRunning } = SYSTEM): void {
   if (os !== "windows") return remove(program);
   const old = siblingOf(program, "old");
   rename(program, old);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type ProgramSystem, removeProgram, replaceProgram, siblingOf } from "../../src/platform/own_program.ts";
+import { type ProgramSystem, removeProgram, replaceProgram, siblingOf } from "../../src/platform/self_replace.ts";
 
 /** A disk with the rules of Windows: a running program can be renamed, but not deleted or overwritten. */
 function windows(stuck = "") {
@@ -15,7 +15,7 @@ function windows(stuck = "") {
       if (files.get(path) === "running") throw new Error("Access is denied.");
       files.delete(path);
     },
-    leaveRunning: (_, args, env) => void started.push({ args, env }),
+    spawnDetached: (_, args, env) => void started.push({ args, env }),
   };
   return { files, started, system };
 }

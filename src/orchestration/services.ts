@@ -42,7 +42,7 @@ export interface TaskPrompt {
 /** Its `reason` comes without the advice that a user would get. */
 export interface SubagentResult extends TurnOutcome {
   /** How the model's server failed, if it did. */
-  fault?: string;
+  providerError?: string;
   /** Of the last check that kolk ran. */
   checkOutput?: string;
 }
@@ -51,12 +51,12 @@ export interface SubagentResult extends TurnOutcome {
 export interface Subagent {
   session: string;
   /** Given a `model`, it goes on there with what it has begun. */
-  work(orders: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult>;
+  run(prompt: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult>;
   close(): Promise<void>;
 }
 
 /** What a session gives to the runs of one turn. */
-export interface OrchestrationParts {
+export interface OrchestrationServices {
   session: string;
   workspace: Workspace;
   settings: Settings;
@@ -68,9 +68,9 @@ export interface OrchestrationParts {
   spend(): { spent_usd: number; max_cost_usd?: number };
   routing(): Promise<{ router: TaskRouter; ceiling: Route }>;
   worktrees(): Promise<WorktreeManager>;
-  spawn(post: SubagentOptions): Promise<Subagent>;
+  spawn(options: SubagentOptions): Promise<Subagent>;
   /** Lends a model for requests apart from any history. */
-  consult<T>(reference: string, role: string, work: (asker: RequestContext, model: Model) => Promise<T>): Promise<T>;
+  consult<T>(reference: string, role: string, work: (context: RequestContext, model: Model) => Promise<T>): Promise<T>;
   /** Without the files that the model may not read, and with secrets masked. */
   patch(changes: readonly Change[]): Promise<string>;
   /** All that the turn has changed so far. */

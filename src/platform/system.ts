@@ -1,1 +1,0 @@
-export const ON_WINDOWS: boolean = Deno.build.os === "windows";
