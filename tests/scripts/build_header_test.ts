@@ -23,6 +23,7 @@ interface Report {
 
 const MAIN = `
 if (Deno.args[0] === "exit") Deno.exit(Number(Deno.args[1]));
+if (Deno.args[0] === "extra") await import("./extra.js");
 if (Deno.args[0] === "die") Deno.kill(Deno.pid, "SIGKILL");
 await (await import("./chunk.js")).report(import.meta.main);`;
 
@@ -143,6 +144,16 @@ test("unpacks once, and keeps Deno's caches inside its own folder", async (kolk)
   assert.ok(namesIn(join(kolk.unpacked(), "cache")).some((name) => name.startsWith("v8_code_cache")));
   assert.deepEqual(namesIn(join(kolk.root, "my home")), [".cache"]);
   assert.deepEqual(namesIn(dirname(kolk.cache)), ["kolk"]);
+});
+
+test("empties the write-ahead log of the code cache, which every start would read", async (kolk) => {
+  const code = Array.from({ length: 5000 }, (_, index) => `export const f${index} = (a) => a + ${index};`).join("\n");
+  await kolk.build(code);
+  const logSize = () => Deno.statSync(join(kolk.unpacked(), "cache", "v8_code_cache_v2-wal")).size;
+  await kolk.report('"$0" extra');
+  const first = logSize();
+  await kolk.report('"$0" extra');
+  assert.ok(logSize() < first / 4, `${first} bytes became ${logSize()}`);
 });
 
 test("names its folder by its content", async (kolk) => {
