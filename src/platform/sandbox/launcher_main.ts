@@ -19,16 +19,6 @@ async function confineAndRestart(): Promise<never> {
   throw new Error(`${Deno.execPath()} cannot be run inside it`);
 }
 
-try {
-  if (Deno.args[1] !== "serve") await confineAndRestart();
-  refuseInspection(openLibc());
-  await serveRequests();
-  Deno.exit(0);
-} catch (error) {
-  console.error(messageOf(error));
-  Deno.exit(1);
-}
-
 interface Running {
   held: HeldProcess;
   output: ReadableStreamDefaultReader<Uint8Array>;
@@ -100,4 +90,15 @@ function dropPrivileges(libc: Libc): void {
 /** Closes this process's memory and pipes to other processes of the same user. */
 function refuseInspection(libc: Libc): void {
   checkSyscall(libc.call(SYSCALL.prctl, PR_SET_DUMPABLE, 0), "to shield the launcher");
+}
+
+// Last, because it uses the constants above.
+try {
+  if (Deno.args[1] !== "serve") await confineAndRestart();
+  refuseInspection(openLibc());
+  await serveRequests();
+  Deno.exit(0);
+} catch (error) {
+  console.error(messageOf(error));
+  Deno.exit(1);
 }
