@@ -1,8 +1,8 @@
 // Every reader of text that kolk has of its own. Each gets three texts, and uses as many as it needs.
 import { failingPart, failureNames, isMissingRunner } from "../../src/agent/check/failures.ts";
-import { taskOrder } from "../../src/agent/guided/instructions.ts";
-import { readSteps } from "../../src/agent/guided/steps.ts";
-import { repeatedPassage, repeatsPhrase, speaksOfAction } from "../../src/agent/stalls.ts";
+import { taskInstruction } from "../../src/agent/guided/instructions.ts";
+import { readSteps } from "../../src/agent/guided/reply_parser.ts";
+import { announcesAction, repeatedPassage, repeatsPhrase } from "../../src/agent/stalls.ts";
 import { parseArguments } from "../../src/cli/arguments.ts";
 import { readNewEntry } from "../../src/commands/mcp/new_entry.ts";
 import { parseJsonc } from "../../src/config/jsonc.ts";
@@ -121,14 +121,14 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
     (text) => titleFrom([text]),
   ),
   "questions": each(PROMPTS, hasKeyword, keywordsIn, spelledIdentifiersIn, (text) => cluesIn({ text })),
-  "requests": each(PROMPTS, (text) => taskOrder(text, [], () => false)),
+  "requests": each(PROMPTS, (text) => taskInstruction(text, [], () => false)),
   "flags": each(PROMPTS, (...argv) => parseArguments(["-p", ...argv])),
   "/mcp add": each(PROMPTS, (text) => readNewEntry(`name ${text}`)),
   "front matter": { pieces: MARKDOWN, read: (text, body) => readDocument(`---\n${text}\n---\n${body}`) },
   "command files": each(MARKDOWN, commandsIn, numbered, injectionIn),
   "saga files": each(MARKDOWN, (text) => readSaga(`# Saga\n\n## Goal\n\n${text}`)),
   "guided replies": each(MARKDOWN, (text) => readSteps(text, false)),
-  "stalls": each(MARKDOWN, (text) => speaksOfAction(text, false), repeatedPassage, repeatsPhrase),
+  "stalls": each(MARKDOWN, (text) => announcesAction(text, false), repeatedPassage, repeatsPhrase),
   "markdown": each(
     MARKDOWN,
     (text) =>

@@ -65,7 +65,7 @@ export class CallRunner {
   }
 
   /** A call of kolk's own. It is judged as the model's are, but is no part of the history. */
-  runUnseen(name: string, args: Arguments, setting: Setting): Promise<CallResult> {
+  runInternal(name: string, args: Arguments, setting: Setting): Promise<CallResult> {
     return this.#send(this.pipeline.ownCall(name, args), setting);
   }
 

@@ -5,11 +5,11 @@ import { isWithdrawal } from "../context/notes.ts";
 import type { Listener } from "../context/context_provider.ts";
 import { outputLimit } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import { messageTokens, requestTokens, thresholds } from "./compaction/measure.ts";
+import { messageTokens, requestTokens, thresholds } from "./compaction/token_counts.ts";
 import type { AgentServices, ModelSetup } from "./services.ts";
 import type { Turn } from "./turn.ts";
 
-const TAKE_A_FILE = ["read", "write", "edit"];
+const FILE_TOOLS = ["read", "write", "edit"];
 
 /** It goes into the latest message, so that the start of the prompt stays cached. */
 const PLAN_ONLY =
@@ -23,7 +23,7 @@ export interface UserInput {
 /** Leaves the history ready for the model's reply: after the prompt, or after what a continued turn has so far. */
 export function storePrompt(turn: Turn, { words, attached }: UserInput = { words: turn.prompt, attached: [] }): void {
   const { id, history, plan, continued, readOnlyInstruction = PLAN_ONLY } = turn;
-  if (continued) history.goOn(id);
+  if (continued) history.prepareToContinue(id);
   else history.appendPrompt(id, plan ? `${words}\n\n${readOnlyInstruction}` : words, attached);
 }
 
@@ -42,15 +42,15 @@ export class ContextAttacher {
   async storePrompt(offered: Attachment[]): Promise<string> {
     let input: UserInput | undefined;
     try {
-      if (!this.turn.continued) input = await this.#toPrompt(offered);
+      if (!this.turn.continued) input = await this.#forPrompt(offered);
     } finally {
       storePrompt(this.turn, input);
     }
     return input?.words ?? this.turn.prompt;
   }
 
-  async #toPrompt(offered: Attachment[]): Promise<UserInput> {
-    const given = offered.map((attachment) => this.#withinSight(attachment));
+  async #forPrompt(offered: Attachment[]): Promise<UserInput> {
+    const given = offered.map((attachment) => this.#omitUnsupportedImage(attachment));
     const { turn: { history, prompt, typed }, services: { context, settings }, setup: { model, prefix } } = this;
     const room = thresholds(model.window, settings.session).betweenTurns - requestTokens(history, prefix);
     const spare = (attached: Attachment[]): number =>
@@ -60,7 +60,7 @@ export class ContextAttacher {
     return { words: words + input, attached: this.#announce([...given, ...attached]) };
   }
 
-  async toSteering(text: string, given: Attachment[]): Promise<UserInput> {
+  async forSteering(text: string, given: Attachment[]): Promise<UserInput> {
     const { turn: { history }, services: { context }, setup: { model: { window }, prefix } } = this;
     const room = outputLimit(window, window - requestTokens(history, prefix), 1);
     const { words, attached } = await context.forSteering(text, this.#listener, room);
@@ -68,11 +68,11 @@ export class ContextAttacher {
   }
 
   /** Adds the notes of the folders that the call was the first to touch. */
-  toResult({ name, args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
+  forResult({ name, args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
     const { services: { context, resolver }, setup: { model } } = this;
     const named = result.ok && typeof path === "string" ? tryOrUndefined(() => resolver.resolve(path)) : undefined;
     const touched = [
-      ...named ? [TAKE_A_FILE.includes(name) ? dirname(named) : named] : [],
+      ...named ? [FILE_TOOLS.includes(name) ? dirname(named) : named] : [],
       ...result.changed.map((changed) => dirname(join(resolver.workspace.root, changed))),
     ];
     const notes = this.#announce(touched.length ? context.forPaths(touched, this.#listener) : []);
@@ -82,7 +82,7 @@ export class ContextAttacher {
     return notes.length || images.length ? { ...result, attached: [...images, ...notes] } : result;
   }
 
-  #withinSight(attachment: Attachment): Attachment {
+  #omitUnsupportedImage(attachment: Attachment): Attachment {
     const { name, vision } = this.setup.model;
     if (!attachment.image || vision !== false) return attachment;
     const message = `The image is not attached, since ${name} has no vision. Name a model that has, with /model.`;

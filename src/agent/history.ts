@@ -9,7 +9,7 @@ const UNFINISHED_CALL = "kolk stopped before this call finished. It may have run
 const NO_REPLY = "(No answer yet.)";
 
 /** A server's count of a request: the prompt prefix and this many of the messages. */
-export interface Count {
+export interface TokenCount {
   messages: number;
   tokens: number;
 }
@@ -19,7 +19,7 @@ export class History {
   #branch: Branch = { nodes: [] };
   #messages: Message[] = [];
   #head: number | null = null;
-  #count: Count | undefined;
+  #count: TokenCount | undefined;
 
   constructor(
     private readonly store: Store,
@@ -45,7 +45,7 @@ export class History {
   }
 
   /** The newest count that still holds. */
-  get count(): Count | undefined {
+  get count(): TokenCount | undefined {
     return this.#count;
   }
 
@@ -55,7 +55,7 @@ export class History {
   }
 
   /** Notes the server's count of the messages as they are now. It is stored with the reply, for a resume. */
-  counted(tokens: number): void {
+  setTokenCount(tokens: number): void {
     if (tokens > 0) this.#count = { messages: this.#messages.length, tokens };
   }
 
@@ -76,13 +76,13 @@ export class History {
   }
 
   /** Leaves the history so that it is the model's turn. */
-  goOn(turn: string): void {
+  prepareToContinue(turn: string): void {
     this.closeCalls(turn);
     if (this.#messages.at(-1)?.role === "assistant") this.appendPrompt(turn, "Go on with my last request.");
   }
 
   /** Tells the model, between turns, of something that the user did. */
-  tell(text: string): void {
+  appendNote(text: string): void {
     this.appendPrompt("", text);
     this.append("", { role: "assistant", text: "Understood.", calls: [] });
   }
@@ -97,7 +97,7 @@ export class History {
   }
 
   /** Leaves out all that came after a turn's prompt, by a compaction that changes nothing before it. */
-  backToPrompt(turn: string): void {
+  truncateToPrompt(turn: string): void {
     const { compaction, nodes } = this.#branch;
     const prompt = nodes.findIndex((node) => node.turn === turn && node.message.role === "user");
     if (prompt < 0) return;

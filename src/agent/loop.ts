@@ -27,7 +27,7 @@ type Stop = Pick<LoopResult, "why" | "reason" | "cause" | "advice">;
 type Room = Record<"window" | "free", number>;
 
 const ALL_SAFEGUARDS = new Set<Safeguard>(["floor", "scrubber", "rules", "quotas", "plan", "sandbox", "hooks"]);
-const SAME_AGAIN = "\n[The same call gave the same result before. Do something different, or give your answer.]";
+const REPEAT_NOTICE = "\n[The same call gave the same result before. Do something different, or give your answer.]";
 
 /** Runs turns with kolk's own loop, in which every call goes through the tool pipeline. */
 export function loopRunner(services: AgentServices): TurnRunner {
@@ -171,12 +171,12 @@ class AgentLoop {
       for (let call = waiting[0]; call && !stop; call = waiting[0]) {
         stop = own ? undefined : await this.#checkForLoop(call);
         if (stop) break;
-        const limit = outputLimit(window, free, waiting.length) - SAME_AGAIN.length;
+        const limit = outputLimit(window, free, waiting.length) - REPEAT_NOTICE.length;
         waiting.shift();
-        const message = this.attacher.toResult(call, (await this.calls.run(call, limit)).message);
+        const message = this.attacher.forResult(call, (await this.calls.run(call, limit)).message);
         free -= tokensIn(fullText(message));
         const isRepeat = !own && this.#guard.record(call, message);
-        history.append(id, isRepeat ? { ...message, text: message.text + SAME_AGAIN } : message);
+        history.append(id, isRepeat ? { ...message, text: message.text + REPEAT_NOTICE } : message);
         signal.throwIfAborted();
       }
     } finally {
@@ -199,11 +199,11 @@ class AgentLoop {
   async #checkForLoop(call: RepairedCall): Promise<Stop | undefined> {
     const compaction = this.turn.history.branch.compaction?.id;
     // Rereading what a compaction has dropped is not a loop.
-    if (compaction !== this.#lastCompaction) this.#guard.forget();
+    if (compaction !== this.#lastCompaction) this.#guard.reset();
     this.#lastCompaction = compaction;
     if (!this.#guard.wouldLoop(call)) return undefined;
     const reason = `The model keeps making one call and getting the same result: ${summarise(call)}.`;
-    if (await this.#confirm(`${reason} Run it again?`, "Run it again")) return void this.#guard.forget();
+    if (await this.#confirm(`${reason} Run it again?`, "Run it again")) return void this.#guard.reset();
     return {
       why: "loop_guard",
       cause: "loop",

@@ -7,7 +7,7 @@ const WINDOW = 9;
 type Call = { name: string; args: Arguments; sent?: string };
 type Result = { text: string; ok: boolean; changed: readonly string[] };
 
-interface Seen {
+interface SeenCall {
   key: string;
   result: string;
   /** After it, an earlier call may well give another result. */
@@ -18,16 +18,16 @@ interface Seen {
 
 /** Notices a turn that makes the same calls and gets the same results. */
 export class LoopGuard {
-  #seen: Seen[] = [];
+  #seen: SeenCall[] = [];
 
   /** Whether this would be the third time, with nothing new since the second. */
   wouldLoop(call: Call): boolean {
     const key = keyOf(call);
     const [second, first] = this.#seen.flatMap((seen, index) => seen.key === key ? [index] : []).reverse();
-    if (first === undefined || second === undefined || this.#seen[second]?.news || this.#excused(call, second)) {
+    if (first === undefined || second === undefined || this.#seen[second]?.news || this.#isExcused(call, second)) {
       return false;
     }
-    return this.#seen.length - first <= WINDOW || this.#cameRoundTwice(first, second);
+    return this.#seen.length - first <= WINDOW || this.#hasCycledTwice(first, second);
   }
 
   /** Gives true when the result is stale: the same call gave it before, and nothing has happened since. */
@@ -37,26 +37,26 @@ export class LoopGuard {
     const earlier = this.#seen.findLastIndex((seen) => seen.key === key);
     const before = this.#seen[earlier]?.result;
     const same = before !== undefined && withoutTimings(before) === withoutTimings(text);
-    const stale = same && !this.#excused(call, earlier);
-    const progress = earlier < 0 && (result.changed.length > 0 || (result.ok && mayChangeUnseen(call)));
+    const stale = same && !this.#isExcused(call, earlier);
+    const progress = earlier < 0 && (result.changed.length > 0 || (result.ok && mayHaveSideEffects(call)));
     const news = isPoll(call) ? !same || /: running[^\n]*\]$/.test(text) : earlier >= 0 && !same;
     this.#seen = [...this.#seen.slice(1 - 2 * WINDOW), { key, result: text, progress, news }];
     return stale;
   }
 
   /** Starts afresh, once a user has said to go on. */
-  forget(): void {
+  reset(): void {
     this.#seen = [];
   }
 
   /** Waiting is no loop while the thing waited for moves. */
-  #excused(call: Call, last: number): boolean {
+  #isExcused(call: Call, last: number): boolean {
     const waits = call.name === "bash" && /^sleep [\d.]+[sm]?$/.test(String(call.args.command).trim());
     return isPoll(call) || this.#seen.slice(last + 1).some(({ progress, news }) => progress || (waits && news));
   }
 
   /** A cycle too long to show three times in the window. */
-  #cameRoundTwice(first: number, second: number): boolean {
+  #hasCycledTwice(first: number, second: number): boolean {
     const lap = (from: number, to?: number): string => this.#seen.slice(from, to).map(({ key }) => key).join("\n");
     return lap(first, second) === lap(second);
   }
@@ -66,13 +66,13 @@ function isPoll({ name, args }: Call): boolean {
   return name === "job" && args.action === "output";
 }
 
-const ONLY_LOOKS =
+const READ_ONLY_COMMAND =
   /^\s*(?:$|(?:echo|printf|true|sleep|cd|pwd|ls|cat|head|tail|wc|grep|rg|which|git (?:status|diff|log|show))\b[^>]*$)/;
 
 /** Git does not see a package installed or a server started, and outside a repository it sees nothing. */
-export function mayChangeUnseen({ name, args }: Call): boolean {
+export function mayHaveSideEffects({ name, args }: Call): boolean {
   if (name.startsWith("mcp__")) return true;
-  return name === "bash" && !String(args.command).split(/[;&|\n]/).every((part) => ONLY_LOOKS.test(part));
+  return name === "bash" && !String(args.command).split(/[;&|\n]/).every((part) => READ_ONLY_COMMAND.test(part));
 }
 
 /** The order of the keys makes no other call. */

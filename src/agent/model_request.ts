@@ -8,15 +8,15 @@ import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { ActionFormat, ParsedReply } from "./actions.ts";
 import type { CallRunner } from "./call_runner.ts";
 import { AutoCompactor } from "./compaction/auto_compactor.ts";
-import { mayChangeUnseen } from "./loop_guard.ts";
+import { mayHaveSideEffects } from "./loop_guard.ts";
 import type { AgentServices, ModelSetup } from "./services.ts";
 import {
+  announcesAction,
   RecentText,
   REMEDIES,
   repeatedPassage,
   repeatsAtLength,
   repeatsPhrase,
-  speaksOfAction,
   type Stall,
   thinkingLimit,
 } from "./stalls.ts";
@@ -103,7 +103,7 @@ export class ModelRequester {
       });
     };
     try {
-      const reply = await this.actions.parse(await (this.#compactor?.fitted(send) ?? send()));
+      const reply = await this.actions.parse(await (this.#compactor?.withCompaction(send) ?? send()));
       return { reply, stall: features.has("recovery") ? this.#stallOf(reply) : undefined };
     } catch (error) {
       if (error instanceof RunawayReply) return { stall: error.stall };
@@ -186,7 +186,7 @@ export class ModelRequester {
     if (cutOff || !hasTools || plan || state.isDialogue) return undefined;
     if (objection) return "unusable";
     const hasActed = this.calls.changed.length > 0 || showsWork(history.messages);
-    return unclear ? "unclear" : speaksOfAction(text, hasActed) ? "announced" : undefined;
+    return unclear ? "unclear" : announcesAction(text, hasActed) ? "announced" : undefined;
   }
 
   /** The turn fails. It ends with this reply if that has any text, or if files were changed before it. */
@@ -205,7 +205,7 @@ function showsWork(messages: readonly Message[]): boolean {
   return messages.some((message) =>
     message.role === "tool"
       ? message.changed.length > 0 || (message.ok && /^(?:write|edit|use|subagent)$/.test(message.name))
-      : message.role === "assistant" && message.calls.some(mayChangeUnseen)
+      : message.role === "assistant" && message.calls.some(mayHaveSideEffects)
   );
 }
 

@@ -4,6 +4,8 @@ import type { ChatRequest, Model, OnDelta, Reply } from "../providers/model.ts";
 import { estimatePrompt, estimateTokens } from "../providers/tokens.ts";
 import type { Turn } from "./turn.ts";
 import { reportUsage } from "./usage.ts";
+import type { Sleep } from "../util/time.ts";
+import { retryNotice, withRetries } from "../providers/retry.ts";
 
 export type RequestContext = Pick<Turn, "signal" | "emit" | "log">;
 
@@ -11,30 +13,65 @@ export type RequestContext = Pick<Turn, "signal" | "emit" | "log">;
 export const THINKING_FACTOR = 4;
 
 /** Thrown into a reply's stream to end it. */
-class Enough extends KolkError {}
+class ReplyTooLong extends KolkError {}
 
 /** Asks the model for a text of about `bytes`, apart from any turn. A reply that runs far over is ended. */
 export async function sideRequest(
-  asker: RequestContext,
+  context: RequestContext,
   model: Model,
   request: ChatRequest,
   bytes: number,
 ): Promise<Pick<Reply, "text" | "calls">> {
   const started = performance.now();
-  const heard = { text: "", reasoning: "" };
+  const received = { text: "", reasoning: "" };
   const onDelta: OnDelta = (kind, text) => {
-    heard[kind] += text;
-    if (heard.text.length > bytes * 1.5 || heard.reasoning.length > bytes * THINKING_FACTOR) throw new Enough("enough");
+    received[kind] += text;
+    if (received.text.length > bytes * 1.5 || received.reasoning.length > bytes * THINKING_FACTOR) {
+      throw new ReplyTooLong("enough");
+    }
   };
-  const { text, calls, usage } = await model.chat(request, onDelta, asker.signal).catch((error) => {
-    if (!(error instanceof Enough)) throw error;
+  const { text, calls, usage } = await model.chat(request, onDelta, context.signal).catch((error) => {
+    if (!(error instanceof ReplyTooLong)) throw error;
     const usage: Usage = {
       input_tokens: estimatePrompt(request),
-      output_tokens: estimateTokens(heard.reasoning + heard.text),
+      output_tokens: estimateTokens(received.reasoning + received.text),
       cost_usd: 0,
     };
-    return { text: heard.text, calls: [], usage };
+    return { text: received.text, calls: [], usage };
   });
-  reportUsage(asker, { model, usage, started, iteration: 0, pass: "synthesis", toolCallCount: calls.length });
+  reportUsage(context, { model, usage, started, iteration: 0, pass: "synthesis", toolCallCount: calls.length });
   return { text, calls };
+}
+
+/** One word is enough, but a model that cannot be stopped from thinking gets several times this for its thoughts. */
+const ANSWER_BYTES = 1500;
+
+/** Asks a multiple choice under a schema, outside the history. Undefined is an answer that was none of the choices. */
+export async function askChoice(
+  context: RequestContext,
+  { model, sleep }: { model: Model; sleep: Sleep },
+  question: Pick<ChatRequest, "system" | "tools" | "messages">,
+  choices: readonly string[],
+): Promise<string | undefined> {
+  const request: ChatRequest = {
+    ...question,
+    effort: "low",
+    temperature: 0,
+    schema: { type: "string", enum: choices },
+  };
+  const { text } = await withRetries(() => sideRequest(context, model, request, ANSWER_BYTES), {
+    signal: context.signal,
+    sleep,
+    onRetry: (...retry) => context.emit("warning", { message: retryNotice(...retry) }),
+  });
+  return choiceIn(text, choices);
+}
+
+/** Where the server ignores the schema, the choice comes in a sentence. */
+export function choiceIn(reply: string, choices: readonly string[]): string | undefined {
+  const words = reply.includes("```") ? [] : reply.toLowerCase().split(/[\s"'`*,:;!?()]+|\.(?!\S)/);
+  const [only, another] = choices.filter((choice) =>
+    words.includes(choice.toLowerCase()) || reply.trim() === JSON.stringify(choice)
+  );
+  return another ? undefined : only;
 }

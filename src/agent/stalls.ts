@@ -82,7 +82,7 @@ const CLAIMS_PASSIVELY =
   /(?:\w\.[a-z]{1,4}`?|\bfile) has been (?:successfully )?(?:created|updated|fixed)(?<!\b(?:if|when|after|once|until|before|whether|according)\b(?:[^.\n]|\.\w){0,100})/i;
 
 /** Whether a reply with no call ends on a step that it is about to take, or claims a change where none was ever made. */
-export function speaksOfAction(text: string, hasActed: boolean): boolean {
+export function announcesAction(text: string, hasActed: boolean): boolean {
   const prose = text.replaceAll("’", "'").replace(/```[^]*?(?:```|$)|(?<![^\n])>.*/g, "").trim();
   return endsOnStep(prose, text.trimEnd().endsWith("```")) || (!hasActed && claimsWork(prose, text.includes("```")));
 }

@@ -21,9 +21,9 @@ const AGENT = `You are kolk, a coding agent that leads subagents, in the user's 
 - Use as few tasks as will do. Write each prompt so that it stands alone and names its files, by relative paths.
 - No two tasks that run side by side change the same file. Use after where a task needs another's work.
 - Then answer briefly. Say what was done, what failed and what is missing.`;
-const OF_AN_AGENT = ["read", "list", "glob", "grep", "symbols", "use", "subagent"];
+const AGENT_MODE_TOOLS = ["read", "list", "glob", "grep", "symbols", "use", "subagent"];
 
-const PLAIN = `You are kolk, an expert programmer who works on the user's files.
+const GUIDED = `You are kolk, an expert programmer who works on the user's files.
 To change or create a file, write its path, then the new or changed functions in a code block.
 If you need a file that you have not seen, write: READ path
 To find text, write: SEARCH text
@@ -54,10 +54,10 @@ export function promptPrefixFor(
 }
 
 function ownPrefix(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
-  if (mode === "guided") return { system: PLAIN, tools: [], plain: true };
+  if (mode === "guided") return { system: GUIDED, tools: [], plain: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
   const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
   const system = `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`;
-  const tools = toolbox.offeredSpecs().filter(({ name }) => mode !== "agent" || OF_AN_AGENT.includes(name));
+  const tools = toolbox.offeredSpecs().filter(({ name }) => mode !== "agent" || AGENT_MODE_TOOLS.includes(name));
   return { system, tools };
 }

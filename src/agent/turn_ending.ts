@@ -32,7 +32,7 @@ export class TurnEnding {
 
   /** Returns the answer if the turn may end. Otherwise the model has been sent a follow-up, and must go on. */
   async tryToEnd(answerOf: () => string | Promise<string>): Promise<string | undefined> {
-    if (await this.steer(await this.verifier.complaint())) return undefined;
+    if (await this.steer(await this.verifier.feedback())) return undefined;
     const answer = await answerOf();
     const { hooks, signal, emit, overBudget } = this.turn;
     const objection = await hooks?.stop({ answer, again: this.#hasObeyedHook, changed: this.calls.changed }, signal);
@@ -60,7 +60,7 @@ export class TurnEnding {
     }
     const text = block === undefined ? typed : "";
     if (!failure && !text) return false;
-    const { words, attached } = await this.attacher.toSteering(text, text ? context : []);
+    const { words, attached } = await this.attacher.forSteering(text, text ? context : []);
     await this.send({ failure, steering: text && words, attached });
     return true;
   }

@@ -72,7 +72,7 @@ export class TurnState {
     this.#skip.abort();
   }
 
-  note({ type, data }: EventBody): void {
+  record({ type, data }: EventBody): void {
     if (type === "check.finished") this.#receipt = data;
     const changed = type === "tool.finished" ? data.changed : type === "files.changed" ? data.paths : [];
     if (changed.length) this.#receipt = UNCHECKED;

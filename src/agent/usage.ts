@@ -3,7 +3,7 @@ import type { Model } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import type { Turn } from "./turn.ts";
 
-interface Answered extends Pick<LogFields["llm_call"], "iteration" | "pass" | "toolCallCount"> {
+interface CompletedRequest extends Pick<LogFields["llm_call"], "iteration" | "pass" | "toolCallCount"> {
   model: Model;
   usage: Usage;
   /** By `performance.now()`. */
@@ -11,8 +11,8 @@ interface Answered extends Pick<LogFields["llm_call"], "iteration" | "pass" | "t
 }
 
 /** Tells the front ends and the log what one request to a model has used. */
-export function reportUsage({ emit, log }: Pick<Turn, "emit" | "log">, answered: Answered): void {
-  const { model, usage, started, iteration, pass, toolCallCount } = answered;
+export function reportUsage({ emit, log }: Pick<Turn, "emit" | "log">, request: CompletedRequest): void {
+  const { model, usage, started, iteration, pass, toolCallCount } = request;
   const durationMs = Math.round(performance.now() - started);
   emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
   log("llm_call", {

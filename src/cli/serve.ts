@@ -4,7 +4,7 @@ import type { PairingRequest } from "../protocol/views.ts";
 import { DEFAULT_PORT } from "../server/limits.ts";
 import { PagesServer } from "../server/pages_server.ts";
 import type { SessionHost } from "../session/host.ts";
-import type { SessionService } from "../session/service/service.ts";
+import type { SessionService } from "../session/serving/session_service.ts";
 import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
 import { type Launch, withHost } from "./open.ts";
 import { onEndingSignals } from "./signals.ts";

@@ -35,7 +35,7 @@ export async function uninstall({ invocation: { keepData }, env, terminal }: Lau
     return EXIT.failed;
   }
 
-  const failures = await plan.carryOut();
+  const failures = await plan.execute();
   for (const failure of failures) terminal.note(`kolk: ${failure}`, "red");
   if (failures.length) say("The rest is deleted, but the program is still there. Mend that, and run it again.");
   else say(remains ? "Deleted." : "kolk is uninstalled.", remains);

@@ -28,7 +28,7 @@ async function update(force: boolean, context: CommandContext): Promise<Answer> 
   if (settings.index?.enabled === false) {
     throw usageError(IS_OFF);
   }
-  if (interactive) indexing.tend();
+  if (interactive) indexing.start();
   const pass = indexing.run(force).then((outcome) => describe(outcome, context), (error) => {
     throw error instanceof DOMException ? new IndexAborted() : error;
   });

@@ -47,7 +47,7 @@ export interface IndexJob {
   /** Such as "embedding 40%". Undefined until a pass has taken a while. */
   readonly progress: string | undefined;
   /** Keeps the index up to date from now on. */
-  tend(): void;
+  start(): void;
   /** Starts a pass, in place of any that is under way. */
   run(force: boolean): Promise<Outcome>;
   /** Gives whether a pass was under way. */

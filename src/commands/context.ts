@@ -1,5 +1,4 @@
-import { breakdown } from "../agent/compaction/breakdown.ts";
-import { requestTokens, thresholds } from "../agent/compaction/measure.ts";
+import { breakdown, requestTokens, thresholds } from "../agent/compaction/token_counts.ts";
 import { sleep } from "../util/time.ts";
 import { describeCompaction } from "../protocol/compacted.ts";
 import { KolkError } from "../protocol/errors.ts";

@@ -54,7 +54,7 @@ async function runAndTell(
   });
   if (signal.aborted) throw new KolkError("Interrupted.");
   keep(`!${shown}`);
-  history.tell(
+  history.appendNote(
     `I ran \`${shown}\`${exitCode ? `, which exited with ${exitCode}` : ""}:\n${clip(output, TOLD_BYTES)}`,
   );
 }

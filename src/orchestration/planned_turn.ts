@@ -32,7 +32,8 @@ No two tasks change the same file. If the request is only talk or a simple quest
 /** Agent mode for a model that cannot call kolk's tools: it is asked for the plan in words, and kolk makes the call. */
 export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServices): Promise<TurnResult> {
   const { id, history, emit, continued } = turn;
-  const storePrompt = (): void => continued ? history.goOn(id) : history.appendPrompt(id, turn.prompt, turn.context);
+  const storePrompt = (): void =>
+    continued ? history.prepareToContinue(id) : history.appendPrompt(id, turn.prompt, turn.context);
   const model = await turn.model();
   let tasks = await askForPlan(turn, model, services).catch((error) => {
     // A turn that a limit pauses goes on from its stored prompt.

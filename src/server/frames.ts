@@ -1,5 +1,5 @@
 import type { SessionEvent } from "../protocol/events.ts";
-import type { Frame } from "../session/service/feed.ts";
+import type { Frame } from "../session/serving/event_feeds.ts";
 
 export function asLines(frames: readonly Frame[]): string {
   return frames.map(({ text }) => `${text}\n`).join("");

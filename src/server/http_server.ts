@@ -3,7 +3,7 @@ import { within } from "../util/time.ts";
 import { describeTerms, type Terms } from "../protocol/devices.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { SessionHost } from "../session/host.ts";
-import type { SessionService } from "../session/service/service.ts";
+import type { SessionService } from "../session/serving/session_service.ts";
 import { describeAddresses, isLoopback, normalizeHost, withoutBrackets } from "./access/addresses.ts";
 import { CODE_MINUTES, PairingCodes } from "./access/pairing.ts";
 import { configuredToken, newToken } from "./access/tokens.ts";

@@ -3,7 +3,7 @@ import { usageError } from "../protocol/errors.ts";
 import { byteLength, formatSize, oneLine } from "../util/text.ts";
 import { parseJson, validate } from "../protocol/validate.ts";
 import type { SessionOptions } from "../session/options.ts";
-import type { SessionService } from "../session/service/service.ts";
+import type { SessionService } from "../session/serving/session_service.ts";
 import type { Session } from "../session/session.ts";
 import { asLines } from "./frames.ts";
 import { MAX_COMMAND_BYTES } from "./limits.ts";
@@ -50,7 +50,7 @@ async function readCommands(session: Session, input: Pipes["input"]): Promise<vo
   } catch (error) {
     session.refuse(error);
   }
-  session.leaveAlone();
+  session.stopAsking();
   await Promise.all(atWork);
 }
 

@@ -27,37 +27,37 @@ export class BackgroundIndexer implements IndexJob {
   #hasFailed = false;
 
   constructor(
-    private readonly recall: ContextProvider,
-    private readonly parts: RecallParts & { secrets: SessionSecrets },
+    private readonly context: ContextProvider,
+    private readonly deps: RecallParts & { secrets: SessionSecrets },
     private readonly isInTurn: () => boolean,
   ) {}
 
   /** Keeps the index up to date from now on. Only a repository says by itself what belongs to the project. */
-  tend(): void {
-    const { settings, paths, resolver: { workspace } } = this.parts;
+  start(): void {
+    const { settings, paths, resolver: { workspace } } = this.deps;
     if (settings.index?.enabled === false || !workspace.inRepository || workspace.root === paths.home) return;
-    if (this.recall.isIndexTended) return;
-    this.recall.isIndexTended = true;
+    if (this.context.isIndexTended) return;
+    this.context.isIndexTended = true;
     sleep(START_DELAY_MS, this.#closed.signal).then(() => this.catchUp(), () => {});
   }
 
   catchUp(): void {
-    if (this.recall.isIndexTended && !this.#pass && !this.#closed.signal.aborted) void this.#inBackground();
+    if (this.context.isIndexTended && !this.#pass && !this.#closed.signal.aborted) void this.#inBackground();
   }
 
   async run(force: boolean): Promise<Outcome> {
     while (this.#pass) await this.stop();
     // The index keeps words, so every secret must be known before it is built.
-    this.parts.secrets.files.finishSearch();
+    this.deps.secrets.files.finishSearch();
     const abort = new AbortController();
     const signal = AbortSignal.any([abort.signal, this.#closed.signal]);
-    const done = this.recall.index().then((index) =>
+    const done = this.context.index().then((index) =>
       index.update({
         signal,
         progress: (stage, count, all) =>
           this.#report(`${stage === "reading" ? "indexing" : stage} ${Math.floor(count / (all || 1) * 100)}%`),
         // All sessions share the model's server, and only this one shares the thread.
-        mustYield: (stage) => this.isInTurn() || (stage === "embedding" && this.parts.store.hasRunningTurn()),
+        mustYield: (stage) => this.isInTurn() || (stage === "embedding" && this.deps.store.hasRunningTurn()),
       }, { force })
     ).finally(() => {
       this.#pass = undefined;
@@ -81,14 +81,14 @@ export class BackgroundIndexer implements IndexJob {
   }
 
   async #inBackground(): Promise<void> {
-    const { recall, parts: { store, warn, resolver } } = this;
+    const { context, deps: { store, warn, resolver } } = this;
     try {
       await this.run(false);
-      const status = await (await recall.index()).status();
+      const status = await (await context.index()).status();
       const notice = status && limitReached(status);
       if (notice && store.isNews(`limit of ${status.files} files in ${resolver.workspace.root}`)) warn(notice);
     } catch (error) {
-      if (error instanceof IndexAborted) recall.isIndexTended = false;
+      if (error instanceof IndexAborted) context.isIndexTended = false;
       if (
         error instanceof IndexAborted || error instanceof IndexBusy || error instanceof DOMException || this.#hasFailed
       ) return;

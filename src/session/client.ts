@@ -4,7 +4,7 @@ import type { EventBody, SessionEvent } from "../protocol/events.ts";
 export type Listener = (event: SessionEvent) => void;
 
 /** Why a session is left for another: for a new one, or for a stored one. */
-export type Departure = "clear" | "resume";
+export type CloseReason = "clear" | "resume";
 
 export interface CommandHelp {
   name: string;
@@ -43,5 +43,5 @@ export interface SessionClient {
   send(command: SessionCommand): Promise<void>;
   reader(): Promise<SessionReader>;
   /** Cancels a running turn, ends every job, and lets go of the session. */
-  close(reason?: Departure): Promise<void>;
+  close(reason?: CloseReason): Promise<void>;
 }

@@ -41,20 +41,20 @@ export interface Configuration extends Layer {
 }
 
 /** Gives whether the guarded part of a project's file may be used, and warns if not. */
-type Vet = (file: string, key: string, guarded: object, keys?: string[]) => Promise<boolean>;
+type TrustCheck = (file: string, key: string, guarded: object, keys?: string[]) => Promise<boolean>;
 
 const FOREIGN_FILES = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
 
 export async function configure(paths: Paths, directory: string, trust: TrustOptions): Promise<Configuration> {
   const workspace = findWorkspace(directory);
-  const own = await readOwn(paths);
+  const user = await readUser(paths);
   const project = await readProject(paths, workspace.root, trust);
-  return combine(own, { workspace, project, trustsProject: trust.trustProject ?? false });
+  return combine(user, { workspace, project, trustsProject: trust.trustProject ?? false });
 }
 
 /** With the user's settings as they are now. The project's stay as they were confirmed. */
-export async function withOwnReread(paths: Paths, configuration: Configuration): Promise<Configuration> {
-  return combine(await readOwn(paths), configuration);
+export async function reloadUserSettings(paths: Paths, configuration: Configuration): Promise<Configuration> {
+  return combine(await readUser(paths), configuration);
 }
 
 /** With a front end's servers. They join the project's layer, which a reread leaves as it is. */
@@ -69,20 +69,20 @@ export function withServers(configuration: Configuration, mcpServers: Settings["
   };
 }
 
-function combine(own: Layer, around: Omit<Configuration, keyof Layer>): Configuration {
+function combine(user: Layer, around: Omit<Configuration, keyof Layer>): Configuration {
   const { project } = around;
-  const merged = mergeSettings(own.settings, project.settings);
+  const merged = mergeSettings(user.settings, project.settings);
   const settings = { ...merged, sandbox: project.confinements.reduce(tightenSandbox, merged.sandbox) };
   return {
     ...around,
     settings,
-    rules: [...own.rules, ...project.rules],
-    declared: [...own.declared, ...project.declared],
-    warnings: [...own.warnings, ...project.warnings, ...reservedNameWarnings(settings)],
+    rules: [...user.rules, ...project.rules],
+    declared: [...user.declared, ...project.declared],
+    warnings: [...user.warnings, ...project.warnings, ...reservedNameWarnings(settings)],
   };
 }
 
-async function readOwn({ settings: file }: Paths): Promise<Layer> {
+async function readUser({ settings: file }: Paths): Promise<Layer> {
   const warnings: string[] = [];
   const settings = await readSettings(file, (message) => warnings.push(message));
   return {
@@ -96,18 +96,22 @@ async function readOwn({ settings: file }: Paths): Promise<Layer> {
 async function readProject(paths: Paths, root: string, trust: TrustOptions): Promise<ProjectLayer> {
   const warnings: string[] = [];
   const warn = (message: string): number => warnings.push(message);
-  const vet = vetter(new TrustStore(paths.trust), trust, warn);
+  const isTrusted = trustCheck(new TrustStore(paths.trust), trust, warn);
   const file = projectSettingsPath(root);
   // In the home folder, these files are the user's own.
   const all = realPath(file) === realPath(paths.settings) ? {} : await readSettings(file, warn);
   const others = FOREIGN_FILES.filter((name) => root !== paths.home || !name.startsWith(".claude"))
     .map((name) => join(root, name)).filter(mayExist);
   const { harmless, guarded, needTrust } = splitByHarm(all);
-  const trusted = await vet(file, root, guarded, needTrust);
+  const trusted = await isTrusted(file, root, guarded, needTrust);
   const setsSandbox = trusted && needTrust.includes("sandbox");
   const settings = { ...trusted ? all : harmless, sandbox: setsSandbox ? all.sandbox : undefined };
   const foreign = others.length
-    ? await (await import("./foreign_files.ts")).readForeignFiles(others, (file, part) => vet(file, file, part), warn)
+    ? await (await import("./claude_settings.ts")).readClaudeSettings(
+      others,
+      (file, part) => isTrusted(file, file, part),
+      warn,
+    )
     : { rules: [], declared: [], sandbox: undefined };
   return {
     settings,
@@ -122,7 +126,7 @@ function declaredIn({ hooks, mcpServers }: Settings, file: string, scope: Declar
   return { file, scope, hooks, mcpServers };
 }
 
-function vetter(store: TrustStore, options: TrustOptions, warn: (message: string) => void): Vet {
+function trustCheck(store: TrustStore, options: TrustOptions, warn: (message: string) => void): TrustCheck {
   return async (file, key, guarded, keys = Object.keys(guarded)) => {
     if (!keys.length || options.trustProject || store.trusts(key, guarded)) return true;
     const confirmed = await options.confirmTrust?.(file, JSON.stringify(guarded, null, 2)) ?? false;

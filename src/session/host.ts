@@ -12,10 +12,10 @@ import type { LockWait } from "../store/database.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { Store } from "../store/store.ts";
 import type { SessionClient } from "./client.ts";
-import { type Configuration, configure, type TrustOptions, withOwnReread, withServers } from "./configuration.ts";
+import { type Configuration, configure, reloadUserSettings, type TrustOptions, withServers } from "./configuration.ts";
 import type { SessionOptions } from "./options.ts";
-import type { PoolPlan } from "./service/pool.ts";
-import type { SessionService } from "./service/service.ts";
+import type { PoolOptions } from "./serving/session_pool.ts";
+import type { SessionService } from "./serving/session_service.ts";
 import { Session } from "./session.ts";
 
 export interface HostOptions extends TrustOptions {
@@ -49,14 +49,14 @@ export class SessionHost {
   async openSession(options: SessionOptions): Promise<SessionClient> {
     const flagRules = (options.allow ?? []).map((text) => parseRule(text, "flag"));
     // An earlier session may have added a server or a rule.
-    if (this.#hasOpened) this.configuration = await withOwnReread(this.paths, this.configuration);
+    if (this.#hasOpened) this.configuration = await reloadUserSettings(this.paths, this.configuration);
     this.#hasOpened = true;
     const found = options.resume && this.#find(options.resume);
     const base = found ? await this.#configurationFor(found) : this.configuration;
     const configuration = { ...withServers(base, options.mcpServers), rules: [...base.rules, ...flagRules] };
     const { env, clock = WALL_CLOCK, addresses = {} } = this.options;
-    const ingredients = { env, clock, addresses, paths: this.paths, store: this.store, configuration, options };
-    if (!found) return new Session(ingredients);
+    const init = { env, clock, addresses, paths: this.paths, store: this.store, configuration, options };
+    if (!found) return new Session(init);
 
     const lock = await this.store.claim(found.id);
     if (!lock && options.interactive) {
@@ -69,7 +69,7 @@ export class SessionHost {
       const { root, cwd } = configuration.workspace;
       if (root !== found.project || cwd !== found.cwd) this.store.sessions.move(found.id, root, cwd);
       // Read again: its last owner may have added to it since.
-      return new Session({ ...ingredients, resumed: { record: this.store.sessions.get(found.id) ?? found, lock } });
+      return new Session({ ...init, resumed: { record: this.store.sessions.get(found.id) ?? found, lock } });
     } catch (error) {
       lock.release();
       throw error;
@@ -84,8 +84,8 @@ export class SessionHost {
   }
 
   /** For a server. With no `plan` it opens no session itself, and only reaches those that are open elsewhere. */
-  async service(plan?: PoolPlan): Promise<SessionService> {
-    const { SessionService } = await import("./service/service.ts");
+  async service(plan?: PoolOptions): Promise<SessionService> {
+    const { SessionService } = await import("./serving/session_service.ts");
     return new SessionService(
       this.store,
       this.options.env,

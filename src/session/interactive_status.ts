@@ -1,4 +1,4 @@
-import { requestTokens } from "../agent/compaction/measure.ts";
+import { requestTokens } from "../agent/compaction/token_counts.ts";
 import { promptAfter } from "../agent/history.ts";
 import { sleep } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
@@ -7,7 +7,7 @@ import type { SessionServices } from "./services.ts";
 
 const LOAD_POLL_MS = 500;
 /** By then the screen is up. */
-const MAP_VENDORS_AFTER_MS = 1000;
+const REFRESH_VENDORS_AFTER_MS = 1000;
 
 /** What only a session on a screen does: it reports its status, and readies its model and its index. */
 export class InteractiveStatus {
@@ -20,18 +20,18 @@ export class InteractiveStatus {
 
   constructor(private readonly services: SessionServices) {
     services.indexing.onProgress = () => this.report();
-    services.indexing.tend();
-    this.#mapVendors().catch(() => {});
+    services.indexing.start();
+    this.#refreshVendors().catch(() => {});
   }
 
   report(): void {
     const { state, models, history, prompts, indexing } = this.services;
-    const { tier: permission, model: named, ...dials } = state.settings;
+    const { tier: permission, model: named, ...settings } = state.settings;
     const connection = models.current;
     const record = this.services.store.sessions.get(state.id);
     const cooldown = connection && this.services.store.cooldowns.on(connection);
     this.services.session.emit("session.status", {
-      ...dials,
+      ...settings,
       permission,
       title: record?.title,
       model: connection?.reference ?? models.override ?? named,
@@ -41,7 +41,7 @@ export class InteractiveStatus {
       base_url: state.publicBaseUrl,
       window: connection?.bare.window,
       context_tokens: connection && history.messages.length
-        ? Math.round(requestTokens(history, prompts.prefix(dials.mode)))
+        ? Math.round(requestTokens(history, prompts.prefix(settings.mode)))
         : 0,
       // The record gets a turn's cost only at its end.
       cost_usd: (record?.cost_usd ?? 0) + (this.services.session.runningTurn()?.usage.cost_usd ?? 0),
@@ -97,9 +97,9 @@ export class InteractiveStatus {
     await model.chat({ ...prompts.prefix(mode), messages, effort, maxTokens: 1 }, () => {}, signal);
   }
 
-  async #mapVendors(): Promise<void> {
+  async #refreshVendors(): Promise<void> {
     const { signal } = this.#closed;
-    await sleep(MAP_VENDORS_AFTER_MS, signal);
+    await sleep(REFRESH_VENDORS_AFTER_MS, signal);
     const { refreshVendors } = await import("../providers/vendors/refresh.ts");
     await refreshVendors(this.services.models.providers.parts, signal);
   }

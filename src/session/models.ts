@@ -12,7 +12,7 @@ import { chooseSource, type Source } from "../providers/source.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { SessionState } from "./state.ts";
 
-export interface ModelsParts extends ProviderParts {
+export interface SessionModelsDeps extends ProviderParts {
   state: SessionState;
   features: Features;
   interactive: boolean;
@@ -22,9 +22,9 @@ export interface ModelsParts extends ProviderParts {
 }
 
 interface Connected {
-  wish: string;
+  key: string;
   route: Route;
-  equipped?: { profile: string; model: Model };
+  configured?: { profile: string; model: Model };
 }
 
 const KEEP_LOADED_MINUTES = 30;
@@ -37,23 +37,23 @@ export class SessionModels {
   #connected: Connected | undefined;
   readonly #retired: Connection[] = [];
 
-  constructor(private readonly parts: ModelsParts) {
-    this.providers = new ProviderRegistry(parts, () => this.source());
+  constructor(private readonly deps: SessionModelsDeps) {
+    this.providers = new ProviderRegistry(deps, () => this.source());
   }
 
   /** The model that is used in place of the session's own, if any. */
   get override(): string | undefined {
-    return this.parts.runningTurn()?.model ?? this.standIn;
+    return this.deps.runningTurn()?.model ?? this.standIn;
   }
 
   /** Whether the model that was last connected to is guided. */
   get guided(): boolean {
-    return this.#connected?.equipped?.model.guided ?? false;
+    return this.#connected?.configured?.model.guided ?? false;
   }
 
   /** Of the model that was last connected to. */
   get window(): number | undefined {
-    return this.#connected?.equipped?.model.window;
+    return this.#connected?.configured?.model.window;
   }
 
   /** The one that was last connected to, which a running turn is using. */
@@ -63,46 +63,46 @@ export class SessionModels {
 
   /** The connection that the next turn would use, if it has been made. */
   get current(): Route | undefined {
-    return this.#connected?.wish === this.#wishKey() ? this.#connected.route : undefined;
+    return this.#connected?.key === this.#selectionKey() ? this.#connected.route : undefined;
   }
 
   /** A `user` can be asked to go remote where the local model is not there. */
   async model(signal: AbortSignal, user?: UserPrompter): Promise<Model> {
-    const { state, store, settings, features } = this.parts;
-    const wish = this.#wishKey();
-    const connected = this.#connected?.wish === wish
+    const { state, store, settings, features } = this.deps;
+    const key = this.#selectionKey();
+    const connected = this.#connected?.key === key
       ? this.#connected
-      : this.#adopt(wish, await this.connection(undefined, signal, user));
-    if (!this.parts.runningTurn()) await this.releaseRetired();
+      : this.#adopt(key, await this.connection(undefined, signal, user));
+    if (!this.deps.runningTurn()) await this.releaseRetired();
     const { server, id, reference, billing } = connected.route;
     if (!this.override) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
-    if (billing === "local") state.note(() => store.windows.noteLocalUse());
+    if (billing === "local") state.tryWrite(() => store.windows.noteLocalUse());
     // Read each time, so that a check holds from the next turn on.
     const saved = features.has("profile") ? store.profiles.get(server, id) : undefined;
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
-    if (connected.equipped?.profile !== profile) {
+    if (connected.configured?.profile !== profile) {
       const options = optionsFor(id, settings.models?.options);
-      connected.equipped = { profile, model: equip(connected.route, saved, options, features, store.catalogs) };
+      connected.configured = { profile, model: equip(connected.route, saved, options, features, store.catalogs) };
     }
-    return connected.equipped.model;
+    return connected.configured.model;
   }
 
   /** Connects to the named model, or else to the session's, and changes nothing in the session. */
   async connection(named: string | undefined, signal: AbortSignal, user?: UserPrompter): Promise<Route> {
-    const { providers: directory, parts: { state: { choices }, settings } } = this;
+    const { providers, deps: { state: { choices }, settings } } = this;
     const text = named ?? this.#wanted();
     if (text && isLadderStep(text)) {
       const from = named && this.current ||
         await this.#connectTo(choices.model ?? settings.models?.default, signal, user);
-      const { stepFrom } = await import("./model_choice.ts");
-      return await this.#connectTo(await stepFrom(from, text, directory, { user, signal }), signal);
+      const { stepOnLadder } = await import("./model_fallback.ts");
+      return await this.#connectTo(await stepOnLadder(from, text, providers, { user, signal }), signal);
     }
     return await this.#connectTo(text, signal, user);
   }
 
   /** Has the next turn connect anew, as with a key that has changed. */
   forget(): void {
-    if (this.#connected) this.#connected.wish = "";
+    if (this.#connected) this.#connected.key = "";
   }
 
   async releaseRetired(): Promise<void> {
@@ -115,60 +115,60 @@ export class SessionModels {
 
   /** The server of a name with no provider in front. Throws a usage error for an address that is none. */
   source(): Source {
-    const { state, env, settings } = this.parts;
+    const { state, env, settings } = this.deps;
     return chooseSource(state.choices.baseUrl, env, settings);
   }
 
   /** Another caller may have been quicker, and be using what it got. */
-  #adopt(wish: string, route: Route): Connected {
+  #adopt(key: string, route: Route): Connected {
     const before = this.#connected;
-    if (before) this.#retired.push(before.wish === wish ? route : before.route);
-    return this.#connected = before?.wish === wish ? before : { wish, route };
+    if (before) this.#retired.push(before.key === key ? route : before.route);
+    return this.#connected = before?.key === key ? before : { key, route };
   }
 
   async #connectTo(text: string | undefined, signal: AbortSignal, user?: UserPrompter): Promise<Route> {
-    const { providers: directory, parts: { state: { choices }, settings: { models } } } = this;
-    const last = directory.parse(choices.lastModel);
+    const { providers, deps: { state: { choices }, settings: { models } } } = this;
+    const last = providers.parse(choices.lastModel);
     const route = async (provider: string, name: string | undefined): Promise<Route> => {
-      const wish: ModelQuery = {
+      const query: ModelQuery = {
         name,
         preferred: provider === last.provider ? last.name : undefined,
         needsTools: choices.mode !== "chat",
-        keepLoadedMinutes: this.parts.interactive ? models?.keepLoadedMinutes ?? KEEP_LOADED_MINUTES : undefined,
+        keepLoadedMinutes: this.deps.interactive ? models?.keepLoadedMinutes ?? KEEP_LOADED_MINUTES : undefined,
         optionsFor: (model) => optionsFor(model, models?.options),
       };
-      const connection = await (await directory.provider(provider)).connect(wish, signal);
+      const connection = await (await providers.provider(provider)).connect(query, signal);
       return {
         ...connection,
-        bare: scrubbedModel(connection.bare, this.parts.scrub),
+        bare: scrubbedModel(connection.bare, this.deps.scrub),
         provider,
         name: connection.id,
-        reference: directory.spell(provider, connection.bare.name),
+        reference: providers.spell(provider, connection.bare.name),
       };
     };
     const { provider, name } = text === undefined
       ? { provider: last.provider, name: undefined }
-      : directory.parse(text);
+      : providers.parse(text);
     if (provider !== SERVER) {
       const isServed = text && !text.includes(":") &&
-        await (await import("./model_choice.ts")).serves(text, directory, signal);
+        await (await import("./model_fallback.ts")).isOnServer(text, providers, signal);
       return isServed ? await route(SERVER, text) : await route(provider, name);
     }
     try {
       return await route(SERVER, name);
     } catch (error) {
       if (choices.baseUrl || models?.baseUrl || this.override || signal.aborted) throw error;
-      const { inPlaceOfOllama } = await import("./model_choice.ts");
-      return await inPlaceOfOllama(error, { name, route, user, signal }, directory, this.parts.notice);
+      const { fallBackFromOllama } = await import("./model_fallback.ts");
+      return await fallBackFromOllama(error, { name, route, user, signal }, providers, this.deps.notice);
     }
   }
 
   #wanted(): string | undefined {
-    const { state: { choices }, settings: { models, effort } } = this.parts;
+    const { state: { choices }, settings: { models, effort } } = this.deps;
     return this.override ?? choices.model ?? effort?.tiers?.[choices.effort] ?? models?.default;
   }
 
-  #wishKey(): string {
-    return JSON.stringify([this.#wanted(), this.parts.state.choices.mode !== "chat"]);
+  #selectionKey(): string {
+    return JSON.stringify([this.#wanted(), this.deps.state.choices.mode !== "chat"]);
   }
 }

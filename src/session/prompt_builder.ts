@@ -10,7 +10,7 @@ import type { Store } from "../store/store.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { SessionModels } from "./models.ts";
 
-export interface EquipmentParts {
+export interface PromptBuilderDeps {
   sessionId: string;
   store: Store;
   toolbox: Toolbox;
@@ -24,26 +24,26 @@ const USUAL_WINDOW = 8192;
 
 /** What the model works with: the prompt prefix, which a mode's first turn freezes, and the tools behind it. */
 export class PromptBuilder {
-  #toldOfGuidance = false;
+  #warnedAboutMcp = false;
 
-  constructor(private readonly parts: EquipmentParts) {}
+  constructor(private readonly deps: PromptBuilderDeps) {}
 
   /** The frozen one, or what a turn would freeze now. */
   prefix(mode: Mode): PromptPrefix {
-    const { store, sessionId: session, models } = this.parts;
+    const { store, sessionId: session, models } = this.deps;
     const kind = promptKind(mode, models.guided);
     return store.sessions.prefix(session, kind) ?? this.#fresh(kind);
   }
 
   async prepare({ mode, signal, emit }: Turn, model: Model): Promise<{ prefix: PromptPrefix; news: Attachment[] }> {
-    const { store, sessionId: session, extensions, models } = this.parts;
+    const { store, sessionId: session, extensions, models } = this.deps;
     const kind = promptKind(mode, models.guided);
     const hasTools = kind !== "chat" && kind !== "guided";
     await extensions.refresh();
     const servers = hasTools && extensions.hasServers ? await extensions.servers() : undefined;
     await servers?.start(signal);
-    if (kind === "guided" && extensions.hasServers && !this.#toldOfGuidance) {
-      this.#toldOfGuidance = true;
+    if (kind === "guided" && extensions.hasServers && !this.#warnedAboutMcp) {
+      this.#warnedAboutMcp = true;
       const remedy = `To offer it tools, set models.options.${model.name}.guided to false.`;
       emit("warning", { message: `${model.name} is guided, so no MCP server is started for it. ${remedy}` });
     }
@@ -62,7 +62,7 @@ export class PromptBuilder {
   }
 
   #fresh(kind: Mode | "guided"): PromptPrefix {
-    const { toolbox, context: { notes }, extensions, models: { window = USUAL_WINDOW } } = this.parts;
+    const { toolbox, context: { notes }, extensions, models: { window = USUAL_WINDOW } } = this.deps;
     return promptPrefixFor(kind, toolbox, notes.standing(window), extensions.offer(window));
   }
 }

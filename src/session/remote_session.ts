@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 import type { Listener, SessionClient, SessionReader } from "./client.ts";
 
 const POLL_MS = 50;
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 /**
  * A session that another process owns. Slash commands go to the owner through the inbox, and their answers
@@ -61,7 +61,7 @@ export class RemoteSession implements SessionClient {
     let seen = store.events.lastSeq(this.id);
     const posted = store.inbox.post(this.id, { type: "command.run", data: { line, id } });
     try {
-      for (let waited = 0, owned = true; owned && waited < PATIENCE_MS; waited += POLL_MS) {
+      for (let waited = 0, owned = true; owned && waited < TIMEOUT_MS; waited += POLL_MS) {
         await sleep(POLL_MS);
         if (signal.aborted) return;
         owned = store.isOwned(this.id);

@@ -184,7 +184,7 @@ export class SessionServices implements AgentServices {
     this.resolver = pathResolverFor(workspace, this.policy, store.db.path);
     this.seen = new SeenFiles(this.resolver, {
       load: () => store.facts.get(id, SEEN_FILES),
-      save: (value) => state.note(() => store.facts.set(id, SEEN_FILES, value)),
+      save: (value) => state.tryWrite(() => store.facts.set(id, SEEN_FILES, value)),
     });
 
     this.models = this.#createModels();
@@ -201,7 +201,7 @@ export class SessionServices implements AgentServices {
       workspace,
       memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
       policy: this.policy,
-      recorder: this.tracker,
+      tracker: this.tracker,
       review,
       isHidden: this.isHidden,
       scrub,
@@ -238,7 +238,7 @@ export class SessionServices implements AgentServices {
     for (const holder of [this.workspace, this.places]) Object.assign(holder, to);
     this.shell.export({ PWD: to.cwd });
     this.git.root = to.root;
-    if (!this.init.subagent) this.state.note(() => this.store.sessions.move(this.sessionId, to.root, to.cwd));
+    if (!this.init.subagent) this.state.tryWrite(() => this.store.sessions.move(this.sessionId, to.root, to.cwd));
   }
 
   #createModels(): SessionModels {

@@ -4,7 +4,7 @@ import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import { pauseOf } from "../store/pauses.ts";
 import { startTimer } from "../util/time.ts";
-import type { Departure, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
+import type { CloseReason, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
 import { InputDispatcher } from "./dispatcher.ts";
 import { closeAbandonedTurn, EventLog } from "./event_log.ts";
@@ -46,7 +46,7 @@ export class Session implements SessionClient {
     if (resumed) store.runs.settle((session) => session === this.id);
     this.#events = new EventLog(store, this.id, () => state.stored, scrub);
     this.#questions = new PendingQuestions(this.#emit, (what) => {
-      state.show(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
+      state.setActivity(what !== null ? "waiting" : this.#turns.running ? "running" : "idle", what);
     });
     this.#status = options.interactive ? new InteractiveStatus(services) : undefined;
     const wake = options.interactive || options.lasting ? () => this.#wake() : undefined;
@@ -55,8 +55,8 @@ export class Session implements SessionClient {
     this.#dispatcher = new InputDispatcher(services, this.#turns, this.#events, this.#status);
     const tellRefusal = (error: unknown): void =>
       this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` });
-    this.#stopInbox = watchInbox(store, this.id, (command) => this.#take(command, true).catch(tellRefusal));
-    state.show("idle");
+    this.#stopInbox = watchInbox(store, this.id, (command) => this.#handle(command, true).catch(tellRefusal));
+    state.setActivity("idle");
 
     this.#emit("session.started", { cwd: workspace.cwd, project: workspace.root, resumed: resumed !== undefined });
     for (const message of warnings) this.#emit("warning", { message });
@@ -74,7 +74,7 @@ export class Session implements SessionClient {
   async send(command: SessionCommand, { relayed = false, unattended = false }: Sender = {}): Promise<void> {
     if (unattended) this.#unattended++;
     try {
-      await this.#take(command, relayed);
+      await this.#handle(command, relayed);
     } finally {
       if (unattended) this.#unattended--;
     }
@@ -85,7 +85,7 @@ export class Session implements SessionClient {
   }
 
   /** Closing it now and resuming it later would lose nothing. */
-  get isAtRest(): boolean {
+  get isIdle(): boolean {
     const { state, shell } = this.#services;
     const { store, options } = this.init;
     const isAtWork = this.isBusy || this.#dispatcher.hasCommands ||
@@ -96,7 +96,7 @@ export class Session implements SessionClient {
   }
 
   /** Stores it before its first turn, so that others can find it. An empty title gives way to the first prompt. */
-  keep(title: string): void {
+  persist(title: string): void {
     this.#services.state.ensureStored(this.#services.scrub(title));
   }
 
@@ -107,7 +107,7 @@ export class Session implements SessionClient {
   }
 
   /** Nobody is left to answer. Whatever is asked, now or later, is denied or dismissed. */
-  leaveAlone(): void {
+  stopAsking(): void {
     this.#questions.giveUp();
   }
 
@@ -119,7 +119,7 @@ export class Session implements SessionClient {
     return readerFor(store, { id: this.id, project: workspace.root }, paths, extensions.library);
   }
 
-  async #take({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
+  async #handle({ type, data }: SessionCommand, relayed: boolean): Promise<void> {
     if (this.#closed) throw new KolkError(`Session ${this.id} is closed. Resume it first.`);
     this.#services.workingDirectory.update();
     switch (type) {
@@ -143,7 +143,7 @@ export class Session implements SessionClient {
     }
   }
 
-  close(reason?: Departure): Promise<void> {
+  close(reason?: CloseReason): Promise<void> {
     return this.#closed ??= (async () => {
       const { shell, state, logs, undo, indexing, extensions, models, usage } = this.#services;
       this.#stopInbox();
@@ -156,7 +156,7 @@ export class Session implements SessionClient {
       this.#emit("session.ended", {});
       logs.close();
       usage.close();
-      state.tidyStore();
+      state.pruneStore();
       state.release();
     })();
   }
@@ -165,17 +165,17 @@ export class Session implements SessionClient {
     // A server's error may quote the key that it was sent.
     const clean = "message" in data ? { ...data, message: this.#services.scrub(data.message) } : data;
     const body = { type, data: clean } as EventBody;
-    this.#turns.running?.note(body);
-    if (body.type === "usage.reported" && !body.data.subagent) this.#account(body.data);
+    this.#turns.running?.record(body);
+    if (body.type === "usage.reported" && !body.data.subagent) this.#recordUsage(body.data);
     if (body.type === "context.attached") this.#services.seen.attached(body.data);
     this.init.subagent?.onEvent(body);
     this.#events.add(body, this.#turns.running?.id ?? null);
   };
 
-  #account(used: EventData<"usage.reported">): void {
+  #recordUsage(used: EventData<"usage.reported">): void {
     const { models: { last }, usage, state, state: { settings: { mode, effort } } } = this.#services;
     const route = last?.bare.name === used.model ? last : undefined;
-    if (route) state.note(() => this.#continuity.heardFrom(route));
+    if (route) state.tryWrite(() => this.#continuity.onResponse(route));
     const origin = { session: this.id, turn: this.#turns.running?.id ?? null, model: route?.reference ?? used.model };
     usage.addRequest({ ...origin, billing: route?.billing ?? "local", mode, effort }, used);
   }
@@ -190,8 +190,8 @@ export class Session implements SessionClient {
 
   async #wake(): Promise<void> {
     const { resumeWish } = await import("../commands/continuity.ts");
-    const wish = resumeWish(this.init.store, this.id);
-    if (wish && !this.#closed) await this.#dispatcher.start(wish);
+    const request = resumeWish(this.init.store, this.id);
+    if (request && !this.#closed) await this.#dispatcher.start(request);
   }
 }
 

@@ -5,7 +5,7 @@ import { asKolkError, KolkError, usageError } from "../protocol/errors.ts";
 import type { EventData, Usage } from "../protocol/events.ts";
 import { parseSlash } from "../protocol/slash.ts";
 import { isLadderStep } from "../providers/ladder.ts";
-import { withOwnReread } from "./configuration.ts";
+import { reloadUserSettings } from "./configuration.ts";
 import type { SessionServices } from "./services.ts";
 
 /** What only the running session can give to a command. */
@@ -44,7 +44,7 @@ export async function runSlashCommand(
       trustsProject: configuration.trustsProject,
       policy: parts.policy,
       async rereadSettings(): Promise<void> {
-        const { settings, declared } = await withOwnReread(paths, configuration);
+        const { settings, declared } = await reloadUserSettings(paths, configuration);
         state.continuity = settings.continuity;
         await extensions.declare(declared);
       },

@@ -13,7 +13,7 @@ import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from ".
 import type { Store } from "../store/store.ts";
 import type { SessionOptions } from "./options.ts";
 
-type Subordination = { parent: string; title: string; readOnly: boolean };
+type SubagentInfo = { parent: string; title: string; readOnly: boolean };
 
 /** A session's own row and its lock. A new session gets them with its first turn, so that `/help` leaves no trace. */
 export class SessionState {
@@ -24,17 +24,17 @@ export class SessionState {
   continuity: Settings["continuity"];
   #choices: Choices;
   /** What a resume gets in place of a one-shot run's chat mode, in which it would answer and change nothing. */
-  #lastingMode: Mode | undefined;
+  #modeForResume: Mode | undefined;
   #tier: SessionSettings["tier"];
   #sandbox: boolean;
   #theme: ThemeName;
   #lock: Lock | undefined;
-  readonly #subagent: Subordination | undefined;
+  readonly #subagent: SubagentInfo | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly workspace: Workspace,
-    wanted: { options: SessionOptions; settings: Settings; subagent?: Subordination },
+    wanted: { options: SessionOptions; settings: Settings; subagent?: SubagentInfo },
     resumed?: { record: SessionRecord; lock: Lock },
   ) {
     const { options, settings, subagent } = wanted;
@@ -47,7 +47,7 @@ export class SessionState {
     this.#tier = options.tier ?? "ask";
     this.continuity = settings.continuity;
     this.#theme = choose(THEMES, settings.theme ?? "") ?? "kolkrabbi";
-    if (options.oneShot && options.mode === "chat") this.#lastingMode = kept?.mode ?? "code";
+    if (options.oneShot && options.mode === "chat") this.#modeForResume = kept?.mode ?? "code";
     this.#choices = {
       ...kept,
       mode: options.mode ?? kept?.mode ?? "code",
@@ -82,7 +82,7 @@ export class SessionState {
   /** Changes choices, and keeps just those for a resume. */
   choose({ tier, theme, ...choices }: Partial<SessionSettings>): void {
     this.hasChangedSettings = true;
-    if (choices.mode) this.#lastingMode = undefined;
+    if (choices.mode) this.#modeForResume = undefined;
     this.#theme = theme ?? this.#theme;
     this.#tier = tier ?? this.#tier;
     this.#sandbox = choices.sandbox ?? this.#sandbox;
@@ -93,7 +93,7 @@ export class SessionState {
   /** Keeps the flags' choices too, now that their server has answered. */
   connected(model: string | undefined): void {
     this.#choices.lastModel = model;
-    this.#keep({ ...this.#choices, mode: this.#lastingMode ?? this.#choices.mode, baseUrl: this.publicBaseUrl });
+    this.#keep({ ...this.#choices, mode: this.#modeForResume ?? this.#choices.mode, baseUrl: this.publicBaseUrl });
   }
 
   /** An empty title leaves the naming to a later call. */
@@ -113,7 +113,7 @@ export class SessionState {
         cwd: this.workspace.cwd,
         title: this.#subagent?.title ?? title,
         parent: this.#subagent?.parent,
-        choices: { mode: this.#lastingMode ?? mode, effort, sandbox, plan },
+        choices: { mode: this.#modeForResume ?? mode, effort, sandbox, plan },
       });
     } catch (error) {
       lock.release();
@@ -123,18 +123,18 @@ export class SessionState {
   }
 
   /** For other processes to show. */
-  show(activity: Activity, pending: string | null = null): void {
-    this.note(() => this.store.sessions.setActivity(this.id, activity, pending));
+  setActivity(activity: Activity, pending: string | null = null): void {
+    this.tryWrite(() => this.store.sessions.setActivity(this.id, activity, pending));
   }
 
   finishTurn(usage: Usage): void {
-    this.note(() => this.store.sessions.addUsage(this.id, usage));
-    this.show("idle");
+    this.tryWrite(() => this.store.sessions.addUsage(this.id, usage));
+    this.setActivity("idle");
   }
 
   /** After a turn. A title that is not just the first prompt is the user's, or has been found already. */
-  earnTitle(leastTurns: number): void {
-    this.note(() => {
+  updateTitle(leastTurns: number): void {
+    this.tryWrite(() => {
       const prompts = this.store.checkpoints.openings(this.id);
       const current = this.store.sessions.get(this.id)?.title;
       const isMakeshift = current === oneLine(prompts[0] ?? "", TITLE_LENGTH) || current?.startsWith("!");
@@ -144,10 +144,10 @@ export class SessionState {
   }
 
   /** Done when a session closes, where it delays nobody. */
-  tidyStore(): void {
+  pruneStore(): void {
     if (this.#subagent) return;
-    this.note(() => this.store.settleRuns());
-    this.note(() =>
+    this.tryWrite(() => this.store.settleRuns());
+    this.tryWrite(() =>
       this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.prune(id, 1)))
     );
   }
@@ -163,7 +163,7 @@ export class SessionState {
   }
 
   /** For bookkeeping, which never fails a turn. */
-  note(write: () => void): void {
+  tryWrite(write: () => void): void {
     try {
       if (this.stored) write();
     } catch {

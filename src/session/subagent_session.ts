@@ -13,9 +13,9 @@ import type { SessionInit, SessionServices } from "./services.ts";
 import type { TurnManager } from "./turn_manager.ts";
 
 /** Nothing can listen on port 0. */
-const NO_PROXY_THERE = "http://127.0.0.1:0";
+const DEAD_PROXY = "http://127.0.0.1:0";
 /** Credentials whose names do not say so. */
-const OPENS_DOORS = /_(?:PAT|DSN|ACCESS_KEY_ID)$|^SSH_AUTH_SOCK$/i;
+const OTHER_CREDENTIALS = /_(?:PAT|DSN|ACCESS_KEY_ID)$|^SSH_AUTH_SOCK$/i;
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
 /** Drives a subagent's session through its task, and keeps what its run wants to know. */
@@ -127,12 +127,12 @@ function rebased(rule: Rule, { root, home }: Pick<PolicyPaths, "root" | "home">,
 /** Outside the sandbox, a dead proxy is all that keeps a command off the network. */
 function environmentFor(env: Environment, network: boolean): Environment {
   const kept = Object.entries(env).filter(([name, value]) =>
-    !namesCredential(name) && !OPENS_DOORS.test(name) && !holdsPassword(name, value)
+    !namesCredential(name) && !OTHER_CREDENTIALS.test(name) && !holdsPassword(name, value)
   );
   const proxies = {
-    HTTP_PROXY: NO_PROXY_THERE,
-    HTTPS_PROXY: NO_PROXY_THERE,
-    ALL_PROXY: NO_PROXY_THERE,
+    HTTP_PROXY: DEAD_PROXY,
+    HTTPS_PROXY: DEAD_PROXY,
+    ALL_PROXY: DEAD_PROXY,
     NO_PROXY: LOOPBACK,
   };
   const dead = network

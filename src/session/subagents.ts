@@ -58,13 +58,13 @@ export class Subagents {
     // An agent-mode turn that needs no plan continues in code mode, and the tools and the policy must follow.
     const run: RunTurn = (inner) => (inner.state.mode = inner.mode, next(inner));
     turn.state.mode = turn.mode;
-    if (this.tries) return await new TriesRunner(turn, this.#partsFor(turn), this.tries).run();
+    if (this.tries) return await new TriesRunner(turn, this.#depsFor(turn), this.tries).run();
     return await (mayDelegate(turn.mode, this.services.settings) ? this.#orchestrate(turn, run) : run(turn));
   };
 
   async #orchestrate(turn: Turn, run: RunTurn): Promise<TurnResult> {
     const { services } = this;
-    const parts = this.#partsFor(turn);
+    const parts = this.#depsFor(turn);
     const orchestrator = new Orchestrator(turn, parts);
     turn.state.subagentTool = subagentTool((plan, outputLimit) => orchestrator.run(plan, outputLimit));
     const mayWrite = turn.mode === "agent" && !turn.plan;
@@ -80,7 +80,7 @@ export class Subagents {
     }
   }
 
-  #partsFor(turn: Turn): OrchestrationServices {
+  #depsFor(turn: Turn): OrchestrationServices {
     const { services, services: { sessionId, workspace, settings, store, check, policy, undo, git, session } } = this;
     const { emit, signal, state } = turn;
     let routing = this.#lead?.model === state.model ? this.#lead && Promise.resolve(this.#lead.routing) : undefined;
@@ -100,7 +100,7 @@ export class Subagents {
         new WorktreeManager({
           undo: await undo.services(),
           git,
-          apply: (changes) => undo.land(changes, emit),
+          apply: (changes) => undo.applyChanges(changes, emit),
           beforeWork: () => undo.watch(),
         }),
       consult: (reference, role, work) => this.#consult(turn, reference, role, work),

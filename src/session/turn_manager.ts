@@ -77,7 +77,7 @@ export class TurnManager {
     const { status } = await this.run(request);
     if (endsPlanning) state.choose({ plan: false });
     // A one-shot session keeps its prompt as its title, so that scripts can find it.
-    state.earnTitle(this.status ? 1 : 2);
+    state.updateTitle(this.status ? 1 : 2);
     this.status?.turnEnded();
     return plan && status === "ok" && !signal.aborted ? await this.#offerPlan(signal) : undefined;
   }
@@ -126,7 +126,7 @@ export class TurnManager {
     }
     await undo.endTurn();
     if (fallback) await fallback.settle();
-    state.note(() => quotas.save());
+    state.tryWrite(() => quotas.save());
     state.finishTurn(turn.usage);
     logs.flush();
     this.#spent += turn.usage.cost_usd;
@@ -158,7 +158,7 @@ export class TurnManager {
     if (block) this.events.dropPrompt(running.id);
     if (block) return running.ended({ status: "stopped", result: "", reason: block });
     state.ensureStored(shown);
-    state.show("running");
+    state.setActivity("running");
     const changesFiles = mode === "code" && !plan && !subagent && !tries;
     const checkpoint = resumption || continues ? undefined : shown;
     await undo.beginTurn(id, checkpoint, changesFiles, { plan, piped: prompt.length - typed.length });

@@ -16,7 +16,7 @@ import type { TrackingContext } from "../tools/pipeline/pipeline.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 
-export interface SafekeepingParts {
+export interface UndoTrackerDeps {
   store: Store;
   sessionId: string;
   places: PolicyPaths;
@@ -46,11 +46,11 @@ export class UndoTracker implements ChangeTracker {
   #stopTimer: (() => void) | undefined;
   #services: Promise<UndoServices> | undefined;
 
-  constructor(private readonly parts: SafekeepingParts) {}
+  constructor(private readonly deps: UndoTrackerDeps) {}
 
   /** With no `prompt`, it goes on with a turn that has begun before. */
   async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: Manner): Promise<void> {
-    const { store, sessionId: session, history, shell } = this.parts;
+    const { store, sessionId: session, history, shell } = this.deps;
     await this.#recover();
     if (store.changes.journaled("restore", session).length) {
       this.#report("Finished an interrupted restore.", await (await this.services()).restorer.finish("restore", true));
@@ -67,7 +67,7 @@ export class UndoTracker implements ChangeTracker {
 
   /** Never throws. */
   async endTurn(): Promise<void> {
-    const { store, sessionId: session, history, warn } = this.parts;
+    const { store, sessionId: session, history, warn } = this.deps;
     const turn = this.#turn;
     this.#stopTimer?.();
     try {
@@ -89,7 +89,7 @@ export class UndoTracker implements ChangeTracker {
     }
     if (access.kind === "command") {
       const { onlyReads } = await import("../safety/shell/read_only.ts");
-      if (onlyReads(access.command, this.parts.places)) return await run();
+      if (onlyReads(access.command, this.deps.places)) return await run();
     }
     const tracker = await this.#tracker();
     this.#announce(setting.emit);
@@ -102,7 +102,7 @@ export class UndoTracker implements ChangeTracker {
   }
 
   changes(): Change[] {
-    return this.#turn ? this.parts.store.changes.of(this.#turn.id).changes : [];
+    return this.#turn ? this.deps.store.changes.of(this.#turn.id).changes : [];
   }
 
   async rollBack(changes: Change[]): Promise<RestoreReport> {
@@ -140,7 +140,7 @@ export class UndoTracker implements ChangeTracker {
   }
 
   /** Makes a task's changes in the project, as a part of the turn. Gives the paths that stopped all of them. */
-  async land(changes: Change[], emit: Emit): Promise<string[]> {
+  async applyChanges(changes: Change[], emit: Emit): Promise<string[]> {
     const [{ restorer }, { turn }] = await Promise.all([this.services(), this.#tracker()]);
     if (!changes.length) return [];
     this.#announce(emit);
@@ -157,12 +157,12 @@ export class UndoTracker implements ChangeTracker {
       await this.#recover();
       await recorder.catchUp(false);
     });
-    const { store, sessionId: session, places, history } = this.parts;
+    const { store, sessionId: session, places, history } = this.deps;
     return new UndoStack({ store, session, places, history, snapshots: project.store });
   }
 
   services(): Promise<UndoServices> {
-    const { store, sessionId: session, places, git, warn, shell, workingDirectory, settings: { undo } } = this.parts;
+    const { store, sessionId: session, places, git, warn, shell, workingDirectory, settings: { undo } } = this.deps;
     const followMove = (): void => workingDirectory.update();
     const jobs = (): "none" | "older" | "own" => {
       const running = [...shell.jobs].filter(([, { running }]) => running);
@@ -177,7 +177,7 @@ export class UndoTracker implements ChangeTracker {
   }
 
   async close(): Promise<void> {
-    const { store, warn } = this.parts;
+    const { store, warn } = this.deps;
     if (!this.#services) return;
     try {
       const [{ closeUndo }, services] = await Promise.all([import("../agent/undo/services.ts"), this.#services]);
@@ -189,7 +189,7 @@ export class UndoTracker implements ChangeTracker {
 
   /** Completes the record of a turn during which kolk was killed, and what that turn was doing to files. */
   async #recover(): Promise<void> {
-    const { store: { changes }, sessionId: session } = this.parts;
+    const { store: { changes }, sessionId: session } = this.deps;
     const commands = changes.interruptedIn(session);
     if (!commands.length && !changes.journaled("turn", session).length) return;
     const { recorder, restorer } = await this.services();
@@ -200,7 +200,7 @@ export class UndoTracker implements ChangeTracker {
   #report(heading: string, report: RestoreReport | undefined): void {
     if (!report) return;
     const kept = report.rescue ? [`What was replaced is kept in ${report.rescue}`] : [];
-    this.parts.warn([heading, ...report.failures, ...kept].join(" "));
+    this.deps.warn([heading, ...report.failures, ...kept].join(" "));
   }
 
   #announce(emit: Emit): void {

@@ -11,7 +11,7 @@ export interface Uninstallation extends Omit<RemovalPlan, "folders"> {
   /** The accounts of the keys that will be deleted from the keychain of macOS. */
   keychainItems: string[];
   /** Deletes just what was listed. Gives what went wrong, a line each. */
-  carryOut(): Promise<string[]>;
+  execute(): Promise<string[]>;
 }
 
 /** Finds what uninstalling would delete. It opens no store and makes no folder, and broken settings do not stop it. */
@@ -28,7 +28,7 @@ export async function prepareUninstall(
     ...plan,
     installation,
     keychainItems,
-    async carryOut(): Promise<string[]> {
+    async execute(): Promise<string[]> {
       await refuseWhileInUse(paths);
       // First, since only credentials.json knows of them.
       for (const account of keychainItems) await keychain?.remove(account);

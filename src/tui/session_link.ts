@@ -2,7 +2,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
 import { randomId } from "../util/ids.ts";
-import type { Departure, SessionClient, SessionReader } from "../session/client.ts";
+import type { CloseReason, SessionClient, SessionReader } from "../session/client.ts";
 import type { Item } from "./list.ts";
 
 export interface LinkListener {
@@ -65,7 +65,7 @@ export class SessionLink {
     return this.#files;
   }
 
-  close(reason?: Departure): Promise<void> {
+  close(reason?: CloseReason): Promise<void> {
     this.#unsubscribe();
     return this.session.close(reason);
   }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { traceTests } from "../../src/agent/check/coverage/mod.ts";
+import { traceTests } from "../../src/agent/check/coverage/trace_tests.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
 import type { Lines, TestCoverage } from "../../src/context/locate/ranking.ts";
 import { traced } from "../support/red_project.ts";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { failureNames } from "../../src/agent/check/failures.ts";
 import { classify } from "../../src/agent/check/test_changes.ts";
-import { ordersTestEdit } from "../../src/agent/check/test_mandate.ts";
+import { asksForTestEdit } from "../../src/agent/check/test_intent.ts";
 import { splitWords } from "../../src/util/text.ts";
 import { block, serveGuided } from "../support/guided.ts";
 import { isInstalled, scenario, type Scratch } from "../support/scratch.ts";
@@ -270,7 +270,7 @@ Deno.test("only the testing parts of a manifest define the check", () => {
 });
 
 Deno.test("without the model's answer, only a plain order to edit tests counts", () => {
-  const orders = (request: string) => ordersTestEdit(request, ["src/cart.js"]);
+  const orders = (request: string) => asksForTestEdit(request, ["src/cart.js"]);
   for (
     const yes of [
       "Delete the obsolete test",

@@ -4,7 +4,7 @@ import { classify, ProviderError } from "../../src/providers/errors.ts";
 import { climb, ladderOf, rungsBetween } from "../../src/providers/ladder.ts";
 import { liftsAt, limitOf } from "../../src/providers/limits.ts";
 import { parseReference, spellReference } from "../../src/providers/reference.ts";
-import { alternativesTo, type Circumstances } from "../../src/session/continuity/alternatives.ts";
+import { alternativesTo, type FailoverContext } from "../../src/session/continuity/alternatives.ts";
 
 const NOW = Date.UTC(2027, 0, 5);
 const model = (reference: string, billing: Candidate["billing"] = "paid", bytes?: number): Candidate => {
@@ -127,7 +127,7 @@ Deno.test("a ladder is a vendor's family, a server's models by size, or the user
 });
 
 Deno.test("equivalents come by billing and then rating, and what is set aside has its reason", () => {
-  const circumstances: Circumstances = {
+  const circumstances: FailoverContext = {
     stopped: model("claude:opus", "subscription"),
     candidates: [
       model("openrouter:x/big-480b:free", "free"),
@@ -144,7 +144,7 @@ Deno.test("equivalents come by billing and then rating, and what is set aside ha
     ratings: new Map([["anthropic:claude-sonnet-5", 4.5]]),
     obstacle: ({ provider }) => provider === "claude" ? "cooling" : undefined,
   };
-  const { chain, setAside } = alternativesTo(circumstances);
+  const { chain, skipped: setAside } = alternativesTo(circumstances);
   assert.deepEqual(references(chain), [
     "codex:gpt-6",
     "anthropic:claude-sonnet-5",

@@ -89,8 +89,8 @@ scenario("uninstalling deletes the keychain's items first, and nothing while tha
   const plan = await prepareUninstall({ ...options, keepData: false });
   assert.deepEqual(plan.keychainItems, ["groq_1"]);
   s.write({ "../mac/locked": "" });
-  await assert.rejects(plan.carryOut(), /keychain is locked/);
+  await assert.rejects(plan.execute(), /keychain is locked/);
   assert.equal(stored(s).groq.backend, "keychain");
   Deno.removeSync(s.path("../mac/locked"));
-  assert.deepEqual([await plan.carryOut(), items(), s.read(STORE)], [[], ["foreign"], null]);
+  assert.deepEqual([await plan.execute(), items(), s.read(STORE)], [[], ["foreign"], null]);
 });

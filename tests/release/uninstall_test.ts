@@ -152,7 +152,7 @@ scenario("the program goes with the link that called it, and npm's is left to np
   Deno.symlinkSync(path, calledAs);
   assert.deepEqual((await prepareUninstall(optionsOf(s), { kind: "npm" })).doomed, []);
   const plan = await prepareUninstall(optionsOf(s), { kind: "self-extracting", path, calledAs, unpacked: "" });
-  assert.deepEqual([await plan.carryOut(), treeOf(s.project)], [[], ["bin", "bin/other"]]);
+  assert.deepEqual([await plan.execute(), treeOf(s.project)], [[], ["bin", "bin/other"]]);
 });
 
 scenario(
@@ -161,7 +161,7 @@ scenario(
     await s.prompt("Go");
     const plan = await prepareUninstall(optionsOf(s));
     const driver = await s.open();
-    await assert.rejects(plan.carryOut(), /Another kolk is still running/);
+    await assert.rejects(plan.execute(), /Another kolk is still running/);
     assert.match((await uninstall(s, "yes\n").done).stderr, /Another kolk is still running/);
     assert.equal((await driver.turn("Still here?")).status, "ok");
   },

@@ -3,7 +3,7 @@ import { readBody } from "../../src/server/http/request_context.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
 import { SessionHost } from "../../src/session/host.ts";
-import { SessionPool } from "../../src/session/service/pool.ts";
+import { SessionPool } from "../../src/session/serving/session_pool.ts";
 import { scenario, until } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
 import { liveReply } from "../tui/support.ts";
@@ -224,7 +224,7 @@ scenario("the feed of a reader that has left is read no more", async (s) => {
 });
 
 scenario("a session that rests is let go of and comes back, unless that would lose a dial", async (s) => {
-  const api = await serve(s, { restMs: 20, options: { tier: "full-auto" } });
+  const api = await serve(s, { idleMs: 20, options: { tier: "full-auto" } });
   const careful = await api.session("Careful");
   await api.json("/chat", { session: careful, message: "/ask" });
   const { session } = await api.json("/chat", { message: "First" });
@@ -251,7 +251,7 @@ Deno.test("a burst of sessions is opened one by one, and no further once the ser
 scenario("after a burst of turns, no more sessions stay open than the limit", async (s) => {
   const replies = Array.from({ length: 5 }, liveReply);
   s.serve(replies.map(({ response }) => response));
-  const api = await serve(s, { mostOpen: 2 });
+  const api = await serve(s, { maxOpen: 2 });
   const chats = [];
   while (chats.length < replies.length) {
     chats.push(api.json("/chat", { message: "Go" }));

@@ -4,7 +4,7 @@ import type { Grant } from "../../src/protocol/choices.ts";
 import type { SessionEvent } from "../../src/protocol/events.ts";
 import { bindingFor, HttpServer } from "../../src/server/http_server.ts";
 import { SessionHost } from "../../src/session/host.ts";
-import type { PoolPlan } from "../../src/session/service/pool.ts";
+import type { PoolOptions } from "../../src/session/serving/session_pool.ts";
 import { KOLK, type Scratch, until } from "../support/scratch.ts";
 import { MODEL } from "../support/scripted_model.ts";
 
@@ -155,7 +155,7 @@ export async function serveProcess(s: Scratch, ...args: string[]) {
 }
 
 /** A server in this process, which starts faster and has a clock that the test can move. */
-export async function serve(s: Scratch, { options, ...plan }: Partial<PoolPlan> = {}, allowedHosts: string[] = []) {
+export async function serve(s: Scratch, { options, ...plan }: Partial<PoolOptions> = {}, allowedHosts: string[] = []) {
   const host = await SessionHost.open({ env: s.env, cwd: s.cwd });
   const source = { baseUrl: `${s.server.origin}/v1`, model: MODEL };
   const service = await host.service({ options: { ...source, ...options }, ...plan });

@@ -1,7 +1,7 @@
 // A scratch project whose tests fail: runs them, traces them, and opens its code for the locator.
 import assert from "node:assert/strict";
 import { relative, resolve } from "node:path";
-import { traceTests } from "../../src/agent/check/coverage/mod.ts";
+import { traceTests } from "../../src/agent/check/coverage/trace_tests.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
 import { ProjectCode } from "../../src/context/locate/project_code.ts";
 import type { TestCoverage } from "../../src/context/locate/ranking.ts";

@@ -2,10 +2,10 @@ import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import { type CheckRunner, type CheckSetup, relativeTo } from "./check_runner.ts";
 import { failuresIn, isMissingRunner } from "./failures.ts";
-import { isRunOf } from "./own_runs.ts";
+import { isRunOf } from "./model_runs.ts";
 import { commandLine, type ProjectCheck } from "./project_check.ts";
 
-export interface CheckParts {
+export interface CheckDeps {
   calls: CallRunner;
   setup: CheckSetup;
   runner: CheckRunner;
@@ -15,11 +15,11 @@ export interface CheckParts {
 export class CheckBaselines {
   readonly #known = new Map<string, string[] | undefined>();
 
-  constructor(private readonly turn: Turn, private readonly parts: CheckParts) {}
+  constructor(private readonly turn: Turn, private readonly deps: CheckDeps) {}
 
   /** Undefined where there is no way to tell. It costs at most one run of the check in a turn. */
   async failures(check: ProjectCheck): Promise<string[] | undefined> {
-    const { root, cwd } = this.parts.setup.workspace;
+    const { root, cwd } = this.deps.setup.workspace;
     const command = commandLine(check, root, cwd);
     if (!this.#known.has(command)) {
       this.#known.set(command, this.#seenByModel(command) ?? await this.#measure(check, command));
@@ -29,7 +29,7 @@ export class CheckBaselines {
 
   /** What the model's own run showed, if it made one before it changed anything. */
   #seenByModel(command: string): string[] | undefined {
-    const { calls: { ran }, setup: { workspace } } = this.parts;
+    const { calls: { ran }, setup: { workspace } } = this.deps;
     const firstChange = ran.findIndex((call) => call.changed.length && !isRunOf(command, call));
     const run = ran.slice(0, Math.max(firstChange, 0))
       .findLast((call) => isRunOf(command, call) && call.exitCode !== undefined && !isMissingRunner(call.text));
@@ -37,11 +37,11 @@ export class CheckBaselines {
   }
 
   async #measure(check: ProjectCheck, command: string): Promise<string[] | undefined> {
-    const { calls, setup: { recorder }, runner } = this.parts;
+    const { calls, setup: { tracker }, runner } = this.deps;
     if (!calls.changed.length) return undefined;
     const { emit, signal } = this.turn;
     emit("notice", { message: `Running \`${command}\` without this turn's changes, to see what failed before.` });
-    const run = await recorder.withOriginals("all", () => runner.run(check, { isBaseline: true }));
+    const run = await tracker.withOriginals("all", () => runner.run(check, { isBaseline: true }));
     signal.throwIfAborted();
     return typeof run === "string" ? undefined : run.passed ? [] : failuresIn(run.output);
   }

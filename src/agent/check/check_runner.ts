@@ -10,9 +10,11 @@ import type { EditAids } from "../../tools/files/text_file.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import type { ChangeTracker } from "../undo/change_tracker.ts";
-import { CHANGE_DIRECTORY, rulesForCheck } from "./check_rules.ts";
 import { isMissingRunner } from "./failures.ts";
 import { commandLine, type ProjectCheck } from "./project_check.ts";
+import { quoteWord } from "../../util/text.ts";
+import { wouldAllow } from "../../safety/offers.ts";
+import { readLine } from "../../safety/shell/reader.ts";
 
 export interface CheckSetup {
   /** The `check` setting. */
@@ -20,7 +22,7 @@ export interface CheckSetup {
   workspace: Workspace;
   memory: CheckMemory;
   policy(): Policy;
-  recorder: Pick<ChangeTracker, "changes" | "original" | "withOriginals">;
+  tracker: Pick<ChangeTracker, "changes" | "original" | "withOriginals">;
   review: EditAids["review"];
   isHidden(path: string): boolean;
   scrub: Scrub;
@@ -75,7 +77,7 @@ export class CheckRunner {
     emit("check.started", { command });
     let started = performance.now();
     const skipped = this.turn.state.skippable();
-    const { exitCode, status, neededApproval, message: { text } } = await this.calls.runUnseen("bash", { command }, {
+    const { exitCode, status, neededApproval, message: { text } } = await this.calls.runInternal("bash", { command }, {
       signal: AbortSignal.any([signal, skipped]),
       user: this.#approvingOnce(key),
       grants: grants.map((rule) => parseRule(`allow ${rule}`, "kept")),
@@ -133,4 +135,33 @@ export class CheckRunner {
 
 export function relativeTo(cwd: string, output: string): string {
   return output.replaceAll(`file://${cwd}/`, "").replaceAll(`${cwd}/`, "");
+}
+
+/** The way to a package's folder is kolk's own addition, so `bash(npm test)` allows the tests of every package. */
+export const CHANGE_DIRECTORY = "bash(cd *)";
+
+/** The fewest exact rules, such as `bash(npm test)`, that let a check run unasked. Empty where no rule would. */
+export async function rulesForCheck(command: string, policy: Policy): Promise<string[]> {
+  const suffices = (rules: string[]): Promise<boolean> =>
+    wouldAllow(
+      [CHANGE_DIRECTORY, ...rules].map((rule) => `allow ${rule}`),
+      "bash",
+      { kind: "command", command },
+      policy,
+    );
+  const steps = readLine(command, policy.places).steps.flatMap(({ spellings: [written] }) => written || []);
+  let rules = [...new Set(steps.map((step) => `bash(${step})`))];
+  if (!await suffices(rules)) return [];
+  for (const rule of [...rules]) {
+    const others = rules.filter((other) => other !== rule);
+    if (await suffices(others)) rules = others;
+  }
+  return rules;
+}
+
+/** What to add to kolk's command line so that all of these checks run. */
+export async function flagsAllowing(commands: readonly string[], policy: Policy): Promise<string> {
+  const needed = await Promise.all(commands.map((command) => rulesForCheck(command, policy)));
+  if (needed.some((rules) => !rules.length)) return "-P full-auto";
+  return [...new Set(needed.flat())].map((rule) => `--allow ${quoteWord(rule)}`).join(" ");
 }

@@ -6,22 +6,20 @@ import { oneLine } from "../../util/text.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import { CheckBaselines } from "./baselines.ts";
-import { flagsAllowing } from "./check_rules.ts";
-import { type CheckRun, CheckRunner, type CheckSetup, type NoVerdict } from "./check_runner.ts";
-import { wantsOnlyFailingTest } from "./expected_red.ts";
-import { COMPLAINT_BYTES, describeFailure, failuresIn } from "./failures.ts";
-import { coversAll, outsideRequest } from "./known_failures.ts";
+import { type CheckRun, CheckRunner, type CheckSetup, flagsAllowing, type NoVerdict } from "./check_runner.ts";
+import { coversAll, outsideRequest, wantsOnlyFailingTest } from "./known_failures.ts";
+import { describeFailure, failuresIn, FEEDBACK_BYTES } from "./failures.ts";
 import { OriginalTestsCheck } from "./original_tests.ts";
-import { isRunOf, lastRedRun } from "./own_runs.ts";
+import { isRunOf, lastRedRun } from "./model_runs.ts";
 import { commandLine, findChecks, type ProjectCheck, sameCommand } from "./project_check.ts";
-import { requestsOf } from "./test_mandate.ts";
+import { requestsOf } from "./test_intent.ts";
 
 export type { CheckRun, CheckSetup };
 
 export interface CheckOutcome {
   receipt: CheckReceipt;
   /** What to tell the model, if there is something for it to fix. */
-  complaint?: string;
+  feedback?: string;
   /** Why the turn has failed, where the receipt's note does not say enough. */
   reason?: string;
   check?: ProjectCheck;
@@ -159,11 +157,11 @@ export class CheckSuite {
     const run = chased[0]?.run ?? runs[0]!;
     const { check, command } = run;
     if (!chased.length) return { run, check, receipt: { state: "red", command, note: FAILED_BEFORE } };
-    const complaints = chased.slice(0, 3).map(({ run, old }, _, shown) =>
-      describeFailure(run, Math.floor(COMPLAINT_BYTES / shown.length)) +
+    const messages = chased.slice(0, 3).map(({ run, old }, _, shown) =>
+      describeFailure(run, Math.floor(FEEDBACK_BYTES / shown.length)) +
       (old.length ? `\nThese failed before, so leave them: ${oneLine(old.join("; "), 300)}` : "")
     );
-    return { run, check, receipt: { state: "red", command }, complaint: complaints.join("\n\n") };
+    return { run, check, receipt: { state: "red", command }, feedback: messages.join("\n\n") };
   }
 
   #line(check: ProjectCheck): string {

@@ -61,6 +61,6 @@ function hasJvmTests(folder: ProjectFolder): boolean {
 function wrapper(start: ProjectFolder, name: string): string | undefined {
   const folder = start.lineage().find((folder) => folder.has(name));
   if (!folder) return undefined;
-  const path = quoteWord(folder.path === start.path ? `./${name}` : start.wayTo(folder, name));
+  const path = quoteWord(folder.path === start.path ? `./${name}` : start.pathTo(folder, name));
   return folder.isExecutable(name) ? path : `sh ${path}`;
 }

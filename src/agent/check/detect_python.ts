@@ -51,7 +51,7 @@ function interpreter(start: ProjectFolder): string {
     const own = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python", "venv/Scripts/python"].find((name) =>
       folder.isExecutable(name)
     );
-    if (own) return quoteWord(start.wayTo(folder, own));
+    if (own) return quoteWord(start.pathTo(folder, own));
     if (folder.has("uv.lock")) return "uv run python";
     if (folder.has("poetry.lock")) return "poetry run python";
   }

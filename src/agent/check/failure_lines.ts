@@ -42,7 +42,7 @@ export function withoutNoise(lines: readonly string[]): string[] {
       frames = 0;
       kept.push(line);
     } else if (!LIBRARY.test(line) && /:\d/.test(line) && frames++ < MAX_FRAMES) {
-      kept.push(`at ${placeOf(line)}`);
+      kept.push(`at ${locationOf(line)}`);
     }
   }
   return kept;
@@ -52,7 +52,7 @@ function isFrame(line: string): boolean {
   return /^\s+(at .*(:\d+|\)|<anonymous>)( \{)?|❯ .*:\d+:\d+|\S+\.go:\d+( \+0x\w+)?)$/.test(line);
 }
 
-function placeOf(frame: string): string {
+function locationOf(frame: string): string {
   const place = /\(([^()]+:\d+)\)/.exec(frame)?.[1] ??
     frame.trim().replace(/^(at (async )?|❯ (\S+ )?)| (\{|\+0x\w+)$/g, "");
   return place.replace(/^file:\/\//, "").replace(/(:\d+):\d+$/, "$1");

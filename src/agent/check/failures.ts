@@ -1,7 +1,7 @@
 import { byteLength, oneLine } from "../../util/text.ts";
 import { withoutTimings } from "../loop_guard.ts";
 import { plainLines, withoutNoise } from "./failure_lines.ts";
-import { type Failure, readFailures } from "./failure_sections.ts";
+import { type Failure, readFailures } from "./failure_formats.ts";
 
 /** A model mends a few failures at a time, and the next run shows the rest. */
 const MAX_SHOWN = 5;
@@ -9,7 +9,7 @@ const MIN_SHARE = 400;
 const MAX_NAME = 400;
 const GAP = "…";
 /** Every token of a complaint costs a local model time. */
-export const COMPLAINT_BYTES = 2400;
+export const FEEDBACK_BYTES = 2400;
 
 const MISSING_RUNNER = new RegExp(
   [
@@ -49,7 +49,7 @@ export function failureNames(output: string): string[] {
 /** Output of an unknown form counts as one failure, which is the same only if all of it is. */
 export function failuresIn(output: string): string[] {
   const names = failureNames(output);
-  return names.length ? names : [withoutTimings(failingPart(output, COMPLAINT_BYTES))];
+  return names.length ? names : [withoutTimings(failingPart(output, FEEDBACK_BYTES))];
 }
 
 /** Whether a known runner or compiler reports failures in this output. */
@@ -59,7 +59,7 @@ export function namesFailures(output: string): boolean {
 
 export function describeFailure(
   { command, output }: { command: string; output: string },
-  bytes = COMPLAINT_BYTES,
+  bytes = FEEDBACK_BYTES,
 ): string {
   return `\`${command}\` fails:\n${failingPart(output, bytes)}`;
 }

@@ -2,24 +2,25 @@ import { isTestFile } from "../../code/test_files.ts";
 import { isAbsolute, join } from "../../platform/paths.ts";
 import { listed } from "../../util/text.ts";
 import type { Turn } from "../turn.ts";
-import type { CheckBaselines, CheckParts } from "./baselines.ts";
+import type { CheckBaselines, CheckDeps } from "./baselines.ts";
 import type { CheckRun, NoVerdict } from "./check_runner.ts";
 import { describeFailure, failuresIn, namesFailures } from "./failures.ts";
 import { ProjectFolder } from "./project_folder.ts";
-import { inlineTests, withOriginalModules } from "./inline_tests.ts";
-import type { ProjectCheck } from "./project_check.ts";
 import {
   classify,
   type FileChange,
   followsRequest,
+  inlineTests,
   mayAffectCheck,
   type TestChange,
   testingPart,
+  withOriginalModules,
 } from "./test_changes.ts";
-import { mandateOf, requestsOf } from "./test_mandate.ts";
+import type { ProjectCheck } from "./project_check.ts";
+import { classifyTestIntent, requestsOf } from "./test_intent.ts";
 import type { CheckOutcome } from "./check_suite.ts";
 
-interface OriginalTestsParts extends CheckParts {
+interface OriginalTestsDeps extends CheckDeps {
   baselines: CheckBaselines;
   /** The checks for the turn's changes, as the files on disk define them at that moment. */
   checks(): Promise<ProjectCheck[]>;
@@ -36,7 +37,7 @@ export class OriginalTestsCheck {
   /** The user's answers, by the files that they were about. */
   readonly #answers = new Map<string, boolean>();
 
-  constructor(private readonly turn: Turn, private readonly parts: OriginalTestsParts) {}
+  constructor(private readonly turn: Turn, private readonly deps: OriginalTestsDeps) {}
 
   /** Undefined where the turn's own result stands: the originals pass too, or the user wanted them changed. */
   async judge(): Promise<CheckOutcome | Unjudged | undefined> {
@@ -53,16 +54,16 @@ export class OriginalTestsCheck {
     const isRename = existing.every((change) => change.kind === "edited" && followsRequest(change, request));
     if (isRename && await this.#followsCode(run, changes)) return undefined;
     const failure = describeFailure(run, FAILURE_BYTES);
-    const mandate = await mandateOf(this.turn, { files, failure, sleep: this.parts.setup.sleep });
-    if (mandate === "edit-tests") return undefined;
-    if (mandate !== "new-behaviour" || !await this.#followsCode(run, changes)) return await this.#reject(run, existing);
+    const intent = await classifyTestIntent(this.turn, { files, failure, sleep: this.deps.setup.sleep });
+    if (intent === "edit-tests") return undefined;
+    if (intent !== "new-behaviour" || !await this.#followsCode(run, changes)) return await this.#reject(run, existing);
     // New behaviour explains new expectations, but not a test that is skipped or a laxer command.
     const strict = definitions.length ? await this.#firstFailure(definitions) : undefined;
     return !strict || "why" in strict ? strict : await this.#reject(strict, definitions);
   }
 
   async #changes(): Promise<Classified[]> {
-    const { calls, setup: { recorder, workspace: { root } }, checks } = this.parts;
+    const { calls, setup: { tracker, workspace: { root } }, checks } = this.deps;
     const paths = calls.changed.filter((path) => !isAbsolute(path) && !path.startsWith("../") && mayAffectCheck(path));
     if (!paths.length) return [];
     const project = new ProjectFolder(root, root);
@@ -77,7 +78,7 @@ export class OriginalTestsCheck {
     }).join("\n");
     const changes: Classified[] = [];
     for (const path of paths) {
-      const original = await recorder.original(path);
+      const original = await tracker.original(path);
       if (original === undefined) continue;
       const before = original && new TextDecoder().decode(original).replaceAll("\r\n", "\n");
       const change = { path, before, after: project.has(path) ? project.text(path) : null };
@@ -88,7 +89,7 @@ export class OriginalTestsCheck {
   }
 
   #firstFailure(putBack: readonly FileChange[]): Promise<CheckRun | Unjudged | undefined> {
-    const { setup: { recorder, workspace }, runner, checks } = this.parts;
+    const { setup: { tracker, workspace }, runner, checks } = this.deps;
     const paths = putBack.map(({ path }) => path);
     this.turn.emit("notice", { message: `Checking again without the changes to ${listed(paths, 3)}.` });
     const judge = async (): Promise<CheckRun | Unjudged | undefined> => {
@@ -100,12 +101,12 @@ export class OriginalTestsCheck {
       return undefined;
     };
     const inSource = putBack.filter(({ path }) => !isTestFile(path));
-    return recorder.withOriginals(paths, () => withOriginalModules(workspace.root, inSource, judge));
+    return tracker.withOriginals(paths, () => withOriginalModules(workspace.root, inSource, judge));
   }
 
   /** Whether it was the turn's change to the code that broke the old tests. One that failed before needs a fix. */
   async #followsCode(run: CheckRun, changes: readonly Classified[]): Promise<boolean> {
-    const { calls, baselines } = this.parts;
+    const { calls, baselines } = this.deps;
     const isCode = (path: string): boolean => {
       const change = changes.find((change) => change.path === path);
       if (!change || isTestFile(path)) return !isTestFile(path);
@@ -135,7 +136,7 @@ export class OriginalTestsCheck {
       receipt: { state: "red", command, note: `it ${fails}` },
       reason: `\`${command}\` ${fails}, and the request did not ask for that change. ` +
         "Take the turn back with /undo, or say that the tests are to change.",
-      complaint: `The request did not ask for your changes to ${files}, so take them back. ` +
+      feedback: `The request did not ask for your changes to ${files}, so take them back. ` +
         `Without them, ${describeFailure(run)}`,
     };
   }

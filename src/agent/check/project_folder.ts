@@ -4,7 +4,7 @@ import { programAt } from "../../platform/programs.ts";
 
 const MAX_BYTES = 1_000_000;
 const MAX_ENTRIES = 5_000;
-const NOT_THE_PROJECTS = /^(\.|(node_modules|vendor|target|dist|build|venv|__pycache__|site-packages)$)/;
+const SKIPPED_FOLDER = /^(\.|(node_modules|vendor|target|dist|build|venv|__pycache__|site-packages)$)/;
 
 /** A bounded view of one folder of a project. What cannot be read, or lies outside the project, is not there. */
 export class ProjectFolder {
@@ -17,7 +17,7 @@ export class ProjectFolder {
   }
 
   /** The way from here to a file of another folder. */
-  wayTo(other: ProjectFolder, name: string): string {
+  pathTo(other: ProjectFolder, name: string): string {
     return relative(this.path, join(other.path, name));
   }
 
@@ -49,7 +49,7 @@ export class ProjectFolder {
           if (budget-- <= 0) break;
           const path = join(folder, name);
           if (!isDirectory && pattern.test(path)) found.push(path);
-          if (isDirectory && level < depth && !NOT_THE_PROJECTS.test(name)) {
+          if (isDirectory && level < depth && !SKIPPED_FOLDER.test(name)) {
             queue.push({ folder: path, level: level + 1 });
           }
         }

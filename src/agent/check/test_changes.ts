@@ -1,9 +1,9 @@
 // Tells which of a turn's changes could have made the check easier to pass.
 import { parse } from "jsonc-parser";
 import { isTestFile } from "../../code/test_files.ts";
-import { basename } from "../../platform/paths.ts";
+import { basename, join } from "../../platform/paths.ts";
 import { isRecord } from "../../protocol/validate.ts";
-import { inlineTests } from "./inline_tests.ts";
+import { writeAtomically } from "../../platform/files.ts";
 
 /** Null where the file does not exist. */
 export interface FileChange {
@@ -117,4 +117,35 @@ export function mayAffectCheck(path: string): boolean {
   const name = basename(path);
   return isTestFile(path) || name.endsWith(".rs") || CHECKING_SCRIPT.test(path) ||
     [RUNNER_SETTINGS, MANIFEST, MAKEFILE, ...TESTING_LINES.map(([file]) => file)].some((file) => file.test(name));
+}
+
+// Rust keeps unit tests in the file that they test, so only that part of the file can be put back.
+
+const TEST_MODULE = /^#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? )?mod \w+ \{\n[^]*?^\}/gm;
+
+export function inlineTests(path: string, text: string | null): string {
+  return path.endsWith(".rs") ? text?.match(TEST_MODULE)?.join("\n") ?? "" : "";
+}
+
+/**
+ * Runs with the turn's code above the original tests. It is for use within `withOriginals`, which has saved the
+ * turn's versions, and finds the files as it left them.
+ */
+export async function withOriginalModules<T>(
+  root: string,
+  changes: readonly { path: string; before: string | null; after: string | null }[],
+  run: () => Promise<T>,
+): Promise<T> {
+  const written = new Map<string, string>();
+  try {
+    for (const { path, before, after } of changes) {
+      const [file, tests] = [join(root, path), inlineTests(path, before)];
+      if (!tests || !after) continue;
+      written.set(file, Deno.readTextFileSync(file));
+      writeAtomically(file, `${after.replace(TEST_MODULE, "")}\n${tests}\n`);
+    }
+    return await run();
+  } finally {
+    written.forEach((original, file) => writeAtomically(file, original));
+  }
 }

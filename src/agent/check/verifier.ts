@@ -2,18 +2,18 @@ import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import type { TurnResult } from "../turn_state.ts";
 import type { CheckOutcome, CheckSetup, CheckSuite } from "./check_suite.ts";
-import type { Shortfall } from "./unfinished.ts";
+import type { UnfinishedWork } from "./unfinished_work.ts";
 
-const SEND_BACKS = 3;
+const MAX_FIX_REQUESTS = 3;
 
 /** Decides when a turn's changes are checked, how often the model is sent back, and whether the work is done. */
 export class Verifier {
-  #check: CheckSuite | undefined;
+  #suite: CheckSuite | undefined;
   #checked: CheckOutcome | undefined;
   #syntaxError: string | undefined;
   /** How many calls had run at the last check. */
   #checkedAfter = 0;
-  #sentBack = 0;
+  #fixRequests = 0;
 
   constructor(
     protected readonly turn: Turn,
@@ -37,25 +37,25 @@ export class Verifier {
     const since = ran.slice(this.#checkedAfter);
     if (!changed.length || !since.some((call) => call.changed.length || call.name === "bash")) return undefined;
     this.#checkedAfter = ran.length;
-    const checked = this.#checked = await this.judge(await this.turnCheck());
-    this.#syntaxError = await (await import("./unfinished.ts")).syntaxErrorLeft(calls, setup, signal);
+    const checked = this.#checked = await this.judge(await this.suite());
+    this.#syntaxError = await (await import("./unfinished_work.ts")).syntaxErrorLeft(calls, setup, signal);
     return checked;
   }
 
   /** Checks, and gives the failure that sends the model back to work, a bounded number of times. */
-  async complaint(): Promise<string | undefined> {
+  async feedback(): Promise<string | undefined> {
     const checked = await this.verify();
-    const complaint = checked && (checked.complaint ?? this.complaintAbout(this.#syntaxError));
-    return complaint && this.#sentBack++ < SEND_BACKS && !this.turn.overBudget() ? complaint : undefined;
+    const feedback = checked && (checked.feedback ?? this.feedbackOn(this.#syntaxError));
+    return feedback && this.#fixRequests++ < MAX_FIX_REQUESTS && !this.turn.overBudget() ? feedback : undefined;
   }
 
   /** How the turn ends on this answer. Every runner ends here, so that `ok` means the same for all. */
   async conclude(result: string): Promise<TurnResult> {
     const isGreen = this.#checked?.receipt.state === "green";
-    return { result, ...this.#fault() ?? await this.#shortfall(isGreen, result) ?? { status: "ok", isGreen } };
+    return { result, ...this.#fault() ?? await this.#unfinishedWork(isGreen, result) ?? { status: "ok", isGreen } };
   }
 
-  #fault(): Shortfall | undefined {
+  #fault(): UnfinishedWork | undefined {
     const { failure, calls: { unapproved, changed } } = this;
     if (failure) return { status: "failed", reason: failure, cause: "check" };
     if (this.#syntaxError && changed.length) return { status: "failed", reason: this.#syntaxError };
@@ -72,16 +72,16 @@ export class Verifier {
     return noVerdict === "timeout" ? { status: "stopped", reason: unchecked, cause: "check" } : undefined;
   }
 
-  async #shortfall(isGreen: boolean, answer: string): Promise<Shortfall | undefined> {
+  async #unfinishedWork(isGreen: boolean, answer: string): Promise<UnfinishedWork | undefined> {
     const { calls, setup, turn } = this;
     // A turn that may only read has done its work when it has answered.
     const hasSigns = calls.ran.some(({ name, ok }) => !ok || name === "bash");
     if (isGreen || this.#checked?.isRequested || turn.plan || !hasSigns) return undefined;
-    const { failedChanges, missedFile, redAtLastLook } = await import("./unfinished.ts");
-    return failedChanges(calls, setup, answer) ?? missedFile(turn, calls, setup) ?? redAtLastLook(turn, calls, setup);
+    const { failedChanges, missedFile, lastRunFailed } = await import("./unfinished_work.ts");
+    return failedChanges(calls, setup, answer) ?? missedFile(turn, calls, setup) ?? lastRunFailed(turn, calls, setup);
   }
 
-  protected complaintAbout(syntaxError: string | undefined): string | undefined {
+  protected feedbackOn(syntaxError: string | undefined): string | undefined {
     return syntaxError;
   }
 
@@ -89,7 +89,7 @@ export class Verifier {
     return check.verify();
   }
 
-  protected async turnCheck(): Promise<CheckSuite> {
-    return this.#check ??= new (await import("./check_suite.ts")).CheckSuite(this.turn, this.calls, this.setup);
+  protected async suite(): Promise<CheckSuite> {
+    return this.#suite ??= new (await import("./check_suite.ts")).CheckSuite(this.turn, this.calls, this.setup);
   }
 }

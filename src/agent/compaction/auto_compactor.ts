@@ -1,11 +1,11 @@
 import { ProviderError } from "../../providers/errors.ts";
 import type { Reply } from "../../providers/model.ts";
 import type { Turn } from "../turn.ts";
-import type { CompactionParts, Occasion } from "./compact.ts";
-import { requestTokens, thresholds } from "./measure.ts";
+import type { CompactionDeps, CompactionTrigger } from "./compact.ts";
+import { requestTokens, thresholds } from "./token_counts.ts";
 
 /** After this many, less history will not help. */
-const REFUSALS_RECOVERED = 3;
+const MAX_OVERFLOW_RETRIES = 3;
 /** Prompt and reply this near the window have filled it. */
 const FULL = 0.97;
 
@@ -14,22 +14,22 @@ export class AutoCompactor {
   #window: number;
   #atTurnStart = true;
 
-  constructor(private readonly turn: Turn, private readonly parts: CompactionParts) {
-    this.#window = parts.model.window;
+  constructor(private readonly turn: Turn, private readonly deps: CompactionDeps) {
+    this.#window = deps.model.window;
   }
 
   /** Gets one reply through `ask`, making room before it if need be, and again if the server refuses for length. */
-  async fitted<R extends Reply>(ask: () => Promise<R>): Promise<R> {
+  async withCompaction<R extends Reply>(ask: () => Promise<R>): Promise<R> {
     const { history, emit } = this.turn;
     const { head } = history;
     const atTurnStart = this.#atTurnStart;
     this.#atTurnStart = false;
-    const tokens = requestTokens(history, this.parts.prefix);
-    const threshold = thresholds(this.#window, this.parts.settings)[atTurnStart ? "betweenTurns" : "inTurn"];
+    const tokens = requestTokens(history, this.deps.prefix);
+    const threshold = thresholds(this.#window, this.deps.settings)[atTurnStart ? "betweenTurns" : "inTurn"];
     if (tokens > threshold) await this.#compact({ kind: atTurnStart ? "auto" : "emergency", tokens, threshold });
     try {
-      const reply = await this.#accepted(ask);
-      return this.#filledWindow(reply) && await this.#makeRoomFor(reply) ? await this.#accepted(ask) : reply;
+      const reply = await this.#retryOnOverflow(ask);
+      return this.#filledWindow(reply) && await this.#makeRoomFor(reply) ? await this.#retryOnOverflow(ask) : reply;
     } catch (error) {
       // It is the prompt that does not fit, so the conversation before it should not pay.
       if (isOverflow(error) && atTurnStart && history.head !== head) {
@@ -40,20 +40,20 @@ export class AutoCompactor {
     }
   }
 
-  async #accepted<R extends Reply>(ask: () => Promise<R>): Promise<R> {
+  async #retryOnOverflow<R extends Reply>(ask: () => Promise<R>): Promise<R> {
     for (let refusals = 1;; refusals++) {
       try {
         const reply = await ask();
-        this.turn.history.counted(reply.usage.input_tokens);
+        this.turn.history.setTokenCount(reply.usage.input_tokens);
         return reply;
       } catch (error) {
-        if (!isOverflow(error) || refusals > REFUSALS_RECOVERED || !await this.#recover(error, refusals)) throw error;
+        if (!isOverflow(error) || refusals > MAX_OVERFLOW_RETRIES || !await this.#recover(error, refusals)) throw error;
       }
     }
   }
 
   #recover({ message }: ProviderError, refusals: number): Promise<boolean> {
-    const { model, prefix } = this.parts;
+    const { model, prefix } = this.deps;
     const measured = requestTokens(this.turn.history, prefix);
     const stated = statedWindow(message);
     if (stated) model.narrow?.(stated);
@@ -73,9 +73,9 @@ export class AutoCompactor {
     return this.#compact({ kind: "emergency", tokens: usage.input_tokens, onStart });
   }
 
-  async #compact(occasion: Omit<Occasion, "window">): Promise<boolean> {
+  async #compact(trigger: Omit<CompactionTrigger, "window">): Promise<boolean> {
     const { compact } = await import("./compact.ts");
-    return await compact(this.turn, this.parts, { ...occasion, window: this.#window }) !== undefined;
+    return await compact(this.turn, this.deps, { ...trigger, window: this.#window }) !== undefined;
   }
 }
 

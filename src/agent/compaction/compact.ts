@@ -9,20 +9,18 @@ import { estimatePrompt } from "../../providers/tokens.ts";
 import type { Branch } from "../../store/messages.ts";
 import { clip, tokensIn } from "../../tools/output.ts";
 import type { Turn } from "../turn.ts";
-import { askForAccount } from "./summary.ts";
-import { type Budget, budgetFor, type Pressure } from "./budget.ts";
-import { ledgerOf, promptsIn } from "./work_log.ts";
-import { messagesTokens, prefixTokens } from "./measure.ts";
-import { type Plan, planCompaction } from "./plan.ts";
+import { promptsIn, requestSummary, workLogOf } from "./summary.ts";
+import { type Budget, budgetFor, type Plan, planCompaction, type Pressure } from "./plan.ts";
+import { messagesTokens, prefixTokens } from "./token_counts.ts";
 
-export interface CompactionParts {
+export interface CompactionDeps {
   model: Model;
   prefix: PromptPrefix;
   settings: Settings["session"];
   sleep: Sleep;
 }
 
-export interface Occasion extends Pressure {
+export interface CompactionTrigger extends Pressure {
   kind: "auto" | "emergency" | "manual";
   /** What the summary should dwell on. */
   focus?: string;
@@ -31,7 +29,7 @@ export interface Occasion extends Pressure {
 }
 
 /** A turn, or a command between turns. */
-export type Scene = Pick<Turn, "id" | "history" | "signal" | "emit" | "log" | "overBudget" | "hooks">;
+export type CompactionContext = Pick<Turn, "id" | "history" | "signal" | "emit" | "log" | "overBudget" | "hooks">;
 
 type Summary = Pick<Compaction, "summary" | "account"> & { byModel?: boolean };
 
@@ -39,46 +37,46 @@ const KEEP_RECENT = 6;
 /** Freeing a smaller share is not worth the server's reading everything again. */
 const WORTHWHILE = 0.1;
 /** A summary's room is shared by the model's account and the ledger, at three bytes a token. */
-const BYTES_PER_SUMMARY_TOKEN = { account: 1.5, ledger: 2 };
+const BYTES_PER_SUMMARY_TOKEN = { account: 1.5, workLog: 2 };
 /** What PreCompact hooks add to a summary may take about a twelfth of the window. */
 const HOOK_BYTES_PER_TOKEN = 0.25;
-const UNDER_WAY = "Work on the request below has begun. Go on from here; do not start again.";
+const IN_PROGRESS = "Work on the request below has begun. Go on from here; do not start again.";
 
 /** Makes room in the history, and says what was given up. It gives undefined where nothing is to be gained. */
 export async function compact(
-  scene: Scene,
-  parts: CompactionParts,
-  occasion: Occasion,
+  turn: CompactionContext,
+  deps: CompactionDeps,
+  trigger: CompactionTrigger,
 ): Promise<Required<EventData<"context.compacted">> | undefined> {
-  const { history, emit, log } = scene;
-  const { kind, tokens } = occasion;
+  const { history, emit, log } = turn;
+  const { kind, tokens } = trigger;
   const started = performance.now();
-  history.closeCalls(scene.id);
-  const decided = decide(scene, parts, occasion);
+  history.closeCalls(turn.id);
+  const decided = decide(turn, deps, trigger);
   if (!decided) return undefined;
   const { block, context = [] } =
-    await scene.hooks?.compact(kind === "manual" ? kind : "auto", occasion.focus ?? "", scene.signal) ?? {};
+    await turn.hooks?.compact(kind === "manual" ? kind : "auto", trigger.focus ?? "", turn.signal) ?? {};
   if (block !== undefined && kind === "manual") throw new KolkError(block);
   if (block !== undefined) return void emit("warning", { message: block });
-  occasion.onStart?.();
+  trigger.onStart?.();
 
   const { plan, budget } = decided;
   const { branch, head } = history;
   const { byModel, ...summary }: Summary = plan.cut
-    ? await writeSummary(scene, parts, occasion, decided)
+    ? await writeSummary(turn, deps, trigger, decided)
     : { summary: branch.compaction?.summary ?? "", account: branch.compaction?.account };
-  const added = clip(context.map(({ text }) => text).join("\n\n"), occasion.window * HOOK_BYTES_PER_TOKEN);
+  const added = clip(context.map(({ text }) => text).join("\n\n"), trigger.window * HOOK_BYTES_PER_TOKEN);
   if (!summary.summary.includes(added)) summary.summary = `${added}\n\n${summary.summary}`.trim();
   const keeps = plan.kept.map(({ id }) => id);
-  history.compact(scene.id, { role: "compaction", ...summary, keeps, shortened: shortenedBy(plan, branch) });
+  history.compact(turn.id, { role: "compaction", ...summary, keeps, shortened: shortenedBy(plan, branch) });
 
   const summarised = branch.nodes.length - keeps.length;
-  const after = Math.round((prefixTokens(parts.prefix) + messagesTokens(history.messages)) * budget.scale);
+  const after = Math.round((prefixTokens(deps.prefix) + messagesTokens(history.messages)) * budget.scale);
   if (kind === "manual" && after >= tokens) {
     history.moveTo(head);
     return undefined;
   }
-  const data = { kind, tokens_before: tokens, tokens_after: after, gave_up: losses(plan, summarised, byModel) };
+  const data = { kind, tokens_before: tokens, tokens_after: after, gave_up: describeLosses(plan, summarised, byModel) };
   emit("context.compacted", data);
   log("compaction", {
     kind,
@@ -91,21 +89,21 @@ export async function compact(
 }
 
 function decide(
-  { history }: Scene,
-  { prefix, settings }: CompactionParts,
-  occasion: Occasion,
+  { history }: CompactionContext,
+  { prefix, settings }: CompactionDeps,
+  trigger: CompactionTrigger,
 ): { plan: Plan; budget: Budget } | undefined {
   const { nodes, compaction } = history.branch;
   const task = promptsIn(nodes).at(-1);
   const alone = task ? [task.message] : [];
-  const manual = occasion.kind === "manual";
+  const manual = trigger.kind === "manual";
   // Nothing that is given up can make room for a prompt that is too long by itself.
-  if (!manual && estimatePrompt({ ...prefix, messages: alone, effort: "low" }) >= occasion.window) return undefined;
+  if (!manual && estimatePrompt({ ...prefix, messages: alone, effort: "low" }) >= trigger.window) return undefined;
 
   const base = prefixTokens(prefix);
   const whole = base + messagesTokens(history.messages);
   const sizes = { whole, fixed: base + messagesTokens(alone), summary: tokensIn(compaction?.summary ?? "") };
-  const budget = budgetFor(occasion, sizes, settings);
+  const budget = budgetFor(trigger, sizes, settings);
   const plan = planCompaction(nodes, {
     task: task ? nodes.indexOf(task) : -1,
     keepRecent: settings?.compactionKeepRecent ?? (manual ? 1 : KEEP_RECENT),
@@ -115,39 +113,39 @@ function decide(
 
   const { now, next } = budget.room.summary;
   const gain = whole - base - messagesTokens(plan.kept.map(({ message }) => message)) - (plan.cut ? next : now);
-  const mustShrink = occasion.refusals || plan.clipped;
+  const mustShrink = trigger.refusals || plan.clipped;
   return manual || gain > (mustShrink ? 0 : whole * WORTHWHILE) ? { plan, budget } : undefined;
 }
 
 async function writeSummary(
-  scene: Scene,
-  parts: CompactionParts,
-  { window, refusals = 0, focus }: Occasion,
+  turn: CompactionContext,
+  deps: CompactionDeps,
+  { window, refusals = 0, focus }: CompactionTrigger,
   { plan, budget: { room, scale } }: { plan: Plan; budget: Budget },
 ): Promise<Summary> {
-  const { history } = scene;
+  const { history } = turn;
   const { nodes, compaction } = history.branch;
   const messages = history.messages.slice(0, history.messages.length - nodes.length + plan.cut);
   const bytes = Math.floor(room.summary.next * BYTES_PER_SUMMARY_TOKEN.account);
-  const asSent = (prefixTokens(parts.prefix) + messagesTokens(messages) + room.summary.next) * scale;
+  const asSent = (prefixTokens(deps.prefix) + messagesTokens(messages) + room.summary.next) * scale;
   // The digest has to be read afresh, so it takes only a third of the window.
   const digestBytes = asSent < window * (refusals ? 3 / 4 : 1) ? undefined : Math.floor(window / scale);
-  const written = scene.overBudget() || refusals > 1
+  const written = turn.overBudget() || refusals > 1
     ? undefined
-    : await askForAccount(scene, parts, { messages, bytes, digestBytes, focus });
+    : await requestSummary(turn, deps, { messages, bytes, digestBytes, focus });
 
   const earlier = compaction?.account ?? compaction?.summary;
   const account = written ?? (earlier ? clip(earlier, bytes) : "");
   const whole = history.lineage();
   const kept = new Set(plan.kept.map(({ id }) => id));
-  const ledger = ledgerOf(
+  const workLog = workLogOf(
     whole.filter(({ id }) => !kept.has(id)),
     whole,
-    room.summary.next * BYTES_PER_SUMMARY_TOKEN.ledger,
+    room.summary.next * BYTES_PER_SUMMARY_TOKEN.workLog,
   );
   const [first] = plan.kept;
-  const underWay = first?.turn === scene.id && first.id < (nodes[plan.cut - 1]?.id ?? 0);
-  const summary = [account, ledger, underWay && UNDER_WAY].filter(Boolean).join("\n\n");
+  const underWay = first?.turn === turn.id && first.id < (nodes[plan.cut - 1]?.id ?? 0);
+  const summary = [account, workLog, underWay && IN_PROGRESS].filter(Boolean).join("\n\n");
   return { summary: summary || "(Earlier messages were dropped.)", account, byModel: written !== undefined };
 }
 
@@ -160,7 +158,7 @@ function shortenedBy({ kept }: Plan, { nodes, compaction }: Readonly<Branch>): R
   );
 }
 
-function losses({ dropped, clipped }: Plan, summarised: number, byModel: boolean | undefined): string {
+function describeLosses({ dropped, clipped }: Plan, summarised: number, byModel: boolean | undefined): string {
   const older = plural(summarised, "older message");
   return [
     dropped && `dropped the output of ${plural(dropped, "older step")}`,

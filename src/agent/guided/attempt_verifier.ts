@@ -43,7 +43,7 @@ export function compare(run: CheckRun | undefined, best: CheckRun): "better" | "
 /** The verifier of a guided turn. It reverts each attempt that does not improve on the best state so far. */
 export class AttemptVerifier extends Verifier {
   /** Why the model was last sent back. */
-  setback: FailedAttempt | undefined;
+  lastFailure: FailedAttempt | undefined;
   /** The check's run in the state that the savepoint holds, if it has run there. */
   #best: CheckRun | undefined;
   #wasRedAtStart = false;
@@ -60,8 +60,8 @@ export class AttemptVerifier extends Verifier {
   }
 
   override get failure(): string | undefined {
-    const command = this.setback?.run?.command ?? this.#best?.command;
-    if (!this.setback?.reverted) return super.failure;
+    const command = this.lastFailure?.run?.command ?? this.#best?.command;
+    if (!this.lastFailure?.reverted) return super.failure;
     const kept = this.calls.changed.length ? ", and kept the changes that made progress" : "";
     return `No attempt passed \`${command}\`. kolk reverted ${plural(this.#reverted, "attempt")}${kept}. ${ADVICE}`;
   }
@@ -71,38 +71,38 @@ export class AttemptVerifier extends Verifier {
   }
 
   /** Runs the check before anything has changed, and gives that run if it is red. `near` are paths of the request. */
-  async redAtStart(near: readonly string[]): Promise<CheckRun | undefined> {
-    const turnCheck = await this.turnCheck();
-    const check = await turnCheck.checkNear(near);
-    const run = check && await turnCheck.runner.run(check);
+  async runInitialCheck(near: readonly string[]): Promise<CheckRun | undefined> {
+    const suite = await this.suite();
+    const check = await suite.checkNear(near);
+    const run = check && await suite.runner.run(check);
     if (typeof run !== "object") return undefined;
     this.#best = run;
     this.#wasRedAtStart = !run.passed;
-    if (!run.passed) this.setback = { run, isCurrent: true, reverted: false };
+    if (!run.passed) this.lastFailure = { run, isCurrent: true, reverted: false };
     return run.passed ? undefined : run;
   }
 
   /** Runs the check of a red run again, for a look at what it executes. */
   async rerun({ check }: CheckRun, variables: Record<string, string>, timeout: number): Promise<CheckRun | undefined> {
-    const run = await (await this.turnCheck()).runner.run(check, { variables, timeout });
+    const run = await (await this.suite()).runner.run(check, { variables, timeout });
     return typeof run === "string" ? undefined : run;
   }
 
   /** The guide has already sent the model back for it. */
-  protected override complaintAbout(): undefined {}
+  protected override feedbackOn(): undefined {}
 
-  protected override async judge(turnCheck: CheckSuite): Promise<CheckOutcome> {
-    const assessed = await turnCheck.assess({ comparesItself: true }).catch(async (error) => {
+  protected override async judge(suite: CheckSuite): Promise<CheckOutcome> {
+    const assessed = await suite.assess({ comparesItself: true }).catch(async (error) => {
       // Most attempts at a fix fail, and one that loops for ever is the likeliest to be interrupted.
       if (this.#wasRedAtStart) this.#report(await this.savepoint.rollBack(), "was interrupted before its check ended");
       throw error;
     });
-    const checked = await this.#settle(assessed, turnCheck);
+    const checked = await this.#settle(assessed, suite);
     this.turn.emit("check.finished", checked.receipt);
     return checked;
   }
 
-  async #settle(checked: CheckOutcome, turnCheck: CheckSuite): Promise<CheckOutcome> {
+  async #settle(checked: CheckOutcome, suite: CheckSuite): Promise<CheckOutcome> {
     const { check, run, noVerdict, reason, receipt: { command } } = checked;
     const { savepoint, intent } = this;
     const files = savepoint.files;
@@ -114,7 +114,7 @@ export class AttemptVerifier extends Verifier {
     const isKnown = this.#best?.command === command;
     // A suite that is slow by itself is not waited for a second time.
     const timeout = run ? undefined : EFFORT_LIMITS[this.turn.effort].shellSeconds / 4;
-    const best = isKnown ? this.#best : await savepoint.visit(() => turnCheck.runner.run(check, { timeout }));
+    const best = isKnown ? this.#best : await savepoint.runAtSavepoint(() => suite.runner.run(check, { timeout }));
     const outcome = typeof best === "object" ? compare(run, best) : "better";
     const failing = failureNames(run?.output ?? "");
     // A `reason` says that the attempt changed the tests, so the failure is its own.
@@ -126,7 +126,7 @@ export class AttemptVerifier extends Verifier {
       return this.#keep({
         run,
         receipt: { state: "red", command },
-        complaint: isMeantToFail ? undefined : describeFailure(run),
+        feedback: isMeantToFail ? undefined : describeFailure(run),
       });
     }
 
@@ -137,16 +137,18 @@ export class AttemptVerifier extends Verifier {
       !run ? "made the check time out" : outcome === "same" ? "fixed no test" : "made the tests worse",
     );
     const isCurrent = !!this.#best && !this.#best.passed && (this.#wasRedAtStart || outcome === "same");
-    this.setback = { run: isCurrent ? this.#best : run, isCurrent, reverted: true };
-    const complaint = this.setback.run ? describeFailure(this.setback.run) : `\`${command}\` did not end in time.`;
-    return { receipt: { state: "red", command, note: REVERTED }, complaint };
+    this.lastFailure = { run: isCurrent ? this.#best : run, isCurrent, reverted: true };
+    const feedback = this.lastFailure.run
+      ? describeFailure(this.lastFailure.run)
+      : `\`${command}\` did not end in time.`;
+    return { receipt: { state: "red", command, note: REVERTED }, feedback };
   }
 
   #keep(checked: CheckOutcome): CheckOutcome {
-    const { run, complaint } = checked;
+    const { run, feedback } = checked;
     this.savepoint.advance();
     this.#best = run;
-    this.setback = complaint ? { run, isCurrent: true, reverted: false } : undefined;
+    this.lastFailure = feedback ? { run, isCurrent: true, reverted: false } : undefined;
     return checked;
   }
 

@@ -8,11 +8,11 @@ import { REMEDIES, type Stall } from "../stalls.ts";
 import { ADVICE, AttemptVerifier } from "./attempt_verifier.ts";
 import { GuidedPrompter } from "./guided_prompter.ts";
 import { IntentClassifier } from "./intent_classifier.ts";
-import { callFor, interpret } from "./interpret.ts";
-import { isProposal } from "./placement.ts";
+import { callFor, interpret } from "./steps_to_calls.ts";
+import { isProposal } from "./target_files.ts";
 import { Savepoint } from "./savepoint.ts";
 import { type GuidedRun, SourceSelector } from "./source_selector.ts";
-import { readSteps, type Step } from "./steps.ts";
+import { readSteps, type Step } from "./reply_parser.ts";
 
 const RETRY_TEMPERATURE = 0.7;
 const CHANGING = ["write", "edit"];
@@ -55,7 +55,7 @@ export class CodeBlockActions implements ActionFormat {
 
   /** A small model that is asked again at its usual temperature writes the same thing again. */
   temperature(isRetry: boolean): number | undefined {
-    return isRetry || this.verifier.setback?.reverted ? RETRY_TEMPERATURE : undefined;
+    return isRetry || this.verifier.lastFailure?.reverted ? RETRY_TEMPERATURE : undefined;
   }
 
   /** The stalled reply stays out of the history, because a small model would copy it. */
@@ -84,7 +84,7 @@ export class CodeBlockActions implements ActionFormat {
     const acts = looks.length < Math.max(steps.length, own.length);
     if (!acts && (looks.length || this.#hasActed() || reply.cutOff)) return looks.length ? withCalls(looks) : reply;
 
-    this.#intent.follow(reply.text);
+    this.#intent.setReply(reply.text);
     this.#wantsAction = await this.#intent.wantsAction(
       acts && steps.length > 0 && steps.every(({ kind }) => kind === "run"),
     );
@@ -122,16 +122,16 @@ export class CodeBlockActions implements ActionFormat {
 
   /** Why the turn has failed, where it has left no change for the check to judge, or only a part of one. */
   whyNotDone(answer: string): string | undefined {
-    const { setback, failure } = this.verifier;
+    const { lastFailure, failure } = this.verifier;
     const [objection] = this.#objections;
     if (this.run.calls.changed.length) {
       return objection && !this.verifier.isGreen && !failure
         ? `Part of the change was not applied. ${objection}`
         : undefined;
     }
-    if (setback?.reverted) return failure;
+    if (lastFailure?.reverted) return failure;
     if (this.#wantsAction === false) return undefined;
-    if (setback?.run) return `Nothing was changed, and \`${setback.run.command}\` is still red. ${ADVICE}`;
+    if (lastFailure?.run) return `Nothing was changed, and \`${lastFailure.run.command}\` is still red. ${ADVICE}`;
     const asksBack = this.turn.user !== undefined && isQuestion(answer);
     if (asksBack || this.#hasActed() || !(this.#wantsAction || objection)) return undefined;
     return `Nothing was changed: the model wrote no change that could be applied. ${ADVICE}`;
@@ -143,10 +143,10 @@ export class CodeBlockActions implements ActionFormat {
       intent: this.#intent,
       files,
       paths: await files.paths(signal),
-      inView: this.#source.inView,
+      visible: this.#source.visible,
       created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),
       quotedTests: this.#prompter.quotedTests,
-      isRed: this.verifier.setback?.isCurrent ?? false,
+      isRed: this.verifier.lastFailure?.isCurrent ?? false,
       signal,
     });
     notices.forEach((message) => emit("notice", { message }));
@@ -154,13 +154,13 @@ export class CodeBlockActions implements ActionFormat {
     this.#objections = objections;
     const changes = JSON.stringify(calls.filter(({ name }) => CHANGING.includes(name)));
     if (changes === "[]") return calls;
-    if (this.verifier.setback?.reverted && this.#tried.has(changes)) {
+    if (this.verifier.lastFailure?.reverted && this.#tried.has(changes)) {
       this.#objections = [TRIED];
       return [];
     }
     this.#tried.add(changes);
     await this.#savepoint.waitForNextSecond(
-      this.#source.inView.paths.map((path) => this.services.resolver.resolve(path)),
+      this.#source.visible.paths.map((path) => this.services.resolver.resolve(path)),
     );
     return calls;
   }
@@ -169,18 +169,18 @@ export class CodeBlockActions implements ActionFormat {
   async #objectionTo(reply: string, hasCode: boolean): Promise<string | undefined> {
     const refusal = hasCode && this.#objections.length ? this.#objections.join("\n") : undefined;
     if (this.#hasActed()) return refusal;
-    const isOwed = this.#wantsAction ?? (hasCode || this.verifier.setback !== undefined);
+    const isOwed = this.#wantsAction ?? (hasCode || this.verifier.lastFailure !== undefined);
     if (!isOwed) return undefined;
     const further = await this.#prompter.lookFurther();
     if (further) return further;
     // A block that could not be merged may have had the right idea. Any other reply has had its turn at that suspect.
-    const fix = this.#prompter.fixOrder(!refusal || refusal === TRIED);
+    const fix = this.#prompter.fixInstruction(!refusal || refusal === TRIED);
     if (fix) return [refusal ?? (hasCode && "Your code was the same as the file's."), fix].filter(Boolean).join("\n");
     return refusal ?? (isQuestion(reply) ? undefined : hasCode ? SAME_CODE : REMEDIES.unusable.nudge);
   }
 
   async #proposesChange(steps: readonly Step[]): Promise<boolean> {
-    const seen = this.#source.inView.paths.map((path) => ({ path, text: this.run.files.text(path) ?? "" }));
+    const seen = this.#source.visible.paths.map((path) => ({ path, text: this.run.files.text(path) ?? "" }));
     const proposals = steps.map((step) =>
       step.kind === "block" ? isProposal(step, seen) : step.kind === "rename" || step.kind === "delete"
     );

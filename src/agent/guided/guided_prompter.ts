@@ -7,15 +7,22 @@ import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import type { CallRunner } from "../call_runner.ts";
 import { describeFailure } from "../check/failures.ts";
 import type { CheckRun, CheckSetup } from "../check/check_suite.ts";
-import { messagesTokens } from "../compaction/measure.ts";
+import { messagesTokens } from "../compaction/token_counts.ts";
 import type { Turn } from "../turn.ts";
 import type { AttemptVerifier } from "./attempt_verifier.ts";
 import { isNamed } from "./file_names.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
-import { changeOrder, citesFailure, failureReport, fixOrder, regressionOrder, taskOrder } from "./instructions.ts";
+import {
+  changeInstruction,
+  citesFailure,
+  failureReport,
+  fixInstruction,
+  regressionInstruction,
+  taskInstruction,
+} from "./instructions.ts";
 import type { Located, SourceSelector } from "./source_selector.ts";
 
-interface BrieferParts {
+interface GuidedPrompterDeps {
   intent: IntentClassifier;
   source: SourceSelector;
   attempts: AttemptVerifier;
@@ -26,7 +33,7 @@ interface BrieferParts {
 }
 
 interface Briefing {
-  order: string;
+  instruction: string;
   excerpts: Excerpt[];
 }
 
@@ -49,12 +56,12 @@ export class GuidedPrompter {
   /** Attempts at the same red run differ only in their last words, so that the server has the rest cached. */
   readonly #diagnoses = new Map<CheckRun, Diagnosis>();
 
-  constructor(private readonly turn: Turn, private readonly parts: BrieferParts) {}
+  constructor(private readonly turn: Turn, private readonly deps: GuidedPrompterDeps) {}
 
   /** Shows the model what it would have had to ask for first. */
   async begin(): Promise<void> {
     const { plan, state } = this.turn;
-    const red = !plan && !state.isDialogue && citesFailure(this.parts.intent.text)
+    const red = !plan && !state.isDialogue && citesFailure(this.deps.intent.text)
       ? await this.#redAtStart()
       : undefined;
     await this.#brief(red ? await this.#forFailure(red) : await this.#forRequest());
@@ -62,14 +69,14 @@ export class GuidedPrompter {
 
   /** Passes on what the user or a Stop hook has added. */
   async steer(words: string, attached: Attachment[] = []): Promise<void> {
-    this.parts.intent.amend(words);
-    await this.#brief(await this.#forSetback() ?? await this.#forRequest(), words, attached);
+    this.deps.intent.amend(words);
+    await this.#brief(await this.#forLastFailure() ?? await this.#forRequest(), words, attached);
   }
 
   /** Sends the model back after a red check. */
   async retry(): Promise<void> {
-    this.#startAfresh();
-    await this.#brief(await this.#forSetback() ?? await this.#forRequest());
+    this.#dropFailedAttempt();
+    await this.#brief(await this.#forLastFailure() ?? await this.#forRequest());
   }
 
   /** The files of the failing tests that the model has been quoted. */
@@ -78,62 +85,64 @@ export class GuidedPrompter {
   }
 
   /** While a red check is being fixed: what to write, for the same suspect or for the next. */
-  fixOrder(movesOn: boolean): string | undefined {
+  fixInstruction(movesOn: boolean): string | undefined {
     const current = this.#current;
     if (current && movesOn) current.attempt++;
-    return current && fixOrder(current.suspects, current.attempt, current.excerpts.length > 0);
+    return current && fixInstruction(current.suspects, current.attempt, current.excerpts.length > 0);
   }
 
   /** For an order that had no source in view: it may be about failing tests, in any language, or be only vague. */
   async lookFurther(): Promise<string | undefined> {
-    if (this.#hasRunCheck || this.parts.source.inView.paths.length) return undefined;
+    if (this.#hasRunCheck || this.deps.source.visible.paths.length) return undefined;
     const red = await this.#redAtStart();
-    const { order, excerpts } = red ? await this.#forFailure(red) : await this.#forRequest(true);
-    await this.parts.source.show(excerpts);
-    return red ? order : excerpts.length ? changeOrder(excerpts.map(({ path }) => path)) : undefined;
+    const { instruction, excerpts } = red ? await this.#forFailure(red) : await this.#forRequest(true);
+    await this.deps.source.show(excerpts);
+    return red ? instruction : excerpts.length ? changeInstruction(excerpts.map(({ path }) => path)) : undefined;
   }
 
   #redAtStart(): Promise<CheckRun | undefined> {
     this.#hasRunCheck = true;
-    return this.parts.attempts.redAtStart(pathsIn(this.parts.intent.text));
+    return this.deps.attempts.runInitialCheck(pathsIn(this.deps.intent.text));
   }
 
   async #forRequest(evenIfWeak = false): Promise<Briefing> {
-    const { text } = this.parts.intent;
-    const { excerpts } = await this.parts.source.locate(text, undefined, evenIfWeak);
-    if (this.turn.plan || this.turn.state.isDialogue) return { order: "", excerpts };
-    const shown = [...new Set([...excerpts.map(({ path }) => path), ...this.parts.source.inView.paths])];
+    const { text } = this.deps.intent;
+    const { excerpts } = await this.deps.source.locate(text, undefined, evenIfWeak);
+    if (this.turn.plan || this.turn.state.isDialogue) return { instruction: "", excerpts };
+    const shown = [...new Set([...excerpts.map(({ path }) => path), ...this.deps.source.visible.paths])];
     const exists = (written: string): boolean =>
-      this.parts.files.exists(written) || shown.some((path) => isNamed(path, written));
-    return { order: taskOrder(text, shown, exists), excerpts };
+      this.deps.files.exists(written) || shown.some((path) => isNamed(path, written));
+    return { instruction: taskInstruction(text, shown, exists), excerpts };
   }
 
-  async #forSetback(): Promise<Briefing | undefined> {
+  async #forLastFailure(): Promise<Briefing | undefined> {
     this.#current = undefined;
-    const { setback } = this.parts.attempts;
-    if (!setback) return undefined;
-    if (setback.run && setback.isCurrent) return await this.#forFailure(setback.run);
-    const { excerpts } = await this.parts.source.locate(this.parts.intent.text, undefined, true);
-    const failure = setback.run ? describeFailure(setback.run, FAILURE_BYTES) : "the tests did not end in time.";
-    return { order: regressionOrder(failure, excerpts.map(({ path }) => path)), excerpts };
+    const { lastFailure } = this.deps.attempts;
+    if (!lastFailure) return undefined;
+    if (lastFailure.run && lastFailure.isCurrent) return await this.#forFailure(lastFailure.run);
+    const { excerpts } = await this.deps.source.locate(this.deps.intent.text, undefined, true);
+    const failure = lastFailure.run
+      ? describeFailure(lastFailure.run, FAILURE_BYTES)
+      : "the tests did not end in time.";
+    return { instruction: regressionInstruction(failure, excerpts.map(({ path }) => path)), excerpts };
   }
 
   async #forFailure(run: CheckRun): Promise<Briefing> {
     const diagnosis = this.#diagnoses.get(run) ?? await this.#diagnose(run);
     this.#diagnoses.set(run, diagnosis);
     this.#current = diagnosis;
-    return { order: `${diagnosis.report}\n\n${this.fixOrder(true)}`, excerpts: diagnosis.excerpts };
+    return { instruction: `${diagnosis.report}\n\n${this.fixInstruction(true)}`, excerpts: diagnosis.excerpts };
   }
 
   async #diagnose(run: CheckRun): Promise<Diagnosis> {
-    const { check: { workspace }, sandbox, calls: { changed }, source, intent } = this.parts;
-    const { traceTests } = await import("../check/coverage/mod.ts");
+    const { check: { workspace }, sandbox, calls: { changed }, source, intent } = this.deps;
+    const { traceTests } = await import("../check/coverage/trace_tests.ts");
     const coverage = await traceTests({
       ...run,
       workspace,
       env: await sandbox.environment(),
       run: async (variables, timeout) => {
-        const again = await this.parts.attempts.rerun(run, variables, timeout);
+        const again = await this.deps.attempts.rerun(run, variables, timeout);
         return again && { exitCode: again.passed ? 0 : 1, text: again.output };
       },
     });
@@ -144,21 +153,21 @@ export class GuidedPrompter {
     return { ...located, report, tests: tests.map(({ path }) => path), attempt: -1 };
   }
 
-  async #brief({ order, excerpts }: Briefing, steering = "", attached: Attachment[] = []): Promise<void> {
+  async #brief({ instruction, excerpts }: Briefing, steering = "", attached: Attachment[] = []): Promise<void> {
     const { id, history } = this.turn;
-    const told = [steering, order].filter(Boolean).join("\n\n");
+    const told = [steering, instruction].filter(Boolean).join("\n\n");
     if (told) history.appendPrompt(id, told, attached, steering);
-    this.briefedAfter = this.parts.calls.ran.length;
-    await this.parts.source.show(excerpts);
+    this.briefedAfter = this.deps.calls.ran.length;
+    await this.deps.source.show(excerpts);
   }
 
   /** With its failed attempt in view a small model writes it again, and reads the old and the new files both. */
-  #startAfresh(): void {
+  #dropFailedAttempt(): void {
     const { id, history, emit, prompt } = this.turn;
     // It must not forget what the user added, or a command that it ran.
-    if (this.parts.intent.text !== prompt || this.parts.calls.ran.some(({ name }) => name === "bash")) return;
+    if (this.deps.intent.text !== prompt || this.deps.calls.ran.some(({ name }) => name === "bash")) return;
     const tokens_before = Math.round(messagesTokens(history.messages));
-    history.backToPrompt(id);
+    history.truncateToPrompt(id);
     const tokens_after = Math.round(messagesTokens(history.messages));
     emit("context.compacted", { kind: "auto", tokens_before, tokens_after, gave_up: "the last attempt" });
   }

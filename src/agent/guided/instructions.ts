@@ -29,7 +29,7 @@ export function citesFailure(request: string): boolean {
 }
 
 /** It fits an order and a question alike. `shown` are the files in view. */
-export function taskOrder(request: string, shown: readonly string[], exists: (path: string) => boolean): string {
+export function taskInstruction(request: string, shown: readonly string[], exists: (path: string) => boolean): string {
   const named = pathsIn(request).filter(isFileName);
   if (RENAMES.test(request.trim()) && named.filter((path) => !exists(path)).length === 0) {
     return "To rename it in all files, write only: RENAME old_name new_name";
@@ -41,11 +41,11 @@ export function taskOrder(request: string, shown: readonly string[], exists: (pa
   }
   if (!shown.length && !named.length) return "";
   return `If this is a question, answer it briefly from the code above. Otherwise: ${
-    changeOrder(shown, named.every(exists))
+    changeInstruction(shown, named.every(exists))
   }`;
 }
 
-export function changeOrder(shown: readonly string[], isOnlyFile = true): string {
+export function changeInstruction(shown: readonly string[], isOnlyFile = true): string {
   return shown.length === 1 && isOnlyFile
     ? "Write only the new or changed code, in a code block."
     : "Write the file's path, then only its new or changed code, in a code block.";
@@ -64,7 +64,7 @@ export interface Suspect {
 }
 
 /** Left to choose, a small model rewrites the test. So it is sent to one suspect, and to others as attempts fail. */
-export function fixOrder(suspects: readonly Suspect[], attempt: number, hasSource: boolean): string {
+export function fixInstruction(suspects: readonly Suspect[], attempt: number, hasSource: boolean): string {
   if (!hasSource) return "To see the code that fails, write: READ path";
   const suspect = suspects[(SUSPECT_ORDER[attempt] ?? attempt) % suspects.length];
   const what = suspect?.isWhole === false
@@ -75,6 +75,6 @@ export function fixOrder(suspects: readonly Suspect[], attempt: number, hasSourc
 }
 
 /** After a change that broke tests, and was reverted. */
-export function regressionOrder(failure: string, shown: readonly string[]): string {
-  return `An earlier attempt was reverted, because with it ${failure}\n\nAvoid that. ${changeOrder(shown)}`;
+export function regressionInstruction(failure: string, shown: readonly string[]): string {
+  return `An earlier attempt was reverted, because with it ${failure}\n\nAvoid that. ${changeInstruction(shown)}`;
 }

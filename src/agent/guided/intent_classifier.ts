@@ -4,7 +4,7 @@ import { listed, oneLine } from "../../util/text.ts";
 import { ProviderError } from "../../providers/errors.ts";
 import type { Model } from "../../providers/model.ts";
 import { clip } from "../../tools/output.ts";
-import { askChoice } from "../choice_request.ts";
+import { askChoice } from "../side_request.ts";
 import type { Turn } from "../turn.ts";
 
 const REQUEST_BYTES = 900;
@@ -16,12 +16,12 @@ const REQUEST_BYTES = 900;
 export class IntentClassifier {
   readonly #answers = new Map<string, string | undefined>();
   #text: string;
-  #isOrder = false;
+  #isChangeRequest = false;
   #reply: { head: number | null; message: Message } | undefined;
 
   constructor(
     private readonly turn: Turn,
-    private readonly parts: { model: Model; prefix: PromptPrefix; sleep: Sleep },
+    private readonly deps: { model: Model; prefix: PromptPrefix; sleep: Sleep },
   ) {
     this.#text = turn.prompt;
   }
@@ -34,7 +34,7 @@ export class IntentClassifier {
   amend(words: string): void {
     this.#text += `\n${words}`;
     this.#answers.clear();
-    this.#isOrder = false;
+    this.#isChangeRequest = false;
   }
 
   /** Whether the request has this as a whole word. */
@@ -45,15 +45,15 @@ export class IntentClassifier {
   }
 
   /** Notes the reply that the next questions are about. It is not in the history yet. */
-  follow(reply: string): void {
-    const message: Message = { role: "assistant", text: reply, calls: [], model: this.parts.model.name };
+  setReply(reply: string): void {
+    const message: Message = { role: "assistant", text: reply, calls: [], model: this.deps.model.name };
     this.#reply = reply.trim() ? { head: this.turn.history.head, message } : undefined;
   }
 
   /** The mode has the first word: a turn that plans or only talks changes nothing. */
   async wantsAction(onlyRuns: boolean): Promise<boolean | undefined> {
     if (this.turn.plan || this.turn.state.isDialogue) return false;
-    if (this.#isOrder) return true;
+    if (this.#isChangeRequest) return true;
     const [word, meaning] = onlyRuns ? ["action", "do something now"] : ["change", "change the code now"];
     // With only two choices, a small model takes "how would you fix it?" for an order.
     const answer = await this.#choose(
@@ -61,8 +61,8 @@ export class IntentClassifier {
       [word, "advice", "explanation"],
       `"${word}" (${meaning}), "advice" (only say what could be changed) or "explanation"`,
     );
-    this.#isOrder = answer === word;
-    return answer === undefined ? undefined : this.#isOrder;
+    this.#isChangeRequest = answer === word;
+    return answer === undefined ? undefined : this.#isChangeRequest;
   }
 
   async removes(name: string): Promise<boolean> {
@@ -130,7 +130,7 @@ export class IntentClassifier {
     };
     const reply = this.#reply?.head === head ? [this.#reply.message] : [];
     const ask = (messages: Message[]): Promise<string | undefined> =>
-      askChoice(this.turn, this.parts, { ...this.parts.prefix, messages }, choices);
+      askChoice(this.turn, this.deps, { ...this.deps.prefix, messages }, choices);
     return await ask([...messages, ...reply, asked]).catch((error) => {
       if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
       return ask([asked]);

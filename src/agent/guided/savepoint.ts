@@ -39,7 +39,7 @@ export class Savepoint implements CallObserver {
   }
 
   /** Runs something with the files as they were at the savepoint. */
-  visit<T>(run: () => Promise<T>): Promise<T> {
+  runAtSavepoint<T>(run: () => Promise<T>): Promise<T> {
     return this.tracker.without(this.#changes, run);
   }
 

@@ -5,7 +5,7 @@ import { ProjectCode } from "../../context/locate/project_code.ts";
 import type { Excerpt, Place, TestFailure } from "../../context/locate/ranking.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { RepairedCall } from "../../tools/pipeline/repair.ts";
-import { requestTokens } from "../compaction/measure.ts";
+import { requestTokens } from "../compaction/token_counts.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { AgentServices, ModelSetup } from "../services.ts";
 import type { Turn } from "../turn.ts";
@@ -40,7 +40,7 @@ export class SourceSelector {
     private readonly intent: IntentClassifier,
   ) {}
 
-  get inView(): VisibleFiles {
+  get visible(): VisibleFiles {
     return new VisibleFiles(this.turn.history.messages, this.run.files);
   }
 
@@ -76,13 +76,13 @@ export class SourceSelector {
 
   /** Reads what the model does not have yet. These are ordinary calls, so rules and hooks apply to them. */
   async show(excerpts: readonly Excerpt[]): Promise<void> {
-    const { turn: { id, history }, services: { pipeline }, run: { files, runOwnCalls }, inView } = this;
+    const { turn: { id, history }, services: { pipeline }, run: { files, runOwnCalls }, visible } = this;
     const reads = excerpts.flatMap(({ path, ranges }) => {
       const text = files.text(path);
-      if (!ranges) return text !== undefined && inView.holds(path, text) ? [] : [{ path }];
+      if (!ranges) return text !== undefined && visible.holds(path, text) ? [] : [{ path }];
       const lines = text?.split("\n") ?? [];
       // A method is shown with the header of its class, so a file's parts come all together or not at all.
-      const isHeld = ranges.every(([first, last]) => inView.holds(path, lines.slice(first - 1, last).join("\n")));
+      const isHeld = ranges.every(([first, last]) => visible.holds(path, lines.slice(first - 1, last).join("\n")));
       return isHeld ? [] : ranges.map(([first, last]) => ({ path, offset: first, limit: last - first + 1 }));
     }).map((args) => pipeline.ownCall("read", args));
     if (!reads.length) return;

@@ -12,14 +12,13 @@ import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, includes, loadTree } from "../../store/snapshots/tree.ts";
 import type { TrackingContext } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
-import { unrecorded } from "./attribution.ts";
 import { type NoSnapshotConsent, obstacleOf, TURN_OFF } from "./consent.ts";
 import { gitPath, gitSettingsOutside } from "./git_folder.ts";
 import { addedTo, markNamed, saveNamed } from "./named_paths.ts";
-import { ownPlaces } from "./project_scope.ts";
+import { ownPaths } from "./project_scope.ts";
 import type { ProjectSnapshots } from "./project_snapshots.ts";
 
-export interface RecorderParts {
+export interface RecorderDeps {
   log: ChangeLog;
   project: ProjectSnapshots;
   consent: NoSnapshotConsent;
@@ -40,7 +39,7 @@ interface LastSeen {
   turn: string;
   root: Entry | undefined;
   entry: number;
-  jobs: ReturnType<RecorderParts["jobs"]>;
+  jobs: ReturnType<RecorderDeps["jobs"]>;
 }
 
 type Run = () => ToolOutput | Promise<ToolOutput>;
@@ -56,27 +55,27 @@ export class ChangeRecorder {
   #lastSeen: LastSeen | undefined;
   #running = 0;
 
-  constructor(private readonly parts: RecorderParts) {}
+  constructor(private readonly deps: RecorderDeps) {}
 
   /** Takes a snapshot that nothing waits for, so that the first command finds little left to save. */
   async prepare(): Promise<void> {
     // The first command meets the same failure, and reports it.
-    if (!this.parts.isOff && !this.#running) {
-      await this.parts.project.take({ maxBytes: PREPARED_BYTES }).catch(() => {});
+    if (!this.deps.isOff && !this.#running) {
+      await this.deps.project.take({ maxBytes: PREPARED_BYTES }).catch(() => {});
     }
   }
 
   /** For work elsewhere, such as in a worktree, whose scripts may reach into the project. `catchUp` ends it. */
   async watch(turn: string): Promise<void> {
-    const { log, project } = this.parts;
-    if (this.#lastSeen || this.parts.isOff) return;
+    const { log, project } = this.deps;
+    if (this.#lastSeen || this.deps.isOff) return;
     const { root } = await project.take();
     this.#lastSeen = { turn, root, entry: log.add(turn, project.places.root, NOTHING), jobs: "none" };
   }
 
   /** For a call that changes what is at these real paths. */
   async files(call: RecordedCall, paths: readonly string[], run: Run, marks?: Partial<Change>): Promise<ToolOutput> {
-    const { log, project: { store, places: { root, home } } } = this.parts;
+    const { log, project: { store, places: { root, home } } } = this.deps;
     if (!paths.length) return await run();
     const subject = `The change to ${listed(paths.map((path) => isWithin(root, path) ? relative(root, path) : path))}`;
     const shared = [root, home, tmpdir()];
@@ -109,14 +108,14 @@ export class ChangeRecorder {
 
   /** For a call that may change anything. `named` are the real paths that it is known to write. */
   async command(call: RecordedCall, command: string, named: readonly string[], run: Run): Promise<ToolOutput> {
-    const { log, project, project: { store, places, places: { root } }, jobs, isOff } = this.parts;
+    const { log, project, project: { store, places, places: { root } }, jobs, isOff } = this.deps;
     const subject = `\`${oneLine(command, 80)}\``;
     const withNamed = (before?: Entry): Run => () => {
       const isLeftOut = (path: string): boolean =>
         !isWithin(root, path) || (!before || !includes(before, relative(root, path))) &&
           !project.scope.isExcludedByUser(relative(root, path) || ".");
       const isSpared = (path: string): boolean =>
-        gitPath(`${path}/`) !== undefined || ownPlaces(places).some((place) => isWithin(place, path));
+        gitPath(`${path}/`) !== undefined || ownPaths(places).some((place) => isWithin(place, path));
       const paths = [...named.filter((path) => isLeftOut(path) && !isSpared(path)), ...gitSettingsOutside(places)];
       return this.files(call, paths, run, { ignored: true });
     };
@@ -137,7 +136,7 @@ export class ChangeRecorder {
     let changed: string[] = [];
     try {
       const obstacle = obstacleOf(taken.snapshot.unsaved);
-      if (obstacle && !call.isTrusted) await this.parts.consent.require(subject, obstacle, call);
+      if (obstacle && !call.isTrusted) await this.deps.consent.require(subject, obstacle, call);
       output = await withNamed(before)();
     } finally {
       clearInterval(heartbeat);
@@ -161,7 +160,7 @@ export class ChangeRecorder {
 
   /** Records what has changed since the latest command. With `keepWatching`, the next command looks again. */
   async catchUp(keepWatching: boolean): Promise<void> {
-    const { project, log, jobs } = this.parts;
+    const { project, log, jobs } = this.deps;
     const last = this.#lastSeen;
     if (!last) return;
     await project.store.using(async () => {
@@ -175,7 +174,7 @@ export class ChangeRecorder {
 
   /** Works out what a command did that kolk did not live to see the end of. */
   async complete({ id, owner, tree, seenAt }: OpenCommand): Promise<void> {
-    const { project, project: { store, places: { root } }, log } = this.parts;
+    const { project, project: { store, places: { root } }, log } = this.deps;
     await store.using(async () => {
       const before = tryOrUndefined(() => loadTree(tree, store.contents));
       if (!before) return log.expireCommand(id);
@@ -191,7 +190,7 @@ export class ChangeRecorder {
 
   /** Completes a command's entry, and gives the entry that now ends its part of the log. */
   #record(turn: string, entry: number, found: Effects): { entry: number; changes: Change[] } {
-    const { log, project: { places: { root } } } = this.parts;
+    const { log, project: { places: { root } } } = this.deps;
     const { early, late } = unrecorded(found.changes, log.since(entry, root));
     const isContested = new Set(log.since(entry, root).map(({ path }) => path));
     const { first = [], last = [] } = Object.groupBy(early, ({ path }) => isContested.has(path) ? "first" : "last");
@@ -204,7 +203,7 @@ export class ChangeRecorder {
 
   /** Between two commands, files are changed by the turn's background jobs, if it has any, and else by the user. */
   async #recordBetweenCommands(now: Snapshot): Promise<void> {
-    const { log, project, project: { places: { root } } } = this.parts;
+    const { log, project, project: { places: { root } } } = this.deps;
     const last = this.#lastSeen;
     this.#lastSeen = undefined;
     if (!last || this.#running || last.root === now.root) return;
@@ -223,7 +222,7 @@ export class ChangeRecorder {
   }
 
   async #takeWithProgress({ signal, emit }: TrackingContext): Promise<Snapshot> {
-    const { project } = this.parts;
+    const { project } = this.deps;
     const taking = abortable(project.take(), signal);
     for (let wait = PROGRESS_MS.first;; wait = PROGRESS_MS.later) {
       const snapshot = await within(wait, taking);
@@ -233,7 +232,7 @@ export class ChangeRecorder {
   }
 
   async #runUnsaved(call: RecordedCall, subject: string, failure: string, run: Run): Promise<ToolOutput> {
-    const { log, project: { places: { root } } } = this.parts;
+    const { log, project: { places: { root } } } = this.deps;
     const cause = oneLine(failure, 300).replace(/^Cannot/, "kolk cannot").replace(/\.$/, "");
     await this.#ask(call, subject, cause);
     log.add(call.turn, root, { changes: [], gaps: [`${subject} cannot be undone, because ${cause}.`], lost: true });
@@ -241,8 +240,26 @@ export class ChangeRecorder {
   }
 
   async #ask(call: RecordedCall, subject: string, cause: string): Promise<void> {
-    if (!call.isTrusted && !this.parts.isOff) {
-      await this.parts.consent.require(subject, { cause, remedy: TURN_OFF }, call);
+    if (!call.isTrusted && !this.deps.isOff) {
+      await this.deps.consent.require(subject, { cause, remedy: TURN_OFF }, call);
     }
   }
+}
+
+/**
+ * Takes what other calls have recorded out of the changes between two snapshots. What is left of a file's change
+ * happened either before those calls or after them.
+ */
+function unrecorded(found: readonly Change[], recorded: readonly Change[]): Record<"early" | "late", Change[]> {
+  const byPath = Map.groupBy(recorded, ({ path }) => path);
+  const early: Change[] = [];
+  const late: Change[] = [];
+  for (const change of found) {
+    const others = byPath.get(change.path);
+    const [first, last] = [others?.[0], others?.at(-1)];
+    early.push(first ? { ...change, after: first.before } : change);
+    if (last) late.push({ ...change, before: last.after });
+  }
+  const isChange = ({ before, after }: Change): boolean => !same(before, after);
+  return { early: early.filter(isChange), late: late.filter(isChange) };
 }

@@ -26,7 +26,7 @@ export interface ChangeTracker extends CallRecorder {
   original(path: string): Promise<Uint8Array | null | undefined>;
 }
 
-export interface TurnTrackerParts {
+export interface TurnTrackerDeps {
   log: ChangeLog;
   project: ProjectSnapshots;
   recorder: ChangeRecorder;
@@ -42,10 +42,10 @@ const MAX_HOOKED_FILES = 50;
 
 /** The tracker of one turn in one project or worktree. */
 export class TurnChangeTracker implements ChangeTracker {
-  constructor(readonly turn: string, private readonly parts: TurnTrackerParts) {}
+  constructor(readonly turn: string, private readonly deps: TurnTrackerDeps) {}
 
   track(access: Access, setting: TrackingContext, run: Run): Promise<ToolOutput> {
-    const { recorder, project: { places }, owns = () => true } = this.parts;
+    const { recorder, project: { places }, owns = () => true } = this.deps;
     const { emit, signal, user } = setting;
     const call = { emit, signal, user, turn: this.turn };
     if (access.kind === "write") return recorder.files(call, [access.path], run);
@@ -55,7 +55,7 @@ export class TurnChangeTracker implements ChangeTracker {
   }
 
   async trackHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]> {
-    const { recorder, project: { places: { root } }, warn } = this.parts;
+    const { recorder, project: { places: { root } }, warn } = this.deps;
     const emit: Emit = (type, data) => void (type === "warning" && "message" in data && warn(String(data.message)));
     const call = { emit, signal, user: undefined, turn: this.turn, isTrusted: true };
     const mark = this.changes().length;
@@ -66,15 +66,15 @@ export class TurnChangeTracker implements ChangeTracker {
   }
 
   changes(): Change[] {
-    return this.parts.log.of(this.turn).changes;
+    return this.deps.log.of(this.turn).changes;
   }
 
   rollBack(changes: Change[]): Promise<RestoreReport> {
-    return this.parts.restorer.rollBack(this.turn, { changes, gaps: [] });
+    return this.deps.restorer.rollBack(this.turn, { changes, gaps: [] });
   }
 
   without<T>(changes: Change[], run: () => Promise<T>): Promise<T> {
-    return changes.length ? this.parts.restorer.without(this.turn, changes, run, this.parts.warn) : run();
+    return changes.length ? this.deps.restorer.without(this.turn, changes, run, this.deps.warn) : run();
   }
 
   withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T> {
@@ -84,7 +84,7 @@ export class TurnChangeTracker implements ChangeTracker {
   }
 
   async original(path: string): Promise<Uint8Array | null | undefined> {
-    const { store } = this.parts.project;
+    const { store } = this.deps.project;
     const [change] = net(this.changes().filter((change) => change.path === path));
     if (!change || change.before?.kind === "unsaved") return undefined;
     const id = idOf(change.before);

@@ -3,16 +3,23 @@ import { isAbsolute } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { listed } from "../../util/text.ts";
 import type { Journal } from "../../store/change_log.ts";
-import { type Change, type Effects, idOf, inodeOf, inverted, net, same } from "../../store/snapshots/change.ts";
-import { LiveFiles } from "../../store/snapshots/live_files.ts";
+import {
+  type Change,
+  type Effects,
+  idOf,
+  inodeOf,
+  inverted,
+  net,
+  same,
+  type Version,
+} from "../../store/snapshots/change.ts";
+import { LiveFiles, permissionsOf } from "../../store/snapshots/live_files.ts";
 import { RescueFolder } from "../../store/snapshots/rescue_folder.ts";
 import { type Failure, restore } from "../../store/snapshots/restore.ts";
 import { type Reversal, reverse } from "../../store/snapshots/reversal.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
 import { gitPath } from "./git_folder.ts";
-import { spareMovedIn } from "./moved_in.ts";
-import { removeNewRepositories } from "./new_repositories.ts";
 import { isCache } from "./project_scope.ts";
 
 /** What becomes of files that somebody else has changed too. A function decides on them, and throws to cancel. */
@@ -32,7 +39,7 @@ export interface RestoreReport {
   rescue?: string;
 }
 
-export interface RestorerParts {
+export interface RestorerDeps {
   store: Store;
   snapshots: SnapshotStore;
   /** Whose journals it uses. */
@@ -42,16 +49,16 @@ export interface RestorerParts {
 
 /** Changes a project's files from the store. Each change is on record first, so a kill at any point is recoverable. */
 export class FileRestorer {
-  constructor(private readonly parts: RestorerParts) {}
+  constructor(private readonly deps: RestorerDeps) {}
 
   /** Takes back these effects, newest first. `commit` runs in the transaction that puts the restore on record. */
-  takeBack(
+  revert(
     effects: readonly Effects[],
     onConflict: OnConflict,
     journal: Journal,
     commit: (steps: Change[][]) => void,
   ): Promise<RestoreReport> {
-    const { store, snapshots, session } = this.parts;
+    const { store, snapshots, session } = this.deps;
     const lists = effects.map(({ changes }) => changes);
     return snapshots.using(async () => {
       const first = this.#plan(lists, onConflict === "overwrite");
@@ -65,8 +72,8 @@ export class FileRestorer {
       const concurrent = effects.flatMap(({ concurrent = [] }) => concurrent);
       for (const { path, version } of plan.skipped) rescue.keepVersion(path, version);
       for (const { path, before } of concurrent) rescue.keepVersion(path, before);
-      const disk = new LiveFiles(this.parts.places.root, snapshots);
-      const spared = spareMovedIn(plan.steps, disk);
+      const disk = new LiveFiles(this.deps.places.root, snapshots);
+      const spared = keepMovedInFolders(plan.steps, disk);
       // A rollback is a step of its turn, so undoing that turn would move the repository back.
       const { steps, moved, left: repositories } = journal === "restore"
         ? removeNewRepositories(spared.steps, disk, rescue)
@@ -97,16 +104,16 @@ export class FileRestorer {
 
   /** Takes back a part of the running turn, as a further step of that turn. What others have changed since stays. */
   async rollBack(turn: string, effects: Effects): Promise<RestoreReport> {
-    const { store, places: { root } } = this.parts;
+    const { store, places: { root } } = this.deps;
     await this.#avoidStaleCaches(inverted(net(effects.changes)));
-    return await this.takeBack([{ ...effects, concurrent: [] }], "keep", "turn", (steps) => {
+    return await this.revert([{ ...effects, concurrent: [] }], "keep", "turn", (steps) => {
       store.changes.add(turn, root, { changes: steps.flat(), gaps: [] });
     });
   }
 
   /** Runs something with these changes of the running turn taken back, and then makes them again. */
   without<T>(turn: string, made: Change[], run: () => Promise<T>, warn: (message: string) => void): Promise<T> {
-    const { store, snapshots, session, places: { root } } = this.parts;
+    const { store, snapshots, session, places: { root } } = this.deps;
     return snapshots.using(async () => {
       await this.#avoidStaleCaches(inverted(net(made)));
       const back = this.#plan([made], false).steps.flat();
@@ -143,7 +150,7 @@ export class FileRestorer {
 
   /** Makes changes that were prepared elsewhere, as a step of a turn: all of them, or none. Gives the paths that failed. */
   apply(turn: string, changes: Change[]): string[] {
-    const { store, snapshots, session, places: { root } } = this.parts;
+    const { store, snapshots, session, places: { root } } = this.deps;
     const [step, entry] = store.db.transaction(() => [
       store.changes.add(turn, root, { changes, gaps: [] }),
       store.changes.journal("turn", session, changes),
@@ -160,7 +167,7 @@ export class FileRestorer {
    * Undefined if the journal is empty.
    */
   async finish(journal: Journal, giveUp: boolean): Promise<RestoreReport | undefined> {
-    const { store, snapshots, session } = this.parts;
+    const { store, snapshots, session } = this.deps;
     if (!store.changes.journaled(journal, session).length) return undefined;
     const report = await snapshots.using(() => this.#finish(journal, giveUp, new RescueFolder(snapshots, store.now())));
     const earlier = `What the earlier attempt removed or overwrote has its own folder in ${snapshots.rescued}`;
@@ -168,7 +175,7 @@ export class FileRestorer {
   }
 
   #finish(journal: Journal, giveUp: boolean, rescue: RescueFolder): RestoreReport {
-    const { store, snapshots, session, places: { root } } = this.parts;
+    const { store, snapshots, session, places: { root } } = this.deps;
     const changes = store.changes.journaled(journal, session);
     const failures = restore(root, changes, snapshots, rescue);
     const kindOf = ({ path }: Change): Failure["kind"] | undefined => failures.get(path)?.kind;
@@ -194,7 +201,7 @@ export class FileRestorer {
   }
 
   #plan(lists: readonly Change[][], overwrite: boolean): Reversal {
-    const disk = new LiveFiles(this.parts.places.root, this.parts.snapshots);
+    const disk = new LiveFiles(this.deps.places.root, this.deps.snapshots);
     return reverse(lists, (path) => disk.save(path), overwrite);
   }
 
@@ -204,7 +211,7 @@ export class FileRestorer {
     made: Change[],
     concurrent: Change[],
   ): Pick<RestoreReport, "gaps" | "lost"> {
-    const disk = new LiveFiles(this.parts.places.root, this.parts.snapshots);
+    const disk = new LiveFiles(this.deps.places.root, this.deps.snapshots);
     const folders = made.filter(({ path }) => !isCache(path) && !gitPath(`${path}/`));
     const gone = folders.filter(({ path, after }) => inodeOf(after) && !disk.info(path));
     const added = folders.filter(({ path, before, after }) => inodeOf(before) && !after && disk.info(path));
@@ -223,7 +230,7 @@ export class FileRestorer {
   }
 
   async #avoidStaleCaches(coming: readonly Change[]): Promise<void> {
-    const { places: { root }, snapshots } = this.parts;
+    const { places: { root }, snapshots } = this.deps;
     await snapshots.using(() => {
       const disk = new LiveFiles(root, snapshots);
       const sameSize = coming.filter(({ path, after }) => {
@@ -250,4 +257,57 @@ export async function waitForNextSecond(times: readonly (Date | null | undefined
   const wait = (Math.floor(since / 1000) + 1) * 1000 - Date.now();
   // An interrupted turn is rolled back too, so this takes no signal of the turn's.
   if (wait > 0) await sleep(Math.min(wait, 1000) + 10, new AbortController().signal);
+}
+
+/**
+ * Takes out of a restore's steps each folder that was moved in from outside the project and was too large to save
+ * there. Its files look new, but removing them would put nothing back. It is not moved back either, since a new folder
+ * may have been given the inode of a deleted one.
+ */
+function keepMovedInFolders(steps: readonly Change[][], disk: LiveFiles): { steps: Change[][]; gaps: string[] } {
+  const changes = net(steps.flat());
+  const removed = changes.filter(({ before, after }) => before?.kind === "folder" && !before.inode && !after);
+  const moves = changes.filter(({ path, before, after }) => isAbsolute(path) && !before && inodeOf(after))
+    .flatMap(({ path: from, after }) =>
+      removed.filter(({ path }) => disk.info(path)?.ino === inodeOf(after)).map(({ path: to }) => ({ from, to }))
+    );
+  const isSpared = ({ path }: Change): boolean =>
+    moves.some(({ from, to }) => path === from || path === to || path.startsWith(`${to}/`));
+  return {
+    steps: steps.map((step) => step.filter((change) => !isSpared(change))),
+    gaps: moves.map(({ from, to }) => `${from} was too large to save, and is now ${to}. Move it back yourself.`),
+  };
+}
+
+interface Removal {
+  steps: Change[][];
+  moved: string[];
+  left: string[];
+}
+
+/**
+ * Adds to a restore's steps the move of each new clone's `.git` into the rescue folder. Snapshots do not include it,
+ * and what is left of a clone without its files would stop the next `git clone`. It stays if anything else does.
+ */
+function removeNewRepositories(steps: readonly Change[][], disk: LiveFiles, rescue: RescueFolder): Removal {
+  const changes = net(steps.flat());
+  const planned = new Set(changes.map(({ path }) => path));
+  const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
+  const goesEntirely = (path: string): boolean => removed.has(path) && disk.entries(path).every(goesEntirely);
+  const removal: Removal = { steps: steps.map((step) => [...step]), moved: [], left: [] };
+  for (const { path: folder, before } of changes) {
+    const path = `${folder}/.git`;
+    const info = before?.kind === "folder" && removed.has(folder) && !planned.has(path) ? disk.info(path) : undefined;
+    if (!info?.isDirectory) continue;
+    const isAlone = disk.entries(folder).every((entry) => entry === path || goesEntirely(entry));
+    const destination = isAlone && info.ino ? rescue.reserve(path, info.dev) : undefined;
+    removal[destination ? "moved" : "left"].push(path);
+    if (!destination) continue;
+    const version: Version = { kind: "folder", mode: permissionsOf(info), inode: info.ino ?? undefined };
+    removal.steps.findLast((step) => step.some((change) => change.path === folder))?.push(
+      { path, before: version, after: null, ignored: true },
+      { path: destination, before: null, after: version, ignored: true },
+    );
+  }
+  return removal;
 }

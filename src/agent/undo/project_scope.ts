@@ -30,7 +30,7 @@ export function isCache(path: string): boolean {
 }
 
 /** kolk's own files and folders, which are no part of a project even where they lie in it. */
-export function ownPlaces({ root, kolkHome, ownFiles }: PolicyPaths): string[] {
+export function ownPaths({ root, kolkHome, ownFiles }: PolicyPaths): string[] {
   const own = [kolkHome, ...ownFiles.flatMap((file) => ["", "-wal", "-shm", "-locks"].map((ending) => file + ending))];
   // kolk's own worktrees lie in its home.
   return own.filter((place) => !isWithin(place, root));
@@ -52,7 +52,7 @@ export class ProjectScope implements Scope {
     this.key = JSON.stringify([root, ...exclude]);
     this.#isHome = isWithin(root, home);
     this.limits = this.#isHome ? HOME_LIMITS : PROJECT_LIMITS;
-    const own = ownPlaces(places).map(realPath).filter((place) => isWithin(root, place));
+    const own = ownPaths(places).map(realPath).filter((place) => isWithin(root, place));
     this.#hidden = new Set(own.map((place) => relative(root, place)));
     this.#excluded = exclude.length ? ignore({ ignorecase: false, allowRelativePaths: true }).add(exclude) : undefined;
   }

@@ -6,11 +6,11 @@ import { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
 import { NoSnapshotConsent } from "./consent.ts";
 import { ProjectSnapshots } from "./project_snapshots.ts";
-import { ChangeRecorder, type RecorderParts } from "./change_recorder.ts";
+import { ChangeRecorder, type RecorderDeps } from "./change_recorder.ts";
 import { FileRestorer } from "./file_restorer.ts";
-import type { TurnTrackerParts } from "./change_tracker.ts";
+import type { TurnTrackerDeps } from "./change_tracker.ts";
 
-export interface UndoSetup extends Pick<RecorderParts, "jobs"> {
+export interface UndoSetup extends Pick<RecorderDeps, "jobs"> {
   store: Store;
   session: string;
   places: PolicyPaths;
@@ -21,7 +21,7 @@ export interface UndoSetup extends Pick<RecorderParts, "jobs"> {
 }
 
 /** All that records and restores the files of one project or worktree. */
-export interface UndoServices extends TurnTrackerParts {
+export interface UndoServices extends TurnTrackerDeps {
   /** For a worktree of the project. It shares the store, and keeps its own records under `owner`. */
   inWorktree(places: PolicyPaths, git: Git, owner: string): UndoServices;
 }

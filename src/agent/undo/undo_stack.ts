@@ -4,7 +4,7 @@ import type { Checkpoint } from "../../store/checkpoints.ts";
 import { type Change, type Effects, filesIn, isOfFile, net } from "../../store/snapshots/change.ts";
 import type { ContentStore } from "../../store/snapshots/contents.ts";
 import type { History } from "../history.ts";
-import { FileRestorer, type OnConflict, type RestoreReport, type RestorerParts } from "./file_restorer.ts";
+import { FileRestorer, type OnConflict, type RestorerDeps, type RestoreReport } from "./file_restorer.ts";
 
 export interface UndoReport extends RestoreReport {
   /** The turns that it went over. */
@@ -13,7 +13,7 @@ export interface UndoReport extends RestoreReport {
   memories: number;
 }
 
-export interface UndoStackOptions extends RestorerParts {
+export interface UndoStackOptions extends RestorerDeps {
   history: History;
 }
 
@@ -23,25 +23,25 @@ const NOTHING: Effects = { changes: [], gaps: [] };
 export class UndoStack {
   readonly #restorer: FileRestorer;
 
-  constructor(private readonly parts: UndoStackOptions) {
-    this.#restorer = new FileRestorer(parts);
+  constructor(private readonly deps: UndoStackOptions) {
+    this.#restorer = new FileRestorer(deps);
   }
 
   /** What the last `count` turns that still stand did, the oldest first. */
   effects(count = Infinity): Effects {
-    const { store, session } = this.parts;
+    const { store, session } = this.deps;
     const turns = store.checkpoints.standing(session).slice(0, count).reverse().map((turn) => this.#effectsOf(turn));
     return { changes: turns.flatMap(({ changes }) => changes), gaps: [...new Set(turns.flatMap(({ gaps }) => gaps))] };
   }
 
   get contents(): ContentStore {
-    return this.parts.snapshots.contents;
+    return this.deps.snapshots.contents;
   }
 
   undo(count: number, onConflict: OnConflict): Promise<UndoReport> {
-    const { store, session, history } = this.parts;
+    const { store, session, history } = this.deps;
     const turns = store.checkpoints.standing(session).slice(0, count);
-    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
+    return this.#restore(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
       for (const [index, turn] of turns.entries()) {
         this.#noteReversal(turn, steps[index] ?? [], "undone");
         history.moveTo(turn.head);
@@ -52,25 +52,27 @@ export class UndoStack {
 
   /** Goes by the turns that changed files, or may have. */
   rewind(count: number, onConflict: OnConflict): Promise<UndoReport> {
-    const { store, session, history } = this.parts;
+    const { store, session, history } = this.deps;
     const turns = store.checkpoints.standing(session).filter((turn) => {
       const { changes, lost } = this.#effectsOf(turn);
       return lost || changes.some((change) => isOfFile(change) || !change.ignored || !change.after);
     }).slice(0, count);
-    return this.#travel(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
+    return this.#restore(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
       turns.forEach((turn, index) => this.#noteReversal(turn, steps[index] ?? [], "rewound"));
       const paths = filesIn(net(steps.flat()));
       // The model would otherwise build on changes that are gone.
-      if (paths.length) history.tell(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+      if (paths.length) {
+        history.appendNote(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+      }
       return 0;
     });
   }
 
   redo(count: number, onConflict: OnConflict): Promise<UndoReport> {
-    const { store, session, history } = this.parts;
+    const { store, session, history } = this.deps;
     const reversals = store.checkpoints.reversals(session).slice(0, count);
     const turns = reversals.flatMap(({ checkpoint }) => store.checkpoints.get(checkpoint) ?? []);
-    return this.#travel(turns, reversals.map(({ owner }) => store.changes.of(owner)), onConflict, () => {
+    return this.#restore(turns, reversals.map(({ owner }) => store.changes.of(owner)), onConflict, () => {
       const undone = turns.filter(({ state }) => state === "undone");
       for (const reversal of reversals) {
         store.checkpoints.redo(reversal);
@@ -91,7 +93,7 @@ export class UndoStack {
 
   /** Exchanges a retry for the turn that it replaced. Undefined where the session is at neither. */
   async unshelve(onConflict: OnConflict): Promise<UndoReport | undefined> {
-    const { store: { checkpoints }, session, history } = this.parts;
+    const { store: { checkpoints }, session, history } = this.deps;
     const shelved = checkpoints.shelved(session);
     const isReplaced = history.head !== shelved?.head;
     if (!shelved || (isReplaced && checkpoints.standing(session)[0]?.head !== shelved.head)) return undefined;
@@ -116,25 +118,25 @@ export class UndoStack {
   }
 
   /** `move` runs before any file is touched, and gives the number of memories that it changed. */
-  async #travel(
+  async #restore(
     turns: Checkpoint[],
     effects: Effects[],
     onConflict: OnConflict,
     move: (steps: Change[][]) => number,
   ): Promise<UndoReport> {
     let memories = 0;
-    const report = await this.#restorer.takeBack(effects, onConflict, "restore", (steps) => memories = move(steps));
+    const report = await this.#restorer.revert(effects, onConflict, "restore", (steps) => memories = move(steps));
     return { ...report, memories, prompts: [...new Map(turns.map(({ id, prompt }) => [id, prompt])).values()] };
   }
 
   #noteReversal({ id, state }: Checkpoint, changes: Change[], to: Checkpoint["state"]): void {
-    const { store, session, history } = this.parts;
+    const { store, session, history } = this.deps;
     const owner = randomId(12);
     store.changes.add(owner, "", { changes, gaps: [] });
     store.checkpoints.takeBack(session, { owner, checkpoint: id, state, head: history.head }, to);
   }
 
   #effectsOf({ turn, state }: Checkpoint): Effects {
-    return state === "done" ? this.parts.store.changes.of(turn) : NOTHING;
+    return state === "done" ? this.deps.store.changes.of(turn) : NOTHING;
   }
 }

@@ -29,7 +29,7 @@ export class ChapterChanges {
   async rollBack(): Promise<string[]> {
     const { effects } = this;
     const { paths, sentences } = describeRollback(await this.#revert(effects));
-    if (paths.length) this.turn.history.tell(revertedNote(paths));
+    if (paths.length) this.turn.history.appendNote(revertedNote(paths));
     return sentences;
   }
 

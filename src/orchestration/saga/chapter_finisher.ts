@@ -115,7 +115,7 @@ export async function endOpenChapter(
     : TAKE_BACK;
   if (answer === TAKE_BACK) {
     const { paths, sentences } = describeRollback(await (await services.undo.undoStack()).rollBack(turn.id, effects));
-    if (paths.length && session === services.sessionId) turn.history.tell(revertedNote(paths));
+    if (paths.length && session === services.sessionId) turn.history.appendNote(revertedNote(paths));
     if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
   }
   return { outcome: "interrupted", title, cost, detail: "It was never finished." };

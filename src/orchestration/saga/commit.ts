@@ -102,7 +102,7 @@ export class Committer {
     while (pending && pending.parent !== await repository.head()) await stage();
     const command = await this.#commandFor(request.title, request.number);
     const setting = { user, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
-    const { status, message } = await new CallRunner(turn, pipeline).runUnseen("bash", { command }, setting);
+    const { status, message } = await new CallRunner(turn, pipeline).runInternal("bash", { command }, setting);
     if (status === "refused") throw new KolkError("The commit was not allowed.");
     if (!pending) return undefined;
     // An interrupt can come after the commit is made.

@@ -1,5 +1,5 @@
 import { GitIgnoreStatus } from "../../agent/undo/git_ignore_status.ts";
-import { ownPlaces } from "../../agent/undo/project_scope.ts";
+import { ownPaths } from "../../agent/undo/project_scope.ts";
 import type { UndoServices } from "../../agent/undo/services.ts";
 import { type ChangeTracker, TurnChangeTracker } from "../../agent/undo/change_tracker.ts";
 import { type Environment, minimalEnvironment } from "../../platform/environment.ts";
@@ -141,7 +141,7 @@ export class WorktreeManager {
       const parent = realPath(join(places.kolkHome, "worktrees"));
       try {
         const folder = new RunFolder(parent);
-        const protectedPaths = [...ownPlaces(places), store.folder, parent].map(realPath).filter((place) =>
+        const protectedPaths = [...ownPaths(places), store.folder, parent].map(realPath).filter((place) =>
           !isWithin(place, places.root)
         );
         const scratch = folder.make("merges");

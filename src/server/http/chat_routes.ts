@@ -1,7 +1,7 @@
 import type { SessionEvent } from "../../protocol/events.ts";
 import { asKolkError } from "../../protocol/errors.ts";
 import { nothingDone } from "../../protocol/outcome.ts";
-import type { Chat } from "../../session/service/service.ts";
+import type { Chat } from "../../session/serving/session_service.ts";
 import { whyNotCreate } from "../access/permissions.ts";
 import { eventsIn } from "../frames.ts";
 import type { AuthorizedRequest } from "./request_context.ts";

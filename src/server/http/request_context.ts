@@ -6,7 +6,7 @@ import { formatSize, oneLine } from "../../util/text.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
 import { parseJson, validate } from "../../protocol/validate.ts";
 import type { Sender } from "../../session/client.ts";
-import type { SessionService } from "../../session/service/service.ts";
+import type { SessionService } from "../../session/serving/session_service.ts";
 import type { PairingCodes } from "../access/pairing.ts";
 import { type Caller, whyNotSend, whyNotSteer } from "../access/permissions.ts";
 import { MAX_COMMAND_BYTES } from "../limits.ts";

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { sessionCommand } from "../../protocol/commands.ts";
 import { sessionEvent } from "../../protocol/schema.ts";
 import { sessionSummary, storedMessage } from "../../protocol/overview.ts";
-import type { Frame } from "../../session/service/feed.ts";
+import type { Frame } from "../../session/serving/event_feeds.ts";
 import { whyNotCreate } from "../access/permissions.ts";
 import { asLines } from "../frames.ts";
 import { type AuthorizedRequest, parseOrReject } from "./request_context.ts";

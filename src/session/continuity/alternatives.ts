@@ -2,7 +2,7 @@ import type { Billing } from "../../protocol/limit.ts";
 import type { Candidate, Survey } from "../../providers/registry.ts";
 import { type Ladders, names, rungsBetween, standingOf } from "../../providers/ladder.ts";
 
-export interface Circumstances extends Survey {
+export interface FailoverContext extends Survey {
   stopped: Candidate;
   ladders: Ladders | undefined;
   /** The free and local models that may take over. */
@@ -15,13 +15,13 @@ export interface Circumstances extends Survey {
 export interface Alternatives {
   /** In the order in which to try them. */
   chain: Candidate[];
-  setAside: { name: string; why: string }[];
+  skipped: { name: string; why: string }[];
 }
 
 const ORDER: Record<Billing, number> = { subscription: 0, paid: 1, free: 2, local: 2 };
 const UNRATED = 3;
 /** A gateway has hundreds of equivalents. */
-const MAX_OF_A_PROVIDER = 2;
+const MAX_PER_PROVIDER = 2;
 
 /** A candidate, as it compares with the model that was stopped. */
 interface Assessed {
@@ -36,15 +36,15 @@ interface Assessed {
 }
 
 /** The models that could take over from one that has met a limit: those within a rung of it. */
-export function alternativesTo(circumstances: Circumstances): Alternatives {
-  const { stopped, candidates, problems } = circumstances;
+export function alternativesTo(context: FailoverContext): Alternatives {
+  const { stopped, candidates, problems } = context;
   const others = candidates.filter(({ reference }) => reference !== stopped.reference)
-    .map((candidate) => assess(candidate, circumstances)).sort(byRank);
+    .map((candidate) => assess(candidate, context)).sort(byRank);
   const groups = [...Map.groupBy(others, ({ candidate }) => `${candidate.provider} ${candidate.billing}`).values()];
   const chosen = new Set(groups.flatMap(worthTrying));
   return {
     chain: others.filter((other) => chosen.has(other)).map(({ candidate }) => candidate),
-    setAside: [
+    skipped: [
       ...groups.flatMap(worthExplaining).map(({ candidate, why = "" }) => ({ name: candidate.reference, why })),
       ...problems.filter(({ provider }) => provider !== stopped.provider)
         .map(({ provider, why }) => ({ name: provider, why: firstSentence(why) })),
@@ -54,7 +54,7 @@ export function alternativesTo(circumstances: Circumstances): Alternatives {
 
 function assess(
   candidate: Candidate,
-  { stopped, candidates, ladders, preferred, ratings, obstacle }: Circumstances,
+  { stopped, candidates, ladders, preferred, ratings, obstacle }: FailoverContext,
 ): Assessed {
   const isPreferred = preferred.some((entry) => names(entry, candidate));
   // Where nothing tells how strong it is, the user's word does.
@@ -81,13 +81,13 @@ function byRank({ rank: one }: Assessed, { rank: other }: Assessed): number {
 
 /** Of one provider's models: the best few, and every preferred one. */
 function worthTrying(group: Assessed[]): Assessed[] {
-  return group.filter(({ why }) => !why).filter(({ isPreferred }, index) => isPreferred || index < MAX_OF_A_PROVIDER);
+  return group.filter(({ why }) => !why).filter(({ isPreferred }, index) => isPreferred || index < MAX_PER_PROVIDER);
 }
 
 /** Of one provider's models: those that the user would expect in the chain, or its nearest if none of them is there. */
 function worthExplaining(group: Assessed[]): Assessed[] {
   const expected = group.filter(({ why, rungs, isPreferred }) => why && (rungs <= 1 || isPreferred));
-  if (expected.length) return expected.slice(0, MAX_OF_A_PROVIDER);
+  if (expected.length) return expected.slice(0, MAX_PER_PROVIDER);
   if (group.some(({ why }) => !why)) return [];
   return [group.reduce((nearest, next) => next.rungs < nearest.rungs ? next : nearest)];
 }

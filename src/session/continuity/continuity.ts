@@ -8,8 +8,9 @@ import { liftsAt, limitOf } from "../../providers/limits.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
 import { keepPause, type KeptTurn, type Pause, type Resumption } from "../../store/pauses.ts";
 import type { SessionServices } from "../services.ts";
-import type { Stop } from "./explain.ts";
+import type { Stop } from "./limit_messages.ts";
 import type { FailoverSearch } from "./failover_search.ts";
+import type { Clock } from "../../util/time.ts";
 
 const BUSY_MS = 2000;
 
@@ -27,7 +28,7 @@ export class Continuity {
   constructor(private readonly services: SessionServices, private readonly wake: (() => Promise<void>) | undefined) {}
 
   /** For each answer of a model. */
-  heardFrom(route: Route): void {
+  onResponse(route: Route): void {
     this.#answered.add(route.server);
     if (route !== this.#lifted) this.services.store.cooldowns.lift(route);
     this.#lifted = route;
@@ -59,20 +60,20 @@ export class Continuity {
     const isForTurn = state.model !== undefined;
     const before = models.override;
     let stop: Stop | undefined = elsewhere && pause;
-    let walk: FailoverSearch | undefined;
+    let search: FailoverSearch | undefined;
     for (let continued = pause !== undefined;; continued = true) {
       if (stop) {
-        const [{ FailoverSearch }, { causeOf, whatStopped }] = await Promise.all([
+        const [{ FailoverSearch }, { causeOf, describeStop }] = await Promise.all([
           import("./failover_search.ts"),
-          import("./explain.ts"),
+          import("./limit_messages.ts"),
         ]);
-        walk ??= new FailoverSearch(this.services, signal, elsewhere);
-        const standIn = await walk.next(stop.stopped, stop.limit);
+        search ??= new FailoverSearch(this.services, signal, elsewhere);
+        const standIn = await search.next(stop.stopped, stop.limit);
         if (isForTurn) state.model = standIn?.reference ?? before;
         else models.standIn = standIn?.reference ?? before;
         if (!standIn) {
-          if (fallback?.isDue()) return { status: "stopped", result: "", reason: whatStopped(stop, clock.now()) };
-          return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, walk);
+          if (fallback?.isDue()) return { status: "stopped", result: "", reason: describeStop(stop, clock.now()) };
+          return await this.#pause({ ...kept, ...stop, chain: [], misses: pause ? pause.misses + 1 : 0 }, search);
         }
         if (!isForTurn) this.#awaited = { home: this.#awaited?.home ?? stop.stopped, standIn: standIn.reference };
         const cause = causeOf(stop.limit, clock.now());
@@ -141,12 +142,12 @@ export class Continuity {
     return { stopped: { reference, provider, server, name, billing, cloud }, limit };
   }
 
-  async #pause(draft: Pause, walk: FailoverSearch): Promise<TurnResult> {
+  async #pause(draft: Pause, search: FailoverSearch): Promise<TurnResult> {
     const { services: { store, sessionId: session, state, clock }, wake } = this;
-    const { explain } = await import("./explain.ts");
+    const { describePause } = await import("./limit_messages.ts");
     // It is kept before the search, which may be slow or be interrupted.
     keepPause(store, session, draft);
-    const found = await walk.alternatives(draft.stopped);
+    const found = await search.alternatives(draft.stopped);
     const pause = { ...draft, chain: found.chain.map(({ reference }) => reference) };
     keepPause(store, session, pause);
     const now = clock.now();
@@ -154,16 +155,15 @@ export class Continuity {
     if (wakesAt) this.#resumeWhenLifted(pause, wakesAt).catch(() => {});
     const spell = (command: string): string =>
       wake ? command : `kolk -s ${session} -p ${command.includes(" ") ? `"${command}"` : command}`;
-    const needsYes = (next: Candidate): boolean => walk.needsYes(pause.stopped, next);
-    return { status: "stopped", result: "", reason: explain(pause, { ...found, wakesAt, needsYes, spell, now }) };
+    const needsYes = (next: Candidate): boolean => search.needsYes(pause.stopped, next);
+    return { status: "stopped", result: "", reason: describePause(pause, { ...found, wakesAt, needsYes, spell, now }) };
   }
 
   async #resumeWhenLifted(pause: Pause, at: number): Promise<void> {
-    const { services: { models: { providers: directory }, clock }, wake } = this;
+    const { services: { models: { providers }, clock }, wake } = this;
     const { signal } = this.#watch = new AbortController();
-    const { waitForLift } = await import("./monitor.ts");
     const hasLifted = async (): Promise<boolean> =>
-      (await directory.provider(pause.stopped.provider)).hasLifted(pause.limit, signal);
+      (await providers.provider(pause.stopped.provider)).hasLifted(pause.limit, signal);
     await waitForLift(pause, at, hasLifted, clock, signal);
     // Waking is refused while a command is at work, so it is tried again.
     while (!await wake?.().then(() => true, () => false)) await clock.sleep(BUSY_MS, signal);
@@ -179,5 +179,24 @@ export class Continuity {
       emit("notice", { message: `Back to ${awaited.home.reference}.` });
     }
     this.#awaited = undefined;
+  }
+}
+
+/** A timer stands still while a laptop sleeps, so the clock is looked at this often. */
+const LOOK_MS = 30_000;
+
+/** Resolves once the time has come and `hasLifted` agrees. That never asks a model, so the wait costs nothing. */
+async function waitForLift(
+  { limit, misses }: { limit: Limit; misses: number },
+  first: number,
+  hasLifted: () => Promise<boolean>,
+  { now, sleep }: Clock,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let until = first;; until = liftsAt(limit, ++misses, now()) ?? Infinity) {
+    while (now() < until) await sleep(Math.min(until - now(), LOOK_MS), signal);
+    const lifted = await hasLifted().catch(() => false);
+    signal.throwIfAborted();
+    if (lifted) return;
   }
 }

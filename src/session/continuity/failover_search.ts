@@ -5,7 +5,7 @@ import type { Limit } from "../../protocol/limit.ts";
 import type { Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
 import type { SessionServices } from "../services.ts";
-import { causeOf } from "./explain.ts";
+import { causeOf } from "./limit_messages.ts";
 
 const MAX_ROTATIONS = 3;
 const MAX_HOPS = 5;
@@ -46,7 +46,7 @@ export class FailoverSearch {
   async next(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
     this.#tried.add(stopped.reference);
     const next = this.given
-      ? await this.#ofGiven(stopped, this.given.picked)
+      ? await this.#forContinue(stopped, this.given.picked)
       : await this.#rotate(stopped, limit) ?? await this.#hop(stopped, limit);
     if (next) this.#tried.add(next.reference);
     return next;
@@ -82,15 +82,15 @@ export class FailoverSearch {
   }
 
   /** For /continue: the model that was `picked`, or else the first equivalent. */
-  async #ofGiven(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
+  async #forContinue(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
     const { user, emit } = this.services.session;
-    const setAside = (reference: string, why: string): undefined =>
+    const skip = (reference: string, why: string): undefined =>
       void emit("warning", { message: `${reference} is set aside: ${why}.` });
     if (this.#hops++ >= (picked ? 1 : MAX_HOPS)) return undefined;
     if (picked) {
       const next = (await this.#surveyed()).candidates.find(({ reference }) => reference === picked);
       const why = next ? this.#obstacle(next) : "it is no longer listed";
-      return why ? setAside(picked, why) : next;
+      return why ? skip(picked, why) : next;
     }
     const { chain: [next, ...others] } = await this.alternatives(stopped);
     if (!next || !this.needsYes(stopped, next)) return next;
@@ -99,7 +99,7 @@ export class FailoverSearch {
       ? "This work has been local so far."
       : `You have not named ${next.reference}, or stored a key for it.`;
     if (await user()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
-    setAside(next.reference, "it is remote, which needs your yes, or its number after /continue");
+    skip(next.reference, "it is remote, which needs your yes, or its number after /continue");
     return others.find((other) => !this.needsYes(stopped, other));
   }
 

@@ -1,4 +1,4 @@
-// Records the lines that each test executes under Node. See ../mod.ts.
+// Records the lines that each test executes under Node. See ../trace_tests.ts.
 const { createHook } = require("node:async_hooks");
 const { EventEmitter } = require("node:events");
 const { openSync, writeSync } = require("node:fs");

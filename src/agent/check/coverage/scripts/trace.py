@@ -1,4 +1,4 @@
-"""Records the lines that each test executes, under pytest, unittest or in a plain script. See ../mod.ts."""
+"""Records the lines that each test executes, under pytest, unittest or in a plain script. See ../trace_tests.ts."""
 import atexit
 import json
 import os

@@ -1,6 +1,6 @@
 #!/bin/sh
 # `go test -exec` starts this in place of a package's test binary. Go writes one coverage profile for each run, so the
-# binary is run once for each test. See ../go.ts.
+# binary is run once for each test. See ../tracers.ts.
 folder=$(dirname "$0")
 binary=$1
 shift

@@ -11,13 +11,13 @@ import { claimsWork } from "../stalls.ts";
 import type { Turn } from "../turn.ts";
 import type { TurnResult } from "../turn_state.ts";
 import type { CheckSetup } from "./check_runner.ts";
-import { onlyAsks } from "./expected_red.ts";
+import { onlyAsks } from "./known_failures.ts";
 import { ProjectFolder } from "./project_folder.ts";
-import { hasTimedOut, lastRedRun } from "./own_runs.ts";
+import { hasTimedOut, lastRedRun } from "./model_runs.ts";
 import { commandLine } from "./project_check.ts";
-import { requestsOf } from "./test_mandate.ts";
+import { requestsOf } from "./test_intent.ts";
 
-export type Shortfall = Omit<TurnResult, "result">;
+export type UnfinishedWork = Omit<TurnResult, "result">;
 
 const FILE_TOOLS = ["write", "edit", "patch"];
 const PATCHES = /(?:^|[;&|]\s*)(?:git apply(?! --check)|patch) /m;
@@ -26,14 +26,18 @@ const MAX_PARSED = 200;
 const MEANT_TO_BE_BROKEN = /(?:^|\/)(?:_*fixtures?_*|testdata)\//;
 
 /** For a turn that has changed nothing, although it tried to. */
-export function failedChanges({ ran, changed }: CallRunner, setup: CheckSetup, answer: string): Shortfall | undefined {
+export function failedChanges(
+  { ran, changed }: CallRunner,
+  setup: CheckSetup,
+  answer: string,
+): UnfinishedWork | undefined {
   // A command that was ended may never have got to its write.
   const attempts = changed.length ? [] : ran.filter((call) => !hasTimedOut(call) && triesToChange(call, setup));
   const last = attempts.at(-1);
   if (!last) return undefined;
   if (attempts.some(({ ok }) => ok)) {
     // A `sed` that matches nothing succeeds. Only an answer that claims a change shows that this was a miss.
-    const isFalse = !setup.recorder.changes().length && claimsWork(answer, false);
+    const isFalse = !setup.tracker.changes().length && claimsWork(answer, false);
     return isFalse ? { status: "failed", reason: "The answer claims a change, but no file was changed." } : undefined;
   }
   const reason = `Nothing was changed: every attempt failed. The last one said: ${oneLine(last.text, 200)}`;
@@ -41,7 +45,11 @@ export function failedChanges({ ran, changed }: CallRunner, setup: CheckSetup, a
 }
 
 /** For a turn that changed some files, but not one that the request names and the model tried to edit. */
-export function missedFile(turn: Turn, { ran, changed }: CallRunner, { workspace }: CheckSetup): Shortfall | undefined {
+export function missedFile(
+  turn: Turn,
+  { ran, changed }: CallRunner,
+  { workspace }: CheckSetup,
+): UnfinishedWork | undefined {
   const named = new Set(requestsOf(turn).current.join(" ").match(/[\p{L}\p{N}_.-]*[\p{L}\p{N}]/gu));
   const edits = ran.filter(({ name, args }) => name === "edit" && typeof args.path === "string")
     .map((call) => ({ ...call, file: basename(String(call.args.path)) }));
@@ -59,7 +67,7 @@ export function missedFile(turn: Turn, { ran, changed }: CallRunner, { workspace
 }
 
 /** For a turn whose state kolk has not checked itself. */
-export function redAtLastLook(turn: Turn, { ran, changed }: CallRunner, setup: CheckSetup): Shortfall | undefined {
+export function lastRunFailed(turn: Turn, { ran, changed }: CallRunner, setup: CheckSetup): UnfinishedWork | undefined {
   const run = lastRedRun(ran, setup);
   if (!run?.isCurrent) return undefined;
   if (!changed.length && !run.timedOut && onlyAsks(requestsOf(turn).current.join("\n"))) return undefined;
@@ -72,7 +80,7 @@ export function redAtLastLook(turn: Turn, { ran, changed }: CallRunner, setup: C
 /** The first syntax error that the turn has brought into a file and left there. */
 export async function syntaxErrorLeft(
   { changed }: CallRunner,
-  { review, recorder, isHidden, scrub, workspace: { root } }: CheckSetup,
+  { review, tracker, isHidden, scrub, workspace: { root } }: CheckSetup,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const project = new ProjectFolder(root, root);
@@ -81,7 +89,7 @@ export async function syntaxErrorLeft(
   );
   for (const path of suspects.slice(0, MAX_PARSED)) {
     const after = project.text(path);
-    const original = after && await recorder.original(path);
+    const original = after && await tracker.original(path);
     const before = original ? new TextDecoder().decode(original) : undefined;
     const said = after ? await review?.({ path, before, after, scrub }, signal) : undefined;
     if (said?.startsWith(SYNTAX_ERROR)) return scrub(said.split("\n")[0]!.replace("The file now", path));

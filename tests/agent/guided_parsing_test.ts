@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { compare } from "../../src/agent/guided/attempt_verifier.ts";
-import { choiceIn } from "../../src/agent/choice_request.ts";
+import { choiceIn } from "../../src/agent/side_request.ts";
 import { sourceBudget } from "../../src/agent/guided/instructions.ts";
-import { readSteps } from "../../src/agent/guided/steps.ts";
+import { readSteps } from "../../src/agent/guided/reply_parser.ts";
 import { isSmall } from "../../src/providers/connection.ts";
 
 Deno.test("a block's file is read from wherever models put it", () => {

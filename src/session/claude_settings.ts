@@ -7,7 +7,7 @@ import { messageOf } from "../protocol/errors.ts";
 import type { Rule } from "../safety/rules.ts";
 
 /** They are another program's files, so a fault in one is no reason to stop. What only restricts needs no trust. */
-export async function readForeignFiles(
+export async function readClaudeSettings(
   files: string[],
   isTrusted: (file: string, guarded: object) => Promise<boolean>,
   warn: (message: string) => void,

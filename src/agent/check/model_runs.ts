@@ -17,7 +17,7 @@ export interface RedRun {
   isCurrent: boolean;
 }
 
-interface OwnCheck {
+interface ModelCheck {
   check: ProjectCheck;
   kind: "tests" | "build" | "lint";
   selection: string[];
@@ -36,7 +36,7 @@ const BUILDS = new RegExp(
   `^(?:(?:${SCRIPT}|${BUILDER}) (?:build|compile|check|lint|type-?check|vet|clippy|verify|all)|${TOOL}(?:tsc|eslint|mypy|pyright|ruff check|flake8)|make$)${END}`,
 );
 /** How runners sum up a red run, which is all that `tail` may leave. */
-const LAST_WORDS =
+const FAILURE_SUMMARY =
   /^(?:make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |Node\.js v\d|Traceback \(most|FAIL(?:ED)?\b|[#ℹ] fail [1-9]|test result: FAILED|(?:Tests:|=+)? *[1-9]\d* fail(?:ed|ing)\b)/m;
 const LINTS = /\b(?:lint|eslint|vet|clippy|mypy|pyright|ruff|flake8)\b/;
 const FILTER_FLAG = /^(?:-[ktg]|-run|--(?:grep|filter|ignore|deselect|test-name-pattern|testNamePattern))$/;
@@ -52,7 +52,7 @@ export function hasTimedOut({ status, exitCode, text }: ExecutedCall): boolean {
 
 /** The model's newest red run of tests, a build or a linter that no later green run has made up for. */
 export function lastRedRun(ran: readonly ExecutedCall[], setup: CheckSetup): RedRun | undefined {
-  const greenSince: OwnCheck[] = [];
+  const greenSince: ModelCheck[] = [];
   for (const [index, call] of [...ran.entries()].reverse()) {
     const { name, args, status, text } = call;
     if (name !== "bash" || typeof args.command !== "string" || args.background || status === "refused") continue;
@@ -62,7 +62,7 @@ export function lastRedRun(ran: readonly ExecutedCall[], setup: CheckSetup): Red
     const isRed = found.endsLine ? status === "failed" : showsFailure(text) || (status === "failed" && found.isChained);
     const timedOut = hasTimedOut(call);
     if (!isRed && !timedOut) greenSince.push(found);
-    else if (!greenSince.some((green) => timedOut || makesUpFor(green, found, text))) {
+    else if (!greenSince.some((green) => timedOut || supersedes(green, found, text))) {
       const isCurrent = !ran.slice(index + 1).some(({ changed }) => changed.length);
       return { check: found.check, runsTests: found.kind === "tests", timedOut, isCurrent };
     }
@@ -71,7 +71,7 @@ export function lastRedRun(ran: readonly ExecutedCall[], setup: CheckSetup): Red
 }
 
 /** A green linter says nothing about red tests, and neither does a part of the suite or another package's. */
-function makesUpFor(green: OwnCheck, red: OwnCheck, output: string): boolean {
+function supersedes(green: ModelCheck, red: ModelCheck, output: string): boolean {
   if (red.kind === "lint") return true;
   if (green.kind !== red.kind) return false;
   // A run that names no failure may only have been started in the wrong way.
@@ -89,13 +89,13 @@ function selectionOf({ args }: Step): string[] {
 }
 
 function showsFailure(output: string): boolean {
-  return LAST_WORDS.test(output) || failureNames(output).length > 0;
+  return FAILURE_SUMMARY.test(output) || failureNames(output).length > 0;
 }
 
 function checkIn(
   line: string,
   { configured, workspace: { root, cwd }, policy }: CheckSetup,
-): OwnCheck | undefined {
+): ModelCheck | undefined {
   if (configured && sameCommand(line, configured)) {
     const check = { directory: ".", command: configured, detected: false };
     return { check, kind: "tests", selection: [], endsLine: true, isChained: false };
@@ -116,7 +116,7 @@ function checkIn(
   };
 }
 
-function kindOf({ program, args }: Step): OwnCheck["kind"] | undefined {
+function kindOf({ program, args }: Step): ModelCheck["kind"] | undefined {
   if (args.some((word) => /^--(?:help|version|fix|write|watch)$/.test(word))) return undefined;
   const words = [program, ...args.filter((word) => word === "-m" || !word.startsWith("-"))];
   const runsFile = INTERPRETER.test(program) &&

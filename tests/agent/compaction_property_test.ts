@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { compact } from "../../src/agent/compaction/compact.ts";
-import { requestTokens } from "../../src/agent/compaction/measure.ts";
+import { requestTokens } from "../../src/agent/compaction/token_counts.ts";
 import { History } from "../../src/agent/history.ts";
 import type { Message } from "../../src/protocol/messages.ts";
 import { noUsage } from "../../src/protocol/outcome.ts";

@@ -13,12 +13,12 @@ const LIMIT_NAMES: Record<LimitKind, string> = {
   unreachable: "a server that no longer answers",
 };
 
-const MAX_SET_ASIDE = 6;
+const MAX_SKIPPED = 6;
 
 /** Which model was stopped, and by what. */
 export type Stop = Pick<Pause, "stopped" | "limit">;
 
-export interface Outlook extends Alternatives {
+export interface PauseDetails extends Alternatives {
   ratings: ReadonlyMap<string, number>;
   /** When the session tries again by itself, if it does. */
   wakesAt: number | undefined;
@@ -33,15 +33,15 @@ export function causeOf({ kind, resetsAt = 0 }: Limit, now: number): string {
   return `${LIMIT_NAMES[kind]}${resetsAt > now ? `, which lifts at ${timeOfDay(resetsAt, now)}` : ""}`;
 }
 
-export function whatStopped({ stopped, limit }: Stop, now: number): string {
+export function describeStop({ stopped, limit }: Stop, now: number): string {
   const lifts = limit.resetsAt && limit.resetsAt > now ? ` It lifts at ${timeOfDay(limit.resetsAt, now)}.` : "";
   return `${stopped.reference} was stopped by ${LIMIT_NAMES[limit.kind]}.${lifts}\n${limit.message}`;
 }
 
 /** The one block that says what stopped, what becomes of the turn, and what else could do it. */
-export function explain(
+export function describePause(
   { stopped, limit }: Pause,
-  { chain, setAside, ratings, wakesAt, needsYes, spell, now }: Outlook,
+  { chain, skipped, ratings, wakesAt, needsYes, spell, now }: PauseDetails,
 ): string {
   const lifts = (limit.resetsAt ?? 0) > now;
   const kept = wakesAt
@@ -68,13 +68,13 @@ export function explain(
   const others = options.length
     ? [advice, ...options]
     : ["Nothing that is set up is its equivalent. /model names any other, and /resume then goes on there."];
-  const more = setAside.length > MAX_SET_ASIDE ? [`  and ${setAside.length - MAX_SET_ASIDE} more`] : [];
+  const more = skipped.length > MAX_SKIPPED ? [`  and ${skipped.length - MAX_SKIPPED} more`] : [];
   return [
-    whatStopped({ stopped, limit }, now),
+    describeStop({ stopped, limit }, now),
     kept,
     ...others,
-    ...setAside.length
-      ? ["Set aside:", ...setAside.slice(0, MAX_SET_ASIDE).map(({ name, why }) => `  ${name}: ${why}`)]
+    ...skipped.length
+      ? ["Set aside:", ...skipped.slice(0, MAX_SKIPPED).map(({ name, why }) => `  ${name}: ${why}`)]
       : [],
     ...more,
   ].join("\n");

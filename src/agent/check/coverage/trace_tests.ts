@@ -8,11 +8,8 @@ import type { Workspace } from "../../../platform/workspace.ts";
 import { stripEscapes } from "../../../util/text.ts";
 import type { TestCoverage } from "../../../context/locate/ranking.ts";
 import { failingPart, failureNames } from "../failures.ts";
-import { go, readProfile } from "./go.ts";
-import { breakpointsIn, node } from "./node.ts";
-import { python } from "./python.ts";
+import { breakpointsIn, go, node, python, readProfile, type TracePlan } from "./tracers.ts";
 import { coverageOf, readRecords, type TraceRecord } from "./records.ts";
-import type { Plan } from "./tracer.ts";
 
 export interface TraceRequest {
   /** The check's command line, from the working directory, which has just failed. */
@@ -56,7 +53,7 @@ export async function traceTests(request: TraceRequest): Promise<TestCoverage[] 
   }
 }
 
-function planFor({ output, workspace: { root }, seconds }: TraceRequest): Plan {
+function planFor({ output, workspace: { root }, seconds }: TraceRequest): TracePlan {
   const report = failingPart(output.replaceAll(`${root}/`, ""), REPORT_BYTES);
   return {
     root,

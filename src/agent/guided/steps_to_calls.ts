@@ -13,18 +13,17 @@ import {
   removeDefinition,
 } from "../../tools/merge/mod.ts";
 import { isFileName, isNamed, isShell } from "./file_names.ts";
-import type { VisibleFiles } from "./visible_files.ts";
+import { unseenChanges, type VisibleFiles } from "./visible_files.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
-import { filesFor } from "./placement.ts";
-import type { Block, Step } from "./steps.ts";
-import { unseenChanges } from "./unseen.ts";
+import { filesFor } from "./target_files.ts";
+import type { Block, Step } from "./reply_parser.ts";
 
-export interface Scene {
+export interface InterpretContext {
   intent: IntentClassifier;
   files: ProjectFiles;
   /** Every path in the project. */
   paths: readonly string[];
-  inView: VisibleFiles;
+  visible: VisibleFiles;
   /** The paths that this turn has created. */
   created: ReadonlySet<string>;
   /** The files of the failing tests, of which the model has seen only quotations. */
@@ -46,8 +45,8 @@ const MAX_CHOICES = 5;
 const WRITE_PATH = "Write the file's path on the line above its code block.";
 
 /** Turns the steps of a reply into ordinary calls. All changes to one file become one call. */
-export async function interpret(steps: readonly Step[], scene: Scene): Promise<Interpretation> {
-  const draft = new Draft(scene);
+export async function interpret(steps: readonly Step[], context: InterpretContext): Promise<Interpretation> {
+  const draft = new Draft(context);
   // After the line that does it all, a small model goes on to show what it imagines the files to be.
   for (const step of steps) if (step.kind === "rename") await draft.rename(step.rest);
   const isRenamed = draft.hasChanges;
@@ -75,11 +74,11 @@ class Draft {
   readonly #notices = new Set<string>();
   readonly #texts = new Map<string, string>();
   /** Blocks that belong to no file. */
-  readonly #strays: Block[] = [];
+  readonly #unplaced: Block[] = [];
   /** Tests that the reply would change. */
-  readonly #spared = new Set<string>();
+  readonly #protectedTests = new Set<string>();
 
-  constructor(private readonly scene: Scene) {}
+  constructor(private readonly context: InterpretContext) {}
 
   get hasChanges(): boolean {
     return this.#texts.size > 0;
@@ -90,7 +89,7 @@ class Draft {
   }
 
   async place(given: Block): Promise<void> {
-    const { intent, files, inView, created } = this.scene;
+    const { intent, files, visible, created } = this.context;
     const patch = /\.(?:diff|patch)$/.test(given.title ?? "") ? undefined : hunksIn(given.code, given.language);
     const code = patch ? patch.hunks.map((hunk) => hunk.new).join("").trimEnd() : given.code;
     const block = patch ? { ...given, language: "", title: patch.path ?? given.title, code } : given;
@@ -98,9 +97,9 @@ class Draft {
     if (!path) return;
     if (!files.exists(path) && !this.#texts.has(path)) return void this.#texts.set(path, `${code}\n`);
     const text = this.#text(path);
-    if (!inView.has(path) && !await this.#mayChange(path)) return void this.#spared.add(path);
+    if (!visible.has(path) && !await this.#mayChange(path)) return void this.#protectedTests.add(path);
     // What it wrote without a look at the file is a guess.
-    if (text === undefined || !(inView.has(path) || this.#texts.has(path))) return this.#read(path);
+    if (text === undefined || !(visible.has(path) || this.#texts.has(path))) return this.#read(path);
     // The code as it was is only shown, for comparison.
     if (!patch && this.#texts.has(path) && files.text(path)?.includes(code)) return;
     const isStale = files.isStale(path);
@@ -108,23 +107,23 @@ class Draft {
       return void this.#texts.set(path, `${code}\n`);
     }
 
-    const shown = inView.has(path) ? inView.ranges(path) : undefined;
-    const context: MergeContext = {
+    const shown = visible.has(path) ? visible.ranges(path) : undefined;
+    const merge: MergeContext = {
       shown,
       mentions: (name) => intent.mentions(name),
       removes: (name) => intent.removes(name),
       replaces: (old, added) => intent.replaces(old, added),
       skips: (example) => this.#notices.add(`Left out of ${path}, since it looks like an example of use: ${example}`),
     };
-    const merged = await (patch ? applyHunks(path, text, patch.hunks, context) : mergeBlock(path, text, code, context));
-    const known = shown && inView.ranges(path, isStale);
+    const merged = await (patch ? applyHunks(path, text, patch.hunks, merge) : mergeBlock(path, text, code, merge));
+    const known = shown && visible.ranges(path, isStale);
     const unseen = known && "text" in merged ? await unseenChanges(path, files.text(path), merged.text, known) : [];
     if (unseen.length) unseen.forEach((lines) => this.#read(path, lines));
     else await this.#take(path, merged);
   }
 
   async rename(rest: string): Promise<void> {
-    const { intent, files, paths, signal } = this.scene;
+    const { intent, files, paths, signal } = this.context;
     const words = wordsOf(rest);
     const names = words.filter((word) => !isFileName(word) && word !== "to");
     const [old = "", written = ""] = names;
@@ -146,7 +145,7 @@ class Draft {
   }
 
   async delete(rest: string): Promise<void> {
-    const { intent, inView } = this.scene;
+    const { intent, visible } = this.context;
     const words = wordsOf(rest);
     const named = words.filter(isFileName);
     const name = words.findLast((word) => !isFileName(word) && intent.mentions(word.replace(/^.*\./, "")));
@@ -154,7 +153,7 @@ class Draft {
       const advice = words.length === named.length ? "To delete a file, write: RUN rm path" : undefined;
       return void this.#objections.push(advice ?? `The request does not ask to delete ${words.join(" ")}. Keep it.`);
     }
-    const candidates = inView.paths.filter((path) => !named.length || named.some((one) => isNamed(path, one)));
+    const candidates = visible.paths.filter((path) => !named.length || named.some((one) => isNamed(path, one)));
     const results = await Promise.all(
       candidates.map(async (path) => ({ path, result: await removeDefinition(path, this.#text(path) ?? "", name) })),
     );
@@ -169,28 +168,28 @@ class Draft {
     const changes = this.#changes();
     // Beside code, a small model recites the lines that it was told of. And a command may count on that code.
     const hasFailed = this.#objections.length > 0 || this.#reads.length > 0 ||
-      (!changes.length && this.#strays.some(({ language }) => !isShell(language)));
+      (!changes.length && this.#unplaced.some(({ language }) => !isShell(language)));
     const commands = lines.filter(({ name }) => name === "bash");
-    const runsToo = !hasFailed && changes.length > 0 && commands.length > 0 && await this.scene.intent.wantsCommand();
+    const runsToo = !hasFailed && changes.length > 0 && commands.length > 0 && await this.context.intent.wantsCommand();
     const meant = hasFailed ? [] : !changes.length ? lines : runsToo ? commands : [];
     const calls = [...changes, ...this.#reads, ...meant];
     const objections = [...this.#objections];
     const notices = [...this.#notices];
-    for (const path of this.#spared) {
+    for (const path of this.#protectedTests) {
       if (calls.length) {
         notices.push(`The change to ${path} was not applied, since the request is not about the tests.`);
       } else objections.push(`Leave ${path} as it is. Change the code that it tests.`);
     }
-    if (!calls.length && !objections.length && this.#strays.length && !this.#texts.size) {
-      const isCommand = this.#strays.every(({ language }) => isShell(language));
+    if (!calls.length && !objections.length && this.#unplaced.length && !this.#texts.size) {
+      const isCommand = this.#unplaced.every(({ language }) => isShell(language));
       objections.push(isCommand ? `To run a command, write: RUN command\nTo change a file: ${WRITE_PATH}` : WRITE_PATH);
     }
     return { calls, objections, notices };
   }
 
   async #fileFor(block: Block): Promise<string | undefined> {
-    const { intent, files, paths, inView } = this.scene;
-    const seen = [...new Set([...inView.paths, ...this.scene.quotedTests])].flatMap((path) => {
+    const { intent, files, paths, visible } = this.context;
+    const seen = [...new Set([...visible.paths, ...this.context.quotedTests])].flatMap((path) => {
       const text = this.#text(path);
       return text === undefined ? [] : { path, text };
     });
@@ -198,19 +197,19 @@ class Draft {
     const path = found.length > 1 && found.length <= MAX_CHOICES ? await intent.fileOf(block.code, found) : found[0];
     if (path && found.length <= MAX_CHOICES) return files.spell(path);
     if (found.length) this.#objections.push(`That code could be for ${found.join(" or ")}. ${WRITE_PATH}`);
-    else this.#strays.push(block);
+    else this.#unplaced.push(block);
     return undefined;
   }
 
   async #take(path: string, merged: MergeResult): Promise<void> {
     if ("refusal" in merged) this.#objections.push(merged.refusal);
     else if (merged.text === this.#text(path) || await this.#mayChange(path)) this.#texts.set(path, merged.text);
-    else this.#spared.add(path);
+    else this.#protectedTests.add(path);
   }
 
   /** The shortest way to green is to change the test, and a small model takes it. */
   async #mayChange(path: string): Promise<boolean> {
-    const { intent, created, files, isRed } = this.scene;
+    const { intent, created, files, isRed } = this.context;
     if (!isTestFile(path) || !files.exists(path) || created.has(path)) return true;
     const isMeant = pathsIn(intent.text).some((named) => isNamed(path, named));
     // A model that blames the test would also say that it was asked to. So the request must name the file as well.
@@ -226,7 +225,7 @@ class Draft {
 
   #changes(): RawCall[] {
     return [...this.#texts].flatMap(([path, content]): RawCall[] => {
-      const before = this.scene.files.text(path);
+      const before = this.context.files.text(path);
       if (before === content) return [];
       return [
         before?.trim()
@@ -237,7 +236,7 @@ class Draft {
   }
 
   #text(path: string): string | undefined {
-    return this.#texts.get(path) ?? this.scene.files.text(path);
+    return this.#texts.get(path) ?? this.context.files.text(path);
   }
 }
 

@@ -5,24 +5,24 @@ import type { SessionOptions } from "../options.ts";
 import { Session } from "../session.ts";
 
 /** How a server runs its sessions. */
-export interface PoolPlan {
+export interface PoolOptions {
   options: SessionOptions;
   /** How long one turn may take. */
   turnSeconds?: number;
   /** How long a session stays open with nothing to do. */
-  restMs?: number;
+  idleMs?: number;
   /** Past this many, those that rest are closed at once. */
-  mostOpen?: number;
+  maxOpen?: number;
 }
 
 export type Opener = (options: SessionOptions) => Promise<SessionClient>;
 
-const REST_MS = 10 * 60_000;
+const IDLE_MS = 10 * 60_000;
 const MAX_OPEN = 128;
 
 interface Entry {
   session: Session;
-  stopRestTimer?: () => void;
+  stopIdleTimer?: () => void;
 }
 
 /** The sessions that a server has open. One that rests is closed, which frees its memory and lets a terminal have it. */
@@ -31,12 +31,12 @@ export class SessionPool {
   readonly #open = new Map<string, Entry>();
   /** Openings and closings that are under way. A session is reached only after them. */
   readonly #changing = new Map<string, Promise<unknown>>();
-  readonly #rested = new Set<string>();
+  readonly #closedAsIdle = new Set<string>();
   #lastOpening = Promise.resolve();
   #isClosing = false;
 
   constructor(
-    private readonly plan: PoolPlan & { open: Opener },
+    private readonly config: PoolOptions & { open: Opener },
     private readonly onEvent: (session: string) => void,
   ) {}
 
@@ -45,41 +45,41 @@ export class SessionPool {
     // One for each round of the event loop. A burst all at once would block it until the model's look-ups time out.
     await (this.#lastOpening = this.#lastOpening.then(() => sleep(0)));
     if (this.#isClosing) throw shuttingDown();
-    const session = await this.plan.open({ ...this.plan.options, resume, attended: true, lasting: true });
+    const session = await this.config.open({ ...this.config.options, resume, attended: true, lasting: true });
     if (!(session instanceof Session)) return undefined;
     this.#watch(session);
     try {
       // `close` may have come and gone meanwhile, without knowing of this one.
       if (this.#isClosing) throw shuttingDown();
-      session.keep(title);
+      session.persist(title);
     } catch (error) {
       await session.close();
       throw error;
     }
     this.#open.set(session.id, { session });
-    this.#rested.delete(session.id);
-    this.#use(session.id);
+    this.#closedAsIdle.delete(session.id);
+    this.#touch(session.id);
     this.#trim(session);
     return session;
   }
 
   /** Opens it if need be. Undefined where another process has it. */
-  async reach(id: string): Promise<Session | undefined> {
+  async acquire(id: string): Promise<Session | undefined> {
     while (this.#changing.has(id)) await this.#changing.get(id);
-    return this.#use(id) ?? await this.#change(id, this.open({ id }));
+    return this.#touch(id) ?? await this.#change(id, this.open({ id }));
   }
 
   /** It was closed here only because it rested, so to those who use it, it is still live. */
-  hasRested(id: string): boolean {
-    return this.#rested.has(id);
+  wasClosedAsIdle(id: string): boolean {
+    return this.#closedAsIdle.has(id);
   }
 
   /** Closes one for good, unless that would lose something. */
   async release(id: string): Promise<void> {
     const entry = this.#open.get(id);
-    if (!entry?.session.isAtRest) return;
+    if (!entry?.session.isIdle) return;
     this.#close(entry);
-    this.#rested.delete(id);
+    this.#closedAsIdle.delete(id);
     await this.#changing.get(id);
   }
 
@@ -92,13 +92,13 @@ export class SessionPool {
   }
 
   #watch(session: Session): void {
-    const { turnSeconds } = this.plan;
+    const { turnSeconds } = this.config;
     let stopTurnTimer: (() => void) | undefined;
     session.subscribe(({ type }) => {
       this.onEvent(session.id);
       if (type === "turn.finished" || type === "turn.cancelled") {
         stopTurnTimer?.();
-        this.#use(session.id);
+        this.#touch(session.id);
         this.#trim(session);
       }
       if (type !== "turn.started" || !turnSeconds) return;
@@ -110,26 +110,26 @@ export class SessionPool {
 
   #trim(inUse: Session): void {
     for (const entry of this.#open.values()) {
-      if (this.#open.size <= (this.plan.mostOpen ?? MAX_OPEN)) return;
-      if (entry.session !== inUse && entry.session.isAtRest) this.#close(entry);
+      if (this.#open.size <= (this.config.maxOpen ?? MAX_OPEN)) return;
+      if (entry.session !== inUse && entry.session.isIdle) this.#close(entry);
     }
   }
 
-  #use(id: string): Session | undefined {
+  #touch(id: string): Session | undefined {
     const entry = this.#open.get(id);
     if (!entry) return undefined;
     this.#open.delete(id);
     this.#open.set(id, entry);
-    entry.stopRestTimer?.();
-    const rest = (): void => void (entry.session.isAtRest ? this.#close(entry) : this.#use(id));
-    entry.stopRestTimer = startTimer(this.plan.restMs ?? REST_MS, rest);
+    entry.stopIdleTimer?.();
+    const onIdle = (): void => void (entry.session.isIdle ? this.#close(entry) : this.#touch(id));
+    entry.stopIdleTimer = startTimer(this.config.idleMs ?? IDLE_MS, onIdle);
     return entry.session;
   }
 
-  #close({ session, stopRestTimer }: Entry): void {
+  #close({ session, stopIdleTimer: stopRestTimer }: Entry): void {
     stopRestTimer?.();
     this.#open.delete(session.id);
-    this.#rested.add(session.id);
+    this.#closedAsIdle.add(session.id);
     this.#change(session.id, session.close());
   }
 

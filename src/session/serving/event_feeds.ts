@@ -10,7 +10,7 @@ const MAX_AT_ONCE = 64;
 /** Another process does not say when it has stored an event. */
 const POLL_MS = 200;
 
-export interface Following {
+export interface FollowOptions {
   /** The last `seq` that the reader has. */
   after: number;
   /** Once this settles, the feed ends with the events that there are by then. */
@@ -29,7 +29,7 @@ export class EventFeeds {
   constructor(private readonly store: Store) {}
 
   /** Gives an empty batch now and then while nothing happens, so that the reader can look after its own affairs. */
-  async *follow(session: string, { after, until }: Following): AsyncGenerator<Frame[], void> {
+  async *follow(session: string, { after, until }: FollowOptions): AsyncGenerator<Frame[], void> {
     let last: number | undefined;
     let isDue = false;
     const settle = (): void => {
@@ -45,7 +45,7 @@ export class EventFeeds {
       const frames = events.frames(session, after, MAX_AT_ONCE).filter(({ seq }) => seq <= (last ?? Infinity));
       const [first] = frames;
       if (!first && last !== undefined) return;
-      isQuiet = !first && !await this.#news(session);
+      isQuiet = !first && !await this.#waitForEvents(session);
       yield first && first.seq > after + 1 ? [gapBefore(first, after), ...frames] : frames;
       after = frames.at(-1)?.seq ?? after;
     }
@@ -71,7 +71,7 @@ export class EventFeeds {
   }
 
   /** False where the wait ran out. */
-  #news(session: string): Promise<boolean> {
+  #waitForEvents(session: string): Promise<boolean> {
     const waiting = this.#waiting.get(session) ?? new Set();
     this.#waiting.set(session, waiting);
     return new Promise((resolve) => {

@@ -3,13 +3,13 @@ import { basename } from "../../platform/paths.ts";
 import type { Sleep } from "../../util/time.ts";
 import { listed } from "../../util/text.ts";
 import { clip } from "../../tools/output.ts";
-import { askChoice } from "../choice_request.ts";
+import { askChoice } from "../side_request.ts";
 import type { Turn } from "../turn.ts";
 
 /** What a request asks for: a change to the tests themselves, one that they must follow, or neither. */
-export type Mandate = typeof MANDATES[number];
+export type TestIntent = typeof INTENTS[number];
 
-const MANDATES = ["fix-code", "new-behaviour", "edit-tests"] as const;
+const INTENTS = ["fix-code", "new-behaviour", "edit-tests"] as const;
 const REQUEST_BYTES = 1500;
 const EARLIER_REQUESTS = 2;
 const QUESTION = `What does the newest request ask for? Say one of these:
@@ -39,10 +39,10 @@ export function requestsOf({ id, history, prompt }: Turn): { earlier: string[]; 
 }
 
 /** The model is asked without the conversation, where it would find its own reasons for the change. */
-export async function mandateOf(
+export async function classifyTestIntent(
   turn: Turn,
   { files, failure, sleep }: { files: readonly string[]; failure: string; sleep: Sleep },
-): Promise<Mandate> {
+): Promise<TestIntent> {
   const { earlier, current } = requestsOf(turn);
   if (FORBIDS.test(current.at(-1) ?? "")) return "fix-code";
   const text = [
@@ -52,15 +52,15 @@ export async function mandateOf(
     QUESTION,
   ].join("\n\n");
   const question = { system: "You classify requests.", tools: [], messages: [{ role: "user", text } as const] };
-  const answer = await askChoice(turn, { model: await turn.model(), sleep }, question, MANDATES).catch(() => {
+  const answer = await askChoice(turn, { model: await turn.model(), sleep }, question, INTENTS).catch(() => {
     turn.signal.throwIfAborted();
   });
-  return MANDATES.find((mandate) => mandate === answer) ??
-    (ordersTestEdit(current.join("\n"), files) ? "edit-tests" : "fix-code");
+  return INTENTS.find((intent) => intent === answer) ??
+    (asksForTestEdit(current.join("\n"), files) ? "edit-tests" : "fix-code");
 }
 
 /** Stands in for a model that gave no clear answer. */
-export function ordersTestEdit(request: string, files: readonly string[]): boolean {
+export function asksForTestEdit(request: string, files: readonly string[]): boolean {
   const target = `(?:\\b${[TESTS, ...files.map((path) => RegExp.escape(basename(path)))].join("|")})`;
   const isWrong = [
     `${target}(?: \\w+){0,3} (?:is|are) (?:wrong|outdated|obsolete|stale|out of date)`,

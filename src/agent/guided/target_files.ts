@@ -3,9 +3,9 @@ import { basename } from "../../platform/paths.ts";
 import { pathsIn } from "../../context/locate/paths.ts";
 import { matchBlock } from "../../tools/merge/mod.ts";
 import { isFileName, isNamed, suitsLabel } from "./file_names.ts";
-import type { Block } from "./steps.ts";
+import type { Block } from "./reply_parser.ts";
 
-export interface Surroundings {
+export interface PlacementContext {
   request: string;
   /** The files that the model has been shown. */
   seen: readonly { path: string; text: string }[];
@@ -21,18 +21,18 @@ const SAME_TEXT = 0.6;
 const LEAD = 0.05;
 
 /** The files that a block could be for. There are none for one that is only shown, such as an example of use. */
-export async function filesFor(block: Block, { request, seen, paths, taken }: Surroundings): Promise<string[]> {
-  const inView = seen.map(({ path }) => path);
+export async function filesFor(block: Block, { request, seen, paths, taken }: PlacementContext): Promise<string[]> {
+  const visible = seen.map(({ path }) => path);
   // Of a name with a space in it, only the last word is read as a path.
   const spaced = paths.filter((path) => path.includes(" ") && request.includes(basename(path)));
   const whole = (written: string): string => spaced.find((path) => path.endsWith(` ${written}`)) ?? written;
   const asked = pathsIn(request).map(whole).map((written) =>
-    among(inView, written) ?? among(paths, written) ?? written
+    among(visible, written) ?? among(paths, written) ?? written
   );
   const meant = (part: string): string => {
     const written = whole(part);
     if (paths.includes(written)) return written;
-    return among(asked, written) ?? among(inView, written) ?? among(paths, written) ?? written;
+    return among(asked, written) ?? among(visible, written) ?? among(paths, written) ?? written;
   };
   if (block.title) return [meant(block.title)];
 
@@ -72,7 +72,7 @@ export async function filesFor(block: Block, { request, seen, paths, taken }: Su
 }
 
 /** Whether a block is code for the project, and not a quotation from it or an example. */
-export async function isProposal({ title, code }: Block, seen: Surroundings["seen"]): Promise<boolean> {
+export async function isProposal({ title, code }: Block, seen: PlacementContext["seen"]): Promise<boolean> {
   const squeezed = (text: string): string => text.replace(/\s+/g, "");
   if (seen.some(({ text }) => squeezed(text).includes(squeezed(code)))) return false;
   const fits = await Promise.all(seen.map(({ path, text }) => matchBlock(path, text, code)));

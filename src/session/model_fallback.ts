@@ -9,7 +9,7 @@ import { endpointNames } from "../providers/named_endpoints.ts";
 import { fullName } from "../providers/ollama/catalog.ts";
 import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
 
-interface Search {
+interface FallbackRequest {
   name: string | undefined;
   route(provider: string, name: string | undefined): Promise<Route>;
   user: UserPrompter | undefined;
@@ -17,8 +17,8 @@ interface Search {
 }
 
 /** A server's own model may be called as a provider is, such as `codex`. */
-export async function serves(name: string, directory: ProviderRegistry, signal: AbortSignal): Promise<boolean> {
-  const offerings = await directory.provider(SERVER).then((server) => server.offerings(signal)).catch(() => []);
+export async function isOnServer(name: string, providers: ProviderRegistry, signal: AbortSignal): Promise<boolean> {
+  const offerings = await providers.provider(SERVER).then((server) => server.offerings(signal)).catch(() => []);
   return offerings.some((offering) => fullName(offering.name) === fullName(name));
 }
 
@@ -30,19 +30,19 @@ function candidateFor(route: Route, candidates: readonly Candidate[]): Candidate
 }
 
 /** A step names no model, so it is no yes to a remote one. */
-export async function stepFrom(
+export async function stepOnLadder(
   route: Route,
   step: string,
-  directory: ProviderRegistry,
-  { user, signal }: Pick<Search, "user" | "signal">,
+  providers: ProviderRegistry,
+  { user, signal }: Pick<FallbackRequest, "user" | "signal">,
 ): Promise<string> {
-  const { candidates } = await directory.survey(signal);
+  const { candidates } = await providers.survey(signal);
   const from = candidateFor(route, candidates);
   // A step never turns free work into paid, unless the user's own ladder has it so.
-  const { ladders } = directory.parts.settings;
+  const { ladders } = providers.parts.settings;
   const alike = candidates.filter(({ billing, provider }) => billing === from.billing || provider !== from.provider);
   const to = climb(ladderOf(from, alike, ladders), from, step);
-  if (!needsYes(from, to, directory)) return to.reference;
+  if (!needsYes(from, to, providers)) return to.reference;
   const fact =
     `From ${from.reference}, "${step}" leads to ${to.reference} (${to.billing}), which is not on this machine.`;
   const yes = offerOf(from, to);
@@ -51,22 +51,22 @@ export async function stepFrom(
 }
 
 /** Where no server is named and Ollama has no model: a key, then a subscription. Only a key given to kolk needs no yes. */
-export async function inPlaceOfOllama(
+export async function fallBackFromOllama(
   error: unknown,
-  { name, route, user, signal }: Search,
-  directory: ProviderRegistry,
+  { name, route, user, signal }: FallbackRequest,
+  providers: ProviderRegistry,
   notice: (message: string) => void,
 ): Promise<Route> {
   if (!(error instanceof NoModel) && !(error instanceof ProviderError && error.fault === "unreachable")) throw error;
-  const provider = await firstUsable(name, directory, signal);
-  const hint = endpointsHint(name, directory);
+  const provider = await firstUsable(name, providers, signal);
+  const hint = endpointsHint(name, providers);
   if (!provider) {
     error.message += hint;
     throw error;
   }
   const found = await route(provider, name);
   const way = `${found.reference} (${found.billing})`;
-  if (hasGivenKey(provider, directory.parts) && !directory.parts.store.windows.hasSeenLocalUse()) {
+  if (hasGivenKey(provider, providers.parts) && !providers.parts.store.windows.hasSeenLocalUse()) {
     notice(`No local model was found, so kolk uses ${way}. /model lists the others.`);
     return found;
   }
@@ -88,12 +88,12 @@ function endpointsHint(name: string | undefined, { parts: { settings } }: Provid
 
 async function firstUsable(
   name: string | undefined,
-  directory: ProviderRegistry,
+  providers: ProviderRegistry,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const given = SERVICE_NAMES.filter((service) => hasGivenKey(service, directory.parts));
+  const given = SERVICE_NAMES.filter((service) => hasGivenKey(service, providers.parts));
   for (const known of new Set([...given, ...SERVICE_NAMES, ...VENDOR_NAMES])) {
-    const provider = await directory.provider(known);
+    const provider = await providers.provider(known);
     if (await provider.lack(signal)) continue;
     if (!name || (await provider.offerings(signal).catch(() => [])).some((offering) => offering.name === name)) {
       return known;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { repeatsPhrase, speaksOfAction } from "../../src/agent/stalls.ts";
+import { announcesAction, repeatsPhrase } from "../../src/agent/stalls.ts";
 import { assertAppendOnly, scenario, until } from "../support/scratch.ts";
 import { call, fail, say, shown } from "../support/scripted_model.ts";
 
@@ -50,8 +50,8 @@ Deno.test("an announced step is told from an answer", () => {
     "I'm running on Linux.",
     "It prints:\nReading app.py...",
   ];
-  assert.deepEqual([...announced, ...answers].filter((text) => speaksOfAction(text, false)), announced);
-  assert.equal(speaksOfAction("I have created a.txt.", true), false);
+  assert.deepEqual([...announced, ...answers].filter((text) => announcesAction(text, false)), announced);
+  assert.equal(announcesAction("I have created a.txt.", true), false);
 });
 
 Deno.test("repetition is told from long text", () => {

@@ -1,19 +1,21 @@
 import type { Environment } from "../../platform/environment.ts";
-import { within } from "../../util/time.ts";
+import { sleep, within } from "../../util/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
-import { SessionBusyError, turnIsRunning } from "../../protocol/errors.ts";
+import { type KolkError, SessionBusyError, turnIsRunning, usageError } from "../../protocol/errors.ts";
 import type { TurnOutcome } from "../../protocol/events.ts";
 import { isBadUsage, nothingDone, outcomeOf } from "../../protocol/outcome.ts";
-import { refuseStrayKey } from "../../protocol/typed_keys.ts";
+import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
 import type { DeviceTable } from "../../store/devices.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../client.ts";
 import type { SessionOptions } from "../options.ts";
 import type { Session } from "../session.ts";
-import { StoredSessions } from "./archive.ts";
-import { EventFeeds } from "./feed.ts";
-import { type Opener, type PoolPlan, SessionPool, shuttingDown } from "./pool.ts";
-import { refuseKeyAnswer, relay } from "./relay.ts";
+import { StoredSessions } from "./stored_sessions.ts";
+import { EventFeeds } from "./event_feeds.ts";
+import { type Opener, type PoolOptions, SessionPool, shuttingDown } from "./session_pool.ts";
+import { parseSlash } from "../../protocol/slash.ts";
+import { scrubberFor, scrubStrings } from "../../safety/scrubber.ts";
+import { nothingWaiting } from "../pending_questions.ts";
 
 /** A prompt that has been taken, and for which nobody will be asked anything. */
 export interface Chat {
@@ -31,7 +33,7 @@ export class SessionService {
   readonly #pool: SessionPool | undefined;
   #isClosing = false;
 
-  constructor(private readonly store: Store, env: Environment, plan?: PoolPlan & { open: Opener }) {
+  constructor(private readonly store: Store, env: Environment, plan?: PoolOptions & { open: Opener }) {
     this.archive = new StoredSessions(store, env);
     this.feeds = new EventFeeds(store);
     this.devices = store.devices;
@@ -43,7 +45,7 @@ export class SessionService {
   }
 
   isLive(id: string): boolean {
-    return this.archive.isLive(id) || (this.#pool?.hasRested(id) ?? false);
+    return this.archive.isLive(id) || (this.#pool?.wasClosedAsIdle(id) ?? false);
   }
 
   /** Opens a session in this process: a new one, unless there is one to `resume`. */
@@ -58,7 +60,7 @@ export class SessionService {
 
   /** Resolves as soon as the command is taken. What comes of it is told by events. */
   async post(id: string, command: SessionCommand, sender: Sender = {}): Promise<void> {
-    const session = await this.#reach(id);
+    const session = await this.#acquire(id);
     if (!session) return await relay(this.store, this.archive, id, command);
     if (sender.relayed) refuseKeyAnswer(this.archive, id, command);
     const done = session.send(command, sender);
@@ -70,7 +72,7 @@ export class SessionService {
   /** With no `id`, in a new session. */
   async chat(id: string | undefined, prompt: string, sender: Sender = {}): Promise<Chat> {
     refuseStrayKey(prompt);
-    const session = id === undefined ? await this.open() : await this.#reach(id);
+    const session = id === undefined ? await this.open() : await this.#acquire(id);
     if (!session) {
       throw new SessionBusyError(`Session ${id} is open in another kolk. Send it commands, or close it there first.`);
     }
@@ -97,9 +99,9 @@ export class SessionService {
     this.feeds.close();
   }
 
-  async #reach(id: string): Promise<Session | undefined> {
+  async #acquire(id: string): Promise<Session | undefined> {
     if (this.#isClosing) throw shuttingDown();
-    return await this.#pool?.reach(id);
+    return await this.#pool?.acquire(id);
   }
 }
 
@@ -115,4 +117,61 @@ async function answerTo(session: Session, prompt: string, sender: Sender): Chat[
   });
   await session.send({ type: "turn.start", data: { prompt } }, { ...sender, unattended: true }).finally(unsubscribe);
   return answer;
+}
+
+const POLL_MS = 50;
+const RELAY_TIMEOUT_MS = 10_000;
+const ANSWERS = { "permission.resolve": "permission.requested", "question.answer": "question.asked" } as const;
+
+/** Hands a command to the process that owns the session, and resolves once that has taken it. */
+async function relay(
+  store: Store,
+  archive: StoredSessions,
+  session: string,
+  command: SessionCommand,
+): Promise<void> {
+  refuseForOwner(store, archive, session, command);
+  const posted = store.inbox.post(session, withoutSecrets(command));
+  for (let waited = 0; waited < RELAY_TIMEOUT_MS && archive.isLive(session); waited += POLL_MS) {
+    await sleep(POLL_MS);
+    if (!store.inbox.holds(posted)) return;
+  }
+  if (!store.inbox.withdraw(posted)) return;
+  throw new SessionBusyError(
+    "The kolk that has this session open takes no commands. It may be suspended; look at it there.",
+  );
+}
+
+/** The inbox is in the database. A slash command stays whole, since it may be there to store what it is given. */
+function withoutSecrets(command: SessionCommand): SessionCommand {
+  const isPrompt = "prompt" in command.data && !parseSlash(command.data.prompt);
+  return isPrompt ? scrubStrings(command, scrubberFor({})) : command;
+}
+
+/** The owner has no way to answer, so what it would refuse is refused here, as far as the store tells. */
+function refuseForOwner(store: Store, archive: StoredSessions, session: string, command: SessionCommand): void {
+  const { type, data } = command;
+  if (!archive.isLive(session)) {
+    throw new SessionBusyError(`This session is closed. Resume it with: kolk --session ${session}`);
+  }
+  const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
+  refuseStrayKey(line, "input" in data ? data.input : undefined);
+  const isAnswer = type === "permission.resolve" || type === "question.answer";
+  const waiting = isAnswer ? archive.waitingPrompt(session, data.id) : undefined;
+  if (isAnswer && waiting?.type !== ANSWERS[type]) throw nothingWaiting(data.id);
+  // The inbox is on disk.
+  if (isKeyCommand(line)) throw keyFromElsewhere();
+  refuseKeyAnswer(archive, session, command);
+  if (type === "turn.start" && !parseSlash(line) && store.sessions.get(session)?.status !== "idle") {
+    throw turnIsRunning();
+  }
+}
+
+function refuseKeyAnswer(archive: StoredSessions, session: string, { type, data }: SessionCommand): void {
+  const waiting = type === "question.answer" ? archive.waitingPrompt(session, data.id) : undefined;
+  if (waiting?.type === "question.asked" && waiting.data.secret) throw keyFromElsewhere();
+}
+
+function keyFromElsewhere(): KolkError {
+  return usageError("A key is typed only where the session is open.");
 }
