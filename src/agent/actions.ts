@@ -6,11 +6,11 @@ import { appendFollowUp, type FollowUp } from "./turn_ending.ts";
 
 /** A reply whose calls include those that it wrote as text. */
 export type ParsedReply = Reply & {
-  /** It contains a call that may be only an example. */
+  /** The reply contains a call that may be only an example. */
   unclear: boolean;
   /** Why its code blocks could not be turned into calls. */
   objection?: string;
-  /** Its code blocks are complete, but what followed them was cut off. */
+  /** The code blocks are complete, but the text after them was cut off. */
   unfinished?: boolean;
 };
 
@@ -38,7 +38,7 @@ export interface ActionFormat {
   whyNotDone(answer: string): string | undefined;
 }
 
-/** For a model that calls tools, and so decides by itself what to read and when it is done. */
+/** The action format of a model that calls tools, and so decides for itself what to read and when it is done. */
 export class ToolCallActions implements ActionFormat {
   constructor(private readonly turn: Turn, readonly verifier: Verifier, private readonly modelName: string) {}
 

@@ -6,7 +6,7 @@ import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { summarise } from "../tools/pipeline/summary.ts";
 import type { Turn } from "./turn.ts";
 
-/** One of the model's calls, and what came of it. */
+/** One of the model's calls, with its result. */
 export interface ExecutedCall {
   name: string;
   args: Arguments;
@@ -15,9 +15,10 @@ export interface ExecutedCall {
   status?: CallResult["status"];
   changed: readonly string[];
   exitCode?: number;
+  facts?: CallResult["facts"];
 }
 
-/** Is told of each of the model's calls: `started` once it is approved, right before it runs. */
+/** Observes the model's calls. `started` comes after the approval, right before the call runs. */
 export interface CallObserver {
   started(): void;
   finished(): void;
@@ -26,10 +27,10 @@ export interface CallObserver {
 /** Sends one turn's calls through the pipeline, and remembers what the model's own ones did. */
 export class CallRunner {
   readonly ran: ExecutedCall[] = [];
-  /** Calls that were refused only because nobody could be asked. */
+  /** Calls that were refused only because the run is non-interactive. */
   readonly unapproved = new Set<string>();
 
-  /** The requests to the model so far, by which the log tells the rounds apart. */
+  /** The number of model requests so far, which identifies a round in the log. */
   iteration = 0;
   observer: CallObserver | undefined;
 
@@ -51,20 +52,20 @@ export class CallRunner {
       this.turn.emit(type, data);
     };
     const result = await this.#send(call, { outputLimit, emit });
-    const { message: { text, ok, changed }, exitCode, status } = result;
+    const { message: { text, ok, changed }, exitCode, status, facts } = result;
     this.observer?.finished();
-    this.ran.push({ name: call.name, args: call.args, text, ok, status, changed, exitCode });
+    this.ran.push({ name: call.name, args: call.args, text, ok, status, changed, exitCode, facts });
     if (result.neededApproval) this.unapproved.add(summarise(call));
     return result;
   }
 
-  /** For files that are again as they were before the turn. */
+  /** Drops files that have been restored to their state before the turn. */
   forgetChanges(paths: readonly string[]): void {
     for (const call of this.ran) call.changed = call.changed.filter((path) => !paths.includes(path));
     this.turn.state.forgetChanges(paths);
   }
 
-  /** A call of kolk's own. It is judged as the model's are, but is no part of the history. */
+  /** Runs a call of kolk's own. It passes the same permission checks, but is not added to the history. */
   runInternal(name: string, args: Arguments, setting: Setting): Promise<CallResult> {
     return this.#send(this.pipeline.ownCall(name, args), setting);
   }

@@ -11,7 +11,7 @@ import type { Turn } from "./turn.ts";
 
 const FILE_TOOLS = ["read", "write", "edit"];
 
-/** It goes into the latest message, so that the start of the prompt stays cached. */
+/** This goes into the latest message, so that the start of the prompt stays cached. */
 const PLAN_ONLY =
   "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
 
@@ -77,7 +77,7 @@ export class ContextAttacher {
     ];
     const notes = this.#announce(touched.length ? context.forPaths(touched, this.#listener) : []);
     const images = attachmentsOf(result).map((image): Attachment =>
-      model.vision === false ? { kind: "image", text: "[It gave an image, which you cannot see.]" } : image
+      model.vision === false ? { kind: "image", text: "[The tool returned an image, which you cannot see.]" } : image
     );
     return notes.length || images.length ? { ...result, attached: [...images, ...notes] } : result;
   }
@@ -85,9 +85,9 @@ export class ContextAttacher {
   #omitUnsupportedImage(attachment: Attachment): Attachment {
     const { name, vision } = this.setup.model;
     if (!attachment.image || vision !== false) return attachment;
-    const message = `The image is not attached, since ${name} has no vision. Name a model that has, with /model.`;
+    const message = `Image not attached: ${name} has no vision. Use /model to choose a model that does.`;
     this.turn.emit("warning", { message });
-    return { kind: "file", text: "[The user gave an image, which you cannot see.]" };
+    return { kind: "file", text: "[The user attached an image, which you cannot see.]" };
   }
 
   get #listener(): Listener {

@@ -8,13 +8,13 @@ import type { Store } from "../store/store.ts";
 const UNFINISHED_CALL = "kolk stopped before this call finished. It may have run in part; check before repeating it.";
 const NO_REPLY = "(No answer yet.)";
 
-/** A server's count of a request: the prompt prefix and this many of the messages. */
+/** The server's token count for the prompt prefix and the first `messages` messages. */
 export interface TokenCount {
   messages: number;
   tokens: number;
 }
 
-/** The branch of the message tree that a session is on. Each message is scrubbed and stored before it counts. */
+/** Holds a session's current branch of the message tree. Each message is scrubbed and stored as it is added. */
 export class History {
   #branch: Branch = { nodes: [] };
   #messages: Message[] = [];
@@ -34,27 +34,27 @@ export class History {
     return this.#head;
   }
 
-  /** What the model is sent. A compaction replaces them, so an index into them does not last. */
+  /** The messages that the model is sent. A compaction replaces them, which invalidates indexes. */
   get messages(): readonly Message[] {
     return this.#messages;
   }
 
-  /** The stored form of `messages`, which have the summary in front of these nodes. */
+  /** The stored form of `messages`, without the summary that precedes them. */
   get branch(): Readonly<Branch> {
     return this.#branch;
   }
 
-  /** The newest count that still holds. */
+  /** The latest count that is still valid. */
   get count(): TokenCount | undefined {
     return this.#count;
   }
 
-  /** Every message of the branch, whole, also those that were compacted. It reads them from the store. */
+  /** Reads every message of the branch from the store, including those that were compacted. */
   lineage(): MessageNode[] {
     return this.store.messages.lineage(this.#head);
   }
 
-  /** Notes the server's count of the messages as they are now. It is stored with the reply, for a resume. */
+  /** Records the server's count of the current messages. It is stored with the reply, so that it survives a resume. */
   setTokenCount(tokens: number): void {
     if (tokens > 0) this.#count = { messages: this.#messages.length, tokens };
   }
@@ -69,16 +69,16 @@ export class History {
     this.#messages.push(message);
   }
 
-  /** Adds the user's words, after whatever a strict chat template needs before them. Nothing earlier changes. */
+  /** Adds a user message, preceded by whatever a strict chat template needs. Earlier messages do not change. */
   appendPrompt(turn: string, text: string, attached: Attachment[] = [], steering = ""): void {
     this.closeCalls(turn);
     for (const message of promptAfter(this.#messages.at(-1), text, attached, steering)) this.append(turn, message);
   }
 
-  /** Leaves the history so that it is the model's turn. */
+  /** Makes the history end where the model speaks next. */
   prepareToContinue(turn: string): void {
     this.closeCalls(turn);
-    if (this.#messages.at(-1)?.role === "assistant") this.appendPrompt(turn, "Go on with my last request.");
+    if (this.#messages.at(-1)?.role === "assistant") this.appendPrompt(turn, "Continue with my last request.");
   }
 
   /** Tells the model, between turns, of something that the user did. */
@@ -87,7 +87,7 @@ export class History {
     this.append("", { role: "assistant", text: "Understood.", calls: [] });
   }
 
-  /** Gives a result to each call that a crash left open. */
+  /** Adds a result for each call that a crash left unanswered. */
   closeCalls(turn: string): void {
     for (const call of this.#unansweredCalls()) this.append(turn, resultWithoutRun(call, UNFINISHED_CALL));
   }
@@ -96,7 +96,7 @@ export class History {
     this.#load(this.#add(turn, wellFormed(scrubStrings(compaction, this.scrub)) as Compaction));
   }
 
-  /** Leaves out all that came after a turn's prompt, by a compaction that changes nothing before it. */
+  /** Drops everything after a turn's prompt, using a compaction that keeps all earlier messages. */
   truncateToPrompt(turn: string): void {
     const { compaction, nodes } = this.#branch;
     const prompt = nodes.findIndex((node) => node.turn === turn && node.message.role === "user");
@@ -111,7 +111,7 @@ export class History {
     });
   }
 
-  /** Takes back the newest compaction, if there is one. What came after it is copied behind what it stood for. */
+  /** Undoes the latest compaction, if any. Later messages are copied onto the original branch. */
   undoCompaction(): boolean {
     const { store, session } = this;
     const { compaction, nodes } = this.#branch;
@@ -128,7 +128,7 @@ export class History {
     return true;
   }
 
-  /** Goes to another message of the tree. What is left behind stays stored. */
+  /** Moves to another message of the tree. The abandoned branch stays stored. */
   moveTo(head: number | null): void {
     this.store.sessions.setHead(this.session, head);
     this.#load(head);
@@ -173,7 +173,7 @@ export function resultWithoutRun({ id, name }: ToolCall, text: string): ToolMess
   return { role: "tool", callId: id, name, text, ok: false, changed: [] };
 }
 
-/** A prompt, behind the note that a strict chat template needs where `last` is not the assistant's. */
+/** Returns a prompt, preceded by the filler that a strict chat template needs unless `last` is the assistant's. */
 export function promptAfter(
   last: Message | undefined,
   text: string,
@@ -189,7 +189,7 @@ function summaryBefore(next: Message | undefined, summary: string): Message[] {
   return next?.role === "user" ? [told, { role: "assistant", text: "Understood.", calls: [] }] : [told];
 }
 
-/** Half of a Unicode character would make a strict server refuse every later request. */
+/** A lone surrogate would make a strict server reject every later request. */
 function wellFormed(value: unknown): unknown {
   if (typeof value === "string") return wholeCharacters(value);
   if (Array.isArray(value)) return value.map(wellFormed);

@@ -41,7 +41,7 @@ async function runLoop(turn: Turn, services: AgentServices): Promise<TurnResult>
   let loop: AgentLoop | undefined;
   let why: EndReason | undefined;
   try {
-    const { news, ...setup } = await prepareModel(turn, services);
+    const { setup, news } = await prepareModel(turn, services);
     const attacher = new ContextAttacher(turn, services, setup);
     const prompt = await attacher.storePrompt([...news, ...turn.context]);
     loop = new AgentLoop({ ...turn, prompt }, services, setup, calls, attacher);
@@ -60,10 +60,14 @@ async function runLoop(turn: Turn, services: AgentServices): Promise<TurnResult>
 }
 
 /** If there is no model, the prompt is still stored, so that the session can be resumed. */
-async function prepareModel(turn: Turn, { prompts }: AgentServices): Promise<ModelSetup & { news: Turn["context"] }> {
+async function prepareModel(
+  turn: Turn,
+  { prompts }: AgentServices,
+): Promise<{ setup: ModelSetup; news: Turn["context"] }> {
   try {
     const model = await turn.model();
-    return { model, ...await prompts.prepare(turn, model) };
+    const { prefix, news } = await prompts.prepare(turn, model);
+    return { setup: { model, prefix }, news };
   } catch (error) {
     storePrompt(turn);
     throw error;
@@ -122,15 +126,15 @@ class AgentLoop {
   }
 
   async #actionFormat(): Promise<ActionFormat> {
-    const { turn, services, setup, calls } = this;
-    if (!setup.prefix.plain) {
-      return new ToolCallActions(turn, new Verifier(turn, calls, services.check), setup.model.name);
+    const { turn, services, setup: { model, prefix }, calls } = this;
+    if (!prefix.guided) {
+      return new ToolCallActions(turn, new Verifier(turn, calls, services.check), model.name);
     }
     const { CodeBlockActions } = await import("./guided/code_block_actions.ts");
     // kolk's own reads are already within a budget, and their line numbers are not sent.
-    const room = { window: setup.model.window * 4, free: Infinity };
+    const room = { window: model.window * 4, free: Infinity };
     const runOwnCalls = (own: readonly RepairedCall[]): Promise<unknown> => this.#runCalls(own, room, true);
-    return new CodeBlockActions(turn, services, { ...setup, calls, files: await services.files(), runOwnCalls });
+    return new CodeBlockActions(turn, services, { model, prefix, calls, files: await services.files(), runOwnCalls });
   }
 
   /** Adds the reply to the history, and returns its calls. */
@@ -191,8 +195,8 @@ class AgentLoop {
     if (overBudget) return { why: "limit", reason: overBudget };
     if (this.#rounds++ < this.#roundsAllowed) return undefined;
     const reason = `The turn has used its ${plural(this.#roundsAllowed, "tool round")}.`;
-    if (await this.#confirm(`${reason} Go on?`, "Go on")) return void (this.#roundsAllowed += this.#roundLimit);
-    const advice = "Go on with 'kolk -r', or raise --effort or agent.maxToolIterations.";
+    if (await this.#confirm(`${reason} Continue?`, "Continue")) return void (this.#roundsAllowed += this.#roundLimit);
+    const advice = "Continue with 'kolk -r', or raise --effort or agent.maxToolIterations.";
     return { why: "max_iterations", cause: "rounds", reason, advice };
   }
 
@@ -222,13 +226,13 @@ class AgentLoop {
     if (notDone) return { status: "failed", result, reason: notDone };
     const end = await actions.verifier.conclude(result);
     if (end.status !== "ok" || !gaveUp) return end;
-    const advice = "Put the task another way, or use another model.";
+    const advice = "Rephrase the task, or use another model.";
     return { status: "failed", result, reason: `The work may be unfinished: ${gaveUp}`, advice };
   }
 }
 
 function cutOff({ text }: Reply): LoopResult {
   const reason = "The answer was cut off at the model's length limit.";
-  const advice = "Ask for the rest with 'kolk -r', or enlarge the window.";
+  const advice = "Ask for the rest with 'kolk -r', or increase the context window.";
   return { status: "stopped", result: text.trim() ? text : "", reason, advice, cause: "length", why: "limit" };
 }

@@ -10,13 +10,13 @@ type Result = { text: string; ok: boolean; changed: readonly string[] };
 interface SeenCall {
   key: string;
   result: string;
-  /** After it, an earlier call may well give another result. */
+  /** The call changed something, so an earlier call may now return a different result. */
   progress: boolean;
-  /** Its own result differs from the last time. */
+  /** The result differs from that of the same call last time. */
   news: boolean;
 }
 
-/** Notices a turn that makes the same calls and gets the same results. */
+/** Detects a turn that keeps making the same calls and getting the same results. */
 export class LoopGuard {
   #seen: SeenCall[] = [];
 
@@ -30,7 +30,7 @@ export class LoopGuard {
     return this.#seen.length - first <= WINDOW || this.#hasCycledTwice(first, second);
   }
 
-  /** Gives true when the result is stale: the same call gave it before, and nothing has happened since. */
+  /** Returns true if the same call had this result before, and nothing has happened since. */
   record(call: Call, result: Result): boolean {
     const key = keyOf(call);
     const { text } = result;
@@ -44,18 +44,17 @@ export class LoopGuard {
     return stale;
   }
 
-  /** Starts afresh, once a user has said to go on. */
   reset(): void {
     this.#seen = [];
   }
 
-  /** Waiting is no loop while the thing waited for moves. */
+  /** Waiting is not a loop while the awaited job makes progress. */
   #isExcused(call: Call, last: number): boolean {
     const waits = call.name === "bash" && /^sleep [\d.]+[sm]?$/.test(String(call.args.command).trim());
     return isPoll(call) || this.#seen.slice(last + 1).some(({ progress, news }) => progress || (waits && news));
   }
 
-  /** A cycle too long to show three times in the window. */
+  /** Detects a cycle that is too long to appear three times in the window. */
   #hasCycledTwice(first: number, second: number): boolean {
     const lap = (from: number, to?: number): string => this.#seen.slice(from, to).map(({ key }) => key).join("\n");
     return lap(first, second) === lap(second);
@@ -75,7 +74,7 @@ export function mayHaveSideEffects({ name, args }: Call): boolean {
   return name === "bash" && !String(args.command).split(/[;&|\n]/).every((part) => READ_ONLY_COMMAND.test(part));
 }
 
-/** The order of the keys makes no other call. */
+/** The order of the arguments does not matter. */
 function keyOf({ name, args, sent }: Call): string {
   const sorted = (_: string, value: unknown): unknown =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1)) : value;

@@ -44,8 +44,8 @@ const MAX_CORRECTIONS = 2;
 const WATCH_EVERY = 250;
 
 /**
- * Gets a turn its next usable reply. It compacts the history if needed, streams the reply as events, retries after
- * network errors, and drops a reply that stalls, telling the model what to do instead.
+ * Gets the next usable reply from the model. It compacts the history if needed, streams the reply as events, retries
+ * after network errors, and drops a reply that stalls, telling the model what to do instead.
  */
 export class ModelRequester {
   /** Set while the latest reply is one that stalled even after corrections. */
@@ -60,7 +60,8 @@ export class ModelRequester {
     private readonly actions: ActionFormat,
   ) {
     const { features, settings: { session: settings }, clock: { sleep } } = services;
-    if (features.has("compaction")) this.#compactor = new AutoCompactor(turn, { ...setup, settings, sleep });
+    const { model, prefix } = setup;
+    if (features.has("compaction")) this.#compactor = new AutoCompactor(turn, { model, prefix, settings, sleep });
   }
 
   /** After a `malformed` call, the server is asked to constrain the reply to a valid call of that tool. */
@@ -162,7 +163,7 @@ export class ModelRequester {
         history.append(turn.id, { role: "assistant", text: shown.text, calls: [], model: model.name });
         emit("message.completed", { text: shown.text, calls: 0 });
       } else if (received && !(error instanceof RunawayReply)) {
-        emit("message.discarded", { reason: signal.aborted ? "interrupted" : "the reply broke off" });
+        emit("message.discarded", { reason: signal.aborted ? "interrupted" : "the reply was cut short" });
       }
       throw error;
     }
@@ -192,11 +193,11 @@ export class ModelRequester {
   /** The turn fails. It ends with this reply if that has any text, or if files were changed before it. */
   #giveUp(symptom: string, reply: ParsedReply | undefined): ParsedReply {
     const { emit } = this.turn;
-    this.gaveUp = `${this.setup.model.name} ${symptom}, also when asked again.`;
-    emit("warning", { message: `${this.gaveUp} Check for yourself what was done.` });
+    this.gaveUp = `${this.setup.model.name} ${symptom}, even when asked again.`;
+    emit("warning", { message: `${this.gaveUp} Review what was done.` });
     if (reply && !reply.cutOff && (reply.text.trim() || this.calls.changed.length)) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });
-    throw new KolkError("The turn ended with no answer. Put the task another way, or use another model.");
+    throw new KolkError("The turn ended with no answer. Rephrase the task, or use another model.");
   }
 }
 

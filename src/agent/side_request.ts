@@ -9,13 +9,13 @@ import { retryNotice, withRetries } from "../providers/retry.ts";
 
 export type RequestContext = Pick<Turn, "signal" | "emit" | "log">;
 
-/** Room for a model that thinks before it writes, although it is asked not to. */
+/** Leaves room for a model that thinks before it writes, even when asked not to. */
 export const THINKING_FACTOR = 4;
 
 /** Thrown into a reply's stream to end it. */
 class ReplyTooLong extends KolkError {}
 
-/** Asks the model for a text of about `bytes`, apart from any turn. A reply that runs far over is ended. */
+/** Asks the model for about `bytes` of text, outside the conversation. A reply that runs far over is cut off. */
 export async function sideRequest(
   context: RequestContext,
   model: Model,
@@ -43,10 +43,10 @@ export async function sideRequest(
   return { text, calls };
 }
 
-/** One word is enough, but a model that cannot be stopped from thinking gets several times this for its thoughts. */
+/** The answer is one word, but a model that always thinks needs room for its reasoning. */
 const ANSWER_BYTES = 1500;
 
-/** Asks a multiple choice under a schema, outside the history. Undefined is an answer that was none of the choices. */
+/** Asks a multiple-choice question outside the history. Returns undefined if the answer is none of the choices. */
 export async function askChoice(
   context: RequestContext,
   { model, sleep }: { model: Model; sleep: Sleep },
@@ -67,7 +67,7 @@ export async function askChoice(
   return choiceIn(text, choices);
 }
 
-/** Where the server ignores the schema, the choice comes in a sentence. */
+/** A server that ignores the schema returns the choice inside a sentence. */
 export function choiceIn(reply: string, choices: readonly string[]): string | undefined {
   const words = reply.includes("```") ? [] : reply.toLowerCase().split(/[\s"'`*,:;!?()]+|\.(?!\S)/);
   const [only, another] = choices.filter((choice) =>

@@ -1,11 +1,11 @@
 import type { Effort } from "../protocol/choices.ts";
 import type { LogFields } from "../store/turn_log.ts";
 
-/** The ways in which a reply can bring a turn no further. */
+/** The ways in which a reply can fail to make progress. */
 export type Stall = "empty" | "announced" | "unclear" | "unusable" | "repetition" | "thinking";
 
 interface Remedy {
-  /** Fits after "the model". */
+  /** Completes the sentence "The model …". */
   symptom: string;
   /** What the model is told. */
   nudge: string;
@@ -15,22 +15,22 @@ interface Remedy {
 export const REMEDIES: Record<Stall, Remedy> = {
   empty: {
     symptom: "gave an empty reply",
-    nudge: "Your reply was empty. Go on with the task, or give your answer.",
+    nudge: "Your reply was empty. Continue the task, or give your answer.",
     logged: "empty",
   },
   announced: {
-    symptom: "spoke of an action but made no call",
+    symptom: "described an action but made no call",
     nudge: "You made no tool call, so nothing happened. Make the call now. If none is needed, give your final answer.",
     logged: "intent-nudge",
   },
   unclear: {
     symptom: "wrote a call that may be only an example",
     nudge:
-      "That call was not run, since it may be only an example. If you meant it, send it alone. If not, give your final answer.",
+      "That call was not run: it may be only an example. If you meant it, send it alone. If not, give your final answer.",
     logged: "tool-correction",
   },
   unusable: {
-    symptom: "wrote no change that could be made",
+    symptom: "wrote no change that could be applied",
     nudge: "Nothing has changed yet. Write the file's path, then its new code in a code block.",
     logged: "tool-correction",
   },
@@ -40,7 +40,7 @@ export const REMEDIES: Record<Stall, Remedy> = {
     logged: "repetition",
   },
   thinking: {
-    symptom: "thought without end",
+    symptom: "would not stop thinking",
     nudge: "You have thought enough. Take the next step now, or answer briefly.",
     logged: "thinking",
   },
@@ -52,11 +52,11 @@ const ANNOUNCES = new RegExp(
   `\\b(?:I'll|I will|I'm going to|I am going to|let me|let's|I need to|I should) (?:(?:now|first|next|then|also|just|quickly|go ahead and|proceed to|take a) )*(?:${ACTS})\\b`,
   "i",
 );
-/** These have the words of an announcement, and only steer the talk. */
+/** These look like announcements, but are only figures of speech. */
 const FIGURE_OF_SPEECH = /\b(?:(?:should|let me) add that|make (?:it )?clear)\b|\blet's (?:start|begin)\W*$/i;
 const WAITS_FOR_USER =
   /\?|\b(?:if|once|when|unless|after) you\b|\blet me know\b|\btell me\b|\bnext time\b|\bfrom now on\b|\bmake sure\b/i;
-/** What may follow an announcement without taking it back: a list of its steps, or a plea for patience. */
+/** What may follow an announcement without cancelling it: a list of steps, or a request to wait. */
 const AFTERWORD =
   /(?<=\b(?:do the following|following (?:changes|edits|steps)|(?:in \w+|take these) steps|by):)(?:\s*\n *(?:\d+\.|[-*]) .*){1,20}$|\b(?:please (?:hold on|wait)|one moment|just a moment)\b[^.!\n]{0,20}[.!…]*$/i;
 
@@ -69,7 +69,7 @@ const UNDER_WAY = new RegExp(
     `${DOING}(?: (?!(?:is|are|was|were|can|will|takes?)\\b)\\S+){0,6}(?:\\.\\.\\.|…))$`,
   "i",
 );
-/** A last line that is presented, as the output of a program is. */
+/** Matches a last line that is quoted, such as a program's output. */
 const ENDS_IN_QUOTATION = /:\s*\n.*$/;
 
 const CLAIMS =
@@ -77,11 +77,11 @@ const CLAIMS =
 /** These are true of code that the reply itself shows, so they count only where it shows none. */
 const CLAIMS_LOOSELY =
   /\bI(?:'ve| have)?(?: now| just| successfully)* (?:(?:fixed|corrected) (?:it|that|this|them|the [\w-]+)\b|(?:ran|run) the tests|(?:added|removed) [^\n]{0,60}?\w\.[a-z]{1,4}\b)|^Done\W+(?:Created|Updated|Fixed) /;
-/** So is this. Behind "if" or "after" it tells how something works. */
+/** This too counts only without code. After "if" or "after", it describes how something works. */
 const CLAIMS_PASSIVELY =
   /(?:\w\.[a-z]{1,4}`?|\bfile) has been (?:successfully )?(?:created|updated|fixed)(?<!\b(?:if|when|after|once|until|before|whether|according)\b(?:[^.\n]|\.\w){0,100})/i;
 
-/** Whether a reply with no call ends on a step that it is about to take, or claims a change where none was ever made. */
+/** Whether a reply with no call ends by announcing a step, or claims a change that was never made. */
 export function announcesAction(text: string, hasActed: boolean): boolean {
   const prose = text.replaceAll("’", "'").replace(/```[^]*?(?:```|$)|(?<![^\n])>.*/g, "").trim();
   return endsOnStep(prose, text.trimEnd().endsWith("```")) || (!hasActed && claimsWork(prose, text.includes("```")));
@@ -110,7 +110,7 @@ interface Repetition {
 const BRIEF: Repetition = { span: 3000, longest: 500 };
 const LENGTHY: Repetition = { span: 10_000, longest: 2500 };
 
-/** The end of a growing text: as much as the search for repetition reads, so that its cost does not grow. */
+/** Keeps just the end of a growing text, so that the cost of searching it for repetition does not grow. */
 export class RecentText {
   #end = "";
   #startsInCodeBlock = false;
@@ -132,7 +132,7 @@ function endsInCodeBlock(text: string): boolean {
   return text.split("```").length % 2 === 0;
 }
 
-/** The passage that a text ends in over and over, if it does. The numbers of a list make no difference. */
+/** Returns the passage that repeats at the end of a text, if any. List numbers are ignored. */
 export function repeatedPassage(text: string): string | undefined {
   return findRepetition(text, [BRIEF, LENGTHY]);
 }

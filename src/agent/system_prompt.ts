@@ -35,7 +35,9 @@ export function promptKind(mode: Mode, guided: boolean): Mode | "guided" {
   return guided && mode !== "chat" ? "guided" : mode;
 }
 
-/** The notes stand here so that no compaction loses them, and a local server reads them while the user types. */
+/**
+ * The notes go into the prefix so that no compaction loses them, and a local server reads them while the user types.
+ */
 export function promptPrefixFor(
   mode: Mode | "guided",
   toolbox: Toolbox,
@@ -54,7 +56,7 @@ export function promptPrefixFor(
 }
 
 function ownPrefix(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
-  if (mode === "guided") return { system: GUIDED, tools: [], plain: true };
+  if (mode === "guided") return { system: GUIDED, tools: [], guided: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
   const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
   const system = `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`;

@@ -29,7 +29,7 @@ export interface Turn {
   hooks: Pick<Hooks, "prompt" | "stop" | "compact"> | undefined;
   /** What hooks and the front end have attached to the prompt. */
   context: Attachment[];
-  /** Undefined when nobody can be asked. */
+  /** Undefined in a non-interactive run. */
   user: UserPrompter | undefined;
   signal: AbortSignal;
   /** Usage and changed files reach the turn's outcome through these events. */

@@ -16,7 +16,7 @@ export interface FollowUp {
 }
 
 /**
- * What stands between an answer and the end of its turn: the check, the user's steering and the Stop hooks. kolk's own
+ * Decides whether an answer ends its turn, by consulting the check, the user's steering and the Stop hooks. kolk's own
  * loop, vendor CLIs and planned turns all end through it.
  */
 export class TurnEnding {
@@ -30,7 +30,7 @@ export class TurnEnding {
     private readonly send: (message: FollowUp) => Promise<void> = (message) => appendFollowUp(turn, message),
   ) {}
 
-  /** Returns the answer if the turn may end. Otherwise the model has been sent a follow-up, and must go on. */
+  /** Returns the answer if the turn may end. Otherwise the model has been sent a follow-up, and must continue. */
   async tryToEnd(answerOf: () => string | Promise<string>): Promise<string | undefined> {
     if (await this.steer(await this.verifier.feedback())) return undefined;
     const answer = await answerOf();
@@ -40,11 +40,11 @@ export class TurnEnding {
     if (objection === undefined) return await this.steer() ? undefined : answer;
     // A hook can send the model back once per turn, so that it cannot keep a turn going forever.
     if (this.#hasObeyedHook || overBudget() !== undefined) {
-      emit("warning", { message: `The turn ends, though a Stop hook objects: ${objection}` });
+      emit("warning", { message: `Ending the turn although a Stop hook objects: ${objection}` });
       return answer;
     }
     this.#hasObeyedHook = true;
-    emit("notice", { message: `A Stop hook has the model go on: ${objection}` });
+    emit("notice", { message: `A Stop hook asked the model to continue: ${objection}` });
     await this.send({ objection });
     return undefined;
   }
@@ -69,7 +69,7 @@ export class TurnEnding {
 export function followUpText({ failure, objection, steering }: FollowUp): string {
   const parts = [
     failure && `${failure}\nFix the cause. Do not weaken the tests.`,
-    objection !== undefined && `A Stop hook of the user's says:\n${objection}`,
+    objection !== undefined && `The user's Stop hook says:\n${objection}`,
     steering,
   ];
   return parts.filter(Boolean).join("\n\n");

@@ -12,7 +12,7 @@ export interface TurnResult {
   result: string;
   reason?: string;
   cause?: TurnOutcome["cause"];
-  /** What the user can do about the reason. It is kept apart, since it would mislead a subagent's parent. */
+  /** What the user can do about the reason. It is kept apart, because it would mislead a subagent's parent. */
   advice?: string;
   /** Every check passed after the last change. */
   isGreen?: boolean;
@@ -20,7 +20,7 @@ export interface TurnResult {
 
 const UNCHECKED: CheckReceipt = { state: "unverified", note: "the turn ended before a check" };
 
-/** All that changes while a turn runs, and ends with it. It also adds the turn's events up to its outcome. */
+/** Holds the mutable state of one turn, and accumulates the turn's events into its outcome. */
 export class TurnState {
   readonly id = randomId(12);
   /** What the user has typed, and the model has not been sent yet. */
@@ -37,9 +37,9 @@ export class TurnState {
   wantsCheck = false;
   subagentTool: Tool | undefined;
   readonly usage = noUsage();
-  /** What it failed on. */
+  /** The error that failed the turn. */
   error: unknown;
-  /** How its runner ended it, if that is how it ended. */
+  /** The runner's result, unless the turn threw or was cancelled. */
   end: TurnResult | undefined;
   readonly #changed = new Set<string>();
   readonly #abort = new AbortController();
@@ -83,7 +83,7 @@ export class TurnState {
     this.usage.cost_usd += data.cost_usd;
   }
 
-  /** For files that are again as they were before the turn. */
+  /** Drops files that have been restored to their state before the turn. */
   forgetChanges(paths: readonly string[]): void {
     paths.forEach((path) => this.#changed.delete(path));
   }

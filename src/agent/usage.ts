@@ -6,7 +6,7 @@ import type { Turn } from "./turn.ts";
 interface CompletedRequest extends Pick<LogFields["llm_call"], "iteration" | "pass" | "toolCallCount"> {
   model: Model;
   usage: Usage;
-  /** By `performance.now()`. */
+  /** A `performance.now()` timestamp. */
   started: number;
 }
 

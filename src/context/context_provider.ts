@@ -123,7 +123,7 @@ export class ContextProvider {
       : `${prompt}\n${input}`;
     // Code that nobody asked for must never bring on a compaction, so it takes half of what is left at most.
     const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
-    const code = prefix.plain || allowed < MIN_CODE_BYTES ? [] : await this.#code(question, listener, shown, allowed);
+    const code = prefix.guided || allowed < MIN_CODE_BYTES ? [] : await this.#code(question, listener, shown, allowed);
     take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
     return { words, attached, warnings };
   }

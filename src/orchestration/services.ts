@@ -1,5 +1,5 @@
 import type { RequestContext } from "../agent/side_request.ts";
-import type { CheckSetup } from "../agent/check/check_suite.ts";
+import type { CheckSetup } from "../agent/check/check_runner.ts";
 import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Workspace } from "../platform/workspace.ts";

@@ -1,5 +1,5 @@
 import { checkHere, commandLine } from "../agent/check/project_check.ts";
-import type { CheckSetup } from "../agent/check/check_suite.ts";
+import type { CheckSetup } from "../agent/check/check_runner.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";

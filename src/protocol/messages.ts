@@ -93,7 +93,7 @@ export interface PromptPrefix {
   system: string;
   tools: ToolSpec[];
   /** The model is offered no tools, and asks for its steps in the plain words that `system` describes. */
-  plain?: boolean;
+  guided?: boolean;
   /** The notes that `system` holds. */
   notes?: Attachment[];
   /** The MCP servers and skills that it tells of. */
@@ -114,6 +114,6 @@ export function imagesOf(message: Message): Image[] {
   return attachmentsOf(message).flatMap(({ image }) => image ?? []);
 }
 
-export function allowsCalls({ tools, plain = false }: PromptPrefix): boolean {
-  return tools.length > 0 || plain;
+export function allowsCalls({ tools, guided = false }: PromptPrefix): boolean {
+  return tools.length > 0 || guided;
 }

@@ -10,7 +10,7 @@ import { fenced } from "../util/text.ts";
 import type { Model, Reply } from "./model.ts";
 import type { ReadingSpeed } from "./reading_speed.ts";
 
-/** For a request with a `plain` prompt prefix, it shows calls and results as ordinary talk about files. */
+/** For a request with a `guided` prompt prefix, it shows calls and results as ordinary talk about files. */
 export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
   return {
     name: model.name,
@@ -20,7 +20,7 @@ export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
     narrow: (window) => model.narrow?.(window),
     readingSpeed: () => speed.tokensPerSecond,
     async chat(request, onDelta, signal): Promise<Reply> {
-      const sent = request.plain ? { ...request, messages: inPlainWords(request.messages) } : request;
+      const sent = request.guided ? { ...request, messages: inPlainWords(request.messages) } : request;
       const reply = await model.chat(sent, onDelta, signal);
       speed.measure(sent, reply);
       return reply;

@@ -16,10 +16,10 @@ interface Pass {
   done: Promise<Outcome>;
 }
 
-/** A session's passes over the code index, one at a time: those that are asked for, and those in the background. */
+/** Updates the code index, on request or in the background, one pass at a time. */
 export class BackgroundIndexer implements IndexJob {
   progress: string | undefined;
-  /** Hears of a change of `progress`, at most once a second. */
+  /** Called when `progress` changes, at most once a second. */
   onProgress: (() => void) | undefined;
   readonly #closed = new AbortController();
   #pass: Pass | undefined;
@@ -32,7 +32,7 @@ export class BackgroundIndexer implements IndexJob {
     private readonly isInTurn: () => boolean,
   ) {}
 
-  /** Keeps the index up to date from now on. Only a repository says by itself what belongs to the project. */
+  /** Keeps the index up to date from now on. Outside a repository, it is unclear which files belong to the project. */
   start(): void {
     const { settings, paths, resolver: { workspace } } = this.deps;
     if (settings.index?.enabled === false || !workspace.inRepository || workspace.root === paths.home) return;

@@ -1,4 +1,4 @@
-// A project's files that were written for Claude Code.
+// Reads a project's Claude Code settings.
 import { heedAsks } from "../extensions/claude_rules.ts";
 import { type ForeignSettings, readForeignSettings } from "../extensions/foreign_settings.ts";
 import { entriesOf } from "../extensions/loose.ts";
@@ -6,7 +6,7 @@ import type { Declared } from "../extensions/parts.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Rule } from "../safety/rules.ts";
 
-/** They are another program's files, so a fault in one is no reason to stop. What only restricts needs no trust. */
+/** These are another program's files, so an error in one is not fatal. Restrictions apply without trust. */
 export async function readClaudeSettings(
   files: string[],
   isTrusted: (file: string, guarded: object) => Promise<boolean>,
@@ -17,7 +17,7 @@ export async function readClaudeSettings(
     try {
       read.set(file, await readForeignSettings(file, ""));
     } catch (error) {
-      warn(`${messageOf(error)} Until then it is ignored.`);
+      warn(`${messageOf(error)} The file is ignored until it is fixed.`);
     }
   }
   const all = [...read.values()];
@@ -39,6 +39,6 @@ export async function readClaudeSettings(
     declared.push({ file, scope: trusted ? "project" : "untrusted", hooks, mcpServers, env: trusted ? found.env : {} });
   }
   const sandbox = all.findLast(({ sandbox }) => sandbox !== undefined)?.sandbox;
-  // Where they come from, a deny wins in whichever file it stands.
+  // In Claude Code, a deny wins whichever file it is in.
   return { rules: [...allows, ...denies], declared, sandbox };
 }

@@ -3,7 +3,7 @@ import type { EventBody, SessionEvent } from "../protocol/events.ts";
 
 export type Listener = (event: SessionEvent) => void;
 
-/** Why a session is left for another: for a new one, or for a stored one. */
+/** Why a session is closed in favour of another: a new one, or a stored one. */
 export type CloseReason = "clear" | "resume";
 
 export interface CommandHelp {
@@ -15,7 +15,7 @@ export interface CommandHelp {
 /** What a front end can look up. Nothing here changes the session. */
 export interface SessionReader {
   commands(): CommandHelp[];
-  /** The conversation so far, also what was compacted, as the events that would show it. */
+  /** The conversation so far, including what was compacted, as events. */
   transcript(): EventBody[];
   /** Earlier prompts in this project, the newest first. */
   prompts(): string[];
@@ -23,7 +23,7 @@ export interface SessionReader {
   files(): Promise<string[]>;
 }
 
-/** Whom a command comes from, where that is not the user at the front end. */
+/** The sender of a command, if that is not the user at the front end. */
 export interface Sender {
   /** From another process or a paired device, which may not allow more than the session does. */
   relayed?: boolean;
@@ -31,17 +31,17 @@ export interface Sender {
   unattended?: boolean;
 }
 
-/** All that a front end has of a session. */
+/** The interface through which a front end uses a session. */
 export interface SessionClient {
   readonly id: string;
-  /** Subscribing right after opening misses nothing. Gives the function that unsubscribes. */
+  /** A listener that subscribes right after opening misses nothing. Returns the function that unsubscribes. */
   subscribe(listener: Listener): () => void;
   /**
-   * Resolves once the command's last event is out. How a turn or slash command went is told by events;
-   * it rejects only when the command cannot be taken at all, as when a turn is already running.
+   * Resolves after the command's last event. Events report how a turn or slash command went. It rejects only if the
+   * command cannot be accepted at all, as when a turn is already running.
    */
   send(command: SessionCommand): Promise<void>;
   reader(): Promise<SessionReader>;
-  /** Cancels a running turn, ends every job, and lets go of the session. */
+  /** Cancels a running turn, stops every job, and releases the session's lock. */
   close(reason?: CloseReason): Promise<void>;
 }

@@ -10,7 +10,7 @@ import { messageOf, usageError } from "../protocol/errors.ts";
 import { reservedNameWarnings } from "../providers/named_endpoints.ts";
 import { parseRule, type Rule, type RuleSource } from "../safety/rules.ts";
 
-/** Shows a project's guarded settings in full, and gives whether the user confirms them. */
+/** Shows a project's guarded settings in full, and returns whether the user confirms them. */
 export type ConfirmTrust = (file: string, settings: string) => Promise<boolean>;
 
 export interface TrustOptions {
@@ -40,7 +40,7 @@ export interface Configuration extends Layer {
   project: ProjectLayer;
 }
 
-/** Gives whether the guarded part of a project's file may be used, and warns if not. */
+/** Returns whether the guarded part of a project's file may be used, and warns if not. */
 type TrustCheck = (file: string, key: string, guarded: object, keys?: string[]) => Promise<boolean>;
 
 const FOREIGN_FILES = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
@@ -52,12 +52,12 @@ export async function configure(paths: Paths, directory: string, trust: TrustOpt
   return combine(user, { workspace, project, trustsProject: trust.trustProject ?? false });
 }
 
-/** With the user's settings as they are now. The project's stay as they were confirmed. */
+/** The project's settings stay as they were confirmed. */
 export async function reloadUserSettings(paths: Paths, configuration: Configuration): Promise<Configuration> {
   return combine(await readUser(paths), configuration);
 }
 
-/** With a front end's servers. They join the project's layer, which a reread leaves as it is. */
+/** Adds a front end's MCP servers. They join the project's layer, so that they survive a reload. */
 export function withServers(configuration: Configuration, mcpServers: Settings["mcpServers"]): Configuration {
   if (!mcpServers) return configuration;
   const { declared, project } = configuration;
@@ -134,7 +134,7 @@ function trustCheck(store: TrustStore, options: TrustOptions, warn: (message: st
     if (confirmed) await store.confirm(key, guarded);
     else {
       warn(
-        `${file} is not trusted, so these of its settings are ignored unless they only restrict: ${keys.join(", ")}. ` +
+        `${file} is not trusted, so these settings are ignored, except for restrictions: ${keys.join(", ")}. ` +
           `To use them, ${remedy}, or pass --trust-project.`,
       );
     }

@@ -18,12 +18,12 @@ const URGENT: readonly EventType[] = [
   "session.ended",
 ];
 
-/** What the model wrote is stored as it is, since a command is approved by its exact text. All else is scrubbed. */
+/** What the model wrote is stored as it is, because a command is approved by its exact text. All else is scrubbed. */
 const BY_MODEL = /^(?:message\.|reasoning\.|tool\.requested|permission\.requested|question\.asked)/;
 
 type Pending = EventBody & { ts: string; turn: string | null };
 
-/** Merges a session's deltas, numbers its events, stores them in batches and then hands them to the listeners. */
+/** Numbers a session's events, merges deltas, stores the events in batches and then passes them to the listeners. */
 export class EventLog {
   readonly #listeners = new Set<Listener>();
   #pending: Pending[] = [];
@@ -32,7 +32,7 @@ export class EventLog {
   #cancelTimer: (() => void) | undefined;
   #flushing = false;
 
-  /** `isStored` is false until a new session has its first turn; one that never has leaves nothing behind. */
+  /** `isStored` is false until a new session's first turn, so that a session without turns leaves nothing behind. */
   constructor(
     private readonly store: Store,
     private readonly session: string,
@@ -52,7 +52,7 @@ export class EventLog {
     const merged = last?.turn === turn ? merge(last, body) : undefined;
     if (last && merged) last.data = merged;
     else this.#pending.push({ ...body, ts: new Date().toISOString(), turn });
-    // A turn's warning may be about the request that is on the point of leaving.
+    // A turn's warning may be about the request that is about to be sent.
     if (URGENT.includes(body.type) || (turn && body.type === "warning")) this.#flush();
     else this.#cancelTimer ??= startTimer(BATCH_MS, () => this.#flush());
   }
@@ -99,7 +99,7 @@ export class EventLog {
       });
       this.#unsaved = [];
     } catch {
-      // They go with the next batch. Listeners must hear of them anyway: one may say that the disk is full.
+      // They are retried with the next batch. Listeners must get them anyway: one may say that the disk is full.
     }
   }
 }
@@ -115,8 +115,8 @@ function merge(last: EventBody, next: EventBody): EventBody["data"] | undefined 
 }
 
 /**
- * Ends, for whoever replays it, the turn that a crash left open. The new owner's listeners never saw it begin.
- * A reader may do so too, and says by `isAbandoned` whether the session still has no owner.
+ * Stores an end for the turn that a crash left open, without telling listeners, which never saw it begin. A reader may
+ * call this too, and `isAbandoned` then says whether the session still has no owner.
  */
 export function closeAbandonedTurn({ events, db }: Store, session: string, isAbandoned = (): boolean => true): void {
   const lastOfOpenTurn = (): SessionEvent | undefined => {
@@ -124,7 +124,7 @@ export function closeAbandonedTurn({ events, db }: Store, session: string, isAba
     return last?.type === "turn.finished" || last?.type === "turn.cancelled" ? undefined : last;
   };
   if (!lastOfOpenTurn() || !isAbandoned()) return;
-  // Asked again under the write lock: another process may have got there first.
+  // This is checked again under the write lock, because another process may have got there first.
   db.transaction(() => {
     const last = isAbandoned() && lastOfOpenTurn();
     if (!last) return;
@@ -132,7 +132,7 @@ export function closeAbandonedTurn({ events, db }: Store, session: string, isAba
       ...last,
       seq: events.lastSeq(session) + 1,
       type: "turn.cancelled",
-      data: nothingDone("interrupted", "kolk ended before the turn did."),
+      data: nothingDone("interrupted", "kolk exited before the turn finished."),
     });
   });
 }

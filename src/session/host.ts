@@ -27,7 +27,7 @@ export interface HostOptions extends TrustOptions {
   addresses?: Record<string, string>;
 }
 
-/** The door for front ends: kolk's settings and store, as seen from one directory. Many sessions can be open on it. */
+/** Opens sessions for front ends, with the settings and the store for one directory. Many can be open at once. */
 export class SessionHost {
   #hasOpened = false;
 
@@ -83,13 +83,14 @@ export class SessionHost {
     return { summaries, table: overviewTable(summaries) };
   }
 
-  /** For a server. With no `plan` it opens no session itself, and only reaches those that are open elsewhere. */
-  async service(plan?: PoolOptions): Promise<SessionService> {
+  /** Returns the service for a server. Without `pool`, it only reaches sessions that are open in other processes. */
+  async service(pool?: PoolOptions): Promise<SessionService> {
     const { SessionService } = await import("./serving/session_service.ts");
     return new SessionService(
       this.store,
       this.options.env,
-      plan && { ...plan, open: (options) => this.openSession(options) },
+      (options) => this.openSession(options),
+      pool,
     );
   }
 
@@ -122,19 +123,22 @@ export class SessionHost {
     );
   }
 
-  /** A session goes on in its own directory, since the paths in its history start from there. */
+  /** A session resumes in its own directory, because the paths in its history are relative to it. */
   async #configurationFor({ cwd }: SessionRecord): Promise<Configuration> {
     const here = this.configuration;
     if (cwd === here.workspace.cwd) return here;
     if (!statIfExists(cwd)?.isDirectory) {
       return {
         ...here,
-        warnings: [...here.warnings, `The session's directory ${cwd} is gone, so it goes on in this one.`],
+        warnings: [
+          ...here.warnings,
+          `The session's directory ${cwd} no longer exists, so the session continues in the current one.`,
+        ],
       };
     }
     // The flag vouches for the project that it was given in, not for another.
     const there = await configure(this.paths, cwd, {
-      ...this.options,
+      confirmTrust: this.options.confirmTrust,
       trustProject: this.options.trustProject && isWithin(here.workspace.root, cwd),
     });
     return { ...there, warnings: [...there.warnings, `This session works in its own directory, ${cwd}.`] };

@@ -9,7 +9,7 @@ const LOAD_POLL_MS = 500;
 /** By then the screen is up. */
 const REFRESH_VENDORS_AFTER_MS = 1000;
 
-/** What only a session on a screen does: it reports its status, and readies its model and its index. */
+/** Reports a full-screen session's status, and warms up its model and its index. */
 export class InteractiveStatus {
   readonly #closed = new AbortController();
   #problem: string | undefined;

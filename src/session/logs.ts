@@ -9,7 +9,7 @@ import { EVENT_LOG, type Log, turnLog } from "../store/turn_log.ts";
 
 const BATCH_MS = 50;
 
-/** The event log that all sessions share, and a session's own debug log. */
+/** Writes the event log that all sessions share, and the session's own debug log. */
 export class SessionLogs {
   readonly #events: JsonlFile;
   readonly #debug: JsonlFile;
@@ -27,7 +27,7 @@ export class SessionLogs {
     return this.#debug.path;
   }
 
-  /** A turn's lines are written in batches, off the way to the next request. */
+  /** A turn's lines are written in batches, so that they do not delay the next request. */
   forTurn(turnId: string): Log {
     const log = turnLog((line) => {
       this.#unwritten.push(line);
@@ -53,7 +53,7 @@ export class SessionLogs {
     try {
       if (this.#mirror) writeAll(Deno.stderr, new TextEncoder().encode(`${this.scrub(line)}\n`));
     } catch {
-      // A closed stderr must not touch the turn either.
+      // A closed stderr must not fail the turn.
     }
   }
 

@@ -1,4 +1,4 @@
-// The ways to a model that the launch path can do without.
+// Finds a model in the less common cases, which are kept off the launch path.
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { hasGivenKey, needsYes, offerOf, stayOn } from "../providers/consent.ts";
@@ -16,20 +16,20 @@ interface FallbackRequest {
   signal: AbortSignal;
 }
 
-/** A server's own model may be called as a provider is, such as `codex`. */
+/** A model on the server may have the same name as a provider, such as `codex`. */
 export async function isOnServer(name: string, providers: ProviderRegistry, signal: AbortSignal): Promise<boolean> {
   const offerings = await providers.provider(SERVER).then((server) => server.offerings(signal)).catch(() => []);
   return offerings.some((offering) => fullName(offering.name) === fullName(name));
 }
 
-/** The model as a survey has it, with its size. */
+/** Returns the survey's entry for the model, which includes its size. */
 function candidateFor(route: Route, candidates: readonly Candidate[]): Candidate {
   const { reference, provider, server, name, billing } = route;
   return candidates.find((other) => other.provider === provider && other.name === name) ??
     { reference, provider, server, name, billing };
 }
 
-/** A step names no model, so it is no yes to a remote one. */
+/** Resolves a ladder step. A step names no model, so it does not count as consent to use a remote one. */
 export async function stepOnLadder(
   route: Route,
   step: string,
@@ -47,10 +47,10 @@ export async function stepOnLadder(
     `From ${from.reference}, "${step}" leads to ${to.reference} (${to.billing}), which is not on this machine.`;
   const yes = offerOf(from, to);
   if (await user?.choose(fact, [stayOn(from), yes], signal) === yes) return to.reference;
-  throw usageError(`${fact} To go there, write ${to.reference} in place of "${step}".`);
+  throw usageError(`${fact} To use it, specify ${to.reference} instead of "${step}".`);
 }
 
-/** Where no server is named and Ollama has no model: a key, then a subscription. Only a key given to kolk needs no yes. */
+/** With no server set and no model in Ollama, tries a key, then a subscription. It asks unless kolk stores the key. */
 export async function fallBackFromOllama(
   error: unknown,
   { name, route, user, signal }: FallbackRequest,
@@ -73,15 +73,15 @@ export async function fallBackFromOllama(
   const yes = `Use ${way}; prompts leave this machine`;
   if (await user?.choose(messageOf(error), ["Stay local", yes], signal) === yes) return found;
   await found.release?.();
-  throw new KolkError(`${messageOf(error)} To go remote, name ${found.reference} with /model or -m.${hint}`);
+  throw new KolkError(`${messageOf(error)} To use a remote model, select ${found.reference} with /model or -m.${hint}`);
 }
 
-/** Whoever has endpoints may have meant one of them, and not Ollama. */
+/** A user who has endpoints may have meant one of them rather than Ollama. */
 function endpointsHint(name: string | undefined, { parts: { settings } }: ProviderRegistry): string {
   const endpoints = endpointNames(settings);
   if (!endpoints.length) return "";
   const missed = name ? ` "${name}" starts with none of them.` : "";
-  return ` Or name a model of your endpoints (${endpoints.join(", ")}), as in -m ${
+  return ` Or choose a model from your endpoints (${endpoints.join(", ")}), as in -m ${
     endpoints[0]
   }:<model>.${missed} /model lists them.`;
 }

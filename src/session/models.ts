@@ -29,7 +29,7 @@ interface Connected {
 
 const KEEP_LOADED_MINUTES = 30;
 
-/** Which model a session talks to. It connects on the first turn, and again when the wish changes. */
+/** Connects a session to its model on the first turn, and again whenever the selection changes. */
 export class SessionModels {
   readonly providers: ProviderRegistry;
   /** Replaces the session's model while that one is at a limit. It is not stored. */
@@ -51,12 +51,12 @@ export class SessionModels {
     return this.#connected?.configured?.model.guided ?? false;
   }
 
-  /** Of the model that was last connected to. */
+  /** The context window of the model that was last connected to. */
   get window(): number | undefined {
     return this.#connected?.configured?.model.window;
   }
 
-  /** The one that was last connected to, which a running turn is using. */
+  /** The latest connection, which a running turn is using. */
   get last(): Route | undefined {
     return this.#connected?.route;
   }
@@ -66,7 +66,7 @@ export class SessionModels {
     return this.#connected?.key === this.#selectionKey() ? this.#connected.route : undefined;
   }
 
-  /** A `user` can be asked to go remote where the local model is not there. */
+  /** The `user` is offered a remote model if the local one is unavailable. */
   async model(signal: AbortSignal, user?: UserPrompter): Promise<Model> {
     const { state, store, settings, features } = this.deps;
     const key = this.#selectionKey();
@@ -77,7 +77,7 @@ export class SessionModels {
     const { server, id, reference, billing } = connected.route;
     if (!this.override) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
     if (billing === "local") state.tryWrite(() => store.windows.noteLocalUse());
-    // Read each time, so that a check holds from the next turn on.
+    // The profile is read each time, so that a new one applies from the next turn on.
     const saved = features.has("profile") ? store.profiles.get(server, id) : undefined;
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
     if (connected.configured?.profile !== profile) {
@@ -100,7 +100,7 @@ export class SessionModels {
     return await this.#connectTo(text, signal, user);
   }
 
-  /** Has the next turn connect anew, as with a key that has changed. */
+  /** Makes the next turn reconnect, for example after a key has changed. */
   forget(): void {
     if (this.#connected) this.#connected.key = "";
   }
@@ -113,13 +113,13 @@ export class SessionModels {
     await Promise.all([this.#connected?.route.release?.(), this.releaseRetired()]);
   }
 
-  /** The server of a name with no provider in front. Throws a usage error for an address that is none. */
+  /** Returns the server for model names without a provider prefix. Throws a usage error for an invalid address. */
   source(): Source {
     const { state, env, settings } = this.deps;
     return chooseSource(state.choices.baseUrl, env, settings);
   }
 
-  /** Another caller may have been quicker, and be using what it got. */
+  /** Another caller may have connected first, and may already be using its connection. */
   #adopt(key: string, route: Route): Connected {
     const before = this.#connected;
     if (before) this.#retired.push(before.key === key ? route : before.route);

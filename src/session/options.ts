@@ -1,14 +1,14 @@
 import type { Effort, Mode, Tier } from "../protocol/choices.ts";
 import { SERVER, spellReference } from "../providers/reference.ts";
 
-/** How a front end wants its session. What is left out comes from the resumed session, then from the settings. */
+/** A front end's options for a session. Missing ones come from the resumed session, then from the settings. */
 export interface SessionOptions {
   /** An id, or the start of one; or the latest session of the directory. */
   resume?: { id: string } | "latest";
   model?: string;
   baseUrl?: string;
   mode?: Mode;
-  /** It runs one prompt. Chat mode is then chosen for that prompt, and is not kept for a resume. */
+  /** The session runs one prompt. Chat mode then applies to that prompt only, and is not kept for a resume. */
   oneShot?: boolean;
   effort?: Effort;
   tier?: Tier;
@@ -19,17 +19,17 @@ export interface SessionOptions {
   maxCost?: number;
   /** Whether somebody is there to answer approvals and questions. */
   attended?: boolean;
-  /** It stays open after a turn, so one that a limit has stopped can go on by itself. A full screen always does. */
+  /** The session stays open after a turn, so a paused turn can resume automatically. `interactive` implies this. */
   lasting?: boolean;
-  /** It is on a full screen: it reports its status, keeps its model loaded, and commands answer with pickers. */
+  /** The session is full-screen: it reports its status, keeps its model loaded, and commands answer with pickers. */
   interactive?: boolean;
-  /** Its front end carries out the `pair` effect. */
+  /** The front end supports the `pair` effect. */
   servesPages?: boolean;
-  /** It takes the place of one that the user has just left with /new. */
+  /** The session replaces one that the user has just left with /new. */
   cleared?: boolean;
   /** More MCP servers, as the settings have them. They win over those of the same name. */
   mcpServers?: Record<string, unknown>;
-  /** `tool.finished` tells what an edit or a write did. */
+  /** `tool.finished` includes the patch of an edit or a write. */
   patches?: boolean;
   /** Writes every event to a log of this session's own. */
   debug?: boolean;

@@ -6,13 +6,13 @@ import type { Decision, PermissionRequest, UserPrompter } from "../protocol/user
 import { oneLine } from "../util/text.ts";
 import { HIDDEN } from "../protocol/typed_keys.ts";
 
-/** Puts a turn's questions to the front ends as events, and waits for the command that answers. */
+/** Sends a turn's questions to the front ends as events, and waits for the answers. */
 export class PendingQuestions implements UserPrompter {
   readonly #approvals = new Map<string, (decision: Decision) => void>();
   readonly #questions = new Map<string, (answer: string | null) => void>();
   #hasGivenUp = false;
 
-  /** `onWaiting` hears what is being asked, and null once it is settled. */
+  /** `onWaiting` gets what is being asked, and null once it is answered. */
   constructor(private readonly emit: Emit, private readonly onWaiting: (what: string | null) => void) {}
 
   async approve(request: PermissionRequest, signal: AbortSignal): Promise<Decision> {
@@ -60,7 +60,9 @@ export class PendingQuestions implements UserPrompter {
   /** Denies and dismisses, now and from now on. */
   giveUp(): void {
     this.#hasGivenUp = true;
-    for (const id of this.#approvals.keys()) this.resolve(id, { decision: "deny", reason: "Nobody is there to ask." });
+    for (const id of this.#approvals.keys()) {
+      this.resolve(id, { decision: "deny", reason: "No user is available to approve this." });
+    }
     for (const id of this.#questions.keys()) this.answer(id, null);
   }
 
@@ -93,6 +95,6 @@ function waiterFor<T>(waiters: Map<string, T>, id: string): T {
 }
 
 export function nothingWaiting(id: string): SessionBusyError {
-  const message = `Nothing is waiting under the id ${oneLine(id, 40)}. It may have been answered already.`;
+  const message = `No pending request has the id ${oneLine(id, 40)}. It may have been answered already.`;
   return new SessionBusyError(message, { kind: "usage" });
 }

@@ -19,16 +19,16 @@ export interface PromptBuilderDeps {
   models: SessionModels;
 }
 
-/** For a prompt prefix that is only being measured, before any model was found. */
+/** The window to assume when a prompt prefix is measured before any model is connected. */
 const USUAL_WINDOW = 8192;
 
-/** What the model works with: the prompt prefix, which a mode's first turn freezes, and the tools behind it. */
+/** Builds the system prompt and tool list, and freezes them on a mode's first turn. */
 export class PromptBuilder {
   #warnedAboutMcp = false;
 
   constructor(private readonly deps: PromptBuilderDeps) {}
 
-  /** The frozen one, or what a turn would freeze now. */
+  /** Returns the frozen prefix, or the one that a turn would freeze now. */
   prefix(mode: Mode): PromptPrefix {
     const { store, sessionId: session, models } = this.deps;
     const kind = promptKind(mode, models.guided);
@@ -54,7 +54,8 @@ export class PromptBuilder {
     const loaded = new Set(prefix.tools.map(({ name }) => name));
     for (const { name, tools } of servers?.all ?? []) {
       const rest = tools.filter((tool) => !loaded.has(tool.name)).map((tool) => tool.spec());
-      const message = `MCP ${name}: ${tools.length - rest.length} of ${tools.length} tools fit every request. ` +
+      const message =
+        `MCP ${name}: ${tools.length - rest.length} of ${tools.length} tools are included in every request. ` +
         `The model looks up the rest, which would cost ${costOf(rest)} tokens.`;
       if (rest.length) emit("notice", { message });
     }

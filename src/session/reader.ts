@@ -35,7 +35,7 @@ export function asEvents(store: Store, session: string, nodes: readonly MessageN
       }];
     }
     if (message.role === "user") {
-      if (message.steering) return [{ type: "notice", data: { message: `Said meanwhile: ${message.steering}` } }];
+      if (message.steering) return [{ type: "notice", data: { message: `Sent during the turn: ${message.steering}` } }];
       if (!turn || begun.has(turn)) return [];
       begun.add(turn);
       const prompt = prompts.get(turn) ?? message.text;

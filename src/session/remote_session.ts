@@ -11,8 +11,8 @@ const POLL_MS = 50;
 const TIMEOUT_MS = 30_000;
 
 /**
- * A session that another process owns. Slash commands go to the owner through the inbox, and their answers
- * come back from the stored events. A prompt is refused: it would run with the owner's permissions and model.
+ * Stands in for a session that another process owns. Slash commands go to the owner through the inbox, and their
+ * answers come back from the stored events. A prompt is refused: it would run with the owner's permissions and model.
  */
 export class RemoteSession implements SessionClient {
   readonly #listeners = new Set<Listener>();
@@ -26,10 +26,10 @@ export class RemoteSession implements SessionClient {
   }
 
   async send({ type, data }: SessionCommand): Promise<void> {
-    // A guest has no turn of its own, so cancelling ends only its wait.
+    // This process runs no turn, so cancelling only ends its wait.
     if (type === "turn.cancel") return this.close();
     const line = type === "command.run" ? data.line : type === "turn.start" ? data.prompt : "";
-    // The inbox is on disk.
+    // A key must not reach the inbox, which is on disk.
     refuseStrayKey(line);
     if (isKeyCommand(line)) {
       throw new KolkError(`Session ${this.id} is open in another kolk. Run /key there, or without -r and -s.`);

@@ -10,7 +10,7 @@ import { spreadOf } from "../safety/secrets/spread.ts";
 export interface SecretFile {
   format: SecretFormat;
   stamp?: string;
-  /** Each of its values, behind its name. */
+  /** Each of its values, together with its name. */
   lines?: KnownValues;
 }
 
@@ -23,7 +23,7 @@ const NEAREST = { folders: 200, entries: 2000 };
 const FRESH_MS = 500;
 const BACKGROUND = { delayMs: 200, folders: 50 };
 
-/** The secret files of a project and of the home folder, and their values. A value that was seen once stays known. */
+/** Tracks the secret files of the project and the home folder, and their values. It never forgets a value. */
 export class SecretFiles {
   readonly values = new KnownValues();
   /** The names that these files give values to. */
@@ -39,7 +39,7 @@ export class SecretFiles {
     this.#search = new SecretSearch([places.cwd, places.root], (path) => this.at(path));
   }
 
-  /** The secret file at an absolute path, as it is now. Undefined for any other file. */
+  /** Returns the current state of the secret file at an absolute path, or undefined for any other file. */
   at(path: string): SecretFile | undefined {
     let file = this.#files.get(path);
     const format = file?.format ?? secretFormatOf(path);
@@ -49,7 +49,7 @@ export class SecretFiles {
     return file;
   }
 
-  /** Every secret file that there is now, after a whole search. */
+  /** Returns every secret file, after a complete search. */
   paths(): string[] {
     this.refresh(0);
     this.#search.restart();
@@ -57,7 +57,7 @@ export class SecretFiles {
     return [...this.#files.keys()];
   }
 
-  /** For a command that changes folder before it names a file. */
+  /** Finds files by name alone, for a command that changes directory before it names one. */
   named(name: string): SecretFile[] {
     return [...this.#files].filter(([path]) => basename(path) === name).map(([, file]) => file);
   }
@@ -71,7 +71,7 @@ export class SecretFiles {
     this.#checkedAt = performance.now();
   }
 
-  /** Searches the whole project anew, while the model thinks. */
+  /** Searches the whole project again while the model thinks. */
   searchInBackground(): void {
     const step = (): void => {
       if (this.#search.advance(BACKGROUND.folders)) this.#cancelTimer = startTimer(0, step);
@@ -122,14 +122,14 @@ export class SecretFiles {
   }
 }
 
-/** Only for a plain file: a password manager may serve `.env` as a pipe, and opening that would block. */
+/** Only a regular file has a stamp: a password manager may serve `.env` as a pipe, and opening that would block. */
 function stampOf(path: string): string | undefined {
   const info = tryOrUndefined(() => Deno.statSync(path));
   if (!info?.isFile || info.size > LARGEST_FILE) return undefined;
   return `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}`;
 }
 
-/** Empty for what is no text. PowerShell writes UTF-16. */
+/** Returns "" for a binary file. PowerShell writes UTF-16. */
 function textOf(path: string): string {
   const bytes = stampOf(path) && tryOrUndefined(() => Deno.readFileSync(path)) || new Uint8Array();
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
@@ -164,7 +164,7 @@ class SecretSearch {
     this.#remaining = this.#folders.keys();
   }
 
-  /** Goes on for so many folders. False once the pass is complete. */
+  /** Searches this many more folders. Returns false once the pass is complete. */
   advance(folders: number): boolean {
     for (let count = 0; this.#remaining && count < folders; count++) {
       const next = this.#remaining.next();
@@ -181,7 +181,7 @@ class SecretSearch {
     }
   }
 
-  /** Gives the number of entries that it read. A folder with more than `most` is listed again later. */
+  /** Returns the number of entries read. A folder with more than `most` is listed again later. */
   #visit(folder: string, most = Infinity): number {
     const changed = changeTimeOf(folder);
     if (changed === undefined || changed === this.#folders.get(folder)) return 0;

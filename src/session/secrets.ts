@@ -19,7 +19,7 @@ const OLD_VERSION = /^git (?:show|cat-file -p) \S*:(\S+)(?: 2>\S+)?(?: *\| *(?:h
 const RUNS_GIT = /\bgit\b/;
 const CHANGES_FOLDER = /\b(?:cd|pushd) +(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/g;
 
-/** All that a session and its subagents know about secrets, and the scrubber that follows from it. */
+/** Collects the secrets that a session and its subagents know of, and provides the scrubber that masks them. */
 export class SessionSecrets implements CallSecrets {
   readonly scrub: Scrub;
   readonly files: SecretFiles;
@@ -75,7 +75,7 @@ export class SessionSecrets implements CallSecrets {
     this.files.refresh(0);
   }
 
-  /** Takes up what the model wrote before the session was resumed. */
+  /** Records the literals that the model wrote before the session was resumed. */
   resume(messages: readonly Message[]): void {
     for (const call of messages.flatMap((message) => message.role === "assistant" ? message.calls : [])) {
       for (const value of this.#literalsIn(call, this.places.cwd)) this.#own.add(value);

@@ -65,7 +65,8 @@ export interface SessionInit {
   addresses: ProviderParts["addresses"];
   resumed?: { record: SessionRecord; lock: Lock };
   /** Set for a subagent's session. Its `rules` and its commands' `env` are derived from its parent's. */
-  subagent?: SubagentOptions & {
+  subagent?: {
+    options: SubagentOptions;
     parent: string;
     project: string;
     rules: Rule[];
@@ -78,7 +79,7 @@ export interface SessionInit {
 export interface SessionCallbacks {
   emit: Emit;
   runningTurn(): TurnState | undefined;
-  /** Undefined when nobody can be asked. */
+  /** Undefined in a non-interactive run. */
   user(): UserPrompter | undefined;
   /** In US dollars, including the running turn. */
   spent(): number;
@@ -89,8 +90,8 @@ const TASK_ONLY_READS = "This task may only read. Put the step into your report.
 const LEAD_ONLY_READS = "In agent mode you only read. Have a task do this, by calling subagent.";
 
 /**
- * Everything that a session consists of, built in one place. It is passed on whole, and each receiver declares the part
- * that it uses. Sessions share nothing but the store.
+ * Builds all the services of a session in one place. It is passed on whole, and each receiver declares the part that it
+ * uses. Sessions share nothing but the store.
  */
 export class SessionServices implements AgentServices {
   readonly env: Environment;
@@ -140,7 +141,7 @@ export class SessionServices implements AgentServices {
     this.settings = settings;
     this.workspace = workspace;
     this.features = featuresIn(env);
-    this.temperature = subagent?.temperature;
+    this.temperature = subagent?.options.temperature;
     const state = this.state = new SessionState(store, workspace, { options, settings, subagent }, resumed);
     const id = this.sessionId = state.id;
 
@@ -180,7 +181,7 @@ export class SessionServices implements AgentServices {
     this.history = new History(store, id, resumed?.record.head ?? null, scrub);
     this.secrets.resume(this.history.messages);
     this.undo = new UndoTracker(this);
-    this.tracker = subagent?.tracker ?? this.undo;
+    this.tracker = subagent?.options.tracker ?? this.undo;
     this.resolver = pathResolverFor(workspace, this.policy, store.db.path);
     this.seen = new SeenFiles(this.resolver, {
       load: () => store.facts.get(id, SEEN_FILES),
@@ -227,7 +228,7 @@ export class SessionServices implements AgentServices {
     const { grants = [], bans = [] } = this.session.runningTurn() ?? {};
     // Later rules win, so a grant never overrides a deny, and no rule of the user's lifts a ban.
     const rules = [...this.extensions.grants, ...grants, ...subagent?.rules ?? this.rules.all, ...bans];
-    const ofTask = subagent && { network: subagent.network, whyReadOnly: TASK_ONLY_READS };
+    const ofTask = subagent && { network: subagent.options.network, whyReadOnly: TASK_ONLY_READS };
     return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
 

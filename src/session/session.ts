@@ -27,7 +27,7 @@ export class Session implements SessionClient {
   readonly #turns: TurnManager;
   readonly #continuity: Continuity;
   readonly #stopInbox: () => void;
-  /** How many of the commands at work have nobody to answer for them. */
+  /** How many running commands have nobody to answer their questions. */
   #unattended = 0;
   #closed: Promise<void> | undefined;
 
@@ -54,7 +54,7 @@ export class Session implements SessionClient {
     this.#turns = new TurnManager(services, this.#events, this.#continuity, this.#status);
     this.#dispatcher = new InputDispatcher(services, this.#turns, this.#events, this.#status);
     const tellRefusal = (error: unknown): void =>
-      this.#emit("warning", { message: `A command from elsewhere was refused. ${asKolkError(error).message}` });
+      this.#emit("warning", { message: `A remote command was refused. ${asKolkError(error).message}` });
     this.#stopInbox = watchInbox(store, this.id, (command) => this.#handle(command, true).catch(tellRefusal));
     state.setActivity("idle");
 
@@ -63,7 +63,7 @@ export class Session implements SessionClient {
     this.subscribe((event) => extensions.observe(event));
     if (options.debug) {
       this.subscribe((event) => logs.debug(event));
-      this.#emit("warning", { message: `The debug log is ${logs.debugPath}. It holds the whole conversation.` });
+      this.#emit("warning", { message: `The debug log is ${logs.debugPath}. It contains the whole conversation.` });
     }
   }
 
@@ -84,7 +84,7 @@ export class Session implements SessionClient {
     return this.#turns.isBusy || this.#unattended > 0;
   }
 
-  /** Closing it now and resuming it later would lose nothing. */
+  /** Whether closing the session now and resuming it later would lose nothing. */
   get isIdle(): boolean {
     const { state, shell } = this.#services;
     const { store, options } = this.init;
@@ -95,18 +95,18 @@ export class Session implements SessionClient {
       !pauseOf(store, this.id);
   }
 
-  /** Stores it before its first turn, so that others can find it. An empty title gives way to the first prompt. */
+  /** Stores the session before its first turn, so that others can find it. The first prompt replaces an empty title. */
   persist(title: string): void {
     this.#services.state.ensureStored(this.#services.scrub(title));
   }
 
-  /** Tells of a command that could not be taken, where its sender has only the events to go by. */
+  /** Reports a rejected command as an event, for a sender that sees only events. */
   refuse(cause: unknown): void {
     const { kind, message } = asKolkError(cause);
     this.#events.add({ type: "error", data: { kind, message: this.#services.scrub(message) } }, null);
   }
 
-  /** Nobody is left to answer. Whatever is asked, now or later, is denied or dismissed. */
+  /** Denies or dismisses every question, now and later, because nobody is left to answer. */
   stopAsking(): void {
     this.#questions.giveUp();
   }
@@ -168,7 +168,7 @@ export class Session implements SessionClient {
     this.#turns.running?.record(body);
     if (body.type === "usage.reported" && !body.data.subagent) this.#recordUsage(body.data);
     if (body.type === "context.attached") this.#services.seen.attached(body.data);
-    this.init.subagent?.onEvent(body);
+    this.init.subagent?.options.onEvent(body);
     this.#events.add(body, this.#turns.running?.id ?? null);
   };
 
@@ -197,7 +197,7 @@ export class Session implements SessionClient {
 
 const POLL_MS = 200;
 
-/** Carries out the commands that other processes leave for a session. Gives the function that stops it. */
+/** Runs the commands that other processes post to a session. Returns the function that stops it. */
 function watchInbox(
   store: Store,
   session: string,

@@ -13,17 +13,16 @@ import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from ".
 import type { Store } from "../store/store.ts";
 import type { SessionOptions } from "./options.ts";
 
-type SubagentInfo = { parent: string; title: string; readOnly: boolean };
+type SubagentInfo = { parent: string; options: { title: string; readOnly: boolean } };
 
-/** A session's own row and its lock. A new session gets them with its first turn, so that `/help` leaves no trace. */
+/** Holds a session's settings, database row and lock. The row comes with the first turn, so `/help` leaves no trace. */
 export class SessionState {
   readonly id: string;
-  /** A dial has been turned since the session was opened. */
+  /** A setting has changed since the session was opened. */
   hasChangedSettings = false;
-  /** As the settings have it now. */
   continuity: Settings["continuity"];
   #choices: Choices;
-  /** What a resume gets in place of a one-shot run's chat mode, in which it would answer and change nothing. */
+  /** The mode to resume in after a one-shot chat run. Chat mode would answer without changing anything. */
   #modeForResume: Mode | undefined;
   #tier: SessionSettings["tier"];
   #sandbox: boolean;
@@ -56,7 +55,7 @@ export class SessionState {
       lastModel: sameServer || parseReference(kept?.lastModel).provider === SERVER ? kept?.lastModel : undefined,
       baseUrl: options.baseUrl ?? kept?.baseUrl,
       sandbox: options.sandbox || kept?.sandbox,
-      ...subagent && { plan: subagent.readOnly },
+      ...subagent && { plan: subagent.options.readOnly },
     };
     this.#sandbox = this.#choices.sandbox || isOnBy(settings.sandbox);
   }
@@ -111,7 +110,7 @@ export class SessionState {
         id: this.id,
         project: this.workspace.root,
         cwd: this.workspace.cwd,
-        title: this.#subagent?.title ?? title,
+        title: this.#subagent?.options.title ?? title,
         parent: this.#subagent?.parent,
         choices: { mode: this.#modeForResume ?? mode, effort, sandbox, plan },
       });
@@ -122,7 +121,7 @@ export class SessionState {
     this.#lock = lock;
   }
 
-  /** For other processes to show. */
+  /** Stores the activity for other processes to show. */
   setActivity(activity: Activity, pending: string | null = null): void {
     this.tryWrite(() => this.store.sessions.setActivity(this.id, activity, pending));
   }
@@ -132,7 +131,7 @@ export class SessionState {
     this.setActivity("idle");
   }
 
-  /** After a turn. A title that is not just the first prompt is the user's, or has been found already. */
+  /** Derives a title from the prompts, unless the session already has one from the user or from an earlier call. */
   updateTitle(leastTurns: number): void {
     this.tryWrite(() => {
       const prompts = this.store.checkpoints.openings(this.id);
@@ -143,7 +142,7 @@ export class SessionState {
     });
   }
 
-  /** Done when a session closes, where it delays nobody. */
+  /** This runs when a session closes, where it delays nobody. */
   pruneStore(): void {
     if (this.#subagent) return;
     this.tryWrite(() => this.store.settleRuns());
@@ -162,7 +161,7 @@ export class SessionState {
     if (kept) this.store.sessions.setChoices(this.id, { ...kept, ...choices });
   }
 
-  /** For bookkeeping, which never fails a turn. */
+  /** Runs a bookkeeping write, which must never fail a turn. */
   tryWrite(write: () => void): void {
     try {
       if (this.stored) write();
@@ -175,7 +174,7 @@ export class SessionState {
 const COURTESY =
   /^(?:(?:hi|hello|hey|ok(?:ay)?|so|now|please|(?:can|could|would) you|i (?:want|need|would like)(?: you)? to|let's|help me)\b[\s,.!]*)+/i;
 
-/** A name for a session, from the first of its prompts that says something. Asking the model would evict its cache. */
+/** Derives a title from the first meaningful prompt. Asking the model would evict its cache. */
 export function titleFrom(prompts: readonly string[]): string | undefined {
   for (const prompt of prompts) {
     const prose = prompt.slice(0, 2000).replace(/```[^]*?(?:```|$)/g, " ").trim().replace(COURTESY, "");

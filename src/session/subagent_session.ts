@@ -18,7 +18,7 @@ const DEAD_PROXY = "http://127.0.0.1:0";
 const OTHER_CREDENTIALS = /_(?:PAT|DSN|ACCESS_KEY_ID)$|^SSH_AUTH_SOCK$/i;
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
-/** Drives a subagent's session through its task, and keeps what its run wants to know. */
+/** Runs a task in a subagent's session, and collects its result. */
 export class SubagentDriver implements Subagent {
   readonly session: string;
   #turn: string | undefined;
@@ -40,7 +40,7 @@ export class SubagentDriver implements Subagent {
     if (type === "check.started") this.#isChecking = true;
     if (type !== "tool.finished" || !this.#isChecking) return;
     this.#isChecking = false;
-    // Of several checks, the one that fails says most.
+    // Of several checks, the one that fails is the most informative.
     if (data.status !== "ok") this.#checkOutput = data.output;
   }
 
@@ -73,13 +73,16 @@ export function subagentInit(
   options: SubagentOptions,
   { init: parent, state, policy, extensions, shell, secrets }: SessionServices,
 ): SessionInit {
-  const { configuration } = parent;
+  const { env, paths, store, clock, addresses, configuration } = parent;
   const { effort, sandbox } = state.settings;
   const { rules, places } = policy();
   const { workspace, tier, model, grants = [], network } = options;
   return {
-    ...parent,
-    resumed: undefined,
+    env,
+    paths,
+    store,
+    clock,
+    addresses,
     options: { baseUrl: state.choices.baseUrl, model, mode: "code", effort, tier, sandbox },
     configuration: {
       ...configuration,
@@ -89,7 +92,7 @@ export function subagentInit(
       declared: extensions.declared.map(({ file, scope, hooks }) => ({ file, scope, hooks })),
     },
     subagent: {
-      ...options,
+      options,
       parent: state.id,
       secrets,
       project: places.root,
@@ -109,7 +112,7 @@ function settingsFor({ checks, network }: SubagentOptions, settings: Settings, i
   };
 }
 
-/** A rule that names a place in the project by its whole path holds for the worktree's copy too. */
+/** A rule with an absolute path in the project also applies to the worktree's copy. */
 function rebased(rule: Rule, { root, home }: Pick<PolicyPaths, "root" | "home">, worktree: string): Rule[] {
   const { effect, tool, pattern = "", source } = rule;
   if (worktree === root || !(pattern.startsWith("~/") || isAbsolute(pattern)) || tool === "bash") return [];

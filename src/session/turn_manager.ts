@@ -64,10 +64,10 @@ export class TurnManager {
     return this.#spent + (this.#running?.usage.cost_usd ?? 0);
   }
 
-  /** Runs a turn for the user. A planning turn ends with an offer to carry out the plan, and this returns the answer. */
+  /** Runs a turn for the user. After a planning turn, it offers to carry out the plan and returns the answer. */
   async start({ plan: plansOnce, ...request }: TurnRequest): Promise<keyof typeof PLAN_ANSWERS | undefined> {
     const { state } = this.services;
-    if (this.#isHeld) throw new SessionBusyError("A command is at work. Cancel it, or wait for its end.");
+    if (this.#isHeld) throw new SessionBusyError("A command is running. Cancel it, or wait for it to finish.");
     if (this.#running) throw turnIsRunning();
     this.#offer.abort();
     const { signal } = this.#offer = new AbortController();
@@ -95,7 +95,7 @@ export class TurnManager {
 
   /** Runs work during which no turn may run. */
   async between<T>(work: () => T | Promise<T>): Promise<T> {
-    if (this.isBusy) throw new KolkError("The model is at work. Cancel that, or wait for its end.");
+    if (this.isBusy) throw new KolkError("A turn is running. Cancel it, or wait for it to finish.");
     this.#isHeld = true;
     try {
       return await work();
@@ -143,7 +143,7 @@ export class TurnManager {
     const { resumption, fallback, continues, tries, enclosed } = request;
     const { signal } = running;
     const { plan } = state.settings;
-    // A continued turn keeps its id in the history, so that one /undo takes back all of it.
+    // A continued turn keeps its id in the history, so that one /undo reverts all of it.
     const { turn: id, effort } = resumption?.pause ?? { ...state.settings, turn: continues ?? running.id };
     const prompter = user();
     rules.reload();
@@ -183,7 +183,7 @@ export class TurnManager {
       emit,
       log: logs.forTurn(running.id),
       state: running,
-      overBudget: () => subagent ? subagent.overBudget() : budgetReached(this.spent, options.maxCost),
+      overBudget: () => subagent ? subagent.options.overBudget() : budgetReached(this.spent, options.maxCost),
     };
     let runner = loopRunner(this.services);
     const withModel: TurnMiddleware = async (turn, next) => {
@@ -264,7 +264,7 @@ export class TurnManager {
     return accepted ? "agent" : mode;
   }
 
-  /** Only the user's own prompt hook sees the secrets in a prompt, since it may be there to look for them. */
+  /** Only the user's own prompt hook sees the secrets in a prompt, because it may be there to look for them. */
   #maskSecrets({ prompt, shown = prompt, input = "" }: TurnRequest): PromptTexts {
     const { secrets, scrub, init } = this.services;
     if (!init.subagent) secrets.files.searchInBackground();
@@ -276,7 +276,7 @@ export class TurnManager {
 
   async #offerPlan(signal: AbortSignal): Promise<keyof typeof PLAN_ANSWERS> {
     const user = this.services.session.user();
-    if (!user) this.services.warn(`Nothing was changed. To carry the plan out: kolk -r -p "/plan go"`);
+    if (!user) this.services.warn(`Nothing was changed. To carry out the plan: kolk -r -p "/plan go"`);
     const answer = await user?.choose("Carry out this plan?", Object.values(PLAN_ANSWERS), signal).catch(() => null);
     return answer === PLAN_ANSWERS.go ? "go" : answer === PLAN_ANSWERS.more ? "more" : "later";
   }
@@ -294,5 +294,5 @@ export class TurnManager {
 function budgetReached(spent: number, maxCost = Infinity): string | undefined {
   if (!spent || spent < maxCost) return undefined;
   const cost = spent.toFixed(4);
-  return `The run has cost $${cost}, and --max-cost is $${maxCost}. The turn is kept: go on with 'kolk -r -p /resume' and a higher one.`;
+  return `The run has cost $${cost}, and --max-cost is $${maxCost}. The turn is paused: continue with 'kolk -r -p /resume' and a higher limit.`;
 }

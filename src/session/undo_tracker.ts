@@ -40,7 +40,7 @@ interface OpenTurn {
 /** By then the first request is on its way, and kolk has nothing else to do. */
 const PREPARE_AFTER_MS = 500;
 
-/** Makes a session's turns undoable. All that is slow to load waits until a call changes something. */
+/** Records a session's file changes for /undo. The snapshot code is loaded only when it is needed. */
 export class UndoTracker implements ChangeTracker {
   #turn: OpenTurn | undefined;
   #stopTimer: (() => void) | undefined;
@@ -48,7 +48,7 @@ export class UndoTracker implements ChangeTracker {
 
   constructor(private readonly deps: UndoTrackerDeps) {}
 
-  /** With no `prompt`, it goes on with a turn that has begun before. */
+  /** Without a `prompt`, this continues an earlier turn. */
   async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: Manner): Promise<void> {
     const { store, sessionId: session, history, shell } = this.deps;
     await this.#recover();
@@ -139,7 +139,7 @@ export class UndoTracker implements ChangeTracker {
     if (this.#turn) await (await this.services()).recorder.watch(this.#turn.id);
   }
 
-  /** Makes a task's changes in the project, as a part of the turn. Gives the paths that stopped all of them. */
+  /** Applies a task's changes to the project as part of the turn. Returns the paths that prevented it, if any. */
   async applyChanges(changes: Change[], emit: Emit): Promise<string[]> {
     const [{ restorer }, { turn }] = await Promise.all([this.services(), this.#tracker()]);
     if (!changes.length) return [];
@@ -183,7 +183,7 @@ export class UndoTracker implements ChangeTracker {
       const [{ closeUndo }, services] = await Promise.all([import("../agent/undo/services.ts"), this.#services]);
       await closeUndo(services, store.now());
     } catch (error) {
-      warn(`The snapshots could not be tidied: ${messageOf(error)}`);
+      warn(`Could not clean up the snapshots: ${messageOf(error)}`);
     }
   }
 

@@ -10,7 +10,7 @@ export interface Uninstallation extends Omit<RemovalPlan, "folders"> {
   installation: Installation;
   /** The accounts of the keys that will be deleted from the keychain of macOS. */
   keychainItems: string[];
-  /** Deletes just what was listed. Gives what went wrong, a line each. */
+  /** Deletes exactly what was listed. Returns one line for each failure. */
   execute(): Promise<string[]>;
 }
 
@@ -30,7 +30,7 @@ export async function prepareUninstall(
     keychainItems,
     async execute(): Promise<string[]> {
       await refuseWhileInUse(paths);
-      // First, since only credentials.json knows of them.
+      // These go first, because only credentials.json lists them.
       for (const account of keychainItems) await keychain?.remove(account);
       return await carryOut(plan);
     },

@@ -190,12 +190,16 @@ export class SessionTable {
 
   prefix(id: string, mode: Mode | "guided"): PromptPrefix | undefined {
     const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
-    return row && JSON.parse(row.body) as PromptPrefix;
+    if (!row) return undefined;
+    const { plain, ...prefix } = JSON.parse(row.body) as PromptPrefix & { plain?: boolean };
+    return plain ? { ...prefix, guided: true } : prefix;
   }
 
   /** It holds for the session and mode from now on, whatever a later kolk would write. */
   freezePrefix(id: string, mode: Mode | "guided", prefix: PromptPrefix): PromptPrefix {
-    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, JSON.stringify(prefix));
+    // The stored name of `guided` is `plain`.
+    const body = JSON.stringify({ ...prefix, guided: undefined, plain: prefix.guided });
+    this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, body);
     return prefix;
   }
 

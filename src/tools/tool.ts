@@ -44,6 +44,8 @@ export interface ToolOutput {
   images?: Image[];
   /** Something was refused only because nobody could be asked. */
   neededApproval?: boolean;
+  /** What happened, for code that must not depend on the wording of `text`. */
+  facts?: { createdFile?: boolean; syntaxError?: boolean; timedOut?: boolean };
 }
 
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */

@@ -122,7 +122,7 @@ scenario("a turn's end has its stop reason, and a failure is an error that the s
   assert.equal(editor.cards[1]!.title, "check: false");
 
   await editor.prompt("What is it?", { type: "image", mimeType: "image/png", data: PNG });
-  assert.match(editor.all("notice").map(({ title }) => title).join(), /image is not attached, since .* has no vision/);
+  assert.match(editor.all("notice").map(({ title }) => title).join(), /Image not attached: .* has no vision/);
   assert.match(JSON.stringify(s.server.messages.at(-1)), /which you cannot see/);
 });
 

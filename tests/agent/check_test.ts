@@ -78,7 +78,7 @@ scenario("a check that needs approval ends the turn with the flag that allows it
   s.serve([write("wrong")]);
   const { status, check, reason } = await s.turn("Go", { tier: "auto-approve" });
   assert.deepEqual([status, check?.state, runs(s)], ["needs_approval", "unverified", 0]);
-  assert.match(reason!, /nobody could be asked; allow it with -/);
+  assert.match(reason!, /this run is non-interactive; allow it with -/);
 });
 
 scenario("a deny rule holds for the check", async (s) => {

@@ -88,7 +88,7 @@ for (const [kind, summary] of Object.entries(USELESS)) {
     const { status, driver } = await s.turn(TASK);
     assert.deepEqual([status, s.read("never")], ["ok", null]);
     assert.match(server.messages[1].content, /so far:\nFiles changed: w0.txt.*\nCommands run: exit 3 \(failed\)/);
-    assert.match(driver.all("context.compacted")[0]!.gave_up!, /by a list/);
+    assert.match(driver.all("context.compacted")[0]!.gave_up!, /with a list/);
   });
 }
 
@@ -236,5 +236,5 @@ scenario("words that steered an earlier turn outlast a compaction, and are shown
   await driver.turn("Fifth");
   assert.match(s.server.messages[1].content, new RegExp(`earlier requests:\\n- ${TASK}\\n- ${steering}\\n`));
   const shown = (await driver.session.reader()).transcript().filter(({ type }) => type === "notice");
-  assert.deepEqual(shown, [{ type: "notice", data: { message: `Said meanwhile: ${steering}` } }]);
+  assert.deepEqual(shown, [{ type: "notice", data: { message: `Sent during the turn: ${steering}` } }]);
 });

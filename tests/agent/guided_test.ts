@@ -57,7 +57,7 @@ scenario("the model says whether a request is an order, whatever its words", asy
   const { status, result, driver } = await s.turn("Fix double()");
   assert.deepEqual([status, s.read("calc.py"), s.read("ran")], ["ok", CALC, null]);
   assert.match(result, /n \* 2/);
-  assert.match(driver.all("notice")[0]!.message, /taken as a question/);
+  assert.match(driver.all("notice")[0]!.message, /treated as a question/);
 
   serveGuided(s, [FIX]);
   await s.turn("Why is double() wrong?");
@@ -258,6 +258,6 @@ scenario(
     const { driver } = await s.turn("Add one to calc.py");
     assert.match(told(1), /would drop double from __all__/);
     assert.match(s.read("calc.py")!, /'double',\s+'half',\s+'one'[^]*\ndef one\(\):\n {4}return 1\n$/);
-    assert.match(driver.all("notice").at(-1)!.message, /example of use: print\(one\(\)\)/);
+    assert.match(driver.all("notice").at(-1)!.message, /usage example: print\(one\(\)\)/);
   },
 );

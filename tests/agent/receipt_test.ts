@@ -194,7 +194,7 @@ const ENDINGS: Record<string, [Reply[], string, RegExp?]> = {
   "the build stays red beside green tests": [
     [edit("sum.sh", "-", "+"), bash("printf 'build:\\n\\tfalse\\n' >> Makefile"), bash("make build")],
     "failed",
-    /`make build` is still red/,
+    /`make build` still fails/,
   ],
   "the model only announced steps": [Array(3).fill(say("Let me edit sum.sh.")), "failed", /unfinished/],
 };

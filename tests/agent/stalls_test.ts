@@ -87,7 +87,7 @@ for (const [kind, stalled] of Object.entries(STALLS)) {
     const stubborn = s.serve(() => stalled, { window: 8192 });
     const again = await s.turn();
     assert.deepEqual([stubborn.requests.length, again.status], [3, "failed"]);
-    assert.match(again.driver.all("warning")[0]!.message, /also when asked again/);
+    assert.match(again.driver.all("warning")[0]!.message, /even when asked again/);
   });
 }
 

@@ -11,7 +11,7 @@ const SPENT = { ...BIG, script: () => quota() };
 scenario("a switch says why, on stderr in every format", async (s) => {
   endpoints(s, { a: SPENT, b: BIG }, { continuity: { mode: "on", select: "auto" } });
   const { stderr } = await s.kolk("-m", "a:big-70b", "--output-format", "json", "-p", "Go");
-  assert.match(stderr, /b:big-70b \(paid\) in place of a:big-70b, stopped by the account's quota, which lifts at/);
+  assert.match(stderr, /b:big-70b \(paid\) in place of a:big-70b, stopped by the account's quota, which resets at/);
   assert.match((await s.kolk("-p", "/model")).stdout, /a:big-70b +\(paid, cooling until/);
 });
 
@@ -69,7 +69,7 @@ scenario("the user's ladder decides what is an equivalent, and /ladder names an 
     },
   );
   const driver = await open("a:big-70b");
-  assert.match((await driver.turn("Go")).reason!, /\n {2}1\. b:mid-30b \(paid\)\nSet aside/);
+  assert.match((await driver.turn("Go")).reason!, /\n {2}1\. b:mid-30b \(paid\)\nSkipped/);
   await run(driver, "/ladder");
   assert.match(warnings(driver), /^"b:smal-8b" of your ladder is left out[^\n]*$/);
 });

@@ -129,29 +129,31 @@ Deno.test("a ladder is a vendor's family, a server's models by size, or the user
 Deno.test("equivalents come by billing and then rating, and what is set aside has its reason", () => {
   const circumstances: FailoverContext = {
     stopped: model("claude:opus", "subscription"),
-    candidates: [
-      model("openrouter:x/big-480b:free", "free"),
-      model("openrouter:y/other-235b:free", "free"),
-      model("google:gemini-4-pro"),
-      model("anthropic:claude-sonnet-5"),
-      model("groq:llama-8b"),
-      model("claude:sonnet", "subscription"),
-      model("codex:gpt-6", "subscription"),
-    ],
-    problems: [{ provider: "xai", why: "The key store is locked. Unlock it." }],
+    survey: {
+      candidates: [
+        model("openrouter:x/big-480b:free", "free"),
+        model("openrouter:y/other-235b:free", "free"),
+        model("google:gemini-4-pro"),
+        model("anthropic:claude-sonnet-5"),
+        model("groq:llama-8b"),
+        model("claude:sonnet", "subscription"),
+        model("codex:gpt-6", "subscription"),
+      ],
+      problems: [{ provider: "xai", why: "The key store is locked. Unlock it." }],
+    },
     ladders: undefined,
     preferred: ["openrouter:x/*"],
     ratings: new Map([["anthropic:claude-sonnet-5", 4.5]]),
     obstacle: ({ provider }) => provider === "claude" ? "cooling" : undefined,
   };
-  const { chain, skipped: setAside } = alternativesTo(circumstances);
+  const { chain, skipped } = alternativesTo(circumstances);
   assert.deepEqual(references(chain), [
     "codex:gpt-6",
     "anthropic:claude-sonnet-5",
     "google:gemini-4-pro",
     "openrouter:x/big-480b:free",
   ]);
-  assert.deepEqual(setAside.map(({ name, why }) => `${name}: ${why}`), [
+  assert.deepEqual(skipped.map(({ name, why }) => `${name}: ${why}`), [
     "claude:sonnet: cooling",
     "groq:llama-8b: 4 rungs away",
     "openrouter:y/other-235b:free: free, and not in continuity.preferred",

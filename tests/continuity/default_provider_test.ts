@@ -34,7 +34,7 @@ scenario("a key in the shell's variables needs a yes, and a stored one goes befo
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
   s.env.OPENROUTER_API_KEY = keyOf("openrouter");
   const mocks = { openrouter: mock(s, [row(FREE)]), groq: mock(s, [row("llama-3.3-70b")]) };
-  assert.match((await (await open(s, mocks)).turn("Private")).reason!, /To go remote, name openrouter:/);
+  assert.match((await (await open(s, mocks)).turn("Private")).reason!, /To use a remote model, select openrouter:/);
   await run(await open(s, mocks), `/key ${keyOf("groq")}`);
   await (await open(s, mocks)).turn("Hi");
   assert.deepEqual([mocks.openrouter.requests.length, mocks.groq.requests.length], [0, 1]);
@@ -67,7 +67,7 @@ scenario("once a local model has been used, a stopped Ollama is reported and goi
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
   const { status, reason } = await (await open(s, { openrouter })).turn("Private");
   assert.deepEqual([status, openrouter.requests.length], ["failed", 0]);
-  assert.match(reason!, /Start Ollama.*To go remote, name openrouter:/);
+  assert.match(reason!, /Start Ollama.*To use a remote model, select openrouter:/);
 
   const driver = await open(s, { openrouter }, { attended: true });
   for (const [index, expected] of ["failed", "ok"].entries()) {

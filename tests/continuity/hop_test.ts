@@ -32,7 +32,7 @@ scenario("by default nothing switches, and one block tells of the choices", asyn
   const { reason } = await (await open(HOME)).turn("Go");
   assert.match(
     reason!,
-    /\/continue[^\n]*\n {2}1\. b:gpt-6 \(paid, rated 5\.0\)\n {2}2\. b:gpt-6-mini \(paid\)\nSet aside:/,
+    /\/continue[^\n]*\n {2}1\. b:gpt-6 \(paid, rated 5\.0\)\n {2}2\. b:gpt-6-mini \(paid\)\nSkipped:/,
   );
   assert.match(reason!, /c:big-480b: free, and not in continuity.preferred/);
   assert.match(reason!, /d:tiny-8b: 3 rungs away/);
@@ -55,7 +55,7 @@ scenario("/continue skips what is cooling, sets aside what fails, and stores not
     "From e.",
     1,
   ]);
-  assert.match(warnings(driver), /c:claude-sonnet-5 is set aside: .*401/);
+  assert.match(warnings(driver), /c:claude-sonnet-5 was skipped: .*401/);
   assert.deepEqual(e.messages, a.messages);
   assert.equal((await driver.turn("While it cools")).result, "From e.");
   clock.skip(3 * HOUR);
@@ -77,7 +77,10 @@ scenario("/continue with a number takes that one, and the next run is at home ag
 scenario("where no hop takes the turn, it stays kept", async (s) => {
   const { open } = endpoints(s, { a: { ...SONNET, script: [quota(), say("Home.")] }, b: SPENT }, AUTO);
   const driver = await open(HOME);
-  assert.match((await driver.turn("Go")).reason!, /^a:claude-sonnet-5 was stopped[^]*b:claude-sonnet-5: cooling until/);
+  assert.match(
+    (await driver.turn("Go")).reason!,
+    /^a:claude-sonnet-5 was stopped[^]*b:claude-sonnet-5: on cooldown until/,
+  );
   await run(driver, "/resume");
   assert.equal(lastEnd(driver).result, "Home.");
 });
@@ -104,7 +107,7 @@ for (const [words, result] of [["c:", "From c."], ["Pause", ""], ["b:", ""]]) {
     const driver = await open(HOME, { attended: true });
     answering(driver, words!);
     assert.equal((await driver.turn("Go")).result, result);
-    assert.match(JSON.stringify(driver.all("question.asked")), /the account's quota, which lifts at/);
+    assert.match(JSON.stringify(driver.all("question.asked")), /the account's quota, which resets at/);
     assert.deepEqual(driver.all("question.asked").map(({ options }) => options), [
       ["Go on with b:claude-sonnet-5 (paid)", "Go on with c:claude-sonnet-5 (paid)", "Pause, and resume later"],
     ]);
@@ -116,7 +119,7 @@ scenario("local work goes remote only with a yes", async (s) => {
   const alone = await open(HOME);
   assert.equal((await alone.turn("Go")).status, "stopped");
   await run(alone, "/continue");
-  assert.match(warnings(alone), /b:claude-sonnet-5 is set aside: it is remote/);
+  assert.match(warnings(alone), /b:claude-sonnet-5 was skipped: it is remote/);
   assert.equal(b.requests.length, 0);
   await run(alone, "/continue 1");
   assert.equal(lastEnd(alone).result, "From b.");

@@ -15,7 +15,7 @@ scenario("a turn is kept with its work, goes on in a later run, is checked, and 
   assert.equal(status, "stopped");
   assert.match(
     reason!,
-    /a:claude-sonnet-5 was stopped by the account's quota\. It lifts at (\w{3} \d\d )?\d\d:\d\d[^]*kolk -s \w+ -p \/resume/,
+    /a:claude-sonnet-5 was stopped by the account's quota\. The limit resets at (\w{3} \d\d )?\d\d:\d\d[^]*kolk -s \w+ -p \/resume/,
   );
   assert.deepEqual(first.all("provider.limit").map(({ kind, resets_at }) => [kind, resets_at]), [[
     "quota",
@@ -38,7 +38,7 @@ scenario("a turn is kept with its work, goes on in a later run, is checked, and 
 scenario("an open session waits without asking the model, and goes on by itself", async (s) => {
   const { a, clock, open } = endpoints(s, { a: { ...SONNET, script: [quota(), quota(), say("Back.")] } });
   const driver = await open("a:claude-sonnet-5", { interactive: true });
-  assert.match((await driver.turn("Go")).reason!, /goes on by itself then/);
+  assert.match((await driver.turn("Go")).reason!, /will resume automatically then/);
   assert.deepEqual([driver.all("session.status").at(-1)!.paused, driver.all("session.status").at(-1)!.cools_until], [
     true,
     "2027-01-05T14:00:01.000Z",
@@ -93,7 +93,7 @@ scenario("a server that has never answered is a failure, and no limit", async (s
 scenario("with resume set to manual, nothing waits for the clock", async (s) => {
   const { clock, open } = endpoints(s, { a: { ...SONNET, script: [quota()] } }, { continuity: { resume: "Manual" } });
   const driver = await open("a:claude-sonnet-5", { lasting: true });
-  assert.match((await driver.turn("Go")).reason!, /The turn is kept: \/resume takes it up/);
+  assert.match((await driver.turn("Go")).reason!, /The turn is paused: \/resume resumes it/);
   await run(driver, "/doctor");
   assert.equal(clock.isAwaited, false);
   await run(driver, "/resume");

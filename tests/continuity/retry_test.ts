@@ -27,7 +27,7 @@ for (
     const retried = await s.kolk("-r", "-p", "/retry b:big-70b");
     assert.deepEqual([retried.code, s.read("k.txt")], [code, "kept"]);
     assert.match(retried.stderr, /The retry got no answer[^]*Restored: k.txt/);
-    assert.doesNotMatch(retried.stderr, /turn is kept/);
+    assert.doesNotMatch(retried.stderr, /turn is paused/);
     await s.kolk("-r", "-p", "More");
     assert.equal(a.messages.at(-2).content, "Wrote k.txt.");
     await s.kolk("-r", "-p", "/undo 2");
@@ -87,7 +87,7 @@ scenario("a step up the ladder leaves the machine only with a yes", async (s) =>
   const alone = await open("loc:mid-30b");
   await alone.turn("Go");
   for (const line of ["/retry stronger", "/model strongest"]) {
-    assert.match(await run(alone, line, "usage"), /write a:big-70b in place of/);
+    assert.match(await run(alone, line, "usage"), /specify a:big-70b instead of/);
   }
   assert.equal((await (await open(undefined, { effort: "high" })).turn("Go")).status, "failed");
   const driver = await open("loc:mid-30b", { attended: true });

@@ -25,7 +25,7 @@ scenario("its deny rules hold without trust, and its allows and variables do not
   const server = s.serve([call("read", { path: "a.txt" }), call("bash", { command: "echo [$A]" })]);
   const { driver } = await s.turn();
   assert.match(server.results.join(), /^Refused.*,\[\]$/);
-  assert.match(warnings(driver), /ignored unless they only restrict: env, permissions/);
+  assert.match(warnings(driver), /ignored, except for restrictions: env, permissions/);
 });
 
 scenario("its variables, and those that SessionStart exports, reach the commands", async (s) => {

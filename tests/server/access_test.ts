@@ -170,7 +170,7 @@ scenario("a device cannot give the key that the operator is asked for", async (s
   await api.command(session, "command.run", { line: "/key openai" });
   const { id } = (await tap.next("question.asked")).data;
   const answer = { type: "question.answer", data: { id, answer: "part" } };
-  await device.refuses(400, /typed only where/, `/sessions/${session}/commands`, answer);
+  await device.refuses(400, /only be entered in the terminal where/, `/sessions/${session}/commands`, answer);
   await api.command(session, "question.answer", { id, answer: null });
   assert.equal((await tap.next("question.answered")).data.answer, null);
 });

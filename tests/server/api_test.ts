@@ -242,7 +242,7 @@ Deno.test("a burst of sessions is opened one by one, and no further once the ser
     steps.push("opened");
     return {} as never;
   };
-  const pool = new SessionPool({ options: {}, open }, () => {});
+  const pool = new SessionPool({ options: {} }, open, () => {});
   await Promise.all([pool.open(undefined), pool.open(undefined)]);
   await Promise.all([assert.rejects(pool.open(undefined), /shutting down/), pool.close()]);
   assert.deepEqual(steps, ["open", "opened", "open", "opened"]);
@@ -269,10 +269,11 @@ scenario("after a burst of turns, no more sessions stay open than the limit", as
 scenario("a session that opens while the server shuts down is closed again", async (s) => {
   const host = await SessionHost.open({ env: s.env, cwd: s.cwd });
   s.after(() => host.close());
-  const pool: SessionPool = new SessionPool({
-    options: {},
-    open: (options) => pool.close().then(() => host.openSession(options)),
-  }, () => {});
+  const pool: SessionPool = new SessionPool(
+    { options: {} },
+    (options) => pool.close().then(() => host.openSession(options)),
+    () => {},
+  );
   s.after(() => pool.close());
   await assert.rejects(pool.open(undefined), /shutting down/);
   assert.deepEqual((await host.sessions()).summaries, []);
@@ -297,8 +298,11 @@ scenario("a session of another process is followed, steered and answered, but no
   const tap = await api.follow(session);
   await api.refuses(409, /another kolk/, "/chat", { session, message: "Hi" });
   await api.refuses(409, /running/, path, { type: "turn.start", data: { prompt: "Hi" } });
-  await api.refuses(409, /Nothing is waiting/, path, { type: "question.answer", data: { id, answer: "x" } });
-  await api.refuses(400, /typed only where/, path, { type: "command.run", data: { line: "/key abc" } });
+  await api.refuses(409, /No pending request/, path, { type: "question.answer", data: { id, answer: "x" } });
+  await api.refuses(400, /only be entered in the terminal where/, path, {
+    type: "command.run",
+    data: { line: "/key abc" },
+  });
   await api.command(session, "command.run", { line: "/full-auto" });
   assert.equal((await tap.next("command.finished", 2)).data.status, "usage");
   await api.command(session, "turn.steer", { prompt: "And be brief" });

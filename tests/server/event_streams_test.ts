@@ -54,9 +54,9 @@ scenario("after a kill, a new server replays from the last id, closes the turn a
   const device = (await serve(s)).as(token);
   assert.equal((await device.json(`/sessions/${session}`)).state, "closed");
   const after = await device.follow(session, { "last-event-id": "2" });
-  assert.equal((await after.next("turn.cancelled")).data.reason, "kolk ended before the turn did.");
+  assert.equal((await after.next("turn.cancelled")).data.reason, "kolk exited before the turn finished.");
   const late = { type: "permission.resolve", data: { id: asked.data.id, decision: "allow" } };
-  await device.refuses(409, /Nothing is waiting/, `/sessions/${session}/commands`, late);
+  await device.refuses(409, /No pending request/, `/sessions/${session}/commands`, late);
   assert.equal((await device.json("/chat", { session, message: "Again" })).result, "Back.");
   await after.next("turn.finished");
   assert.deepEqual(after.frames.slice(0, asked.seq - 2), before.frames.slice(2, asked.seq));

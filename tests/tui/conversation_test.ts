@@ -88,7 +88,7 @@ scenario("an approval says how much of its command is out of sight, and a turn i
   await ui.type("\x1b[1;5H");
   await ui.shows("  touch HIDDEN");
   await ui.send("/new");
-  await ui.shows("The model is at work");
+  await ui.shows("A turn is running");
 });
 
 scenario("a question takes a digit, arrows and Enter, and Esc is no choice", async (s) => {

@@ -70,7 +70,7 @@ scenario("dependency and build folders are left out, unless they hold sources", 
   assert.deepEqual([s.read("node_modules/x/i.js"), s.read("dist/out.js")], ["2\n", "2\n"], "named paths are saved");
 
   await act(s, driver, [script(s, "rm -r node_modules")]);
-  assert.match(await failed(driver, "/undo"), /Removed, and not saved.*: node_modules\./);
+  assert.match(await failed(driver, "/undo"), /Removed and not restored.*: node_modules\./);
   assert.ok(!existsSync(s.path("node_modules")));
 });
 
@@ -112,7 +112,7 @@ scenario("git's settings and hooks come back, and the rest of its state is named
 
   await act(s, driver, [bash("git init -q new")]);
   s.write({ "new/mine.txt": "mine" });
-  assert.match(await said(driver, "/undo"), /new repository is left in place: new\/.git/);
+  assert.match(await said(driver, "/undo"), /new repository was left in place: new\/.git/);
   await sh(s, "test -f new/.git/config");
 });
 

@@ -48,7 +48,7 @@ scenario(
     await act(s, driver, [], "fourth");
     assert.match(
       lastRequest(s),
-      /second.*third.*taken back your latest changes to these files: deep\/b.txt, a.txt.*fourth/,
+      /second.*third.*reverted your latest changes to these files: deep\/b.txt, a.txt.*fourth/,
     );
     assert.match(await said(driver, "/redo"), /nothing to redo/);
 

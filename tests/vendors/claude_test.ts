@@ -96,7 +96,7 @@ scenario("a success that is an error fails the turn, and each limit is told apar
   assert.deepEqual(limits.map(({ kind }) => kind), ["capacity", "subscription", "subscription"]);
   assert.equal(Math.round(Date.parse(limits[2]!.resets_at!) / 1000), resetsAt);
   assert.equal((await driver.turn("/resume")).result, "Finished");
-  assert.equal(claude.prompts.at(-1), "Go on with my last request.");
+  assert.equal(claude.prompts.at(-1), "Continue with my last request.");
   assert.match(claude.runs.at(-1)!.line, /--resume/);
 });
 
@@ -186,7 +186,7 @@ scenario("claude's calls are put to the user, once each, and with nobody there t
   const claude = new StandIn(s, "claude", { turns: [changing, changing, doubting] });
   const { code, stderr } = await s.kolk("-m", claude.model, "-p", "Go");
   assert.deepEqual([code, s.read("a.txt")], [4, "old\n"]);
-  assert.match(stderr, /nobody could be asked: edit a.txt; bash touch ran/);
+  assert.match(stderr, /this run is non-interactive: edit a.txt; bash touch ran/);
 
   const driver = await claude.open({ tier: "ask", attended: true });
   const answer = async (count: number, decision: "allow" | "deny") => {

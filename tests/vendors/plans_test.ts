@@ -58,7 +58,7 @@ scenario(
     assert.equal(claude.all("start").length, 1);
     claude.change({ signIn: "plan" });
     await driver.command("/plogin claude --exited 0");
-    assert.match((await driver.turn("C")).reason!, /To go remote, name claude:/);
+    assert.match((await driver.turn("C")).reason!, /To use a remote model, select claude:/);
   },
 );
 
@@ -108,7 +108,7 @@ scenario("a signed-in vendor does not stand in for a missing local model without
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
   for (const flags of [[], ["-m", "opus"], ["-P", "full-auto", "--mode", "agent"]]) {
     const { code, stderr } = await s.kolk(...flags, "-p", "Hi");
-    assert.match(stderr, /To go remote, name claude:/);
+    assert.match(stderr, /To use a remote model, select claude:/);
     assert.deepEqual([code, claude.prompts], [1, []]);
   }
   const driver = await s.open({ baseUrl: undefined, model: undefined, attended: true });

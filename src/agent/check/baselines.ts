@@ -11,13 +11,13 @@ export interface CheckDeps {
   runner: CheckRunner;
 }
 
-/** What each check said before the turn. An earlier turn's result would be stale after any edit of the user's. */
+/** Finds out which tests failed before the turn. An earlier turn's result would be stale after any edit by the user. */
 export class CheckBaselines {
   readonly #known = new Map<string, string[] | undefined>();
 
   constructor(private readonly turn: Turn, private readonly deps: CheckDeps) {}
 
-  /** Undefined where there is no way to tell. It costs at most one run of the check in a turn. */
+  /** Returns undefined if there is no way to tell. This costs at most one run of the check per turn. */
   async failures(check: ProjectCheck): Promise<string[] | undefined> {
     const { root, cwd } = this.deps.setup.workspace;
     const command = commandLine(check, root, cwd);

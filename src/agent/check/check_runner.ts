@@ -1,3 +1,4 @@
+import type { CheckReceipt } from "../../protocol/events.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { Sleep } from "../../util/time.ts";
 import type { Emit } from "../../protocol/events.ts";
@@ -32,22 +33,35 @@ export interface CheckSetup {
 /** A run of the check that came to a verdict. */
 export interface CheckRun {
   check: ProjectCheck;
-  /** From the working directory. */
+  /** Relative to the working directory. */
   command: string;
   passed: boolean;
-  /** With paths from the working directory. */
+  /** Its paths are relative to the working directory. */
   output: string;
   seconds: number;
 }
 
-/** Why a run came to none. */
+/** Why a run produced no verdict. */
 export type NoVerdict = "declined" | "skipped" | "refused" | "missing" | "needs_approval" | "timeout";
+
+export interface CheckOutcome {
+  receipt: CheckReceipt;
+  /** What to tell the model, if there is something for it to fix. */
+  feedback?: string;
+  /** Why the turn has failed, where the receipt's note does not say enough. */
+  reason?: string;
+  check?: ProjectCheck;
+  run?: CheckRun;
+  noVerdict?: NoVerdict;
+  /** The check fails because the user asked for a failing test. */
+  isRequested?: boolean;
+}
 
 interface RunOptions {
   variables?: Record<string, string>;
   /** In seconds, in place of the effort's. */
   timeout?: number;
-  /** It says nothing about the turn's work, so front ends must not take its output for the check's. */
+  /** A baseline run says nothing about the turn's work, so it emits no events. */
   isBaseline?: boolean;
   /** Whether the check could start before the turn. If it no longer can, the turn has broken it. */
   ranBefore?(): Promise<boolean>;
@@ -137,10 +151,10 @@ export function relativeTo(cwd: string, output: string): string {
   return output.replaceAll(`file://${cwd}/`, "").replaceAll(`${cwd}/`, "");
 }
 
-/** The way to a package's folder is kolk's own addition, so `bash(npm test)` allows the tests of every package. */
+/** kolk itself adds the `cd` to a package, so `bash(npm test)` allows the tests of every package. */
 export const CHANGE_DIRECTORY = "bash(cd *)";
 
-/** The fewest exact rules, such as `bash(npm test)`, that let a check run unasked. Empty where no rule would. */
+/** Returns the fewest exact rules, such as `bash(npm test)`, that allow a check. Empty if no rule would. */
 export async function rulesForCheck(command: string, policy: Policy): Promise<string[]> {
   const suffices = (rules: string[]): Promise<boolean> =>
     wouldAllow(

@@ -1,12 +1,18 @@
 import { isTestFile } from "../../code/test_files.ts";
 import { mayExist } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
-import type { CheckReceipt } from "../../protocol/events.ts";
 import { oneLine } from "../../util/text.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import { CheckBaselines } from "./baselines.ts";
-import { type CheckRun, CheckRunner, type CheckSetup, flagsAllowing, type NoVerdict } from "./check_runner.ts";
+import {
+  type CheckOutcome,
+  type CheckRun,
+  CheckRunner,
+  type CheckSetup,
+  flagsAllowing,
+  type NoVerdict,
+} from "./check_runner.ts";
 import { coversAll, outsideRequest, wantsOnlyFailingTest } from "./known_failures.ts";
 import { describeFailure, failuresIn, FEEDBACK_BYTES } from "./failures.ts";
 import { OriginalTestsCheck } from "./original_tests.ts";
@@ -14,28 +20,12 @@ import { isRunOf, lastRedRun } from "./model_runs.ts";
 import { commandLine, findChecks, type ProjectCheck, sameCommand } from "./project_check.ts";
 import { requestsOf } from "./test_intent.ts";
 
-export type { CheckRun, CheckSetup };
-
-export interface CheckOutcome {
-  receipt: CheckReceipt;
-  /** What to tell the model, if there is something for it to fix. */
-  feedback?: string;
-  /** Why the turn has failed, where the receipt's note does not say enough. */
-  reason?: string;
-  check?: ProjectCheck;
-  /** Undefined without a verdict. */
-  run?: CheckRun;
-  noVerdict?: NoVerdict;
-  /** It is red because the user asked for a test that fails. */
-  isRequested?: boolean;
-}
-
-export const NEEDS_APPROVAL = "it needs approval, and nobody could be asked";
+export const NEEDS_APPROVAL = "it needs approval, and this run is non-interactive";
 export const FAILED_BEFORE = "it failed in the same way before this turn";
 
-/** The first of these that a check meets is the turn's. */
+/** The first of these that applies to any check is reported for the turn. */
 const NOTES: Record<NoVerdict, string> = {
-  timeout: "it did not end in time; a higher --effort gives it longer",
+  timeout: "it did not finish in time; a higher --effort allows more time",
   needs_approval: NEEDS_APPROVAL,
   refused: "it was not allowed",
   skipped: "you skipped it",
@@ -45,7 +35,7 @@ const NOTES: Record<NoVerdict, string> = {
 const PROSE =
   /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:(?:readme|licen[cs]e|copying|notice|authors|change(?:log|s)|notes|todo)(?:\.txt)?|docs?\/.*\.txt)$/i;
 
-/** Judges one turn's changes by all the checks that they call for. */
+/** Runs all the checks that one turn's changes call for, and combines their results. */
 export class CheckSuite {
   readonly runner: CheckRunner;
   readonly #baselines: CheckBaselines;
@@ -95,11 +85,11 @@ export class CheckSuite {
     return unverified(
       this.calls.changed.every(isProse)
         ? "only prose has changed"
-        : 'no test command was found; name one as "check" in the settings',
+        : 'no test command was found; set "check" in the settings',
     );
   }
 
-  /** The check for some paths from the working directory, before anything has changed. */
+  /** Finds the check for some paths relative to the working directory, before anything has changed. */
   async checkNear(near: readonly string[]): Promise<ProjectCheck | undefined> {
     const { configured, workspace, workspace: { root, cwd } } = this.setup;
     const paths = near.filter((path) => mayExist(join(cwd, path)));
@@ -112,7 +102,7 @@ export class CheckSuite {
     return findChecks(configured, workspace, this.calls.changed.filter((path) => !isProse(path)));
   }
 
-  /** Where tests have changed, there may be none left, and the originals decide. */
+  /** If tests have changed, there may be none left, and the original tests decide. */
   async #ranBefore(check: ProjectCheck): Promise<boolean> {
     return !this.calls.changed.some(isTestFile) && await this.#baselines.failures(check) !== undefined;
   }
@@ -121,7 +111,7 @@ export class CheckSuite {
     return this.calls.changed.every(isTestFile) && wantsOnlyFailingTest(requestsOf(this.turn).current.join("\n"));
   }
 
-  /** A build that the model last saw fail is run again, and so are such tests where kolk knows of no others. */
+  /** Adds the model's last failed build to the checks. Its failed tests are added only if kolk knows of no others. */
   #withOwnRedRun(checks: ProjectCheck[]): ProjectCheck[] {
     const own = lastRedRun(this.calls.ran, this.setup);
     if (!own || (own.runsTests && checks.length)) return checks;

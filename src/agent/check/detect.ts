@@ -13,7 +13,7 @@ export interface Detected {
 
 interface Detector {
   detect: (folder: ProjectFolder) => string | undefined;
-  /** Test files beside the code make no package of a folder, if it lies within one that passes this. */
+  /** Test files alone do not make a folder a package if it lies within a folder that passes this. */
   yieldsTo?: (parent: ProjectFolder) => boolean;
 }
 
@@ -80,7 +80,7 @@ export function detectChecks(root: string, changed: readonly string[]): Detected
   ]);
 }
 
-/** Reads each folder once for each runner, however many files have changed in it. */
+/** Finds test commands, reading each folder once per detector however many files have changed in it. */
 class Finder {
   readonly #found = new Map<Detector, Map<string, string | undefined>>();
 
@@ -145,7 +145,7 @@ function distinct(checks: readonly Detected[]): Detected[] {
 interface WorkspaceKind {
   isRoot(folder: ProjectFolder): boolean;
   command(folder: ProjectFolder): string | undefined;
-  /** The members' commands that the root's is sure to include. */
+  /** Matches the members' commands that the root's command is sure to include. */
   covers?: RegExp;
 }
 

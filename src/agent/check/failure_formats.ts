@@ -1,17 +1,17 @@
 import { detailOf, fromTapBlock } from "./failure_lines.ts";
-/** How one runner or compiler sets a failure apart in its output. */
+/** How one test runner or compiler formats a failure. */
 export interface Format {
   /** The failure's first line. Its groups, joined, are the name. */
   start: RegExp;
   /** The first line that no longer belongs to it. The start of another failure ends it too. */
   end: RegExp;
-  /** A sign that the whole output must bear, where `start` alone could be anything. */
+  /** A pattern that the whole output must match, for a `start` that is ambiguous by itself. */
   sign?: RegExp;
   /** The first line is itself the message, so it is shown as it is. */
   isDiagnostic?: boolean;
   /** The name goes on over the next lines, up to a colon. */
   nameRunsOn?: boolean;
-  /** What its lines must hold, where the runner lists skipped tests in the same form. */
+  /** A pattern that the failure must contain, for a runner that lists skipped tests in the same form. */
   holds?: RegExp;
 }
 
@@ -62,7 +62,7 @@ export const FORMATS = {
 } satisfies Record<string, Format>;
 
 export interface Failure {
-  /** The same from run to run: it holds no timing and no line number. */
+  /** The name is stable across runs, because it contains no timing or line number. */
   name: string;
   /** What to show, heading first. */
   lines: string[];

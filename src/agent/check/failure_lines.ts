@@ -75,7 +75,7 @@ export function fromTapBlock(lines: readonly string[]): string[] {
   return kept;
 }
 
-/** The lines of one failure, less what repeats its message: the code around it, and the values compared. */
+/** Returns the lines of one failure without what repeats its message: the code excerpt and the compared values. */
 export function detailOf(lines: readonly string[], { keepCode = false } = {}): string[] {
   if (lines.some((line) => line.startsWith("E  "))) return fromPytest(lines);
   const showsValues = lines.some((line) => /Expected values to be (strictly|loosely)/.test(line));
@@ -90,7 +90,7 @@ export function detailOf(lines: readonly string[], { keepCode = false } = {}): s
   return withoutNoise(kept).map((line) => line.trim().replace(/^> {2,}/, "> "));
 }
 
-/** Keeps the errors, the places in the project and the line of code at each. */
+/** Keeps the errors, the locations in the project and the line of code at each. */
 function fromPytest(lines: readonly string[]): string[] {
   const isPlace = (line = "") => /^\S+:\d+:/.test(line) && !LIBRARY.test(line);
   const isCode = (above = "") => isPlace(above) && above.includes(": in ");

@@ -3,12 +3,12 @@ import { withoutTimings } from "../loop_guard.ts";
 import { plainLines, withoutNoise } from "./failure_lines.ts";
 import { type Failure, readFailures } from "./failure_formats.ts";
 
-/** A model mends a few failures at a time, and the next run shows the rest. */
+/** A model fixes a few failures at a time, and the next run shows the rest. */
 const MAX_SHOWN = 5;
 const MIN_SHARE = 400;
 const MAX_NAME = 400;
 const GAP = "…";
-/** Every token of a complaint costs a local model time. */
+/** Every token of feedback costs a local model time. */
 export const FEEDBACK_BYTES = 2400;
 
 const MISSING_RUNNER = new RegExp(
@@ -37,7 +37,7 @@ export function failureNames(output: string): string[] {
   const lines = plainLines(output);
   const failures = readFailures(lines);
   if (failures.length === 0) return crashNames(lines);
-  // Namesakes are numbered, so that one more of them counts as a new failure.
+  // Failures with the same name are numbered, so that one more of them counts as new.
   const seen = new Map<string, number>();
   return failures.map(({ name }) => {
     const count = (seen.get(name) ?? 0) + 1;
@@ -97,7 +97,7 @@ function report(failures: readonly Failure[], limit: number): string {
   return parts.join("\n");
 }
 
-/** Takes whole lines from both ends in turn, since a message may come first (Node) or last (Python). */
+/** Takes whole lines from both ends in turn, because a message may come first (Node) or last (Python). */
 function headAndTail(lines: readonly string[], limit: number): string {
   const whole = lines.join("\n");
   if (byteLength(whole) <= limit) return whole;

@@ -18,12 +18,12 @@ export function coversAll(
   { check, output }: Pick<CheckRun, "check" | "output">,
   { prompt, changed }: Request,
 ): boolean {
-  // A check of the user's that fails without a word states a goal, and leaves nothing to compare.
+  // A configured check that fails silently states a goal, and leaves nothing to compare.
   const isGoal = !check.detected && /^\[Exit code \d+\.\]$/.test(output.trim());
   return isGoal || ABOUT_FAILURES.test(prompt) || check.command.split(/\s+/).some((word) => changed.includes(word));
 }
 
-/** The failures that were there before the turn, and that neither its request nor its changes speak of. */
+/** Returns the failures that predate the turn and are unrelated to its request and its changes. */
 export function outsideRequest(
   failures: readonly string[],
   known: readonly string[],
@@ -39,8 +39,6 @@ function wordsOf(text: string): string[] {
     !SAYS_NOTHING.has(word) && !/^(?:the|and|for|not)$/.test(word)
   );
 }
-
-// Requests that are fulfilled although the tests are red. In doubt a request is neither, and red is a failure.
 
 const ASKS =
   /(?:^|[.,;!?]\s+|\band )(?:please )?(?:why|which|what|where|how many|explain|list|summari[sz]e|(?:tell|show) me)\b/im;

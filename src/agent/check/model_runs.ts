@@ -1,4 +1,4 @@
-// What the model's own commands say about the state of the project.
+// Finds failed tests and builds among the commands that the model ran itself.
 import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import { isTestFile } from "../../code/test_files.ts";
 import type { Step } from "../../safety/shell/line.ts";
@@ -46,11 +46,7 @@ export function isRunOf(command: string, { name, args }: ExecutedCall): boolean 
   return name === "bash" && sameCommand(String(args.command), command);
 }
 
-export function hasTimedOut({ status, exitCode, text }: ExecutedCall): boolean {
-  return status === "failed" && exitCode === undefined && text.includes("[Timed out after ");
-}
-
-/** The model's newest red run of tests, a build or a linter that no later green run has made up for. */
+/** Returns the model's latest failed run of tests, a build or a linter that no later passing run supersedes. */
 export function lastRedRun(ran: readonly ExecutedCall[], setup: CheckSetup): RedRun | undefined {
   const greenSince: ModelCheck[] = [];
   for (const [index, call] of [...ran.entries()].reverse()) {
@@ -58,9 +54,9 @@ export function lastRedRun(ran: readonly ExecutedCall[], setup: CheckSetup): Red
     if (name !== "bash" || typeof args.command !== "string" || args.background || status === "refused") continue;
     const found = checkIn(args.command, setup);
     if (!found || isMissingRunner(text)) continue;
-    // Behind a pipe, the exit code is another program's.
+    // In a pipeline, the exit code belongs to another program.
     const isRed = found.endsLine ? status === "failed" : showsFailure(text) || (status === "failed" && found.isChained);
-    const timedOut = hasTimedOut(call);
+    const timedOut = call.facts?.timedOut ?? false;
     if (!isRed && !timedOut) greenSince.push(found);
     else if (!greenSince.some((green) => timedOut || supersedes(green, found, text))) {
       const isCurrent = !ran.slice(index + 1).some(({ changed }) => changed.length);

@@ -18,7 +18,7 @@ import {
 } from "./test_changes.ts";
 import type { ProjectCheck } from "./project_check.ts";
 import { classifyTestIntent, requestsOf } from "./test_intent.ts";
-import type { CheckOutcome } from "./check_suite.ts";
+import type { CheckOutcome } from "./check_runner.ts";
 
 interface OriginalTestsDeps extends CheckDeps {
   baselines: CheckBaselines;
@@ -32,19 +32,19 @@ type Unjudged = { check: ProjectCheck; why: NoVerdict };
 const ANSWERS = { originals: "No, judge by the original tests", changed: "Yes, accept the changed tests" };
 const FAILURE_BYTES = 600;
 
-/** Keeps a turn from passing by changing what judges it. */
+/** Reruns the check with the original tests, so that a turn cannot pass by weakening them. */
 export class OriginalTestsCheck {
   /** The user's answers, by the files that they were about. */
   readonly #answers = new Map<string, boolean>();
 
   constructor(private readonly turn: Turn, private readonly deps: OriginalTestsDeps) {}
 
-  /** Undefined where the turn's own result stands: the originals pass too, or the user wanted them changed. */
+  /** Returns undefined if the turn's own result stands: the originals pass too, or the user wanted them changed. */
   async judge(): Promise<CheckOutcome | Unjudged | undefined> {
     const changes = await this.#changes();
     const existing = changes.filter(({ kind }) => kind !== "added");
     if (!existing.length) return undefined;
-    // New tests go too, since they may need the new helpers and settings.
+    // New tests are removed too, because they may need the new helpers and settings.
     const run = await this.#firstFailure(changes);
     if (!run || "why" in run) return run;
 
@@ -135,8 +135,8 @@ export class OriginalTestsCheck {
       check,
       receipt: { state: "red", command, note: `it ${fails}` },
       reason: `\`${command}\` ${fails}, and the request did not ask for that change. ` +
-        "Take the turn back with /undo, or say that the tests are to change.",
-      feedback: `The request did not ask for your changes to ${files}, so take them back. ` +
+        "Revert the turn with /undo, or ask for the tests to be changed.",
+      feedback: `The request did not ask for your changes to ${files}, so revert them. ` +
         `Without them, ${describeFailure(run)}`,
     };
   }

@@ -6,7 +6,7 @@ export interface ProjectCheck {
   /** Relative to the project. */
   directory: string;
   command: string;
-  /** kolk found it; the settings do not name it. */
+  /** kolk detected the command, as opposed to reading it from the settings. */
   detected: boolean;
 }
 

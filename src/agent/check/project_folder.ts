@@ -6,7 +6,7 @@ const MAX_BYTES = 1_000_000;
 const MAX_ENTRIES = 5_000;
 const SKIPPED_FOLDER = /^(\.|(node_modules|vendor|target|dist|build|venv|__pycache__|site-packages)$)/;
 
-/** A bounded view of one folder of a project. What cannot be read, or lies outside the project, is not there. */
+/** Reads one folder of a project, within limits. What is unreadable or outside the project counts as missing. */
 export class ProjectFolder {
   constructor(readonly root: string, readonly path: string) {}
 
@@ -16,7 +16,6 @@ export class ProjectFolder {
     return isTop ? [this] : [this, ...new ProjectFolder(this.root, join(this.path, "..")).lineage()];
   }
 
-  /** The way from here to a file of another folder. */
   pathTo(other: ProjectFolder, name: string): string {
     return relative(this.path, join(other.path, name));
   }
@@ -29,7 +28,7 @@ export class ProjectFolder {
     return programAt(join(this.path, name)) !== undefined;
   }
 
-  /** Empty for what is missing, huge or no regular file: reading a pipe would block. */
+  /** Returns "" for a missing or huge file, and for anything but a regular file, because reading a pipe would block. */
   text(name: string): string {
     const info = this.#stat(name);
     const path = join(this.path, name);

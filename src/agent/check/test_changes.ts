@@ -104,7 +104,7 @@ function startsScript(commands: string, name: string): boolean {
   return new RegExp(`${launcher}(?:\\S*/)?${RegExp.escape(name)}(?![\\w.])`).test(commands);
 }
 
-/** Whether an edit only puts names or values from the request in the place of others, as a rename does. */
+/** Whether an edit only substitutes names or values from the request, as a rename does. */
 export function followsRequest({ before, after }: FileChange, request: string): boolean {
   const wordsIn = (text: string | null): string[] => text?.match(/[\p{L}\p{N}_$]+/gu) ?? [];
   const [old, now, requested] = [wordsIn(before), wordsIn(after), new Set(wordsIn(request))];
@@ -112,7 +112,7 @@ export function followsRequest({ before, after }: FileChange, request: string): 
   return old.length === now.length && replaced.length > 0 && replaced.every((word) => requested.has(word));
 }
 
-/** By its path alone, so that most source files are not read. */
+/** Decides by the path alone, so that most source files are not read. */
 export function mayAffectCheck(path: string): boolean {
   const name = basename(path);
   return isTestFile(path) || name.endsWith(".rs") || CHECKING_SCRIPT.test(path) ||
@@ -128,8 +128,8 @@ export function inlineTests(path: string, text: string | null): string {
 }
 
 /**
- * Runs with the turn's code above the original tests. It is for use within `withOriginals`, which has saved the
- * turn's versions, and finds the files as it left them.
+ * Runs with the turn's code and the original test modules. It must be called within `withOriginals`, which has saved
+ * the turn's versions, and it leaves the files as it found them.
  */
 export async function withOriginalModules<T>(
   root: string,

@@ -59,7 +59,7 @@ export async function classifyTestIntent(
     (asksForTestEdit(current.join("\n"), files) ? "edit-tests" : "fix-code");
 }
 
-/** Stands in for a model that gave no clear answer. */
+/** This is the fallback for a model that gave no clear answer. */
 export function asksForTestEdit(request: string, files: readonly string[]): boolean {
   const target = `(?:\\b${[TESTS, ...files.map((path) => RegExp.escape(basename(path)))].join("|")})`;
   const isWrong = [

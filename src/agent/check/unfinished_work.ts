@@ -4,7 +4,6 @@ import { basename, isAbsolute, isWithin, join, resolve } from "../../platform/pa
 import { oneLine } from "../../util/text.ts";
 import { readLine } from "../../safety/shell/reader.ts";
 import { directionOf, touchesOf } from "../../safety/shell/touches.ts";
-import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import { mayHaveChecker } from "../../tools/syntax/mod.ts";
 import type { CallRunner, ExecutedCall } from "../call_runner.ts";
 import { claimsWork } from "../stalls.ts";
@@ -13,7 +12,7 @@ import type { TurnResult } from "../turn_state.ts";
 import type { CheckSetup } from "./check_runner.ts";
 import { onlyAsks } from "./known_failures.ts";
 import { ProjectFolder } from "./project_folder.ts";
-import { hasTimedOut, lastRedRun } from "./model_runs.ts";
+import { lastRedRun } from "./model_runs.ts";
 import { commandLine } from "./project_check.ts";
 import { requestsOf } from "./test_intent.ts";
 
@@ -25,14 +24,14 @@ const PATCHES = /(?:^|[;&|]\s*)(?:git apply(?! --check)|patch) /m;
 const MAX_PARSED = 200;
 const MEANT_TO_BE_BROKEN = /(?:^|\/)(?:_*fixtures?_*|testdata)\//;
 
-/** For a turn that has changed nothing, although it tried to. */
+/** Detects a turn that tried to change files and changed none. */
 export function failedChanges(
   { ran, changed }: CallRunner,
   setup: CheckSetup,
   answer: string,
 ): UnfinishedWork | undefined {
-  // A command that was ended may never have got to its write.
-  const attempts = changed.length ? [] : ran.filter((call) => !hasTimedOut(call) && triesToChange(call, setup));
+  // A command that timed out may never have reached its write.
+  const attempts = changed.length ? [] : ran.filter((call) => !call.facts?.timedOut && triesToChange(call, setup));
   const last = attempts.at(-1);
   if (!last) return undefined;
   if (attempts.some(({ ok }) => ok)) {
@@ -40,11 +39,11 @@ export function failedChanges(
     const isFalse = !setup.tracker.changes().length && claimsWork(answer, false);
     return isFalse ? { status: "failed", reason: "The answer claims a change, but no file was changed." } : undefined;
   }
-  const reason = `Nothing was changed: every attempt failed. The last one said: ${oneLine(last.text, 200)}`;
+  const reason = `Nothing was changed: every attempt failed. Last error: ${oneLine(last.text, 200)}`;
   return { status: "failed", reason };
 }
 
-/** For a turn that changed some files, but not one that the request names and the model tried to edit. */
+/** Detects a file that the request names and that the model failed to edit. */
 export function missedFile(
   turn: Turn,
   { ran, changed }: CallRunner,
@@ -62,18 +61,18 @@ export function missedFile(
   );
   return missed && {
     status: "failed",
-    reason: `${missed.file} was not changed: every edit failed. The last one said: ${oneLine(missed.text, 200)}`,
+    reason: `${missed.file} was not changed: every edit failed. Last error: ${oneLine(missed.text, 200)}`,
   };
 }
 
-/** For a turn whose state kolk has not checked itself. */
+/** Detects that the model's own last test run failed, in a turn that kolk has not checked itself. */
 export function lastRunFailed(turn: Turn, { ran, changed }: CallRunner, setup: CheckSetup): UnfinishedWork | undefined {
   const run = lastRedRun(ran, setup);
   if (!run?.isCurrent) return undefined;
   if (!changed.length && !run.timedOut && onlyAsks(requestsOf(turn).current.join("\n"))) return undefined;
   const command = oneLine(commandLine(run.check, setup.workspace.root, setup.workspace.cwd), 200);
   return run.timedOut
-    ? { status: "stopped", cause: "check", reason: `\`${command}\` did not end in time when the model last ran it.` }
+    ? { status: "stopped", cause: "check", reason: `\`${command}\` did not finish in time when the model last ran it.` }
     : { status: "failed", cause: "check", reason: `\`${command}\` failed when the model last ran it.` };
 }
 
@@ -91,8 +90,8 @@ export async function syntaxErrorLeft(
     const after = project.text(path);
     const original = after && await tracker.original(path);
     const before = original ? new TextDecoder().decode(original) : undefined;
-    const said = after ? await review?.({ path, before, after, scrub }, signal) : undefined;
-    if (said?.startsWith(SYNTAX_ERROR)) return scrub(said.split("\n")[0]!.replace("The file now", path));
+    const flaw = after ? await review?.({ path, before, after, scrub }, signal) : undefined;
+    if (flaw?.newError) return scrub(`${path} has ${flaw.newError.split("\n")[0]}`);
   }
   return undefined;
 }

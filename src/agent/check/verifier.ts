@@ -1,7 +1,8 @@
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import type { TurnResult } from "../turn_state.ts";
-import type { CheckOutcome, CheckSetup, CheckSuite } from "./check_suite.ts";
+import type { CheckOutcome, CheckSetup } from "./check_runner.ts";
+import type { CheckSuite } from "./check_suite.ts";
 import type { UnfinishedWork } from "./unfinished_work.ts";
 
 const MAX_FIX_REQUESTS = 3;
@@ -27,8 +28,8 @@ export class Verifier {
     if (state !== "red" || this.#checked?.isRequested) return undefined;
     return this.#checked?.reason ??
       (note
-        ? `\`${command}\` is red, but ${note}. Ask kolk to fix the tests, if you want that.`
-        : `\`${command}\` is still red. Give the model a hint with 'kolk -r', or use a stronger one.`);
+        ? `\`${command}\` fails, but ${note}. To fix the tests, ask kolk to do so.`
+        : `\`${command}\` still fails. Give the model a hint with 'kolk -r', or use a stronger one.`);
   }
 
   /** Checks the turn's changes, unless nothing can have changed since the last time. */
@@ -42,7 +43,7 @@ export class Verifier {
     return checked;
   }
 
-  /** Checks, and gives the failure that sends the model back to work, a bounded number of times. */
+  /** Runs the check and returns the failure to send to the model, a limited number of times. */
   async feedback(): Promise<string | undefined> {
     const checked = await this.verify();
     const feedback = checked && (checked.feedback ?? this.feedbackOn(this.#syntaxError));
@@ -60,12 +61,12 @@ export class Verifier {
     if (failure) return { status: "failed", reason: failure, cause: "check" };
     if (this.#syntaxError && changed.length) return { status: "failed", reason: this.#syntaxError };
     const { noVerdict, receipt } = this.#checked ?? {};
-    const unchecked = `The changes are not checked by \`${receipt?.command}\`: ${receipt?.note}.`;
+    const unchecked = `The changes were not checked by \`${receipt?.command}\`: ${receipt?.note}.`;
     if (unapproved.size) {
       const remedy = this.setup.policy().tier === "full-auto"
         ? "Even full-auto asks about this. Run kolk without -p to approve it."
         : "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
-      const reason = `Refused, because nobody could be asked: ${[...unapproved].join("; ")}. ${remedy}`;
+      const reason = `Refused because this run is non-interactive: ${[...unapproved].join("; ")}. ${remedy}`;
       return { status: "needs_approval", reason: noVerdict === "needs_approval" ? `${reason} ${unchecked}` : reason };
     }
     if (noVerdict === "needs_approval") return { status: noVerdict, reason: unchecked, cause: "check" };

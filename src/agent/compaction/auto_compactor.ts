@@ -4,12 +4,12 @@ import type { Turn } from "../turn.ts";
 import type { CompactionDeps, CompactionTrigger } from "./compact.ts";
 import { requestTokens, thresholds } from "./token_counts.ts";
 
-/** After this many, less history will not help. */
+/** After this many overflows, a shorter history will not help. */
 const MAX_OVERFLOW_RETRIES = 3;
-/** Prompt and reply this near the window have filled it. */
+/** A prompt and reply that take this share of the window have filled it. */
 const FULL = 0.97;
 
-/** Keeps one turn's requests inside the model's window. */
+/** Compacts the history whenever a turn's request would not fit the model's context window. */
 export class AutoCompactor {
   #window: number;
   #atTurnStart = true;
@@ -18,7 +18,9 @@ export class AutoCompactor {
     this.#window = deps.model.window;
   }
 
-  /** Gets one reply through `ask`, making room before it if need be, and again if the server refuses for length. */
+  /**
+   * Gets one reply from `ask`. It compacts first if needed, and again if the server rejects the request as too long.
+   */
   async withCompaction<R extends Reply>(ask: () => Promise<R>): Promise<R> {
     const { history, emit } = this.turn;
     const { head } = history;
@@ -31,10 +33,10 @@ export class AutoCompactor {
       const reply = await this.#retryOnOverflow(ask);
       return this.#filledWindow(reply) && await this.#makeRoomFor(reply) ? await this.#retryOnOverflow(ask) : reply;
     } catch (error) {
-      // It is the prompt that does not fit, so the conversation before it should not pay.
+      // The prompt itself does not fit, so the earlier conversation should not be lost for it.
       if (isOverflow(error) && atTurnStart && history.head !== head) {
         history.moveTo(head);
-        emit("warning", { message: "Compacting did not make enough room, so it was taken back." });
+        emit("warning", { message: "Compacting did not make enough room, so it was undone." });
       }
       throw error;
     }
@@ -57,7 +59,7 @@ export class AutoCompactor {
     const measured = requestTokens(this.turn.history, prefix);
     const stated = statedWindow(message);
     if (stated) model.narrow?.(stated);
-    // With no figure from the server, all that is known is that this much is too much.
+    // Without a figure from the server, all that is known is that this request was too long.
     this.#window = Math.min(this.#window, stated ?? measured);
     return this.#compact({ kind: "emergency", tokens: Math.max(measured, this.#window), refusals });
   }
@@ -83,7 +85,7 @@ function isOverflow(error: unknown): error is ProviderError {
   return error instanceof ProviderError && error.fault === "overflow";
 }
 
-/** The window that a refusal names, in the words of vLLM, llama.cpp, LM Studio, Anthropic or kolk itself. */
+/** Reads the window size from an overflow error of vLLM, llama.cpp, LM Studio, Anthropic or kolk itself. */
 export function statedWindow(refusal: string): number | undefined {
   const [, digits] =
     /(?:context (?:length|size|window)(?: is| of)?(?: only)?|n_ctx|tokens >|window has|fills all)[ :=(]+(\d[\d,]{2,})/i

@@ -22,9 +22,9 @@ export interface CompactionDeps {
 
 export interface CompactionTrigger extends Pressure {
   kind: "auto" | "emergency" | "manual";
-  /** What the summary should dwell on. */
+  /** What the summary should focus on. */
   focus?: string;
-  /** Called once it is certain that something will be given up. */
+  /** Called once it is certain that something will be dropped. */
   onStart?(): void;
 }
 
@@ -34,15 +34,15 @@ export type CompactionContext = Pick<Turn, "id" | "history" | "signal" | "emit" 
 type Summary = Pick<Compaction, "summary" | "account"> & { byModel?: boolean };
 
 const KEEP_RECENT = 6;
-/** Freeing a smaller share is not worth the server's reading everything again. */
+/** Freeing a smaller share is not worth making the server reread everything. */
 const WORTHWHILE = 0.1;
-/** A summary's room is shared by the model's account and the ledger, at three bytes a token. */
+/** The model's summary and the work log share a summary's budget, at about three bytes per token. */
 const BYTES_PER_SUMMARY_TOKEN = { account: 1.5, workLog: 2 };
 /** What PreCompact hooks add to a summary may take about a twelfth of the window. */
 const HOOK_BYTES_PER_TOKEN = 0.25;
-const IN_PROGRESS = "Work on the request below has begun. Go on from here; do not start again.";
+const IN_PROGRESS = "Work on the request below has begun. Continue from here; do not restart.";
 
-/** Makes room in the history, and says what was given up. It gives undefined where nothing is to be gained. */
+/** Compacts the history and reports what was dropped. Returns undefined if there is nothing to gain. */
 export async function compact(
   turn: CompactionContext,
   deps: CompactionDeps,
@@ -97,7 +97,7 @@ function decide(
   const task = promptsIn(nodes).at(-1);
   const alone = task ? [task.message] : [];
   const manual = trigger.kind === "manual";
-  // Nothing that is given up can make room for a prompt that is too long by itself.
+  // No compaction can make room for a prompt that is too long by itself.
   if (!manual && estimatePrompt({ ...prefix, messages: alone, effort: "low" }) >= trigger.window) return undefined;
 
   const base = prefixTokens(prefix);
@@ -128,7 +128,7 @@ async function writeSummary(
   const messages = history.messages.slice(0, history.messages.length - nodes.length + plan.cut);
   const bytes = Math.floor(room.summary.next * BYTES_PER_SUMMARY_TOKEN.account);
   const asSent = (prefixTokens(deps.prefix) + messagesTokens(messages) + room.summary.next) * scale;
-  // The digest has to be read afresh, so it takes only a third of the window.
+  // The digest is not in the server's cache, so it takes only a third of the window.
   const digestBytes = asSent < window * (refusals ? 3 / 4 : 1) ? undefined : Math.floor(window / scale);
   const written = turn.overBudget() || refusals > 1
     ? undefined
@@ -149,7 +149,7 @@ async function writeSummary(
   return { summary: summary || "(Earlier messages were dropped.)", account, byModel: written !== undefined };
 }
 
-/** The texts of this plan, and those of earlier compactions for what is still kept. */
+/** Returns the shortened texts of the kept messages, from this plan and from earlier compactions. */
 function shortenedBy({ kept }: Plan, { nodes, compaction }: Readonly<Branch>): Record<number, string> {
   const untouched = new Set(nodes);
   return Object.fromEntries(
@@ -162,7 +162,7 @@ function describeLosses({ dropped, clipped }: Plan, summarised: number, byModel:
   const older = plural(summarised, "older message");
   return [
     dropped && `dropped the output of ${plural(dropped, "older step")}`,
-    summarised && (byModel ? `summarised ${older}` : `replaced ${older} by a list of requests, files and commands`),
+    summarised && (byModel ? `summarised ${older}` : `replaced ${older} with a list of requests, files and commands`),
     clipped && `cut the middle out of ${plural(clipped, "recent message")}`,
   ].filter(Boolean).join(", and ");
 }

@@ -5,13 +5,13 @@ import { clip, sizeOf } from "../../tools/output.ts";
 import { messageTokens, thresholds } from "./token_counts.ts";
 import type { Settings } from "../../config/schema.ts";
 
-/** In estimated tokens. The prompt prefix and the task are already taken off. */
+/** Sizes in estimated tokens, excluding the prompt prefix and the task. */
 export interface Room {
-  /** What the history should come down to. */
+  /** The size to shrink the history to. */
   target: number;
-  /** What it must not pass. */
+  /** The size that it must not exceed. */
   limit: number;
-  /** What the newest messages may take. The very newest round stays even so. */
+  /** The size allowed for recent messages. The latest round is kept regardless. */
   recent: number;
   /** What the summary takes now, and what a new one would take. */
   summary: { now: number; next: number };
@@ -26,11 +26,11 @@ export interface PlanOptions {
 }
 
 export interface Plan {
-  /** The nodes before this index, but for the task, give way to a summary. With 0, none is needed. */
+  /** A summary replaces the nodes before this index, except for the task. 0 means no summary. */
   cut: number;
   /** The nodes that stay, as they will be shown. */
   kept: MessageNode[];
-  /** The messages whose output or attachments were dropped, and the newest messages that lost their middle. */
+  /** How many messages lost their output or attachments, and how many recent ones lost their middle. */
   dropped: number;
   clipped: number;
 }
@@ -40,7 +40,7 @@ const DROPPED = "[Old output dropped to save room.]";
 const WORTH_DROPPING = 200;
 const MIN_CLIPPED = 200;
 
-/** Decides what a history gives up: old output first, then old messages, and last the middle of the newest. */
+/** Decides what to drop: old output first, then old messages, and last the middle of recent ones. */
 export function planCompaction(nodes: readonly MessageNode[], options: PlanOptions, room: Room): Plan {
   const task = nodes[options.task];
   const cost = (some: readonly MessageNode[]): number =>
@@ -66,7 +66,7 @@ export function planCompaction(nodes: readonly MessageNode[], options: PlanOptio
   return { cut: 0, kept: [...older, ...fitted], dropped, clipped };
 }
 
-/** Where the messages that stay whole begin: never at a result, and behind the task only at the assistant's. */
+/** Finds where the intact messages begin: never at a tool result, and after the task only at an assistant message. */
 function recentStart(nodes: readonly MessageNode[], options: PlanOptions, fits: (index: number) => boolean): number {
   const starts = nodes.flatMap(({ message: { role } }, index) =>
     role === "assistant" || (role === "user" && index <= options.task) ? [index] : []
@@ -88,7 +88,7 @@ function withoutOutput(nodes: readonly MessageNode[], task: MessageNode | undefi
   });
 }
 
-/** Lowers one cap on every text but the task's, so that the longest lose first. */
+/** Lowers a common size limit on every text but the task's, so that the longest are clipped first. */
 function clipToFit(
   nodes: MessageNode[],
   task: MessageNode | undefined,
@@ -107,11 +107,11 @@ function clipToFit(
 
 export interface Pressure {
   window: number;
-  /** The size of the request as it stands. */
+  /** The current size of the request. */
   tokens: number;
   /** The threshold that it passed. */
   threshold?: number;
-  /** How often the server has refused it. */
+  /** How often the server has rejected the request. */
   refusals?: number;
 }
 
@@ -131,16 +131,16 @@ export interface Budget {
 
 const SUMMARY_TOKENS = { least: 120, most: 3000 };
 
-/** A local server reads again all that stays, so a compaction goes deep and the next one comes late. */
+/** A local server must reread all that is kept, so a compaction cuts deep to put off the next one. */
 export function budgetFor(pressure: Pressure, sizes: Sizes, settings: Settings["session"]): Budget {
   const { window, tokens, refusals = 0, threshold = thresholds(window, undefined).inTurn } = pressure;
   const scale = clamp(tokens / sizes.whole, 0.5, 3);
-  // Each refusal shows the figures to be wrong, so each halves what is tried.
+  // Each rejection shows that the estimate was wrong, so each halves the target.
   const free = (size: number): number => Math.max(0, size / scale - sizes.fixed) / 2 ** Math.max(0, refusals - 1);
   const limit = free(window * (refusals ? 3 / 4 : 15 / 16));
   const target = free(threshold) * 0.4;
   const next = clamp(free(threshold) / 5, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most);
-  // A number that the user has set yields only to the window.
+  // The user's setting is limited only by the window.
   const recent = settings?.compactionKeepRecent ? Math.min(limit, free(window * 2 / 3)) - next : target * 2 / 3;
   return { scale, room: { target, limit, recent, summary: { now: sizes.summary, next } } };
 }

@@ -17,14 +17,14 @@ export interface SummaryOptions {
   messages: readonly Message[];
   /** The size of the answer. */
   bytes: number;
-  /** Where the messages cannot be sent as they are: the size of the digest to send instead. */
+  /** The size of the digest to send instead, if the messages themselves do not fit. */
   digestBytes?: number;
   focus?: string;
 }
 
 const DIGEST_SYSTEM = "You write notes on a conversation between a user and a coding agent.";
 
-/** Has the model tell what happened. It gives undefined where the model fails at that, and throws only if cancelled. */
+/** Asks the model for a summary. Returns undefined if it fails, and throws only if cancelled. */
 export async function requestSummary(
   context: RequestContext,
   { model, prefix, sleep }: { model: Model; prefix: PromptPrefix; sleep: Sleep },
@@ -39,7 +39,7 @@ export async function requestSummary(
         signal,
         sleep,
         onRetry(error): void {
-          // The turn is waiting, and can do without.
+          // The turn is waiting and can continue without a summary, so there is only one retry.
           if (retries++) throw error;
         },
       },
@@ -84,7 +84,7 @@ function digestOf(message: Message): string {
   return `${message.role}: ${clip(message.text, 2000)}${calls.join("")}`;
 }
 
-/** What is certain about the messages that a summary stands for, and needs no model. Each part fits `bytes`. */
+/** Lists the requests, files and commands of the dropped messages, without using a model. Each section fits `bytes`. */
 export function workLogOf(gone: readonly MessageNode[], whole: readonly MessageNode[], bytes: number): string {
   const prompts = new Set(promptsIn(whole).map(({ id }) => id));
   const said = gone.flatMap(({ id, turn, message }) => message.role === "user" ? { id, turn, ...message } : []);
@@ -100,7 +100,7 @@ export function workLogOf(gone: readonly MessageNode[], whole: readonly MessageN
   );
   return [
     section("The user's earlier requests:\n- ", requests(asked, bytes / 2), "\n- "),
-    section("Said along the way:\n- ", newest(added.map(({ text }) => oneLine(text, 300)), bytes / 8), "\n- "),
+    section("Notes from this turn:\n- ", newest(added.map(({ text }) => oneLine(text, 300)), bytes / 8), "\n- "),
     section("Files changed: ", newest(calls.flatMap(({ result }) => result.changed), bytes / 8), ", "),
     section("Files read: ", newest(read, bytes / 8), ", "),
     section("Commands run: ", newest(commands, bytes / 8), "; "),
@@ -124,7 +124,7 @@ function answeredCalls(messages: readonly Message[]): { call: ToolCall; result: 
   });
 }
 
-/** The first request often is the task that a later "go on" means, so it stays beside the newest. */
+/** The first request is often the task that a later "continue" refers to, so it is kept along with the latest. */
 function requests([first, ...later]: string[], bytes: number): string[] {
   if (first === undefined) return [];
   const opening = clip(first, later.length ? bytes * 2 / 3 : bytes);

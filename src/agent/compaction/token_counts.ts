@@ -5,14 +5,14 @@ import type { History } from "../history.ts";
 
 /** What a chat template puts around a message. */
 const FRAME_TOKENS = 5;
-/** Models take from a few hundred to a few thousand. The server's count corrects it. */
+/** An image costs from a few hundred to a few thousand tokens. The server's count corrects this guess. */
 const IMAGE_TOKENS = 1000;
 const SHARE = { betweenTurns: 0.6, inTurn: 0.75 };
 
 /** The sizes in tokens past which a request is compacted first. */
 export function thresholds(window: number, settings: Settings["session"]): { betweenTurns: number; inTurn: number } {
   const set = settings?.compactionThreshold;
-  // A setting may ask for later than the usual share, but a reply always needs some room.
+  // The setting may exceed the default share, but a reply always needs some room.
   const betweenTurns = Math.floor(Math.min(set ?? window * SHARE.betweenTurns, window * 7 / 8));
   return { betweenTurns, inTurn: Math.max(betweenTurns, Math.floor(window * SHARE.inTurn)) };
 }
@@ -38,7 +38,7 @@ export function requestTokens({ count, messages }: History, prefix: PromptPrefix
   return Math.round((count?.tokens ?? prefixTokens(prefix)) + messagesTokens(messages.slice(count?.messages)));
 }
 
-/** Where the next request's tokens go. A server counts only the whole, which is shared out by estimate. */
+/** Splits the next request's tokens by category. The server counts only the total, so the shares are estimates. */
 export function breakdown(history: History, prefix: PromptPrefix): [part: string, tokens: number][] {
   const { messages, branch: { nodes } } = history;
   const summary = messages.slice(0, messages.length - nodes.length);

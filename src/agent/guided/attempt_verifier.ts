@@ -4,13 +4,8 @@ import { listed, plural } from "../../util/text.ts";
 import { filesIn } from "../../store/snapshots/change.ts";
 import type { CallRunner } from "../call_runner.ts";
 import { describeFailure, failureNames } from "../check/failures.ts";
-import {
-  type CheckOutcome,
-  type CheckRun,
-  type CheckSetup,
-  type CheckSuite,
-  FAILED_BEFORE,
-} from "../check/check_suite.ts";
+import { type CheckSuite, FAILED_BEFORE } from "../check/check_suite.ts";
+import type { CheckOutcome, CheckRun, CheckSetup } from "../check/check_runner.ts";
 import { Verifier } from "../check/verifier.ts";
 import type { Turn } from "../turn.ts";
 import type { RestoreReport } from "../undo/file_restorer.ts";
@@ -40,7 +35,7 @@ export function compare(run: CheckRun | undefined, best: CheckRun): "better" | "
   return !now.isSubsetOf(before) ? "worse" : now.size < before.size ? "better" : "same";
 }
 
-/** The verifier of a guided turn. It reverts each attempt that does not improve on the best state so far. */
+/** Verifies a guided turn, and reverts each attempt that does not improve on the best state so far. */
 export class AttemptVerifier extends Verifier {
   /** Why the model was last sent back. */
   lastFailure: FailedAttempt | undefined;
@@ -70,7 +65,7 @@ export class AttemptVerifier extends Verifier {
     return this.#best?.passed ?? false;
   }
 
-  /** Runs the check before anything has changed, and gives that run if it is red. `near` are paths of the request. */
+  /** Runs the check before any change, and returns the run if it fails. `near` holds the paths in the request. */
   async runInitialCheck(near: readonly string[]): Promise<CheckRun | undefined> {
     const suite = await this.suite();
     const check = await suite.checkNear(near);
@@ -82,19 +77,21 @@ export class AttemptVerifier extends Verifier {
     return run.passed ? undefined : run;
   }
 
-  /** Runs the check of a red run again, for a look at what it executes. */
+  /** Runs a failed check again, to trace what it executes. */
   async rerun({ check }: CheckRun, variables: Record<string, string>, timeout: number): Promise<CheckRun | undefined> {
     const run = await (await this.suite()).runner.run(check, { variables, timeout });
     return typeof run === "string" ? undefined : run;
   }
 
-  /** The guide has already sent the model back for it. */
+  /** `CodeBlockActions` has already told the model about the syntax error. */
   protected override feedbackOn(): undefined {}
 
   protected override async judge(suite: CheckSuite): Promise<CheckOutcome> {
     const assessed = await suite.assess({ comparesItself: true }).catch(async (error) => {
       // Most attempts at a fix fail, and one that loops for ever is the likeliest to be interrupted.
-      if (this.#wasRedAtStart) this.#report(await this.savepoint.rollBack(), "was interrupted before its check ended");
+      if (this.#wasRedAtStart) {
+        this.#report(await this.savepoint.rollBack(), "was interrupted before its check finished");
+      }
       throw error;
     });
     const checked = await this.#settle(assessed, suite);
@@ -140,7 +137,7 @@ export class AttemptVerifier extends Verifier {
     this.lastFailure = { run: isCurrent ? this.#best : run, isCurrent, reverted: true };
     const feedback = this.lastFailure.run
       ? describeFailure(this.lastFailure.run)
-      : `\`${command}\` did not end in time.`;
+      : `\`${command}\` did not finish in time.`;
     return { receipt: { state: "red", command, note: REVERTED }, feedback };
   }
 

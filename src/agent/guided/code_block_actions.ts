@@ -1,5 +1,4 @@
 import type { RawCall } from "../../providers/model.ts";
-import { SYNTAX_ERROR } from "../../tools/files/syntax_review.ts";
 import type { ActionFormat, ParsedReply } from "../actions.ts";
 import type { AgentServices } from "../services.ts";
 import type { Turn } from "../turn.ts";
@@ -21,10 +20,12 @@ const SAME_CODE = "Your code was the same as the file's. If the user asks for a 
   "Name an input that makes the code fail, then write the code with that fixed.";
 const ANSWER_IN_WORDS = "Change nothing. Answer in words.";
 const TRIED = "That change was tried, and it failed. Write a different one.";
-const NOT_APPLIED = "Nothing in this reply was applied or run, since the request was taken as a question. " +
-  "To have it done, say so.";
+const NOT_APPLIED = "Nothing in this reply was applied or run because the request was treated as a question. " +
+  "To apply it, ask for the change.";
 
-/** Leads a model that is too small to work with tools through one turn: kolk does the looking, and it writes code. */
+/**
+ * The action format of guided mode, for a model too small to use tools: kolk finds the code, and the model edits it.
+ */
 export class CodeBlockActions implements ActionFormat {
   readonly verifier: AttemptVerifier;
   readonly #prompter: GuidedPrompter;
@@ -98,10 +99,10 @@ export class CodeBlockActions implements ActionFormat {
     return calls.length ? withCalls(calls) : { ...reply, objection: await this.#objectionTo(reply.text, acts) };
   }
 
-  /** A round of changes that all landed needs no further word from the model, unless more of its reply did not. */
+  /** The work is complete once every change has been applied, unless part of the reply was rejected or cut off. */
   isComplete({ unfinished }: ParsedReply): boolean {
-    const landed = this.run.calls.ran.slice(this.#ranBefore).every(({ name, ok, text }) =>
-      CHANGING.includes(name) && ok && !text.includes(SYNTAX_ERROR)
+    const landed = this.run.calls.ran.slice(this.#ranBefore).every(({ name, ok, facts }) =>
+      CHANGING.includes(name) && ok && !facts?.syntaxError
     );
     if (!this.#objections.length || this.#hasRepeatedObjections) return landed && !unfinished;
     this.#hasRepeatedObjections = true;
@@ -120,7 +121,7 @@ export class CodeBlockActions implements ActionFormat {
     return text;
   }
 
-  /** Why the turn has failed, where it has left no change for the check to judge, or only a part of one. */
+  /** Returns why the turn has failed if it made no change for the check to judge, or only part of one. */
   whyNotDone(answer: string): string | undefined {
     const { lastFailure, failure } = this.verifier;
     const [objection] = this.#objections;
@@ -131,7 +132,7 @@ export class CodeBlockActions implements ActionFormat {
     }
     if (lastFailure?.reverted) return failure;
     if (this.#wantsAction === false) return undefined;
-    if (lastFailure?.run) return `Nothing was changed, and \`${lastFailure.run.command}\` is still red. ${ADVICE}`;
+    if (lastFailure?.run) return `Nothing was changed, and \`${lastFailure.run.command}\` still fails. ${ADVICE}`;
     const asksBack = this.turn.user !== undefined && isQuestion(answer);
     if (asksBack || this.#hasActed() || !(this.#wantsAction || objection)) return undefined;
     return `Nothing was changed: the model wrote no change that could be applied. ${ADVICE}`;
@@ -144,7 +145,7 @@ export class CodeBlockActions implements ActionFormat {
       files,
       paths: await files.paths(signal),
       visible: this.#source.visible,
-      created: new Set(ran.filter(({ text }) => text.startsWith("Created ")).map(({ args }) => String(args.path))),
+      created: new Set(ran.filter(({ facts }) => facts?.createdFile).map(({ args }) => String(args.path))),
       quotedTests: this.#prompter.quotedTests,
       isRed: this.verifier.lastFailure?.isCurrent ?? false,
       signal,
@@ -165,7 +166,7 @@ export class CodeBlockActions implements ActionFormat {
     return calls;
   }
 
-  /** What to tell a model whose reply has changed nothing. Undefined where it owes no change. */
+  /** Returns what to tell a model whose reply changed nothing, or undefined if no change is expected. */
   async #objectionTo(reply: string, hasCode: boolean): Promise<string | undefined> {
     const refusal = hasCode && this.#objections.length ? this.#objections.join("\n") : undefined;
     if (this.#hasActed()) return refusal;
@@ -173,7 +174,7 @@ export class CodeBlockActions implements ActionFormat {
     if (!isOwed) return undefined;
     const further = await this.#prompter.lookFurther();
     if (further) return further;
-    // A block that could not be merged may have had the right idea. Any other reply has had its turn at that suspect.
+    // A block that failed to merge may have had the right idea. After any other reply, the next suspect is tried.
     const fix = this.#prompter.fixInstruction(!refusal || refusal === TRIED);
     if (fix) return [refusal ?? (hasCode && "Your code was the same as the file's."), fix].filter(Boolean).join("\n");
     return refusal ?? (isQuestion(reply) ? undefined : hasCode ? SAME_CODE : REMEDIES.unusable.nudge);

@@ -6,7 +6,7 @@ import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import type { CallRunner } from "../call_runner.ts";
 import { describeFailure } from "../check/failures.ts";
-import type { CheckRun, CheckSetup } from "../check/check_suite.ts";
+import type { CheckRun, CheckSetup } from "../check/check_runner.ts";
 import { messagesTokens } from "../compaction/token_counts.ts";
 import type { Turn } from "../turn.ts";
 import type { AttemptVerifier } from "./attempt_verifier.ts";
@@ -44,10 +44,10 @@ interface Diagnosis extends Located {
   attempt: number;
 }
 
-/** The failing tests are quoted beside it, and a CPU takes six seconds for each kilobyte. */
+/** This is small because the failing tests are quoted too, and a CPU takes six seconds to read a kilobyte. */
 const FAILURE_BYTES = 1000;
 
-/** Puts together what a guided model reads before each attempt: the source, the failure, and what to write. */
+/** Builds the prompt for each attempt of a guided model: the source, the failure, and what to write. */
 export class GuidedPrompter {
   /** How many calls had run at the last briefing. */
   briefedAfter = 0;
@@ -84,14 +84,16 @@ export class GuidedPrompter {
     return this.#current?.tests ?? [];
   }
 
-  /** While a red check is being fixed: what to write, for the same suspect or for the next. */
+  /** Returns the instruction for fixing a failed check, aimed at the same suspect or at the next. */
   fixInstruction(movesOn: boolean): string | undefined {
     const current = this.#current;
     if (current && movesOn) current.attempt++;
     return current && fixInstruction(current.suspects, current.attempt, current.excerpts.length > 0);
   }
 
-  /** For an order that had no source in view: it may be about failing tests, in any language, or be only vague. */
+  /**
+   * Searches again for a request that matched no source. It may be vague, or be about failing tests in any language.
+   */
   async lookFurther(): Promise<string | undefined> {
     if (this.#hasRunCheck || this.deps.source.visible.paths.length) return undefined;
     const red = await this.#redAtStart();
@@ -123,7 +125,7 @@ export class GuidedPrompter {
     const { excerpts } = await this.deps.source.locate(this.deps.intent.text, undefined, true);
     const failure = lastFailure.run
       ? describeFailure(lastFailure.run, FAILURE_BYTES)
-      : "the tests did not end in time.";
+      : "the tests did not finish in time.";
     return { instruction: regressionInstruction(failure, excerpts.map(({ path }) => path)), excerpts };
   }
 
@@ -138,7 +140,9 @@ export class GuidedPrompter {
     const { check: { workspace }, sandbox, calls: { changed }, source, intent } = this.deps;
     const { traceTests } = await import("../check/coverage/trace_tests.ts");
     const coverage = await traceTests({
-      ...run,
+      command: run.command,
+      output: run.output,
+      seconds: run.seconds,
       workspace,
       env: await sandbox.environment(),
       run: async (variables, timeout) => {
@@ -161,10 +165,10 @@ export class GuidedPrompter {
     await this.deps.source.show(excerpts);
   }
 
-  /** With its failed attempt in view a small model writes it again, and reads the old and the new files both. */
+  /** A small model that can see its failed attempt repeats it, and confuses the old and new versions of a file. */
   #dropFailedAttempt(): void {
     const { id, history, emit, prompt } = this.turn;
-    // It must not forget what the user added, or a command that it ran.
+    // The model must not forget what the user added, or a command that it ran.
     if (this.deps.intent.text !== prompt || this.deps.calls.ran.some(({ name }) => name === "bash")) return;
     const tokens_before = Math.round(messagesTokens(history.messages));
     history.truncateToPrompt(id);

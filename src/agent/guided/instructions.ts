@@ -1,4 +1,4 @@
-// What a guided model is told last, since that is what it follows. The word lists here only choose hints.
+// What a guided model is told last, because that is what it follows. The word lists here only choose hints.
 import { fenced } from "../../util/text.ts";
 import { pathsIn } from "../../context/locate/paths.ts";
 import { isFileName } from "./file_names.ts";
@@ -8,7 +8,7 @@ const FAILURE = /\b(?:fail\w*|broke\w*|red|pass(?:ing)?|green|errors?)\b/i;
 const CHECKS = /\b(?:tests?|specs?|build|ci|lint\w*|compil\w+)\b|\b[Tt]est[A-Z_]\w+/i;
 const RENAMES = /^(?:please |can you |could you )?rename\b/i;
 
-/** The best place holds the fault as often as all the others together, so it gets a second attempt. */
+/** The top suspect holds the bug as often as all the others together, so it gets a second attempt. */
 const SUSPECT_ORDER = [0, 1, 0, 2];
 
 /** Reading the source should take a CPU about this long. */
@@ -22,13 +22,13 @@ export function sourceBudget(tokensPerSecond: number | undefined, free: number):
   return Math.floor(Math.min(Math.max(inTime, BUDGET.least), BUDGET.most, free / 2 * BYTES_PER_TOKEN));
 }
 
-/** Whether it looks worth running the check before the first request. Where this misses, it runs after that. */
+/** Whether to run the check before the first request. If this misses, the check runs afterwards. */
 export function citesFailure(request: string): boolean {
   const opening = request.slice(0, OPENING_LENGTH);
   return FAILURE.test(opening) && CHECKS.test(opening);
 }
 
-/** It fits an order and a question alike. `shown` are the files in view. */
+/** The instruction suits both a change request and a question. `shown` holds the files that the model can see. */
 export function taskInstruction(request: string, shown: readonly string[], exists: (path: string) => boolean): string {
   const named = pathsIn(request).filter(isFileName);
   if (RENAMES.test(request.trim()) && named.filter((path) => !exists(path)).length === 0) {
@@ -59,7 +59,7 @@ export function failureReport(failure: string, tests: readonly string[]): string
 export interface Suspect {
   name: string;
   path: string;
-  /** Whether all of it is in view. */
+  /** Whether the model can see the whole definition. */
   isWhole: boolean;
 }
 
@@ -74,7 +74,7 @@ export function fixInstruction(suspects: readonly Suspect[], attempt: number, ha
     `Say in one sentence what it must do differently, then write ${what}.`;
 }
 
-/** After a change that broke tests, and was reverted. */
+/** Returns the instruction that follows a reverted change. */
 export function regressionInstruction(failure: string, shown: readonly string[]): string {
   return `An earlier attempt was reverted, because with it ${failure}\n\nAvoid that. ${changeInstruction(shown)}`;
 }

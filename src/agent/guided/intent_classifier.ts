@@ -10,8 +10,8 @@ import type { Turn } from "../turn.ts";
 const REQUEST_BYTES = 900;
 
 /**
- * What the user's request asks for, in the model's own judgement. Each question is a multiple choice under a schema,
- * asked at most once and only when a decision depends on it. Undefined is an answer that was none of the choices.
+ * Asks the model what the user's request means. Each question is multiple choice, and is asked at most once, when a
+ * decision depends on it. Methods return undefined if the answer was none of the choices.
  */
 export class IntentClassifier {
   readonly #answers = new Map<string, string | undefined>();
@@ -44,18 +44,18 @@ export class IntentClassifier {
     return word !== "" && new RegExp(`(?<!${namePart})${RegExp.escape(word)}(?!${namePart})`, "v").test(this.#text);
   }
 
-  /** Notes the reply that the next questions are about. It is not in the history yet. */
+  /** Sets the reply that the next questions are about. It is not in the history yet. */
   setReply(reply: string): void {
     const message: Message = { role: "assistant", text: reply, calls: [], model: this.deps.model.name };
     this.#reply = reply.trim() ? { head: this.turn.history.head, message } : undefined;
   }
 
-  /** The mode has the first word: a turn that plans or only talks changes nothing. */
+  /** The mode takes precedence: a planning or conversational turn changes nothing. */
   async wantsAction(onlyRuns: boolean): Promise<boolean | undefined> {
     if (this.turn.plan || this.turn.state.isDialogue) return false;
     if (this.#isChangeRequest) return true;
     const [word, meaning] = onlyRuns ? ["action", "do something now"] : ["change", "change the code now"];
-    // With only two choices, a small model takes "how would you fix it?" for an order.
+    // With only two choices, a small model takes "how would you fix it?" for a request to change the code.
     const answer = await this.#choose(
       "What does this message ask for?",
       [word, "advice", "explanation"],

@@ -1,12 +1,12 @@
 import { pathsIn } from "../../context/locate/paths.ts";
 import { isFileName } from "./file_names.ts";
 
-/** A block of code, and what the words around it say of its file. */
+/** A code block, with what the surrounding text says about its file. */
 export interface Block {
   kind: "block";
   code: string;
   language: string;
-  /** The path that stands as its title. */
+  /** The path that is given as its title. */
   title?: string;
   /** The paths in the words before it, the nearest first. */
   mentioned: string[];
@@ -20,7 +20,7 @@ const FENCE = /^(\s*)(`{3,}|~{3,}(?!~))\s*(?!\s)([^`]*)$/;
 const VERB = /^(?:[-*]|\d+\.)?\s*[`*]*(READ|SEARCH|RENAME|DELETE(?! FROM\b| \/)|RUN)\b[`*:]*\s+(.+)$/;
 const COMMENT_MARKS = /^(?:\/\/|#|--|\/\*|<!--)\s*|(?<!\s)\s*(?:\*\/|-->)$/g;
 
-/** Reads a reply in the plain form that a guided model is asked for. A block that was cut off is left out. */
+/** Parses a reply in the format that a guided model is asked for. A block that was cut off is left out. */
 export function readSteps(text: string, cutOff: boolean): Step[] {
   const steps: Step[] = [];
   const lines = text.replaceAll("\r\n", "\n").split("\n");

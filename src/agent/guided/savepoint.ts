@@ -6,7 +6,7 @@ import type { CallObserver } from "../call_runner.ts";
 import { type RestoreReport, waitForNextSecond } from "../undo/file_restorer.ts";
 import type { ChangeTracker } from "../undo/change_tracker.ts";
 
-/** Follows what the model's calls have changed since the last state worth keeping, so that it can be rolled back. */
+/** Tracks what the model's calls have changed since the last good state, so that it can be rolled back. */
 export class Savepoint implements CallObserver {
   #kept: Change[] = [];
   #changes: Change[] = [];
@@ -43,12 +43,12 @@ export class Savepoint implements CallObserver {
     return this.tracker.without(this.#changes, run);
   }
 
-  /** Those of a rollback's files that are now as they were before the turn. */
+  /** Returns the files that a rollback has restored to their state before the turn. */
   unchangedAfter({ restored }: RestoreReport): string[] {
     return filesIn(restored).filter((path) => !this.#kept.some((change) => change.path === path));
   }
 
-  /** For real paths that are about to be edited. */
+  /** Call this before editing the files at these real paths. */
   waitForNextSecond(paths: readonly string[]): Promise<void> {
     return waitForNextSecond(paths.map((path) => tryOrUndefined(() => statIfExists(path))?.mtime), this.sleep);
   }

@@ -27,7 +27,7 @@ export interface Located {
   suspects: Suspect[];
 }
 
-/** A full window is compacted before the next request, so this share of it can always be had. */
+/** A full window is compacted before the next request, so this share of it is always available. */
 const MIN_FREE = 0.5;
 const MAX_NAMED = 2;
 
@@ -44,12 +44,12 @@ export class SourceSelector {
     return new VisibleFiles(this.turn.history.messages, this.run.files);
   }
 
-  /** With `evenIfWeak`, it gives the best match also for words that are not plainly about the code. */
+  /** With `evenIfWeak`, it returns the best match even for text that is not clearly about the code. */
   async locate(text: string, failure?: TestFailure, evenIfWeak = false): Promise<Located> {
     const { turn: { history, signal }, services: { context }, run: { model, prefix } } = this;
     const locator = context.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
-    // Without its source a small model makes a function up, so a plain word that is also a name is lead enough.
+    // Without the source, a small model invents a function, so any word that is also a name counts as a match.
     const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
     const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
     if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MAX_NAMED) });
@@ -61,7 +61,7 @@ export class SourceSelector {
     return { excerpts, suspects: [...new Map(suspects.map((one) => [`${one.name} ${one.path}`, one])).values()] };
   }
 
-  /** The locator leaves out ignored files and those of settings, but a request may name one that `read` allows. */
+  /** The locator skips ignored files and configuration, but a request may name one that `read` allows. */
   #namedFiles(text: string, budget: number): Excerpt[] {
     let room = budget;
     return pathsIn(text).flatMap((path) => {

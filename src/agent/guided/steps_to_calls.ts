@@ -37,7 +37,7 @@ export interface Interpretation {
   calls: RawCall[];
   /** Why steps were not carried out, in words for the model. */
   objections: string[];
-  /** What the user should know about the steps that were, or that the model need not repeat. */
+  /** Notices for the user that need no action from the model. */
   notices: string[];
 }
 
@@ -47,7 +47,7 @@ const WRITE_PATH = "Write the file's path on the line above its code block.";
 /** Turns the steps of a reply into ordinary calls. All changes to one file become one call. */
 export async function interpret(steps: readonly Step[], context: InterpretContext): Promise<Interpretation> {
   const draft = new Draft(context);
-  // After the line that does it all, a small model goes on to show what it imagines the files to be.
+  // After a RENAME line, a small model often adds what it imagines the files now contain.
   for (const step of steps) if (step.kind === "rename") await draft.rename(step.rest);
   const isRenamed = draft.hasChanges;
   for (const step of steps) {
@@ -68,7 +68,7 @@ export function callFor(step: Step): RawCall[] {
 }
 
 class Draft {
-  /** For code that the model must see before it may replace it. */
+  /** Reads of code that the model must see before it may replace it. */
   readonly #reads: RawCall[] = [];
   readonly #objections: string[] = [];
   readonly #notices = new Set<string>();
@@ -85,7 +85,7 @@ class Draft {
   }
 
   skip(): void {
-    this.#notices.add("The code blocks of the reply were not applied, since its RENAME covers them.");
+    this.#notices.add("The code blocks of the reply were not applied because its RENAME covers them.");
   }
 
   async place(given: Block): Promise<void> {
@@ -98,9 +98,9 @@ class Draft {
     if (!files.exists(path) && !this.#texts.has(path)) return void this.#texts.set(path, `${code}\n`);
     const text = this.#text(path);
     if (!visible.has(path) && !await this.#mayChange(path)) return void this.#protectedTests.add(path);
-    // What it wrote without a look at the file is a guess.
+    // Code for a file that the model has not seen is a guess.
     if (text === undefined || !(visible.has(path) || this.#texts.has(path))) return this.#read(path);
-    // The code as it was is only shown, for comparison.
+    // The model is only quoting the old code for comparison.
     if (!patch && this.#texts.has(path) && files.text(path)?.includes(code)) return;
     const isStale = files.isStale(path);
     if (!patch && !isStale && created.has(path) && code.length * 2 > text.length) {
@@ -113,7 +113,7 @@ class Draft {
       mentions: (name) => intent.mentions(name),
       removes: (name) => intent.removes(name),
       replaces: (old, added) => intent.replaces(old, added),
-      skips: (example) => this.#notices.add(`Left out of ${path}, since it looks like an example of use: ${example}`),
+      skips: (example) => this.#notices.add(`Left out of ${path} because it looks like a usage example: ${example}`),
     };
     const merged = await (patch ? applyHunks(path, text, patch.hunks, merge) : mergeBlock(path, text, code, merge));
     const known = shown && visible.ranges(path, isStale);
@@ -141,7 +141,7 @@ class Draft {
       return void this.#objections.push(`${old} is not renamed yet. Write again: RENAME ${old} ${name}`);
     }
     for (const { path, text } of plan.changes) this.#texts.set(path, text);
-    if (plan.otherHits.length) this.#notices.add(`${old} was left as it is here:\n${plan.otherHits.join("\n")}`);
+    if (plan.otherHits.length) this.#notices.add(`${old} was left unchanged here:\n${plan.otherHits.join("\n")}`);
   }
 
   async delete(rest: string): Promise<void> {
@@ -166,7 +166,7 @@ class Draft {
   /** `lines` are the calls of the reply's RUN, READ and SEARCH lines. */
   async finish(lines: readonly RawCall[]): Promise<Interpretation> {
     const changes = this.#changes();
-    // Beside code, a small model recites the lines that it was told of. And a command may count on that code.
+    // Next to code, a small model often recites the commands from its prompt. A command may also depend on that code.
     const hasFailed = this.#objections.length > 0 || this.#reads.length > 0 ||
       (!changes.length && this.#unplaced.some(({ language }) => !isShell(language)));
     const commands = lines.filter(({ name }) => name === "bash");
@@ -177,7 +177,7 @@ class Draft {
     const notices = [...this.#notices];
     for (const path of this.#protectedTests) {
       if (calls.length) {
-        notices.push(`The change to ${path} was not applied, since the request is not about the tests.`);
+        notices.push(`The change to ${path} was not applied because the request is not about the tests.`);
       } else objections.push(`Leave ${path} as it is. Change the code that it tests.`);
     }
     if (!calls.length && !objections.length && this.#unplaced.length && !this.#texts.size) {
@@ -219,7 +219,7 @@ class Draft {
 
   #read(path: string, lines?: Lines): void {
     const args = lines ? { path, offset: lines[0], limit: lines[1] - lines[0] + 1 } : { path };
-    this.#notices.add(`The code for ${path} was not applied, since the model had not seen what it replaces.`);
+    this.#notices.add(`The code for ${path} was not applied because the model had not seen what it replaces.`);
     this.#reads.push({ name: "read", args });
   }
 

@@ -15,12 +15,12 @@ export interface PlacementContext {
   taken: ReadonlySet<string>;
 }
 
-/** A block that has no definition of a file is still plainly its new text if it is this similar. */
+/** A block that shares no definition with a file still belongs to it if their texts are this similar. */
 const SAME_TEXT = 0.6;
 /** Among files with as many of a block's definitions, one must be this much more similar than the next. */
 const LEAD = 0.05;
 
-/** The files that a block could be for. There are none for one that is only shown, such as an example of use. */
+/** Returns the files that a block could be for. There are none for a mere illustration, such as a usage example. */
 export async function filesFor(block: Block, { request, seen, paths, taken }: PlacementContext): Promise<string[]> {
   const visible = seen.map(({ path }) => path);
   // Of a name with a space in it, only the last word is read as a path.

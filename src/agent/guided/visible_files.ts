@@ -13,7 +13,7 @@ interface Part {
   text: string;
 }
 
-/** What a guided model has in its window of the project's files: what was mentioned, read or written. */
+/** Tracks which parts of the project's files a guided model can see, because they were mentioned, read or written. */
 export class VisibleFiles {
   readonly #parts: Map<string, Part[]>;
 
@@ -30,7 +30,7 @@ export class VisibleFiles {
     return this.#parts.has(path);
   }
 
-  /** Where the parts of a file that the model has stand now. With `intact`, only those that have not changed. */
+  /** Returns the current line ranges of the visible parts of a file. With `intact`, only unchanged parts count. */
   ranges(path: string, intact = false): Lines[] {
     const text = this.files.text(path) ?? "";
     return (this.#parts.get(path) ?? []).filter((part) => !intact || text.includes(part.text)).map((part): Lines => {
@@ -70,8 +70,8 @@ function mentionedFile(attachment: Attachment): Part[] {
 const MAX_PARTS = 3;
 
 /**
- * The parts of a file in which a change replaces lines that the model was not shown, each widened to its definition.
- * A model that rewrites a function without having seen it is guessing. Imports are joined, so they are no such loss.
+ * Returns the ranges in which a change replaces lines that the model was not shown, each widened to its definition. A
+ * model that rewrites a function without seeing it is guessing. Imports are merged, so they do not count.
  */
 export async function unseenChanges(
   path: string,

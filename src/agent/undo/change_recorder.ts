@@ -30,7 +30,7 @@ export interface RecorderDeps {
 
 export interface RecordedCall extends TrackingContext {
   turn: string;
-  /** It is the user's own, such as a hook, and runs even if it cannot be undone. */
+  /** The call is the user's own, such as a hook, and runs even if it cannot be undone. */
   isTrusted?: boolean;
 }
 
@@ -50,7 +50,7 @@ const HEARTBEAT_MS = 5000;
 /** What changed this long after kolk last saw a command may be the user's work. */
 const AFTER_KILL_MS = 4 * HEARTBEAT_MS;
 
-/** Puts what calls change in one project on record. A call that it cannot save for runs only with the user's consent. */
+/** Records the file changes of calls in one project. A call that cannot be recorded needs the user's consent. */
 export class ChangeRecorder {
   #lastSeen: LastSeen | undefined;
   #running = 0;
@@ -65,7 +65,9 @@ export class ChangeRecorder {
     }
   }
 
-  /** For work elsewhere, such as in a worktree, whose scripts may reach into the project. `catchUp` ends it. */
+  /**
+   * Watches the project during work elsewhere, such as in a worktree, whose scripts may reach it. `catchUp` ends this.
+   */
   async watch(turn: string): Promise<void> {
     const { log, project } = this.deps;
     if (this.#lastSeen || this.deps.isOff) return;
@@ -73,7 +75,7 @@ export class ChangeRecorder {
     this.#lastSeen = { turn, root, entry: log.add(turn, project.places.root, NOTHING), jobs: "none" };
   }
 
-  /** For a call that changes what is at these real paths. */
+  /** Records a call that changes the files at these real paths. */
   async files(call: RecordedCall, paths: readonly string[], run: Run, marks?: Partial<Change>): Promise<ToolOutput> {
     const { log, project: { store, places: { root, home } } } = this.deps;
     if (!paths.length) return await run();
@@ -106,7 +108,7 @@ export class ChangeRecorder {
     }
   }
 
-  /** For a call that may change anything. `named` are the real paths that it is known to write. */
+  /** Records a call that may change anything. `named` holds the real paths that it is known to write. */
   async command(call: RecordedCall, command: string, named: readonly string[], run: Run): Promise<ToolOutput> {
     const { log, project, project: { store, places, places: { root } }, jobs, isOff } = this.deps;
     const subject = `\`${oneLine(command, 80)}\``;
@@ -172,7 +174,7 @@ export class ChangeRecorder {
     });
   }
 
-  /** Works out what a command did that kolk did not live to see the end of. */
+  /** Works out what a command changed if kolk was killed while it ran. */
   async complete({ id, owner, tree, seenAt }: OpenCommand): Promise<void> {
     const { project, project: { store, places: { root } }, log } = this.deps;
     await store.using(async () => {
@@ -188,7 +190,7 @@ export class ChangeRecorder {
     });
   }
 
-  /** Completes a command's entry, and gives the entry that now ends its part of the log. */
+  /** Completes a command's entry, and returns the entry that now ends its part of the log. */
   #record(turn: string, entry: number, found: Effects): { entry: number; changes: Change[] } {
     const { log, project: { places: { root } } } = this.deps;
     const { early, late } = unrecorded(found.changes, log.since(entry, root));
@@ -247,7 +249,7 @@ export class ChangeRecorder {
 }
 
 /**
- * Takes what other calls have recorded out of the changes between two snapshots. What is left of a file's change
+ * Subtracts what other calls have recorded from the changes between two snapshots. What remains of a file's change
  * happened either before those calls or after them.
  */
 function unrecorded(found: readonly Change[], recorded: readonly Change[]): Record<"early" | "late", Change[]> {

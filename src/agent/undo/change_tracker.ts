@@ -10,15 +10,15 @@ import type { ChangeRecorder } from "./change_recorder.ts";
 import type { FileRestorer, RestoreReport } from "./file_restorer.ts";
 import type { ChangeLog } from "../../store/change_log.ts";
 
-/** Records what a turn's calls and hooks change, and can take that back while the turn runs. */
+/** Records what a turn's calls and hooks change, and can revert it while the turn runs. */
 export interface ChangeTracker extends CallRecorder {
-  /** Makes what hooks do after a change a part of the turn, or a formatter's work would pass for the user's. */
+  /** Records what hooks change as part of the turn. Otherwise a formatter's work would be taken for the user's. */
   trackHooks(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
   /** All that the turn has changed so far, in order. */
   changes(): Change[];
-  /** What others have changed since stays. */
+  /** Reverts these changes, keeping what others have changed since. */
   rollBack(changes: Change[]): Promise<RestoreReport>;
-  /** Runs something with these changes taken back, and then makes them again, even after a kill. */
+  /** Reverts these changes, runs something, and then reapplies them, even after a crash. */
   without<T>(changes: Change[], run: () => Promise<T>): Promise<T>;
   /** As `without`, for these paths from the project's root, or for all of the turn's changes that git would show. */
   withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T>;
@@ -40,7 +40,7 @@ type Run = () => ToolOutput | Promise<ToolOutput>;
 
 const MAX_HOOKED_FILES = 50;
 
-/** The tracker of one turn in one project or worktree. */
+/** Tracks the changes of one turn in one project or worktree. */
 export class TurnChangeTracker implements ChangeTracker {
   constructor(readonly turn: string, private readonly deps: TurnTrackerDeps) {}
 

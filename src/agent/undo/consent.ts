@@ -6,7 +6,7 @@ import type { TrackingContext } from "../../tools/pipeline/pipeline.ts";
 
 /** Why a call could not be undone. */
 export interface Obstacle {
-  /** It fits after "because". */
+  /** Completes a sentence after "because". */
   cause: string;
   /** The setting with which kolk stops asking. */
   remedy: string;
@@ -29,18 +29,18 @@ export function obstacleOf(unsaved: Snapshot["unsaved"]): Obstacle | undefined {
   return { cause: `kolk cannot save ${listed(described)}`, remedy: 'list those paths in "undo.exclude"' };
 }
 
-/** Lets a call that could not be undone run only if the user says so. */
+/** Asks the user before running a call that could not be undone. */
 export class NoSnapshotConsent {
   readonly #accepted = new Set<string>();
 
-  /** It throws unless the call may run. */
+  /** Throws unless the call may run. */
   async require(
     subject: string,
     { cause, remedy }: Obstacle,
     { user, signal, emit }: TrackingContext,
   ): Promise<void> {
     if (this.#accepted.has(cause)) return;
-    const problem = `${subject} could not be undone, because ${cause}.`;
+    const problem = `${subject} could not be undone because ${cause}.`;
     if (!user) {
       emit("warning", { message: `${problem} It was not run. To run it anyway, ${remedy} in the settings.` });
       throw new CallRefused(
@@ -48,9 +48,9 @@ export class NoSnapshotConsent {
         `It was not run. ${problem}\n\nDo not try it another way; tell the user.`,
       );
     }
-    const question = `${problem} To stop this question, ${remedy} in the settings.`;
+    const question = `${problem} To stop being asked, ${remedy} in the settings.`;
     const answer = await user.choose(question, Object.values(ANSWERS), signal);
     if (answer === ANSWERS.session) this.#accepted.add(cause);
-    else if (answer !== ANSWERS.once) throw new KolkError(`The user did not let it run. ${problem}`);
+    else if (answer !== ANSWERS.once) throw new KolkError(`The user declined to run it. ${problem}`);
   }
 }

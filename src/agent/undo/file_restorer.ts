@@ -22,7 +22,7 @@ import type { Store } from "../../store/store.ts";
 import { gitPath } from "./git_folder.ts";
 import { isCache } from "./project_scope.ts";
 
-/** What becomes of files that somebody else has changed too. A function decides on them, and throws to cancel. */
+/** How to treat files that somebody else has also changed. A function decides, or throws to cancel. */
 export type OnConflict = "keep" | "overwrite" | ((conflicts: string[]) => Promise<"keep" | "overwrite">);
 
 export interface RestoreReport {
@@ -42,16 +42,18 @@ export interface RestoreReport {
 export interface RestorerDeps {
   store: Store;
   snapshots: SnapshotStore;
-  /** Whose journals it uses. */
+  /** The session that owns the journals. */
   session: string;
   places: { readonly root: string };
 }
 
-/** Changes a project's files from the store. Each change is on record first, so a kill at any point is recoverable. */
+/**
+ * Restores a project's files from the store. Each change is journaled first, so a crash at any point is recoverable.
+ */
 export class FileRestorer {
   constructor(private readonly deps: RestorerDeps) {}
 
-  /** Takes back these effects, newest first. `commit` runs in the transaction that puts the restore on record. */
+  /** Reverts these effects, newest first. `commit` runs in the transaction that journals the restore. */
   revert(
     effects: readonly Effects[],
     onConflict: OnConflict,
@@ -90,8 +92,8 @@ export class FileRestorer {
         kept: answer === "overwrite" ? [] : plan.conflicts,
         gaps: [
           ...new Set([
-            ...sentence("The new repository is removed too", moved),
-            ...sentence("The new repository is left in place", repositories),
+            ...sentence("The new repository was also removed", moved),
+            ...sentence("The new repository was left in place", repositories),
             ...spared.gaps,
             ...left.gaps,
             ...effects.flatMap(({ gaps }) => gaps),
@@ -102,7 +104,7 @@ export class FileRestorer {
     });
   }
 
-  /** Takes back a part of the running turn, as a further step of that turn. What others have changed since stays. */
+  /** Reverts part of the running turn, as a further step of that turn. What others have changed since is kept. */
   async rollBack(turn: string, effects: Effects): Promise<RestoreReport> {
     const { store, places: { root } } = this.deps;
     await this.#avoidStaleCaches(inverted(net(effects.changes)));
@@ -111,7 +113,7 @@ export class FileRestorer {
     });
   }
 
-  /** Runs something with these changes of the running turn taken back, and then makes them again. */
+  /** Reverts these changes of the running turn, runs something, and then reapplies them. */
   without<T>(turn: string, made: Change[], run: () => Promise<T>, warn: (message: string) => void): Promise<T> {
     const { store, snapshots, session, places: { root } } = this.deps;
     return snapshots.using(async () => {
@@ -148,7 +150,7 @@ export class FileRestorer {
     });
   }
 
-  /** Makes changes that were prepared elsewhere, as a step of a turn: all of them, or none. Gives the paths that failed. */
+  /** Applies changes from elsewhere as a step of a turn, either all or none. Returns the paths that failed. */
   apply(turn: string, changes: Change[]): string[] {
     const { store, snapshots, session, places: { root } } = this.deps;
     const [step, entry] = store.db.transaction(() => [
@@ -156,21 +158,22 @@ export class FileRestorer {
       store.changes.journal("turn", session, changes),
     ]);
     const failed = [...restore(root, changes, snapshots)].filter(([, { message }]) => message).map(([path]) => path);
-    // Where taking them back fails too, the step stays on record for /undo.
+    // If reverting them fails too, the step stays recorded for /undo.
     if (failed.length && !restore(root, inverted(changes), snapshots).size) store.changes.remove(step);
     store.changes.remove(entry);
     return failed;
   }
 
   /**
-   * Carries out what a crash or a failure has left in a journal. What fails again stays there, unless told to `giveUp`.
-   * Undefined if the journal is empty.
+   * Finishes what a crash or a failure has left in a journal. What fails again stays there, unless `giveUp` is set.
+   * Returns undefined if the journal is empty.
    */
   async finish(journal: Journal, giveUp: boolean): Promise<RestoreReport | undefined> {
     const { store, snapshots, session } = this.deps;
     if (!store.changes.journaled(journal, session).length) return undefined;
     const report = await snapshots.using(() => this.#finish(journal, giveUp, new RescueFolder(snapshots, store.now())));
-    const earlier = `What the earlier attempt removed or overwrote has its own folder in ${snapshots.rescued}`;
+    const earlier =
+      `Files that the earlier attempt removed or overwrote are in a separate folder in ${snapshots.rescued}`;
     return journal === "restore" ? { ...report, gaps: [earlier] } : report;
   }
 
@@ -192,7 +195,7 @@ export class FileRestorer {
       gaps: [],
       failures: [
         ...[...failures.values()].map(({ message }) => message).filter(Boolean),
-        ...staying.length ? [`Not removed, since that may be all that is left of it: ${listed(staying)}.`] : [],
+        ...staying.length ? [`Not removed, because it may be the only remaining copy: ${listed(staying)}.`] : [],
       ],
       lost: changes.some((change) => kindOf(change) === "lost"),
       isUnfinished: rest.length > 0,
@@ -219,11 +222,11 @@ export class FileRestorer {
     return {
       gaps: [
         ...sentence("Lost, because the earlier content was not saved", lost),
-        ...sentence("Removed, and not saved (dependency and build folders are not)", pathsOf(gone)),
+        ...sentence("Removed and not restored (dependency and build folders are not saved)", pathsOf(gone)),
         ...sentence("Not restored, because what is there now is unreadable or too large to keep", unrestored),
         ...sentence("Not removed, because it is unreadable or too large to keep", unsaved),
-        ...sentence("New dependency and build folders are left in place", pathsOf(added)),
-        ...sentence("Left as it is, because you or another program changed it during the turn", pathsOf(concurrent)),
+        ...sentence("New dependency and build folders were left in place", pathsOf(added)),
+        ...sentence("Left unchanged, because you or another program changed it during the turn", pathsOf(concurrent)),
       ],
       lost: lost.length > 0 || unrestored.length > 0 || gone.length > 0,
     };
@@ -260,9 +263,9 @@ export async function waitForNextSecond(times: readonly (Date | null | undefined
 }
 
 /**
- * Takes out of a restore's steps each folder that was moved in from outside the project and was too large to save
- * there. Its files look new, but removing them would put nothing back. It is not moved back either, since a new folder
- * may have been given the inode of a deleted one.
+ * Excludes from a restore each folder that was moved in from outside the project and was too large to save there. Its
+ * files look new, but removing them would restore nothing. It is not moved back either, because a new folder may have
+ * been given the inode of a deleted one.
  */
 function keepMovedInFolders(steps: readonly Change[][], disk: LiveFiles): { steps: Change[][]; gaps: string[] } {
   const changes = net(steps.flat());

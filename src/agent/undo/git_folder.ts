@@ -82,12 +82,12 @@ export function separateGitState(
 
   const gaps = [
     ...destroyed.size ? [`Lost: the git history in ${listed([...destroyed])}, which snapshots do not include.`] : [],
-    ...dropped.map((id) => `A stash entry was dropped. 'git stash store ${id.slice(0, 12)}' puts it back.`),
-    ...fresh.length ? [`The new repository is left in place: ${listed(fresh)}.`] : [],
+    ...dropped.map((id) => `A stash entry was dropped. 'git stash store ${id.slice(0, 12)}' restores it.`),
+    ...fresh.length ? [`The new repository was left in place: ${listed(fresh)}.`] : [],
     ...intact.some(({ inner }) => STATE.test(inner))
-      ? ["Git's own state (commits, branches, index, stash) was changed, and stays so. See 'git status'."]
+      ? ["Git's own state (commits, branches, index, stash) was changed and has not been restored. See 'git status'."]
       : [],
-    ...unfinished ? [`A ${unfinished} was left unfinished. If it still is, 'git ${unfinished} --abort' ends it.`] : [],
+    ...unfinished ? [`A ${unfinished} was left unfinished. To cancel it, run 'git ${unfinished} --abort'.`] : [],
   ];
   const restored = all.filter(({ path }) => {
     const inGit = gitPath(path);

@@ -4,7 +4,7 @@ import { join } from "../../platform/paths.ts";
 import { foldersAbove } from "../../store/snapshots/live_files.ts";
 import { IgnoreRules } from "../../tools/files/ignore_rules.ts";
 
-/** Says which paths of a project git tracks or ignores. `.gitignore` files count where there is no repository too. */
+/** Finds out which paths git tracks or ignores. `.gitignore` files count even without a repository. */
 export class GitIgnoreStatus {
   /** By repository, the files that it tracks and the folders above them. */
   readonly #tracked = new Map<string, Promise<Set<string>>>();
@@ -21,7 +21,7 @@ export class GitIgnoreStatus {
     return (await tracked).has(repository ? path.slice(repository.length + 1) : path);
   }
 
-  /** Those of the paths that git would not show. The path of a folder ends in a slash. */
+  /** Returns the paths that git ignores. A folder's path ends in a slash. */
   async among(paths: readonly string[]): Promise<Set<string>> {
     if (!paths.length) return new Set();
     const top = `${this.project.root}/`;

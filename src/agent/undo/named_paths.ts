@@ -27,7 +27,7 @@ export function saveNamed(
   return [...saved].map(([path, before]) => ({ path: recordedPath(root, path), before }));
 }
 
-/** What has appeared in those of the named folders whose files were saved, as long as they are still small. */
+/** Returns what has appeared in the named folders whose files were saved, as long as they are still small. */
 export function addedTo(root: string, paths: readonly string[], saved: readonly Change[], disk: LiveFiles): Change[] {
   const known = new Map(saved.map((change) => [resolve(root, change.path), change]));
   return paths.flatMap((folder) => {

@@ -17,7 +17,7 @@ export function patchOf(changes: readonly Change[], content: Content, scrub: Scr
   for (const [index, change] of runs.entries()) {
     const part = filePatch(change, content, scrub);
     if (patch.length + part.length > MAX_CHARACTERS) {
-      return `${patch}Left out, for its size: ${listed(runs.slice(index).map(({ path }) => path), 50)}\n`;
+      return `${patch}Too large to show: ${listed(runs.slice(index).map(({ path }) => path), 50)}\n`;
     }
     patch += part;
   }
@@ -33,7 +33,7 @@ function filePatch({ path, before, after }: Change, content: Content, scrub: Scr
   else if (oldMode !== newMode) header.push(`old mode ${oldMode}`, `new mode ${newMode}`);
 
   const [from, to] = [oldMode ? a : "/dev/null", newMode ? b : "/dev/null"];
-  // Whole files are scrubbed, since a hunk may start in the middle of a key.
+  // Whole files are scrubbed, because a hunk may start in the middle of a key.
   const [was, is] = [before, after].map((version) => textOf(version, content)).map((text) => text && scrub(text, path));
   const options = { context: 3, timeout: FILE_LIMIT_MS };
   const hunks = was === undefined || is === undefined

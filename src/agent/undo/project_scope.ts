@@ -8,7 +8,7 @@ import type { GitIgnoreStatus } from "./git_ignore_status.ts";
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(" "));
 
-/** Tools make these again by themselves, so nobody is told about them. */
+/** Tools regenerate these, so changes to them are not reported. */
 const CACHES = names(
   "__pycache__ .pytest_cache .mypy_cache .ruff_cache .turbo .parcel-cache .zig-cache zig-cache .sass-cache",
 );
@@ -29,14 +29,16 @@ export function isCache(path: string): boolean {
   return CACHES.has(path.slice(path.lastIndexOf("/") + 1));
 }
 
-/** kolk's own files and folders, which are no part of a project even where they lie in it. */
+/** Returns kolk's own files and folders, which are not part of a project even if they lie in it. */
 export function ownPaths({ root, kolkHome, ownFiles }: PolicyPaths): string[] {
   const own = [kolkHome, ...ownFiles.flatMap((file) => ["", "-wal", "-shm", "-locks"].map((ending) => file + ending))];
   // kolk's own worktrees lie in its home.
   return own.filter((place) => !isWithin(place, root));
 }
 
-/** All of a project, except its dependency and build folders, most of `.git`, and what the user has excluded. */
+/**
+ * Decides what a snapshot includes: all but dependency and build folders, most of `.git`, and the user's exclusions.
+ */
 export class ProjectScope implements Scope {
   readonly key: string;
   readonly limits: TreeLimits;

@@ -38,7 +38,7 @@ export class ProjectSnapshots {
   async take(options?: ScanOptions): Promise<Snapshot> {
     this.options.followMove?.();
     const { root, home } = this.places;
-    if (root !== home && isWithin(root, home)) throw new KolkError(`${root} holds your whole home folder`);
+    if (root !== home && isWithin(root, home)) throw new KolkError(`${root} contains your whole home folder`);
     const snapshot = await this.#scanner.scan(options);
     // A command can do no more to another user's private folder than kolk can.
     const isAtRisk = ({ path, entry }: Snapshot["unsaved"][number]): boolean =>

@@ -20,9 +20,9 @@ export interface UndoSetup extends Pick<RecorderDeps, "jobs"> {
   warn(message: string): void;
 }
 
-/** All that records and restores the files of one project or worktree. */
+/** The objects that record and restore the files of one project or worktree. */
 export interface UndoServices extends TurnTrackerDeps {
-  /** For a worktree of the project. It shares the store, and keeps its own records under `owner`. */
+  /** Returns the services for a worktree. They share the store, and keep their own records under `owner`. */
   inWorktree(places: PolicyPaths, git: Git, owner: string): UndoServices;
 }
 

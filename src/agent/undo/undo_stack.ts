@@ -7,9 +7,9 @@ import type { History } from "../history.ts";
 import { FileRestorer, type OnConflict, type RestorerDeps, type RestoreReport } from "./file_restorer.ts";
 
 export interface UndoReport extends RestoreReport {
-  /** The turns that it went over. */
+  /** The prompts of the affected turns. */
   prompts: string[];
-  /** How many memories came or went with them. */
+  /** How many memories were removed or restored with them. */
   memories: number;
 }
 
@@ -19,7 +19,7 @@ export interface UndoStackOptions extends RestorerDeps {
 
 const NOTHING: Effects = { changes: [], gaps: [] };
 
-/** Moves a session's files and conversation back and forth over its turns. */
+/** Undoes and redoes a session's turns, both their file changes and their messages. */
 export class UndoStack {
   readonly #restorer: FileRestorer;
 
@@ -27,7 +27,7 @@ export class UndoStack {
     this.#restorer = new FileRestorer(deps);
   }
 
-  /** What the last `count` turns that still stand did, the oldest first. */
+  /** Returns the effects of the last `count` turns that have not been undone, oldest first. */
   effects(count = Infinity): Effects {
     const { store, session } = this.deps;
     const turns = store.checkpoints.standing(session).slice(0, count).reverse().map((turn) => this.#effectsOf(turn));
@@ -50,7 +50,7 @@ export class UndoStack {
     });
   }
 
-  /** Goes by the turns that changed files, or may have. */
+  /** Reverts only files, and counts only the turns that changed some, or may have. */
   rewind(count: number, onConflict: OnConflict): Promise<UndoReport> {
     const { store, session, history } = this.deps;
     const turns = store.checkpoints.standing(session).filter((turn) => {
@@ -62,7 +62,7 @@ export class UndoStack {
       const paths = filesIn(net(steps.flat()));
       // The model would otherwise build on changes that are gone.
       if (paths.length) {
-        history.appendNote(`I have taken back your latest changes to these files: ${listed(paths, 20)}.`);
+        history.appendNote(`I have reverted your latest changes to these files: ${listed(paths, 20)}.`);
       }
       return 0;
     });
@@ -86,12 +86,12 @@ export class UndoStack {
     });
   }
 
-  /** Takes back a part of the running turn, as a further step of that turn. */
+  /** Reverts part of the running turn, as a further step of that turn. */
   rollBack(turn: string, effects: Effects): Promise<RestoreReport> {
     return this.#restorer.rollBack(turn, effects);
   }
 
-  /** Exchanges a retry for the turn that it replaced. Undefined where the session is at neither. */
+  /** Swaps a retry with the turn that it replaced. Returns undefined if the session is at neither. */
   async unshelve(onConflict: OnConflict): Promise<UndoReport | undefined> {
     const { store: { checkpoints }, session, history } = this.deps;
     const shelved = checkpoints.shelved(session);
@@ -112,12 +112,12 @@ export class UndoStack {
     };
   }
 
-  /** Carries out the rest of a restore that a crash or a failure has cut short. Undefined if there is none. */
+  /** Finishes a restore that a crash or a failure interrupted. Returns undefined if there is none. */
   finish(giveUp: boolean): Promise<RestoreReport | undefined> {
     return this.#restorer.finish("restore", giveUp);
   }
 
-  /** `move` runs before any file is touched, and gives the number of memories that it changed. */
+  /** `move` runs before any file is touched, and returns the number of memories that it changed. */
   async #restore(
     turns: Checkpoint[],
     effects: Effects[],

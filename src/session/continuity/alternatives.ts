@@ -2,13 +2,14 @@ import type { Billing } from "../../protocol/limit.ts";
 import type { Candidate, Survey } from "../../providers/registry.ts";
 import { type Ladders, names, rungsBetween, standingOf } from "../../providers/ladder.ts";
 
-export interface FailoverContext extends Survey {
+export interface FailoverContext {
+  survey: Survey;
   stopped: Candidate;
   ladders: Ladders | undefined;
   /** The free and local models that may take over. */
   preferred: readonly string[];
   ratings: ReadonlyMap<string, number>;
-  /** Why it cannot be tried now, if that is so. */
+  /** Why the candidate cannot be tried now, if it cannot. */
   obstacle(candidate: Candidate): string | undefined;
 }
 
@@ -26,10 +27,10 @@ const MAX_PER_PROVIDER = 2;
 /** A candidate, as it compares with the model that was stopped. */
 interface Assessed {
   candidate: Candidate;
-  /** Infinity where nothing tells. */
+  /** The distance on the ladder, or Infinity if it is unknown. */
   rungs: number;
   isPreferred: boolean;
-  /** Why it is set aside, if it is. */
+  /** Why it is skipped, if it is. */
   why: string | undefined;
   /** The first number that differs decides, and the lower one wins. */
   rank: number[];
@@ -37,7 +38,7 @@ interface Assessed {
 
 /** The models that could take over from one that has met a limit: those within a rung of it. */
 export function alternativesTo(context: FailoverContext): Alternatives {
-  const { stopped, candidates, problems } = context;
+  const { stopped, survey: { candidates, problems } } = context;
   const others = candidates.filter(({ reference }) => reference !== stopped.reference)
     .map((candidate) => assess(candidate, context)).sort(byRank);
   const groups = [...Map.groupBy(others, ({ candidate }) => `${candidate.provider} ${candidate.billing}`).values()];
@@ -54,13 +55,13 @@ export function alternativesTo(context: FailoverContext): Alternatives {
 
 function assess(
   candidate: Candidate,
-  { stopped, candidates, ladders, preferred, ratings, obstacle }: FailoverContext,
+  { stopped, survey: { candidates }, ladders, preferred, ratings, obstacle }: FailoverContext,
 ): Assessed {
   const isPreferred = preferred.some((entry) => names(entry, candidate));
-  // Where nothing tells how strong it is, the user's word does.
+  // A preferred model of unknown strength counts as an equivalent.
   const rungs = rungsBetween(stopped, candidate, candidates, ladders) ?? (isPreferred ? 1 : Infinity);
   const whyNot = (): string | undefined => {
-    if (rungs === Infinity) return "not on a ladder with it; see the setting ladders";
+    if (rungs === Infinity) return 'not on the same ladder; see the "ladders" setting';
     if (rungs > 1) return `${rungs} rungs away`;
     const isBarred = (candidate.billing === "free" || candidate.billing === "local") && !isPreferred;
     return obstacle(candidate) ?? (isBarred ? `${candidate.billing}, and not in continuity.preferred` : undefined);
@@ -79,12 +80,12 @@ function byRank({ rank: one }: Assessed, { rank: other }: Assessed): number {
   return (one[at] ?? 0) - (other[at] ?? 0);
 }
 
-/** Of one provider's models: the best few, and every preferred one. */
+/** Picks the best few of one provider's models, and every preferred one. */
 function worthTrying(group: Assessed[]): Assessed[] {
   return group.filter(({ why }) => !why).filter(({ isPreferred }, index) => isPreferred || index < MAX_PER_PROVIDER);
 }
 
-/** Of one provider's models: those that the user would expect in the chain, or its nearest if none of them is there. */
+/** Picks the skipped models of one provider that the user would expect in the chain, or else its nearest one. */
 function worthExplaining(group: Assessed[]): Assessed[] {
   const expected = group.filter(({ why, rungs, isPreferred }) => why && (rungs <= 1 || isPreferred));
   if (expected.length) return expected.slice(0, MAX_PER_PROVIDER);

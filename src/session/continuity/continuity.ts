@@ -14,11 +14,11 @@ import type { Clock } from "../../util/time.ts";
 
 const BUSY_MS = 2000;
 
-/** Sees to it that a limit never loses a turn: it goes on elsewhere where that is allowed, or else is kept. */
+/** Keeps a limit from losing a turn: it switches to another model if that is allowed, and otherwise pauses the turn. */
 export class Continuity {
   /** The servers from which a model has answered in this run. */
   readonly #answered = new Set<string>();
-  /** The model whose cooldowns an answer in this attempt has ended already. */
+  /** The model whose cooldowns have already been cleared in this attempt. */
   #lifted: Route | undefined;
   /** The session's own model, while another stands in because it is cooling. */
   #awaited: { home: Candidate; standIn: string } | undefined;
@@ -27,7 +27,6 @@ export class Continuity {
   /** `wake` resumes the paused turn. It is undefined for a run that ends with its turn. */
   constructor(private readonly services: SessionServices, private readonly wake: (() => Promise<void>) | undefined) {}
 
-  /** For each answer of a model. */
   onResponse(route: Route): void {
     this.#answered.add(route.server);
     if (route !== this.#lifted) this.services.store.cooldowns.lift(route);
@@ -91,9 +90,9 @@ export class Continuity {
         const route = models.current;
         const limit = this.#limitOf(error);
         if (signal.aborted || !(error instanceof KolkError) || !(limit || stop)) throw error;
-        if (stop) emit("warning", { message: `${models.override} is set aside: ${error.message}` });
+        if (stop) emit("warning", { message: `${models.override} was skipped: ${error.message}` });
         const newest = route && limit && this.#announce(route, limit, pause?.misses ?? 0);
-        // The search stays one for an equivalent of the model that was stopped first.
+        // The search keeps looking for an equivalent of the model that was stopped first.
         stop ??= newest;
       }
     }
@@ -145,7 +144,7 @@ export class Continuity {
   async #pause(draft: Pause, search: FailoverSearch): Promise<TurnResult> {
     const { services: { store, sessionId: session, state, clock }, wake } = this;
     const { describePause } = await import("./limit_messages.ts");
-    // It is kept before the search, which may be slow or be interrupted.
+    // The pause is stored before the search, which may be slow or be interrupted.
     keepPause(store, session, draft);
     const found = await search.alternatives(draft.stopped);
     const pause = { ...draft, chain: found.chain.map(({ reference }) => reference) };
@@ -156,7 +155,7 @@ export class Continuity {
     const spell = (command: string): string =>
       wake ? command : `kolk -s ${session} -p ${command.includes(" ") ? `"${command}"` : command}`;
     const needsYes = (next: Candidate): boolean => search.needsYes(pause.stopped, next);
-    return { status: "stopped", result: "", reason: describePause(pause, { ...found, wakesAt, needsYes, spell, now }) };
+    return { status: "stopped", result: "", reason: describePause(pause, { found, wakesAt, needsYes, spell, now }) };
   }
 
   async #resumeWhenLifted(pause: Pause, at: number): Promise<void> {
@@ -165,7 +164,7 @@ export class Continuity {
     const hasLifted = async (): Promise<boolean> =>
       (await providers.provider(pause.stopped.provider)).hasLifted(pause.limit, signal);
     await waitForLift(pause, at, hasLifted, clock, signal);
-    // Waking is refused while a command is at work, so it is tried again.
+    // Waking is refused while a command is running, so it is retried.
     while (!await wake?.().then(() => true, () => false)) await clock.sleep(BUSY_MS, signal);
   }
 
@@ -182,7 +181,7 @@ export class Continuity {
   }
 }
 
-/** A timer stands still while a laptop sleeps, so the clock is looked at this often. */
+/** A timer stops while a laptop sleeps, so the clock is checked this often. */
 const LOOK_MS = 30_000;
 
 /** Resolves once the time has come and `hasLifted` agrees. That never asks a model, so the wait costs nothing. */

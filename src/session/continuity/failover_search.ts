@@ -11,7 +11,7 @@ const MAX_ROTATIONS = 3;
 const MAX_HOPS = 5;
 const PAUSE = "Pause, and resume later";
 
-/** One turn's search for a model that goes on with it. */
+/** Searches for a model that can continue one turn after a limit. */
 export class FailoverSearch {
   readonly #tried = new Set<string>();
   #survey: Promise<Survey> | undefined;
@@ -19,14 +19,14 @@ export class FailoverSearch {
   #hops = 0;
   #hasAsked = false;
 
-  /** With `given`, the user has told it to go on elsewhere, whatever the settings say. */
+  /** With `given`, the user has asked to continue on another model, whatever the settings say. */
   constructor(
     private readonly services: SessionServices,
     private readonly signal: AbortSignal,
     private readonly given?: Resumption["elsewhere"],
   ) {}
 
-  /** Cooldowns are read anew each time, since another session may have met a limit meanwhile. */
+  /** Cooldowns are read anew each time, because another session may have met a limit meanwhile. */
   async alternatives(from: Candidate): Promise<Alternatives & { ratings: Map<string, number> }> {
     const { settings: { ladders }, state: { continuity }, usage } = this.services;
     const survey = await this.#surveyed();
@@ -35,14 +35,14 @@ export class FailoverSearch {
     const ratings = await usage.ratings();
     const preferred = [continuity?.preferred ?? []].flat();
     const obstacle = (candidate: Candidate): string | undefined => this.#obstacle(candidate);
-    return { ...alternativesTo({ ...survey, stopped, ladders, preferred, ratings, obstacle }), ratings };
+    return { ...alternativesTo({ survey, stopped, ladders, preferred, ratings, obstacle }), ratings };
   }
 
   needsYes(from: Candidate, to: Candidate): boolean {
     return needsYes(from, to, this.services.models.providers, this.services.state.continuity);
   }
 
-  /** Undefined where the turn is to pause. */
+  /** Returns undefined if the turn should pause. */
   async next(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
     this.#tried.add(stopped.reference);
     const next = this.given
@@ -52,7 +52,7 @@ export class FailoverSearch {
     return next;
   }
 
-  /** Only where the one model is full. A limit on the account would meet the next one too. */
+  /** Rotates only if this one model is at capacity. A limit on the account would stop the next one too. */
   async #rotate(stopped: Candidate, { kind, scope }: Limit): Promise<Candidate | undefined> {
     if (stopped.billing !== "free" || kind !== "capacity" || scope !== "model") return undefined;
     if (this.#rotations++ >= MAX_ROTATIONS) return undefined;
@@ -62,21 +62,21 @@ export class FailoverSearch {
     );
   }
 
-  /** To an equivalent model, as far as the `continuity` settings or the user allow. */
+  /** Switches to an equivalent model, if the `continuity` settings or the user allow it. */
   async #hop(stopped: Candidate, limit: Limit): Promise<Candidate | undefined> {
     const { state: { continuity: { mode, select } = {} }, clock } = this.services;
     const user = this.services.session.user();
     const isOn = mode === "on" || mode === true || (mode === undefined && select === "ask");
     if (!isOn || this.#hops++ >= MAX_HOPS) return undefined;
     const { chain } = await this.alternatives(stopped);
-    // To take what one provider has refused to another is for the user to decide.
+    // Only the user may decide to send a refused request to another provider.
     const mayGoUnasked = select === "auto" && limit.kind !== "refusal";
     const unasked = mayGoUnasked ? chain.find((next) => !this.needsYes(stopped, next)) : undefined;
     if (unasked) return unasked;
     if (!user || this.#hasAsked || !chain.length) return undefined;
     this.#hasAsked = true;
     const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
-    const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is kept.`;
+    const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is paused.`;
     const answer = await user.choose(question, [...options.keys(), PAUSE], this.signal);
     return options.get(answer ?? "");
   }
@@ -85,7 +85,7 @@ export class FailoverSearch {
   async #forContinue(stopped: Candidate, picked: string | undefined): Promise<Candidate | undefined> {
     const { user, emit } = this.services.session;
     const skip = (reference: string, why: string): undefined =>
-      void emit("warning", { message: `${reference} is set aside: ${why}.` });
+      void emit("warning", { message: `${reference} was skipped: ${why}.` });
     if (this.#hops++ >= (picked ? 1 : MAX_HOPS)) return undefined;
     if (picked) {
       const next = (await this.#surveyed()).candidates.find(({ reference }) => reference === picked);
@@ -97,16 +97,16 @@ export class FailoverSearch {
     const yes = offerOf(stopped, next);
     const question = stopped.billing === "local"
       ? "This work has been local so far."
-      : `You have not named ${next.reference}, or stored a key for it.`;
+      : `You have not configured ${next.reference} or stored a key for it.`;
     if (await user()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
-    skip(next.reference, "it is remote, which needs your yes, or its number after /continue");
+    skip(next.reference, "it is remote, so confirm it or give its number to /continue");
     return others.find((other) => !this.needsYes(stopped, other));
   }
 
   #obstacle(candidate: Candidate): string | undefined {
     const { store, clock } = this.services;
     const cooldown = store.cooldowns.on(candidate);
-    if (cooldown) return `cooling until ${timeOfDay(cooldown.until, clock.now())} (${cooldown.kind})`;
+    if (cooldown) return `on cooldown until ${timeOfDay(cooldown.until, clock.now())} (${cooldown.kind})`;
     return this.#tried.has(candidate.reference) ? "tried in this turn" : undefined;
   }
 

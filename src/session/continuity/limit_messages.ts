@@ -18,37 +18,37 @@ const MAX_SKIPPED = 6;
 /** Which model was stopped, and by what. */
 export type Stop = Pick<Pause, "stopped" | "limit">;
 
-export interface PauseDetails extends Alternatives {
-  ratings: ReadonlyMap<string, number>;
-  /** When the session tries again by itself, if it does. */
+export interface PauseDetails {
+  found: Alternatives & { ratings: ReadonlyMap<string, number> };
+  /** When the session will retry automatically, if it will. */
   wakesAt: number | undefined;
   needsYes(next: Candidate): boolean;
-  /** How a slash command is given from here. */
+  /** Formats a slash command as the user would enter it from here. */
   spell(command: string): string;
   now: number;
 }
 
-/** Such as "the account's quota, which lifts at 14:00". */
+/** Such as "the account's quota, which resets at 14:00". */
 export function causeOf({ kind, resetsAt = 0 }: Limit, now: number): string {
-  return `${LIMIT_NAMES[kind]}${resetsAt > now ? `, which lifts at ${timeOfDay(resetsAt, now)}` : ""}`;
+  return `${LIMIT_NAMES[kind]}${resetsAt > now ? `, which resets at ${timeOfDay(resetsAt, now)}` : ""}`;
 }
 
 export function describeStop({ stopped, limit }: Stop, now: number): string {
-  const lifts = limit.resetsAt && limit.resetsAt > now ? ` It lifts at ${timeOfDay(limit.resetsAt, now)}.` : "";
+  const lifts = limit.resetsAt && limit.resetsAt > now ? ` The limit resets at ${timeOfDay(limit.resetsAt, now)}.` : "";
   return `${stopped.reference} was stopped by ${LIMIT_NAMES[limit.kind]}.${lifts}\n${limit.message}`;
 }
 
-/** The one block that says what stopped, what becomes of the turn, and what else could do it. */
+/** Describes what stopped the turn, how to resume it, and which other models could continue it. */
 export function describePause(
   { stopped, limit }: Pause,
-  { chain, skipped, ratings, wakesAt, needsYes, spell, now }: PauseDetails,
+  { found: { chain, skipped, ratings }, wakesAt, needsYes, spell, now }: PauseDetails,
 ): string {
   const lifts = (limit.resetsAt ?? 0) > now;
   const kept = wakesAt
-    ? `The turn is kept, and goes on by itself ${
-      lifts ? "then" : `if it has lifted by ${timeOfDay(wakesAt, now)}`
-    }. /resume tries now.`
-    : `The turn is kept: ${spell("/resume")} takes it up.`;
+    ? `The turn is paused, and will resume automatically ${
+      lifts ? "then" : `if the limit has reset by ${timeOfDay(wakesAt, now)}`
+    }. /resume retries now.`
+    : `The turn is paused: ${spell("/resume")} resumes it.`;
   const options = chain.map(({ reference, billing }, index) => {
     const rating = ratings.get(reference);
     return `  ${index + 1}. ${reference} (${billing}${rating ? `, rated ${rating.toFixed(1)}` : ""})`;
@@ -59,23 +59,19 @@ export function describePause(
     ? "of these"
     : isLocal
     ? "local one of these"
-    : "of these that you have named and";
+    : "of these that you have configured and";
   const advice = unasked
-    ? `${spell("/continue")} goes on with the first ${which} that takes it, and /continue <n> with that one:`
-    : `${spell("/continue <n>")} goes on with that one of these${
-      isLocal ? ", and prompts then leave this machine" : ""
-    }:`;
+    ? `${spell("/continue")} switches to the first ${which} that is available, and /continue <n> to a specific one:`
+    : `${spell("/continue <n>")} switches to one of these${isLocal ? ", and prompts then leave this machine" : ""}:`;
   const others = options.length
     ? [advice, ...options]
-    : ["Nothing that is set up is its equivalent. /model names any other, and /resume then goes on there."];
+    : ["No equivalent model is configured. Choose another with /model, then run /resume."];
   const more = skipped.length > MAX_SKIPPED ? [`  and ${skipped.length - MAX_SKIPPED} more`] : [];
   return [
     describeStop({ stopped, limit }, now),
     kept,
     ...others,
-    ...skipped.length
-      ? ["Set aside:", ...skipped.slice(0, MAX_SKIPPED).map(({ name, why }) => `  ${name}: ${why}`)]
-      : [],
+    ...skipped.length ? ["Skipped:", ...skipped.slice(0, MAX_SKIPPED).map(({ name, why }) => `  ${name}: ${why}`)] : [],
     ...more,
   ].join("\n");
 }

@@ -18,8 +18,8 @@ export interface FollowOptions {
 }
 
 /**
- * Sessions' events, read from the store at the pace of each reader. Nothing is queued for a reader, so one that is slow
- * or gone costs the session nothing; and every wire gets the stored bytes.
+ * Streams sessions' events from the store at each reader's pace. Nothing is queued, so a slow or disconnected reader
+ * costs the session nothing, and every transport gets the stored bytes.
  */
 export class EventFeeds {
   /** By session, how to wake each reader that waits. */
@@ -28,7 +28,7 @@ export class EventFeeds {
 
   constructor(private readonly store: Store) {}
 
-  /** Gives an empty batch now and then while nothing happens, so that the reader can look after its own affairs. */
+  /** Yields an empty batch now and then while nothing happens, so that the reader can do its housekeeping. */
   async *follow(session: string, { after, until }: FollowOptions): AsyncGenerator<Frame[], void> {
     let last: number | undefined;
     let isDue = false;
@@ -70,7 +70,7 @@ export class EventFeeds {
     }
   }
 
-  /** False where the wait ran out. */
+  /** Returns false on timeout. */
   #waitForEvents(session: string): Promise<boolean> {
     const waiting = this.#waiting.get(session) ?? new Set();
     this.#waiting.set(session, waiting);
@@ -87,11 +87,11 @@ export class EventFeeds {
   }
 }
 
-/** It takes the number of the last event that is gone, so the numbers go on from it without a break. */
+/** The warning takes the number of the last pruned event, so that the sequence continues without a break. */
 function gapBefore(first: Frame, after: number): Frame {
   const { ts, session } = JSON.parse(first.text) as SessionEvent;
   const seq = first.seq - 1;
-  const message = `Events ${after + 1} to ${seq} are no longer stored. The session's messages are all there.`;
+  const message = `Events ${after + 1} to ${seq} are no longer stored. The session's messages are still complete.`;
   const data = { message, pruned: seq - after };
   const event: SessionEvent = { v: 1, seq, ts, session, turn: null, type: "warning", data };
   return { seq, text: JSON.stringify(event) };

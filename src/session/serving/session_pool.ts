@@ -11,7 +11,7 @@ export interface PoolOptions {
   turnSeconds?: number;
   /** How long a session stays open with nothing to do. */
   idleMs?: number;
-  /** Past this many, those that rest are closed at once. */
+  /** Above this many open sessions, idle ones are closed at once. */
   maxOpen?: number;
 }
 
@@ -25,7 +25,7 @@ interface Entry {
   stopIdleTimer?: () => void;
 }
 
-/** The sessions that a server has open. One that rests is closed, which frees its memory and lets a terminal have it. */
+/** Holds a server's open sessions. An idle one is closed, which frees its memory and lets a terminal open it. */
 export class SessionPool {
   /** The one that was used longest ago comes first. */
   readonly #open = new Map<string, Entry>();
@@ -36,16 +36,17 @@ export class SessionPool {
   #isClosing = false;
 
   constructor(
-    private readonly config: PoolOptions & { open: Opener },
+    private readonly config: PoolOptions,
+    private readonly openSession: Opener,
     private readonly onEvent: (session: string) => void,
   ) {}
 
-  /** Undefined where another process has the session that is to be resumed. */
+  /** Returns undefined if another process owns the session to resume. */
   async open(resume: SessionOptions["resume"], title = ""): Promise<Session | undefined> {
-    // One for each round of the event loop. A burst all at once would block it until the model's look-ups time out.
+    // One session opens per tick. A burst would block the event loop until the model lookups time out.
     await (this.#lastOpening = this.#lastOpening.then(() => sleep(0)));
     if (this.#isClosing) throw shuttingDown();
-    const session = await this.config.open({ ...this.config.options, resume, attended: true, lasting: true });
+    const session = await this.openSession({ ...this.config.options, resume, attended: true, lasting: true });
     if (!(session instanceof Session)) return undefined;
     this.#watch(session);
     try {
@@ -63,13 +64,13 @@ export class SessionPool {
     return session;
   }
 
-  /** Opens it if need be. Undefined where another process has it. */
+  /** Opens the session if needed. Returns undefined if another process owns it. */
   async acquire(id: string): Promise<Session | undefined> {
     while (this.#changing.has(id)) await this.#changing.get(id);
     return this.#touch(id) ?? await this.#change(id, this.open({ id }));
   }
 
-  /** It was closed here only because it rested, so to those who use it, it is still live. */
+  /** A session that was closed only for being idle is still live as far as its clients are concerned. */
   wasClosedAsIdle(id: string): boolean {
     return this.#closedAsIdle.has(id);
   }
@@ -102,7 +103,7 @@ export class SessionPool {
         this.#trim(session);
       }
       if (type !== "turn.started" || !turnSeconds) return;
-      const limit = `The turn reached the server's --timeout of ${turnSeconds} s. Send a prompt to go on.`;
+      const limit = `The turn reached the server's --timeout of ${turnSeconds} s. Send a prompt to continue.`;
       const stop = (): void => void session.send({ type: "turn.cancel", data: { limit } }).catch(() => {});
       stopTurnTimer = startTimer(turnSeconds * 1000, stop);
     });

@@ -17,7 +17,7 @@ import { parseSlash } from "../../protocol/slash.ts";
 import { scrubberFor, scrubStrings } from "../../safety/scrubber.ts";
 import { nothingWaiting } from "../pending_questions.ts";
 
-/** A prompt that has been taken, and for which nobody will be asked anything. */
+/** An accepted prompt that runs without asking any questions. */
 export interface Chat {
   session: string;
   /** Its events come after this `seq`. */
@@ -25,7 +25,7 @@ export interface Chat {
   answer: Promise<{ outcome: TurnOutcome; isBadUsage: boolean }>;
 }
 
-/** What a server has of the core: every session of this home, whichever process has it open. */
+/** Returns a server access to every session of this home, whichever process has it open. */
 export class SessionService {
   readonly archive: StoredSessions;
   readonly feeds: EventFeeds;
@@ -33,11 +33,11 @@ export class SessionService {
   readonly #pool: SessionPool | undefined;
   #isClosing = false;
 
-  constructor(private readonly store: Store, env: Environment, plan?: PoolOptions & { open: Opener }) {
+  constructor(private readonly store: Store, env: Environment, open: Opener, pool?: PoolOptions) {
     this.archive = new StoredSessions(store, env);
     this.feeds = new EventFeeds(store);
     this.devices = store.devices;
-    this.#pool = plan && new SessionPool(plan, (session) => this.feeds.wake(session));
+    this.#pool = pool && new SessionPool(pool, open, (session) => this.feeds.wake(session));
   }
 
   get opensSessions(): boolean {
@@ -51,14 +51,14 @@ export class SessionService {
   /** Opens a session in this process: a new one, unless there is one to `resume`. */
   async open(resume?: SessionOptions["resume"], title?: string): Promise<Session> {
     if (!this.opensSessions) {
-      throw new SessionBusyError("This server starts no sessions. Run 'kolk serve' for one that does.");
+      throw new SessionBusyError("This server cannot start sessions. Run 'kolk serve' for one that can.");
     }
     const session = await this.#pool?.open(resume, title);
     if (!session) throw new SessionBusyError("That session is open in another kolk. Close it there first.");
     return session;
   }
 
-  /** Resolves as soon as the command is taken. What comes of it is told by events. */
+  /** Resolves as soon as the command is accepted. Events report its result. */
   async post(id: string, command: SessionCommand, sender: Sender = {}): Promise<void> {
     const session = await this.#acquire(id);
     if (!session) return await relay(this.store, this.archive, id, command);
@@ -69,7 +69,7 @@ export class SessionService {
     done.catch((error) => session.refuse(error));
   }
 
-  /** With no `id`, in a new session. */
+  /** Without an `id`, the prompt runs in a new session. */
   async chat(id: string | undefined, prompt: string, sender: Sender = {}): Promise<Chat> {
     refuseStrayKey(prompt);
     const session = id === undefined ? await this.open() : await this.#acquire(id);
@@ -80,7 +80,7 @@ export class SessionService {
     return { session: session.id, after: this.archive.lastSeq(session.id), answer: answerTo(session, prompt, sender) };
   }
 
-  /** For a session whose id nobody has been told. */
+  /** Deletes an unused session whose id no client has been told. */
   async discard(id: string): Promise<void> {
     await this.#pool?.release(id);
     this.dropIfUnused(id);
@@ -123,7 +123,7 @@ const POLL_MS = 50;
 const RELAY_TIMEOUT_MS = 10_000;
 const ANSWERS = { "permission.resolve": "permission.requested", "question.answer": "question.asked" } as const;
 
-/** Hands a command to the process that owns the session, and resolves once that has taken it. */
+/** Posts a command to the process that owns the session, and resolves once that process has taken it. */
 async function relay(
   store: Store,
   archive: StoredSessions,
@@ -138,11 +138,11 @@ async function relay(
   }
   if (!store.inbox.withdraw(posted)) return;
   throw new SessionBusyError(
-    "The kolk that has this session open takes no commands. It may be suspended; look at it there.",
+    "The kolk process that has this session open is not responding. Check whether it is suspended.",
   );
 }
 
-/** The inbox is in the database. A slash command stays whole, since it may be there to store what it is given. */
+/** The inbox is in the database. A slash command stays whole, because it may be there to store what it is given. */
 function withoutSecrets(command: SessionCommand): SessionCommand {
   const isPrompt = "prompt" in command.data && !parseSlash(command.data.prompt);
   return isPrompt ? scrubStrings(command, scrubberFor({})) : command;
@@ -159,7 +159,7 @@ function refuseForOwner(store: Store, archive: StoredSessions, session: string, 
   const isAnswer = type === "permission.resolve" || type === "question.answer";
   const waiting = isAnswer ? archive.waitingPrompt(session, data.id) : undefined;
   if (isAnswer && waiting?.type !== ANSWERS[type]) throw nothingWaiting(data.id);
-  // The inbox is on disk.
+  // A key must not reach the inbox, which is on disk.
   if (isKeyCommand(line)) throw keyFromElsewhere();
   refuseKeyAnswer(archive, session, command);
   if (type === "turn.start" && !parseSlash(line) && store.sessions.get(session)?.status !== "idle") {
@@ -173,5 +173,5 @@ function refuseKeyAnswer(archive: StoredSessions, session: string, { type, data 
 }
 
 function keyFromElsewhere(): KolkError {
-  return usageError("A key is typed only where the session is open.");
+  return usageError("A key can only be entered in the terminal where the session is open.");
 }

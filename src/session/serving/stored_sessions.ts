@@ -7,7 +7,7 @@ import { asEvents } from "../reader.ts";
 
 export type WaitingPrompt = Extract<SessionEvent, { type: "permission.requested" | "question.asked" }>;
 
-/** What can be read of any stored session, whichever process has it open. Nothing here changes one. */
+/** Returns read-only access to any stored session, whichever process has it open. */
 export class StoredSessions {
   constructor(private readonly store: Store, private readonly env: Environment) {}
 
@@ -45,8 +45,8 @@ export class StoredSessions {
   }
 
   /**
-   * The conversation for someone who joins it now: what came before the newest turn, and the `seq` after which the
-   * events tell the rest. Only the messages know of forks and undone turns, and only the events of what is going on.
+   * Returns the conversation for a client that joins now: what came before the latest turn, and the `seq` from which
+   * events supply the rest. Only messages reflect forks and undone turns, and only events reflect a running turn.
    */
   catchUp(id: string): { earlier: EventBody[]; after: number } {
     const start = this.store.events.lastFreshStart(id);

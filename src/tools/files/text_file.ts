@@ -28,7 +28,7 @@ export interface EditAids {
   /** Puts the secrets that the user typed in the place of their masks. */
   fillIn?(text: string): string;
   /** Gives a sentence about what is wrong with a file's new text, if anything is. */
-  review?(file: Rewritten, signal: AbortSignal): Promise<string | undefined>;
+  review?(file: Rewritten, signal: AbortSignal): Promise<{ text: string; newError?: string } | undefined>;
 }
 
 export interface Rewritten {
@@ -78,7 +78,8 @@ export function rewriteFile(
       attempt(`write ${shown}`, () => writeAtomically(path, after));
       onWritten?.();
       const flaw = await aids.review?.({ path, before, after, scrub }, signal);
-      return { text: flaw ? `${report}\n${flaw}` : report, changed: [path] };
+      const facts = { createdFile: before === undefined, syntaxError: flaw?.newError !== undefined };
+      return { text: flaw ? `${report}\n${flaw.text}` : report, changed: [path], facts };
     },
   };
 }

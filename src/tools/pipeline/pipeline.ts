@@ -98,6 +98,7 @@ export interface CallResult {
   message: ToolMessage;
   status: Ending["status"];
   exitCode?: number;
+  facts?: ToolOutput["facts"];
   /** It was refused only because nobody could be asked. */
   neededApproval: boolean;
 }
@@ -190,6 +191,7 @@ export class ToolPipeline {
       },
       status,
       exitCode,
+      facts: ending.facts,
       neededApproval: ending.neededApproval ?? false,
     };
   }

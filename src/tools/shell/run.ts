@@ -18,6 +18,7 @@ export interface CommandRequest {
 }
 
 interface Ending {
+  facts?: ToolOutput["facts"];
   note: string;
   failed: boolean;
   exitCode?: number;
@@ -59,7 +60,7 @@ async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progre
     const advice = ports.length
       ? `It was ${describePorts(ports)}: start a server with background set to true.`
       : "Give it a longer timeout, or set background to true.";
-    return { note: `Timed out after ${seconds} s and was ended. ${advice}`, failed: true };
+    return { note: `Timed out after ${seconds} s and was ended. ${advice}`, failed: true, facts: { timedOut: true } };
   }
   const exit = job.exitCode ? `Exit code ${job.exitCode}.` : "";
   const leftBehind = job.running ? (await leaveRunning(shell, job, signal)).note : "";

@@ -16,7 +16,7 @@ export interface TraceRequest {
   command: string;
   output: string;
   workspace: Workspace;
-  /** That of commands. In the sandbox, its TMPDIR must be the one that they may write to. */
+  /** The environment of commands. In the sandbox, its TMPDIR must be the one that they may write to. */
   env: Environment;
   /** How long the failed run took. */
   seconds: number;
@@ -33,7 +33,7 @@ const MAX_TIMEOUT = 45;
 const REPORT_BYTES = 20_000;
 const MAX_RECORD_BYTES = 40_000_000;
 
-/** Undefined where the runner cannot tell, and on any trouble with tracing. */
+/** Returns undefined if the runner is not supported, or if tracing fails in any way. */
 export async function traceTests(request: TraceRequest): Promise<TestCoverage[] | undefined> {
   const { command, output, workspace, env, seconds } = request;
   const tracer = [go, python, node].find((one) => one.recognises(command, stripEscapes(output)));

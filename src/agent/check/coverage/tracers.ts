@@ -38,7 +38,7 @@ export interface Tracer {
   };
 }
 
-/** A list in a variable, without the parts that are not set. */
+/** Joins the parts of an environment variable, skipping those that are unset. */
 export function joinSet(separator: string, ...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join(separator);
 }
@@ -102,7 +102,7 @@ export const python: Tracer = {
       const PATH = joinSet(delimiter, folder, env.PATH);
       return { files: { ...files, [program]: LAUNCHER }, variables: { ...variables, PATH } };
     }
-    // A program that is named by its path cannot be stood in for, but pytest has a search path of its own.
+    // A program that is named by its path cannot be wrapped, but pytest has a search path of its own.
     const PYTEST_ADDOPTS = joinSet(" ", env.PYTEST_ADDOPTS, "-o", quoteWord(`pythonpath=${quoteWord(folder)}`));
     return { files, variables: { ...variables, PYTEST_ADDOPTS } };
   },
