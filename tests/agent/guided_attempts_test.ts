@@ -109,7 +109,7 @@ scenario("a file that the user saves during the check is not reverted", async (s
 scenario("a turn that leaves red tests untouched fails, unless it was a question", async (s) => {
   project(s, source("n + 2"));
   serveGuided(s, ["The test is wrong."], []);
-  assert.match((await s.turn("The tests fail")).reason!, /still red/);
+  assert.match((await s.turn("The tests fail")).reason!, /still fails/);
   serveGuided(s, ["It adds."], ["explanation"]);
   assert.equal((await s.turn("Why do the tests fail?")).status, "ok");
 });

@@ -44,7 +44,7 @@ scenario("effort sets the round limit and picks from the tier map", async (s) =>
   ]);
   assert.match(reason!, /12 tool rounds/);
   server.script = [];
-  await s.turn("Go on", { resume: "latest", effort: "high", model: undefined });
+  await s.turn("Continue", { resume: "latest", effort: "high", model: undefined });
   assert.equal(server.requests.at(-1)!.body.model, "usual");
   assert.match(server.results.at(-1)!, /^Not run/);
 });
@@ -68,7 +68,7 @@ scenario("a user who is present is asked about a loop and about the round limit"
   s.serve(() => REPEAT);
   const driver = await s.open({ attended: true });
   const turn = driver.turn("Go");
-  for (const [index, answer] of ["Run it again", "Go on", null].entries()) {
+  for (const [index, answer] of ["Run it again", "Continue", null].entries()) {
     const { id } = await driver.next("question.asked", index + 1);
     await driver.session.send({ type: "question.answer", data: { id, answer } });
   }
@@ -115,7 +115,7 @@ scenario("cancelling gives every call a result, and the roles stay in order", as
   await assert.rejects(driver.session.send({ type: "turn.start", data: { prompt: "Another" } }), /turn is running/);
   await driver.session.send({ type: "turn.cancel", data: {} });
   assert.equal((await turn).status, "interrupted");
-  await driver.turn("Go on");
+  await driver.turn("Continue");
   assert.deepEqual([roles(server.messages), s.read("a")], ["system user assistant tool tool assistant user", null]);
   assert.match(server.results.join("\n"), /^begun\n\[Interrupted.*\nNot run/);
   assertAppendOnly(server);

@@ -19,7 +19,7 @@ scenario("the block for a local model advises a number, and leaves out an Ollama
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
   endpoints(s, { loc: { ...SPENT, billing: "local" }, b: BIG });
   const { stderr } = await s.kolk("-m", "loc:big-70b", "-p", "Go");
-  assert.match(stderr, /-p "\/continue <n>" goes on/);
+  assert.match(stderr, /-p "\/continue <n>" switches to/);
   assert.doesNotMatch(stderr, /Nothing answers/);
 });
 
