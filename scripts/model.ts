@@ -1,4 +1,4 @@
-/** Sets up a private Ollama with a small real model, or serves it. See docs/local-model.md. */
+/** Sets up a private Ollama with a small real model, or serves it. See docs/guides/models.md. */
 import { Command } from "commander";
 import { captureEnvironment } from "../src/platform/environment.ts";
 import { KolkError, messageOf } from "../src/protocol/errors.ts";

@@ -59,7 +59,7 @@ jobs:
         env:
           KEY: ${{ secrets.KOLK_RELEASE_KEY }}
         run: |
-          fail() { echo "::error::$1 See docs/releasing.md."; exit 1; }
+          fail() { echo "::error::$1 See docs/dev/releasing.md."; exit 1; }
           [ "$GITHUB_REF_NAME" = "v$(jq -r .version deno.json)" ] || fail "The tag is not the version in deno.json."
           (umask 077 && printf '%s\n' "$KEY" >"$RUNNER_TEMP/key")
           [ "$(ssh-keygen -y -f "$RUNNER_TEMP/key" | cut -d ' ' -f 1,2)" = "$(cut -d ' ' -f 1,2 release.pub)" ] ||

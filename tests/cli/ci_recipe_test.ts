@@ -1,12 +1,12 @@
-// The scripts of docs/ci.md, as a reader would copy them.
+// The scripts of docs/guides/ci.md, as a reader would copy them.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { quoteWord } from "../../src/util/text.ts";
 import { CHECKOUT, isInstalled, KOLK, scenario, type Scratch } from "../support/scratch.ts";
 import { call, MODEL, say, type Script } from "../support/scripted_model.ts";
 
-const page = Deno.readTextFileSync(join(CHECKOUT, "docs/ci.md"));
-const [MEND, REVIEW] = [...page.matchAll(/^```sh\n([^]*?)^```/gm)].map(([, script]) => script);
+const page = Deno.readTextFileSync(join(CHECKOUT, "docs/guides/ci.md"));
+const [FIX, REVIEW] = [...page.matchAll(/^```sh\n([^]*?)^```/gm)].map(([, script]) => script);
 
 const FAILING = {
   "package.json": JSON.stringify({ scripts: { test: "grep -q right answer.txt" } }),
@@ -22,15 +22,15 @@ function job(s: Scratch, script: string, replies: Script) {
   return s.spawn(["sh", "-c", script], null).done;
 }
 
-scenario("the job that mends leaves a patch only when the check is green", async (s) => {
+scenario("the job that fixes tests leaves a patch only when the check is green", async (s) => {
   s.repository(FAILING);
-  assert.equal((await job(s, MEND, [say("All is well.")])).code, 1);
-  assert.equal(s.read("../out/mend.patch"), null);
+  assert.equal((await job(s, FIX, [say("All is well.")])).code, 1);
+  assert.equal(s.read("../out/fix.patch"), null);
 
   const refused = call("bash", { command: "touch ran" });
-  const { code, stderr } = await job(s, MEND, [refused, call("write", { path: "answer.txt", content: "right\n" })]);
+  const { code, stderr } = await job(s, FIX, [refused, call("write", { path: "answer.txt", content: "right\n" })]);
   assert.deepEqual([code, s.read("ran")], [0, null], stderr);
-  assert.match(s.read("../out/mend.patch")!, /^-wrong\n\+right$/m);
+  assert.match(s.read("../out/fix.patch")!, /^-wrong\n\+right$/m);
 }, !isInstalled("jq") || !isInstalled("npm"));
 
 scenario("the job that reviews sends the diff, and offers no tool", async (s) => {
