@@ -2,11 +2,15 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { marked, type Token } from "marked";
+import { FLAG_LIST, spellingsOf, VERB_NAMES } from "../src/cli/flags.ts";
+import { BUILTIN_COMMANDS } from "../src/commands/registry.ts";
+import { DEFAULT_COMMANDS } from "../src/extensions/prompts/defaults.ts";
 import { CHECKOUT } from "./support/scratch.ts";
 
 const README = join(CHECKOUT, "README.md");
-const PAGES = readdirSync(join(CHECKOUT, "docs")).filter((name) => name.endsWith(".md"))
-  .map((name) => join(CHECKOUT, "docs", name));
+const PAGES = readdirSync(join(CHECKOUT, "docs"), { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".md")).map((name) => join(CHECKOUT, "docs", name));
+const ALL_PAGES = [README, join(CHECKOUT, "CHANGELOG.md"), ...PAGES];
 
 function tokensOf(page: string): Token[] {
   const all: Token[] = [];
@@ -27,7 +31,7 @@ const linksOf = (page: string) =>
     .map(([file, anchor]) => ({ target: file ? join(dirname(page), file) : page, anchor }));
 
 Deno.test("every link in the manual leads to a file, and to a heading that is there", () => {
-  const broken = [README, ...PAGES].flatMap((page) =>
+  const broken = ALL_PAGES.flatMap((page) =>
     linksOf(page).filter(({ target, anchor }) => !existsSync(target) || anchor && !anchorsOf(target).includes(anchor))
       .map(({ target, anchor }) => `${relative(CHECKOUT, page)}: ${relative(CHECKOUT, target)}#${anchor ?? ""}`)
   );
@@ -36,5 +40,73 @@ Deno.test("every link in the manual leads to a file, and to a heading that is th
 
 Deno.test("the README names every page of the manual", () => {
   const named = linksOf(README).map(({ target }) => target);
-  assert.deepEqual(PAGES.filter((page) => !named.includes(page)), []);
+  // The protocol's reference page links to its generated files and their changelog.
+  const unnamed = PAGES.filter((page) => !named.includes(page) && dirname(page) !== join(CHECKOUT, "docs/protocol"));
+  assert.deepEqual(unnamed, []);
+});
+
+/** Every code span, and every line of a code block. */
+const snippetsOf = (page: string): string[] =>
+  tokensOf(page).flatMap((token) => token.type === "codespan" || token.type === "code" ? token.text.split("\n") : []);
+
+const matches = (text: string, pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, match]) => match);
+
+/** Asserts that the docs use at least one such name, and that all of them exist. */
+function assertAllExist(namesIn: (snippet: string) => string[], exists: (name: string) => boolean) {
+  const uses = ALL_PAGES.flatMap((page) =>
+    snippetsOf(page).flatMap((snippet) => namesIn(snippet).map((name) => ({ page, name })))
+  );
+  assert.notEqual(uses.length, 0);
+  const missing = uses.filter(({ name }) => !exists(name));
+  assert.deepEqual(missing.map(({ page, name }) => `${relative(CHECKOUT, page)}: ${name}`), []);
+}
+
+function sourceIn(folder: string): string {
+  return readdirSync(join(CHECKOUT, folder), { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts")).map((name) => readFileSync(join(CHECKOUT, folder, name), "utf8")).join("");
+}
+
+Deno.test("every slash command that the docs name exists", () => {
+  const commands = [...BUILTIN_COMMANDS, ...DEFAULT_COMMANDS].map(({ name }) => `/${name}`);
+  const routes = Object.keys(JSON.parse(readFileSync(join(CHECKOUT, "docs/protocol/openapi.json"), "utf8")).paths);
+  // These are system folders, a path in a server's address, and the command of an example file.
+  const others = ["/etc", "/tmp", "/usr", "/v1", "/test"];
+  assertAllExist(
+    (snippet) => matches(snippet, /(?:^|-p ["']?)(\/[a-z][\w-]*)(?=$|[\s"'])/g),
+    (name) => [...commands, ...routes, ...others].includes(name),
+  );
+});
+
+Deno.test("every verb and task that the docs name exists", () => {
+  const { tasks } = JSON.parse(readFileSync(join(CHECKOUT, "deno.json"), "utf8"));
+  const { scripts } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
+  assertAllExist(
+    (snippet) => matches(snippet, /(?:^|\| |\$\()kolk ([a-z]+)/g),
+    (name) => VERB_NAMES.some((verb) => verb === name),
+  );
+  assertAllExist((snippet) => matches(snippet, /\bdeno task ([\w:-]+)/g), (name) => name in tasks);
+  assertAllExist((snippet) => matches(snippet, /^npm run ([\w:-]+)/g), (name) => name in scripts);
+});
+
+Deno.test("every flag that the docs name exists", () => {
+  const kolkFlags = FLAG_LIST.flatMap(spellingsOf);
+  // Slash commands and scripts parse their own flags, so there is no table of those.
+  const [commands, scripts] = [sourceIn("src/commands"), sourceIn("scripts")];
+  const isIn = (source: string, flag: string) => new RegExp(`(?<![\\w-])${flag}(?![\\w-])`).test(source);
+  const flagsIn = (text = "") => matches(text.replace(/"[^"]*"|'[^']*'/g, ""), /(?:^|\s)(--?[a-zA-Z][\w-]*)/g);
+
+  assertAllExist(
+    (snippet) => flagsIn(/(?:\bkolk|^npm start --) ([^|#;]*)/.exec(snippet)?.[1]),
+    (flag) => kolkFlags.includes(flag),
+  );
+  // After /mcp add, the flags belong to the server's own command.
+  assertAllExist((snippet) => flagsIn(/^\/(?!mcp add).*/.exec(snippet)?.[0]), (flag) => isIn(commands, flag));
+  assertAllExist(
+    (snippet) => flagsIn(/^(?:deno task|npm run) [^#]*/.exec(snippet)?.[0]),
+    (flag) => isIn(scripts, flag),
+  );
+  assertAllExist(
+    (snippet) => /^\s*--?\w/.test(snippet) ? flagsIn(snippet) : [],
+    (flag) => kolkFlags.includes(flag) || isIn(commands, flag) || isIn(scripts, flag),
+  );
 });
