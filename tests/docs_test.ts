@@ -96,7 +96,7 @@ Deno.test("every flag that the docs name exists", () => {
   const flagsIn = (text = "") => matches(text.replace(/"[^"]*"|'[^']*'/g, ""), /(?:^|\s)(--?[a-zA-Z][\w-]*)/g);
 
   assertAllExist(
-    (snippet) => flagsIn(/(?:\bkolk|^npm start --) ([^|#;]*)/.exec(snippet)?.[1]),
+    (snippet) => flagsIn(/(?:(?:^|\| |\$\(|while |\) )kolk|^npm start --) ([^|#;]*)/.exec(snippet)?.[1]),
     (flag) => kolkFlags.includes(flag),
   );
   // After /mcp add, the flags belong to the server's own command.
@@ -109,4 +109,12 @@ Deno.test("every flag that the docs name exists", () => {
     (snippet) => /^\s*--?\w/.test(snippet) ? flagsIn(snippet) : [],
     (flag) => kolkFlags.includes(flag) || isIn(commands, flag) || isIn(scripts, flag),
   );
+});
+
+Deno.test("every path that the developer pages name exists", () => {
+  const isThere = (path: string) => [CHECKOUT, join(CHECKOUT, "src")].some((root) => existsSync(join(root, path)));
+  const paths = PAGES.filter((page) => dirname(page).endsWith("dev")).flatMap(snippetsOf)
+    .flatMap((snippet) => matches(snippet, /^([a-z]+\/(?:[\w/]+(?:\.ts)?)?)$/g));
+  assert.ok(paths.includes("agent/loop.ts"));
+  assert.deepEqual(paths.filter((path) => path !== "zod/mini" && !isThere(path)), []);
 });
