@@ -84,7 +84,7 @@ function folders({ paths, store, session: { project } }: CommandContext): Findin
     ["logs", paths.logs],
     [
       "project",
-      `${project}${mayExist(join(project, ".git")) ? "" : " (no git repository, so commands cannot be undone)"}`,
+      `${project}${mayExist(join(project, ".git")) ? "" : " (not a git repository)"}`,
     ],
     ["its settings", file(projectSettingsPath(project))],
   ];
@@ -101,7 +101,7 @@ async function machine({ env, shell }: CommandContext): Promise<Finding[]> {
   ];
   const sandbox = await orProblem(() => shell.sandbox.verify().then(() => shell.sandbox.isOn() ? "on" : "off"));
   return [
-    ["git", (await capture("git", ["--version"], { env }))?.trim() ?? "✗ not found, so commands cannot be undone"],
+    ["git", (await capture("git", ["--version"], { env }))?.trim() ?? "✗ not found; sagas and worktrees need it"],
     ["sandbox", sandbox],
     ["terminal", terminal.filter(Boolean).join(", ")],
     ["system", `${Deno.build.os} ${Deno.build.arch}, Deno ${Deno.version.deno}`],
