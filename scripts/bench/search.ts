@@ -7,9 +7,8 @@ import { findWorkspace } from "../../src/platform/workspace.ts";
 import type { Arguments } from "../../src/protocol/messages.ts";
 import { parseRule } from "../../src/safety/rules.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
-import { globTool } from "../../src/tools/builtin/glob.ts";
-import { grepTool } from "../../src/tools/builtin/grep.ts";
-import { readTool } from "../../src/tools/builtin/read.ts";
+import { globTool, grepTool } from "../../src/tools/builtin/search_tools.ts";
+import { readTool } from "../../src/tools/builtin/file_tools.ts";
 import { ProjectFiles } from "../../src/tools/files/project_files.ts";
 import { pathResolverFor } from "../../src/tools/path_resolver.ts";
 import { ToolPipeline } from "../../src/tools/pipeline/pipeline.ts";
@@ -112,5 +111,5 @@ function callerFor(root: string, env: Environment): (name: string, args: Argumen
     log(): void {},
   };
   return async (name, args) =>
-    (await pipeline.run({ ...pipeline.ownCall(name, args), own: false }, setting)).message.text;
+    (await pipeline.run({ ...pipeline.internalCall(name, args), internal: false }, setting)).message.text;
 }

@@ -1,9 +1,9 @@
 import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Arguments } from "../protocol/messages.ts";
-import type { CallResult, CallSetting, ToolPipeline } from "../tools/pipeline/pipeline.ts";
+import type { CallContext, CallResult, ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import { summarise } from "../tools/pipeline/summary.ts";
+import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import type { Turn } from "./turn.ts";
 
 /** One of the model's calls, with its result. */
@@ -55,7 +55,7 @@ export class CallRunner {
     const { message: { text, ok, changed }, exitCode, status, facts } = result;
     this.observer?.finished();
     this.ran.push({ name: call.name, args: call.args, text, ok, status, changed, exitCode, facts });
-    if (result.neededApproval) this.unapproved.add(summarise(call));
+    if (result.neededApproval) this.unapproved.add(summarizeCall(call));
     return result;
   }
 
@@ -67,7 +67,7 @@ export class CallRunner {
 
   /** Runs a call of kolk's own. It passes the same permission checks, but is not added to the history. */
   runInternal(name: string, args: Arguments, setting: Setting): Promise<CallResult> {
-    return this.#send(this.pipeline.ownCall(name, args), setting);
+    return this.#send(this.pipeline.internalCall(name, args), setting);
   }
 
   #send(call: RepairedCall, setting: Setting): Promise<CallResult> {
@@ -77,4 +77,4 @@ export class CallRunner {
   }
 }
 
-type Setting = Partial<CallSetting> & Pick<CallSetting, "outputLimit">;
+type Setting = Partial<CallContext> & Pick<CallContext, "outputLimit">;

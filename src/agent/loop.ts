@@ -6,7 +6,7 @@ import type { Safeguard } from "../safety/safeguards.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import { outputLimit, tokensIn } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import { summarise } from "../tools/pipeline/summary.ts";
+import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import { plural } from "../util/text.ts";
 import { type ActionFormat, ToolCallActions } from "./actions.ts";
 import { CallRunner } from "./call_runner.ts";
@@ -105,7 +105,7 @@ class AgentLoop {
       const reply = await requester.nextReply(malformed);
       const toolCalls = this.#record(reply);
       // A schema allows nothing but the call, so it is never imposed twice in a row.
-      malformed = malformed || !services.features.has("prompt-tools") ? undefined : toolCalls.at(-1)?.misshapen;
+      malformed = malformed || !services.features.has("prompt-tools") ? undefined : toolCalls.at(-1)?.violatedSpec;
 
       const { window } = setup.model;
       const free = window - reply.usage.input_tokens - reply.usage.output_tokens;
@@ -206,7 +206,7 @@ class AgentLoop {
     if (compaction !== this.#lastCompaction) this.#guard.reset();
     this.#lastCompaction = compaction;
     if (!this.#guard.wouldLoop(call)) return undefined;
-    const reason = `The model keeps making one call and getting the same result: ${summarise(call)}.`;
+    const reason = `The model keeps making one call and getting the same result: ${summarizeCall(call)}.`;
     if (await this.#confirm(`${reason} Run it again?`, "Run it again")) return void this.#guard.reset();
     return {
       why: "loop_guard",

@@ -8,7 +8,7 @@ import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { Store } from "../store/store.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
-import type { KeptApprovals } from "../tools/pipeline/approvals.ts";
+import type { KeptApprovals } from "../tools/pipeline/permission_gate.ts";
 import type { ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import type { Quotas } from "../tools/pipeline/quotas.ts";
 import type { Shell } from "../tools/shell/shell.ts";

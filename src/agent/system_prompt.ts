@@ -58,7 +58,7 @@ export function promptPrefixFor(
 function ownPrefix(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
   if (mode === "guided") return { system: GUIDED, tools: [], guided: true };
   if (mode === "chat") return { system: CHAT, tools: [] };
-  const rare = toolbox.rare.map((tool) => signature(tool.spec())).join(", ");
+  const rare = toolbox.deferred.map((tool) => signature(tool.spec())).join(", ");
   const system = `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`;
   const tools = toolbox.offeredSpecs().filter(({ name }) => mode !== "agent" || AGENT_MODE_TOOLS.includes(name));
   return { system, tools };

@@ -5,7 +5,7 @@ import type { Message } from "../protocol/messages.ts";
 import { fenced } from "../util/text.ts";
 import { scrubStrings } from "../safety/scrubber.ts";
 import type { SessionRecord } from "../store/sessions.ts";
-import { summarise } from "../tools/pipeline/summary.ts";
+import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import { type Answer, type CommandContext, text } from "./command.ts";
 
 const FORMATS: Record<string, "md" | "json"> = { md: "md", markdown: "md", json: "json" };
@@ -37,5 +37,5 @@ function inMarkdown(message: Message): string[] {
   if (message.role === "user") return ["## You", message.text];
   if (message.role === "tool") return [fenced(message.text)];
   const said = message.model && message.text.trim() ? [`## ${message.model}`, message.text] : [];
-  return [...said, ...message.calls.map((call) => fenced(`→ ${summarise(call)}`))];
+  return [...said, ...message.calls.map((call) => fenced(`→ ${summarizeCall(call)}`))];
 }

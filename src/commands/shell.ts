@@ -2,8 +2,7 @@ import { abortable } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { randomId } from "../util/ids.ts";
 import { oneLine } from "../util/text.ts";
-import { clip } from "../tools/output.ts";
-import { liveOutput } from "../tools/pipeline/live_output.ts";
+import { clip, liveOutput } from "../tools/output.ts";
 import { type CommandContext, type SlashCommand, text } from "./command.ts";
 
 const SHOWN_BYTES = 48_000;
@@ -39,7 +38,7 @@ async function runAndTell(
   job.listener = liveOutput(SHOWN_BYTES, scrub, (text) => emit("tool.output", { id, text }));
   await abortable(job.finished, signal).catch(() => job.stop());
   job.listener = undefined;
-  if (job.running) shell.keep(job);
+  if (job.running) shell.addJob(job);
   secrets.afterCall([]);
   const output = scrub(job.takeOutput(SHOWN_BYTES, scrub));
   const { exitCode } = job;

@@ -1,7 +1,7 @@
 import { fileError, statIfExists } from "../platform/files.ts";
 import { isWithin } from "../platform/paths.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { binaryKind } from "../tools/files/inspect.ts";
+import { binaryKind } from "../tools/files/file_info.ts";
 import type { PathResolver } from "../tools/tool.ts";
 
 export interface FileStart {

@@ -1,7 +1,7 @@
 import { existingPath, join } from "../platform/paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { isMachineMade } from "../tools/files/machine_made.ts";
+import { isGeneratedFile } from "../tools/files/file_info.ts";
 import { listFiles } from "../tools/files/walk.ts";
 import { isCredentialName } from "./credential_names.ts";
 import { readStart, textOf } from "./file_text.ts";
@@ -62,7 +62,7 @@ export class SourceFiles {
   /** Its text, not yet scrubbed. Undefined for a file that kolk never picks by itself. */
   read(path: string): string | undefined {
     const real = join(this.#root, path);
-    if (isMachineMade(path) || isCredentialName(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
+    if (isGeneratedFile(path) || isCredentialName(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
     return tryOrUndefined(() => {
       if (this.isHidden(path) || existingPath(real) !== real) return undefined;
       const start = readStart(real, path, LARGEST_FILE);

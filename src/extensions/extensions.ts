@@ -93,7 +93,7 @@ export class Extensions implements ToolSource {
     return [...this.#skills.map(({ tool }) => tool), ...this.#ready.servers?.all.flatMap(({ tools }) => tools) ?? []];
   }
 
-  standIn(name: string): Tool | undefined {
+  placeholderFor(name: string): Tool | undefined {
     return this.#ready.servers?.standIn(name);
   }
 

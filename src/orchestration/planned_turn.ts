@@ -10,7 +10,7 @@ import { EFFORT_LIMITS } from "../config/effort.ts";
 import type { Message } from "../protocol/messages.ts";
 import { validate } from "../protocol/validate.ts";
 import type { Model } from "../providers/model.ts";
-import { readLiteral } from "../tools/calls/literal.ts";
+import { readLiteral } from "../tools/calls/loose_json.ts";
 import { clip } from "../tools/output.ts";
 import { findPlanError, type PlanLimits } from "./plan.ts";
 import { planOf, planSchema } from "./subagent_tool.ts";
@@ -59,7 +59,7 @@ export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServi
     return text;
   };
   while (true) {
-    const call = services.pipeline.ownCall("subagent", { tasks });
+    const call = services.pipeline.internalCall("subagent", { tasks });
     history.append(id, { role: "assistant", text: "", calls: [call.stored] });
     const { message } = await calls.run(call, model.window);
     history.append(id, message);

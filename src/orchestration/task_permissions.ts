@@ -4,7 +4,7 @@ import type { Turn } from "../agent/turn.ts";
 import type { Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { judge } from "../safety/judge.ts";
-import { rulesAllowing } from "../safety/offers.ts";
+import { suggestRules } from "../safety/rule_suggestions.ts";
 import type { Access } from "../safety/policy.ts";
 import { parseRule } from "../safety/rules.ts";
 import type { OrchestrationServices } from "./services.ts";
@@ -87,7 +87,7 @@ export class TaskPermissions {
 
   async #rulesFor(tool: string, access: Access): Promise<string[]> {
     const { outcome } = await judge(tool, access, this.services.policy());
-    return outcome === "ask" ? await rulesAllowing(tool, access, this.services.policy()) : [];
+    return outcome === "ask" ? await suggestRules(tool, access, this.services.policy()) : [];
   }
 }
 

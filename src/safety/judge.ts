@@ -1,14 +1,14 @@
 import { credentialPrefilter, isCredential } from "./floor/credentials.ts";
+import { networkFloor, parseUrl } from "./floor/network.ts";
 import { matchesStars } from "./glob.ts";
-import { judgeFetch } from "./judge_fetch.ts";
 import { judgeFile } from "./judge_file.ts";
 import { denialsOf } from "./path_rules.ts";
 import type { Access, Policy, Verdict } from "./policy.ts";
 import { canonicalTool, decidingRule, parseRule, READ_ONLY_RULE, type Rule } from "./rules.ts";
-import { exactly, rememberingLinks } from "./target.ts";
-import { allowedByTier, askUnlessFullAuto, byRule } from "./verdicts.ts";
+import { exactly, withLinkCache } from "./target.ts";
+import { allowedByTier, askUnlessFullAuto, byRule, quote } from "./verdicts.ts";
 
-/** Under the tier `ask`, these allow just what only reads. */
+/** In the `ask` tier, these rules allow only read-only commands. */
 const READING = parseRule(READ_ONLY_RULE, "session");
 const PLAN_RULES = [parseRule("deny mcp", "session"), READING];
 const PLANNING: Verdict = {
@@ -20,10 +20,10 @@ const PLANNING: Verdict = {
 const OFFLINE: Verdict = {
   outcome: "deny",
   rule: "subagent_network",
-  reason: "This task has no network. Go on without it, and report that subagent_network would have to be on.",
+  reason: "This task has no network access. Continue without it, and report that it needs subagent_network on.",
 };
 
-/** Decides on one call: by the floor, then by the rules, then by the jail and the tier. */
+/** Allows a call, denies it, or asks. The floor decides first, then the rules, then the jail and the tier. */
 export async function judge(tool: string, access: Access, policy: Policy): Promise<Verdict> {
   if (!policy.plan) return await judgeByRules(tool, access, policy);
   // The user's own rules may forbid more, but can allow nothing that planning forbids.
@@ -31,7 +31,7 @@ export async function judge(tool: string, access: Access, policy: Policy): Promi
   const mayChange = access.kind === "write" || access.kind === "command" || access.kind === "mcp";
   if (usual.outcome === "deny" || !mayChange) return usual;
   const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });
-  return planned.outcome === "allow" ? usual : { ...PLANNING, reason: policy.whyReadOnly ?? PLANNING.reason };
+  return planned.outcome === "allow" ? usual : { ...PLANNING, reason: policy.readOnlyReason ?? PLANNING.reason };
 }
 
 async function judgeByRules(tool: string, access: Access, policy: Policy): Promise<Verdict> {
@@ -58,15 +58,15 @@ async function judgeByRules(tool: string, access: Access, policy: Policy): Promi
 }
 
 /**
- * Tells whether a search must leave out a real path. Given the searching `tool`, its own rules count beside `read`
- * rules. It remembers where links lead, so it serves one search.
+ * Returns a test for real paths that a search must omit, by the rules for `read` and for `tool`. The test caches
+ * symlinks, so use it for one search only.
  */
 export function hiddenFromSearch(
   policy: Policy,
   namesIn: (folder: string) => string[],
   tool = "read",
 ): (path: string) => boolean {
-  const places = rememberingLinks(policy.places);
+  const places = withLinkCache(policy.places);
   const mayBeCredential = credentialPrefilter(places, namesIn);
   const { ruleFor } = denialsOf(policy.rules, "read", places, tool);
   return (path) =>
@@ -77,4 +77,24 @@ export function hiddenFromSearch(
 function coversMcpTool({ tool: named, pattern = "*" }: Rule, tool: string): boolean {
   const wanted = `mcp__${pattern.toLowerCase()}${/\*|__/.test(pattern) ? "" : "__*"}`;
   return named === "mcp" && matchesStars(wanted, tool);
+}
+
+function judgeFetch(address: string, { tier, rules }: Policy): Verdict {
+  const refusal = networkFloor(address);
+  if (refusal) return refusal;
+  const url = parseUrl(address);
+  const rule = decidingRule(
+    rules,
+    ({ tool, pattern }) => tool === "fetch" && (pattern === undefined || (!!url && matchesUrl(pattern, url))),
+  );
+  return rule ? byRule(rule, address) : askUnlessFullAuto(tier, `This fetches ${quote(address)}.`);
+}
+
+/** Host and path are matched separately, so that a `*` in the host cannot match part of another site's path. */
+function matchesUrl(pattern: string, url: URL): boolean {
+  const [, scheme = "*", host = "", path = "/*"] = /^(?:([\w*]+):\/\/)?([^/]*)(\/.*)?$/s.exec(pattern) ?? [];
+  const port = url.port || (url.protocol === "https:" ? "443" : "80");
+  return matchesStars(`${scheme.toLowerCase()}:`, url.protocol) &&
+    [url.hostname, `${url.hostname}:${port}`].some((name) => matchesStars(host.toLowerCase(), name)) &&
+    matchesStars(path, url.pathname + url.search);
 }

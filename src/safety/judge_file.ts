@@ -8,7 +8,7 @@ import { allowedByTier, askAsIrreversible, askUnlessFullAuto, byRule, quote } fr
 
 /** Files that git, kolk or another agent runs or obeys, so that writing one amounts to running a command. */
 const COMMAND_LIKE = /(?:^|\/)(?:\.git|\.kolk|\.claude|\.mcp\.json)(?:\/|$)/i;
-/** What in `.git` holds no work, or is restored by /undo. */
+/** These parts of `.git` hold no work, or are restored by /undo. */
 const GIT_HOUSEKEEPING =
   /(?:^|\/)(?:[^/]*\.lock|tmp_\w+|gc\.(?:log|pid))$|^(?:(?:modules\/.+|worktrees\/[^/]+)\/)?(?:(?:hooks|info)(?:\/.*)?|config(?:\.worktree)?|description|\w+MSG|(?:FETCH|ORIG)_HEAD)$/i;
 
@@ -26,10 +26,10 @@ export function judgeFile(tool: string, use: "read" | "write", path: string, pol
   const inside = isWithin(places.root, path);
   const commandLike = use === "write" && COMMAND_LIKE.test(inside ? path.slice(places.root.length) : path);
   const rule = decidingRule(rules, (rule) => coversPath(rule, tool, use, path, places));
-  // kolk itself opens a skill's folder to the model, wherever that lies.
+  // kolk grants read access to a skill's folder, wherever it is.
   const isOpened = use === "read" && rule?.effect === "allow" && rule.source === "session";
   if (policy.sandbox && !isOpened && !isInBounds(use, path, policy.sandbox)) return outOfBounds(use, path);
-  // `allow write(**)` is meant for edits; only a rule that spells such a place out covers it.
+  // `allow write(**)` is meant for edits, so only a rule that names such a file explicitly covers it.
   if (rule && (rule.effect === "deny" || !commandLike || COMMAND_LIKE.test(rule.pattern ?? ""))) {
     return byRule(rule, path);
   }
@@ -52,7 +52,7 @@ function isInBounds(use: "read" | "write", path: string, { writable, hidden, exe
 }
 
 function outOfBounds(use: "read" | "write", path: string): Verdict {
-  const advice = use === "read" ? "Go on without it" : "Write in the project";
+  const advice = use === "read" ? "Continue without it" : "Write in the project";
   const reason = `The sandbox does not allow you to ${use} ${quote(path)}. ${advice}, or tell the user what you need.`;
   return { outcome: "deny", rule: "sandbox", reason };
 }

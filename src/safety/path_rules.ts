@@ -1,11 +1,10 @@
-import { fromPattern, isAbsolute, isWithin, resolve, rootOf } from "../platform/paths.ts";
 import { ON_WINDOWS } from "../platform/environment.ts";
-import { expandBraces } from "./braces.ts";
-import { hasWildcard, matchesNames, namesOf, unescapeGlob } from "./glob.ts";
+import { fromPattern, isAbsolute, isWithin, resolve, rootOf } from "../platform/paths.ts";
+import { expandBraces, hasWildcard, matchesNames, namesOf, unescapeGlob } from "./glob.ts";
 import type { PolicyPaths } from "./policy.ts";
 import { decidingRule, type Rule } from "./rules.ts";
 
-/** Whether a rule is about this access. `read` stands for every reading tool, `write` and `edit` for each other. */
+/** Whether a rule applies to this access. `read` covers every reading tool, and `write` and `edit` cover each other. */
 export function coversPath(
   rule: Rule,
   tool: string,
@@ -16,15 +15,10 @@ export function coversPath(
   return pathMatcher(rule, tool, use, places)(path);
 }
 
-/** `coversPath` for many paths. The rule's pattern is read once. */
-function pathMatcher(
-  rule: Rule,
-  tool: string,
-  use: "read" | "write",
-  places: PolicyPaths,
-): (path: string) => boolean {
+/** Compiles a rule's pattern once, for matching many paths. */
+function pathMatcher(rule: Rule, tool: string, use: "read" | "write", places: PolicyPaths): (path: string) => boolean {
   if (!governs(rule, tool, use)) return () => false;
-  // Leaving the jail takes a rule that says where to.
+  // Only a rule with a pattern can allow access outside the jail.
   if (rule.pattern === undefined) return (path) => rule.effect === "deny" || isWithin(places.root, path);
   const matchers = (expandBraces(rule.pattern) ?? []).map((one) =>
     patternMatcher(fromPattern(one), rule.effect, places)
@@ -32,7 +26,7 @@ function pathMatcher(
   return (path) => matchers.some((matches) => matches(path));
 }
 
-/** In doubt a deny matches and an allow does not: a deny ignores letter case, follows links and takes in subfolders. */
+/** A deny matches more broadly than an allow: it ignores letter case, follows symlinks and includes subfolders. */
 function patternMatcher(pattern: string, effect: Rule["effect"], places: PolicyPaths): (path: string) => boolean {
   const { start, globs, names, isRelative } = splitPattern(pattern, places);
   const isDeny = effect === "deny";
@@ -42,7 +36,7 @@ function patternMatcher(pattern: string, effect: Rule["effect"], places: PolicyP
   const folded = globs.map(fold);
   // A folder may really be called `[id]`.
   const literalBrackets = pattern.includes("[") ? folded.map((glob) => glob.replace(/(?<!\\)\[/g, "\\[")) : undefined;
-  // A link in a cloned repository must not carry an allow out of the project.
+  // A symlink in a cloned repository must not extend an allow beyond the project.
   const followsLinks = isRelative ? isDeny && names.length > 0 : true;
   // Text that every match contains rules out most paths cheaply.
   const required = folded.filter((glob) => !/[[\\]/.test(glob)).flatMap((glob) => glob.split(/[*?]/)).filter(Boolean);
@@ -58,7 +52,7 @@ function patternMatcher(pattern: string, effect: Rule["effect"], places: PolicyP
   };
 }
 
-/** `start` is the place that the `names` before the first wildcard lead to. */
+/** `start` is the path formed by the `names` before the first wildcard. */
 function splitPattern(
   pattern: string,
   places: PolicyPaths,
@@ -74,13 +68,13 @@ function splitPattern(
 }
 
 export interface Denials {
-  /** The places below which the denied files lie. */
+  /** The folders that contain the denied files. */
   starts: { path: string; rule: Rule }[];
-  /** The deny that decides on a real path, if one does. */
+  /** Returns the deny rule that decides on a real path, if any. */
   ruleFor(path: string): Rule | undefined;
 }
 
-/** What the rules deny, for holding many paths against them. */
+/** Compiles the deny rules for checking many paths. */
 export function denialsOf(
   rules: readonly Rule[],
   use: "read" | "write",

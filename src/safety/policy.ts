@@ -1,6 +1,5 @@
 import type { Tier } from "../protocol/choices.ts";
 import type { Rule } from "./rules.ts";
-import type { Bounds } from "./sandbox/bounds.ts";
 
 /** What a call is about to do. A `path` is absolute, with its symlinks already resolved. */
 export type Access =
@@ -8,10 +7,10 @@ export type Access =
   | { kind: "read" | "write"; path: string }
   | { kind: "command"; command: string }
   | { kind: "network"; url: string }
-  /** An MCP server does it, so kolk cannot see what it is. */
+  /** An MCP server runs the call, so kolk cannot see what it does. */
   | { kind: "mcp"; tool: string };
 
-/** The places that decisions depend on. All are absolute, with their symlinks resolved. */
+/** The locations that permission decisions depend on. All are absolute, with symlinks resolved. */
 export interface PolicyPaths {
   home: string;
   /** kolk's own folder: settings, keys, trust and sessions. */
@@ -21,17 +20,26 @@ export interface PolicyPaths {
   /** The workspace, which is the jail. */
   root: string;
   cwd: string;
-  /** The user's own tree, where the workspace is a worktree of it. */
+  /** The user's checkout, if the workspace is a worktree of it. */
   project?: string;
-  /** The environment that commands get, to expand `$NAME` with. */
+  /** The environment of commands, used to expand `$NAME`. */
   env: Readonly<Record<string, string>>;
   /** Resolves the symlinks in an absolute path, which need not exist. */
   realPath(path: string): string;
-  /** Lists a folder, in place of the real disk. */
+  /** Overrides how a folder is listed. */
   namesIn?(folder: string): string[];
 }
 
-export type FileBounds = Pick<Bounds, "writable" | "hidden" | "exempt" | "readOnly">;
+/** The paths that the sandbox restricts. Each stands for everything below it, and any other path is read-only. */
+export interface FileBounds {
+  writable: string[];
+  /** These are neither readable nor writable, even below a writable folder. */
+  hidden: string[];
+  /** The session's own folders, which stay writable although they are below a hidden one. */
+  exempt: string[];
+  /** These are read-only even below a writable folder. */
+  readOnly: string[];
+}
 
 export interface Policy {
   tier: Tier;
@@ -39,15 +47,15 @@ export interface Policy {
   places: PolicyPaths;
   /** Nothing may be changed. */
   plan?: boolean;
-  /** What a call that would change something is told then, where planning is not the reason. */
-  whyReadOnly?: string;
-  /** Of a subagent: whether it has the network. */
+  /** The refusal to use when `plan` is set for a reason other than planning. */
+  readOnlyReason?: string;
+  /** Whether a subagent may use the network. */
   network?: boolean;
-  /** Commands run in the sandbox, and the user has allowed all that do. */
+  /** Commands run in the sandbox, and the user has allowed all sandboxed commands. */
   confined?: boolean;
-  /** While the sandbox is on, what it holds commands to. The file tools keep to the same. */
+  /** The sandbox's bounds while it is on. They apply to the file tools too. */
   sandbox?: FileBounds;
-  /** Puts a question to git in the project. Gives undefined where git fails. */
+  /** Runs a git query in the project. Returns undefined if git fails. */
   git?(args: string[]): Promise<string | undefined>;
 }
 
@@ -55,6 +63,6 @@ export interface Verdict {
   outcome: "allow" | "ask" | "deny";
   /** What decided, for the log: `floor:credentials`, `tier:ask`, `jail`, or the text of a rule. */
   rule: string;
-  /** For `ask`, why; for `deny`, why and what to do instead. Whole sentences on one line. */
+  /** Whole sentences on one line that say why. A denial also says what to do instead. */
   reason: string;
 }

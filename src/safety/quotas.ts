@@ -9,7 +9,7 @@ export interface Limits {
   perSession: number;
 }
 
-/** One tool's calls: how many in all, and when the latest were. */
+/** A tool's total number of calls, and the times of its recent ones. */
 export interface Use {
   count: number;
   recent: number[];
@@ -23,7 +23,7 @@ const DEFAULTS: ReadonlyMap<string, Limits> = new Map([
 ]);
 const OTHERS: Limits = { perMinute: 60, perSession: 600 };
 
-/** The defaults are for the default effort, and grow with a turn's limit of `rounds`. A figure that is set stays. */
+/** The default limits scale with the turn's limit of `rounds`. Configured limits do not. */
 export function limitsOf(tool: string, settings: QuotaSettings, rounds: number): Limits {
   const { perMinute, perSession } = DEFAULTS.get(tool) ?? OTHERS;
   const set = Object.entries(settings?.perTool ?? {}).findLast(([name]) => canonicalTool(name) === tool)?.[1];
@@ -31,7 +31,7 @@ export function limitsOf(tool: string, settings: QuotaSettings, rounds: number):
   return { perMinute: set?.perMinute ?? perMinute, perSession: set?.perSession ?? Math.ceil(perSession * growth) };
 }
 
-/** Which limit one more call would pass. `seconds` is the wait until it would not. */
+/** Returns the limit that one more call would exceed, and how many seconds until it would not. */
 export function overrun(
   { count, recent }: Use,
   limits: Limits,

@@ -1,10 +1,10 @@
 import { usageError } from "../protocol/errors.ts";
-import { expandBraces } from "./braces.ts";
+import { expandBraces } from "./glob.ts";
 
-/** `kept` is one that the user gave at an approval or by a command. */
+/** A `kept` rule was added at an approval prompt or with a command. */
 export type RuleSource = "user" | "project" | "flag" | "session" | "kept";
 
-/** As the pattern of a `bash` rule: the usual commands that only read. */
+/** This pattern of a `bash` rule matches the common read-only commands. */
 export const READ_ONLY = "@read-only";
 export const READ_ONLY_RULE = `allow bash(${READ_ONLY})`;
 
@@ -12,7 +12,7 @@ export interface Rule {
   effect: "allow" | "deny";
   /** In lower case, with `exec` spelled `bash`. */
   tool: string;
-  /** Absent where the rule is about the whole tool. */
+  /** Absent if the rule covers the whole tool. */
   pattern?: string;
   source: RuleSource;
   /** The rule in its usual spelling, which parses back to the same rule. */
@@ -32,20 +32,20 @@ export function parseRule(text: string, source: RuleSource): Rule {
 
   const [, verb, name, rest = ""] = /^(?:(allow|deny)\b\s*)?([\w*-]*)\s*(.*)$/is.exec(text.trim()) ?? [];
   if (!verb && source !== "flag") throw invalid("does not start with allow or deny");
-  if (!name) throw invalid("names no tool");
+  if (!name) throw invalid("has no tool name");
   if (rest !== "" && !/^\(.*\)$/s.test(rest)) throw invalid("needs its pattern in one pair of parentheses");
 
   const isMcpName = rest === "" && /^mcp__./i.test(name);
   const tool = isMcpName ? "mcp" : canonicalTool(name);
   const written = isMcpName ? name : rest.slice(1, -1).trim();
   if (!PATTERN_TOOLS.includes(tool) && !PLAIN_TOOLS.includes(tool)) {
-    throw invalid(`names no known tool (${[...PATTERN_TOOLS, ...PLAIN_TOOLS].join(", ")})`);
+    throw invalid(`has an unknown tool (expected ${[...PATTERN_TOOLS, ...PLAIN_TOOLS].join(", ")})`);
   }
   if (rest !== "" && written === "") throw invalid("has an empty pattern");
 
   const effect = verb?.toLowerCase() === "deny" ? "deny" : "allow";
   if (written === "" || written === "*") return { effect, tool, source, text: `${effect} ${tool}${written && "(*)"}` };
-  if (PLAIN_TOOLS.includes(tool)) throw invalid(`has a pattern, but ${tool} takes none`);
+  if (PLAIN_TOOLS.includes(tool)) throw invalid(`has a pattern, but ${tool} does not take one`);
   if (PATH_TOOLS.includes(tool) && !expandBraces(written)) throw invalid("has too many alternatives in braces");
   const pattern = canonicalPattern(tool, written);
   return { effect, tool, pattern, source, text: `${effect} ${tool}(${pattern})` };
@@ -55,7 +55,7 @@ function canonicalPattern(tool: string, written: string): string {
   if (tool === "mcp") return written.replace(/^mcp__/i, "");
   if (tool !== "bash") return written;
   return written
-    // A no-break space, as copying from a page leaves, would keep a deny from ever matching.
+    // A no-break space pasted from a web page would stop a deny from ever matching.
     .replace(/\p{Zs}/gu, " ")
     // `npm test:*` is how Claude Code writes `npm test *`.
     .replace(/:\*$/, " *");

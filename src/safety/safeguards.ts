@@ -1,6 +1,6 @@
 import { usageError } from "../protocol/errors.ts";
 
-/** A promise about a turn that only its runner can keep. */
+/** A protection that a turn has only if its runner enforces it. */
 export type Safeguard = "floor" | "scrubber" | "quotas" | "hooks" | "rules" | "plan" | "sandbox";
 
 /** The user chose these to forbid something, so a turn never runs without them. */
@@ -10,7 +10,7 @@ const NEVER_DROPPED: Partial<Record<Safeguard, string>> = {
   sandbox: "the sandbox. To run commands unconfined, use /sandbox off, or leave out --sandbox and the sandbox setting",
 };
 
-/** Refuses a runner that cannot keep what the user demands. Gives the warning, if any, for the rest that it lacks. */
+/** Throws if the runner lacks a mandatory safeguard. Returns a warning if it lacks only optional ones. */
 export function checkSafeguards(
   runner: { name: string; enforces: ReadonlySet<Safeguard> },
   wanted: readonly Safeguard[],
@@ -18,5 +18,5 @@ export function checkSafeguards(
   const lacking = wanted.filter((safeguard) => !runner.enforces.has(safeguard));
   const [refusal] = lacking.flatMap((safeguard) => NEVER_DROPPED[safeguard] ?? []);
   if (refusal) throw usageError(`Nothing was run: ${runner.name} cannot enforce ${refusal}.`);
-  return lacking.length ? `Not in force, because ${runner.name} lacks them: ${lacking.join(", ")}.` : undefined;
+  return lacking.length ? `Not enforced by ${runner.name}: ${lacking.join(", ")}.` : undefined;
 }

@@ -1,15 +1,14 @@
 import type { Environment } from "../platform/environment.ts";
-import { stripEscapes } from "../util/text.ts";
 import { isRecord } from "../protocol/validate.ts";
+import { stripEscapes } from "../util/text.ts";
 import { findAssigned } from "./secrets/assignments.ts";
-import { findQuotedValues, valuesIn } from "./secrets/file_values.ts";
+import { findQuotedValues, openDiff, valuesIn } from "./secrets/file_values.ts";
 import type { KeyHandle } from "./secrets/key_handle.ts";
 import { KnownValues, knownValues } from "./secrets/known_values.ts";
-import { findManifestValues } from "./secrets/kubernetes.ts";
 import { applyMasks, type Span } from "./secrets/masks.ts";
-import { findPrivateKeys } from "./secrets/private_keys.ts";
+import { findPrivateKeys, openKey } from "./secrets/private_keys.ts";
 import { type SecretFormat, secretFormatOf } from "./secrets/secret_files.ts";
-import { findShaped } from "./secrets/shapes.ts";
+import { findByPattern, findManifestValues } from "./secrets/token_patterns.ts";
 
 /** kolk's own secrets. Commands do not inherit them, and no tool result shows their values. */
 export const OWN_SECRETS = ["KOLK_API_KEY", "KOLK_TOKEN"];
@@ -18,20 +17,26 @@ export const OWN_SECRETS = ["KOLK_API_KEY", "KOLK_TOKEN"];
 const MAX_PASSES = 4;
 
 /**
- * Masks the secrets in a text. Each line stays one line, and one without a secret keeps its bytes. `file` is the
- * path that the text comes from: in a secret file every value is masked.
+ * Masks the secrets in a text. The number of lines is preserved, and lines without a secret are unchanged. `file` is
+ * the path that the text comes from: in a secret file, every value is masked.
  */
 export type Scrub = (text: string, file?: string) => string;
 
 type FindSecrets = (text: string, file?: string) => Span[];
 
-/** The secrets that a text gives away by itself: by their shape, their name, or the file that they are quoted from. */
+/** Finds the secrets that can be recognised from the text alone: by pattern, by name, or by the file that is quoted. */
 export function findSecrets(text: string, format?: SecretFormat): Span[] {
   const values = format ? valuesIn(text, format) : findQuotedValues(text);
-  return [...findPrivateKeys(text), ...findShaped(text), ...findAssigned(text), ...findManifestValues(text), ...values];
+  return [
+    ...findPrivateKeys(text),
+    ...findByPattern(text),
+    ...findAssigned(text),
+    ...findManifestValues(text),
+    ...values,
+  ];
 }
 
-/** `keys` are those that kolk has in use, and may grow. */
+/** `keys` are the keys that kolk is using. The array may grow later. */
 export function scrubberFor(
   env: Environment,
   keys: readonly KeyHandle[] = [],
@@ -54,8 +59,7 @@ export function scrubberFor(
   };
 }
 
-/** For the text of one file. */
-export function scrubberOfFile(scrub: Scrub, file: string): Scrub {
+export function scrubberForFile(scrub: Scrub, file: string): Scrub {
   return (text) => scrub(text, file);
 }
 
@@ -72,9 +76,31 @@ export function scrubStrings<T>(data: T, scrub: Scrub): T {
   ) as T;
 }
 
-/** A colour may start in the middle of a secret, so a line that has one loses its colours. */
+/** A colour code can start in the middle of a secret, so a line with a secret loses its colours. */
 function scrubColoured(text: string, scrub: Scrub): string {
   const plain = stripEscapes(text);
   const [before, after] = [plain.split("\n"), scrub(plain).split("\n")];
   return text.split("\n").map((line, index) => before[index] === after[index] ? line : after[index]).join("\n");
+}
+
+/** Scrubs text that arrives a few whole lines at a time. Its only state is an unfinished private key or diff. */
+export class LineScrubber {
+  #context = "";
+
+  constructor(private readonly scrub: Scrub) {}
+
+  take(lines: readonly string[]): string[] {
+    if (!lines.length) return [];
+    const text = this.#context + lines.join("\n");
+    const masked = this.scrub(text);
+    this.#context = openDiff(masked) + openKey(`${masked}\n`);
+    return masked.split("\n").slice(-lines.length);
+  }
+
+  /** Updates the state for lines that will not be shown, without the cost of scrubbing them. */
+  skip(lines: readonly string[]): void {
+    if (!lines.length) return;
+    const text = this.#context + lines.join("\n");
+    this.#context = openDiff(text) + openKey(`${text}\n`);
+  }
 }

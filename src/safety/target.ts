@@ -35,8 +35,8 @@ export function mayHold(target: Target, place: string): boolean {
 }
 
 /**
- * How many levels the target lies below `place`, negative above it, or nothing if they are on different branches.
- * Letter case is ignored, as macOS ignores it.
+ * Returns how many levels the target is below `place` (negative if above), or undefined if they are on different
+ * branches. Letter case is ignored, as on macOS.
  */
 function depthBelow(target: Target, place: string): number | undefined {
   const path = target.path.toLowerCase();
@@ -55,7 +55,7 @@ function shellMatches({ dotGlob }: Target, glob: string, name: string): boolean 
   return (dotGlob || glob.startsWith(".") || !name.startsWith(".")) && matchesName(glob, name);
 }
 
-/** There are none for a file, or for a folder that cannot be listed. */
+/** Returns nothing for a file, or for a folder that cannot be listed. */
 export function entriesOf(folder: string, places: PolicyPaths): string[] {
   return (places.namesIn ?? namesIn)(folder);
 }
@@ -64,7 +64,7 @@ export function exists(path: string, places: PolicyPaths): boolean {
   return entriesOf(dirname(path), places).some((name) => name.toLowerCase() === basename(path).toLowerCase());
 }
 
-/** The paths that a target names now: itself, or the entries that its wildcards match, up to a limit. */
+/** Returns the target's path, or the entries that its wildcards match now, up to a limit. */
 export function expand(target: Target, places: PolicyPaths): string[] {
   return target.globs.reduce((folders, glob) =>
     folders.flatMap((folder) => {
@@ -74,15 +74,8 @@ export function expand(target: Target, places: PolicyPaths): string[] {
     }).slice(0, MAX_MATCHES), [target.path]);
 }
 
-/** The same places, with each link resolved only once. Links change, so keep the result for one call at most. */
-export function rememberingLinks(places: PolicyPaths): PolicyPaths {
+/** Caches `realPath`. Symlinks change, so keep the result for one call at most. */
+export function withLinkCache(places: PolicyPaths): PolicyPaths {
   const known = new Map<string, string>();
-  return {
-    ...places,
-    realPath(path: string): string {
-      const real = known.get(path) ?? places.realPath(path);
-      known.set(path, real);
-      return real;
-    },
-  };
+  return { ...places, realPath: (path) => known.getOrInsertComputed(path, () => places.realPath(path)) };
 }

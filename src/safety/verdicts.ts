@@ -13,7 +13,9 @@ export function byFloor(part: FloorPart, reason: string): Verdict {
 export function byRule(rule: Rule, subject: string): Verdict {
   const reason = rule.effect === "allow"
     ? ""
-    : `The rule ${quote(rule.text)} forbids ${quote(subject)}. Go on without it, or ask the user to change the rule.`;
+    : `The rule ${quote(rule.text)} forbids ${
+      quote(subject)
+    }. Continue without it, or ask the user to change the rule.`;
   return { outcome: rule.effect, rule: rule.text, reason };
 }
 
@@ -21,16 +23,15 @@ export function allowedByTier(tier: Tier): Verdict {
   return { outcome: "allow", rule: `tier:${tier}`, reason: "" };
 }
 
-/** Asks, in every tier that asks at all. */
 export function askUnlessFullAuto(tier: Tier, reason: string, rule = `tier:${tier}`): Verdict {
   return tier === "full-auto" ? allowedByTier(tier) : { outcome: "ask", rule, reason };
 }
 
 export const IRREVERSIBLE = "irreversible";
 
-/** Asks in every tier. `what` is a sentence without its end. */
+/** Asks in every tier. `what` is a sentence without its full stop. */
 export function askAsIrreversible(what: string): Verdict {
-  return { outcome: "ask", rule: IRREVERSIBLE, reason: `${what}, which /undo cannot bring back.` };
+  return { outcome: "ask", rule: IRREVERSIBLE, reason: `${what}, which /undo cannot restore.` };
 }
 
 /** Makes a path or a command fit a one-line reason. */

@@ -3,7 +3,7 @@ import type { PromptLibrary } from "../extensions/prompts/library.ts";
 import type { EventBody } from "../protocol/events.ts";
 import type { MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
-import { summarise } from "../tools/pipeline/summary.ts";
+import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import type { SessionReader } from "./client.ts";
 
 const MAX_PROMPTS = 500;
@@ -45,7 +45,7 @@ export function asEvents(store: Store, session: string, nodes: readonly MessageN
     return [
       ...reasoning ? [{ type: "reasoning.delta", data: { text: reasoning } } as const] : [],
       ...model ? [{ type: "message.completed", data: { text, calls: calls.length } } as const] : [],
-      ...calls.map((call) => ({ type: "tool.requested", data: { ...call, summary: summarise(call) } } as const)),
+      ...calls.map((call) => ({ type: "tool.requested", data: { ...call, summary: summarizeCall(call) } } as const)),
     ];
   });
 }

@@ -5,7 +5,7 @@ import type { PolicyPaths } from "../safety/policy.ts";
 import { valuesIn } from "../safety/secrets/file_values.ts";
 import { KnownValues } from "../safety/secrets/known_values.ts";
 import { isSecretFile, type SecretFormat, secretFormatOf } from "../safety/secrets/secret_files.ts";
-import { spreadOf } from "../safety/secrets/spread.ts";
+import { trackedValuesOf } from "../safety/secrets/tracked_values.ts";
 
 export interface SecretFile {
   format: SecretFormat;
@@ -116,7 +116,7 @@ export class SecretFiles {
     const published = valuesIn(examples, "env").map(({ start, end }) => examples.slice(start, end));
     const text = textOf(path);
     for (const { name } of valuesIn(text, file.format)) this.names.add(name);
-    const { everywhere, lines } = spreadOf(text, file.format, [...published, basename(this.places.root)]);
+    const { everywhere, lines } = trackedValuesOf(text, file.format, [...published, basename(this.places.root)]);
     for (const value of everywhere) this.values.add(value);
     file.lines = new KnownValues(lines);
   }

@@ -29,12 +29,12 @@ import { SEEN_FILES } from "../store/documents.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { UsageLog } from "../store/usage_log.ts";
-import { builtinTools } from "../tools/builtin/mod.ts";
+import { builtinTools } from "../tools/builtin/registry.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
 import { SeenFiles } from "../tools/files/seen_files.ts";
-import type { EditAids } from "../tools/files/text_file.ts";
+import type { EditOptions } from "../tools/files/rewrite_file.ts";
 import { pathResolverFor } from "../tools/path_resolver.ts";
-import { KeptApprovals } from "../tools/pipeline/approvals.ts";
+import { KeptApprovals } from "../tools/pipeline/permission_gate.ts";
 import { PermissionRules } from "../tools/pipeline/permission_rules.ts";
 import { ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import { Quotas } from "../tools/pipeline/quotas.ts";
@@ -232,8 +232,8 @@ export class SessionServices implements AgentServices {
     return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
 
-  readonly #reviewSyntax: EditAids["review"] = async (file, signal) =>
-    (await import("../tools/files/syntax_review.ts")).reviewSyntax(file, { env: this.shell.env, signal });
+  readonly #reviewSyntax: EditOptions["review"] = async (file, signal) =>
+    (await import("../tools/syntax/syntax_check.ts")).reviewSyntax(file, { env: this.shell.env, signal });
 
   #moveTo(to: Pick<Workspace, "root" | "cwd">): void {
     for (const holder of [this.workspace, this.places]) Object.assign(holder, to);
@@ -260,18 +260,18 @@ export class SessionServices implements AgentServices {
       interactive: init.options.interactive ?? false,
       runningTurn: session.runningTurn,
       conceal: (key) => this.secrets.conceal(key),
-      start: (argv, options) => this.shell.startOwn(argv, options),
+      start: (argv, options) => this.shell.startUnconfined(argv, options),
     });
   }
 
-  #createToolbox(review: EditAids["review"]): Toolbox {
+  #createToolbox(review: EditOptions["review"]): Toolbox {
     const { shell, store, scrub, seen, state, init, session } = this;
     const fillIn = (text: string): string => this.secrets.typed.fillIn(text);
-    const aids = { scrub, seen, fillIn, review, tolerant: this.features.has("edits") };
-    const toolbox = builtinTools(shell, store, { id: state.id, project: this.workspace.root }, aids);
+    const editing = { scrub, seen, fillIn, review, tolerant: this.features.has("edits") };
+    const toolbox = builtinTools(shell, store, { id: state.id, project: this.workspace.root }, editing);
     const writingTurn = (): string | undefined =>
       state.settings.plan || init.subagent ? undefined : session.runningTurn()?.id;
-    toolbox.keepInReach(memoryTool(this.context.memories, writingTurn));
+    toolbox.defer(memoryTool(this.context.memories, writingTurn));
     return toolbox;
   }
 
@@ -286,7 +286,7 @@ export class SessionServices implements AgentServices {
   #createExtensions(): Extensions {
     const { init: { configuration, options, resumed, subagent }, session: { runningTurn } } = this;
     const { paths, resolver, shell, scrub, policy, warn, notice, seen, tracker } = this;
-    return new Extensions(configuration.declared, [...this.toolbox.ownNames, "subagent"], {
+    return new Extensions(configuration.declared, [...this.toolbox.builtinNames, "subagent"], {
       session: {
         id: this.sessionId,
         source: resumed ? "resume" : options.cleared ? "clear" : "startup",
@@ -306,22 +306,22 @@ export class SessionServices implements AgentServices {
       log: (type, fields) => this.logs.forTurn(runningTurn()?.id ?? "")(type, fields),
       messages: () => this.history.messages,
       cover: (files, signal, run) =>
-        seen.following((path) => files.includes(path), () => tracker.trackHooks(files, signal, run)),
+        seen.trackChanges((path) => files.includes(path), () => tracker.trackHooks(files, signal, run)),
     });
   }
 
   #createPipeline(): ToolPipeline {
     const { toolbox, resolver, policy, scrub, secrets, approvals, seen, workingDirectory } = this;
-    const narrowed = (): Policy => {
+    const modelPolicy = (): Policy => {
       const now = policy();
       const isLead = this.session.runningTurn()?.mode === "agent" && !now.plan;
-      return isLead ? { ...now, plan: true, whyReadOnly: LEAD_ONLY_READS } : now;
+      return isLead ? { ...now, plan: true, readOnlyReason: LEAD_ONLY_READS } : now;
     };
     return new ToolPipeline({
       toolbox,
       resolver,
       policy,
-      narrowed,
+      modelPolicy,
       scrub,
       secrets,
       approvals,

@@ -167,7 +167,7 @@ export class Session implements SessionClient {
     const body = { type, data: clean } as EventBody;
     this.#turns.running?.record(body);
     if (body.type === "usage.reported" && !body.data.subagent) this.#recordUsage(body.data);
-    if (body.type === "context.attached") this.#services.seen.attached(body.data);
+    if (body.type === "context.attached") this.#services.seen.markAttached(body.data);
     this.init.subagent?.options.onEvent(body);
     this.#events.add(body, this.#turns.running?.id ?? null);
   };

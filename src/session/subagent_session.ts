@@ -8,7 +8,7 @@ import { ProviderError } from "../providers/errors.ts";
 import { literalPath } from "../safety/glob.ts";
 import type { PolicyPaths } from "../safety/policy.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
-import { namesCredential } from "../safety/secrets/names.ts";
+import { namesCredential } from "../safety/secrets/heuristics.ts";
 import type { SessionInit, SessionServices } from "./services.ts";
 import type { TurnManager } from "./turn_manager.ts";
 

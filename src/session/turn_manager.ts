@@ -11,7 +11,7 @@ import type { TurnOutcome } from "../protocol/events.ts";
 import { withoutSagaWord } from "../protocol/saga_word.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards, type Safeguard } from "../safety/safeguards.ts";
-import { adviceOnMasks } from "../safety/secrets/typed_secrets.ts";
+import { maskInstructions } from "../safety/secrets/typed_secrets.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { EventLog } from "./event_log.ts";
 import type { InteractiveStatus } from "./interactive_status.ts";
@@ -189,7 +189,7 @@ export class TurnManager {
     const withModel: TurnMiddleware = async (turn, next) => {
       const model = turn.model();
       runner = await this.#runnerFor(model);
-      const text = adviceOnMasks(typed, models.current?.vendor !== undefined);
+      const text = maskInstructions(typed, models.current?.vendor !== undefined);
       return await next({
         ...turn,
         model: () => model,

@@ -1,25 +1,26 @@
+import { LineScrubber, type Scrub } from "../safety/scrubber.ts";
 import { byteLength, wholeCharacters } from "../util/text.ts";
 
 /** Dense text, such as code or JSON, has about this many bytes to a token. */
 export const BYTES_PER_TOKEN = 3;
 const MAX_BYTES = 48_000;
-/** Kept free of output for a tool's closing remark. */
+/** This much of the limit is reserved for a tool's closing note. */
 export const NOTE_BYTES = 300;
 
 const MIN_BYTES = 600;
-/** Longer than the secrets that a cut could halve. */
+/** This is longer than any secret that a cut could split. */
 const CUT_MARGIN = 4000;
 
 /**
- * The size that one result may have: a quarter of the model's window, or its share of what is `free` where
- * several `calls` must fit. An eighth of the window stays free for the reply.
+ * Returns the size limit of one result: a quarter of the context window, or its share of the `free` tokens when several
+ * `calls` must fit. An eighth of the window is reserved for the reply.
  */
 export function outputLimit(window: number, free: number, calls: number): number {
   const tokens = Math.min(window / 4, (free - window / 8) / calls);
   return Math.min(Math.max(Math.floor(tokens * BYTES_PER_TOKEN), MIN_BYTES), MAX_BYTES);
 }
 
-/** Text's size against a limit: its bytes, but a whole token for each digit and line break, as many tokenizers count them. */
+/** Measures text in bytes, but counts each digit and line break as a whole token, as many tokenizers do. */
 export function sizeOf(text: string): number {
   return byteLength(text) + (text.length - text.replace(/[\d\n]+/g, "").length) * (BYTES_PER_TOKEN - 1);
 }
@@ -29,7 +30,7 @@ export function tokensIn(text: string): number {
 }
 
 /** Keeps the start and the end of any amount of text, in bounded memory. */
-export class HeadAndTail {
+export class HeadTailBuffer {
   #head = "";
   #tail = "";
   #length = 0;
@@ -50,11 +51,11 @@ export class HeadAndTail {
   }
 
   /**
-   * The same with `clean` applied to what was kept. Where the middle was dropped, the two lines that this has cut go
-   * too, or of very long ones a margin.
+   * Returns a copy with `clean` applied. If the middle was dropped, the two partial lines at the cut are dropped too,
+   * or `CUT_MARGIN` characters of them if they are very long.
    */
-  cleaned(clean: (text: string) => string): HeadAndTail {
-    const result = new HeadAndTail(this.capacity);
+  cleaned(clean: (text: string) => string): HeadTailBuffer {
+    const result = new HeadTailBuffer(this.capacity);
     if (this.#head.length + this.#tail.length === this.#length) return result.add(clean(this.#head + this.#tail));
     const head = this.#head.slice(0, Math.max(this.#head.lastIndexOf("\n") + 1, this.#head.length - CUT_MARGIN));
     const tail = this.#tail.slice(this.#tail.slice(0, CUT_MARGIN).indexOf("\n") + 1 || CUT_MARGIN);
@@ -64,7 +65,7 @@ export class HeadAndTail {
     return result;
   }
 
-  /** At most `limit` bytes. The end gets more room, since that is where errors and summaries are. */
+  /** Renders at most `limit` bytes. The end gets more room, because errors and summaries are there. */
   render(limit: number, advice = ""): string {
     const kept = this.#head + this.#tail;
     const whole = kept.length === this.#length;
@@ -86,7 +87,18 @@ function fit(text: string, bytes: number, cut: (size: number) => string): string
 }
 
 export function clip(text: string, limit: number): string {
-  return new HeadAndTail(limit).add(text).render(limit);
+  return new HeadTailBuffer(limit).add(text).render(limit);
+}
+
+/** Joins as many whole lines as fit, and adds `note` if that is not all of them. */
+export function fitLines(lines: readonly string[], limit: number, note: string): string {
+  const budget = new LineBudget(limit);
+  lines.every((line) => budget.add(line));
+  return budget.render(note);
+}
+
+export function clipLine(line: string, length: number): string {
+  return line.length > length ? `${wholeCharacters(line.slice(0, length))}…` : line;
 }
 
 /** Collects whole lines until the next would pass the limit. */
@@ -99,7 +111,7 @@ export class LineBudget {
     this.#room = limit - NOTE_BYTES;
   }
 
-  /** Gives false, and takes no more, once a line does not fit. The first line is always taken. */
+  /** Returns false, and accepts no more lines, once a line does not fit. The first line is always accepted. */
   add(line: string): boolean {
     this.#room -= sizeOf(`${line}\n`);
     this.full ||= this.#room < 0 && this.lines.length > 0;
@@ -107,8 +119,26 @@ export class LineBudget {
     return !this.full;
   }
 
-  /** The lines, and `note` in brackets if some did not fit. */
+  /** Joins the lines, and adds `note` in brackets if some did not fit. */
   render(note: string): string {
     return [...this.lines, ...(this.full ? [`[${note}]`] : [])].join("\n");
   }
+}
+
+/**
+ * Forwards up to `limit` bytes of a running call's output. It forwards whole lines, so that the scrubber never sees
+ * half of a secret. Anything held back or dropped is still in the call's result.
+ */
+export function liveOutput(limit: number, scrub: Scrub, show: (text: string) => void): (text: string) => void {
+  const stream = new LineScrubber(scrub);
+  let room = limit;
+  let held = "";
+  return (text) => {
+    if (room <= 0) return;
+    const lines = (held + text).slice(0, room + 1).split("\n");
+    held = lines.pop() ?? "";
+    const fitting = lines.filter((line) => (room -= byteLength(line) + 1) >= 0);
+    if (held.length > room) room = 0;
+    if (fitting.length) show(stream.take(fitting).join("\n") + "\n");
+  };
 }

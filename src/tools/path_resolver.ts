@@ -1,9 +1,9 @@
 import { absolutePath, isWithin, realPath, relative } from "../platform/paths.ts";
-import { namesIn } from "../util/attempt.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { hiddenFromSearch } from "../safety/judge.ts";
 import type { Policy } from "../safety/policy.ts";
+import { namesIn } from "../util/attempt.ts";
 import type { PathResolver } from "./tool.ts";
 
 export function pathResolverFor(workspace: Workspace, policy: () => Policy, database: string): PathResolver {
@@ -13,7 +13,7 @@ export function pathResolverFor(workspace: Workspace, policy: () => Policy, data
   return {
     workspace,
     resolve(path): string {
-      if (path.includes("\0")) throw new KolkError("The path holds a NUL character. Send the plain file name.");
+      if (path.includes("\0")) throw new KolkError("The path contains a NUL character. Send the plain file name.");
       const real = realPath(absolutePath(path, policy().places));
       if (isDatabase(real)) throw new KolkError(`${path} is kolk's own session store. Use the sessions tool instead.`);
       return real;

@@ -10,39 +10,39 @@ import type { Scrub } from "../safety/scrubber.ts";
 
 export interface PathResolver {
   workspace: Workspace;
-  /** Where a path that the model wrote really leads. */
+  /** Resolves a path that the model wrote to a real path. */
   resolve(path: string): string;
-  /** A real path as the model should write it. */
+  /** Formats a real path as the model should write it. */
   show(path: string): string;
-  /** For one search by this tool: whether it must leave a real path out. */
+  /** Returns a test for the real paths that one search by this tool must omit. */
   hiddenFrom(tool: string): (path: string) => boolean;
 }
 
 export interface RunContext {
   signal: AbortSignal;
-  /** The most bytes that the result may have. */
+  /** The maximum size of the result in bytes. */
   outputLimit: number;
   shellSeconds: number;
-  /** Added to the environment of a command of kolk's own. */
+  /** Extra environment variables for a command. */
   variables?: Readonly<Record<string, string>>;
   user: UserPrompter | undefined;
-  /** The result passes it anyway. It is here for a tool that cuts text, which could halve a secret. */
+  /** The pipeline scrubs the result anyway. A tool needs this only before a cut, which could split a secret. */
   scrub: Scrub;
   /** Shows output while the call runs. */
   progress(text: string): void;
-  /** Judges something further that the call turns out to need, and throws if it is refused. */
+  /** Checks a further access that the call turns out to need, and throws if it is refused. */
   permit(access: Access): Promise<void>;
 }
 
 export interface ToolOutput {
   text: string;
   failed?: boolean;
-  /** Real paths. */
+  /** The real paths of the changed files. */
   changed?: string[];
-  /** Of a command that ran to its end. */
+  /** This is set only if a command ran to completion. */
   exitCode?: number;
   images?: Image[];
-  /** Something was refused only because nobody could be asked. */
+  /** Something was refused only because the run is non-interactive. */
   neededApproval?: boolean;
   /** What happened, for code that must not depend on the wording of `text`. */
   facts?: { createdFile?: boolean; syntaxError?: boolean; timedOut?: boolean };
@@ -51,7 +51,7 @@ export interface ToolOutput {
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */
 export interface PreparedCall {
   access: Access;
-  /** What a user sees before approving, where the access alone does not tell. */
+  /** Returns what the user sees before approving, if the access alone is not enough. */
   preview?(): Promise<View>;
   run(context: RunContext): ToolOutput | Promise<ToolOutput>;
 }
@@ -66,7 +66,7 @@ export interface Tool {
 
 export function defineTool<Args>(definition: {
   name: string;
-  /** Every request pays for it, so it is short. */
+  /** Keep this short, because it is sent with every request. */
   description: string;
   parameters: z.ZodMiniType<Args>;
   prepare(args: Args, resolver: PathResolver): PreparedCall;
@@ -96,8 +96,8 @@ function toSchema(parameters: z.ZodMiniType): Record<string, unknown> {
 
 export const nonEmpty = z.string().check(z.minLength(1, "is empty"));
 
-/** For an argument that only some of a tool's actions need. */
-export function needed(value: string | undefined, name: string): string {
+/** Validates an argument that only some of a tool's actions need. */
+export function requireArgument(value: string | undefined, name: string): string {
   if (value?.trim()) return value;
-  throw new KolkError(`This action needs ${name}. Call it again with that.`);
+  throw new KolkError(`This action needs ${name}. Call it again with ${name}.`);
 }

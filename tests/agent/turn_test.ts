@@ -151,5 +151,5 @@ Deno.test("what the runner cannot enforce is refused or announced, never dropped
   for (const wanted of ["sandbox", "plan", "rules"] as const) {
     assert.throws(() => checkSafeguards(runner, [wanted]), /Nothing was run/);
   }
-  assert.equal(checkSafeguards(runner, ["floor", "hooks"]), "Not in force, because it lacks them: hooks.");
+  assert.equal(checkSafeguards(runner, ["floor", "hooks"]), "Not enforced by it: hooks.");
 });

@@ -131,7 +131,7 @@ scenario("updatedInput counts in either spelling, whole or in part, and is check
     [[{ ...given, path: "b" }, { ...given, new_string: "both" }], "one both", /^Edited/],
     [[{ file_path: s.path("denied") }], "one one", /^Refused.*deny write/],
     [[{ file_path: `${s.kolkHome}/settings.json` }], "one one", /^Refused/],
-    [[{ old_string: "" }], "one one", /^Wrong arguments/],
+    [[{ old_string: "" }], "one one", /^Invalid arguments/],
   ];
   for (const [changes, files, told] of cases) {
     s.write({ a: "one", b: "one", denied: "one" });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { TIERS } from "../../src/protocol/choices.ts";
-import { assertCommands, HOME, judgeLine, lines, policyOf } from "./world.ts";
+import { assertCommands, HOME, judgeLine, lines, policyOf } from "./support.ts";
 
 const REFUSED = {
   "floor:unrecoverable": lines`

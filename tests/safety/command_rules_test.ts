@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { assertCommands, judgeLine, lines, policyOf } from "./world.ts";
+import { assertCommands, judgeLine, lines, policyOf } from "./support.ts";
 
 const RULES = ["allow bash(echo *)", "allow exec(git *)", "allow bash(cd *)", "allow bash(env *)", "allow bash(sh *)"];
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scenario } from "../support/scratch.ts";
-import { assertCommands, lines, policyOf, ROOT } from "./world.ts";
+import { assertCommands, lines, policyOf, ROOT } from "./support.ts";
 
 const files = ["data/customers/list.csv", "data/open.csv", "src/a.js", "app/.env", "app/b.js", "gen/schema/a.sql"]
   .map((file) => `${ROOT}/${file}`);

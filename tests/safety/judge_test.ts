@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { type Tier, TIERS } from "../../src/protocol/choices.ts";
 import { hiddenFromSearch, judge } from "../../src/safety/judge.ts";
 import type { Access } from "../../src/safety/policy.ts";
-import { HOME, policyOf, ROOT, type World } from "./world.ts";
+import { HOME, policyOf, ROOT, type World } from "./support.ts";
 
 /** Judges a call written as `tool argument`, and returns the outcome, or the part of the floor that refused. */
 async function decide(call: string, tier: Tier, world: World = {}): Promise<string> {

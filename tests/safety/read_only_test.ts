@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { judge } from "../../src/safety/judge.ts";
-import { rulesAllowing } from "../../src/safety/offers.ts";
+import { suggestRules } from "../../src/safety/rule_suggestions.ts";
 import { onlyReads } from "../../src/safety/shell/read_only.ts";
-import { assertCommands, lines, policyOf, ROOT } from "./world.ts";
+import { assertCommands, lines, policyOf, ROOT } from "./support.ts";
 
 const PRESET = "allow bash(@read-only)";
 
@@ -121,7 +121,7 @@ Deno.test("the rule offered at an approval is narrow, and would have let the cal
   };
   for (const [command, patterns] of Object.entries(offers)) {
     const expected = patterns.map((pattern) => `allow bash(${pattern})`);
-    assert.deepEqual(await rulesAllowing("bash", { kind: "command", command }, policy), expected, command);
+    assert.deepEqual(await suggestRules("bash", { kind: "command", command }, policy), expected, command);
   }
   const files = {
     "src/a.ts": "src/**",
@@ -131,10 +131,10 @@ Deno.test("the rule offered at an approval is narrow, and would have let the cal
   };
   for (const [path, pattern] of Object.entries(files)) {
     const access = { kind: "write", path: `${ROOT}/${path}` } as const;
-    assert.deepEqual(await rulesAllowing("edit", access, policy), [`allow write(${pattern})`]);
+    assert.deepEqual(await suggestRules("edit", access, policy), [`allow write(${pattern})`]);
   }
   const page = { kind: "network", url: "https://example.com/a" } as const;
-  assert.deepEqual(await rulesAllowing("fetch", page, policy), ["allow fetch(example.com)"]);
+  assert.deepEqual(await suggestRules("fetch", page, policy), ["allow fetch(example.com)"]);
 });
 
 Deno.test("a kept rule covers other files and tests, and no writing option, target or script", async () => {
@@ -183,7 +183,7 @@ Deno.test("a kept rule covers other files and tests, and no writing option, targ
     "eslint -o report a.js": { covered: ["eslint -o report b.js"], asks: ["eslint -o b.js a.js"] },
   };
   for (const [command, { covered = [], asks }] of Object.entries(cases)) {
-    const rules = await rulesAllowing("bash", { kind: "command", command }, policyOf("ask"));
+    const rules = await suggestRules("bash", { kind: "command", command }, policyOf("ask"));
     await assertCommands([command, ...covered], "allow", policyOf("ask", { rules }));
     await assertCommands(asks, "ask", policyOf("ask", { rules }));
   }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { KolkError } from "../../src/protocol/errors.ts";
 import { parseRule, type RuleSource } from "../../src/safety/rules.ts";
-import { judgeLine, policyOf } from "./world.ts";
+import { judgeLine, policyOf } from "./support.ts";
 
 Deno.test("rules are read as people type them", () => {
   const spellings = {
@@ -26,11 +26,11 @@ Deno.test("a broken rule is a usage error with the cause and an example", () => 
   const causes = {
     "bash(git *)": "allow or deny",
     "allow": "no tool",
-    "deny bsh(rm *)": "no known tool",
+    "deny bsh(rm *)": "unknown tool",
     "allow bash(git *": "parentheses",
     "allow bash git *": "parentheses",
     "allow bash()": "empty",
-    "deny memory(save)": "takes none",
+    "deny memory(save)": "does not take one",
     [`deny read(${"{a,b}".repeat(20)})`]: "too many",
   };
   for (const [text, cause] of Object.entries(causes)) {

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { scrubberFor } from "../../src/safety/scrubber.ts";
+import { LineScrubber, scrubberFor } from "../../src/safety/scrubber.ts";
 import { KnownValues } from "../../src/safety/secrets/known_values.ts";
-import { LineStream } from "../../src/safety/secrets/line_stream.ts";
 import { applyMasks } from "../../src/safety/secrets/masks.ts";
 import { isSecretFile } from "../../src/safety/secrets/secret_files.ts";
-import { spreadOf } from "../../src/safety/secrets/spread.ts";
+import { trackedValuesOf } from "../../src/safety/secrets/tracked_values.ts";
 import { MASK, noise } from "../support/fake_secrets.ts";
 
 const scrub = scrubberFor({});
@@ -62,7 +61,7 @@ Deno.test("a diff or a search that quotes a secret file shows no value, old or n
 Makefile:3:MAIL=shown\nconfig/master.key: No such file\n.env:3: command not found: x`;
   const [text, masked] = [marked.replace(/[«»]/g, ""), marked.replace(/«.*?»/g, MASK)];
   assert.equal(scrub(text), masked);
-  const stream = new LineStream(scrub);
+  const stream = new LineScrubber(scrub);
   assert.equal(text.split("\n").flatMap((line) => stream.take([line])).join("\n"), masked);
 });
 
@@ -74,7 +73,7 @@ Deno.test("values that could be secrets are masked everywhere, and ordinary sett
     DB_USER=shopadmin POSTGRES_PASSWORD=shopadmin REDIS_PASSWORD=postgres JWT_SECRET=changeme MAX_UPLOAD_SIZE=104857600
     MAIL_FROM=hello@shop.io ADMIN_PASSWORD=from-the-example BUCKET=shop-uploads-prod-eu LIMIT=10000000 NODE=v20.11.1`);
   const text = [...secrets, ...ordinary, "DATABASE_URL=pg://app:p%40ss-word@db/app"].join("\n");
-  const known = new KnownValues(spreadOf(text, "env", ["from-the-example"]).everywhere);
+  const known = new KnownValues(trackedValuesOf(text, "env", ["from-the-example"]).everywhere);
   const isMasked = (value: string) => applyMasks(`a ${value} b`, known.find(`a ${value} b`)) === `a ${MASK} b`;
   const valueOf = (line: string) => line.slice(line.indexOf("=") + 1);
   assert.deepEqual([...secrets.map(valueOf), RANDOM, "p@ss-word", "Tr0ub4dor%263"].filter((one) => !isMasked(one)), []);

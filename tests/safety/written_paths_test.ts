@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { writtenPaths } from "../../src/safety/shell/written_paths.ts";
-import { HOME, policyOf, ROOT } from "./world.ts";
+import { writtenPaths } from "../../src/safety/shell/touched_paths.ts";
+import { HOME, policyOf, ROOT } from "./support.ts";
 
 Deno.test("the paths that a command line writes, deletes or moves", () => {
   const { places } = policyOf("ask", {

@@ -125,7 +125,7 @@ confined("/sandbox turns it on and off, and names the jobs that it does not hold
 confined("/sandbox on stays off in a project that the sandbox would hide", {}, async (s) => {
   Deno.mkdirSync(s.cwd = s.path("../home/.ssh"));
   const driver = await s.open();
-  assert.match(await answer(driver, "/sandbox on"), /cannot confine.*which it hides/);
+  assert.match(await answer(driver, "/sandbox on"), /cannot confine.*which is hidden/);
   assert.match(await answer(driver, "/sandbox"), /Sandbox: off/);
 });
 

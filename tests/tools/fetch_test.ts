@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { fetchAsText } from "../../src/tools/web.ts";
+import { fetchAsText } from "../../src/tools/web_fetch.ts";
 import { freePort, scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 
@@ -35,7 +35,14 @@ scenario("fetch gives HTML as text, other text as it is, and says what went wron
     [...urls, "file:///etc/hostname", `http://127.0.0.1:${freePort()}/`].map((url) => ["fetch", { url }]),
   );
   assert.deepEqual(results.slice(0, 3), [`Title\n\nA & B [${origin}/b]\n\nx | y | `, '{"a":"<b>"}', "é"]);
-  [/PNG image/, /more than 5 times/, /no web address/, /answered 404/, /must start with http/, /Cannot fetch.*refused/]
+  [
+    /PNG image/,
+    /more than 5 times/,
+    /non-HTTP URL/,
+    /returned HTTP 404/,
+    /must start with http/,
+    /Cannot fetch.*refused/,
+  ]
     .forEach((words, index) => assert.match(results[index + 3]!, words));
 });
 
@@ -47,7 +54,7 @@ scenario("fetch is bounded in size and time", async (s) => {
   });
   assert.match((await s.calls([["fetch", { url: `${origin}/endless` }]]))[0]!, /Only the first 2.0 MB/);
   const options = { signal: new AbortController().signal, permitRedirect: () => Promise.resolve(), limitMs: 100 };
-  await assert.rejects(fetchAsText(new URL(`${origin}/stalled`), options), /no whole answer in 0.1 s/);
+  await assert.rejects(fetchAsText(new URL(`${origin}/stalled`), options), /no complete response in 0.1 s/);
 });
 
 scenario("fetch asks first, and again when a redirect leads to another host", async (s) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { clip, HeadAndTail, sizeOf } from "../../src/tools/output.ts";
+import { clip, HeadTailBuffer, sizeOf } from "../../src/tools/output.ts";
 import { scenario } from "../support/scratch.ts";
 
 const bytes = (text: string) => new TextEncoder().encode(text).length;
@@ -47,7 +47,7 @@ scenario("read describes what it cannot show, and never hangs", async (s) => {
     "dir": /folder/,
     "long": /^1\tx{2000} \[… line cut.*\]$/,
     "latin": /not UTF-8/,
-    "pipe": /not a plain file/,
+    "pipe": /not a regular file/,
     "nope": /does not exist.*glob/,
     "../home/.kolk/kolk.db": /session store/,
   };
@@ -80,7 +80,7 @@ scenario("a file that is not UTF-8, or is read-only, is left as it is", async (s
   Deno.chmodSync(s.path("locked"), 0o444);
   for (const [path, content] of Object.entries(files)) {
     for (const result of await s.calls([["edit", { path, old: "a", new: "b" }], ["write", { path, content: "b" }]])) {
-      assert.match(result, /left as it is/);
+      assert.match(result, /was not changed/);
     }
     assert.deepEqual(Deno.readFileSync(s.path(path)), content);
   }
@@ -121,7 +121,7 @@ Deno.test("clipped text stays within its bytes, whole in its characters, and kee
   await fc.assert(
     fc.property(fc.array(piece), fc.integer({ min: 200, max: 900 }), (pieces, limit) => {
       const whole = `start${pieces.join("")}end`;
-      const streamed = ["start", ...pieces, "end"].reduce((kept, next) => kept.add(next), new HeadAndTail(limit))
+      const streamed = ["start", ...pieces, "end"].reduce((kept, next) => kept.add(next), new HeadTailBuffer(limit))
         .render(limit);
       for (const clipped of [streamed, clip(whole, limit)]) {
         assert.ok(

@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { realPath } from "../../src/platform/paths.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
-import { writeTool } from "../../src/tools/builtin/write.ts";
+import { writeTool } from "../../src/tools/builtin/file_tools.ts";
 import { pathResolverFor } from "../../src/tools/path_resolver.ts";
-import { liveOutput } from "../../src/tools/pipeline/live_output.ts";
-import { type PipelineParts, ToolPipeline } from "../../src/tools/pipeline/pipeline.ts";
+import { liveOutput } from "../../src/tools/output.ts";
+import { type PipelineDeps, ToolPipeline } from "../../src/tools/pipeline/pipeline.ts";
 import { Toolbox } from "../../src/tools/toolbox.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
 
-async function write(s: Scratch, args: unknown, parts: Partial<PipelineParts>): Promise<string> {
+async function write(s: Scratch, args: unknown, parts: Partial<PipelineDeps>): Promise<string> {
   const toolbox = new Toolbox();
   toolbox.offer(writeTool({ tolerant: true }));
   const places = {
@@ -90,9 +90,10 @@ scenario("use searches, describes and calls, under the called tool's permissions
     ["use", { name: "write", args: { path: "a", content: "a" } }],
     ["use", { name: "ask", args: '{"question":"Which?","options":["x"]}' }],
   ], { tier: "ask" });
-  [/^fetch\{url\}: [^\n]*$/, /^job: .*\nargs: .*"stop"/, /no tool nope/, /needs approval/, /Nobody can answer/].forEach(
-    (words, index) => assert.match(results[index]!, words),
-  );
+  [/^fetch\{url\}: [^\n]*$/, /^job: .*\nargs: .*"stop"/, /no tool nope/, /needs approval/, /non-interactive. Decide/]
+    .forEach(
+      (words, index) => assert.match(results[index]!, words),
+    );
   assert.equal(s.read("a"), null);
 });
 

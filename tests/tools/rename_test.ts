@@ -316,7 +316,7 @@ scenario("rename asks for a look at what may mean the same member", async (s) =>
   s.write({ "a.py": "# get\nclass Cache:\n    def get(self): pass\ndef f(thing):\n    return thing.get()\n" });
   const result = await plan(s, "get", "fetch");
   assert.deepEqual("otherHits" in result && result.otherHits, [
-    "1 line may mean the same get, and should be checked:",
+    "1 line may refer to the same get and should be checked:",
     "a.py:5: return thing.get()",
     "a.py:1: # get",
   ]);

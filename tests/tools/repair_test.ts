@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { decodeArguments } from "../../src/tools/calls/arguments.ts";
-import { meantPath } from "../../src/tools/calls/invented_path.ts";
+import { intendedPath } from "../../src/tools/pipeline/repair.ts";
 import { scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 
@@ -126,7 +126,7 @@ Deno.test("only a made-up absolute path is moved into the project", () => {
   };
   for (const [path, meant] of Object.entries(cases)) {
     assert.equal(
-      meantPath(path, { root: "/p", cwd: "/p", inRepository: true }, (path) => real.includes(path)),
+      intendedPath(path, { root: "/p", cwd: "/p", inRepository: true }, (path) => real.includes(path)),
       meant,
       path,
     );

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { findProgram } from "../../src/platform/programs.ts";
 import { SearchPrograms } from "../../src/platform/search_programs.ts";
 import { withLf } from "../../src/tools/files/line_endings.ts";
-import { prefilterFor } from "../../src/tools/files/prefilter.ts";
+import { prefilterFor } from "../../src/tools/files/regex_prefilter.ts";
 import { KEY_BODY, KEY_LINES, leakIn } from "../support/fake_secrets.ts";
 import { isInstalled, scenario, type Scratch } from "../support/scratch.ts";
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
-import { editAmongSecrets } from "../../src/tools/edits/edit_text.ts";
+import { editMaskedText } from "../../src/tools/edits/edit_text.ts";
 import { maskedDiff } from "../../src/tools/files/masked_diff.ts";
-import { liveOutput } from "../../src/tools/pipeline/live_output.ts";
-import { UnreadOutput } from "../../src/tools/shell/unread_output.ts";
+import { liveOutput } from "../../src/tools/output.ts";
+import { UnreadOutput } from "../../src/tools/shell/job.ts";
 import { KEY_BODY, KEY_LINES, leakIn, MASK, noise, PASSWORD, TOKEN } from "../support/fake_secrets.ts";
 import { scenario } from "../support/scratch.ts";
 import { call, MODEL, say } from "../support/scripted_model.ts";
@@ -91,7 +91,7 @@ scenario("no write, edit or command puts a mask in the place of a value", async 
     ["bash", { command: "sed -i 's/=.*/=\\[secret hidden\\]/' .env" }],
     ["bash", { command: `grep -v '${MASK}' .env > .env.copy` }],
   ]);
-  results.forEach((result) => assert.match(result, /only stands for a secret/));
+  results.forEach((result) => assert.match(result, /is a placeholder for a hidden secret/));
   assert.match(results[0]!, /Use edit/);
   assert.deepEqual([s.read(".env"), s.read(".env.copy")], [ENV, null]);
 });
@@ -113,7 +113,7 @@ scenario("edits beside a mask, or across one, keep the real values", async (s) =
 Deno.test("masks that look alike are told apart by their place, and never guessed", () => {
   const section = (name: string, value: string) => `${name}:\n  password: ${value}\n`;
   const text = section("a", PASSWORD) + section("b", TOKEN);
-  const edit = (old: string, wanted: string) => editAmongSecrets(text, { old, new: wanted }, "f", true, scrub).text;
+  const edit = (old: string, wanted: string) => editMaskedText(text, { old, new: wanted }, "f", true, scrub).text;
   assert.equal(edit(section("b", MASK), section("c", MASK)), section("a", PASSWORD) + section("c", TOKEN));
   assert.throws(() => edit(scrub(text), `${section("b", MASK)}${section("a", MASK)}c: 1\n`), /nothing changed/);
 });

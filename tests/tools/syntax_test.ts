@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { syntaxProblem } from "../../src/tools/syntax/mod.ts";
+import { syntaxProblem } from "../../src/tools/syntax/syntax_check.ts";
 import { isInstalled, scenario } from "../support/scratch.ts";
 
 const env = Deno.env.toObject();

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { CallTextBuffer } from "../../src/tools/calls/call_text_buffer.ts";
-import { toolNamed } from "../../src/tools/calls/names.ts";
+import { resolveToolName } from "../../src/tools/calls/tool_aliases.ts";
 import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 
 const find = (text: string) =>
-  findTextCalls(text, (name) => toolNamed(name, ["read", "write", "bash", "list"]) !== undefined);
+  findTextCalls(text, (name) => resolveToolName(name, ["read", "write", "bash", "list"]) !== undefined);
 const callsIn = (text: string) =>
-  find(text).calls.map(({ name, args, flaw }) => flaw ?? [toolNamed(name, ["write", "list"]), args]);
+  find(text).calls.map(({ name, args, flaw }) => flaw ?? [resolveToolName(name, ["write", "list"]), args]);
 
 const json = JSON.stringify;
 const args = (content: string) => json({ path: "a.txt", content });

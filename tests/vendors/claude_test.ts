@@ -176,7 +176,7 @@ scenario("the floor, deny rules and quotas hold for claude's calls in full-auto"
   await driver.turn("More");
   const warnings = driver.all("warning").map(({ message }) => message);
   assert.equal(warnings.filter((message) => /full-auto bypasses/.test(message)).length, 1);
-  assert.ok(warnings.includes("Not in force, because claude lacks them: scrubber."));
+  assert.ok(warnings.includes("Not enforced by claude: scrubber."));
 });
 
 scenario("claude's calls are put to the user, once each, and with nobody there the run exits 4", async (s) => {

@@ -13,7 +13,7 @@ scenario("codex resumes its thread with every flag, and its totals are told per 
   await driver.session.close();
   const resumed = await s.kolk("-r", ...AUTO, "-p", "C", "--output-format", "json");
   assert.equal(JSON.parse(resumed.stdout).usage.input_tokens, 450);
-  assert.match(resumed.stderr, /lacks them: floor, scrubber, quotas[^]*full-auto bypasses/);
+  assert.match(resumed.stderr, /Not enforced by codex: floor, scrubber, quotas[^]*full-auto bypasses/);
   const [first, second, third] = codex.runs.map(({ line }) => line);
   assert.match(first!, /-s workspace-write -m gpt-9 .*network_access=false.*web_search="disabled".*effort="medium"$/);
   assert.ok(second!.startsWith(`${first} resume `));

@@ -7,15 +7,15 @@ import type { Policy } from "../../safety/policy.ts";
 import { parseRule } from "../../safety/rules.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { CheckMemory } from "../../store/project_checks.ts";
-import type { EditAids } from "../../tools/files/text_file.ts";
+import type { EditOptions } from "../../tools/files/rewrite_file.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import type { ChangeTracker } from "../undo/change_tracker.ts";
 import { isMissingRunner } from "./failures.ts";
 import { commandLine, type ProjectCheck } from "./project_check.ts";
 import { quoteWord } from "../../util/text.ts";
-import { wouldAllow } from "../../safety/offers.ts";
-import { readLine } from "../../safety/shell/reader.ts";
+import { wouldAllow } from "../../safety/rule_suggestions.ts";
+import { parseCommandLine } from "../../safety/shell/parser.ts";
 
 export interface CheckSetup {
   /** The `check` setting. */
@@ -24,7 +24,7 @@ export interface CheckSetup {
   memory: CheckMemory;
   policy(): Policy;
   tracker: Pick<ChangeTracker, "changes" | "original" | "withOriginals">;
-  review: EditAids["review"];
+  review: EditOptions["review"];
   isHidden(path: string): boolean;
   scrub: Scrub;
   sleep: Sleep;
@@ -163,7 +163,7 @@ export async function rulesForCheck(command: string, policy: Policy): Promise<st
       { kind: "command", command },
       policy,
     );
-  const steps = readLine(command, policy.places).steps.flatMap(({ spellings: [written] }) => written || []);
+  const steps = parseCommandLine(command, policy.places).steps.flatMap(({ spellings: [written] }) => written || []);
   let rules = [...new Set(steps.map((step) => `bash(${step})`))];
   if (!await suffices(rules)) return [];
   for (const rule of [...rules]) {

@@ -1,8 +1,8 @@
 // Finds failed tests and builds among the commands that the model ran itself.
 import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import { isTestFile } from "../../code/test_files.ts";
-import type { Step } from "../../safety/shell/line.ts";
-import { readLine } from "../../safety/shell/reader.ts";
+import type { Step } from "../../safety/shell/command_line.ts";
+import { parseCommandLine } from "../../safety/shell/parser.ts";
 import type { ExecutedCall } from "../call_runner.ts";
 import type { CheckSetup } from "./check_runner.ts";
 import { failureNames, isMissingRunner } from "./failures.ts";
@@ -96,7 +96,7 @@ function checkIn(
     const check = { directory: ".", command: configured, detected: false };
     return { check, kind: "tests", selection: [], endsLine: true, isChained: false };
   }
-  const { steps } = readLine(line, policy().places);
+  const { steps } = parseCommandLine(line, policy().places);
   const step = steps.findLast((step) => kindOf(step) && isWithin(root, step.cwd));
   const kind = step && kindOf(step);
   if (!step || !kind) return undefined;

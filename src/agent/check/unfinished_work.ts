@@ -2,9 +2,9 @@
 import { mayExist } from "../../platform/files.ts";
 import { basename, isAbsolute, isWithin, join, resolve } from "../../platform/paths.ts";
 import { oneLine } from "../../util/text.ts";
-import { readLine } from "../../safety/shell/reader.ts";
-import { directionOf, touchesOf } from "../../safety/shell/touches.ts";
-import { mayHaveChecker } from "../../tools/syntax/mod.ts";
+import { parseCommandLine } from "../../safety/shell/parser.ts";
+import { directionOf, touchesOf } from "../../safety/shell/touched_paths.ts";
+import { mayHaveChecker } from "../../tools/syntax/syntax_check.ts";
 import type { CallRunner, ExecutedCall } from "../call_runner.ts";
 import { claimsWork } from "../stalls.ts";
 import type { Turn } from "../turn.ts";
@@ -99,6 +99,6 @@ export async function syntaxErrorLeft(
 function triesToChange({ name, args: { command } }: ExecutedCall, { policy, workspace }: CheckSetup): boolean {
   if (name !== "bash" || typeof command !== "string") return FILE_TOOLS.includes(name);
   const { places } = policy();
-  return PATCHES.test(command) || touchesOf(readLine(command, places), command, places)
+  return PATCHES.test(command) || touchesOf(parseCommandLine(command, places), command, places)
     .some((touch) => directionOf(touch) === "write" && isWithin(workspace.root, touch.target.path));
 }

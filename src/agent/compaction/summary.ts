@@ -5,7 +5,7 @@ import type { ChatRequest, Model } from "../../providers/model.ts";
 import { withRetries } from "../../providers/retry.ts";
 import { findTextCalls } from "../../tools/calls/text_calls.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
-import { summarise } from "../../tools/pipeline/summary.ts";
+import { summarizeCall } from "../../tools/pipeline/call_summary.ts";
 import { type RequestContext, sideRequest, THINKING_FACTOR } from "../side_request.ts";
 import { promptAfter } from "../history.ts";
 import { oneLine } from "../../util/text.ts";
@@ -80,7 +80,7 @@ function requestFor(prefix: PromptPrefix, { messages, bytes, digestBytes, focus 
 
 function digestOf(message: Message): string {
   if (message.role === "tool") return `result: ${clip(message.text, 300)}`;
-  const calls = message.role === "assistant" ? message.calls.map((call) => ` (${summarise(call)})`) : [];
+  const calls = message.role === "assistant" ? message.calls.map((call) => ` (${summarizeCall(call)})`) : [];
   return `${message.role}: ${clip(message.text, 2000)}${calls.join("")}`;
 }
 

@@ -66,7 +66,7 @@ export class SourceSelector {
     let room = budget;
     return pathsIn(text).flatMap((path) => {
       const size = tryOrUndefined(() => this.run.files.text(path))?.length;
-      return size !== undefined && (room -= size) >= 0 ? { path: this.run.files.spell(path) } : [];
+      return size !== undefined && (room -= size) >= 0 ? { path: this.run.files.normalize(path) } : [];
     });
   }
 
@@ -84,7 +84,7 @@ export class SourceSelector {
       // A method is shown with the header of its class, so a file's parts come all together or not at all.
       const isHeld = ranges.every(([first, last]) => visible.holds(path, lines.slice(first - 1, last).join("\n")));
       return isHeld ? [] : ranges.map(([first, last]) => ({ path, offset: first, limit: last - first + 1 }));
-    }).map((args) => pipeline.ownCall("read", args));
+    }).map((args) => pipeline.internalCall("read", args));
     if (!reads.length) return;
     history.append(id, { role: "assistant", text: "", calls: reads.map(({ stored }) => stored) });
     await runOwnCalls(reads);

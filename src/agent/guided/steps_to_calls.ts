@@ -195,7 +195,7 @@ class Draft {
     });
     const found = await filesFor(block, { request: intent.text, seen, paths, taken: new Set(this.#texts.keys()) });
     const path = found.length > 1 && found.length <= MAX_CHOICES ? await intent.fileOf(block.code, found) : found[0];
-    if (path && found.length <= MAX_CHOICES) return files.spell(path);
+    if (path && found.length <= MAX_CHOICES) return files.normalize(path);
     if (found.length) this.#objections.push(`That code could be for ${found.join(" or ")}. ${WRITE_PATH}`);
     else this.#unplaced.push(block);
     return undefined;

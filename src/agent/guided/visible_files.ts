@@ -18,7 +18,7 @@ export class VisibleFiles {
   readonly #parts: Map<string, Part[]>;
 
   constructor(messages: readonly Message[], private readonly files: ProjectFiles) {
-    this.#parts = Map.groupBy(partsIn(messages), ({ path }) => files.spell(path));
+    this.#parts = Map.groupBy(partsIn(messages), ({ path }) => files.normalize(path));
   }
 
   /** The latest first. */

@@ -1,7 +1,7 @@
 import { join } from "../../platform/paths.ts";
 import type { Emit } from "../../protocol/events.ts";
 import type { Access } from "../../safety/policy.ts";
-import { writtenPaths } from "../../safety/shell/written_paths.ts";
+import { writtenPaths } from "../../safety/shell/touched_paths.ts";
 import { type Change, filesIn, idOf, net } from "../../store/snapshots/change.ts";
 import type { CallRecorder, TrackingContext } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";

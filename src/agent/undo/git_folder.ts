@@ -4,7 +4,7 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { realDisk } from "../../platform/sandbox/disk.ts";
 import { listed } from "../../util/text.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
-import { repositoryFolder } from "../../safety/sandbox/repository.ts";
+import { repositoryFolder } from "../../safety/sandbox/git_folder.ts";
 import type { Effects } from "../../store/snapshots/change.ts";
 import type { ContentStore } from "../../store/snapshots/contents.ts";
 import type { Difference, Entry } from "../../store/snapshots/tree.ts";

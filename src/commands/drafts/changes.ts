@@ -2,7 +2,7 @@ import type { Git } from "../../platform/git.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isSecretFile } from "../../safety/secrets/secret_files.ts";
-import { isMachineMade } from "../../tools/files/machine_made.ts";
+import { isGeneratedFile } from "../../tools/files/file_info.ts";
 import { clip } from "../../tools/output.ts";
 import type { CommandContext } from "../command.ts";
 
@@ -22,7 +22,7 @@ export async function describeChanges(
   if (!files) throw new KolkError("git cannot list the changes. Check the repository with 'git status'.");
   if (!files.length) return "";
   const shown = files.filter(({ path }) =>
-    !isMachineMade(path) && !isSecretFile(path) && !isHidden(join(project, path))
+    !isGeneratedFile(path) && !isSecretFile(path) && !isHidden(join(project, path))
   )
     .slice(0, Math.min(MAX_SHOWN, Math.floor(bytes / MIN_BYTES)));
   const diffs: string[] = [];

@@ -1,8 +1,8 @@
 import { KolkError } from "../../protocol/errors.ts";
 import type { ChatRequest, RawCall, Reply } from "../../providers/model.ts";
-import { editTool } from "../../tools/builtin/edit.ts";
+import { editTool } from "../../tools/builtin/file_tools.ts";
 import { decodeArguments, fitArguments } from "../../tools/calls/arguments.ts";
-import { toolNamed } from "../../tools/calls/names.ts";
+import { resolveToolName } from "../../tools/calls/tool_aliases.ts";
 import { findTextCalls } from "../../tools/calls/text_calls.ts";
 import { editText } from "../../tools/edits/edit_text.ts";
 import type { Profile } from "../../store/model_profiles.ts";
@@ -68,7 +68,7 @@ export function judgeReply(task: Task, { text, calls }: Pick<Reply, "text" | "ca
 }
 
 function isEdit(name: string): boolean {
-  return toolNamed(name, [EDIT.name]) !== undefined;
+  return resolveToolName(name, [EDIT.name]) !== undefined;
 }
 
 function editIn(call: RawCall): { path: string; old: string; new: string } | undefined {

@@ -20,7 +20,7 @@ export function search(
   vector: QueryVector | undefined,
   changed: string[] | undefined,
 ): IndexFindings {
-  const holding = new Map(clues.terms.keys().map((term) => [term, tables.spreadOf(term, MAX_POSTINGS)]));
+  const holding = new Map(clues.terms.keys().map((term) => [term, tables.trackedValuesOf(term, MAX_POSTINGS)]));
   const spread: Spread = { total: tables.counts().chunks, holding };
   const weights = new Bm25Weights(clues, spread);
   let postings = 0;

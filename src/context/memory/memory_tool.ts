@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import { LineBudget } from "../../tools/output.ts";
-import { defineTool, needed, type RunContext, type Tool, type ToolOutput } from "../../tools/tool.ts";
+import { defineTool, requireArgument, type RunContext, type Tool, type ToolOutput } from "../../tools/tool.ts";
 import { lineOf, type MemoryBank, savedAs } from "./memory_bank.ts";
 
 const optionalText = z.optional(z.string());
@@ -27,13 +27,15 @@ export function memoryTool(bank: MemoryBank, turn: () => string | undefined): To
     if (action === "save") {
       // Models also rate from 1 to 10.
       const rated = importance > 1 ? importance / 10 : importance;
-      const memory = { content: needed(content, "content"), category, importance: rated };
+      const memory = { content: requireArgument(content, "content"), category, importance: rated };
       return savedAs(await bank.save(memory, signal, changingTurn()));
     }
     if (action === "delete") {
-      return `Deleted: ${bank.remove(Number(needed(id?.toString(), "id")), changingTurn()).content}`;
+      return `Deleted: ${bank.remove(Number(requireArgument(id?.toString(), "id")), changingTurn()).content}`;
     }
-    const found = action === "list" ? bank.list() : await bank.search(needed(query ?? content, "query"), signal);
+    const found = action === "list"
+      ? bank.list()
+      : await bank.search(requireArgument(query ?? content, "query"), signal);
     const result = new LineBudget(outputLimit);
     found.filter((memory) => !category || memory.category === category.trim().toLowerCase())
       .every((memory) => result.add(lineOf(memory)));

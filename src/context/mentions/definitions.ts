@@ -4,9 +4,8 @@ import { isTestFile } from "../../code/test_files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../util/text.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
-import { sourcesWith } from "../../tools/symbols/look_up.ts";
-import { judgeOccurrences, usageOf } from "../../tools/symbols/references.ts";
-import { parseFile, type SourceFile, type TextFile } from "../../tools/symbols/survey.ts";
+import { findReferences, sourcesWith, usageOf } from "../../tools/symbols/references.ts";
+import { parseFile, type SourceFile, type TextFile } from "../../tools/symbols/source_files.ts";
 import { type DeclarationSite, fits, parseQuery, type Query } from "../../tools/symbols/symbol.ts";
 import type { Target } from "./attach.ts";
 
@@ -87,7 +86,7 @@ function isOtherDecorator(
   const usage = usageOf(name, sources);
   return decorators.size > 0 && !usage.symbols
     .filter(({ sites }) => sites.some((site) => found.some(({ occurrence }) => occurrence === site.occurrence)))
-    .flatMap((symbol) => judgeOccurrences(files, usage, symbol))
+    .flatMap((symbol) => findReferences(files, usage, symbol))
     .some(({ occurrence, verdict }) => verdict === "yes" && decorators.has(occurrence));
 }
 

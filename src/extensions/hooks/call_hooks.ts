@@ -30,7 +30,7 @@ export class ToolHooks implements CallHooks {
     return {
       block: block && `A hook of the user's blocks this call: ${block}`,
       args: updates.length ? updatedArguments(call, given, updates) : undefined,
-      wish: wishes.find(({ outcome }) => outcome === "ask") ?? wishes[0],
+      decision: wishes.find(({ outcome }) => outcome === "ask") ?? wishes[0],
       context: gathered(answers, "context"),
     };
   }

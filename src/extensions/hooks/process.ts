@@ -15,7 +15,7 @@ export async function runHookCommand(
   input: string,
   { shell, signal, ...options }: StartOptions & { shell: Shell; signal: AbortSignal },
 ): Promise<Printed> {
-  const group = await shell.startOwn([shell.program, "-c", command], options);
+  const group = await shell.startUnconfined([shell.program, "-c", command], options);
   // Many hooks never read it.
   group.input.write(new TextEncoder().encode(input)).then(() => group.input.close()).catch(() => {});
   const printed: Printed = { code: undefined, stdout: "", stderr: "" };

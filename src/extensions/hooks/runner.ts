@@ -3,7 +3,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { judge } from "../../safety/judge.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import { quote } from "../../safety/verdicts.ts";
-import { HeadAndTail } from "../../tools/output.ts";
+import { HeadTailBuffer } from "../../tools/output.ts";
 import type { ExtensionParts } from "../parts.ts";
 import { type HookAnswer, readAnswer } from "./answer.ts";
 import type { Hook } from "./declarations.ts";
@@ -88,7 +88,7 @@ export class HookRunner {
     const outcome = failure ? "failed" : answer.block || answer.halt ? "blocked" : "ok";
     log("hook_run", { event: hook.event, outcome, durationMs: Math.round(performance.now() - started) });
     const clean = (text: string | undefined): string | undefined =>
-      text ? new HeadAndTail().add(text).cleaned(scrub).render(MAX_CHARACTERS) : undefined;
+      text ? new HeadTailBuffer().add(text).cleaned(scrub).render(MAX_CHARACTERS) : undefined;
     return {
       ...answer,
       block: clean(answer.block ?? (hook.failsClosed ? failure : undefined)),

@@ -184,7 +184,7 @@ function masked(tool: ServerTool, scrub: Scrub): ServerTool {
 function transportTo(address: Address, { shell, scrub, onNoise }: LinkParts): Transport {
   if (address.kind === "stdio") {
     const { argv, cwd, env } = address;
-    const spawn = () => shell.startOwn(argv, { cwd, env: { ...shell.env, PWD: cwd, ...env } });
+    const spawn = () => shell.startUnconfined(argv, { cwd, env: { ...shell.env, PWD: cwd, ...env } });
     return new GroupTransport({ spawn, scrub, onNoise });
   }
   const options = { fetch: fetchOnce, requestInit: { headers: address.headers } };

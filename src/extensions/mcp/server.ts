@@ -3,7 +3,7 @@ import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import { oneLine } from "../../util/text.ts";
 import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
-import { HeadAndTail } from "../../tools/output.ts";
+import { HeadTailBuffer } from "../../tools/output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import type { Declared, ExtensionParts } from "../parts.ts";
 import { type Address, addressOf, checkEntry } from "./declarations.ts";
@@ -109,7 +109,7 @@ export class McpServer {
       if (!tool) throw new KolkError("it has no such tool; search with use and a query");
       const timeoutMs = this.#timeoutMs ?? shellSeconds * 1000;
       const output = outputOf(await link.call(tool, args, { signal, timeoutMs, progress }));
-      return { ...output, text: new HeadAndTail().add(output.text).cleaned(this.#scrub).render(outputLimit) };
+      return { ...output, text: new HeadTailBuffer().add(output.text).cleaned(this.#scrub).render(outputLimit) };
     } catch (error) {
       signal.throwIfAborted();
       if (link && error instanceof McpConnectionLost && this.#link === starting) {

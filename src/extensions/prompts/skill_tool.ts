@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { toolNamed } from "../../tools/calls/names.ts";
+import { resolveToolName } from "../../tools/calls/tool_aliases.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { defineTool, type Tool, type ToolOutput } from "../../tools/tool.ts";
 import { startOf } from "../../context/budget.ts";
@@ -16,7 +16,7 @@ export function skillTool(
   load: (args: string) => Promise<string>,
 ): Tool {
   const tool = defineTool({
-    name: toolNamed(skill.name, taken) || skill.name.startsWith("mcp__") ? `skill-${skill.name}` : skill.name,
+    name: resolveToolName(skill.name, taken) || skill.name.startsWith("mcp__") ? `skill-${skill.name}` : skill.name,
     description: [skill.description, skill.whenToUse && `Use when: ${skill.whenToUse}`].filter(Boolean).join(" "),
     parameters,
     prepare: ({ args = "" }) => ({

@@ -12,7 +12,7 @@ import { Mutex } from "../../util/mutex.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../util/text.ts";
-import { writtenPaths } from "../../safety/shell/written_paths.ts";
+import { writtenPaths } from "../../safety/shell/touched_paths.ts";
 import type { Change } from "../../store/snapshots/change.ts";
 import { WorktreeCheckout } from "./checkout.ts";
 import { dependencyFolders, pointsBack } from "./dependencies.ts";

@@ -1,5 +1,5 @@
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
-import { namesCredential } from "../../safety/secrets/names.ts";
+import { namesCredential } from "../../safety/secrets/heuristics.ts";
 import { providerKeyVariables } from "../keys/variables.ts";
 import type { ProviderParts } from "../provider.ts";
 

@@ -1,10 +1,10 @@
-import { basename, isWithin, join } from "../../platform/paths.ts";
 import { ON_WINDOWS } from "../../platform/environment.ts";
+import { basename, isWithin, join } from "../../platform/paths.ts";
 import { matchesName } from "../glob.ts";
 import type { PolicyPaths } from "../policy.ts";
 import { mayBeIn, mayHold, type Target, textOf } from "../target.ts";
 
-/** A file or folder below home, then words of which a path that it is linked to is likely to contain one. */
+/** A path below home, followed by keywords that a symlink target of that path is likely to contain. */
 type Store = readonly [string, ...string[]];
 
 const WINDOWS_STORES: readonly Store[] = [
@@ -76,13 +76,13 @@ const ANY_HOME = /^(?:[a-z]:)?\/(?:(?:home|users)\/[^/]+|root)(?=\/)/i;
 const PROCESS_FILE = /^\/proc\/(?!(?:sys|net)\/)[^/]+(?:\/task\/[^/]+)?\/([^/]+)$/;
 const PUBLIC_SSH_FILE = /(?:\.pub|\/(?:known_hosts(?:\.old)?|authorized_keys|allowed_signers|config))$/;
 
-/** Some dotfile managers link each file of these, and not the folder. */
+/** Some dotfile managers symlink each file in these folders instead of the folder itself. */
 const LINKED_BY_FILE = /\/\.(?:ssh|aws|gnupg)$/;
 const TELLTALE = new RegExp(anyOf([...HOME_STORES.flatMap(([, ...hints]) => hints), ...SYSTEM_STORES, "/proc/"]));
 
 /**
- * Rules out nearly all of a project's paths at a fraction of the cost of `isCredential`, which is then false for
- * `likely` too. Links are resolved once, and only if some path has a telltale word.
+ * A cheap filter that rules out most paths before `isCredential` runs. Symlinks are resolved once, and only after some
+ * path contains a keyword.
  */
 export function credentialPrefilter(
   places: PolicyPaths,
@@ -90,7 +90,7 @@ export function credentialPrefilter(
 ): (path: string) => boolean {
   const starts = new Map<string, RegExp>();
   const startsFor = (home: string): RegExp => {
-    const stores = [...HOME_STORES.map(([name]) => join(home, name)), ownKeys(places)];
+    const stores = [...HOME_STORES.map(([name]) => join(home, name)), kolkKeyFile(places)];
     const linked = stores.filter((store) => LINKED_BY_FILE.test(store))
       .flatMap((store) => namesIn(store).map((name) => join(store, name)));
     const real = [...stores, ...linked].map((path) => places.realPath(path));
@@ -110,8 +110,8 @@ function anyOf(texts: readonly string[]): string {
 }
 
 /**
- * Whether the target may be a credential file or folder. `likely` saves file system calls: it follows
- * a store's link only if the path has a telltale word in it, as the folders of dotfile managers do.
+ * Whether the target may be a credential file or folder. To save system calls, `likely` follows a store's symlink only
+ * if the path contains one of its keywords, as paths made by dotfile managers do.
  */
 export function isCredential(
   target: Target,
@@ -130,24 +130,24 @@ export function isCredential(
     return homes.some((home) => isInStore(target, join(home, name), places));
   });
   if (inHomeStore) return true;
-  if (isSuspect(["credentials"]) && isInStore(target, ownKeys(places), places)) return true;
+  if (isSuspect(["credentials"]) && isInStore(target, kolkKeyFile(places), places)) return true;
   return isProcessEnvironment(text) || SYSTEM_STORES.some((store) => mayBeIn(target, store));
 }
 
-/** The credential store, if any, that reading or changing the whole tree at `target` would take in. */
+/** Returns a credential store that a recursive read or change of `target` would include. */
 export function credentialBelow(target: Target, places: PolicyPaths): string | undefined {
   const stores = credentialStores(places);
   // With kolk's folder inside the project, this would forbid every search of the project.
-  if (!isWithin(places.root, places.kolkHome)) stores.push(ownKeys(places));
+  if (!isWithin(places.root, places.kolkHome)) stores.push(kolkKeyFile(places));
   return stores.find((store) => mayHold(target, store) || mayHold(target, places.realPath(store)));
 }
 
-/** Every credential store of this user and of the system, with no link followed. */
+/** Lists the user's and the system's credential stores without following symlinks. */
 export function credentialStores(places: PolicyPaths): string[] {
   return [...HOME_STORES.map(([name]) => join(places.home, name)), ...SYSTEM_STORES];
 }
 
-export function ownKeys(places: PolicyPaths): string {
+export function kolkKeyFile(places: PolicyPaths): string {
   return join(places.kolkHome, "credentials.json");
 }
 
@@ -157,7 +157,7 @@ function isInStore(target: Target, store: string, places: PolicyPaths): boolean 
     places.realPath(join(store, basename(target.path))) === target.path;
 }
 
-/** Any process will do, so what stands in the place of its number is not looked at. */
+/** Every process's environment is off limits, so the process id is ignored. */
 function isProcessEnvironment(path: string): boolean {
   const name = PROCESS_FILE.exec(path)?.[1];
   return name !== undefined && matchesName(name, "environ");

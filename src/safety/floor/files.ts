@@ -5,16 +5,16 @@ import { byFloor, quote } from "../verdicts.ts";
 import { isCredential } from "./credentials.ts";
 import { isSystemPath } from "./system.ts";
 
-/** SQLite keeps a part of a database in files beside it. */
+/** SQLite keeps part of a database in sidecar files. */
 const OWN_FILE_SUFFIXES = ["", "-wal", "-shm", "-journal"];
 
-/** The floor for reading or writing one file. */
+/** Applies the floor to reading or writing one file. */
 export function fileFloor(target: Target, use: "read" | "write", places: PolicyPaths): Verdict | undefined {
   const shown = (): string => quote(textOf(target));
   if (isCredential(target, use, places, isWithin(places.root, target.path) ? "likely" : "all")) {
     return byFloor(
       "credentials",
-      `${shown()} holds credentials, which kolk neither reads nor writes. Go on without it, or leave this step to the user.`,
+      `${shown()} holds credentials, which kolk never reads or writes. Continue without it, or leave this step to the user.`,
     );
   }
   if (use === "read") return undefined;
@@ -27,7 +27,7 @@ export function fileFloor(target: Target, use: "read" | "write", places: PolicyP
   if (isSystemPath(target, places)) {
     return byFloor(
       "system",
-      `${shown()} belongs to the system and is never written. Use the project or a temp folder, or leave this step to the user.`,
+      `${shown()} is a system path and cannot be written. Use the project or a temp folder, or leave this step to the user.`,
     );
   }
   return undefined;

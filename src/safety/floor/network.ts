@@ -9,7 +9,7 @@ const METADATA_HOSTS = [
   /^(?:metadata|metadata\.goog|metadata\.google\.internal|instance-data(?:\.ec2\.internal)?)$/,
 ];
 
-/** Parsing brings every spelling of an address (decimal, hexadecimal, capitals) to one form. */
+/** Parsing normalises every form of an address (decimal, hexadecimal, upper case). */
 export function parseUrl(text: string): URL | undefined {
   const url = URL.parse(/^(?:https?:|[a-z][\w+.-]*:\/\/)/i.test(text.trim()) ? text : `http://${text.trim()}`);
   if (url?.hostname.endsWith(".")) url.hostname = url.hostname.slice(0, -1);
@@ -21,6 +21,6 @@ export function networkFloor(address: string): Verdict | undefined {
   if (!METADATA_HOSTS.some((pattern) => pattern.test(host))) return undefined;
   return byFloor(
     "credentials",
-    `${quote(host)} is a cloud metadata address, which hands out credentials. Ask the user for the fact you need.`,
+    `${quote(host)} is a cloud metadata address, which exposes credentials. Ask the user for what you need.`,
   );
 }

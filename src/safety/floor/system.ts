@@ -2,7 +2,7 @@ import { isWithin, rootOf } from "../../platform/paths.ts";
 import type { PolicyPaths } from "../policy.ts";
 import { exactly, mayBeIn, mayHold, type Target } from "../target.ts";
 
-/** Never written, wherever the project is. */
+/** These are never writable, wherever the project is. */
 const SEALED = [
   ...["/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/proc", "/sbin", "/sys"],
   ...["/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/sbin"],
@@ -10,7 +10,7 @@ const SEALED = [
   "C:/Windows",
 ];
 
-/** Never written either, except for a project or a home that lies somewhere inside. */
+/** These are not writable either, except for a project or home folder inside them. */
 const HOSTING = [
   ...["/usr", "/usr/local", "/usr/share", "/var", "/var/lib", "/opt", "/run", "/nix", "/snap"],
   ...["/Applications", "/Library", "/private/var"],
@@ -26,10 +26,10 @@ export const SCRATCH = [
   "/run/user",
 ];
 
-/** Not system directories, but everybody's files are below them. */
+/** These are not system directories, but they contain every user's files. */
 const SHARED = ["/home", "/Users", "/root", "/mnt", "/media", "/srv", "/Volumes", "C:/Users"];
 
-/** Streams that hold nothing, so that using one is no access to a file. */
+/** These devices store nothing, so using one is not a file access. */
 export function isStream(path: string): boolean {
   return /^\/dev\/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd\/\d+)$/.test(path);
 }
@@ -37,7 +37,7 @@ export function isStream(path: string): boolean {
 export function isSystemPath(target: Target, places: PolicyPaths): boolean {
   const isIn = (folder: string): boolean => mayBeIn(target, folder);
   const isBelow = (folder: string): boolean => isWithin(folder, target.path);
-  // To bash, these two are sockets and not files.
+  // bash treats /dev/tcp and /dev/udp as sockets.
   if (isStream(target.path) || ["/dev/tcp", "/dev/udp"].some(isBelow) || SCRATCH.some(isBelow)) return false;
   if (SEALED.some(isIn)) return true;
   if (!HOSTING.some(isIn)) return false;

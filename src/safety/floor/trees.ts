@@ -5,35 +5,35 @@ import { byFloor, quote } from "../verdicts.ts";
 import { credentialBelow } from "./credentials.ts";
 import { holdsSystemFolder } from "./system.ts";
 
-/** What is done to a folder with all that is in it. `write` changes the files, and leaves them in place. */
+/** A recursive operation on a folder. `write` changes its files but leaves them in place. */
 export type TreeUse = "read" | "write" | "chmod" | "move" | "delete";
 
-/** The floor for what lies below a target. The target itself is for `fileFloor` to judge. */
+/** Applies the floor to everything below a target. `fileFloor` checks the target itself. */
 export function treeFloor(target: Target, use: TreeUse, places: PolicyPaths): Verdict | undefined {
   const shown = quote(textOf(target));
   if (use !== "read") {
-    const vital = vitalPlace(target, use !== "write", places) ??
-      (isEveryEntry(target) ? vitalPlace(exactly(target.path), use === "delete", places) : undefined);
+    const vital = criticalTarget(target, use !== "write", places) ??
+      (isEveryEntry(target) ? criticalTarget(exactly(target.path), use === "delete", places) : undefined);
     if (vital) {
       return byFloor(
         "unrecoverable",
-        `To ${use} all of ${shown} would hit ${vital}, which cannot be undone. Name the files or subfolders that you mean.`,
+        `To ${use} all of ${shown} would hit ${vital}, which cannot be undone. Specify the files or subfolders.`,
       );
     }
     if ([places.kolkHome, ...places.ownFiles].some((own) => mayHold(target, own))) {
-      return byFloor("settings", `${shown} holds kolk's own settings or data. Name the files that you mean.`);
+      return byFloor("settings", `${shown} contains kolk's own settings or data. Specify the files.`);
     }
   }
   const store = credentialBelow(target, places);
   if (store === undefined) return undefined;
-  return byFloor("credentials", `${shown} takes in credentials such as ${quote(store)}. Name a narrower folder.`);
+  return byFloor("credentials", `${shown} includes credentials such as ${quote(store)}. Use a narrower folder.`);
 }
 
 function isEveryEntry({ globs }: Target): boolean {
   return globs.length > 0 && globs.every((glob) => /^[?*]*\*[?*]*$/.test(glob));
 }
 
-function vitalPlace(target: Target, withProject: boolean, { home, root }: PolicyPaths): string | undefined {
+function criticalTarget(target: Target, withProject: boolean, { home, root }: PolicyPaths): string | undefined {
   if (mayHold(target, home)) return "the home folder";
   if (holdsSystemFolder(target)) return "system directories";
   if (!withProject) return undefined;

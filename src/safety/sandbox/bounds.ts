@@ -1,28 +1,20 @@
 import { absolutePath, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { Disk } from "../../platform/sandbox/disk.ts";
-import { credentialStores, ownKeys } from "../floor/credentials.ts";
-import type { PolicyPaths } from "../policy.ts";
+import { credentialStores, kolkKeyFile } from "../floor/credentials.ts";
+import type { FileBounds, PolicyPaths } from "../policy.ts";
 import { type Caches, xdgCache } from "./caches.ts";
-import { repositoryFolder } from "./repository.ts";
+import { repositoryFolder } from "./git_folder.ts";
 
-/** What confined commands may do. All else can be read and not written. Each path stands for all below it. */
-export interface Bounds {
-  writable: string[];
-  /** Neither readable nor writable, also below a writable folder. */
-  hidden: string[];
-  /** The session's own folders that lie below a hidden one, and are writable all the same. */
-  exempt: string[];
-  /** Never writable. */
-  readOnly: string[];
-  /** What acts later, outside the sandbox. It is read-only where that is possible with its folder left writable. */
+export interface Bounds extends FileBounds {
+  /** Files that later run outside the sandbox. They are read-only if the system can protect them in a writable folder. */
   guarded: string[];
   network: "allow" | "deny";
 }
 
-export interface Wishes {
+export interface BoundsOptions {
   temp: string;
   caches: Caches;
-  /** As the settings spell them. */
+  /** The paths as written in the settings. */
   writable: readonly string[];
   network: Bounds["network"];
 }
@@ -31,11 +23,11 @@ const GUARDED_IN_WORKSPACE = [".kolk", ".claude", ".mcp.json"];
 const GUARDED_IN_REPOSITORY = ["hooks", "config"];
 const DATABASE_SUFFIXES = ["", "-wal", "-shm"];
 
-export function boundsFor(places: PolicyPaths, { temp, caches, writable, network }: Wishes, disk: Disk): Bounds {
+export function boundsFor(places: PolicyPaths, { temp, caches, writable, network }: BoundsOptions, disk: Disk): Bounds {
   const { root, home, kolkHome, realPath } = places;
   const repository = repositoryFolder(places, disk);
   const added = writable.map((path) => resolve(absolutePath(path, { cwd: root, home })));
-  // A link below a writable folder is a command's to change, so it must not decide what else is writable.
+  // A command can change a symlink below a writable folder, so such a link must not decide what else is writable.
   const roots = outermost([root, ...repository ? [repository] : [], ...added, ...caches.folders, ...caches.files]);
   const isOwnWorktree = isWithin(join(kolkHome, "worktrees"), root);
   return {
@@ -51,17 +43,17 @@ export function boundsFor(places: PolicyPaths, { temp, caches, writable, network
   };
 }
 
-/** The hidden folder, if any, that takes in all of `path`. */
-export function hiderOf(path: string, { hidden, exempt }: Bounds): string | undefined {
+/** Returns the hidden folder that contains `path`, if any. */
+export function hiddenAncestor(path: string, { hidden, exempt }: Bounds): string | undefined {
   return exempt.includes(path) ? undefined : hidden.find((folder) => isWithin(folder, path));
 }
 
 function hiddenPaths(places: PolicyPaths, disk: Disk): string[] {
   const stores = credentialStores(places);
-  // Some dotfile managers link each file, and not the folder.
+  // Some dotfile managers symlink each file instead of the folder.
   const storeEntries = stores.flatMap((store) => disk.names(store).map((name) => join(store, name)));
   const ownFiles = places.ownFiles.flatMap((file) => DATABASE_SUFFIXES.map((suffix) => file + suffix));
-  return withTargets([...stores, ...storeEntries, places.kolkHome, ownKeys(places), ...ownFiles], places);
+  return withTargets([...stores, ...storeEntries, places.kolkHome, kolkKeyFile(places), ...ownFiles], places);
 }
 
 function withTargets(paths: string[], { realPath }: PolicyPaths): string[] {
@@ -72,4 +64,19 @@ function withTargets(paths: string[], { realPath }: PolicyPaths): string[] {
 
 export function outermost(paths: readonly string[]): string[] {
   return [...new Set(paths)].filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
+}
+
+const REFUSED = /permission denied|not permitted|read-only file system|cross-device link|\bE(?:ACCES|PERM)\b/i;
+const OFFLINE =
+  /(?:not|n't|to) (?:resolve|connect)|name resolution|getaddrinfo|EAI_AGAIN|unreachable|dial (?:tcp|udp)|\bsocket\b/i;
+
+/** The kernel does not report sandbox denials, so this guesses from a failed command's output and returns a hint. */
+export function explainRefusal(output: string, network: Bounds["network"]): string | undefined {
+  if (network === "deny" && OFFLINE.test(output)) {
+    return "The sandbox has no network, not even localhost. Work with what is installed, or tell the user what you need.";
+  }
+  if (!REFUSED.test(output)) return undefined;
+  const closed = network === "deny" ? "credentials and the network" : "credentials";
+  return `The sandbox may have refused this: commands write only to the project and $TMPDIR, and cannot reach ${closed}. ` +
+    "Use those folders, or tell the user what you need.";
 }

@@ -6,13 +6,13 @@ export type System = typeof Deno.build.os;
 
 export interface Caches {
   folders: string[];
-  /** Locks beside the folders. They are writable only if they exist already. */
+  /** Lock files next to the folders. They are writable only if they already exist. */
   files: string[];
 }
 
 /**
- * The download and build caches of the toolchains on PATH. Folders from which programs are run as they are
- * (`~/.cargo/bin`, npm's `_npx`, Deno's cache, which may hold kolk's own libraries) are not among them.
+ * Returns the download and build caches of the toolchains on PATH. It excludes folders whose programs are later run
+ * unchecked: `~/.cargo/bin`, npm's `_npx`, and Deno's cache, which may hold kolk's own libraries.
  */
 export function toolchainCaches(places: PolicyPaths, system: System, disk: Disk): Caches {
   const { home, env } = places;

@@ -1,5 +1,4 @@
-export { boundsFor, hiderOf } from "./bounds.ts";
+export { boundsFor, explainRefusal, hiddenAncestor } from "./bounds.ts";
 export { toolchainCaches } from "./caches.ts";
-export { frozenFolders, grantsFor } from "./grants.ts";
-export { explainRefusal } from "./refusals.ts";
+export { frozenFolders, grantsFor } from "./landlock.ts";
 export { seatbeltProfile } from "./seatbelt.ts";

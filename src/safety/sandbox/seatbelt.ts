@@ -1,4 +1,4 @@
-// Bounds as a Seatbelt profile. The last rule that matches decides, and only real paths match.
+// Translates bounds into a Seatbelt profile. The last matching rule wins, and only real paths match.
 import { dirname, isWithin } from "../../platform/paths.ts";
 import { type Bounds, outermost } from "./bounds.ts";
 
@@ -7,12 +7,12 @@ const BASE = [
   "(deny default)",
   "(allow process-exec process-fork file-read* sysctl-read user-preference-read ipc-posix* pseudo-tty)",
   "(allow signal process-info* (target same-sandbox))",
-  // It gives any process's environment, and kolk's holds its keys.
+  // This sysctl reveals any process's environment, and kolk's contains its keys.
   '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
   '(allow file-write* file-ioctl (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|dtracehelper|fd/[0-9]+)$"))',
 ];
 
-/** Only these are named, since others, such as the one behind `open`, start programs outside the sandbox. */
+/** Only these are allowed, because others, such as the one behind `open`, start programs outside the sandbox. */
 const SERVICES = [
   "com.apple.system.opendirectoryd.libinfo",
   "com.apple.system.opendirectoryd.membership",
@@ -25,7 +25,7 @@ const SERVICES = [
   "com.apple.FSEvents",
 ];
 
-/** For name lookups and for checking certificates. */
+/** Name lookups and certificate checks need these. */
 const NETWORK_SERVICES = [
   "com.apple.SystemConfiguration.configd",
   "com.apple.SystemConfiguration.DNSConfiguration",
@@ -37,7 +37,7 @@ const NETWORK_SERVICES = [
 
 export function seatbeltProfile({ writable, hidden, exempt, readOnly, guarded, network }: Bounds): string {
   const locked = [...readOnly, ...guarded];
-  // Renaming a folder would carry what is below it away from its rule.
+  // Renaming a folder would move its contents out from under their rule.
   const pinned = [...new Set([...hidden, ...locked].flatMap(foldersAbove))]
     .filter((folder) => writable.some((root) => isWithin(root, folder)));
   return [
@@ -63,7 +63,7 @@ function networkRules(writable: readonly string[]): string[] {
   ];
 }
 
-/** Nothing for no values: a rule with no filter would match everything. */
+/** A rule without a filter would match everything, so no values produce no rule. */
 function rule(action: string, filter: string, values: readonly string[]): string[] {
   const filters = values.map((value) => `(${filter} "${value.replace(/[\\"]/g, "\\$&")}")`);
   return filters.length ? [`(${action} ${filters.join(" ")})`] : [];

@@ -1,11 +1,11 @@
+import { looksRandom } from "./heuristics.ts";
 import { SECRET, type Span } from "./masks.ts";
-import { type SecretFormat, secretFormatOf } from "./secret_files.ts";
-import { looksRandom } from "./values.ts";
+import { isSecretFile, type SecretFormat, secretFormatOf } from "./secret_files.ts";
 
-/** A value in a secret file. One of several lines is a value for each. */
+/** A value in a secret file. A multi-line value has one entry for each line. */
 export interface FileValue extends Span {
   name: string;
-  /** Where its name starts, or `start` if that is not on its line. */
+  /** The offset of its name, or `start` if the name is on another line. */
   from: number;
 }
 
@@ -25,7 +25,7 @@ const PASSWORDS = {
   htpasswd: /^[^:\r\n]+:(.+)/dgm,
 };
 
-/** Every value in the text of a secret file, or in some whole lines of it. */
+/** Finds every value in a secret file, or in some whole lines of one. */
 export function valuesIn(text: string, format: SecretFormat): FileValue[] {
   const values = format === "whole"
     ? linesOfKey(text)
@@ -51,7 +51,7 @@ function trimmed(line: string, offset: number, name: string): FileValue {
   return valueAt(start, start + line.trim().length, name);
 }
 
-/** Certificates and public keys are no secrets, and neither are the lines that frame a key. */
+/** Certificates, public keys and the BEGIN and END lines are not secret. */
 function linesOfKey(text: string): FileValue[] {
   const values: FileValue[] = [];
   let isPublic = false;
@@ -98,12 +98,12 @@ function settingsIn(text: string, format: "env" | "settings"): FileValue[] {
   return values;
 }
 
-/** Its padding would pass for the sign of an assignment. */
+/** Base64 padding could be mistaken for an assignment. */
 function isBase64Line(line: string): boolean {
   return /^\s*(?:- )?[A-Za-z\d+/]+={1,2}\s*$/.test(line) && /[a-z]/.test(line) && /[A-Z].*\d|\d.*[A-Z]|==/.test(line);
 }
 
-/** Where the value that starts at `start` lies, without its quotes or a comment after it. */
+/** Returns the range of the value at `start`, without quotes or a trailing comment. */
 function extentOf(text: string, start: number, lineEnd: number, isComment: boolean): [number, number] {
   const quote = /^(?:"""|'''|["'`])/.exec(text.slice(start, start + 3))?.[0];
   if (quote) {
@@ -126,7 +126,7 @@ function* jsonValues(line: string, offset: number): Generator<FileValue> {
   }
 }
 
-/** The stretches of a value that a machine made up. */
+/** Returns the parts of a value that look machine-generated. */
 export function randomParts(value: string): string[] {
   const runs = value.match(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[a-z\d]{12,}/gi) ?? [];
   return runs.filter((run) => run.includes("-") || looksRandom(run));
@@ -138,7 +138,7 @@ const DIFF_NOTE =
 /** A line as grep prints it. A message about the file has a space after its colon. */
 const SEARCH_HIT = /^([^\s:]{0,200}[./][^\s:]{1,100}):(?:\d+:(?!\d+: | [a-z]+ )|(?![\s\d]))(.+)/gm;
 
-/** The values of secret files that a diff or a search quotes. They may be old ones, which no file has any more. */
+/** Finds the values of secret files in diff or grep output. They may be old values that no file contains any more. */
 export function findQuotedValues(text: string): Span[] {
   const spans: Span[] = [];
   const add = (part: string, format: SecretFormat, offset: number): void => {
@@ -151,14 +151,14 @@ export function findQuotedValues(text: string): Span[] {
   }
   for (const { 0: line, 1: path = "", 2: hit = "", index } of text.matchAll(SEARCH_HIT)) {
     const format = secretFormatOf(path);
-    // In code, `item.key:value` and `process.env:` are no files.
+    // In code, `item.key:value` and `process.env:` are not files.
     const isFile = /(?:^|\/)\.|\//.test(path) || /^:\d+:/.test(line.slice(path.length));
     if (format && isFile) add(hit, format, index + line.length - hit.length);
   }
   return spans;
 }
 
-/** If the text ends inside the diff of a secret file: a line to put before what follows, so that it is seen to be one. */
+/** If the text ends inside a secret file's diff, returns a header to prepend so that the next chunk is masked too. */
 export function openDiff(text: string): string {
   const lines = [...diffLines(text)];
   const header = lines.at(-1)?.end === text.trimEnd().length && lines.findLast((line) => line.header);
@@ -178,4 +178,27 @@ function* diffLines(text: string): Generator<{ format: SecretFormat; start: numb
     const skipped = isNote ? (/^@@ [^@]+ @@/.exec(line)?.[0] ?? line).length : 0;
     yield { format, start: start + skipped, end: start + line.trimEnd().length, header: path !== undefined };
   }
+}
+
+const DIFF_START = /^diff --git .* b\/(.+)/;
+const HIT_IN_REVISION = /^[^\s:]+:([^\s:]+):/;
+const VARIABLE = /(?<!\w)([A-Z][A-Z\d_]{0,80})=\S+/g;
+
+/**
+ * Finds former values of secret files in git's output: a word diff, a blame, a search of a revision, or lines that a
+ * pipe separated from their header. `isSecretName` recognises the variables of such files.
+ */
+export function findOldValues(text: string, isSecretName: (name: string) => boolean): Span[] {
+  const spans: Span[] = [];
+  let inSecretDiff = false;
+  for (const { 0: line, index: offset } of text.matchAll(/[^\r\n]+/g)) {
+    const path = DIFF_START.exec(line)?.[1];
+    if (path || line.startsWith("commit ")) inSecretDiff = isSecretFile(path ?? "");
+    const isFromSecretFile = inSecretDiff || isSecretFile(HIT_IN_REVISION.exec(line)?.[1] ?? "");
+    for (const { 0: assignment, 1: name = "", index } of line.matchAll(VARIABLE)) {
+      if (!(isFromSecretFile || isSecretName(name)) || !randomParts(assignment.slice(name.length)).length) continue;
+      spans.push({ start: offset + index + name.length + 1, end: offset + index + assignment.length, label: SECRET });
+    }
+  }
+  return spans;
 }

@@ -1,7 +1,7 @@
-import { SHORTEST_KNOWN } from "./known_values.ts";
+import { MIN_KNOWN_LENGTH } from "./known_values.ts";
 import { maskFor } from "./masks.ts";
 
-/** One of kolk's own keys. However it is printed, copied or serialised, only its name comes out. */
+/** Wraps one of kolk's API keys so that printing, copying or serialising it reveals only its name. */
 export class KeyHandle {
   readonly #value: string;
 
@@ -9,14 +9,14 @@ export class KeyHandle {
     this.#value = value;
   }
 
-  /** Only for the code that sets a request's header. */
+  /** Call this only to set a request header. */
   reveal(): string {
     return this.#value;
   }
 
-  /** For a server's answer, which may quote the key, before it is cut or put into an error. */
+  /** A server's response may quote the key, so mask it before the text is truncated or put in an error. */
   maskIn(text: string): string {
-    return this.#value.length < SHORTEST_KNOWN ? text : text.replaceAll(this.#value, this.toString());
+    return this.#value.length < MIN_KNOWN_LENGTH ? text : text.replaceAll(this.#value, this.toString());
   }
 
   equals(other: KeyHandle): boolean {

@@ -1,14 +1,13 @@
 import type { Environment } from "../../platform/environment.ts";
+import { isPlaceholder, JUDGED_LENGTH, kindOfName, looksRandom, wordsOf } from "./heuristics.ts";
 import { SECRET, type Span } from "./masks.ts";
-import { kindOfName, wordsOf } from "./names.ts";
-import { isPlaceholder, JUDGED_LENGTH, looksRandom } from "./values.ts";
 
 export interface KnownValue {
   value: string;
   label: string;
-  /** So many characters at its start only tell where the secret is, and stay. */
+  /** The length of a prefix that only locates the secret and is not masked. */
   lead?: number;
-  /** It is not matched inside a longer word. */
+  /** If set, the value is not matched inside a longer word. */
   isWord?: boolean;
 }
 
@@ -16,10 +15,10 @@ const START_LENGTH = 3;
 const START_KEYS = 16_384;
 
 /** Shorter values, such as the "none" that local servers take for a key, would match ordinary text. */
-export const SHORTEST_KNOWN = 8;
+export const MIN_KNOWN_LENGTH = 8;
 const PLAIN_WORD = /^[A-Za-z][a-z]{0,11}$/;
 
-/** The values of the `own` variables and of those that are named like credentials, as text may spell them. */
+/** Returns the values of the `own` variables and of those named like credentials, in each form that text may have. */
 export function knownValues(env: Environment, own: readonly string[]): KnownValue[] {
   const others = Object.entries(env).filter(([name, value]) => !own.includes(name) && isCredential(name, value.trim()));
   return [...own.map((name) => [name, env[name] ?? ""] as const), ...others].flatMap(([name, value]) =>
@@ -30,7 +29,7 @@ export function knownValues(env: Environment, own: readonly string[]): KnownValu
 /** Finds any number of values in one pass over a text. */
 export class KnownValues {
   readonly #byStart = new Map<number, KnownValue[]>();
-  /** Which keys `#byStart` has. A look into it is several times faster than one into the map. */
+  /** A bitmap of the keys of `#byStart`, which is several times faster to check than the map. */
   #starts: Uint8Array | undefined;
 
   constructor(values: readonly KnownValue[] = []) {
@@ -78,14 +77,14 @@ function isCredential(name: string, value: string): boolean {
   return kind !== "hint" || value.split("\n").some(looksRandom);
 }
 
-/** A mask never spans lines, so a value of several is known by its random parts. */
+/** A mask never spans lines, so a multi-line value is recognised by its random parts. */
 function spellings(value: string): string[] {
-  if (value.length < SHORTEST_KNOWN) return [];
+  if (value.length < MIN_KNOWN_LENGTH) return [];
   if (value.includes("\n")) return value.split(/[\s"',]+|\\n/).filter(looksRandom);
   return escapedForms(value);
 }
 
-/** The value as it is, in JSON and in a URL. */
+/** Returns the value in plain, JSON-escaped and URL-encoded form. */
 export function escapedForms(value: string): string[] {
   return [...new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])];
 }

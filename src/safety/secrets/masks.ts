@@ -1,6 +1,6 @@
-import { kindOfName } from "./names.ts";
+import { kindOfName } from "./heuristics.ts";
 
-/** A stretch of one line. `label` names it in its mask. */
+/** A range within one line. `label` is the name shown in its mask. */
 export interface Span {
   start: number;
   end: number;

@@ -1,9 +1,9 @@
 import { firstMask, maskFor, PRIVATE_KEY, type Span } from "./masks.ts";
 
-const SIGN = "PRIVATE KEY";
+const KEYWORD = "PRIVATE KEY";
 const MARKER = /-----(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const MASK = maskFor(PRIVATE_KEY);
-const BEGINNING = `-----BEGIN ${SIGN}-----\n`;
+const BEGINNING = `-----BEGIN ${KEYWORD}-----\n`;
 
 /** Every line of a key but its last is at least this long. */
 const FULL_LINE = 40;
@@ -12,58 +12,58 @@ const BASE64 = /[A-Za-z\d+/=]/;
 const STRING_END = /(?:\\r)?(?:\\n)?(?:["'`][ ,;+)\\]*|\\)?\s*$/;
 /** A key on the line of its marker, with `\n` or spaces for its line breaks. */
 const INLINE_BODY = /(?<!\\)[A-Za-z\d+/]{40}(?:[A-Za-z\d+/= ]|\\{1,2}[nr/]){0,20000}/g;
-/** Headers and empty lines, also behind the prefix of a listing. */
+/** Matches headers and empty lines, even after the prefix of a listing. */
 const PREAMBLE = /(?:Proc-Type|DEK-Info|Version|Comment): |^[^A-Za-z]*$|[:-]\s?$/;
 
-type Place = "outside" | "begun" | "body";
+type ScanState = "outside" | "begun" | "body";
 
-/** The bodies of PEM, OpenSSH and PGP private keys, line by line. The markers stay. */
+/** Finds the body lines of PEM, OpenSSH and PGP private keys. The markers are not masked. */
 export function findPrivateKeys(text: string): Span[] {
   return scan(text).spans;
 }
 
-/** If the text's whole lines end inside a key: lines to put before what follows, so that it is seen to be one. */
+/** If the text ends inside a key, returns lines to prepend so that the next chunk is masked too. */
 export function openKey(text: string): string {
-  return { outside: "", begun: BEGINNING, body: `${BEGINNING}${MASK}\n` }[scan(text).place];
+  return { outside: "", begun: BEGINNING, body: `${BEGINNING}${MASK}\n` }[scan(text).state];
 }
 
-function scan(text: string): { spans: Span[]; place: Place } {
+function scan(text: string): { spans: Span[]; state: ScanState } {
   const spans: Span[] = [];
-  let place: Place = "outside";
-  if (!text.includes(SIGN)) return { spans, place };
-  /** The lines just passed that look like a key's, in case its end comes without its beginning, as from `tail`. */
+  let state: ScanState = "outside";
+  if (!text.includes(KEYWORD)) return { spans, state };
+  /** The latest lines that look like a key, in case its END marker comes without a BEGIN, as from `tail`. */
   let unclaimed: Span[] = [];
   let offset = 0;
   for (const line of text.replace(/\n$/, "").split("\n")) {
-    const markers = line.includes(SIGN) ? [...line.matchAll(MARKER)] : [];
+    const markers = line.includes(KEYWORD) ? [...line.matchAll(MARKER)] : [];
     const run = lastRun(line, offset);
     const length = run.end - run.start;
     if (markers.length) {
       if (markers[0]?.[1] === "END") unclaimed.forEach((span) => spans.push(span));
       inlineBodies(line, markers, offset).forEach((span) => spans.push(span));
-      place = markers.at(-1)?.[1] === "BEGIN" ? "begun" : "outside";
+      state = markers.at(-1)?.[1] === "BEGIN" ? "begun" : "outside";
       unclaimed = [];
-    } else if (place === "outside") {
+    } else if (state === "outside") {
       const follows = (unclaimed.at(-1)?.end ?? 0) - (unclaimed.at(-1)?.start ?? 0) >= FULL_LINE;
       if (!follows) unclaimed = [];
       if (length >= FULL_LINE || (follows && isLastLine(length))) unclaimed.push(run);
       else unclaimed = [];
-    } else if (firstMask(line)) place = "body";
-    else if (length >= FULL_LINE || (place === "body" && isLastLine(length))) {
+    } else if (firstMask(line)) state = "body";
+    else if (length >= FULL_LINE || (state === "body" && isLastLine(length))) {
       spans.push(run);
-      place = "body";
-    } else if (!PREAMBLE.test(line)) place = "outside";
+      state = "body";
+    } else if (!PREAMBLE.test(line)) state = "outside";
     offset += line.length + 1;
   }
-  return { spans, place };
+  return { spans, state };
 }
 
-/** Base64 comes in fours. A longer piece counts anyway, since the key may have been cut off. */
+/** Base64 comes in fours. A longer piece counts anyway, because the key may have been cut off. */
 function isLastLine(length: number): boolean {
   return length >= 16 || (length > 0 && length % 4 === 0);
 }
 
-/** The base64 that ends a line, whatever line number, path or indentation stands before it. */
+/** Returns the base64 at the end of a line, after any line number, path or indentation. */
 function lastRun(line: string, offset: number): Span {
   const tail = line.slice(-16);
   const end = line.length - tail.length + tail.search(STRING_END);

@@ -1,7 +1,7 @@
 /** How a secret file separates its values from the names and syntax around them. */
 export type SecretFormat = "env" | "settings" | "pgpass" | "netrc" | "htpasswd" | "whole";
 
-/** A committed model of a secret file, such as `.env.example` or `secrets.sample.yml`. */
+/** A committed template of a secret file, such as `.env.example` or `secrets.sample.yml`. */
 const EXAMPLE = /(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults?|schema|skel|j2)(?:[._-]|$)/;
 /** What editors and people add to the name of a copy. */
 const COPY = /(?:[._-](?:bak|backup|old|orig|save|swp|tmp|copy|\d+)| copy(?: \d+)?| ?\(\d+\)|~)+$/;
@@ -42,8 +42,8 @@ const FORMATS: readonly (readonly [SecretFormat, RegExp])[] = ([
   ["whole", /secrets\/[^/.]+(?:\.txt)?|huggingface\/token/],
 ] as const).map(([format, { source }]) => [format, new RegExp(`(?:^|/)(?:${source})$`)]);
 
-/** Every path above has one of these. It spares a search most of the patterns. */
-const SIGN =
+/** Every path above contains one of these, so most paths can skip the patterns. */
+const KEYWORD =
   /env|vars|secret|pass|(?<!s)rc(?![a-z])|auth|cnf|cfg|conf|boto|cred|key|account|firebase|hosts|token|settings|id_|\.(?:pem|p8|p12|pfx|ppk|jks)/i;
 
 /** Whether the file exists to hold secrets, judged by its path alone. The path may be relative or absolute. */
@@ -52,7 +52,7 @@ export function isSecretFile(path: string): boolean {
 }
 
 export function secretFormatOf(path: string): SecretFormat | undefined {
-  if (!SIGN.test(path)) return undefined;
+  if (!KEYWORD.test(path)) return undefined;
   const original = path.toLowerCase().replaceAll("\\", "/").replace(COPY, "");
   const name = original.slice(original.lastIndexOf("/") + 1);
   const format = FORMATS.find(([, pattern]) => pattern.test(original))?.[0];

@@ -1,19 +1,17 @@
+import { looksRandom } from "./heuristics.ts";
 import { KnownValues } from "./known_values.ts";
 import { applyMasks, firstMask, type Span } from "./masks.ts";
-import { looksRandom } from "./values.ts";
 
 const LABEL = "TYPED_SECRET_";
 const TYPED_MASK = /\[(TYPED_SECRET_\d+) hidden\]/g;
 /** Only such a value is masked outside the prompt too. A plain word may be all over the source. */
 const UNUSUAL = /^(?=.*[a-z])(?=.*\d).{8}/i;
 
-/** The secrets in the user's prompts. Each has a mask of its own, so the model can place it without seeing it. */
+/** Tracks the secrets in the user's prompts. Each gets its own mask, so the model can use it without seeing it. */
 export class TypedSecrets {
-  /** By label. */
   readonly #values = new Map<string, string>();
   readonly #known = new KnownValues();
 
-  /** Gives the text with a mask for each of the spans. */
   mask(text: string, spans: readonly Span[]): string {
     const labelled = spans.filter(({ start, end }) => !firstMask(text.slice(start, end)))
       .map((span) => ({ ...span, label: this.#labelOf(text.slice(span.start, span.end)) }));
@@ -24,12 +22,12 @@ export class TypedSecrets {
     return this.#known.find(text);
   }
 
-  /** Puts the values in the place of their masks. */
+  /** Replaces masks with their values. */
   fillIn(text: string): string {
     return text.replace(TYPED_MASK, (mask, label: string) => this.#values.get(label) ?? mask);
   }
 
-  /** A command gets a value as a variable, and only if it names that. So no value becomes part of its text. */
+  /** Returns the secrets that a command names, as variables, so that no value becomes part of the command's text. */
   variablesFor(command: string): Record<string, string> {
     const names = command.match(new RegExp(`${LABEL}\\d+`, "g")) ?? [];
     return Object.fromEntries(names.flatMap((name) => {
@@ -41,7 +39,7 @@ export class TypedSecrets {
   #labelOf(value: string): string {
     for (const [label, known] of this.#values) if (known === value) return label;
     let label: string;
-    // Random, so that a mask from before a resume does not stand for a newer value.
+    // The label is random, so that a mask from before a resume does not refer to a newer value.
     do label = LABEL + Math.floor(Math.random() * (10_000 + this.#values.size * 10)); while (this.#values.has(label));
     this.#values.set(label, value);
     if (looksRandom(value) || UNUSUAL.test(value)) this.#known.add({ value, label, isWord: !looksRandom(value) });
@@ -49,8 +47,8 @@ export class TypedSecrets {
   }
 }
 
-/** Tells the model how to use the masks in a prompt. A vendor's program writes its files itself, so it cannot. */
-export function adviceOnMasks(prompt: string, isVendor: boolean): string | undefined {
+/** Tells the model how to use the masks in a prompt. kolk cannot fill them in when a vendor's CLI writes the files. */
+export function maskInstructions(prompt: string, isVendor: boolean): string | undefined {
   const [[mask, label] = []] = prompt.matchAll(TYPED_MASK);
   if (!mask) return undefined;
   const use = isVendor

@@ -1,11 +1,11 @@
 import { basename, dirname } from "../../platform/paths.ts";
 import { escapeGlob, unescapeGlob } from "../glob.ts";
 import type { PolicyPaths } from "../policy.ts";
+import { ANYTHING_BELOW, DOWNLOADED, isKnown, type Scope, type Step, UNKNOWN } from "./command_line.ts";
 import { readFind } from "./find.ts";
-import { ANYTHING_BELOW, DOWNLOADED, isKnown, type Scope, type Step, UNKNOWN } from "./line.ts";
-import { changeFolder } from "./locate.ts";
 import { gitSubcommand, isOneOf, parseOptions } from "./options.ts";
-import { valueOf } from "./words.ts";
+import { changeFolder } from "./resolve_path.ts";
+import { valueOf } from "./word_expansion.ts";
 
 export const DOWNLOADERS = "curl wget wget2 aria2c http https xh fetch nc ncat";
 
@@ -48,7 +48,7 @@ export function applyToScope({ program, args }: Step, input: string, scope: Scop
   }
 }
 
-/** What a step prints, for the few programs where that is plain from the line. */
+/** Returns what a step prints, for the few programs whose output follows from the command line. */
 export function outputOf({ program, args, cwd }: Step, input: string, places: PolicyPaths): string {
   const [first = UNKNOWN] = parseOptions(args).operands;
   if (isOneOf(program, DOWNLOADERS)) return DOWNLOADED;
@@ -66,7 +66,7 @@ export function outputOf({ program, args, cwd }: Step, input: string, places: Po
   return unknownLike(input + args.join(""));
 }
 
-/** What is made of downloaded text counts as downloaded. */
+/** Text derived from a download counts as downloaded. */
 function unknownLike(text: string): string {
   return text.includes(DOWNLOADED) ? DOWNLOADED : UNKNOWN;
 }

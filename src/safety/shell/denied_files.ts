@@ -1,35 +1,33 @@
-// A path rule also holds for the files that a command reaches without naming them.
+// Applies deny rules to the files that a command reaches without naming them.
 import { basename, dirname, isWithin, relative } from "../../platform/paths.ts";
-import { expandBraces } from "../braces.ts";
-import { escapeGlob, matchesName, matchesNames, namesOf, unescapeGlob } from "../glob.ts";
+import { escapeGlob, expandBraces, matchesName, matchesNames, namesOf, unescapeGlob } from "../glob.ts";
 import { type Denials, denialsOf } from "../path_rules.ts";
 import type { Policy, PolicyPaths, Verdict } from "../policy.ts";
 import type { Rule } from "../rules.ts";
 import { entriesOf, exists, expand } from "../target.ts";
 import { quote } from "../verdicts.ts";
-import { GENERATED, walk } from "../walk.ts";
+import { type CommandLine, type Step, UNKNOWN } from "./command_line.ts";
 import { fileUsesOf } from "./file_uses.ts";
-import { searchesBehind } from "./find_filter.ts";
-import { type GitCall, gitCallOf } from "./git_losses.ts";
-import { filesShownBy, showsContent } from "./git_shown.ts";
-import { type Line, type Step, UNKNOWN } from "./line.ts";
-import { locate } from "./locate.ts";
+import { searchesBehind } from "./find.ts";
+import { filesShownBy, type GitCall, gitCallOf, showsContent } from "./git.ts";
 import { isOneOf, parseOptions } from "./options.ts";
-import { INTERPRETER } from "./reader.ts";
-import { directionOf, type Touch } from "./touches.ts";
+import { INTERPRETER } from "./parser.ts";
+import { locate } from "./resolve_path.ts";
+import { directionOf, directionsOf, type Touch } from "./touched_paths.ts";
+import { GENERATED, walk } from "./walk.ts";
 
 const MAX_LITERALS = 200;
 const ADVICE = {
   read: "Use the grep tool, which leaves such files out, or name only the files and folders that you need.",
-  write: "Name only the files and folders that you mean.",
+  write: "Specify only the files and folders that you need.",
 };
 
-/** Whether a command takes in the file at this path, relative to the folder that it was given. */
+/** Whether a command includes the file at this path, which is relative to the folder that it was given. */
 type Filter = (path: string) => boolean;
 
-export async function deniedUnnamed(
+export async function deniedIndirectly(
   command: string,
-  line: Line,
+  line: CommandLine,
   touches: readonly Touch[],
   policy: Policy,
 ): Promise<Verdict | undefined> {
@@ -43,8 +41,7 @@ export async function deniedUnnamed(
   });
 
   for (const touch of touches) {
-    // A file that is moved can be read under its new name.
-    for (const use of touch.use === "move" ? ["read", "write"] as const : [directionOf(touch)]) {
+    for (const use of directionsOf(touch)) {
       const rule = denials[use].starts.length > 0 ? deniedInTouch(touch, line, denials[use], places) : undefined;
       if (rule) return refusal(rule, use, touch.step);
     }
@@ -64,17 +61,17 @@ export async function deniedUnnamed(
   return undefined;
 }
 
-function deniedInTouch(touch: Touch, line: Line, denials: Denials, places: PolicyPaths): Rule | undefined {
+function deniedInTouch(touch: Touch, line: CommandLine, denials: Denials, places: PolicyPaths): Rule | undefined {
   const { target, step } = touch;
   const recursive = touch.recursive || touch.descends;
   const reads = directionOf(touch) === "read";
   const filter = step ? filterOf(step) : () => true;
-  // A rule such as `**/*.lock` is about single files, and does not pin each folder that holds one.
+  // A rule such as `**/*.lock` is about single files, and does not protect each folder that contains one.
   const below = (folder: string, takes: Filter): Rule | undefined =>
     reads || denials.starts.some(({ path }) => isWithin(folder, path))
       ? deniedBelow(folder, denials, places, takes)
       : undefined;
-  const searches = searchesBehind(touch, line, places);
+  const searches = searchesBehind(touch.word, line, places);
   if (searches.length > 0) {
     return searches.map(({ folder, selects }) =>
       deniedBelow(folder, denials, places, (path) => filter(path) && selects(path, false))
@@ -90,7 +87,7 @@ function deniedInTouch(touch: Touch, line: Line, denials: Denials, places: Polic
   return undefined;
 }
 
-/** The rule, if any, that denies a file below a folder. In a tree that is too large to search, one is assumed. */
+/** Returns a rule that denies a file below the folder. A tree that is too large to search is assumed to have one. */
 function deniedBelow(
   folder: string,
   denials: Denials,
@@ -116,7 +113,7 @@ function deniedBelow(
   return undefined;
 }
 
-/** By the options with which a search or an archiver leaves files out. */
+/** Builds a filter from the include and exclude options of a search tool or archiver. */
 function filterOf({ program, args }: Step): Filter {
   const isRipgrep = program === "rg";
   const options = parseOptions(args, `--include --exclude --exclude-dir -e ${isRipgrep ? "-g --glob" : ""}`);
@@ -126,7 +123,7 @@ function filterOf({ program, args }: Step): Filter {
   const included = [...program.endsWith("grep") ? globs("--include") : [], ...given.filter((glob) => glob[0] !== "!")];
   const excluded = [...globs("--exclude-dir"), ...given.flatMap((glob) => glob[0] === "!" ? [glob.slice(1)] : [])];
   const skipsHidden = isOneOf(program, "rg ag") && !options.has("--hidden -. -u") && included.length === 0;
-  // grep holds `--exclude` against files alone, and `--exclude-dir` against folders alone.
+  // grep applies `--exclude` only to files, and `--exclude-dir` only to folders.
   const forFiles = args.flatMap((arg, i) =>
     /^--exclude(?:=(.*)|$)/s.exec(arg)?.slice(1).map((v) => v ?? args[i + 1]) ?? []
   )
@@ -143,7 +140,12 @@ function filterOf({ program, args }: Step): Filter {
   };
 }
 
-async function deniedInGit(call: GitCall, line: Line, denials: Denials, policy: Policy): Promise<Rule | undefined> {
+async function deniedInGit(
+  call: GitCall,
+  line: CommandLine,
+  denials: Denials,
+  policy: Policy,
+): Promise<Rule | undefined> {
   const { places } = policy;
   if (!showsContent(call)) return undefined;
   const files = await filesShownBy(call, line, policy);
@@ -151,15 +153,15 @@ async function deniedInGit(call: GitCall, line: Line, denials: Denials, policy: 
   return files.values().map(denials.ruleFor).find(Boolean);
 }
 
-/** A path in quotes, in code that the line hands to an interpreter. */
+/** Checks the quoted paths in code that is passed to an interpreter. */
 function deniedInCode(command: string, { cwd }: Step, denials: Denials, places: PolicyPaths): Rule | undefined {
   const literals = command.matchAll(/(?<=["'])[\w.~/-]*[./][\w./-]*(?=\\?["'])/g).take(MAX_LITERALS);
   return literals.flatMap(([text]) => locate(escapeGlob(text), cwd, true, places))
     .map(({ path }) => exists(path, places) ? denials.ruleFor(path) : undefined).find(Boolean);
 }
 
-/** As in `git ls-files | xargs cat`. */
-function readsListing(step: Step, line: Line, places: PolicyPaths): boolean {
+/** Whether the step reads the files that another step lists, as in `git ls-files | xargs cat`. */
+function readsListing(step: Step, line: CommandLine, places: PolicyPaths): boolean {
   const lists = (step: Step): boolean =>
     isOneOf(step.program, "ls fd fdfind") || /^ls-(?:files|tree)$/.test(gitCallOf(step)?.subcommand ?? "");
   return step.cwd !== UNKNOWN && line.steps.some(lists) &&

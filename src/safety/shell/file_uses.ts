@@ -1,21 +1,20 @@
 import { basename } from "../../platform/paths.ts";
 import type { TreeUse } from "../floor/trees.ts";
 import type { PolicyPaths } from "../policy.ts";
+import { ANYTHING_BELOW, type Step } from "./command_line.ts";
 import { readFind } from "./find.ts";
-import { ANYTHING_BELOW, type Step } from "./line.ts";
 import { gitSubcommand, isOneOf, lookUp, type Options, parseOptions } from "./options.ts";
-import { innerOf } from "./wrappers.ts";
+import { unwrap } from "./wrappers.ts";
 
 /** What a step does to the path in one word. */
 export interface FileUse {
   word: string;
   /** `mention` is a word given to an unknown program, and `link` replaces an entry without following it. */
   use: TreeUse | "mention" | "link";
-  /** Whether all that lies below is meant too. */
   recursive: boolean;
-  /** Whether it also reads what lies below, except for hidden files. */
+  /** Whether the step also reads everything below, except hidden files. */
   descends?: boolean;
-  /** The trees that are copied here. One that `merges` puts its entries here, and not itself. */
+  /** The trees that are copied here. With `merges`, a tree's entries are copied instead of the tree itself. */
   copies?: { word: string; merges: boolean }[];
 }
 
@@ -29,13 +28,13 @@ const eachOperand = (use: FileUse["use"], valued = ""): Describe => (args) => {
   return uses(use, options.operands, options.has("-r -R --recursive"));
 };
 
-/** For a program that writes where one of `names` says, and may read any other word. */
+/** Describes a program that writes to the value of one of the options `names`, and may read any other word. */
 const writesTo = (names: string): Describe => (args) => [
   ...uses("write", parseOptions(args, names).values(names)),
   ...mentions(args),
 ];
 
-/** For a program that searches every folder, but passes over hidden ones unless told otherwise. */
+/** Describes a program that searches recursively but skips hidden folders by default. */
 const searchesFolders = (valued: string): Describe => (args, hasInput) => {
   const options = parseOptions(args, valued);
   if (options.has("--hidden -. -u")) return searches(options, true);
@@ -51,7 +50,7 @@ const TARGET_FOLDER = "-t --target-directory";
 
 // An option's value is not judged, so an entry may name only options that take a value in each of its programs.
 const PROGRAMS: Readonly<Record<string, Describe>> = {
-  // These look at names at most, never into a file.
+  // These never open a file.
   "echo printf test [ cd pushd ls stat du df tree which type basename dirname realpath readlink tr": () => [],
   "export declare local readonly typeset unset ssh-add": () => [],
   "cat less more nl wc od xxd strings base64": eachOperand("read"),
@@ -98,11 +97,11 @@ export function fileUsesOf({ program, args, cwd, hasInput }: Step, places: Polic
     const { found, deletes, outputs } = readFind(args, cwd, places);
     return [...uses("delete", deletes ? found : [], true), ...uses("write", outputs)].map(widenToTree);
   }
-  // What a wrapper starts is a step of its own, and is judged there.
-  const inner = innerOf(program, args, "");
-  if (inner?.kind === "script file") return uses("read", [inner.path]).concat(mentions(inner.args));
+  // A wrapped command is a separate step, and is checked there.
+  const wrapped = unwrap(program, args, "");
+  if (wrapped?.kind === "script file") return uses("read", [wrapped.path]).concat(mentions(wrapped.args));
   if (program === "xargs") return uses("read", parseOptions(args, "-a --arg-file", true).values("-a --arg-file"));
-  if (inner) return [];
+  if (wrapped) return [];
   return (lookUp(PROGRAMS, program) ?? mentions)(args, hasInput).map(widenToTree);
 }
 
@@ -134,7 +133,7 @@ function withoutValues(args: readonly string[], names: string): string[] {
 function changesMode(args: readonly string[]): FileUse[] {
   const options = parseOptions(args);
   const hasModeOperand = !options.has("--reference -r -w -x");
-  // Adding rights locks nobody out, and a change of owner can be turned back.
+  // Adding permissions locks nobody out, and a change of owner is reversible.
   const [mode = ""] = hasModeOperand ? options.operands : [];
   const harmless = /^(?:[ugoa]*\+[rwxX]+,?)+$/.test(mode) ||
     !/^(?:[0-7]+|(?:[ugoa]*[-+=][rwxXstugo]*,?)+|)$/.test(mode);
@@ -228,7 +227,7 @@ function versionControl(args: readonly string[]): FileUse[] {
   // Where git shows files, `-b`, `-m` and `-t` are switches, and the next word may well be a path.
   const showsFiles = /^(?:(?:range-)?diff|log|show|blame|annotate|whatchanged)/.test(subcommand ?? "");
   const words = withoutValues(args, showsFiles ? "--grep -S -G" : "-m -am --message --grep -t --title -b --body");
-  // `revision:path` is a file as it was.
+  // `revision:path` reads an earlier version of the file.
   if (isOneOf(subcommand ?? "-", "show cat-file diff")) {
     words.push(...operands.flatMap((word) => /^[^:]*:(?:\d:)?([^!(/].*)$/.exec(word)?.[1]?.replace(/^/, "./") ?? []));
   }

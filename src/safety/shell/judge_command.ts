@@ -6,23 +6,23 @@ import { judgeFile } from "../judge_file.ts";
 import { coversPath } from "../path_rules.ts";
 import type { Policy, PolicyPaths, Verdict } from "../policy.ts";
 import { decidingRule, READ_ONLY, type Rule } from "../rules.ts";
-import { rememberingLinks, textOf } from "../target.ts";
+import { textOf, withLinkCache } from "../target.ts";
 import { askAsIrreversible, askUnlessFullAuto, byRule, quote } from "../verdicts.ts";
-import { hazardFloor, stepFloor } from "./dangers.ts";
-import { deniedUnnamed } from "./denied_files.ts";
-import { isKnown, type Line, type Redirection, type Step } from "./line.ts";
-import { locate } from "./locate.ts";
-import { lossesOf } from "./losses.ts";
+import { ARGS, fixedStarts } from "./args_wildcard.ts";
+import { type CommandLine, isKnown, type Redirection, type Step } from "./command_line.ts";
+import { hazardFloor, stepFloor } from "./dangerous_commands.ts";
+import { deniedIndirectly } from "./denied_files.ts";
+import { lossesOf } from "./irreversible.ts";
 import { gitSubcommand } from "./options.ts";
+import { parseCommandLine } from "./parser.ts";
 import { isReadOnly } from "./read_only.ts";
-import { readLine } from "./reader.ts";
-import { directionOf, type Touch, touchesOf } from "./touches.ts";
-import { ARGS, fixedStarts } from "./variations.ts";
+import { locate } from "./resolve_path.ts";
+import { directionOf, directionsOf, type Touch, touchesOf } from "./touched_paths.ts";
 
 export async function judgeCommand(command: string, given: Policy): Promise<Verdict> {
-  const policy = { ...given, places: rememberingLinks(given.places) };
+  const policy = { ...given, places: withLinkCache(given.places) };
   const { tier, rules, places } = policy;
-  const line = readLine(command, places);
+  const line = parseCommandLine(command, places);
   const touches = touchesOf(line, command, places);
 
   const refusal = hazardFloor(line) ?? firstVerdict(line.steps, stepFloor) ??
@@ -35,7 +35,7 @@ export async function judgeCommand(command: string, given: Policy): Promise<Verd
   });
   const denial = byStep.find((verdict) => verdict?.outcome === "deny") ?? deniedAsWhole(command, line, rules) ??
     firstVerdict(touches, (touch) => deniedByPathRule(touch, policy)) ??
-    await deniedUnnamed(command, line, touches, policy);
+    await deniedIndirectly(command, line, touches, policy);
   if (denial) return denial;
 
   if (line.problem !== undefined) return unreadable(line.problem, policy);
@@ -52,8 +52,8 @@ export async function judgeCommand(command: string, given: Policy): Promise<Verd
     const what = uncovered.length > 1 ? `${uncovered.length} commands` : quote(uncovered[0] ?? command);
     return askUnlessFullAuto(tier, `This runs ${what}.`);
   }
-  if (line.hidesCode) return askUnlessFullAuto(tier, "What this runs is only known once it runs.");
-  return firstVerdict(line.redirections, (redirection) => objectionTo(redirection, line, policy)) ?? allowed;
+  if (line.hidesCode) return askUnlessFullAuto(tier, "This runs code that is only known at run time.");
+  return firstVerdict(line.redirections, (redirection) => judgeRedirection(redirection, line, policy)) ?? allowed;
 }
 
 function firstVerdict<T>(items: Iterable<T>, decide: (item: T) => Verdict | undefined): Verdict | undefined {
@@ -84,7 +84,7 @@ export function coversStep(rule: Rule, step: Step, places: PolicyPaths): boolean
     if (effect === "deny") return coversStep({ ...rule, pattern: `${start} *` }, step, places);
     return (args.length > 0 && spellings.includes(start)) || fixedStarts(step, places).includes(start);
   }
-  // A deny also sees through a folder or variables in front of the program, and through git's own options.
+  // A deny also matches when the program has a path or variables before it, or git has global options.
   const bare = effect === "allow" ? [] : program === "git" ? [args, gitSubcommand(args)] : [args];
   return [...spellings, ...bare.map((words) => unescapeGlob([program, ...words].join(" ")))]
     .some((text) => matchesCommand(pattern, text));
@@ -96,7 +96,7 @@ function matchesCommand(pattern: string, text: string): boolean {
 }
 
 /** Catches what no single step shows: a pattern that spans steps, or a line whose steps are not all known. */
-function deniedAsWhole(command: string, line: Line, rules: readonly Rule[]): Verdict | undefined {
+function deniedAsWhole(command: string, line: CommandLine, rules: readonly Rule[]): Verdict | undefined {
   const incomplete = line.steps.length === 0 || line.problem !== undefined;
   const rule = decidingRule(
     rules,
@@ -107,20 +107,18 @@ function deniedAsWhole(command: string, line: Line, rules: readonly Rule[]): Ver
 }
 
 function deniedByPathRule(touch: Touch, { rules, places }: Policy): Verdict | undefined {
-  // Most words that are given to an unknown program are no paths at all.
+  // Most arguments of an unknown program are not paths.
   const isGuess = touch.use === "mention";
   if (isGuess && !/[./]/.test(touch.word)) return undefined;
   const path = textOf(touch.target);
-  // A file that is moved can be read under its new name.
-  const directions = touch.use === "move" ? ["read", "write"] as const : [directionOf(touch)];
-  return firstVerdict(directions, (use) => {
+  return firstVerdict(directionsOf(touch), (use) => {
     const rule = decidingRule(rules, (rule) => !(isGuess && !rule.pattern) && coversPath(rule, use, use, path, places));
     return rule?.effect === "deny" ? byRule(rule, path) : undefined;
   });
 }
 
 /** A redirection is judged as a file tool's access to that path would be. */
-function objectionTo({ use, word, cwd }: Redirection, line: Line, policy: Policy): Verdict | undefined {
+function judgeRedirection({ use, word, cwd }: Redirection, line: CommandLine, policy: Policy): Verdict | undefined {
   if (isStream(word)) return undefined;
   // A `cd` may fail or be skipped, so a relative path must be acceptable from every folder that the line is in.
   const folders = new Set([cwd, policy.places.cwd, ...line.steps.map((step) => step.cwd)]);
@@ -128,14 +126,14 @@ function objectionTo({ use, word, cwd }: Redirection, line: Line, policy: Policy
     const target = locate(word, folder, true, policy.places).at(-1);
     const verdict = target && isKnown(textOf(target)) && !hasWildcard(word)
       ? judgeFile(use, use, target.path, policy)
-      : askUnlessFullAuto(policy.tier, `Where ${quote(word)} leads is only known once the command runs.`);
-    // A refusal that holds for the folder that the shell is really in has been given already.
+      : askUnlessFullAuto(policy.tier, `The path ${quote(word)} is only known at run time.`);
+    // A denial for the shell's actual folder has already been returned.
     if (verdict.outcome === "allow" || policy.tier === "full-auto") return undefined;
     return { ...verdict, outcome: "ask" };
   });
 }
 
-/** bash runs the lines before a syntax error, so a line that cannot be read is never let through unseen. */
+/** bash runs the lines before a syntax error, so a command that cannot be parsed is never allowed automatically. */
 function unreadable(problem: string, { tier }: Policy): Verdict {
   const cause = `This command cannot be checked: ${problem.replace(/\s+/g, " ").slice(0, 200)}.`;
   return tier === "full-auto"

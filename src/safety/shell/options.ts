@@ -46,20 +46,20 @@ export function parseOptions(args: readonly string[], valued = "", leading = fal
   };
 }
 
-/** Those of git's own options that take a value. */
+/** The global options of git that take a value. */
 export const GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env";
 
-/** Git's subcommand and its arguments, without the options before it. */
+/** Returns git's subcommand and its arguments, without the global options. */
 export function gitSubcommand(args: readonly string[]): string[] {
   return parseOptions(args, GIT_OPTIONS, true).operands;
 }
 
-/** Whether `name` is in a list of names that are separated by spaces. */
+/** Whether `name` is in a space-separated list. */
 export function isOneOf(name: string, names: string): boolean {
   return names.split(/\s+/).includes(name);
 }
 
-/** Looks a program up in a table whose keys are such lists. */
+/** Looks up a program in a table whose keys are space-separated lists. */
 export function lookUp<T>(table: Readonly<Record<string, T>>, program: string): T | undefined {
   const key = Object.keys(table).find((names) => names.includes(program) && isOneOf(program, names));
   return key === undefined ? undefined : table[key];

@@ -2,11 +2,11 @@ import { isWithin } from "../../platform/paths.ts";
 import { isStream } from "../floor/system.ts";
 import { hasWildcard, unescapeGlob } from "../glob.ts";
 import type { PolicyPaths } from "../policy.ts";
+import { isKnown, type Step } from "./command_line.ts";
 import { fileUsesOf } from "./file_uses.ts";
-import { isKnown, type Step } from "./line.ts";
-import { locate } from "./locate.ts";
 import { isOneOf, lookUp, parseOptions } from "./options.ts";
-import { readLine } from "./reader.ts";
+import { parseCommandLine } from "./parser.ts";
+import { locate } from "./resolve_path.ts";
 
 type IsHarmless = (args: readonly string[]) => boolean;
 
@@ -15,7 +15,7 @@ const without = (options: string): IsHarmless => (args) => !parseOptions(args).h
 
 /** These show no content, so a wildcard may name a link that leads out of the project. */
 const NAMES_ONLY = "ls stat du wc echo pwd cd true false which basename dirname realpath readlink uname whoami";
-/** Their first operand is no path. */
+/** The first operand of these is not a path. */
 const SEARCHES = "grep egrep fgrep rg sed";
 const NO_PATHS = "echo tr basename dirname which";
 
@@ -49,7 +49,7 @@ export function isReadOnly(step: Step, places: PolicyPaths): boolean {
   // With a folder or a variable in front of it, the name may stand for any program.
   if (spellings.at(-1)?.split(" ")[0] !== program || !isWithin(places.root, cwd)) return false;
   if (!args.every(isKnown) || (args.some(mayNameFiles) && !isOneOf(program, NAMES_ONLY))) return false;
-  // A clone can bring along a folder that git takes for a repository, with settings that start programs.
+  // A clone can contain a folder that git treats as a repository, with settings that run programs.
   if (program === "git" && cwd !== places.cwd && cwd !== places.root) return false;
   return (lookUp(PROGRAMS, program)?.(args) ?? false) &&
     pathsOf(step, places).every((word) =>
@@ -61,7 +61,7 @@ export function isReadOnly(step: Step, places: PolicyPaths): boolean {
 
 /** Whether a whole command line is sure to change no file. */
 export function onlyReads(command: string, places: PolicyPaths): boolean {
-  const { steps, redirections, problem, hidesCode } = readLine(command, places);
+  const { steps, redirections, problem, hidesCode } = parseCommandLine(command, places);
   return problem === undefined && !hidesCode && steps.every((step) => isReadOnly(step, places)) &&
     redirections.every(({ use, word }) => use === "read" || isStream(word));
 }

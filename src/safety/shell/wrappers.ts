@@ -1,21 +1,21 @@
 import { escapeGlob, unescapeGlob } from "../glob.ts";
-import { UNKNOWN } from "./line.ts";
+import { UNKNOWN } from "./command_line.ts";
 import { isOneOf, lookUp, parseOptions } from "./options.ts";
 
-/** What a program starts in its turn. */
-export type Inner =
+/** What a wrapper such as `sudo`, `xargs` or `sh -c` runs. */
+export type Wrapped =
   | { kind: "command"; words: readonly string[]; folder?: string }
   | { kind: "script"; text: string; args?: readonly string[] }
   | { kind: "script file"; path: string; args: readonly string[] };
 
 interface Wrapper {
-  /** Its options that take a value. */
+  /** The options that take a value. */
   valued?: string;
   /** How many operands come before the command. */
   skips?: number;
-  /** Its options whose value is the folder to start in. */
+  /** The options that set the working directory. */
   folder?: string;
-  /** Its options whose value is a command line. */
+  /** The options that take a command line. */
   script?: string;
 }
 
@@ -42,9 +42,9 @@ const SHELLS = "sh bash dash ash zsh ksh mksh fish csh tcsh";
 export const STANDARD_INPUT = "/dev/stdin";
 
 /** `input` is what the program reads on its standard input. */
-export function innerOf(program: string, args: readonly string[], input: string): Inner | undefined {
-  if (isOneOf(program, SHELLS)) return innerOfShell(args);
-  if (program === "xargs") return innerOfXargs(args, input);
+export function unwrap(program: string, args: readonly string[], input: string): Wrapped | undefined {
+  if (isOneOf(program, SHELLS)) return unwrapShell(args);
+  if (program === "xargs") return unwrapXargs(args, input);
   if (program === "eval") return script(args[0] === "--" ? args.slice(1) : args);
   if (program === "trap") return script(parseOptions(args, "", true).operands.slice(0, -1).slice(0, 1));
   if (program === "watch") return script(parseOptions(args, "-n --interval", true).operands);
@@ -52,17 +52,17 @@ export function innerOf(program: string, args: readonly string[], input: string)
   if (isOneOf(program, "source .")) return { kind: "script file", path: args[0] ?? "", args: args.slice(1) };
   if (isOneOf(program, "su runuser script")) {
     const given = parseOptions(args, "-c --command").values("-c --command");
-    return given.length > 0 ? script(given) : innerOfShell([]);
+    return given.length > 0 ? script(given) : unwrapShell([]);
   }
   const wrapper = lookUp(WRAPPERS, program);
-  return wrapper && innerOfWrapper(program, wrapper, args);
+  return wrapper && unwrapWith(program, wrapper, args);
 }
 
-function script(words: readonly string[]): Inner {
+function script(words: readonly string[]): Wrapped {
   return { kind: "script", text: unescapeGlob(words.join(" ")) };
 }
 
-function innerOfWrapper(program: string, wrapper: Wrapper, args: readonly string[]): Inner | undefined {
+function unwrapWith(program: string, wrapper: Wrapper, args: readonly string[]): Wrapped | undefined {
   const { valued = "", skips = 0, folder = "", script: scriptOptions = "" } = wrapper;
   const options = parseOptions(args, `${valued} ${folder} ${scriptOptions}`, true);
   if (program === "command" && options.has("-v -V")) return undefined;
@@ -70,10 +70,10 @@ function innerOfWrapper(program: string, wrapper: Wrapper, args: readonly string
   if (isOneOf(words[0] ?? "-", scriptOptions)) return script(words.slice(1));
   if (options.has(scriptOptions)) return script([...options.values(scriptOptions), ...words]);
   if (words.length > 0) return { kind: "command", words, folder: options.values(folder).at(-1) };
-  return program === "sudo" && options.has("-s -i --shell --login") ? innerOfShell([]) : undefined;
+  return program === "sudo" && options.has("-s -i --shell --login") ? unwrapShell([]) : undefined;
 }
 
-function innerOfShell(args: readonly string[]): Inner | undefined {
+function unwrapShell(args: readonly string[]): Wrapped | undefined {
   const dashed = args.map((arg) => arg.replace(/^\+(?=[a-zA-Z]+$)/, "-"));
   const options = parseOptions(dashed, "-o -O --rcfile --init-file", true);
   const [first, ...rest] = options.operands;
@@ -83,7 +83,7 @@ function innerOfShell(args: readonly string[]): Inner | undefined {
   return { kind: "script file", path: first === undefined || first === "-" ? STANDARD_INPUT : first, args: rest };
 }
 
-function innerOfXargs(args: readonly string[], input: string): Inner | undefined {
+function unwrapXargs(args: readonly string[], input: string): Wrapped | undefined {
   const valued = "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars";
   const options = parseOptions(args, valued, true);
   if (options.operands.length === 0) return undefined;
@@ -93,7 +93,7 @@ function innerOfXargs(args: readonly string[], input: string): Inner | undefined
   return { kind: "command", words };
 }
 
-/** Puts items where `marker` stands: all of them for a word of its own, else the first as an example. */
+/** Replaces `marker` with all the items if it is a whole word, and otherwise with the first as an example. */
 export function fillIn(words: readonly string[], marker: string, items: readonly string[]): string[] {
   return words.flatMap((word) => word === marker ? items : word.replaceAll(marker, () => items[0] ?? UNKNOWN));
 }

@@ -9,10 +9,10 @@ export const askTool = defineTool({
     access: { kind: "none" },
     async run({ user, signal }): Promise<ToolOutput> {
       if (!user) {
-        return { text: "Nobody can answer in this run. Decide yourself, and say in your answer what you assumed." };
+        return { text: "This run is non-interactive. Decide yourself, and say in your answer what you assumed." };
       }
       const answer = await user.choose(question, options, signal);
-      return { text: answer ?? "The user dismissed the question and chose nothing. Do not take that for any option." };
+      return { text: answer ?? "The user dismissed the question without choosing. Do not assume any option." };
     },
   }),
 });

@@ -14,7 +14,7 @@ export const fetchTool = defineTool({
     return {
       access: { kind: "network", url: url.href },
       async run({ signal, permit }): Promise<ToolOutput> {
-        const { fetchAsText } = await import("../web.ts");
+        const { fetchAsText } = await import("../web_fetch.ts");
         return fetchAsText(url, { signal, permitRedirect: ({ href }) => permit({ kind: "network", url: href }) });
       },
     };

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/messages.ts";
-import { oneLine } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { SessionRecord } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
-import { LineBudget } from "../output.ts";
-import { defineTool, needed, type Tool, type ToolOutput } from "../tool.ts";
+import { oneLine } from "../../util/text.ts";
+import { fitLines } from "../output.ts";
+import { defineTool, requireArgument, type Tool, type ToolOutput } from "../tool.ts";
 
 const optionalText = z.optional(z.string());
 const parameters = z.object({
@@ -16,13 +16,13 @@ const parameters = z.object({
   title: optionalText,
 });
 
-/** It sees one project's sessions, so that no other project's work reaches this one's model. */
+/** The tool sees only this project's sessions, so that other projects' work never reaches the model. */
 export function sessionsTool(store: Store, own: { id: string; project: string }): Tool {
   const others = (): SessionRecord[] => store.sessions.list(own.project).filter(({ id }) => id !== own.id);
   const find = (id: string): SessionRecord => {
     const session = store.sessions.get(id);
     if (session?.project === own.project) return session;
-    throw new KolkError(`This project has no session ${id}. The action list shows their ids.`);
+    throw new KolkError(`This project has no session ${id}. Use the list action to see the ids.`);
   };
 
   function linesFor({ action, query, id, title }: z.infer<typeof parameters>, scrub: Scrub): string[] {
@@ -30,7 +30,7 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
       case "list":
         return others().map(heading);
       case "search": {
-        const words = needed(query, "query");
+        const words = requireArgument(query, "query");
         const hits = new Map(store.messages.search(own.project, words).map(({ session, text }) => [session, text]));
         return others().flatMap((session) => {
           const text = scrub(hits.get(session.id) ?? session.title);
@@ -39,9 +39,11 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
         });
       }
       case "read":
-        return store.messages.lineage(find(needed(id, "id")).head).flatMap(({ message }) => transcribe(message));
+        return store.messages.lineage(find(requireArgument(id, "id")).head).flatMap(({ message }) =>
+          transcribe(message)
+        );
       case "rename":
-        store.sessions.rename(find(id ?? own.id).id, needed(title, "title"));
+        store.sessions.rename(find(id ?? own.id).id, requireArgument(title, "title"));
         return ["Renamed."];
     }
   }
@@ -56,9 +58,7 @@ export function sessionsTool(store: Store, own: { id: string; project: string })
         const lines = linesFor(args, scrub);
         // A long transcript keeps its start and its end when the pipeline clips it.
         if (args.action === "read") return { text: lines.join("\n") || "That session is empty." };
-        const result = new LineBudget(outputLimit);
-        lines.every((line) => result.add(line));
-        return { text: result.render("There are more. Use search.") || "No session was found." };
+        return { text: fitLines(lines, outputLimit, "There are more. Use search.") || "No session was found." };
       },
     }),
   });

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import type { Message, ToolMessage } from "../../protocol/messages.ts";
-import { oneLine } from "../../util/text.ts";
 import { isRecord } from "../../protocol/validate.ts";
+import { oneLine } from "../../util/text.ts";
 import { decodeArguments } from "../calls/arguments.ts";
-import { readLiteral } from "../calls/literal.ts";
+import { readLiteral } from "../calls/loose_json.ts";
 import { defineTool, type Tool } from "../tool.ts";
 
 const HEADING = "Todo list:";
@@ -21,13 +21,13 @@ const tool = defineTool({
   prepare: ({ items }) => ({ access: { kind: "none" }, run: () => ({ text: render([items].flat()) }) }),
 });
 
-/** It holds no state: the list is the newest call in the history, so it follows a resume, a fork and an undo. */
+/** The list is the latest call in the history, not separate state, so it follows a resume, a fork or an undo. */
 export const todoTool: Tool = {
   ...tool,
   prepare: ({ items }, resolver) => tool.prepare({ items: items === undefined ? items : readItems(items) }, resolver),
 };
 
-/** The newest list in these messages, and the result that shows it. */
+/** Returns the latest todo list in these messages, and the result that shows it. */
 export function todoListIn(messages: readonly Message[]): { text: string; result: ToolMessage } | undefined {
   const index = messages.findLastIndex((message) =>
     message.role === "tool" && message.ok && ["todo", "use"].includes(message.name) && message.text.startsWith(HEADING)
@@ -47,7 +47,7 @@ function render(items: readonly string[]): string {
   return [HEADING, ...items.slice(0, MAX_ITEMS), ...(more > 0 ? [`(${more} more were not kept.)`] : [])].join("\n");
 }
 
-/** Takes a list as models write one: strings, objects, a map of step to state, JSON in a string, or Markdown. */
+/** Accepts the forms that models write: strings, objects, a map of step to state, JSON in a string, or Markdown. */
 function readItems(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(readItems);
   if (isRecord(value)) return readRecord(value);

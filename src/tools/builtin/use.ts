@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { oneLine } from "../../util/text.ts";
-import { LineBudget } from "../output.ts";
+import { fitLines } from "../output.ts";
 import { defineTool, type Tool, type ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 
 const MAX_FOUND_BYTES = 4000;
 
-/** Searches and describes. A call with `name` and `args` never gets here: repair turns it into the call that it names. */
+/** Searches and describes tools. A call with `name` and `args` never gets here, because repair unwraps it. */
 export function useTool(toolbox: Toolbox): Tool {
   return defineTool({
     name: "use",
@@ -27,8 +27,8 @@ export function useTool(toolbox: Toolbox): Tool {
 }
 
 function describe(toolbox: Toolbox, name: string): string {
-  const spec = toolbox.meant(name)?.spec();
-  if (!spec) throw toolbox.noSuchTool(name);
+  const spec = toolbox.resolve(name)?.spec();
+  if (!spec) throw toolbox.unknownToolError(name);
   return `${spec.name}: ${spec.description}\nargs: ${JSON.stringify(spec.parameters)}`;
 }
 
@@ -40,8 +40,8 @@ function search(toolbox: Toolbox, query: string, limit: number): string {
     .map((spec) => ({ spec, hits: 2 * count(signature(spec)) + count(spec.description) }))
     .sort((a, b) => b.hits - a.hits);
   const matching = ranked.filter(({ hits }) => hits > 0);
-  const result = new LineBudget(Math.min(limit, MAX_FOUND_BYTES));
-  (matching.length ? matching : ranked)
-    .every(({ spec }) => result.add(`${signature(spec)}: ${oneLine(spec.description, 300)}`));
-  return result.render("There are more. Search with other words.");
+  const lines = (matching.length ? matching : ranked).map(({ spec }) =>
+    `${signature(spec)}: ${oneLine(spec.description, 300)}`
+  );
+  return fitLines(lines, Math.min(limit, MAX_FOUND_BYTES), "There are more. Search with other words.");
 }

@@ -1,8 +1,8 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
-import { quoteWord } from "../../util/text.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
-import { readLiteral } from "./literal.ts";
-import { squash } from "./names.ts";
+import { quoteWord } from "../../util/text.ts";
+import { readLiteral } from "./loose_json.ts";
+import { normalizeName } from "./tool_aliases.ts";
 
 /** What other agents call each argument, without case or separators. */
 const ALIASES: Record<string, string> = {
@@ -28,7 +28,7 @@ const ALIASES: Record<string, string> = {
 
 const WRAPPERS = ["arguments", "parameters", "args", "input", "params"];
 
-/** Arguments that a tool lacks, and without which the call would do something else than was meant. */
+/** The tool lacks these arguments, but ignoring them would make the call do something unintended. */
 const NOT_TO_DROP: Record<string, RegExp> = {
   write: /^(?:append|mode|dryrun|base64|.*line|position|offset)$/,
   edit: /^(?:dryrun|preview|(?:is|use)?regexp?|occurrence)$/,
@@ -36,7 +36,7 @@ const NOT_TO_DROP: Record<string, RegExp> = {
 };
 const HARMLESS_VALUE = /^(?:false|w|write|overwrite|rewrite|create|\{\}|\[\]|)$/i;
 
-/** Reads arguments in any state of encoding. A string names the flaw of those that cannot be read. */
+/** Decodes arguments however they are encoded, or returns the reason why they cannot be read. */
 export function decodeArguments(raw: unknown): Arguments | "cut" | "malformed" {
   if (Array.isArray(raw) && raw.length === 1 && isRecord(raw[0])) return raw[0];
   if (typeof raw !== "string") return isRecord(raw) ? raw : raw === undefined || raw === null ? {} : "malformed";
@@ -49,18 +49,18 @@ export function decodeArguments(raw: unknown): Arguments | "cut" | "malformed" {
   return isRecord(read.value) && /^[\s}]*(?:<[^<>]*>\s*)*$/.test(text.slice(read.end)) ? read.value : "malformed";
 }
 
-export interface Fitted {
+export interface FittedArguments {
   args: Arguments;
   problem?: string;
 }
 
-/** Spells arguments as the tool does, and gives values the types that it takes. Strings keep their content. */
-export function fitArguments(given: Arguments, { name: tool, parameters }: ToolSpec): Fitted {
+/** Maps arguments to the tool's own names and types. The content of strings is not changed. */
+export function fitArguments(given: Arguments, { name: tool, parameters }: ToolSpec): FittedArguments {
   const properties = isRecord(parameters.properties) ? parameters.properties : {};
   const names = Object.keys(properties);
   const nameFor = (key: string): string | undefined =>
-    names.find((name) => name === key) ?? names.find((name) => squash(name) === squash(key)) ??
-      names.find((name) => ALIASES[name]?.split(" ").includes(squash(key))) ??
+    names.find((name) => name === key) ?? names.find((name) => normalizeName(name) === normalizeName(key)) ??
+      names.find((name) => ALIASES[name]?.split(" ").includes(normalizeName(key))) ??
       (/^\d$/.test(key) ? names[Number(key)] : undefined);
 
   const [onlyKey = "", anotherKey] = Object.keys(given);
@@ -74,10 +74,10 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
     if (value === null || value === undefined) continue;
     const name = nameFor(key);
     if (!name) {
-      extra.set(squash(key), value);
-      const matters = NOT_TO_DROP[tool]?.test(squash(key)) &&
+      extra.set(normalizeName(key), value);
+      const matters = NOT_TO_DROP[tool]?.test(normalizeName(key)) &&
         !HARMLESS_VALUE.test(typeof value === "string" ? value : JSON.stringify(value));
-      if (matters) problem = `${tool} has no argument ${key}, so nothing was done. Call it without that.`;
+      if (matters) problem = `${tool} has no argument ${key}, so nothing was done. Call it again without ${key}.`;
       continue;
     }
     const argv = name === "command" && typeof value === "string" ? parseJson(value) : value;
@@ -89,17 +89,19 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
     }
     args.set(name, fitted);
   }
-  foldIn(tool, args, extra);
+  translateExtras(tool, args, extra);
   return { args: Object.fromEntries(args), problem };
 }
 
-/** For a tool that is not kolk's, of which nothing may be guessed: only spelling and types are mended. */
-export function fitForeignArguments(given: Arguments, { parameters }: ToolSpec): Fitted {
+/** Nothing may be guessed about an MCP tool, so only spelling and types are fixed. */
+export function fitForeignArguments(given: Arguments, { parameters }: ToolSpec): FittedArguments {
   const properties = isRecord(parameters.properties) ? parameters.properties : {};
   const required: unknown[] = Array.isArray(parameters.required) ? parameters.required : [];
   const unused = Object.keys(properties).filter((name) => !Object.hasOwn(given, name));
   const entries = Object.entries(given).flatMap(([key, value]): [string, unknown][] => {
-    const name = Object.hasOwn(properties, key) ? key : unused.find((name) => squash(name) === squash(key)) ?? key;
+    const name = Object.hasOwn(properties, key)
+      ? key
+      : unused.find((name) => normalizeName(name) === normalizeName(key)) ?? key;
     const schema = properties[name];
     const isLeftOut = value === null && !required.includes(name) && isRecord(schema) && typeof schema.type === "string";
     return isLeftOut ? [] : [[name, coerce(value, schema)]];
@@ -107,7 +109,7 @@ export function fitForeignArguments(given: Arguments, { parameters }: ToolSpec):
   return { args: Object.fromEntries(entries) };
 }
 
-/** A plan's tasks are mended as arguments are. A `depends_on` that was dropped would run a task too early. */
+/** A plan's tasks are repaired like arguments, because a dropped `depends_on` would run a task too early. */
 function fitItems(value: unknown, schema: unknown, tool: string): unknown {
   const items = isRecord(schema) ? schema.items : undefined;
   if (tool !== "subagent" || !isRecord(items)) return value;
@@ -129,8 +131,8 @@ function coerce(value: unknown, schema: unknown): unknown {
   return typeof read === "string" ? value : read.value;
 }
 
-/** Expresses in the tool's own arguments what other agents have further ones for. */
-function foldIn(tool: string, args: Map<string, unknown>, extra: Map<string, unknown>): void {
+/** Translates other agents' extra arguments into this tool's own. */
+function translateExtras(tool: string, args: Map<string, unknown>, extra: Map<string, unknown>): void {
   const other = (...keys: string[]): unknown =>
     keys.map((key) => extra.get(key)).find((value) => value !== undefined && value !== "");
   const [command, pattern, path, content] = ["command", "pattern", "path", "content"].map((name) => args.get(name));
@@ -157,7 +159,7 @@ function foldIn(tool: string, args: Map<string, unknown>, extra: Map<string, unk
   }
 }
 
-/** A pattern with no folder in it is for names at any depth. */
+/** A pattern without a folder matches names at any depth. */
 function patternBelow(folder: string, pattern: string): string {
   return `${folder}/${pattern.includes("/") ? "" : "**/"}${pattern}`;
 }

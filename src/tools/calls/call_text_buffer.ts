@@ -9,11 +9,11 @@ const SUSPECT = new RegExp(
   "im",
 );
 
-/** What could still grow into that. It is looked for in this many characters at the end. */
+/** Matches text that could still grow into a call. Only the last `UNDECIDED` characters are searched. */
 const OPENER = /[<[{]|^`|``|^[\w.:=]+(?:[([{]|\s*(?![^]))/gm;
 const UNDECIDED = 48;
 
-/** Keeps what may be a tool call off the screen until the reply is whole. */
+/** Holds back streamed text that may be a tool call until the reply is complete. */
 export class CallTextBuffer {
   /** Only what is undecided is kept. A slice of the whole reply would keep a copy of it alive for each piece. */
   #undecided = "";
@@ -21,7 +21,7 @@ export class CallTextBuffer {
   #before = "";
   #holding = false;
 
-  /** Gives the text that can be shown now. */
+  /** Returns the text that can be shown now. */
   add(piece: string): string {
     if (this.#holding) return "";
     const fresh = this.#before + this.#undecided + piece;

@@ -1,7 +1,7 @@
 import type { RawCall } from "../../providers/model.ts";
-import { DIALECTS, type Parsed } from "./dialects.ts";
-import { intentOf } from "./intent.ts";
-import { matchAt, readLiteral } from "./literal.ts";
+import { CALL_FORMATS, type Parsed } from "./call_formats.ts";
+import { intentOf } from "./call_intent.ts";
+import { matchAt, readLiteral } from "./loose_json.ts";
 
 export interface TextCalls {
   /** The words before the first call. What follows a call is the model's guess at its result. */
@@ -15,10 +15,10 @@ type IsTool = (name: string) => boolean;
 
 type Found = Parsed & { marked?: boolean };
 
-/** Calls with nothing but markup between them. */
-interface Run extends Parsed {
+/** Consecutive calls with only markup between them. */
+interface CallGroup extends Parsed {
   start: number;
-  /** In a model's own markup, and in no code block. */
+  /** Whether the calls are in the model's own markup and outside a code block. */
   plain: boolean;
 }
 
@@ -34,54 +34,58 @@ const QUOTED =
 const FENCE = /((?<!`)`{3,}|(?<!~)~{3,})[ \t]*(?:[\w+-]+[ \t]*)?\r?\n/y;
 /** A fence whose content starts on the same line. */
 const TIGHT_FENCE = /((?<!`)`{3,})(?:json|xml|tool_\w+)?[ \t]*(?=[{[<])/iy;
-/** A call that no dialect reads. The model is told so, or the turn would end with nothing done. */
+/** Matches a call in no known format. The model must be told, or the turn would end with nothing done. */
 const UNREADABLE = /(?<![^\n])<tool_call>(?=\s*(?:[{\w]|<\w))(?:(?!<tool_call>)[^])*?<\/tool_call>/y;
 const INVENTED_RESULT = /<\/?tool_(?:response|result)>|\[TOOL_RESULTS\]|Observation:/y;
 const WORD_OR_CHARACTER = /\w+|[^]/y;
-/** So many tags, calls or brackets in a row that come to nothing are a model in a loop, and are not read again from each. */
+/** This many useless tags or brackets in a row mean that the model is looping, so they are skipped as a whole. */
 const LOOPING = 20;
 const ONLY_OPENS = new RegExp(`(?:\\[\\s*){${LOOPING},}`, "y");
 
 /** Finds the calls that a model wrote into its text and meant as actions. */
 export function findTextCalls(text: string, isTool: IsTool): TextCalls {
-  const { runs, thoughts, end } = scan(text, isTool);
+  const { groups, thoughts, end } = scan(text, isTool);
   const prose = (from: number, to: number): string =>
     thoughts.filter(([start, end]) => start >= from && end <= to)
       .reduceRight((kept, [start, end]) => kept.slice(0, start - from) + kept.slice(end - from), text.slice(from, to));
-  const [first] = runs;
-  // The words between two calls lead up to the second. Only those after the last can take them back.
-  const intents = runs.map((run, index) =>
-    intentOf(prose(runs[index - 1]?.end ?? 0, run.start), runs[index + 1] ? "" : prose(run.end, end), run.plain)
+  const [first] = groups;
+  // Text between two calls introduces the second. Only text after the last call can retract them.
+  const intents = groups.map((group, index) =>
+    intentOf(
+      prose(groups[index - 1]?.end ?? 0, group.start),
+      groups[index + 1] ? "" : prose(group.end, end),
+      group.plain,
+    )
   );
-  // All or none: one option out of two is not what the model meant either.
+  // Either all calls run or none, because running one of two alternatives is not what the model meant.
   if (!first || intents.some((intent) => intent !== "action")) {
     return { text, calls: [], unclear: intents.includes("unclear") && !intents.includes("quotation") };
   }
-  return { text: prose(0, first.start).trim(), calls: runs.flatMap(({ calls }) => calls), unclear: false };
+  return { text: prose(0, first.start).trim(), calls: groups.flatMap(({ calls }) => calls), unclear: false };
 }
 
-/** Goes through the text once. A call's own arguments are never searched, nor is thinking, a quotation or data. */
-function scan(text: string, isTool: IsTool): { runs: Run[]; thoughts: [number, number][]; end: number } {
-  let runs: Run[] = [];
+/** Scans the text once, skipping call arguments, thinking, quotations and data. */
+function scan(text: string, isTool: IsTool): { groups: CallGroup[]; thoughts: [number, number][]; end: number } {
+  let groups: CallGroup[] = [];
   let thoughts: [number, number][] = [];
   let at = 0;
-  while (at < text.length && !(runs.length && matchAt(INVENTED_RESULT, text, at))) {
+  while (at < text.length && !(groups.length && matchAt(INVENTED_RESULT, text, at))) {
     const past = (pattern: RegExp): number | undefined => matchAt(pattern, text, at) ? pattern.lastIndex : undefined;
     const thought = past(THINKING);
     const unopened = past(THINKING_ENDS);
-    const run = thought || unopened
+    const group = thought || unopened
       ? undefined
-      : fencedRun(text, at, isTool) ?? readRun(text, at, isTool, false) ?? unreadableRun(text, at);
+      : fencedGroup(text, at, isTool) ?? readGroup(text, at, isTool, false) ?? unreadableGroup(text, at);
     if (thought) thoughts.push([at, thought]);
-    if (unopened) [runs, thoughts] = [[], [[0, unopened]]];
-    if (run?.calls.length) runs.push(run);
-    at = thought ?? unopened ?? run?.end ?? pastFence(text, at) ?? past(QUOTED) ?? pastData(text, at) ??
+    if (unopened) [groups, thoughts] = [[], [[0, unopened]]];
+    if (group?.calls.length) groups.push(group);
+    at = thought ?? unopened ?? group?.end ?? pastFence(text, at) ?? past(QUOTED) ?? pastData(text, at) ??
       past(WORD_OR_CHARACTER) ?? text.length;
   }
-  return { runs, thoughts, end: at };
+  return { groups, thoughts, end: at };
 }
 
-function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): Run | undefined {
+function readGroup(text: string, start: number, isTool: IsTool, fenced: boolean): CallGroup | undefined {
   const calls: RawCall[] = [];
   let marked = false;
   let end = start;
@@ -90,7 +94,7 @@ function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): 
     const markup = matchAt(MARKUP, text, at)?.[0];
     const parsed: Found | undefined = markup
       ? undefined
-      : parseAt(text, at, marked, isTool) ?? (marked ? fencedRun(text, at, isTool) : undefined);
+      : parseAt(text, at, marked, isTool) ?? (marked ? fencedGroup(text, at, isTool) : undefined);
     if (!markup && !parsed) break;
     marked ||= Boolean(markup) || Boolean(parsed?.marked);
     calls.push(...parsed?.calls ?? []);
@@ -104,25 +108,20 @@ function readRun(text: string, start: number, isTool: IsTool, fenced: boolean): 
   return { calls, start, end, plain: marked && !fenced };
 }
 
-function unreadableRun(text: string, start: number): Run | undefined {
+function unreadableGroup(text: string, start: number): CallGroup | undefined {
   const args = matchAt(UNREADABLE, text, start)?.[0];
   return args
     ? { calls: [{ name: "", args, flaw: "malformed" }], start, end: start + args.length, plain: true }
     : undefined;
 }
 
-function parseAt(
-  text: string,
-  at: number,
-  marked: boolean,
-  isTool: IsTool,
-): Found | undefined {
-  for (const dialect of Object.values(DIALECTS)) {
-    const head = matchAt(dialect.head, text, at);
+function parseAt(text: string, at: number, marked: boolean, isTool: IsTool): Found | undefined {
+  for (const format of Object.values(CALL_FORMATS)) {
+    const head = matchAt(format.head, text, at);
     const name = head?.slice(1).find(Boolean) ?? "";
     const parsed = head &&
-      dialect.parse({ text, at: at + head[0].length, name, marked: marked || dialect.marked, isTool });
-    if (parsed) return { ...parsed, marked: dialect.marked };
+      format.parse({ text, at: at + head[0].length, name, marked: marked || format.marked, isTool });
+    if (parsed) return { ...parsed, marked: format.marked };
   }
   return undefined;
 }
@@ -135,18 +134,18 @@ function standsAlone(text: string, start: number, end: number): boolean {
     /^[ \t}\]]*(?:\r?\n|$)/.test(text.slice(end, end + 80));
 }
 
-/** A code block that holds calls and nothing else. */
-function fencedRun(text: string, start: number, isTool: IsTool): Run | undefined {
+/** Reads a code block that contains only calls. */
+function fencedGroup(text: string, start: number, isTool: IsTool): CallGroup | undefined {
   const tight = matchAt(TIGHT_FENCE, text, start);
   const [opening, fence] = tight ?? matchAt(FENCE, text, start) ?? [];
   if (!opening) return undefined;
   const inside = start + opening.length;
-  const run = readRun(text, inside + (matchAt(/\s*/y, text, inside)?.[0].length ?? 0), isTool, true);
-  const closing = run && matchAt(new RegExp(`[\\s;}]*(?:${fence}|$)`, "y"), text, run.end);
-  if (!run?.calls.length || !closing) return undefined;
-  const end = run.end + closing[0].length;
+  const group = readGroup(text, inside + (matchAt(/\s*/y, text, inside)?.[0].length ?? 0), isTool, true);
+  const closing = group && matchAt(new RegExp(`[\\s;}]*(?:${fence}|$)`, "y"), text, group.end);
+  if (!group?.calls.length || !closing) return undefined;
+  const end = group.end + closing[0].length;
   // Inside a sentence it is inline code.
-  return !tight || standsAlone(text, start, end) ? { ...run, start, end } : undefined;
+  return !tight || standsAlone(text, start, end) ? { ...group, start, end } : undefined;
 }
 
 function pastFence(text: string, at: number): number | undefined {

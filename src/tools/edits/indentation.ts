@@ -4,10 +4,10 @@ import { hasText, indentOf, keepContext, linesOf, type Splice } from "./splice.t
 const TAB_WIDTH = 4;
 
 const widthOf = (indent: string): number => indent.replaceAll("\t", " ".repeat(TAB_WIDTH)).length;
-/** A whole line is the same with other quotes, or with other gaps between its words. */
+/** Lines compare equal regardless of quote style and the spacing between words. */
 const keyOf = (line: string): string => fold(line).trim().replaceAll('"', "'").replace(/[ \t]{2,}|\t/g, " ");
 
-/** The indentation that the file has, by the width that the model wrote for it. */
+/** Maps an indentation width that the model wrote to the file's indentation. */
 type Depths = Map<number, string>;
 
 /** Matches whole lines at any indentation, blank lines aside, and shifts the new text to the file's. */
@@ -23,7 +23,7 @@ export function matchReindented(text: string, old: string, replacement: string):
     const shifted = shiftLines(sought, found.map(({ line }) => line), newLines, fileStep);
     if (!shifted) return [];
     const end = found.at(-1)?.end ?? start;
-    // With nothing in their place, the lines go with their line break.
+    // Deleted lines take their line break with them.
     if (!replacement) return { start, end: end + (/^\r?\n/.exec(text.slice(end, end + 2))?.[0].length ?? 0), text: "" };
     const actual = linesOf(text.slice(start, end));
     const aligned = actual.every((line, index) => hasText(line) === hasText(oldLines[index] ?? ""));
@@ -37,7 +37,7 @@ interface Row {
   end: number;
 }
 
-/** One at a time, since a file may have hundreds of thousands. */
+/** This is a generator because a file may have hundreds of thousands of lines. */
 function* filledRows(text: string): Generator<Row> {
   for (const { 0: whole, index } of text.matchAll(/[^\n]+/g)) {
     const line = whole.endsWith("\r") ? whole.slice(0, -1) : whole;
@@ -45,7 +45,7 @@ function* filledRows(text: string): Generator<Row> {
   }
 }
 
-/** Each run of lines that has these keys, blank lines aside. */
+/** Finds each run of lines with these keys, ignoring blank lines. */
 function runsOf(keys: string[], text: string): Row[][] {
   const runs: Row[][] = [];
   let begun: Row[][] = [];
@@ -72,7 +72,7 @@ function blankEdges(lines: string[]): [number, number] {
   return first < 0 ? [0, lines.length] : [first, lines.length - 1 - lines.findLastIndex(hasText)];
 }
 
-/** Undefined where the lines nest differently from the file's: in some languages that is other code. */
+/** Returns undefined if the lines nest differently from the file's, which in some languages changes their meaning. */
 function shiftLines(
   sent: string[],
   actual: string[],
@@ -100,10 +100,8 @@ function pairDepths(sent: string[], actual: string[]): Depths | undefined {
 
 function reindent(lines: string[], depths: Depths, fileStep: string | undefined): string[] {
   const known = [...depths.keys()];
-  const widths = [...new Set([...known, ...lines.filter(hasText).map((line) => widthOf(indentOf(line)))])].sort((
-    a,
-    b,
-  ) => a - b);
+  const used = lines.filter(hasText).map((line) => widthOf(indentOf(line)));
+  const widths = [...new Set([...known, ...used])].sort((a, b) => a - b);
   const sentStep = widths.some((width, index) => width - (widths[index - 1] ?? NaN) === 2) ? 2 : TAB_WIDTH;
   const step = fileStep ?? " ".repeat(sentStep);
   return lines.map((line) => {
@@ -119,7 +117,7 @@ function reindent(lines: string[], depths: Depths, fileStep: string | undefined)
   });
 }
 
-/** What the file most often adds for one more level. Undefined when nothing in it is indented. */
+/** Returns the file's most common indentation step, or undefined if nothing is indented. */
 function stepOf(indents: Iterable<string>): string | undefined {
   const counts = new Map<string, number>();
   let before = "";

@@ -1,7 +1,6 @@
-import { occurrences } from "./exact.ts";
-import { keepContext, linesOf, type Splice } from "./splice.ts";
+import { keepContext, linesOf, occurrences, type Splice } from "./splice.ts";
 
-/** One spelling for what looks the same: Unicode forms, quotes, dashes and spaces. */
+/** Normalises characters that look the same: Unicode forms, quotes, dashes and spaces. */
 export function fold(text: string): string {
   if (!/[\u0080-\uffff]/.test(text)) return text;
   return text.normalize("NFD")
@@ -39,8 +38,8 @@ export function matchLookalike(text: string, old: string, replacement: string): 
 const FOLDABLE = /(?<![ \t])[ \t]+(?=\r?\n|$)|\r\n|\P{ASCII}/gu;
 
 /**
- * `originOf` gives, for a unit of the folded text, the offset of the character that it came from. Only the places
- * where the two texts go out of step are stored, since a number for each unit takes many times the file's size.
+ * `originOf` maps an offset in the folded text to one in the original. Only the points where the two diverge are
+ * stored, because a full table would take many times the file's size.
  */
 function foldWithOrigins(text: string): { folded: string; originOf(unit: number): number } {
   const [units, origins] = [[-1], [-1]];

@@ -4,7 +4,7 @@ import { linesOf } from "./splice.ts";
 
 const CODE =
   "(?:code|file|contents?|class|module|functions?|methods?|implementation|logic|imports|lines|tests|config\\w*|settings|styles|rules|sections?|document|script)";
-/** "The rest of" one of these tells what the next line works on. */
+/** "The rest of the line" and the like describe data, not omitted code. */
 const DATA = "(?:arguments|args|string|line|word|input|path)";
 const SAME = "(?:unchanged|the same|as before|as is|as it is|as they are|intact|omitted|untouched|goes here|here)";
 const ELLIPSIS = /\.\.\.|…/;
@@ -13,7 +13,7 @@ const IN_OTHER_LANGUAGES =
   /(?:其余|其他|剩余).*(?:不变|省略)|以下省略|残り.*(?:同じ|変更なし)|\b(?:resto?|reste)\b.*\b(?:sin cambios|igual|inalterado|inchangé|unverändert)|остальн.*без изменений/i;
 const COMMENT = /^(?:\/\/|#|\/\*|\{\/\*|<!--|<(?=[\w ]+>$)|--|;|%|\(|\[|\.\.\.|…)/;
 
-/** Words that stand for left-out code by themselves: they speak of a rest, or say that something stays. */
+/** These phrases stand for omitted code on their own. */
 const STANDS_FOR_CODE = new RegExp(
   [
     `^(?:keep |leave )?(?:the )?(?:rest|remainder) (?:of (?:the |your |this )?(?:\\w+ ){0,2}(?!${DATA}$)\\w+$|.*${SAME}$)`,
@@ -24,10 +24,10 @@ const STANDS_FOR_CODE = new RegExp(
     `^and so (?:on|forth)\\b|^(?:\\w+ ){1,4}(?:is|are) not (?:modified|changed|shown)$|^more ${CODE} (?:below|above|follows?)$`,
   ].join("|"),
 );
-/** Words that do so beside an ellipsis. */
+/** These words stand for omitted code when they come with an ellipsis. */
 const HINTS_AT_CODE =
   /\b(?:rest|remainder|remaining|existing|unchanged|omitted|truncated|snip|same|previous|other)\b|^$/;
-/** Not the body of a Python function, nor the end of a YAML document. */
+/** Matches `...` that is neither the body of a Python function nor the end of a YAML document. */
 const BARE_ELLIPSIS = /^\s*\.\.\.\s*$|(?<![^\n])\.\.\.\r?\n\s*(?!---)\S/;
 /** A docstring that says what its function does, as "Return the list unchanged." */
 const DESCRIBES = /^"""(?!(?:keep|leave|rest|all)\b)\w+ (?:the|an?|its?) /i;
@@ -38,7 +38,7 @@ const LABEL = /^[<[](?:the |your )?(?:new|updated|modified|full) (?:file )?(?:co
 const DEFINED =
   /^(?: {0,4}|\t)(?:(?:[a-z]+ ){0,3}(?:def|class|function|fn|func(?: \([^()]*\))?|type|struct|enum|interface|module) ([\w$]+)|(?:[\w<>[\]*&:,]+ ){0,5}\*?(?!(?:if|for|while|switch|catch)\b)([\w$]+)(?:\(.*\{$| = ))/;
 
-/** A rough reading that needs no grammar, since an edit is checked in any kind of file and must not wait for one. */
+/** This uses a pattern instead of a grammar, because it runs on any kind of file and must not wait for one to load. */
 function definedNames(text: string): Set<string> {
   return new Set(linesOf(text).flatMap((line) => DEFINED.exec(line.slice(0, 300))?.slice(1).find(Boolean) ?? []));
 }
@@ -48,23 +48,22 @@ export function refusePlaceholder(old: string, replacement: string): void {
   const had = new Set(linesOf(old).map((line) => line.trim()));
   const has = new Set(linesOf(replacement).map((line) => line.trim()));
   const added = [...has].filter((line) => !had.has(line));
-  const placeholder = added.find((line) => isPlaceholder(remarkIn(line))) ??
+  const placeholder = added.find((line) => isPlaceholder(asComment(line))) ??
     added.find((line) => line === "..." && BARE_ELLIPSIS.test(replacement)) ?? LABEL.exec(replacement)?.[0];
   const lost = [...had].filter((line) => line && !has.has(line)).length;
   if (placeholder === undefined) return;
   // A rewrite that keeps every definition, and brings as many real lines as it drops, has left nothing out.
   const isRewrite = lost <= added.filter((line) => line && line !== placeholder && !isPlaceholder(line)).length;
   if (isRewrite && definedNames(old).isSubsetOf(definedNames(replacement))) return;
+  const quoted = oneLine(placeholder, 60);
   throw new KolkError(
-    `Nothing changed: "${
-      oneLine(placeholder, 60)
-    }" would replace real lines, because text is written just as it is sent. ` +
+    `Nothing changed: "${quoted}" would replace real lines, because text is written exactly as sent. ` +
       "Use edit on only the lines that change, or send every line.",
   );
 }
 
 /** A remark may also follow `pass`, or be a docstring or a bare sentence. */
-function remarkIn(line: string): string {
+function asComment(line: string): string {
   if (DESCRIBES.test(line) && !ELLIPSIS.test(line)) return line;
   return line.replace(/^(?:pass|\.\.\.)\s+(?=#)|^"""(?=.*"""$)|^(?=(?:the )?rest of the (?:file|code)\b)/i, "# ");
 }

@@ -1,13 +1,13 @@
 import { countOf, type LineEnding, usualEnding, withEnding } from "../files/line_endings.ts";
 
-/** What to put in the place of one stretch of a text. */
+/** A replacement for one range of a text. */
 export interface Splice {
   start: number;
   end: number;
   text: string;
 }
 
-/** A way to find `old`. It only proposes; whether a match is unique is decided elsewhere. */
+/** A strategy for finding `old`. The caller checks that the match is unique. */
 export type Matcher = (text: string, old: string, replacement: string) => Splice[];
 
 /** Inserts literally, with the line endings used at that place. Every other byte stays. Overlaps are skipped. */
@@ -32,7 +32,7 @@ function withEndingsOf(replaced: string, inserted: string, fileEnding: LineEndin
   return inserted.split(/(?<=\n)/).map((line) => own.get(withEnding(line, "\n")) ?? withEnding(line, usual)).join("");
 }
 
-/** Counted from one. */
+/** Returns the one-based line number. */
 export function lineAt(text: string, offset: number): number {
   return countOf("\n", text.slice(0, offset)) + 1;
 }
@@ -50,8 +50,8 @@ export function hasText(line: string): boolean {
 }
 
 /**
- * Where a match was forgiving, the lines that the edit only repeats stay as the file has them.
- * `actual` and `old` are the same lines, as in the file and as sent; `edited` is `wanted`, ready for the file.
+ * After a tolerant match, keeps the file's version of the lines that the edit only repeats. `actual` and `old` are the
+ * same lines as in the file and as sent, and `edited` is `wanted` after reindenting.
  */
 export function keepContext(actual: string[], old: string[], wanted: string[], edited = wanted): string[] {
   if (actual.length !== old.length) return edited;
@@ -65,4 +65,32 @@ export function keepContext(actual: string[], old: string[], wanted: string[], e
     return line.trim() && at > 0 && at < old.length - 1 ? actual[at] ?? line : line;
   });
   return [...actual.slice(0, head), ...between, ...actual.slice(actual.length - tail)];
+}
+
+/** Finds every occurrence of `old`, including overlapping ones, regardless of line endings. */
+export function matchExactly(text: string, old: string, replacement: string): Splice[] {
+  const needle = withEnding(old, "\n");
+  const starts = offsetMapper(text);
+  const ends = offsetMapper(text);
+  return occurrences(withEnding(text, "\n"), needle).map((at) => ({
+    start: starts(at),
+    end: ends(at + needle.length),
+    text: replacement,
+  }));
+}
+
+export function occurrences(text: string, needle: string): number[] {
+  const found: number[] = [];
+  for (let at = text.indexOf(needle); at >= 0 && needle; at = text.indexOf(needle, at + 1)) found.push(at);
+  return found;
+}
+
+/** Turns rising offsets in a text's LF form into offsets in the text itself. */
+function offsetMapper(text: string): (flatOffset: number) => number {
+  let flat = 0;
+  let real = 0;
+  return (flatOffset) => {
+    for (; flat < flatOffset; flat++) real += text[real] === "\r" && text[real + 1] === "\n" ? 2 : 1;
+    return real;
+  };
 }

@@ -1,7 +1,7 @@
 import { fromPattern } from "../../platform/paths.ts";
 
 export interface FilePattern {
-  /** The plain folders in front. They say where to look, and so what must be permitted. */
+  /** The literal folders at the start. The search begins there, so that path must be permitted. */
   base: string;
   pattern: string;
   anyDepth: boolean;
@@ -13,7 +13,7 @@ export function splitPattern(written: string): FilePattern {
   return { base: base || ".", pattern: rest || "**", anyDepth: !whole.includes("/") };
 }
 
-/** The plain text that every matching path ends in, as `.test.ts` for `*.test.ts`. It may be empty. */
+/** Returns the literal suffix of every match, such as `.test.ts` for `*.test.ts`. It may be empty. */
 export function endingOf({ pattern }: FilePattern): string {
   return /^!|\|/.test(pattern) ? "" : /(?<![\w.-])[\w.-]*$/.exec(pattern)?.[0] ?? "";
 }

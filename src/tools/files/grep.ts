@@ -1,10 +1,9 @@
+import { LineScrubber, type Scrub, scrubberForFile } from "../../safety/scrubber.ts";
 import { formatSize, plural, wholeCharacters } from "../../util/text.ts";
-import { type Scrub, scrubberOfFile } from "../../safety/scrubber.ts";
-import { LineStream } from "../../safety/secrets/line_stream.ts";
 import { LineBudget } from "../output.ts";
-import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
 import { endingOf, type FilePattern } from "./file_pattern.ts";
-import { type Search, selectorFor, timeLimited, tooSlow, visit } from "./search.ts";
+import { type SearchOptions, selectorFor, timeLimited, tooSlow, visit } from "./search.ts";
+import { candidateFiles, MAX_SEARCHED_BYTES, plainText } from "./search_candidates.ts";
 
 const EXCERPT = 240;
 /** Text is matched in portions of about this size, which bounds memory and what the time limit must allow for. */
@@ -35,7 +34,7 @@ export async function grepFiles(
   start: string,
   files: FilePattern | undefined,
   pattern: string,
-  search: Search & { scrub: Scrub },
+  search: SearchOptions & { scrub: Scrub },
 ): Promise<string> {
   const { regex, notes } = compile(pattern);
   const found = new LineBudget(search.outputLimit);
@@ -44,13 +43,10 @@ export async function grepFiles(
   const tooLong: string[] = [];
   const scan = (portion: Scanned[]): void => {
     tooLong.push(...match(portion));
-    for (const file of portion) addMatches(file, regex, found, scrubberOfFile(search.scrub, file.path));
+    for (const file of portion) addMatches(file, regex, found, scrubberForFile(search.scrub, file.path));
   };
   const batches = files
-    ? candidateFiles(start, regex, search, {
-      select: selectorFor(start, files),
-      ending: endingOf(files),
-    })
+    ? candidateFiles(start, regex, search, { select: selectorFor(start, files), ending: endingOf(files) })
     : [[start]];
   notes.push(
     ...await visit(batches, found, (paths) => {
@@ -58,7 +54,7 @@ export async function grepFiles(
       let size = 0;
       for (const path of paths) {
         const shown = search.resolver.show(path);
-        const text = plainText(path, LARGEST_SEARCHED, () => tooLarge.push(shown));
+        const text = plainText(path, MAX_SEARCHED_BYTES, () => tooLarge.push(shown));
         if (text) portion.push({ path, shown, lines: text.replace(/\n$/, "").split("\n"), matches: [] });
         size += text?.length ?? 0;
         if (size < PORTION) continue;
@@ -76,7 +72,7 @@ export async function grepFiles(
   return [
     found.render("More lines match. Use a narrower pattern or path.") || "No lines match.",
     ...notes,
-    ...skipped(tooLarge, `over ${formatSize(LARGEST_SEARCHED)}`),
+    ...skipped(tooLarge, `over ${formatSize(MAX_SEARCHED_BYTES)}`),
     ...skipped(tooLong, "with lines too long for this pattern"),
   ].join("\n");
 }
@@ -99,7 +95,7 @@ function compile(pattern: string): { regex: RegExp; notes: string[] } {
   }
 }
 
-/** Fills in the matches of some files. Gives those that it gave up on at a long line. */
+/** Returns a function that fills in `matches`, and lists the files that it gave up on because of a long line. */
 function matcherFor(regex: RegExp): (files: Scanned[]) => string[] {
   const inTime = timeLimited();
   return (files) => {
@@ -121,12 +117,12 @@ function matcherFor(regex: RegExp): (files: Scanned[]) => string[] {
 }
 
 function addMatches({ shown, lines, matches }: Scanned, regex: RegExp, found: LineBudget, scrub: Scrub): void {
-  const stream = new LineStream(scrub);
+  const stream = new LineScrubber(scrub);
   let passed = 0;
   for (const index of matches) {
     if (found.full) return;
     const real = lines[index] ?? "";
-    // An excerpt, or a line of a private key, no longer shows that it is a secret.
+    // The whole line is masked in context, because an excerpt or a single line of a key is not recognisable as secret.
     stream.skip(lines.slice(passed, index));
     passed = index + 1;
     const [line = ""] = stream.take([real]);

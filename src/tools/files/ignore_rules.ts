@@ -9,8 +9,8 @@ interface Layer {
 }
 
 /**
- * The ignore files in force in one folder. As in git, the nearest one that has an opinion decides.
- * The path of a folder ends in a slash.
+ * Applies the ignore files that are in force in one folder. As in git, the nearest file with a matching pattern wins.
+ * Folder paths end in a slash.
  */
 export class IgnoreRules {
   static readonly NONE: IgnoreRules = new IgnoreRules([]);

@@ -1,6 +1,6 @@
 export type LineEnding = "\n" | "\r\n";
 
-/** The ending that most of the text's lines have. Undefined when it has no line break. */
+/** Returns the most common line ending, or undefined if the text has no line break. */
 export function usualEnding(text: string): LineEnding | undefined {
   const all = countOf("\n", text);
   if (!all) return undefined;
@@ -23,7 +23,6 @@ export function hasOnlyCr(text: string): boolean {
   return text.includes("\r") && !text.includes("\n");
 }
 
-/** The text with LF endings, whichever of the three kinds it has. */
 export function withLf(text: string): string {
   return text.replaceAll(hasOnlyCr(text) ? "\r" : "\r\n", "\n");
 }

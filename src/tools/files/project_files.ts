@@ -3,25 +3,24 @@ import { mayExist } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { PathResolver } from "../tool.ts";
-import { candidateFiles, LARGEST_SEARCHED, plainText } from "./candidates.ts";
+import { candidateFiles, MAX_SEARCHED_BYTES, plainText } from "./search_candidates.ts";
 import type { SeenFiles } from "./seen_files.ts";
 import { listFiles } from "./walk.ts";
 
-/** A file that a search found. */
-export interface Holder {
+export interface FileMatch {
   path: string;
   real: string;
   rank: number;
 }
 
-const LARGEST_FILE = 1024 * 1024;
+const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_PATHS = 100_000;
 
-/** The project's text as kolk itself looks at it. It shows nothing that `read` would refuse or ask for. */
+/** Lists, searches and reads the project's files for kolk itself, hiding whatever `read` would deny or ask for. */
 export class ProjectFiles {
   readonly #hides: (path: string) => boolean;
 
-  /** The rules of `tool` count beside those of `read`. */
+  /** The rules for `tool` apply in addition to those for `read`. */
   constructor(
     private readonly resolver: PathResolver,
     private readonly env: Environment,
@@ -32,7 +31,7 @@ export class ProjectFiles {
     this.#hides = resolver.hiddenFrom(tool);
   }
 
-  /** The paths of the files below the working directory. `wanted` sees absolute paths, and saves work on the others. */
+  /** Lists the files below the working directory. `wanted` filters absolute paths before any other work is done. */
   paths(signal: AbortSignal, wanted?: (real: string) => boolean): Promise<string[]> {
     return this.pathsBelow(this.resolver.workspace.cwd, signal, wanted);
   }
@@ -49,36 +48,36 @@ export class ProjectFiles {
   }
 
   /**
-   * The files of the whole project that have a line which matches, up to `most`. `rank` sees a file's text before it is
-   * scrubbed, and gives undefined for one that is not wanted.
+   * Finds up to `most` files in the project with a matching line. `rank` gets the unscrubbed text, and returns
+   * undefined to skip the file.
    */
   async containing(
     pattern: string,
     signal: AbortSignal,
     most: number,
     rank: (path: string, text: string, real: string) => number | undefined = () => 0,
-  ): Promise<{ holders: Holder[]; isComplete: boolean }> {
+  ): Promise<{ matches: FileMatch[]; isComplete: boolean }> {
     const { resolver, env } = this;
     const regex = new RegExp(pattern);
-    const holders: Holder[] = [];
+    const matches: FileMatch[] = [];
     for await (
       const batch of candidateFiles(resolver.workspace.root, regex, { resolver, hides: this.#hides, env, signal })
     ) {
       for (const real of batch) {
         const path = resolver.show(real);
         let isTooLarge = false;
-        const text = plainText(real, LARGEST_SEARCHED, () => isTooLarge = true) ?? "";
-        // A file that is too large to search may have it.
+        const text = plainText(real, MAX_SEARCHED_BYTES, () => isTooLarge = true) ?? "";
+        // A file that is too large to search may contain a match.
         const ranked = isTooLarge || regex.test(text) ? rank(path, text, real) : undefined;
         if (ranked === undefined) continue;
-        if (holders.length === most) return { holders, isComplete: false };
-        holders.push({ path, real, rank: ranked });
+        if (matches.length === most) return { matches, isComplete: false };
+        matches.push({ path, real, rank: ranked });
       }
     }
-    return { holders, isComplete: true };
+    return { matches, isComplete: true };
   }
 
-  /** How many files of the whole project a rule keeps from the model. `wanted` sees absolute paths. */
+  /** Counts the project's files that a rule hides from the model. `wanted` gets absolute paths. */
   async countHidden(signal: AbortSignal, wanted: (real: string) => boolean): Promise<number> {
     const { resolver, env } = this;
     let count = 0;
@@ -97,16 +96,15 @@ export class ProjectFiles {
     return this.seen?.isStale(this.resolver.resolve(path)) ?? false;
   }
 
-  /** The one way in which a path is written. */
-  spell(path: string): string {
+  normalize(path: string): string {
     return this.resolver.show(this.resolver.resolve(path));
   }
 
-  /** Scrubbed, with LF endings and no BOM. */
+  /** Returns the scrubbed text, with LF endings and no BOM. */
   text(path: string): string | undefined {
     const real = this.resolver.resolve(path);
     const isVisible = isWithin(this.resolver.workspace.root, real) && !this.#hides(real);
-    const text = isVisible ? plainText(real, LARGEST_FILE) : undefined;
+    const text = isVisible ? plainText(real, MAX_FILE_BYTES) : undefined;
     return text && this.scrub(text, real);
   }
 }

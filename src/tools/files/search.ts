@@ -5,16 +5,16 @@ import { join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { LineBudget } from "../output.ts";
 import { endingOf, type FilePattern } from "./file_pattern.ts";
-import { listFiles, type Walk } from "./walk.ts";
+import { listFiles, type WalkOptions } from "./walk.ts";
 
 const SEARCH_LIMIT_MS = 30_000;
 const MATCH_LIMIT_MS = 2000;
 
-export interface Search extends Walk {
+export interface SearchOptions extends WalkOptions {
   outputLimit: number;
 }
 
-export async function globFiles(folder: string, files: FilePattern, search: Search): Promise<string> {
+export async function globFiles(folder: string, files: FilePattern, search: SearchOptions): Promise<string> {
   const select = selectorFor(folder, files);
   const found = new LineBudget(search.outputLimit);
   const notes = await visit(listFiles(folder, search, endingOf(files)), found, (paths) => {
@@ -44,7 +44,7 @@ export function selectorFor(folder: string, { pattern, anyDepth }: FilePattern):
   };
 }
 
-/** Goes through the batches until the result is full or time is up. Gives a note in the second case. */
+/** Visits batches until the result is full or time is up. Returns a note if time ran out. */
 export async function visit(
   batches: AsyncIterable<string[]> | Iterable<string[]>,
   found: LineBudget,
@@ -59,7 +59,7 @@ export async function visit(
   return [];
 }
 
-/** A pattern can backtrack for years, and only the engine itself can interrupt it. The work then gives undefined. */
+/** A pattern can backtrack for years, and only the engine can interrupt it. Interrupted work returns undefined. */
 export function timeLimited(): <T>(work: () => T) => T | undefined {
   const context = createContext({});
   const script = new Script("work()");

@@ -1,27 +1,26 @@
 import * as z from "zod/mini";
 import { basename, join, relative } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import { matchesName } from "../../safety/glob.ts";
 import type { Access } from "../../safety/policy.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { PathResolver, ToolOutput } from "../tool.ts";
-import { Fingerprints, MISSING } from "./fingerprints.ts";
 
 const MAX_FILES = 500;
-/** Earlier versions count too, since `/undo`, `/retry` and a rollback bring them back. */
+/** Earlier versions count too, because `/undo`, `/retry` and a rollback bring them back. */
 const MAX_VERSIONS = 8;
 const MAX_WORDS = 50;
 
 const storedForm = z.array(z.tuple([z.string(), z.array(z.string())]));
 
-/** Where the session keeps this for a resume. */
+/** Persists the seen versions across a resume. */
 export interface SeenStorage {
   load(): unknown;
   save(value: unknown): void;
 }
 
-/** The versions of files that the model knows, so that it does not overwrite what someone else has saved since. */
+/** Tracks the file versions that the model has seen, so that it does not overwrite someone else's later changes. */
 export class SeenFiles {
   readonly #fingerprints = new Fingerprints();
   /** How far a version has been read, page after page from its first line. */
@@ -45,8 +44,8 @@ export class SeenFiles {
     );
   }
 
-  /** The model has the lines from `first` up to `next`, or to the end. A part says nothing of changes elsewhere. */
-  saw(path: string, first = 1, next = Infinity, content = this.versionOf(path)): void {
+  /** Records that the model saw the lines from `first` up to `next`. Only a full read refreshes a stale file. */
+  markSeen(path: string, first = 1, next = Infinity, content = this.versionOf(path)): void {
     if (content === undefined) return;
     const earlier = this.#pages.get(path);
     const reached = earlier?.content === content ? earlier.next : 1;
@@ -59,38 +58,38 @@ export class SeenFiles {
     return this.#fingerprints.of(path)?.content;
   }
 
-  attached({ items }: EventData<"context.attached">): void {
+  markAttached({ items }: EventData<"context.attached">): void {
     for (const { kind, source, lines } of items) {
       const path = source && (kind === "file" || kind === "code") &&
         tryOrUndefined(() => this.resolver.resolve(source));
-      if (path) this.saw(path, lines?.[0], lines && lines[1] + 1);
+      if (path) this.markSeen(path, lines?.[0], lines && lines[1] + 1);
     }
   }
 
-  /** Runs a call, and counts what it changes or prints as seen. Of one that `isUnseen`, only formatting counts. */
-  async across(access: Access, run: () => Promise<ToolOutput>, isUnseen: boolean): Promise<ToolOutput> {
-    if (access.kind === "write") return await this.following((path) => path === access.path, run, [access.path]);
+  /** Runs a call, and marks what it changes or prints as seen. With `isUnseen`, only formatting changes count. */
+  async trackCall(access: Access, run: () => Promise<ToolOutput>, isUnseen: boolean): Promise<ToolOutput> {
+    if (access.kind === "write") return await this.trackChanges((path) => path === access.path, run, [access.path]);
     if (access.kind !== "command") return await run();
-    if (isUnseen) return await this.following(() => false, run);
+    if (isUnseen) return await this.trackChanges(() => false, run);
     const words = [...new Set(access.command.split(/[\s"'`;&|<>()=,]+/))].filter(Boolean);
     const isNamed = (path: string): boolean => words.some((word) => matchesName(basename(word), basename(path)));
-    const output = await this.following(isNamed, run);
+    const output = await this.trackChanges(isNamed, run);
     for (const word of words.slice(0, MAX_WORDS)) {
       tryOrUndefined(() => {
         const path = this.resolver.resolve(word);
         const { isFile, size } = Deno.statSync(path);
         const text = isFile && size <= 3 * output.text.length ? Deno.readTextFileSync(path).trim() : "";
-        if (text && output.text.includes(text.replaceAll("\r\n", "\n"))) this.saw(path);
+        if (text && output.text.includes(text.replaceAll("\r\n", "\n"))) this.markSeen(path);
       });
     }
     return output;
   }
 
   /**
-   * Runs work of the model's own. The user may save a file meanwhile, so a change counts as the work's only if the
-   * work `isAimedAt` that file, or if it is mere formatting.
+   * Runs the model's own work. The user may save a file meanwhile, so a change is attributed to the work only if the
+   * work `isAimedAt` that file or only formatting changed.
    */
-  async following<T>(
+  async trackChanges<T>(
     isAimedAt: (path: string) => boolean,
     work: () => Promise<T>,
     paths = [...this.#versions.keys()].map((key) => join(this.resolver.workspace.root, key)),
@@ -124,8 +123,53 @@ export class SeenFiles {
     return this.#loaded ??= new Map(storedForm.safeParse(this.storage.load()).data);
   }
 
-  /** Relative, so that it holds when the project is moved. */
+  /** Keys are relative, so that they survive moving the project. */
   #key(path: string): string {
     return relative(this.resolver.workspace.root, path);
   }
+}
+
+export const MAX_WRITTEN_BYTES = 20_000_000;
+/** A file can change twice within one tick of its timestamp, so a young timestamp proves nothing. */
+const SETTLED_MS = 2000;
+/** What a formatter adds and removes. */
+const LAYOUT = new Set(new TextEncoder().encode(" \t\r\n\"',;()"));
+
+interface Fingerprint {
+  content: string;
+  /** A hash that is equal for versions that differ only in formatting. */
+  unformatted: string;
+}
+
+const MISSING: Fingerprint = { content: "missing", unformatted: "missing" };
+
+/** Hashes file contents, and reads a file again only when its metadata has changed. */
+class Fingerprints {
+  readonly #cache = new Map<string, { stamp: string; fingerprint: Fingerprint }>();
+
+  /** Returns undefined for anything that `write` would not replace. */
+  of(path: string): Fingerprint | undefined {
+    const info = tryOrUndefined(() => Deno.statSync(path));
+    if (!info) return MISSING;
+    if (!info.isFile || info.size > MAX_WRITTEN_BYTES) return undefined;
+    const changedAt = (info.ctime ?? info.mtime)?.getTime() ?? Infinity;
+    const stamp = [info.ino, info.size, info.mtime?.getTime(), changedAt].join();
+    const cached = this.#cache.get(path);
+    if (cached?.stamp === stamp) return cached.fingerprint;
+    const isSettled = Date.now() - changedAt > SETTLED_MS;
+    const fingerprint = tryOrUndefined(() => fingerprintOf(Deno.readFileSync(path)));
+    if (fingerprint && isSettled) this.#cache.set(path, { stamp, fingerprint });
+    return fingerprint;
+  }
+}
+
+/** FNV-1a. It has to catch accidents only, and `node:crypto` would slow the launch. */
+function fingerprintOf(bytes: Uint8Array): Fingerprint {
+  let [all, rest] = [0x811c9dc5, 0x811c9dc5];
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? 0;
+    all = Math.imul(all ^ byte, 0x01000193);
+    if (byte > 0x3b || !LAYOUT.has(byte)) rest = Math.imul(rest ^ byte, 0x01000193);
+  }
+  return { content: [bytes.length, all, rest].join(), unformatted: String(rest) };
 }

@@ -1,10 +1,10 @@
 import type { Environment } from "../../platform/environment.ts";
 import { mayExist } from "../../platform/files.ts";
 import { dirname, isWithin, join, relative } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { SearchPrograms } from "../../platform/search_programs.ts";
-import { sleep } from "../../util/time.ts";
 import { findWorkspace } from "../../platform/workspace.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { sleep } from "../../util/time.ts";
 import type { PathResolver } from "../tool.ts";
 import type { IgnoreRules } from "./ignore_rules.ts";
 
@@ -14,7 +14,7 @@ const DEPENDENCIES = "node_modules";
 /** ripgrep's ignore file, which git cannot apply. */
 const DOT_IGNORE = ".ignore";
 
-export interface Walk {
+export interface WalkOptions {
   resolver: PathResolver;
   hides(path: string): boolean;
   env: Environment;
@@ -22,11 +22,14 @@ export interface Walk {
 }
 
 /**
- * The absolute paths of the files below a folder that are not ignored, in git's order and in batches. Hidden ones are
- * among them. Symlinks are listed and never followed. A folder that is asked for by name is listed even if it is ignored.
- * Files without the `ending` are left out.
+ * Yields the absolute paths of the files below a folder that have the `ending` and are not ignored, in git's order and
+ * in batches. Dotfiles are included, and symlinks are listed but not followed. `start` is listed even if ignored.
  */
-export async function* listFiles(start: string, walk: Omit<Walk, "hides">, ending = ""): AsyncGenerator<string[]> {
+export async function* listFiles(
+  start: string,
+  walk: Omit<WalkOptions, "hides">,
+  ending = "",
+): AsyncGenerator<string[]> {
   const programs = new SearchPrograms(walk.resolver.workspace.root, walk.env, walk.signal);
   const place = tryOrUndefined(() => findWorkspace(start));
   const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
@@ -46,7 +49,7 @@ export async function* listFiles(start: string, walk: Omit<Walk, "hides">, endin
   yield batch;
 }
 
-/** Nothing where git is missing, the folder is ignored, or a `.ignore` file has a say. */
+/** Returns nothing if git is missing, the folder is ignored, or a `.ignore` file applies. */
 async function listedByGit(root: string, start: string, programs: SearchPrograms): Promise<string[]> {
   for (let folder = start; isWithin(root, folder); folder = dirname(folder)) {
     if (mayExist(join(folder, DOT_IGNORE))) return [];
@@ -88,7 +91,7 @@ function* entriesBelow(folder: string, outerRules: IgnoreRules, ending: string):
   }
 }
 
-/** The rules of the folders above `start`. Those that would ignore it do not count. */
+/** Collects the rules of the folders above `start`, except those that would ignore `start` itself. */
 async function rulesAt(start: string, { workspace }: PathResolver, programs: SearchPrograms): Promise<IgnoreRules> {
   const { IgnoreRules } = await import("./ignore_rules.ts");
   const { root, inRepository } = workspace;

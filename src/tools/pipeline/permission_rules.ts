@@ -1,18 +1,18 @@
 import type { SettingsEdit } from "../../config/settings_edit.ts";
-import { usageError } from "../../protocol/errors.ts";
 import type { RuleScope } from "../../protocol/choices.ts";
+import { usageError } from "../../protocol/errors.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import { parseRule, type Rule } from "../../safety/rules.ts";
 import type { Holders, KeptRules } from "../../store/kept_rules.ts";
 
 export interface ListedRule extends Rule {
-  /** Where it is kept, if kolk can take it away. */
+  /** Where the rule is stored, if kolk can remove it. */
   scope?: RuleScope;
 }
 
 const RULES_KEY = ["security", "allowRules"];
 
-/** The rules of one session, in the order in which they are judged. */
+/** Holds a session's permission rules in evaluation order, and stores changes to them. */
 export class PermissionRules {
   #configured: Rule[];
   #all: ListedRule[] | undefined;

@@ -1,13 +1,13 @@
-import { plural } from "../../util/text.ts";
 import { afterCall, type Limits, limitsOf, overrun, type QuotaSettings, type Use } from "../../safety/quotas.ts";
 import type { SessionTable } from "../../store/sessions.ts";
-import type { CallSetting, Quota } from "./pipeline.ts";
+import { plural } from "../../util/text.ts";
+import type { CallContext, Quota } from "./pipeline.ts";
 
-export interface QuotaParts {
+export interface QuotaDeps {
   settings: QuotaSettings;
   sessions: SessionTable;
   session: string;
-  /** The most rounds that a turn has at present. */
+  /** The current limit of rounds in a turn. */
   rounds(): number;
   now(): number;
 }
@@ -21,20 +21,20 @@ export class Quotas implements Quota {
   /** The tools that the user has declined to renew in this turn. */
   readonly #declined = new Set<string>();
 
-  constructor(private readonly parts: QuotaParts) {}
+  constructor(private readonly deps: QuotaDeps) {}
 
   get enabled(): boolean {
-    return this.parts.settings?.enabled !== false;
+    return this.deps.settings?.enabled !== false;
   }
 
-  async spend(tool: string, { user, signal }: Pick<CallSetting, "user" | "signal">): Promise<string | undefined> {
+  async spend(tool: string, { user, signal }: Pick<CallContext, "user" | "signal">): Promise<string | undefined> {
     if (!this.enabled) return undefined;
     const limits = this.limits(tool);
-    const over = overrun(this.use(tool), limits, this.parts.now());
-    if (!over) return void this.#uses.set(tool, afterCall(this.use(tool), this.parts.now()));
+    const over = overrun(this.use(tool), limits, this.deps.now());
+    if (!over) return void this.#uses.set(tool, afterCall(this.use(tool), this.deps.now()));
     const quota = `${tool} has reached its quota of ${plural(limits[over.per], "call")}`;
     if (over.per === "perMinute") {
-      const wait = over.seconds < Infinity ? ` It is free again in ${over.seconds} s.` : "";
+      const wait = over.seconds < Infinity ? ` Try again in ${over.seconds} s.` : "";
       return `${quota} a minute.${wait} Do more in one call, use another tool, or answer with what you have.`;
     }
     if (user && limits.perSession && !this.#declined.has(tool)) {
@@ -44,10 +44,10 @@ export class Quotas implements Quota {
       }
       this.#declined.add(tool);
     }
-    return `${quota} in this session. Answer with what you have, and say that /quota renew lifts it.`;
+    return `${quota} in this session. Answer with what you have, and say that /quota renew resets it.`;
   }
 
-  /** Those that have been called. */
+  /** The tools that have been called. */
   get tools(): string[] {
     return [...this.#uses.keys()];
   }
@@ -57,7 +57,7 @@ export class Quotas implements Quota {
   }
 
   limits(tool: string): Limits {
-    return limitsOf(tool, this.parts.settings, this.parts.rounds());
+    return limitsOf(tool, this.deps.settings, this.deps.rounds());
   }
 
   renew(tools: readonly string[]): void {
@@ -65,14 +65,14 @@ export class Quotas implements Quota {
     this.save();
   }
 
-  /** Done when a turn ends, since a write for each call would slow every round. */
+  /** This runs when a turn ends, because a write for each call would slow every round. */
   save(): void {
-    const { sessions, session } = this.parts;
+    const { sessions, session } = this.deps;
     this.#declined.clear();
     if (this.#loaded?.size) sessions.setQuotaUse(session, JSON.stringify([...this.#loaded]));
   }
 
   get #uses(): Map<string, Use> {
-    return this.#loaded ??= new Map(JSON.parse(this.parts.sessions.quotaUse(this.parts.session) ?? "[]"));
+    return this.#loaded ??= new Map(JSON.parse(this.deps.sessions.quotaUse(this.deps.session) ?? "[]"));
   }
 }

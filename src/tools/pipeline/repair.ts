@@ -1,37 +1,39 @@
-import { randomId } from "../../util/ids.ts";
+import { mayExist } from "../../platform/files.ts";
+import { join, relative } from "../../platform/paths.ts";
+import type { Workspace } from "../../platform/workspace.ts";
 import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
 import { isRecord, parseJson } from "../../protocol/validate.ts";
 import type { RawCall, Reply } from "../../providers/model.ts";
+import { randomId } from "../../util/ids.ts";
 import { decodeArguments, fitArguments, fitForeignArguments } from "../calls/arguments.ts";
-import { bareName, isEditor } from "../calls/names.ts";
+import { bareName, isEditor } from "../calls/tool_aliases.ts";
 import type { Toolbox } from "../toolbox.ts";
 
 export interface RepairedCall {
-  /** The clean call, for the history: the model copies what it sees there, and a strict server refuses anything else. */
+  /** The history gets the repaired call, because models imitate it and strict servers reject malformed calls. */
   stored: ToolCall;
-  /** What is to run: the same, or the call inside a `use`. */
+  /** The tool to run, which for `use` is the inner call's. */
   name: string;
   args: Arguments;
-  /** kolk makes it, and not the model. */
-  own?: boolean;
-  /** Why it cannot run at all. */
+  /** Whether kolk makes the call rather than the model. */
+  internal?: boolean;
+  /** Why the call cannot run. */
   problem?: string;
-  /** The arguments as sent, where they cannot be read. */
+  /** The raw arguments, if they could not be parsed. */
   sent?: string;
-  /** The tool is known but its arguments are not readable or not all there, which a schema can prevent. */
-  misshapen?: ToolSpec;
+  /** The tool's spec if the arguments were malformed or incomplete, so that a retry can enforce its schema. */
+  violatedSpec?: ToolSpec;
 }
 
-export interface RepairParts {
+export interface RepairOptions {
   toolbox: Toolbox;
   strict: boolean;
   /** Whether the history has a call with this id. */
   isTaken(id: string): boolean;
-  /** The project's file that a made-up absolute path means. */
-  meantPath(path: string): string | undefined;
+  workspace: Workspace;
 }
 
-type Mended = Omit<RepairedCall, "stored">;
+type Repair = Omit<RepairedCall, "stored">;
 
 /** Mistral's templates take ids of exactly this length. */
 const ID_LENGTH = 9;
@@ -45,38 +47,43 @@ export function newCallId(): string {
   return randomId(ID_LENGTH);
 }
 
-/** The first step of the pipeline: makes each call what a user would take it for, or says why it cannot run. */
-export function repairCalls({ calls, cutOff }: Pick<Reply, "calls" | "cutOff">, parts: RepairParts): RepairedCall[] {
+/** Turns each call into what the model evidently meant, or records why it cannot run. */
+export function repairCalls(
+  { calls, cutOff }: Pick<Reply, "calls" | "cutOff">,
+  options: RepairOptions,
+): RepairedCall[] {
   const used = new Set<string>();
   const idFor = (wanted: string | undefined): string => {
-    const id = wanted && !used.has(wanted) && !parts.isTaken(wanted) ? wanted : newCallId();
+    const id = wanted && !used.has(wanted) && !options.isTaken(wanted) ? wanted : newCallId();
     used.add(id);
     return id;
   };
   return calls
     .map((raw, index): RawCall => cutOff && index === calls.length - 1 ? { ...raw, flaw: "cut" } : raw)
     .flatMap((raw) =>
-      mend(raw, parts).map((mended) => {
-        const { name, args } = mended;
-        const inner = name === "use" && !mended.problem ? callInside(args, parts) : [];
-        return { ...(inner.length === 1 && inner[0] || mended), stored: { id: idFor(raw.id), name, args } };
+      repairCall(raw, options).map((repair) => {
+        const { name, args } = repair;
+        const inner = name === "use" && !repair.problem ? unwrapUse(args, options) : [];
+        return { ...(inner.length === 1 && inner[0] || repair), stored: { id: idFor(raw.id), name, args } };
       })
     );
 }
 
-function callInside({ name, args }: Arguments, parts: RepairParts): Mended[] {
+function unwrapUse({ name, args }: Arguments, options: RepairOptions): Repair[] {
   if (typeof name !== "string") return [];
-  if (parts.toolbox.meant(name)?.kind === "skill") return mend({ name, args: isRecord(args) ? args : { args } }, parts);
-  return args === undefined ? [] : mend({ name, args }, parts);
+  if (options.toolbox.resolve(name)?.kind === "skill") {
+    return repairCall({ name, args: isRecord(args) ? args : { args } }, options);
+  }
+  return args === undefined ? [] : repairCall({ name, args }, options);
 }
 
-/** One call can become several, where it lists edits. */
-function mend(raw: RawCall, parts: RepairParts): Mended[] {
-  const { toolbox } = parts;
-  if (parts.strict) return [asSent(raw)];
+/** A call that lists several edits becomes several calls. */
+function repairCall(raw: RawCall, options: RepairOptions): Repair[] {
+  const { toolbox } = options;
+  if (options.strict) return [asSent(raw)];
   const given = raw.flaw ?? decodeArguments(raw.args);
   const wanted = isRecord(given) && "command" in given && isEditor(raw.name) ? String(given.command) : raw.name;
-  const tool = toolbox.meant(wanted);
+  const tool = toolbox.resolve(wanted);
   const name = tool?.name ?? (bareName(raw.name).replaceAll(".", "_").slice(0, 64) || "unnamed");
   const spec = tool?.spec();
   if (typeof given === "string") {
@@ -85,16 +92,16 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
       args: {},
       problem: PROBLEMS[given],
       sent: JSON.stringify(raw.args),
-      misshapen: given === "malformed" ? spec : undefined,
+      violatedSpec: given === "malformed" ? spec : undefined,
     }];
   }
   // The whole call may have been put where its arguments belong.
   const isEnvelope = typeof given.name === "string" &&
     (spec
-      ? name !== "use" && toolbox.meant(given.name)?.name === name &&
+      ? name !== "use" && toolbox.resolve(given.name)?.name === name &&
         ("arguments" in given || "parameters" in given)
       : /^(?:tool_?call|function|tool|assistant)$/i.test(name));
-  if (isEnvelope) return mend({ name: String(given.name), args: given.arguments ?? given.parameters }, parts);
+  if (isEnvelope) return repairCall({ name: String(given.name), args: given.arguments ?? given.parameters }, options);
   if (!spec) return [{ name, args: given }];
   const { edits, ...shared } = given;
   const each = name === "edit" && Array.isArray(edits) && edits.length && edits.every(isRecord)
@@ -103,13 +110,48 @@ function mend(raw: RawCall, parts: RepairParts): Mended[] {
   return each.map((one) => {
     const isForeign = tool?.kind === "mcp";
     const { args, problem } = (isForeign ? fitForeignArguments : fitArguments)(one, spec);
-    const path = typeof args.path === "string" && !isForeign ? parts.meantPath(args.path) : undefined;
+    const path = typeof args.path === "string" && !isForeign
+      ? intendedPath(args.path, options.workspace, mayExist)
+      : undefined;
     const lacking = Array.isArray(spec.parameters.required) && spec.parameters.required.some((key) => !(key in args));
     return { name, args: path ? { ...args, path } : args, problem, misshapen: lacking ? spec : undefined };
   });
 }
 
-function asSent({ name, args: sent, flaw }: RawCall): Mended {
+function asSent({ name, args: sent, flaw }: RawCall): Repair {
   const args = typeof sent === "string" ? parseJson(sent) : sent;
   return isRecord(args) && !flaw ? { name, args } : { name, args: {}, problem: PROBLEMS[flaw ?? "malformed"] };
+}
+
+/** Folders that models make up to stand for the project. */
+const PLACEHOLDER_ROOTS =
+  /^\/(?:(?:home|Users)\/[^/]+(?:\/(?:my-?)?(?:project|repo|workspace|app))?|(?:absolute\/|full\/)?path\/to(?:\/(?:your|the))?(?:\/(?:project|repo))?|workspace|project|repo|app|testbed)(?:\/|$)/;
+
+/**
+ * Maps an invented absolute path to the project's file, relative to the working directory. A path whose top folder
+ * exists is left alone.
+ */
+export function intendedPath(
+  path: string,
+  { root, cwd }: Workspace,
+  exists: (path: string) => boolean,
+): string | undefined {
+  if (!path.startsWith("/")) return undefined;
+  const names = path.split("/").filter(Boolean);
+  if (names.includes("..")) return undefined;
+  const top = names.slice(0, names[0] === "home" || names[0] === "Users" ? 2 : 1);
+  if (exists("/" + top.join("/"))) return undefined;
+
+  for (let from = 0; from < names.length; from++) {
+    const tail = names.slice(from);
+    // This finds the longest suffix whose file, or at least whose folder, exists in the project.
+    const base = [cwd, root].find((base) =>
+      exists(join(base, ...tail)) || (tail.length > 1 && exists(join(base, ...tail.slice(0, -1))))
+    );
+    // A bare file name matches only if the folders before it are a known placeholder.
+    const explained = tail.length > 1 || from === 0 ||
+      from <= (PLACEHOLDER_ROOTS.exec(path)?.[0].split("/").filter(Boolean).length ?? 0) + 1;
+    if (base && explained) return relative(cwd, join(base, ...tail));
+  }
+  return PLACEHOLDER_ROOTS.test(path) ? path.replace(PLACEHOLDER_ROOTS, "") || "." : undefined;
 }

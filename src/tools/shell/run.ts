@@ -5,7 +5,7 @@ import type { RunContext, ToolOutput } from "../tool.ts";
 import { describePorts, describeState, type Job } from "./job.ts";
 import type { Shell } from "./shell.ts";
 
-const LONGEST_SECONDS = EFFORT_LIMITS.ultra.shellSeconds;
+const MAX_SECONDS = EFFORT_LIMITS.ultra.shellSeconds;
 /** How long a background command gets to fail or to open its port before the model is answered. */
 const SETTLE_MS = 1500;
 const SETTLE_STEP_MS = 50;
@@ -17,26 +17,22 @@ export interface CommandRequest {
   background?: boolean;
 }
 
-interface Ending {
+interface CommandOutcome {
   facts?: ToolOutput["facts"];
   note: string;
   failed: boolean;
   exitCode?: number;
 }
 
-export async function runCommand(
-  shell: Shell,
-  request: CommandRequest,
-  context: RunContext,
-): Promise<ToolOutput> {
+export async function runCommand(shell: Shell, request: CommandRequest, context: RunContext): Promise<ToolOutput> {
   context.signal.throwIfAborted();
   const job = await shell.start(request.command, context.variables);
   job.listener = context.progress;
-  const seconds = Math.min(request.timeout || context.shellSeconds, LONGEST_SECONDS);
+  const seconds = Math.min(request.timeout || context.shellSeconds, MAX_SECONDS);
   const waiting = request.background ? leaveRunning(shell, job, context.signal) : waitFor(shell, job, seconds, context);
-  const { note, ...ending } = await waiting.catch(async (): Promise<Ending> => {
+  const { note, ...ending } = await waiting.catch(async (): Promise<CommandOutcome> => {
     await job.stop();
-    return { note: "Interrupted; the command was ended.", failed: true };
+    return { note: "Interrupted; the command was stopped.", failed: true };
   });
   job.listener = undefined;
   const output = job.takeOutput(context.outputLimit - NOTE_BYTES, context.scrub);
@@ -44,7 +40,12 @@ export async function runCommand(
   return { text: [output, ...notes].filter(Boolean).join("\n") || "[Done, with no output.]", ...ending };
 }
 
-async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progress }: RunContext): Promise<Ending> {
+async function waitFor(
+  shell: Shell,
+  job: Job,
+  seconds: number,
+  { signal, progress }: RunContext,
+): Promise<CommandOutcome> {
   const deadline = performance.now() + seconds * 1000;
   let ports: number[] = [];
   while (true) {
@@ -60,7 +61,7 @@ async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progre
     const advice = ports.length
       ? `It was ${describePorts(ports)}: start a server with background set to true.`
       : "Give it a longer timeout, or set background to true.";
-    return { note: `Timed out after ${seconds} s and was ended. ${advice}`, failed: true, facts: { timedOut: true } };
+    return { note: `Timed out after ${seconds} s and was stopped. ${advice}`, failed: true, facts: { timedOut: true } };
   }
   const exit = job.exitCode ? `Exit code ${job.exitCode}.` : "";
   const leftBehind = job.running ? (await leaveRunning(shell, job, signal)).note : "";
@@ -71,12 +72,12 @@ async function waitFor(shell: Shell, job: Job, seconds: number, { signal, progre
   };
 }
 
-async function leaveRunning(shell: Shell, job: Job, signal: AbortSignal): Promise<Ending> {
+async function leaveRunning(shell: Shell, job: Job, signal: AbortSignal): Promise<CommandOutcome> {
   const deadline = performance.now() + SETTLE_MS;
   while (job.running && performance.now() < deadline && !(await job.ports()).length) {
     await sleep(SETTLE_STEP_MS, signal);
   }
-  const id = shell.keep(job);
+  const id = shell.addJob(job);
   const how = `See more with use {"name":"job","args":{"id":"${id}","action":"output"}}; the action stop ends it.`;
   return {
     note: `Background job ${id}: ${await describeState(job)}.${job.running ? ` ${how}` : ""}`,

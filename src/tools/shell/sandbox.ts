@@ -8,21 +8,21 @@ import type { Bounds } from "../../safety/sandbox/bounds.ts";
 type Options = Exclude<Settings["sandbox"], boolean | undefined>;
 
 export interface SandboxStatus extends Pick<Bounds, "writable" | "network"> {
-  /** What it leaves open or gets in the way of, in whole sentences. */
+  /** Sentences that describe what the sandbox leaves open or obstructs. */
   limits: string[];
 }
 
-interface Enclosure extends Confinement {
+interface OpenSandbox extends Confinement {
   bounds: Bounds;
   temp: string;
   explain(output: string): string | undefined;
 }
 
-/** Confines a session's commands while it is on. Until then, it loads and makes nothing. */
+/** Confines a session's commands. It loads and creates nothing until it is turned on. */
 export class Sandbox {
   readonly #options: Options;
-  #opening: Promise<Enclosure> | undefined;
-  #enclosure: Enclosure | undefined;
+  #opening: Promise<OpenSandbox> | undefined;
+  #opened: OpenSandbox | undefined;
 
   constructor(readonly isOn: () => boolean, readonly setting: Settings["sandbox"], readonly places: PolicyPaths) {
     this.#options = typeof setting === "object" ? setting : {};
@@ -33,10 +33,10 @@ export class Sandbox {
     return this.isOn() && this.#options.autoAllow === true;
   }
 
-  /** What the file tools must keep to, while it is on. Until its bounds are drawn, that is the project. */
+  /** The bounds for the file tools while the sandbox is on. Until they are computed, only the project is writable. */
   get fileBounds(): FileBounds | undefined {
     if (!this.isOn()) return undefined;
-    const bounds = this.#enclosure?.bounds;
+    const bounds = this.#opened?.bounds;
     if (!bounds) return { writable: [this.places.root], hidden: [], exempt: [], readOnly: [] };
     // Only Seatbelt can keep commands from the guarded paths.
     return Deno.build.os === "darwin" ? { ...bounds, readOnly: [...bounds.readOnly, ...bounds.guarded] } : bounds;
@@ -47,35 +47,35 @@ export class Sandbox {
     if (this.isOn()) await this.prepare();
   }
 
-  /** Makes it ready, be it on or off, and says what it holds commands to. Throws as `verify` does. */
+  /** Sets up the sandbox, even if it is off, and returns its limits. Throws like `verify`. */
   async prepare(): Promise<SandboxStatus> {
     const { verify, limits, bounds: { writable, network } } = await this.#open();
     await verify();
     return { writable, network, limits: limits() };
   }
 
-  /** The environment of a command, with the temp folder that it may write to. */
+  /** Returns a command's environment, including the temp folder that it may write to. */
   async environment(): Promise<Environment> {
     const { env } = this.places;
     return this.isOn() ? { ...env, TMPDIR: (await this.#open()).temp } : env;
   }
 
-  /** Starts a program confined, or not at all. */
+  /** Starts a program inside the sandbox, and never falls back to running it unconfined. */
   readonly spawn: Spawn = async (argv, options) => (await this.#open()).spawn(argv, options);
 
-  /** Advice for the model, if a failed command's output looks as if the sandbox refused it something. */
+  /** Returns a hint for the model if a failed command's output suggests that the sandbox blocked it. */
   explain(output: string): string | undefined {
-    return this.isOn() ? this.#enclosure?.explain(output) : undefined;
+    return this.isOn() ? this.#opened?.explain(output) : undefined;
   }
 
   async close(): Promise<void> {
-    const enclosure = await this.#opening?.catch(() => undefined);
-    await enclosure?.close();
+    const opened = await this.#opening?.catch(() => undefined);
+    await opened?.close();
   }
 
-  async #open(): Promise<Enclosure> {
+  async #open(): Promise<OpenSandbox> {
     try {
-      return this.#enclosure = await (this.#opening ??= enclose(this.places, this.#options));
+      return this.#opened = await (this.#opening ??= openSandbox(this.places, this.#options));
     } catch (error) {
       this.#opening = undefined;
       throw error;
@@ -83,22 +83,22 @@ export class Sandbox {
   }
 }
 
-/** The bounds are fixed here, before the first confined command can change a link that they were drawn by. */
-async function enclose(places: PolicyPaths, { writable = [], network = "allow" }: Options): Promise<Enclosure> {
+/** The bounds are fixed here, before any confined command can change a symlink that they depend on. */
+async function openSandbox(places: PolicyPaths, { writable = [], network = "allow" }: Options): Promise<OpenSandbox> {
   const [system, decide] = await Promise.all([
     import("../../platform/sandbox/mod.ts"),
     import("../../safety/sandbox/mod.ts"),
   ]);
   const { os } = Deno.build;
-  if (os !== "linux" && os !== "darwin") throw system.cannotConfine(`it has no means on ${os}`, "Use Linux or macOS");
+  if (os !== "linux" && os !== "darwin") throw system.cannotConfine(`${os} is not supported`, "Use Linux or macOS");
   const caches = decide.toolchainCaches(places, os, system.realDisk);
   system.makeCaches(caches.folders);
   const temp = system.makePrivateTemp(places.env);
   const bounds = decide.boundsFor(places, { temp, caches, writable, network }, system.realDisk);
-  const hider = decide.hiderOf(places.root, bounds);
-  if (hider) {
+  const hidden = decide.hiddenAncestor(places.root, bounds);
+  if (hidden) {
     await system.removeTemp(temp);
-    throw system.cannotConfine(`the project lies in ${hider}, which it hides`, "Move the project");
+    throw system.cannotConfine(`the project is inside ${hidden}, which is hidden`, "Move the project");
   }
   const confinement = os === "linux"
     ? new system.LinuxConfinement((disk) => decide.grantsFor(bounds, disk), network)

@@ -6,9 +6,9 @@ import { join, relative } from "../../platform/paths.ts";
 import { type PipedGroup, ProcessGroups, type StartOptions } from "../../platform/process_groups.ts";
 import { findShell } from "../../platform/programs.ts";
 import { JobObjects } from "../../platform/windows/job_objects.ts";
-import { within } from "../../util/time.ts";
 import { providerKeyVariables } from "../../providers/keys/variables.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
+import { within } from "../../util/time.ts";
 import { Job } from "./job.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -30,8 +30,8 @@ const UNATTENDED = {
 };
 
 /**
- * The environment that commands, hooks and MCP servers get. It has no provider's key, unless `security.passEnv` names
- * the variable or a settings file has `declared` it for them.
+ * Returns the environment of commands, hooks and MCP servers. Provider keys are removed, unless `security.passEnv`
+ * lists the variable or a settings file has `declared` it.
  */
 export function commandEnvironment(
   env: Environment,
@@ -51,7 +51,11 @@ export class Shell {
   #program: string | undefined;
   #copy: { cwd: string; variables: Environment } | undefined;
 
-  constructor(private readonly place: { readonly cwd: string }, readonly env: Environment, readonly sandbox: Sandbox) {}
+  constructor(
+    private readonly workspace: { readonly cwd: string },
+    readonly env: Environment,
+    readonly sandbox: Sandbox,
+  ) {}
 
   get jobs(): ReadonlyMap<string, Job> {
     return this.#jobs;
@@ -66,14 +70,14 @@ export class Shell {
     return [...this.#jobs].filter(([, job]) => this.#unconfined.has(job) && job.running).map(([id]) => id);
   }
 
-  /** What runs a command line. */
+  /** The shell executable. */
   get program(): string {
     return this.#program ??= findShell(this.env);
   }
 
   async start(command: string, variables: Environment = {}): Promise<Job> {
     const confined = this.sandbox.isOn();
-    const { cwd } = this.#copy ?? this.place;
+    const { cwd } = this.#copy ?? this.workspace;
     try {
       const group = await this.#groups.start(
         [this.program, "-c", command],
@@ -88,28 +92,32 @@ export class Shell {
     }
   }
 
-  /** During `work`, commands start in a copy of the project at `root`. Their text, and so their approval, is the same. */
+  /** During `work`, commands run in a copy of the project. Their text is unchanged, so approvals still apply. */
   async inCopy<T>(root: string, copy: string, variables: Environment, work: () => Promise<T>): Promise<T> {
-    const cwd = join(copy, relative(root, this.place.cwd));
+    const cwd = join(copy, relative(root, this.workspace.cwd));
     Deno.mkdirSync(cwd, { recursive: true });
     this.#copy = { cwd, variables: { ...variables, PWD: cwd } };
     return await work().finally(() => this.#copy = undefined);
   }
 
-  /** For all later commands. The floor judges by the same object, and so sees it too. */
+  /** Sets variables for all later commands. The floor reads the same object, so it sees them too. */
   export(variables: Environment): void {
     Object.assign(this.env, variables);
   }
 
-  /** For the user's own programs, such as hooks and MCP servers. The sandbox does not confine them. */
-  startOwn(argv: string[], options: StartOptions): Promise<PipedGroup> {
+  /** Starts one of the user's own programs, such as a hook or an MCP server, outside the sandbox. */
+  startUnconfined(argv: string[], options: StartOptions): Promise<PipedGroup> {
     return this.#groups.startPiped(argv, options).catch((error) => {
       throw fileError(`start a program in ${options.cwd}`, error);
     });
   }
 
-  /** As the platform's `capture`, but confined while commands are: for git, which runs what a command configured. */
-  readonly capture: typeof capture = async (program, args, { cwd = this.place.cwd, env = this.env, signal } = {}) => {
+  /** Like the platform's `capture`, but sandboxed when commands are, because git runs whatever a command configured. */
+  readonly capture: typeof capture = async (
+    program,
+    args,
+    { cwd = this.workspace.cwd, env = this.env, signal } = {},
+  ) => {
     if (!this.sandbox.isOn()) return await capture(program, args, { cwd, env, signal });
     const argv = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", program, ...args];
     const group = await this.#groups.start(argv, { cwd, env }, this.sandbox.spawn).catch(() => undefined);
@@ -120,8 +128,8 @@ export class Shell {
     return ending?.[0] === 0 ? ending[1] : undefined;
   };
 
-  /** Makes a command a background job, and gives its id. */
-  keep(job: Job): string {
+  /** Registers a background job, and returns its id. */
+  addJob(job: Job): string {
     const id = String(this.#jobs.size + 1);
     this.#jobs.set(id, job);
     return id;

@@ -1,23 +1,23 @@
 import { dirname, fromSystem, isWithin, join, relative } from "../../platform/paths.ts";
-import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 
 type Folders = Pick<Workspace, "root" | "cwd">;
 
-/** Keeps a session's folders valid: it follows one that is renamed, as a shell does, and leaves one that is removed. */
+/** Keeps a session's working directory valid by following a renamed folder and leaving a removed one. */
 export class WorkingDirectory {
   readonly #origin: Folders;
-  /** Of the working directory and each folder above it, by the paths that they had at first. */
+  /** The identities of the working directory and its ancestors, keyed by their original paths. */
   readonly #identities = new Map<string, string | undefined>();
   #current: Folders;
-  /** The working directory that the model counts on. */
-  #told: string;
+  /** The working directory that the model was last told about. */
+  #announced: string;
   #wasRemoved = false;
 
   constructor({ root, cwd }: Folders, private readonly onMove: (to: Folders, from: Folders) => void) {
     this.#origin = this.#current = { root, cwd };
-    this.#told = cwd;
+    this.#announced = cwd;
     for (let folder = cwd; !this.#identities.has(folder); folder = dirname(folder)) {
       this.#identities.set(folder, identityOf(folder));
     }
@@ -36,26 +36,26 @@ export class WorkingDirectory {
     if (root !== from.root || cwd !== from.cwd) this.onMove(this.#current = { root, cwd }, from);
   }
 
-  /** Before a call of the model's. It throws where the call's paths would now mean other files. */
+  /** Throws if the paths in the model's next call would now refer to other files. */
   prepareCall(): void {
     this.update();
     const { root, cwd } = this.#current;
-    // Outside the project nothing could be undone, so work goes on in an empty one.
+    // Nothing can be undone outside the project, so work continues in a new, empty one.
     if (!identityOf(root)) tryOrUndefined(() => Deno.mkdirSync(root, { recursive: true }));
-    if (this.#wasRemoved && cwd !== this.#told) throw new KolkError("Nothing was done. Check the call's paths.");
+    if (this.#wasRemoved && cwd !== this.#announced) throw new KolkError("Nothing was done. Check the call's paths.");
   }
 
-  /** What the model has yet to be told. */
-  takeNews(): string {
+  /** Returns a notice for the model if the working directory has changed since the last one. */
+  takeNotice(): string {
     this.update();
-    const [old, { cwd }] = [this.#told, this.#current];
-    this.#told = cwd;
+    const [old, { cwd }] = [this.#announced, this.#current];
+    this.#announced = cwd;
     if (cwd === old) return "";
     const change = this.#wasRemoved ? "no longer exists" : "has moved";
     return `[The working directory ${old} ${change}. Commands and relative paths now start in ${cwd}.]`;
   }
 
-  /** Where a folder is now. One that has taken its first path, as after `/undo`, counts as the same. */
+  /** Finds where a folder is now. A new folder at its original path, as after `/undo`, counts as the same one. */
   #find(first: string, last = first): string | undefined {
     if (identityOf(first)) return first;
     const identity = this.#identities.get(first);
@@ -71,7 +71,7 @@ export class WorkingDirectory {
   }
 }
 
-/** Undefined unless it is a folder. A new folder may get the inode of a removed one, but not its time of birth. */
+/** Returns undefined unless the path is a folder. A new folder may reuse an inode, but not a birth time. */
 function identityOf(path: string): string | undefined {
   const info = tryOrUndefined(() => Deno.lstatSync(path));
   return info?.isDirectory ? [info.dev, info.ino, info.birthtime?.getTime()].join() : undefined;

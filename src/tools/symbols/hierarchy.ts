@@ -1,7 +1,6 @@
-// Which types extend or implement which, by their simple names.
 import type { ProjectFiles } from "../files/project_files.ts";
-import { wordPattern } from "./names.ts";
-import { familyOf, type SourceFile } from "./survey.ts";
+import { wordPattern } from "./identifiers.ts";
+import { familyOf, type SourceFile } from "./source_files.ts";
 
 const MAX_SEARCHES = 3;
 const MAX_FILES = 500;
@@ -9,17 +8,17 @@ const MAX_NAMES = 200;
 const KEYWORD = String.raw`\b(?:class|interface|struct|trait) `;
 const HEADER = new RegExp(String.raw`^[\t \w]*${KEYWORD}(\w+)([^{;\n]{0,300})`, "gm");
 
+/** Records which types extend or implement which, by their simple names. */
 export class ClassHierarchy {
   readonly #bases = new Map<string, Set<string>>();
 
-  /** With the types that these files declare. */
   constructor(sources: readonly SourceFile[]) {
     for (const { kind, name, signature } of sources.flatMap(({ outline }) => outline.definitions)) {
       if (kind === "class") this.#add(name, signature.replace(new RegExp(wordPattern(name)), "_"));
     }
   }
 
-  /** Also with those in between, whose files lack the member's name. */
+  /** Also searches for intermediate types, whose files do not contain the member's name. */
   static async around(
     files: ProjectFiles,
     sources: readonly SourceFile[],
@@ -52,7 +51,7 @@ export class ClassHierarchy {
     return hierarchy;
   }
 
-  /** The nearest first. */
+  /** Returns the nearest ancestor first. */
   ancestorsOf(type: string): string[] {
     const found = new Set(this.#bases.get(type));
     for (const base of found) for (const next of this.#bases.get(base) ?? []) found.add(next);
@@ -63,7 +62,7 @@ export class ClassHierarchy {
     return !!type && !!base && this.ancestorsOf(type).includes(base);
   }
 
-  /** `header` is the type's first line, with `_` for its name. Type arguments, values and qualifiers are no bases. */
+  /** `header` is the type's first line, with `_` for its name. Type arguments, values and qualifiers are not bases. */
   #add(type: string, header: string): void {
     const plain = header.replace(
       /(?:#|\/\/|\/\*|\bwhere\b|\bpermits\b|=).*|(?<=\S)<(?:[^<>]|<[^<>]*>)*>|\[[^[\]]*\]|\w+(?:\.|::)/g,

@@ -1,19 +1,19 @@
-// Whether an occurrence means a given method or field. There is no type checker, so it goes by what the text shows.
 import type { ClassHierarchy } from "./hierarchy.ts";
+import { isStandardMember, wordPattern } from "./identifiers.ts";
 import type { ModuleResolver } from "./modules.ts";
-import { isStandardMember, wordPattern } from "./names.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
-import type { SourceFile } from "./survey.ts";
+import type { SourceFile } from "./source_files.ts";
 import type { CodeSymbol, Site } from "./symbol.ts";
 import { importedAs } from "./top_level.ts";
 
-export type Verdict = "yes" | "no" | "unsure";
+export type ReferenceVerdict = "yes" | "no" | "unsure";
 
 const LITERAL = /^(?:[rbfu]?["'`]|[[{\d/])|^:?\s*(?:string|number|str|dict|list|set)\b/;
 const TYPE_START =
   /^[\s:&*(?"']*(?:(?:new|mut|const|struct|await|readonly) +|Optional\[|(?:Promise|Partial|Pick|Omit|Required|Readonly|Box|Rc|Arc)<|[&*])*([\w$]+(?:(?:\.|::)\w+)*)(\[\])?/;
 
+/** Decides whether an occurrence refers to a given method or field, from the text alone and with no type checker. */
 export class MemberResolver {
   readonly #owners: Set<string>;
   readonly #rivalOwners: Set<string>;
@@ -47,7 +47,7 @@ export class MemberResolver {
         : !this.#isField && sources.some(({ occurrences }) => occurrences.some(isDataKey)));
   }
 
-  verdictOn(site: Site): Verdict {
+  verdictOn(site: Site): ReferenceVerdict {
     const { file, occurrence: { role, receiver, around, declares, import: statement } } = site;
     if (role === "path") return "no";
     if (role === "import") {
@@ -84,7 +84,7 @@ export class MemberResolver {
     return known ?? (isData && !this.#isField ? "no" : this.#guess(site));
   }
 
-  #byReceiver(site: Site, { text, isLocal, type, rootType }: Receiver): Verdict | undefined {
+  #byReceiver(site: Site, { text, isLocal, type, rootType }: Receiver): ReferenceVerdict | undefined {
     if (SELF.test(text)) return this.#byEnclosingType(site);
     const { file } = site;
     const isLibrary = (written: string): boolean => {
@@ -108,7 +108,7 @@ export class MemberResolver {
         if (isItself) return "no";
         if (!this.#mentions(written, this.#owners)) return "unsure";
       }
-      // `Cart()`, `shop.Cart` and `Cart::new()` all stand for a cart, and `Cart.items` does not.
+      // `Cart()`, `shop.Cart` and `Cart::new()` all have the type Cart, but `Cart.items` does not.
       const typeName = path.replace(/(?:\.|::)new$/, "").split(/\.|::/).at(-1)?.replace(/^New(?=\p{Lu})/u, "") ?? "";
       const verdict = this.#byTypeName(file, typeName, module);
       if (verdict) return verdict;
@@ -116,7 +116,7 @@ export class MemberResolver {
     return rootType && isLibrary(rootType) && !this.#mentions(rootType, this.#owners) ? "unsure" : undefined;
   }
 
-  #byTypeName(file: SourceFile, name: string, module?: string): Verdict | undefined {
+  #byTypeName(file: SourceFile, name: string, module?: string): ReferenceVerdict | undefined {
     const [isOwner, isRival] = [this.#owners.has(name), this.#rivalOwners.has(name)];
     if (isOwner !== isRival) return isOwner ? "yes" : "no";
     if (!isOwner) {
@@ -132,19 +132,19 @@ export class MemberResolver {
     return isMeant(this.target) === this.rivals.some(isMeant) ? "unsure" : isMeant(this.target) ? "yes" : "no";
   }
 
-  #byEnclosingType({ file, occurrence }: Site): Verdict | undefined {
+  #byEnclosingType({ file, occurrence }: Site): ReferenceVerdict | undefined {
     const names = occurrence.around.at(-1)?.qualifiedName.split(".").reverse() ?? [];
     return names.values().map((name) => this.#byTypeName(file, name)).find(Boolean);
   }
 
-  /** It may be inherited from further up, or be a function of the language or a library. */
-  #guessForBareName({ file, occurrence: { around } }: Site): Verdict {
+  /** The name may be inherited, or be a built-in or library function. */
+  #guessForBareName({ file, occurrence: { around } }: Site): ReferenceVerdict {
     const isImported = file.occurrences.some(({ role }) => role === "import");
     if (isImported || !around.some(({ kind }) => kind === "class")) return "no";
     return this.#isContested ? "unsure" : "yes";
   }
 
-  #guess({ file, occurrence: { receiver, role } }: Site): Verdict {
+  #guess({ file, occurrence: { receiver, role } }: Site): ReferenceVerdict {
     if (!this.#isContested) {
       return role !== "key" || this.target.level === "key" || this.#isNear(file) ? "yes" : "unsure";
     }
@@ -160,7 +160,7 @@ export class MemberResolver {
     return [...owners].some((owner) => new RegExp(wordPattern(owner)).test(text));
   }
 
-  /** Whether a file has to do with the owner: it names it, imports from the project, or reads the member. */
+  /** Whether a file is related to the owner: it names the owner, imports from the project, or reads the member. */
   #isNear(file: SourceFile): boolean {
     return [...this.#owners].some((owner) => file.text.includes(owner)) ||
       file.occurrences.some(({ role }) => role === "member") ||

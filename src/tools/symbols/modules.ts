@@ -1,7 +1,6 @@
-// Which file an import leads to, told from paths and manifests alone.
 import { dirname, isWithin, join, resolve } from "../../platform/paths.ts";
 import type { ProjectFiles } from "../files/project_files.ts";
-import type { SourceFile } from "./survey.ts";
+import type { SourceFile } from "./source_files.ts";
 
 /** An import names the file itself, or a package or folder that holds it. */
 export type Reach = "file" | "package" | undefined;
@@ -14,7 +13,7 @@ interface Manifest {
 const ALIAS = /^(?:[@~]\/|[#$~])/;
 const RUST_ROOTS = /^(?:crate|self|super)$/;
 
-/** A file's path as imports write it. */
+/** Returns a file's path in the form that imports use. */
 export function moduleStem(path: string): string {
   return path.replace(/(?:\.d)?\.(?:[cm]?[jt]sx?|py[iw]?|go|rs|java|cs|rb|php|c|h|[ch]pp|cc|sh|bash)$/, "")
     .replace(/\/(?:index|__init__)$/, "").replace(path.endsWith(".rs") ? /\/(?:mod|lib|main)$/ : /$/, "");
@@ -26,6 +25,7 @@ export function packageOf({ text, family }: Pick<SourceFile, "text" | "family">)
   return /^(?:<\?php\s+)?(?:package|namespace) +([\w.\\]+)/m.exec(text)?.[1]?.replaceAll("\\", ".") ?? "";
 }
 
+/** Resolves imports to files, using only paths and package manifests. */
 export class ModuleResolver {
   readonly #manifests = new Map<string, Manifest | undefined>();
 
@@ -43,7 +43,7 @@ export class ModuleResolver {
         const [, dots = "", rest = ""] = /^(\.*)(.*)$/.exec(module) ?? [];
         const path = rest.replaceAll(".", "/");
         if (dots) return reachOf(join(folder, "../".repeat(dots.length - 1), path, "."), stem);
-        // `import json` does not mean the project's `app/json.py`, since `app` is a package.
+        // `import json` does not mean the project's `app/json.py`, because `app` is a package.
         return bySuffix(path, stem, (root) => !this.files.exists(`${root}/__init__.py`));
       }
       case "Go": {
@@ -86,7 +86,7 @@ export class ModuleResolver {
     return this.#manifest(dirname(real), "go.mod", /^module\s+"?([^\s"]+)/m);
   }
 
-  /** The name in the nearest manifest at or above a folder. */
+  /** Returns the name in the nearest manifest at or above a folder. */
   #manifest(folder: string, file: string, pattern: RegExp): Manifest | undefined {
     return this.#manifests.getOrInsertComputed(join(folder, file), (path) => {
       const name = pattern.exec(this.files.text(path) ?? "")?.[1];
@@ -100,7 +100,7 @@ function reachOf(wanted: string, stem: string): Reach {
   return wanted === stem ? "file" : isWithin(wanted, stem) ? "package" : undefined;
 }
 
-/** For a path that starts from a source root which is not known. */
+/** Matches a path that is relative to an unknown source root. */
 function bySuffix(path: string, stem: string, isRoot: (folder: string) => boolean = () => true): Reach {
   const at = `${stem}/`.lastIndexOf(`/${path}/`);
   const root = [at, `${stem}/`.indexOf(`/${path}/`)].find((at) => at >= 0 && isRoot(stem.slice(0, at)));

@@ -1,13 +1,11 @@
-// Reads what each identifier of one name does in one file, as plain data.
 import type { Node } from "web-tree-sitter";
 import { SYNTAXES } from "../../code/languages/mod.ts";
 import { ancestorsOf, type Definition, type Import, type Outline, type Range } from "../../code/model.ts";
 import { outlineOf } from "../../code/outline.ts";
 import type { CodeParser } from "../../code/parser.ts";
-import { type Declaration, declarationOf } from "./declarations.ts";
-import type { Family } from "./families.ts";
-import { embeddedRole, wordPattern } from "./names.ts";
-import { calleeOf, describeReceiver, holderOf, type Receiver, receiverNode } from "./receivers.ts";
+import { embeddedRole, wordPattern } from "./identifiers.ts";
+import type { Family } from "./language_families.ts";
+import { calleeOf, describeReceiver, holderOf, type Receiver, receiverNode, SELF } from "./receivers.ts";
 import { ancestors, type Binding, holds, isAt, isField, ScopeResolver } from "./scopes.ts";
 
 export interface Occurrence {
@@ -19,32 +17,38 @@ export interface Occurrence {
    * - `import` is a name that an import takes, and `path` any other part of an import.
    */
   role: "name" | "member" | "key" | "argument" | "import" | "path";
-  /** As in `{ total }`, which is two occurrences: a key and a name. */
+  /** A shorthand such as `{ total }` is two occurrences: a key and a name. */
   isShorthand?: boolean;
-  /** For the shell, whose variables and functions have names of their own. */
+  /** Whether this is a shell variable. Shell variables and functions have separate namespaces. */
   isVariable?: boolean;
   receiver?: Receiver;
   import?: Import;
-  /** The definitions around it, the outermost first. One that it names is not among them. */
+  /** The enclosing definitions, outermost first, excluding one that the occurrence names. */
   around: Definition[];
   declares?: Declaration;
   /** The start of the local variable or parameter that it means. */
   boundAt?: number;
 }
 
-export interface Reading {
+export interface FileOccurrences {
   outline: Outline;
   occurrences: Occurrence[];
 }
 
 const NAME_FIELDS = ["name", "declarator", "left", "key", "property"];
 
-/** Undefined for a text that takes too long to parse. */
-export function readOccurrences(parser: CodeParser, family: Family, text: string, name: string): Reading | undefined {
-  return parser.withTree(text, (root) => new Reader(root, text, parser, family).read(name));
+/** Returns undefined if the text takes too long to parse. */
+export function readOccurrences(
+  parser: CodeParser,
+  family: Family,
+  text: string,
+  name: string,
+): FileOccurrences | undefined {
+  return parser.withTree(text, (root) => new OccurrenceReader(root, text, parser, family).read(name));
 }
 
-class Reader {
+/** Classifies each occurrence of one name in one parsed file. */
+class OccurrenceReader {
   readonly #outline: Outline;
   readonly #types: string[];
   readonly #names = new Map<string, { identifiers: Node[]; scopes: ScopeResolver }>();
@@ -60,7 +64,7 @@ class Reader {
     this.#types = [...syntax.identifiers, "implicit_parameter"];
   }
 
-  read(name: string): Reading {
+  read(name: string): FileOccurrences {
     const { scopes } = this.#lookUp(name);
     const unclaimed = new Set(
       this.#outline.definitions.filter((definition) => definition.name.replace(/^#/, "") === name),
@@ -129,7 +133,7 @@ class Reader {
     return isGoKey && !/^(?:map|slice|array)_type$/.test(parent.parent?.parent?.previousSibling?.type ?? "");
   }
 
-  /** Not a field of a class, nor a name that an import binds. */
+  /** Class fields and imported names are not locals. */
   #isLocal({ identifier: { startIndex }, scope }: Binding): boolean {
     if (!scope || this.#outline.imports.some((one) => covers(one, startIndex))) return false;
     return scope.type === "program" && this.family.name === "Ruby" ||
@@ -188,4 +192,97 @@ function isForeignWord(node: Node): boolean {
   if (node.type === "word") return !isAt(node, ["command_name", "function_definition.name"]);
   return isAt(node, ["package_clause"]) ||
     (/^jsx_\w+_element$/.test(node.parent?.type ?? "") && /^[a-z]/.test(node.text));
+}
+
+export interface Declaration {
+  /** A `key` belongs to an object literal, and defines a name only if nothing else does. */
+  level: "top" | "member" | "local" | "key";
+  /** The enclosing names and its own, joined by dots. */
+  qualifiedName: string;
+  /** The class or similar type that it is a member of. */
+  owner?: string;
+  definition?: Definition;
+  isParameter?: boolean;
+}
+
+const CONSTRUCTORS = [
+  "constructor_declaration",
+  "compact_constructor_declaration",
+  "function_declarator",
+  "qualified_identifier",
+];
+
+/** Returns what an occurrence declares, if anything. `named` is the outline definition that it names. */
+function declarationOf(
+  name: string,
+  { role, receiver, around }: Occurrence,
+  node: Node,
+  named: Definition | undefined,
+  binding: (Binding & { isLocal: boolean }) | undefined,
+): Declaration | undefined {
+  const within = (holder: Definition | undefined, level: Declaration["level"]): Declaration => ({
+    level,
+    qualifiedName: [holder?.qualifiedName, name].filter(Boolean).join("."),
+    owner: level === "member" || level === "key" ? holder?.name : undefined,
+    definition: named,
+  });
+  const inner = around.at(-1);
+  const type = around.findLast(({ kind, name }) => kind === "class" && name !== "self");
+  const callable = around.findLast(({ kind }) => kind === "function" || kind === "block");
+
+  if (role === "member" && SELF.test(receiver?.text ?? "") && isAssigned(node)) {
+    // Where fields must be declared, an assignment is only a use.
+    const declaresByAssigning = /^(?:attribute|member_expression|assignment)$/.test(node.parent?.type ?? "");
+    return declaresByAssigning ? within(type ?? callable, "member") : undefined;
+  }
+  if (node.type === "simple_symbol" || isAt(node, ["enum_body", "enum_assignment.name"])) return within(type, "member");
+  if (isAt(node, ["export_specifier.alias"])) return within(undefined, "top");
+  if (binding && isPropertyParameter(binding.binder)) return within(type, "member");
+  if (binding?.isLocal && !(named && binding.binder.type === "function_expression")) {
+    return { ...within(callable, "local"), isParameter: binding.binder.type.includes("parameter") };
+  }
+  // A method of a literal that has a declared type, or is passed on, implements a member that is declared elsewhere.
+  const isImplementation = role === "key" && isInLiteral(node) && (receiver || inner?.kind !== "variable");
+  if (named && !isImplementation) return fromOutline(named, role, node);
+  if (binding) {
+    return inner?.kind === "class"
+      ? within(inner, "member")
+      : within(around.findLast(({ kind }) => kind === "module"), "top");
+  }
+  return role === "key" && isInLiteral(node) ? within(inner, "key") : undefined;
+}
+
+function fromOutline(definition: Definition, role: Occurrence["role"], node: Node): Declaration | undefined {
+  const { parent, name } = definition;
+  const path = definition.qualifiedName.replace(/^module\.exports\.|#/g, "").split(".").filter((part) =>
+    part !== "self"
+  );
+  const qualifiedName = path.join(".");
+  const owner = path.at(-2);
+  // A constructor, and a Rust `impl`, only repeat the name of their type.
+  if ((owner === name && isAt(node, CONSTRUCTORS)) || definition.signature.match(/^(?:unsafe )?impl\b/)) {
+    return undefined;
+  }
+  const isInNamespace = parent?.kind === "module" && owner === parent.name &&
+    !isAt(node, ["method", "singleton_method"]);
+  // C's enumerators, and nested types in Ruby, are used without their owner.
+  const standsAlone = isInNamespace || isAt(node, ["enumerator"]) || node.type === "constant";
+  const isTop = owner ? standsAlone : role !== "key";
+  return isTop ? { level: "top", qualifiedName, definition } : { level: "member", qualifiedName, owner, definition };
+}
+
+function isInLiteral({ parent }: Node): boolean {
+  return parent?.type === "object" || parent?.parent?.type === "object";
+}
+
+function isAssigned(node: Node): boolean {
+  const target = node.type.endsWith("_variable") ? node : node.parent;
+  return !!target && (isField(target, "left") || isAt(target, ["pattern_list"]));
+}
+
+/** A parameter that is also a field, as in TypeScript's `constructor(private mail: string)`. */
+function isPropertyParameter(binder: Node): boolean {
+  return binder.parent?.type === "property_promotion_parameter" ||
+    (binder.type.endsWith("_parameter") &&
+      binder.children.some(({ type }) => /^(?:accessibility_modifier|readonly)$/.test(type)));
 }

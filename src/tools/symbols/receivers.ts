@@ -1,25 +1,24 @@
-// What stands before the dot in `cart.total`, and what one file shows of its type.
+// Finds the receiver in an expression such as `cart.total`, and what one file reveals about its type.
 import type { Node } from "web-tree-sitter";
 import { ancestors, type Binding, isAt, isField, type ScopeResolver } from "./scopes.ts";
 
 export interface Receiver {
-  /** As written. */
   text: string;
-  /** It starts with a local variable, and so with no import or class. */
+  /** Whether the receiver starts with a local variable rather than an import or a class. */
   isLocal: boolean;
   /** The declared type, or else the value that it was given. */
   type?: string;
-  /** The same of the variable that a longer expression starts with. */
+  /** The type of the variable at the start of a longer expression. */
   rootType?: string;
 }
 
 const SEPARATORS = [".", "?.", "optional_chain", "->", "?->", "::", "&."];
 const NAME_WRAPPERS = ["generic_name", "template_method", "template_function", "template_type", "setter"];
-const LONGEST = 200;
+const MAX_LENGTH = 200;
 
 export const SELF = /^(?:\$?this|self|Self|cls|static|super|base|parent|super\(.*\))$/;
 
-/** Null for a member with nothing before its dot, and undefined for a name that is no member. */
+/** Returns null for a member with nothing before its dot, and undefined for a name that is not a member. */
 export function receiverNode(identifier: Node): Node | null | undefined {
   const { parent } = identifier;
   const isWrapped = NAME_WRAPPERS.includes(parent?.type ?? "") ||
@@ -36,7 +35,7 @@ export function receiverNode(identifier: Node): Node | null | undefined {
   return receiver;
 }
 
-/** What a key belongs to: the type of its literal, the value that its pattern takes apart, or the function it goes to. */
+/** Returns what a key belongs to: its literal's type, the value being destructured, or the function being called. */
 export function holderOf(key: Node): { node: Node | null; isType: boolean } {
   const literal = ancestors(key).find(({ type }) =>
     /^(?:object|object_pattern|literal_value|struct_(?:expression|pattern)|initializer_expression|jsx_\w+_element)$/
@@ -61,12 +60,12 @@ export function calleeOf(argument: Node): Node | null {
     .find(Boolean) ?? null;
 }
 
-/** `lookUp` gives the identifiers of a name in the same file, and their scopes. */
+/** `lookUp` returns the identifiers with a given name in the same file, and their scopes. */
 export function describeReceiver(
   node: Node,
   lookUp: (name: string) => { identifiers: Node[]; scopes: ScopeResolver },
 ): Receiver {
-  const text = node.text.slice(0, LONGEST);
+  const text = node.text.slice(0, MAX_LENGTH);
   const [, self, name, rest] = /^(\$?this(?:\.|->)|self\.)?\$?([\p{L}_][\p{L}\p{N}_]*)(.*)$/su.exec(text) ?? [];
   if (!name || SELF.test(text)) return { text, isLocal: false };
   const { identifiers, scopes } = lookUp(name);
@@ -75,12 +74,12 @@ export function describeReceiver(
   const binding = use && !self &&
     (scopes.visibleFrom(use, ({ binder }) => !!typeOf(binder)) ?? scopes.visibleFrom(use));
   const isLocal = !!self ||
-    (!!binding && !!binding.scope && !/\b(?:require|import)\(/.test(binding.binder.text.slice(0, LONGEST)));
+    (!!binding && !!binding.scope && !/\b(?:require|import)\(/.test(binding.binder.text.slice(0, MAX_LENGTH)));
   const type = binding ? (holdsItself(binding) ? typeOf(binding.binder) : undefined) : fieldType(identifiers, !!self);
   return rest ? { text, isLocal, rootType: type } : { text, isLocal, type };
 }
 
-/** A field's type is where it is declared or first assigned. */
+/** A field's type comes from its declaration or first assignment. */
 function fieldType(identifiers: readonly Node[], isOfSelf: boolean): string | undefined {
   const fields = isOfSelf ? ["left", "name", "pattern", "property"] : ["left"];
   return identifiers.values().map((one) => receiverNode(one) ? one.parent : one)
@@ -90,7 +89,7 @@ function fieldType(identifiers: readonly Node[], isOfSelf: boolean): string | un
     .find(Boolean);
 }
 
-/** Not one of several names that take a value apart, nor the variable of a loop. */
+/** A destructured name or a loop variable does not have the type of the whole value. */
 function holdsItself({ identifier: { parent }, binder }: Binding): boolean {
   const isAlone = !/pattern/.test(parent?.type ?? "") && (parent?.type !== "expression_list" || !parent.namedChild(1));
   return isAlone && (!/^(?:for|range)/.test(binder.type) || !!binder.childForFieldName("type"));
@@ -104,5 +103,5 @@ function typeOf(binder: Node): string | undefined {
   const isInferred = !type || /^(?:var|auto)$/.test(type.text);
   const value = holder?.childForFieldName("value") ?? holder?.childForFieldName("right") ??
     (type && holder?.lastNamedChild?.childForFieldName("value") || type && holder?.lastNamedChild);
-  return (isInferred ? value : type)?.text.slice(0, LONGEST);
+  return (isInferred ? value : type)?.text.slice(0, MAX_LENGTH);
 }

@@ -1,16 +1,17 @@
 import type { ProjectFiles } from "../files/project_files.ts";
 import { ClassHierarchy } from "./hierarchy.ts";
-import { MemberResolver, type Verdict } from "./members.ts";
+import { wordPattern } from "./identifiers.ts";
+import { MemberResolver, type ReferenceVerdict } from "./members.ts";
 import { ModuleResolver } from "./modules.ts";
-import type { SourceFile } from "./survey.ts";
-import { type CodeSymbol, type Site, symbolsIn } from "./symbol.ts";
+import { familyOf, parseMatches, type SourceFile } from "./source_files.ts";
+import { type CodeSymbol, type Query, type Site, symbolsIn } from "./symbol.ts";
 import { TopLevelResolver } from "./top_level.ts";
 
-export interface Judged extends Site {
-  verdict: Verdict;
+export interface Reference extends Site {
+  verdict: ReferenceVerdict;
 }
 
-/** All that the project shows of one name. */
+/** Every use of one name in the project. */
 export interface Usage {
   name: string;
   sources: SourceFile[];
@@ -23,7 +24,7 @@ export function usageOf(name: string, sources: SourceFile[], hierarchy = new Cla
 }
 
 /** Tells for each occurrence of a name in the target's family whether it means the target. */
-export function judgeOccurrences(files: ProjectFiles, usage: Usage, target: CodeSymbol): Judged[] {
+export function findReferences(files: ProjectFiles, usage: Usage, target: CodeSymbol): Reference[] {
   const { name, symbols, hierarchy } = usage;
   const sources = usage.sources.filter(({ family }) => family === target.family);
   const at = (level: CodeSymbol["level"]): CodeSymbol[] =>
@@ -31,16 +32,10 @@ export function judgeOccurrences(files: ProjectFiles, usage: Usage, target: Code
   const modules = new ModuleResolver(files);
   const declarations = new Set(target.sites.map(({ occurrence }) => occurrence));
   const topLevel = new TopLevelResolver(name, at("top"), sources, modules);
-  const members = new MemberResolver(
-    name,
-    target,
-    at("member").filter((one) => one !== target),
-    sources,
-    modules,
-    hierarchy,
-  );
+  const rivals = at("member").filter((one) => one !== target);
+  const members = new MemberResolver(name, target, rivals, sources, modules, hierarchy);
 
-  function verdictOn(site: Site): Verdict {
+  function verdictOn(site: Site): ReferenceVerdict {
     const { file, occurrence } = site;
     const { declares, boundAt, role } = occurrence;
     if (declarations.has(occurrence)) return "yes";
@@ -81,4 +76,33 @@ function isArgumentOf({ sites }: CodeSymbol, { occurrence }: Site): boolean {
     const [own, owner] = qualifiedName.split(".").slice(0, -1).reverse();
     return isParameter && callee === (/^__(?:init__|construct)$/.test(own ?? "") ? owner : own);
   });
+}
+
+/** This many files are ranked for each one that is parsed. */
+const RANKED_PER_PARSED = 20;
+const KEYWORDS = "def|class|func|fn|function|struct|enum|trait|interface|type|module";
+
+/** Parses at most `most` files with the name, likely definitions first. This is too partial for a rename. */
+export async function sourcesWith(
+  files: ProjectFiles,
+  { name, qualifiers }: Query,
+  most: number,
+  signal: AbortSignal,
+): Promise<{ sources: SourceFile[]; isComplete: boolean }> {
+  const word = wordPattern(name);
+  const afterKeyword = new RegExp(`\\b(?:${KEYWORDS}) (?:\\([^)\\n]*\\) )?${word}`);
+  const startsStatement = new RegExp(`^[^\\n=(.]{0,80}${word} ?[(=:<]`, "m");
+  const owner = qualifiers.at(-1);
+  const rank = (path: string, text: string): number =>
+    4 * Number(!!owner && (path.includes(owner) || text.includes(owner))) +
+    (afterKeyword.test(text) ? 2 : Number(startsStatement.test(text)));
+  const { matches, isComplete } = await files.containing(
+    word,
+    signal,
+    RANKED_PER_PARSED * most,
+    (path, text) => familyOf(path, text) && rank(path, text),
+  );
+  const chosen = new Set(matches.toSorted((a, b) => b.rank - a.rank).slice(0, most));
+  const { sources, unread } = await parseMatches(files, matches.filter((one) => chosen.has(one)), name, signal);
+  return { sources, isComplete: isComplete && matches.length <= most && !unread.length };
 }

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { Family } from "./families.ts";
+import type { Family } from "./language_families.ts";
 
 export interface Binding {
   identifier: Node;
@@ -31,7 +31,7 @@ export function holds(outer: Node | null | undefined, inner: Node): boolean {
   return !!outer && outer.startIndex <= inner.startIndex && inner.endIndex <= outer.endIndex;
 }
 
-/** The variables that some identifiers of one name declare, and which of them each other identifier means. */
+/** Finds the variables that the identifiers of one name declare, and resolves the other identifiers to them. */
 export class ScopeResolver {
   readonly #bindings: Binding[];
   /** The functions in which Python's `global` or `nonlocal` makes the name one from outside. */
@@ -48,7 +48,7 @@ export class ScopeResolver {
     return this.#bindings.find((binding) => binding.identifier.id === identifier.id);
   }
 
-  /** The innermost of `among` that is visible from the identifier. */
+  /** Returns the innermost binding that is visible from `use` and passes `among`. */
   visibleFrom(use: Node, among: (binding: Binding) => boolean = () => true): Binding | undefined {
     const { family } = this;
     if (!this.#bindings.length || isAt(use, family.calls) || !this.#isVariable(use)) return undefined;
@@ -72,7 +72,7 @@ export class ScopeResolver {
       identifier.startIndex <= use.startIndex;
   }
 
-  /** In PHP and the shell, variables and functions have names of their own. */
+  /** In PHP and the shell, variables and functions have separate namespaces. */
   #isVariable(node: Node): boolean {
     if (this.family.name === "PHP") return node.parent?.type === "variable_name";
     if (this.family.name === "Ruby") return node.type === "identifier";

@@ -1,12 +1,11 @@
 // Groups the declarations of a name into symbols, and picks the one that a request means.
 import { basename, dirname } from "../../platform/paths.ts";
 import { listed } from "../../util/text.ts";
-import type { Declaration } from "./declarations.ts";
-import type { Family } from "./families.ts";
 import type { ClassHierarchy } from "./hierarchy.ts";
+import type { Family } from "./language_families.ts";
 import { moduleStem, packageOf } from "./modules.ts";
-import type { Occurrence } from "./occurrences.ts";
-import type { SourceFile } from "./survey.ts";
+import type { Declaration, Occurrence } from "./occurrences.ts";
+import type { SourceFile } from "./source_files.ts";
 
 export interface Site {
   file: SourceFile;
@@ -17,11 +16,11 @@ export interface DeclarationSite extends Site {
   declaration: Declaration;
 }
 
-/** One thing that has a name. Overloads, prototypes and overriding methods are further declarations of it. */
+/** A named entity. Overloads, prototypes and overriding methods are further declarations of the same symbol. */
 export interface CodeSymbol {
   family: Family;
   level: Declaration["level"];
-  /** None for a name that the project uses but does not define. */
+  /** This is empty for a name that the project uses but does not define. */
   sites: DeclarationSite[];
 }
 
@@ -65,7 +64,7 @@ export function symbolsIn(sources: readonly SourceFile[], hierarchy: ClassHierar
 function identityOf(site: DeclarationSite): string {
   const { file, occurrence, declaration: { level, qualifiedName } } = site;
   const { family, real } = file;
-  // Literals with the same key are taken for values of one shape.
+  // Literals with the same key are assumed to have the same type.
   if (level === "key") return family.name;
   if (level === "local") return `${real} local ${qualifiedName}`;
   const units = { file: moduleStem(real), folder: dirname(real), package: packageOf(file), project: "" };
@@ -79,7 +78,7 @@ export function isStatic({ file, declaration: { level, definition } }: Declarati
   return level === "top" && /^static\b/.test(definition?.signature ?? "") && /\.c(?:c|pp|xx)?$/.test(file.real);
 }
 
-/** Whether `a` is in a type that extends or implements that of `b`. Go's interfaces need no naming. */
+/** Whether `a` is in a type that extends or implements that of `b`. Go implements interfaces implicitly. */
 function overrides(a: DeclarationSite, b: DeclarationSite, hierarchy: ClassHierarchy): boolean {
   if (a.file.family !== b.file.family || a.declaration.level !== "member" || b.declaration.level !== "member") {
     return false;
@@ -91,8 +90,8 @@ function overrides(a: DeclarationSite, b: DeclarationSite, hierarchy: ClassHiera
   return hierarchy.inherits(a.declaration.owner, b.declaration.owner);
 }
 
-/** The symbols that a query may mean. Those declared in the file at `path` win, and then those that are no locals. */
-export function symbolsMeant(symbols: readonly CodeSymbol[], query: Query, path?: string): CodeSymbol[] {
+/** Returns the symbols that a query may mean. Those declared in the file at `path` win, and then non-locals. */
+export function matchingSymbols(symbols: readonly CodeSymbol[], query: Query, path?: string): CodeSymbol[] {
   const best = (isHere: (site: DeclarationSite) => boolean): CodeSymbol[] => {
     const fitting = symbols.filter(({ sites }) => sites.some((site) => isHere(site) && fits(site, query)));
     return [["top", "member"], ["local"], ["key"]]
@@ -117,8 +116,8 @@ function packagedName({ file, declaration }: DeclarationSite): string {
   return `${packageOf(file) || basename(dirname(file.real))}.${declaration.qualifiedName}`;
 }
 
-/** Each symbol by the shortest name that tells it from the others, with its place. */
-export function describeNamesakes(symbols: readonly CodeSymbol[], most = 8): string {
+/** Lists each symbol by its shortest unambiguous name, with its location. */
+export function describeCandidates(symbols: readonly CodeSymbol[], most = 8): string {
   const names = symbols.slice(0, most).flatMap((symbol) => {
     const [site] = symbol.sites;
     if (!site) return [];

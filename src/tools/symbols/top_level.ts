@@ -1,18 +1,18 @@
-// Which top-level symbol an occurrence means, by its file's own declarations and its imports.
 import type { Import } from "../../code/model.ts";
 import { dirname } from "../../platform/paths.ts";
 import { type ModuleResolver, moduleStem, packageOf } from "./modules.ts";
 import type { Occurrence } from "./occurrences.ts";
 import { type Receiver, SELF } from "./receivers.ts";
-import type { SourceFile } from "./survey.ts";
+import type { SourceFile } from "./source_files.ts";
 import { type CodeSymbol, type DeclarationSite, isStatic, type Site } from "./symbol.ts";
 
-/** `foreign` is a library's, or anything else that is known to be none of the symbols. */
+/** `foreign` means a library's symbol, or anything else that is known not to be one of the project's. */
 export type Origin = CodeSymbol | "foreign" | undefined;
 
 /** An expression that ends in loading a module, maybe under a condition. */
 const LOADED_MODULE = /(?:^|[?&|] )\(?(?:await )?(?:require|import)\(\s*["'`]([^"'`]+)["'`]\s*\)\)?(?: : \w+)?$/;
 
+/** Resolves an occurrence to a top-level symbol, using its file's declarations and imports. */
 export class TopLevelResolver {
   readonly #origins = new Map<string, Origin>();
 
@@ -87,7 +87,7 @@ export class TopLevelResolver {
     return only(where((site) => isScript(site.file) || (isScript(file) && !(name in globalThis)))) ?? "foreign";
   }
 
-  /** As in `tax.rate`, `shapes::area` or `require("./tax").rate`. */
+  /** Resolves a qualified name such as `tax.rate`, `shapes::area` or `require("./tax").rate`. */
   #ofQualified(file: SourceFile, occurrence: Occurrence, { text, isLocal, type }: Receiver): Origin {
     const required = LOADED_MODULE.exec(type ?? text)?.[1];
     if (required) return this.#ofModule(file, required);
@@ -113,7 +113,7 @@ export class TopLevelResolver {
     return file.family.name === "Rust" ? this.#ofNamespace(file, text, text) : "foreign";
   }
 
-  /** What `expression.name` means if the expression is a module, and not a class or an object taken from one. */
+  /** Resolves `expression.name` if the expression is a module, rather than a class or object imported from one. */
   #ofNamespace(file: SourceFile, expression: string, module: string): Origin {
     const { family, outline } = file;
     if (family.unit === "package") return undefined;
@@ -159,14 +159,14 @@ export class TopLevelResolver {
       if (!passedOn || file === from || modules.reach(module, from, file) !== "file") continue;
       return passedOn.bindings.some((one) => one.name === name) ? this.#ofImport(file, passedOn) : "foreign";
     }
-    // A file that passes on all of another, as `export *` does, does not have the name.
+    // A file that re-exports another with `export *` does not contain the name.
     const within = reaching("package");
     if (within.length) return only(within);
     return from.family.unit === "file" && modules.isOwn(module, from, this.sources) ? only(symbols) : "foreign";
   }
 }
 
-/** The module that an expression such as `os.path` stands for, if an import binds its start. */
+/** Returns the module that an expression such as `os.path` refers to, if an import binds its first name. */
 export function importedAs(file: SourceFile, expression: string): string | undefined {
   for (const { module, bindings } of file.outline.imports) {
     const binding = bindings.find(({ local }) =>

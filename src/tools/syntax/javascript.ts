@@ -1,7 +1,7 @@
 import type { ParserOptions, ParserPlugin } from "@babel/parser";
 import type { Problem, Source } from "./checker.ts";
 
-/** What depends on how a file is loaded, which its text does not say. */
+/** These rules depend on how a file is loaded, which its text does not reveal. */
 const LENIENT: ParserOptions = {
   allowAwaitOutsideFunction: true,
   allowReturnOutsideFunction: true,
@@ -13,35 +13,35 @@ const LENIENT: ParserOptions = {
 
 const PROPOSALS: ParserPlugin[] = ["decoratorAutoAccessors", "deferredImportEvaluation", "sourcePhaseImports"];
 
-/** Complaints that the compiler may not share: it merges declarations, and has options that Babel cannot see. */
+/** The compiler may accept what these errors reject: it merges declarations, and has options that Babel cannot see. */
 const DOUBTFUL = /^(UnsupportedParameterDecorator|Decorator|ImportAttributesUseAssert|Declare|InitializerNotAllowed)/;
 
-interface Fault {
+interface BabelError {
   message: string;
   reasonCode: string;
   missingPlugin?: unknown;
   loc: { line: number; index: number };
 }
 
-/** A file is good if any dialect that its name allows can read it. Else the one that read furthest is believed. */
+/** A file passes if any dialect that its name allows can parse it. Otherwise the error furthest into it is reported. */
 export async function javaScriptProblem({ path, text }: Source): Promise<Problem | undefined> {
   const { parse } = await import("@babel/parser");
   const name = path.toLowerCase();
-  const faults: Fault[] = [];
+  const failures: BabelError[] = [];
   for (const options of dialects(name, text)) {
     let errors: readonly unknown[];
     try {
       errors = parse(text, options).errors ?? [];
     } catch (error) {
-      if (!isFault(error)) return undefined;
-      faults.push(error);
+      if (!isBabelError(error)) return undefined;
+      failures.push(error);
       continue;
     }
-    const fault = errors.filter(isFault).find((error) => isSure(error, name, text));
-    if (!fault) return undefined;
-    faults.push(fault);
+    const failure = errors.filter(isBabelError).find((error) => isSure(error, name, text));
+    if (!failure) return undefined;
+    failures.push(failure);
   }
-  const furthest = faults.reduce((best, fault) => fault.loc.index > best.loc.index ? fault : best);
+  const furthest = failures.reduce((best, failure) => failure.loc.index > best.loc.index ? failure : best);
   if (isExtendedSyntax(furthest, text)) return undefined;
   const message = furthest.missingPlugin ? "Unexpected token" : furthest.message.replace(/\.? \(\d+:\d+\)$/, "");
   return { line: furthest.loc.line, message };
@@ -62,7 +62,7 @@ function* dialects(name: string, text: string): Generator<ParserOptions> {
 function languages(name: string, text: string): ParserPlugin[][] {
   if (name.endsWith(".tsx")) return [["typescript", "jsx"]];
   if (name.endsWith("ts")) return [[["typescript", { dts: isDeclaration(name) }]]];
-  // Type annotations in JavaScript are a common slip of small models, so they pass only with a sign of Flow.
+  // Small models often put type annotations in JavaScript, so they pass only if the file appears to use Flow.
   const mayBeFlow = /@(no)?flow\b|^(import|export) type(of)? |["']react-native["']/m.test(text);
   return mayBeFlow ? [["jsx"], ["jsx", ["flow", { all: true }]]] : [["jsx"]];
 }
@@ -71,11 +71,11 @@ function isDeclaration(name: string): boolean {
   return /\.d\.(\w+\.)?[cm]?ts$/.test(name);
 }
 
-function isFault(error: unknown): error is Fault {
+function isBabelError(error: unknown): error is BabelError {
   return error instanceof SyntaxError && "loc" in error && "reasonCode" in error;
 }
 
-function isSure({ reasonCode, loc }: Fault, name: string, text: string): boolean {
+function isSure({ reasonCode, loc }: BabelError, name: string, text: string): boolean {
   if (DOUBTFUL.test(reasonCode)) return false;
   if (isDeclaration(name)) return reasonCode === "MissingSemicolon";
   if (reasonCode !== "VarRedeclaration" || !/tsx?$/.test(name)) return true;
@@ -85,7 +85,7 @@ function isSure({ reasonCode, loc }: Fault, name: string, text: string): boolean
 }
 
 /** Syntax that a project's own compiler may know: a proposal, an import assertion, or newer Flow. */
-function isExtendedSyntax({ missingPlugin, loc }: Fault, text: string): boolean {
+function isExtendedSyntax({ missingPlugin, loc }: BabelError, text: string): boolean {
   if (missingPlugin) return !/flow|typescript|jsx/.test(String(missingPlugin));
   return /^\s*assert\s*\{/.test(text.slice(loc.index, loc.index + 20)) || /@flow\b/.test(text);
 }

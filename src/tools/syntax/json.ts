@@ -22,13 +22,13 @@ export async function jsonProblem({ path, text }: Source): Promise<Problem | und
   if (!first) return undefined;
   const before = text.slice(0, first.offset).trimEnd();
   if (before.endsWith(",") && /[}\]]/.test(text.charAt(first.offset))) {
-    return { line: before.split("\n").length, message: "JSON allows no comma after the last item" };
+    return { line: before.split("\n").length, message: "JSON does not allow a trailing comma" };
   }
   const code = printParseErrorCode(first.error);
   return {
     line: text.slice(0, first.offset).split("\n").length,
     message: code === "InvalidCommentToken"
-      ? "JSON allows no comments"
+      ? "JSON does not allow comments"
       : code.replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`),
   };
 }

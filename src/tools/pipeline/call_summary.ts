@@ -1,0 +1,17 @@
+import type { Arguments } from "../../protocol/messages.ts";
+import { isRecord } from "../../protocol/validate.ts";
+import { oneLine } from "../../util/text.ts";
+
+const SHOWN_ARGUMENTS = ["command", "pattern", "url", "question", "action", "name", "query", "path", "id"];
+
+/** Describes a call in one line, such as `edit src/sum.js`. */
+export function summarizeCall({ name, args }: { name: string; args: Arguments }): string {
+  if (name.startsWith("mcp__")) return oneLine(`${name} ${Object.keys(args).length ? JSON.stringify(args) : ""}`, 160);
+  if (name === "subagent" && Array.isArray(args.tasks)) {
+    return oneLine(`${name} ${args.tasks.map((task) => isRecord(task) ? task.id : "?").join(", ")}`, 160);
+  }
+  const telling = SHOWN_ARGUMENTS.map((key) => args[key]).filter((value) =>
+    typeof value === "string" || typeof value === "number"
+  );
+  return oneLine([name, ...telling].join(" "), 160);
+}
