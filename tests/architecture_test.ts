@@ -6,7 +6,19 @@ import { CHECKOUT } from "./support/scratch.ts";
 const FRONT_ENDS = ["cli", "tui", "server"];
 const LAYERS = [
   ...FRONT_ENDS,
-  ...["session", "commands", "orchestration", "agent", "extensions", "context", "tools", "code", "providers", "safety"],
+  ...[
+    "session",
+    "commands",
+    "orchestration",
+    "agent",
+    "extensions",
+    "context",
+    "merge",
+    "tools",
+    "code",
+    "providers",
+    "safety",
+  ],
   ...["release", "store", "config", "platform", "protocol", "util"],
 ];
 

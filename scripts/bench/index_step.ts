@@ -5,7 +5,7 @@ import { budgetFor } from "../../src/context/budget.ts";
 import { CodeIndex, type Embedding } from "../../src/context/index/code_index.ts";
 import { retrieve } from "../../src/context/locate/retrieval.ts";
 import { readSet } from "./corpus.ts";
-import { recallPartsFor, resolverWith, UNHURRIED } from "./indexed.ts";
+import { contextDepsFor, resolverWith, UNHURRIED } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
 
 export interface Step {
@@ -48,7 +48,7 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
 
 async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
   const env = { PATH: Deno.env.get("PATH") ?? "", HOME: home };
-  const parts = await recallPartsFor(root, env, { index: { maxFiles: files } });
+  const parts = await contextDepsFor(root, env, { index: { maxFiles: files } });
   const index = await CodeIndex.of(parts, EMBEDDING);
   if (what === "build") {
     const ms = await timed(() => index.update(UNHURRIED));
@@ -65,7 +65,11 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
   }
   const times: number[] = [];
   const resolver = resolverWith(parts, index);
-  const around = { status: await parts.git.status(), budget: budgetFor("code", 32_768), holderOf: () => () => false };
+  const around = {
+    status: await parts.git.status(),
+    budget: budgetFor("code", 32_768),
+    visibilityCheck: () => () => false,
+  };
   for (const { question: text } of readSet("tuning").questions) {
     let found = 0;
     const query = { text, signal: UNHURRIED.signal };

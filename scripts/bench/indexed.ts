@@ -8,13 +8,17 @@ import { realPath } from "../../src/platform/paths.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
 import type { CodeIndex } from "../../src/context/index/code_index.ts";
 import { CodeLocator } from "../../src/context/locate/code_locator.ts";
-import type { Run } from "../../src/context/index/indexer.ts";
-import type { RecallParts } from "../../src/context/parts.ts";
+import type { IndexRun } from "../../src/context/index/indexer.ts";
+import type { ContextDeps } from "../../src/context/deps.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
 import { Store } from "../../src/store/store.ts";
 import { pathResolverFor } from "../../src/tools/path_resolver.ts";
 
-export const UNHURRIED: Run = { signal: new AbortController().signal, progress(): void {}, mustYield: () => false };
+export const UNHURRIED: IndexRun = {
+  signal: new AbortController().signal,
+  progress(): void {},
+  mustYield: () => false,
+};
 
 export async function commitAll(root: string, env: Environment): Promise<void> {
   const identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
@@ -23,7 +27,7 @@ export async function commitAll(root: string, env: Environment): Promise<void> {
   }
 }
 
-export async function recallPartsFor(root: string, env: Environment, settings: Settings): Promise<RecallParts> {
+export async function contextDepsFor(root: string, env: Environment, settings: Settings): Promise<ContextDeps> {
   const paths = preparePaths(env, root);
   const workspace = findWorkspace(root);
   const store = await Store.open(join(paths.kolkHome, "kolk.db"));
@@ -33,9 +37,9 @@ export async function recallPartsFor(root: string, env: Environment, settings: S
   return { store, paths, settings, env, resolver, git, scrub: scrubberFor({}), warn: console.error };
 }
 
-export function resolverWith(parts: RecallParts, index: CodeIndex): CodeLocator {
+export function resolverWith(parts: ContextDeps, index: CodeIndex): CodeLocator {
   return new CodeLocator({
     ...parts,
-    askIndex: (query, clues, status) => index.lookUp({ query, clues, status, isUnattended: true }),
+    queryIndex: (query, clues, status) => index.lookUp({ query, clues, status, needsManualUpdate: true }),
   });
 }

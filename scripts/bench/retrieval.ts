@@ -5,14 +5,14 @@ import { Embedder } from "../../src/context/embedder.ts";
 import { CodeIndex } from "../../src/context/index/code_index.ts";
 import { CodeLocator } from "../../src/context/locate/code_locator.ts";
 import { nearestLines } from "../../src/context/locate/excerpts.ts";
-import type { Lines, Ranking } from "../../src/context/locate/ranking.ts";
+import type { LineRange, Ranking } from "../../src/context/locate/types.ts";
 import { retrieve } from "../../src/context/locate/retrieval.ts";
-import type { RecallParts } from "../../src/context/parts.ts";
+import type { ContextDeps } from "../../src/context/deps.ts";
 import { Failure } from "../build/failure.ts";
 import { setUpEmbedder, startOllama } from "../model/mod.ts";
 import type { Result, Setup } from "./benchmark.ts";
 import { QUESTION_SETS, type QuestionSet, readSet, unpack } from "./corpus.ts";
-import { commitAll, recallPartsFor, resolverWith, UNHURRIED } from "./indexed.ts";
+import { commitAll, contextDepsFor, resolverWith, UNHURRIED } from "./indexed.ts";
 
 const AIM = 0.85;
 const TOP = 5;
@@ -21,7 +21,7 @@ const MAX_LINES = 80;
 const WINDOWS = [32_768, 8192];
 const WAYS = ["no index", "both", ...WINDOWS.map((window) => `both, as sent at ${window}`)];
 
-type Span = { path: string; lines: Lines };
+type Span = { path: string; lines: LineRange };
 
 /** For each question, whether each way found an answer. */
 export type Findings = { identifier: boolean; found: boolean[] }[];
@@ -41,7 +41,7 @@ export async function retrieval({ scratch, packages }: Setup): Promise<Result> {
       const env = { PATH: Deno.env.get("PATH") ?? "", HOME: scratch, OLLAMA_HOST: ollama.origin };
       await unpack(set, packages, root);
       await commitAll(root, env);
-      const findings = await ask(set, await recallPartsFor(root, env, { memory: { semantic: { embeddingModel } } }));
+      const findings = await ask(set, await contextDepsFor(root, env, { memory: { semantic: { embeddingModel } } }));
       result.table.push(...rowsOf(`${name}, ${set.package}`, findings));
       const missed = findings.filter(({ found }) => !found[WAYS.indexOf("both")]).length / findings.length;
       if (name === "frozen") result.targets.push({ label: "missed by both", ratio: missed, limit: 1 - AIM });
@@ -52,7 +52,7 @@ export async function retrieval({ scratch, packages }: Setup): Promise<Result> {
   return result;
 }
 
-export async function ask({ questions }: QuestionSet, parts: RecallParts): Promise<Findings> {
+export async function ask({ questions }: QuestionSet, parts: ContextDeps): Promise<Findings> {
   const embedder = new Embedder(parts);
   const index = await CodeIndex.of(parts, embedder);
   const { problem } = await index.update(UNHURRIED);
@@ -66,8 +66,8 @@ export async function ask({ questions }: QuestionSet, parts: RecallParts): Promi
     if (!both.byMeaning) throw new Failure("A question could not be embedded in time. Try again on a quieter machine.");
     const ways = [topOf(await plain.rank(query)), topOf(both)];
     for (const window of WINDOWS) {
-      const wish = { query, status, budget: budgetFor("code", window), holderOf: () => () => false };
-      const { code } = await retrieve(indexed, wish);
+      const options = { query, status, budget: budgetFor("code", window), visibilityCheck: () => () => false };
+      const { code } = await retrieve(indexed, options);
       ways.push(code.map(({ source = "", lines }) => ({ path: source, lines: lines ?? [1, Infinity] })));
     }
     const isAnswer = ({ path: found, lines: [from, to] }: Span): boolean =>
@@ -77,8 +77,8 @@ export async function ask({ questions }: QuestionSet, parts: RecallParts): Promi
   return findings;
 }
 
-export function topOf({ places }: Ranking): Span[] {
-  return places.slice(0, TOP).map(({ path, lines, focus = [] }) => {
+export function topOf({ regions }: Ranking): Span[] {
+  return regions.slice(0, TOP).map(({ path, lines, focus = [] }) => {
     const counted = nearestLines(lines, focus.slice(0, 1), []).slice(0, MAX_LINES);
     return { path, lines: [Math.min(...counted), Math.max(...counted)] };
   });

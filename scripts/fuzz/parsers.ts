@@ -20,7 +20,7 @@ import { withoutKeys } from "../../src/protocol/typed_keys.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
 import { cluesIn } from "../../src/context/locate/clues.ts";
 import { mentionsIn, readDefinitionMention } from "../../src/context/mentions/parse.ts";
-import { hasKeyword, keywordsIn, spelledIdentifiersIn } from "../../src/context/terms.ts";
+import { hasKeyword, keywordsIn, codeIdentifiersIn } from "../../src/context/tokenizer.ts";
 import { expandBraces, hasWildcard, matchesName, matchesStars } from "../../src/safety/glob.ts";
 import { judge } from "../../src/safety/judge.ts";
 import type { PolicyPaths } from "../../src/safety/policy.ts";
@@ -32,8 +32,8 @@ import { CallTextBuffer } from "../../src/tools/calls/call_text_buffer.ts";
 import { readLiteral } from "../../src/tools/calls/loose_json.ts";
 import { findTextCalls } from "../../src/tools/calls/text_calls.ts";
 import { editText } from "../../src/tools/edits/edit_text.ts";
-import { hunksIn } from "../../src/tools/merge/hunks.ts";
-import { mergeBlock, type MergeContext } from "../../src/tools/merge/mod.ts";
+import { hunksIn } from "../../src/merge/hunks.ts";
+import { mergeBlock, type MergeContext } from "../../src/merge/merge.ts";
 import { parseQuery } from "../../src/tools/symbols/symbol.ts";
 import { InputDecoder } from "../../src/tui/terminal/input.ts";
 import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
@@ -119,7 +119,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
     splitWords,
     (text) => titleFrom([text]),
   ),
-  "questions": each(PROMPTS, hasKeyword, keywordsIn, spelledIdentifiersIn, (text) => cluesIn({ text })),
+  "questions": each(PROMPTS, hasKeyword, keywordsIn, codeIdentifiersIn, (text) => cluesIn({ text })),
   "requests": each(PROMPTS, (text) => taskInstruction(text, [], () => false)),
   "flags": each(PROMPTS, (...argv) => parseArguments(["-p", ...argv])),
   "/mcp add": each(PROMPTS, (text) => readNewEntry(`name ${text}`)),

@@ -1,8 +1,8 @@
 import { dirname, join } from "../platform/paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { type Attachment, attachmentsOf, type ToolMessage } from "../protocol/messages.ts";
-import { isWithdrawal } from "../context/notes.ts";
-import type { Listener } from "../context/context_provider.ts";
+import { isWithdrawal } from "../context/project_notes.ts";
+import type { ContextRequest } from "../context/context_provider.ts";
 import { outputLimit } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
 import { messageTokens, requestTokens, thresholds } from "./compaction/token_counts.ts";
@@ -90,7 +90,7 @@ export class ContextAttacher {
     return { kind: "file", text: "[The user attached an image, which you cannot see.]" };
   }
 
-  get #listener(): Listener {
+  get #listener(): ContextRequest {
     const { turn: { history: { messages }, signal, log }, setup: { model, prefix } } = this;
     return { model, prefix, messages, signal, log };
   }

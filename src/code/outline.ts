@@ -1,8 +1,8 @@
 import type { Node } from "web-tree-sitter";
 import type { Declared, Syntax } from "./languages/syntax.ts";
-import type { Definition, Import, Outline, Range } from "./model.ts";
+import type { Definition, Import, Outline, Range } from "./definitions.ts";
 
-const LONGEST_SIGNATURE = 300;
+const MAX_SIGNATURE_LENGTH = 300;
 
 /** Reads the definitions and imports of a syntax tree. */
 export function outlineOf(root: Node, text: string, syntax: Syntax): Outline {
@@ -52,13 +52,13 @@ function definitionOf(
   const bodyNode = ownBody ?? node.childForFieldName("body");
   const body = bodyNode ? rangeOf(bodyNode, text) : undefined;
   const headStart = decorators.reduce((at, one) => text.slice(at, one.start).trim() ? at : one.end, start);
-  const head = text.slice(headStart, Math.min(body?.start ?? own.end, headStart + 2 * LONGEST_SIGNATURE));
+  const head = text.slice(headStart, Math.min(body?.start ?? own.end, headStart + 2 * MAX_SIGNATURE_LENGTH));
   return {
     kind,
     name,
     ...owner ? { owner } : {},
     qualifiedName: [parent?.qualifiedName, owner, name].filter(Boolean).join("."),
-    signature: head.replace(/\s+/g, " ").trim().slice(0, LONGEST_SIGNATURE),
+    signature: head.replace(/\s+/g, " ").trim().slice(0, MAX_SIGNATURE_LENGTH),
     ...own,
     start,
     first,

@@ -1,8 +1,8 @@
 import { within } from "../util/time.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import { formatSize, oneLine, plural } from "../util/text.ts";
-import type { Outcome } from "../context/index/indexer.ts";
-import { IndexAborted, limitReached } from "../context/index/notices.ts";
+import type { IndexOutcome } from "../context/index/indexer.ts";
+import { IndexAborted, limitWarning } from "../context/index/errors.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
 const IS_OFF = "The code index is off. Turn it on with '/config set index.enabled true'.";
@@ -49,7 +49,7 @@ async function update(force: boolean, context: CommandContext): Promise<Answer> 
 }
 
 async function describe(
-  { changed, embedded, modelChanged, problem }: Outcome,
+  { changed, embedded, modelChanged, problem }: IndexOutcome,
   { recall }: CommandContext,
 ): Promise<string> {
   const now = await (await recall.index()).status();
@@ -60,7 +60,7 @@ async function describe(
   return [
     `The code index has ${size}: ${done.filter(Boolean).join(", ") || "nothing changed"}.`,
     modelChanged && `The embedding model is now ${now.model}, so every chunk is embedded again.`,
-    limitReached(now),
+    limitWarning(now),
     problem && now.embedded < now.chunks &&
     `Without embeddings, ${lacking} can be found by keywords only. ${problem} The next /index goes on from there.`,
   ].filter(Boolean).join("\n");
@@ -73,7 +73,7 @@ async function status({ recall, indexing, settings, signal }: CommandContext): P
   if (!now) return text("This project has no code index. /index builds it.");
   const model = await recall.embedder.attempt(signal, (model) => Promise.resolve(model.id.split(" ")[0]));
   const why = !model
-    ? recall.embedder.problem
+    ? recall.embedder.lastError
     : now.model && model !== now.model && `The model is now ${model}. Run /index.`;
   const moved = now.builtAt && (await index.currentHead()) !== now.head;
   const rows = [
@@ -84,7 +84,7 @@ async function status({ recall, indexing, settings, signal }: CommandContext): P
       "embedded",
       `${now.model ? `${now.embedded}, by ${now.model}` : "0; code is found by keywords"}${why ? `. ${why}` : ""}`,
     ],
-    ["not indexed", `${plural(now.unfit, "file")}: binary, not UTF-8, over 1 MB, machine-made or credentials`],
+    ["not indexed", `${plural(now.skipped, "file")}: binary, not UTF-8, over 1 MB, machine-made or credentials`],
     ["HEAD", `${now.head?.slice(0, 12) ?? "none"}${moved ? ", and it has moved since" : ""}`],
     ["last run", now.builtAt?.replace(/T(.{5}).*/, " $1 UTC") ?? "none"],
     ["stored", `${index.path} (${formatSize(now.bytes)})`],
@@ -95,6 +95,6 @@ async function status({ recall, indexing, settings, signal }: CommandContext): P
 async function abort({ recall, indexing }: CommandContext): Promise<Answer> {
   const wasRunning = await indexing.stop() || await (await recall.index()).abort();
   if (!wasRunning) return text("Nothing is being indexed.");
-  recall.isIndexTended = false;
+  recall.isAutoIndexing = false;
   return text(new IndexAborted().message);
 }

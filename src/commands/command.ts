@@ -14,7 +14,7 @@ import type { Source } from "../providers/source.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Effort, Mode, ThemeName, Tier } from "../protocol/choices.ts";
 import type { Effect, View } from "../protocol/views.ts";
-import type { Outcome } from "../context/index/indexer.ts";
+import type { IndexOutcome } from "../context/index/indexer.ts";
 import type { ContextProvider } from "../context/context_provider.ts";
 import type { Resumption } from "../store/pauses.ts";
 import type { UsageLog } from "../store/usage_log.ts";
@@ -49,7 +49,7 @@ export interface IndexJob {
   /** Keeps the index up to date from now on. */
   start(): void;
   /** Starts a pass, in place of any that is under way. */
-  run(force: boolean): Promise<Outcome>;
+  run(force: boolean): Promise<IndexOutcome>;
   /** Gives whether a pass was under way. */
   stop(): Promise<boolean>;
 }

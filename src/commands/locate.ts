@@ -1,6 +1,6 @@
 import { usageError } from "../protocol/errors.ts";
 import { byteLength, formatSize, oneLine } from "../util/text.ts";
-import type { Excerpt, Place } from "../context/locate/ranking.ts";
+import type { Excerpt, Region } from "../context/locate/types.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
 /** What a guided model is shown while its server's reading speed is unknown. */
@@ -20,14 +20,14 @@ async function locate(args: string, { recall, signal }: CommandContext): Promise
   if (!request) throw usageError("/locate needs text to look for, as in '/locate where is the tax added?'.");
   const locator = recall.codeLocator();
   const ranking = await locator.rank({ text: request, signal });
-  const { places, worthShowing, isStrong } = ranking;
-  if (!places.length) return text("No code matches. Try a name, a path or an error message from the project.");
-  const { rendered } = await import("../context/locate/page.ts");
+  const { regions, worthShowing, isStrong } = ranking;
+  if (!regions.length) return text("No code matches. Try a name, a path or an error message from the project.");
+  const { renderExcerpt } = await import("../context/locate/excerpts.ts");
   const excerpts = await locator.excerpts(ranking, BUDGET);
   const project = locator.projectOf(ranking);
-  const bytes = byteLength(excerpts.map((one) => rendered(one, project.text(one.path) ?? "")).join(""));
+  const bytes = byteLength(excerpts.map((one) => renderExcerpt(one, project.text(one.path) ?? "")).join(""));
   return text([
-    ...places.slice(0, Math.min(Math.max(worthShowing, MIN_LISTED), MAX_LISTED)).map(describePlace),
+    ...regions.slice(0, Math.min(Math.max(worthShowing, MIN_LISTED), MAX_LISTED)).map(describePlace),
     "",
     excerpts.length ? `A guided model would be shown ${formatSize(bytes)}:` : "A guided model would be shown nothing.",
     ...excerpts.map(describeExcerpt),
@@ -35,7 +35,7 @@ async function locate(args: string, { recall, signal }: CommandContext): Promise
   ].join("\n"));
 }
 
-function describePlace({ path, lines, definition, score, reasons }: Place, index: number): string {
+function describePlace({ path, lines, definition, score, reasons }: Region, index: number): string {
   const title = [`${path}:${lines.join("-")}`, definition?.qualifiedName, `(${score.toFixed(2)})`].filter(Boolean);
   return `${String(index + 1).padStart(2)}. ${oneLine(title.join(" "), 300)}\n    ${oneLine(reasons.join("; "), 300)}`;
 }

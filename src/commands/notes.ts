@@ -2,7 +2,7 @@ import { fileError, mayExist } from "../platform/files.ts";
 import { join, relative } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
-import { textOf } from "../context/file_text.ts";
+import { decodeText } from "../context/file_text.ts";
 import { type Answer, type SlashCommand, text, type TurnCommand } from "./command.ts";
 
 const LONGEST_LINE = 1000;
@@ -22,7 +22,7 @@ const rememberCommand: SlashCommand = {
     try {
       const bytes = mayExist(notes) ? Deno.readFileSync(notes) : new Uint8Array();
       // A line that was added to a file which cannot be read would never be followed.
-      const before = textOf({ bytes, size: bytes.length }, notes);
+      const before = decodeText({ bytes, size: bytes.length }, notes);
       if (!args) {
         return text(
           before.trim()
@@ -50,7 +50,7 @@ const initCommand: SlashCommand = {
   run(hint, { recall, session: { project, cwd }, sessionSettings: dials, refuseIfRelayed }): TurnCommand {
     refuseIfRelayed();
     if (dials().mode === "chat") throw usageError("Chat mode writes no files. Switch with /mode code, then run /init.");
-    const existing = recall.notes.in(project)?.source;
+    const existing = recall.notes.inFolder(project)?.source;
     const file = existing ?? relative(cwd, join(project, "AGENTS.md"));
     const telling = TELLING.filter((name) => mayExist(join(project, name))).map((name) =>
       `@${name}:1-${TELLING_LINES}`

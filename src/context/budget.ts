@@ -15,7 +15,7 @@ export function budgetFor(kind: keyof typeof LIMITS, window: number): number {
 }
 
 /** Gives small wants all that they need, and shares the rest evenly among the large ones. */
-export function shareOut(wants: readonly number[], budget: number): number[] {
+export function allocateBudget(wants: readonly number[], budget: number): number[] {
   const ascending = wants.toSorted((a, b) => a - b);
   let left = Math.max(0, budget);
   for (const [index, want] of ascending.entries()) {
@@ -27,14 +27,14 @@ export function shareOut(wants: readonly number[], budget: number): number[] {
 }
 
 /** The longest start of the text that fits, in whole lines unless that would waste half of the room. */
-export function startOf(text: string, limit: number): string {
+export function truncateToFit(text: string, limit: number): string {
   let start = text.slice(0, Math.max(0, limit));
   while (start && sizeOf(start) > limit) start = start.slice(0, Math.floor(start.length * 0.97));
-  return start === text ? text : toLineEnd(start);
+  return start === text ? text : dropPartialLine(start);
 }
 
 /** Takes the broken line off the end of a cut text, or only a broken character if that line is half of it. */
-export function toLineEnd(start: string): string {
+export function dropPartialLine(start: string): string {
   const end = start.lastIndexOf("\n");
   return end > start.length / 2 ? start.slice(0, end) : start.replace(/[\ud800-\udbff]$/, "");
 }

@@ -7,26 +7,27 @@ import type { Log } from "../store/turn_log.ts";
 import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
 import { budgetFor } from "./budget.ts";
 import { Embedder } from "./embedder.ts";
-import { describeGit } from "./git_state.ts";
 import { VisibleContext } from "./visible_context.ts";
 import type { CodeIndex } from "./index/code_index.ts";
-import { hasIndex } from "./index/location.ts";
+import { hasIndex } from "./index/index_path.ts";
 import { CodeLocator } from "./locate/code_locator.ts";
-import type { AskIndex } from "./locate/index_findings.ts";
+import type { QueryIndex } from "./locate/file_search.ts";
 import { retrieve } from "./locate/retrieval.ts";
 import { MemoryBank } from "./memory/memory_bank.ts";
 import type { Expanded } from "./mentions/expand.ts";
-import { ProjectNotes } from "./notes.ts";
-import type { RecallParts } from "./parts.ts";
-import { hasKeyword, spelledIdentifiersIn } from "./terms.ts";
+import { ProjectNotes } from "./project_notes.ts";
+import type { ContextDeps } from "./deps.ts";
+import { codeIdentifiersIn, hasKeyword } from "./tokenizer.ts";
+import { join } from "../platform/paths.ts";
+import { listed, oneLine } from "../util/text.ts";
 
 /** A turn starts without the state of git where that takes longer. */
-const GIT_MS = 1500;
+const GIT_TIMEOUT_MS = 1500;
 const MIN_CODE_BYTES = 600;
 const CODE_HEADING = "Code from this project that may be relevant, as it is now:\n";
 
 /** Whom something is recalled for. */
-export interface Listener {
+export interface ContextRequest {
   model: Pick<Model, "name" | "window" | "vision" | "remote">;
   prefix: PromptPrefix;
   messages: readonly Message[];
@@ -40,32 +41,32 @@ export class ContextProvider {
   readonly memories: MemoryBank;
   readonly embedder: Embedder;
   /** Set while the session keeps the index up to date by itself. */
-  isIndexTended = false;
+  isAutoIndexing = false;
   #git: Promise<GitStatus | undefined> | undefined;
   #index: Promise<CodeIndex> | undefined;
-  #toldOfIndexFault = false;
+  #warnedOfIndexError = false;
 
-  constructor(private readonly parts: RecallParts) {
-    this.embedder = new Embedder(parts);
-    this.notes = new ProjectNotes(parts);
-    this.memories = new MemoryBank(parts, this.embedder);
+  constructor(private readonly deps: ContextDeps) {
+    this.embedder = new Embedder(deps);
+    this.notes = new ProjectNotes(deps);
+    this.memories = new MemoryBank(deps, this.embedder);
   }
 
   index(): Promise<CodeIndex> {
     return this.#index ??= import("./index/code_index.ts").then(({ CodeIndex }) =>
-      CodeIndex.of(this.parts, this.embedder)
+      CodeIndex.of(this.deps, this.embedder)
     );
   }
 
   codeLocator(): CodeLocator {
-    const { resolver, git, env, scrub } = this.parts;
-    return new CodeLocator({ resolver, git, env, scrub, askIndex: (...request) => this.#askIndex(...request) });
+    const { resolver, git, env, scrub } = this.deps;
+    return new CodeLocator({ resolver, git, env, scrub, queryIndex: (...request) => this.#queryIndex(...request) });
   }
 
   /** Has git look at the tree while the model's server is being asked. */
   beginTurn(): void {
-    const { git, resolver } = this.parts;
-    this.#git = resolver.workspace.inRepository ? within(GIT_MS, git.status()) : undefined;
+    const { git, resolver } = this.deps;
+    this.#git = resolver.workspace.inRepository ? within(GIT_TIMEOUT_MS, git.status()) : undefined;
   }
 
   /**
@@ -75,19 +76,19 @@ export class ContextProvider {
   async forPrompt(
     prompt: string,
     input: string,
-    listener: Listener,
+    request: ContextRequest,
     spare: (attached: Attachment[]) => number,
   ): Promise<Omit<Expanded, "touched">> {
-    const { messages } = listener;
-    let draft = spare([]) < 0 ? undefined : await this.#draft(prompt, input, listener, spare);
+    const { messages } = request;
+    let draft = spare([]) < 0 ? undefined : await this.#draft(prompt, input, request, spare);
     if (!draft || (messages.length && spare(draft.attached) < 0)) {
-      draft = await this.#draft(prompt, input, { ...listener, messages: [] }, () => Infinity);
+      draft = await this.#draft(prompt, input, { ...request, messages: [] }, () => Infinity);
     }
     const { words, attached, warnings } = draft;
-    warnings.forEach((warning) => this.parts.warn(warning));
+    warnings.forEach((warning) => this.deps.warn(warning));
     this.notes.reportProblems();
     // The conversation may have begun with another model.
-    this.#disclose([...messages.flatMap(attachmentsOf), ...attached], listener);
+    this.#warnIfRemote([...messages.flatMap(attachmentsOf), ...attached], request);
     return { words, attached };
   }
 
@@ -95,10 +96,10 @@ export class ContextProvider {
   async #draft(
     prompt: string,
     input: string,
-    listener: Listener,
+    request: ContextRequest,
     spare: (attached: Attachment[]) => number,
   ): Promise<Omit<Expanded, "touched"> & { warnings: string[] }> {
-    const { model: { window }, prefix, messages, signal, log } = listener;
+    const { model: { window }, prefix, messages, signal, log } = request;
     const warnings: string[] = [];
     const shown = new VisibleContext(prefix, messages);
     const attached: Attachment[] = [];
@@ -108,89 +109,91 @@ export class ContextProvider {
       shown.add(some);
       room -= sizeOf(some.map(({ text }) => text).join("\n\n"));
     };
-    take([...this.notes.withdrawals(shown), ...this.notes.standing(window, shown)]);
+    take([...this.notes.withdrawals(shown), ...this.notes.load(window, shown)]);
     const budget = Math.min(room / 2, budgetFor("memories", window));
     take(this.memories.withdrawals(shown));
-    take(await this.memories.recall(prompt, { shown, budget, signal, log }));
+    take(await this.memories.forPrompt(prompt, { shown, budget, signal, log }));
     const status = await this.#git;
-    const git = status && describeGit(status, this.parts);
+    const git = status && describeGit(status, this.deps);
     if (git && git.text !== shown.latest("git")?.text) take([git]);
-    const { words, ...mentioned } = await this.#expand(prompt, listener, shown, room, (text) => warnings.push(text));
+    const { words, ...mentioned } = await this.#expand(prompt, request, shown, room, (text) => warnings.push(text));
     take(mentioned.attached);
     // A guided model is shown its code by the guide, which asks for it when it needs to.
     const question = mentioned.attached.some(({ kind }) => kind === "file")
-      ? namesBesideMentions(prompt)
+      ? identifiersOutsideMentions(prompt)
       : `${prompt}\n${input}`;
     // Code that nobody asked for must never bring on a compaction, so it takes half of what is left at most.
     const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
-    const code = prefix.guided || allowed < MIN_CODE_BYTES ? [] : await this.#code(question, listener, shown, allowed);
+    const code = prefix.guided || allowed < MIN_CODE_BYTES
+      ? []
+      : await this.#retrieveCode(question, request, shown, allowed);
     take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
     return { words, attached, warnings };
   }
 
   /** For what the user types during a turn. `free` is the room that is left. */
-  async forSteering(text: string, listener: Listener, free: number): Promise<Omit<Expanded, "touched">> {
-    return await this.#expand(text, listener, new VisibleContext(listener.prefix, listener.messages), free);
+  async forSteering(text: string, request: ContextRequest, free: number): Promise<Omit<Expanded, "touched">> {
+    return await this.#expand(text, request, new VisibleContext(request.prefix, request.messages), free);
   }
 
   /** The notes that apply to these paths, and that the model does not have. */
-  forPaths(paths: readonly string[], { model, prefix, messages }: Listener): Attachment[] {
-    const notes = this.notes.onTheWayTo(paths, model.window, () => new VisibleContext(prefix, messages));
+  forPaths(paths: readonly string[], { model, prefix, messages }: ContextRequest): Attachment[] {
+    const notes = this.notes.forPaths(paths, model.window, () => new VisibleContext(prefix, messages));
     this.notes.reportProblems();
     return notes;
   }
 
   async #expand(
     prompt: string,
-    { model, signal }: Listener,
+    { model, signal }: ContextRequest,
     shown: VisibleContext,
     room: number,
-    warn = this.parts.warn,
+    warn = this.deps.warn,
   ): Promise<Omit<Expanded, "touched">> {
     if (!prompt.includes("@")) return { words: prompt, attached: [] };
     const { MentionExpander } = await import("./mentions/expand.ts");
-    const expansion = new MentionExpander({ ...this.parts, warn }, { model, shown, room, signal });
-    const { words, attached, touched } = await expansion.of(prompt);
-    return { words, attached: [...this.notes.onTheWayTo(touched, model.window, () => shown), ...attached] };
+    const expansion = new MentionExpander({ ...this.deps, warn }, { model, shown, room, signal });
+    const { words, attached, touched } = await expansion.expand(prompt);
+    return { words, attached: [...this.notes.forPaths(touched, model.window, () => shown), ...attached] };
   }
 
-  async #code(
+  async #retrieveCode(
     text: string,
-    { model, signal, log }: Listener,
+    { model, signal, log }: ContextRequest,
     shown: VisibleContext,
     room: number,
   ): Promise<Attachment[]> {
-    const { settings, resolver } = this.parts;
+    const { settings, resolver } = this.deps;
     if (settings.index?.enabled === false || !hasKeyword(text)) return [];
     // A folder that is no repository may be a home folder, whose files must not reach a model unasked.
-    if (!resolver.workspace.inRepository && !await hasIndex(this.parts)) return [];
+    if (!resolver.workspace.inRepository && !await hasIndex(this.deps)) return [];
     const started = performance.now();
     const { code, embedded } = await retrieve(this.codeLocator(), {
       query: { text, signal },
       status: await this.#git,
       budget: Math.min(room, budgetFor("code", model.window)),
-      holderOf: (source, content) => shown.holderOf(source, content),
+      visibilityCheck: (source, content) => shown.visibilityCheck(source, content),
     });
     log("code_retrieval", { returned: code.length, embedded, durationMs: Math.round(performance.now() - started) });
     return code;
   }
 
   /** The index only helps, so no fault of its own fails a turn. */
-  async #askIndex(...[query, clues, status]: Parameters<AskIndex>): ReturnType<AskIndex> {
-    if (this.parts.settings.index?.enabled === false || !await hasIndex(this.parts)) return undefined;
+  async #queryIndex(...[query, clues, status]: Parameters<QueryIndex>): ReturnType<QueryIndex> {
+    if (this.deps.settings.index?.enabled === false || !await hasIndex(this.deps)) return undefined;
     try {
-      return await (await this.index()).lookUp({ query, clues, status, isUnattended: !this.isIndexTended });
+      return await (await this.index()).lookUp({ query, clues, status, needsManualUpdate: !this.isAutoIndexing });
     } catch (error) {
       query.signal.throwIfAborted();
       const [cause] = messageOf(error).split(". ");
-      if (!this.#toldOfIndexFault) this.parts.warn(`The code index was not used. ${cause}. /index force rebuilds it.`);
-      this.#toldOfIndexFault = true;
+      if (!this.#warnedOfIndexError) this.deps.warn(`The code index was not used. ${cause}. /index force rebuilds it.`);
+      this.#warnedOfIndexError = true;
       return undefined;
     }
   }
 
-  #disclose(attached: readonly Attachment[], { model: { name, remote } }: Listener): void {
-    const { store, resolver, warn } = this.parts;
+  #warnIfRemote(attached: readonly Attachment[], { model: { name, remote } }: ContextRequest): void {
+    const { store, resolver, warn } = this.deps;
     const kinds = ["code", "memories"].filter((kind) =>
       remote && attached.some((one) => one.kind === kind) &&
       store.isNews(`${kind} of ${resolver.workspace.root} to ${remote}`)
@@ -209,6 +212,26 @@ export class ContextProvider {
 }
 
 /** A user who names the files has said where to look. Only a name from the code may point elsewhere. */
-function namesBesideMentions(prompt: string): string {
-  return spelledIdentifiersIn(prompt.replace(/@\S+/g, "")).map((name) => `\`${name}\``).join(" ");
+function identifiersOutsideMentions(prompt: string): string {
+  return codeIdentifiersIn(prompt.replace(/@\S+/g, "")).map((name) => `\`${name}\``).join(" ");
+}
+
+const MAX_DIRTY_LISTED = 20;
+
+/** The branch, and the files that differ from the last commit. */
+function describeGit(
+  { head, branch, dirty }: GitStatus,
+  { resolver, scrub }: Pick<ContextDeps, "resolver" | "scrub">,
+): Attachment {
+  const { root, cwd } = resolver.workspace;
+  const hides = resolver.hiddenFrom("read");
+  const all = dirty.map((path) => join(root, path));
+  const isNear = (path: string): boolean => path.startsWith(`${cwd}/`);
+  const named = [...all.filter(isNear), ...all.filter((path) => !isNear(path))].values()
+    .filter((path) => !hides(path)).take(MAX_DIRTY_LISTED).map(resolver.show).toArray();
+  const more = dirty.length > MAX_DIRTY_LISTED ? ` and ${dirty.length - named.length} more` : "";
+  const region = branch ? `on branch ${oneLine(branch, 120)}` : `detached at ${head?.slice(0, 8)}`;
+  const files = named.length ? listed(named, MAX_DIRTY_LISTED) + more : "only files that you may not read";
+  const changes = dirty.length ? `uncommitted: ${files}` : "nothing uncommitted";
+  return { kind: "git", text: scrub(`[git: ${region}; ${changes}]`) };
 }

@@ -1,8 +1,8 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { EmbeddingModel } from "../providers/ollama/embeddings.ts";
 import { ollamaEndpoint } from "../providers/source.ts";
-import type { RecallParts } from "./parts.ts";
-import { spelledOut } from "./terms.ts";
+import type { ContextDeps } from "./deps.ts";
+import { splitIdentifiers } from "./tokenizer.ts";
 
 const DEFAULT_MODEL = "nomic-embed-text";
 const AVAILABILITY_MS = 30_000;
@@ -19,18 +19,18 @@ export interface QueryVector {
 /** A session's way to the embedding model. It asks whether that is there only now and then. */
 export class Embedder {
   /** Why the last attempt failed. */
-  problem = "";
+  lastError = "";
   #checked: { at: number; model: EmbeddingModel | undefined } | undefined;
   #last: { text: string; answer: QueryVector } | undefined;
 
   constructor(
-    private readonly parts: Pick<RecallParts, "settings" | "env" | "store" | "warn" | "scrub">,
+    private readonly deps: Pick<ContextDeps, "settings" | "env" | "store" | "warn" | "scrub">,
     private readonly now: () => number = Date.now,
   ) {}
 
   /** Asks anew, and throws why there is none. */
   async find(signal: AbortSignal): Promise<EmbeddingModel> {
-    const { settings, env, store, warn, scrub } = this.parts;
+    const { settings, env, store, warn, scrub } = this.deps;
     const { provider = "ollama", embeddingModel = DEFAULT_MODEL } = settings.memory?.semantic ?? {};
     if (provider.toLowerCase() !== "ollama") {
       throw new KolkError(`Embeddings come only from Ollama. Set memory.semantic.provider to "ollama".`);
@@ -53,14 +53,14 @@ export class Embedder {
     signal: AbortSignal,
     work: (model: EmbeddingModel, signal: AbortSignal) => Promise<T>,
   ): Promise<T | undefined> {
-    const { availabilityCheckTtlMs = AVAILABILITY_MS } = this.parts.settings.memory?.semantic ?? {};
+    const { availabilityCheckTtlMs = AVAILABILITY_MS } = this.deps.settings.memory?.semantic ?? {};
     const brief = AbortSignal.any([signal, AbortSignal.timeout(QUERY_MS)]);
     try {
       const known = this.#checked && this.now() - this.#checked.at < availabilityCheckTtlMs;
       const model = known ? this.#checked?.model : await this.find(brief);
       return model && await work(model, brief);
     } catch (error) {
-      this.problem = brief.aborted ? `The embedding model took over ${QUERY_MS / 1000} s.` : messageOf(error);
+      this.lastError = brief.aborted ? `The embedding model took over ${QUERY_MS / 1000} s.` : messageOf(error);
       this.#checked = signal.aborted ? undefined : { at: this.now(), model: undefined };
       signal.throwIfAborted();
       return undefined;
@@ -74,7 +74,7 @@ export class Embedder {
       if (this.#last?.text === text && this.#last.answer.model === model.id) return this.#last.answer;
       const [vector = new Float32Array()] = await model.embed(
         "query",
-        [isSmall(model) ? spelledOut(text) : text],
+        [hasShortWindow(model) ? splitIdentifiers(text) : text],
         brief,
       );
       this.#last = { text, answer: { model: model.id, vector } };
@@ -87,7 +87,7 @@ export class Embedder {
  * Embeds a batch. A text that the model refuses would stop every later pass at the same place, so the rest goes on
  * without it, and the refusal is given. Where the model takes no text at all, this throws.
  */
-export async function embedAround<T>(
+export async function embedSkippingRejected<T>(
   batch: T[],
   embed: (some: T[]) => Promise<void>,
   model: EmbeddingModel,
@@ -101,13 +101,13 @@ export async function embedAround<T>(
     await model.embed("query", ["hello"], signal);
     if (batch.length === 1) return error;
     let refusal: KolkError | undefined;
-    for (const one of batch) refusal = await embedAround([one], embed, model, signal) ?? refusal;
+    for (const one of batch) refusal = await embedSkippingRejected([one], embed, model, signal) ?? refusal;
     return refusal;
   }
 }
 
 /** Whether its window is too short for a chunk of code. */
-export function isSmall({ window }: Pick<EmbeddingModel, "window">): boolean {
+export function hasShortWindow({ window }: Pick<EmbeddingModel, "window">): boolean {
   return window < 2048;
 }
 

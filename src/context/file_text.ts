@@ -35,7 +35,7 @@ export function readStart(real: string, shown: string, most: number): FileStart 
 }
 
 /** With LF endings and no BOM. */
-export function textOf({ bytes, size }: FileStart, shown: string): string {
+export function decodeText({ bytes, size }: FileStart, shown: string): string {
   const kind = binaryKind(bytes);
   if (kind) throw new KolkError(`${shown} is a binary file (${kind}).`);
   try {

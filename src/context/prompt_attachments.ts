@@ -9,7 +9,7 @@ import type { Scrub } from "../safety/scrubber.ts";
 import { quoteFile } from "./mentions/attach.ts";
 
 /** What a front end has handed over with a prompt, on the terms of a mentioned file. */
-export function attach(enclosed: readonly PromptAttachment[], scrub: Scrub, emit: Emit): Attachment[] {
+export function toAttachments(enclosed: readonly PromptAttachment[], scrub: Scrub, emit: Emit): Attachment[] {
   return enclosed.map((one) => {
     const source = oneLine(scrub(one.source), 300);
     if ("image" in one) return imageFrom(source, one.image);

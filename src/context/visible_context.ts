@@ -50,12 +50,12 @@ export class VisibleContext {
   }
 
   /** Whether this very text was attached, read, written or said. */
-  holds(text: string): boolean {
+  includes(text: string): boolean {
     return this.#passages.some((passage) => passage.text.includes(text));
   }
 
   /** The same for the parts of a file. A copy counts no longer once the model has seen another version after it. */
-  holderOf(source: string, content: string): (text: string) => boolean {
+  visibilityCheck(source: string, content: string): (text: string) => boolean {
     const outdated = this.#passages.findLastIndex(({ quote }) =>
       quote?.source === source && !content.includes(quote.code.trimEnd())
     );

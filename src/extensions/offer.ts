@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../protocol/messages.ts";
 import { oneLine, plural } from "../util/text.ts";
-import { shareOut } from "../context/budget.ts";
+import { allocateBudget } from "../context/budget.ts";
 import { sizeOf, tokensIn } from "../tools/output.ts";
 
 /** What a prompt prefix says of MCP servers and skills. */
@@ -51,7 +51,7 @@ export function offerOf({ servers, skills }: Stock, window: number, frozen = fal
 
 function serverSection(servers: Stock["servers"], bytes: number): string {
   const names = servers.map(({ prefix, tools }) => tools.map(({ name }) => name.slice(prefix.length)));
-  const shares = shareOut(names.map((some) => sizeOf(`${some.join(", ")}, `)), bytes);
+  const shares = allocateBudget(names.map((some) => sizeOf(`${some.join(", ")}, `)), bytes);
   const lines = servers.map(({ prefix, tools }, index) =>
     `- ${prefix}<name> (${plural(tools.length, "tool")}, ${costOf(tools)} tokens): ${
       fitting(names[index] ?? [], ", ", shares[index] ?? 0)
@@ -64,7 +64,7 @@ function serverSection(servers: Stock["servers"], bytes: number): string {
 
 function skillSection(skills: readonly ToolSpec[], bytes: number): string {
   const wants = skills.map(({ description }) => Math.min(description.length, LONGEST_DESCRIPTION));
-  const shares = shareOut(wants, (bytes - sizeOf(skills.map(({ name }) => `- ${name}: \n`).join(""))) * 0.9);
+  const shares = allocateBudget(wants, (bytes - sizeOf(skills.map(({ name }) => `- ${name}: \n`).join(""))) * 0.9);
   const lines = skills.map(({ name, description }, index) => {
     const share = shares[index] ?? 0;
     return `- ${name}${share >= Math.min(description.length, 20) ? `: ${oneLine(description, share)}` : ""}`;

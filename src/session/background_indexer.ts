@@ -1,9 +1,9 @@
 import type { IndexJob } from "../commands/command.ts";
 import { sleep } from "../util/time.ts";
 import { messageOf } from "../protocol/errors.ts";
-import type { Outcome } from "../context/index/indexer.ts";
-import { IndexAborted, IndexBusy, limitReached } from "../context/index/notices.ts";
-import type { RecallParts } from "../context/parts.ts";
+import type { IndexOutcome } from "../context/index/indexer.ts";
+import { IndexAborted, IndexBusy, limitWarning } from "../context/index/errors.ts";
+import type { ContextDeps } from "../context/deps.ts";
 import type { ContextProvider } from "../context/context_provider.ts";
 import type { SessionSecrets } from "./secrets.ts";
 
@@ -13,7 +13,7 @@ const REPORT_MS = 1000;
 
 interface Pass {
   abort: AbortController;
-  done: Promise<Outcome>;
+  done: Promise<IndexOutcome>;
 }
 
 /** Updates the code index, on request or in the background, one pass at a time. */
@@ -28,7 +28,7 @@ export class BackgroundIndexer implements IndexJob {
 
   constructor(
     private readonly context: ContextProvider,
-    private readonly deps: RecallParts & { secrets: SessionSecrets },
+    private readonly deps: ContextDeps & { secrets: SessionSecrets },
     private readonly isInTurn: () => boolean,
   ) {}
 
@@ -36,16 +36,16 @@ export class BackgroundIndexer implements IndexJob {
   start(): void {
     const { settings, paths, resolver: { workspace } } = this.deps;
     if (settings.index?.enabled === false || !workspace.inRepository || workspace.root === paths.home) return;
-    if (this.context.isIndexTended) return;
-    this.context.isIndexTended = true;
+    if (this.context.isAutoIndexing) return;
+    this.context.isAutoIndexing = true;
     sleep(START_DELAY_MS, this.#closed.signal).then(() => this.catchUp(), () => {});
   }
 
   catchUp(): void {
-    if (this.context.isIndexTended && !this.#pass && !this.#closed.signal.aborted) void this.#inBackground();
+    if (this.context.isAutoIndexing && !this.#pass && !this.#closed.signal.aborted) void this.#inBackground();
   }
 
-  async run(force: boolean): Promise<Outcome> {
+  async run(force: boolean): Promise<IndexOutcome> {
     while (this.#pass) await this.stop();
     // The index keeps words, so every secret must be known before it is built.
     this.deps.secrets.files.finishSearch();
@@ -85,10 +85,10 @@ export class BackgroundIndexer implements IndexJob {
     try {
       await this.run(false);
       const status = await (await context.index()).status();
-      const notice = status && limitReached(status);
+      const notice = status && limitWarning(status);
       if (notice && store.isNews(`limit of ${status.files} files in ${resolver.workspace.root}`)) warn(notice);
     } catch (error) {
-      if (error instanceof IndexAborted) context.isIndexTended = false;
+      if (error instanceof IndexAborted) context.isAutoIndexing = false;
       if (
         error instanceof IndexAborted || error instanceof IndexBusy || error instanceof DOMException || this.#hasFailed
       ) return;

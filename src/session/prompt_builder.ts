@@ -5,7 +5,7 @@ import { costOf } from "../extensions/offer.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
-import type { ProjectNotes } from "../context/notes.ts";
+import type { ProjectNotes } from "../context/project_notes.ts";
 import type { Store } from "../store/store.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { SessionModels } from "./models.ts";
@@ -64,6 +64,6 @@ export class PromptBuilder {
 
   #fresh(kind: Mode | "guided"): PromptPrefix {
     const { toolbox, context: { notes }, extensions, models: { window = USUAL_WINDOW } } = this.deps;
-    return promptPrefixFor(kind, toolbox, notes.standing(window), extensions.offer(window));
+    return promptPrefixFor(kind, toolbox, notes.load(window), extensions.offer(window));
   }
 }

@@ -152,7 +152,9 @@ export class TurnManager {
     // Nothing is stored before the server address is validated and the hooks have passed the prompt. Bad usage must not
     // leave a session for -r to find, and a blocked prompt may contain a secret.
     models.source();
-    const attached = enclosed ? (await import("../context/prompt_attachments.ts")).attach(enclosed, scrub, emit) : [];
+    const attached = enclosed
+      ? (await import("../context/prompt_attachments.ts")).toAttachments(enclosed, scrub, emit)
+      : [];
     const hooks = await extensions.hooks();
     const { block, context: fromHooks = [] } = !resumption && await hooks?.prompt(raw, signal) || {};
     if (block) this.events.dropPrompt(running.id);

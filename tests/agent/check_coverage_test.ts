@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { traceTests } from "../../src/agent/check/coverage/trace_tests.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
-import type { Lines, TestCoverage } from "../../src/context/locate/ranking.ts";
+import type { LineRange, TestCoverage } from "../../src/context/locate/types.ts";
 import { traced } from "../support/red_project.ts";
 import { isInstalled, scenario, scenarioWithPython, type Scratch } from "../support/scratch.ts";
 
@@ -9,7 +9,7 @@ const hasPytest = isInstalled("python3") &&
   new Deno.Command("python3", { args: ["-c", "import pytest"] }).outputSync().success;
 
 /** The words after `@` on the lines that a test executed. */
-function marks(scratch: Scratch, executed: Map<string, Lines[]> | undefined): string {
+function marks(scratch: Scratch, executed: Map<string, LineRange[]> | undefined): string {
   return [...executed ?? []].flatMap(([path, ranges]) =>
     ranges.flatMap(([first, last]) => scratch.read(path)!.split("\n").slice(first - 1, last))
   ).flatMap((line) => /@(\w+)$/.exec(line)?.[1] ?? []).sort().join(" ");

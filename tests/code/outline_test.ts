@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { languageOf } from "../../src/code/language.ts";
-import { definitionAt } from "../../src/code/model.ts";
+import { definitionAt } from "../../src/code/definitions.ts";
 import { parserFor } from "../../src/code/parser.ts";
 
 const outline = async (path: string, text: string) => (await parserFor(path, text))!.outline(text);

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { recallPartsFor } from "../../scripts/bench/indexed.ts";
+import { contextDepsFor } from "../../scripts/bench/indexed.ts";
 import { parserFor } from "../../src/code/parser.ts";
-import { isTestFile } from "../../src/code/test_files.ts";
+import { isTestFile } from "../../src/code/file_names.ts";
 import { byteLength } from "../../src/util/text.ts";
 import { CodeLocator } from "../../src/context/locate/code_locator.ts";
-import { rendered } from "../../src/context/locate/page.ts";
-import { PathFinder, pathsIn } from "../../src/context/locate/paths.ts";
+import { renderExcerpt } from "../../src/context/locate/excerpts.ts";
+import { PathFinder, pathsIn } from "../../src/context/locate/path_finder.ts";
 import { linesOf, unitsOf } from "../../src/context/locate/units.ts";
-import { stem } from "../../src/context/locate/words.ts";
+import { stem } from "../../src/context/tokenizer.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { configure, lines, run, serve } from "./support.ts";
 
@@ -32,14 +32,14 @@ const SHOP = {
 };
 
 async function open(s: Scratch, folder = ".") {
-  const parts = await recallPartsFor(s.path(folder), s.env, {});
+  const parts = await contextDepsFor(s.path(folder), s.env, {});
   const locator = new CodeLocator(parts);
   return {
     async locate(text: string, budget = 12_000) {
       const ranking = await locator.rank({ text, signal: new AbortController().signal });
       const excerpts = await locator.excerpts(ranking, budget);
-      const page = excerpts.map((one) => rendered(one, locator.projectOf(ranking).text(one.path)!)).join("");
-      return { ...ranking, page, best: ranking.places[0], paths: excerpts.map(({ path }) => path) };
+      const page = excerpts.map((one) => renderExcerpt(one, locator.projectOf(ranking).text(one.path)!)).join("");
+      return { ...ranking, page, best: ranking.regions[0], paths: excerpts.map(({ path }) => path) };
     },
     [Symbol.dispose]: () => parts.store.db.close(),
   };

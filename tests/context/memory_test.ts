@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Store } from "../../src/store/store.ts";
-import { rankMemories, type SemanticSettings } from "../../src/context/memory/ranking.ts";
+import { rankMemories, type SemanticSettings } from "../../src/context/memory/memory_bank.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { type Driver, scenario, type Scratch } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { mentionsIn } from "../../src/context/mentions/parse.ts";
-import { salvage } from "../../src/context/mentions/salvage.ts";
+import { guessPaths } from "../../src/context/mentions/fuzzy_paths.ts";
 import { KEY_BODY, KEY_LINES, leakIn, PASSWORD, TOKEN } from "../support/fake_secrets.ts";
 import { KOLK, scenario } from "../support/scratch.ts";
 import { call, fail, MODEL, say } from "../support/scripted_model.ts";
@@ -34,7 +34,9 @@ Deno.test("a typo is salvaged, and another name is not", () => {
     [["mod.ts"], ["a/mod.ts", "b/mod.ts"]],
     [["v2.sql", "b.ts", "parser", "types/node", "unrelated.ts"], []],
   ];
-  for (const [typos, meant] of CASES) for (const typed of typos) assert.deepEqual(salvage(typed, paths), meant, typed);
+  for (const [typos, meant] of CASES) {
+    for (const typed of typos) assert.deepEqual(guessPaths(typed, paths), meant, typed);
+  }
 });
 
 scenario("a file reads the same with a BOM or CRLF, and with spaces or accents in its name", async (s) => {

@@ -1,7 +1,7 @@
 // The code index and the memories with a real embedding model. Only the chat model is scripted.
 import assert from "node:assert/strict";
 import { setUpEmbedder, startOllama } from "../../scripts/model/mod.ts";
-import { wordsIn } from "../../src/context/terms.ts";
+import { wordsIn } from "../../src/context/tokenizer.ts";
 import { scenario } from "../support/scratch.ts";
 
 const PROJECT: Record<string, string> = {

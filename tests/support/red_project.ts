@@ -4,7 +4,7 @@ import { relative, resolve } from "node:path";
 import { traceTests } from "../../src/agent/check/coverage/trace_tests.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
 import { ProjectCode } from "../../src/context/locate/project_code.ts";
-import type { TestCoverage } from "../../src/context/locate/ranking.ts";
+import type { TestCoverage } from "../../src/context/locate/types.ts";
 import { ProjectFiles } from "../../src/tools/files/project_files.ts";
 import type { Scratch } from "./scratch.ts";
 

@@ -2,7 +2,7 @@
 import type { Node } from "web-tree-sitter";
 import { SYNTAXES } from "../../../src/code/languages/mod.ts";
 import { outlineOf } from "../../../src/code/outline.ts";
-import type { Definition } from "../../../src/code/model.ts";
+import type { Definition } from "../../../src/code/definitions.ts";
 import type { CodeParser } from "../../../src/code/parser.ts";
 
 export type Random = (below: number) => number;

@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { languageOf } from "../../../src/code/language.ts";
-import { ancestorsOf, type Definition, type DefinitionKind } from "../../../src/code/model.ts";
+import { ancestorsOf, type Definition, type DefinitionKind } from "../../../src/code/definitions.ts";
 import { type CodeParser, parserFor } from "../../../src/code/parser.ts";
-import { mergeBlock, type MergeContext } from "../../../src/tools/merge/mod.ts";
+import { mergeBlock, type MergeContext } from "../../../src/merge/merge.ts";
 import { mutate, type Mutation, type Random } from "./mutation.ts";
 
 export interface Trial {

@@ -1,4 +1,4 @@
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { mayExist } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { oneLine } from "../../util/text.ts";

@@ -1,4 +1,4 @@
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { isAbsolute, join } from "../../platform/paths.ts";
 import { listed } from "../../util/text.ts";
 import type { Turn } from "../turn.ts";

@@ -1,6 +1,6 @@
 // Tells which of a turn's changes could have made the check easier to pass.
 import { parse } from "jsonc-parser";
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { basename, join } from "../../platform/paths.ts";
 import { isRecord } from "../../protocol/validate.ts";
 import { writeAtomically } from "../../platform/files.ts";

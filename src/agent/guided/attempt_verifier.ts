@@ -1,4 +1,4 @@
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { EFFORT_LIMITS } from "../../config/effort.ts";
 import { listed, plural } from "../../util/text.ts";
 import { filesIn } from "../../store/snapshots/change.ts";

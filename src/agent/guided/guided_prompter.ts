@@ -1,7 +1,7 @@
 import type { Attachment } from "../../protocol/messages.ts";
 import { listed } from "../../util/text.ts";
-import { pathsIn } from "../../context/locate/paths.ts";
-import type { Excerpt, TestFailure } from "../../context/locate/ranking.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
+import type { Excerpt, TestFailure } from "../../context/locate/types.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import type { CallRunner } from "../call_runner.ts";

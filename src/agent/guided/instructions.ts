@@ -1,6 +1,6 @@
 // What a guided model is told last, because that is what it follows. The word lists here only choose hints.
 import { fenced } from "../../util/text.ts";
-import { pathsIn } from "../../context/locate/paths.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
 import { isFileName } from "./file_names.ts";
 
 const OPENING_LENGTH = 2000;

@@ -1,4 +1,4 @@
-import { pathsIn } from "../../context/locate/paths.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
 import { isFileName } from "./file_names.ts";
 
 /** A code block, with what the surrounding text says about its file. */

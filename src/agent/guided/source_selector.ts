@@ -1,8 +1,8 @@
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { failingTests } from "../../context/locate/failure/mod.ts";
-import { pathsIn } from "../../context/locate/paths.ts";
+import { failingTests } from "../../context/locate/failure/test_excerpts.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
 import { ProjectCode } from "../../context/locate/project_code.ts";
-import type { Excerpt, Place, TestFailure } from "../../context/locate/ranking.ts";
+import type { Excerpt, Region, TestFailure } from "../../context/locate/types.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { RepairedCall } from "../../tools/pipeline/repair.ts";
 import { requestTokens } from "../compaction/token_counts.ts";
@@ -50,14 +50,14 @@ export class SourceSelector {
     const locator = context.codeLocator();
     const ranking = await locator.rank({ text, failure, signal });
     // Without the source, a small model invents a function, so any word that is also a name counts as a match.
-    const named = ranking.places.filter(({ definition }) => definition && this.intent.mentions(definition.name));
+    const named = ranking.regions.filter(({ definition }) => definition && this.intent.mentions(definition.name));
     const isWeak = !ranking.isStrong && !failure && !evenIfWeak;
-    if (isWeak) Object.assign(ranking, { places: named, worthShowing: Math.min(named.length, MAX_NAMED) });
+    if (isWeak) Object.assign(ranking, { regions: named, worthShowing: Math.min(named.length, MAX_NAMED) });
     const free = Math.max(model.window - requestTokens(history, prefix), model.window * MIN_FREE);
     const budget = sourceBudget(model.readingSpeed?.(), free);
     const excerpts = await locator.excerpts(ranking, budget);
     if (!excerpts.length) excerpts.push(...this.#namedFiles(text, budget));
-    const suspects = ranking.places.slice(0, ranking.worthShowing).flatMap((place) => suspectIn(place, excerpts));
+    const suspects = ranking.regions.slice(0, ranking.worthShowing).flatMap((place) => suspectIn(place, excerpts));
     return { excerpts, suspects: [...new Map(suspects.map((one) => [`${one.name} ${one.path}`, one])).values()] };
   }
 
@@ -91,7 +91,7 @@ export class SourceSelector {
   }
 }
 
-function suspectIn({ path, definition }: Place, excerpts: readonly Excerpt[]): Suspect[] {
+function suspectIn({ path, definition }: Region, excerpts: readonly Excerpt[]): Suspect[] {
   const excerpt = excerpts.find((one) => one.path === path);
   if (!definition || !excerpt) return [];
   const { qualifiedName: name, first, last } = definition;

@@ -1,9 +1,9 @@
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import type { RawCall } from "../../providers/model.ts";
-import { pathsIn } from "../../context/locate/paths.ts";
-import type { Lines } from "../../context/locate/ranking.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
+import type { LineRange } from "../../context/locate/types.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
-import { hunksIn } from "../../tools/merge/hunks.ts";
+import { hunksIn } from "../../merge/hunks.ts";
 import {
   applyHunks,
   editBetween,
@@ -11,7 +11,7 @@ import {
   type MergeContext,
   type MergeResult,
   removeDefinition,
-} from "../../tools/merge/mod.ts";
+} from "../../merge/merge.ts";
 import { isFileName, isNamed, isShell } from "./file_names.ts";
 import { unseenChanges, type VisibleFiles } from "./visible_files.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
@@ -217,7 +217,7 @@ class Draft {
     return await intent.changesTests() ?? (isMeant && !isRed);
   }
 
-  #read(path: string, lines?: Lines): void {
+  #read(path: string, lines?: LineRange): void {
     const args = lines ? { path, offset: lines[0], limit: lines[1] - lines[0] + 1 } : { path };
     this.#notices.add(`The code for ${path} was not applied because the model had not seen what it replaces.`);
     this.#reads.push({ name: "read", args });

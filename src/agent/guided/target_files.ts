@@ -1,7 +1,7 @@
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { basename } from "../../platform/paths.ts";
-import { pathsIn } from "../../context/locate/paths.ts";
-import { matchBlock } from "../../tools/merge/mod.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
+import { matchBlock } from "../../merge/merge.ts";
 import { isFileName, isNamed, suitsLabel } from "./file_names.ts";
 import type { Block } from "./reply_parser.ts";
 

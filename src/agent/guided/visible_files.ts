@@ -1,10 +1,10 @@
 import { type Attachment, attachmentsOf, type Message } from "../../protocol/messages.ts";
 import { withoutLineNumbers } from "../../providers/text_only_model.ts";
 import { codeIn } from "../../context/visible_context.ts";
-import type { Lines } from "../../context/locate/ranking.ts";
+import type { LineRange } from "../../context/locate/types.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { diffArrays } from "diff";
-import { definitionAt } from "../../code/model.ts";
+import { definitionAt } from "../../code/definitions.ts";
 import { parserFor } from "../../code/parser.ts";
 
 interface Part {
@@ -31,14 +31,16 @@ export class VisibleFiles {
   }
 
   /** Returns the current line ranges of the visible parts of a file. With `intact`, only unchanged parts count. */
-  ranges(path: string, intact = false): Lines[] {
+  ranges(path: string, intact = false): LineRange[] {
     const text = this.files.text(path) ?? "";
-    return (this.#parts.get(path) ?? []).filter((part) => !intact || text.includes(part.text)).map((part): Lines => {
-      const at = text.indexOf(part.text);
-      const isMoved = at >= 0 && at === text.lastIndexOf(part.text);
-      const first = isMoved ? text.slice(0, at).split("\n").length : part.first;
-      return [first, first + part.text.trimEnd().split("\n").length - 1];
-    });
+    return (this.#parts.get(path) ?? []).filter((part) => !intact || text.includes(part.text)).map(
+      (part): LineRange => {
+        const at = text.indexOf(part.text);
+        const isMoved = at >= 0 && at === text.lastIndexOf(part.text);
+        const first = isMoved ? text.slice(0, at).split("\n").length : part.first;
+        return [first, first + part.text.trimEnd().split("\n").length - 1];
+      },
+    );
   }
 
   /** Whether the model has this text of a file just as it is now. */
@@ -77,8 +79,8 @@ export async function unseenChanges(
   path: string,
   before: string | undefined,
   after: string,
-  shown: readonly Lines[],
-): Promise<Lines[]> {
+  shown: readonly LineRange[],
+): Promise<LineRange[]> {
   const lines = before?.split("\n") ?? [];
   const replaced: number[] = [];
   let next = 1;
@@ -88,7 +90,7 @@ export async function unseenChanges(
   }
   const unseen = replaced.filter((line) => !shown.some(([first, last]) => first <= line && line <= last));
   const outline = unseen.length ? (await parserFor(path, before))?.outline(before ?? "") : undefined;
-  const parts: Lines[] = [];
+  const parts: LineRange[] = [];
   for (const line of unseen) {
     if (line <= (parts.at(-1)?.[1] ?? 0)) continue;
     if (outline?.imports.some(({ first, last }) => first <= line && line <= last)) continue;

@@ -24,7 +24,7 @@ export const javascript: Syntax = {
     assignment_expression: assignment,
     expression_statement: namedBlock,
   },
-  imports: { ...each("import_statement export_statement", importStatement), variable_declarator: requirement },
+  imports: { ...each("import_statement export_statement", importStatement), variable_declarator: requireCall },
   wrappers: [
     "export_statement",
     "lexical_declaration",
@@ -112,7 +112,7 @@ function importStatement(node: Node): ReturnType<ImportReader> {
   return [{ module: unquoted(source), bindings }];
 }
 
-function requirement(node: Node): ReturnType<ImportReader> {
+function requireCall(node: Node): ReturnType<ImportReader> {
   const [target, value] = [node.childForFieldName("name"), node.childForFieldName("value")];
   const module = requiredBy(value);
   if (!module || !target) return [];

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { DefinitionKind, Import } from "../model.ts";
+import type { DefinitionKind, Import } from "../definitions.ts";
 
 export interface Declared {
   kind: DefinitionKind;

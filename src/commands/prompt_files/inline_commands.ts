@@ -3,7 +3,7 @@ import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
 import type { Variables } from "../../extensions/prompts/template.ts";
 import { within } from "../../util/time.ts";
 import { fenced, quoteWord } from "../../util/text.ts";
-import { shareOut } from "../../context/budget.ts";
+import { allocateBudget } from "../../context/budget.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Policy } from "../../safety/policy.ts";
 import { parseRule, READ_ONLY_RULE } from "../../safety/rules.ts";
@@ -41,7 +41,7 @@ export async function outputsOf(
   for (const command of commands) {
     if (await isAllowed(command, occasion, context)) outputs.push([command, await run(command, occasion, context)]);
   }
-  const shares = shareOut(outputs.map(([, text]) => sizeOf(text)), Math.min(window, MAX_BYTES));
+  const shares = allocateBudget(outputs.map(([, text]) => sizeOf(text)), Math.min(window, MAX_BYTES));
   return new Map(outputs.map(([command, whole], index) => {
     const text = clip(whole, shares[index] ?? 0);
     if (text !== whole) {

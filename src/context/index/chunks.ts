@@ -2,17 +2,16 @@ import { createHash } from "node:crypto";
 import { parserFor } from "../../code/parser.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { NewChunk } from "../../store/code_tables.ts";
-import { isSmall } from "../embedder.ts";
+import { hasShortWindow } from "../embedder.ts";
 import { unitsOf } from "../locate/units.ts";
-import { commentLines, termsIn } from "../locate/words.ts";
-import { wordsIn } from "../terms.ts";
+import { commentLines, termsIn, wordsIn } from "../tokenizer.ts";
 
 /** Parsing cannot pause, and a larger file would hold up typing. */
-const LARGEST_PARSED = 300_000;
+const MAX_PARSED_LENGTH = 300_000;
 const MAX_EMBEDDED = 6000;
 const PASSAGE_LINES = 20;
 const PASSAGE_WORDS = 200;
-const SYNTAX = new Set(
+const KEYWORDS = new Set(
   ("const var let function return null undefined true false new typeof instanceof require import export async await " +
     "def self none elif func nil fn mut pub public private static void param api returns use strict prototype length " +
     "this if else for of").split(" "),
@@ -30,7 +29,7 @@ export function chunkHash(path: string, lines: readonly string[]): string {
 /** One for each of the units that the locator ranks. */
 export async function chunksOf(path: string, lines: readonly string[]): Promise<NewChunk[]> {
   const text = lines.join("\n");
-  const outline = text.length > LARGEST_PARSED ? undefined : (await parserFor(path, text))?.outline(text);
+  const outline = text.length > MAX_PARSED_LENGTH ? undefined : (await parserFor(path, text))?.outline(text);
   const isComment = commentLines(lines);
   const wordsOf = (some: readonly string[]): string => termsIn(some.join("\n")).join(" ");
   return unitsOf(lines, outline).map(({ lines: [first, last], definition, defines }) => {
@@ -59,13 +58,15 @@ export function passagesOf(
   lines: readonly string[],
   model: Pick<EmbeddingModel, "window">,
 ): string[] {
-  if (!isSmall(model)) return [[path, name, ...lines.map((line) => line.trim())].join("\n").slice(0, MAX_EMBEDDED)];
+  if (!hasShortWindow(model)) {
+    return [[path, name, ...lines.map((line) => line.trim())].join("\n").slice(0, MAX_EMBEDDED)];
+  }
   const place = [...new Set([...wordsIn(path.replace(/\.\w+$/, "")).slice(-4), ...wordsIn(name)])].join(" ");
   const count = Math.ceil(lines.length / PASSAGE_LINES);
   const size = Math.ceil(lines.length / count);
   return Array.from({ length: count }, (_, index) => {
     const words = wordsIn(lines.slice(index * size, (index + 1) * size).join("\n"))
-      .filter((word) => word.length > 1 && word.length < 30 && !SYNTAX.has(word));
+      .filter((word) => word.length > 1 && word.length < 30 && !KEYWORDS.has(word));
     return `${place}: ${words.slice(0, PASSAGE_WORDS).join(" ")}`;
   });
 }

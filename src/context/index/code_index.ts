@@ -6,12 +6,12 @@ import { CodeTables } from "../../store/code_tables.ts";
 import { isDamage } from "../../store/database.ts";
 import type { Embedder } from "../embedder.ts";
 import type { Clues } from "../locate/clues.ts";
-import type { IndexFindings } from "../locate/index_findings.ts";
-import type { Query } from "../locate/ranking.ts";
-import type { RecallParts } from "../parts.ts";
-import { Indexer, type Outcome, type Run } from "./indexer.ts";
-import { earlierPaths, indexPath } from "./location.ts";
-import { IndexBusy } from "./notices.ts";
+import type { IndexMatches } from "../locate/file_search.ts";
+import type { Query } from "../locate/types.ts";
+import type { ContextDeps } from "../deps.ts";
+import { Indexer, type IndexOutcome, type IndexRun } from "./indexer.ts";
+import { indexPath, olderIndexPaths } from "./index_path.ts";
+import { IndexBusy } from "./errors.ts";
 import { search } from "./search.ts";
 
 const QUESTION_LENGTH = 2000;
@@ -25,7 +25,7 @@ export interface IndexStatus {
   /** The files that the limit left out. */
   leftOut: number;
   /** Those that are no plain UTF-8 text, or are too large, made by a machine or hold credentials. */
-  unfit: number;
+  skipped: number;
   model: string | undefined;
   head: string | undefined;
   builtAt: string | undefined;
@@ -38,29 +38,31 @@ export interface Lookup {
   clues: Clues;
   status: GitStatus | undefined;
   /** Nothing will bring the index up to date unless the user does. */
-  isUnattended: boolean;
+  needsManualUpdate: boolean;
 }
 
 /** One project's code index. Any number of processes read it, and one at a time builds it. */
 export class CodeIndex {
   private constructor(
     readonly path: string,
-    private readonly parts: RecallParts,
+    private readonly deps: ContextDeps,
     private readonly embedder: Embedding,
   ) {}
 
-  static async of(parts: RecallParts, embedder: Embedding): Promise<CodeIndex> {
-    return new CodeIndex(await indexPath(parts), parts, embedder);
+  static async of(deps: ContextDeps, embedder: Embedding): Promise<CodeIndex> {
+    return new CodeIndex(await indexPath(deps), deps, embedder);
   }
 
-  async update(run: Run, { force = false } = {}): Promise<Outcome> {
+  async update(run: IndexRun, { force = false } = {}): Promise<IndexOutcome> {
     const lock = this.#lock();
     try {
-      earlierPaths(this.path).filter((path) => !isLocked(`${path}.lock`)).forEach((path) => discard(path, ".lock"));
-      if (force) discard(this.path);
+      olderIndexPaths(this.path).filter((path) => !isLocked(`${path}.lock`)).forEach((path) =>
+        removeDatabase(path, ".lock")
+      );
+      if (force) removeDatabase(this.path);
       return await this.#updateTables(run).catch((error) => {
         if (force || !isDamage(error)) throw error;
-        discard(this.path);
+        removeDatabase(this.path);
         return this.#updateTables(run);
       });
     } finally {
@@ -74,7 +76,7 @@ export class CodeIndex {
     using tables = await CodeTables.open(this.path);
     return {
       ...tables.counts(),
-      unfit: tables.unfitCount(),
+      skipped: tables.unfitCount(),
       leftOut: Number(tables.get("left_out") ?? 0),
       model: tables.get("model")?.split(" ")[0],
       head: tables.get("head"),
@@ -85,7 +87,7 @@ export class CodeIndex {
   }
 
   async currentHead(): Promise<string | undefined> {
-    return (await this.parts.git.status())?.head;
+    return (await this.deps.git.status())?.head;
   }
 
   /** Asks whoever is indexing to stop. Gives whether anybody is. */
@@ -97,36 +99,40 @@ export class CodeIndex {
   }
 
   /** What it knows about a request. */
-  async lookUp({ query: { text, signal }, clues, status, isUnattended }: Lookup): Promise<IndexFindings> {
-    const question = this.parts.scrub(text.slice(0, 2 * QUESTION_LENGTH)).slice(0, QUESTION_LENGTH);
+  async lookUp(
+    { query: { text, signal }, clues, status, needsManualUpdate }: Lookup,
+  ): Promise<IndexMatches> {
+    const question = this.deps.scrub(text.slice(0, 2 * QUESTION_LENGTH)).slice(0, QUESTION_LENGTH);
     using tables = await CodeTables.open(this.path);
     const hasDrifted = status && tables.get("built_at") && status.head !== tables.get("head");
-    if (isUnattended && hasDrifted) this.#hint(tables, "The code index is stale: HEAD has moved since it was built.");
-    const vector = tables.counts().embedded ? await this.embedder.query(question, signal) : undefined;
-    if (isUnattended && vector && vector.model !== tables.get("model")) {
-      this.#hint(tables, "The embedding model has changed, so code is found by keywords alone.");
+    if (needsManualUpdate && hasDrifted) {
+      this.#warnOnce(tables, "The code index is stale: HEAD has moved since it was built.");
     }
-    const pulled = hasDrifted ? status.head && await this.parts.git.pathsBetween(tables.get("head"), status.head) : [];
+    const vector = tables.counts().embedded ? await this.embedder.query(question, signal) : undefined;
+    if (needsManualUpdate && vector && vector.model !== tables.get("model")) {
+      this.#warnOnce(tables, "The embedding model has changed, so code is found by keywords alone.");
+    }
+    const pulled = hasDrifted ? status.head && await this.deps.git.pathsBetween(tables.get("head"), status.head) : [];
     const isComplete = status && pulled && tables.get("built_at") && !tables.get("left_out");
     const changed = isComplete ? [...status.dirty, ...pulled, ...tables.uncommitted()] : undefined;
     return search(tables, clues, vector, changed);
   }
 
   /** Each is given once, until the next pass. */
-  #hint(tables: CodeTables, hint: string): void {
+  #warnOnce(tables: CodeTables, hint: string): void {
     const given = tables.get("hinted") ?? "";
     if (given.includes(hint)) return;
     tables.set("hinted", given + hint);
-    this.parts.warn(`${hint} /index brings it up to date.`);
+    this.deps.warn(`${hint} /index brings it up to date.`);
   }
 
-  async #updateTables(run: Run): Promise<Outcome> {
+  async #updateTables(run: IndexRun): Promise<IndexOutcome> {
     using tables = await CodeTables.open(this.path);
-    return await new Indexer(this.parts, tables, this.embedder, run).update();
+    return await new Indexer(this.deps, tables, this.embedder, run).update();
   }
 
   #lock(): Lock {
-    const { indexes } = this.parts.paths;
+    const { indexes } = this.deps.paths;
     let lock: Lock | undefined;
     try {
       Deno.mkdirSync(indexes, { recursive: true, mode: 0o700 });
@@ -139,6 +145,6 @@ export class CodeIndex {
   }
 }
 
-function discard(path: string, ...more: string[]): void {
+function removeDatabase(path: string, ...more: string[]): void {
   for (const ending of ["", "-wal", "-shm", ...more]) tryOrUndefined(() => Deno.removeSync(path + ending));
 }

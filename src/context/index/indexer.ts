@@ -3,30 +3,30 @@ import { sleep } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { Chunk, CodeTables, IndexedFile, NewChunk } from "../../store/code_tables.ts";
-import { embedAround, type Embedder } from "../embedder.ts";
-import type { RecallParts } from "../parts.ts";
+import { type Embedder, embedSkippingRejected } from "../embedder.ts";
+import type { ContextDeps } from "../deps.ts";
 import { linesOf } from "../locate/units.ts";
-import { nearestFirst, SourceFiles } from "../sources.ts";
+import { nearestFirst, SourceFiles } from "../source_files.ts";
 import { chunksOf, hashOf, passagesOf } from "./chunks.ts";
-import { IndexAborted } from "./notices.ts";
-import { toStored } from "./vectors.ts";
+import { IndexAborted } from "./errors.ts";
+import { quantize } from "./vectors.ts";
 
 const MAX_FILES = 5000;
 /** A key that is typed meanwhile waits no longer than this, and one file. */
 const SLICE_MS = 8;
 /** A turn that begins meanwhile waits for the model's server about this long. */
 const BATCH_MS = 1000;
-const LARGEST_BATCH = 64;
+const MAX_BATCH = 64;
 const YIELD_POLL_MS = 250;
 
-export interface Run {
+export interface IndexRun {
   signal: AbortSignal;
   progress(stage: "reading" | "embedding", done: number, all: number): void;
   /** Whether work that matters more is going on. */
   mustYield(stage: "reading" | "embedding"): boolean;
 }
 
-export interface Outcome {
+export interface IndexOutcome {
   changed: number;
   embedded: number;
   /** The vectors were another model's. */
@@ -35,7 +35,7 @@ export interface Outcome {
   problem?: string;
 }
 
-interface Update extends IndexedFile {
+interface FileUpdate extends IndexedFile {
   path: string;
   /** Undefined where its content is as it was. */
   chunks?: NewChunk[];
@@ -44,18 +44,18 @@ interface Update extends IndexedFile {
 /** One pass that brings the index up to date: first the words of every file, then the vectors. */
 export class Indexer {
   readonly #sources: SourceFiles;
-  readonly #outcome: Outcome = { changed: 0, embedded: 0, modelChanged: false };
+  readonly #outcome: IndexOutcome = { changed: 0, embedded: 0, modelChanged: false };
 
   constructor(
-    private readonly parts: RecallParts,
+    private readonly deps: ContextDeps,
     private readonly tables: CodeTables,
     private readonly embedder: Pick<Embedder, "find">,
-    private readonly run: Run,
+    private readonly run: IndexRun,
   ) {
-    this.#sources = new SourceFiles(parts);
+    this.#sources = new SourceFiles(deps);
   }
 
-  async update(): Promise<Outcome> {
+  async update(): Promise<IndexOutcome> {
     const { tables, run: { signal } } = this;
     // Without a value this clears the key, here a request to stop that was meant for an earlier pass.
     tables.set("abort");
@@ -70,15 +70,15 @@ export class Indexer {
   }
 
   async #read(): Promise<void> {
-    const { tables, run, parts: { settings, resolver: { workspace: { root, cwd } } } } = this;
+    const { tables, run, deps: { settings, resolver: { workspace: { root, cwd } } } } = this;
     const { head, stamps } = await this.#sources.stamps(run.signal);
     const known = tables.files();
     const paths = nearestFirst(stamps.keys(), relative(root, cwd));
     const most = settings.index?.maxFiles ?? MAX_FILES;
     let [next, kept] = [0, 0];
     while (next < paths.length && kept < most) {
-      await this.#giveWay("reading");
-      const updates: Update[] = [];
+      await this.#yield("reading");
+      const updates: FileUpdate[] = [];
       for (const end = performance.now() + SLICE_MS; kept < most && next < paths.length && performance.now() < end;) {
         const path = paths[next++] ?? "";
         const [file, stamp = ""] = [known.get(path), stamps.get(path)];
@@ -86,7 +86,7 @@ export class Indexer {
         // What a rule hides stays among the known files that are left over, and is removed with them.
         if (!isCurrent && this.#sources.isHidden(path)) continue;
         known.delete(path);
-        const update = isCurrent ? undefined : await this.#look(path, stamp, file);
+        const update = isCurrent ? undefined : await this.#readFile(path, stamp, file);
         if (update) updates.push(update);
         if ((update ?? file)?.hash) kept++;
         if (update?.chunks) this.#outcome.changed++;
@@ -94,7 +94,7 @@ export class Indexer {
       tables.db.transaction(() => updates.forEach(({ path, chunks, ...file }) => tables.putFile(path, file, chunks)));
       run.progress("reading", kept, Math.min(paths.length, most));
     }
-    for (const gone = known.entries().toArray(); gone.length; await this.#giveWay("reading")) {
+    for (const gone = known.entries().toArray(); gone.length; await this.#yield("reading")) {
       tables.db.transaction(() => {
         for (const [path, { hash }] of gone.splice(-20)) {
           tables.removeFile(path);
@@ -110,11 +110,11 @@ export class Indexer {
     });
   }
 
-  async #look(path: string, stamp: string, known: IndexedFile | undefined): Promise<Update> {
+  async #readFile(path: string, stamp: string, known: IndexedFile | undefined): Promise<FileUpdate> {
     const text = this.#sources.read(path);
     const hash = text === undefined ? null : hashOf(text);
     if (hash === (known?.hash ?? null)) return { path, stamp, hash };
-    return { path, stamp, hash, chunks: text ? await chunksOf(path, linesOf(this.parts.scrub(text))) : [] };
+    return { path, stamp, hash, chunks: text ? await chunksOf(path, linesOf(this.deps.scrub(text))) : [] };
   }
 
   async #embed(model: EmbeddingModel): Promise<void> {
@@ -124,14 +124,14 @@ export class Indexer {
     if (embedded === chunks) return;
     for (let after = 0, size = 2, done = embedded;;) {
       run.progress("embedding", done, chunks);
-      await this.#giveWay("embedding");
+      await this.#yield("embedding");
       const batch = tables.lackingVector(after, size);
       if (!batch.length) break;
       const started = performance.now();
-      const refusal = await embedAround(batch, (some) => this.#embedBatch(some, model), model, run.signal);
+      const refusal = await embedSkippingRejected(batch, (some) => this.#embedBatch(some, model), model, run.signal);
       this.#outcome.problem ??= refusal?.message;
       const fitting = Math.floor(size * BATCH_MS / (performance.now() - started));
-      size = Math.max(1, Math.min(fitting, size * 2, LARGEST_BATCH));
+      size = Math.max(1, Math.min(fitting, size * 2, MAX_BATCH));
       after = batch.at(-1)?.id ?? after;
       done += batch.length;
     }
@@ -144,7 +144,7 @@ export class Indexer {
     const wanted = [...Map.groupBy(batch, ({ path }) => path)].flatMap(([path, chunks]) => {
       const text = this.#sources.read(path);
       if (text === undefined || hashOf(text) !== tables.file(path)?.hash) return [];
-      const lines = linesOf(this.parts.scrub(text));
+      const lines = linesOf(this.deps.scrub(text));
       return chunks.map((chunk) => (
         { hash: chunk.hash, passages: passagesOf(chunk, lines.slice(chunk.first - 1, chunk.last), model) }
       ));
@@ -154,13 +154,13 @@ export class Indexer {
     const vectors = await model.embed("document", texts, this.run.signal);
     tables.db.transaction(() => {
       for (const { hash, passages } of wanted) {
-        tables.putVector(hash, toStored(passages.flatMap((text) => vectors[texts.indexOf(text)] ?? [])));
+        tables.putVector(hash, quantize(passages.flatMap((text) => vectors[texts.indexOf(text)] ?? [])));
       }
     });
     this.#outcome.embedded += wanted.length;
   }
 
-  async #giveWay(stage: "reading" | "embedding"): Promise<void> {
+  async #yield(stage: "reading" | "embedding"): Promise<void> {
     const { tables, run: { signal, mustYield } } = this;
     for (let wait = 0;; wait = YIELD_POLL_MS) {
       await sleep(wait, signal);

@@ -1,17 +1,17 @@
 import type { CodeTables } from "../../store/code_tables.ts";
 import type { QueryVector } from "../embedder.ts";
 import type { Clues } from "../locate/clues.ts";
-import type { IndexFindings } from "../locate/index_findings.ts";
-import { Bm25Weights, type Spread } from "../locate/matcher.ts";
+import type { IndexMatches } from "../locate/file_search.ts";
+import { Bm25Weights, type CorpusStats } from "../locate/bm25.ts";
 import { chunkHash } from "./chunks.ts";
-import { nearness } from "./vectors.ts";
+import { similarities } from "./vectors.ts";
 
 const CANDIDATES = 200;
 const MAX_TERMS = 32;
 /** Scoring takes time for every chunk that holds a term, so the commonest are left out past this many. */
 const MAX_POSTINGS = 20_000;
 /** Something is always this near to a question, so less counts for nothing more. */
-const MIN_NEARNESS = 0.2;
+const MIN_SIMILARITY = 0.2;
 
 /** What the index knows about a request. */
 export function search(
@@ -19,17 +19,17 @@ export function search(
   clues: Clues,
   vector: QueryVector | undefined,
   changed: string[] | undefined,
-): IndexFindings {
-  const holding = new Map(clues.terms.keys().map((term) => [term, tables.trackedValuesOf(term, MAX_POSTINGS)]));
-  const spread: Spread = { total: tables.counts().chunks, holding };
-  const weights = new Bm25Weights(clues, spread);
+): IndexMatches {
+  const frequencies = new Map(clues.terms.keys().map((term) => [term, tables.spreadOf(term, MAX_POSTINGS)]));
+  const stats: CorpusStats = { total: tables.counts().chunks, frequencies };
+  const weights = new Bm25Weights(clues, stats);
   let postings = 0;
-  const terms = [...holding].filter(([, count]) => count).sort(([a], [b]) => weights.of(b) - weights.of(a))
+  const terms = [...frequencies].filter(([, count]) => count).sort(([a], [b]) => weights.of(b) - weights.of(a))
     .filter(([, count], index) => (postings += count) <= MAX_POSTINGS || !index).slice(0, MAX_TERMS)
     .flatMap(([term]) => Array<string>(Math.ceil(clues.terms.get(term) ?? 1)).fill(term));
   const byWords = tables.matching(terms, CANDIDATES);
   const byMeaning = vector && vector.model === tables.get("model")
-    ? nearness(tables, vector.vector, byWords.keys())
+    ? similarities(tables, vector.vector, byWords.keys())
     : new Map<number, number>();
   const bestByWords = Math.max(Number.MIN_VALUE, ...byWords.values());
   const chunks = tables.chunks([...byWords.keys(), ...byMeaning.keys()]);
@@ -40,11 +40,11 @@ export function search(
   for (const { id, path, hash } of chunks) {
     const words = (byWords.get(id) ?? 0) / bestByWords;
     const near = byMeaning.get(id);
-    const meaning = near === undefined ? words : Math.min(1, Math.max(0, near) / Math.max(nearest, MIN_NEARNESS));
+    const meaning = near === undefined ? words : Math.min(1, Math.max(0, near) / Math.max(nearest, MIN_SIMILARITY));
     if (near !== undefined) meanings.set(hash, meaning);
-    if (words || (near ?? 0) >= MIN_NEARNESS) files.set(path, Math.max(files.get(path) ?? 0, (words + meaning) / 2));
+    if (words || (near ?? 0) >= MIN_SIMILARITY) files.set(path, Math.max(files.get(path) ?? 0, (words + meaning) / 2));
   }
   const meaningOf = (path: string, lines: readonly string[]): number | undefined =>
     meanings.get(chunkHash(path, lines));
-  return { spread, files, changed, meaning: meanings.size ? { nearest, of: meaningOf } : undefined };
+  return { stats, files, changed, meaning: meanings.size ? { nearest, of: meaningOf } : undefined };
 }

@@ -6,7 +6,7 @@ const SHORTLIST = 300;
 const SAMPLED = 32;
 
 /** One byte for each dimension, which changes no ranking that matters. */
-export function toStored(passages: readonly Float32Array[]): StoredVector {
+export function quantize(passages: readonly Float32Array[]): StoredVector {
   const { length = 0 } = passages[0] ?? {};
   const vector = new Int8Array(length * passages.length);
   passages.forEach((exact, index) => {
@@ -25,7 +25,7 @@ export function toStored(passages: readonly Float32Array[]): StoredVector {
  * By id, how near the nearest chunks and the `also` ones are to the query: 0 is as near as an average chunk,
  * and 1 is the same. Plain cosines could not be compared, since each model has its own range.
  */
-export function nearness(tables: CodeTables, query: Float32Array, also: Iterable<number>): Map<number, number> {
+export function similarities(tables: CodeTables, query: Float32Array, also: Iterable<number>): Map<number, number> {
   const { ids, signs } = tables.sketches();
   if (!ids.length || signs.length !== ids.length * Math.ceil(query.length / 8)) return new Map();
   const rough = scoreSigns(query, signs);

@@ -1,6 +1,6 @@
-import type { Query } from "./ranking.ts";
-import { pathsIn } from "./paths.ts";
-import { namesIn, termsIn, termsOf, wholeTerm } from "./words.ts";
+import type { Query } from "./types.ts";
+import { pathsIn } from "./path_finder.ts";
+import { namesIn, termsIn, termsOf, wholeTerm } from "../tokenizer.ts";
 
 /** What a request says about where to look. Each clue has a weight, which is 1 for a passing mention. */
 export interface Clues {
@@ -10,7 +10,7 @@ export interface Clues {
   /** Such as `shop.cart.Cart` or `Cart::total`, taken apart. */
   dotted: string[][];
   paths: string[];
-  /** The frames of a traceback, and other places given as a path and a line. */
+  /** The frames of a traceback, and other regions given as a path and a line. */
   frames: Frame[];
   /** Every name in order, to find the messages and code that it quotes. */
   sequence: string[];
@@ -25,7 +25,7 @@ export interface Frame {
   name?: string;
 }
 
-const LONGEST_TEXT = 12_000;
+const MAX_TEXT_LENGTH = 12_000;
 const MAX_TERMS = 300;
 const MAX_BRIEF_TERMS = 25;
 /** What a word counts in the title, in a failure's output, and joined with the next word. Elsewhere it counts 1. */
@@ -38,7 +38,7 @@ export const SPELLING = { code: 1, capital: 0.6, plain: 0.15 };
 /** In Python, PHP and .NET, in a link to a line, and as most other tools write it. */
 const FRAME =
   /(?<![\w@.~/\\-])([\w@.~/\\-]{1,300}\.[a-z]\w{0,5})(?:", line |:line | on line |\(|#L|:)(\d{1,7})(?:(?:, |: ?)in [`']?(?:[\w:]+[#.])?(\w+))?/g;
-/** JavaScript and Java name the function before the place. */
+/** JavaScript and Java name the function before the region. */
 const CALLER = /\bat (?:async |new )?(?:[\w$<>/]+\.)*([\w$]+) ?\((?:file:)?$/;
 
 export function cluesIn({ text, failure }: Pick<Query, "text" | "failure">): Clues {
@@ -76,7 +76,9 @@ export function cluesIn({ text, failure }: Pick<Query, "text" | "failure">): Clu
 
 /** A long paste has its subject at the start, and its error at the end. */
 function shortened(text: string): string {
-  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT / 2)}\n${text.slice(-LONGEST_TEXT / 2)}` : text;
+  return text.length > MAX_TEXT_LENGTH
+    ? `${text.slice(0, MAX_TEXT_LENGTH / 2)}\n${text.slice(-MAX_TEXT_LENGTH / 2)}`
+    : text;
 }
 
 /** "the invoice total" may be one name in the code. */

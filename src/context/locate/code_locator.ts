@@ -2,24 +2,22 @@ import type { GitStatus } from "../../platform/git.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { sleep } from "../../util/time.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
-import { isCredentialName } from "../credential_names.ts";
-import type { RecallParts } from "../parts.ts";
-import { nearestFirst, SourceFiles } from "../sources.ts";
+import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
+import type { ContextDeps } from "../deps.ts";
+import { nearestFirst, SourceFiles } from "../source_files.ts";
 import { cluesIn } from "./clues.ts";
 import { type ExcerptOptions, excerptsOf } from "./excerpts.ts";
-import type { AskIndex } from "./index_findings.ts";
-import { type ParsedFile, rankPlaces } from "./places.ts";
+import { type FileTree, type QueryIndex, searchFiles } from "./file_search.ts";
+import { type ParsedFile, rankRegions } from "./rank_regions.ts";
 import { ProjectCode } from "./project_code.ts";
-import type { Excerpt, Query, Ranking } from "./ranking.ts";
-import { favorRecent, RECENT_COMMITS } from "./recency.ts";
+import type { Excerpt, Query, Ranking } from "./types.ts";
+import { bestFirst, type Candidate, favorRecent, RECENT_COMMITS } from "./rank_files.ts";
 import { select, withTinyProject } from "./selection.ts";
-import { byPromise, type Candidate } from "./shortlist.ts";
-import { isStrong } from "./strength.ts";
-import { surveyOf, type Tree } from "./survey.ts";
+import { isStrong } from "./match_strength.ts";
 import { linesOf } from "./units.ts";
 
-export interface LocatorParts extends Pick<RecallParts, "resolver" | "git" | "env" | "scrub"> {
-  askIndex?: AskIndex;
+export interface CodeLocatorDeps extends Pick<ContextDeps, "resolver" | "git" | "env" | "scrub"> {
+  queryIndex?: QueryIndex;
 }
 
 /** How much one look-up reads for its words, and how much of that it parses. */
@@ -29,13 +27,13 @@ const EFFORT = {
 };
 /** So many files are parsed however long that takes. */
 const MIN_PARSED = 5;
-const NOTHING: Ranking = { places: [], worthShowing: 0, isStrong: false };
+const NOTHING: Ranking = { regions: [], worthShowing: 0, isStrong: false };
 
 /** Finds the code that a request is about. */
 export class CodeLocator {
   readonly #projects = new WeakMap<Ranking, ProjectCode>();
 
-  constructor(private readonly parts: LocatorParts) {}
+  constructor(private readonly deps: CodeLocatorDeps) {}
 
   async rank(query: Query): Promise<Ranking> {
     return await this.#rank(query, await this.#status(), false);
@@ -46,9 +44,9 @@ export class CodeLocator {
     return this.#rank(query, status, true);
   }
 
-  /** What to show of the places that are worth it: the best file first, in at most `budget` bytes as rendered. */
+  /** What to show of the regions that are worth it: the best file first, in at most `budget` bytes as rendered. */
   excerpts(ranking: Ranking, budget: number, options?: ExcerptOptions): Promise<Excerpt[]> {
-    return excerptsOf(this.projectOf(ranking), ranking.places.slice(0, ranking.worthShowing), budget, options);
+    return excerptsOf(this.projectOf(ranking), ranking.regions.slice(0, ranking.worthShowing), budget, options);
   }
 
   /** The code as it was when it was ranked. */
@@ -57,55 +55,55 @@ export class CodeLocator {
   }
 
   async #rank(query: Query, status: GitStatus | undefined, isQuick: boolean): Promise<Ranking> {
-    const { git, askIndex } = this.parts;
+    const { git, queryIndex } = this.deps;
     const { signal } = query;
     const effort = isQuick ? EFFORT.quick : EFFORT.full;
     const { tree, project } = this.#open(signal);
     const clues = cluesIn(query);
-    const index = await askIndex?.(query, clues, status);
+    const index = await queryIndex?.(query, clues, status);
     const limits = { bytes: effort.readBytes, ms: effort.readMs, signal };
-    const survey = await surveyOf(tree, clues, index, limits);
-    const strong = isStrong(survey, tree.read);
+    const search = await searchFiles(tree, clues, index, limits);
+    const strong = isStrong(search, tree.read);
     if (isQuick && !strong) return NOTHING;
 
     const changes = status ? [status.dirty, ...await git.recentChanges(RECENT_COMMITS) ?? []] : [];
     const files: ParsedFile[] = [];
     const until = performance.now() + effort.parseMs;
-    for (const candidate of byPromise(favorRecent(survey.candidates, changes))) {
+    for (const candidate of bestFirst(favorRecent(search.candidates, changes))) {
       if (files.length === effort.parsedFiles || (files.length >= MIN_PARSED && performance.now() > until)) break;
       const file = await this.#parse(candidate, tree, project);
       if (file) files.push(file);
       await sleep(0, signal);
     }
     const selected = {
-      ...select(rankPlaces(files, survey), files, survey),
+      ...select(rankRegions(files, search), files, search),
       isStrong: strong,
       byMeaning: index?.meaning !== undefined,
     };
-    const byWords = isQuick ? selected : await withTinyProject(selected, project, survey);
+    const byWords = isQuick ? selected : await withTinyProject(selected, project, search);
     const dirty = status?.dirty.map((path) => this.#show(path));
     const ranking = query.failure
-      ? await (await import("./failure/mod.ts")).rankByFailure(project, query, byWords, dirty)
+      ? await (await import("./failure/rank_by_failure.ts")).rankByFailure(project, query, byWords, dirty)
       : byWords;
     this.#projects.set(ranking, project);
     return ranking;
   }
 
-  async #parse(candidate: Candidate, tree: Tree, project: ProjectCode): Promise<ParsedFile | undefined> {
+  async #parse(candidate: Candidate, tree: FileTree, project: ProjectCode): Promise<ParsedFile | undefined> {
     const shown = this.#show(candidate.path);
     const text = tree.read(candidate.path) === undefined ? undefined : project.text(shown);
     if (text === undefined) return undefined;
     return { ...candidate, shown, size: text.length, lines: linesOf(text), outline: await project.outline(shown) };
   }
 
-  #open(signal: AbortSignal): { tree: Tree; project: ProjectCode } {
-    const { resolver, env, scrub } = this.parts;
-    const sources = new SourceFiles(this.parts);
+  #open(signal: AbortSignal): { tree: FileTree; project: ProjectCode } {
+    const { resolver, env, scrub } = this.deps;
+    const sources = new SourceFiles(this.deps);
     const folder = relative(resolver.workspace.root, resolver.workspace.cwd);
     let listing: Promise<string[]> | undefined;
     const paths = (): Promise<string[]> => listing ??= sources.paths(signal).then((all) => nearestFirst(all, folder));
     const shownPaths = async (): Promise<string[]> =>
-      (await paths()).filter((path) => !isCredentialName(path)).map((path) => this.#show(path));
+      (await paths()).filter((path) => !mayHoldCredentials(path)).map((path) => this.#show(path));
     return {
       tree: { folder, paths, read: (path) => sources.read(path) },
       project: new ProjectCode(new ProjectFiles(resolver, env, scrub), signal, shownPaths),
@@ -113,12 +111,12 @@ export class CodeLocator {
   }
 
   #show(path: string): string {
-    const { resolver } = this.parts;
+    const { resolver } = this.deps;
     const { root, cwd } = resolver.workspace;
     return root === cwd ? path : resolver.show(join(root, path));
   }
 
   async #status(): Promise<GitStatus | undefined> {
-    return this.parts.resolver.workspace.inRepository ? await this.parts.git.status() : undefined;
+    return this.deps.resolver.workspace.inRepository ? await this.deps.git.status() : undefined;
   }
 }

@@ -1,90 +1,236 @@
-import { ancestorsOf, type Definition } from "../../code/model.ts";
-import { byteLength } from "../../util/text.ts";
-import { ExcerptBuilder } from "./page.ts";
+import { ancestorsOf, type Definition, type Outline } from "../../code/definitions.ts";
+import { byteLength, fenced } from "../../util/text.ts";
 import type { ProjectCode } from "./project_code.ts";
-import type { Excerpt, Lines, Place } from "./ranking.ts";
-import { supportFor } from "./support.ts";
+import type { Excerpt, LineRange, Region } from "./types.ts";
 import { linesOf } from "./units.ts";
-import { commentLines } from "./words.ts";
+import { commentLines, namesIn } from "../tokenizer.ts";
+import { languageOf } from "../../code/language.ts";
+import { isTestFile } from "../../code/file_names.ts";
+import { basename, dirname } from "../../platform/paths.ts";
+import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
+import { moduleOf } from "./path_finder.ts";
 
-/** A file up to this size is shown whole if it holds the best place. */
+/** A file up to this size is shown whole if it holds the best region. */
 export const SMALL_FILE = 1500;
-/** Of the budget, where many places compete for it. */
+/** Of the budget, where many regions compete for it. */
 const SHARE = { best: 0.3, other: 0.15 };
 /** In lines of distance: what each further line of the focus lags behind, and a line amid a comment. */
-const LAG = { focus: 3, comment: 100 };
+const DISTANCE_PENALTY = { focus: 3, comment: 100 };
 /** With less, a long definition shows too little to go by. */
 const MIN_SHARE = 500;
 const MAX_SUPPORTED = 3;
 const MAX_SUPPORT_BYTES = 500;
-const LONGEST_COMMENT = 600;
-const LONGEST_HEAD = 8;
+const MAX_COMMENT_LENGTH = 600;
+const MAX_HEAD_LINES = 8;
 
 export interface ExcerptOptions {
-  /** Each place as one run of lines, without the lines that give it context. */
+  /** Each region as one run of lines, without the lines that give it context. */
   isBare?: boolean;
   measure?(text: string): number;
 }
 
-/** What to show of these places, the best first, in at most `budget` bytes as `rendered`. */
+/** What to show of these regions, the best first, in at most `budget` bytes as `rendered`. */
 export async function excerptsOf(
   project: ProjectCode,
-  places: readonly Place[],
+  regions: readonly Region[],
   budget: number,
   { isBare = false, measure = byteLength }: ExcerptOptions = {},
 ): Promise<Excerpt[]> {
-  const page = new ExcerptBuilder(project, budget, measure);
-  for (const [index, place] of places.entries()) {
-    const { path, lines, definition, focus = [] } = place;
+  const builder = new ExcerptBuilder(project, budget, measure);
+  for (const [index, region] of regions.entries()) {
+    const { path, lines, definition, focus = [] } = region;
     const text = project.text(path);
     if (text === undefined) continue;
     const all = linesOf(text);
     const fair = Math.max(
       MIN_SHARE,
       budget * (index ? SHARE.other : SHARE.best),
-      page.room / (places.length - index),
+      builder.room / (regions.length - index),
     );
-    const share = Math.min(page.room, fair);
-    const wantsFile = place.wantsFile || (!index && text.length <= SMALL_FILE);
-    if (wantsFile && page.add(path, [[1, all.length]])) continue;
+    const share = Math.min(builder.room, fair);
+    const wantsFile = region.wantsFile || (!index && text.length <= SMALL_FILE);
+    if (wantsFile && builder.add(path, [[1, all.length]])) continue;
     const heads = isBare || !definition ? [] : [
       ...ancestorsOf(definition).map((one) => headOf(one, false)),
       headOf(definition, lines[0] <= definition.first),
     ];
-    const comment = index < MAX_SUPPORTED ? commentOf(place) : [];
-    if (page.add(path, [...heads, ...comment, lines], share) || page.add(path, [...heads, lines], share)) continue;
+    const comment = index < MAX_SUPPORTED ? commentOf(region) : [];
+    if (builder.add(path, [...heads, ...comment, lines], share) || builder.add(path, [...heads, lines], share)) {
+      continue;
+    }
     if (share < Math.min(MIN_SHARE, budget / 2)) continue;
     const order = isBare ? nearestLines(lines, focus.slice(0, 1), []) : nearestLines(lines, focus, commentLines(all));
-    page.addMost(path, heads, order, share);
+    builder.addWhatFits(path, heads, order, share);
   }
-  for (const place of isBare ? [] : places.slice(0, MAX_SUPPORTED).filter(({ path }) => page.has(path))) {
-    const until = page.room - MAX_SUPPORT_BYTES;
-    if (page.room < MAX_SUPPORT_BYTES / 5) break;
-    for (const { path, lines } of await supportFor(project, place)) page.add(path, [lines], page.room - until);
+  for (const region of isBare ? [] : regions.slice(0, MAX_SUPPORTED).filter(({ path }) => builder.has(path))) {
+    const until = builder.room - MAX_SUPPORT_BYTES;
+    if (builder.room < MAX_SUPPORT_BYTES / 5) break;
+    for (const { path, lines } of await supportFor(project, region)) builder.add(path, [lines], builder.room - until);
   }
   // What is left goes to the definitions that had to be cut.
-  for (const { path, lines } of places) if (page.has(path)) page.add(path, [lines]);
-  return page.excerpts();
+  for (const { path, lines } of regions) if (builder.has(path)) builder.add(path, [lines]);
+  return builder.excerpts();
 }
 
-function commentOf({ definition, lines }: Place): Lines[] {
+function commentOf({ definition, lines }: Region): LineRange[] {
   const comment = lines[0] === definition?.first ? definition.comment : undefined;
-  return comment && comment.end - comment.start <= LONGEST_COMMENT ? [[comment.first, comment.last]] : [];
+  return comment && comment.end - comment.start <= MAX_COMMENT_LENGTH ? [[comment.first, comment.last]] : [];
 }
 
 /** The lines in the order of their distance from the focus. Long comments come last, since a fault is in the code. */
-export function nearestLines([first, last]: Lines, focus: readonly number[], isComment: readonly boolean[]): number[] {
+export function nearestLines(
+  [first, last]: LineRange,
+  focus: readonly number[],
+  isComment: readonly boolean[],
+): number[] {
   const centers = focus.length ? focus : [first];
   const cost = (line: number): number =>
-    Math.min(...centers.map((at, rank) => Math.abs(line - at) + LAG.focus * rank)) +
-    (isComment[line - 2] && isComment[line - 1] && isComment[line] ? LAG.comment : 0);
+    Math.min(...centers.map((at, rank) => Math.abs(line - at) + DISTANCE_PENALTY.focus * rank)) +
+    (isComment[line - 2] && isComment[line - 1] && isComment[line] ? DISTANCE_PENALTY.comment : 0);
   return Array.from({ length: last - first + 1 }, (_, index) => ({ line: first + index, cost: cost(first + index) }))
     .sort((a, b) => a.cost - b.cost).map(({ line }) => line);
 }
 
 /** The line that opens a definition. In full, with its decorators and all of its signature. */
-function headOf({ first, last, decorators, body }: Definition, isFull: boolean): Lines {
+function headOf({ first, last, decorators, body }: Definition, isFull: boolean): LineRange {
   const opening = Math.min(last, Math.max(first, ...decorators.map((one) => one.last + 1)));
   if (!isFull) return [opening, opening];
-  return [first, Math.min(Math.max(opening, (body?.first ?? opening) - 1), opening + LONGEST_HEAD)];
+  return [first, Math.min(Math.max(opening, (body?.first ?? opening) - 1), opening + MAX_HEAD_LINES)];
+}
+
+const GAP = "...";
+/** Lines between two ranges are shown too if they are no more than this. */
+const SMALL_GAP = { lines: 3, characters: 40 };
+
+/** An excerpt as a model reads it: its path, and its lines in a fence, with `...` for each gap. */
+export function renderExcerpt(excerpt: Excerpt, text: string): string {
+  return render(excerpt, linesOf(text));
+}
+
+function render({ path, ranges }: Excerpt, lines: readonly string[]): string {
+  const parts = (ranges ?? [[1, lines.length]]).flatMap(([first, last], index, all) => [
+    ...first > 1 ? [GAP] : [],
+    lines.slice(first - 1, last).join("\n"),
+    ...index === all.length - 1 && last < lines.length ? [GAP] : [],
+  ]);
+  return `${path}\n${fenced(parts.join("\n"))}\n\n`;
+}
+
+interface Entry {
+  excerpt: Excerpt;
+  ranges: LineRange[];
+  size: number;
+}
+
+/** The lines that are chosen so far, within a budget. */
+export class ExcerptBuilder {
+  readonly #entries = new Map<string, Entry>();
+  readonly #lines = new Map<string, string[]>();
+
+  constructor(
+    private readonly project: ProjectCode,
+    public room: number,
+    private readonly measure: (text: string) => number,
+  ) {}
+
+  has(path: string): boolean {
+    return this.#entries.has(path);
+  }
+
+  /** Adds all of the lines, or none if they cost more than `most`. */
+  add(path: string, more: readonly LineRange[], most = Infinity): boolean {
+    const { entry, cost } = this.#with(path, more);
+    if (cost > Math.min(most, this.room)) return false;
+    this.#entries.set(path, entry);
+    this.room -= cost;
+    return true;
+  }
+
+  /** Adds as many of the first `lines` as `most` allows, and with any of them, `always`. */
+  addWhatFits(path: string, always: readonly LineRange[], lines: readonly number[], most: number): void {
+    const taking = (
+      count: number,
+    ): LineRange[] => [...always, ...lines.slice(0, count).map((at): LineRange => [at, at])];
+    let [low, high] = [0, lines.length];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if (this.#with(path, taking(middle)).cost <= most) low = middle;
+      else high = middle - 1;
+    }
+    if (low) this.add(path, taking(low));
+  }
+
+  excerpts(): Excerpt[] {
+    return [...this.#entries.values()].map(({ excerpt }) => excerpt);
+  }
+
+  #with(path: string, more: readonly LineRange[]): { entry: Entry; cost: number } {
+    const lines = this.#lines.getOrInsertComputed(path, () => linesOf(this.project.text(path) ?? ""));
+    const before = this.#entries.get(path);
+    const ranges = mergeRanges([...before?.ranges ?? [], ...more], lines);
+    const [[first, last] = [0, 0]] = ranges;
+    const excerpt = first === 1 && last >= lines.length ? { path } : { path, ranges };
+    const size = this.measure(render(excerpt, lines));
+    return { entry: { excerpt, ranges, size }, cost: size - (before?.size ?? 0) };
+  }
+}
+
+/** In order, and as one where they touch or only a trifle lies between them. */
+function mergeRanges(ranges: readonly LineRange[], lines: readonly string[]): LineRange[] {
+  const result: LineRange[] = [];
+  for (const [first, last] of ranges.toSorted(([a], [b]) => a - b)) {
+    const previous = result.at(-1);
+    const isNear = previous && first - previous[1] - 1 <= SMALL_GAP.lines &&
+      lines.slice(previous[1], first - 1).join("").length <= SMALL_GAP.characters;
+    if (previous && isNear) previous[1] = Math.max(previous[1], last);
+    else result.push([first, last]);
+  }
+  return result;
+}
+
+type Support = Pick<Region, "path" | "lines">;
+
+const MAX_NEIGHBORS = 12;
+
+/** What a region cannot be understood without: the constants that it uses, wherever they are, and its imports. */
+async function supportFor(project: ProjectCode, { path, lines: [first, last] }: Region): Promise<Support[]> {
+  const outline = await project.outline(path);
+  if (!outline) return [];
+  const used = new Set(namesIn(linesOf(project.text(path) ?? "").slice(first - 1, last).join("\n")));
+  const imports = outline.imports.filter(({ bindings }) => bindings.some(({ local }) => used.has(local)));
+  const bindings = imports.flatMap(({ bindings }) => bindings).filter(({ local }) => used.has(local));
+  const foreign = new Set([...used, ...bindings.map(({ name }) => name)])
+    .difference(new Set(outline.definitions.map(({ name }) => name)));
+  const support = constantsIn(path, outline, used);
+  const modules = imports.flatMap((
+    { module, bindings },
+  ) => [...module.split(/\W+/), ...bindings.map(({ name }) => name)]);
+  for (const other of await neighborsOf(project, path, new Set(modules))) {
+    // A lower-case name in another file is the same thing only where it is imported, or in Go's one package.
+    const wanted = [...foreign].filter((name) =>
+      /^[A-Z]/.test(name) || languageOf(path) === "go" || bindings.some((one) => one.name === name)
+    );
+    const text = project.text(other) ?? "";
+    if (!wanted.some((name) => new RegExp(`\\b${RegExp.escape(name)}\\b[^\\n(=]{0,60}=`).test(text))) continue;
+    support.push(...constantsIn(other, await project.outline(other), new Set(wanted)));
+  }
+  return [...support, ...imports.map(({ first, last }): Support => ({ path, lines: [first, last] }))];
+}
+
+function constantsIn(path: string, outline: Outline | undefined, names: ReadonlySet<string>): Support[] {
+  return (outline?.definitions ?? []).filter(({ kind, name, parent }) =>
+    kind === "variable" && !parent && names.has(name)
+  )
+    .map(({ first, last }) => ({ path, lines: [first, last] }));
+}
+
+/** The files that these modules may be, and those in the same folder if they are few. */
+async function neighborsOf(project: ProjectCode, path: string, modules: ReadonlySet<string>): Promise<string[]> {
+  const ending = path.slice(path.lastIndexOf("."));
+  const others = (await project.paths()).filter((other) => other !== path && other.endsWith(ending));
+  const folder = dirname(path);
+  const siblings = others.filter((other) => dirname(other) === folder);
+  const imported = [...siblings, ...others].filter((other) => modules.has(basename(moduleOf(other))));
+  return [...new Set([...imported, ...siblings.length > MAX_NEIGHBORS ? [] : siblings])]
+    .filter((other) => !isTestFile(other) && !mayHoldCredentials(other)).slice(0, MAX_NEIGHBORS);
 }

@@ -1,4 +1,4 @@
-import type { Outline, Reference } from "../../code/model.ts";
+import type { Outline, Reference } from "../../code/definitions.ts";
 import { parserFor } from "../../code/parser.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 

@@ -4,35 +4,38 @@ import { sizeOf } from "../../tools/output.ts";
 import { quoted } from "../mentions/attach.ts";
 import type { CodeLocator } from "./code_locator.ts";
 import { excerptsOf } from "./excerpts.ts";
-import type { Lines, Place, Query } from "./ranking.ts";
+import type { LineRange, Query, Region } from "./types.ts";
 import { linesOf } from "./units.ts";
 
-const MAX_PLACES = 5;
+const MAX_REGIONS = 5;
 /** What an attachment's heading and fence take. */
-const FRAME = 60;
+const ATTACHMENT_OVERHEAD = 60;
 
-export interface Wish {
+export interface RetrievalOptions {
   query: Query;
   status: GitStatus | undefined;
   /** In the measure of `sizeOf`. */
   budget: number;
   /** For a file as it is now: whether the model has a part of it already. */
-  holderOf(source: string, content: string): (text: string) => boolean;
+  visibilityCheck(source: string, content: string): (text: string) => boolean;
 }
 
 /** The code that goes with a prompt to a model that has tools, and can read on by itself. */
 export async function retrieve(
   locator: CodeLocator,
-  { query, status, budget, holderOf }: Wish,
+  { query, status, budget, visibilityCheck }: RetrievalOptions,
 ): Promise<{ code: Attachment[]; embedded: boolean }> {
   const ranking = await locator.rankQuickly(query, status);
   const project = locator.projectOf(ranking);
-  const textOf = (path: string, lines?: Lines): string =>
+  const textOf = (path: string, lines?: LineRange): string =>
     linesOf(project.text(path) ?? "").slice(lines && lines[0] - 1, lines?.[1]).join("\n");
-  const isNews = ({ path, lines }: Pick<Place, "path"> & { lines?: Lines }): boolean =>
-    !holderOf(path, textOf(path))(textOf(path, lines));
-  const places = ranking.places.slice(0, Math.min(ranking.worthShowing, MAX_PLACES)).filter(isNews);
-  const excerpts = await excerptsOf(project, places, budget - places.length * FRAME, { isBare: true, measure: sizeOf });
+  const isNews = ({ path, lines }: Pick<Region, "path"> & { lines?: LineRange }): boolean =>
+    !visibilityCheck(path, textOf(path))(textOf(path, lines));
+  const regions = ranking.regions.slice(0, Math.min(ranking.worthShowing, MAX_REGIONS)).filter(isNews);
+  const excerpts = await excerptsOf(project, regions, budget - regions.length * ATTACHMENT_OVERHEAD, {
+    isBare: true,
+    measure: sizeOf,
+  });
   const code = excerpts.flatMap(({ path, ranges }) => (ranges ?? [undefined]).map((lines) => ({ path, lines })))
     .filter(isNews)
     .map(({ path, lines }): Attachment => ({

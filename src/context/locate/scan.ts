@@ -1,9 +1,9 @@
 import { sleep } from "../../util/time.ts";
 import type { Clues } from "./clues.ts";
-import { addTo, type Bm25Weights, type Counts, type Spread, type TermMatcher } from "./matcher.ts";
+import { addTo, type Bm25Weights, type CorpusStats, type Counts, type TermMatcher } from "./bm25.ts";
 
 /** What a first look, without a parser, finds in a file. */
-export interface Scanned {
+export interface ScannedFile {
   path: string;
   /** For each stretch that has any, its terms and phrases. */
   blocks: Counts[];
@@ -36,9 +36,9 @@ export async function scan(
   { names }: Clues,
   matcher: TermMatcher,
   { bytes, ms, signal }: ScanLimits,
-): Promise<{ files: Scanned[]; spread: Spread }> {
-  const files: Scanned[] = [];
-  const spread: Spread = { total: 0, holding: new Map() };
+): Promise<{ files: ScannedFile[]; stats: CorpusStats }> {
+  const files: ScannedFile[] = [];
+  const stats: CorpusStats = { total: 0, frequencies: new Map() };
   const until = performance.now() + ms;
   let pause = performance.now() + SLICE_MS;
   for (const path of paths) {
@@ -55,15 +55,15 @@ export async function scan(
       return addTo(addTo(new Map(), terms), phrases);
     });
     const blocks = all.filter(({ size }) => size);
-    spread.total += all.length;
-    for (const block of blocks) addTo(spread.holding, block.keys());
-    const defines = blocks.length ? [...new Set(seemsToDefine(text))].filter((name) => names.has(name)) : [];
+    stats.total += all.length;
+    for (const block of blocks) addTo(stats.frequencies, block.keys());
+    const defines = blocks.length ? [...new Set(guessDefinedNames(text))].filter((name) => names.has(name)) : [];
     files.push({ path, blocks, length: text.length / BLOCK, defines });
   }
-  return { files, spread };
+  return { files, stats };
 }
 
-export function seemsToDefine(text: string): string[] {
+export function guessDefinedNames(text: string): string[] {
   return [...text.matchAll(DEFINITION)].map(([, name, variable]) => name ?? variable ?? "");
 }
 
@@ -78,7 +78,7 @@ export function blocksOf(text: string): string[] {
 }
 
 /** A file is as good as its best stretch, and as all its words together. */
-export function scoreOf({ blocks, length }: Scanned, weights: Bm25Weights): number {
+export function scoreOf({ blocks, length }: ScannedFile, weights: Bm25Weights): number {
   const all: Counts = new Map();
   let best = 0;
   for (const block of blocks) {

@@ -1,19 +1,19 @@
-import { isTestFile } from "../../code/test_files.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { SMALL_FILE } from "./excerpts.ts";
-import { looksLikeFile } from "./paths.ts";
-import type { ParsedFile, RankedPlace } from "./places.ts";
+import { looksLikeFile } from "./path_finder.ts";
+import type { ParsedFile, RankedRegion } from "./rank_regions.ts";
 import type { ProjectCode } from "./project_code.ts";
-import type { Place, Ranking } from "./ranking.ts";
-import { STANDING, standingOf } from "./standing.ts";
-import type { Survey } from "./survey.ts";
+import type { Ranking, Region } from "./types.ts";
+import { PRIOR, priorOf } from "./file_prior.ts";
+import type { FileSearch } from "./file_search.ts";
 import { linesOf } from "./units.ts";
 
 const TINY_PROJECT = { files: 12, bytes: 2000 };
-const MAX_PLACES = 100;
+const MAX_REGIONS = 100;
 const MAX_SHOWN = 20;
-/** The share of the best score that a place needs to be shown. */
-const BAR = {
-  /** Where the best place has none of the request's words, and where it has them all. */
+/** The share of the best score that a region needs to be shown. */
+const THRESHOLD = {
+  /** Where the best region has none of the request's words, and where it has them all. */
   vague: 0.4,
   sharp: 0.85,
   /** Where the request names something else. */
@@ -23,39 +23,39 @@ const BAR = {
   member: 0.9,
 };
 
-/** Puts first the places that are worth a model's reading time, and says how many they are. */
+/** Puts first the regions that are worth a model's reading time, and says how many they are. */
 export function select(
-  ranked: readonly RankedPlace[],
+  ranked: readonly RankedRegion[],
   files: readonly ParsedFile[],
-  survey: Survey,
+  search: FileSearch,
 ): Omit<Ranking, "isStrong"> {
-  const namedFiles = survey.clues.isBrief ? files.filter(({ isNamed }) => isNamed) : [];
+  const namedFiles = search.clues.isBrief ? files.filter(({ isNamed }) => isNamed) : [];
   const tests = new Set(files.filter(({ path }) => isTestFile(path)).map(({ shown }) => shown));
   const named = ranked.filter(({ named }) => named);
   // Whoever names a source file has said where to look.
   const isConfined = namedFiles.some(({ shown }) => !tests.has(shown));
-  const bar = isConfined ? Infinity : barFor(ranked[0], named.length + namedFiles.length > 0, survey);
-  const worth = ranked.filter((place) => {
-    const { path, score, definition } = place;
-    if (place.named) {
-      return namedFiles.some(({ shown }) => shown === path) || score >= (named[0]?.score ?? 0) * BAR.named;
+  const threshold = isConfined ? Infinity : thresholdFor(ranked[0], named.length + namedFiles.length > 0, search);
+  const worth = ranked.filter((region) => {
+    const { path, score, definition } = region;
+    if (region.named) {
+      return namedFiles.some(({ shown }) => shown === path) || score >= (named[0]?.score ?? 0) * THRESHOLD.named;
     }
     const owner = definition?.parent;
     if (owner && named.some((one) => one.named === "class" && one.definition === owner)) {
       const best = ranked.find((one) => one.definition?.parent === owner)?.score ?? 0;
-      return owner.end - owner.start <= SMALL_FILE || score >= best * BAR.member;
+      return owner.end - owner.start <= SMALL_FILE || score >= best * THRESHOLD.member;
     }
     if (namedFiles.some(({ shown }) => shown === path)) return !named.some((one) => one.path === path);
-    return score >= bar && (!tests.has(path) || tests.has(ranked[0]?.path ?? ""));
+    return score >= threshold && (!tests.has(path) || tests.has(ranked[0]?.path ?? ""));
   });
   const wholeFiles = new Map(namedFiles.map((file) => [worth.find(({ path }) => path === file.shown), file]));
-  const leading = worth.filter((place) => wholeFiles.has(place) && !tests.has(place.path));
+  const leading = worth.filter((region) => wholeFiles.has(region) && !tests.has(region.path));
   const shown = [
-    ...new Set([...leading, ...worth.filter((place, index) => index < MAX_SHOWN || wholeFiles.has(place))]),
+    ...new Set([...leading, ...worth.filter((region, index) => index < MAX_SHOWN || wholeFiles.has(region))]),
   ];
-  const places = [...new Set([...shown, ...ranked.slice(0, MAX_PLACES)])].map((place): Place => {
-    const { path, lines, definition, focus, score, reasons } = place;
-    const file = wholeFiles.get(place);
+  const regions = [...new Set([...shown, ...ranked.slice(0, MAX_REGIONS)])].map((region): Region => {
+    const { path, lines, definition, focus, score, reasons } = region;
+    const file = wholeFiles.get(region);
     return {
       path,
       lines,
@@ -63,41 +63,49 @@ export function select(
       focus,
       score,
       reasons,
-      wantsFile: file && (!place.named || file.size <= SMALL_FILE),
+      wantsFile: file && (!region.named || file.size <= SMALL_FILE),
     };
   });
-  return { places, worthShowing: shown.length };
+  return { regions, worthShowing: shown.length };
 }
 
-/** The score that a place needs if the request does not name it. The sharper the best match, the less else is shown. */
-function barFor(best: RankedPlace | undefined, namesSomething: boolean, survey: Survey): number {
-  const { clues, weights } = survey;
-  if (!best || asksForNewFile(survey)) return Infinity;
+/** The score that a region needs if the request does not name it. The sharper the best match, the less else is shown. */
+function thresholdFor(best: RankedRegion | undefined, namesSomething: boolean, search: FileSearch): number {
+  const { clues, weights } = search;
+  if (!best || asksForNewFile(search)) return Infinity;
   const asked = [...clues.terms].filter(([, weight]) => weight >= 1).map(([term]) => term);
   const explained = clues.isBrief ? Math.min(1, weights.sum(best.terms) / (weights.sum(asked) || 1)) : 0;
-  return best.score * Math.max(BAR.vague + (BAR.sharp - BAR.vague) * explained ** 2, namesSomething ? BAR.unnamed : 0);
+  return best.score *
+    Math.max(
+      THRESHOLD.vague + (THRESHOLD.sharp - THRESHOLD.vague) * explained ** 2,
+      namesSomething ? THRESHOLD.unnamed : 0,
+    );
 }
 
 /** All the sources of a tiny project cost less to read than one wrong guess, so they follow a match that names none. */
-export async function withTinyProject(ranking: Ranking, project: ProjectCode, survey: Survey): Promise<Ranking> {
-  if (survey.candidates.some(({ isNamed, lead }) => isNamed || lead >= 1) || asksForNewFile(survey)) return ranking;
-  const sources = (await project.paths()).values().filter((path) => standingOf(path) === STANDING.source)
+export async function withTinyProject(ranking: Ranking, project: ProjectCode, search: FileSearch): Promise<Ranking> {
+  if (
+    search.candidates.some(({ isNamed, definesName }) => isNamed || definesName >= 1) || asksForNewFile(search)
+  ) {
+    return ranking;
+  }
+  const sources = (await project.paths()).values().filter((path) => priorOf(path) === PRIOR.source)
     .take(TINY_PROJECT.files + 1).toArray();
   if (sources.length > TINY_PROJECT.files) return ranking;
   const files = sources.map((path) => ({ path, text: project.text(path) ?? "" })).filter(({ text }) => text.trim());
   if (files.reduce((sum, { text }) => sum + text.length, 0) > TINY_PROJECT.bytes) return ranking;
-  const { places, worthShowing } = ranking;
-  const kept = places.slice(0, worthShowing).filter(({ path }) => ranking.isStrong || sources.includes(path));
-  const added = files.map(({ path, text }): Place => (
+  const { regions, worthShowing } = ranking;
+  const kept = regions.slice(0, worthShowing).filter(({ path }) => ranking.isStrong || sources.includes(path));
+  const added = files.map(({ path, text }): Region => (
     { path, lines: [1, linesOf(text).length], score: 0, reasons: ["the project is tiny"] }
   ));
   // In so little text, two shared words are no accident.
-  const isStrong = ranking.isStrong || files.some(({ text }) => new Set(survey.matcher.match(text).terms).size > 1);
+  const isStrong = ranking.isStrong || files.some(({ text }) => new Set(search.matcher.match(text).terms).size > 1);
   const shown = [...kept, ...added];
-  return { ...ranking, places: [...new Set([...shown, ...places])], worthShowing: shown.length, isStrong };
+  return { ...ranking, regions: [...new Set([...shown, ...regions])], worthShowing: shown.length, isStrong };
 }
 
-function asksForNewFile({ clues, finder }: Survey): boolean {
+function asksForNewFile({ clues, finder }: FileSearch): boolean {
   const isNew = (path: string): boolean =>
     looksLikeFile(path) && !finder.files(path).length && !clues.frames.some((frame) => frame.path.endsWith(path));
   return clues.isBrief && clues.paths.length > 0 && clues.paths.every(isNew);

@@ -1,10 +1,10 @@
-import type { Definition, Outline } from "../../code/model.ts";
-import type { Lines } from "./ranking.ts";
-import { commentLines } from "./words.ts";
+import type { Definition, Outline } from "../../code/definitions.ts";
+import type { LineRange } from "./types.ts";
+import { commentLines } from "../tokenizer.ts";
 
 /** What is ranked and indexed: a function, a piece of a long one, or a stretch of lines between functions. */
 export interface Unit {
-  lines: Lines;
+  lines: LineRange;
   /** What it is, or lies in. */
   definition?: Definition;
   /** The definitions that begin in it. */
@@ -12,27 +12,27 @@ export interface Unit {
 }
 
 /** A definition with more lines than this is taken in pieces. */
-const LONGEST = 60;
-const STRETCH = 30;
+const MAX_UNIT_LINES = 60;
+const BLOCK_LINES = 30;
 /** A variable or a signature with fewer lines belongs to the stretch around it. */
-const SHORTEST_DECLARATION = 4;
+const MIN_DECLARATION_LINES = 4;
 
 /** Divides a file, so that every line with a word is in exactly one unit. */
 export function unitsOf(lines: readonly string[], outline: Outline | undefined): Unit[] {
   const units: Unit[] = [];
   const isComment = commentLines(lines);
-  const add = (range: Lines, size: number, definition?: Definition): void => {
+  const add = (range: LineRange, size: number, definition?: Definition): void => {
     for (const piece of piecesOf(lines, range, size)) units.push({ lines: piece, definition, defines: [] });
   };
-  const divide = ([from, to]: Lines, members: readonly Definition[], owner?: Definition): void => {
-    const size = owner?.kind === "function" ? LONGEST : STRETCH;
+  const divide = ([from, to]: LineRange, members: readonly Definition[], owner?: Definition): void => {
+    const size = owner?.kind === "function" ? MAX_UNIT_LINES : BLOCK_LINES;
     for (const member of members) {
       const [first, last] = [Math.max(from, startOf(member, lines, isComment)), member.last];
-      const isShort = last - first + 1 < SHORTEST_DECLARATION && (member.kind === "variable" || !member.body);
+      const isShort = last - first + 1 < MIN_DECLARATION_LINES && (member.kind === "variable" || !member.body);
       if (member.first < from || isShort) continue;
       add([from, first - 1], size, owner);
-      if (isContainer(member) || last - member.first >= LONGEST) divide([first, last], member.children, member);
-      else add([first, last], LONGEST + Math.min(member.first - first, LONGEST / 2), member);
+      if (isContainer(member) || last - member.first >= MAX_UNIT_LINES) divide([first, last], member.children, member);
+      else add([first, last], MAX_UNIT_LINES + Math.min(member.first - first, MAX_UNIT_LINES / 2), member);
       from = last + 1;
     }
     add([from, to], size, owner);
@@ -62,9 +62,9 @@ export function isContainer({ kind, children }: Definition): boolean {
 }
 
 /** Pieces of even size, which end at a blank line where one is near. */
-export function piecesOf(lines: readonly string[], [from, to]: Lines, size: number): Lines[] {
+export function piecesOf(lines: readonly string[], [from, to]: LineRange, size: number): LineRange[] {
   const isBlank = (line: number): boolean => !lines[line - 1]?.trim();
-  const pieces: Lines[] = [];
+  const pieces: LineRange[] = [];
   while (to >= from && isBlank(to)) to--;
   while (from <= to) {
     if (isBlank(from) && ++from) continue;

@@ -5,14 +5,15 @@ import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import { type Memory, OF_USER } from "../../store/memories.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { sizeOf } from "../../tools/output.ts";
-import { dot, embedAround, type Embedder } from "../embedder.ts";
+import { dot, type Embedder, embedSkippingRejected } from "../embedder.ts";
 import type { VisibleContext } from "../visible_context.ts";
-import type { RecallParts } from "../parts.ts";
-import { rankMemories, type SemanticSettings, wordOverlap } from "./ranking.ts";
+import type { ContextDeps } from "../deps.ts";
+import type { Settings } from "../../config/schema.ts";
+import { foldCase, keywordsIn, looseStem, wordsIn } from "../tokenizer.ts";
 
 const RECENT = 30;
 const RANKED = 5;
-const LONGEST = 1000;
+const MAX_LENGTH = 1000;
 const BATCH = 16;
 
 export interface NewMemory {
@@ -26,25 +27,25 @@ export class MemoryBank {
   readonly #project: string;
   readonly #semantic: SemanticSettings;
   #backfilled = false;
-  #toldOfFallback = false;
+  #warnedOfFallback = false;
 
-  constructor(private readonly parts: RecallParts, private readonly embedder: Embedder) {
-    this.#project = parts.resolver.workspace.root;
-    this.#semantic = parts.settings.memory?.semantic ?? {};
+  constructor(private readonly deps: ContextDeps, private readonly embedder: Embedder) {
+    this.#project = deps.resolver.workspace.root;
+    this.#semantic = deps.settings.memory?.semantic ?? {};
   }
 
   /** The newest first. */
   list(): Memory[] {
-    return this.parts.store.memories.knownIn(this.#project);
+    return this.deps.store.memories.knownIn(this.#project);
   }
 
   /** A `turn` is given where the model saves it. */
   async save({ importance = 0.5, ...given }: NewMemory, signal: AbortSignal, turn?: string): Promise<number> {
-    const { store, scrub } = this.parts;
-    if (given.content.length > LONGEST) {
-      throw new KolkError(`A memory has at most ${LONGEST} characters. Save one short fact at a time.`);
+    const { store, scrub } = this.deps;
+    if (given.content.length > MAX_LENGTH) {
+      throw new KolkError(`A memory has at most ${MAX_LENGTH} characters. Save one short fact at a time.`);
     }
-    const content = oneLine(scrub(given.content), 2 * LONGEST);
+    const content = oneLine(scrub(given.content), 2 * MAX_LENGTH);
     if (!content) throw new KolkError("The memory is empty. Give the fact to keep.");
     const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
     const project = category === OF_USER ? null : this.#project;
@@ -56,10 +57,10 @@ export class MemoryBank {
   }
 
   remove(id: number, turn?: string): Memory {
-    const unassigned = turn ? [] : this.parts.store.memories.unassigned();
+    const unassigned = turn ? [] : this.deps.store.memories.unassigned();
     const memory = [...this.list(), ...unassigned].find((memory) => memory.id === id);
     if (!memory) throw new KolkError(`There is no memory ${id}. The list shows their ids.`);
-    this.parts.store.memories.remove(id, turn);
+    this.deps.store.memories.remove(id, turn);
     return memory;
   }
 
@@ -71,7 +72,7 @@ export class MemoryBank {
       all.map((memory) => ({ memory, score: score(memory) })).filter(({ score }) => score > 0)
         .sort((a, b) => b.score - a.score).map(({ memory }) => memory);
     const similarity = all.length ? await this.#similarity(query, signal) : undefined;
-    return [...new Set([...best(overlap), ...similarity ? best(similarity).slice(0, this.#most) : []])];
+    return [...new Set([...best(overlap), ...similarity ? best(similarity).slice(0, this.#maxRanked) : []])];
   }
 
   /** Gives every memory a vector of the present model, and tells why if one is left without. */
@@ -80,14 +81,14 @@ export class MemoryBank {
     progress?: (done: number, all: number) => void,
   ): Promise<{ made: number; refusal: string | undefined }> {
     const model = await this.embedder.find(signal);
-    const lacking = this.parts.store.memories.lackingVector(model.id);
+    const lacking = this.deps.store.memories.lackingVector(model.id);
     const embed = (some: Memory[]): Promise<void> => this.#embed(some, model, signal);
     let refusal: KolkError | undefined;
     for (let done = 0; done < lacking.length; done += BATCH) {
       progress?.(done, lacking.length);
-      refusal = await embedAround(lacking.slice(done, done + BATCH), embed, model, signal) ?? refusal;
+      refusal = await embedSkippingRejected(lacking.slice(done, done + BATCH), embed, model, signal) ?? refusal;
     }
-    const left = this.parts.store.memories.lackingVector(model.id).length;
+    const left = this.deps.store.memories.lackingVector(model.id).length;
     return { made: lacking.length - left, refusal: refusal?.message };
   }
 
@@ -96,17 +97,17 @@ export class MemoryBank {
     const given = shown.all("memories").flatMap(({ text }) => text.match(/(?<=^- .*, id )\d+(?=\)$)/gm) ?? []);
     const present = new Set(given.length ? this.list().map(({ id }) => String(id)) : []);
     const lines = [...new Set(given)].filter((id) => !present.has(id))
-      .map((id) => `[Memory ${id} was deleted, and no longer holds.]`).filter((line) => !shown.holds(line));
+      .map((id) => `[Memory ${id} was deleted, and no longer holds.]`).filter((line) => !shown.includes(line));
     return lines.length ? [{ kind: "memories", text: lines.join("\n") }] : [];
   }
 
   /** What the model should have in mind for this prompt, and does not have yet. */
-  async recall(
+  async forPrompt(
     prompt: string,
     { shown, budget, signal, log }: { shown: VisibleContext; budget: number; signal: AbortSignal; log: Log },
   ): Promise<Attachment[]> {
     const { enabled, autoBackfillOnStart } = this.#semantic;
-    const all = this.parts.store.memories.knownIn(this.#project, enabled ? undefined : RECENT);
+    const all = this.deps.store.memories.knownIn(this.#project, enabled ? undefined : RECENT);
     if (!all.length) return [];
     if (enabled && autoBackfillOnStart && !this.#backfilled) {
       this.#backfilled = true;
@@ -114,14 +115,14 @@ export class MemoryBank {
       await this.embedder.attempt(signal, (_, brief) => this.backfill(brief));
     }
     const similarity = await this.#similarity(prompt, signal);
-    const ranked = similarity && rankMemories(all, similarity, this.#semantic, Date.now()).slice(0, this.#most);
+    const ranked = similarity && rankMemories(all, similarity, this.#semantic, Date.now()).slice(0, this.#maxRanked);
     const wanted = ranked?.map(({ memory }) => memory) ?? all.slice(0, RECENT);
     const lines = wanted.flatMap((memory) => {
-      const line = this.parts.scrub(lineOf(memory));
+      const line = this.deps.scrub(lineOf(memory));
       // One that the model already has takes up its share too.
       budget -= sizeOf(line);
       // Finding its content alone would not do: that may be part of a sentence that means the opposite.
-      const isKnown = shown.holds(line) || shown.holds(savedAs(memory.id));
+      const isKnown = shown.includes(line) || shown.includes(savedAs(memory.id));
       return budget < 0 || isKnown ? [] : line;
     });
     log("memory_retrieval", {
@@ -133,20 +134,20 @@ export class MemoryBank {
     return lines.length ? [{ kind: "memories", text: `You remember from earlier sessions:\n${lines.join("\n")}` }] : [];
   }
 
-  get #most(): number {
+  get #maxRanked(): number {
     return this.#semantic.maxMemories ?? RANKED;
   }
 
   /** Undefined where it is off, embeddings fail, or no memory has one. */
   async #similarity(query: string, signal: AbortSignal): Promise<((memory: Memory) => number) | undefined> {
     if (!this.#semantic.enabled) return undefined;
-    const asked = await this.embedder.query(this.parts.scrub(query), signal);
-    if (!asked && !this.#toldOfFallback) {
-      this.#toldOfFallback = true;
-      this.parts.warn(`Memories cannot be ranked by meaning for now. ${this.embedder.problem}`);
+    const asked = await this.embedder.query(this.deps.scrub(query), signal);
+    if (!asked && !this.#warnedOfFallback) {
+      this.#warnedOfFallback = true;
+      this.deps.warn(`Memories cannot be ranked by meaning for now. ${this.embedder.lastError}`);
     }
     if (!asked) return undefined;
-    const vectors = this.parts.store.memories.vectors(this.#project, asked.model);
+    const vectors = this.deps.store.memories.vectors(this.#project, asked.model);
     const overlap = wordOverlap(query.slice(0, 2000));
     return !vectors.size ? undefined : (memory) => {
       const vector = vectors.get(memory.id);
@@ -156,9 +157,7 @@ export class MemoryBank {
 
   async #embed(some: Pick<Memory, "id" | "content">[], model: EmbeddingModel, signal: AbortSignal): Promise<void> {
     const vectors = await model.embed("document", some.map(({ content }) => content), signal);
-    some.forEach(({ id }, index) =>
-      vectors[index] && this.parts.store.memories.setVector(id, model.id, vectors[index])
-    );
+    some.forEach(({ id }, index) => vectors[index] && this.deps.store.memories.setVector(id, model.id, vectors[index]));
   }
 }
 
@@ -168,4 +167,34 @@ export function savedAs(id: number): string {
 
 export function lineOf({ id, category, content }: Memory): string {
   return `- ${content} (${category}, id ${id})`;
+}
+
+export type SemanticSettings = NonNullable<NonNullable<Settings["memory"]>["semantic"]>;
+
+const DAY_MS = 86_400_000;
+
+/** The best first, by a weighted sum of similarity, importance and recency. */
+export function rankMemories(
+  memories: readonly Memory[],
+  similarityOf: (memory: Memory) => number,
+  { rankingWeights, recencyHalflifeDays = 30 }: SemanticSettings,
+  now: number,
+): { memory: Memory; score: number }[] {
+  const { similarity = 0.6, importance = 0.3, recency = 0.1 } = rankingWeights ?? {};
+  return memories.map((memory) => {
+    const days = Math.max(0, now - memory.created_at) / DAY_MS;
+    const freshness = recencyHalflifeDays ? 0.5 ** (days / recencyHalflifeDays) : 0;
+    return { memory, score: similarity * similarityOf(memory) + importance * memory.importance + recency * freshness };
+  }).sort((a, b) => b.score - a.score);
+}
+
+/** From 0 to 1: how many of the query's words a memory has. It stands in for a missing vector. */
+export function wordOverlap(query: string): (memory: Memory) => number {
+  const wanted = new Set(keywordsIn(foldCase(query)).map(looseStem));
+  const literal = foldCase(query.trim());
+  return ({ content, category }) =>
+    foldCase(content).includes(literal)
+      ? 1
+      : wanted.intersection(new Set(wordsIn(foldCase(`${category} ${content}`)).map(looseStem))).size /
+        (wanted.size || 1);
 }

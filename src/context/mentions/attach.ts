@@ -4,14 +4,14 @@ import type { Attachment } from "../../protocol/messages.ts";
 import { byteLength, fenced, formatSize } from "../../util/text.ts";
 import type { Model } from "../../providers/model.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
-import { startOf, toLineEnd } from "../budget.ts";
-import { readStart, textOf } from "../file_text.ts";
+import { dropPartialLine, truncateToFit } from "../budget.ts";
+import { decodeText, readStart } from "../file_text.ts";
 
 const MAX_BYTES = 50 * 1024;
 /** What is read of a file: for a range of lines far down, or so that no secret is halved before it is scrubbed. */
 const MAX_READ = { lines: 5_000_000, start: 4 * MAX_BYTES };
 
-export interface Target {
+export interface MentionTarget {
   real: string;
   /** As the model writes it. */
   source: string;
@@ -19,7 +19,10 @@ export interface Target {
 }
 
 /** Undefined for a file that is no image. */
-export function imageIn({ real, source }: Target, model: Pick<Model, "name" | "vision">): Attachment | undefined {
+export function imageIn(
+  { real, source }: MentionTarget,
+  model: Pick<Model, "name" | "vision">,
+): Attachment | undefined {
   const { bytes: magic, size } = readStart(real, source, SIGN_BYTES);
   const type = imageTypeOf(magic);
   if (!type) return undefined;
@@ -36,9 +39,9 @@ export function imageIn({ real, source }: Target, model: Pick<Model, "name" | "v
 }
 
 /** The text that a mention asks for, and whether that is all of it. */
-export function textIn({ real, source, lines }: Target, scrub: Scrub): { text: string; isWhole: boolean } {
+export function textIn({ real, source, lines }: MentionTarget, scrub: Scrub): { text: string; isWhole: boolean } {
   const start = readStart(real, source, MAX_READ[lines ? "lines" : "start"]);
-  const text = scrub(textOf(start, source), real).replace(/\n$/, "");
+  const text = scrub(decodeText(start, source), real).replace(/\n$/, "");
   if (!lines) return { text, isWhole: start.bytes.length === start.size };
   const all = text.split("\n");
   if (lines[0] > all.length) throw new KolkError(`${source} has no line ${lines[0]} that can be read.`);
@@ -47,12 +50,12 @@ export function textIn({ real, source, lines }: Target, scrub: Scrub): { text: s
 
 /** `cut` says why the model gets only the start. */
 export function quoteFile(
-  { source, lines: asked }: Omit<Target, "real">,
+  { source, lines: asked }: Omit<MentionTarget, "real">,
   { text, isWhole }: { text: string; isWhole: boolean },
   room: number,
 ): { attachment: Attachment; cut?: string } {
-  const capped = byteLength(text) <= MAX_BYTES ? text : withinMost(text);
-  const kept = startOf(capped, room);
+  const capped = byteLength(text) <= MAX_BYTES ? text : capBytes(text);
+  const kept = truncateToFit(capped, room);
   let cut: string | undefined;
   if (kept !== capped) cut = "the model's window has no room for more";
   else if (capped !== text || !isWhole) cut = "it is over 50 KB";
@@ -67,6 +70,6 @@ export function quoted(source: string, lines: Attachment["lines"], text: string)
   return `${source}${lines ? ` (lines ${lines.join("-")})` : ""}\n${fenced(text)}`;
 }
 
-function withinMost(text: string): string {
-  return toLineEnd(text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_BYTES)).read));
+function capBytes(text: string): string {
+  return dropPartialLine(text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_BYTES)).read));
 }

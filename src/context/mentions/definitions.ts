@@ -1,13 +1,13 @@
 // `@Cart.total`, `@sales_tax` and `@shop/cart.py:Cart.total`. An `@` also starts decorators and people's handles.
-import type { Definition } from "../../code/model.ts";
-import { isTestFile } from "../../code/test_files.ts";
+import type { Definition } from "../../code/definitions.ts";
+import { isTestFile } from "../../code/file_names.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../util/text.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { findReferences, sourcesWith, usageOf } from "../../tools/symbols/references.ts";
 import { parseFile, type SourceFile, type TextFile } from "../../tools/symbols/source_files.ts";
 import { type DeclarationSite, fits, parseQuery, type Query } from "../../tools/symbols/symbol.ts";
-import type { Target } from "./attach.ts";
+import type { MentionTarget } from "./attach.ts";
 
 const MAX_PARSED = 40;
 const MAX_NAMED = 5;
@@ -15,7 +15,11 @@ const MAX_NAMED = 5;
 type Defined = DeclarationSite & { definition: Definition };
 
 /** The definition that a name means in the project. Nothing, and no complaint, where it may just be prose. */
-export async function definitionNamed(files: ProjectFiles, written: string, signal: AbortSignal): Promise<Target[]> {
+export async function definitionNamed(
+  files: ProjectFiles,
+  written: string,
+  signal: AbortSignal,
+): Promise<MentionTarget[]> {
   const query = parseQuery(written);
   const { sources } = await sourcesWith(files, query, MAX_PARSED, signal);
   const found = definitionsIn(sources, query);
@@ -35,7 +39,7 @@ export async function definitionNamed(files: ProjectFiles, written: string, sign
 }
 
 /** The definition that a name means in one file. */
-export async function definitionInFile(file: TextFile, written: string): Promise<Target[]> {
+export async function definitionInFile(file: TextFile, written: string): Promise<MentionTarget[]> {
   const query = parseQuery(written);
   const source = await parseFile(file, query.name);
   const found = source ? definitionsIn([source], query) : [];
@@ -59,7 +63,7 @@ function definitionsIn(sources: SourceFile[], query: Query): Defined[] {
 }
 
 /** The overloads of one file go together. */
-function targetsOf(written: string, found: readonly Defined[]): Target[] {
+function targetsOf(written: string, found: readonly Defined[]): MentionTarget[] {
   const places = [...new Set(found.map(({ file, definition }) => `@${file.path}:${definition.qualifiedName}`))];
   if (places.length > 1) {
     throw new KolkError(

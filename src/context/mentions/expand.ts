@@ -7,19 +7,19 @@ import { listed, oneLine } from "../../util/text.ts";
 import type { Model } from "../../providers/model.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { sizeOf } from "../../tools/output.ts";
-import { shareOut } from "../budget.ts";
-import { isCredentialName } from "../credential_names.ts";
+import { allocateBudget } from "../budget.ts";
+import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { resolveInProject } from "../file_text.ts";
 import type { VisibleContext } from "../visible_context.ts";
-import type { RecallParts } from "../parts.ts";
-import { imageIn, quoteFile, type Target, textIn } from "./attach.ts";
-import { type Mention, mentionsIn, readDefinitionMention, type Reading } from "./parse.ts";
-import { looksLikeFile, salvage, salvageSpaced } from "./salvage.ts";
+import type { ContextDeps } from "../deps.ts";
+import { imageIn, type MentionTarget, quoteFile, textIn } from "./attach.ts";
+import { type Interpretation, type Mention, mentionsIn, readDefinitionMention } from "./parse.ts";
+import { guessPaths, guessSpacedPaths, hasExtension } from "./fuzzy_paths.ts";
 
 const MAX_MENTIONS = 50;
 const MAX_LISTED = 200;
 /** What a heading and a note of a cut take. */
-const FRAME = 200;
+const ATTACHMENT_OVERHEAD = 200;
 const USUAL_ENDING = /^\.(?:[cm]?[jt]sx?|py|sh|[ch]|go|rs|rb|java|html|css|json|ya?ml|toml|md|txt|png|jpe?g)$/;
 
 export interface Expanded {
@@ -30,7 +30,7 @@ export interface Expanded {
   touched: string[];
 }
 
-export interface Audience {
+export interface ExpandOptions {
   model: Pick<Model, "name" | "vision">;
   shown: VisibleContext;
   room: number;
@@ -44,12 +44,12 @@ export class MentionExpander {
   /** What the model is told in place of a file, so that it does not make one up. */
   readonly #refusals: Attachment[] = [];
 
-  constructor(private readonly parts: RecallParts, private readonly audience: Audience) {
-    this.#files = new ProjectFiles(parts.resolver, parts.env, parts.scrub);
+  constructor(private readonly deps: ContextDeps, private readonly options: ExpandOptions) {
+    this.#files = new ProjectFiles(deps.resolver, deps.env, deps.scrub);
   }
 
-  async of(prompt: string): Promise<Expanded> {
-    const targets = new Map<string, Target>();
+  async expand(prompt: string): Promise<Expanded> {
+    const targets = new Map<string, MentionTarget>();
     const mentions = mentionsIn(prompt);
     let words = "";
     let done = 0;
@@ -64,7 +64,7 @@ export class MentionExpander {
       done = end;
     }
     if (mentions.length > MAX_MENTIONS && targets.size) {
-      this.parts.warn(`Only the first ${MAX_MENTIONS} mentions of a prompt are attached.`);
+      this.deps.warn(`Only the first ${MAX_MENTIONS} mentions of a prompt are attached.`);
     }
     const attached = await this.#attach([...targets.values()]);
     return {
@@ -75,10 +75,10 @@ export class MentionExpander {
   }
 
   async #find(
-    { readings, likeliest }: Omit<Mention, "at">,
+    { interpretations, likeliest }: Omit<Mention, "at">,
     mayBeDefinition = true,
-  ): Promise<{ targets: Target[]; reading: Reading; guess?: string } | undefined> {
-    const { resolver, warn } = this.parts;
+  ): Promise<{ targets: MentionTarget[]; reading: Interpretation; guess?: string } | undefined> {
+    const { resolver, warn } = this.deps;
     const { cwd, root } = resolver.workspace;
     const { path: typed } = likeliest;
     const shown = `@${oneLine(typed, 120)}`;
@@ -87,29 +87,29 @@ export class MentionExpander {
         `${shown} is not attached: a mention takes no absolute path and no "../". Name it from the project's root, or pipe it in.`,
       );
     }
-    const targetAt = (path: string, { lines }: Reading): Target => {
+    const targetAt = (path: string, { lines }: Interpretation): MentionTarget => {
       const real = resolveInProject(path, shown, resolver);
       return { real, source: resolver.show(real), lines };
     };
-    for (const reading of readings.filter(({ path }) => !leavesProject(path))) {
+    for (const reading of interpretations.filter(({ path }) => !leavesProject(path))) {
       const spellings = [reading.path, reading.path.normalize("NFC"), reading.path.normalize("NFD")];
       const path = [cwd, root].flatMap((from) => spellings.map((name) => join(from, name)))
         .find((path) => tryOrUndefined(() => Deno.lstatSync(path)));
       if (path) return { targets: [targetAt(path, reading)], reading };
     }
     if (!typed) return undefined;
-    const paths = await (this.#paths ??= this.#files.pathsBelow(root, this.audience.signal));
-    const guessable = paths.filter((path) => !isCredentialName(path));
+    const paths = await (this.#paths ??= this.#files.pathsBelow(root, this.options.signal));
+    const guessable = paths.filter((path) => !mayHoldCredentials(path));
     // A file of this very name, in any folder, wins over a definition.
     const isFileName = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
     const targets = isFileName || likeliest.lines || !mayBeDefinition ? [] : await this.#definitions(typed);
     if (targets.length) return { targets, reading: likeliest };
-    const spaced = readings.filter(({ path }) => path.includes(" "))
-      .map((reading) => ({ reading, guesses: salvageSpaced(reading.path, guessable) })).find(({ guesses }) =>
+    const spaced = interpretations.filter(({ path }) => path.includes(" "))
+      .map((reading) => ({ reading, guesses: guessSpacedPaths(reading.path, guessable) })).find(({ guesses }) =>
         guesses.length
       );
     const reading = spaced?.reading ?? likeliest;
-    const [only, ...others] = spaced?.guesses ?? salvage(typed, guessable);
+    const [only, ...others] = spaced?.guesses ?? guessPaths(typed, guessable);
     if (only && others.length) {
       throw new KolkError(
         `${shown} is not attached: it could be ${listed([only, ...others], 5)}. Give more of its path.`,
@@ -121,7 +121,7 @@ export class MentionExpander {
       return { targets: [target], reading, guess: target.source };
     }
     const ending = extname(typed).toLowerCase();
-    const hasEnding = looksLikeFile(typed) &&
+    const hasEnding = hasExtension(typed) &&
       (USUAL_ENDING.test(ending) || paths.some((path) => path.endsWith(ending)));
     if (hasEnding || (typed.includes("/") && paths.some((path) => path.startsWith(typed.replace(/\/.*/, "/"))))) {
       warn(`${shown} matches no file, so nothing is attached for it.`);
@@ -129,14 +129,14 @@ export class MentionExpander {
     return undefined;
   }
 
-  async #definitions(typed: string): Promise<Target[]> {
-    const { scrub } = this.parts;
+  async #definitions(typed: string): Promise<MentionTarget[]> {
+    const { scrub } = this.deps;
     const { path, name } = readDefinitionMention(typed) ?? {};
     if (!name) return [];
     const { definitionInFile, definitionNamed } = await import("./definitions.ts");
-    if (!path) return await definitionNamed(this.#files, name, this.audience.signal);
+    if (!path) return await definitionNamed(this.#files, name, this.options.signal);
     const reading = { path, length: path.length };
-    const found = await this.#find({ readings: [reading], likeliest: reading }, false);
+    const found = await this.#find({ interpretations: [reading], likeliest: reading }, false);
     const [file] = found?.targets ?? [];
     if (!file) return [];
     const { real, source } = file;
@@ -146,10 +146,10 @@ export class MentionExpander {
     );
   }
 
-  async #attach(targets: Target[]): Promise<Attachment[]> {
-    const { model, shown, room } = this.audience;
+  async #attach(targets: MentionTarget[]): Promise<Attachment[]> {
+    const { model, shown, room } = this.options;
     const images: Attachment[] = [];
-    const texts: { target: Target; text: string; isWhole: boolean }[] = [];
+    const texts: { target: MentionTarget; text: string; isWhole: boolean }[] = [];
     for (const target of targets) {
       await this.#orRefusal(async () => {
         if (tryOrUndefined(() => Deno.statSync(target.real))?.isDirectory) {
@@ -158,27 +158,27 @@ export class MentionExpander {
         }
         const image = imageIn(target, model);
         if (image) images.push(image);
-        else texts.push({ target, ...textIn(target, this.parts.scrub) });
+        else texts.push({ target, ...textIn(target, this.deps.scrub) });
       });
     }
-    const shares = shareOut(texts.map(({ text }) => sizeOf(text)), room - targets.length * FRAME);
+    const shares = allocateBudget(texts.map(({ text }) => sizeOf(text)), room - targets.length * ATTACHMENT_OVERHEAD);
     return images.concat(texts.map(({ target, ...content }, index) => {
       const { attachment, cut } = quoteFile(target, content, shares[index] ?? 0);
-      if (cut) this.parts.warn(`${target.source} is cut after line ${attachment.lines?.[1]}: ${cut}.`);
+      if (cut) this.deps.warn(`${target.source} is cut after line ${attachment.lines?.[1]}: ${cut}.`);
       const isAbove = shown.latest("file", target.source)?.text === attachment.text;
       return isAbove ? { kind: "file", text: `[${target.source} is as it was shown above.]` } : attachment;
     }));
   }
 
   /** A folder stands for the names of its files, the shallowest first. */
-  async #listing({ real, source }: Target): Promise<{ target: Target; text: string; isWhole: boolean }> {
-    const { cwd } = this.parts.resolver.workspace;
-    const names = (await this.#files.pathsBelow(real, this.audience.signal)).map((path) =>
+  async #listing({ real, source }: MentionTarget): Promise<{ target: MentionTarget; text: string; isWhole: boolean }> {
+    const { cwd } = this.deps.resolver.workspace;
+    const names = (await this.#files.pathsBelow(real, this.options.signal)).map((path) =>
       relative(real, join(cwd, path))
     )
       .sort((a, b) => a.split("/").length - b.split("/").length);
     const more = names.length > MAX_LISTED ? [`(and ${names.length - MAX_LISTED} more)`] : [];
-    const text = this.parts.scrub([...names.slice(0, MAX_LISTED), ...more].join("\n"));
+    const text = this.deps.scrub([...names.slice(0, MAX_LISTED), ...more].join("\n"));
     return { target: { real, source: `${source}/` }, text, isWhole: true };
   }
 
@@ -188,7 +188,7 @@ export class MentionExpander {
     } catch (error) {
       if (!(error instanceof KolkError)) throw error;
       const message = error.message.includes("is not attached") ? error.message : `Not attached: ${error.message}`;
-      this.parts.warn(message);
+      this.deps.warn(message);
       this.#refusals.push({ kind: "file", text: `[${message.replace(/\. [A-Z].*/, ".")}]` });
       return undefined;
     }

@@ -2,12 +2,12 @@ export interface Mention {
   /** Where its `@` stands in the prompt. */
   at: number;
   /** What may be meant, the longest first, since a name may hold spaces and a sentence may end after it. */
-  readings: Reading[];
+  interpretations: Interpretation[];
   /** The reading to go by where none names a file. */
-  likeliest: Reading;
+  likeliest: Interpretation;
 }
 
-export interface Reading {
+export interface Interpretation {
   path: string;
   lines?: [number, number];
   /** Of what was typed, after the `@`. */
@@ -38,15 +38,15 @@ export function mentionsIn(prompt: string): Mention[] {
     const [whole, quoted, range = ""] = /^["“'](.+?)["”']((?::|#L)[\dL-]+)?/.exec(line) ?? [];
     if (whole && quoted) {
       const reading = { ...read(quoted + range), length: whole.length };
-      return { at, readings: [reading], likeliest: reading };
+      return { at, interpretations: [reading], likeliest: reading };
     }
     const words = [...line.matchAll(/(?:\\ |\S)+/g)].slice(0, MAX_WORDS);
     const [first = ""] = words[0] ?? [];
     // Another mention may follow with no space between, and so may Chinese or Japanese.
     const [bare = first] = /^[^,;]+(?=[,;]@)|^.+?\.[a-zA-Z\d]+(?=[^\0-\u2000])/.exec(first) ?? [];
     const typed = [...words.map(({ 0: word, index }) => line.slice(0, index + word.length)).reverse(), bare];
-    const readings = typed.flatMap((text) => [text, text.replace(CLOSING, "")]).filter(Boolean).map(read);
-    return { at, readings, likeliest: read(bare.replace(CLOSING, "")) };
+    const interpretations = typed.flatMap((text) => [text, text.replace(CLOSING, "")]).filter(Boolean).map(read);
+    return { at, interpretations, likeliest: read(bare.replace(CLOSING, "")) };
   });
 }
 
@@ -56,10 +56,10 @@ export function readDefinitionMention(typed: string): { path?: string; name: str
   return name ? { path, name: bracket ? `${name}()` : name } : undefined;
 }
 
-function read(typed: string): Reading {
+function read(typed: string): Interpretation {
   // A compiler adds the column.
   const [, name = typed, first, range, end] = /^(.+?)(?::|#L)([1-9]\d*)(?::\d+|(-)L?(\d*))?$/.exec(typed) ?? [];
   const last = range ? Number(end) || Infinity : 0;
-  const lines: Reading["lines"] = first ? [Number(first), Math.max(Number(first), last)] : undefined;
+  const lines: Interpretation["lines"] = first ? [Number(first), Math.max(Number(first), last)] : undefined;
   return { path: name.replaceAll("\\ ", " "), lines, length: typed.length };
 }

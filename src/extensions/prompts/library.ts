@@ -1,8 +1,8 @@
 import { mayExist } from "../../platform/files.ts";
 import { realPath } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
-import { isCredentialName } from "../../context/credential_names.ts";
-import { readStart, resolveInProject, textOf } from "../../context/file_text.ts";
+import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
+import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
 import type { ExtensionParts } from "../parts.ts";
 import { BUILT_IN_SKILLS, DEFAULT_COMMANDS } from "./defaults.ts";
 import { findPlaces } from "./places.ts";
@@ -43,10 +43,10 @@ export class PromptLibrary {
       if (kind === "skill" && !mayExist(path)) throw new KolkError("there is no SKILL.md in a folder of its own");
       // A link in a clone must not bring a file from elsewhere into a prompt.
       const real = scope === "project" ? resolveInProject(path, "it", resolver) : path;
-      if (real !== path && isCredentialName(real)) throw new KolkError("it is a link to a file of credentials");
+      if (real !== path && mayHoldCredentials(real)) throw new KolkError("it is a link to a file of credentials");
       const start = readStart(real, "it", MAX_KILOBYTES[kind] * 1024);
       if (start.size > start.bytes.length) throw new KolkError(`it is over ${MAX_KILOBYTES[kind]} KB`);
-      return await readPromptFile(place, textOf(start, "it").replaceAll("\r", "\n"));
+      return await readPromptFile(place, decodeText(start, "it").replaceAll("\r", "\n"));
     } catch (error) {
       return { ...place, reason: scrub(messageOf(error)).replace(/\.$/, "") };
     }

@@ -3,8 +3,8 @@ import type { Turn } from "../../agent/turn.ts";
 import { listed } from "../../util/text.ts";
 import type { Message } from "../../protocol/messages.ts";
 import { retryNotice, withRetries } from "../../providers/retry.ts";
-import { rendered } from "../../context/locate/page.ts";
-import { SAGA_FILE } from "../../context/locate/standing.ts";
+import { renderExcerpt } from "../../context/locate/excerpts.ts";
+import { SAGA_FILE } from "../../context/locate/file_prior.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
 import { chaptersOf, isSameWording, isSuccessful } from "./requests_and_limits.ts";
 import type { SagaServices } from "./services.ts";
@@ -58,7 +58,9 @@ export class ChapterPlanner {
     const locator = this.services.context.codeLocator();
     const ranking = await locator.rank({ text, failure: failure ? { output: failure } : undefined, signal });
     const project = locator.projectOf(ranking);
-    const code = (await locator.excerpts(ranking, budget)).map((one) => rendered(one, project.text(one.path) ?? ""));
+    const code = (await locator.excerpts(ranking, budget)).map((one) =>
+      renderExcerpt(one, project.text(one.path) ?? "")
+    );
     return `Files: ${clip(listed(paths, MAX_PATHS), budget / 3)}\n\n${code.join("")}`.trimEnd();
   }
 }

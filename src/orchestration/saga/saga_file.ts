@@ -2,7 +2,7 @@ import type { Turn } from "../../agent/turn.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { readStart, resolveInProject, textOf } from "../../context/file_text.ts";
+import { readStart, resolveInProject, decodeText } from "../../context/file_text.ts";
 import { judge } from "../../safety/judge.ts";
 import { usualEnding, withEnding } from "../../tools/files/line_endings.ts";
 import { type LogEntry, newSaga, readSaga, type Saga, withEntry } from "./saga_format.ts";
@@ -45,7 +45,7 @@ export class SagaReader {
     if (!mayExist(this.real)) return "";
     const start = readStart(this.real, this.name, MAX_BYTES);
     if (start.size > MAX_BYTES) throw usageError(`${this.name} is over ${formatSize(MAX_BYTES)}. Shorten it.`);
-    return textOf(start, this.name);
+    return decodeText(start, this.name);
   }
 }
 

@@ -1,5 +1,5 @@
 // Formats the output of the `symbols` tool.
-import { ancestorsOf, type Definition } from "../../code/model.ts";
+import { ancestorsOf, type Definition } from "../../code/definitions.ts";
 import { parserFor } from "../../code/parser.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";

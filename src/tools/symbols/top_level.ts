@@ -1,4 +1,4 @@
-import type { Import } from "../../code/model.ts";
+import type { Import } from "../../code/definitions.ts";
 import { dirname } from "../../platform/paths.ts";
 import { type ModuleResolver, moduleStem, packageOf } from "./modules.ts";
 import type { Occurrence } from "./occurrences.ts";

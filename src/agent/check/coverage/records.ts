@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { isTestFile } from "../../../code/test_files.ts";
+import { isTestFile } from "../../../code/file_names.ts";
 import { fromSystem, isWithin, relative } from "../../../platform/paths.ts";
 import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { Workspace } from "../../../platform/workspace.ts";
-import type { Lines, TestCoverage } from "../../../context/locate/ranking.ts";
+import type { LineRange, TestCoverage } from "../../../context/locate/types.ts";
 
 const linesByPath = z.record(z.string(), z.array(z.int().check(z.positive())));
 
@@ -56,9 +56,9 @@ function sourceLines(step: Record<string, number[]>, { root, cwd }: Workspace): 
   });
 }
 
-function rangesOf(steps: readonly Step[]): Map<string, Lines[]> {
+function rangesOf(steps: readonly Step[]): Map<string, LineRange[]> {
   return new Map([...Map.groupBy(steps.flat(), ({ path }) => path)].map(([path, parts]) => {
-    const ranges: Lines[] = [];
+    const ranges: LineRange[] = [];
     for (const line of parts.flatMap(({ lines }) => lines).sort((a, b) => a - b)) {
       const open = ranges.at(-1);
       if (open && line <= open[1] + 1) open[1] = line;

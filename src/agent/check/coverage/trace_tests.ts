@@ -6,7 +6,7 @@ import { namesIn, succeeds, tryOrUndefined } from "../../../util/attempt.ts";
 import { makePrivateTemp, removeTemp } from "../../../platform/sandbox/folders.ts";
 import type { Workspace } from "../../../platform/workspace.ts";
 import { stripEscapes } from "../../../util/text.ts";
-import type { TestCoverage } from "../../../context/locate/ranking.ts";
+import type { TestCoverage } from "../../../context/locate/types.ts";
 import { failingPart, failureNames } from "../failures.ts";
 import { breakpointsIn, go, node, python, readProfile, type TracePlan } from "./tracers.ts";
 import { coverageOf, readRecords, type TraceRecord } from "./records.ts";

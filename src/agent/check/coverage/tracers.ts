@@ -6,7 +6,7 @@ import goScript from "./scripts/trace_go.sh" with { type: "text" };
 import { quoteWord } from "../../../util/text.ts";
 import sitecustomize from "./scripts/sitecustomize.py" with { type: "text" };
 import pythonScript from "./scripts/trace.py" with { type: "text" };
-import { isTestFile } from "../../../code/test_files.ts";
+import { isTestFile } from "../../../code/file_names.ts";
 import nodeScript from "./scripts/trace.cjs" with { type: "text" };
 import v8Lines from "./scripts/v8_lines.cjs" with { type: "text" };
 

@@ -1,14 +1,14 @@
 import { basename } from "../../../platform/paths.ts";
 import { cluesIn } from "../clues.ts";
 import type { ProjectCode } from "../project_code.ts";
-import type { Ranking, TestCoverage, TestFailure } from "../ranking.ts";
+import type { Ranking, TestCoverage, TestFailure } from "../types.ts";
 import { isContainer } from "../units.ts";
-import { namesIn } from "../words.ts";
+import { namesIn } from "../../tokenizer.ts";
 import { type FailureReport, isTestCode, readFailure } from "./failed_tests.ts";
-import { ImportGraph } from "./imports.ts";
-import { routeFrom } from "./route.ts";
+import { ImportGraph } from "./import_graph.ts";
+import { reachableFrom } from "./call_graph.ts";
 import { noteSharedWords } from "./shared_words.ts";
-import { spectrumOf } from "./spectrum.ts";
+import { spectrumOf } from "./coverage_spectrum.ts";
 import { note, noteLine, type Suspect, SuspectList } from "./suspects.ts";
 
 /** Each file with a suspect is parsed, and a test of a framework can execute hundreds. */
@@ -17,7 +17,7 @@ const MAX_IMPORTS = 12;
 const MAX_BY_WORDS = 10;
 
 /** All that is known beside the failure. */
-export interface Context {
+export interface RequestEvidence {
   /** The request. */
   text: string;
   byWords: Ranking;
@@ -25,13 +25,17 @@ export interface Context {
   changed: readonly string[];
 }
 
-/** Every place in the files that the failure, the tests' coverage or the request points to. */
-export async function gatherSuspects(project: ProjectCode, failure: TestFailure, context: Context): Promise<Suspect[]> {
+/** Every region in the files that the failure, the tests' coverage or the request points to. */
+export async function gatherSuspects(
+  project: ProjectCode,
+  failure: TestFailure,
+  context: RequestEvidence,
+): Promise<Suspect[]> {
   const report = await readFailure(project, failure);
   const suspects = new SuspectList(project);
   await noteFrames(suspects, report);
   await noteCoverage(project, suspects, failure.coverage ?? []);
-  await noteRoute(project, suspects, report);
+  await noteCallGraph(project, suspects, report);
   await noteRequest(suspects, context);
   const { all } = suspects;
   noteData(all);
@@ -83,8 +87,8 @@ async function noteCoverage(
   }
 }
 
-async function noteRoute(project: ProjectCode, suspects: SuspectList, { tests }: FailureReport): Promise<void> {
-  for (const { path, definition, weight, via } of await routeFrom(project, tests)) {
+async function noteCallGraph(project: ProjectCode, suspects: SuspectList, { tests }: FailureReport): Promise<void> {
+  for (const { path, definition, weight, via } of await reachableFrom(project, tests)) {
     // A class leads to its methods by their own names.
     const isPart = (suspect: Suspect): boolean =>
       definition.kind === "function" || suspect.definition === definition || !isContainer(definition);
@@ -95,10 +99,10 @@ async function noteRoute(project: ProjectCode, suspects: SuspectList, { tests }:
   }
 }
 
-async function noteRequest(suspects: SuspectList, { text, byWords }: Context): Promise<void> {
+async function noteRequest(suspects: SuspectList, { text, byWords }: RequestEvidence): Promise<void> {
   const { names, paths } = cluesIn({ text });
   const files = new Set(paths.map((path) => basename(path)));
-  for (const [rank, { path, lines, focus }] of byWords.places.slice(0, MAX_BY_WORDS).entries()) {
+  for (const [rank, { path, lines, focus }] of byWords.regions.slice(0, MAX_BY_WORDS).entries()) {
     const line = focus?.[0];
     for (const suspect of await suspects.within(path, line ?? lines[0], line ?? lines[1])) {
       note(suspect, "request", 1 / (1 + rank / 2));

@@ -1,16 +1,16 @@
-import { ancestorsOf, type Definition, definitionAt } from "../../../code/model.ts";
-import { isTestFile } from "../../../code/test_files.ts";
+import { ancestorsOf, type Definition, definitionAt } from "../../../code/definitions.ts";
+import { isTestFile } from "../../../code/file_names.ts";
 import { languageOf } from "../../../code/language.ts";
 import { stripEscapes } from "../../../util/text.ts";
 import type { ProjectCode } from "../project_code.ts";
-import type { Lines, TestFailure } from "../ranking.ts";
-import { type Frame, framesIn } from "./frames.ts";
+import type { LineRange, TestFailure } from "../types.ts";
+import { basename } from "../../../platform/paths.ts";
 
 export interface FailedTest {
   path: string;
   /** Undefined in a plain script. */
   definition: Definition | undefined;
-  lines: Lines;
+  lines: LineRange;
   /** The line that failed, where the output tells. */
   line: number | undefined;
 }
@@ -19,7 +19,7 @@ export interface FailedTest {
 export interface FailureReport {
   tests: FailedTest[];
   /** Those outside the tests. */
-  frames: Frame[];
+  frames: ProjectFrame[];
   /** The output without its passing tests. */
   message: string;
 }
@@ -34,8 +34,8 @@ const FAILED = /\b(?:FAIL(?:ED)?|ERROR|Fail(?:ed|ure))\b|^\s*(?:not ok|[✖✘�
 export async function readFailure(project: ProjectCode, { output }: TestFailure): Promise<FailureReport> {
   const lines = stripEscapes(output).split(/\r?\n/).filter((line) => !PASSED.test(line));
   const tests: FailedTest[] = [];
-  const frames: Frame[] = [];
-  for (const frame of await framesIn(project, lines)) {
+  const frames: ProjectFrame[] = [];
+  for (const frame of await projectFrames(project, lines)) {
     const outline = await project.outline(frame.path);
     const inner = outline && definitionAt(outline, frame.line);
     if (project.text(frame.path) === undefined) continue;
@@ -67,10 +67,10 @@ function isTestCase({ kind, name, decorators }: Definition): boolean {
   return kind === "block" || (kind === "function" && (/^(?:test|Example|Fuzz)/i.test(name) || decorators.length > 0));
 }
 
-function testAround({ path, line }: Frame, inner: Definition | undefined): FailedTest {
+function testAround({ path, line }: ProjectFrame, inner: Definition | undefined): FailedTest {
   const around = inner ? [...ancestorsOf(inner), inner] : [];
   const definition = around.findLast(({ kind }) => kind === "block") ?? around.find(({ kind }) => kind === "function");
-  const lines: Lines = definition ? [definition.first, definition.last] : [Math.max(1, line - SCRIPT_LINES), line];
+  const lines: LineRange = definition ? [definition.first, definition.last] : [Math.max(1, line - SCRIPT_LINES), line];
   return { path, definition, lines, line };
 }
 
@@ -103,4 +103,59 @@ async function testsNamedIn(project: ProjectCode, lines: readonly string[]): Pro
 /** `adds` for the block `it(adds)`. */
 export function titleOf({ kind, name }: Definition): string {
   return kind === "block" ? name.replace(/^[^(]*\(|\)$/g, "") : name;
+}
+
+/** A line of the project that a run's output points to. */
+interface ProjectFrame {
+  path: string;
+  line: number;
+  /** How many frames of the project lie between it and the point of failure. */
+  depth: number;
+}
+
+const MAX_LINE = 500;
+const MAX_FRAMES = 200;
+
+/** `a.js:3`, `"a.py", line 3`, `a.ts(3,1)`, `A.java:[3,1]`, `a.cs:line 3`, `a.sh: line 3` and `a.php on line 3`. */
+const LOCATION =
+  /(?<![^\s"'`([=,<])([^\s"'`()[\]=,<]+\.[A-Za-z]\w{0,4})(?::\[?|\(|(?:",|:| on) ?line )(\d+)|File "([^"]+)", line (\d+)/g;
+const DEPENDENCY = /(?:^|\/)(?:node_modules|(?:site|dist)-packages|python3[\d.]*|pkg\/mod|rustc|\.cargo|gems)\//;
+/** Where one failure ends and the next begins. */
+const BOUNDARY = /^\s*(?:Traceback \(|_{3,} |(?:FAIL|ERROR|not ok|✖|●|--- FAIL|panic|\d+\)):? |---- |={5,})/;
+/** The locations under this heading belong to warnings, not to failures. */
+const WARNINGS = /^=+ warnings summary/;
+
+/** The project's lines in tracebacks, assertion messages and compile errors, in the order of the output. */
+async function projectFrames(project: ProjectCode, lines: readonly string[]): Promise<ProjectFrame[]> {
+  const byName = Map.groupBy(await project.paths(), (path) => basename(path));
+  const stacks: Omit<ProjectFrame, "depth">[][] = [[]];
+  let inWarnings = false;
+  for (const text of lines) {
+    if (BOUNDARY.test(text)) {
+      stacks.push([]);
+      inWarnings = WARNINGS.test(text);
+    }
+    if (inWarnings || /\bwarning:|Warning: /.test(text.slice(0, MAX_LINE))) continue;
+    for (const match of text.slice(0, MAX_LINE).matchAll(LOCATION)) {
+      const written = (match[1] ?? match[3] ?? "").replaceAll("\\", "/").replace(/^(?:\.\.?\/)+/, "");
+      if (DEPENDENCY.test(written)) continue;
+      const path = resolvePath(written, byName.get(basename(written)) ?? [], lines);
+      if (path) stacks.at(-1)?.push({ path, line: Number(match[2] ?? match[4]) });
+    }
+  }
+  return stacks.flatMap((stack) => {
+    // Python prints the innermost frame last, and everyone else first.
+    const isReversed = stack[0]?.path.endsWith(".py");
+    return stack.map((frame, index) => ({ ...frame, depth: isReversed ? stack.length - 1 - index : index }));
+  }).slice(0, MAX_FRAMES);
+}
+
+/** Go and Java print a file's name alone, and the package elsewhere in the output. */
+function resolvePath(written: string, namesakes: readonly string[], lines: readonly string[]): string | undefined {
+  const within = namesakes.filter((path) => `/${written}`.endsWith(`/${path}`)).sort((a, b) => b.length - a.length);
+  if (within[0] && written.includes("/")) return within[0];
+  const longer = namesakes.filter((path) => path.endsWith(`/${written}`));
+  if (within.length + longer.length < 2) return within[0] ?? longer[0];
+  const packages = lines.filter((line) => /^FAIL\s|^\s+at /.test(line)).join("\n").replaceAll(".", "/");
+  return longer.find((path) => packages.includes(`/${path.split("/").at(-2)}`)) ?? within[0] ?? longer[0];
 }

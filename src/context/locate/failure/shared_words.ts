@@ -1,13 +1,13 @@
-import { ancestorsOf } from "../../../code/model.ts";
+import { ancestorsOf } from "../../../code/definitions.ts";
 import type { ProjectCode } from "../project_code.ts";
-import { keywordsIn, stemOf } from "../../terms.ts";
+import { keywordsIn, looseStem } from "../../tokenizer.ts";
 import { type FailedTest, type FailureReport, titleOf } from "./failed_tests.ts";
 import { note, noteLine, type Signal, type Suspect } from "./suspects.ts";
-import { partsOf } from "./test_slice.ts";
+import { relevantLines } from "./test_excerpts.ts";
 
 const MESSAGE_LENGTH = 3000;
 const TEST_LENGTH = 1500;
-/** Keeps a place of very few words from winning with one of them. */
+/** Keeps a region of very few words from winning with one of them. */
 const PADDING = 20;
 const TEST_WORDS = new Set(["test", "spec", "assert", "expect", "equal", "self", "py", "js", "ts", "go", "index"]);
 
@@ -32,7 +32,7 @@ export async function noteSharedWords(
     note(suspect, "file", shareIn(files, fileName(suspect.path)));
     note(suspect, "message", Number(writesPartOf(message, suspect.code)));
   }
-  // Lines matter only in the places that can come near the top.
+  // Lines matter only in the regions that can come near the top.
   for (const suspect of suspects.filter(({ signals: { words = 0, ochiai = 0 } }) => words + ochiai > 0.3)) {
     for (const [offset, line] of suspect.text.split("\n").entries()) {
       const shared = byText(stemsIn(line));
@@ -56,7 +56,7 @@ function noteRelative(suspects: readonly Suspect[], signal: Signal, scores: read
 }
 
 function stemsIn(text: string): Set<string> {
-  return new Set(keywordsIn(text).filter((word) => word.length > 1).map(stemOf)).difference(TEST_WORDS);
+  return new Set(keywordsIn(text).filter((word) => word.length > 1).map(looseStem)).difference(TEST_WORDS);
 }
 
 function shareIn(wanted: ReadonlySet<string>, name: string): number {
@@ -80,7 +80,7 @@ function titlesOf({ definition }: FailedTest): string[] {
 
 async function textOf(project: ProjectCode, test: FailedTest, { message }: FailureReport): Promise<string> {
   const lines = project.text(test.path)?.split("\n") ?? [];
-  const parts = await partsOf(project, test, message);
+  const parts = await relevantLines(project, test, message);
   return parts.flatMap(([first, last]) => lines.slice(first - 1, last)).join("\n").slice(0, TEST_LENGTH);
 }
 

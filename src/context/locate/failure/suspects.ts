@@ -1,8 +1,8 @@
-import type { Definition } from "../../../code/model.ts";
+import type { Definition } from "../../../code/definitions.ts";
 import type { ProjectCode } from "../project_code.ts";
-import type { Lines } from "../ranking.ts";
+import type { LineRange } from "../types.ts";
 import { linesOf, piecesOf } from "../units.ts";
-import { commentLines } from "../words.ts";
+import { commentLines } from "../../tokenizer.ts";
 import { isTestCode } from "./failed_tests.ts";
 
 export type Signal =
@@ -27,11 +27,11 @@ export type Signal =
   | "changed"
   | "size";
 
-/** A place that may hold the fault, with the evidence against it. */
+/** A region that may hold the fault, with the evidence against it. */
 export interface Suspect {
   path: string;
   /** A whole definition, a piece of a long one, or some lines between definitions. */
-  lines: Lines;
+  lines: LineRange;
   definition: Definition | undefined;
   text: string;
   /** Its text without comments. */
@@ -44,11 +44,11 @@ export interface Suspect {
   via?: string;
 }
 
-/** A function of up to this many characters is one place, with the functions nested in it. */
+/** A function of up to this many characters is one region, with the functions nested in it. */
 const WHOLE_LENGTH = 2000;
 const PIECE_LINES = 24;
 
-/** The places of the source files that some evidence points to. */
+/** The regions of the source files that some evidence points to. */
 export class SuspectList {
   readonly #byFile = new Map<string, Suspect[]>();
 
@@ -75,19 +75,19 @@ export class SuspectList {
       commentLines(all.slice(first - 1, (starts[index + 1] ?? Infinity) - 1))
     );
     const suspects: Suspect[] = [];
-    const add = (lines: Lines, definition: Definition | undefined): void => {
+    const add = (lines: LineRange, definition: Definition | undefined): void => {
       const own = all.slice(lines[0] - 1, lines[1]);
       const code = own.filter((_, index) => !isComment[lines[0] - 1 + index]).join("\n");
       if (!/\w/.test(code) || isTestCode(path, definition)) return;
       suspects.push({ path, lines, definition, text: own.join("\n"), code, signals: {}, focus: new Map() });
     };
-    const divide = ([from, to]: Lines, members: readonly Definition[], owner?: Definition): void => {
+    const divide = ([from, to]: LineRange, members: readonly Definition[], owner?: Definition): void => {
       for (const member of members) {
         if (member.first < from) continue;
         for (const piece of piecesOf(all, [from, member.first - 1], PIECE_LINES)) add(piece, owner);
         const hasMethods = member.kind !== "function" && member.children.some(({ kind }) => kind !== "variable");
         if (hasMethods || member.end - member.start > WHOLE_LENGTH) {
-          divide([member.first, member.last], member.children.filter(isPlace), member);
+          divide([member.first, member.last], member.children.filter(standsAlone), member);
         } else add([member.first, member.last], member);
         from = member.last + 1;
       }
@@ -99,7 +99,7 @@ export class SuspectList {
 }
 
 /** A field of one line is shown with those around it. */
-function isPlace({ kind, first, last }: Definition): boolean {
+function standsAlone({ kind, first, last }: Definition): boolean {
   return kind !== "variable" || last > first;
 }
 

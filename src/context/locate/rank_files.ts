@@ -1,0 +1,142 @@
+import type { Clues, Frame } from "./clues.ts";
+import type { Bm25Weights } from "./bm25.ts";
+import { moduleOf, type PathFinder } from "./path_finder.ts";
+import { type ScannedFile, scoreOf } from "./scan.ts";
+import { PRIOR, priorOf, SAGA_FILE } from "./file_prior.ts";
+import { termsIn } from "../tokenizer.ts";
+
+/** A file that may hold what is wanted, and what speaks for it as a whole. Its path starts from the root. */
+export interface Candidate {
+  path: string;
+  /** Up to about 1. */
+  score: number;
+  /** How clearly it seems to define a name from the request. */
+  definesName: number;
+  /** What the scores of its regions are multiplied by. */
+  prior: number;
+  /** Whether the request has its path. */
+  isNamed: boolean;
+  /** With the depth of each, which is 0 for the innermost. */
+  frames: (Frame & { depth: number })[];
+  reasons: string[];
+}
+
+export interface FileEvidence {
+  clues: Clues;
+  weights: Bm25Weights;
+  scanned: ScannedFile[];
+  /** By path, how well its best chunk matches by words and meaning, up to 1. */
+  indexed: Map<string, number> | undefined;
+  finder: PathFinder;
+  /** The working directory. */
+  folder: string;
+}
+
+/** What each signal adds at most. Words and meaning share 1 between them. */
+const WEIGHT = { meaning: 0.5, path: 0.3, named: 0.4, module: 0.15, definesName: 0.5, frame: 0.3 };
+/** For a file outside the working directory. */
+const ELSEWHERE = 0.8;
+const MAX_CANDIDATES = 200;
+
+/** The files worth parsing, the best first. */
+export function shortlist({ clues, weights, scanned, indexed, finder, folder }: FileEvidence): Candidate[] {
+  const files = new Map<string, Candidate>();
+  const at = (path: string): Candidate =>
+    files.getOrInsertComputed(path, () => (
+      { path, score: 0, definesName: 0, prior: priorOf(path), isNamed: false, frames: [], reasons: [] }
+    ));
+  const credit = (paths: string[], amount: number, reason: string): void => {
+    for (const file of paths.map(at).filter(({ reasons }) => !reasons.includes(reason))) {
+      file.score += amount / Math.sqrt(paths.length);
+      file.reasons.push(reason);
+    }
+  };
+
+  const byWords = scaled(new Map(scanned.map((file) => [file.path, scoreOf(file, weights)])));
+  const share = indexed ? WEIGHT.meaning : 0;
+  for (const [path, score] of byWords) if (score) at(path).score += (1 - share) * score;
+  for (const [path, score] of scaled(indexed ?? new Map())) at(path).score += share * score;
+  const definers = Map.groupBy(
+    scanned.flatMap(({ path, defines }) => defines.map((name) => ({ path, name }))),
+    ({ name }) => name,
+  );
+  for (const [name, all] of definers) {
+    for (const file of all.map(({ path }) => at(path))) {
+      file.definesName = Math.max(file.definesName, (clues.names.get(name) ?? 0) / all.length);
+    }
+  }
+
+  const paths = new Set([...files.keys(), ...scanned.map(({ path }) => path)]);
+  const byPath = scaled(new Map(paths.values().map((path) => [path, pathScore(path, weights)])));
+  for (const [path, score] of byPath) {
+    if (score) at(path).score += WEIGHT.path * score;
+    if (score > 0.5) at(path).reasons.push("words in its path");
+  }
+
+  const frames = clues.frames.map((frame) => ({ frame, paths: finder.files(frame.path) }))
+    .filter(({ paths }) => paths.length);
+  frames.forEach(({ frame, paths }, depth) => paths.forEach((path) => at(path).frames.push({ ...frame, depth })));
+  const named = clues.paths.map((path) => finder.files(path));
+  for (const paths of named) {
+    credit(
+      paths,
+      clues.isBrief ? 1 : WEIGHT.named / Math.sqrt(named.filter(({ length }) => length).length),
+      "file named",
+    );
+    for (const path of paths) at(path).isNamed = true;
+  }
+  for (const dotted of clues.dotted) {
+    if (!clues.paths.some((path, index) => named[index]?.length && path === dotted.join("."))) {
+      credit(finder.module(dotted), WEIGHT.module, "module named");
+    }
+  }
+
+  for (const file of files.values()) {
+    if (file.isNamed && clues.isBrief) file.prior = PRIOR.source;
+    else if (SAGA_FILE.test(file.path)) files.delete(file.path);
+    else if (folder && !file.path.startsWith(`${folder}/`)) file.prior *= ELSEWHERE;
+  }
+  return bestFirst([...files.values()]).slice(0, MAX_CANDIDATES);
+}
+
+export function bestFirst(files: readonly Candidate[]): Candidate[] {
+  const promise = ({ score, definesName, frames, prior }: Candidate): number =>
+    (score + WEIGHT.definesName * definesName + (frames.length ? WEIGHT.frame : 0)) * prior;
+  return files.toSorted((a, b) => promise(b) - promise(a));
+}
+
+/** A file's own name says more than its folders do. */
+function pathScore(path: string, weights: Bm25Weights): number {
+  const module = moduleOf(path);
+  return weights.sum(termsIn(module)) + weights.sum(termsIn(module.slice(module.lastIndexOf("/") + 1)));
+}
+
+/** So that the best source file has 1. A test that repeats the request must not set the scale. */
+function scaled(scores: Map<string, number>): Map<string, number> {
+  const best = scores.entries().reduce(
+    (best, [path, score]) => score > best ? Math.max(best, score * priorOf(path)) : best,
+    0,
+  );
+  return new Map(scores.entries().map(([path, score]) => [path, score && score / best]));
+}
+
+export const RECENT_COMMITS = 100;
+const RECENCY_WEIGHT = 0.2;
+/** A commit this far back counts half. */
+const HALF_LIFE = 5;
+
+/** Favors the files that are being worked on. `changes` has the paths of each change, the uncommitted one first. */
+export function favorRecent(candidates: readonly Candidate[], changes: readonly string[][]): Candidate[] {
+  const recency = new Map<string, number>();
+  changes.forEach((paths, age) => {
+    // A change to many files says little about each.
+    const share = Math.min(1, 4 / paths.length) / (1 + age / HALF_LIFE);
+    for (const path of paths) recency.set(path, Math.min(1, (recency.get(path) ?? 0) + share));
+  });
+  return candidates.map((file) => {
+    const recent = recency.get(file.path) ?? 0;
+    const reason = changes[0]?.includes(file.path) ? "uncommitted changes" : "changed recently";
+    const reasons = recent < 0.5 ? file.reasons : [...file.reasons, reason];
+    return { ...file, score: file.score + RECENCY_WEIGHT * recent, reasons };
+  });
+}

@@ -1,0 +1,166 @@
+import type { Definition, Outline } from "../../code/definitions.ts";
+import { NameScorer } from "./name_scorer.ts";
+import type { LineRange, Region } from "./types.ts";
+import type { Candidate } from "./rank_files.ts";
+import { PRIOR } from "./file_prior.ts";
+import type { FileSearch } from "./file_search.ts";
+import { isContainer, type Unit, unitsOf } from "./units.ts";
+import { addTo, type Counts } from "./bm25.ts";
+import { commentLines } from "../tokenizer.ts";
+
+export interface ParsedFile extends Candidate {
+  /** From the working directory. */
+  shown: string;
+  size: number;
+  lines: string[];
+  outline: Outline | undefined;
+}
+
+export interface RankedRegion extends Region {
+  /** What a brief request names of it in so many words: the region itself, or the class that it is the head of. */
+  named?: "itself" | "class";
+  /** Those of the request's terms that it has. */
+  terms: string[];
+}
+
+/** What each signal adds at most. Words and meaning share 1 between them. */
+const WEIGHT = { meaning: 0.7, name: 0.35, owner: 0.12, frame: 0.35, file: 0.3 };
+const NO_FUNCTION = 0.8;
+/** Lines that the index did not compare are not among the nearest, so they get only this share of their words' score. */
+const UNCOMPARED = 0.6;
+
+/** Ranks the definitions and stretches of these files, the best first. */
+export function rankRegions(files: readonly ParsedFile[], search: FileSearch): RankedRegion[] {
+  const units = files.flatMap((file) => scoreUnits(file.lines, file.outline, search).map((unit) => ({ file, unit })));
+  const best = units.reduce((best, { file, unit }) => Math.max(best, unit.score * file.prior), 0) || 1;
+  const defined = files.flatMap(({ path, outline }) =>
+    outline?.definitions.map((definition) => ({ path, definition })) ?? []
+  );
+  const scorer = new NameScorer(search.clues, search.weights, defined);
+  const pieces = units.flatMap(({ file, unit }) =>
+    regionOf(file, { ...unit, score: unit.score / best }, scorer, search) ?? []
+  )
+    .sort((a, b) => b.score - a.score);
+  // A long function is as good as its best piece, and the next best add their lines.
+  return [...Map.groupBy(pieces, ({ path, lines }) => `${lines} ${path}`).values()].flatMap(([first, ...others]) =>
+    first
+      ? {
+        ...first,
+        focus: [...first.focus ?? [], ...others.slice(0, 3).flatMap(({ focus = [] }) => focus.slice(0, 3))],
+      }
+      : []
+  );
+}
+
+function regionOf(
+  file: ParsedFile,
+  unit: ScoredUnit,
+  scorer: NameScorer,
+  { clues, index }: FileSearch,
+): RankedRegion | undefined {
+  const { lines, terms, phrases, definition: own } = unit;
+  const mention = scorer.bestMention(file.path, own && !isContainer(own) ? [own] : unit.defines);
+  const owner = own ? scorer.confidenceOf(own.qualifiedName.split(".").at(isContainer(own) ? -1 : -2) ?? "") : 0;
+  const frame = frameIn(file, unit, scorer);
+  const meaning = index?.meaning &&
+    (index.meaning.of(file.path, file.lines.slice(lines[0] - 1, lines[1])) ?? unit.score * UNCOMPARED);
+  const evidence = (meaning === undefined ? unit.score : unit.score + WEIGHT.meaning * (meaning - unit.score)) +
+    WEIGHT.name * (mention?.confidence ?? 0) + WEIGHT.owner * owner +
+    (frame ? WEIGHT.frame / (1 + frame.depth / 2) : 0);
+  if (!evidence && !file.reasons.length) return undefined;
+
+  const certain = clues.isBrief && mention?.isCertain ? mention.definition : undefined;
+  const definition = certain ?? own;
+  const isWhole = definition && !isContainer(definition);
+  // A test that is asked for by name is no longer mere evidence.
+  const prior = certain && scorer.count(certain.name) === 1 ? PRIOR.source : file.prior;
+  const reasons = [
+    mention && `names ${mention.definition.qualifiedName}`,
+    owner > 0.3 && !mention && "its class is named",
+    frame && `points to line ${frame.line}`,
+    phrases.length > 1 && `quotes "${phrases[0]}"`,
+    terms.length > 0 && `words: ${terms.slice(0, 4).join(", ")}`,
+    (meaning ?? 0) > UNCOMPARED && "near in meaning",
+  ];
+  return {
+    path: file.shown,
+    lines: isWhole ? linesOf(definition) : lines,
+    definition,
+    focus: frame && contains(lines, frame.line) ? [frame.line, ...unit.focus] : unit.focus,
+    score: (evidence + WEIGHT.file * file.score) * prior * (definition?.kind === "function" ? 1 : NO_FUNCTION),
+    reasons: [...reasons.filter((reason) => typeof reason === "string"), ...file.reasons],
+    named: certain ? isWhole ? "itself" : "class" : clues.isBrief && frame ? "itself" : undefined,
+    terms,
+  };
+}
+
+/** A traceback may come from another version of the file, so its function's name counts before its line. */
+function frameIn(
+  file: ParsedFile,
+  { lines, definition }: ScoredUnit,
+  scorer: NameScorer,
+): Candidate["frames"][0] | undefined {
+  return file.frames.find(({ line, name = "" }) => {
+    const namesakes = scorer.count(name, file.path);
+    if (!namesakes) return contains(lines, line);
+    return definition?.name === name && (namesakes === 1 || contains(linesOf(definition), line));
+  });
+}
+
+function linesOf({ first, last }: Definition): LineRange {
+  return [first, last];
+}
+
+function contains([first, last]: LineRange, line: number): boolean {
+  return first <= line && line <= last;
+}
+
+/** A unit, and how its words match a request's. */
+interface ScoredUnit extends Unit {
+  /** By BM25. */
+  score: number;
+  /** The most telling first. */
+  terms: string[];
+  phrases: string[];
+  /** The lines that match best, the best first. */
+  focus: number[];
+}
+
+/** What a word counts where it stands. In plain code it counts 1. */
+const COUNT = { name: 2, owner: 1, comment: 0.7, import: 0.1 };
+/** In words. The padding keeps a one-liner from winning by its shortness. */
+const LENGTH = { usual: 120, padding: 60 };
+const MAX_FOCUS = 12;
+
+function scoreUnits(
+  lines: readonly string[],
+  outline: Outline | undefined,
+  { matcher, weights }: FileSearch,
+): ScoredUnit[] {
+  const counts = commentLines(lines).map((isComment) => isComment ? COUNT.comment : 1);
+  for (const { first, last } of outline?.imports ?? []) counts.fill(COUNT.import, first - 1, last);
+  const byWeight = (found: Counts): string[] => [...found.keys()].sort((a, b) => weights.of(b) - weights.of(a));
+  return unitsOf(lines, outline).map((unit) => {
+    const [terms, phrases]: [Counts, Counts] = [new Map(), new Map()];
+    const matches: { line: number; weight: number }[] = [];
+    let length = LENGTH.padding;
+    for (let line = unit.lines[0]; line <= unit.lines[1]; line++) {
+      const [found, count = 1] = [matcher.match(lines[line - 1] ?? ""), counts[line - 1]];
+      addTo(terms, found.terms, count);
+      addTo(phrases, found.phrases, count);
+      length += found.length * Math.max(count, COUNT.comment);
+      if (found.terms.length) matches.push({ line, weight: count * weights.sum([...found.terms, ...found.phrases]) });
+    }
+    const { name = "", qualifiedName = "" } = unit.definition ?? {};
+    addTo(terms, matcher.match(name).terms, COUNT.name);
+    addTo(terms, matcher.match(qualifiedName.slice(0, -name.length)).terms, COUNT.owner);
+    return {
+      ...unit,
+      // A quotation is as telling in a long function as in a short one.
+      score: weights.score(terms, length / LENGTH.usual) + weights.score(phrases, 0.5),
+      terms: byWeight(terms),
+      phrases: byWeight(phrases),
+      focus: matches.sort((a, b) => b.weight - a.weight).slice(0, MAX_FOCUS).map(({ line }) => line),
+    };
+  });
+}

@@ -1,0 +1,127 @@
+// Functions, since making a pattern with Unicode classes takes a millisecond, and most launches need none.
+const anyName = (): RegExp => /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
+const anyPart = (): RegExp =>
+  /\p{Lu}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
+const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
+const ASCII_PART = /[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g;
+/** These scripts put no space between words, so each two letters stand for one. */
+const unspaced = (): RegExp => /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+
+const STOP_WORDS = new Set(
+  ("a about after again all also am an and any are as at be because been before being both but by can cannot could did " +
+    "do does doesn doing don done each else even ever every explain for from get gets got had happen happens has have " +
+    "how i if in instead into is isn it its just let like ll make makes many may me might more much must my need no " +
+    "not now of off on one only or other our out over please re s same see seems should show so some someone something " +
+    "still such t tell than that the their them then there these they this those through to too up us ve very want " +
+    "was way we were what when where whether which while who why will with without would you your " +
+    "code codebase logic place part find fix work works").split(" "),
+);
+
+/** `parseHTTPHeader_2` has parse, http, header and 2. */
+export function splitIdentifier(name: string): string[] {
+  if (/^[a-z]+$/.test(name)) return [name];
+  if (isAscii(name)) return (name.match(ASCII_PART) ?? []).map((part) => part.toLowerCase());
+  return (name.match(anyPart()) ?? []).flatMap((part) => unspaced().test(part) ? bigrams(part) : part.toLowerCase());
+}
+
+/** The text's words in lower case, with names taken apart. */
+export function wordsIn(text: string): string[] {
+  return (text.match(isAscii(text) ? /[a-z\d]\w*/gi : anyName()) ?? []).flatMap(splitIdentifier);
+}
+
+/** The text with its names taken apart, and all else as it is. */
+export function splitIdentifiers(text: string): string {
+  return text.replace(/\w+/g, (name) => splitIdentifier(name).join(" "));
+}
+
+export function isStopWord(word: string): boolean {
+  return STOP_WORDS.has(word);
+}
+
+/** The words that say what a question is about, each once. */
+export function keywordsIn(question: string): string[] {
+  return [...new Set(wordsIn(question))].filter((word) => !STOP_WORDS.has(word));
+}
+
+/** Whether there is anything to look for. "Hi" and "ok, do it" have nothing. */
+export function hasKeyword(prompt: string): boolean {
+  return /[^\0-\x7f]|\w[._]\w/.test(prompt) ||
+    (prompt.match(/[a-z\d]{3,}/gi) ?? []).some((word) => !isStopWord(word.toLowerCase()));
+}
+
+/** The names that are plainly code, by their spelling or their quotes. */
+export function codeIdentifiersIn(question: string): string[] {
+  return question.match(
+    /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]{0,200})\w+(?=[\w.$()]{0,200}`))/g,
+  ) ?? [];
+}
+
+/** Near enough to tell that two forms are one word. The full-text search has its own stemmer. */
+export function looseStem(word: string): string {
+  return word.replace(/(?<=\p{L}{3})(?:ing|ed|es|e|s|ion|er)$/u, "").slice(0, 6);
+}
+
+function bigrams(run: string): string[] {
+  const letters = [...run];
+  return letters.length < 2 ? letters : letters.slice(1).map((letter, index) => letters[index] + letter);
+}
+
+/** Without case and accents. */
+export function foldCase(text: string): string {
+  return (isAscii(text) ? text : text.normalize("NFD").replace(/\p{M}/gu, "")).toLowerCase();
+}
+
+/** Several times faster than a pattern with Unicode classes. What it lets through is sorted out once for each name. */
+const NAME = /[\w\u00c0-\u1fff\u2c00-\u2fff\u3040-\ud7ff]+/g;
+const MAX_NAME_LENGTH = 200;
+const OPENS_STRING = /^(?!\s*(?:#|\/\/|\*))(?:\s*|.*(?:[=(,:[+%]|return) *)[rbfu]{0,2}$/i;
+
+export function namesIn(text: string): string[] {
+  return text.match(NAME) ?? [];
+}
+
+/** Near enough to tell that `validates`, `validator` and `validation` are one word. */
+export function stem(word: string): string {
+  if (word.length < 3) return word;
+  return word
+    .replace(/(?<=..)ie[sd]$/, "y")
+    .replace(/(?<=.[^su])s$/, "")
+    .replace(
+      /(?<=^.{4,})(?:at(?:ion|or|ing|ed|e)|ion|ment|er|or|ly|able)$|(?<=^(?=.*[aeiouy].*[ie]..?$).{3,})(?:ing|ed)$/,
+      "",
+    )
+    .replace(/(?<=...)e$/, "")
+    .replace(/(?<=..([^aeiou]))\1$/, "");
+}
+
+/** A name in one piece, however its parts were joined: `parseHeader` and `parse_header` have the same. */
+export function wholeTerm(name: string): string {
+  return stem(foldCase(wordsIn(name).join("")));
+}
+
+/** What a name is found by: its words, and the whole of it. */
+export function termsOf(name: string): string[] {
+  if (name.length > MAX_NAME_LENGTH) return /^\w/.test(name) ? [] : termsOf(name.slice(0, MAX_NAME_LENGTH));
+  const isAscii = /^\w+$/.test(name);
+  const parts = isAscii ? splitIdentifier(name) : wordsIn(name).map(foldCase);
+  const words = parts.filter((part) => part.length > 1 && !isStopWord(part));
+  return (isAscii && parts.length > 1 ? [parts.join(""), ...words] : words).map(stem);
+}
+
+export function termsIn(text: string): string[] {
+  return namesIn(text).flatMap(termsOf);
+}
+
+/** For each line, whether it is a comment or part of a Python docstring. */
+export function commentLines(lines: readonly string[]): boolean[] {
+  let open: string | undefined;
+  return lines.map((line) => {
+    const wasOpen = open !== undefined;
+    for (const { 0: quotes, index } of line.matchAll(/"""|'''/g)) {
+      if (open === quotes) open = undefined;
+      // Three quotes within a comment or another string open nothing.
+      else if (!open && OPENS_STRING.test(line.slice(Math.max(0, index - 200), index))) open = quotes;
+    }
+    return wasOpen || /^\s*(?:\/\/|\/?\*(?:[\s*/]|$)|\/\*|--\s|#(?![a-z[!])|r?(?:"""|'''))/.test(line);
+  });
+}
