@@ -1,3 +1,5 @@
+// Splits prose and identifiers into search terms, for the locator, the code index and memories alike.
+
 // Functions, since making a pattern with Unicode classes takes a millisecond, and most launches need none.
 const anyName = (): RegExp => /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
 const anyPart = (): RegExp =>
@@ -7,14 +9,23 @@ const ASCII_PART = /[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g;
 /** These scripts put no space between words, so each two letters stand for one. */
 const unspaced = (): RegExp => /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
+/** Several times faster than a pattern with Unicode classes. What it lets through is sorted out once for each name. */
+const NAME = /[\w\u00c0-\u1fff\u2c00-\u2fff\u3040-\ud7ff]+/g;
+const MAX_NAME_LENGTH = 200;
+
+/** The stop words that are never the subject of a request. The others can be, as in "fix find" or "rename get". */
+export const FUNCTION_WORDS = "the and for not when with that this from does should".split(" ");
+/** The code index stores terms, so a change to these words or to `stem` needs a new index schema version. */
 const STOP_WORDS = new Set(
-  ("a about after again all also am an and any are as at be because been before being both but by can cannot could did " +
-    "do does doesn doing don done each else even ever every explain for from get gets got had happen happens has have " +
-    "how i if in instead into is isn it its just let like ll make makes many may me might more much must my need no " +
-    "not now of off on one only or other our out over please re s same see seems should show so some someone something " +
-    "still such t tell than that the their them then there these they this those through to too up us ve very want " +
-    "was way we were what when where whether which while who why will with without would you your " +
-    "code codebase logic place part find fix work works").split(" "),
+  FUNCTION_WORDS.concat(
+    ("a about after again all also am an any are as at be because been before being both but by can cannot could did " +
+      "do doesn doing don done each else even ever every explain get gets got had happen happens has have how i if in " +
+      "instead into is isn it its just let like ll make makes many may me might more much must my need no now of off " +
+      "on one only or other our out over please re s same see seems show so some someone something still such t tell " +
+      "than their them then there these they those through to too up us ve very want was way we were what where " +
+      "whether which while who why will without would you your code codebase logic place part find fix work works")
+      .split(" "),
+  ),
 );
 
 /** `parseHTTPHeader_2` has parse, http, header and 2. */
@@ -34,10 +45,6 @@ export function splitIdentifiers(text: string): string {
   return text.replace(/\w+/g, (name) => splitIdentifier(name).join(" "));
 }
 
-export function isStopWord(word: string): boolean {
-  return STOP_WORDS.has(word);
-}
-
 /** The words that say what a question is about, each once. */
 export function keywordsIn(question: string): string[] {
   return [...new Set(wordsIn(question))].filter((word) => !STOP_WORDS.has(word));
@@ -46,7 +53,7 @@ export function keywordsIn(question: string): string[] {
 /** Whether there is anything to look for. "Hi" and "ok, do it" have nothing. */
 export function hasKeyword(prompt: string): boolean {
   return /[^\0-\x7f]|\w[._]\w/.test(prompt) ||
-    (prompt.match(/[a-z\d]{3,}/gi) ?? []).some((word) => !isStopWord(word.toLowerCase()));
+    (prompt.match(/[a-z\d]{3,}/gi) ?? []).some((word) => !STOP_WORDS.has(word.toLowerCase()));
 }
 
 /** The names that are plainly code, by their spelling or their quotes. */
@@ -54,11 +61,6 @@ export function codeIdentifiersIn(question: string): string[] {
   return question.match(
     /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]{0,200})\w+(?=[\w.$()]{0,200}`))/g,
   ) ?? [];
-}
-
-/** Near enough to tell that two forms are one word. The full-text search has its own stemmer. */
-export function looseStem(word: string): string {
-  return word.replace(/(?<=\p{L}{3})(?:ing|ed|es|e|s|ion|er)$/u, "").slice(0, 6);
 }
 
 function bigrams(run: string): string[] {
@@ -70,11 +72,6 @@ function bigrams(run: string): string[] {
 export function foldCase(text: string): string {
   return (isAscii(text) ? text : text.normalize("NFD").replace(/\p{M}/gu, "")).toLowerCase();
 }
-
-/** Several times faster than a pattern with Unicode classes. What it lets through is sorted out once for each name. */
-const NAME = /[\w\u00c0-\u1fff\u2c00-\u2fff\u3040-\ud7ff]+/g;
-const MAX_NAME_LENGTH = 200;
-const OPENS_STRING = /^(?!\s*(?:#|\/\/|\*))(?:\s*|.*(?:[=(,:[+%]|return) *)[rbfu]{0,2}$/i;
 
 export function namesIn(text: string): string[] {
   return text.match(NAME) ?? [];
@@ -94,6 +91,11 @@ export function stem(word: string): string {
     .replace(/(?<=..([^aeiou]))\1$/, "");
 }
 
+/** A stem cut to six letters. It also joins the forms that English suffix rules miss, at the cost of false matches. */
+export function looseStem(word: string): string {
+  return stem(word).slice(0, 6);
+}
+
 /** A name in one piece, however its parts were joined: `parseHeader` and `parse_header` have the same. */
 export function wholeTerm(name: string): string {
   return stem(foldCase(wordsIn(name).join("")));
@@ -104,24 +106,10 @@ export function termsOf(name: string): string[] {
   if (name.length > MAX_NAME_LENGTH) return /^\w/.test(name) ? [] : termsOf(name.slice(0, MAX_NAME_LENGTH));
   const isAscii = /^\w+$/.test(name);
   const parts = isAscii ? splitIdentifier(name) : wordsIn(name).map(foldCase);
-  const words = parts.filter((part) => part.length > 1 && !isStopWord(part));
+  const words = parts.filter((part) => part.length > 1 && !STOP_WORDS.has(part));
   return (isAscii && parts.length > 1 ? [parts.join(""), ...words] : words).map(stem);
 }
 
 export function termsIn(text: string): string[] {
   return namesIn(text).flatMap(termsOf);
-}
-
-/** For each line, whether it is a comment or part of a Python docstring. */
-export function commentLines(lines: readonly string[]): boolean[] {
-  let open: string | undefined;
-  return lines.map((line) => {
-    const wasOpen = open !== undefined;
-    for (const { 0: quotes, index } of line.matchAll(/"""|'''/g)) {
-      if (open === quotes) open = undefined;
-      // Three quotes within a comment or another string open nothing.
-      else if (!open && OPENS_STRING.test(line.slice(Math.max(0, index - 200), index))) open = quotes;
-    }
-    return wasOpen || /^\s*(?:\/\/|\/?\*(?:[\s*/]|$)|\/\*|--\s|#(?![a-z[!])|r?(?:"""|'''))/.test(line);
-  });
 }

@@ -1,11 +1,12 @@
 import { basename } from "../../platform/paths.ts";
 import type { CheckRun } from "./check_runner.ts";
+import { FUNCTION_WORDS, namesIn, splitIdentifier } from "../../context/tokenizer.ts";
 
 /** A request that is about a red check, or that carries on from an earlier turn. */
 const ABOUT_FAILURES =
   /\b(?:fail\w*|red|green|pass(?:es|ing)?|broke\w*|go on|continue|again|(?:fix|mend|repair) (?:it|that|this|them|those|(?:\w+ ){0,3}(?:tests?|specs?|checks?|ci|lint\w*|build|errors?))|compiles?)\b/i;
-const SAYS_NOTHING = new Set(
-  "test tests spec should when with that this from does return returns error fail failed index main".split(" "),
+const IGNORED_WORDS = new Set(
+  FUNCTION_WORDS.concat("test tests spec return returns error fail failed index main".split(" ")),
 );
 
 interface Request {
@@ -34,10 +35,9 @@ export function outsideRequest(
 }
 
 function wordsOf(text: string): string[] {
-  const words = text.replace(/\.\w{1,4}\b/g, " ").replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase();
-  return (words.match(/\p{L}{3,}/gu) ?? []).filter((word) =>
-    !SAYS_NOTHING.has(word) && !/^(?:the|and|for|not)$/.test(word)
-  );
+  // Splitting alone would keep "OAuth" from matching "oauth".
+  return namesIn(text.replace(/\.\w{1,4}\b/g, " ")).flatMap((name) => [name.toLowerCase(), ...splitIdentifier(name)])
+    .filter((word) => /^[a-z]{3}|[^\0-\x7f]/.test(word) && !IGNORED_WORDS.has(word));
 }
 
 const ASKS =

@@ -1,4 +1,4 @@
-import { isTestFile } from "../../code/file_names.ts";
+import { isFileName, isTestFile } from "../../code/file_names.ts";
 import type { RawCall } from "../../providers/model.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import type { LineRange } from "../../context/locate/types.ts";

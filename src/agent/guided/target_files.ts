@@ -1,4 +1,4 @@
-import { isTestFile } from "../../code/file_names.ts";
+import { isFileName, isTestFile } from "../../code/file_names.ts";
 import { basename } from "../../platform/paths.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import { matchBlock } from "../../merge/merge.ts";

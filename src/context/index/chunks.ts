@@ -3,8 +3,8 @@ import { parserFor } from "../../code/parser.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { NewChunk } from "../../store/code_tables.ts";
 import { hasShortWindow } from "../embedder.ts";
-import { unitsOf } from "../locate/units.ts";
-import { commentLines, termsIn, wordsIn } from "../tokenizer.ts";
+import { commentLines, unitsOf } from "../locate/units.ts";
+import { termsIn, wordsIn } from "../tokenizer.ts";
 
 /** Parsing cannot pause, and a larger file would hold up typing. */
 const MAX_PARSED_LENGTH = 300_000;

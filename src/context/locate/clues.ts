@@ -1,6 +1,7 @@
 import type { Query } from "./types.ts";
 import { pathsIn } from "./path_finder.ts";
 import { namesIn, termsIn, termsOf, wholeTerm } from "../tokenizer.ts";
+import { parseStackFrames, type StackFrame } from "./stack_frames.ts";
 
 /** What a request says about where to look. Each clue has a weight, which is 1 for a passing mention. */
 export interface Clues {
@@ -11,18 +12,11 @@ export interface Clues {
   dotted: string[][];
   paths: string[];
   /** The frames of a traceback, and other regions given as a path and a line. */
-  frames: Frame[];
+  frames: StackFrame[];
   /** Every name in order, to find the messages and code that it quotes. */
   sequence: string[];
   /** Whether it is a sentence or two, in which every clue is meant, and not a report that mentions much in passing. */
   isBrief: boolean;
-}
-
-export interface Frame {
-  path: string;
-  line: number;
-  /** The function, where the frame names it. */
-  name?: string;
 }
 
 const MAX_TEXT_LENGTH = 12_000;
@@ -34,12 +28,6 @@ const FAILURE = 0.5;
 const COMPOUND = 0.25;
 /** How sure it is that a word is a name from the code. */
 export const SPELLING = { code: 1, capital: 0.6, plain: 0.15 };
-
-/** In Python, PHP and .NET, in a link to a line, and as most other tools write it. */
-const FRAME =
-  /(?<![\w@.~/\\-])([\w@.~/\\-]{1,300}\.[a-z]\w{0,5})(?:", line |:line | on line |\(|#L|:)(\d{1,7})(?:(?:, |: ?)in [`']?(?:[\w:]+[#.])?(\w+))?/g;
-/** JavaScript and Java name the function before the region. */
-const CALLER = /\bat (?:async |new )?(?:[\w$<>/]+\.)*([\w$]+) ?\((?:file:)?$/;
 
 export function cluesIn({ text, failure }: Pick<Query, "text" | "failure">): Clues {
   const request = shortened(text.trim());
@@ -98,11 +86,8 @@ function* spellingsIn(text: string): Generator<[name: string, sureness: number]>
 }
 
 /** The innermost comes first, as every language but Python prints it. */
-function framesIn(text: string): Frame[] {
-  const frames = [...text.matchAll(FRAME)].map(({ 1: path = "", 2: line, 3: name, index }) => ({
-    path: path.replaceAll("\\", "/"),
-    line: Number(line),
-    name: name ?? CALLER.exec(text.slice(Math.max(0, index - 200), index))?.[1],
-  }));
+function framesIn(text: string): StackFrame[] {
+  // Chinese and Japanese prose runs straight into a path.
+  const frames = parseStackFrames(text).map((frame) => ({ ...frame, path: pathsIn(frame.path).at(-1) ?? frame.path }));
   return /", line \d/.test(text) ? frames.reverse() : frames;
 }

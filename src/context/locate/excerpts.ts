@@ -2,8 +2,8 @@ import { ancestorsOf, type Definition, type Outline } from "../../code/definitio
 import { byteLength, fenced } from "../../util/text.ts";
 import type { ProjectCode } from "./project_code.ts";
 import type { Excerpt, LineRange, Region } from "./types.ts";
-import { linesOf } from "./units.ts";
-import { commentLines, namesIn } from "../tokenizer.ts";
+import { commentLines, linesOf } from "./units.ts";
+import { namesIn } from "../tokenizer.ts";
 import { languageOf } from "../../code/language.ts";
 import { isTestFile } from "../../code/file_names.ts";
 import { basename, dirname } from "../../platform/paths.ts";

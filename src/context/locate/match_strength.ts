@@ -2,7 +2,8 @@ import { SPELLING } from "./clues.ts";
 import { blocksOf, guessDefinedNames } from "./scan.ts";
 import { PRIOR, priorOf } from "./file_prior.ts";
 import type { FileSearch } from "./file_search.ts";
-import { commentLines, termsIn, wholeTerm } from "../tokenizer.ts";
+import { termsIn, wholeTerm } from "../tokenizer.ts";
+import { commentLines } from "./units.ts";
 
 const MAX_FILES = 8;
 /** Words tell nothing if chance alone would bring them together in more regions than this. */

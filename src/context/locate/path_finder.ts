@@ -1,5 +1,3 @@
-const USUAL_ENDING =
-  /\.(?:[cm]?[jt]sx?|py|sh|c|h|[ch]pp|cs|go|rs|rb|java|kt|swift|php|lua|html|css|sql|json|ya?ml|toml|ini|xml|csv|md|txt)$/i;
 /** Chinese, Japanese and Thai put no space around a path, and Korean none after it. */
 const unspaced = (): RegExp => /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+/u;
 const MAX_PATH_LENGTH = 400;
@@ -26,14 +24,9 @@ function trimmed(word: string): string {
   return word.replace(/\.+$/, "").replace(/^(?:\.\/|@)/, "");
 }
 
-export function looksLikePath(word: string): boolean {
+function looksLikePath(word: string): boolean {
   return /^[\p{L}\p{M}\p{N}_@.~/-]*(?:\.[a-z][a-z\d]{0,9}|\.[A-Z]{1,4}|\b(?:Makefile|Dockerfile|LICENSE|README))$/u
     .test(word) && !/^(?:e\.g|i\.e)$|^\/\//.test(word);
-}
-
-/** For a path that does not exist: `user.name` is spelled like one too, and so is `Node.js`. */
-export function looksLikeFile(path: string): boolean {
-  return !/^[A-Z]\w*\.js$/.test(path) && (USUAL_ENDING.test(path) || /^[^.]*$|^\.|\//.test(path));
 }
 
 /** Finds the project's files by how people write them: in part, from another machine, in a URL or as a module. */

@@ -1,9 +1,10 @@
-import type { Clues, Frame } from "./clues.ts";
+import type { Clues } from "./clues.ts";
 import type { Bm25Weights } from "./bm25.ts";
 import { moduleOf, type PathFinder } from "./path_finder.ts";
 import { type ScannedFile, scoreOf } from "./scan.ts";
 import { PRIOR, priorOf, SAGA_FILE } from "./file_prior.ts";
 import { termsIn } from "../tokenizer.ts";
+import { type StackFrame } from "./stack_frames.ts";
 
 /** A file that may hold what is wanted, and what speaks for it as a whole. Its path starts from the root. */
 export interface Candidate {
@@ -17,7 +18,7 @@ export interface Candidate {
   /** Whether the request has its path. */
   isNamed: boolean;
   /** With the depth of each, which is 0 for the innermost. */
-  frames: (Frame & { depth: number })[];
+  frames: (StackFrame & { depth: number })[];
   reasons: string[];
 }
 

@@ -4,9 +4,8 @@ import type { LineRange, Region } from "./types.ts";
 import type { Candidate } from "./rank_files.ts";
 import { PRIOR } from "./file_prior.ts";
 import type { FileSearch } from "./file_search.ts";
-import { isContainer, type Unit, unitsOf } from "./units.ts";
+import { commentLines, isContainer, type Unit, unitsOf } from "./units.ts";
 import { addTo, type Counts } from "./bm25.ts";
-import { commentLines } from "../tokenizer.ts";
 
 export interface ParsedFile extends Candidate {
   /** From the working directory. */

@@ -1,6 +1,5 @@
-import { isTestFile } from "../../code/file_names.ts";
+import { isFileName, isTestFile } from "../../code/file_names.ts";
 import { SMALL_FILE } from "./excerpts.ts";
-import { looksLikeFile } from "./path_finder.ts";
 import type { ParsedFile, RankedRegion } from "./rank_regions.ts";
 import type { ProjectCode } from "./project_code.ts";
 import type { Ranking, Region } from "./types.ts";
@@ -9,6 +8,8 @@ import type { FileSearch } from "./file_search.ts";
 import { linesOf } from "./units.ts";
 
 const TINY_PROJECT = { files: 12, bytes: 2000 };
+/** These are spelled like files, but `Chart.js` is a library and `process.env` a property. */
+const MAY_BE_CODE = /^[A-Z]\w*\.js$|^\w[^/]*\.(?:env|cfg|conf|properties|proto|mod|less|ex|r)$/;
 const MAX_REGIONS = 100;
 const MAX_SHOWN = 20;
 /** The share of the best score that a region needs to be shown. */
@@ -107,6 +108,7 @@ export async function withTinyProject(ranking: Ranking, project: ProjectCode, se
 
 function asksForNewFile({ clues, finder }: FileSearch): boolean {
   const isNew = (path: string): boolean =>
-    looksLikeFile(path) && !finder.files(path).length && !clues.frames.some((frame) => frame.path.endsWith(path));
+    isFileName(path) && !MAY_BE_CODE.test(path) && !finder.files(path).length &&
+    !clues.frames.some((frame) => frame.path.endsWith(path));
   return clues.isBrief && clues.paths.length > 0 && clues.paths.every(isNew);
 }

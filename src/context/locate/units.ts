@@ -1,6 +1,5 @@
 import type { Definition, Outline } from "../../code/definitions.ts";
 import type { LineRange } from "./types.ts";
-import { commentLines } from "../tokenizer.ts";
 
 /** What is ranked and indexed: a function, a piece of a long one, or a stretch of lines between functions. */
 export interface Unit {
@@ -16,6 +15,7 @@ const MAX_UNIT_LINES = 60;
 const BLOCK_LINES = 30;
 /** A variable or a signature with fewer lines belongs to the stretch around it. */
 const MIN_DECLARATION_LINES = 4;
+const OPENS_STRING = /^(?!\s*(?:#|\/\/|\*))(?:\s*|.*(?:[=(,:[+%]|return) *)[rbfu]{0,2}$/i;
 
 /** Divides a file, so that every line with a word is in exactly one unit. */
 export function unitsOf(lines: readonly string[], outline: Outline | undefined): Unit[] {
@@ -84,4 +84,18 @@ export function piecesOf(lines: readonly string[], [from, to]: LineRange, size: 
 /** A file's lines, without the empty one after its last line break. */
 export function linesOf(text: string): string[] {
   return text.replace(/\n$/, "").split("\n");
+}
+
+/** For each line, whether it is a comment or part of a Python docstring. */
+export function commentLines(lines: readonly string[]): boolean[] {
+  let open: string | undefined;
+  return lines.map((line) => {
+    const wasOpen = open !== undefined;
+    for (const { 0: quotes, index } of line.matchAll(/"""|'''/g)) {
+      if (open === quotes) open = undefined;
+      // Three quotes within a comment or another string open nothing.
+      else if (!open && OPENS_STRING.test(line.slice(Math.max(0, index - 200), index))) open = quotes;
+    }
+    return wasOpen || /^\s*(?:\/\/|\/?\*(?:[\s*/]|$)|\/\*|--\s|#(?![a-z[!])|r?(?:"""|'''))/.test(line);
+  });
 }

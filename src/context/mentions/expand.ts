@@ -15,12 +15,12 @@ import type { ContextDeps } from "../deps.ts";
 import { imageIn, type MentionTarget, quoteFile, textIn } from "./attach.ts";
 import { type Interpretation, type Mention, mentionsIn, readDefinitionMention } from "./parse.ts";
 import { guessPaths, guessSpacedPaths, hasExtension } from "./fuzzy_paths.ts";
+import { isFileName } from "../../code/file_names.ts";
 
 const MAX_MENTIONS = 50;
 const MAX_LISTED = 200;
 /** What a heading and a note of a cut take. */
 const ATTACHMENT_OVERHEAD = 200;
-const USUAL_ENDING = /^\.(?:[cm]?[jt]sx?|py|sh|[ch]|go|rs|rb|java|html|css|json|ya?ml|toml|md|txt|png|jpe?g)$/;
 
 export interface Expanded {
   /** The prompt, with the guess beside each salvaged path. */
@@ -101,8 +101,8 @@ export class MentionExpander {
     const paths = await (this.#paths ??= this.#files.pathsBelow(root, this.options.signal));
     const guessable = paths.filter((path) => !mayHoldCredentials(path));
     // A file of this very name, in any folder, wins over a definition.
-    const isFileName = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
-    const targets = isFileName || likeliest.lines || !mayBeDefinition ? [] : await this.#definitions(typed);
+    const isKnownFile = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
+    const targets = isKnownFile || likeliest.lines || !mayBeDefinition ? [] : await this.#definitions(typed);
     if (targets.length) return { targets, reading: likeliest };
     const spaced = interpretations.filter(({ path }) => path.includes(" "))
       .map((reading) => ({ reading, guesses: guessSpacedPaths(reading.path, guessable) })).find(({ guesses }) =>
@@ -120,10 +120,10 @@ export class MentionExpander {
       const target = targetAt(join(cwd, only), reading);
       return { targets: [target], reading, guess: target.source };
     }
-    const ending = extname(typed).toLowerCase();
-    const hasEnding = hasExtension(typed) &&
-      (USUAL_ENDING.test(ending) || paths.some((path) => path.endsWith(ending)));
-    if (hasEnding || (typed.includes("/") && paths.some((path) => path.startsWith(typed.replace(/\/.*/, "/"))))) {
+    const extension = extname(typed).toLowerCase();
+    const isFile = hasExtension(typed) &&
+      (isFileName(typed) || /^\.(?:png|jpe?g)$/.test(extension) || paths.some((path) => path.endsWith(extension)));
+    if (isFile || (typed.includes("/") && paths.some((path) => path.startsWith(typed.replace(/\/.*/, "/"))))) {
       warn(`${shown} matches no file, so nothing is attached for it.`);
     }
     return undefined;

@@ -2,7 +2,7 @@ import type { Turn } from "../../agent/turn.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { readStart, resolveInProject, decodeText } from "../../context/file_text.ts";
+import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
 import { judge } from "../../safety/judge.ts";
 import { usualEnding, withEnding } from "../../tools/files/line_endings.ts";
 import { type LogEntry, newSaga, readSaga, type Saga, withEntry } from "./saga_format.ts";

@@ -5,6 +5,7 @@ import { stripEscapes } from "../../../util/text.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { LineRange, TestFailure } from "../types.ts";
 import { basename } from "../../../platform/paths.ts";
+import { parseStackFrames } from "../stack_frames.ts";
 
 export interface FailedTest {
   path: string;
@@ -116,9 +117,6 @@ interface ProjectFrame {
 const MAX_LINE = 500;
 const MAX_FRAMES = 200;
 
-/** `a.js:3`, `"a.py", line 3`, `a.ts(3,1)`, `A.java:[3,1]`, `a.cs:line 3`, `a.sh: line 3` and `a.php on line 3`. */
-const LOCATION =
-  /(?<![^\s"'`([=,<])([^\s"'`()[\]=,<]+\.[A-Za-z]\w{0,4})(?::\[?|\(|(?:",|:| on) ?line )(\d+)|File "([^"]+)", line (\d+)/g;
 const DEPENDENCY = /(?:^|\/)(?:node_modules|(?:site|dist)-packages|python3[\d.]*|pkg\/mod|rustc|\.cargo|gems)\//;
 /** Where one failure ends and the next begins. */
 const BOUNDARY = /^\s*(?:Traceback \(|_{3,} |(?:FAIL|ERROR|not ok|✖|●|--- FAIL|panic|\d+\)):? |---- |={5,})/;
@@ -136,11 +134,11 @@ async function projectFrames(project: ProjectCode, lines: readonly string[]): Pr
       inWarnings = WARNINGS.test(text);
     }
     if (inWarnings || /\bwarning:|Warning: /.test(text.slice(0, MAX_LINE))) continue;
-    for (const match of text.slice(0, MAX_LINE).matchAll(LOCATION)) {
-      const written = (match[1] ?? match[3] ?? "").replaceAll("\\", "/").replace(/^(?:\.\.?\/)+/, "");
+    for (const frame of parseStackFrames(text.slice(0, MAX_LINE))) {
+      const written = frame.path.replace(/^(?:\.\.?\/)+/, "");
       if (DEPENDENCY.test(written)) continue;
       const path = resolvePath(written, byName.get(basename(written)) ?? [], lines);
-      if (path) stacks.at(-1)?.push({ path, line: Number(match[2] ?? match[4]) });
+      if (path) stacks.at(-1)?.push({ path, line: frame.line });
     }
   }
   return stacks.flatMap((stack) => {

@@ -1,8 +1,7 @@
 import type { Definition } from "../../../code/definitions.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { LineRange } from "../types.ts";
-import { linesOf, piecesOf } from "../units.ts";
-import { commentLines } from "../../tokenizer.ts";
+import { commentLines, linesOf, piecesOf } from "../units.ts";
 import { isTestCode } from "./failed_tests.ts";
 
 export type Signal =
