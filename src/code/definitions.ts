@@ -1,6 +1,6 @@
-// What kolk knows of a source file. It is plain data, so it outlives the syntax tree that it was read from.
+// The outline of a source file. It is plain data, so it outlives the syntax tree that it was read from.
 
-/** Offsets index the text as a JavaScript string, and `end` is exclusive. Lines count from 1, and `last` is inclusive. */
+/** Offsets are JavaScript string indexes, and `end` is exclusive. Lines count from 1, and `last` is inclusive. */
 export interface Range {
   start: number;
   end: number;
@@ -16,18 +16,17 @@ export interface Range {
  */
 export type DefinitionKind = "function" | "class" | "module" | "variable" | "block" | "rule";
 
-/** Its range has its decorators and keywords such as `export`, but not the comment above it. */
+/** A named definition. Its range includes decorators and keywords such as `export`, but not the comment above it. */
 export interface Definition extends Range {
   kind: DefinitionKind;
   name: string;
-  /** What its own text says that it belongs to: a Go receiver, or `Gate` in `Gate::open`. */
+  /** The type named in the definition itself, such as a Go receiver or `Gate` in `Gate::open`. */
   owner?: string;
-  /** With the names around it, joined by dots in every language, as in `Cart.total`. */
+  /** The name with its enclosing names, joined by dots in every language, as in `Cart.total`. */
   qualifiedName: string;
-  /** From past its decorators up to its body, on one line. */
+  /** The text between the decorators and the body, on one line. */
   signature: string;
   decorators: Range[];
-  /** The comment lines right above it. */
   comment: Range | undefined;
   body: Range | undefined;
   parent: Definition | undefined;
@@ -35,9 +34,9 @@ export interface Definition extends Range {
 }
 
 export interface Import extends Range {
-  /** As written, without quotes: `os.path`, `./cart.js`, `std::fmt`. */
+  /** The module as written, without quotes: `os.path`, `./cart.js`, `std::fmt`. */
   module: string;
-  /** The names that it binds. `name` is the module's own name for one, or `*` for the whole module. */
+  /** The imported names. `name` is the exported name, or `*` for the whole module. */
   bindings: { name: string; local: string }[];
 }
 
@@ -47,19 +46,19 @@ export interface Outline {
   imports: Import[];
 }
 
-/** An identifier in code. Words in strings and comments are none. */
+/** An identifier in code, as opposed to a word in a string or a comment. */
 export interface Reference {
   name: string;
   start: number;
   line: number;
 }
 
-/** The innermost definition that holds a line. */
+/** Returns the innermost definition that contains a line. */
 export function definitionAt({ definitions }: Outline, line: number): Definition | undefined {
   return definitions.findLast(({ first, last }) => first <= line && line <= last);
 }
 
-/** The definitions around one, the outermost first. */
+/** Returns the enclosing definitions, outermost first. */
 export function ancestorsOf({ parent }: Definition): Definition[] {
   return parent ? [...ancestorsOf(parent), parent] : [];
 }

@@ -3,7 +3,7 @@ import { languageOf } from "./language.ts";
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|specs?|testing|__tests__|__mocks__|__snapshots__|testdata|e2e|[\w.]+\.tests?)\//i;
 const TEST_NAME = /(?:^|[/._-])(?:tests?|spec)(?:[._-][^/]*)?\.\w+$|(?:^|\/)conftest\.py$|\.bats$/i;
-/** As Java, C# and PHP name them. The capital tells `CartTest` from `latest`. */
+/** Java, C# and PHP name tests this way. The capital letter distinguishes `CartTest` from `latest`. */
 const TEST_CLASS = /(?:Tests?|TestCase|Spec)\.\w+$/;
 
 /** Extensions of text files that kolk has no grammar for. */

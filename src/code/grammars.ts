@@ -2,7 +2,7 @@ import { Language, Parser } from "web-tree-sitter";
 import runtime from "web-tree-sitter/web-tree-sitter.wasm" with { type: "bytes" };
 import type { LanguageName } from "./language.ts";
 
-/** Imported as bytes, so that the bundler makes each a lazy chunk and every form of the build has them. */
+/** Grammars are imported as bytes, so that the bundler makes each a lazy chunk and every build includes them. */
 const GRAMMARS: Record<LanguageName, () => Promise<{ default: Uint8Array }>> = {
   c: () => import("tree-sitter-c/tree-sitter-c.wasm", { with: { type: "bytes" } }),
   cpp: () => import("tree-sitter-cpp/tree-sitter-cpp.wasm", { with: { type: "bytes" } }),
@@ -24,7 +24,7 @@ const GRAMMARS: Record<LanguageName, () => Promise<{ default: Uint8Array }>> = {
 
 await Parser.init({ wasmBinary: runtime });
 
-/** A grammar cannot be unloaded, so each is loaded once in a process. A parser keeps nothing between two texts. */
+/** A grammar cannot be unloaded, so each is loaded once per process. Parsers keep no state between texts. */
 const parsers = new Map<LanguageName, Promise<Parser>>();
 
 export function treeSitterFor(language: LanguageName): Promise<Parser> {

@@ -36,7 +36,7 @@ const BY_INTERPRETER = new Map<string, LanguageName>([
   ["php", "php"],
 ]);
 
-/** The language of a file that kolk has a grammar for. A script without an extension is known by its first line. */
+/** Returns a file's language if kolk has a grammar for it. Scripts without an extension are detected by shebang. */
 export function languageOf(path: string, text = ""): LanguageName | undefined {
   const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
   if (name.includes(".")) return BY_EXTENSION.get(name.slice(name.lastIndexOf(".") + 1));

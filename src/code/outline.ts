@@ -4,7 +4,6 @@ import type { Definition, Import, Outline, Range } from "./definitions.ts";
 
 const MAX_SIGNATURE_LENGTH = 300;
 
-/** Reads the definitions and imports of a syntax tree. */
 export function outlineOf(root: Node, text: string, syntax: Syntax): Outline {
   const definitions: Definition[] = [];
   const imports: Import[] = [];
@@ -29,7 +28,7 @@ export function outlineOf(root: Node, text: string, syntax: Syntax): Outline {
   return { definitions, imports };
 }
 
-/** Some grammars let a node end with its line break, which is left out here. */
+/** Some grammars include a node's trailing line break, which this leaves out. */
 export function rangeOf(node: Node, text: string): Range {
   const start = node.startIndex;
   let [end, last] = [node.endIndex, node.endPosition.row + 1];

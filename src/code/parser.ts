@@ -4,14 +4,14 @@ import { SYNTAXES } from "./languages/mod.ts";
 import type { Outline, Reference } from "./definitions.ts";
 import { outlineOf } from "./outline.ts";
 
-/** Error recovery can take time that grows with the square of a text that is not in the language at all. */
+/** Error recovery can take quadratic time on text that is not in the language at all. */
 const PARSE_LIMIT_MS = 2000;
 
-/** Reads source text of one language. Each method gives undefined, or nothing, for a text that takes too long. */
+/** Parses source text of one language. Methods return undefined or an empty result if parsing times out. */
 export class CodeParser {
   constructor(readonly language: LanguageName, private readonly parser: Parser) {}
 
-  /** Lends out the syntax tree. It lives in WebAssembly memory, so no node may be kept after `use` returns. */
+  /** Calls `use` with the syntax tree. The tree lives in WebAssembly memory, so nodes must not outlive the call. */
   withTree<T>(text: string, use: (root: Node) => T): T | undefined {
     const deadline = performance.now() + PARSE_LIMIT_MS;
     const tree = this.parser.parse(SYNTAXES[this.language].prepare?.(text) ?? text, null, {
@@ -30,7 +30,7 @@ export class CodeParser {
       { definitions: [], imports: [] };
   }
 
-  /** Every identifier in the code, in order, those that name a definition included. */
+  /** Returns every identifier in order, including those that name a definition. */
   references(text: string): Reference[] {
     const types = [...SYNTAXES[this.language].identifiers];
     return this.withTree(
@@ -43,7 +43,7 @@ export class CodeParser {
   }
 }
 
-/** Undefined for a file in a language that kolk has no grammar for. Only now is tree-sitter loaded. */
+/** Returns undefined if kolk has no grammar for the file. tree-sitter is loaded on first use. */
 export async function parserFor(path: string, text?: string): Promise<CodeParser | undefined> {
   const language = languageOf(path, text);
   return language && new CodeParser(language, await (await import("./grammars.ts")).treeSitterFor(language));

@@ -1,6 +1,6 @@
 import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
 
-/** What each kind may take of the window, and of any window. A local model pays for every token with time. */
+/** Each kind is capped at a share of the window and at a fixed size, because every token slows a local model. */
 const LIMITS = {
   notes: { share: 1 / 6, bytes: 32_000 },
   memories: { share: 1 / 8, bytes: 16_000 },
@@ -9,12 +9,12 @@ const LIMITS = {
   all: { share: 0.7, bytes: Infinity },
 };
 
-/** In the measure of `sizeOf`. */
+/** Returns a budget in the units of `sizeOf`. */
 export function budgetFor(kind: keyof typeof LIMITS, window: number): number {
   return Math.floor(Math.min(window * LIMITS[kind].share * BYTES_PER_TOKEN, LIMITS[kind].bytes));
 }
 
-/** Gives small wants all that they need, and shares the rest evenly among the large ones. */
+/** Grants small requests in full, and divides the rest evenly among the large ones. */
 export function allocateBudget(wants: readonly number[], budget: number): number[] {
   const ascending = wants.toSorted((a, b) => a - b);
   let left = Math.max(0, budget);
@@ -26,14 +26,14 @@ export function allocateBudget(wants: readonly number[], budget: number): number
   return [...wants];
 }
 
-/** The longest start of the text that fits, in whole lines unless that would waste half of the room. */
+/** Returns the longest prefix that fits, in whole lines unless that would waste half of the limit. */
 export function truncateToFit(text: string, limit: number): string {
   let start = text.slice(0, Math.max(0, limit));
   while (start && sizeOf(start) > limit) start = start.slice(0, Math.floor(start.length * 0.97));
   return start === text ? text : dropPartialLine(start);
 }
 
-/** Takes the broken line off the end of a cut text, or only a broken character if that line is half of it. */
+/** Drops the partial last line of truncated text, or only a split character if that line is over half of it. */
 export function dropPartialLine(start: string): string {
   const end = start.lastIndexOf("\n");
   return end > start.length / 2 ? start.slice(0, end) : start.replace(/[\ud800-\udbff]$/, "");

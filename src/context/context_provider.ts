@@ -21,12 +21,17 @@ import { codeIdentifiersIn, hasKeyword } from "./tokenizer.ts";
 import { join } from "../platform/paths.ts";
 import { listed, oneLine } from "../util/text.ts";
 
-/** A turn starts without the state of git where that takes longer. */
+/** A turn starts without the git status if that takes longer than this. */
 const GIT_TIMEOUT_MS = 1500;
 const MIN_CODE_BYTES = 600;
 const CODE_HEADING = "Code from this project that may be relevant, as it is now:\n";
+const MAX_DIRTY_LISTED = 20;
 
-/** Whom something is recalled for. */
+type PromptContext = Omit<Expanded, "touched">;
+type Draft = PromptContext & { warnings: string[] };
+type SpareTokens = (attached: Attachment[]) => number;
+
+/** The model and conversation that context is collected for. */
 export interface ContextRequest {
   model: Pick<Model, "name" | "window" | "vision" | "remote">;
   prefix: PromptPrefix;
@@ -35,12 +40,12 @@ export interface ContextRequest {
   log: Log;
 }
 
-/** What a session knows of its project and its user, and hands to the model with each prompt. */
+/** Collects what is attached to a prompt: project notes, memories, git status, mentioned files and relevant code. */
 export class ContextProvider {
   readonly notes: ProjectNotes;
   readonly memories: MemoryBank;
   readonly embedder: Embedder;
-  /** Set while the session keeps the index up to date by itself. */
+  /** True while the session updates the index in the background. */
   isAutoIndexing = false;
   #git: Promise<GitStatus | undefined> | undefined;
   #index: Promise<CodeIndex> | undefined;
@@ -63,22 +68,17 @@ export class ContextProvider {
     return new CodeLocator({ resolver, git, env, scrub, queryIndex: (...request) => this.#queryIndex(...request) });
   }
 
-  /** Has git look at the tree while the model's server is being asked. */
+  /** Starts `git status` early, so that it runs while kolk connects to the model. */
   beginTurn(): void {
     const { git, resolver } = this.deps;
     this.#git = resolver.workspace.inRepository ? within(GIT_TIMEOUT_MS, git.status()) : undefined;
   }
 
   /**
-   * All that goes with a prompt. `input` is data that was piped in after it. `spare` gives the tokens that would be
-   * left before a compaction, with these attachments: what that is about to drop does not count as given.
+   * Returns the attachments for a prompt. `input` is piped data. `spare` returns how many tokens some attachments would
+   * leave before a compaction. If one is imminent, nothing in the history counts as already shown.
    */
-  async forPrompt(
-    prompt: string,
-    input: string,
-    request: ContextRequest,
-    spare: (attached: Attachment[]) => number,
-  ): Promise<Omit<Expanded, "touched">> {
+  async forPrompt(prompt: string, input: string, request: ContextRequest, spare: SpareTokens): Promise<PromptContext> {
     const { messages } = request;
     let draft = spare([]) < 0 ? undefined : await this.#draft(prompt, input, request, spare);
     if (!draft || (messages.length && spare(draft.attached) < 0)) {
@@ -87,18 +87,13 @@ export class ContextProvider {
     const { words, attached, warnings } = draft;
     warnings.forEach((warning) => this.deps.warn(warning));
     this.notes.reportProblems();
-    // The conversation may have begun with another model.
+    // Earlier attachments count too, because the conversation may have begun with a local model.
     this.#warnIfRemote([...messages.flatMap(attachmentsOf), ...attached], request);
     return { words, attached };
   }
 
-  /** What changes least comes first. Its warnings are held back, since it may be made anew. */
-  async #draft(
-    prompt: string,
-    input: string,
-    request: ContextRequest,
-    spare: (attached: Attachment[]) => number,
-  ): Promise<Omit<Expanded, "touched"> & { warnings: string[] }> {
+  /** Orders attachments from least to most volatile. Warnings are deferred, because the draft may be discarded. */
+  async #draft(prompt: string, input: string, request: ContextRequest, spare: SpareTokens): Promise<Draft> {
     const { model: { window }, prefix, messages, signal, log } = request;
     const warnings: string[] = [];
     const shown = new VisibleContext(prefix, messages);
@@ -118,11 +113,11 @@ export class ContextProvider {
     if (git && git.text !== shown.latest("git")?.text) take([git]);
     const { words, ...mentioned } = await this.#expand(prompt, request, shown, room, (text) => warnings.push(text));
     take(mentioned.attached);
-    // A guided model is shown its code by the guide, which asks for it when it needs to.
+    // Guided mode selects the code to show by itself.
     const question = mentioned.attached.some(({ kind }) => kind === "file")
       ? identifiersOutsideMentions(prompt)
       : `${prompt}\n${input}`;
-    // Code that nobody asked for must never bring on a compaction, so it takes half of what is left at most.
+    // Unrequested code must never trigger a compaction, so it takes at most half of the remaining space.
     const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
     const code = prefix.guided || allowed < MIN_CODE_BYTES
       ? []
@@ -131,12 +126,12 @@ export class ContextProvider {
     return { words, attached, warnings };
   }
 
-  /** For what the user types during a turn. `free` is the room that is left. */
-  async forSteering(text: string, request: ContextRequest, free: number): Promise<Omit<Expanded, "touched">> {
+  /** Expands the mentions in text that the user types during a turn. `free` is the remaining space. */
+  async forSteering(text: string, request: ContextRequest, free: number): Promise<PromptContext> {
     return await this.#expand(text, request, new VisibleContext(request.prefix, request.messages), free);
   }
 
-  /** The notes that apply to these paths, and that the model does not have. */
+  /** Returns the notes that apply to these paths and that the model has not seen. */
   forPaths(paths: readonly string[], { model, prefix, messages }: ContextRequest): Attachment[] {
     const notes = this.notes.forPaths(paths, model.window, () => new VisibleContext(prefix, messages));
     this.notes.reportProblems();
@@ -149,7 +144,7 @@ export class ContextProvider {
     shown: VisibleContext,
     room: number,
     warn = this.deps.warn,
-  ): Promise<Omit<Expanded, "touched">> {
+  ): Promise<PromptContext> {
     if (!prompt.includes("@")) return { words: prompt, attached: [] };
     const { MentionExpander } = await import("./mentions/expand.ts");
     const expansion = new MentionExpander({ ...this.deps, warn }, { model, shown, room, signal });
@@ -165,7 +160,7 @@ export class ContextProvider {
   ): Promise<Attachment[]> {
     const { settings, resolver } = this.deps;
     if (settings.index?.enabled === false || !hasKeyword(text)) return [];
-    // A folder that is no repository may be a home folder, whose files must not reach a model unasked.
+    // A folder outside a repository may be the home folder, whose files must not reach a model unasked.
     if (!resolver.workspace.inRepository && !await hasIndex(this.deps)) return [];
     const started = performance.now();
     const { code, embedded } = await retrieve(this.codeLocator(), {
@@ -178,7 +173,7 @@ export class ContextProvider {
     return code;
   }
 
-  /** The index only helps, so no fault of its own fails a turn. */
+  /** The index is optional, so its errors never fail a turn. */
   async #queryIndex(...[query, clues, status]: Parameters<QueryIndex>): ReturnType<QueryIndex> {
     if (this.deps.settings.index?.enabled === false || !await hasIndex(this.deps)) return undefined;
     try {
@@ -186,7 +181,9 @@ export class ContextProvider {
     } catch (error) {
       query.signal.throwIfAborted();
       const [cause] = messageOf(error).split(". ");
-      if (!this.#warnedOfIndexError) this.deps.warn(`The code index was not used. ${cause}. /index force rebuilds it.`);
+      if (!this.#warnedOfIndexError) {
+        this.deps.warn(`The code index was not used. ${cause}. Run /index force to rebuild it.`);
+      }
       this.#warnedOfIndexError = true;
       return undefined;
     }
@@ -201,28 +198,21 @@ export class ContextProvider {
     if (!kinds.length) return;
     const what = kinds.map((kind) => kind === "code" ? "code retrieved from this project" : "your saved memories");
     const remedies = kinds.map((kind) =>
-      kind === "code" ? "'/config set index.enabled false' stops retrieval" : "/memory lists and deletes memories"
+      kind === "code"
+        ? "Run '/config set index.enabled false' to stop retrieval"
+        : "Run /memory to list or delete memories"
     );
-    warn(
-      `${name} is a remote model, so ${what.join(" and ")} will leave this machine with your prompts. ${
-        remedies.join("; ")
-      }.`,
-    );
+    const subject = what.join(" and ");
+    warn(`${name} is a remote model, so ${subject} will leave this machine with your prompts. ${remedies.join(". ")}.`);
   }
 }
 
-/** A user who names the files has said where to look. Only a name from the code may point elsewhere. */
+/** When the user mentions files, only identifiers in the prompt can point to other code. */
 function identifiersOutsideMentions(prompt: string): string {
   return codeIdentifiersIn(prompt.replace(/@\S+/g, "")).map((name) => `\`${name}\``).join(" ");
 }
 
-const MAX_DIRTY_LISTED = 20;
-
-/** The branch, and the files that differ from the last commit. */
-function describeGit(
-  { head, branch, dirty }: GitStatus,
-  { resolver, scrub }: Pick<ContextDeps, "resolver" | "scrub">,
-): Attachment {
+function describeGit({ head, branch, dirty }: GitStatus, { resolver, scrub }: ContextDeps): Attachment {
   const { root, cwd } = resolver.workspace;
   const hides = resolver.hiddenFrom("read");
   const all = dirty.map((path) => join(root, path));

@@ -6,7 +6,7 @@ import type { Scrub } from "../safety/scrubber.ts";
 import type { Store } from "../store/store.ts";
 import type { PathResolver } from "../tools/tool.ts";
 
-/** What a session gives to all that recalls things for it. */
+/** The session services that this layer uses. */
 export interface ContextDeps {
   store: Store;
   paths: Paths;

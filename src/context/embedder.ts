@@ -6,19 +6,18 @@ import { splitIdentifiers } from "./tokenizer.ts";
 
 const DEFAULT_MODEL = "nomic-embed-text";
 const AVAILABILITY_MS = 30_000;
-/** A turn waits this long for its question's vector, which is enough to load the model. */
+/** A turn waits this long for a query embedding, which is enough to load the model. */
 const QUERY_MS = 5000;
 const QUERY_LENGTH = 2000;
 
 export interface QueryVector {
-  /** The id of the model that made it. */
+  /** The id of the embedding model. */
   model: string;
   vector: Float32Array;
 }
 
-/** A session's way to the embedding model. It asks whether that is there only now and then. */
+/** Connects to the embedding model, and caches whether it is available. */
 export class Embedder {
-  /** Why the last attempt failed. */
   lastError = "";
   #checked: { at: number; model: EmbeddingModel | undefined } | undefined;
   #last: { text: string; answer: QueryVector } | undefined;
@@ -28,12 +27,12 @@ export class Embedder {
     private readonly now: () => number = Date.now,
   ) {}
 
-  /** Asks anew, and throws why there is none. */
+  /** Looks up the model without the cache, and throws if it is unavailable. */
   async find(signal: AbortSignal): Promise<EmbeddingModel> {
     const { settings, env, store, warn, scrub } = this.deps;
     const { provider = "ollama", embeddingModel = DEFAULT_MODEL } = settings.memory?.semantic ?? {};
     if (provider.toLowerCase() !== "ollama") {
-      throw new KolkError(`Embeddings come only from Ollama. Set memory.semantic.provider to "ollama".`);
+      throw new KolkError(`Only Ollama is supported for embeddings. Set memory.semantic.provider to "ollama".`);
     }
     const { findEmbeddingModel } = await import("../providers/ollama/embeddings.ts");
     const bare = await findEmbeddingModel(ollamaEndpoint(env, settings), embeddingModel, signal);
@@ -43,12 +42,12 @@ export class Embedder {
     };
     this.#checked = { at: this.now(), model };
     if (model.remote && store.isNews(`embeddings at ${model.remote}`)) {
-      warn(`Your Ollama is on another machine, so code and memories go to ${model.remote} to be embedded.`);
+      warn(`Ollama is on another machine, so code and memories are sent to ${model.remote} for embedding.`);
     }
     return model;
   }
 
-  /** Undefined where the model is missing, fails or is late. It is then left alone for a while. */
+  /** Returns undefined if the model is missing, fails or times out. It is then not retried for a while. */
   async attempt<T>(
     signal: AbortSignal,
     work: (model: EmbeddingModel, signal: AbortSignal) => Promise<T>,
@@ -60,23 +59,20 @@ export class Embedder {
       const model = known ? this.#checked?.model : await this.find(brief);
       return model && await work(model, brief);
     } catch (error) {
-      this.lastError = brief.aborted ? `The embedding model took over ${QUERY_MS / 1000} s.` : messageOf(error);
+      this.lastError = brief.aborted ? `The embedding model timed out after ${QUERY_MS / 1000} s.` : messageOf(error);
       this.#checked = signal.aborted ? undefined : { at: this.now(), model: undefined };
       signal.throwIfAborted();
       return undefined;
     }
   }
 
-  /** Memories and code are looked up by one request. */
+  /** Caches the last result, so that memories and code share one request. */
   query(question: string, signal: AbortSignal): Promise<QueryVector | undefined> {
     const text = question.slice(0, QUERY_LENGTH).trim();
     return this.attempt(signal, async (model, brief) => {
       if (this.#last?.text === text && this.#last.answer.model === model.id) return this.#last.answer;
-      const [vector = new Float32Array()] = await model.embed(
-        "query",
-        [hasShortWindow(model) ? splitIdentifiers(text) : text],
-        brief,
-      );
+      const input = hasShortWindow(model) ? splitIdentifiers(text) : text;
+      const [vector = new Float32Array()] = await model.embed("query", [input], brief);
       this.#last = { text, answer: { model: model.id, vector } };
       return this.#last.answer;
     });
@@ -84,8 +80,8 @@ export class Embedder {
 }
 
 /**
- * Embeds a batch. A text that the model refuses would stop every later pass at the same place, so the rest goes on
- * without it, and the refusal is given. Where the model takes no text at all, this throws.
+ * Embeds a batch, skips the texts that the model rejects, and returns the rejection. Otherwise one bad text would stop
+ * every later pass at the same point. Throws if the model rejects all text.
  */
 export async function embedSkippingRejected<T>(
   batch: T[],
@@ -106,7 +102,7 @@ export async function embedSkippingRejected<T>(
   }
 }
 
-/** Whether its window is too short for a chunk of code. */
+/** Whether the model's window is too short for a chunk of code. */
 export function hasShortWindow({ window }: Pick<EmbeddingModel, "window">): boolean {
   return window < 2048;
 }

@@ -6,16 +6,16 @@ import type { PathResolver } from "../tools/tool.ts";
 
 export interface FileStart {
   bytes: Uint8Array;
-  /** Of the whole file. */
+  /** The size of the whole file. */
   size: number;
 }
 
-/** Where a path really leads. It throws unless `read` could go there without asking. */
+/** Resolves symlinks, and throws unless `read` could open the path without approval. */
 export function resolveInProject(path: string, shown: string, resolver: PathResolver): string {
   const real = resolver.resolve(path);
-  if (!isWithin(resolver.workspace.root, real)) throw new KolkError(`${shown} leads outside the project.`);
+  if (!isWithin(resolver.workspace.root, real)) throw new KolkError(`${shown} resolves to a path outside the project.`);
   if (resolver.hiddenFrom("read")(real)) {
-    throw new KolkError(`${shown} holds credentials, or a rule denies reading it.`);
+    throw new KolkError(`${shown} contains credentials, or a rule denies reading it.`);
   }
   return real;
 }
@@ -23,7 +23,7 @@ export function resolveInProject(path: string, shown: string, resolver: PathReso
 export function readStart(real: string, shown: string, most: number): FileStart {
   try {
     const info = statIfExists(real);
-    if (!info?.isFile) throw new KolkError(`${shown} ${info ? "is not a plain file" : "does not exist"}.`);
+    if (!info?.isFile) throw new KolkError(`${shown} ${info ? "is not a regular file" : "does not exist"}.`);
     using file = Deno.openSync(real);
     const bytes = new Uint8Array(Math.min(info.size, most));
     let filled = 0;
@@ -34,12 +34,12 @@ export function readStart(real: string, shown: string, most: number): FileStart 
   }
 }
 
-/** With LF endings and no BOM. */
+/** Decodes UTF-8, removes a BOM and converts line endings to LF. */
 export function decodeText({ bytes, size }: FileStart, shown: string): string {
   const kind = binaryKind(bytes);
   if (kind) throw new KolkError(`${shown} is a binary file (${kind}).`);
   try {
-    // Only the start of a file may end in the middle of a character.
+    // A partial read may end in the middle of a character.
     const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: bytes.length < size });
     return text.replaceAll("\r\n", "\n");
   } catch {

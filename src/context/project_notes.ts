@@ -10,25 +10,25 @@ import { decodeText, readStart, resolveInProject } from "./file_text.ts";
 import type { VisibleContext } from "./visible_context.ts";
 import type { ContextDeps } from "./deps.ts";
 
-/** A folder's notes are the first of these that says anything, in any letter case. */
+/** A folder's notes are the first non-empty file with one of these names, in any letter case. */
 const NAMES = ["kolkrabbi.md", "agents.md", "claude.md"];
 const PERSONAL = "personal notes";
-/** Well past the largest budget, so that no secret is halved before it is scrubbed. */
+/** This is well past the largest budget, so that no secret is split before it is scrubbed. */
 const MAX_READ = 200_000;
 const MAX_IMPORTS = 20;
 const CUT = "\n[The rest is left out for lack of room.]";
 const WITHDRAWN = "no longer hold. Do not follow them.]";
 
-/** The standing instructions: the project's, folder by folder, and beneath them the user's own. */
+/** Loads instruction files such as AGENTS.md for each project folder, and the user's personal notes. */
 export class ProjectNotes {
-  /** For each problem, whether the user has been told of it. */
+  /** Maps each problem to whether it has been reported. */
   readonly #problems = new Map<string, boolean>();
-  /** The paths that were found to have no notes since the last prompt. Each call would list its folders again. */
+  /** The folders found to have no notes during this prompt. Without this, every tool call would list them again. */
   readonly #withoutNotes = new Set<string>();
 
   constructor(private readonly deps: Pick<ContextDeps, "resolver" | "paths" | "scrub" | "warn">) {}
 
-  /** From the root down to the working directory, then the personal ones. */
+  /** Returns the notes from the root down to the working directory, then the personal notes. */
   load(window: number, shown?: VisibleContext): Attachment[] {
     const { root, cwd } = this.deps.resolver.workspace;
     this.#withoutNotes.clear();
@@ -36,7 +36,7 @@ export class ProjectNotes {
     return this.#fit(all, budgetFor("notes", window), shown);
   }
 
-  /** Those of the other folders on the way to these real paths. */
+  /** Returns the notes of the other folders that contain these real paths. */
   forPaths(paths: readonly string[], window: number, shown: () => VisibleContext): Attachment[] {
     const { root, cwd } = this.deps.resolver.workspace;
     const folders = new Set(paths.filter((path) => isWithin(root, path)).flatMap((path) => foldersDown(root, path)));
@@ -49,7 +49,7 @@ export class ProjectNotes {
     return found.length ? this.#fit(found, budgetFor("notes", window) / 2, shown()) : [];
   }
 
-  /** The prompt cannot be rewritten, so the model is told of the notes that it has and that are gone. */
+  /** Earlier messages cannot be rewritten, so this tells the model which notes have been removed. */
   withdrawals(shown: VisibleContext): Attachment[] {
     const { root, cwd } = this.deps.resolver.workspace;
     return shown.sources("notes").flatMap((source): Attachment[] => {
@@ -68,7 +68,7 @@ export class ProjectNotes {
     });
   }
 
-  /** Tells the user, once, of each file that was left out or cut. */
+  /** Warns once about each file that was skipped or truncated. */
   reportProblems(): void {
     for (const [problem, told] of this.#problems) {
       if (!told) this.deps.warn(problem);
@@ -76,7 +76,7 @@ export class ProjectNotes {
     }
   }
 
-  /** One folder's notes, whole. */
+  /** Returns one folder's notes, without truncating them. */
   inFolder(folder: string): Attachment | undefined {
     const { resolver, scrub } = this.deps;
     const present = tryOrUndefined(() => Deno.readDirSync(folder).map(({ name }) => name).filter(isNotes).toArray()) ??
@@ -100,14 +100,14 @@ export class ProjectNotes {
     return body ? [{ kind: "notes", source: PERSONAL, text: `Follow these notes from the user:\n${scrub(body)}` }] : [];
   }
 
-  /** A line that is only `@path` stands for that file, once. */
+  /** Replaces each line that is only `@path` with that file. A file is imported at most once. */
   #withImports(path: string, taken: Set<string>): string {
     const { resolver } = this.deps;
     const shown = resolver.show(path);
     return this.#readOrEmpty(() => {
       const real = resolveInProject(path, shown, resolver);
       if (mayHoldCredentials(relative(resolver.workspace.root, real))) {
-        throw new KolkError(`${shown} holds credentials.`);
+        throw new KolkError(`${shown} contains credentials.`);
       }
       if (taken.has(real) || taken.size > MAX_IMPORTS) return "";
       taken.add(real);
@@ -127,12 +127,12 @@ export class ProjectNotes {
     try {
       return read();
     } catch (error) {
-      this.#addProblem(`Notes are left out: ${messageOf(error)}`);
+      this.#addProblem(`Notes not loaded: ${messageOf(error)}`);
       return "";
     }
   }
 
-  /** Leaves out those that the model has in their present state. */
+  /** Truncates notes to the budget, and omits those whose current version the model has seen. */
   #fit(notes: Attachment[], budget: number, shown: VisibleContext | undefined): Attachment[] {
     const shares = allocateBudget(notes.map(({ text }) => sizeOf(text)), budget);
     return notes.flatMap((note, index) => {
@@ -144,7 +144,7 @@ export class ProjectNotes {
       if (fitted.text.endsWith(CUT)) {
         const share = Math.floor((fitted.text.length - CUT.length) / note.text.length * 100);
         this.#addProblem(
-          `Only the first ${share}% of ${note.source} fit the notes' budget. Put what matters first, or shorten it.`,
+          `Only the first ${share}% of ${note.source} fits the budget for notes. Shorten it, or put what matters first.`,
         );
       }
       return isCurrent ? [] : fitted;
@@ -164,7 +164,7 @@ function isNotes(name: string): boolean {
   return NAMES.includes(name.toLowerCase());
 }
 
-/** The notes of a dependency are not the user's instructions. */
+/** Returns the notes of a dependency are not the user's instructions. */
 function isDependency(folder: string): boolean {
   return /(?:^|\/)(?:node_modules|site-packages|vendor|\.git)(?:\/|$)/.test(folder);
 }

@@ -8,14 +8,14 @@ import { tryOrUndefined } from "../util/attempt.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import { quoteFile } from "./mentions/attach.ts";
 
-/** What a front end has handed over with a prompt, on the terms of a mentioned file. */
+/** Converts what a front end sent with a prompt, under the same limits as a mentioned file. */
 export function toAttachments(enclosed: readonly PromptAttachment[], scrub: Scrub, emit: Emit): Attachment[] {
   return enclosed.map((one) => {
     const source = oneLine(scrub(one.source), 300);
     if ("image" in one) return imageFrom(source, one.image);
     const text = scrub(one.text, one.source.replace(/^file:\/\/|[#:]L?\d[\d:L-]*$/g, "")).replace(/\r?\n$/, "");
     const { attachment, cut } = quoteFile({ source }, { text, isWhole: true }, Infinity);
-    if (cut) emit("warning", { message: `${source} is cut after line ${attachment.lines?.[1]}: ${cut}.` });
+    if (cut) emit("warning", { message: `${source} was truncated after line ${attachment.lines?.[1]}: ${cut}.` });
     return attachment;
   });
 }
@@ -23,7 +23,7 @@ export function toAttachments(enclosed: readonly PromptAttachment[], scrub: Scru
 function imageFrom(source: string, base64: string): Attachment {
   const bytes = tryOrUndefined(() => Uint8Array.fromBase64(base64));
   const type = bytes && imageTypeOf(bytes);
-  if (!type) throw usageError(`${source} is no PNG, JPEG, GIF or WebP. Convert it to one of these.`);
-  if (bytes.length > LARGEST_IMAGE) throw usageError(`${source} is over ${formatSize(LARGEST_IMAGE)}. Scale it down.`);
+  if (!type) throw usageError(`${source} is not a PNG, JPEG, GIF or WebP image. Convert it first.`);
+  if (bytes.length > LARGEST_IMAGE) throw usageError(`${source} is over ${formatSize(LARGEST_IMAGE)}. Resize it.`);
   return { kind: "image", source, text: `[image: ${source}]`, image: { type, base64: bytes.toBase64() } };
 }

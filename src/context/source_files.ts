@@ -8,12 +8,12 @@ import { decodeText, readStart } from "./file_text.ts";
 import type { ContextDeps } from "./deps.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
-/** A file whose lines are this long on average, and that is no one-liner, is a bundle or data. */
+/** A large file whose lines average this length is a bundle or data. */
 const MAX_AVERAGE_LINE = 2000;
-/** Outside a repository nothing says where the project ends. */
+/** Outside a repository, the folder may be arbitrarily large. */
 const MAX_LISTED = 100_000;
 
-/** The project's files as the index and the locator see them. Paths start from the root. */
+/** Lists and reads the files that the index and the locator may use. Paths are relative to the project root. */
 export class SourceFiles {
   readonly #root: string;
   readonly #hides: (path: string) => boolean;
@@ -23,7 +23,7 @@ export class SourceFiles {
     this.#hides = deps.resolver.hiddenFrom("read");
   }
 
-  /** Those that are not ignored. Hidden ones are among them. */
+  /** Returns the files that are not ignored, including those that a rule denies. */
   async paths(signal: AbortSignal): Promise<string[]> {
     const { resolver, env } = this.deps;
     const { length } = join(this.#root, "/");
@@ -35,7 +35,7 @@ export class SourceFiles {
     return paths;
   }
 
-  /** Every file that git lists, with a stamp that changes when it does. git has looked at each, so kolk need not. */
+  /** Returns each file with a stamp that changes when the file does. Only dirty files need a `stat`. */
   async stamps(signal: AbortSignal): Promise<{ head?: string; stamps: Map<string, string> }> {
     const { git, resolver } = this.deps;
     if (!resolver.workspace.inRepository) {
@@ -43,7 +43,7 @@ export class SourceFiles {
     }
     const [stamps, status] = await Promise.all([git.stagedFiles(), git.status()]);
     if (!stamps || !status) {
-      throw new KolkError("git cannot list the project's files. See what 'git status' says here.");
+      throw new KolkError("git could not list the project's files. Run 'git status' to see why.");
     }
     for (const path of status.dirty) stamps.set(path, this.stampOf(path));
     return { head: status.head, stamps };
@@ -54,12 +54,12 @@ export class SourceFiles {
     return info ? `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}` : "gone";
   }
 
-  /** Whether a rule of this session keeps it from the model. Another session's may differ. */
+  /** Whether a rule of this session denies reading the file. Other sessions may have other rules. */
   isHidden(path: string): boolean {
     return this.#hides(join(this.#root, path));
   }
 
-  /** Its text, not yet scrubbed. Undefined for a file that kolk never picks by itself. */
+  /** Returns the text unscrubbed, or undefined for a file that kolk never selects automatically. */
   read(path: string): string | undefined {
     const real = join(this.#root, path);
     if (isMachineMade(path) || mayHoldCredentials(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
@@ -78,7 +78,7 @@ function hasFewerLines(text: string, count: number): boolean {
   return text.split("\n", Math.ceil(count)).length < count;
 }
 
-/** Those in the working directory first, then by how far up, and then down, the way to them goes. */
+/** Sorts paths by distance from the folder `from`: first by the steps up, then by the steps down. */
 export function nearestFirst(paths: Iterable<string>, from: string): string[] {
   const here = from.split("/").filter(Boolean);
   const distance = (path: string): number => {

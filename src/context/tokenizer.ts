@@ -1,15 +1,15 @@
 // Splits prose and identifiers into search terms, for the locator, the code index and memories alike.
 
-// Functions, since making a pattern with Unicode classes takes a millisecond, and most launches need none.
+// These are functions because a pattern with Unicode classes takes a millisecond to compile, and is seldom needed.
 const anyName = (): RegExp => /[\p{L}\p{N}][\p{L}\p{N}\p{M}_]*/gu;
 const anyPart = (): RegExp =>
   /\p{Lu}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
 const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
 const ASCII_PART = /[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g;
-/** These scripts put no space between words, so each two letters stand for one. */
+/** These scripts put no spaces between words, so they are split into bigrams. */
 const unspaced = (): RegExp => /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
-/** Several times faster than a pattern with Unicode classes. What it lets through is sorted out once for each name. */
+/** This is several times faster than Unicode classes. `termsOf` filters out what it matches too generously. */
 const NAME = /[\w\u00c0-\u1fff\u2c00-\u2fff\u3040-\ud7ff]+/g;
 const MAX_NAME_LENGTH = 200;
 
@@ -28,35 +28,35 @@ const STOP_WORDS = new Set(
   ),
 );
 
-/** `parseHTTPHeader_2` has parse, http, header and 2. */
+/** Splits `parseHTTPHeader_2` into parse, http, header and 2. */
 export function splitIdentifier(name: string): string[] {
   if (/^[a-z]+$/.test(name)) return [name];
   if (isAscii(name)) return (name.match(ASCII_PART) ?? []).map((part) => part.toLowerCase());
   return (name.match(anyPart()) ?? []).flatMap((part) => unspaced().test(part) ? bigrams(part) : part.toLowerCase());
 }
 
-/** The text's words in lower case, with names taken apart. */
+/** Returns the text's words in lowercase, with identifiers split. */
 export function wordsIn(text: string): string[] {
   return (text.match(isAscii(text) ? /[a-z\d]\w*/gi : anyName()) ?? []).flatMap(splitIdentifier);
 }
 
-/** The text with its names taken apart, and all else as it is. */
+/** Splits the identifiers in a text, and leaves everything else unchanged. */
 export function splitIdentifiers(text: string): string {
   return text.replace(/\w+/g, (name) => splitIdentifier(name).join(" "));
 }
 
-/** The words that say what a question is about, each once. */
+/** Returns the distinct words that are not stop words. */
 export function keywordsIn(question: string): string[] {
   return [...new Set(wordsIn(question))].filter((word) => !STOP_WORDS.has(word));
 }
 
-/** Whether there is anything to look for. "Hi" and "ok, do it" have nothing. */
+/** Whether there is anything to search for. "Hi" and "ok, do it" have nothing. */
 export function hasKeyword(prompt: string): boolean {
   return /[^\0-\x7f]|\w[._]\w/.test(prompt) ||
     (prompt.match(/[a-z\d]{3,}/gi) ?? []).some((word) => !STOP_WORDS.has(word.toLowerCase()));
 }
 
-/** The names that are plainly code, by their spelling or their quotes. */
+/** Returns the names that are clearly code, judging by their spelling or backticks. */
 export function codeIdentifiersIn(question: string): string[] {
   return question.match(
     /\b(?:\w*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_])\w*|\w+(?=\()|(?<=`[\w.$]{0,200})\w+(?=[\w.$()]{0,200}`))/g,
@@ -68,7 +68,7 @@ function bigrams(run: string): string[] {
   return letters.length < 2 ? letters : letters.slice(1).map((letter, index) => letters[index] + letter);
 }
 
-/** Without case and accents. */
+/** Removes case and accents. */
 export function foldCase(text: string): string {
   return (isAscii(text) ? text : text.normalize("NFD").replace(/\p{M}/gu, "")).toLowerCase();
 }
@@ -77,7 +77,7 @@ export function namesIn(text: string): string[] {
   return text.match(NAME) ?? [];
 }
 
-/** Near enough to tell that `validates`, `validator` and `validation` are one word. */
+/** A rough English stemmer, which maps `validates`, `validator` and `validation` to one stem. */
 export function stem(word: string): string {
   if (word.length < 3) return word;
   return word
@@ -96,12 +96,12 @@ export function looseStem(word: string): string {
   return stem(word).slice(0, 6);
 }
 
-/** A name in one piece, however its parts were joined: `parseHeader` and `parse_header` have the same. */
+/** Returns one term for a whole identifier, so that `parseHeader` and `parse_header` match. */
 export function wholeTerm(name: string): string {
   return stem(foldCase(wordsIn(name).join("")));
 }
 
-/** What a name is found by: its words, and the whole of it. */
+/** Returns the search terms of an identifier: the whole name and each of its words. */
 export function termsOf(name: string): string[] {
   if (name.length > MAX_NAME_LENGTH) return /^\w/.test(name) ? [] : termsOf(name.slice(0, MAX_NAME_LENGTH));
   const isAscii = /^\w+$/.test(name);

@@ -1,4 +1,4 @@
-// What stands around a definition, and stays when a block leaves it out: comments, decorators and the docstring.
+// Merges a definition's comments, decorators and docstring. They are kept when a block leaves them out.
 import { indentOf } from "../tools/edits/splice.ts";
 import { indentAt } from "./indentation.ts";
 import { commentOf, decoratorName, isDefinition, type Member, type Span, textOf } from "./members.ts";
@@ -12,17 +12,16 @@ export async function updateComments(plan: MergePlan, old: Member, given: Member
   const trailing = textOf(given, behind(given));
   if (trailing.trim() && collapseSpace(trailing) !== collapseSpace(textOf(old, behind(old)))) {
     const endsLine = /^[ \t]*(?:\n|$)/.test(old.source.text.slice(old.tail, old.tail + 100));
-    // A comma may yet be added at the member's end, and has to come first.
+    // A comma may still be added at the member's end, and it has to come before the comment.
     if (endsLine && !(old.needsComma && old.comma === undefined && old.tail === old.end)) {
-      plan.targets.push(behind(old));
-      plan.replace(behind(old), trailing);
+      plan.rewrite(behind(old), trailing);
     }
   }
 
   const [was, is] = [commentOf(old), commentOf(given)];
   if (!is || collapseSpace(was) === collapseSpace(is)) return;
   if (was && similarity(was, is) < ALIKE) {
-    // A model often puts a note on its change where the documentation was.
+    // Models often replace a doc comment with a note about their change.
     const isOnlyChange = collapseSpace(textOf(old)) === collapseSpace(textOf(given)) &&
       nonBlankLines(was).length === nonBlankLines(is).length;
     const answer = isDefinition(old) || !isOnlyChange
@@ -39,14 +38,12 @@ export async function updateComments(plan: MergePlan, old: Member, given: Member
 export async function updateDecorators(plan: MergePlan, old: Member, given: Member): Promise<void> {
   const { questions } = plan;
   const indent = indentAt(old.source.text, old.start);
-  const [was, is] = [
-    old.decorators.map((span) => textOf(old, span)),
-    given.decorators.map((span) => textOf(given, span)),
-  ];
+  const was = old.decorators.map((span) => textOf(old, span));
+  const is = given.decorators.map((span) => textOf(given, span));
   const textBefore = (member: Member): string =>
     collapseSpace(textOf(member, { start: member.start, end: member.head }));
   if (textBefore(old) === textBefore(given)) return;
-  // For each of the block's decorators, the index of the one that it is a version of.
+  // This maps each of the block's decorators to the index of the old one that it replaces.
   const versions = is.map((text) => was.findIndex((other) => collapseSpace(other) === collapseSpace(text)));
   for (const [at, text] of is.entries()) {
     if (versions[at] !== -1) continue;
@@ -54,7 +51,7 @@ export async function updateDecorators(plan: MergePlan, old: Member, given: Memb
     const score = (other: string): number =>
       Number(decoratorName(other) === decoratorName(text)) + similarity(other, text);
     const [[index, other] = [-1, ""]] = highest(free, ([, one]) => score(one));
-    // A second route, or Rust's second `cfg`, has the name of the first.
+    // The name alone is not enough, because a second route or a second Rust `cfg` has the same name.
     const isSure = score(other) >= 1 && was.length === is.length && similarity(other, text) >= ALIKE;
     const answer = isSure ||
       (score(other) >= ALIKE && await questions.replaces(collapseSpace(other), collapseSpace(text)));
@@ -73,13 +70,9 @@ export async function updateDecorators(plan: MergePlan, old: Member, given: Memb
   const whole = { start: old.start, end: old.head };
   plan.targets.push(whole);
   if (!stays.length) {
-    return plan.replace(
-      whole,
-      keptGap(
-        plan.render(given, { start: given.start, end: given.head }, indent, textOf(old, whole)),
-        indentAt(old.source.text, old.head),
-      ),
-    );
+    const text = plan.render(given, { start: given.start, end: given.head }, indent, textOf(old, whole));
+    // The definition continues on the last rendered line, so that line needs the definition's indentation.
+    return plan.replace(whole, text.replace(/\n[ \t]*$/, `\n${indentAt(old.source.text, old.head)}`));
   }
   const texts = given.decorators.map((span, at) => ({
     at: versions[at] ?? -1,
@@ -88,18 +81,13 @@ export async function updateDecorators(plan: MergePlan, old: Member, given: Memb
   for (const index of stays) {
     const before = texts.findLastIndex(({ at }) => at >= 0 && at < index);
     const after = texts.findIndex(({ at }) => at > index);
-    // What the block adds goes outside, so that a route still wraps its guard.
+    // New decorators go outermost, so that a route still wraps its guard.
     texts.splice(after >= 0 ? Math.max(after, before + 1) : texts.length, 0, { at: index, text: was[index] ?? "" });
   }
   plan.replace(whole, texts.map(({ text }) => `${text}\n${indent}`).join(""));
 }
 
-/** The last line of a rendered piece is blank where the definition follows, and needs that one's indentation. */
-function keptGap(text: string, indent: string): string {
-  return text.replace(/\n[ \t]*$/, `\n${indent}`);
-}
-
-/** A Python function's new text, with the docstring of the old one if it has none. */
+/** Adds the old docstring to a Python function's new text if that has none. */
 export async function withDocstring(plan: MergePlan, old: Member, given: Member, text: string): Promise<string> {
   if (!old.docstring || given.docstring || !given.body || await plan.questions.removes("docstring")) return text;
   const lines = text.split("\n");

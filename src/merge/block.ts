@@ -1,4 +1,4 @@
-// Reads a model's block, which is seldom a file that parses by itself.
+// Parses a model's code block, which is seldom a complete file.
 import { indentAt } from "./indentation.ts";
 import { adopt, descendantsOf, type Format, holds, type Member, type ParsedSource, type Span } from "./members.ts";
 import type { Reader } from "./readers/reader.ts";
@@ -6,9 +6,8 @@ import { elisionsIn, includeElidedBodies, withoutElisions } from "./elisions.ts"
 
 export interface Block {
   source: ParsedSource;
-  /** The members at its top level. */
   members: Member[];
-  /** The first of those, if they are imports that were read apart from `source`. */
+  /** The leading members, if they are imports that were parsed separately from `source`. */
   opening: Member[];
   /** Whether it parses only inside a class or a literal. */
   isInner: boolean;
@@ -16,10 +15,10 @@ export interface Block {
   indent: string;
 }
 
-/** More than a model writes in one reply. A block is parsed once for each wrapper. */
+/** This is more than a model writes in one reply. The limit matters because a block is parsed once per wrapper. */
 const MAX_BLOCK_LENGTH = 80_000;
 
-/** Undefined for a block that cannot be read in time. */
+/** Returns undefined for a block that cannot be parsed in time. */
 export function readBlock(code: string, file: ParsedSource, reader: Reader): Block | undefined {
   if (code.length > MAX_BLOCK_LENGTH) return undefined;
   const elisions = elisionsIn(code, file.text, reader.format);
@@ -36,7 +35,7 @@ export function readBlock(code: string, file: ParsedSource, reader: Reader): Blo
   return rest && { ...rest, opening, members: [...opening, ...rest.members] };
 }
 
-/** The reading with the fewest errors, and then with the most names that the file has. */
+/** Returns the parse with the fewest errors, and then the most names in common with the file. */
 function bestParse(code: string, elisions: readonly Span[], file: ParsedSource, reader: Reader): Block | undefined {
   const { format } = reader;
   const blanked = withoutElisions(code, elisions, format);
@@ -62,7 +61,7 @@ function bestParse(code: string, elisions: readonly Span[], file: ParsedSource, 
     const members = [...depth ? holder?.members ?? [] : [], ...source.root.members].filter(({ start }) =>
       start >= given.start
     );
-    // A function that had to be closed is cut short.
+    // A function that the wrapper had to close is truncated.
     const isCut = members.flatMap((one) => [one, ...descendantsOf(one)]).some((one) =>
       !isScope(one) && one.end > given.end
     );
@@ -88,7 +87,7 @@ function trimmed({ text }: ParsedSource, { start, end }: Span): Span {
   return { start: middle, end: middle };
 }
 
-/** Without the blank lines around it, and without a first comment that only names the file. */
+/** Removes the surrounding blank lines, and a first comment that only names the file. */
 export function cleanBlock(code: string, path: string, text: string, format?: Format): string {
   const lines = code.replaceAll("\r\n", "\n").trimEnd().split("\n");
   const first = lines.findIndex((line) => line.trim());
@@ -100,7 +99,7 @@ export function cleanBlock(code: string, path: string, text: string, format?: Fo
   return format === "json" ? tidy.replace(/,$/, "") : tidy;
 }
 
-/** What is put before and after a block, and how many levels of members that adds. */
+/** The text to put before and after a block, and how many levels of nesting that adds. */
 type Wrapper = readonly [before: string, after: string, depth: number];
 
 const BARE: Wrapper = ["", "", 0];
@@ -110,6 +109,8 @@ const OBJECT: Wrapper = ["W__ = {\n", "\n}", 1];
 /** An excerpt may open a class and never close it. */
 const unclosed = (closer: string, before = ""): Wrapper[] =>
   [1, 2, 3].map((count) => [before, closer.repeat(count), 0]);
+const goGroup = (keyword: string): Wrapper => [`${keyword} (\n`, "\n)", 1];
+const goType = (keyword: string): Wrapper => [`type W__ ${keyword} {\n`, "\n}", 1];
 const SCRIPT: Wrapper[] = [BARE, CLASS, OBJECT, ...unclosed("\n}"), ["", "\n})", 0]];
 const TYPED: Wrapper[] = [...SCRIPT, ["interface W__ {\n", "\n}", 1]];
 const C: Wrapper[] = [BARE, ["struct W__ {\n", "\n};", 1], ["enum W__ {\n", "\n};", 1], ...unclosed("\n};")];
@@ -119,11 +120,7 @@ const WRAPPERS: Partial<Record<Format, Wrapper[]>> = {
   cpp: C,
   csharp: [BARE, CLASS, ENUM, ...unclosed("\n}")],
   css: [BARE, ["W__ {\n", "\n}", 1], ["@keyframes W__ {\n", "\n}", 1], ...unclosed("\n}")],
-  go: [BARE, ["const (\n", "\n)", 1], ["type W__ struct {\n", "\n}", 1], ["type W__ interface {\n", "\n}", 1], [
-    "type (\n",
-    "\n)",
-    1,
-  ]],
+  go: [BARE, goGroup("const"), goType("struct"), goType("interface"), goGroup("type")],
   java: [BARE, CLASS, ENUM, ...unclosed("\n}")],
   javascript: SCRIPT,
   json: [BARE, ["{\n", "\n}", 0]],
@@ -140,7 +137,7 @@ const WRAPPERS: Partial<Record<Format, Wrapper[]>> = {
   typescript: TYPED,
 };
 
-/** The ways to make a block parse, the plainest first. */
+/** Returns the wrappers that may make a block parse, simplest first. */
 function wrappersFor({ format, root, text }: ParsedSource, code: string, indent: string): readonly Wrapper[] {
   if (format === "php" && /^\s*</.test(code) && /<\?(?:php|=)/.test(code)) return [BARE, ...unclosed("\n}")];
   if (format === "python" && indent) return [["class W__:\n", "", 1], OBJECT];

@@ -54,18 +54,13 @@ export async function mergeDefinitions(plan: MergePlan, file: ParsedSource, bloc
   for (const [container, members] of Map.groupBy(givens, (given) => containers.get(given) ?? file.root)) {
     const own: Pairs = new Map([...pairs].filter(([given]) => members.includes(given)));
     if (container.list) {
-      await mergeList(plan, {
-        container,
-        givens: members,
-        source: block.source,
-        span: block.source.given,
-        isEnclosed: false,
-      }, own);
+      const { source } = block;
+      await mergeList(plan, { container, givens: members, source, span: source.given, isEnclosed: false }, own);
     } else for (const [given, old] of own) await update(plan, old, given);
   }
 }
 
-/** A method may be meant for a class that the request names, while only other classes have one of its name. */
+/** A method may be new to the class that the request names, even though other classes have one of that name. */
 async function isForOtherClass(given: Member, olds: readonly Member[], questions: MergeQuestions): Promise<boolean> {
   const [old] = highest(olds, (one) => similarity(textOf(one), textOf(given)));
   const isNamedClass = ({ kind, name }: Member): boolean =>
@@ -75,17 +70,15 @@ async function isForOtherClass(given: Member, olds: readonly Member[], questions
   if (!old || given.kind === "class" || !olds.every(isElsewhere)) return false;
   const other = descendantsOf(old.source.root).find((one) => one.list && isNamedClass(one));
   if (!other) return false;
-  const answer = await questions.replaces(
-    `${describe(old)} in ${enclosing(old)[0]?.name}`,
-    `${describe(given)} in ${other.name}`,
-  );
+  const existing = `${describe(old)} in ${enclosing(old)[0]?.name}`;
+  const answer = await questions.replaces(existing, `${describe(given)} in ${other.name}`);
   if (answer === undefined) throw ambiguous(given.name, [...olds, other]);
   return !answer;
 }
 
 /**
- * What is nearly a copy of something with its name, but in another form, would be added beside it and fix nothing. A
- * method that comes without its receiver or its `Class::` is the usual case.
+ * Refuses a near copy of a definition in another form, usually a method without its receiver or `Class::`. It would be
+ * added next to the original and fix nothing.
  */
 async function refuseOtherForm(given: Member, file: ParsedSource, questions: MergeQuestions): Promise<void> {
   const old = descendantsOf(file.root).find((one) =>
@@ -97,7 +90,7 @@ async function refuseOtherForm(given: Member, file: ParsedSource, questions: Mer
   }
 }
 
-/** A namesake deep in the file may be a stranger, such as a local function. */
+/** A nested definition with the same name may be unrelated, such as a local function. */
 async function isIntendedTarget(given: Member, old: Member, questions: MergeQuestions): Promise<boolean> {
   const [around] = enclosing(old);
   if (!around || (isDefinition(old) && old.list && old.kind !== "block")) return true;
@@ -110,8 +103,7 @@ async function isIntendedTarget(given: Member, old: Member, questions: MergeQues
   return answer;
 }
 
-// Which list a new member at the top level of a block goes into.
-
+/** Returns the list that a new top-level member of the block goes into. */
 function containerFor(
   given: Member,
   file: ParsedSource,
@@ -124,10 +116,8 @@ function containerFor(
   if (given.kind === "import") return importsOf(lists) ?? file.root;
   if (file.format === "markdown") return sectionFor(given, lists, pairs);
 
-  const [nearest] = highest(
-    [...pairs].filter(([one]) => one.kind !== "preamble"),
-    ([one]) => -Math.abs(one.start - given.start),
-  );
+  const paired = [...pairs].filter(([one]) => one.kind !== "preamble");
+  const [nearest] = highest(paired, ([one]) => -Math.abs(one.start - given.start));
   const neighbor = nearest?.[1].parent;
   if (neighbor && !neighbor.list) {
     if (given.kind === "comment") return neighbor;
@@ -153,7 +143,7 @@ function isOuter(list: Member): boolean {
   return [list, ...enclosing(list)].every(({ kind }) => kind === "group" || kind === "module");
 }
 
-/** Where the file has its imports, or else inside its include guard. Never inside a conditional. */
+/** Returns the list with the file's imports, or else its include guard, but never a conditional. */
 function importsOf(lists: readonly Member[]): Member | undefined {
   const isGuard = ({ name, parent }: Member): boolean =>
     name.startsWith("#ifndef") && !parent?.parent &&
@@ -213,7 +203,7 @@ function suiteFor(given: Member, lists: readonly Member[], questions: MergeQuest
     preferring(suites, (one) => questions.mentions(removalName(one))).at(-1);
 }
 
-/** The top level, within the namespace or include guard that holds all of it. */
+/** Returns the top level, or the namespace or include guard that wraps all of it. */
 function outerList(list: Member): Member {
   const scopes = list.members.filter(({ kind, list, source }) =>
     list && (kind === "module" || (kind === "group" && source.format !== "go"))
@@ -239,8 +229,7 @@ function sectionFor(given: Member, lists: readonly Member[], pairs: Pairs): Memb
   return sibling?.parent ?? (given.kind === "module" ? peers.at(-1) : lists[0]) ?? given;
 }
 
-// Finds the one list that a block of keys or items belongs in.
-
+/** Returns the list that a block of keys or items belongs in, and refuses if that is ambiguous. */
 export function containerForData(file: ParsedSource, { members, indent }: Block, questions: MergeQuestions): Member {
   const givens = members.filter(({ kind }) => kind !== "comment");
   const [first] = givens;
@@ -280,7 +269,7 @@ export function containerForData(file: ParsedSource, { members, indent }: Block,
   return best;
 }
 
-/** Keys that an item of a list also has may be meant as a further item. */
+/** Refuses keys that match an existing list item but may be meant as a new item. */
 export async function refuseOtherItem(
   container: Member,
   givens: readonly Member[],

@@ -1,11 +1,11 @@
-// Elisions such as "... rest unchanged", which stand for code that a block leaves out.
+// Handles elisions: placeholders such as "... rest unchanged" that stand for code that a block leaves out.
 import { isPlaceholder } from "../tools/edits/placeholder.ts";
 import { indentAt } from "./indentation.ts";
 import { descendantsOf, type Format, holds, type ParsedSource, type Span } from "./members.ts";
 
 const MAX_REMARKS = 200;
 
-/** The lines, and the bodies on one line, that stand for code that was left out. */
+/** Finds the elisions that fill a line or a one-line body. */
 export function elisionsIn(code: string, text: string, format?: Format): Span[] {
   const own = new Set(text.split("\n").map((line) => line.trim()));
   const elisions: Span[] = [];
@@ -28,7 +28,7 @@ export function elisionsIn(code: string, text: string, format?: Format): Span[] 
   return elisions;
 }
 
-/** The whole line must be the elision: code with an elision in it is still code. */
+/** Returns the whole line must be the elision: code with an elision in it is still code. */
 function isElision(line: string): boolean {
   const text = line.replace(/^(?:pass|\.\.\.)\s+(?=#)/, "");
   const isCodeLike = /^[([]|^\.\.\.\S/.test(text) && /[=;,{]$|\w[.(]\w|["'`]/.test(text);
@@ -36,7 +36,7 @@ function isElision(line: string): boolean {
   return !isCodeLike && !hasCodeAround && isPlaceholder(text);
 }
 
-/** Blanks out the elisions, so that every offset stays. A Python body that has nothing else becomes `...`. */
+/** Replaces elisions with spaces, so that offsets are preserved. An otherwise empty Python body becomes `...`. */
 export function withoutElisions(code: string, elisions: readonly Span[], format: Format): string {
   let [blanked, copied] = ["", 0];
   for (const { start, end } of elisions) {
@@ -50,10 +50,8 @@ export function withoutElisions(code: string, elisions: readonly Span[], format:
   for (const { start, end } of elisions.slice(0, MAX_REMARKS)) {
     const colon = blanked.slice(0, start).trimEnd().length - 1;
     if (blanked[colon] !== ":" || end - start < 3) continue;
-    const [outer, next] = [
-      indentAt(blanked, colon),
-      /^([ \t]*)[^\s#]/m.exec(blanked.slice(end).replace(/.*/, ""))?.[1] ?? "",
-    ];
+    const outer = indentAt(blanked, colon);
+    const next = /^([ \t]*)[^\s#]/m.exec(blanked.slice(end).replace(/.*/, ""))?.[1] ?? "";
     const filler = indentAt(code, start).length > outer.length || !code.slice(colon, start).includes("\n");
     if (filler && next.length <= outer.length) blanked = `${blanked.slice(0, start)}...${blanked.slice(start + 3)}`;
   }
@@ -73,7 +71,6 @@ export function includeElidedBodies(source: ParsedSource): void {
   }
 }
 
-/** Whether an elision stands between two offsets of a block. */
 export function hasElision({ elisions }: ParsedSource, start: number, end: number): boolean {
   return elisions.some((elision) => holds({ start, end }, elision));
 }

@@ -1,14 +1,13 @@
-/** Text to find, and what takes its place. */
 export interface Hunk {
   old: string;
   new: string;
 }
 
-/** A part that is left open runs to the end, so that no later one is tried in vain. */
+/** An unclosed section matches to the end of the text, which keeps the search linear. */
 const SEARCH_AND_REPLACE = /^<{5,} ?\w*\n([^]*?)(?:^={5,}\n|(?![^]))([^]*?)(?:^(>{5,})|(?![^]))/gm;
 const HEADER = /^(?:diff |index |--- |\+\+\+ |\\ No newline)/;
 
-/** Reads a block that is a unified diff or in SEARCH/REPLACE form. Undefined for plain code. */
+/** Parses a unified diff or SEARCH/REPLACE block. Returns undefined for plain code. */
 export function hunksIn(code: string, language: string): { hunks: Hunk[]; path?: string } | undefined {
   const marked = [...code.matchAll(SEARCH_AND_REPLACE)].filter(([, , , closing]) => closing);
   if (marked.length) return { hunks: marked.map(([, old = "", text = ""]) => ({ old, new: text })) };

@@ -1,4 +1,4 @@
-// Joins a block's imports with those of the file.
+// Merges a block's imports into those of the file.
 import type { Import } from "../code/definitions.ts";
 import { MergeRefusal } from "./questions.ts";
 import { editList, type Insertion } from "./list_edits.ts";
@@ -12,7 +12,7 @@ const ALIKE = 0.4;
 
 interface Binding {
   key: string;
-  /** The name that it takes in the file, if it takes one that no other import may have. */
+  /** The local name, unless several imports may share it, as they do `*`. */
   local: string | undefined;
   from: Import;
 }
@@ -23,7 +23,7 @@ export interface ImportChanges {
   removed: Member[];
 }
 
-/** Adds names to the imports that can take them, and gives the changes that the list itself needs. */
+/** Adds names to existing imports where possible, and returns the import statements to add or remove. */
 export async function joinImports(
   plan: MergePlan,
   container: Member,
@@ -36,9 +36,8 @@ export async function joinImports(
   const isClosed = container.source.format === "rust" || container.kind === "class";
   const present = isClosed ? olds.flatMap(bindingsOf) : bindingsOf(container.source.root);
   const known = new Set(present.map(({ key }) => key));
-  const defined = new Set(
-    scopeOf(container).filter(({ kind }) => kind === "function" || kind === "class").map(({ name }) => name),
-  );
+  const declarations = scopeOf(container).filter(({ kind }) => kind === "function" || kind === "class");
+  const defined = new Set(declarations.map(({ name }) => name));
   const names = new Map<Member, Insertion[]>();
   const unwanted = new Map<Member, Set<Member>>();
   const sent = new Set(tokensIn(givens[0]?.source.text ?? ""));
@@ -73,10 +72,8 @@ export async function joinImports(
       (given.source.format === "go" || missing.every((one) => entriesFor(given, [one]).length));
     if (isJoinable) {
       const texts = given.list ? parts.map((member) => ({ member })) : missing.map(({ from }) => goSpec(given, from));
-      names.set(namesake, [
-        ...names.get(namesake) ?? [],
-        ...texts.map((one) => ({ ...one, after: insertionIndex(namesake, one) })),
-      ]);
+      const added = texts.map((one) => ({ ...one, after: insertionIndex(namesake, one) }));
+      names.getOrInsert(namesake, []).push(...added);
     }
     if (isJoinable || !missing.length) {
       previous = (given.list ? namesake : undefined) ?? covered[0] ?? namesake ?? previous;
@@ -93,11 +90,8 @@ export async function joinImports(
     const text = own.some(isRepeated) ? without(given, own.filter(isRepeated)) : undefined;
     const sameStyle = olds.findLast(({ type }) => type === given.type) ?? olds.at(-1);
     const neighbor = given.name === "__future__" ? undefined : covered[0] ?? previous ?? sameStyle;
-    joined.insertions.push({
-      member: given,
-      text,
-      after: neighbor ? container.members.indexOf(neighbor) : endOfOpening(container, false),
-    });
+    const after = neighbor ? container.members.indexOf(neighbor) : endOfOpening(container, false);
+    joined.insertions.push({ member: given, text, after });
   }
 
   for (const old of olds.filter((one) => !joined.removed.includes(one))) {
@@ -115,7 +109,7 @@ export async function joinImports(
   return joined;
 }
 
-/** A misspelled import has to go, or the file goes on failing. */
+/** A misspelled import must be replaced, or the file keeps failing. */
 async function isCorrection({ questions }: MergePlan, old: Member, given: Member, part = old): Promise<boolean> {
   const [was = "", is = ""] = [part, given].map(({ name, imports }) => imports[0]?.module ?? name);
   return similarity(was, is) >= ALIKE && await questions.replaces(describe(part), describe(given)) === true;
@@ -126,17 +120,14 @@ function bindingsOf({ imports, source }: Member): Binding[] {
     from.bindings.length
       ? from.bindings.map(({ name, local }) => {
         const isShared = /^[*_.]$/.test(local) || source.format === "cpp";
-        return {
-          key: `${from.module.replace(/^node:/, "")} ${name} ${local}`,
-          local: isShared ? undefined : local,
-          from,
-        };
+        const key = `${from.module.replace(/^node:/, "")} ${name} ${local}`;
+        return { key, local: isShared ? undefined : local, from };
       })
       : [{ key: from.module, local: undefined, from }]
   );
 }
 
-/** The entries of an import's list that make these bindings. */
+/** Returns the entries of an import's list that make these bindings. */
 function entriesFor(statement: Member, bindings: readonly Binding[]): Member[] {
   return statement.members.filter((part) =>
     part.kind === "entry" && bindings.some(({ local, from }) => {
@@ -148,7 +139,7 @@ function entriesFor(statement: Member, bindings: readonly Binding[]): Member[] {
   );
 }
 
-/** An import on a line of its own, as an entry of a group. */
+/** Converts a single Go import into an entry of an import group. */
 function goSpec(member: Member, from: Import): Pick<Insertion, "member" | "text"> {
   return { member: { ...member, kind: "entry" }, text: textOf(member, from).replace(/^import\s*/, "") };
 }
@@ -165,7 +156,7 @@ function insertionIndex(
   return at < 0 && text.includes(".") ? members.length - 1 : at;
 }
 
-/** The text of an import without the bindings that the file has elsewhere. */
+/** Returns the text of an import without the bindings that the file has elsewhere. */
 function without(given: Member, repeated: readonly Binding[]): string {
   const parts = entriesFor(given, repeated);
   const entries = given.members.filter(({ kind }) => kind === "entry");

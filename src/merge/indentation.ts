@@ -3,13 +3,13 @@ import { hasText, indentOf } from "../tools/edits/splice.ts";
 import type { ParsedSource, Span } from "./members.ts";
 import { highest } from "./similarity.ts";
 
-/** The indentation of the line at an offset. The dash of a YAML item counts as indentation. */
+/** Returns the indentation of the line at an offset. The dash of a YAML item counts as indentation. */
 export function indentAt(text: string, offset: number): string {
   const before = text.slice(offset && text.lastIndexOf("\n", offset - 1) + 1, offset);
   return /^[ \t-]*$/.test(before) ? before.replaceAll("-", " ") : indentOf(before);
 }
 
-/** The smallest step by which a text indents. One space only aligns. */
+/** Returns the smallest indentation step in a text. A single space is alignment, not a step. */
 export function unitOf(text: string): string | undefined {
   const indents = text.split("\n").filter((line) => hasText(line) && !/^\s*\*|^#/.test(line)).map(indentOf);
   const steps = indents.flatMap((indent, at) => {
@@ -20,7 +20,7 @@ export function unitOf(text: string): string | undefined {
   return highest(steps, (step) => step === "\t" ? 0 : -step.length)[0];
 }
 
-/** The step that most paragraphs of a file use. A single one may only align its lines with a bracket. */
+/** Returns the step that most paragraphs use, because any one of them may just be aligned with a bracket. */
 export function usualUnit(text: string): string | undefined {
   const units = Map.groupBy(text.slice(0, 20_000).split("\n\n").flatMap((part) => unitOf(part) ?? []), String);
   return highest(highest([...units.keys()], (unit) => units.get(unit)?.length ?? 0), (unit) => -unit.length)[0];
@@ -32,11 +32,11 @@ export interface Destination {
   to: string;
   /** The text that it replaces, from the start of its line. */
   old: string;
-  /** The file's step of indentation, where `old` shows none. */
+  /** The file's indentation step, which is used if `old` shows none. */
   unit: string | undefined;
 }
 
-/** A piece of a block at another depth. Its first line is left without indentation. */
+/** Reindents a piece of a block for its destination. The first line is left unindented. */
 export function reindented(
   source: Pick<ParsedSource, "text" | "strings">,
   span: Span,
@@ -58,14 +58,12 @@ export function reindented(
   const [own, wanted] = [unitOf(from + code.join("\n")), unitOf(old) ?? destination.unit];
   const keepsMargin = oldLines.some((line) => line.startsWith("#")) && to !== "";
   const shift = (line: string): string => {
-    if (
-      from === to || !hasText(line) || (keepsMargin && line.startsWith("#")) ||
-      (!indentOf(line) && to && known.has(line))
-    ) {
+    const staysAtMargin = (keepsMargin && line.startsWith("#")) || (!indentOf(line) && to && known.has(line));
+    if (from === to || !hasText(line) || staysAtMargin) {
       return line;
     }
     if (line.startsWith(from)) return to + line.slice(from.length);
-    // A label stands out to the left of its block.
+    // A label is outdented from its block.
     const indent = indentOf(line);
     return indent ? to.slice(0, Math.max(0, to.length - (from.length - indent.length))) + line.trimStart() : line;
   };
@@ -80,17 +78,14 @@ export function reindented(
   const [second = "", ...others] = code.slice(1).filter((line) => hasText(line) && !line.startsWith("#"));
   const isTrimmed = indentOf(second).length > to.length && others.every((line) => line.startsWith(to));
   const keep = (line: string): string => isTrimmed ? line : shift(line);
-  // A first line that is out of step with the rest says nothing of their depth, but the closing line does.
+  // If the first line is misindented, the closing line still shows the depth of the rest.
   const [last = "", oldLast = ""] = [lines.at(-1), oldLines.at(-1)];
   const isClosed = last.trim() === oldLast.trim() && /^\s*(?:[})\]]|end$)/.test(last);
   const byLastLine = (line: string): string =>
     hasText(line) && isClosed && line.startsWith(indentOf(last))
       ? indentOf(oldLast) + line.slice(indentOf(last).length)
       : shift(line);
-  const [move = shift] = highest(
-    [convert, shift, keep, byLastLine],
-    (strategy) => evidence(code.slice(1).map(strategy)),
-  );
+  const [move = shift] = highest([convert, shift, keep, byLastLine], (method) => evidence(code.slice(1).map(method)));
 
   // A string stays as it is, unless the old text shows that the model moved it along with the code.
   const wasMoved = new Map([...new Set(strings)].map((string) => {
@@ -101,7 +96,7 @@ export function reindented(
   return withOldLineEnds(moved, [oldLines[0]?.trimStart() ?? "", ...oldLines.slice(1)]).join("\n");
 }
 
-/** A model drops the blanks at the ends of lines, which is no reason to touch those lines. */
+/** Restores trailing whitespace, which models drop, so that otherwise unchanged lines stay out of the diff. */
 function withOldLineEnds(lines: string[], old: readonly string[]): string[] {
   if (!old.some((line) => line !== line.trimEnd())) return lines;
   const ends = (all: readonly string[]): string[] => all.map((line) => line.trimEnd());

@@ -1,4 +1,4 @@
-// Where in a list a new member goes.
+// Decides where in a list a new member is inserted.
 import { hasElision } from "./elisions.ts";
 import type { ListPair } from "./pair_by_content.ts";
 import type { Insertion } from "./list_edits.ts";
@@ -8,7 +8,7 @@ import { tokensIn } from "./similarity.ts";
 
 const VERSION = /^\[?v?\d+\.\d/;
 
-/** Beside its neighbors in the block where the file has them, and otherwise with its own kind. */
+/** A member goes next to its neighbors from the block if the file has them, and otherwise with others of its kind. */
 export function planInsertions({ container, givens }: ListPair, added: readonly Member[], pairs: Pairs): Insertion[] {
   const places = new Map<Member, number>();
   const indexOf = (given: Member | undefined): number | undefined => {
@@ -49,7 +49,7 @@ function isOpening({ kind }: Member): boolean {
   return kind === "import" || kind === "preamble";
 }
 
-/** What a file ends with: its exports, its tests, or the code that runs it. */
+/** Whether a member belongs at the end of a file, as exports, tests and the entry point do. */
 function isClosing(member: Member): boolean {
   const { kind, name, owner, source, decorators } = member;
   if (source.format === "markdown") return /^licen[cs]e/i.test(name);
@@ -58,7 +58,7 @@ function isClosing(member: Member): boolean {
     (kind === "function" && name === "main") || /^if __name__\b/.test(textOf(member));
 }
 
-/** The index of the last of the comments, clauses and imports that open a list. */
+/** Returns the index of the last of the comments, clauses and imports that open a list. */
 export function endOfOpening({ members }: Member, withImports = true): number {
   const isStart = (member: Member): boolean =>
     member.kind === "comment" || member.kind === "preamble" || (withImports && member.kind === "import") ||
@@ -90,18 +90,15 @@ function defaultIndex(member: Member, container: Member): number {
   }
   if (isClosing(member) || kind === "rule") return olds.length - 1;
   const words = new Set(tokensIn(textOf(member)));
-  // It has to follow what it is built from.
+  // A member must come after the definitions that it uses.
   const needed = kind === "function" ? -1 : lastOf((old) => old.name !== "" && words.has(old.name)) ?? -1;
   if (kind === "variable") {
     const ownKind = lastOf(
       (old) => old.kind === kind && !isClosing(old),
       container.parent && member.needsComma ? undefined : firstOf(isDefinition),
     );
-    return Math.max(
-      needed,
-      ownKind ?? (container.kind === "class" ? lastOf((old) => old.kind === kind) : undefined) ??
-        endOfOpening(container),
-    );
+    const lastField = container.kind === "class" ? lastOf((old) => old.kind === kind) : undefined;
+    return Math.max(needed, ownKind ?? lastField ?? endOfOpening(container));
   }
   const isHidden = (old: Member): boolean =>
     old.kind === "statement" && /^(?:private|protected)\s*:?$/.test(textOf(old));

@@ -1,4 +1,4 @@
-// Places lines that are no whole definition, by the lines of the file that they repeat.
+// Places a fragment that is not a whole definition, using the lines that it shares with the file as anchors.
 import { indentOf } from "../tools/edits/splice.ts";
 import { MergeRefusal } from "./questions.ts";
 import { reindented } from "./indentation.ts";
@@ -12,14 +12,14 @@ interface Line extends Span {
   text: string;
 }
 
-/** Indexes into the file's lines, of which `end` is exclusive, and the block's first and last line that match. */
+/** `start` and `end` index the file's lines. `first` and `last` are the block's first and last matching lines. */
 interface Match extends Span {
   first: number;
   last: number;
 }
 
 const ALIKE = 0.7;
-/** The runner-up must be this much less alike. */
+/** The runner-up must be less similar by at least this much. */
 const MIN_MARGIN = 0.1;
 const MAX_UNANCHORED = 5;
 const MAX_CELLS = 10_000_000;
@@ -27,15 +27,15 @@ const MAX_CELLS = 10_000_000;
 export interface AnchorRules {
   /** Whether the lines may replace this part of the file. */
   accepts?(span: Span): boolean;
-  /** Whether a line that the block only resembles stays, unless the model says that it is replaced. */
+  /** Whether a line that only resembles the block is kept unless the model confirms that it is replaced. */
   isGuarded?(line: Span): boolean;
   /** Whether the first and the last line must both be in the file. */
   isFramed?: boolean;
-  /** Whether lines that change nothing count as having no place. */
+  /** Whether a match that changes nothing counts as a failure. */
   mustChange?: boolean;
 }
 
-/** Anchors each piece between a block's elisions, in order. False, with nothing planned, unless all have a place. */
+/** Anchors each piece between a block's elisions, in order. If any has no match, it plans nothing and returns false. */
 export async function anchorPieces(
   plan: MergePlan,
   sent: BlockText,
@@ -60,7 +60,7 @@ export async function anchorPieces(
   if (changes.every(({ old, text }) => plan.file.text.slice(old.start, old.end) === text) && rules.mustChange) {
     return false;
   }
-  for (const { old, text } of changes) plan.targets.push(old), plan.replace(old, text);
+  for (const { old, text } of changes) plan.rewrite(old, text);
   return changes.length > 0;
 }
 
@@ -70,7 +70,7 @@ function linesIn(text: string, { start, end }: Span): Line[] {
   ));
 }
 
-/** The piece, moved so that its first matching line lies on the file's. */
+/** Reindents the piece so that its first matching line aligns with the file's. */
 function renderPiece(
   plan: MergePlan,
   sent: BlockText,
@@ -86,20 +86,10 @@ function renderPiece(
   // The shallowest line is the base, since a piece may close the blocks that it starts in.
   const [ownIndent, oldIndent] = [indent(sent.text, own?.start), indent(text, anchor?.start)];
   const base = piece.reduce((least, line) => Math.min(least, indent(sent.text, line.start).length), ownIndent.length);
-  const to = oldIndent.slice(
-    0,
-    Math.max(
-      0,
-      oldIndent.length - (ownIndent.length - base) * (oldIndent[0] === "\t" && ownIndent[0] === " " ? 0.25 : 1),
-    ),
-  );
-  const destination = {
-    from: ownIndent.slice(0, base),
-    to,
-    old: text.slice(lineStart(text, old.start), old.end),
-    unit: plan.unit,
-  };
-  return reindented(sent, { start, end }, destination);
+  const columnsPerCharacter = oldIndent[0] === "\t" && ownIndent[0] === " " ? 4 : 1;
+  const to = oldIndent.slice(0, Math.max(0, oldIndent.length - (ownIndent.length - base) / columnsPerCharacter));
+  const replaced = text.slice(lineStart(text, old.start), old.end);
+  return reindented(sent, { start, end }, { from: ownIndent.slice(0, base), to, old: replaced, unit: plan.unit });
 }
 
 async function locatePiece(
@@ -142,7 +132,7 @@ async function locatePiece(
   return { start: match.start - before, end: match.end + after, first: match.first, anchor: match.start };
 }
 
-/** Aligns all of the piece with some of the file. A line that matches scores, and any other costs. */
+/** Aligns the whole piece with part of the file by dynamic programming. Matching lines score, and others cost. */
 function bestMatch(plan: MergePlan, piece: readonly Line[], olds: readonly Line[]): Match | undefined {
   if (piece.length * olds.length > MAX_CELLS) return undefined;
   type Cell = Match & { score: number; matched: number };
@@ -161,7 +151,7 @@ function bestMatch(plan: MergePlan, piece: readonly Line[], olds: readonly Line[
         score: diagonal.score + (isDistinctive ? 5 : 2),
         matched: diagonal.matched + Number(isDistinctive),
       };
-      // The line matches, replaces one, is new, or the file has one more.
+      // The four cases are a match, a substitution, an insertion and a deletion.
       let [cell, cost] = hit ? [hit, costs[index] ?? 0] : [diagonal, (costs[index] ?? 0) + 1];
       const [above, aboveCost] = [row[index + 1] ?? empty, (costs[index + 1] ?? 0) + 1];
       const [left, leftCost] = [next[index] ?? empty, (nextCosts[index] ?? 0) + 1];
@@ -181,14 +171,13 @@ function bestMatch(plan: MergePlan, piece: readonly Line[], olds: readonly Line[
     .filter((one, at, all) => all.findIndex(({ start, end }) => start < one.end && one.start < end) === at);
   const shown = tied.length > 1 ? tied.filter((one) => plan.questions.wasShown(lineOf(one))) : tied;
   if (tied.length > 1 && shown.length !== 1) {
-    throw new MergeRefusal(
-      `Those lines fit at lines ${tied.slice(0, 6).map(lineOf).join(" and ")}. Send the whole function.`,
-    );
+    const lines = tied.slice(0, 6).map(lineOf).join(" and ");
+    throw new MergeRefusal(`Those lines fit at lines ${lines}. Send the whole function.`);
   }
   return shown[0];
 }
 
-/** The start of the only lines that are much like a short piece. */
+/** Returns where a short piece closely resembles the file, if there is only one such place. */
 function mostAlike(piece: readonly Line[], olds: readonly Line[]): number | undefined {
   if (piece.length > MAX_UNANCHORED || piece.some(({ text }) => text.length > 500)) return undefined;
   const scoreAt = (start: number): number =>

@@ -1,4 +1,4 @@
-// Puts members into a list and takes them out, with the commas and blank lines that the list needs.
+// Inserts and removes the members of a list, and maintains its commas and blank lines.
 import { indentAt } from "./indentation.ts";
 import { type Member, textOf } from "./members.ts";
 import type { MergePlan } from "./plan.ts";
@@ -8,7 +8,7 @@ export interface Insertion {
   member: Member;
   /** The index of the file's member that it follows, or -1 for the start of the list. */
   after: number;
-  /** Where that is not the member's own text. */
+  /** Overrides the member's own text. */
   text?: string;
 }
 
@@ -24,9 +24,8 @@ export function editList(
   const anchorOf = ({ after }: Insertion): Member | undefined =>
     olds.findLast((old, at) => at <= after && !removed.has(old));
   const runs = Map.groupBy(insertions, anchorOf);
-  const order = [undefined, ...kept].flatMap((
-    old,
-  ) => [...old ? [old] : [], ...runs.get(old)?.map(({ member }) => member) ?? []]);
+  const insertedAfter = (old?: Member): Member[] => runs.get(old)?.map(({ member }) => member) ?? [];
+  const order = [...insertedAfter(), ...kept.flatMap((old) => [old, ...insertedAfter(old)])];
   const last = order.findLast(({ needsComma }) => needsComma);
   const lastOld = olds.findLast(({ needsComma }) => needsComma);
   const wantsComma = (member: Member): boolean =>
@@ -46,10 +45,8 @@ export function editList(
   for (const old of kept) {
     if (old.needsComma && wantsComma(old) !== (old.comma !== undefined)) {
       plan.targets.push({ start: old.end, end: old.tail });
-      plan.replace(
-        { start: old.comma ?? old.end, end: old.comma === undefined ? old.end : old.comma + 1 },
-        old.comma ? "" : ",",
-      );
+      const comma = { start: old.comma ?? old.end, end: old.comma === undefined ? old.end : old.comma + 1 };
+      plan.replace(comma, old.comma ? "" : ",");
     }
     const run = runs.get(old);
     if (!run) continue;
@@ -81,7 +78,7 @@ export function editList(
     const previous = olds[at - 1];
     if (!removed.has(old) || !previous || !first || old.start < first.start) continue;
     plan.targets.push({ start: old.lead, end: old.tail });
-    // The wider of the two gaps around it stays.
+    // The wider of the two gaps around a removed member is kept.
     const next = olds[at + 1];
     const isNarrower = next && !removed.has(next) && !removed.has(previous) && !runs.has(previous) &&
       blanksBetween(old, next) < blanksBetween(previous, old);
@@ -110,7 +107,7 @@ function isOnSharedLine({ source, lead, needsComma, parent }: Member): boolean {
   return (needsComma || Boolean(isOneLine)) && !startsLine(source.text, lead);
 }
 
-/** A label such as `public:` stands to the left of its list. */
+/** A label such as `public:` is outdented from its list. */
 function indentOfList(member: Member): string {
   const isLabel = ({ type }: Member): boolean => type === "access_specifier" || type.startsWith("preproc");
   const sample = isLabel(member) ? member.parent?.members.find((one) => !isLabel(one)) ?? member : member;
@@ -121,7 +118,7 @@ function blanksBetween(first: Member, second: Member): number {
   return Math.max(0, textOf(first, { start: first.tail, end: second.lead }).split("\n").length - 2);
 }
 
-/** As many blank lines as the file, or else the block, has between two members of these kinds. */
+/** Copies the spacing that the file, or else the block, has between members of these kinds. */
 function gapBetween(first: Member, second: Member, container: Member): string {
   const sortOf = ({ kind, spacing }: Member): string => `${kind === "class" ? "function" : kind} ${spacing > 0}`;
   const example = (members: readonly Member[]): number | undefined => {

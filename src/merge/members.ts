@@ -1,4 +1,4 @@
-// One tree for every format: a file is a list of members, and a member may hold a list of its own.
+// The tree that merging uses for every format: a file is a list of members, and a member may contain a list.
 import type { LanguageName } from "../code/language.ts";
 import type { DefinitionKind, Import } from "../code/definitions.ts";
 import { oneLine } from "../util/text.ts";
@@ -19,32 +19,32 @@ export type Format = LanguageName | "json" | "markdown" | "lines";
  */
 export type Kind = DefinitionKind | "entry" | "item" | "group" | "import" | "preamble" | "statement" | "comment";
 
-/** Its span has its decorators, but neither its comments nor its comma. */
+/** A node of the tree. Its span includes its decorators, but not its comments or its comma. */
 export interface Member extends Span {
   source: ParsedSource;
   kind: Kind;
-  /** The grammar's name for it. */
+  /** The grammar's node type. */
   type: string;
-  /** Empty for items, statements and comments. */
+  /** The name is empty for items, statements and comments. */
   name: string;
-  /** What its own text says that it belongs to: a Go receiver, or `Gate` in `Gate::open`. */
+  /** The type named in the definition itself, such as a Go receiver or `Gate` in `Gate::open`. */
   owner: string;
-  /** Namesakes with different roles are never versions of each other: a getter and a setter, say. */
+  /** Members with the same name but different roles, such as a getter and a setter, never replace each other. */
   role: string;
-  /** Namesakes that differ in this may stand side by side, as overloads do. */
+  /** Members with the same name but different variants can coexist, as overloads do. */
   variant: string;
-  /** Where the comment above it starts, or else `start`. */
+  /** The offset of the comment above it, or else `start`. */
   lead: number;
-  /** Past its decorators. */
+  /** The offset after its decorators. */
   head: number;
-  /** Past its comma and the comment behind it. */
+  /** The offset after its comma and trailing comment. */
   tail: number;
-  /** Whether a comma has to part it from the next member, and where that comma is. */
+  /** Whether a comma must separate it from the next member. `comma` is the offset of an existing one. */
   needsComma: boolean;
   comma?: number;
-  /** How many blank lines suit it, where the file gives no example. */
+  /** The number of blank lines around it, if the file has no example to follow. */
   spacing: number;
-  /** Whether it has a syntax error, so that its span may take in what follows it. */
+  /** Whether it has a syntax error, in which case its span may include the code after it. */
   isBroken?: boolean;
   decorators: Span[];
   /** The base classes of a class, or the middleware of a route. */
@@ -52,22 +52,22 @@ export interface Member extends Span {
   imports: Import[];
   body?: Span;
   docstring?: Span;
-  /** What lies between its brackets. With a list it is merged member by member, and without one it is replaced. */
+  /** The span between its brackets. A member with a list is merged member by member, and any other is replaced. */
   list?: Span;
   /** The members of its list, or else the definitions nested in it. */
   members: Member[];
   parent?: Member;
 }
 
+/** A file or code block, parsed into a tree of members. */
 export class ParsedSource {
   readonly root: Member;
-  /** How many syntax errors it has. */
+  /** The number of syntax errors. */
   errors = 0;
-  /** The literals that span lines. Their indentation is content. */
+  /** The multi-line string literals, whose indentation is part of their content. */
   strings: Span[] = [];
-  /** In a block, the elisions that stand for code that was left out. */
   elisions: Span[] = [];
-  /** The part of the text that was given, without what was put around a block to make it parse. */
+  /** The span of the original text, without the wrapper that was added to make a block parse. */
   given: Span;
 
   constructor(readonly format: Format, public text: string) {
@@ -96,7 +96,7 @@ export function commentOf({ source, lead, start }: Member): string {
   return source.text.slice(lead, start).trimEnd();
 }
 
-/** From past its decorators up to its body. */
+/** Returns the text between the decorators and the body. */
 export function headerOf({ source, head, list, body, end }: Member): string {
   return source.text.slice(head, list?.start ?? body?.start ?? end);
 }
@@ -105,12 +105,12 @@ export function descendantsOf({ members }: Member): Member[] {
   return members.flatMap((member) => [member, ...descendantsOf(member)]);
 }
 
-/** The members of a list, with those of its groups. */
+/** Returns the members of a list, with those of its groups. */
 export function scopeOf({ members }: Member): Member[] {
   return members.flatMap((member) => member.kind === "group" ? [member, ...scopeOf(member)] : member);
 }
 
-/** The named members around one, the innermost first. */
+/** Returns the named members around one, the innermost first. */
 export function enclosing({ parent }: Member): Member[] {
   if (!parent) return [];
   return parent.name && parent.kind !== "group" ? [parent, ...enclosing(parent)] : enclosing(parent);
@@ -132,18 +132,18 @@ export function lineRange({ source, start, end }: Member): [first: number, last:
   return [lineAt(source.text, start), lineAt(source.text, end)];
 }
 
-/** One line that tells a member from its siblings. */
+/** Returns one line that distinguishes a member from its siblings. */
 export function describe(member: Member): string {
   return oneLine(isDefinition(member) ? headerOf(member) : textOf(member), 160);
 }
 
-/** What a request to remove it would call it. */
+/** Returns the name that a request to remove the member would use. */
 export function removalName(member: Member): string {
   const text = textOf(member);
   if (member.kind === "import") return member.imports[0]?.bindings[0]?.local ?? member.imports[0]?.module ?? "";
   if (member.kind === "block") return /\((.*)\)$/s.exec(member.name)?.[1] ?? member.name;
   if (member.kind === "statement") return /[\p{L}_][\p{L}\p{N}_.]*/u.exec(text)?.[0] ?? "";
-  // An item that has keys goes by its first value, as in `- name: Lint`.
+  // An item with keys is named by its first value, as in `- name: Lint`.
   const [first] = member.members;
   const label = first?.kind === "entry" ? textOf(first).replace(/^[^:=]*[:=]/, "") : text;
   return member.name || oneLine(label, 160).replace(/^[-*+] +/, "").replace(/^["'`]|["'`]$/g, "");
@@ -153,7 +153,7 @@ export function decoratorName(text: string): string {
   return /[\p{L}_][\p{L}\p{N}_.:\\]*/u.exec(text)?.[0] ?? text;
 }
 
-/** What stands before a definition to export it. */
+/** Returns the prefix that exports a definition, such as `export` or `pub`. */
 export function exportOf(member: Member): string {
   const prefix = /^(?:export\s+(?:default\s+)?|pub(?:\([\w: ]+\))?\s+|(?:module\.)?exports(?:\.[\w$]+)?\s*=\s*)/;
   return member.kind === "entry" || member.kind === "item" ? "" : prefix.exec(headerOf(member))?.[0] ?? "";

@@ -1,4 +1,4 @@
-// Puts a model's block into a file. Nothing is written here, and every result has passed the verifier.
+// Merges a model's code block into a file's text. Nothing is written here, and every result has passed the verifier.
 import { KolkError } from "../protocol/errors.ts";
 import { editText } from "../tools/edits/edit_text.ts";
 import { cleanBlock, readBlock } from "./block.ts";
@@ -6,16 +6,8 @@ import { namesakesIn } from "./containers.ts";
 import { type MergeContext, MergeQuestions, MergeRefusal, type MergeResult } from "./questions.ts";
 import type { Hunk } from "./hunks.ts";
 import { editList } from "./list_edits.ts";
-import {
-  descendantsOf,
-  isDefinition,
-  lineRange,
-  type Member,
-  type ParsedSource,
-  qualifiedName,
-  removalName,
-  textOf,
-} from "./members.ts";
+import type { Member, ParsedSource } from "./members.ts";
+import { descendantsOf, isDefinition, lineRange, qualifiedName, removalName, textOf } from "./members.ts";
 import { mergePlainText } from "./plain_text.ts";
 import { MergePlan } from "./plan.ts";
 import { type Reader, readerFor } from "./readers/reader.ts";
@@ -29,9 +21,9 @@ export type { MergeContext, MergeResult };
 export interface BlockMatch {
   /** How many of the block's definitions, keys or headings the file has. */
   matches: number;
-  /** How alike those are, from 0 to 1. Without any, the share of the block's lines that the file has. */
+  /** Their similarity, from 0 to 1. Without any matches, it is the share of the block's lines that the file has. */
   similarity: number;
-  /** False for an example of use, or for a program's output. */
+  /** This is false for a usage example or a program's output. */
   defines: boolean;
 }
 
@@ -48,7 +40,7 @@ export function mergeBlock(path: string, text: string, code: string, context: Me
     try {
       return await mergeByStructure(file, block, reader, questions);
     } catch (error) {
-      // The structure of a broken file may be past reading, and the block may be its repair.
+      // A file with syntax errors may be too broken to merge by structure, and the block may be the fix.
       const isRepair = error instanceof MergeRefusal && file.errors > 0 && !elisionsIn(block, text).length;
       const repaired = isRepair ? await mergePlainText(text, block, questions).catch(() => undefined) : undefined;
       const after = repaired === undefined ? undefined : reader.read(repaired);
@@ -59,7 +51,7 @@ export function mergeBlock(path: string, text: string, code: string, context: Me
   });
 }
 
-/** How well a block fits a file, for choosing among files. */
+/** Scores how well a block fits a file, which is used to choose among files. */
 export async function matchBlock(path: string, text: string, code: string): Promise<BlockMatch> {
   const opened = await open(path, text);
   const block = opened && readBlock(cleanBlock(code, path, text, opened.reader.format), opened.file, opened.reader);
@@ -73,7 +65,7 @@ export async function matchBlock(path: string, text: string, code: string): Prom
     const all = namesakesOf(given).map((old) => likenessOf(given, old));
     return all.length ? Math.max(...all) : [];
   });
-  // A variable beside statements is how an example begins.
+  // A variable next to statements is usually the start of a usage example.
   const hasStatements = block.members.some(({ kind }) => kind === "statement");
   const isSound = !block.source.errors || scores.length > 0;
   return {
@@ -83,7 +75,7 @@ export async function matchBlock(path: string, text: string, code: string): Prom
   };
 }
 
-/** A container that comes in part is as alike as its members are. */
+/** A partial container is as similar as its most similar member. */
 function likenessOf(given: Member, old: Member): number {
   const scores = given.list
     ? given.members.flatMap((one) =>
@@ -107,16 +99,14 @@ export function removeDefinition(path: string, text: string, name: string): Prom
     );
     const exact = preferring(preferring(all, ({ kind }) => kind !== "entry"), (one) => qualifiedName(one) === dotted);
     const [old, other] = exact;
-    if (!old?.parent) throw new MergeRefusal(`It does not define ${name}.`);
+    if (!old?.parent) throw new MergeRefusal(`The file does not define ${name}.`);
     if (other) {
       const places = exact.slice(0, 6).map((one) => `${qualifiedName(one)} (line ${lineRange(one)[0]})`).join(" or ");
       throw new MergeRefusal(`${name} may be ${places}. Give its full name, or use a SEARCH/REPLACE block.`);
     }
     const isOwn = (one: string): Promise<boolean> => Promise.resolve(one === removalName(old));
-    const plan = new MergePlan(
-      file,
-      new MergeQuestions({ mentions: () => false, removes: isOwn, replaces: () => Promise.resolve(undefined) }),
-    );
+    const context = { mentions: () => false, removes: isOwn, replaces: () => Promise.resolve(undefined) };
+    const plan = new MergePlan(file, new MergeQuestions(context));
     removeMember(plan, old, old.parent);
     return verifiedResult(file, plan, reader);
   });
@@ -132,7 +122,7 @@ function removeMember(plan: MergePlan, old: Member, parent: Member): void {
   else plan.replace({ start: text.slice(0, old.lead).trimEnd().length, end: old.tail }, "");
 }
 
-/** Applies the hunks of a diff or of SEARCH/REPLACE blocks, each where its old text stands. */
+/** Applies the hunks of a unified diff or of SEARCH/REPLACE blocks. */
 export function applyHunks(
   path: string,
   text: string,
@@ -175,7 +165,7 @@ async function attempt(path: string, merge: () => Promise<string>): Promise<Merg
   }
 }
 
-/** The shortest run of whole lines that an `edit` can name, once, to turn one text into the other. */
+/** Returns the smallest `edit` call, in whole lines with a unique `old`, that turns one text into the other. */
 export function editBetween(before: string, after: string): { old: string; new: string } {
   const [was = [], is = []] = [before, after].map((text) => text.split(/(?<=\n)/));
   const shortest = Math.min(was.length, is.length);

@@ -1,4 +1,4 @@
-// Merges a list member by member. What the block leaves out stays.
+// Merges a list member by member. Members that the block leaves out are kept.
 import { updateComments, updateDecorators } from "./annotations.ts";
 import { hasElision } from "./elisions.ts";
 import { type ListPair, pairByContent } from "./pair_by_content.ts";
@@ -27,17 +27,19 @@ import { replaceMember, withPrefix } from "./replace_member.ts";
 import { collapseSpace, missingFrom, similarity, tokensIn } from "./similarity.ts";
 import { isCode } from "./readers/reader.ts";
 
-/** Whether a member is found by its name. Imports have rules of their own. */
+const ALIKE_LINE = 0.7;
+
+/** Whether a member is matched by its name. Imports have their own rules. */
 export function isNamed({ name, kind }: Member): boolean {
   return name !== "" && kind !== "import";
 }
 
-/** `known` has the pairs by name, where the caller has found them already. */
+/** `known` holds the pairs by name, if the caller has already found them. */
 export async function mergeList(plan: MergePlan, lists: ListPair, known?: Pairs): Promise<void> {
   const { container, givens } = lists;
   const { questions } = plan;
   const scope = Map.groupBy(scopeOf(container), ({ name }) => name);
-  // A member of a group may come without it. Where the block has the group too, it speaks for its members.
+  // A group's member may be sent without the group. If the block has the group too, its members are matched there.
   const groups = new Set(givens.filter(({ kind }) => kind === "group").map(({ name }) => name));
   const isOpen = ({ parent }: Member): boolean =>
     !parent || parent === container || (!groups.has(parent.name) && isOpen(parent));
@@ -60,7 +62,7 @@ export async function mergeList(plan: MergePlan, lists: ListPair, known?: Pairs)
     if (given.kind === "preamble") {
       return given.name === "docstring" || given.start === 0 && textOf(given).startsWith("#!") && isWhole;
     }
-    // A comment on its own is mostly the model's chatter.
+    // A standalone comment is usually the model's commentary.
     return given.kind !== "comment" || (isWhole && (lists.isEnclosed || (at > 0 && at < givens.length - 1)));
   };
   const insertions = [...imports.insertions, ...planInsertions(lists, givens.filter(isWanted), pairs)];
@@ -70,9 +72,9 @@ export async function mergeList(plan: MergePlan, lists: ListPair, known?: Pairs)
   editList(plan, container, insertions, removed.union(new Set(imports.removed)));
 }
 
-/** Makes a member of the file what the block says of it. */
+/** Updates a member of the file to match the block's version. */
 export async function update(plan: MergePlan, old: Member, given: Member): Promise<void> {
-  // A model makes up a package clause where it has not seen one.
+  // Models invent a package clause when they have not seen one.
   const isClause = old.kind === "preamble" && old.name !== "docstring";
   const isMadeUp = isClause && !plan.questions.mentions(tokensIn(textOf(given)).at(-1) ?? "");
   if (isClause && !commentOf(old) && isMadeUp) return;
@@ -89,7 +91,7 @@ export async function update(plan: MergePlan, old: Member, given: Member): Promi
   await updateComments(plan, old, given);
 }
 
-/** A list in other brackets cannot be merged item by item, so it must have them all. */
+/** A list with different brackets cannot be merged item by item, so it must include every item. */
 async function refuseLostItems({ questions }: MergePlan, old: Member, given: Member): Promise<void> {
   if (!old.list || !given.list || isDefinition(old)) return;
   const sent = new Set(tokensIn(textOf(given)));
@@ -102,11 +104,11 @@ async function refuseLostItems({ questions }: MergePlan, old: Member, given: Mem
 }
 
 function isMergedByMember(old: Member, given: Member): boolean {
-  // A test or a route is a function, and a suite a container.
+  // A test or route is replaced like a function, but a suite is merged like a container.
   if (old.kind === "block") return old.members.some(({ kind }) => kind === "block");
   const opener = (member: Member): string => /[{[(]?$/.exec(headerOf(member))?.[0] ?? "";
   const isSequence = ({ members }: Member): boolean => members.every(({ name }) => !name);
-  // The same items in another order.
+  // A list with the same items in another order is replaced whole.
   const texts = ({ members }: Member): string[] => members.map((member) => collapseSpace(textOf(member)));
   const isReordered = !isDefinition(old) && isSequence(old) && texts(old).join() !== texts(given).join() &&
     old.members.length === given.members.length && !missingFrom(texts(old), texts(given)).length;
@@ -118,12 +120,12 @@ async function updateContainer(plan: MergePlan, old: Member, given: Member, list
   const trimmed = (member: Member, start: number, end: number): Span => (
     { start, end: start + textOf(member, { start, end }).trimEnd().length }
   );
-  /** A header that only leaves out words, such as bases or modifiers, is the old one in short. */
+  /** A header that only omits words, such as bases or modifiers, is treated as an abbreviation of the old one. */
   const isChanged = async (was: string, is: string): Promise<boolean> => {
     if (collapseSpace(was).replaceAll(" ", "") === collapseSpace(is).replaceAll(" ", "")) return false;
     const lost = missingFrom(tokensIn(is), tokensIn(was));
     if (missingFrom(tokensIn(was), tokensIn(is)).length) return true;
-    // The same words with other signs between them.
+    // The words are the same, so only the punctuation can differ.
     if (!lost.length) return old.name !== given.name || (/[<>=*&?]/.test(was + is) && signsOf(was) !== signsOf(is));
     for (const word of lost) if (await plan.questions.removes(word)) return true;
     return false;
@@ -133,25 +135,16 @@ async function updateContainer(plan: MergePlan, old: Member, given: Member, list
   const isImpl = old.role.startsWith("impl ") &&
     textOf(given, sentHeader).replace(/\w+::/g, "") === textOf(old, header).replace(/\w+::/g, "");
   if (!isImpl && await isChanged(textOf(old, header), textOf(given, sentHeader))) {
-    plan.targets.push(header);
-    plan.replace(
-      header,
-      await withPrefix(plan, old, given, plan.render(given, sentHeader, indent, textOf(old, header))),
-    );
+    const text = plan.render(given, sentHeader, indent, textOf(old, header));
+    plan.rewrite(header, await withPrefix(plan, old, given, text));
   }
-  await mergeList(plan, {
-    container: old,
-    givens: given.members,
-    span: { start: sent.start, end: given.end },
-    isEnclosed: true,
-    source: given.source,
-  });
+  const span = { start: sent.start, end: given.end };
+  await mergeList(plan, { container: old, givens: given.members, span, isEnclosed: true, source: given.source });
   const [footer, sentFooter] = [{ start: list.end, end: old.end }, { start: sent.end, end: given.end }];
   const isGiven = given.end <= given.source.given.end && sent.end < given.end &&
     !hasElision(given.source, sent.end, given.end);
   if (isGiven && await isChanged(textOf(old, footer), textOf(given, sentFooter))) {
-    plan.targets.push(footer);
-    plan.replace(footer, plan.render(given, sentFooter, indent, textOf(old, footer)));
+    plan.rewrite(footer, plan.render(given, sentFooter, indent, textOf(old, footer)));
   }
 }
 
@@ -159,11 +152,9 @@ function signsOf(text: string): string {
   return text.replace(/[^<>=*&?]/g, "");
 }
 
-const ALIKE_LINE = 0.7;
-
 /**
- * A member that seems new may be in the file where its list does not show it: in an anonymous union, in a `begin`
- * block, or in code that did not parse. To add it would leave the old one as it is.
+ * Refuses a member that looks new but exists where its list does not show it: in an anonymous union, in a `begin`
+ * block, or in code that did not parse. Adding it would leave the old one unchanged.
  */
 async function refuseHiddenDuplicate(given: Member, container: Member, questions: MergeQuestions): Promise<void> {
   const { text, format, errors, root } = container.source;

@@ -1,16 +1,8 @@
-// Pairs the members that no name pairs: statements, items, comments, and definitions that were renamed.
+// Pairs the members that cannot be matched by name: statements, items, comments and renamed definitions.
 import { type MergeQuestions, MergeRefusal } from "./questions.ts";
-import {
-  describe,
-  isDefinition,
-  lineRange,
-  type Member,
-  type ParsedSource,
-  removalName,
-  type Span,
-  textOf,
-} from "./members.ts";
-import type { Pairs } from "./pair_by_name.ts";
+import type { Member, ParsedSource, Span } from "./members.ts";
+import { describe, isDefinition, lineRange, removalName, textOf } from "./members.ts";
+import { type Pairs, unclearReplacement } from "./pair_by_name.ts";
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, highest, missingFrom, similarity, tokensIn } from "./similarity.ts";
 import { diffArrays } from "diff";
@@ -20,7 +12,7 @@ const ALIKE = 0.5;
 const MUCH_ALIKE = 0.7;
 const RENAMED = 0.8;
 
-/** Adds to `pairs`, and gives the file's members that are to go. */
+/** Adds to `pairs`, and returns the file's members that should be removed. */
 export async function pairByContent(lists: ListPair, pairs: Pairs, questions: MergeQuestions): Promise<Set<Member>> {
   const { container, givens, isEnclosed } = lists;
   pairByIdentity(lists, pairs);
@@ -34,7 +26,7 @@ export async function pairByContent(lists: ListPair, pairs: Pairs, questions: Me
       const candidates = (isInPlace ? gap.olds.slice(at, at + 1) : open()).filter((old) => isComparable(given, old));
       const [old] = highest(candidates, (one) => similarity(withoutName(one), withoutName(given)));
       const isSame = given.name ? isRenamed : isEdited;
-      if (old && await isSame(given, old, isInPlace ? gap : undefined, questions)) {
+      if (old && await isSame(given, old, questions, isInPlace ? gap : undefined)) {
         pairs.set(given, old), taken.add(old);
       }
     }
@@ -42,7 +34,7 @@ export async function pairByContent(lists: ListPair, pairs: Pairs, questions: Me
     for (const old of await replacedRun(open(), unpaired, gap, lists, questions)) removed.add(old);
   }
 
-  // Only a list that comes mostly whole can mean something by what it leaves out.
+  // An omission can mean a removal only if the block includes most of the list.
   const count = (members: readonly Member[]): number => members.filter(({ kind }) => kind !== "comment").length;
   const kept = givens.filter((given) => pairs.has(given));
   const isRepeated = (given: Member): boolean =>
@@ -60,7 +52,7 @@ export async function pairByContent(lists: ListPair, pairs: Pairs, questions: Me
   return removed;
 }
 
-/** Items that have the same `name` or `id` are the same item, wherever they stand. */
+/** Items with the same `name` or `id` are the same item, wherever they are in the list. */
 function pairByIdentity({ container, givens }: ListPair, pairs: Pairs): void {
   const olds = Map.groupBy(container.members, identityOf);
   for (const [identity, [given, twin]] of Map.groupBy(givens, identityOf)) {
@@ -85,43 +77,30 @@ function withoutName(member: Member): string {
   return title ? collapseSpace(textOf(member)).replaceAll(title, "") : textOf(member);
 }
 
-/** `place` is given if the two stand at the same place in their lists. */
-async function isRenamed(
-  given: Member,
-  old: Member,
-  place: Gap | undefined,
-  questions: MergeQuestions,
-): Promise<boolean> {
+/** `place` is set if the two members are at the same position in their lists. */
+async function isRenamed(given: Member, old: Member, questions: MergeQuestions, place?: Gap): Promise<boolean> {
   const score = similarity(withoutName(old), withoutName(given));
   if (given.name === old.name || score < RENAMED) return false;
-  // A route, a selector or a condition is no name that a request would give as one to remove.
+  // A request would not name a route, a selector or a condition as something to remove.
   const isTitle = ["block", "rule", "group"].includes(old.kind) || /^(?:css|markdown)$/.test(old.source.format);
   if (!isTitle && await questions.removes(old.name)) return true;
   const isSuspect = Boolean(place?.anchors) && score === 1 && /\w/.test(withoutName(old));
   if (!isSuspect && !(isTitle && score > 0.95 && (old.kind === "block" || old.kind === "group" || place))) return false;
   const answer = await questions.replaces(describe(old), describe(given));
   if (isSuspect && (answer === undefined || (answer && !isTitle))) {
-    throw new MergeRefusal(
-      `${given.name} stands where ${old.name} was. Send both, or write DELETE ${old.name} as well.`,
-    );
+    throw new MergeRefusal(`${given.name} is where ${old.name} was. Send both, or write DELETE ${old.name} as well.`);
   }
   return answer === true;
 }
 
-async function isEdited(
-  given: Member,
-  old: Member,
-  place: Gap | undefined,
-  questions: MergeQuestions,
-): Promise<boolean> {
+async function isEdited(given: Member, old: Member, questions: MergeQuestions, place?: Gap): Promise<boolean> {
   const [was, is] = [textOf(old), textOf(given)];
   const score = similarity(was, is);
   const isProse = old.source.format === "markdown" && old.type !== "list item";
   const opensAlike = was.includes("\n") && was.split("\n", 1)[0] === is.split("\n", 1)[0];
   if (old.kind === "comment") return place ? place.anchors > 0 : score >= MUCH_ALIKE;
-  if (
-    (place?.ends === 2 && score >= ALIKE && identityOf(old) === identityOf(given)) || (isProse && score >= MUCH_ALIKE)
-  ) return true;
+  if (place?.ends === 2 && score >= ALIKE && identityOf(old) === identityOf(given)) return true;
+  if (isProse && score >= MUCH_ALIKE) return true;
   if (score < ALIKE && !opensAlike && !(place && place.givens.length === 1)) return false;
 
   const answer = await questions.replaces(describe(old), describe(given));
@@ -136,11 +115,11 @@ async function isEdited(
   const isDoubtful = place
     ? isCode(old.source.format) || score >= ALIKE
     : old.kind === "statement" && (opensAlike || score >= MUCH_ALIKE);
-  if (isDoubtful && old.source.format !== "lines") throw unclear([old], [given]);
+  if (isDoubtful && old.source.format !== "lines") throw unclearReplacement([old], [given]);
   return false;
 }
 
-/** Several members that take the place of several others, such as a section that is written anew. */
+/** Returns the old members that several new ones replace together, as when a section is rewritten. */
 async function replacedRun(
   olds: Member[],
   givens: Member[],
@@ -149,14 +128,14 @@ async function replacedRun(
   questions: MergeQuestions,
 ): Promise<Member[]> {
   const { container } = lists;
-  // A script has no names to go by. One that opens as the file does may be all of it, written anew.
+  // A script has no names to match. A block that starts like the file may be a rewrite of all of it.
   const isScript = !container.parent && isCode(container.source.format) && !container.members.some(isDefinition) &&
     gap.ends === 1 &&
     !gap.olds.includes(container.members[0] ?? container) && givens.some(({ kind }) => kind === "statement");
   const steps = olds.filter(({ kind }) => kind === "statement" || kind === "variable");
   if (isScript && !gap.isElided && steps.length > 1) {
     const answer = await questions.replaces(steps.map(describe), givens.map(describe).join(", "));
-    if (answer === undefined) throw unclear(steps, givens);
+    if (answer === undefined) throw unclearReplacement(steps, givens);
     return answer ? steps : [];
   }
   const isPlain = ({ kind, members, parent }: Member): boolean =>
@@ -166,44 +145,35 @@ async function replacedRun(
   const [was, is] = [olds.filter(isPlain), givens.filter(isPlain)];
   if (gap.isElided || !was.length || !is.length) return [];
   const answer = await questions.replaces(was.map(describe), is.map(describe).join(", "));
-  if (
-    answer === undefined && was.length === is.length && was.length > 1 && lists.container.source.format !== "markdown"
-  ) {
-    throw unclear(was, is);
+  if (answer === undefined && was.length === is.length && was.length > 1 && container.source.format !== "markdown") {
+    throw unclearReplacement(was, is);
   }
   return answer ? was : [];
 }
 
-function unclear([old]: readonly Member[], [given]: readonly Member[]): MergeRefusal {
-  return new MergeRefusal(
-    `It is unclear whether ${given && describe(given)} replaces ${old && describe(old)}. To add it, send both. ` +
-      "To replace it, send a SEARCH/REPLACE block.",
-  );
-}
-
-/** One list, as the file and the block have it. */
+/** The file's version and the block's version of one list. */
 export interface ListPair {
   container: Member;
   givens: readonly Member[];
   /** The block, and the part of it that holds `givens`. */
   source: ParsedSource;
   span: Span;
-  /** Whether the block has what encloses the list. */
+  /** Whether the block includes the construct that encloses the list. */
   isEnclosed: boolean;
 }
 
-/** What lies between two members that both lists have. */
+/** The unmatched members between two anchors, which are members that both lists have. */
 export interface Gap {
   olds: Member[];
   givens: Member[];
-  /** How many of its two ends are such members, and how many the lists have in all. */
+  /** `ends` counts the anchors at its two ends, and `anchors` counts those in the whole list. */
   ends: number;
   anchors: number;
   /** Whether the block says that it leaves something out here. */
   isElided: boolean;
 }
 
-/** Pairs the members that have the same text, and gives what is left between them. */
+/** Pairs the members that have the same text, and returns the gaps between them. */
 export function gapsIn({ container, givens, source, span }: ListPair, pairs: Pairs): Gap[] {
   const olds = container.members;
   const taken = new Set(pairs.values());
@@ -240,18 +210,13 @@ export function gapsIn({ container, givens, source, span }: ListPair, pairs: Pai
   }
   close();
 
-  // What the block only has in another place is not new.
+  // A member that the block has only moved is not new.
   const loose = Map.groupBy(olds.filter((old) => !taken.has(old)), keyOf);
   for (const given of givens.filter((one) => !pairs.has(one))) {
     const old = loose.get(keyOf(given))?.shift();
     if (old) pairs.set(given, old), taken.add(old);
   }
-  return gaps.map((gap) => (
-    {
-      ...gap,
-      anchors,
-      olds: gap.olds.filter((old) => !taken.has(old)),
-      givens: gap.givens.filter((one) => !pairs.has(one)),
-    }
+  return gaps.map(({ olds, givens, ...gap }) => (
+    { ...gap, anchors, olds: olds.filter((old) => !taken.has(old)), givens: givens.filter((one) => !pairs.has(one)) }
   ));
 }

@@ -1,27 +1,19 @@
-// Which of the file's members a named member of the block is a version of.
+// Decides which of the file's members each named member of the block is a new version of.
 import { indentAt } from "./indentation.ts";
 import { type MergeQuestions, MergeRefusal } from "./questions.ts";
-import {
-  describe,
-  enclosing,
-  headerOf,
-  lineRange,
-  type Member,
-  qualifiedName,
-  removalName,
-  textOf,
-} from "./members.ts";
+import type { Member } from "./members.ts";
+import { describe, enclosing, headerOf, lineRange, qualifiedName, removalName, textOf } from "./members.ts";
 import { collapseSpace, highest, missingFrom, nonBlankLines, preferring, similarity } from "./similarity.ts";
 
-/** From the block's members to the file's. */
+/** Maps the block's members to the file's. */
 export type Pairs = Map<Member, Member>;
 
-/** Where functions, classes and variables share one set of names. */
+/** In these languages, functions, classes and variables share one namespace. */
 const ONE_NAMESPACE = ["javascript", "typescript", "tsx", "python"];
 const VALUES = ["function", "class", "variable", "entry"];
 /** The runner-up must differ from the block in this many times as many lines. */
 const MIN_MARGIN = 1.5;
-/** An overload whose body is this much like the old one may as well be the old one, changed. */
+/** An overload whose body is this similar to the old one may be an edit of the old one. */
 const SAME_BODY = 0.9;
 
 export function isNamesake(given: Member, old: Member): boolean {
@@ -50,7 +42,7 @@ export async function pairByName(
   const alike = (given: Member): Member[] => free(given).filter(({ variant }) => variant === given.variant);
   const open = (): Member[] => givens.filter((given) => !pairs.has(given));
 
-  // As many twins as the file has come in the file's order.
+  // If the block has as many identical declarations as the file, they are paired in order.
   const twinsOf = ({ kind, name, owner, role, variant }: Member): string =>
     [kind, name, owner, role, variant].join("\0");
   for (const twins of Map.groupBy(givens, twinsOf).values()) {
@@ -82,15 +74,12 @@ async function replacedOverload(
   const answer = await questions.replaces(describe(old), describe(given));
   const isAmbiguous = olds.some((one) => !given.body || similarity(bodyOf(one), bodyOf(given)) >= SAME_BODY);
   if (answer === undefined && isAmbiguous) {
-    throw new MergeRefusal(
-      `It is unclear whether ${describe(given)} replaces ${describe(old)}. To add it, send both. ` +
-        "To replace it, send a SEARCH/REPLACE block.",
-    );
+    throw unclearReplacement([old], [given]);
   }
   return answer ? old : undefined;
 }
 
-/** By what the model was shown, and by the names around a candidate that the request has. */
+/** Narrows candidates to those that the model was shown, then to those whose enclosing names the request mentions. */
 export function narrowed(
   given: Pick<Member, "name">,
   candidates: readonly Member[],
@@ -98,16 +87,13 @@ export function narrowed(
 ): readonly Member[] {
   if (candidates.length < 2) return candidates;
   const shown = questions.shown ? preferring(candidates, (old) => questions.wasShown(...lineRange(old))) : candidates;
-  return highest(
-    shown,
-    (old) =>
-      enclosing(old).filter((one) => removalName(one) !== given.name && questions.mentions(removalName(one))).length,
-  );
+  const isMentioned = (one: Member): boolean => removalName(one) !== given.name && questions.mentions(removalName(one));
+  return highest(shown, (old) => enclosing(old).filter(isMentioned).length);
 }
 
 async function choose(given: Member, candidates: readonly Member[], questions: MergeQuestions): Promise<Member> {
   const lines = nonBlankLines(textOf(given));
-  // A container may come in part, so what it leaves out is no difference.
+  // A container may be sent in part, so omitted members do not count as differences.
   const distance = (old: Member): number => {
     const own = nonBlankLines(textOf(old, { start: given.decorators.length ? old.start : old.head, end: old.end }));
     return missingFrom(own, lines).length + (given.list ? 0 : missingFrom(lines, own).length);
@@ -115,15 +101,13 @@ async function choose(given: Member, candidates: readonly Member[], questions: M
   const shared = (old: Member): number =>
     given.members.filter((one) => old.members.some((other) => one.name && isNamesake(one, other))).length;
   const complete = preferring(candidates, ({ body }) => !body === !given.body);
-  const likely = highest(
-    narrowed(given, given.kind === "function" ? complete : candidates, questions),
-    (old) => given.list ? shared(old) : 0,
-  );
+  const remaining = narrowed(given, given.kind === "function" ? complete : candidates, questions);
+  const likely = highest(remaining, (old) => given.list ? shared(old) : 0);
   const ranked = likely.map((old) => ({ old, distance: likely.length > 1 ? distance(old) : 0 })).sort((a, b) =>
     a.distance - b.distance
   );
   const least = ranked[0]?.distance ?? 0;
-  // The request may name a class in passing, while the block is plainly a copy of another's method.
+  // The request may name one class in passing, while the block is clearly a copy of another class's method.
   const [chosen] = ranked;
   const isOutdone = (old: Member): boolean =>
     !likely.includes(old) && distance(old) <= 2 && questions.wasShown(...lineRange(old));
@@ -141,12 +125,12 @@ async function choose(given: Member, candidates: readonly Member[], questions: M
   const isAlone = given.parent?.members.length === 1 && !given.parent.parent;
   if (!least && !given.list && isAlone && near.length > close.length) throw ambiguous(given.name, near);
   if (best && !rival) return best;
-  // Any will do if nothing changes, or if something is added to a scope that the file opens twice.
+  // Any candidate will do if nothing changes, or if the block adds to a scope that the file opens twice.
   const isReopened = ["class", "module", "group"].includes(given.kind) && given.members.some(({ name }) => name) &&
     !close.some(shared) &&
     close.every(({ parent }) => parent === best?.parent);
   if (best && (isReopened || (!isAlone && collapseSpace(textOf(best)) === collapseSpace(textOf(given))))) return best;
-  // Taken at its word, the block means the one at the top level.
+  // Read literally, the block means the top-level definition.
   const [outer, twin] = close.filter((old) => !enclosing(old).length);
   if (outer && !twin && await questions.replaces(`${describe(outer)} at the top level`, describe(given))) return outer;
   throw ambiguous(given.name, close);
@@ -168,7 +152,13 @@ export function ambiguous(what: string, candidates: readonly Member[]): MergeRef
   const places = candidates.slice(0, 6).map((one) =>
     `${qualifiedName(one) || "the top level"} (line ${lineRange(one)[0]})`
   );
+  const options = places.join(" or ");
+  return new MergeRefusal(`It is unclear where ${what} belongs: ${options}. Send it with the lines that enclose it.`);
+}
+
+export function unclearReplacement([old]: readonly Member[], [given]: readonly Member[]): MergeRefusal {
   return new MergeRefusal(
-    `It is unclear where ${what} belongs: ${places.join(" or ")}. Send it with the lines that enclose it.`,
+    `It is unclear whether ${given && describe(given)} replaces ${old && describe(old)}. To add it, send both. ` +
+      "To replace it, send a SEARCH/REPLACE block.",
   );
 }

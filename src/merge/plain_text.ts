@@ -1,4 +1,4 @@
-// Without a grammar nothing can be checked but lines, so a block must be the whole file, or name its place exactly.
+// Merges into a file without a grammar. Only lines can be checked, so a block must be the whole file or match exactly.
 import { diffArrays } from "diff";
 import { anchorPieces } from "./line_anchors.ts";
 import { elisionsIn } from "./elisions.ts";
@@ -16,8 +16,7 @@ export async function mergePlainText(text: string, code: string, questions: Merg
   const plan = new MergePlan({ text }, questions);
   const [whole, sent] = [{ start: 0, end: text.trimEnd().length }, { start: 0, end: code.length }];
   if (!elisions.length && isWholeFile(nonBlankLines(text), nonBlankLines(code))) {
-    plan.targets.push(whole);
-    plan.replace(whole, code);
+    plan.rewrite(whole, code);
   } else if (!await anchorPieces(plan, { text: code, strings: [], elisions }, sent, whole, { isGuarded: () => true })) {
     throw new MergeRefusal(
       "It is unclear where those lines go. Send the whole file, or add the unchanged lines before and after them.",
@@ -29,7 +28,7 @@ export async function mergePlainText(text: string, code: string, questions: Merg
   return result;
 }
 
-/** It has every line of the file, or starts and ends as the file does and has most of what lies between. */
+/** A whole file has every old line, or has the same start and end and most of the lines in between. */
 function isWholeFile(olds: readonly string[], lines: readonly string[]): boolean {
   const lost = missingFrom(lines, olds).length;
   const isAlike = (at: number): boolean => similarity(olds.at(at) ?? "", lines.at(at) ?? "") >= ALIKE;

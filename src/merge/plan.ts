@@ -3,10 +3,10 @@ import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { indentAt, reindented, usualUnit } from "./indentation.ts";
 import { holds, type Member, type ParsedSource, type Span, textOf } from "./members.ts";
 
-/** The changes that a merge makes to a file. */
+/** Collects the text edits of one merge, and applies them together. */
 export class MergePlan {
   readonly splices: Splice[] = [];
-  /** What the block is meant to change. The verifier holds the rest of the file to being as it was. */
+  /** The spans that the block may change. The verifier requires the rest of the file to be unchanged. */
   readonly targets: Span[] = [];
   /** The definitions that came without their bodies. */
   readonly stubs: Member[] = [];
@@ -20,24 +20,26 @@ export class MergePlan {
     if (this.file.text.slice(start, end) !== text) this.splices.push({ start, end, text });
   }
 
+  /** Replaces a span and marks it as a target. */
+  rewrite(span: Span, text: string): void {
+    this.targets.push(span);
+    this.replace(span, text);
+  }
+
   insert(offset: number, text: string): void {
     this.replace({ start: offset, end: offset }, text);
   }
 
-  /** A part of a block's member, ready to stand at `indent` in the place of `old`. */
+  /** Returns part of a block's member, indented to replace `old` at `indent`. */
   render(member: Member, span: Span, indent: string, old = ""): string {
     const { source } = member;
     const elision = source.elisions.find((one) => holds(span, one) && !this.isRealCode(member, one, old));
-    if (elision) {
-      throw new MergeRefusal(
-        `"${textOf(member, elision)}" stands for code that is left out. Write ${member.name || "it"} with every line.`,
-      );
-    }
+    if (elision) throw elidedCode(textOf(member, elision), member.name);
     const from = indentAt(source.text, member.start);
     return reindented(source, span, { from, to: indent, old: indent + old, unit: this.unit });
   }
 
-  /** `...` is the whole body of a Python stub or protocol method, so a file that has it may be given more. */
+  /** `...` is a real body in Python stubs and protocols, so it is not an elision in a file that already uses it. */
   isRealCode(member: Member, elision: Span, old: string): boolean {
     const isDots = textOf(member, elision) === "...";
     return isDots &&
@@ -55,4 +57,8 @@ export class MergePlan {
     }
     return text + this.file.text.slice(copied);
   }
+}
+
+export function elidedCode(elision: string, name: string): MergeRefusal {
+  return new MergeRefusal(`"${elision}" stands for code that is left out. Write ${name || "it"} with every line.`);
 }

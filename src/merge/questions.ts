@@ -2,25 +2,25 @@ import { oneLine } from "../util/text.ts";
 
 /** What a merge may ask about the request. A block alone cannot tell a new item from a new version of an old one. */
 export interface MergeContext {
-  /** Whether the user's request has this name as a whole word. Only for choosing among namesakes. */
+  /** Whether the request contains this name as a whole word. It is used only to choose among same-named members. */
   mentions(name: string): boolean;
-  /** The lines of this file that the model was shown; undefined for all of it. Evidence among namesakes. */
+  /** The lines of this file that the model was shown, or undefined for all. It is used the same way as `mentions`. */
   shown?: readonly [first: number, last: number][];
   /** Whether the user asked to remove this definition, import, key, entry, decorator or base class. */
   removes(name: string): Promise<boolean>;
   /**
-   * Whether `added` takes the place of `old` (true) or stands beside it (false). Both are one-line descriptions. An
-   * answer costs seconds, so ask only when structure cannot tell. On undefined, lose nothing or refuse.
+   * Whether `added` replaces `old` (true) or is added next to it (false). Both are one-line descriptions. An answer
+   * takes seconds, so ask only when structure cannot decide. If it is undefined, the merge must keep both or refuse.
    */
   replaces(old: string, added: string): Promise<boolean | undefined>;
-  /** Is told of code that is left out of the file because it looks like an example of use. */
+  /** Reports code that was not merged because it looks like a usage example. */
   skips?(code: string): void;
 }
 
 /** A refusal gives a reason that the model can act on. */
 export type MergeResult = { text: string } | { refusal: string };
 
-/** Ends a merge from any depth. The entry points turn it into a result. */
+/** Aborts a merge. The entry points catch it and return a refusal. */
 export class MergeRefusal extends Error {}
 
 /** Asks each question once, and remembers the answers for the verifier. */
@@ -44,7 +44,7 @@ export class MergeQuestions implements MergeContext {
     return answer;
   }
 
-  /** Several old things may give way together, on one answer. */
+  /** One answer can cover several old members that are replaced together. */
   async replaces(old: string | readonly string[], added: string): Promise<boolean | undefined> {
     const all = [old].flat();
     const key = JSON.stringify([all, added]);

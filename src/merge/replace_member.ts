@@ -1,13 +1,13 @@
-// Puts the block's version of a function, or of any member without a list, in the place of the file's.
+// Replaces a function, or any other member without a list, with the block's version.
 import { anchorPieces } from "./line_anchors.ts";
 import { withDocstring } from "./annotations.ts";
 import { MergeRefusal } from "./questions.ts";
 import { indentAt } from "./indentation.ts";
 import { exportOf, headerOf, holds, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
-import type { MergePlan } from "./plan.ts";
+import { elidedCode, type MergePlan } from "./plan.ts";
 import { collapseSpace, missingFrom, nonBlankLines, tokensIn } from "./similarity.ts";
 
-/** A function that may have lost its end is cut short once this many lines are missing. */
+/** A function counts as truncated once this many lines are missing from its end. */
 const CUT_LINES = 3;
 
 export async function replaceMember(plan: MergePlan, old: Member, given: Member): Promise<void> {
@@ -21,12 +21,11 @@ export async function replaceMember(plan: MergePlan, old: Member, given: Member)
   }
   if (elisions.length || isCutShort(plan, old, given)) {
     if (await anchorPieces(plan, given.source, sent, span, { mustChange: true })) return;
+    if (elisions[0]) throw elidedCode(textOf(given, elisions[0]), old.name);
     throw new MergeRefusal(
-      elisions[0]
-        ? `"${textOf(given, elisions[0])}" stands for code that is left out. Write ${old.name || "it"} with every line.`
-        : `That is only a part of ${
-          qualifiedName(old)
-        }. Send the lines that change, with two unchanged lines on each side.`,
+      `That is only a part of ${
+        qualifiedName(old)
+      }. Send the lines that change, with two unchanged lines on each side.`,
     );
   }
   if (await isOtherExport(plan, old, given)) return;
@@ -45,7 +44,7 @@ async function isOtherExport({ questions }: MergePlan, old: Member, given: Membe
   return was !== is && !await questions.replaces(textOf(old), textOf(given));
 }
 
-/** Its header as it was, and nothing but elisions for a body. */
+/** A stub has the old header and nothing but elisions for a body. */
 function isStub(old: Member, given: Member, hasElisions: boolean): boolean {
   const { body, docstring, source } = given;
   const header = new Set(tokensIn(headerOf(old)));
@@ -54,7 +53,7 @@ function isStub(old: Member, given: Member, hasElisions: boolean): boolean {
     rest = rest.replace(textOf(given, elision), "");
   }
   if (hasElisions) return tokensIn(rest).every((word) => header.has(word) || word === "end" || word === "pass");
-  // A model writes `pass` for a body that it leaves alone, too.
+  // Models also write `pass` for a body that they leave unchanged.
   return source.format === "python" && body !== undefined && textOf(given, body) === "pass" &&
     collapseSpace(headerOf(old)) === collapseSpace(headerOf(given)) && (given.parent?.members.length ?? 0) > 1 &&
     textOf(old, old.body) !== "pass";
@@ -71,17 +70,12 @@ function setDocstring(plan: MergePlan, old: Member, given: Member): void {
   if (collapseSpace(headerOf(old)) !== collapseSpace(headerOf(given))) {
     throw new MergeRefusal(`Write ${old.name} with every line.`);
   }
-  const text = plan.render(
-    { ...given, start: given.docstring?.start ?? 0 },
-    given.docstring ?? given,
-    indent,
-    textOf(old, span),
-  );
-  plan.targets.push(span);
-  plan.replace(span, old.docstring ? text : `${text}\n${indent}`);
+  const { docstring = given } = given;
+  const text = plan.render({ ...given, start: given.docstring?.start ?? 0 }, docstring, indent, textOf(old, span));
+  plan.rewrite(span, old.docstring ? text : `${text}\n${indent}`);
 }
 
-/** Whether it lacks lines that the model never saw or that may be another's, or is only the old one's beginning. */
+/** Whether the new version is only a prefix of the old one, or omits lines that are unseen or may not be its own. */
 function isCutShort({ questions }: MergePlan, old: Member, given: Member): boolean {
   const sent = nonBlankLines(textOf(given));
   const lines = nonBlankLines(textOf(old));
@@ -107,7 +101,7 @@ function isCutShort({ questions }: MergePlan, old: Member, given: Member): boole
   return end > 0 && !isFinal && missingFrom(sent, lines.slice(end + 1)).length >= CUT_LINES;
 }
 
-/** Keeps what a model tends to leave off a header, and drops a keyword that the place does not take. */
+/** Restores the modifiers that models tend to omit from a header, and drops keywords that are invalid there. */
 export async function withPrefix({ questions }: MergePlan, old: Member, given: Member, text: string): Promise<string> {
   const header = headerOf(old);
   const exported = exportOf(old);
@@ -131,7 +125,7 @@ export async function withPrefix({ questions }: MergePlan, old: Member, given: M
   if (template && !text.startsWith("template") && !await questions.removes("template")) return template + text;
   if (old.type === "method_definition") return text.replace(/^(async )?function +/, "$1");
   if (old.source.format !== "go" || old.kind === "function") return text;
-  // In a group, the keyword stands before the brackets.
+  // In a Go group, the keyword comes before the brackets.
   const keyword = /^(?:const|var|type) +/;
   return keyword.test(header)
     ? (keyword.test(text) ? "" : keyword.exec(header)?.[0]) + text

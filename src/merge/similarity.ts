@@ -2,7 +2,6 @@ export function collapseSpace(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }
 
-/** The lines that have text, without their indentation. */
 export function nonBlankLines(text: string): string[] {
   return text.split("\n").map(collapseSpace).filter(Boolean);
 }
@@ -11,7 +10,7 @@ export function tokensIn(text: string): string[] {
   return text.match(/[\p{L}\p{N}_$]+/gu) ?? [];
 }
 
-/** The elements of `all` that `others` does not have, or has fewer times. */
+/** Returns the elements of `all` that `others` does not have, or has fewer times. */
 export function missingFrom(others: readonly string[], all: readonly string[]): string[] {
   const counts = new Map<string, number>();
   for (const one of others) counts.set(one, (counts.get(one) ?? 0) + 1);
@@ -22,7 +21,7 @@ export function missingFrom(others: readonly string[], all: readonly string[]): 
   });
 }
 
-/** From 0 to 1: Dice's coefficient over runs of three characters, with layout ignored. */
+/** Returns the Dice coefficient of two texts' trigrams, from 0 to 1, ignoring whitespace. */
 export function similarity(a: string, b: string): number {
   const [first, second] = [trigrams(a), trigrams(b)];
   return 2 * (first.length - missingFrom(second, first).length) / (first.length + second.length || 1);
@@ -33,13 +32,13 @@ function trigrams(text: string): string[] {
   return Array.from({ length: padded.length - 2 }, (_, at) => padded.slice(at, at + 3));
 }
 
-/** The candidates that pass a test, or all of them if none does. */
+/** Returns the candidates that pass a test, or all of them if none does. */
 export function preferring<T>(candidates: readonly T[], test: (candidate: T) => boolean): readonly T[] {
   const passed = candidates.filter(test);
   return passed.length ? passed : candidates;
 }
 
-/** The candidates that share the highest score. */
+/** Returns the candidates that share the highest score. */
 export function highest<T>(candidates: readonly T[], score: (candidate: T) => number): T[] {
   const scores = candidates.map(score);
   const best = scores.reduce((a, b) => Math.max(a, b), -Infinity);

@@ -1,26 +1,17 @@
-// Merges a block into a file whose structure is known, by the first way whose result the verifier accepts.
+// Merges a block into a parsed file, using the first strategy whose result the verifier accepts.
 import { anchorPieces } from "./line_anchors.ts";
 import { type Block, readBlock } from "./block.ts";
 import { containerForData, mergeDefinitions, namesakesIn, refuseOtherItem } from "./containers.ts";
 import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { mergeList } from "./merge_list.ts";
-import {
-  descendantsOf,
-  holds,
-  isDefinition,
-  type Member,
-  type ParsedSource,
-  qualifiedName,
-  removalName,
-  type Span,
-  textOf,
-} from "./members.ts";
+import type { Member, ParsedSource, Span } from "./members.ts";
+import { descendantsOf, holds, isDefinition, qualifiedName, removalName, textOf } from "./members.ts";
 import { MergePlan } from "./plan.ts";
 import { isCode, type Reader } from "./readers/reader.ts";
 import { collapseSpace } from "./similarity.ts";
 import { verify } from "./verify.ts";
 
-/** Plans a merge, or gives false if the block is not for this way. */
+/** Plans a merge, or returns false if the strategy does not apply to the block. */
 type Strategy = (plan: MergePlan) => Promise<boolean>;
 
 export async function mergeByStructure(
@@ -43,7 +34,7 @@ export async function mergeByStructure(
   }
   throw refusal ?? new MergeRefusal(
     block.source.errors
-      ? "The block does not parse, and its lines match no one place. Send whole definitions, with every line."
+      ? "The block does not parse, and its lines have no unique match. Send whole definitions, with every line."
       : "It is unclear where those lines go. Send the whole function, or add the unchanged lines before and after them.",
   );
 }
@@ -69,7 +60,7 @@ function strategiesFor(file: ParsedSource, block: Block): Strategy[] {
   );
   const isInFunction = (span: Span): boolean =>
     functions.some((one) => holds(one, span) && (one.head < span.start || span.end < one.end));
-  // Outside functions, like lines are often siblings: two routes, or two registrations.
+  // Outside functions, similar lines are often siblings, such as two routes or two registrations.
   const isGuarded = (line: Span): boolean => file.format !== "markdown" && !isInFunction(line);
   const byLines = (accepts?: (span: Span) => boolean, isFramed = false): Strategy => async (plan) => {
     if (!await anchorPieces(plan, source, source.given, file.root, { accepts, isFramed, isGuarded })) return false;
@@ -115,10 +106,8 @@ function strategiesFor(file: ParsedSource, block: Block): Strategy[] {
   const isLocal = ({ name }: Member): boolean =>
     new RegExp(`^[ \\t]+(?:[\\w<>[\\]*&]+ +){0,3}${RegExp.escape(name)} *:?=(?!=)`, "m").test(file.text);
   if (!hasStatements) {
-    return [
-      byLines(isInFunction),
-      ...members.some((given) => !isKnown(given) && isLocal(given)) ? [] : [byDefinitions],
-    ];
+    const mayBeLocal = members.some((given) => !isKnown(given) && isLocal(given));
+    return mayBeLocal ? [byLines(isInFunction)] : [byLines(isInFunction), byDefinitions];
   }
   const texts = new Set(file.root.members.map((old) => collapseSpace(textOf(old))));
   const callees = new Set(file.root.members.filter(({ kind }) => kind === "statement").map(removalName));

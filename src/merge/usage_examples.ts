@@ -1,4 +1,4 @@
-// Tells the code that a model adds to show its work in use from the code that belongs in the file.
+// Separates the usage examples that a model appends to a block from the code that belongs in the file.
 import type { MergeQuestions } from "./questions.ts";
 import { describe, isDefinition, type Member, type ParsedSource, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./pair_by_name.ts";
@@ -6,7 +6,7 @@ import { collapseSpace, similarity, tokensIn } from "./similarity.ts";
 
 const ALIKE = 0.6;
 
-/** The block's members, without those at its end that only call what it defines, and the imports for those. */
+/** Removes the trailing members that only call what the block defines, and the imports that only they use. */
 export async function withoutExample(
   givens: readonly Member[],
   file: ParsedSource,
@@ -27,7 +27,7 @@ export async function withoutExample(
     (isMain(given) || ["statement", "variable", "comment", "import"].includes(given.kind)) && !isInFile(given);
   const start = givens.findLastIndex((given) => isDefinition(given) && !isLoose(given)) + 1;
   const [work, rest] = [givens.slice(0, start), givens.slice(start)];
-  // What follows a statement that the file has is part of its script.
+  // If the file already has one of the trailing statements, they are part of its script.
   if (!start || rest.some((given) => given.kind === "statement" && !isLoose(given))) return [...givens];
   const isQuoted = work.length > 1 &&
     work.every((given) =>
@@ -44,7 +44,7 @@ export async function withoutExample(
     return [...givens];
   }
 
-  // Variables alone show nothing, so they are meant for the file.
+  // Variables alone demonstrate nothing, so they are meant for the file.
   if (!rest.some((given) => given.kind === "statement" || isMain(given))) return [...givens];
 
   const needed = new Set(work.filter(({ kind }) => kind !== "import").flatMap((given) => tokensIn(textOf(given))));
@@ -53,13 +53,11 @@ export async function withoutExample(
   for (const given of rest.filter(isLoose)) {
     const old = pairs.get(given);
     const isExport = /^(?:export|module\.exports|exports)\b/.test(textOf(given));
-    // As `app.use(logger())` does, it builds on what the file sets up.
+    // A statement such as `app.use(logger())` builds on what the file sets up.
     const isWiring = given.kind === "statement" && variables.has(removalName(given).split(".")[0] ?? "");
     const isNamed = given.kind === "variable" && (needed.has(given.name) || questions.mentions(given.name));
-    if (
-      !isExport && !isWiring && !isNamed &&
-      !(old && await questions.replaces(describe(old), collapseSpace(textOf(given))))
-    ) example.add(given);
+    if (isExport || isWiring || isNamed) continue;
+    if (!old || !await questions.replaces(describe(old), collapseSpace(textOf(given)))) example.add(given);
   }
   const skipped = [...example].filter(({ kind }) => kind !== "comment").map((given) => textOf(given));
   if (skipped.length) questions.skips(skipped.join("; "));

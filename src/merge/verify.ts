@@ -1,4 +1,4 @@
-// The invariant of every merge. It compares the file before and after, and knows nothing of how the merge was made.
+// Checks every merge by comparing the file before and after, independently of how the merge was made.
 import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import {
   commentOf,
@@ -18,20 +18,20 @@ import {
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, missingFrom } from "./similarity.ts";
 
-/** Something that a file has, and may lose only at the user's wish. */
+/** Something in a file that a merge may remove only if the user asked for that. */
 interface Fact {
   key: string;
   member: Member;
-  /** What a request would call it. */
+  /** The names that a request would use for it. */
   names: string[];
-  /** How a question about replacing it would have put it. */
+  /** The description that a question about replacing it would have used. */
   description: string;
   label: string;
 }
 
 /**
- * Throws a refusal unless `after` parses no worse, differs only in `targets`, and has lost nothing unasked.
- * A hunk `isExplicit`: it quotes what it takes out, so it leaves nothing out by accident, and only definitions are guarded.
+ * Throws a refusal unless `after` parses no worse, differs only in `targets`, and loses nothing unrequested.
+ * `isExplicit` is for hunks: they quote what they remove and omit nothing by accident, so only definitions are guarded.
  */
 export async function verify(
   before: ParsedSource,
@@ -40,7 +40,7 @@ export async function verify(
   questions: MergeQuestions,
   { isExplicit = false } = {},
 ): Promise<void> {
-  // Within code that does not parse, a further error may not show.
+  // Code that already fails to parse can hide a new error, so the bracket balance is compared too.
   if (after.errors > before.errors || (after.errors > 0 && balanceOf(after.text) !== balanceOf(before.text))) {
     throw new MergeRefusal(
       "The file would no longer parse. Check brackets and indentation, and send whole definitions.",
@@ -65,7 +65,7 @@ export async function verify(
   const isTouched = (member: Member): boolean =>
     targets.some(({ start, end }) => start <= member.end && member.start <= end);
   const moved = had.find((member) => isLeaf(member) && !isTouched(member) && !texts.has(identityOf(member)));
-  // Text has no brackets, so a new heading takes in what follows it.
+  // Markdown has no brackets, so a new heading legitimately changes the parent of what follows it.
   if (moved && before.format !== "markdown") {
     throw new MergeRefusal(
       `That would also change ${qualifiedName(moved)}. Send whole definitions, indented as in the file.`,
@@ -75,7 +75,7 @@ export async function verify(
   if (twice) throw new MergeRefusal(`That would define ${twice.split("\0")[0]} twice. Write it as the file has it.`);
 }
 
-/** Every line outside the targets is still there, in order. An entry may gain or lose its comma. */
+/** Checks that every line outside the targets is still there, in order. */
 export function verifyRestUnchanged(before: string, after: string, targets: readonly Span[]): void {
   const lines = after.split("\n");
   let [start, next] = [0, 0];
@@ -143,11 +143,10 @@ function factsOf(member: Member): Fact[] {
     return [fact(`member item of ${path}`, describe(member), [removalName(member)])];
   }
   if (!member.name || kind === "group" || member.parent?.kind === "import") return [];
+  const label = kind === "function" && variant ? describe(member) : path;
   const isDocumented = docstring !== undefined || (isDefinition(member) && commentOf(member) !== "");
   return [
-    fact(`member ${path} ${role} ${variant}`, kind === "function" && variant ? describe(member) : path, [
-      removalName(member),
-    ], describe(member)),
+    fact(`member ${path} ${role} ${variant}`, label, [removalName(member)], describe(member)),
     ...decorators.map((span) => {
       const name = decoratorName(textOf(member, span));
       const text = collapseSpace(textOf(member, span));
@@ -173,7 +172,7 @@ function identityOf(member: Member): string {
   return `${qualifiedName(member)}\0${textOf(member)}`;
 }
 
-/** The functions, types and keys that stand more than once in one list. */
+/** Returns the functions, types and keys that occur more than once in one list. */
 function repeated(members: readonly Member[]): string[] {
   const keys = members.flatMap((member) => {
     const { kind, role, variant, parent, source } = member;

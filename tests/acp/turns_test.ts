@@ -96,7 +96,7 @@ scenario("links, embedded texts and images reach the model, with secrets masked"
   assert.ok(told().includes(`data:image/png;base64,${PNG}`));
 
   const requests = s.server.requests.length;
-  await assert.rejects(editor.prompt("Look", image("bm8gaW1hZ2U=")), { code: -32602, message: /is no PNG, JPEG/ });
+  await assert.rejects(editor.prompt("Look", image("bm8gaW1hZ2U=")), { code: -32602, message: /is not a PNG, JPEG/ });
   await assert.rejects(editor.prompt({ type: "audio", mimeType: "audio/wav", data: "" }), /takes no audio/);
   await assert.rejects(editor.prompt({ type: "resource", resource: { uri: uri("a.pdf"), blob: "" } }), /is neither/);
   await assert.rejects(editor.prompt(" "), /prompt is empty/);

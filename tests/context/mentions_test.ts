@@ -106,7 +106,7 @@ scenario("what is refused is not sent, and the user hears why", async (s) => {
       ["~/.gitconfig", /no absolute path/],
       ["../outside.txt", /no "..\/"/],
       ["a/../in.txt", /no "..\/"/],
-      ["link.txt", /leads outside the project/],
+      ["link.txt", /resolves to a path outside the project/],
       ["private/plan.txt", /a rule denies/],
       ["plan.txt", /matches no file/],
       ["secrest.json", /matches no file/],
@@ -132,7 +132,7 @@ for (const [window, most, why] of [[131_072, 51_200, "over 50 KB"], [4096, 8000,
     const { length } = new TextEncoder().encode(kept);
     assert.ok(length <= most && length > most / 2, `${length} bytes`);
     assert.equal(kept.split("\n").length, Number(last));
-    assert.match(warned, new RegExp(`^long.txt is cut after line ${last}: .*${why}`));
+    assert.match(warned, new RegExp(`^long.txt was truncated after line ${last}: .*${why}`));
   });
 }
 

@@ -71,9 +71,9 @@ scenario("notes that cannot or may not be read are left out, with the cause", as
     const [content, cause] of [
       [LATIN_1, /AGENTS.md is not UTF-8/],
       [UTF_16, /AGENTS.md is .*UTF-16/],
-      ["@../outside.md", /leads outside the project/],
+      ["@../outside.md", /resolves to a path outside the project/],
       ["@private/a.md", /a rule denies/],
-      ["@secrets.txt", /secrets.txt holds credentials/],
+      ["@secrets.txt", /secrets.txt contains credentials/],
     ] as const
   ) {
     s.write({ "AGENTS.md": content });

@@ -4,7 +4,6 @@ import { type Declared, each, fieldText, memberImport, named, type Syntax, unquo
 const TYPES = "struct_specifier class_specifier union_specifier enum_specifier";
 const EXPORT_MACRO = /(?<=\b(?:class|struct) )[A-Z][A-Z\d_]{2,}(?= (?!final\b)\w+(?: final)?\s*(?::(?!:)|\{))/g;
 
-/** C and C++. */
 export const c: Syntax = {
   definitions: {
     ...each(
@@ -37,7 +36,7 @@ export const c: Syntax = {
   prepare: (text) => text.replace(EXPORT_MACRO, (name) => " ".repeat(name.length)),
 };
 
-/** `Lock lock(mutex);` reads as a prototype, and macros can keep a function from being read as one at all. */
+/** `Lock lock(mutex);` parses as a prototype, and macros can hide the enclosing function from the parser. */
 function isLocal(node: Node): boolean {
   let holder = node.parent;
   while (holder?.type.startsWith("preproc_")) holder = holder.parent;
@@ -46,7 +45,7 @@ function isLocal(node: Node): boolean {
   return node.type === "declaration" && (holder?.type === "compound_statement" || Boolean(isAstray));
 }
 
-/** The name stands at the bottom of a chain of declarators, as in `char *(*name)(int)`. */
+/** The name is the innermost of a chain of declarators, as in `char *(*name)(int)`. */
 function declaration(node: Node): Declared | undefined {
   let declarator = node.childForFieldName("declarator");
   let isFunction = node.type === "function_definition";

@@ -28,7 +28,7 @@ export const csharp: Syntax = {
   identifiers: ["identifier"],
 };
 
-/** Its accessors hold statements, so it counts as a function. */
+/** A property's accessors contain statements, so it counts as a function. */
 function property(node: Node): Declared {
   const body = node.childForFieldName("accessors") ?? node.childForFieldName("value");
   return { kind: "function", name: fieldText(node, "name") ?? "this[]", body };

@@ -17,7 +17,7 @@ export const css: Syntax = {
   identifiers: ["class_name", "id_name", "keyframes_name"],
 };
 
-/** A rule's name is all that stands before its block. */
+/** A rule's name is all the text before its block. */
 function upToBlock(kind: "rule" | "module"): DefinitionReader {
   return (node: Node) => {
     const body = childOfType(node, "block", "keyframe_block_list");

@@ -3,7 +3,7 @@ import { type Declared, each, fieldText, type ImportReader, named, type Syntax, 
 
 const FUNCTIONS = ["arrow_function", "function_expression", "generator_function"];
 
-/** JavaScript, TypeScript and their JSX forms, whose grammars share their node types. */
+/** JavaScript, TypeScript and their JSX variants share their node types. */
 export const javascript: Syntax = {
   definitions: {
     ...each("function_declaration generator_function_declaration function_signature", named("function")),
@@ -70,7 +70,7 @@ function assignment(node: Node): Declared | undefined {
     : { name: path.at(-1) ?? target, owner: path.slice(0, -1).join("."), ...valueOf(value) };
 }
 
-/** A function or class that is a value counts by itself only where no variable or key names it. */
+/** A function or class expression is a definition of its own only if no variable or key names it. */
 function expression(node: Node): Declared | undefined {
   const holder = node.parent?.type ?? "";
   if (!node.isNamed || /^(?:variable_declarator|assignment_expression|pair)$|field_definition$/.test(holder)) {
@@ -80,7 +80,7 @@ function expression(node: Node): Declared | undefined {
   return name ? { name, ...valueOf(node) } : undefined;
 }
 
-/** Such as `it("adds", () => {})` or `app.get("/", handle => {})`. */
+/** Reads a call such as `it("adds", () => {})` or `app.get("/", handle => {})`. */
 function namedBlock(statement: Node): Declared | undefined {
   const call = statement.firstNamedChild;
   if (call?.type !== "call_expression") return undefined;
@@ -94,7 +94,7 @@ function namedBlock(statement: Node): Declared | undefined {
   return { kind: "block", name: `${callee}(${unquoted(title.text)})`, body: callback?.childForFieldName("body") };
 }
 
-/** Not a property in the type of a parameter. */
+/** Excludes the properties of a parameter's inline type. */
 function isTypeMember({ parent }: Node): boolean {
   return parent?.type === "interface_body" || parent?.parent?.type === "type_alias_declaration";
 }
@@ -125,7 +125,7 @@ function requireCall(node: Node): ReturnType<ImportReader> {
   return [{ module, bindings }];
 }
 
-/** The module of `require("a")` or `require("a").b`. */
+/** Returns the module of `require("a")` or `require("a").b`. */
 function requiredBy(value: Node | null): string | undefined {
   const call = value?.type === "member_expression" ? value.childForFieldName("object") : value;
   if (call?.type !== "call_expression" || fieldText(call, "function") !== "require") return undefined;

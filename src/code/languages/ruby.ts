@@ -16,7 +16,7 @@ export const ruby: Syntax = {
         ? { kind: "variable", name: left.text, body: node.childForFieldName("right") }
         : undefined;
     },
-    // Such as `it "adds" do` or `task :build do`.
+    // This reads blocks such as `it "adds" do` or `task :build do`.
     call(node) {
       const block = node.childForFieldName("block");
       const title = block?.type === "do_block" ? node.childForFieldName("arguments")?.firstNamedChild : undefined;

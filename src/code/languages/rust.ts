@@ -7,7 +7,7 @@ export const rust: Syntax = {
     ...each("struct_item enum_item union_item trait_item type_item associated_type", named("class")),
     ...each("const_item static_item field_declaration enum_variant", named("variable")),
     mod_item: (node) => node.childForFieldName("body") ? named("module")(node) : undefined,
-    // It has the name of its type, so that its functions are found as that type's. The signature has the trait.
+    // An impl is named after its type, so that its functions are found as that type's methods.
     impl_item: (node) => ({ kind: "class", name: typeName(fieldText(node, "type") ?? "") }),
   },
   imports: {

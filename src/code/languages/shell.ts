@@ -3,7 +3,7 @@ import { fieldText, named, type Syntax, unquoted } from "./syntax.ts";
 export const shell: Syntax = {
   definitions: {
     function_definition: named("function"),
-    // Not one that is set for a single command, or within a loop or a condition.
+    // Variables that are set for a single command, or inside a loop or condition, are not definitions.
     variable_assignment(node) {
       const holder = node.parent?.type === "declaration_command" ? node.parent.parent : node.parent;
       return holder?.type === "program" ? named("variable")(node) : undefined;
@@ -18,7 +18,7 @@ export const shell: Syntax = {
   wrappers: ["declaration_command"],
   decorators: [],
   identifiers: ["variable_name", "word"],
-  // A Bats test is read as the function that Bats makes of it: `@test "adds up" {` as `test_adds_up() {`.
+  // Bats turns `@test "adds up" {` into `test_adds_up() {`, and this does the same.
   prepare: (text) =>
     text.replace(
       /^@test (["'])(.*)\1(?= +\{)/gm,

@@ -4,9 +4,9 @@ import type { DefinitionKind, Import } from "../definitions.ts";
 export interface Declared {
   kind: DefinitionKind;
   name: string;
-  /** What it belongs to, where that is not what stands around it: a Go receiver, or `Gate` in `Gate::open`. */
+  /** The type named in the definition itself, such as a Go receiver or `Gate` in `Gate::open`. */
   owner?: string;
-  /** Where that is not the node's `body` field. */
+  /** Overrides the node's `body` field. */
   body?: Node | null;
 }
 
@@ -17,15 +17,15 @@ export type ImportReader = (node: Node) => Pick<Import, "module" | "bindings">[]
 export interface Syntax {
   definitions: Record<string, DefinitionReader>;
   imports: Record<string, ImportReader>;
-  /** Nodes that belong to the only definition in them, as `export` and `const` do to `export const a = 1`. */
+  /** Nodes that are part of the one definition they wrap, such as `export` and `const` in `export const a = 1`. */
   wrappers: readonly string[];
   decorators: readonly string[];
   identifiers: readonly string[];
-  /** Rewrites what the grammar would misread. Every offset has to stay. */
+  /** Rewrites text that the grammar would misread. It must preserve every offset. */
   prepare?(text: string): string;
 }
 
-/** For a definition whose name is the node's `name` field. */
+/** Returns a reader for definitions that keep their name in a field. */
 export function named(kind: DefinitionKind, field = "name"): DefinitionReader {
   return (node) => {
     const name = fieldText(node, field);
@@ -33,7 +33,7 @@ export function named(kind: DefinitionKind, field = "name"): DefinitionReader {
   };
 }
 
-/** The same reader for several node types. */
+/** Maps several space-separated node types to the same reader. */
 export function each<Reader>(types: string, reader: Reader): Record<string, Reader> {
   return Object.fromEntries(types.split(" ").map((type) => [type, reader]));
 }
@@ -50,7 +50,7 @@ export function unquoted(text: string): string {
   return text.replace(/^["'`<]|["'`>]$/g, "");
 }
 
-/** An import of one member by its full name, such as `java.util.List`. */
+/** Describes an import of one member by its full name, such as `java.util.List`. */
 export function memberImport(path: string, separator: string, alias?: string): ReturnType<ImportReader>[number] {
   const name = path.split(separator).at(-1) ?? path;
   return { module: path, bindings: [{ name, local: alias ?? name }] };

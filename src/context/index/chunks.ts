@@ -6,7 +6,7 @@ import { hasShortWindow } from "../embedder.ts";
 import { commentLines, unitsOf } from "../locate/units.ts";
 import { termsIn, wordsIn } from "../tokenizer.ts";
 
-/** Parsing cannot pause, and a larger file would hold up typing. */
+/** Parsing is synchronous, so a larger file would block typing. */
 const MAX_PARSED_LENGTH = 300_000;
 const MAX_EMBEDDED = 6000;
 const PASSAGE_LINES = 20;
@@ -21,12 +21,12 @@ export function hashOf(content: string): string {
   return createHash("sha256").update(content).digest("hex").slice(0, 20);
 }
 
-/** A chunk is known by this wherever it moves in its file. */
+/** The hash leaves out line numbers, so a chunk keeps its vector when it moves within its file. */
 export function chunkHash(path: string, lines: readonly string[]): string {
   return hashOf([path, ...lines].join("\n"));
 }
 
-/** One for each of the units that the locator ranks. */
+/** Returns one chunk for each unit that the locator ranks. */
 export async function chunksOf(path: string, lines: readonly string[]): Promise<NewChunk[]> {
   const text = lines.join("\n");
   const outline = text.length > MAX_PARSED_LENGTH ? undefined : (await parserFor(path, text))?.outline(text);
@@ -34,24 +34,23 @@ export async function chunksOf(path: string, lines: readonly string[]): Promise<
   const wordsOf = (some: readonly string[]): string => termsIn(some.join("\n")).join(" ");
   return unitsOf(lines, outline).map(({ lines: [first, last], definition, defines }) => {
     const own = lines.slice(first - 1, last);
-    const { code = [], comments = [] } = Object.groupBy(
-      own,
-      (_, at) => isComment[first - 1 + at] ? "comments" : "code",
-    );
+    const kindOf = (_: string, at: number): string => isComment[first - 1 + at] ? "comments" : "code";
+    const { code = [], comments = [] } = Object.groupBy(own, kindOf);
     const name = definition?.qualifiedName ?? "";
+    const names = [name, ...defines.map((one) => one.name)];
     return {
       first,
       last,
       name,
       hash: chunkHash(path, own),
-      words: [wordsOf([path]), wordsOf([name, ...defines.map((one) => one.name)]), wordsOf(code), wordsOf(comments)],
+      words: [wordsOf([path]), wordsOf(names), wordsOf(code), wordsOf(comments)],
     };
   });
 }
 
 /**
- * What is embedded of a chunk: its text. A small model would read only the start of that, and knows prose better than
- * code. So it gets the plain words of each part.
+ * Returns the texts to embed for a chunk. A small model would read only the start of the code and understands prose
+ * better, so it gets short passages of plain words instead.
  */
 export function passagesOf(
   { path, name }: { path: string; name: string },

@@ -22,9 +22,9 @@ export interface IndexStatus {
   files: number;
   chunks: number;
   embedded: number;
-  /** The files that the limit left out. */
+  /** The number of files over the `index.maxFiles` limit. */
   leftOut: number;
-  /** Those that are no plain UTF-8 text, or are too large, made by a machine or hold credentials. */
+  /** The number of files that are not UTF-8 text, too large, generated, or may hold credentials. */
   skipped: number;
   model: string | undefined;
   head: string | undefined;
@@ -37,11 +37,11 @@ export interface Lookup {
   query: Query;
   clues: Clues;
   status: GitStatus | undefined;
-  /** Nothing will bring the index up to date unless the user does. */
+  /** True if the index is updated only when the user runs /index. */
   needsManualUpdate: boolean;
 }
 
-/** One project's code index. Any number of processes read it, and one at a time builds it. */
+/** Builds and queries one project's code index. Any number of processes can read it, but only one can update it. */
 export class CodeIndex {
   private constructor(
     readonly path: string,
@@ -70,7 +70,7 @@ export class CodeIndex {
     }
   }
 
-  /** Undefined before the first pass. */
+  /** Returns undefined if the index has never been built. */
   async status(): Promise<IndexStatus | undefined> {
     if (!statIfExists(this.path)) return undefined;
     using tables = await CodeTables.open(this.path);
@@ -90,7 +90,7 @@ export class CodeIndex {
     return (await this.deps.git.status())?.head;
   }
 
-  /** Asks whoever is indexing to stop. Gives whether anybody is. */
+  /** Asks the process that is indexing to stop. Returns false if there is none. */
   async abort(): Promise<boolean> {
     if (!isLocked(`${this.path}.lock`)) return false;
     using tables = await CodeTables.open(this.path);
@@ -98,10 +98,7 @@ export class CodeIndex {
     return true;
   }
 
-  /** What it knows about a request. */
-  async lookUp(
-    { query: { text, signal }, clues, status, needsManualUpdate }: Lookup,
-  ): Promise<IndexMatches> {
+  async lookUp({ query: { text, signal }, clues, status, needsManualUpdate }: Lookup): Promise<IndexMatches> {
     const question = this.deps.scrub(text.slice(0, 2 * QUESTION_LENGTH)).slice(0, QUESTION_LENGTH);
     using tables = await CodeTables.open(this.path);
     const hasDrifted = status && tables.get("built_at") && status.head !== tables.get("head");
@@ -118,12 +115,12 @@ export class CodeIndex {
     return search(tables, clues, vector, changed);
   }
 
-  /** Each is given once, until the next pass. */
+  /** Each warning is shown once until the next update. */
   #warnOnce(tables: CodeTables, hint: string): void {
     const given = tables.get("hinted") ?? "";
     if (given.includes(hint)) return;
     tables.set("hinted", given + hint);
-    this.deps.warn(`${hint} /index brings it up to date.`);
+    this.deps.warn(`${hint} Run /index to update the index.`);
   }
 
   async #updateTables(run: IndexRun): Promise<IndexOutcome> {
@@ -138,7 +135,7 @@ export class CodeIndex {
       Deno.mkdirSync(indexes, { recursive: true, mode: 0o700 });
       lock = tryLock(`${this.path}.lock`);
     } catch (error) {
-      throw fileError(`keep the code index in ${indexes}`, error);
+      throw fileError(`store the code index in ${indexes}`, error);
     }
     if (!lock) throw new IndexBusy();
     return lock;

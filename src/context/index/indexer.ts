@@ -12,9 +12,9 @@ import { IndexAborted } from "./errors.ts";
 import { quantize } from "./vectors.ts";
 
 const MAX_FILES = 5000;
-/** A key that is typed meanwhile waits no longer than this, and one file. */
+/** Indexing yields to the event loop this often, so that typing stays responsive. */
 const SLICE_MS = 8;
-/** A turn that begins meanwhile waits for the model's server about this long. */
+/** Batches are sized to take about this long, because a new turn has to wait for the current one. */
 const BATCH_MS = 1000;
 const MAX_BATCH = 64;
 const YIELD_POLL_MS = 250;
@@ -22,26 +22,26 @@ const YIELD_POLL_MS = 250;
 export interface IndexRun {
   signal: AbortSignal;
   progress(stage: "reading" | "embedding", done: number, all: number): void;
-  /** Whether work that matters more is going on. */
+  /** Whether indexing should pause for more important work. */
   mustYield(stage: "reading" | "embedding"): boolean;
 }
 
 export interface IndexOutcome {
   changed: number;
   embedded: number;
-  /** The vectors were another model's. */
+  /** True if the stored vectors came from another model. */
   modelChanged: boolean;
-  /** Why chunks are left without a vector. */
+  /** The reason why some chunks have no vector. */
   problem?: string;
 }
 
 interface FileUpdate extends IndexedFile {
   path: string;
-  /** Undefined where its content is as it was. */
+  /** Undefined if the content is unchanged. */
   chunks?: NewChunk[];
 }
 
-/** One pass that brings the index up to date: first the words of every file, then the vectors. */
+/** Runs one index update: it stores the terms of every changed file, then embeds the new chunks. */
 export class Indexer {
   readonly #sources: SourceFiles;
   readonly #outcome: IndexOutcome = { changed: 0, embedded: 0, modelChanged: false };
@@ -57,7 +57,7 @@ export class Indexer {
 
   async update(): Promise<IndexOutcome> {
     const { tables, run: { signal } } = this;
-    // Without a value this clears the key, here a request to stop that was meant for an earlier pass.
+    // This clears any abort request that was meant for an earlier update.
     tables.set("abort");
     await this.#read();
     try {
@@ -83,7 +83,7 @@ export class Indexer {
         const path = paths[next++] ?? "";
         const [file, stamp = ""] = [known.get(path), stamps.get(path)];
         const isCurrent = file?.stamp === stamp;
-        // What a rule hides stays among the known files that are left over, and is removed with them.
+        // A file that a rule now hides stays in `known`, so it is removed below along with the deleted files.
         if (!isCurrent && this.#sources.isHidden(path)) continue;
         known.delete(path);
         const update = isCurrent ? undefined : await this.#readFile(path, stamp, file);

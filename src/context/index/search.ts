@@ -8,12 +8,12 @@ import { similarities } from "./vectors.ts";
 
 const CANDIDATES = 200;
 const MAX_TERMS = 32;
-/** Scoring takes time for every chunk that holds a term, so the commonest are left out past this many. */
+/** Scoring costs time for every chunk that contains a term, so the commonest terms are dropped past this total. */
 const MAX_POSTINGS = 20_000;
-/** Something is always this near to a question, so less counts for nothing more. */
+/** Some chunk is always this similar to any query, so lower values are noise. */
 const MIN_SIMILARITY = 0.2;
 
-/** What the index knows about a request. */
+/** Searches the index by keywords and, given a vector, by meaning. */
 export function search(
   tables: CodeTables,
   clues: Clues,

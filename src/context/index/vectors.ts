@@ -1,11 +1,11 @@
 import type { CodeTables, StoredVector } from "../../store/code_tables.ts";
 import { dot } from "../embedder.ts";
 
-/** The signs alone rank roughly, so this many are ranked again by their whole vectors. */
+/** Sign bits give only a rough ranking, so this many chunks are ranked again by their full vectors. */
 const SHORTLIST = 300;
 const SAMPLED = 32;
 
-/** One byte for each dimension, which changes no ranking that matters. */
+/** Stores one byte per dimension, which is precise enough for ranking. */
 export function quantize(passages: readonly Float32Array[]): StoredVector {
   const { length = 0 } = passages[0] ?? {};
   const vector = new Int8Array(length * passages.length);
@@ -22,8 +22,8 @@ export function quantize(passages: readonly Float32Array[]): StoredVector {
 }
 
 /**
- * By id, how near the nearest chunks and the `also` ones are to the query: 0 is as near as an average chunk,
- * and 1 is the same. Plain cosines could not be compared, since each model has its own range.
+ * Returns the similarity to the query of the nearest chunks and of those in `also`, by id. It is scaled so that 0 is an
+ * average chunk and 1 is identical, because each model has its own range of cosines.
  */
 export function similarities(tables: CodeTables, query: Float32Array, also: Iterable<number>): Map<number, number> {
   const { ids, signs } = tables.sketches();
@@ -39,7 +39,7 @@ export function similarities(tables: CodeTables, query: Float32Array, also: Iter
   return new Map(cosines.entries().map(([id, cosine]) => [id, (cosine - usual) / (1 - usual)]));
 }
 
-/** Halfway between the best passage and the average one. */
+/** Returns the midpoint between the best passage's cosine and the average one. */
 function cosineOf(query: Float32Array, passages: Int8Array): number {
   const cosines = Array.from({ length: Math.floor(passages.length / query.length) }, (_, index) => {
     const vector = passages.subarray(index * query.length, (index + 1) * query.length);
@@ -50,7 +50,7 @@ function cosineOf(query: Float32Array, passages: Int8Array): number {
   return cosines.length && (Math.max(...cosines) + cosines.reduce((a, b) => a + b) / cosines.length) / 2;
 }
 
-/** For each row of signs, the sum of the query's values where its bits are set, looked up a byte at a time. */
+/** Sums, for each row of sign bits, the query's values at the set bits. A lookup table handles a byte at a time. */
 function scoreSigns(query: Float32Array, signs: Uint8Array): Float32Array {
   const width = Math.ceil(query.length / 8);
   const sums = new Float32Array(width * 256);

@@ -1,19 +1,18 @@
 import type { Clues } from "./clues.ts";
 import { namesIn, termsOf } from "../tokenizer.ts";
 
-/** How many stretches of the project there are, and how many of them hold each term. */
+/** The number of blocks in the project, and how many of them contain each term. */
 export interface CorpusStats {
   total: number;
   frequencies: Map<string, number>;
 }
 
-/** How often a text has each term. */
 export type Counts = Map<string, number>;
 
 const SATURATION = 2;
 const LENGTH_EFFECT = 0.75;
 
-/** Finds a request's terms in text, and the runs of three words that it quotes. */
+/** Finds a request's terms in text, along with any three-word phrases that the request quotes. */
 export class TermMatcher {
   readonly #known = new Map<string, { terms: string[]; isQuoted: boolean }>();
   readonly #quoted: Set<string>;
@@ -25,7 +24,7 @@ export class TermMatcher {
     this.#phrases = new Set(sequence.slice(2).map((_, index) => sequence.slice(index, index + 3).join(" ")));
   }
 
-  /** `length` is in names. */
+  /** `length` is the number of names in the text. */
   match(text: string): { terms: string[]; phrases: string[]; length: number } {
     const names = namesIn(text);
     const [terms, phrases]: [string[], string[]] = [[], []];
@@ -42,16 +41,14 @@ export class TermMatcher {
   }
 
   #learn(name: string): { terms: string[]; isQuoted: boolean } {
-    const known = {
-      terms: termsOf(name).filter((term) => this.clues.terms.has(term)),
-      isQuoted: this.#quoted.has(name),
-    };
+    const terms = termsOf(name).filter((term) => this.clues.terms.has(term));
+    const known = { terms, isQuoted: this.#quoted.has(name) };
     this.#known.set(name, known);
     return known;
   }
 }
 
-/** BM25, for one request in one project. */
+/** Scores text against one request with BM25. */
 export class Bm25Weights {
   readonly #weights = new Map<string, number>();
 
@@ -62,7 +59,7 @@ export class Bm25Weights {
     return Math.log(1 + (Math.max(0, this.stats.total - frequencies) + 0.5) / (frequencies + 0.5));
   }
 
-  /** For a term or a phrase. A phrase is as telling as its words, and no more than its own rarity. */
+  /** Returns the weight of a term or phrase. A phrase weighs as much as its words, capped by its own IDF. */
   of(term: string): number {
     return this.#weights.getOrInsertComputed(term, () => {
       if (!term.includes(" ")) return this.idf(term) * (this.clues.terms.get(term) ?? 0);
@@ -71,7 +68,7 @@ export class Bm25Weights {
     });
   }
 
-  /** `length` is relative to the usual one. */
+  /** `length` is relative to the average length. */
   score(counts: Counts, length = 1): number {
     const damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length);
     let sum = 0;
@@ -79,7 +76,7 @@ export class Bm25Weights {
     return sum;
   }
 
-  /** Of the distinct terms among these. */
+  /** Adds up the weights of the distinct terms. */
   sum(terms: Iterable<string>): number {
     return new Set(terms).values().reduce((sum, term) => sum + this.of(term), 0);
   }

@@ -8,25 +8,25 @@ export interface Clues {
   terms: Map<string, number>;
   /** Words that may be the name of a definition, as written. */
   names: Map<string, number>;
-  /** Such as `shop.cart.Cart` or `Cart::total`, taken apart. */
+  /** Qualified names such as `shop.cart.Cart` or `Cart::total`, split into parts. */
   dotted: string[][];
   paths: string[];
-  /** The frames of a traceback, and other regions given as a path and a line. */
+  /** The frames of a traceback, and other locations given as a path and a line. */
   frames: StackFrame[];
-  /** Every name in order, to find the messages and code that it quotes. */
+  /** Every name in order, which is used to find the messages and code that the request quotes. */
   sequence: string[];
-  /** Whether it is a sentence or two, in which every clue is meant, and not a report that mentions much in passing. */
+  /** True for a sentence or two, where every clue is deliberate. A long report mentions much in passing. */
   isBrief: boolean;
 }
 
 const MAX_TEXT_LENGTH = 12_000;
 const MAX_TERMS = 300;
 const MAX_BRIEF_TERMS = 25;
-/** What a word counts in the title, in a failure's output, and joined with the next word. Elsewhere it counts 1. */
+/** These weigh a word in the title, in test output, and joined to the next word. Any other word weighs 1. */
 const TITLE = 3;
 const FAILURE = 0.5;
 const COMPOUND = 0.25;
-/** How sure it is that a word is a name from the code. */
+/** The confidence that a word is an identifier, by how it is spelled. */
 export const SPELLING = { code: 1, capital: 0.6, plain: 0.15 };
 
 export function cluesIn({ text, failure }: Pick<Query, "text" | "failure">): Clues {
@@ -69,7 +69,7 @@ function shortened(text: string): string {
     : text;
 }
 
-/** "the invoice total" may be one name in the code. */
+/** Joins adjacent words, because "the invoice total" may be one identifier. */
 function compoundsIn(text: string): string[] {
   return [...text.matchAll(/\b([a-z]{2,20})(?=[ -]([a-z]{2,20})\b)/gi)]
     .filter(([, first = "", second = ""]) => termsOf(first).length && termsOf(second).length)
@@ -85,7 +85,7 @@ function* spellingsIn(text: string): Generator<[name: string, sureness: number]>
   }
 }
 
-/** The innermost comes first, as every language but Python prints it. */
+/** Returns the innermost frame first. Only Python prints it last. */
 function framesIn(text: string): StackFrame[] {
   // Chinese and Japanese prose runs straight into a path.
   const frames = parseStackFrames(text).map((frame) => ({ ...frame, path: pathsIn(frame.path).at(-1) ?? frame.path }));

@@ -20,12 +20,12 @@ export interface CodeLocatorDeps extends Pick<ContextDeps, "resolver" | "git" | 
   queryIndex?: QueryIndex;
 }
 
-/** How much one look-up reads for its words, and how much of that it parses. */
+/** These limit how much one lookup scans and parses. */
 const EFFORT = {
   full: { readMs: 3000, readBytes: 16e6, parseMs: 2000, parsedFiles: 25 },
   quick: { readMs: 400, readBytes: 8e6, parseMs: 300, parsedFiles: 12 },
 };
-/** So many files are parsed however long that takes. */
+/** At least this many files are parsed, however long that takes. */
 const MIN_PARSED = 5;
 const NOTHING: Ranking = { regions: [], worthShowing: 0, isStrong: false };
 
@@ -39,17 +39,17 @@ export class CodeLocator {
     return await this.#rank(query, await this.#status(), false);
   }
 
-  /** For a model that can search by itself: it takes less time, and finds nothing unless the match is strong. */
+  /** Ranks with a small time budget, and only if the match is strong. It is for models that can search. */
   rankQuickly(query: Query, status: GitStatus | undefined): Promise<Ranking> {
     return this.#rank(query, status, true);
   }
 
-  /** What to show of the regions that are worth it: the best file first, in at most `budget` bytes as rendered. */
+  /** Returns excerpts of the regions worth showing, best file first, in at most `budget` rendered bytes. */
   excerpts(ranking: Ranking, budget: number, options?: ExcerptOptions): Promise<Excerpt[]> {
     return excerptsOf(this.projectOf(ranking), ranking.regions.slice(0, ranking.worthShowing), budget, options);
   }
 
-  /** The code as it was when it was ranked. */
+  /** Returns the code as it was when it was ranked. */
   projectOf(ranking: Ranking): ProjectCode {
     return this.#projects.getOrInsertComputed(ranking, () => this.#open(new AbortController().signal).project);
   }
@@ -75,11 +75,8 @@ export class CodeLocator {
       if (file) files.push(file);
       await sleep(0, signal);
     }
-    const selected = {
-      ...select(rankRegions(files, search), files, search),
-      isStrong: strong,
-      byMeaning: index?.meaning !== undefined,
-    };
+    const byMeaning = index?.meaning !== undefined;
+    const selected = { ...select(rankRegions(files, search), files, search), isStrong: strong, byMeaning };
     const byWords = isQuick ? selected : await withTinyProject(selected, project, search);
     const dirty = status?.dirty.map((path) => this.#show(path));
     const ranking = query.failure
@@ -104,10 +101,8 @@ export class CodeLocator {
     const paths = (): Promise<string[]> => listing ??= sources.paths(signal).then((all) => nearestFirst(all, folder));
     const shownPaths = async (): Promise<string[]> =>
       (await paths()).filter((path) => !mayHoldCredentials(path)).map((path) => this.#show(path));
-    return {
-      tree: { folder, paths, read: (path) => sources.read(path) },
-      project: new ProjectCode(new ProjectFiles(resolver, env, scrub), signal, shownPaths),
-    };
+    const project = new ProjectCode(new ProjectFiles(resolver, env, scrub), signal, shownPaths);
+    return { tree: { folder, paths, read: (path) => sources.read(path) }, project };
   }
 
   #show(path: string): string {

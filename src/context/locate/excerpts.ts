@@ -12,24 +12,28 @@ import { moduleOf } from "./path_finder.ts";
 
 /** A file up to this size is shown whole if it holds the best region. */
 export const SMALL_FILE = 1500;
-/** Of the budget, where many regions compete for it. */
+/** The share of the budget that a region gets when many compete for it. */
 const SHARE = { best: 0.3, other: 0.15 };
-/** In lines of distance: what each further line of the focus lags behind, and a line amid a comment. */
+/** Penalties, in lines of distance, for each lower-ranked focus line and for a line inside a comment. */
 const DISTANCE_PENALTY = { focus: 3, comment: 100 };
-/** With less, a long definition shows too little to go by. */
+/** With fewer bytes, an excerpt of a long definition is too short to be useful. */
 const MIN_SHARE = 500;
 const MAX_SUPPORTED = 3;
 const MAX_SUPPORT_BYTES = 500;
 const MAX_COMMENT_LENGTH = 600;
 const MAX_HEAD_LINES = 8;
+const GAP = "...";
+/** A gap of at most this size between two ranges is shown rather than elided. */
+const SMALL_GAP = { lines: 3, characters: 40 };
+const MAX_NEIGHBORS = 12;
 
 export interface ExcerptOptions {
-  /** Each region as one run of lines, without the lines that give it context. */
+  /** Shows each region as one run of lines, without enclosing signatures, imports or constants. */
   isBare?: boolean;
   measure?(text: string): number;
 }
 
-/** What to show of these regions, the best first, in at most `budget` bytes as `rendered`. */
+/** Returns excerpts of these regions, best first, in at most `budget` rendered bytes. */
 export async function excerptsOf(
   project: ProjectCode,
   regions: readonly Region[],
@@ -42,11 +46,8 @@ export async function excerptsOf(
     const text = project.text(path);
     if (text === undefined) continue;
     const all = linesOf(text);
-    const fair = Math.max(
-      MIN_SHARE,
-      budget * (index ? SHARE.other : SHARE.best),
-      builder.room / (regions.length - index),
-    );
+    const guaranteed = Math.max(MIN_SHARE, budget * (index ? SHARE.other : SHARE.best));
+    const fair = Math.max(guaranteed, builder.room / (regions.length - index));
     const share = Math.min(builder.room, fair);
     const wantsFile = region.wantsFile || (!index && text.length <= SMALL_FILE);
     if (wantsFile && builder.add(path, [[1, all.length]])) continue;
@@ -67,7 +68,7 @@ export async function excerptsOf(
     if (builder.room < MAX_SUPPORT_BYTES / 5) break;
     for (const { path, lines } of await supportFor(project, region)) builder.add(path, [lines], builder.room - until);
   }
-  // What is left goes to the definitions that had to be cut.
+  // The remaining budget goes to the definitions that were truncated.
   for (const { path, lines } of regions) if (builder.has(path)) builder.add(path, [lines]);
   return builder.excerpts();
 }
@@ -77,7 +78,7 @@ function commentOf({ definition, lines }: Region): LineRange[] {
   return comment && comment.end - comment.start <= MAX_COMMENT_LENGTH ? [[comment.first, comment.last]] : [];
 }
 
-/** The lines in the order of their distance from the focus. Long comments come last, since a fault is in the code. */
+/** Orders lines by their distance from the focus. Long comments come last, because bugs are in the code. */
 export function nearestLines(
   [first, last]: LineRange,
   focus: readonly number[],
@@ -91,18 +92,14 @@ export function nearestLines(
     .sort((a, b) => a.cost - b.cost).map(({ line }) => line);
 }
 
-/** The line that opens a definition. In full, with its decorators and all of its signature. */
+/** Returns a definition's first line or, with `isFull`, its decorators and whole signature. */
 function headOf({ first, last, decorators, body }: Definition, isFull: boolean): LineRange {
   const opening = Math.min(last, Math.max(first, ...decorators.map((one) => one.last + 1)));
   if (!isFull) return [opening, opening];
   return [first, Math.min(Math.max(opening, (body?.first ?? opening) - 1), opening + MAX_HEAD_LINES)];
 }
 
-const GAP = "...";
-/** Lines between two ranges are shown too if they are no more than this. */
-const SMALL_GAP = { lines: 3, characters: 40 };
-
-/** An excerpt as a model reads it: its path, and its lines in a fence, with `...` for each gap. */
+/** Formats an excerpt for a model: the path, then the lines in a code fence, with `...` for each gap. */
 export function renderExcerpt(excerpt: Excerpt, text: string): string {
   return render(excerpt, linesOf(text));
 }
@@ -122,7 +119,7 @@ interface Entry {
   size: number;
 }
 
-/** The lines that are chosen so far, within a budget. */
+/** Accumulates line ranges for each file within a budget. */
 export class ExcerptBuilder {
   readonly #entries = new Map<string, Entry>();
   readonly #lines = new Map<string, string[]>();
@@ -146,11 +143,10 @@ export class ExcerptBuilder {
     return true;
   }
 
-  /** Adds as many of the first `lines` as `most` allows, and with any of them, `always`. */
+  /** Adds the longest prefix of `lines` that costs at most `most`. Unless that is empty, `always` is added too. */
   addWhatFits(path: string, always: readonly LineRange[], lines: readonly number[], most: number): void {
-    const taking = (
-      count: number,
-    ): LineRange[] => [...always, ...lines.slice(0, count).map((at): LineRange => [at, at])];
+    const singles = lines.map((at): LineRange => [at, at]);
+    const taking = (count: number): LineRange[] => [...always, ...singles.slice(0, count)];
     let [low, high] = [0, lines.length];
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
@@ -175,7 +171,7 @@ export class ExcerptBuilder {
   }
 }
 
-/** In order, and as one where they touch or only a trifle lies between them. */
+/** Sorts the ranges, and joins those that touch or have only a small gap between them. */
 function mergeRanges(ranges: readonly LineRange[], lines: readonly string[]): LineRange[] {
   const result: LineRange[] = [];
   for (const [first, last] of ranges.toSorted(([a], [b]) => a - b)) {
@@ -190,9 +186,7 @@ function mergeRanges(ranges: readonly LineRange[], lines: readonly string[]): Li
 
 type Support = Pick<Region, "path" | "lines">;
 
-const MAX_NEIGHBORS = 12;
-
-/** What a region cannot be understood without: the constants that it uses, wherever they are, and its imports. */
+/** Returns the constants and imports that a region uses, including constants in other files. */
 async function supportFor(project: ProjectCode, { path, lines: [first, last] }: Region): Promise<Support[]> {
   const outline = await project.outline(path);
   if (!outline) return [];
@@ -202,11 +196,9 @@ async function supportFor(project: ProjectCode, { path, lines: [first, last] }: 
   const foreign = new Set([...used, ...bindings.map(({ name }) => name)])
     .difference(new Set(outline.definitions.map(({ name }) => name)));
   const support = constantsIn(path, outline, used);
-  const modules = imports.flatMap((
-    { module, bindings },
-  ) => [...module.split(/\W+/), ...bindings.map(({ name }) => name)]);
+  const modules = imports.flatMap((one) => [...one.module.split(/\W+/), ...one.bindings.map(({ name }) => name)]);
   for (const other of await neighborsOf(project, path, new Set(modules))) {
-    // A lower-case name in another file is the same thing only where it is imported, or in Go's one package.
+    // A lowercase name refers to another file only if it is imported, or in the same Go package.
     const wanted = [...foreign].filter((name) =>
       /^[A-Z]/.test(name) || languageOf(path) === "go" || bindings.some((one) => one.name === name)
     );
@@ -224,7 +216,7 @@ function constantsIn(path: string, outline: Outline | undefined, names: Readonly
     .map(({ first, last }) => ({ path, lines: [first, last] }));
 }
 
-/** The files that these modules may be, and those in the same folder if they are few. */
+/** Returns the files that these modules may resolve to, and the file's siblings if there are few. */
 async function neighborsOf(project: ProjectCode, path: string, modules: ReadonlySet<string>): Promise<string[]> {
   const ending = path.slice(path.lastIndexOf("."));
   const others = (await project.paths()).filter((other) => other !== path && other.endsWith(ending));

@@ -1,7 +1,7 @@
 import { languageOf } from "../../code/language.ts";
 import { isTestFile } from "../../code/file_names.ts";
 
-/** It repeats the words of a saga's requests, and so would match each of them. */
+/** A saga's plan repeats the words of its requests, so it would match every one of them. */
 export const SAGA_FILE = /(?:^|\/)saga(?:-\d+)?\.md$/i;
 
 const PROSE = /\.(?:mdx?|rst|txt|adoc|pot?)$|(?:^|\/)(?:LICEN[CS]E|CHANGE(?:S|LOG)|AUTHORS|README|COPYING)[^/]*$/i;
@@ -11,7 +11,7 @@ const SOURCE_WITHOUT_GRAMMAR = /\.(?:kts?|swift|scala|lua|dart|exs?|erl|hs|ml|cl
 
 export const PRIOR = { source: 1, settings: 0.75, aside: 0.6, prose: 0.5, test: 0.4 };
 
-/** How likely a file of this kind is what a request is about. Tests and documents repeat the code's words. */
+/** Returns the prior that a request is about this kind of file. Tests and docs rank low, as they echo the code. */
 export function priorOf(path: string): number {
   if (isTestFile(path)) return PRIOR.test;
   if (PROSE.test(path)) return PRIOR.prose;

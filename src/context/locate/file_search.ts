@@ -7,17 +7,17 @@ import { priorOf } from "./file_prior.ts";
 import type { GitStatus } from "../../platform/git.ts";
 import type { Query } from "./types.ts";
 
-/** The project's files. Their paths start from its root. */
+/** The project's files, with paths relative to its root. */
 export interface FileTree {
   /** The working directory. */
   folder: string;
-  /** Those nearest to the working directory first. */
+  /** Returns the paths nearest to the working directory first. */
   paths(): Promise<string[]>;
-  /** Undefined for a file that is never picked. */
+  /** Returns undefined for a file that is never selected automatically. */
   read(path: string): string | undefined;
 }
 
-/** What is known before any file is parsed. */
+/** The result of searching files by their words, before any of them is parsed. */
 export interface FileSearch {
   clues: Clues;
   matcher: TermMatcher;
@@ -29,7 +29,7 @@ export interface FileSearch {
 
 const MAX_FROM_INDEX = 40;
 
-/** Finds the likeliest files: by the index, and by reading those that it does not cover. */
+/** Finds the likeliest files from the index, and by scanning the files that it does not cover. */
 export async function searchFiles(
   tree: FileTree,
   clues: Clues,
@@ -39,7 +39,7 @@ export async function searchFiles(
   const { folder, read } = tree;
   const matcher = new TermMatcher(clues);
   const unindexed = readingOrder(index?.changed ?? await tree.paths(), matcher);
-  // The index's best files are read too, so that all are scored alike, by what they hold now.
+  // The index's best files are scanned too, so that all files are scored the same way on their current content.
   const likely = [...index?.files ?? []].sort(([, a], [, b]) => b - a).slice(0, MAX_FROM_INDEX).map(([path]) => path);
   const scanned = await scan([...new Set([...likely, ...unindexed])], read, clues, matcher, limits);
   const weights = new Bm25Weights(clues, index?.changed ? withScanned(index.stats, scanned.stats) : scanned.stats);
@@ -50,39 +50,33 @@ export async function searchFiles(
   return { clues, matcher, weights, candidates, finder, index };
 }
 
-/** Where a limit ends the reading, it should leave out the least likely. */
+/** Puts the likeliest files first, because a time or size limit may end the scan early. */
 function readingOrder(paths: readonly string[], matcher: TermMatcher): string[] {
   const groups = Map.groupBy(paths, (path) => priorOf(path) + (matcher.match(path).terms.length ? 0.05 : 0));
   return [...groups].sort(([a], [b]) => b - a).flatMap(([, group]) => group);
 }
 
-/** The index knows nothing of phrases, or of words that are new since it was built. */
+/** Adds the scan's counts, because the index lacks phrases and any words added after it was built. */
 function withScanned({ total, frequencies }: CorpusStats, scanned: CorpusStats): CorpusStats {
-  return {
-    total,
-    frequencies: new Map([...scanned.frequencies, ...frequencies.entries().filter(([, count]) => count)]),
-  };
+  const indexed = frequencies.entries().filter(([, count]) => count);
+  return { total, frequencies: new Map([...scanned.frequencies, ...indexed]) };
 }
 
-/** What the code index knows about a request. Its paths start from the project's root. */
+/** The code index's results for a request, with paths relative to the project root. */
 export interface IndexMatches {
   stats: CorpusStats;
   /** How well each file's best chunk matches, up to 1. */
   files: Map<string, number>;
-  /** The files that may differ from what it holds. Undefined where any may, or it lacks some. */
+  /** The files that may have changed after indexing. This is undefined if any file may have, or some are missing. */
   changed: string[] | undefined;
-  /** Undefined without embeddings. */
+  /** This is undefined without embeddings. */
   meaning?: {
-    /** Of the nearest chunk: 0 is as near as an average one, and 1 is the same. */
+    /** The similarity of the nearest chunk, where 0 is average and 1 is identical. */
     nearest: number;
-    /** Up to 1, which the nearest has. Undefined for lines that were not compared. */
+    /** Returns a chunk's similarity relative to the nearest one, or undefined if it was not compared. */
     of(path: string, lines: readonly string[]): number | undefined;
   };
 }
 
-/** Gives undefined where the project has no index that can be used. */
-export type QueryIndex = (
-  query: Query,
-  clues: Clues,
-  status: GitStatus | undefined,
-) => Promise<IndexMatches | undefined>;
+/** Returns undefined if the project has no usable index. */
+export type QueryIndex = (query: Query, clues: Clues, status?: GitStatus) => Promise<IndexMatches | undefined>;

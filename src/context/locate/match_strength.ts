@@ -6,18 +6,18 @@ import { termsIn, wholeTerm } from "../tokenizer.ts";
 import { commentLines } from "./units.ts";
 
 const MAX_FILES = 8;
-/** Words tell nothing if chance alone would bring them together in more regions than this. */
+/** Words are no evidence if they would occur together by chance in more blocks than this. */
 const MAX_BY_CHANCE = 5;
-/** Any few words occur near each other somewhere, so a request with no more must match closely. */
+/** Any few words occur together somewhere, so a request with at most this many must match closely. */
 const FEW_TERMS = 3;
-/** Shared words alone bring a text nearer, so the threshold is lower for a request that shares none. */
+/** Shared words inflate similarity, so the threshold is lower for a request that shares none. */
 const MIN_SIMILARITY = { withWords: 0.5, alone: 0.25 };
-/** A request of only so many words, such as a greeting, must always clear the higher threshold. */
+/** A request with at most this many unknown words, such as a greeting, must always clear the higher threshold. */
 const FEW_MISSING = 1;
 
 /**
- * Whether a request is plainly about this project's code: it names a file or an identifier that is there, or some
- * stretch of code has its words, and chance would seldom bring those together. It needs no parser.
+ * Returns whether a request is clearly about this project's code: it names an existing file or identifier, or some
+ * block of code has a combination of its words that is unlikely by chance. No parser is needed.
  */
 export function isStrong(search: FileSearch, read: (path: string) => string | undefined): boolean {
   const { candidates, clues, weights: { stats: { frequencies } }, index } = search;
@@ -27,14 +27,14 @@ export function isStrong(search: FileSearch, read: (path: string) => string | un
   if ([...clues.names].some(([name, weight]) => weight >= SPELLING.code && frequencies.get(wholeTerm(name)))) {
     return true;
   }
-  // As in "the Cart class", with at most one namesake.
+  // The request names a definition, as in "the Cart class", and at most two files define that name.
   if (
     candidates.some(({ definesName, prior }) => definesName >= SPELLING.capital / 2 && prior > PRIOR.settings)
   ) {
     return true;
   }
   const asked = new Set(termsIn(clues.sequence.join(" ")));
-  // Meaning decides only where the request has words that the project lacks.
+  // Embeddings decide only if the request has words that the project lacks.
   const lacking = [...asked].filter((term) => !frequencies.get(term)).length;
   const least = lacking > FEW_MISSING && lacking === asked.size ? MIN_SIMILARITY.alone : MIN_SIMILARITY.withWords;
   if (lacking && (index?.meaning?.nearest ?? 0) >= least) return true;
@@ -59,13 +59,13 @@ function hasWords(
     const isComment = commentLines(lines);
     const code = lines.filter((_, at) => !isComment[at]);
     if (asked.size > FEW_TERMS) {
-      // The more words match, the more may be missing. Comments are prose, which has any few words.
+      // The more words match, the more may be missing. Comments are prose, where any few words can match.
       const isSolid = size > FEW_TERMS || foundIn([path, ...code].join("\n")).size === FEW_TERMS;
       return isSolid && size ** 2 >= 1.5 * asked.size;
     }
     if (size < asked.size || priorOf(path) !== PRIOR.source) return false;
     if (size > 1) return code.some((line) => foundIn(line).size > 1);
-    // One word must be a name, and not a keyword or a string.
+    // A single word must match an identifier, not a keyword or a string.
     const calls = code.flatMap((line) => line.match(/\b\w+\(/g) ?? []);
     return foundIn([path, ...guessDefinedNames(code.join("\n")), ...calls].join(" ")).size > 0;
   });

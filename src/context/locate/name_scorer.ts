@@ -11,24 +11,24 @@ export interface Defined {
 
 export interface Mention {
   definition: Definition;
-  /** About 1 for a rare name that is spelled as code. */
+  /** This is about 1 for a rare name that is spelled as code. */
   confidence: number;
   /** Whether the word cannot be meant as plain language. */
   isCertain: boolean;
 }
 
 const QUALIFIED = 1.2;
-/** A report names the classes and settings that it uses, but the fault is more often in a function. */
+/** A bug report names the classes and settings that it uses, but the bug is more often in a function. */
 const NO_FUNCTION = 0.6;
 /** `cart` may mean `Cart`, and `addTax` surely means `add_tax`. */
 const ONE_WORD_RESPELLED = 0.5;
 
-/** Tells how clearly a request names a definition. A name that many definitions have says little. */
+/** Scores how clearly a request names a definition. A name that many definitions share scores low. */
 export class NameScorer {
   readonly #byName: Map<string, Defined[]>;
   readonly #spellings: Map<string, number>;
   readonly #pairs: Set<string>;
-  /** The names that are part of a qualified one. Alone they point to nothing more. */
+  /** The parts of the qualified names in the request. They do not also count on their own. */
   readonly #qualified: Set<string>;
 
   constructor(private readonly clues: Clues, private readonly weights: Bm25Weights, all: readonly Defined[]) {
@@ -45,7 +45,7 @@ export class NameScorer {
     return this.#byName.get(name)?.filter((one) => !path || one.path === path).length ?? 0;
   }
 
-  /** Of these, the one that is named most clearly. */
+  /** Returns the definition that the request names most clearly. */
   bestMention(path: string, definitions: readonly Definition[]): Mention | undefined {
     return definitions.map((definition) => this.#mention({ path, definition }))
       .filter(({ confidence }) => confidence).sort((a, b) => b.confidence - a.confidence)[0];
@@ -64,11 +64,8 @@ export class NameScorer {
     }
     const confidence = this.confidenceOf(name) * (kind === "function" ? 1 : NO_FUNCTION);
     const needed = /^[A-Z]/.test(name) ? SPELLING.capital : SPELLING.code;
-    return {
-      definition,
-      confidence,
-      isCertain: confidence > 0 && !this.#qualified.has(name) && this.#spellingOf(name) >= needed,
-    };
+    const isCertain = confidence > 0 && !this.#qualified.has(name) && this.#spellingOf(name) >= needed;
+    return { definition, confidence, isCertain };
   }
 
   #spellingOf(name: string): number {
@@ -77,12 +74,12 @@ export class NameScorer {
   }
 }
 
-/** Its name after that of its class, or else of its module. */
+/** Returns the name of the class, or else the module, followed by the definition's own name. */
 function pairOf({ path, definition: { name, qualifiedName } }: Defined): [string, string] {
   return [qualifiedName.split(".").at(-2) ?? moduleOf(path).split("/").at(-1) ?? "", name];
 }
 
-/** Without case and inner underscores. */
+/** Removes case and inner underscores. */
 function normalized(name: string): string {
   return name.replace(/(?<=[^_.])_(?=[^_.])/g, "").toLowerCase();
 }

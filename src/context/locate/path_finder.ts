@@ -1,10 +1,10 @@
 /** Chinese, Japanese and Thai put no space around a path, and Korean none after it. */
 const unspaced = (): RegExp => /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+/u;
 const MAX_PATH_LENGTH = 400;
-/** A name that more files than this have, such as `index.js`, points to none of them. */
+/** A name shared by more files than this, such as `index.js`, identifies none of them. */
 const MAX_SAME_NAME = 8;
 
-/** The words of a text that look like the path of a file, each once. */
+/** Returns the words of a text that look like the path of a file, each once. */
 export function pathsIn(text: string): string[] {
   // Patterns with Unicode classes are slow to compile, and most prompts name no file.
   if (!/\.[a-z]|Makefile|Dockerfile|LICENSE|README/i.test(text)) return [];
@@ -29,16 +29,16 @@ function looksLikePath(word: string): boolean {
     .test(word) && !/^(?:e\.g|i\.e)$|^\/\//.test(word);
 }
 
-/** Finds the project's files by how people write them: in part, from another machine, in a URL or as a module. */
+/** Resolves paths as users write them: partial, from another machine, in a URL or as a module name. */
 export class PathFinder {
   readonly #byStem: Map<string, string[]>;
 
-  /** `folder` is the working directory. Like the paths, it starts from the project's root. */
+  /** `folder` is the working directory. Like `paths`, it is relative to the project root. */
   constructor(paths: readonly string[], private readonly folder = "") {
     this.#byStem = Map.groupBy(paths, (path) => namesOf(moduleOf(path)).at(-1) ?? "");
   }
 
-  /** The files whose paths have the longest ending in common with this one. */
+  /** Returns the files whose paths share the longest suffix with this one. */
   files(written: string): string[] {
     const wanted = namesOf(written).filter((name) => name !== "..");
     const hasEnding = /\.[^/]*$/.test(written);
@@ -51,7 +51,7 @@ export class PathFinder {
     return this.#best(ends);
   }
 
-  /** The file of a dotted name such as `shop.cart.Cart.total`. */
+  /** Returns the file of a dotted name such as `shop.cart.Cart.total`. */
   module(dotted: readonly string[]): string[] {
     for (let length = dotted.length; length > 0; length--) {
       const wanted = dotted.slice(0, length).map((name) => name.toLowerCase());
@@ -74,7 +74,7 @@ export class PathFinder {
   }
 }
 
-/** A path without its ending. A package's entry file goes by its folder's name. */
+/** Returns a path without its extension. A Python package's `__init__` is named after its folder. */
 export function moduleOf(path: string): string {
   return path.replace(/(?<=[^/])\.\w+$/, "").replace(/\/__init__$/, "");
 }

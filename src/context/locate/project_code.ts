@@ -2,7 +2,7 @@ import type { Outline, Reference } from "../../code/definitions.ts";
 import { parserFor } from "../../code/parser.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 
-/** The project's code at one moment, for one look-up. Each file is read and parsed at most once. */
+/** Caches the project's text and outlines for one lookup, so that each file is read and parsed at most once. */
 export class ProjectCode {
   #paths: Promise<string[]> | undefined;
   readonly #texts = new Map<string, string | undefined>();
@@ -15,17 +15,17 @@ export class ProjectCode {
     private readonly list = (): Promise<string[]> => files.paths(signal),
   ) {}
 
-  /** From the working directory. Some may be hidden, so show none whose `text` is undefined. */
+  /** Paths are relative to the working directory. Some may be denied, so never show one whose `text` is undefined. */
   paths(): Promise<string[]> {
     return this.#paths ??= this.list();
   }
 
-  /** Undefined for a file that may not or cannot be read. */
+  /** Returns undefined for a file that is denied or unreadable. */
   text(path: string): string | undefined {
     return this.#texts.getOrInsertComputed(path, () => this.files.text(path));
   }
 
-  /** Undefined without a grammar. */
+  /** Returns undefined for a language without a grammar. */
   outline(path: string): Promise<Outline | undefined> {
     const text = this.text(path) ?? "";
     return this.#outlines.getOrInsertComputed(path, async () => (await parserFor(path, text))?.outline(text));
@@ -33,9 +33,7 @@ export class ProjectCode {
 
   references(path: string): Promise<Reference[]> {
     const text = this.text(path) ?? "";
-    return this.#references.getOrInsertComputed(
-      path,
-      async () => (await parserFor(path, text))?.references(text) ?? [],
-    );
+    const parse = async (): Promise<Reference[]> => (await parserFor(path, text))?.references(text) ?? [];
+    return this.#references.getOrInsertComputed(path, parse);
   }
 }

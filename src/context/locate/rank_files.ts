@@ -4,20 +4,20 @@ import { moduleOf, type PathFinder } from "./path_finder.ts";
 import { type ScannedFile, scoreOf } from "./scan.ts";
 import { PRIOR, priorOf, SAGA_FILE } from "./file_prior.ts";
 import { termsIn } from "../tokenizer.ts";
-import { type StackFrame } from "./stack_frames.ts";
+import type { StackFrame } from "./stack_frames.ts";
 
-/** A file that may hold what is wanted, and what speaks for it as a whole. Its path starts from the root. */
+/** A file that may be relevant, with its file-level evidence. The path is relative to the project root. */
 export interface Candidate {
   path: string;
-  /** Up to about 1. */
+  /** The score ranges from 0 to about 1. */
   score: number;
-  /** How clearly it seems to define a name from the request. */
+  /** The confidence that the file defines a name from the request. */
   definesName: number;
-  /** What the scores of its regions are multiplied by. */
+  /** The multiplier for the scores of its regions. */
   prior: number;
-  /** Whether the request has its path. */
+  /** Whether the request contains its path. */
   isNamed: boolean;
-  /** With the depth of each, which is 0 for the innermost. */
+  /** The stack frames that point into the file. The innermost frame has depth 0. */
   frames: (StackFrame & { depth: number })[];
   reasons: string[];
 }
@@ -26,20 +26,24 @@ export interface FileEvidence {
   clues: Clues;
   weights: Bm25Weights;
   scanned: ScannedFile[];
-  /** By path, how well its best chunk matches by words and meaning, up to 1. */
+  /** The score, up to 1, of each file's best chunk in the index. */
   indexed: Map<string, number> | undefined;
   finder: PathFinder;
   /** The working directory. */
   folder: string;
 }
 
-/** What each signal adds at most. Words and meaning share 1 between them. */
+/** The maximum contribution of each signal. Keywords and embeddings share a weight of 1. */
 const WEIGHT = { meaning: 0.5, path: 0.3, named: 0.4, module: 0.15, definesName: 0.5, frame: 0.3 };
-/** For a file outside the working directory. */
+/** The prior is multiplied by this for a file outside the working directory. */
 const ELSEWHERE = 0.8;
 const MAX_CANDIDATES = 200;
+export const RECENT_COMMITS = 100;
+const RECENCY_WEIGHT = 0.2;
+/** A commit this far back counts half. */
+const HALF_LIFE = 5;
 
-/** The files worth parsing, the best first. */
+/** Returns the files worth parsing, the best first. */
 export function shortlist({ clues, weights, scanned, indexed, finder, folder }: FileEvidence): Candidate[] {
   const files = new Map<string, Candidate>();
   const at = (path: string): Candidate =>
@@ -57,10 +61,8 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
   const share = indexed ? WEIGHT.meaning : 0;
   for (const [path, score] of byWords) if (score) at(path).score += (1 - share) * score;
   for (const [path, score] of scaled(indexed ?? new Map())) at(path).score += share * score;
-  const definers = Map.groupBy(
-    scanned.flatMap(({ path, defines }) => defines.map((name) => ({ path, name }))),
-    ({ name }) => name,
-  );
+  const defined = scanned.flatMap(({ path, defines }) => defines.map((name) => ({ path, name })));
+  const definers = Map.groupBy(defined, ({ name }) => name);
   for (const [name, all] of definers) {
     for (const file of all.map(({ path }) => at(path))) {
       file.definesName = Math.max(file.definesName, (clues.names.get(name) ?? 0) / all.length);
@@ -79,11 +81,8 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
   frames.forEach(({ frame, paths }, depth) => paths.forEach((path) => at(path).frames.push({ ...frame, depth })));
   const named = clues.paths.map((path) => finder.files(path));
   for (const paths of named) {
-    credit(
-      paths,
-      clues.isBrief ? 1 : WEIGHT.named / Math.sqrt(named.filter(({ length }) => length).length),
-      "file named",
-    );
+    const weight = clues.isBrief ? 1 : WEIGHT.named / Math.sqrt(named.filter(({ length }) => length).length);
+    credit(paths, weight, "file named");
     for (const path of paths) at(path).isNamed = true;
   }
   for (const dotted of clues.dotted) {
@@ -101,9 +100,9 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
 }
 
 export function bestFirst(files: readonly Candidate[]): Candidate[] {
-  const promise = ({ score, definesName, frames, prior }: Candidate): number =>
+  const rank = ({ score, definesName, frames, prior }: Candidate): number =>
     (score + WEIGHT.definesName * definesName + (frames.length ? WEIGHT.frame : 0)) * prior;
-  return files.toSorted((a, b) => promise(b) - promise(a));
+  return files.toSorted((a, b) => rank(b) - rank(a));
 }
 
 /** A file's own name says more than its folders do. */
@@ -112,21 +111,14 @@ function pathScore(path: string, weights: Bm25Weights): number {
   return weights.sum(termsIn(module)) + weights.sum(termsIn(module.slice(module.lastIndexOf("/") + 1)));
 }
 
-/** So that the best source file has 1. A test that repeats the request must not set the scale. */
+/** Scales scores so that the best source file has 1. A test that echoes the request must not set the scale. */
 function scaled(scores: Map<string, number>): Map<string, number> {
-  const best = scores.entries().reduce(
-    (best, [path, score]) => score > best ? Math.max(best, score * priorOf(path)) : best,
-    0,
-  );
+  let best = 0;
+  for (const [path, score] of scores) if (score > best) best = Math.max(best, score * priorOf(path));
   return new Map(scores.entries().map(([path, score]) => [path, score && score / best]));
 }
 
-export const RECENT_COMMITS = 100;
-const RECENCY_WEIGHT = 0.2;
-/** A commit this far back counts half. */
-const HALF_LIFE = 5;
-
-/** Favors the files that are being worked on. `changes` has the paths of each change, the uncommitted one first. */
+/** Boosts recently changed files. `changes` lists the paths of each commit, with the uncommitted changes first. */
 export function favorRecent(candidates: readonly Candidate[], changes: readonly string[][]): Candidate[] {
   const recency = new Map<string, number>();
   changes.forEach((paths, age) => {

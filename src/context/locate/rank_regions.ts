@@ -8,7 +8,7 @@ import { commentLines, isContainer, type Unit, unitsOf } from "./units.ts";
 import { addTo, type Counts } from "./bm25.ts";
 
 export interface ParsedFile extends Candidate {
-  /** From the working directory. */
+  /** The path relative to the working directory. */
   shown: string;
   size: number;
   lines: string[];
@@ -16,19 +16,24 @@ export interface ParsedFile extends Candidate {
 }
 
 export interface RankedRegion extends Region {
-  /** What a brief request names of it in so many words: the region itself, or the class that it is the head of. */
+  /** Set if a brief request explicitly names the region itself, or the class that the region opens. */
   named?: "itself" | "class";
-  /** Those of the request's terms that it has. */
+  /** The request's terms that occur in the region. */
   terms: string[];
 }
 
-/** What each signal adds at most. Words and meaning share 1 between them. */
+/** The maximum contribution of each signal. Keywords and embeddings share a weight of 1. */
 const WEIGHT = { meaning: 0.7, name: 0.35, owner: 0.12, frame: 0.35, file: 0.3 };
 const NO_FUNCTION = 0.8;
-/** Lines that the index did not compare are not among the nearest, so they get only this share of their words' score. */
+/** A unit that the index did not compare is not among the nearest, so it gets this share of its keyword score. */
 const UNCOMPARED = 0.6;
+/** The weight of a word by where it occurs. A word in ordinary code weighs 1. */
+const COUNT = { name: 2, owner: 1, comment: 0.7, import: 0.1 };
+/** These lengths are in words. The padding keeps a one-liner from winning just by being short. */
+const LENGTH = { usual: 120, padding: 60 };
+const MAX_FOCUS = 12;
 
-/** Ranks the definitions and stretches of these files, the best first. */
+/** Ranks the definitions and other regions of these files, best first. */
 export function rankRegions(files: readonly ParsedFile[], search: FileSearch): RankedRegion[] {
   const units = files.flatMap((file) => scoreUnits(file.lines, file.outline, search).map((unit) => ({ file, unit })));
   const best = units.reduce((best, { file, unit }) => Math.max(best, unit.score * file.prior), 0) || 1;
@@ -40,12 +45,12 @@ export function rankRegions(files: readonly ParsedFile[], search: FileSearch): R
     regionOf(file, { ...unit, score: unit.score / best }, scorer, search) ?? []
   )
     .sort((a, b) => b.score - a.score);
-  // A long function is as good as its best piece, and the next best add their lines.
+  // A long function takes the score of its best piece, and the next best pieces add their focus lines.
   return [...Map.groupBy(pieces, ({ path, lines }) => `${lines} ${path}`).values()].flatMap(([first, ...others]) =>
     first
       ? {
         ...first,
-        focus: [...first.focus ?? [], ...others.slice(0, 3).flatMap(({ focus = [] }) => focus.slice(0, 3))],
+        focus: [...first.focus ?? [], ...others.slice(0, 3).flatMap((one) => one.focus?.slice(0, 3) ?? [])],
       }
       : []
   );
@@ -71,7 +76,7 @@ function regionOf(
   const certain = clues.isBrief && mention?.isCertain ? mention.definition : undefined;
   const definition = certain ?? own;
   const isWhole = definition && !isContainer(definition);
-  // A test that is asked for by name is no longer mere evidence.
+  // A test that the request names is the target, so it ranks like source code.
   const prior = certain && scorer.count(certain.name) === 1 ? PRIOR.source : file.prior;
   const reasons = [
     mention && `names ${mention.definition.qualifiedName}`,
@@ -79,11 +84,11 @@ function regionOf(
     frame && `points to line ${frame.line}`,
     phrases.length > 1 && `quotes "${phrases[0]}"`,
     terms.length > 0 && `words: ${terms.slice(0, 4).join(", ")}`,
-    (meaning ?? 0) > UNCOMPARED && "near in meaning",
+    (meaning ?? 0) > UNCOMPARED && "similar in meaning",
   ];
   return {
     path: file.shown,
-    lines: isWhole ? linesOf(definition) : lines,
+    lines: isWhole ? [definition.first, definition.last] : lines,
     definition,
     focus: frame && contains(lines, frame.line) ? [frame.line, ...unit.focus] : unit.focus,
     score: (evidence + WEIGHT.file * file.score) * prior * (definition?.kind === "function" ? 1 : NO_FUNCTION),
@@ -93,7 +98,7 @@ function regionOf(
   };
 }
 
-/** A traceback may come from another version of the file, so its function's name counts before its line. */
+/** A traceback may come from another version of the file, so the function's name takes priority over the line. */
 function frameIn(
   file: ParsedFile,
   { lines, definition }: ScoredUnit,
@@ -102,34 +107,23 @@ function frameIn(
   return file.frames.find(({ line, name = "" }) => {
     const namesakes = scorer.count(name, file.path);
     if (!namesakes) return contains(lines, line);
-    return definition?.name === name && (namesakes === 1 || contains(linesOf(definition), line));
+    return definition?.name === name && (namesakes === 1 || contains([definition.first, definition.last], line));
   });
-}
-
-function linesOf({ first, last }: Definition): LineRange {
-  return [first, last];
 }
 
 function contains([first, last]: LineRange, line: number): boolean {
   return first <= line && line <= last;
 }
 
-/** A unit, and how its words match a request's. */
+/** A unit with its BM25 score against the request. */
 interface ScoredUnit extends Unit {
-  /** By BM25. */
   score: number;
-  /** The most telling first. */
+  /** The matching terms, rarest first. */
   terms: string[];
   phrases: string[];
   /** The lines that match best, the best first. */
   focus: number[];
 }
-
-/** What a word counts where it stands. In plain code it counts 1. */
-const COUNT = { name: 2, owner: 1, comment: 0.7, import: 0.1 };
-/** In words. The padding keeps a one-liner from winning by its shortness. */
-const LENGTH = { usual: 120, padding: 60 };
-const MAX_FOCUS = 12;
 
 function scoreUnits(
   lines: readonly string[],
@@ -155,7 +149,7 @@ function scoreUnits(
     addTo(terms, matcher.match(qualifiedName.slice(0, -name.length)).terms, COUNT.owner);
     return {
       ...unit,
-      // A quotation is as telling in a long function as in a short one.
+      // A quoted phrase is equally strong evidence in a long function and a short one.
       score: weights.score(terms, length / LENGTH.usual) + weights.score(phrases, 0.5),
       terms: byWeight(terms),
       phrases: byWeight(phrases),

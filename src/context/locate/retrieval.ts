@@ -8,19 +8,19 @@ import type { LineRange, Query, Region } from "./types.ts";
 import { linesOf } from "./units.ts";
 
 const MAX_REGIONS = 5;
-/** What an attachment's heading and fence take. */
+/** The size of an attachment's heading and code fence. */
 const ATTACHMENT_OVERHEAD = 60;
 
 export interface RetrievalOptions {
   query: Query;
   status: GitStatus | undefined;
-  /** In the measure of `sizeOf`. */
+  /** The budget is in the units of `sizeOf`. */
   budget: number;
-  /** For a file as it is now: whether the model has a part of it already. */
+  /** Given a file's current content, returns a check for whether the model has already seen some text from it. */
   visibilityCheck(source: string, content: string): (text: string) => boolean;
 }
 
-/** The code that goes with a prompt to a model that has tools, and can read on by itself. */
+/** Returns the code to attach to a prompt for a model that has tools and can read further by itself. */
 export async function retrieve(
   locator: CodeLocator,
   { query, status, budget, visibilityCheck }: RetrievalOptions,
@@ -32,10 +32,8 @@ export async function retrieve(
   const isNews = ({ path, lines }: Pick<Region, "path"> & { lines?: LineRange }): boolean =>
     !visibilityCheck(path, textOf(path))(textOf(path, lines));
   const regions = ranking.regions.slice(0, Math.min(ranking.worthShowing, MAX_REGIONS)).filter(isNews);
-  const excerpts = await excerptsOf(project, regions, budget - regions.length * ATTACHMENT_OVERHEAD, {
-    isBare: true,
-    measure: sizeOf,
-  });
+  const room = budget - regions.length * ATTACHMENT_OVERHEAD;
+  const excerpts = await excerptsOf(project, regions, room, { isBare: true, measure: sizeOf });
   const code = excerpts.flatMap(({ path, ranges }) => (ranges ?? [undefined]).map((lines) => ({ path, lines })))
     .filter(isNews)
     .map(({ path, lines }): Attachment => ({

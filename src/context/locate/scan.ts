@@ -2,12 +2,12 @@ import { sleep } from "../../util/time.ts";
 import type { Clues } from "./clues.ts";
 import { addTo, type Bm25Weights, type CorpusStats, type Counts, type TermMatcher } from "./bm25.ts";
 
-/** What a first look, without a parser, finds in a file. */
+/** What a scan without a parser finds in a file. */
 export interface ScannedFile {
   path: string;
-  /** For each stretch that has any, its terms and phrases. */
+  /** The terms and phrases of each block that has any. */
   blocks: Counts[];
-  /** In stretches. */
+  /** The file's length in blocks. */
   length: number;
   /** The request's names that it seems to define. */
   defines: string[];
@@ -19,14 +19,14 @@ export interface ScanLimits {
   signal: AbortSignal;
 }
 
-/** About the size of a function. */
+/** A block is about the size of a function. */
 const BLOCK = 1500;
-/** A key that is typed meanwhile waits no longer than this, and one file. */
+/** The scan yields to the event loop this often, so that typing stays responsive. */
 const SLICE_MS = 15;
-/** Only a guess, by which files are chosen for the parser. */
+/** This only guesses at definitions, in order to choose the files to parse. */
 const DEFINITION =
   /\b(?:def|class|function|func|fn|struct|interface|enum|trait) (?:\([^()\n]{0,80}\) )?([^\s(:<{]+)|^(?:(?:export|const|let|var|type) ){0,2}([^\s=]{1,100}) ?=/gm;
-/** In stretches. */
+/** The length of a typical file, in blocks. */
 const USUAL_FILE = 6;
 
 /** Counts the request's terms in as many of the files as the limits allow, in their order. */
@@ -77,7 +77,7 @@ export function blocksOf(text: string): string[] {
   return blocks;
 }
 
-/** A file is as good as its best stretch, and as all its words together. */
+/** Scores a file by its best block plus all of its words together. */
 export function scoreOf({ blocks, length }: ScannedFile, weights: Bm25Weights): number {
   const all: Counts = new Map();
   let best = 0;

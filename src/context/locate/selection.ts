@@ -14,17 +14,17 @@ const MAX_REGIONS = 100;
 const MAX_SHOWN = 20;
 /** The share of the best score that a region needs to be shown. */
 const THRESHOLD = {
-  /** Where the best region has none of the request's words, and where it has them all. */
+  /** These apply when the best region has none of the request's words, and when it has them all. */
   vague: 0.4,
   sharp: 0.85,
-  /** Where the request names something else. */
+  /** This applies when the request names something else. */
   unnamed: 0.8,
-  /** Among those that it names, and among the members of a class that it names. */
+  /** These apply among the regions that the request names, and among the members of a class that it names. */
   named: 0.6,
   member: 0.9,
 };
 
-/** Puts first the regions that are worth a model's reading time, and says how many they are. */
+/** Moves the regions worth showing to the front, and returns how many there are. */
 export function select(
   ranked: readonly RankedRegion[],
   files: readonly ParsedFile[],
@@ -33,7 +33,7 @@ export function select(
   const namedFiles = search.clues.isBrief ? files.filter(({ isNamed }) => isNamed) : [];
   const tests = new Set(files.filter(({ path }) => isTestFile(path)).map(({ shown }) => shown));
   const named = ranked.filter(({ named }) => named);
-  // Whoever names a source file has said where to look.
+  // When the user names a source file, other files are shown only if they are named too.
   const isConfined = namedFiles.some(({ shown }) => !tests.has(shown));
   const threshold = isConfined ? Infinity : thresholdFor(ranked[0], named.length + namedFiles.length > 0, search);
   const worth = ranked.filter((region) => {
@@ -57,39 +57,26 @@ export function select(
   const regions = [...new Set([...shown, ...ranked.slice(0, MAX_REGIONS)])].map((region): Region => {
     const { path, lines, definition, focus, score, reasons } = region;
     const file = wholeFiles.get(region);
-    return {
-      path,
-      lines,
-      definition,
-      focus,
-      score,
-      reasons,
-      wantsFile: file && (!region.named || file.size <= SMALL_FILE),
-    };
+    const wantsFile = file && (!region.named || file.size <= SMALL_FILE);
+    return { path, lines, definition, focus, score, reasons, wantsFile };
   });
   return { regions, worthShowing: shown.length };
 }
 
-/** The score that a region needs if the request does not name it. The sharper the best match, the less else is shown. */
+/** Returns the score that a region needs if the request does not name it. A sharper best match raises it. */
 function thresholdFor(best: RankedRegion | undefined, namesSomething: boolean, search: FileSearch): number {
   const { clues, weights } = search;
   if (!best || asksForNewFile(search)) return Infinity;
   const asked = [...clues.terms].filter(([, weight]) => weight >= 1).map(([term]) => term);
   const explained = clues.isBrief ? Math.min(1, weights.sum(best.terms) / (weights.sum(asked) || 1)) : 0;
-  return best.score *
-    Math.max(
-      THRESHOLD.vague + (THRESHOLD.sharp - THRESHOLD.vague) * explained ** 2,
-      namesSomething ? THRESHOLD.unnamed : 0,
-    );
+  const share = THRESHOLD.vague + (THRESHOLD.sharp - THRESHOLD.vague) * explained ** 2;
+  return best.score * Math.max(share, namesSomething ? THRESHOLD.unnamed : 0);
 }
 
-/** All the sources of a tiny project cost less to read than one wrong guess, so they follow a match that names none. */
+/** Adds every source of a tiny project unless the request names one, as that costs less than one wrong guess. */
 export async function withTinyProject(ranking: Ranking, project: ProjectCode, search: FileSearch): Promise<Ranking> {
-  if (
-    search.candidates.some(({ isNamed, definesName }) => isNamed || definesName >= 1) || asksForNewFile(search)
-  ) {
-    return ranking;
-  }
+  const namesCode = search.candidates.some(({ isNamed, definesName }) => isNamed || definesName >= 1);
+  if (namesCode || asksForNewFile(search)) return ranking;
   const sources = (await project.paths()).values().filter((path) => priorOf(path) === PRIOR.source)
     .take(TINY_PROJECT.files + 1).toArray();
   if (sources.length > TINY_PROJECT.files) return ranking;

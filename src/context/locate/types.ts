@@ -1,9 +1,9 @@
 import type { Definition } from "../../code/definitions.ts";
 
-/** Lines of a file, counted from 1, both included. */
+/** A range of lines, counted from 1 and inclusive. */
 export type LineRange = [first: number, last: number];
 
-/** What a request is located by. */
+/** The request to find code for. */
 export interface Query {
   text: string;
   failure?: TestFailure;
@@ -11,50 +11,49 @@ export interface Query {
 }
 
 export interface TestFailure {
-  /** The output of the red check, with paths from the working directory. */
+  /** The output of the failed check, with paths relative to the working directory. */
   output: string;
-  /** What the tests executed, where the runner can tell. */
+  /** The lines that each test executed, if the runner reports them. */
   coverage?: TestCoverage[];
 }
 
 export interface TestCoverage {
   test: string;
   passed: boolean;
-  /** By path from the working directory. */
+  /** The keys are paths relative to the working directory. */
   executed: Map<string, LineRange[]>;
-  /** The part of that which the last step of a failing test executed, where the runner can tell. */
+  /** The lines that the last step of a failing test executed, if the runner reports them. */
   lastStep?: Map<string, LineRange[]>;
 }
 
-/** A definition, or some lines of a file that belong to none. */
+/** A definition, or a run of lines outside any definition. */
 export interface Region {
-  /** From the working directory, as the model writes it. */
+  /** The path relative to the working directory, as the model writes it. */
   path: string;
   lines: LineRange;
   definition?: Definition;
   /** The lines that matched best, for a region that is too long to show whole. */
   focus?: number[];
-  /** Whether all of its file is to be shown, if that fits. */
+  /** Whether to show the whole file if it fits. */
   wantsFile?: boolean;
   score: number;
-  /** Why it ranks here, in a few words each. */
+  /** Short explanations of the rank, for /locate. */
   reasons: string[];
 }
 
 export interface Ranking {
-  /** The best first. */
+  /** The regions are sorted best first. */
   regions: Region[];
-  /** How many of them are worth a model's reading time. */
+  /** The number of leading regions that are worth showing to a model. */
   worthShowing: number;
-  /** Whether the query is plainly about this project's code. A greeting has a best match too. */
+  /** Whether the query is clearly about this project's code. Even a greeting has a best match. */
   isStrong: boolean;
-  /** Whether embeddings had a say. */
+  /** Whether embeddings contributed to the ranking. */
   byMeaning?: boolean;
 }
 
-/** What to show of one file. */
 export interface Excerpt {
   path: string;
-  /** In order, and never touching. Undefined for the whole file. */
+  /** The ranges are sorted and never touch. Undefined means the whole file. */
   ranges?: LineRange[];
 }

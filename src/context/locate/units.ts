@@ -1,19 +1,19 @@
 import type { Definition, Outline } from "../../code/definitions.ts";
 import type { LineRange } from "./types.ts";
 
-/** What is ranked and indexed: a function, a piece of a long one, or a stretch of lines between functions. */
+/** The unit of ranking and indexing: a function, a piece of a long one, or a run of lines between functions. */
 export interface Unit {
   lines: LineRange;
-  /** What it is, or lies in. */
+  /** The definition that the unit is, or is part of. */
   definition?: Definition;
   /** The definitions that begin in it. */
   defines: Definition[];
 }
 
-/** A definition with more lines than this is taken in pieces. */
+/** A definition with more lines than this is split into pieces. */
 const MAX_UNIT_LINES = 60;
 const BLOCK_LINES = 30;
-/** A variable or a signature with fewer lines belongs to the stretch around it. */
+/** A variable or signature with fewer lines joins the lines around it. */
 const MIN_DECLARATION_LINES = 4;
 const OPENS_STRING = /^(?!\s*(?:#|\/\/|\*))(?:\s*|.*(?:[=(,:[+%]|return) *)[rbfu]{0,2}$/i;
 
@@ -47,7 +47,7 @@ export function unitsOf(lines: readonly string[], outline: Outline | undefined):
   return units;
 }
 
-/** With the comment above it. Some styles put a blank line after a block comment. */
+/** Returns a definition's first line, including its comment. Some styles put a blank line after a block comment. */
 function startOf({ first, comment }: Definition, lines: readonly string[], isComment: readonly boolean[]): number {
   if (comment || lines[first - 2]?.trim() || !lines[first - 3]?.trimEnd().endsWith("*/")) {
     return comment?.first ?? first;
@@ -61,7 +61,7 @@ export function isContainer({ kind, children }: Definition): boolean {
   return (kind === "class" || kind === "module") && children.some((child) => child.kind !== "variable");
 }
 
-/** Pieces of even size, which end at a blank line where one is near. */
+/** Splits a range into pieces of even size, preferring to end each at a blank line. */
 export function piecesOf(lines: readonly string[], [from, to]: LineRange, size: number): LineRange[] {
   const isBlank = (line: number): boolean => !lines[line - 1]?.trim();
   const pieces: LineRange[] = [];
@@ -86,14 +86,14 @@ export function linesOf(text: string): string[] {
   return text.replace(/\n$/, "").split("\n");
 }
 
-/** For each line, whether it is a comment or part of a Python docstring. */
+/** Returns, for each line, whether it is a comment or part of a Python docstring. */
 export function commentLines(lines: readonly string[]): boolean[] {
   let open: string | undefined;
   return lines.map((line) => {
     const wasOpen = open !== undefined;
     for (const { 0: quotes, index } of line.matchAll(/"""|'''/g)) {
       if (open === quotes) open = undefined;
-      // Three quotes within a comment or another string open nothing.
+      // Triple quotes inside a comment or another string do not open a docstring.
       else if (!open && OPENS_STRING.test(line.slice(Math.max(0, index - 200), index))) open = quotes;
     }
     return wasOpen || /^\s*(?:\/\/|\/?\*(?:[\s*/]|$)|\/\*|--\s|#(?![a-z[!])|r?(?:"""|'''))/.test(line);

@@ -15,6 +15,7 @@ const RECENT = 30;
 const RANKED = 5;
 const MAX_LENGTH = 1000;
 const BATCH = 16;
+const DAY_MS = 86_400_000;
 
 export interface NewMemory {
   content: string;
@@ -22,7 +23,7 @@ export interface NewMemory {
   importance?: number;
 }
 
-/** The memories that one project's sessions see. */
+/** Saves, searches and ranks the memories that are visible in one project. */
 export class MemoryBank {
   readonly #project: string;
   readonly #semantic: SemanticSettings;
@@ -34,19 +35,19 @@ export class MemoryBank {
     this.#semantic = deps.settings.memory?.semantic ?? {};
   }
 
-  /** The newest first. */
+  /** Returns the newest first. */
   list(): Memory[] {
     return this.deps.store.memories.knownIn(this.#project);
   }
 
-  /** A `turn` is given where the model saves it. */
+  /** `turn` is set when the model saves the memory. */
   async save({ importance = 0.5, ...given }: NewMemory, signal: AbortSignal, turn?: string): Promise<number> {
     const { store, scrub } = this.deps;
     if (given.content.length > MAX_LENGTH) {
-      throw new KolkError(`A memory has at most ${MAX_LENGTH} characters. Save one short fact at a time.`);
+      throw new KolkError(`A memory can have at most ${MAX_LENGTH} characters. Save one short fact at a time.`);
     }
     const content = oneLine(scrub(given.content), 2 * MAX_LENGTH);
-    if (!content) throw new KolkError("The memory is empty. Give the fact to keep.");
+    if (!content) throw new KolkError("The memory is empty. Provide the fact to save.");
     const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
     const project = category === OF_USER ? null : this.#project;
     const id = store.memories.save({ content, category, importance, project }, turn);
@@ -59,12 +60,12 @@ export class MemoryBank {
   remove(id: number, turn?: string): Memory {
     const unassigned = turn ? [] : this.deps.store.memories.unassigned();
     const memory = [...this.list(), ...unassigned].find((memory) => memory.id === id);
-    if (!memory) throw new KolkError(`There is no memory ${id}. The list shows their ids.`);
+    if (!memory) throw new KolkError(`Memory ${id} not found. List the memories to see their ids.`);
     this.deps.store.memories.remove(id, turn);
     return memory;
   }
 
-  /** Those that share words with the query, then, where that is on, the nearest in meaning. */
+  /** Returns keyword matches, followed by the nearest in meaning if semantic memory is enabled. */
   async search(query: string, signal: AbortSignal): Promise<Memory[]> {
     const all = this.list();
     const overlap = wordOverlap(query);
@@ -75,7 +76,7 @@ export class MemoryBank {
     return [...new Set([...best(overlap), ...similarity ? best(similarity).slice(0, this.#maxRanked) : []])];
   }
 
-  /** Gives every memory a vector of the present model, and tells why if one is left without. */
+  /** Embeds every memory that has no vector from the current model, and returns the error if one is rejected. */
   async backfill(
     signal: AbortSignal,
     progress?: (done: number, all: number) => void,
@@ -92,7 +93,7 @@ export class MemoryBank {
     return { made: lacking.length - left, refusal: refusal?.message };
   }
 
-  /** Tells the model of the memories that it was given, and that have been deleted since. */
+  /** Tells the model which of the memories that it has seen were later deleted. */
   withdrawals(shown: VisibleContext): Attachment[] {
     const given = shown.all("memories").flatMap(({ text }) => text.match(/(?<=^- .*, id )\d+(?=\)$)/gm) ?? []);
     const present = new Set(given.length ? this.list().map(({ id }) => String(id)) : []);
@@ -101,7 +102,7 @@ export class MemoryBank {
     return lines.length ? [{ kind: "memories", text: lines.join("\n") }] : [];
   }
 
-  /** What the model should have in mind for this prompt, and does not have yet. */
+  /** Returns the memories that are relevant to this prompt and that the model has not seen. */
   async forPrompt(
     prompt: string,
     { shown, budget, signal, log }: { shown: VisibleContext; budget: number; signal: AbortSignal; log: Log },
@@ -111,7 +112,7 @@ export class MemoryBank {
     if (!all.length) return [];
     if (enabled && autoBackfillOnStart && !this.#backfilled) {
       this.#backfilled = true;
-      // What is done stays, and the next start goes on from there.
+      // Progress survives a timeout, so the next session continues from there.
       await this.embedder.attempt(signal, (_, brief) => this.backfill(brief));
     }
     const similarity = await this.#similarity(prompt, signal);
@@ -119,9 +120,9 @@ export class MemoryBank {
     const wanted = ranked?.map(({ memory }) => memory) ?? all.slice(0, RECENT);
     const lines = wanted.flatMap((memory) => {
       const line = this.deps.scrub(lineOf(memory));
-      // One that the model already has takes up its share too.
+      // A memory that the model has already seen still counts against the budget.
       budget -= sizeOf(line);
-      // Finding its content alone would not do: that may be part of a sentence that means the opposite.
+      // Matching only the content is not enough, because it may be part of a sentence that means the opposite.
       const isKnown = shown.includes(line) || shown.includes(savedAs(memory.id));
       return budget < 0 || isKnown ? [] : line;
     });
@@ -138,13 +139,13 @@ export class MemoryBank {
     return this.#semantic.maxMemories ?? RANKED;
   }
 
-  /** Undefined where it is off, embeddings fail, or no memory has one. */
+  /** Returns undefined if semantic memory is off, embedding fails, or no memory has a vector. */
   async #similarity(query: string, signal: AbortSignal): Promise<((memory: Memory) => number) | undefined> {
     if (!this.#semantic.enabled) return undefined;
     const asked = await this.embedder.query(this.deps.scrub(query), signal);
     if (!asked && !this.#warnedOfFallback) {
       this.#warnedOfFallback = true;
-      this.deps.warn(`Memories cannot be ranked by meaning for now. ${this.embedder.lastError}`);
+      this.deps.warn(`Memories cannot be ranked by meaning right now. ${this.embedder.lastError}`);
     }
     if (!asked) return undefined;
     const vectors = this.deps.store.memories.vectors(this.#project, asked.model);
@@ -171,9 +172,7 @@ export function lineOf({ id, category, content }: Memory): string {
 
 export type SemanticSettings = NonNullable<NonNullable<Settings["memory"]>["semantic"]>;
 
-const DAY_MS = 86_400_000;
-
-/** The best first, by a weighted sum of similarity, importance and recency. */
+/** Sorts memories by a weighted sum of similarity, importance and recency, best first. */
 export function rankMemories(
   memories: readonly Memory[],
   similarityOf: (memory: Memory) => number,
@@ -188,7 +187,7 @@ export function rankMemories(
   }).sort((a, b) => b.score - a.score);
 }
 
-/** From 0 to 1: how many of the query's words a memory has. It stands in for a missing vector. */
+/** Scores a memory by the share of the query's words that it contains. This replaces a missing vector. */
 export function wordOverlap(query: string): (memory: Memory) => number {
   const wanted = new Set(keywordsIn(foldCase(query)).map(looseStem));
   const literal = foldCase(query.trim());

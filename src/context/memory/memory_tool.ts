@@ -14,18 +14,18 @@ const parameters = z.object({
   id: z.optional(z.int()),
 });
 
-/** `turn` gives the running turn, which is undefined while that may only read. */
+/** `turn` returns the id of the running turn, or undefined if that turn is read-only. */
 export function memoryTool(bank: MemoryBank, turn: () => string | undefined): Tool {
   function changingTurn(): string {
     const id = turn();
     if (id) return id;
-    throw new KolkError("This turn is for planning, so it may only read. Put the step into your plan.");
+    throw new KolkError("Plan mode is read-only. Add this step to your plan.");
   }
 
   async function run(args: z.infer<typeof parameters>, { signal, outputLimit }: RunContext): Promise<string> {
     const { action, content, category, importance = 0.5, query, id } = args;
     if (action === "save") {
-      // Models also rate from 1 to 10.
+      // Some models rate importance from 1 to 10.
       const rated = importance > 1 ? importance / 10 : importance;
       const memory = { content: requireArgument(content, "content"), category, importance: rated };
       return savedAs(await bank.save(memory, signal, changingTurn()));

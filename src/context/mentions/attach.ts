@@ -8,47 +8,44 @@ import { dropPartialLine, truncateToFit } from "../budget.ts";
 import { decodeText, readStart } from "../file_text.ts";
 
 const MAX_BYTES = 50 * 1024;
-/** What is read of a file: for a range of lines far down, or so that no secret is halved before it is scrubbed. */
+/** More is read than is attached, to reach a line range far down and so that no secret is split before scrubbing. */
 const MAX_READ = { lines: 5_000_000, start: 4 * MAX_BYTES };
+
+export type ImageViewer = Pick<Model, "name" | "vision">;
 
 export interface MentionTarget {
   real: string;
-  /** As the model writes it. */
+  /** The path as the model writes it. */
   source: string;
   lines?: [number, number];
 }
 
-/** Undefined for a file that is no image. */
-export function imageIn(
-  { real, source }: MentionTarget,
-  model: Pick<Model, "name" | "vision">,
-): Attachment | undefined {
+/** Returns undefined if the file is not an image. */
+export function imageIn({ real, source }: MentionTarget, model: ImageViewer): Attachment | undefined {
   const { bytes: magic, size } = readStart(real, source, SIGN_BYTES);
   const type = imageTypeOf(magic);
   if (!type) return undefined;
   if (model.vision === false) {
-    throw new KolkError(
-      `${source} is an image, and ${model.name} has no vision. Name a model that has, with -m or /model.`,
-    );
+    throw new KolkError(`${source} is an image, but ${model.name} has no vision. Switch models with -m or /model.`);
   }
   if (size > LARGEST_IMAGE) {
-    throw new KolkError(`${source} is over ${formatSize(LARGEST_IMAGE)}. Scale the image down.`);
+    throw new KolkError(`${source} is larger than ${formatSize(LARGEST_IMAGE)}. Resize the image.`);
   }
   const base64 = readStart(real, source, size).bytes.toBase64();
   return { kind: "image", source, text: `[image: ${source}]`, image: { type, base64 } };
 }
 
-/** The text that a mention asks for, and whether that is all of it. */
+/** Returns the text that a mention asks for, and whether it is complete. */
 export function textIn({ real, source, lines }: MentionTarget, scrub: Scrub): { text: string; isWhole: boolean } {
   const start = readStart(real, source, MAX_READ[lines ? "lines" : "start"]);
   const text = scrub(decodeText(start, source), real).replace(/\n$/, "");
   if (!lines) return { text, isWhole: start.bytes.length === start.size };
   const all = text.split("\n");
-  if (lines[0] > all.length) throw new KolkError(`${source} has no line ${lines[0]} that can be read.`);
+  if (lines[0] > all.length) throw new KolkError(`${source} has no readable line ${lines[0]}.`);
   return { text: all.slice(lines[0] - 1, lines[1]).join("\n"), isWhole: true };
 }
 
-/** `cut` says why the model gets only the start. */
+/** Formats a file as an attachment. If it is truncated, `cut` is the reason. */
 export function quoteFile(
   { source, lines: asked }: Omit<MentionTarget, "real">,
   { text, isWhole }: { text: string; isWhole: boolean },
@@ -57,7 +54,7 @@ export function quoteFile(
   const capped = byteLength(text) <= MAX_BYTES ? text : capBytes(text);
   const kept = truncateToFit(capped, room);
   let cut: string | undefined;
-  if (kept !== capped) cut = "the model's window has no room for more";
+  if (kept !== capped) cut = "the context window is full";
   else if (capped !== text || !isWhole) cut = "it is over 50 KB";
   const first = asked?.[0] ?? 1;
   const last = first + kept.split("\n").length - 1;

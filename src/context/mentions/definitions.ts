@@ -1,4 +1,4 @@
-// `@Cart.total`, `@sales_tax` and `@shop/cart.py:Cart.total`. An `@` also starts decorators and people's handles.
+// Resolves `@Cart.total`, `@sales_tax` and `@shop/cart.py:Cart.total`. An `@` also starts decorators and user handles.
 import type { Definition } from "../../code/definitions.ts";
 import { isTestFile } from "../../code/file_names.ts";
 import { KolkError } from "../../protocol/errors.ts";
@@ -14,7 +14,7 @@ const MAX_NAMED = 5;
 
 type Defined = DeclarationSite & { definition: Definition };
 
-/** The definition that a name means in the project. Nothing, and no complaint, where it may just be prose. */
+/** Finds a definition anywhere in the project. It silently returns nothing if the name may just be prose. */
 export async function definitionNamed(
   files: ProjectFiles,
   written: string,
@@ -29,7 +29,7 @@ export async function definitionNamed(
   }
   const { name } = query;
   const isCode = /._.|\p{Ll}\p{Lu}/u.test(name) || written.endsWith("()");
-  // A plain word is taken only for a top-level function or type, and `alice` in a test is a fixture.
+  // A plain word matches only a top-level function or type, and not a test fixture such as `alice`.
   const plausible = found.filter(({ file, declaration: { level }, definition: { kind } }) =>
     (level === "top" || (isCode && level === "member")) &&
     (kind !== "variable" || /^\p{Lu}[\p{Lu}\d]*_[\p{Lu}\d_]+$/u.test(name)) &&
@@ -38,7 +38,7 @@ export async function definitionNamed(
   return isOtherDecorator(files, name, plausible, sources) ? [] : targetsOf(written, plausible);
 }
 
-/** The definition that a name means in one file. */
+/** Finds a definition in one file, and throws if there is none. */
 export async function definitionInFile(file: TextFile, written: string): Promise<MentionTarget[]> {
   const query = parseQuery(written);
   const source = await parseFile(file, query.name);
@@ -48,7 +48,9 @@ export async function definitionInFile(file: TextFile, written: string): Promise
   );
   if (found.length) return targetsOf(`${file.path}:${written}`, exact.length ? exact : found);
   const names = new Set(source?.outline.definitions.map(({ qualifiedName }) => qualifiedName));
-  const advice = names.size ? `It has ${listed([...names], MAX_NAMED)}.` : "Give lines instead, as in :10-40.";
+  const advice = names.size
+    ? `It defines ${listed([...names], MAX_NAMED)}.`
+    : "Use a line range instead, such as :10-40.";
   throw new KolkError(`@${file.path}:${written} is not attached: that file has no such definition. ${advice}`);
 }
 
@@ -62,26 +64,19 @@ function definitionsIn(sources: SourceFile[], query: Query): Defined[] {
   return withBody.length ? withBody : all;
 }
 
-/** The overloads of one file go together. */
+/** Overloads in one file are attached together. Any other ambiguity is an error. */
 function targetsOf(written: string, found: readonly Defined[]): MentionTarget[] {
   const places = [...new Set(found.map(({ file, definition }) => `@${file.path}:${definition.qualifiedName}`))];
   if (places.length > 1) {
-    throw new KolkError(
-      `@${written} is not attached: it could be ${listed(places, MAX_NAMED)}. Mention one of these.`,
-    );
+    throw new KolkError(`@${written} is not attached: it could be ${listed(places, MAX_NAMED)}. Mention one of them.`);
   }
   return found.map(({ file, definition: { comment, first, last } }) => (
     { real: file.real, source: file.path, lines: [comment?.first ?? first, last] }
   ));
 }
 
-/** Whether the project decorates with this name, and means something else by it than these definitions. */
-function isOtherDecorator(
-  files: ProjectFiles,
-  name: string,
-  found: readonly Defined[],
-  sources: SourceFile[],
-): boolean {
+/** Whether the project uses this name as a decorator that is not one of these definitions. */
+function isOtherDecorator(files: ProjectFiles, name: string, found: Defined[], sources: SourceFile[]): boolean {
   const decorators = new Set(
     sources.flatMap(({ text, occurrences }) =>
       occurrences.filter(({ start, role }) => role === "name" && text[start - 1] === "@")

@@ -4,7 +4,6 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { listed, oneLine } from "../../util/text.ts";
-import type { Model } from "../../providers/model.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { allocateBudget } from "../budget.ts";
@@ -12,36 +11,36 @@ import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { resolveInProject } from "../file_text.ts";
 import type { VisibleContext } from "../visible_context.ts";
 import type { ContextDeps } from "../deps.ts";
-import { imageIn, type MentionTarget, quoteFile, textIn } from "./attach.ts";
+import { imageIn, type ImageViewer, type MentionTarget, quoteFile, textIn } from "./attach.ts";
 import { type Interpretation, type Mention, mentionsIn, readDefinitionMention } from "./parse.ts";
 import { guessPaths, guessSpacedPaths, hasExtension } from "./fuzzy_paths.ts";
 import { isFileName } from "../../code/file_names.ts";
 
 const MAX_MENTIONS = 50;
 const MAX_LISTED = 200;
-/** What a heading and a note of a cut take. */
+/** The size of an attachment's heading and truncation notice. */
 const ATTACHMENT_OVERHEAD = 200;
 
 export interface Expanded {
-  /** The prompt, with the guess beside each salvaged path. */
+  /** The prompt, with the best guess added after each mistyped path. */
   words: string;
   attached: Attachment[];
-  /** Real paths. */
+  /** The real paths of the mentioned files. */
   touched: string[];
 }
 
 export interface ExpandOptions {
-  model: Pick<Model, "name" | "vision">;
+  model: ImageViewer;
   shown: VisibleContext;
   room: number;
   signal: AbortSignal;
 }
 
-/** Turns one prompt's mentions into attachments. What it guesses, cuts or refuses, it tells the user. */
+/** Turns a prompt's mentions into attachments, and warns the user of anything guessed, truncated or refused. */
 export class MentionExpander {
   readonly #files: ProjectFiles;
   #paths: Promise<string[]> | undefined;
-  /** What the model is told in place of a file, so that it does not make one up. */
+  /** These tell the model that a file was not attached, so that it does not invent the content. */
   readonly #refusals: Attachment[] = [];
 
   constructor(private readonly deps: ContextDeps, private readonly options: ExpandOptions) {
@@ -59,7 +58,7 @@ export class MentionExpander {
       const { reading, guess } = found;
       for (const target of found.targets) targets.set(`${target.real}:${target.lines}`, target);
       const end = mention.at + 1 + reading.length;
-      // The user's words stay, since they may name a file that is yet to be made.
+      // The user's text is kept, because it may name a file that is yet to be created.
       words += prompt.slice(done, end) + (guess ? ` [no such file; the nearest is ${guess}]` : "");
       done = end;
     }
@@ -84,7 +83,7 @@ export class MentionExpander {
     const shown = `@${oneLine(typed, 120)}`;
     if (leavesProject(typed)) {
       throw new KolkError(
-        `${shown} is not attached: a mention takes no absolute path and no "../". Name it from the project's root, or pipe it in.`,
+        `${shown} is not attached: a mention cannot use an absolute path or "../". Use a path from the project root, or pipe the file in.`,
       );
     }
     const targetAt = (path: string, { lines }: Interpretation): MentionTarget => {
@@ -100,7 +99,7 @@ export class MentionExpander {
     if (!typed) return undefined;
     const paths = await (this.#paths ??= this.#files.pathsBelow(root, this.options.signal));
     const guessable = paths.filter((path) => !mayHoldCredentials(path));
-    // A file of this very name, in any folder, wins over a definition.
+    // A file with exactly this name, in any folder, takes priority over a definition.
     const isKnownFile = guessable.some((path) => `/${path}`.endsWith(`/${typed}`));
     const targets = isKnownFile || likeliest.lines || !mayBeDefinition ? [] : await this.#definitions(typed);
     if (targets.length) return { targets, reading: likeliest };
@@ -112,11 +111,11 @@ export class MentionExpander {
     const [only, ...others] = spaced?.guesses ?? guessPaths(typed, guessable);
     if (only && others.length) {
       throw new KolkError(
-        `${shown} is not attached: it could be ${listed([only, ...others], 5)}. Give more of its path.`,
+        `${shown} is not attached: it could be ${listed([only, ...others], 5)}. Use a longer path.`,
       );
     }
     if (only && mayExist(join(cwd, only))) {
-      warn(`There is no @${oneLine(reading.path, 120)}, so kolk took ${only}.`);
+      warn(`@${oneLine(reading.path, 120)} not found. Using ${only} instead.`);
       const target = targetAt(join(cwd, only), reading);
       return { targets: [target], reading, guess: target.source };
     }
@@ -124,7 +123,7 @@ export class MentionExpander {
     const isFile = hasExtension(typed) &&
       (isFileName(typed) || /^\.(?:png|jpe?g)$/.test(extension) || paths.some((path) => path.endsWith(extension)));
     if (isFile || (typed.includes("/") && paths.some((path) => path.startsWith(typed.replace(/\/.*/, "/"))))) {
-      warn(`${shown} matches no file, so nothing is attached for it.`);
+      warn(`${shown} matches no file, so nothing was attached.`);
     }
     return undefined;
   }
@@ -140,10 +139,8 @@ export class MentionExpander {
     const [file] = found?.targets ?? [];
     if (!file) return [];
     const { real, source } = file;
-    return await definitionInFile(
-      { real, path: source, text: textIn({ ...file, lines: [1, Infinity] }, scrub).text },
-      name,
-    );
+    const { text } = textIn({ ...file, lines: [1, Infinity] }, scrub);
+    return await definitionInFile({ real, path: source, text }, name);
   }
 
   async #attach(targets: MentionTarget[]): Promise<Attachment[]> {
@@ -164,13 +161,13 @@ export class MentionExpander {
     const shares = allocateBudget(texts.map(({ text }) => sizeOf(text)), room - targets.length * ATTACHMENT_OVERHEAD);
     return images.concat(texts.map(({ target, ...content }, index) => {
       const { attachment, cut } = quoteFile(target, content, shares[index] ?? 0);
-      if (cut) this.deps.warn(`${target.source} is cut after line ${attachment.lines?.[1]}: ${cut}.`);
+      if (cut) this.deps.warn(`${target.source} was truncated after line ${attachment.lines?.[1]}: ${cut}.`);
       const isAbove = shown.latest("file", target.source)?.text === attachment.text;
       return isAbove ? { kind: "file", text: `[${target.source} is as it was shown above.]` } : attachment;
     }));
   }
 
-  /** A folder stands for the names of its files, the shallowest first. */
+  /** A mentioned folder is attached as a list of its files, shallowest first. */
   async #listing({ real, source }: MentionTarget): Promise<{ target: MentionTarget; text: string; isWhole: boolean }> {
     const { cwd } = this.deps.resolver.workspace;
     const names = (await this.#files.pathsBelow(real, this.options.signal)).map((path) =>

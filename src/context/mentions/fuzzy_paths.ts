@@ -3,15 +3,15 @@ import fuzzysort from "fuzzysort";
 import { basename, extname } from "../../platform/paths.ts";
 import { foldCase } from "../tokenizer.ts";
 
-/** Of fuzzysort's score, which is 1 for the same text. */
+/** fuzzysort scores identical text as 1. */
 const MIN_FUZZY_SCORE = 0.5;
 
-/** Whether it is spelt as a file is. `@param`, `@jane` and `@types/node` are not. */
+/** Accepts any extension, because that may be mistyped too. `@param`, `@jane` and `@types/node` have none. */
 export function hasExtension(typed: string): boolean {
   return /^[^(){}=<>]*\.[\p{L}][\p{L}\d]{0,9}$/u.test(typed);
 }
 
-/** The paths that a mistyped one most likely means. There are several where they are equally likely. */
+/** Returns the paths that a mistyped path most likely means. There are several in a tie. */
 export function guessPaths(typed: string, paths: readonly string[]): string[] {
   const wanted = foldCase(typed).replaceAll("\\", "/").replace(/^\.\//, "");
   const all = paths.map((path) => ({ path, folded: foldCase(path) }));
@@ -19,7 +19,7 @@ export function guessPaths(typed: string, paths: readonly string[]): string[] {
   const tail = (path: string): string => path.split("/").slice(-depth).join("/");
   const ways: ((path: string) => number)[] = [(path) => path === wanted ? 0 : tail(path) === wanted ? 1 : Infinity];
   if (depth > 1) ways.push((path) => withoutExtension(tail(path)) === wanted ? 0 : Infinity);
-  // `@README` and `@Makefle` can mean a file at the top, and `@jane` cannot.
+  // `@README` and `@Makefle` can mean a top-level file, but `@jane` cannot.
   if (!hasExtension(wanted) && (depth > 1 || /^\p{Lu}\w{4}/u.test(typed))) {
     ways.push((path) => depth > 1 || !path.includes("/") ? typoCount(wanted, withoutExtension(tail(path))) : Infinity);
   }
@@ -43,7 +43,7 @@ export function guessPaths(typed: string, paths: readonly string[]): string[] {
   return [];
 }
 
-/** Several words are taken for a name only where they are very nearly one, since they may just be a sentence. */
+/** Text with spaces must match a path almost exactly, because it may just be a sentence. */
 export function guessSpacedPaths(typed: string, paths: readonly string[]): string[] {
   const wanted = foldCase(typed);
   const depth = wanted.split("/").length;
@@ -53,7 +53,7 @@ export function guessSpacedPaths(typed: string, paths: readonly string[]): strin
   return costs.filter(({ cost }) => cost === least).map(({ path }) => path);
 }
 
-/** The slips of the finger between two names. Another number is another file, and so is a short name's neighbour. */
+/** Returns the edit distance, or Infinity if the digits differ or the name is too short for that many typos. */
 function typoCount(typed: string, real: string): number {
   if (Math.abs(typed.length - real.length) > 2 || digitsIn(typed) !== digitsIn(real)) return Infinity;
   const count = distance(typed, real);
@@ -63,7 +63,7 @@ function typoCount(typed: string, real: string): number {
   return (isSwap ? 1 : count) <= allowed ? count : Infinity;
 }
 
-/** For `userctrl.ts`, which leaves letters out of `user_controller.ts`. */
+/** Scores an abbreviation such as `userctrl.ts` for `user_controller.ts`. Lower is better. */
 function abbreviation(typed: string, real: string): number {
   const isAlike = typed[0] === real[0] && extname(typed) === extname(real) && withoutExtension(typed).length >= 4;
   const score = isAlike && fuzzysort.single(withoutExtension(typed), withoutExtension(real))?.score || 0;

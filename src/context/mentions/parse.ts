@@ -1,26 +1,26 @@
 export interface Mention {
-  /** Where its `@` stands in the prompt. */
+  /** The offset of the `@` in the prompt. */
   at: number;
-  /** What may be meant, the longest first, since a name may hold spaces and a sentence may end after it. */
+  /** The possible meanings, longest first. A name may contain spaces, and punctuation may follow it. */
   interpretations: Interpretation[];
-  /** The reading to go by where none names a file. */
+  /** The interpretation to use if none of them names a file. */
   likeliest: Interpretation;
 }
 
 export interface Interpretation {
   path: string;
   lines?: [number, number];
-  /** Of what was typed, after the `@`. */
+  /** The length of the typed text after the `@`. */
   length: number;
 }
 
 const MAX_WORDS = 6;
-/** Far more than are ever attached. */
+/** This is far more mentions than are ever attached. */
 const MAX_READ = 1000;
 const FENCED = /^[ \t>]*(`{3,}|~{3,})[^`\n]*$[^]*?(?:^[ \t>]*\1[`~]*[ \t]*$|$(?![^]))/gm;
 const INDENTED = /(?<=\n\r?\n)(?:(?: {4}|\t)(?![ \t]*(?:[-*+]|\d+\.) ).*\r?\n?)+/g;
 const SPAN = /(?<!`)(`+)(?!`)(?:[^\n]|\n(?!\r?\n)){1,2000}?(?<!`)\1(?!`)/g;
-/** Nothing that could be the start of an e-mail address, a URL or a version stands before the `@`. */
+/** Matches an `@` that is not part of an email address, a URL or a version. */
 const OPENING = /(?<![[\p{L}\p{N}_.+%=\/\\@\-]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]])@(?![\s@])/gv;
 const CLOSING = /(?:['’]s)?[\p{Pe}\p{Pf}.,;:!?'"*>。、，：；！？]*$/u;
 const NAME = String.raw`[\p{L}_$][\p{L}\p{N}_$]*`;
@@ -29,7 +29,7 @@ const DEFINITION = new RegExp(
   "u",
 );
 
-/** The `@path` mentions of a prompt, outside its code. */
+/** Returns the `@path` mentions of a prompt, ignoring those in code blocks and spans. */
 export function mentionsIn(prompt: string): Mention[] {
   const blank = (code: string): string => code.replace(/[^\n]/g, " ");
   const prose = prompt.replace(FENCED, blank).replace(INDENTED, blank).replace(SPAN, blank);
@@ -50,14 +50,14 @@ export function mentionsIn(prompt: string): Mention[] {
   });
 }
 
-/** Reads `Cart.total`, `total()` or `cart.py:Cart.total`. The closing bracket has gone as punctuation. */
+/** Parses `Cart.total`, `total(` or `cart.py:Cart.total`. A closing bracket was already stripped as punctuation. */
 export function readDefinitionMention(typed: string): { path?: string; name: string } | undefined {
   const [, path, name, bracket] = DEFINITION.exec(typed) ?? [];
   return name ? { path, name: bracket ? `${name}()` : name } : undefined;
 }
 
 function read(typed: string): Interpretation {
-  // A compiler adds the column.
+  // Compilers print a column after the line.
   const [, name = typed, first, range, end] = /^(.+?)(?::|#L)([1-9]\d*)(?::\d+|(-)L?(\d*))?$/.exec(typed) ?? [];
   const last = range ? Number(end) || Infinity : 0;
   const lines: Interpretation["lines"] = first ? [Number(first), Math.max(Number(first), last)] : undefined;

@@ -10,7 +10,6 @@ import { childrenOf, indentationErrors, insideOf, membersOf, spanOf, syntaxError
 import { BODIES, COMMA_BODIES, groupOf, importedNames, keyOf, literalIn, PREAMBLES, STRINGS } from "./node_types.ts";
 import { isDocstring, traitsOf } from "./traits.ts";
 
-/** Fills in a source from its syntax tree. */
 export function readCode(root: Node, source: ParsedSource, language: LanguageName): void {
   adopt(source.root, new CodeReader(root, source, SYNTAXES[language]).statements(root.children));
   source.errors = syntaxErrors(root) + (language === "python" ? indentationErrors(root, source.text) : 0);
@@ -20,6 +19,7 @@ export function readCode(root: Node, source: ParsedSource, language: LanguageNam
     .map(({ startIndex, endIndex }) => ({ start: startIndex, end: endIndex }));
 }
 
+/** Converts the syntax tree of source code into members. */
 class CodeReader {
   readonly #definitions: Definition[];
   readonly #imports: Import[];
@@ -61,7 +61,7 @@ class CodeReader {
     return this.#export(node) ?? this.#withNested(newMember(source, "statement", span, { type }));
   }
 
-  /** The definition that a node is, rather than one that it holds. */
+  /** Returns the definition that spans this node, as opposed to one nested in it. */
   #definitionAt({ start, end }: Span): Definition | undefined {
     const startsHere = (one: Definition): boolean =>
       one.start === start || (one.decorators.some((mark) => mark.end <= start) && start < (one.body?.start ?? one.end));
@@ -70,7 +70,7 @@ class CodeReader {
     );
   }
 
-  /** The definitions that start in a stretch. With `andBefore` also those just before, whose decorators start them. */
+  /** Returns definitions that start in a span. `andBefore` adds the previous one, which may start at a decorator. */
   #within(start: number, end: number, andBefore = false): Definition[] {
     const firstFrom = (offset: number): number => {
       let [low, high] = [0, this.#definitions.length];
@@ -146,10 +146,8 @@ class CodeReader {
     if (!literal) return this.#withNested(member);
     member.list = insideOf(literal, this.source);
     const inside = literal.children.filter(({ startIndex }) => startIndex >= (member.list?.start ?? 0));
-    return adopt(
-      member,
-      membersOf(inside, this.source, (node) => Object.assign(this.#element(node), { needsComma: true })),
-    );
+    const read = (node: Node): Member => Object.assign(this.#element(node), { needsComma: true });
+    return adopt(member, membersOf(inside, this.source, read));
   }
 
   #element(node: Node): Member {
@@ -158,27 +156,19 @@ class CodeReader {
     if (own) return this.#definition(own, node);
     const { key, value } = keyOf(node);
     const name = key && unquoted(collapseSpace(key));
-    return this.#withLiteral(
-      newMember(this.source, name ? "entry" : "item", span, { type: node.type, name: name ?? "" }),
-      value,
-    );
+    const member = newMember(this.source, name ? "entry" : "item", span, { type: node.type, name: name ?? "" });
+    return this.#withLiteral(member, value);
   }
 
   #import(node: Node, imports: Import[]): Member {
     const { source } = this;
     const names = importedNames(node, source);
     const name = names?.key ?? collapseSpace(node.text).replace(/;$/, "").replaceAll("'", '"');
-    const member = newMember(source, "import", spanOf(node, source), {
-      type: node.type,
-      name,
-      imports,
-      list: names?.list,
-    });
+    const span = spanOf(node, source);
+    const member = newMember(source, "import", span, { type: node.type, name, imports, list: names?.list });
+    const needsComma = source.format !== "go";
     const read = (part: Node): Member =>
-      newMember(source, "entry", spanOf(part, source), {
-        name: collapseSpace(part.text),
-        needsComma: source.format !== "go",
-      });
+      newMember(source, "entry", spanOf(part, source), { name: collapseSpace(part.text), needsComma });
     return adopt(member, membersOf(names?.nodes ?? [], source, read));
   }
 

@@ -2,7 +2,7 @@ import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { adopt, type Member, newMember, ParsedSource } from "../members.ts";
 
-/** A comma, and a comment on the same line. */
+/** Matches the comma and the same-line comment after a value. */
 const TAIL = /(\s*,)?(?:[ \t]*\/\/.*)?/y;
 
 export function readJson(text: string): ParsedSource | undefined {
@@ -18,11 +18,8 @@ export function readJson(text: string): ParsedSource | undefined {
     const span = { start: node.offset, end: node.offset + node.length };
     TAIL.lastIndex = span.end;
     const [tail = "", comma] = TAIL.exec(text) ?? [];
-    const layout = {
-      needsComma: true,
-      tail: span.end + tail.length,
-      comma: comma ? span.end + comma.length - 1 : undefined,
-    };
+    const commaAt = comma ? span.end + comma.length - 1 : undefined;
+    const layout = { needsComma: true, tail: span.end + tail.length, comma: commaAt };
     return fill(newMember(source, key ? "entry" : "item", span, { name: String(key?.value ?? ""), ...layout }), value);
   };
   // The parser recurses, and overflows the stack on absurd nesting.

@@ -1,7 +1,7 @@
 import { Lexer, type MarkedToken } from "marked";
 import { type Member, newMember, ParsedSource, type Span } from "../members.ts";
 
-/** The lexer's time can grow with the square of a paragraph. */
+/** The lexer can take quadratic time in the length of a paragraph. */
 const MAX_PARAGRAPH_LENGTH = 20_000;
 
 /** A section is a module that is named by its heading. Its paragraphs and list items are items. */
@@ -30,12 +30,8 @@ export function readMarkdown(text: string): ParsedSource | undefined {
       while (token.depth <= (open.at(-1)?.depth ?? 0)) open.pop();
       const span = spanOf(token.raw);
       const list = { start: span.end, end: span.end };
-      const section = newMember(source, "module", span, {
-        type: `h${token.depth}`,
-        name: token.text,
-        list,
-        spacing: 1,
-      });
+      const type = `h${token.depth}`;
+      const section = newMember(source, "module", span, { type, name: token.text, list, spacing: 1 });
       add(section);
       open.push({ section, depth: token.depth });
     } else if (token.type === "list") {

@@ -1,4 +1,4 @@
-// The node types that matter to merging. Grammars seldom use one name for two things, so they share these lists.
+// The node types that matter to merging. Grammars seldom use one name for two things, so all languages share the lists.
 import type { Node } from "web-tree-sitter";
 import { childOfType, fieldText } from "../../code/languages/syntax.ts";
 import type { ParsedSource, Span } from "../members.ts";
@@ -22,27 +22,16 @@ export const STRINGS = [
 ];
 
 const LITERALS = [
-  ...[
-    "object",
-    "array",
-    "dictionary",
-    "list",
-    "tuple",
-    "set",
-    "hash",
-    "literal_value",
-    "initializer_list",
-    "array_initializer",
-  ],
-  ...["array_expression", "array_creation_expression", "export_clause"],
+  ...["object", "array", "dictionary", "list", "tuple", "set", "hash", "literal_value", "initializer_list"],
+  ...["array_initializer", "array_expression", "array_creation_expression", "export_clause"],
 ];
-/** What may stand around a literal, as in `Object.freeze({…})` or `{…} as const`. */
+/** The nodes that may wrap a literal, as in `Object.freeze({…})` or `{…} as const`. */
 const AROUND_LITERALS = [
   ...["as_expression", "satisfies_expression", "parenthesized_expression", "expression_list", "literal_element"],
   ...["reference_expression", "composite_literal", "call_expression", "call", "arguments", "argument_list"],
 ];
 
-/** The object, map or list that a value is. */
+/** Returns the object, map or list literal of a value, if it is one. */
 export function literalIn(value: Node): Node | undefined {
   // A shell array has no commas, and Java's `new int[3]` no elements.
   const isOther = value.parent?.type === "variable_assignment" || value.childForFieldName("dimensions") ||
@@ -55,7 +44,7 @@ export function literalIn(value: Node): Node | undefined {
   return inner ? literalIn(inner) : undefined;
 }
 
-/** An element of a literal, an enum or a CSS rule. */
+/** Returns the key and value of an element of a literal, an enum or a CSS rule. */
 export function keyOf(node: Node): { key?: string; value?: Node | null } {
   switch (node.type) {
     case "pair":
@@ -81,7 +70,7 @@ interface Part {
   nodes: Node[];
 }
 
-/** A conditional of the preprocessor, `extern "C" {…}`, or Go's `const (…)`. */
+/** Reads a preprocessor conditional, `extern "C" {…}`, or Go's `const (…)`. */
 export function groupOf(node: Node, source: ParsedSource): Part & { name: string } | undefined {
   const named = (list: Span, nodes: Node[]): Part & { name: string } => (
     { name: collapseSpace(source.text.slice(node.startIndex, list.start)), list, nodes }
@@ -100,7 +89,7 @@ export function groupOf(node: Node, source: ParsedSource): Part & { name: string
   return named(insideOf(holder, source), holder.children);
 }
 
-/** The list of names in an import, with a key that is the same for two imports whose lists can be joined. */
+/** Returns the list of names in an import. Two imports with the same `key` can be combined. */
 export function importedNames(node: Node, source: ParsedSource): Part & { key: string } | undefined {
   if (node.type === "import_from_statement" || node.type === "future_import_statement") {
     const first = node.childForFieldName("name");
@@ -116,7 +105,7 @@ export function importedNames(node: Node, source: ParsedSource): Part & { key: s
   if (!holder) return undefined;
   const around = source.text.slice(node.startIndex, holder.startIndex) +
     source.text.slice(holder.endIndex, node.endIndex);
-  // A default import before the list does not keep two lists apart.
+  // A default import before the list does not prevent combining two lists.
   const key = around.replace(/^import\s+[\w$]+\s*,|^import\b/, "import").replace(/^(?:const|let|var)\b|[\s;'"]/g, "");
   return { key, list: insideOf(holder, source), nodes: holder.children };
 }

@@ -3,13 +3,14 @@ import { isComment, rangeOf } from "../../code/outline.ts";
 import { type Member, newMember, type ParsedSource, type Span } from "../members.ts";
 
 const OPENERS = ["{", "[", "("];
+const CLAUSES = ["elif_clause", "else_clause", "except_clause", "finally_clause"];
 
 export function spanOf(node: Node, { text }: ParsedSource): Span {
   const { start, end } = rangeOf(node, text);
   return { start, end };
 }
 
-/** What lies between a node's brackets. A body that has none starts where its header ends. */
+/** Returns the span between a node's brackets. A body without brackets starts where its header ends. */
 export function insideOf(node: Node, source: ParsedSource): Span {
   const opener = node.children.find(({ type }) => OPENERS.includes(type));
   if (opener) return { start: opener.endIndex, end: Math.max(opener.endIndex, node.lastChild?.startIndex ?? 0) };
@@ -21,11 +22,8 @@ export function insideOf(node: Node, source: ParsedSource): Span {
 /** Grammars leave the first and last comments of a body without brackets outside it. */
 export function childrenOf(node: Node): Node[] {
   if (node.children.some(({ type }) => OPENERS.includes(type))) return node.children;
-  return [
-    ...commentsBeside(node, "previousSibling").reverse(),
-    ...node.children,
-    ...commentsBeside(node, "nextSibling"),
-  ];
+  const [before, after] = [commentsBeside(node, "previousSibling"), commentsBeside(node, "nextSibling")];
+  return [...before.reverse(), ...node.children, ...after];
 }
 
 function commentsBeside(node: Node, side: "previousSibling" | "nextSibling"): Node[] {
@@ -34,7 +32,7 @@ function commentsBeside(node: Node, side: "previousSibling" | "nextSibling"): No
   return comments;
 }
 
-/** Reads the nodes of a list, and gives each member its punctuation and comments. */
+/** Reads the nodes of a list, and attaches punctuation and comments to each member. */
 export function membersOf(
   nodes: readonly Node[],
   source: ParsedSource,
@@ -91,9 +89,7 @@ export function syntaxErrors(node: Node): number {
   return node.isError ? within + 1 : Math.max(within, 1);
 }
 
-const CLAUSES = ["elif_clause", "else_clause", "except_clause", "finally_clause"];
-
-/** What Python rejects and its tree-sitter grammar lets pass: an empty body, and statements that do not line up. */
+/** Counts the errors that Python rejects but tree-sitter accepts: empty bodies and misaligned statements. */
 export function indentationErrors(root: Node, text: string): number {
   const indentOf = ({ startIndex, startPosition }: Node): string =>
     /^[ \t]*/.exec(text.slice(startIndex - startPosition.column, startIndex))?.[0] ?? "";

@@ -7,11 +7,15 @@ import { withComments } from "./nodes.ts";
 
 export interface Reader {
   format: Format;
-  /** Undefined for a text that takes too long, or nests too deeply. */
+  /** Returns undefined for text that takes too long to parse or nests too deeply. */
   read(text: string): ParsedSource | undefined;
 }
 
-/** Undefined for a file whose structure kolk does not know. Each library is loaded only when it is needed. */
+const LISTS = /(?:\.(?:txt|csv|tsv)|ignore|\.gitattributes|CODEOWNERS)$/i;
+const SETTINGS =
+  /(?:^|\/)(?:[\w-]*(?:requirements|constraints)[\w/-]*\.(?:txt|in)|\.env\.\w+|\.npmrc)$|\.(?:env|properties)$/i;
+
+/** Returns undefined for an unknown file format. Each parser library is loaded on first use. */
 export async function readerFor(path: string, text: string): Promise<Reader | undefined> {
   if (/\.(?:jsonc?|webmanifest)$|(?:^|\/)\.(?:babel|eslint|swc)rc$/i.test(path)) {
     return { format: "json", read: (await import("./json.ts")).readJson };
@@ -42,7 +46,7 @@ export async function readerFor(path: string, text: string): Promise<Reader | un
   return { format, read };
 }
 
-/** The C++ grammar reads every header, but one that is C has no overloads. */
+/** Returns the C++ grammar reads every header, but one that is C has no overloads. */
 function isCHeader(path: string, text: string): boolean {
   return /\.h$/i.test(path) && /extern "C"|\(void\)|typedef struct/.test(text) &&
     !/^[ \t]*(?:class|namespace|template)\b|\w::\w/m.test(text);
@@ -52,11 +56,7 @@ export function isCode(format: Format): boolean {
   return !["json", "yaml", "toml", "markdown", "lines"].includes(format);
 }
 
-const LISTS = /(?:\.(?:txt|csv|tsv)|ignore|\.gitattributes|CODEOWNERS)$/i;
-const SETTINGS =
-  /(?:^|\/)(?:[\w-]*(?:requirements|constraints)[\w/-]*\.(?:txt|in)|\.env\.\w+|\.npmrc)$|\.(?:env|properties)$/i;
-
-/** Whether each line of this file stands by itself. */
+/** Whether the file is a list of independent lines. */
 function isLineList(path: string): boolean {
   return (LISTS.test(path) || SETTINGS.test(path)) && !/CMakeLists\.txt$/i.test(path);
 }

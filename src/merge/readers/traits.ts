@@ -1,4 +1,4 @@
-// What tells a definition from its namesakes, and what it must not lose.
+// Reads what distinguishes definitions with the same name, and what a definition must not lose in a merge.
 import type { Node } from "web-tree-sitter";
 import { childOfType, fieldText } from "../../code/languages/syntax.ts";
 import { isComment } from "../../code/outline.ts";
@@ -10,6 +10,7 @@ const HERITAGE = [
   ...["extends_clause", "implements_clause", "extends_type_clause", "class_heritage", "superclass", "type_list"],
   ...["base_class_clause", "base_list", "base_clause", "class_interface_clause"],
 ];
+const PARAMETER_LISTS = ["formal_parameters", "parameter_list", "bracketed_parameter_list", "parameters"];
 
 export function traitsOf(member: Member, node: Node): Partial<Member> {
   if (member.kind === "class") return { role: implOf(node), bases: basesOf(member, node) };
@@ -37,7 +38,7 @@ function basesOf(member: Member, node: Node): string[] {
     .flatMap(({ text }) => /([\p{L}\p{N}_$]+)\s*$/u.exec(text.split(/[<[(=]/)[0] ?? "")?.[1] ?? []);
 }
 
-/** What a route runs before its handler, as `auth` in `app.get("/", auth, handle => {})`. */
+/** Returns the middleware of a route, such as `auth` in `app.get("/", auth, handle => {})`. */
 function guardsOf(statement: Node): string[] {
   const values = statement.firstNamedChild?.childForFieldName("arguments")?.namedChildren.slice(1, -1) ?? [];
   return values.flatMap(({ text }) => /^[\w$]+/.exec(text)?.[0] ?? []);
@@ -60,18 +61,13 @@ function variantOf(member: Member, node: Node): string {
   const hasOverloads = /^(?:java|csharp|cpp)$/.test(format) && role !== "macro" ||
     (role === "prototype" && format !== "c") || role === "overload" || name === "_";
   if (!hasOverloads) return "";
-  const [list] = inHeader(member, node, [
-    "formal_parameters",
-    "parameter_list",
-    "bracketed_parameter_list",
-    "parameters",
-  ]);
+  const [list] = inHeader(member, node, PARAMETER_LISTS);
   const qualifier = format === "cpp" ? childOfType(list?.parent, "type_qualifier")?.text : undefined;
   const types = list?.namedChildren.filter((child) => !isComment(child)).map(typeOf) ?? [];
   return `(${types.join(",")})${qualifier ?? ""}`;
 }
 
-/** Neither its name nor its default value makes an overload. */
+/** Overloads differ only in parameter types, not in names or default values. */
 function typeOf(parameter: Node): string {
   const type = fieldText(parameter, "type");
   const marks = fieldText(parameter, "declarator")?.replace(/[^*&[\]]/g, "") ?? "";

@@ -4,14 +4,14 @@ import { isComment } from "../../code/outline.ts";
 import { adopt, type Member, newMember, type ParsedSource } from "../members.ts";
 import { insideOf, membersOf, spanOf, syntaxErrors } from "./nodes.ts";
 
-/** Both grammars let a table or mapping run on over the comments that introduce the next. */
+/** Both grammars extend a table or mapping over the comments that introduce the next one. */
 function contentEnd(node: Node, source: ParsedSource): number {
   const last = /^(?:block_(?!scalar)|table|document)/.test(node.type) &&
     node.children.findLast((one) => !isComment(one));
   return last ? contentEnd(last, source) : spanOf(node, source).end;
 }
 
-/** These nodes in order, each followed by the comments that it holds past its content. */
+/** Returns the nodes in order, each followed by the comments that the grammar put at its end. */
 function withTrailingComments(nodes: readonly Node[], source: ParsedSource): Node[] {
   return nodes.flatMap((node) => {
     const end = contentEnd(node, source);
@@ -32,15 +32,13 @@ export function readYaml(root: Node, source: ParsedSource): void {
   const read = (node: Node): Member => {
     const key = node.childForFieldName("key");
     const span = { start: node.startIndex, end: contentEnd(node, source) };
-    const member = newMember(source, key ? "entry" : "item", span, {
-      type: node.type,
-      name: unquoted(key?.text ?? ""),
-    });
+    const name = unquoted(key?.text ?? "");
+    const member = newMember(source, key ? "entry" : "item", span, { type: node.type, name });
     const inner = key ? node.childForFieldName("value") : childOfType(node, "block_node", "flow_node") ?? node;
     const holder = childOfType(inner, "block_mapping", "block_sequence", "flow_mapping", "flow_sequence");
     if (!holder) return member;
     withList(member, holder, read);
-    // The comments between a key and its first child are no part of the header.
+    // The comments between a key and its first child are not part of the header.
     const comment = childOfType(node, "comment");
     if (comment && member.list && comment.startIndex < member.list.start) member.list.start = comment.startIndex;
     return member;

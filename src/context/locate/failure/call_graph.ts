@@ -1,5 +1,4 @@
-// The static route from a failing test to the code behind it. Names are matched without types, so each step is a guess,
-// and its weight says how good a guess.
+// Follows calls from a failing test into the source. Names are matched without types, so each step is a weighted guess.
 import { ancestorsOf, type Definition, type Reference } from "../../../code/definitions.ts";
 import type { ProjectCode } from "../project_code.ts";
 import { type FailedTest, isTestCode } from "./failed_tests.ts";
@@ -8,7 +7,7 @@ import { ImportGraph } from "./import_graph.ts";
 export interface Step {
   path: string;
   definition: Definition;
-  /** From 0 to 1. */
+  /** The confidence, from 0 to 1. */
   weight: number;
   /** The source definition that leads here. Undefined if the test itself does. */
   via: Definition | undefined;
@@ -18,7 +17,7 @@ type Target = Pick<Step, "path" | "definition">;
 
 const CALL = 0.7;
 const TEST_HELPER = 0.9;
-/** Of the names in a test, those on and just above the failing line count most. */
+/** The names on and just above a test's failing line weigh most. */
 const FAR_LINE = 0.45;
 const LINE_DECAY = 0.8;
 const SPECIAL_METHOD = 0.3;
@@ -27,7 +26,7 @@ const MAX_STEPS = 250;
 const CONSTRUCTOR = /^(?:__init__|__new__|__post_init__|__construct|constructor|initialize|new)$/;
 const SET_UP = /^(?:set_?up|before)/i;
 
-/** The source definitions that these tests lead to, through aliases, imports, re-exports and calls. */
+/** Returns the source definitions that these tests lead to, through aliases, imports, re-exports and calls. */
 export async function reachableFrom(project: ProjectCode, tests: readonly FailedTest[]): Promise<Step[]> {
   const steps: Step[] = [];
   for (const [path, own] of [...Map.groupBy(tests, (test) => test.path)].slice(0, 3)) {
@@ -37,6 +36,7 @@ export async function reachableFrom(project: ProjectCode, tests: readonly Failed
   return steps.filter(({ path, definition }) => !isTestCode(path, definition));
 }
 
+/** Walks the call graph best first, starting from the failing tests. */
 class CallGraphWalker {
   readonly #open = new Map<Definition, Step>();
   readonly #done = new Map<Definition, Step>();
@@ -78,7 +78,7 @@ class CallGraphWalker {
     const via = isHelper ? earlier : definition;
     const isContainer = definition.kind === "class" || definition.kind === "module";
     const members = isContainer ? definition.children : [];
-    // These are called without their names being written.
+    // Constructors and operators are called without being named.
     for (const member of members.filter(({ kind }) => kind === "function")) {
       const isConstructor = CONSTRUCTOR.test(member.name) || member.name === definition.name;
       const share = isConstructor ? CALL : /^__\w+__$|^operator/.test(member.name) ? SPECIAL_METHOD : 0;
@@ -122,7 +122,7 @@ class CallGraphWalker {
     return definitions.filter(({ name }) => names.includes(name)).map((definition) => ({ path, definition }));
   }
 
-  /** What a file imports under this name. Undefined if it does not, or if the import leads nowhere in the project. */
+  /** Resolves an imported name. Returns undefined if it is not imported, or is not defined in the project. */
   async #imported(from: string, local: string, hops: number): Promise<Target[] | undefined> {
     for (const { module, bindings } of (await this.project.outline(from))?.imports ?? []) {
       const name = bindings.find((binding) => binding.local === local)?.name;

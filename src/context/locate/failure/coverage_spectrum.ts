@@ -1,11 +1,11 @@
 import type { LineRange, TestCoverage } from "../types.ts";
 
-/** What the tests' coverage says of one line that a failing test executed. Each figure is from 0 to 1. */
+/** Spectrum-based fault localization scores for a line that a failing test executed. Each is from 0 to 1. */
 export interface LineSuspicion {
   line: number;
-  /** High where all failing tests, and few passing ones, execute it. */
+  /** This is high if all failing tests and few passing tests execute the line. */
   ochiai: number;
-  /** High where the passing tests that are most like a failing one do not execute it. */
+  /** This is high if the passing tests most similar to a failing one do not execute the line. */
   differs: number;
   /** The share of the failing tests that executed it in their last step. */
   late: number;
@@ -16,7 +16,7 @@ type Executed = Map<string, Set<number>>;
 
 const NEIGHBORS = 5;
 
-/** By path, each in the order of its lines. */
+/** Returns the scores of each file's lines, in line order. */
 export function spectrumOf(coverage: readonly TestCoverage[]): Map<string, LineSuspicion[]> {
   const passing = coverage.filter(({ passed }) => passed).map(({ executed }) => expand(executed));
   const failing = coverage.filter(({ passed }) => !passed).map(({ executed, lastStep = executed }) => {
@@ -49,12 +49,10 @@ function expand(executed: ReadonlyMap<string, readonly LineRange[]>): Executed {
   return new Map([...executed].map(([path, ranges]) => [path, new Set(ranges.flatMap(linesIn))]));
 }
 
-/** Jaccard's index. */
+/** Returns the Jaccard index of two tests' executed lines. */
 function similarityOf(one: Executed, other: Executed): number {
   const size = (test: Executed): number => test.values().reduce((sum, lines) => sum + lines.size, 0);
-  const shared = one.entries().reduce(
-    (sum, [path, lines]) => sum + lines.intersection(other.get(path) ?? new Set()).size,
-    0,
-  );
+  let shared = 0;
+  for (const [path, lines] of one) shared += lines.intersection(other.get(path) ?? new Set()).size;
   return shared / (size(one) + size(other) - shared || 1);
 }

@@ -11,26 +11,21 @@ import { noteSharedWords } from "./shared_words.ts";
 import { spectrumOf } from "./coverage_spectrum.ts";
 import { note, noteLine, type Suspect, SuspectList } from "./suspects.ts";
 
-/** Each file with a suspect is parsed, and a test of a framework can execute hundreds. */
+/** Every file with a suspect is parsed, and one test of a framework can execute hundreds of files. */
 const MAX_EXECUTED_FILES = 60;
 const MAX_IMPORTS = 12;
 const MAX_BY_WORDS = 10;
 
-/** All that is known beside the failure. */
-export interface RequestEvidence {
-  /** The request. */
+/** The evidence that comes from the request and the working tree, not from the failure. */
+export interface Hints {
   text: string;
   byWords: Ranking;
   /** The files with uncommitted changes. */
   changed: readonly string[];
 }
 
-/** Every region in the files that the failure, the tests' coverage or the request points to. */
-export async function gatherSuspects(
-  project: ProjectCode,
-  failure: TestFailure,
-  context: RequestEvidence,
-): Promise<Suspect[]> {
+/** Returns every region in the files that the failure, the tests' coverage or the request points to. */
+export async function gatherSuspects(project: ProjectCode, failure: TestFailure, context: Hints): Promise<Suspect[]> {
   const report = await readFailure(project, failure);
   const suspects = new SuspectList(project);
   await noteFrames(suspects, report);
@@ -41,7 +36,7 @@ export async function gatherSuspects(
   noteData(all);
   await noteSharedWords(project, all, report);
   for (const suspect of all) {
-    // More code has more room for a fault. 1 stands for about a kilobyte.
+    // Longer code is more likely to contain the bug. The signal is 1 at about a kilobyte.
     note(suspect, "size", Math.log(suspect.code.length + 60) / Math.log(1000));
     note(suspect, "changed", Number(context.changed.includes(suspect.path)));
   }
@@ -70,7 +65,7 @@ async function noteCoverage(
   for (const { path, lines } of files) {
     for (const suspect of await suspects.within(path)) {
       const own = lines.filter(({ line }) => suspect.lines[0] <= line && line <= suspect.lines[1]);
-      // 1 stands for twenty lines.
+      // The signal is 1 at twenty lines.
       note(suspect, "executed", Math.log1p(own.length) / Math.log1p(20));
       for (const { line, ochiai, differs, late } of own) {
         note(suspect, "ochiai", ochiai / top.peak);
@@ -80,7 +75,7 @@ async function noteCoverage(
       }
     }
   }
-  // What these files import may hold the constants that they use.
+  // The files that these import may define the constants that they use.
   const graph = await ImportGraph.around(project, top.path);
   for (const { path } of files.slice(0, MAX_IMPORTS)) {
     for (const imported of (await graph.linkedTo(path)).slice(0, MAX_IMPORTS)) await suspects.within(imported);
@@ -89,7 +84,7 @@ async function noteCoverage(
 
 async function noteCallGraph(project: ProjectCode, suspects: SuspectList, { tests }: FailureReport): Promise<void> {
   for (const { path, definition, weight, via } of await reachableFrom(project, tests)) {
-    // A class leads to its methods by their own names.
+    // Reaching a class does not implicate its methods, which are reached by their own names.
     const isPart = (suspect: Suspect): boolean =>
       definition.kind === "function" || suspect.definition === definition || !isContainer(definition);
     for (const suspect of (await suspects.within(path, definition.first, definition.last)).filter(isPart)) {
@@ -99,7 +94,7 @@ async function noteCallGraph(project: ProjectCode, suspects: SuspectList, { test
   }
 }
 
-async function noteRequest(suspects: SuspectList, { text, byWords }: RequestEvidence): Promise<void> {
+async function noteRequest(suspects: SuspectList, { text, byWords }: Hints): Promise<void> {
   const { names, paths } = cluesIn({ text });
   const files = new Set(paths.map((path) => basename(path)));
   for (const [rank, { path, lines, focus }] of byWords.regions.slice(0, MAX_BY_WORDS).entries()) {
@@ -109,13 +104,13 @@ async function noteRequest(suspects: SuspectList, { text, byWords }: RequestEvid
     }
   }
   for (const suspect of suspects.all) {
-    // A plain word, such as "fail", is less surely a name than one that is spelled as code.
+    // A plain word such as "fail" is weaker evidence than one that is spelled like an identifier.
     if (suspect.signals.request) note(suspect, "named", Math.sqrt(names.get(suspect.definition?.name ?? "") ?? 0));
     if (files.has(basename(suspect.path))) note(suspect, "named", 0.5);
   }
 }
 
-/** A constant, a pattern or a table is never executed by a test, so it shares in the suspicion of the lines that use it. */
+/** Tests never execute a constant, pattern or table, so it inherits the suspicion of the lines that use it. */
 function noteData(suspects: readonly Suspect[]): void {
   const uses = new Map<string, number>();
   const use = (text: string, strength: number): void =>
@@ -126,7 +121,7 @@ function noteData(suspects: readonly Suspect[]): void {
   }
   const data = suspects.filter(({ definition, signals }) => definition?.kind === "variable" && !signals.executed);
   const suspicionOf = ({ definition }: Suspect): number => uses.get(definition?.name ?? "") ?? 0;
-  // A pattern is often put together from others above it.
+  // A pattern is often built from others above it.
   for (const suspect of data.toReversed()) use(suspect.code, 0.8 * suspicionOf(suspect));
   for (const suspect of data) note(suspect, "data", suspicionOf(suspect));
 }

@@ -9,17 +9,17 @@ import { parseStackFrames } from "../stack_frames.ts";
 
 export interface FailedTest {
   path: string;
-  /** Undefined in a plain script. */
+  /** This is undefined for a plain script. */
   definition: Definition | undefined;
   lines: LineRange;
-  /** The line that failed, where the output tells. */
+  /** The line that failed, if the output names it. */
   line: number | undefined;
 }
 
-/** What a red run says about the project. */
+/** The parsed output of a failed test run. */
 export interface FailureReport {
   tests: FailedTest[];
-  /** Those outside the tests. */
+  /** The frames that are not in test code. */
   frames: ProjectFrame[];
   /** The output without its passing tests. */
   message: string;
@@ -27,10 +27,17 @@ export interface FailureReport {
 
 const MAX_TESTS = 8;
 const MAX_TEST_FILES = 400;
-/** How much of a plain script, above the line that failed, counts as its test. */
+/** In a plain script, this many lines above the failing one count as the test. */
 const SCRIPT_LINES = 12;
 const PASSED = /^\s*(?:ok \d|ok\s|[✔✓√▶] |--- PASS|=== RUN|PASS\b|# Subtest)|\.\.\. ok$| PASSED\b/;
 const FAILED = /\b(?:FAIL(?:ED)?|ERROR|Fail(?:ed|ure))\b|^\s*(?:not ok|[✖✘●×]|\d+\)|_{3,}|----) /;
+const MAX_LINE = 500;
+const MAX_FRAMES = 200;
+const DEPENDENCY = /(?:^|\/)(?:node_modules|(?:site|dist)-packages|python3[\d.]*|pkg\/mod|rustc|\.cargo|gems)\//;
+/** Matches a line that starts a new failure. */
+const BOUNDARY = /^\s*(?:Traceback \(|_{3,} |(?:FAIL|ERROR|not ok|✖|●|--- FAIL|panic|\d+\)):? |---- |={5,})/;
+/** The locations under this heading belong to warnings, not to failures. */
+const WARNINGS = /^=+ warnings summary/;
 
 export async function readFailure(project: ProjectCode, { output }: TestFailure): Promise<FailureReport> {
   const lines = stripEscapes(output).split(/\r?\n/).filter((line) => !PASSED.test(line));
@@ -46,10 +53,10 @@ export async function readFailure(project: ProjectCode, { output }: TestFailure)
   const cases = tests.filter(({ definition }) => definition && isTestCase(definition));
   const named = cases.length ? [] : await testsNamedIn(project, lines);
   const found = cases.length ? cases : [...named, ...tests];
-  // Node names the line where a test starts as well as the one where it failed.
+  // Node prints the line where a test starts as well as the line where it failed.
   const best = [...Map.groupBy(found, ({ path, lines }) => `${path}:${lines[0]}`).values()]
     .flatMap((same) => same.find(({ line, lines }) => line !== lines[0]) ?? { ...same[0]!, line: undefined });
-  // The group around a failing test fails with it.
+  // A suite fails along with its test, so only the innermost failures are kept.
   const innermost = best.filter(({ definition }) =>
     !best.some((other) => definition && other.definition && ancestorsOf(other.definition).includes(definition))
   );
@@ -63,7 +70,7 @@ export function isTestCode(path: string, definition?: Definition): boolean {
     [...ancestorsOf(definition), definition].some(({ kind, name }) => kind === "module" && /^tests?$/.test(name));
 }
 
-/** As opposed to a helper that tests call. */
+/** Distinguishes a test from a helper that tests call. */
 function isTestCase({ kind, name, decorators }: Definition): boolean {
   return kind === "block" || (kind === "function" && (/^(?:test|Example|Fuzz)/i.test(name) || decorators.length > 0));
 }
@@ -75,9 +82,9 @@ function testAround({ path, line }: ProjectFrame, inner: Definition | undefined)
   return { path, definition, lines, line };
 }
 
-/** For a failure with no frame in its test, such as a timeout or a deep stack that was cut short. */
+/** Finds tests by name when no frame points to them, as after a timeout or with a truncated stack. */
 async function testsNamedIn(project: ProjectCode, lines: readonly string[]): Promise<FailedTest[]> {
-  // Mocha goes on with a test's title over the lines below its number.
+  // Mocha continues a test's title on the lines below its number.
   const headings = lines.filter((line, index) =>
     FAILED.test(line) || (line.endsWith(":") && lines.slice(Math.max(0, index - 4), index).some((l) => FAILED.test(l)))
   ).slice(0, 100).join("\n");
@@ -101,29 +108,20 @@ async function testsNamedIn(project: ProjectCode, lines: readonly string[]): Pro
   return found.sort((a, b) => b.length - a.length).map(({ test }) => test);
 }
 
-/** `adds` for the block `it(adds)`. */
+/** Returns `adds` for the block `it(adds)`. */
 export function titleOf({ kind, name }: Definition): string {
   return kind === "block" ? name.replace(/^[^(]*\(|\)$/g, "") : name;
 }
 
-/** A line of the project that a run's output points to. */
+/** A stack frame that points into the project. */
 interface ProjectFrame {
   path: string;
   line: number;
-  /** How many frames of the project lie between it and the point of failure. */
+  /** The number of project frames between this one and the point of failure. */
   depth: number;
 }
 
-const MAX_LINE = 500;
-const MAX_FRAMES = 200;
-
-const DEPENDENCY = /(?:^|\/)(?:node_modules|(?:site|dist)-packages|python3[\d.]*|pkg\/mod|rustc|\.cargo|gems)\//;
-/** Where one failure ends and the next begins. */
-const BOUNDARY = /^\s*(?:Traceback \(|_{3,} |(?:FAIL|ERROR|not ok|✖|●|--- FAIL|panic|\d+\)):? |---- |={5,})/;
-/** The locations under this heading belong to warnings, not to failures. */
-const WARNINGS = /^=+ warnings summary/;
-
-/** The project's lines in tracebacks, assertion messages and compile errors, in the order of the output. */
+/** Returns the project's lines in tracebacks, assertion messages and compile errors, in the order of the output. */
 async function projectFrames(project: ProjectCode, lines: readonly string[]): Promise<ProjectFrame[]> {
   const byName = Map.groupBy(await project.paths(), (path) => basename(path));
   const stacks: Omit<ProjectFrame, "depth">[][] = [[]];
@@ -142,7 +140,7 @@ async function projectFrames(project: ProjectCode, lines: readonly string[]): Pr
     }
   }
   return stacks.flatMap((stack) => {
-    // Python prints the innermost frame last, and everyone else first.
+    // Python prints the innermost frame last, and other languages print it first.
     const isReversed = stack[0]?.path.endsWith(".py");
     return stack.map((frame, index) => ({ ...frame, depth: isReversed ? stack.length - 1 - index : index }));
   }).slice(0, MAX_FRAMES);

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "../../../platform/paths.ts";
 import type { ProjectCode } from "../project_code.ts";
 import { isTestCode } from "./failed_tests.ts";
 
-/** Each file in reach may be read and parsed, so this bounds the time in a large project. */
+/** Every reachable file may be read and parsed, so this limit bounds the time in a large project. */
 const MAX_FILES = 160;
 const MAX_HOPS = 4;
 /** A source file that no import leads to may still be used: through autoloading, a shared package or the linker. */
@@ -11,7 +11,7 @@ const UNLINKED = 0.3;
 const FAMILIES: Record<string, string> = { typescript: "javascript", tsx: "javascript", cpp: "c" };
 const SIDE_FOLDER = /(?:^|\/)(?:examples?|docs?|bench(?:marks?)?|perf|dist|vendor|third_party|testdata|scripts)\//;
 
-/** Resolves imports by the shape of paths, which is near enough in every language and needs no toolchain. */
+/** Resolves imports by matching paths, which is accurate enough in every language and needs no toolchain. */
 export class ImportGraph {
   readonly #byName: Map<string, string[]>;
   readonly #byFolder: Map<string, string[]>;
@@ -22,7 +22,7 @@ export class ImportGraph {
     this.#byFolder = Map.groupBy(paths, (path) => dirname(path));
   }
 
-  /** The graph of the files that are written in the same language as this one. */
+  /** Builds the graph of the files in the same language as this one. */
   static async around(project: ProjectCode, path: string): Promise<ImportGraph> {
     const family = familyOf(path);
     const paths = (await project.paths()).filter((one) =>
@@ -31,7 +31,7 @@ export class ImportGraph {
     return new ImportGraph(project, paths);
   }
 
-  /** The files that a test file may use, each with how closely it is linked, from 0 to 1. */
+  /** Returns the files that a test file may use, each with how closely it is linked, from 0 to 1. */
   async reach(test: string): Promise<Map<string, number>> {
     const reach = new Map([[test, 1]]);
     const subject = basename(moduleOf(test)).replace(/^tests?[._-]|[._-](?:tests?|spec)$|Tests?$/, "");
@@ -51,14 +51,14 @@ export class ImportGraph {
     return reach;
   }
 
-  /** The files that `module` stands for where the file `from` imports it. */
+  /** Returns the files that `module` may refer to when the file `from` imports it. */
   resolve(from: string, module: string): string[] {
     const dots = from.endsWith(".py") ? /^\.*/.exec(module)?.[0].length ?? 0 : 0;
     if (dots) return this.#at(join(dirname(from), "../".repeat(dots - 1), module.slice(dots).replaceAll(".", "/")));
     if (module.startsWith(".")) return this.#at(join(dirname(from), module));
     const isPath = module.includes("/") || familyOf(module) === familyOf(from);
     const parts = (isPath ? module.replace(/\.\w+$/, "").split("/") : module.split(/\.|::|\\/)).filter(Boolean);
-    // The last part may be a member of the module, and the first ones a crate, a vendor or a host.
+    // The last part may be a member of the module, and the first parts may be a crate, a vendor or a host.
     for (const name of [parts, parts.slice(0, -1)]) {
       const found = from.endsWith(".go")
         ? this.#package(name)
@@ -68,7 +68,7 @@ export class ImportGraph {
     return this.#manifest(".", "name") === module ? this.#at(".") : [];
   }
 
-  /** The files that one imports, or shares a package with. */
+  /** Returns the files that this one imports or shares a package with. */
   async linkedTo(path: string): Promise<string[]> {
     const imports = (await this.project.outline(path))?.imports ?? [];
     const modules = imports.flatMap(({ module, bindings }) => [
@@ -113,7 +113,7 @@ function familyOf(path: string): string | undefined {
   return language && (FAMILIES[language] ?? language);
 }
 
-/** A path as an import names it: without its extension, and by its folder if it is the folder's entry point. */
+/** Returns a path as an import spells it: without the extension, or just the folder for an entry point. */
 function moduleOf(path: string): string {
   const bare = languageOf(path) ? path.replace(/\.\w+$/, "") : path;
   return /(?:^|\/)(?:__init__|index|mod)$/.test(bare) ? dirname(bare) : bare;

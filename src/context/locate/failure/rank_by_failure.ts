@@ -23,7 +23,7 @@ export async function rankByFailure(
     : await withoutEvidence(project, byWords, changed);
 }
 
-/** A fix is never asked for with no source in view, so the least bad guess is shown. */
+/** Falls back to a guess, because a model cannot fix anything without source code in view. */
 async function withoutEvidence(project: ProjectCode, byWords: Ranking, changed: readonly string[]): Promise<Ranking> {
   const isSource = (path: string): boolean => priorOf(path) === PRIOR.source && !!project.text(path)?.trim();
   const matches = byWords.regions.filter(({ path }) => !isTestFile(path));
@@ -39,9 +39,6 @@ async function withoutEvidence(project: ProjectCode, byWords: Ranking, changed: 
       reasons: ["nothing in the failure points to other code"],
     })),
   ];
-  return {
-    ...byWords,
-    regions,
-    worthShowing: Math.min(regions.length, Math.max(GUESSES, byWords.worthShowing)),
-  };
+  const worthShowing = Math.min(regions.length, Math.max(GUESSES, byWords.worthShowing));
+  return { ...byWords, regions, worthShowing };
 }

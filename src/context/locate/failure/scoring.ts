@@ -6,25 +6,25 @@ import type { Signal, Suspect } from "./suspects.ts";
 
 const MAX_REGIONS = 60;
 const MAX_FOCUS = 20;
-/** A model rewrites whole functions, so the most likely one is not shown in pieces up to this many characters. */
+/** Models rewrite whole functions, so the likeliest function is shown whole up to this many characters. */
 const WHOLE_LENGTH = 3500;
-/** In characters. The second holds where the first is unlikely to show the fault. */
+/** The budget in characters. `unsure` applies when the usual budget is unlikely to include the bug. */
 const BUDGET = { usual: 3500, unsure: 10_000 };
-/** How likely what is shown must be to hold the fault: to stay in the usual room, and to stop before it is full. */
+/** The probability of showing the bug that is needed to keep the usual budget, and to stop before it is full. */
 const CONFIDENCE = { usual: 0.75, plenty: 0.98 };
-/** The lines that give a region its context. */
+/** The estimated size of the context lines around a region. */
 const OVERHEAD = 80;
-/** Below 1, so that many small, unlikely regions do not crowd out a long, likely one. */
+/** This is below 1, so that many small, unlikely regions do not crowd out a long, likely one. */
 const LENGTH_PENALTY = 0.7;
 
 interface Candidate {
   region: Region;
   length: number;
-  /** It is shown whatever its score. */
+  /** A pinned candidate is shown whatever its score. */
   isPinned: boolean;
 }
 
-/** Puts first the regions that are worth a model's reading time, and says how many they are. */
+/** Moves the regions worth showing to the front, and returns how many there are. */
 export function choose(project: ProjectCode, scored: readonly Scored[]): { regions: Region[]; worthShowing: number } {
   const candidates = candidatesOf(project, scored);
   const usual = fill(candidates, BUDGET.usual);
@@ -35,7 +35,7 @@ export function choose(project: ProjectCode, scored: readonly Scored[]): { regio
   return { regions: [...new Set(ordered)].map(({ region }) => region), worthShowing: shown.length };
 }
 
-/** Those that there is a reason to suspect, the most likely first. */
+/** Returns the regions that have any evidence against them, most likely first. */
 function candidatesOf(project: ProjectCode, scored: readonly Scored[]): Candidate[] {
   const raised = scored.find(({ suspect }) => suspect.signals.frame === 1);
   const likely = likelyFunction(scored);
@@ -64,7 +64,7 @@ function candidatesOf(project: ProjectCode, scored: readonly Scored[]): Candidat
     });
 }
 
-/** The function whose pieces together are more likely than all else. */
+/** Returns the function whose pieces together are more likely than everything else. */
 function likelyFunction(scored: readonly Scored[]): Definition | undefined {
   const best = scored[0] && functionOf(scored[0].suspect);
   const pieces = scored.filter(({ suspect }) => functionOf(suspect) === best);
@@ -76,13 +76,13 @@ function functionOf({ definition }: Suspect): Definition | undefined {
     .find(({ kind, start, end }) => kind === "function" && end - start <= WHOLE_LENGTH);
 }
 
-/** The candidates that are most likely to show the fault in this much room. */
+/** Picks the candidates that are most likely to show the bug within `room` characters. */
 function fill(candidates: readonly Candidate[], room: number): Candidate[] {
   const worth = ({ region, length }: Candidate): number => region.score / length ** LENGTH_PENALTY;
   const chosen = candidates.filter(({ isPinned }) => isPinned);
   for (const candidate of candidates.filter(({ isPinned }) => !isPinned).sort((a, b) => worth(b) - worth(a))) {
     const used = chosen.reduce((sum, { length }) => sum + length, 0);
-    // A few lines more cost a model little, however sure the rest is.
+    // A few more lines cost little, so small candidates are added even when confidence is already high.
     const isEnough = totalProbability(chosen) >= CONFIDENCE.plenty * totalProbability(candidates);
     if (used + candidate.length <= (isEnough ? BUDGET.usual / 3 : room)) chosen.push(candidate);
   }
@@ -94,8 +94,8 @@ function totalProbability(candidates: readonly Candidate[]): number {
 }
 
 /**
- * The log of a region's odds of frequencies the fault is the sum of its signals, each times its weight. The weights are
- * rounded from a logistic fit to real fixes, but for `named`, `changed` and `route`, which are set by judgement.
+ * A region's log-odds of containing the bug are the weighted sum of its signals. The weights are rounded from a
+ * logistic fit to real fixes, except for `named`, `changed` and `route`, which are set by judgement.
  */
 const WEIGHTS: Record<Signal, [withCoverage: number, without: number]> = {
   executed: [2, 0],
@@ -118,11 +118,11 @@ const WEIGHTS: Record<Signal, [withCoverage: number, without: number]> = {
 
 export interface Scored {
   suspect: Suspect;
-  /** That it holds the fault, if any suspect does. */
+  /** The probability that this suspect contains the bug, given that one of them does. */
   probability: number;
 }
 
-/** The most likely first. */
+/** Returns the suspects with their probabilities, most likely first. */
 export function score(suspects: readonly Suspect[]): Scored[] {
   const column = suspects.some(({ signals }) => signals.executed) ? 0 : 1;
   const names = Object.keys(WEIGHTS) as Signal[];
@@ -134,7 +134,7 @@ export function score(suspects: readonly Suspect[]): Scored[] {
     .sort((a, b) => b.probability - a.probability);
 }
 
-/** Empty for a region that merely shares a file with the evidence. */
+/** Returns no reasons for a region that merely shares a file with the evidence. */
 export function reasonsFor({ signals, via }: Suspect): string[] {
   const { named, frame, executed, ochiai = 0, data, route, message, title = 0, words = 0, changed } = signals;
   const reasons = [

@@ -7,7 +7,7 @@ import { relevantLines } from "./test_excerpts.ts";
 
 const MESSAGE_LENGTH = 3000;
 const TEST_LENGTH = 1500;
-/** Keeps a region of very few words from winning with one of them. */
+/** The padding keeps a very short region from winning on a single word. */
 const PADDING = 20;
 const TEST_WORDS = new Set(["test", "spec", "assert", "expect", "equal", "self", "py", "js", "ts", "go", "index"]);
 
@@ -32,7 +32,7 @@ export async function noteSharedWords(
     note(suspect, "file", shareIn(files, fileName(suspect.path)));
     note(suspect, "message", Number(writesPartOf(message, suspect.code)));
   }
-  // Lines matter only in the regions that can come near the top.
+  // Lines are scored only in regions that can rank near the top.
   for (const suspect of suspects.filter(({ signals: { words = 0, ochiai = 0 } }) => words + ochiai > 0.3)) {
     for (const [offset, line] of suspect.text.split("\n").entries()) {
       const shared = byText(stemsIn(line));
@@ -41,7 +41,7 @@ export async function noteSharedWords(
   }
 }
 
-/** Weighs the wanted stems that a set holds, each by how few of the `documents` have it. */
+/** Returns a function that sums the IDF, over `documents`, of the wanted stems in a set. */
 function matcherOf(wanted: Set<string>, titles: Set<string>, documents: Set<string>[]): (stems: Set<string>) => number {
   const weights = new Map([...wanted].map((stem) => {
     const rarity = Math.log((documents.length + 1) / (documents.filter((stems) => stems.has(stem)).length + 0.5));
@@ -64,7 +64,7 @@ function shareIn(wanted: ReadonlySet<string>, name: string): number {
   return stems.size && stems.intersection(wanted).size / stems.size;
 }
 
-/** Whether the code has a string of several words that the message repeats. */
+/** Whether the code contains a multi-word string literal that appears in the message. */
 function writesPartOf(message: string, code: string): boolean {
   return [...code.matchAll(/(["'`])(.{0,200}?)\1/g)].flatMap((match) => match[2]!.split(/%\w|\$?\{.*?\}/))
     .some((part) => part.length >= 10 && /\w \w/.test(part) && message.includes(part));
@@ -84,7 +84,7 @@ async function textOf(project: ProjectCode, test: FailedTest, { message }: Failu
   return parts.flatMap(([first, last]) => lines.slice(first - 1, last)).join("\n").slice(0, TEST_LENGTH);
 }
 
-/** The lines that say what went wrong, without the stack, whose names are evidence of another kind. */
+/** Returns the lines that describe the error. The stack is left out, because frames are a separate signal. */
 function messageOf({ message }: FailureReport): string {
   const telling = /^E |error|panic|FAIL|not ok|expected|actual|_test\.go:\d+: |^\s*[-+] /i;
   return message.split("\n").filter((line) => telling.test(line) && !/^\s*at /.test(line)).join("\n")

@@ -5,39 +5,39 @@ import { commentLines, linesOf, piecesOf } from "../units.ts";
 import { isTestCode } from "./failed_tests.ts";
 
 export type Signal =
-  // From coverage: how many of its lines ran, the figures of `LineSuspicion`, and whether such lines use it.
+  // These come from coverage: how many lines ran, the `LineSuspicion` scores, and whether those lines use the region.
   | "executed"
   | "ochiai"
   | "differs"
   | "late"
   | "data"
-  // From the output, and the static route from the test.
+  // These come from the test output and the call graph.
   | "frame"
   | "message"
   | "route"
-  // Words that its text, name and file share with the test, and that its text shares with the test's title.
+  // These measure the words that the region's text, name and file share with the test and its title.
   | "words"
   | "name"
   | "file"
   | "title"
-  // Its rank by the request's words, and whether the request names it.
+  // These are its rank by the request's words, and whether the request names it.
   | "request"
   | "named"
   | "changed"
   | "size";
 
-/** A region that may hold the fault, with the evidence against it. */
+/** A region that may contain the bug, with the evidence against it. */
 export interface Suspect {
   path: string;
   /** A whole definition, a piece of a long one, or some lines between definitions. */
   lines: LineRange;
   definition: Definition | undefined;
   text: string;
-  /** Its text without comments. */
+  /** The text without comments. */
   code: string;
-  /** Each from 0 to about 1. */
+  /** Each signal ranges from 0 to about 1. */
   signals: Partial<Record<Signal, number>>;
-  /** How suspicious single lines are. */
+  /** The suspicion of individual lines, by line number. */
   focus: Map<number, number>;
   /** The definition through which the test reaches it. */
   via?: string;
@@ -47,7 +47,7 @@ export interface Suspect {
 const WHOLE_LENGTH = 2000;
 const PIECE_LINES = 24;
 
-/** The regions of the source files that some evidence points to. */
+/** Divides source files into suspects on demand, and keeps them for scoring. */
 export class SuspectList {
   readonly #byFile = new Map<string, Suspect[]>();
 
@@ -57,7 +57,7 @@ export class SuspectList {
     return [...this.#byFile.values()].flat();
   }
 
-  /** Those that overlap these lines. None in a test, or in a file that may not be read. */
+  /** Returns the suspects that overlap these lines. Tests and unreadable files have none. */
   async within(path: string, first = 1, last = Infinity): Promise<Suspect[]> {
     if (!this.#byFile.has(path)) this.#byFile.set(path, await this.#divide(path));
     return this.#byFile.get(path)?.filter(({ lines }) => lines[0] <= last && first <= lines[1]) ?? [];
@@ -68,7 +68,7 @@ export class SuspectList {
     if (!text) return [];
     const all = linesOf(text);
     const definitions = (await this.project.outline(path))?.definitions ?? [];
-    // Read from each definition anew, so that stray quotes cannot turn the rest of the file into a docstring.
+    // Detection restarts at each definition, so stray quotes cannot turn the rest of the file into a docstring.
     const starts = [...new Set([1, ...definitions.map(({ first }) => first)])];
     const isComment = starts.flatMap((first, index) =>
       commentLines(all.slice(first - 1, (starts[index + 1] ?? Infinity) - 1))
@@ -97,7 +97,7 @@ export class SuspectList {
   }
 }
 
-/** A field of one line is shown with those around it. */
+/** A one-line field is grouped with its neighbors. */
 function standsAlone({ kind, first, last }: Definition): boolean {
   return kind !== "variable" || last > first;
 }

@@ -1,4 +1,4 @@
-// Cuts a long test down to its failing assertion and what that depends on.
+// Quotes failing tests for the model. A long test is cut down to its failing assertion and what that depends on.
 import type { Node } from "web-tree-sitter";
 import { ancestorsOf, type Definition, type Reference } from "../../../code/definitions.ts";
 import { parserFor } from "../../../code/parser.ts";
@@ -9,15 +9,20 @@ import { byteLength, wholeCharacters } from "../../../util/text.ts";
 
 /** A test of up to this many characters is quoted whole. */
 const WHOLE_LENGTH = 600;
-/** Of a longer statement or fixture, only single lines are quoted. */
+/** Longer statements and fixtures are quoted only in single lines. */
 const STATEMENT_LINES = 12;
 const MAX_ROWS = 2;
 const BODY = /block|body|statement_list|compound_statement/;
 const COLLECTION = /^(?:list|array|literal_value|dictionary|tuple|object)$/;
 const CONTROL = /^(?:for|for_in|while|if|with)_statement$/;
 const ASSERTION = /^\s*(?:await )?(?:self\.|this\.)?(?:assert|expect\(|require\.|s?t\.(?!Run|test))|\.should\b/i;
+const TOTAL_BYTES = 1500;
+const MAX_TESTS = 3;
+/** With fewer bytes left, another test would be cut too short to be useful. */
+const MIN_BYTES = 300;
+const MAX_LINE = 240;
 
-/** What to quote of a test, the most needed first. `message` is the failure's output. */
+/** Returns the ranges to quote from a test, most important first. `message` is the failure's output. */
 export async function relevantLines(project: ProjectCode, test: FailedTest, message: string): Promise<LineRange[]> {
   const text = project.text(test.path) ?? "";
   const references = await project.references(test.path);
@@ -30,6 +35,7 @@ export async function relevantLines(project: ProjectCode, test: FailedTest, mess
   return [...parts ?? [], ...test.line ? [lineOf(test.line)] : []];
 }
 
+/** Finds the statements of a test that its failing assertion depends on. */
 class TestSlicer {
   constructor(
     private readonly root: Node,
@@ -53,7 +59,7 @@ class TestSlicer {
     return [...own, ...head, ...this.#failedRows(first, failed - 1), ...others.flat()];
   }
 
-  /** The short helpers and constants that these parts use, and the failing rows of a long table. */
+  /** Returns the short helpers and constants that these parts use, and the failing rows of a long table. */
   fixtures(definitions: readonly Definition[], parts: readonly LineRange[]): LineRange[] {
     const { definition: test } = this.test;
     const scopes = test ? ancestorsOf(test) : [];
@@ -67,7 +73,7 @@ class TestSlicer {
       });
   }
 
-  /** The widest short construct that starts on this line or, for a line inside a call or a row, around it. */
+  /** Returns the largest short construct that starts on or encloses this line. */
   #statementAt(line: number): LineRange {
     let found = lineOf(line);
     for (const node of this.#nodesAround(line)) {
@@ -78,7 +84,7 @@ class TestSlicer {
     return found;
   }
 
-  /** The loops and conditions around a statement. In Go, the condition above the report is the assertion. */
+  /** Returns the loops and conditions around a statement. In Go, the condition above the report is the assertion. */
   #controlsAround([line]: LineRange): LineRange[] {
     return this.#nodesAround(line).filter(({ type }) => CONTROL.test(type)).map((node): LineRange => {
       const [first, last] = linesOfNode(node);
@@ -86,7 +92,7 @@ class TestSlicer {
     }).filter(([first]) => first >= this.test.lines[0]);
   }
 
-  /** The statements above an assertion that set or change what it uses, the nearest first. */
+  /** Returns the statements above an assertion that set or change what it uses, the nearest first. */
   #dependencies(assertion: LineRange): LineRange[] {
     const needed = new Set([assertion, ...this.#controlsAround(assertion)].flatMap((lines) => this.#namesIn(lines)));
     const found: LineRange[] = [];
@@ -99,7 +105,7 @@ class TestSlicer {
       if (!targets.some((name) => needed.has(name)) || ASSERTION.test(text)) continue;
       const statement = this.#statementAt(line);
       if (statement[0] < line) continue;
-      // What was there before a plain assignment no longer matters.
+      // A plain assignment makes earlier values irrelevant.
       if (assigned && !/[.[+-]/.test(assigned)) targets.forEach((name) => needed.delete(name));
       for (const name of this.#namesIn(statement)) if (!targets.includes(name)) needed.add(name);
       found.push(statement);
@@ -107,7 +113,7 @@ class TestSlicer {
     return found;
   }
 
-  /** The rows of a table of cases whose strings the failure repeats, each with the head of its table. */
+  /** Returns the rows of a test table whose strings appear in the failure, each with the table's header. */
   #failedRows(first: number, last: number): LineRange[] {
     const rows = this.lines.slice(first - 1, last).map((text, index) => {
       const isRow = /^\s*(?:[{[("'`]|pytest\.param|\w+:\s)/.test(text);
@@ -132,7 +138,7 @@ class TestSlicer {
     });
   }
 
-  /** The innermost first, without the root. */
+  /** Returns the nodes that enclose a line, innermost first and without the root. */
   #nodesAround(line: number): Node[] {
     const column = Math.max(0, this.lines[line - 1]?.search(/\S/) ?? 0);
     const nodes: Node[] = [];
@@ -155,17 +161,10 @@ function linesOfNode({ startPosition, endPosition }: Node): LineRange {
   return [startPosition.row + 1, endPosition.row + 1];
 }
 
-const TOTAL_BYTES = 1500;
-const MAX_TESTS = 3;
-/** Below this, another test would be cut to nothing of use. */
-const MIN_BYTES = 300;
-const MAX_LINE = 240;
+type QuotedTest = { path: string; code: string };
 
-/** The source of the first few failing tests. A long one is cut to its failing assertion and what that depends on. */
-export async function failingTests(
-  project: ProjectCode,
-  failure: TestFailure,
-): Promise<{ path: string; code: string }[]> {
+/** Returns the source of the first few failing tests. */
+export async function failingTests(project: ProjectCode, failure: TestFailure): Promise<QuotedTest[]> {
   const { tests, message } = await readFailure(project, failure);
   const quoted = new Map<string, Quote>();
   const used = (): number => [...quoted.values()].reduce((sum, { bytes }) => sum + bytes, 0);
@@ -178,14 +177,14 @@ export async function failingTests(
   return [...quoted].map(([path, { code }]) => ({ path, code })).filter(({ code }) => code);
 }
 
-/** Chosen lines of one file. */
+/** Collects lines of one file, and renders them with `...` for each gap. */
 class Quote {
   readonly #chosen = new Map<number, string>();
   bytes = 0;
 
   constructor(private readonly lines: readonly string[]) {}
 
-  /** Takes all of these lines, or none if they do not fit. */
+  /** Adds all of these lines, or none if they do not fit. */
   add([first, last]: LineRange, room: number): void {
     const added = this.lines.slice(first - 1, last)
       .map((text, index) => ({
