@@ -89,7 +89,7 @@ scenario("links, embedded texts and images reach the model, with secrets masked"
     assert.ok(told().includes(part), part);
   }
   assert.deepEqual([leakIn(told(), TOKEN), /on disk|kept back|line 9000/.test(told())], [undefined, false]);
-  assert.match(editor.text(), /untitled:big is cut after line \d+[^]*@denied\.txt/);
+  assert.match(editor.text(), /untitled:big was truncated after line \d+[^]*@denied\.txt/);
 
   const image = (data: string) => ({ type: "image", mimeType: "image/png", data } as const);
   await editor.prompt(image(PNG));

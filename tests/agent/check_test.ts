@@ -194,6 +194,9 @@ Deno.test("an old failure lies outside the request only if nothing points at it"
   assert.deepEqual(["Make the tests pass", "go on", "fix the unit tests"].map(covers), [true, true, true]);
   assert.deepEqual(["Add greet, with tests", "Hash the password", "Log errors"].map(covers), [false, false, false]);
   assert.deepEqual(outside("parse_date drops the year"), []);
+  // "find" is a stop word for code search, but here it may be the subject.
+  const old = ["test_find", "test_oauth_login"];
+  assert.deepEqual(outsideRequest(old, old, { prompt: "Speed up find and OAuth", changed: [] }), []);
   assert.deepEqual(outside("Say hello", ["src/date.js"]), []);
 });
 

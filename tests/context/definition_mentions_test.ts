@@ -60,7 +60,7 @@ scenario("namesakes, typos and denied files are reported, and not attached", asy
   const cases: [string, RegExp][] = [
     ["@load", /could be @shop\/cart\.py:load.* @shop\/store\.py:load/],
     ["@Cart.totl", /Cart in shop\/cart\.py does not define totl/],
-    ["@shop/cart.py:missing", /no such definition\. It has Cart, Cart\.total/],
+    ["@shop/cart.py:missing", /no such definition\. It defines Cart, Cart\.total/],
     ["@private/keys.py:secret_sauce", /a rule denies/],
     ["@secret_sauce", /^$/],
   ];

@@ -29,7 +29,7 @@ scenario("the tool saves, lists, searches and deletes, and says what is wrong wi
     [{ action: "list", category: "user" }, /^- Likes tabs[^\n]*$/],
     [{ action: "search", query: "how is it deployed" }, /^- Deploys[^\n]*$/],
     [{ action: "search", query: "zebra" }, /No memory was found/],
-    [{ action: "delete", id: 9 }, /no memory 9/],
+    [{ action: "delete", id: 9 }, /Memory 9 not found/],
     [{ action: "save", content: "word ".repeat(201) }, /at most 1000/],
     [{ action: "save", content: "Short-lived" }, /^Saved as memory 3/],
     [{ action: "save" }, /content/],
@@ -46,7 +46,7 @@ scenario("/memory keeps one copy of a fact, searches, and deletes all or nothing
   const driver = await save(s, [...FACTS, "their DOG is Rex"]);
   assert.deepEqual(await kept(driver), ["their DOG is Rex", FACTS[2], FACTS[1]]);
   assert.match(await run(driver, "/memory search invoice"), /^2 \|[^\n]*$/);
-  assert.match(await run(driver, "/memory delete 2 99", "failed"), /no memory 99/);
+  assert.match(await run(driver, "/memory delete 2 99", "failed"), /Memory 99 not found/);
   assert.match(await run(driver, "/memory delete all", "usage"), /Write it like/);
   await run(driver, "/memory delete #2, 4");
   assert.deepEqual(await kept(driver), [FACTS[2]]);
@@ -114,7 +114,7 @@ scenario("a turn that only plans changes no memory", async (s) => {
   const driver = await save(s, ["Old"]);
   await run(driver, "/plan");
   await driver.turn("Go");
-  assert.deepEqual(server.results.map((result) => /may only read/.test(result)), [true, true]);
+  assert.deepEqual(server.results.map((result) => /Plan mode is read-only/.test(result)), [true, true]);
   assert.deepEqual(await kept(driver), ["Old"]);
 });
 

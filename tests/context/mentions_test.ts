@@ -69,7 +69,7 @@ scenario("the choice for a typo is shown, and the model gets it beside what was 
   const { sent, warned } = await askAnew(s, "Fix @praser.ts:2, @jane");
   assert.match(sent, /```\nTWO\n```\n\nFix @praser.ts:2 \[no such file; the nearest is src\/parser.ts\], @jane$/);
   assert.match((await askAnew(s, "Rename @src/parser.ts to @src/parser.tsx")).sent, /parser.ts to @src\/parser.tsx /);
-  assert.equal(warned, "There is no @praser.ts, so kolk took src/parser.ts.");
+  assert.equal(warned, "@praser.ts not found. Using src/parser.ts instead.");
 });
 
 scenario("a column, an open range, a missing ending and a slip among spaces are all read", async (s) => {
@@ -102,16 +102,16 @@ scenario("what is refused is not sent, and the user hears why", async (s) => {
   const driver = await s.open();
   for (
     const [typed, cause] of [
-      [s.path("in.txt"), /no absolute path/],
-      ["~/.gitconfig", /no absolute path/],
-      ["../outside.txt", /no "..\/"/],
-      ["a/../in.txt", /no "..\/"/],
+      [s.path("in.txt"), /cannot use an absolute path/],
+      ["~/.gitconfig", /cannot use an absolute path/],
+      ["../outside.txt", /or "..\/"/],
+      ["a/../in.txt", /or "..\/"/],
       ["link.txt", /resolves to a path outside the project/],
       ["private/plan.txt", /a rule denies/],
       ["plan.txt", /matches no file/],
       ["secrest.json", /matches no file/],
       ["mod.ts", /could be [ab]\/mod.ts, [ab]\/mod.ts/],
-      ["in.txt:7", /no line 7/],
+      ["in.txt:7", /no readable line 7/],
       ["data.bin", /binary file/],
       ["latin.txt", /not UTF-8/],
       ["wide.txt", /UTF-16/],
@@ -123,7 +123,7 @@ scenario("what is refused is not sent, and the user hears why", async (s) => {
   }
 });
 
-for (const [window, most, why] of [[131_072, 51_200, "over 50 KB"], [4096, 8000, "no room"]] as const) {
+for (const [window, most, why] of [[131_072, 51_200, "over 50 KB"], [4096, 8000, "window is full"]] as const) {
   scenario(`a long file is cut with a note, and a short one beside it is not (${why})`, async (s) => {
     s.serve([], { window });
     s.write({ "long.txt": lines(5000, () => "a line with an é in it"), "short.txt": "SHORT" });
@@ -177,7 +177,7 @@ for (const wire of ["openai", "ollama"] as const) {
       if (vision) {
         assert.deepEqual([images ?? content[0], warned], [wire === "ollama" ? [PNG.toBase64()] : IMAGE_URL, ""]);
       } else {
-        assert.match(warned, /my shot.png is an image, and scripted:8b has no vision. Name a model/);
+        assert.match(warned, /my shot.png is an image, but scripted:8b has no vision. Switch models/);
         assert.match(content, /^\[Not attached: .*no vision.\]/);
         assert.equal(images, undefined);
       }
