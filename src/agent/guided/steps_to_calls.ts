@@ -12,7 +12,7 @@ import {
   type MergeResult,
   removeDefinition,
 } from "../../merge/merge.ts";
-import { isFileName, isNamed, isShell } from "./file_names.ts";
+import { isNamed, isShell } from "./file_names.ts";
 import { unseenChanges, type VisibleFiles } from "./visible_files.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
 import { filesFor } from "./target_files.ts";
