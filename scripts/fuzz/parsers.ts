@@ -20,7 +20,7 @@ import { withoutKeys } from "../../src/protocol/typed_keys.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
 import { cluesIn } from "../../src/context/locate/clues.ts";
 import { mentionsIn, readDefinitionMention } from "../../src/context/mentions/parse.ts";
-import { hasKeyword, keywordsIn, codeIdentifiersIn } from "../../src/context/tokenizer.ts";
+import { codeIdentifiersIn, hasKeyword, keywordsIn } from "../../src/context/tokenizer.ts";
 import { expandBraces, hasWildcard, matchesName, matchesStars } from "../../src/safety/glob.ts";
 import { judge } from "../../src/safety/judge.ts";
 import type { PolicyPaths } from "../../src/safety/policy.ts";
