@@ -62,7 +62,7 @@ export class SourceFiles {
   /** Returns the text unscrubbed, or undefined for a file that kolk never selects automatically. */
   read(path: string): string | undefined {
     const real = join(this.#root, path);
-    if (isMachineMade(path) || mayHoldCredentials(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
+    if (isGeneratedFile(path) || mayHoldCredentials(path) || /(?:^|\/)node_modules\//.test(path)) return undefined;
     return tryOrUndefined(() => {
       if (this.isHidden(path) || existingPath(real) !== real) return undefined;
       const start = readStart(real, path, MAX_FILE_BYTES);

@@ -176,7 +176,7 @@ export class CodeTables {
   }
 
   /** The number of chunks that hold a term, counted no further than `most`. */
-  trackedValuesOf(term: string, most: number): number {
+  chunkFrequency(term: string, most: number): number {
     const sql = "SELECT count(*) AS chunks FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)";
     return this.db.get<{ chunks: number }>(sql, quote(term), most)?.chunks ?? 0;
   }

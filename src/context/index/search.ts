@@ -20,7 +20,7 @@ export function search(
   vector: QueryVector | undefined,
   changed: string[] | undefined,
 ): IndexMatches {
-  const frequencies = new Map(clues.terms.keys().map((term) => [term, tables.spreadOf(term, MAX_POSTINGS)]));
+  const frequencies = new Map(clues.terms.keys().map((term) => [term, tables.chunkFrequency(term, MAX_POSTINGS)]));
   const stats: CorpusStats = { total: tables.counts().chunks, frequencies };
   const weights = new Bm25Weights(clues, stats);
   let postings = 0;

@@ -1,4 +1,4 @@
-import type { Definition, Outline } from "../../code/definitions.ts";
+import type { Outline } from "../../code/definitions.ts";
 import { NameScorer } from "./name_scorer.ts";
 import type { LineRange, Region } from "./types.ts";
 import type { Candidate } from "./rank_files.ts";
