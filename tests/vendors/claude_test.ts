@@ -202,7 +202,7 @@ scenario("claude's calls are put to the user, once each, and with nobody there t
   await driver.command("/undo");
   assert.equal(s.read("a.txt"), "old\n");
   const reading = driver.turn("Read it");
-  assert.match((await answer(3, "allow")).reason, /program asks/);
+  assert.match((await answer(3, "allow")).reason, /CLI requests approval/);
   await reading;
 });
 
