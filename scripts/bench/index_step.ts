@@ -5,7 +5,7 @@ import { budgetFor } from "../../src/context/budget.ts";
 import { CodeIndex, type Embedding } from "../../src/context/index/code_index.ts";
 import { retrieve } from "../../src/context/locate/retrieval.ts";
 import { readSet } from "./corpus.ts";
-import { contextDepsFor, resolverWith, UNHURRIED } from "./indexed.ts";
+import { contextDepsFor, locatorWith, UNHURRIED } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
 
 export interface Step {
@@ -48,8 +48,8 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
 
 async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
   const env = { PATH: Deno.env.get("PATH") ?? "", HOME: home };
-  const parts = await contextDepsFor(root, env, { index: { maxFiles: files } });
-  const index = await CodeIndex.of(parts, EMBEDDING);
+  const deps = await contextDepsFor(root, env, { index: { maxFiles: files } });
+  const index = await CodeIndex.of(deps, EMBEDDING);
   if (what === "build") {
     const ms = await timed(() => index.update(UNHURRIED));
     const { chunks = NaN, embedded = NaN, bytes = NaN } = await index.status() ?? {};
@@ -64,16 +64,16 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
     return { status, ms };
   }
   const times: number[] = [];
-  const resolver = resolverWith(parts, index);
+  const locator = locatorWith(deps, index);
   const around = {
-    status: await parts.git.status(),
+    status: await deps.git.status(),
     budget: budgetFor("code", 32_768),
     visibilityCheck: () => () => false,
   };
   for (const { question: text } of readSet("tuning").questions) {
     let found = 0;
     const query = { text, signal: UNHURRIED.signal };
-    const ms = await timed(async () => found = (await retrieve(resolver, { ...around, query })).code.length);
+    const ms = await timed(async () => found = (await retrieve(locator, { ...around, query })).code.length);
     // A weak match ends early, and would flatter the figure.
     if (found) times.push(ms);
   }

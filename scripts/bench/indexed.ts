@@ -37,9 +37,9 @@ export async function contextDepsFor(root: string, env: Environment, settings: S
   return { store, paths, settings, env, resolver, git, scrub: scrubberFor({}), warn: console.error };
 }
 
-export function resolverWith(parts: ContextDeps, index: CodeIndex): CodeLocator {
+export function locatorWith(deps: ContextDeps, index: CodeIndex): CodeLocator {
   return new CodeLocator({
-    ...parts,
+    ...deps,
     queryIndex: (query, clues, status) => index.lookUp({ query, clues, status, needsManualUpdate: true }),
   });
 }

@@ -12,7 +12,7 @@ import { Failure } from "../build/failure.ts";
 import { setUpEmbedder, startOllama } from "../model/mod.ts";
 import type { Result, Setup } from "./benchmark.ts";
 import { QUESTION_SETS, type QuestionSet, readSet, unpack } from "./corpus.ts";
-import { commitAll, contextDepsFor, resolverWith, UNHURRIED } from "./indexed.ts";
+import { commitAll, contextDepsFor, locatorWith, UNHURRIED } from "./indexed.ts";
 
 const AIM = 0.85;
 const TOP = 5;
@@ -52,13 +52,13 @@ export async function retrieval({ scratch, packages }: Setup): Promise<Result> {
   return result;
 }
 
-export async function ask({ questions }: QuestionSet, parts: ContextDeps): Promise<Findings> {
-  const embedder = new Embedder(parts);
-  const index = await CodeIndex.of(parts, embedder);
+export async function ask({ questions }: QuestionSet, deps: ContextDeps): Promise<Findings> {
+  const embedder = new Embedder(deps);
+  const index = await CodeIndex.of(deps, embedder);
   const { problem } = await index.update(UNHURRIED);
   if (problem) throw new Failure(problem);
-  const [plain, indexed] = [new CodeLocator(parts), resolverWith(parts, index)];
-  const status = await parts.git.status();
+  const [plain, indexed] = [new CodeLocator(deps), locatorWith(deps, index)];
+  const status = await deps.git.status();
   const findings: Findings = [];
   for (const { question: text, identifier, answers } of questions) {
     const query = { text, signal: UNHURRIED.signal };

@@ -32,8 +32,8 @@ const SHOP = {
 };
 
 async function open(s: Scratch, folder = ".") {
-  const parts = await contextDepsFor(s.path(folder), s.env, {});
-  const locator = new CodeLocator(parts);
+  const deps = await contextDepsFor(s.path(folder), s.env, {});
+  const locator = new CodeLocator(deps);
   return {
     async locate(text: string, budget = 12_000) {
       const ranking = await locator.rank({ text, signal: new AbortController().signal });
@@ -41,7 +41,7 @@ async function open(s: Scratch, folder = ".") {
       const page = excerpts.map((one) => renderExcerpt(one, locator.projectOf(ranking).text(one.path)!)).join("");
       return { ...ranking, page, best: ranking.regions[0], paths: excerpts.map(({ path }) => path) };
     },
-    [Symbol.dispose]: () => parts.store.db.close(),
+    [Symbol.dispose]: () => deps.store.db.close(),
   };
 }
 

@@ -25,7 +25,7 @@ Deno.test("a mention stands in prose, and not in code or an address", () => {
   }
 });
 
-Deno.test("a typo is salvaged, and another name is not", () => {
+Deno.test("a typo is corrected, and another name is not", () => {
   const paths = ["src/parser.ts", "src/user_controller.ts", "docs/Résumé.md", "a/mod.ts", "b/mod.ts", "v1.sql", "a.ts"];
   const CASES: [string[], string[]][] = [
     [["parser.ts", "src/praser.ts", "scr/parser.ts", "src/parser", "parser.js", "src\\parser.ts"], ["src/parser.ts"]],
@@ -92,7 +92,7 @@ scenario("a column, an open range, a missing ending and a slip among spaces are 
   assert.match((await askAnew(s, "@api/nothing")).warned, /matches no file/);
 });
 
-scenario("what is refused is not sent, and the user hears why", async (s) => {
+scenario("what is refused is not sent, and the user is told why", async (s) => {
   s.settings({ security: { allowRules: ["deny read(private/**)"] } });
   for (const name of ["../outside.txt", "in.txt", "private/plan.txt", "secrets.json", "a/mod.ts", "b/mod.ts"]) {
     s.write({ [name]: "HIDDEN" });
