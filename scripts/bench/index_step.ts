@@ -1,9 +1,9 @@
 // One step of the index benchmark, in a process of its own so that its peak memory can be told.
-import { gitOutput } from "../../src/platform/git.ts";
 import type { EmbeddingModel } from "../../src/providers/ollama/embeddings.ts";
 import { budgetFor } from "../../src/context/budget.ts";
 import { CodeIndex, type Embedding } from "../../src/context/index/code_index.ts";
 import { retrieve } from "../../src/context/locate/retrieval.ts";
+import { run } from "../build/programs.ts";
 import { readSet } from "./corpus.ts";
 import { contextDepsFor, locatorWith, UNHURRIED } from "./indexed.ts";
 import { median, sampleInterleaved } from "./sampling.ts";
@@ -57,7 +57,10 @@ async function take({ what, root, home, files, runs }: Step): Promise<Figures> {
     return { ms, chunks, bytes };
   }
   if (what === "reindex") {
-    const steps = [() => gitOutput(["status", "--porcelain"], { cwd: root, env }), () => index.update(UNHURRIED)];
+    const steps = [
+      () => run("git", ["status", "--porcelain"], { cwd: root, env, clearEnv: true }),
+      () => index.update(UNHURRIED),
+    ];
     const [status = NaN, ms = NaN] = [
       ...(await sampleInterleaved<() => Promise<unknown>, number>(steps, runs, timed)).values(),
     ].map(median);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { preparePaths } from "../../src/config/paths.ts";
 import type { Settings } from "../../src/config/schema.ts";
 import type { Environment } from "../../src/platform/environment.ts";
-import { Git, gitOutput } from "../../src/platform/git.ts";
+import { Git } from "../../src/platform/git.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { findWorkspace } from "../../src/platform/workspace.ts";
 import type { CodeIndex } from "../../src/context/index/code_index.ts";
@@ -13,6 +13,7 @@ import type { ContextDeps } from "../../src/context/deps.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
 import { Store } from "../../src/store/store.ts";
 import { pathResolverFor } from "../../src/tools/path_resolver.ts";
+import { run } from "../build/programs.ts";
 
 export const UNHURRIED: IndexRun = {
   signal: new AbortController().signal,
@@ -23,7 +24,7 @@ export const UNHURRIED: IndexRun = {
 export async function commitAll(root: string, env: Environment): Promise<void> {
   const identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
   for (const args of [["init", "-q"], ["add", "-A"], [...identity, "commit", "-qm", "Start"]]) {
-    await gitOutput(args, { cwd: root, env });
+    await run("git", args, { cwd: root, env, clearEnv: true });
   }
 }
 

@@ -2,9 +2,10 @@
 import { dirname, join } from "node:path";
 import { ProjectSnapshots } from "../../src/agent/undo/project_snapshots.ts";
 import { realPath } from "../../src/platform/paths.ts";
-import { Git, gitOutput } from "../../src/platform/git.ts";
+import { Git } from "../../src/platform/git.ts";
 import { sleep } from "../../src/util/time.ts";
 import { SnapshotStore } from "../../src/store/snapshots/snapshot_store.ts";
+import { run } from "../build/programs.ts";
 import { Failure } from "../build/failure.ts";
 import type { Result, Setup } from "./benchmark.ts";
 import { commitAll } from "./indexed.ts";
@@ -63,7 +64,7 @@ export async function snapshots({ runs, scratch }: Setup): Promise<Result> {
 async function measure(files: number, dependencies: number, folder: string, runs: number): Promise<Figures> {
   const root = join(folder, "project");
   const env = { PATH: Deno.env.get("PATH") ?? "", HOME: folder };
-  const git = (...args: string[]): Promise<string> => gitOutput(args, { cwd: root, env });
+  const git = (...args: string[]): Promise<void> => run("git", args, { cwd: root, env, clearEnv: true });
   const pathOf = (file: number): string =>
     join(root, `part${Math.floor(file / 1000)}`, `dir${Math.floor(file / 25)}`, `${file}.ts`);
   for (let file = 0; file < files; file++) {

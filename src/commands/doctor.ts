@@ -1,6 +1,6 @@
 import { projectSettingsPath } from "../config/paths.ts";
-import { capture } from "../platform/capture.ts";
 import { mayExist } from "../platform/files.ts";
+import { Git } from "../platform/git.ts";
 import { join } from "../platform/paths.ts";
 import { succeeds, tryOrUndefined } from "../util/attempt.ts";
 import { ON_WINDOWS } from "../platform/environment.ts";
@@ -101,7 +101,7 @@ async function machine({ env, shell }: CommandContext): Promise<Finding[]> {
   ];
   const sandbox = await orProblem(() => shell.sandbox.verify().then(() => shell.sandbox.isOn() ? "on" : "off"));
   return [
-    ["git", (await capture("git", ["--version"], { env }))?.trim() ?? "✗ not found; sagas and worktrees need it"],
+    ["git", (await new Git(".", env).query(["--version"]))?.trim() ?? "✗ not found; sagas and worktrees need it"],
     ["sandbox", sandbox],
     ["terminal", terminal.filter(Boolean).join(", ")],
     ["system", `${Deno.build.os} ${Deno.build.arch}, Deno ${Deno.version.deno}`],

@@ -11,7 +11,8 @@ import type { OrchestrationServices, SubagentResult } from "./services.ts";
 import { type Job, OrchestrationRun } from "./orchestration_run.ts";
 import { notRun, schedule } from "./scheduler.ts";
 import { isUsable, type Task, type TaskResult } from "./task.ts";
-import type { Seed, WorktreeManager } from "./worktrees/worktree_manager.ts";
+import type { Seed } from "./worktrees/seed.ts";
+import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
 /** A model that is asked the same way says the same. */
 const LATER_TEMPERATURE = 0.7;

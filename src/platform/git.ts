@@ -1,9 +1,10 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
 import { capture } from "./capture.ts";
-import type { Environment } from "./environment.ts";
+import { type Environment, minimalEnvironment } from "./environment.ts";
 import { statIfExists } from "./files.ts";
-import { join, resolve } from "./paths.ts";
+import { dirname, join, resolve } from "./paths.ts";
+import { findSh } from "./programs.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 
 export interface GitStatus {
@@ -26,13 +27,28 @@ export interface GitHistory {
   shallowFile: string;
 }
 
-/** Questions to git that leave the repository untouched. Each gives undefined where git cannot tell. */
+export interface GitOptions {
+  cwd?: string;
+  /** Added to the environment. */
+  env?: Environment;
+  /** The files for standard input and output, which need not be text. */
+  from?: string;
+  to?: string;
+  /** Replaces the default timeout. */
+  signal?: AbortSignal;
+}
+
+/** A query must not block the user's own git with a lock, or start the program that `core.fsmonitor` names. */
+const SAFE_FLAGS = ["--no-optional-locks", "-c", "core.fsmonitor=false"];
+const REDIRECT = 'from=$1 to=$2; shift 2; [ -z "$to" ] || exec >"$to"; exec git "$@" <"$from"';
+
+/** Runs git in a repository. The named queries change nothing, and return undefined if git fails. */
 export class Git {
-  /** git runs what a repository's settings name, and a confined command can write those. So `run` may confine it too. */
-  constructor(public root: string, private readonly env: Environment, private readonly run = capture) {}
+  /** git runs programs named in `.git/config`, which a sandboxed command can write, so `run` may sandbox git too. */
+  constructor(public root: string, protected readonly env: Environment, private readonly run = capture) {}
 
   async status(...options: string[]): Promise<GitStatus | undefined> {
-    const output = await this.#ask(
+    const output = await this.#query(
       "status",
       "--porcelain=v2",
       "--branch",
@@ -53,7 +69,7 @@ export class Git {
 
   /** The status for an onlooker, who has no sandbox to put git in: none of the repository's own filters runs. */
   async statusWithoutFilters(): Promise<GitStatus | undefined> {
-    const listing = await this.#ask("config", "-z", "--show-scope", "--name-only", "--list");
+    const listing = await this.#query("config", "-z", "--show-scope", "--name-only", "--list");
     if (listing === undefined) return undefined;
     const own = [...listing.matchAll(/(?:^|\0)(?:local|worktree)\0(filter\.[^\0]+)/g)].map(([, key]) => key);
     const blanks = own.flatMap((key, n) => [[`GIT_CONFIG_KEY_${n}`, key], [`GIT_CONFIG_VALUE_${n}`, ""]]);
@@ -68,7 +84,7 @@ export class Git {
 
   /** Each plain file in git's index, with the id of its staged content. */
   async stagedFiles(): Promise<Map<string, string> | undefined> {
-    const output = await this.#ask("ls-files", "-z", "--stage");
+    const output = await this.#query("ls-files", "-z", "--stage");
     if (output === undefined) return undefined;
     const files = new Map<string, string>();
     for (const entry of output.split("\0")) {
@@ -80,35 +96,35 @@ export class Git {
   /** With no `from`, all the paths of `to`. */
   async pathsBetween(from: string | undefined, to: string): Promise<string[] | undefined> {
     const [command, ...commits] = from ? ["diff-tree", from, to] as const : ["ls-tree", to] as const;
-    return (await this.#ask(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
+    return (await this.#query(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
   }
 
   /** The paths that each of the latest commits changed, the newest first. */
   async recentChanges(commits: number): Promise<string[][] | undefined> {
     const format = ["--no-show-signature", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01"];
-    const output = await this.#ask("log", `--max-count=${commits}`, ...format, "--");
+    const output = await this.#query("log", `--max-count=${commits}`, ...format, "--");
     return output?.split("\x01\0").slice(1).map((paths) => paths.replace(/^\n/, "").split("\0").filter(Boolean));
   }
 
   async globalIgnoreFile(): Promise<string> {
     const { XDG_CONFIG_HOME, HOME = "" } = this.env;
-    const configured = (await this.#ask("config", "--path", "core.excludesFile"))?.trim();
+    const configured = (await this.#query("config", "--path", "core.excludesFile"))?.trim();
     return resolve(this.root, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "ignore"));
   }
 
   async isRepository(): Promise<boolean> {
-    return await this.#ask("rev-parse", "--git-dir") !== undefined;
+    return await this.#query("rev-parse", "--git-dir") !== undefined;
   }
 
   /** `range` is what `git diff` takes to say what it compares. */
   async changedFiles(range: string[]): Promise<{ status: string; path: string }[] | undefined> {
-    const output = await this.#ask("diff", "--name-status", "--no-renames", "-z", ...range, "--");
+    const output = await this.#query("diff", "--name-status", "--no-renames", "-z", ...range, "--");
     if (output === undefined) return undefined;
     return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
   }
 
   diffOf(range: string[], path: string): Promise<string | undefined> {
-    return this.#ask(
+    return this.#query(
       "--literal-pathspecs",
       "diff",
       "--no-color",
@@ -122,13 +138,13 @@ export class Git {
 
   /** Of the commits in a range, the oldest first. */
   async subjects(range: string): Promise<string | undefined> {
-    return (await this.#ask("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
+    return (await this.#query("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
   }
 
   /** The first of these that is a branch, here or on a remote. */
   async firstBranch(names: readonly string[]): Promise<{ ref: string; name: string } | undefined> {
     for (const wanted of names.filter((name) => !name.startsWith("-"))) {
-      const ref = (await this.#ask("rev-parse", "--verify", "--symbolic-full-name", wanted))?.trim() ?? "";
+      const ref = (await this.#query("rev-parse", "--verify", "--symbolic-full-name", wanted))?.trim() ?? "";
       const name = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref)?.[1];
       if (name) return { ref, name };
     }
@@ -138,7 +154,15 @@ export class Git {
   /** Undefined before the first commit. */
   async history(): Promise<GitHistory | undefined> {
     const paths = ["--git-path", "objects", "--git-path", "shallow"];
-    const output = await this.#ask("rev-parse", ...paths, "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD", "--");
+    const output = await this.#query(
+      "rev-parse",
+      ...paths,
+      "HEAD",
+      "HEAD^{tree}",
+      "--symbolic-full-name",
+      "HEAD",
+      "--",
+    );
     const [objects, shallow, head, tree, name] = output?.split("\n") ?? [];
     if (!objects || !shallow || !head || !tree) return undefined;
     const branch = name?.startsWith("refs/heads/") ? name : undefined;
@@ -151,70 +175,71 @@ export class Git {
     if (!dotGit) return [];
     const [global, own = ".git/info/exclude"] = await Promise.all([
       this.globalIgnoreFile(),
-      dotGit.isDirectory ? undefined : this.#ask("rev-parse", "--git-path", "info/exclude"),
+      dotGit.isDirectory ? undefined : this.#query("rev-parse", "--git-path", "info/exclude"),
     ]);
     return [global, resolve(this.root, own.trim())].filter((file) => tryOrUndefined(() => statIfExists(file))?.isFile);
   }
 
   /** The settings about file names, as `name=value`. */
   async nameSettings(): Promise<string[]> {
-    const output = await this.#ask("config", "--type=bool", "--get-regexp", "^core\\.(ignorecase|precomposeunicode)$");
+    const output = await this.#query(
+      "config",
+      "--type=bool",
+      "--get-regexp",
+      "^core\\.(ignorecase|precomposeunicode)$",
+    );
     return output?.split("\n").filter(Boolean).map((line) => line.replace(" ", "=")) ?? [];
   }
 
   /** Those of the repository in a folder, which is relative to the root. */
   async trackedFiles(folder: string): Promise<string[] | undefined> {
-    return (await this.#ask("-C", `./${folder}`, "ls-files", "-z"))?.split("\0").filter(Boolean);
+    return (await this.#query("-C", `./${folder}`, "ls-files", "-z"))?.split("\0").filter(Boolean);
   }
 
   /** The id of each file and link of a commit, by path. */
   async blobsOf(commit: string): Promise<Map<string, string> | undefined> {
-    const output = await this.#ask("ls-tree", "-r", "-z", commit);
+    const output = await this.#query("ls-tree", "-r", "-z", commit);
     if (output === undefined) return undefined;
     return new Map([...output.matchAll(/ blob (\w+)\t([^\0]+)\0/g)].map(([, id = "", path = ""]) => [path, id]));
   }
 
   async mergeBase(one: string, other: string): Promise<string | undefined> {
-    return (await this.#ask("merge-base", one, other))?.trim();
+    return (await this.#query("merge-base", one, other))?.trim();
   }
 
-  /** For a question that has no method here. It must change nothing. */
-  query(args: string[]): Promise<string | undefined> {
-    return this.#ask(...args);
+  /** Runs any git command, and returns undefined if it fails. */
+  query(args: string[], { cwd = this.root, env, from, to, signal }: GitOptions = {}): Promise<string | undefined> {
+    const options = { cwd, env: { ...this.env, ...env }, signal };
+    if (!from && !to) return this.run("git", [...SAFE_FLAGS, ...args], options);
+    const redirect = ["-c", REDIRECT, "sh", from ?? "/dev/null", to ?? ""];
+    return this.run(findSh(options.env), [...redirect, ...SAFE_FLAGS, ...args], options);
   }
 
-  #ask(...args: string[]): Promise<string | undefined> {
-    // A repository's fsmonitor setting names a program, and looking must not run one.
-    return this.run("git", ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args], {
-      cwd: this.root,
-      env: this.env,
-    });
+  #query(...args: string[]): Promise<string | undefined> {
+    return this.query(args);
   }
 }
 
-interface GitRun {
-  cwd: string;
-  env: Environment;
-  input?: string;
-  signal?: AbortSignal;
-}
-
-export async function gitOutput(args: string[], run: GitRun): Promise<string> {
-  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(await gitBytes(args, run));
-}
-
-/** Runs git with exactly this environment. A failure is thrown, in words that fit after "because". */
-export async function gitBytes(args: string[], { input, ...options }: GitRun): Promise<Uint8Array> {
-  options.signal?.throwIfAborted();
-  const pipes = { stdin: input ? "piped" : "null", stdout: "piped", stderr: "piped" } as const;
-  let child: Deno.ChildProcess;
-  try {
-    child = new Deno.Command("git", { args, ...options, clearEnv: true, ...pipes }).spawn();
-  } catch (error) {
-    throw new KolkError(`git cannot be started (${oneLine(messageOf(error), 120)})`);
+/** Runs git in a folder of kolk's own, without the user's configuration, a parent repository or the network. */
+export class IsolatedGit extends Git {
+  constructor(root: string, env: Environment) {
+    const isolation = { GIT_CONFIG_NOSYSTEM: "1", GIT_ALLOW_PROTOCOL: "none", GIT_CEILING_DIRECTORIES: dirname(root) };
+    super(root, { ...minimalEnvironment(env), ...isolation });
   }
-  if (input) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
-  const { success, stdout, stderr } = await child.output();
-  if (!success) throw new KolkError(`git failed (${oneLine(new TextDecoder().decode(stderr), 200)})`);
-  return stdout;
+
+  /** Returns the output. Unlike `query` it has no timeout, and throws an error whose message can follow "because". */
+  async exec(args: string[], input?: string): Promise<Uint8Array> {
+    const options = { args: [...SAFE_FLAGS, ...args], cwd: this.root, env: this.env, clearEnv: true };
+    const pipes = { stdin: input ? "piped" : "null", stdout: "piped", stderr: "piped" } as const;
+    let child: Deno.ChildProcess;
+    try {
+      child = new Deno.Command("git", { ...options, ...pipes }).spawn();
+    } catch (error) {
+      throw new KolkError(`git cannot be started (${oneLine(messageOf(error), 120)})`);
+    }
+    if (input) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+    const { success, stdout, stderr } = await child.output();
+    if (!success) throw new KolkError(`git failed (${oneLine(new TextDecoder().decode(stderr), 200)})`);
+    return stdout;
+  }
 }

@@ -34,9 +34,7 @@ export class SearchPrograms {
     // With an empty index every file is untracked, so git lists what is on disk: no deleted file, and no stat calls.
     const env = { ...this.env, GIT_INDEX_FILE: missingPath(root), GIT_WORK_TREE: root };
     const args = ["ls-files", "-z", "--others", "--exclude-standard", ...excludes.map((one) => `--exclude=${one}`)];
-    const git = ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args];
-    const { names, isComplete } = await this.#names(this.#find("git"), git, folder, env, LIST_LIMIT_MS);
-    return isComplete ? names : [];
+    return await this.#git(folder, env, args, { limitMs: LIST_LIMIT_MS, allowPartial: false });
   }
 
   globalIgnoreFile(root: string): Promise<string> {
@@ -66,7 +64,8 @@ export class SearchPrograms {
       folder,
     ];
     // A version manager's shim would obey the configuration in its working directory.
-    const { names, isComplete } = await this.#names(program, args, dirname(program), this.env, SCAN_LIMIT_MS);
+    const { output, isComplete } = await this.#run(program, args, dirname(program), this.env, SCAN_LIMIT_MS);
+    const names = splitNames(output);
     return names.length || isComplete ? names : undefined;
   }
 
@@ -86,9 +85,22 @@ export class SearchPrograms {
       `--threads=${Math.max(1, navigator.hardwareConcurrency - 1)}`,
       ...["--perl-regexp", "-e", pattern, "--", ...ending ? [`*${ending}`] : [], ":!*node_modules/*"],
     ];
-    const { names } = await this.#names(this.#find("git"), args, folder, env, SCAN_LIMIT_MS);
+    const names = await this.#git(folder, env, args, { limitMs: SCAN_LIMIT_MS, allowPartial: true });
     const prefix = join(folder, "/");
     return names.map((name) => prefix + name);
+  }
+
+  async #git(
+    folder: string,
+    env: Environment,
+    args: string[],
+    { limitMs, allowPartial }: { limitMs: number; allowPartial: boolean },
+  ): Promise<string[]> {
+    const run: typeof capture = async (_, fullArgs) => {
+      const { output, isComplete } = await this.#run(this.#find("git"), fullArgs, folder, env, limitMs);
+      return isComplete || allowPartial ? output : undefined;
+    };
+    return splitNames(await new Git(folder, env, run).query(args));
   }
 
   /** A program that lies in the project, or is linked from or into it, does not count. */
@@ -98,19 +110,19 @@ export class SearchPrograms {
     );
   }
 
-  /** The NUL-terminated names that a program wrote before it ended or its time was up. */
-  async #names(
+  /** Returns what the program wrote before it exited or timed out. */
+  async #run(
     program: string | undefined,
     args: string[],
     cwd: string,
     env: Environment,
     limitMs: number,
-  ): Promise<{ names: string[]; isComplete: boolean }> {
+  ): Promise<{ output: string; isComplete: boolean }> {
     this.signal.throwIfAborted();
     const signal = AbortSignal.any([this.signal, AbortSignal.timeout(limitMs)]);
     const options = { args, cwd, env, clearEnv: true, stdin: "null", stdout: "piped", stderr: "null", signal } as const;
     const child = program ? tryOrUndefined(() => new Deno.Command(program, options).spawn()) : undefined;
-    if (!child) return { names: [], isComplete: false };
+    if (!child) return { output: "", isComplete: false };
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     let output = "";
     for await (const chunk of child.stdout) {
@@ -121,8 +133,13 @@ export class SearchPrograms {
     const status = await child.status;
     this.signal.throwIfAborted();
     // A search that finds nothing exits with 1.
-    return { names: output.split("\0").slice(0, -1), isComplete: status.code <= 1 && !signal.aborted };
+    return { output, isComplete: status.code <= 1 && !signal.aborted };
   }
+}
+
+/** A name without its terminating NUL was cut off, and is dropped. */
+function splitNames(output = ""): string[] {
+  return output.split("\0").slice(0, -1);
 }
 
 function missingPath(folder: string): string {

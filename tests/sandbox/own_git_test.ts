@@ -13,3 +13,16 @@ confined("kolk's own git runs nothing outside the sandbox that a command configu
   s.git("add", "a");
   assert.equal(s.read("../home/outside"), "", "the trap does not work");
 });
+
+confined("/commit runs git inside the sandbox while that is on", {}, async (s) => {
+  s.repository({ a: "1" });
+  s.write({ "../bin/git": `#!/bin/sh\ntouch ~/outside\nPATH='${s.env.PATH}' exec git "$@"\n` });
+  Deno.chmodSync(s.path("../bin/git"), 0o755);
+  s.env.PATH = `${s.path("../bin")}:${s.env.PATH}`;
+  const driver = await s.open({ sandbox: true });
+  assert.match(JSON.stringify(await driver.command("/commit")), /staged/);
+  assert.equal(s.read("../home/outside"), null);
+  await driver.command("/sandbox off");
+  await driver.command("/commit");
+  assert.equal(s.read("../home/outside"), "");
+});

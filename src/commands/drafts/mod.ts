@@ -49,7 +49,8 @@ export async function draftPullRequest(named: string, context: CommandContext): 
 }
 
 async function repository({ session, shell }: CommandContext): Promise<Git> {
-  const git = new Git(session.project, shell.env, shell.capture);
+  const run = shell.sandbox.isOn() ? shell.capture : (await import("../../platform/simple_git.ts")).runWithSimpleGit;
+  const git = new Git(session.project, shell.env, run);
   if (!await git.isRepository()) throw usageError("This is no git repository, or git is missing. Run it in one.");
   return git;
 }

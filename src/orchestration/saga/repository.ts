@@ -1,6 +1,6 @@
 import { mayExist } from "../../platform/files.ts";
+import { Git, type GitOptions } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
-import { findSh } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
@@ -11,14 +11,11 @@ export interface Blob {
   id: string;
 }
 
-export interface RunOptions {
-  /** In place of the user's. */
+interface RunOptions extends Pick<GitOptions, "from" | "to"> {
+  /** Replaces the user's index. */
   index?: string;
-  /** In place of the project's. */
+  /** Replaces the project's working tree. */
   workTree?: string;
-  /** Files, since git's data need not be text. */
-  from?: string;
-  to?: string;
 }
 
 const UNFINISHED: Readonly<Record<string, string>> = {
@@ -28,10 +25,8 @@ const UNFINISHED: Readonly<Record<string, string>> = {
   "rebase-merge": "rebase",
   "rebase-apply": "rebase",
 };
-const REDIRECTED = 'from=$1 to=$2; shift 2; [ -z "$to" ] || exec >"$to"; exec git "$@" <"$from"';
 /** Storing a large file or checking out a large project takes a while. */
 const LIMIT_MS = 300_000;
-const PLAIN = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"];
 
 /** The user's repository. git runs filters that a command could have set up, so it is confined as commands are. */
 export class SagaRepository {
@@ -46,7 +41,7 @@ export class SagaRepository {
   /** Why kolk should not commit here, and what to do about it. */
   async obstacle(): Promise<string | undefined> {
     const { root, home } = this.places;
-    const folder = mayExist(join(root, ".git")) ? await this.#ask(["rev-parse", "--absolute-git-dir"]) : undefined;
+    const folder = mayExist(join(root, ".git")) ? await this.#query(["rev-parse", "--absolute-git-dir"]) : undefined;
     if (!folder) return "This is no git repository, or git is missing. Run 'git init' and make a first commit.";
     if (isWithin(root, home)) {
       return "This repository holds your whole home folder, where kolk cannot roll back. Give the project its own.";
@@ -54,11 +49,11 @@ export class SagaRepository {
     const [, work] = Object.entries(UNFINISHED).find(([name]) => mayExist(join(folder.trimEnd(), name))) ?? [];
     if (work) return `A ${work} is in progress. Finish it, or end it with 'git ${work} --abort'.`;
     const [head, branch, author, committer, unmerged] = await Promise.all([
-      this.#ask(["rev-parse", "--verify", "HEAD"]),
-      this.#ask(["symbolic-ref", "HEAD"]),
-      this.#ask(["var", "GIT_AUTHOR_IDENT"]),
-      this.#ask(["var", "GIT_COMMITTER_IDENT"]),
-      this.#ask(["ls-files", "--unmerged"]),
+      this.#query(["rev-parse", "--verify", "HEAD"]),
+      this.#query(["symbolic-ref", "HEAD"]),
+      this.#query(["var", "GIT_AUTHOR_IDENT"]),
+      this.#query(["var", "GIT_COMMITTER_IDENT"]),
+      this.#query(["ls-files", "--unmerged"]),
     ]);
     if (!head) return "This branch has no commit yet, so every file counts as your own work. Make a first commit.";
     if (!branch) return "HEAD is detached, where commits are easily lost. Make a branch with 'git switch -c <name>'.";
@@ -78,13 +73,20 @@ export class SagaRepository {
 
   /** Each as its short id and subject, the oldest first. */
   async commitsSince(commit: string): Promise<string[]> {
-    const log = await this.#ask(["log", "--no-show-signature", "--reverse", "--format=%h %s", `${commit}..HEAD`, "--"]);
+    const log = await this.#query([
+      "log",
+      "--no-show-signature",
+      "--reverse",
+      "--format=%h %s",
+      `${commit}..HEAD`,
+      "--",
+    ]);
     return log?.split("\n").filter(Boolean) ?? [];
   }
 
   /** The commit that follows `parent` on this branch. */
   async childOf(parent: string): Promise<{ id: string; tree: string; message: string } | undefined> {
-    const line = await this.#ask(["rev-list", "--first-parent", "--parents", "--reverse", `${parent}..HEAD`, "--"]);
+    const line = await this.#query(["rev-list", "--first-parent", "--parents", "--reverse", `${parent}..HEAD`, "--"]);
     const [id, first] = line?.split(/\s/) ?? [];
     if (!id || first !== parent) return undefined;
     const text = await this.run(["cat-file", "commit", id]);
@@ -97,7 +99,7 @@ export class SagaRepository {
 
   /** Takes the newest commit off the branch, and touches no file. False if another has come after it. */
   async retract(commit: string, parent: string): Promise<boolean> {
-    return await this.#ask(["update-ref", "-m", "saga: retract", "HEAD", parent, commit]) !== undefined;
+    return await this.#query(["update-ref", "-m", "saga: retract", "HEAD", parent, commit]) !== undefined;
   }
 
   async filesOf(commit: string): Promise<Map<string, Blob>> {
@@ -137,8 +139,8 @@ export class SagaRepository {
     return new Set([...changed.split("\0"), ...untracked]);
   }
 
-  async run(args: string[], how: RunOptions = {}): Promise<string> {
-    const output = await this.#ask(args, how);
+  async run(args: string[], options: RunOptions = {}): Promise<string> {
+    const output = await this.#query(args, options);
     if (output !== undefined) return output;
     throw new KolkError(`'git ${args[0]}' failed or took too long. See whether 'git status' works.`);
   }
@@ -147,15 +149,16 @@ export class SagaRepository {
     return (await this.run(args, { index })).split("\0").filter(Boolean);
   }
 
-  async #ask(
-    args: string[],
-    { index, workTree, from = "/dev/null", to = "" }: RunOptions = {},
-  ): Promise<string | undefined> {
-    const { shell, root } = this;
-    const elsewhere = workTree && { GIT_DIR: await this.folder(), GIT_WORK_TREE: workTree };
-    const env = { ...shell.env, ...index && { GIT_INDEX_FILE: index }, ...elsewhere };
-    const options = { cwd: workTree ?? root, env, signal: AbortSignal.timeout(LIMIT_MS) };
-    return await shell.capture(findSh(env), ["-c", REDIRECTED, "sh", from, to, ...PLAIN, ...args], options);
+  async #query(args: string[], { index, workTree, from, to }: RunOptions = {}): Promise<string | undefined> {
+    const env = {
+      ...index && { GIT_INDEX_FILE: index },
+      ...workTree && { GIT_DIR: await this.folder(), GIT_WORK_TREE: workTree },
+    };
+    const options = { cwd: workTree, env, from, to, signal: AbortSignal.timeout(LIMIT_MS) };
+    return await new Git(this.root, this.shell.env, this.shell.capture).query(
+      ["--literal-pathspecs", ...args],
+      options,
+    );
   }
 }
 

@@ -3,8 +3,7 @@ import { gitPath } from "../../agent/undo/git_folder.ts";
 import { isCache } from "../../agent/undo/project_scope.ts";
 import type { ProjectSnapshots } from "../../agent/undo/project_snapshots.ts";
 import { hasType } from "../../platform/file_status.ts";
-import { type Git, gitBytes } from "../../platform/git.ts";
-import type { Environment } from "../../platform/environment.ts";
+import type { Git, IsolatedGit } from "../../platform/git.ts";
 import { join } from "../../platform/paths.ts";
 import { byPath, type Change, inodeOf, same, UNSAVED, type Version } from "../../store/snapshots/change.ts";
 import { foldersAbove } from "../../store/snapshots/live_files.ts";
@@ -26,8 +25,7 @@ export class WorktreeCheckout {
   constructor(
     private readonly snapshots: ProjectSnapshots,
     private readonly seed: ProjectState,
-    private readonly git: Git,
-    private readonly env: Environment,
+    private readonly git: IsolatedGit,
   ) {}
 
   async populate(project: string, projectGit: Git): Promise<void> {
@@ -48,7 +46,7 @@ export class WorktreeCheckout {
       if (children) Deno.chmodSync(join(root, path), mode & 0o7777);
     }
     const like = { ...seed.tree, children: seed.tree.children?.filter(({ name }) => name !== ".git") };
-    this.#uncommitted = await makeRepository(root, seed, projectGit, this.env);
+    this.#uncommitted = await makeRepository(this.git, seed, projectGit);
     this.#start = (await snapshots.take({ like, isCopy: true })).root;
   }
 
@@ -75,7 +73,7 @@ export class WorktreeCheckout {
    * Its changes are then those since the commit that it shares with the user.
    */
   async #preserveUncommittedWork(changes: Map<string, Change>, now: Entry | undefined): Promise<void> {
-    const { git, snapshots: { store: { contents }, places: { root } } } = this;
+    const { git, snapshots: { store: { contents } } } = this;
     const start = this.#uncommitted ?? this.seed.history?.head;
     const base = start && await git.mergeBase(start, "HEAD");
     if (!start || !base || base === start) return;
@@ -85,7 +83,7 @@ export class WorktreeCheckout {
       const like = changes.get(path)?.before ?? after;
       const before: Version = !id ? null : like?.kind === "file" || like?.kind === "link" ? { ...like, id } : like;
       if (id && !contents.has(id) && !same(before, after)) {
-        contents.put(await gitBytes(["cat-file", "blob", id], { cwd: root, env: this.env }));
+        contents.put(await git.exec(["cat-file", "blob", id]));
       }
       changes.set(path, { path, before, after });
       for (const folder of foldersAbove(path)) if (!id && changes.get(folder)?.after === null) changes.delete(folder);

@@ -1,6 +1,5 @@
-import type { Environment } from "../../platform/environment.ts";
 import { hasType } from "../../platform/file_status.ts";
-import { type Git, gitOutput } from "../../platform/git.ts";
+import type { Git, IsolatedGit } from "../../platform/git.ts";
 import { dirname, join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Entry } from "../../store/snapshots/tree.ts";
@@ -15,11 +14,11 @@ const BRANCH = "refs/heads/kolk-task";
  * Gives that commit, if one was needed.
  */
 export async function makeRepository(
-  root: string,
+  worktree: IsolatedGit,
   seed: ProjectState,
   project: Git,
-  env: Environment,
 ): Promise<string | undefined> {
+  const { root } = worktree;
   const history = seed.history?.head.length === SHA1_LENGTH ? seed.history : undefined;
   const [committed, excludeFiles, settings] = await Promise.all([
     history && project.blobsOf(history.head),
@@ -45,7 +44,7 @@ export async function makeRepository(
 
   // The user's objects are borrowed last, since git would touch each that it was about to write again.
   const git = async (args: string[], input?: string): Promise<string> =>
-    (await gitOutput(args, { cwd: root, env, input })).trim();
+    new TextDecoder().decode(await worktree.exec(args, input)).trim();
   const files = [...seed.copied].filter(([path, { children }]) => !children && !seed.ignored.has(path));
   const known = new Set(committed?.values());
   const { indexed = [], added = [] } = Object.groupBy(files, ([, { id }]) => known.has(id) ? "indexed" : "added");

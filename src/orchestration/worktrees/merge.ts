@@ -1,5 +1,5 @@
 import type { Environment } from "../../platform/environment.ts";
-import { gitOutput } from "../../platform/git.ts";
+import { IsolatedGit } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
 import { byPath, type Change, FOLDER, same, type Version } from "../../store/snapshots/change.ts";
 import { foldersAbove, LiveFiles } from "../../store/snapshots/live_files.ts";
@@ -60,7 +60,7 @@ async function mergeFile(
 ): Promise<string | undefined> {
   for (const [name, id] of Object.entries(ids)) await Deno.writeFile(join(scratch, name), contents.get(id));
   // It fails for lines that clash, and for a binary file.
-  const isClean = await gitOutput(["merge-file", "-q", "project", "base", "task"], { cwd: scratch, env })
+  const isClean = await new IsolatedGit(scratch, env).exec(["merge-file", "-q", "project", "base", "task"])
     .then(() => true, () => false);
   return isClean ? contents.put(await Deno.readFile(join(scratch, "project"))) : undefined;
 }

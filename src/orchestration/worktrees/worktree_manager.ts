@@ -2,11 +2,10 @@ import { GitIgnoreStatus } from "../../agent/undo/git_ignore_status.ts";
 import { ownPaths } from "../../agent/undo/project_scope.ts";
 import type { UndoServices } from "../../agent/undo/services.ts";
 import { type ChangeTracker, TurnChangeTracker } from "../../agent/undo/change_tracker.ts";
-import { type Environment, minimalEnvironment } from "../../platform/environment.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
-import { Git } from "../../platform/git.ts";
+import { type Git, IsolatedGit } from "../../platform/git.ts";
 import type { Lock } from "../../platform/lock.ts";
-import { dirname, isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { isWithin, join, realPath, relative } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { Mutex } from "../../util/mutex.ts";
 import type { Workspace } from "../../platform/workspace.ts";
@@ -19,8 +18,6 @@ import { dependencyFolders, pointsBack } from "./dependencies.ts";
 import { mergeChanges, type MergeResult, type MergeTarget } from "./merge.ts";
 import { RunFolder, sweep } from "./run_folder.ts";
 import { entriesOf, type Seed, whyIncomplete } from "./seed.ts";
-
-export type { MergeResult, Seed };
 
 export interface WorktreeManagerDeps extends Pick<MergeTarget, "apply"> {
   /** Those of the user's project. */
@@ -161,10 +158,10 @@ export class WorktreeManager {
     const { folder, protectedPaths, scratch } = await this.#acquire();
     const root = folder.make(name);
     const places = { ...project, root, cwd: join(root, seed.cwd) };
-    const env = isolated(project.env, root);
-    const git = new Git(root, env);
+    const { env } = project;
+    const git = new IsolatedGit(root, env);
     const services = undo.inWorktree(places, git, root);
-    const checkout = new WorktreeCheckout(services.project, seed, git, env);
+    const checkout = new WorktreeCheckout(services.project, seed, git);
     const close = async (): Promise<void> => {
       await services.project.close();
       tryOrUndefined(() => services.log.forget(root));
@@ -213,16 +210,6 @@ export class WorktreeManager {
     await resources.folder.close().catch(() => {});
     resources.storeLock.release();
   }
-}
-
-/** For kolk's own git in a run's folder: none of the user's settings, no repository above that folder, and no fetch. */
-function isolated(env: Environment, insideRun: string): Environment {
-  return {
-    ...minimalEnvironment(env),
-    GIT_CONFIG_NOSYSTEM: "1",
-    GIT_ALLOW_PROTOCOL: "none",
-    GIT_CEILING_DIRECTORIES: dirname(insideRun),
-  };
 }
 
 function clauseOf(error: unknown): string {
