@@ -13,7 +13,6 @@ export function hasCritic(effort: Effort): boolean {
   return effort !== "low" && effort !== "medium";
 }
 
-/** What must be repaired, if anything. */
 export async function reviewChange(
   context: RequestContext,
   model: Model,
@@ -28,7 +27,7 @@ export async function reviewChange(
   );
 }
 
-/** Only a plain order counts. Doubt and chatter leave the work as it is. */
+/** Only an explicit instruction triggers a repair. A vague reply leaves the work unchanged. */
 export function parseRepair(verdict: string): string | undefined {
   const repair = /^[\s*#>_-]*REPAIR[*_]*\s*[:\n][\s*_]*(\S[^]*)/im.exec(verdict)?.[1]?.trim();
   return repair && !/^(?:none|nothing|n\/a|not needed)\W*$/i.test(repair) ? repair : undefined;

@@ -7,17 +7,17 @@ import type { OrchestrationServices, SubagentOptions, SubagentResult, TaskPrompt
 import type { Assignment, Lease } from "./routing/router.ts";
 import type { Task, TaskResult } from "./task.ts";
 
-/** A task with all that is decided before it runs. */
+/** A task, with the model and network access chosen for it. */
 export interface Job extends Assignment {
   task: Task;
   network: NetworkAccess;
-  /** Set for a writer that gets no worktree, and so works in the user's own tree. */
+  /** Set for a writing task that has no worktree and so edits the user's working tree. */
   whyInPlace?: string;
 }
 
 export type TaskOptions = Omit<SubagentOptions, "title" | "model" | "network" | "overBudget" | "onEvent">;
 
-/** One run: it starts its tasks' sessions, and keeps the store, the log and the front end told of them. */
+/** Starts the subagent sessions of one run, and reports their progress to the store, the log and the front end. */
 export class OrchestrationRun {
   readonly id = randomId(8);
   readonly #started = new Map<string, { at: number; cost: number }>();
@@ -37,7 +37,7 @@ export class OrchestrationRun {
     this.turn.emit("run.planned", { id: this.id, tasks });
   }
 
-  /** Does the job in a session of its own, and moves on where its model fails. It frees the seat. */
+  /** Runs the job in its own session, and fails over if its model fails. Always releases the lease. */
   async runJob(
     job: Job,
     first: Lease,

@@ -24,15 +24,14 @@ const ADDRESS = /https?:\/\/[\w.:-]*\w/g;
 
 type RunTasks = (tasks: Task[]) => Promise<Map<string, TaskResult>>;
 
-/** Carries out the plans of one turn. */
+/** Runs the subagent plans of one turn. */
 export class Orchestrator {
   readonly #permissions: TaskPermissions;
   #wasReviewed = false;
   /** The worktrees of the next run. */
   #prepared: Promise<WorktreeManager> | undefined;
-  /** The tasks that were not completed, and that no later run has made up for. */
+  /** The incomplete tasks that no later run has replaced. */
   readonly #unfinished = new Map<string, TaskResult & { writes: boolean }>();
-  /** How many changes the turn had made when its last run ended. */
   #changesAfterRun = 0;
 
   constructor(private readonly turn: Turn, private readonly services: OrchestrationServices) {
@@ -117,7 +116,7 @@ export class Orchestrator {
     };
   }
 
-  /** An answer cannot make up for a task that was not done. Outside agent mode, the model's own later changes can. */
+  /** Fails the turn if a task is incomplete, unless the model made later changes itself outside agent mode. */
   conclude(result: TurnResult): TurnResult {
     const unfinished = [...this.#unfinished].filter(([, { isPartial }]) => !(isPartial && result.isGreen));
     if (result.status !== "ok" || !unfinished.length) return result;
@@ -134,7 +133,7 @@ export class Orchestrator {
     };
   }
 
-  /** A run that only reads does not make up for a change that is missing. */
+  /** A read-only run cannot replace a failed edit. */
   #trackUnfinished(tasks: readonly Task[], results: ReadonlyMap<string, TaskResult>): void {
     const hasChanged = [...results.values()].some(({ changed }) => changed.length);
     for (const [id, { writes }] of this.#unfinished) {
@@ -158,7 +157,7 @@ export class Orchestrator {
     };
   }
 
-  /** Once a turn, and only of work that is whole: what failed is for the planner to see to. */
+  /** Asks the critic once per turn, and only if every task completed. Failures are left to the planner. */
   async #review(results: Map<string, TaskResult>, router: TaskRouter, remarks: string[]): Promise<string | undefined> {
     const { turn: { effort, prompt, signal, emit, overBudget }, services: { consult, patch, changes } } = this;
     const all = [...results.values()];

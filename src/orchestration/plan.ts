@@ -6,7 +6,7 @@ export interface PlanLimits {
   readOnly: boolean;
 }
 
-/** What is wrong with a plan, in words for the model that made it. */
+/** Returns what is wrong with a plan, worded for the model that wrote it. */
 export function findPlanError(
   tasks: readonly Task[],
   { maxTasks, readOnly }: PlanLimits,
@@ -43,14 +43,13 @@ function findCycle(tasks: readonly Task[]): string[] | undefined {
   return undefined;
 }
 
-/** The ids of all that a task waits for, directly or not. */
 export function ancestorsOf(task: Task, tasks: readonly Task[]): Set<string> {
   const found = new Set(task.after);
   for (const id of found) tasks.find((other) => other.id === id)?.after.forEach((next) => found.add(next));
   return found;
 }
 
-/** Only such a task sees the whole of the work, so only for it is a red check its own to mend. */
+/** Only the last writer sees all the work, so only it is asked to fix a failing check. */
 export function isLastWriter(task: Task, tasks: readonly Task[]): boolean {
   const before = ancestorsOf(task, tasks);
   return writes(task) && tasks.every((other) => other === task || !writes(other) || before.has(other.id));

@@ -29,14 +29,14 @@ kind is edit, test, trivial, or research or review, which only read. after lists
 No two tasks change the same file. If the request is only talk or a simple question, answer {"tasks": []}.`;
 }
 
-/** Agent mode for a model that cannot call kolk's tools: it is asked for the plan in words, and kolk makes the call. */
+/** Runs agent mode for a model that cannot call tools: the model writes the plan as text, and kolk makes the call. */
 export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServices): Promise<TurnResult> {
   const { id, history, emit, continued } = turn;
   const storePrompt = (): void =>
     continued ? history.prepareToContinue(id) : history.appendPrompt(id, turn.prompt, turn.context);
   const model = await turn.model();
   let tasks = await askForPlan(turn, model, services).catch((error) => {
-    // A turn that a limit pauses goes on from its stored prompt.
+    // A turn paused by a limit resumes from its stored prompt.
     storePrompt();
     throw error;
   });
@@ -72,7 +72,7 @@ export async function plannedTurn(turn: Turn, run: RunTurn, services: AgentServi
   }
 }
 
-/** A model that cannot make a sound plan gets the request as one task. */
+/** Falls back to a single task if the model cannot write a valid plan. */
 async function askForPlan(turn: Turn, model: Model, services: AgentServices): Promise<Task[]> {
   const limits = { maxTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan };
   const earlier = turn.history.messages.slice(-EARLIER_MESSAGES).map(({ role, text }) => `${role}: ${text}`).join("\n");
@@ -97,7 +97,7 @@ async function askForPlan(turn: Turn, model: Model, services: AgentServices): Pr
   return [asOneTask(turn, turn.prompt)];
 }
 
-/** The reply is repaired as a `subagent` call would be. An empty plan is sound here: the request needs no tasks. */
+/** Repairs the reply like a `subagent` call. An empty plan is valid here, and means that no tasks are needed. */
 function parsePlan(
   reply: string,
   limits: PlanLimits,
@@ -116,7 +116,7 @@ function asOneTask({ plan }: Turn, prompt: string): Task {
   return { id: "task", kind: plan ? "research" : "edit", after: [], prompt };
 }
 
-/** A guided model would only blur the report. */
+/** A guided model's summary would be less clear than the report itself. */
 async function summarize(turn: Turn, model: Model, report: string): Promise<string> {
   if (model.guided) return report;
   const messages = [{ role: "user", text: `The request:\n${turn.prompt}\n\nThe report:\n${report}` }] as const;

@@ -3,16 +3,14 @@ import { ancestorsOf } from "./plan.ts";
 import { isUsable, type Task, type TaskResult } from "./task.ts";
 
 export interface ScheduleOptions<T extends Task> {
-  /** How many tasks may run at once. */
   limit: number;
   signal: AbortSignal;
-  /** Gets the ends of the tasks that it comes after. */
+  /** `inputs` holds the results of the task's dependencies. */
   run(task: T, inputs: ReadonlyMap<string, TaskResult>): Promise<TaskResult>;
-  /** Once for each task, be it run or not. */
   onEnd(task: Task, end: TaskResult): void;
 }
 
-/** Runs a plan that has no fault. It settles only when no task is running, and every task has an end by then. */
+/** Runs a valid plan. It resolves only when nothing is running and every task has a result. */
 export async function schedule<T extends Task>(
   tasks: readonly T[],
   { limit, signal, run, onEnd }: ScheduleOptions<T>,
@@ -20,7 +18,7 @@ export async function schedule<T extends Task>(
   const results = new Map<string, TaskResult>();
   const running = new Map<Task, Promise<[Task, TaskResult]>>();
   const awaitedBy = (id: string): number => tasks.filter((task) => ancestorsOf(task, tasks).has(id)).length;
-  // What most others wait for goes first.
+  // Tasks with the most dependents start first.
   const waiting = new Set(tasks.toSorted((a, b) => awaitedBy(b.id) - awaitedBy(a.id)));
   const end = (task: Task, result: TaskResult): void => {
     results.set(task.id, result);
@@ -34,7 +32,7 @@ export async function schedule<T extends Task>(
     }
   };
   while (waiting.size || running.size) {
-    // A task stands behind all that it waits for, so one pass carries a failure down a chain.
+    // A task is sorted after its dependencies, so one pass propagates a failure down a chain.
     for (const task of waiting) {
       const failedDependency = task.after.find((id) => results.has(id) && !isUsable(results.get(id)!));
       if (signal.aborted) end(task, notRun("cancelled"));

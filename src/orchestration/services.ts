@@ -14,48 +14,43 @@ import type { Change } from "../store/snapshots/change.ts";
 import type { TaskRouter } from "./routing/router.ts";
 import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
-/** The terms on which a subagent works. */
 export interface SubagentOptions {
   title: string;
   workspace: Workspace;
   model: string;
   tier: Tier;
-  /** Beside the session's own rules. */
+  /** These apply in addition to the session's rules. */
   grants?: Rule[];
   readOnly: boolean;
   network: boolean;
-  /** Whether the project's check follows its changes. */
   checks: boolean;
-  /** In place of the model's own. */
   temperature?: number;
   tracker: ChangeTracker;
   overBudget(): string | undefined;
   onEvent(event: EventBody): void;
 }
 
-/** `typed` is the user's own, so mentions in it count. */
+/** `typed` is the user's own text, so its file mentions are resolved. */
 export interface TaskPrompt {
   typed: string;
   input: string;
 }
 
-/** Its `reason` comes without the advice that a user would get. */
+/** Its `reason` omits the advice that a user would get. */
 export interface SubagentResult extends TurnOutcome {
-  /** How the model's server failed, if it did. */
+  /** The provider's fault or limit, if the model's server failed. */
   providerError?: string;
-  /** Of the last check that kolk ran. */
   checkOutput?: string;
 }
 
-/** A session of its own, for one task. */
+/** A separate session that runs one task. */
 export interface Subagent {
   session: string;
-  /** Given a `model`, it goes on there with what it has begun. */
+  /** If `model` is given, the subagent continues its earlier work on that model. */
   run(prompt: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult>;
   close(): Promise<void>;
 }
 
-/** What a session gives to the runs of one turn. */
 export interface OrchestrationServices {
   session: string;
   workspace: Workspace;
@@ -69,10 +64,9 @@ export interface OrchestrationServices {
   routing(): Promise<{ router: TaskRouter; ceiling: Route }>;
   worktrees(): Promise<WorktreeManager>;
   spawn(options: SubagentOptions): Promise<Subagent>;
-  /** Lends a model for requests apart from any history. */
+  /** Runs side requests on a model, outside any conversation. */
   consult<T>(reference: string, role: string, work: (context: RequestContext, model: Model) => Promise<T>): Promise<T>;
-  /** Without the files that the model may not read, and with secrets masked. */
+  /** Omits the files that the model may not read, and masks secrets. */
   patch(changes: readonly Change[]): Promise<string>;
-  /** All that the turn has changed so far. */
   changes(): Change[];
 }

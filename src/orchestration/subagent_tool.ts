@@ -2,12 +2,11 @@ import * as z from "zod/mini";
 import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tools/tool.ts";
 import { type Task, TASK_KINDS } from "./task.ts";
 
-/** More would not be read by whoever allows them. */
+/** A user would not read a longer list before approving it. */
 const MAX_COMMANDS = 10;
 
 export interface Plan {
   tasks: Task[];
-  /** Those that the tasks expect to run, for the user to allow. */
   commands: string[];
 }
 
@@ -16,7 +15,7 @@ interface RawPlan {
   commands?: string[];
 }
 
-/** Built on demand, since most runs never need it. */
+/** The schema is built on demand, because most runs never need it. */
 export function planSchema(): z.ZodMiniType<RawPlan> {
   const id = nonEmpty.check(z.refine((id) => /^\P{C}{1,60}$/u.test(id), "must be a short name"));
   const task = z.object({

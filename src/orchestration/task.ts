@@ -5,9 +5,8 @@ export interface Task {
   id: string;
   prompt: string;
   kind: TaskKind;
-  /** The ids of the tasks whose results it needs. */
+  /** The ids of the tasks that this one depends on. */
   after: string[];
-  /** The model that the plan asks for. */
   model?: string;
 }
 
@@ -17,15 +16,13 @@ export function writes({ kind }: Pick<Task, "kind">): boolean {
 
 export interface TaskResult {
   status: "completed" | "failed" | "skipped" | "cancelled";
-  /** Its model's answer. */
   result: string;
-  /** What it changed in the project, relative to that. */
+  /** The changed paths, relative to the project root. */
   changed: string[];
-  /** What went wrong or is missing, in whole sentences. */
   note?: string;
-  /** Something was refused, because a task never asks. */
+  /** A call was refused because tasks cannot prompt for approval. */
   neededApproval?: boolean;
-  /** It failed only on a check or on a refused step. Its work lands, so that others can build on it or repair it. */
+  /** Only a check or a refused call failed. The work is still merged, so that other tasks can build on it or fix it. */
   isPartial?: boolean;
 }
 

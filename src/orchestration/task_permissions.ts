@@ -12,13 +12,11 @@ import { parseReference } from "../providers/reference.ts";
 import type { TaskKind } from "./task.ts";
 
 export interface PermissionNeeds {
-  /** Where the tasks change files, if they do. */
   edits: "in worktrees" | "in your own tree" | undefined;
   commands: readonly string[];
   urls?: readonly string[];
 }
 
-/** The project's check as a command, unless there is none or the user has declined it. */
 export async function checkCommand({ configured, workspace, memory }: CheckSetup): Promise<string | undefined> {
   const { root, cwd } = workspace;
   const check = await checkHere(configured, workspace);
@@ -26,7 +24,7 @@ export async function checkCommand({ configured, workspace, memory }: CheckSetup
   return commandLine(check, root, cwd);
 }
 
-/** What the tasks of one turn may do unasked: what the session may, and what a user has granted before a run. */
+/** Decides what a turn's tasks may do: whatever the session allows, plus what the user grants before a run. */
 export class TaskPermissions {
   #mayEdit = false;
 
@@ -45,7 +43,7 @@ export class TaskPermissions {
     return (await judge("bash", { kind: "command", command }, this.services.policy())).outcome === "allow";
   }
 
-  /** One question for all that is lacking. It throws at a no. */
+  /** Asks once for all missing permissions, and throws if the user declines. */
   async request({ edits, commands, urls = [] }: PermissionNeeds): Promise<void> {
     const { user, signal } = this.turn;
     if (!user) return;
@@ -72,12 +70,12 @@ export class TaskPermissions {
       );
     }
     this.#mayEdit ||= asksEdits;
-    // They hold for the rest of the turn, so that its own check does not ask again.
+    // The grants last for the rest of the turn, so that the turn's own check does not prompt again.
     this.turn.state.grants.push(...rules.map((rule) => parseRule(rule, "kept")));
     this.turn.state.wantsCheck = true;
   }
 
-  /** "Yes, and keep it" holds for the check in a task too. */
+  /** A check that the user approved permanently is also allowed in tasks. */
   async #isKeptCheck(command: string): Promise<boolean> {
     const { configured, memory, workspace, workspace: { root, cwd } } = this.services.check;
     const check = await checkHere(configured, workspace);
@@ -91,7 +89,7 @@ export class TaskPermissions {
   }
 }
 
-/** Decided once for a task. Its briefing, its row and its process all follow from this. */
+/** This is decided once per task, so that its prompt, its label and its sandbox agree. */
 export interface NetworkAccess {
   allowed: boolean;
   label: string;

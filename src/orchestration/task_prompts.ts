@@ -1,4 +1,4 @@
-// What a task is told, and what its planner hears back.
+// Builds a task's prompt, and the run's report to the planner.
 import { listed } from "../util/text.ts";
 import { clip, sizeOf } from "../tools/output.ts";
 import type { Task, TaskResult } from "./task.ts";
@@ -8,17 +8,14 @@ const MIN_RESULT_BYTES = 400;
 export interface TaskPromptOptions {
   task: Task;
   inputs: ReadonlyMap<string, TaskResult>;
-  /** The user's, where the task is only a part of it. */
   request: string;
-  /** Sentences on what it may do. */
   constraints: string[];
-  /** For the request and the inputs together. */
+  /** The budget for the request and the inputs together. */
   bytes: number;
-  /** The working directory in the user's own tree. */
   cwd: string;
 }
 
-/** The task stands last, where a small model heeds it most. */
+/** The task comes last, where a small model is most likely to follow it. */
 export function taskPrompt({ task, inputs, request, constraints, bytes, cwd }: TaskPromptOptions): string {
   const share = Math.max(MIN_RESULT_BYTES, Math.floor(bytes / (inputs.size + 1)));
   const results = [...inputs].map(([id, { result, changed }]) =>
@@ -33,12 +30,12 @@ export function taskPrompt({ task, inputs, request, constraints, bytes, cwd }: T
   return withRelativePaths(text, cwd);
 }
 
-/** In a worktree, the project's own path would lead out of it. To a project in `/app`, `src/app/` is no such path. */
+/** An absolute project path would lead out of a worktree. For a project in `/app`, `src/app/` must not match. */
 function withRelativePaths(text: string, cwd: string): string {
   return text.replace(new RegExp(`(?<=^|[\\s"'\`“‘([{<>=,;@])${RegExp.escape(cwd)}/`, "g"), "");
 }
 
-/** Each task's state comes before any result, so that a cut never hides a failure. */
+/** All statuses come before the results, so that truncation never hides a failure. */
 export function runReport(results: ReadonlyMap<string, TaskResult>, remarks: readonly string[], limit: number): string {
   const states = [...results].map(([id, { status, changed, note }]) =>
     [`${id}: ${status}.`, changed.length ? `Changed ${listed(changed)}.` : "", note].filter(Boolean).join(" ")

@@ -23,7 +23,6 @@ export interface TaskRunnerDeps {
   worktrees: WorktreeManager;
 }
 
-/** Work in a worktree that has not landed. */
 export interface Attempt {
   worktree: Worktree;
   outcome: SubagentResult;
@@ -32,15 +31,15 @@ export interface Attempt {
 
 interface AttemptOptions extends Pick<TaskOptions, "checks" | "temperature"> {
   signal: AbortSignal;
-  /** With none, it starts from the project as it is once the task has a seat. */
+  /** The default is the project's state when the task starts. */
   seed?: Seed;
 }
 
 class WorktreeUnavailable extends KolkError {}
 
-/** Gives each task of a run its place to work, and brings its changes home. */
+/** Runs a task, in a worktree if it writes, and merges the result into the project. */
 export class TaskRunner {
-  /** For whoever changes the user's own tree. */
+  /** This is held while changing the user's working tree. */
   readonly #projectLock = new Mutex();
 
   constructor(
@@ -71,7 +70,6 @@ export class TaskRunner {
     }
   }
 
-  /** Does a job in a worktree of its own. */
   async attempt(
     job: Job,
     taskPrompt: TaskPrompt,
@@ -88,7 +86,7 @@ export class TaskRunner {
     return { worktree, outcome, result: toTaskResult(outcome, false) };
   }
 
-  /** Lands work that is complete, and keeps what cannot land. */
+  /** Merges usable work, and keeps the worktree if it cannot be merged. */
   merge({ worktree, outcome, result: end }: Attempt): Promise<TaskResult> {
     return this.#merge(worktree, end, outcome.files_changed).catch((error) =>
       withKeptWorktree(worktree, {
@@ -110,7 +108,7 @@ export class TaskRunner {
     const leftOut = [...worktree.generated(), ...merged.leftOut];
     const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
     const changed = filesIn(merged.changes.filter(({ path, ignored }) => !ignored || written.includes(path)));
-    // What the task itself wrote exists only here. What a command has built can be built again.
+    // A file that the task wrote exists only in the worktree, but build output can be rebuilt.
     const missing = leftOut.filter(wasWritten);
     if (missing.length) {
       return withKeptWorktree(
@@ -122,7 +120,7 @@ export class TaskRunner {
     const noted = leftOut.length
       ? withNote(withChanges, `Generated files do not land: ${listed(leftOut)}.`)
       : withChanges;
-    // A file that the landing deletes may have been moved or packed into what did not land.
+    // A deleted file may have been moved or packed into something that was not merged.
     if (leftOut.length && merged.changes.some(({ before, after }) => idOf(before) && !after)) {
       return withKeptWorktree(worktree, noted);
     }
@@ -159,7 +157,7 @@ function toTaskResult(
   { status, result, reason, cause, check, files_changed }: SubagentResult,
   readOnly: boolean,
 ): TaskResult {
-  // A check that the task could not run is left to the turn, which can ask.
+  // A check that the task could not run is left to the turn, which can prompt.
   const neededApproval = status === "needs_approval" && cause !== "check";
   const isRed = cause === "check" && check?.state === "red";
   return {
@@ -174,7 +172,7 @@ function toTaskResult(
 
 type Run = () => ToolOutput | Promise<ToolOutput>;
 
-/** The terms of a task that works in a worktree. It may read the dependencies that are linked in. */
+/** A task in a worktree may also read the linked dependency folders. */
 function optionsInWorktree(worktree: Worktree, options: TaskOptions): TaskOptions {
   const { workspace: { root }, tracker: outer } = options;
   const reads = worktree.linked.map((folder) =>
@@ -183,7 +181,7 @@ function optionsInWorktree(worktree: Worktree, options: TaskOptions): TaskOption
   return { ...options, workspace: worktree.workspace, tracker: trackerIn(worktree, root, outer), grants: reads };
 }
 
-/** Of a worktree's own changes, only the landing is part of the turn. A file elsewhere is for the `outer` tracker. */
+/** Changes in the worktree join the turn only when merged. Writes elsewhere go to the `outer` tracker. */
 function trackerIn(worktree: Worktree, project: string, outer: ChangeTracker): ChangeTracker {
   const { tracker, workspace: { root } } = worktree;
   return {

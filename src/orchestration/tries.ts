@@ -14,14 +14,14 @@ import { isUsable, type Task, type TaskResult } from "./task.ts";
 import type { Seed } from "./worktrees/seed.ts";
 import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
-/** A model that is asked the same way says the same. */
+/** At its default temperature, a model would repeat the first attempt. */
 const LATER_TEMPERATURE = 0.7;
 const FAILURE_BYTES = 1500;
 const PATCH_BYTES = 6000;
 
 type Try = Attempt & { id: string };
 
-/** Attempts a turn's request several times from one snapshot, and lands the first attempt that passes the check. */
+/** Runs a request several times from one snapshot, and merges the first attempt that passes the check. */
 export class TriesRunner {
   readonly #permissions: TaskPermissions;
   readonly #attempts: Try[] = [];
@@ -51,7 +51,7 @@ export class TriesRunner {
     }
   }
 
-  /** No token is spent unless an attempt could win. */
+  /** Fails before any token is spent if no attempt could succeed. */
   async #prepare(worktrees: WorktreeManager): Promise<string> {
     const [check, obstacle] = await Promise.all([checkCommand(this.services.check), worktrees.obstacle()]);
     if (!check) {
@@ -82,7 +82,7 @@ export class TriesRunner {
     try {
       run.enqueue(tasks.map((task) => ({ ...assignment, task, network })));
       const results = await schedule(tasks, {
-        // An attempt that costs money is made only once the one before it has failed.
+        // Paid attempts run one at a time, each only after the previous one has failed.
         limit: ceiling.billing === "local" ? orchestrationIn(settings).maxConcurrent : 1,
         signal,
         run: (task) => this.#attempt({ ...assignment, task, network }, runner, seed, signal),
@@ -150,7 +150,7 @@ export class TriesRunner {
   }
 }
 
-/** A check that names no failing test may not have got as far as running any. */
+/** A check that names no failing test may not have run any, so it ranks last. */
 function failureCount({ checkOutput = "" }: SubagentResult): number {
   return failureNames(checkOutput).length || Number.MAX_SAFE_INTEGER;
 }

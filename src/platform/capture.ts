@@ -5,8 +5,8 @@ import { launchOf } from "./windows/programs.ts";
 const LIMIT_MS = 10_000;
 
 /**
- * Runs a short helper program. Gives its output, or undefined if it is missing, fails or takes too long.
- * A `signal` takes the place of the time limit.
+ * Runs a short helper program and returns its output, or undefined if it is missing, fails or times out. A `signal`
+ * replaces the default timeout.
  */
 export async function capture(
   program: string,
@@ -31,8 +31,8 @@ export async function capture(
 }
 
 /**
- * Runs a short helper program on `input`, with exactly the environment given. Gives what it wrote, also when it
- * fails; undefined if it is missing, is cancelled or takes too long.
+ * Runs a short helper program on `input`, with exactly the given environment. Returns its output even if it fails, or
+ * undefined if it is missing, is cancelled or times out.
  */
 export async function captureWithInput(
   program: string,
@@ -45,9 +45,9 @@ export async function captureWithInput(
     signal.throwIfAborted();
     const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
     const child = new Deno.Command(program, { args, cwd, env, clearEnv: true, signal, ...pipes }).spawn();
-    // A program that has seen enough may close its input early.
+    // The program may close its input early.
     new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
-    // A wrapper's child can hold the pipes after the wrapper has ended.
+    // A wrapper's child can keep the pipes open after the wrapper exits.
     const output = await abortable(child.output(), signal);
     const decoder = new TextDecoder();
     return { code: output.code, stdout: decoder.decode(output.stdout), stderr: decoder.decode(output.stderr) };

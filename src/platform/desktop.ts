@@ -1,4 +1,3 @@
-// Programs of the user's own: their editor, their clipboard and their browser.
 import { KolkError } from "../protocol/errors.ts";
 import { type Environment, ON_WINDOWS } from "./environment.ts";
 import { runInForeground } from "./terminal.ts";
@@ -6,7 +5,7 @@ import { join } from "./paths.ts";
 import { findSh } from "./programs.ts";
 import { launchOf } from "./windows/programs.ts";
 
-/** Has the user edit a text in `$VISUAL` or `$EDITOR`, which gets the terminal. */
+/** Opens the text in `$VISUAL` or `$EDITOR`, and returns the edited text. */
 export async function editInEditor(text: string, env: Environment): Promise<string> {
   const editor = env.VISUAL || env.EDITOR || (ON_WINDOWS ? "notepad" : "vi");
   const folder = Deno.makeTempDirSync({ prefix: "kolk-" });
@@ -24,29 +23,28 @@ export async function editInEditor(text: string, env: Environment): Promise<stri
   }
 }
 
-/** Opens the address where there is a browser. It tells nothing, so show the address too. */
+/** Failures are silent, so callers should also print the URL. */
 export function openInBrowser(url: string, env: Environment): void {
   const isMac = Deno.build.os === "darwin" && !env.SSH_TTY;
   const [program, ...args] = [
     env.BROWSER && [env.BROWSER],
     isMac && ["open"],
-    // `start` would need cmd, which takes the & in an address for its own.
+    // `start` needs cmd, which would interpret an & in the URL.
     ON_WINDOWS && ["rundll32", "url.dll,FileProtocolHandler"],
     (env.DISPLAY || env.WAYLAND_DISPLAY) && ["xdg-open"],
   ].find(Array.isArray) ?? [];
   const pipes = { stdin: "null", stdout: "null", stderr: "null" } as const;
   try {
-    // Detached, so that Ctrl+C in kolk does not end the browser.
+    // The browser is detached, so that Ctrl+C in kolk does not kill it.
     if (program) {
       new Deno.Command(program, { args: [...args, url], env, clearEnv: true, detached: true, ...pipes }).spawn()
         .unref();
     }
   } catch {
-    // It is not installed.
   }
 }
 
-/** Whether a program of this desktop, or tmux, has taken the text. */
+/** Returns whether a clipboard program or tmux accepted the text. */
 export async function copyToClipboard(text: string, env: Environment): Promise<boolean> {
   const programs = [
     Deno.build.os === "darwin" && !env.SSH_TTY && ["pbcopy"],
@@ -62,7 +60,6 @@ export async function copyToClipboard(text: string, env: Environment): Promise<b
       await new Blob([text]).stream().pipeTo(child.stdin);
       if ((await child.status).success) return true;
     } catch {
-      // It is not installed; the next one may be.
     }
   }
   return false;

@@ -6,7 +6,7 @@ export type Environment = Readonly<Record<string, string>>;
 const WINDOWS_ESSENTIALS = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"];
 const LOOPBACK = "localhost,127.0.0.0/8,::1";
 
-/** The environment as the user set it. Call it once, before the first `fetch`. */
+/** Returns the user's original environment. Call it once, before the first `fetch`. */
 export function captureEnvironment(): Environment {
   const env = ON_WINDOWS ? withPosixNames(Deno.env.toObject()) : Deno.env.toObject();
   // A proxy set for the internet cannot reach a local model, and must not see its prompts.
@@ -20,7 +20,7 @@ export function without(env: Environment, names: readonly string[]): Environment
   return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
 }
 
-/** What a program needs that is to get none of the user's variables. */
+/** Returns the few variables that a program needs when it must not get the user's. */
 export function minimalEnvironment(env: Environment): Environment {
   return { PATH: env.PATH ?? "", ...ON_WINDOWS && windowsEssentials(env) };
 }
@@ -31,7 +31,7 @@ export function wantsDebugOutput({ KOLK_DEBUG = "" }: Environment): boolean {
 
 export const ON_WINDOWS: boolean = Deno.build.os === "windows";
 
-/** Windows ignores the letter case of names, and has `Path` and `USERPROFILE` where kolk reads `PATH` and `HOME`. */
+/** Windows names are case-insensitive, and it has `Path` and `USERPROFILE` where kolk reads `PATH` and `HOME`. */
 export function withPosixNames(env: Environment): Environment {
   const named = Object.fromEntries(Object.entries(env).map(([name, value]) => [name.toUpperCase(), value]));
   const home = [named.HOME, named.USERPROFILE].find((folder) => folder && /^(?:[a-z]:|[\\/]{2})/i.test(folder));

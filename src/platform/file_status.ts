@@ -1,8 +1,6 @@
 import { tryOrUndefined } from "../util/attempt.ts";
 
-/** What `lstat` says about a path. Times are in milliseconds. */
 export interface FileStatus {
-  /** The type and the permissions. */
   mode: number;
   size: number;
   inode: number;
@@ -10,7 +8,7 @@ export interface FileStatus {
   ctime: number;
 }
 
-/** `missing` is for a name that is gone, and `unreadable` for one that the system will not describe. */
+/** `missing` means that the name is gone, and `unreadable` that `lstat` failed for another reason. */
 export type StatusResult = FileStatus | "missing" | "unreadable";
 
 const TYPE_BITS = 0o170000;
@@ -24,7 +22,7 @@ const LIBC = {
 const O_PATH_CLOEXEC = 0o12000000;
 const AT_SYMLINK_NOFOLLOW = 0x100;
 const STATX_BASIC_STATS = 0x7ff;
-/** Where the fields of `struct statx` are, in 32-bit words. */
+/** These are the offsets in `struct statx`, in 32-bit words. */
 const FIELD = { mode: 7, inode: 8, size: 10, ctime: 24, mtime: 28 };
 
 export function hasType({ mode }: Pick<FileStatus, "mode">, type: keyof typeof TYPES): boolean {

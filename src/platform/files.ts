@@ -4,7 +4,6 @@ import { dirname, join } from "./paths.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { hasEnded } from "./process_table.ts";
 
-/** Follows symlinks. Undefined when nothing is there. */
 export function statIfExists(path: string): Deno.FileInfo | undefined {
   try {
     return Deno.statSync(path);
@@ -14,7 +13,7 @@ export function statIfExists(path: string): Deno.FileInfo | undefined {
   }
 }
 
-/** False only where it is sure that nothing is there. */
+/** Returns false only if the path certainly does not exist. */
 export function mayExist(path: string): boolean {
   try {
     return statIfExists(path) !== undefined;
@@ -28,7 +27,7 @@ export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes
 }
 
 /**
- * Replaces a file in one step, so that a crash or a full disk leaves the old one whole. Mode and owner stay.
+ * Replaces a file atomically, keeping its mode and owner, so that a crash or a full disk leaves the old one intact.
  * `path` must have its symlinks resolved, or the link itself is replaced.
  */
 export function writeAtomically(path: string, text: string, newFileMode = 0o666): void {
@@ -50,7 +49,7 @@ export function writeAtomically(path: string, text: string, newFileMode = 0o666)
   }
 }
 
-/** What a kolk left behind that was killed in the middle of a write. */
+/** A kolk that is killed during a write leaves its temporary file behind. */
 function removeStaleTempFiles(folder: string): void {
   for (const name of namesIn(folder)) {
     const writer = /^\.kolk-(\d+)_\w{8}\.tmp$/.exec(name)?.[1];
@@ -62,7 +61,7 @@ function copyOwnerAndMode({ uid, gid, mode }: Deno.FileInfo, path: string): void
   try {
     Deno.chownSync(path, uid, gid);
   } catch {
-    // Only root may give a file away; for anyone else it becomes their own, as in any editor.
+    // Only root may change the owner. Anyone else becomes the owner, as with any editor.
   }
   if (mode !== null) Deno.chmodSync(path, mode & 0o7777);
 }
@@ -80,15 +79,13 @@ const HINTS: readonly [RegExp, string][] = [
   [/no such file|cannot find the (?:file|path)/i, "it does not exist. Check the path"],
 ];
 
-/** Turns a failed file operation into one line with its remedy. `attempt` reads like "write a.txt". */
+/** Turns a failed file operation into a one-line error with a hint. `attempt` reads like "write a.txt". */
 export function fileError(attempt: string, cause: unknown): KolkError {
   if (cause instanceof KolkError) return cause;
   const message = messageOf(cause).replace(/ \(os error.*/s, "");
   const remedy = HINTS.find(([sign]) => sign.test(message))?.[1] ?? `${message}. Check the path and the disk`;
   return new KolkError(`Cannot ${attempt}: ${remedy}.`, { cause });
 }
-
-// Work on a file, or a folder with all that is in it. No link is followed.
 
 export async function removeTree(path: string): Promise<void> {
   const remove = (): Promise<void> => Deno.remove(path, { recursive: true });

@@ -8,33 +8,28 @@ import { findSh } from "./programs.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 
 export interface GitStatus {
-  /** Undefined before the first commit. */
   head: string | undefined;
-  /** Undefined where the head is detached. */
   branch: string | undefined;
   /** Paths that differ from the head or are untracked, relative to the root. */
   dirty: string[];
 }
 
-/** What another repository needs to borrow this one's commits. */
+/** What another repository needs to share this one's commits. */
 export interface GitHistory {
   head: string;
   tree: string;
-  /** In full, as `refs/heads/main`. Undefined where the head is detached. */
+  /** The full ref, such as `refs/heads/main`. Undefined if HEAD is detached. */
   branch: string | undefined;
   objectFolder: string;
-  /** Only a shallow clone has it. */
   shallowFile: string;
 }
 
 export interface GitOptions {
   cwd?: string;
-  /** Added to the environment. */
   env?: Environment;
   /** The files for standard input and output, which need not be text. */
   from?: string;
   to?: string;
-  /** Replaces the default timeout. */
   signal?: AbortSignal;
 }
 
@@ -67,7 +62,7 @@ export class Git {
     };
   }
 
-  /** The status for an onlooker, who has no sandbox to put git in: none of the repository's own filters runs. */
+  /** Returns the status with the repository's own filters disabled, for callers that have no sandbox. */
   async statusWithoutFilters(): Promise<GitStatus | undefined> {
     const listing = await this.#query("config", "-z", "--show-scope", "--name-only", "--list");
     if (listing === undefined) return undefined;
@@ -82,7 +77,6 @@ export class Git {
     return await new Git(this.root, env, this.run).status("--ignore-submodules=dirty");
   }
 
-  /** Each plain file in git's index, with the id of its staged content. */
   async stagedFiles(): Promise<Map<string, string> | undefined> {
     const output = await this.#query("ls-files", "-z", "--stage");
     if (output === undefined) return undefined;
@@ -93,13 +87,13 @@ export class Git {
     return files;
   }
 
-  /** With no `from`, all the paths of `to`. */
+  /** Without `from`, returns every path in `to`. */
   async pathsBetween(from: string | undefined, to: string): Promise<string[] | undefined> {
     const [command, ...commits] = from ? ["diff-tree", from, to] as const : ["ls-tree", to] as const;
     return (await this.#query(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
   }
 
-  /** The paths that each of the latest commits changed, the newest first. */
+  /** Returns the paths changed by each recent commit, newest first. */
   async recentChanges(commits: number): Promise<string[][] | undefined> {
     const format = ["--no-show-signature", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01"];
     const output = await this.#query("log", `--max-count=${commits}`, ...format, "--");
@@ -116,7 +110,7 @@ export class Git {
     return await this.#query("rev-parse", "--git-dir") !== undefined;
   }
 
-  /** `range` is what `git diff` takes to say what it compares. */
+  /** `range` holds the arguments that tell `git diff` what to compare. */
   async changedFiles(range: string[]): Promise<{ status: string; path: string }[] | undefined> {
     const output = await this.#query("diff", "--name-status", "--no-renames", "-z", ...range, "--");
     if (output === undefined) return undefined;
@@ -136,12 +130,11 @@ export class Git {
     );
   }
 
-  /** Of the commits in a range, the oldest first. */
   async subjects(range: string): Promise<string | undefined> {
     return (await this.#query("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
   }
 
-  /** The first of these that is a branch, here or on a remote. */
+  /** Returns the first name that is a local or remote branch. */
   async firstBranch(names: readonly string[]): Promise<{ ref: string; name: string } | undefined> {
     for (const wanted of names.filter((name) => !name.startsWith("-"))) {
       const ref = (await this.#query("rev-parse", "--verify", "--symbolic-full-name", wanted))?.trim() ?? "";
@@ -151,7 +144,6 @@ export class Git {
     return undefined;
   }
 
-  /** Undefined before the first commit. */
   async history(): Promise<GitHistory | undefined> {
     const paths = ["--git-path", "objects", "--git-path", "shallow"];
     const output = await this.#query(
@@ -169,7 +161,7 @@ export class Git {
     return { head, tree, branch, objectFolder: resolve(this.root, objects), shallowFile: resolve(this.root, shallow) };
   }
 
-  /** The files beside `.gitignore` that say what is ignored, the weakest first. */
+  /** Returns the ignore files other than `.gitignore`, lowest precedence first. */
   async excludeFiles(): Promise<string[]> {
     const dotGit = tryOrUndefined(() => statIfExists(join(this.root, ".git")));
     if (!dotGit) return [];
@@ -180,7 +172,6 @@ export class Git {
     return [global, resolve(this.root, own.trim())].filter((file) => tryOrUndefined(() => statIfExists(file))?.isFile);
   }
 
-  /** The settings about file names, as `name=value`. */
   async nameSettings(): Promise<string[]> {
     const output = await this.#query(
       "config",
@@ -191,12 +182,10 @@ export class Git {
     return output?.split("\n").filter(Boolean).map((line) => line.replace(" ", "=")) ?? [];
   }
 
-  /** Those of the repository in a folder, which is relative to the root. */
   async trackedFiles(folder: string): Promise<string[] | undefined> {
     return (await this.#query("-C", `./${folder}`, "ls-files", "-z"))?.split("\0").filter(Boolean);
   }
 
-  /** The id of each file and link of a commit, by path. */
   async blobsOf(commit: string): Promise<Map<string, string> | undefined> {
     const output = await this.#query("ls-tree", "-r", "-z", commit);
     if (output === undefined) return undefined;

@@ -7,7 +7,7 @@ export interface Hardware {
   accelerators: Accelerator[];
 }
 
-/** The ways to look at a machine. Each gives nothing where it fails. */
+/** Probes a machine. Each probe returns nothing if it fails. */
 export interface Machine {
   os: string;
   arch: string;
@@ -23,7 +23,7 @@ export function thisMachine(env: Environment): Machine {
     arch: Deno.build.arch,
     memory(): { total: number; available: number } {
       const { total, available, free } = Deno.systemMemoryInfo();
-      // Windows tells only the second.
+      // Windows reports only `free`.
       return { total, available: available || free };
     },
     read: (path) => tryOrUndefined(() => Deno.readTextFileSync(path)),
@@ -39,14 +39,14 @@ export async function inspectHardware(machine: Machine): Promise<Hardware> {
 
 export interface Accelerator {
   name: string;
-  /** Undefined where it shares the machine's RAM. */
+  /** Undefined if the accelerator shares the machine's RAM. */
   vram?: { total: number; free: number };
 }
 
 const MIB = 2 ** 20;
 const CARDS = "/sys/class/drm";
 const AMD = "0x1002";
-/** Less than this is the slice of RAM that a processor's own graphics take, which Ollama does not use. */
+/** Anything smaller is the RAM reserved for integrated graphics, which Ollama does not use. */
 const MIN_AMD_VRAM = 1024 * MIB;
 
 export async function findAccelerators(machine: Machine): Promise<Accelerator[]> {
@@ -61,7 +61,7 @@ async function apple({ arch, run }: Machine): Promise<Accelerator[]> {
 async function nvidia({ run }: Machine): Promise<Accelerator[]> {
   const table = await run("nvidia-smi", "--query-gpu=name,memory.total,memory.free", "--format=csv,noheader,nounits");
   return [...table?.matchAll(/^(.+), *(.+), *(.+)$/gm) ?? []].map(([, name = "", total, free]) =>
-    // A chip with unified memory answers "[N/A]".
+    // A chip with unified memory reports "[N/A]".
     Number(total) ? { name, vram: { total: Number(total) * MIB, free: (Number(free) || 0) * MIB } } : { name }
   );
 }
@@ -78,9 +78,9 @@ function amd({ list, read }: Machine): Accelerator[] {
 
 interface Memory {
   total: number;
-  /** What a program can get without swapping: free memory, and caches that the system would give up. */
+  /** The memory that is usable without swapping, including reclaimable caches. */
   available: number;
-  /** The total is a container's limit, not the machine's. */
+  /** Whether the total is a container's limit rather than the machine's. */
   limited: boolean;
 }
 

@@ -10,7 +10,7 @@ export interface Lock {
   release(): void;
 }
 
-/** Takes the system's lock on a file, which a crash frees and sleep does not. Undefined when it is taken. */
+/** Takes an OS file lock, which a crash releases and sleep does not. Returns undefined if it is already held. */
 export function tryLock(path: string): Lock | undefined {
   const file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
   if (file.tryLockSync(true)) return { release: () => release(file) };
@@ -30,14 +30,14 @@ export function isLocked(path: string): boolean {
   return !free;
 }
 
-/** Waits until nobody holds the lock alone. Any number may hold it in this way. */
+/** Waits for a shared lock, which any number of processes may hold at once. */
 export async function lockShared(path: string): Promise<Lock> {
   const file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
   if (!file.tryLockSync(false)) await file.lock(false);
   return { release: () => release(file) };
 }
 
-/** For reading, changing and replacing a file, so that no process undoes what another has just written. */
+/** Guards a read-modify-write of a file, so that no process overwrites another's update. */
 export async function whileLocked<T>(path: string, change: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
   const lock = await waitFor(path, signal);
   try {
@@ -62,9 +62,9 @@ async function waitFor(path: string, signal?: AbortSignal): Promise<Lock> {
   throw new KolkError(`Another kolk keeps ${path} locked. Let it go on or end it, then try again.`);
 }
 
-/** Closing is not enough: a child that is being started shares the file until it runs its program. */
+/** Closing is not enough, because a forked child shares the descriptor until it calls exec. */
 function release(file: Deno.FsFile): void {
-  // Windows may refuse, as for a lock that was not granted. There, closing is enough.
+  // Windows may refuse to unlock, as for a lock that was never granted. Closing is enough there.
   tryOrUndefined(() => file.unlockSync());
   file.close();
 }

@@ -1,6 +1,5 @@
-/** How a system writes paths. In every style that kolk uses, names are parted by `/`. */
+/** A system's path syntax. Every style uses `/` as the separator. */
 export interface PathStyle {
-  /** Between the folders of PATH. */
   delimiter: string;
   basename(path: string, suffix?: string): string;
   extname(path: string): string;
@@ -10,19 +9,16 @@ export interface PathStyle {
   normalize(path: string): string;
   relative(from: string, to: string): string;
   resolve(...parts: string[]): string;
-  /** Of an absolute path, with its closing slash. */
+  /** Returns the root of an absolute path, with its trailing slash. */
   rootOf(path: string): string;
   /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
   isWithin(folder: string, path: string): boolean;
-  /** A path that the system has given, in this style. */
   fromSystem(path: string): string;
-  /** A path that a user or a model has written in `cwd`, in this style. */
   fromTyped(path: string, cwd: string): string;
-  /** A word of a command, with a backslash before each literal wildcard and backslash, in this style. */
+  /** Converts a shell word in which literal wildcards and backslashes are escaped. */
   fromShell(word: string): string;
-  /** The pattern of a rule, in this style. */
   fromPattern(pattern: string): string;
-  /** The name of the file that the system opens for this one. */
+  /** Returns the name that the system really opens for this one. */
   nameOpened(name: string): string;
 }
 
@@ -49,7 +45,7 @@ function basename(path: string, suffix = ""): string {
   return suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name;
 }
 
-/** Gives the same results as `node:path`, which takes a tenth of a launch to load. */
+/** This behaves like `node:path`, which would add a tenth to the launch time. */
 export const POSIX_PATHS: PathStyle = {
   delimiter: ":",
   basename,

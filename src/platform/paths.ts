@@ -1,4 +1,4 @@
-// The one door to paths. Through it they have `/` between their names on every system.
+// All path handling goes through this module, so that paths use `/` on every system.
 import { POSIX_PATHS } from "./path_style.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { ON_WINDOWS } from "./environment.ts";
@@ -10,17 +10,17 @@ const STYLE = ON_WINDOWS ? WINDOWS_PATHS : POSIX_PATHS;
 export const { basename, delimiter, dirname, extname, isAbsolute, join, normalize, relative, resolve } = STYLE;
 export const { fromPattern, fromShell, fromSystem, isWithin, rootOf } = STYLE;
 
-/** Where a path that exists really leads. Throws for any other. */
+/** Resolves the symlinks of an existing path, and throws if it does not exist. */
 export function existingPath(path: string): string {
   return fromSystem(Deno.realPathSync(path));
 }
 
 /**
- * Where an absolute path really leads. Unlike the system's call it also answers for what does not exist yet,
- * and follows a dangling link to the file that a write would create.
+ * Resolves the symlinks of an absolute path. Unlike `realpath`, it accepts a path that does not exist yet, and follows
+ * a dangling link to the file that a write would create.
  */
 export function realPath(path: string): string {
-  // Windows would put it on the current drive, and bash does not.
+  // Windows would resolve this path on the current drive, but bash does not.
   if (ON_WINDOWS && rootOf(path) === "/") return resolve(path);
   return tryOrUndefined(() => existingPath(path)) ?? followParts(path);
 }
@@ -33,7 +33,7 @@ function followParts(path: string): string {
     const next = part === ".." ? dirname(real) : join(real, STYLE.nameOpened(part));
     const target = links < MAX_LINKS ? tryOrUndefined(() => fromSystem(Deno.readLinkSync(next))) : undefined;
     if (target === undefined) {
-      // A folder may also go by a short name there, as .git does by GIT~1.
+      // On Windows a folder may also have a short name, such as GIT~1 for .git.
       real = ON_WINDOWS && tryOrUndefined(() => existingPath(next)) || next;
       continue;
     }
@@ -45,7 +45,7 @@ function followParts(path: string): string {
   return real;
 }
 
-/** Makes a path absolute as a shell would. `..` stays, since only `realPath` knows where it leads after a link. */
+/** Makes a path absolute as a shell would. It keeps `..`, which only `realPath` can resolve after a symlink. */
 export function absolutePath(typed: string, from: { cwd: string; home: string }): string {
   const path = STYLE.fromTyped(typed, from.cwd);
   const belowHome = /^(?:~|\$HOME|\$\{HOME\})(\/.*|)$/s.exec(path)?.[1];

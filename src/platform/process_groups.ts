@@ -6,7 +6,7 @@ import { sleep, within } from "../util/time.ts";
 const GRACE_MS = 1000;
 const SWEEP_MS = 500;
 
-// Each line of input lists the live groups. Input ends when kolk does, however it does.
+// Each input line lists the live groups. The input closes when kolk exits, however it exits.
 const REAPER = `trap '' INT TERM HUP
 while read -r line; do ids=$line; done
 [ -n "$ids" ] || exit 0
@@ -18,26 +18,24 @@ signal() {
 }
 signal TERM; sleep 1; signal KILL`;
 
-// The command waits for a line, which comes once the reaper knows of it.
+// The command waits for a line, which is sent once the reaper knows about it.
 const GATE = `read -r _ && exec "$@"`;
 const NEWLINE = new Uint8Array([10]);
 
-/** A program and all that it starts, also in further groups of the same Unix session. */
+/** A program and its descendants, including other process groups in the same Unix session. */
 export interface ProcessGroup {
   readonly id: number;
-  /** Standard output and error in the order written. It ends when the last process that holds it does. */
+  /** Standard output and error, interleaved. The stream ends when the last process closes it. */
   readonly output: ReadableStream<Uint8Array<ArrayBuffer>>;
-  /** The exit code of the first process, as a shell reports it. */
+  /** The first process's exit code, as a shell reports it. */
   readonly exited: Promise<number>;
-  /** Whether any process of the group is left. */
   alive(): boolean;
-  /** As Ctrl+C would. */
   interrupt(): void;
-  /** Asks every process to end, and kills what is left after a moment. */
+  /** Sends SIGTERM to every process, and SIGKILL after a grace period. */
   end(): Promise<void>;
 }
 
-/** A group that is talked to. Its `output` is standard output alone. */
+/** A group with separate input, output and error pipes. */
 export interface PipedGroup extends ProcessGroup {
   readonly input: WritableStreamDefaultWriter<Uint8Array>;
   readonly errors: ReadableStream<Uint8Array<ArrayBuffer>>;
@@ -48,7 +46,7 @@ export interface StartOptions {
   env: Environment;
 }
 
-/** The first process of a new Unix session. Its program runs once it is released. */
+/** The leader of a new Unix session. Its program starts only after `release`. */
 export interface HeldProcess extends Pick<ProcessGroup, "id" | "output" | "exited"> {
   release(): Promise<void>;
 }
@@ -75,9 +73,8 @@ export function spawnHeld(argv: string[], options: StartOptions): HeldProcess {
   };
 }
 
-/** Starts programs in groups of their own, with no terminal, and sees to it that none outlives kolk. */
+/** Starts programs in their own groups, without a terminal, and ensures that none outlives kolk. */
 export interface ProcessGroupManager {
-  /** `confine` starts the program in the sandbox. */
   start(argv: string[], options: StartOptions, confine?: Spawn): Promise<ProcessGroup>;
   startPiped(argv: string[], options: StartOptions): Promise<PipedGroup>;
   close(): Promise<void>;
@@ -113,7 +110,7 @@ export class ProcessGroups implements ProcessGroupManager {
     this.#reaper = undefined;
   }
 
-  /** Forgets groups that are gone, before the system can give their number to a stranger. */
+  /** Forgets finished groups before the system can reuse their ids. */
   async #sweep(): Promise<void> {
     const gone = [...this.#live].filter((group) => !group.alive());
     for (const group of gone) this.#live.delete(group);
@@ -124,7 +121,7 @@ export class ProcessGroups implements ProcessGroupManager {
     const reaper = this.#reaper ??= this.#startReaper();
     const line = [...this.#live].map(({ id }) => id).join(" ") + "\n";
     await reaper.write(new TextEncoder().encode(line)).catch(() => {
-      // Someone killed it. The next change starts another.
+      // The reaper was killed. The next update starts a new one.
       this.#reaper = undefined;
     });
   }
@@ -150,7 +147,7 @@ function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
   let gone = false;
   const kill = (pid: number, signal: Deno.Signal | 0): boolean => succeeds(() => Deno.kill(pid, signal));
   const alive = (): boolean => {
-    // Once gone it stays so, since the system may give its number to a stranger.
+    // The result is latched, because the system may reuse the id.
     gone ||= !kill(-id, 0) && !processesInSession(id).length;
     return !gone;
   };

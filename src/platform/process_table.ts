@@ -1,12 +1,12 @@
 import { capture } from "./capture.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
-/** The live processes of a Unix session. Unlike its process group, a session also holds what `timeout` starts. */
+/** Unlike its process group, a session also includes the processes that `timeout` starts. */
 export function processesInSession(session: number): number[] {
   if (Deno.build.os !== "linux") return fromPgrep(session);
   return namesIn("/proc").filter((name) => /^\d+$/.test(name)).map(Number).filter((pid) => {
     const stat = tryOrUndefined(() => Deno.readTextFileSync(`/proc/${pid}/stat`)) ?? "";
-    // The program's name may hold spaces, so count from its closing bracket.
+    // The program's name may contain spaces, so fields are counted from its closing parenthesis.
     const [state, _parent, _group, sessionId] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return Number(sessionId) === session && state !== "Z";
   });
@@ -19,7 +19,6 @@ function fromPgrep(session: number): number[] {
   return new TextDecoder().decode(output?.stdout).match(/\d+/g)?.map(Number) ?? [];
 }
 
-/** Of every process but this one, with spaces between the words. */
 export async function otherCommandLines(): Promise<string[]> {
   if (Deno.build.os === "linux") {
     return namesIn("/proc").filter((name) => /^\d+$/.test(name) && Number(name) !== Deno.pid)
@@ -29,7 +28,7 @@ export async function otherCommandLines(): Promise<string[]> {
   return [...table.matchAll(/^ *(\d+) (.*)$/gm)].flatMap(([, pid, line = ""]) => Number(pid) === Deno.pid ? [] : line);
 }
 
-/** False too for the process of another user. */
+/** Returns false for a running process, even another user's. */
 export function hasEnded(pid: number): boolean {
   try {
     Deno.kill(pid, 0);
@@ -41,7 +40,6 @@ export function hasEnded(pid: number): boolean {
 
 const LISTENING = "0A";
 
-/** The TCP ports on which the processes of a Unix session listen. */
 export async function listeningPorts(session: number): Promise<number[]> {
   const pids = processesInSession(session);
   const ports = !pids.length ? [] : Deno.build.os === "linux" ? fromProc(pids) : await fromLsof(pids);

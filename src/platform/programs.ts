@@ -4,12 +4,12 @@ import { delimiter, isAbsolute, join, normalize } from "./paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { gitBashCandidates, programFiles } from "./windows/programs.ts";
 
-/** Only absolute folders count, or a repository could bring a program of any name. */
+/** Relative entries are skipped, because they would let a repository supply any program. */
 export function foldersOnPath({ PATH = "" }: Environment): string[] {
   return PATH.split(delimiter).filter((folder) => isAbsolute(folder)).map((folder) => normalize(folder));
 }
 
-/** The file that runs under this path: itself, or on Windows the one with a program's ending. */
+/** Returns the executable at this path, adding a file extension on Windows. */
 export function programAt(path: string): string | undefined {
   return (ON_WINDOWS ? programFiles(path) : [path]).find((file) => {
     const info = tryOrUndefined(() => Deno.statSync(file));
@@ -21,7 +21,7 @@ export function findProgram(name: string, env: Environment): string | undefined 
   return firstProgram(foldersOnPath(env).map((folder) => join(folder, name)));
 }
 
-/** What runs a command line. The floor reads bash, so neither cmd nor PowerShell can stand in for it. */
+/** Finds bash. The floor parses bash, so neither cmd nor PowerShell can replace it. */
 export function findShell(env: Environment): string {
   if (!ON_WINDOWS) return findProgram("bash", env) ?? programAt("/bin/bash") ?? "/bin/sh";
   const bash = firstProgram(gitBashCandidates(findProgram("git", env), env));
@@ -31,7 +31,6 @@ export function findShell(env: Environment): string {
   );
 }
 
-/** What runs kolk's own small scripts. */
 export function findSh(env: Environment): string {
   return ON_WINDOWS ? findShell(env) : "/bin/sh";
 }

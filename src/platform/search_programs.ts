@@ -1,4 +1,4 @@
-// git and ripgrep as kolk's searches run them: without the sandbox, so nothing in the project may choose what runs.
+// Searches run git and ripgrep outside the sandbox, so nothing in the project may influence which program runs.
 import { randomId } from "../util/ids.ts";
 import { capture } from "./capture.ts";
 import { type Environment, minimalEnvironment } from "./environment.ts";
@@ -15,7 +15,6 @@ const SMALL_CHUNK = 16_000;
 export interface Scan {
   /** A regular expression over bytes, in the syntax that ripgrep and PCRE share. */
   pattern: string;
-  /** Only files with this ending are of interest, as in `.py`. */
   ending?: string;
 }
 
@@ -27,8 +26,8 @@ export class SearchPrograms {
   ) {}
 
   /**
-   * What git does not ignore below a folder of the repository at `root`, sorted and relative to the folder. A nested
-   * repository is one entry that ends in a slash. Empty where git cannot tell.
+   * Lists the files that git does not ignore in a folder of the repository at `root`, sorted and relative to that
+   * folder. A nested repository is one entry that ends in a slash. The list is empty if git fails.
    */
   async listFiles(root: string, folder: string, excludes: readonly string[]): Promise<string[]> {
     // With an empty index every file is untracked, so git lists what is on disk: no deleted file, and no stat calls.
@@ -44,8 +43,8 @@ export class SearchPrograms {
   }
 
   /**
-   * The absolute paths of files below a folder in which ripgrep, or else git grep, found no match. Asking for these and
-   * not for the matches makes every failure harmless: a file that the program skipped is simply not ruled out.
+   * Returns the absolute paths of the files in which ripgrep, or else git grep, found no match. Listing these instead
+   * of the matches makes every failure harmless: a file that the program skipped is simply not ruled out.
    */
   async filesWithout(folder: string, scan: Scan): Promise<Set<string>> {
     const ripgrep = this.#find("rg");
@@ -53,7 +52,6 @@ export class SearchPrograms {
     return new Set(found ?? await this.#gitGrep(folder, scan));
   }
 
-  /** Undefined if it does not work. */
   async #ripgrep(program: string, folder: string, scan: Scan): Promise<string[] | undefined> {
     const args = [
       ...["--no-config", "--files-without-match", "--null", "--path-separator=/", "--hidden", "--no-require-git"],
@@ -75,7 +73,7 @@ export class SearchPrograms {
       // Outside any repository, git reads none of the project's configuration.
       GIT_DIR: missingPath(folder),
       GIT_CONFIG_NOSYSTEM: "1",
-      // git loads each file whole, so it is made to give up at a huge one.
+      // git loads each file into memory, so this makes it give up on a huge one.
       GIT_ALLOC_LIMIT: "256m",
       LC_ALL: "C",
     };
@@ -103,7 +101,7 @@ export class SearchPrograms {
     return splitNames(await new Git(folder, env, run).query(args));
   }
 
-  /** A program that lies in the project, or is linked from or into it, does not count. */
+  /** Skips a program that is inside the project, or is linked from or into it. */
   #find(name: string): string | undefined {
     return foldersOnPath(this.env).values().map((folder) => programAt(join(folder, name))).find((path) =>
       path && ![path, realPath(dirname(path)), realPath(path)].some((place) => isWithin(this.project, place))
@@ -127,7 +125,7 @@ export class SearchPrograms {
     let output = "";
     for await (const chunk of child.stdout) {
       output += decoder.decode(chunk, { stream: true });
-      // The programs write one name at a time, and to wake up for each costs half as much as their search.
+      // The programs write one name at a time, and waking up for each costs half as much as the search.
       if (chunk.length < SMALL_CHUNK) await within(1, child.status);
     }
     const status = await child.status;

@@ -1,4 +1,4 @@
-// Replacing and removing the program that is running. Windows lets such a file be renamed, but not deleted or overwritten.
+// Replaces or removes the running executable. Windows lets it be renamed, but not deleted or overwritten.
 import { randomId } from "../util/ids.ts";
 import { basename, dirname, join } from "./paths.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
@@ -7,7 +7,6 @@ export interface ProgramSystem {
   os: string;
   rename(from: string, to: string): void;
   remove(path: string): void;
-  /** Starts a program that outlives this one. */
   spawnDetached(program: string, args: string[], env: Record<string, string>): void;
 }
 
@@ -21,20 +20,20 @@ const SYSTEM: ProgramSystem = {
   },
 };
 
-/** install.sh and install.ps1 name their drafts alike. */
+/** install.sh and install.ps1 name their temporary files the same way. */
 const SIBLING = /^\.kolk-(new|old)-\w+(\.exe)?$/;
 
-/** A name in the program's own folder, since a rename cannot cross disks. Windows runs only what ends in `.exe`. */
+/** The name is in the program's own folder, because a rename cannot cross disks. Windows runs only `.exe` files. */
 export function siblingOf(program: string, kind: "new" | "old"): string {
   return join(dirname(program), `.kolk-${kind}-${randomId(8)}${/\.exe$/i.test(basename(program)) ? ".exe" : ""}`);
 }
 
-/** The drafts of updates that were killed, and the old programs that Windows could not delete at the time. */
+/** Lists the files left by interrupted updates, and old executables that Windows could not delete at the time. */
 export function leftoversOf(program: string): string[] {
   return namesIn(dirname(program)).filter((name) => SIBLING.test(name)).map((name) => join(dirname(program), name));
 }
 
-/** One rename, or on Windows two. If it fails, the old program is in its place. */
+/** If this fails, the old executable stays in place. */
 export function replaceProgram(program: string, draft: string, { os, rename, remove } = SYSTEM): void {
   if (os !== "windows") return rename(draft, program);
   const old = siblingOf(program, "old");
@@ -52,7 +51,7 @@ export function removeProgram(program: string, { os, rename, remove, spawnDetach
   if (os !== "windows") return remove(program);
   const old = siblingOf(program, "old");
   rename(program, old);
-  // The path goes by a variable, so that nothing in it is read as PowerShell.
+  // The path is passed in a variable, so that PowerShell does not interpret it.
   const script = `Wait-Process -Id ${Deno.pid} -ErrorAction Ignore; Remove-Item -Force -LiteralPath $env:KOLK_OLD`;
   leaveRunning("powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", script], { KOLK_OLD: old });
 }

@@ -1,9 +1,9 @@
 import { type Environment, ON_WINDOWS } from "./environment.ts";
 
-/** As a shell reports a program that cannot be started. */
+/** A shell exits with this if a program cannot be started. */
 const NOT_STARTED = 127;
 
-/** Runs a program on kolk's own terminal, which the caller has let go of. Gives its exit code. */
+/** Runs a program on kolk's terminal, which the caller must have released, and returns its exit code. */
 export async function runInForeground(
   { argv: [program = "", ...args], cwd, without }: { argv: string[]; cwd: string; without: string[] },
   inherited: Environment,
@@ -18,7 +18,7 @@ export async function runInForeground(
 
 const HUNG_UP = 129;
 
-/** Stops the whole process group, as Ctrl+Z does outside raw mode, and returns after `fg`. Windows has no such thing. */
+/** Stops the process group, as Ctrl+Z does outside raw mode, and returns after `fg`. Does nothing on Windows. */
 export function suspend(): void {
   if (!ON_WINDOWS) Deno.kill(0, "SIGTSTP");
 }

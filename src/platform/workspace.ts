@@ -2,7 +2,7 @@ import { statIfExists } from "./files.ts";
 import { dirname, existingPath, join } from "./paths.ts";
 import { namesIn } from "../util/attempt.ts";
 
-/** Where tools work. Both paths have their symlinks resolved. */
+/** The folders that tools work in. Both paths have their symlinks resolved. */
 export interface Workspace {
   /** The git root, or the working directory outside a repository. */
   root: string;
@@ -11,7 +11,7 @@ export interface Workspace {
   inRepository: boolean;
 }
 
-/** Looks for `.git` itself, because starting git would cost more than the rest of the launch. */
+/** Looks for `.git` directly, because starting git would cost more than the rest of the launch. */
 export function findWorkspace(directory: string): Workspace {
   const cwd = existingPath(directory);
   for (let folder = cwd;; folder = dirname(folder)) {
@@ -20,7 +20,7 @@ export function findWorkspace(directory: string): Workspace {
   }
 }
 
-/** git passes over an empty `.git` folder. Taking one for a repository would make all beside it part of the project. */
+/** git ignores an empty `.git` folder. Treating it as a repository would pull its siblings into the project. */
 function holdsRepository(folder: string): boolean {
   const path = join(folder, ".git");
   const info = statIfExists(path);

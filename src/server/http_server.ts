@@ -9,15 +9,14 @@ import { CODE_MINUTES, PairingCodes } from "./access/pairing.ts";
 import { configuredToken, newToken } from "./access/tokens.ts";
 import { createApp } from "./http/app.ts";
 
-/** For the last events to reach those who read them. */
+/** This gives the last events time to reach clients. */
 const DRAIN_MS = 1000;
 
 export interface Binding {
   host: string;
-  /** The first that is free is taken. */
+  /** The first free port is used. */
   ports: readonly number[];
   allowedHosts: readonly string[];
-  /** Undefined where the user gave none. */
   token: string | undefined;
 }
 
@@ -25,12 +24,11 @@ export interface HttpServerOptions {
   host: Pick<SessionHost, "usage">;
   service: SessionService;
   env: Environment;
-  /** News for whoever runs it. */
   notify(message: string): void;
   now?(): number;
 }
 
-/** Checks what the user asked for, before anything is opened. */
+/** Validates the requested host and token before anything is opened. */
 export function bindingFor(
   requested: { host: string | undefined; ports: readonly number[]; allowedHosts?: readonly string[] },
   env: Environment,
@@ -46,7 +44,7 @@ export function bindingFor(
   return { host, ports: requested.ports, allowedHosts: (requested.allowedHosts ?? []).map(normalizeHost), token };
 }
 
-/** The HTTP server. It listens from the moment that it is made. */
+/** Serves the HTTP API and the web pages. It starts listening when it is constructed. */
 export class HttpServer {
   readonly token: string;
   readonly #pairing: PairingCodes;
@@ -74,7 +72,6 @@ export class HttpServer {
     return this.#server.addr.port;
   }
 
-  /** Lines that say how to reach a page, and who else can. */
   addresses(page = ""): string[] {
     const addresses = isLoopback(this.binding.host) ? [] : Deno.networkInterfaces().map(({ address }) => address);
     const { USER, USERNAME } = this.options.env;
@@ -85,7 +82,6 @@ export class HttpServer {
     });
   }
 
-  /** Gives the line that shows the code. */
   createPairingCode(terms: Terms): string {
     const { code } = this.#pairing.create(terms);
     return `Pairing code: ${code}  (to ${describeTerms(terms)}; one use, within ${CODE_MINUTES} minutes)`;

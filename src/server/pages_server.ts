@@ -4,16 +4,15 @@ import type { SessionHost } from "../session/host.ts";
 import type { HttpServer } from "./http_server.ts";
 import { DEFAULT_PORT } from "./limits.ts";
 
-/** The default port stays free for `kolk serve`. A fixed order lets an installed page find the same one again. */
+/** The default port is left for `kolk serve`. A fixed order lets an installed web app find the same port again. */
 const PORTS = [...Array.from({ length: 9 }, (_, index) => DEFAULT_PORT + 1 + index), 0];
 
-/** The server behind `/pair` and `/dash`. It runs beside a terminal's session, and opens none of its own. */
+/** Runs the server for `/pair` and `/dash` alongside a terminal session. It opens no sessions itself. */
 export class PagesServer {
   readonly #servers: HttpServer[] = [];
 
   constructor(private readonly options: { host: SessionHost; env: Environment; notify(message: string): void }) {}
 
-  /** Gives the text to show, which holds the code. */
   async pair({ page, host, port, grant, session }: PairingRequest): Promise<string> {
     const { bindingFor, HttpServer } = await import("./http_server.ts");
     const { host: sessions, env, notify } = this.options;

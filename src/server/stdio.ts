@@ -10,20 +10,18 @@ import { MAX_COMMAND_BYTES } from "./limits.ts";
 
 export interface Pipes {
   input: ReadableStream<Uint8Array<ArrayBuffer>>;
-  /** Resolves once the reader has taken the text. */
   write(text: string): Promise<unknown>;
-  /** Settles when the session is to end at once. */
   halted: Promise<unknown>;
 }
 
-/** One session over a pair of pipes: commands in and events out, one a line. */
+/** Serves one session over stdio: one JSON command per input line, and one event per output line. */
 export async function serveStdio(
   service: SessionService,
   { input, write, halted }: Pipes,
   { resume, lastEventId }: { resume: SessionOptions["resume"]; lastEventId: number | undefined },
 ): Promise<void> {
   const session = await service.open(resume);
-  // Its first event is not stored yet.
+  // The session's first event is not stored yet.
   const newest = service.archive.lastSeq(session.id);
   try {
     if ((lastEventId ?? 0) > newest) {
@@ -39,7 +37,6 @@ export async function serveStdio(
   }
 }
 
-/** Resolves when the input has ended, and all that it asked for is done. */
 async function readCommands(session: Session, input: Pipes["input"]): Promise<void> {
   const atWork = new Set<Promise<unknown>>();
   try {
@@ -66,7 +63,7 @@ async function runLine(session: Session, line: string | undefined): Promise<void
   await session.send(command.value);
 }
 
-/** A line past the limit is given as undefined, as soon as that is known, and the rest of it is not kept. */
+/** Yields undefined as soon as a line exceeds the limit, and discards the rest of that line. */
 async function* linesOf(input: Pipes["input"]): AsyncGenerator<string | undefined> {
   let line: string | undefined = "";
   let bytes = 0;

@@ -1,11 +1,10 @@
-/** A server, under whatever names, and how many tasks it takes at once. */
+/** A server, and how many tasks it runs at once. */
 export interface LimitedHost {
   readonly concurrency: number;
 }
 
 export interface Permit<Place> {
   endpoint: Place;
-  /** A second call does nothing. */
   release(): void;
 }
 
@@ -14,12 +13,12 @@ interface Waiter<Place> {
   settle(permit: Permit<Place> | undefined): void;
 }
 
-/** Hands out the seats of machines, first come first served. A task that waits holds up none that wants another machine. */
+/** Limits concurrent tasks per machine, in FIFO order. A waiting task does not block tasks for other machines. */
 export class ConcurrencyLimiter<Place extends { machine: LimitedHost }> {
   readonly #inUse = new Map<LimitedHost, number>();
   readonly #waiting = new Set<Waiter<Place>>();
 
-  /** `options` is asked anew whenever a seat comes free, since machines die meanwhile. Undefined once it gives none. */
+  /** Calls `options` again at each release, because machines can go down. Returns undefined once it is empty. */
   acquire(options: () => readonly Place[], signal: AbortSignal): Promise<Permit<Place> | undefined> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
@@ -28,7 +27,7 @@ export class ConcurrencyLimiter<Place extends { machine: LimitedHost }> {
         reject(signal.reason);
       };
       const waiter: Waiter<Place> = {
-        // Another listener of the same signal may free a seat before `leave` has run.
+        // Another abort listener may release a permit before `leave` has run.
         options: () => signal.aborted ? [] : options(),
         settle(permit): void {
           signal.removeEventListener("abort", leave);

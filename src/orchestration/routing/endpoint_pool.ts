@@ -6,21 +6,19 @@ import type { ProviderListing } from "./listings.ts";
 import type { LimitedHost } from "./concurrency_limiter.ts";
 
 export interface Host extends LimitedHost {
-  /** The providers that lead to it. */
   names: string[];
   address: string;
   isReachable: boolean;
-  /** There for an Ollama. */
+  /** The models in memory. Only Ollama reports them. */
   loaded: string[] | undefined;
 }
 
-/** A model on one machine. */
 export interface ModelEndpoint extends Candidate {
   machine: Host;
 }
 
 export interface EndpointPoolOptions {
-  /** The ceiling's provider is the first. */
+  /** The ceiling's provider comes first. */
   listings: readonly ProviderListing[];
   ceiling: Candidate;
   namedEndpoints: readonly string[];
@@ -33,7 +31,7 @@ export function isSameModel(a: string, b: string): boolean {
   return fullName(a).toLowerCase() === fullName(b).toLowerCase();
 }
 
-/** The machines that tasks can go to, and which models each has. */
+/** Lists the machines that can run tasks, and the models on each. */
 export class EndpointPool {
   readonly machines: Host[] = [];
   readonly endpoints: ModelEndpoint[] = [];
@@ -50,7 +48,7 @@ export class EndpointPool {
         }
       }
     }
-    // A server may answer to a name that it does not list.
+    // A server may accept a model name that it does not list.
     const machine = this.machines[0] ?? this.#host(ceiling.server, []);
     const listed = this.endpoints.find((p) => p.provider === ceiling.provider && isSameModel(p.name, ceiling.name));
     this.ceiling = Object.assign(listed ?? { ...ceiling, server: listings[0]?.server ?? ceiling.server, machine }, {
@@ -59,7 +57,7 @@ export class EndpointPool {
     if (!listed) this.endpoints.unshift(this.ceiling);
   }
 
-  /** Where a model's tasks go: its own machine, and each named endpoint that has it and starts no bill. */
+  /** Returns the model's own endpoint, and each named endpoint that serves it at no new cost. */
   endpointsOf(model: ModelEndpoint): ModelEndpoint[] {
     const copies = this.endpoints.filter(({ provider, name, billing }) =>
       isServer(model.provider) && this.options.namedEndpoints.includes(provider) && isSameModel(name, model.name) &&
@@ -70,7 +68,7 @@ export class EndpointPool {
     return harmless.length ? harmless : all;
   }
 
-  /** Whether a request there might push the ceiling out of that machine's memory. */
+  /** Whether a request to this endpoint might evict the ceiling model from memory. */
   wouldUnload(endpoint: ModelEndpoint): boolean {
     const { machine, name, billing } = endpoint;
     const ceiling = this.ceiling.name;
@@ -80,7 +78,7 @@ export class EndpointPool {
     }
     const { loaded } = machine;
     if (loaded) return ![name, ceiling].every((model) => loaded.some((running) => isSameModel(running, model)));
-    // LM Studio and llama-swap also swap models, and do not tell. A vendor's model there is behind a proxy.
+    // LM Studio and llama-swap also swap models, but do not report it. A hosted model there is only proxied.
     return billing === "local" && (standingOf(endpoint)?.family ?? "open") === "open";
   }
 
@@ -99,7 +97,7 @@ export class EndpointPool {
   }
 }
 
-/** The same for every way to write one server. */
+/** Makes different spellings of one server compare equal. */
 function canonicalAddress(server: string): string {
   return server.replace(/\/v1$/, "").replace(/\/\/(?:localhost|\[::1\])(?=[:/]|$)/, "//127.0.0.1");
 }

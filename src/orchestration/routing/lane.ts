@@ -5,20 +5,19 @@ import { isServer } from "../../providers/consent.ts";
 import { SERVER } from "../../providers/reference.ts";
 import type { Slot } from "./settings.ts";
 
-/** What a name comes to. With a `refusal`, the model may not be used, and it says why. */
 export type ModelResolution = { model: ModelEndpoint; refusal?: undefined } | { model?: undefined; refusal: string };
 
-/** The models that a run may use unasked, from the ceiling down. */
+/** Holds the models that a run may use without asking, from the ceiling down. */
 export class Lane {
   readonly rungs: ModelEndpoint[];
-  /** Below the ceiling, and left out because they would unload it. */
+  /** These models are below the ceiling, but are excluded because they would evict it. */
   readonly wouldUnloadCeiling: ModelEndpoint[];
   readonly #isUserLadder: boolean;
 
   constructor(private readonly pool: EndpointPool, private readonly ladders: Ladders = {}) {
     const { ceiling, endpoints } = pool;
     this.#isUserLadder = Object.values(ladders).some((entries) => entries.some((entry) => names(entry, ceiling)));
-    // Only the user's own ladder changes who pays, or leads to a model that is too small to call tools.
+    // Only a user-defined ladder may change the billing, or include a model too small to call tools.
     const eligible = endpoints.filter((endpoint) =>
       this.#isUserLadder ||
       (endpoint.provider === ceiling.provider && endpoint.billing === ceiling.billing && !isTiny(endpoint))
@@ -37,7 +36,7 @@ export class Lane {
     return this.rungs.at(-1) ?? this.pool.ceiling;
   }
 
-  /** For a name in the settings. Where nothing tells whether it is above the ceiling, the user is believed. */
+  /** Resolves a name from the settings. If its rank is unknown, the user's choice is trusted. */
   resolveSetting(text: string, provider: string): ModelResolution {
     const { ceiling, endpoints } = this.pool;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
@@ -49,7 +48,7 @@ export class Lane {
     return this.#isAbove(model) ? { refusal: "is above the ceiling" } : { model };
   }
 
-  /** For a name in a plan. A model wrote it, so it gets only the lane and what the user has put into `slots`. */
+  /** Resolves a name from a plan. A model wrote it, so only the lane and the configured `slots` are allowed. */
   resolveRequested(text: string, slots: readonly ModelEndpoint[]): ModelResolution {
     const { ceiling, endpoints } = this.pool;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
@@ -75,14 +74,13 @@ export class Lane {
   }
 }
 
-/** The weights of a model of four billion parameters, at four bits. */
+/** This is the size of a 4B-parameter model quantized to four bits. */
 const MIN_BYTES = 2.2e9;
 
 function isTiny({ name, bytes }: ModelEndpoint): boolean {
   return isSmall({ id: name, parameters: undefined }) || (bytes ?? Infinity) < MIN_BYTES;
 }
 
-/** What `/mode agent` prints. */
 export function describeLane(pool: EndpointPool, lane: Lane, slots: ReadonlyMap<Slot, ModelEndpoint>): string {
   const used = new Set([...lane.rungs, ...slots.values()].flatMap((m) => pool.endpointsOf(m)).map((p) => p.machine));
   const machines = pool.machines.filter((machine) => used.has(machine) || !machine.isReachable);

@@ -5,21 +5,20 @@ import { endpointNames } from "../../providers/named_endpoints.ts";
 import type { Offering } from "../../providers/provider.ts";
 import { VENDOR_NAMES } from "../../providers/reference.ts";
 
-/** What one provider said about itself. */
 export interface ProviderListing {
   provider: string;
   server: string;
-  /** Undefined where it did not answer, or lacks its key. */
+  /** Undefined if the provider did not respond or has no key. */
   offerings: Offering[] | undefined;
-  /** There for an Ollama: the models that it has in memory. */
+  /** The models in memory. Only Ollama reports them. */
   loaded?: string[];
 }
 
-/** Every turn in agent mode waits this long for a machine that is switched off. */
+/** Every agent-mode turn waits this long for a machine that is switched off. */
 const TIMEOUT_MS = 1500;
 const CEILING_TIMEOUT_MS = 10_000;
 
-/** Asks only those that a task could go to: the ceiling's provider first, those of `wanted` and of its ladder, and the named endpoints. */
+/** Queries only the providers that could run a task: those of the ceiling, its ladder, `wanted` and named endpoints. */
 export async function gatherListings(
   providers: ProviderRegistry,
   ceiling: Route,
@@ -38,7 +37,7 @@ export async function gatherListings(
     if (!VENDOR_NAMES.some((vendor) => vendor === provider)) {
       return fetchListing(providers, provider, TIMEOUT_MS, signal);
     }
-    // Asking would start the vendor's program, so the user's word is taken.
+    // Listing models would start the vendor's CLI, so the configured names are trusted.
     const offerings = named.flatMap(({ provider: of, name }): Offering[] =>
       of === provider && name && !name.includes("*") ? [{ name, billing: "subscription" }] : []
     );
@@ -67,12 +66,12 @@ async function fetchListing(
     const provider = await providers.provider(name);
     listing.server = provider.server;
     listing.offerings = await provider.offerings(deadline);
-    // Only Ollama gives sizes.
+    // Only Ollama reports sizes.
     if (listing.offerings.some(({ bytes }) => bytes !== undefined)) {
       listing.loaded = await provider.loaded?.(deadline).catch(() => undefined) ?? [];
     }
   } catch {
-    // It gets no tasks, and the lane says so.
+    // An unreachable provider gets no tasks, and the lane's description shows that.
   }
   return listing;
 }

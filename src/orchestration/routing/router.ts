@@ -11,7 +11,6 @@ import type { Cooldowns } from "../../store/cooldowns.ts";
 
 export interface TaskRouterOptions {
   providers: ProviderRegistry;
-  /** The chosen model. */
   ceiling: Route;
   maxConcurrent: number;
   warn(message: string): void;
@@ -22,20 +21,17 @@ export interface Assignment {
   reference: string;
 }
 
-/** One task's share of one machine. */
 export interface Lease {
-  /** The model for the task's session. */
   reference: string;
   /**
-   * After the task's turn failed or stopped here. Frees this seat, and gives another if that could help.
-   * `fault` is a provider's fault, a limit's kind, or `unusable` for a model that could not be connected to.
+   * Releases the lease after a failure, and returns another if that could help. `fault` is a provider fault, a limit
+   * kind, or `unusable` if the model could not be connected to.
    */
   failOver(fault: string | undefined, signal: AbortSignal): Promise<Lease | undefined>;
-  /** A second call does nothing. */
   release(): void;
 }
 
-/** Decides for one turn which model a task gets, and on which machine. */
+/** Chooses the model and the machine for each task of a turn. */
 export class TaskRouter {
   readonly #lane: Lane;
   readonly #outages: OutageTracker;
@@ -70,7 +66,7 @@ export class TaskRouter {
     return new TaskRouter(options, pool, settings);
   }
 
-  /** Never above the ceiling. `model` is what the plan asks for. */
+  /** Never assigns a model above the ceiling. `model` is the one that the plan requests. */
   assign({ kind, model }: { kind: TaskKind | "orchestrator" | "critic" | "attempt"; model?: string }): Assignment {
     const { ceiling } = this.pool;
     if (kind === "attempt") return { slot: "ceiling", reference: ceiling.reference };
@@ -85,7 +81,7 @@ export class TaskRouter {
     return { slot, reference: granted.reference };
   }
 
-  /** Waits for a free seat. Where every machine is out it gives the ceiling's own, so that the task meets the cause. */
+  /** Waits for capacity. If every machine is down it returns the ceiling's, so that the task reports the real error. */
   async acquire({ reference }: Assignment, signal: AbortSignal): Promise<Lease> {
     const { ceiling, endpoints } = this.pool;
     const model = endpoints.find((endpoint) => endpoint.reference === reference) ?? ceiling;
@@ -117,10 +113,10 @@ export class TaskRouter {
       reference: endpoint.reference,
       release,
       failOver: async (fault, signal) => {
-        // Noted first, or a waiting task would get the seat on a dead machine.
+        // The outage is recorded first, or a waiting task would be sent to the dead machine.
         const outage = this.#outages.record(endpoint, fault);
         release();
-        // The ceiling may have a larger window, where the same model elsewhere has not.
+        // The ceiling may have a larger context window, but the same model on another machine would not.
         const candidates = outage ? [model, ceiling] : fault === "overflow" && model !== ceiling ? [ceiling] : [];
         const next = await this.#limiter.acquire(() => this.#firstAvailable(candidates), signal);
         if (!next) return undefined;
@@ -131,7 +127,6 @@ export class TaskRouter {
     };
   }
 
-  /** The places of the first of these models that has any left. */
   #firstAvailable(models: readonly ModelEndpoint[]): ModelEndpoint[] {
     return models.values().map((model) =>
       this.pool.endpointsOf(model).filter((endpoint) => !this.#outages.isDown(endpoint))
@@ -149,7 +144,7 @@ export class TaskRouter {
   }
 }
 
-/** The faults that another machine or model may not have, in words. */
+/** Describes the faults that another machine or model may not have. */
 const OUTAGES: ReadonlyMap<string, string> = new Map([
   ["unreachable", "no longer answers"],
   ["transient", "keeps failing"],
@@ -163,16 +158,16 @@ const OUTAGES: ReadonlyMap<string, string> = new Map([
   ["no_tools", "takes no tools"],
 ]);
 
-/** The places that get no tasks: those that failed in this turn, and those that any session found at a limit. */
+/** Tracks the endpoints that failed in this turn, or that any session found rate-limited. */
 class OutageTracker {
   readonly #down = new Set<ModelEndpoint | Host>();
 
   constructor(private readonly cooldowns: Pick<Cooldowns, "on">) {}
 
-  /** Says what is wrong with the place. Undefined for a fault that is the task's own. */
+  /** Returns a description of the outage, or undefined if the task itself is at fault. */
   record(endpoint: ModelEndpoint, fault = ""): string | undefined {
     const outage = OUTAGES.get(fault);
-    // The allowance of an account's free models is not that of its paid ones.
+    // An account's free and paid models have separate quotas.
     const isOfAll = fault === "unreachable" || fault === "subscription" ||
       (fault === "quota" && endpoint.billing !== "free");
     if (outage) this.#down.add(isOfAll ? endpoint.machine : endpoint);
@@ -181,7 +176,7 @@ class OutageTracker {
 
   isDown(endpoint: ModelEndpoint): boolean {
     if (this.#down.has(endpoint) || this.#down.has(endpoint.machine)) return true;
-    // An Ollama's cooldowns are kept under its root, also where it was named by its /v1.
+    // Ollama's cooldowns are stored under its root URL, even if it was configured with /v1.
     return [...new Set([endpoint.server, endpoint.machine.address, endpoint.server.replace(/\/v1$/, "")])]
       .some((server) => this.cooldowns.on({ ...endpoint, server }));
   }

@@ -14,7 +14,6 @@ export const SLOT_OF: Readonly<Record<TaskKind | "orchestrator" | "critic", Slot
   critic: "critic",
 };
 
-/** A model as the user wrote it, and where. */
 export interface SlotSetting {
   text: string;
   origin: string;
@@ -22,9 +21,8 @@ export interface SlotSetting {
 
 export interface RoutingSettings {
   slots: Partial<Record<Slot, SlotSetting>>;
-  /** By the endpoint's name. */
   concurrency: Map<string, number>;
-  /** A mistake here costs a warning, and not the session. */
+  /** An invalid routing setting is only a warning, so that the session still starts. */
   warnings: string[];
 }
 

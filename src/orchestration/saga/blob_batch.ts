@@ -4,28 +4,27 @@ import { dirname, join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import type { SagaRepository } from "./repository.ts";
 
-/** Bytes for git to store. With a `path` they are converted as `git add` would convert that file. */
+/** Bytes for git to store. With a `path`, they are converted as `git add` would convert that file. */
 export interface Content {
   path?: string;
   pieces(): Iterable<Uint8Array>;
 }
 
-/** Moves many blobs into and out of the repository with a few git processes, by way of the `scratch` folder. */
+/** Reads and writes many blobs with few git processes, using files in the `scratch` folder. */
 export class BlobBatch {
   constructor(private readonly repository: SagaRepository, private readonly scratch: string) {}
 
-  /** Gives each content's blob id. */
   async store(contents: readonly Content[]): Promise<Map<Content, string>> {
     const ids = new Map<Content, string>();
     const filtered = await this.#filtered(contents.flatMap(({ path }) => path ?? []));
-    // A filter's program is found from the project's root, and git starts it for each file anyway.
+    // A filter's command is resolved from the project root, and git starts it once per file anyway.
     for (const content of contents.filter(({ path }) => path && filtered.has(path))) {
       const from = join(this.scratch, "content");
       writePieces(from, content);
       const args = ["hash-object", "-w", "--stdin", `--path=${content.path}`];
       ids.set(content, (await this.repository.run(args, { from })).trim());
     }
-    // A folder holds one version of each path, so further versions go into further folders.
+    // A folder can hold only one version of a path, so further versions go into further folders.
     const counts = new Map<string, number>();
     const layers = Map.groupBy(contents.filter((content) => !ids.has(content)), ({ path }) => {
       const key = path?.normalize().toLowerCase();
@@ -35,7 +34,7 @@ export class BlobBatch {
     return ids;
   }
 
-  /** One character for each byte, so that any encoding comes through whole. */
+  /** Decodes as Latin-1, so that any encoding survives. */
   async read(ids: ReadonlySet<string>): Promise<Map<string, string>> {
     const texts = new Map<string, string>();
     if (!ids.size) return texts;
@@ -52,7 +51,7 @@ export class BlobBatch {
     return texts;
   }
 
-  /** Writes a list for git's standard input, and gives its path. */
+  /** Writes a list for git's standard input, and returns its path. */
   list(items: readonly string[], terminator = "\0"): string {
     const file = join(this.scratch, "list");
     Deno.writeTextFileSync(file, items.map((item) => item + terminator).join(""));
@@ -68,7 +67,7 @@ export class BlobBatch {
   async #storeLayer(layer: Content[], isRaw: boolean, ids: Map<Content, string>): Promise<void> {
     const workTree = Deno.makeTempDirSync({ dir: this.scratch });
     const folders = new Set<string>();
-    // A path that is a file in one version and a folder in another waits for a layer of its own.
+    // A path that is a file in one version and a folder in another is deferred to its own layer.
     const placed = new Map<Content, string>();
     const waiting: Content[] = [];
     for (const [index, content] of layer.entries()) {
@@ -103,7 +102,7 @@ function writePieces(path: string, { pieces }: Content): void {
   for (const piece of pieces()) writeAll(file, piece);
 }
 
-/** `--stdin-paths` takes a path on each line, or in C's quotes. */
+/** `--stdin-paths` reads one path per line, optionally C-quoted. */
 function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`;
 }

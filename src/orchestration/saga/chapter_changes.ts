@@ -8,7 +8,7 @@ import type { SagaRepository } from "./repository.ts";
 
 const MAX_NAMED = 10;
 
-/** A chapter's part of the turn's record for `/undo`. */
+/** Reads and reverts the file changes that one chapter made during the turn. */
 export class ChapterChanges {
   constructor(
     private readonly turn: Turn,
@@ -21,7 +21,6 @@ export class ChapterChanges {
     return { ...effects, changes: effects.changes.slice(this.chapter.mark) };
   }
 
-  /** The files that differ from before the chapter. */
   get files(): string[] {
     return filesIn(net(this.effects.changes).filter(({ ignored }) => !ignored));
   }
@@ -33,13 +32,13 @@ export class ChapterChanges {
     return sentences;
   }
 
-  /** For a file that is not the model's to change. */
+  /** Reverts one file that the model must not change. */
   async restore(path: string): Promise<void> {
     const changes = this.effects.changes.filter((change) => change.path === path);
     if (net(changes).length) await this.#revert({ changes, gaps: [] });
   }
 
-  /** Gives the commits that were made during the chapter, and sees to it that `/undo` names them. */
+  /** Returns the commits made during the chapter, and records them so that `/undo` mentions them. */
   async recordCommits(repository: SagaRepository): Promise<string[]> {
     const { store, resolver: { workspace } } = this.services;
     const commits = await repository.commitsSince(this.chapter.head);
@@ -59,7 +58,7 @@ export class ChapterChanges {
   }
 }
 
-/** The files that a rollback has restored, and sentences on that and on what it could not. */
+/** Returns the restored files, and sentences on what was and was not restored. */
 export function describeRollback(
   { restored, kept, failures, rescue, lost, gaps }: RestoreReport,
 ): { paths: string[]; sentences: string[] } {
@@ -74,7 +73,7 @@ export function describeRollback(
   return { paths, sentences };
 }
 
-/** The model would otherwise build on changes that are gone. */
+/** Without this note, the model would build on changes that are gone. */
 export function revertedNote(paths: readonly string[]): string {
   return `That step was taken back, in these files: ${listed(paths, 20)}.`;
 }

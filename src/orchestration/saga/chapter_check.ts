@@ -10,19 +10,18 @@ import type { SagaServices } from "./services.ts";
 import type { Decision, UserPrompter } from "../../protocol/user_prompter.ts";
 
 export interface CheckVerdict extends CheckReceipt {
-  /** The part of a red check's output that says what fails. */
+  /** The part of a failing check's output that shows the failure. */
   failure: string;
-  /** Why there is no verdict: a program that the check needs is missing. */
+  /** Set if there is no verdict because a program that the check needs is missing. */
   cannotStart?: boolean;
 }
 
 const FAILURE_BYTES = 1200;
-/** How a shell says that a command is missing, or is no program. */
+/** A shell exits with these if a command is missing or not executable. */
 const CANNOT_START = [126, 127];
 
-/** The project's tests as the gate of one wake. It also follows the runs that the chapter makes by itself. */
+/** Runs the project's tests before a chapter is committed, and observes the runs that the chapter starts itself. */
 export class ChapterCheck {
-  /** Files that a run of the check was the first to touch. */
   readonly artifacts: string[] = [];
   #running: { changes: number } | undefined;
   #output: { text: string; exitCode?: number } = { text: "" };
@@ -30,7 +29,7 @@ export class ChapterCheck {
 
   constructor(private readonly services: SagaServices, private readonly changes: () => Change[]) {}
 
-  /** It is chosen before the work, so that a chapter cannot bring an easier one. */
+  /** The check is chosen before the work, so that a chapter cannot substitute an easier one. */
   async choose(): Promise<ProjectCheck> {
     const { configured, workspace } = this.services.check;
     const check = await checkHere(configured, workspace);
@@ -39,7 +38,6 @@ export class ChapterCheck {
     throw usageError(`A saga commits only what passes the tests, and ${lack}. Name one as "check" in the settings.`);
   }
 
-  /** For each event of the wake. */
   onEvent({ type, data }: EventBody): void {
     if (type === "check.started") this.#running = { changes: this.changes().length };
     if (type === "check.finished") this.#last = { verdict: this.#verdictOf(data), changes: this.changes().length };
@@ -50,12 +48,12 @@ export class ChapterCheck {
     this.#running = undefined;
   }
 
-  /** For a run on other files than the last one saw. */
+  /** Discards the cached result, because the next run sees different files. */
   forget(): void {
     this.#last = undefined;
   }
 
-  /** Runs the check, unless nothing has happened since its last run. The turn's events must reach `hear`. */
+  /** Runs the check, unless nothing has changed since its last run. The turn's events must reach `onEvent`. */
   async verify(turn: Turn, check: ProjectCheck): Promise<CheckVerdict> {
     const { pipeline, check: setup } = this.services;
     const last = this.#last?.changes === this.changes().length ? this.#last.verdict : undefined;
@@ -85,7 +83,7 @@ export class ChapterCheck {
   }
 }
 
-/** Gives again the answers that the user gave about the check, which runs several times in a wake. */
+/** Replays the user's answers about the check, which runs several times in a wake. */
 export class RememberedAnswers implements UserPrompter {
   readonly #approved = new Set<string>();
   readonly #chosen = new Map<string, string>();
@@ -93,7 +91,7 @@ export class RememberedAnswers implements UserPrompter {
 
   constructor(private readonly user: UserPrompter) {}
 
-  /** Only what is answered during `work` is given again. */
+  /** Only answers given during `work` are replayed. */
   async recording<T>(work: () => Promise<T>): Promise<T> {
     this.#isRecording = true;
     return await work().finally(() => this.#isRecording = false);

@@ -12,7 +12,6 @@ import type { SagaRepository } from "./repository.ts";
 import type { ChapterWork } from "./staging.ts";
 import { filesIn, net } from "../../store/snapshots/change.ts";
 
-/** What became of a chapter. */
 export interface ChapterResult extends Pick<LogEntry, "outcome" | "detail"> {
   status: TurnResult["status"];
   report: string;
@@ -20,7 +19,7 @@ export interface ChapterResult extends Pick<LogEntry, "outcome" | "detail"> {
 
 const UNRECORDED = "kolk could not record all that its commands changed.";
 
-/** Ends a chapter: with a commit, or by taking it back. */
+/** Ends a chapter by committing it or rolling it back. */
 export class ChapterFinisher {
   readonly changes: ChapterChanges;
 
@@ -34,7 +33,7 @@ export class ChapterFinisher {
     this.changes = new ChapterChanges(turn, services, chapter);
   }
 
-  /** For a green chapter. Its work is never thrown away, whatever becomes of the commit. */
+  /** Commits a chapter that passed. Its work is kept even if the commit fails. */
   async commit(
     artifacts: () => string[],
     check: CommitCheck,
@@ -62,7 +61,7 @@ export class ChapterFinisher {
     return { status: "failed", outcome: "uncommitted", detail: files, report };
   }
 
-  /** `why` is in whole sentences, and `evidence` goes into the log alone. */
+  /** Rolls the chapter back. `why` is whole sentences, and `evidence` goes only into the log. */
   async abandon(
     outcome: ChapterResult["outcome"],
     status: ChapterResult["status"],
@@ -80,8 +79,8 @@ export class ChapterFinisher {
 const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
 
 /**
- * Ends a chapter that a crash or a pause has left open, as a step of this turn, and gives its line for the log.
- * Its untested changes would otherwise pass for the user's. What has been committed since is the user's.
+ * Ends a chapter that a crash or a pause left open, and returns its log entry. Its untested changes would otherwise
+ * look like the user's. Anything committed since then belongs to the user.
  */
 export async function endOpenChapter(
   { session, turn: owner, cost, chapter: { title, mark, commit, number = 0 } }: OpenChapter,

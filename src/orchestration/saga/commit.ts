@@ -22,7 +22,7 @@ const SCRATCH = "kolk-saga-";
 export interface CommitRequest {
   title: string;
   number: number;
-  /** As it is now: the check and git's hooks add to it. */
+  /** Returns the current state, because the check and git hooks add to it. */
   work(): ChapterWork;
   check: CommitCheck;
   journal(pending: PendingCommit | undefined): void;
@@ -30,7 +30,6 @@ export interface CommitRequest {
 
 export interface Committed {
   paths: string[];
-  /** Sentences for the report. */
   notes: string[];
 }
 
@@ -39,7 +38,7 @@ type CommitInfo = NonNullable<Awaited<ReturnType<SagaRepository["childOf"]>>>;
 
 class CommitRejected extends KolkError {}
 
-/** Commits a chapter by a `bash` call of kolk's own, so that rules, tier, hooks and the sandbox all apply. */
+/** Commits a chapter through a `bash` call, so that rules, the tier, hooks and the sandbox all apply. */
 export class Committer {
   constructor(
     private readonly turn: Turn,
@@ -47,7 +46,7 @@ export class Committer {
     private readonly repository: SagaRepository,
   ) {}
 
-  /** How the wake ends, if it is plain from the start that no commit would be let through. */
+  /** Returns the wake's result if it is already clear that the commit would be refused. */
   async refusal(): Promise<TurnResult | undefined> {
     const { outcome, rule } = await this.#judge(commandFor(FALLBACK_TITLE, 1));
     if (outcome === "deny") {
@@ -60,14 +59,14 @@ export class Committer {
     return { status: "needs_approval", result: "", reason };
   }
 
-  /** Undefined where there is nothing to commit. It throws with why there is no commit. */
+  /** Returns undefined if there is nothing to commit, and throws if the commit fails. */
   commit(request: CommitRequest): Promise<Committed | undefined> {
     return this.#withStaging(async (staging) => {
       const before = request.work().changes.length;
       try {
         return await this.#attempt(staging, request);
       } catch (error) {
-        // A hook that fixes files and then refuses wants to be given the fixed ones.
+        // A hook that fixes files and then rejects the commit expects a second attempt.
         if (!(error instanceof CommitRejected) || request.work().changes.length === before) throw error;
         await request.check.recheck();
         return await this.#attempt(staging, request);
@@ -75,7 +74,7 @@ export class Committer {
     });
   }
 
-  /** After a crash: finishes a commit that was made. Undefined if there is none. It throws as `commit` does. */
+  /** Finishes a commit that was made before a crash. Returns undefined if there is none. */
   recover(pending: PendingCommit, request: { number: number } & Verification): Promise<Committed | undefined> {
     return this.#withStaging(async (staging) => {
       const commit = await this.#find(pending, request.number);
@@ -96,16 +95,16 @@ export class Committer {
     };
     await stage();
     if (!pending) return undefined;
-    // An index from before the question would revert whatever the user commits while it is open.
+    // An index built before the prompt would revert whatever the user commits while the prompt is open.
     const user = turn.user && afterApproval(turn.user, stage);
-    // So would one from before the check.
+    // The same applies to an index built before the check.
     while (pending && pending.parent !== await repository.head()) await stage();
     const command = await this.#commandFor(request.title, request.number);
     const setting = { user, outputLimit: OUTPUT_BYTES, variables: { GIT_INDEX_FILE: staging.index } };
     const { status, message } = await new CallRunner(turn, pipeline).runInternal("bash", { command }, setting);
     if (status === "refused") throw new KolkError("The commit was not allowed.");
     if (!pending) return undefined;
-    // An interrupt can come after the commit is made.
+    // An interrupt can arrive after the commit is made.
     const commit = status === "ok"
       ? await repository.childOf(pending.parent)
       : await this.#find(pending, request.number);
@@ -118,7 +117,7 @@ export class Committer {
     return child?.tree === tree || child?.message.includes(bodyOf(number)) ? child : undefined;
   }
 
-  /** A commit that a git hook has changed stays only if it passes the check too. */
+  /** A commit that a git hook changed is kept only if it also passes the check. */
   async #finish(
     staging: CommitStager,
     pending: PendingCommit,
@@ -149,14 +148,14 @@ export class Committer {
 
   async #withStaging<T>(work: (staging: CommitStager) => Promise<T>): Promise<T> {
     const dir = await this.repository.folder();
-    // Only one saga runs in a project, so any other such folder is what a crash has left.
+    // Only one saga runs per project, so any other such folder is left over from a crash.
     const sweep = (): void =>
       namesIn(dir).filter((name) => name.startsWith(SCRATCH))
         .forEach((name) => tryOrUndefined(() => Deno.removeSync(join(dir, name), { recursive: true })));
     return await work(new CommitStager(this.repository, Deno.makeTempDirSync({ dir, prefix: SCRATCH }))).finally(sweep);
   }
 
-  /** A title may hold a secret, or a word that the floor or a rule takes amiss. */
+  /** A title may contain a secret, or a word that the floor or a rule would reject. */
   async #commandFor(title: string, number: number): Promise<string> {
     const [titled, plain] = [commandFor(title, number), commandFor(FALLBACK_TITLE, number)];
     const isHarmless = this.services.scrub(title) === title &&
@@ -170,7 +169,7 @@ export class Committer {
 }
 
 function commandFor(title: string, number: number): string {
-  // The shell would take a leading tilde for the home folder.
+  // The shell would expand a leading tilde.
   const subject = quoteWord(oneLine(printable(title), SUBJECT_LENGTH).replace(/^~/, " ~"));
   return `git commit --quiet -m ${subject} -m '${bodyOf(number)}'`;
 }

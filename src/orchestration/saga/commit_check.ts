@@ -15,7 +15,6 @@ import { isDependencyFolder } from "../worktrees/dependencies.ts";
 export interface CommitCheckDeps {
   repository: SagaRepository;
   shell: Shell;
-  /** Runs the chapter's check anew. */
   runCheck(isCopy: boolean): Promise<CheckVerdict>;
   notice(message: string): void;
 }
@@ -23,21 +22,17 @@ export interface CommitCheckDeps {
 const SUBMODULE = "160000";
 const SAGA_FILE = /^saga(?:-\d+)?\.md$/i;
 
-/** Makes sure that the check passes on what is committed, which may be less than the working tree, or other. */
+/** Verifies that the check passes on the commit itself, which may differ from the working tree. */
 export class CommitCheck {
   constructor(private readonly deps: CommitCheckDeps) {}
 
-  /** For when a git hook has changed files. */
   async recheck(): Promise<void> {
     const { state, command, note } = await this.deps.runCheck(false);
     const result = state === "red" ? "is red" : `gave no verdict: ${note}`;
     if (state !== "green") throw new KolkError(`A git hook changed it, and then \`${command}\` ${result}.`);
   }
 
-  /**
-   * The working tree is known to be green. This throws unless the tree in `index` is too, and gives the sentences that
-   * the report needs about what is not in it.
-   */
+  /** Throws unless the tree in `index` passes, as the working tree did. Returns notes on what it leaves out. */
   async verify(index: string, { changes, artifacts }: Omit<ChapterWork, "content">): Promise<string[]> {
     const { repository } = this.deps;
     const [entries, differing] = await Promise.all([repository.staged(index), repository.differingFrom(index)]);
@@ -47,7 +42,7 @@ export class CommitCheck {
     const leftOut = net(changes).filter(({ path, after }) =>
       idOf(after) && !entries.has(path) && counts(path) && !isAbsolute(path) && !path.startsWith(".git/")
     );
-    // An ignored file that was there before, such as `.env`, belongs to the machine, as dependencies do.
+    // An existing ignored file, such as `.env`, is part of the machine's setup, like dependencies.
     const lacking = leftOut.filter(({ path, before }) => !before || submodules.some((one) => isWithin(one, path)))
       .map(({ path }) => path);
     const others = [...new Set([...lacking, ...differing.filter(counts)])];
@@ -56,7 +51,7 @@ export class CommitCheck {
     return [...notes, `The check does not work in a copy of the project, so it ran only beside ${listed(others)}.`];
   }
 
-  /** False where a copy cannot tell, since the check fails there even with the `others`. */
+  /** Returns false if the result is inconclusive, because the check fails in a copy even with `others`. */
   async #passesAlone(index: string, submodules: string[], lacking: string[], others: string[]): Promise<boolean> {
     const { repository, shell, runCheck, notice } = this.deps;
     const { TMPDIR } = await shell.sandbox.environment();
@@ -84,14 +79,14 @@ export class CommitCheck {
   }
 }
 
-/** Anything larger that git ignores is build output or data, and is not worth a copy for one run. */
+/** Larger ignored paths are build output or data, and are not worth copying for one run. */
 const LARGEST_COPY = 100_000_000;
 
-/** A commit's files in a temporary folder, with what a check needs from the project beyond them. */
+/** Holds a commit's files in a temporary folder, with the untracked files that the check needs. */
 class CommitCheckout {
   constructor(private readonly root: string, readonly folder: string) {}
 
-  /** An editable install would have Python import the project's own files. */
+  /** With an editable install, Python would otherwise import the project's own files. */
   variables({ PYTHONPATH }: Environment): Environment {
     const has = (name: string): boolean => mayExist(join(this.folder, name));
     if (!has("pyproject.toml") && !has("setup.py")) return {};
@@ -99,7 +94,7 @@ class CommitCheckout {
     return { PYTHONPATH: [sources, PYTHONPATH].filter(Boolean).join(ON_WINDOWS ? ";" : ":") };
   }
 
-  /** Brings in a file or folder that git does not hold. Only dependencies are shared, since a check may write to the rest. */
+  /** Adds an untracked path. Only dependencies are linked, because the check may write to anything else. */
   provide(path: string): void {
     const [source, target] = [join(this.root, path), join(this.folder, path)];
     tryOrUndefined(() => {
@@ -110,7 +105,6 @@ class CommitCheckout {
     });
   }
 
-  /** Makes a path as the project has it. */
   copy(path: string): void {
     this.remove(path);
     const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
@@ -121,12 +115,12 @@ class CommitCheckout {
     if (this.#isOwn(path)) tryOrUndefined(() => Deno.removeSync(join(this.folder, path), { recursive: true }));
   }
 
-  /** Behind a link lie the project's real files. */
+  /** A path behind a symlink may be one of the project's real files. */
   #isOwn(path: string): boolean {
     return isWithin(this.folder, realPath(dirname(join(this.folder, path))));
   }
 
-  /** A workspace's packages are links into the project, and must lead into the checkout instead. */
+  /** Workspace packages are links into the project, and must point into the checkout instead. */
   #linkPackages(source: string, target: string): void {
     Deno.mkdirSync(target);
     for (const name of namesIn(source)) {

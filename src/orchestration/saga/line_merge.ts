@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 
-/** Lines `from` up to `to` of the base become `lines`. */
+/** Replaces lines `from` up to `to` of the base with `lines`. */
 interface Edit {
   from: number;
   to: number;
@@ -10,8 +10,8 @@ interface Edit {
 const MAX_EDITED_LINES = 5000;
 
 /**
- * Makes in `target` the change that leads from `base` to `changed`. Undefined where it touches lines in which the
- * target differs from the base. Unlike git's merge, it takes changes that merely lie side by side.
+ * Applies the change from `base` to `changed` to `target`, or returns undefined on a conflict. Unlike git's merge, it
+ * accepts changes to adjacent lines.
  */
 export function mergeLines(base: string, changed: string, target: string): string | undefined {
   const lines = linesOf(base);
@@ -19,7 +19,7 @@ export function mergeLines(base: string, changed: string, target: string): strin
   if (!ours || !theirs || ours.some((one) => theirs.some((other) => collide(one, other)))) return undefined;
   const merged = [...ours, ...theirs].sort((a, b) => b.from - a.from || b.to - a.to)
     .reduce((all, { from, to, lines }) => all.slice(0, from).concat(lines, all.slice(to)), lines);
-  // A last line with no line break would run into what now follows it.
+  // A last line without a line break would be joined to the line that now follows it.
   return merged.slice(0, -1).every((line) => line.endsWith("\n")) ? merged.join("") : undefined;
 }
 
@@ -43,7 +43,7 @@ function editsTo(text: string, base: string[]): Edit[] | undefined {
   return edits;
 }
 
-/** Two insertions at one place have no known order. */
+/** Two insertions at the same position have no defined order. */
 function collide(one: Edit, other: Edit): boolean {
   return (one.from < other.to && other.from < one.to) || (one.from === other.from && one.to === other.to);
 }

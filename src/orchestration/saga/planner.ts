@@ -15,11 +15,10 @@ const MAX_CODE_BYTES = 24_000;
 const MAX_PATHS = 150;
 const REPEATED = "That step is made already. Write another one. If the goal is reached, write only: DONE";
 
-/** Finds the next chapter by a request without tools, which every kind of model can answer. */
+/** Plans the next chapter with a request that has no tools, so that every kind of model can answer. */
 export class ChapterPlanner {
   constructor(private readonly turn: Turn, private readonly services: SagaServices) {}
 
-  /** Undefined when nothing is left. */
   async next(context: PlanningContext): Promise<string | undefined> {
     const { saga, failure } = context;
     const chapters = chaptersOf(saga);
@@ -32,7 +31,7 @@ export class ChapterPlanner {
       plan = await this.#ask([opening, { role: "assistant", text: plan, calls: [] }, { role: "user", text: REPEATED }]);
     }
     if (typeof plan === "string" && !isMade(plan)) return plan;
-    // A goal is not reached before any work on it, nor while the tests fail.
+    // A goal cannot be reached before any work is done, or while the tests fail.
     return plan !== undefined && chapters.length && failure === undefined ? undefined : saga.goal;
   }
 
@@ -48,7 +47,6 @@ export class ChapterPlanner {
     return parseStep(text);
   }
 
-  /** The project's paths, and the code that the goal and the chapters so far are about. */
   async #project({ saga, note, failure }: PlanningContext): Promise<string> {
     const { window } = await this.turn.model();
     const { signal } = this.turn;

@@ -6,40 +6,40 @@ const blob = z.optional(z.object({ mode: z.string(), id: z.string() }));
 
 const pendingCommit = z.object({
   parent: z.string(),
-  /** What the check has passed on. */
+  /** The tree that passed the check. */
   tree: z.string(),
-  /** For files in which the user has staged work: that work on top of the chapter's. */
+  /** For files with changes that the user has staged: those changes on top of the chapter's. */
   restaged: z.array(z.object({ path: z.string(), from: blob, to: blob })),
 });
 
 const chapter = z.object({
   title: z.string(),
-  /** The open box in SAGA.md that it stands for. */
+  /** The unchecked item in SAGA.md that this chapter implements. */
   box: z.optional(z.string()),
-  /** What the model is told. The part of it that is `typed` may mention files. */
+  /** The model's prompt. Only its `typed` part may mention files. */
   prompt: z.string(),
   typed: z.string(),
   check: z.object({ directory: z.string(), command: z.string(), detected: z.boolean() }),
-  /** How many changes the turn had on record before it. */
+  /** The number of changes that the turn had recorded before the chapter. */
   mark: z.int(),
-  /** The commit that it started from. */
+  /** The commit that the chapter started from. */
   head: z.string(),
   isBegun: z.boolean(),
-  /** Its place in the log, which shows after a crash whether it has its line. */
+  /** Its position in the log, which shows after a crash whether it was logged. */
   number: z.optional(z.int()),
-  /** On record before `git commit` starts, so that the next wake can finish what a crash cut short. */
+  /** This is saved before `git commit` starts, so that the next wake can recover from a crash. */
   commit: z.optional(pendingCommit),
 });
 
 const progress = z.object({
   turn: z.string(),
-  /** The request without `/saga`, and what was piped in after it. */
+  /** The request without `/saga`, and the piped input. */
   words: z.string(),
   input: z.string(),
-  /** Not yet in the log. */
+  /** The cost that is not yet in the log. */
   cost: z.number(),
   elapsedMs: z.number(),
-  /** Files that a run of the check was the first to touch. */
+  /** The files that the check created or was the first to change. */
   byProducts: z.array(z.string()),
   chapter: z.optional(chapter),
 });
@@ -48,10 +48,10 @@ const open = z.object({ turn: z.string(), cost: z.number(), chapter });
 
 export type PendingCommit = z.infer<typeof pendingCommit>;
 export type Chapter = z.infer<typeof chapter>;
-/** How far a wake has come, so that it can go on after a limit, also in another process. */
+/** A wake's progress, saved so that it can resume after a limit, even in another process. */
 export type WakeProgress = z.infer<typeof progress>;
 
-/** A chapter that has begun, and is not in the log. It is on record from its start, so that it outlasts a crash. */
+/** A chapter that has started but is not in the log. It is saved from the start, so that it survives a crash. */
 export type OpenChapter = z.infer<typeof open> & { session: string };
 
 const NAME = "saga";
@@ -66,7 +66,7 @@ export function saveProgress(facts: SessionFacts, session: string, value: WakePr
   facts.set(session, NAME, value);
 }
 
-/** One whose turn has been undone does not count. */
+/** Skips chapters whose turn has been undone. */
 export function openChapters({ facts, checkpoints }: Store, project: string): OpenChapter[] {
   return facts.inProject(project, OPEN).flatMap(({ session, value }) => {
     const kept = open.safeParse(value).data;

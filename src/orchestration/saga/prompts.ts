@@ -1,4 +1,4 @@
-// What the model is told in a wake, and how its plan is read.
+// Builds a wake's prompts, and parses the planner's reply.
 import { fenced, oneLine, stripEscapes } from "../../util/text.ts";
 import { clip } from "../../tools/output.ts";
 import { chaptersOf, isSameWording, isSuccessful } from "./requests_and_limits.ts";
@@ -6,11 +6,10 @@ import type { Saga } from "./saga_format.ts";
 
 export interface PlanningContext {
   saga: Saga;
-  /** The request without `/saga`. */
   words: string;
   note: string;
   input: string;
-  /** What fails before the chapter, if the check is red. */
+  /** The test failure before the chapter, if any. */
   failure: string | undefined;
 }
 
@@ -24,7 +23,7 @@ const LEAD_IN = /^(?:[\s>#*_+-]|\d+[.)]\s|\[ ?\]|(?:the )?(?:next )?(?:step|chap
 const ALL_DONE =
   /^(?:DONE\b(?!\.\w)|(?:[Dd]one|[Nn]one|[Nn]othing(?: is)?(?: left)?(?: to (?:do|plan))?)(?:[.,:;!]|$))/;
 
-/** The order comes last, since that is what a small model follows. */
+/** The instruction comes last, where a small model is most likely to follow it. */
 export function planningPrompt({ saga, note, input, failure }: PlanningContext, project: string): string {
   const steps = chaptersOf(saga).slice(-MAX_ENTRIES)
     .map((entry) => `- ${isSuccessful(entry) ? "Made" : "Failed and taken back"}: ${entry.title} (${entry.detail})`);
@@ -40,7 +39,6 @@ export function planningPrompt({ saga, note, input, failure }: PlanningContext, 
   );
 }
 
-/** Undefined where the reply holds no step. */
 export function parseStep(reply: string): string | typeof NOTHING_LEFT | undefined {
   const lines = stripEscapes(reply).replace(/```[^]*?(?:```|$)/g, "").split("\n")
     .map((line) => line.replace(LEAD_IN, "").replace(/\*\*/g, "").trim().replace(/^(["`])([^"`]*)\1$/, "$2"))
@@ -52,7 +50,7 @@ export function parseStep(reply: string): string | typeof NOTHING_LEFT | undefin
   return step && oneLine(step, TITLE_LENGTH);
 }
 
-/** It opens with the step, since a guided model's request is read by how it starts. */
+/** The step comes first, because a guided model's request is classified by how it starts. */
 export function chapterPrompt(
   { saga, words, note, input, failure }: PlanningContext,
   title: string,
@@ -73,7 +71,7 @@ export function chapterPrompt(
   return { typed, prompt: `${typed}\n\n${rest}${input}` };
 }
 
-/** Only what the user types may attach a file. */
+/** Only text that the user typed may attach a file. */
 function withoutMentions(text: string): string {
   return text.replace(/(?<![\p{L}\p{N}_])@(?=\S)/gu, "\\@");
 }

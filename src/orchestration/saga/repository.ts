@@ -5,16 +5,13 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 
-/** A file as git holds it. */
 export interface Blob {
   mode: string;
   id: string;
 }
 
 interface RunOptions extends Pick<GitOptions, "from" | "to"> {
-  /** Replaces the user's index. */
   index?: string;
-  /** Replaces the project's working tree. */
   workTree?: string;
 }
 
@@ -25,10 +22,10 @@ const UNFINISHED: Readonly<Record<string, string>> = {
   "rebase-merge": "rebase",
   "rebase-apply": "rebase",
 };
-/** Storing a large file or checking out a large project takes a while. */
+/** Storing a large file or checking out a large project can be slow. */
 const LIMIT_MS = 300_000;
 
-/** The user's repository. git runs filters that a command could have set up, so it is confined as commands are. */
+/** Runs a saga's git commands. They are sandboxed like any command, because git runs the repository's filters. */
 export class SagaRepository {
   #folder: string | undefined;
 
@@ -38,7 +35,7 @@ export class SagaRepository {
     return this.places.root;
   }
 
-  /** Why kolk should not commit here, and what to do about it. */
+  /** Returns the reason why kolk should not commit here, with the fix. */
   async obstacle(): Promise<string | undefined> {
     const { root, home } = this.places;
     const folder = mayExist(join(root, ".git")) ? await this.#query(["rev-parse", "--absolute-git-dir"]) : undefined;
@@ -71,7 +68,7 @@ export class SagaRepository {
     return this.#folder ??= (await this.run(["rev-parse", "--absolute-git-dir"])).trimEnd();
   }
 
-  /** Each as its short id and subject, the oldest first. */
+  /** Returns each commit's short id and subject, oldest first. */
   async commitsSince(commit: string): Promise<string[]> {
     const log = await this.#query([
       "log",
@@ -84,7 +81,6 @@ export class SagaRepository {
     return log?.split("\n").filter(Boolean) ?? [];
   }
 
-  /** The commit that follows `parent` on this branch. */
   async childOf(parent: string): Promise<{ id: string; tree: string; message: string } | undefined> {
     const line = await this.#query(["rev-list", "--first-parent", "--parents", "--reverse", `${parent}..HEAD`, "--"]);
     const [id, first] = line?.split(/\s/) ?? [];
@@ -97,7 +93,7 @@ export class SagaRepository {
     return this.#paths(["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit]);
   }
 
-  /** Takes the newest commit off the branch, and touches no file. False if another has come after it. */
+  /** Removes the newest commit from the branch without touching files. Returns false if another commit follows it. */
   async retract(commit: string, parent: string): Promise<boolean> {
     return await this.#query(["update-ref", "-m", "saga: retract", "HEAD", parent, commit]) !== undefined;
   }
@@ -110,27 +106,25 @@ export class SagaRepository {
     return blobsIn(await this.run(["ls-files", "-z", "--stage"], { index }), /^(\d+) (\w+) \d\t(.+)$/s);
   }
 
-  /** Those that `git add` would take. */
   async untracked(index?: string): Promise<Set<string>> {
     return new Set(await this.#paths(["ls-files", "-z", "--others", "--exclude-standard"], index));
   }
 
-  /** A folder that is ignored as a whole stands for all that is in it. */
+  /** A fully ignored folder is listed once, without its contents. */
   async ignored(index: string): Promise<string[]> {
     const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
     const paths = await this.#paths(args, index);
-    // git also lists a folder that merely holds nothing but ignored files, and then those.
+    // git lists a folder that holds only ignored files, and then lists those files too.
     return paths.filter((path, at) => !(path.endsWith("/") && paths[at + 1]?.startsWith(path)))
       .map((path) => path.replace(/\/$/, ""));
   }
 
-  /** Where the working tree is not as an index has it, ignored files aside. */
+  /** Lists the paths where the working tree differs from an index, except ignored files. */
   async differingFrom(index: string): Promise<string[]> {
     const changed = await this.#paths(["diff", "--name-only", "-z", "--ignore-submodules"], index);
     return [...changed, ...await this.untracked(index)].map((path) => path.replace(/\/$/, ""));
   }
 
-  /** The files that differ from the last commit, new ones too. */
   async uncommitted(): Promise<Set<string>> {
     const [changed, untracked] = await Promise.all([
       this.run(["diff", "--name-only", "-z", "--no-renames", "HEAD", "--"]),

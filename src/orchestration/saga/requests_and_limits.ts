@@ -1,4 +1,4 @@
-// What a request means for a saga, and when a saga must stop.
+// Interprets a `/saga` request, and decides when a saga must stop.
 import type { Settings } from "../../config/schema.ts";
 import { plural } from "../../util/text.ts";
 import type { LogEntry, Saga } from "./saga_format.ts";
@@ -14,10 +14,10 @@ export type SagaRequest =
 
 export const NO_SAGA = "There is no saga here yet. Give it a goal, as in: /saga port the parser to TypeScript";
 
-/** Words that only ask for more. A loop that sends them must not make a goal of them once its saga is over. */
+/** These only ask to continue. A loop that sends them must not start a new saga after the old one finishes. */
 const CONTINUE_WORDS =
   /^(?:please )?(?:continue|go on|keep going|carry on|next(?: chapter)?|resume|again)?(?: please)?$/;
-/** What people type where they expect a subcommand. Taken for a goal or a note, it would set the model to work. */
+/** Users type these expecting a subcommand, so they must not be taken as a goal or a note. */
 const STATUS_WORDS = /^(?:--?)?(?:status|show|log|list|info|progress|help|h|\?)\??$/;
 const STOP_WORDS = /^(?:stop|cancel|abort|pause|quit|end|reset|clear)$/;
 
@@ -30,7 +30,6 @@ export function limitsIn({ saga = {} }: Settings): SagaLimits {
   return { maxChapters, maxCost, timeoutMinutes, maxFruitless };
 }
 
-/** `words` are the request without `/saga`. */
 export function parseSagaRequest(saga: Saga | undefined, words: string): SagaRequest {
   if (asksForStatus(words) || STOP_WORDS.test(normalize(words))) return { kind: "subcommand" };
   const isNews = !CONTINUE_WORDS.test(normalize(words)) && !(saga && isSameWording(words, saga.goal));
@@ -55,7 +54,6 @@ export function costOf({ log }: Saga): number {
   return log.reduce((sum, { cost }) => sum + cost, 0);
 }
 
-/** Why no further chapter may begin, if that is so. */
 export function whyStopped(saga: Saga, limits: SagaLimits, file: string): string | undefined {
   const chapters = chaptersOf(saga);
   const fruitless = chapters.length - 1 - chapters.findLastIndex(isSuccessful);
@@ -72,7 +70,7 @@ export function whyStopped(saga: Saga, limits: SagaLimits, file: string): string
   return spent && `${spent} ${orAnew}`;
 }
 
-/** A model that costs nothing never reaches a budget, not even one of zero. */
+/** A free model never exceeds a budget, even a budget of zero. */
 export function whyOverBudget(cost: number, { maxCost }: SagaLimits): string | undefined {
   if (!cost || cost < maxCost) return undefined;
   return `The saga has cost $${cost.toFixed(4)}, and its budget is $${maxCost}. ` +

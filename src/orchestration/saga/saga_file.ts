@@ -14,9 +14,8 @@ const BOM = "\ufeff";
 const NAME = "SAGA.md";
 const MAX_BYTES = 1e6;
 
-/** The project's SAGA.md. */
+/** Finds and reads the project's SAGA.md. */
 export class SagaReader {
-  /** As it is spelled on disk. */
   readonly name: string;
   protected readonly root: string;
   protected readonly real: string;
@@ -28,12 +27,10 @@ export class SagaReader {
     this.real = resolveInProject(join(this.root, this.name), this.name, resolver);
   }
 
-  /** Relative to the project, as the record of changes has it. */
   get path(): string {
     return relative(this.root, this.real);
   }
 
-  /** Undefined where there is none, or an empty one. */
   read(): Saga | undefined {
     const text = this.text();
     const saga = readSaga(text);
@@ -49,13 +46,13 @@ export class SagaReader {
   }
 }
 
-/** Each change to the file is a part of the turn, and so is undone with it. */
+/** Writes SAGA.md. Each write is recorded as part of the turn, so `/undo` reverts it. */
 export class SagaFile extends SagaReader {
   constructor(private readonly turn: Turn, private readonly services: SagaServices) {
     super(services.resolver);
   }
 
-  /** Makes the turn one that can be kept and undone, before it has anything else to show. */
+  /** Records an empty change, so that the turn is stored and can be undone from the start. */
   claim(): Promise<void> {
     return this.#change(this.real, () => {});
   }
@@ -64,7 +61,7 @@ export class SagaFile extends SagaReader {
     return this.#write(newSaga(goal));
   }
 
-  /** Copies it to the first free name such as SAGA-1.md, and gives that name. */
+  /** Copies the file to the first free name, such as SAGA-1.md, and returns that name. */
   async archive(): Promise<string> {
     let number = 1;
     while (mayExist(join(this.root, `SAGA-${number}.md`))) number++;
@@ -74,7 +71,7 @@ export class SagaFile extends SagaReader {
     return name;
   }
 
-  /** It reads the file anew, since it may have been edited during the chapter. One that was deleted stays so. */
+  /** Rereads the file, because it may have been edited during the chapter. A deleted file is not recreated. */
   async log(entry: LogEntry, box?: string): Promise<void> {
     const text = this.text();
     if (!text.trim()) return;
@@ -88,7 +85,7 @@ export class SagaFile extends SagaReader {
     return this.#change(this.real, () => writeAtomically(this.real, text));
   }
 
-  /** Whoever asks for a saga has agreed to its file, so the tier does not ask. A deny still holds. */
+  /** Asking for a saga implies consent to write its file, so the tier does not prompt. Deny rules still apply. */
   async #change(path: string, change: () => void): Promise<void> {
     const { policy, tracker } = this.services;
     const access = { kind: "write", path } as const;

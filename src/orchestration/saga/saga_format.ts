@@ -1,20 +1,20 @@
-// SAGA.md as text. People edit it too, so it is read loosely, and changed only by adding a line or ticking a box.
+// Parses and updates SAGA.md. Users edit it too, so parsing is lenient, and updates only add a line or tick a box.
 import { oneLine } from "../../util/text.ts";
 
-/** `uncommitted` is green work that could not be committed, and `finished` says that nothing was left to plan. */
+/** `uncommitted` work passed the check but could not be committed. `finished` means that nothing was left to plan. */
 const OUTCOMES = ["committed", "uncommitted", "fruitless", "interrupted", "finished"] as const;
 
 export interface LogEntry {
   outcome: typeof OUTCOMES[number];
   cost: number;
   title: string;
-  /** The files that it changed, or why it failed. */
+  /** The changed files, or the reason for the failure. */
   detail: string;
 }
 
 export interface Saga {
   goal: string;
-  /** The chapters that somebody has written down as open boxes. */
+  /** The chapters that the user has listed as unchecked boxes. */
   queued: string[];
   log: LogEntry[];
 }
@@ -30,7 +30,6 @@ const ENTRY = new RegExp(
 );
 const BEFORE_DETAIL = " — ";
 
-/** Undefined where the text names no goal. */
 export function readSaga(text: string): Saga | undefined {
   const lines = linesOf(text).map((line) => line.trimEnd());
   const goal = goalIn(lines);
@@ -39,7 +38,7 @@ export function readSaga(text: string): Saga | undefined {
   return goal ? { goal, log, queued: lines.flatMap((line) => openBoxIn(line) ?? []) } : undefined;
 }
 
-/** The goal is quoted, so that no line of it can pass for a heading or a box. */
+/** The goal is block-quoted, so that none of its lines can be parsed as a heading or a checkbox. */
 export function newSaga(goal: string): string {
   const quoted = linesOf(goal).map((line) => `> ${line}`.trimEnd()).join("\n");
   return `# Saga\n\n## Goal\n\n${quoted}\n\n## Log\n`;

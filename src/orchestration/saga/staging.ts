@@ -9,16 +9,14 @@ import { mergeLines } from "./line_merge.ts";
 import type { PendingCommit } from "./progress.ts";
 import { type Blob, isSameBlob, type SagaRepository } from "./repository.ts";
 
-/** What a chapter did to files. */
 export interface ChapterWork {
-  /** In the order in which they happened. */
   changes: readonly Change[];
-  /** Left out unless git tracks them. */
+  /** The files that the check generated. They are left out unless git tracks them. */
   artifacts: readonly string[];
   content(id: string): Iterable<Uint8Array>;
 }
 
-/** A blob that a merge has made has its `text` in place of an id. */
+/** A merged blob has `text` instead of an id until it is stored. */
 type MergedBlob = Blob & { text?: string };
 type Step = Record<"from" | "to", Blob | undefined>;
 
@@ -32,7 +30,7 @@ interface StagedFile {
 const LINK = "120000";
 const CONFLICT = Symbol("entangled");
 
-/** Puts a chapter's changes, and none of the user's, into an index of its own in the `scratch` folder. */
+/** Stages a chapter's changes, without the user's, in a separate index in the `scratch` folder. */
 export class CommitStager {
   readonly index: string;
   readonly #blobs: BlobBatch;
@@ -42,7 +40,7 @@ export class CommitStager {
     this.#blobs = new BlobBatch(repository, scratch);
   }
 
-  /** Undefined where a commit would change nothing. It throws where the two kinds of work cannot be told apart. */
+  /** Returns undefined if nothing would change. Throws if the chapter's changes overlap the user's. */
   async prepare(work: ChapterWork): Promise<PendingCommit | undefined> {
     const parent = await this.repository.head();
     const files = await this.#filesOf(work, parent);
@@ -70,21 +68,23 @@ export class CommitStager {
     return { parent, tree, restaged };
   }
 
-  /** Makes the index that of a commit. It starts as a copy of the user's, so that git need not read every file again. */
+  /**
+   * Loads a commit into the index. It starts from a copy of the user's index, so that git need not reread every file.
+   */
   async load(commit: string): Promise<void> {
     const users = join(await this.repository.folder(), "index");
     tryOrUndefined(() => {
       const { atime, mtime } = Deno.statSync(users);
       Deno.copyFileSync(users, this.index);
-      // git compares this time with its entries', to find those that it cannot trust.
+      // git compares the index's mtime with its entries to detect racily clean files.
       Deno.utimeSync(this.index, atime ?? 0, mtime ?? 0);
     });
     await this.repository.run(["read-tree", "--reset", commit], { index: this.index });
   }
 
   /**
-   * After the commit, the user's index would otherwise hold its reversal. Only entries that are still as they were
-   * before it change, so this can be repeated after a crash. A git hook may have added to the commit.
+   * Updates the user's index, which would otherwise stage the commit's reversal. Only entries unchanged since before
+   * the commit are updated, so this is safe to repeat after a crash. A git hook may have added to the commit.
    */
   async syncUserIndex({ parent, restaged }: PendingCommit): Promise<void> {
     const { repository } = this;
@@ -100,7 +100,7 @@ export class CommitStager {
     if (due.length) await this.#update(due.map(({ path, to }) => [path, to]));
   }
 
-  /** Only what `git add` would take, which leaves out ignored files, nested repositories and `.git` itself. */
+  /** Keeps only what `git add` would stage, so not ignored files, nested repositories or `.git` itself. */
   async #filesOf({ changes, artifacts }: ChapterWork, head: string): Promise<StagedFile[]> {
     const { repository } = this;
     const [committed, staged, untracked] = await Promise.all([
@@ -161,7 +161,7 @@ export class CommitStager {
   }
 }
 
-/** None where the file's one step starts from what git has. */
+/** No merge is needed if the file's only step starts from the version that git has. */
 function idsToMerge({ inHead, inIndex }: StagedFile, steps: Step[]): string[] {
   const isPlain = steps.every(({ from, to }) =>
     steps.length === 1 && [inHead, inIndex].every((blob) => blob?.id === from?.id || blob?.id === to?.id)
@@ -170,7 +170,7 @@ function idsToMerge({ inHead, inIndex }: StagedFile, steps: Step[]): string[] {
   return blobs.flatMap((blob) => blob?.mode.startsWith("100") ? blob.id : []);
 }
 
-/** Makes one file's changes in another version of it. */
+/** Applies one file's changes to another version of that file. */
 function replay(
   steps: Step[] | undefined,
   start: Blob | undefined,

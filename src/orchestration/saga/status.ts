@@ -8,7 +8,6 @@ import { SagaReader } from "./saga_file.ts";
 
 const MAX_ENTRIES = 15;
 
-/** Where the project's saga stands, for its user. */
 export function statusOf(
   { resolver, settings, store }: { resolver: PathResolver; settings: Settings; store: Store },
 ): string {

@@ -44,7 +44,7 @@ import { SagaFile } from "./saga_file.ts";
 import { chapterPrompt } from "./prompts.ts";
 
 const MINUTE_MS = 60_000;
-/** A commit of the model's would come before the gate, and could take the user's work with it. */
+/** A commit by the model would bypass the check, and could include the user's work. */
 const NO_COMMITS = "deny bash(git commit *)";
 const PAUSED = "The chapter's changes stay uncommitted until it goes on. /undo drops them.";
 
@@ -75,7 +75,7 @@ function lockProject(folder: string, root: string): Lock {
   throw new KolkError("Another kolk is at work on this project's saga. Wait for its chapter to end.");
 }
 
-/** One request's work on a saga: plan a chapter, have it carried out, verify it, commit or roll back, and report. */
+/** Runs one chapter of a saga: plans it, has the model do it, checks it, and commits or rolls back. */
 class SagaWake {
   readonly #file: SagaFile;
   readonly #repository: SagaRepository;
@@ -84,7 +84,7 @@ class SagaWake {
   readonly #user: RememberedAnswers | undefined;
   readonly #limits: SagaLimits;
   readonly #timeout = new AbortController();
-  /** The turn within the saga's time and budget. */
+  /** The turn, limited by the saga's timeout and budget. */
   readonly #bounded: Turn;
   #saga: Saga = { goal: "", queued: [], log: [] };
 
@@ -144,7 +144,7 @@ class SagaWake {
     }
   }
 
-  /** All that would keep a chapter from being committed is looked for before the model is asked. */
+  /** Everything that would prevent a commit is checked before the model is called. */
   async #plan(): Promise<Chapter | TurnResult> {
     const { turn, services } = this;
     const { words, input } = this.#progress;
@@ -217,7 +217,7 @@ class SagaWake {
     };
   }
 
-  /** Its record goes last, so that a crash here too is made good by the next wake. */
+  /** The saved chapter is deleted last, so that the next wake can recover from a crash here too. */
   async #endOpenChapter(open: OpenChapter, isOfThisSaga: boolean): Promise<void> {
     const { turn, services, services: { store } } = this;
     const { session, chapter: { number = Infinity, check, box } } = open;
@@ -244,7 +244,7 @@ class SagaWake {
     this.turn.signal.throwIfAborted();
     const saga = this.#file.read();
     const stop = saga && whyStopped(saga, this.#limits, this.#file.name);
-    // The budget's own words may be in the report already.
+    // The report may already contain the budget message.
     const nextStep = finished.status === "stopped" ? "" : stop ?? "Send /saga for the next chapter.";
     if (finished.status === "ok") return this.#answer(end.result, `${finished.report}\n${nextStep}`);
     return { status: finished.status, result: "", reason: `${finished.report} ${stop ? nextStep : ""}`.trim() };
@@ -280,7 +280,7 @@ class SagaWake {
     return await finisher.commit(() => this.#artifacts, this.#commitCheck(chapter.check), journal);
   }
 
-  /** Only a limit leaves a chapter open. Untested work would otherwise pass for the user's at the next wake. */
+  /** Only a limit leaves a chapter open. Otherwise its untested work would look like the user's at the next wake. */
   async #handleError(error: unknown): Promise<TurnResult> {
     const { turn, services } = this;
     const { chapter, cost } = this.#progress;
@@ -310,7 +310,7 @@ class SagaWake {
   }
 
   #commitCheck(check: Chapter["check"]): CommitCheck {
-    // The turn's receipt is about the user's files, not about a copy.
+    // The turn's receipt describes the user's files, not the temporary copy.
     const emit: Turn["emit"] = (type, data) => type === "check.finished" ? undefined : this.#bounded.emit(type, data);
     const judge = (isCopy: boolean): Promise<CheckVerdict> => {
       this.#check.forget();
@@ -324,7 +324,7 @@ class SagaWake {
     return new ChapterFinisher(this.turn, this.services, this.#repository, chapter, this.#number);
   }
 
-  /** From here on the chapter is over, and no error takes it back. */
+  /** After this point the chapter is over, and no error rolls it back. */
   #logChapter({ title, box }: Chapter, { outcome, detail }: ChapterResult): Promise<void> {
     this.#progress.chapter = undefined;
     return this.#log({ outcome, title, detail }, isSuccessful({ outcome }) ? box : undefined).finally(() =>
@@ -348,7 +348,7 @@ class SagaWake {
     return this.#file.log({ ...entry, cost }, box);
   }
 
-  /** The model's own answer is on the screen already. */
+  /** The model's answer has already been displayed, so only kolk's text is emitted. */
   #answer(modelSaid: string, words: string): TurnResult {
     const text = this.services.scrub(words);
     this.turn.emit("message.delta", { text });

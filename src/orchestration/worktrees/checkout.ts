@@ -14,12 +14,11 @@ import type { ProjectState } from "./seed.ts";
 
 const FILES_BETWEEN_YIELDS = 200;
 
-/** A copy of the project in a folder. It is compared by snapshots, whatever a task does with git there. */
+/** Copies the project into a folder, and finds changes there by snapshots, whatever the task does with git. */
 export class WorktreeCheckout {
-  /** The dependency and build folders that the last look for changes found to be new. They do not land. */
+  /** The new dependency and build folders found by the last `changes` call. They are not merged. */
   generated: string[] = [];
   #start: Entry | undefined;
-  /** The commit that holds the user's uncommitted work. */
   #uncommitted: string | undefined;
 
   constructor(
@@ -50,7 +49,7 @@ export class WorktreeCheckout {
     this.#start = (await snapshots.take({ like, isCopy: true })).root;
   }
 
-  /** All that the task has changed. What cannot be copied is `unsaved`, so that it stops a landing. */
+  /** Returns the task's changes. A file that cannot be copied is marked `unsaved`, which blocks the merge. */
   async changes(): Promise<Change[]> {
     const { snapshots, seed: { linked } } = this;
     const { root: now } = await snapshots.take({ like: this.#start });
@@ -69,8 +68,8 @@ export class WorktreeCheckout {
   }
 
   /**
-   * A task that checks out another commit loses the user's uncommitted work from its copy, without meaning to undo it.
-   * Its changes are then those since the commit that it shares with the user.
+   * A task that checks out another commit drops the user's uncommitted work from its copy by accident. Its changes are
+   * then computed from the merge base instead.
    */
   async #preserveUncommittedWork(changes: Map<string, Change>, now: Entry | undefined): Promise<void> {
     const { git, snapshots: { store: { contents } } } = this;

@@ -5,14 +5,14 @@ import type { Entry } from "../../store/snapshots/tree.ts";
 
 const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods)$/;
 const PYTHON_POINTER = /\.(?:pth|egg-link)$|^_+editable.*\.py$/;
-/** A line of its own, or a string in Python. */
+/** Matches a path on its own line, or in a Python string. */
 const ABSOLUTE_PATH = /^\/.*|(?<=')\/[^'\n]*|(?<=")\/[^"\n]*/gm;
 
 export function isDependencyFolder(root: string, path: string): boolean {
   return DEPENDENCY_FOLDER.test(path) || mayExist(join(root, path, "pyvenv.cfg"));
 }
 
-/** Those that the snapshot leaves out, and ignored links to such folders. Relative to the root. */
+/** Returns the dependency folders that the snapshot excludes, and ignored links to them, relative to the root. */
 export function dependencyFolders(
   root: string,
   entries: ReadonlyMap<string, Entry>,
@@ -25,7 +25,7 @@ export function dependencyFolders(
   });
 }
 
-/** Whether a worktree's tests would run the project's code through this folder, in place of their own. */
+/** Whether a worktree's tests would load the original project's code through this folder, instead of the copy. */
 export function pointsBack(root: string, folder: string, all: readonly string[]): boolean {
   const installed = all.map((path) => realPath(join(root, path)));
   const isSource = (path: string): boolean => isWithin(root, path) && !installed.some((place) => isWithin(place, path));
@@ -50,7 +50,7 @@ function editableInstalls(environment: string): string[] {
     .flatMap(({ path }) => textOf(path).match(ABSOLUTE_PATH) ?? []).map((path) => path.trim());
 }
 
-/** Composer finds the project from the real place of `vendor`. */
+/** Composer locates the project from the real path of `vendor`. */
 function autoloadsProject(vendor: string): boolean {
   return ["psr4", "classmap", "files", "namespaces"]
     .some((kind) => textOf(join(vendor, "composer", `autoload_${kind}.php`)).includes("$baseDir . "));

@@ -9,9 +9,9 @@ const SHA1_LENGTH = 40;
 const BRANCH = "refs/heads/kolk-task";
 
 /**
- * Gives a worktree a `.git` of its own, which reads the user's objects and never writes to them. Uncommitted work
- * becomes a commit, so `git diff` shows the task's own, and `git checkout .` cannot drop the user's.
- * Gives that commit, if one was needed.
+ * Creates a worktree's own `.git`, which reads the user's objects but never writes to them. Uncommitted work becomes a
+ * commit, so that `git diff` shows only the task's changes and `git checkout .` cannot drop the user's. Returns that
+ * commit, if one was needed.
  */
 export async function makeRepository(
   worktree: IsolatedGit,
@@ -42,7 +42,7 @@ export async function makeRepository(
   });
   for (const folder of ["objects", "refs"]) Deno.mkdirSync(join(root, ".git", folder));
 
-  // The user's objects are borrowed last, since git would touch each that it was about to write again.
+  // The alternates file is written last, because git would touch each of the user's objects that it finds there.
   const git = async (args: string[], input?: string): Promise<string> =>
     new TextDecoder().decode(await worktree.exec(args, input)).trim();
   const files = [...seed.copied].filter(([path, { children }]) => !children && !seed.ignored.has(path));

@@ -7,20 +7,18 @@ import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 
 export interface MergeTarget {
   root: string;
-  /** kolk's own places, which a worktree's permissions could not know by their path there. */
+  /** These are kolk's own paths, which a worktree's permissions cannot recognize inside the copy. */
   protectedPaths: readonly string[];
   store: SnapshotStore;
-  /** An empty folder to merge in. */
   scratch: string;
   env: Environment;
-  /** Makes all of the changes or none, and gives the paths that stopped them. */
+  /** Applies all of the changes or none, and returns the paths that blocked them. */
   apply(changes: Change[]): Promise<string[]>;
 }
 
-/** git refuses the first kind of name, and Deno cannot open one that is not UTF-8. */
+/** git rejects the first kind of name, and Deno cannot open a name that is not UTF-8. */
 const UNUSABLE_NAME = /(?:^|\/)\.git(?:\/|$)|\ufffd/i;
 
-/** Applies all of the changes to the project, or none. */
 export async function mergeChanges(changes: readonly Change[], destination: MergeTarget): Promise<MergeResult> {
   const { root, protectedPaths, store } = destination;
   const merges = await mergeConcurrentEdits(changes, destination);
@@ -37,7 +35,7 @@ export async function mergeChanges(changes: readonly Change[], destination: Merg
   return failed.length ? { conflicts: failed.sort() } : plan;
 }
 
-/** The clean merges of the files that both sides changed, by the project's id and the path. */
+/** Merges the files that both sides changed. Returns the clean results, keyed by the project's blob id and the path. */
 async function mergeConcurrentEdits(
   changes: readonly Change[],
   destination: MergeTarget,
@@ -59,21 +57,20 @@ async function mergeFile(
   { store: { contents }, scratch, env }: MergeTarget,
 ): Promise<string | undefined> {
   for (const [name, id] of Object.entries(ids)) await Deno.writeFile(join(scratch, name), contents.get(id));
-  // It fails for lines that clash, and for a binary file.
+  // This fails on conflicting lines and on binary files.
   const isClean = await new IsolatedGit(scratch, env).exec(["merge-file", "-q", "project", "base", "task"])
     .then(() => true, () => false);
   return isClean ? contents.put(await Deno.readFile(join(scratch, "project"))) : undefined;
 }
 
-/** The changes as they apply to the project, or the paths that stop all of them. `leftOut` are ignored files that clash. */
+/** The changes to apply, or the conflicts that block them all. `leftOut` lists ignored files that conflict. */
 export type MergeResult = { changes: Change[]; leftOut: string[] } | { conflicts: string[] };
 
-/** The project as a landing finds it. */
+/** The project's state at the time of the merge. */
 export interface ProjectView {
   at(path: string): Version;
   entries(folder: string): string[];
   isOffLimits(path: string): boolean;
-  /** The id of a clean merge of a file's content with the task's. */
   merged(path: string, id: string): string | undefined;
 }
 
@@ -97,7 +94,7 @@ export function planMerge(changes: readonly Change[], target: ProjectView): Merg
     else if (!same(before, after)) planned.set(path, { ...change, before, after });
   }
 
-  // The deepest first, since a folder can go only after all that is in it.
+  // The deepest paths come first, because a folder can be removed only after its contents.
   for (const { path, before, after } of [...planned.values()].sort((a, b) => b.path.length - a.path.length)) {
     if (before?.kind !== "folder" || target.entries(path).every((entry) => planned.get(entry)?.after === null)) {
       continue;
@@ -117,7 +114,6 @@ export function planMerge(changes: readonly Change[], target: ProjectView): Merg
   return { changes: [...planned.values()].sort(byPath), leftOut };
 }
 
-/** What a path must hold, given what the task made of it and what it holds now. */
 function mergeVersion({ path, before, after }: Change, now: Version, target: ProjectView): Version | typeof CONFLICT {
   if (same(now, after)) return now;
   if ([before, after, now].some((version) => version?.kind === "unsaved")) return CONFLICT;
@@ -131,7 +127,7 @@ function mergeVersion({ path, before, after }: Change, now: Version, target: Pro
   return id === undefined || mode === undefined ? CONFLICT : { kind: "file", id, mode };
 }
 
-/** Undefined where the two sides changed it in different ways. */
+/** Merges one value three ways. Returns undefined if the two sides changed it differently. */
 export function mergeValue<T>(base: T, one: T, other: T): T | undefined {
   if (one === base) return other;
   return other === base || other === one ? one : undefined;

@@ -4,9 +4,9 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { removeTree } from "../../platform/files.ts";
 import { randomId } from "../../util/ids.ts";
 
-/** For work that the user was told about. */
+/** This applies to worktrees that the user was told about. */
 export const KEPT_DAYS = 30;
-/** For what a killed kolk left, counted from when a later run finds it. */
+/** This applies to folders left by a killed kolk, counted from when a later run finds them. */
 export const ABANDONED_DAYS = 7;
 
 const DAY_MS = 24 * 3600 * 1000;
@@ -14,7 +14,7 @@ const RUN_NAME = /^run-\w{8}$/;
 const LOCK = ".lock";
 const EXPIRY = ".expires";
 
-/** The folder that holds one run's worktrees, locked while the run lasts. */
+/** Manages the folder that holds one run's worktrees, and locks it during the run. */
 export class RunFolder {
   readonly #path: string;
   readonly #lock: Lock | undefined;
@@ -26,11 +26,10 @@ export class RunFolder {
     Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
     this.#path = existingPath(path);
     this.#lock = tryLock(join(path, LOCK));
-    // git stops at this if a worktree loses its own, and does not go on to a repository of dotfiles.
+    // If a worktree loses its `.git`, this stops git from finding a parent repository, such as one of dotfiles.
     Deno.writeTextFileSync(join(path, ".git"), "gitdir: none\n");
   }
 
-  /** A new, empty folder. `name` may be any text. */
   make(name: string): string {
     const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? [];
     const path = join(this.#path, [...words.join("-").slice(0, 24).split("-"), randomId(4)].filter(Boolean).join("-"));
@@ -41,11 +40,10 @@ export class RunFolder {
 
   keep(folder: string): void {
     this.#kept.add(folder);
-    // On a full disk, the next sweep sets the shorter time.
+    // If the disk is full, the next sweep sets the shorter expiry instead.
     tryOrUndefined(() => expireAt(this.#path, Date.now() + KEPT_DAYS * DAY_MS));
   }
 
-  /** Spares one that is kept. */
   async remove(folder: string): Promise<void> {
     if (!this.#kept.has(folder)) await discard(folder);
   }
@@ -57,7 +55,7 @@ export class RunFolder {
   }
 }
 
-/** Removes the folders of ended runs whose time is up, and starts the clock for those that have none. Never throws. */
+/** Removes the expired folders of finished runs, and sets an expiry on those without one. Never throws. */
 export async function sweep(parent: string, now: number): Promise<void> {
   for (const { name, isDirectory } of tryOrUndefined(() => [...Deno.readDirSync(parent)]) ?? []) {
     const run = join(parent, name);
@@ -72,7 +70,6 @@ function expireAt(run: string, time: number): void {
   Deno.writeTextFileSync(join(run, EXPIRY), new Date(time).toISOString());
 }
 
-/** What cannot go is left to a sweep. */
 function discard(path: string): Promise<void> {
   return removeTree(path).catch(() => {});
 }

@@ -5,31 +5,26 @@ import { formatSize, oneLine } from "../../util/text.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, walk } from "../../store/snapshots/tree.ts";
 
-/** The project as it was at one moment, or why no worktree can be made of it. */
+/** The project's state at one moment, or the reason why no worktree can be made from it. */
 export type Seed = ProjectState | { obstacle: string };
 
 export interface ProjectState {
   tree: Entry;
-  /** What a worktree gets a copy of, by path, each folder first. */
   copied: ReadonlyMap<string, Entry>;
-  /** The files that git ignores. */
   ignored: ReadonlySet<string>;
   history: GitHistory | undefined;
-  /** Relative to the root. */
   cwd: string;
   linked: readonly string[];
 }
 
 const MAX_COPIED_BYTES = 1e9;
 
-/** The entries of a tree, without its `.git`. */
 export function entriesOf(tree: Entry): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   walk(tree, (entry, path) => path !== ".git" && void entries.set(path, entry));
   return entries;
 }
 
-/** Why a worktree would lack something that the project has. */
 export function whyIncomplete(entries: ReadonlyMap<string, Entry>, [unsaved]: Snapshot["unsaved"]): string | undefined {
   const nested = entries.keys().find((path) => gitPath(`${path}/`));
   if (nested) return `${oneLine(nested.slice(0, -5), 60)} is a submodule or a repository of its own`;

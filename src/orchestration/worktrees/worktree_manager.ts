@@ -20,7 +20,6 @@ import { RunFolder, sweep } from "./run_folder.ts";
 import { entriesOf, type Seed, whyIncomplete } from "./seed.ts";
 
 export interface WorktreeManagerDeps extends Pick<MergeTarget, "apply"> {
-  /** Those of the user's project. */
   undo: UndoServices;
   git: Git;
   beforeWork?(): Promise<void>;
@@ -28,25 +27,19 @@ export interface WorktreeManagerDeps extends Pick<MergeTarget, "apply"> {
 
 export interface Worktree {
   workspace: Workspace;
-  /** The dependency folders that are linked in, relative to the root. */
   linked: string[];
-  /** All that differs from its seed now. */
   changes(): Promise<Change[]>;
-  /** The dependency and build folders that were made here, and do not land. Known after `changes` or `land`. */
+  /** The new dependency and build folders, which are not merged. Known after `changes` or `merge`. */
   generated(): string[];
-  /** Records the task's changes inside the worktree. */
   tracker: ChangeTracker;
-  /** The real paths outside the worktree that a command in it plainly writes. */
+  /** Returns the real paths outside the worktree that a command visibly writes. */
   writtenOutside(command: string): string[];
-  /** All or nothing. */
   merge(): Promise<MergeResult>;
-  /** Leaves the work for the user, and gives the path to name. */
+  /** Keeps the worktree for the user, and returns its path. */
   keep(): string;
-  /** Spares one that is kept, and never throws. */
   remove(): Promise<void>;
 }
 
-/** What a run holds from its first seed to its end. */
 interface RunResources {
   storeLock: Lock;
   folder: RunFolder;
@@ -56,30 +49,27 @@ interface RunResources {
 
 const ENDED = "the run has ended";
 
-/** The worktrees of one run. */
+/** Creates, merges and removes the worktrees of one run. */
 export class WorktreeManager {
-  /** For each worktree, what ends its records. */
   readonly #closers: (() => Promise<void>)[] = [];
-  /** What must end before the run's folder can go. */
   readonly #pending: Promise<unknown>[] = [];
-  /** The dependency folders that were found not to point back. */
   readonly #selfContained = new Set<string>();
   #resources: Promise<RunResources> | undefined;
   #obstacle: Promise<string | undefined> | undefined;
-  /** One that has not begun to look, so it is fresh enough for any caller. */
+  /** A seed that has not started scanning yet, and so is fresh enough for any caller. */
   #nextSeed: Promise<Seed> | undefined;
-  /** So that neither a seed nor a landing sees half of a landing. */
+  /** This keeps seeds and merges from seeing a half-finished merge. */
   readonly #mutex = new Mutex();
   #closing: Promise<void> | undefined;
 
   constructor(private readonly deps: WorktreeManagerDeps) {}
 
-  /** Why writers must take turns in the one tree, as a clause. */
+  /** Returns a clause that says why worktrees cannot be used, if they cannot. */
   obstacle(): Promise<string | undefined> {
     return this.#obstacle ??= this.seed().then((seed) => "obstacle" in seed ? seed.obstacle : undefined);
   }
 
-  /** Never throws: `open` says what went wrong. */
+  /** Never throws. `open` reports any error. */
   seed(): Promise<Seed> {
     return this.#nextSeed ??= this.#mutex.run(() => {
       this.#nextSeed = undefined;
@@ -87,7 +77,6 @@ export class WorktreeManager {
     });
   }
 
-  /** `name` may be any text. */
   open(seed: Seed, name: string): Promise<Worktree> {
     const opening = this.#open(seed, name).catch((error) => {
       throw fileError("make a worktree", error);
@@ -96,7 +85,7 @@ export class WorktreeManager {
     return opening;
   }
 
-  /** Removes all that was not kept, and never throws. */
+  /** Removes every worktree that was not kept. Never throws. */
   close(): Promise<void> {
     return this.#closing ??= this.#close().catch(() => {});
   }
@@ -189,7 +178,7 @@ export class WorktreeManager {
       tracker: new TurnChangeTracker(root, { ...services, owns: (path) => isWithin(root, path) }),
       writtenOutside: (command) => writtenPaths(command, places).filter((path) => !isWithin(root, path)),
       merge: () => {
-        // A seed that is asked for after this must have its work.
+        // A seed requested from now on must include this work.
         this.#nextSeed = undefined;
         return this.#mutex.run(landNow);
       },

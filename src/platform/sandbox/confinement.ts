@@ -1,12 +1,12 @@
 import { type KolkError, usageError } from "../../protocol/errors.ts";
 import type { Spawn } from "../process_groups.ts";
 
-/** One system's way to start commands within a fixed set of bounds. */
+/** An operating system's sandbox for commands. */
 export interface Confinement {
-  /** Throws if the system cannot hold commands to the bounds. */
+  /** Throws if the system cannot enforce the sandbox. */
   verify(): Promise<void>;
   spawn: Spawn;
-  /** What this system leaves open, in whole sentences. */
+  /** Describes what the sandbox does not restrict on this system, in whole sentences. */
   limits(): string[];
   close(): Promise<void>;
 }

@@ -2,13 +2,12 @@ import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 
 export interface Entry {
   kind: "folder" | "file" | "link";
-  /** The same for all hard links to one file. */
+  /** All hard links to a file have the same identity. */
   identity: string;
 }
 
-/** The looks at the file system that the sandbox's decisions need. What cannot be seen is not there. */
+/** The file system reads that sandbox decisions need. An unreadable path counts as missing. */
 export interface Disk {
-  /** It does not follow a link at the end of the path. */
   entry(path: string): Entry | undefined;
   names(folder: string): string[];
   text(file: string): string | undefined;
@@ -31,7 +30,7 @@ export const realDisk: Disk = {
 
 const STICKY = 0o1000;
 
-/** The real disk, with a memory of which folders were listed. */
+/** Reads the real disk, and remembers the listed folders so that it can tell when a listing is stale. */
 export class WatchedDisk implements Disk {
   readonly entry = realDisk.entry;
   readonly text = realDisk.text;
@@ -42,7 +41,6 @@ export class WatchedDisk implements Disk {
     return realDisk.names(folder);
   }
 
-  /** Whether a listing may be out of date. */
   get changed(): boolean {
     return [...this.#listed].some(([folder, stamp]) => stampOf(folder) !== stamp);
   }
@@ -50,6 +48,6 @@ export class WatchedDisk implements Disk {
 
 function stampOf(folder: string): string {
   const info = tryOrUndefined(() => Deno.statSync(folder));
-  // A shared folder such as /tmp changes all the time, through other people's work.
+  // A shared folder such as /tmp changes constantly because of other processes.
   return (info?.mode ?? 0) & STICKY ? "shared" : `${info?.ino}:${info?.mtime?.getTime()}`;
 }

@@ -1,13 +1,12 @@
 import { checkSyscall, cString, type Libc, openLibc, SYSCALL, words } from "./libc.ts";
 
-/** Landlock only allows: what no grant covers is refused. A grant on a folder covers all below it. */
+/** Landlock denies whatever no grant covers. A grant on a folder covers everything below it. */
 export interface Grant {
   path: string;
   access: "list" | "read" | "write" | "connect";
 }
 
 export interface Restrictions {
-  /** The version of Landlock to use. */
   abi: number;
   grants: readonly Grant[];
   network: "allow" | "deny";
@@ -19,7 +18,7 @@ export const ABI_WITH = { moves: 2, truncation: 3, scopes: 6, unixSockets: 9 };
 const WRITE_FILE = 1 << 1;
 const READ_FILE = 1 << 2;
 const READ_DIR = 1 << 3;
-/** Removing entries, and making folders, files, sockets, pipes and links. */
+/** This covers removing entries, and creating folders, files, sockets, pipes and links. */
 const CHANGE_ENTRIES = 0b1_0111_1011_0000;
 const MAKE_DEVICES = 0b1000_0100_0000;
 const REFER = 1 << 13;
@@ -41,7 +40,6 @@ const AT_FDCWD = -100;
 const O_PATH_CLOEXEC = 0o12000000;
 const RESOLVE_NO_SYMLINKS = 4;
 
-/** The kernel's version of Landlock, or 0 if it has none. */
 export function landlockAbi(): number {
   const libc = openLibc();
   try {
@@ -51,7 +49,7 @@ export function landlockAbi(): number {
   }
 }
 
-/** Confines the calling thread, and what it starts, for good. */
+/** Permanently restricts the calling thread and its children. */
 export function enterLandlock(libc: Libc, { abi, grants }: Restrictions): void {
   const handled = WRITE_FILE | READ_FILE | READ_DIR | CHANGE_ENTRIES | MAKE_DEVICES |
     (abi >= ABI_WITH.moves ? REFER : 0) |
@@ -66,15 +64,15 @@ export function enterLandlock(libc: Libc, { abi, grants }: Restrictions): void {
   checkSyscall(libc.call(SYSCALL.landlockRestrictSelf, ruleset), "to apply the Landlock rules");
 }
 
-/** A grant that cannot be made is left out, which only ever allows less. */
+/** A grant that fails is skipped, which can only make the sandbox stricter. */
 function allow(libc: Libc, ruleset: number, path: string, rights: number): void {
-  // A running command may have put a link in the path's place, to have its target granted.
+  // A running command may have replaced the path with a symlink, to get access to its target.
   const how = words(O_PATH_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
   const file = libc.call(SYSCALL.openat2, AT_FDCWD, cString(path), how, how.length);
   if (file < 0) return;
   const add = (mask: number): boolean =>
     libc.call(SYSCALL.landlockAddRule, ruleset, RULE_PATH_BENEATH, words(mask, file)) === 0;
-  // Only a folder takes the rights over entries.
+  // Rights over entries are valid only for folders.
   if (!add(rights)) add(rights & FILE_RIGHTS);
   libc.call(SYSCALL.close, file);
 }

@@ -16,7 +16,7 @@ import {
 import { KolkError } from "../../protocol/errors.ts";
 import { processesInSession } from "../process_table.ts";
 
-/** A command can stop the launcher with a signal, and must not hang kolk by that. */
+/** A command can stop the launcher with a signal, and that must not hang kolk. */
 const REPLY_TIMEOUT_MS = 20_000;
 
 const command = z.int();
@@ -29,9 +29,8 @@ const report: z.ZodMiniType<Report> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("exited"), command, code: z.int() }),
 ]);
 
-/** kolk's side of one launcher. That runs beside the commands, so nothing that it says is trusted. */
+/** Starts a launcher process and sends it commands. It shares their sandbox, so its reports are not trusted. */
 export class SandboxLauncher {
-  /** Resolves once it is confined, and rejects if it cannot be. */
   readonly ready: Promise<void>;
   readonly #child: Deno.ChildProcess;
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
@@ -94,7 +93,7 @@ export class SandboxLauncher {
         }
       }
     } catch {
-      // A launcher that talks nonsense is dealt with as one that has died.
+      // A launcher that sends an invalid message is treated as dead.
     }
     await this.close();
     for (const remote of this.#commands.values()) remote.abandon();
@@ -102,7 +101,7 @@ export class SandboxLauncher {
   }
 
   #send(message: Request | Restrictions): void {
-    // If it has died, the end of its output says so.
+    // A dead launcher is detected when its output ends.
     this.#input.write(toLine(message)).catch(() => {});
   }
 }
@@ -114,14 +113,12 @@ function launcherLost(): KolkError {
   return new KolkError("The sandbox's launcher does not answer, so nothing was run. Run the command again.");
 }
 
-/** A process that a launcher starts, put together from its reports. */
+/** Represents a process that the launcher started, based on the launcher's reports. */
 class RemoteProcess {
   readonly #held = Promise.withResolvers<HeldProcess>();
   readonly #exit = Promise.withResolvers<number>();
   readonly #output: ReadableStream<Uint8Array<ArrayBuffer>>;
-  /** Undefined once the output has ended, or nobody wants more of it. */
   #sink: ReadableStreamDefaultController<Uint8Array<ArrayBuffer>> | undefined;
-  /** Undefined before it starts and after it exits. */
   #pid: number | undefined;
 
   constructor(private readonly launcherPid: number, private readonly ask: (type: "release" | "discard") => void) {
@@ -159,7 +156,7 @@ class RemoteProcess {
     return this.#pid === undefined && !this.#sink ? "over" : "running";
   }
 
-  /** Ends it, because its launcher is gone and nobody else can learn its output or exit code. */
+  /** Kills the process, because its output and exit code are lost along with the launcher. */
   abandon(): void {
     this.#held.reject(launcherLost());
     for (const pid of this.#pid === undefined ? [] : processesInSession(this.#pid)) {
@@ -171,7 +168,7 @@ class RemoteProcess {
   }
 
   #adopt(pid: number): void {
-    // kolk will signal this number from outside the sandbox.
+    // kolk will signal this pid from outside the sandbox.
     if (parentOf(pid) !== this.launcherPid) throw new Error(`Process ${pid} is not the launcher's.`);
     this.#pid = pid;
     const release = (): Promise<void> => Promise.resolve(this.ask("release"));

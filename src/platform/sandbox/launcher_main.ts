@@ -1,4 +1,4 @@
-// The launcher: a process that is confined once and then starts commands, which inherit that at no cost.
+// The launcher process sandboxes itself once, and then starts commands, which inherit the sandbox at no cost.
 import { messageOf } from "../../protocol/errors.ts";
 import { enterLandlock, type Restrictions } from "./landlock.ts";
 import { launcherCommand, linesOf, type Report, type Request, toLine } from "./launcher_protocol.ts";
@@ -14,7 +14,7 @@ async function confineAndRestart(): Promise<never> {
   dropPrivileges(libc);
   enterLandlock(libc, restrictions);
   enterSeccomp(libc, restrictions);
-  // Those calls bind one thread of the runtime's many. Starting afresh leaves none outside.
+  // Those calls restrict only one of the runtime's threads. After exec, every thread is restricted.
   libc.exec(launcherCommand("serve"));
   throw new Error(`${Deno.execPath()} cannot be run inside it`);
 }
@@ -24,7 +24,6 @@ interface Running {
   output: ReadableStreamDefaultReader<Uint8Array>;
 }
 
-/** The launcher's side: starts what kolk asks for and reports on it, until kolk hangs up. */
 async function serveRequests(): Promise<void> {
   const running = new Map<number, Running>();
   report({ type: "ready" });
@@ -41,7 +40,7 @@ async function serveRequests(): Promise<void> {
         report({ type: "failed", command, message: messageOf(error) });
       }
     }
-    // A process that was killed at its gate is reported as any other exit.
+    // A process that was killed before its release is reported like any other exit.
     if (request.type === "release") running.get(command)?.held.release().catch(() => {});
     if (request.type === "discard") running.get(command)?.output.cancel();
   }
@@ -57,7 +56,7 @@ async function relay(command: number, { held, output }: Running): Promise<void> 
   await exit;
 }
 
-/** It blocks while kolk is behind, and so slows a flood as a pipe would. */
+/** This blocks while kolk is behind, which applies backpressure as a pipe would. */
 function report(message: Report): void {
   writeAll(Deno.stdout, toLine(message));
 }
@@ -67,27 +66,27 @@ const CAPABILITIES_VERSION_3 = 0x20080522;
 const CLOSE_RANGE_CLOEXEC = 4;
 
 /**
- * What root needs for ordinary work in a container, and Landlock still bounds: CHOWN, DAC_OVERRIDE, FOWNER, FSETID,
- * KILL, SETGID, SETUID and NET_BIND_SERVICE. With the others it could load a module or read any process's memory.
+ * Root needs these for ordinary work in a container, and Landlock still limits them: CHOWN, DAC_OVERRIDE, FOWNER,
+ * FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE. The others could load a module or read any process's memory.
  */
 const KEPT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | 1 << bit, 0);
 
-/** Gives up what would let the programs that this thread runs get around their confinement. */
+/** Drops the privileges that would let child processes escape the sandbox. */
 function dropPrivileges(libc: Libc): void {
   checkSyscall(libc.call(SYSCALL.prctl, PR_SET_NO_NEW_PRIVS, 1), "to forbid new privileges");
 
   const header = new Uint8Array(Uint32Array.of(CAPABILITIES_VERSION_3, 0).buffer);
-  // Effective, permitted and inheritable: first the low halves, then the high ones.
+  // The array holds the effective, permitted and inheritable sets: the low halves, then the high halves.
   const held = new Uint32Array(new ArrayBuffer(24));
   checkSyscall(libc.call(SYSCALL.capget, header, new Uint8Array(held.buffer)), "to list the capabilities");
   const kept = held.map((set, index) => index < 3 ? set & KEPT_CAPABILITIES : 0);
   checkSyscall(libc.call(SYSCALL.capset, header, new Uint8Array(kept.buffer)), "to drop capabilities");
 
-  // Whatever started kolk may have left it an open file or socket.
+  // kolk may have inherited open files or sockets from its parent.
   checkSyscall(libc.call(SYSCALL.closeRange, 3, 0xffffffff, CLOSE_RANGE_CLOEXEC), "to close inherited files");
 }
 
-/** Closes this process's memory and pipes to other processes of the same user. */
+/** Hides this process's memory and pipes from other processes of the same user. */
 function refuseInspection(libc: Libc): void {
   checkSyscall(libc.call(SYSCALL.prctl, PR_SET_DUMPABLE, 0), "to shield the launcher");
 }

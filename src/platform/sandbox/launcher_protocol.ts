@@ -1,4 +1,4 @@
-// What kolk and its launcher say to each other: one JSON value a line. The first line to it holds the restrictions.
+// kolk and its launcher exchange one JSON value per line. The first line sent to the launcher holds the restrictions.
 import { LineSplitter } from "../../util/line_splitter.ts";
 import type { StartOptions } from "../process_groups.ts";
 
@@ -26,10 +26,9 @@ export async function* linesOf(stream: ReadableStream<Uint8Array>): AsyncGenerat
 
 const DENO_FLAGS = ["-A", "-q", "--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-code-cache"];
 
-/** None of the user's, which may hold keys. With no cache, no code is loaded that a command could have written. */
+/** The user's variables may hold keys. The cache is disabled so that no code written by a command is loaded. */
 export const LAUNCHER_ENVIRONMENT = { DENO_DIR: "/dev/null/none", DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1" };
 
-/** The command line of the launcher, in the form that this kolk has: compiled, bundled, or source. */
 export function launcherCommand(stage: "confine" | "serve"): [string, ...string[]] {
   const args = ["--sandbox-launcher", stage];
   if (Deno.build.standalone) return [Deno.execPath(), ...args];

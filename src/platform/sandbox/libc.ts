@@ -1,11 +1,10 @@
 type Argument = number | bigint | Uint8Array<ArrayBuffer>;
 
-/** Raw Linux system calls. Each gives the call's result, which is -1 on failure. */
+/** Makes raw Linux system calls. Each returns -1 on failure. */
 export interface Libc {
   call(number: number, ...args: Argument[]): number;
-  /** Replaces this process, and returns only if that fails. */
   exec(argv: readonly string[]): void;
-  /** For a pointer within a struct. It is valid until `close`. */
+  /** Returns an address for use inside a struct. It is valid until `close`. */
   addressOf(bytes: Uint8Array<ArrayBuffer>): bigint;
   close(): void;
 }
@@ -42,18 +41,18 @@ export function cString(text: string): Uint8Array<ArrayBuffer> {
   return new TextEncoder().encode(`${text}\0`);
 }
 
-/** A struct of 64-bit fields. Both supported processors are little-endian, so a last field may be narrower. */
+/** Packs a struct of 64-bit fields. Both supported CPUs are little-endian, so the last field may be narrower. */
 export function words(...values: (number | bigint)[]): Uint8Array<ArrayBuffer> {
   return new Uint8Array(BigUint64Array.from(values, BigInt).buffer);
 }
 
-/** For a call whose failure must stop everything. `what` reads like "a seccomp filter". */
+/** Throws if the call failed. `what` reads like "a seccomp filter". */
 export function checkSyscall(result: number, what: string): number {
   if (result < 0) throw new Error(`the kernel refused ${what}`);
   return result;
 }
 
-/** Calls added since Linux 5.1 have one number on all processors. */
+/** Calls added since Linux 5.1 have the same number on every architecture. */
 const COMMON = {
   ioUringSetup: 425,
   ioUringEnter: 426,
@@ -92,5 +91,4 @@ const BY_PROCESSOR = {
 
 export const SYSCALL = { ...COMMON, ...BY_PROCESSOR[Deno.build.arch] };
 
-/** How seccomp names this processor's own calling convention. */
 export const AUDIT_ARCH = { x86_64: 0xc000003e, aarch64: 0xc00000b7 }[Deno.build.arch];

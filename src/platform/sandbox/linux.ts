@@ -5,7 +5,7 @@ import { type Disk, WatchedDisk } from "./disk.ts";
 import { ABI_WITH, type Grant, landlockAbi, type Restrictions } from "./landlock.ts";
 import { SandboxLauncher } from "./launcher.ts";
 
-/** Confines by Landlock and seccomp. Grants name files as they are now, so a launcher serves until those change. */
+/** Sandboxes commands with Landlock and seccomp. Grants name existing files, so a change needs a new launcher. */
 export class LinuxConfinement implements Confinement {
   readonly #launchers = new Set<SandboxLauncher>();
   #current: { launcher: SandboxLauncher; disk: WatchedDisk } | undefined;
@@ -23,7 +23,7 @@ export class LinuxConfinement implements Confinement {
   async spawn(argv: string[], options: StartOptions): Promise<HeldProcess> {
     const launcher = this.#launcher();
     await launcher.ready;
-    // An earlier launcher stays for as long as it carries a job's output.
+    // An older launcher is kept for as long as it relays a job's output.
     for (const earlier of this.#launchers) {
       if (earlier === launcher) break;
       if (earlier.idle && this.#launchers.delete(earlier)) earlier.close();

@@ -2,10 +2,10 @@ import { capture } from "../capture.ts";
 import { spawnHeld } from "../process_groups.ts";
 import { cannotConfine, type Confinement } from "./confinement.ts";
 
-/** By its full path, since a command may be able to write to a folder on PATH. */
+/** The full path is used because a command may be able to write to a folder on PATH. */
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
-/** Confines by Seatbelt. `sandbox-exec` applies the profile and becomes the command, or fails and runs nothing. */
+/** Sandboxes commands with Seatbelt. `sandbox-exec` applies the profile and execs the command, or runs nothing. */
 export function macosConfinement(profile: string): Confinement {
   return {
     async verify(): Promise<void> {

@@ -1,4 +1,4 @@
-// Refuses the system calls by which a command could do what this kernel's Landlock does not control.
+// Blocks the system calls that would let a command do what this kernel's Landlock cannot restrict.
 import { ABI_WITH, type Restrictions } from "./landlock.ts";
 import { AUDIT_ARCH, checkSyscall, type Libc, SYSCALL, words } from "./libc.ts";
 
@@ -8,7 +8,7 @@ type Instruction = [code: number, skipIfTrue: number, skipIfFalse: number, opera
 const [LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN] = [0x20, 0x54, 0x15, 0x35, 0x06];
 const ALLOW: Instruction = [RETURN, 0, 0, 0x7fff0000];
 const EACCES: Instruction = [RETURN, 0, 0, 0x50000 | 13];
-/** Programs take this for an old kernel, and fall back on the calls that the filter can judge. */
+/** Programs assume an old kernel on this error, and fall back to calls that the filter can inspect. */
 const ENOSYS: Instruction = [RETURN, 0, 0, 0x50000 | 38];
 
 const OFFSET = { number: 0, convention: 4, arguments: 16 };
@@ -17,7 +17,7 @@ const [AF_UNIX, SOCK_STREAM, SOCK_SEQPACKET, SOCK_TYPE_MASK] = [1, 1, 5, 0xf];
 const [O_TRUNC, O_ACCMODE] = [0o1000, 0o3];
 const [PR_SET_SECCOMP, SECCOMP_MODE_FILTER] = [22, 2];
 
-/** Filters the calls of this thread, and of what it starts, for good. */
+/** Permanently filters the system calls of this thread and its children. */
 export function enterSeccomp(libc: Libc, { abi, network }: Restrictions): void {
   const rules = [
     ...(network === "deny" ? socketRules(abi) : []),
@@ -30,7 +30,7 @@ export function enterSeccomp(libc: Libc, { abi, network }: Restrictions): void {
   checkSyscall(libc.call(SYSCALL.prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header), "a seccomp filter");
 }
 
-/** The 32-bit conventions number their calls differently, and io_uring works with no call for each action. */
+/** The 32-bit ABIs number their calls differently, and io_uring performs actions without system calls. */
 function bypassRules(): Instruction[] {
   return [
     [LOAD, 0, 0, OFFSET.convention],
@@ -48,7 +48,7 @@ function socketRules(abi: number): Instruction[] {
   if (abi >= ABI_WITH.unixSockets) {
     return [...onCall(SYSCALL.socket, onlyUnix), ...onCall(SYSCALL.socketpair, onlyUnix)];
   }
-  // Runtimes use a connected pair as a pipe. One of datagram sockets could still send to any path.
+  // Runtimes use a connected pair as a pipe. A datagram pair could still send to any path.
   const onlyConnected: Instruction[] = [
     argument(1),
     [AND, 0, 0, SOCK_TYPE_MASK],
@@ -59,7 +59,7 @@ function socketRules(abi: number): Instruction[] {
   return [...onCall(SYSCALL.socket, [EACCES]), ...onCall(SYSCALL.socketpair, onlyConnected)];
 }
 
-/** Leaves only the ways to empty a file that open it for writing, which every Landlock controls. */
+/** Allows truncation only by opening a file for writing, which every Landlock version controls. */
 function truncationRules(): Instruction[] {
   const unlessWriting = (flags: number): Instruction[] => [
     argument(flags),
@@ -76,7 +76,7 @@ function truncationRules(): Instruction[] {
   ];
 }
 
-/** `verdict` must return on every path, since it may load something in place of the call's number. */
+/** `verdict` must return on every path, because it may overwrite the loaded call number. */
 function onCall(number: number | undefined, verdict: Instruction[]): Instruction[] {
   return number === undefined ? [] : when(number, verdict);
 }

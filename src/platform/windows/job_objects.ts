@@ -1,5 +1,5 @@
-// Windows has no process groups to signal. A job object holds a program and all that it starts, and the system ends
-// them when the job's handle closes, as it does however kolk ends.
+// Windows has no process groups to signal. A job object holds a program and its descendants, and the system kills them
+// when the job's handle closes, which happens however kolk exits.
 import { KolkError } from "../../protocol/errors.ts";
 import type { PipedGroup, ProcessGroup, ProcessGroupManager, Spawn, StartOptions } from "../process_groups.ts";
 import { within } from "../../util/time.ts";
@@ -22,7 +22,6 @@ const LIMITS = { kind: 9, words: 36, flags: 4 };
 const ACCOUNTS = { kind: 1, words: 12, activeProcesses: 10 };
 const KILL_ON_JOB_CLOSE = 0x2000;
 const SET_QUOTA_AND_TERMINATE = 0x101;
-/** As a shell reports SIGKILL. */
 const KILLED = 137;
 const GRACE_MS = 1000;
 
@@ -51,7 +50,7 @@ export class JobObjects implements ProcessGroupManager {
   #spawn({ argv: [program = "", ...args], env }: ReturnType<typeof launchOf>, cwd: string, pipes: "null" | "piped") {
     for (const group of this.#live) if (!group.alive()) this.#live.delete(group);
     const kernel = this.#kernel ??= this.openKernel();
-    // Made first, so that the program is in it before it has loaded, and so before it can start another.
+    // The job is created first, so that the program joins it before it can start a child.
     const job = kernel.CreateJobObjectW(null, null);
     const limits = new Uint32Array(LIMITS.words).with(LIMITS.flags, KILL_ON_JOB_CLOSE);
     kernel.SetInformationJobObject(job, LIMITS.kind, limits, limits.byteLength);
@@ -71,7 +70,7 @@ export class JobObjects implements ProcessGroupManager {
   }
 }
 
-/** A program that the job could not take, as one that has ended already, is ended by itself. */
+/** A program that could not join the job, for example because it already exited, is killed directly. */
 function groupOf(kernel: Kernel, job: Deno.PointerValue, child: Deno.ChildProcess, isHeld: boolean): ProcessGroup {
   let [isOpen, runsLoose] = [true, !isHeld];
   const exited = child.status.then(({ code }) => code).finally(() => runsLoose = false);

@@ -1,8 +1,8 @@
-// Windows, git and bash all take `C:/Users/me`. So kolk holds paths in that form, and only this file knows of others.
+// Windows, git and bash all accept `C:/Users/me`, so kolk uses that form. Only this file handles the others.
 import type { PlatformPath } from "node:path";
 import { type PathStyle, POSIX_PATHS } from "../path_style.ts";
 
-/** Loaded on first use, so that other systems do not pay for it at launch. */
+/** This loads on first use, so that other systems do not pay for it at launch. */
 const win32 = (): PlatformPath => globalThis.process.getBuiltinModule("node:path").win32;
 
 function fromSystem(path: string): string {
@@ -10,7 +10,7 @@ function fromSystem(path: string): string {
     .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
 }
 
-/** Git's bash calls the drive C: `/c`. */
+/** Git Bash writes drive C: as `/c`. */
 function withDrive(path: string): string {
   return path.replace(/^(?:\/([a-z])(?:\/|$)|([a-z]):\/)/i, (_, bare, usual) => `${(bare ?? usual).toUpperCase()}:/`);
 }
@@ -27,7 +27,7 @@ export const WINDOWS_PATHS: PathStyle = {
   join: (...parts) => fromSystem(win32().join(...parts)),
   normalize: (path) => fromSystem(win32().normalize(path)),
   relative: (from, to) => fromSystem(win32().relative(from, to)),
-  // To bash, a path such as /tmp is on no drive.
+  // In bash, a path such as /tmp has no drive.
   resolve: (...parts) =>
     parts.some(hasNoDrive) && parts.filter(win32().isAbsolute).every(hasNoDrive)
       ? POSIX_PATHS.resolve(...parts.map(fromSystem))
@@ -40,7 +40,7 @@ export const WINDOWS_PATHS: PathStyle = {
     return hasNoDrive(path) ? rootOf(cwd) + path.slice(1) : path;
   },
   fromShell: (word) => withDrive(word.replace(/\\./gs, (pair) => pair === "\\\\" ? "/" : pair)),
-  // No name holds a star there, so a backslash escapes only brackets and braces.
+  // Windows names cannot contain `*`, so a backslash escapes only brackets and braces.
   fromPattern: (pattern) => withDrive(pattern.replace(/\\+(?![[{}])/g, "/")),
   nameOpened(name): string {
     const plain = name.replace(/::\$\w+$/, "");

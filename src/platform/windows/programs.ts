@@ -1,20 +1,19 @@
-// How programs are found and started on Windows, as pure decisions.
 import type { Environment } from "../environment.ts";
 import { WINDOWS_PATHS } from "./paths.ts";
 
 const { dirname, isAbsolute, join } = WINDOWS_PATHS;
 
-/** Those that start without a shell. Deno quotes the arguments of a batch file. */
+/** These start without a shell. Deno quotes the arguments of a batch file. */
 const ENDINGS = [".exe", ".com", ".cmd", ".bat"];
 
-/** Beside `claude.cmd` npm puts a `claude` for bash, which Windows cannot start. */
+/** Next to `claude.cmd`, npm installs a `claude` script for bash, which Windows cannot start. */
 export function programFiles(path: string): string[] {
   return ENDINGS.some((ending) => path.toLowerCase().endsWith(ending))
     ? [path]
     : ENDINGS.map((ending) => path + ending);
 }
 
-/** Not by PATH, where `bash` is the door to WSL, with other files and other paths. */
+/** PATH is not searched, because `bash` there starts WSL, which has different files and paths. */
 export function gitBashCandidates(git: string | undefined, { PROGRAMFILES, LOCALAPPDATA }: Environment): string[] {
   // git.exe is in cmd/ or in mingw64/bin/.
   const aroundGit = git ? [dirname(dirname(git)), dirname(dirname(dirname(git)))] : [];
@@ -23,7 +22,7 @@ export function gitBashCandidates(git: string | undefined, { PROGRAMFILES, LOCAL
 }
 
 /**
- * Git's bash splits its command line by rules of its own, which halve backslashes. So a script goes in a variable.
+ * Git Bash parses its command line by its own rules, which halve backslashes, so the script is passed in a variable.
  * `before` runs ahead of it.
  */
 export function launchOf(argv: readonly string[], env: Environment, before = ""): { argv: string[]; env: Environment } {

@@ -2,7 +2,7 @@ import { BlockList, isIP } from "node:net";
 import { usageError } from "../../protocol/errors.ts";
 import { oneLine, quoteWord } from "../../util/text.ts";
 
-/** A host as a URL spells it: in lower case, an IPv6 address in brackets, and `127.1` as `127.0.0.1`. */
+/** Normalizes a host as a URL does: lower case, IPv6 in brackets, and `127.1` as `127.0.0.1`. */
 export function normalizeHost(typed: string): string {
   const host = typed.trim();
   const url = URL.parse(`http://${isIP(host) === 6 ? `[${host}]` : host}:1/`);
@@ -10,7 +10,6 @@ export function normalizeHost(typed: string): string {
   throw usageError(`"${oneLine(typed, 60)}" is no host. Give a name or an address alone, such as 0.0.0.0.`);
 }
 
-/** As sockets and `ssh` take it. */
 export function withoutBrackets(host: string): string {
   return host.replace(/^\[|\]$/g, "");
 }
@@ -24,14 +23,12 @@ export function isWildcard(host: string): boolean {
 }
 
 export interface HostNames {
-  /** What the server listens on. */
   bound: string;
-  /** This machine's own name. */
   machine: string;
   allowed: readonly string[];
 }
 
-/** A web page can point its own name at this server, so a name counts only if it is known to be ours. */
+/** Only known names are accepted, because a web page can point its own name at this server (DNS rebinding). */
 export function isOurHost(header: string | undefined, { bound, machine, allowed }: HostNames): boolean {
   const host = /^[\w.:[\]-]+$/.test(header ?? "") ? URL.parse(`http://${header}`)?.hostname : undefined;
   if (!host) return false;
@@ -41,7 +38,7 @@ export function isOurHost(header: string | undefined, { bound, machine, allowed 
     [bound, machine.toLowerCase(), `${machine.toLowerCase()}.local`].includes(host);
 }
 
-/** The scheme may differ, since a proxy in front may speak TLS. */
+/** The scheme may differ, because a reverse proxy may terminate TLS. */
 export function isSameOrigin(origin: string, hostHeader: string): boolean {
   const from = URL.parse(origin);
   return from !== null && from.host !== "" && from.host === URL.parse(`${from.protocol}//${hostHeader}`)?.host;
@@ -53,7 +50,7 @@ export interface Machine {
   addresses: readonly string[];
 }
 
-/** In the order in which they are shown. An address belongs to the first whose ranges hold it. */
+/** These are in display order. An address belongs to the first network that contains it. */
 const NETWORKS = [
   { who: "your tailnet: whoever is in it", ranges: ["100.64.0.0/10", "fd7a:115c:a1e0::/48"] },
   {
@@ -73,7 +70,7 @@ function isIn(ranges: readonly string[], address: string): boolean {
   return isIP(address) > 0 && list.check(address, family(address));
 }
 
-/** Lines that say where a server is, and who else can reach it there. The best address for a phone comes first. */
+/** Describes the server's URLs and who can reach each. The best address for a phone comes first. */
 export function describeAddresses(host: string, port: number, page: string, machine: Machine): string[] {
   const line = (at: string, who: string): string => `  http://${at}:${port}${page}  ${who}`;
   if (isLoopback(host)) {

@@ -11,7 +11,7 @@ export interface PairingCode {
   until: number;
 }
 
-/** The one pairing code of a server. It is kept in memory alone. */
+/** Issues and redeems a server's single pairing code, which is kept only in memory. */
 export class PairingCodes {
   #active: PairingCode | undefined;
   #attemptsLeft = 0;
@@ -22,14 +22,14 @@ export class PairingCodes {
     return this.#active && this.now() < this.#active.until ? this.#attemptsLeft : 0;
   }
 
-  /** Takes the place of any code that is armed. */
+  /** Replaces any active code. */
   create(terms: Terms): PairingCode {
     this.#attemptsLeft = CODE_ATTEMPTS;
     const code = String(randomInt(1_000_000)).padStart(6, "0");
     return this.#active = { code, terms, until: this.now() + CODE_MINUTES * 60_000 };
   }
 
-  /** Undefined for a wrong code, and for any while none is armed. */
+  /** Returns undefined if the code is wrong or no code is active. */
   redeem(code: string): Terms | undefined {
     if (!this.#active || !this.attemptsLeft) return undefined;
     const isRight = isSameSecret(code, this.#active.code);
@@ -39,10 +39,9 @@ export class PairingCodes {
 }
 
 const SYSTEMS = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
-/** Each also names those after it. */
+/** The order matters, because each browser's user agent also names those after it. */
 const BROWSERS = { Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrom|CriOS/, Safari: /Safari/ };
 
-/** Something by which its owner knows a device in a list. */
 export function nameFromUserAgent(agent = ""): string {
   const system = SYSTEMS.find((name) => agent.includes(name));
   const browser = Object.entries(BROWSERS).find(([, sign]) => sign.test(agent))?.[0];

@@ -4,14 +4,13 @@ import type { Device } from "../../protocol/devices.ts";
 /** The operator is whoever has the server's own token. */
 export type Caller = "operator" | Device;
 
-/** The routes that need no token. They say nothing about any session. */
+/** These routes need no token, and reveal nothing about any session. */
 export const OPEN_ROUTES: readonly string[] = ["GET /health", "GET /"];
-/** It needs a code instead, and exists only while one is armed. */
+/** This route needs a code instead, and exists only while a code is active. */
 export const PAIRING_ROUTE = "POST /pair";
 
 const ONLY_WATCHES = "This device is paired to watch, so it cannot act. To steer, pair it again after /pair steer.";
 
-/** Undefined where the caller may. */
 export function whyNotSteer(caller: Caller, session: string, isLive: boolean): string | undefined {
   if (caller === "operator") return undefined;
   if (caller.grant !== "steer" && caller.grant !== "steer-all") return ONLY_WATCHES;
@@ -25,7 +24,7 @@ export function whyNotCreate(caller: Caller): string | undefined {
   return caller.grant === "steer" ? "This device steers only the session that it paired with." : ONLY_WATCHES;
 }
 
-/** For a caller who may steer the session. What a device allows ends with that session. */
+/** Assumes that the caller may steer the session. A device's approvals must not outlast the session. */
 export function whyNotSend(caller: Caller, { type, data }: SessionCommand): string | undefined {
   if (caller === "operator" || type !== "permission.resolve") return undefined;
   const outlasts = data.preset || (data.keep && data.keep !== "session");

@@ -3,17 +3,17 @@ import type { Environment } from "../../platform/environment.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { randomId } from "../../util/ids.ts";
 
-/** 200 bits. */
+/** The token has 200 random bits. */
 export function newToken(): string {
   return `kolk_${randomId(40)}`;
 }
 
-/** A token is random and long, so a fast hash with no salt gives nothing away. */
+/** A token is long and random, so a fast unsalted hash is safe. */
 export function hashOf(token: string): string {
   return createHash("sha256").update(token).digest("hex");
 }
 
-/** The time that it takes says nothing of the secret, not even its length. */
+/** Compares in constant time, without revealing even the secret's length. */
 export function isSameSecret(offered: string, secret: string): boolean {
   const encoder = new TextEncoder();
   return timingSafeEqual(encoder.encode(hashOf(offered)), encoder.encode(hashOf(secret)));

@@ -11,7 +11,6 @@ export interface AcpAgentOptions {
   env: Environment;
   trustProject: boolean;
   version: string;
-  /** From the flags, for every session. */
   options: SessionOptions;
 }
 
@@ -25,7 +24,7 @@ const CAPABILITIES: acp.AgentCapabilities = {
   sessionCapabilities: { list: {}, resume: {}, close: {} },
 };
 
-/** kolk as an agent of the Agent Client Protocol, for one editor. */
+/** Serves the Agent Client Protocol to one editor. */
 export class AcpAgent {
   readonly #sessions = new Map<string, AcpSession>();
   #capabilities: acp.ClientCapabilities = {};
@@ -83,7 +82,7 @@ export class AcpAgent {
     await Promise.all([...this.#sessions.keys()].map((id) => this.#close(id)));
   }
 
-  /** Each has a host of its own, so that it starts from the settings and the trust as they are by then. */
+  /** Each session gets its own host, so that it starts with the current settings and trust. */
   async #open({ cwd, mcpServers = [], sessionId: id }: OpenRequest, client: acp.AgentContext): Promise<AcpSession> {
     if (!isAbsolute(cwd) || !tryOrUndefined(() => Deno.statSync(cwd))?.isDirectory) {
       throw usageError(`"${cwd}" is no folder. Give the absolute path of one that exists.`);
@@ -113,7 +112,6 @@ export class AcpAgent {
     }
   }
 
-  /** Those of one folder, or all. */
   async #list(folder: string | null | undefined): Promise<acp.SessionInfo[]> {
     const host = await SessionHost.open({ env: this.init.env, cwd: "/" });
     try {
@@ -151,7 +149,7 @@ function notFound(message: string): acp.RequestError {
   return new acp.RequestError(ERROR_CODES.missing, message);
 }
 
-/** An editor shows an error's message, which the SDK would make "Internal error". */
+/** Editors show an error's message, which the SDK would replace with "Internal error". */
 async function withRequestErrors<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();

@@ -8,7 +8,7 @@ import type { SessionClient } from "../../session/client.ts";
 
 type Choice = Omit<Extract<View, { kind: "picker" }>["options"][number], "current">;
 
-/** Editors have one selector for how far an agent may go, so planning stands among the tiers. */
+/** Editors have a single selector for permissions, so plan mode is listed among the tiers. */
 const PLANNING: Choice = { label: "plan", command: "/plan on", detail: "Only read, and answer with a plan" };
 
 const MODEL_SELECTOR = { id: "model", name: "Model", category: "model", command: "/model --quiet" } as const;
@@ -20,23 +20,21 @@ const SELECTORS = [
 ] as const;
 type Selector = typeof SELECTORS[number];
 
-/** A session's status and the pickers of its slash commands, as an editor's selectors. */
+/** Presents a session's status and slash-command pickers as an editor's selectors. */
 export class AcpConfigOptions {
   readonly #choices = new Map<string, Choice[]>();
   readonly #answers = new Map<string, EventData<"command.finished"> | undefined>();
-  /** What the editor has, by kind of update. */
   readonly #sent = new Map<string, string>();
   #status: EventData<"session.status"> | undefined;
   #isOpen = false;
 
   constructor(private readonly session: SessionClient, private readonly update: (update: SessionUpdate) => void) {}
 
-  /** Whether each edit needs a yes. */
   get asksForEdits(): boolean {
     return this.#status?.permission === "ask";
   }
 
-  /** The models come later, since their servers may be slow. */
+  /** Models are listed later, because their servers may be slow. */
   async open(): Promise<LoadSessionResponse> {
     for (const selector of SELECTORS) if (selector !== MODEL_SELECTOR) await this.#list(selector);
     this.#choices.get("permission")?.push(PLANNING);
@@ -99,7 +97,7 @@ export class AcpConfigOptions {
     return id === "permission" && this.#status?.plan ? PLANNING.label : this.#status?.[id] ?? "";
   }
 
-  /** A model can be named that no provider lists. */
+  /** The current model may be one that no provider lists. */
   #choicesOf(id: Selector["id"]): Choice[] {
     const [listed = [], label] = [this.#choices.get(id), this.#current(id)];
     const isMissing = id === "model" && label && !listed.some((choice) => choice.label === label);

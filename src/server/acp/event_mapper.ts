@@ -11,12 +11,10 @@ import { markdownOf, quoted } from "./markdown.ts";
 
 type ChunkKind = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
 
-/** Tells a session's events to an editor, live or from the history. */
+/** Converts a session's events, live or replayed, into ACP updates. */
 export class AcpEventMapper {
   readonly cards: AcpToolCallCards;
-  /** What was sent last, if that was text. */
   #message: { kind: ChunkKind; id: string; isOver: boolean } | undefined;
-  /** Of the reply that is on its way. */
   #hasStreamed = false;
 
   constructor(
@@ -29,7 +27,7 @@ export class AcpEventMapper {
     }, options.cwd);
   }
 
-  /** For a prompt that the editor shows by itself. */
+  /** Starts a new message after a prompt that the editor displays itself. */
   beginAnswer(): void {
     this.#message = undefined;
   }
@@ -49,7 +47,7 @@ export class AcpEventMapper {
         if (!this.#hasStreamed) this.#chunk("agent_message_chunk", data.text);
         return this.#endReply();
       case "message.discarded":
-        // The protocol has no way to take text back.
+        // The protocol cannot retract text.
         if (this.#hasStreamed && data.reason !== "interrupted") this.note(`Disregard the above: ${data.reason}.`);
         return this.#endReply();
       case "notice":
@@ -59,7 +57,7 @@ export class AcpEventMapper {
       case "provider.switched":
         return this.#notice("warning", describeSwitch(data));
       case "context.compacted":
-        // A command's own answer says it.
+        // The command's own output already reports it.
         if (data.kind === "manual") return;
         return this.#notice("info", describeCompaction(data));
       case "command.finished":
@@ -71,7 +69,6 @@ export class AcpEventMapper {
     }
   }
 
-  /** kolk's own words, set off from the model's. */
   note(text: string): void {
     this.#wholeMessage("agent_message_chunk", quoted(text));
   }
@@ -111,13 +108,12 @@ export class AcpEventMapper {
     if (!text) return;
     const last = this.#message?.kind === kind ? this.#message : undefined;
     const { id } = this.#message = last && !last.isOver ? last : { kind, id: randomId(12), isOver: false };
-    // An editor that knows no message ids joins all text of one voice.
+    // An editor without message ids joins all text of the same kind.
     const gap = last?.isOver ? "\n\n" : "";
     this.update({ sessionUpdate: kind, messageId: id, content: { type: "text", text: gap + text } });
   }
 }
 
-/** What the user is told where a command wants more than an editor lets kolk do. */
 function unsupportedEffectNote(effect: Effect): string | undefined {
   switch (effect.kind) {
     case "open":

@@ -1,4 +1,4 @@
-// An editor draws all text as Markdown, so what is not Markdown must be kept from passing for it.
+// Editors render all text as Markdown, so plain text must be escaped.
 import { fenced } from "../../util/text.ts";
 import { drawView } from "../../protocol/view_text.ts";
 import type { View } from "../../protocol/views.ts";
@@ -6,7 +6,7 @@ import type { View } from "../../protocol/views.ts";
 const ADDRESS = /https?:\/\/[\w.:/?=&%#+~@-]*[\w/=-]/;
 const MARKUP = /[\\`*[\]<|~]|(?<![a-z\d])_|_(?![a-z\d])|&(?=[#\w]+;)|^[#>+=-]/;
 
-/** An address stays a link that shows where it leads. */
+/** A URL becomes an autolink, which shows its real target. */
 export function escaped(text: string): string {
   const special = new RegExp(`(${ADDRESS.source})|${MARKUP.source}`, "gim");
   return text.replace(special, (found, address) => address ? `<${found}>` : `\\${found}`);

@@ -6,22 +6,19 @@ import type { PromptAttachment } from "../../protocol/commands.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { byteLength } from "../../util/text.ts";
 
-/** What stands for a block in the prompt's words, and what goes with them. */
 interface PromptPiece {
   text: string;
   attachment?: PromptAttachment;
 }
 
-/** What an address names. */
 interface ResourceLocation {
   name: string;
-  /** As `:3-9`, or empty. */
   lines: string;
-  /** Set for a file or a folder below the working directory, which a mention can reach. */
+  /** Set for a path below the working directory, which a mention can refer to. */
   real?: string;
 }
 
-/** A saved file of the project becomes a mention, so that rules, masks and the window's room hold for it as ever. */
+/** A saved project file becomes a mention, so that rules, masking and size limits apply to it as usual. */
 export function readPrompt(
   blocks: readonly ContentBlock[],
   cwd: string,

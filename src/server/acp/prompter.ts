@@ -29,7 +29,7 @@ type Offer = PermissionOption & { decision: Decision };
 const ALL_EDITS = "edits";
 const NO: Decision = { decision: "deny" };
 
-/** Puts a session's approvals and questions to the editor, and hands the answers back. */
+/** Forwards a session's approvals and questions to the editor, and returns the answers. */
 export class AcpPrompter {
   readonly #waiting = new Map<string, AbortController>();
 
@@ -51,13 +51,13 @@ export class AcpPrompter {
       });
     }
     if (type !== "permission.resolved" && type !== "question.answered") return;
-    // It may have been settled from a phone, or by the end of the turn.
+    // The prompt may have been answered from a phone, or dismissed by the end of the turn.
     this.#waiting.get(data.id)?.abort();
     const isYes = type === "permission.resolved" ? data.decision === "allow" : data.answer !== null;
     this.deps.events.cards.change(data.id, { status: isYes ? "completed" : "failed" });
   }
 
-  /** An editor that fails to ask has said no. */
+  /** If the editor fails to ask, the answer is no. */
   async #ask(
     id: string,
     ask: (requestOptions: SendRequestOptions) => Promise<SessionCommand | undefined>,
@@ -114,7 +114,7 @@ export class AcpPrompter {
     return options.find((option) => option === given);
   }
 
-  /** Every editor can ask for a permission, so its buttons carry the options. */
+  /** Every editor supports permission prompts, so the options are shown as their buttons. */
   async #byButtons(
     { id, question, options }: Question,
     requestOptions: SendRequestOptions,
@@ -140,13 +140,13 @@ export class AcpPrompter {
       requestOptions,
     );
     if (outcome.outcome === "selected") return outcome.optionId;
-    // This may come before the editor's own cancel, and a mere no would send the model another request.
+    // This may arrive before the editor's own cancel, and a plain denial would trigger another model request.
     cancel();
     return undefined;
   }
 }
 
-/** The narrowest first, since an editor's key for "always" takes the first of its kind. */
+/** The narrowest option comes first, because an editor's "always" shortcut picks the first of its kind. */
 function offersFor({ view, rules, preset }: Approval, asksForEdits: boolean): Offer[] {
   const always = (optionId: string, name: string, more: Partial<Decision> = {}): Offer => (
     { optionId, name, kind: "allow_always", decision: { decision: "allow", ...more } }
@@ -163,7 +163,6 @@ function offersFor({ view, rules, preset }: Approval, asksForEdits: boolean): Of
   return offers.filter((offer): offer is Offer => Boolean(offer));
 }
 
-/** The other end of the connection. */
 export interface Editor {
   client: AgentContext;
   capabilities: ClientCapabilities;

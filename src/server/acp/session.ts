@@ -12,12 +12,11 @@ import { readPrompt } from "./prompt.ts";
 export interface AcpSessionOptions {
   host: SessionHost;
   session: SessionClient;
-  /** As the editor spells it, which may be through a link. */
+  /** This is the editor's spelling of the path, which may go through a symlink. */
   cwd: string;
   editor: Editor;
 }
 
-/** A prompt that the editor waits on. */
 interface PendingPrompt {
   done: Promise<unknown>;
   isCancelled: boolean;
@@ -25,20 +24,20 @@ interface PendingPrompt {
   error?: KolkError;
 }
 
-/** The editor has its own way to do these. */
+/** The editor has its own equivalents of these. */
 const TERMINAL_COMMANDS = ["new", "clear", "copy", "mouse", "exit", "quit", "theme"];
 const STOP_REASONS: Partial<Record<NonNullable<TurnOutcome["cause"]>, StopReason>> = {
   length: "max_tokens",
   rounds: "max_turn_requests",
 };
 
-/** One session, as an editor has it open. */
+/** Connects one kolk session to the editor that has it open. */
 export class AcpSession {
   readonly id: string;
   readonly config: AcpConfigOptions;
   readonly #events: AcpEventMapper;
   readonly #prompter: AcpPrompter;
-  /** An editor drops the updates of a session that it has not been told of yet. */
+  /** Updates are held back at first, because an editor drops those of a session that it does not know yet. */
   #held: SessionUpdate[] | undefined = [];
   #pending: PendingPrompt | undefined;
   #advertised = "";
@@ -64,7 +63,6 @@ export class AcpSession {
     session.subscribe((event) => this.#onEvent(event));
   }
 
-  /** Gives the answer to the request that opened it. */
   async begin({ replay }: { replay: boolean }): Promise<LoadSessionResponse> {
     const [response, reader] = await Promise.all([this.config.open(), this.options.session.reader()]);
     if (replay) {
@@ -72,14 +70,14 @@ export class AcpSession {
       for (const event of reader.transcript()) replayer.onEvent(event);
       replayer.cards.endAll();
     }
-    // By then the answer is on its way.
+    // The response has been sent by the time this fires.
     setTimeout(() => this.#release());
     return response;
   }
 
   async prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
     const data = readPrompt(blocks, this.#cwd);
-    // An editor need not wait for the answer to a prompt that it has cancelled.
+    // An editor need not wait for the response to a prompt that it has cancelled.
     while (this.#pending?.isCancelled) await this.#pending.done;
     if (this.#pending) throw usageError("A turn is running. Cancel it, or wait for its end.");
     const { promise: done, resolve } = Promise.withResolvers<void>();
@@ -117,9 +115,9 @@ export class AcpSession {
     const pending = this.#pending;
     if (pending && type === "error") pending.error = new KolkError(data.message, { kind: data.kind });
     if (pending && (type === "turn.finished" || type === "turn.cancelled")) pending.outcome = data;
-    // The cancel may have come before there was a turn.
+    // The cancel may have arrived before the turn started.
     if (pending?.isCancelled && type === "turn.started") this.cancel();
-    // A loaded session goes on in its own folder.
+    // A loaded session continues in its original folder.
     if (type === "session.started" && data.cwd !== realPath(this.#cwd)) this.#cwd = data.cwd;
     this.config.onEvent(event);
     if (this.#shouldForward(event)) this.#events.onEvent(event);
@@ -127,7 +125,7 @@ export class AcpSession {
   }
 
   #shouldForward({ type, data }: SessionEvent): boolean {
-    // The editor shows its own prompt, and the error that answers it.
+    // The editor already displays its own prompt, and any error response to it.
     if (type === "turn.started") return !this.#pending;
     if (type === "turn.finished") return !this.#pending?.error;
     return type !== "command.finished" || data.id === undefined;
@@ -155,7 +153,7 @@ export class AcpSession {
   }
 
   #send(update: SessionUpdate): void {
-    // It fails only once the editor has gone.
+    // This fails only after the editor has disconnected.
     this.options.editor.client.notify("session/update", { sessionId: this.id, update }).catch(() => {});
   }
 }

@@ -17,12 +17,10 @@ import { isRecord } from "../../protocol/validate.ts";
 
 type Change = Omit<ToolCallUpdate, "toolCallId">;
 
-/** What an editor shows as tool calls: the calls, the tasks of a run, and a slash command that takes a while. */
+/** Shows tool calls, subagent tasks and slow slash commands as tool call cards in an editor. */
 export class AcpToolCallCards {
   readonly #calls = new Map<string, Call & { output: string }>();
-  /** The cards that have not ended. */
   readonly #open = new Set<string>();
-  /** By task, its card in the newest run that has it. */
   readonly #tasks = new Map<string, string>();
   #command: string | undefined;
   #isCheck = false;
@@ -75,7 +73,7 @@ export class AcpToolCallCards {
     }
   }
 
-  /** The card of a call that needs a yes, with all that the user should see first. */
+  /** Returns the card for an approval, with everything that the user should see first. */
   forApproval({ id, call: callId, summary, reason, view }: EventData<"permission.requested">): ToolCallUpdate {
     const call = this.#calls.get(callId);
     const change = call && view.kind === "diff" ? changeOf(call, view.patch, this.cwd()) : {};
@@ -96,7 +94,7 @@ export class AcpToolCallCards {
     this.update({ sessionUpdate: "tool_call_update", toolCallId, ...change });
   }
 
-  /** For the calls that a crash has left without a result. */
+  /** Fails the calls that a crash left without a result. */
   endAll(): void {
     for (const id of this.#open) this.change(id, { status: "failed" });
   }
@@ -115,8 +113,6 @@ export class AcpToolCallCards {
     if (card) this.change(card, { status, content: [markdown(escaped(sentences.filter(Boolean).join(". ")))] });
   }
 }
-
-// kolk's tool calls in an editor's terms.
 
 export type Call = EventData<"tool.requested">;
 
@@ -138,7 +134,7 @@ const KINDS = new Map<string, ToolKind>([
 ]);
 const STEP_STATES: Record<string, PlanEntry["status"]> = { x: "completed", ">": "in_progress" };
 
-/** The history keeps a call of a rare tool as the `use` that reached it. */
+/** The history stores a call to a rarely used tool as the `use` call that wrapped it. */
 export function unwrapped(call: Call): Call {
   const { name, args } = call.args;
   return call.name === "use" && typeof name === "string" && isRecord(args) ? { ...call, name, args } : call;
@@ -158,7 +154,6 @@ export function toToolCall(call: Call, cwd: string): ToolCall {
   };
 }
 
-/** How a call came out. */
 export function toResultUpdate(
   call: Call,
   end: EventData<"tool.finished">,
@@ -173,7 +168,7 @@ export function toResultUpdate(
   };
 }
 
-/** One diff a hunk. Without a patch, as in the history or from a vendor's program, the arguments have to tell. */
+/** Returns one diff per hunk. Without a patch, as in the history or from a vendor CLI, it uses the arguments. */
 export function changeOf(
   call: Call,
   patch: string | undefined,
@@ -200,7 +195,6 @@ export function changeOf(
   };
 }
 
-/** The steps in what the todo tool answers. */
 export function planIn(output: string): PlanEntry[] {
   return [...output.matchAll(/^\[([ x>])\] (.+)$/gm)].map(([, mark = "", content = ""]) => (
     { content, status: STEP_STATES[mark] ?? "pending", priority: "medium" }
@@ -222,7 +216,7 @@ function sideOf(lines: readonly string[], sign: "+" | "-"): string {
   }).join("");
 }
 
-/** Where `~` leads is for the session to know. */
+/** Paths that start with `~` are skipped, because only the session can resolve them. */
 function pathsOf({ name, args }: Call, cwd: string): string[] {
   if (!["read", "edit", "search"].includes(KINDS.get(name) ?? "")) return [];
   return [args.path ?? args.paths].flat()

@@ -25,10 +25,10 @@ const HEADERS = {
     ...["manifest-src", "frame-src", "frame-ancestors", "form-action"].map((directive) => `${directive} 'self'`),
     "base-uri 'none'",
   ].join("; "),
-  // `no-transform` also keeps a stream from being held back for compression.
+  // `no-transform` also stops proxies from buffering a stream to compress it.
   "cache-control": "no-store, no-transform",
   "x-content-type-options": "nosniff",
-  // With `no-referrer`, a browser would send its posts with no origin.
+  // With `no-referrer`, a browser would send POST requests without an origin.
   "referrer-policy": "same-origin",
 };
 

@@ -9,12 +9,11 @@ import { COOKIE, NO_CODE } from "./pairing_routes.ts";
 import { HttpError } from "./http_error.ts";
 
 export interface AuthOptions {
-  /** The operator's. */
   token: string;
   names: HostNames;
 }
 
-/** Every request passes here before any route sees it. Undefined is a stranger on a route that takes one. */
+/** Runs before every route. Returns undefined for an anonymous caller on a public route. */
 export function authenticate(
   c: Context,
   { service, pairing }: ServerContext,
@@ -30,7 +29,7 @@ export function authenticate(
   const method = c.req.method === "HEAD" ? "GET" : c.req.method;
   const bearer = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
   const cookie = authorization === undefined ? getCookie(c, COOKIE) : undefined;
-  // A browser adds the cookie by itself, also to a post that another site makes.
+  // A browser adds the cookie automatically, even to a cross-site POST.
   if (origin === undefined ? cookie && method !== "GET" : !isSameOrigin(origin, host)) {
     throw new HttpError(
       403,

@@ -78,7 +78,7 @@ function inChatTerms({ type, data, session }: SessionEvent): ChatEvent | undefin
   }
 }
 
-/** The type stands in the data too, for a client that reads only those lines. */
+/** The type is repeated in the data for clients that read only `data:` lines. */
 function asSse(event: ChatEvent): string {
   return `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
 }

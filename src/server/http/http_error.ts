@@ -1,7 +1,7 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { KolkError } from "../../protocol/errors.ts";
 
-/** A request that is not carried out, with the status that says why. */
+/** An error that is sent with an HTTP status. */
 export class HttpError extends KolkError {
   constructor(readonly status: ContentfulStatusCode, message: string) {
     super(message);

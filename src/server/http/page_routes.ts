@@ -107,7 +107,7 @@ export const PAGE_ROUTES: readonly Route[] = [{
     const session = request.session();
     forbid(request.whyNotSteer(session));
     const form = await request.form(actionForm);
-    // It may have been answered elsewhere a moment ago, which the transcript will show.
+    // The prompt may have just been answered elsewhere, which the transcript will show.
     const isStale = form.action !== "stop" && !request.server.service.archive.waitingPrompt(session, form.id);
     if (!isStale) await request.post(session, commandFor(form));
     return backTo(request.c);
@@ -152,7 +152,7 @@ function transcript(request: AuthorizedRequest): Response {
       if (live.needsReload) return;
     }
   }
-  // It takes effect when the stream has ended, for whatever reason.
+  // The refresh happens when the stream ends, for whatever reason.
   request.c.header("refresh", "1");
   return streamed(request, "text/html", pieces());
 }

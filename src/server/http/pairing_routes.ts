@@ -12,7 +12,7 @@ import { JSON_TYPE, PAGE, type PublicRoute, type Route } from "./route.ts";
 import { paired, pairingCode, pairingRequest, pairRequest } from "./schemas.ts";
 
 export const COOKIE = "kolk_device";
-/** The most that browsers allow. */
+/** Browsers allow no longer lifetime. */
 const COOKIE_SECONDS = 400 * 24 * 3600;
 const OWN_PAGE = /^\/(?:dash|sessions\/\w+\/view)$/;
 
@@ -71,7 +71,7 @@ async function pair(c: Context, server: ServerContext, known: AuthorizedRequest 
   const device = service.devices.add(shownName, { ...terms, session }, hashOf(token));
   server.onPaired(device);
   if (!wantsPage(c)) return c.json({ token, id: device.id, grant: device.grant, session });
-  // The new cookie takes the old one's place, so nothing would use that device again.
+  // The new cookie replaces the old one, so the old device would never be used again.
   if (known && known.caller !== "operator") service.devices.revoke(known.caller.id);
   const secure = c.req.header("origin")?.startsWith("https:");
   setCookie(c, COOKIE, token, { httpOnly: true, sameSite: "Lax", path: "/", maxAge: COOKIE_SECONDS, secure });

@@ -13,7 +13,6 @@ import { MAX_COMMAND_BYTES } from "../limits.ts";
 import { forbid, HttpError } from "./http_error.ts";
 import { Buffer } from "node:buffer";
 
-/** What a server's routes work with. */
 export interface ServerContext {
   service: SessionService;
   pairing: PairingCodes;
@@ -32,7 +31,7 @@ export function parseOrReject<T>(schema: z.ZodMiniType<T>, input: unknown): T {
   throw new HttpError(400, `The request is not valid: ${oneLine(result.problem, 400)}. See GET /openapi.json.`);
 }
 
-/** One request from a caller who has been let in. */
+/** Wraps a request from an authenticated caller. */
 export class AuthorizedRequest {
   constructor(readonly c: Context, readonly server: ServerContext, readonly caller: Caller) {}
 
@@ -45,7 +44,6 @@ export class AuthorizedRequest {
     return this.caller === "operator" || this.server.service.devices.get(this.caller.id) !== undefined;
   }
 
-  /** The id of a stored session: by default, the one in the path. */
   session(id = this.c.req.param("id") ?? ""): string {
     if (this.server.service.archive.has(id)) return id;
     throw new HttpError(
@@ -60,7 +58,7 @@ export class AuthorizedRequest {
     return whyNotSteer(this.caller, session, this.server.service.isLive(session));
   }
 
-  /** The body is JSON whatever its type claims, since `curl -d` claims a form. None counts as an empty object. */
+  /** Parses the body as JSON whatever its content type, because `curl -d` claims a form. An empty body is `{}`. */
   async json<T>(schema: z.ZodMiniType<T>): Promise<T> {
     const text = await this.#text();
     const value = text.trim() ? parseJson(text) : {};
@@ -77,7 +75,6 @@ export class AuthorizedRequest {
     );
   }
 
-  /** Sends a command, if the caller may. */
   async post(session: string, command: SessionCommand): Promise<void> {
     forbid(this.whyNotSteer(session) ?? whyNotSend(this.caller, command));
     await this.server.service.post(session, command, this.sender);
@@ -85,18 +82,18 @@ export class AuthorizedRequest {
 
   async #text(): Promise<string> {
     const text = await readBody(this.c.req.raw, MAX_COMMAND_BYTES);
-    // A body can be made to take any time.
+    // A client can delay its body until after it has been revoked.
     if (!this.isStillAuthorized) throw new HttpError(401, "This device has been revoked. Pair it again.");
     return text;
   }
 }
 
-/** Refuses a body that is said to be too large, before any of it is read. */
+/** Rejects an oversized body by its declared length, before reading it. */
 export function checkContentLength({ headers }: Request, maxBytes: number): void {
   if (Number(headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes);
 }
 
-/** Not hono's limit, which leaves the rest of a chunked body unread, so that its sender stalls. */
+/** hono's body limit is not used, because it leaves the rest of a chunked body unread and stalls the sender. */
 export async function readBody({ body }: Request, maxBytes: number): Promise<string> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;

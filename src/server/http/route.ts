@@ -4,18 +4,16 @@ import type { AuthorizedRequest, ServerContext } from "./request_context.ts";
 
 type Answer = Response | Promise<Response>;
 
-/** What both the server and its OpenAPI document are made from. */
+/** Both the server and its OpenAPI document are built from these. */
 export interface RouteDescription {
   method: "GET" | "POST";
   path: string;
   summary: string;
   query?: z.ZodMiniObject;
   body?: z.ZodMiniType;
-  /** The status of success, if it is not 200. */
   status?: number;
-  /** By media type, the schema of the answer, or of one item of a stream. Null where there is none. */
+  /** Maps each media type to the schema of the response, or of one streamed item. Null if there is none. */
   responses: Record<string, z.ZodMiniType | null>;
-  /** Besides those that any request can get. */
   errors?: Record<number, string>;
 }
 
@@ -23,7 +21,7 @@ export interface Route extends RouteDescription {
   handle(request: AuthorizedRequest): Answer;
 }
 
-/** One that a stranger can reach as well. It gets an `exchange` only for a caller who is known. */
+/** A route that needs no token. `request` is set only for an authenticated caller. */
 export interface PublicRoute extends RouteDescription {
   handlePublic(c: Context, server: ServerContext, request: AuthorizedRequest | undefined): Answer;
 }

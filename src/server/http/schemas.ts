@@ -11,7 +11,7 @@ export const accepted = z.object({ accepted: z.literal(true) });
 export const newSession = z.object({ title: z.optional(text) });
 
 const sessionId = z.optional(z.nullable(text));
-/** It takes the other usual spellings too, since one that was ignored would silently start a new session. */
+/** Other common spellings are accepted too, because ignoring one would silently start a new session. */
 export const chatRequest = z.object({ session: sessionId, sessionId, session_id: sessionId, message: words });
 export const chatResult = z.extend(outcome, { session: text });
 
@@ -50,7 +50,6 @@ export const pairingCode = z.object({ code: text, expires_at: text });
 export const pairRequest = z.object({
   code: z.string().check(z.regex(/^\s*\d{3}[ -]?\d{3}\s*$/, "not six digits")),
   name: z.optional(text),
-  /** The page that a browser goes on to. */
   next: z.optional(text),
 });
 export const paired = z.object({ token: text, id: text, grant: z.enum(GRANTS), session: z.nullable(text) });

@@ -68,7 +68,7 @@ export const SESSION_ROUTES: readonly Route[] = [{
 function events(request: AuthorizedRequest): Response {
   const { c: { req }, server: { service } } = request;
   const session = request.session();
-  // A browser that connects again keeps its first address, so the header is the newer of the two.
+  // A reconnecting browser reuses its original URL, so the header is newer than the query.
   const query = parseOrReject(eventsQuery, {
     ...req.query(),
     after: req.header("last-event-id") || req.query("after"),
@@ -88,7 +88,7 @@ function events(request: AuthorizedRequest): Response {
   return streamed(request, isNdjson ? NDJSON_TYPE : SSE_TYPE, pieces());
 }
 
-/** With no event name, so that an EventSource hands every type to `onmessage`. */
+/** There is no event name, so that an EventSource passes every type to `onmessage`. */
 function asSse({ seq, text }: Frame): string {
   return `id: ${seq}\ndata: ${text}\n\n`;
 }

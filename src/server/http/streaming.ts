@@ -1,13 +1,13 @@
 import type { AuthorizedRequest } from "./request_context.ts";
 import { SSE_TYPE } from "./route.ts";
 
-/** Proxies and phones drop a connection that stays silent, and only a write shows that the reader has gone. */
+/** Proxies and phones drop idle connections, and only a write reveals that the client has gone. */
 const HEARTBEAT_MS = 15_000;
 const HEARTBEATS: Record<string, string> = { [SSE_TYPE]: ":\n\n", "text/html": "<!---->" };
 
 /**
- * Answers with text that is made only as fast as it is read. `pieces` gives an empty one at short intervals while it
- * has nothing to say, so that the stream can end when its reader has gone or been revoked.
+ * Streams text only as fast as the client reads it. While idle, `pieces` must regularly yield an empty string, so that
+ * the stream can end when the client disconnects or is revoked.
  */
 export function streamed(request: AuthorizedRequest, type: string, pieces: AsyncIterator<string>): Response {
   const encoder = new TextEncoder();

@@ -1,10 +1,9 @@
 import { html, raw } from "hono/html";
 import { BASE_STYLE, OVERVIEW_STYLE, PHONE_STYLE } from "./style.ts";
 
-/** Markup in which every value has been escaped. */
 export type Html = ReturnType<typeof html>;
 
-/** The one style sheet, exactly as it stands in each page: the content security policy allows it by its hash. */
+/** The content security policy allows this exact style sheet by its hash. */
 export const STYLE: string = BASE_STYLE + OVERVIEW_STYLE + PHONE_STYLE;
 
 export const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">` +
@@ -21,11 +20,11 @@ const TABS = [
 
 export interface PageProps {
   title: string;
-  /** Shows the tabs. A tab's name also marks that one as the current page. */
+  /** Shows the tabs. Passing a tab's name also marks it as the current page. */
   nav?: boolean | typeof TABS[number]["name"];
 }
 
-/** A page up to its open `<main>`, for one that is streamed and never closed. */
+/** Returns a page up to its opening `<main>`, for a streamed page that is never closed. */
 export function pageStart({ title, nav }: PageProps): string {
   const tabs = TABS.map(({ name, label, path }) =>
     html`
@@ -50,12 +49,11 @@ export function pageStart({ title, nav }: PageProps): string {
 <main>`);
 }
 
-/** A `body` that is a plain string is shown as text. */
 export function page({ body, ...frame }: PageProps & { body: Html | readonly Html[] | string }): string {
   return `${pageStart(frame)}${html`${body}`}</main>\n</body>\n</html>\n`;
 }
 
-/** The icon is within it, since a browser would fetch one without the cookie. */
+/** The icon is inlined, because a browser would fetch it without the cookie. */
 export const MANIFEST = {
   id: "/",
   name: "kolk",
@@ -78,7 +76,6 @@ export function errorPage(message: string): string {
   return page({ title: "Problem", body });
 }
 
-/** For the frame in which a session's page shows the transcript. */
 export function framedErrorPage(message: string): string {
   const body = html`
     <div class="reel">

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { page } from "./layout.ts";
 
-/** Anyone can get this page, so it knows nothing: not even whether a code is armed. */
+/** This page is public, so it reveals nothing, not even whether a code is active. */
 export function pairingPage({ problem, next }: { problem?: string; next?: string }): string {
   const body = html`
     <form class="card stack narrow" method="post" action="/pair">

@@ -6,13 +6,12 @@ import { shortPath } from "./session_list.ts";
 
 export interface SessionPageProps {
   session: SessionSummary;
-  /** Undefined where the device can send a prompt. */
   whyReadOnly: string | undefined;
-  /** A prompt that was refused goes back into the box. */
+  /** A rejected prompt is put back into the text box. */
   unsent: { prompt: string; problem: string } | undefined;
 }
 
-/** The transcript is a page of its own in a frame, so that it can load again without costing a half-typed prompt. */
+/** The transcript is in an iframe, so that it can reload without losing a half-typed prompt. */
 export function sessionPage(
   { session: { id, title, cwd, model, git }, whyReadOnly, unsent }: SessionPageProps,
 ): string {

@@ -6,7 +6,7 @@ import { type Html, page } from "./layout.ts";
 import { describeTerms } from "../../protocol/devices.ts";
 import type { Caller } from "../access/permissions.ts";
 
-/** In the order in which they need the user. */
+/** States that need the user's attention rank first. */
 const STATES = {
   waiting: { rank: 0, label: "Waiting", tone: "warn" },
   running: { rank: 1, label: "Running", tone: "good" },
@@ -14,7 +14,7 @@ const STATES = {
   closed: { rank: 3, label: "Closed", tone: "" },
 } as const;
 
-/** Every live session, then the newest `mostClosed` of the others. */
+/** Lists every live session, then the newest `maxClosed` closed ones. */
 export function sessionList(sessions: readonly SessionSummary[], now: number, maxClosed = 100): Html {
   if (!sessions.length) {
     return html`

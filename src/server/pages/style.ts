@@ -1,4 +1,3 @@
-/** What any page may use: colours, text, the frame, cards, badges, notices and forms. */
 export const BASE_STYLE: string = `
 :root {
   color-scheme: light dark;
@@ -84,7 +83,6 @@ button, .button {
 :is(button, .button):hover { filter: brightness(.95); }
 `;
 
-/** The rules that only the pairing page and a session's own page need. */
 export const PHONE_STYLE: string = `
 .narrow { max-width: 400px; margin: 8vh auto 0; padding: 24px; }
 .digits { font: 600 30px/1.2 var(--mono); letter-spacing: .25em; text-align: center; }
@@ -148,7 +146,6 @@ main:has(.reel) {
 @keyframes pulse { to { opacity: .25; } }
 `;
 
-/** The rules of the session list and the dashboard. */
 export const OVERVIEW_STYLE: string = `
 .sessions { padding: 0; list-style: none; overflow: hidden; }
 .sessions > li { padding: 12px 16px; }

@@ -8,7 +8,7 @@ interface Measure extends Omit<Chart, "columns"> {
   hint(tally: Tally): string;
 }
 
-/** Up to four charts, of what there is: someone on local models has no spend to draw. */
+/** Draws up to four charts, and skips empty ones, such as spend for local models. */
 export function usageCharts({ total, timeline: { step, points } }: UsageReport): Html {
   const charts = measures(total).filter(({ tops }) => tops(total).some(Boolean)).slice(0, 4);
   return html`
@@ -84,7 +84,7 @@ function written(day: string, parts: Intl.DateTimeFormatOptions): string {
   return new Date(day).toLocaleDateString("en-US", { ...parts, timeZone: "UTC" });
 }
 
-/** A step may be less than a cent, and two lines must not read the same. */
+/** A step may be less than a cent, and two ticks must not have the same label. */
 export function dollarTick(dollars: number): string {
   const isWhole = Math.round(dollars * 1000) % 1000 === 0;
   return `$${isWhole ? formatShort(dollars) : dollars.toFixed(3).replace(/0$/, "")}`;
@@ -93,11 +93,9 @@ export function dollarTick(dollars: number): string {
 // Charts are laid out in percent, so that they fit any width and their text keeps its size.
 
 export interface Column {
-  /** Under the axis. */
   label: string;
-  /** On hover. */
   hint: string;
-  /** From the ground up: where each series' part ends. */
+  /** The top of each series' segment, from the bottom up. */
   tops: number[];
 }
 
@@ -105,12 +103,11 @@ export interface Chart {
   title: string;
   series: string[];
   columns: Column[];
-  /** The values that get a line across, from zero up. */
   ticks(highest: number): number[];
   format(value: number): string;
 }
 
-/** So many dates fit under a chart on a phone. */
+/** This many dates fit under a chart on a phone. */
 const MAX_LABELS = 4;
 const WIDEST_BAR = 9;
 
@@ -129,7 +126,7 @@ export function columnChart({ title, series, columns, ticks, format }: Chart): H
   );
   const bars = columns.map(({ label, hint, tops }, index) => {
     const middle = (index + 0.5) * slot;
-    // The highest part is drawn first, and the lower ones over it. What is not zero stays visible.
+    // The tallest segment is drawn first, and the lower ones over it. A nonzero value always stays visible.
     const parts = tops.map((top, part) => {
       const height = Math.max(1, 100 - y(top));
       return top > (tops[part - 1] ?? 0) &&
@@ -159,7 +156,6 @@ export function columnChart({ title, series, columns, ticks, format }: Chart): H
   `;
 }
 
-/** A thin bar that is filled to `value / whole`. */
 export function shareBar(value: number, whole: number): Html {
   const share = value > 0 ? Math.max(1, 100 * value / whole) : 0;
   return html`
@@ -169,7 +165,7 @@ export function shareBar(value: number, whole: number): Html {
   `;
 }
 
-/** At most four round steps of at least `smallest`, the last of which is not below `highest`. */
+/** Returns at most four round steps of at least `smallest`, ending at or above `highest`. */
 export function roundTicks(highest: number, smallest: number): number[] {
   const rough = Math.max(highest / 4, smallest);
   const unit = 10 ** Math.floor(Math.log10(rough));

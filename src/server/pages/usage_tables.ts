@@ -13,7 +13,6 @@ const NONE = "–";
 interface Row {
   name: string;
   badge?: string;
-  /** What its bar is drawn by. */
   weight: number;
   cells: string[];
 }

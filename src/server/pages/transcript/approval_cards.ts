@@ -8,7 +8,7 @@ const ONLY_WATCHING = "It waits for an answer. This device only watches.";
 
 export function approvalCard(request: EventData<"permission.requested">, canSteer: boolean): Html {
   const { id, summary, reason, view, rules } = request;
-  // Enter in a field presses its form's first button, so the reason has a form of its own.
+  // Enter in a field submits its form's first button, so the reason has a separate form.
   const choices = html`
     <form class="row" method="post">
       <input type="hidden" name="id" value="${id}">

@@ -17,7 +17,6 @@ const CHECK_TONES = { green: "good", red: "bad", unverified: "warn" } as const;
 
 export interface Call {
   summary: string;
-  /** What was shown for its approval. */
   preview?: View;
 }
 
@@ -49,7 +48,6 @@ export function finishedCall({ summary, preview }: Call, { status, output }: Eve
   `;
 }
 
-/** The entry for an event that needs nothing of those before it. */
 export function entryFor({ type, data }: EventBody): Html | undefined {
   switch (type) {
     case "turn.started":
@@ -67,7 +65,7 @@ export function entryFor({ type, data }: EventBody): Html | undefined {
     case "context.attached":
       return describeAttached(data) ? note(describeAttached(data)) : undefined;
     case "context.compacted":
-      // A command's own answer says it.
+      // The command's own output already reports it.
       if (data.kind === "manual") return undefined;
       return note(describeCompaction(data));
     case "run.planned":
@@ -108,19 +106,19 @@ export function viewMarkup(view: View): Html {
   return html`<pre class="diff">${rows}</pre>`;
 }
 
-/** A changed line may itself start with `--` or `++`, so a file's heading is known by the hunk that follows it. */
+/** A changed line may itself start with `--` or `++`, so a file header is recognized by the hunk that follows it. */
 function toneOf(line: string, lines: readonly string[], index: number): string {
   const isHunk = (offset: number): boolean => lines[index + offset]?.startsWith("@@") ?? false;
   if (isHunk(0) || (line.startsWith("+++ ") && isHunk(1)) || (line.startsWith("--- ") && isHunk(2))) return "muted";
   return line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "";
 }
 
-/** Past this, some texts take the parser long enough to hold up every session of the server. */
+/** Longer texts can keep the parser busy long enough to stall every session on the server. */
 const MAX_CHARS = 20_000;
 
 const markdown = new Marked({
   breaks: true,
-  // What a model writes is never markup, and never makes the browser fetch anything.
+  // Model output is never treated as HTML, and never makes the browser fetch anything.
   tokenizer: { html: () => undefined, tag: () => undefined },
   renderer: {
     image: ({ raw }) => String(html`${raw}`),
@@ -132,13 +130,12 @@ const markdown = new Marked({
   },
 });
 
-/** Markup that is safe to put in a page. */
 function renderMarkdown(text: string): string {
   const plain = (): string => String(html`<p class="plain">${printable(text)}</p>`);
   try {
     return text.length > MAX_CHARS ? plain() : markdown.parse(printable(text), { async: false });
   } catch {
-    // It is nested deeper than the stack.
+    // Deep nesting overflowed the stack.
     return plain();
   }
 }

@@ -6,38 +6,33 @@ import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./ent
 import { approvalCard, questionCard, statusRow } from "./approval_cards.ts";
 
 const EARLIER_EVENTS = 400;
-/** After so much, the page starts afresh between two turns, which frees what it has hidden. */
+/** Past this size the page reloads between turns, which frees its hidden elements. */
 const MAX_CHARS = 2_000_000;
 
-/** Text that is still arriving. */
 interface StreamingText {
   kind: "answer" | "thoughts" | "output";
   text: string;
 }
 
 /**
- * Turns events into the pieces of a page that has no script, and so can only grow. What is final is appended as an
- * entry. What may still change stands in a tail, which the style sheet hides as soon as anything follows it.
+ * Renders events into a page that has no script and so can only be appended to. Final content becomes an entry. Content
+ * that may still change goes into a tail, which the style sheet hides as soon as anything follows it.
  */
 export class LiveTranscript {
   readonly #calls = new Map<string, Call>();
-  /** The cards of the approvals and questions that wait, by id. */
   readonly #cards = new Map<string, Html>();
   #entries: Html[] = [];
   #streaming: StreamingText | undefined;
   #activity: string | undefined;
   #isEmpty = true;
-  /** What the page's newest tail holds. */
   #tail: { fixed: string; flow: StreamingText | undefined } | undefined;
-  /** What the flow has grown by since the last piece. */
   #unsent = "";
   #chars = 0;
   #isOutdated = false;
 
-  /** `newest` is the last `seq` that there was when the page began. */
+  /** `newest` is the last `seq` that existed when the page was requested. */
   constructor(private readonly canSteer: boolean, private readonly newest: number) {}
 
-  /** The page should end, and be loaded again. */
   get needsReload(): boolean {
     return this.#isOutdated || (this.#chars > MAX_CHARS && this.#activity === undefined);
   }
@@ -124,7 +119,7 @@ export class LiveTranscript {
     this.#cards.clear();
   }
 
-  /** What to append. The tail's elements are left open, so that text which only grows can be added to them. */
+  /** Returns the markup to append. The tail's elements stay open, so that streaming text can be added to them. */
   #piece(): string {
     const entries = this.#entries.splice(0).join("");
     this.#isEmpty &&= !entries;
