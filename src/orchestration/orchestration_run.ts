@@ -29,8 +29,8 @@ export class OrchestrationRun {
   }
 
   enqueue(jobs: readonly Job[]): void {
-    const tasks = jobs.map(({ task: { id, kind, after, prompt }, slot, reference, network: reach, whyInPlace }) => (
-      { id, kind, after, summary: oneLine(prompt, 200), slot, model: reference, reach: reach.label, note: whyInPlace }
+    const tasks = jobs.map(({ task: { id, kind, after, prompt }, slot, reference, network, whyInPlace }) => (
+      { id, kind, after, summary: oneLine(prompt, 200), slot, model: reference, reach: network.label, note: whyInPlace }
     ));
     this.services.runs.queue(this.id, tasks);
     tasks.forEach(({ id }) => this.#open.add(id));
@@ -60,7 +60,7 @@ export class OrchestrationRun {
         title: `${id}: ${prompt}`,
         model: lease.reference,
         network,
-        overBudget: () => overBudget() && "It stopped, since --max-cost is reached.",
+        overBudget: () => overBudget() && "The task stopped because --max-cost was reached.",
         onEvent,
       });
       const { session } = subagent;
@@ -100,7 +100,7 @@ export class OrchestrationRun {
     const { emit } = this.turn;
     if (type === "usage.reported") emit(type, { ...data, subagent: id });
     if (type === "tool.requested") emit("subagent.progress", { id, text: data.summary });
-    if (type === "provider.switched") emit("notice", { message: `${id} goes on with ${data.to}.` });
+    if (type === "provider.switched") emit("notice", { message: `${id} continues on ${data.to}.` });
     if (type !== "warning" || this.#warned.has(data.message)) return;
     this.#warned.add(data.message);
     emit(type, { message: `${id}: ${data.message}` });

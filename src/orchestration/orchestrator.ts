@@ -67,7 +67,7 @@ export class Orchestrator {
       const tasks = planned.map((task) => ({ ...task, job: this.#jobFor(task, router, obstacle) }));
       const jobs = tasks.map(({ job }) => job);
       run.enqueue(jobs);
-      const edits = hasWriters ? obstacle ? "in your own tree" : "in worktrees" : undefined;
+      const edits = hasWriters ? obstacle ? "in your working tree" : "in worktrees" : undefined;
       const urls = jobs.flatMap(({ task, network }) => network.allowed && task.prompt.match(ADDRESS) || []);
       await this.#permissions.request({ edits, commands: hasWriters ? [check ?? [], commands].flat() : [], urls });
       const mayCheck = check !== undefined && await this.#permissions.allows(check);
@@ -77,19 +77,10 @@ export class Orchestrator {
         onEnd: (task, result) => run.endTask(task, result),
         run: (task, inputs) => {
           const { job } = task;
-          const constraints = [
-            job.network.instruction,
-            ...mayCheck && writes(task) ? [`The tests run with \`${check}\`.`] : [],
-          ];
-          const { cwd } = services.workspace;
-          const input = taskPrompt({
-            task,
-            inputs,
-            request: turn.prompt,
-            constraints,
-            bytes: ceiling.bare.window,
-            cwd,
-          });
+          const constraints = [job.network.instruction];
+          if (mayCheck && writes(task)) constraints.push(`The tests run with \`${check}\`.`);
+          const [bytes, { cwd }] = [ceiling.bare.window, services.workspace];
+          const input = taskPrompt({ task, inputs, request: turn.prompt, constraints, bytes, cwd });
           return runner.run(job, { typed: "Do one task.", input }, mayCheck && isLastWriter(task, tasks));
         },
       });
@@ -124,13 +115,8 @@ export class Orchestrator {
     if (this.turn.mode !== "agent" && since.some(({ ignored }) => !ignored)) return result;
     const budget = this.turn.overBudget();
     if (budget) return { ...result, status: "stopped", reason: budget };
-    return {
-      ...result,
-      status: "failed",
-      reason: `Not every task was done: ${
-        listed(unfinished.map(([id, { status }]) => `${id} ${status}`))
-      }. /runs has the causes.`,
-    };
+    const tasks = listed(unfinished.map(([id, { status }]) => `${id} ${status}`));
+    return { ...result, status: "failed", reason: `Some tasks did not complete: ${tasks}. See /runs for details.` };
   }
 
   /** A read-only run cannot replace a failed edit. */
@@ -168,12 +154,12 @@ export class Orchestrator {
     try {
       const diff = await patch(changes());
       const repair = await consult(reference, "critic", (context, model) => reviewChange(context, model, prompt, diff));
-      const verdict = repair ? `ordered a repair: ${oneLine(repair, 400)}` : "found nothing to repair.";
+      const verdict = repair ? `requested a repair: ${oneLine(repair, 400)}` : "found nothing to repair.";
       emit("notice", { message: `The critic (${reference}) ${verdict}` });
-      remarks.push(`A critic read the change, and ${verdict}`);
+      remarks.push(`A critic reviewed the change and ${verdict}`);
       return repair;
     } catch (error) {
-      if (!signal.aborted) emit("warning", { message: `No critic has read the change. ${messageOf(error)}` });
+      if (!signal.aborted) emit("warning", { message: `The critic could not review the change. ${messageOf(error)}` });
       return undefined;
     }
   }

@@ -11,21 +11,21 @@ export function findPlanError(
   tasks: readonly Task[],
   { maxTasks, readOnly }: PlanLimits,
 ): string | undefined {
-  if (!tasks.length) return "It has no task.";
+  if (!tasks.length) return "The plan has no tasks.";
   if (tasks.length > maxTasks) {
-    return `It has ${tasks.length} tasks, and this effort allows ${maxTasks}. Merge some.`;
+    return `The plan has ${tasks.length} tasks, but this effort level allows ${maxTasks}. Merge some.`;
   }
   const ids = tasks.map(({ id }) => id);
   const twice = ids.find((id, index) => ids.indexOf(id) !== index);
-  if (twice !== undefined) return `Two tasks have the id ${twice}. Give each its own.`;
+  if (twice !== undefined) return `Two tasks have the id ${twice}. Use unique ids.`;
   for (const { id, after } of tasks) {
     const unknown = after.find((other) => !ids.includes(other));
     if (unknown !== undefined) return `${id} comes after an unknown id, ${unknown}. The ids are: ${listed(ids, 20)}.`;
   }
   const cycle = findCycle(tasks);
-  if (cycle) return `It has a cycle: ${cycle.join(" after ")}. Drop one of these dependencies.`;
+  if (cycle) return `The plan has a cycle: ${cycle.join(" after ")}. Drop one of these dependencies.`;
   const writer = readOnly && tasks.find(writes);
-  return writer ? `This turn may only read, so ${writer.id} must be of the kind research or review.` : undefined;
+  return writer ? `This turn may only read, so the kind of ${writer.id} must be research or review.` : undefined;
 }
 
 function findCycle(tasks: readonly Task[]): string[] | undefined {

@@ -85,15 +85,15 @@ async function askForPlan(turn: Turn, model: Model, services: AgentServices): Pr
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const request = { system: planningPrompt(limits.maxTasks), tools: [], messages, effort: turn.effort };
     const reply = await sideRequest(turn, model, request, PLAN_BYTES);
-    const { tasks, fault } = parsePlan(reply.text, limits, services);
-    if (!fault) return tasks;
+    const { tasks, problem } = parsePlan(reply.text, limits, services);
+    if (!problem) return tasks;
     turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: false });
     messages.push({ role: "assistant", text: reply.text || "…", calls: [] }, {
       role: "user",
-      text: `${fault} Answer again.`,
+      text: `${problem} Answer again.`,
     });
   }
-  turn.emit("warning", { message: `${model.name} made no sound plan, so the request runs as one task.` });
+  turn.emit("warning", { message: `${model.name} did not produce a valid plan, so the request runs as one task.` });
   return [asOneTask(turn, turn.prompt)];
 }
 
@@ -102,14 +102,14 @@ function parsePlan(
   reply: string,
   limits: PlanLimits,
   { pipeline }: AgentServices,
-): { tasks: Task[]; fault: string | undefined } {
+): { tasks: Task[]; problem: string | undefined } {
   const reading = readLiteral(reply, Math.max(0, reply.indexOf("{")));
   const raw = { name: "subagent", args: typeof reading === "string" ? {} : reading.value };
   const [call] = pipeline.repair({ calls: [raw], cutOff: false }, () => false);
   const sent = validate(planSchema(), call?.args);
-  if (sent.problem !== undefined) return { tasks: [], fault: `It is not the JSON asked for (${sent.problem}).` };
+  if (sent.problem !== undefined) return { tasks: [], problem: `That is not the requested JSON (${sent.problem}).` };
   const { tasks } = planOf(sent.value);
-  return { tasks, fault: tasks.length ? findPlanError(tasks, limits) : undefined };
+  return { tasks, problem: tasks.length ? findPlanError(tasks, limits) : undefined };
 }
 
 function asOneTask({ plan }: Turn, prompt: string): Task {

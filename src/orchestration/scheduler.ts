@@ -7,7 +7,7 @@ export interface ScheduleOptions<T extends Task> {
   signal: AbortSignal;
   /** `inputs` holds the results of the task's dependencies. */
   run(task: T, inputs: ReadonlyMap<string, TaskResult>): Promise<TaskResult>;
-  onEnd(task: Task, end: TaskResult): void;
+  onEnd(task: Task, result: TaskResult): void;
 }
 
 /** Runs a valid plan. It resolves only when nothing is running and every task has a result. */
@@ -37,7 +37,7 @@ export async function schedule<T extends Task>(
       const failedDependency = task.after.find((id) => results.has(id) && !isUsable(results.get(id)!));
       if (signal.aborted) end(task, notRun("cancelled"));
       else if (failedDependency !== undefined) {
-        end(task, notRun("skipped", `It needs ${failedDependency}, which did not complete.`));
+        end(task, notRun("skipped", `Depends on ${failedDependency}, which did not complete.`));
       } else if (running.size < limit && task.after.every((id) => results.has(id))) running.set(task, attempt(task));
       else continue;
       waiting.delete(task);

@@ -12,7 +12,7 @@ import { parseReference } from "../providers/reference.ts";
 import type { TaskKind } from "./task.ts";
 
 export interface PermissionNeeds {
-  edits: "in worktrees" | "in your own tree" | undefined;
+  edits: "in worktrees" | "in your working tree" | undefined;
   commands: readonly string[];
   urls?: readonly string[];
 }
@@ -56,17 +56,17 @@ export class TaskPermissions {
     ]);
     const rules = [...new Set(found.flat())];
     if (!asksEdits && !rules.length) return;
-    const lines = [...asksEdits ? [`change files ${edits}; one /undo takes it all back`] : [], ...rules];
+    const lines = [...asksEdits ? [`change files ${edits}; one /undo reverts everything`] : [], ...rules];
     const answer = await user.approve({
       call: "",
       tool: "subagent",
-      summary: "rights for this run",
-      reason: "The run gets these rights. It will not ask again, and whatever else needs approval is refused.",
+      summary: "permissions for this run",
+      reason: "The run gets these permissions and will not ask again. Anything else that needs approval is refused.",
       view: { kind: "text", text: lines.join("\n") },
     }, signal);
     if (answer.decision === "deny") {
       throw new KolkError(
-        `The user said no to the run, so nothing was done.${answer.reason ? ` Their reason: ${answer.reason}` : ""}`,
+        `The user declined the run, so nothing was done.${answer.reason ? ` Their reason: ${answer.reason}` : ""}`,
       );
     }
     this.#mayEdit ||= asksEdits;

@@ -24,7 +24,7 @@ export function taskPrompt({ task, inputs, request, constraints, bytes, cwd }: T
   const text = [
     `Others do the rest of this request:\n${clip(request, share)}`,
     ...results,
-    [...constraints, "Nobody can be asked. End with a short report of what you found or did."].join(" "),
+    [...constraints, "Ask no questions. End with a short report of what you found or did."].join(" "),
     `Your task:\n${task.prompt}`,
   ].join("\n\n");
   return withRelativePaths(text, cwd);

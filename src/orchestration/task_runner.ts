@@ -48,22 +48,17 @@ export class TaskRunner {
     private readonly deps: TaskRunnerDeps,
   ) {}
 
-  async run(job: Job, taskPrompt: TaskPrompt, checks: boolean): Promise<TaskResult> {
+  async run(job: Job, prompt: TaskPrompt, checks: boolean): Promise<TaskResult> {
     const { signal } = this.turn;
     const inPlace = async (job: Job): Promise<TaskResult> => {
-      const outcome = await this.deps.run.runJob(
-        job,
-        await this.#acquire(job, signal),
-        this.#optionsFor(job, checks),
-        taskPrompt,
-        signal,
-      );
+      const lease = await this.#acquire(job, signal);
+      const outcome = await this.deps.run.runJob(job, lease, this.#optionsFor(job, checks), prompt, signal);
       return { ...toTaskResult(outcome, !writes(job.task)), changed: outcome.files_changed };
     };
     if (!writes(job.task)) return await inPlace(job);
     if (job.whyInPlace) return await this.#projectLock.run(() => inPlace(job));
     try {
-      return await this.merge(await this.attempt(job, taskPrompt, { checks, signal }));
+      return await this.merge(await this.attempt(job, prompt, { checks, signal }));
     } catch (error) {
       if (!(error instanceof WorktreeUnavailable)) throw error;
       return await this.#projectLock.run(() => inPlace({ ...job, whyInPlace: inPlaceNote(error.message) }));
@@ -72,7 +67,7 @@ export class TaskRunner {
 
   async attempt(
     job: Job,
-    taskPrompt: TaskPrompt,
+    prompt: TaskPrompt,
     { checks, temperature, signal, seed }: AttemptOptions,
   ): Promise<Attempt> {
     const { run, worktrees } = this.deps;
@@ -82,44 +77,31 @@ export class TaskRunner {
       throw new WorktreeUnavailable(messageOf(error));
     });
     const options = optionsInWorktree(worktree, { ...this.#optionsFor(job, checks), temperature });
-    const outcome = await run.runJob(job, lease, options, taskPrompt, signal);
+    const outcome = await run.runJob(job, lease, options, prompt, signal);
     return { worktree, outcome, result: toTaskResult(outcome, false) };
   }
 
   /** Merges usable work, and keeps the worktree if it cannot be merged. */
-  merge({ worktree, outcome, result: end }: Attempt): Promise<TaskResult> {
-    return this.#merge(worktree, end, outcome.files_changed).catch((error) =>
-      withKeptWorktree(worktree, {
-        ...end,
-        status: "failed",
-        isPartial: false,
-        note: `Its change did not land: ${messageOf(error)}`,
-      })
-    );
+  merge({ worktree, outcome, result }: Attempt): Promise<TaskResult> {
+    return this.#merge(worktree, result, outcome.files_changed)
+      .catch((error) => notMerged(worktree, result, `The changes were not merged: ${messageOf(error)}`));
   }
 
-  async #merge(worktree: Worktree, end: TaskResult, written: string[]): Promise<TaskResult> {
-    if (!isUsable(end)) return (await worktree.changes()).length ? withKeptWorktree(worktree, end) : end;
+  async #merge(worktree: Worktree, result: TaskResult, written: string[]): Promise<TaskResult> {
+    if (!isUsable(result)) return (await worktree.changes()).length ? withKeptWorktree(worktree, result) : result;
     const merged = await this.#projectLock.run(() => worktree.merge());
     if ("conflicts" in merged) {
-      const note = `Its change was refused, because it conflicts with other changes to ${listed(merged.conflicts)}.`;
-      return withKeptWorktree(worktree, { ...end, status: "failed", isPartial: false, note });
+      const paths = listed(merged.conflicts);
+      return notMerged(worktree, result, `The changes were not merged because they conflict with others in ${paths}.`);
     }
     const leftOut = [...worktree.generated(), ...merged.leftOut];
     const wasWritten = (entry: string): boolean => written.some((path) => isWithin(resolve("/", entry), `/${path}`));
     const changed = filesIn(merged.changes.filter(({ path, ignored }) => !ignored || written.includes(path)));
     // A file that the task wrote exists only in the worktree, but build output can be rebuilt.
     const missing = leftOut.filter(wasWritten);
-    if (missing.length) {
-      return withKeptWorktree(
-        worktree,
-        withNote({ ...end, changed, status: "failed", isPartial: false }, `These did not land: ${listed(missing)}.`),
-      );
-    }
-    const withChanges = { ...end, changed };
-    const noted = leftOut.length
-      ? withNote(withChanges, `Generated files do not land: ${listed(leftOut)}.`)
-      : withChanges;
+    const applied = { ...result, changed };
+    if (missing.length) return notMerged(worktree, applied, withNote(result, `Not merged: ${listed(missing)}.`).note);
+    const noted = leftOut.length ? withNote(applied, `Generated files were not merged: ${listed(leftOut)}.`) : applied;
     // A deleted file may have been moved or packed into something that was not merged.
     if (leftOut.length && merged.changes.some(({ before, after }) => idOf(before) && !after)) {
       return withKeptWorktree(worktree, noted);
@@ -137,20 +119,24 @@ export class TaskRunner {
     const lease = await this.deps.router.acquire(job, signal);
     if (!this.turn.overBudget()) return lease;
     lease.release();
-    throw new KolkError("It did not start, since --max-cost is reached.");
+    throw new KolkError("The task did not start because --max-cost was reached.");
   }
 }
 
 export function inPlaceNote(obstacle: string): string {
-  return `takes turns in your own tree: ${obstacle}`;
+  return `runs one at a time in your working tree: ${obstacle}`;
 }
 
-function withKeptWorktree(worktree: Worktree, end: TaskResult): TaskResult {
-  return withNote(end, `Its work is kept in ${worktree.keep()}`);
+function notMerged(worktree: Worktree, result: TaskResult, note: string | undefined): TaskResult {
+  return withKeptWorktree(worktree, { ...result, status: "failed", isPartial: false, note });
 }
 
-function withNote(end: TaskResult, sentence: string): TaskResult {
-  return { ...end, note: end.note ? `${end.note} ${sentence}` : sentence };
+function withKeptWorktree(worktree: Worktree, result: TaskResult): TaskResult {
+  return withNote(result, `The work is kept in ${worktree.keep()}`);
+}
+
+function withNote(result: TaskResult, sentence: string): TaskResult {
+  return { ...result, note: result.note ? `${result.note} ${sentence}` : sentence };
 }
 
 function toTaskResult(
@@ -164,7 +150,7 @@ function toTaskResult(
     status: status === "ok" ? "completed" : status === "interrupted" ? "cancelled" : "failed",
     result,
     changed: [],
-    note: isRed ? `\`${check.command}\` is red after it${check.note ? `: ${check.note}` : ""}.` : reason,
+    note: isRed ? `\`${check.command}\` failed after the task${check.note ? `: ${check.note}` : ""}.` : reason,
     neededApproval,
     isPartial: cause === "check" || (neededApproval && (readOnly || files_changed.length > 0)),
   };
@@ -193,7 +179,9 @@ function trackerIn(worktree: Worktree, project: string, outer: ChangeTracker): C
       if (access.kind !== "write") return await run();
       if (isWithin(root, access.path)) return await tracker.track(access, setting, run);
       if (!isWithin(project, access.path)) return await outer.track(access, setting, run);
-      throw new KolkError("That file is shared with the user's own tree. Change only your copy, by a relative path.");
+      throw new KolkError(
+        "That file is shared with the user's working tree. Change your copy, by a relative path.",
+      );
     },
     trackHooks: (...given) => tracker.trackHooks(...given),
     changes: () => tracker.changes(),

@@ -41,11 +41,11 @@ export class TriesRunner {
     const worktrees = await services.worktrees();
     try {
       const check = await this.#prepare(worktrees);
-      const end = await this.#runAttempts(worktrees, check, () => history.appendPrompt(id, prompt, context));
-      history.append(id, { role: "assistant", text: end.result, calls: [], model: "kolk" });
-      emit("message.delta", { text: end.result });
-      emit("message.completed", { text: end.result, calls: 0 });
-      return end;
+      const result = await this.#runAttempts(worktrees, check, () => history.appendPrompt(id, prompt, context));
+      history.append(id, { role: "assistant", text: result.result, calls: [], model: "kolk" });
+      emit("message.delta", { text: result.result });
+      emit("message.completed", { text: result.result, calls: 0 });
+      return result;
     } finally {
       await worktrees.close();
     }
@@ -55,14 +55,14 @@ export class TriesRunner {
   async #prepare(worktrees: WorktreeManager): Promise<string> {
     const [check, obstacle] = await Promise.all([checkCommand(this.services.check), worktrees.obstacle()]);
     if (!check) {
-      throw usageError('/tries needs a check to judge by, and there is none. Name one as "check" in the settings.');
+      throw usageError('/tries needs a check to compare attempts, but none was found. Set "check" in the settings.');
     }
     if (obstacle) throw usageError(`/tries needs worktrees, but ${obstacle}. Send the task as a plain prompt.`);
     await this.#permissions.request({ edits: "in worktrees", commands: [check] });
     if (this.#permissions.tier !== "ask" && await this.#permissions.allows(check)) return check;
     const flags = `-P auto-approve --allow ${quoteWord(`bash(${check.replace(/^cd .*? && /, "")})`)}`;
     throw usageError(
-      `/tries must change files and run \`${check}\` unasked. Allow that with -P full-auto, or ${flags}.`,
+      `/tries must change files and run \`${check}\` without asking. Allow that with -P full-auto, or ${flags}.`,
     );
   }
 
@@ -78,7 +78,7 @@ export class TriesRunner {
     const run = new OrchestrationRun(turn, this.services);
     const runner = new TaskRunner(turn, this.services, { run, router, worktrees, permissions: this.#permissions });
     const signal = AbortSignal.any([turn.signal, this.#won.signal]);
-    let end: TurnResult | undefined;
+    let result: TurnResult | undefined;
     try {
       run.enqueue(tasks.map((task) => ({ ...assignment, task, network })));
       const results = await schedule(tasks, {
@@ -86,36 +86,36 @@ export class TriesRunner {
         limit: ceiling.billing === "local" ? orchestrationIn(settings).maxConcurrent : 1,
         signal,
         run: (task) => this.#attempt({ ...assignment, task, network }, runner, seed, signal),
-        onEnd: (task, end) =>
-          run.endTask(task, end.status === "cancelled" && this.#winner ? notRun("skipped", "Not needed.") : end),
+        onEnd: (task, result) =>
+          run.endTask(task, result.status === "cancelled" && this.#winner ? notRun("skipped", "Not needed.") : result),
       });
       turn.signal.throwIfAborted();
-      return end = this.#winner
+      return result = this.#winner
         ? await this.#mergeWinner(this.#winner, runner, check)
         : await this.#reportFailure(check, [...results.values()]);
     } finally {
-      run.finish(end?.status === "ok");
+      run.finish(result?.status === "ok");
     }
   }
 
   async #attempt(job: Job, runner: TaskRunner, seed: Seed, signal: AbortSignal): Promise<TaskResult> {
     const { typed, prompt, overBudget } = this.turn;
     const { id } = job.task;
-    if (overBudget()) return notRun("skipped", "--max-cost is reached.");
+    if (overBudget()) return notRun("skipped", "--max-cost was reached.");
     const taskPrompt = { typed, input: prompt.slice(typed.length).trimStart() };
     const temperature = id === "try-1" ? undefined : LATER_TEMPERATURE;
     const attempt = { id, ...await runner.attempt(job, taskPrompt, { checks: true, temperature, signal, seed }) };
-    const { worktree, outcome: worked, result: end } = attempt;
+    const { worktree, outcome, result } = attempt;
     if (signal.aborted) return notRun("cancelled");
-    if (!worked.files_changed.length && (await worktree.changes()).every(({ ignored }) => ignored)) {
-      return { ...end, status: "failed", note: end.note ?? "It changed nothing." };
+    if (!outcome.files_changed.length && (await worktree.changes()).every(({ ignored }) => ignored)) {
+      return { ...result, status: "failed", note: result.note ?? "The attempt changed nothing." };
     }
     this.#attempts.push(attempt);
-    if (worked.check?.state !== "green" || !isUsable(end)) {
-      return { ...end, status: "failed", note: end.note ?? `Unchecked: ${worked.check?.note}.` };
+    if (outcome.check?.state !== "green" || !isUsable(result)) {
+      return { ...result, status: "failed", note: result.note ?? `Unchecked: ${outcome.check?.note}.` };
     }
     if (this.#winner) return notRun("cancelled");
-    this.#winner = { ...attempt, result: { ...end, status: "completed", note: undefined } };
+    this.#winner = { ...attempt, result: { ...result, status: "completed", note: undefined } };
     this.#won.abort();
     return this.#winner.result;
   }
@@ -124,27 +124,27 @@ export class TriesRunner {
     const { emit } = this.turn;
     const { status, changed, note, result } = await runner.merge(winner);
     const passed = `${winner.id} of ${this.count} passed \`${check}\``;
-    if (status !== "completed") return { status: "failed", result: `${passed}, but nothing has landed.`, reason: note };
+    if (status !== "completed") return { status: "failed", result: `${passed}, but was not merged.`, reason: note };
     emit("files.changed", { paths: changed });
     emit("check.finished", { state: "green", command: check });
-    return { status: "ok", result: [`${passed}, and has landed.`, result.trim(), note].filter(Boolean).join("\n\n") };
+    return { status: "ok", result: [`${passed} and was merged.`, result.trim(), note].filter(Boolean).join("\n\n") };
   }
 
   async #reportFailure(check: string, results: TaskResult[]): Promise<TurnResult> {
     const [closest] = this.#attempts.toSorted((a, b) => failureCount(a.outcome) - failureCount(b.outcome));
     const isOverBudget = this.turn.overBudget() !== undefined;
     const status = isOverBudget ? "stopped" : "failed";
-    const advice = closest ? "Say more of what you want, or try a stronger model." : results[0]?.note ?? "";
+    const advice = closest ? "Describe the task in more detail, or try a stronger model." : results[0]?.note ?? "";
     const reason = isOverBudget
-      ? "--max-cost was reached before an attempt passed, so nothing has landed. Raise it, and try again."
-      : `None of ${plural(this.count, "attempt")} passed \`${check}\`, so nothing has landed. ${advice}`;
+      ? "--max-cost was reached before an attempt passed, so nothing was merged. Raise it, and try again."
+      : `None of ${plural(this.count, "attempt")} passed \`${check}\`, so nothing was merged. ${advice}`;
     if (!closest) return { status, result: "No attempt changed anything.", reason };
     const { id, worktree, outcome: { checkOutput } } = closest;
     const patch = await this.services.patch(await worktree.changes());
     const result = [
       `The closest was ${id}, which is kept in ${worktree.keep()}`,
       fenced(clip(patch.trimEnd(), PATCH_BYTES)).replace(/^`+/, "$&diff"),
-      checkOutput && `What fails there:\n${fenced(failingPart(checkOutput, FAILURE_BYTES))}`,
+      checkOutput && `Its failures:\n${fenced(failingPart(checkOutput, FAILURE_BYTES))}`,
     ];
     return { status, result: result.filter(Boolean).join("\n\n"), reason };
   }

@@ -15,7 +15,9 @@ export async function editInEditor(text: string, env: Environment): Promise<stri
     const launch = launchOf([findSh(env), "-c", `${editor} "$1"`, "sh", file], env);
     const code = await runInForeground({ argv: launch.argv, cwd: ".", without: [] }, launch.env);
     if (code) {
-      throw new KolkError(`${editor} exited with ${code}, so the prompt is as it was. EDITOR names the editor.`);
+      throw new KolkError(
+        `${editor} exited with ${code}, so the prompt is unchanged. Check $EDITOR.`,
+      );
     }
     return new TextDecoder().decode(Deno.readFileSync(file)).replaceAll("\r\n", "\n").trimEnd();
   } finally {
@@ -41,6 +43,7 @@ export function openInBrowser(url: string, env: Environment): void {
         .unref();
     }
   } catch {
+    // No browser is installed.
   }
 }
 
@@ -60,6 +63,7 @@ export async function copyToClipboard(text: string, env: Environment): Promise<b
       await new Blob([text]).stream().pipeTo(child.stdin);
       if ((await child.status).success) return true;
     } catch {
+      // This program is not installed, but the next one may be.
     }
   }
   return false;

@@ -71,10 +71,10 @@ const HINTS: readonly [RegExp, string][] = [
     /no space left|not enough space|quota exceeded|disk is full|file too large/i,
     "the disk is full. Free some space and try again",
   ],
-  [/permission denied|access is denied|not permitted/i, "permission is denied. Check its owner and mode"],
-  [/read-only file system|readonly database/i, "it is read-only. Use a place that can be written"],
+  [/permission denied|access is denied|not permitted/i, "permission denied. Check its owner and mode"],
+  [/read-only file system|readonly database/i, "it is read-only. Use a writable location"],
   [/not a directory|file exists/i, "a part of that path is a file, not a folder. Check the path"],
-  [/is a directory/i, "it is a folder. Name a file"],
+  [/is a directory/i, "it is a folder. Specify a file"],
   [/used by another process/i, "another program has it open. Close that program and try again"],
   [/no such file|cannot find the (?:file|path)/i, "it does not exist. Check the path"],
 ];

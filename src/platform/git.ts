@@ -43,7 +43,7 @@ export class Git {
   constructor(public root: string, protected readonly env: Environment, private readonly run = capture) {}
 
   async status(...options: string[]): Promise<GitStatus | undefined> {
-    const output = await this.#query(
+    const output = await this.#git(
       "status",
       "--porcelain=v2",
       "--branch",
@@ -64,7 +64,7 @@ export class Git {
 
   /** Returns the status with the repository's own filters disabled, for callers that have no sandbox. */
   async statusWithoutFilters(): Promise<GitStatus | undefined> {
-    const listing = await this.#query("config", "-z", "--show-scope", "--name-only", "--list");
+    const listing = await this.#git("config", "-z", "--show-scope", "--name-only", "--list");
     if (listing === undefined) return undefined;
     const own = [...listing.matchAll(/(?:^|\0)(?:local|worktree)\0(filter\.[^\0]+)/g)].map(([, key]) => key);
     const blanks = own.flatMap((key, n) => [[`GIT_CONFIG_KEY_${n}`, key], [`GIT_CONFIG_VALUE_${n}`, ""]]);
@@ -78,7 +78,7 @@ export class Git {
   }
 
   async stagedFiles(): Promise<Map<string, string> | undefined> {
-    const output = await this.#query("ls-files", "-z", "--stage");
+    const output = await this.#git("ls-files", "-z", "--stage");
     if (output === undefined) return undefined;
     const files = new Map<string, string>();
     for (const entry of output.split("\0")) {
@@ -90,35 +90,35 @@ export class Git {
   /** Without `from`, returns every path in `to`. */
   async pathsBetween(from: string | undefined, to: string): Promise<string[] | undefined> {
     const [command, ...commits] = from ? ["diff-tree", from, to] as const : ["ls-tree", to] as const;
-    return (await this.#query(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
+    return (await this.#git(command, "-r", "--name-only", "-z", ...commits))?.split("\0").filter(Boolean);
   }
 
   /** Returns the paths changed by each recent commit, newest first. */
   async recentChanges(commits: number): Promise<string[][] | undefined> {
     const format = ["--no-show-signature", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01"];
-    const output = await this.#query("log", `--max-count=${commits}`, ...format, "--");
+    const output = await this.#git("log", `--max-count=${commits}`, ...format, "--");
     return output?.split("\x01\0").slice(1).map((paths) => paths.replace(/^\n/, "").split("\0").filter(Boolean));
   }
 
   async globalIgnoreFile(): Promise<string> {
     const { XDG_CONFIG_HOME, HOME = "" } = this.env;
-    const configured = (await this.#query("config", "--path", "core.excludesFile"))?.trim();
+    const configured = (await this.#git("config", "--path", "core.excludesFile"))?.trim();
     return resolve(this.root, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "ignore"));
   }
 
   async isRepository(): Promise<boolean> {
-    return await this.#query("rev-parse", "--git-dir") !== undefined;
+    return await this.#git("rev-parse", "--git-dir") !== undefined;
   }
 
   /** `range` holds the arguments that tell `git diff` what to compare. */
   async changedFiles(range: string[]): Promise<{ status: string; path: string }[] | undefined> {
-    const output = await this.#query("diff", "--name-status", "--no-renames", "-z", ...range, "--");
+    const output = await this.#git("diff", "--name-status", "--no-renames", "-z", ...range, "--");
     if (output === undefined) return undefined;
     return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
   }
 
   diffOf(range: string[], path: string): Promise<string | undefined> {
-    return this.#query(
+    return this.#git(
       "--literal-pathspecs",
       "diff",
       "--no-color",
@@ -131,13 +131,13 @@ export class Git {
   }
 
   async subjects(range: string): Promise<string | undefined> {
-    return (await this.#query("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
+    return (await this.#git("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
   }
 
   /** Returns the first name that is a local or remote branch. */
   async firstBranch(names: readonly string[]): Promise<{ ref: string; name: string } | undefined> {
     for (const wanted of names.filter((name) => !name.startsWith("-"))) {
-      const ref = (await this.#query("rev-parse", "--verify", "--symbolic-full-name", wanted))?.trim() ?? "";
+      const ref = (await this.#git("rev-parse", "--verify", "--symbolic-full-name", wanted))?.trim() ?? "";
       const name = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref)?.[1];
       if (name) return { ref, name };
     }
@@ -146,7 +146,7 @@ export class Git {
 
   async history(): Promise<GitHistory | undefined> {
     const paths = ["--git-path", "objects", "--git-path", "shallow"];
-    const output = await this.#query(
+    const output = await this.#git(
       "rev-parse",
       ...paths,
       "HEAD",
@@ -167,13 +167,13 @@ export class Git {
     if (!dotGit) return [];
     const [global, own = ".git/info/exclude"] = await Promise.all([
       this.globalIgnoreFile(),
-      dotGit.isDirectory ? undefined : this.#query("rev-parse", "--git-path", "info/exclude"),
+      dotGit.isDirectory ? undefined : this.#git("rev-parse", "--git-path", "info/exclude"),
     ]);
     return [global, resolve(this.root, own.trim())].filter((file) => tryOrUndefined(() => statIfExists(file))?.isFile);
   }
 
   async nameSettings(): Promise<string[]> {
-    const output = await this.#query(
+    const output = await this.#git(
       "config",
       "--type=bool",
       "--get-regexp",
@@ -183,17 +183,17 @@ export class Git {
   }
 
   async trackedFiles(folder: string): Promise<string[] | undefined> {
-    return (await this.#query("-C", `./${folder}`, "ls-files", "-z"))?.split("\0").filter(Boolean);
+    return (await this.#git("-C", `./${folder}`, "ls-files", "-z"))?.split("\0").filter(Boolean);
   }
 
   async blobsOf(commit: string): Promise<Map<string, string> | undefined> {
-    const output = await this.#query("ls-tree", "-r", "-z", commit);
+    const output = await this.#git("ls-tree", "-r", "-z", commit);
     if (output === undefined) return undefined;
     return new Map([...output.matchAll(/ blob (\w+)\t([^\0]+)\0/g)].map(([, id = "", path = ""]) => [path, id]));
   }
 
   async mergeBase(one: string, other: string): Promise<string | undefined> {
-    return (await this.#query("merge-base", one, other))?.trim();
+    return (await this.#git("merge-base", one, other))?.trim();
   }
 
   /** Runs any git command, and returns undefined if it fails. */
@@ -204,7 +204,7 @@ export class Git {
     return this.run(findSh(options.env), [...redirect, ...SAFE_FLAGS, ...args], options);
   }
 
-  #query(...args: string[]): Promise<string | undefined> {
+  #git(...args: string[]): Promise<string | undefined> {
     return this.query(args);
   }
 }

@@ -49,7 +49,7 @@ const AMD = "0x1002";
 /** Anything smaller is the RAM reserved for integrated graphics, which Ollama does not use. */
 const MIN_AMD_VRAM = 1024 * MIB;
 
-export async function findAccelerators(machine: Machine): Promise<Accelerator[]> {
+async function findAccelerators(machine: Machine): Promise<Accelerator[]> {
   return machine.os === "darwin" ? await apple(machine) : [...await nvidia(machine), ...amd(machine)];
 }
 

@@ -59,7 +59,7 @@ async function waitFor(path: string, signal?: AbortSignal): Promise<Lock> {
     }
     await sleep(POLL_MS, signal);
   }
-  throw new KolkError(`Another kolk keeps ${path} locked. Let it go on or end it, then try again.`);
+  throw new KolkError(`${path} is locked by another kolk. Wait for it or stop it, then try again.`);
 }
 
 /** Closing is not enough, because a forked child shares the descriptor until it calls exec. */

@@ -27,7 +27,7 @@ export function findShell(env: Environment): string {
   const bash = firstProgram(gitBashCandidates(findProgram("git", env), env));
   if (bash) return bash;
   throw new KolkError(
-    "Commands run in the bash of Git for Windows, which is not here. Install it: winget install Git.Git",
+    "Commands need Git for Windows, whose bash was not found. Install it: winget install Git.Git",
   );
 }
 

@@ -1,14 +1,14 @@
-import { type Environment, ON_WINDOWS } from "./environment.ts";
+import { type Environment, ON_WINDOWS, without } from "./environment.ts";
 
 /** A shell exits with this if a program cannot be started. */
 const NOT_STARTED = 127;
 
 /** Runs a program on kolk's terminal, which the caller must have released, and returns its exit code. */
 export async function runInForeground(
-  { argv: [program = "", ...args], cwd, without }: { argv: string[]; cwd: string; without: string[] },
+  { argv: [program = "", ...args], cwd, without: hidden }: { argv: string[]; cwd: string; without: string[] },
   inherited: Environment,
 ): Promise<number> {
-  const env = Object.fromEntries(Object.entries(inherited).filter(([name]) => !without.includes(name)));
+  const env = without(inherited, hidden);
   try {
     return (await new Deno.Command(program, { args, cwd, env, clearEnv: true }).spawn().status).code;
   } catch {

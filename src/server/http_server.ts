@@ -38,7 +38,7 @@ export function bindingFor(
   const token = configuredToken(env);
   if (!token && !isLoopback(host)) {
     throw usageError(
-      `Other machines can reach ${host}, so kolk listens there only with a token of your choosing. Start it with KOLK_TOKEN set to a long random one.`,
+      `Other machines can reach ${host}, so a token is required. Set KOLK_TOKEN to a long random value.`,
     );
   }
   return { host, ports: requested.ports, allowedHosts: (requested.allowedHosts ?? []).map(normalizeHost), token };
@@ -103,14 +103,12 @@ function listen(
     } catch (cause) {
       if (cause instanceof Deno.errors.AddrInUse) continue;
       throw new KolkError(
-        `Cannot listen on ${host}:${port}: ${
-          messageOf(cause)
-        }. Give an address of this machine, and a port above 1023.`,
+        `Cannot listen on ${host}:${port}: ${messageOf(cause)}. Use an address of this machine and a port above 1023.`,
         { cause },
       );
     }
   }
   throw new KolkError(
-    `Port ${ports[0]} on ${host} is taken, maybe by another kolk. End that one, or give another port.`,
+    `Port ${ports[0]} on ${host} is in use, possibly by another kolk. Stop it, or use another port.`,
   );
 }

@@ -22,7 +22,7 @@ export class PagesServer {
       new HttpServer(binding, { host: sessions, env, notify, service: await sessions.service() });
     if (!running) this.#servers.push(server);
     return [
-      "Open this in a browser, for as long as this kolk runs:",
+      "Open this in a browser while kolk is running:",
       ...server.addresses(page),
       ...page === "/" && host === undefined
         ? [`  For a phone: start kolk with KOLK_TOKEN set, and type /pair ${grant} 0.0.0.0`]

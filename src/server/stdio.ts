@@ -25,7 +25,7 @@ export async function serveStdio(
   const newest = service.archive.lastSeq(session.id);
   try {
     if ((lastEventId ?? 0) > newest) {
-      throw usageError(`This session has no event ${lastEventId}; its newest is ${newest}. Give that, or 0.`);
+      throw usageError(`This session has no event ${lastEventId}; its newest is ${newest}. Use that id, or 0.`);
     }
     const until = Promise.race([readCommands(session, input), halted]).then(() => service.close());
     for await (const frames of service.feeds.follow(session.id, { after: lastEventId ?? newest, until })) {
@@ -53,13 +53,15 @@ async function readCommands(session: Session, input: Pipes["input"]): Promise<vo
 
 async function runLine(session: Session, line: string | undefined): Promise<void> {
   if (line === undefined) {
-    throw usageError(`A line is over the limit of ${formatSize(MAX_COMMAND_BYTES)}. Send less, or name a file in it.`);
+    throw usageError(
+      `A line is over the limit of ${formatSize(MAX_COMMAND_BYTES)}. Shorten it, or refer to a file instead.`,
+    );
   }
   if (!line.trim()) return;
   const value = parseJson(line);
-  if (value === undefined) throw usageError("A line is not JSON. Send one command a line.");
+  if (value === undefined) throw usageError("A line is not JSON. Send one command per line.");
   const command = validate(sessionCommand, value);
-  if (command.problem !== undefined) throw usageError(`A command is not valid: ${oneLine(command.problem, 400)}.`);
+  if (command.problem !== undefined) throw usageError(`Invalid command: ${oneLine(command.problem, 400)}.`);
   await session.send(command.value);
 }
 

@@ -23,7 +23,7 @@ scenario("a permission shows its diff or whole command, and an answer holds for 
     assert.deepEqual([card!.toolCallId, card!.states], [toolCall.toolCallId, ["pending", "failed"]]);
     assert.equal(s.read("a.txt"), "one\n");
   }
-  assert.match(editor.text(), /could not ask you/);
+  assert.match(editor.text(), /could not show the prompt/);
 
   assert.equal((await turn(pick("once"), edit, write("b.txt", "b"))).length, 2);
   assert.equal(s.read("a.txt"), "two\n");

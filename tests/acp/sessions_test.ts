@@ -64,8 +64,8 @@ scenario("each session works in its own folder, with the editor's servers and no
   s.write({ "../other/.mcp.json": JSON.stringify({ mcpServers: { theirs: fixture(s, {}, "theirs") } }) });
   const { entry: { url } } = await httpFixture(s);
   const editor = await Editor.start(s, AUTO);
-  await assert.rejects(editor.newSession({ cwd: "." }), { code: -32602, message: /is no folder/ });
-  await assert.rejects(editor.newSession({ cwd: s.path("gone") }), /is no folder/);
+  await assert.rejects(editor.newSession({ cwd: "." }), { code: -32602, message: /is not a folder/ });
+  await assert.rejects(editor.newSession({ cwd: s.path("gone") }), /is not a folder/);
 
   const { sessionId: first } = await editor.newSession({
     mcpServers: [

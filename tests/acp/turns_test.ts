@@ -97,7 +97,7 @@ scenario("links, embedded texts and images reach the model, with secrets masked"
 
   const requests = s.server.requests.length;
   await assert.rejects(editor.prompt("Look", image("bm8gaW1hZ2U=")), { code: -32602, message: /is not a PNG, JPEG/ });
-  await assert.rejects(editor.prompt({ type: "audio", mimeType: "audio/wav", data: "" }), /takes no audio/);
+  await assert.rejects(editor.prompt({ type: "audio", mimeType: "audio/wav", data: "" }), /Audio is not supported/);
   await assert.rejects(editor.prompt({ type: "resource", resource: { uri: uri("a.pdf"), blob: "" } }), /is neither/);
   await assert.rejects(editor.prompt(" "), /prompt is empty/);
   assert.equal(s.server.requests.length, requests);
@@ -136,7 +136,7 @@ scenario("a run's rights are asked for once, and each task has a card", async (s
     ["subagent a, b", "failed"],
     ["a: job-a", "completed"],
     ["b: job-b", "failed"],
-    ["rights for this run", "completed"],
+    ["permissions for this run", "completed"],
   ]);
   assert.match(textsOf(editor.asked[0]!.toolCall)[0]!, /change files in worktrees/);
   assert.equal(s.read("a.txt"), "a\n");

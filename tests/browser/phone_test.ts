@@ -22,10 +22,10 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await page.goto(address);
   await phone.inspect("pair");
   await phone.pair(code === "000000" ? "000001" : "000000");
-  await page.getByText("That is not the code").waitFor();
+  await page.getByText("Wrong code").waitFor();
   await phone.inspect("pair-wrong");
   await phone.pair(code);
-  await phone.shows("Nothing has been said");
+  await phone.shows("No messages yet");
   await ui.shows("Paired: Chrome on Linux");
   await phone.inspect("empty");
 
@@ -88,7 +88,7 @@ scenario("a watching browser sees every session and a turn as it goes, is told s
   await browser.shows(`Fine, ${MARKUP} ${links}`);
   await page.getByText("paired to watch").waitFor();
   await api.command(session, "turn.start", { prompt: "Write it down" });
-  await browser.shows("This device only watches");
+  await browser.shows("This device can only watch");
   await browser.inspect("watching");
   assert.deepEqual([await page.getByRole("button").count(), await transcript.locator("button, .reel a").count()], [
     0,
@@ -147,7 +147,7 @@ scenario(
     s.after(() => void elsewhere.shutdown());
     await page.goto(`http://127.0.0.1:${elsewhere.addr.port}`);
     await page.getByRole("button").click();
-    await page.getByText("does not come from kolk's own pages").waitFor();
+    await page.getByText("Cross-origin request refused").waitFor();
     assert.equal(s.server.requests.length, 3);
   },
 );

@@ -60,7 +60,7 @@ scenario("tasks spread over two Ollama servers, and survive the loss of one", as
   assertAnswered(driver, COUNTRIES);
   assert.deepEqual(startsAt("lost").map(({ id }) => id), ["Italy", "Japan"]);
   assert.deepEqual(startsAt("kept").map(({ id }) => id), ["France", "Spain", "Japan"]);
-  assert.ok(driver.all("warning").some(({ message }) => /at lost .* goes on with kept:/.test(message)));
+  assert.ok(driver.all("warning").some(({ message }) => /at lost .* continues on kept:/.test(message)));
 });
 
 scenarioWithPython("a plan and its tasks go through a LiteLLM proxy", async (s) => {

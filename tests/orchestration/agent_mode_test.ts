@@ -95,7 +95,7 @@ scenario("each effort allows its number of tasks", async (s) => {
   for (const [effort, most] of [["low", 2], ["medium", 4], ["high", 6], ["max", 8], ["ultra", 12]] as const) {
     const tasks = Array.from({ length: most + 1 }, (_, id) => ({ id: `t${id}`, prompt: "Look" }));
     const [refusal] = await s.calls([["subagent", { tasks }]], { ...AGENT, effort });
-    assert.match(refusal!, new RegExp(`this effort allows ${most}\\.`));
+    assert.match(refusal!, new RegExp(`this effort level allows ${most}\\.`));
   }
 });
 
@@ -147,7 +147,7 @@ scenario("outside a repository writers take turns, and undo still covers their e
   plan(s, [{ id: "a", steps: [write("a.txt", "a\n")] }, { id: "b", steps: [write("b.txt", "b\n")] }]);
   const driver = await s.open(AGENT);
   await driver.turn("Go");
-  assert.match(driver.all("run.planned")[0]!.tasks[0]!.note!, /takes turns.*no git repository/);
+  assert.match(driver.all("run.planned")[0]!.tasks[0]!.note!, /one at a time.*not a git repository/);
   assert.deepEqual(s.server.requests.flatMap((seen) => /Your task:..job-(.)/.exec(textOf(seen))?.[1] ?? []), [
     ..."aabb",
   ]);
@@ -168,7 +168,7 @@ scenario("a user is asked once, for what is lacking, and never again", async (s)
   const { id, view } = await driver.next("permission.requested");
   assert.deepEqual(view, {
     kind: "text",
-    text: "change files in worktrees; one /undo takes it all back\nallow bash(test -f x.txt)\nallow bash(mkdir *)",
+    text: "change files in worktrees; one /undo reverts everything\nallow bash(test -f x.txt)\nallow bash(mkdir *)",
   });
   await driver.session.send({ type: "permission.resolve", data: { id, decision: "allow" } });
   const outcome = await done;
@@ -230,7 +230,7 @@ scenario("a task has no credentials, the network by its kind, and the user's rul
     "no network, not confined",
   ]);
   assert.match(results("r")[0]!, /scripted/);
-  [/^\[\] -O2 http:..127.0.0.1:0/, /has no network/, /The rule .* forbids/, /user's own tree/, /dependency/]
+  [/^\[\] -O2 http:..127.0.0.1:0/, /has no network/, /The rule .* forbids/, /user's working tree/, /dependency/]
     .forEach((expected, index) => assert.match(results("a")[index]!, expected));
   assert.deepEqual([s.read("../fired"), s.read("x.txt")], ["prompt\nsubagent\nsubagent\nstop\n", "start\n"]);
 });
@@ -250,7 +250,7 @@ scenario("the critic orders one repair at high effort, and none below", async (s
   await s.turn("Make it right", { ...AGENT, effort: "high" });
   assert.deepEqual([s.read("a.txt"), high.seen.critic!.length], ["right\n", 1]);
   assert.match(textOf(high.seen.critic![0]!), /Make it right.*\+wrong/);
-  assert.match(high.report(), /repair: completed[^]*ordered a repair/);
+  assert.match(high.report(), /repair: completed[^]*requested a repair/);
 
   const medium = plan(s, tasks, { critic: "REPAIR: job-repair" });
   await s.turn("Make it right", AGENT);
@@ -264,7 +264,7 @@ scenario("a task whose check stays red still lands, and says so", async (s) => {
   const [end] = (await s.turn("Go", AGENT)).driver.all("subagent.finished");
   assert.deepEqual([end!.status, end!.note, s.read("a.txt")], [
     "failed",
-    "`test ! -e a.txt` is red after it.",
+    "`test ! -e a.txt` failed after the task.",
     "a\n",
   ]);
 });
@@ -278,7 +278,7 @@ scenario("a run that only reads does not make up for a task that failed", async 
   const steps = [call("edit", { path: "x.txt", old: "missing", new: "b" })];
   s.serve((request) => (textOf(request).includes("Your task:") ? steps : lead).shift() ?? say("All is well."));
   const { status, reason } = await s.turn("Go", AGENT);
-  assert.deepEqual([status, reason], ["failed", "Not every task was done: a failed. /runs has the causes."]);
+  assert.deepEqual([status, reason], ["failed", "Some tasks did not complete: a failed. See /runs for details."]);
 });
 
 scenario("a task that finds the tests red hands on to the one that fixes them", async (s) => {
@@ -305,7 +305,7 @@ scenario("the budget and the round limit bind tasks", async (s) => {
   const [a, b, c] = driver.all("subagent.finished");
   assert.match(a!.note!, /used its 1 tool round\.$/);
   assert.deepEqual([b!.status, b!.cost_usd, b!.spent_usd, b!.max_cost_usd, usage.cost_usd], ["failed", 2, 2, 1, 2]);
-  assert.equal(b!.note, "It stopped, since --max-cost is reached.");
+  assert.equal(b!.note, "The task stopped because --max-cost was reached.");
   assert.match(c!.note!, /--max-cost/);
   assert.deepEqual([seen.b!.length, seen.c], [1, undefined]);
 });
@@ -382,7 +382,7 @@ scenario("a guided model is asked for its plan in words", async (s) => {
   const { status, result } = await s.turn("Make x two", AGENT);
   assert.deepEqual([status, s.read("x.js")], ["ok", "export const x = 2;\n"]);
   assert.match(result, /^1: completed. Changed x.js/);
-  assert.match(textOf(s.server.requests[1]!), /not the JSON asked for/);
+  assert.match(textOf(s.server.requests[1]!), /not the requested JSON/);
   assert.deepEqual(s.server.requests.flatMap(resultsOf), []);
 });
 
@@ -419,7 +419,7 @@ scenario("the one question covers a detected check and the hosts that research n
   await driver.session.send({ type: "permission.resolve", data: { id, decision: "allow" } });
   assert.deepEqual([(await done).check?.state, driver.all("question.asked")], ["green", []]);
   assert.match(resultsOf(s.server.requests[2]!)[0]!, /scripted/);
-  assert.match(driver.all("subagent.finished")[1]!.note!, /^Generated files do not land: dist\.$/);
+  assert.match(driver.all("subagent.finished")[1]!.note!, /^Generated files were not merged: dist\.$/);
 });
 
 scenario("a saga commits no chapter of which a task has failed", async (s) => {

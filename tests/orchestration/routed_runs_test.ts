@@ -97,7 +97,7 @@ scenario("a rung that is refused falls back to the ceiling, announced", async (s
   const driver = await run(s, "claude-opus");
   assert.deepEqual(driver.all("subagent.started").map(({ model }) => model), ["claude-haiku", "claude-opus"]);
   assert.deepEqual(statuses(driver), ["completed"]);
-  assert.match(warnings(driver), /claude-haiku at .* will not open, so the task goes on with claude-opus/);
+  assert.match(warnings(driver), /claude-haiku at .* cannot be used, so the task continues on claude-opus/);
 });
 
 scenario("an API gets three tasks at once, and an Ollama one", async (s) => {
@@ -139,7 +139,7 @@ scenario("a task whose machine dies goes on at another, with its work so far", a
   const { messages } = own.requests.find((request) => taskOf(request) === "b")!.body;
   assert.match(messages.findLast(({ role }: { role: string }) => role === "tool").content, /found.txt/);
   assert.equal(JSON.stringify(messages).match(/Your task:/g)!.length, 1);
-  assert.match(warnings(driver), /at other no longer answers/);
+  assert.match(warnings(driver), /at other stopped responding/);
 });
 
 scenario("an endpoint at its limit hands its task on, and gets none in the next turn", async (s) => {

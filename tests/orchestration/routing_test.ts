@@ -96,7 +96,7 @@ scenario("a plan may ask for a model of the lane, and any other is announced onc
   assert.deepEqual(warnings, [
     "The plan's model claude-opus is above the ceiling, so claude-sonnet is used.",
     "The plan's model mystery is outside the lane, so claude-sonnet is used.",
-    "The plan's model nothing is not on offer, so claude-sonnet is used.",
+    "The plan's model nothing is not available, so claude-sonnet is used.",
   ]);
 });
 
@@ -228,7 +228,7 @@ scenario("a task moves on from a dead machine, which gets no more", async (s) =>
   assert.deepEqual(references(seats), ["a:big:8b", "b:big:8b", "b:big:8b"]);
   seats[2]!.release();
   const moved = (await moving)!;
-  assert.deepEqual(warnings, ["big:8b at a no longer answers, so the task goes on with b:big:8b."]);
+  assert.deepEqual(warnings, ["big:8b at a stopped responding, so the task continues on b:big:8b."]);
 
   assert.equal(await moved.failOver("unreachable", NEVER), undefined);
   assert.equal((await seat()).reference, "a:big:8b", "with none left, a task still meets the cause");
@@ -242,15 +242,15 @@ scenario("a fault of the task's own moves nothing, and frees the seat", async (s
   }
 });
 
-scenario("a rung that will not open falls back to the ceiling, announced", async (s) => {
+scenario("a rung that cannot be used falls back to the ceiling, announced", async (s) => {
   const { seat, warnings } = await route(s, "claude-opus", {}, api(s, ...CLAUDES));
   assert.equal((await (await seat("trivial")).failOver("overflow", NEVER))!.reference, "claude-opus");
   const low = await seat("trivial");
   assert.equal(low.reference, "claude-haiku");
   const top = (await low.failOver("unusable", NEVER))!;
-  assert.match(warnings[1]!, /^claude-haiku at .* will not open, so the task goes on with claude-opus.$/);
+  assert.match(warnings[1]!, /^claude-haiku at .* cannot be used, so the task continues on claude-opus.$/);
   assert.equal((await seat("trivial")).reference, "claude-opus");
-  assert.match(warnings[2]!, /^claude-haiku is out of reach/);
+  assert.match(warnings[2]!, /^claude-haiku is unavailable/);
   assert.equal(await top.failOver("unusable", NEVER), undefined);
 });
 

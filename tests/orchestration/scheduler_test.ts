@@ -92,7 +92,7 @@ Deno.test("a plan's fault is named", () => {
     fault(task("z", "a"), task("a", "b"), task("b", "c"), task("c", "a"))!,
     /cycle: a after b after c after a/,
   );
-  assert.match(fault(...[..."abcde"].map((id) => task(id)))!, /5 tasks, and this effort allows 4/);
+  assert.match(fault(...[..."abcde"].map((id) => task(id)))!, /5 tasks, but this effort level allows 4/);
   assert.match(findPlanError([task("a")], { maxTasks: 4, readOnly: true })!, /may only read/);
 });
 

@@ -56,7 +56,7 @@ scenario("no token is spent where no attempt could win", async (s) => {
   };
   await refuses("/tries 3 go", /needs a check/, ...AUTO);
   s.settings({ check: "sh check.sh" });
-  await refuses("/tries 3 go", /no git repository/, ...AUTO);
+  await refuses("/tries 3 go", /[Nn]ot a git repository/, ...AUTO);
   attempts(s, "123\n");
   await refuses("/tries 99 go", /from 1 to 20/, ...AUTO);
   await refuses("/tries 3 go", /-P auto-approve --allow 'bash\(sh check.sh\)'/);

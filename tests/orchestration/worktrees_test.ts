@@ -233,8 +233,8 @@ scenario("dependency folders are linked, are no change, and outlive the worktree
 const SITE = ".venv/lib/python3.12/site-packages";
 for (
   const [script, obstacle] of [
-    ["rm -rf .git", "this is no git repository"],
-    ["git init -q sub", "sub is a submodule or a repository of its own"],
+    ["rm -rf .git", "this is not a git repository"],
+    ["git init -q sub", "sub is a submodule or a nested repository"],
     ["mkdir -p node_modules/@me; ln -s ../../lib node_modules/@me/lib", "node_modules points back into the project"],
     [`mkdir -p ${SITE}; echo "$PWD/lib" > ${SITE}/_lib.pth`, ".venv points back into the project"],
     [

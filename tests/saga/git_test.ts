@@ -27,7 +27,7 @@ scenario("changes within the user's own lines are left uncommitted, and whole", 
   s.write({ "a.txt": "mine\n", "draft.txt": "draft\n" });
   chapter(s, "Extend", edit("a.txt", "mine", "mine too"), bash("echo more >>draft.txt; echo b >b.txt"));
   const end = await s.turn("/saga Extend it");
-  assert.match(end.reason!, /green, but not committed.*your uncommitted work in a\.txt, draft\.txt/);
+  assert.match(end.reason!, /passed, but was not committed.*your uncommitted work in a\.txt, draft\.txt/);
   assert.deepEqual([end.status, subjects(s), outcomes(s)], ["failed", ["Start"], ["uncommitted"]]);
   assert.deepEqual([s.read("a.txt"), s.read("b.txt")], ["mine too\n", "b\n"]);
 });
@@ -85,8 +85,8 @@ confined("in the sandbox a chapter is committed, and git's hooks are confined", 
 const denying = (rule: string) => (s: Scratch) => project(s, {}, { security: { allowRules: [rule] } });
 
 const OBSTACLES: [string, (s: Scratch) => unknown, RegExp][] = [
-  ["no repository", (s) => s.write(FILES), /no git repository/],
-  ["no commit", (s) => (s.write(FILES), s.git("init", "-q")), /no commit yet/],
+  ["no repository", (s) => s.write(FILES), /[Nn]ot a git repository/],
+  ["no commit", (s) => (s.write(FILES), s.git("init", "-q")), /no commits yet/],
   ["a detached HEAD", (s) => (project(s), s.git("checkout", "-q", "--detach")), /git switch -c/],
   ["a merge", (s) => {
     project(s);
@@ -102,7 +102,7 @@ const OBSTACLES: [string, (s: Scratch) => unknown, RegExp][] = [
   ["a denied check", denying("deny bash(sh test.sh)"), /not allowed/],
   ["a denied commit", denying("deny bash(git commit *)"), /must commit/],
   ["a denied SAGA.md", denying("deny write(*.md)"), /must write SAGA\.md/],
-  ["a file with no goal", (s) => project(s, { "saga.md": "# On Redux\n" }), /saga\.md names no goal/],
+  ["a file with no goal", (s) => project(s, { "saga.md": "# On Redux\n" }), /saga\.md has no goal/],
   ["a link out", (s) => (project(s), Deno.symlinkSync("../home/.gitconfig", s.path("saga.md"))), /outside the project/],
 ];
 

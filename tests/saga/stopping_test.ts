@@ -135,7 +135,7 @@ scenario("a new wake ends a paused chapter, and asks whose its changes are", asy
 scenario("/saga status and other would-be subcommands set no model to work", async (s) => {
   project(s);
   const driver = await s.open();
-  assert.match(await said(driver, "/saga status"), /no saga here yet/);
+  assert.match(await said(driver, "/saga status"), /has no saga yet/);
   s.write({ "SAGA.md": "## Goal\nCount\n- [ ] Add c.txt\n## Log\n- committed ($0.5): Add b.txt — b.txt\n" });
   assert.equal(
     await said(driver, "/saga Status?"),
@@ -166,6 +166,6 @@ scenarioWithPython("on the full screen, Esc rolls a chapter back and the next wa
   await ui.idle();
   chapter(s, "Add c.txt", write("c.txt", "two\n"));
   await ui.send("/saga be brief");
-  await ui.shows("Chapter 1 is green and committed");
+  await ui.shows("Chapter 1 passed and was committed");
   assert.deepEqual([outcomes(s), status(s)], [["interrupted", "committed"], "?? SAGA.md\n"]);
 });

@@ -22,7 +22,7 @@ scenario("a saga goes from its goal through a note to its end, and the next goal
   const driver = await s.open();
   chapter(s, "Add b.txt", write("b.txt", "two\n"));
   const first = await driver.turn("Count to three /saga");
-  assert.match(first.result, /Chapter 1 is green and committed: \w+ Add b\.txt/);
+  assert.match(first.result, /Chapter 1 passed and was committed: \w+ Add b\.txt/);
   assert.deepEqual([first.status, first.check?.state, first.files_changed], ["ok", "green", ["b.txt"]]);
   assert.equal(driver.all("check.started").length, 2);
   assert.equal(status(s), "?? SAGA.md\n");
@@ -34,9 +34,9 @@ scenario("a saga goes from its goal through a note to its end, and the next goal
   assert.doesNotMatch(s.read("SAGA.md")!, /capitals/);
 
   chapter(s, "DONE");
-  assert.match((await driver.turn("/saga")).result, /Nothing is left/);
+  assert.match((await driver.turn("/saga")).result, /The saga ".*" is finished/);
   const [asked, old] = [s.server.requests.length, s.read("SAGA.md")];
-  assert.match((await driver.turn("count to three /saga")).reason!, /Nothing is left/);
+  assert.match((await driver.turn("count to three /saga")).reason!, /The saga ".*" is finished/);
   assert.equal(s.server.requests.length, asked);
 
   s.write({ "SAGA-1.md": "older" });
@@ -46,7 +46,7 @@ scenario("a saga goes from its goal through a note to its end, and the next goal
   assert.deepEqual(subjects(s), ["Add d.txt", "Add c.txt", "Add b.txt", "Start"]);
 
   const undone = await said(driver, "/undo");
-  assert.ok(undone.includes(`The commit ${s.git("rev-parse", "--short", "HEAD").trim()} "Add d.txt" is still there`));
+  assert.ok(undone.includes(`The commit ${s.git("rev-parse", "--short", "HEAD").trim()} "Add d.txt" was not undone`));
   assert.deepEqual([s.read("d.txt"), s.read("SAGA-2.md"), s.read("SAGA.md")], [null, null, old]);
   assert.match(await said(driver, "/help"), /\/saga/);
 });
@@ -81,7 +81,7 @@ scenario("a saga is not over while the tests fail, and a repeated step is not ma
   assert.equal((await driver.turn("/saga")).status, "ok");
   assert.match(lastPlanning(s), /tests fail now/);
   s.server.script = script(["Start it.", "mend it"]);
-  assert.match((await driver.turn("/saga")).result, /Nothing is left/);
+  assert.match((await driver.turn("/saga")).result, /The saga ".*" is finished/);
   assert.deepEqual(subjects(s), ["Mend it", "Start"]);
 });
 

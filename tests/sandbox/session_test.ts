@@ -58,7 +58,7 @@ confined("what appears in the home later is readable unless it is a credential, 
 confined("a command that kills the launcher is ended, and the next is confined again", { linux: true }, async (s) => {
   const shell = shellIn(s, true);
   const { code, output } = await run(shell, "echo $$ > pid; kill -9 $PPID; sleep 60");
-  assert.deepEqual([code, /launcher was ended/.test(output)], [137, true]);
+  assert.deepEqual([code, /launcher exited/.test(output)], [137, true]);
   await until("the command to end", () => !isRunning(s.read("pid")!));
   assert.match((await run(shell, "touch ~/new")).output, /denied/);
 });

@@ -46,7 +46,7 @@ Deno.test("a bind beyond loopback needs a token, however the address is spelt", 
   for (const host of ["a b", "http://box", "box:80", "me@box", "box/x"]) {
     assert.throws(() => normalizeHost(host), /no host/);
   }
-  assert.throws(() => bind("localhost", "two words"), /no HTTP header/);
+  assert.throws(() => bind("localhost", "two words"), /invalid in an HTTP header/);
 });
 
 Deno.test("only names that are ours are answered to", () => {
@@ -77,7 +77,7 @@ Deno.test("a start names the tailnet first, the local network as such, and a tun
   );
   assert.match(reach("[::]"), /\[fd7a:115c:a1e0::5\]:80 +your tailnet/);
   assert.match(reach("192.168.1.4"), /^.*the local network.*$/);
-  assert.match(reach("127.0.0.1"), /this machine alone\n.*ssh -N -L 80:127.0.0.1:80 me@box$/);
+  assert.match(reach("127.0.0.1"), /this machine only\n.*ssh -N -L 80:127.0.0.1:80 me@box$/);
 });
 
 scenario("another Host or Origin is refused even with the token", async (s) => {

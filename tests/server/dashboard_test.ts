@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { SessionSummary } from "../../src/protocol/overview.ts";
 import { dollarTick, roundTicks } from "../../src/server/pages/usage_charts.ts";
 import { dashboardPage } from "../../src/server/pages/dashboard.ts";
-import { STYLE } from "../../src/server/pages/layout.ts";
+import { STYLE } from "../../src/server/pages/style.ts";
 import { sessionList } from "../../src/server/pages/session_list.ts";
 import { scenario } from "../support/scratch.ts";
 import { daysAgo, event, NOW, rating, reportOf, request } from "../support/usage_history.ts";

@@ -107,7 +107,7 @@ scenario(
     const errors = stdio.out.events.flatMap(({ type, turn, data }) => type === "error" && !turn ? data.message : []);
     assert.match(
       errors.join("\n"),
-      /^A line is not JSON.*\nA command is not valid: type.*\nA line is over the limit.*$/,
+      /^A line is not JSON.*\nInvalid command: type.*\nA line is over the limit.*$/,
     );
     assert.equal((await stdio.out.next("command.finished")).data.status, "ok");
     assert.equal((await stdio.out.next("turn.finished")).data.result, "I could not.");

@@ -3,30 +3,30 @@ export interface LimitedHost {
   readonly concurrency: number;
 }
 
-export interface Permit<Place> {
-  endpoint: Place;
+export interface Permit<Endpoint> {
+  endpoint: Endpoint;
   release(): void;
 }
 
-interface Waiter<Place> {
-  options(): readonly Place[];
-  settle(permit: Permit<Place> | undefined): void;
+interface Waiter<Endpoint> {
+  options(): readonly Endpoint[];
+  settle(permit: Permit<Endpoint> | undefined): void;
 }
 
 /** Limits concurrent tasks per machine, in FIFO order. A waiting task does not block tasks for other machines. */
-export class ConcurrencyLimiter<Place extends { machine: LimitedHost }> {
+export class ConcurrencyLimiter<Endpoint extends { machine: LimitedHost }> {
   readonly #inUse = new Map<LimitedHost, number>();
-  readonly #waiting = new Set<Waiter<Place>>();
+  readonly #waiting = new Set<Waiter<Endpoint>>();
 
   /** Calls `options` again at each release, because machines can go down. Returns undefined once it is empty. */
-  acquire(options: () => readonly Place[], signal: AbortSignal): Promise<Permit<Place> | undefined> {
+  acquire(options: () => readonly Endpoint[], signal: AbortSignal): Promise<Permit<Endpoint> | undefined> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const leave = (): void => {
         this.#waiting.delete(waiter);
         reject(signal.reason);
       };
-      const waiter: Waiter<Place> = {
+      const waiter: Waiter<Endpoint> = {
         // Another abort listener may release a permit before `leave` has run.
         options: () => signal.aborted ? [] : options(),
         settle(permit): void {
@@ -53,11 +53,11 @@ export class ConcurrencyLimiter<Place extends { machine: LimitedHost }> {
     }
   }
 
-  #load({ machine }: Place): number {
+  #load({ machine }: Endpoint): number {
     return (this.#inUse.get(machine) ?? 0) / machine.concurrency;
   }
 
-  #occupy(endpoint: Place): Permit<Place> {
+  #occupy(endpoint: Endpoint): Permit<Endpoint> {
     const count = (change: number): unknown =>
       this.#inUse.set(endpoint.machine, (this.#inUse.get(endpoint.machine) ?? 0) + change);
     let isHeld = true;

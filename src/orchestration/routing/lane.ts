@@ -44,7 +44,7 @@ export class Lane {
     const model = served.find((endpoint) => names(text, endpoint)) ??
       (text.replace(/:$/, "").toLowerCase() === provider.toLowerCase() ? served[0] : undefined) ??
       this.rungs.find((rung) => names(text, rung));
-    if (!model) return { refusal: "is not on offer" };
+    if (!model) return { refusal: "is not available" };
     return this.#isAbove(model) ? { refusal: "is above the ceiling" } : { model };
   }
 
@@ -58,7 +58,7 @@ export class Lane {
     if (model) return { model };
     const known = endpoints.find((endpoint) => names(text, endpoint));
     if (this.#isAbove(known ?? { reference: text, name: text })) return { refusal: "is above the ceiling" };
-    return { refusal: known ? "is outside the lane" : "is not on offer" };
+    return { refusal: known ? "is outside the lane" : "is not available" };
   }
 
   #isAbove(model: Pick<ModelEndpoint, "reference" | "name" | "bytes">): boolean {
@@ -101,12 +101,12 @@ export function hostName({ names, address }: Host): string {
 
 function describeMachine(machine: Host, isUsed: boolean): string {
   if (isUsed) return `${hostName(machine)}, ${machine.concurrency} at a time`;
-  return `${hostName(machine)}, ${machine.names.every(isServer) ? "not answering" : "no key or no answer"}`;
+  return `${hostName(machine)}, ${machine.names.every(isServer) ? "not responding" : "no key or no response"}`;
 }
 
 function cheaperModelHint({ ceiling }: EndpointPool, { wouldUnloadCeiling: [smaller] }: Lane): string {
-  if (smaller) return `${smaller.reference} might unload it; put it into slots.fast if both fit in memory.`;
+  if (smaller) return `${smaller.reference} might unload it; set it as slots.fast if both fit in memory.`;
   return ceiling.billing === "local" || ceiling.billing === "free"
-    ? "A smaller model on another of your endpoints could take trivial work, as slots.fast."
-    : "A sign-in (/plans) or a key (/key) would unlock a cheaper model for trivial work, as slots.fast.";
+    ? "A smaller model on another of your endpoints could handle trivial tasks. Set it as slots.fast."
+    : "To use a cheaper model for trivial tasks, sign in (/plans) or add a key (/key), then set slots.fast.";
 }

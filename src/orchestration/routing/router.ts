@@ -87,9 +87,9 @@ export class TaskRouter {
     const model = endpoints.find((endpoint) => endpoint.reference === reference) ?? ceiling;
     const permit = await this.#limiter.acquire(() => this.#firstAvailable([model, ceiling]), signal) ??
       await this.#limiter.acquire(() => [ceiling], signal);
-    if (!permit) throw new Error("The ceiling has no seat.");
+    if (!permit) throw new Error("The ceiling model has no capacity.");
     const actual = this.#modelAt(permit.endpoint, model);
-    if (actual !== model) this.#warnOnce(`${reference} is out of reach, so its tasks run on ${ceiling.reference}.`);
+    if (actual !== model) this.#warnOnce(`${reference} is unavailable, so its tasks run on ${ceiling.reference}.`);
     return this.#leaseFor(permit, actual);
   }
 
@@ -120,8 +120,9 @@ export class TaskRouter {
         const candidates = outage ? [model, ceiling] : fault === "overflow" && model !== ceiling ? [ceiling] : [];
         const next = await this.#limiter.acquire(() => this.#firstAvailable(candidates), signal);
         if (!next) return undefined;
-        const [from, why] = [`${endpoint.name} at ${hostName(endpoint.machine)}`, outage ?? "has too small a window"];
-        this.options.warn(`${from} ${why}, so the task goes on with ${next.endpoint.reference}.`);
+        const from = `${endpoint.name} at ${hostName(endpoint.machine)}`;
+        const why = outage ?? "has too small a context window";
+        this.options.warn(`${from} ${why}, so the task continues on ${next.endpoint.reference}.`);
         return this.#leaseFor(next, this.#modelAt(next.endpoint, model));
       },
     };
@@ -146,16 +147,16 @@ export class TaskRouter {
 
 /** Describes the faults that another machine or model may not have. */
 const OUTAGES: ReadonlyMap<string, string> = new Map([
-  ["unreachable", "no longer answers"],
+  ["unreachable", "stopped responding"],
   ["transient", "keeps failing"],
-  ["loading", "does not finish loading"],
-  ["rate_limit", "is at a limit"],
-  ["capacity", "is at a limit"],
-  ["quota", "is at a limit"],
-  ["subscription", "is at a limit"],
-  ["unusable", "will not open"],
-  ["rejected", "will not open"],
-  ["no_tools", "takes no tools"],
+  ["loading", "did not finish loading"],
+  ["rate_limit", "has reached a limit"],
+  ["capacity", "has reached a limit"],
+  ["quota", "has reached a limit"],
+  ["subscription", "has reached a limit"],
+  ["unusable", "cannot be used"],
+  ["rejected", "cannot be used"],
+  ["no_tools", "does not support tools"],
 ]);
 
 /** Tracks the endpoints that failed in this turn, or that any session found rate-limited. */

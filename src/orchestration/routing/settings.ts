@@ -37,13 +37,13 @@ export function routingSettings({ slots = {}, endpoints = {}, orchestration, acp
     const origin = `slots.${key}`;
     if (!slot) ignore(origin, `the slots are ${SLOTS.join(", ")}`);
     else if (typeof value === "string" && value.trim()) read.slots[slot] = { text: value.trim(), origin };
-    else if (value !== null) ignore(origin, "expected the name of a model");
+    else if (value !== null) ignore(origin, "expected a model name");
   }
 
   for (const [name, endpoint] of Object.entries(endpoints)) {
     const given = typeof endpoint === "string" ? undefined : endpoint.concurrency ?? undefined;
     if (typeof given === "number" && Number.isInteger(given) && given > 0) read.concurrency.set(name, given);
-    else if (given !== undefined) ignore(`endpoints.${name}.concurrency`, "expected a whole number from 1");
+    else if (given !== undefined) ignore(`endpoints.${name}.concurrency`, "expected a positive integer");
   }
   return read;
 }

@@ -43,8 +43,8 @@ export class ChapterChanges {
     const { store, resolver: { workspace } } = this.services;
     const commits = await repository.commitsSince(this.chapter.head);
     const gaps = commits.slice(-MAX_NAMED).map((commit) =>
-      `The commit ${commit.replace(" ", ' "')}" is still there. 'git reset ${commit.split(" ")[0]}~' ` +
-      "drops it and all later ones, and leaves the files as they are."
+      `The commit ${commit.replace(" ", ' "')}" was not undone. 'git reset ${commit.split(" ")[0]}~' ` +
+      "removes it and all later commits without changing any files."
     );
     if (gaps.length) store.changes.add(this.turn.id, workspace.root, { changes: [], gaps });
     return commits;
@@ -65,15 +65,15 @@ export function describeRollback(
   const paths = filesIn(restored).filter((path) => !kept.includes(path));
   const sentences = [
     ...paths.length ? [`Rolled back: ${listed(paths)}.`] : [],
-    ...kept.length ? [`Not rolled back, since somebody else changed them too: ${listed(kept)}.`] : [],
+    ...kept.length ? [`Not rolled back, because they were also changed outside the chapter: ${listed(kept)}.`] : [],
     ...failures,
     ...lost ? gaps : [],
-    ...rescue ? [`What was removed or overwritten is kept in ${rescue}.`] : [],
+    ...rescue ? [`Removed or overwritten files were saved in ${rescue}.`] : [],
   ];
   return { paths, sentences };
 }
 
 /** Without this note, the model would build on changes that are gone. */
 export function revertedNote(paths: readonly string[]): string {
-  return `That step was taken back, in these files: ${listed(paths, 20)}.`;
+  return `That step was reverted in these files: ${listed(paths, 20)}.`;
 }

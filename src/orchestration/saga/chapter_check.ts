@@ -35,7 +35,7 @@ export class ChapterCheck {
     const check = await checkHere(configured, workspace);
     if (check) return check;
     const lack = configured === false ? "the check is turned off" : "no test command was found";
-    throw usageError(`A saga commits only what passes the tests, and ${lack}. Name one as "check" in the settings.`);
+    throw usageError(`A saga commits only what passes the tests, but ${lack}. Set "check" in the settings.`);
   }
 
   onEvent({ type, data }: EventBody): void {
@@ -69,7 +69,7 @@ export class ChapterCheck {
       ? {
         ...receipt,
         state: "unverified",
-        note: "a program that it needs cannot be started",
+        note: "a required program cannot be started",
         failure: "",
         cannotStart: true,
       }

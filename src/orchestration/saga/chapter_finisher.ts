@@ -17,7 +17,7 @@ export interface ChapterResult extends Pick<LogEntry, "outcome" | "detail"> {
   report: string;
 }
 
-const UNRECORDED = "kolk could not record all that its commands changed.";
+const UNRECORDED = "kolk could not record every change that its commands made.";
 
 /** Ends a chapter by committing it or rolling it back. */
 export class ChapterFinisher {
@@ -50,14 +50,14 @@ export class ChapterFinisher {
       );
     const commits = await changes.recordCommits(repository);
     if (typeof made === "object") {
-      const report = [`Chapter ${number} is green and committed: ${commits.at(-1)}`, ...made.notes].join("\n");
+      const report = [`Chapter ${number} passed and was committed: ${commits.at(-1)}`, ...made.notes].join("\n");
       return { status: "ok", outcome: "committed", detail: listed(made.paths), report };
     }
     const incidental = new Set(artifacts());
     const files = listed(changes.files.filter((path) => !incidental.has(path)));
-    const why = made ?? "It changed nothing that git would take.";
-    const report = `Chapter ${number} is green, but not committed. ${why} Its changes are still in ${files}: ` +
-      "commit them yourself, or take them back with /undo.";
+    const why = made ?? "The chapter changed nothing that git tracks.";
+    const report = `Chapter ${number} passed, but was not committed. ${why} The changes are still in ${files}: ` +
+      "commit them yourself, or revert them with /undo.";
     return { status: "failed", outcome: "uncommitted", detail: files, report };
   }
 
@@ -70,13 +70,13 @@ export class ChapterFinisher {
   ): Promise<ChapterResult> {
     const restored = await this.changes.rollBack();
     const commits = await this.changes.recordCommits(this.repository);
-    const left = commits.length ? `These commits were made meanwhile, and stay: ${listed(commits)}.` : "";
-    const report = [`Chapter ${this.number} is not committed.`, why, ...restored, left].filter(Boolean).join(" ");
+    const left = commits.length ? `These commits were made during the chapter and were kept: ${listed(commits)}.` : "";
+    const report = [`Chapter ${this.number} was not committed.`, why, ...restored, left].filter(Boolean).join(" ");
     return { status, outcome, detail: oneLine(`${why} ${evidence}`, 300), report };
   }
 }
 
-const [KEEP, TAKE_BACK] = ["Keep them as my own", "Roll them back"];
+const [KEEP, ROLL_BACK] = ["Keep them as my own", "Roll them back"];
 
 /**
  * Ends a chapter that a crash or a pause left open, and returns its log entry. Its untested changes would otherwise
@@ -95,10 +95,10 @@ export async function endOpenChapter(
   const made = commit && await new Committer(turn, services, repository).recover(commit, { number, check, work })
     .catch((error) => {
       turn.signal.throwIfAborted();
-      turn.emit("warning", { message: `The last chapter's commit does not stand. ${messageOf(error)}` });
+      turn.emit("warning", { message: `The last chapter's commit could not be recovered. ${messageOf(error)}` });
     });
   if (made) {
-    turn.emit("notice", { message: `The chapter "${oneLine(title, 80)}" was committed before kolk ended.` });
+    turn.emit("notice", { message: `The chapter "${oneLine(title, 80)}" was committed before kolk exited.` });
     return { outcome: "committed", title, cost, detail: listed(made.paths) };
   }
 
@@ -110,12 +110,12 @@ export async function endOpenChapter(
   const unfinished = `The chapter "${oneLine(title, 80)}" was never finished.`;
   const question = `${unfinished} Its untested changes are still in ${listed(files)}.`;
   const answer = files.length && turn.user
-    ? await turn.user.choose(question, [KEEP, TAKE_BACK], turn.signal)
-    : TAKE_BACK;
-  if (answer === TAKE_BACK) {
+    ? await turn.user.choose(question, [KEEP, ROLL_BACK], turn.signal)
+    : ROLL_BACK;
+  if (answer === ROLL_BACK) {
     const { paths, sentences } = describeRollback(await (await services.undo.undoStack()).rollBack(turn.id, effects));
     if (paths.length && session === services.sessionId) turn.history.appendNote(revertedNote(paths));
     if (sentences.length) turn.emit("warning", { message: [unfinished, ...sentences].join(" ") });
   }
-  return { outcome: "interrupted", title, cost, detail: "It was never finished." };
+  return { outcome: "interrupted", title, cost, detail: "The chapter was never finished." };
 }

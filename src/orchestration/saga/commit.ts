@@ -50,12 +50,12 @@ export class Committer {
   async refusal(): Promise<TurnResult | undefined> {
     const { outcome, rule } = await this.#judge(commandFor(FALLBACK_TITLE, 1));
     if (outcome === "deny") {
-      const reason = `A saga must commit, which "${rule}" forbids. Lift that, or ask without /saga.`;
+      const reason = `A saga must commit, which "${rule}" forbids. Remove the rule, or ask without /saga.`;
       return { status: "failed", result: "", reason };
     }
     if (outcome === "allow" || this.turn.user) return undefined;
-    const reason = "A saga must commit, and nobody can be asked about that. " +
-      "Allow it with --allow 'bash(git commit *)', or everything with -P full-auto.";
+    const reason = "A saga needs approval to commit, but this run is non-interactive. " +
+      "Allow it with --allow 'bash(git commit *)', or allow everything with -P full-auto.";
     return { status: "needs_approval", result: "", reason };
   }
 
@@ -133,15 +133,19 @@ export class Committer {
         notes = await check.verify(staging.index, work());
       }
     } catch (error) {
-      const why = turn.signal.aborted ? "A git hook changed it, and it was not checked again." : messageOf(error);
+      const why = turn.signal.aborted
+        ? "A git hook changed the commit, and it was not checked again."
+        : messageOf(error);
       if (await repository.retract(commit.id, pending.parent)) throw new KolkError(why);
       await staging.syncUserIndex(pending);
-      throw new KolkError(`${why} The commit ${commit.id.slice(0, 7)} stays, since later ones build on it.`);
+      throw new KolkError(`${why} The commit ${commit.id.slice(0, 7)} was kept because later commits build on it.`);
     }
     const paths = await repository.changedBy(commit.id);
     await staging.syncUserIndex(pending).catch((error) => {
       const remedy = `git reset -- ${paths.map((path) => quoteWord(`:/${path}`)).join(" ")}`;
-      turn.emit("warning", { message: `Your index lags behind the commit: ${messageOf(error)} Then run: ${remedy}` });
+      turn.emit("warning", {
+        message: `Could not update your index: ${messageOf(error)} Then run: ${remedy}`,
+      });
     });
     return { paths, notes };
   }

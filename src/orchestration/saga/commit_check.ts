@@ -28,8 +28,8 @@ export class CommitCheck {
 
   async recheck(): Promise<void> {
     const { state, command, note } = await this.deps.runCheck(false);
-    const result = state === "red" ? "is red" : `gave no verdict: ${note}`;
-    if (state !== "green") throw new KolkError(`A git hook changed it, and then \`${command}\` ${result}.`);
+    const result = state === "red" ? "failed" : `could not be verified: ${note}`;
+    if (state !== "green") throw new KolkError(`A git hook changed the commit, and then \`${command}\` ${result}.`);
   }
 
   /** Throws unless the tree in `index` passes, as the working tree did. Returns notes on what it leaves out. */
@@ -46,9 +46,14 @@ export class CommitCheck {
     const lacking = leftOut.filter(({ path, before }) => !before || submodules.some((one) => isWithin(one, path)))
       .map(({ path }) => path);
     const others = [...new Set([...lacking, ...differing.filter(counts)])];
-    const notes = leftOut.length ? [`Left out, as by 'git add': ${listed(leftOut.map(({ path }) => path))}.`] : [];
+    const notes = leftOut.length
+      ? [`Not committed, because 'git add' skips them: ${listed(leftOut.map(({ path }) => path))}.`]
+      : [];
     if (!others.length || await this.#passesAlone(index, submodules, lacking, others)) return notes;
-    return [...notes, `The check does not work in a copy of the project, so it ran only beside ${listed(others)}.`];
+    return [
+      ...notes,
+      `The check does not work in a copy of the project, so it only ran with ${listed(others)}.`,
+    ];
   }
 
   /** Returns false if the result is inconclusive, because the check fails in a copy even with `others`. */
@@ -68,11 +73,11 @@ export class CommitCheck {
       if (alone.state === "green") return true;
       const cause = `\`${alone.command}\``;
       if (alone.state !== "red" && !alone.cannotStart) {
-        throw new KolkError(`On the commit alone, ${cause} gave no verdict: ${alone.note}.`);
+        throw new KolkError(`On the commit alone, ${cause} could not be verified: ${alone.note}.`);
       }
       for (const path of others) checkout.copy(path);
       if ((await run()).state !== "green") return false;
-      throw new KolkError(`${cause} fails on the commit alone. It needs what is not committed: ${listed(others)}.`);
+      throw new KolkError(`${cause} fails on the commit alone. It depends on uncommitted files: ${listed(others)}.`);
     } finally {
       await removeTree(folder).catch(() => {});
     }

@@ -26,7 +26,7 @@ const ALL_DONE =
 /** The instruction comes last, where a small model is most likely to follow it. */
 export function planningPrompt({ saga, note, input, failure }: PlanningContext, project: string): string {
   const steps = chaptersOf(saga).slice(-MAX_ENTRIES)
-    .map((entry) => `- ${isSuccessful(entry) ? "Made" : "Failed and taken back"}: ${entry.title} (${entry.detail})`);
+    .map((entry) => `- ${isSuccessful(entry) ? "Made" : "Failed and reverted"}: ${entry.title} (${entry.detail})`);
   return paragraphs(
     project,
     input && `Given with the request:\n${fenced(clip(input.trim(), QUOTED_BYTES))}`,
@@ -64,7 +64,7 @@ export function chapterPrompt(
     note,
   );
   const rest = paragraphs(
-    last && !isSuccessful(last) && `The last attempt was taken back: ${last.detail}`,
+    last && !isSuccessful(last) && `The last attempt was reverted: ${last.detail}`,
     failure !== undefined && "The tests fail now, and must pass afterwards.",
     "Leave committing to kolk.",
   );

@@ -38,26 +38,26 @@ export class SagaRepository {
   /** Returns the reason why kolk should not commit here, with the fix. */
   async obstacle(): Promise<string | undefined> {
     const { root, home } = this.places;
-    const folder = mayExist(join(root, ".git")) ? await this.#query(["rev-parse", "--absolute-git-dir"]) : undefined;
-    if (!folder) return "This is no git repository, or git is missing. Run 'git init' and make a first commit.";
+    const folder = mayExist(join(root, ".git")) ? await this.#git(["rev-parse", "--absolute-git-dir"]) : undefined;
+    if (!folder) return "Not a git repository, or git is not installed. Run 'git init' and make a first commit.";
     if (isWithin(root, home)) {
-      return "This repository holds your whole home folder, where kolk cannot roll back. Give the project its own.";
+      return "This repository contains your whole home folder, which kolk cannot roll back. Run 'git init' in the project.";
     }
     const [, work] = Object.entries(UNFINISHED).find(([name]) => mayExist(join(folder.trimEnd(), name))) ?? [];
-    if (work) return `A ${work} is in progress. Finish it, or end it with 'git ${work} --abort'.`;
+    if (work) return `A ${work} is in progress. Finish it, or cancel it with 'git ${work} --abort'.`;
     const [head, branch, author, committer, unmerged] = await Promise.all([
-      this.#query(["rev-parse", "--verify", "HEAD"]),
-      this.#query(["symbolic-ref", "HEAD"]),
-      this.#query(["var", "GIT_AUTHOR_IDENT"]),
-      this.#query(["var", "GIT_COMMITTER_IDENT"]),
-      this.#query(["ls-files", "--unmerged"]),
+      this.#git(["rev-parse", "--verify", "HEAD"]),
+      this.#git(["symbolic-ref", "HEAD"]),
+      this.#git(["var", "GIT_AUTHOR_IDENT"]),
+      this.#git(["var", "GIT_COMMITTER_IDENT"]),
+      this.#git(["ls-files", "--unmerged"]),
     ]);
-    if (!head) return "This branch has no commit yet, so every file counts as your own work. Make a first commit.";
-    if (!branch) return "HEAD is detached, where commits are easily lost. Make a branch with 'git switch -c <name>'.";
-    if (unmerged) return "Some files have unresolved conflicts. Resolve those that 'git status' lists.";
+    if (!head) return "This branch has no commits yet, so every file counts as your own work. Make a first commit.";
+    if (!branch) return "HEAD is detached, so commits could be lost. Create a branch with 'git switch -c <name>'.";
+    if (unmerged) return "Some files have unresolved conflicts. Resolve them first; 'git status' lists them.";
     return author && committer
       ? undefined
-      : "git does not know who you are. Set user.name and user.email with 'git config'.";
+      : "No git identity is configured. Set user.name and user.email with 'git config'.";
   }
 
   async head(): Promise<string> {
@@ -70,7 +70,7 @@ export class SagaRepository {
 
   /** Returns each commit's short id and subject, oldest first. */
   async commitsSince(commit: string): Promise<string[]> {
-    const log = await this.#query([
+    const log = await this.#git([
       "log",
       "--no-show-signature",
       "--reverse",
@@ -82,7 +82,7 @@ export class SagaRepository {
   }
 
   async childOf(parent: string): Promise<{ id: string; tree: string; message: string } | undefined> {
-    const line = await this.#query(["rev-list", "--first-parent", "--parents", "--reverse", `${parent}..HEAD`, "--"]);
+    const line = await this.#git(["rev-list", "--first-parent", "--parents", "--reverse", `${parent}..HEAD`, "--"]);
     const [id, first] = line?.split(/\s/) ?? [];
     if (!id || first !== parent) return undefined;
     const text = await this.run(["cat-file", "commit", id]);
@@ -95,7 +95,7 @@ export class SagaRepository {
 
   /** Removes the newest commit from the branch without touching files. Returns false if another commit follows it. */
   async retract(commit: string, parent: string): Promise<boolean> {
-    return await this.#query(["update-ref", "-m", "saga: retract", "HEAD", parent, commit]) !== undefined;
+    return await this.#git(["update-ref", "-m", "saga: retract", "HEAD", parent, commit]) !== undefined;
   }
 
   async filesOf(commit: string): Promise<Map<string, Blob>> {
@@ -134,22 +134,23 @@ export class SagaRepository {
   }
 
   async run(args: string[], options: RunOptions = {}): Promise<string> {
-    const output = await this.#query(args, options);
+    const output = await this.#git(args, options);
     if (output !== undefined) return output;
-    throw new KolkError(`'git ${args[0]}' failed or took too long. See whether 'git status' works.`);
+    throw new KolkError(`'git ${args[0]}' failed or timed out. Check that 'git status' works.`);
   }
 
   async #paths(args: string[], index?: string): Promise<string[]> {
     return (await this.run(args, { index })).split("\0").filter(Boolean);
   }
 
-  async #query(args: string[], { index, workTree, from, to }: RunOptions = {}): Promise<string | undefined> {
+  async #git(args: string[], { index, workTree, from, to }: RunOptions = {}): Promise<string | undefined> {
     const env = {
       ...index && { GIT_INDEX_FILE: index },
       ...workTree && { GIT_DIR: await this.folder(), GIT_WORK_TREE: workTree },
     };
     const options = { cwd: workTree, env, from, to, signal: AbortSignal.timeout(LIMIT_MS) };
-    return await new Git(this.root, this.shell.env, this.shell.capture).query(
+    const git = new Git(this.root, this.shell.env, this.shell.capture);
+    return await git.query(
       ["--literal-pathspecs", ...args],
       options,
     );

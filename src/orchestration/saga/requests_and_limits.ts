@@ -12,7 +12,8 @@ export type SagaRequest =
   | { kind: "begin"; goal: string }
   | { kind: "advance"; note: string };
 
-export const NO_SAGA = "There is no saga here yet. Give it a goal, as in: /saga port the parser to TypeScript";
+export const NO_SAGA =
+  "This project has no saga yet. Start one with a goal, for example: /saga port the parser to TypeScript";
 
 /** These only ask to continue. A loop that sends them must not start a new saga after the old one finishes. */
 const CONTINUE_WORDS =
@@ -57,14 +58,14 @@ export function costOf({ log }: Saga): number {
 export function whyStopped(saga: Saga, limits: SagaLimits, file: string): string | undefined {
   const chapters = chaptersOf(saga);
   const fruitless = chapters.length - 1 - chapters.findLastIndex(isSuccessful);
-  const orAnew = `For another goal, rename or delete ${file}.`;
+  const orAnew = `To start a different goal, rename or delete ${file}.`;
   if (fruitless >= limits.maxFruitless) {
     return `The saga has stopped after ${plural(fruitless, "fruitless chapter")} in a row. To try again, delete ` +
       `those lines from the log in ${file}, or raise saga.maxFruitless in the settings. ${orAnew}`;
   }
   if (chapters.length >= limits.maxChapters) {
     return `The saga has stopped at its limit of ${plural(limits.maxChapters, "chapter")}. ` +
-      `To go on, raise saga.maxChapters in the settings. ${orAnew}`;
+      `To continue, raise saga.maxChapters in the settings. ${orAnew}`;
   }
   const spent = whyOverBudget(costOf(saga), limits);
   return spent && `${spent} ${orAnew}`;
@@ -74,7 +75,7 @@ export function whyStopped(saga: Saga, limits: SagaLimits, file: string): string
 export function whyOverBudget(cost: number, { maxCost }: SagaLimits): string | undefined {
   if (!cost || cost < maxCost) return undefined;
   return `The saga has cost $${cost.toFixed(4)}, and its budget is $${maxCost}. ` +
-    "To go on, raise saga.maxCost in the settings.";
+    "To continue, raise saga.maxCost in the settings.";
 }
 
 export function isFinished({ log, queued }: Saga): boolean {

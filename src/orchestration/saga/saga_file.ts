@@ -35,7 +35,7 @@ export class SagaReader {
     const text = this.text();
     const saga = readSaga(text);
     if (saga || !text.trim()) return saga;
-    throw usageError(`${this.name} names no goal. Write one under a heading "## Goal", or rename the file.`);
+    throw usageError(`${this.name} has no goal. Write one under a "## Goal" heading, or rename the file.`);
   }
 
   protected text(): string {
@@ -92,7 +92,9 @@ export class SagaFile extends SagaReader {
     const shown = relative(this.root, path);
     const { outcome, rule } = await judge("write", access, { ...policy(), tier: "auto-approve" });
     if (outcome !== "allow") {
-      throw usageError(`A saga must write ${shown}, which "${rule}" forbids. Lift that, or ask without /saga.`);
+      throw usageError(
+        `A saga must write ${shown}, which "${rule}" forbids. Remove the rule, or ask without /saga.`,
+      );
     }
     await tracker.track(access, this.turn, () => {
       try {

@@ -56,7 +56,9 @@ export class CommitStager {
       return [];
     });
     if (conflicting.length) {
-      throw new KolkError(`Its changes cannot be told apart from your uncommitted work in ${listed(conflicting)}.`);
+      throw new KolkError(
+        `The changes cannot be separated from your uncommitted work in ${listed(conflicting)}.`,
+      );
     }
     if (!results.length) return undefined;
     await this.#storeMerged(results.flatMap(({ own, both }) => [own ?? [], both ?? []].flat()));

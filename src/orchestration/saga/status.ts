@@ -17,7 +17,7 @@ export function statusOf(
   const limits = limitsIn(settings);
   const open = openChapters(store, resolver.workspace.root);
   const outlook = isFinished(saga)
-    ? "It is finished. Send /saga with a new goal to begin the next."
+    ? "The saga is finished. Send /saga with a new goal to start another."
     : whyStopped(saga, limits, file.name) ?? (open.length ? "" : "Send /saga for the next chapter.");
   return [
     `Goal: ${oneLine(saga.goal, 300)}`,

@@ -46,7 +46,7 @@ import { chapterPrompt } from "./prompts.ts";
 const MINUTE_MS = 60_000;
 /** A commit by the model would bypass the check, and could include the user's work. */
 const NO_COMMITS = "deny bash(git commit *)";
-const PAUSED = "The chapter's changes stay uncommitted until it goes on. /undo drops them.";
+const PAUSED = "The chapter's changes stay uncommitted until it continues. /undo discards them.";
 
 class WakeTimeout extends KolkError {}
 
@@ -72,7 +72,7 @@ function lockProject(folder: string, root: string): Lock {
   } catch (error) {
     throw fileError(`take a lock in ${folder}`, error);
   }
-  throw new KolkError("Another kolk is at work on this project's saga. Wait for its chapter to end.");
+  throw new KolkError("Another kolk is running this project's saga. Wait for its chapter to finish.");
 }
 
 /** Runs one chapter of a saga: plans it, has the model do it, checks it, and commits or rolls back. */
@@ -91,8 +91,8 @@ class SagaWake {
   constructor(private readonly turn: Turn, private readonly next: RunTurn, private readonly services: SagaServices) {
     const { store, sessionId: session, shell, policy, settings } = services;
     this.#limits = limitsIn(settings);
-    if (turn.plan) throw usageError("A saga changes files, and this turn only plans. Send it without /plan.");
-    if (turn.mode === "chat") throw usageError("A saga changes files, which chat mode cannot. Use /mode code.");
+    if (turn.plan) throw usageError("A saga changes files, but plan mode is read-only. Send it without /plan.");
+    if (turn.mode === "chat") throw usageError("A saga changes files, which chat mode cannot do. Use /mode code.");
     this.#file = new SagaFile(turn, services);
     this.#repository = new SagaRepository(shell, policy().places);
     this.#check = new ChapterCheck(services, () => store.changes.of(turn.id).changes);
@@ -154,7 +154,7 @@ class SagaWake {
     if (request.kind === "needs goal") throw usageError(NO_SAGA);
     if (request.kind === "subcommand") {
       throw usageError(
-        `"${words}" is neither a goal nor a note. /saga status shows the saga; to give it up, delete ${file.name}.`,
+        `"${words}" is neither a goal nor a note. /saga status shows the saga; to abandon it, delete ${file.name}.`,
       );
     }
     if (request.kind === "begin") this.#saga = { goal: request.goal, queued: [], log: [] };
@@ -179,14 +179,16 @@ class SagaWake {
       return {
         status,
         result: "",
-        reason: `No chapter was begun, since it could not be tested. ${describeVerdict(baseline)}`,
+        reason: `No chapter was started. ${describeVerdict(baseline)}`,
       };
     }
 
-    if (request.kind === "begin" && found) this.#notice(`The finished saga is now ${await file.archive()}.`);
+    if (request.kind === "begin" && found) this.#notice(`Archived the finished saga as ${await file.archive()}.`);
     if (request.kind === "begin") await file.begin(request.goal);
     const note = request.kind === "advance" ? request.note : "";
-    if (note) this.#notice(`The goal stays "${oneLine(saga.goal, 80)}". Your words are a note for this chapter.`);
+    if (note) {
+      this.#notice(`The goal is still "${oneLine(saga.goal, 80)}". Your message was added as a note for this chapter.`);
+    }
     const context = {
       saga: this.#saga,
       words,
@@ -265,7 +267,7 @@ class SagaWake {
     await finisher.changes.restore(this.#file.path);
     if (status === "stopped") return await finisher.abandon("fruitless", status, reason);
     if (finisher.changes.files.every((path) => this.#artifacts.includes(path))) {
-      const why = `It changed nothing. ${status === "needs_approval" ? reason : ""}`.trim();
+      const why = `The chapter changed nothing. ${status === "needs_approval" ? reason : ""}`.trim();
       return await finisher.abandon("fruitless", status === "ok" ? "failed" : status, why);
     }
     const verdict = await this.#runCheck(chapter.check);
@@ -292,7 +294,8 @@ class SagaWake {
       if (chapter) this.#notice(PAUSED);
       throw error;
     }
-    const why = timeout?.message ?? (turn.signal.aborted ? "It was interrupted." : "An error ended it.");
+    const why = timeout?.message ??
+      (turn.signal.aborted ? "The chapter was interrupted." : "The chapter ended with an error.");
     const finished = chapter &&
       await this.#finisher(chapter).abandon(timeout ? "fruitless" : "interrupted", "stopped", why);
     // A log that cannot be written must not hide the error that ended the wake.
@@ -349,11 +352,11 @@ class SagaWake {
   }
 
   /** The model's answer has already been displayed, so only kolk's text is emitted. */
-  #answer(modelSaid: string, words: string): TurnResult {
-    const text = this.services.scrub(words);
+  #answer(modelAnswer: string, report: string): TurnResult {
+    const text = this.services.scrub(report);
     this.turn.emit("message.delta", { text });
     this.turn.emit("message.completed", { text, calls: 0 });
-    return { status: "ok", result: [modelSaid.trim(), text].filter(Boolean).join("\n\n") };
+    return { status: "ok", result: [modelAnswer.trim(), text].filter(Boolean).join("\n\n") };
   }
 
   #notice(message: string): void {
@@ -373,11 +376,11 @@ class SagaWake {
   }
 
   get #nothingLeft(): string {
-    return `Nothing is left of the saga "${oneLine(this.#saga.goal, 80)}". ` +
-      `Send /saga with a new goal to archive ${this.#file.name} and begin the next.`;
+    return `The saga "${oneLine(this.#saga.goal, 80)}" is finished. ` +
+      `Send /saga with a new goal to archive ${this.#file.name} and start another.`;
   }
 }
 
 function describeVerdict({ state, command, note }: CheckVerdict): string {
-  return state === "red" ? `\`${command}\` is red.` : `\`${command}\` gave no verdict: ${note}.`;
+  return state === "red" ? `\`${command}\` failed.` : `\`${command}\` could not be verified: ${note}.`;
 }

@@ -21,7 +21,7 @@ const UNUSABLE_NAME = /(?:^|\/)\.git(?:\/|$)|\ufffd/i;
 
 export async function mergeChanges(changes: readonly Change[], destination: MergeTarget): Promise<MergeResult> {
   const { root, protectedPaths, store } = destination;
-  const merges = await mergeConcurrentEdits(changes, destination);
+  const merges = await mergeSharedFiles(changes, destination);
   const disk = new LiveFiles(root, store);
   const plan = planMerge(changes, {
     at: (path) => disk.save(path),
@@ -36,7 +36,7 @@ export async function mergeChanges(changes: readonly Change[], destination: Merg
 }
 
 /** Merges the files that both sides changed. Returns the clean results, keyed by the project's blob id and the path. */
-async function mergeConcurrentEdits(
+async function mergeSharedFiles(
   changes: readonly Change[],
   destination: MergeTarget,
 ): Promise<Map<string, string>> {
@@ -67,7 +67,7 @@ async function mergeFile(
 export type MergeResult = { changes: Change[]; leftOut: string[] } | { conflicts: string[] };
 
 /** The project's state at the time of the merge. */
-export interface ProjectView {
+interface ProjectView {
   at(path: string): Version;
   entries(folder: string): string[];
   isOffLimits(path: string): boolean;
@@ -76,7 +76,7 @@ export interface ProjectView {
 
 const CONFLICT = "conflict";
 
-export function planMerge(changes: readonly Change[], target: ProjectView): MergeResult {
+function planMerge(changes: readonly Change[], target: ProjectView): MergeResult {
   const planned = new Map<string, Change>();
   const conflicts = new Set<string>();
   const leftOut: string[] = [];
@@ -128,7 +128,7 @@ function mergeVersion({ path, before, after }: Change, now: Version, target: Pro
 }
 
 /** Merges one value three ways. Returns undefined if the two sides changed it differently. */
-export function mergeValue<T>(base: T, one: T, other: T): T | undefined {
+function mergeValue<T>(base: T, one: T, other: T): T | undefined {
   if (one === base) return other;
   return other === base || other === one ? one : undefined;
 }

@@ -27,8 +27,8 @@ export function entriesOf(tree: Entry): Map<string, Entry> {
 
 export function whyIncomplete(entries: ReadonlyMap<string, Entry>, [unsaved]: Snapshot["unsaved"]): string | undefined {
   const nested = entries.keys().find((path) => gitPath(`${path}/`));
-  if (nested) return `${oneLine(nested.slice(0, -5), 60)} is a submodule or a repository of its own`;
+  if (nested) return `${oneLine(nested.slice(0, -5), 60)} is a submodule or a nested repository`;
   if (unsaved) return `${oneLine(unsaved.path, 60)} cannot be copied`;
   const bytes = entries.values().reduce((sum, entry) => sum + (entry.id && hasType(entry, "file") ? entry.size : 0), 0);
-  return bytes > MAX_COPIED_BYTES ? `the project's files have over ${formatSize(MAX_COPIED_BYTES)}` : undefined;
+  return bytes > MAX_COPIED_BYTES ? `the project's files exceed ${formatSize(MAX_COPIED_BYTES)}` : undefined;
 }

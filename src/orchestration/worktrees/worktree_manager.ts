@@ -79,7 +79,7 @@ export class WorktreeManager {
 
   open(seed: Seed, name: string): Promise<Worktree> {
     const opening = this.#open(seed, name).catch((error) => {
-      throw fileError("make a worktree", error);
+      throw fileError("create a worktree", error);
     });
     this.#pending.push(opening);
     return opening;
@@ -93,11 +93,11 @@ export class WorktreeManager {
   async #takeSeed(): Promise<Seed> {
     const { git, undo: { project, project: { places: { root, cwd, home } } } } = this.deps;
     if (this.#closing) return { obstacle: ENDED };
-    if (!mayExist(join(root, ".git"))) return { obstacle: "this is no git repository" };
-    if (isWithin(root, home)) return { obstacle: "the repository holds your whole home folder" };
+    if (!mayExist(join(root, ".git"))) return { obstacle: "this is not a git repository" };
+    if (isWithin(root, home)) return { obstacle: "the repository contains your whole home folder" };
     await this.#acquire();
     const [{ root: tree, unsaved }, history] = await Promise.all([project.take(), git.history()]);
-    if (!tree) return { obstacle: "the project's folder is gone" };
+    if (!tree) return { obstacle: "the project folder no longer exists" };
     const entries = entriesOf(tree);
     const copied = new Map([...entries].filter(([, { id }]) => id));
     const files = [...copied].filter(([, { children }]) => !children).map(([path]) => path);
@@ -141,8 +141,8 @@ export class WorktreeManager {
   }
 
   async #open(seed: Seed, name: string): Promise<Worktree> {
-    if ("obstacle" in seed) throw new KolkError(`Cannot make a worktree, because ${seed.obstacle}.`);
-    if (this.#closing) throw new KolkError(`Cannot make a worktree, because ${ENDED}.`);
+    if ("obstacle" in seed) throw new KolkError(`Cannot create a worktree because ${seed.obstacle}.`);
+    if (this.#closing) throw new KolkError(`Cannot create a worktree because ${ENDED}.`);
     const { undo, undo: { project: { store, places: project } }, apply } = this.deps;
     const { folder, protectedPaths, scratch } = await this.#acquire();
     const root = folder.make(name);

@@ -11,9 +11,9 @@ export interface Confinement {
   close(): Promise<void>;
 }
 
-export function cannotConfine(cause: string, remedy = "Correct that"): KolkError {
+export function cannotConfine(cause: string, remedy = "Fix the cause"): KolkError {
   return usageError(
-    `The sandbox cannot confine commands: ${cause}. Nothing was run. ${remedy}, or do without it: ` +
-      "/sandbox off, or leave out --sandbox and the sandbox setting.",
+    `The sandbox cannot confine commands: ${cause}. Nothing was run. ${remedy}, or disable it: ` +
+      "run /sandbox off, or remove --sandbox and the sandbox setting.",
   );
 }

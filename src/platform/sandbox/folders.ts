@@ -11,7 +11,7 @@ export function makePrivateTemp({ TMPDIR = "" }: Environment): string {
     Deno.chmodSync(folder, 0o700);
     return folder;
   } catch (error) {
-    throw fileError(`make the sandbox's temp folder in ${dir} (TMPDIR)`, error);
+    throw fileError(`create the sandbox's temp folder in ${dir} (TMPDIR)`, error);
   }
 }
 

@@ -107,10 +107,10 @@ export class SandboxLauncher {
 }
 
 const KILLED = 128 + 9;
-const LAUNCHER_DIED_NOTE = "\n[The sandbox's launcher was ended, and this command with it.]\n";
+const LAUNCHER_DIED_NOTE = "\n[The sandbox's launcher exited, so this command was killed.]\n";
 
 function launcherLost(): KolkError {
-  return new KolkError("The sandbox's launcher does not answer, so nothing was run. Run the command again.");
+  return new KolkError("The sandbox's launcher is not responding, so nothing was run. Run the command again.");
 }
 
 /** Represents a process that the launcher started, based on the launcher's reports. */
@@ -169,7 +169,7 @@ class RemoteProcess {
 
   #adopt(pid: number): void {
     // kolk will signal this pid from outside the sandbox.
-    if (parentOf(pid) !== this.launcherPid) throw new Error(`Process ${pid} is not the launcher's.`);
+    if (parentOf(pid) !== this.launcherPid) throw new Error(`Process ${pid} is not a child of the launcher.`);
     this.#pid = pid;
     const release = (): Promise<void> => Promise.resolve(this.ask("release"));
     this.#held.resolve({ id: pid, output: this.#output, exited: this.#exit.promise, release });

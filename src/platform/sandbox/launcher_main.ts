@@ -16,7 +16,7 @@ async function confineAndRestart(): Promise<never> {
   enterSeccomp(libc, restrictions);
   // Those calls restrict only one of the runtime's threads. After exec, every thread is restricted.
   libc.exec(launcherCommand("serve"));
-  throw new Error(`${Deno.execPath()} cannot be run inside it`);
+  throw new Error(`${Deno.execPath()} cannot be run inside the sandbox`);
 }
 
 interface Running {
@@ -88,7 +88,7 @@ function dropPrivileges(libc: Libc): void {
 
 /** Hides this process's memory and pipes from other processes of the same user. */
 function refuseInspection(libc: Libc): void {
-  checkSyscall(libc.call(SYSCALL.prctl, PR_SET_DUMPABLE, 0), "to shield the launcher");
+  checkSyscall(libc.call(SYSCALL.prctl, PR_SET_DUMPABLE, 0), "to protect the launcher");
 }
 
 // Last, because it uses the constants above.

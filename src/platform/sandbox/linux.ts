@@ -34,8 +34,8 @@ export class LinuxConfinement implements Confinement {
   limits(): string[] {
     const { abi, network } = this;
     return [
-      "Commands can change the project's .git/hooks, .git/config and .kolk, which act later, outside the sandbox.",
-      "Any file's name can be seen, and its mode and times can be changed.",
+      "Commands can change the project's .git/hooks, .git/config and .kolk, which take effect later, outside the sandbox.",
+      "Commands can see any file's name, and change its mode and timestamps.",
       abi < ABI_WITH.unixSockets && network === "allow" &&
       "This kernel lets commands reach local daemons such as Docker, unless the network is denied.",
       abi < ABI_WITH.scopes && "This kernel lets commands signal your other processes.",

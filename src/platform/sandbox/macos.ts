@@ -10,10 +10,10 @@ export function macosConfinement(profile: string): Confinement {
   return {
     async verify(): Promise<void> {
       if (await capture(SANDBOX_EXEC, ["-p", profile, "/usr/bin/true"]) !== undefined) return;
-      throw cannotConfine(`${SANDBOX_EXEC} is missing or refuses the profile`, "Start kolk outside any other sandbox");
+      throw cannotConfine(`${SANDBOX_EXEC} is missing or rejected the profile`, "Start kolk outside any other sandbox");
     },
     spawn: (argv, options) => spawnHeld([SANDBOX_EXEC, "-p", profile, ...argv], options),
-    limits: () => ["kolk's makers have not tested the sandbox on macOS."],
+    limits: () => ["The sandbox has not been tested on macOS."],
     close: () => Promise.resolve(),
   };
 }

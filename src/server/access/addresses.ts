@@ -7,7 +7,7 @@ export function normalizeHost(typed: string): string {
   const host = typed.trim();
   const url = URL.parse(`http://${isIP(host) === 6 ? `[${host}]` : host}:1/`);
   if (url?.port === "1" && url.pathname === "/" && !url.username) return url.hostname;
-  throw usageError(`"${oneLine(typed, 60)}" is no host. Give a name or an address alone, such as 0.0.0.0.`);
+  throw usageError(`Invalid host "${oneLine(typed, 60)}". Use only a name or an address, such as 0.0.0.0.`);
 }
 
 export function withoutBrackets(host: string): string {
@@ -18,7 +18,7 @@ export function isLoopback(host: string): boolean {
   return host === "localhost" || host === "[::1]" || (isIP(host) === 4 && host.startsWith("127."));
 }
 
-export function isWildcard(host: string): boolean {
+function isWildcard(host: string): boolean {
   return host === "0.0.0.0" || host === "[::]";
 }
 
@@ -52,12 +52,12 @@ export interface Machine {
 
 /** These are in display order. An address belongs to the first network that contains it. */
 const NETWORKS = [
-  { who: "your tailnet: whoever is in it", ranges: ["100.64.0.0/10", "fd7a:115c:a1e0::/48"] },
+  { who: "your tailnet: anyone in it", ranges: ["100.64.0.0/10", "fd7a:115c:a1e0::/48"] },
   {
-    who: "the local network: anyone on it, and unencrypted",
+    who: "the local network: anyone on it, unencrypted",
     ranges: ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"],
   },
-  { who: "a public address: anyone who can route to it, and unencrypted", ranges: ["0.0.0.0/0", "::/0"] },
+  { who: "a public address: anyone who can route to it, unencrypted", ranges: ["0.0.0.0/0", "::/0"] },
 ];
 const LINK_LOCAL = ["169.254.0.0/16", "fe80::/10"];
 
@@ -76,11 +76,11 @@ export function describeAddresses(host: string, port: number, page: string, mach
   if (isLoopback(host)) {
     const there = quoteWord(machine.user ? `${machine.user}@${machine.name}` : machine.name);
     return [
-      line(host, "this machine alone"),
-      `  From another one: ssh -N -L ${quoteWord(`${port}:${host}:${port}`)} ${there}`,
+      line(host, "this machine only"),
+      `  From another machine: ssh -N -L ${quoteWord(`${port}:${host}:${port}`)} ${there}`,
     ];
   }
-  if (!isIP(withoutBrackets(host))) return [line(host, "whoever can reach that name, and unencrypted")];
+  if (!isIP(withoutBrackets(host))) return [line(host, "anyone who can reach that name, unencrypted")];
   const addresses = !isWildcard(host)
     ? [withoutBrackets(host)]
     : machine.addresses.filter((address) =>

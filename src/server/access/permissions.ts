@@ -9,24 +9,26 @@ export const OPEN_ROUTES: readonly string[] = ["GET /health", "GET /"];
 /** This route needs a code instead, and exists only while a code is active. */
 export const PAIRING_ROUTE = "POST /pair";
 
-const ONLY_WATCHES = "This device is paired to watch, so it cannot act. To steer, pair it again after /pair steer.";
+const ONLY_WATCHES = "This device is paired to watch only. To steer, run /pair steer and pair it again.";
 
 export function whyNotSteer(caller: Caller, session: string, isLive: boolean): string | undefined {
   if (caller === "operator") return undefined;
   if (caller.grant !== "steer" && caller.grant !== "steer-all") return ONLY_WATCHES;
   if (caller.session === session) return undefined;
-  if (caller.grant === "steer") return "This device steers only the session that it paired with, and watches this one.";
-  return isLive ? undefined : "This session is closed, and this device steers only live ones.";
+  if (caller.grant === "steer") {
+    return "This device can steer only the session that it was paired with, so it can only watch this one.";
+  }
+  return isLive ? undefined : "This session is closed, and this device can steer only live sessions.";
 }
 
 export function whyNotCreate(caller: Caller): string | undefined {
   if (caller === "operator" || caller.grant === "steer-all") return undefined;
-  return caller.grant === "steer" ? "This device steers only the session that it paired with." : ONLY_WATCHES;
+  return caller.grant === "steer" ? "This device can steer only the session that it was paired with." : ONLY_WATCHES;
 }
 
 /** Assumes that the caller may steer the session. A device's approvals must not outlast the session. */
 export function whyNotSend(caller: Caller, { type, data }: SessionCommand): string | undefined {
   if (caller === "operator" || type !== "permission.resolve") return undefined;
   const outlasts = data.preset || (data.keep && data.keep !== "session");
-  return outlasts ? "A device can keep a rule only for the session. Leave out preset, and keep it there." : undefined;
+  return outlasts ? "A device can keep a rule only for the session. Omit preset, and set keep to session." : undefined;
 }

@@ -22,5 +22,7 @@ export function isSameSecret(offered: string, secret: string): boolean {
 export function configuredToken({ KOLK_TOKEN = "" }: Environment): string | undefined {
   const token = KOLK_TOKEN.trim();
   if (/^[!-~]*$/.test(token)) return token || undefined;
-  throw usageError("KOLK_TOKEN holds a space or a character that no HTTP header can carry. Use letters and digits.");
+  throw usageError(
+    "KOLK_TOKEN contains a character that is invalid in an HTTP header. Use letters and digits.",
+  );
 }

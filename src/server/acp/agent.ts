@@ -40,37 +40,34 @@ export class AcpAgent {
         return { protocolVersion: acp.PROTOCOL_VERSION, agentCapabilities: CAPABILITIES, agentInfo, authMethods: [] };
       })
       .onRequest("session/new", ({ params: { cwd, mcpServers }, client }) =>
-        withRequestErrors(async () => {
+        respond(async () => {
           const opened = await this.#open({ cwd, mcpServers }, client);
           return { sessionId: opened.id, ...await opened.begin({ replay: false }) };
         }))
       .onRequest(
         "session/load",
-        ({ params, client }) =>
-          withRequestErrors(async () => (await this.#open(params, client)).begin({ replay: true })),
+        ({ params, client }) => respond(async () => (await this.#open(params, client)).begin({ replay: true })),
       )
       .onRequest(
         "session/resume",
-        ({ params, client }) =>
-          withRequestErrors(async () => (await this.#open(params, client)).begin({ replay: false })),
+        ({ params, client }) => respond(async () => (await this.#open(params, client)).begin({ replay: false })),
       )
       .onRequest(
         "session/list",
-        ({ params }) => withRequestErrors(async () => ({ sessions: await this.#list(params.cwd) })),
+        ({ params }) => respond(async () => ({ sessions: await this.#list(params.cwd) })),
       )
-      .onRequest("session/close", ({ params }) => withRequestErrors(() => this.#close(params.sessionId)))
+      .onRequest("session/close", ({ params }) => respond(() => this.#close(params.sessionId)))
       .onRequest(
         "session/prompt",
         ({ params, signal }) =>
-          withRequestErrors(async () => ({ stopReason: await this.#session(params).prompt(params.prompt, signal) })),
+          respond(async () => ({ stopReason: await this.#session(params).prompt(params.prompt, signal) })),
       )
       .onRequest(
         "session/set_mode",
-        ({ params }) =>
-          withRequestErrors(async () => void await this.#session(params).config.set("permission", params.modeId)),
+        ({ params }) => respond(async () => void await this.#session(params).config.set("permission", params.modeId)),
       )
       .onRequest("session/set_config_option", ({ params }) =>
-        withRequestErrors(async () => ({
+        respond(async () => ({
           configOptions: await this.#session(params).config.set(params.configId, String(params.value)),
         })))
       .onNotification("session/cancel", ({ params }) => this.#sessions.get(params.sessionId)?.cancel())
@@ -85,7 +82,7 @@ export class AcpAgent {
   /** Each session gets its own host, so that it starts with the current settings and trust. */
   async #open({ cwd, mcpServers = [], sessionId: id }: OpenRequest, client: acp.AgentContext): Promise<AcpSession> {
     if (!isAbsolute(cwd) || !tryOrUndefined(() => Deno.statSync(cwd))?.isDirectory) {
-      throw usageError(`"${cwd}" is no folder. Give the absolute path of one that exists.`);
+      throw usageError(`"${cwd}" is not a folder. Use the absolute path of an existing folder.`);
     }
     if (id !== undefined) await this.#close(id);
     const { env, trustProject, options } = this.init;
@@ -101,7 +98,7 @@ export class AcpAgent {
       });
       if (this.#isClosed || (id !== undefined && id !== session.id)) {
         await session.close();
-        throw this.#isClosed ? new KolkError("kolk is closing.") : notFound(`There is no session "${id}".`);
+        throw this.#isClosed ? new KolkError("kolk is shutting down.") : notFound(`Session "${id}" not found.`);
       }
       const opened = new AcpSession({ host, session, cwd, editor: { client, capabilities: this.#capabilities } });
       this.#sessions.set(opened.id, opened);
@@ -150,7 +147,7 @@ function notFound(message: string): acp.RequestError {
 }
 
 /** Editors show an error's message, which the SDK would replace with "Internal error". */
-async function withRequestErrors<T>(work: () => Promise<T>): Promise<T> {
+async function respond<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

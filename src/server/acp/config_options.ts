@@ -55,12 +55,12 @@ export class AcpConfigOptions {
   async set(id: string, value: string): Promise<SessionConfigOption[]> {
     const selector = SELECTORS.find((selector) => selector.id === id);
     if (!selector) {
-      throw usageError(`There is no option "${id}". Use one of: ${SELECTORS.map(({ id }) => id).join(", ")}.`);
+      throw usageError(`Unknown option "${id}". Use one of: ${SELECTORS.map(({ id }) => id).join(", ")}.`);
     }
     const choices = this.#choicesOf(selector.id);
     const choice = choices.find(({ label }) => label === value);
     if (!choice) {
-      throw usageError(`The ${id} cannot be "${value}". Use one of: ${choices.map(({ label }) => label).join(", ")}.`);
+      throw usageError(`Invalid ${id} "${value}". Use one of: ${choices.map(({ label }) => label).join(", ")}.`);
     }
     await this.#run(choice.command);
     if (id === "permission" && choice !== PLANNING && this.#status?.plan) await this.#run("/plan off");
@@ -87,7 +87,7 @@ export class AcpConfigOptions {
       await this.session.send({ type: "command.run", data: { line, id } });
       const answer = this.#answers.get(id);
       if (answer?.status === "ok") return answer.view;
-      throw new KolkError(answer ? drawView(answer.view) : `${line} gave no answer. Try it again.`);
+      throw new KolkError(answer ? drawView(answer.view) : `${line} returned no result. Try again.`);
     } finally {
       this.#answers.delete(id);
     }

@@ -124,7 +124,7 @@ function unsupportedEffectNote(effect: Effect): string | undefined {
       return `This needs a terminal. Run it in one: ${effect.argv.map(quoteWord).join(" ")}`;
     case "exit":
     case "mouse":
-      return "That command is for kolk's own screen.";
+      return "That command works only in kolk's terminal interface.";
     case "copy":
     case "reload":
       return undefined;

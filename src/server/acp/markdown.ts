@@ -26,7 +26,7 @@ export function markdownOf(view: View): string {
       return view.rows.length ? table(view.columns, view.rows) : drawView(view);
     case "picker":
       return table(
-        [view.title, "", "to pick it, send"],
+        [view.title, "", "command"],
         view.options.map((
           { label, current, detail = "", command },
         ) => [current ? `${label} ✓` : label, detail, command]),

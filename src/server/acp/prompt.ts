@@ -28,7 +28,7 @@ export function readPrompt(
     (before, { text: words }) => /\S$/.test(before) && /^\S/.test(words) ? `${before} ${words}` : before + words,
     "",
   );
-  if (!prompt.trim()) throw usageError("The prompt is empty. Write what kolk is to do.");
+  if (!prompt.trim()) throw usageError("The prompt is empty. Describe what kolk should do.");
   const enclosed = pieces.flatMap(({ attachment: enclosure }) => enclosure ?? []);
   return { prompt, ...enclosed.length && { enclosed } };
 }
@@ -40,7 +40,7 @@ function pieceOf(block: ContentBlock, cwd: string): PromptPiece {
     case "image":
       return imagePiece(block.uri, block.data);
     case "audio":
-      throw usageError("kolk takes no audio. Write the prompt.");
+      throw usageError("Audio is not supported. Send the prompt as text.");
     case "resource_link":
       return { text: mentionOf(locate(block.uri, cwd)) };
     case "resource": {
@@ -48,7 +48,7 @@ function pieceOf(block: ContentBlock, cwd: string): PromptPiece {
       const location = locate(resource.uri, cwd);
       if ("blob" in resource) {
         if (resource.mimeType?.startsWith("image/")) return imagePiece(resource.uri, resource.blob);
-        throw usageError(`${location.name} is neither text nor an image. Name its path instead.`);
+        throw usageError(`${location.name} is neither text nor an image. Send its path instead.`);
       }
       if (location.real && !location.lines && isSaved(location.real, resource.text)) {
         return { text: mentionOf(location) };

@@ -68,7 +68,7 @@ export class AcpPrompter {
     this.#waiting.set(id, settled);
     const answer = await ask({ cancellationSignal: settled.signal, stopWaitingOnCancel: true }).catch((error) => {
       if (!settled.signal.aborted) {
-        events.note(`The editor could not ask you, which counts as no: ${messageOf(error)}`);
+        events.note(`The editor could not show the prompt, so it was declined: ${messageOf(error)}`);
       }
     });
     this.#waiting.delete(id);

@@ -79,7 +79,7 @@ export class AcpSession {
     const data = readPrompt(blocks, this.#cwd);
     // An editor need not wait for the response to a prompt that it has cancelled.
     while (this.#pending?.isCancelled) await this.#pending.done;
-    if (this.#pending) throw usageError("A turn is running. Cancel it, or wait for its end.");
+    if (this.#pending) throw usageError("A turn is running. Cancel it, or wait for it to finish.");
     const { promise: done, resolve } = Promise.withResolvers<void>();
     const pending: PendingPrompt = this.#pending = { done, isCancelled: false };
     const cancel = (): void => this.cancel();

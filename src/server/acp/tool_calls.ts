@@ -135,12 +135,12 @@ const KINDS = new Map<string, ToolKind>([
 const STEP_STATES: Record<string, PlanEntry["status"]> = { x: "completed", ">": "in_progress" };
 
 /** The history stores a call to a rarely used tool as the `use` call that wrapped it. */
-export function unwrapped(call: Call): Call {
+function unwrapped(call: Call): Call {
   const { name, args } = call.args;
   return call.name === "use" && typeof name === "string" && isRecord(args) ? { ...call, name, args } : call;
 }
 
-export function toToolCall(call: Call, cwd: string): ToolCall {
+function toToolCall(call: Call, cwd: string): ToolCall {
   const { id, name, args, summary } = call;
   const line = name === "read" && Number.isSafeInteger(args.offset) ? Math.max(1, Number(args.offset)) : undefined;
   return {
@@ -154,7 +154,7 @@ export function toToolCall(call: Call, cwd: string): ToolCall {
   };
 }
 
-export function toResultUpdate(
+function toResultUpdate(
   call: Call,
   end: EventData<"tool.finished">,
   cwd: string,
@@ -169,7 +169,7 @@ export function toResultUpdate(
 }
 
 /** Returns one diff per hunk. Without a patch, as in the history or from a vendor CLI, it uses the arguments. */
-export function changeOf(
+function changeOf(
   call: Call,
   patch: string | undefined,
   cwd: string,
@@ -195,17 +195,17 @@ export function changeOf(
   };
 }
 
-export function planIn(output: string): PlanEntry[] {
+function planIn(output: string): PlanEntry[] {
   return [...output.matchAll(/^\[([ x>])\] (.+)$/gm)].map(([, mark = "", content = ""]) => (
     { content, status: STEP_STATES[mark] ?? "pending", priority: "medium" }
   ));
 }
 
-export function verbatim(text: string): ToolCallContent {
+function verbatim(text: string): ToolCallContent {
   return markdown(fenced(text.replace(/\n$/, "")));
 }
 
-export function markdown(text: string): ToolCallContent {
+function markdown(text: string): ToolCallContent {
   return { type: "content", content: { type: "text", text } };
 }
 

@@ -4,7 +4,8 @@ import { getCookie } from "hono/cookie";
 import { asKolkError, SessionBusyError } from "../../protocol/errors.ts";
 import { oneLine } from "../../util/text.ts";
 import { MAX_ANONYMOUS_BYTES, MAX_COMMAND_BYTES } from "../limits.ts";
-import { errorPage, framedErrorPage, STYLE } from "../pages/layout.ts";
+import { errorPage, framedErrorPage } from "../pages/layout.ts";
+import { STYLE } from "../pages/style.ts";
 import { pairingPage } from "../pages/pairing.ts";
 import { AuthorizedRequest, checkContentLength, type ServerContext, wantsPage } from "./request_context.ts";
 import { authenticate, type AuthOptions } from "./auth.ts";
@@ -54,16 +55,16 @@ export function createApp(server: ServerContext, auth: AuthOptions, onFailure: (
     const allow = routes.map(({ method }) => method).join(", ");
     app.all(path, (c) => {
       c.header("allow", allow);
-      throw new HttpError(405, `This route takes no ${c.req.method}. Use ${allow}.`);
+      throw new HttpError(405, `Method ${c.req.method} is not allowed on this route. Use ${allow}.`);
     });
   }
   app.notFound((c) =>
-    refuse(c, new HttpError(404, `There is no route ${oneLine(c.req.path, 80)}. GET /openapi.json lists them.`))
+    refuse(c, new HttpError(404, `Unknown route ${oneLine(c.req.path, 80)}. See GET /openapi.json.`))
   );
   app.onError((cause, c) => {
     if (cause instanceof HttpError) return refuse(c, cause);
     const isCutOff = cause instanceof Deno.errors.BadResource || cause instanceof Deno.errors.Http;
-    if (isCutOff) return refuse(c, new HttpError(400, "The body ended too soon. Send the request again."));
+    if (isCutOff) return refuse(c, new HttpError(400, "The request body is incomplete. Send the request again."));
     const { kind, message } = asKolkError(cause);
     const status = cause instanceof SessionBusyError ? 409 : kind === "usage" ? 400 : 500;
     if (status === 500) onFailure(message);

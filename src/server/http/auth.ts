@@ -23,7 +23,7 @@ export function authenticate(
   if (!isOurHost(host, names)) {
     throw new HttpError(
       403,
-      `This server does not answer to "${oneLine(host, 80)}". If that name is yours, start it with --allow-host.`,
+      `Host "${oneLine(host, 80)}" is not allowed. If that name is yours, start the server with --allow-host.`,
     );
   }
   const method = c.req.method === "HEAD" ? "GET" : c.req.method;
@@ -33,7 +33,7 @@ export function authenticate(
   if (origin === undefined ? cookie && method !== "GET" : !isSameOrigin(origin, host)) {
     throw new HttpError(
       403,
-      "This request does not come from kolk's own pages. Send it from there, or from a program.",
+      "Cross-origin request refused. Use kolk's own pages or an API client.",
     );
   }
   const offered = bearer ?? cookie;
@@ -46,6 +46,6 @@ export function authenticate(
     401,
     cookie
       ? "This device is no longer paired. Pair it again."
-      : `${bearer ? "That token is not valid" : "A token is needed"}. Send it as 'Authorization: Bearer <token>'.`,
+      : `${bearer ? "Invalid token" : "A token is required"}. Send it as 'Authorization: Bearer <token>'.`,
   );
 }

@@ -10,15 +10,15 @@ import { JSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
 import { type ChatEvent, chatEvent, chatRequest, chatResult } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
 
-const REFUSALS = { 404: "There is no such session", 409: "A turn is running, or another kolk has the session open" };
+const ERRORS = { 404: "The session does not exist", 409: "A turn is running, or another kolk has the session open" };
 
 export const CHAT_ROUTES: readonly Route[] = [{
   method: "POST",
   path: "/chat",
-  summary: "Run one prompt to its end, in a new session unless one is named. What needs approval is refused",
+  summary: "Run one prompt to completion, in a new session unless one is given. Calls that need approval are refused",
   body: chatRequest,
   responses: { [JSON_TYPE]: chatResult },
-  errors: REFUSALS,
+  errors: ERRORS,
   async handle(request): Promise<Response> {
     const { session, answer, isNew } = await begin(request);
     const { outcome, isBadUsage } = await answer;
@@ -29,17 +29,17 @@ export const CHAT_ROUTES: readonly Route[] = [{
 }, {
   method: "POST",
   path: "/chat/stream",
-  summary: "The same as POST /chat, told as it happens",
+  summary: "The same as POST /chat, but streamed",
   body: chatRequest,
   responses: { [SSE_TYPE]: chatEvent },
-  errors: REFUSALS,
+  errors: ERRORS,
   async handle(request): Promise<Response> {
     const { session, after, answer } = await begin(request);
     const ending = answer.then(({ outcome }) => outcome, (error) => nothingDone("failed", asKolkError(error).message));
     async function* pieces(): AsyncGenerator<string> {
       yield asSse({ type: "thinking", session, text: "" });
       for await (const frames of request.server.service.feeds.follow(session, { after, until: ending })) {
-        yield eventsIn(frames).flatMap((event) => inChatTerms(event) ?? []).map(asSse).join("");
+        yield eventsIn(frames).flatMap((event) => toChatEvent(event) ?? []).map(asSse).join("");
       }
       const result = { session, ...await ending };
       yield asSse(
@@ -60,7 +60,7 @@ async function begin(request: AuthorizedRequest): Promise<Chat & { isNew: boolea
   return { ...await request.server.service.chat(id, message, request.sender), isNew: id === undefined };
 }
 
-function inChatTerms({ type, data, session }: SessionEvent): ChatEvent | undefined {
+function toChatEvent({ type, data, session }: SessionEvent): ChatEvent | undefined {
   switch (type) {
     case "reasoning.delta":
       return { type: "thinking", session, text: data.text };

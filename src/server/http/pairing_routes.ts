@@ -16,28 +16,28 @@ export const COOKIE = "kolk_device";
 const COOKIE_SECONDS = 400 * 24 * 3600;
 const OWN_PAGE = /^\/(?:dash|sessions\/\w+\/view)$/;
 
-export const NO_CODE = "No pairing code is armed. Type /pair in kolk for a new one, or start 'kolk serve' again.";
+export const NO_CODE = "No pairing code is active. Type /pair in kolk for a new one, or restart 'kolk serve'.";
 
 export const PAIR_ROUTE: PublicRoute = {
   method: "POST",
   path: "/pair",
-  summary: "Trade the armed code for a device's token. A browser gets it as a cookie",
+  summary: "Exchange the pairing code for a device token. A browser gets it as a cookie",
   body: pairRequest,
   responses: { [JSON_TYPE]: paired },
-  errors: { 403: "The code is wrong", 404: "No code is armed" },
+  errors: { 403: "The code is wrong", 404: "No code is active" },
   handlePublic: pair,
 };
 
 export const PAIRING_ROUTES: readonly Route[] = [{
   method: "GET",
   path: "/pair",
-  summary: "The pairing page, for a browser that is to get another grant",
+  summary: "The pairing page, for a paired browser that needs a different grant",
   responses: PAGE,
   handle: ({ c }) => c.html(pairingPage({})),
 }, {
   method: "POST",
   path: "/pairings",
-  summary: "Arm a new pairing code, by default to watch. Only the operator may",
+  summary: "Create a pairing code (watch-only by default). Operator only",
   body: pairingRequest,
   status: 201,
   responses: { [JSON_TYPE]: pairingCode },
@@ -61,7 +61,7 @@ async function pair(c: Context, server: ServerContext, known: AuthorizedRequest 
   const page = OWN_PAGE.test(next) ? next : undefined;
   if (!terms) {
     const left = pairing.attemptsLeft;
-    const problem = `That is not the code. ${left ? `You have ${plural(left, "more attempt")}.` : NO_CODE}`;
+    const problem = `Wrong code. ${left ? `You have ${plural(left, "more attempt")}.` : NO_CODE}`;
     if (wantsPage(c)) return c.html(pairingPage({ problem, next: page }), 403);
     throw new HttpError(403, problem);
   }

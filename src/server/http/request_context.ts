@@ -28,7 +28,7 @@ export function wantsPage(c: Context): boolean {
 export function parseOrReject<T>(schema: z.ZodMiniType<T>, input: unknown): T {
   const result = validate(schema, input);
   if (result.problem === undefined) return result.value;
-  throw new HttpError(400, `The request is not valid: ${oneLine(result.problem, 400)}. See GET /openapi.json.`);
+  throw new HttpError(400, `Invalid request: ${oneLine(result.problem, 400)}. See GET /openapi.json.`);
 }
 
 /** Wraps a request from an authenticated caller. */
@@ -48,7 +48,7 @@ export class AuthorizedRequest {
     if (this.server.service.archive.has(id)) return id;
     throw new HttpError(
       404,
-      `There is no session "${oneLine(id, 40)}". ${
+      `Session "${oneLine(id, 40)}" not found. ${
         wantsPage(this.c) ? "It may have been deleted" : "GET /sessions lists the ids"
       }.`,
     );
@@ -104,10 +104,13 @@ export async function readBody({ body }: Request, maxBytes: number): Promise<str
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
   } catch {
-    throw new HttpError(400, "The body is not UTF-8. Send it in that encoding, and not compressed.");
+    throw new HttpError(400, "The body is not UTF-8. Send it as uncompressed UTF-8.");
   }
 }
 
 function tooLarge(maxBytes: number): HttpError {
-  return new HttpError(413, `The body is over the limit of ${formatSize(maxBytes)}. Send less, or name a file in it.`);
+  return new HttpError(
+    413,
+    `The body is over the limit of ${formatSize(maxBytes)}. Shorten it, or refer to a file instead.`,
+  );
 }

@@ -60,7 +60,7 @@ function nothingYet(days: number | undefined): Html {
   const [heading, advice] = days
     ? [
       `${periodName({ days })}: no usage`,
-      html`No model was asked in this period. <a href="/dash?days=all">Show all time</a>`,
+      html`No model requests in this period. <a href="/dash?days=all">Show all time</a>`,
     ]
     : [
       "No usage yet",

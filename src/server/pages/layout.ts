@@ -1,12 +1,10 @@
 import { html, raw } from "hono/html";
-import { BASE_STYLE, OVERVIEW_STYLE, PHONE_STYLE } from "./style.ts";
+import { oneLine, printable } from "../../util/text.ts";
+import { STYLE } from "./style.ts";
 
 export type Html = ReturnType<typeof html>;
 
-/** The content security policy allows this exact style sheet by its hash. */
-export const STYLE: string = BASE_STYLE + OVERVIEW_STYLE + PHONE_STYLE;
-
-export const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">` +
+const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" aria-hidden="true">` +
   `<rect width="32" height="32" rx="8" fill="#5b3fd1"/>` +
   `<path d="M8 15a8 8.5 0 0 1 16 0v4H8z" fill="#fff"/>` +
   `<path d="M9.5 18v3q0 3-3 3M13.8 18v7M18.2 18v7M22.5 18v3q0 3 3 3" fill="none" stroke="#fff" ` +
@@ -68,7 +66,7 @@ export const MANIFEST = {
 export function errorPage(message: string): string {
   const body = html`
     <div class="card stack narrow">
-      <h1>That did not work</h1>
+      <h1>Something went wrong</h1>
       <p role="alert">${message}</p>
       <a class="button" href="/">Back to the sessions</a>
     </div>
@@ -80,8 +78,12 @@ export function framedErrorPage(message: string): string {
   const body = html`
     <div class="reel">
       <p class="notice bad" role="alert">${message}</p>
-      <a class="button" href="/" target="_top">Go to the start</a>
+      <a class="button" href="/" target="_top">Back to the sessions</a>
     </div>
   `;
   return page({ title: "Problem", body });
+}
+
+export function shown(text: string, limit: number): string {
+  return printable(oneLine(text, limit));
 }

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import { counted, formatCost, formatShort } from "../../protocol/figures.ts";
 import type { SessionSummary } from "../../protocol/overview.ts";
-import { listed, oneLine, printable } from "../../util/text.ts";
-import { type Html, page } from "./layout.ts";
+import { listed } from "../../util/text.ts";
+import { type Html, page, shown } from "./layout.ts";
 import { describeTerms } from "../../protocol/devices.ts";
 import type { Caller } from "../access/permissions.ts";
 
@@ -57,14 +57,10 @@ function sessionRow(session: SessionSummary, titles: Map<string, string>, now: n
         <span>${formatShort(usage.input_tokens + usage.output_tokens)} tokens</span>
         <time datetime="${updated_at}">${ago(now - Date.parse(updated_at))}</time>
       </p>
-      ${state === "waiting" && html`<p class="notice warn">${shown(waiting_on || "It needs an answer.", 300)}</p>`}
+      ${state === "waiting" && html`<p class="notice warn">${shown(waiting_on || "Waiting for an answer.", 300)}</p>`}
       ${others.length > 0 && html`<p class="shares">Shares its checkout with ${listed(others, 3)}</p>`}
     </li>
   `;
-}
-
-function shown(text: string, limit: number): string {
-  return printable(oneLine(text, limit));
 }
 
 /** The end of a path tells two projects apart. */

@@ -92,14 +92,14 @@ export function dollarTick(dollars: number): string {
 
 // Charts are laid out in percent, so that they fit any width and their text keeps its size.
 
-export interface Column {
+interface Column {
   label: string;
   hint: string;
   /** The top of each series' segment, from the bottom up. */
   tops: number[];
 }
 
-export interface Chart {
+interface Chart {
   title: string;
   series: string[];
   columns: Column[];
@@ -111,7 +111,7 @@ export interface Chart {
 const MAX_LABELS = 4;
 const WIDEST_BAR = 9;
 
-export function columnChart({ title, series, columns, ticks, format }: Chart): Html {
+function columnChart({ title, series, columns, ticks, format }: Chart): Html {
   const lines = ticks(Math.max(0, ...columns.flatMap(({ tops }) => tops)));
   const y = (value: number): number => 100 - 100 * value / (lines.at(-1) ?? 1);
   const slot = 100 / columns.length;

@@ -1,9 +1,8 @@
 import { html } from "hono/html";
 import { type ActivityGroup, formatCost, formatCount, formatDuration, formatShort } from "../../protocol/figures.ts";
-import { oneLine, printable } from "../../util/text.ts";
 import type { Activity, Latency, Named, Tally } from "../../protocol/usage_report.ts";
 import { shareBar } from "./usage_charts.ts";
-import type { Html } from "./layout.ts";
+import { type Html, shown } from "./layout.ts";
 
 const MAX_TOOLS = 15;
 const MAX_COUNTS = 8;
@@ -53,7 +52,7 @@ export function countCard({ title, counts, note }: ActivityGroup): Html {
     <section class="card counts">
       <h3>${title}</h3>
       <ul>${counts.slice(0, MAX_COUNTS).map(({ name, count }) =>
-        html`<li><span>${shown(name)}</span><b>${formatCount(count)}</b>${shareBar(count, all)}</li>`
+        html`<li><span>${shown(name, 80)}</span><b>${formatCount(count)}</b>${shareBar(count, all)}</li>`
       )}</ul>
       ${footer.map((line) => html`<p class="muted small">${line}</p>`)}
     </section>
@@ -66,7 +65,7 @@ function table(heading: string, columns: string[], rows: Row[], max: number): Ht
   const body = rows.slice(0, max).map(({ name, badge, weight, cells }) =>
     html`
       <tr>
-        <th scope="row">${shown(name)} ${badge && html`<span class="badge">${shown(badge)}</span>`}</th>
+        <th scope="row">${shown(name, 80)} ${badge && html`<span class="badge">${shown(badge, 80)}</span>`}</th>
         <td class="weight">${shareBar(weight, heaviest)}</td>
         ${cells.map((cell, column) => html`<td data-label="${columns[column]}">${cell}</td>`)}
       </tr>
@@ -87,8 +86,4 @@ function table(heading: string, columns: string[], rows: Row[], max: number): Ht
 
 function latencyCells(latency: Latency | undefined): string[] {
   return latency ? [latency.median_ms, latency.p95_ms].map(formatDuration) : [NONE, NONE];
-}
-
-function shown(name: string): string {
-  return printable(oneLine(name, 80));
 }

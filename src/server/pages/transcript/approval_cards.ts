@@ -4,7 +4,7 @@ import { printable } from "../../../util/text.ts";
 import type { Html } from "../layout.ts";
 import { note, viewMarkup } from "./entries.ts";
 
-const ONLY_WATCHING = "It waits for an answer. This device only watches.";
+const ONLY_WATCHING = "Waiting for an answer. This device can only watch.";
 
 export function approvalCard(request: EventData<"permission.requested">, canSteer: boolean): Html {
   const { id, summary, reason, view, rules } = request;
@@ -15,10 +15,10 @@ export function approvalCard(request: EventData<"permission.requested">, canStee
       <button class="primary" name="action" value="allow">Allow</button>
       ${rules && html`<button name="action" value="keep">Allow for the session</button>`}
     </form>
-    ${rules && note(`The second keeps this rule: ${rules.join(", ")}`)}
+    ${rules && note(`Allowing it for the session adds this rule: ${rules.join(", ")}`)}
     <form class="composer" method="post">
       <input type="hidden" name="id" value="${id}">
-      <input name="reason" aria-label="Why not" placeholder="Why not (optional)" autocomplete="off">
+      <input name="reason" aria-label="Reason" placeholder="Reason (optional)" autocomplete="off">
       <button class="danger" name="action" value="deny">Deny</button>
     </form>
   `;
@@ -44,7 +44,11 @@ export function questionCard({ id, question, options, secret }: EventData<"quest
   return html`
     <section class="card stack tight asks">
       <h3 class="plain">${printable(question)}</h3>
-      ${secret ? note("A key is typed only where the session is open.") : canSteer ? choices : note(ONLY_WATCHING)}
+      ${secret
+        ? note("Enter the key in the terminal that runs this session.")
+        : canSteer
+        ? choices
+        : note(ONLY_WATCHING)}
     </section>
   `;
 }

@@ -51,7 +51,7 @@ export function finishedCall({ summary, preview }: Call, { status, output }: Eve
 export function entryFor({ type, data }: EventBody): Html | undefined {
   switch (type) {
     case "turn.started":
-      if (data.continued) return note(`Going on: ${oneLine(data.prompt, 80)}`);
+      if (data.continued) return note(`Continuing: ${oneLine(data.prompt, 80)}`);
       return data.prompt ? html`<p class="prompt plain" dir="auto">${printable(data.prompt)}</p>` : undefined;
     case "turn.finished":
     case "turn.cancelled":

@@ -139,7 +139,7 @@ export class LiveTranscript {
     const activity = this.#cards.size ? "Waiting for an answer" : call ? oneLine(call.summary, 80) : this.#activity;
     return html`
       ${[...this.#cards.values()]}
-      ${activity ? statusRow(activity, this.canSteer) : this.#isEmpty && note("Nothing has been said here yet.")}
+      ${activity ? statusRow(activity, this.canSteer) : this.#isEmpty && note("No messages yet.")}
     `;
   }
 }
