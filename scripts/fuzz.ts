@@ -9,7 +9,7 @@ const BATCH = 20;
 
 const [seconds = "10", ...wanted] = Deno.args;
 if (!(Number(seconds) > 0) || wanted.some((name) => !Object.hasOwn(PARSERS, name))) {
-  console.error(`Give the seconds for each parser, then any of: ${Object.keys(PARSERS).join(", ")}.`);
+  console.error(`Expected the seconds per parser, then any of: ${Object.keys(PARSERS).join(", ")}.`);
   Deno.exit(2);
 }
 

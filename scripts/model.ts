@@ -23,7 +23,7 @@ async function serve(): Promise<never> {
 
 const command = new Command("deno task model")
   .description("Set up a private Ollama with a small real model, in .local or $KOLK_LOCAL_DIR.")
-  .option("--smallest", "take the smallest model, which only exercises the wire")
+  .option("--smallest", "use the smallest model, which only tests the connection")
   .action(setUpModel);
 command.command("serve").description("run that Ollama and print its OLLAMA_HOST").action(serve);
 

@@ -42,7 +42,7 @@ await exitWith(() =>
     });
     try {
       await ui.shows(/context|No model yet/);
-      if (ui.text.includes("No model yet")) throw new Failure("There is no model. Start Ollama, or pass --base-url.");
+      if (ui.text.includes("No model yet")) throw new Failure("No model was found. Start Ollama, or pass --base-url.");
       await ui.type(`${PROMPT}\r`);
       await ui.shows("keep it", TURN_LIMIT_MS);
       await sleep(1000);

@@ -35,5 +35,7 @@ export async function openEndpoint(
 export async function requireServer({ baseUrl }: Endpoint): Promise<void> {
   const response = await fetch(`${baseUrl}/models`, { signal: AbortSignal.timeout(PROBE_MS) }).catch(() => undefined);
   if (response) return await response.body?.cancel();
-  throw new KolkError(`No server answers at ${baseUrl}. Start it, or pass --base-url or --local, and run this again.`);
+  throw new KolkError(
+    `No server is responding at ${baseUrl}. Start it, or pass --base-url or --local, and run this again.`,
+  );
 }

@@ -46,7 +46,7 @@ export async function evaluate(options: Options): Promise<void> {
     // One agent after another, so that each keeps its prompt prefix in the server's cache.
     for (const queue of queues) {
       const { agent } = queue[0]!;
-      console.error(`Warming up ${agent.name}. Attempts to make: ${queue.length}. Transcripts go to ${options.out}.`);
+      console.error(`Warming up ${agent.name}. Attempts to run: ${queue.length}. Transcripts go to ${options.out}.`);
       await warmUp(agent, setting);
       for (const next of queue) {
         const { result, transcript } = await attemptTask(next, setting);
@@ -60,7 +60,7 @@ export async function evaluate(options: Options): Promise<void> {
 /** What the command line leaves out is taken from the folder's earlier results. */
 function conditionsOf(options: Options, earlier: Conditions | undefined): Conditions {
   const model = options.model ?? earlier?.model ?? (options.local ? installedModels()[0] : undefined);
-  if (!model) throw usageError("Name a model with --model, or run `deno task model` and pass --local.");
+  if (!model) throw usageError("Choose a model with --model, or run `deno task model` and pass --local.");
   const { window, timeLimit } = earlier ?? DEFAULTS;
   const conditions = { model, window: options.window ?? window, timeLimit: options.timeLimit ?? timeLimit };
   if (earlier) requireSameConditions(options.out, earlier, conditions);

@@ -39,21 +39,23 @@ export function parseOptions(args: string[]): Options {
   const path = (text: string): string => resolve(text);
   const command = new Command("deno task eval")
     .description(
-      "Has a model fix real bugs from a repository's history, or do small built-in tasks. Run it again to resume.\n\n" +
-        "WARNING: the model runs commands as you, unconfined and unasked. Use a container or a spare account.",
+      "Evaluate a model on real bugs from a repository's history, or on small built-in tasks. Run again to resume.\n\n" +
+        "WARNING: the model runs commands as you, without a sandbox or approval. Use a container or a spare account.",
     )
-    .option("--repo <paths...>", "make tasks of these repositories' small fix commits", [])
+    .option("--repo <paths...>", "create tasks from these repositories' small fix commits", [])
     .option(
       "--limit <n>",
       `tasks from each repository, newest first (default: ${DEFAULT_LIMIT}, or all issues)`,
       parseCount,
     )
-    .option("--max-lines <n>", "the most lines that a fix may add, and remove", parseCount, 10)
+    .option("--max-lines <n>", "the maximum lines that a fix may add or remove", parseCount, 10)
     .option("--check <command>", "the test command, with {tests} for the changed test files (default: detected)")
     .option("--cache <folder>", "where mined tasks are kept (default: tasks in --out)", path)
-    .option("--retry-skipped", "try the commits again that made no task before")
+    .option("--retry-skipped", "retry the commits that were skipped before")
     .addOption(new Option("--list", "only mine the tasks, and list them").conflicts(["locate", "issues", "report"]))
-    .addOption(new Option("--locate", "with no model: how often kolk shows the faulty lines").conflicts(NEEDS_MODEL))
+    .addOption(
+      new Option("--locate", "measure, without a model, how often kolk shows the faulty lines").conflicts(NEEDS_MODEL),
+    )
     .addOption(
       new Option("--issues <file>", "--locate for issue texts in SWE-bench's format").argParser(path)
         .implies({ locate: true }).conflicts([...NEEDS_MODEL, "check", "maxLines"]),
@@ -61,15 +63,15 @@ export function parseOptions(args: string[]): Options {
     .option("--model <name>", "the model; with --local, the best one that is set up by default")
     .option("--base-url <url>", "an OpenAI-compatible server, with KOLK_API_KEY (default: Ollama, at OLLAMA_HOST)")
     .addOption(new Option("--local", "serve the model of `deno task model` with llama-server").conflicts("baseUrl"))
-    .option("--agent <names>", "some of kolk, bare (kolk with no mechanisms) and pi", parseAgents, ["kolk"])
+    .option("--agent <names>", "any of kolk, bare (kolk with no mechanisms) and pi", parseAgents, ["kolk"])
     .option("--without <mechanisms>", "switch these off in kolk", (list) => parseMechanisms(list, "--without"), [])
     .addOption(
       new Option("--set <name>", "which built-in tasks").choices([...SETS, "all"]).default("all").conflicts("repo"),
     )
     .option("--task <ids>", "only these tasks", parseList)
     .option("--runs <n>", "attempts at each task", parseCount, 1)
-    .option("--tries <n>", "also run kolk with /tries n, and take only the tasks that have a check", parseCount)
-    .option("--time-limit <seconds>", `for one attempt (default: ${DEFAULTS.timeLimit})`, parseCount)
+    .option("--tries <n>", "also run kolk with /tries n, and use only the tasks that have a check", parseCount)
+    .option("--time-limit <seconds>", `time limit for one attempt (default: ${DEFAULTS.timeLimit})`, parseCount)
     .option("--window <tokens>", `the context window (default: ${DEFAULTS.window})`, parseCount)
     .option("--out <folder>", "where results and transcripts go", path, join(ROOT, ".local", "eval"))
     .option("--binary <path>", "run this kolk instead of building one", path)
@@ -82,19 +84,19 @@ export function parseOptions(args: string[]): Options {
   );
   if (stray && !options.repo.length) command.error(`error: ${stray.long} needs --repo.`);
   if (options.binary && !options.report && !statSync(options.binary, { throwIfNoEntry: false })?.isFile()) {
-    command.error(`error: --binary names ${options.binary}, which is not a file.`);
+    command.error(`error: --binary ${options.binary} is not a file.`);
   }
   return { ...options, cache: options.cache ?? join(options.out, "tasks") };
 }
 
 function parseList(text: string): string[] {
   const words = text.split(/[\s,]+/).filter(Boolean);
-  if (!words.length) throw new InvalidArgumentError("Give names with commas between them.");
+  if (!words.length) throw new InvalidArgumentError("Expected a comma-separated list of names.");
   return [...new Set(words)];
 }
 
 function parseAgents(text: string): string[] {
   const names = parseList(text);
   if (names.every((name) => AGENTS.includes(name))) return names;
-  throw new InvalidArgumentError(`Give some of ${AGENTS.join(", ")}.`);
+  throw new InvalidArgumentError(`Expected any of ${AGENTS.join(", ")}.`);
 }

@@ -53,7 +53,7 @@ export function saveResult(folder: string, entry: Result, transcript: string): v
 export function requireSameConditions(folder: string, earlier: Conditions, now: Conditions): void {
   for (const [key, flag] of [["model", "--model"], ["window", "--window"], ["timeLimit", "--time-limit"]] as const) {
     if (earlier[key] === now[key]) continue;
-    throw usageError(`${folder} holds results for ${flag} ${earlier[key]}, not ${now[key]}. Give another --out.`);
+    throw usageError(`${folder} holds results for ${flag} ${earlier[key]}, not ${now[key]}. Use a different --out.`);
   }
 }
 

@@ -36,7 +36,7 @@ export function needsTemplate(candidate: Candidate, context: Context): boolean {
 }
 
 export async function applyTemplate(candidate: Candidate, ollama: Ollama, context: Context): Promise<void> {
-  context.log(`Giving ${candidate.name} its chat template.`);
+  context.log(`Setting the chat template of ${candidate.name}.`);
   await createChatModel(candidate, { from: candidate.name, flags: [] }, ollama, context);
 }
 

@@ -30,7 +30,7 @@ export async function download(file: RemoteFile, path: string, log: Log, silence
 async function receive({ url, bytes }: RemoteFile, path: string, log: Log, silenceMs: number): Promise<number> {
   const silence = new AbortController();
   const watch = (): ReturnType<typeof setTimeout> =>
-    setTimeout(() => silence.abort(new Error("the server went silent")), silenceMs);
+    setTimeout(() => silence.abort(new Error("the server stopped responding")), silenceMs);
   let timer = watch();
   try {
     const response = await fetch(url, { signal: silence.signal });

@@ -6,7 +6,7 @@ export async function exclusively<T>(job: string, { folders, log }: Context, wor
   await Deno.mkdir(folders.root, { recursive: true });
   using lock = await Deno.open(join(folders.root, `${job}.lock`), { create: true, write: true });
   if (!lock.tryLockSync(true)) {
-    log(`Waiting for another set-up in ${folders.root}.`);
+    log(`Waiting for another setup in ${folders.root}.`);
     await lock.lock(true);
   }
   return await work();

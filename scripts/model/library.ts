@@ -6,13 +6,13 @@ import type { Candidate } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { type Progress, progressOf } from "./progress.ts";
 
-/** A model's size in Ollama's library, asked without a server. Undefined when the library is out of reach. */
+/** A model's size in Ollama's library, asked without a server. Undefined when the library is unreachable. */
 export async function sizeInLibrary({ name }: Candidate, library?: string): Promise<number | undefined> {
   const layers = await layersInRegistry(name, { library });
   return layers && sizeOf(layers);
 }
 
-/** Has the server pull a model, and gives its size. Undefined when the library is out of reach. */
+/** Has the server pull a model, and gives its size. Undefined when the library is unreachable. */
 export async function pull({ name }: Candidate, origin: string, { log }: Context): Promise<number | undefined> {
   let report: Progress | undefined;
   const onProgress = ({ total, completed }: PullProgress): void => {
@@ -27,7 +27,7 @@ export async function pull({ name }: Candidate, origin: string, { log }: Context
   } catch (error) {
     // A pull that has begun can be resumed, which beats a larger download from elsewhere.
     if (report || !(error instanceof KolkError)) throw error;
-    log("Ollama's library is out of reach.");
+    log("Ollama's library is unreachable.");
     return undefined;
   }
 }

@@ -11,7 +11,7 @@ export async function launchLlamaServer(model: string, contextSize: number, cont
   const candidate = CATALOG.find(({ name }) => name === model);
   const weights = candidate && layerPath(candidate.name, "model", context);
   if (!weights) {
-    throw new KolkError(`The model ${model} is not set up. Run \`deno task model\`, which names its model.`);
+    throw new KolkError(`The model ${model} is not set up. Run \`deno task model\`, which prints the model's name.`);
   }
   const program = await provide(LLAMA_SERVER, context);
   const { origin, hostname, port } = freeLoopbackUrl();

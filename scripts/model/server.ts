@@ -50,7 +50,7 @@ export async function startServer(launch: Launch, { folders }: Context): Promise
   const server: Server = { origin, ended: exited, stop: () => groups.close() };
   if (await becomesHealthy(origin + healthPath, exited)) return server;
 
-  const cause = causeIn(await Deno.readTextFile(logPath)) ?? "it said nothing";
+  const cause = causeIn(await Deno.readTextFile(logPath)) ?? "no output";
   await server.stop();
   throw new KolkError(`${name} did not start (${cause}). See ${logPath}.`);
 }

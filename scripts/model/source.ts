@@ -31,7 +31,7 @@ export async function chooseSource(size: Size, askLibrary: AskLibrary, context: 
     context.log(`Hugging Face does not serve ${candidate.repository} (${answer.refusal}).`);
   }
   throw new KolkError(
-    `No model can be had from Ollama's library or Hugging Face (${lastRefusal}). ` +
+    `No model could be downloaded from Ollama's library or Hugging Face (${lastRefusal}). ` +
       "Check the network, or set HF_ENDPOINT to a mirror.",
   );
 }

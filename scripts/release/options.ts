@@ -10,9 +10,9 @@ import { type Target, TARGETS } from "./targets.ts";
 export const USAGE = `deno task release --key <file> [options]
   --key <file>       the private Ed25519 key; make one with: ssh-keygen -t ed25519 -f ~/.ssh/kolk-release
   --url <url>        where the newest release will always be; without it, users must set KOLK_RELEASE_URL
-  --target <names>   all, or some of ${TARGETS.map(({ name }) => name).join(",")}; each must build
-  --version <x.y.z>  in place of the version in deno.json
-  --out <folder>     in place of release/; leaves the checkout's CHECKSUMS.sig and release.pub as they are`;
+  --target <names>   all, or any of ${TARGETS.map(({ name }) => name).join(",")}; each must build
+  --version <x.y.z>  overrides the version in deno.json
+  --out <folder>     instead of release/; does not change the checkout's CHECKSUMS.sig and release.pub`;
 
 export interface ReleaseOptions {
   keyFile: string;
@@ -41,10 +41,10 @@ export function readOptions(args: string[], root: string, cwd: string): ReleaseO
   if (url !== undefined && !(PLAIN_URL.test(url) && URL.canParse(url))) {
     throw new Failure("--url takes the plain address of a folder, with no password or query: https://host/path");
   }
-  if (!isVersion(version)) throw new Failure(`"${version}" is no version. Write it as 1.2.3 or 1.2.3-rc.1.`);
+  if (!isVersion(version)) throw new Failure(`Invalid version "${version}". Use the form 1.2.3 or 1.2.3-rc.1.`);
   const folder = out ? resolve(cwd, out) : join(root, "release");
   if (realPath(folder) === realPath(root)) {
-    throw new Failure("A release would overwrite the checkout's own installers. Give --out another folder.");
+    throw new Failure("A release would overwrite the checkout's own installers. Use a different --out folder.");
   }
   return {
     keyFile,
@@ -71,6 +71,6 @@ function parse(
 
 function targetNamed(name: string): Target {
   const target = TARGETS.find((known) => known.name === name.trim().toLowerCase());
-  if (!target) throw new Failure(`There is no target "${name}".\n\n${USAGE}`);
+  if (!target) throw new Failure(`Unknown target "${name}".\n\n${USAGE}`);
   return target;
 }

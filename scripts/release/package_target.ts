@@ -42,11 +42,13 @@ async function denoFromNpm({ os, cpu }: NonNullable<Target["npm"]>, root: string
   await run("npm", ["ci", ...platform, ...quiet], { cwd: scratch });
   const deno = join(scratch, "node_modules/@deno", `${os}-${cpu}${os === "linux" ? "-glibc" : ""}`, "deno");
   return await Deno.realPath(deno).catch(() => {
-    throw new Failure(`npm brought no Deno for ${os} on ${cpu}. Check the network, and that npm is 10.2 or later.`);
+    throw new Failure(
+      `npm did not install Deno for ${os} on ${cpu}. Check the network, and that npm is 10.2 or later.`,
+    );
   });
 }
 
 async function tryOut(program: string, version: string, scratch: string): Promise<void> {
   const { stdout, stderr } = await attempt(program, ["--version"], { env: { XDG_CACHE_HOME: scratch } });
-  if (stdout !== `kolk ${version}\n`) throw new Failure(`${program} --version went wrong:\n${stdout}${stderr}`);
+  if (stdout !== `kolk ${version}\n`) throw new Failure(`${program} --version failed:\n${stdout}${stderr}`);
 }

@@ -44,13 +44,15 @@ export async function release(root: string, options: ReleaseOptions, log: (line:
     await publish(folder, [...names, ...INSTALLERS], options.folder);
   });
   log(`kolk ${version} is in ${options.folder}, signed by ${signer.publicKey}.`);
-  if (!url) log("It names no address (--url), so its installers and /update need KOLK_RELEASE_URL.");
-  if (stamp.commit?.endsWith("-dirty")) log("It holds changes that are not committed.");
+  if (!url) log("The release has no URL (--url), so its installers and /update need KOLK_RELEASE_URL.");
+  if (stamp.commit?.endsWith("-dirty")) log("The release includes uncommitted changes.");
   if (!options.isRecorded) return;
   await Deno.copyFile(join(options.folder, CHECKSUMS_FILE), join(root, CHECKSUMS_FILE));
   await Deno.writeTextFile(join(root, PUBLIC_KEY_FILE), `${signer.publicKey}\n`);
   if (own.publicKey && own.publicKey !== signer.publicKey) {
-    log(`That key is not the one that ${PUBLIC_KEY_FILE} had, so /update in earlier builds will refuse this release.`);
+    log(
+      `This key differs from the previous ${PUBLIC_KEY_FILE}, so /update in earlier builds will refuse this release.`,
+    );
   }
 }
 

@@ -14,7 +14,7 @@ export class Signer {
     const { success, stdout, stderr } = await attempt("ssh-keygen", ["-y", "-f", keyFile]);
     if (!success) throw new Failure(`Cannot use the key ${keyFile}:\n${stderr.trim()}`);
     const publicKey = /^ssh-ed25519 \S+/.exec(stdout)?.[0];
-    if (!publicKey) throw new Failure(`${keyFile} is no Ed25519 key. Make one with: ssh-keygen -t ed25519`);
+    if (!publicKey) throw new Failure(`${keyFile} is not an Ed25519 key. Create one with: ssh-keygen -t ed25519`);
     return new Signer(keyFile, publicKey);
   }
 

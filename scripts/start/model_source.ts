@@ -63,7 +63,7 @@ async function findLack(argv: readonly string[], env: Environment): Promise<Lack
 }
 
 async function accepts(summary: string): Promise<boolean> {
-  console.error(`No model was found. kolk can set up a private Ollama with a small one. ${summary}`);
+  console.error(`No model was found. kolk can set up a private Ollama with a small model. ${summary}`);
   if (!Deno.stdin.isTerminal() || !Deno.stderr.isTerminal()) {
     console.error("To accept, run 'npm run model' (or 'deno task model') in kolk's checkout, then start again.");
     return false;

@@ -27,7 +27,9 @@ scenario("a session from the terminal is loaded with its history, and goes on", 
   const editor = await Editor.start(s);
   await assert.rejects(editor.load(id), /open in another kolk/);
   await driver.session.close();
-  for (const wrong of ["nothere", "", id.slice(0, 4)]) await assert.rejects(editor.load(wrong), /no session/);
+  for (const wrong of ["nothere", "", id.slice(0, 4)]) {
+    await assert.rejects(editor.load(wrong), /Session ".*" not found/);
+  }
 
   Deno.symlinkSync(s.project, s.cwd = join(s.root, "link"));
   const list = async (cwd?: string) =>
@@ -110,7 +112,7 @@ scenario("slash commands are advertised and answered, and the selectors follow a
   await set("model", model);
   assert.deepEqual(await set("effort", "low"), { permission: "ask", model, mode: "code", effort: "low" });
   await assert.rejects(set("effort", "lowest"), /Use one of: low, medium/);
-  await assert.rejects(set("colour", "red"), /no option "colour"/);
+  await assert.rejects(set("colour", "red"), /Unknown option "colour"/);
 
   await editor.prompt("/greet Ada");
   assert.deepEqual([s.server.requests[0]!.body.model, editor.text()], ["other:1b", "Done."]);

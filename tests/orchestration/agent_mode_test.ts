@@ -190,7 +190,7 @@ scenario("after a no nothing runs, and with nobody to ask the run exits 4", asyn
   await driver.session.send({ type: "permission.resolve", data: { id, decision: "deny", reason: "not now" } });
   await done;
   assert.deepEqual([seen.a, statuses(driver)], [undefined, { a: "cancelled" }]);
-  assert.match(report(), /said no.*not now/);
+  assert.match(report(), /declined the run.*not now/);
 
   plan(s, tasks);
   const { code, stderr } = await s.prompt("Go", "--mode", "agent");

@@ -177,7 +177,7 @@ scenario("a smaller local model is used only where it unloads nothing", async (s
 
 scenario("a paid ceiling with nothing below says what would unlock more", async (s) => {
   const endpoints = { work: { baseUrl: api(s, "claude-haiku"), billing: "paid" as const } };
-  assert.match((await route(s, "work:claude-haiku", { endpoints })).router.lane(), /A sign-in .* or a key/);
+  assert.match((await route(s, "work:claude-haiku", { endpoints })).router.lane(), /sign in .* or add a key/);
 });
 
 scenario("an API takes maxConcurrent tasks, an Ollama one, and two names share their seats", async (s) => {
@@ -205,7 +205,7 @@ scenario(
     const { router, crowd, store } = await route(s, "a:big:8b", { endpoints });
     store.cooldowns.add({ server: s.server.origin, models: ALL_MODELS, kind: "quota", until: 9e12, stated: 1 });
     assert.deepEqual(references(await crowd()), ["a:big:8b", "b:big:8b", "b:big:8b"]);
-    assert.match(router.lane(), /a, 1 at a time; b, 2 at a time;.* off, not answering/);
+    assert.match(router.lane(), /a, 1 at a time; b, 2 at a time;.* off, not responding/);
   },
 );
 
@@ -213,7 +213,7 @@ scenario("an endpoint that never replies does not hold up the turn", async (s) =
   const mute = Deno.listen({ hostname: "127.0.0.1", port: 0 });
   s.after(() => mute.close());
   const { router } = await route(s, "m", { endpoints: { mute: `127.0.0.1:${mute.addr.port}` } }, api(s, "m"));
-  assert.match(router.lane(), /mute, not answering/);
+  assert.match(router.lane(), /mute, not responding/);
 });
 
 scenario("a task moves on from a dead machine, which gets no more", async (s) => {

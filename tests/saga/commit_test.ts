@@ -48,7 +48,7 @@ scenario("a check that cannot run in a copy does not hold a saga up, and the rep
   s.write({ "mine.js": "" });
   chapter(s, "Add b.txt", write("b.txt", "two\n"));
   const { result, check } = await s.turn("/saga Go");
-  assert.match(result, /committed[^]*only beside mine\.js/);
+  assert.match(result, /committed[^]*only ran with mine\.js/);
   assert.equal(check?.state, "green");
 });
 
@@ -130,7 +130,7 @@ scenario("ignored files and git's own stay out of a commit, and the report names
   project(s, { "tracked.log": "old\n" });
   s.write({ ".git/info/exclude": "*.log\n" });
   chapter(s, "Add", bash("echo new | tee tracked.log run.log; git config a.b c; touch .git/hooks/mine"));
-  assert.match((await s.turn("/saga Go")).result, /Left out.*: run\.log\.\n/);
+  assert.match((await s.turn("/saga Go")).result, /Not committed, because 'git add'.*: run\.log\.\n/);
   assert.equal(s.git("show", "--format=", "--name-only", "HEAD"), "tracked.log\n");
 });
 

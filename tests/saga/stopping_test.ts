@@ -151,7 +151,7 @@ scenario("a saga needs a mode that changes files", async (s) => {
   assert.match((await s.turn("/saga Count", { mode: "chat" })).reason!, /chat mode/);
   const driver = await s.open();
   await said(driver, "/plan on");
-  assert.match((await driver.turn("Count /saga")).reason!, /only plans/);
+  assert.match((await driver.turn("Count /saga")).reason!, /plan mode is read-only/);
 });
 
 scenarioWithPython("on the full screen, Esc rolls a chapter back and the next wake commits", async (s) => {

@@ -58,7 +58,7 @@ scenario("a red chapter is rolled back around the user's work, and three fruitle
   const saves = () => s.write({ "notes.md": "saved meanwhile" });
   chapter(s, "Break it", write("a.txt", "BUG\n"), saves, bash("mkdir d; echo x >d/x; echo 'Goal: no' >SAGA.md"));
   const red = await driver.turn("/saga Improve it");
-  assert.match(red.reason!, /`sh test\.sh` is red\. Rolled back: .*a\.txt/);
+  assert.match(red.reason!, /`sh test\.sh` failed\. Rolled back: .*a\.txt/);
   assert.deepEqual([red.status, red.files_changed, s.read("a.txt")], ["failed", [], "mine\n"]);
   assert.equal(status(s), " M a.txt\n?? SAGA.md\n?? notes.md\n");
 
@@ -108,7 +108,7 @@ scenario("a one-shot run has exit codes, and takes piped input as data", async (
   const allowed = ["-P", "auto-approve", "--allow", "bash(git commit *)", "--allow", `bash(${CHECK})`];
   const green = await s.prompt("Count /saga", ...allowed);
   assert.deepEqual([green.code, subjects(s)[0], s.read("x")], [0, "Add $(touch x) 'b'", null], green.stderr);
-  assert.match(green.stdout, /Chapter 1 is green/);
+  assert.match(green.stdout, /Chapter 1 passed/);
   chapter(s, "Break it", write("b.txt", "BUG\n"));
   assert.equal((await piped("/saga", "a piped log")).code, 1);
   assert.match(lastPlanning(s), /a piped log/);

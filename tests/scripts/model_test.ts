@@ -107,7 +107,7 @@ Deno.test("a short, refused or silent download leaves nothing behind", async () 
   await using world = worldOf(({ url }) =>
     url.endsWith("silent") ? released.promise : new Response("abc", { status: url.endsWith("short") ? 200 : 503 })
   );
-  const failures = { short: /got 3 of 5 bytes/, refused: /answered 503/, silent: /went silent/ };
+  const failures = { short: /got 3 of 5 bytes/, refused: /answered 503/, silent: /stopped responding/ };
   for (const [name, message] of Object.entries(failures)) {
     const file = { url: `${world.env.HF_ENDPOINT}/${name}`, bytes: 5 };
     const silenceMs = name === "silent" ? 20 : undefined;
@@ -211,7 +211,7 @@ Deno.test("the embedder is imported with mean pooling, once, and is no chat mode
   world.program("ollama", "exit 1");
   assert.equal(await setUpEmbedder(world), "all-minilm:l6-v2");
   assert.deepEqual(installedModels(world), []);
-  await assert.rejects(chooseSource("best", noLibrary, world), /No model can be had/);
+  await assert.rejects(chooseSource("best", noLibrary, world), /No model could be downloaded/);
 });
 
 Deno.test("when the hub refuses the embedder, it says so in one line", async () => {

@@ -14,8 +14,8 @@ scenario("a release refuses a key in the checkout, and whatever would be code in
   for (const url of ["", "a.test", "https://a.test/'$(id)'", "https://me:pw@a.test", "https://a.test/?a=1"]) {
     assert.throws(() => read("--key", "key", "--url", url), /plain address/);
   }
-  assert.throws(() => read("--key", "key", "--version", "v1"), /is no version/);
-  assert.throws(() => read("--key", "key", "--target", "amiga"), /no target "amiga"/);
+  assert.throws(() => read("--key", "key", "--version", "v1"), /Invalid version/);
+  assert.throws(() => read("--key", "key", "--target", "amiga"), /Unknown target "amiga"/);
   assert.throws(() => read("--key", "key", "--out", "../project"), /own installers/);
   assert.throws(() => read("--kee"), /Unknown option/);
   const options = read("--key", "key", "--url", "https://a.test/b/");
@@ -24,7 +24,7 @@ scenario("a release refuses a key in the checkout, and whatever would be code in
 });
 
 scenario("only an Ed25519 key signs", async (s) => {
-  await assert.rejects(Signer.open(await makeKey(s, "key", "ecdsa")), /is no Ed25519 key/);
+  await assert.rejects(Signer.open(await makeKey(s, "key", "ecdsa")), /is not an Ed25519 key/);
   await assert.rejects(Signer.open(s.path("missing")), /Cannot use the key/);
 });
 

@@ -44,7 +44,7 @@ Deno.test("a bind beyond loopback needs a token, however the address is spelt", 
   }
   for (const host of ["LocalHost", "127.0.0.1", "127.1", "::1", "[::1]"]) assert.ok(isLoopback(bind(host).host));
   for (const host of ["a b", "http://box", "box:80", "me@box", "box/x"]) {
-    assert.throws(() => normalizeHost(host), /no host/);
+    assert.throws(() => normalizeHost(host), /Invalid host/);
   }
   assert.throws(() => bind("localhost", "two words"), /invalid in an HTTP header/);
 });
@@ -184,7 +184,7 @@ scenario("to revoke a device, from any process, ends its streams and no other's"
   assert.equal((await s.kolk("-p", "/devices revoke nope")).code, 2);
   assert.equal((await s.kolk("-p", `/devices revoke ${lost.id.toUpperCase()}`)).code, 0);
   await Promise.all(taps.map((tap) => tap.ended()));
-  await lost.refuses(401, /not valid/, "/sessions");
+  await lost.refuses(401, /Invalid token/, "/sessions");
   await api.json("/chat", { session, message: "Hi" });
   await keptTap.next("turn.finished");
 });
@@ -203,7 +203,7 @@ scenario(
     await out.match(/Paired: Deno, as \w+, to steer session/);
 
     const second = await s.kolk("--gateway", "--port", new URL(api.origin).port);
-    assert.deepEqual([second.code, /is taken/.test(second.stderr)], [1, true]);
+    assert.deepEqual([second.code, /is in use/.test(second.stderr)], [1, true]);
     assert.equal(await end("SIGTERM"), 0);
     await tap.ended();
     assert.deepEqual(tap.events.slice(-2).map(({ type }) => type), ["turn.cancelled", "session.ended"]);

@@ -95,10 +95,12 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   await api.refuses(400, /message: empty/, "/chat", { message: " \n" });
   await api.refuses(400, /expected object/, "/sessions", "[]");
   await api.refuses(400, /hold a key/, "/chat", { message: `sk-${"a1".repeat(20)}` });
-  await api.refuses(404, /no session "nope"/, "/chat", { session: "nope", message: "Hi" });
-  await api.refuses(404, /no session/, "/chat", { session: "", message: "Hi" });
-  for (const end of ["", "/messages", "/events"]) await api.refuses(404, /no session/, `/sessions/%00'%FF${end}`);
-  await api.refuses(404, /no route/, "/nothing");
+  await api.refuses(404, /Session "nope" not found/, "/chat", { session: "nope", message: "Hi" });
+  await api.refuses(404, /Session ".*" not found/, "/chat", { session: "", message: "Hi" });
+  for (const end of ["", "/messages", "/events"]) {
+    await api.refuses(404, /Session ".*" not found/, `/sessions/%00'%FF${end}`);
+  }
+  await api.refuses(404, /Unknown route/, "/nothing");
   await api.refuses(405, /Use POST/, "/chat");
   await api.refuses(400, /no period/, "/dash?days=x");
   await api.refuses(400, /no command \/nope/, "/chat", { message: "/nope" });
@@ -349,7 +351,7 @@ scenario("a session may be named in the other usual spellings, and a command may
   const id = await api.session();
   for (const key of ["sessionId", "session_id"]) {
     assert.equal((await api.json("/chat", { [key]: id, message: "Hi" })).session, id);
-    await api.refuses(404, /no session/, "/chat", { [key]: "nosuchthing0", message: "Hi" });
+    await api.refuses(404, /Session ".*" not found/, "/chat", { [key]: "nosuchthing0", message: "Hi" });
   }
   s.server.script = () => ({ text: "Thinking", stop: "hang" });
   const tap = await api.follow(id);

@@ -44,8 +44,8 @@ export async function mineTasks(
   if (unknown) throw usageError(`These repositories have no task "${unknown}". List their tasks with --list.`);
   if (tasks.length) return tasks;
   throw new KolkError(
-    "No commit made a task. If the tests could not run, install their dependencies and pass --retry-skipped, " +
-      "or give the test command with --check. To take larger fixes, raise --max-lines.",
+    "No commit could be turned into a task. If the tests could not run, install their dependencies and pass --retry-skipped, " +
+      "or set the test command with --check. To include larger fixes, raise --max-lines.",
   );
 }
 

@@ -64,7 +64,7 @@ export async function issuesIn(instances: Instance[], repositories: Repository[]
       issues.push({ id, set: "issues", repository, parent, language, prompt, patch });
     }
   }
-  if (!issues.length) throw usageError("No --repo has the base_commit of any instance. Give full clones.");
+  if (!issues.length) throw usageError("No --repo has the base_commit of any instance. Use full clones.");
   if (missing.length) console.error(`Skipping ${missing.length}, such as ${missing[0]}: no --repo has their commit.`);
   return issues;
 }

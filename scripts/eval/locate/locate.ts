@@ -32,7 +32,7 @@ export async function locate(options: Options): Promise<Sighting[]> {
     const binary = await copyBinary(options.binary, scratch);
     // A self-extracting binary unpacks on its first run, which must not be timed.
     const { code, output } = await runLimited([binary, "--version"], { cwd: scratch, env: workspace.env, limit: 120 });
-    if (code !== 0) throw new KolkError(`kolk does not start: ${output.trim()}`);
+    if (code !== 0) throw new KolkError(`kolk did not start: ${output.trim()}`);
 
     console.error(`Tasks to measure: ${tasks.length}. Requests go to ${folder}.`);
     const setting = { workspace, conditions: { model: GUIDED_MODEL, window, timeLimit } };
@@ -45,7 +45,7 @@ export async function locate(options: Options): Promise<Sighting[]> {
       console.log(formatSighting(sighting));
     }
     if (sightings.some(({ request }) => request)) return sightings;
-    throw new KolkError(`kolk made no request for any task. What it printed is in ${folder}.`);
+    throw new KolkError(`kolk made no request for any task. Its output is in ${folder}.`);
   });
 }
 

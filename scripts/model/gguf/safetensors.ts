@@ -35,7 +35,7 @@ function readAt(path: string, position: number, length: number): ArrayBuffer {
   const bytes = new Uint8Array(length);
   const file = openSync(path, "r");
   try {
-    if (readSync(file, bytes, 0, length, position) < length) throw new Error(`${path} is cut short`);
+    if (readSync(file, bytes, 0, length, position) < length) throw new Error(`${path} is truncated`);
     return bytes.buffer;
   } finally {
     closeSync(file);

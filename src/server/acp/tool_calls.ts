@@ -169,7 +169,7 @@ function toResultUpdate(
 }
 
 /** Returns one diff per hunk. Without a patch, as in the history or from a vendor CLI, it uses the arguments. */
-function changeOf(
+export function changeOf(
   call: Call,
   patch: string | undefined,
   cwd: string,

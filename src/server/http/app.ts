@@ -33,20 +33,20 @@ const HEADERS = {
   "referrer-policy": "same-origin",
 };
 
-type Env = { Variables: { exchange: AuthorizedRequest | undefined } };
+type Env = { Variables: { request: AuthorizedRequest | undefined } };
 
 export function createApp(server: ServerContext, auth: AuthOptions, onFailure: (message: string) => void): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   app.use((c, next) => {
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     const caller = authenticate(c, server, auth);
-    c.set("exchange", caller && new AuthorizedRequest(c, server, caller));
+    c.set("request", caller && new AuthorizedRequest(c, server, caller));
     checkContentLength(c.req.raw, caller ? MAX_COMMAND_BYTES : MAX_ANONYMOUS_BYTES);
     return next();
   });
   for (const route of ROUTES) {
     app.on(route.method, route.path, (c) => {
-      const request = c.get("exchange");
+      const request = c.get("request");
       if ("handlePublic" in route) return route.handlePublic(c, server, request);
       return request ? route.handle(request) : c.notFound();
     });
