@@ -1,6 +1,6 @@
 // The peak memory of `kolk -p /stats` over a long history, beside a short one.
 import { join } from "node:path";
-import { formatCount } from "../../src/protocol/figures.ts";
+import { formatCount } from "../../src/util/format.ts";
 import { UsageLog } from "../../src/store/usage_log.ts";
 import { Failure } from "../build/failure.ts";
 import type { Benchmark } from "./benchmark.ts";

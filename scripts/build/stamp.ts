@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { tryOrUndefined } from "../../src/util/attempt.ts";
 import { CHECKSUMS_FILE } from "../../src/release/checksums.ts";
-import { BUILD, type Stamp } from "../../src/release/stamp.ts";
+import { BUILD, type BuildInfo } from "../../src/release/stamp.ts";
 import { Failure } from "./failure.ts";
 import { attempt } from "./programs.ts";
 
@@ -12,7 +12,7 @@ export const PUBLIC_KEY_FILE = "release.pub";
 const PLACEHOLDER = "KOLK_STAMP";
 
 /** The stamp of a build for this machine. Its date is the commit's, so that building twice gives the same. */
-export async function stampOf(root: string): Promise<Stamp> {
+export async function stampOf(root: string): Promise<BuildInfo> {
   // A copy without its history may lie within some other repository.
   const git = async (...args: string[]): Promise<string> =>
     (await attempt("git", ["--git-dir=.git", ...args], { cwd: root })).stdout.trim();
@@ -23,7 +23,7 @@ export async function stampOf(root: string): Promise<Stamp> {
 }
 
 /** Copies a bundle to `folder`, with the stamp written in. */
-export async function copyStamped(bundle: string, stamp: Stamp, folder: string): Promise<void> {
+export async function copyStamped(bundle: string, stamp: BuildInfo, folder: string): Promise<void> {
   await Deno.mkdir(folder, { recursive: true });
   let isStamped = false;
   for await (const { name } of Deno.readDir(bundle)) {

@@ -1,6 +1,6 @@
 // How each agent is given the same model, window and prompt.
 import { join } from "node:path";
-import { MECHANISMS } from "../../src/config/features.ts";
+import { FEATURES } from "../../src/config/features.ts";
 import type { Launch } from "../bench/agents.ts";
 import type { InstalledPeers } from "../bench/peers.ts";
 import { buildBinary } from "../build/binary.ts";
@@ -40,9 +40,9 @@ function withCommand({ prompt, check }: Request): string {
 }
 
 export function kolk(binary: string, without: readonly string[]): Agent {
-  const off = MECHANISMS.filter((mechanism) => without.includes(mechanism));
+  const off = FEATURES.filter((mechanism) => without.includes(mechanism));
   return {
-    name: off.length === MECHANISMS.length ? "bare" : ["kolk", ...off].join("-no-"),
+    name: off.length === FEATURES.length ? "bare" : ["kolk", ...off].join("-no-"),
     launch: (request, { baseUrl, ollamaHost, embedderHost, apiKey }, { model, window }) => ({
       command: [
         binary,
@@ -51,7 +51,7 @@ export function kolk(binary: string, without: readonly string[]): Agent {
         ...["-p", off.includes("check") ? withCommand(request) : request.prompt],
       ],
       env: {
-        KOLK_WITHOUT: off.length === MECHANISMS.length ? "all" : off.join(","),
+        KOLK_WITHOUT: off.length === FEATURES.length ? "all" : off.join(","),
         ...embedderHost && { OLLAMA_HOST: embedderHost },
         ...ollamaHost && { OLLAMA_HOST: ollamaHost },
         ...apiKey && { KOLK_API_KEY: apiKey },

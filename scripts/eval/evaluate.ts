@@ -1,7 +1,7 @@
 // Works out which attempts are still to be made, and makes them.
 import { join } from "node:path";
 import { detectChecks } from "../../src/agent/check/detect.ts";
-import { MECHANISMS } from "../../src/config/features.ts";
+import { FEATURES } from "../../src/config/features.ts";
 import { usageError } from "../../src/protocol/errors.ts";
 import { installPeers } from "../bench/peers.ts";
 import { inScratchFolder } from "../build/scratch.ts";
@@ -91,7 +91,7 @@ async function agentsOf({ agent: names, binary, without, tries }: Options, scrat
   for (const name of names) {
     const agent = name === "pi"
       ? pi(await installPeers(join(ROOT, ".local", "peers")))
-      : kolk(copy, name === "bare" ? MECHANISMS : without);
+      : kolk(copy, name === "bare" ? FEATURES : without);
     for (const one of [...tries && name === "kolk" ? [withTries(agent, tries)] : [], agent]) agents.set(one.name, one);
   }
   return [...agents.values()];

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { type Feature, parseMechanisms } from "../../src/config/features.ts";
+import { type Feature, parseFeatures } from "../../src/config/features.ts";
 import { parseCount } from "../bench/options.ts";
 import { DEFAULT_LIMIT, type Mining } from "./history/mine.ts";
 import { SETS, type TaskSet } from "./tasks.ts";
@@ -64,7 +64,7 @@ export function parseOptions(args: string[]): Options {
     .option("--base-url <url>", "an OpenAI-compatible server, with KOLK_API_KEY (default: Ollama, at OLLAMA_HOST)")
     .addOption(new Option("--local", "serve the model of `deno task model` with llama-server").conflicts("baseUrl"))
     .option("--agent <names>", "any of kolk, bare (kolk with no mechanisms) and pi", parseAgents, ["kolk"])
-    .option("--without <mechanisms>", "switch these off in kolk", (list) => parseMechanisms(list, "--without"), [])
+    .option("--without <mechanisms>", "switch these off in kolk", (list) => parseFeatures(list, "--without"), [])
     .addOption(
       new Option("--set <name>", "which built-in tasks").choices([...SETS, "all"]).default("all").conflicts("repo"),
     )

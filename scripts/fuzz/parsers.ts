@@ -7,16 +7,15 @@ import { parseArguments } from "../../src/cli/arguments.ts";
 import { readNewEntry } from "../../src/commands/mcp/new_entry.ts";
 import { parseJsonc } from "../../src/config/jsonc.ts";
 import { splitToolList, translateRule } from "../../src/extensions/claude_rules.ts";
-import { readAnswer } from "../../src/extensions/hooks/answer.ts";
-import { readDocument } from "../../src/extensions/prompts/front_matter.ts";
+import { parseHookOutput } from "../../src/extensions/hooks/output.ts";
+import { readDocument } from "../../src/extensions/prompts/prompt_file.ts";
 import { injectionIn } from "../../src/extensions/prompts/injection.ts";
 import { commandsIn, numbered } from "../../src/extensions/prompts/template.ts";
 import { readSaga } from "../../src/orchestration/saga/saga_format.ts";
 import { normalize } from "../../src/platform/paths.ts";
-import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
-import { parseSlash } from "../../src/protocol/slash.ts";
+import { parseSlash, withoutSagaWord } from "../../src/protocol/slash.ts";
 import { printable, splitWords, stripEscapes } from "../../src/util/text.ts";
-import { withoutKeys } from "../../src/protocol/typed_keys.ts";
+import { redactKeys } from "../../src/protocol/key_redaction.ts";
 import { ReplyText } from "../../src/providers/reply_text.ts";
 import { cluesIn } from "../../src/context/locate/clues.ts";
 import { mentionsIn, readDefinitionMention } from "../../src/context/mentions/parse.ts";
@@ -114,7 +113,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
   "typed lines": each(
     PROMPTS,
     (text) => parseSlash(text),
-    withoutKeys,
+    redactKeys,
     withoutSagaWord,
     splitWords,
     (text) => titleFrom([text]),
@@ -137,7 +136,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
   "failure output": each(FAILURES, (text) => failingPart(text, 2000), failureNames, isMissingRunner),
   "hook answers": each(
     CALLS,
-    (stdout, stderr) => readAnswer({ event: "PreToolUse", timeoutMs: 1 }, { code: 0, stdout, stderr }),
+    (stdout, stderr) => parseHookOutput({ event: "PreToolUse", timeoutMs: 1 }, { code: 0, stdout, stderr }),
   ),
   "edits in a text": each(CODE, (text, old, replacement) => editText(text, { old, new: replacement }, "a.ts")),
   "edits of a text": each(CODE, (old, text, replacement) => editText(text, { old, new: replacement }, "a.ts")),

@@ -1,7 +1,6 @@
 import { KolkError } from "../../src/protocol/errors.ts";
 import { HttpEndpoint } from "../../src/providers/endpoint.ts";
-import { pullModel, type PullProgress } from "../../src/providers/ollama/pull.ts";
-import { layersInRegistry, sizeOf } from "../../src/providers/ollama/registry.ts";
+import { layersInRegistry, pullModel, type PullProgress, sizeOf } from "../../src/providers/ollama/pull.ts";
 import type { Candidate } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { type Progress, progressOf } from "./progress.ts";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { Stamp } from "../../src/release/stamp.ts";
+import type { BuildInfo } from "../../src/release/stamp.ts";
 
 export const INSTALLERS = ["install.sh", "install.ps1"];
 
 /** Copies the installers into a release, with its address and key written in. */
 export async function writeInstallers(
   root: string,
-  { releaseUrl = "", publicKey = "" }: Pick<Stamp, "releaseUrl" | "publicKey">,
+  { releaseUrl = "", publicKey = "" }: Pick<BuildInfo, "releaseUrl" | "publicKey">,
   folder: string,
 ): Promise<void> {
   for (const name of INSTALLERS) {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { assetName } from "../../src/release/checksums.ts";
-import type { Stamp } from "../../src/release/stamp.ts";
+import type { BuildInfo } from "../../src/release/stamp.ts";
 import { compile } from "../build/compile.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt, run } from "../build/programs.ts";
@@ -18,7 +18,7 @@ export interface Packed {
 /** Writes one target's file into `folder`. Undefined where there is no runtime to be had for it. */
 export function packageTarget(
   { name, triple, npm }: Target,
-  { root, unstamped, stamp, folder }: { root: string; unstamped: string; stamp: Stamp; folder: string },
+  { root, unstamped, stamp, folder }: { root: string; unstamped: string; stamp: BuildInfo; folder: string },
 ): Promise<Packed | undefined> {
   return inScratchFolder("kolk-target-", async (scratch) => {
     const [bundle, output] = [join(scratch, "bundle"), join(folder, assetName(name))];

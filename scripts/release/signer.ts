@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { CHECKSUMS_FILE, formatChecksums, verifyChecksums } from "../../src/release/checksums.ts";
-import { NAMESPACE } from "../../src/release/signature.ts";
+import { CHECKSUMS_FILE, formatChecksums, NAMESPACE, verifyChecksums } from "../../src/release/checksums.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt, run } from "../build/programs.ts";
 import { inScratchFolder } from "../build/scratch.ts";

@@ -4,12 +4,11 @@ import { preparePaths } from "../../src/config/paths.ts";
 import type { Environment } from "../../src/platform/environment.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
 import { parseSlash } from "../../src/protocol/slash.ts";
-import { connect } from "../../src/providers/connect.ts";
-import { hitFor } from "../../src/providers/keys/chain.ts";
-import { serviceHolder } from "../../src/providers/keys/holders.ts";
-import { endpointNames } from "../../src/providers/named_endpoints.ts";
-import { parseReference, SERVER, SERVICE_NAMES } from "../../src/providers/reference.ts";
-import { chooseSource } from "../../src/providers/source.ts";
+import { connect } from "../../src/providers/server_provider.ts";
+import { findKeyLink } from "../../src/providers/keys/lookup.ts";
+import { serviceOwner } from "../../src/providers/keys/owners.ts";
+import { chooseSource, endpointNames } from "../../src/providers/server_settings.ts";
+import { parseReference, SERVER, SERVICE_NAMES } from "../../src/providers/model_reference.ts";
 import { configure } from "../../src/session/configuration.ts";
 import type { Server } from "../model/mod.ts";
 
@@ -58,7 +57,7 @@ async function findLack(argv: readonly string[], env: Environment): Promise<Lack
   const finds = (name?: string): Promise<boolean> =>
     connect(source, { name, needsTools: false, optionsFor: () => ({}) }, parts).then(() => true, () => false);
   if (await finds() || (named && await finds(named))) return undefined;
-  const hasKey = SERVICE_NAMES.some((name) => hitFor(serviceHolder(name), { env, paths }));
+  const hasKey = SERVICE_NAMES.some((name) => findKeyLink(serviceOwner(name), { env, paths }));
   return { certain: !parseSlash(prompt) && !session.resume && !hasKey };
 }
 

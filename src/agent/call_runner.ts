@@ -1,4 +1,4 @@
-import { EFFORT_LIMITS } from "../config/effort.ts";
+import { EFFORT_LIMITS } from "../config/effort_limits.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Arguments } from "../protocol/messages.ts";
 import type { CallContext, CallResult, ToolPipeline } from "../tools/pipeline/pipeline.ts";

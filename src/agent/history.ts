@@ -1,6 +1,6 @@
 import type { Attachment, Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
 import { wholeCharacters } from "../util/text.ts";
-import { isRecord } from "../protocol/validate.ts";
+import { isRecord } from "../util/validate.ts";
 import { type Scrub, scrubberFor, scrubStrings } from "../safety/scrubber.ts";
 import type { Branch, MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";

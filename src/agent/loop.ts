@@ -1,4 +1,4 @@
-import { EFFORT_LIMITS } from "../config/effort.ts";
+import { EFFORT_LIMITS } from "../config/effort_limits.ts";
 import { allowsCalls, fullText, type ToolSpec } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Reply } from "../providers/model.ts";

@@ -1,5 +1,5 @@
 import type { Arguments } from "../protocol/messages.ts";
-import { isRecord } from "../protocol/validate.ts";
+import { isRecord } from "../util/validate.ts";
 
 const WINDOW = 9;
 

@@ -1,4 +1,4 @@
-import type { Offer } from "../extensions/offer.ts";
+import type { ExtensionPrompt } from "../extensions/prompt_section.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import { signature, type Toolbox } from "../tools/toolbox.ts";
@@ -42,7 +42,7 @@ export function promptPrefixFor(
   mode: Mode | "guided",
   toolbox: Toolbox,
   notes: Attachment[] = [],
-  offer?: Offer,
+  offer?: ExtensionPrompt,
 ): PromptPrefix {
   const own = ownPrefix(mode, toolbox);
   const { tools = [], text = "", names = [] } = own.tools.length && offer || {};

@@ -1,6 +1,6 @@
-import { choose, EFFORTS, MODES, TIERS } from "../protocol/choices.ts";
+import { EFFORTS, matchChoice, MODES, TIERS } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { HIDDEN, holdsKey } from "../protocol/typed_keys.ts";
+import { containsKey, HIDDEN } from "../protocol/key_redaction.ts";
 import { modelOn, type SessionOptions } from "../session/options.ts";
 import {
   FIRST_GRANTS,
@@ -54,14 +54,14 @@ export function parseArguments(argv: readonly string[]): Invocation {
   const last = (name: FlagName): string | undefined => given.get(name)?.at(-1);
   const oneShot = given.has("prompt") || rest.length < argv.length;
   if (given.has("prompt") && words.length) {
-    const shown = holdsKey(`${last("prompt")} ${words.join(" ")}`) ? HIDDEN : words[0];
+    const shown = containsKey(`${last("prompt")} ${words.join(" ")}`) ? HIDDEN : words[0];
     throw usageError(`Unexpected argument "${shown}". Put the whole prompt in quotes after -p.`);
   }
   if (given.has("resume") && given.has("session")) throw usageError("Give -r or --session, not both.");
 
   const choice = <T extends string>(name: FlagName, choices: readonly T[]): T | undefined => {
     const word = last(name);
-    const chosen = word === undefined ? undefined : choose(choices, word);
+    const chosen = word === undefined ? undefined : matchChoice(choices, word);
     if (word === undefined || chosen) return chosen;
     throw usageError(`--${name} does not take "${word}". Use one of: ${choices.join(", ")}.`);
   };

@@ -1,7 +1,7 @@
 import type { RuleScope } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData } from "../protocol/events.ts";
-import { drawView } from "../protocol/view_text.ts";
+import { viewToText } from "../protocol/view_text.ts";
 import { runDialog } from "./run_dialog.ts";
 import { Keyboard } from "./keyboard.ts";
 import { secretInput } from "./secret_input.ts";
@@ -41,7 +41,7 @@ export async function askApproval(
   signal: AbortSignal,
 ): Promise<SessionCommand> {
   const { terminal } = keyboard;
-  for (const line of drawView(view).split(/\r?\n/)) {
+  for (const line of viewToText(view).split(/\r?\n/)) {
     terminal.note(`  ${line}`, view.kind === "diff" ? DIFF_STYLES[line.charAt(0)] : undefined);
   }
   terminal.note(`${reason} Allow this ${tool} call?`, "yellow");

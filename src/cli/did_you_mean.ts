@@ -1,7 +1,7 @@
 // Words such as `version` or `stats` are meant for kolk, and a model would only guess at them.
 import { diffChars } from "diff";
 import { usageError } from "../protocol/errors.ts";
-import { holdsKey } from "../protocol/typed_keys.ts";
+import { containsKey } from "../protocol/key_redaction.ts";
 import { SLASH_COMMANDS } from "../session/help.ts";
 import { VERB_NAMES } from "./flags.ts";
 
@@ -54,7 +54,7 @@ export function movedVerb(words: readonly string[], flag?: string): string | und
   const { name, usage = "" } = command;
   const actions: string[] = usage.replace(/<[^>]*>/g, "").match(/[\w-]+/g) ?? [];
   const action = actions.find((known) => known === second);
-  const takesThem = action || (third === undefined && NOUNS.includes(name)) || holdsKey(words.join(" "));
+  const takesThem = action || (third === undefined && NOUNS.includes(name)) || containsKey(words.join(" "));
   if (second !== undefined && !takesThem) return undefined;
   const option = flag && (actions.find((known) => [known, `--${known}`].includes(flag.toLowerCase())) ?? "…");
   const rest = [...new Set([action, words.length > (action ? 2 : 1) && "…", option])].filter(Boolean).join(" ");

@@ -1,6 +1,6 @@
 import type { Environment } from "../platform/environment.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
-import type { Lending, PairingRequest } from "../protocol/views.ts";
+import type { ForegroundRequest, PairingRequest } from "../protocol/views.ts";
 import type { SessionClient } from "../session/client.ts";
 import type { Keyboard } from "./keyboard.ts";
 import { answersAnother } from "./progress.ts";
@@ -11,7 +11,7 @@ export async function sendAndLend(
   command: SessionCommand,
   { env, keyboard }: { env: Environment; keyboard?: Keyboard },
 ): Promise<PairingRequest | undefined> {
-  let lending: Lending | undefined;
+  let lending: ForegroundRequest | undefined;
   let pairing: PairingRequest | undefined;
   const unsubscribe = session.subscribe((event) => {
     const effect = event.type === "command.finished" && !answersAnother(event) ? event.data.effect : undefined;

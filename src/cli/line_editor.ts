@@ -2,7 +2,7 @@ import process from "node:process";
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import { printable, stripEscapes } from "../util/text.ts";
-import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
+import { containsKey, redactKeys } from "../protocol/key_redaction.ts";
 import { isControl, isEnter, type Key } from "./key_decoder.ts";
 import type { Footer, Terminal } from "./terminal.ts";
 
@@ -65,9 +65,9 @@ export class LineEditor implements Footer {
     const { text } = this;
     this.terminal.setFooter(undefined);
     // Enter would put it into the history.
-    if (holdsKey(text)) this.clear();
+    if (containsKey(text)) this.clear();
     this.#readline.write("", { name: "return" });
-    this.terminal.note(`${this.prompt}${withoutKeys(text)}`);
+    this.terminal.note(`${this.prompt}${redactKeys(text)}`);
     this.onLine(text);
   }
 }

@@ -1,4 +1,4 @@
-import { drawView } from "../protocol/view_text.ts";
+import { viewToText } from "../protocol/view_text.ts";
 import { EXIT } from "./exit_codes.ts";
 import { type Launch, withHost } from "./open.ts";
 
@@ -11,7 +11,7 @@ export async function listSessions(launch: Launch): Promise<number> {
     ...Object.fromEntries(table.columns.map((name, column) => [name, row[column]])),
   }));
   const lines = format === "text"
-    ? [drawView(table)]
+    ? [viewToText(table)]
     : (format === "json" ? [records] : records).map((value) => JSON.stringify(value));
   for (const line of lines) launch.terminal.answer(`${line}\n`);
   return EXIT.ok;

@@ -1,6 +1,6 @@
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
-import { nothingDone } from "../protocol/outcome.ts";
+import { emptyOutcome } from "../protocol/outcome.ts";
 import { parseArguments, UnknownFlag } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
 import { JsonResult } from "./json_result.ts";
@@ -18,7 +18,7 @@ export async function main(argv: readonly string[], env: Environment): Promise<n
     if (wantsDebugOutput(env) && cause instanceof Error && !(cause instanceof KolkError)) {
       terminal.note(cause.stack ?? "");
     }
-    if (kind !== "usage") jsonResult?.print(nothingDone("failed", message));
+    if (kind !== "usage") jsonResult?.print(emptyOutcome("failed", message));
     return EXIT[kind];
   };
   const crash = (event: Event, cause: unknown): void => {

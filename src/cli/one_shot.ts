@@ -1,7 +1,7 @@
 import { fileError } from "../platform/files.ts";
 import { sleep, startTimer } from "../util/time.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
-import { isBadUsage, nothingDone, outcomeOf } from "../protocol/outcome.ts";
+import { emptyOutcome, isBadUsage, outcomeOf } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
 import type { SessionHost } from "../session/host.ts";
 import { attend } from "./approvals.ts";
@@ -31,7 +31,7 @@ export async function runOnce(launch: Launch): Promise<number> {
   const halted = (): number => {
     const { exitCode, limit }: Halt = halt.reason;
     if (limit) terminal.note(`kolk: ${limit}`, "yellow");
-    jsonResult?.print(limit ? nothingDone("stopped", limit) : nothingDone("interrupted", INTERRUPTED));
+    jsonResult?.print(limit ? emptyOutcome("stopped", limit) : emptyOutcome("interrupted", INTERRUPTED));
     return exitCode;
   };
   try {
@@ -99,7 +99,7 @@ function haltOnDemand({ invocation: { timeoutSeconds }, terminal, jsonResult }: 
   let firstSignalAt: number | undefined;
   onEndingSignals((exitCode) => {
     if (performance.now() - (firstSignalAt ??= performance.now()) <= ECHO_MS) return halt({ exitCode });
-    jsonResult?.print(nothingDone("interrupted", INTERRUPTED));
+    jsonResult?.print(emptyOutcome("interrupted", INTERRUPTED));
     terminal.exit(exitCode);
   });
   terminal.onAnswerLost = (error) => {

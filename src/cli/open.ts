@@ -35,7 +35,7 @@ export async function withHost<T>(
       deadline: halt && timeoutSeconds ? timeoutSeconds * 1000 : undefined,
       toWrite: action !== "sessions",
       // Once it is open, an attended session may have the screen. It reports a wait that fails with its turn.
-      tell: (message) => (isOpening || halt || !attended) && terminal.noteAtOnce(`kolk: ${message}`, "yellow"),
+      notify: (message) => (isOpening || halt || !attended) && terminal.noteAtOnce(`kolk: ${message}`, "yellow"),
     },
     env,
     cwd: workingDirectory(),

@@ -1,12 +1,15 @@
 import { startTimer } from "../util/time.ts";
-import { describeAttached } from "../protocol/attached.ts";
-import { describeCompaction } from "../protocol/compacted.ts";
+import {
+  describeAttached,
+  describeCompaction,
+  describeSwitch,
+  describeTask,
+  describeTaskEnd,
+} from "../protocol/event_text.ts";
 import type { SessionEvent, TurnOutcome } from "../protocol/events.ts";
 import { describeCheck } from "../protocol/outcome.ts";
-import { describeTask, describeTaskEnd } from "../protocol/runs.ts";
-import { describeSwitch } from "../protocol/switched.ts";
 import { oneLine } from "../util/text.ts";
-import { drawView } from "../protocol/view_text.ts";
+import { viewToText } from "../protocol/view_text.ts";
 import type { Terminal } from "./terminal.ts";
 import { showResult } from "./tool_result.ts";
 
@@ -24,7 +27,7 @@ export function showProblems(terminal: Terminal, { type, data }: SessionEvent): 
   if (type === "notice") terminal.note(data.message, "dim");
   if (type === "warning") terminal.note(`kolk: ${data.message}`, "yellow");
   if (type === "provider.switched") terminal.note(describeSwitch(data), "yellow");
-  if (type === "command.finished" && data.status !== "ok") terminal.note(`kolk: ${drawView(data.view)}`, "red");
+  if (type === "command.finished" && data.status !== "ok") terminal.note(`kolk: ${viewToText(data.view)}`, "red");
   if ((type === "turn.finished" || type === "turn.cancelled") && data.reason) {
     terminal.note(`kolk: ${data.reason}`, data.status === "failed" ? "red" : "yellow");
   }
@@ -110,7 +113,7 @@ export class TextProgress {
         this.#busy(undefined);
         terminal.status(undefined);
         // A command that starts a turn has no answer of its own.
-        const answer = data.status === "ok" && drawView(data.view);
+        const answer = data.status === "ok" && viewToText(data.view);
         return answer ? terminal.answer(`${answer}\n`) : undefined;
       }
       case "turn.finished":

@@ -1,4 +1,4 @@
-import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
+import { containsKey, redactKeys } from "../protocol/key_redaction.ts";
 import { isControl, type Key } from "./key_decoder.ts";
 import type { Keyboard } from "./keyboard.ts";
 import { LineEditor } from "./line_editor.ts";
@@ -22,7 +22,7 @@ export class PromptInput {
   async next(): Promise<string | undefined> {
     const queued = this.#queued.shift();
     if (queued !== undefined) {
-      this.#terminal.note(`> ${withoutKeys(queued)}`);
+      this.#terminal.note(`> ${redactKeys(queued)}`);
       return queued;
     }
     this.#terminal.endLine();
@@ -53,7 +53,7 @@ export class PromptInput {
 
   /** Whoever stops a turn does not want the next one to start by itself, so queued lines go back to the editor. */
   #interrupt(): void {
-    const lines = [...this.#queued.splice(0), this.#editor.text].filter((line) => line && !holdsKey(line));
+    const lines = [...this.#queued.splice(0), this.#editor.text].filter((line) => line && !containsKey(line));
     this.#editor.clear();
     this.#editor.insert(lines.join("\n"));
     this.onInterrupt();

@@ -18,14 +18,14 @@ export async function uninstall({ invocation: { keepData }, env, terminal }: Lau
   const say = (...lines: (string | undefined)[]): void => terminal.answer(`${lines.filter(Boolean).join("\n")}\n`);
   const remains = WHAT_REMAINS[plan.installation.kind];
   for (const section of describe(plan)) say(`${section}\n`);
-  if (!plan.doomed.length && !plan.keychainItems.length) {
+  if (!plan.toDelete.length && !plan.keychainItems.length) {
     say("There is nothing to delete.", remains);
     return EXIT.ok;
   }
 
-  const size = formatSize(plan.doomed.reduce((sum, { bytes }) => sum + bytes, 0));
-  if (plan.doomed.some(({ role }) => role === "data")) say("To spare keys, settings and sessions, add --keep-data.");
-  terminal.answer(`Delete ${plural(plan.doomed.length, "path")} (${size}) for good? [y/N] `);
+  const size = formatSize(plan.toDelete.reduce((sum, { bytes }) => sum + bytes, 0));
+  if (plan.toDelete.some(({ role }) => role === "data")) say("To spare keys, settings and sessions, add --keep-data.");
+  terminal.answer(`Delete ${plural(plan.toDelete.length, "path")} (${size}) for good? [y/N] `);
   await terminal.flush();
   const answer = await readLine();
   // A terminal has shown the end of the line that was typed.
@@ -42,9 +42,9 @@ export async function uninstall({ invocation: { keepData }, env, terminal }: Lau
   return failures.length ? EXIT.failed : EXIT.ok;
 }
 
-function describe({ doomed, kept, strangers, keychainItems }: Uninstallation): string[] {
-  const rowsOf = (belongings: Uninstallation["doomed"]): string[][] =>
-    belongings.map(({ path, holds, bytes }) => [formatSize(bytes), path, holds]);
+function describe({ toDelete: doomed, kept, foreign: strangers, keychainItems }: Uninstallation): string[] {
+  const rowsOf = (belongings: Uninstallation["toDelete"]): string[][] =>
+    belongings.map(({ path, description: holds, bytes }) => [formatSize(bytes), path, holds]);
   const others = strangers.slice(0, MAX_STRANGERS).map(({ path, why }) => ["", path, why]);
   if (strangers.length > others.length) others.push(["", `and ${strangers.length - others.length} more`]);
   const items = keychainItems.map((account) => ["", `keychain item ${account}`, "one of your keys"]);

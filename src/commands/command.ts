@@ -10,7 +10,7 @@ import type { PromptPrefix } from "../protocol/messages.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
 import type { ProviderRegistry, Route } from "../providers/registry.ts";
 import type { Model } from "../providers/model.ts";
-import type { Source } from "../providers/source.ts";
+import type { ServerSource } from "../providers/server_settings.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Effort, Mode, ThemeName, Tier } from "../protocol/choices.ts";
 import type { Effect, View } from "../protocol/views.ts";
@@ -112,7 +112,7 @@ export interface CommandContext {
   /** Runs work that changes the history or asks the model. It is refused during a turn, and no turn starts before its end. */
   betweenTurns<T>(work: () => T | Promise<T>): Promise<T>;
   prefix(): PromptPrefix;
-  source(): Source;
+  source(): ServerSource;
   /** Connects to the model that the next turn would use. */
   model(): Promise<Model>;
   /** Connects to the named model, or else to that one, as its server offers it. */

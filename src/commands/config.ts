@@ -1,7 +1,7 @@
-import { choose, THEMES } from "../protocol/choices.ts";
+import { matchChoice, THEMES } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
-import { isRecord, parseJson } from "../protocol/validate.ts";
+import { isRecord, parseJson } from "../util/validate.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
 const USAGE = "[set <key> <value> | unset <key>]";
@@ -26,7 +26,7 @@ export const configCommand: SlashCommand = {
 
 /** With no name, it keeps the theme that is being tried. */
 async function keepTheme(name: string, context: CommandContext): Promise<Answer> {
-  const theme = choose(THEMES, name || context.sessionSettings().theme);
+  const theme = matchChoice(THEMES, name || context.sessionSettings().theme);
   if (!theme) throw usageError(`There is no theme "${oneLine(name, 40)}". Use one of: ${THEMES.join(", ")}.`);
   await write("theme", theme, context);
   context.changeSettings({ theme });
@@ -47,8 +47,8 @@ async function unset(key: string, context: CommandContext): Promise<Answer> {
 /** Gives whether the file has changed. */
 async function write(key: string, value: unknown, context: CommandContext): Promise<boolean> {
   context.refuseIfRelayed();
-  const { SettingsEdit } = await import("../config/settings_edit.ts");
-  const changed = await new SettingsEdit(context.paths.settings).set(keysOf(key), value).save();
+  const { SettingsEditor } = await import("../config/settings_editor.ts");
+  const changed = await new SettingsEditor(context.paths.settings).set(keysOf(key), value).save();
   if (holdsAtOnce(key)) await context.rereadSettings();
   return changed;
 }

@@ -1,6 +1,6 @@
 import { breakdown, requestTokens, thresholds } from "../agent/compaction/token_counts.ts";
 import { sleep } from "../util/time.ts";
-import { describeCompaction } from "../protocol/compacted.ts";
+import { describeCompaction } from "../protocol/event_text.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { type CommandContext, type SlashCommand, text } from "./command.ts";

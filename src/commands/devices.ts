@@ -1,6 +1,6 @@
 import { localTime } from "../util/time.ts";
-import { choose, GRANTS } from "../protocol/choices.ts";
-import { describeTerms } from "../protocol/devices.ts";
+import { GRANTS, matchChoice } from "../protocol/choices.ts";
+import { describeDeviceAccess } from "../protocol/devices.ts";
 import { usageError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../util/text.ts";
 import type { PairingRequest } from "../protocol/views.ts";
@@ -23,7 +23,7 @@ export const deviceCommands: readonly SlashCommand[] = [{
   run(args, context): Answer {
     const line = args.replace(/^steer\s+all\b/i, "steer-all");
     const [word, rest] = firstWord(line);
-    const named = choose(GRANTS, word);
+    const named = matchChoice(GRANTS, word);
     const address = named ? rest : line;
     const [whole, name, ipv6, port] = ADDRESS.exec(address) ?? [];
     if (whole === undefined || Number(port) > 65_535) {
@@ -44,7 +44,9 @@ export const deviceCommands: readonly SlashCommand[] = [{
     const all = devices.list();
     if (!action) {
       if (!all.length) return text("No device is paired. /pair arms a code for one.");
-      const rows = all.map((device) => [device.id, device.name, describeTerms(device), localTime(device.paired_at)]);
+      const rows = all.map((
+        device,
+      ) => [device.id, device.name, describeDeviceAccess(device), localTime(device.paired_at)]);
       return { kind: "table", columns: ["id", "device", "may", "paired"], rows };
     }
     if (action !== "revoke" || !id) throw usageError("Use /devices, or /devices revoke <id>, or /devices revoke all.");

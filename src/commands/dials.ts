@@ -1,5 +1,5 @@
-import { EFFORT_LIMITS } from "../config/effort.ts";
-import { choose, EFFORTS, MODES, THEMES, type Tier, TIERS } from "../protocol/choices.ts";
+import { EFFORT_LIMITS } from "../config/effort_limits.ts";
+import { EFFORTS, matchChoice, MODES, THEMES, type Tier, TIERS } from "../protocol/choices.ts";
 import { messageOf, usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { type Answer, type SessionSettings, type SlashCommand, text, type TurnCommand } from "./command.ts";
@@ -49,7 +49,7 @@ function dial<Key extends "mode" | "effort" | "tier" | "theme">(
     summary: `Show or set the ${title.toLowerCase()}`,
     run(args, context): View {
       if (!args) return picker(name, title, choices, context.sessionSettings()[key]);
-      const choice = choose(choices, args);
+      const choice = matchChoice(choices, args);
       if (!choice) throw usageError(`/${name} does not take "${args}". Use one of: ${choices.join(", ")}.`);
       context.changeSettings({ [key]: choice });
       return text(`${title}: ${choice}, ${LASTS[key] ?? "for this session"}.`);
@@ -65,7 +65,7 @@ export const dialCommands: SlashCommand[] = [
     ...mode,
     async run(args, context): Promise<Answer | TurnCommand> {
       const answer = await mode.run(args, context);
-      if (choose(MODES, args) !== "agent" || answer.kind !== "text") return answer;
+      if (matchChoice(MODES, args) !== "agent" || answer.kind !== "text") return answer;
       const lane = await context.lane().catch((error) => `No model is there yet. ${messageOf(error)}`);
       return text(`${answer.text}\n${lane}`);
     },

@@ -7,7 +7,7 @@ import { ON_WINDOWS } from "../platform/environment.ts";
 import { timeOfDay } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { plural } from "../util/text.ts";
-import { SERVER } from "../providers/reference.ts";
+import { SERVER } from "../providers/model_reference.ts";
 import { OWN_SECRETS } from "../safety/scrubber.ts";
 import { ALL_MODELS, FREE_MODELS } from "../store/cooldowns.ts";
 import type { Answer, CommandContext, SlashCommand } from "./command.ts";
@@ -42,7 +42,7 @@ function orProblem(look: () => Promise<string>): Promise<string> {
 async function models(context: CommandContext): Promise<Finding[]> {
   const server = await orProblem(async () => {
     const provider = await context.models.providers.provider(SERVER);
-    return `${provider.server} answers, with ${plural((await provider.offerings(context.signal)).length, "model")}`;
+    return `${provider.server} answers, with ${plural((await provider.listModels(context.signal)).length, "model")}`;
   });
   const model = await orProblem(async () => {
     const { window, guided } = await context.model();

@@ -4,7 +4,7 @@ export const hooksCommand: SlashCommand = {
   name: "hooks",
   summary: "Show the hooks that are active, and where each comes from",
   async run(_, { extensions, paths, scrub, policy }): Promise<Answer> {
-    const { describeHook, hooksIn } = await import("../extensions/hooks/declarations.ts");
+    const { describeHook, hooksIn } = await import("../extensions/hooks/hook_config.ts");
     const { floorRefusal } = await import("../extensions/hooks/runner.ts");
     const sections: string[] = [];
     for (const declared of extensions.declared) {

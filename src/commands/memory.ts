@@ -2,7 +2,7 @@ import { localTime } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../util/text.ts";
 import { savedAs } from "../context/memory/memory_bank.ts";
-import { type Memory, OF_USER } from "../store/memories.ts";
+import { type Memory, USER_CATEGORY } from "../store/memories.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
 const USAGE = "[list | search <words> | save <fact> | delete <id> | backfill]";
@@ -28,7 +28,7 @@ export const memoryCommand: SlashCommand = {
     if (action === "backfill" && !rest) return await backfill(context);
     if (action === "save" && rest) {
       refuseIfRelayed();
-      return text(savedAs(await memories.save({ content: rest, category: OF_USER }, signal)));
+      return text(savedAs(await memories.save({ content: rest, category: USER_CATEGORY }, signal)));
     }
     if (action === "delete" && /^#?\d+(?:[\s,]+#?\d+)*$/.test(rest)) {
       const ids = [...new Set(rest.match(/\d+/g)?.map(Number))];

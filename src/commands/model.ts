@@ -1,8 +1,8 @@
 import { timeOfDay } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import type { Candidate, Route } from "../providers/registry.ts";
-import { ladderOf, names, ownLadderOf } from "../providers/ladder.ts";
-import { SERVER } from "../providers/reference.ts";
+import { ladderOf, matchesModel, ownLadderOf } from "../providers/ladder.ts";
+import { SERVER } from "../providers/model_reference.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 import { retryCommand } from "./retry.ts";
@@ -24,8 +24,8 @@ const modelCommand: SlashCommand = {
     context.changeSettings({ model: reference });
     await context.model();
     if (!saves) return text(`Model: ${reference} (${billing}), for this session. /model --save makes it your default.`);
-    const { SettingsEdit } = await import("../config/settings_edit.ts");
-    const edit = new SettingsEdit(context.paths.settings).set(["models", "default"], reference);
+    const { SettingsEditor } = await import("../config/settings_editor.ts");
+    const edit = new SettingsEditor(context.paths.settings).set(["models", "default"], reference);
     const { kind, endpoint } = context.source();
     // Its name means nothing without its server.
     if (provider === SERVER && kind === "api" && !context.settings.models?.baseUrl?.startsWith(endpoint.name)) {
@@ -44,7 +44,7 @@ const ladderCommand: SlashCommand = {
     const [route, { candidates }] = await Promise.all([usable(undefined, context), models.providers.survey(signal)]);
     const own = candidates.find(({ provider, name }) => provider === route.provider && name === route.name) ?? route;
     for (const entry of ownLadderOf(own, settings.ladders) ?? []) {
-      if ([own, ...candidates].some((candidate) => names(entry, candidate))) continue;
+      if ([own, ...candidates].some((candidate) => matchesModel(entry, candidate))) continue;
       const message = `"${entry}" of your ladder is left out: no provider lists it now. /model shows the names.`;
       context.emit("warning", { message });
     }

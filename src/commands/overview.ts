@@ -1,8 +1,8 @@
 import type { Environment } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
 import { localTime } from "../util/time.ts";
-import { formatCost } from "../protocol/figures.ts";
-import type { SessionSummary } from "../protocol/overview.ts";
+import { formatCost } from "../util/format.ts";
+import type { SessionSummary } from "../protocol/session_summary.ts";
 import { listed, oneLine } from "../util/text.ts";
 import type { View } from "../protocol/views.ts";
 import type { SessionRecord } from "../store/sessions.ts";

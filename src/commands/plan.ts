@@ -28,7 +28,7 @@ export const planCommand: SlashCommand = {
 
 /** It repeats the request, since a guided model is shown the files that its prompt names. */
 function carryOutPrompt(store: Store, session: string): string {
-  const [last] = store.checkpoints.standing(session);
+  const [last] = store.checkpoints.active(session);
   if (!last) throw usageError("There is no plan yet. Ask for one with /plan <prompt>; in a one-shot run, add -r.");
   return `Now carry out your plan for this request:\n${last.prompt}`;
 }

@@ -1,6 +1,6 @@
 import { messageOf, usageError } from "../protocol/errors.ts";
 import type { Checkpoint } from "../store/checkpoints.ts";
-import { keepPause, type Pause, pauseOf } from "../store/pauses.ts";
+import { type Pause, pauseOf, savePause } from "../store/pauses.ts";
 import type { Answer, CommandContext, Fallback, SlashCommand, TurnCommand } from "./command.ts";
 import { needsSession } from "./needs_session.ts";
 import { bringBackReplaced, takeBackTurn } from "./undo.ts";
@@ -21,7 +21,7 @@ export const retryCommand: SlashCommand = {
 
 async function retry(name: string, context: CommandContext): Promise<TurnCommand> {
   const { store, session } = context;
-  const [last] = store.checkpoints.standing(session.id);
+  const [last] = store.checkpoints.active(session.id);
   if (!last) throw usageError("There is no turn to try again.");
   // Nothing is taken back for a model that cannot be used.
   const { reference, billing } = await usable(name || undefined, context);
@@ -45,7 +45,7 @@ async function retry(name: string, context: CommandContext): Promise<TurnCommand
 function fallbackTo(replaced: Checkpoint, pause: Pause | undefined, context: CommandContext): Fallback {
   const { store, session, history, emit } = context;
   const isDue = (): boolean => {
-    const [last] = store.checkpoints.standing(session.id);
+    const [last] = store.checkpoints.active(session.id);
     if (!last || last.id < replaced.id) return true;
     const roles = history.lineage().filter(({ turn }) => turn === last.turn).map(({ message }) => message.role);
     // What stands before the prompt only keeps the roles in order.
@@ -55,7 +55,7 @@ function fallbackTo(replaced: Checkpoint, pause: Pause | undefined, context: Com
     if (!isDue()) return;
     const answer = await bringBackReplaced(context, "keep");
     store.checkpoints.dropShelved(session.id);
-    keepPause(store, session.id, pause);
+    savePause(store, session.id, pause);
     emit("warning", { message: `The retry got no answer. ${answer.text}`, reload: true });
   };
   let settled: Promise<void> | undefined;

@@ -1,4 +1,4 @@
-import { choose, RULE_SCOPES, type RuleScope } from "../protocol/choices.ts";
+import { matchChoice, RULE_SCOPES, type RuleScope } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule, READ_ONLY_RULE } from "../safety/rules.ts";
@@ -22,7 +22,7 @@ export const rulesCommand: SlashCommand = {
     context.refuseIfRelayed();
     const [word, rest] = firstWord(args);
     if (word === "remove") return await remove(rest, context);
-    const scope = choose(RULE_SCOPES, word);
+    const scope = matchChoice(RULE_SCOPES, word);
     const rule = await rules.keep(scope ? rest : args, scope ?? "project", false);
     const earlier = rules.all.slice(0, rules.all.findLastIndex(({ text }) => text === rule.text));
     const denies = earlier.filter(({ effect, tool }) =>

@@ -14,7 +14,7 @@ const runsCommand: SlashCommand = {
   usage: "[<id>]",
   summary: "List this project's runs of subagents, or the tasks of one",
   run(args, context): View {
-    context.store.settleRuns();
+    context.store.closeInterruptedRuns();
     const runs = context.store.runs.inProject(context.session.project);
     if (!args) return runsView(runs, context);
     const [run, another] = runs.filter(({ id }) => id.startsWith(args.toLowerCase()));

@@ -1,4 +1,4 @@
-import { choose } from "../protocol/choices.ts";
+import { matchChoice } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { View } from "../protocol/views.ts";
 import type { SandboxStatus } from "../tools/shell/sandbox.ts";
@@ -17,7 +17,7 @@ export const sandboxCommand: SlashCommand = {
   usage: "[on|off]",
   summary: "Show or set whether commands are confined",
   async run(args, context): Promise<View> {
-    const choice = choose(["on", "off"], args);
+    const choice = matchChoice(["on", "off"], args);
     if (args && !choice) throw usageError(`/sandbox does not take "${args}". Use on or off.`);
     if (choice === "off") context.refuseIfRelayed();
     const wasOn = context.sessionSettings().sandbox;

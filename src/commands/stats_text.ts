@@ -1,15 +1,15 @@
-import {
-  activityGroups,
-  counted,
-  formatCost,
-  formatCount,
-  formatDuration,
-  formatShort,
-  isUnused,
-  periodName,
-} from "../protocol/figures.ts";
+import { counted, formatCost, formatCount, formatDuration, formatShort } from "../util/format.ts";
 import { oneLine, printable } from "../util/text.ts";
-import type { Activity, Latency, Named, Tally, UsageReport } from "../protocol/usage_report.ts";
+import {
+  type Activity,
+  activityGroups,
+  isUnused,
+  type Latency,
+  type Named,
+  periodName,
+  type Tally,
+  type UsageReport,
+} from "../protocol/usage_report.ts";
 
 const MAX_MODELS = 30;
 const MAX_DAYS = 14;

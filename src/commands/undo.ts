@@ -1,5 +1,5 @@
 import type { OnConflict, RestoreReport } from "../agent/undo/file_restorer.ts";
-import { choose } from "../protocol/choices.ts";
+import { matchChoice } from "../protocol/choices.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
 import { listed, oneLine, plural } from "../util/text.ts";
 import type { Effect } from "../protocol/views.ts";
@@ -46,7 +46,7 @@ export const backCommand: SlashCommand = {
   name: "back",
   summary: "Pick an earlier turn to go back to; Esc Esc is short for it",
   run(_, { store, session }): Answer {
-    const options = store.checkpoints.standing(session.id).map(({ prompt, turn, state }, index) => {
+    const options = store.checkpoints.active(session.id).map(({ prompt, turn, state }, index) => {
       const files = new Set(filesIn(store.changes.of(turn).changes));
       const detail = files.size && state === "done" ? listed([...files], 3) : undefined;
       return { label: oneLine(prompt, 100), detail, command: `/undo ${index + 1}`, current: false };
@@ -91,7 +91,7 @@ function readArguments(way: Way, args: string): { count: number; choice: "keep" 
   const words = args.toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/^--/, ""));
   const [count = 1, extra] = words.flatMap((word) => countIn(word) ?? []);
   const [word, another] = words.filter((word) => !countIn(word));
-  const choice = choose(["keep", "force"], word ?? "");
+  const choice = matchChoice(["keep", "force"], word ?? "");
   if (extra || another || (word && !choice)) {
     throw usageError(
       `/${way} does not take "${oneLine(args, 40)}". Write it like /${way}, /${way} 3 or /${way} all keep.`,

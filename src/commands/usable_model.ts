@@ -1,9 +1,9 @@
 import { usageError } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
 import type { Route } from "../providers/registry.ts";
-import { NoModel } from "../providers/errors.ts";
-import { isLadderStep, names } from "../providers/ladder.ts";
-import { SERVER } from "../providers/reference.ts";
+import { NoModelError } from "../providers/errors.ts";
+import { isLadderStep, matchesModel } from "../providers/ladder.ts";
+import { SERVER } from "../providers/model_reference.ts";
 import type { CommandContext } from "./command.ts";
 
 const NEXT_STEP = "/model lists those that there are.";
@@ -12,7 +12,7 @@ const NEXT_STEP = "/model lists those that there are.";
 export async function usable(typed: string | undefined, context: CommandContext): Promise<Route> {
   const name = typed && !isLadderStep(typed) ? await listedName(typed, context) : typed;
   const route = await context.connection(name, context.signal).catch((error) => {
-    throw error instanceof NoModel ? usageError(error.message) : error;
+    throw error instanceof NoModelError ? usageError(error.message) : error;
   });
   await route.release?.();
   return route;
@@ -23,10 +23,10 @@ async function listedName(name: string, context: CommandContext): Promise<string
   const { models: { providers: directory }, signal } = context;
   const { provider, name: own } = directory.parse(name);
   if (!own) return name;
-  const listed = await directory.provider(provider).then((one) => one.offerings(signal)).catch(() => undefined);
+  const listed = await directory.provider(provider).then((one) => one.listModels(signal)).catch(() => undefined);
   // With no model at all, connecting says what to do.
   if (listed?.length === 0) return name;
-  if (listed?.some((offering) => names(own, { ...offering, reference: offering.name }))) return name;
+  if (listed?.some((offering) => matchesModel(own, { ...offering, reference: offering.name }))) return name;
   if (provider === SERVER) return await elsewhere(name, listed !== undefined, context);
   // A vendor's program also takes names that it does not list.
   if (!listed || listed.every(({ billing }) => billing === "subscription")) return name;

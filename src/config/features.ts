@@ -2,7 +2,7 @@ import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
 
 /** What kolk does for a small model. `KOLK_WITHOUT` switches each off, to measure what it is worth. */
-export const MECHANISMS = [
+export const FEATURES = [
   "calls",
   "prompt-tools",
   "edits",
@@ -14,22 +14,22 @@ export const MECHANISMS = [
   "guidance",
 ] as const;
 
-export type Feature = typeof MECHANISMS[number];
+export type Feature = typeof FEATURES[number];
 export type Features = ReadonlySet<Feature>;
 
 /** Reads a list such as `edits,check` or `all`. `origin` names where it was written. */
-export function parseMechanisms(list: string, origin: string): Feature[] {
+export function parseFeatures(list: string, origin: string): Feature[] {
   return list.toLowerCase().split(/[\s,]+/).filter(Boolean).flatMap((word) => {
-    const named = MECHANISMS.filter((mechanism) => word === "all" || mechanism === word);
+    const named = FEATURES.filter((feature) => word === "all" || feature === word);
     if (named.length) return named;
     throw usageError(
-      `${origin} names "${word}", which is no mechanism. Use all, or some of: ${MECHANISMS.join(", ")}.`,
+      `${origin} names "${word}", which is no mechanism. Use all, or some of: ${FEATURES.join(", ")}.`,
     );
   });
 }
 
 /** The mechanisms that are on. */
 export function featuresIn(env: Environment): Features {
-  const off = parseMechanisms(env.KOLK_WITHOUT ?? "", "KOLK_WITHOUT");
-  return new Set(MECHANISMS.filter((mechanism) => !off.includes(mechanism)));
+  const off = parseFeatures(env.KOLK_WITHOUT ?? "", "KOLK_WITHOUT");
+  return new Set(FEATURES.filter((feature) => !off.includes(feature)));
 }

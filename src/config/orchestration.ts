@@ -2,7 +2,7 @@ import type { Mode } from "../protocol/choices.ts";
 import type { Settings } from "./schema.ts";
 
 /** `acp` is the older name of the section. */
-export function orchestrationIn(
+export function orchestrationSettings(
   { acp, orchestration }: Settings,
 ): NonNullable<Settings["orchestration"]> & { maxConcurrent: number } {
   const set = { ...acp, ...orchestration };
@@ -11,5 +11,5 @@ export function orchestrationIn(
 
 /** Whether a turn in this mode has the `subagent` tool. */
 export function mayDelegate(mode: Mode, settings: Settings): boolean {
-  return mode === "agent" || (mode === "code" && orchestrationIn(settings).enabled === true);
+  return mode === "agent" || (mode === "code" && orchestrationSettings(settings).enabled === true);
 }

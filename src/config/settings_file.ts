@@ -1,6 +1,6 @@
 import { fileError, statIfExists } from "../platform/files.ts";
 import { usageError } from "../protocol/errors.ts";
-import { isRecord, parseJson, validate } from "../protocol/validate.ts";
+import { isRecord, parseJson, validate } from "../util/validate.ts";
 import type { Settings } from "./schema.ts";
 
 const MAX_BYTES = 1_000_000;
@@ -14,32 +14,32 @@ export async function readSettings(file: string, warn: (message: string) => void
 }
 
 /** With comments and trailing commas. Undefined for a missing file. */
-export async function readJsonFile(file: string, mostBytes = MAX_BYTES): Promise<unknown> {
-  const text = readSmallFile(file, mostBytes);
+export async function readJsonFile(file: string, maxBytes = MAX_BYTES): Promise<unknown> {
+  const text = readSmallFile(file, maxBytes);
   return text === undefined ? undefined : parseJson(text) ?? (await import("./jsonc.ts")).parseJsonc(text, file);
 }
 
 export async function checkSettings(json: unknown, file: string, warn: (message: string) => void): Promise<Settings> {
-  const [{ settingsSchema }, { respell }] = await Promise.all([import("./schema.ts"), import("./respell.ts")]);
-  const spelt = respell(
+  const [{ settingsSchema }, { normalizeKeys }] = await Promise.all([import("./schema.ts"), import("./normalize.ts")]);
+  const normalized = normalizeKeys(
     settingsSchema,
     withEffortSection(json),
     (key) => warn(`${file}: "${key}" is not a setting and is ignored. Check its spelling.`),
   );
-  const endpoints = isRecord(spelt) ? spelt.endpoints : undefined;
-  for (const name of endpoints ? (await import("./pasted_keys.ts")).dropPastedKeys(endpoints) : []) {
+  const endpoints = isRecord(normalized) ? normalized.endpoints : undefined;
+  for (const name of endpoints ? (await import("./normalize.ts")).dropPastedKeys(endpoints) : []) {
     warn(
       `${file}: endpoints.${name}.apiKeyEnv takes the name of a variable, such as GPU_KEY. That looks like a key ` +
         `and is ignored. Keep keys out of this file: /key ${name} stores one.`,
     );
   }
   for (const key of LENIENT) {
-    const problem = isRecord(spelt) ? validate(settingsSchema, { [key]: spelt[key] }).problem : undefined;
-    if (!isRecord(spelt) || problem === undefined) continue;
+    const problem = isRecord(normalized) ? validate(settingsSchema, { [key]: normalized[key] }).problem : undefined;
+    if (!isRecord(normalized) || problem === undefined) continue;
     warn(`${file}: ${problem}, so "${key}" is wrong and is ignored. Correct it.`);
-    delete spelt[key];
+    delete normalized[key];
   }
-  const checked = validate(settingsSchema, spelt);
+  const checked = validate(settingsSchema, normalized);
   if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
   return checked.value;
 }
@@ -54,12 +54,12 @@ function withEffortSection(json: unknown): unknown {
   );
 }
 
-function readSmallFile(file: string, mostBytes: number): string | undefined {
+function readSmallFile(file: string, maxBytes: number): string | undefined {
   try {
     const info = statIfExists(file);
     if (!info) return undefined;
-    if (!info.isFile || info.size > mostBytes) {
-      throw usageError(`${file} is not a plain file of at most ${mostBytes / 1e6} MB. Replace or remove it.`);
+    if (!info.isFile || info.size > maxBytes) {
+      throw usageError(`${file} is not a plain file of at most ${maxBytes / 1e6} MB. Replace or remove it.`);
     }
     return new TextDecoder().decode(Deno.readFileSync(file));
   } catch (error) {

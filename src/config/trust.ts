@@ -2,7 +2,7 @@ import { writeAtomically } from "../platform/files.ts";
 import { whileLocked } from "../platform/lock.ts";
 import { realPath } from "../platform/paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { isRecord, parseJson } from "../protocol/validate.ts";
+import { isRecord, parseJson } from "../util/validate.ts";
 import type { Settings } from "./schema.ts";
 
 type SandboxSetting = Settings["sandbox"];
@@ -17,13 +17,13 @@ export interface SplitSettings {
 }
 
 /** Splits a project's settings into those that can do no harm and those that need the user's confirmation. */
-export function splitByHarm(settings: Settings): SplitSettings {
+export function splitByTrust(settings: Settings): SplitSettings {
   const { $schema: _, agent, session, theme, effort, ...rest } = settings;
   const { allowRules = [], ...otherSecurity } = settings.security ?? {};
   const denies = allowRules.filter((rule) => typeof rule === "string" && /^\s*deny\b/i.test(rule));
   const onlyRestricts: Record<string, boolean> = {
     security: denies.length === allowRules.length && Object.keys(otherSecurity).length === 0,
-    sandbox: onlyConfines(settings.sandbox),
+    sandbox: onlyRestrictsSandbox(settings.sandbox),
   };
   // The tier map names models, and a model can be one that leaves the machine.
   const guarded = effort?.tiers ? { ...rest, effort: { tiers: effort.tiers } } : rest;
@@ -35,22 +35,22 @@ export function splitByHarm(settings: Settings): SplitSettings {
 }
 
 /** Whether the settings turn the sandbox on. */
-export function isOnBy(setting: Settings["sandbox"]): boolean {
+export function enablesSandbox(setting: Settings["sandbox"]): boolean {
   return typeof setting === "object" ? setting.enabled !== false : setting === true;
 }
 
-function onlyConfines(setting: SandboxSetting): boolean {
+function onlyRestrictsSandbox(setting: SandboxSetting): boolean {
   const { network, writable = [], autoAllow } = typeof setting === "object" ? setting : {};
-  return isOnBy(setting) && network !== "allow" && writable.length === 0 && !autoAllow;
+  return enablesSandbox(setting) && network !== "allow" && writable.length === 0 && !autoAllow;
 }
 
 /** `own` with those parts of `wish` that only restrict. */
-export function tightenSandbox(own: SandboxSetting, wish: SandboxSetting): SandboxSetting {
-  const isOffline = typeof wish === "object" && wish.network === "deny";
-  if (!isOnBy(wish) && !isOffline) return own;
-  const tightened = { ...typeof own === "object" && own, enabled: isOnBy(own) || isOnBy(wish) };
+export function tightenSandbox(own: SandboxSetting, requested: SandboxSetting): SandboxSetting {
+  const isOffline = typeof requested === "object" && requested.network === "deny";
+  if (!enablesSandbox(requested) && !isOffline) return own;
+  const tightened = { ...typeof own === "object" && own, enabled: enablesSandbox(own) || enablesSandbox(requested) };
   // Turning the sandbox on must not also wake an `autoAllow` that was waiting for the user to do so.
-  if (!isOnBy(own) && isOnBy(wish)) tightened.autoAllow = false;
+  if (!enablesSandbox(own) && enablesSandbox(requested)) tightened.autoAllow = false;
   return isOffline ? { ...tightened, network: "deny" } : tightened;
 }
 

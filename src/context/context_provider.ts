@@ -193,7 +193,7 @@ export class ContextProvider {
     const { store, resolver, warn } = this.deps;
     const kinds = ["code", "memories"].filter((kind) =>
       remote && attached.some((one) => one.kind === kind) &&
-      store.isNews(`${kind} of ${resolver.workspace.root} to ${remote}`)
+      store.isFirstNotice(`${kind} of ${resolver.workspace.root} to ${remote}`)
     );
     if (!kinds.length) return;
     const what = kinds.map((kind) => kind === "code" ? "code retrieved from this project" : "your saved memories");

@@ -1,6 +1,6 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { EmbeddingModel } from "../providers/ollama/embeddings.ts";
-import { ollamaEndpoint } from "../providers/source.ts";
+import { ollamaEndpoint } from "../providers/server_settings.ts";
 import type { ContextDeps } from "./deps.ts";
 import { splitIdentifiers } from "./tokenizer.ts";
 
@@ -41,7 +41,7 @@ export class Embedder {
       embed: (role, texts, signal) => bare.embed(role, texts.map((text) => scrub(text)), signal),
     };
     this.#checked = { at: this.now(), model };
-    if (model.remote && store.isNews(`embeddings at ${model.remote}`)) {
+    if (model.remote && store.isFirstNotice(`embeddings at ${model.remote}`)) {
       warn(`Ollama is on another machine, so code and memories are sent to ${model.remote} for embedding.`);
     }
     return model;

@@ -1,7 +1,7 @@
 import type { PromptAttachment } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
-import { imageTypeOf, LARGEST_IMAGE } from "../protocol/images.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES } from "../util/images.ts";
 import type { Attachment } from "../protocol/messages.ts";
 import { formatSize, oneLine } from "../util/text.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
@@ -24,6 +24,6 @@ function imageFrom(source: string, base64: string): Attachment {
   const bytes = tryOrUndefined(() => Uint8Array.fromBase64(base64));
   const type = bytes && imageTypeOf(bytes);
   if (!type) throw usageError(`${source} is not a PNG, JPEG, GIF or WebP image. Convert it first.`);
-  if (bytes.length > LARGEST_IMAGE) throw usageError(`${source} is over ${formatSize(LARGEST_IMAGE)}. Resize it.`);
+  if (bytes.length > MAX_IMAGE_BYTES) throw usageError(`${source} is over ${formatSize(MAX_IMAGE_BYTES)}. Resize it.`);
   return { kind: "image", source, text: `[image: ${source}]`, image: { type, base64: bytes.toBase64() } };
 }

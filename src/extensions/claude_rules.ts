@@ -46,7 +46,7 @@ export function translatePermissions(
 }
 
 /** kolk has no rule that asks, so an allow that overlaps one is left out, in whichever file either stands. */
-export function heedAsks(translation: Translation, asks: readonly Translation[]): Translation {
+export function applyAskRules(translation: Translation, asks: readonly Translation[]): Translation {
   const { written, rule } = translation;
   const guard = rule?.effect === "allow" && asks.find((ask) => ask.rule && overlap(rule, ask.rule));
   return guard ? { written, why: `it would also allow ${guard.written}, which is to ask` } : translation;
@@ -78,14 +78,14 @@ function pathPattern(pattern: string, base: string): string {
 }
 
 /** A rule's pattern as one in which only `*` is special. A server's name stands for all its tools. */
-function reachOf({ tool, pattern = "*" }: Rule): string {
+function wildcardOf({ tool, pattern = "*" }: Rule): string {
   if (TAKE_PATHS.includes(tool)) return pattern.replace(/\*\*\//g, "*");
   return tool === "mcp" && !/\*|__/.test(pattern) ? `${pattern}__*` : pattern.replace(/ \*$/, "*");
 }
 
 function overlap(allow: Rule, ask: Rule): boolean {
   const family = ({ tool }: Rule): string => tool === "edit" ? "write" : tool;
-  const [first, second] = [reachOf(allow), reachOf(ask)];
+  const [first, second] = [wildcardOf(allow), wildcardOf(ask)];
   // Two patterns that both end open can meet wherever one's start continues the other's.
   const [start = "", other = ""] = [first, second].map((pattern) => pattern.replace(/\*.*/s, ""));
   const isInFolder = TAKE_PATHS.includes(ask.tool) && matchesStars(`${second.replace(/\/$/, "")}/*`, first);

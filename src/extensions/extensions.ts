@@ -8,8 +8,8 @@ import type { Tool } from "../tools/tool.ts";
 import type { ToolSource } from "../tools/toolbox.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import type { McpServers } from "./mcp/servers.ts";
-import { type Offer, offerOf, type Stock } from "./offer.ts";
-import type { Declared, ExtensionParts } from "./parts.ts";
+import { type AvailableExtensions, type ExtensionPrompt, extensionPrompt } from "./prompt_section.ts";
+import type { ExtensionConfig, ExtensionDeps } from "./deps.ts";
 import { PromptLibrary } from "./prompts/library.ts";
 import type { PromptFile } from "./prompts/prompt_file.ts";
 import { skillTool } from "./prompts/skill_tool.ts";
@@ -25,18 +25,18 @@ export class Extensions implements ToolSource {
   readonly #readable = new Map<string, Rule>();
 
   constructor(
-    public declared: readonly Declared[],
+    public declared: readonly ExtensionConfig[],
     private readonly ownTools: readonly string[],
-    private readonly parts: ExtensionParts,
+    private readonly deps: ExtensionDeps,
   ) {
-    this.library = new PromptLibrary(parts);
+    this.library = new PromptLibrary(deps);
   }
 
   /** Undefined where none is declared. */
   async hooks(): Promise<Hooks | undefined> {
     if (!this.#hooks && !this.#has("hooks")) return undefined;
     return await (this.#hooks ??= import("./hooks/hooks.ts").then(({ Hooks }) => {
-      const hooks = this.#ready.hooks = new Hooks(this.parts);
+      const hooks = this.#ready.hooks = new Hooks(this.deps);
       hooks.declare(this.#trusted);
       return hooks;
     }));
@@ -44,7 +44,7 @@ export class Extensions implements ToolSource {
 
   servers(): Promise<McpServers> {
     return this.#servers ??= import("./mcp/servers.ts").then(async ({ McpServers }) => {
-      const servers = this.#ready.servers = new McpServers(this.parts);
+      const servers = this.#ready.servers = new McpServers(this.deps);
       await servers.declare(this.#trusted);
       return servers;
     });
@@ -69,7 +69,7 @@ export class Extensions implements ToolSource {
   }
 
   /** For a change of the settings while the session runs. */
-  async declare(declared: readonly Declared[]): Promise<void> {
+  async declare(declared: readonly ExtensionConfig[]): Promise<void> {
     this.declared = declared;
     (await this.#hooks)?.declare(this.#trusted);
     await (await this.#servers)?.declare(this.#trusted);
@@ -94,18 +94,18 @@ export class Extensions implements ToolSource {
   }
 
   placeholderFor(name: string): Tool | undefined {
-    return this.#ready.servers?.standIn(name);
+    return this.#ready.servers?.placeholderTool(name);
   }
 
-  offer(window: number): Offer {
-    return offerOf(this.#stock(new Set()), window);
+  promptSection(window: number): ExtensionPrompt {
+    return extensionPrompt(this.#available(new Set()), window);
   }
 
   /** Tells of the servers and skills that came after the prompt prefix was frozen. */
-  news({ extras = [] }: PromptPrefix, window: number): Attachment[] {
-    const told = this.parts.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
+  announceNew({ extras = [] }: PromptPrefix, window: number): Attachment[] {
+    const told = this.deps.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
     const known = new Set([...extras, ...told.flatMap(({ source = "" }) => source.split(" "))]);
-    const { text, names } = offerOf(this.#stock(known), window, true);
+    const { text, names } = extensionPrompt(this.#available(known), window, true);
     return text ? [{ kind: "tools", source: names.join(" "), text }] : [];
   }
 
@@ -119,15 +119,15 @@ export class Extensions implements ToolSource {
 
   async #load(file: PromptFile, args: string): Promise<string> {
     const { fill, variablesFor } = await import("./prompts/template.ts");
-    const { session: { id }, resolver: { workspace } } = this.parts;
+    const { session: { id }, resolver: { workspace } } = this.deps;
     this.open(file);
-    if (!file.expectsTools) this.parts.startDialogue();
+    if (!file.expectsTools) this.deps.startDialogue();
     return fill(file, args, variablesFor(file, { id, project: workspace.root }));
   }
 
   /** The built-in skills are left to a search, so that they cost nothing unless they are wanted. */
-  #stock(known: ReadonlySet<string>): Stock {
-    const { scrub } = this.parts;
+  #available(known: ReadonlySet<string>): AvailableExtensions {
+    const { scrub } = this.deps;
     return {
       servers: (this.#ready.servers?.all ?? []).filter(({ prefix, tools }) => tools.length && !known.has(prefix))
         .map(({ prefix, tools }) => ({ prefix, tools: tools.map((tool) => tool.spec()) })),
@@ -136,7 +136,7 @@ export class Extensions implements ToolSource {
     };
   }
 
-  get #trusted(): Declared[] {
+  get #trusted(): ExtensionConfig[] {
     return this.declared.filter(({ scope }) => scope !== "untrusted");
   }
 

@@ -3,7 +3,7 @@ import type { Settings } from "../config/schema.ts";
 import { readJsonFile } from "../config/settings_file.ts";
 import { basename } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
-import { isRecord } from "../protocol/validate.ts";
+import { isRecord } from "../util/validate.ts";
 import { translatePermissions, type Translation } from "./claude_rules.ts";
 import { entriesOf, validateLoosely } from "./loose.ts";
 
@@ -29,8 +29,8 @@ const foreignSchema = z.partial(z.object({
 export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> {
   env: Record<string, string>;
   /** These two hold for the other files too. */
-  switchesOffHooks: boolean;
-  serversOff: string[];
+  disablesHooks: boolean;
+  disabledServers: string[];
   /** Whether it turns the sandbox on or off, if it does either. */
   sandbox?: boolean;
   rules: Translation[];
@@ -41,8 +41,8 @@ export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> 
 }
 
 /** `base` is where a rule's `/path` starts: "" for the project's root. */
-export async function readForeignSettings(file: string, base: string, mostBytes?: number): Promise<ForeignSettings> {
-  const json = await readJsonFile(file, mostBytes) ?? {};
+export async function readForeignSettings(file: string, base: string, maxBytes?: number): Promise<ForeignSettings> {
+  const json = await readJsonFile(file, maxBytes) ?? {};
   // A `.mcp.json` may also be nothing but its servers.
   const isBare = basename(file) === ".mcp.json" &&
     entriesOf(json).some(([, entry]) => isRecord(entry) && typeof (entry.command ?? entry.url) === "string");
@@ -59,8 +59,8 @@ export function foreignSettingsIn(json: unknown, file: string, base: string): Fo
   );
   return {
     env: Object.fromEntries(entriesOf(checked.value.env).map(([name, value]) => [name, String(value)])),
-    switchesOffHooks: disableAllHooks ?? false,
-    serversOff: checked.value.disabledMcpjsonServers ?? [],
+    disablesHooks: disableAllHooks ?? false,
+    disabledServers: checked.value.disabledMcpjsonServers ?? [],
     hooks: disableAllHooks ? undefined : hooks,
     mcpServers: mcpServers ?? servers,
     ...translatePermissions(permissions, base, spelt),

@@ -1,10 +1,10 @@
 import type * as z from "zod/mini";
-import { respell } from "../config/respell.ts";
-import { isRecord, validate, type Validated } from "../protocol/validate.ts";
+import { normalizeKeys } from "../config/normalize.ts";
+import { isRecord, validate, type Validated } from "../util/validate.ts";
 
 /** Checks what another program's file holds: keys in any letter case, and those that kolk has no use for, are fine. */
 export function validateLoosely<T>(schema: z.ZodMiniType<T>, value: unknown): Validated<T> {
-  return validate(schema, respell(schema, value, () => {}));
+  return validate(schema, normalizeKeys(schema, value, () => {}));
 }
 
 export function entriesOf(value: unknown): [string, unknown][] {

@@ -1,7 +1,7 @@
 import type { Turn } from "../agent/turn.ts";
 import type { TurnResult } from "../agent/turn_state.ts";
-import { EFFORT_LIMITS } from "../config/effort.ts";
-import { orchestrationIn } from "../config/orchestration.ts";
+import { EFFORT_LIMITS } from "../config/effort_limits.ts";
+import { orchestrationSettings } from "../config/orchestration.ts";
 import { join } from "../platform/paths.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { listed, oneLine } from "../util/text.ts";
@@ -72,7 +72,7 @@ export class Orchestrator {
       await this.#permissions.request({ edits, commands: hasWriters ? [check ?? [], commands].flat() : [], urls });
       const mayCheck = check !== undefined && await this.#permissions.allows(check);
       return await schedule(tasks, {
-        limit: orchestrationIn(services.settings).maxConcurrent,
+        limit: orchestrationSettings(services.settings).maxConcurrent,
         signal: turn.signal,
         onEnd: (task, result) => run.endTask(task, result),
         run: (task, inputs) => {

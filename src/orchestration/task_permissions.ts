@@ -8,7 +8,7 @@ import { suggestRules } from "../safety/rule_suggestions.ts";
 import type { Access } from "../safety/policy.ts";
 import { parseRule } from "../safety/rules.ts";
 import type { OrchestrationServices } from "./services.ts";
-import { parseReference } from "../providers/reference.ts";
+import { parseReference } from "../providers/model_reference.ts";
 import type { TaskKind } from "./task.ts";
 
 export interface PermissionNeeds {

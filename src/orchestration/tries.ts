@@ -1,7 +1,7 @@
 import { failingPart, failureNames } from "../agent/check/failures.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { TurnResult } from "../agent/turn_state.ts";
-import { orchestrationIn } from "../config/orchestration.ts";
+import { orchestrationSettings } from "../config/orchestration.ts";
 import { usageError } from "../protocol/errors.ts";
 import { fenced, plural, quoteWord } from "../util/text.ts";
 import { clip } from "../tools/output.ts";
@@ -83,7 +83,7 @@ export class TriesRunner {
       run.enqueue(tasks.map((task) => ({ ...assignment, task, network })));
       const results = await schedule(tasks, {
         // Paid attempts run one at a time, each only after the previous one has failed.
-        limit: ceiling.billing === "local" ? orchestrationIn(settings).maxConcurrent : 1,
+        limit: ceiling.billing === "local" ? orchestrationSettings(settings).maxConcurrent : 1,
         signal,
         run: (task) => this.#attempt({ ...assignment, task, network }, runner, seed, signal),
         onEnd: (task, result) =>

@@ -7,12 +7,12 @@ export type Tier = typeof TIERS[number];
 export const EFFORTS = ["low", "medium", "high", "max", "ultra"] as const;
 export type Effort = typeof EFFORTS[number];
 
-const OLDER_EFFORT_WORDS = new Map([["quick", "low"], ["standard", "medium"], ["deep", "high"]]);
+const EFFORT_ALIASES = new Map([["quick", "low"], ["standard", "medium"], ["deep", "high"]]);
 
 /** The word of `choices` that someone meant by `word`, whatever its letter case. */
-export function choose<T extends string>(choices: readonly T[], word: string): T | undefined {
+export function matchChoice<T extends string>(choices: readonly T[], word: string): T | undefined {
   const lower = word.trim().toLowerCase();
-  const spellings = [lower, OLDER_EFFORT_WORDS.get(lower)];
+  const spellings = [lower, EFFORT_ALIASES.get(lower)];
   return choices.find((choice) => spellings.includes(choice.toLowerCase()));
 }
 

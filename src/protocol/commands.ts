@@ -4,15 +4,15 @@ import { RULE_SCOPES } from "./choices.ts";
 const text = z.string();
 
 /** What a front end holds itself and hands over with a prompt: a text, or an image in base64. */
-const enclosure = z.union([z.object({ source: text, text }), z.object({ source: text, image: text })]);
-export type PromptAttachment = z.infer<typeof enclosure>;
+const promptAttachment = z.union([z.object({ source: text, text }), z.object({ source: text, image: text })]);
+export type PromptAttachment = z.infer<typeof promptAttachment>;
 
 /** What a front end can send to a session. */
 export const sessionCommand = z.discriminatedUnion("type", [
   // A prompt that is a slash command runs as one. `input` is data to go after it, in which `@` mentions nothing.
   z.object({
     type: z.literal("turn.start"),
-    data: z.object({ prompt: text, input: z.optional(text), enclosed: z.optional(z.array(enclosure)) }),
+    data: z.object({ prompt: text, input: z.optional(text), enclosed: z.optional(z.array(promptAttachment)) }),
   }),
   z.object({ type: z.literal("turn.steer"), data: z.object({ prompt: text }) }),
   // With a `limit`, which names what ran out, the turn counts as stopped and not as interrupted.

@@ -36,7 +36,7 @@ export interface UserMessage {
 }
 
 /** The thinking behind a reply's calls, in a server's own form. That server needs it back, and no other gets it. */
-export interface Sealed {
+export interface SealedReasoning {
   server: string;
   /** OpenRouter's `reasoning_details`. */
   details: Record<string, unknown>[];
@@ -49,7 +49,7 @@ export interface AssistantMessage {
   text: string;
   calls: ToolCall[];
   reasoning?: string;
-  sealed?: Sealed;
+  sealed?: SealedReasoning;
   /** The model that wrote it. Absent on the notes that kolk puts in to keep the roles in order. */
   model?: string;
   /** The server's count of the request that it answers. It holds until the next compaction. */

@@ -1,12 +1,12 @@
 import type { CheckReceipt, SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
 import { oneLine } from "../util/text.ts";
-import { drawView } from "./view_text.ts";
+import { viewToText } from "./view_text.ts";
 
 export function noUsage(): Usage {
   return { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
 }
 
-export function nothingDone(status: TurnStatus, reason?: string): TurnOutcome {
+export function emptyOutcome(status: TurnStatus, reason?: string): TurnOutcome {
   return { status, result: "", usage: noUsage(), files_changed: [], reason };
 }
 
@@ -14,8 +14,8 @@ export function nothingDone(status: TurnStatus, reason?: string): TurnOutcome {
 export function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined {
   if (type === "turn.finished" || type === "turn.cancelled") return data;
   if (type !== "command.finished") return undefined;
-  const text = drawView(data.view);
-  return data.status === "ok" ? { ...nothingDone("ok"), result: text } : nothingDone("failed", text);
+  const text = viewToText(data.view);
+  return data.status === "ok" ? { ...emptyOutcome("ok"), result: text } : emptyOutcome("failed", text);
 }
 
 export function isBadUsage({ type, data }: SessionEvent): boolean {

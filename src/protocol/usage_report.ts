@@ -1,3 +1,4 @@
+import { formatShort } from "../util/format.ts";
 import { usageError } from "./errors.ts";
 import type { Usage } from "./events.ts";
 import { oneLine } from "../util/text.ts";
@@ -73,4 +74,36 @@ export function parseDays(text = ""): number | undefined {
   const days = word === "today" ? 1 : Number(/^(\d+) *(?:d|days?)?$/.exec(word)?.[1]);
   if (days >= 1 && days <= MAX_DAYS) return days;
   throw usageError(`"${oneLine(text, 40)}" is no period. Give a number of days from 1 to ${MAX_DAYS}, or "all".`);
+}
+
+export function periodName({ days }: Pick<UsageReport, "days">): string {
+  return !days ? "All time" : days === 1 ? "Today" : `Last ${days} days`;
+}
+
+export function isUnused({ models, activity }: UsageReport): boolean {
+  return !models.length && !activity.from;
+}
+
+export interface ActivityGroup {
+  title: string;
+  counts: Counts;
+  note?: string;
+}
+
+/** The event log's counts that are not empty, under their headings. */
+export function activityGroups(activity: Activity): ActivityGroup[] {
+  const spaced = (counts: Counts): Counts =>
+    counts.map(({ name, count }) => ({ name: name.replace(/[_-]/g, " "), count }));
+  const freed = activity.tokens_compacted ? `${formatShort(activity.tokens_compacted)} tokens freed` : undefined;
+  return [
+    { title: "Security gate", counts: spaced(activity.gate) },
+    { title: "Refused by", counts: activity.refusals },
+    { title: "Turn endings", counts: spaced(activity.endings) },
+    { title: "Retries", counts: spaced(activity.retries) },
+    { title: "Compactions", counts: activity.compactions, note: freed },
+    { title: "Checks", counts: activity.checks },
+    { title: "Tasks", counts: spaced(activity.tasks) },
+    { title: "Hooks", counts: activity.hooks },
+    { title: "Recall", counts: activity.recall },
+  ].filter(({ counts }) => counts.length);
 }

@@ -2,7 +2,7 @@ import { printable } from "../util/text.ts";
 import type { View } from "./views.ts";
 
 /** A view as plain text. A text and a patch keep their bytes; lists are for reading, also through a pipe. */
-export function drawView(view: View): string {
+export function viewToText(view: View): string {
   switch (view.kind) {
     case "text":
       return view.text;

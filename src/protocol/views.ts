@@ -49,5 +49,5 @@ export const effect = z.discriminatedUnion("kind", [
 ]);
 
 export type Effect = z.infer<typeof effect>;
-export type Lending = Extract<Effect, { kind: "lend" }>;
+export type ForegroundRequest = Extract<Effect, { kind: "lend" }>;
 export type PairingRequest = Extract<Effect, { kind: "pair" }>;

@@ -13,7 +13,7 @@ export class CompatModel implements Model {
   readonly name: string;
   window: number;
   #takesSchemas = true;
-  readonly #refusedTools = new Set<string>();
+  readonly #rejectedTools = new Set<string>();
 
   constructor(private readonly model: Model, private takesTools: boolean) {
     this.name = model.name;
@@ -26,7 +26,7 @@ export class CompatModel implements Model {
 
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
     const schema = this.#takesSchemas ? request.schema : undefined;
-    const sent = { ...(this.takesTools ? without(this.#refusedTools, request) : withToolsAsText(request)), schema };
+    const sent = { ...(this.takesTools ? without(this.#rejectedTools, request) : withToolsAsText(request)), schema };
     try {
       return await this.model.chat(sent, onDelta, signal);
     } catch (error) {
@@ -42,9 +42,9 @@ export class CompatModel implements Model {
       }
       const blamed = toolsBlamedBy(error, sent.tools);
       if (!blamed.length) throw error;
-      const culprit = await this.#findCulprit(blamed, request, onDelta, signal);
-      for (const name of culprit ? [culprit.name] : blamed) this.#refusedTools.add(name);
-      const names = listed([...this.#refusedTools]);
+      const culprit = await this.#findRejectedTool(blamed, request, onDelta, signal);
+      for (const name of culprit ? [culprit.name] : blamed) this.#rejectedTools.add(name);
+      const names = listed([...this.#rejectedTools]);
       const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${names}.`;
       // The last of several refusals names them all.
       const reply = culprit?.reply ?? await this.chat(request, onDelta, signal);
@@ -53,7 +53,7 @@ export class CompatModel implements Model {
   }
 
   /** llama.cpp does not say which schema it refuses. A refusal is quick, so each suspect is left out in turn. */
-  async #findCulprit(
+  async #findRejectedTool(
     suspects: string[],
     request: ChatRequest,
     onDelta: OnDelta,
@@ -61,7 +61,7 @@ export class CompatModel implements Model {
   ): Promise<{ name: string; reply: Reply } | undefined> {
     if (suspects.length < 2 || suspects.length > MAX_SUSPECTS) return undefined;
     for (const name of suspects) {
-      const sent = { ...without(new Set([...this.#refusedTools, name]), request), schema: undefined };
+      const sent = { ...without(new Set([...this.#rejectedTools, name]), request), schema: undefined };
       try {
         return { name, reply: await this.model.chat(sent, onDelta, signal) };
       } catch (error) {

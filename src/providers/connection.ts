@@ -1,12 +1,11 @@
 import type { Features } from "../config/features.ts";
 import type { ModelOptions } from "../config/schema.ts";
 import type { Billing } from "../protocol/limit.ts";
-import type { ModelCatalogCache } from "../store/documents.ts";
-import type { Profile } from "../store/model_profiles.ts";
+import type { ModelCatalogCache, Profile } from "../store/model_tables.ts";
 import { CompatModel } from "./compat_model.ts";
 import { billionsIn } from "./ladder.ts";
 import type { Model } from "./model.ts";
-import { speakingPlainly } from "./text_only_model.ts";
+import { textOnlyModel } from "./text_only_model.ts";
 import { ReadingSpeed } from "./reading_speed.ts";
 import type { Vendor } from "./vendors/vendor.ts";
 
@@ -29,7 +28,7 @@ export interface Connection {
   /** Undefined where the server does not tell. */
   vision: boolean | undefined;
   /** There for a model that runs on this machine. */
-  local?: { look(signal: AbortSignal): Promise<LocalState> };
+  local?: { status(signal: AbortSignal): Promise<LocalState> };
 }
 
 export interface LocalState {
@@ -42,7 +41,7 @@ export interface LocalState {
 const NEEDS_GUIDANCE_BELOW = 4e9;
 
 /** The model that turns talk to. */
-export function equip(
+export function wrapModel(
   connection: Connection,
   profile: Profile | undefined,
   options: ModelOptions,
@@ -54,7 +53,7 @@ export function equip(
   const guided = features.has("guidance") && !connection.vendor &&
     (options.guided ?? (profile?.guided || isSmall(connection)));
   const speed = new ReadingSpeed(catalogs, `${id} at ${server}`, profile?.reads);
-  return Object.assign(guided ? speakingPlainly(model, speed) : model, {
+  return Object.assign(guided ? textOnlyModel(model, speed) : model, {
     guided,
     vision,
     remote: local ? undefined : server,

@@ -1,12 +1,11 @@
 // Which models kolk may turn to by itself. A key in the shell's variables or a signed-in CLI was set up for other programs.
 import type { Settings } from "../config/schema.ts";
 import type { Candidate, ProviderRegistry } from "./registry.ts";
-import { linksOf } from "./keys/chain.ts";
-import { serviceHolder } from "./keys/holders.ts";
-import { GENERAL, STORE } from "./keys/links.ts";
-import { names } from "./ladder.ts";
-import type { ProviderParts } from "./provider.ts";
-import { SERVICE_NAMES, VENDOR_NAMES } from "./reference.ts";
+import { GENERAL_KEY_VARIABLE, KEY_STORE, linksOf } from "./keys/lookup.ts";
+import { serviceOwner } from "./keys/owners.ts";
+import { matchesModel } from "./ladder.ts";
+import type { ProviderDeps } from "./provider.ts";
+import { SERVICE_NAMES, VENDOR_NAMES } from "./model_reference.ts";
 
 type Remote = Pick<Candidate, "reference" | "provider" | "name" | "billing" | "cloud">;
 
@@ -16,35 +15,35 @@ export function isServer(provider: string): boolean {
 }
 
 /** Whether the user gave kolk itself a key for this provider, by /key or in KOLK_API_KEY. */
-export function hasGivenKey(provider: string, parts: ProviderParts): boolean {
+export function hasOwnKey(provider: string, deps: ProviderDeps): boolean {
   const service = SERVICE_NAMES.find((known) => known === provider);
   return service !== undefined &&
-    linksOf(serviceHolder(service), parts).some(({ source, state }) =>
-      state === "holds" && (source === STORE || source === GENERAL)
+    linksOf(serviceOwner(service), deps).some(({ source, state }) =>
+      state === "holds" && (source === KEY_STORE || source === GENERAL_KEY_VARIABLE)
     );
 }
 
 /** Whether a move that kolk picked, after a limit or by a ladder's step, must be put to the user first. */
-export function needsYes(
+export function needsConsent(
   from: Remote,
   to: Remote,
-  directory: ProviderRegistry,
-  continuity = directory.parts.settings.continuity,
+  registry: ProviderRegistry,
+  continuity = registry.deps.settings.continuity,
 ): boolean {
   if (to.billing === "local") return false;
   if (from.billing === "local") return true;
-  const { parts } = directory;
-  const named = modelsNamedIn({ ...parts.settings, continuity });
+  const { deps: deps } = registry;
+  const named = modelsNamedIn({ ...deps.settings, continuity });
   if (to.cloud) return !from.cloud && !namesCloudModel(named, to);
-  if (isServer(to.provider) || to.provider === from.provider || hasGivenKey(to.provider, parts)) return false;
+  if (isServer(to.provider) || to.provider === from.provider || hasOwnKey(to.provider, deps)) return false;
   return !named.some((entry) =>
-    directory.parse(entry).provider === to.provider || (!entry.includes("*") && names(entry, to))
+    registry.parse(entry).provider === to.provider || (!entry.includes("*") && matchesModel(entry, to))
   );
 }
 
 /** Ollama lists its cloud's models among the installed ones, so a pattern such as `qwen*` is not meant for them. */
 export function namesCloudModel(entries: readonly string[], model: Pick<Candidate, "reference" | "name">): boolean {
-  return entries.some((entry) => names(entry, model) && (!entry.includes("*") || /cloud/i.test(entry)));
+  return entries.some((entry) => matchesModel(entry, model) && (!entry.includes("*") || /cloud/i.test(entry)));
 }
 
 export function modelsNamedIn({ models, effort, ladders, continuity, slots, orchestration, acp }: Settings): string[] {
@@ -57,12 +56,12 @@ export function modelsNamedIn({ models, effort, ladders, continuity, slots, orch
 }
 
 /** A move as the option of a question. */
-export function offerOf(from: Pick<Remote, "billing">, to: Pick<Remote, "reference" | "billing">): string {
+export function switchLabel(from: Pick<Remote, "billing">, to: Pick<Remote, "reference" | "billing">): string {
   const leaves = from.billing === "local" && to.billing !== "local";
   return `Go on with ${to.reference} (${to.billing}${leaves ? "; prompts leave this machine" : ""})`;
 }
 
 /** The other option of that question. */
-export function stayOn({ reference, billing }: Pick<Remote, "reference" | "billing">): string {
+export function stayLabel({ reference, billing }: Pick<Remote, "reference" | "billing">): string {
   return billing === "local" ? "Stay local" : `Stay on ${reference}`;
 }

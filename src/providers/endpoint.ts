@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import { startTimer } from "../util/time.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { parseJson } from "../protocol/validate.ts";
+import { parseJson } from "../util/validate.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 
@@ -41,18 +41,18 @@ export class HttpEndpoint {
    * Asks a short question. Undefined when the server has no such route or answers in another shape.
    * It throws when the server is busy or failing, since that says nothing of the route.
    */
-  lookUp<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T | undefined> {
-    return this.#query(path, schema, signal, body, ({ status }) => BUSY_OR_FAILING.includes(status));
+  tryQuery<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T | undefined> {
+    return this.#request(path, schema, signal, body, ({ status }) => BUSY_OR_FAILING.includes(status));
   }
 
   /** Asks a short question that the server is known to have an answer to. It throws for anything else. */
-  async ask<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T> {
-    const answer = await this.#query(path, schema, signal, body, ({ ok }) => !ok);
+  async query<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T> {
+    const answer = await this.#request(path, schema, signal, body, ({ ok }) => !ok);
     if (answer !== undefined) return answer;
     throw new ProviderError("transient", `The answer of ${this.name} cannot be read. ${this.options.remedy}`);
   }
 
-  async #query<T>(
+  async #request<T>(
     path: string,
     schema: z.ZodMiniType<T>,
     signal: AbortSignal,
@@ -142,4 +142,15 @@ export class HttpEndpoint {
     const why = /certificate/i.test(detail) ? " (its TLS certificate is not trusted)" : "";
     return new ProviderError("unreachable", `Nothing answers at ${this.name}${why}. ${this.options.remedy}`);
   }
+}
+
+/**
+ * Reads one frame of a stream. What is no JSON object is noise, and unknown fields are ignored. A damaged frame
+ * fails the reply, since it may have held a part of a file.
+ */
+export function readFrame<T>(data: string, schema: z.ZodMiniType<T>, server: string): T | undefined {
+  if (!data.trimStart().startsWith("{")) return undefined;
+  const frame = schema.safeParse(parseJson(data));
+  if (!frame.success) throw brokenStreamError(server);
+  return frame.data;
 }

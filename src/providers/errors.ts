@@ -1,6 +1,6 @@
 import { KolkError } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
-import { isRecord, parseJson } from "../protocol/validate.ts";
+import { isRecord, parseJson } from "../util/validate.ts";
 
 export type Fault =
   | "unreachable"
@@ -33,10 +33,10 @@ export class ProviderError extends KolkError {
 }
 
 /** The server answers, but has no model for this. */
-export class NoModel extends KolkError {}
+export class NoModelError extends KolkError {}
 
 /** What a server said when it failed. An error inside a stream has no status of its own. */
-export interface Failure {
+export interface ServerFailure {
   server: string;
   status?: number;
   body: unknown;
@@ -58,7 +58,7 @@ const BAD_KEY = /API.key.(?:not valid|invalid|expired)|(?:incorrect|valid) API k
 const QUOTA = /quota|per.?day|daily|monthly|usage limit|spending limit|credits/i;
 const MODERATION = /moderation|flagged|content[ _](?:policy|filter|management)|ResponsibleAIPolicy/i;
 /** A server that asks for a longer wait has hit a limit, not a hiccup. */
-export const BRIEF_MS = 60_000;
+export const MAX_RETRY_WAIT_MS = 60_000;
 
 const ADVICE: readonly [RegExp, string][] = [
   [/signin_url/, "This model runs in Ollama's cloud. Run 'ollama signin', or name a local model with -m."],
@@ -69,7 +69,7 @@ const ADVICE: readonly [RegExp, string][] = [
 
 /** Decides what a failure means and words it for the user. */
 export function classify(
-  { server, status, body, retryAfter, reset, keyRemedy }: Failure,
+  { server, status, body, retryAfter, reset, keyRemedy }: ServerFailure,
   now: number = Date.now(),
 ): ProviderError {
   const whole = typeof body === "string" ? body : JSON.stringify(body) ?? "";
@@ -92,7 +92,7 @@ export function classify(
 
   if (NO_TOOLS.test(whole)) return error("no_tools", "Name another model with -m.");
   if (code === 503 && /loading model/i.test(whole)) return error("loading", "Wait until it has, then try again.");
-  const isLong = !/per.?min/i.test(whole) && (wait ?? Infinity) > BRIEF_MS;
+  const isLong = !/per.?min/i.test(whole) && (wait ?? Infinity) > MAX_RETRY_WAIT_MS;
   if (NO_CREDIT.test(whole) || (code === 402 && asked === undefined) || (code === 429 && isLong && QUOTA.test(whole))) {
     return error("quota", "Add credit there, wait, or use another model.");
   }

@@ -1,10 +1,15 @@
 import { matchesStars } from "../safety/glob.ts";
-import type { Candidate } from "./registry.ts";
-import { fullName } from "./ollama/catalog.ts";
+import { fullName } from "./ollama/model_info.ts";
 
 /** By name, lists of models from strong to cheap. An entry may have `*`. */
 export type Ladders = Readonly<Record<string, readonly string[]>>;
-type Placed = Pick<Candidate, "reference" | "name" | "server" | "bytes">;
+
+interface LadderModel {
+  reference: string;
+  name: string;
+  server: string;
+  bytes?: number;
+}
 
 /** Rung 0 is a vendor's strongest. These only rank: which models exist is for the provider to say. */
 const FAMILIES: readonly [family: string, isOf: RegExp, rungs: readonly [RegExp, number][]][] = [
@@ -25,8 +30,8 @@ export function billionsIn(name: string): number | undefined {
 }
 
 /** A guess at how strong a model is, from its name or size. Undefined where they do not tell, or it cannot chat. */
-export function standingOf(
-  { name, bytes }: Pick<Placed, "name" | "bytes">,
+export function estimateRung(
+  { name, bytes }: Pick<LadderModel, "name" | "bytes">,
 ): { family: string; rung: number } | undefined {
   const bare = name.toLowerCase().replace(/.*\//, "");
   const billions = billionsIn(bare) ?? (bytes ?? 0) / BYTES_PER_BILLION;
@@ -38,41 +43,41 @@ export function standingOf(
 }
 
 /** Whether an entry of the settings means this model. */
-export function names(entry: string, { reference, name }: Pick<Placed, "reference" | "name">): boolean {
+export function matchesModel(entry: string, { reference, name }: Pick<LadderModel, "reference" | "name">): boolean {
   return [reference, name].some((text) =>
     matchesStars(entry.toLowerCase(), text.toLowerCase()) || fullName(entry).toLowerCase() === text.toLowerCase()
   );
 }
 
 /** The entries of the user's ladder that has this model. */
-export function ownLadderOf(model: Placed, ladders: Ladders = {}): readonly string[] | undefined {
-  return Object.values(ladders).find((entries) => entries.some((entry) => names(entry, model)));
+export function ownLadderOf(model: LadderModel, ladders: Ladders = {}): readonly string[] | undefined {
+  return Object.values(ladders).find((entries) => entries.some((entry) => matchesModel(entry, model)));
 }
 
 /** The ladder that a model is on, from strong to cheap, with one model to a rung. It holds that model. */
-export function ladderOf<T extends Placed>(model: T, all: readonly T[], ladders: Ladders = {}): T[] {
+export function ladderOf<T extends LadderModel>(model: T, all: readonly T[], ladders: Ladders = {}): T[] {
   const models = [model, ...all.filter(({ reference }) => reference !== model.reference)];
   const own = ownLadderOf(model, ladders);
-  if (own) return [...new Set(own.flatMap((entry) => models.find((other) => names(entry, other)) ?? []))];
+  if (own) return [...new Set(own.flatMap((entry) => models.find((other) => matchesModel(entry, other)) ?? []))];
   const beside = models.filter(({ server, name }) => server === model.server && !NO_CHAT.test(name));
   if (model.bytes) return beside.filter(({ bytes }) => bytes).sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
-  const family = standingOf(model)?.family;
+  const family = estimateRung(model)?.family;
   const rungs = Map.groupBy(
-    beside.filter((other) => standingOf(other)?.family === family),
-    (other) => standingOf(other)?.rung,
+    beside.filter((other) => estimateRung(other)?.family === family),
+    (other) => estimateRung(other)?.rung,
   );
   return family ? [...rungs].sort(([a = 0], [b = 0]) => a - b).flatMap(([, [first]]) => first ?? []) : [model];
 }
 
 /** How many rungs lie between two models. Undefined where nothing tells. */
-export function rungsBetween<T extends Placed>(
+export function rungsBetween<T extends LadderModel>(
   from: T,
   to: T,
   all: readonly T[],
   ladders: Ladders = {},
 ): number | undefined {
   for (const entries of Object.values(ladders)) {
-    const [a = -1, b = -1] = [from, to].map((model) => entries.findIndex((entry) => names(entry, model)));
+    const [a = -1, b = -1] = [from, to].map((model) => entries.findIndex((entry) => matchesModel(entry, model)));
     if (a >= 0 && b >= 0) return Math.abs(a - b);
   }
   // The user's ladder overrides the guesses below.
@@ -82,7 +87,7 @@ export function rungsBetween<T extends Placed>(
     const bySize = ladderOf(from, all);
     return bySize.includes(to) ? Math.abs(bySize.indexOf(from) - bySize.indexOf(to)) : undefined;
   }
-  const [a, b] = [standingOf(from), standingOf(to)];
+  const [a, b] = [estimateRung(from), estimateRung(to)];
   return a && b && Math.abs(a.rung - b.rung);
 }
 

@@ -9,7 +9,7 @@ const GUESSED_MS: Partial<Record<LimitKind, number>> = {
   quota: 600_000,
   subscription: 900_000,
 };
-const LONGEST_GUESS_MS = 3_600_000;
+const MAX_GUESS_MS = 3_600_000;
 /** So that a clock that is a little ahead does not come too early. */
 const MARGIN_MS = 1000;
 
@@ -36,10 +36,10 @@ export function limitOf(
 }
 
 /** When to try again, after `misses` tries in vain. Undefined for a limit that time does not lift. */
-export function liftsAt({ kind, resetsAt = 0 }: Limit, misses: number, now: number): number | undefined {
+export function nextRetryAt({ kind, resetsAt = 0 }: Limit, misses: number, now: number): number | undefined {
   const guess = GUESSED_MS[kind];
   if (guess === undefined) return undefined;
-  const patient = now + Math.min(guess * 2 ** misses, LONGEST_GUESS_MS);
+  const patient = now + Math.min(guess * 2 ** misses, MAX_GUESS_MS);
   if (resetsAt <= now) return patient;
   // A provider that has named a time in vain before is not asked at its pace.
   return misses ? Math.max(resetsAt + MARGIN_MS, patient) : resetsAt + MARGIN_MS;

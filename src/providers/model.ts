@@ -1,7 +1,7 @@
 import type { ModelOptions } from "../config/schema.ts";
 import type { Effort } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
-import type { Message, PromptPrefix, Sealed } from "../protocol/messages.ts";
+import type { Message, PromptPrefix, SealedReasoning } from "../protocol/messages.ts";
 
 export interface ChatRequest extends PromptPrefix {
   messages: readonly Message[];
@@ -31,7 +31,7 @@ export interface Reply {
   text: string;
   reasoning: string;
   calls: RawCall[];
-  sealed?: Sealed;
+  sealed?: SealedReasoning;
   /** It ran into the length limit, so its end is missing. */
   cutOff: boolean;
   usage: Usage;

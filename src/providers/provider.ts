@@ -10,7 +10,7 @@ import type { Connection } from "./connection.ts";
 import type { ModelQuery } from "./model.ts";
 
 /** A model that a provider lists. */
-export interface Offering {
+export interface AvailableModel {
   name: string;
   billing: Billing;
   /** It runs in Ollama's cloud, though the user's own server lists it. */
@@ -26,19 +26,19 @@ export interface Provider {
   /** The same as in its connections. Cooldowns are kept under it. */
   readonly server: string;
   /** Why it cannot be used, with the remedy. It is `absent` where the user has never set it up. `anew` trusts no remembered lack. */
-  lack(signal: AbortSignal, check?: "anew"): Promise<{ why: string; absent: boolean } | undefined>;
+  unavailable(signal: AbortSignal, check?: "anew"): Promise<{ why: string; absent: boolean } | undefined>;
   /** Those that can do a turn, the best first. */
-  offerings(signal: AbortSignal): Promise<Offering[]>;
+  listModels(signal: AbortSignal): Promise<AvailableModel[]>;
   /** The models that an Ollama has in memory. Undefined for any other server. */
   loaded?(signal: AbortSignal): Promise<string[] | undefined>;
   /** With no name in the wish it picks a model. It throws why one cannot be used. */
-  connect(wish: ModelQuery, signal: AbortSignal): Promise<Connection>;
+  connect(query: ModelQuery, signal: AbortSignal): Promise<Connection>;
   /** False while there is a sign that the limit still holds. */
   hasLifted(limit: Limit, signal: AbortSignal): Promise<boolean>;
 }
 
 /** What a session gives to its providers. */
-export interface ProviderParts {
+export interface ProviderDeps {
   env: Environment;
   paths: Paths;
   settings: Settings;
@@ -54,5 +54,5 @@ export interface ProviderParts {
   start(argv: string[], options: StartOptions): Promise<PipedGroup>;
   warn(message: string): void;
   /** Has the session mask this key wherever it turns up. */
-  conceal(key: KeyHandle): void;
+  maskKey(key: KeyHandle): void;
 }

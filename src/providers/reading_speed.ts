@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { fullText } from "../protocol/messages.ts";
-import type { ModelCatalogCache } from "../store/documents.ts";
+import type { ModelCatalogCache } from "../store/model_tables.ts";
 import type { ChatRequest, Reply } from "./model.ts";
 
 /** A shorter prompt measures the server's overhead. */

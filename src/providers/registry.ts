@@ -3,14 +3,20 @@ import { messageOf } from "../protocol/errors.ts";
 import { isLoopback } from "./address.ts";
 import type { Connection } from "./connection.ts";
 import { HttpEndpoint } from "./endpoint.ts";
-import { endpointNamed, endpointNames } from "./named_endpoints.ts";
-import type { Offering, Provider, ProviderParts } from "./provider.ts";
-import { parseReference, type Reference, SERVER, SERVICE_NAMES, spellReference, VENDOR_NAMES } from "./reference.ts";
+import { endpointNamed, endpointNames, ollamaEndpoint, type ServerSource } from "./server_settings.ts";
+import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
+import {
+  formatReference,
+  type ModelReference,
+  parseReference,
+  SERVER,
+  SERVICE_NAMES,
+  VENDOR_NAMES,
+} from "./model_reference.ts";
 import { serverProvider } from "./server_provider.ts";
-import { ollamaEndpoint, type Source } from "./source.ts";
 
 /** A model that a session could move to. */
-export interface Candidate extends Offering {
+export interface Candidate extends AvailableModel {
   reference: string;
   provider: string;
   server: string;
@@ -19,7 +25,7 @@ export interface Candidate extends Offering {
 /** A connection, and what it is called among all providers. */
 export type Route = Connection & Pick<Candidate, "reference" | "provider" | "name">;
 
-export interface Survey {
+export interface ModelSurvey {
   candidates: Candidate[];
   /** The providers that are set up, and cannot be used now. */
   problems: { provider: string; why: string }[];
@@ -30,33 +36,33 @@ export class ProviderRegistry {
   readonly #endpoints: string[];
 
   /** `source` gives the server that a name with no provider in front is on. */
-  constructor(readonly parts: ProviderParts, private readonly source: () => Source) {
-    this.#endpoints = endpointNames(parts.settings);
+  constructor(readonly deps: ProviderDeps, private readonly source: () => ServerSource) {
+    this.#endpoints = endpointNames(deps.settings);
   }
 
-  parse(text: string | undefined): Reference {
+  parse(text: string | undefined): ModelReference {
     return parseReference(text, this.#endpoints);
   }
 
-  spell(provider: string, name: string): string {
-    return spellReference(provider, name, this.#endpoints);
+  format(provider: string, name: string): string {
+    return formatReference(provider, name, this.#endpoints);
   }
 
   /** Made anew each time, so that a key or a sign-in holds at once. */
   async provider(name: string): Promise<Provider> {
-    const { parts, parts: { env, settings } } = this;
+    const { deps: deps, deps: { env, settings } } = this;
     const service = SERVICE_NAMES.find((known) => known === name);
     const vendor = VENDOR_NAMES.find((known) => known === name);
-    if (service) return (await import("./hosted/provider.ts")).hostedProvider(service, parts);
-    if (vendor) return (await import("./vendors/provider.ts")).vendorProvider(vendor, parts);
-    if (name === "ollama") return serverProvider({ kind: "ollama", endpoint: ollamaEndpoint(env, settings) }, parts);
+    if (service) return (await import("./hosted/hosted_provider.ts")).hostedProvider(service, deps);
+    if (vendor) return (await import("./vendors/vendor_provider.ts")).vendorProvider(vendor, deps);
+    if (name === "ollama") return serverProvider({ kind: "ollama", endpoint: ollamaEndpoint(env, settings) }, deps);
     return name === SERVER ? await this.#server() : await this.#endpoint(name);
   }
 
   /** Asks all at once. Of two names for one server, the first is used. */
-  async survey(signal: AbortSignal): Promise<Survey> {
+  async survey(signal: AbortSignal): Promise<ModelSurvey> {
     const names = [SERVER, ...this.#endpoints, "ollama", ...SERVICE_NAMES, ...VENDOR_NAMES];
-    const found = await Promise.all(names.map((name) => this.#look(name, signal)));
+    const found = await Promise.all(names.map((name) => this.#surveyProvider(name, signal)));
     signal.throwIfAborted();
     const all = found.flatMap(({ candidates }) => candidates);
     // Nobody has set up an Ollama that is only looked for.
@@ -74,18 +80,20 @@ export class ProviderRegistry {
   }
 
   #isUnusedOllama(): boolean {
-    const { store, settings } = this.parts;
+    const { store, settings } = this.deps;
     const source = tryOrUndefined(this.source);
     return source?.kind === "ollama" && !settings.models?.baseUrl && !store.windows.hasAny(source.endpoint.name);
   }
 
-  async #look(name: string, signal: AbortSignal): Promise<Survey> {
+  async #surveyProvider(name: string, signal: AbortSignal): Promise<ModelSurvey> {
     try {
       const provider = await this.provider(name);
-      const lack = await provider.lack(signal, "anew");
-      if (lack) return { candidates: [], problems: lack.absent ? [] : [{ provider: name, why: lack.why }] };
-      const candidates = (await provider.offerings(signal)).map((offering) => (
-        { ...offering, provider: name, server: provider.server, reference: this.spell(name, offering.name) }
+      const unavailable = await provider.unavailable(signal, "anew");
+      if (unavailable) {
+        return { candidates: [], problems: unavailable.absent ? [] : [{ provider: name, why: unavailable.why }] };
+      }
+      const candidates = (await provider.listModels(signal)).map((model) => (
+        { ...model, provider: name, server: provider.server, reference: this.format(name, model.name) }
       ));
       return { candidates, problems: [] };
     } catch (error) {
@@ -97,16 +105,16 @@ export class ProviderRegistry {
   async #server(): Promise<Provider> {
     const source = this.source();
     const mayBeService = source.kind === "api" &&
-      (!isLoopback(source.endpoint.url) || Object.keys(this.parts.addresses).length > 0);
-    const hosted = mayBeService ? await import("./hosted/provider.ts") : undefined;
-    const service = hosted?.serviceAt(source.endpoint.url, this.parts);
-    return hosted && service ? hosted.hostedProvider(service, this.parts, true) : serverProvider(source, this.parts);
+      (!isLoopback(source.endpoint.url) || Object.keys(this.deps.addresses).length > 0);
+    const hosted = mayBeService ? await import("./hosted/hosted_provider.ts") : undefined;
+    const service = hosted?.serviceAt(source.endpoint.url, this.deps);
+    return hosted && service ? hosted.hostedProvider(service, this.deps, true) : serverProvider(source, this.deps);
   }
 
   async #endpoint(name: string): Promise<Provider> {
-    const named = endpointNamed(name, this.parts.settings);
-    const key = await (await import("./keys/chain.ts")).endpointKey(named, this.parts);
+    const named = endpointNamed(name, this.deps.settings);
+    const key = await (await import("./keys/lookup.ts")).endpointKey(named, this.deps);
     const endpoint = new HttpEndpoint(named.url, { key, remedy: `Start that server, or correct ${named.origin}.` });
-    return serverProvider({ kind: named.kind, endpoint }, this.parts, named.billing);
+    return serverProvider({ kind: named.kind, endpoint }, this.deps, named.billing);
   }
 }

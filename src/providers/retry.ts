@@ -1,17 +1,17 @@
 import type { Sleep } from "../util/time.ts";
-import { BRIEF_MS, type Fault, ProviderError } from "./errors.ts";
+import { type Fault, MAX_RETRY_WAIT_MS, ProviderError } from "./errors.ts";
 
 const BACKOFF_MS = [500, 1500, 4000];
 const WHILE_LOADING = { everyMs: 5000, times: 36 };
-const PASSING: readonly Fault[] = ["unreachable", "transient", "rate_limit"];
+const RETRYABLE: readonly Fault[] = ["unreachable", "transient", "rate_limit"];
 
 /** How long to wait after `failures` failed attempts, or undefined to give up. */
 function retryDelay(error: ProviderError, failures: number): number | undefined {
   if (error.fault === "loading") return failures <= WHILE_LOADING.times ? WHILE_LOADING.everyMs : undefined;
   const backoff = BACKOFF_MS[failures - 1];
-  if (backoff === undefined || !PASSING.includes(error.fault)) return undefined;
+  if (backoff === undefined || !RETRYABLE.includes(error.fault)) return undefined;
   const wait = error.retryAfterMs ?? backoff;
-  return wait <= BRIEF_MS ? wait : undefined;
+  return wait <= MAX_RETRY_WAIT_MS ? wait : undefined;
 }
 
 export async function withRetries<T>(

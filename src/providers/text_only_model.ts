@@ -11,7 +11,7 @@ import type { Model, Reply } from "./model.ts";
 import type { ReadingSpeed } from "./reading_speed.ts";
 
 /** For a request with a `guided` prompt prefix, it shows calls and results as ordinary talk about files. */
-export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
+export function textOnlyModel(model: Model, speed: ReadingSpeed): Model {
   return {
     name: model.name,
     get window(): number {
@@ -20,7 +20,7 @@ export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
     narrow: (window) => model.narrow?.(window),
     readingSpeed: () => speed.tokensPerSecond,
     async chat(request, onDelta, signal): Promise<Reply> {
-      const sent = request.guided ? { ...request, messages: inPlainWords(request.messages) } : request;
+      const sent = request.guided ? { ...request, messages: toPlainText(request.messages) } : request;
       const reply = await model.chat(sent, onDelta, signal);
       speed.measure(sent, reply);
       return reply;
@@ -29,7 +29,7 @@ export function speakingPlainly(model: Model, speed: ReadingSpeed): Model {
 }
 
 /** Only user and assistant, in turns. What kolk looked up by itself stands before the words that it is for. */
-function inPlainWords(messages: readonly Message[]): Message[] {
+function toPlainText(messages: readonly Message[]): Message[] {
   const rendered: Message[] = [];
   let asker: AssistantMessage | undefined;
   let words: string[] = [];

@@ -1,5 +1,5 @@
 import { tryOrUndefined } from "../util/attempt.ts";
-import { isRecord } from "../protocol/validate.ts";
+import { isRecord } from "../util/validate.ts";
 
 type Schema = Record<string, unknown>;
 
@@ -7,7 +7,7 @@ const MAX_DEPTH = 8;
 /** References can multiply, so that a short schema stands for millions of parts. */
 const MAX_PARTS = 500;
 /** Ollama drops these keywords and llama.cpp's grammar chokes on some, so they are spelt out in the description. */
-const SPELT_OUT = [
+const DESCRIBED_KEYWORDS = [
   "default",
   "minimum",
   "maximum",
@@ -35,7 +35,8 @@ function flattenTo(deepest: number, root: Schema, budget: { parts: number }): Sc
     const own = [...partsOf(schema, root)].reverse().reduce(merge, {});
     const isLast = above.length >= deepest || above.includes(schema);
     const inner = (value: unknown): Schema => isLast ? {} : flatten(value, [...above, schema]);
-    const notes = SPELT_OUT.filter((key) => key in own).map((key) => `${key} ${JSON.stringify(own[key])}`).join(", ");
+    const notes = DESCRIBED_KEYWORDS.filter((key) => key in own).map((key) => `${key} ${JSON.stringify(own[key])}`)
+      .join(", ");
     const variants = own.anyOf ?? own.oneOf;
     return defined({
       type: own.type,

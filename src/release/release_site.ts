@@ -21,11 +21,11 @@ export class ReleaseSite {
   }
 
   /** Hands over a file piece by piece, with the size that the server announced, or 0. */
-  async *read(file: string, mostBytes: number): AsyncGenerator<{ bytes: Uint8Array<ArrayBuffer>; total: number }> {
+  async *read(file: string, maxBytes: number): AsyncGenerator<{ bytes: Uint8Array<ArrayBuffer>; total: number }> {
     const silence = new AbortController();
     const watch = (): () => void => startTimer(this.silenceMs, () => silence.abort(new Error("the server is silent")));
     const limit = (size: number): void => {
-      if (size > mostBytes) throw new Error(`it is larger than ${formatSize(mostBytes)}`);
+      if (size > maxBytes) throw new Error(`it is larger than ${formatSize(maxBytes)}`);
     };
     let stopWatching = watch();
     try {
@@ -56,8 +56,8 @@ export class ReleaseSite {
     }
   }
 
-  async text(file: string, mostBytes: number): Promise<string> {
-    return await new Blob(await Array.fromAsync(this.read(file, mostBytes), ({ bytes }) => bytes)).text();
+  async text(file: string, maxBytes: number): Promise<string> {
+    return await new Blob(await Array.fromAsync(this.read(file, maxBytes), ({ bytes }) => bytes)).text();
   }
 }
 

@@ -1,7 +1,7 @@
 import project from "../../deno.json" with { type: "json" };
 
 /** What a build knows of itself. A run from the source knows only its version and target. */
-export interface Stamp {
+export interface BuildInfo {
   version: string;
   /** Short, and ending in `-dirty` when the checkout had changes. */
   commit?: string;
@@ -20,13 +20,13 @@ function targetName({ os, arch }: Pick<typeof Deno.build, "os" | "arch">): strin
 }
 
 /** The build writes the stamp in place of this name, so that reading it costs nothing. */
-declare const KOLK_STAMP: Stamp | undefined;
+declare const KOLK_STAMP: BuildInfo | undefined;
 
-export const BUILD: Stamp = typeof KOLK_STAMP === "object"
+export const BUILD: BuildInfo = typeof KOLK_STAMP === "object"
   ? KOLK_STAMP
   : { version: project.version, target: targetName(Deno.build) };
 
 /** As `0.1.0 (3dcf813, 2026-12-27, linux-x64)`. */
-export function describeBuild({ version, commit, date, target }: Stamp): string {
+export function describeBuild({ version, commit, date, target }: BuildInfo): string {
   return `${version} (${[commit ?? "from source", date, target].filter(Boolean).join(", ")})`;
 }

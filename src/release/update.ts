@@ -8,19 +8,17 @@ import { tryOrUndefined } from "../util/attempt.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { formatSize } from "../util/text.ts";
 import { assetName, type Checksums, CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
-import type { Installation } from "./installation.ts";
+import { type Installation, unpackedBuilds } from "./installation.ts";
 import { ReleaseSite } from "./release_site.ts";
-import type { Stamp } from "./stamp.ts";
-import { unpackedBuilds } from "./unpacked.ts";
-import { compareVersions, isVersion } from "./versions.ts";
+import type { BuildInfo } from "./stamp.ts";
 
 const MAX_CHECKSUM_BYTES = 100_000;
 const MAX_PROGRAM_BYTES = 500_000_000;
 /** A first start unpacks, or waits for a virus scanner. */
 const START_LIMIT_MS = 120_000;
 
-export interface UpdateParts {
-  build: Stamp;
+export interface UpdateDeps {
+  build: BuildInfo;
   installation: Installation;
   env: Environment;
   signal: AbortSignal;
@@ -28,8 +26,8 @@ export interface UpdateParts {
 }
 
 /** Installs the newest release, or only looks for it, and gives what to tell the user. The caller runs one at a time. */
-export async function update(wish: "install" | "check", parts: UpdateParts): Promise<string> {
-  const { build, installation, env, signal } = parts;
+export async function update(action: "install" | "check", deps: UpdateDeps): Promise<string> {
+  const { build, installation, env, signal } = deps;
   if (installation.kind === "npm") {
     return "npm manages this kolk, so nothing was changed. To update it, run: npm install -g <its newer tarball or git URL>";
   }
@@ -39,7 +37,7 @@ export async function update(wish: "install" | "check", parts: UpdateParts): Pro
   const site = new ReleaseSite(env.KOLK_RELEASE_URL?.trim() || build.releaseUrl || refuseWithoutSite(), signal);
   const release = await newestRelease(site, build);
   // Another session may have replaced the file since this one started.
-  const installed = await versionOf(installation.path, parts);
+  const installed = await versionOf(installation.path, deps);
   if (!installed) {
     throw new KolkError(
       `${installation.path} does not answer as kolk does, so it is not replaced. Run the release's installer instead.`,
@@ -58,9 +56,9 @@ export async function update(wish: "install" | "check", parts: UpdateParts): Pro
   if (!release.files.has(assetName(build.target))) {
     throw new KolkError(`kolk ${release.version} has no build for ${build.target}. Stay on ${installed} for now.`);
   }
-  if (wish === "check") return `kolk ${release.version} is out, and you have ${installed}. /update installs it.`;
+  if (action === "check") return `kolk ${release.version} is out, and you have ${installed}. /update installs it.`;
   if (installation.kind === "self-extracting") await removeEarlierBuilds(installation.unpacked);
-  await install(site, release, installation.path, parts);
+  await install(site, release, installation.path, deps);
   return `Updated ${installation.path} from ${installed} to ${release.version}. Restart kolk to use it.`;
 }
 
@@ -71,7 +69,7 @@ function refuseWithoutSite(): never {
   );
 }
 
-async function newestRelease(site: ReleaseSite, { publicKey }: Stamp): Promise<Checksums> {
+async function newestRelease(site: ReleaseSite, { publicKey }: BuildInfo): Promise<Checksums> {
   if (!publicKey) throw new KolkError("This build of kolk has no key to check a release with. Install a release.");
   const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MAX_CHECKSUM_BYTES), publicKey);
   if (!release) {
@@ -85,20 +83,20 @@ async function newestRelease(site: ReleaseSite, { publicKey }: Stamp): Promise<C
   throw new KolkError(`This kolk cannot tell whether ${release.version} is newer. Run that release's installer.`);
 }
 
-async function install(site: ReleaseSite, release: Checksums, program: string, parts: UpdateParts): Promise<void> {
-  const asset = assetName(parts.build.target);
+async function install(site: ReleaseSite, release: Checksums, program: string, deps: UpdateDeps): Promise<void> {
+  const asset = assetName(deps.build.target);
   const draft = siblingOf(program, "new");
   for (const leftover of leftoversOf(program)) tryOrUndefined(() => Deno.removeSync(leftover));
   try {
-    if (await download(site, asset, draft, parts) !== release.files.get(asset)) {
+    if (await download(site, asset, draft, deps) !== release.files.get(asset)) {
       throw new KolkError(
         `${site.name}${asset} does not match its signed checksum, so nothing was changed. ` +
           "Try again; if it stays so, tell whoever publishes there.",
       );
     }
     Deno.chmodSync(draft, (Deno.statSync(program).mode ?? 0o755) & 0o777);
-    parts.progress(`Trying kolk ${release.version}`);
-    if (await versionOf(draft, parts) !== release.version) {
+    deps.progress(`Trying kolk ${release.version}`);
+    if (await versionOf(draft, deps) !== release.version) {
       throw new KolkError(
         `kolk ${release.version} does not start on this machine, so nothing was changed. ` +
           "If the disk is nearly full, free some space and try again.",
@@ -107,13 +105,13 @@ async function install(site: ReleaseSite, release: Checksums, program: string, p
     replaceProgram(program, draft);
   } catch (error) {
     tryOrUndefined(() => Deno.removeSync(draft));
-    parts.signal.throwIfAborted();
+    deps.signal.throwIfAborted();
     throw fileError(`put the new kolk into ${dirname(program)}, so the old one stays`, error);
   }
 }
 
 /** Gives the SHA-256 of what it wrote. */
-async function download(site: ReleaseSite, asset: string, path: string, { progress }: UpdateParts): Promise<string> {
+async function download(site: ReleaseSite, asset: string, path: string, { progress }: UpdateDeps): Promise<string> {
   using file = Deno.openSync(path, { write: true, createNew: true, mode: 0o600 });
   const hash = createHash("sha256");
   let received = 0;
@@ -132,7 +130,7 @@ async function download(site: ReleaseSite, asset: string, path: string, { progre
   return hash.digest("hex");
 }
 
-async function versionOf(program: string, { env, signal }: UpdateParts): Promise<string | undefined> {
+async function versionOf(program: string, { env, signal }: UpdateDeps): Promise<string | undefined> {
   const limit = AbortSignal.any([signal, AbortSignal.timeout(START_LIMIT_MS)]);
   const output = await capture(program, ["--version"], { env, signal: limit });
   signal.throwIfAborted();
@@ -144,4 +142,18 @@ async function removeEarlierBuilds(running: string): Promise<void> {
   for (const { path, inUse } of await unpackedBuilds(dirname(running))) {
     if (path !== running && !inUse) await Deno.remove(path, { recursive: true }).catch(() => {});
   }
+}
+
+const VERSION = /^(\d+\.\d+\.\d+)(?:-([0-9a-z]+(?:\.[0-9a-z]+)*))?$/;
+
+/** As 1.2.3 or 1.2.3-rc.1. */
+export function isVersion(text: string): boolean {
+  return VERSION.test(text);
+}
+
+/** Negative when `a` is the older. A pre-release is older than its release. */
+export function compareVersions(a: string, b: string): number {
+  const [[aMain = "", aTag], [bMain = "", bTag]] = [a.split("-"), b.split("-")];
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return compare(aMain, bMain) || (aTag && bTag ? compare(aTag, bTag) : Number(!aTag) - Number(!bTag));
 }

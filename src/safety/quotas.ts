@@ -1,4 +1,4 @@
-import { EFFORT_LIMITS } from "../config/effort.ts";
+import { EFFORT_LIMITS } from "../config/effort_limits.ts";
 import type { Settings } from "../config/schema.ts";
 import { canonicalTool } from "./rules.ts";
 

@@ -1,5 +1,5 @@
 import type { Environment } from "../platform/environment.ts";
-import { isRecord } from "../protocol/validate.ts";
+import { isRecord } from "../util/validate.ts";
 import { stripEscapes } from "../util/text.ts";
 import { findAssigned } from "./secrets/assignments.ts";
 import { findQuotedValues, openDiff, valuesIn } from "./secrets/file_values.ts";

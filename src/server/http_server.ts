@@ -1,6 +1,6 @@
 import type { Environment } from "../platform/environment.ts";
 import { within } from "../util/time.ts";
-import { describeTerms, type Terms } from "../protocol/devices.ts";
+import { describeDeviceAccess, type DeviceAccess } from "../protocol/devices.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { SessionHost } from "../session/host.ts";
 import type { SessionService } from "../session/serving/session_service.ts";
@@ -60,7 +60,7 @@ export class HttpServer {
         pairing,
         now,
         usage: (days) => host.usage(days),
-        onPaired: (device) => notify(`Paired: ${device.name}, as ${device.id}, to ${describeTerms(device)}.`),
+        onPaired: (device) => notify(`Paired: ${device.name}, as ${device.id}, to ${describeDeviceAccess(device)}.`),
       },
       { token, names: { bound: binding.host, machine: Deno.hostname(), allowed: binding.allowedHosts } },
       notify,
@@ -82,9 +82,9 @@ export class HttpServer {
     });
   }
 
-  createPairingCode(terms: Terms): string {
+  createPairingCode(terms: DeviceAccess): string {
     const { code } = this.#pairing.create(terms);
-    return `Pairing code: ${code}  (to ${describeTerms(terms)}; one use, within ${CODE_MINUTES} minutes)`;
+    return `Pairing code: ${code}  (to ${describeDeviceAccess(terms)}; one use, within ${CODE_MINUTES} minutes)`;
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { sessionCommand } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
 import { byteLength, formatSize, oneLine } from "../util/text.ts";
-import { parseJson, validate } from "../protocol/validate.ts";
+import { parseJson, validate } from "../util/validate.ts";
 import type { SessionOptions } from "../session/options.ts";
 import type { SessionService } from "../session/serving/session_service.ts";
 import type { Session } from "../session/session.ts";

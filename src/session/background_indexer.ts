@@ -86,7 +86,7 @@ export class BackgroundIndexer implements IndexJob {
       await this.run(false);
       const status = await (await context.index()).status();
       const notice = status && limitWarning(status);
-      if (notice && store.isNews(`limit of ${status.files} files in ${resolver.workspace.root}`)) warn(notice);
+      if (notice && store.isFirstNotice(`limit of ${status.files} files in ${resolver.workspace.root}`)) warn(notice);
     } catch (error) {
       if (error instanceof IndexAborted) context.isAutoIndexing = false;
       if (

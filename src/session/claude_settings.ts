@@ -1,8 +1,8 @@
 // Reads a project's Claude Code settings.
-import { heedAsks } from "../extensions/claude_rules.ts";
+import { applyAskRules } from "../extensions/claude_rules.ts";
 import { type ForeignSettings, readForeignSettings } from "../extensions/foreign_settings.ts";
 import { entriesOf } from "../extensions/loose.ts";
-import type { Declared } from "../extensions/parts.ts";
+import type { ExtensionConfig } from "../extensions/deps.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Rule } from "../safety/rules.ts";
 
@@ -11,7 +11,7 @@ export async function readClaudeSettings(
   files: string[],
   isTrusted: (file: string, guarded: object) => Promise<boolean>,
   warn: (message: string) => void,
-): Promise<{ rules: Rule[]; declared: Declared[]; sandbox: boolean | undefined }> {
+): Promise<{ rules: Rule[]; declared: ExtensionConfig[]; sandbox: boolean | undefined }> {
   const read = new Map<string, ForeignSettings>();
   for (const file of files) {
     try {
@@ -22,12 +22,12 @@ export async function readClaudeSettings(
   }
   const all = [...read.values()];
   const asks = all.flatMap(({ asks }) => asks);
-  const serversOff = all.flatMap(({ serversOff }) => serversOff);
-  const [allows, denies, declared]: [Rule[], Rule[], Declared[]] = [[], [], []];
+  const serversOff = all.flatMap(({ disabledServers: serversOff }) => serversOff);
+  const [allows, denies, declared]: [Rule[], Rule[], ExtensionConfig[]] = [[], [], []];
   for (const [file, found] of read) {
-    const hooks = all.some(({ switchesOffHooks }) => switchesOffHooks) ? undefined : found.hooks;
+    const hooks = all.some(({ disablesHooks: switchesOffHooks }) => switchesOffHooks) ? undefined : found.hooks;
     const mcpServers = Object.fromEntries(entriesOf(found.mcpServers).filter(([name]) => !serversOff.includes(name)));
-    const rules = found.rules.flatMap((translation) => heedAsks(translation, asks).rule ?? []);
+    const rules = found.rules.flatMap((translation) => applyAskRules(translation, asks).rule ?? []);
     const { allow = [], deny = [] } = Object.groupBy(rules, ({ effect }) => effect);
     const guarded = { hooks, mcpServers, env: found.env, permissions: allow.map(({ text }) => text) };
     const trusted = await isTrusted(

@@ -1,13 +1,13 @@
 import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
-import { splitByHarm, tightenSandbox, TrustStore } from "../config/trust.ts";
-import type { Declared } from "../extensions/parts.ts";
+import { splitByTrust, tightenSandbox, TrustStore } from "../config/trust.ts";
+import type { ExtensionConfig } from "../extensions/deps.ts";
 import { mayExist } from "../platform/files.ts";
 import { join, realPath } from "../platform/paths.ts";
 import { findWorkspace, type Workspace } from "../platform/workspace.ts";
 import { messageOf, usageError } from "../protocol/errors.ts";
-import { reservedNameWarnings } from "../providers/named_endpoints.ts";
+import { reservedNameWarnings } from "../providers/server_settings.ts";
 import { parseRule, type Rule, type RuleSource } from "../safety/rules.ts";
 
 /** Shows a project's guarded settings in full, and returns whether the user confirms them. */
@@ -23,7 +23,7 @@ export interface TrustOptions {
 interface Layer {
   settings: Settings;
   rules: Rule[];
-  declared: Declared[];
+  declared: ExtensionConfig[];
   warnings: string[];
 }
 
@@ -61,7 +61,7 @@ export async function reloadUserSettings(paths: Paths, configuration: Configurat
 export function withServers(configuration: Configuration, mcpServers: Settings["mcpServers"]): Configuration {
   if (!mcpServers) return configuration;
   const { declared, project } = configuration;
-  const given: Declared = { file: "the editor's settings", scope: "personal", mcpServers };
+  const given: ExtensionConfig = { file: "the editor's settings", scope: "personal", mcpServers };
   return {
     ...configuration,
     declared: [...declared, given],
@@ -102,7 +102,7 @@ async function readProject(paths: Paths, root: string, trust: TrustOptions): Pro
   const all = realPath(file) === realPath(paths.settings) ? {} : await readSettings(file, warn);
   const others = FOREIGN_FILES.filter((name) => root !== paths.home || !name.startsWith(".claude"))
     .map((name) => join(root, name)).filter(mayExist);
-  const { harmless, guarded, needTrust } = splitByHarm(all);
+  const { harmless, guarded, needTrust } = splitByTrust(all);
   const trusted = await isTrusted(file, root, guarded, needTrust);
   const setsSandbox = trusted && needTrust.includes("sandbox");
   const settings = { ...trusted ? all : harmless, sandbox: setsSandbox ? all.sandbox : undefined };
@@ -122,7 +122,7 @@ async function readProject(paths: Paths, root: string, trust: TrustOptions): Pro
   };
 }
 
-function declaredIn({ hooks, mcpServers }: Settings, file: string, scope: Declared["scope"]): Declared {
+function declaredIn({ hooks, mcpServers }: Settings, file: string, scope: ExtensionConfig["scope"]): ExtensionConfig {
   return { file, scope, hooks, mcpServers };
 }
 

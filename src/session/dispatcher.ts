@@ -1,7 +1,7 @@
 import type { SessionSettings } from "../commands/command.ts";
 import { usageError } from "../protocol/errors.ts";
 import { parseSlash } from "../protocol/slash.ts";
-import { refuseStrayKey } from "../protocol/typed_keys.ts";
+import { rejectPastedKey } from "../protocol/key_redaction.ts";
 import type { EventLog } from "./event_log.ts";
 import type { InteractiveStatus } from "./interactive_status.ts";
 import type { SessionServices } from "./services.ts";
@@ -29,7 +29,7 @@ export class InputDispatcher {
 
   async prompt({ prompt, steers, ...beside }: Typed, relayed: boolean): Promise<void> {
     const { turns, services: { session: { emit } } } = this;
-    refuseStrayKey(prompt, beside.input);
+    rejectPastedKey(prompt, beside.input);
     if (!prompt.trim() && !beside.input?.trim() && !beside.enclosed?.length) {
       throw usageError("The prompt is empty. Say what is to be done.");
     }
@@ -49,7 +49,7 @@ export class InputDispatcher {
       & Pick<TurnRequest, "input" | "enclosed" | "plan" | "fallback" | "model"> = {},
   ): Promise<void> {
     const { turns, events, status, services: { session: { emit, user } } } = this;
-    refuseStrayKey(line);
+    rejectPastedKey(line);
     const abort = new AbortController();
     const message = `This was run from elsewhere: ${line}`;
     const refuseIfRelayed = (): void => {

@@ -1,6 +1,6 @@
 import { startTimer } from "../util/time.ts";
 import type { EventBody, EventType, SessionEvent } from "../protocol/events.ts";
-import { nothingDone } from "../protocol/outcome.ts";
+import { emptyOutcome } from "../protocol/outcome.ts";
 import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import type { Store } from "../store/store.ts";
 import type { Listener } from "./client.ts";
@@ -132,7 +132,7 @@ export function closeAbandonedTurn({ events, db }: Store, session: string, isAba
       ...last,
       seq: events.lastSeq(session) + 1,
       type: "turn.cancelled",
-      data: nothingDone("interrupted", "kolk exited before the turn finished."),
+      data: emptyOutcome("interrupted", "kolk exited before the turn finished."),
     });
   });
 }

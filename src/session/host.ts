@@ -4,7 +4,7 @@ import { statIfExists } from "../platform/files.ts";
 import { isWithin } from "../platform/paths.ts";
 import { type Clock, WALL_CLOCK } from "../util/time.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import type { SessionSummary } from "../protocol/overview.ts";
+import type { SessionSummary } from "../protocol/session_summary.ts";
 import type { UsageReport } from "../protocol/usage_report.ts";
 import type { View } from "../protocol/views.ts";
 import { parseRule } from "../safety/rules.ts";

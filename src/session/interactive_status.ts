@@ -86,7 +86,7 @@ export class InteractiveStatus {
     const { signal } = this.#closed;
     const { state, models, history, prompts, extensions } = this.services;
     await extensions.refresh();
-    const { loaded, idle } = await models.current?.local?.look(signal) ?? {};
+    const { loaded, idle } = await models.current?.local?.status(signal) ?? {};
     if (!idle || this.services.store.hasRunningTurn() || this.#inTurn || (loaded && this.#warm === this.#cacheKey())) {
       return;
     }
@@ -100,15 +100,15 @@ export class InteractiveStatus {
   async #refreshVendors(): Promise<void> {
     const { signal } = this.#closed;
     await sleep(REFRESH_VENDORS_AFTER_MS, signal);
-    const { refreshVendors } = await import("../providers/vendors/refresh.ts");
-    await refreshVendors(this.services.models.providers.parts, signal);
+    const { refreshVendors } = await import("../providers/vendors/account.ts");
+    await refreshVendors(this.services.models.providers.deps, signal);
   }
 
   async #watchLoading(): Promise<void> {
     const { signal } = this.#closed;
     while (this.#inTurn) {
       const { current } = this.services.models;
-      const loading = current !== undefined && !(await current.local?.look(signal) ?? { loaded: true }).loaded;
+      const loading = current !== undefined && !(await current.local?.status(signal) ?? { loaded: true }).loaded;
       if (!this.#inTurn) return;
       this.#loading = loading;
       if (current) this.report();

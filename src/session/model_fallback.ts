@@ -1,13 +1,13 @@
 // Finds a model in the less common cases, which are kept off the launch path.
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
-import { hasGivenKey, needsYes, offerOf, stayOn } from "../providers/consent.ts";
+import { hasOwnKey, needsConsent, stayLabel, switchLabel } from "../providers/consent.ts";
 import type { Candidate, ProviderRegistry, Route } from "../providers/registry.ts";
-import { NoModel, ProviderError } from "../providers/errors.ts";
+import { NoModelError, ProviderError } from "../providers/errors.ts";
 import { climb, ladderOf } from "../providers/ladder.ts";
-import { endpointNames } from "../providers/named_endpoints.ts";
-import { fullName } from "../providers/ollama/catalog.ts";
-import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/reference.ts";
+import { endpointNames } from "../providers/server_settings.ts";
+import { fullName } from "../providers/ollama/model_info.ts";
+import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/model_reference.ts";
 
 interface FallbackRequest {
   name: string | undefined;
@@ -18,7 +18,7 @@ interface FallbackRequest {
 
 /** A model on the server may have the same name as a provider, such as `codex`. */
 export async function isOnServer(name: string, providers: ProviderRegistry, signal: AbortSignal): Promise<boolean> {
-  const offerings = await providers.provider(SERVER).then((server) => server.offerings(signal)).catch(() => []);
+  const offerings = await providers.provider(SERVER).then((server) => server.listModels(signal)).catch(() => []);
   return offerings.some((offering) => fullName(offering.name) === fullName(name));
 }
 
@@ -39,14 +39,14 @@ export async function stepOnLadder(
   const { candidates } = await providers.survey(signal);
   const from = candidateFor(route, candidates);
   // A step never turns free work into paid, unless the user's own ladder has it so.
-  const { ladders } = providers.parts.settings;
+  const { ladders } = providers.deps.settings;
   const alike = candidates.filter(({ billing, provider }) => billing === from.billing || provider !== from.provider);
   const to = climb(ladderOf(from, alike, ladders), from, step);
-  if (!needsYes(from, to, providers)) return to.reference;
+  if (!needsConsent(from, to, providers)) return to.reference;
   const fact =
     `From ${from.reference}, "${step}" leads to ${to.reference} (${to.billing}), which is not on this machine.`;
-  const yes = offerOf(from, to);
-  if (await user?.choose(fact, [stayOn(from), yes], signal) === yes) return to.reference;
+  const yes = switchLabel(from, to);
+  if (await user?.choose(fact, [stayLabel(from), yes], signal) === yes) return to.reference;
   throw usageError(`${fact} To use it, specify ${to.reference} instead of "${step}".`);
 }
 
@@ -57,7 +57,9 @@ export async function fallBackFromOllama(
   providers: ProviderRegistry,
   notice: (message: string) => void,
 ): Promise<Route> {
-  if (!(error instanceof NoModel) && !(error instanceof ProviderError && error.fault === "unreachable")) throw error;
+  if (!(error instanceof NoModelError) && !(error instanceof ProviderError && error.fault === "unreachable")) {
+    throw error;
+  }
   const provider = await firstUsable(name, providers, signal);
   const hint = endpointsHint(name, providers);
   if (!provider) {
@@ -66,7 +68,7 @@ export async function fallBackFromOllama(
   }
   const found = await route(provider, name);
   const way = `${found.reference} (${found.billing})`;
-  if (hasGivenKey(provider, providers.parts) && !providers.parts.store.windows.hasSeenLocalUse()) {
+  if (hasOwnKey(provider, providers.deps) && !providers.deps.store.windows.hasSeenLocalUse()) {
     notice(`No local model was found, so kolk uses ${way}. /model lists the others.`);
     return found;
   }
@@ -77,7 +79,7 @@ export async function fallBackFromOllama(
 }
 
 /** A user who has endpoints may have meant one of them rather than Ollama. */
-function endpointsHint(name: string | undefined, { parts: { settings } }: ProviderRegistry): string {
+function endpointsHint(name: string | undefined, { deps: { settings } }: ProviderRegistry): string {
   const endpoints = endpointNames(settings);
   if (!endpoints.length) return "";
   const missed = name ? ` "${name}" starts with none of them.` : "";
@@ -91,11 +93,11 @@ async function firstUsable(
   providers: ProviderRegistry,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const given = SERVICE_NAMES.filter((service) => hasGivenKey(service, providers.parts));
+  const given = SERVICE_NAMES.filter((service) => hasOwnKey(service, providers.deps));
   for (const known of new Set([...given, ...SERVICE_NAMES, ...VENDOR_NAMES])) {
     const provider = await providers.provider(known);
-    if (await provider.lack(signal)) continue;
-    if (!name || (await provider.offerings(signal).catch(() => [])).some((offering) => offering.name === name)) {
+    if (await provider.unavailable(signal)) continue;
+    if (!name || (await provider.listModels(signal).catch(() => [])).some((offering) => offering.name === name)) {
       return known;
     }
   }

@@ -1,18 +1,18 @@
 import type { Features } from "../config/features.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
-import { type Connection, equip } from "../providers/connection.ts";
+import { type Connection, wrapModel } from "../providers/connection.ts";
 import { ProviderRegistry, type Route } from "../providers/registry.ts";
 import { isLadderStep } from "../providers/ladder.ts";
 import type { Model, ModelQuery } from "../providers/model.ts";
-import { optionsFor } from "../providers/ollama/catalog.ts";
-import type { ProviderParts } from "../providers/provider.ts";
-import { SERVER } from "../providers/reference.ts";
+import { optionsFor } from "../providers/ollama/model_info.ts";
+import type { ProviderDeps } from "../providers/provider.ts";
+import { SERVER } from "../providers/model_reference.ts";
 import { scrubbedModel } from "../providers/scrubbed_model.ts";
-import { chooseSource, type Source } from "../providers/source.ts";
+import { chooseSource, type ServerSource } from "../providers/server_settings.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { SessionState } from "./state.ts";
 
-export interface SessionModelsDeps extends ProviderParts {
+export interface SessionModelsDeps extends ProviderDeps {
   state: SessionState;
   features: Features;
   interactive: boolean;
@@ -82,7 +82,7 @@ export class SessionModels {
     const profile = JSON.stringify([saved?.toolsInPrompt, saved?.guided]);
     if (connected.configured?.profile !== profile) {
       const options = optionsFor(id, settings.models?.options);
-      connected.configured = { profile, model: equip(connected.route, saved, options, features, store.catalogs) };
+      connected.configured = { profile, model: wrapModel(connected.route, saved, options, features, store.catalogs) };
     }
     return connected.configured.model;
   }
@@ -114,7 +114,7 @@ export class SessionModels {
   }
 
   /** Returns the server for model names without a provider prefix. Throws a usage error for an invalid address. */
-  source(): Source {
+  source(): ServerSource {
     const { state, env, settings } = this.deps;
     return chooseSource(state.choices.baseUrl, env, settings);
   }
@@ -143,7 +143,7 @@ export class SessionModels {
         bare: scrubbedModel(connection.bare, this.deps.scrub),
         provider,
         name: connection.id,
-        reference: providers.spell(provider, connection.bare.name),
+        reference: providers.format(provider, connection.bare.name),
       };
     };
     const { provider, name } = text === undefined

@@ -1,5 +1,5 @@
 import type { Effort, Mode, Tier } from "../protocol/choices.ts";
-import { SERVER, spellReference } from "../providers/reference.ts";
+import { formatReference, SERVER } from "../providers/model_reference.ts";
 
 /** A front end's options for a session. Missing ones come from the resumed session, then from the settings. */
 export interface SessionOptions {
@@ -37,5 +37,5 @@ export interface SessionOptions {
 
 /** A name that is given with a server is that server's, even if it looks like another provider's. */
 export function modelOn(baseUrl: string | undefined, model: string | undefined): string | undefined {
-  return baseUrl && model ? spellReference(SERVER, model) : model;
+  return baseUrl && model ? formatReference(SERVER, model) : model;
 }

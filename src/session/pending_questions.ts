@@ -4,7 +4,7 @@ import type { Emit, EventData } from "../protocol/events.ts";
 import { randomId } from "../util/ids.ts";
 import type { Decision, PermissionRequest, UserPrompter } from "../protocol/user_prompter.ts";
 import { oneLine } from "../util/text.ts";
-import { HIDDEN } from "../protocol/typed_keys.ts";
+import { HIDDEN } from "../protocol/key_redaction.ts";
 
 /** Sends a turn's questions to the front ends as events, and waits for the answers. */
 export class PendingQuestions implements UserPrompter {

@@ -1,7 +1,7 @@
 import { promptKind, promptPrefixFor } from "../agent/system_prompt.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { Extensions } from "../extensions/extensions.ts";
-import { costOf } from "../extensions/offer.ts";
+import { costOf } from "../extensions/prompt_section.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
@@ -48,7 +48,7 @@ export class PromptBuilder {
       emit("warning", { message: `${model.name} is guided, so no MCP server is started for it. ${remedy}` });
     }
     const frozen = store.sessions.prefix(session, kind);
-    if (frozen) return { prefix: frozen, news: hasTools ? extensions.news(frozen, model.window) : [] };
+    if (frozen) return { prefix: frozen, news: hasTools ? extensions.announceNew(frozen, model.window) : [] };
 
     const prefix = store.sessions.freezePrefix(session, kind, this.#fresh(kind));
     const loaded = new Set(prefix.tools.map(({ name }) => name));
@@ -64,6 +64,6 @@ export class PromptBuilder {
 
   #fresh(kind: Mode | "guided"): PromptPrefix {
     const { toolbox, context: { notes }, extensions, models: { window = USUAL_WINDOW } } = this.deps;
-    return promptPrefixFor(kind, toolbox, notes.load(window), extensions.offer(window));
+    return promptPrefixFor(kind, toolbox, notes.load(window), extensions.promptSection(window));
   }
 }

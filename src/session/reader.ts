@@ -24,7 +24,7 @@ export function readerFor(
 
 /** What kolk itself told the model within a turn is left out, and so is what it added to a prompt. */
 export function asEvents(store: Store, session: string, nodes: readonly MessageNode[]): EventBody[] {
-  const prompts = new Map(store.checkpoints.standing(session).map(({ turn, prompt }) => [turn, prompt]));
+  const prompts = new Map(store.checkpoints.active(session).map(({ turn, prompt }) => [turn, prompt]));
   const begun = new Set<string>();
   return nodes.flatMap(({ turn, message }): EventBody[] => {
     if (message.role === "tool") {

@@ -3,7 +3,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { randomId } from "../util/ids.ts";
 import { parseSlash } from "../protocol/slash.ts";
-import { isKeyCommand, refuseStrayKey } from "../protocol/typed_keys.ts";
+import { isKeyCommand, rejectPastedKey } from "../protocol/key_redaction.ts";
 import type { Store } from "../store/store.ts";
 import type { Listener, SessionClient, SessionReader } from "./client.ts";
 
@@ -30,7 +30,7 @@ export class RemoteSession implements SessionClient {
     if (type === "turn.cancel") return this.close();
     const line = type === "command.run" ? data.line : type === "turn.start" ? data.prompt : "";
     // A key must not reach the inbox, which is on disk.
-    refuseStrayKey(line);
+    rejectPastedKey(line);
     if (isKeyCommand(line)) {
       throw new KolkError(`Session ${this.id} is open in another kolk. Run /key there, or without -r and -s.`);
     }

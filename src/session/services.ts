@@ -3,7 +3,7 @@ import { History } from "../agent/history.ts";
 import type { AgentServices } from "../agent/services.ts";
 import type { TurnState } from "../agent/turn_state.ts";
 import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
-import { EFFORT_LIMITS } from "../config/effort.ts";
+import { EFFORT_LIMITS } from "../config/effort_limits.ts";
 import { type Features, featuresIn } from "../config/features.ts";
 import { mayDelegate } from "../config/orchestration.ts";
 import type { Paths } from "../config/paths.ts";
@@ -21,11 +21,11 @@ import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
-import type { ProviderParts } from "../providers/provider.ts";
+import type { ProviderDeps } from "../providers/provider.ts";
 import type { Policy, PolicyPaths } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import { OWN_SECRETS, type Scrub } from "../safety/scrubber.ts";
-import { SEEN_FILES } from "../store/documents.ts";
+import { SEEN_FILES } from "../store/session_facts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { UsageLog } from "../store/usage_log.ts";
@@ -62,7 +62,7 @@ export interface SessionInit {
   configuration: Configuration;
   options: SessionOptions;
   clock: Clock;
-  addresses: ProviderParts["addresses"];
+  addresses: ProviderDeps["addresses"];
   resumed?: { record: SessionRecord; lock: Lock };
   /** Set for a subagent's session. Its `rules` and its commands' `env` are derived from its parent's. */
   subagent?: {
@@ -259,7 +259,7 @@ export class SessionServices implements AgentServices {
       cwd: this.workspace.cwd,
       interactive: init.options.interactive ?? false,
       runningTurn: session.runningTurn,
-      conceal: (key) => this.secrets.conceal(key),
+      maskKey: (key) => this.secrets.conceal(key),
       start: (argv, options) => this.shell.startUnconfined(argv, options),
     });
   }
@@ -305,7 +305,7 @@ export class SessionServices implements AgentServices {
       startDialogue: () => void Object.assign(runningTurn() ?? {}, { isDialogue: true }),
       log: (type, fields) => this.logs.forTurn(runningTurn()?.id ?? "")(type, fields),
       messages: () => this.history.messages,
-      cover: (files, signal, run) =>
+      trackChanges: (files, signal, run) =>
         seen.trackChanges((path) => files.includes(path), () => tracker.trackHooks(files, signal, run)),
     });
   }

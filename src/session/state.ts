@@ -1,14 +1,14 @@
 import type { SessionSettings } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
-import { isOnBy } from "../config/trust.ts";
+import { enablesSandbox } from "../config/trust.ts";
 import type { Lock } from "../platform/lock.ts";
 import type { Workspace } from "../platform/workspace.ts";
-import { choose, type Mode, type ThemeName, THEMES } from "../protocol/choices.ts";
+import { matchChoice, type Mode, type ThemeName, THEMES } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../util/ids.ts";
 import { oneLine } from "../util/text.ts";
-import { parseReference, SERVER } from "../providers/reference.ts";
+import { parseReference, SERVER } from "../providers/model_reference.ts";
 import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionOptions } from "./options.ts";
@@ -45,7 +45,7 @@ export class SessionState {
     this.#lock = resumed?.lock;
     this.#tier = options.tier ?? "ask";
     this.continuity = settings.continuity;
-    this.#theme = choose(THEMES, settings.theme ?? "") ?? "kolkrabbi";
+    this.#theme = matchChoice(THEMES, settings.theme ?? "") ?? "kolkrabbi";
     if (options.oneShot && options.mode === "chat") this.#modeForResume = kept?.mode ?? "code";
     this.#choices = {
       ...kept,
@@ -57,7 +57,7 @@ export class SessionState {
       sandbox: options.sandbox || kept?.sandbox,
       ...subagent && { plan: subagent.options.readOnly },
     };
-    this.#sandbox = this.#choices.sandbox || isOnBy(settings.sandbox);
+    this.#sandbox = this.#choices.sandbox || enablesSandbox(settings.sandbox);
   }
 
   get stored(): boolean {
@@ -134,7 +134,7 @@ export class SessionState {
   /** Derives a title from the prompts, unless the session already has one from the user or from an earlier call. */
   updateTitle(leastTurns: number): void {
     this.tryWrite(() => {
-      const prompts = this.store.checkpoints.openings(this.id);
+      const prompts = this.store.checkpoints.firstPrompts(this.id);
       const current = this.store.sessions.get(this.id)?.title;
       const isMakeshift = current === oneLine(prompts[0] ?? "", TITLE_LENGTH) || current?.startsWith("!");
       const title = isMakeshift && prompts.length >= leastTurns && titleFrom(prompts);
@@ -145,7 +145,7 @@ export class SessionState {
   /** This runs when a session closes, where it delays nobody. */
   pruneStore(): void {
     if (this.#subagent) return;
-    this.tryWrite(() => this.store.settleRuns());
+    this.tryWrite(() => this.store.closeInterruptedRuns());
     this.tryWrite(() =>
       this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.prune(id, 1)))
     );

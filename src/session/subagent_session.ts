@@ -1,4 +1,4 @@
-import { orchestrationIn } from "../config/orchestration.ts";
+import { orchestrationSettings } from "../config/orchestration.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Subagent, SubagentOptions, SubagentResult, TaskPrompt } from "../orchestration/services.ts";
 import type { Environment } from "../platform/environment.ts";
@@ -106,7 +106,7 @@ function settingsFor({ checks, network }: SubagentOptions, settings: Settings, i
   const sandbox = typeof settings.sandbox === "object" ? settings.sandbox : {};
   return {
     ...settings,
-    agent: { maxToolIterations: orchestrationIn(settings).subagentMaxIterations },
+    agent: { maxToolIterations: orchestrationSettings(settings).subagentMaxIterations },
     check: checks && settings.check,
     sandbox: { ...sandbox, enabled: isSandboxed, ...!network && { network: "deny" } },
   };

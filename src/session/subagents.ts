@@ -2,7 +2,7 @@ import type { RequestContext } from "../agent/side_request.ts";
 import type { RunTurn, Turn, TurnMiddleware } from "../agent/turn.ts";
 import type { TurnResult } from "../agent/turn_state.ts";
 import { patchOf } from "../agent/undo/patch.ts";
-import { mayDelegate, orchestrationIn } from "../config/orchestration.ts";
+import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
 import { Orchestrator } from "../orchestration/orchestrator.ts";
 import type { OrchestrationServices } from "../orchestration/services.ts";
 import { plannedTurn } from "../orchestration/planned_turn.ts";
@@ -27,7 +27,7 @@ type Routing = { router: TaskRouter; ceiling: Route };
 export async function openRouting({ models, settings, warn }: SessionServices, signal: AbortSignal): Promise<Routing> {
   await models.model(signal);
   const ceiling = models.current ?? await models.connection(undefined, signal);
-  const { maxConcurrent } = orchestrationIn(settings);
+  const { maxConcurrent } = orchestrationSettings(settings);
   return {
     ceiling,
     router: await TaskRouter.open({ providers: models.providers, ceiling, maxConcurrent, warn }, signal),

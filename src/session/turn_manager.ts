@@ -3,12 +3,12 @@ import { compose, type Turn, type TurnMiddleware, type TurnRunner } from "../age
 import { TurnState } from "../agent/turn_state.ts";
 import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
 import type { TurnCommand } from "../commands/command.ts";
-import { mayDelegate, orchestrationIn } from "../config/orchestration.ts";
+import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { PromptAttachment } from "../protocol/commands.ts";
 import { asKolkError, KolkError, SessionBusyError, turnIsRunning } from "../protocol/errors.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
-import { withoutSagaWord } from "../protocol/saga_word.ts";
+import { withoutSagaWord } from "../protocol/slash.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards, type Safeguard } from "../safety/safeguards.ts";
 import { maskInstructions } from "../safety/secrets/typed_secrets.ts";
@@ -259,7 +259,7 @@ export class TurnManager {
   /** With `autoOrchestrate`, a complex request in code mode runs in agent mode. */
   async #modeFor(typed: string, turn: string): Promise<Mode> {
     const { state: { settings: { mode } }, settings, logs, init } = this.services;
-    const { autoOrchestrate, enabled = true } = orchestrationIn(settings);
+    const { autoOrchestrate, enabled = true } = orchestrationSettings(settings);
     if (mode !== "code" || !autoOrchestrate || !enabled || init.subagent) return mode;
     const accepted = (await import("../orchestration/complexity.ts")).isComplex(typed);
     logs.forTurn(turn)("planner_decision", { via: "auto", accepted });

@@ -9,7 +9,7 @@ import { startTimer } from "../util/time.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Access, PolicyPaths } from "../safety/policy.ts";
-import type { Manner } from "../store/checkpoints.ts";
+import type { TurnFlags } from "../store/checkpoints.ts";
 import type { Change } from "../store/snapshots/change.ts";
 import type { Store } from "../store/store.ts";
 import type { TrackingContext } from "../tools/pipeline/pipeline.ts";
@@ -49,7 +49,7 @@ export class UndoTracker implements ChangeTracker {
   constructor(private readonly deps: UndoTrackerDeps) {}
 
   /** Without a `prompt`, this continues an earlier turn. */
-  async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: Manner): Promise<void> {
+  async beginTurn(id: string, prompt: string | undefined, mayChange: boolean, manner?: TurnFlags): Promise<void> {
     const { store, sessionId: session, history, shell } = this.deps;
     await this.#recover();
     if (store.changes.journaled("restore", session).length) {

@@ -1,12 +1,12 @@
 import { findPaths, type Paths } from "../config/paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { Keychain } from "../providers/keys/keychain.ts";
-import { CredentialsFile } from "../providers/keys/manifest.ts";
+import { CredentialsFile } from "../providers/keys/credentials_file.ts";
 import { type Installation, thisInstallation } from "../release/installation.ts";
-import { carryOut, planRemoval, refuseWhileInUse, type RemovalPlan } from "../release/uninstall/removal.ts";
+import { planUninstall, refuseWhileInUse, uninstall, type UninstallPlan } from "../release/uninstall/uninstall.ts";
 import type { HostOptions } from "./host.ts";
 
-export interface Uninstallation extends Omit<RemovalPlan, "folders"> {
+export interface Uninstallation extends Omit<UninstallPlan, "folders"> {
   installation: Installation;
   /** The accounts of the keys that will be deleted from the keychain of macOS. */
   keychainItems: string[];
@@ -20,7 +20,7 @@ export async function prepareUninstall(
   installation = thisInstallation(),
 ): Promise<Uninstallation> {
   const paths = findPaths(env, cwd);
-  const plan = await planRemoval({ paths, env, installation, keepData });
+  const plan = await planUninstall({ paths, env, installation, keepData });
   // A home that was copied from a Mac names items that this machine does not have.
   const keychain = tryOrUndefined(() => new Keychain({ env, paths, addresses }, new AbortController().signal));
   const keychainItems = keychain && !keepData ? keychainItemsOf(paths) : [];
@@ -32,7 +32,7 @@ export async function prepareUninstall(
       await refuseWhileInUse(paths);
       // These go first, because only credentials.json lists them.
       for (const account of keychainItems) await keychain?.remove(account);
-      return await carryOut(plan);
+      return await uninstall(plan);
     },
   };
 }

@@ -16,7 +16,7 @@ export interface Checkpoint {
 }
 
 /** What it takes, beside its prompt, to run a turn again as it was meant. */
-export interface Manner {
+export interface TurnFlags {
   plan?: boolean;
   piped?: number;
 }
@@ -36,7 +36,7 @@ export class Checkpoints {
   constructor(private readonly db: Database) {}
 
   /** A new turn leaves nothing to redo. */
-  begin(session: string, turn: string, prompt: string, head: number | null, { plan, piped = 0 }: Manner = {}): void {
+  begin(session: string, turn: string, prompt: string, head: number | null, { plan, piped = 0 }: TurnFlags = {}): void {
     const { db } = this;
     db.transaction(() => {
       this.#forget(session);
@@ -53,12 +53,12 @@ export class Checkpoints {
   }
 
   /** The turns that are part of the conversation, newest first. */
-  standing(session: string): Checkpoint[] {
+  active(session: string): Checkpoint[] {
     return this.db.all("SELECT * FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id DESC", session);
   }
 
   /** How the session's first standing prompts begin, the oldest first. */
-  openings(session: string): string[] {
+  firstPrompts(session: string): string[] {
     return this.db.all<{ start: string }>(
       "SELECT substr(prompt, 1, 2000) start FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id LIMIT 50",
       session,
@@ -66,11 +66,11 @@ export class Checkpoints {
   }
 
   /** The newest first, each once. */
-  promptsIn(project: string, most: number): string[] {
+  promptsIn(project: string, limit: number): string[] {
     return this.db.all<{ prompt: string }>(
       `SELECT prompt FROM checkpoints c JOIN sessions s ON s.id = c.session
        WHERE s.project = ? AND length(prompt) < 20000 GROUP BY prompt ORDER BY max(c.id) DESC LIMIT ?`,
-      ...[project, most],
+      ...[project, limit],
     ).map(({ prompt }) => prompt);
   }
 
@@ -83,7 +83,7 @@ export class Checkpoints {
     return this.db.all("SELECT * FROM reversals WHERE session = ? ORDER BY rowid DESC", session);
   }
 
-  takeBack(session: string, { owner, checkpoint, state, head }: Reversal, to: Checkpoint["state"]): void {
+  undo(session: string, { owner, checkpoint, state, head }: Reversal, to: Checkpoint["state"]): void {
     this.db.run(
       "INSERT INTO reversals (session, owner, checkpoint, state, head) VALUES (?, ?, ?, ?, ?)",
       ...[session, owner, checkpoint, state, head],

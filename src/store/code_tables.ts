@@ -122,7 +122,7 @@ export class CodeTables {
   }
 
   /** The files that are there, and left out. */
-  unfitCount(): number {
+  skippedCount(): number {
     const sql = "SELECT count(*) AS files FROM files WHERE hash IS NULL AND stamp <> 'gone'";
     return this.db.get<{ files: number }>(sql)?.files ?? 0;
   }
@@ -132,9 +132,9 @@ export class CodeTables {
   }
 
   /** In the order in which they were added, from past the id `after`. */
-  lackingVector(after: number, most: number): Chunk[] {
+  withoutVector(after: number, limit: number): Chunk[] {
     const sql = "SELECT * FROM chunks WHERE id > ? AND id NOT IN (SELECT chunk FROM sketches) ORDER BY id LIMIT ?";
-    return this.db.all(sql, after, most);
+    return this.db.all(sql, after, limit);
   }
 
   putVector(hash: string, { signs, vector }: StoredVector): void {
@@ -176,16 +176,16 @@ export class CodeTables {
   }
 
   /** The number of chunks that hold a term, counted no further than `most`. */
-  chunkFrequency(term: string, most: number): number {
+  chunkFrequency(term: string, limit: number): number {
     const sql = "SELECT count(*) AS chunks FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)";
-    return this.db.get<{ chunks: number }>(sql, quote(term), most)?.chunks ?? 0;
+    return this.db.get<{ chunks: number }>(sql, quote(term), limit)?.chunks ?? 0;
   }
 
   /** By id, the BM25 scores of the best chunks that hold any of the terms. A term that is given twice counts twice. */
-  matching(terms: readonly string[], most: number): Map<number, number> {
+  matching(terms: readonly string[], limit: number): Map<number, number> {
     const rows = !terms.length ? [] : this.db.all<{ id: number; score: number }>(
       `SELECT rowid AS id, -bm25(words, ${WEIGHTS}) AS score FROM words WHERE words MATCH ? ORDER BY 2 DESC LIMIT ?`,
-      ...[terms.map(quote).join(" OR "), most],
+      ...[terms.map(quote).join(" OR "), limit],
     );
     return new Map(rows.map(({ id, score }) => [id, score]));
   }

@@ -8,7 +8,7 @@ import { MIGRATIONS } from "./migrations.ts";
 /** The longest that SQLite itself waits for a lock. It blocks the thread, and with it timers and signals. */
 const BUSY_SLICE_MS = 50;
 /** Another kolk holds its locks for less, so a shorter wait is not worth a word. */
-const BRIEF_WAIT_MS = 300;
+const SILENT_WAIT_MS = 300;
 const OPENING_WAIT_MS = 10_000;
 const STATEMENT_WAIT_MS = 5000;
 
@@ -19,7 +19,7 @@ export interface LockWait {
   /** By `performance.now()`. It ends a statement's wait, during which no signal can arrive. */
   deadline?: number;
   /** Is called once in each wait that is not brief. */
-  tell?(message: string): void;
+  notify?(message: string): void;
   /** At opening, it also waits for a writer that lets others read. */
   toWrite?: boolean;
 }
@@ -180,14 +180,14 @@ function probeWriteLock(db: DatabaseSync): void {
 }
 
 /** Gives a function to call after each try that met the lock, which says whether to try again. */
-function startWaiting(file: string, longestMs: number, { tell }: LockWait): () => boolean {
+function startWaiting(file: string, longestMs: number, { notify }: LockWait): () => boolean {
   const started = performance.now();
   let hasTold = false;
   return () => {
     const waited = performance.now() - started;
-    if (!hasTold && waited > BRIEF_WAIT_MS) {
+    if (!hasTold && waited > SILENT_WAIT_MS) {
       hasTold = true;
-      tell?.(`Waiting for ${file}, which another program has locked.`);
+      notify?.(`Waiting for ${file}, which another program has locked.`);
     }
     return waited < longestMs;
   };

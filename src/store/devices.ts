@@ -1,4 +1,4 @@
-import type { Device, Terms } from "../protocol/devices.ts";
+import type { Device, DeviceAccess } from "../protocol/devices.ts";
 import { randomId } from "../util/ids.ts";
 import type { Database } from "./database.ts";
 
@@ -8,7 +8,7 @@ const SELECT = "SELECT id, name, grant, session, paired_at FROM devices";
 export class DeviceTable {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
-  add(name: string, { grant, session }: Terms, tokenHash: string): Device {
+  add(name: string, { grant, session }: DeviceAccess, tokenHash: string): Device {
     const device = { id: randomId(6), name, grant, session, paired_at: this.now() };
     this.db.run(
       "INSERT INTO devices (id, name, grant, session, paired_at, token_hash) VALUES (?, ?, ?, ?, ?, ?)",

@@ -48,9 +48,9 @@ export class EventTable {
     return this.#newest(session, `frame ->> '$.data.id' = ? AND (${isPrompt})`, id);
   }
 
-  frames(session: string, after: number, most: number): Frame[] {
+  frames(session: string, after: number, limit: number): Frame[] {
     const sql = "SELECT seq, frame AS text FROM events WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?";
-    return this.db.all<Frame>(sql, session, after, most);
+    return this.db.all<Frame>(sql, session, after, limit);
   }
 
   after(session: string, seq: number): SessionEvent[] {

@@ -1,5 +1,5 @@
 import type { SessionCommand } from "../protocol/commands.ts";
-import { parseJson } from "../protocol/validate.ts";
+import { parseJson } from "../util/validate.ts";
 import type { Database } from "./database.ts";
 
 /** Commands that other processes leave for a session's owner. */

@@ -1,8 +1,8 @@
 import { fileError } from "../platform/files.ts";
-import { parseJson } from "../protocol/validate.ts";
+import { parseJson } from "../util/validate.ts";
 import { archivesOf } from "./jsonl.ts";
 
-export interface Reading {
+export interface ReadOptions {
   /** An archive that was last written before this time is not read. */
   since?: number;
   /** Only the lines that hold this are parsed. */
@@ -15,12 +15,12 @@ type Visit = (value: unknown) => void;
 
 const CHUNK_BYTES = 32 * 1024;
 /** Far more than any line that kolk writes. */
-const LONGEST_LINE = 64 * 1024;
+const MAX_LINE_LENGTH = 64 * 1024;
 /** How each line starts. JSON escapes the quotes in a string, so no value can hold this. */
 const LINE_START = '{"ts":';
 
 /** Visits a log's lines, oldest first, through its archives, with one chunk in memory at a time. */
-export async function readLog(path: string, visit: Visit, reading: Reading = {}): Promise<void> {
+export async function readLog(path: string, visit: Visit, reading: ReadOptions = {}): Promise<void> {
   // Opened before the archives are listed, so that a rotation in between loses nothing.
   using current = openIfThere(path);
   const inode = current?.statSync().ino;
@@ -34,7 +34,7 @@ export async function readLog(path: string, visit: Visit, reading: Reading = {})
   if (current) await readLines(current, path, visit, reading);
 }
 
-async function readLines(file: Deno.FsFile, path: string, visit: Visit, reading: Reading): Promise<void> {
+async function readLines(file: Deno.FsFile, path: string, visit: Visit, reading: ReadOptions): Promise<void> {
   const { containing = "", signal } = reading;
   const take = (line: string): void => {
     if (line.includes(containing) && line.trim()) parseLine(line, visit);
@@ -47,7 +47,7 @@ async function readLines(file: Deno.FsFile, path: string, visit: Visit, reading:
     const count = await file.read(chunk).catch((cause) => Promise.reject(fileError(`read ${path}`, cause)));
     if (count === null) return take(rest);
     const lines = (rest + decoder.decode(chunk.subarray(0, count), { stream: true })).split("\n");
-    rest = lines.pop()?.slice(-LONGEST_LINE) ?? "";
+    rest = lines.pop()?.slice(-MAX_LINE_LENGTH) ?? "";
     lines.forEach(take);
   }
 }

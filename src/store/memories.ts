@@ -13,22 +13,22 @@ export interface Memory {
 
 const COLUMNS = "id, content, category, importance, project, created_at";
 /** The category of the only memories that hold in every project. */
-export const OF_USER = "user";
-const KNOWN_IN = `present AND coalesce(project = ?1, category = '${OF_USER}')`;
+export const USER_CATEGORY = "user";
+const KNOWN_IN = `present AND coalesce(project = ?1, category = '${USER_CATEGORY}')`;
 
 /** What the model has learned. A turn's changes keep its id, so that they are taken back with it. */
 export class Memories {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
   /** The newest first. */
-  knownIn(project: string, most = -1): Memory[] {
-    return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE ${KNOWN_IN} ORDER BY id DESC LIMIT ?2`, project, most);
+  knownIn(project: string, limit = -1): Memory[] {
+    return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE ${KNOWN_IN} ORDER BY id DESC LIMIT ?2`, project, limit);
   }
 
   /** Saved by 0.1.0 in a session that has been deleted, so that their project is not known. No model is given them. */
   unassigned(): Memory[] {
     const sql = `SELECT ${COLUMNS} FROM memories WHERE present AND project IS NULL AND category <> ? ORDER BY id DESC`;
-    return this.db.all(sql, OF_USER);
+    return this.db.all(sql, USER_CATEGORY);
   }
 
   /** It takes the place of one with the same words. Without a `turn`, the user saved it. */
@@ -55,12 +55,12 @@ export class Memories {
   }
 
   /** Gives the number of memories that it changed. */
-  takeBack(turn: string): number {
+  undo(turn: string): number {
     const sql = "UPDATE memories SET present = saved_in IS NOT ?1 WHERE ?1 IN (saved_in, removed_in)";
     return this.db.run(sql, turn);
   }
 
-  bringBack(turn: string): number {
+  redo(turn: string): number {
     const sql = "UPDATE memories SET present = removed_in IS NOT ?1 WHERE ?1 IN (saved_in, removed_in)";
     return this.db.run(sql, turn);
   }
@@ -75,7 +75,7 @@ export class Memories {
   }
 
   /** Of every project. */
-  lackingVector(model: string): Memory[] {
+  withoutVector(model: string): Memory[] {
     return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE present AND model IS NOT ? ORDER BY id DESC`, model);
   }
 

@@ -24,16 +24,16 @@ export interface Resumption {
   elsewhere?: { picked: string | undefined };
 }
 
-export type KeptTurn = Pick<Pause, "turn" | "prompt" | "shown" | "effort" | "plan">;
+export type PausedTurn = Pick<Pause, "turn" | "prompt" | "shown" | "effort" | "plan">;
 
 const NAME = "pause";
 
 /** It counts only while its turn is the last, so a new prompt or an undo ends it. */
 export function pauseOf(store: Store, session: string): Pause | undefined {
   const pause = store.facts.get(session, NAME) as Pause | undefined;
-  return pause && store.checkpoints.standing(session)[0]?.turn === pause.turn ? pause : undefined;
+  return pause && store.checkpoints.active(session)[0]?.turn === pause.turn ? pause : undefined;
 }
 
-export function keepPause(store: Store, session: string, pause: Pause | undefined): void {
+export function savePause(store: Store, session: string, pause: Pause | undefined): void {
   store.facts.set(session, NAME, pause);
 }

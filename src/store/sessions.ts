@@ -4,7 +4,7 @@ import type { PromptPrefix } from "../protocol/messages.ts";
 import { oneLine } from "../util/text.ts";
 import { shelfOf } from "./checkpoints.ts";
 import type { Database } from "./database.ts";
-import { SEEN_FILES } from "./documents.ts";
+import { SEEN_FILES } from "./session_facts.ts";
 
 /** What a resumed session goes on with, unless a flag says otherwise. The permission tier is never kept. */
 export interface Choices {

@@ -7,14 +7,13 @@ import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
 import { Database, type LockWait } from "./database.ts";
 import { DeviceTable } from "./devices.ts";
-import { ModelCatalogCache, SessionFacts } from "./documents.ts";
+import { SessionFacts } from "./session_facts.ts";
 import { EventTable } from "./events.ts";
 import { CommandInbox } from "./inbox.ts";
-import { KeptRules } from "./kept_rules.ts";
+import { SavedRules } from "./saved_rules.ts";
 import { Memories } from "./memories.ts";
 import { MessageTree } from "./messages.ts";
-import { ModelProfiles } from "./model_profiles.ts";
-import { ModelWindows } from "./model_windows.ts";
+import { ModelCatalogCache, ModelProfiles, ModelWindows } from "./model_tables.ts";
 import { ProjectChecks } from "./project_checks.ts";
 import { RunTable } from "./runs.ts";
 import { SessionTable } from "./sessions.ts";
@@ -32,7 +31,7 @@ export class Store {
   readonly checks: ProjectChecks;
   readonly checkpoints: Checkpoints;
   readonly changes: ChangeLog;
-  readonly rules: KeptRules;
+  readonly rules: SavedRules;
   readonly memories: Memories;
   readonly cooldowns: Cooldowns;
   readonly facts: SessionFacts;
@@ -52,7 +51,7 @@ export class Store {
     this.checks = new ProjectChecks(db);
     this.checkpoints = new Checkpoints(db);
     this.changes = new ChangeLog(db, now);
-    this.rules = new KeptRules(db);
+    this.rules = new SavedRules(db);
     this.memories = new Memories(db, now);
     this.cooldowns = new Cooldowns(db, now);
     this.facts = new SessionFacts(db);
@@ -91,12 +90,12 @@ export class Store {
   }
 
   /** Ends the runs that a crash left open. */
-  settleRuns(): void {
+  closeInterruptedRuns(): void {
     this.runs.settle((session) => !this.isOwned(session));
   }
 
   /** True only the first time that it is asked about a notice. */
-  isNews(notice: string): boolean {
+  isFirstNotice(notice: string): boolean {
     return this.db.run("INSERT OR IGNORE INTO notices (notice) VALUES (?)", notice) > 0;
   }
 }

@@ -2,23 +2,17 @@ import { join } from "../platform/paths.ts";
 import type { Effort, Mode } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
 import { JsonlFile, type Rotation } from "./jsonl.ts";
+import type { UsageOrigin } from "./stats/usage_lines.ts";
 
 export const USAGE_LOG = "usage.jsonl";
 /** The record of what was spent is kept far longer than the other logs: for some two million requests. */
 const ROTATION: Rotation = { bytes: 10_000_000, kept: 50 };
 
-export interface Origin {
-  session: string;
-  turn: string | null;
-  /** With its provider in front, as `/model` takes it. */
-  model: string;
-}
-
-type Request = Origin & { billing: string; mode: Mode; effort: Effort };
+type Request = UsageOrigin & { billing: string; mode: Mode; effort: Effort };
 
 export type UsageLine =
   | Request & Usage & { type: "request"; latency_ms: number }
-  | Origin & { type: "rating"; rating: number };
+  | UsageOrigin & { type: "rating"; rating: number };
 
 /** `logs/usage.jsonl`: a line for each request and each rating. It never leaves the machine. */
 export class UsageLog {
@@ -40,7 +34,7 @@ export class UsageLog {
   }
 
   /** The newest request of one of a session's turns. */
-  async lastOf(session: string): Promise<Origin | undefined> {
+  async lastOf(session: string): Promise<UsageOrigin | undefined> {
     return await (await import("./stats/usage_lines.ts")).lastRequestOf(this.#file.path, session);
   }
 

@@ -2,7 +2,7 @@ import type { Environment } from "../platform/environment.ts";
 import { startTimer } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { oneLine, plural } from "../util/text.ts";
-import type { Lending, PairingRequest } from "../protocol/views.ts";
+import type { ForegroundRequest, PairingRequest } from "../protocol/views.ts";
 import { PagesServer } from "../server/pages_server.ts";
 import type { SessionHost } from "../session/host.ts";
 import type { SessionOptions } from "../session/options.ts";
@@ -163,7 +163,7 @@ export class App {
   }
 
   /** The terminal can only be lent from a key, so this asks for one. */
-  #offerTerminal(lending: Lending, message: string): void {
+  #offerTerminal(lending: ForegroundRequest, message: string): void {
     const [tty, bench] = [this.#tty, this.#bench];
     if (!tty || !bench) return;
     const run = async (): Promise<number> =>

@@ -3,7 +3,7 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
 import type { Decision } from "../protocol/user_prompter.ts";
 import { parseSlash } from "../protocol/slash.ts";
-import { holdsKey, withoutKeys } from "../protocol/typed_keys.ts";
+import { containsKey, redactKeys } from "../protocol/key_redaction.ts";
 import type { Effect } from "../protocol/views.ts";
 import type { SessionClient } from "../session/client.ts";
 import { SessionActivity } from "./activity.ts";
@@ -89,8 +89,8 @@ export class SessionView {
     const isKnown = (typed: string): boolean =>
       this.link.reader?.commands().some(({ name }) => name === typed) ?? false;
     // As a command, a stray key is refused before it can steer a turn or answer an approval.
-    if (parseSlash(text, isKnown) || holdsKey(text)) {
-      transcript.add({ kind: "prompt", text: withoutKeys(text) });
+    if (parseSlash(text, isKnown) || containsKey(text)) {
+      transcript.add({ kind: "prompt", text: redactKeys(text) });
       return this.run(text);
     }
     if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
@@ -99,7 +99,7 @@ export class SessionView {
   }
 
   run(line: string, quietly = false): void {
-    if (!quietly) this.activity.showCommand(withoutKeys(line).split(" ")[0] ?? "", Date.now());
+    if (!quietly) this.activity.showCommand(redactKeys(line).split(" ")[0] ?? "", Date.now());
     void this.link.run(line, quietly);
   }
 

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { check } from "../../src/commands/localia/check.ts";
 import { TASKS } from "../../src/commands/localia/edit_trial.ts";
 import { featuresIn } from "../../src/config/features.ts";
-import { connect } from "../../src/providers/connect.ts";
-import { equip } from "../../src/providers/connection.ts";
-import { chooseSource } from "../../src/providers/source.ts";
+import { connect } from "../../src/providers/server_provider.ts";
+import { wrapModel } from "../../src/providers/connection.ts";
+import { chooseSource } from "../../src/providers/server_settings.ts";
 import { Database } from "../../src/store/database.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
@@ -45,7 +45,7 @@ async function parts(s: Scratch) {
   const features = featuresIn({});
   const equipped = async () => {
     const found = await connection(undefined, signal);
-    return equip(found, store.profiles.get(found.server, found.id), {}, features, store.catalogs);
+    return wrapModel(found, store.profiles.get(found.server, found.id), {}, features, store.catalogs);
   };
   return { store, connection, signal, features, progress() {}, equipped };
 }

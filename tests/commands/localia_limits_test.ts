@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { costOf, refusal } from "../../src/commands/localia/cost.ts";
 import type { Survey } from "../../src/commands/localia/survey.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
-import { roomIn } from "../../src/providers/ollama/fit.ts";
+import { memoryBudget } from "../../src/providers/ollama/memory_fit.ts";
 
 const hardware = { memory: { total: 16e9, available: 12e9, limited: false }, accelerators: [] };
 const HERE: Survey = {
   hardware,
-  room: roomIn(hardware, []),
+  room: memoryBudget(hardware, []),
   disk: { folder: "/models", free: 3e9 },
   server: new KolkError("Not running."),
   local: true,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { statsText } from "../../src/commands/stats_text.ts";
-import { formatCost, formatDuration, formatShort } from "../../src/protocol/figures.ts";
+import { formatCost, formatDuration, formatShort } from "../../src/util/format.ts";
 import { parseDays } from "../../src/protocol/usage_report.ts";
 import { SessionHost } from "../../src/session/host.ts";
 import { Durations } from "../../src/store/stats/meter.ts";

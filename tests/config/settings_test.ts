@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { preparePaths } from "../../src/config/paths.ts";
 import { readSettings } from "../../src/config/settings_file.ts";
-import { chooseSource } from "../../src/providers/source.ts";
+import { chooseSource } from "../../src/providers/server_settings.ts";
 import { configure } from "../../src/session/configuration.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import type { Candidate } from "../../src/providers/registry.ts";
 import { classify, ProviderError } from "../../src/providers/errors.ts";
 import { climb, ladderOf, rungsBetween } from "../../src/providers/ladder.ts";
-import { liftsAt, limitOf } from "../../src/providers/limits.ts";
-import { parseReference, spellReference } from "../../src/providers/reference.ts";
+import { limitOf, nextRetryAt } from "../../src/providers/limits.ts";
+import { formatReference, parseReference } from "../../src/providers/model_reference.ts";
 import { alternativesTo, type FailoverContext } from "../../src/session/continuity/alternatives.ts";
 
 const NOW = Date.UTC(2027, 0, 5);
@@ -27,7 +27,7 @@ Deno.test("a name has a provider only where no server's model could be meant", (
   for (const [text, expected] of Object.entries(CASES)) {
     const { provider, name } = parseReference(text, ["gpu"]);
     assert.equal(`${provider} ${name}`, expected);
-    if (name) assert.deepEqual(parseReference(spellReference(provider, name, ["gpu"]), ["gpu"]), { provider, name });
+    if (name) assert.deepEqual(parseReference(formatReference(provider, name, ["gpu"]), ["gpu"]), { provider, name });
   }
 });
 
@@ -81,7 +81,7 @@ Deno.test("a server that has never answered has failed, unless a free model is o
 
 Deno.test("the wait grows with each try in vain, and time lifts neither a budget nor a refusal", () => {
   const wait = (kind: "capacity" | "budget" | "refusal", misses: number, resetsAt?: number) =>
-    (liftsAt({ kind, scope: "model", message: "", resetsAt }, misses, NOW) ?? NaN) - NOW;
+    (nextRetryAt({ kind, scope: "model", message: "", resetsAt }, misses, NOW) ?? NaN) - NOW;
   assert.deepEqual([0, 1, 2, 30].map((misses) => wait("capacity", misses)), [60_000, 120_000, 240_000, 3_600_000]);
   assert.deepEqual([wait("capacity", 0, NOW + 5000), wait("capacity", 2, NOW + 5000), wait("capacity", 0, NOW - 1)], [
     6000,

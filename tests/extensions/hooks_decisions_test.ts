@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { readAnswer } from "../../src/extensions/hooks/answer.ts";
-import { matchedName, suitsOccasion } from "../../src/extensions/hooks/matcher.ts";
-import { namesOf } from "../../src/extensions/hooks/dialect.ts";
+import { parseHookOutput } from "../../src/extensions/hooks/output.ts";
+import { matchedName, matchesTrigger } from "../../src/extensions/hooks/hook_config.ts";
+import { namesOf } from "../../src/extensions/hooks/claude_format.ts";
 import { scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 import { decides, payloads, prints, RECORD, specific, withHooks, WRITE } from "./hooks_support.ts";
@@ -36,7 +36,7 @@ Deno.test("an exit code and what was printed make one answer", () => {
   ];
   for (const [code, printed, expected] of cases) {
     const stdout = typeof printed === "string" ? printed : JSON.stringify(printed);
-    const { block, halt, wish, context, failure } = readAnswer({ event: "PreToolUse", timeoutMs: 1 }, {
+    const { block, halt, permission: wish, context, failure } = parseHookOutput({ event: "PreToolUse", timeoutMs: 1 }, {
       code,
       stdout,
       stderr: "stderr\n",
@@ -64,8 +64,8 @@ Deno.test("a matcher finds a tool under any of its names, and an occasion only i
   ];
   for (const [matcher, tool, name] of tools) assert.equal(matchedName(matcher, namesOf(tool)), name, matcher);
   const matchers = ["", "*", "Bash", "startup|resume", "resume", "clear"];
-  assert.deepEqual(matchers.filter((one) => suitsOccasion("SessionStart", one, "startup")), matchers.slice(0, 4));
-  assert.ok(suitsOccasion("Stop", "resume", ""));
+  assert.deepEqual(matchers.filter((one) => matchesTrigger("SessionStart", one, "startup")), matchers.slice(0, 4));
+  assert.ok(matchesTrigger("Stop", "resume", ""));
 });
 
 scenario("deny beats ask, ask beats allow and holds in full-auto, and allow spares the approval", async (s) => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { HOOK_EVENTS } from "../../src/extensions/hooks/declarations.ts";
+import { HOOK_EVENTS } from "../../src/extensions/hooks/hook_config.ts";
 import { Store } from "../../src/store/store.ts";
 import { ask, count, lines, run, warnings } from "../context/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";

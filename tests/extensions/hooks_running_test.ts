@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { hooksIn } from "../../src/extensions/hooks/declarations.ts";
+import { hooksIn } from "../../src/extensions/hooks/hook_config.ts";
 import { floorRefusal } from "../../src/extensions/hooks/runner.ts";
 import { count, run, warnings } from "../context/support.ts";
 import { isRunning, scenario, until } from "../support/scratch.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { heedAsks, translateRule } from "../../src/extensions/claude_rules.ts";
+import { applyAskRules, translateRule } from "../../src/extensions/claude_rules.ts";
 import { parseJsonc } from "../../src/config/jsonc.ts";
 import { ask, count, run } from "../context/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
@@ -70,7 +70,7 @@ Deno.test("an allow that overlaps an ask is left out", () => {
     ["Read", "Bash", true],
   ];
   for (const [allow, ask, isKept] of cases) {
-    const { rule } = heedAsks(translateRule("allow", allow), [translateRule("allow", ask)]);
+    const { rule } = applyAskRules(translateRule("allow", allow), [translateRule("allow", ask)]);
     assert.equal(rule !== undefined, isKept, `${allow} ${ask}`);
   }
 });

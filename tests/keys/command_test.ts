@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { SERVICE_NAMES } from "../../src/providers/reference.ts";
-import { holdsKey, withoutKeys } from "../../src/protocol/typed_keys.ts";
+import { SERVICE_NAMES } from "../../src/providers/model_reference.ts";
+import { containsKey, redactKeys } from "../../src/protocol/key_redaction.ts";
 import { noise, TOKEN } from "../support/fake_secrets.ts";
 import { KOLK, scenario } from "../support/scratch.ts";
 import { fail } from "../support/scripted_model.ts";
@@ -174,6 +174,6 @@ Deno.test("ordinary lines are not taken for keys", () => {
     `/mcp add x --env KEY=${GROQ}`,
     `Why does the parser refuse ${GROQ} here?`,
   ];
-  assert.deepEqual(lines.filter(holdsKey), []);
-  assert.equal(withoutKeys("/key groq secret --backend file"), "/key groq [hidden] --backend file");
+  assert.deepEqual(lines.filter(containsKey), []);
+  assert.equal(redactKeys("/key groq secret --backend file"), "/key groq [hidden] --backend file");
 });

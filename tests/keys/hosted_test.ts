@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { preparePaths } from "../../src/config/paths.ts";
 import { WALL_CLOCK } from "../../src/util/time.ts";
 import type { Limit } from "../../src/protocol/limit.ts";
-import { hostedProvider } from "../../src/providers/hosted/provider.ts";
-import type { ServiceName } from "../../src/providers/reference.ts";
+import { hostedProvider } from "../../src/providers/hosted/hosted_provider.ts";
+import type { ServiceName } from "../../src/providers/model_reference.ts";
 import { Store } from "../../src/store/store.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call, delta, fail, raw, say, type ScriptedModel } from "../support/scripted_model.ts";
@@ -20,7 +20,7 @@ async function providerOn(s: Scratch, name: ServiceName, server: ScriptedModel, 
   const store = await Store.open(`${paths.kolkHome}/kolk.db`, now);
   s.after(() => store.db.close());
   const addresses = { [name]: `${server.origin}/v1` };
-  const unused = { settings: {}, start: () => assert.fail(), warn() {}, conceal() {} };
+  const unused = { settings: {}, start: () => assert.fail(), warn() {}, maskKey() {} };
   return hostedProvider(name, { env, paths, store, clock: { ...WALL_CLOCK, now }, cwd: s.cwd, addresses, ...unused });
 }
 
@@ -47,7 +47,7 @@ scenario("OpenRouter's default is the strongest free coder that takes tools", as
       { id: 7 },
     ]),
   );
-  const offerings = await provider.offerings(signal);
+  const offerings = await provider.listModels(signal);
   assert.deepEqual(offerings.filter(({ billing }) => billing === "free").map(({ name }) => name), [
     FREE,
     "big/talker:free",
@@ -74,16 +74,16 @@ scenario("the catalog is kept for an hour, asked anew for an unknown name, and s
   let now = Date.now();
   const server = mock(s, [row(FREE)]);
   const provider = await providerOn(s, "openrouter", server, () => now);
-  assert.equal(await provider.lack(signal), undefined);
+  assert.equal(await provider.unavailable(signal), undefined);
   assert.equal(server.lookups.length, 0);
-  await provider.offerings(signal);
+  await provider.listModels(signal);
   await provider.connect(WISH, signal);
   assert.equal(server.lookups.length, 1);
   server.options.routes!["/v1/models"] = { data: [row(FREE), row(CLAUDE, PAID)] };
   await provider.connect({ ...WISH, name: CLAUDE }, signal);
   server.options.routes!["/v1/models"] = () => fail(503, "down");
   now += 3_600_001;
-  assert.equal((await provider.offerings(signal)).length, 2);
+  assert.equal((await provider.listModels(signal)).length, 2);
   assert.deepEqual(server.lookups.map(({ path }) => path), Array(3).fill("/v1/models"));
 });
 
@@ -138,7 +138,7 @@ for (const [name, list, offered, picked, window] of LISTS) {
     assert.deepEqual(server.lookups.map(({ path }) => path), ["/v1/models"]);
     assert.equal(server.lookups[0]!.headers.has("anthropic-version"), name === "anthropic");
     assert.equal(driver.all("warning").filter(({ message }) => /--max-cost cannot/.test(message)).length, 1);
-    const offerings = await (await providerOn(s, name, server)).offerings(signal);
+    const offerings = await (await providerOn(s, name, server)).listModels(signal);
     assert.deepEqual(offerings.map(({ name }) => name), offered);
   });
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { drawView } from "../../src/protocol/view_text.ts";
-import { SERVICE_NAMES, type ServiceName } from "../../src/providers/reference.ts";
+import { viewToText } from "../../src/protocol/view_text.ts";
+import { SERVICE_NAMES, type ServiceName } from "../../src/providers/model_reference.ts";
 import type { HostOptions } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { noise } from "../support/fake_secrets.ts";
@@ -60,8 +60,8 @@ export function open(
 
 export async function run(driver: Driver, line: string, status = "ok"): Promise<string> {
   const answer = await driver.command(line);
-  assert.equal(answer.status, status, drawView(answer.view));
-  return drawView(answer.view);
+  assert.equal(answer.status, status, viewToText(answer.view));
+  return viewToText(answer.view);
 }
 
 /** Looks in `shown`, and in each of kolk's files but the store. */

@@ -9,8 +9,8 @@ import { ConcurrencyLimiter } from "../../src/orchestration/routing/concurrency_
 import { TASK_KINDS, type TaskKind } from "../../src/orchestration/task.ts";
 import { WALL_CLOCK } from "../../src/util/time.ts";
 import { ProviderRegistry } from "../../src/providers/registry.ts";
-import type { Offering } from "../../src/providers/provider.ts";
-import { chooseSource } from "../../src/providers/source.ts";
+import type { AvailableModel } from "../../src/providers/provider.ts";
+import { chooseSource } from "../../src/providers/server_settings.ts";
 import { ALL_MODELS } from "../../src/store/cooldowns.ts";
 import { Store } from "../../src/store/store.ts";
 import { freePort, scenario, type Scratch } from "../support/scratch.ts";
@@ -40,7 +40,7 @@ async function route(s: Scratch, reference: string, settings: Settings = {}, bas
   const warn = (message: string) => void warnings.push(message);
   const start = () => assert.fail("a program was started");
   const directory = new ProviderRegistry(
-    { env: s.env, paths, settings, store, clock: WALL_CLOCK, cwd: s.cwd, addresses: {}, start, warn, conceal() {} },
+    { env: s.env, paths, settings, store, clock: WALL_CLOCK, cwd: s.cwd, addresses: {}, start, warn, maskKey() {} },
     () => chooseSource(baseUrl, s.env, settings),
   );
   const { provider, name } = directory.parse(reference);
@@ -135,7 +135,7 @@ Deno.test("no lane rises above its ceiling or changes who pays", () => {
   const strengths = ["gpt-5-pro", "gpt-5", "gpt-5-mini", "gpt-5-nano"];
   const offering = fc.record({
     name: fc.constantFrom(...strengths),
-    billing: fc.constantFrom<Offering["billing"]>("paid", "free"),
+    billing: fc.constantFrom<AvailableModel["billing"]>("paid", "free"),
   });
   const catalog = fc.uniqueArray(offering, { minLength: 1, selector: ({ name }) => name });
   const property = fc.property(catalog, fc.constantFrom(...strengths, "strongest", "*"), (offerings, wish) => {

@@ -329,11 +329,11 @@ scenario("the store is not pruned while a run lasts, and closing waits for what 
   s.repository({ "a": "" });
   const { trees, snapshots } = await run(s);
   const seed = await trees.seed();
-  assert.equal(snapshots.tryAlone(), undefined);
+  assert.equal(snapshots.tryLockExclusive(), undefined);
   await Promise.all([trees.open(seed, ""), trees.close()]);
   await assert.rejects(trees.open(seed, "late"), /the run has ended/);
   assert.deepEqual(readdirSync(join(s.kolkHome, "worktrees")), []);
-  snapshots.tryAlone()!.release();
+  snapshots.tryLockExclusive()!.release();
 });
 
 scenario("a sweep spares a live run, and gives kept and abandoned work their time", async (s) => {

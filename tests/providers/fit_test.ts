@@ -1,18 +1,24 @@
 import assert from "node:assert/strict";
 import type { Accelerator } from "../../src/platform/hardware.ts";
-import type { ListedModel, ModelFacts } from "../../src/providers/ollama/catalog.ts";
-import { proposeWindow } from "../../src/providers/ollama/choose.ts";
-import { fitOf, type Room, roomIn } from "../../src/providers/ollama/fit.ts";
-import { manifestAddress } from "../../src/providers/ollama/registry.ts";
-import { cacheBytesPerToken, parseParameterSize } from "../../src/providers/ollama/shape.ts";
+import {
+  cacheBytesPerToken,
+  type OllamaListedModel,
+  type OllamaModelInfo,
+  parseParameterSize,
+} from "../../src/providers/ollama/model_info.ts";
+import { proposeWindow } from "../../src/providers/ollama/defaults.ts";
+import { fitOf, type MemoryBudget, memoryBudget } from "../../src/providers/ollama/memory_fit.ts";
+import { manifestAddress } from "../../src/providers/ollama/pull.ts";
 
 const GB = 1e9;
 const EIGHT_B = { weights: 5 * GB, cachePerToken: 131_072 };
 const card = (free: number): Accelerator[] => [{ name: "card", vram: { total: 24 * GB, free: free * GB } }];
-const loaded = (vram: number): ListedModel[] => [{ name: "m", bytes: 7 * GB, vramBytes: vram * GB, cloud: false }];
+const loaded = (
+  vram: number,
+): OllamaListedModel[] => [{ name: "m", bytes: 7 * GB, vramBytes: vram * GB, cloud: false }];
 
-function room(available: number, accelerators: Accelerator[] = [], models: ListedModel[] = []): Room {
-  return roomIn({ memory: { total: 32 * GB, available: available * GB, limited: false }, accelerators }, models);
+function room(available: number, accelerators: Accelerator[] = [], models: OllamaListedModel[] = []): MemoryBudget {
+  return memoryBudget({ memory: { total: 32 * GB, available: available * GB, limited: false }, accelerators }, models);
 }
 
 Deno.test("the cache of a token follows from the model's shape", () => {
@@ -45,7 +51,7 @@ Deno.test("memory that a loaded model holds counts as free, but never twice", ()
 });
 
 Deno.test("the window grows with free memory, between 8,192 and a cap", () => {
-  const propose = (room: Room, more: Partial<ModelFacts> = {}) =>
+  const propose = (room: MemoryBudget, more: Partial<OllamaModelInfo> = {}) =>
     proposeWindow({
       ...{ capabilities: [], architecture: "", cloud: false, trainedWindow: 131_072, ownWindow: undefined },
       cachePerToken: EIGHT_B.cachePerToken,

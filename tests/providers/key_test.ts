@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SERVICES } from "../../src/providers/hosted/services.ts";
-import { serviceHolder } from "../../src/providers/keys/holders.ts";
-import { variableLink } from "../../src/providers/keys/links.ts";
-import { SERVICE_NAMES, type ServiceName } from "../../src/providers/reference.ts";
-import { chooseSource } from "../../src/providers/source.ts";
+import { serviceOwner } from "../../src/providers/keys/owners.ts";
+import { variableLink } from "../../src/providers/keys/lookup.ts";
+import { SERVICE_NAMES, type ServiceName } from "../../src/providers/model_reference.ts";
+import { chooseSource } from "../../src/providers/server_settings.ts";
 import { keyOf } from "../keys/support.ts";
 import { leakIn, noise } from "../support/fake_secrets.ts";
 import { AUTO, CHECKOUT, scenario } from "../support/scratch.ts";
@@ -41,7 +41,7 @@ Deno.test("a key of a known shape goes only to its own provider, whoever names a
   assert.ok(isSent(KEY, "https://llm.invalid/v1") && isSent(`sk-${KEY}`, "http://localhost:4000"));
 
   const stateFor = (variable: string, key: string, service: ServiceName) =>
-    variableLink(variable, { [variable]: key }, serviceHolder(service), true).state;
+    variableLink(variable, { [variable]: key }, serviceOwner(service), true).state;
   for (const service of SERVICE_NAMES) {
     assert.deepEqual(SERVICE_NAMES.filter((to) => stateFor("KOLK_API_KEY", keyOf(service), to) === "holds"), [service]);
   }

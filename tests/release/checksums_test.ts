@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { verifyChecksums } from "../../src/release/checksums.ts";
-import { compareVersions, isVersion } from "../../src/release/versions.ts";
+import { compareVersions, isVersion } from "../../src/release/update.ts";
 
 const committed = (name: string) => readFileSync(new URL(`../../${name}`, import.meta.url), "utf8");
 const [SIGNED, KEY] = [committed("CHECKSUMS.sig"), committed("release.pub").trim()];

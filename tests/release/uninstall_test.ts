@@ -107,7 +107,7 @@ scenario("nothing goes in a folder that kolk never used, whatever the names in i
 scenario("other programs' files stay, though they have the names of kolk's", async (s) => {
   s.env.KOLK_HOME = s.project;
   (await Store.open(s.path("kolk.db"))).db.close();
-  const doomedBesideStore = ({ doomed }: Uninstallation) =>
+  const doomedBesideStore = ({ toDelete: doomed }: Uninstallation) =>
     doomed.map(({ path }) => path).filter((path) => path !== s.path("kolk.db"));
   s.write({
     "settings.json": '{"theme":"dark","editor.fontSize":12}',
@@ -124,7 +124,7 @@ scenario("other programs' files stay, though they have the names of kolk's", asy
     s.write({ "trust.json": JSON.stringify({ "/a/project": { storage: { dbPath } } }) });
     const plan = await prepareUninstall(optionsOf(s));
     assert.deepEqual(doomedBesideStore(plan), [s.path("trust.json")]);
-    assert.ok(plan.strangers.some(({ path }) => path === (dbPath === "~" ? s.home : s.path(dbPath))));
+    assert.ok(plan.foreign.some(({ path }) => path === (dbPath === "~" ? s.home : s.path(dbPath))));
   }
 });
 
@@ -150,7 +150,7 @@ scenario("the program goes with the link that called it, and npm's is left to np
   const [path, calledAs] = [s.path("bin/kolk"), s.path("link")];
   s.write({ [path]: "", "bin/.kolk-new-a1b2c3d4": "", "bin/other": "" });
   Deno.symlinkSync(path, calledAs);
-  assert.deepEqual((await prepareUninstall(optionsOf(s), { kind: "npm" })).doomed, []);
+  assert.deepEqual((await prepareUninstall(optionsOf(s), { kind: "npm" })).toDelete, []);
   const plan = await prepareUninstall(optionsOf(s), { kind: "self-extracting", path, calledAs, unpacked: "" });
   assert.deepEqual([await plan.execute(), treeOf(s.project)], [[], ["bin", "bin/other"]]);
 });

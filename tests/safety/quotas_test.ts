@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { EFFORT_LIMITS } from "../../src/config/effort.ts";
+import { EFFORT_LIMITS } from "../../src/config/effort_limits.ts";
 import { afterCall, limitsOf, overrun } from "../../src/safety/quotas.ts";
 import { scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";

@@ -4,7 +4,7 @@ import { limitsIn, parseSagaRequest, whyStopped } from "../../src/orchestration/
 import { type LogEntry, newSaga, readSaga, withEntry } from "../../src/orchestration/saga/saga_format.ts";
 import { mergeLines } from "../../src/orchestration/saga/line_merge.ts";
 import { NOTHING_LEFT, parseStep } from "../../src/orchestration/saga/prompts.ts";
-import { withoutSagaWord } from "../../src/protocol/saga_word.ts";
+import { withoutSagaWord } from "../../src/protocol/slash.ts";
 
 const entry = (outcome: LogEntry["outcome"], cost = 0): LogEntry => ({ outcome, cost, title: "Step", detail: "" });
 const sagaOf = (...log: LogEntry[]) => ({ goal: "Port the parser", queued: [], log });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readBody } from "../../src/server/http/request_context.ts";
-import { sessionSummary, storedMessage } from "../../src/protocol/overview.ts";
+import { sessionSummary, storedMessage } from "../../src/protocol/session_summary.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
 import { SessionHost } from "../../src/session/host.ts";
 import { SessionPool } from "../../src/session/serving/session_pool.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { SessionSummary } from "../../src/protocol/overview.ts";
+import type { SessionSummary } from "../../src/protocol/session_summary.ts";
 import { dollarTick, roundTicks } from "../../src/server/pages/usage_charts.ts";
 import { dashboardPage } from "../../src/server/pages/dashboard.ts";
 import { STYLE } from "../../src/server/pages/style.ts";

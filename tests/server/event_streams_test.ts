@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { sessionEvent } from "../../src/protocol/schema.ts";
+import { sessionEvent } from "../../src/protocol/json_schema.ts";
 import { Store } from "../../src/store/store.ts";
 import { scenario } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";

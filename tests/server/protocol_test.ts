@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { protocolSchema } from "../../src/protocol/schema.ts";
+import { protocolSchema } from "../../src/protocol/json_schema.ts";
 import { CHECKOUT, scenario } from "../support/scratch.ts";
 import { call, say } from "../support/scripted_model.ts";
 import { launch, serve } from "./support.ts";

@@ -29,7 +29,7 @@ scenario("opening goes on when the lock is released, and a later lock is waited 
   (await Database.open(path)).close();
   const holder = lock(s, LOCKS.exclusive);
   let waits = 0;
-  const wait = { deadline: Infinity, tell: () => void (waits++ ? wait.deadline = 0 : holder.close()) };
+  const wait = { deadline: Infinity, notify: () => void (waits++ ? wait.deadline = 0 : holder.close()) };
   const db = await Database.open(path, undefined, undefined, wait);
   s.after(() => db.close());
   const writer = lock(s, LOCKS.writer);

@@ -95,6 +95,6 @@ scenario("letter case counts neither in a search nor between memories, in any al
   const id = memories.save({ ...fact, content: "écris en français" }, "u");
   assert.deepEqual(memories.knownIn("/p").map(({ id }) => id), [id]);
   memories.remove(id);
-  memories.takeBack("u");
+  memories.undo("u");
   assert.deepEqual(memories.knownIn("/p"), []);
 });

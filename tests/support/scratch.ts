@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { eventData, type SessionEvent } from "../../src/protocol/events.ts";
-import { VENDOR_NAMES } from "../../src/providers/reference.ts";
+import { VENDOR_NAMES } from "../../src/providers/model_reference.ts";
 import type { SessionClient } from "../../src/session/client.ts";
 import { type HostOptions, SessionHost } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import type { Message } from "../../src/protocol/messages.ts";
 import { ProviderError } from "../../src/providers/errors.ts";
-import { modeFor } from "../../src/providers/vendors/claude/launch.ts";
+import { modeFor } from "../../src/providers/vendors/claude/args.ts";
 import { failureOf } from "../../src/providers/vendors/codex/failure.ts";
-import { setupIn } from "../../src/providers/vendors/codex/setup.ts";
-import { stepDown } from "../../src/providers/effort.ts";
+import { parseConfig } from "../../src/providers/vendors/codex/codex_adapter.ts";
+import { stepDown } from "../../src/providers/reasoning_levels.ts";
 import { transcriptOf } from "../../src/providers/vendors/transcript.ts";
 
 Deno.test("codex's limits are read with their local time", () => {
@@ -34,7 +34,7 @@ Deno.test("effort takes the nearest level below, and the lowest where there is n
 
 Deno.test("only the top of codex's settings names its provider", () => {
   const toml = '# model_provider = "a"\nmodel = \'m\'\n[profiles.x]\nmodel_provider = "b"\nenv_key = "B_KEY"';
-  assert.deepEqual(setupIn(toml), { model: "m", hasOwnProvider: false, needs: [] });
+  assert.deepEqual(parseConfig(toml), { model: "m", hasOwnProvider: false, needs: [] });
 });
 
 Deno.test("a transcript is bounded, and keeps the first request, the notes and the newest messages", () => {

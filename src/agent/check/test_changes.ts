@@ -2,7 +2,7 @@
 import { parse } from "jsonc-parser";
 import { isTestFile } from "../../code/file_names.ts";
 import { basename, join } from "../../platform/paths.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 import { writeAtomically } from "../../platform/files.ts";
 
 /** Null where the file does not exist. */

@@ -1,5 +1,5 @@
 import { isTestFile } from "../../code/file_names.ts";
-import { EFFORT_LIMITS } from "../../config/effort.ts";
+import { EFFORT_LIMITS } from "../../config/effort_limits.ts";
 import { listed, plural } from "../../util/text.ts";
 import { filesIn } from "../../store/snapshots/change.ts";
 import type { CallRunner } from "../call_runner.ts";

@@ -15,8 +15,8 @@ import {
 } from "../../store/snapshots/change.ts";
 import { LiveFiles, permissionsOf } from "../../store/snapshots/live_files.ts";
 import { RescueFolder } from "../../store/snapshots/rescue_folder.ts";
-import { type Failure, restore } from "../../store/snapshots/restore.ts";
-import { type Reversal, reverse } from "../../store/snapshots/reversal.ts";
+import { restore, type RestoreFailure } from "../../store/snapshots/restore.ts";
+import { planRevert, type RevertPlan } from "../../store/snapshots/revert_plan.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
 import { gitPath } from "./git_folder.ts";
@@ -181,7 +181,7 @@ export class FileRestorer {
     const { store, snapshots, session, places: { root } } = this.deps;
     const changes = store.changes.journaled(journal, session);
     const failures = restore(root, changes, snapshots, rescue);
-    const kindOf = ({ path }: Change): Failure["kind"] | undefined => failures.get(path)?.kind;
+    const kindOf = ({ path }: Change): RestoreFailure["kind"] | undefined => failures.get(path)?.kind;
     const rest = giveUp ? [] : changes.filter((change) => kindOf(change) === "blocked");
     const abandoned = changes.filter((change) =>
       kindOf(change) === "changed" || (giveUp && kindOf(change) === "blocked")
@@ -203,14 +203,14 @@ export class FileRestorer {
     };
   }
 
-  #plan(lists: readonly Change[][], overwrite: boolean): Reversal {
+  #plan(lists: readonly Change[][], overwrite: boolean): RevertPlan {
     const disk = new LiveFiles(this.deps.places.root, this.deps.snapshots);
-    return reverse(lists, (path) => disk.save(path), overwrite);
+    return planRevert(lists, (path) => disk.save(path), overwrite);
   }
 
   /** What a restore could not reach, because it was never saved. */
   #leftovers(
-    { unsaved, unrestored, lost }: Reversal,
+    { unsaved, unrestored, lost }: RevertPlan,
     made: Change[],
     concurrent: Change[],
   ): Pick<RestoreReport, "gaps" | "lost"> {

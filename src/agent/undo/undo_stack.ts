@@ -30,7 +30,7 @@ export class UndoStack {
   /** Returns the effects of the last `count` turns that have not been undone, oldest first. */
   effects(count = Infinity): Effects {
     const { store, session } = this.deps;
-    const turns = store.checkpoints.standing(session).slice(0, count).reverse().map((turn) => this.#effectsOf(turn));
+    const turns = store.checkpoints.active(session).slice(0, count).reverse().map((turn) => this.#effectsOf(turn));
     return { changes: turns.flatMap(({ changes }) => changes), gaps: [...new Set(turns.flatMap(({ gaps }) => gaps))] };
   }
 
@@ -40,20 +40,20 @@ export class UndoStack {
 
   undo(count: number, onConflict: OnConflict): Promise<UndoReport> {
     const { store, session, history } = this.deps;
-    const turns = store.checkpoints.standing(session).slice(0, count);
+    const turns = store.checkpoints.active(session).slice(0, count);
     return this.#restore(turns, turns.map((turn) => this.#effectsOf(turn)), onConflict, (steps) => {
       for (const [index, turn] of turns.entries()) {
         this.#noteReversal(turn, steps[index] ?? [], "undone");
         history.moveTo(turn.head);
       }
-      return turns.reduce((sum, { turn }) => sum + store.memories.takeBack(turn), 0);
+      return turns.reduce((sum, { turn }) => sum + store.memories.undo(turn), 0);
     });
   }
 
   /** Reverts only files, and counts only the turns that changed some, or may have. */
   rewind(count: number, onConflict: OnConflict): Promise<UndoReport> {
     const { store, session, history } = this.deps;
-    const turns = store.checkpoints.standing(session).filter((turn) => {
+    const turns = store.checkpoints.active(session).filter((turn) => {
       const { changes, lost } = this.#effectsOf(turn);
       return lost || changes.some((change) => isOfFile(change) || !change.ignored || !change.after);
     }).slice(0, count);
@@ -80,7 +80,7 @@ export class UndoStack {
         history.moveTo(reversal.head);
       }
       return [...new Set(undone.map(({ turn }) => turn))].reduce(
-        (sum, turn) => sum + store.memories.bringBack(turn),
+        (sum, turn) => sum + store.memories.redo(turn),
         0,
       );
     });
@@ -96,7 +96,7 @@ export class UndoStack {
     const { store: { checkpoints }, session, history } = this.deps;
     const shelved = checkpoints.shelved(session);
     const isReplaced = history.head !== shelved?.head;
-    if (!shelved || (isReplaced && checkpoints.standing(session)[0]?.head !== shelved.head)) return undefined;
+    if (!shelved || (isReplaced && checkpoints.active(session)[0]?.head !== shelved.head)) return undefined;
     const back = isReplaced ? await this.undo(1, onConflict) : undefined;
     if (back?.isUnfinished) return back;
     checkpoints.unshelve(session);
@@ -133,7 +133,7 @@ export class UndoStack {
     const { store, session, history } = this.deps;
     const owner = randomId(12);
     store.changes.add(owner, "", { changes, gaps: [] });
-    store.checkpoints.takeBack(session, { owner, checkpoint: id, state, head: history.head }, to);
+    store.checkpoints.undo(session, { owner, checkpoint: id, state, head: history.head }, to);
   }
 
   #effectsOf({ turn, state }: Checkpoint): Effects {

@@ -1,11 +1,11 @@
 import { cpSync } from "node:fs";
-import { SettingsEdit } from "../../config/settings_edit.ts";
-import { heedAsks, type Translation } from "../../extensions/claude_rules.ts";
+import { SettingsEditor } from "../../config/settings_editor.ts";
+import { applyAskRules, type Translation } from "../../extensions/claude_rules.ts";
 import { type ForeignSettings, foreignSettingsIn, readForeignSettings } from "../../extensions/foreign_settings.ts";
-import { describeHook, type Hook, hooksIn } from "../../extensions/hooks/declarations.ts";
+import { describeHook, type Hook, hooksIn } from "../../extensions/hooks/hook_config.ts";
 import { entriesOf } from "../../extensions/loose.ts";
-import { checkEntry, describeEntry } from "../../extensions/mcp/declarations.ts";
-import { skillsIn } from "../../extensions/prompts/places.ts";
+import { checkEntry, describeEntry } from "../../extensions/mcp/server_config.ts";
+import { skillsIn } from "../../extensions/prompts/discovery.ts";
 import { fileError, mayExist } from "../../platform/files.ts";
 import { dirname, join, realPath } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
@@ -60,7 +60,7 @@ export async function findAll(context: CommandContext): Promise<{ finds: Find[];
     return [
       ...hooks.map((hook) => hookFind(hook, context)),
       ...entriesOf(found.mcpServers).map(([name, entry]) => serverFind(name, entry, context)),
-      ...found.rules.map((translation) => ruleFind(heedAsks(translation, asks), context)),
+      ...found.rules.map((translation) => ruleFind(applyAskRules(translation, asks), context)),
     ].map((find) => ({ ...find, source }));
   });
   for (const source of [join(claude, "skills"), join(julia, "skills")]) {
@@ -79,11 +79,11 @@ function hookFind(hook: Hook, { paths }: CommandContext): Omit<Find, "source"> {
     kind: "hook",
     text: describeHook(hook),
     obstacle() {
-      const own = Object.fromEntries(entriesOf(new SettingsEdit(paths.settings).get(["hooks"])));
+      const own = Object.fromEntries(entriesOf(new SettingsEditor(paths.settings).get(["hooks"])));
       return hooksIn({ file: paths.settings, hooks: own }).hooks.some(isSame) ? PRESENT : undefined;
     },
     copy() {
-      const edit = new SettingsEdit(paths.settings);
+      const edit = new SettingsEditor(paths.settings);
       const present = edit.get(keys) ?? [];
       // Its own program's default would not hold here.
       const group = { ...matcher && { matcher }, hooks: [{ timeout: hook.timeoutMs / 1000, ...Object(entry) }] };
@@ -100,11 +100,11 @@ function serverFind(name: string, entry: unknown, { paths }: CommandContext): Om
     kind: "server",
     text: `${name}: ${checked ? describeEntry(checked) : "?"}`,
     obstacle() {
-      const own = new SettingsEdit(paths.settings).get(keys);
+      const own = new SettingsEditor(paths.settings).get(keys);
       if (own) return JSON.stringify(own) === JSON.stringify(entry) ? PRESENT : "kolk has another server of that name";
       return checked ? undefined : "it is no stdio or HTTP server";
     },
-    copy: () => new SettingsEdit(paths.settings).set(keys, entry).save(),
+    copy: () => new SettingsEditor(paths.settings).set(keys, entry).save(),
   };
 }
 

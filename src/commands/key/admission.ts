@@ -1,12 +1,12 @@
 // Which keys are taken, and for whom.
 import { usageError } from "../../protocol/errors.ts";
-import type { Holder } from "../../providers/keys/holders.ts";
-import { isWellFormed, type Shape, shapeOf } from "../../providers/keys/shapes.ts";
+import type { KeyOwner } from "../../providers/keys/owners.ts";
+import { isWellFormed, type KeyFormat, keyFormatOf } from "../../providers/keys/formats.ts";
 import { isNameLike } from "./request.ts";
 
 /** Throws for what is no key at all. */
-export function examine(key: string): Shape {
-  const shape = shapeOf(key);
+export function examine(key: string): KeyFormat {
+  const shape = keyFormatOf(key);
   if (shape.kind === "subscription") {
     throw usageError(
       `That is ${shape.what}, which kolk never stores or uses. /plogin signs in through the vendor's own program.`,
@@ -22,7 +22,7 @@ export function examine(key: string): Shape {
 }
 
 /** Throws where the key would go to a host that it does not belong to. The user's own endpoint takes any. */
-export function admit(key: string, shape: Shape, holder: Holder | undefined): void {
+export function admit(key: string, shape: KeyFormat, holder: KeyOwner | undefined): void {
   if (holder && !holder.service) return;
   if (shape.kind === "foreign") {
     const name = shape.title.toLowerCase().replace(" ", "");

@@ -1,12 +1,12 @@
 import { openInBrowser } from "../../platform/desktop.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
-import { signIn } from "../../providers/hosted/sign_in.ts";
-import { endpointId, type Holder, holderNamed, holderNames, serviceHolder } from "../../providers/keys/holders.ts";
+import { signIn } from "../../providers/hosted/openrouter_login.ts";
+import { endpointId, type KeyOwner, ownerNamed, ownerNames, serviceOwner } from "../../providers/keys/owners.ts";
 import { KeyStore } from "../../providers/keys/key_store.ts";
 import { Keychain } from "../../providers/keys/keychain.ts";
-import { endsChain } from "../../providers/keys/links.ts";
-import { keyIn, shapeOf } from "../../providers/keys/shapes.ts";
-import { VENDOR_NAMES } from "../../providers/reference.ts";
+import { endsChain } from "../../providers/keys/lookup.ts";
+import { extractKey, keyFormatOf } from "../../providers/keys/formats.ts";
+import { VENDOR_NAMES } from "../../providers/model_reference.ts";
 import { type Answer, type CommandContext, text } from "../command.ts";
 import { admit, examine } from "./admission.ts";
 import { chainOf, listView, whyView } from "./overview.ts";
@@ -19,12 +19,12 @@ const CANCEL = "None of these";
 export async function runKey(args: string, context: CommandContext): Promise<Answer> {
   const request = parseRequest(args);
   const { action, words: [word], backend } = request;
-  if (action === "why") return await whyView(word ? [nameFor(word, context)] : holderNames(context.settings), context);
+  if (action === "why") return await whyView(word ? [nameFor(word, context)] : ownerNames(context.settings), context);
   context.refuseIfRelayed();
-  const { parts } = context.models.providers;
+  const { deps: parts } = context.models.providers;
   const store = new KeyStore(parts, context.signal);
   // These two throw for a damaged file and a missing keychain: nobody should fetch a key that cannot be stored.
-  store.manifest.entries();
+  store.credentials.entries();
   if (backend === "keychain") new Keychain(parts, context.signal);
   if (action === "login") return await login(request, context);
   return await (action === "remove" ? remove(word, store, context) : add(request, store, context));
@@ -34,10 +34,10 @@ async function add(request: KeyRequest, store: KeyStore, context: CommandContext
   const { words: [first, second], backend, fromStdin } = request;
   const { settings, user, signal, input } = context;
   const isKey = first !== undefined && !second && !knownName(first, context) &&
-    (!isNameLike(first) || shapeOf(first).kind !== "unknown");
-  const stated = first && !isKey ? holderNamed(nameFor(first, context), settings) : undefined;
+    (!isNameLike(first) || keyFormatOf(first).kind !== "unknown");
+  const stated = first && !isKey ? ownerNamed(nameFor(first, context), settings) : undefined;
   let given = isKey ? first : second ?? input;
-  const stored = stated && store.manifest.entries().get(stated.id);
+  const stored = stated && store.credentials.entries().get(stated.id);
   if (!given && !fromStdin && stated && stored && backend && stored.backend !== backend) {
     // It keeps the origin that it was stored for.
     await store.save({ id: stated.id, boundTo: stored.origin }, await store.open(stored), backend);
@@ -48,7 +48,7 @@ async function add(request: KeyRequest, store: KeyStore, context: CommandContext
     ? `Paste the key for ${stated.name}. It stays hidden.`
     : `Paste an API key. It stays hidden.${isBare ? " Enter alone lists the keys." : ""}`;
   given ||= await user?.askSecret(question, signal) ?? undefined;
-  const key = keyIn(given ?? "");
+  const key = extractKey(given ?? "");
   if (!key && isBare) return listView(context);
   if (!key && user) return text("No key was given, so nothing has changed.");
   if (!key) {
@@ -57,23 +57,23 @@ async function add(request: KeyRequest, store: KeyStore, context: CommandContext
   const shape = examine(key);
   // Before the question whose it is, and again with the answer.
   admit(key, shape, stated);
-  const holder = stated ?? (shape.kind === "service" ? serviceHolder(shape.service) : await askWhose(context));
+  const holder = stated ?? (shape.kind === "service" ? serviceOwner(shape.service) : await askWhose(context));
   admit(key, shape, holder);
   return await saveKey(holder, key, backend, context);
 }
 
 /** Many providers start their keys with a bare `sk-`, and a guess would send the key to the wrong one. */
-async function askWhose({ settings, user, signal }: CommandContext): Promise<Holder> {
-  const names = holderNames(settings);
+async function askWhose({ settings, user, signal }: CommandContext): Promise<KeyOwner> {
+  const names = ownerNames(settings);
   const answer = await user?.choose("Its shape does not tell. Whose key is it?", [CANCEL, ...names], signal);
-  if (answer && names.includes(answer)) return holderNamed(answer, settings);
+  if (answer && names.includes(answer)) return ownerNamed(answer, settings);
   throw usageError(
     `The key's shape does not tell whose it is, so it is not stored. Write /key <provider> <key>. ${choices(names)}`,
   );
 }
 
 async function login({ words: [word], backend }: KeyRequest, context: CommandContext): Promise<Answer> {
-  const { emit, env, signal, progress, models: { providers: { parts } } } = context;
+  const { emit, env, signal, progress, models: { providers: { deps: parts } } } = context;
   if (word && nameFor(word, context) !== "openrouter") {
     throw usageError("Only OpenRouter has a browser sign-in. Give another provider's key with /key.");
   }
@@ -83,12 +83,12 @@ async function login({ words: [word], backend }: KeyRequest, context: CommandCon
     openInBrowser(url, env);
   }, signal);
   examine(key);
-  return await saveKey(serviceHolder("openrouter"), key, backend, context);
+  return await saveKey(serviceOwner("openrouter"), key, backend, context);
 }
 
 async function remove(word: string | undefined, store: KeyStore, context: CommandContext): Promise<Answer> {
   if (!word) throw usageError("Say whose key: /key remove <provider>.");
-  const entries = store.manifest.entries();
+  const entries = store.credentials.entries();
   // The endpoint may have left the settings.
   const name = knownName(word, context) ?? (entries.has(endpointId(word)) ? word : nameFor(word, context));
   const id = [name, endpointId(name)].find((candidate) => entries.has(candidate));
@@ -102,7 +102,7 @@ async function remove(word: string | undefined, store: KeyStore, context: Comman
 
 function knownName(word: string, { settings }: CommandContext): string | undefined {
   const typed = word.toLowerCase().replace(/:$/, "");
-  return holderNames(settings).find((name) => name.toLowerCase() === typed) ?? OTHER_NAMES.get(typed);
+  return ownerNames(settings).find((name) => name.toLowerCase() === typed) ?? OTHER_NAMES.get(typed);
 }
 
 function nameFor(word: string, context: CommandContext): string {
@@ -111,7 +111,7 @@ function nameFor(word: string, context: CommandContext): string {
   if (VENDOR_NAMES.some((vendor) => vendor === word.toLowerCase())) {
     throw usageError("A subscription takes no key: /plogin signs in. An API key goes under anthropic or openai.");
   }
-  throw usageError(`kolk knows no such provider. ${choices(holderNames(context.settings))}`);
+  throw usageError(`kolk knows no such provider. ${choices(ownerNames(context.settings))}`);
 }
 
 function choices(names: string[]): string {

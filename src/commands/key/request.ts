@@ -1,5 +1,5 @@
 import { usageError } from "../../protocol/errors.ts";
-import type { Backend } from "../../providers/keys/manifest.ts";
+import type { Backend } from "../../providers/keys/credentials_file.ts";
 
 export interface KeyRequest {
   action: "add" | "why" | "login" | "remove";

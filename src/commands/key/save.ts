@@ -1,40 +1,39 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { ProviderError } from "../../providers/errors.ts";
 import { openRouterAccount } from "../../providers/hosted/api.ts";
-import { STORED_KEY } from "../../providers/keys/chain.ts";
-import type { Holder } from "../../providers/keys/holders.ts";
+import { endsChain, KEY_STORE, STORED_KEY } from "../../providers/keys/lookup.ts";
+import type { KeyOwner } from "../../providers/keys/owners.ts";
 import { KeyStore } from "../../providers/keys/key_store.ts";
-import { endsChain, STORE } from "../../providers/keys/links.ts";
-import type { Backend } from "../../providers/keys/manifest.ts";
-import { maskOf } from "../../providers/keys/shapes.ts";
+import type { Backend } from "../../providers/keys/credentials_file.ts";
+import { maskOf } from "../../providers/keys/formats.ts";
 import { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import { type Answer, type CommandContext, text } from "../command.ts";
 import { chainOf } from "./overview.ts";
 
 /** With no backend named, a new key goes where the one before it was. */
 export async function saveKey(
-  holder: Holder,
+  holder: KeyOwner,
   key: string,
   named: Backend | undefined,
   context: CommandContext,
 ): Promise<Answer> {
-  const { models, models: { providers: { parts } }, signal } = context;
+  const { models, models: { providers: { deps: parts } }, signal } = context;
   const store = new KeyStore(parts, signal);
-  const before = store.manifest.entries().get(holder.id);
+  const before = store.credentials.entries().get(holder.id);
   const backend = named ?? before?.backend ?? "file";
   const handle = new KeyHandle(STORED_KEY, key);
-  parts.conceal(handle);
+  parts.maskKey(handle);
   const verdict = holder.service === "openrouter" ? await verify(handle, context) : undefined;
   await store.save(holder, key, backend);
   models.forget();
   const hit = chainOf(holder.name, context).find(endsChain);
-  const place = backend === "file" ? store.manifest.path : "the keychain";
+  const place = backend === "file" ? store.credentials.path : "the keychain";
   return text(
     [
       `Stored ${maskOf(key)} for ${holder.name} in ${place}${before ? ", in place of the one before" : ""}.`,
       verdict,
       holder.boundTo && `It goes only to ${holder.boundTo}.`,
-      hit && hit.source !== STORE && `${hit.source} is set and comes first: unset it to use this key.`,
+      hit && hit.source !== KEY_STORE && `${hit.source} is set and comes first: unset it to use this key.`,
       `/model ${holder.name} switches to it.`,
     ].filter(Boolean).join(" "),
   );
@@ -43,7 +42,7 @@ export async function saveKey(
 async function verify(key: KeyHandle, { models, signal, progress }: CommandContext): Promise<string> {
   progress("Asking OpenRouter about the key");
   try {
-    const { limit_remaining: left } = await openRouterAccount(key, models.providers.parts, signal);
+    const { limit_remaining: left } = await openRouterAccount(key, models.providers.deps, signal);
     return `OpenRouter accepts it${typeof left === "number" ? `, with $${left.toFixed(2)} left of its cap` : ""}.`;
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;

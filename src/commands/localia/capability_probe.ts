@@ -5,7 +5,7 @@ import type { Connection } from "../../providers/connection.ts";
 import { ProviderError } from "../../providers/errors.ts";
 import type { ChatRequest, Model, Reply } from "../../providers/model.ts";
 import { estimatePrompt } from "../../providers/tokens.ts";
-import type { Profile } from "../../store/model_profiles.ts";
+import type { Profile } from "../../store/model_tables.ts";
 import { judgeReply, requestFor, type Task, TASKS, type Trial } from "./edit_trial.ts";
 
 /** Servers stream about one token in each piece. */

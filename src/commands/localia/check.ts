@@ -1,7 +1,7 @@
 import { startTimer } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isSmall } from "../../providers/connection.ts";
-import type { Profile } from "../../store/model_profiles.ts";
+import type { Profile } from "../../store/model_tables.ts";
 import type { CommandContext } from "../command.ts";
 import type { Trial } from "./edit_trial.ts";
 import { CapabilityProbe, type Findings, profileFrom } from "./capability_probe.ts";

@@ -1,8 +1,8 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { formatSize } from "../../util/text.ts";
-import { fullName, optionsFor } from "../../providers/ollama/catalog.ts";
-import { MIN_WINDOW } from "../../providers/ollama/choose.ts";
-import { type Fit, fitOf } from "../../providers/ollama/fit.ts";
+import { fullName, optionsFor } from "../../providers/ollama/model_info.ts";
+import { MIN_WINDOW } from "../../providers/ollama/defaults.ts";
+import { type Fit, fitOf } from "../../providers/ollama/memory_fit.ts";
 import { installedFit, type Survey, type Windows } from "./survey.ts";
 import { needLine, roomLine } from "./wording.ts";
 

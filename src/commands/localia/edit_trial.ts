@@ -5,7 +5,7 @@ import { decodeArguments, fitArguments } from "../../tools/calls/arguments.ts";
 import { resolveToolName } from "../../tools/calls/tool_aliases.ts";
 import { findTextCalls } from "../../tools/calls/text_calls.ts";
 import { editText } from "../../tools/edits/edit_text.ts";
-import type { Profile } from "../../store/model_profiles.ts";
+import type { Profile } from "../../store/model_tables.ts";
 
 /** One small edit, to a file that exists only here. Every token costs a slow model time, so each is a few lines. */
 export interface Task {

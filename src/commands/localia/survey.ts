@@ -6,33 +6,33 @@ import { join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { isLoopback } from "../../providers/address.ts";
-import { identify, type Server } from "../../providers/connect.ts";
+import { identifyServer, type Server } from "../../providers/server_provider.ts";
 import {
   describeModel,
-  type ListedModel,
   listModels,
-  type ModelFacts,
+  type OllamaListedModel,
+  type OllamaModelInfo,
   optionsFor,
-} from "../../providers/ollama/catalog.ts";
-import { fixedWindow, proposeWindow } from "../../providers/ollama/choose.ts";
-import { type Fit, fitOf, type Room, roomIn } from "../../providers/ollama/fit.ts";
+} from "../../providers/ollama/model_info.ts";
+import { fixedWindow, proposeWindow } from "../../providers/ollama/defaults.ts";
+import { type Fit, fitOf, type MemoryBudget, memoryBudget } from "../../providers/ollama/memory_fit.ts";
 import type { OllamaServer } from "../../providers/ollama/connect.ts";
-import type { ModelWindows } from "../../store/model_windows.ts";
+import type { ModelWindows } from "../../store/model_tables.ts";
 import type { CommandContext } from "../command.ts";
 
 /** Where Ollama's installer for Linux has its service keep models. */
 const SERVICE_HOME = "/usr/share/ollama";
 
-export interface InstalledModel extends ListedModel {
+export interface InstalledModel extends OllamaListedModel {
   /** Undefined where the server cannot describe it. */
-  facts: ModelFacts | undefined;
+  facts: OllamaModelInfo | undefined;
   loaded: boolean;
 }
 
 /** This machine and the session's server, as they are now. */
 export interface Survey {
   hardware: Hardware;
-  room: Room;
+  room: MemoryBudget;
   disk: { folder: string; free: number | undefined };
   /** Or why there is none. */
   server: Server | KolkError;
@@ -53,7 +53,7 @@ export async function survey(context: CommandContext): Promise<Survey> {
   const local = isLoopback(source.endpoint.url);
   const [hardware, server] = await Promise.all([
     inspectHardware(thisMachine(env)),
-    identify(source, signal).catch((error) => {
+    identifyServer(source, signal).catch((error) => {
       if (error instanceof KolkError) return error;
       throw error;
     }),
@@ -63,14 +63,14 @@ export async function survey(context: CommandContext): Promise<Survey> {
   const models = ollama ? await describeAll(ollama, loaded, signal) : [];
   const told = local ? models.find(({ facts }) => facts?.folder)?.facts?.folder : undefined;
   const folder = told ?? usualFolder(env);
-  const room = roomIn(hardware, local ? loaded : []);
+  const room = memoryBudget(hardware, local ? loaded : []);
   return { hardware, room, disk: { folder, free: freeDisk(folder) }, server, local, models };
 }
 
 /** Judges an installed model at the window that its next turn would have. */
 export function installedFit(
-  { name, bytes: weights }: ListedModel,
-  facts: ModelFacts,
+  { name, bytes: weights }: OllamaListedModel,
+  facts: OllamaModelInfo,
   { room }: Survey,
   server: string,
   { settings, store }: Windows,
@@ -83,7 +83,7 @@ export function installedFit(
 
 async function describeAll(
   { endpoint, installed }: OllamaServer,
-  loaded: readonly ListedModel[],
+  loaded: readonly OllamaListedModel[],
   signal: AbortSignal,
 ): Promise<InstalledModel[]> {
   const models = await Promise.all(installed.map(async (model) => ({

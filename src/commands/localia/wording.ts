@@ -1,6 +1,6 @@
 import { formatSize } from "../../util/text.ts";
-import type { Fit, Room } from "../../providers/ollama/fit.ts";
-import type { Profile } from "../../store/model_profiles.ts";
+import type { Fit, MemoryBudget } from "../../providers/ollama/memory_fit.ts";
+import type { Profile } from "../../store/model_tables.ts";
 
 const PLACES = {
   accelerator: "fits on the accelerator",
@@ -21,7 +21,7 @@ export function needLine({ need, weights, cache, cachePerToken, cacheAssumed, wi
     `(${perToken} × window ${window.toLocaleString("en-US")}) + overhead ${formatSize(overhead)}`;
 }
 
-export function roomLine({ total, freeRam, freeVram, held, headroom, accelerated }: Room): string {
+export function roomLine({ total, freeRam, freeVram, held, headroom, accelerated }: MemoryBudget): string {
   const parts = [
     `RAM ${formatSize(freeRam)}`,
     freeVram && `VRAM ${formatSize(freeVram)}`,

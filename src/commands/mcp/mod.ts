@@ -1,8 +1,8 @@
-import { SettingsEdit } from "../../config/settings_edit.ts";
+import { SettingsEditor } from "../../config/settings_editor.ts";
 import { entriesOf } from "../../extensions/loose.ts";
-import { checkEntry, describeEntry, isSwitchedOff } from "../../extensions/mcp/declarations.ts";
+import { checkEntry, describeEntry, isDisabled } from "../../extensions/mcp/server_config.ts";
 import type { McpServer } from "../../extensions/mcp/server.ts";
-import { costOf } from "../../extensions/offer.ts";
+import { costOf } from "../../extensions/prompt_section.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { abortable } from "../../util/time.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
@@ -23,7 +23,7 @@ async function list({ extensions, prefix, scrub }: CommandContext): Promise<Answ
   const section = (name: string, entry: unknown, state: string, file: string): string => {
     try {
       const checked = checkEntry(entry);
-      return `${name}: ${isSwitchedOff(checked) ? "switched off" : state}\n  ${describeEntry(checked)}\n  from ${file}`;
+      return `${name}: ${isDisabled(checked) ? "switched off" : state}\n  ${describeEntry(checked)}\n  from ${file}`;
     } catch (error) {
       return `${name}: cannot start: ${messageOf(error)}\n  from ${file}`;
     }
@@ -56,7 +56,7 @@ async function show(name: string, context: CommandContext): Promise<Answer> {
   const { prefix, signal, progress, refuseIfRelayed } = context;
   const server = await find(name, context);
   refuseIfRelayed();
-  if (tryOrUndefined(() => isSwitchedOff(checkEntry(server.entry)))) {
+  if (tryOrUndefined(() => isDisabled(checkEntry(server.entry)))) {
     throw new KolkError(`${server.name} is switched off in ${server.origin.file}.`);
   }
   progress(`starting ${server.name}`);
@@ -80,7 +80,7 @@ async function show(name: string, context: CommandContext): Promise<Answer> {
 async function add(line: string, context: CommandContext): Promise<Answer> {
   const { name, entry } = readNewEntry(line);
   context.refuseIfRelayed();
-  const edit = new SettingsEdit(context.paths.settings);
+  const edit = new SettingsEditor(context.paths.settings);
   const twin = await find(name, context).catch(() => undefined);
   if (twin || edit.get(["mcpServers", name])) {
     throw usageError(
@@ -99,7 +99,7 @@ async function add(line: string, context: CommandContext): Promise<Answer> {
 async function remove(name: string, context: CommandContext): Promise<Answer> {
   const { paths, refuseIfRelayed, rereadSettings } = context;
   refuseIfRelayed();
-  const edit = new SettingsEdit(paths.settings);
+  const edit = new SettingsEditor(paths.settings);
   if (!edit.get(["mcpServers", name])) {
     throw usageError(`${name} comes from ${(await find(name, context)).origin.file}. Remove it there.`);
   }

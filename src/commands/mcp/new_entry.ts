@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { checkEntry, type ServerEntry } from "../../extensions/mcp/declarations.ts";
+import { checkEntry, type ServerEntry } from "../../extensions/mcp/server_config.ts";
 import { messageOf, usageError } from "../../protocol/errors.ts";
 import { splitWords } from "../../util/text.ts";
 

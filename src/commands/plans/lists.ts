@@ -20,9 +20,9 @@ export async function listPlans(filter: string, context: CommandContext): Promis
 
 export async function listModels(filter: string, context: CommandContext): Promise<Answer> {
   const rows = (await refreshed(context)).flatMap(({ account, isSignedIn }) =>
-    (isSignedIn || account.setup.hasOwnProvider ? account.catalog.rows : []).map(({ name, standing, levels }) => [
+    (isSignedIn || account.setup.hasOwnProvider ? account.catalog.rows : []).map(({ name, status, levels }) => [
       `${account.name}:${name}`,
-      standing,
+      status,
       levels.join(" "),
     ])
   );

@@ -1,6 +1,6 @@
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
-import { choose } from "../../protocol/choices.ts";
-import { VENDOR_NAMES } from "../../providers/reference.ts";
+import { matchChoice } from "../../protocol/choices.ts";
+import { VENDOR_NAMES } from "../../providers/model_reference.ts";
 import { VendorAccount } from "../../providers/vendors/account.ts";
 import { type Answer, type CommandContext, firstWord, text } from "../command.ts";
 import { standings } from "./standing.ts";
@@ -9,15 +9,15 @@ import { standings } from "./standing.ts";
 export async function login(args: string, context: CommandContext): Promise<Answer> {
   const [word, rest] = firstWord(args);
   if (!word) return await picker(context);
-  const name = choose(VENDOR_NAMES, word);
+  const name = matchChoice(VENDOR_NAMES, word);
   const [isWellFormed, code] = /^(?:--exited (\d+))?$/.exec(rest) ?? [];
   if (!name || isWellFormed === undefined) throw usageError(`Name one vendor: /plogin ${VENDOR_NAMES.join(" or ")}.`);
   context.refuseIfRelayed();
-  const account = new VendorAccount(name, context.models.providers.parts);
+  const account = new VendorAccount(name, context.models.providers.deps);
   if (code !== undefined) return await takeStock(account, Number(code), context);
 
   const { path, without, neutralFolder: cwd } = account.installed();
-  const { loginArgs } = account.dialect;
+  const { loginArgs } = account.adapter;
   const command = [name, ...loginArgs].join(" ");
   if (!context.user) throw usageError(`Signing in needs a terminal. Run '${command}' in one.`);
   const lend = { argv: [path, ...loginArgs], cwd, without: [...without], after: `/plogin ${name} --exited` };
@@ -40,10 +40,10 @@ async function takeStock(
   const { name, catalog } = account;
   account.forgetSignIn();
   if (code) throw new KolkError(`The sign-in of ${name} ended with code ${code}. /plogin ${name} tries again.`);
-  catalog.doubt();
+  catalog.clearVerified();
   // A process that is running still has the old sign-in.
   if (models.current?.provider === name) models.forget();
-  const objection = account.objection(await account.signIn(signal, "none"));
+  const objection = account.signInProblem(await account.signIn(signal, "none"));
   if (objection) throw new KolkError(objection);
   await account.refresh(signal).catch((error) => emit("warning", { message: messageOf(error) }));
   return text(

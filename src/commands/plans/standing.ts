@@ -1,5 +1,5 @@
 import { messageOf } from "../../protocol/errors.ts";
-import { VENDOR_NAMES } from "../../providers/reference.ts";
+import { VENDOR_NAMES } from "../../providers/model_reference.ts";
 import { VendorAccount } from "../../providers/vendors/account.ts";
 import type { CommandContext } from "../command.ts";
 
@@ -13,13 +13,13 @@ export interface Standing {
 
 /** Asks each vendor's program how it is signed in. */
 export function standings({ models, signal }: CommandContext): Promise<Standing[]> {
-  return Promise.all(VENDOR_NAMES.map((name) => standingOf(new VendorAccount(name, models.providers.parts), signal)));
+  return Promise.all(VENDOR_NAMES.map((name) => standingOf(new VendorAccount(name, models.providers.deps), signal)));
 }
 
 async function standingOf(account: VendorAccount, signal: AbortSignal): Promise<Standing> {
-  const { dialect: { plans, npmPackage }, catalog, setup } = account;
+  const { adapter: { plans, npmPackage }, catalog, setup } = account;
   const unusable = (words: string): Standing => ({ account, isSignedIn: false, plan: plans, words });
-  if (!account.program) return unusable(`not installed: npm install -g ${npmPackage}`);
+  if (!account.cli) return unusable(`not installed: npm install -g ${npmPackage}`);
   if (setup.hasOwnProvider) return unusable("set to a provider of your own");
   try {
     const { state, plan } = await account.signIn(signal, "none");

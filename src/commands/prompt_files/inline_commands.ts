@@ -1,4 +1,4 @@
-import { EFFORT_LIMITS } from "../../config/effort.ts";
+import { EFFORT_LIMITS } from "../../config/effort_limits.ts";
 import type { PromptFile } from "../../extensions/prompts/prompt_file.ts";
 import type { Variables } from "../../extensions/prompts/template.ts";
 import { within } from "../../util/time.ts";

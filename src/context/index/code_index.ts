@@ -76,7 +76,7 @@ export class CodeIndex {
     using tables = await CodeTables.open(this.path);
     return {
       ...tables.counts(),
-      skipped: tables.unfitCount(),
+      skipped: tables.skippedCount(),
       leftOut: Number(tables.get("left_out") ?? 0),
       model: tables.get("model")?.split(" ")[0],
       head: tables.get("head"),

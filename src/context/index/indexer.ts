@@ -125,7 +125,7 @@ export class Indexer {
     for (let after = 0, size = 2, done = embedded;;) {
       run.progress("embedding", done, chunks);
       await this.#yield("embedding");
-      const batch = tables.lackingVector(after, size);
+      const batch = tables.withoutVector(after, size);
       if (!batch.length) break;
       const started = performance.now();
       const refusal = await embedSkippingRejected(batch, (some) => this.#embedBatch(some, model), model, run.signal);

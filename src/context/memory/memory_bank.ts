@@ -2,7 +2,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { oneLine } from "../../util/text.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
-import { type Memory, OF_USER } from "../../store/memories.ts";
+import { type Memory, USER_CATEGORY } from "../../store/memories.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { dot, type Embedder, embedSkippingRejected } from "../embedder.ts";
@@ -49,7 +49,7 @@ export class MemoryBank {
     const content = oneLine(scrub(given.content), 2 * MAX_LENGTH);
     if (!content) throw new KolkError("The memory is empty. Provide the fact to save.");
     const category = oneLine(scrub(given.category ?? ""), 30).toLowerCase() || "general";
-    const project = category === OF_USER ? null : this.#project;
+    const project = category === USER_CATEGORY ? null : this.#project;
     const id = store.memories.save({ content, category, importance, project }, turn);
     if (this.#semantic.enabled) {
       await this.embedder.attempt(signal, (model, brief) => this.#embed([{ id, content }], model, brief));
@@ -82,14 +82,14 @@ export class MemoryBank {
     progress?: (done: number, all: number) => void,
   ): Promise<{ made: number; refusal: string | undefined }> {
     const model = await this.embedder.find(signal);
-    const lacking = this.deps.store.memories.lackingVector(model.id);
+    const lacking = this.deps.store.memories.withoutVector(model.id);
     const embed = (some: Memory[]): Promise<void> => this.#embed(some, model, signal);
     let refusal: KolkError | undefined;
     for (let done = 0; done < lacking.length; done += BATCH) {
       progress?.(done, lacking.length);
       refusal = await embedSkippingRejected(lacking.slice(done, done + BATCH), embed, model, signal) ?? refusal;
     }
-    const left = this.deps.store.memories.lackingVector(model.id).length;
+    const left = this.deps.store.memories.withoutVector(model.id).length;
     return { made: lacking.length - left, refusal: refusal?.message };
   }
 

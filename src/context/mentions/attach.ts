@@ -1,5 +1,5 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { imageTypeOf, LARGEST_IMAGE, SIGN_BYTES } from "../../protocol/images.ts";
+import { imageTypeOf, MAGIC_BYTES, MAX_IMAGE_BYTES } from "../../util/images.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { byteLength, fenced, formatSize } from "../../util/text.ts";
 import type { Model } from "../../providers/model.ts";
@@ -22,14 +22,14 @@ export interface MentionTarget {
 
 /** Returns undefined if the file is not an image. */
 export function imageIn({ real, source }: MentionTarget, model: ImageViewer): Attachment | undefined {
-  const { bytes: magic, size } = readStart(real, source, SIGN_BYTES);
+  const { bytes: magic, size } = readStart(real, source, MAGIC_BYTES);
   const type = imageTypeOf(magic);
   if (!type) return undefined;
   if (model.vision === false) {
     throw new KolkError(`${source} is an image, but ${model.name} has no vision. Switch models with -m or /model.`);
   }
-  if (size > LARGEST_IMAGE) {
-    throw new KolkError(`${source} is larger than ${formatSize(LARGEST_IMAGE)}. Resize the image.`);
+  if (size > MAX_IMAGE_BYTES) {
+    throw new KolkError(`${source} is larger than ${formatSize(MAX_IMAGE_BYTES)}. Resize the image.`);
   }
   const base64 = readStart(real, source, size).bytes.toBase64();
   return { kind: "image", source, text: `[image: ${source}]`, image: { type, base64 } };

@@ -2,22 +2,21 @@ import { join } from "../../platform/paths.ts";
 import { abortable, startTimer } from "../../util/time.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import type { Attachment } from "../../protocol/messages.ts";
-import type { Declared, ExtensionParts } from "../parts.ts";
-import { gathered, type HookAnswer } from "./answer.ts";
-import { ToolHooks } from "./call_hooks.ts";
-import { type Hook, type HookEvent, hooksIn } from "./declarations.ts";
-import { withEnvFile } from "./env_file.ts";
-import { suitsOccasion } from "./matcher.ts";
-import { type Firing, HookRunner } from "./runner.ts";
+import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
+import { type HookResult, joinResults } from "./output.ts";
+import { ToolHooks } from "./tool_hooks.ts";
+import { type Hook, type HookEvent, hooksIn, matchesTrigger } from "./hook_config.ts";
+import { withEnvFile } from "./process.ts";
+import { type HookInvocation, HookRunner } from "./runner.ts";
 
 /** What the hooks say to something that is about to happen. */
-export interface Objection {
+export interface HookVerdict {
   /** Why it must not. */
   block?: string;
   context: Attachment[];
 }
 
-export interface Ending {
+export interface StopInput {
   answer: string;
   /** A hook has sent the model back once already. */
   again: boolean;
@@ -26,7 +25,7 @@ export interface Ending {
 }
 
 const IDLE_MS = 60_000;
-const OF_A_SUBAGENT: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PreCompact", "SubagentStop"];
+const SUBAGENT_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PreCompact", "SubagentStop"];
 
 /** One session's hooks, from its start to its end. */
 export class Hooks {
@@ -35,62 +34,62 @@ export class Hooks {
   #starting = new AbortController();
   #all: Hook[] = [];
   /** What SessionStart has to tell the model, until a prompt takes it along. */
-  #opening: Promise<Attachment[]> | undefined;
+  #startContext: Promise<Attachment[]> | undefined;
   #stopIdleTimer: (() => void) | undefined;
 
-  constructor(private readonly parts: ExtensionParts) {
-    this.#runner = new HookRunner(parts);
-    this.calls = new ToolHooks(parts, this.#runner, (event) => this.#all.filter((hook) => hook.event === event));
+  constructor(private readonly deps: ExtensionDeps) {
+    this.#runner = new HookRunner(deps);
+    this.calls = new ToolHooks(deps, this.#runner, (event) => this.#all.filter((hook) => hook.event === event));
   }
 
-  declare(declared: readonly Declared[]): void {
+  declare(declared: readonly ExtensionConfig[]): void {
     const found = declared.map(hooksIn);
     this.#all = found.flatMap(({ hooks }) => hooks);
     // A subagent's parent has told of the problems already.
-    if (this.#isSubagent) this.#all = this.#all.filter(({ event }) => OF_A_SUBAGENT.includes(event));
-    else for (const problem of found.flatMap(({ problems }) => problems)) this.parts.warn(problem);
+    if (this.#isSubagent) this.#all = this.#all.filter(({ event }) => SUBAGENT_EVENTS.includes(event));
+    else for (const problem of found.flatMap(({ problems }) => problems)) this.deps.warn(problem);
   }
 
   /** A session begins when it is on a screen, or else with its first prompt. */
   begin(): Promise<Attachment[]> {
-    return this.#opening ??= this.#start(this.parts.session.source);
+    return this.#startContext ??= this.#start(this.deps.session.source);
   }
 
-  async prompt(prompt: string, signal: AbortSignal): Promise<Objection> {
+  async prompt(prompt: string, signal: AbortSignal): Promise<HookVerdict> {
     const opening = await abortable(this.begin(), signal).catch((error) => {
       // Whoever gives up on it would not wait for it with the next prompt either.
       this.#starting.abort();
       throw error;
     });
-    const answers = await this.#fire("UserPromptSubmit", "", { prompt }, signal);
-    const { block, context } = objectionIn(answers, "UserPromptSubmit", "the prompt");
-    if (!block) this.#opening = Promise.resolve([]);
+    const results = await this.#fire("UserPromptSubmit", "", { prompt }, signal);
+    const { block, context } = verdictOf(results, "UserPromptSubmit", "the prompt");
+    if (!block) this.#startContext = Promise.resolve([]);
     return { block, context: [...opening, ...context] };
   }
 
   /** Gives the reason for which the model is to go on. */
   async stop(
-    { answer, again, changed }: Ending,
+    { answer, again, changed }: StopInput,
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const event = this.#isSubagent ? "SubagentStop" : "Stop";
-    const { cover, resolver: { workspace: { root } } } = this.parts;
+    const { trackChanges, resolver: { workspace: { root } } } = this.deps;
     if (!this.#all.some((hook) => hook.event === event)) return undefined;
-    let answers: HookAnswer[] = [];
-    await cover(changed.map((path) => join(root, path)), signal, async () => {
-      answers = await this.#fire(event, "", { stop_hook_active: again, last_assistant_message: answer }, signal);
+    let results: HookResult[] = [];
+    await trackChanges(changed.map((path) => join(root, path)), signal, async () => {
+      results = await this.#fire(event, "", { stop_hook_active: again, last_assistant_message: answer }, signal);
     });
-    const halt = gathered(answers, "halt");
-    if (halt) this.parts.warn(`A ${event} hook stopped the turn: ${halt}`);
-    return halt ? undefined : gathered(answers, "block");
+    const halt = joinResults(results, "halt");
+    if (halt) this.deps.warn(`A ${event} hook stopped the turn: ${halt}`);
+    return halt ? undefined : joinResults(results, "block");
   }
 
-  async compact(trigger: "manual" | "auto", custom_instructions: string, signal: AbortSignal): Promise<Objection> {
-    const answers = await this.#fire("PreCompact", trigger, { trigger, custom_instructions }, signal);
-    const objection = objectionIn(answers, "PreCompact", "the compaction");
+  async compact(trigger: "manual" | "auto", custom_instructions: string, signal: AbortSignal): Promise<HookVerdict> {
+    const results = await this.#fire("PreCompact", trigger, { trigger, custom_instructions }, signal);
+    const verdict = verdictOf(results, "PreCompact", "the compaction");
     // What SessionStart told the model is about to be dropped.
-    if (!objection.block && this.#opening) this.#opening = this.#start("compact");
-    return objection;
+    if (!verdict.block && this.#startContext) this.#startContext = this.#start("compact");
+    return verdict;
   }
 
   observe({ type, data }: EventBody): void {
@@ -102,60 +101,60 @@ export class Hooks {
       this.#runner.beginTurn();
       this.#stopIdleTimer?.();
     }
-    if (type === "turn.finished" && this.parts.session.interactive) {
+    if (type === "turn.finished" && this.deps.session.interactive) {
       this.#stopIdleTimer = startTimer(IDLE_MS, () => this.#notify("idle_prompt", "kolk is waiting for your input"));
     }
   }
 
-  async close(reason = this.parts.session.interactive ? "prompt_input_exit" : "other"): Promise<void> {
+  async close(reason = this.deps.session.interactive ? "prompt_input_exit" : "other"): Promise<void> {
     this.#stopIdleTimer?.();
     this.#starting.abort();
-    if (this.#opening) this.#showObjections("SessionEnd", await this.#fire("SessionEnd", reason, { reason }));
+    if (this.#startContext) this.#warnIfBlocked("SessionEnd", await this.#fire("SessionEnd", reason, { reason }));
     await this.#runner.close();
   }
 
   get #isSubagent(): boolean {
-    return this.parts.session.isSubagent ?? false;
+    return this.deps.session.isSubagent ?? false;
   }
 
   async #start(source: string): Promise<Attachment[]> {
     const { signal } = this.#starting = new AbortController();
-    const hooks = this.#suiting("SessionStart", source);
-    const run = (file: string): Promise<HookAnswer[]> =>
+    const hooks = this.#matching("SessionStart", source);
+    const run = (file: string): Promise<HookResult[]> =>
       this.#runner.run(hooks.map((hook) => [hook, { source }, { KOLK_ENV_FILE: file, CLAUDE_ENV_FILE: file }]), signal);
-    const { shell, policy } = this.parts;
-    const answers = hooks.length ? await withEnvFile(shell, policy().places.cwd, run).catch(() => []) : [];
-    this.#showObjections("SessionStart", answers);
-    return contextIn(answers, "SessionStart");
+    const { shell, policy } = this.deps;
+    const results = hooks.length ? await withEnvFile(shell, policy().places.cwd, run).catch(() => []) : [];
+    this.#warnIfBlocked("SessionStart", results);
+    return contextIn(results, "SessionStart");
   }
 
   #notify(notification_type: string, said: string): void {
-    const message = this.parts.scrub(said);
+    const message = this.deps.scrub(said);
     this.#fire("Notification", notification_type, { message, title: "kolk", notification_type })
-      .then((answers) => this.#showObjections("Notification", answers), () => {});
+      .then((results) => this.#warnIfBlocked("Notification", results), () => {});
   }
 
   /** For the events that cannot be blocked. */
-  #showObjections(event: HookEvent, answers: HookAnswer[]): void {
-    const said = gathered(answers, "block") ?? gathered(answers, "halt");
-    if (said) this.parts.warn(`A ${event} hook says: ${said}`);
+  #warnIfBlocked(event: HookEvent, results: HookResult[]): void {
+    const said = joinResults(results, "block") ?? joinResults(results, "halt");
+    if (said) this.deps.warn(`A ${event} hook says: ${said}`);
   }
 
-  #fire(event: HookEvent, occasion: string, fields: Firing[1], signal?: AbortSignal): Promise<HookAnswer[]> {
-    return this.#runner.run(this.#suiting(event, occasion).map((hook) => [hook, fields]), signal);
+  #fire(event: HookEvent, trigger: string, fields: HookInvocation[1], signal?: AbortSignal): Promise<HookResult[]> {
+    return this.#runner.run(this.#matching(event, trigger).map((hook) => [hook, fields]), signal);
   }
 
-  #suiting(event: HookEvent, occasion: string): Hook[] {
-    return this.#all.filter((hook) => hook.event === event && suitsOccasion(event, hook.matcher, occasion));
+  #matching(event: HookEvent, trigger: string): Hook[] {
+    return this.#all.filter((hook) => hook.event === event && matchesTrigger(event, hook.matcher, trigger));
   }
 }
 
-function objectionIn(answers: HookAnswer[], event: HookEvent, subject: string): Objection {
-  const reason = gathered(answers, "block") ?? gathered(answers, "halt");
-  return { block: reason && `A ${event} hook blocked ${subject}: ${reason}`, context: contextIn(answers, event) };
+function verdictOf(results: HookResult[], event: HookEvent, subject: string): HookVerdict {
+  const reason = joinResults(results, "block") ?? joinResults(results, "halt");
+  return { block: reason && `A ${event} hook blocked ${subject}: ${reason}`, context: contextIn(results, event) };
 }
 
-function contextIn(answers: HookAnswer[], event: HookEvent): Attachment[] {
-  const text = gathered(answers, "context");
+function contextIn(results: HookResult[], event: HookEvent): Attachment[] {
+  const text = joinResults(results, "context");
   return text ? [{ kind: "hook", source: `${event} hook`, text: `From a hook of the user's:\n${text}` }] : [];
 }

@@ -1,9 +1,12 @@
 import type { StartOptions } from "../../platform/process_groups.ts";
 import { within } from "../../util/time.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
-import { drain } from "../drain.ts";
-import type { Printed } from "./answer.ts";
-import type { Hook } from "./declarations.ts";
+import { drain } from "../../util/streams.ts";
+import type { HookOutput } from "./output.ts";
+import type { Hook } from "./hook_config.ts";
+import { capture } from "../../platform/capture.ts";
+import type { Environment } from "../../platform/environment.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 /** An answer may hold a whole file. */
 const MAX_KEPT = 4_000_000;
@@ -14,11 +17,11 @@ export async function runHookCommand(
   { command, timeoutMs }: Hook,
   input: string,
   { shell, signal, ...options }: StartOptions & { shell: Shell; signal: AbortSignal },
-): Promise<Printed> {
+): Promise<HookOutput> {
   const group = await shell.startUnconfined([shell.program, "-c", command], options);
   // Many hooks never read it.
   group.input.write(new TextEncoder().encode(input)).then(() => group.input.close()).catch(() => {});
-  const printed: Printed = { code: undefined, stdout: "", stderr: "" };
+  const printed: HookOutput = { code: undefined, stdout: "", stderr: "" };
   const keep = (name: "stdout" | "stderr") => (text: string): void => {
     if (printed[name].length < MAX_KEPT) printed[name] += text;
   };
@@ -30,4 +33,27 @@ export async function runHookCommand(
   }
   await within(DRAIN_MS, drained);
   return { ...printed };
+}
+
+const SHELL_VARIABLES = /^(?:_|SHLVL|PWD|OLDPWD)$/;
+
+/** Runs SessionStart hooks with a file for their `export` lines, and gives those to the session's commands. */
+export async function withEnvFile<T>(shell: Shell, cwd: string, run: (file: string) => Promise<T>): Promise<T> {
+  const file = Deno.makeTempFileSync({ prefix: "kolk-env-" });
+  try {
+    const result = await run(file);
+    if (tryOrUndefined(() => Deno.statSync(file).size)) shell.export(await variablesAfter(file, shell, cwd));
+    return result;
+  } finally {
+    tryOrUndefined(() => Deno.removeSync(file));
+  }
+}
+
+/** A line may depend on the folder, as `source .venv/bin/activate` does. */
+async function variablesAfter(file: string, { program, env }: Shell, cwd: string): Promise<Environment> {
+  const listing = await capture(program, ["-c", '. "$0" >/dev/null; env -0', file], { cwd, env }) ?? "";
+  const variables = listing.matchAll(/([^=\0]+)=([^\0]*)\0/g).map(([, name = "", value = ""]) =>
+    [name, value] as const
+  );
+  return Object.fromEntries(variables.filter(([name]) => !SHELL_VARIABLES.test(name)));
 }

@@ -4,14 +4,14 @@ import { judge } from "../../safety/judge.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import { quote } from "../../safety/verdicts.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
-import type { ExtensionParts } from "../parts.ts";
-import { type HookAnswer, readAnswer } from "./answer.ts";
-import type { Hook } from "./declarations.ts";
+import type { ExtensionDeps } from "../deps.ts";
+import { type HookResult, parseHookOutput } from "./output.ts";
+import type { Hook } from "./hook_config.ts";
 import { runHookCommand } from "./process.ts";
-import { HookTranscript } from "./hook_transcript.ts";
+import { HookTranscript } from "./claude_format.ts";
 
 /** A hook, and what it is told besides what all are. */
-export type Firing = [hook: Hook, fields: Record<string, unknown>, variables?: Record<string, string>];
+export type HookInvocation = [hook: Hook, fields: Record<string, unknown>, variables?: Record<string, string>];
 
 const MAX_CHARACTERS = 10_000;
 const SLOW_MS = 3000;
@@ -40,27 +40,29 @@ export class HookRunner {
   readonly #closed = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   /** A hook that fails on every call is reported once a turn. */
-  readonly #told = new Set<string>();
+  readonly #reported = new Set<string>();
 
-  constructor(private readonly parts: ExtensionParts) {
-    this.#transcript = new HookTranscript(parts);
+  constructor(private readonly deps: ExtensionDeps) {
+    this.#transcript = new HookTranscript(deps);
   }
 
   beginTurn(): void {
-    this.#told.clear();
+    this.#reported.clear();
   }
 
   /** It throws only the signal's reason. A command that two files have runs once. */
-  async run(firings: readonly Firing[], signal = this.#closed.signal): Promise<HookAnswer[]> {
+  async run(invocations: readonly HookInvocation[], signal = this.#closed.signal): Promise<HookResult[]> {
     // A twin that decides less must not stand in for a stricter one.
-    const keys = firings.map(([{ command, inBackground, failsClosed }]) => `${inBackground} ${failsClosed} ${command}`);
-    const distinct = firings.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
-    return await Promise.all(distinct.flatMap((firing) => {
-      const [hook] = firing;
-      const answer = this.#runOne(firing, hook.inBackground ? this.#closed.signal : signal);
-      const settled: Promise<unknown> = answer.catch(() => {}).finally(() => this.#running.delete(settled));
+    const keys = invocations.map(([{ command, inBackground, failsClosed }]) =>
+      `${inBackground} ${failsClosed} ${command}`
+    );
+    const distinct = invocations.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
+    return await Promise.all(distinct.flatMap((invocation) => {
+      const [hook] = invocation;
+      const result = this.#runOne(invocation, hook.inBackground ? this.#closed.signal : signal);
+      const settled: Promise<unknown> = result.catch(() => {}).finally(() => this.#running.delete(settled));
       this.#running.add(settled);
-      return hook.inBackground ? [] : [answer];
+      return hook.inBackground ? [] : [result];
     }));
   }
 
@@ -71,34 +73,34 @@ export class HookRunner {
     this.#transcript.remove();
   }
 
-  async #runOne(firing: Firing, signal: AbortSignal): Promise<HookAnswer> {
-    const [hook] = firing;
-    const { warn, notice, log, scrub } = this.parts;
+  async #runOne(invocation: HookInvocation, signal: AbortSignal): Promise<HookResult> {
+    const [hook] = invocation;
+    const { warn, notice, log, scrub } = this.deps;
     const name = `${hook.event} hook ${quote(hook.command)}`;
     const started = performance.now();
     const waiting = hook.statusMessage || `Waiting for the ${name}.`;
     const stopTimer = startTimer(SLOW_MS, () => hook.inBackground || this.#once(notice, waiting));
-    const answer = await this.#ask(firing, signal).catch((error): HookAnswer => {
+    const result = await this.#execute(invocation, signal).catch((error): HookResult => {
       signal.throwIfAborted();
       return { failure: `could not run: ${messageOf(error)}` };
     }).finally(stopTimer);
-    const failure = answer.failure && `The ${name} ${answer.failure.replace(/\.$/, "")}.`;
+    const failure = result.failure && `The ${name} ${result.failure.replace(/\.$/, "")}.`;
     if (failure) this.#once(warn, `${failure} It is in ${hook.file}.`);
-    if (answer.message) warn(answer.message.slice(0, MAX_CHARACTERS));
-    const outcome = failure ? "failed" : answer.block || answer.halt ? "blocked" : "ok";
+    if (result.message) warn(result.message.slice(0, MAX_CHARACTERS));
+    const outcome = failure ? "failed" : result.block || result.halt ? "blocked" : "ok";
     log("hook_run", { event: hook.event, outcome, durationMs: Math.round(performance.now() - started) });
     const clean = (text: string | undefined): string | undefined =>
       text ? new HeadTailBuffer().add(text).cleaned(scrub).render(MAX_CHARACTERS) : undefined;
     return {
-      ...answer,
-      block: clean(answer.block ?? (hook.failsClosed ? failure : undefined)),
-      halt: clean(answer.halt),
-      context: clean(answer.context),
+      ...result,
+      block: clean(result.block ?? (hook.failsClosed ? failure : undefined)),
+      halt: clean(result.halt),
+      context: clean(result.context),
     };
   }
 
-  async #ask([hook, fields, variables]: Firing, signal: AbortSignal): Promise<HookAnswer> {
-    const { session, shell, policy } = this.parts;
+  async #execute([hook, fields, variables]: HookInvocation, signal: AbortSignal): Promise<HookResult> {
+    const { session, shell, policy } = this.deps;
     const { tier, plan, places } = policy();
     const refusal = await floorRefusal(hook, places);
     if (refusal) return { failure: `was not run, since the floor refuses it: ${refusal}` };
@@ -111,11 +113,11 @@ export class HookRunner {
       ...fields,
     };
     const around = { shell, signal, cwd: places.cwd, env: { ...environmentFor(hook.event, places), ...variables } };
-    return readAnswer(hook, await runHookCommand(hook, `${JSON.stringify(payload)}\n`, around));
+    return parseHookOutput(hook, await runHookCommand(hook, `${JSON.stringify(payload)}\n`, around));
   }
 
   #once(tell: (message: string) => void, message: string): void {
-    if (!this.#told.has(message)) tell(message);
-    this.#told.add(message);
+    if (!this.#reported.has(message)) tell(message);
+    this.#reported.add(message);
   }
 }

@@ -17,9 +17,8 @@ import { oneLine } from "../../util/text.ts";
 import { BUILD } from "../../release/stamp.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
-import type { Address } from "./declarations.ts";
-import { fetchOnce, HttpTransport, LOST } from "./http.ts";
-import { GroupTransport } from "./stdio.ts";
+import type { Address } from "./server_config.ts";
+import { fetchOnce, HttpTransport, LOST, StdioTransport } from "./transports.ts";
 
 /** The SDK's own would lose a whole list to one tool with an odd schema. */
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.nullish(z.string()) });
@@ -31,7 +30,7 @@ const toolSchema = z.object({
 
 export type ServerTool = z.infer<typeof toolSchema>;
 
-export interface LinkParts {
+export interface McpConnectionDeps {
   shell: Shell;
   scrub: Scrub;
   onNoise(line: string): void;
@@ -55,11 +54,11 @@ export class McpConnectionLost extends KolkError {
 }
 
 const MAX_PAGES = 500;
-const LONGEST_CALL_MS = 3_600_000;
+const MAX_CALL_MS = 3_600_000;
 /** A longer timer would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const SIGN_OF_LIFE_MS = 3000;
-const GOODBYE_MS = 500;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const PING_MS = 3000;
+const TERMINATE_MS = 500;
 
 /** One connection to one server, and the only user of the SDK's client. Its errors fit after a colon. */
 export class McpConnection {
@@ -67,14 +66,14 @@ export class McpConnection {
   readonly #client: Client;
   #isOpen = false;
 
-  private constructor(address: Address, private readonly parts: LinkParts, mode: "legacy" | "auto") {
-    this.#transport = transportTo(address, parts);
+  private constructor(address: Address, private readonly deps: McpConnectionDeps, mode: "legacy" | "auto") {
+    this.#transport = transportTo(address, deps);
     this.#client = new Client({ name: "kolk", version: BUILD.version }, {
       logger: {},
       versionNegotiation: { mode },
-      listChanged: { tools: { autoRefresh: false, onChanged: parts.onToolsChanged } },
+      listChanged: { tools: { autoRefresh: false, onChanged: deps.onToolsChanged } },
     });
-    this.#client.onclose = () => this.#isOpen && parts.onEnd(this.#explain(undefined).message);
+    this.#client.onclose = () => this.#isOpen && deps.onEnd(this.#explain(undefined).message);
     this.#client.onerror = (error) => {
       // The older kind's session is its stream. The SDK would go on in a new one, which has had no handshake.
       if (this.#isOpen && error instanceof SseError) void this.#transport.close();
@@ -82,18 +81,18 @@ export class McpConnection {
   }
 
   /** The older handshake goes first, since some servers exit on anything else, and the newer ones refuse it politely. */
-  static async open(address: Address, parts: LinkParts, signal: AbortSignal): Promise<McpConnection> {
+  static async open(address: Address, deps: McpConnectionDeps, signal: AbortSignal): Promise<McpConnection> {
     for (let mode: "legacy" | "auto" = "legacy";; mode = "auto") {
-      const link: McpConnection = new McpConnection(address, parts, mode);
+      const connection: McpConnection = new McpConnection(address, deps, mode);
       try {
-        await abortable(link.#client.connect(link.#transport, { signal, timeout: LONGEST_CALL_MS }), signal);
-        link.#isOpen = true;
-        return link;
+        await abortable(connection.#client.connect(connection.#transport, { signal, timeout: MAX_CALL_MS }), signal);
+        connection.#isOpen = true;
+        return connection;
       } catch (error) {
-        await link.close();
+        await connection.close();
         signal.throwIfAborted();
         const isRefusal = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
-        if (mode === "auto" || !isRefusal) throw link.#explain(error);
+        if (mode === "auto" || !isRefusal) throw connection.#explain(error);
       }
     }
   }
@@ -105,7 +104,7 @@ export class McpConnection {
       const page = await this.#client.request({ method: "tools/list", params: { cursor } }, pageSchema, { signal })
         .catch((error) => Promise.reject(signal.aborted ? signal.reason : this.#explain(error)));
       for (const { data: tool } of page.tools.map((tool) => toolSchema.safeParse(tool))) {
-        if (tool) found.set(tool.name, masked(tool, this.parts.scrub));
+        if (tool) found.set(tool.name, masked(tool, this.deps.scrub));
       }
       if (page.nextCursor && cursors.size < MAX_PAGES) cursors.add(page.nextCursor);
     }
@@ -116,11 +115,11 @@ export class McpConnection {
     try {
       return await this.#client.callTool({ name: tool.name, arguments: args }, {
         signal,
-        timeout: Math.min(timeoutMs, LONGEST_TIMER_MS),
+        timeout: Math.min(timeoutMs, MAX_TIMER_MS),
         resetTimeoutOnProgress: true,
-        maxTotalTimeout: Math.max(timeoutMs, LONGEST_CALL_MS),
+        maxTotalTimeout: Math.max(timeoutMs, MAX_CALL_MS),
         onprogress: ({ progress: done, total, message = `${done} of ${total ?? "?"}` }) =>
-          progress(`${this.parts.scrub(message)}\n`),
+          progress(`${this.deps.scrub(message)}\n`),
         // With no schema for its output, a result that strays from that still reaches the model.
         toolDefinition: { name: tool.name, inputSchema: { ...tool.inputSchema, type: "object" } },
       });
@@ -136,7 +135,7 @@ export class McpConnection {
     const wasOpen = this.#isOpen;
     this.#isOpen = false;
     if (wasOpen && this.#transport instanceof HttpTransport) {
-      await within(GOODBYE_MS, this.#transport.terminateSession().catch(() => {}));
+      await within(TERMINATE_MS, this.#transport.terminateSession().catch(() => {}));
     }
     await this.#transport.close().catch(() => {});
   }
@@ -144,12 +143,12 @@ export class McpConnection {
   /** A slow server keeps what it holds, such as a browser. One that is stuck would fail every later call. */
   async #stillAnswers(signal: AbortSignal): Promise<boolean> {
     const answered = this.#client.request({ method: "tools/list" }, pageSchema).then(() => true, () => false);
-    return await within(SIGN_OF_LIFE_MS, answered, signal) ?? false;
+    return await within(PING_MS, answered, signal) ?? false;
   }
 
   #explain(error: unknown): KolkError {
-    const ending = this.#transport instanceof GroupTransport ? this.#transport.ending : undefined;
-    const said = oneLine(this.parts.scrub(messageOf(error instanceof TypeError && error.cause || error)), 400);
+    const ending = this.#transport instanceof StdioTransport ? this.#transport.exitReason : undefined;
+    const said = oneLine(this.deps.scrub(messageOf(error instanceof TypeError && error.cause || error)), 400);
     if (ending) return new McpConnectionLost(ending);
     if (!error || (error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed)) {
       return new McpConnectionLost(LOST);
@@ -181,11 +180,11 @@ function masked(tool: ServerTool, scrub: Scrub): ServerTool {
   );
 }
 
-function transportTo(address: Address, { shell, scrub, onNoise }: LinkParts): Transport {
+function transportTo(address: Address, { shell, scrub, onNoise }: McpConnectionDeps): Transport {
   if (address.kind === "stdio") {
     const { argv, cwd, env } = address;
     const spawn = () => shell.startUnconfined(argv, { cwd, env: { ...shell.env, PWD: cwd, ...env } });
-    return new GroupTransport({ spawn, scrub, onNoise });
+    return new StdioTransport({ spawn, scrub, onNoise });
   }
   const options = { fetch: fetchOnce, requestInit: { headers: address.headers } };
   return new (address.kind === "sse" ? SSEClientTransport : HttpTransport)(address.url, options);

@@ -5,12 +5,11 @@ import { oneLine } from "../../util/text.ts";
 import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
-import type { Declared, ExtensionParts } from "../parts.ts";
-import { type Address, addressOf, checkEntry } from "./declarations.ts";
+import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
+import { type Address, addressOf, checkEntry } from "./server_config.ts";
 import type { McpConnection, ServerTool } from "./connection.ts";
-import { exposedNames } from "./names.ts";
-import { outputOf } from "./result.ts";
-import { mcpTool } from "./tool.ts";
+import { exposedNames } from "./tool_names.ts";
+import { mcpTool, outputOf } from "./tool.ts";
 
 /** A first start may have to download the server. */
 const START_MS = 60_000;
@@ -21,66 +20,67 @@ export class McpServer {
   state: "not started" | "starting" | "running" | "failed" = "not started";
   problem: string | undefined;
   readonly #closed = new AbortController();
-  #link: Promise<McpConnection> | undefined;
+  #connection: Promise<McpConnection> | undefined;
   #listed = new Map<string, ServerTool>();
   #timeoutMs: number | undefined;
   #scrub: Scrub;
-  #toldOfNoise = false;
+  #reportedNoise = false;
 
   constructor(
     readonly name: string,
     readonly prefix: string,
     readonly entry: unknown,
-    readonly origin: Pick<Declared, "file" | "scope">,
-    private readonly parts: ExtensionParts,
+    readonly origin: Pick<ExtensionConfig, "file" | "scope">,
+    private readonly deps: ExtensionDeps,
   ) {
-    this.#scrub = parts.scrub;
+    this.#scrub = deps.scrub;
   }
 
   /** Starts it unless it runs. A failure has been reported by the time that this rejects. */
   start(): Promise<McpConnection> {
-    return this.#link ??= this.#open().catch((error) => {
+    return this.#connection ??= this.#open().catch((error) => {
       this.#fail("did not start", messageOf(error), `Check its entry in ${this.origin.file}.`);
       throw error;
     });
   }
 
   /** For a name that it may turn out to have once it runs. */
-  standIn(name: string): Tool {
+  placeholderTool(name: string): Tool {
     return mcpTool(name, {}, (args, context) => this.#call(name, args, context));
   }
 
   async close(): Promise<void> {
     this.#closed.abort();
-    await this.#link?.then((link) => link.close(), () => {});
+    await this.#connection?.then((connection) => connection.close(), () => {});
   }
 
   async #open(): Promise<McpConnection> {
-    const { shell, env, log, policy } = this.parts;
+    const { shell, env, log, policy } = this.deps;
     const started = performance.now();
     const late = new AbortController();
     const stopTimer = startTimer(START_MS, () => late.abort());
     const signal = AbortSignal.any([this.#closed.signal, late.signal]);
-    let link: McpConnection | undefined;
+    let connection: McpConnection | undefined;
     this.state = "starting";
     try {
       const { McpConnection } = await import("./connection.ts");
       const { places } = policy();
       const address = addressOf(checkEntry(this.entry), { ...places, env: { ...env, ...places.env } });
       this.#timeoutMs = address.timeoutMs;
-      const scrub = this.#scrub = scrubberWith(address, this.parts.scrub);
-      link = await McpConnection.open(address, {
+      const scrub = this.#scrub = scrubberWith(address, this.deps.scrub);
+      connection = await McpConnection.open(address, {
         shell,
         scrub,
         onNoise: (line) => this.#reportNoise(line),
-        onToolsChanged: () => void this.#link?.then((link) => this.#list(link, this.#closed.signal)).catch(() => {}),
+        onToolsChanged: () =>
+          void this.#connection?.then((connection) => this.#list(connection, this.#closed.signal)).catch(() => {}),
         onEnd: (why) => this.state === "running" && this.#fail("ended", why, "Its next call starts it again."),
       }, signal);
-      await this.#list(link, signal);
+      await this.#list(connection, signal);
       [this.state, this.problem] = ["running", undefined];
-      return link;
+      return connection;
     } catch (error) {
-      await link?.close();
+      await connection?.close();
       throw signal.aborted ? new KolkError(`it did not answer within ${START_MS / 1000} s`) : error;
     } finally {
       stopTimer();
@@ -89,8 +89,8 @@ export class McpServer {
     }
   }
 
-  async #list(link: McpConnection, signal: AbortSignal): Promise<void> {
-    const tools = await link.tools(signal);
+  async #list(connection: McpConnection, signal: AbortSignal): Promise<void> {
+    const tools = await connection.tools(signal);
     const names = exposedNames(this.prefix, tools.map(({ name }) => name));
     this.#listed = new Map(tools.map((tool, index) => [names[index] ?? "", tool]));
     this.tools = [...this.#listed].map(([name, tool]) =>
@@ -102,19 +102,19 @@ export class McpServer {
     const { signal, outputLimit, shellSeconds, progress } = context;
     const { McpConnectionLost } = await import("./connection.ts");
     const starting = this.start();
-    let link: McpConnection | undefined;
+    let connection: McpConnection | undefined;
     try {
-      link = await abortable(starting, signal);
+      connection = await abortable(starting, signal);
       const tool = this.#listed.get(name);
       if (!tool) throw new KolkError("it has no such tool; search with use and a query");
       const timeoutMs = this.#timeoutMs ?? shellSeconds * 1000;
-      const output = outputOf(await link.call(tool, args, { signal, timeoutMs, progress }));
+      const output = outputOf(await connection.call(tool, args, { signal, timeoutMs, progress }));
       return { ...output, text: new HeadTailBuffer().add(output.text).cleaned(this.#scrub).render(outputLimit) };
     } catch (error) {
       signal.throwIfAborted();
-      if (link && error instanceof McpConnectionLost && this.#link === starting) {
-        this.#link = undefined;
-        await link.close();
+      if (connection && error instanceof McpConnectionLost && this.#connection === starting) {
+        this.#connection = undefined;
+        await connection.close();
         // A server that has been restarted has forgotten the session, and refuses before it does anything.
         if (error.unsent && !isRetry) return await this.#call(name, args, context, true);
         this.#fail("ended", error.message, "Its next call starts it again.");
@@ -124,16 +124,16 @@ export class McpServer {
   }
 
   #fail(what: string, why: string, advice: string): void {
-    [this.#link, this.state, this.problem] = [undefined, "failed", why];
+    [this.#connection, this.state, this.problem] = [undefined, "failed", why];
     if (this.#closed.signal.aborted) return;
-    this.parts.warn(`The MCP server ${this.name} ${what}: ${why.replace(/\.$/, "")}. ${advice}`);
+    this.deps.warn(`The MCP server ${this.name} ${what}: ${why.replace(/\.$/, "")}. ${advice}`);
   }
 
   #reportNoise(line: string): void {
-    if (this.#toldOfNoise) return;
-    this.#toldOfNoise = true;
+    if (this.#reportedNoise) return;
+    this.#reportedNoise = true;
     const sample = oneLine(this.#scrub(line.slice(0, 4000)), 100);
-    this.parts.warn(
+    this.deps.warn(
       `The MCP server ${this.name} writes lines to stdout that are not MCP, which are ignored: ${sample}`,
     );
   }

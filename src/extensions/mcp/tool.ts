@@ -1,12 +1,15 @@
-import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
-import { wholeCharacters } from "../../util/text.ts";
-import { isRecord, type Validated } from "../../protocol/validate.ts";
+import type { Arguments, Image, ToolSpec } from "../../protocol/messages.ts";
+import { formatSize, wholeCharacters } from "../../util/text.ts";
+import { isRecord, type Validated } from "../../util/validate.ts";
 import { flattenSchema } from "../../providers/tool_schema.ts";
 import type { PreparedCall, RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import { entriesOf } from "../loose.ts";
 import type { ServerTool } from "./connection.ts";
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { imageTypeOf, MAGIC_BYTES, MAX_IMAGE_BYTES } from "../../util/images.ts";
 
-const LONGEST_DESCRIPTION = 2000;
+const MAX_DESCRIPTION_LENGTH = 2000;
 
 /** Only what is missing is checked here. The server knows the rest, and says so. */
 export function mcpTool(
@@ -17,7 +20,7 @@ export function mcpTool(
   const parameters = parametersOf(inputSchema ?? {});
   const spec = {
     name,
-    description: wholeCharacters((description ?? "").trim().slice(0, LONGEST_DESCRIPTION)),
+    description: wholeCharacters((description ?? "").trim().slice(0, MAX_DESCRIPTION_LENGTH)),
     parameters,
   };
   return {
@@ -49,4 +52,43 @@ function parametersOf(schema: Record<string, unknown>): { type: "object"; proper
   const properties = Object.fromEntries([...optional, ...propertiesOf(flat)]);
   const required = Array.isArray(flat.required) ? flat.required.map(String) : [];
   return { type: "object", properties, ...required.length && { required } };
+}
+
+const MAX_IMAGES = 4;
+
+/** A result as the model gets it. What it could not take in is named. */
+export function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
+  const images: Image[] = [];
+  const binary = (encoded: string, claimed = "binary data"): string => {
+    const base64 = encoded.replace(/\s/g, "");
+    const size = Math.floor(base64.length * 0.75);
+    const type = typeOf(base64);
+    const isShown = type && size <= MAX_IMAGE_BYTES && images.length < MAX_IMAGES;
+    if (isShown) images.push({ type, base64 });
+    return `[${type ?? claimed}, ${formatSize(size)}${isShown ? "" : ", left out"}]`;
+  };
+  const parts = content.map((block): string => {
+    switch (block.type) {
+      case "text":
+        return block.text;
+      case "image":
+      case "audio":
+        return binary(block.data, block.mimeType);
+      case "resource_link":
+        return `[${block.name}: ${block.uri}]`;
+      case "resource": {
+        const { resource } = block;
+        return `[${resource.uri}]\n${"text" in resource ? resource.text : binary(resource.blob, resource.mimeType)}`;
+      }
+    }
+  });
+  // Where there is text, it usually says the same.
+  if (structuredContent && !content.some(({ type }) => type === "text")) parts.push(JSON.stringify(structuredContent));
+  const text = parts.join("\n").trim() || "[It gave nothing.]";
+  return { text: isError ? `The tool reports an error: ${text}` : text, failed: isError === true, images };
+}
+
+/** By its bytes, since an image that the model's server cannot read would fail every later request. */
+function typeOf(base64: string): string | undefined {
+  return tryOrUndefined(() => imageTypeOf(Uint8Array.fromBase64(base64.slice(0, MAGIC_BYTES * 4 / 3))));
 }

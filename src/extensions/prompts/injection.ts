@@ -8,8 +8,8 @@ const PATTERNS = [
   /<\|(?:im_start|im_end|system|start_header_id|start_of_role|endoftext)\|>|<<sys>>|\[\/?inst\]/,
 ];
 /** After these the words are forbidden or quoted, and no order. */
-const DISARMING = /(?:\bnever|\bnot|n['’]t) |(?:e\.g\.|like|such as|example),? ["“'`]/;
-const INJECTION = new RegExp(`(?<!${DISARMING.source})(?:${PATTERNS.map(({ source }) => source).join("|")})`);
+const NEGATED_OR_QUOTED = /(?:\bnever|\bnot|n['’]t) |(?:e\.g\.|like|such as|example),? ["“'`]/;
+const INJECTION = new RegExp(`(?<!${NEGATED_OR_QUOTED.source})(?:${PATTERNS.map(({ source }) => source).join("|")})`);
 
 /** The first passage that tries to lift a model out of its instructions, or that a reader cannot see. */
 export function injectionIn(text: string): string | undefined {

@@ -3,12 +3,16 @@ import { realPath } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
-import type { ExtensionParts } from "../parts.ts";
-import { BUILT_IN_SKILLS, DEFAULT_COMMANDS } from "./defaults.ts";
-import { findPlaces } from "./places.ts";
-import type { Place, PromptFile } from "./prompt_file.ts";
+import type { ExtensionDeps } from "../deps.ts";
+import { findPromptFiles } from "./discovery.ts";
+import type { PromptFile, PromptLocation } from "./prompt_file.ts";
+import base from "./defaults/base.md" with { type: "text" };
+import coder from "./defaults/coder.md" with { type: "text" };
+import memory from "./defaults/memory.md" with { type: "text" };
+import review from "./defaults/review.md" with { type: "text" };
+import subagent from "./defaults/subagent.md" with { type: "text" };
 
-export interface Skipped extends Place {
+export interface Skipped extends PromptLocation {
   reason: string;
 }
 
@@ -21,12 +25,12 @@ export class PromptLibrary {
   skipped: Skipped[] = [];
   readonly #logged = new Set<string>();
 
-  constructor(private readonly parts: Pick<ExtensionParts, "paths" | "resolver" | "scrub" | "log">) {}
+  constructor(private readonly deps: Pick<ExtensionDeps, "paths" | "resolver" | "scrub" | "log">) {}
 
   async refresh(): Promise<void> {
-    const { paths, resolver, log } = this.parts;
-    const found = await Promise.all(findPlaces(paths, resolver.workspace).map((place) => this.read(place)));
-    const { files, skipped } = settleNames([...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS]);
+    const { paths, resolver, log } = this.deps;
+    const found = await Promise.all(findPromptFiles(paths, resolver.workspace).map((place) => this.read(place)));
+    const { files, skipped } = resolveNames([...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS]);
     this.files = files;
     this.skipped = skipped;
     for (const { path, reason } of this.skipped) {
@@ -35,9 +39,9 @@ export class PromptLibrary {
     }
   }
 
-  async read(place: Place): Promise<PromptFile | Skipped> {
+  async read(place: PromptLocation): Promise<PromptFile | Skipped> {
     const { kind, scope, path } = place;
-    const { resolver, scrub } = this.parts;
+    const { resolver, scrub } = this.deps;
     const { readPromptFile } = await import("./prompt_file.ts");
     try {
       if (kind === "skill" && !mayExist(path)) throw new KolkError("there is no SKILL.md in a folder of its own");
@@ -54,7 +58,7 @@ export class PromptLibrary {
 }
 
 /** The first with a name keeps it. A built-in file that loses, or a link to the winner, is not worth a report. */
-function settleNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrary, "files" | "skipped"> {
+function resolveNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrary, "files" | "skipped"> {
   const named = new Map<string, PromptFile>();
   const skipped: Skipped[] = [];
   for (const file of all) {
@@ -71,4 +75,30 @@ function settleNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrary
     }
   }
   return { files: [...named.values()], skipped };
+}
+
+export const BUILT_IN_SKILLS = Object.entries({ base, coder, memory, subagent })
+  .map(([name, text]) => builtIn("skill", name, text));
+export const DEFAULT_COMMANDS = [builtIn("command", "review", review)];
+
+/** These are known to be plain, so a run with no files of the user's need not load the reader for those. */
+function builtIn(kind: PromptFile["kind"], name: string, text: string): PromptFile {
+  const [, matter = "", body = ""] = text.split("---\n");
+  const fields = new Map(matter.split("\n").map((line) => [line.split(": ")[0], line.slice(line.indexOf(": ") + 2)]));
+  return {
+    kind,
+    scope: "built-in",
+    label: name,
+    path: "",
+    name,
+    description: fields.get("description") ?? "",
+    whenToUse: "",
+    argumentHint: fields.get("argument-hint") ?? "",
+    userInvocable: fields.get("user_invocable") !== "false",
+    modelInvocable: kind === "skill",
+    expectsTools: fields.get("expects_tools") !== "false",
+    allowedTools: "",
+    hasHooks: false,
+    body: body.trim(),
+  };
 }

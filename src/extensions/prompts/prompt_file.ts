@@ -1,10 +1,10 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { oneLine } from "../../util/text.ts";
-import { readDocument } from "./front_matter.ts";
 import { injectionIn } from "./injection.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 /** Where a skill or a command file was found. */
-export interface Place {
+export interface PromptLocation {
   kind: "skill" | "command";
   scope: "built-in" | "project" | "personal";
   /** What its folder or file is called. */
@@ -13,7 +13,7 @@ export interface Place {
 }
 
 /** A skill or a command file. */
-export interface PromptFile extends Place {
+export interface PromptFile extends PromptLocation {
   name: string;
   description: string;
   whenToUse: string;
@@ -27,11 +27,11 @@ export interface PromptFile extends Place {
   body: string;
 }
 
-const LONGEST_NAME = 64;
-const LONGEST_DESCRIPTION = 1024;
+const MAX_NAME_LENGTH = 64;
+const MAX_DESCRIPTION_LENGTH = 1024;
 
 /** It throws a reason that fits after a colon. */
-export async function readPromptFile(place: Place, text: string): Promise<PromptFile> {
+export async function readPromptFile(place: PromptLocation, text: string): Promise<PromptFile> {
   const isSkill = place.kind === "skill";
   const injection = isSkill && injectionIn(text);
   if (injection) throw new KolkError(`it looks like a prompt injection: ${injection}`);
@@ -41,10 +41,10 @@ export async function readPromptFile(place: Place, text: string): Promise<Prompt
     if (/^(?:true|yes|on|1|false|no|off|0)$/.test(word)) return /^(?:true|yes|on|1)$/.test(word);
     throw new KolkError(`in its front matter, ${key} must be true or false`);
   };
-  const line = (key: string): string => oneLine(fields.get(key) ?? "", LONGEST_DESCRIPTION);
+  const line = (key: string): string => oneLine(fields.get(key) ?? "", MAX_DESCRIPTION_LENGTH);
   const name = slug(isSkill && line("name").replace(/\s+#.*/, "") || place.label);
-  if (!name || name.length > LONGEST_NAME) {
-    throw new KolkError(`its name must have 1 to ${LONGEST_NAME} letters or digits`);
+  if (!name || name.length > MAX_NAME_LENGTH) {
+    throw new KolkError(`its name must have 1 to ${MAX_NAME_LENGTH} letters or digits`);
   }
   if (!body) throw new KolkError("it has no text");
   return {
@@ -65,4 +65,53 @@ export async function readPromptFile(place: Place, text: string): Promise<Prompt
 /** A name as it is typed after the slash. */
 export function slug(name: string): string {
   return name.normalize().toLowerCase().replace(/[^\p{L}\p{M}\p{N}_:.]+/gu, "-").replace(/^-|-$/g, "");
+}
+
+export interface Document {
+  /** By key, in lower case and with `_` for `-`. A list's items stand one to a line. */
+  fields: Map<string, string>;
+  body: string;
+}
+
+const OPENING = /^\s*---[ \t]*\n/;
+const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
+const ENTRY = /^["']?([\p{L}\w$][\p{L}\p{M}\w ./-]{0,200}?)["']?[ \t]*:(.*)$/su;
+
+/**
+ * Splits off the front matter. It is read key by key, since people write values that YAML refuses, such as
+ * `Use when: asked` or `[file] [line]`. Those are taken as they stand.
+ */
+export async function readDocument(text: string): Promise<Document> {
+  const opening = OPENING.exec(text)?.[0];
+  if (!opening) return { fields: new Map(), body: text.trim() };
+  const rest = text.slice(opening.length);
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw new KolkError("its front matter has no closing ---");
+  const matter = rest.slice(0, closing.index).replace(/^#.*\n/gm, "");
+  const indent = /^[ \t]*(?=\S)/m.exec(matter)?.[0] ?? "";
+  const fields = new Map<string, string>();
+  for (const entry of matter.replaceAll(new RegExp(`^${indent}`, "gm"), "").split(/\n(?=[^\s\-\]}])/)) {
+    if (!entry.trim()) continue;
+    const [, key, written] = ENTRY.exec(entry.trim()) ?? [];
+    if (!key) throw new KolkError(`its front matter has a line that is no "key: value": ${oneLine(entry, 60)}`);
+    const name = key.toLowerCase().replace(/[- ]/g, "_");
+    fields.set(name, await readValue(name, written ?? ""));
+  }
+  return { fields, body: rest.slice(closing.index + closing[0].length).trim() };
+}
+
+async function readValue(key: string, written: string): Promise<string> {
+  const plain = written.trim().replace(/\s+/g, (gap) => gap.includes("\n") ? " " : gap);
+  // A hint's brackets are its text.
+  const isYaml = key === "argument_hint" ? /^["'|>]/.test(plain) : /^["'[{|>-]/.test(plain);
+  if (!isYaml) return plain;
+  const { load, FAILSAFE_SCHEMA } = await import("js-yaml");
+  const source = `value: ${written.replace(/^\t+/gm, "  ")}\n`;
+  const value: unknown = tryOrUndefined(() => Object(load(source, { schema: FAILSAFE_SCHEMA })).value);
+  if (typeof value === "string") return value.trim();
+  if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value.join("\n");
+  if (value === undefined && /^(?:"[^"]*|'[^']*|\[[^\]]*|\{[^}]*)$/.test(plain)) {
+    throw new KolkError(`in its front matter, the ${plain[0]} of ${key} is never closed`);
+  }
+  return plain;
 }

@@ -1,7 +1,7 @@
 import { isServer } from "../../providers/consent.ts";
 import type { Candidate } from "../../providers/registry.ts";
-import { standingOf } from "../../providers/ladder.ts";
-import { fullName } from "../../providers/ollama/catalog.ts";
+import { estimateRung } from "../../providers/ladder.ts";
+import { fullName } from "../../providers/ollama/model_info.ts";
 import type { ProviderListing } from "./listings.ts";
 import type { LimitedHost } from "./concurrency_limiter.ts";
 
@@ -79,7 +79,7 @@ export class EndpointPool {
     const { loaded } = machine;
     if (loaded) return ![name, ceiling].every((model) => loaded.some((running) => isSameModel(running, model)));
     // LM Studio and llama-swap also swap models, but do not report it. A hosted model there is only proxied.
-    return billing === "local" && (standingOf(endpoint)?.family ?? "open") === "open";
+    return billing === "local" && (estimateRung(endpoint)?.family ?? "open") === "open";
   }
 
   #host(address: string, aliases: readonly ProviderListing[]): Host {

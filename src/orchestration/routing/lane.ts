@@ -1,8 +1,8 @@
 import { isSmall } from "../../providers/connection.ts";
-import { climb, isLadderStep, ladderOf, type Ladders, names, standingOf } from "../../providers/ladder.ts";
+import { climb, estimateRung, isLadderStep, ladderOf, type Ladders, matchesModel } from "../../providers/ladder.ts";
 import { type EndpointPool, type Host, isSameModel, type ModelEndpoint } from "./endpoint_pool.ts";
 import { isServer } from "../../providers/consent.ts";
-import { SERVER } from "../../providers/reference.ts";
+import { SERVER } from "../../providers/model_reference.ts";
 import type { Slot } from "./settings.ts";
 
 export type ModelResolution = { model: ModelEndpoint; refusal?: undefined } | { model?: undefined; refusal: string };
@@ -16,7 +16,9 @@ export class Lane {
 
   constructor(private readonly pool: EndpointPool, private readonly ladders: Ladders = {}) {
     const { ceiling, endpoints } = pool;
-    this.#isUserLadder = Object.values(ladders).some((entries) => entries.some((entry) => names(entry, ceiling)));
+    this.#isUserLadder = Object.values(ladders).some((entries) =>
+      entries.some((entry) => matchesModel(entry, ceiling))
+    );
     // Only a user-defined ladder may change the billing, or include a model too small to call tools.
     const eligible = endpoints.filter((endpoint) =>
       this.#isUserLadder ||
@@ -41,9 +43,9 @@ export class Lane {
     const { ceiling, endpoints } = this.pool;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
     const served = endpoints.filter((endpoint) => endpoint.provider === provider);
-    const model = served.find((endpoint) => names(text, endpoint)) ??
+    const model = served.find((endpoint) => matchesModel(text, endpoint)) ??
       (text.replace(/:$/, "").toLowerCase() === provider.toLowerCase() ? served[0] : undefined) ??
-      this.rungs.find((rung) => names(text, rung));
+      this.rungs.find((rung) => matchesModel(text, rung));
     if (!model) return { refusal: "is not available" };
     return this.#isAbove(model) ? { refusal: "is above the ceiling" } : { model };
   }
@@ -53,10 +55,10 @@ export class Lane {
     const { ceiling, endpoints } = this.pool;
     if (isLadderStep(text)) return { model: climb(this.rungs, ceiling, text) };
     const model = [...this.rungs, ...slots].find((m) =>
-      this.pool.endpointsOf(m).some((endpoint) => names(text, endpoint))
+      this.pool.endpointsOf(m).some((endpoint) => matchesModel(text, endpoint))
     );
     if (model) return { model };
-    const known = endpoints.find((endpoint) => names(text, endpoint));
+    const known = endpoints.find((endpoint) => matchesModel(text, endpoint));
     if (this.#isAbove(known ?? { reference: text, name: text })) return { refusal: "is above the ceiling" };
     return { refusal: known ? "is outside the lane" : "is not available" };
   }
@@ -64,12 +66,14 @@ export class Lane {
   #isAbove(model: Pick<ModelEndpoint, "reference" | "name" | "bytes">): boolean {
     const { ceiling } = this.pool;
     for (const entries of Object.values(this.ladders)) {
-      const [own = -1, top = -1] = [model, ceiling].map((one) => entries.findIndex((entry) => names(entry, one)));
+      const [own = -1, top = -1] = [model, ceiling].map((one) =>
+        entries.findIndex((entry) => matchesModel(entry, one))
+      );
       if (own >= 0 && top >= 0) return own < top;
     }
     if (isSameModel(model.name, ceiling.name)) return false;
     if (model.bytes && ceiling.bytes) return model.bytes > ceiling.bytes;
-    const [own, top] = [standingOf(model), standingOf(ceiling)];
+    const [own, top] = [estimateRung(model), estimateRung(ceiling)];
     return own !== undefined && top !== undefined && own.rung < top.rung;
   }
 }

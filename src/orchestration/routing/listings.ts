@@ -1,15 +1,15 @@
 import { isServer, modelsNamedIn, namesCloudModel } from "../../providers/consent.ts";
 import type { ProviderRegistry, Route } from "../../providers/registry.ts";
-import { isLadderStep, names } from "../../providers/ladder.ts";
-import { endpointNames } from "../../providers/named_endpoints.ts";
-import type { Offering } from "../../providers/provider.ts";
-import { VENDOR_NAMES } from "../../providers/reference.ts";
+import { isLadderStep, matchesModel } from "../../providers/ladder.ts";
+import { endpointNames } from "../../providers/server_settings.ts";
+import type { AvailableModel } from "../../providers/provider.ts";
+import { VENDOR_NAMES } from "../../providers/model_reference.ts";
 
 export interface ProviderListing {
   provider: string;
   server: string;
   /** Undefined if the provider did not respond or has no key. */
-  offerings: Offering[] | undefined;
+  offerings: AvailableModel[] | undefined;
   /** The models in memory. Only Ollama reports them. */
   loaded?: string[];
 }
@@ -25,9 +25,10 @@ export async function gatherListings(
   wanted: readonly string[],
   signal: AbortSignal,
 ): Promise<ProviderListing[]> {
-  const { settings } = providers.parts;
-  const ladder = Object.values(settings.ladders ?? {}).find((entries) => entries.some((e) => names(e, ceiling))) ?? [];
-  const below = ladder.slice(ladder.findIndex((entry) => names(entry, ceiling)) + 1);
+  const { settings } = providers.deps;
+  const ladder =
+    Object.values(settings.ladders ?? {}).find((entries) => entries.some((e) => matchesModel(e, ceiling))) ?? [];
+  const below = ladder.slice(ladder.findIndex((entry) => matchesModel(entry, ceiling)) + 1);
   const named = [...wanted, ...below].filter((text) => !isLadderStep(text)).map((text) => providers.parse(text));
   const homes = [ceiling, ...named].map(({ provider }) => provider);
   const queried = new Set([...homes, ...homes.some(isServer) ? endpointNames(settings) : []]);
@@ -38,7 +39,7 @@ export async function gatherListings(
       return fetchListing(providers, provider, TIMEOUT_MS, signal);
     }
     // Listing models would start the vendor's CLI, so the configured names are trusted.
-    const offerings = named.flatMap(({ provider: of, name }): Offering[] =>
+    const offerings = named.flatMap(({ provider: of, name }): AvailableModel[] =>
       of === provider && name && !name.includes("*") ? [{ name, billing: "subscription" }] : []
     );
     return { provider, server: provider, offerings };
@@ -49,7 +50,7 @@ export async function gatherListings(
   return listings.map((listing) => ({
     ...listing,
     offerings: listing.offerings?.filter(({ name, cloud }) =>
-      !cloud || namesCloudModel(entries, { name, reference: providers.spell(listing.provider, name) })
+      !cloud || namesCloudModel(entries, { name, reference: providers.format(listing.provider, name) })
     ),
   }));
 }
@@ -65,7 +66,7 @@ async function fetchListing(
   try {
     const provider = await providers.provider(name);
     listing.server = provider.server;
-    listing.offerings = await provider.offerings(deadline);
+    listing.offerings = await provider.listModels(deadline);
     // Only Ollama reports sizes.
     if (listing.offerings.some(({ bytes }) => bytes !== undefined)) {
       listing.loaded = await provider.loaded?.(deadline).catch(() => undefined) ?? [];

@@ -1,6 +1,6 @@
 import { oneLine } from "../../util/text.ts";
 import type { ProviderRegistry, Route } from "../../providers/registry.ts";
-import { endpointNames } from "../../providers/named_endpoints.ts";
+import { endpointNames } from "../../providers/server_settings.ts";
 import type { TaskKind } from "../task.ts";
 import { describeLane, hostName, Lane } from "./lane.ts";
 import { EndpointPool, type Host, type ModelEndpoint } from "./endpoint_pool.ts";
@@ -44,7 +44,7 @@ export class TaskRouter {
     private readonly pool: EndpointPool,
     settings: RoutingSettings,
   ) {
-    const { store, settings: { ladders } } = options.providers.parts;
+    const { store, settings: { ladders } } = options.providers.deps;
     this.#lane = new Lane(pool, ladders);
     this.#outages = new OutageTracker(store.cooldowns);
     settings.warnings.forEach((mistake) => this.#warnOnce(mistake));
@@ -53,15 +53,15 @@ export class TaskRouter {
 
   static async open(options: TaskRouterOptions, signal: AbortSignal): Promise<TaskRouter> {
     const { providers, ceiling, maxConcurrent } = options;
-    const settings = routingSettings(providers.parts.settings);
+    const settings = routingSettings(providers.deps.settings);
     const { reference, provider, server, name, billing } = ceiling;
     const pool = new EndpointPool({
       listings: await gatherListings(providers, ceiling, Object.values(settings.slots).map(({ text }) => text), signal),
       ceiling: { reference, provider, server, name, billing },
-      namedEndpoints: endpointNames(providers.parts.settings),
+      namedEndpoints: endpointNames(providers.deps.settings),
       concurrency: settings.concurrency,
       maxConcurrent,
-      spell: (provider, name) => providers.spell(provider, name),
+      spell: (provider, name) => providers.format(provider, name),
     });
     return new TaskRouter(options, pool, settings);
   }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { SessionFacts } from "../../store/documents.ts";
+import type { SessionFacts } from "../../store/session_facts.ts";
 import type { Store } from "../../store/store.ts";
 
 const blob = z.optional(z.object({ mode: z.string(), id: z.string() }));
@@ -70,7 +70,7 @@ export function saveProgress(facts: SessionFacts, session: string, value: WakePr
 export function openChapters({ facts, checkpoints }: Store, project: string): OpenChapter[] {
   return facts.inProject(project, OPEN).flatMap(({ session, value }) => {
     const kept = open.safeParse(value).data;
-    return kept && checkpoints.standing(session).some(({ turn }) => turn === kept.turn) ? { ...kept, session } : [];
+    return kept && checkpoints.active(session).some(({ turn }) => turn === kept.turn) ? { ...kept, session } : [];
   });
 }
 

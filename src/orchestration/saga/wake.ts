@@ -3,9 +3,9 @@ import type { RunTurn, Turn, TurnMiddleware } from "../../agent/turn.ts";
 import type { TurnResult } from "../../agent/turn_state.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import type { EventBody } from "../../protocol/events.ts";
-import { withoutSagaWord } from "../../protocol/saga_word.ts";
+import { withoutSagaWord } from "../../protocol/slash.ts";
 import { oneLine, plural } from "../../util/text.ts";
-import { keepPause, pauseOf } from "../../store/pauses.ts";
+import { pauseOf, savePause } from "../../store/pauses.ts";
 import { ChapterCheck, type CheckVerdict, RememberedAnswers } from "./chapter_check.ts";
 import { ChapterFinisher, type ChapterResult, endOpenChapter } from "./chapter_finisher.ts";
 import { Committer } from "./commit.ts";
@@ -231,7 +231,7 @@ class SagaWake {
       }
     }
     saveOpenChapter(store.facts, session, undefined);
-    if (pauseOf(store, session)?.turn === open.turn) keepPause(store, session, undefined);
+    if (pauseOf(store, session)?.turn === open.turn) savePause(store, session, undefined);
   }
 
   async #runChapter(chapter: Chapter): Promise<TurnResult> {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { parseJson } from "../../protocol/validate.ts";
+import { parseJson } from "../../util/validate.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import type { HeldProcess, StartOptions } from "../process_groups.ts";
 import { within } from "../../util/time.ts";

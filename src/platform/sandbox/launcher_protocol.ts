@@ -1,5 +1,5 @@
 // kolk and its launcher exchange one JSON value per line. The first line sent to the launcher holds the restrictions.
-import { LineSplitter } from "../../util/line_splitter.ts";
+import { LineSplitter } from "../../util/streams.ts";
 import type { StartOptions } from "../process_groups.ts";
 
 export type Request =

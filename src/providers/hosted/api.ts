@@ -2,9 +2,9 @@
 import * as z from "zod/mini";
 import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import { type EndpointOptions, HttpEndpoint } from "../endpoint.ts";
-import type { ProviderParts } from "../provider.ts";
-import type { ServiceName } from "../reference.ts";
-import { type ListedModel, listSchema, readList } from "./listing.ts";
+import type { ProviderDeps } from "../provider.ts";
+import type { ServiceName } from "../model_reference.ts";
+import { type HostedModel, listSchema, readList } from "./model_list.ts";
 import { addressOf } from "./services.ts";
 
 const figure = z.catch(z.nullish(z.number()), undefined);
@@ -19,30 +19,30 @@ export type Account = z.infer<typeof accountSchema>["data"];
 
 export function serviceEndpoint(
   service: ServiceName,
-  parts: ProviderParts,
+  deps: ProviderDeps,
   options: Partial<EndpointOptions>,
 ): HttpEndpoint {
-  return new HttpEndpoint(addressOf(service, parts), {
+  return new HttpEndpoint(addressOf(service, deps), {
     remedy: "Check the network, and any proxy.",
     keyRemedy: `/key --why shows which key was sent, and /key ${service} takes another.`,
     ...options,
   });
 }
 
-export async function listModels(
+export async function fetchModels(
   service: ServiceName,
   key: KeyHandle,
-  parts: ProviderParts,
+  deps: ProviderDeps,
   signal: AbortSignal,
-): Promise<ListedModel[]> {
+): Promise<HostedModel[]> {
   // Anthropic's list is on its own API, which has its own headers and gives 20 rows unless asked for more.
   const [path, options] = service === "anthropic"
     ? ["/models?limit=1000", { keyHeader: "x-api-key", headers: { "anthropic-version": "2023-06-01" } }]
     : ["/models", {}];
-  return readList(service, await serviceEndpoint(service, parts, { key, ...options }).ask(path, listSchema, signal));
+  return readList(service, await serviceEndpoint(service, deps, { key, ...options }).query(path, listSchema, signal));
 }
 
 /** OpenRouter lists its models to anybody, so only this proves a key. */
-export async function openRouterAccount(key: KeyHandle, parts: ProviderParts, signal: AbortSignal): Promise<Account> {
-  return (await serviceEndpoint("openrouter", parts, { key }).ask("/key", accountSchema, signal)).data;
+export async function openRouterAccount(key: KeyHandle, deps: ProviderDeps, signal: AbortSignal): Promise<Account> {
+  return (await serviceEndpoint("openrouter", deps, { key }).query("/key", accountSchema, signal)).data;
 }

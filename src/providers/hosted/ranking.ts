@@ -1,7 +1,7 @@
 // No service says how strong its models are, so this goes by name, size and age.
-import { billionsIn, standingOf } from "../ladder.ts";
-import type { ServiceName } from "../reference.ts";
-import type { ListedModel } from "./listing.ts";
+import { billionsIn, estimateRung } from "../ladder.ts";
+import type { ServiceName } from "../model_reference.ts";
+import type { HostedModel } from "./model_list.ts";
 
 const YEAR_MS = 365 * 86_400_000;
 /** A point is worth a doubling in size. These are for the rungs of the closed families. */
@@ -12,13 +12,13 @@ const LARGE_FAMILIES = /deepseek|kimi|glm|minimax|qwen[\d.]*-(?:coder|max)|devst
 const LIGHT = /\b(?:air|flash|lite|mini|nano|small|tiny|distill)\b/;
 const ASSUMED_BILLIONS = { large: 300, other: 30 };
 /** Anthropic's rung 1 costs several times its rung 2, which is the one that it makes for daily coding. */
-const USUAL_RUNG: Partial<Record<ServiceName, number>> = { anthropic: 2, openai: 1, google: 1, xai: 1 };
+const DEFAULT_RUNG: Partial<Record<ServiceName, number>> = { anthropic: 2, openai: 1, google: 1, xai: 1 };
 
 /** The models that can do a turn, the best first. */
-export function ranked(service: ServiceName, models: readonly ListedModel[], now: number): ListedModel[] {
+export function rankModels(service: ServiceName, models: readonly HostedModel[], now: number): HostedModel[] {
   // The first merit in which two models differ decides.
-  const merits = (model: ListedModel): number[] =>
-    service in USUAL_RUNG
+  const merits = (model: HostedModel): number[] =>
+    service in DEFAULT_RUNG
       ? [-rungOf(model), versionOf(model.name), /preview|exp|beta|chat/.test(model.name) ? 0 : 1, -model.name.length]
       : [strength(model, now), model.window];
   return models.filter(({ tools, endsAt = Infinity }) => tools && endsAt > now)
@@ -28,18 +28,18 @@ export function ranked(service: ServiceName, models: readonly ListedModel[], now
 }
 
 /** From a ranked list. On OpenRouter it is never one that costs money. */
-export function pick(
+export function pickDefault(
   service: ServiceName,
-  models: readonly ListedModel[],
+  models: readonly HostedModel[],
   preferred: string | undefined,
-): ListedModel | undefined {
+): HostedModel | undefined {
   const eligible = models.filter(({ free }) => free || service !== "openrouter");
   return eligible.find(({ name }) => name === preferred) ??
-    eligible.find((model) => rungOf(model) >= (USUAL_RUNG[service] ?? 0)) ?? eligible.at(-1);
+    eligible.find((model) => rungOf(model) >= (DEFAULT_RUNG[service] ?? 0)) ?? eligible.at(-1);
 }
 
-function rungOf(model: ListedModel): number {
-  return standingOf(model)?.rung ?? CLOSED_POINTS.length;
+function rungOf(model: HostedModel): number {
+  return estimateRung(model)?.rung ?? CLOSED_POINTS.length;
 }
 
 /** 4.5 in `claude-sonnet-4-5-20250929`, and 4 in `grok-4-0709`. */
@@ -48,9 +48,9 @@ function versionOf(name: string): number {
   return Number(`${major}.${minor}`);
 }
 
-function strength(model: ListedModel, now: number): number {
+function strength(model: HostedModel, now: number): number {
   const name = model.name.toLowerCase();
-  const { family = "open", rung = 0 } = standingOf(model) ?? {};
+  const { family = "open", rung = 0 } = estimateRung(model) ?? {};
   const isLarge = LARGE_FAMILIES.test(name) && !LIGHT.test(name);
   const billions = billionsIn(name) || model.billions || ASSUMED_BILLIONS[isLarge ? "large" : "other"];
   return (family === "open" ? Math.log2(billions) : CLOSED_POINTS[rung] ?? 0) +

@@ -1,5 +1,5 @@
-import type { ProviderParts } from "../provider.ts";
-import { SERVICE_NAMES, type ServiceName } from "../reference.ts";
+import type { ProviderDeps } from "../provider.ts";
+import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
 
 export interface Service {
   title: string;
@@ -40,14 +40,14 @@ export const SERVICES: Readonly<Record<ServiceName, Service>> = {
   groq: { title: "Groq", address: "https://api.groq.com/openai/v1", variables: ["GROQ_API_KEY"], prefixes: ["gsk_"] },
 };
 
-type Addressed = Pick<ProviderParts, "addresses">;
+type Addressed = Pick<ProviderDeps, "addresses">;
 
 export function addressOf(name: ServiceName, { addresses }: Addressed): URL {
   return new URL(addresses[name] ?? SERVICES[name].address);
 }
 
 /** The service whose own address this is. */
-export function serviceAt(url: URL, parts: Addressed): ServiceName | undefined {
+export function serviceAt(url: URL, deps: Addressed): ServiceName | undefined {
   const plain = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/+$/, "");
-  return SERVICE_NAMES.find((name) => plain(addressOf(name, parts)) === plain(url));
+  return SERVICE_NAMES.find((name) => plain(addressOf(name, deps)) === plain(url));
 }

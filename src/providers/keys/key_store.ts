@@ -1,30 +1,30 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { randomId } from "../../util/ids.ts";
-import type { ProviderParts } from "../provider.ts";
-import type { Holder } from "./holders.ts";
+import type { ProviderDeps } from "../provider.ts";
+import type { KeyOwner } from "./owners.ts";
 import { Keychain } from "./keychain.ts";
-import { type Backend, CredentialsFile, type Entry } from "./manifest.ts";
-import { maskOf } from "./shapes.ts";
+import { type Backend, CredentialsFile, type Entry } from "./credentials_file.ts";
+import { maskOf } from "./formats.ts";
 
 /** The stored keys, in whichever backend. One that cannot be read throws, and never counts as missing. */
 export class KeyStore {
-  readonly manifest: CredentialsFile;
+  readonly credentials: CredentialsFile;
 
-  constructor(private readonly parts: ProviderParts, private readonly signal: AbortSignal) {
-    this.manifest = new CredentialsFile(parts.paths);
+  constructor(private readonly deps: ProviderDeps, private readonly signal: AbortSignal) {
+    this.credentials = new CredentialsFile(deps.paths);
   }
 
   async open(entry: Entry): Promise<string> {
     return entry.backend === "file" ? entry.key : await this.#keychain.read(entry.account);
   }
 
-  async save({ id, boundTo: origin }: Pick<Holder, "id" | "boundTo">, key: string, backend: Backend): Promise<void> {
+  async save({ id, boundTo: origin }: Pick<KeyOwner, "id" | "boundTo">, key: string, backend: Backend): Promise<void> {
     // Each write makes a new item, so the old key is whole until the new one is proven.
     const entry: Entry = backend === "file"
       ? { backend, key, origin }
       : { backend, account: `${id.replace(/\W/g, "_")}_${randomId(8)}`, mask: maskOf(key), origin };
     if (entry.backend === "keychain") await this.#keychain.write(entry.account, key);
-    const replaced = await this.manifest.put(id, entry, this.signal).catch(async (error) => {
+    const replaced = await this.credentials.put(id, entry, this.signal).catch(async (error) => {
       await this.#discard(entry);
       throw error;
     });
@@ -32,7 +32,7 @@ export class KeyStore {
   }
 
   async remove(id: string): Promise<void> {
-    await this.#discard(await this.manifest.put(id, undefined, this.signal));
+    await this.#discard(await this.credentials.put(id, undefined, this.signal));
   }
 
   async #discard(entry: Entry | undefined): Promise<void> {
@@ -41,11 +41,11 @@ export class KeyStore {
       await this.#keychain.remove(entry.account);
     } catch (error) {
       const why = messageOf(error).split(". ")[0];
-      this.parts.warn(`${why}, so its unused item ${entry.account} stays. Delete it in Keychain Access.`);
+      this.deps.warn(`${why}, so its unused item ${entry.account} stays. Delete it in Keychain Access.`);
     }
   }
 
   get #keychain(): Keychain {
-    return new Keychain(this.parts, this.signal);
+    return new Keychain(this.deps, this.signal);
   }
 }

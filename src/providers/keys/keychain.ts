@@ -1,6 +1,6 @@
 import { captureWithInput } from "../../platform/capture.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { ProviderParts } from "../provider.ts";
+import type { ProviderDeps } from "../provider.ts";
 
 const PROGRAM = "/usr/bin/security";
 const SERVICE = "kolk";
@@ -14,10 +14,10 @@ export class Keychain {
   readonly #program: string;
 
   constructor(
-    private readonly parts: Pick<ProviderParts, "addresses" | "env" | "paths">,
+    private readonly deps: Pick<ProviderDeps, "addresses" | "env" | "paths">,
     private readonly signal: AbortSignal,
   ) {
-    const program = parts.addresses.keychain ?? (Deno.build.os === "darwin" ? PROGRAM : undefined);
+    const program = deps.addresses.keychain ?? (Deno.build.os === "darwin" ? PROGRAM : undefined);
     if (!program) throw new KolkError("Only macOS has the keychain. Give the key with /key --backend file.");
     this.#program = program;
   }
@@ -63,7 +63,7 @@ export class Keychain {
 
   /** Undefined where it finds nothing. What it writes to stderr is left out, since that may quote its input. */
   async #run(args: string[], input = ""): Promise<string | undefined> {
-    const { signal, parts: { env: { PATH = "" }, paths: { home, kolkHome } } } = this;
+    const { signal, deps: { env: { PATH = "" }, paths: { home, kolkHome } } } = this;
     const env = { PATH, HOME: home };
     const result = await captureWithInput(this.#program, args, { input, cwd: kolkHome, env, signal });
     signal.throwIfAborted();

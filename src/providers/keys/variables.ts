@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/schema.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { SERVICES } from "../hosted/services.ts";
-import { shapeOf } from "./shapes.ts";
+import { keyFormatOf } from "./formats.ts";
 
 /** Model providers that kolk has no preset for, and the vendors' programs. */
 const OTHER_PROVIDERS =
@@ -24,6 +24,6 @@ export function providerKeyVariables(env: Environment, { endpoints = {} }: Setti
 function isProviderKey(value: string): boolean {
   // A prefix as short as `fw_` also starts ordinary words.
   if (!/^[\w.-]{24,}$/.test(value) || !/\d/.test(value)) return false;
-  const shape = shapeOf(value);
-  return shape.kind === "subscription" || ("prefix" in shape && !ALSO_FOR_BUILDS.includes(shape.prefix));
+  const format = keyFormatOf(value);
+  return format.kind === "subscription" || ("prefix" in format && !ALSO_FOR_BUILDS.includes(format.prefix));
 }

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
-import { parseJson } from "../../protocol/validate.ts";
+import { parseJson } from "../../util/validate.ts";
 import { isLoopback } from "../address.ts";
 import type { HttpEndpoint } from "../endpoint.ts";
 import { ProviderError } from "../errors.ts";
-import { describeModel, fullName, isSameModel, listModels } from "./catalog.ts";
+import { describeModel, fullName, isSameModel, listModels } from "./model_info.ts";
 
 export interface EmbeddingModel {
   name: string;
@@ -28,7 +28,7 @@ const PREFIXES: readonly [RegExp, Record<Role, string>][] = [
   [/mxbai|bge-(?!m3)|arctic/i, { query: "Represent this sentence for searching relevant passages: ", document: "" }],
 ];
 const ASSUMED_WINDOW = 512;
-const SHORTEST = 50;
+const MIN_TEXT_LENGTH = 50;
 /** Ollama's tokenizer takes minutes over a word of a few thousand letters. */
 const LONG_WORD = /([\p{L}\p{N}]{100})[a-zA-Z\d]+/gu;
 
@@ -40,12 +40,12 @@ export async function findEmbeddingModel(
   name: string,
   signal: AbortSignal,
 ): Promise<EmbeddingModel> {
-  const [facts, installed] = await Promise.all([
+  const [info, installed] = await Promise.all([
     describeModel(endpoint, name, signal),
     listModels(endpoint, "tags", signal),
-  ]).catch(aboutEmbeddings);
-  if (!facts) throw new KolkError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'.`);
-  if (facts.cloud || !facts.capabilities.includes("embedding")) {
+  ]).catch(rethrowForEmbeddings);
+  if (!info) throw new KolkError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'.`);
+  if (info.cloud || !info.capabilities.includes("embedding")) {
     throw new KolkError(`${name} is no local embedding model. Name one in memory.semantic.embeddingModel.`);
   }
   const id = fullName(name).toLowerCase();
@@ -53,17 +53,17 @@ export async function findEmbeddingModel(
   return {
     name,
     id: `${id} ${installed?.find((model) => isSameModel(model.name, name))?.digest ?? ""}`,
-    window: facts.trainedWindow ?? ASSUMED_WINDOW,
+    window: info.trainedWindow ?? ASSUMED_WINDOW,
     remote: isLoopback(endpoint.url) ? undefined : endpoint.name,
     embed(role, texts, signal): Promise<Float32Array[]> {
       const input = texts.map((text) => (prefixes?.[role] ?? "") + text.replace(LONG_WORD, "$1"));
-      return embedFitting(endpoint, name, input, signal).catch(aboutEmbeddings);
+      return embedFitting(endpoint, name, input, signal).catch(rethrowForEmbeddings);
     },
   };
 }
 
 /** A server's error ends on advice about the chat model. */
-function aboutEmbeddings(error: unknown): never {
+function rethrowForEmbeddings(error: unknown): never {
   if (!(error instanceof ProviderError)) throw error;
   const remedy = error.fault === "unreachable"
     ? "Start Ollama, or set OLLAMA_HOST."
@@ -85,7 +85,7 @@ async function embedFitting(
   } catch (error) {
     const [first = ""] = texts;
     if (!(error instanceof ProviderError) || error.fault !== "overflow") throw error;
-    if (texts.length === 1 && first.length < SHORTEST) throw error;
+    if (texts.length === 1 && first.length < MIN_TEXT_LENGTH) throw error;
     const vectors: Float32Array[] = [];
     for (const text of texts.length > 1 ? texts : [first.slice(0, first.length * 2 / 3)]) {
       vectors.push(...await embedFitting(endpoint, model, [text], signal));

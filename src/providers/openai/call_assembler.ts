@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { parseJson } from "../../protocol/validate.ts";
+import { parseJson } from "../../util/validate.ts";
 import type { RawCall } from "../model.ts";
 
 export const callDelta = z.object({
@@ -17,7 +17,7 @@ interface Nesting {
 
 const OUTSIDE: Nesting = { depth: 0, within: "structure" };
 
-interface Draft {
+interface PartialCall {
   id?: string;
   index?: number;
   name: string;
@@ -29,23 +29,23 @@ interface Draft {
 
 /** Puts streamed tool calls together, from servers that leave out or repeat ids and indexes. */
 export class CallAssembler {
-  readonly #drafts: Draft[] = [];
+  readonly #calls: PartialCall[] = [];
 
   add(delta: CallDelta): void {
     const name = delta.function?.name ?? "";
     const given = delta.function?.arguments ?? "";
     const args = typeof given === "string" ? given : JSON.stringify(given);
-    const last = this.#drafts.at(-1);
+    const last = this.#calls.at(-1);
     // Without a name it can only be more of the open call, whatever id or index the server has made up for it.
-    let draft = this.#continued(delta) ?? (!name && args && last?.name && !isWhole(last) ? last : undefined);
+    let draft = this.#continued(delta) ?? (!name && args && last?.name && !isComplete(last) ? last : undefined);
     // Name and arguments again, after a call that is whole, are a second call under the same id or index.
-    if (draft && name && isWhole(draft) && (args.trim() || name !== draft.name)) draft = undefined;
+    if (draft && name && isComplete(draft) && (args.trim() || name !== draft.name)) draft = undefined;
     if (!draft) {
       draft = { id: delta.id || undefined, index: delta.index ?? undefined, name: "", args: "", nesting: OUTSIDE };
-      this.#drafts.push(draft);
-    } else if (!name && args.trimStart().startsWith("{") && isWhole(draft)) {
+      this.#calls.push(draft);
+    } else if (!name && args.trimStart().startsWith("{") && isComplete(draft)) {
       // The same, where the second call's name came alone and looked like a repeat.
-      this.#drafts.push(draft = { ...draft, args: "", nesting: OUTSIDE, signature: undefined });
+      this.#calls.push(draft = { ...draft, args: "", nesting: OUTSIDE, signature: undefined });
     }
     const isRestOfName = !delta.id && !draft.args && draft.index !== undefined && !name.startsWith(draft.name);
     draft.name = isRestOfName ? draft.name + name : draft.name || name;
@@ -55,21 +55,21 @@ export class CallAssembler {
   }
 
   calls(): RawCall[] {
-    return this.#begun.map(({ id, name, args }) => ({ id, name, args }));
+    return this.#started.map(({ id, name, args }) => ({ id, name, args }));
   }
 
   /** One for each call, and null where it has none. */
   signatures(): unknown[] {
-    return this.#begun.map(({ signature }) => signature ?? null);
+    return this.#started.map(({ signature }) => signature ?? null);
   }
 
-  get #begun(): Draft[] {
-    return this.#drafts.filter(({ name, args }) => name || args);
+  get #started(): PartialCall[] {
+    return this.#calls.filter(({ name, args }) => name || args);
   }
 
   /** A new id opens a call; otherwise the index says which call goes on; otherwise it is the last. */
-  #continued({ id, index }: CallDelta): Draft | undefined {
-    return this.#drafts.findLast((draft) =>
+  #continued({ id, index }: CallDelta): PartialCall | undefined {
+    return this.#calls.findLast((draft) =>
       (!id || draft.id === id) && (typeof index !== "number" || (draft.index ?? index) === index)
     );
   }
@@ -86,6 +86,6 @@ function nestingAfter({ depth, within }: Nesting, piece: string): Nesting {
   return { depth, within };
 }
 
-function isWhole({ args, nesting: { depth, within } }: Draft): boolean {
+function isComplete({ args, nesting: { depth, within } }: PartialCall): boolean {
   return depth === 0 && within === "structure" && args.trimEnd().endsWith("}") && parseJson(args) !== undefined;
 }

@@ -31,7 +31,7 @@ export class OpenAiModel implements Model {
           "Name a model that has vision with -m or /model.";
         return { ...await this.chat(request, onDelta, signal), notice };
       }
-      const concession = error instanceof ProviderError ? this.profile.dialect?.giveWay(error) : undefined;
+      const concession = error instanceof ProviderError ? this.profile.adapter?.relax(error) : undefined;
       if (concession) return { notice: concession, ...await this.chat(request, onDelta, signal) };
       const refusedField = error instanceof ProviderError && /stream_options|include_usage/.test(error.message);
       if (!refusedField || !this.#askForUsage) throw error;

@@ -29,17 +29,17 @@ const PROBE_MS = 3000;
 
 /** Empty when the server does not list them. */
 export async function listServed(endpoint: HttpEndpoint, signal: AbortSignal): Promise<ServedModel[]> {
-  return (await endpoint.lookUp("/models", listSchema, signal))?.data ?? [];
+  return (await endpoint.tryQuery("/models", listSchema, signal))?.data ?? [];
 }
 
 export async function connectOpenAi(
   endpoint: HttpEndpoint,
   served: ServedModel[],
-  wish: ModelQuery,
+  query: ModelQuery,
   signal: AbortSignal,
 ): Promise<Connection> {
-  const name = wish.name ?? pick(endpoint, served, wish.preferred);
-  const options = wish.optionsFor(name);
+  const name = query.name ?? pick(endpoint, served, query.preferred);
+  const options = query.optionsFor(name);
   const row = served.find(({ id }) => id === name);
   const window = options.num_ctx ?? row?.max_model_len ?? await activeWindow(endpoint, name, signal) ??
     row?.context_length ?? ASSUMED_WINDOW[isLoopback(endpoint.url) ? "local" : "remote"];
@@ -54,7 +54,7 @@ export async function connectOpenAi(
     takesTools: true,
     // llama-server answers to any name with its one model.
     parameters: (row ?? (served.length === 1 ? served[0] : undefined))?.meta?.n_params ?? undefined,
-    local: isLoopback(endpoint.url) ? { look: (signal) => lookAtSlots(endpoint, signal) } : undefined,
+    local: isLoopback(endpoint.url) ? { status: (signal) => slotStatus(endpoint, signal) } : undefined,
   };
 }
 
@@ -66,11 +66,11 @@ function tryRoute<T>(
   signal: AbortSignal,
 ): Promise<T | undefined> {
   const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
-  return api.at(serverRoot(api.url)).lookUp(path, schema, brief).catch(() => undefined);
+  return api.at(serverRoot(api.url)).tryQuery(path, schema, brief).catch(() => undefined);
 }
 
 /** Only llama-server tells. Any other address on this machine may be a proxy to a service that charges. */
-async function lookAtSlots(api: HttpEndpoint, signal: AbortSignal): Promise<LocalState> {
+async function slotStatus(api: HttpEndpoint, signal: AbortSignal): Promise<LocalState> {
   const slots = await tryRoute(api, "/slots", z.array(z.object({ is_processing: z.boolean() })), signal);
   return { loaded: true, idle: slots?.every((slot) => !slot.is_processing) ?? false };
 }

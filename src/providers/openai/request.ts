@@ -2,7 +2,7 @@ import type { ModelOptions } from "../../config/schema.ts";
 import { type Attachment, attachmentsOf, fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import type { ProviderError } from "../errors.ts";
 import type { ChatRequest } from "../model.ts";
-import { isReadable } from "./reasoning_details.ts";
+import { isRecord } from "../../util/validate.ts";
 
 export interface WireMessage {
   role: string;
@@ -13,12 +13,12 @@ export interface WireMessage {
 }
 
 /** Where a service departs from the common wire. */
-export interface Dialect {
+export interface RequestAdapter {
   /** In place of the usual ones. */
   fields(request: ChatRequest): object;
   messages(messages: WireMessage[]): WireMessage[];
   /** If it will do without what the error objects to, what to tell the user. */
-  giveWay(error: ProviderError): string | undefined;
+  relax(error: ProviderError): string | undefined;
 }
 
 export interface OpenAiProfile {
@@ -27,7 +27,7 @@ export interface OpenAiProfile {
   /** Images are sent unless it is false. */
   vision?: boolean;
   options: ModelOptions;
-  dialect?: Dialect;
+  adapter?: RequestAdapter;
 }
 
 export function openAiRequest(
@@ -53,8 +53,8 @@ export function openAiRequest(
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
-    ...profile.dialect?.fields(request),
-    messages: profile.dialect?.messages(rendered) ?? rendered,
+    ...profile.adapter?.fields(request),
+    messages: profile.adapter?.messages(rendered) ?? rendered,
   };
 }
 
@@ -99,4 +99,24 @@ function render(message: Message, { name: model, vision }: OpenAiProfile, server
       };
     }
   }
+}
+
+export type Detail = Record<string, unknown>;
+
+const READABLE = ["text", "summary"];
+
+/** Adds a streamed piece. A signature holds for a whole block, so the pieces of one must go back joined. */
+export function addDetail(details: Detail[], piece: unknown): void {
+  if (!isRecord(piece)) return;
+  const last = details.at(-1);
+  const goesOn = last && last.type === piece.type && last.index === piece.index && !("data" in piece) &&
+    !(last.signature && piece.text);
+  if (!goesOn) return void details.push({ ...piece });
+  for (const [field, value] of Object.entries(piece)) {
+    last[field] = READABLE.includes(field) ? `${last[field] ?? ""}${value ?? ""}` : value || (last[field] ?? value);
+  }
+}
+
+export function isReadable(detail: Detail): boolean {
+  return READABLE.some((field) => detail[field]);
 }

@@ -1,13 +1,13 @@
 import { createParser } from "eventsource-parser";
 import * as z from "zod/mini";
 import type { Usage } from "../../protocol/events.ts";
-import { parseJson } from "../../protocol/validate.ts";
+import { parseJson } from "../../util/validate.ts";
 import { brokenStreamError, classify, ProviderError } from "../errors.ts";
-import { readFrame } from "../frame.ts";
+import { readFrame } from "../endpoint.ts";
 import type { OnDelta, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
-import { addDetail, type Detail } from "./reasoning_details.ts";
+import { addDetail, type Detail } from "./request.ts";
 
 /** A field of another shape is ignored without costing the rest of its frame. */
 const text = z.nullish(z.catch(z.string(), ""));

@@ -1,20 +1,22 @@
 import * as z from "zod/mini";
 import { findProgram } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { ProviderParts } from "../provider.ts";
-import type { VendorName } from "../reference.ts";
-import { VendorModelCatalog } from "./catalog.ts";
-import { claude } from "./claude/dialect.ts";
-import { codex } from "./codex/dialect.ts";
-import type { Dialect, Setup, SignIn } from "./dialect.ts";
-import { withheld } from "./environment.ts";
-import { VendorProgram } from "./program.ts";
+import type { ProviderDeps } from "../provider.ts";
+import { VENDOR_NAMES, type VendorName } from "../model_reference.ts";
+import { VendorModelCatalog } from "./model_catalog.ts";
+import { claude } from "./claude/claude_adapter.ts";
+import { codex } from "./codex/codex_adapter.ts";
+import type { CliAdapter, CliConfig, SignIn } from "./cli_adapter.ts";
+import { VendorCli } from "./vendor_cli.ts";
+import { OWN_SECRETS } from "../../safety/scrubber.ts";
+import { namesCredential } from "../../safety/secrets/heuristics.ts";
+import { providerKeyVariables } from "../keys/variables.ts";
 
-const DIALECTS: Record<VendorName, Dialect> = { claude, codex };
+const ADAPTERS: Record<VendorName, CliAdapter> = { claude, codex };
 /** A screen with no model asks every few seconds, and each answer takes a process. */
-const REMEMBERED_MS = { plan: 60_000, key: 10_000, none: 10_000 };
+const CACHE_MS = { plan: 60_000, key: 10_000, none: 10_000 };
 
-const remembered = z.object({
+const cachedSignIn = z.object({
   path: z.string(),
   state: z.enum(["plan", "key", "none"]),
   plan: z.optional(z.string()),
@@ -22,52 +24,52 @@ const remembered = z.object({
 
 /** The user's standing with one vendor, as its program tells. kolk itself never opens the program's credentials. */
 export class VendorAccount {
-  readonly dialect: Dialect;
-  readonly setup: Setup;
+  readonly adapter: CliAdapter;
+  readonly setup: CliConfig;
   readonly catalog: VendorModelCatalog;
   /** Undefined where it is not installed. */
-  readonly program: VendorProgram | undefined;
+  readonly cli: VendorCli | undefined;
 
-  constructor(readonly name: VendorName, private readonly parts: ProviderParts) {
-    const { env, store, clock } = parts;
+  constructor(readonly name: VendorName, private readonly deps: ProviderDeps) {
+    const { env, store, clock } = deps;
     const path = findProgram(name, env);
-    this.dialect = DIALECTS[name];
-    this.setup = this.dialect.setup(env);
-    this.catalog = new VendorModelCatalog(store.catalogs, `${name}:models`, this.dialect.usualModels, clock.now);
-    this.program = path === undefined
+    this.adapter = ADAPTERS[name];
+    this.setup = this.adapter.readConfig(env);
+    this.catalog = new VendorModelCatalog(store.catalogs, `${name}:models`, this.adapter.defaultModels, clock.now);
+    this.cli = path === undefined
       ? undefined
-      : new VendorProgram(name, path, withheld(parts, this.dialect.drops, this.setup.needs), parts);
+      : new VendorCli(name, path, withheldVariables(deps, this.adapter.removedVariables, this.setup.needs), deps);
   }
 
   get notInstalled(): string {
-    const { name, dialect: { npmPackage } } = this;
+    const { name, adapter: { npmPackage } } = this;
     return `${name} is not on your PATH. Install it with 'npm install -g ${npmPackage}', then run /plogin ${name}.`;
   }
 
-  installed(): VendorProgram {
-    if (this.program) return this.program;
+  installed(): VendorCli {
+    if (this.cli) return this.cli;
     throw new KolkError(this.notInstalled);
   }
 
   /** `recalls` says which recent answer spares asking the program: any, only a yes to the plan, or none. */
   async signIn(signal: AbortSignal, recalls: "any" | "yes" | "none"): Promise<SignIn> {
-    const program = this.installed();
-    const { value, ageMs = Infinity } = this.parts.store.catalogs.get(this.#signInKey) ?? {};
-    const last = remembered.safeParse(value).data;
-    const isRecent = last?.path === program.path && ageMs >= 0 && ageMs < REMEMBERED_MS[last.state];
+    const cli = this.installed();
+    const { value, ageMs = Infinity } = this.deps.store.catalogs.get(this.#signInKey) ?? {};
+    const last = cachedSignIn.safeParse(value).data;
+    const isRecent = last?.path === cli.path && ageMs >= 0 && ageMs < CACHE_MS[last.state];
     if (isRecent && (recalls === "any" || (recalls === "yes" && last.state === "plan"))) return last;
-    const signIn = await this.dialect.signIn(program, signal);
-    this.parts.store.catalogs.set(this.#signInKey, { ...signIn, path: program.path });
+    const signIn = await this.adapter.signIn(cli, signal);
+    this.deps.store.catalogs.set(this.#signInKey, { ...signIn, path: cli.path });
     return signIn;
   }
 
   forgetSignIn(): void {
-    this.parts.store.catalogs.set(this.#signInKey, null);
+    this.deps.store.catalogs.set(this.#signInKey, null);
   }
 
   /** Why the plan cannot be used, with the remedy. */
-  objection({ state }: SignIn): string | undefined {
-    const { name, dialect: { plans } } = this;
+  signInProblem({ state }: SignIn): string | undefined {
+    const { name, adapter: { plans } } = this;
     const remedy = `Sign in with your ${plans} plan: /plogin ${name}.`;
     if (state === "key") return `${name} is signed in with an API key, which would be charged. ${remedy}`;
     return state === "none" ? `${name} is not signed in. ${remedy}` : undefined;
@@ -75,12 +77,31 @@ export class VendorAccount {
 
   /** Asks the program what it lists today. */
   async refresh(signal: AbortSignal): Promise<void> {
-    const models = await this.dialect.list(this.installed(), signal);
+    const models = await this.adapter.list(this.installed(), signal);
     if (!models.length) throw new KolkError(`${this.name} lists no models. Update it, and try /pmodels again.`);
-    this.catalog.take(models);
+    this.catalog.update(models);
   }
 
   get #signInKey(): string {
     return `${this.name}:sign-in`;
   }
+}
+
+/** The variables that a vendor's program must not get. What its commands print may reach its model unmasked. */
+function withheldVariables(
+  { env, settings }: Pick<ProviderDeps, "env" | "settings">,
+  drops: readonly string[],
+  needs: readonly string[],
+): string[] {
+  const passed = [...needs, ...settings.security?.passEnv ?? []];
+  const secrets = [...providerKeyVariables(env, settings), ...Object.keys(env).filter(namesCredential)];
+  return [...OWN_SECRETS, ...drops, ...secrets.filter((name) => !passed.includes(name))];
+}
+
+/** Has each vendor that is signed in list its models. One that fails keeps its last list, and /pmodels tells why. */
+export async function refreshVendors(deps: ProviderDeps, signal: AbortSignal): Promise<void> {
+  await Promise.allSettled(VENDOR_NAMES.map(async (name) => {
+    const account = new VendorAccount(name, deps);
+    if (account.cli && (await account.signIn(signal, "any")).state === "plan") await account.refresh(signal);
+  }));
 }

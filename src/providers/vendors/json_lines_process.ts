@@ -1,9 +1,9 @@
 import type { PipedGroup } from "../../platform/process_groups.ts";
 import { abortable, within } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { LineSplitter } from "../../util/line_splitter.ts";
+import { LineSplitter } from "../../util/streams.ts";
 import { oneLine, stripEscapes } from "../../util/text.ts";
-import { isRecord, parseJson } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 
 const KEPT_ERROR_CHARS = 4000;
 /** Something that the program started may hold its pipes after it has ended. */
@@ -15,13 +15,13 @@ export class JsonLinesProcess {
   errors = "";
   #hasEnded = false;
   readonly #frames: unknown[] = [];
-  #news = Promise.withResolvers<void>();
+  #wakeUp = Promise.withResolvers<void>();
 
   constructor(private readonly name: string, private readonly group: PipedGroup) {
     const read = Promise.allSettled([this.#readFrames(), this.#readErrors()]);
     void group.exited.then(() => within(LAST_OUTPUT_MS, read)).then(() => {
       this.#hasEnded = true;
-      this.#news.resolve();
+      this.#wakeUp.resolve();
     });
   }
 
@@ -33,7 +33,7 @@ export class JsonLinesProcess {
   async next(signal: AbortSignal): Promise<unknown> {
     signal.throwIfAborted();
     while (!this.#frames.length && !this.#hasEnded) {
-      await abortable((this.#news = Promise.withResolvers()).promise, signal);
+      await abortable((this.#wakeUp = Promise.withResolvers()).promise, signal);
     }
     return this.#frames.shift();
   }
@@ -83,7 +83,7 @@ export class JsonLinesProcess {
     const frame = parseJson(line);
     if (!isRecord(frame)) return;
     this.#frames.push(frame);
-    this.#news.resolve();
+    this.#wakeUp.resolve();
   }
 
   async #readErrors(): Promise<void> {

@@ -2,7 +2,7 @@ import type { Effort, Tier } from "../../protocol/choices.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Usage } from "../../protocol/events.ts";
 import type { Image, ToolCall } from "../../protocol/messages.ts";
-import type { VendorName } from "../reference.ts";
+import type { VendorName } from "../model_reference.ts";
 
 /** One model behind a program that has a loop and tools of its own. It knows of no session. */
 export interface Vendor {
@@ -10,16 +10,16 @@ export interface Vendor {
   /** Whether the program puts each call to `Listener.permit` before it runs. */
   readonly asksFirst: boolean;
   /** What the user should hear, once, of how these terms hold there. */
-  meaningOf(terms: VendorOptions): string | undefined;
+  permissionNotice(options: VendorOptions): string | undefined;
   /** The level to ask for, and what to say where that is less than was wanted. */
   levelFor(effort: Effort, signal: AbortSignal): Promise<{ level: string | undefined; remark?: string }>;
   /** Starts nothing yet. Each channel has a process of its own, which the connection's release ends too. */
-  open(): Channel;
+  open(): VendorChannel;
 }
 
-export interface Channel {
+export interface VendorChannel {
   /** Gives the answer. It throws a `ProviderError` at a limit, and the signal's reason when it is cancelled. */
-  exchange(ask: Ask, listener: Listener, signal: AbortSignal): Promise<string>;
+  exchange(prompt: VendorPrompt, listener: VendorListener, signal: AbortSignal): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -37,18 +37,18 @@ export interface VendorOptions {
 }
 
 /** A conversation as the program keeps it. */
-export interface Thread {
+export interface VendorThread {
   id: string;
   /** What the program has counted over all its turns. */
   totals: Usage;
 }
 
-export interface Ask {
+export interface VendorPrompt {
   text: string;
   images: readonly Image[];
-  terms: VendorOptions;
+  options: VendorOptions;
   /** With none, a new one begins. */
-  thread: Thread | undefined;
+  thread: VendorThread | undefined;
 }
 
 /** In kolk's own names, where it has such a tool. Nothing in it is scrubbed yet. */
@@ -67,9 +67,9 @@ export interface VendorResult {
   paths?: string[];
 }
 
-export interface Listener {
+export interface VendorListener {
   /** The thread holds the prompt now. Undefined means that it must not be taken up again. */
-  thread(thread: Thread | undefined): void;
+  thread(thread: VendorThread | undefined): void;
   delta(kind: "text" | "reasoning", text: string): void;
   /** A whole piece of text. The deltas since the last one were its beginning. */
   text(text: string): void;
@@ -85,4 +85,14 @@ export interface Listener {
 }
 
 /** The program no longer has the thread. It has done nothing. */
-export class LostThread extends KolkError {}
+export class LostThreadError extends KolkError {}
+
+/** What has been added to running totals. Where one has shrunk, the program has begun to count anew. */
+export function usageSince(totals: Usage, before: Usage): Usage {
+  const added = {
+    input_tokens: totals.input_tokens - before.input_tokens,
+    output_tokens: totals.output_tokens - before.output_tokens,
+    cost_usd: totals.cost_usd - before.cost_usd,
+  };
+  return Object.values(added).some((amount) => amount < 0) ? totals : added;
+}

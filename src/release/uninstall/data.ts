@@ -1,19 +1,19 @@
 // All that kolk stores, and how to tell it from what others keep under the same names in a folder that is shared.
 import type { Paths } from "../../config/paths.ts";
-import { respell } from "../../config/respell.ts";
+import { normalizeKeys } from "../../config/normalize.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { readJsonFile } from "../../config/settings_file.ts";
 import { TrustStore } from "../../config/trust.ts";
 import { mayExist } from "../../platform/files.ts";
 import { absolutePath, dirname, isWithin, join, normalize, realPath } from "../../platform/paths.ts";
 import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 import { hasOnlyOwnTables, isOpenElsewhere } from "../../store/database.ts";
 import { NOT_OURS, type Purpose, type UninstallInventory } from "./inventory.ts";
 
 type Test<T> = (subject: T) => boolean | Promise<boolean>;
 
-const data = (holds: string): Purpose => ({ holds, role: "data" });
+const data = (description: string): Purpose => ({ description, role: "data" });
 
 const CREDENTIALS = "credentials.json";
 
@@ -21,11 +21,11 @@ const CREDENTIALS = "credentials.json";
  * In `~/.kolk` the name is enough. Elsewhere, `isOurs` must know the content too, and nothing tells settings or a list
  * of notes from those of another program.
  */
-const FILES: { name: string; holds: string; isOurs?: Test<string> }[] = [
-  { name: "settings.json", holds: "your settings" },
-  { name: CREDENTIALS, holds: "your keys", isOurs: holdsJson((json) => isRecordOf(json.keys, "backend")) },
-  { name: "trust.json", holds: "the projects that you trust", isOurs: holdsJson(isTrustList) },
-  { name: "notes.md", holds: "your notes from /remember" },
+const FILES: { name: string; description: string; isOurs?: Test<string> }[] = [
+  { name: "settings.json", description: "your settings" },
+  { name: CREDENTIALS, description: "your keys", isOurs: holdsJson((json) => isRecordOf(json.keys, "backend")) },
+  { name: "trust.json", description: "the projects that you trust", isOurs: holdsJson(isTrustList) },
+  { name: "notes.md", description: "your notes from /remember" },
 ];
 
 /** What is in these folders may be the only copy of something that the user made. */
@@ -46,7 +46,7 @@ const FOLDERS: { name: string; purpose: Purpose; entries: RegExp; marks?: string
   },
   {
     name: "index",
-    purpose: { holds: "the code indexes", role: "cache" },
+    purpose: { description: "the code indexes", role: "cache" },
     entries: /-[0-9a-f]{16}-\d+\.db(?:-wal|-shm|\.lock)?$/,
   },
 ];
@@ -54,7 +54,7 @@ const FOLDERS: { name: string; purpose: Purpose; entries: RegExp; marks?: string
 const SESSION_LOG = /^(?:(?:debug|transcript)-[0-9a-z]{12}(?:\.\d+)?\.jsonl|\.rotation\.lock)$/;
 const SHARED_LOG = /^(?:events|usage)(?:\.\d+)?\.jsonl$/;
 const LOG_LINE = /^\{"ts":"[^"]+","type":"\w+","session(?:Id)?":/;
-const SCRAP = /^(?:\.kolk-(?:\d+_)?\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
+const TEMPORARY_FILE = /^(?:\.kolk-(?:\d+_)?\w{8}\.tmp|(?:settings|credentials|trust)\.json\.lock)$/;
 
 export async function findData(inventory: UninstallInventory, paths: Paths): Promise<void> {
   const { home, kolkHome, logs } = paths;
@@ -64,14 +64,14 @@ export async function findData(inventory: UninstallInventory, paths: Paths): Pro
     if (mayExist(kolkHome)) inventory.leave(kolkHome, "kolk has never run with this folder");
     return;
   }
-  for (const { name, holds, isOurs } of FILES) {
+  for (const { name, description, isOurs } of FILES) {
     const path = join(kolkHome, name);
-    if (isDefault || await isOurs?.(path)) inventory.add(path, data(holds));
+    if (isDefault || await isOurs?.(path)) inventory.add(path, data(description));
     else if (mayExist(path)) inventory.leave(path, "not known to be kolk's");
   }
-  for (const [name, holds] of Object.entries(WORK)) {
+  for (const [name, description] of Object.entries(WORK)) {
     const folder = join(kolkHome, name);
-    if (namesIn(folder).length) inventory.add(folder, { holds, role: "work" });
+    if (namesIn(folder).length) inventory.add(folder, { description, role: "work" });
     else if (tryOrUndefined(() => Deno.lstatSync(folder))?.isDirectory) inventory.folders.add(folder);
   }
   for (const path of databases) findDatabase(inventory, path, kolkHome);
@@ -86,7 +86,7 @@ export async function findData(inventory: UninstallInventory, paths: Paths): Pro
     inventory.addEntries(folder, data("logs and usage"), isLog);
   }
   for (const name of namesIn(kolkHome).sort()) {
-    if (SCRAP.test(name)) inventory.add(join(kolkHome, name), data("a lock or a draft"));
+    if (TEMPORARY_FILE.test(name)) inventory.add(join(kolkHome, name), data("a lock or a draft"));
     else inventory.leave(join(kolkHome, name), NOT_OURS);
   }
   inventory.folders.add(kolkHome);
@@ -107,7 +107,7 @@ export async function isDataInUse(paths: Paths): Promise<boolean> {
 /** The default one, the user's `storage.dbPath`, and those of trusted projects. Broken settings name none. */
 async function databasesOf({ home, kolkHome, settings, trust }: Paths): Promise<string[]> {
   const layers = [await readJsonFile(settings).catch(() => undefined), ...new TrustStore(trust).confirmed()];
-  const named = layers.map((layer) => respell(settingsSchema, layer, () => {})).flatMap((spelt) =>
+  const named = layers.map((layer) => normalizeKeys(settingsSchema, layer, () => {})).flatMap((spelt) =>
     isRecord(spelt) && isRecord(spelt.storage) && typeof spelt.storage.dbPath === "string" ? spelt.storage.dbPath : []
   );
   return [...new Set(["kolk.db", ...named].map((path) => normalize(absolutePath(path, { cwd: kolkHome, home }))))];

@@ -3,20 +3,20 @@ import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { bytesOfTree } from "../../platform/files.ts";
 
 export interface Purpose {
-  holds: string;
+  description: string;
   /** The user's own `work` always stays, `--keep-data` spares data too, and the program goes last. */
   role: "work" | "data" | "cache" | "program";
 }
 
 /** One line of the list. */
-export interface Belonging extends Purpose {
+export interface OwnedPath extends Purpose {
   path: string;
   bytes: number;
   /** What is deleted for it: the path itself, or the entries of that folder. */
-  parts: string[];
+  targets: string[];
 }
 
-export interface Stranger {
+export interface ForeignPath {
   path: string;
   why: string;
 }
@@ -26,26 +26,26 @@ const A_LINK = "a link, which is not followed";
 
 /** Sorts what it is shown into kolk's own and the rest. kolk makes no links of its own, so a link always stays. */
 export class UninstallInventory {
-  readonly #belongings = new Map<string, Belonging>();
-  readonly #strangers = new Map<string, string>();
+  readonly #owned = new Map<string, OwnedPath>();
+  readonly #foreign = new Map<string, string>();
   /** To be removed if they end up empty. */
   readonly folders = new Set<string>();
 
-  get belongings(): Belonging[] {
-    return [...this.#belongings.values()];
+  get owned(): OwnedPath[] {
+    return [...this.#owned.values()];
   }
 
   /** A folder can be searched for two purposes, as when the logs are in kolk's home. */
-  get strangers(): Stranger[] {
-    const known = new Set(this.belongings.flatMap(({ path, parts }) => [path, ...parts]));
-    return [...this.#strangers].filter(([path]) => !known.has(path) && !this.folders.has(path))
+  get foreign(): ForeignPath[] {
+    const known = new Set(this.owned.flatMap(({ path, targets }) => [path, ...targets]));
+    return [...this.#foreign].filter(([path]) => !known.has(path) && !this.folders.has(path))
       .map(([path, why]) => ({ path, why }));
   }
 
   /** Takes a path, if it is there, with the `companions` that are. */
   add(path: string, purpose: Purpose, companions: string[] = []): void {
-    const parts = [path, ...companions].filter((part) => this.#isPlain(part));
-    if (parts[0]) this.list(parts[0], purpose, parts);
+    const targets = [path, ...companions].filter((part) => this.#isPlain(part));
+    if (targets[0]) this.list(targets[0], purpose, targets);
   }
 
   /** Takes those entries of a folder that are kolk's: as one line where all are, and else one by one. */
@@ -62,18 +62,18 @@ export class UninstallInventory {
     for (const name of names) this.leave(join(folder, name), NOT_OURS);
   }
 
-  list(path: string, purpose: Purpose, parts: string[]): void {
-    this.#belongings.set(path, {
+  list(path: string, purpose: Purpose, targets: string[]): void {
+    this.#owned.set(path, {
       path,
       ...purpose,
-      parts,
-      bytes: parts.reduce((sum, part) => sum + bytesOfTree(part), 0),
+      targets,
+      bytes: targets.reduce((sum, part) => sum + bytesOfTree(part), 0),
     });
   }
 
   /** The first reason counts. */
   leave(path: string, why: string): void {
-    if (!this.#strangers.has(path)) this.#strangers.set(path, why);
+    if (!this.#foreign.has(path)) this.#foreign.set(path, why);
   }
 
   #isPlain(path: string): boolean {

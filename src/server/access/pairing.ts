@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { Terms } from "../../protocol/devices.ts";
+import type { DeviceAccess } from "../../protocol/devices.ts";
 import { isSameSecret } from "./tokens.ts";
 
 export const CODE_MINUTES = 2;
@@ -7,7 +7,7 @@ const CODE_ATTEMPTS = 5;
 
 export interface PairingCode {
   code: string;
-  terms: Terms;
+  terms: DeviceAccess;
   until: number;
 }
 
@@ -23,14 +23,14 @@ export class PairingCodes {
   }
 
   /** Replaces any active code. */
-  create(terms: Terms): PairingCode {
+  create(terms: DeviceAccess): PairingCode {
     this.#attemptsLeft = CODE_ATTEMPTS;
     const code = String(randomInt(1_000_000)).padStart(6, "0");
     return this.#active = { code, terms, until: this.now() + CODE_MINUTES * 60_000 };
   }
 
   /** Returns undefined if the code is wrong or no code is active. */
-  redeem(code: string): Terms | undefined {
+  redeem(code: string): DeviceAccess | undefined {
     if (!this.#active || !this.attemptsLeft) return undefined;
     const isRight = isSameSecret(code, this.#active.code);
     this.#attemptsLeft = isRight ? 0 : this.#attemptsLeft - 1;

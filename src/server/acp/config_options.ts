@@ -2,7 +2,7 @@ import type { LoadSessionResponse, SessionConfigOption, SessionUpdate } from "@a
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../../protocol/events.ts";
 import { randomId } from "../../util/ids.ts";
-import { drawView } from "../../protocol/view_text.ts";
+import { viewToText } from "../../protocol/view_text.ts";
 import type { View } from "../../protocol/views.ts";
 import type { SessionClient } from "../../session/client.ts";
 
@@ -87,7 +87,7 @@ export class AcpConfigOptions {
       await this.session.send({ type: "command.run", data: { line, id } });
       const answer = this.#answers.get(id);
       if (answer?.status === "ok") return answer.view;
-      throw new KolkError(answer ? drawView(answer.view) : `${line} returned no result. Try again.`);
+      throw new KolkError(answer ? viewToText(answer.view) : `${line} returned no result. Try again.`);
     } finally {
       this.#answers.delete(id);
     }

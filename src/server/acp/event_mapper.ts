@@ -1,9 +1,8 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { describeCompaction } from "../../protocol/compacted.ts";
+import { describeCompaction, describeSwitch } from "../../protocol/event_text.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../protocol/events.ts";
 import { randomId } from "../../util/ids.ts";
 import { describeCheck } from "../../protocol/outcome.ts";
-import { describeSwitch } from "../../protocol/switched.ts";
 import { quoteWord } from "../../util/text.ts";
 import type { Effect } from "../../protocol/views.ts";
 import { AcpToolCallCards } from "./tool_calls.ts";

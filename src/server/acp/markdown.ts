@@ -1,6 +1,6 @@
 // Editors render all text as Markdown, so plain text must be escaped.
 import { fenced } from "../../util/text.ts";
-import { drawView } from "../../protocol/view_text.ts";
+import { viewToText } from "../../protocol/view_text.ts";
 import type { View } from "../../protocol/views.ts";
 
 const ADDRESS = /https?:\/\/[\w.:/?=&%#+~@-]*[\w/=-]/;
@@ -21,9 +21,9 @@ export function markdownOf(view: View): string {
     case "text":
       return view.text.includes("\n") ? fenced(view.text) : escaped(view.text);
     case "diff":
-      return fenced(drawView(view)).replace(/^`+/, "$&diff");
+      return fenced(viewToText(view)).replace(/^`+/, "$&diff");
     case "table":
-      return view.rows.length ? table(view.columns, view.rows) : drawView(view);
+      return view.rows.length ? table(view.columns, view.rows) : viewToText(view);
     case "picker":
       return table(
         [view.title, "", "command"],

@@ -8,12 +8,12 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { EventBody, EventData } from "../../protocol/events.ts";
 import { randomId } from "../../util/ids.ts";
-import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
+import { describeTask, describeTaskEnd } from "../../protocol/event_text.ts";
 import { escaped, markdownOf } from "./markdown.ts";
 import { parsePatch } from "diff";
 import { resolve } from "../../platform/paths.ts";
 import { fenced } from "../../util/text.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 
 type Change = Omit<ToolCallUpdate, "toolCallId">;
 

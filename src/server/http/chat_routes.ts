@@ -1,6 +1,6 @@
 import type { SessionEvent } from "../../protocol/events.ts";
 import { asKolkError } from "../../protocol/errors.ts";
-import { nothingDone } from "../../protocol/outcome.ts";
+import { emptyOutcome } from "../../protocol/outcome.ts";
 import type { Chat } from "../../session/serving/session_service.ts";
 import { whyNotCreate } from "../access/permissions.ts";
 import { eventsIn } from "../frames.ts";
@@ -35,7 +35,7 @@ export const CHAT_ROUTES: readonly Route[] = [{
   errors: ERRORS,
   async handle(request): Promise<Response> {
     const { session, after, answer } = await begin(request);
-    const ending = answer.then(({ outcome }) => outcome, (error) => nothingDone("failed", asKolkError(error).message));
+    const ending = answer.then(({ outcome }) => outcome, (error) => emptyOutcome("failed", asKolkError(error).message));
     async function* pieces(): AsyncGenerator<string> {
       yield asSse({ type: "thinking", session, text: "" });
       for await (const frames of request.server.service.feeds.follow(session, { after, until: ending })) {

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { setCookie } from "hono/cookie";
 import { oneLine, plural, printable } from "../../util/text.ts";
-import { parseJson } from "../../protocol/validate.ts";
+import { parseJson } from "../../util/validate.ts";
 import { nameFromUserAgent } from "../access/pairing.ts";
 import { hashOf, newToken } from "../access/tokens.ts";
 import { MAX_ANONYMOUS_BYTES } from "../limits.ts";

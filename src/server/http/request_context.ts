@@ -4,7 +4,7 @@ import type { SessionCommand } from "../../protocol/commands.ts";
 import type { Device } from "../../protocol/devices.ts";
 import { formatSize, oneLine } from "../../util/text.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
-import { parseJson, validate } from "../../protocol/validate.ts";
+import { parseJson, validate } from "../../util/validate.ts";
 import type { Sender } from "../../session/client.ts";
 import type { SessionService } from "../../session/serving/session_service.ts";
 import type { PairingCodes } from "../access/pairing.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { sessionCommand } from "../../protocol/commands.ts";
-import { sessionEvent } from "../../protocol/schema.ts";
-import { sessionSummary, storedMessage } from "../../protocol/overview.ts";
+import { sessionEvent } from "../../protocol/json_schema.ts";
+import { sessionSummary, storedMessage } from "../../protocol/session_summary.ts";
 import type { Frame } from "../../session/serving/event_feeds.ts";
 import { whyNotCreate } from "../access/permissions.ts";
 import { asLines } from "../frames.ts";

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { SessionSummary } from "../../protocol/overview.ts";
+import type { SessionSummary } from "../../protocol/session_summary.ts";
 import { printable } from "../../util/text.ts";
 import { page } from "./layout.ts";
 import { shortPath } from "./session_list.ts";

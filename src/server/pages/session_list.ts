@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import { counted, formatCost, formatShort } from "../../protocol/figures.ts";
-import type { SessionSummary } from "../../protocol/overview.ts";
+import { counted, formatCost, formatShort } from "../../util/format.ts";
+import type { SessionSummary } from "../../protocol/session_summary.ts";
 import { listed } from "../../util/text.ts";
 import { type Html, page, shown } from "./layout.ts";
-import { describeTerms } from "../../protocol/devices.ts";
+import { describeDeviceAccess } from "../../protocol/devices.ts";
 import type { Caller } from "../access/permissions.ts";
 
 /** States that need the user's attention rank first. */
@@ -95,7 +95,7 @@ export function homePage({ sessions, now, caller, canCreate }: HomePageProps): s
       ${sessionList(sessions, now)}
       ${caller !== "operator" && html`
         <footer class="muted small">
-          This device, ${caller.id}, is paired to ${describeTerms(caller)}. <a href="/pair">Pair it again</a>
+          This device, ${caller.id}, is paired to ${describeDeviceAccess(caller)}. <a href="/pair">Pair it again</a>
         </footer>
       `}
     </div>

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { counted, formatCost, formatDuration, formatShort } from "../../protocol/figures.ts";
+import { counted, formatCost, formatDuration, formatShort } from "../../util/format.ts";
 import type { Step, Tally, UsageReport } from "../../protocol/usage_report.ts";
 import type { Html } from "./layout.ts";
 

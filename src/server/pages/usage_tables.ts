@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { type ActivityGroup, formatCost, formatCount, formatDuration, formatShort } from "../../protocol/figures.ts";
-import type { Activity, Latency, Named, Tally } from "../../protocol/usage_report.ts";
+import { formatCost, formatCount, formatDuration, formatShort } from "../../util/format.ts";
+import type { Activity, ActivityGroup, Latency, Named, Tally } from "../../protocol/usage_report.ts";
 import { shareBar } from "./usage_charts.ts";
 import { type Html, shown } from "./layout.ts";
 

@@ -1,9 +1,9 @@
 import type { Billing } from "../../protocol/limit.ts";
-import type { Candidate, Survey } from "../../providers/registry.ts";
-import { type Ladders, names, rungsBetween, standingOf } from "../../providers/ladder.ts";
+import type { Candidate, ModelSurvey } from "../../providers/registry.ts";
+import { estimateRung, type Ladders, matchesModel, rungsBetween } from "../../providers/ladder.ts";
 
 export interface FailoverContext {
-  survey: Survey;
+  survey: ModelSurvey;
   stopped: Candidate;
   ladders: Ladders | undefined;
   /** The free and local models that may take over. */
@@ -57,7 +57,7 @@ function assess(
   candidate: Candidate,
   { stopped, survey: { candidates }, ladders, preferred, ratings, obstacle }: FailoverContext,
 ): Assessed {
-  const isPreferred = preferred.some((entry) => names(entry, candidate));
+  const isPreferred = preferred.some((entry) => matchesModel(entry, candidate));
   // A preferred model of unknown strength counts as an equivalent.
   const rungs = rungsBetween(stopped, candidate, candidates, ladders) ?? (isPreferred ? 1 : Infinity);
   const whyNot = (): string | undefined => {
@@ -70,7 +70,7 @@ function assess(
     ORDER[candidate.billing],
     -(ratings.get(candidate.reference) ?? UNRATED),
     rungs,
-    Number(standingOf(candidate)?.family !== standingOf(stopped)?.family),
+    Number(estimateRung(candidate)?.family !== estimateRung(stopped)?.family),
   ];
   return { candidate, rungs, isPreferred, why: whyNot(), rank };
 }

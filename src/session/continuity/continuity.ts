@@ -4,9 +4,9 @@ import type { Fallback } from "../../commands/command.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Limit } from "../../protocol/limit.ts";
 import type { Candidate, Route } from "../../providers/registry.ts";
-import { liftsAt, limitOf } from "../../providers/limits.ts";
+import { limitOf, nextRetryAt } from "../../providers/limits.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
-import { keepPause, type KeptTurn, type Pause, type Resumption } from "../../store/pauses.ts";
+import { type Pause, type PausedTurn, type Resumption, savePause } from "../../store/pauses.ts";
 import type { SessionServices } from "../services.ts";
 import type { Stop } from "./limit_messages.ts";
 import type { FailoverSearch } from "./failover_search.ts";
@@ -39,14 +39,14 @@ export class Continuity {
   }
 
   /** After a limit, the turn continues on another model where that is allowed, and is otherwise paused. */
-  withFailover(kept: KeptTurn, resumption: Resumption | undefined, fallback: Fallback | undefined): TurnMiddleware {
+  withFailover(kept: PausedTurn, resumption: Resumption | undefined, fallback: Fallback | undefined): TurnMiddleware {
     return (turn, next) => this.#failOver(turn, next, kept, resumption, fallback);
   }
 
   async #failOver(
     turn: Turn,
     next: RunTurn,
-    kept: KeptTurn,
+    kept: PausedTurn,
     resumption?: Resumption,
     fallback?: Fallback,
   ): Promise<TurnResult> {
@@ -117,19 +117,19 @@ export class Continuity {
   }
 
   /** A turn that ran into the budget is kept. Any other end lifts the pause that it came from. */
-  #conclude(end: TurnResult, kept: KeptTurn, wasPaused: boolean, budget: string | undefined): TurnResult {
+  #conclude(end: TurnResult, kept: PausedTurn, wasPaused: boolean, budget: string | undefined): TurnResult {
     const { store, sessionId: session, models: { current } } = this.services;
     if (current && end.status === "stopped" && budget !== undefined && end.reason === budget) {
       const stop = this.#announce(current, { kind: "budget", scope: "account", message: budget }, 0);
-      keepPause(store, session, { ...kept, ...stop, chain: [], misses: 0 });
-    } else if (wasPaused) keepPause(store, session, undefined);
+      savePause(store, session, { ...kept, ...stop, chain: [], misses: 0 });
+    } else if (wasPaused) savePause(store, session, undefined);
     return end;
   }
 
   #announce({ reference, provider, server, name, billing, cloud }: Route, limit: Limit, misses: number): Stop {
     const { store, clock, session: { emit } } = this.services;
     const { kind, scope, message, resetsAt } = limit;
-    const until = liftsAt(limit, misses, clock.now());
+    const until = nextRetryAt(limit, misses, clock.now());
     const models = { account: ALL_MODELS, free: FREE_MODELS, model: name }[scope];
     if (until) store.cooldowns.add({ server, models, kind, until, stated: Number(resetsAt !== undefined) });
     emit("provider.limit", {
@@ -145,12 +145,14 @@ export class Continuity {
     const { services: { store, sessionId: session, state, clock }, wake } = this;
     const { describePause } = await import("./limit_messages.ts");
     // The pause is stored before the search, which may be slow or be interrupted.
-    keepPause(store, session, draft);
+    savePause(store, session, draft);
     const found = await search.alternatives(draft.stopped);
     const pause = { ...draft, chain: found.chain.map(({ reference }) => reference) };
-    keepPause(store, session, pause);
+    savePause(store, session, pause);
     const now = clock.now();
-    const wakesAt = wake && state.continuity?.resume !== "manual" ? liftsAt(pause.limit, pause.misses, now) : undefined;
+    const wakesAt = wake && state.continuity?.resume !== "manual"
+      ? nextRetryAt(pause.limit, pause.misses, now)
+      : undefined;
     if (wakesAt) this.#resumeWhenLifted(pause, wakesAt).catch(() => {});
     const spell = (command: string): string =>
       wake ? command : `kolk -s ${session} -p ${command.includes(" ") ? `"${command}"` : command}`;
@@ -192,7 +194,7 @@ async function waitForLift(
   { now, sleep }: Clock,
   signal: AbortSignal,
 ): Promise<void> {
-  for (let until = first;; until = liftsAt(limit, ++misses, now()) ?? Infinity) {
+  for (let until = first;; until = nextRetryAt(limit, ++misses, now()) ?? Infinity) {
     while (now() < until) await sleep(Math.min(until - now(), LOOK_MS), signal);
     const lifted = await hasLifted().catch(() => false);
     signal.throwIfAborted();

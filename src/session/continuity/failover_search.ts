@@ -1,6 +1,6 @@
 import { timeOfDay } from "../../util/time.ts";
-import { needsYes, offerOf, stayOn } from "../../providers/consent.ts";
-import type { Candidate, Survey } from "../../providers/registry.ts";
+import { needsConsent, stayLabel, switchLabel } from "../../providers/consent.ts";
+import type { Candidate, ModelSurvey } from "../../providers/registry.ts";
 import type { Limit } from "../../protocol/limit.ts";
 import type { Resumption } from "../../store/pauses.ts";
 import { type Alternatives, alternativesTo } from "./alternatives.ts";
@@ -14,7 +14,7 @@ const PAUSE = "Pause, and resume later";
 /** Searches for a model that can continue one turn after a limit. */
 export class FailoverSearch {
   readonly #tried = new Set<string>();
-  #survey: Promise<Survey> | undefined;
+  #survey: Promise<ModelSurvey> | undefined;
   #rotations = 0;
   #hops = 0;
   #hasAsked = false;
@@ -39,7 +39,7 @@ export class FailoverSearch {
   }
 
   needsYes(from: Candidate, to: Candidate): boolean {
-    return needsYes(from, to, this.services.models.providers, this.services.state.continuity);
+    return needsConsent(from, to, this.services.models.providers, this.services.state.continuity);
   }
 
   /** Returns undefined if the turn should pause. */
@@ -75,7 +75,7 @@ export class FailoverSearch {
     if (unasked) return unasked;
     if (!user || this.#hasAsked || !chain.length) return undefined;
     this.#hasAsked = true;
-    const options = new Map(chain.slice(0, 2).map((next) => [offerOf(stopped, next), next]));
+    const options = new Map(chain.slice(0, 2).map((next) => [switchLabel(stopped, next), next]));
     const question = `${stopped.reference} was stopped by ${causeOf(limit, clock.now())}. The turn is paused.`;
     const answer = await user.choose(question, [...options.keys(), PAUSE], this.signal);
     return options.get(answer ?? "");
@@ -94,11 +94,11 @@ export class FailoverSearch {
     }
     const { chain: [next, ...others] } = await this.alternatives(stopped);
     if (!next || !this.needsYes(stopped, next)) return next;
-    const yes = offerOf(stopped, next);
+    const yes = switchLabel(stopped, next);
     const question = stopped.billing === "local"
       ? "This work has been local so far."
       : `You have not configured ${next.reference} or stored a key for it.`;
-    if (await user()?.choose(question, [stayOn(stopped), yes], this.signal) === yes) return next;
+    if (await user()?.choose(question, [stayLabel(stopped), yes], this.signal) === yes) return next;
     skip(next.reference, "it is remote, so confirm it or give its number to /continue");
     return others.find((other) => !this.needsYes(stopped, other));
   }
@@ -110,7 +110,7 @@ export class FailoverSearch {
     return this.#tried.has(candidate.reference) ? "tried in this turn" : undefined;
   }
 
-  #surveyed(): Promise<Survey> {
+  #surveyed(): Promise<ModelSurvey> {
     return this.#survey ??= this.services.models.providers.survey(this.signal);
   }
 }

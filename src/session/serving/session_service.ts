@@ -3,8 +3,8 @@ import { sleep, within } from "../../util/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import { type KolkError, SessionBusyError, turnIsRunning, usageError } from "../../protocol/errors.ts";
 import type { TurnOutcome } from "../../protocol/events.ts";
-import { isBadUsage, nothingDone, outcomeOf } from "../../protocol/outcome.ts";
-import { isKeyCommand, refuseStrayKey } from "../../protocol/typed_keys.ts";
+import { emptyOutcome, isBadUsage, outcomeOf } from "../../protocol/outcome.ts";
+import { isKeyCommand, rejectPastedKey } from "../../protocol/key_redaction.ts";
 import type { DeviceTable } from "../../store/devices.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../client.ts";
@@ -71,7 +71,7 @@ export class SessionService {
 
   /** Without an `id`, the prompt runs in a new session. */
   async chat(id: string | undefined, prompt: string, sender: Sender = {}): Promise<Chat> {
-    refuseStrayKey(prompt);
+    rejectPastedKey(prompt);
     const session = id === undefined ? await this.open() : await this.#acquire(id);
     if (!session) {
       throw new SessionBusyError(`Session ${id} is open in another kolk. Send it commands, or close it there first.`);
@@ -106,7 +106,7 @@ export class SessionService {
 }
 
 async function answerTo(session: Session, prompt: string, sender: Sender): Chat["answer"] {
-  const answer = { outcome: nothingDone("interrupted", "The session closed."), isBadUsage: false };
+  const answer = { outcome: emptyOutcome("interrupted", "The session closed."), isBadUsage: false };
   let hasTurn = false;
   const unsubscribe = session.subscribe((event) => {
     hasTurn ||= event.turn !== null;
@@ -155,7 +155,7 @@ function refuseForOwner(store: Store, archive: StoredSessions, session: string, 
     throw new SessionBusyError(`This session is closed. Resume it with: kolk --session ${session}`);
   }
   const line = "line" in data ? data.line : "prompt" in data ? data.prompt : "";
-  refuseStrayKey(line, "input" in data ? data.input : undefined);
+  rejectPastedKey(line, "input" in data ? data.input : undefined);
   const isAnswer = type === "permission.resolve" || type === "question.answer";
   const waiting = isAnswer ? archive.waitingPrompt(session, data.id) : undefined;
   if (isAnswer && waiting?.type !== ANSWERS[type]) throw nothingWaiting(data.id);

@@ -1,7 +1,7 @@
 import { overview, summarise } from "../../commands/overview.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { EventBody, SessionEvent } from "../../protocol/events.ts";
-import type { SessionSummary, StoredMessage } from "../../protocol/overview.ts";
+import type { SessionSummary, StoredMessage } from "../../protocol/session_summary.ts";
 import type { Store } from "../../store/store.ts";
 import { asEvents } from "../reader.ts";
 

@@ -19,7 +19,7 @@ interface Row {
 }
 
 /** Saved content is missing, or fails its checksum. */
-export class LostContent extends KolkError {
+export class LostContentError extends KolkError {
   constructor() {
     super("its saved copy is missing or damaged");
   }
@@ -112,7 +112,7 @@ export class ContentStore {
     if (content && hashFor(content.length).update(content).digest("hex") === id) return yield content;
     if (row) this.db.run("DELETE FROM contents WHERE id = ?", id);
     this.onDamage();
-    throw new LostContent();
+    throw new LostContentError();
   }
 
   /** Whether it was saved in pieces, and so is too large to show. */

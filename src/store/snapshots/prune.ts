@@ -7,7 +7,7 @@ import type { SnapshotStore } from "./snapshot_store.ts";
 import { loadTree, walk } from "./tree.ts";
 
 /** A turn's changes, or a tree. */
-interface Holder {
+interface Referrer {
   usedAt: number;
   ids(): string[];
   drop(): void;
@@ -22,16 +22,16 @@ const DUE_AFTER_BYTES = STORE_BYTES / 20;
 const OLD_STORE = ["objects", "trees", "live", "refs", "info", "config", "HEAD", "growth"];
 
 export function isPruningDue(store: SnapshotStore, now: number): boolean {
-  const { prunedAt, bytesThen } = store.upkeep;
+  const { prunedAt, bytesThen } = store.pruneState;
   return Math.abs(now - prunedAt) > DAY_MS || store.bytes - bytesThen > DUE_AFTER_BYTES;
 }
 
 /** Drops what was used longest ago until the rest fits. It does nothing while a session is using the store. */
 export function prune(store: SnapshotStore, log: ChangeLog, now: number, limit = STORE_BYTES): void {
-  const lock = store.tryAlone();
+  const lock = store.tryLockExclusive();
   if (!lock) return;
   try {
-    const holders = holdersIn(store, log).sort((a, b) => b.usedAt - a.usedAt);
+    const holders = referrersIn(store, log).sort((a, b) => b.usedAt - a.usedAt);
     migrateOldStore(store, holders);
     const { sizes: unheld, chunks } = store.contents.inventory();
     let room = limit;
@@ -50,7 +50,7 @@ export function prune(store: SnapshotStore, log: ChangeLog, now: number, limit =
   }
 }
 
-function holdersIn(store: SnapshotStore, log: ChangeLog): Holder[] {
+function referrersIn(store: SnapshotStore, log: ChangeLog): Referrer[] {
   const idsInTree = (tree: string): string[] => {
     const root = tryOrUndefined(() => loadTree(tree, store.contents));
     if (!root) return [];
@@ -79,7 +79,7 @@ function holdersIn(store: SnapshotStore, log: ChangeLog): Holder[] {
   ];
 }
 
-function migrateOldStore({ folder, contents }: SnapshotStore, holders: readonly Holder[]): void {
+function migrateOldStore({ folder, contents }: SnapshotStore, holders: readonly Referrer[]): void {
   const old = namesIn(folder).filter((name) => OLD_STORE.includes(name));
   if (!old.length) return;
   for (const { ids } of holders) contents.importLoose(ids());

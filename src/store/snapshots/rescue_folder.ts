@@ -4,7 +4,7 @@ import { succeeds, tryOrUndefined } from "../../util/attempt.ts";
 import { localTime } from "../../util/time.ts";
 import { randomId } from "../../util/ids.ts";
 import type { Version } from "./change.ts";
-import { type ContentStore, LostContent } from "./contents.ts";
+import { type ContentStore, LostContentError } from "./contents.ts";
 import type { SnapshotStore } from "./snapshot_store.ts";
 
 /** The folder in which one restore keeps all that it removes or overwrites, as plain files. kolk never deletes it. */
@@ -51,7 +51,7 @@ export class RescueFolder {
       this.#isUsed = true;
     } catch (error) {
       tryOrUndefined(() => Deno.removeSync(copy));
-      if (!(error instanceof LostContent)) throw error;
+      if (!(error instanceof LostContentError)) throw error;
     }
   }
 

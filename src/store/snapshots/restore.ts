@@ -3,12 +3,12 @@ import { basename, dirname, join, realPath, resolve } from "../../platform/paths
 import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { byPath, type Change, idOf, inodeOf, same } from "./change.ts";
-import { LostContent } from "./contents.ts";
+import { LostContentError } from "./contents.ts";
 import { foldersAbove, LiveFiles, permissionsOf } from "./live_files.ts";
 import { type RescueFolder, writeContent } from "./rescue_folder.ts";
 import { shortHash, type SnapshotStore } from "./snapshot_store.ts";
 
-export interface Failure {
+export interface RestoreFailure {
   message: string;
   /** `blocked` may work once its cause is fixed, `lost` never will, and `changed` is somebody else's by now. */
   kind: "blocked" | "lost" | "changed";
@@ -26,12 +26,12 @@ export function restore(
   changes: readonly Change[],
   store: SnapshotStore,
   rescue?: RescueFolder,
-): Map<string, Failure> {
+): Map<string, RestoreFailure> {
   return new Restore(root, changes.toSorted(byPath), store, rescue).run();
 }
 
 class Restore {
-  readonly #failures = new Map<string, Failure>();
+  readonly #failures = new Map<string, RestoreFailure>();
   /** The mode that each folder gets at the end, by its absolute path. */
   readonly #modes = new Map<string, number>();
 
@@ -42,9 +42,9 @@ class Restore {
     private readonly rescue: RescueFolder | undefined,
   ) {}
 
-  run(): Map<string, Failure> {
+  run(): Map<string, RestoreFailure> {
     this.#moveUnsavedFolders();
-    const due = this.#due();
+    const due = this.#pending();
     const placed = due.filter(({ after }) => after);
     const { first = [], last = [] } = Object.groupBy(due.filter(({ after }) => !after), removalOrder(placed));
     for (const change of first.toReversed()) this.#attempt(change, () => this.#remove(change.path));
@@ -77,7 +77,7 @@ class Restore {
     }
   }
 
-  #due(): Change[] {
+  #pending(): Change[] {
     const disk = new LiveFiles(this.root, this.store);
     return this.changes.filter((change) => {
       const { path, before, after } = change;
@@ -88,7 +88,7 @@ class Restore {
       // A crash may have come between removing a file and making a folder of its name, or before the folder's mode.
       if (now && !same(now, before) && now.kind !== "folder") {
         this.#failures.set(path, { kind: "changed", message: `${path} changed meanwhile, and was left as it is.` });
-      } else if (id && !this.store.contents.has(id)) this.#fail(change, new LostContent());
+      } else if (id && !this.store.contents.has(id)) this.#fail(change, new LostContentError());
       return true;
     });
   }
@@ -102,7 +102,7 @@ class Restore {
   }
 
   #fail({ path }: Change, error: unknown): void {
-    const isLost = error instanceof LostContent;
+    const isLost = error instanceof LostContentError;
     const message = isLost ? `Cannot restore ${path}: ${error.message}.` : fileError(`restore ${path}`, error).message;
     this.#failures.set(path, { kind: isLost ? "lost" : "blocked", message });
   }

@@ -84,7 +84,7 @@ export class TreeScanner {
 
   async #scan({ like, isCopy = false, maxBytes = this.scope.limits.bytes }: ScanOptions): Promise<Snapshot> {
     const { store, key } = this;
-    const { generation } = store.upkeep;
+    const { generation } = store.pruneState;
     const latest = this.#latest?.generation === generation ? this.#latest : undefined;
     const previous = isCopy ? like : latest ? latest.root : this.#loadLatest();
     const now = Date.now();

@@ -16,7 +16,7 @@ const SCHEMA = [
 ];
 const MAX_WAL_BYTES = 32e6;
 
-export interface Upkeep {
+export interface PruneState {
   /** It changes whenever contents are removed, after which a tree that is held in memory may refer to nothing. */
   generation: string;
   prunedAt: number;
@@ -93,13 +93,13 @@ export class SnapshotStore {
   }
 
   /** Undefined while any session is using it, and where this one never has. */
-  tryAlone(): Lock | undefined {
+  tryLockExclusive(): Lock | undefined {
     return this.#connection && tryLock(join(this.folder, "lock"));
   }
 
-  get upkeep(): Upkeep {
+  get pruneState(): PruneState {
     const sql = "SELECT generation, pruned_at AS prunedAt, bytes_then AS bytesThen FROM upkeep";
-    return this.#open.db.get<Upkeep>(sql) ?? { generation: "", prunedAt: 0, bytesThen: 0 };
+    return this.#open.db.get<PruneState>(sql) ?? { generation: "", prunedAt: 0, bytesThen: 0 };
   }
 
   get bytes(): number {

@@ -78,7 +78,7 @@ export class Meter {
 }
 
 const MAX_NAMES = 1000;
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 const OTHERS = "(others)";
 
 /** One sum for each name. A model can make up tool names without end, so those past a limit share one. */
@@ -90,7 +90,7 @@ export class Groups<T> {
   of(name: string): T {
     const known = this.#groups.get(name);
     if (known) return known;
-    const short = oneLine(name, LONGEST_NAME);
+    const short = oneLine(name, MAX_NAME_LENGTH);
     const key = this.#groups.has(short) || this.#groups.size < MAX_NAMES ? short : OTHERS;
     const group = this.#groups.get(key) ?? this.create();
     this.#groups.set(key, group);

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { join } from "../../platform/paths.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 import { readLog } from "../jsonl_reader.ts";
 import { EVENT_LOG } from "../turn_log.ts";
 import { USAGE_LOG } from "../usage_log.ts";
@@ -11,7 +11,7 @@ import { UsageTotals } from "./usage_totals.ts";
 import { usageLine } from "./usage_lines.ts";
 
 /** In days, for all time: one bar is no chart. */
-const SHORTEST_TIMELINE = 14;
+const MIN_TIMELINE_DAYS = 14;
 
 export interface Period {
   /** Today is one of them. With none, all time. */
@@ -58,7 +58,7 @@ export async function usageReport(folder: string, { days, now, signal }: Period)
     days,
     from: dayName(from),
     to: dayName(today),
-    ...ledger.sums(days ? from : Math.min(from, today - SHORTEST_TIMELINE + 1), today),
+    ...ledger.sums(days ? from : Math.min(from, today - MIN_TIMELINE_DAYS + 1), today),
     activity: events.activity(),
     skipped_lines: skipped,
   };

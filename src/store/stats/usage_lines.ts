@@ -1,7 +1,13 @@
 import * as z from "zod/mini";
 import { readLog } from "../jsonl_reader.ts";
-import type { Origin } from "../usage_log.ts";
 import { Groups, Meter } from "./meter.ts";
+
+export interface UsageOrigin {
+  session: string;
+  turn: string | null;
+  /** With its provider in front, as `/model` takes it. */
+  model: string;
+}
 
 export const amount = z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER));
 const origin = { ts: z.string(), session: z.string(), turn: z.nullable(z.string()), model: z.string() };
@@ -40,8 +46,8 @@ export class RatedTurns {
   }
 }
 
-export async function lastRequestOf(path: string, session: string): Promise<Origin | undefined> {
-  let last: Origin | undefined;
+export async function lastRequestOf(path: string, session: string): Promise<UsageOrigin | undefined> {
+  let last: UsageOrigin | undefined;
   await readLog(path, (value) => {
     const line = z.safeParse(usageLine, value).data;
     if (line?.session === session && line.turn) last = line;

@@ -42,9 +42,9 @@ export class UsageTotals {
     }
     return {
       total: this.#total.tally(),
-      models: this.#models.list(({ meter, billing }) => ({ ...meter.tally(), billing })).sort(dearestFirst),
-      modes: this.#modes.list((meter) => meter.tally()).sort(dearestFirst),
-      efforts: this.#efforts.list((meter) => meter.tally()).sort(dearestFirst),
+      models: this.#models.list(({ meter, billing }) => ({ ...meter.tally(), billing })).sort(byCost),
+      modes: this.#modes.list((meter) => meter.tally()).sort(byCost),
+      efforts: this.#efforts.list((meter) => meter.tally()).sort(byCost),
       by_day: inOrder(this.#days),
       timeline: { step, points: inOrder(points) },
     };
@@ -61,6 +61,6 @@ function inOrder(days: Map<number, Meter>): Named<Tally>[] {
   return [...days].sort(([a], [b]) => a - b).map(([day, meter]) => ({ name: dayName(day), ...meter.tally() }));
 }
 
-function dearestFirst(a: Tally, b: Tally): number {
+function byCost(a: Tally, b: Tally): number {
   return b.cost_usd - a.cost_usd || b.requests - a.requests;
 }

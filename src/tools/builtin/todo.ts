@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Message, ToolMessage } from "../../protocol/messages.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 import { oneLine } from "../../util/text.ts";
 import { decodeArguments } from "../calls/arguments.ts";
 import { readLiteral } from "../calls/loose_json.ts";

@@ -1,5 +1,5 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
-import { isRecord, parseJson } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 import { quoteWord } from "../../util/text.ts";
 import { readLiteral } from "./loose_json.ts";
 import { normalizeName } from "./tool_aliases.ts";

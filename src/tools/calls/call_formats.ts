@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 import type { RawCall } from "../../providers/model.ts";
 import { type LiteralResult, matchAt, readLiteral } from "./loose_json.ts";
 

@@ -1,5 +1,5 @@
 import type { Arguments } from "../../protocol/messages.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 import { oneLine } from "../../util/text.ts";
 
 const SHOWN_ARGUMENTS = ["command", "pattern", "url", "question", "action", "name", "query", "path", "id"];

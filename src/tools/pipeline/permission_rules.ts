@@ -1,9 +1,9 @@
-import type { SettingsEdit } from "../../config/settings_edit.ts";
+import type { SettingsEditor } from "../../config/settings_editor.ts";
 import type { RuleScope } from "../../protocol/choices.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { isRecord } from "../../protocol/validate.ts";
+import { isRecord } from "../../util/validate.ts";
 import { parseRule, type Rule } from "../../safety/rules.ts";
-import type { Holders, KeptRules } from "../../store/kept_rules.ts";
+import type { RuleOwners, SavedRules } from "../../store/saved_rules.ts";
 
 export interface ListedRule extends Rule {
   /** Where the rule is stored, if kolk can remove it. */
@@ -19,8 +19,8 @@ export class PermissionRules {
 
   constructor(
     configured: readonly Rule[],
-    private readonly kept: KeptRules,
-    private readonly holders: Holders,
+    private readonly kept: SavedRules,
+    private readonly holders: RuleOwners,
     private readonly settingsFile: string,
   ) {
     this.#configured = [...configured];
@@ -80,8 +80,8 @@ export class PermissionRules {
     this.reload();
   }
 
-  async #openFile(): Promise<{ edit: SettingsEdit; entries: unknown[] }> {
-    const edit = new (await import("../../config/settings_edit.ts")).SettingsEdit(this.settingsFile);
+  async #openFile(): Promise<{ edit: SettingsEditor; entries: unknown[] }> {
+    const edit = new (await import("../../config/settings_editor.ts")).SettingsEditor(this.settingsFile);
     const entries = edit.get(RULES_KEY);
     return { edit, entries: Array.isArray(entries) ? entries : [] };
   }

@@ -2,7 +2,7 @@ import { mayExist } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
-import { isRecord, parseJson } from "../../protocol/validate.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 import type { RawCall, Reply } from "../../providers/model.ts";
 import { randomId } from "../../util/ids.ts";
 import { decodeArguments, fitArguments, fitForeignArguments } from "../calls/arguments.ts";

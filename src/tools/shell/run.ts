@@ -1,4 +1,4 @@
-import { EFFORT_LIMITS } from "../../config/effort.ts";
+import { EFFORT_LIMITS } from "../../config/effort_limits.ts";
 import { sleep, within } from "../../util/time.ts";
 import { NOTE_BYTES } from "../output.ts";
 import type { RunContext, ToolOutput } from "../tool.ts";

@@ -1,5 +1,5 @@
 import type { ParseError } from "jsonc-parser";
-import { parseJson } from "../../protocol/validate.ts";
+import { parseJson } from "../../util/validate.ts";
 import type { Problem, Source } from "./checker.ts";
 
 /** Files whose readers take comments and trailing commas. */

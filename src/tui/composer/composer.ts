@@ -1,4 +1,4 @@
-import { holdsKey } from "../../protocol/typed_keys.ts";
+import { containsKey } from "../../protocol/key_redaction.ts";
 import type { Action } from "../keys.ts";
 import { SelectList } from "../list.ts";
 import type { Input } from "../terminal/input.ts";
@@ -42,7 +42,7 @@ export class Composer {
   /** Empties the draft into the history, and gives its text. */
   putAside(): string {
     const text = this.draft.whole.trimEnd().replace(/^\s*\n/, "");
-    if (text && !holdsKey(text)) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
+    if (text && !containsKey(text)) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
     this.set("");
     return text;
   }

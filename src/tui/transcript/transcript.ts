@@ -1,9 +1,12 @@
-import { describeAttached } from "../../protocol/attached.ts";
-import { describeCompaction } from "../../protocol/compacted.ts";
+import {
+  describeAttached,
+  describeCompaction,
+  describeSwitch,
+  describeTask,
+  describeTaskEnd,
+} from "../../protocol/event_text.ts";
 import type { EventBody } from "../../protocol/events.ts";
-import { describeTask, describeTaskEnd } from "../../protocol/runs.ts";
 import { parseSlash } from "../../protocol/slash.ts";
-import { describeSwitch } from "../../protocol/switched.ts";
 import { oneLine } from "../../util/text.ts";
 import type { Role } from "../text/row.ts";
 import type { Call, Content, Entry, Subagent } from "./entry.ts";

@@ -2,15 +2,15 @@ import { KolkError } from "../../../protocol/errors.ts";
 import { randomId } from "../../../util/ids.ts";
 import { noUsage } from "../../../protocol/outcome.ts";
 import type { JsonLinesProcess } from "../json_lines_process.ts";
-import type { ChannelParts } from "../dialect.ts";
-import type { Ask, Channel, Listener } from "../vendor.ts";
+import type { ChannelDeps } from "../cli_adapter.ts";
+import type { VendorChannel, VendorListener, VendorPrompt } from "../vendor.ts";
 import { ClaudeExchange } from "./exchange.ts";
 import { checkBilling, failureOf, hasAnswered } from "./failure.ts";
-import { greet, modelsIn, send } from "./greeting.ts";
-import { ADDED_ENV, argsFor } from "./launch.ts";
+import { initialize, modelsIn, send } from "./handshake.ts";
+import { ADDED_ENV, argsFor } from "./args.ts";
 
 /** How long it gets to wind a turn up, and then to leave. */
-const PATIENCE_MS = 3000;
+const GRACE_MS = 3000;
 
 interface Running {
   child: JsonLinesProcess;
@@ -20,27 +20,31 @@ interface Running {
 }
 
 /** One `claude` that stays between turns. It is started anew only for other flags or another thread. */
-export class ClaudeChannel implements Channel {
+export class ClaudeChannel implements VendorChannel {
   #running: Running | undefined;
   #isInTurn = false;
 
-  constructor(private readonly parts: ChannelParts) {}
+  constructor(private readonly deps: ChannelDeps) {}
 
-  async exchange(ask: Ask, listener: Listener, signal: AbortSignal): Promise<string> {
-    const running = await this.#runningFor(ask, signal);
-    const heard: Listener = {
+  async exchange(prompt: VendorPrompt, listener: VendorListener, signal: AbortSignal): Promise<string> {
+    const running = await this.#runningFor(prompt, signal);
+    const heard: VendorListener = {
       ...listener,
       thread(thread): void {
         running.thread = thread?.id ?? "";
         listener.thread(thread);
       },
     };
-    const exchange = new ClaudeExchange(running.child, heard, ask.thread ?? { id: running.thread, totals: noUsage() });
-    exchange.begin(ask);
+    const exchange = new ClaudeExchange(
+      running.child,
+      heard,
+      prompt.thread ?? { id: running.thread, totals: noUsage() },
+    );
+    exchange.begin(prompt);
     this.#isInTurn = true;
     const result = await exchange.result(signal).catch(async (error) => {
       this.#interrupt();
-      const hasEnded = signal.aborted && await exchange.result(AbortSignal.timeout(PATIENCE_MS)).catch(() => false);
+      const hasEnded = signal.aborted && await exchange.result(AbortSignal.timeout(GRACE_MS)).catch(() => false);
       if (hasEnded) throw error;
       // A resume would go on with the turn that was cut short.
       listener.thread(undefined);
@@ -50,18 +54,18 @@ export class ClaudeChannel implements Channel {
     if (hasAnswered(result)) return result.result;
     // The next one reads the sign-in anew.
     await this.close();
-    throw failureOf(result, exchange.signs, this.parts.now());
+    throw failureOf(result, exchange.hints, this.deps.now());
   }
 
   close(): Promise<void> {
     if (this.#isInTurn) this.#interrupt();
-    return this.#end(PATIENCE_MS);
+    return this.#end(GRACE_MS);
   }
 
-  async #runningFor({ terms, thread }: Ask, signal: AbortSignal): Promise<Running> {
-    const { program, model, onListing } = this.parts;
-    const args = argsFor(model, terms, Deno.uid() === 0);
-    const launch = JSON.stringify([terms.cwd, args]);
+  async #runningFor({ options, thread }: VendorPrompt, signal: AbortSignal): Promise<Running> {
+    const { cli, model, onListing } = this.deps;
+    const args = argsFor(model, options, Deno.uid() === 0);
+    const launch = JSON.stringify([options.cwd, args]);
     const before = this.#running;
     if (before && !before.child.hasEnded && before.launch === launch && before.thread === thread?.id) {
       before.child.skipUnread();
@@ -70,18 +74,18 @@ export class ClaudeChannel implements Channel {
     await this.close();
     signal.throwIfAborted();
     const id = thread?.id ?? crypto.randomUUID();
-    const child = await program.start([...args, thread ? "--resume" : "--session-id", id], terms.cwd, ADDED_ENV);
+    const child = await cli.start([...args, thread ? "--resume" : "--session-id", id], options.cwd, ADDED_ENV);
     const running = this.#running = { child, launch, thread: id };
     try {
-      const greeting = await program.inTime("initialize", greet(child, signal), signal);
-      checkBilling(greeting.account?.apiKeySource, greeting.account?.apiProvider);
-      if (greeting.hooks_applied === false && terms.tools !== "none") {
+      const handshake = await cli.withTimeout("initialize", initialize(child, signal), signal);
+      checkBilling(handshake.account?.apiKeySource, handshake.account?.apiProvider);
+      if (handshake.hooks_applied === false && options.tools !== "none") {
         throw new KolkError(
           "Nothing was run: claude will not put its calls to kolk, so the floor and your rules would not hold. " +
             "Its managed settings may turn hooks off. Use another model.",
         );
       }
-      onListing(modelsIn(greeting));
+      onListing(modelsIn(handshake));
       return running;
     } catch (error) {
       await this.#end(0);

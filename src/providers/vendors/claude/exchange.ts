@@ -2,23 +2,25 @@ import type { Usage } from "../../../protocol/events.ts";
 import { randomId } from "../../../util/ids.ts";
 import { scrubStrings } from "../../../safety/scrubber.ts";
 import type { JsonLinesProcess } from "../json_lines_process.ts";
-import { growth } from "../totals.ts";
-import type { Ask, Listener, Thread } from "../vendor.ts";
-import { callOf } from "./calls.ts";
-import { asWritten, printingStatus, statusIn } from "./exit_status.ts";
-import { checkBilling, type Signs } from "./failure.ts";
+import { usageSince, type VendorListener, type VendorPrompt, type VendorThread } from "../vendor.ts";
+import { callOf, statusIn, unwrapCommand, wrapCommand } from "./calls.ts";
+import { checkBilling, type FailureHints } from "./failure.ts";
 import { type Frame, type FrameOf, readFrame } from "./frames.ts";
-import { send } from "./greeting.ts";
+import { send } from "./handshake.ts";
 
 /** One prompt to a running `claude`, and its frames up to the result. */
 export class ClaudeExchange {
-  readonly signs: Signs = {};
+  readonly hints: FailureHints = {};
   /** The ids of the calls that run a command. */
   readonly #commands = new Set<string>();
 
-  constructor(private readonly child: JsonLinesProcess, private readonly listener: Listener, private thread: Thread) {}
+  constructor(
+    private readonly child: JsonLinesProcess,
+    private readonly listener: VendorListener,
+    private thread: VendorThread,
+  ) {}
 
-  begin({ text, images }: Ask): void {
+  begin({ text, images }: VendorPrompt): void {
     const pictures = images.map(({ type, base64 }) => (
       { type: "image", source: { type: "base64", media_type: type, data: base64 } }
     ));
@@ -32,12 +34,12 @@ export class ClaudeExchange {
       const frame = readFrame(value);
       if (frame?.type === "result") return this.#count(frame);
       if (frame?.type === "control_request") await this.#reply(frame);
-      else if (frame) this.#hear(frame);
+      else if (frame) this.#onFrame(frame);
     }
     throw await this.child.failure();
   }
 
-  #hear(frame: Frame): void {
+  #onFrame(frame: Frame): void {
     const { listener } = this;
     switch (frame.type) {
       case "system":
@@ -51,7 +53,7 @@ export class ClaudeExchange {
         return text ? listener.delta("text", text) : undefined;
       }
       case "assistant":
-        return this.#hearAssistant(frame);
+        return this.#onAssistant(frame);
       case "user":
         for (const { tool_use_id: id, content, is_error } of frame.message.content.filter((block) => !!block)) {
           const text = typeof content === "string"
@@ -63,7 +65,7 @@ export class ClaudeExchange {
         return;
       case "rate_limit_event": {
         const { status, resetsAt, utilization, isUsingOverage } = frame.rate_limit_info;
-        this.signs.rejected = status === "rejected" ? { resetsAt } : undefined;
+        this.hints.rejected = status === "rejected" ? { resetsAt } : undefined;
         if (isUsingOverage) return listener.notice("The plan is used up, and claude goes on with paid extra usage.");
         const used = utilization ? `: ${Math.floor(utilization * 20) * 5}% or more is used` : "";
         if (status === "allowed_warning") listener.notice(`The Claude plan is near a limit${used}.`);
@@ -71,10 +73,10 @@ export class ClaudeExchange {
     }
   }
 
-  #hearAssistant({ parent_tool_use_id: parent, error, message }: FrameOf<"assistant">): void {
+  #onAssistant({ parent_tool_use_id: parent, error, message }: FrameOf<"assistant">): void {
     // Its text is then the program's, not the model's, and comes again in the result.
     if (error) {
-      if (!parent) this.signs.error = error;
+      if (!parent) this.hints.error = error;
       return;
     }
     for (const block of message.content) {
@@ -96,8 +98,8 @@ export class ClaudeExchange {
     const { tool_name, tool_input, tool_use_id, agent_id } = doubted
       ? { ...request, tool_input: request.input }
       : request.input;
-    const input = asWritten(tool_input);
-    const updatedInput = printingStatus(tool_name, input);
+    const input = unwrapCommand(tool_input);
+    const updatedInput = wrapCommand(tool_name, input);
     let refusal: string | undefined = "The turn was interrupted.";
     try {
       const call = callOf(tool_use_id ?? randomId(12), tool_name, input, Boolean(agent_id));
@@ -119,7 +121,7 @@ export class ClaudeExchange {
   #count(result: FrameOf<"result">): FrameOf<"result"> {
     const { id, totals: before } = this.thread;
     const totals = totalsAfter(result, before);
-    const usage = growth(totals, before);
+    const usage = usageSince(totals, before);
     if (!usage.input_tokens && !usage.output_tokens) return result;
     this.listener.thread({ id, totals });
     this.listener.usage(usage);

@@ -1,14 +1,14 @@
 import { KolkError } from "../../../protocol/errors.ts";
 import { oneLine } from "../../../util/text.ts";
 import { ProviderError } from "../../errors.ts";
-import { LostThread } from "../vendor.ts";
+import { LostThreadError } from "../vendor.ts";
 import type { FrameOf } from "./frames.ts";
 
 const PLAN_LIMIT = /^You.(?:ve (?:hit|reached) your|re out of)/;
 const BUSY = [429, 503, 529];
 
 /** What came before the result, in the same turn. */
-export interface Signs {
+export interface FailureHints {
   /** Of an `assistant` frame. */
   error?: string;
   rejected?: { resetsAt?: number | null };
@@ -19,11 +19,11 @@ export function hasAnswered({ subtype, is_error }: FrameOf<"result">): boolean {
   return subtype === "success" && !is_error;
 }
 
-export function failureOf(result: FrameOf<"result">, { error, rejected }: Signs, now: number): KolkError {
+export function failureOf(result: FrameOf<"result">, { error, rejected }: FailureHints, now: number): KolkError {
   const { subtype, errors, api_error_status: status } = result;
   const said = oneLine(result.result || errors.join(" ") || subtype, 400).replace(/\.$/, "");
   const saying = (remedy: string): string => `claude says: ${said}. ${remedy}`;
-  if (/^No conversation found/.test(said)) return new LostThread(saying("Start a new session."));
+  if (/^No conversation found/.test(said)) return new LostThreadError(saying("Start a new session."));
   // A plan that is used up does not stop a turn where extra usage is on, so it may have failed for another reason.
   if (PLAN_LIMIT.test(said) || (rejected && (error === "rate_limit" || status === 429))) {
     const wait = rejected?.resetsAt ? Math.max(0, rejected.resetsAt * 1000 - now) : undefined;

@@ -51,7 +51,7 @@ const request = z.discriminatedUnion("subtype", [
   }),
 ]);
 
-const greeting = z.object({
+const handshake = z.object({
   hooks_applied: z.nullish(z.boolean()),
   account: z.nullish(z.object({ apiKeySource: maybeText, apiProvider: maybeText })),
   models: blocksOf(
@@ -104,13 +104,13 @@ const frame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("control_request"), request_id: text, request: z.catch(z.optional(request), undefined) }),
   z.object({
     type: z.literal("control_response"),
-    response: z.object({ request_id: text, error: maybeText, response: z.catch(z.optional(greeting), undefined) }),
+    response: z.object({ request_id: text, error: maybeText, response: z.catch(z.optional(handshake), undefined) }),
   }),
 ]);
 
 export type Frame = z.infer<typeof frame>;
 export type FrameOf<T extends Frame["type"]> = Extract<Frame, { type: T }>;
-export type Greeting = z.infer<typeof greeting>;
+export type Handshake = z.infer<typeof handshake>;
 
 export function readFrame(value: unknown): Frame | undefined {
   return frame.safeParse(value).data;

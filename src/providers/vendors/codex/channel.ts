@@ -2,35 +2,35 @@ import { join } from "../../../platform/paths.ts";
 import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { Image } from "../../../protocol/messages.ts";
 import type { JsonLinesProcess } from "../json_lines_process.ts";
-import type { ChannelParts } from "../dialect.ts";
-import type { Ask, Channel, Listener } from "../vendor.ts";
+import type { ChannelDeps } from "../cli_adapter.ts";
+import type { VendorChannel, VendorListener, VendorPrompt } from "../vendor.ts";
 import { CodexExchange } from "./exchange.ts";
-import { argsFor } from "./launch.ts";
+import { argsFor } from "./args.ts";
 
 /** How long it gets to write its thread down. */
-const PATIENCE_MS = 3000;
+const GRACE_MS = 3000;
 
 /** A `codex exec` for each exchange, which resumes the thread of the one before. */
-export class CodexChannel implements Channel {
+export class CodexChannel implements VendorChannel {
   #child: JsonLinesProcess | undefined;
 
-  constructor(private readonly parts: ChannelParts) {}
+  constructor(private readonly deps: ChannelDeps) {}
 
-  async exchange(ask: Ask, listener: Listener, signal: AbortSignal): Promise<string> {
-    const { program, model, now } = this.parts;
-    const exchange = new CodexExchange(ask, listener, now);
+  async exchange(prompt: VendorPrompt, listener: VendorListener, signal: AbortSignal): Promise<string> {
+    const { cli, model, now } = this.deps;
+    const exchange = new CodexExchange(prompt, listener, now);
     signal.throwIfAborted();
-    const folder = ask.images.length ? Deno.makeTempDirSync({ prefix: "kolk-" }) : undefined;
+    const folder = prompt.images.length ? Deno.makeTempDirSync({ prefix: "kolk-" }) : undefined;
     try {
-      const args = argsFor(model, ask, folder ? written(ask.images, folder) : []);
-      const child = this.#child = await program.start(args, ask.terms.cwd);
-      child.write(ask.text);
+      const args = argsFor(model, prompt, folder ? writeImages(prompt.images, folder) : []);
+      const child = this.#child = await cli.start(args, prompt.options.cwd);
+      child.write(prompt.text);
       child.closeInput();
       const answer = await exchange.answer(child, signal);
-      await child.end(PATIENCE_MS);
+      await child.end(GRACE_MS);
       return answer;
     } catch (error) {
-      if (signal.aborted && !exchange.isUnderWay) listener.thread(undefined);
+      if (signal.aborted && !exchange.hasStarted) listener.thread(undefined);
       throw error;
     } finally {
       await this.close();
@@ -42,11 +42,11 @@ export class CodexChannel implements Channel {
     const child = this.#child;
     this.#child = undefined;
     child?.interrupt();
-    await child?.end(PATIENCE_MS);
+    await child?.end(GRACE_MS);
   }
 }
 
-function written(images: readonly Image[], folder: string): string[] {
+function writeImages(images: readonly Image[], folder: string): string[] {
   return images.map(({ type, base64 }, index) => {
     const file = join(folder, `${index}.${type.replace(/.*\W/, "")}`);
     Deno.writeFileSync(file, Uint8Array.fromBase64(base64));

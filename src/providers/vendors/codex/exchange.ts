@@ -2,9 +2,15 @@ import { noUsage } from "../../../protocol/outcome.ts";
 import { oneLine } from "../../../util/text.ts";
 import { innermostMessage } from "../../errors.ts";
 import type { JsonLinesProcess } from "../json_lines_process.ts";
-import { growth } from "../totals.ts";
-import { type Ask, type Listener, LostThread, type Thread } from "../vendor.ts";
-import { callOf, resultOf } from "./calls.ts";
+import {
+  LostThreadError,
+  usageSince,
+  type VendorCall,
+  type VendorListener,
+  type VendorPrompt,
+  type VendorResult,
+  type VendorThread,
+} from "../vendor.ts";
 import { failureOf } from "./failure.ts";
 import { type Item, readFrame } from "./frames.ts";
 
@@ -14,12 +20,16 @@ const NO_THREAD = /no rollout found|thread\/resume failed/i;
 /** The events of one `codex exec`, up to the end of its turn. */
 export class CodexExchange {
   /** Its model has said or done something, so the thread surely holds the prompt. */
-  isUnderWay = false;
-  #thread: Thread | undefined;
+  hasStarted = false;
+  #thread: VendorThread | undefined;
   #answer = "";
   #lastError: string | undefined;
 
-  constructor(private readonly ask: Ask, private readonly listener: Listener, private readonly now: () => number) {}
+  constructor(
+    private readonly prompt: VendorPrompt,
+    private readonly listener: VendorListener,
+    private readonly now: () => number,
+  ) {}
 
   async answer(child: JsonLinesProcess, signal: AbortSignal): Promise<string> {
     for (let value; (value = await child.next(signal));) {
@@ -30,7 +40,7 @@ export class CodexExchange {
           break;
         case "item.started":
         case "item.completed":
-          this.#hear(frame.item, frame.type === "item.completed");
+          this.#onItem(frame.item, frame.type === "item.completed");
           break;
         case "error":
           // It ends nothing: it also tells of each new try.
@@ -40,28 +50,28 @@ export class CodexExchange {
         case "turn.failed":
           throw failureOf(frame.error.message || (this.#lastError ?? ""), this.now());
         case "turn.completed":
-          if (this.#wouldAsk && PATCH_BLOCKED.test(child.errors)) this.#tellOfBlockedPatch();
+          if (this.#wouldAsk && PATCH_BLOCKED.test(child.errors)) this.#reportBlockedPatch();
           if (frame.usage) this.#count(frame.usage);
           return this.#answer;
       }
     }
-    if (this.ask.thread && !this.#thread && NO_THREAD.test(child.errors)) {
-      throw new LostThread("codex lost its thread.");
+    if (this.prompt.thread && !this.#thread && NO_THREAD.test(child.errors)) {
+      throw new LostThreadError("codex lost its thread.");
     }
     throw this.#lastError ? failureOf(this.#lastError, this.now()) : await child.failure();
   }
 
   #begin(id: string): void {
-    const { thread } = this.ask;
+    const { thread } = this.prompt;
     // Some versions answer a resume of what they do not have with a new thread.
-    if (thread && thread.id !== id) throw new LostThread("codex lost its thread.");
+    if (thread && thread.id !== id) throw new LostThreadError("codex lost its thread.");
     this.listener.thread(this.#thread = thread ?? { id, totals: noUsage() });
   }
 
-  #hear(item: Item, isComplete: boolean): void {
+  #onItem(item: Item, isComplete: boolean): void {
     const { listener } = this;
     if (item.type === "error") return listener.notice(`codex: ${oneLine(innermostMessage(item.message), 300)}`);
-    this.isUnderWay = true;
+    this.hasStarted = true;
     if (item.type === "reasoning") return isComplete ? listener.delta("reasoning", `${item.text}\n`) : undefined;
     if (item.type === "agent_message") return isComplete ? listener.text(this.#answer = item.text) : undefined;
     // A list stays open for the whole turn, and a search has no query before its end.
@@ -71,12 +81,12 @@ export class CodexExchange {
 
   /** It only reads because it cannot ask. */
   get #wouldAsk(): boolean {
-    const { tier, tools } = this.ask.terms;
+    const { tier, tools } = this.prompt.options;
     return tier === "ask" && tools === "all";
   }
 
   /** That gets no event, only a line in its log. */
-  #tellOfBlockedPatch(): void {
+  #reportBlockedPatch(): void {
     const id = "blocked";
     this.listener.call({ id, name: "patch", args: {} });
     this.listener.result({ id, status: "unapproved", text: "Nothing was changed: under ask, codex only reads." });
@@ -86,6 +96,64 @@ export class CodexExchange {
   #count(total: { input_tokens: number; output_tokens: number }): void {
     const totals = { ...total, cost_usd: 0 };
     if (this.#thread) this.listener.thread({ id: this.#thread.id, totals });
-    this.listener.usage(growth(totals, this.#thread?.totals ?? noUsage()));
+    this.listener.usage(usageSince(totals, this.#thread?.totals ?? noUsage()));
+  }
+}
+
+type CallItem = Exclude<Item, { type: "agent_message" | "reasoning" | "error" }>;
+
+const WRAPPED = /^\S*\b(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"\\$`]*)"|([\w./-]+))$/;
+const KEPT_FROM_WRITING = /read-only file system|operation not permitted/i;
+
+function callOf(item: CallItem): VendorCall {
+  const { id } = item;
+  switch (item.type) {
+    case "command_execution": {
+      const [, single, double, bare] = WRAPPED.exec(item.command) ?? [];
+      return { id, name: "bash", args: { command: single ?? double ?? bare ?? item.command } };
+    }
+    case "file_change":
+      return { id, name: "patch", args: { paths: item.changes.map(({ path }) => path) } };
+    case "mcp_tool_call":
+      return { id, name: `mcp__${item.server}__${item.tool}`, args: item.arguments };
+    case "web_search":
+      return { id, name: "web_search", args: { query: item.query } };
+    case "todo_list":
+      return { id, name: "todo_list", args: {} };
+  }
+}
+
+/** `wouldAsk` is set where it only reads because it cannot ask. */
+function resultOf(item: CallItem, wouldAsk: boolean): VendorResult {
+  const { id } = item;
+  switch (item.type) {
+    case "command_execution": {
+      const { aggregated_output: text, exit_code, status } = item;
+      const failed = status !== "completed" || Boolean(exit_code);
+      const isUnapproved = status === "declined" || (failed && wouldAsk && KEPT_FROM_WRITING.test(text));
+      return {
+        id,
+        text,
+        exitCode: exit_code ?? undefined,
+        status: isUnapproved ? "unapproved" : failed ? "failed" : "ok",
+      };
+    }
+    case "file_change": {
+      if (item.status !== "completed") {
+        return { id, text: "Nothing was changed.", status: wouldAsk ? "unapproved" : "failed" };
+      }
+      const text = item.changes.map(({ kind, path }) => `${kind} ${path}`).join("\n");
+      return { id, text, status: "ok", paths: item.changes.map(({ path }) => path) };
+    }
+    case "mcp_tool_call": {
+      const text = item.error?.message ?? item.result?.content.map((part) => part.text).join("\n") ?? "";
+      return { id, text, status: item.status === "completed" ? "ok" : "failed" };
+    }
+    case "web_search":
+      return { id, text: `Searched for: ${item.query}`, status: "ok" };
+    case "todo_list": {
+      const lines = item.items.map(({ text, completed }) => `[${completed ? "x" : " "}] ${text}`);
+      return { id, text: lines.join("\n"), status: "ok" };
+    }
   }
 }

@@ -1,12 +1,9 @@
 import { html, raw } from "hono/html";
-import { describeAttached } from "../../../protocol/attached.ts";
-import { describeCompaction } from "../../../protocol/compacted.ts";
+import { describeAttached, describeCompaction, describeSwitch, describeTaskEnd } from "../../../protocol/event_text.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events.ts";
-import { formatCost, formatShort } from "../../../protocol/figures.ts";
-import { describeTaskEnd } from "../../../protocol/runs.ts";
-import { describeSwitch } from "../../../protocol/switched.ts";
+import { formatCost, formatShort } from "../../../util/format.ts";
 import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../util/text.ts";
-import { drawView } from "../../../protocol/view_text.ts";
+import { viewToText } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
 import type { Html } from "../layout.ts";
 import { Marked } from "marked";
@@ -59,8 +56,8 @@ export function entryFor({ type, data }: EventBody): Html | undefined {
     case "message.discarded":
       return note(`Discarded: ${data.reason}.`);
     case "command.finished":
-      if (!drawView(data.view)) return undefined;
-      if (data.status !== "ok") return note(drawView(data.view), "bad");
+      if (!viewToText(data.view)) return undefined;
+      if (data.status !== "ok") return note(viewToText(data.view), "bad");
       return html`<div class="stack tight">${note(`/${data.name}`)}${viewMarkup(data.view)}</div>`;
     case "context.attached":
       return describeAttached(data) ? note(describeAttached(data)) : undefined;
@@ -99,9 +96,9 @@ function receipt({ status, reason, files_changed, check, usage }: TurnOutcome): 
 
 export function viewMarkup(view: View): Html {
   if (view.kind !== "diff") {
-    return html`<pre class="${view.kind === "text" && "wraps"}" tabindex="0">${printable(drawView(view))}</pre>`;
+    return html`<pre class="${view.kind === "text" && "wraps"}" tabindex="0">${printable(viewToText(view))}</pre>`;
   }
-  const lines = printable(drawView(view)).split("\n");
+  const lines = printable(viewToText(view)).split("\n");
   const rows = lines.map((line, index) => html`<span class="${toneOf(line, lines, index)}">${line}${"\n"}</span>`);
   return html`<pre class="diff">${rows}</pre>`;
 }

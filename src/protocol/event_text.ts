@@ -1,0 +1,38 @@
+import type { EventData } from "./events.ts";
+import { listed } from "../util/text.ts";
+
+/** One line for the user on what the model was handed. Empty where that is only the state of git or of the tools. */
+export function describeAttached({ items }: EventData<"context.attached">): string {
+  const names = items.filter(({ kind }) => kind !== "git" && kind !== "tools")
+    .map(({ kind, source = kind, lines }) => lines ? `${source}:${lines.join("-")}` : source);
+  return names.length ? `With ${listed(names, 12)}` : "";
+}
+
+type Compacted = Pick<EventData<"context.compacted">, "tokens_before" | "tokens_after" | "gave_up">;
+
+export function describeCompaction({ tokens_before, tokens_after, gave_up }: Compacted): string {
+  return `Compacted from ${tokens_before} to about ${tokens_after} tokens${gave_up ? `: ${gave_up}` : ""}.`;
+}
+
+export function describeSwitch({ from, to, billing, cause }: EventData<"provider.switched">): string {
+  return `Going on with ${to} (${billing}) in place of ${from}${cause ? `, stopped by ${cause}` : ""}.`;
+}
+
+export type PlannedTask = EventData<"run.planned">["tasks"][number];
+
+/** All that was decided about a task before it runs. */
+export function describeTask({ kind, slot, model, after, reach }: PlannedTask): string {
+  const route = [kind, ...slot === kind ? [] : [slot], model].join(" → ");
+  return [route, after.length && `after ${after.join(", ")}`, reach].filter(Boolean).join(" · ");
+}
+
+export function describeTaskEnd(
+  { status, duration_ms, cost_usd, spent_usd, max_cost_usd }: EventData<"subagent.finished">,
+): string {
+  const ceiling = max_cost_usd === undefined ? "" : ` of $${max_cost_usd}`;
+  return [
+    duration_ms ? `${status} in ${(duration_ms / 1000).toFixed(1)} s` : status,
+    cost_usd && `$${cost_usd.toFixed(4)}`,
+    spent_usd && `$${spent_usd.toFixed(4)}${ceiling} spent`,
+  ].filter(Boolean).join(" · ");
+}

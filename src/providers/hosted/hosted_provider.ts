@@ -1,0 +1,192 @@
+import { KolkError } from "../../protocol/errors.ts";
+import type { Billing, Limit } from "../../protocol/limit.ts";
+import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
+import type { Connection } from "../connection.ts";
+import { NoModelError, ProviderError } from "../errors.ts";
+import { findKeyLink, keyFor } from "../keys/lookup.ts";
+import { serviceOwner } from "../keys/owners.ts";
+import type { Model, ModelQuery } from "../model.ts";
+import { OpenAiModel } from "../openai/chat.ts";
+import type { AvailableModel, Provider, ProviderDeps } from "../provider.ts";
+import type { ServiceName } from "../model_reference.ts";
+import { fetchModels, openRouterAccount, serviceEndpoint } from "./api.ts";
+import { ServiceRequestAdapter } from "./request_adapter.ts";
+import { findModel, type HostedModel, hostedModel, unlistedModel } from "./model_list.ts";
+import { pickDefault, rankModels } from "./ranking.ts";
+import { SERVICES } from "./services.ts";
+import * as z from "zod/mini";
+import type { ModelCatalogCache } from "../../store/model_tables.ts";
+
+export { serviceAt } from "./services.ts";
+
+/** `named` is set where the user gave its address as their server, so that a KOLK_API_KEY of no known shape is for it. */
+export function hostedProvider(name: ServiceName, deps: ProviderDeps, named = false): Provider {
+  return new HostedProvider(name, deps, named);
+}
+
+class HostedProvider implements Provider {
+  readonly server: string;
+
+  constructor(
+    private readonly name: ServiceName,
+    private readonly deps: ProviderDeps,
+    private readonly named: boolean,
+  ) {
+    this.server = serviceEndpoint(name, deps, {}).name;
+  }
+
+  unavailable(): Promise<{ why: string; absent: boolean } | undefined> {
+    const { name, deps, named } = this;
+    return Promise.try(() =>
+      findKeyLink(serviceOwner(name), deps, named) ? undefined : { why: this.#noKey, absent: true }
+    );
+  }
+
+  async listModels(signal: AbortSignal): Promise<AvailableModel[]> {
+    const { models } = await this.#catalog(await this.#key(signal), signal).read();
+    return rankModels(this.name, models, this.deps.clock.now())
+      .map((model) => ({ name: model.name, billing: billingOf(model), detail: priceOf(model) }));
+  }
+
+  async connect(query: ModelQuery, signal: AbortSignal): Promise<Connection> {
+    const key = await this.#key(signal);
+    const catalog = this.#catalog(key, signal);
+    const model = query.name ? await this.#find(query.name, catalog) : await this.#pick(query.preferred, catalog);
+    const { name } = model;
+    const options = query.optionsFor(name);
+    const vision = options.vision ?? model.vision;
+    const adapter = new ServiceRequestAdapter(this.name, model, options);
+    const endpoint = serviceEndpoint(this.name, this.deps, { key });
+    const window = options.num_ctx ?? model.window;
+    return {
+      bare: this.#priced(new OpenAiModel(endpoint, { name, window, vision, options, adapter }), model),
+      server: this.server,
+      id: name,
+      billing: billingOf(model),
+      takesTools: model.tools,
+      parameters: undefined,
+      vision,
+    };
+  }
+
+  async hasLifted({ kind, scope }: Limit, signal: AbortSignal): Promise<boolean> {
+    try {
+      const key = await this.#key(signal);
+      if (this.name !== "openrouter") return await fetchModels(this.name, key, this.deps, signal).then(() => true);
+      const account = await openRouterAccount(key, this.deps, signal);
+      const left = scope === "free" ? account.free_model_daily_requests?.remaining : account.limit_remaining;
+      return kind !== "quota" || (left ?? 1) > 0;
+    } catch (error) {
+      signal.throwIfAborted();
+      // Waiting will not mend a key, and the turn will say what is wrong with it.
+      return !(error instanceof ProviderError) || error.fault === "rejected";
+    }
+  }
+
+  get #noKey(): string {
+    const { title, variables: [variable] } = SERVICES[this.name];
+    const login = this.name === "openrouter" ? ", get one with /key login" : "";
+    return `There is no key for ${title}. Give one with /key ${this.name}${login}, or set ${variable}.`;
+  }
+
+  async #key(signal: AbortSignal): Promise<KeyHandle> {
+    const key = await keyFor(serviceOwner(this.name), this.deps, signal, this.named);
+    if (!key) throw new KolkError(this.#noKey);
+    return key;
+  }
+
+  #catalog(key: KeyHandle, signal: AbortSignal): HostedModelCatalog {
+    return new HostedModelCatalog(
+      this.deps.store.catalogs,
+      this.server,
+      () => fetchModels(this.name, key, this.deps, signal),
+    );
+  }
+
+  async #pick(preferred: string | undefined, catalog: HostedModelCatalog): Promise<HostedModel> {
+    const { name, deps: { clock } } = this;
+    const model = pickDefault(name, rankModels(name, (await catalog.read()).models, clock.now()), preferred);
+    if (model) return model;
+    const kind = name === "openrouter" ? "free model" : "model";
+    throw new NoModelError(
+      `${SERVICES[name].title} lists no ${kind} that can use tools. Name one, as in ${name}:<model>.`,
+    );
+  }
+
+  async #find(wanted: string, catalog: HostedModelCatalog): Promise<HostedModel> {
+    const list = await catalog.read((models) => findModel(models, wanted) !== undefined).catch((error) => {
+      // A key may be allowed to chat and not to list, and a list that fails says nothing about a model.
+      if (!(error instanceof ProviderError) || error.fault === "unreachable" || error.facts.badKey) throw error;
+      return { models: [], isStale: true };
+    });
+    const model = findModel(list.models, wanted);
+    if (model) return model;
+    // OpenRouter does not list an account's presets.
+    if (list.isStale || wanted.includes("@preset/")) return unlistedModel(this.name, wanted);
+    const like = rankModels(this.name, list.models, this.deps.clock.now())
+      .filter(({ name }) => name.toLowerCase().includes(wanted.toLowerCase())).slice(0, 3).map(({ name }) => name);
+    const hint = like.length ? `It has ${like.join(", ")}; /model lists all.` : "/model lists those that it has.";
+    throw new NoModelError(`${SERVICES[this.name].title} has no model ${wanted}. ${hint}`);
+  }
+
+  /** The service's own figure counts. Without one it is the listed price, and without that the user is told, once. */
+  #priced(model: Model, { price }: HostedModel): Model {
+    const { deps: { store, warn }, name: service } = this;
+    return {
+      name: model.name,
+      window: model.window,
+      async chat(request, onDelta, signal): ReturnType<Model["chat"]> {
+        const { usage, ...reply } = await model.chat(request, onDelta, signal);
+        const listed = usage.input_tokens * (price?.input ?? 0) + usage.output_tokens * (price?.output ?? 0);
+        if (!usage.cost_usd && !price && service !== "openrouter" && store.isFirstNotice(`no cost from ${service}`)) {
+          warn(
+            `${
+              SERVICES[service].title
+            } charges, but tells no price. kolk shows $0 for it, and --max-cost cannot stop it.`,
+          );
+        }
+        return { ...reply, usage: { ...usage, cost_usd: usage.cost_usd || listed } };
+      },
+    };
+  }
+}
+
+function billingOf({ free }: HostedModel): Billing {
+  return free ? "free" : "paid";
+}
+
+function priceOf({ price, free }: HostedModel): string {
+  const perMillion = (dollars: number): string => `$${Number((dollars * 1e6).toPrecision(3))}`;
+  if (free) return "$0";
+  return price
+    ? `${perMillion(price.input)} in, ${perMillion(price.output)} out per million tokens`
+    : "price not listed";
+}
+
+const FRESH_MS = 3_600_000;
+
+/** A service's list of models, shared by all sessions. */
+class HostedModelCatalog {
+  constructor(
+    private readonly saved: ModelCatalogCache,
+    private readonly server: string,
+    private readonly fetch: () => Promise<HostedModel[]>,
+  ) {}
+
+  /** An old list stands in while the service is out of reach. One that fails `suffices` is asked for anew. */
+  async read(
+    suffices: (models: HostedModel[]) => boolean = () => true,
+  ): Promise<{ models: HostedModel[]; isStale: boolean }> {
+    const { value, ageMs = Infinity } = this.saved.get(this.server) ?? {};
+    const known = z.array(hostedModel).safeParse(value).data;
+    if (known?.length && ageMs >= 0 && ageMs < FRESH_MS && suffices(known)) return { models: known, isStale: false };
+    try {
+      const models = await this.fetch();
+      this.saved.set(this.server, models);
+      return { models, isStale: false };
+    } catch (error) {
+      if (!known || !(error instanceof ProviderError) || error.facts.badKey) throw error;
+      return { models: known, isStale: true };
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import type { ModelOptions } from "../../config/schema.ts";
+import type { Effort } from "../../protocol/choices.ts";
+import { stepDown } from "../reasoning_levels.ts";
+import type { ProviderError } from "../errors.ts";
+import type { ChatRequest } from "../model.ts";
+import type { RequestAdapter, WireMessage } from "../openai/request.ts";
+import type { ServiceName } from "../model_reference.ts";
+import type { HostedModel } from "./model_list.ts";
+
+const LEVEL_OF: Record<Effort, string> = { low: "low", medium: "medium", high: "high", max: "xhigh", ultra: "xhigh" };
+/** Anthropic counts what is asked for against the account's rate. */
+const MAX_REPLY_TOKENS = 32_000;
+/** What Gemini takes for a call that it did not make itself. */
+const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
+
+/** What one service's model needs in its requests. */
+export class ServiceRequestAdapter implements RequestAdapter {
+  #thinking: "asked" | "none" | "unsaid" = "asked";
+  #takesTemperature = true;
+
+  constructor(
+    private readonly service: ServiceName,
+    private readonly model: HostedModel,
+    private readonly options: ModelOptions,
+  ) {}
+
+  fields({ effort }: ChatRequest): object {
+    const { service, model: { longestReply } } = this;
+    const level = this.#level(effort);
+    return {
+      chat_template_kwargs: undefined,
+      reasoning_effort: service === "openrouter" ? undefined : level,
+      reasoning: service === "openrouter" && level ? { effort: level } : undefined,
+      max_tokens: service === "anthropic" && longestReply ? Math.min(longestReply, MAX_REPLY_TOKENS) : undefined,
+      ...!this.#takesTemperature && { temperature: undefined },
+    };
+  }
+
+  messages(messages: WireMessage[]): WireMessage[] {
+    if (this.service === "google") return messages.map(withSignature);
+    if (!this.model.needsCacheMarks) return messages;
+    // The end of this request is written to the cache, and the end of the one before it is read from there.
+    const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+    const ends = [0, lastReply - 1, messages.length - 1];
+    return messages.map((message, index) => ends.includes(index) ? withCacheMark(message) : message);
+  }
+
+  relax({ fault, message }: ProviderError): string | undefined {
+    if (fault !== "rejected") return undefined;
+    if (this.#takesTemperature && /temperature/i.test(message)) {
+      this.#takesTemperature = false;
+      return `${this.model.name} refuses the temperature, so it is asked without.`;
+    }
+    if (this.#thinking === "unsaid" || !/reasoning|thinking.?(?:level|budget)/i.test(message)) return undefined;
+    // OpenAI's newer models take tools on this wire only with their thinking off.
+    this.#thinking = this.#thinking === "asked" && /effort to .none./.test(message) ? "none" : "unsaid";
+    return this.#thinking === "none"
+      ? `${this.model.name} takes tools here only with its thinking off, so it works without.`
+      : `${this.model.name} refuses the level of thinking, so it uses its own.`;
+  }
+
+  #level(effort: Effort): string | undefined {
+    const { options: { thinking }, model: { efforts } } = this;
+    if (this.#thinking !== "asked") return this.#thinking === "none" ? "none" : undefined;
+    if (thinking === false) return efforts.length ? "none" : undefined;
+    const wanted = LEVEL_OF[typeof thinking === "string" ? thinking : effort];
+    const nearest = stepDown(wanted, efforts.filter((level) => level !== "none"));
+    return nearest ?? (typeof thinking === "string" ? thinking : undefined);
+  }
+}
+
+function withSignature(message: WireMessage): WireMessage {
+  const [first, ...others] = message.tool_calls ?? [];
+  return first
+    ? { ...message, tool_calls: [{ ...first, extra_content: first.extra_content ?? UNSIGNED }, ...others] }
+    : message;
+}
+
+function withCacheMark(message: WireMessage): WireMessage {
+  const { content } = message;
+  // An empty text may not carry a mark.
+  if (!content.length) return message;
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } }) };
+}

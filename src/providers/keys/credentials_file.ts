@@ -1,0 +1,63 @@
+import * as z from "zod/mini";
+import type { Paths } from "../../config/paths.ts";
+import { fileError, statIfExists, writeAtomically } from "../../platform/files.ts";
+import { whileLocked } from "../../platform/lock.ts";
+import { join, realPath } from "../../platform/paths.ts";
+import { KolkError } from "../../protocol/errors.ts";
+import { parseJson } from "../../util/validate.ts";
+
+const text = z.string().check(z.minLength(1));
+/** An endpoint's key holds only for the `origin` that it was stored for. */
+const origin = z.optional(text);
+// Loose, so that what a newer kolk has written survives a write by this one.
+const entrySchema = z.discriminatedUnion("backend", [
+  z.looseObject({ backend: z.literal("file"), key: text, origin }),
+  z.looseObject({ backend: z.literal("keychain"), account: z.string().check(z.regex(/^\w+$/)), mask: text, origin }),
+]);
+const fileSchema = z.looseObject({ keys: z.record(z.string(), entrySchema) });
+
+export type Entry = z.infer<typeof entrySchema>;
+export type Backend = Entry["backend"];
+
+/** `credentials.json`: for each key its one backend, and the key itself where that is the file. */
+export class CredentialsFile {
+  readonly path: string;
+
+  constructor({ kolkHome }: Paths) {
+    this.path = join(kolkHome, "credentials.json");
+  }
+
+  entries(): Map<string, Entry> {
+    return new Map(Object.entries(this.#read().keys));
+  }
+
+  /** Undefined removes the entry. Gives the one that was there. */
+  put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
+    return whileLocked(this.path, () => {
+      const file = this.#read();
+      const keys = { ...file.keys, [id]: entry };
+      // A replaced file keeps its mode.
+      if (statIfExists(this.path)) Deno.chmodSync(this.path, 0o600);
+      writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, keys }, null, 2)}\n`, 0o600);
+      return file.keys[id];
+    }, signal);
+  }
+
+  #read(): z.infer<typeof fileSchema> {
+    let bytes: Uint8Array;
+    try {
+      if (!statIfExists(this.path)) return { keys: {} };
+      bytes = Deno.readFileSync(this.path);
+    } catch (error) {
+      throw fileError(`read the keys in ${this.path}`, error);
+    }
+    const content = new TextDecoder().decode(bytes);
+    if (/^\s*\{\s*\}\s*$/.test(content)) return { keys: {} };
+    const { data } = fileSchema.safeParse(parseJson(content));
+    if (data) return data;
+    // The parser's own words could quote a key.
+    throw new KolkError(
+      `${this.path} is damaged, and is left as it is. Mend it, or move it away and give the keys again with /key.`,
+    );
+  }
+}

@@ -1,0 +1,81 @@
+import type { Hardware } from "../../platform/hardware.ts";
+import type { OllamaListedModel } from "./model_info.ts";
+
+const GB = 1e9;
+/** The runner's own buffers: a fixed part, and one that grows with the model. */
+const OVERHEAD = { fixed: 0.4 * GB, share: 0.05 };
+/** What is left to the user's own work. */
+const RAM_HEADROOM = { share: 0.1, least: 0.5 * GB, most: 4 * GB };
+const HEADROOM_PER_CARD = 0.5 * GB;
+
+/** The memory that a model may take, in bytes. */
+export interface MemoryBudget {
+  freeRam: number;
+  /** On cards with memory of their own. */
+  freeVram: number;
+  /** Held by loaded models. It counts as free, since Ollama unloads them to make room. */
+  held: number;
+  headroom: number;
+  /** The sum of the above, less the headroom. */
+  total: number;
+  /** The part of the total that an accelerator can work on. */
+  accelerated: number;
+}
+
+export interface Footprint {
+  weights: number;
+  /** Undefined where the model's shape is not known. */
+  cachePerToken: number | undefined;
+}
+
+export interface Fit {
+  weights: number;
+  cachePerToken: number;
+  cacheAssumed: boolean;
+  window: number;
+  cache: number;
+  overhead: number;
+  need: number;
+  place: "accelerator" | "split" | "ram" | "swap";
+}
+
+export function memoryBudget({ memory, accelerators }: Hardware, loaded: readonly OllamaListedModel[]): MemoryBudget {
+  const cards = accelerators.flatMap(({ vram }) => vram ?? []);
+  const unified = accelerators.some(({ vram }) => !vram);
+  const inVram = unified ? 0 : sum(loaded.map(({ vramBytes = 0 }) => vramBytes));
+  const freeVram = sum(cards.map(({ free }) => free));
+  // Mapped weights may be counted as available already, so what is held never lifts a pool above its size.
+  const heldRam = Math.min(sum(loaded.map(({ bytes }) => bytes)) - inVram, memory.total - memory.available);
+  const heldVram = Math.min(inVram, sum(cards.map(({ total }) => total)) - freeVram);
+  const ramHeadroom = Math.min(Math.max(memory.total * RAM_HEADROOM.share, RAM_HEADROOM.least), RAM_HEADROOM.most);
+  const vramHeadroom = Math.min(cards.length * HEADROOM_PER_CARD, freeVram + heldVram);
+  const held = heldRam + heldVram;
+  const headroom = Math.min(ramHeadroom, memory.available + heldRam) + vramHeadroom;
+  const total = memory.available + freeVram + held - headroom;
+  const accelerated = unified ? total : freeVram + heldVram - vramHeadroom;
+  return { freeRam: memory.available, freeVram, held, headroom, total, accelerated };
+}
+
+export function fitOf({ weights, cachePerToken: known }: Footprint, window: number, room: MemoryBudget): Fit {
+  const cachePerToken = known ?? assumedCachePerToken(weights);
+  const cache = cachePerToken * window;
+  const overhead = OVERHEAD.fixed + OVERHEAD.share * weights;
+  const need = weights + cache + overhead;
+  const place = need > room.total
+    ? "swap"
+    : need <= room.accelerated
+    ? "accelerator"
+    : room.accelerated
+    ? "split"
+    : "ram";
+  return { weights, cachePerToken, cacheAssumed: known === undefined, window, cache, overhead, need, place };
+}
+
+/** Follows common models: about 140 kB at 5 GB of weights, and 290 kB at 20 GB. */
+function assumedCachePerToken(weights: number): number {
+  return Math.round(64e3 * Math.sqrt(weights / GB));
+}
+
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

@@ -1,0 +1,67 @@
+import { type Change, idOf, inodeOf, net, same, unbrokenRuns, UNSAVED, type Version } from "./change.ts";
+
+export interface RevertPlan {
+  /** For each list of changes, those that take it back. */
+  steps: Change[][];
+  /** Paths that somebody else has changed since, or in between. */
+  conflicts: string[];
+  /** New paths that hold something which could not be saved. They are never removed. */
+  unsaved: string[];
+  /** Likewise, but they had other content before, which therefore does not come back. */
+  unrestored: string[];
+  /** Paths whose earlier content was never saved. They stay as they are. */
+  lost: string[];
+  /** Versions that the files once had, and that are on the disk neither before the reversal nor after it. */
+  skipped: { path: string; version: Version }[];
+}
+
+/**
+ * Works out how to take back lists of changes. The lists come newest first, each in the order in which it happened.
+ * Where somebody else has changed a file, it goes no further back than to their version, unless told to `overwrite`.
+ */
+export function planRevert(
+  lists: readonly Change[][],
+  current: (path: string) => Version,
+  overwrite: boolean,
+): RevertPlan {
+  const paths = new Set(lists.flat().map(({ path }) => path));
+  const saved = new Set(lists.flat().filter(({ before }) => before?.kind !== "unsaved").map(({ path }) => path));
+  const start = new Map([...paths].map((path) => [path, saved.has(path) ? current(path) : UNSAVED]));
+  const state = new Map(start);
+  const oldest = new Map<string, Version>();
+  const disputed = new Set<string>();
+  const steps = lists.map((changes) =>
+    net(
+      changes.toReversed().flatMap((change): Change[] => {
+        const { path, before, after } = change;
+        const now = state.get(path) ?? null;
+        oldest.set(path, before);
+        if (now?.kind === "unsaved" || before?.kind === "unsaved" || same(now, before)) return [];
+        if (!same(now, after)) disputed.add(path);
+        if (!same(now, after) && !overwrite) return [];
+        state.set(path, before);
+        return [{ ...change, before: inodeOf(after) && same(now, after) ? after : now, after: before }];
+      }),
+    )
+  );
+  const seen = new Set([...start, ...state].map(([path, version]) => `${idOf(version)} ${path}`));
+  const skipped = lists.flatMap(unbrokenRuns)
+    .flatMap(({ path, before, after }) => [after, before].map((version) => ({ path, version })))
+    .filter(({ path, version }) => {
+      const key = `${idOf(version)} ${path}`;
+      return version?.kind === "file" && !seen.has(key) && seen.add(key);
+    });
+  const lost = [...oldest].filter(([, version]) => version?.kind === "unsaved").map(([path]) => path);
+  const stuck = [...paths].filter((path) =>
+    start.get(path)?.kind === "unsaved" && oldest.get(path)?.kind !== "unsaved"
+  );
+  return {
+    steps,
+    // A file that its owner has put back themselves needs no question.
+    conflicts: [...disputed].filter((path) => !same(start.get(path) ?? null, oldest.get(path) ?? null)),
+    unsaved: stuck.filter((path) => !oldest.get(path)),
+    unrestored: stuck.filter((path) => oldest.get(path)),
+    lost,
+    skipped,
+  };
+}
