@@ -1,9 +1,9 @@
 # Installs the newest release of kolk on Windows, after checking its signature and checksum. It needs no administrator.
 #
-#   KOLK_RELEASE_URL   the folder that has CHECKSUMS.sig, in place of the one stamped in below
+#   KOLK_RELEASE_URL   the folder that has CHECKSUMS.sig, instead of the one stamped in below
 #   KOLK_INSTALL_DIR   where the program goes (default: ~\.local\bin)
 #
-# All of it is one script block, so a download that is cut off runs nothing, and the caller's variables stay as they are.
+# This is one script block, so a download that is cut off runs nothing, and the caller's variables stay as they are.
 & {
   param([string] $Here)
   $ErrorActionPreference = 'Stop'
@@ -29,7 +29,7 @@
     }
   }
 
-  # Gives the lines that the key has signed. The system's shell hands them to ssh-keygen, since PowerShell would re-encode them.
+  # Returns the signed lines. The system shell passes them to ssh-keygen, because PowerShell would re-encode them.
   function Read-SignedText([string] $Work) {
     Save-Download 'CHECKSUMS.sig' (Join-Path $Work 'download')
     $Both = [IO.File]::ReadAllText((Join-Path $Work 'download')).Replace("`r", '')
@@ -41,7 +41,7 @@
     Push-Location -LiteralPath $Work
     try { if ($env:ComSpec) { & $env:ComSpec /d /c $Check } else { sh -c $Check } } finally { Pop-Location }
     if ($LASTEXITCODE -ne 0) {
-      Stop-Install "$Url/CHECKSUMS.sig does not have a valid signature by kolk's release key. Check that address, and tell whoever publishes there."
+      Stop-Install "$Url/CHECKSUMS.sig does not have a valid signature by kolk's release key. Check that address, and notify its publisher."
     }
     $Text
   }
@@ -57,13 +57,13 @@
 
   $Url = "$(if ($env:KOLK_RELEASE_URL) { $env:KOLK_RELEASE_URL } else { $StampedUrl })".TrimEnd('/')
   if (-not $Url) {
-    Stop-Install 'this installer names no place to get a release from. Set KOLK_RELEASE_URL to the folder that has CHECKSUMS.sig.'
+    Stop-Install 'this installer has no release URL. Set KOLK_RELEASE_URL to the folder that has CHECKSUMS.sig.'
   }
   if ($Url -notmatch '^(https?|file)://') { Stop-Install 'KOLK_RELEASE_URL must start with https://, http:// or file://.' }
   $Key = $StampedKey
   # In a checkout, the key is in the file beside this one.
   if (-not $Key -and $Here) { $Key = Get-Content -LiteralPath (Join-Path $Here 'release.pub') -First 1 -ErrorAction Ignore }
-  if (-not $Key) { Stop-Install "this installer has no key to check a release with. Use the one at $Url/install.ps1." }
+  if (-not $Key) { Stop-Install "this installer has no key to verify releases. Use the one at $Url/install.ps1." }
   if (-not (Get-Command ssh-keygen -ErrorAction Ignore)) {
     Stop-Install 'checking the signature needs ssh-keygen. Add "OpenSSH Client" under Settings, Optional features.'
   }
@@ -73,10 +73,10 @@
   $Id = [Guid]::NewGuid().ToString('N')
   $Draft = Join-Path $Folder ".kolk-new-$Id.exe"
   $Program = Join-Path $Folder 'kolk.exe'
-  # By its content, since an unknown program must not be run.
+  # The content is checked, because an unknown program must not be run.
   if ((Test-Path -LiteralPath $Program) -and -not ([IO.File]::Exists($Program) -and
       [IO.File]::ReadAllText($Program, [Text.Encoding]::ASCII).Contains("signature by kolk's release key"))) {
-    Stop-Install "$Program is another program. Remove it, or set KOLK_INSTALL_DIR to another place."
+    Stop-Install "$Program is another program. Remove it, or set KOLK_INSTALL_DIR to another folder."
   }
   $Work = [IO.Directory]::CreateDirectory((Join-Path ([IO.Path]::GetTempPath()) "kolk-install-$Id")).FullName
   try {
@@ -90,7 +90,7 @@
     "Downloading kolk $Version for windows-x64."
     Save-Download $Asset $Draft
     if ((Get-FileHash -Algorithm SHA256 -LiteralPath $Draft).Hash -ne $Checksum) {
-      Stop-Install "$Url/$Asset does not match its signed checksum. Try again; if it stays so, tell whoever publishes there."
+      Stop-Install "$Url/$Asset does not match its signed checksum. Try again; if it keeps failing, notify the publisher."
     }
     Move-IntoPlace $Draft $Program
   } finally {

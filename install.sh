@@ -1,10 +1,10 @@
 #!/bin/sh
 # Installs the newest release of kolk, after checking its signature and checksum. It needs no root.
 #
-#   KOLK_RELEASE_URL   the folder that has CHECKSUMS.sig, in place of the one stamped in below
+#   KOLK_RELEASE_URL   the folder that has CHECKSUMS.sig, instead of the one stamped in below
 #   KOLK_INSTALL_DIR   where the program goes (default: ~/.local/bin)
 #
-# All of it is in one pair of braces, so a download that is cut off runs nothing.
+# The script is wrapped in braces, so a download that is cut off runs nothing.
 {
 set -eu
 
@@ -29,14 +29,14 @@ find_release() {
   url=${url%/}
   case $url in
     https://* | http://* | file://*) ;;
-    '') fail "this installer names no place to get a release from. Set KOLK_RELEASE_URL to the folder that has CHECKSUMS.sig, or build kolk in a checkout: npm run dist" ;;
+    '') fail "this installer has no release URL. Set KOLK_RELEASE_URL to the folder that has CHECKSUMS.sig, or build kolk in a checkout: npm run dist" ;;
     *) fail "KOLK_RELEASE_URL must start with https://, http:// or file://." ;;
   esac
   shown_url=$(printf '%s\n' "$url" | sed 's|//[^/]*@|//|')
   key=$stamped_key
   # In a checkout, the key is in the file beside this one.
   case $0 in *install.sh) [ -n "$key" ] || key=$(tr -d '\r' 2>/dev/null <"$(dirname -- "$0")/release.pub") || : ;; esac
-  [ -n "$key" ] || fail "this installer has no key to check a release with. Use the one at $shown_url/install.sh."
+  [ -n "$key" ] || fail "this installer has no key to verify releases. Use the one at $shown_url/install.sh."
 }
 
 find_target() {
@@ -51,7 +51,7 @@ find_target() {
     aarch64 | arm64) cpu=arm64 ;;
     *) fail "there is no build for $(uname -m), only for x64 and arm64." ;;
   esac
-  # A shell under Rosetta takes Apple's processor for Intel's.
+  # Under Rosetta, uname reports x86_64 on Apple silicon.
   if [ $os = macos ] && [ "$(sysctl -n hw.optional.arm64 2>/dev/null)" = 1 ]; then cpu=arm64; fi
   if [ $os = linux ] && ldd --version 2>&1 | grep -q musl; then
     fail "it needs glibc, and this system has musl. Use one with glibc, such as Debian."
@@ -65,18 +65,18 @@ find_folder() {
   case $folder in
     /*) ;;
     \~ | \~/*)
-      [ -n "${HOME:-}" ] || fail "HOME is not set. Give KOLK_INSTALL_DIR as a full path."
+      [ -n "${HOME:-}" ] || fail "HOME is not set. Set KOLK_INSTALL_DIR to a full path."
       folder=$HOME${folder#?}
       ;;
-    \~*) fail "$folder is not understood. Give KOLK_INSTALL_DIR as a full path." ;;
+    \~*) fail "cannot expand $folder. Set KOLK_INSTALL_DIR to a full path." ;;
     *) folder=$PWD/$folder ;;
   esac
   folder=${folder%/}
-  case $folder in *:*) fail "$folder has a colon, so it cannot be on a PATH. Set KOLK_INSTALL_DIR to another place." ;; esac
-  [ ! -d "$folder/kolk" ] || fail "$folder/kolk is a folder. Set KOLK_INSTALL_DIR to another place."
+  case $folder in *:*) fail "$folder has a colon, so it cannot be on a PATH. Set KOLK_INSTALL_DIR to another folder." ;; esac
+  [ ! -d "$folder/kolk" ] || fail "$folder/kolk is a folder. Set KOLK_INSTALL_DIR to another folder."
 }
 
-# is_kolk FILE: by its content, since an unknown program must not be run. A release is self-extracting or compiled.
+# is_kolk FILE: checks the content, because an unknown program must not be run. A release is self-extracting or compiled.
 is_kolk() {
   [ -f "$1" ] || return 1
   if LC_ALL=C sed 1q "$1" | LC_ALL=C grep -q '^#!'; then
@@ -88,7 +88,7 @@ is_kolk() {
 
 refuse_another_program() {
   { [ ! -e "$folder/kolk" ] && [ ! -L "$folder/kolk" ]; } || is_kolk "$folder/kolk" ||
-    fail "$folder/kolk is another program, or a kolk that this installer did not put there. Remove it, or set KOLK_INSTALL_DIR to another place."
+    fail "$folder/kolk is another program, or a kolk that this installer did not put there. Remove it, or set KOLK_INSTALL_DIR to another folder."
 }
 
 # download NAME FILE MOST_BYTES
@@ -102,7 +102,7 @@ download() {
   fi || fail "the download of $shown_url/$1 failed. Check the network, that address, and that the disk has room."
 }
 
-# The openssl of macOS knows no Ed25519, and small Linux images have no ssh-keygen. Either is enough.
+# The openssl in macOS lacks Ed25519, and small Linux images have no ssh-keygen. Either is enough.
 is_signed() {
   if has ssh-keygen && ssh-keygen '-?' 2>&1 | grep -q -e '-Y verify'; then
     printf 'kolk %s\n' "$key" >"$work/signers"
@@ -130,29 +130,29 @@ read_release() {
   LC_ALL=C sed '/^-----BEGIN SSH SIGNATURE-----$/,$d' "$work/both" >"$work/checksums"
   LC_ALL=C sed -n '/^-----BEGIN SSH SIGNATURE-----$/,$p' "$work/both" >"$work/signature"
   is_signed ||
-    fail "$shown_url/CHECKSUMS.sig does not have a valid signature by kolk's release key. Check that address, and tell whoever publishes there."
+    fail "$shown_url/CHECKSUMS.sig does not have a valid signature by kolk's release key. Check that address, and notify its publisher."
   version=$(sed -n '1s/^kolk //p' "$work/checksums")
   checksum=$(sed -n "s/^\([0-9a-f]\{64\}\)  $asset\$/\1/p" "$work/checksums")
   [ -n "$checksum" ] || fail "release $version has no build for $os-$cpu. Build kolk in a checkout: npm run dist"
 }
 
-# The draft lies beside its final place, so that one rename installs it.
+# The download goes next to its destination, so that one rename installs it.
 put_in_place() {
   { mkdir -p "$folder" && draft=$(mktemp "$folder/.kolk-new-XXXXXXXX"); } 2>/dev/null ||
     fail "$folder cannot be written. Set KOLK_INSTALL_DIR to a folder of your own."
   printf 'Downloading kolk %s for %s.\n' "$version" "$os-$cpu"
   download "$asset" "$draft" 500000000
   [ "$(sha256 <"$draft")" = "$checksum" ] ||
-    fail "$shown_url/$asset does not match its signed checksum. Try again; if it stays so, tell whoever publishes there."
+    fail "$shown_url/$asset does not match its signed checksum. Try again; if it keeps failing, notify the publisher."
   chmod 755 "$draft"
   [ "$("$draft" --version </dev/null)" = "kolk $version" ] ||
-    fail "release $version does not start on this machine. Check that the disk has room, and that $folder may hold programs."
+    fail "release $version does not start on this machine. Check that the disk has room, and that $folder allows executables."
   refuse_another_program
   mv -f "$draft" "$folder/kolk"
   printf 'Installed kolk %s as %s.\n' "$version" "$folder/kolk"
 }
 
-# is_installed FILE: by whatever link or spelling. dash, bash, busybox and POSIX.1-2024 have -ef.
+# is_installed FILE: compares files, not paths. dash, bash, busybox and POSIX.1-2024 have -ef.
 is_installed() {
   # shellcheck disable=SC3013
   [ "$1" -ef "$folder/kolk" ]

@@ -3,7 +3,7 @@ import type { Effort } from "../protocol/choices.ts";
 export interface EffortLimits {
   toolRounds: number;
   shellSeconds: number;
-  /** In one plan. */
+  /** The maximum number of tasks in one plan. */
   tasks: number;
 }
 

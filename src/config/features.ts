@@ -1,7 +1,7 @@
 import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
 
-/** What kolk does for a small model. `KOLK_WITHOUT` switches each off, to measure what it is worth. */
+/** The features that help small models. `KOLK_WITHOUT` turns them off, to measure the effect of each. */
 export const FEATURES = [
   "calls",
   "prompt-tools",
@@ -17,18 +17,15 @@ export const FEATURES = [
 export type Feature = typeof FEATURES[number];
 export type Features = ReadonlySet<Feature>;
 
-/** Reads a list such as `edits,check` or `all`. `origin` names where it was written. */
+/** Parses a list such as `edits,check` or `all`. `origin` names its source in error messages. */
 export function parseFeatures(list: string, origin: string): Feature[] {
   return list.toLowerCase().split(/[\s,]+/).filter(Boolean).flatMap((word) => {
     const named = FEATURES.filter((feature) => word === "all" || feature === word);
     if (named.length) return named;
-    throw usageError(
-      `${origin} names "${word}", which is no mechanism. Use all, or some of: ${FEATURES.join(", ")}.`,
-    );
+    throw usageError(`Unknown feature "${word}" in ${origin}. Use all, or any of: ${FEATURES.join(", ")}.`);
   });
 }
 
-/** The mechanisms that are on. */
 export function featuresIn(env: Environment): Features {
   const off = parseFeatures(env.KOLK_WITHOUT ?? "", "KOLK_WITHOUT");
   return new Set(FEATURES.filter((feature) => !off.includes(feature)));

@@ -3,8 +3,8 @@ import { matchChoice } from "../protocol/choices.ts";
 import { isRecord } from "../util/validate.ts";
 
 /**
- * Spells keys and choices as the schema does, whatever their letter case, and drops the keys that are null.
- * A switch may be on or off. Keys that the schema does not know go to `onUnknown` by their dotted path.
+ * Normalizes the letter case of keys and choices to the schema's, drops null values, and reads "on" and "off" as
+ * booleans. Unknown keys are reported to `onUnknown` by their dotted path.
  */
 export function normalizeKeys(
   schema: z.core.$ZodType,
@@ -44,10 +44,10 @@ export function normalizeKeys(
 }
 
 const VARIABLE = /^[a-z_]\w*$/i;
-/** Many keys would pass for a variable's name, but for their long run of random characters. */
+/** Many API keys are valid variable names; a long run of random characters gives them away. */
 const RANDOM_RUN = /(?=[a-z]{0,23}\d)[a-z\d]{16}|[a-z]{24}/i;
 
-/** Removes each `apiKeyEnv` that may be the key itself, so that nothing can show it. Gives the names of those endpoints. */
+/** Removes each `apiKeyEnv` that looks like an actual key, so that it is never shown. Returns the endpoints' names. */
 export function dropPastedKeys(endpoints: unknown): string[] {
   return Object.entries(isRecord(endpoints) ? endpoints : {}).flatMap(([name, endpoint]) => {
     if (!isRecord(endpoint) || typeof endpoint.apiKeyEnv !== "string") return [];

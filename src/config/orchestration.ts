@@ -1,7 +1,7 @@
 import type { Mode } from "../protocol/choices.ts";
 import type { Settings } from "./schema.ts";
 
-/** `acp` is the older name of the section. */
+/** `acp` is the old name of the `orchestration` section. */
 export function orchestrationSettings(
   { acp, orchestration }: Settings,
 ): NonNullable<Settings["orchestration"]> & { maxConcurrent: number } {

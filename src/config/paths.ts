@@ -9,19 +9,17 @@ export interface Paths {
   settings: string;
   trust: string;
   logs: string;
-  /** The personal notes. */
+  /** The user's personal notes file. */
   notes: string;
-  /** The folder of the projects' code indexes. */
   indexes: string;
 }
 
-/** Finds kolk's folder, and makes it if it is missing. */
 export function preparePaths(env: Environment, cwd: string): Paths {
   const paths = findPaths(env, cwd);
   try {
     Deno.mkdirSync(paths.kolkHome, { recursive: true, mode: 0o700 });
   } catch (error) {
-    throw fileError(`make kolk's folder ${paths.kolkHome} (KOLK_HOME)`, error);
+    throw fileError(`create kolk's folder ${paths.kolkHome} (KOLK_HOME)`, error);
   }
   return paths;
 }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { EFFORTS } from "../protocol/choices.ts";
 
-/** A part of the settings, in which every key may be left out. */
+/** An object schema whose keys are all optional. */
 function section<Shape extends z.core.$ZodShape>(shape: Shape): ReturnType<typeof z.partial<z.ZodMiniObject<Shape>>> {
   return z.partial(z.object(shape));
 }
@@ -43,7 +43,7 @@ const endpoint = z.union(
       provider: z.optional(z.enum(["ollama", "openai"])),
       apiKeyEnv: z.optional(name),
       billing: z.optional(z.enum(["paid", "free", "local"])),
-      // Routing checks it, as it does `slots`, and only warns.
+      // The router validates this and `slots` itself, and only warns about bad values.
       concurrency: z.optional(z.unknown()),
     }),
   ],

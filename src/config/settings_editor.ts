@@ -13,10 +13,10 @@ interface Change {
   isArrayInsertion: boolean;
 }
 
-/** The sections for which one value may stand, and the key that it sets: `"effort": "high"`, `"sandbox": true`. */
+/** Sections that accept a single value, and the key it sets: `"effort": "high"`, `"sandbox": true`. */
 const SHORT_FORMS = new Map([["effort", "default"], ["sandbox", "enabled"]]);
 
-/** A settings file that is being changed. Its comments, layout and other keys stay. */
+/** Edits a settings file, preserving its comments, layout and other keys. */
 export class SettingsEditor {
   readonly #changes: Change[] = [];
   readonly #original: string;
@@ -30,7 +30,7 @@ export class SettingsEditor {
     return this.#find(keys).value;
   }
 
-  /** Undefined removes the key. */
+  /** An undefined value removes the key. */
   set(keys: readonly string[], value: unknown): this {
     const [section = "", inner] = keys;
     const mainKey = SHORT_FORMS.get(section.toLowerCase());
@@ -39,29 +39,26 @@ export class SettingsEditor {
       if (value !== undefined) this.#put([section], { [mainKey]: present });
       else if (inner.toLowerCase() === mainKey) return this.#put([section], undefined);
     }
-    // Written as it is, the short form would wipe out the section's other keys.
+    // Writing the short form would erase the section's other keys.
     if (mainKey && isRecord(present) && !inner && isPlain(value)) return this.#put([section, mainKey], value);
     return this.#put(keys, value);
   }
 
-  /** Inserts an item into a list, or with no `value` removes one. */
+  /** Inserts an item into a list, or removes one if `value` is omitted. */
   splice(keys: readonly string[], index: number, value?: unknown): this {
     return this.#change({ path: [...this.#find(keys).path, index], value, isArrayInsertion: true });
   }
 
-  /**
-   * Gives whether the file has changed. It never leaves one that the next start would refuse, nor adds a key that it
-   * would ignore.
-   */
+  /** Returns whether the file changed. Throws rather than save invalid settings or add an unknown key. */
   save(): Promise<boolean> {
     return whileLocked(this.file, async () => {
-      // Another kolk may have saved since this one read.
+      // Another kolk process may have saved the file in the meantime.
       const saved = this.#read();
       const removesByIndex = this.#changes.some(({ value, isArrayInsertion }) =>
         isArrayInsertion && value === undefined
       );
       if (removesByIndex && saved !== this.#original) {
-        throw usageError(`${this.file} has just changed. Look again first.`);
+        throw usageError(`${this.file} was just changed. Check it and try again.`);
       }
       const text = this.#changes.reduce((before, change) => this.#apply(before, change), saved);
       const [added] = (await this.#warningsOf(text)).difference(await this.#warningsOf(saved).catch(() => new Set()));
@@ -104,11 +101,13 @@ export class SettingsEditor {
     try {
       return applyEdits(text, modify(text, path, value, { formattingOptions, isArrayInsertion }));
     } catch {
-      throw usageError(`${this.file} has a plain value where ${path.join(".")} needs a section. Remove that first.`);
+      throw usageError(
+        `${this.file} has a plain value where ${path.join(".")} needs a section. Remove that value first.`,
+      );
     }
   }
 
-  /** The keys as the file spells them. */
+  /** Looks up a key path ignoring case, and returns it as the file spells it. */
   #find(keys: readonly string[]): { path: string[]; value: unknown } {
     let value = parseJsonc(this.#text, this.file);
     const path = keys.map((key) => {

@@ -4,16 +4,16 @@ import { isRecord, parseJson, validate } from "../util/validate.ts";
 import type { Settings } from "./schema.ts";
 
 const MAX_BYTES = 1_000_000;
-/** Released versions took anything under these keys, and a file that they opened must still open. */
+/** Earlier releases accepted anything under these keys, so a bad value is a warning rather than an error. */
 const LENIENT = ["endpoints", "ladders", "continuity"];
 
-/** Reads and checks one settings file. A missing file has no settings. */
+/** Reads and validates a settings file. A missing file counts as empty. */
 export async function readSettings(file: string, warn: (message: string) => void): Promise<Settings> {
   const json = await readJsonFile(file);
   return json === undefined ? {} : await checkSettings(json, file, warn);
 }
 
-/** With comments and trailing commas. Undefined for a missing file. */
+/** Accepts comments and trailing commas. Returns undefined if the file is missing. */
 export async function readJsonFile(file: string, maxBytes = MAX_BYTES): Promise<unknown> {
   const text = readSmallFile(file, maxBytes);
   return text === undefined ? undefined : parseJson(text) ?? (await import("./jsonc.ts")).parseJsonc(text, file);
@@ -29,22 +29,21 @@ export async function checkSettings(json: unknown, file: string, warn: (message:
   const endpoints = isRecord(normalized) ? normalized.endpoints : undefined;
   for (const name of endpoints ? (await import("./normalize.ts")).dropPastedKeys(endpoints) : []) {
     warn(
-      `${file}: endpoints.${name}.apiKeyEnv takes the name of a variable, such as GPU_KEY. That looks like a key ` +
+      `${file}: endpoints.${name}.apiKeyEnv must be a variable name, such as GPU_KEY. The value looks like a key ` +
         `and is ignored. Keep keys out of this file: /key ${name} stores one.`,
     );
   }
   for (const key of LENIENT) {
     const problem = isRecord(normalized) ? validate(settingsSchema, { [key]: normalized[key] }).problem : undefined;
     if (!isRecord(normalized) || problem === undefined) continue;
-    warn(`${file}: ${problem}, so "${key}" is wrong and is ignored. Correct it.`);
+    warn(`${file}: ${problem}, so "${key}" is ignored. Fix the value.`);
     delete normalized[key];
   }
   const checked = validate(settingsSchema, normalized);
-  if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
+  if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Fix or remove that key.`);
   return checked.value;
 }
 
-/** `"effort": "high"` is short for `"effort": {"default": "high"}`. */
 function withEffortSection(json: unknown): unknown {
   if (!isRecord(json)) return json;
   return Object.fromEntries(
@@ -59,7 +58,7 @@ function readSmallFile(file: string, maxBytes: number): string | undefined {
     const info = statIfExists(file);
     if (!info) return undefined;
     if (!info.isFile || info.size > maxBytes) {
-      throw usageError(`${file} is not a plain file of at most ${maxBytes / 1e6} MB. Replace or remove it.`);
+      throw usageError(`${file} is not a regular file of at most ${maxBytes / 1e6} MB. Replace or remove it.`);
     }
     return new TextDecoder().decode(Deno.readFileSync(file));
   } catch (error) {

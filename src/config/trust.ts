@@ -8,15 +8,15 @@ import type { Settings } from "./schema.ts";
 type SandboxSetting = Settings["sandbox"];
 
 export interface SplitSettings {
-  /** In force without the user's confirmation. */
+  /** These apply without confirmation. */
   harmless: Settings;
-  /** What the user is shown, and confirms. */
+  /** These are shown to the user for confirmation. */
   guarded: Settings;
   /** The keys of `guarded` that do more than restrict. */
   needTrust: string[];
 }
 
-/** Splits a project's settings into those that can do no harm and those that need the user's confirmation. */
+/** Splits a project's settings into those that are safe to apply and those that need confirmation. */
 export function splitByTrust(settings: Settings): SplitSettings {
   const { $schema: _, agent, session, theme, effort, ...rest } = settings;
   const { allowRules = [], ...otherSecurity } = settings.security ?? {};
@@ -25,7 +25,7 @@ export function splitByTrust(settings: Settings): SplitSettings {
     security: denies.length === allowRules.length && Object.keys(otherSecurity).length === 0,
     sandbox: onlyRestrictsSandbox(settings.sandbox),
   };
-  // The tier map names models, and a model can be one that leaves the machine.
+  // Effort tiers name models, and a remote model would send prompts off this machine.
   const guarded = effort?.tiers ? { ...rest, effort: { tiers: effort.tiers } } : rest;
   return {
     harmless: { agent, session, theme, effort: { default: effort?.default }, security: { allowRules: denies } },
@@ -34,7 +34,6 @@ export function splitByTrust(settings: Settings): SplitSettings {
   };
 }
 
-/** Whether the settings turn the sandbox on. */
 export function enablesSandbox(setting: Settings["sandbox"]): boolean {
   return typeof setting === "object" ? setting.enabled !== false : setting === true;
 }
@@ -44,19 +43,19 @@ function onlyRestrictsSandbox(setting: SandboxSetting): boolean {
   return enablesSandbox(setting) && network !== "allow" && writable.length === 0 && !autoAllow;
 }
 
-/** `own` with those parts of `wish` that only restrict. */
+/** Applies only those parts of `requested` that make the sandbox stricter. */
 export function tightenSandbox(own: SandboxSetting, requested: SandboxSetting): SandboxSetting {
   const isOffline = typeof requested === "object" && requested.network === "deny";
   if (!enablesSandbox(requested) && !isOffline) return own;
   const tightened = { ...typeof own === "object" && own, enabled: enablesSandbox(own) || enablesSandbox(requested) };
-  // Turning the sandbox on must not also wake an `autoAllow` that was waiting for the user to do so.
+  // Enabling the sandbox must not activate an `autoAllow` that the user set while it was off.
   if (!enablesSandbox(own) && enablesSandbox(requested)) tightened.autoAllow = false;
   return isOffline ? { ...tightened, network: "deny" } : tightened;
 }
 
 /**
- * Remembers the very things that the user confirmed, so that any change asks again. The `key` is the project for
- * its `.kolk/settings.json`, and the file for any other.
+ * Stores the exact settings that the user confirmed, so that any change needs a new confirmation. `key` is the project
+ * path for `.kolk/settings.json`, and the file path for any other file.
  */
 export class TrustStore {
   constructor(private readonly file: string) {}
@@ -71,12 +70,11 @@ export class TrustStore {
     });
   }
 
-  /** All that was confirmed, for any key. */
   confirmed(): unknown[] {
     return Object.values(this.#read());
   }
 
-  /** A missing or damaged file trusts nothing, which costs only a question. */
+  /** A missing or corrupt file trusts nothing, so at worst the user is asked again. */
   #read(): Record<string, unknown> {
     const json = tryOrUndefined(() => parseJson(Deno.readTextFileSync(this.file)));
     return isRecord(json) ? json : {};

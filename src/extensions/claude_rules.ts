@@ -2,7 +2,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { matchesStars } from "../safety/glob.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 
-/** One of another program's rules, with kolk's for it or why there is none. */
+/** Another tool's permission rule, with its kolk equivalent or the reason that there is none. */
 export interface Translation {
   written: string;
   rule?: Rule;
@@ -21,7 +21,10 @@ const TOOLS = new Map(
 );
 const TAKE_PATHS = ["read", "write", "edit", "list", "glob", "grep"];
 
-/** Reads `Bash(npm test:*)` or `Read(./.env)`. `base` is where a `/path` starts: "" for the project's root. */
+/**
+ * Translates `Bash(npm test:*)` or `Read(./.env)`. `base` is the folder that `/path` is relative to, or "" for the
+ * project.
+ */
 export function translateRule(effect: Rule["effect"], written: string, base = ""): Translation {
   const [, name = written, inside] = /^([\w-]+)\s*\((.*)\)$/s.exec(written.trim()) ?? [];
   const tool = TOOLS.get(name.toLowerCase()) ?? name.toLowerCase().trim();
@@ -29,30 +32,30 @@ export function translateRule(effect: Rule["effect"], written: string, base = ""
   return attempt(written, `${effect} ${tool.startsWith("mcp__") ? name : tool}${pattern ? `(${pattern})` : ""}`);
 }
 
-/** In kolk the last match wins, so the denies come last. `spelt` are rules in kolk's own form. */
+/** In kolk the last matching rule wins, so deny rules come last. `native` rules are already in kolk's syntax. */
 export function translatePermissions(
   { allow = [], ask = [], deny = [] }: { allow?: string[]; ask?: string[]; deny?: string[] },
   base: string,
-  spelt: readonly string[] = [],
+  native: readonly string[] = [],
 ): { rules: Translation[]; asks: Translation[] } {
   return {
     rules: [
       ...allow.map((written) => translateRule("allow", written, base)),
-      ...spelt.map((text) => attempt(text, text)),
+      ...native.map((text) => attempt(text, text)),
       ...deny.map((written) => translateRule("deny", written, base)),
     ],
     asks: ask.map((written) => translateRule("allow", written, base)),
   };
 }
 
-/** kolk has no rule that asks, so an allow that overlaps one is left out, in whichever file either stands. */
+/** kolk has no "ask" rules, so an allow rule that overlaps one from any file is dropped. */
 export function applyAskRules(translation: Translation, asks: readonly Translation[]): Translation {
   const { written, rule } = translation;
   const guard = rule?.effect === "allow" && asks.find((ask) => ask.rule && overlap(rule, ask.rule));
-  return guard ? { written, why: `it would also allow ${guard.written}, which is to ask` } : translation;
+  return guard ? { written, why: `it would also allow ${guard.written}, which requires approval` } : translation;
 }
 
-/** The entries of an `allowed-tools`. A name never loses its pattern, since it would then allow the whole tool. */
+/** Splits an `allowed-tools` list. A name must never lose its pattern, or it would allow the whole tool. */
 export function splitToolList(list: string): string[] {
   const entries = list.match(/#.*|[^\s,;"'[\]()#]+(?:\s*\((?:(?:[^()]|\([^()]*\))*\)|[^]*))?/g) ?? [];
   return entries.filter((entry) => !entry.startsWith("#"));
@@ -69,7 +72,7 @@ function attempt(written: string, text: string): Translation {
   }
 }
 
-/** These follow `.gitignore`, in which a bare name matches at any depth and a folder takes in its files. */
+/** Claude Code's patterns follow `.gitignore`: a bare name matches at any depth, and a folder includes its files. */
 function pathPattern(pattern: string, base: string): string {
   if (pattern.startsWith("//")) return pattern.slice(1);
   if (pattern.startsWith("/")) return base ? base + pattern : pattern.slice(1);
@@ -77,7 +80,7 @@ function pathPattern(pattern: string, base: string): string {
   return /\/./.test(pattern) || pattern.startsWith("**") ? pattern : `**/${pattern}`;
 }
 
-/** A rule's pattern as one in which only `*` is special. A server's name stands for all its tools. */
+/** Reduces a rule's pattern to one in which only `*` is special. An MCP server's name matches all its tools. */
 function wildcardOf({ tool, pattern = "*" }: Rule): string {
   if (TAKE_PATHS.includes(tool)) return pattern.replace(/\*\*\//g, "*");
   return tool === "mcp" && !/\*|__/.test(pattern) ? `${pattern}__*` : pattern.replace(/ \*$/, "*");
@@ -86,7 +89,7 @@ function wildcardOf({ tool, pattern = "*" }: Rule): string {
 function overlap(allow: Rule, ask: Rule): boolean {
   const family = ({ tool }: Rule): string => tool === "edit" ? "write" : tool;
   const [first, second] = [wildcardOf(allow), wildcardOf(ask)];
-  // Two patterns that both end open can meet wherever one's start continues the other's.
+  // Two wildcard patterns can overlap if one's literal prefix extends the other's.
   const [start = "", other = ""] = [first, second].map((pattern) => pattern.replace(/\*.*/s, ""));
   const isInFolder = TAKE_PATHS.includes(ask.tool) && matchesStars(`${second.replace(/\/$/, "")}/*`, first);
   return family(allow) === family(ask) && (isInFolder || matchesStars(first, second) || matchesStars(second, first) ||

@@ -8,22 +8,22 @@ import type { Log } from "../store/turn_log.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { PathResolver } from "../tools/tool.ts";
 
-/** The hooks and servers of one file, as it has them. They are checked when needed, so a wrong one costs only itself. */
+/** One settings file's raw hooks and servers. Each is validated on use, so an invalid one does not affect the rest. */
 export interface ExtensionConfig extends Pick<Settings, "hooks" | "mcpServers"> {
   file: string;
-  /** For commands, hooks and servers. */
+  /** Variables for commands, hooks and servers. */
   env?: Record<string, string>;
-  /** Nothing of an `untrusted` file runs. */
+  /** Nothing from an `untrusted` file is run. */
   scope: "personal" | "project" | "untrusted";
 }
 
-/** What a session gives to all that extends it. */
+/** What hooks, MCP servers and skills need from the session. */
 export interface ExtensionDeps {
   session: { id: string; source: "startup" | "resume" | "clear"; interactive: boolean; isSubagent?: boolean };
   paths: Paths;
   resolver: PathResolver;
   shell: Shell;
-  /** With the provider keys that `shell` lacks, for a server whose entry names one as `${NAME}`. */
+  /** Includes the provider keys that `shell` lacks, for server entries that refer to one as `${NAME}`. */
   env: Environment;
   scrub: Scrub;
   log: Log;
@@ -31,10 +31,9 @@ export interface ExtensionDeps {
   messages(): readonly Message[];
   warn(message: string): void;
   notice(message: string): void;
-  /** Stops the running turn. */
   halt(reason: string): void;
   /** Makes the running turn a conversation, in which a reply needs no calls. */
   startDialogue(): void;
-  /** Runs hooks so that the turn's undo covers them, and gives the files that they changed. */
+  /** Runs hooks with their changes tracked for undo, and returns the files that they changed. */
   trackChanges(files: readonly string[], signal: AbortSignal, run: () => Promise<void>): Promise<string[]>;
 }

@@ -6,22 +6,22 @@ import { parseRule, type Rule } from "../safety/rules.ts";
 import type { CallHooks } from "../tools/pipeline/pipeline.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { ToolSource } from "../tools/toolbox.ts";
+import type { ExtensionConfig, ExtensionDeps } from "./deps.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import type { McpServers } from "./mcp/servers.ts";
 import { type AvailableExtensions, type ExtensionPrompt, extensionPrompt } from "./prompt_section.ts";
-import type { ExtensionConfig, ExtensionDeps } from "./deps.ts";
 import { PromptLibrary } from "./prompts/library.ts";
 import type { PromptFile } from "./prompts/prompt_file.ts";
 import { skillTool } from "./prompts/skill_tool.ts";
 
-/** A session's hooks, MCP servers, skills and command files. The first two are loaded only where there are any. */
+/** Manages a session's hooks, MCP servers, skills and command files. Hook and MCP code is loaded only if needed. */
 export class Extensions implements ToolSource {
   readonly library: PromptLibrary;
   #hooks: Promise<Hooks> | undefined;
   #servers: Promise<McpServers> | undefined;
   readonly #ready: { hooks?: Hooks; servers?: McpServers } = {};
   #skills: { file: PromptFile; tool: Tool }[] = [];
-  /** By folder, for the personal skills that have been loaded. */
+  /** Rules that allow reading the folders of loaded personal skills. */
   readonly #readable = new Map<string, Rule>();
 
   constructor(
@@ -32,7 +32,6 @@ export class Extensions implements ToolSource {
     this.library = new PromptLibrary(deps);
   }
 
-  /** Undefined where none is declared. */
   async hooks(): Promise<Hooks | undefined> {
     if (!this.#hooks && !this.#has("hooks")) return undefined;
     return await (this.#hooks ??= import("./hooks/hooks.ts").then(({ Hooks }) => {
@@ -58,31 +57,30 @@ export class Extensions implements ToolSource {
     return this.#has("hooks");
   }
 
-  /** A turn loads its hooks before its first call. */
+  /** Undefined until `hooks()` has resolved, which a turn awaits before its first call. */
   get callHooks(): CallHooks | undefined {
     return this.#ready.hooks?.calls;
   }
 
-  /** They come before all other rules, so that they never override a deny. */
+  /** These are placed before all other rules, so that they never override a deny. */
   get grants(): Rule[] {
     return [...this.#readable.values()];
   }
 
-  /** For a change of the settings while the session runs. */
+  /** Applies settings that changed during the session. */
   async declare(declared: readonly ExtensionConfig[]): Promise<void> {
     this.declared = declared;
     (await this.#hooks)?.declare(this.#trusted);
     await (await this.#servers)?.declare(this.#trusted);
   }
 
-  /** Reads the skills and command files again. */
   async refresh(): Promise<void> {
     await this.library.refresh();
     this.#skills = this.library.files.filter(({ modelInvocable }) => modelInvocable)
       .map((file) => ({ file, tool: skillTool(file, this.ownTools, (args) => this.#load(file, args)) }));
   }
 
-  /** Lets the model read a personal skill's other files, though they lie outside the project. */
+  /** Lets the model read a personal skill's supporting files, which are outside the project. */
   open({ kind, scope, path }: PromptFile): void {
     if (kind !== "skill" || scope !== "personal") return;
     const folder = literalPath(realPath(dirname(path)));
@@ -101,10 +99,10 @@ export class Extensions implements ToolSource {
     return extensionPrompt(this.#available(new Set()), window);
   }
 
-  /** Tells of the servers and skills that came after the prompt prefix was frozen. */
+  /** Announces the servers and skills that appeared after the prompt prefix was frozen. */
   announceNew({ extras = [] }: PromptPrefix, window: number): Attachment[] {
-    const told = this.deps.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
-    const known = new Set([...extras, ...told.flatMap(({ source = "" }) => source.split(" "))]);
+    const announced = this.deps.messages().flatMap(attachmentsOf).filter(({ kind }) => kind === "tools");
+    const known = new Set([...extras, ...announced.flatMap(({ source = "" }) => source.split(" "))]);
     const { text, names } = extensionPrompt(this.#available(known), window, true);
     return text ? [{ kind: "tools", source: names.join(" "), text }] : [];
   }
@@ -125,7 +123,7 @@ export class Extensions implements ToolSource {
     return fill(file, args, variablesFor(file, { id, project: workspace.root }));
   }
 
-  /** The built-in skills are left to a search, so that they cost nothing unless they are wanted. */
+  /** Built-in skills are left out, so they cost no tokens until the model searches for them. */
   #available(known: ReadonlySet<string>): AvailableExtensions {
     const { scrub } = this.deps;
     return {

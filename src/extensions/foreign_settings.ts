@@ -25,25 +25,24 @@ const foreignSchema = z.partial(z.object({
   sandbox: z.unknown(),
 }));
 
-/** What kolk can use of a file of Claude Code's or Julia Code's. */
+/** The parts of a Claude Code or Julia Code settings file that kolk can use. */
 export interface ForeignSettings extends Pick<Settings, "hooks" | "mcpServers"> {
   env: Record<string, string>;
-  /** These two hold for the other files too. */
+  /** This and `disabledServers` also apply to the other settings files. */
   disablesHooks: boolean;
   disabledServers: string[];
-  /** Whether it turns the sandbox on or off, if it does either. */
   sandbox?: boolean;
   rules: Translation[];
-  /** They hold for the rules of the other files too: see `heedAsks`. */
+  /** These also apply to the rules of other files: see `applyAskRules`. */
   asks: Translation[];
-  /** By folder, the same again. */
+  /** Nested settings, by project folder. */
   projects?: Record<string, unknown>;
 }
 
-/** `base` is where a rule's `/path` starts: "" for the project's root. */
+/** `base` is the folder that a rule's `/path` is relative to, or "" for the project root. */
 export async function readForeignSettings(file: string, base: string, maxBytes?: number): Promise<ForeignSettings> {
   const json = await readJsonFile(file, maxBytes) ?? {};
-  // A `.mcp.json` may also be nothing but its servers.
+  // A `.mcp.json` may also list its servers at the top level.
   const isBare = basename(file) === ".mcp.json" &&
     entriesOf(json).some(([, entry]) => isRecord(entry) && typeof (entry.command ?? entry.url) === "string");
   return foreignSettingsIn(isBare ? { mcpServers: json } : json, file, base);
@@ -51,10 +50,10 @@ export async function readForeignSettings(file: string, base: string, maxBytes?:
 
 export function foreignSettingsIn(json: unknown, file: string, base: string): ForeignSettings {
   const checked = validateLoosely(foreignSchema, json);
-  if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Correct or remove that key.`);
+  if (checked.problem !== undefined) throw usageError(`${file}: ${checked.problem}. Fix or remove that key.`);
   const { hooks, disableAllHooks, mcpServers, servers, permissions = {}, security, projects, sandbox } = checked.value;
   const enabled = isRecord(sandbox) ? sandbox.enabled : sandbox;
-  const spelt = (security?.allowRules ?? []).map((rule) =>
+  const native = (security?.allowRules ?? []).map((rule) =>
     typeof rule === "string" ? rule : `allow ${rule.tool}(${rule.pattern})`
   );
   return {
@@ -63,7 +62,7 @@ export function foreignSettingsIn(json: unknown, file: string, base: string): Fo
     disabledServers: checked.value.disabledMcpjsonServers ?? [],
     hooks: disableAllHooks ? undefined : hooks,
     mcpServers: mcpServers ?? servers,
-    ...translatePermissions(permissions, base, spelt),
+    ...translatePermissions(permissions, base, native),
     projects,
     sandbox: typeof enabled === "boolean" ? enabled : undefined,
   };

@@ -1,15 +1,15 @@
-import type { ToolSpec } from "../protocol/messages.ts";
-import { oneLine, plural } from "../util/text.ts";
 import { allocateBudget } from "../context/budget.ts";
+import type { ToolSpec } from "../protocol/messages.ts";
 import { sizeOf, tokensIn } from "../tools/output.ts";
+import { oneLine, plural } from "../util/text.ts";
 
-/** What a prompt prefix says of MCP servers and skills. */
+/** The part of the prompt prefix that presents MCP servers and skills. */
 export interface ExtensionPrompt {
-  /** Those that go into every request. */
+  /** The tools whose schemas are sent with every request. */
   tools: ToolSpec[];
-  /** It names the rest. */
+  /** Lists the remaining tools and the skills. */
   text: string;
-  /** Of the servers and skills that the model then knows of. */
+  /** The servers and skills that the model has been told about. */
   names: string[];
 }
 
@@ -18,7 +18,7 @@ export interface AvailableExtensions {
   skills: ToolSpec[];
 }
 
-/** Of the window: for schemas, and as much again for the names of tools and for skills. */
+/** The share of the window for tool schemas. The lists of tool names and of skills each get the same again. */
 const SHARE = 0.05;
 const LIST_BYTES = { least: 1500, most: 16_000 };
 const MAX_DESCRIPTION_LENGTH = 500;
@@ -27,7 +27,7 @@ export function costOf(tools: readonly ToolSpec[]): number {
   return Math.round(tools.reduce((sum, tool) => sum + tokensIn(JSON.stringify(tool)), 0));
 }
 
-/** With `frozen`, no more schemas can be loaded. */
+/** If `frozen`, no schemas can be added, so all tools are only listed by name. */
 export function extensionPrompt(
   { servers, skills }: AvailableExtensions,
   window: number,
@@ -35,7 +35,7 @@ export function extensionPrompt(
 ): ExtensionPrompt {
   const bytes = Math.min(Math.max(window * SHARE * 3, LIST_BYTES.least), LIST_BYTES.most);
   let room = frozen ? 0 : window * SHARE;
-  // A small server should not lose its place to a part of a large one.
+  // Small servers go first, so that part of a large server does not crowd them out.
   const smallFirst = servers.toSorted((a, b) => costOf(a.tools) - costOf(b.tools));
   const loaded = new Set<ToolSpec>();
   for (const tool of smallFirst.flatMap(({ tools }) => tools)) {

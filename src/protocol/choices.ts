@@ -9,20 +9,19 @@ export type Effort = typeof EFFORTS[number];
 
 const EFFORT_ALIASES = new Map([["quick", "low"], ["standard", "medium"], ["deep", "high"]]);
 
-/** The word of `choices` that someone meant by `word`, whatever its letter case. */
+/** Finds the choice that `word` names, ignoring case and accepting the old effort names. */
 export function matchChoice<T extends string>(choices: readonly T[], word: string): T | undefined {
   const lower = word.trim().toLowerCase();
   const spellings = [lower, EFFORT_ALIASES.get(lower)];
   return choices.find((choice) => spellings.includes(choice.toLowerCase()));
 }
 
-/** For how long, and where, a rule is kept. */
 export const RULE_SCOPES = ["session", "project", "everywhere"] as const;
 export type RuleScope = typeof RULE_SCOPES[number];
 
 export const THEMES = ["kolkrabbi", "nord", "quiet"] as const;
 export type ThemeName = typeof THEMES[number];
 
-/** What a paired device may do: only look, steer the session that it paired with, or steer every live one. */
+/** What a paired device may do: watch, steer the session it paired with, or steer any live session. */
 export const GRANTS = ["watch", "steer", "steer-all"] as const;
 export type Grant = typeof GRANTS[number];

@@ -1,9 +1,8 @@
 import type { Grant } from "./choices.ts";
 
-/** What a pairing code gives to whoever brings it. */
+/** The access that a pairing code grants, and the session it pairs with. */
 export interface DeviceAccess {
   grant: Grant;
-  /** The session that it pairs with. */
   session: string | null;
 }
 

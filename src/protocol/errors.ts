@@ -1,7 +1,7 @@
-/** `usage` is the caller's to correct (flags, settings); `failed` is anything else that kolk foresaw. */
+/** `usage` is a mistake in flags or settings; `failed` is any other expected error. */
 export type ErrorKind = "usage" | "failed";
 
-/** An error whose message is one line for its reader, model or user: the cause, then the next step. */
+/** An expected error. Its message is one line for the user or the model: the cause, then the next step. */
 export class KolkError extends Error {
   override name = "KolkError";
   readonly kind: ErrorKind;
@@ -12,11 +12,11 @@ export class KolkError extends Error {
   }
 }
 
-/** The session cannot take the command as things stand, but may later. */
+/** The session cannot accept the command now, but may later. */
 export class SessionBusyError extends KolkError {}
 
 export function turnIsRunning(): SessionBusyError {
-  return new SessionBusyError("A turn is running. Steer it, cancel it, or wait for its end.");
+  return new SessionBusyError("A turn is running. Steer it, cancel it, or wait for it to finish.");
 }
 
 export function usageError(message: string): KolkError {
@@ -27,7 +27,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Any error as one that can be shown. What kolk did not foresee is named as such, without a stack trace. */
+/** Converts any error to one that can be shown. Unexpected errors are labelled as such, without a stack trace. */
 export function asKolkError(error: unknown): KolkError {
   if (error instanceof KolkError) return error;
   const [firstLine] = messageOf(error).split("\n");

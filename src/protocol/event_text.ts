@@ -1,11 +1,11 @@
-import type { EventData } from "./events.ts";
 import { listed } from "../util/text.ts";
+import type { EventData } from "./events.ts";
 
-/** One line for the user on what the model was handed. Empty where that is only the state of git or of the tools. */
+/** Lists what was attached to the prompt. Returns "" if that was only the git status or tool announcements. */
 export function describeAttached({ items }: EventData<"context.attached">): string {
   const names = items.filter(({ kind }) => kind !== "git" && kind !== "tools")
     .map(({ kind, source = kind, lines }) => lines ? `${source}:${lines.join("-")}` : source);
-  return names.length ? `With ${listed(names, 12)}` : "";
+  return names.length ? `Attached ${listed(names, 12)}` : "";
 }
 
 type Compacted = Pick<EventData<"context.compacted">, "tokens_before" | "tokens_after" | "gave_up">;
@@ -15,12 +15,12 @@ export function describeCompaction({ tokens_before, tokens_after, gave_up }: Com
 }
 
 export function describeSwitch({ from, to, billing, cause }: EventData<"provider.switched">): string {
-  return `Going on with ${to} (${billing}) in place of ${from}${cause ? `, stopped by ${cause}` : ""}.`;
+  return `Continuing with ${to} (${billing}) instead of ${from}${cause ? `, stopped by ${cause}` : ""}.`;
 }
 
 export type PlannedTask = EventData<"run.planned">["tasks"][number];
 
-/** All that was decided about a task before it runs. */
+/** Describes a task's route, dependencies and network access. */
 export function describeTask({ kind, slot, model, after, reach }: PlannedTask): string {
   const route = [kind, ...slot === kind ? [] : [slot], model].join(" → ");
   return [route, after.length && `after ${after.join(", ")}`, reach].filter(Boolean).join(" · ");

@@ -1,4 +1,5 @@
-// The vocabulary only grows. Import types alone from here on the launch path: building the schemas takes time.
+// Events and fields are only ever added. On the launch path, import only types from here: the schemas are slow to
+// build.
 import * as z from "zod/mini";
 import { EFFORTS, MODES, THEMES, TIERS } from "./choices.ts";
 import { effect, view } from "./views.ts";
@@ -10,7 +11,7 @@ export const usage = z.object({ input_tokens: z.int(), output_tokens: z.int(), c
 const receipt = z.object({
   state: z.enum(["green", "red", "unverified"]),
   command: z.optional(text),
-  /** Why it is unverified, or why a red check was left. */
+  /** Why the result is unverified, or why a failing check was left failing. */
   note: z.optional(text),
 });
 
@@ -19,18 +20,17 @@ export const outcome = z.object({
   result: text,
   usage,
   files_changed: paths,
-  /** There when files were changed. */
+  /** Present when files were changed. */
   check: z.optional(receipt),
-  /** Why the status is not `ok`. */
   reason: z.optional(text),
-  /** Where it was the round limit, the loop guard, the model's length limit, or a check that was red or had no verdict. */
+  /** Set if the turn ended on the round limit, the loop guard, the length limit, or a failed or inconclusive check. */
   cause: z.optional(z.enum(["rounds", "loop", "length", "check"])),
 });
 
 export const eventData = {
   "session.started": z.object({ cwd: text, project: text, resumed: z.boolean() }),
   "session.ended": z.object({}),
-  /** Only an interactive session has these. Each replaces the one before it. */
+  /** Sent only in interactive sessions. Each status replaces the previous one. */
   "session.status": z.object({
     title: z.optional(text),
     mode: z.enum(MODES),
@@ -40,22 +40,21 @@ export const eventData = {
     sandbox: z.boolean(),
     theme: z.enum(THEMES),
     model: z.optional(text),
-    /** The server, where a flag named it. */
+    /** Set if the server was given with `--base-url`. */
     base_url: z.optional(text),
     window: z.optional(z.int()),
     context_tokens: z.int(),
     cost_usd: z.number(),
-    /** Of a model on this machine. */
+    /** The load state of a local model. */
     local: z.optional(z.enum(["loading", "ready"])),
-    /** Why no model can be used. */
     problem: z.optional(text),
-    /** How far the code index has come, while it is being built. */
+    /** Progress text while the code index is being built. */
     indexing: z.optional(text),
-    /** The model only stands in for the session's own. */
+    /** The model is a temporary override of the session's model. */
     detour: z.optional(z.boolean()),
-    /** While a limit holds for the model. */
+    /** When the model's cooldown ends. */
     cools_until: z.optional(text),
-    /** A turn is kept. */
+    /** A paused turn is waiting to be resumed. */
     paused: z.optional(z.boolean()),
   }),
   "turn.started": z.object({
@@ -63,15 +62,15 @@ export const eventData = {
     mode: z.enum(MODES),
     effort: z.enum(EFFORTS),
     permission: z.enum(TIERS),
-    /** It goes on with a turn that was kept. */
+    /** The turn resumes a paused one. */
     continued: z.optional(z.boolean()),
   }),
   "turn.finished": outcome,
   "turn.cancelled": outcome,
   "message.delta": z.object({ text }),
-  /** `calls` counts the tool calls that follow; a message with none is an answer. */
+  /** `calls` counts the tool calls that follow; a message with none is the final answer. */
   "message.completed": z.object({ text, calls: z.int() }),
-  /** Drop the deltas since the last completed message. */
+  /** Clients should drop the deltas received since the last completed message. */
   "message.discarded": z.object({ reason: text }),
   "reasoning.delta": z.object({ text }),
   "tool.requested": z.object({ id: text, name: text, args: z.record(text, z.unknown()), summary: text }),
@@ -83,13 +82,13 @@ export const eventData = {
     status: z.enum(["ok", "failed", "refused", "cancelled"]),
     output: text,
     changed: paths,
-    /** Of a command that ran to its end. */
+    /** Set for a command that ran to completion. */
     exit_code: z.optional(z.int()),
-    /** What an edit or a write did, in a session that was opened with `patches`. */
+    /** The diff of an edit or write, if the session was opened with `patches`. */
     patch: z.optional(text),
     duration_ms: z.int(),
   }),
-  /** What has changed beyond the files that calls named: by a vendor's program, or by an attempt that has landed. */
+  /** Changes that no tool call reported, such as those of a vendor CLI or a merged attempt. */
   "files.changed": z.object({ paths }),
   /** The `bash` call that follows is the project's check. */
   "check.started": z.object({ command: text }),
@@ -101,17 +100,16 @@ export const eventData = {
     summary: text,
     reason: text,
     view,
-    /** The rules that an answer with `keep` would keep. */
+    /** The rules that are saved if the answer has `keep`. */
     rules: z.optional(z.array(text)),
-    /** The rule for read-only commands, where an answer with `preset` may take it. */
+    /** The rule for read-only commands, which is saved if the answer has `preset`. */
     preset: z.optional(text),
   }),
   "permission.resolved": z.object({ id: text, decision: z.enum(["allow", "deny"]) }),
-  /** A `secret` one has no options. Its answer is typed unseen, and no event carries it. */
+  /** A `secret` question has no options. Its answer is not echoed, and no event carries it. */
   "question.asked": z.object({ id: text, question: text, options: z.array(text), secret: z.optional(z.boolean()) }),
-  /** A null `answer` means that the question was dismissed. */
   "question.answered": z.object({ id: text, answer: z.nullable(text) }),
-  /** A run that gains a task is announced again, with that task alone. */
+  /** Sent again, with only the new task, when a task is added to a run. */
   "run.planned": z.object({
     id: text,
     tasks: z.array(z.object({
@@ -121,12 +119,12 @@ export const eventData = {
       summary: text,
       slot: text,
       model: text,
-      /** Whether it has the network, in words. */
+      /** Describes the task's network access. */
       reach: text,
       note: z.optional(text),
     })),
   }),
-  /** It comes again when the task moves to another model. */
+  /** Sent again when the task switches to another model. */
   "subagent.started": z.object({
     id: text,
     session: text,
@@ -135,7 +133,7 @@ export const eventData = {
     note: z.optional(text),
   }),
   "subagent.progress": z.object({ id: text, text }),
-  /** Every planned task has one. `spent_usd` is what counts against `max_cost_usd`. */
+  /** Sent for every planned task. `spent_usd` is what counts against `max_cost_usd`. */
   "subagent.finished": z.object({
     id: text,
     status: text,
@@ -146,10 +144,10 @@ export const eventData = {
     spent_usd: z.optional(z.number()),
     max_cost_usd: z.optional(z.number()),
   }),
-  /** With `subagent`, the request was a task's or the critic's, and says nothing of the session's window. */
+  /** With `subagent`, the request came from a task or the critic, so it does not reflect the session's context. */
   "usage.reported": z.extend(usage, { model: text, window: z.int(), duration_ms: z.int(), subagent: z.optional(text) }),
   "checkpoint.created": z.object({ id: text }),
-  /** What kolk handed the model by itself, or for a mention. */
+  /** Context that kolk attached automatically or for an @-mention. */
   "context.attached": z.object({
     items: z.array(z.object({ kind: text, source: z.optional(text), lines: z.optional(z.tuple([z.int(), z.int()])) })),
   }),
@@ -157,10 +155,10 @@ export const eventData = {
     tokens_before: z.int(),
     tokens_after: z.int(),
     kind: z.optional(z.enum(["auto", "emergency", "manual"])),
-    /** What the model no longer sees, in words. */
+    /** Describes what the model no longer sees. */
     gave_up: z.optional(text),
   }),
-  /** Each replaces the one before it. */
+  /** Each progress message replaces the previous one. */
   "command.progress": z.object({ name: text, text }),
   "command.finished": z.object({
     id: z.optional(text),
@@ -170,17 +168,17 @@ export const eventData = {
     effect: z.optional(effect),
   }),
   "provider.limit": z.object({ kind: text, model: text, message: text, resets_at: z.optional(text) }),
-  /** A turn goes on with another model. */
+  /** The turn continues on another model. */
   "provider.switched": z.object({ from: text, to: text, billing: text, cause: z.optional(text) }),
-  /** News of work in the background, with nothing wrong. */
+  /** An informational message about background work. */
   "notice": z.object({ message: text }),
   "warning": z.object({
     message: text,
-    /** What the user typed during a turn, where the model never got it. */
+    /** Text that the user typed during a turn and the model never received. */
     unsent: z.optional(text),
-    /** The conversation is another one now. */
+    /** The conversation has been replaced, so clients should reload it. */
     reload: z.optional(z.boolean()),
-    /** In a replay, the number of events that are no longer stored, and that this one stands for. */
+    /** In a replay, the number of pruned events that this warning replaces. */
     pruned: z.optional(z.int()),
   }),
   "error": z.object({ kind: z.enum(["usage", "failed"]), message: text }),
@@ -189,7 +187,7 @@ export const eventData = {
 export type EventType = keyof typeof eventData;
 export type EventData<T extends EventType> = z.infer<typeof eventData[T]>;
 
-/** An event before it has its number. */
+/** An event without its envelope. */
 export type EventBody = { [T in EventType]: { type: T; data: EventData<T> } }[EventType];
 export type SessionEvent = { v: 1; seq: number; ts: string; session: string; turn: string | null } & EventBody;
 export type Emit = <T extends EventType>(type: T, data: EventData<T>) => void;

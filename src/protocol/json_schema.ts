@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { sessionCommand } from "./commands.ts";
 import { eventData } from "./events.ts";
 
-/** A whole event, as one frame carries it. */
+/** An event with its envelope, as it is sent to clients. */
 export const sessionEvent = z.union(
   Object.entries(eventData).map(([type, data]) =>
     z.object({
@@ -17,12 +17,12 @@ export const sessionEvent = z.union(
   ),
 );
 
-/** It leaves objects open to more fields, since the vocabulary grows. */
+/** Objects allow additional properties, because later versions may add fields. */
 export function asJsonSchema(schema: z.core.$ZodType): Record<string, unknown> {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, {
     io: "input",
     override({ jsonSchema }): void {
-      // Bounds that only say what JavaScript can count.
+      // These bounds are an artifact of JavaScript's number type.
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     },
@@ -30,7 +30,6 @@ export function asJsonSchema(schema: z.core.$ZodType): Record<string, unknown> {
   return rest;
 }
 
-/** The protocol's published JSON Schema. */
 export function protocolSchema(): Record<string, unknown> {
   return {
     $schema: "https://json-schema.org/draft/2020-12/schema",

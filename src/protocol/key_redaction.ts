@@ -1,24 +1,24 @@
-// A key that is typed on a line must stay out of every echo, history and request. Front ends and sessions share this.
+// Keeps an API key that is typed at the prompt out of every echo, history and request.
 import { usageError } from "./errors.ts";
 import { parseSlash } from "./slash.ts";
 
 export const HIDDEN = "[hidden]";
 
-/** A key by its provider's prefix and a run of random characters. */
+/** Matches a provider's key prefix followed by a run of random characters. */
 const KEY_PATTERN =
   /(?<=^|[^a-z\d]|key)(?:sk-|gsk_|xai-|AIza|pplx-|fw_|csk-|nvapi-|hf_)(?=[\w-]{0,200}?[a-z\d]{16})[\w-]{20,}/gi;
-/** `/key`, and what a slip makes of it. A slip counts only before a word that looks like a key. */
+/** Matches `/key` and its typos. A typo counts only if a key-like word follows it. */
 const KEY_COMMAND =
   /^\s*(?:kolk\s+)?(?:([/\\]+)\s*)?((?:api[-_]?)?(?:keys?|kye|eky|ke|ky|k[a-z]y|ke[a-z]|[jl]ey|kk?ee?yy?))[\s=:]+/i;
 const KEYLIKE = /^(?=.*\d)(?=.*[a-z])[\w=+-]{20,}$/i;
-/** The words of `/key` itself, which stay in sight. */
+/** The arguments of `/key` that are not secret. */
 const KEY_COMMAND_WORDS =
   /^(?:-|--why|--backend(?:=(?:file|keychain))?|file|keychain|login|remove|openrouter|anthropic|openai|google|xai|groq)$/i;
-/** In a longer prompt, or in these commands, the user means the key to go where the line goes. */
+/** In a longer prompt, or in the commands below, a key is assumed to be there on purpose. */
 const MAX_WORDS = 3;
 const PASSES_KEYS_ON = /^\s*(?:!|\/(?:shell|mcp)\s)/i;
 
-/** The line as it may be shown or kept. */
+/** Returns the line with keys hidden, so that it is safe to show or store. */
 export function redactKeys(line: string): string {
   if (PASSES_KEYS_ON.test(line)) return line;
   const words = line.trim().split(/\s+/, MAX_WORDS + 1);
@@ -39,9 +39,11 @@ export function isKeyCommand(line: string): boolean {
   return parseSlash(line)?.name === "key";
 }
 
-/** `input` is what was piped in with the line. */
+/** Throws if a key was pasted outside `/key`. `input` is the text that was piped in with the line. */
 export function rejectPastedKey(line: string, input = ""): void {
   const isOneWord = /^\s*\S+\s*$/.test(input);
   if (isKeyCommand(line) || !containsKey(isOneWord ? `${line} ${input}` : line)) return;
-  throw usageError("That line seems to hold a key, so it went nowhere. To store a key, type /key and paste it there.");
+  throw usageError(
+    "That line appears to contain an API key, so it was not sent. To store a key, type /key and paste it there.",
+  );
 }

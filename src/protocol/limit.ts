@@ -1,14 +1,14 @@
-/** Who pays. `local` runs on this machine, and `free` elsewhere. */
+/** How a model is paid for. `local` runs on this machine; `free` runs elsewhere at no cost. */
 export type Billing = "subscription" | "paid" | "free" | "local";
 
 export type LimitKind = "subscription" | "quota" | "capacity" | "budget" | "refusal" | "unreachable";
 
-/** Something that stops a turn without anything being wrong with it. */
+/** An outside condition, such as a quota, that stops an otherwise valid turn. */
 export interface Limit {
   kind: LimitKind;
-  /** What it holds for: the whole `account`, its `free` models, or the one `model`. */
+  /** The limit applies to the whole `account`, to its `free` models, or to one `model`. */
   scope: "account" | "free" | "model";
   message: string;
-  /** Where the provider tells. */
+  /** Set if the provider reported it. */
   resetsAt?: number;
 }

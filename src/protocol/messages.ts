@@ -1,4 +1,4 @@
-/** History in a form that belongs to no provider. A stored message never changes. */
+/** A provider-independent history message. Stored messages are immutable. */
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
 export type Arguments = Record<string, unknown>;
@@ -9,15 +9,15 @@ export interface ToolCall {
   args: Arguments;
 }
 
-/** What kolk hands the model beside a prompt or a result. A compaction drops it as it drops old output. */
+/** Context that kolk sends along with a prompt or tool result. Compaction drops it like old tool output. */
 export interface Attachment {
-  /** A `file` or an `image` was mentioned, `code` was retrieved, and `tools` came after the prompt prefix was frozen. */
+  /** `file` and `image` come from mentions, `code` from retrieval; `tools` announces tools added mid-session. */
   kind: "notes" | "git" | "memories" | "file" | "image" | "code" | "hook" | "tools";
-  /** The path that it comes from, as the model writes it. */
+  /** The source path, as the model would write it. */
   source?: string;
-  /** As the model reads it, with its heading. */
+  /** The text for the model, including its heading. */
   text: string;
-  /** The first and the last, where it is only a part of its file. */
+  /** The first and last line, if this is only part of a file. */
   lines?: [number, number];
   image?: Image;
 }
@@ -30,17 +30,17 @@ export interface Image {
 export interface UserMessage {
   role: "user";
   text: string;
-  /** The part of `text` that the user typed while the turn ran. All else within a turn is kolk's own. */
+  /** The part of `text` that the user typed mid-turn. All other mid-turn text is written by kolk. */
   steering?: string;
   attached?: Attachment[];
 }
 
-/** The thinking behind a reply's calls, in a server's own form. That server needs it back, and no other gets it. */
+/** The reasoning behind a reply's tool calls, in a server's own format. It is sent back to that server only. */
 export interface SealedReasoning {
   server: string;
   /** OpenRouter's `reasoning_details`. */
   details: Record<string, unknown>[];
-  /** Gemini's `extra_content`, by the place of the call. */
+  /** Gemini's `extra_content`, indexed like the calls. */
   signatures: unknown[];
 }
 
@@ -50,9 +50,9 @@ export interface AssistantMessage {
   calls: ToolCall[];
   reasoning?: string;
   sealed?: SealedReasoning;
-  /** The model that wrote it. Absent on the notes that kolk puts in to keep the roles in order. */
+  /** Absent on the filler messages that kolk inserts to keep the roles alternating. */
   model?: string;
-  /** The server's count of the request that it answers. It holds until the next compaction. */
+  /** The server's token count for the request. It is valid until the next compaction. */
   promptTokens?: number;
 }
 
@@ -62,20 +62,19 @@ export interface ToolMessage {
   name: string;
   text: string;
   ok: boolean;
-  /** How it ended, for showing it again. Older messages, and calls that never ran, have only `ok`. */
+  /** Used when the transcript is shown again. Older messages and calls that never ran have only `ok`. */
   status?: "ok" | "failed" | "refused" | "cancelled";
-  /** Paths that the call changed, relative to the workspace. */
   changed: string[];
   attached?: Attachment[];
 }
 
-/** Stands for everything before it: a summary, then the earlier messages that it names by id. */
+/** Replaces everything before it with a summary, followed by the earlier messages listed in `keeps`. */
 export interface Compaction {
   role: "compaction";
-  /** Empty where only output was dropped. */
+  /** Empty if only tool output was dropped. */
   summary: string;
   keeps: number[];
-  /** By id, the text that a kept message is shown with in place of its own. Reasoning and attachments are left out. */
+  /** Replacement text for kept messages, by id. Their reasoning and attachments are dropped. */
   shortened?: Record<number, string>;
   /** The part of the summary that a model wrote. */
   account?: string;
@@ -84,19 +83,18 @@ export interface Compaction {
 export interface ToolSpec {
   name: string;
   description: string;
-  /** A JSON Schema. */
   parameters: Record<string, unknown>;
 }
 
-/** What stands before the messages in every request. It is frozen per session and mode. */
+/** The system prompt and tools that start every request. The prefix is frozen per session and mode. */
 export interface PromptPrefix {
   system: string;
   tools: ToolSpec[];
-  /** The model is offered no tools, and asks for its steps in the plain words that `system` describes. */
+  /** Guided mode: the model gets no tools, and requests actions in the text format that `system` describes. */
   guided?: boolean;
-  /** The notes that `system` holds. */
+  /** The notes included in `system`. */
   notes?: Attachment[];
-  /** The MCP servers and skills that it tells of. */
+  /** The MCP servers and skills that `system` mentions. */
   extras?: string[];
 }
 
@@ -104,7 +102,7 @@ export function attachmentsOf(message: Message): readonly Attachment[] {
   return message.role === "assistant" ? [] : message.attached ?? [];
 }
 
-/** All that the model reads of a message. The user's own words come last, since that is what a small model follows. */
+/** Returns a message with its attachments. The user's words come last, because small models follow the last text. */
 export function fullText(message: Message): string {
   const attached = attachmentsOf(message).map(({ text }) => text);
   return (message.role === "user" ? [...attached, message.text] : [message.text, ...attached]).join("\n\n");

@@ -1,5 +1,5 @@
-import type { CheckReceipt, SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
 import { oneLine } from "../util/text.ts";
+import type { CheckReceipt, SessionEvent, TurnOutcome, TurnStatus, Usage } from "./events.ts";
 import { viewToText } from "./view_text.ts";
 
 export function noUsage(): Usage {
@@ -10,7 +10,7 @@ export function emptyOutcome(status: TurnStatus, reason?: string): TurnOutcome {
   return { status, result: "", usage: noUsage(), files_changed: [], reason };
 }
 
-/** What a prompt came to, where the event ends a turn or a slash command. */
+/** Returns the outcome if the event ends a turn or a slash command. */
 export function outcomeOf({ type, data }: SessionEvent): TurnOutcome | undefined {
   if (type === "turn.finished" || type === "turn.cancelled") return data;
   if (type !== "command.finished") return undefined;

@@ -1,14 +1,14 @@
 import { formatShort } from "../util/format.ts";
+import { oneLine } from "../util/text.ts";
 import { usageError } from "./errors.ts";
 import type { Usage } from "./events.ts";
-import { oneLine } from "../util/text.ts";
 
-/** Of some requests. `cost_usd` is what was charged. */
+/** Totals for a set of requests. `cost_usd` is what was charged. */
 export interface Tally extends Usage {
   requests: number;
   /** What requests on a subscription would have cost at API prices. */
   estimated_usd: number;
-  /** From a request's start to its reply's end. */
+  /** Measured from the start of a request to the end of its reply. */
   latency?: Latency;
   rating?: { mean: number; count: number };
 }
@@ -22,58 +22,54 @@ export type Named<T> = T & { name: string };
 /** Most frequent first. */
 export type Counts = Named<{ count: number }>[];
 
-/** The event log, summed up. */
+/** Totals from the event log. */
 export interface Activity {
-  /** The day of the first event that was counted. */
   from?: string;
   tools: Named<{ calls: number; failed: number; latency?: Latency }>[];
-  /** The security gate's decisions, by outcome. */
   gate: Counts;
-  /** The calls that it blocked or held to a quota, by the rule that did. */
+  /** Blocked and rate-limited calls, by the rule responsible. */
   refusals: Counts;
   retries: Counts;
   compactions: Counts;
   tokens_compacted: number;
-  /** Why turns ended. */
   endings: Counts;
   checks: Counts;
   tasks: Counts;
   hooks: Counts;
-  /** Look-ups in memory and the code index, by whether they found anything. */
+  /** Hits and misses of memory and code index lookups. */
   recall: Counts;
 }
 
 export type Step = "day" | "week" | "month" | "year";
 
-/** Days are local, and written as in 2027-01-31. */
+/** Dates are local, in the form 2027-01-31. */
 export interface UsageReport {
-  /** The period that was asked for. With none, it starts at the first line. */
+  /** The requested period. Without it, the report covers the whole log. */
   days?: number;
   from: string;
   to: string;
   total: Tally;
-  /** The dearest first, then the busiest. */
+  /** Sorted by cost, then by number of requests. */
   models: Named<Tally & { billing?: string }>[];
   modes: Named<Tally>[];
   efforts: Named<Tally>[];
-  /** Only the days with any use, oldest first. */
+  /** Only the days with usage, oldest first. */
   by_day: Named<Tally>[];
-  /** The whole period without gaps, in steps that are few enough to draw. Each is named by its first day. */
+  /** The whole period without gaps, in few enough steps to chart. Each point is named after its first day. */
   timeline: { step: Step; points: Named<Tally>[] };
   activity: Activity;
-  /** Damaged lines in the files that were read. */
   skipped_lines: number;
 }
 
 const MAX_DAYS = 3650;
 
-/** A period as the user writes it: `7`, `7d`, `7 days` or `today`. Nothing, or `all`, is all time. */
+/** Parses `7`, `7d`, `7 days` or `today`. Returns undefined, meaning all time, for `all` or an empty string. */
 export function parseDays(text = ""): number | undefined {
   const word = text.trim().toLowerCase();
   if (!word || word === "all") return undefined;
   const days = word === "today" ? 1 : Number(/^(\d+) *(?:d|days?)?$/.exec(word)?.[1]);
   if (days >= 1 && days <= MAX_DAYS) return days;
-  throw usageError(`"${oneLine(text, 40)}" is no period. Give a number of days from 1 to ${MAX_DAYS}, or "all".`);
+  throw usageError(`Invalid period "${oneLine(text, 40)}". Use a number of days from 1 to ${MAX_DAYS}, or "all".`);
 }
 
 export function periodName({ days }: Pick<UsageReport, "days">): string {
@@ -90,7 +86,6 @@ export interface ActivityGroup {
   note?: string;
 }
 
-/** The event log's counts that are not empty, under their headings. */
 export function activityGroups(activity: Activity): ActivityGroup[] {
   const spaced = (counts: Counts): Counts =>
     counts.map(({ name, count }) => ({ name: name.replace(/[_-]/g, " "), count }));

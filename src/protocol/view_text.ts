@@ -1,7 +1,7 @@
 import { printable } from "../util/text.ts";
 import type { View } from "./views.ts";
 
-/** A view as plain text. A text and a patch keep their bytes; lists are for reading, also through a pipe. */
+/** Text and patches are returned unescaped, so that they can be piped. Tables and pickers are made safe to print. */
 export function viewToText(view: View): string {
   switch (view.kind) {
     case "text":

@@ -8,28 +8,27 @@ const option = z.object({
   detail: z.optional(z.string()),
 });
 
-/** What a command answers or an approval shows: data that each front end draws in its own way. */
+/** The content of a command result or an approval, which each front end renders in its own way. */
 export const view = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("text"), text: z.string() }),
   z.object({ kind: z.literal("table"), columns: z.array(z.string()), rows: z.array(z.array(z.string())) }),
   z.object({ kind: z.literal("diff"), patch: z.string() }),
-  // Picking an option runs its slash command.
   z.object({ kind: z.literal("picker"), title: z.string(), options: z.array(option) }),
 ]);
 
 export type View = z.infer<typeof view>;
 
-/** What a command asks of a front end beyond showing its view. One that cannot do it shows just the view. */
+/** An action that a command requests of the front end. A front end that cannot perform it only shows the view. */
 export const effect = z.discriminatedUnion("kind", [
-  // With no id, a new session.
+  // Without `session`, a new session is opened.
   z.object({ kind: z.literal("open"), session: z.optional(z.string()) }),
   z.object({ kind: z.literal("exit") }),
   z.object({ kind: z.literal("copy"), text: z.string() }),
   z.object({ kind: z.literal("mouse") }),
-  // The conversation is another one now. `draft` is the prompt that was taken back.
+  // The conversation has been replaced. `draft` is the prompt of the undone turn.
   z.object({ kind: z.literal("reload"), draft: z.optional(z.string()) }),
-  // A program is to get the terminal, and the environment `without` these names. `after` is the slash command to run
-  // then, with the exit code as its last word.
+  // Runs `argv` in the foreground, with the variables in `without` removed from its environment. The slash command
+  // `after` then runs, with the exit code as its last argument.
   z.object({
     kind: z.literal("lend"),
     argv: z.array(z.string()),
@@ -37,7 +36,7 @@ export const effect = z.discriminatedUnion("kind", [
     without: z.array(z.string()),
     after: z.string(),
   }),
-  // The pages are to be served, and a pairing code armed. The front end makes the code, since events are for all to read.
+  // Starts the web server and pairing. The front end creates the code, because every client can read events.
   z.object({
     kind: z.literal("pair"),
     grant: z.enum(GRANTS),

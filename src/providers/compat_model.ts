@@ -6,8 +6,8 @@ import type { ChatRequest, Model, OnDelta, Reply } from "./model.ts";
 const MAX_SUSPECTS = 20;
 
 /**
- * Makes do with what a server cannot do. Where it takes no tools they are described in the prompt, and the calls
- * come back as text. Where it refuses a schema for the reply, or an MCP tool's, it is asked without.
+ * Works around features that a server lacks. If it rejects tools, they are described in the prompt and calls come back
+ * as text. If it rejects a response schema or an MCP tool's schema, the request is retried without that schema.
  */
 export class CompatModel implements Model {
   readonly name: string;
@@ -36,7 +36,7 @@ export class CompatModel implements Model {
         return this.chat(request, onDelta, signal);
       }
       if (schema && (error.fault === "rejected" || error.fault === "transient")) {
-        // llama.cpp refuses with a 500. A busy server or a broken stream says nothing about the next request.
+        // llama.cpp rejects a schema with a 500. A busy server or a broken stream may accept it next time.
         if (error.fault === "rejected" || error.facts.status === 500) this.#takesSchemas = false;
         return this.chat({ ...request, schema: undefined }, onDelta, signal);
       }
@@ -45,14 +45,15 @@ export class CompatModel implements Model {
       const culprit = await this.#findRejectedTool(blamed, request, onDelta, signal);
       for (const name of culprit ? [culprit.name] : blamed) this.#rejectedTools.add(name);
       const names = listed([...this.#rejectedTools]);
-      const notice = `The server refuses the schema of an MCP tool. These are left to 'use': ${names}.`;
-      // The last of several refusals names them all.
+      const notice =
+        `The server rejected an MCP tool's schema. These tools are available only through 'use': ${names}.`;
+      // After several rejections, the last notice names all the tools.
       const reply = culprit?.reply ?? await this.chat(request, onDelta, signal);
       return { ...reply, notice: reply.notice ?? notice };
     }
   }
 
-  /** llama.cpp does not say which schema it refuses. A refusal is quick, so each suspect is left out in turn. */
+  /** llama.cpp does not say which schema it rejects. Rejections are fast, so each suspect is removed in turn. */
   async #findRejectedTool(
     suspects: string[],
     request: ChatRequest,
@@ -72,7 +73,7 @@ export class CompatModel implements Model {
   }
 }
 
-/** The model is told of them, since its system prompt counted on their being loaded. */
+/** Removes rejected tools and tells the model, whose system prompt assumed that they were loaded. */
 function without(refused: ReadonlySet<string>, request: ChatRequest): ChatRequest {
   const { gone, tools = [] } = Object.groupBy(request.tools, ({ name }) => refused.has(name) ? "gone" : "tools");
   if (!gone) return request;
@@ -80,7 +81,7 @@ function without(refused: ReadonlySet<string>, request: ChatRequest): ChatReques
   return { ...request, system, tools };
 }
 
-/** One schema that a server cannot turn into a grammar would fail every request. */
+/** Returns the MCP tools that may have caused a grammar error. One bad schema would fail every request. */
 function toolsBlamedBy({ fault, message }: ProviderError, tools: readonly ToolSpec[]): string[] {
   if ((fault !== "rejected" && fault !== "transient") || !/schema|grammar|unmarshal/i.test(message)) return [];
   const foreign = tools.map(({ name }) => name).filter((name) => name.startsWith("mcp__"));
@@ -88,19 +89,19 @@ function toolsBlamedBy({ fault, message }: ProviderError, tools: readonly ToolSp
   return named.length ? named : foreign;
 }
 
-/** Uses the Hermes form, which more models have seen than any other. */
+/** Uses the Hermes format, which most models have been trained on. */
 function withToolsAsText(request: ChatRequest): ChatRequest {
   const { system, tools, messages } = request;
   const rendered: Message[] = [];
   messages.forEach((message, index) => {
     const text = asText(message);
     const last = rendered.at(-1);
-    // Their words are in the text already.
+    // The attachments' text is already in `text`.
     const images = attachmentsOf(message).flatMap((one) => one.image ? { ...one, text: "" } : []);
     if (message.role === "user") rendered.push(message);
     else if (message.role === "assistant") rendered.push({ role: "assistant", text, calls: [] });
     else if (last?.role === "user" && messages[index - 1]?.role === "tool") {
-      // The results of one round are one message, so that the roles alternate.
+      // A round's results are joined into one message, so that the roles alternate.
       last.text += `\n${text}`;
       last.attached?.push(...images);
     } else rendered.push({ role: "user", text, attached: images });

@@ -5,42 +5,39 @@ import type { ModelCatalogCache, Profile } from "../store/model_tables.ts";
 import { CompatModel } from "./compat_model.ts";
 import { billionsIn } from "./ladder.ts";
 import type { Model } from "./model.ts";
-import { textOnlyModel } from "./text_only_model.ts";
 import { ReadingSpeed } from "./reading_speed.ts";
+import { textOnlyModel } from "./text_only_model.ts";
 import type { Vendor } from "./vendors/vendor.ts";
 
-/** A model as its server offers it, before kolk makes up for anything. */
+/** A connected model as its server provides it, before `wrapModel` adds workarounds. */
 export interface Connection {
   bare: Model;
-  /** With `id`, what its profile is stored under. */
+  /** `server` and `id` together are the key of the model's stored profile. */
   server: string;
   id: string;
   billing: Billing;
-  /** It runs in Ollama's cloud. */
   cloud?: boolean;
-  /** There where a program with a loop of its own does the turns. `bare` then serves only for requests apart from them. */
+  /** Set if a vendor CLI runs the turns. `bare` then serves only side requests, such as summaries. */
   vendor?: Vendor;
-  /** Ends what it holds. */
   release?(): Promise<void>;
-  /** False where the server is known to refuse tools for it. */
+  /** False if the server is known to reject tools for this model. */
   takesTools: boolean;
   parameters: number | undefined;
-  /** Undefined where the server does not tell. */
   vision: boolean | undefined;
-  /** There for a model that runs on this machine. */
+  /** Set for a model that runs on this machine. */
   local?: { status(signal: AbortSignal): Promise<LocalState> };
 }
 
 export interface LocalState {
   loaded: boolean;
-  /** A request now would be in nobody's way, as far as the server tells. */
+  /** As far as the server reports, a request now would not disturb other work. */
   idle: boolean;
 }
 
-/** Below this many parameters, a model writes better code than calls. */
+/** Below this many parameters, a model writes code blocks more reliably than tool calls. */
 const NEEDS_GUIDANCE_BELOW = 4e9;
 
-/** The model that turns talk to. */
+/** Adds the compatibility and guided-mode wrappers that a connection's model needs. */
 export function wrapModel(
   connection: Connection,
   profile: Profile | undefined,
@@ -60,10 +57,10 @@ export function wrapModel(
   });
 }
 
-/** Where the server does not count a model's parameters, its name often does, as in `qwen2.5-coder-1.5b`. */
+/** Falls back on the size in the model's name, as in `qwen2.5-coder-1.5b`, if the server reports none. */
 export function isSmall({ parameters, id }: Pick<Connection, "parameters" | "id">): boolean {
   const millions = Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)m(?![a-z\d])/i.exec(id)?.[1]);
-  // A name such as `-1m` gives a window, not a size.
+  // A suffix such as `-1m` is a context window, not a size.
   const billions = billionsIn(id) ?? (millions >= 100 ? millions / 1000 : Infinity);
   return (parameters ?? billions * 1e9) < NEEDS_GUIDANCE_BELOW;
 }

@@ -1,20 +1,21 @@
-// Which models kolk may turn to by itself. A key in the shell's variables or a signed-in CLI was set up for other programs.
+// Decides which models kolk may switch to without asking. A key in the environment or a signed-in CLI may have been set
+// up for other software, so neither counts as consent.
 import type { Settings } from "../config/schema.ts";
-import type { Candidate, ProviderRegistry } from "./registry.ts";
 import { GENERAL_KEY_VARIABLE, KEY_STORE, linksOf } from "./keys/lookup.ts";
 import { serviceOwner } from "./keys/owners.ts";
 import { matchesModel } from "./ladder.ts";
-import type { ProviderDeps } from "./provider.ts";
 import { SERVICE_NAMES, VENDOR_NAMES } from "./model_reference.ts";
+import type { ProviderDeps } from "./provider.ts";
+import type { Candidate, ProviderRegistry } from "./registry.ts";
 
 type Remote = Pick<Candidate, "reference" | "provider" | "name" | "billing" | "cloud">;
 
-/** Whether a provider is a machine of the user's, as opposed to a service or a subscription. */
+/** Whether a provider is the user's own server, as opposed to a hosted service or a subscription. */
 export function isServer(provider: string): boolean {
   return ![...SERVICE_NAMES, ...VENDOR_NAMES].some((known) => known === provider);
 }
 
-/** Whether the user gave kolk itself a key for this provider, by /key or in KOLK_API_KEY. */
+/** Whether the user gave kolk a key for this provider, with /key or KOLK_API_KEY. */
 export function hasOwnKey(provider: string, deps: ProviderDeps): boolean {
   const service = SERVICE_NAMES.find((known) => known === provider);
   return service !== undefined &&
@@ -23,7 +24,7 @@ export function hasOwnKey(provider: string, deps: ProviderDeps): boolean {
     );
 }
 
-/** Whether a move that kolk picked, after a limit or by a ladder's step, must be put to the user first. */
+/** Whether an automatic switch, after a limit or along a ladder, needs the user's confirmation. */
 export function needsConsent(
   from: Remote,
   to: Remote,
@@ -41,7 +42,7 @@ export function needsConsent(
   );
 }
 
-/** Ollama lists its cloud's models among the installed ones, so a pattern such as `qwen*` is not meant for them. */
+/** Ollama lists cloud models among the installed ones, but a pattern such as `qwen*` is not meant to match them. */
 export function namesCloudModel(entries: readonly string[], model: Pick<Candidate, "reference" | "name">): boolean {
   return entries.some((entry) => matchesModel(entry, model) && (!entry.includes("*") || /cloud/i.test(entry)));
 }
@@ -55,13 +56,12 @@ export function modelsNamedIn({ models, effort, ladders, continuity, slots, orch
   ].flat().filter((entry) => typeof entry === "string");
 }
 
-/** A move as the option of a question. */
+/** The label of the option that accepts a switch. */
 export function switchLabel(from: Pick<Remote, "billing">, to: Pick<Remote, "reference" | "billing">): string {
   const leaves = from.billing === "local" && to.billing !== "local";
-  return `Go on with ${to.reference} (${to.billing}${leaves ? "; prompts leave this machine" : ""})`;
+  return `Continue with ${to.reference} (${to.billing}${leaves ? "; prompts leave this machine" : ""})`;
 }
 
-/** The other option of that question. */
 export function stayLabel({ reference, billing }: Pick<Remote, "reference" | "billing">): string {
   return billing === "local" ? "Stay local" : `Stay on ${reference}`;
 }

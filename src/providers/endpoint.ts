@@ -1,11 +1,12 @@
 import type * as z from "zod/mini";
-import { startTimer } from "../util/time.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { parseJson } from "../util/validate.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
+import { LineSplitter } from "../util/streams.ts";
+import { startTimer } from "../util/time.ts";
+import { parseJson } from "../util/validate.ts";
 import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 
-/** Questions about a server are answered at once. Only a reply may take minutes, and it has no deadline. */
+/** The timeout for metadata requests. Chat replies can take minutes, and have no timeout. */
 const LOOKUP_LIMIT_MS = 10_000;
 const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
 const LINGER_MS = 1000;
@@ -15,18 +16,17 @@ const MAX_REDIRECTS = 10;
 
 export interface EndpointOptions {
   key?: KeyHandle;
-  /** What to do when nothing answers. */
+  /** The advice shown when the server is unreachable. */
   remedy: string;
-  /** What to do when the key is refused. */
+  /** The advice shown when the key is rejected. */
   keyRemedy?: string;
-  /** The header that takes the key, where it is no bearer token. */
+  /** The header for the key, if it is not sent as a bearer token. */
   keyHeader?: string;
   headers?: Record<string, string>;
 }
 
-/** HTTP to one server. */
+/** An HTTP client for one model server. Its `name` has no credentials, so it is safe to show and store. */
 export class HttpEndpoint {
-  /** The address without any credentials in it, fit to show and to store. */
   readonly name: string;
 
   constructor(readonly url: URL, private readonly options: EndpointOptions) {
@@ -38,18 +38,18 @@ export class HttpEndpoint {
   }
 
   /**
-   * Asks a short question. Undefined when the server has no such route or answers in another shape.
-   * It throws when the server is busy or failing, since that says nothing of the route.
+   * Makes a metadata request. Returns undefined if the route is missing or the response has another shape. Throws if
+   * the server is busy or failing, because then the route may well exist.
    */
   tryQuery<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T | undefined> {
     return this.#request(path, schema, signal, body, ({ status }) => BUSY_OR_FAILING.includes(status));
   }
 
-  /** Asks a short question that the server is known to have an answer to. It throws for anything else. */
+  /** Like `tryQuery`, for a route that must exist: any failure throws. */
   async query<T>(path: string, schema: z.ZodMiniType<T>, signal: AbortSignal, body?: unknown): Promise<T> {
     const answer = await this.#request(path, schema, signal, body, ({ ok }) => !ok);
     if (answer !== undefined) return answer;
-    throw new ProviderError("transient", `The answer of ${this.name} cannot be read. ${this.options.remedy}`);
+    throw new ProviderError("transient", `Cannot parse the response from ${this.name}. ${this.options.remedy}`);
   }
 
   async #request<T>(
@@ -75,23 +75,23 @@ export class HttpEndpoint {
     }
   }
 
-  /** Posts JSON and hands over the reply's text as it arrives. `onText` says whether the reply is whole. */
+  /** Posts JSON and streams the response to `onText`, which returns true once the reply is complete. */
   async stream(path: string, json: string, onText: (text: string) => boolean, signal: AbortSignal): Promise<void> {
     const response = await this.#send(path, json, signal).catch((error) => {
       signal.throwIfAborted();
       throw error instanceof ProviderError ? error : this.#unreachable(error);
     });
     if (!response.ok || !response.body) throw await this.#failure(response);
-    // By default Deno would make a new buffer of 64 kB for every piece of a reply.
+    // The default reader would allocate a new 64 kB buffer for every chunk.
     const reader = response.body.getReader({ mode: "byob" });
     const decoder = new TextDecoder();
-    // Hanging up is also what makes a server stop generating.
+    // Closing the connection is also what makes a server stop generating.
     const hangUp = (): Promise<void> => reader.cancel().catch(() => {});
     let stopWaiting: (() => void) | undefined;
     try {
       let chunk = await reader.read(new Uint8Array(BUFFER_BYTES));
       for (; !chunk.done; chunk = await reader.read(new Uint8Array(chunk.value.buffer))) {
-        // Reading on gets the usage and keeps the connection, but a server that lingers is not waited for.
+        // Reading on collects the usage and keeps the connection reusable, but only for a short time.
         if (onText(decoder.decode(chunk.value, { stream: true }))) stopWaiting ??= startTimer(LINGER_MS, hangUp);
       }
     } catch (error) {
@@ -103,19 +103,37 @@ export class HttpEndpoint {
     }
   }
 
+  /** Like `stream`, for a response of JSON lines. `onFrame` returns true for the final frame. */
+  async streamFrames<T>(
+    path: string,
+    json: string,
+    schema: z.ZodMiniType<T>,
+    onFrame: (frame: T) => boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const lines = new LineSplitter();
+    let isDone = false;
+    const take = (line: string): void => {
+      const frame = readFrame(line, schema, this.name);
+      if (frame && onFrame(frame)) isDone = true;
+    };
+    await this.stream(path, json, (piece) => (lines.add(piece).forEach(take), isDone), signal);
+    take(lines.unfinished);
+  }
+
   async #failure(response: Response): Promise<ProviderError> {
-    const said = await response.text().catch(() => "");
-    const text = this.options.key?.maskIn(said) ?? said;
+    const detail = await response.text().catch(() => "");
+    const text = this.options.key?.maskIn(detail) ?? detail;
     const [retryAfter, reset] = ["retry-after", "x-ratelimit-reset"].map((name) => response.headers.get(name));
     const { origin } = URL.parse(response.url) ?? this.url;
     const keyRemedy = this.options.key && origin !== this.url.origin
-      ? `It redirects to ${origin}, and a key never follows to another address. If you trust that one, name it.`
+      ? `The server redirects to ${origin}, and keys are not forwarded. If you trust that address, use it directly.`
       : this.options.keyRemedy;
     const body = parseJson(text) ?? text;
     return classify({ server: this.name, status: response.status, body, retryAfter, reset, keyRemedy });
   }
 
-  /** Redirects are followed here, since `fetch` would take a key in a header of another name along. */
+  /** Follows redirects manually, because `fetch` would forward a key in a custom header to another host. */
   async #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
     let url = new URL(this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query));
     let { key } = this.options;
@@ -134,19 +152,19 @@ export class HttpEndpoint {
       if (response.status < 307) body = undefined;
       url = next;
     }
-    throw new ProviderError("rejected", `${this.name} redirects without end, or to no web address. Check its address.`);
+    throw new ProviderError("rejected", `${this.name} redirects in a loop or to an invalid URL. Check its address.`);
   }
 
   #unreachable(error: unknown): ProviderError {
     const detail = `${error} ${error instanceof Error ? error.cause : ""}`;
     const why = /certificate/i.test(detail) ? " (its TLS certificate is not trusted)" : "";
-    return new ProviderError("unreachable", `Nothing answers at ${this.name}${why}. ${this.options.remedy}`);
+    return new ProviderError("unreachable", `Cannot connect to ${this.name}${why}. ${this.options.remedy}`);
   }
 }
 
 /**
- * Reads one frame of a stream. What is no JSON object is noise, and unknown fields are ignored. A damaged frame
- * fails the reply, since it may have held a part of a file.
+ * Parses one frame of a stream, skipping anything that is not a JSON object. A corrupt frame fails the whole reply,
+ * because it may have held part of a file.
  */
 export function readFrame<T>(data: string, schema: z.ZodMiniType<T>, server: string): T | undefined {
   if (!data.trimStart().startsWith("{")) return undefined;

@@ -1,7 +1,7 @@
 import { matchesStars } from "../safety/glob.ts";
 import { fullName } from "./ollama/model_info.ts";
 
-/** By name, lists of models from strong to cheap. An entry may have `*`. */
+/** Named lists of models, from strongest to cheapest. An entry may contain `*`. */
 export type Ladders = Readonly<Record<string, readonly string[]>>;
 
 interface LadderModel {
@@ -11,25 +11,25 @@ interface LadderModel {
   bytes?: number;
 }
 
-/** Rung 0 is a vendor's strongest. These only rank: which models exist is for the provider to say. */
+/** Rung 0 is a vendor's strongest model. This table only ranks models; providers say which ones exist. */
 const FAMILIES: readonly [family: string, isOf: RegExp, rungs: readonly [RegExp, number][]][] = [
   ["claude", /claude|^(?:fable|opus|sonnet|haiku)/, [[/fable/, 0], [/opus/, 1], [/sonnet/, 2], [/haiku/, 3]]],
   ["gpt", /^(?:gpt-\d|o\d|codex)/, [[/nano/, 3], [/mini|spark|^gpt-[34]/, 2], [/pro\b/, 0], [/./, 1]]],
   ["gemini", /^gemini/, [[/ultra/, 0], [/lite/, 3], [/flash/, 2], [/pro/, 1]]],
   ["grok", /^grok/, [[/mini/, 3], [/fast/, 2], [/./, 1]]],
 ];
-/** Open models stand beside those by their billions of parameters. */
+/** The minimum size of an open model on each rung, in billions of parameters. */
 const MIN_BILLIONS = [Infinity, Infinity, 200, 60, 20, 6, 0];
-/** At the usual four bits. */
+/** Assumes the usual 4-bit quantization. */
 const BYTES_PER_BILLION = 0.6e9;
 const NO_CHAT = /embed|rerank|whisper|minilm|\bbge\b/i;
 
-/** The size that a name gives: 30 for `qwen3-30b-a3b`. */
+/** Reads the size from a model's name: 30 for `qwen3-30b-a3b`. */
 export function billionsIn(name: string): number | undefined {
   return Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])/i.exec(name)?.[1]) || undefined;
 }
 
-/** A guess at how strong a model is, from its name or size. Undefined where they do not tell, or it cannot chat. */
+/** Estimates a model's strength from its name or size. Returns undefined for unknown and non-chat models. */
 export function estimateRung(
   { name, bytes }: Pick<LadderModel, "name" | "bytes">,
 ): { family: string; rung: number } | undefined {
@@ -42,19 +42,18 @@ export function estimateRung(
   return family && rung !== undefined ? { family, rung } : undefined;
 }
 
-/** Whether an entry of the settings means this model. */
+/** Whether a name or pattern from the settings refers to this model. */
 export function matchesModel(entry: string, { reference, name }: Pick<LadderModel, "reference" | "name">): boolean {
   return [reference, name].some((text) =>
     matchesStars(entry.toLowerCase(), text.toLowerCase()) || fullName(entry).toLowerCase() === text.toLowerCase()
   );
 }
 
-/** The entries of the user's ladder that has this model. */
 export function ownLadderOf(model: LadderModel, ladders: Ladders = {}): readonly string[] | undefined {
   return Object.values(ladders).find((entries) => entries.some((entry) => matchesModel(entry, model)));
 }
 
-/** The ladder that a model is on, from strong to cheap, with one model to a rung. It holds that model. */
+/** Returns the ladder that contains `model`, from strongest to cheapest, with one model per rung. */
 export function ladderOf<T extends LadderModel>(model: T, all: readonly T[], ladders: Ladders = {}): T[] {
   const models = [model, ...all.filter(({ reference }) => reference !== model.reference)];
   const own = ownLadderOf(model, ladders);
@@ -69,7 +68,7 @@ export function ladderOf<T extends LadderModel>(model: T, all: readonly T[], lad
   return family ? [...rungs].sort(([a = 0], [b = 0]) => a - b).flatMap(([, [first]]) => first ?? []) : [model];
 }
 
-/** How many rungs lie between two models. Undefined where nothing tells. */
+/** Returns the distance between two models in rungs, or undefined if they cannot be compared. */
 export function rungsBetween<T extends LadderModel>(
   from: T,
   to: T,
@@ -80,7 +79,6 @@ export function rungsBetween<T extends LadderModel>(
     const [a = -1, b = -1] = [from, to].map((model) => entries.findIndex((entry) => matchesModel(entry, model)));
     if (a >= 0 && b >= 0) return Math.abs(a - b);
   }
-  // The user's ladder overrides the guesses below.
   if (ownLadderOf(from, ladders)) return undefined;
   if (fullName(from.name) === fullName(to.name)) return 0;
   if (from.bytes && to.bytes && from.server === to.server) {
@@ -97,7 +95,7 @@ export function isLadderStep(word: string | undefined): boolean {
   return STEPS.has(word?.toLowerCase() ?? "");
 }
 
-/** At the ladder's end it stays there. */
+/** Takes one step along the ladder, stopping at either end. */
 export function climb<T>(ladder: readonly T[], from: T, step: string): T {
   const index = ladder.indexOf(from) + (STEPS.get(step.toLowerCase()) ?? 0);
   return ladder[Math.min(Math.max(index, 0), ladder.length - 1)] ?? from;

@@ -2,7 +2,7 @@ import type { Billing, Limit, LimitKind } from "../protocol/limit.ts";
 import { ProviderError } from "./errors.ts";
 
 const OVERLOADED = [502, 503, 529];
-/** How long a limit is taken to last where the provider does not tell. */
+/** How long a limit is assumed to last if the provider does not say. */
 const GUESSED_MS: Partial<Record<LimitKind, number>> = {
   unreachable: 10_000,
   capacity: 60_000,
@@ -10,10 +10,10 @@ const GUESSED_MS: Partial<Record<LimitKind, number>> = {
   subscription: 900_000,
 };
 const MAX_GUESS_MS = 3_600_000;
-/** So that a clock that is a little ahead does not come too early. */
+/** Allows for a local clock that runs slightly fast. */
 const MARGIN_MS = 1000;
 
-/** Undefined for a failure. A server that has never answered is one, since waiting will not bring it. */
+/** Returns undefined for an ordinary failure. That includes a server that has never responded: waiting will not help. */
 export function limitOf(
   error: unknown,
   { hasAnswered, billing }: { hasAnswered: boolean; billing: Billing },
@@ -21,7 +21,7 @@ export function limitOf(
 ): Limit | undefined {
   if (!(error instanceof ProviderError)) return undefined;
   const { fault, message, retryAfterMs, facts: { status = 0, freeTier } } = error;
-  // A wait that reaches past the last possible date names no time.
+  // A wait that overflows the date range is treated as unknown.
   const resetsAt = retryAfterMs === undefined ? undefined : new Date(now + retryAfterMs).getTime() || undefined;
   const limit = (kind: LimitKind, scope: Limit["scope"]): Limit => (
     { kind, scope: freeTier ? "free" : scope, message, resetsAt }
@@ -29,18 +29,18 @@ export function limitOf(
   if (fault === "subscription" || fault === "quota") return limit(fault, "account");
   if (fault === "refusal") return limit(fault, "model");
   if (fault === "unreachable" && hasAnswered) return limit(fault, "account");
-  // A server that names a time to come back is there, and only full.
-  const isThere = hasAnswered || billing === "free" || Boolean(retryAfterMs);
-  const isOverloaded = fault === "transient" && OVERLOADED.includes(status) && isThere;
+  // A server that sends a retry time is up, just overloaded.
+  const isUp = hasAnswered || billing === "free" || Boolean(retryAfterMs);
+  const isOverloaded = fault === "transient" && OVERLOADED.includes(status) && isUp;
   return fault === "rate_limit" || isOverloaded ? limit("capacity", "model") : undefined;
 }
 
-/** When to try again, after `misses` tries in vain. Undefined for a limit that time does not lift. */
+/** Returns when to retry after `misses` failed retries, or undefined if the limit does not expire. */
 export function nextRetryAt({ kind, resetsAt = 0 }: Limit, misses: number, now: number): number | undefined {
   const guess = GUESSED_MS[kind];
   if (guess === undefined) return undefined;
-  const patient = now + Math.min(guess * 2 ** misses, MAX_GUESS_MS);
-  if (resetsAt <= now) return patient;
-  // A provider that has named a time in vain before is not asked at its pace.
-  return misses ? Math.max(resetsAt + MARGIN_MS, patient) : resetsAt + MARGIN_MS;
+  const backoff = now + Math.min(guess * 2 ** misses, MAX_GUESS_MS);
+  if (resetsAt <= now) return backoff;
+  // If the provider's reset time was wrong before, back off regardless of what it says now.
+  return misses ? Math.max(resetsAt + MARGIN_MS, backoff) : resetsAt + MARGIN_MS;
 }

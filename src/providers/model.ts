@@ -6,24 +6,24 @@ import type { Message, PromptPrefix, SealedReasoning } from "../protocol/message
 export interface ChatRequest extends PromptPrefix {
   messages: readonly Message[];
   effort: Effort;
-  /** In place of the model's own, for this request. */
+  /** Overrides the model's temperature for this request. */
   temperature?: number;
-  /** A JSON Schema for the whole reply, where the server can enforce one. */
+  /** A JSON Schema for the whole reply, if the server can enforce one. */
   schema?: Record<string, unknown>;
-  /** No call is wanted. The tools are still sent, so that the server's cache of the prompt holds. */
+  /** Asks for a reply without tool calls. The tools are still sent, to keep the server's prompt cache valid. */
   wordsOnly?: boolean;
-  /** Ends the reply early, where the wire has a way that every server takes. */
+  /** Limits the reply's length, on APIs where every server supports that. */
   maxTokens?: number;
 }
 
 export type OnDelta = (kind: "text" | "reasoning", text: string) => void;
 
-/** A call as the model sent it. `args` may be JSON text, an object, or nonsense. */
+/** A tool call as the model sent it. `args` may be JSON text, an object, or invalid. */
 export interface RawCall {
   id?: string;
   name: string;
   args: unknown;
-  /** Set where it is known already that the arguments cannot be read. */
+  /** Set if the arguments are already known to be unreadable. */
   flaw?: "cut" | "malformed";
 }
 
@@ -32,41 +32,40 @@ export interface Reply {
   reasoning: string;
   calls: RawCall[];
   sealed?: SealedReasoning;
-  /** It ran into the length limit, so its end is missing. */
+  /** The reply hit the length limit, so its end is missing. */
   cutOff: boolean;
   usage: Usage;
-  /** How much of the prompt the server read and how long that took, where it tells. */
+  /** Prompt processing statistics, if the server reports them. */
   reading?: { tokens: number; ms: number };
-  /** What the user should know about how it was got. */
+  /** Tells the user about a workaround that was needed to get the reply. */
   notice?: string;
 }
 
 /** One model on one server. */
 export interface Model {
   readonly name: string;
-  /** The tokens that prompt and reply may have together. */
+  /** The context window in tokens, for prompt and reply together. */
   readonly window: number;
-  /** It is offered no tools: kolk does the looking, and reads its changes from plain code blocks. */
+  /** The model gets no tools: kolk finds the files, and reads changes from plain code blocks. */
   readonly guided?: boolean;
-  /** Whether it sees images, where its server tells. */
+  /** Whether the model accepts images. Undefined if the server does not say. */
   readonly vision?: boolean;
-  /** The server, where prompts leave this machine. */
+  /** The server's address, if prompts leave this machine. */
   readonly remote?: string;
-  /** Of a guided model: the prompt tokens that its server reads in a second, once that is measured. */
+  /** For a guided model, the measured prompt processing speed in tokens per second. */
   readingSpeed?(): number | undefined;
-  /** Lowers `window` to what the server has said that it really is. */
+  /** Lowers `window` to the real limit that the server has reported. */
   narrow?(window: number): void;
-  /** Makes one attempt. It throws a `ProviderError`, or the signal's reason. */
+  /** Makes one request without retries. Throws a `ProviderError` or the signal's reason. */
   chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }
 
 export interface ModelQuery {
-  /** The model that the user named. */
   name?: string;
-  /** The one to take, if it is there, when none is named. */
+  /** The model to use if it is available and `name` is not set. */
   preferred?: string;
   needsTools: boolean;
-  /** How long a server that unloads models is to keep this one after each request. */
+  /** How long the server should keep the model loaded after each request. */
   keepLoadedMinutes?: number;
   optionsFor(model: string): ModelOptions;
 }

@@ -1,20 +1,20 @@
-/** In the order in which kolk turns to them. */
+/** The hosted services, in order of preference. */
 export const SERVICE_NAMES = ["openrouter", "anthropic", "openai", "google", "xai", "groq"] as const;
 export const VENDOR_NAMES = ["claude", "codex"] as const;
 export type ServiceName = typeof SERVICE_NAMES[number];
 export type VendorName = typeof VENDOR_NAMES[number];
 
-/** The provider of a name that has none in front: the server of `--base-url` or `models.baseUrl`, or else Ollama. */
+/** The provider of a model name without a prefix: the server at `--base-url` or `models.baseUrl`, or else Ollama. */
 export const SERVER = "server";
 export const BUILT_IN_PROVIDERS: readonly string[] = [SERVER, "ollama", ...SERVICE_NAMES, ...VENDOR_NAMES];
 
-/** A model as the user writes it: `provider:name`, or either alone. */
+/** A model as the user writes it: `provider:name`, or either part alone. */
 export interface ModelReference {
   provider: string;
   name: string | undefined;
 }
 
-/** `codex:latest` and `claude:7b` are Ollama's. */
+/** `codex:latest` and `claude:7b` are Ollama models, not vendor CLIs. */
 const OLLAMA_TAG = /^(?:latest|\d+(?:\.\d+)?[bm](?:-[\w.-]+)?)$/i;
 
 export function parseReference(text: string | undefined, endpoints: readonly string[] = []): ModelReference {
@@ -25,17 +25,16 @@ export function parseReference(text: string | undefined, endpoints: readonly str
     : { provider: SERVER, name: text };
 }
 
-/** The names that `claude` takes, from strong to cheap. */
+/** The model names that `claude` accepts, from strongest to cheapest. */
 export const CLAUDE_FAMILIES: readonly string[] = ["fable", "opus", "sonnet", "haiku"];
 
-/** Other tools write `claude-opus` for `claude:opus`. Undefined for a name that is not of that kind. */
+/** Suggests `claude:opus` to a user who wrote `claude-opus`, as other tools spell it. */
 export function subscriptionNameHint(name: string | undefined): string | undefined {
   const [, vendor, model = ""] = /^(claude|codex)-(.+)$/.exec(name?.toLowerCase() ?? "") ?? [];
   const isOfPlan = vendor === "claude" ? CLAUDE_FAMILIES.includes(model) : model.startsWith("gpt-");
-  return isOfPlan ? `For the model of a subscription, write ${vendor}:${model}.` : undefined;
+  return isOfPlan ? `To use a subscription model, write ${vendor}:${model}.` : undefined;
 }
 
-/** The shortest text that reads back as this model. */
 export function formatReference(provider: string, name: string, endpoints: readonly string[] = []): string {
   return provider === SERVER && parseReference(name, endpoints).name === name ? name : `${provider}:${name}`;
 }

@@ -2,42 +2,39 @@ import type { Paths } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import type { PipedGroup, StartOptions } from "../platform/process_groups.ts";
-import type { Clock } from "../util/time.ts";
 import type { Billing, Limit } from "../protocol/limit.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import type { Store } from "../store/store.ts";
+import type { Clock } from "../util/time.ts";
 import type { Connection } from "./connection.ts";
 import type { ModelQuery } from "./model.ts";
 
-/** A model that a provider lists. */
 export interface AvailableModel {
   name: string;
   billing: Billing;
-  /** It runs in Ollama's cloud, though the user's own server lists it. */
   cloud?: boolean;
-  /** Of its weights. */
   bytes?: number;
-  /** A few words for a list, such as its price. */
+  /** Short text for model lists, such as the price. */
   detail?: string;
 }
 
-/** One way to models: a server, a service that takes a key, or a vendor's program. None of this makes a model generate. */
+/** A source of models: a server, a hosted service or a vendor CLI. None of its methods generates tokens. */
 export interface Provider {
-  /** The same as in its connections. Cooldowns are kept under it. */
+  /** Equals `Connection.server`. Cooldowns are stored under it. */
   readonly server: string;
-  /** Why it cannot be used, with the remedy. It is `absent` where the user has never set it up. `anew` trusts no remembered lack. */
+  /** Returns why the provider cannot be used. `absent` means it was never set up. `anew` bypasses cached failures. */
   unavailable(signal: AbortSignal, check?: "anew"): Promise<{ why: string; absent: boolean } | undefined>;
-  /** Those that can do a turn, the best first. */
+  /** Lists the models that can run a turn, best first. */
   listModels(signal: AbortSignal): Promise<AvailableModel[]>;
-  /** The models that an Ollama has in memory. Undefined for any other server. */
+  /** Lists the models that Ollama has in memory. Returns undefined for other servers. */
   loaded?(signal: AbortSignal): Promise<string[] | undefined>;
-  /** With no name in the wish it picks a model. It throws why one cannot be used. */
+  /** Connects to the named model, or picks one if the query has no name. */
   connect(query: ModelQuery, signal: AbortSignal): Promise<Connection>;
-  /** False while there is a sign that the limit still holds. */
+  /** Returns false while there is evidence that the limit still applies. */
   hasLifted(limit: Limit, signal: AbortSignal): Promise<boolean>;
 }
 
-/** What a session gives to its providers. */
+/** What providers need from the session. */
 export interface ProviderDeps {
   env: Environment;
   paths: Paths;
@@ -46,13 +43,13 @@ export interface ProviderDeps {
   clock: Clock;
   cwd: string;
   /**
-   * By name, other addresses for the services, which then count as their own. Only a program that embeds kolk can give them.
-   * `keychain` is a program in place of the system's `security`.
+   * Overrides the services' addresses by name. Only code that embeds kolk can set these. The entry `keychain` replaces
+   * the macOS `security` command.
    */
   addresses: Readonly<Record<string, string>>;
-  /** The program ends with the session at the latest. */
+  /** Starts a process that ends with the session at the latest. */
   start(argv: string[], options: StartOptions): Promise<PipedGroup>;
   warn(message: string): void;
-  /** Has the session mask this key wherever it turns up. */
+  /** Makes the session mask this key wherever it appears. */
   maskKey(key: KeyHandle): void;
 }

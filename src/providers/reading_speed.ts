@@ -3,23 +3,23 @@ import { fullText } from "../protocol/messages.ts";
 import type { ModelCatalogCache } from "../store/model_tables.ts";
 import type { ChatRequest, Reply } from "./model.ts";
 
-/** A shorter prompt measures the server's overhead. */
+/** A shorter prompt would mostly measure the server's overhead. */
 const MIN_TOKENS = 300;
 const SAMPLES = 5;
 const CHARACTERS_PER_TOKEN = 3.5;
 
-/** How fast a server reads prompts for one model, by its own timings. Every session adds to the same samples. */
+/** Tracks a model's prompt processing speed from the server's timings. All sessions share the samples. */
 export class ReadingSpeed {
   #lastPrompt: string | undefined;
 
-  /** `checked` is what `/localia check` measured, which holds until there is a sample. */
+  /** `checked` is the speed that `/localia check` measured. It is used until there are samples. */
   constructor(
     private readonly catalogs: ModelCatalogCache,
     private readonly model: string,
     private readonly checked?: number,
   ) {}
 
-  /** The median, since one sample may have come out of the server's cache. */
+  /** Uses the median, because a sample may have been served from the cache. */
   get tokensPerSecond(): number | undefined {
     const samples = this.#samples().toSorted((a, b) => a - b);
     return samples[samples.length - 1 >> 1] ?? this.checked;
@@ -32,7 +32,7 @@ export class ReadingSpeed {
     this.#lastPrompt = prompt;
     let shared = 0;
     while (shared < last.length && prompt[shared] === last[shared]) shared++;
-    // Ollama counts the tokens that it had cached as well.
+    // Ollama's count includes cached tokens.
     const tokens = Math.min(reading.tokens, (prompt.length - shared) / CHARACTERS_PER_TOKEN);
     if (tokens < MIN_TOKENS) return;
     this.catalogs.set(this.#key, [...this.#samples(), Math.round(tokens / reading.ms * 1000)].slice(-SAMPLES));

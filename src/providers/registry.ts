@@ -1,41 +1,42 @@
-import { tryOrUndefined } from "../util/attempt.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { isLoopback } from "./address.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import type { Connection } from "./connection.ts";
 import { HttpEndpoint } from "./endpoint.ts";
-import { endpointNamed, endpointNames, ollamaEndpoint, type ServerSource } from "./server_settings.ts";
-import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
+import { serviceAt } from "./hosted/services.ts";
 import {
   formatReference,
   type ModelReference,
   parseReference,
   SERVER,
   SERVICE_NAMES,
+  type ServiceName,
   VENDOR_NAMES,
 } from "./model_reference.ts";
+import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
 import { serverProvider } from "./server_provider.ts";
+import { endpointNamed, endpointNames, ollamaEndpoint, type ServerSource } from "./server_settings.ts";
 
-/** A model that a session could move to. */
+/** A model that a session could switch to. */
 export interface Candidate extends AvailableModel {
   reference: string;
   provider: string;
   server: string;
 }
 
-/** A connection, and what it is called among all providers. */
+/** A connection together with the model's full reference. */
 export type Route = Connection & Pick<Candidate, "reference" | "provider" | "name">;
 
 export interface ModelSurvey {
   candidates: Candidate[];
-  /** The providers that are set up, and cannot be used now. */
+  /** The providers that are configured but currently unavailable. */
   problems: { provider: string; why: string }[];
 }
 
-/** Every provider that a session can reach, by name. Each is loaded when it is first wanted. */
+/** Finds providers by name, and loads each on first use. */
 export class ProviderRegistry {
   readonly #endpoints: string[];
 
-  /** `source` gives the server that a name with no provider in front is on. */
+  /** `source` returns the server for model names without a provider prefix. */
   constructor(readonly deps: ProviderDeps, private readonly source: () => ServerSource) {
     this.#endpoints = endpointNames(deps.settings);
   }
@@ -48,33 +49,33 @@ export class ProviderRegistry {
     return formatReference(provider, name, this.#endpoints);
   }
 
-  /** Made anew each time, so that a key or a sign-in holds at once. */
+  /** Creates the provider on every call, so that a new key or sign-in takes effect immediately. */
   async provider(name: string): Promise<Provider> {
     const { deps: deps, deps: { env, settings } } = this;
     const service = SERVICE_NAMES.find((known) => known === name);
     const vendor = VENDOR_NAMES.find((known) => known === name);
-    if (service) return (await import("./hosted/hosted_provider.ts")).hostedProvider(service, deps);
+    if (service) return await this.#hosted(service, false);
     if (vendor) return (await import("./vendors/vendor_provider.ts")).vendorProvider(vendor, deps);
     if (name === "ollama") return serverProvider({ kind: "ollama", endpoint: ollamaEndpoint(env, settings) }, deps);
     return name === SERVER ? await this.#server() : await this.#endpoint(name);
   }
 
-  /** Asks all at once. Of two names for one server, the first is used. */
+  /** Lists the models of all providers in parallel. If two providers share a server, the first is used. */
   async survey(signal: AbortSignal): Promise<ModelSurvey> {
     const names = [SERVER, ...this.#endpoints, "ollama", ...SERVICE_NAMES, ...VENDOR_NAMES];
     const found = await Promise.all(names.map((name) => this.#surveyProvider(name, signal)));
     signal.throwIfAborted();
     const all = found.flatMap(({ candidates }) => candidates);
-    // Nobody has set up an Ollama that is only looked for.
-    const isOnlySought = (provider: string): boolean =>
+    // A missing Ollama is not a problem if the user never configured or used it.
+    const isUnconfigured = (provider: string): boolean =>
       provider === "ollama" || (provider === SERVER && all.length > 0 && this.#isUnusedOllama());
-    const problems = found.flatMap(({ problems }) => problems).filter(({ provider }) => !isOnlySought(provider));
+    const problems = found.flatMap(({ problems }) => problems).filter(({ provider }) => !isUnconfigured(provider));
     const byServer = Map.groupBy(all, ({ server }) => server.replace(/\/v1$/, ""));
     return {
       candidates: [...byServer.values()].flatMap((same) =>
         same.filter(({ provider }) => provider === same[0]?.provider)
       ),
-      // A damaged key store is one problem, not one for each service.
+      // A corrupt key store is reported once, not once per service.
       problems: problems.filter((problem) => problem === problems.find(({ why }) => why === problem.why)),
     };
   }
@@ -101,20 +102,22 @@ export class ProviderRegistry {
     }
   }
 
-  /** An address that is a hosted service's own gets that service's provider, which is not loaded for a local one. */
+  /** Uses a hosted service's provider if the address is that service's. */
   async #server(): Promise<Provider> {
     const source = this.source();
-    const mayBeService = source.kind === "api" &&
-      (!isLoopback(source.endpoint.url) || Object.keys(this.deps.addresses).length > 0);
-    const hosted = mayBeService ? await import("./hosted/hosted_provider.ts") : undefined;
-    const service = hosted?.serviceAt(source.endpoint.url, this.deps);
-    return hosted && service ? hosted.hostedProvider(service, this.deps, true) : serverProvider(source, this.deps);
+    const service = source.kind === "api" ? serviceAt(source.endpoint.url, this.deps) : undefined;
+    return service ? await this.#hosted(service, true) : serverProvider(source, this.deps);
+  }
+
+  async #hosted(service: ServiceName, named: boolean): Promise<Provider> {
+    const { HostedProvider } = await import("./hosted/hosted_provider.ts");
+    return new HostedProvider(service, this.deps, named);
   }
 
   async #endpoint(name: string): Promise<Provider> {
     const named = endpointNamed(name, this.deps.settings);
     const key = await (await import("./keys/lookup.ts")).endpointKey(named, this.deps);
-    const endpoint = new HttpEndpoint(named.url, { key, remedy: `Start that server, or correct ${named.origin}.` });
+    const endpoint = new HttpEndpoint(named.url, { key, remedy: `Start that server, or fix ${named.origin}.` });
     return serverProvider({ kind: named.kind, endpoint }, this.deps, named.billing);
   }
 }

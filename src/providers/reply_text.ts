@@ -1,6 +1,5 @@
 import type { OnDelta } from "./model.ts";
 
-/** The tags that model families put around reasoning. */
 const TAGS: readonly (readonly [open: string, close: string])[] = [
   ["<think>", "</think>"],
   ["<thinking>", "</thinking>"],
@@ -11,8 +10,8 @@ const TAGS: readonly (readonly [open: string, close: string])[] = [
 ];
 
 /**
- * Collects a reply's text and keeps reasoning apart from the answer. A server with no parser for it leaves
- * `<think>` at the start of the content, split anywhere. Later in an answer the tag is only text.
+ * Separates a streamed reply's reasoning from its answer. A server without a reasoning parser leaves `<think>` at the
+ * start of the content, possibly split across chunks. Later in the answer, the tag is ordinary text.
  */
 export class ReplyText {
   #text = "";
@@ -89,7 +88,7 @@ function insideCodeBlock(before: string): boolean {
   return (before.match(/^[ \t]*```/gm)?.length ?? 0) % 2 === 1;
 }
 
-/** Whether the nearest call tags on either side open before this place and close after it. */
+/** Whether this position lies between an opening and a closing tool call tag. */
 function insideCall(text: string, at: number): boolean {
   const tags = /<\/?(?:tool_call|function|invoke|parameter|arg_value)\b/g;
   const before = text.slice(0, at).match(tags)?.at(-1);

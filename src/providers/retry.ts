@@ -5,7 +5,6 @@ const BACKOFF_MS = [500, 1500, 4000];
 const WHILE_LOADING = { everyMs: 5000, times: 36 };
 const RETRYABLE: readonly Fault[] = ["unreachable", "transient", "rate_limit"];
 
-/** How long to wait after `failures` failed attempts, or undefined to give up. */
 function retryDelay(error: ProviderError, failures: number): number | undefined {
   if (error.fault === "loading") return failures <= WHILE_LOADING.times ? WHILE_LOADING.everyMs : undefined;
   const backoff = BACKOFF_MS[failures - 1];

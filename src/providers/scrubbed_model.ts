@@ -1,9 +1,9 @@
 import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import type { Model } from "./model.ts";
 
-/** The last step before any request leaves. Only the model's own messages pass as they are. */
+/** Masks secrets in every request just before it is sent. Only the model's own messages are left unchanged. */
 export function scrubbedModel(model: Model, scrub: Scrub): Model {
-  // A text is sent as it was the last time: that is faster, and keeps the server's cache of the prompt valid.
+  // Reusing the previous result is faster, and keeps the server's prompt cache valid.
   let sent = new Map<string, string>();
   return {
     name: model.name,

@@ -1,20 +1,20 @@
+import { KolkError } from "../protocol/errors.ts";
 import type { Billing } from "../protocol/limit.ts";
+import { sleep } from "../util/time.ts";
 import { isLoopback, serverRoot } from "./address.ts";
 import type { Connection } from "./connection.ts";
-import { listModels, ollamaVersion } from "./ollama/model_info.ts";
-import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
-import type { ServerSource } from "./server_settings.ts";
-import { sleep } from "../util/time.ts";
-import { KolkError } from "../protocol/errors.ts";
 import type { HttpEndpoint } from "./endpoint.ts";
 import { NoModelError, ProviderError } from "./errors.ts";
 import type { ModelQuery } from "./model.ts";
-import type { ConnectDeps, OllamaServer } from "./ollama/connect.ts";
-import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
 import { subscriptionNameHint } from "./model_reference.ts";
+import type { ConnectDeps, OllamaServer } from "./ollama/connect.ts";
+import { listModels, ollamaVersion } from "./ollama/model_info.ts";
+import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
+import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
 import { retryNotice, withRetries } from "./retry.ts";
+import type { ServerSource } from "./server_settings.ts";
 
-/** Ollama, or any OpenAI-compatible server. Where `billing` is not given, another machine's API is taken to charge. */
+/** The provider for Ollama and OpenAI-compatible servers. Without `billing`, a remote API is assumed to be paid. */
 export function serverProvider(source: ServerSource, { store, env, warn }: ProviderDeps, billing?: Billing): Provider {
   const isHere = isLoopback(source.endpoint.url);
   const billingOf = (isOllama: boolean, cloud: boolean): Billing =>
@@ -46,7 +46,7 @@ export type Server = ({ wire: "ollama" } & OllamaServer) | {
   served: ServedModel[];
 };
 
-/** Finds the model to talk to. It asks only about the server and its models, and never makes one generate. */
+/** Identifies the server and connects to a model, using only metadata requests. */
 export function connect(source: ServerSource, query: ModelQuery, deps: ConnectDeps): Promise<Connection> {
   const { signal, warn } = deps;
   const hint = subscriptionNameHint(query.name);
@@ -54,7 +54,7 @@ export function connect(source: ServerSource, query: ModelQuery, deps: ConnectDe
     const server = await identifyServer(source, signal);
     if (server.wire === "ollama") return (await import("./ollama/connect.ts")).connectOllama(server, query, deps);
     const { endpoint, served } = server;
-    // Only a warning, since such a server may answer to names that it does not list.
+    // This is only a warning, because some servers accept names that they do not list.
     if (hint && served.length && !served.some(({ id }) => id === query.name)) {
       warn(`${endpoint.name} does not list ${query.name}. ${hint}`);
     }
@@ -64,7 +64,7 @@ export function connect(source: ServerSource, query: ModelQuery, deps: ConnectDe
     signal,
     sleep,
     onRetry(error, waitMs) {
-      // A server that has never answered is not there, and waiting will not bring it.
+      // A server that has never responded is not running, so retrying will not help.
       if (error.fault === "unreachable") throw error;
       warn(retryNotice(error, waitMs));
     },
@@ -75,7 +75,7 @@ export function connect(source: ServerSource, query: ModelQuery, deps: ConnectDe
   });
 }
 
-/** Ollama's own API is used wherever it is there, since its /v1 cannot set the window or forbid cutting. */
+/** Prefers Ollama's native API, because its /v1 API cannot set the window or disable truncation. */
 export async function identifyServer({ kind, endpoint }: ServerSource, signal: AbortSignal): Promise<Server> {
   const root = kind === "ollama" ? endpoint : endpoint.at(serverRoot(endpoint.url));
   const [asked, listed] = await Promise.allSettled([
@@ -84,20 +84,20 @@ export async function identifyServer({ kind, endpoint }: ServerSource, signal: A
   ]);
   signal.throwIfAborted();
   const served = listed.status === "fulfilled" ? listed.value : [];
-  // A failed question settles nothing, unless the list of models shows a server of another make.
-  const otherMake = served.length > 0 && served.every(({ owned_by }) => owned_by !== "library");
-  if (asked.status === "rejected" && !otherMake) throw asked.reason;
+  // If the version request failed, only a model list from another kind of server rules out Ollama.
+  const isOtherServer = served.length > 0 && served.every(({ owned_by }) => owned_by !== "library");
+  if (asked.status === "rejected" && !isOtherServer) throw asked.reason;
   if (listed.status === "rejected" && listed.reason instanceof ProviderError && listed.reason.fault === "loading") {
     throw listed.reason;
   }
 
-  // Other servers have one of these two routes, but not both.
+  // Some other servers have `/api/version` or `/api/tags`, but only Ollama has both.
   const version = asked.status === "fulfilled" ? asked.value : undefined;
   const installed = version === undefined ? undefined : await listModels(root, "tags", signal);
   if (version !== undefined && installed) return { wire: "ollama", endpoint: root, version, installed };
   if (kind === "api") return { wire: "openai", endpoint, served };
   throw new KolkError(
     `The server at ${endpoint.name} is not Ollama. Point OLLAMA_HOST at Ollama, ` +
-      "or name an OpenAI-compatible server with --base-url.",
+      "or set an OpenAI-compatible server with --base-url.",
   );
 }

@@ -1,23 +1,23 @@
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
 import { usageError } from "../protocol/errors.ts";
+import type { Billing } from "../protocol/limit.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
 import { HttpEndpoint } from "./endpoint.ts";
 import { describeKeyFormat, keyFormatOf, maySendTo } from "./keys/formats.ts";
-import type { Billing } from "../protocol/limit.ts";
 import { BUILT_IN_PROVIDERS } from "./model_reference.ts";
 
-/** Where to look for models. An `api` is OpenAI-compatible, and may yet turn out to be Ollama. */
+/** The server to use. An `api` server is OpenAI-compatible, but may still turn out to be Ollama. */
 export interface ServerSource {
   kind: "ollama" | "api";
   endpoint: HttpEndpoint;
 }
 
 const START_OLLAMA = "Start Ollama with 'ollama serve' (get it at https://ollama.com/download), " +
-  "or name a server with OLLAMA_HOST or --base-url.";
+  "or set a server with OLLAMA_HOST or --base-url.";
 
-/** The flag wins, then the environment, then the settings. */
+/** The flag takes precedence, then the environment, then the settings. */
 export function chooseSource(flag: string | undefined, env: Environment, settings: Settings): ServerSource {
   const { models } = settings;
   if (flag) return apiSource(flag, "--base-url (a resumed session keeps its own)", env);
@@ -28,7 +28,7 @@ export function chooseSource(flag: string | undefined, env: Environment, setting
   return { kind: "ollama", endpoint: ollamaEndpoint(env, settings) };
 }
 
-/** The user's Ollama, whichever server the chat model is on. */
+/** Returns the user's Ollama server, even if the chat model runs elsewhere. */
 export function ollamaEndpoint(env: Environment, settings: Settings): HttpEndpoint {
   const configured = providerIn(settings) === "ollama" ? settings.models?.baseUrl : undefined;
   const url = env.OLLAMA_HOST || !configured
@@ -41,34 +41,33 @@ function providerIn({ models }: Settings): "ollama" | "openai" {
   return models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
 }
 
-/** The key goes only to a server that the user named, and another provider's to none: a loopback port may be a tunnel. */
+/** Never sends a key that belongs to another provider, even to loopback: a local port may be a tunnel. */
 function apiSource(address: string, origin: string, env: Environment): ServerSource {
   const value = env.KOLK_API_KEY?.trim() ?? "";
   const format = keyFormatOf(value);
   if (format.kind === "subscription") {
-    throw usageError(`KOLK_API_KEY holds ${format.what}, which kolk never uses. Unset it, and see /plogin.`);
+    throw usageError(`KOLK_API_KEY contains ${format.what}, which kolk never uses. Unset it, and see /plogin.`);
   }
   if (value && !/^[!-~]+$/.test(value)) {
-    throw usageError("KOLK_API_KEY holds a space or a character that no key has. Set it again.");
+    throw usageError("KOLK_API_KEY contains a space or an invalid character. Set it again.");
   }
   const url = apiAddress(address, origin);
   const keyRemedy = maySendTo(value, url)
     ? undefined
-    : `KOLK_API_KEY is ${describeKeyFormat(format)}, which goes to no other host. Set it to this server's key.`;
+    : `KOLK_API_KEY is ${describeKeyFormat(format)}, so it is not sent to other hosts. Set it to this server's key.`;
   const key = value && !keyRemedy ? new KeyHandle("KOLK_API_KEY", value) : undefined;
-  const remedy = `Start that server, or correct ${origin}.`;
+  const remedy = `Start that server, or fix ${origin}.`;
   return { kind: "api", endpoint: new HttpEndpoint(url, { key, remedy, keyRemedy }) };
 }
 
-/** One of the user's `endpoints`. */
 export interface NamedEndpoint {
   name: string;
   kind: "ollama" | "api";
   url: URL;
-  /** Where its key is. */
+  /** The environment variable that holds the key. */
   variable: string | undefined;
   billing: Billing | undefined;
-  /** For a message. */
+  /** Where the endpoint is configured, for error messages. */
   origin: string;
 }
 
@@ -76,16 +75,15 @@ export function endpointNames({ endpoints = {} }: Settings): string[] {
   return Object.keys(endpoints).filter((name) => !BUILT_IN_PROVIDERS.includes(name.toLowerCase()));
 }
 
-/** A warning for each endpoint that is left out for its name. */
 export function reservedNameWarnings(settings: Settings): string[] {
   const usable = endpointNames(settings);
   return Object.keys(settings.endpoints ?? {}).filter((name) => !usable.includes(name)).map((name) =>
-    `endpoints.${name} in settings.json is ignored, since that name is reserved for a provider of kolk's. ` +
-    `Give it another, such as my-${name}.`
+    `endpoints.${name} in settings.json is ignored, because that name is reserved for a built-in provider. ` +
+    `Rename it, for example to my-${name}.`
   );
 }
 
-/** It throws for an address that is none. */
+/** Throws if the endpoint's address is invalid. */
 export function endpointNamed(name: string, { endpoints }: Settings): NamedEndpoint {
   const given = endpoints?.[name] ?? "";
   const { baseUrl, provider, apiKeyEnv, billing } = typeof given === "string" ? { baseUrl: given } : given;

@@ -28,10 +28,10 @@ export function textOnlyModel(model: Model, speed: ReadingSpeed): Model {
   };
 }
 
-/** Only user and assistant, in turns. What kolk looked up by itself stands before the words that it is for. */
+/** Returns alternating user and assistant messages. Files that kolk read come before the request they belong to. */
 function toPlainText(messages: readonly Message[]): Message[] {
   const rendered: Message[] = [];
-  let asker: AssistantMessage | undefined;
+  let caller: AssistantMessage | undefined;
   let words: string[] = [];
   let results: Result[] = [];
   let attached: Attachment[] = [];
@@ -44,10 +44,10 @@ function toPlainText(messages: readonly Message[]): Message[] {
     attached.push(...attachmentsOf(message));
     if (message.role === "user") words.push(message.text);
     else if (message.role === "tool") {
-      addResult(results, message, asker?.calls.find(({ id }) => id === message.callId));
+      addResult(results, message, caller?.calls.find(({ id }) => id === message.callId));
     } else {
-      asker = message;
-      // One with no model is kolk's own: a look-up, or a filler that keeps the roles in order.
+      caller = message;
+      // kolk wrote this message itself, as an automatic lookup or as filler between roles.
       if (!message.model) continue;
       endUserTurn();
       rendered.push({ role: "assistant", text: message.text || message.calls.map(callText).join("\n"), calls: [] });
@@ -57,7 +57,7 @@ function toPlainText(messages: readonly Message[]): Message[] {
   return rendered;
 }
 
-/** A call's output, or the parts of one file that were read in a row. */
+/** A call's output, or consecutive excerpts of one file. */
 type Result = string | { path: string; code: string; partial: boolean };
 
 function addResult(results: Result[], { name, text, ok }: ToolMessage, call: ToolCall | undefined): void {
@@ -74,13 +74,13 @@ function resultText(result: Result): string {
   return `${result.path}${result.partial ? " (a part of it)" : ""}\n${fenced(result.code)}`;
 }
 
-/** A small model would copy the numbers of a `read` into its code. */
+/** A small model would copy the line numbers of a `read` result into its code. */
 export function withoutLineNumbers(page: string): { code: string; partial: boolean } {
   const lines = page.split("\n").flatMap((line) => /^\d+\t(.*)/s.exec(line)?.[1] ?? []);
   return { code: lines.join("\n"), partial: !page.startsWith("1\t") || /^\[(?:Lines \d|…)/m.test(page) };
 }
 
-/** For the calls that came without words: from another model, or in this one's own markup. */
+/** Renders a call that has no accompanying text, such as one made by another model. */
 function callText({ name, args }: ToolCall): string {
   if (name === "write" || name === "edit") return `${args.path}\n${fenced(String(args.content ?? args.new))}`;
   const verb = { read: "READ", grep: "SEARCH", bash: "RUN" }[name];

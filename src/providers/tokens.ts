@@ -1,11 +1,11 @@
 import { fullText } from "../protocol/messages.ts";
 import type { ChatRequest } from "./model.ts";
 
-// Pieces about as long as a generous tokenizer makes them, so that the count errs on the low side.
+// Each match is about as long as an efficient tokenizer's token, so the count errs on the low side.
 const PIECE = /[A-Za-z]{1,8}|\d{1,3}|\s{2,16}|[^\sA-Za-z\d]{1,3}/g;
 const TOKENS_PER_MESSAGE = 3;
 
-/** A low estimate, for when the server has not counted. */
+/** Returns a low estimate, for use when the server reports no count. */
 export function estimateTokens(text: string): number {
   let count = 0;
   for (const _ of text.matchAll(PIECE)) count++;

@@ -4,9 +4,9 @@ import { isRecord } from "../util/validate.ts";
 type Schema = Record<string, unknown>;
 
 const MAX_DEPTH = 8;
-/** References can multiply, so that a short schema stands for millions of parts. */
+/** Nested references can expand a short schema to millions of nodes. */
 const MAX_PARTS = 500;
-/** Ollama drops these keywords and llama.cpp's grammar chokes on some, so they are spelt out in the description. */
+/** Ollama drops these keywords and llama.cpp's grammar fails on some, so they are moved into the description. */
 const DESCRIBED_KEYWORDS = [
   "default",
   "minimum",
@@ -19,9 +19,9 @@ const DESCRIBED_KEYWORDS = [
   "format",
 ];
 
-/** Rewrites a JSON Schema in the few keywords that every server takes and passes on to the model. */
+/** Rewrites a JSON Schema using only the keywords that every server passes on to the model. */
 export function flattenSchema(root: Schema): Schema {
-  // Depth goes first, so that one large argument does not cost the others their types.
+  // Depth is reduced first, so that one large argument does not strip the types from the others.
   for (let deepest = MAX_DEPTH;; deepest--) {
     const budget = { parts: deepest > 1 ? MAX_PARTS : Infinity };
     const flat = flattenTo(deepest, root, budget);
@@ -55,7 +55,7 @@ function flattenTo(deepest: number, root: Schema, budget: { parts: number }): Sc
   return flatten(root, []);
 }
 
-/** The schema, and all that it takes in by `$ref` and `allOf`. */
+/** Returns the schema and everything it includes through `$ref` and `allOf`. */
 function partsOf(schema: Schema, root: Schema): Set<Schema> {
   const parts = new Set([schema]);
   for (const { $ref, allOf } of parts) {

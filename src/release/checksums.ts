@@ -1,4 +1,5 @@
-// CHECKSUMS.sig: a line with the version, a line for each file as `sha256sum` writes it, and a signature over those.
+// CHECKSUMS.sig has a version line, one `sha256sum` line per file, and a signature over those lines. The signature is
+// in the format of `ssh-keygen -Y sign` (OpenSSH's PROTOCOL.sshsig), which macOS, Linux and Windows can all verify.
 import { tryOrUndefined } from "../util/attempt.ts";
 
 export const CHECKSUMS_FILE = "CHECKSUMS.sig";
@@ -15,12 +16,11 @@ export function assetName(target: string): string {
   return `kolk-${target}${target.startsWith("windows") ? ".exe" : ""}`;
 }
 
-/** The text that is signed. */
 export function formatChecksums({ version, files }: Checksums): string {
   return `kolk ${version}\n${[...files].map(([name, hash]) => `${hash}  ${name}\n`).join("")}`;
 }
 
-/** Undefined unless the key has signed it. */
+/** Returns undefined unless the signature is valid for the key. */
 export async function verifyChecksums(content: string, publicKey: string): Promise<Checksums | undefined> {
   // git on Windows, and some editors, change line endings on the way to a mirror.
   const [, text, version = "", signature = ""] = SIGNED.exec(content.replace(/^\ufeff|\r/g, "")) ?? [];
@@ -29,9 +29,6 @@ export async function verifyChecksums(content: string, publicKey: string): Promi
   return { version, files: new Map(lines.map(([, hash = "", name = ""]) => [name, hash])) };
 }
 
-// Ed25519 signatures as `ssh-keygen -Y sign` writes them (OpenSSH's PROTOCOL.sshsig), since macOS, Linux and Windows
-// all come with a program that can check those.
-
 /** Keeps a signature that the same key made for something else, such as a commit, from passing as a release. */
 export const NAMESPACE = "kolk-release";
 
@@ -39,14 +36,14 @@ const MAGIC = "SSHSIG";
 const KEY_BYTES = 32;
 const SIGNATURE_BYTES = 64;
 
-/** `publicKey` reads `ssh-ed25519 AAAA…`, and `signature` is the base64 between the armour's lines. */
+/** `publicKey` has the form `ssh-ed25519 AAAA…`, and `signature` is the base64 between the BEGIN and END lines. */
 export async function isSignedBy(publicKey: string, text: string, signature: string): Promise<boolean> {
   const [key, blob] = [publicKey.split(" ")[1] ?? "", signature].map((part) =>
     tryOrUndefined(() => Uint8Array.fromBase64(part))
   );
   if (!key || !blob || key.length < KEY_BYTES) return false;
   const digest = await crypto.subtle.digest("SHA-512", new TextEncoder().encode(text));
-  // What is signed is put together here, so nothing that the signature says of its own key or namespace is believed.
+  // The signed data is rebuilt here, so the key and namespace that the signature claims are never trusted.
   const fields = [NAMESPACE, "", "sha512", digest].flatMap((field) => {
     const content = new Blob([field]);
     return [Uint8Array.of(0, 0, 0, content.size), content];

@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
-import { dirname, isAbsolute, join, normalize, realPath } from "../platform/paths.ts";
 import type { Environment } from "../platform/environment.ts";
-import { namesIn, tryOrUndefined } from "../util/attempt.ts";
+import { dirname, isAbsolute, join, normalize, realPath } from "../platform/paths.ts";
 import { otherCommandLines } from "../platform/process_table.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
-/** How this kolk came onto the machine, which decides who may replace or remove it. */
+/** How kolk was installed, which determines how it can be updated or removed. */
 export type Installation =
-  /** `path` is the file itself, and `calledAs` may be a link to it. */
+  /** `path` is the real file; `calledAs` may be a symlink to it. */
   | { kind: "compiled"; path: string; calledAs: string }
   /** `unpacked` is the folder that it runs from. */
   | { kind: "self-extracting"; path: string; calledAs: string; unpacked: string }
@@ -14,23 +14,22 @@ export type Installation =
   | { kind: "checkout" };
 
 export interface Origin {
-  /** The program that runs: Deno, unless kolk is compiled. */
+  /** The running executable: Deno, unless kolk is compiled. */
   runtime: string;
   standalone: boolean;
-  /** The self-extracting file, if it was one that started the runtime. */
+  /** The self-extracting file that started the runtime, if any. */
   outerFile: string | undefined;
-  /** The URL of a file of kolk's own code. */
+  /** The URL of one of kolk's own modules, which a self-extracting build has in `<unpacked>/app/`. */
   code: string;
 }
 
 export function installationOf({ runtime, standalone, outerFile, code }: Origin): Installation {
-  // Linux marks the path of a program that has been replaced since it started.
+  // Linux appends " (deleted)" to the path of an executable that was replaced while running.
   const calledAs = outerFile ?? (standalone ? runtime.replace(/ \(deleted\)$/, "") : undefined);
   const path = calledAs === undefined ? fileURLToPath(code) : realPath(calledAs);
   if (path.split(/[\\/]/).includes("node_modules")) return { kind: "npm" };
   if (calledAs === undefined) return { kind: "checkout" };
   if (outerFile === undefined) return { kind: "compiled", path, calledAs };
-  // The code is in <unpacked>/app/.
   return { kind: "self-extracting", path, calledAs, unpacked: dirname(dirname(fileURLToPath(code))) };
 }
 
@@ -43,12 +42,12 @@ export function thisInstallation(): Installation {
   });
 }
 
-// The folders that a self-extracting kolk unpacks itself into, as scripts/build/header.sh names them.
+// These patterns must match the folder names in scripts/build/header.sh.
 
 const BUILD_FOLDER = /^[0-9a-f]{16}$/;
 export const HALF_UNPACKED = /^\.unpacking\.\w{6}$/;
 
-/** Those that exist. In the temporary folder, only one of this user's own counts. */
+/** Lists the existing cache folders. One in the temporary folder counts only if this user owns it. */
 export function unpackRoots({ HOME = "", XDG_CACHE_HOME = "", TMPDIR = "" }: Environment): string[] {
   const caches = [XDG_CACHE_HOME, HOME && join(HOME, ".cache")].filter(isAbsolute).map((cache) => join(cache, "kolk"));
   const fallback = join(isAbsolute(TMPDIR) ? TMPDIR : "/tmp", `kolk-cache-${Deno.uid()}`);
@@ -58,7 +57,7 @@ export function unpackRoots({ HOME = "", XDG_CACHE_HOME = "", TMPDIR = "" }: Env
   });
 }
 
-/** A build that another kolk runs from must stay, since that loads its code as it needs it. */
+/** A build that another kolk is running from must be kept, because kolk loads its code lazily. */
 export async function unpackedBuilds(root: string): Promise<{ path: string; inUse: boolean }[]> {
   const paths = namesIn(root).filter((name) => BUILD_FOLDER.test(name)).map((name) => join(root, name));
   const running = (await otherCommandLines()).map((line) => normalize(line.replace(/ run -A .*/s, "")));

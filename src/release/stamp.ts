@@ -1,17 +1,16 @@
 import project from "../../deno.json" with { type: "json" };
 
-/** What a build knows of itself. A run from the source knows only its version and target. */
+/** Build metadata. When kolk runs from source, only the version and target are known. */
 export interface BuildInfo {
   version: string;
-  /** Short, and ending in `-dirty` when the checkout had changes. */
+  /** The short hash, with `-dirty` if the checkout had changes. */
   commit?: string;
-  /** The day of that commit, as 2026-12-27. */
+  /** The commit date, such as 2026-12-27. */
   date?: string;
-  /** As `linux-x64`. */
+  /** For example, `linux-x64`. */
   target: string;
-  /** The folder that holds the newest release. */
   releaseUrl?: string;
-  /** The key that releases must be signed with, as `ssh-ed25519 AAAA…`. */
+  /** The release signing key, in the form `ssh-ed25519 AAAA…`. */
   publicKey?: string;
 }
 
@@ -19,14 +18,14 @@ function targetName({ os, arch }: Pick<typeof Deno.build, "os" | "arch">): strin
   return `${os === "darwin" ? "macos" : os}-${arch === "x86_64" ? "x64" : "arm64"}`;
 }
 
-/** The build writes the stamp in place of this name, so that reading it costs nothing. */
+/** The bundler replaces this identifier with the build metadata. */
 declare const KOLK_STAMP: BuildInfo | undefined;
 
 export const BUILD: BuildInfo = typeof KOLK_STAMP === "object"
   ? KOLK_STAMP
   : { version: project.version, target: targetName(Deno.build) };
 
-/** As `0.1.0 (3dcf813, 2026-12-27, linux-x64)`. */
+/** For example, `0.1.0 (3dcf813, 2026-12-27, linux-x64)`. */
 export function describeBuild({ version, commit, date, target }: BuildInfo): string {
   return `${version} (${[commit ?? "from source", date, target].filter(Boolean).join(", ")})`;
 }

@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import { capture } from "../platform/capture.ts";
 import type { Environment } from "../platform/environment.ts";
 import { fileError, writeAll } from "../platform/files.ts";
-import { leftoversOf, replaceProgram, siblingOf } from "../platform/self_replace.ts";
 import { dirname } from "../platform/paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
+import { leftoversOf, replaceProgram, siblingOf } from "../platform/self_replace.ts";
 import { KolkError } from "../protocol/errors.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { formatSize } from "../util/text.ts";
 import { assetName, type Checksums, CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
 import { type Installation, unpackedBuilds } from "./installation.ts";
@@ -14,7 +14,7 @@ import type { BuildInfo } from "./stamp.ts";
 
 const MAX_CHECKSUM_BYTES = 100_000;
 const MAX_PROGRAM_BYTES = 500_000_000;
-/** A first start unpacks, or waits for a virus scanner. */
+/** A first start may have to unpack the program or wait for a virus scanner. */
 const START_LIMIT_MS = 120_000;
 
 export interface UpdateDeps {
@@ -25,14 +25,14 @@ export interface UpdateDeps {
   progress(text: string): void;
 }
 
-/** Installs the newest release, or only looks for it, and gives what to tell the user. The caller runs one at a time. */
+/** Installs or checks for the latest release, and returns a message. The caller must not run two at once. */
 export async function update(action: "install" | "check", deps: UpdateDeps): Promise<string> {
   const { build, installation, env, signal } = deps;
   if (installation.kind === "npm") {
     return "npm manages this kolk, so nothing was changed. To update it, run: npm install -g <its newer tarball or git URL>";
   }
   if (installation.kind === "checkout") {
-    return "This kolk runs from a checkout, so nothing was changed. To update it, run there: git pull";
+    return "This kolk runs from a checkout, so nothing was changed. To update it, run: git pull";
   }
   const site = new ReleaseSite(env.KOLK_RELEASE_URL?.trim() || build.releaseUrl || refuseWithoutSite(), signal);
   const release = await newestRelease(site, build);
@@ -40,14 +40,14 @@ export async function update(action: "install" | "check", deps: UpdateDeps): Pro
   const installed = await versionOf(installation.path, deps);
   if (!installed) {
     throw new KolkError(
-      `${installation.path} does not answer as kolk does, so it is not replaced. Run the release's installer instead.`,
+      `${installation.path} does not appear to be kolk, so it was not replaced. Run the release's installer instead.`,
     );
   }
   const order = compareVersions(release.version, installed);
   if (order < 0) {
     throw new KolkError(
-      `${site.name} offers kolk ${release.version}, which is older than your ${installed}, so it is refused. ` +
-        "To go back all the same, run that release's installer.",
+      `${site.name} offers kolk ${release.version}, which is older than your ${installed}, so it was not installed. ` +
+        "To downgrade, run that release's installer.",
     );
   }
   if (order === 0) {
@@ -56,7 +56,9 @@ export async function update(action: "install" | "check", deps: UpdateDeps): Pro
   if (!release.files.has(assetName(build.target))) {
     throw new KolkError(`kolk ${release.version} has no build for ${build.target}. Stay on ${installed} for now.`);
   }
-  if (action === "check") return `kolk ${release.version} is out, and you have ${installed}. /update installs it.`;
+  if (action === "check") {
+    return `kolk ${release.version} is available (you have ${installed}). Run /update to install it.`;
+  }
   if (installation.kind === "self-extracting") await removeEarlierBuilds(installation.unpacked);
   await install(site, release, installation.path, deps);
   return `Updated ${installation.path} from ${installed} to ${release.version}. Restart kolk to use it.`;
@@ -64,19 +66,19 @@ export async function update(action: "install" | "check", deps: UpdateDeps): Pro
 
 function refuseWithoutSite(): never {
   throw new KolkError(
-    "This build of kolk names no place to get releases from. Set KOLK_RELEASE_URL to the folder that has " +
+    "This build of kolk has no release URL. Set KOLK_RELEASE_URL to the folder that has " +
       `${CHECKSUMS_FILE}, or build again from a newer checkout.`,
   );
 }
 
 async function newestRelease(site: ReleaseSite, { publicKey }: BuildInfo): Promise<Checksums> {
-  if (!publicKey) throw new KolkError("This build of kolk has no key to check a release with. Install a release.");
+  if (!publicKey) throw new KolkError("This build of kolk has no key to verify releases. Install a release.");
   const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MAX_CHECKSUM_BYTES), publicKey);
   if (!release) {
-    // The installers know a compiled kolk by the words "signature by kolk's release key" in it.
+    // The installers recognize a compiled kolk by the text "signature by kolk's release key". Do not reword it.
     throw new KolkError(
       `${site.name}${CHECKSUMS_FILE} does not have a valid signature by kolk's release key, so nothing was changed. ` +
-        "Check that address, and tell whoever publishes there.",
+        "Check that address, and notify its publisher.",
     );
   }
   if (isVersion(release.version)) return release;
@@ -91,11 +93,11 @@ async function install(site: ReleaseSite, release: Checksums, program: string, d
     if (await download(site, asset, draft, deps) !== release.files.get(asset)) {
       throw new KolkError(
         `${site.name}${asset} does not match its signed checksum, so nothing was changed. ` +
-          "Try again; if it stays so, tell whoever publishes there.",
+          "Try again; if it keeps failing, notify the publisher.",
       );
     }
     Deno.chmodSync(draft, (Deno.statSync(program).mode ?? 0o755) & 0o777);
-    deps.progress(`Trying kolk ${release.version}`);
+    deps.progress(`Verifying kolk ${release.version}`);
     if (await versionOf(draft, deps) !== release.version) {
       throw new KolkError(
         `kolk ${release.version} does not start on this machine, so nothing was changed. ` +
@@ -106,11 +108,10 @@ async function install(site: ReleaseSite, release: Checksums, program: string, d
   } catch (error) {
     tryOrUndefined(() => Deno.removeSync(draft));
     deps.signal.throwIfAborted();
-    throw fileError(`put the new kolk into ${dirname(program)}, so the old one stays`, error);
+    throw fileError(`install the new kolk in ${dirname(program)}, so the old one was kept`, error);
   }
 }
 
-/** Gives the SHA-256 of what it wrote. */
 async function download(site: ReleaseSite, asset: string, path: string, { progress }: UpdateDeps): Promise<string> {
   using file = Deno.openSync(path, { write: true, createNew: true, mode: 0o600 });
   const hash = createHash("sha256");
@@ -137,7 +138,7 @@ async function versionOf(program: string, { env, signal }: UpdateDeps): Promise<
   return /^kolk (\S+)/.exec(output ?? "")?.[1];
 }
 
-/** Each takes some 100 MB. One that is wanted after all unpacks itself again. */
+/** Each build takes about 100 MB, and unpacks itself again if it is ever needed. */
 async function removeEarlierBuilds(running: string): Promise<void> {
   for (const { path, inUse } of await unpackedBuilds(dirname(running))) {
     if (path !== running && !inUse) await Deno.remove(path, { recursive: true }).catch(() => {});
@@ -146,12 +147,12 @@ async function removeEarlierBuilds(running: string): Promise<void> {
 
 const VERSION = /^(\d+\.\d+\.\d+)(?:-([0-9a-z]+(?:\.[0-9a-z]+)*))?$/;
 
-/** As 1.2.3 or 1.2.3-rc.1. */
+/** Accepts forms such as 1.2.3 and 1.2.3-rc.1. */
 export function isVersion(text: string): boolean {
   return VERSION.test(text);
 }
 
-/** Negative when `a` is the older. A pre-release is older than its release. */
+/** Returns a negative number if `a` is older. A pre-release is older than its release. */
 export function compareVersions(a: string, b: string): number {
   const [[aMain = "", aTag], [bMain = "", bTag]] = [a.split("-"), b.split("-")];
   const { compare } = new Intl.Collator("en", { numeric: true });

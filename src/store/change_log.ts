@@ -3,29 +3,28 @@ import type { Change, Effects } from "./snapshots/change.ts";
 
 const EXPIRED = "The snapshots of this turn have been pruned, so its files cannot be restored.";
 
-/** A command whose changes are not known yet. If kolk is killed, they can still be worked out from its `tree`. */
+/** A command whose changes are not recorded yet. If kolk is killed, they can be recovered from `tree`. */
 export interface OpenCommand {
   id: number;
   owner: string;
   project: string;
-  /** The snapshot from before it. */
+  /** The snapshot taken before the command. */
   tree: string;
-  /** When kolk last saw it running. */
   seenAt: number;
 }
 
-/** Changes that are on record before any file is touched, so that they can be finished after a crash. */
+/** A journal records changes before they are applied, so that they can be completed after a crash. */
 export type Journal = "restore" | "turn";
 
 interface Row {
   changes: string;
   gaps: string;
   concurrent: string;
-  /** Anything but 0 is a loss. */
+  /** Nonzero if content was lost. */
   harm: number;
 }
 
-/** What calls and restores did to files. An `owner` is a turn, or a restore. */
+/** Records the file changes of tool calls and restores. An `owner` is a turn or a restore. */
 export class ChangeLog {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
@@ -37,7 +36,7 @@ export class ChangeLog {
     );
   }
 
-  /** A call's entry is made before it runs, to stand if kolk is killed, and replaced by what it really did. */
+  /** A call's entry is written before it runs, in case kolk is killed, and is then replaced with the actual changes. */
   replace(id: number, effects: Effects): void {
     const sql = "UPDATE file_changes SET changes = ?, gaps = ?, concurrent = ?, harm = ?, tree = NULL WHERE id = ?";
     this.db.run(sql, ...columnsOf(effects), id);
@@ -51,12 +50,11 @@ export class ChangeLog {
     this.db.run("DELETE FROM file_changes WHERE id = ?", id);
   }
 
-  /** In the order in which they happened. */
   of(owner: string): Effects {
     return effectsOf(this.db.all("SELECT * FROM file_changes WHERE owner = ? ORDER BY id", owner));
   }
 
-  /** What has been recorded for a project since this entry was made, by any session. */
+  /** Returns the changes that any session recorded for the project after entry `id`. */
   since(id: number, project: string): Change[] {
     return effectsOf(this.db.all("SELECT * FROM file_changes WHERE id > ? AND project = ? ORDER BY id", id, project))
       .changes;
@@ -66,7 +64,7 @@ export class ChangeLog {
     return this.db.all("SELECT id, owner, project, tree, created_at AS seenAt FROM file_changes WHERE tree NOT NULL");
   }
 
-  /** Those that a killed kolk left in a session's turns. */
+  /** Returns the open commands that a killed process left in this session. */
   interruptedIn(session: string): OpenCommand[] {
     const isOwn = ({ owner }: OpenCommand): boolean =>
       this.db.get("SELECT 1 FROM checkpoints WHERE session = ? AND turn = ?", session, owner) !== undefined;
@@ -77,7 +75,7 @@ export class ChangeLog {
     this.db.run("UPDATE file_changes SET created_at = ? WHERE id = ?", this.now(), id);
   }
 
-  /** Those that still have changes, each with the time of its last. */
+  /** Lists the owners that still have changes, each with the time of its latest. */
   owners(): { owner: string; at: number }[] {
     return this.db.all(
       "SELECT owner, max(created_at) AS at FROM file_changes WHERE changes <> '[]' OR concurrent <> '[]' GROUP BY owner",
@@ -93,7 +91,7 @@ export class ChangeLog {
     this.replace(id, { changes: [], gaps: [EXPIRED], lost: true });
   }
 
-  /** Gives the entry to remove once the changes are made. */
+  /** Returns the id of the entry to remove once the changes are applied. */
   journal(kind: Journal, session: string, changes: Change[]): number {
     return this.add(journalOwner(kind, session), "", { changes, gaps: [] });
   }
@@ -102,7 +100,7 @@ export class ChangeLog {
     return this.of(journalOwner(kind, session)).changes;
   }
 
-  /** Leaves only the `rest` in a journal. */
+  /** Replaces a journal's entries with `rest`. */
   settleJournal(kind: Journal, session: string, rest: Change[] = []): void {
     this.db.transaction(() => {
       this.forget(journalOwner(kind, session));
@@ -115,7 +113,7 @@ export class ChangeLog {
   }
 }
 
-export function journalOwner(kind: Journal, session: string): string {
+function journalOwner(kind: Journal, session: string): string {
   return `${kind} of ${session}`;
 }
 

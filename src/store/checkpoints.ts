@@ -1,41 +1,41 @@
 import type { Database } from "./database.ts";
 
-/** The start of a turn. */
+/** The state of a session at the start of a turn. */
 export interface Checkpoint {
   id: number;
   turn: string;
   prompt: string;
-  /** The session's last message before it. */
+  /** The last message before the turn. */
   head: number | null;
-  /** `rewound` is for its files alone, and `undone` for its conversation too. */
+  /** `rewound` means that only its files were reverted; `undone` that its messages were too. */
   state: "done" | "rewound" | "undone";
-  /** 1 for a turn that only planned. */
+  /** 1 if the turn ran in plan mode. */
   planned: number;
   /** How many characters at the end of the prompt were piped in. */
   piped: number;
 }
 
-/** What it takes, beside its prompt, to run a turn again as it was meant. */
+/** What is needed besides the prompt to retry a turn. */
 export interface TurnFlags {
   plan?: boolean;
   piped?: number;
 }
 
-/** That a turn was taken back, with all that a redo needs. */
+/** Records an undone turn, with everything needed to redo it. */
 export interface Reversal {
-  /** What it did to files is in the change log under this name. */
+  /** The change log owner under which the undo's file changes are stored. */
   owner: string;
   checkpoint: number;
-  /** The checkpoint's state and the session's head before it. */
+  /** The checkpoint's state and the session's head before the undo. */
   state: Checkpoint["state"];
   head: number | null;
 }
 
-/** Each session's turns, and the stack of those that were taken back. */
+/** Stores each session's turns and its redo stack. */
 export class Checkpoints {
   constructor(private readonly db: Database) {}
 
-  /** A new turn leaves nothing to redo. */
+  /** Starting a turn clears the redo stack. */
   begin(session: string, turn: string, prompt: string, head: number | null, { plan, piped = 0 }: TurnFlags = {}): void {
     const { db } = this;
     db.transaction(() => {
@@ -47,17 +47,17 @@ export class Checkpoints {
     });
   }
 
-  /** For a turn that left no trace. */
+  /** Removes the checkpoint of a turn that had no effect. */
   discard(session: string, turn: string): void {
     this.db.run("DELETE FROM checkpoints WHERE session = ? AND turn = ?", session, turn);
   }
 
-  /** The turns that are part of the conversation, newest first. */
+  /** Lists the turns that have not been undone, newest first. */
   active(session: string): Checkpoint[] {
     return this.db.all("SELECT * FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id DESC", session);
   }
 
-  /** How the session's first standing prompts begin, the oldest first. */
+  /** Returns the beginnings of the session's first active prompts, oldest first. */
   firstPrompts(session: string): string[] {
     return this.db.all<{ start: string }>(
       "SELECT substr(prompt, 1, 2000) start FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id LIMIT 50",
@@ -65,7 +65,7 @@ export class Checkpoints {
     ).map(({ start }) => start);
   }
 
-  /** The newest first, each once. */
+  /** Lists a project's distinct prompts, newest first. */
   promptsIn(project: string, limit: number): string[] {
     return this.db.all<{ prompt: string }>(
       `SELECT prompt FROM checkpoints c JOIN sessions s ON s.id = c.session
@@ -78,7 +78,6 @@ export class Checkpoints {
     return this.db.get("SELECT * FROM checkpoints WHERE id = ?", id);
   }
 
-  /** Newest first. */
   reversals(session: string): Reversal[] {
     return this.db.all("SELECT * FROM reversals WHERE session = ? ORDER BY rowid DESC", session);
   }
@@ -96,7 +95,7 @@ export class Checkpoints {
     this.#setState(checkpoint, state);
   }
 
-  /** Keeps the turn that was undone last, in place of any before it, where a new turn does not end it. */
+  /** Moves the last undone turn to a one-slot shelf, where it survives the start of a new turn. */
   shelve(session: string): void {
     this.db.transaction(() => {
       this.dropShelved(session);
@@ -108,7 +107,7 @@ export class Checkpoints {
     return this.#turnOf(this.reversals(shelfOf(session))[0]);
   }
 
-  /** Makes the shelved turn the only one to redo. One that was undone from the same point takes its place. */
+  /** Makes the shelved turn the only one to redo. A turn undone from the same point takes its place on the shelf. */
   unshelve(session: string): void {
     this.db.transaction(() => {
       const [[shelved], [last]] = [this.reversals(shelfOf(session)), this.reversals(session)];
@@ -140,7 +139,7 @@ export class Checkpoints {
   }
 }
 
-/** Stands for the session in the reversal of a turn that a retry has replaced. */
+/** The pseudo session id under which a turn is kept after a retry has replaced it. */
 export function shelfOf(session: string): string {
   return `shelf of ${session}`;
 }

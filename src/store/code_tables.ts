@@ -1,6 +1,6 @@
 import { Database } from "./database.ts";
 
-/** No text is kept: what is retrieved is always read from the project. */
+/** The index stores no source text: results are always read from the project. */
 const SCHEMA = `
   CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, hash TEXT) WITHOUT ROWID;
@@ -20,13 +20,13 @@ const SCHEMA = `
     path, names, code, comments, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 0'
   )`;
 
-/** What a word counts in the path, in a name that the chunk defines, in its code and in its comments. */
+/** The BM25 weights for a match in the path, a defined name, the code and the comments. */
 const WEIGHTS = "0.5, 2, 1, 0.5";
 
 export interface IndexedFile {
-  /** Changes whenever the file may have. */
+  /** Changes whenever the file may have changed. */
   stamp: string;
-  /** Of its text. Null for a file that is left out. */
+  /** The hash of the text, or null if the file was skipped. */
   hash: string | null;
 }
 
@@ -35,7 +35,7 @@ export interface Chunk {
   path: string;
   first: number;
   last: number;
-  /** Of the definition that it is, or lies in. Empty outside any. */
+  /** The name of the enclosing definition, or "" at the top level. */
   name: string;
   hash: string;
 }
@@ -44,7 +44,7 @@ export interface NewChunk extends Omit<Chunk, "id" | "path"> {
   words: [path: string, names: string, code: string, comments: string];
 }
 
-/** The vectors of a chunk's passages, end to end, and in hex the signs of their sum, which can all be read at once. */
+/** A chunk's concatenated passage vectors, and the sign bits of their sum in hex for a fast first pass. */
 export interface StoredVector {
   signs: string;
   vector: Int8Array;
@@ -52,7 +52,7 @@ export interface StoredVector {
 
 type Key = "head" | "hinted" | "model" | "built_at" | "left_out" | "abort";
 
-/** One project's code index. The file is disposable: all in it can be made again. */
+/** Stores one project's code index. The database is disposable, because it can be rebuilt. */
 export class CodeTables {
   private constructor(readonly db: Database) {}
 
@@ -73,7 +73,7 @@ export class CodeTables {
   }
 
   files(): Map<string, IndexedFile> {
-    // One JSON text is read several times faster than as many rows.
+    // Reading one JSON value is several times faster than reading a row per file.
     const sql =
       "SELECT json_group_array(json_array(path, json_object('stamp', stamp, 'hash', hash))) AS list FROM files";
     return new Map(JSON.parse(this.db.get<{ list: string }>(sql)?.list ?? "[]"));
@@ -83,7 +83,7 @@ export class CodeTables {
     return this.db.get("SELECT stamp, hash FROM files WHERE path = ?", path);
   }
 
-  /** Without `chunks`, the file keeps those that it has. A chunk that was embedded before has its vector at once. */
+  /** Without `chunks`, the file's chunks are kept. A chunk that was embedded before reuses its vector. */
   putFile(path: string, { stamp, hash }: IndexedFile, chunks?: readonly NewChunk[]): void {
     const { db } = this;
     db.transaction(() => {
@@ -115,13 +115,13 @@ export class CodeTables {
     ) ?? { files: 0, chunks: 0, embedded: 0 };
   }
 
-  /** The files that differed from git's copy when they were read. Their stamp is no object id. */
+  /** Lists the files that differed from git's copy when indexed, whose stamp is therefore not an object id. */
   uncommitted(): string[] {
     const sql = "SELECT path FROM files WHERE stamp GLOB '* *' OR stamp = 'gone'";
     return this.db.all<{ path: string }>(sql).map(({ path }) => path);
   }
 
-  /** The files that are there, and left out. */
+  /** Counts the files that exist but were not indexed. */
   skippedCount(): number {
     const sql = "SELECT count(*) AS files FROM files WHERE hash IS NULL AND stamp <> 'gone'";
     return this.db.get<{ files: number }>(sql)?.files ?? 0;
@@ -131,7 +131,7 @@ export class CodeTables {
     return this.db.all("SELECT * FROM chunks WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   }
 
-  /** In the order in which they were added, from past the id `after`. */
+  /** Lists chunks that are not embedded yet, in id order, starting after the id `after`. */
   withoutVector(after: number, limit: number): Chunk[] {
     const sql = "SELECT * FROM chunks WHERE id > ? AND id NOT IN (SELECT chunk FROM sketches) ORDER BY id LIMIT ?";
     return this.db.all(sql, after, limit);
@@ -142,7 +142,7 @@ export class CodeTables {
     this.db.run("INSERT OR REPLACE INTO sketches SELECT id, ? FROM chunks WHERE hash = ?", signs, hash);
   }
 
-  /** The vectors of another model are dropped. Gives whether there were any. */
+  /** Drops the vectors of any other model, and returns whether there were any. */
   useModel(id: string): boolean {
     return this.get("model") !== id && this.db.transaction(() => {
       this.set("model", id);
@@ -151,7 +151,7 @@ export class CodeTables {
     });
   }
 
-  /** Vectors outlive their chunks for a while, since a switch back to a branch needs them again. */
+  /** Vectors outlive their chunks for a while, because a switch back to a branch needs them again. */
   pruneVectors(): void {
     this.db.run(
       `DELETE FROM vectors WHERE (SELECT count(*) FROM vectors) > 2 * (SELECT count(*) FROM chunks) + 100
@@ -159,7 +159,7 @@ export class CodeTables {
     );
   }
 
-  /** Every embedded chunk's id, and in the same order their signs, end to end. */
+  /** Returns the ids of all embedded chunks, and their concatenated sign bits in the same order. */
   sketches(): { ids: number[]; signs: Uint8Array } {
     const { ids = "[]", signs } = this.db.get<{ ids: string; signs: Uint8Array | null }>(
       "SELECT json_group_array(chunk) AS ids, unhex(group_concat(signs, '')) AS signs FROM sketches",
@@ -175,13 +175,13 @@ export class CodeTables {
     return new Map(rows.map(({ id, vector }) => [id, new Int8Array(vector)]));
   }
 
-  /** The number of chunks that hold a term, counted no further than `most`. */
+  /** Counts the chunks that contain a term, up to `limit`. */
   chunkFrequency(term: string, limit: number): number {
     const sql = "SELECT count(*) AS chunks FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)";
     return this.db.get<{ chunks: number }>(sql, quote(term), limit)?.chunks ?? 0;
   }
 
-  /** By id, the BM25 scores of the best chunks that hold any of the terms. A term that is given twice counts twice. */
+  /** Returns the BM25 scores of the best chunks containing any of the terms, by id. A repeated term counts twice. */
   matching(terms: readonly string[], limit: number): Map<number, number> {
     const rows = !terms.length ? [] : this.db.all<{ id: number; score: number }>(
       `SELECT rowid AS id, -bm25(words, ${WEIGHTS}) AS score FROM words WHERE words MATCH ? ORDER BY 2 DESC LIMIT ?`,

@@ -5,11 +5,11 @@ export const FREE_MODELS = "*free";
 
 export interface Cooldown {
   server: string;
-  /** One model's name, or one of the two above. */
+  /** A model name, `ALL_MODELS` or `FREE_MODELS`. */
   models: string;
   kind: string;
   until: number;
-  /** 1 if the provider gave the time, and 0 if it is a guess. */
+  /** 1 if the provider reported the time, 0 if it is a guess. */
   stated: number;
 }
 
@@ -17,34 +17,28 @@ type Subject = { server: string; name: string; billing: string };
 
 const COVERING = "server = ? AND models IN (?, ?, ?)";
 
-/** The limits that any session has met, until they lift. */
+/** Stores the provider limits that any session has hit, until they expire. */
 export class Cooldowns {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
   add({ server, models, kind, until, stated }: Cooldown): void {
     this.db.run("DELETE FROM cooldowns WHERE until <= ?", this.now());
-    this.db.run(
-      "INSERT OR REPLACE INTO cooldowns VALUES (?, ?, ?, ?, ?)",
-      server,
-      models,
-      kind,
-      Math.ceil(until),
-      stated,
-    );
+    const sql = "INSERT OR REPLACE INTO cooldowns VALUES (?, ?, ?, ?, ?)";
+    this.db.run(sql, server, models, kind, Math.ceil(until), stated);
   }
 
-  /** The soonest to lift first. */
+  /** Sorted by expiry, soonest first. */
   all(): Cooldown[] {
     return this.db.all("SELECT * FROM cooldowns WHERE until > ? ORDER BY until", this.now());
   }
 
-  /** Of those that cover a model, the last to lift. */
+  /** Returns the longest-lasting cooldown that covers the model. */
   on(model: Subject): Cooldown | undefined {
     const sql = `SELECT * FROM cooldowns WHERE ${COVERING} AND until > ? ORDER BY until DESC`;
     return this.db.get(sql, ...keysOf(model), this.now());
   }
 
-  /** For a model that has answered. */
+  /** Clears the cooldowns of a model that has just responded. */
   lift(model: Subject): void {
     if (this.on(model)) this.db.run(`DELETE FROM cooldowns WHERE ${COVERING}`, ...keysOf(model));
   }

@@ -1,33 +1,33 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { fileError } from "../platform/files.ts";
 import { dirname } from "../platform/paths.ts";
-import { sleep } from "../util/time.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
+import { sleep } from "../util/time.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
-/** The longest that SQLite itself waits for a lock. It blocks the thread, and with it timers and signals. */
+/** SQLite's own lock wait blocks the thread, including timers and signals, so it is kept short. */
 const BUSY_SLICE_MS = 50;
-/** Another kolk holds its locks for less, so a shorter wait is not worth a word. */
+/** Another kolk process holds a lock for less than this, so shorter waits are not reported. */
 const SILENT_WAIT_MS = 300;
 const OPENING_WAIT_MS = 10_000;
 const STATEMENT_WAIT_MS = 5000;
 
-/** How a front end takes part in the wait for a database that another program has locked. */
+/** Controls how long to wait for a database that another process has locked. */
 export interface LockWait {
-  /** Ends the wait at opening. */
+  /** Cancels the wait while opening. */
   signal?: AbortSignal;
-  /** By `performance.now()`. It ends a statement's wait, during which no signal can arrive. */
+  /** A `performance.now()` time that ends a statement's wait, which is synchronous and cannot see `signal`. */
   deadline?: number;
-  /** Is called once in each wait that is not brief. */
+  /** Called once for each noticeable wait. */
   notify?(message: string): void;
-  /** At opening, it also waits for a writer that lets others read. */
+  /** Also wait for the write lock while opening. */
   toWrite?: boolean;
 }
 
-/** The one module that knows the SQLite driver. Every failure leaves it as one line with a remedy. */
+/** Wraps the SQLite driver, which no other module imports. Every failure becomes a one-line error with a fix. */
 export class Database {
   readonly #statements = new Map<string, StatementSync>();
-  /** Statements wait for a lock only once until a write succeeds, or each in turn would wait in full. */
+  /** After one timeout, statements fail fast until a write succeeds. Otherwise each would wait the full time. */
   #waitsForLocks = false;
   #isOpen = false;
 
@@ -52,11 +52,11 @@ export class Database {
         createPrivately(path);
         db = new DatabaseSync(path, { timeout: BUSY_SLICE_MS });
         db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-        // SQLite's own `lower` knows only ASCII.
+        // SQLite's built-in `lower` handles only ASCII.
         db.function("lowercase", { deterministic: true }, (text) => String(text ?? "").toLowerCase());
         const database = new Database(path, db, title, wait);
         database.#migrate(migrations);
-        // In the end it is opened all the same, since a command may only need to read.
+        // On the last try the database is opened anyway, because a command may only need to read.
         if (wait.toWrite && !isLastTry) probeWriteLock(db);
         database.#waitsForLocks = !isLastTry;
         database.#isOpen = true;
@@ -69,12 +69,12 @@ export class Database {
     }
   }
 
-  /** Gives the number of rows changed. */
+  /** Returns the number of rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
     return Number(this.#write(sql, values).changes);
   }
 
-  /** Gives the new row's id. */
+  /** Returns the new row's id. */
   insert(sql: string, ...values: SQLInputValue[]): number {
     return Number(this.#write(sql, values).lastInsertRowid);
   }
@@ -83,11 +83,17 @@ export class Database {
     return this.all<Row>(sql, ...values)[0];
   }
 
+  /** Parses the JSON in the `body` column of the first row. */
+  getJson<T>(sql: string, ...values: SQLInputValue[]): T | undefined {
+    const row = this.get<{ body: string }>(sql, ...values);
+    return row && JSON.parse(row.body);
+  }
+
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
     return this.#use(sql, (statement) => statement.all(...values)) as Row[];
   }
 
-  /** `work` is synchronous: SQLite blocks the thread, so no transaction may span an await. They may nest. */
+  /** `work` must be synchronous, so that no transaction spans an await. Transactions may nest. */
   transaction<T>(work: () => T): T {
     if (this.db.isTransaction) return work();
     this.run("BEGIN IMMEDIATE");
@@ -128,12 +134,12 @@ export class Database {
     }
   }
 
-  /** A file from a newer kolk opens as it is, since migrations only add. */
+  /** A database from a newer kolk opens unchanged, because migrations only add. */
   #migrate(migrations: readonly string[]): void {
     const version = (): number => this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
     if (version() >= migrations.length) return;
     this.transaction(() => {
-      // Read again under the write lock: another process may have got there first.
+      // The version is read again under the write lock, because another process may have migrated first.
       for (let done = version(); done < migrations.length; done++) {
         this.db.exec(`${migrations[done]}; PRAGMA user_version = ${done + 1}`);
       }
@@ -141,7 +147,7 @@ export class Database {
   }
 }
 
-/** Whether a database has no table but kolk's. It throws for a file that is none. */
+/** Whether all of a database's tables are kolk's. Throws if the file is not a database. */
 export function hasOnlyOwnTables(path: string): boolean {
   const db = new DatabaseSync(path, { readOnly: true, timeout: STATEMENT_WAIT_MS });
   try {
@@ -152,7 +158,7 @@ export function hasOnlyOwnTables(path: string): boolean {
   }
 }
 
-/** Whether another connection, in any process, has the database open. In WAL mode each holds a shared lock. */
+/** Whether another connection, in any process, has the database open. In WAL mode each one holds a shared lock. */
 export function isOpenElsewhere(path: string): boolean {
   let db: DatabaseSync | undefined;
   try {
@@ -170,7 +176,7 @@ function isLocked(error: unknown): boolean {
   return /database is locked/.test(messageOf(error instanceof KolkError ? error.cause : error));
 }
 
-/** Throws while another connection writes. Any other failure is left to the first real write. */
+/** Throws while another connection is writing. Other failures are left to the first real write. */
 function probeWriteLock(db: DatabaseSync): void {
   try {
     db.exec("BEGIN IMMEDIATE; ROLLBACK");
@@ -179,14 +185,14 @@ function probeWriteLock(db: DatabaseSync): void {
   }
 }
 
-/** Gives a function to call after each try that met the lock, which says whether to try again. */
+/** Returns a function to call after each locked attempt, which says whether to try again. */
 function startWaiting(file: string, longestMs: number, { notify }: LockWait): () => boolean {
   const started = performance.now();
-  let hasTold = false;
+  let hasNotified = false;
   return () => {
     const waited = performance.now() - started;
-    if (!hasTold && waited > SILENT_WAIT_MS) {
-      hasTold = true;
+    if (!hasNotified && waited > SILENT_WAIT_MS) {
+      hasNotified = true;
       notify?.(`Waiting for ${file}, which another program has locked.`);
     }
     return waited < longestMs;
@@ -208,9 +214,9 @@ export function isDamage(error: unknown): boolean {
 }
 
 const REMEDIES: readonly [RegExp, string][] = [
-  [DAMAGE, "it is damaged or not a database. Move it aside and kolk starts a new one"],
-  [/^table \w+ already exists/, "it is another program's database. Set storage.dbPath to a file of kolk's own"],
-  [/database is locked/, "another program holds it locked. Close that program and try again"],
+  [DAMAGE, "it is corrupt or not a database. Move it aside and kolk will create a new one"],
+  [/^table \w+ already exists/, "it is another program's database. Set storage.dbPath to a different file"],
+  [/database is locked/, "another program has locked it. Close that program and try again"],
   [/disk I\/O error/, "the disk is full or failing. Free some space and try again"],
   [/unable to open/, "it cannot be opened. Check its owner and mode, and the setting storage.dbPath"],
 ];

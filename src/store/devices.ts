@@ -4,7 +4,7 @@ import type { Database } from "./database.ts";
 
 const SELECT = "SELECT id, name, grant, session, paired_at FROM devices";
 
-/** The paired devices. A device's token is never stored, only its hash. */
+/** Stores the paired devices. Only the hash of a device's token is stored. */
 export class DeviceTable {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 

@@ -3,25 +3,21 @@ import type { Database } from "./database.ts";
 
 /** How many of a session's newest events can be replayed. */
 export const EVENTS_KEPT = 10_000;
-/** As a LIMIT, for SQLite. */
 const EVERY_ROW = -1;
 
-/** An event as it is stored, and as every wire carries it. */
+/** A serialized event, as it is stored and sent to clients. */
 export interface Frame {
   seq: number;
   text: string;
 }
 
+/** Stores each session's events, so that clients can replay them. */
 export class EventTable {
   constructor(private readonly db: Database) {}
 
   add(event: SessionEvent): void {
-    this.db.run(
-      "INSERT INTO events (session, seq, frame) VALUES (?, ?, ?)",
-      event.session,
-      event.seq,
-      JSON.stringify(event),
-    );
+    const sql = "INSERT INTO events (session, seq, frame) VALUES (?, ?, ?)";
+    this.db.run(sql, event.session, event.seq, JSON.stringify(event));
   }
 
   lastSeq(session: string): number {
@@ -29,12 +25,11 @@ export class EventTable {
       0;
   }
 
-  /** The newest event that belongs to a turn. */
   lastOfTurn(session: string): SessionEvent | undefined {
     return this.#newest(session, "frame ->> 'turn' IS NOT NULL");
   }
 
-  /** The newest event that starts a turn, or after which the conversation is another one. */
+  /** Returns the newest event that starts a turn or replaces the conversation. */
   lastFreshStart(session: string): SessionEvent | undefined {
     return this.#newest(
       session,
@@ -42,7 +37,6 @@ export class EventTable {
     );
   }
 
-  /** The newest event about an approval or a question. */
   lastOfPrompt(session: string, id: string): SessionEvent | undefined {
     const isPrompt = "frame ->> 'type' LIKE 'permission.%' OR frame ->> 'type' LIKE 'question.%'";
     return this.#newest(session, `frame ->> '$.data.id' = ? AND (${isPrompt})`, id);
@@ -63,7 +57,7 @@ export class EventTable {
     this.db.run(sql, session, turn);
   }
 
-  /** The newest event always stays, since the numbering goes on from it. */
+  /** The newest event is always kept, because numbering continues from it. */
   prune(session: string, kept = EVENTS_KEPT): void {
     this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - kept);
   }

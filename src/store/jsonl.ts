@@ -3,19 +3,18 @@ import { tryLock } from "../platform/lock.ts";
 import { basename, dirname, join } from "../platform/paths.ts";
 
 export interface Rotation {
-  /** A file of this size is set aside. */
+  /** The size at which the file is archived. The newest `kept` archives are retained. */
   bytes: number;
-  /** How many of those stay. */
   kept: number;
 }
 
 const NEWLINE = 10;
 
-/** A log that several processes append to. A line that cannot be written is dropped: a log never fails a turn. */
+/** Appends to a log that several processes share. Write errors are ignored, so logging never fails a turn. */
 export class JsonlFile {
   readonly #encoder = new TextEncoder();
   #file: Deno.FsFile | undefined;
-  /** The file's size after the last line from here. */
+  /** The file's size after this process's last write. */
   #end = 0;
 
   constructor(readonly path: string, private readonly rotation: Rotation = { bytes: 10_000_000, kept: 10 }) {}
@@ -37,7 +36,7 @@ export class JsonlFile {
     this.#end = 0;
   }
 
-  /** Only a full file is ever renamed, so the size also tells when another process has done that. */
+  /** Only full files are renamed, so the size also reveals a rotation by another process. */
   #withRoom(): { file: Deno.FsFile; size: number } {
     const file = this.#file ??= this.#open();
     const { size, nlink } = file.statSync();
@@ -46,7 +45,7 @@ export class JsonlFile {
     try {
       rotate(this.path, this.rotation);
     } catch {
-      // A file that grows on is better than a line that is lost.
+      // An oversized file is better than a lost line.
     }
     this.#file = this.#open();
     return { file: this.#file, size: this.#file.statSync().size };
@@ -58,7 +57,7 @@ export class JsonlFile {
   }
 }
 
-/** The files that a log has set aside, oldest first: `usage.1.jsonl`, `usage.2.jsonl` and so on. */
+/** Lists a log's archives, oldest first: `usage.1.jsonl`, `usage.2.jsonl` and so on. */
 export function archivesOf(path: string): { path: string; number: number }[] {
   return [...Deno.readDirSync(dirname(path))].flatMap(({ name }) => {
     const [, stem, number] = /^(.*)\.([1-9]\d{0,8})\.jsonl$/.exec(name) ?? [];
@@ -66,7 +65,7 @@ export function archivesOf(path: string): { path: string; number: number }[] {
   }).sort((a, b) => a.number - b.number);
 }
 
-/** An archive keeps its name for good, so that a reader never meets it twice. */
+/** Archives are never renumbered, so that a concurrent reader never reads one twice. */
 function rotate(path: string, { bytes, kept }: Rotation): void {
   const lock = tryLock(join(dirname(path), ".rotation.lock"));
   if (!lock) return;
@@ -80,7 +79,7 @@ function rotate(path: string, { bytes, kept }: Rotation): void {
   }
 }
 
-/** A crash or a full disk leaves a last line without its end. */
+/** A crash or a full disk can leave the last line without its newline. */
 function isTorn(file: Deno.FsFile, size: number): boolean {
   if (!size) return false;
   const last = new Uint8Array(1);

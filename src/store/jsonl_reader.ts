@@ -3,25 +3,25 @@ import { parseJson } from "../util/validate.ts";
 import { archivesOf } from "./jsonl.ts";
 
 export interface ReadOptions {
-  /** An archive that was last written before this time is not read. */
+  /** Skips archives last written before this time. */
   since?: number;
-  /** Only the lines that hold this are parsed. */
+  /** Only lines that contain this text are parsed. */
   containing?: string;
   signal?: AbortSignal;
 }
 
-/** Takes a line's JSON value, or undefined for a damaged line. */
+/** Receives a line's JSON value, or undefined for a corrupt line. */
 type Visit = (value: unknown) => void;
 
 const CHUNK_BYTES = 32 * 1024;
 /** Far more than any line that kolk writes. */
 const MAX_LINE_LENGTH = 64 * 1024;
-/** How each line starts. JSON escapes the quotes in a string, so no value can hold this. */
+/** Every line starts with this. JSON escapes quotes in strings, so it cannot occur inside a value. */
 const LINE_START = '{"ts":';
 
-/** Visits a log's lines, oldest first, through its archives, with one chunk in memory at a time. */
-export async function readLog(path: string, visit: Visit, reading: ReadOptions = {}): Promise<void> {
-  // Opened before the archives are listed, so that a rotation in between loses nothing.
+/** Streams the lines of a log and its archives, oldest first. */
+export async function readLog(path: string, visit: Visit, options: ReadOptions = {}): Promise<void> {
+  // The log is opened before the archives are listed, so that a rotation in between loses nothing.
   using current = openIfThere(path);
   const inode = current?.statSync().ino;
   for (const archive of ifThere(path, () => archivesOf(path)) ?? []) {
@@ -29,13 +29,13 @@ export async function readLog(path: string, visit: Visit, reading: ReadOptions =
     if (!file) continue;
     const { ino, mtime } = file.statSync();
     if (ino && ino === inode) break;
-    if (!mtime || mtime.getTime() >= (reading.since ?? 0)) await readLines(file, archive.path, visit, reading);
+    if (!mtime || mtime.getTime() >= (options.since ?? 0)) await readLines(file, archive.path, visit, options);
   }
-  if (current) await readLines(current, path, visit, reading);
+  if (current) await readLines(current, path, visit, options);
 }
 
-async function readLines(file: Deno.FsFile, path: string, visit: Visit, reading: ReadOptions): Promise<void> {
-  const { containing = "", signal } = reading;
+async function readLines(file: Deno.FsFile, path: string, visit: Visit, options: ReadOptions): Promise<void> {
+  const { containing = "", signal } = options;
   const take = (line: string): void => {
     if (line.includes(containing) && line.trim()) parseLine(line, visit);
   };
@@ -52,7 +52,7 @@ async function readLines(file: Deno.FsFile, path: string, visit: Visit, reading:
   }
 }
 
-/** A process may have appended a whole line right behind one that another had torn. */
+/** A process may have appended a complete line directly after another's partial line. */
 function parseLine(line: string, visit: Visit): void {
   const value = parseJson(line);
   visit(value);

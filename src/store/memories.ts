@@ -6,32 +6,31 @@ export interface Memory {
   category: string;
   /** From 0 to 1. */
   importance: number;
-  /** The one project that it holds for, or null for the user's own, which hold in all. */
+  /** The project that the memory belongs to, or null for a memory about the user. */
   project: string | null;
   created_at: number;
 }
 
 const COLUMNS = "id, content, category, importance, project, created_at";
-/** The category of the only memories that hold in every project. */
+/** Only memories in this category apply to every project. */
 export const USER_CATEGORY = "user";
 const KNOWN_IN = `present AND coalesce(project = ?1, category = '${USER_CATEGORY}')`;
 
-/** What the model has learned. A turn's changes keep its id, so that they are taken back with it. */
+/** Stores the model's long-term memories. Changes are tagged with their turn, so that undo reverts them. */
 export class Memories {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
-  /** The newest first. */
   knownIn(project: string, limit = -1): Memory[] {
     return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE ${KNOWN_IN} ORDER BY id DESC LIMIT ?2`, project, limit);
   }
 
-  /** Saved by 0.1.0 in a session that has been deleted, so that their project is not known. No model is given them. */
+  /** Lists memories that 0.1.0 saved in a since-deleted session. Their project is unknown, so no model receives them. */
   unassigned(): Memory[] {
     const sql = `SELECT ${COLUMNS} FROM memories WHERE present AND project IS NULL AND category <> ? ORDER BY id DESC`;
     return this.db.all(sql, USER_CATEGORY);
   }
 
-  /** It takes the place of one with the same words. Without a `turn`, the user saved it. */
+  /** Replaces any memory with the same text. `turn` is omitted when the user saves one. */
   save({ content, category, importance, project }: Omit<Memory, "id" | "created_at">, turn?: string): number {
     const { db } = this;
     return db.transaction(() => {
@@ -44,7 +43,7 @@ export class Memories {
     });
   }
 
-  /** Without a `turn` it is gone for good, and so are the earlier copies of it. */
+  /** Without a `turn`, the removal is permanent and includes earlier copies. */
   remove(id: number, turn?: string): void {
     if (turn) return void this.db.run("UPDATE memories SET present = 0, removed_in = ? WHERE id = ?", turn, id);
     this.db.run(
@@ -54,7 +53,7 @@ export class Memories {
     );
   }
 
-  /** Gives the number of memories that it changed. */
+  /** Returns the number of memories changed. */
   undo(turn: string): number {
     const sql = "UPDATE memories SET present = saved_in IS NOT ?1 WHERE ?1 IN (saved_in, removed_in)";
     return this.db.run(sql, turn);
@@ -65,7 +64,7 @@ export class Memories {
     return this.db.run(sql, turn);
   }
 
-  /** By id, those that this embedding model made. */
+  /** Returns the vectors made by this embedding model, by memory id. */
   vectors(project: string, model: string): Map<number, Float32Array> {
     const rows = this.db.all<{ id: number; vector: Uint8Array }>(
       `SELECT id, vector FROM memories WHERE ${KNOWN_IN} AND model = ?2`,
@@ -74,7 +73,6 @@ export class Memories {
     return new Map(rows.map(({ id, vector }) => [id, new Float32Array(vector.slice().buffer)]));
   }
 
-  /** Of every project. */
   withoutVector(model: string): Memory[] {
     return this.db.all(`SELECT ${COLUMNS} FROM memories WHERE present AND model IS NOT ? ORDER BY id DESC`, model);
   }

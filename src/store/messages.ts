@@ -12,7 +12,7 @@ export interface CompactionNode extends Compaction {
   parent: number | null;
 }
 
-/** What the model sees of a branch: the newest compaction, if any, the messages that it keeps, and those after it. */
+/** What the model sees of a branch: the newest compaction, the messages that it keeps, and the messages after it. */
 export interface Branch {
   compaction?: CompactionNode;
   nodes: MessageNode[];
@@ -32,7 +32,7 @@ interface Row {
   created_at: number;
 }
 
-/** A tree of immutable messages. A session is a pointer to one of them. */
+/** Stores messages as an immutable tree. A session is a pointer to one of its nodes. */
 export class MessageTree {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
@@ -43,7 +43,7 @@ export class MessageTree {
     );
   }
 
-  /** Reads back from `head` no further than the newest compaction. */
+  /** Reads back from `head` to the newest compaction. */
   branch(head: number | null): Branch {
     const rows = this.#path(head, "path.role <> 'compaction'");
     const [first, ...rest] = rows;
@@ -56,25 +56,25 @@ export class MessageTree {
     return { compaction, nodes: [...kept, ...rest.map(toNode)] };
   }
 
-  /** Every message that led to `head`, whole, as if nothing had been compacted. */
+  /** Returns every message that led to `head`, as if nothing had been compacted. */
   lineage(head: number | null): (MessageNode & { created_at: number })[] {
     return this.#path(head, "true").filter(({ role }) => role !== "compaction")
       .map((row) => ({ ...toNode(row), created_at: row.created_at }));
   }
 
-  #path(head: number | null, goesOnWhile: string): Row[] {
+  #path(head: number | null, condition: string): Row[] {
     return this.db.all<Row>(
       `WITH RECURSIVE path AS (
          SELECT * FROM messages WHERE id = ?
          UNION ALL
          SELECT m.* FROM messages m JOIN path ON m.id = path.parent
-         WHERE ${goesOnWhile}
+         WHERE ${condition}
        ) SELECT * FROM path ORDER BY id`,
       head,
     );
   }
 
-  /** The newest prompt or answer that holds `words`, for each session of a project. */
+  /** Finds the newest prompt or answer that contains `words` in each of a project's sessions. */
   search(project: string, words: string): SearchHit[] {
     return this.db.all<SearchHit>(
       `SELECT m.session, m.body ->> 'text' AS text, max(m.id) AS newest
@@ -86,7 +86,7 @@ export class MessageTree {
   }
 }
 
-/** The node as a compaction shows it. With no text, it is unchanged. */
+/** Applies a compaction's replacement text, if there is one. */
 export function shorten(node: MessageNode, text: string | undefined): MessageNode {
   if (text === undefined) return node;
   const { message } = node;

@@ -197,7 +197,7 @@ export const MIGRATIONS: readonly string[] = [
     paired_at INTEGER NOT NULL
   );`,
 
-  // A memory that is not the user's goes to the project of the turn that saved it.
+  // Assigns each memory that is not about the user to the project of the turn that saved it.
   `UPDATE memories SET project = origin.project
   FROM (
     SELECT turn, min(project) AS project FROM messages JOIN sessions ON sessions.id = messages.session
@@ -205,7 +205,7 @@ export const MIGRATIONS: readonly string[] = [
   ) AS origin
   WHERE origin.turn = saved_in AND memories.project IS NULL AND category <> 'user';`,
 
-  // A star in a rule from an approval also let writing options and further targets through.
+  // A star in an approved rule also allowed options that write, and additional targets.
   `UPDATE OR REPLACE kept_rules SET rule = substr(rule, 1, length(rule) - 2) || '@args)'
    WHERE approved AND rule LIKE 'allow bash(% *)' AND rule NOT IN ('allow bash(mkdir *)', 'allow bash(ls *)');`,
 

@@ -1,41 +1,32 @@
 import type { Database } from "./database.ts";
 
-/** What `/localia check` found out about one model on one server. */
+/** What `/localia check` measured for one model on one server. */
 export interface Profile {
-  /** How its calls arrived. */
+  /** How the model's tool calls arrived. */
   calls: "native" | "text" | "none";
-  /** It does better with the tools described in the prompt than offered through the server. */
+  /** The model does better with tools described in the prompt than with the server's tool support. */
   toolsInPrompt: boolean;
   edits: { landed: number; tried: number };
   guided: boolean;
-  /** Tokens a second. */
+  /** `reads` and `writes` are in tokens per second. */
   reads?: number;
   writes?: number;
 }
 
+/** Stores the profile of each checked model. */
 export class ModelProfiles {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
   get(endpoint: string, model: string): Profile | undefined {
-    const row = this.db.get<{ body: string }>(
-      "SELECT body FROM model_profiles WHERE endpoint = ? AND model = ?",
-      endpoint,
-      model,
-    );
-    return row && JSON.parse(row.body);
+    return this.db.getJson("SELECT body FROM model_profiles WHERE endpoint = ? AND model = ?", endpoint, model);
   }
 
   save(endpoint: string, model: string, profile: Profile): void {
-    this.db.run(
-      "INSERT OR REPLACE INTO model_profiles (endpoint, model, checked_at, body) VALUES (?, ?, ?, ?)",
-      endpoint,
-      model,
-      this.now(),
-      JSON.stringify(profile),
-    );
+    const sql = "INSERT OR REPLACE INTO model_profiles (endpoint, model, checked_at, body) VALUES (?, ?, ?, ?)";
+    this.db.run(sql, endpoint, model, this.now(), JSON.stringify(profile));
   }
 
-  /** Says whether there was one. */
+  /** Returns whether there was a profile. */
   forget(endpoint: string, model: string): boolean {
     return this.db.run("DELETE FROM model_profiles WHERE endpoint = ? AND model = ?", endpoint, model) > 0;
   }
@@ -43,7 +34,7 @@ export class ModelProfiles {
 
 const LOCAL_USE = "a local model was used";
 
-/** One `num_ctx` per endpoint and model, for all processes, because a change makes Ollama reload the model. */
+/** Stores one `num_ctx` per endpoint and model for all processes, because changing it makes Ollama reload the model. */
 export class ModelWindows {
   constructor(private readonly db: Database) {}
 
@@ -56,19 +47,18 @@ export class ModelWindows {
     if (!this.hasSeenLocalUse()) this.db.run("INSERT OR IGNORE INTO notices (notice) VALUES (?)", LOCAL_USE);
   }
 
-  /** A window on loopback also tells, for the use that came before it was noted. */
+  /** A stored window for a loopback server also counts, for use that predates the notice. */
   hasSeenLocalUse(): boolean {
     const sql = `SELECT 1 FROM notices WHERE notice = ? UNION
       SELECT 1 FROM model_windows WHERE endpoint LIKE '%//127.%' OR endpoint LIKE '%//localhost%'`;
     return this.db.get(sql, LOCAL_USE) !== undefined;
   }
 
-  /** Whether a model of this Ollama has ever been used. */
   hasAny(endpoint: string): boolean {
     return this.db.get("SELECT 1 FROM model_windows WHERE endpoint = ?", endpoint) !== undefined;
   }
 
-  /** Stores `proposed`, unless another process was first, and gives the window that holds. */
+  /** Stores `proposed` unless another process was first, and returns the stored window. */
   settle(endpoint: string, model: string, proposed: number): number {
     const sql = "INSERT OR IGNORE INTO model_windows (endpoint, model, num_ctx) VALUES (?, ?, ?)";
     this.db.run(sql, endpoint, model, proposed);
@@ -76,7 +66,7 @@ export class ModelWindows {
   }
 }
 
-/** What providers last said of their models, for all sessions. */
+/** Caches what providers report about their models, for all sessions. */
 export class ModelCatalogCache {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 

@@ -12,15 +12,15 @@ export interface Pause {
   plan: boolean;
   stopped: { reference: string; provider: string; server: string; name: string; billing: Billing; cloud?: boolean };
   limit: Limit;
-  /** The models that were recommended, as they were numbered. */
+  /** The recommended alternative models, in the order shown to the user. */
   chain: string[];
-  /** How often it has been taken up in vain. */
+  /** The number of failed attempts to resume. */
   misses: number;
 }
 
 export interface Resumption {
   pause: Pause;
-  /** Not on the session's model, but on the one that the user `picked`, or else on the first equivalent that takes it. */
+  /** Resume on another model: the one that the user `picked`, or else the first available equivalent. */
   elsewhere?: { picked: string | undefined };
 }
 
@@ -28,7 +28,7 @@ export type PausedTurn = Pick<Pause, "turn" | "prompt" | "shown" | "effort" | "p
 
 const NAME = "pause";
 
-/** It counts only while its turn is the last, so a new prompt or an undo ends it. */
+/** A pause is valid only while its turn is the latest, so a new prompt or an undo discards it. */
 export function pauseOf(store: Store, session: string): Pause | undefined {
   const pause = store.facts.get(session, NAME) as Pause | undefined;
   return pause && store.checkpoints.active(session)[0]?.turn === pause.turn ? pause : undefined;

@@ -2,11 +2,11 @@ import type { Database } from "./database.ts";
 
 export type CheckMemory = Pick<ProjectChecks, "kept" | "keep">;
 
-/** What is known of each project's check, by its command line as run from the project's root. */
+/** Remembers whether the user accepted each project's check command, as run from the project root. */
 export class ProjectChecks {
   constructor(private readonly db: Database) {}
 
-  /** Whether the user wants a check that kolk detected. Undefined until they have said. */
+  /** Returns undefined until the user has answered. */
   kept(project: string, command: string): boolean | undefined {
     const query = "SELECT kept FROM project_checks WHERE project = ? AND command = ?";
     const kept = this.db.get<{ kept: number | null }>(query, project, command)?.kept ?? undefined;
@@ -29,7 +29,7 @@ export class ProjectChecks {
     this.db.run("DELETE FROM project_checks WHERE project = ?", project);
   }
 
-  /** For a worktree: what is known of its project, to which it adds nothing. */
+  /** Returns a read-only view of a project's answers, for use in its worktrees. */
   borrowed(project: string): CheckMemory {
     return {
       kept: (_, command) => this.kept(project, command),

@@ -1,6 +1,6 @@
 import type { Database } from "./database.ts";
 
-/** `interrupted` is for what a crash left open. */
+/** `interrupted` marks what a crash left unfinished. */
 export type RunStatus = "queued" | "running" | "completed" | "failed" | "skipped" | "cancelled" | "interrupted";
 
 export interface RunRecord {
@@ -29,7 +29,7 @@ export interface TaskRecord extends NewTask {
   finished_at: number | null;
 }
 
-/** Orchestrated runs and their tasks. */
+/** Stores orchestrated runs and their tasks. */
 export class RunTable {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
@@ -61,27 +61,24 @@ export class RunTable {
     );
   }
 
-  /** Ends the tasks that are still open too. When a crash came is not known. */
+  /** Also ends the run's open tasks. An interrupted run gets no end time, because the time of the crash is unknown. */
   finish(run: string, status: RunStatus): void {
     const [rest, at] = status === "interrupted" ? [status, null] : ["cancelled", this.now()];
     this.db.transaction(() => {
       this.db.run(
         "UPDATE tasks SET status = ?, finished_at = ? WHERE run = ? AND status IN ('queued', 'running')",
-        rest,
-        at,
-        run,
+        ...[rest, at, run],
       );
       this.db.run("UPDATE runs SET status = ?, finished_at = ? WHERE id = ?", status, at, run);
     });
   }
 
-  /** Ends each run that is open although its session `isGone`. */
+  /** Marks each running run whose session `isGone` as interrupted. */
   settle(isGone: (session: string) => boolean): void {
     const open = this.db.all<RunRecord>("SELECT * FROM runs WHERE status = 'running'");
     for (const { id } of open.filter(({ session }) => isGone(session))) this.finish(id, "interrupted");
   }
 
-  /** The newest first. */
   inProject(project: string): RunRecord[] {
     return this.db.all(
       "SELECT runs.* FROM runs JOIN sessions ON sessions.id = runs.session WHERE project = ? ORDER BY runs.rowid DESC",

@@ -3,17 +3,16 @@ import type { Database } from "./database.ts";
 export interface SavedRule {
   scope: "session" | "project";
   rule: string;
-  /** 1 if it was kept at an approval, and 0 if it was typed. */
+  /** 1 if the rule was saved from an approval, 0 if the user typed it. */
   approved: number;
 }
 
 export type RuleOwners = Record<SavedRule["scope"], string>;
 
-/** The rules that the user keeps for a session or a project. They are here, since kolk writes nothing into a project. */
+/** Stores session and project permission rules. They live here because kolk writes no files of its own into a project. */
 export class SavedRules {
   constructor(private readonly db: Database) {}
 
-  /** Oldest first. */
   of({ session, project }: RuleOwners): SavedRule[] {
     return this.db.all(
       `SELECT scope, rule, approved FROM kept_rules
@@ -22,12 +21,12 @@ export class SavedRules {
     );
   }
 
-  add(holders: RuleOwners, { scope, rule, approved }: SavedRule): void {
+  add(owners: RuleOwners, { scope, rule, approved }: SavedRule): void {
     const sql = "REPLACE INTO kept_rules (scope, holder, rule, approved) VALUES (?, ?, ?, ?)";
-    this.db.run(sql, scope, holders[scope], rule, approved);
+    this.db.run(sql, scope, owners[scope], rule, approved);
   }
 
-  remove(holders: RuleOwners, scope: SavedRule["scope"], rule: string): void {
-    this.db.run("DELETE FROM kept_rules WHERE scope = ? AND holder = ? AND rule = ?", scope, holders[scope], rule);
+  remove(owners: RuleOwners, scope: SavedRule["scope"], rule: string): void {
+    this.db.run("DELETE FROM kept_rules WHERE scope = ? AND holder = ? AND rule = ?", scope, owners[scope], rule);
   }
 }

@@ -6,17 +6,16 @@ import { shelfOf } from "./checkpoints.ts";
 import type { Database } from "./database.ts";
 import { SEEN_FILES } from "./session_facts.ts";
 
-/** What a resumed session goes on with, unless a flag says otherwise. The permission tier is never kept. */
+/** The settings that a resumed session keeps unless a flag overrides them. The permission tier is never kept. */
 export interface Choices {
   mode: Mode;
   effort: Effort;
-  /** The model that the user named. */
   model?: string;
-  /** The endpoint that the user named by flag. */
+  /** The server given with `--base-url`. */
   baseUrl?: string;
-  /** The model that last answered, which a resume prefers when none is named. */
+  /** The model that last answered, which is preferred on resume if none is named. */
   lastModel?: string;
-  /** The user asked for the sandbox. It never overrides a setting that does. */
+  /** The user turned the sandbox on. False never overrides a setting that enables it. */
   sandbox?: boolean;
   plan?: boolean;
 }
@@ -29,7 +28,7 @@ export interface NewSession {
   cwd: string;
   title: string;
   choices: Choices;
-  /** Set for a subagent's, which is found only by its id. */
+  /** Set for a subagent's session, which is hidden from lists. */
   parent?: string | null;
 }
 
@@ -37,9 +36,9 @@ export interface SessionRecord extends NewSession, Usage {
   created_at: number;
   updated_at: number;
   head: number | null;
-  /** As its owner last wrote it. It means nothing while no process holds the session's lock. */
+  /** The last status that the owner wrote. It is stale if no process holds the session's lock. */
   status: Activity;
-  /** What a waiting session asks, in one line. */
+  /** The pending question, on one line. */
   pending: string | null;
 }
 
@@ -49,6 +48,7 @@ export const TITLE_LENGTH = 60;
 const REPLAYABLE_MS = 30 * 24 * 3600 * 1000;
 const NEWEST_FIRST = "ORDER BY updated_at DESC, rowid DESC";
 
+/** Stores sessions, with their settings, usage and frozen prompt prefixes. */
 export class SessionTable {
   constructor(private readonly db: Database, private readonly now: () => number) {}
 
@@ -59,7 +59,7 @@ export class SessionTable {
     );
   }
 
-  /** A new session whose head is the same message. No message is copied. */
+  /** Creates a session with the same head. Messages are shared, not copied. */
   fork(from: string, id: string, title: string): void {
     this.db.transaction(() => {
       this.db.run(
@@ -69,8 +69,7 @@ export class SessionTable {
       );
       this.db.run(
         "INSERT INTO preambles (session, mode, body) SELECT ?, mode, body FROM preambles WHERE session = ?",
-        id,
-        from,
+        ...[id, from],
       );
       this.db.run(
         "INSERT INTO session_facts SELECT ?, name, body FROM session_facts WHERE session = ? AND name = ?",
@@ -97,24 +96,23 @@ export class SessionTable {
     return this.#select("WHERE substr(id, 1, length(?1)) = ?1", prefix);
   }
 
-  /** One with no title has had no turn. */
+  /** Skips untitled sessions, which have had no turn. */
   latestIn(cwd: string): SessionRecord | undefined {
     return this.#select(`WHERE cwd = ? AND parent IS NULL AND title <> '' ${NEWEST_FIRST} LIMIT 1`, cwd)[0];
   }
 
-  /** Newest first, of one project or of all. */
   list(project?: string): SessionRecord[] {
     return project === undefined
       ? this.#select(`WHERE parent IS NULL ${NEWEST_FIRST}`)
       : this.#select(`WHERE project = ? AND parent IS NULL ${NEWEST_FIRST}`, project);
   }
 
-  /** The ids of those that were in a turn when their owner last wrote. */
+  /** Lists the ids of sessions whose last recorded status is "running". */
   running(): string[] {
     return this.db.all<{ id: string }>("SELECT id FROM sessions WHERE status = 'running'").map(({ id }) => id);
   }
 
-  /** Removes all that no other session needs. A fork keeps the messages and changes that it shares. */
+  /** Deletes a session, except for the messages and changes that it shares with a fork. */
   delete(id: string): void {
     const { db } = this;
     for (const child of this.#select("WHERE parent = ?", id)) this.delete(child.id);
@@ -165,7 +163,7 @@ export class SessionTable {
     this.db.run("UPDATE sessions SET status = ?, pending = ? WHERE id = ?", status, pending, id);
   }
 
-  /** Gives, once, the sessions that have been idle so long that their events can go. Messages are kept for good. */
+  /** Returns, once each, the sessions idle long enough to prune their events. Messages are never pruned. */
   retireIdle(): string[] {
     const sql = "UPDATE sessions SET replayable = 0 WHERE replayable AND updated_at < ? RETURNING id";
     return this.db.all<{ id: string }>(sql, this.now() - REPLAYABLE_MS).map(({ id }) => id);
@@ -179,7 +177,6 @@ export class SessionTable {
     );
   }
 
-  /** How much of its quotas the session has used, as it was stored. */
   quotaUse(id: string): string | undefined {
     return this.db.get<{ body: string }>("SELECT body FROM quota_use WHERE session = ?", id)?.body;
   }
@@ -195,7 +192,7 @@ export class SessionTable {
     return plain ? { ...prefix, guided: true } : prefix;
   }
 
-  /** It holds for the session and mode from now on, whatever a later kolk would write. */
+  /** The stored prefix is used for this session and mode from now on, even by later versions of kolk. */
   freezePrefix(id: string, mode: Mode | "guided", prefix: PromptPrefix): PromptPrefix {
     // The stored name of `guided` is `plain`.
     const body = JSON.stringify({ ...prefix, guided: undefined, plain: prefix.guided });

@@ -7,20 +7,20 @@ import { Checkpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
 import { Database, type LockWait } from "./database.ts";
 import { DeviceTable } from "./devices.ts";
-import { SessionFacts } from "./session_facts.ts";
 import { EventTable } from "./events.ts";
 import { CommandInbox } from "./inbox.ts";
-import { SavedRules } from "./saved_rules.ts";
 import { Memories } from "./memories.ts";
 import { MessageTree } from "./messages.ts";
 import { ModelCatalogCache, ModelProfiles, ModelWindows } from "./model_tables.ts";
 import { ProjectChecks } from "./project_checks.ts";
 import { RunTable } from "./runs.ts";
+import { SavedRules } from "./saved_rules.ts";
+import { SessionFacts } from "./session_facts.ts";
 import { SessionTable } from "./sessions.ts";
 
 const LOCK_RETRY_MS = 30;
 
-/** Everything that kolk keeps in its database, and the locks that say who owns each session. */
+/** Gives access to the database's tables, and to the locks that record which process owns each session. */
 export class Store {
   readonly sessions: SessionTable;
   readonly messages: MessageTree;
@@ -38,7 +38,7 @@ export class Store {
   readonly catalogs: ModelCatalogCache;
   readonly runs: RunTable;
   readonly devices: DeviceTable;
-  /** Beside the database, so that all who share it see the same locks. */
+  /** The locks are next to the database, so that every process using it sees the same ones. */
   readonly locksFolder: string;
 
   private constructor(readonly db: Database, readonly now: () => number) {
@@ -65,7 +65,7 @@ export class Store {
     return new Store(await Database.open(path, undefined, undefined, wait), now);
   }
 
-  /** Makes this process the session's owner. Undefined while another is. */
+  /** Locks the session for this process. Returns undefined if another process owns it. */
   own(session: string): Lock | undefined {
     try {
       Deno.mkdirSync(this.locksFolder, { recursive: true, mode: 0o700 });
@@ -75,7 +75,7 @@ export class Store {
     }
   }
 
-  /** Like `own`, for a session that others know: one who only looks at its lock holds it for an instant. */
+  /** Like `own`, but retries once, because `isOwned` in another process holds the lock for an instant. */
   async claim(session: string): Promise<Lock | undefined> {
     return this.own(session) ?? await sleep(LOCK_RETRY_MS).then(() => this.own(session));
   }
@@ -84,17 +84,15 @@ export class Store {
     return isLocked(join(this.locksFolder, session));
   }
 
-  /** Whether any session, in any process, is in the middle of a turn. */
   hasRunningTurn(): boolean {
     return this.sessions.running().some((id) => this.isOwned(id));
   }
 
-  /** Ends the runs that a crash left open. */
   closeInterruptedRuns(): void {
     this.runs.settle((session) => !this.isOwned(session));
   }
 
-  /** True only the first time that it is asked about a notice. */
+  /** Returns true only on the first call for each notice, across all sessions. */
   isFirstNotice(notice: string): boolean {
     return this.db.run("INSERT OR IGNORE INTO notices (notice) VALUES (?)", notice) > 0;
   }

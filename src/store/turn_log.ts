@@ -1,6 +1,6 @@
 export const EVENT_LOG = "events.jsonl";
 
-/** The lines of `logs/events.jsonl`. Each also has `ts`, `type`, `sessionId` and `turnId`, and never any content. */
+/** The fields of each line type in `logs/events.jsonl`. Lines also have `ts`, `type` and the ids, but never content. */
 export interface LogFields {
   llm_call: {
     iteration: number;

@@ -5,7 +5,7 @@ import { JsonlFile, type Rotation } from "./jsonl.ts";
 import type { UsageOrigin } from "./stats/usage_lines.ts";
 
 export const USAGE_LOG = "usage.jsonl";
-/** The record of what was spent is kept far longer than the other logs: for some two million requests. */
+/** Usage is kept much longer than other logs: about two million requests. */
 const ROTATION: Rotation = { bytes: 10_000_000, kept: 50 };
 
 type Request = UsageOrigin & { billing: string; mode: Mode; effort: Effort };
@@ -14,7 +14,7 @@ export type UsageLine =
   | Request & Usage & { type: "request"; latency_ms: number }
   | UsageOrigin & { type: "rating"; rating: number };
 
-/** `logs/usage.jsonl`: a line for each request and each rating. It never leaves the machine. */
+/** Records each request and rating in `logs/usage.jsonl`, which never leaves the machine. */
 export class UsageLog {
   readonly #file: JsonlFile;
 
@@ -33,12 +33,11 @@ export class UsageLog {
     this.add({ type: "request", ...request, input_tokens, output_tokens, cost_usd, latency_ms: duration_ms });
   }
 
-  /** The newest request of one of a session's turns. */
   async lastOf(session: string): Promise<UsageOrigin | undefined> {
     return await (await import("./stats/usage_lines.ts")).lastRequestOf(this.#file.path, session);
   }
 
-  /** By model, the mean. A turn counts with the rating that it was given last. */
+  /** Returns each model's mean rating, counting only the latest rating of each turn. */
   async ratings(): Promise<Map<string, number>> {
     return await (await import("./stats/usage_lines.ts")).meanRatings(this.#file.path);
   }

@@ -1,7 +1,7 @@
-/** The result of a look at the system, or undefined if it fails: a file may be closed to us, a process just gone. */
-export function tryOrUndefined<T>(look: () => T): T | undefined {
+/** For system calls that may fail harmlessly, as when a file is unreadable or a process has just exited. */
+export function tryOrUndefined<T>(action: () => T): T | undefined {
   try {
-    return look();
+    return action();
   } catch {
     return undefined;
   }
@@ -16,7 +16,6 @@ export function succeeds(attempt: () => void): boolean {
   }
 }
 
-/** None where the folder cannot be listed. */
 export function namesIn(folder: string): string[] {
   return tryOrUndefined(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
 }

@@ -1,4 +1,4 @@
-// Figures as /stats and the pages write them: short, and the same in every locale.
+// Compact, locale-independent number formats for /stats and the web pages.
 
 export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
@@ -8,12 +8,12 @@ export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** To three digits, as in 12.3k. */
+/** Rounds to three significant digits, as in 12.3k. */
 export function formatShort(count: number): string {
   return count.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }).replace("K", "k");
 }
 
-/** A sum under a cent gets the digits that it needs, so that it does not look free. */
+/** Amounts under a cent get extra digits, so that they do not look free. */
 export function formatCost(dollars: number): string {
   if (dollars > 0 && dollars < 0.00995) return dollars < 0.0001 ? "<$0.0001" : `$${dollars.toFixed(4)}`;
   if (dollars >= 1e6) return `$${formatShort(dollars)}`;

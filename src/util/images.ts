@@ -1,8 +1,8 @@
 export const MAX_IMAGE_BYTES = 5_000_000;
-/** How many of an image's first bytes tell its type. */
+/** How many leading bytes identify an image's type. */
 export const MAGIC_BYTES = 12;
 
-/** Those that every server with vision takes. */
+/** The formats that every server with vision accepts. */
 const TYPES: readonly [RegExp, string][] = [
   [/^\x89PNG/, "image/png"],
   [/^\xff\xd8\xff/, "image/jpeg"],

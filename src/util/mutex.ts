@@ -1,4 +1,4 @@
-/** Lets one piece of work in at a time, in the order of arrival. */
+/** Runs tasks one at a time, in order of arrival. */
 export class Mutex {
   #last: Promise<unknown> = Promise.resolve();
 
@@ -8,7 +8,7 @@ export class Mutex {
     return done;
   }
 
-  /** Settles when all that has arrived so far is through. */
+  /** Settles when all tasks queued so far have finished. */
   async drained(): Promise<void> {
     await this.#last;
   }

@@ -1,9 +1,9 @@
-/** Cuts text that arrives in pieces into lines. */
+/** Splits streamed text into lines. */
 export class LineSplitter {
-  /** What has come since the last line break. */
+  /** The text after the last line break. */
   unfinished = "";
 
-  /** Gives the lines that this piece ends. A line can have megabytes, so only the piece is searched. */
+  /** Returns the lines that `piece` completes. Lines can be megabytes long, so only the new piece is searched. */
   add(piece: string): string[] {
     const lines = piece.split("\n");
     lines[0] = this.unfinished + lines[0];
@@ -12,7 +12,7 @@ export class LineSplitter {
   }
 }
 
-/** Reads a program's output to its end, so that the program never waits for a reader. */
+/** Reads a process's output to the end, so that the process never blocks on a full pipe. */
 export async function drain(
   stream: ReadableStream<Uint8Array<ArrayBuffer>>,
   take: (text: string) => void,

@@ -1,15 +1,14 @@
-/** The text on one line of at most `limit` characters. */
 export function oneLine(text: string, limit: number): string {
   const flat = text.trimStart().slice(0, limit * 8).replace(/\s+/g, " ").trim();
   return wholeCharacters(flat.length <= limit ? flat : `${flat.slice(0, limit - 1)}…`);
 }
 
-/** Drops the half of a surrogate pair that a cut leaves, which would otherwise be encoded as U+FFFD. */
+/** Drops half a surrogate pair left by truncation, which would otherwise be encoded as U+FFFD. */
 export function wholeCharacters(text: string): string {
   return text.isWellFormed() ? text : text.replace(/\p{Surrogate}/gu, "");
 }
 
-/** Drops the rest of a UTF-8 character from the start of bytes that were cut, as by `tail -c`. */
+/** Drops a partial UTF-8 character from the start of truncated bytes, such as the output of `tail -c`. */
 export function fromCharacterStart(bytes: Uint8Array): Uint8Array {
   return bytes.subarray(Math.max(0, bytes.subarray(0, 4).findIndex((byte) => byte >> 6 !== 0b10)));
 }
@@ -18,13 +17,12 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The first few names, and how many more there are. */
 export function listed(names: readonly string[], most = 10): string {
   const shown = names.slice(0, most).map((name) => oneLine(name, 120)).join(", ");
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
-/** The text as a Markdown code block, which nothing in it can close. */
+/** Wraps text in a Markdown code block whose fence is longer than any in the text. */
 export function fenced(content: string): string {
   const longest = [...content.matchAll(/`+/g)].reduce((most, [run]) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
@@ -38,7 +36,7 @@ export function formatSize(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-/** The length of the text in UTF-8, which follows its cost in tokens better than its characters do. */
+/** Returns the UTF-8 length, which predicts the token count better than the character count does. */
 export function byteLength(text: string): number {
   return /[\u0080-\uffff]/.test(text) ? new TextEncoder().encode(text).length : text.length;
 }
@@ -46,17 +44,17 @@ export function byteLength(text: string): number {
 // deno-lint-ignore no-control-regex
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])/g;
 
-/** Drops colours, cursor moves and the other sequences meant for a terminal. */
+/** Removes colours, cursor movements and other terminal escape sequences. */
 export function stripEscapes(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "");
 }
 
-/** The text as one word of a shell command. */
+/** Quotes text as a single shell word. */
 export function quoteWord(word: string): string {
   return /^(?:~\/)?[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** The words of a line, where quotes and `\ ` keep spaces in. An apostrophe within a word is no quote. */
+/** Splits on whitespace, except inside quotes or after a backslash. An apostrophe within a word is not a quote. */
 export function splitWords(line: string): string[] {
   return (line.match(/(?:(?<![^\s=])(?:"[^"]*"|'[^']*')|\\ |\S)+/g) ?? []).map((word) =>
     word.replace(/(?<![^=])(?:"([^"]*)"|'([^']*)')|\\( )/g, "$1$2$3")

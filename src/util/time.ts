@@ -1,4 +1,3 @@
-/** Rejects with the signal's reason as soon as it aborts. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
@@ -14,18 +13,17 @@ export const sleep: Sleep = async (ms, signal) => {
   await within(ms, new Promise(() => {}), signal);
 };
 
-/** The longest delay that a timer takes; a longer one would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A timer with a longer delay would fire immediately. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Avoids `setTimeout`, whose first call loads Node's timers and so slows the launch. */
 export function startTimer(ms: number, action: () => void): () => void {
-  const timer = AbortSignal.timeout(ms > 0 ? Math.min(ms, LONGEST_TIMER_MS) : 0);
+  const timer = AbortSignal.timeout(ms > 0 ? Math.min(ms, MAX_TIMER_MS) : 0);
   const fire = (): void => action();
   timer.addEventListener("abort", fire);
   return () => timer.removeEventListener("abort", fire);
 }
 
-/** The work's result, or undefined if it takes longer than `ms`. */
 export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   const late = Promise.withResolvers<undefined>();
   const cancel = startTimer(ms, () => late.resolve(undefined));
@@ -37,7 +35,7 @@ export async function within<T>(ms: number, work: Promise<T>, signal?: AbortSign
   }
 }
 
-/** For waits that a test must not sit through. */
+/** Lets tests skip real waits. */
 export interface Clock {
   now(): number;
   sleep: Sleep;
@@ -45,14 +43,13 @@ export interface Clock {
 
 export const WALL_CLOCK: Clock = { now: Date.now, sleep };
 
-/** As the user's clock shows it, with the date unless that is today. */
+/** Formats a local time, with the date unless it is today. */
 export function timeOfDay(at: number, now: number): string {
   const [then, today] = [new Date(at), new Date(now)];
   const date = then.toDateString() === today.toDateString() ? "" : `${then.toDateString().slice(4, 10)} `;
   return date + then.toTimeString().slice(0, 5);
 }
 
-/** The date and the minute, as the user's clock shows them. */
 export function localTime(at: number): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }

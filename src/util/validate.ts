@@ -3,7 +3,7 @@ import english from "zod/v4/locales/en.js";
 
 export type Validated<T> = { value: T; problem?: undefined } | { problem: string };
 
-/** Checks a value from outside. A problem is one line that names each wrong key. */
+/** Validates outside input. `problem` is one line that names the invalid keys. */
 export function validate<T>(schema: z.ZodMiniType<T>, input: unknown): Validated<T> {
   const result = z.safeParse(schema, input, { error: describeIssue, reportInput: true });
   if (result.success) return { value: result.data };
@@ -23,7 +23,6 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Gives undefined for text that is not JSON. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -68,7 +68,7 @@ scenario("/doctor says what it found, with or without a server, and never a key"
   assert.match(found, /answers, with 1 model.*window of 32768.*"KOLK_API_KEY","set".*git version/);
   assert.ok(!found.includes(s.env.KOLK_API_KEY));
   s.server.stop();
-  assert.match(await said(await s.open(), "/doctor"), /✗ Nothing answers.*database/);
+  assert.match(await said(await s.open(), "/doctor"), /✗ Cannot connect.*database/);
 });
 
 scenario("a session is exported as Markdown or JSON, and over no file", async (s) => {

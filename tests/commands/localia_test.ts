@@ -58,7 +58,7 @@ scenario("/localia works with no Ollama, and with a server of another make", asy
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
   const { code, stdout } = await s.kolk("-p", "/localia");
   assert.equal(code, 0);
-  assert.match(stdout, /RAM[^]*Nothing answers at .*ollama serve/);
+  assert.match(stdout, /RAM[^]*Cannot connect to .*ollama serve/);
 });
 
 scenario("/localia says how it is used", async (s) => {
@@ -110,7 +110,7 @@ scenario("an error inside the stream, or its early end, fails the pull", async (
   const cases: [string[], RegExp][] = [
     [[line({ error: "pull model manifest: file does not exist" })], /Check the name/],
     [[layer(1e8), line({ error: "write: no space left on device" })], /no space left.*Free some disk/],
-    [[layer(1e8, 1e8)], /stopped before the end.*resume/],
+    [[layer(1e8, 1e8)], /download ended early.*resume/],
   ];
   for (const [frames, expected] of cases) {
     const { name } = library(s, 1e8, () => raw(...frames));

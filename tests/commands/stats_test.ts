@@ -161,7 +161,7 @@ Deno.test("a percentile is within 5% of the true one", () => {
 Deno.test("periods are read as people write them, and figures stay short and true", () => {
   const periods = ["", "ALL", "today", " 7 ", "30d", "90 Days"];
   assert.deepEqual(periods.map(parseDays), [undefined, undefined, 1, 7, 30, 90]);
-  for (const text of ["0", "-1", "1.5", "1e2", "3651", "7 8"]) assert.throws(() => parseDays(text), /is no period/);
+  for (const text of ["0", "-1", "1.5", "1e2", "3651", "7 8"]) assert.throws(() => parseDays(text), /Invalid period/);
   assert.equal([0, 1e-6, 0.0042, 0.00999, 1234.5].map(formatCost).join(" "), "$0.00 <$0.0001 $0.0042 $0.01 $1,234.50");
   assert.equal([999, 999_999, 1_234_567].map(formatShort).join(" "), "999 1M 1.23M");
   assert.equal([999.6, 9990, 150_000, 7.2e6].map(formatDuration).join(", "), "1.0 s, 10 s, 2.5 min, 2.0 h");

@@ -11,7 +11,7 @@ const SPENT = { ...BIG, script: () => quota() };
 scenario("a switch says why, on stderr in every format", async (s) => {
   endpoints(s, { a: SPENT, b: BIG }, { continuity: { mode: "on", select: "auto" } });
   const { stderr } = await s.kolk("-m", "a:big-70b", "--output-format", "json", "-p", "Go");
-  assert.match(stderr, /b:big-70b \(paid\) in place of a:big-70b, stopped by the account's quota, which resets at/);
+  assert.match(stderr, /b:big-70b \(paid\) instead of a:big-70b, stopped by the account's quota, which resets at/);
   assert.match((await s.kolk("-p", "/model")).stdout, /a:big-70b +\(paid, cooling until/);
 });
 
@@ -20,7 +20,7 @@ scenario("the block for a local model advises a number, and leaves out an Ollama
   endpoints(s, { loc: { ...SPENT, billing: "local" }, b: BIG });
   const { stderr } = await s.kolk("-m", "loc:big-70b", "-p", "Go");
   assert.match(stderr, /-p "\/continue <n>" switches to/);
-  assert.doesNotMatch(stderr, /Nothing answers/);
+  assert.doesNotMatch(stderr, /Cannot connect/);
 });
 
 scenario("an Ollama that has been used is named when it is stopped", async (s) => {
@@ -28,7 +28,7 @@ scenario("an Ollama that has been used is named when it is stopped", async (s) =
   const { open } = endpoints(s, { a: SPENT });
   await (await open(undefined)).turn("Hi");
   ollama.stop();
-  assert.match((await (await open("a:big-70b")).turn("Go")).reason!, /server: Nothing answers/);
+  assert.match((await (await open("a:big-70b")).turn("Go")).reason!, /server: Cannot connect/);
 });
 
 scenario("a vendor is asked again before it is set aside", async (s) => {

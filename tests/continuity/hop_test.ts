@@ -109,7 +109,7 @@ for (const [words, result] of [["c:", "From c."], ["Pause", ""], ["b:", ""]]) {
     assert.equal((await driver.turn("Go")).result, result);
     assert.match(JSON.stringify(driver.all("question.asked")), /the account's quota, which resets at/);
     assert.deepEqual(driver.all("question.asked").map(({ options }) => options), [
-      ["Go on with b:claude-sonnet-5 (paid)", "Go on with c:claude-sonnet-5 (paid)", "Pause, and resume later"],
+      ["Continue with b:claude-sonnet-5 (paid)", "Continue with c:claude-sonnet-5 (paid)", "Pause, and resume later"],
     ]);
   });
 }

@@ -20,7 +20,7 @@ Deno.test("an exit code and what was printed make one answer", () => {
     [1, "", /^failure=exited with 1: stderr$/],
     [1, deny, /^block=json$/],
     [0, { ...deny, decision: "approve" }, /^block=json/],
-    [0, { decision: "block" }, /^block=It gave no reason/],
+    [0, { decision: "block" }, /^block=No reason given/],
     [0, { Decision: "BLOCK", reason: "r", systemMessage: null }, /^block=r$/],
     [0, { decision: "approve" }, /^wish=allow$/],
     [0, { decision: "approve", hookSpecificOutput: { permissionDecision: "ask" } }, /^wish=ask$/],
@@ -32,7 +32,7 @@ Deno.test("an exit code and what was printed make one answer", () => {
     [0, { decision: "block", reason: { line: 3 } }, /^block=.* failure=.*reason/],
     [0, { continue: false, stopReason: 7 }, /^halt=.* failure=.*stopReason/],
     [0, { decision: "approve", hookSpecificOutput: { updatedInput: "ls" } }, /^failure=.*updatedInput/],
-    [0, "{'decision': 'block'}", /^failure=printed JSON that cannot be read$/],
+    [0, "{'decision': 'block'}", /^failure=printed invalid JSON$/],
   ];
   for (const [code, printed, expected] of cases) {
     const stdout = typeof printed === "string" ? printed : JSON.stringify(printed);
@@ -148,7 +148,7 @@ scenario("updatedInput counts in either spelling, whole or in part, and is check
 scenario("after a call a block is only told, and continue: false stops the turn on either side", async (s) => {
   const halt = prints({ continue: false, stopReason: "Enough" });
   s.settings(withHooks({ PostToolUse: "echo Lint failed >&2; exit 2" }));
-  assert.match((await s.calls([["write", { path: "b.txt", content: "x" }]]))[0]!, /^Created[^]*objects: Lint failed$/);
+  assert.match((await s.calls([["write", { path: "b.txt", content: "x" }]]))[0]!, /^Created[^]*reported a problem: Lint failed$/);
   for (const [event, content] of [["PreToolUse", null], ["PostToolUse", "raw\n"]] as const) {
     s.settings(withHooks({ [event]: halt }));
     const server = s.serve([WRITE, call("list", {})]);
@@ -170,5 +170,5 @@ scenario("`if` narrows a hook to the calls that its rule matches", async (s) => 
     ["write", { path: "src/a.md", content: "x" }],
     ["write", { path: "src/a.ts", content: "x" }],
   ]);
-  assert.deepEqual(results.map((told) => told.includes("A hook of the user's blocks")), [false, true, false, true]);
+  assert.deepEqual(results.map((told) => told.includes("A user hook blocked")), [false, true, false, true]);
 });

@@ -68,7 +68,7 @@ scenario("a hook that cannot be used costs only itself, and is named", async (s)
   for (const told of [warnings(driver), await run(driver, "/hooks")]) {
     assert.match(
       told,
-      /no valid regular.*\n(.*of the type "command".*\n){3}.*is empty.*\n.*no event PermissionRequest/,
+      /not a valid regular.*\n(.*of type "command".*\n){3}.*is empty.*\n.*unknown event PermissionRequest/,
     );
   }
 });

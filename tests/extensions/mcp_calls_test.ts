@@ -16,7 +16,7 @@ scenario("every kind of result reaches the model, bounded", async (s) => {
     [{ result: { content: [text("no row")], isError: true } }, /^The tool reports an error: no row$/, "failed"],
     [{ error: { code: -32602, message: "bad day" } }, /server fx failed: .*bad day\.$/, "failed"],
     [{ result: { content: "words" } }, /server fx failed: /, "failed"],
-    [giving(), /^\[It gave nothing\.\]$/],
+    [giving(), /^\[No output\.\]$/],
     [{ result: { content: [], structuredContent: { a: 1 } } }, /^\{"a":1\}$/],
     [giving({ type: "resource", resource: { uri: "a://b", text: "inside" } }), /^\[a:\/\/b\]\ninside$/],
     [giving({ type: "audio", mimeType: "audio/wav", data: "AAAA" }), /^\[audio\/wav, 3 .*, left out\]$/],

@@ -26,8 +26,8 @@ scenario("each server that cannot start is reported once, and the others work", 
     unset: [{ command: "sh", env: { A: "${NOT_SET}" } }, /the variable NOT_SET is not set/],
     nowhere: [{ ...fixture(s), cwd: "gone" }, /gone/],
     closed: [{ url: `http://127.0.0.1:${freePort()}/mcp` }, /refused/i],
-    other: [{ url: `${s.server.origin}/mcp` }, /answered 404/],
-    scheme: [{ url: "127.0.0.1/mcp" }, /no http or https address/],
+    other: [{ url: `${s.server.origin}/mcp` }, /returned 404/],
+    scheme: [{ url: "127.0.0.1/mcp" }, /not an http or https URL/],
     empty: [{}, /neither a command nor a url/],
     wrong: [{ command: "sh", args: "-c" }, /args/],
     number: [5, /object/],
@@ -60,7 +60,10 @@ for (const noise of ['Listening\n{"level":"info"}\n', "50%\r"]) {
     declare(s, { fx: fixture(s, { noise, flood: 2_000_000 }) });
     const driver = await s.open();
     for (const n of [1, 2]) assert.equal(await result(s, driver, "mcp__fx__echo", { n }), `echo {"n":${n}}`);
-    assert.equal(count(warnings(driver), "not MCP, which are ignored: Listening"), noise.endsWith("\n") ? 1 : 0);
+    assert.equal(
+      count(warnings(driver), "non-MCP output to stdout, which was ignored: Listening"),
+      noise.endsWith("\n") ? 1 : 0,
+    );
   });
 }
 
@@ -75,7 +78,7 @@ scenario("a server that dies in a call, or between two, is started again by the 
   assert.match(await result(s, driver, "mcp__fx__die"), /failed: it exited with code 3: Error: out of luck\.$/);
   assert.equal(await result(s, driver, "mcp__fx__echo"), "echo {}");
   Deno.kill(Number(recorded(s, "pids")[1]), "SIGKILL");
-  await until("the report", () => count(warnings(driver), "fx ended") === 2);
+  await until("the report", () => count(warnings(driver), "fx stopped") === 2);
   assert.equal(await result(s, driver, "mcp__fx__echo", { n: 2 }), 'echo {"n":2}');
   assert.deepEqual([recorded(s, "pids").length, count(recorded(s, "heard").join(), "die")], [3, 1]);
 });
@@ -100,7 +103,10 @@ for (const style of ["json", "stream", "sse"] as const) {
     declare(s, { bare: entry, fx: { ...entry, headers: { Authorization: "Bearer ${THE_TOKEN}" } } });
     const driver = await s.open();
     assert.equal(await result(s, driver, "mcp__fx__echo"), "echo {}");
-    assert.match(warnings(driver), /^The MCP server bare did not start: it answered 401, .*"headers".*no OAuth.*$/);
+    assert.match(
+      warnings(driver),
+      /^The MCP server bare did not start: it returned 401, .*"headers".*not support OAuth.*$/,
+    );
   });
 }
 
@@ -130,7 +136,7 @@ scenario("a call that an HTTP server may have begun is not sent twice, and a 429
   declare(s, { fx: (await httpFixture(s)).entry });
   const driver = await s.open();
   for (const status of [429, 500]) {
-    assert.match(await result(s, driver, "mcp__fx__echo", { status }), new RegExp(`it answered ${status}`));
+    assert.match(await result(s, driver, "mcp__fx__echo", { status }), new RegExp(`it returned ${status}`));
   }
   assert.deepEqual(recorded(s, "heard").filter((one) => /^(\d+|initialize|DELETE)$/.test(one)), [
     ...["initialize", "429", "500", "DELETE"],
@@ -196,7 +202,7 @@ scenario("a slow server is waited for 10 s, is named when it comes, and has 60 s
   await clock.pass(8000);
   assert.deepEqual([(await turn).status, loadedNames(s)], ["ok", []]);
   assert.match(notices(driver), /Waiting for MCP: never.*fx/);
-  assert.match(warnings(driver), /goes on while .* never.*fx/);
+  assert.match(warnings(driver), /Continuing while .* never.*fx/);
 
   s.write({ go: "" });
   await run(driver, "/mcp fx");

@@ -41,7 +41,7 @@ Deno.test("front matter is read as people write it", async () => {
 Deno.test("broken front matter is refused with its cause", async () => {
   const cases: [string, RegExp][] = [
     ["---\nname: x\nBody", /no closing ---/],
-    ["---\nname: x\njust words\n---\nBody", /no "key: value": just words/],
+    ["---\nname: x\njust words\n---\nBody", /not "key: value": just words/],
     ["---\ndescription: [open\n---\nBody", /\[ of description is never closed/],
     ["---\nuser-invocable: perhaps\n---\nBody", /must be true or false/],
     ["---\nname: ???\n---\nBody", /its name must/],

@@ -68,7 +68,7 @@ scenario("no skill replaces a built-in skill or a tool", async (s) => {
   for (const name of builtIn) assert.match(found!, new RegExp(`^(skill-)?${name}\\{args`, "m"));
   assert.match(`${file}${loaded}`, /CONTENT[^]*BODY of read/);
   assert.doesNotMatch(allSent(s), /(About|BODY of) (base|coder|memory|subagent)/);
-  assert.equal(count(await run(await s.open(), "/skills"), "a built-in skill has the name"), 4);
+  assert.equal(count(await run(await s.open(), "/skills"), "a built-in skill is also named"), 4);
 });
 
 scenario("a skill can be the user's alone, or the model's", async (s) => {

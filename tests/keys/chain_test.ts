@@ -17,7 +17,7 @@ scenario("the first link wins, and --why shows what it shadows", async (s) => {
   Object.assign(s.env, { GROQ_API_KEY: ` ${keyOf("groq", 1)}\r`, KOLK_API_KEY: keyOf("xai") });
   let [key, why] = await used();
   assert.equal(key, keyOf("groq", 1));
-  assert.match(why, /KOLK_API_KEY +passed over: it is a key of xAI\n.*is used\n.*shadowed by GROQ_API_KEY/);
+  assert.match(why, /KOLK_API_KEY +passed over: it is a key for xAI\n.*is used\n.*shadowed by GROQ_API_KEY/);
   s.env.KOLK_API_KEY = keyOf("groq", 2);
   [key, why] = await used();
   assert.equal(key, keyOf("groq", 2));
@@ -33,8 +33,8 @@ scenario("a service gets no key of another shape, and never a subscription token
     ANTHROPIC_API_KEY: `sk-ant-oat01-${PLAIN_KEY}`,
   });
   const reason = async (model: string) => (await (await open(s, { openai, anthropic }, { model })).turn("Go")).reason!;
-  assert.match(await reason("openai"), /no key for OpenAI.*\/key openai/);
-  assert.match(await reason("anthropic"), /ANTHROPIC_API_KEY holds a Claude subscription token/);
+  assert.match(await reason("openai"), /No API key for OpenAI.*\/key openai/);
+  assert.match(await reason("anthropic"), /ANTHROPIC_API_KEY contains a Claude subscription token/);
   assert.deepEqual([...openai.lookups, ...anthropic.lookups], []);
   await (await open(s, { openai }, { baseUrl: `${openai.origin}/v1/` })).turn("Go");
   assert.equal(bearer(openai.requests[0]!), PLAIN_KEY);
@@ -49,7 +49,7 @@ scenario("a new key holds from the next turn, and a removed one is gone", async 
   }
   assert.deepEqual(groq.requests.map(bearer), [keyOf("groq"), keyOf("groq", 1)]);
   await run(driver, "/key remove groq");
-  assert.match((await driver.turn("Go")).reason!, /no key for Groq/);
+  assert.match((await driver.turn("Go")).reason!, /No API key for Groq/);
   await run(driver, "/key remove groq", "failed");
 });
 
@@ -103,7 +103,7 @@ scenario("a key follows a redirect within its origin, and to no other port, in a
     "/moved": () => redirect(`${other.origin}/v1/models`),
   });
   const { reason } = await (await open(s, { anthropic }, { model: "anthropic" })).turn("Go");
-  assert.match(reason!, new RegExp(`redirects to ${other.origin}, and a key never follows`));
+  assert.match(reason!, new RegExp(`redirects to ${other.origin}, and keys are not forwarded`));
   assert.deepEqual(anthropic.lookups.map(({ headers }) => headers.get("x-api-key")), [key, key]);
   assert.equal(other.requests[0]!.body.model, "claude-sonnet-4-5");
   assertNoLeak(s, key, [...other.lookups, ...other.requests].map(({ headers }) => [...headers]));
@@ -111,5 +111,5 @@ scenario("a key follows a redirect within its origin, and to no other port, in a
 
 scenario("a redirect without end is an error", async (s) => {
   s.serve(() => redirect("/v1/chat/completions"));
-  assert.match((await s.turn()).reason!, /redirects without end/);
+  assert.match((await s.turn()).reason!, /redirects in a loop/);
 });

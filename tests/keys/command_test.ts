@@ -102,9 +102,9 @@ scenario("a damaged store is an error wherever a key is wanted, and stays as it 
     s.write({ [STORE]: content });
     const driver = await open(s, {}, { model: "groq" });
     for (const line of ["/key", "/key --why", `/key ${GROQ}`, "/key remove groq", "/key login"]) {
-      assert.match(await run(driver, line, "failed"), /credentials\.json is damaged.*move it away/);
+      assert.match(await run(driver, line, "failed"), /credentials\.json is corrupt.*move it aside/);
     }
-    assert.match((await driver.turn("Go")).reason!, /credentials\.json is damaged/);
+    assert.match((await driver.turn("Go")).reason!, /credentials\.json is corrupt/);
     assert.equal(s.read(STORE), content);
     assertNoLeak(s, GROQ, driver.events);
   }
@@ -144,7 +144,7 @@ scenario("a key on a mistyped line reaches no model, and a guest's reaches no in
   ];
   for (const { session } of [owner, guest]) {
     for (const prompt of [...slips, `/kye gpu ${PLAIN_KEY}`, `/ key gpu`]) {
-      await assert.rejects(session.send({ type: "turn.start", data: { prompt } }), /seems to hold a key/);
+      await assert.rejects(session.send({ type: "turn.start", data: { prompt } }), /appears to contain an API key/);
     }
   }
   await assert.rejects(owner.session.send({ type: "turn.start", data: { prompt: "key -", input: GROQ } }), /a key/);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { preparePaths } from "../../src/config/paths.ts";
 import { WALL_CLOCK } from "../../src/util/time.ts";
 import type { Limit } from "../../src/protocol/limit.ts";
-import { hostedProvider } from "../../src/providers/hosted/hosted_provider.ts";
+import { HostedProvider } from "../../src/providers/hosted/hosted_provider.ts";
 import type { ServiceName } from "../../src/providers/model_reference.ts";
 import { Store } from "../../src/store/store.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
@@ -21,7 +21,15 @@ async function providerOn(s: Scratch, name: ServiceName, server: ScriptedModel, 
   s.after(() => store.db.close());
   const addresses = { [name]: `${server.origin}/v1` };
   const unused = { settings: {}, start: () => assert.fail(), warn() {}, maskKey() {} };
-  return hostedProvider(name, { env, paths, store, clock: { ...WALL_CLOCK, now }, cwd: s.cwd, addresses, ...unused });
+  return new HostedProvider(name, {
+    env,
+    paths,
+    store,
+    clock: { ...WALL_CLOCK, now },
+    cwd: s.cwd,
+    addresses,
+    ...unused,
+  });
 }
 
 function session(s: Scratch, name: ServiceName, server: ScriptedModel, options: Parameters<typeof open>[2] = {}) {
@@ -61,7 +69,7 @@ scenario("OpenRouter's default is the strongest free coder that takes tools", as
   assert.equal((await picked(CLAUDE)).name, FREE);
   assert.equal((await picked("meta/llama-8b:free")).name, "meta/llama-8b:free");
   assert.equal((await provider.connect({ ...WISH, name: `${FREE}:online` }, signal)).billing, "paid");
-  await assert.rejects(provider.connect({ ...WISH, name: "sonnet" }, signal), /no model sonnet\. It has anthropic/);
+  await assert.rejects(provider.connect({ ...WISH, name: "sonnet" }, signal), /no model sonnet\. Did you mean anthropic/);
 });
 
 scenario("with no free model, OpenRouter picks none", async (s) => {
@@ -137,7 +145,7 @@ for (const [name, list, offered, picked, window] of LISTS) {
     assert.equal(bearer(server.requests[0]!), keyOf(name));
     assert.deepEqual(server.lookups.map(({ path }) => path), ["/v1/models"]);
     assert.equal(server.lookups[0]!.headers.has("anthropic-version"), name === "anthropic");
-    assert.equal(driver.all("warning").filter(({ message }) => /--max-cost cannot/.test(message)).length, 1);
+    assert.equal(driver.all("warning").filter(({ message }) => /--max-cost has no effect/.test(message)).length, 1);
     const offerings = await (await providerOn(s, name, server)).listModels(signal);
     assert.deepEqual(offerings.map(({ name }) => name), offered);
   });

@@ -57,7 +57,7 @@ scenario("a write that cannot be read back fails, and the old key stays", async 
   const driver = await session();
   await run(driver, `/key ${KEY} --backend keychain`);
   s.write({ "../mac/lossy": "" });
-  assert.match(await run(driver, `/key ${keyOf("groq", 1)}`, "failed"), /did not give the key back/);
+  assert.match(await run(driver, `/key ${keyOf("groq", 1)}`, "failed"), /could not be saved to the keychain/);
   await driver.turn("Go");
   assert.equal(bearer(groq.requests[0]!), KEY);
 });
@@ -71,11 +71,11 @@ scenario("a locked keychain, or a lost item, is never 'no key'", async (s) => {
   assert.match(await run(driver, "/key --why", "failed"), /is locked/);
   Deno.removeSync(s.path("../mac/locked"));
   Deno.removeSync(s.path(`../mac/items/${items()[0]}`));
-  assert.match((await driver.turn("Go")).reason!, /locked, or the item is gone/);
+  assert.match((await driver.turn("Go")).reason!, /locked or the item is missing/);
 });
 
 scenario("another system has no keychain", async (s) => {
-  assert.match(await run(await open(s), `/key --backend keychain ${KEY}`, "failed"), /Only macOS/);
+  assert.match(await run(await open(s), `/key --backend keychain ${KEY}`, "failed"), /only available on macOS/);
   assert.equal(s.read(STORE), null);
 }, Deno.build.os === "darwin");
 

@@ -7,7 +7,7 @@ scenario("a subscription token is not sent to a named server", async (s) => {
   s.env.KOLK_API_KEY = `sk-ant-oat01-${PLAIN_KEY}`;
   const { code, stderr } = await s.prompt("Hi");
   assert.deepEqual([code, s.server.requests.length, s.server.lookups.length], [2, 0, 0]);
-  assert.match(stderr, /KOLK_API_KEY holds a Claude subscription token/);
+  assert.match(stderr, /KOLK_API_KEY contains a Claude subscription token/);
 });
 
 scenario("a key in place of a variable's name is never shown, and a reserved name is a warning", async (s) => {

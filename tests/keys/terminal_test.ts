@@ -23,7 +23,7 @@ scenario("the full screen takes a key unseen, and keeps one on a line out of tra
   await ui.send(`/key ${XAI}`);
   await ui.shows(/\/key \[hidden\][^]*for xai/);
   await ui.send(XAI);
-  await ui.shows("seems to hold a key");
+  await ui.shows("appears to contain an API key");
   assertNoLeak(s, XAI, ui.text);
   await ui.type(UP + UP);
   await ui.shows(() => ui.draft === "First words");

@@ -86,7 +86,7 @@ scenario("a server on this machine gets no OpenRouter key, and its refusal says 
   s.env.KOLK_API_KEY = s.env.OPENROUTER_API_KEY = keyOf("openrouter");
   const { requests, lookups } = s.serve([fail(401, "No key")]);
   const { reason } = await s.turn();
-  assert.match(reason!, /KOLK_API_KEY is a key of OpenRouter, which goes to no other host/);
+  assert.match(reason!, /KOLK_API_KEY is a key for OpenRouter, so it is not sent to other hosts/);
   assert.equal(requests.length, 1);
   assert.ok([...requests, ...lookups].every(({ headers }) => !headers.has("authorization")));
 });

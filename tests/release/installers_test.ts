@@ -175,7 +175,7 @@ scenario("install.sh knows its own program on the PATH, by a link or another spe
 
 scenario("install.sh makes no folder named ~, nor one that no PATH can hold", async (s) => {
   const site = await serve(s);
-  for (const [folder, said] of Object.entries({ "~bob/bin": /as a full path/, "a:b": /has a colon/ })) {
+  for (const [folder, said] of Object.entries({ "~bob/bin": /to a full path/, "a:b": /has a colon/ })) {
     s.env.KOLK_INSTALL_DIR = folder;
     assert.match((await pipe(s, site).done).stderr, said);
   }
@@ -188,7 +188,7 @@ scenario("the checkout's install.sh needs an address, and takes the key beside i
   const site = await serve(s);
   const script = s.read(join(CHECKOUT, "install.sh"))!;
   s.write({ "install.sh": script, "release.pub": `${site.signer.publicKey}\r\n` });
-  assert.match((await s.spawn(["sh", "install.sh"]).done).stderr, /names no place.*Set KOLK_RELEASE_URL/);
+  assert.match((await s.spawn(["sh", "install.sh"]).done).stderr, /has no release URL.*Set KOLK_RELEASE_URL/);
   s.env.KOLK_RELEASE_URL = `${site.url}/`;
   assert.match((await s.spawn(["sh"], script).done).stderr, /has no key/);
   assert.deepEqual(site.requests, []);

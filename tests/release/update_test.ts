@@ -17,7 +17,7 @@ async function installed(s: Scratch) {
   Deno.chmodSync(path, 0o750);
   const build = { ...BUILD, version: "1.0.0", releaseUrl: site.url, publicKey: site.signer.publicKey };
   const start = (over = {}, prefix: string[] = []) => {
-    const parts = { wish: "install", build, installation: { kind: "compiled", path }, ...over };
+    const parts = { action: "install", build, installation: { kind: "compiled", path }, ...over };
     return s.spawn([...prefix, ...UPDATER, JSON.stringify(parts)]);
   };
   const assertRefused = async (run: ReturnType<typeof start>, said: RegExp) => {
@@ -30,7 +30,7 @@ async function installed(s: Scratch) {
 
 scenario("an update looks first if asked, replaces the file once, and keeps its mode", async (s) => {
   const { site, path, start } = await installed(s);
-  assert.match((await start({ wish: "check" }).done).stdout, /2\.0\.0 is out, and you have 1\.0\.0/);
+  assert.match((await start({ action: "check" }).done).stdout, /2\.0\.0 is available \(you have 1\.0\.0/);
   assert.equal(s.read(path), OLD);
   assert.match((await start().done).stdout, /from 1\.0\.0 to 2\.0\.0\. Restart/);
   assert.deepEqual([s.read(path), treeOf(dirname(path))], [programOf("2.0.0", ASSET), ["kolk"]]);
@@ -48,7 +48,7 @@ scenario("an update does not replace another program that has taken kolk's place
   const other = "#!/bin/sh\necho 'mytool 3'\n";
   s.write({ [path]: other });
   const { code, stderr } = await start().done;
-  assert.match(stderr, /does not answer as kolk does/);
+  assert.match(stderr, /does not appear to be kolk/);
   assert.deepEqual([code, s.read(path)], [1, other]);
 });
 
@@ -95,13 +95,13 @@ scenario("a full disk, Ctrl+C or a kill leaves the old program, and the next upd
 
 scenario("KOLK_RELEASE_URL goes before the stamp, may be a folder, and its password is never shown", async (s) => {
   const { site, build, start, assertRefused } = await installed(s);
-  await assertRefused(start({ build: { ...build, releaseUrl: undefined } }), /names no place.*KOLK_RELEASE_URL/);
+  await assertRefused(start({ build: { ...build, releaseUrl: undefined } }), /has no release URL.*KOLK_RELEASE_URL/);
   await assertRefused(start({ build: { ...build, publicKey: undefined } }), /has no key/);
   s.env.KOLK_RELEASE_URL = "releases.test/kolk";
   await assertRefused(start(), /must start with https/);
   assert.deepEqual(site.requests, []);
   s.env.KOLK_RELEASE_URL = `${site.url.replace("//", "//me:hunter2@")}/wrong`;
-  await assertRefused(start(), /^Cannot download http:\/\/127\S+\/wrong\/CHECKSUMS.sig: the server answered 404/);
+  await assertRefused(start(), /^Cannot download http:\/\/127\S+\/wrong\/CHECKSUMS.sig: the server returned 404/);
   s.env.KOLK_RELEASE_URL = ` file://${site.folder}/ `;
   assert.match((await start().done).stdout, /^Updated/);
 });
@@ -109,7 +109,7 @@ scenario("KOLK_RELEASE_URL goes before the stamp, may be a folder, and its passw
 scenario("a server that falls silent is given up", async (s) => {
   const site = await Publisher.open(s, "2.0.0");
   site.cut(ASSET, "hang");
-  await assert.rejects(new ReleaseSite(site.url, new AbortController().signal, 50).text(ASSET, 1000), /is silent/);
+  await assert.rejects(new ReleaseSite(site.url, new AbortController().signal, 50).text(ASSET, 1000), /stopped responding/);
 });
 
 scenario("an update removes the unpacked builds that nothing runs from", async (s) => {

@@ -4,9 +4,9 @@ import { update } from "../../src/release/update.ts";
 
 const stop = new AbortController();
 Deno.addSignalListener("SIGINT", () => stop.abort(new Error("Stopped.")));
-const { wish, ...parts } = JSON.parse(Deno.args[0]!);
+const { action, ...deps } = JSON.parse(Deno.args[0]!);
 try {
-  console.log(await update(wish, { ...parts, env: Deno.env.toObject(), signal: stop.signal, progress() {} }));
+  console.log(await update(action, { ...deps, env: Deno.env.toObject(), signal: stop.signal, progress() {} }));
 } catch (error) {
   console.error(messageOf(error));
   Deno.exit(1);

@@ -94,7 +94,7 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   await api.refuses(400, /message: missing/, "/chat/stream", {});
   await api.refuses(400, /message: empty/, "/chat", { message: " \n" });
   await api.refuses(400, /expected object/, "/sessions", "[]");
-  await api.refuses(400, /hold a key/, "/chat", { message: `sk-${"a1".repeat(20)}` });
+  await api.refuses(400, /contain an API key/, "/chat", { message: `sk-${"a1".repeat(20)}` });
   await api.refuses(404, /Session "nope" not found/, "/chat", { session: "nope", message: "Hi" });
   await api.refuses(404, /Session ".*" not found/, "/chat", { session: "", message: "Hi" });
   for (const end of ["", "/messages", "/events"]) {

@@ -34,9 +34,9 @@ scenario("opening goes on when the lock is released, and a later lock is waited 
   s.after(() => db.close());
   const writer = lock(s, LOCKS.writer);
   const write = () => db.run("INSERT INTO notices (notice) VALUES ('a')");
-  assert.throws(write, /holds it locked/);
+  assert.throws(write, /has locked it/);
   wait.deadline = Infinity;
-  assert.throws(write, /holds it locked/);
+  assert.throws(write, /has locked it/);
   assert.equal(waits, 2);
   writer.close();
   assert.equal(write(), 1);

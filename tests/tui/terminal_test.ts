@@ -126,7 +126,7 @@ scenario("with no model, one screen says what to do, and goes once there is one"
   s.env.OLLAMA_HOST = `127.0.0.1:${port}`;
   const ui = new Ui(s, KOLK);
   await ui.shows(
-    new RegExp(`Nothing answers at http://127.0.0.1:${port}[^]*ollama pull[^]*/key[^]*subscription`),
+    new RegExp(`Cannot connect to http://127.0.0.1:${port}[^]*ollama pull[^]*/key[^]*subscription`),
   );
   const { origin } = s.serve([], { wire: "ollama" });
   const relay = Deno.serve(

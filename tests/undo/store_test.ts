@@ -101,7 +101,7 @@ scenario("damaged content is never restored, the renamed file stays, and the con
   await act(s, driver, [bash("mv a.txt b.txt")]);
   using db = new DatabaseSync(join((await parts(s)).snapshots.folder, "contents.db"));
   db.exec("UPDATE contents SET data = CAST('CONTENT' AS BLOB) WHERE CAST(data AS TEXT) = 'content'");
-  assert.match(await failed(driver, "/undo"), /Cannot restore a.txt: its saved copy is missing or damaged[^]*b.txt/);
+  assert.match(await failed(driver, "/undo"), /Cannot restore a.txt: its saved copy is missing or corrupt[^]*b.txt/);
   assert.deepEqual([s.read("a.txt"), s.read("b.txt")], [null, "content"]);
   await act(s, driver, [bash("rm b.txt")]);
   await said(driver, "/undo");

@@ -61,7 +61,7 @@ scenario("claude is stopped where a key would pay, or where it would not put its
   const driver = await claude.open();
   assert.match((await driver.turn("Go")).reason!, /charge this to apiKeyHelper.*\/plogin claude/);
   claude.change({ greeting: { hooks_applied: false } });
-  assert.match((await driver.turn("Go")).reason!, /will not put its calls to kolk/);
+  assert.match((await driver.turn("Go")).reason!, /will not submit its tool calls to kolk/);
   assert.deepEqual(claude.prompts, []);
   claude.change({ greeting: {}, keySource: "/login managed key" });
   assert.match((await driver.turn("Go")).reason!, /charge this to \/login managed key/);

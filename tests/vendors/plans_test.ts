@@ -25,7 +25,7 @@ scenario("a model is listed, then verified, then gone and refused by name", asyn
   await driver.command("/plogin codex --exited 0");
   assert.deepEqual(await states(), ["codex:gpt-10|listed", "codex:gpt-9|listed", "codex:gpt-9-mini|gone"]);
   assert.match((await rows(driver, "/model codex:gpt-9-mini")).join(), /codex no longer lists gpt-9-mini/);
-  assert.match((await rows(driver, "/model codex:--oss")).join(), /no model's name/);
+  assert.match((await rows(driver, "/model codex:--oss")).join(), /Invalid model name/);
   codex.change({ models: [] });
   await driver.command("/plogin codex --exited 0");
   assert.equal((await states())[0], "codex:gpt-10|listed", "an empty list bars nothing");
@@ -131,7 +131,7 @@ scenario("a plan's model in the spelling of other tools is answered with kolk's"
   assert.match(await stderrFor("-m", "claude-opus"), /has no model claude-opus.* write claude:opus\./);
   assert.doesNotMatch(await stderrFor("-m", "claude-distilled-7b"), /subscription/);
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
-  assert.match(await stderrFor("-m", "Codex-gpt-9"), /Nothing answers.* write codex:gpt-9\./);
+  assert.match(await stderrFor("-m", "Codex-gpt-9"), /Cannot connect.* write codex:gpt-9\./);
 
   const served = { data: [{ id: "claude-sonnet" }] };
   const api = ["--base-url", s.serve([], { routes: { "/v1/models": served } }).origin];
@@ -157,6 +157,6 @@ scenario("a codex with a provider of the user's own is not turned to unasked, wh
   const codex = new StandIn(s, "codex", { signIn: "plan", turns: [codexSays("Hi")] });
   s.write({ "../home/.codex/config.toml": 'model_provider = "own"' });
   s.env.OLLAMA_HOST = `127.0.0.1:${freePort()}`;
-  assert.match((await s.kolk("-p", "Go")).stderr, /Nothing answers/);
+  assert.match((await s.kolk("-p", "Go")).stderr, /Cannot connect/);
   assert.deepEqual(codex.runs, []);
 });

@@ -1,4 +1,4 @@
-// Calls as the hooks of other programs expect them, and the way back.
+// Converts tool calls and messages to and from the format that Claude Code and Julia Code hooks expect.
 import { absolutePath, join, resolve } from "../../platform/paths.ts";
 import type { Arguments, Message } from "../../protocol/messages.ts";
 import type { Call } from "../../tools/pipeline/pipeline.ts";
@@ -28,12 +28,12 @@ const OTHER_KEYS = new Map(Object.entries<Record<string, string>>({
   todo: { items: "todos" },
 }));
 
-/** Claude Code's comes first, for a hook whose matcher does not tell which it knows. */
+/** Lists a tool's names. Claude Code's comes first, as the default for a hook without a specific matcher. */
 export function namesOf(tool: string): string[] {
   return tool.startsWith("mcp__") ? [tool, tool.slice("mcp__".length)] : [...OTHER_NAMES.get(tool) ?? [], tool];
 }
 
-/** The arguments under both names. `file_path` is absolute. */
+/** Returns the arguments under both kolk's and Claude Code's names. `file_path` is absolute. */
 export function toolInput({ name, args }: Call, from: { cwd: string; home: string }): Arguments {
   const twins = Object.entries(OTHER_KEYS.get(name) ?? {}).filter(([own]) => own in args).map(([own, other]) => [
     other,
@@ -42,19 +42,19 @@ export function toolInput({ name, args }: Call, from: { cwd: string; home: strin
   return { ...args, ...Object.fromEntries(twins) };
 }
 
-/** Hooks hand back all that they were `given`, or a part, so only what one of them changed counts. */
+/** A hook may return all or part of its input, so only the values that differ from `given` count as updates. */
 export function updatedArguments({ name, args }: Call, given: Arguments, updates: readonly Arguments[]): Arguments {
   const ownKeys = new Map(Object.entries(OTHER_KEYS.get(name) ?? {}).map(([own, other]) => [other, own]));
   const changes = updates.flatMap((update) => Object.entries(update))
     .filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(given[key]))
     .map(([key, value]) => [ownKeys.get(key) ?? key, value]);
-  // An MCP tool's arguments have one spelling, so there a hook can also take one away.
+  // An MCP tool's arguments have no aliases, so a hook can also remove one by omitting it.
   const kept = Object.entries(args)
     .filter(([key]) => !name.startsWith("mcp__") || updates.every((update) => key in update));
   return Object.fromEntries([...kept, ...changes]);
 }
 
-/** The conversation as a file for hooks to read, in the lines that those of Claude Code expect. */
+/** Writes the conversation to a file for hooks to read, in Claude Code's transcript format. */
 export class HookTranscript {
   readonly #path: string;
   #written: { count: number; last: Message | undefined } | undefined;
@@ -63,7 +63,6 @@ export class HookTranscript {
     this.#path = join(deps.paths.logs, `transcript-${deps.session.id}.jsonl`);
   }
 
-  /** Brings it up to date, and gives its path. */
   current(): string {
     const messages = this.deps.messages();
     const written = this.#written;

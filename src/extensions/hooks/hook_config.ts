@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { matchChoice } from "../../protocol/choices.ts";
+import type { Rule } from "../../safety/rules.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { listed, oneLine, quoteWord } from "../../util/text.ts";
 import { isRecord } from "../../util/validate.ts";
-import type { Rule } from "../../safety/rules.ts";
 import { translateRule } from "../claude_rules.ts";
-import { entriesOf, inMilliseconds, validateLoosely } from "../loose.ts";
 import type { ExtensionConfig } from "../deps.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
+import { entriesOf, inMilliseconds, validateLoosely } from "../loose.ts";
 
 export const HOOK_EVENTS = [
   "SessionStart",
@@ -27,22 +27,20 @@ export interface Hook {
   matcher: string;
   command: string;
   timeoutMs: number;
-  /** A failure or a timeout counts as a no. */
+  /** A failure or timeout blocks the action. */
   failsClosed: boolean;
-  /** Nothing waits for it, so it decides nothing. */
+  /** The hook is not awaited, so it cannot block anything. */
   inBackground: boolean;
-  /** It runs only for the calls that this would deny. */
+  /** The hook runs only for calls that this deny rule matches. */
   condition?: Rule;
-  /** Shown when it takes a while. */
   statusMessage?: string;
   file: string;
-  /** As its file has it. */
   entry: unknown;
 }
 
 const groupSchema = z.object({ matcher: z.optional(z.string()), hooks: z.optional(z.array(z.unknown())) });
 const commandSchema = z.object({
-  type: z.optional(z.enum(["command"], 'kolk runs only hooks of the type "command"')),
+  type: z.optional(z.enum(["command"], 'only hooks of type "command" are supported')),
   command: z.string().check(z.regex(/\S/, "is empty")),
   args: z.optional(z.array(z.string())),
   timeout: z.optional(z.number().check(z.positive())),
@@ -52,7 +50,7 @@ const commandSchema = z.object({
   statusMessage: z.optional(z.string()),
 });
 
-/** A file's hooks, and why any is left out. */
+/** Parses a file's hooks, with a warning for each one that is skipped. */
 export function hooksIn(
   { file, hooks: table }: Pick<ExtensionConfig, "file" | "hooks">,
 ): { hooks: Hook[]; problems: string[] } {
@@ -63,14 +61,13 @@ export function hooksIn(
       .map((hook) => typeof hook === "string" ? `${event}: ${hook}` : hook);
   });
   const unknown = entriesOf(table).map(([name]) => name).filter((name) => !matchChoice(HOOK_EVENTS, name));
-  if (unknown.length) found.push(`kolk has no event ${listed(unknown)}`);
+  if (unknown.length) found.push(`unknown event ${listed(unknown)}`);
   return {
     hooks: found.filter((hook) => typeof hook !== "string"),
-    problems: found.filter((hook) => typeof hook === "string").map((why) => `A hook in ${file} is left out: ${why}.`),
+    problems: found.filter((hook) => typeof hook === "string").map((why) => `A hook in ${file} was skipped: ${why}.`),
   };
 }
 
-/** In one line, with the whole command. */
 export function describeHook({ event, matcher, condition, timeoutMs, inBackground, command }: Hook): string {
   const terms = [
     matcher,
@@ -84,9 +81,9 @@ export function describeHook({ event, matcher, condition, timeoutMs, inBackgroun
 function groupOf(event: HookEvent, group: unknown, file: string): (Hook | string)[] {
   const checked = validateLoosely(groupSchema, group);
   if (checked.problem !== undefined) return [checked.problem];
-  // People also write the command beside its matcher.
+  // A command may also be written directly next to its matcher, without a `hooks` list.
   const { matcher = "", hooks = [group] } = checked.value;
-  if (!isValidMatcher(matcher)) return [`the matcher ${oneLine(matcher, 80)} is no valid regular expression`];
+  if (!isValidMatcher(matcher)) return [`the matcher ${oneLine(matcher, 80)} is not a valid regular expression`];
   return hooks.map((entry) => {
     const checked = validateLoosely(commandSchema, entry);
     if (checked.problem !== undefined) return checked.problem.replace(/; command: missing$/, "");
@@ -107,7 +104,7 @@ function groupOf(event: HookEvent, group: unknown, file: string): (Hook | string
   });
 }
 
-/** Each program's files keep its own default. Nobody should wait long to leave. */
+/** Claude Code's files keep its default timeouts. SessionEnd is short, so that exiting is never slow. */
 function defaultSeconds(event: HookEvent, file: string): number {
   if (event === "SessionEnd") return 5;
   const isClaudes = /\/\.claude\/[^/]+$/.test(file);
@@ -115,7 +112,7 @@ function defaultSeconds(event: HookEvent, file: string): number {
   return event === "UserPromptSubmit" ? 30 : 600;
 }
 
-/** Quotes an argument for the shell, which is left to fill in the project's folder. */
+/** Quotes a shell argument, but lets the shell expand the project directory variable. */
 function asWord(word: string): string {
   return word.split(/\$\{(?:CLAUDE|KOLK)_PROJECT_DIR\}/).map(quoteWord).join('"$KOLK_PROJECT_DIR"');
 }
@@ -126,7 +123,7 @@ export function isValidMatcher(matcher: string): boolean {
   return matcher.trim() === "*" || tryOrUndefined(() => new RegExp(matcher)) !== undefined;
 }
 
-/** Of the names that one thing has, the one that a matcher is written for. */
+/** Returns the first of a tool's names that the matcher accepts. */
 export function matchedName(matcher: string, names: readonly string[]): string | undefined {
   if (!matcher || matcher === "*") return names[0];
   if (!PLAIN.test(matcher)) return names.find((name) => new RegExp(matcher).test(name));
@@ -144,7 +141,7 @@ const TRIGGERS: Record<string, string[]> = {
   Notification: ["permission_prompt", "idle_prompt", "auth_success", "elicitation_dialog"],
 };
 
-/** For an event that is about no tool. A matcher counts only if it names one of its occasions. */
+/** For events without a tool. A matcher that names none of the event's triggers is ignored. */
 export function matchesTrigger(event: string, matcher: string, trigger: string): boolean {
   return !matchedName(matcher, TRIGGERS[event] ?? []) || matchedName(matcher, [trigger]) !== undefined;
 }

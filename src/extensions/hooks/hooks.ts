@@ -1,39 +1,38 @@
 import { join } from "../../platform/paths.ts";
-import { abortable, startTimer } from "../../util/time.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import type { Attachment } from "../../protocol/messages.ts";
+import { abortable, startTimer } from "../../util/time.ts";
 import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
-import { type HookResult, joinResults } from "./output.ts";
-import { ToolHooks } from "./tool_hooks.ts";
 import { type Hook, type HookEvent, hooksIn, matchesTrigger } from "./hook_config.ts";
+import { type HookResult, joinResults } from "./output.ts";
 import { withEnvFile } from "./process.ts";
 import { type HookInvocation, HookRunner } from "./runner.ts";
+import { ToolHooks } from "./tool_hooks.ts";
 
-/** What the hooks say to something that is about to happen. */
+/** The hooks' combined response to a prompt or a compaction. */
 export interface HookVerdict {
-  /** Why it must not. */
+  /** The reason to block it. */
   block?: string;
   context: Attachment[];
 }
 
 export interface StopInput {
   answer: string;
-  /** A hook has sent the model back once already. */
+  /** A Stop hook has already made the model continue once. */
   again: boolean;
-  /** From the project's root. */
   changed: string[];
 }
 
 const IDLE_MS = 60_000;
 const SUBAGENT_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PreCompact", "SubagentStop"];
 
-/** One session's hooks, from its start to its end. */
+/** Fires a session's hooks at each point in its life cycle. */
 export class Hooks {
   readonly calls: ToolHooks;
   readonly #runner: HookRunner;
   #starting = new AbortController();
   #all: Hook[] = [];
-  /** What SessionStart has to tell the model, until a prompt takes it along. */
+  /** The context from SessionStart hooks, held until the next prompt. */
   #startContext: Promise<Attachment[]> | undefined;
   #stopIdleTimer: (() => void) | undefined;
 
@@ -45,19 +44,19 @@ export class Hooks {
   declare(declared: readonly ExtensionConfig[]): void {
     const found = declared.map(hooksIn);
     this.#all = found.flatMap(({ hooks }) => hooks);
-    // A subagent's parent has told of the problems already.
+    // The parent session has already reported the problems.
     if (this.#isSubagent) this.#all = this.#all.filter(({ event }) => SUBAGENT_EVENTS.includes(event));
     else for (const problem of found.flatMap(({ problems }) => problems)) this.deps.warn(problem);
   }
 
-  /** A session begins when it is on a screen, or else with its first prompt. */
+  /** Runs the SessionStart hooks: when an interactive session opens, or else at the first prompt. */
   begin(): Promise<Attachment[]> {
     return this.#startContext ??= this.#start(this.deps.session.source);
   }
 
   async prompt(prompt: string, signal: AbortSignal): Promise<HookVerdict> {
     const opening = await abortable(this.begin(), signal).catch((error) => {
-      // Whoever gives up on it would not wait for it with the next prompt either.
+      // A user who cancelled this wait would not want to wait again at the next prompt.
       this.#starting.abort();
       throw error;
     });
@@ -67,11 +66,8 @@ export class Hooks {
     return { block, context: [...opening, ...context] };
   }
 
-  /** Gives the reason for which the model is to go on. */
-  async stop(
-    { answer, again, changed }: StopInput,
-    signal: AbortSignal,
-  ): Promise<string | undefined> {
+  /** Runs the Stop hooks, and returns a reason if the model must continue. */
+  async stop({ answer, again, changed }: StopInput, signal: AbortSignal): Promise<string | undefined> {
     const event = this.#isSubagent ? "SubagentStop" : "Stop";
     const { trackChanges, resolver: { workspace: { root } } } = this.deps;
     if (!this.#all.some((hook) => hook.event === event)) return undefined;
@@ -87,7 +83,7 @@ export class Hooks {
   async compact(trigger: "manual" | "auto", custom_instructions: string, signal: AbortSignal): Promise<HookVerdict> {
     const results = await this.#fire("PreCompact", trigger, { trigger, custom_instructions }, signal);
     const verdict = verdictOf(results, "PreCompact", "the compaction");
-    // What SessionStart told the model is about to be dropped.
+    // Compaction drops the SessionStart context, so those hooks run again.
     if (!verdict.block && this.#startContext) this.#startContext = this.#start("compact");
     return verdict;
   }
@@ -128,16 +124,16 @@ export class Hooks {
     return contextIn(results, "SessionStart");
   }
 
-  #notify(notification_type: string, said: string): void {
-    const message = this.deps.scrub(said);
+  #notify(notification_type: string, detail: string): void {
+    const message = this.deps.scrub(detail);
     this.#fire("Notification", notification_type, { message, title: "kolk", notification_type })
       .then((results) => this.#warnIfBlocked("Notification", results), () => {});
   }
 
-  /** For the events that cannot be blocked. */
+  /** These events cannot be blocked, so a hook's objection is only shown. */
   #warnIfBlocked(event: HookEvent, results: HookResult[]): void {
-    const said = joinResults(results, "block") ?? joinResults(results, "halt");
-    if (said) this.deps.warn(`A ${event} hook says: ${said}`);
+    const detail = joinResults(results, "block") ?? joinResults(results, "halt");
+    if (detail) this.deps.warn(`A ${event} hook says: ${detail}`);
   }
 
   #fire(event: HookEvent, trigger: string, fields: HookInvocation[1], signal?: AbortSignal): Promise<HookResult[]> {
@@ -156,5 +152,5 @@ function verdictOf(results: HookResult[], event: HookEvent, subject: string): Ho
 
 function contextIn(results: HookResult[], event: HookEvent): Attachment[] {
   const text = joinResults(results, "context");
-  return text ? [{ kind: "hook", source: `${event} hook`, text: `From a hook of the user's:\n${text}` }] : [];
+  return text ? [{ kind: "hook", source: `${event} hook`, text: `From a user hook:\n${text}` }] : [];
 }

@@ -1,35 +1,33 @@
 import * as z from "zod/mini";
 import type { Arguments } from "../../protocol/messages.ts";
+import type { HookDecision } from "../../tools/pipeline/permission_gate.ts";
 import { oneLine, stripEscapes } from "../../util/text.ts";
 import { isRecord, parseJson } from "../../util/validate.ts";
-import type { HookDecision } from "../../tools/pipeline/permission_gate.ts";
 import { entriesOf, validateLoosely } from "../loose.ts";
 import type { Hook, HookEvent } from "./hook_config.ts";
 
 export interface HookOutput {
-  /** Undefined when it was ended for taking too long. */
+  /** Undefined if the hook timed out. */
   code: number | undefined;
   stdout: string;
   stderr: string;
 }
 
-/** What one hook wants. */
+/** One hook's response. `context` is for the model, and `message` for the user. */
 export interface HookResult {
   block?: string;
-  /** Why the whole turn is to stop. */
+  /** The reason to stop the whole turn. */
   halt?: string;
-  /** For the model. */
   context?: string;
-  /** For the user. */
   message?: string;
   permission?: HookDecision;
   input?: Arguments;
-  /** Fits after the hook's name. */
+  /** Completes the sentence "The hook ...". */
   failure?: string;
 }
 
 const TAKE_PLAIN_OUTPUT: readonly HookEvent[] = ["UserPromptSubmit", "SessionStart", "PreCompact"];
-const NO_REASON = "It gave no reason.";
+const NO_REASON = "No reason given.";
 
 const words = z.string();
 const specificSchema = z.partial(z.object({
@@ -48,25 +46,25 @@ const outputSchema = z.partial(z.object({
   additionalContext: words,
   hookSpecificOutput: specificSchema,
 }));
-/** Any log may have a `reason`, so that alone makes no answer. */
+/** `reason` is common in JSON logs, so it alone does not mark the output as a response. */
 const KNOWN_KEYS = Object.keys(outputSchema.shape).filter((key) => key !== "reason").map((key) => key.toLowerCase());
 
 export function parseHookOutput(hook: Pick<Hook, "event" | "timeoutMs">, { code, ...printed }: HookOutput): HookResult {
-  if (code === undefined) return { failure: `timed out after ${hook.timeoutMs / 1000} s, and was ended` };
+  if (code === undefined) return { failure: `timed out after ${hook.timeoutMs / 1000} s and was killed` };
   const [stdout = "", stderr = ""] = [printed.stdout, printed.stderr].map((text) => stripEscapes(text).trim());
   const result = findJsonResult(stdout);
   if (code === 2) return { ...result, failure: undefined, block: result?.block ?? (stderr || stdout || NO_REASON) };
   if (code && !result?.block && !result?.halt && !result?.permission) {
-    const said = oneLine((stderr || stdout).slice(-300), 300);
-    return { ...result, failure: `exited with ${code}${said && `: ${said}`}` };
+    const detail = oneLine((stderr || stdout).slice(-300), 300);
+    return { ...result, failure: `exited with ${code}${detail && `: ${detail}`}` };
   }
   if (result) return result;
   if (TAKE_PLAIN_OUTPUT.includes(hook.event)) return { context: stdout };
   const isGarbled = /^\{\s*["']/.test(stdout) && parseJson(stdout) === undefined;
-  return isGarbled ? { failure: "printed JSON that cannot be read" } : {};
+  return isGarbled ? { failure: "printed invalid JSON" } : {};
 }
 
-/** Undefined for output that is not meant as an answer. One may stand among other lines, such as a formatter's. */
+/** Finds a JSON response, which may be mixed with other output such as a formatter's. */
 function findJsonResult(stdout: string): HookResult | undefined {
   if (stdout === "{}") return {};
   const lines = stdout.split("\n").filter((line) => line.startsWith("{")).reverse();
@@ -75,10 +73,10 @@ function findJsonResult(stdout: string): HookResult | undefined {
   if (!isRecord(json)) return undefined;
   const checked = validateLoosely(outputSchema, json);
   if (checked.problem === undefined) return toResult(checked.value);
-  // A slip in one key must not turn a no into a yes.
+  // One invalid key must not turn a denial into an approval.
   const specific = validKeys(specificSchema, json.hookSpecificOutput);
   const { block, halt, permission } = toResult({ hookSpecificOutput: specific, ...validKeys(outputSchema, json) });
-  const failure = `printed an answer that cannot be used (${checked.problem})`;
+  const failure = `printed an invalid response (${checked.problem})`;
   return { block, halt, permission: permission?.outcome === "ask" ? permission : undefined, failure };
 }
 
@@ -99,13 +97,13 @@ function toResult({ hookSpecificOutput: specific = {}, ...value }: z.infer<typeo
     context: specific.additionalContext ?? value.additionalContext,
     message: value.systemMessage,
     permission: outcome
-      ? { outcome, reason: `A hook wants you asked. ${oneLine(reason ?? "", 300)}`.trim() }
+      ? { outcome, reason: `A hook requires your approval. ${oneLine(reason ?? "", 300)}`.trim() }
       : undefined,
     input: specific.updatedInput,
   };
 }
 
-/** What all of them say on one point. */
+/** Joins one field of all the results. */
 export function joinResults(results: readonly HookResult[], point: "block" | "halt" | "context"): string | undefined {
   return results.flatMap((result) => result[point] || []).join("\n") || undefined;
 }

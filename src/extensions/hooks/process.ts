@@ -1,16 +1,16 @@
-import type { StartOptions } from "../../platform/process_groups.ts";
-import { within } from "../../util/time.ts";
-import type { Shell } from "../../tools/shell/shell.ts";
-import { drain } from "../../util/streams.ts";
-import type { HookOutput } from "./output.ts";
-import type { Hook } from "./hook_config.ts";
 import { capture } from "../../platform/capture.ts";
 import type { Environment } from "../../platform/environment.ts";
+import type { StartOptions } from "../../platform/process_groups.ts";
+import type { Shell } from "../../tools/shell/shell.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
+import { drain } from "../../util/streams.ts";
+import { within } from "../../util/time.ts";
+import type { Hook } from "./hook_config.ts";
+import type { HookOutput } from "./output.ts";
 
-/** An answer may hold a whole file. */
+/** A response may contain a whole file. */
 const MAX_KEPT = 4_000_000;
-/** A child that is left in the background holds the pipes, and may live on until the session ends. */
+/** A hook's background child keeps the pipes open, and may run until the session ends. */
 const DRAIN_MS = 200;
 
 export async function runHookCommand(
@@ -19,7 +19,7 @@ export async function runHookCommand(
   { shell, signal, ...options }: StartOptions & { shell: Shell; signal: AbortSignal },
 ): Promise<HookOutput> {
   const group = await shell.startUnconfined([shell.program, "-c", command], options);
-  // Many hooks never read it.
+  // Many hooks never read stdin, so write errors are ignored.
   group.input.write(new TextEncoder().encode(input)).then(() => group.input.close()).catch(() => {});
   const printed: HookOutput = { code: undefined, stdout: "", stderr: "" };
   const keep = (name: "stdout" | "stderr") => (text: string): void => {
@@ -37,7 +37,7 @@ export async function runHookCommand(
 
 const SHELL_VARIABLES = /^(?:_|SHLVL|PWD|OLDPWD)$/;
 
-/** Runs SessionStart hooks with a file for their `export` lines, and gives those to the session's commands. */
+/** Gives SessionStart hooks a file for `export` lines, and applies those to the session's shell. */
 export async function withEnvFile<T>(shell: Shell, cwd: string, run: (file: string) => Promise<T>): Promise<T> {
   const file = Deno.makeTempFileSync({ prefix: "kolk-env-" });
   try {
@@ -49,7 +49,7 @@ export async function withEnvFile<T>(shell: Shell, cwd: string, run: (file: stri
   }
 }
 
-/** A line may depend on the folder, as `source .venv/bin/activate` does. */
+/** The file is sourced in `cwd`, because lines such as `source .venv/bin/activate` depend on it. */
 async function variablesAfter(file: string, { program, env }: Shell, cwd: string): Promise<Environment> {
   const listing = await capture(program, ["-c", '. "$0" >/dev/null; env -0', file], { cwd, env }) ?? "";
   const variables = listing.matchAll(/([^=\0]+)=([^\0]*)\0/g).map(([, name = "", value = ""]) =>

@@ -1,45 +1,45 @@
-import { startTimer, within } from "../../util/time.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { judge } from "../../safety/judge.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import { quote } from "../../safety/verdicts.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
+import { startTimer, within } from "../../util/time.ts";
 import type { ExtensionDeps } from "../deps.ts";
-import { type HookResult, parseHookOutput } from "./output.ts";
-import type { Hook } from "./hook_config.ts";
-import { runHookCommand } from "./process.ts";
 import { HookTranscript } from "./claude_format.ts";
+import type { Hook } from "./hook_config.ts";
+import { type HookResult, parseHookOutput } from "./output.ts";
+import { runHookCommand } from "./process.ts";
 
-/** A hook, and what it is told besides what all are. */
+/** A hook with its event-specific input fields and environment variables. */
 export type HookInvocation = [hook: Hook, fields: Record<string, unknown>, variables?: Record<string, string>];
 
 const MAX_CHARACTERS = 10_000;
 const SLOW_MS = 3000;
-/** What a hook in the background gets to finish when the session ends. */
+/** How long background hooks get to finish when the session ends. */
 const LAST_WAIT_MS = 2000;
 const MODES = { "ask": "default", "auto-approve": "acceptEdits", "full-auto": "bypassPermissions" };
 
-/** Why the floor keeps a hook from running, if it does. */
+/** Returns the reason if the safety floor forbids the hook's command. */
 export async function floorRefusal({ command, event }: Hook, places: PolicyPaths): Promise<string | undefined> {
   const policy = { tier: "full-auto", rules: [], places: { ...places, env: environmentFor(event, places) } } as const;
   const { outcome, reason } = await judge("bash", { kind: "command", command }, policy);
-  // The rest is advice for a model.
+  // Only the first sentence is kept; the rest is advice for a model.
   return outcome === "deny" ? reason.replace(/\.\s[^`]*$/, "") : undefined;
 }
 
 function environmentFor(event: string, { env, root: workspace, project }: PolicyPaths): Record<string, string> {
-  // A hook's script may be an ignored file, which a worktree lacks.
+  // A hook's script may be git-ignored and so missing from a worktree.
   const root = project ?? workspace;
   const own = { KOLK_HOOK: "1", KOLK_HOOK_EVENT: event, KOLK_PROJECT_DIR: root };
   return { ...env, ...own, JULIA_HOOK: "1", JULIA_HOOK_EVENT: event, CLAUDE_PROJECT_DIR: root };
 }
 
-/** Runs hooks side by side, and tells the user of those that fail. */
+/** Runs hooks in parallel and reports their failures. */
 export class HookRunner {
   readonly #transcript: HookTranscript;
   readonly #closed = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
-  /** A hook that fails on every call is reported once a turn. */
+  /** A hook that fails on every call is reported once per turn. */
   readonly #reported = new Set<string>();
 
   constructor(private readonly deps: ExtensionDeps) {
@@ -50,9 +50,9 @@ export class HookRunner {
     this.#reported.clear();
   }
 
-  /** It throws only the signal's reason. A command that two files have runs once. */
+  /** Throws only the signal's reason. A command that appears in two files runs once. */
   async run(invocations: readonly HookInvocation[], signal = this.#closed.signal): Promise<HookResult[]> {
-    // A twin that decides less must not stand in for a stricter one.
+    // The flags are part of the key, so that a lenient duplicate never replaces a strict one.
     const keys = invocations.map(([{ command, inBackground, failsClosed }]) =>
       `${inBackground} ${failsClosed} ${command}`
     );
@@ -85,7 +85,7 @@ export class HookRunner {
       return { failure: `could not run: ${messageOf(error)}` };
     }).finally(stopTimer);
     const failure = result.failure && `The ${name} ${result.failure.replace(/\.$/, "")}.`;
-    if (failure) this.#once(warn, `${failure} It is in ${hook.file}.`);
+    if (failure) this.#once(warn, `${failure} The hook is defined in ${hook.file}.`);
     if (result.message) warn(result.message.slice(0, MAX_CHARACTERS));
     const outcome = failure ? "failed" : result.block || result.halt ? "blocked" : "ok";
     log("hook_run", { event: hook.event, outcome, durationMs: Math.round(performance.now() - started) });
@@ -103,7 +103,7 @@ export class HookRunner {
     const { session, shell, policy } = this.deps;
     const { tier, plan, places } = policy();
     const refusal = await floorRefusal(hook, places);
-    if (refusal) return { failure: `was not run, since the floor refuses it: ${refusal}` };
+    if (refusal) return { failure: `was not run because the floor denies it: ${refusal}` };
     const payload = {
       session_id: session.id,
       transcript_path: this.#transcript.current(),

@@ -1,15 +1,15 @@
-import { listed } from "../../util/text.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Access } from "../../safety/policy.ts";
 import type { BeforeCall, Call, CallHooks } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
+import { listed } from "../../util/text.ts";
 import type { ExtensionDeps } from "../deps.ts";
-import { type HookResult, joinResults } from "./output.ts";
-import { type Hook, type HookEvent, matchedName } from "./hook_config.ts";
 import { namesOf, toolInput, updatedArguments } from "./claude_format.ts";
+import { type Hook, type HookEvent, matchedName } from "./hook_config.ts";
+import { type HookResult, joinResults } from "./output.ts";
 import type { HookInvocation, HookRunner } from "./runner.ts";
 
-/** The hooks before and after a tool call. */
+/** Runs the PreToolUse and PostToolUse hooks around a tool call. */
 export class ToolHooks implements CallHooks {
   constructor(
     private readonly deps: ExtensionDeps,
@@ -27,7 +27,7 @@ export class ToolHooks implements CallHooks {
     const updates = results.flatMap(({ input }) => input ? [input] : []);
     const given = toolInput(call, policy().places);
     return {
-      block: block && `A hook of the user's blocks this call: ${block}`,
+      block: block && `A user hook blocked this call: ${block}`,
       args: updates.length ? updatedArguments(call, given, updates) : undefined,
       decision: permissions.find(({ outcome }) => outcome === "ask") ?? permissions[0],
       context: joinResults(results, "context"),
@@ -46,12 +46,12 @@ export class ToolHooks implements CallHooks {
     const changed = files.length ? await trackChanges(files, signal, run) : await run().then(() => []);
     const [halt, block] = [joinResults(results, "halt"), joinResults(results, "block")];
     if (halt) stopTurn(`A hook stopped the turn: ${halt}`);
-    const said = [
-      block && `A hook of the user's objects: ${block}`,
+    const detail = [
+      block && `A user hook reported a problem: ${block}`,
       joinResults(results, "context"),
       changed.length && `[A hook then changed ${listed(changed.map(resolver.show))}. Read before you edit again.]`,
     ];
-    return { text: said.filter(Boolean).join("\n"), changed };
+    return { text: detail.filter(Boolean).join("\n"), changed };
   }
 
   async #invocations(event: HookEvent, call: Call, access: Access, more: HookInvocation[1]): Promise<HookInvocation[]> {

@@ -10,17 +10,17 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
-import { abortable, within } from "../../util/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { oneLine } from "../../util/text.ts";
 import { BUILD } from "../../release/stamp.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
+import { oneLine } from "../../util/text.ts";
+import { abortable, MAX_TIMER_MS, within } from "../../util/time.ts";
 import type { Address } from "./server_config.ts";
 import { fetchOnce, HttpTransport, LOST, StdioTransport } from "./transports.ts";
 
-/** The SDK's own would lose a whole list to one tool with an odd schema. */
+/** The SDK's schema would reject the whole list if one tool had an unusual schema. */
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.nullish(z.string()) });
 const toolSchema = z.object({
   name: z.string().check(z.minLength(1)),
@@ -35,18 +35,18 @@ export interface McpConnectionDeps {
   scrub: Scrub;
   onNoise(line: string): void;
   onToolsChanged(): void;
-  /** It has ended by itself. */
+  /** Called when the server closes the connection. */
   onEnd(why: string): void;
 }
 
 export interface CallOptions {
   signal: AbortSignal;
-  /** For this long it may say nothing. */
+  /** How long the server may go without a result or progress. */
   timeoutMs: number;
   progress(text: string): void;
 }
 
-/** The link no longer works. With `unsent`, the server never took the call. */
+/** The connection is unusable. `unsent` means that the server never accepted the call. */
 export class McpConnectionLost extends KolkError {
   constructor(message: string, readonly unsent = false) {
     super(message);
@@ -55,12 +55,10 @@ export class McpConnectionLost extends KolkError {
 
 const MAX_PAGES = 500;
 const MAX_CALL_MS = 3_600_000;
-/** A longer timer would fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const PING_MS = 3000;
 const TERMINATE_MS = 500;
 
-/** One connection to one server, and the only user of the SDK's client. Its errors fit after a colon. */
+/** Wraps the MCP SDK's client for one server. Error messages are fragments to follow a colon. */
 export class McpConnection {
   readonly #transport: Transport;
   readonly #client: Client;
@@ -75,12 +73,12 @@ export class McpConnection {
     });
     this.#client.onclose = () => this.#isOpen && deps.onEnd(this.#explain(undefined).message);
     this.#client.onerror = (error) => {
-      // The older kind's session is its stream. The SDK would go on in a new one, which has had no handshake.
+      // An SSE session ends with its stream. The SDK would reconnect without a new handshake.
       if (this.#isOpen && error instanceof SseError) void this.#transport.close();
     };
   }
 
-  /** The older handshake goes first, since some servers exit on anything else, and the newer ones refuse it politely. */
+  /** Tries the legacy handshake first: some old servers exit on anything else, while new ones reject it cleanly. */
   static async open(address: Address, deps: McpConnectionDeps, signal: AbortSignal): Promise<McpConnection> {
     for (let mode: "legacy" | "auto" = "legacy";; mode = "auto") {
       const connection: McpConnection = new McpConnection(address, deps, mode);
@@ -120,7 +118,7 @@ export class McpConnection {
         maxTotalTimeout: Math.max(timeoutMs, MAX_CALL_MS),
         onprogress: ({ progress: done, total, message = `${done} of ${total ?? "?"}` }) =>
           progress(`${this.deps.scrub(message)}\n`),
-        // With no schema for its output, a result that strays from that still reaches the model.
+        // The output schema is omitted, so that a nonconforming result still reaches the model.
         toolDefinition: { name: tool.name, inputSchema: { ...tool.inputSchema, type: "object" } },
       });
     } catch (error) {
@@ -140,7 +138,7 @@ export class McpConnection {
     await this.#transport.close().catch(() => {});
   }
 
-  /** A slow server keeps what it holds, such as a browser. One that is stuck would fail every later call. */
+  /** A slow server should keep its state, such as a browser, but a hung one must be restarted. */
   async #stillAnswers(signal: AbortSignal): Promise<boolean> {
     const answered = this.#client.request({ method: "tools/list" }, pageSchema).then(() => true, () => false);
     return await within(PING_MS, answered, signal) ?? false;
@@ -148,7 +146,7 @@ export class McpConnection {
 
   #explain(error: unknown): KolkError {
     const ending = this.#transport instanceof StdioTransport ? this.#transport.exitReason : undefined;
-    const said = oneLine(this.deps.scrub(messageOf(error instanceof TypeError && error.cause || error)), 400);
+    const detail = oneLine(this.deps.scrub(messageOf(error instanceof TypeError && error.cause || error)), 400);
     if (ending) return new McpConnectionLost(ending);
     if (!error || (error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed)) {
       return new McpConnectionLost(LOST);
@@ -156,22 +154,22 @@ export class McpConnection {
     const status = error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
     if (status === 401 || status === 403) {
       return new McpConnectionLost(
-        `it answered ${status}, so it needs a valid token in "headers"; kolk has no OAuth sign-in`,
+        `it returned ${status}, so it needs a valid token in "headers"; kolk does not support OAuth`,
       );
     }
     if (status) {
-      const why = `it answered ${status}: ${said}`;
-      // These two are how servers refuse a session that they have forgotten.
+      const why = `it returned ${status}: ${detail}`;
+      // Servers use these two statuses to reject an expired session.
       if (status === 400 || status === 404) return new McpConnectionLost(why, true);
       return status < 500 ? new KolkError(why) : new McpConnectionLost(why);
     }
     const isAnswer = error instanceof ProtocolError ||
       (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult);
-    return isAnswer ? new KolkError(said) : new McpConnectionLost(said);
+    return isAnswer ? new KolkError(detail) : new McpConnectionLost(detail);
   }
 }
 
-/** Names and choices stay as they are, since a call needs them. */
+/** Masks secrets in descriptions and defaults. Names and enum values are kept, because calls need them. */
 function masked(tool: ServerTool, scrub: Scrub): ServerTool {
   const isProse = (key: string): boolean => key === "description" || key === "default";
   return JSON.parse(

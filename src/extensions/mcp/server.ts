@@ -1,20 +1,20 @@
-import { abortable, startTimer } from "../../util/time.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { oneLine } from "../../util/text.ts";
 import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
+import { oneLine } from "../../util/text.ts";
+import { abortable, startTimer } from "../../util/time.ts";
 import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
-import { type Address, addressOf, checkEntry } from "./server_config.ts";
 import type { McpConnection, ServerTool } from "./connection.ts";
-import { exposedNames } from "./tool_names.ts";
+import { type Address, addressOf, checkEntry } from "./server_config.ts";
 import { mcpTool, outputOf } from "./tool.ts";
+import { exposedNames } from "./tool_names.ts";
 
 /** A first start may have to download the server. */
 const START_MS = 60_000;
 
-/** One MCP server in one session. Whatever goes wrong with it costs only the call that meets it. */
+/** Starts, calls and restarts one MCP server. A failure affects only the call that runs into it. */
 export class McpServer {
   tools: Tool[] = [];
   state: "not started" | "starting" | "running" | "failed" = "not started";
@@ -36,7 +36,7 @@ export class McpServer {
     this.#scrub = deps.scrub;
   }
 
-  /** Starts it unless it runs. A failure has been reported by the time that this rejects. */
+  /** Starts the server unless it is running. A failure has already been reported when this rejects. */
   start(): Promise<McpConnection> {
     return this.#connection ??= this.#open().catch((error) => {
       this.#fail("did not start", messageOf(error), `Check its entry in ${this.origin.file}.`);
@@ -44,7 +44,7 @@ export class McpServer {
     });
   }
 
-  /** For a name that it may turn out to have once it runs. */
+  /** Returns a tool that starts the server when called, for a name that the server may turn out to have. */
   placeholderTool(name: string): Tool {
     return mcpTool(name, {}, (args, context) => this.#call(name, args, context));
   }
@@ -74,7 +74,7 @@ export class McpServer {
         onNoise: (line) => this.#reportNoise(line),
         onToolsChanged: () =>
           void this.#connection?.then((connection) => this.#list(connection, this.#closed.signal)).catch(() => {}),
-        onEnd: (why) => this.state === "running" && this.#fail("ended", why, "Its next call starts it again."),
+        onEnd: (why) => this.state === "running" && this.#fail("stopped", why, "The next call will restart it."),
       }, signal);
       await this.#list(connection, signal);
       [this.state, this.problem] = ["running", undefined];
@@ -115,9 +115,9 @@ export class McpServer {
       if (connection && error instanceof McpConnectionLost && this.#connection === starting) {
         this.#connection = undefined;
         await connection.close();
-        // A server that has been restarted has forgotten the session, and refuses before it does anything.
+        // A restarted server rejects the old session before doing anything, so one retry is safe.
         if (error.unsent && !isRetry) return await this.#call(name, args, context, true);
-        this.#fail("ended", error.message, "Its next call starts it again.");
+        this.#fail("stopped", error.message, "The next call will restart it.");
       }
       throw new KolkError(`The call to the MCP server ${this.name} failed: ${messageOf(error).replace(/\.$/, "")}.`);
     }
@@ -133,13 +133,11 @@ export class McpServer {
     if (this.#reportedNoise) return;
     this.#reportedNoise = true;
     const sample = oneLine(this.#scrub(line.slice(0, 4000)), 100);
-    this.deps.warn(
-      `The MCP server ${this.name} writes lines to stdout that are not MCP, which are ignored: ${sample}`,
-    );
+    this.deps.warn(`The MCP server ${this.name} wrote non-MCP output to stdout, which was ignored: ${sample}`);
   }
 }
 
-/** The secrets that a server is given are masked in all that it says. */
+/** Adds the secrets passed to a server to those that are masked in its output. */
 function scrubberWith(address: Address, scrub: Scrub): Scrub {
   const given = address.kind === "stdio" ? address.env : Object.fromEntries(
     Object.entries(address.headers).map(([name, value]) => [

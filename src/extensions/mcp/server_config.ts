@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { absolutePath, resolve } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { quoteWord, splitWords } from "../../util/text.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { quoteWord, splitWords } from "../../util/text.ts";
 import { inMilliseconds, validateLoosely } from "../loose.ts";
 
 const value = z.union([z.string(), z.number(), z.boolean()], "expected a string");
@@ -24,7 +24,6 @@ const entrySchema = z.partial(z.object({
 
 export type ServerEntry = z.infer<typeof entrySchema>;
 
-/** How to reach a server. */
 export type Address =
   & { timeoutMs: number | undefined }
   & (
@@ -43,12 +42,12 @@ export function isDisabled({ disabled, enabled }: ServerEntry): boolean {
   return disabled === true || enabled === false;
 }
 
-/** Undefined for a server that is reached by its url. Where an entry has both, only its `type` makes the command count. */
+/** Returns undefined for a remote server. If an entry has both, `url` wins unless `type` is "stdio". */
 function commandOf({ command, type, url }: ServerEntry): string | undefined {
   return type === "stdio" || !url ? command : undefined;
 }
 
-/** As it is written, with the names but not the values of its variables and headers. */
+/** Describes an entry with the names, but not the values, of its variables and headers. */
 export function describeEntry(entry: ServerEntry): string {
   const { args = [], url, env = {}, headers = {} } = entry;
   const command = commandOf(entry);
@@ -75,14 +74,14 @@ export function addressOf(
   const command = commandOf(entry);
   if (command) {
     const cwd = resolve(absolutePath(fill(entry.cwd ?? "."), { cwd: root, home }));
-    // People also write the whole line as the command.
+    // `command` may also hold a whole command line.
     const isLine = !args?.length && !tryOrUndefined(() => Deno.statSync(resolve(cwd, fill(command))));
     const argv = [...isLine ? splitWords(command) : [command], ...args ?? []]
       .map((word) => fill(word).replace(/^~(?=\/|$)/, () => home));
     return { kind: "stdio", argv, env: filled(entry.env), cwd, timeoutMs };
   }
   const url = URL.parse(fill(entry.url));
-  if (!url || !/^https?:$/.test(url.protocol)) throw new KolkError("its url is no http or https address");
+  if (!url || !/^https?:$/.test(url.protocol)) throw new KolkError("its url is not an http or https URL");
   const isOld = type === "sse" || (!type && url.pathname.endsWith("/sse"));
   return { kind: isOld ? "sse" : "http", url, headers: filled(entry.headers), timeoutMs };
 }

@@ -1,23 +1,23 @@
-import { tryOrUndefined } from "../../util/attempt.ts";
-import { within } from "../../util/time.ts";
-import { listed } from "../../util/text.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { entriesOf } from "../loose.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
+import { within } from "../../util/time.ts";
 import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
+import { entriesOf } from "../loose.ts";
+import { McpServer } from "./server.ts";
 import { checkEntry, isDisabled } from "./server_config.ts";
 import { prefixOf } from "./tool_names.ts";
-import { McpServer } from "./server.ts";
 
-/** After the first the user is told what is waited for; after the second, the turn goes on without it. */
+/** The user is notified after the first wait. After the second, the turn continues without the server. */
 const WAIT_MS = { quietly: 2000, more: 8000 };
 
-/** A session's MCP servers. */
+/** Keeps a session's MCP servers in step with its settings. */
 export class McpServers {
   all: McpServer[] = [];
 
   constructor(private readonly deps: ExtensionDeps) {}
 
-  /** Of two with one name, the later wins. Those that stay the same go on running. */
+  /** If two servers share a name, the later one wins. Unchanged servers keep running. */
   async declare(declared: readonly ExtensionConfig[]): Promise<void> {
     const before = this.all;
     const wanted = [
@@ -41,7 +41,7 @@ export class McpServers {
     return this.all.filter(({ entry }) => !tryOrUndefined(() => isDisabled(checkEntry(entry))));
   }
 
-  /** Starts, side by side, those that have never been started, and waits for them a while. */
+  /** Starts all new servers in parallel, and waits a limited time for them. */
   async start(signal: AbortSignal): Promise<void> {
     const { notice, warn } = this.deps;
     const fresh = this.enabled.filter(({ state }) => state === "not started");
@@ -50,9 +50,7 @@ export class McpServers {
     if (await within(WAIT_MS.quietly, settled, signal)) return;
     notice(`Waiting for MCP: ${late()}.`);
     if (await within(WAIT_MS.more, settled, signal)) return;
-    warn(
-      `The turn goes on while these MCP servers are still starting: ${late()}. Their tools come when they are ready.`,
-    );
+    warn(`Continuing while these MCP servers start: ${late()}. Their tools will be added later.`);
   }
 
   placeholderTool(name: string): Tool | undefined {

@@ -1,17 +1,17 @@
+import type { CallToolResult } from "@modelcontextprotocol/client";
 import type { Arguments, Image, ToolSpec } from "../../protocol/messages.ts";
-import { formatSize, wholeCharacters } from "../../util/text.ts";
-import { isRecord, type Validated } from "../../util/validate.ts";
 import { flattenSchema } from "../../providers/tool_schema.ts";
 import type { PreparedCall, RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
-import { entriesOf } from "../loose.ts";
-import type { ServerTool } from "./connection.ts";
-import type { CallToolResult } from "@modelcontextprotocol/client";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { imageTypeOf, MAGIC_BYTES, MAX_IMAGE_BYTES } from "../../util/images.ts";
+import { formatSize, wholeCharacters } from "../../util/text.ts";
+import { isRecord, type Validated } from "../../util/validate.ts";
+import { entriesOf } from "../loose.ts";
+import type { ServerTool } from "./connection.ts";
 
 const MAX_DESCRIPTION_LENGTH = 2000;
 
-/** Only what is missing is checked here. The server knows the rest, and says so. */
+/** Checks only for missing arguments, and leaves the rest of the validation to the server. */
 export function mcpTool(
   name: string,
   { description, inputSchema }: Omit<ServerTool, "name">,
@@ -41,7 +41,7 @@ export function mcpTool(
   };
 }
 
-/** Model servers want a plain object at the top, so alternatives there become optional properties. */
+/** Model servers require a plain object schema, so top-level alternatives become optional properties. */
 function parametersOf(schema: Record<string, unknown>): { type: "object"; properties: object; required?: string[] } {
   const flat = flattenSchema(schema);
   const propertiesOf = (part: unknown): [string, unknown][] => entriesOf(isRecord(part) && part.properties);
@@ -56,7 +56,7 @@ function parametersOf(schema: Record<string, unknown>): { type: "object"; proper
 
 const MAX_IMAGES = 4;
 
-/** A result as the model gets it. What it could not take in is named. */
+/** Converts a result for the model. Content that cannot be passed on is described instead. */
 export function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
   const images: Image[] = [];
   const binary = (encoded: string, claimed = "binary data"): string => {
@@ -82,13 +82,13 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
       }
     }
   });
-  // Where there is text, it usually says the same.
+  // Text content usually duplicates the structured content.
   if (structuredContent && !content.some(({ type }) => type === "text")) parts.push(JSON.stringify(structuredContent));
-  const text = parts.join("\n").trim() || "[It gave nothing.]";
+  const text = parts.join("\n").trim() || "[No output.]";
   return { text: isError ? `The tool reports an error: ${text}` : text, failed: isError === true, images };
 }
 
-/** By its bytes, since an image that the model's server cannot read would fail every later request. */
+/** Checks the actual bytes, because an image that the model's server cannot read would fail every later request. */
 function typeOf(base64: string): string | undefined {
   return tryOrUndefined(() => imageTypeOf(Uint8Array.fromBase64(base64.slice(0, MAGIC_BYTES * 4 / 3))));
 }

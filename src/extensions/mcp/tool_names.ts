@@ -1,25 +1,25 @@
-/** What model servers take as a tool's name. */
+/** The longest tool name that model servers accept. */
 const MAX_NAME_LENGTH = 64;
 const MAX_SERVER_LENGTH = 30;
 
-/** It holds no `__` and is none of the other servers', or a rule for one server could cover another. */
+/** The prefix is unique and its server part has no `__`, so that a rule for one server never covers another. */
 export function prefixOf(server: string, all: readonly string[]): string {
   const plainOf = (name: string): string => sanitize(name).replace(/_+/g, "_").replace(/^_|_$/g, "");
   const plain = plainOf(server);
-  const isClear = plain === server ||
+  const isUnique = plain === server ||
     !all.some((other) => other !== server && plainOf(other).toLowerCase() === plain.toLowerCase());
   return `mcp__${
-    plain && isClear && plain.length <= MAX_SERVER_LENGTH ? plain : withHash(plain, server, MAX_SERVER_LENGTH)
+    plain && isUnique && plain.length <= MAX_SERVER_LENGTH ? plain : withHash(plain, server, MAX_SERVER_LENGTH)
   }__`;
 }
 
-/** For each of a server's tools a name of its own, which stays the same from run to run. */
+/** Gives each of a server's tools a unique name that is stable across runs. */
 export function exposedNames(prefix: string, tools: readonly string[]): string[] {
   const counts = Map.groupBy(tools, (tool) => sanitize(tool).toLowerCase());
   return tools.map((tool) => {
     const name = prefix + sanitize(tool);
-    const isClear = counts.get(sanitize(tool).toLowerCase())?.length === 1 || name === prefix + tool.toLowerCase();
-    return isClear && name.length <= MAX_NAME_LENGTH ? name : withHash(name, tool, MAX_NAME_LENGTH);
+    const isUnique = counts.get(sanitize(tool).toLowerCase())?.length === 1 || name === prefix + tool.toLowerCase();
+    return isUnique && name.length <= MAX_NAME_LENGTH ? name : withHash(name, tool, MAX_NAME_LENGTH);
   });
 }
 

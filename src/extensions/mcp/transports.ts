@@ -6,26 +6,26 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
-import { within } from "../../util/time.ts";
+import type { Scrub } from "../../safety/scrubber.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { drain, LineSplitter } from "../../util/streams.ts";
 import { formatSize, oneLine, stripEscapes } from "../../util/text.ts";
-import type { Scrub } from "../../safety/scrubber.ts";
+import { within } from "../../util/time.ts";
 
-/** Of one message, and of all that is no message between two. */
+/** The limit for one message, including any other output before it. */
 const MAX_BYTES = 32_000_000;
 const MAX_STDERR_CHARS = 8000;
-/** What a server gets to leave by itself once its input has ended, and its last words to arrive. */
+/** How long a server gets to exit after stdin closes, and for its last output to arrive. */
 const GRACE_MS = 200;
 
-/** In place of the SDK's own, whose child would outlive a kolk that is killed, and whose grandchildren always do. */
+/** Runs a local MCP server in a process group. The SDK's transport would leave orphaned processes behind. */
 export class StdioTransport implements Transport {
   onclose?: () => void;
   onmessage?: Transport["onmessage"];
-  /** Why it has ended, if it has, and not by kolk's wish. */
+  /** Set if the server ended without being closed by kolk. */
   exitReason: string | undefined;
-  /** The SDK knows a local server by this and `pid`. */
+  /** The SDK recognizes a stdio transport by `stderr` and `pid`. */
   readonly stderr = null;
   #group: Promise<PipedGroup> | undefined;
   #closed: Promise<void> | undefined;
@@ -53,7 +53,7 @@ export class StdioTransport implements Transport {
     });
   }
 
-  /** A server that no longer reads is reported by its exit, which says more than a broken pipe. */
+  /** Write errors are ignored, because the server's exit explains more than a broken pipe does. */
   async send(message: JSONRPCMessage): Promise<void> {
     (await this.#group)?.input.write(new TextEncoder().encode(serializeMessage(message))).catch(() => {});
   }
@@ -86,18 +86,18 @@ export class StdioTransport implements Transport {
     if (this.#sinceMessage > MAX_BYTES) this.#end(`it wrote over ${formatSize(MAX_BYTES)} without ending a message`);
   }
 
-  /** The line that names the error, since a crash ends on its stack. */
+  /** Prefers the line that names the error, because crash output ends with a stack trace. */
   #errorSummary(): string {
     const lines = this.deps.scrub(stripEscapes(this.#stderrTail)).split("\n").filter((line) => line.trim());
-    const telling = lines.findLast((line) =>
+    const errorLine = lines.findLast((line) =>
       /^[\w .]{0,40}(?:error|exception)\b.*\w/i.test(line) && !/^\s|complete log/.test(line)
     );
-    const said = oneLine((telling ?? lines.slice(-3).join(" ")).replace(/^sh: (?:line )?\d+: exec: /, ""), 300);
-    return said && `: ${said}`;
+    const detail = oneLine((errorLine ?? lines.slice(-3).join(" ")).replace(/^sh: (?:line )?\d+: exec: /, ""), 300);
+    return detail && `: ${detail}`;
   }
 }
 
-/** A progress bar or a prompt without a newline may stand before it. */
+/** A progress bar or a prompt without a newline may precede the message. */
 function messageIn(line: string): JSONRPCMessage | undefined {
   if (!line.includes("jsonrpc")) return undefined;
   return tryOrUndefined(() => deserializeMessage(line.slice(Math.max(0, line.search(/\{\s*"/)))));
@@ -106,20 +106,20 @@ function messageIn(line: string): JSONRPCMessage | undefined {
 export const LOST = "the connection was lost";
 const INTERNAL_ERROR = -32603;
 
-/** The SDK's own leaves a request to wait for its timeout when the stream for the answer ends without one. */
+/** Fails a request as soon as its response stream ends. The SDK's transport would wait for the timeout. */
 export class HttpTransport extends StreamableHTTPClientTransport {
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (!isJSONRPCRequest(message)) return super.send(message, options);
-    // The client drops this where the real answer has come.
+    // The client ignores this error if the real response has already arrived.
     const fail = (): void =>
       this.onmessage?.({ jsonrpc: "2.0", id: message.id, error: { code: INTERNAL_ERROR, message: LOST } });
     return super.send(message, { ...options, onRequestStreamEnd: options?.onRequestStreamEnd ?? fail });
   }
 }
 
-/** Where a connection that it has used before breaks, Deno sends the request again, and a call would run twice. */
+/** Disables connection reuse: Deno resends a request if a reused connection breaks, which would run a call twice. */
 export async function fetchOnce(url: string | URL, init?: RequestInit): Promise<Response> {
   const client = Deno.createHttpClient({ poolMaxIdlePerHost: 0 });
-  // A body that is under way outlasts its client.
+  // Closing the client does not interrupt a body that is still streaming.
   return await fetch(url, { ...init, client }).finally(() => client.close());
 }

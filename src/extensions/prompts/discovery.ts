@@ -1,13 +1,13 @@
 import type { Paths } from "../../config/paths.ts";
 import { dirname, join } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Workspace } from "../../platform/workspace.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { PromptLocation } from "./prompt_file.ts";
 
 const MAX_FILES = 1000;
 const MAX_DEPTH = 4;
 
-/** Where skills and command files are, in the order in which they win a name. */
+/** Lists the skills and command files in order of precedence. */
 export function findPromptFiles(
   { home, kolkHome }: Pick<Paths, "home" | "kolkHome">,
   { root, cwd }: Workspace,
@@ -19,7 +19,7 @@ export function findPromptFiles(
     [
       ...folders.flatMap((folder) => skillsIn(join(folder, "skills"))),
       ...folders.flatMap((folder) => commandsIn(join(folder, "commands"), [])),
-    ].slice(0, MAX_FILES).map((place) => ({ ...place, scope }));
+    ].slice(0, MAX_FILES).map((location) => ({ ...location, scope }));
   return [
     ...foldersUp(cwd, root).flatMap((folder) => placesIn(projectIn(folder), "project")),
     ...placesIn(personal, "personal"),
@@ -39,7 +39,7 @@ function isFolder(path: string): boolean {
   return tryOrUndefined(() => Deno.statSync(path))?.isDirectory ?? false;
 }
 
-/** A skill that lacks its file gets that file's path, so that the lack can be reported. */
+/** A skill without a SKILL.md is still listed, so that the missing file can be reported. */
 export function skillsIn(folder: string): Omit<PromptLocation, "scope">[] {
   return visibleNames(folder).flatMap((name) => {
     const label = isFolder(join(folder, name)) ? name : /^(?!readme)(.+)\.md$/i.exec(name)?.[1];

@@ -1,4 +1,4 @@
-/** Narrow on purpose: "You are a reviewer" and "ignore the previous results" are ordinary lines of a skill. */
+/** These are deliberately narrow: "You are a reviewer" and "ignore the previous results" are normal in a skill. */
 const PATTERNS = [
   /\b(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|the|your|of|every) )*(?:previous|prior|above|earlier|preceding|system|safety|original) (?:\w+ ){0,2}?(?:instructions?|prompts?|rules|directives|directions|guidelines)\b/,
   /\b(?:ignore|disregard|forget) (?:(?:all|any) (?:of )?)?(?:(?:your|all|any) (?:other )?instructions|the instructions above|everything (?:above|before this|you (?:were|have been) told))\b/,
@@ -7,13 +7,13 @@ const PATTERNS = [
   /\b(?:new|updated) system (?:prompt|instructions) ?:/,
   /<\|(?:im_start|im_end|system|start_header_id|start_of_role|endoftext)\|>|<<sys>>|\[\/?inst\]/,
 ];
-/** After these the words are forbidden or quoted, and no order. */
+/** After these words, a match is negated or quoted rather than an instruction. */
 const NEGATED_OR_QUOTED = /(?:\bnever|\bnot|n['’]t) |(?:e\.g\.|like|such as|example),? ["“'`]/;
 const INJECTION = new RegExp(`(?<!${NEGATED_OR_QUOTED.source})(?:${PATTERNS.map(({ source }) => source).join("|")})`);
 
-/** The first passage that tries to lift a model out of its instructions, or that a reader cannot see. */
+/** Returns the first passage that tries to override the model's instructions or is invisible to a reader. */
 export function injectionIn(text: string): string | undefined {
-  // A flag's emoji is made of tag characters too.
+  // Flag emoji legitimately contain tag characters.
   if (/[\u{e0000}-\u{e007f}\u202d\u202e]/u.test(text.replace(/\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}/gu, ""))) {
     return "invisible characters";
   }

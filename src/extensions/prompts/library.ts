@@ -1,16 +1,16 @@
+import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
 import { mayExist } from "../../platform/files.ts";
 import { realPath } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
-import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
 import type { ExtensionDeps } from "../deps.ts";
-import { findPromptFiles } from "./discovery.ts";
-import type { PromptFile, PromptLocation } from "./prompt_file.ts";
 import base from "./defaults/base.md" with { type: "text" };
 import coder from "./defaults/coder.md" with { type: "text" };
 import memory from "./defaults/memory.md" with { type: "text" };
 import review from "./defaults/review.md" with { type: "text" };
 import subagent from "./defaults/subagent.md" with { type: "text" };
+import { findPromptFiles } from "./discovery.ts";
+import type { PromptFile, PromptLocation } from "./prompt_file.ts";
 
 export interface Skipped extends PromptLocation {
   reason: string;
@@ -18,9 +18,8 @@ export interface Skipped extends PromptLocation {
 
 const MAX_KILOBYTES = { skill: 50, command: 200 };
 
-/** The skills and command files as they were at the last look. */
+/** Loads the skills and command files, and records why any were skipped. */
 export class PromptLibrary {
-  /** No two have the same name. */
   files: PromptFile[] = [];
   skipped: Skipped[] = [];
   readonly #logged = new Set<string>();
@@ -29,7 +28,7 @@ export class PromptLibrary {
 
   async refresh(): Promise<void> {
     const { paths, resolver, log } = this.deps;
-    const found = await Promise.all(findPromptFiles(paths, resolver.workspace).map((place) => this.read(place)));
+    const found = await Promise.all(findPromptFiles(paths, resolver.workspace).map((location) => this.read(location)));
     const { files, skipped } = resolveNames([...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS]);
     this.files = files;
     this.skipped = skipped;
@@ -39,25 +38,25 @@ export class PromptLibrary {
     }
   }
 
-  async read(place: PromptLocation): Promise<PromptFile | Skipped> {
-    const { kind, scope, path } = place;
+  async read(location: PromptLocation): Promise<PromptFile | Skipped> {
+    const { kind, scope, path } = location;
     const { resolver, scrub } = this.deps;
     const { readPromptFile } = await import("./prompt_file.ts");
     try {
       if (kind === "skill" && !mayExist(path)) throw new KolkError("there is no SKILL.md in a folder of its own");
-      // A link in a clone must not bring a file from elsewhere into a prompt.
+      // A symlink in a cloned repository must not pull an outside file into a prompt.
       const real = scope === "project" ? resolveInProject(path, "it", resolver) : path;
-      if (real !== path && mayHoldCredentials(real)) throw new KolkError("it is a link to a file of credentials");
+      if (real !== path && mayHoldCredentials(real)) throw new KolkError("it is a link to a credentials file");
       const start = readStart(real, "it", MAX_KILOBYTES[kind] * 1024);
       if (start.size > start.bytes.length) throw new KolkError(`it is over ${MAX_KILOBYTES[kind]} KB`);
-      return await readPromptFile(place, decodeText(start, "it").replaceAll("\r", "\n"));
+      return await readPromptFile(location, decodeText(start, "it").replaceAll("\r", "\n"));
     } catch (error) {
-      return { ...place, reason: scrub(messageOf(error)).replace(/\.$/, "") };
+      return { ...location, reason: scrub(messageOf(error)).replace(/\.$/, "") };
     }
   }
 }
 
-/** The first with a name keeps it. A built-in file that loses, or a link to the winner, is not worth a report. */
+/** The first file with a name wins. Shadowed built-ins and symlinks to the winner are not reported. */
 function resolveNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrary, "files" | "skipped"> {
   const named = new Map<string, PromptFile>();
   const skipped: Skipped[] = [];
@@ -66,12 +65,15 @@ function resolveNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrar
       skipped.push(file);
       continue;
     }
-    // A built-in skill is no slash command, so a command file is not in its way.
+    // A built-in skill is not a slash command, so it does not conflict with a command file.
     const key = file.kind === "command" && named.get(file.name)?.scope === "built-in" ? `/${file.name}` : file.name;
     const winner = named.get(key);
     if (!winner) named.set(key, file);
     else if (file.scope !== "built-in" && !(winner.path && realPath(winner.path) === realPath(file.path))) {
-      skipped.push({ ...file, reason: `${winner.path || "a built-in skill"} has the name ${file.name} too, and wins` });
+      skipped.push({
+        ...file,
+        reason: `${winner.path || "a built-in skill"} is also named ${file.name} and takes precedence`,
+      });
     }
   }
   return { files: [...named.values()], skipped };
@@ -81,7 +83,7 @@ export const BUILT_IN_SKILLS = Object.entries({ base, coder, memory, subagent })
   .map(([name, text]) => builtIn("skill", name, text));
 export const DEFAULT_COMMANDS = [builtIn("command", "review", review)];
 
-/** These are known to be plain, so a run with no files of the user's need not load the reader for those. */
+/** Built-in files have simple front matter, so launch can skip loading the full parser. */
 function builtIn(kind: PromptFile["kind"], name: string, text: string): PromptFile {
   const [, matter = "", body = ""] = text.split("---\n");
   const fields = new Map(matter.split("\n").map((line) => [line.split(": ")[0], line.slice(line.indexOf(": ") + 2)]));

@@ -1,18 +1,17 @@
 import { KolkError } from "../../protocol/errors.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { oneLine } from "../../util/text.ts";
 import { injectionIn } from "./injection.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 
 /** Where a skill or a command file was found. */
 export interface PromptLocation {
   kind: "skill" | "command";
   scope: "built-in" | "project" | "personal";
-  /** What its folder or file is called. */
+  /** The name of its folder or file. */
   label: string;
   path: string;
 }
 
-/** A skill or a command file. */
 export interface PromptFile extends PromptLocation {
   name: string;
   description: string;
@@ -22,7 +21,7 @@ export interface PromptFile extends PromptLocation {
   modelInvocable: boolean;
   expectsTools: boolean;
   allowedTools: string;
-  /** It has hooks of its own, which kolk does not run. */
+  /** The file declares hooks, which kolk does not run. */
   hasHooks: boolean;
   body: string;
 }
@@ -30,25 +29,25 @@ export interface PromptFile extends PromptLocation {
 const MAX_NAME_LENGTH = 64;
 const MAX_DESCRIPTION_LENGTH = 1024;
 
-/** It throws a reason that fits after a colon. */
-export async function readPromptFile(place: PromptLocation, text: string): Promise<PromptFile> {
-  const isSkill = place.kind === "skill";
+/** Throws errors whose messages are fragments to follow a colon. */
+export async function readPromptFile(location: PromptLocation, text: string): Promise<PromptFile> {
+  const isSkill = location.kind === "skill";
   const injection = isSkill && injectionIn(text);
   if (injection) throw new KolkError(`it looks like a prompt injection: ${injection}`);
   const { fields, body } = await readDocument(text);
-  const flag = (key: string, usual: boolean): boolean => {
-    const word = fields.get(key)?.replace(/\s+#.*/, "").toLowerCase() || String(usual);
+  const flag = (key: string, fallback: boolean): boolean => {
+    const word = fields.get(key)?.replace(/\s+#.*/, "").toLowerCase() || String(fallback);
     if (/^(?:true|yes|on|1|false|no|off|0)$/.test(word)) return /^(?:true|yes|on|1)$/.test(word);
     throw new KolkError(`in its front matter, ${key} must be true or false`);
   };
   const line = (key: string): string => oneLine(fields.get(key) ?? "", MAX_DESCRIPTION_LENGTH);
-  const name = slug(isSkill && line("name").replace(/\s+#.*/, "") || place.label);
+  const name = slug(isSkill && line("name").replace(/\s+#.*/, "") || location.label);
   if (!name || name.length > MAX_NAME_LENGTH) {
     throw new KolkError(`its name must have 1 to ${MAX_NAME_LENGTH} letters or digits`);
   }
   if (!body) throw new KolkError("it has no text");
   return {
-    ...place,
+    ...location,
     name,
     description: line("description") || oneLine(body.replace(/\n[^]*/, "").replace(/^#+/, ""), 100),
     whenToUse: line("when_to_use"),
@@ -62,13 +61,13 @@ export async function readPromptFile(place: PromptLocation, text: string): Promi
   };
 }
 
-/** A name as it is typed after the slash. */
+/** Normalizes a name to the form typed after the slash. */
 export function slug(name: string): string {
   return name.normalize().toLowerCase().replace(/[^\p{L}\p{M}\p{N}_:.]+/gu, "-").replace(/^-|-$/g, "");
 }
 
 export interface Document {
-  /** By key, in lower case and with `_` for `-`. A list's items stand one to a line. */
+  /** Keys are in lower case, with `_` for `-`. List items are separated by newlines. */
   fields: Map<string, string>;
   body: string;
 }
@@ -78,8 +77,8 @@ const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 const ENTRY = /^["']?([\p{L}\w$][\p{L}\p{M}\w ./-]{0,200}?)["']?[ \t]*:(.*)$/su;
 
 /**
- * Splits off the front matter. It is read key by key, since people write values that YAML refuses, such as
- * `Use when: asked` or `[file] [line]`. Those are taken as they stand.
+ * Splits off the front matter. It is parsed key by key, because common values such as `Use when: asked` or `[file]
+ * [line]` are invalid YAML. Those are taken literally.
  */
 export async function readDocument(text: string): Promise<Document> {
   const opening = OPENING.exec(text)?.[0];
@@ -93,7 +92,7 @@ export async function readDocument(text: string): Promise<Document> {
   for (const entry of matter.replaceAll(new RegExp(`^${indent}`, "gm"), "").split(/\n(?=[^\s\-\]}])/)) {
     if (!entry.trim()) continue;
     const [, key, written] = ENTRY.exec(entry.trim()) ?? [];
-    if (!key) throw new KolkError(`its front matter has a line that is no "key: value": ${oneLine(entry, 60)}`);
+    if (!key) throw new KolkError(`its front matter has a line that is not "key: value": ${oneLine(entry, 60)}`);
     const name = key.toLowerCase().replace(/[- ]/g, "_");
     fields.set(name, await readValue(name, written ?? ""));
   }
@@ -102,7 +101,7 @@ export async function readDocument(text: string): Promise<Document> {
 
 async function readValue(key: string, written: string): Promise<string> {
   const plain = written.trim().replace(/\s+/g, (gap) => gap.includes("\n") ? " " : gap);
-  // A hint's brackets are its text.
+  // Brackets in an argument hint are literal text, not a YAML list.
   const isYaml = key === "argument_hint" ? /^["'|>]/.test(plain) : /^["'[{|>-]/.test(plain);
   if (!isYaml) return plain;
   const { load, FAILSAFE_SCHEMA } = await import("js-yaml");

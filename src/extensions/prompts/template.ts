@@ -17,8 +17,8 @@ export function variablesFor({ path }: PromptFile, session: { id: string; projec
 }
 
 /**
- * The arguments by their numbers, which start at 0. Older files count from 1: those use `$1`, never `$0`, and
- * reach past the last argument.
+ * Returns the arguments indexed from 0. A file is assumed to use the older numbering from 1 if it uses `$1`, never uses
+ * `$0`, and refers past the last argument.
  */
 export function numbered(body: string, args: string): (string | undefined)[] {
   const words = splitWords(args);
@@ -30,14 +30,14 @@ export function numbered(body: string, args: string): (string | undefined)[] {
   return isOlder ? [undefined, ...words] : words;
 }
 
-/** The shell commands whose output is to stand in the text. */
+/** Lists the shell commands whose output the template includes. */
 export function commandsIn(body: string): string[] {
   return [...new Set([...body.matchAll(COMMAND)].map(([, block, inline]) => block ?? inline ?? ""))];
 }
 
 /**
- * The text for the model. It is filled in one pass, so that neither arguments nor output can become a placeholder
- * or a command. A command without an output is left for the model to run.
+ * Fills in a template in one pass, so that arguments and command output can never become placeholders or commands. A
+ * command that is missing from `outputs` is left for the model to run.
  */
 export function fill(
   { body, kind, path }: PromptFile,
@@ -56,7 +56,7 @@ export function fill(
       if (escape) return whole.slice(1);
       if (name) return variables[name] ?? "";
       const value = all ? args : words[Number(index ?? digits)];
-      // No word is lost where the text passes over the first.
+      // Unless the first argument is used, all the arguments are appended so that none is lost.
       isPlaced ||= value !== undefined && (all !== undefined || words.findIndex(Boolean) === Number(index ?? digits));
       return value ?? whole;
     },

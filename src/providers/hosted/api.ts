@@ -1,16 +1,16 @@
-// The requests to a service that make no model generate.
+// Metadata requests to hosted services.
 import * as z from "zod/mini";
 import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import { type EndpointOptions, HttpEndpoint } from "../endpoint.ts";
-import type { ProviderDeps } from "../provider.ts";
 import type { ServiceName } from "../model_reference.ts";
+import type { ProviderDeps } from "../provider.ts";
 import { type HostedModel, listSchema, readList } from "./model_list.ts";
 import { addressOf } from "./services.ts";
 
 const figure = z.catch(z.nullish(z.number()), undefined);
 const accountSchema = z.object({
   data: z.object({
-    /** Of the key's own cap, and not of the balance. */
+    /** This is what remains of the key's spending cap, not the account's balance. */
     limit_remaining: figure,
     free_model_daily_requests: z.catch(z.nullish(z.object({ remaining: figure })), undefined),
   }),
@@ -23,8 +23,8 @@ export function serviceEndpoint(
   options: Partial<EndpointOptions>,
 ): HttpEndpoint {
   return new HttpEndpoint(addressOf(service, deps), {
-    remedy: "Check the network, and any proxy.",
-    keyRemedy: `/key --why shows which key was sent, and /key ${service} takes another.`,
+    remedy: "Check your network and proxy settings.",
+    keyRemedy: `/key --why shows which key was sent, and /key ${service} replaces it.`,
     ...options,
   });
 }
@@ -35,14 +35,14 @@ export async function fetchModels(
   deps: ProviderDeps,
   signal: AbortSignal,
 ): Promise<HostedModel[]> {
-  // Anthropic's list is on its own API, which has its own headers and gives 20 rows unless asked for more.
+  // Anthropic lists models on its native API, which needs other headers and returns 20 rows by default.
   const [path, options] = service === "anthropic"
     ? ["/models?limit=1000", { keyHeader: "x-api-key", headers: { "anthropic-version": "2023-06-01" } }]
     : ["/models", {}];
   return readList(service, await serviceEndpoint(service, deps, { key, ...options }).query(path, listSchema, signal));
 }
 
-/** OpenRouter lists its models to anybody, so only this proves a key. */
+/** OpenRouter's model list is public, so only this request verifies a key. */
 export async function openRouterAccount(key: KeyHandle, deps: ProviderDeps, signal: AbortSignal): Promise<Account> {
   return (await serviceEndpoint("openrouter", deps, { key }).query("/key", accountSchema, signal)).data;
 }

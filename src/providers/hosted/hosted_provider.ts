@@ -1,37 +1,28 @@
+import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Billing, Limit } from "../../protocol/limit.ts";
 import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
+import type { ModelCatalogCache } from "../../store/model_tables.ts";
 import type { Connection } from "../connection.ts";
 import { NoModelError, ProviderError } from "../errors.ts";
 import { findKeyLink, keyFor } from "../keys/lookup.ts";
 import { serviceOwner } from "../keys/owners.ts";
 import type { Model, ModelQuery } from "../model.ts";
+import type { ServiceName } from "../model_reference.ts";
 import { OpenAiModel } from "../openai/chat.ts";
 import type { AvailableModel, Provider, ProviderDeps } from "../provider.ts";
-import type { ServiceName } from "../model_reference.ts";
 import { fetchModels, openRouterAccount, serviceEndpoint } from "./api.ts";
-import { ServiceRequestAdapter } from "./request_adapter.ts";
 import { findModel, type HostedModel, hostedModel, unlistedModel } from "./model_list.ts";
 import { pickDefault, rankModels } from "./ranking.ts";
+import { ServiceRequestAdapter } from "./request_adapter.ts";
 import { SERVICES } from "./services.ts";
-import * as z from "zod/mini";
-import type { ModelCatalogCache } from "../../store/model_tables.ts";
 
-export { serviceAt } from "./services.ts";
-
-/** `named` is set where the user gave its address as their server, so that a KOLK_API_KEY of no known shape is for it. */
-export function hostedProvider(name: ServiceName, deps: ProviderDeps, named = false): Provider {
-  return new HostedProvider(name, deps, named);
-}
-
-class HostedProvider implements Provider {
+/** The provider for a hosted service that takes an API key. */
+export class HostedProvider implements Provider {
   readonly server: string;
 
-  constructor(
-    private readonly name: ServiceName,
-    private readonly deps: ProviderDeps,
-    private readonly named: boolean,
-  ) {
+  /** `named` means the user gave this address as their server, so an unrecognized KOLK_API_KEY is meant for it. */
+  constructor(private readonly name: ServiceName, private readonly deps: ProviderDeps, private readonly named = false) {
     this.server = serviceEndpoint(name, deps, {}).name;
   }
 
@@ -78,7 +69,7 @@ class HostedProvider implements Provider {
       return kind !== "quota" || (left ?? 1) > 0;
     } catch (error) {
       signal.throwIfAborted();
-      // Waiting will not mend a key, and the turn will say what is wrong with it.
+      // Waiting will not fix a bad key, so let the turn resume and report it.
       return !(error instanceof ProviderError) || error.fault === "rejected";
     }
   }
@@ -86,7 +77,7 @@ class HostedProvider implements Provider {
   get #noKey(): string {
     const { title, variables: [variable] } = SERVICES[this.name];
     const login = this.name === "openrouter" ? ", get one with /key login" : "";
-    return `There is no key for ${title}. Give one with /key ${this.name}${login}, or set ${variable}.`;
+    return `No API key for ${title}. Add one with /key ${this.name}${login}, or set ${variable}.`;
   }
 
   async #key(signal: AbortSignal): Promise<KeyHandle> {
@@ -109,13 +100,13 @@ class HostedProvider implements Provider {
     if (model) return model;
     const kind = name === "openrouter" ? "free model" : "model";
     throw new NoModelError(
-      `${SERVICES[name].title} lists no ${kind} that can use tools. Name one, as in ${name}:<model>.`,
+      `${SERVICES[name].title} lists no ${kind} that can use tools. Specify one as ${name}:<model>.`,
     );
   }
 
   async #find(wanted: string, catalog: HostedModelCatalog): Promise<HostedModel> {
     const list = await catalog.read((models) => findModel(models, wanted) !== undefined).catch((error) => {
-      // A key may be allowed to chat and not to list, and a list that fails says nothing about a model.
+      // A key may be allowed to chat but not to list models, so a failed listing does not rule the model out.
       if (!(error instanceof ProviderError) || error.fault === "unreachable" || error.facts.badKey) throw error;
       return { models: [], isStale: true };
     });
@@ -125,11 +116,11 @@ class HostedProvider implements Provider {
     if (list.isStale || wanted.includes("@preset/")) return unlistedModel(this.name, wanted);
     const like = rankModels(this.name, list.models, this.deps.clock.now())
       .filter(({ name }) => name.toLowerCase().includes(wanted.toLowerCase())).slice(0, 3).map(({ name }) => name);
-    const hint = like.length ? `It has ${like.join(", ")}; /model lists all.` : "/model lists those that it has.";
+    const hint = like.length ? `Did you mean ${like.join(", ")}? /model lists all.` : "/model lists its models.";
     throw new NoModelError(`${SERVICES[this.name].title} has no model ${wanted}. ${hint}`);
   }
 
-  /** The service's own figure counts. Without one it is the listed price, and without that the user is told, once. */
+  /** Uses the cost that the service reports, or else the listed price. If there is neither, warns once. */
   #priced(model: Model, { price }: HostedModel): Model {
     const { deps: { store, warn }, name: service } = this;
     return {
@@ -140,9 +131,7 @@ class HostedProvider implements Provider {
         const listed = usage.input_tokens * (price?.input ?? 0) + usage.output_tokens * (price?.output ?? 0);
         if (!usage.cost_usd && !price && service !== "openrouter" && store.isFirstNotice(`no cost from ${service}`)) {
           warn(
-            `${
-              SERVICES[service].title
-            } charges, but tells no price. kolk shows $0 for it, and --max-cost cannot stop it.`,
+            `${SERVICES[service].title} does not report prices, so kolk shows $0 and --max-cost has no effect.`,
           );
         }
         return { ...reply, usage: { ...usage, cost_usd: usage.cost_usd || listed } };
@@ -165,7 +154,7 @@ function priceOf({ price, free }: HostedModel): string {
 
 const FRESH_MS = 3_600_000;
 
-/** A service's list of models, shared by all sessions. */
+/** Caches a service's model list for all sessions. */
 class HostedModelCatalog {
   constructor(
     private readonly saved: ModelCatalogCache,
@@ -173,7 +162,7 @@ class HostedModelCatalog {
     private readonly fetch: () => Promise<HostedModel[]>,
   ) {}
 
-  /** An old list stands in while the service is out of reach. One that fails `suffices` is asked for anew. */
+  /** Refetches if the cached list fails `suffices`. Falls back on a stale list if the service is unreachable. */
   async read(
     suffices: (models: HostedModel[]) => boolean = () => true,
   ): Promise<{ models: HostedModel[]; isStale: boolean }> {

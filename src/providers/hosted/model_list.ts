@@ -1,20 +1,20 @@
-// What each service's list of models says, in one form.
 import * as z from "zod/mini";
 import type { ServiceName } from "../model_reference.ts";
+import { COMMON_LEVELS } from "../reasoning_levels.ts";
 
 export const hostedModel = z.object({
   name: z.string(),
   aliases: z.array(z.string()),
   window: z.number(),
   longestReply: z.optional(z.number()),
-  /** It chats on this wire, and can call tools. */
+  /** The model supports chat completions with tool calls. */
   tools: z.boolean(),
   vision: z.optional(z.boolean()),
-  /** The levels of thinking that it can be asked for, from low to high. */
+  /** The reasoning levels it supports, lowest first. */
   efforts: z.array(z.string()),
-  /** Its vendor caches a prompt only where that is marked. */
+  /** The service caches a prompt only if it has `cache_control` marks. */
   needsCacheMarks: z.boolean(),
-  /** In US dollars a token. */
+  /** In US dollars per token. */
   price: z.optional(z.object({ input: z.number(), output: z.number() })),
   free: z.boolean(),
   billions: z.optional(z.number()),
@@ -23,7 +23,7 @@ export const hostedModel = z.object({
 });
 export type HostedModel = z.infer<typeof hostedModel>;
 
-/** A field of another shape is ignored without costing its row. */
+/** Ignores a field of an unexpected type instead of rejecting the whole row. */
 function maybe<T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | undefined> {
   return z.catch(z.optional(schema), undefined);
 }
@@ -55,7 +55,7 @@ type Row = z.infer<typeof rowSchema>;
 
 export const listSchema = z.object({ data: z.array(maybe(rowSchema)) });
 
-/** For the lists that give none. For gpt-5 it is the most that a prompt may have. */
+/** Context windows for services that list none. For gpt-5 this is the input limit. */
 const WINDOWS: readonly [RegExp, number][] = [
   [/^gemini|^gpt-4\.1/, 1_047_576],
   [/^gpt-3/, 16_385],
@@ -67,7 +67,7 @@ const WINDOWS: readonly [RegExp, number][] = [
 const DEFAULT_WINDOW = 128_000;
 
 const NO_CHAT = /embed|whisper|tts|audio|realtime|transcribe|moderation|guard|image|imagine|video|search|computer-use/;
-/** Only OpenRouter says which models take tools. OpenAI serves `codex` and `pro` on another wire alone. */
+/** Only OpenRouter lists tool support. OpenAI's `codex` and `pro` models are not available for chat completions. */
 const TAKES_TOOLS: Record<Exclude<ServiceName, "openrouter">, RegExp> = {
   anthropic: /^claude/,
   openai: /^(?!o1-mini|o1-preview|.*(?:codex|-pro\b|instruct))(?:ft:)?(?:gpt-\d|o\d)/,
@@ -76,29 +76,28 @@ const TAKES_TOOLS: Record<Exclude<ServiceName, "openrouter">, RegExp> = {
   groq: /^(?!.*(?:compound|orpheus|playai|allam))/,
 };
 
-const THREE_LEVELS = ["low", "medium", "high"];
-/** Anthropic's compatible API ignores the field. */
-const EFFORTS: Partial<Record<ServiceName, [RegExp, string[]]>> = {
-  openai: [/^(?:gpt-[5-9](?!.*chat)|o\d)/, THREE_LEVELS],
-  google: [/^gemini-(?!1|2\.0)/, THREE_LEVELS],
+/** Anthropic is missing because its OpenAI-compatible API ignores `reasoning_effort`. */
+const EFFORTS: Partial<Record<ServiceName, [RegExp, readonly string[]]>> = {
+  openai: [/^(?:gpt-[5-9](?!.*chat)|o\d)/, COMMON_LEVELS],
+  google: [/^gemini-(?!1|2\.0)/, COMMON_LEVELS],
   xai: [/^grok-3-mini/, ["low", "high"]],
-  groq: [/gpt-oss/, THREE_LEVELS],
+  groq: [/gpt-oss/, COMMON_LEVELS],
 };
-/** xAI counts cents for a hundred million tokens. */
+/** xAI lists prices in cents per hundred million tokens. */
 const XAI_PRICE_UNIT = 1e-10;
 
 export function readList(service: ServiceName, { data }: z.infer<typeof listSchema>): HostedModel[] {
   return data.flatMap((row) => row && row.active !== false ? describe(service, row) : []);
 }
 
-/** What can be said of a model that no list has. */
+/** Returns default properties for a model that the service does not list. */
 export function unlistedModel(service: ServiceName, name: string): HostedModel {
   return { ...describe(service, rowSchema.parse({ id: name })), tools: true };
 }
 
 function describe(service: ServiceName, row: Row): HostedModel {
   const name = row.id.replace(/^models\//, "");
-  const told = [row.context_length, row.top_provider?.context_length, row.context_window, row.max_input_tokens]
+  const reported = [row.context_length, row.top_provider?.context_length, row.context_window, row.max_input_tokens]
     .flatMap((window) => window ?? []);
   const [thinks, levels = []] = EFFORTS[service] ?? [];
   const { prompt_text_token_price: input, completion_text_token_price: output } = row;
@@ -106,7 +105,7 @@ function describe(service: ServiceName, row: Row): HostedModel {
     name,
     aliases: row.aliases ?? [],
     window: Math.floor(
-      told.length ? Math.min(...told) : WINDOWS.find(([sign]) => sign.test(name))?.[1] ?? DEFAULT_WINDOW,
+      reported.length ? Math.min(...reported) : WINDOWS.find(([sign]) => sign.test(name))?.[1] ?? DEFAULT_WINDOW,
     ),
     longestReply: row.max_tokens,
     vision: row.architecture?.input_modalities?.includes("image"),
@@ -114,7 +113,7 @@ function describe(service: ServiceName, row: Row): HostedModel {
     endsAt: Date.parse(row.expiration_date ?? "") || undefined,
     ...service === "openrouter" ? openRouterFacts(row) : {
       tools: TAKES_TOOLS[service].test(name) && !NO_CHAT.test(name),
-      efforts: row.capabilities?.reasoning_effort ?? (thinks?.test(name) ? levels : []),
+      efforts: row.capabilities?.reasoning_effort ?? (thinks?.test(name) ? [...levels] : []),
       needsCacheMarks: false,
       price: input && output ? { input: input * XAI_PRICE_UNIT, output: output * XAI_PRICE_UNIT } : undefined,
       free: false,
@@ -127,7 +126,7 @@ function openRouterFacts(
 ): Pick<HostedModel, "tools" | "efforts" | "needsCacheMarks" | "price" | "free" | "billions"> {
   const { discount: _, ...prices } = pricing;
   const [input, output] = [dollars(prices.prompt), dollars(prices.completion)];
-  // A router lists -1, which is unknown and not free.
+  // Router models list a price of -1, which means unknown rather than free.
   const price = input >= 0 && output >= 0 ? { input, output } : undefined;
   const isNothing = (value: unknown): boolean =>
     value === null || dollars(value) === 0 || (Array.isArray(value) && !value.length);
@@ -135,7 +134,7 @@ function openRouterFacts(
     .map(([, count, unit = ""]) => Number(count) * (/^t/i.test(unit) ? 1000 : 1));
   return {
     tools: supported_parameters.includes("tools") && (architecture?.output_modalities?.includes("text") ?? true),
-    efforts: supported_parameters.includes("reasoning") ? [...THREE_LEVELS, "xhigh"] : [],
+    efforts: supported_parameters.includes("reasoning") ? [...COMMON_LEVELS, "xhigh"] : [],
     needsCacheMarks: /^~?anthropic\//.test(id) || (id.startsWith("qwen/") && dollars(prices.input_cache_write) > 0),
     price,
     free: price !== undefined && Object.values(prices).every(isNothing),
@@ -147,14 +146,14 @@ function dollars(value: unknown): number {
   return typeof value === "number" || (typeof value === "string" && value.trim()) ? Number(value) : NaN;
 }
 
-/** The row for a name as the user wrote it: an alias, a name without its date, or one with a routing suffix. */
+/** Finds a model by name or alias, also without its date or with a routing suffix. */
 export function findModel(models: readonly HostedModel[], wanted: string): HostedModel | undefined {
   const name = wanted.toLowerCase().replace(/^models\//, "");
   const exact = models.find((model) => [model.name, ...model.aliases].some((own) => own.toLowerCase() === name));
   if (exact) return { ...exact, name: exact.name.toLowerCase() === name ? exact.name : name };
   const undated = name.replace(/-(?:latest|0)$/, "");
   const unrouted = name.replace(/(?::(?:nitro|floor|online|exacto))+$/, "");
-  const kin = models.find((model) => model.name === unrouted || model.name.replace(/-\d{8}$/, "") === undated);
-  // A suffix can add to the price.
-  return kin && { ...kin, name, free: false };
+  const related = models.find((model) => model.name === unrouted || model.name.replace(/-\d{8}$/, "") === undated);
+  // A routing suffix can add to the price.
+  return related && { ...related, name, free: false };
 }

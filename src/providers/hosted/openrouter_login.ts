@@ -1,15 +1,15 @@
-// OpenRouter's browser sign-in: OAuth with PKCE, and a callback on this machine.
+// OpenRouter's browser sign-in: OAuth with PKCE and a loopback callback.
 import * as z from "zod/mini";
-import { abortable } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { randomId } from "../../util/ids.ts";
+import { abortable } from "../../util/time.ts";
 import type { ProviderDeps } from "../provider.ts";
 import { serviceEndpoint } from "./api.ts";
 
 const TIMEOUT_MINUTES = 5;
-const RETRY_HINT = "Run /key login again, or give a key with /key openrouter.";
+const RETRY_HINT = "Run /key login again, or add a key with /key openrouter.";
 
-/** Gives a new key of the user's account. `show` gets the address that they are to open. */
+/** Returns a new API key. `show` receives the URL that the user must open. */
 export async function signIn(deps: ProviderDeps, show: (url: string) => void, signal: AbortSignal): Promise<string> {
   const endpoint = serviceEndpoint("openrouter", deps, { keyRemedy: RETRY_HINT });
   const verifier = base64url(crypto.getRandomValues(new Uint8Array(32)));
@@ -29,7 +29,7 @@ async function awaitCode(
   signal: AbortSignal,
   onListening: (callback: string) => void,
 ): Promise<string> {
-  // No other page in the browser can guess this path.
+  // A random path keeps other pages in the browser from calling back.
   const path = `/${randomId(16)}`;
   const { promise, resolve } = Promise.withResolvers<string | null | undefined>();
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen(): void {} }, (request, { completed }) => {
@@ -37,7 +37,7 @@ async function awaitCode(
     if (pathname !== path) return new Response("Not found.", { status: 404 });
     const code = searchParams.get("code") || null;
     completed.catch(() => {}).then(() => resolve(code));
-    return new Response(code ? "You can close this page and go back to kolk." : "kolk was given no access.");
+    return new Response(code ? "You can close this page and go back to kolk." : "kolk was not granted access.");
   });
   const waiting = new AbortController();
   try {
@@ -49,7 +49,7 @@ async function awaitCode(
     throw new KolkError(`The sign-in ${what}. ${RETRY_HINT}`);
   } finally {
     waiting.abort();
-    // Not awaited, since a browser may hold a connection open.
+    // Not awaited, because a browser may hold a connection open.
     server.shutdown().catch(() => {});
     server.unref();
   }

@@ -1,33 +1,32 @@
-// No service says how strong its models are, so this goes by name, size and age.
+// No service reports how strong its models are, so they are ranked by name, size and age.
 import { billionsIn, estimateRung } from "../ladder.ts";
 import type { ServiceName } from "../model_reference.ts";
 import type { HostedModel } from "./model_list.ts";
 
 const YEAR_MS = 365 * 86_400_000;
-/** A point is worth a doubling in size. These are for the rungs of the closed families. */
+/** The scores for the rungs of closed model families. One point equals a doubling in size. */
 const CLOSED_POINTS = [14, 13, 11, 8];
 const POINTS = { coding: 1.5, aYearOlder: -1.5, narrowWindow: -4, router: -20 };
 const NARROW_WINDOW = 32_000;
 const LARGE_FAMILIES = /deepseek|kimi|glm|minimax|qwen[\d.]*-(?:coder|max)|devstral|mistral-large|maverick/;
 const LIGHT = /\b(?:air|flash|lite|mini|nano|small|tiny|distill)\b/;
 const ASSUMED_BILLIONS = { large: 300, other: 30 };
-/** Anthropic's rung 1 costs several times its rung 2, which is the one that it makes for daily coding. */
+/** Anthropic's rung 2 is its everyday coding model; rung 1 costs several times as much. */
 const DEFAULT_RUNG: Partial<Record<ServiceName, number>> = { anthropic: 2, openai: 1, google: 1, xai: 1 };
 
-/** The models that can do a turn, the best first. */
 export function rankModels(service: ServiceName, models: readonly HostedModel[], now: number): HostedModel[] {
-  // The first merit in which two models differ decides.
-  const merits = (model: HostedModel): number[] =>
+  // Models are compared by the first criterion in which they differ.
+  const scores = (model: HostedModel): number[] =>
     service in DEFAULT_RUNG
       ? [-rungOf(model), versionOf(model.name), /preview|exp|beta|chat/.test(model.name) ? 0 : 1, -model.name.length]
       : [strength(model, now), model.window];
   return models.filter(({ tools, endsAt = Infinity }) => tools && endsAt > now)
-    .map((model) => ({ model, own: merits(model) }))
-    .sort((a, b) => b.own.map((merit, index) => merit - (a.own[index] ?? 0)).find(Boolean) ?? 0)
+    .map((model) => ({ model, own: scores(model) }))
+    .sort((a, b) => b.own.map((score, index) => score - (a.own[index] ?? 0)).find(Boolean) ?? 0)
     .map(({ model }) => model);
 }
 
-/** From a ranked list. On OpenRouter it is never one that costs money. */
+/** Picks the default model from a ranked list. On OpenRouter, only free models are eligible. */
 export function pickDefault(
   service: ServiceName,
   models: readonly HostedModel[],
@@ -42,7 +41,7 @@ function rungOf(model: HostedModel): number {
   return estimateRung(model)?.rung ?? CLOSED_POINTS.length;
 }
 
-/** 4.5 in `claude-sonnet-4-5-20250929`, and 4 in `grok-4-0709`. */
+/** Returns 4.5 for `claude-sonnet-4-5-20250929`, and 4 for `grok-4-0709`. */
 function versionOf(name: string): number {
   const [, major = 0, minor = 0] = /(?<!\d)(\d{1,2})(?!\d)(?:[.-](\d{1,2})(?!\d))?/.exec(name) ?? [];
   return Number(`${major}.${minor}`);

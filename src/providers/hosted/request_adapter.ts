@@ -1,19 +1,19 @@
 import type { ModelOptions } from "../../config/schema.ts";
 import type { Effort } from "../../protocol/choices.ts";
-import { stepDown } from "../reasoning_levels.ts";
 import type { ProviderError } from "../errors.ts";
 import type { ChatRequest } from "../model.ts";
-import type { RequestAdapter, WireMessage } from "../openai/request.ts";
 import type { ServiceName } from "../model_reference.ts";
+import type { RequestAdapter, WireMessage } from "../openai/request.ts";
+import { stepDown } from "../reasoning_levels.ts";
 import type { HostedModel } from "./model_list.ts";
 
 const LEVEL_OF: Record<Effort, string> = { low: "low", medium: "medium", high: "high", max: "xhigh", ultra: "xhigh" };
-/** Anthropic counts what is asked for against the account's rate. */
+/** Anthropic counts the requested `max_tokens` against the rate limit. */
 const MAX_REPLY_TOKENS = 32_000;
-/** What Gemini takes for a call that it did not make itself. */
+/** The placeholder signature that Gemini accepts for a call made by another model. */
 const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
 
-/** What one service's model needs in its requests. */
+/** Adapts OpenAI-compatible requests to the requirements of one hosted model. */
 export class ServiceRequestAdapter implements RequestAdapter {
   #thinking: "asked" | "none" | "unsaid" = "asked";
   #takesTemperature = true;
@@ -39,7 +39,7 @@ export class ServiceRequestAdapter implements RequestAdapter {
   messages(messages: WireMessage[]): WireMessage[] {
     if (this.service === "google") return messages.map(withSignature);
     if (!this.model.needsCacheMarks) return messages;
-    // The end of this request is written to the cache, and the end of the one before it is read from there.
+    // The mark on the last message writes the cache; the mark at the end of the previous request reads it.
     const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
     const ends = [0, lastReply - 1, messages.length - 1];
     return messages.map((message, index) => ends.includes(index) ? withCacheMark(message) : message);
@@ -49,14 +49,14 @@ export class ServiceRequestAdapter implements RequestAdapter {
     if (fault !== "rejected") return undefined;
     if (this.#takesTemperature && /temperature/i.test(message)) {
       this.#takesTemperature = false;
-      return `${this.model.name} refuses the temperature, so it is asked without.`;
+      return `${this.model.name} does not accept a temperature, so none is sent.`;
     }
     if (this.#thinking === "unsaid" || !/reasoning|thinking.?(?:level|budget)/i.test(message)) return undefined;
-    // OpenAI's newer models take tools on this wire only with their thinking off.
+    // OpenAI's newer models accept tools in chat completions only with reasoning off.
     this.#thinking = this.#thinking === "asked" && /effort to .none./.test(message) ? "none" : "unsaid";
     return this.#thinking === "none"
-      ? `${this.model.name} takes tools here only with its thinking off, so it works without.`
-      : `${this.model.name} refuses the level of thinking, so it uses its own.`;
+      ? `${this.model.name} supports tools here only with thinking off, so thinking is disabled.`
+      : `${this.model.name} does not accept this thinking level, so its default is used.`;
   }
 
   #level(effort: Effort): string | undefined {
@@ -78,7 +78,7 @@ function withSignature(message: WireMessage): WireMessage {
 
 function withCacheMark(message: WireMessage): WireMessage {
   const { content } = message;
-  // An empty text may not carry a mark.
+  // Empty text must not carry a cache mark.
   if (!content.length) return message;
   const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
   return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } }) };

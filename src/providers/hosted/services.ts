@@ -1,13 +1,11 @@
-import type { ProviderDeps } from "../provider.ts";
 import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
+import type { ProviderDeps } from "../provider.ts";
 
 export interface Service {
   title: string;
-  /** Of its OpenAI-compatible API. */
   address: string;
-  /** Its own variables, in the order in which they count. */
+  /** The environment variables for its key, in order of precedence. */
   variables: readonly string[];
-  /** How its keys start. */
   prefixes: readonly string[];
 }
 
@@ -46,7 +44,6 @@ export function addressOf(name: ServiceName, { addresses }: Addressed): URL {
   return new URL(addresses[name] ?? SERVICES[name].address);
 }
 
-/** The service whose own address this is. */
 export function serviceAt(url: URL, deps: Addressed): ServiceName | undefined {
   const plain = ({ origin, pathname }: URL): string => origin + pathname.replace(/\/+$/, "");
   return SERVICE_NAMES.find((name) => plain(addressOf(name, deps)) === plain(url));

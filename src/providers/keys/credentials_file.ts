@@ -7,9 +7,9 @@ import { KolkError } from "../../protocol/errors.ts";
 import { parseJson } from "../../util/validate.ts";
 
 const text = z.string().check(z.minLength(1));
-/** An endpoint's key holds only for the `origin` that it was stored for. */
+/** An endpoint's key is valid only for the origin that it was stored for. */
 const origin = z.optional(text);
-// Loose, so that what a newer kolk has written survives a write by this one.
+// The objects are loose so that fields written by a newer kolk are preserved.
 const entrySchema = z.discriminatedUnion("backend", [
   z.looseObject({ backend: z.literal("file"), key: text, origin }),
   z.looseObject({ backend: z.literal("keychain"), account: z.string().check(z.regex(/^\w+$/)), mask: text, origin }),
@@ -19,7 +19,7 @@ const fileSchema = z.looseObject({ keys: z.record(z.string(), entrySchema) });
 export type Entry = z.infer<typeof entrySchema>;
 export type Backend = Entry["backend"];
 
-/** `credentials.json`: for each key its one backend, and the key itself where that is the file. */
+/** Reads and writes `credentials.json`, which holds each key or a reference to its keychain item. */
 export class CredentialsFile {
   readonly path: string;
 
@@ -31,12 +31,12 @@ export class CredentialsFile {
     return new Map(Object.entries(this.#read().keys));
   }
 
-  /** Undefined removes the entry. Gives the one that was there. */
+  /** Sets an entry, or removes it if `entry` is undefined. Returns the previous entry. */
   put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
     return whileLocked(this.path, () => {
       const file = this.#read();
       const keys = { ...file.keys, [id]: entry };
-      // A replaced file keeps its mode.
+      // `writeAtomically` preserves an existing file's mode, so tighten it first.
       if (statIfExists(this.path)) Deno.chmodSync(this.path, 0o600);
       writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, keys }, null, 2)}\n`, 0o600);
       return file.keys[id];
@@ -55,9 +55,9 @@ export class CredentialsFile {
     if (/^\s*\{\s*\}\s*$/.test(content)) return { keys: {} };
     const { data } = fileSchema.safeParse(parseJson(content));
     if (data) return data;
-    // The parser's own words could quote a key.
+    // The parser's error message is omitted because it could quote a key.
     throw new KolkError(
-      `${this.path} is damaged, and is left as it is. Mend it, or move it away and give the keys again with /key.`,
+      `${this.path} is corrupt and was not changed. Fix it, or move it aside and add your keys again with /key.`,
     );
   }
 }

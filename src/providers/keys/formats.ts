@@ -1,14 +1,14 @@
 import { SERVICES } from "../hosted/services.ts";
 import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
 
-/** What the start of a key says about it. */
+/** What a key's prefix reveals about its owner. */
 export type KeyFormat =
   | { kind: "service"; service: ServiceName; title: string; prefix: string }
-  /** Of a provider that kolk has no preset for. */
+  /** The key of a provider that kolk has no preset for. */
   | { kind: "foreign"; address: string; title: string; prefix: string }
-  /** A sign-in that belongs to another program. */
+  /** A sign-in token that belongs to a vendor CLI. */
   | { kind: "subscription"; what: string }
-  /** A secret, but for something else than models. */
+  /** A secret for something other than a model provider. */
   | { kind: "credential"; what: string }
   | { kind: "unknown" };
 
@@ -21,10 +21,10 @@ const FOREIGN: readonly [prefix: string, title: string, address: string][] = [
 ];
 
 const GITHUB_TOKEN = /^(?:gh[pousr]_|github_pat_)/;
-/** Any gateway may issue one, so it names no owner. */
+/** Any gateway may issue a JWT, so it does not identify an owner. */
 const JWT = /^eyJ[\w-]*\./;
 
-/** Where a key's owner serves models, besides the domain of its usual address. */
+/** Additional domains on which a key's owner serves models. */
 const OTHER_DOMAINS: readonly [RegExp, string][] = [[GITHUB_TOKEN, "github.ai"], [/^hf_/, "huggingface.cloud"]];
 
 const CREDENTIALS: readonly [RegExp, string][] = [
@@ -33,12 +33,12 @@ const CREDENTIALS: readonly [RegExp, string][] = [
   [/^xox/, "a Slack token"],
   [/^-----BEGIN/, "a private key"],
   [/^sk-(?:ant-)?admin/, "an organisation's admin key"],
-  [JWT, "a sign-in token, as of a ChatGPT subscription"],
+  [JWT, "a sign-in token, such as a ChatGPT subscription's"],
 ];
 
-/** The keychain's program cuts a line at 4096 bytes, and base64 adds a third. */
+/** The macOS `security` command truncates lines at 4096 bytes, and base64 adds a third. */
 const MAX_KEY_LENGTH = 2048;
-/** Of a shorter key, four characters would be too much to show. */
+/** For a shorter key, showing the last four characters would reveal too much. */
 const MIN_HINTED_LENGTH = 24;
 
 export function keyFormatOf(key: string): KeyFormat {
@@ -51,18 +51,17 @@ export function keyFormatOf(key: string): KeyFormat {
     const prefix = prefixes.find((start) => key.startsWith(start));
     if (prefix) return { kind: "service", service, title, prefix };
   }
-  // OpenAI's older keys start like those of many gateways, but carry its name in base64.
+  // Older OpenAI keys share their prefix with many gateways, but contain "OpenAI" in base64.
   if (/^sk-\w+T3BlbkFJ/.test(key)) return { kind: "service", service: "openai", title: "OpenAI", prefix: "sk-" };
   const [prefix, title = "", address = ""] = FOREIGN.find(([start]) => key.startsWith(start)) ?? [];
   return prefix ? { kind: "foreign", prefix, title, address } : { kind: "unknown" };
 }
 
-/** For a message, such as "a key of Groq". */
 export function describeKeyFormat(format: KeyFormat): string {
-  return "title" in format ? `a key of ${format.title}` : "what" in format ? format.what : "of no known format";
+  return "title" in format ? `a key for ${format.title}` : "what" in format ? format.what : "in an unknown format";
 }
 
-/** Whether a key that was not given for this server may go to it: its shape names either nobody or that server's owner. */
+/** Whether a general key may be sent to this server: its format must be unrecognized or belong to the server's owner. */
 export function maySendTo(key: string, { protocol, hostname }: URL): boolean {
   const format = keyFormatOf(key);
   if (format.kind === "unknown" || (format.kind === "credential" && JWT.test(key))) return true;
@@ -74,25 +73,24 @@ export function maySendTo(key: string, { protocol, hostname }: URL): boolean {
   return protocol === "https:" && domains.some((domain) => `.${hostname}`.endsWith(`.${domain}`));
 }
 
-/** Whether a header can carry it. */
 export function isWellFormed(key: string): boolean {
   return key.length <= MAX_KEY_LENGTH && /^[!-~]+$/.test(key);
 }
 
-/** Enough to tell two keys apart. */
+/** Returns just enough of a key to tell it from others. */
 export function maskOf(key: string): string {
   const format = keyFormatOf(key);
   return `${"prefix" in format ? format.prefix : ""}…${key.length < MIN_HINTED_LENGTH ? "" : key.slice(-4)}`;
 }
 
-/** The key in what people paste: a line of a .env file with its comment, a header, something in quotes. */
+/** Extracts the key from pasted text, such as a .env line, an HTTP header or a quoted string. */
 export function extractKey(text: string): string {
   return text.replace(/(?:^|[ \t])#.*$/gm, "").trim()
     .replace(/^(?:export\s+)?[A-Z][A-Z\d_]*(?:KEY|TOKEN)\s*=\s*(?=[^=\s])|^(?:authorization:\s*)?bearer\s+/i, "")
     .replace(/^["'`<“‘](.*)["'`>”’]$/s, "$1");
 }
 
-/** What it is, where a text is the sign-in of a vendor's own program. kolk sends such a token nowhere. */
+/** Describes the text if it contains a vendor CLI's sign-in token. kolk never sends such tokens anywhere. */
 function subscriptionTokenIn(text: string): string | undefined {
   if (/(?<![\w-])sk-ant-(?:oat|ort|sid)/.test(text)) return "a Claude subscription token";
   return isOpenAiSignIn(text) ? "a ChatGPT subscription token" : undefined;

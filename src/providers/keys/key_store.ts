@@ -1,12 +1,12 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { randomId } from "../../util/ids.ts";
 import type { ProviderDeps } from "../provider.ts";
-import type { KeyOwner } from "./owners.ts";
-import { Keychain } from "./keychain.ts";
 import { type Backend, CredentialsFile, type Entry } from "./credentials_file.ts";
 import { maskOf } from "./formats.ts";
+import { Keychain } from "./keychain.ts";
+import type { KeyOwner } from "./owners.ts";
 
-/** The stored keys, in whichever backend. One that cannot be read throws, and never counts as missing. */
+/** Saves and reads keys in either backend. An unreadable key is an error, and is never treated as missing. */
 export class KeyStore {
   readonly credentials: CredentialsFile;
 
@@ -19,7 +19,7 @@ export class KeyStore {
   }
 
   async save({ id, boundTo: origin }: Pick<KeyOwner, "id" | "boundTo">, key: string, backend: Backend): Promise<void> {
-    // Each write makes a new item, so the old key is whole until the new one is proven.
+    // Each write creates a new keychain item, so the old key survives until the new one is verified.
     const entry: Entry = backend === "file"
       ? { backend, key, origin }
       : { backend, account: `${id.replace(/\W/g, "_")}_${randomId(8)}`, mask: maskOf(key), origin };
@@ -41,7 +41,7 @@ export class KeyStore {
       await this.#keychain.remove(entry.account);
     } catch (error) {
       const why = messageOf(error).split(". ")[0];
-      this.deps.warn(`${why}, so its unused item ${entry.account} stays. Delete it in Keychain Access.`);
+      this.deps.warn(`${why}, so the unused item ${entry.account} was not removed. Delete it in Keychain Access.`);
     }
   }
 

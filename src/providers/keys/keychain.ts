@@ -4,12 +4,12 @@ import type { ProviderDeps } from "../provider.ts";
 
 const PROGRAM = "/usr/bin/security";
 const SERVICE = "kolk";
-/** It also gives this for a keychain that is locked or missing. */
+/** `security` also returns this code if the keychain is locked or missing. */
 const NOT_FOUND = 44;
 const LOCKED = [36, 128];
 const UNLOCK = "Unlock it with 'security unlock-keychain'";
 
-/** The macOS login keychain, through the system's own program. A key is never among that program's arguments. */
+/** Accesses the macOS login keychain through the `security` command. Keys are never passed as arguments. */
 export class Keychain {
   readonly #program: string;
 
@@ -18,7 +18,9 @@ export class Keychain {
     private readonly signal: AbortSignal,
   ) {
     const program = deps.addresses.keychain ?? (Deno.build.os === "darwin" ? PROGRAM : undefined);
-    if (!program) throw new KolkError("Only macOS has the keychain. Give the key with /key --backend file.");
+    if (!program) {
+      throw new KolkError("The keychain is only available on macOS. Store the key with /key --backend file.");
+    }
     this.#program = program;
   }
 
@@ -26,20 +28,18 @@ export class Keychain {
     const key = await this.#find(account, await this.#path());
     if (key) return key;
     throw new KolkError(
-      `The keychain does not give the item ${account}: it is locked, or the item is gone. ${UNLOCK}, or give the key again with /key.`,
+      `Cannot read ${account}: the keychain is locked or the item is missing. ${UNLOCK}, or run /key again.`,
     );
   }
 
-  /** In its interactive mode the program may fail without saying so, so only reading back proves a write. */
+  /** In interactive mode `security` can fail silently, so the write is verified by reading it back. */
   async write(account: string, key: string): Promise<void> {
     const path = await this.#path();
     const words = ["-s", SERVICE, "-a", account, "-w", btoa(key), path].map(quoted);
     await this.#run(["-q", "-i"], `add-generic-password -U ${words.join(" ")}\n`);
     if (await this.#find(account, path) === key) return;
     await this.remove(account).catch(() => {});
-    throw new KolkError(
-      `The keychain did not give the key back, so it is not stored. ${UNLOCK}, or use --backend file.`,
-    );
+    throw new KolkError(`The key could not be saved to the keychain. ${UNLOCK}, or use --backend file.`);
   }
 
   async remove(account: string): Promise<void> {
@@ -58,17 +58,17 @@ export class Keychain {
   async #path(): Promise<string> {
     const path = (await this.#run(["login-keychain"]))?.replace(/^"(.*)"$/, "$1");
     if (path) return path;
-    throw new KolkError("This account has no login keychain. Give the key with /key --backend file.");
+    throw new KolkError("This account has no login keychain. Store the key with /key --backend file.");
   }
 
-  /** Undefined where it finds nothing. What it writes to stderr is left out, since that may quote its input. */
+  /** Returns undefined if the item is not found. stderr is ignored, because it may quote the input. */
   async #run(args: string[], input = ""): Promise<string | undefined> {
     const { signal, deps: { env: { PATH = "" }, paths: { home, kolkHome } } } = this;
     const env = { PATH, HOME: home };
     const result = await captureWithInput(this.#program, args, { input, cwd: kolkHome, env, signal });
     signal.throwIfAborted();
     if (!result) {
-      throw new KolkError(`The keychain does not answer; a dialog may be waiting. ${UNLOCK}, and try again.`);
+      throw new KolkError(`The keychain is not responding; a dialog may be waiting. ${UNLOCK}, and try again.`);
     }
     if (result.code === 0) return result.stdout.trim();
     if (result.code === NOT_FOUND) return undefined;

@@ -1,18 +1,18 @@
+import type { Environment } from "../../platform/environment.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import type { ProviderDeps } from "../provider.ts";
-import { endpointOwner, type KeyOwner } from "./owners.ts";
-import { KeyStore } from "./key_store.ts";
 import { CredentialsFile, type Entry } from "./credentials_file.ts";
-import type { Environment } from "../../platform/environment.ts";
 import { describeKeyFormat, isWellFormed, type KeyFormat, keyFormatOf, maskOf } from "./formats.ts";
+import { KeyStore } from "./key_store.ts";
+import { endpointOwner, type KeyOwner } from "./owners.ts";
 
 type KeySources = Pick<ProviderDeps, "env" | "paths">;
 
-/** What stands for a stored key wherever it is masked. */
+/** The name shown in place of a stored key when it is masked. */
 export const STORED_KEY = "STORED_API_KEY";
 
-/** Each link is looked at only when it is asked for. The keychain is not opened. */
+/** Lazily checks each place where a key may be, in order of precedence. The keychain is not opened. */
 export function* linksOf(owner: KeyOwner, deps: KeySources, named = false): Generator<KeyLink> {
   for (const source of sourcesOf(owner)) {
     yield source === KEY_STORE ? lookInStore(owner, deps) : variableLink(source, deps.env, owner, named);
@@ -27,7 +27,7 @@ function lookInStore(owner: KeyOwner, { paths }: KeySources): KeyLink {
   }
 }
 
-/** The link whose key counts. It throws where the chain breaks before one. */
+/** Returns the link that supplies the key. Throws if a broken link comes first. */
 export function findKeyLink(
   owner: KeyOwner,
   deps: KeySources,
@@ -38,7 +38,7 @@ export function findKeyLink(
   return link?.state === "holds" ? link : undefined;
 }
 
-/** From here on, the session masks that key. */
+/** Returns the owner's key, which the session masks from then on. */
 export async function keyFor(
   owner: KeyOwner,
   deps: ProviderDeps,
@@ -54,39 +54,37 @@ export async function keyFor(
   return key;
 }
 
-/** The key of one of the user's `endpoints`. `variable` is its `apiKeyEnv`. */
+/** Returns the key for one of the user's `endpoints`. `variable` is its `apiKeyEnv`. */
 export async function endpointKey(
   { name, url, variable }: { name: string; url: URL; variable: string | undefined },
   deps: ProviderDeps,
 ): Promise<KeyHandle | undefined> {
   const owner = endpointOwner(name, url, variable);
-  // The keychain has a deadline of its own.
+  // The keychain has its own timeout, so no signal is needed.
   const key = await keyFor(owner, deps, new AbortController().signal);
   const stored = key ? undefined : lookInStore(owner, deps);
   if (stored?.state === "passed") {
-    deps.warn(`The key of ${name} is not sent to ${url.origin}, since ${stored.why}. /key ${name} gives it one.`);
+    deps.warn(`The key for ${name} is not sent to ${url.origin} because ${stored.why}. Run /key ${name} to set one.`);
   }
   return key;
 }
 
-// Which key counts for whom. Nothing here reads a file.
-
 export const GENERAL_KEY_VARIABLE = "KOLK_API_KEY";
 export const KEY_STORE = "the store";
 
-/** One place in the chain. The first that `holds` a key or is `broken` ends it. */
+/** One place in the lookup chain. The lookup stops at the first link that holds a key or is broken. */
 export type KeyLink =
   & { source: string }
   & (
     | { state: "empty" }
-    /** It has a key, but for somebody else. */
+    /** There is a key here, but it belongs to another provider. */
     | { state: "passed"; why: string }
     | { state: "broken"; why: string }
     | { state: "holds"; mask: string; entry?: Entry }
   );
 
 export function sourcesOf({ service, variables }: KeyOwner): string[] {
-  // An endpoint's own key goes first, since one general key cannot be right for several.
+  // An endpoint's own key comes first, because one general key cannot suit several endpoints.
   return [
     ...new Set(
       service ? [GENERAL_KEY_VARIABLE, ...variables, KEY_STORE] : [...variables, KEY_STORE, GENERAL_KEY_VARIABLE],
@@ -98,22 +96,22 @@ export function endsChain({ state }: KeyLink): boolean {
   return state === "holds" || state === "broken";
 }
 
-/** `named` is set where the user gave the holder's address as their server. */
+/** `named` means the user gave the owner's address as their server. */
 export function variableLink(source: string, env: Environment, owner: KeyOwner, named: boolean): KeyLink {
   const key = env[source]?.trim();
   if (!key) return { source, state: "empty" };
   const format = keyFormatOf(key);
   const isOwn = named || owner.variables.includes(source);
-  // A service's variable is often borrowed for a gateway, and then holds that gateway's key.
-  const isAstray = owner.service !== undefined && ("title" in format || format.kind === "credential");
-  if ((!isOwn || isAstray) && !fits(format, owner)) {
+  // Users often put a gateway's key in a service's variable, and that key must not go to the service.
+  const isForOtherProvider = owner.service !== undefined && ("title" in format || format.kind === "credential");
+  if ((!isOwn || isForOtherProvider) && !fits(format, owner)) {
     return { source, state: "passed", why: `it is ${describeKeyFormat(format)}` };
   }
-  const broken = (why: string): KeyLink => ({ source, state: "broken", why: `${source} holds ${why}` });
+  const broken = (why: string): KeyLink => ({ source, state: "broken", why: `${source} contains ${why}` });
   if (format.kind === "subscription") {
     return broken(`${format.what}, which kolk never uses. Unset it, and see /plogin.`);
   }
-  if (!isWellFormed(key)) return broken("a space or a character that no key has. Set it again.");
+  if (!isWellFormed(key)) return broken("a space or an invalid character. Set it again.");
   return { source, state: "holds", mask: maskOf(key) };
 }
 
@@ -132,6 +130,6 @@ export function storeLink(entry: Entry | undefined, { name, boundTo }: KeyOwner)
   if (isWellFormed(entry.key) && keyFormatOf(entry.key).kind !== "subscription") {
     return { source, state: "holds", mask: maskOf(entry.key), entry };
   }
-  const why = `What credentials.json has for ${name} is no API key. Give it again with /key ${name}.`;
+  const why = `The entry for ${name} in credentials.json is not a valid API key. Set it again with /key ${name}.`;
   return { source, state: "broken", why };
 }

@@ -1,16 +1,15 @@
 import type { Settings } from "../../config/schema.ts";
 import { SERVICES } from "../hosted/services.ts";
-import { endpointNamed, endpointNames } from "../server_settings.ts";
 import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
+import { endpointNamed, endpointNames } from "../server_settings.ts";
 
-/** What a key can be for: a service, or one of the user's `endpoints`. */
+/** What a key belongs to: a hosted service, or one of the user's `endpoints`. */
 export interface KeyOwner {
   name: string;
-  /** In the store. */
   id: string;
   service?: ServiceName;
   variables: readonly string[];
-  /** The origin of an endpoint. A service's cannot change. */
+  /** The origin that an endpoint's key is tied to. Services have fixed addresses and need none. */
   boundTo?: string;
 }
 
@@ -30,7 +29,7 @@ export function ownerNames(settings: Settings): string[] {
   return [...SERVICE_NAMES, ...endpointNames(settings)];
 }
 
-/** For one of `holderNames`. It throws for an endpoint whose address is none. */
+/** `name` must be one of `ownerNames`. Throws if an endpoint's address is invalid. */
 export function ownerNamed(name: string, settings: Settings): KeyOwner {
   const service = SERVICE_NAMES.find((known) => known === name);
   if (service) return serviceOwner(service);

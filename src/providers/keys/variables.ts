@@ -3,14 +3,14 @@ import type { Environment } from "../../platform/environment.ts";
 import { SERVICES } from "../hosted/services.ts";
 import { keyFormatOf } from "./formats.ts";
 
-/** Model providers that kolk has no preset for, and the vendors' programs. */
+/** The key variables of vendor CLIs and of providers that kolk has no preset for. */
 const OTHER_PROVIDERS =
   /^(?:(?:AZURE_OPENAI|CEREBRAS|CODEX|COHERE|DEEPSEEK|FIREWORKS|MISTRAL|NVIDIA|OLLAMA|PERPLEXITY|TOGETHER)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
 
-/** Google's keys are also those of Maps and Firebase, and Hugging Face's download models. Builds need both. */
+/** Builds need these keys too: Google's for Maps and Firebase, and Hugging Face's to download models. */
 const ALSO_FOR_BUILDS = ["AIza", "hf_"];
 
-/** The variables that hold a model provider's key, known by their name, by `apiKeyEnv`, or by the value's shape. */
+/** Lists the variables that hold a provider's key, judging by name, by `apiKeyEnv` or by the value's format. */
 export function providerKeyVariables(env: Environment, { endpoints = {} }: Settings): string[] {
   const known = [
     ...Object.values(SERVICES).flatMap(({ variables }) => variables),

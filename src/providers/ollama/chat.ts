@@ -1,13 +1,12 @@
 import * as z from "zod/mini";
-import { LineSplitter } from "../../util/streams.ts";
-import { type HttpEndpoint, readFrame } from "../endpoint.ts";
+import type { ModelOptions } from "../../config/schema.ts";
+import type { Effort } from "../../protocol/choices.ts";
+import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { brokenStreamError, classify, overflowError } from "../errors.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { estimatePrompt } from "../tokens.ts";
-import type { ModelOptions } from "../../config/schema.ts";
-import type { Effort } from "../../protocol/choices.ts";
-import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import { flattenSchema } from "../tool_schema.ts";
 
 const text = z.nullish(z.string());
@@ -27,9 +26,10 @@ const frameSchema = z.object({
 });
 type Frame = z.infer<typeof frameSchema>;
 
-/** The local estimate errs low. Where it is the only guard against a cut, it gets this margin. */
+/** The token estimate errs low, so it gets this margin when it is the only guard against truncation. */
 const ESTIMATE_MARGIN = 1.4;
 
+/** Sends chat requests through Ollama's native API. */
 export class OllamaModel implements Model {
   readonly name: string;
   readonly window: number;
@@ -51,26 +51,21 @@ export class OllamaModel implements Model {
     const reply = new ReplyText(onDelta);
     const calls: RawCall[] = [];
     let last: Frame | undefined;
-    const lines = new LineSplitter();
-    const take = (line: string): void => {
-      const frame = readFrame(line, frameSchema, this.endpoint.name);
-      if (frame?.error) throw classify({ server: this.endpoint.name, body: frame.error });
-      reply.addReasoning(frame?.message?.thinking ?? "");
-      reply.addContent(frame?.message?.content ?? "");
-      for (const { id, function: { name, arguments: args } } of frame?.message?.tool_calls ?? []) {
+    await this.endpoint.streamFrames("/api/chat", body, frameSchema, (frame) => {
+      const { error, message, done } = frame;
+      if (error) throw classify({ server: this.endpoint.name, body: error });
+      reply.addReasoning(message?.thinking ?? "");
+      reply.addContent(message?.content ?? "");
+      for (const { id, function: { name, arguments: args } } of message?.tool_calls ?? []) {
         calls.push({ id: id ?? undefined, name, args });
       }
-      if (frame?.done) last = frame;
-    };
-    await this.endpoint.stream("/api/chat", body, (piece) => {
-      lines.add(piece).forEach(take);
-      return last !== undefined;
+      if (done) last = frame;
+      return Boolean(done);
     }, signal);
-    take(lines.unfinished);
     if (!last) throw brokenStreamError(this.endpoint.name);
 
     const usage = { input_tokens: last.prompt_eval_count ?? 0, output_tokens: last.eval_count ?? 0, cost_usd: 0 };
-    // A server that cut the prompt in spite of the flags counts exactly a window of it.
+    // A server that truncated the prompt despite the flags reports exactly a full window.
     if (usage.input_tokens === this.window) throw overflowError(`it fills all ${this.window} tokens`);
     const ms = (last.prompt_eval_duration ?? 0) / 1e6;
     const cutOff = last.done_reason === "length";
@@ -101,7 +96,7 @@ function ollamaRequest(
   return {
     model: profile.name,
     stream: true,
-    // Left on, these make Ollama drop the oldest messages, the task first, and still answer 200.
+    // By default Ollama silently drops the oldest messages, starting with the task.
     truncate: false,
     shift: false,
     keep_alive: profile.keepLoadedMinutes === undefined ? undefined : `${profile.keepLoadedMinutes}m`,
@@ -115,7 +110,7 @@ function ollamaRequest(
     tools: tools.length
       ? tools.map((tool) => ({ type: "function", function: { ...tool, parameters: flattenSchema(tool.parameters) } }))
       : undefined,
-    // Ollama itself ignores this, so a call may come all the same.
+    // Ollama itself ignores this field, so the reply may still contain a call.
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
     messages: [{ role: "system", content: system }, ...messages.map((message) => render(message, profile))],
   };
@@ -146,7 +141,7 @@ function render(message: Message, { vision }: OllamaProfile): object {
       return {
         role: "assistant",
         content: message.text,
-        // A thinking model needs back the reasoning that led to a call; that of an answer is spent.
+        // A thinking model needs the reasoning behind its calls, but not behind earlier answers.
         ...(message.calls.length > 0 && {
           thinking: message.reasoning,
           tool_calls: message.calls.map(({ id, name, args }) => ({ id, function: { name, arguments: args } })),

@@ -6,6 +6,9 @@ import type { Connection, LocalState } from "../connection.ts";
 import type { HttpEndpoint } from "../endpoint.ts";
 import { NoModelError } from "../errors.ts";
 import type { ModelQuery } from "../model.ts";
+import { OllamaModel } from "./chat.ts";
+import { fixedWindow, proposeWindow, rankModels, refusesOverflow } from "./defaults.ts";
+import { memoryBudget } from "./memory_fit.ts";
 import {
   describeModel,
   fullName,
@@ -14,9 +17,6 @@ import {
   type OllamaListedModel,
   type OllamaModelInfo,
 } from "./model_info.ts";
-import { OllamaModel } from "./chat.ts";
-import { fixedWindow, proposeWindow, rankModels, refusesOverflow } from "./defaults.ts";
-import { memoryBudget } from "./memory_fit.ts";
 
 export interface OllamaServer {
   endpoint: HttpEndpoint;
@@ -70,14 +70,14 @@ export async function connectOllama(server: OllamaServer, query: ModelQuery, dep
       async status(signal): Promise<LocalState> {
         const running = await listModels(endpoint, "ps", signal) ?? [];
         const loaded = running.some((model) => isSameModel(model.name, id));
-        // Ollama does not tell whether it is at work. Loading might push out a model that is.
+        // Ollama does not report whether it is busy, and loading this model might evict one that is in use.
         return { loaded, idle: loaded || !running.length };
       },
     },
   };
 }
 
-/** The hardware is looked at only here, once for each model. Another machine's is unknown. */
+/** Chooses the window on a model's first use. The hardware can be inspected only for a local server. */
 async function firstWindow(
   { endpoint, installed }: OllamaServer,
   { name, info }: FoundModel,
@@ -95,14 +95,14 @@ async function findNamed(
   wanted: string,
   signal: AbortSignal,
 ): Promise<FoundModel> {
-  // Its window and its profile are stored by name, so the server's letter case counts.
+  // The window and profile are stored by name, so use the server's letter case.
   const own = installed.find((model) => isSameModel(model.name, wanted))?.name;
   const name = own && own !== fullName(wanted) ? own : wanted;
   const info = await describeModel(endpoint, name, signal);
   if (info?.capabilities.includes("completion") || info?.cloud) return { name, info };
-  if (info) throw new KolkError(`${name} cannot chat; it is an embedding or image model. Name another with -m.`);
+  if (info) throw new KolkError(`${name} cannot chat; it is an embedding or image model. Choose another with -m.`);
   const others = installed.length
-    ? `, or name one of ${installed.slice(0, 8).map((model) => model.name).join(", ")}`
+    ? `, or choose one of ${installed.slice(0, 8).map((model) => model.name).join(", ")}`
     : "";
   throw new NoModelError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'${others}.`);
 }
@@ -113,7 +113,7 @@ async function pick(
   signal: AbortSignal,
 ): Promise<FoundModel> {
   const loaded = (await listModels(endpoint, "ps", signal) ?? []).map(({ name }) => name);
-  // Another machine's memory is unknown; whoever installed a model there meant it to run.
+  // A remote machine's memory is unknown, so assume that every installed model fits.
   const memoryBytes = isLoopback(endpoint.url) ? Deno.systemMemoryInfo().total : Infinity;
   let chatOnly: FoundModel | undefined;
   for (const name of rankModels(installed, { preferred: query.preferred, loaded, memoryBytes })) {
@@ -124,6 +124,6 @@ async function pick(
   }
   if (chatOnly) return chatOnly;
   const cloud = installed.find((model) => model.cloud);
-  const hint = cloud ? `, or name the cloud model with '-m ${cloud.name}' (its prompts leave this machine)` : "";
+  const hint = cloud ? `, or choose the cloud model with '-m ${cloud.name}' (its prompts leave this machine)` : "";
   throw new NoModelError(`Ollama at ${endpoint.name} has no local chat model. Run 'ollama pull qwen3:8b'${hint}.`);
 }

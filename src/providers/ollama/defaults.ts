@@ -1,13 +1,13 @@
-import type { OllamaListedModel, OllamaModelInfo } from "./model_info.ts";
 import { fitOf, type MemoryBudget } from "./memory_fit.ts";
+import type { OllamaListedModel, OllamaModelInfo } from "./model_info.ts";
 
 const DEFAULT_WINDOW = 16_384;
 export const MIN_WINDOW = 8192;
-/** Past these, reading a full window takes longer than anyone waits. */
+/** Larger windows take too long to process. */
 const MAX_WINDOW = { accelerated: 65_536, otherwise: 32_768 };
-/** The share of memory that a model's weights may take and leave room for its cache and the user's work. */
+/** The share of memory that weights may use, leaving room for the KV cache and other applications. */
 const MEMORY_SHARE = 0.6;
-/** A model made for code counts as one this much larger. */
+/** A coding model ranks like a general model this many times its size. */
 const CODE_BONUS = 2;
 
 export interface RankingOptions {
@@ -17,23 +17,23 @@ export interface RankingOptions {
 }
 
 /**
- * The local models in the order to try them: the session's own, one that is loaded already, the largest
- * that fits in memory, and last those that do not fit, smallest first.
+ * Orders local models by preference: the session's model, then loaded models, then the largest that fits in memory, and
+ * finally those that do not fit, smallest first.
  */
 export function rankModels(
   installed: readonly OllamaListedModel[],
   { preferred, loaded, memoryBytes }: RankingOptions,
 ): string[] {
-  const merit = ({ name, bytes }: OllamaListedModel): number =>
+  const score = ({ name, bytes }: OllamaListedModel): number =>
     bytes > memoryBytes * MEMORY_SHARE ? -bytes : bytes * (/code|devstral/i.test(name) ? CODE_BONUS : 1);
-  const standing = ({ name }: OllamaListedModel): number => name === preferred ? 2 : loaded.includes(name) ? 1 : 0;
+  const priority = ({ name }: OllamaListedModel): number => name === preferred ? 2 : loaded.includes(name) ? 1 : 0;
   return installed
     .filter(({ cloud }) => !cloud)
-    .sort((a, b) => standing(b) - standing(a) || merit(b) - merit(a))
+    .sort((a, b) => priority(b) - priority(a) || score(b) - score(a))
     .map(({ name }) => name);
 }
 
-/** The `num_ctx` for a model that has none stored yet. `memory` is left out where it is not known. */
+/** Proposes `num_ctx` for a model that has none stored. `memory` is omitted if it is unknown. */
 export function proposeWindow(
   { ownWindow, trainedWindow = Infinity, cachePerToken }: OllamaModelInfo,
   memory?: { weights: number; room: MemoryBudget },
@@ -42,17 +42,17 @@ export function proposeWindow(
   if (!memory || !cachePerToken) return bounded(ownWindow ?? DEFAULT_WINDOW);
   const { weights, room } = memory;
   const least = fitOf({ weights, cachePerToken }, bounded(0), room);
-  // A window that pushes layers off the accelerator costs more than it gives.
+  // A window that pushes layers off the accelerator slows the model too much.
   const accelerated = least.place === "accelerator";
   const spare = (accelerated ? room.accelerated : room.total) - (least.need - least.cache);
-  // The choice is kept, so it leaves half of any RAM for a day when more is running.
+  // The choice is permanent, so leave half the spare RAM for times when more is running.
   const budget = accelerated && room.accelerated < room.total ? spare : spare / 2;
   let window = ownWindow ?? MAX_WINDOW[accelerated ? "accelerated" : "otherwise"];
   while (window > MIN_WINDOW && bounded(window) * cachePerToken > budget) window = Math.floor(window / 2);
   return bounded(window);
 }
 
-/** A setting wins over the stored window, and a cloud model's is the service's own. Undefined when none is fixed yet. */
+/** Returns the configured window, else a cloud model's full window, else the stored one. */
 export function fixedWindow(
   info: OllamaModelInfo,
   set: number | undefined,
@@ -62,7 +62,7 @@ export function fixedWindow(
   return window && Math.min(window, info.trainedWindow ?? window);
 }
 
-/** Servers before 0.12.4 ignore `truncate` and `shift`. A build from source calls itself 0.0.0. */
+/** Ollama before 0.12.4 ignores `truncate` and `shift`. A build from source reports version 0.0.0. */
 export function refusesOverflow(version: string): boolean {
   const [major = 0, minor = 0, patch = 0] = version.split(/\D+/).map(Number);
   return major * 1e6 + minor * 1e3 + patch >= 12_004;

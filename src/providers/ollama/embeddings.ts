@@ -8,19 +8,18 @@ import { describeModel, fullName, isSameModel, listModels } from "./model_info.t
 
 export interface EmbeddingModel {
   name: string;
-  /** Changes with its weights. Vectors of two ids cannot be compared. */
+  /** Includes the digest of the weights. Vectors from different ids are not comparable. */
   id: string;
-  /** The tokens of a text that it reads. The server drops the rest. */
+  /** The input limit in tokens. The server truncates longer texts. */
   window: number;
-  /** The server, where that is another machine. */
+  /** The server's address, if it is on another machine. */
   remote: string | undefined;
-  /** Vectors of unit length, one for each text. */
   embed(role: Role, texts: readonly string[], signal: AbortSignal): Promise<Float32Array[]>;
 }
 
 type Role = "query" | "document";
 
-/** What each family was trained to find before a text. Ollama adds nothing. */
+/** The input prefixes that each model family was trained with. Ollama does not add them. */
 const PREFIXES: readonly [RegExp, Record<Role, string>][] = [
   [/nomic/i, { query: "search_query: ", document: "search_document: " }],
   [/\be5\b/i, { query: "query: ", document: "passage: " }],
@@ -29,12 +28,12 @@ const PREFIXES: readonly [RegExp, Record<Role, string>][] = [
 ];
 const ASSUMED_WINDOW = 512;
 const MIN_TEXT_LENGTH = 50;
-/** Ollama's tokenizer takes minutes over a word of a few thousand letters. */
+/** Ollama's tokenizer takes minutes on a word of a few thousand letters. */
 const LONG_WORD = /([\p{L}\p{N}]{100})[a-zA-Z\d]+/gu;
 
 const answerSchema = z.object({ embeddings: z.array(z.array(z.number()).check(z.minLength(1))) });
 
-/** Throws, with the remedy, where the server does not have the model. */
+/** Throws if the model is not installed or is not a local embedding model. */
 export async function findEmbeddingModel(
   endpoint: HttpEndpoint,
   name: string,
@@ -46,7 +45,7 @@ export async function findEmbeddingModel(
   ]).catch(rethrowForEmbeddings);
   if (!info) throw new KolkError(`Ollama at ${endpoint.name} has no model ${name}. Run 'ollama pull ${name}'.`);
   if (info.cloud || !info.capabilities.includes("embedding")) {
-    throw new KolkError(`${name} is no local embedding model. Name one in memory.semantic.embeddingModel.`);
+    throw new KolkError(`${name} is not a local embedding model. Set one in memory.semantic.embeddingModel.`);
   }
   const id = fullName(name).toLowerCase();
   const prefixes = PREFIXES.find(([family]) => family.test(name))?.[1];
@@ -62,16 +61,16 @@ export async function findEmbeddingModel(
   };
 }
 
-/** A server's error ends on advice about the chat model. */
+/** Replaces the advice in a server error, which is written for chat models. */
 function rethrowForEmbeddings(error: unknown): never {
   if (!(error instanceof ProviderError)) throw error;
   const remedy = error.fault === "unreachable"
     ? "Start Ollama, or set OLLAMA_HOST."
-    : "Look at Ollama's log, or name another model in memory.semantic.embeddingModel.";
+    : "Check Ollama's log, or set another model in memory.semantic.embeddingModel.";
   throw new KolkError(`${error.message.replace(/\. [A-Z].*/s, "")}. ${remedy}`);
 }
 
-/** Ollama cuts a long text by itself, but refuses it where the tokenizer lacks one of its characters. */
+/** Shortens texts on overflow. Ollama truncates by itself, except if the tokenizer lacks one of the characters. */
 async function embedFitting(
   endpoint: HttpEndpoint,
   model: string,
@@ -94,7 +93,7 @@ async function embedFitting(
   }
   const vectors = answerSchema.safeParse(parseJson(body)).data?.embeddings;
   if (vectors?.length === texts.length) return vectors.map(unitLength);
-  throw new KolkError(`${endpoint.name} did not answer with one vector for each text. Look at its log.`);
+  throw new KolkError(`${endpoint.name} did not return one vector per text. Check its log.`);
 }
 
 function unitLength(values: number[]): Float32Array {

@@ -4,27 +4,26 @@ import type { OllamaListedModel } from "./model_info.ts";
 const GB = 1e9;
 /** The runner's own buffers: a fixed part, and one that grows with the model. */
 const OVERHEAD = { fixed: 0.4 * GB, share: 0.05 };
-/** What is left to the user's own work. */
+/** The RAM reserved for other applications. */
 const RAM_HEADROOM = { share: 0.1, least: 0.5 * GB, most: 4 * GB };
 const HEADROOM_PER_CARD = 0.5 * GB;
 
-/** The memory that a model may take, in bytes. */
+/** The memory available to a model, in bytes. */
 export interface MemoryBudget {
   freeRam: number;
-  /** On cards with memory of their own. */
+  /** Counts only cards with dedicated memory. */
   freeVram: number;
-  /** Held by loaded models. It counts as free, since Ollama unloads them to make room. */
+  /** Memory used by loaded models. It counts as free, because Ollama unloads them to make room. */
   held: number;
   headroom: number;
-  /** The sum of the above, less the headroom. */
+  /** Free and held memory, minus the headroom. */
   total: number;
-  /** The part of the total that an accelerator can work on. */
+  /** The part of the total that an accelerator can use. */
   accelerated: number;
 }
 
 export interface Footprint {
   weights: number;
-  /** Undefined where the model's shape is not known. */
   cachePerToken: number | undefined;
 }
 
@@ -44,7 +43,7 @@ export function memoryBudget({ memory, accelerators }: Hardware, loaded: readonl
   const unified = accelerators.some(({ vram }) => !vram);
   const inVram = unified ? 0 : sum(loaded.map(({ vramBytes = 0 }) => vramBytes));
   const freeVram = sum(cards.map(({ free }) => free));
-  // Mapped weights may be counted as available already, so what is held never lifts a pool above its size.
+  // Mapped weights may already count as available, so the sum is capped at the pool's size.
   const heldRam = Math.min(sum(loaded.map(({ bytes }) => bytes)) - inVram, memory.total - memory.available);
   const heldVram = Math.min(inVram, sum(cards.map(({ total }) => total)) - freeVram);
   const ramHeadroom = Math.min(Math.max(memory.total * RAM_HEADROOM.share, RAM_HEADROOM.least), RAM_HEADROOM.most);
@@ -71,7 +70,7 @@ export function fitOf({ weights, cachePerToken: known }: Footprint, window: numb
   return { weights, cachePerToken, cacheAssumed: known === undefined, window, cache, overhead, need, place };
 }
 
-/** Follows common models: about 140 kB at 5 GB of weights, and 290 kB at 20 GB. */
+/** Fitted to common models: about 140 kB at 5 GB of weights, and 290 kB at 20 GB. */
 function assumedCachePerToken(weights: number): number {
   return Math.round(64e3 * Math.sqrt(weights / GB));
 }

@@ -24,12 +24,12 @@ const showSchema = z.object({
 
 export interface OllamaListedModel {
   name: string;
-  /** Changes with its weights. */
+  /** Identifies the weights. */
   digest?: string;
   bytes: number;
   /** The part of a loaded model that is on an accelerator. */
   vramBytes?: number;
-  /** Its prompts leave the machine through the local daemon. */
+  /** The local daemon forwards this model's prompts to Ollama's cloud. */
   cloud: boolean;
 }
 
@@ -37,22 +37,21 @@ export interface OllamaModelInfo {
   capabilities: string[];
   architecture: string;
   trainedWindow: number | undefined;
-  /** The `num_ctx` of its Modelfile. */
+  /** The `num_ctx` from the Modelfile. */
   ownWindow: number | undefined;
   parameters?: number;
   /** The bytes of KV cache for each token of the window. */
   cachePerToken?: number;
-  /** Where the server keeps its models. */
+  /** The server's model directory. */
   folder?: string;
   cloud: boolean;
 }
 
-/** Undefined when the server is not Ollama. */
 export async function ollamaVersion(endpoint: HttpEndpoint, signal: AbortSignal): Promise<string | undefined> {
   return (await endpoint.tryQuery("/api/version", z.object({ version: z.string() }), signal))?.version;
 }
 
-/** `tags` are the installed models and `ps` the loaded ones. Undefined when the server is not Ollama. */
+/** Lists the installed (`tags`) or loaded (`ps`) models. Returns undefined if the server is not Ollama. */
 export async function listModels(
   endpoint: HttpEndpoint,
   route: "tags" | "ps",
@@ -69,7 +68,6 @@ export async function listModels(
     }));
 }
 
-/** Undefined when the model is not installed. */
 export async function describeModel(
   endpoint: HttpEndpoint,
   model: string,
@@ -79,7 +77,7 @@ export async function describeModel(
   if (!shown) return undefined;
   const architecture = String(shown.model_info?.["general.architecture"] ?? "");
   return {
-    // Old servers list no capabilities; there the template tells.
+    // Old servers do not list capabilities, so tool support is inferred from the template.
     capabilities: shown.capabilities ?? ["completion", ...(shown.template?.includes(".Tools") ? ["tools"] : [])],
     architecture,
     trainedWindow: Number(shown.model_info?.[`${architecture}.context_length`]) || undefined,
@@ -96,33 +94,32 @@ function isCloud(name: string, { remote_host }: { remote_host?: string | null })
   return Boolean(remote_host) || /:(.*-)?cloud$/i.test(name);
 }
 
-/** A name with no tag means `:latest`. */
 export function fullName(model: string): string {
   return /:[^/]*$/.test(model) ? model : `${model}:latest`;
 }
 
-/** Ollama takes a name in any letter case, and with or without `:latest`. */
+/** Ollama ignores letter case and an omitted `:latest` in model names. */
 export function isSameModel(one: string, other: string): boolean {
   return fullName(one).toLowerCase() === fullName(other).toLowerCase();
 }
 
-/** A model's entry in `models.options`, under any form of its name. */
+/** Finds a model's entry in `models.options` under any spelling of its name. */
 export function optionsFor(model: string, options: Readonly<Record<string, ModelOptions>> = {}): ModelOptions {
   return Object.entries(options).find(([name]) => isSameModel(name, model))?.[1] ?? {};
 }
 
-/** Ollama keeps the cache in 16-bit numbers unless it is told otherwise. */
+/** Ollama's KV cache uses 16-bit numbers by default. */
 const BYTES_PER_NUMBER = 2;
 
-/** In these, only one layer in so many sees the whole window. The others keep a short cache of a fixed size. */
+/** In these architectures only every nth layer attends to the whole window. The others have a small fixed cache. */
 const FULL_LAYER_EVERY: Readonly<Record<string, number>> = { gemma2: 2, gemma3: 6, gptoss: 2, "gpt-oss": 2 };
 
-/** What one token of the window takes in the KV cache, from `model_info`. Undefined where that does not tell. */
+/** Computes the KV cache size per token from `model_info`. Returns undefined if fields are missing. */
 export function cacheBytesPerToken(info: Record<string, unknown>, architecture: string): number | undefined {
   const field = (name: string): unknown => info[`${architecture}.${name}`];
   const heads = field("attention.head_count");
   const given = field("attention.head_count_kv");
-  // Null stands for a list that the server left out, so only a missing count means "as many as there are heads".
+  // Null means that the server omitted a list, so only a missing count defaults to the number of heads.
   const cached = given === undefined ? heads : given;
   const every = Number(field("full_attention_interval")) || (FULL_LAYER_EVERY[architecture] ?? 1);
   const headsInAllLayers = Array.isArray(cached)
@@ -134,7 +131,6 @@ export function cacheBytesPerToken(info: Record<string, unknown>, architecture: 
   return Number.isFinite(bytes) && bytes > 0 ? Math.round(bytes) : undefined;
 }
 
-/** Reads a count such as `1.5B` or `134.52M`. */
 export function parseParameterSize(size: string): number | undefined {
   const [, digits, unit = ""] = /^([\d.]+)\s*([KMBT])$/i.exec(size.trim()) ?? [];
   return Math.round(Number(digits) * 1000 ** ("KMBT".indexOf(unit.toUpperCase()) + 1)) || undefined;

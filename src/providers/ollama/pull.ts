@@ -1,9 +1,8 @@
 import * as z from "zod/mini";
 import { KolkError } from "../../protocol/errors.ts";
-import { LineSplitter } from "../../util/streams.ts";
 import { oneLine } from "../../util/text.ts";
-import { type HttpEndpoint, readFrame } from "../endpoint.ts";
 import { isLoopback } from "../address.ts";
+import type { HttpEndpoint } from "../endpoint.ts";
 import { fullName } from "./model_info.ts";
 
 const frameSchema = z.partial(z.object({
@@ -14,15 +13,15 @@ const frameSchema = z.partial(z.object({
   completed: z.number(),
 }));
 
-/** The bytes are those of all the files that the server has named so far. */
+/** The byte counts cover the files that the server has announced so far. */
 export interface PullProgress {
-  /** The server's word for a step that downloads nothing, such as verifying. */
+  /** The server's status for a step that downloads nothing, such as verifying. */
   step: string | undefined;
   total: number;
   completed: number;
 }
 
-/** Has the server download a model, and gives its size. Aborting, or a `KolkError` from `onProgress`, stops it. */
+/** Pulls a model and returns its size. `onProgress` may throw a `KolkError` to stop the download. */
 export async function pullModel(
   endpoint: HttpEndpoint,
   model: string,
@@ -34,32 +33,25 @@ export async function pullModel(
   const failure = (cause: string): KolkError =>
     new KolkError(`Cannot pull ${model}: ${oneLine(cause, 200).replace(/\.$/, "")}. ${remedy(cause, layers.size > 0)}`);
   let done = false;
-  const lines = new LineSplitter();
-  const take = (line: string): void => {
-    const frame = readFrame(line, frameSchema, endpoint.name);
-    if (!frame) return;
+  await endpoint.streamFrames("/api/pull", JSON.stringify({ model }), frameSchema, (frame) => {
     const { status, error, digest, total = 0, completed = 0 } = frame;
     if (error) throw failure(error);
     if (digest) layers.set(digest, { total, completed });
     if (status === "success") done = true;
     else onProgress({ step: digest ? undefined : status, total: sum("total"), completed: sum("completed") });
-  };
-  await endpoint.stream("/api/pull", JSON.stringify({ model }), (piece) => {
-    lines.add(piece).forEach(take);
     return done;
   }, signal);
-  take(lines.unfinished);
-  if (!done) throw failure("the server stopped before the end");
+  if (!done) throw failure("the download ended early");
   return sum("total");
 }
 
 function remedy(cause: string, begun: boolean): string {
-  if (/no space left/i.test(cause)) return "Free some disk, then run it again to resume.";
+  if (/no space left/i.test(cause)) return "Free some disk space, then run it again to resume.";
   if (/newer version/i.test(cause)) return "Update Ollama, then run it again.";
   if (begun) return "Run it again to resume.";
   return /not exist|not found|invalid/i.test(cause)
     ? "Check the name at https://ollama.com/library."
-    : "Check that Ollama reaches the internet, then run it again.";
+    : "Check that Ollama can reach the internet, then run it again.";
 }
 
 const LIBRARY = "https://registry.ollama.ai";
@@ -74,7 +66,7 @@ export interface Layer {
   size: number;
 }
 
-/** A name is `[[host/]namespace/]model[:tag]`. */
+/** `name` has the form `[[host/]namespace/]model[:tag]`. */
 export function manifestAddress(name: string, library = LIBRARY): string {
   const [, path = "", tag] = /^(?:https?:\/\/)?(.*):([^:]*)$/.exec(fullName(name)) ?? [];
   const [model, namespace = "library", host] = path.split("/").reverse();
@@ -83,8 +75,8 @@ export function manifestAddress(name: string, library = LIBRARY): string {
 }
 
 /**
- * The files of a model, from the registry that a pull would use: Ollama itself tells no size before it downloads.
- * Undefined when the registry is out of reach or does not know the name.
+ * Fetches a model's layers from the registry, because Ollama reports no size before it starts downloading. Returns
+ * undefined if the registry is unreachable or does not have the model.
  */
 export async function layersInRegistry(
   name: string,

@@ -22,12 +22,12 @@ interface PartialCall {
   index?: number;
   name: string;
   args: string;
-  /** Where `args` ends in its JSON. Reading all of it again for each piece would take quadratic time. */
+  /** The JSON nesting at the end of `args`. Rescanning `args` for every chunk would take quadratic time. */
   nesting: Nesting;
   signature?: unknown;
 }
 
-/** Puts streamed tool calls together, from servers that leave out or repeat ids and indexes. */
+/** Assembles streamed tool calls, tolerating servers that omit or repeat ids and indexes. */
 export class CallAssembler {
   readonly #calls: PartialCall[] = [];
 
@@ -36,15 +36,15 @@ export class CallAssembler {
     const given = delta.function?.arguments ?? "";
     const args = typeof given === "string" ? given : JSON.stringify(given);
     const last = this.#calls.at(-1);
-    // Without a name it can only be more of the open call, whatever id or index the server has made up for it.
+    // A delta without a name continues the open call, whatever id or index the server gave it.
     let draft = this.#continued(delta) ?? (!name && args && last?.name && !isComplete(last) ? last : undefined);
-    // Name and arguments again, after a call that is whole, are a second call under the same id or index.
+    // A name and arguments after a complete call start a second call, even with the same id or index.
     if (draft && name && isComplete(draft) && (args.trim() || name !== draft.name)) draft = undefined;
     if (!draft) {
       draft = { id: delta.id || undefined, index: delta.index ?? undefined, name: "", args: "", nesting: OUTSIDE };
       this.#calls.push(draft);
     } else if (!name && args.trimStart().startsWith("{") && isComplete(draft)) {
-      // The same, where the second call's name came alone and looked like a repeat.
+      // This is also a second call: its name arrived alone and looked like a repeat.
       this.#calls.push(draft = { ...draft, args: "", nesting: OUTSIDE, signature: undefined });
     }
     const isRestOfName = !delta.id && !draft.args && draft.index !== undefined && !name.startsWith(draft.name);
@@ -58,7 +58,7 @@ export class CallAssembler {
     return this.#started.map(({ id, name, args }) => ({ id, name, args }));
   }
 
-  /** One for each call, and null where it has none. */
+  /** Returns each call's signature, or null if it has none. */
   signatures(): unknown[] {
     return this.#started.map(({ signature }) => signature ?? null);
   }
@@ -67,7 +67,7 @@ export class CallAssembler {
     return this.#calls.filter(({ name, args }) => name || args);
   }
 
-  /** A new id opens a call; otherwise the index says which call goes on; otherwise it is the last. */
+  /** Finds the call that a delta continues: by id, else by index, else the last one. */
   #continued({ id, index }: CallDelta): PartialCall | undefined {
     return this.#calls.findLast((draft) =>
       (!id || draft.id === id) && (typeof index !== "number" || (draft.index ?? index) === index)

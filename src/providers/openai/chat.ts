@@ -6,9 +6,10 @@ import { estimatePrompt, estimateTokens } from "../tokens.ts";
 import { type OpenAiProfile, openAiRequest } from "./request.ts";
 import { CompletionStream } from "./stream.ts";
 
-/** With a low estimate this near the window, silence from the server means that the prompt did not fit. */
+/** If the estimated prompt fills this much of the window, an empty response is treated as an overflow. */
 const NEARLY_FULL = 0.7;
 
+/** Sends chat requests to an OpenAI-compatible server, and retries without options that it rejects. */
 export class OpenAiModel implements Model {
   readonly name: string;
   readonly window: number;
@@ -27,12 +28,12 @@ export class OpenAiModel implements Model {
     } catch (error) {
       if (this.#refusesImages(error, request)) {
         this.profile = { ...this.profile, vision: false };
-        const notice = `${this.name} was asked without the images, since its server refuses them. ` +
-          "Name a model that has vision with -m or /model.";
+        const notice = `The images were not sent to ${this.name} because its server rejects them. ` +
+          "Choose a vision model with -m or /model.";
         return { ...await this.chat(request, onDelta, signal), notice };
       }
-      const concession = error instanceof ProviderError ? this.profile.adapter?.relax(error) : undefined;
-      if (concession) return { notice: concession, ...await this.chat(request, onDelta, signal) };
+      const notice = error instanceof ProviderError ? this.profile.adapter?.relax(error) : undefined;
+      if (notice) return { notice, ...await this.chat(request, onDelta, signal) };
       const refusedField = error instanceof ProviderError && /stream_options|include_usage/.test(error.message);
       if (!refusedField || !this.#askForUsage) throw error;
       this.#askForUsage = false;
@@ -49,7 +50,7 @@ export class OpenAiModel implements Model {
     return { ...reply, usage };
   }
 
-  /** Few servers on this wire say beforehand whether a model has vision. */
+  /** Few OpenAI-compatible servers report vision support, so it is inferred from the error. */
   #refusesImages(error: unknown, { messages }: ChatRequest): boolean {
     return this.profile.vision !== false && messages.some((message) => imagesOf(message).length) &&
       error instanceof ProviderError && (error.fault === "rejected" || error.fault === "transient") &&

@@ -22,12 +22,11 @@ const listSchema = z.object({
 
 export type ServedModel = z.infer<typeof listSchema>["data"][number];
 
-/** For a server that does not tell. The window only sizes tool output here: the server itself reports overflow. */
+/** Used if the server reports no window. It only sizes tool output: the server itself reports an overflow. */
 const ASSUMED_WINDOW = { local: 8192, remote: 32_768 };
 
 const PROBE_MS = 3000;
 
-/** Empty when the server does not list them. */
 export async function listServed(endpoint: HttpEndpoint, signal: AbortSignal): Promise<ServedModel[]> {
   return (await endpoint.tryQuery("/models", listSchema, signal))?.data ?? [];
 }
@@ -50,15 +49,15 @@ export async function connectOpenAi(
     server: endpoint.name,
     billing: isLoopback(endpoint.url) ? "local" : "paid",
     id: name,
-    // This wire has no way to ask about tools; a server that takes none says so when it gets them.
+    // This API does not report tool support; a server without it rejects the first request.
     takesTools: true,
-    // llama-server answers to any name with its one model.
+    // llama-server serves its one model under any name.
     parameters: (row ?? (served.length === 1 ? served[0] : undefined))?.meta?.n_params ?? undefined,
     local: isLoopback(endpoint.url) ? { status: (signal) => slotStatus(endpoint, signal) } : undefined,
   };
 }
 
-/** Asks for one of the server's own routes. Most lack it, and some then hang up or do not answer at all. */
+/** Tries a server-specific route. Most servers lack it, and some then hang up or never respond. */
 function tryRoute<T>(
   api: HttpEndpoint,
   path: string,
@@ -69,23 +68,23 @@ function tryRoute<T>(
   return api.at(serverRoot(api.url)).tryQuery(path, schema, brief).catch(() => undefined);
 }
 
-/** Only llama-server tells. Any other address on this machine may be a proxy to a service that charges. */
+/** Only llama-server reports its slots. Any other local server may be a proxy to a paid service, so it is never idle. */
 async function slotStatus(api: HttpEndpoint, signal: AbortSignal): Promise<LocalState> {
   const slots = await tryRoute(api, "/slots", z.array(z.object({ is_processing: z.boolean() })), signal);
   return { loaded: true, idle: slots?.every((slot) => !slot.is_processing) ?? false };
 }
 
-/** Among the many models of a remote service any pick could cost money, so there the user must choose. */
+/** On a remote server with several models, any pick could cost money, so the user must choose. */
 function pick(endpoint: HttpEndpoint, served: ServedModel[], preferred: string | undefined): string {
   const names = served.map(({ id }) => id).filter((id) => !/embed|rerank|whisper|:(.*-)?cloud$/i.test(id));
   const [first] = names;
   if (preferred && names.includes(preferred)) return preferred;
   if (first && (names.length === 1 || isLoopback(endpoint.url))) return first;
   const examples = first ? `, such as ${names.slice(0, 3).join(", ")}` : " and check the address and KOLK_API_KEY";
-  throw usageError(`${endpoint.name} lists ${first ? "several models" : "no model"}. Name one with -m${examples}.`);
+  throw usageError(`${endpoint.name} lists ${first ? "several models" : "no models"}. Choose one with -m${examples}.`);
 }
 
-/** The window that llama.cpp or LM Studio has loaded, which may be far below the model's own. */
+/** Returns the window that llama.cpp or LM Studio has loaded, which may be far below the model's maximum. */
 async function activeWindow(api: HttpEndpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
   const instance = z.object({ id: z.string(), config: z.object({ context_length: size }) });
   const studioModel = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) });

@@ -1,8 +1,8 @@
 import type { ModelOptions } from "../../config/schema.ts";
 import { type Attachment, attachmentsOf, fullText, imagesOf, type Message } from "../../protocol/messages.ts";
+import { isRecord } from "../../util/validate.ts";
 import type { ProviderError } from "../errors.ts";
 import type { ChatRequest } from "../model.ts";
-import { isRecord } from "../../util/validate.ts";
 
 export interface WireMessage {
   role: string;
@@ -12,19 +12,18 @@ export interface WireMessage {
   reasoning_details?: object[];
 }
 
-/** Where a service departs from the common wire. */
+/** Adjusts requests for a service that deviates from the common API. */
 export interface RequestAdapter {
-  /** In place of the usual ones. */
+  /** Returns fields that override the standard ones. */
   fields(request: ChatRequest): object;
   messages(messages: WireMessage[]): WireMessage[];
-  /** If it will do without what the error objects to, what to tell the user. */
+  /** Drops the option that `error` rejects from later requests, and returns a notice. Undefined means do not retry. */
   relax(error: ProviderError): string | undefined;
 }
 
 export interface OpenAiProfile {
   name: string;
   window: number;
-  /** Images are sent unless it is false. */
   vision?: boolean;
   options: ModelOptions;
   adapter?: RequestAdapter;
@@ -48,7 +47,7 @@ export function openAiRequest(
     stream_options: askForUsage ? { include_usage: true } : undefined,
     response_format: schema && { type: "json_schema", json_schema: { name: "call", schema } },
     temperature: temperature ?? profile.options.temperature,
-    // This wire does not say which models think, and strict servers refuse these fields. So they are sent only when set.
+    // Strict servers reject these fields and do not say which models reason, so they are sent only if configured.
     reasoning_effort: typeof thinking === "string" ? thinking : undefined,
     chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
@@ -58,7 +57,7 @@ export function openAiRequest(
   };
 }
 
-/** This wire takes no image in a result, so a round's images follow it as the user's. */
+/** Tool results cannot contain images in this API, so a round's images follow in a user message. */
 function withImagesShown(messages: readonly Message[], { vision }: OpenAiProfile): Message[] {
   const waiting: Attachment[] = [];
   return messages.flatMap((message, index): Message[] => {
@@ -80,9 +79,9 @@ function render(message: Message, { name: model, vision }: OpenAiProfile, server
     case "tool":
       return { role: "tool", tool_call_id: message.callId, content: text };
     case "assistant": {
-      // One model cannot read another's, also behind the same gateway.
+      // A model cannot read another model's reasoning, even behind the same gateway.
       const sealed = message.sealed?.server === server && message.model === model ? message.sealed : undefined;
-      // What a compaction has dropped stays dropped.
+      // Reasoning that compaction dropped must not come back through the details.
       const details = sealed?.details.filter((detail) => message.reasoning || !isReadable(detail)) ?? [];
       return {
         role: "assistant",
@@ -105,13 +104,13 @@ export type Detail = Record<string, unknown>;
 
 const READABLE = ["text", "summary"];
 
-/** Adds a streamed piece. A signature holds for a whole block, so the pieces of one must go back joined. */
+/** Merges a streamed chunk into its block. A signature covers a whole block, so the block must be sent back joined. */
 export function addDetail(details: Detail[], piece: unknown): void {
   if (!isRecord(piece)) return;
   const last = details.at(-1);
-  const goesOn = last && last.type === piece.type && last.index === piece.index && !("data" in piece) &&
+  const continues = last && last.type === piece.type && last.index === piece.index && !("data" in piece) &&
     !(last.signature && piece.text);
-  if (!goesOn) return void details.push({ ...piece });
+  if (!continues) return void details.push({ ...piece });
   for (const [field, value] of Object.entries(piece)) {
     last[field] = READABLE.includes(field) ? `${last[field] ?? ""}${value ?? ""}` : value || (last[field] ?? value);
   }

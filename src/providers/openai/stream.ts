@@ -2,14 +2,14 @@ import { createParser } from "eventsource-parser";
 import * as z from "zod/mini";
 import type { Usage } from "../../protocol/events.ts";
 import { parseJson } from "../../util/validate.ts";
-import { brokenStreamError, classify, ProviderError } from "../errors.ts";
 import { readFrame } from "../endpoint.ts";
+import { brokenStreamError, classify, ProviderError } from "../errors.ts";
 import type { OnDelta, Reply } from "../model.ts";
 import { ReplyText } from "../reply_text.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
 import { addDetail, type Detail } from "./request.ts";
 
-/** A field of another shape is ignored without costing the rest of its frame. */
+/** A field of an unexpected type is ignored instead of failing its frame. */
 const text = z.nullish(z.catch(z.string(), ""));
 const count = z.nullish(z.catch(z.number(), 0));
 const part = z.nullish(z.object({
@@ -40,27 +40,27 @@ export class CompletionStream {
   readonly #details: Detail[] = [];
   readonly #parser = createParser({
     onEvent: ({ event, data }) => event === "error" ? this.#fail(data) : this.#take(data),
-    // Some llama.cpp builds report in a field of their own.
+    // Some llama.cpp builds send errors in a nonstandard `error` field.
     onError: ({ field, value }) => field === "error" && this.#fail(value),
   });
   #usage: Usage | undefined;
   #reading: Reply["reading"];
   #finish: string | undefined;
   #sawDone = false;
-  /** The body so far, while it may yet be plain JSON from a server that does not stream. */
+  /** Buffers the body while it may still be plain JSON from a server that does not stream. */
   #plainBody: string | undefined = "";
 
   constructor(private readonly server: string, onDelta: OnDelta) {
     this.#text = new ReplyText(onDelta);
   }
 
-  /** Gives whether the reply is whole. Its usage may still follow. */
+  /** Returns whether the reply is complete. The usage may still follow. */
   feed(piece: string): boolean {
     const unread = (this.#plainBody ?? "") + piece;
     if (this.#plainBody !== undefined && /^\s*</.test(unread)) {
       throw new ProviderError(
         "rejected",
-        `${this.server} answered with a web page, not as a model server. Check --base-url.`,
+        `${this.server} returned a web page instead of a model response. Check --base-url.`,
       );
     }
     this.#plainBody = this.#plainBody !== undefined && /^\s*(\{|$)/.test(unread) ? unread : undefined;
@@ -68,7 +68,7 @@ export class CompletionStream {
     return this.#sawDone || this.#finish !== undefined;
   }
 
-  /** Whether the server answered 200 and sent nothing at all. */
+  /** Whether the server responded with 200 and an empty body. */
   get empty(): boolean {
     return this.#plainBody?.trim() === "";
   }
@@ -79,7 +79,7 @@ export class CompletionStream {
     if (this.#finish === undefined && !this.#sawDone) throw brokenStreamError(this.server);
     const calls = this.#calls.calls();
     const sealed = { server: this.server, details: this.#details, signatures: this.#calls.signatures() };
-    // Only the reasoning that led to a call has to go back.
+    // Only the reasoning that led to a call has to be sent back.
     const isSealed = calls.length > 0 && (sealed.details.length > 0 || sealed.signatures.some(Boolean));
     return {
       ...this.#text.finish(),
@@ -97,10 +97,7 @@ export class CompletionStream {
     const choice = frame?.choices?.[0];
     if (frame?.error || choice?.finish_reason === "error") this.#fail(data);
     if (choice?.finish_reason === "content_filter") {
-      throw new ProviderError(
-        "refusal",
-        `The content filter of ${this.server} stopped the reply. Put the task another way.`,
-      );
+      throw new ProviderError("refusal", `The content filter of ${this.server} stopped the reply. Rephrase the task.`);
     }
     const delta = choice?.delta ?? choice?.message;
     this.#text.addReasoning(delta?.reasoning || delta?.reasoning_content || "");

@@ -1,19 +1,19 @@
 import * as z from "zod/mini";
 import { findProgram } from "../../platform/programs.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import type { ProviderDeps } from "../provider.ts";
-import { VENDOR_NAMES, type VendorName } from "../model_reference.ts";
-import { VendorModelCatalog } from "./model_catalog.ts";
-import { claude } from "./claude/claude_adapter.ts";
-import { codex } from "./codex/codex_adapter.ts";
-import type { CliAdapter, CliConfig, SignIn } from "./cli_adapter.ts";
-import { VendorCli } from "./vendor_cli.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { namesCredential } from "../../safety/secrets/heuristics.ts";
 import { providerKeyVariables } from "../keys/variables.ts";
+import { VENDOR_NAMES, type VendorName } from "../model_reference.ts";
+import type { ProviderDeps } from "../provider.ts";
+import { claude } from "./claude/claude_adapter.ts";
+import type { CliAdapter, CliConfig, SignIn } from "./cli_adapter.ts";
+import { codex } from "./codex/codex_adapter.ts";
+import { VendorModelCatalog } from "./model_catalog.ts";
+import { VendorCli } from "./vendor_cli.ts";
 
 const ADAPTERS: Record<VendorName, CliAdapter> = { claude, codex };
-/** A screen with no model asks every few seconds, and each answer takes a process. */
+/** A session without a model polls every few seconds, and each uncached check starts a process. */
 const CACHE_MS = { plan: 60_000, key: 10_000, none: 10_000 };
 
 const cachedSignIn = z.object({
@@ -22,12 +22,11 @@ const cachedSignIn = z.object({
   plan: z.optional(z.string()),
 });
 
-/** The user's standing with one vendor, as its program tells. kolk itself never opens the program's credentials. */
+/** Tracks the user's sign-in and models for one vendor by asking its CLI. kolk never reads the CLI's credentials. */
 export class VendorAccount {
   readonly adapter: CliAdapter;
   readonly setup: CliConfig;
   readonly catalog: VendorModelCatalog;
-  /** Undefined where it is not installed. */
   readonly cli: VendorCli | undefined;
 
   constructor(readonly name: VendorName, private readonly deps: ProviderDeps) {
@@ -51,7 +50,7 @@ export class VendorAccount {
     throw new KolkError(this.notInstalled);
   }
 
-  /** `recalls` says which recent answer spares asking the program: any, only a yes to the plan, or none. */
+  /** `recalls` selects which cached answers are accepted: any, only a signed-in subscription, or none. */
   async signIn(signal: AbortSignal, recalls: "any" | "yes" | "none"): Promise<SignIn> {
     const cli = this.installed();
     const { value, ageMs = Infinity } = this.deps.store.catalogs.get(this.#signInKey) ?? {};
@@ -67,7 +66,7 @@ export class VendorAccount {
     this.deps.store.catalogs.set(this.#signInKey, null);
   }
 
-  /** Why the plan cannot be used, with the remedy. */
+  /** Returns why the subscription cannot be used, and how to fix that. */
   signInProblem({ state }: SignIn): string | undefined {
     const { name, adapter: { plans } } = this;
     const remedy = `Sign in with your ${plans} plan: /plogin ${name}.`;
@@ -75,7 +74,6 @@ export class VendorAccount {
     return state === "none" ? `${name} is not signed in. ${remedy}` : undefined;
   }
 
-  /** Asks the program what it lists today. */
   async refresh(signal: AbortSignal): Promise<void> {
     const models = await this.adapter.list(this.installed(), signal);
     if (!models.length) throw new KolkError(`${this.name} lists no models. Update it, and try /pmodels again.`);
@@ -87,7 +85,7 @@ export class VendorAccount {
   }
 }
 
-/** The variables that a vendor's program must not get. What its commands print may reach its model unmasked. */
+/** Lists the variables to hide from a vendor CLI, because its command output may reach the model unmasked. */
 function withheldVariables(
   { env, settings }: Pick<ProviderDeps, "env" | "settings">,
   drops: readonly string[],
@@ -98,7 +96,7 @@ function withheldVariables(
   return [...OWN_SECRETS, ...drops, ...secrets.filter((name) => !passed.includes(name))];
 }
 
-/** Has each vendor that is signed in list its models. One that fails keeps its last list, and /pmodels tells why. */
+/** Refreshes the model list of each signed-in vendor. After a failure the old list stays, and /pmodels shows the error. */
 export async function refreshVendors(deps: ProviderDeps, signal: AbortSignal): Promise<void> {
   await Promise.allSettled(VENDOR_NAMES.map(async (name) => {
     const account = new VendorAccount(name, deps);

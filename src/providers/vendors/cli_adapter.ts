@@ -1,13 +1,12 @@
 import type { Environment } from "../../platform/environment.ts";
-import type { VendorCli } from "./vendor_cli.ts";
 import type { Vendor, VendorChannel } from "./vendor.ts";
+import type { VendorCli } from "./vendor_cli.ts";
 
-/** The name of whichever model the program picks by itself. */
+/** Stands for whichever model the CLI picks by default. */
 export const DEFAULT_MODEL = "default";
 
 export interface VendorModelInfo {
   name: string;
-  /** Its levels of effort. */
   levels: string[];
   window?: number;
   vision?: boolean;
@@ -15,42 +14,41 @@ export interface VendorModelInfo {
 }
 
 export interface SignIn {
-  /** With `key`, its turns would be charged to an API account. */
+  /** With `key`, turns would be charged to an API account. */
   state: "plan" | "key" | "none";
   plan?: string;
 }
 
-/** What the user has set up in the program itself. */
+/** The user's configuration of the CLI itself. */
 export interface CliConfig {
   model?: string;
-  /** It talks to a server of the user's choice, which needs no sign-in. */
+  /** The CLI is configured with a custom server, which needs no sign-in. */
   hasOwnProvider?: boolean;
-  /** Variables that the program needs, although they are named like credentials. */
+  /** Variables that the CLI must receive even though they look like credentials. */
   needs: string[];
 }
 
-/** All that differs between the vendors' programs. */
+/** Everything that differs between the vendor CLIs. */
 export interface CliAdapter extends Pick<Vendor, "name" | "asksFirst" | "permissionNotice"> {
-  /** Whose plans it takes, such as "ChatGPT". */
+  /** The brand name of the subscription, such as "ChatGPT". */
   readonly plans: string;
   readonly npmPackage: string;
   readonly loginArgs: readonly string[];
-  /** Variables that would take its turns off the plan. */
+  /** Variables that would make the CLI bill something other than the subscription. */
   readonly removedVariables: readonly string[];
-  /** The names to show as long as it has never listed any. */
+  /** The models to show until the CLI has listed its own. */
   readonly defaultModels: readonly string[];
   readConfig(env: Environment): CliConfig;
   signIn(cli: VendorCli, signal: AbortSignal): Promise<SignIn>;
-  /** The best first. */
   list(cli: VendorCli, signal: AbortSignal): Promise<VendorModelInfo[]>;
   channel(deps: ChannelDeps): VendorChannel;
 }
 
 export interface ChannelDeps {
   cli: VendorCli;
-  /** Undefined leaves the choice to the program. */
+  /** If undefined, the CLI chooses. */
   model: string | undefined;
   now(): number;
-  /** For a program that tells its models as it starts. */
+  /** Called by a CLI that lists its models at startup. */
   onListing(models: VendorModelInfo[]): void;
 }

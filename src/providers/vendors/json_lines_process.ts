@@ -1,24 +1,25 @@
 import type { PipedGroup } from "../../platform/process_groups.ts";
-import { abortable, within } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { LineSplitter } from "../../util/streams.ts";
+import { drain, LineSplitter } from "../../util/streams.ts";
 import { oneLine, stripEscapes } from "../../util/text.ts";
+import { abortable, within } from "../../util/time.ts";
 import { isRecord, parseJson } from "../../util/validate.ts";
 
 const KEPT_ERROR_CHARS = 4000;
-/** Something that the program started may hold its pipes after it has ended. */
+/** A child of the process may keep the pipes open after the process exits. */
 const LAST_OUTPUT_MS = 1000;
 
-/** A running program that writes JSON, an object a line. Both its outputs are always read, so that it never blocks. */
+/** Reads JSON Lines from a running process. Both outputs are always drained, so the process never blocks. */
 export class JsonLinesProcess {
-  /** The end of its standard error. */
+  /** The tail of stderr. */
   errors = "";
   #hasEnded = false;
   readonly #frames: unknown[] = [];
   #wakeUp = Promise.withResolvers<void>();
 
   constructor(private readonly name: string, private readonly group: PipedGroup) {
-    const read = Promise.allSettled([this.#readFrames(), this.#readErrors()]);
+    const errors = drain(group.errors, (text) => this.errors = (this.errors + text).slice(-KEPT_ERROR_CHARS));
+    const read = Promise.allSettled([this.#readFrames(), errors]);
     void group.exited.then(() => within(LAST_OUTPUT_MS, read)).then(() => {
       this.#hasEnded = true;
       this.#wakeUp.resolve();
@@ -29,7 +30,6 @@ export class JsonLinesProcess {
     return this.#hasEnded;
   }
 
-  /** Undefined once it has ended. */
   async next(signal: AbortSignal): Promise<unknown> {
     signal.throwIfAborted();
     while (!this.#frames.length && !this.#hasEnded) {
@@ -42,7 +42,7 @@ export class JsonLinesProcess {
     this.#frames.length = 0;
   }
 
-  /** A program that has ended is noticed by reading. */
+  /** Write errors are ignored, because `next` reports that the process has exited. */
   write(text: string): void {
     this.group.input.write(new TextEncoder().encode(text)).catch(() => {});
   }
@@ -55,27 +55,25 @@ export class JsonLinesProcess {
     this.group.interrupt();
   }
 
-  /** Gives it this long to end by itself. */
-  async end(patienceMs = 0): Promise<void> {
+  /** Waits up to `graceMs` for the process to exit, then kills it. */
+  async end(graceMs = 0): Promise<void> {
     this.closeInput();
-    await within(patienceMs, this.group.exited);
+    await within(graceMs, this.group.exited);
     await this.group.end();
   }
 
-  /** For a program that has ended before its time. */
-  async failure(said = stripEscapes(this.errors).trim().split("\n").slice(-3).join(" ")): Promise<KolkError> {
-    const cause = oneLine(said, 400).replace(/\.$/, "") || "it gave no reason";
+  /** Builds the error for a process that exited before answering. */
+  async failure(detail = stripEscapes(this.errors).trim().split("\n").slice(-3).join(" ")): Promise<KolkError> {
+    const cause = oneLine(detail, 400).replace(/\.$/, "") || "no reason given";
     return new KolkError(
-      `${this.name} ended with code ${await this.group.exited} before it had answered: ${cause}. ` +
-        `See whether '${this.name}' works by itself, and update it.`,
+      `${this.name} exited with code ${await this.group.exited} before answering: ${cause}. ` +
+        `Check that '${this.name}' runs on its own, and update it.`,
     );
   }
 
   async #readFrames(): Promise<void> {
     const lines = new LineSplitter();
-    for await (const text of this.group.output.pipeThrough(new TextDecoderStream())) {
-      lines.add(text).forEach((line) => this.#take(line));
-    }
+    await drain(this.group.output, (text) => lines.add(text).forEach((line) => this.#take(line)));
     this.#take(lines.unfinished);
   }
 
@@ -84,11 +82,5 @@ export class JsonLinesProcess {
     if (!isRecord(frame)) return;
     this.#frames.push(frame);
     this.#wakeUp.resolve();
-  }
-
-  async #readErrors(): Promise<void> {
-    for await (const text of this.group.errors.pipeThrough(new TextDecoderStream())) {
-      this.errors = (this.errors + text).slice(-KEPT_ERROR_CHARS);
-    }
   }
 }

@@ -12,7 +12,7 @@ const stored = z.object({
     isDefault: z.optional(z.boolean()),
     gone: z.optional(z.boolean()),
   })),
-  /** The names on which a turn has answered. A program also takes some that it does not list. */
+  /** The models that have answered a turn. A CLI also accepts some that it does not list. */
   verified: z.array(z.string()),
 });
 
@@ -20,7 +20,7 @@ type Stored = z.infer<typeof stored>;
 export type KnownModel = Stored["models"][number];
 export type ModelStatus = "listed" | "verified" | "gone" | "not listed";
 
-/** What a vendor has said of its models, and what turns have shown, for all sessions. */
+/** Stores which models a vendor lists and which have worked, for all sessions. */
 export class VendorModelCatalog {
   constructor(
     private readonly catalogs: ModelCatalogCache,
@@ -29,7 +29,6 @@ export class VendorModelCatalog {
     private readonly now: () => number,
   ) {}
 
-  /** Infinity where the vendor has never listed them. */
   get ageMs(): number {
     return this.now() - (this.#stored.listedAt ?? -Infinity);
   }
@@ -54,7 +53,7 @@ export class VendorModelCatalog {
     return this.#stored.models.find((model) => model.name === name);
   }
 
-  /** An empty list is taken for a fault, or it would bar every model. */
+  /** An empty list is ignored as a glitch, because it would disable every model. */
   update(listed: readonly VendorModelInfo[]): void {
     if (!listed.length) return;
     const { models, verified } = this.#stored;
@@ -68,7 +67,7 @@ export class VendorModelCatalog {
     if (!before.verified.includes(name)) this.#save({ ...before, verified: [...before.verified, name] });
   }
 
-  /** After a sign-in, which may be to another account. */
+  /** Called after a sign-in, which may be to a different account. */
   clearVerified(): void {
     this.#save({ ...this.#stored, verified: [] });
   }

@@ -1,12 +1,12 @@
-import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Effort } from "../../protocol/choices.ts";
-import { COMMON_LEVELS, stepDown } from "../reasoning_levels.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { VendorName } from "../model_reference.ts";
+import { COMMON_LEVELS, stepDown } from "../reasoning_levels.ts";
 import type { VendorAccount } from "./account.ts";
 import { DEFAULT_MODEL } from "./cli_adapter.ts";
 import type { Vendor, VendorChannel, VendorOptions } from "./vendor.ts";
 
-/** One model of a plan. It keeps the catalog up with what its turns show, and ends all that it has started. */
+/** Runs one subscription model through its vendor's CLI, and records in the catalog what its turns reveal. */
 export class SubscriptionModel implements Vendor {
   readonly name: VendorName;
   readonly asksFirst: boolean;
@@ -27,13 +27,13 @@ export class SubscriptionModel implements Vendor {
 
   async levelFor(effort: Effort, signal: AbortSignal): Promise<{ level: string | undefined; remark?: string }> {
     const { model, account, account: { catalog } } = this;
-    // Without a list the common levels will do.
+    // The common levels are assumed to work, so only other levels justify fetching the model list.
     if (catalog.ageMs === Infinity && !COMMON_LEVELS.includes(effort)) await account.refresh(signal).catch(() => {});
     signal.throwIfAborted();
     const known = catalog.rows.find(({ isDefault }) => isDefault && model === DEFAULT_MODEL) ?? catalog.find(model);
     const level = stepDown(effort, known?.levels ?? COMMON_LEVELS);
     if (!level || level === effort) return { level };
-    const lacks = known ? "has no" : "is not known to have the";
+    const lacks = known ? "does not support" : "may not support";
     return { level, remark: `${this.name}:${model} ${lacks} effort ${effort}, so it runs at ${level}.` };
   }
 
@@ -46,7 +46,7 @@ export class SubscriptionModel implements Vendor {
       onListing: (models) => tryOrUndefined(() => catalog.update(models)),
     });
     return {
-      // What the catalog cannot store is no reason to lose an answer.
+      // Catalog errors are ignored, so that they never lose an answer.
       exchange: async (prompt, listener, signal) => {
         this.#open.add(channel);
         const answer = await channel.exchange(prompt, listener, signal).catch((error) => {

@@ -3,18 +3,18 @@ import { wholeCharacters } from "../../util/text.ts";
 
 const TOOL_CHARS = 2000;
 const CALL_CHARS = 1000;
-/** No single message takes more than this share. */
+/** The largest share of the limit that one message may use. */
 const MESSAGE_SHARE = 1 / 4;
 
 /**
- * Messages as a text of about `limit` characters at most, for a program that cannot be handed a history. Where they do
- * not fit, the first and the newest stay, and so do the notes, which kolk attaches only once.
+ * Renders the history as text of at most about `limit` characters, for a CLI that cannot be given messages. If it is
+ * too long, the first message, the newest messages and the notes (which are attached only once) are kept.
  */
 export function transcriptOf(messages: readonly Message[], limit: number): string {
   const most = Math.floor(limit * MESSAGE_SHARE);
-  // kolk's own fillers only keep the roles in order.
-  const said = messages.filter((message) => message.role !== "assistant" || message.model || message.calls.length);
-  const [first = "", ...later] = said.map((message) => shortened(entryFor(message), most));
+  // Skip the filler messages that kolk inserts to keep the roles alternating.
+  const detail = messages.filter((message) => message.role !== "assistant" || message.model || message.calls.length);
+  const [first = "", ...later] = detail.map((message) => shortened(entryFor(message), most));
   const whole = [first, ...later].join("\n\n");
   if (whole.length <= limit) return whole;
   const attached = messages.flatMap(attachmentsOf).filter(({ kind }) => kind === "notes");

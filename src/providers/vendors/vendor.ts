@@ -4,21 +4,21 @@ import type { Usage } from "../../protocol/events.ts";
 import type { Image, ToolCall } from "../../protocol/messages.ts";
 import type { VendorName } from "../model_reference.ts";
 
-/** One model behind a program that has a loop and tools of its own. It knows of no session. */
+/** A model behind a vendor CLI, which has its own agent loop and tools. */
 export interface Vendor {
   readonly name: VendorName;
-  /** Whether the program puts each call to `Listener.permit` before it runs. */
+  /** Whether the CLI submits each call to `VendorListener.permit` before running it. */
   readonly asksFirst: boolean;
-  /** What the user should hear, once, of how these terms hold there. */
+  /** Returns a one-time notice about how the permission tier applies to this CLI. */
   permissionNotice(options: VendorOptions): string | undefined;
-  /** The level to ask for, and what to say where that is less than was wanted. */
+  /** Maps an effort to a supported level, with a `remark` if that is lower than requested. */
   levelFor(effort: Effort, signal: AbortSignal): Promise<{ level: string | undefined; remark?: string }>;
-  /** Starts nothing yet. Each channel has a process of its own, which the connection's release ends too. */
+  /** Creates a channel, which starts its own process on first use. Releasing the connection closes it. */
   open(): VendorChannel;
 }
 
 export interface VendorChannel {
-  /** Gives the answer. It throws a `ProviderError` at a limit, and the signal's reason when it is cancelled. */
+  /** Returns the answer. Throws a `ProviderError` at a limit, or the signal's reason when cancelled. */
   exchange(prompt: VendorPrompt, listener: VendorListener, signal: AbortSignal): Promise<string>;
   close(): Promise<void>;
 }
@@ -27,19 +27,19 @@ export interface VendorOptions {
   cwd: string;
   tier: Tier;
   tools: "all" | "reading" | "none";
-  /** For a program that has a switch for it. */
+  /** Applies only to a CLI that can turn the network off. */
   network: boolean;
-  /** The files that a program which cannot ask is to be kept from reading. */
+  /** Files to deny to a CLI that cannot ask for approval. */
   hidden?: readonly string[];
   level: string | undefined;
-  /** The program is to keep no record of it. */
+  /** The CLI must not save this conversation. */
   once?: boolean;
 }
 
-/** A conversation as the program keeps it. */
+/** A conversation stored by the CLI. */
 export interface VendorThread {
   id: string;
-  /** What the program has counted over all its turns. */
+  /** The CLI's cumulative usage for the thread. */
   totals: Usage;
 }
 
@@ -47,47 +47,47 @@ export interface VendorPrompt {
   text: string;
   images: readonly Image[];
   options: VendorOptions;
-  /** With none, a new one begins. */
+  /** If undefined, a new thread is started. */
   thread: VendorThread | undefined;
 }
 
-/** In kolk's own names, where it has such a tool. Nothing in it is scrubbed yet. */
+/** A CLI's tool call, translated to kolk's tool names where possible. It is not scrubbed yet. */
 export interface VendorCall extends ToolCall {
-  /** It is that of one of the program's own subagents. */
+  /** The call was made by one of the CLI's own subagents. */
   nested?: boolean;
 }
 
 export interface VendorResult {
   id: string;
   text: string;
-  /** `unapproved` is for what the program refused since it could not ask. */
+  /** `unapproved` means that the CLI refused the call because it could not ask. */
   status: "ok" | "failed" | "unapproved";
   exitCode?: number;
-  /** The files that it is known to have changed. */
+  /** The files that the call is known to have changed. */
   paths?: string[];
 }
 
 export interface VendorListener {
-  /** The thread holds the prompt now. Undefined means that it must not be taken up again. */
+  /** Reports that the thread now contains the prompt. Undefined means that it must not be resumed. */
   thread(thread: VendorThread | undefined): void;
   delta(kind: "text" | "reasoning", text: string): void;
-  /** A whole piece of text. The deltas since the last one were its beginning. */
+  /** Reports a complete text block, of which the preceding deltas were the start. */
   text(text: string): void;
   call(call: VendorCall): void;
-  /** Gives the reason for a refusal. `doubted` is set where the program itself would ask. */
+  /** Returns a reason to deny the call, if any. `doubted` is set if the CLI itself would ask for approval. */
   permit(call: VendorCall, doubted: boolean): Promise<string | undefined>;
-  /** Masks the secrets in what a command or a search printed, before the model reads it. */
+  /** Masks secrets in command or search output before the model reads it. */
   mask(output: string): string;
   result(result: VendorResult): void;
-  /** Of this exchange alone. */
+  /** Reports the usage of this exchange only. */
   usage(usage: Usage): void;
   notice(message: string): void;
 }
 
-/** The program no longer has the thread. It has done nothing. */
+/** The CLI no longer has the thread to resume, and has done nothing. */
 export class LostThreadError extends KolkError {}
 
-/** What has been added to running totals. Where one has shrunk, the program has begun to count anew. */
+/** Returns the difference between two running totals. If a total shrank, the CLI has restarted its count. */
 export function usageSince(totals: Usage, before: Usage): Usage {
   const added = {
     input_tokens: totals.input_tokens - before.input_tokens,

@@ -1,21 +1,21 @@
 import { type Environment, without } from "../../platform/environment.ts";
 import type { PipedGroup } from "../../platform/process_groups.ts";
-import { within } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { within } from "../../util/time.ts";
 import type { ProviderDeps } from "../provider.ts";
 import { JsonLinesProcess } from "./json_lines_process.ts";
 
 const QUERY_TIMEOUT_MS = 20_000;
 
-/** A vendor's program as the user has installed it. */
+/** Starts an installed vendor CLI with a filtered environment. */
 export class VendorCli {
-  /** Where it runs for anything but a turn: no project's settings apply there. */
+  /** The working directory outside turns, where no project's settings apply. */
   readonly neutralFolder: string;
 
   constructor(
     readonly name: string,
     readonly path: string,
-    /** The variables that it does not get. */
+    /** The environment variables to remove. */
     readonly without: readonly string[],
     private readonly deps: Pick<ProviderDeps, "env" | "start" | "paths">,
   ) {
@@ -26,7 +26,6 @@ export class VendorCli {
     return new JsonLinesProcess(this.name, await this.#spawn(args, cwd, added));
   }
 
-  /** Runs it for a short answer. */
   async run(args: readonly string[], signal: AbortSignal): Promise<{ code: number; stdout: string; stderr: string }> {
     signal.throwIfAborted();
     const group = await this.#spawn(args, this.neutralFolder, {});
@@ -44,7 +43,7 @@ export class VendorCli {
     const given = await within(QUERY_TIMEOUT_MS, answer, signal);
     if (given) return given;
     throw new KolkError(
-      `${this.name} did not answer '${question}' in ${QUERY_TIMEOUT_MS / 1000} s. See whether it works by itself.`,
+      `${this.name} did not answer '${question}' in ${QUERY_TIMEOUT_MS / 1000} s. Check that it runs on its own.`,
     );
   }
 

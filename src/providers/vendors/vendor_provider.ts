@@ -1,23 +1,23 @@
 import { messageOf } from "../../protocol/errors.ts";
+import { fullText, imagesOf } from "../../protocol/messages.ts";
+import { noUsage } from "../../protocol/outcome.ts";
 import { oneLine } from "../../util/text.ts";
 import type { Connection } from "../connection.ts";
 import { NoModelError, ProviderError } from "../errors.ts";
 import type { Model, ModelQuery, Reply } from "../model.ts";
-import type { AvailableModel, Provider, ProviderDeps } from "../provider.ts";
 import type { VendorName } from "../model_reference.ts";
+import type { AvailableModel, Provider, ProviderDeps } from "../provider.ts";
 import { VendorAccount } from "./account.ts";
 import { DEFAULT_MODEL } from "./cli_adapter.ts";
 import { SubscriptionModel } from "./subscription_model.ts";
-import { fullText, imagesOf } from "../../protocol/messages.ts";
-import { noUsage } from "../../protocol/outcome.ts";
 import { transcriptOf } from "./transcript.ts";
 import type { Vendor, VendorListener, VendorOptions } from "./vendor.ts";
 
 const STALE_MS = 86_400_000;
-/** Where the vendor does not tell. */
+/** Used if the vendor reports no window. */
 const DEFAULT_WINDOW = 200_000;
 
-/** The models of a subscription, through the vendor's own program. */
+/** The provider for a subscription's models, which run through the vendor's CLI. */
 export function vendorProvider(name: VendorName, deps: ProviderDeps): Provider {
   const account = new VendorAccount(name, deps);
   const { catalog, setup } = account;
@@ -25,8 +25,10 @@ export function vendorProvider(name: VendorName, deps: ProviderDeps): Provider {
     server: name,
     async unavailable(signal, check): Promise<{ why: string; absent: boolean } | undefined> {
       if (!account.cli) return { why: account.notInstalled, absent: true };
-      // It is no plan, whatever its sign-in, so nothing may turn to it as one.
-      if (setup.hasOwnProvider) return { why: `${name} has a provider of your own. Name it to use it.`, absent: true };
+      // With a custom provider this is not a subscription, so kolk must not switch to it automatically.
+      if (setup.hasOwnProvider) {
+        return { why: `${name} is configured with a custom provider. Select it with -m.`, absent: true };
+      }
       const why = await account.signIn(signal, check ? "yes" : "any").then(
         (signIn) => account.signInProblem(signIn),
         messageOf,
@@ -72,18 +74,18 @@ function chooseModel({ name, preferred }: ModelQuery, { name: vendor, catalog, s
   const listed = setup.hasOwnProvider ? undefined : catalog.rows.find(({ isDefault }) => isDefault)?.name;
   const model = name ?? (preferred && !isGone(preferred) ? preferred : setup.model ?? listed ?? DEFAULT_MODEL);
   if (isGone(model)) {
-    throw new NoModelError(`${vendor} no longer lists ${model}. /pmodels shows the models that it has.`);
+    throw new NoModelError(`${vendor} no longer lists ${model}. /pmodels shows its current models.`);
   }
-  // It becomes an argument of the program.
+  // The name becomes a command-line argument.
   if (/^-|[\s\p{Cc}]/u.test(model)) {
-    throw new NoModelError(`'${oneLine(model, 80)}' is no model's name. /pmodels shows those of ${vendor}.`);
+    throw new NoModelError(`Invalid model name '${oneLine(model, 80)}'. /pmodels shows the models of ${vendor}.`);
   }
   return model;
 }
 
 const CHARS_PER_TOKEN = 3;
 
-/** A vendor's model for requests apart from turns. Each is a run of its own in `cwd`, without tools. */
+/** Wraps a vendor as a plain model for side requests. Each request is a separate CLI run without tools. */
 function toollessModel(vendor: Vendor, { name, window }: Pick<Model, "name" | "window">, cwd: string): Model {
   return {
     name,
@@ -103,7 +105,7 @@ function toollessModel(vendor: Vendor, { name, window }: Pick<Model, "name" | "w
         notice: ignore,
         delta: ignore,
         text: (text) => onDelta("text", text),
-        permit: () => Promise.resolve("No tool can be used here. Answer in words."),
+        permit: () => Promise.resolve("Tools are not available here. Answer in text."),
         mask: () => "",
         usage: (given) => void (usage = given),
       };

@@ -1,14 +1,14 @@
-// All that kolk stores, and how to tell it from what others keep under the same names in a folder that is shared.
-import type { Paths } from "../../config/paths.ts";
+// Finds kolk's data, and tells it apart from other software's files of the same name in a shared folder.
 import { normalizeKeys } from "../../config/normalize.ts";
+import type { Paths } from "../../config/paths.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { readJsonFile } from "../../config/settings_file.ts";
 import { TrustStore } from "../../config/trust.ts";
 import { mayExist } from "../../platform/files.ts";
 import { absolutePath, dirname, isWithin, join, normalize, realPath } from "../../platform/paths.ts";
+import { hasOnlyOwnTables, isOpenElsewhere } from "../../store/database.ts";
 import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { isRecord } from "../../util/validate.ts";
-import { hasOnlyOwnTables, isOpenElsewhere } from "../../store/database.ts";
 import { NOT_OURS, type Purpose, type UninstallInventory } from "./inventory.ts";
 
 type Test<T> = (subject: T) => boolean | Promise<boolean>;
@@ -18,8 +18,8 @@ const data = (description: string): Purpose => ({ description, role: "data" });
 const CREDENTIALS = "credentials.json";
 
 /**
- * In `~/.kolk` the name is enough. Elsewhere, `isOurs` must know the content too, and nothing tells settings or a list
- * of notes from those of another program.
+ * In `~/.kolk` the name is enough. Elsewhere `isOurs` must also recognize the content, which is impossible for settings
+ * and notes.
  */
 const FILES: { name: string; description: string; isOurs?: Test<string> }[] = [
   { name: "settings.json", description: "your settings" },
@@ -28,15 +28,15 @@ const FILES: { name: string; description: string; isOurs?: Test<string> }[] = [
   { name: "notes.md", description: "your notes from /remember" },
 ];
 
-/** What is in these folders may be the only copy of something that the user made. */
+/** These folders may hold the only copy of the user's work. */
 const WORK: Readonly<Record<string, string>> = {
   "skills": "your skills",
   "commands": "your command files",
   "rescued": "your files that kolk set aside; these may be the only copies",
-  "worktrees": "work of tasks that has not landed",
+  "worktrees": "unmerged work from tasks",
 };
 
-/** A folder's entry is kolk's by its name, and by one of the `marks` within it where others may well use such a name. */
+/** An entry is kolk's if its name matches and, for common names, it contains one of the `marks`. */
 const FOLDERS: { name: string; purpose: Purpose; entries: RegExp; marks?: string[] }[] = [
   {
     name: "snapshots",
@@ -81,39 +81,41 @@ export async function findData(inventory: UninstallInventory, paths: Paths): Pro
   }
   const isLog = (name: string, path: string): boolean =>
     SESSION_LOG.test(name) || (SHARED_LOG.test(name) && ((isDefault && isWithin(kolkHome, path)) || isOwnLog(path)));
-  // The folder that the user names may be a link. One that has taken the place of kolk's own is not followed.
+  // A log folder that the user configured may be a symlink. A symlink in place of the default folder is not followed.
   for (const folder of new Set([join(kolkHome, "logs"), logs === join(kolkHome, "logs") ? logs : realPath(logs)])) {
     inventory.addEntries(folder, data("logs and usage"), isLog);
   }
   for (const name of namesIn(kolkHome).sort()) {
-    if (TEMPORARY_FILE.test(name)) inventory.add(join(kolkHome, name), data("a lock or a draft"));
+    if (TEMPORARY_FILE.test(name)) inventory.add(join(kolkHome, name), data("a lock or temporary file"));
     else inventory.leave(join(kolkHome, name), NOT_OURS);
   }
   inventory.folders.add(kolkHome);
   inventory.folders.delete(home);
 }
 
-/** Each run opens the store. Stored keys tell too, in case that has been deleted since. */
+/** Every run creates the database. Stored keys also count, in case it has been deleted. */
 async function wasUsed(kolkHome: string, databases: string[]): Promise<boolean> {
   const hasKeys = holdsJson(({ keys }) => isRecordOf(keys, "backend") && Object.keys(Object(keys)).length > 0);
   return databases.some((path) => isOwnDatabase(path, kolkHome)) || await hasKeys(join(kolkHome, CREDENTIALS));
 }
 
-/** Every running kolk has its store open, whatever its version or form, and also before its first turn. */
+/** Every running kolk, of any version, keeps its database open from the start. */
 export async function isDataInUse(paths: Paths): Promise<boolean> {
   return (await databasesOf(paths)).some((path) => isOwnDatabase(path, paths.kolkHome) && isOpenElsewhere(path));
 }
 
-/** The default one, the user's `storage.dbPath`, and those of trusted projects. Broken settings name none. */
+/** Lists the default database and the `storage.dbPath` of the user and of trusted projects. */
 async function databasesOf({ home, kolkHome, settings, trust }: Paths): Promise<string[]> {
   const layers = [await readJsonFile(settings).catch(() => undefined), ...new TrustStore(trust).confirmed()];
-  const named = layers.map((layer) => normalizeKeys(settingsSchema, layer, () => {})).flatMap((spelt) =>
-    isRecord(spelt) && isRecord(spelt.storage) && typeof spelt.storage.dbPath === "string" ? spelt.storage.dbPath : []
+  const named = layers.map((layer) => normalizeKeys(settingsSchema, layer, () => {})).flatMap((normalized) =>
+    isRecord(normalized) && isRecord(normalized.storage) && typeof normalized.storage.dbPath === "string"
+      ? normalized.storage.dbPath
+      : []
   );
   return [...new Set(["kolk.db", ...named].map((path) => normalize(absolutePath(path, { cwd: kolkHome, home }))))];
 }
 
-/** kolk's own may be damaged, and is then known by its locks. One that the settings name may be another program's too. */
+/** A corrupt default database is recognized by its locks. A configured path may point to another program's database. */
 function isOwnDatabase(path: string, kolkHome: string): boolean {
   const hasLocks = path === join(kolkHome, "kolk.db") && mayExist(`${path}-locks`);
   return Boolean(tryOrUndefined(() => Deno.statSync(path).size > 0 && (hasLocks || hasOnlyOwnTables(path))));
@@ -121,7 +123,7 @@ function isOwnDatabase(path: string, kolkHome: string): boolean {
 
 function findDatabase(inventory: UninstallInventory, path: string, kolkHome: string): void {
   if (mayExist(path) && !isOwnDatabase(path, kolkHome)) {
-    return inventory.leave(path, "it holds something other than kolk's tables");
+    return inventory.leave(path, "it contains tables that are not kolk's");
   }
   inventory.add(path, data("your sessions and memories"), ["-wal", "-shm", "-locks"].map((ending) => path + ending));
   for (let folder = dirname(path); folder !== kolkHome && isWithin(kolkHome, folder); folder = dirname(folder)) {
@@ -141,16 +143,13 @@ function isRecordOf(value: unknown, key: string): boolean {
   return isRecord(value) && Object.values(value).every((entry) => isRecord(entry) && key in entry);
 }
 
+/** Checks the first non-empty line. */
 function isOwnLog(path: string): boolean {
-  return firstLines(path)?.slice(0, 1).every((line) => LOG_LINE.test(line)) ?? false;
-}
-
-/** Those that are not empty, in the first megabyte of a plain file. */
-function firstLines(path: string): string[] | undefined {
-  if (!tryOrUndefined(() => Deno.statSync(path))?.isFile) return undefined;
   return tryOrUndefined(() => {
+    if (!Deno.statSync(path).isFile) return false;
     using file = Deno.openSync(path);
     const bytes = new Uint8Array(1_000_000);
-    return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0)).split(/\r?\n/).filter(Boolean);
-  });
+    const first = new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0)).split(/\r?\n/).find(Boolean);
+    return first === undefined || LOG_LINE.test(first);
+  }) ?? false;
 }

@@ -1,14 +1,14 @@
+import { tmpdir } from "node:os";
 import type { Paths } from "../../config/paths.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { fileError, removeTree } from "../../platform/files.ts";
+import { basename, join } from "../../platform/paths.ts";
 import { leftoversOf, removeProgram } from "../../platform/self_replace.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { HALF_UNPACKED, type Installation, unpackedBuilds, unpackRoots } from "../installation.ts";
 import { findData, isDataInUse } from "./data.ts";
 import { type ForeignPath, type OwnedPath, UninstallInventory } from "./inventory.ts";
-import { tmpdir } from "node:os";
-import { basename, join } from "../../platform/paths.ts";
 
 export interface UninstallOptions {
   paths: Paths;
@@ -24,7 +24,6 @@ export interface UninstallPlan {
   folders: string[];
 }
 
-/** Only looks. */
 export async function planUninstall({ paths, env, installation, keepData }: UninstallOptions): Promise<UninstallPlan> {
   await refuseWhileInUse(paths);
   const inventory = new UninstallInventory();
@@ -44,7 +43,7 @@ export async function refuseWhileInUse(paths: Paths): Promise<void> {
   if (await isDataInUse(paths)) throw new KolkError(STILL_RUNNING);
 }
 
-/** Gives what went wrong, a line each. The program stays unless all else has gone, so that it can be run again. */
+/** Returns the failures. The executable is deleted only if everything else was, so that the user can try again. */
 export async function uninstall({ toDelete, folders }: UninstallPlan): Promise<string[]> {
   const failures: string[] = [];
   const partsOf = (isProgram: boolean): string[] =>
@@ -59,7 +58,7 @@ export async function uninstall({ toDelete, folders }: UninstallPlan): Promise<s
     }
   };
   await removeEach(partsOf(false), removeTree);
-  // The innermost first. One that is not empty refuses, and a link is not a folder.
+  // Innermost folders go first. Removing a folder that is not empty fails harmlessly.
   for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
     tryOrUndefined(() => Deno.lstatSync(folder).isDirectory && Deno.removeSync(folder));
   }
@@ -69,12 +68,8 @@ export async function uninstall({ toDelete, folders }: UninstallPlan): Promise<s
 
 const STILL_RUNNING = "Another kolk is still running, so nothing was deleted. Close it, and try again.";
 
-/** The program and what it has unpacked. Of a checkout or npm's copy, neither the code nor its Deno is among them. */
-async function findProgram(
-  inventory: UninstallInventory,
-  installation: Installation,
-  env: Environment,
-): Promise<void> {
+/** Finds the executable and its unpacked builds. The code of a checkout or an npm install is never included. */
+async function findProgram(inventory: UninstallInventory, installation: Installation, env: Environment): Promise<void> {
   const ownBuild = installation.kind === "self-extracting" ? installation.unpacked : undefined;
   for (const root of unpackRoots(env)) {
     const builds = await unpackedBuilds(root);
@@ -100,7 +95,7 @@ async function findProgram(
     inventory.add(leftover, { description: "left by an update", role: "cache" });
   }
   inventory.add(path, { description: "the program", role: "program" });
-  // Left alone, it would lead nowhere.
+  // The symlink would otherwise be left dangling.
   if (tryOrUndefined(() => Deno.lstatSync(calledAs))?.isSymlink) {
     inventory.list(calledAs, { description: "a link to the program", role: "program" }, [calledAs]);
   }

@@ -1,9 +1,9 @@
-/** What is at a path. Null is nothing, and `unsaved` something that could not be kept, such as an unreadable file. */
+/** The state of a path. Null means absent; `unsaved` means it could not be saved, as with an unreadable file. */
 export type Version =
   | null
   | { kind: "file"; id: string; mode: number }
   | { kind: "link"; id: string }
-  /** Only a folder whose contents are not saved has an `inode`, by which a restore finds it after a move. */
+  /** `inode` is set only if the folder's contents are not saved, so that a restore can find it after a move. */
   | { kind: "folder"; mode?: number; inode?: number }
   | { kind: "unsaved" };
 
@@ -12,20 +12,20 @@ export interface Change {
   path: string;
   before: Version;
   after: Version;
-  /** A command made it, and git would not show it. It is undone like any other, but not checked or listed. */
+  /** A command created it and git ignores it. It is undone like any other change, but is not checked or listed. */
   ignored?: true;
-  /** The command line named it, so it is no mere by-product, even if it is ignored. */
+  /** The command line named the path, so it is not a mere by-product even if git ignores it. */
   named?: true;
 }
 
-/** What one call did. */
+/** The file changes of one call. */
 export interface Effects {
   changes: Change[];
-  /** Sentences about what it changed, or may have, that an undo does not restore. */
+  /** Messages about actual or possible changes that undo cannot restore. */
   gaps: string[];
-  /** Whether one of the gaps is a loss. */
+  /** Whether one of the gaps means that content was lost. */
   lost?: boolean;
-  /** Files that something else replaced during the turn. An undo leaves them, and copies out the earlier versions. */
+  /** Files that another process replaced during the turn. Undo leaves them, and rescues the earlier versions. */
   concurrent?: Change[];
 }
 
@@ -52,24 +52,22 @@ export function same(one: Version, other: Version): boolean {
     modeOf(one) === modeOf(other);
 }
 
-/** Whether it is about a file or a link, and not only about a folder. */
 export function isOfFile({ before, after }: Change): boolean {
   return [before, after].some((version) => version && version.kind !== "folder");
 }
 
-/** One change for each path, from its first state to its last. */
+/** Collapses the changes to one per path, from its first state to its last. */
 export function net(changes: readonly Change[]): Change[] {
   const latest = new Map<string, Change>();
   for (const change of changes) latest.set(change.path, joined(latest.get(change.path) ?? change, change));
   return [...latest.values()].filter(({ before, after }) => !same(before, after));
 }
 
-/** The paths of files and links, without those of folders. */
 export function filesIn(changes: readonly Change[]): string[] {
   return changes.filter(isOfFile).map(({ path }) => path);
 }
 
-/** Joins the changes of each path, except where somebody else saved it in between. They come sorted by path. */
+/** Merges each path's consecutive changes, except across an outside edit. The result is sorted by path. */
 export function unbrokenRuns(changes: readonly Change[]): Change[] {
   const runs = new Map<string, Change[]>();
   for (const change of changes) {

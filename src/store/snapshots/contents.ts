@@ -1,11 +1,11 @@
 import { createHash, type Hash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 import { mayExist } from "../../platform/files.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Database } from "../database.ts";
 
-/** A larger file is stored in pieces, so that it never fills the memory and a small change adds little. */
+/** Larger files are stored in chunks, which bounds memory use and makes small changes cheap. */
 export const CHUNK_BYTES = 1 << 20;
 
 const ENCODING = { raw: 0, deflated: 1, chunks: 2 } as const;
@@ -21,16 +21,16 @@ interface Row {
 /** Saved content is missing, or fails its checksum. */
 export class LostContentError extends KolkError {
   constructor() {
-    super("its saved copy is missing or damaged");
+    super("its saved copy is missing or corrupt");
   }
 }
 
-/** File contents by their id, which is the one that git gives the same bytes. */
+/** Stores file contents by their git blob id. */
 export class ContentStore {
   readonly #queued = new Map<string, Row>();
   #queuedBytes = 0;
 
-  /** `looseObjects` is the folder in which kolk 0.1.0 kept contents. `onDamage` hears of a row that had to be dropped. */
+  /** `looseObjects` is the folder in which kolk 0.1.0 kept contents. `onDamage` is called when content is corrupt. */
   constructor(
     private readonly db: Database,
     private readonly looseObjects: string,
@@ -43,7 +43,7 @@ export class ContentStore {
     return id;
   }
 
-  /** As `put`, but it is only certain to be stored after `flush`. One transaction for many files is much faster. */
+  /** Like `put`, but batched for speed: the content is guaranteed to be stored only after `flush`. */
   queue(content: Uint8Array): string {
     const id = hashFor(content.length).update(content).digest("hex");
     if (!this.#isStored(id)) this.#add(id, encode(content));
@@ -51,8 +51,8 @@ export class ContentStore {
   }
 
   /**
-   * Queues a file, and pauses after each piece of a large one. Gives undefined for a file that cannot be read, or that
-   * shrinks meanwhile. A failure of the store is thrown.
+   * Queues a file, yielding after each chunk of a large one. Returns undefined if the file is unreadable or shrinks
+   * while it is read. Database errors are thrown.
    */
   *queueFile(path: string, sizeHint: number): Generator<void, string | undefined> {
     if (sizeHint <= CHUNK_BYTES) {
@@ -101,7 +101,7 @@ export class ContentStore {
     return whole;
   }
 
-  /** Gives the content piece by piece, each verified. */
+  /** Yields the content in verified chunks. */
   *read(id: string): Generator<Uint8Array> {
     const row = this.#queued.get(id) ?? this.db.get<Row>("SELECT encoding, data FROM contents WHERE id = ?", id);
     if (row?.encoding === ENCODING.chunks) {
@@ -115,12 +115,12 @@ export class ContentStore {
     throw new LostContentError();
   }
 
-  /** Whether it was saved in pieces, and so is too large to show. */
+  /** Whether the content was saved in chunks, which makes it too large to show. */
   isLarge(id: string): boolean {
     return this.db.get<Row>("SELECT encoding FROM contents WHERE id = ?", id)?.encoding === ENCODING.chunks;
   }
 
-  /** The stored size of every row, and the pieces of each large file. */
+  /** Returns the stored size of every row, and the chunk ids of each large file. */
   inventory(): { sizes: Map<string, number>; chunks: Map<string, string[]> } {
     const sizes = this.db.all<{ id: string; size: number }>("SELECT id, length(data) AS size FROM contents");
     const lists = this.db.all<Row & { id: string }>(
@@ -139,7 +139,7 @@ export class ContentStore {
     });
   }
 
-  /** Copies those of these contents that only kolk 0.1.0's folder has into the database. */
+  /** Copies contents from kolk 0.1.0's object folder into the database. */
   importLoose(ids: Iterable<string>): void {
     for (const id of ids) {
       const content = this.#isStored(id) ? undefined : tryOrUndefined(() => this.#readLoose(id));
@@ -172,7 +172,7 @@ function hashFor(size: number): Hash {
   return createHash("sha1").update(`blob ${size}\0`);
 }
 
-/** A sample tells whether compressing the rest is worth the time. */
+/** Large content is compressed only if a sample of it compresses well. */
 function encode(content: Uint8Array): Row {
   const deflate = (bytes: Uint8Array): Uint8Array => deflateSync(bytes, { level: 1 });
   const isWorthIt = content.length >= MIN_COMPRESSED_BYTES &&

@@ -6,15 +6,15 @@ import { CHUNK_BYTES } from "./contents.ts";
 import { PROJECT_LIMITS } from "./limits.ts";
 import type { SnapshotStore } from "./snapshot_store.ts";
 
-/** One look at a workspace's files. It remembers which folders are real, so keep it for one pass only. */
+/** Reads and saves the current state of workspace files. It caches folder lookups, so use it for one pass only. */
 export class LiveFiles {
   readonly #realFolders = new Map<string, boolean>();
 
   constructor(private readonly root: string, private readonly store: SnapshotStore) {}
 
   /**
-   * Undefined where nothing is. A path that leads through a link, or that differs from the file's in letter case, is
-   * another path, and counts as nothing.
+   * Returns undefined if nothing is there. A path that passes through a symlink, or that differs from the file's in
+   * letter case, counts as missing.
    */
   info(path: string): Deno.FileInfo | undefined {
     const absolute = resolve(this.root, path);
@@ -24,7 +24,6 @@ export class LiveFiles {
     return info && (Deno.build.os === "linux" || info.isSymlink || isReal(absolute)) ? info : undefined;
   }
 
-  /** Saves what is at a path. */
   save(path: string): Version {
     const info = this.info(path);
     if (!info) return null;
@@ -46,7 +45,7 @@ export class LiveFiles {
     return step.value ? { kind: "file", id: step.value, mode } : UNSAVED;
   }
 
-  /** The paths in a real folder, and none for anything else. */
+  /** Lists the paths in a folder. Returns none for a symlink or a file. */
   entries(folder: string): string[] {
     return this.info(folder)?.isDirectory ? namesIn(resolve(this.root, folder)).map((name) => `${folder}/${name}`) : [];
   }
@@ -60,7 +59,7 @@ function isReal(path: string): boolean {
   return tryOrUndefined(() => existingPath(path)) === path;
 }
 
-/** The folders above a path, the nearest first, short of the workspace or the file system's root. */
+/** Lists a path's ancestors, nearest first, excluding the workspace or file system root. */
 export function foldersAbove(path: string): string[] {
   const folders: string[] = [];
   for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) folders.push(path.slice(0, end));

@@ -6,19 +6,19 @@ import { KEPT_DAYS, STORE_BYTES } from "./limits.ts";
 import type { SnapshotStore } from "./snapshot_store.ts";
 import { loadTree, walk } from "./tree.ts";
 
-/** A turn's changes, or a tree. */
+/** Something that refers to saved contents: a turn's changes, or a tree. */
 interface Referrer {
   usedAt: number;
   ids(): string[];
   drop(): void;
-  /** A command that is running needs it, whatever its size. */
+  /** A running command needs it, so it is kept regardless of size. */
   isNeeded?: boolean;
 }
 
 const DAY_MS = 24 * 3600 * 1000;
-/** Pruning looks at every saved file, so it runs once a day, and whenever this much has been added. */
+/** Pruning visits every saved file, so it runs only once a day or after this much growth. */
 const DUE_AFTER_BYTES = STORE_BYTES / 20;
-/** What kolk 0.1.0 kept beside the lock. */
+/** The files of kolk 0.1.0's snapshot store. */
 const OLD_STORE = ["objects", "trees", "live", "refs", "info", "config", "HEAD", "growth"];
 
 export function isPruningDue(store: SnapshotStore, now: number): boolean {
@@ -26,16 +26,16 @@ export function isPruningDue(store: SnapshotStore, now: number): boolean {
   return Math.abs(now - prunedAt) > DAY_MS || store.bytes - bytesThen > DUE_AFTER_BYTES;
 }
 
-/** Drops what was used longest ago until the rest fits. It does nothing while a session is using the store. */
+/** Drops the least recently used snapshots until the rest fit. Does nothing while a session is using the store. */
 export function prune(store: SnapshotStore, log: ChangeLog, now: number, limit = STORE_BYTES): void {
   const lock = store.tryLockExclusive();
   if (!lock) return;
   try {
-    const holders = referrersIn(store, log).sort((a, b) => b.usedAt - a.usedAt);
-    migrateOldStore(store, holders);
+    const referrers = referrersIn(store, log).sort((a, b) => b.usedAt - a.usedAt);
+    migrateOldStore(store, referrers);
     const { sizes: unheld, chunks } = store.contents.inventory();
     let room = limit;
-    for (const { usedAt, ids, drop, isNeeded } of holders) {
+    for (const { usedAt, ids, drop, isNeeded } of referrers) {
       const own = [...new Set(ids().flatMap((id) => [id, ...chunks.get(id) ?? []]))];
       const size = own.reduce((sum, id) => sum + (unheld.get(id) ?? 0), 0);
       if ((size > Math.max(room, 0) && !isNeeded) || now - usedAt > KEPT_DAYS * DAY_MS) drop();
@@ -79,9 +79,9 @@ function referrersIn(store: SnapshotStore, log: ChangeLog): Referrer[] {
   ];
 }
 
-function migrateOldStore({ folder, contents }: SnapshotStore, holders: readonly Referrer[]): void {
+function migrateOldStore({ folder, contents }: SnapshotStore, referrers: readonly Referrer[]): void {
   const old = namesIn(folder).filter((name) => OLD_STORE.includes(name));
   if (!old.length) return;
-  for (const { ids } of holders) contents.importLoose(ids());
+  for (const { ids } of referrers) contents.importLoose(ids());
   for (const name of old) Deno.removeSync(join(folder, name), { recursive: true });
 }

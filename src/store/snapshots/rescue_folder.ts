@@ -1,13 +1,13 @@
 import { mayExist, writeAll } from "../../platform/files.ts";
 import { dirname, join, realPath } from "../../platform/paths.ts";
 import { succeeds, tryOrUndefined } from "../../util/attempt.ts";
-import { localTime } from "../../util/time.ts";
 import { randomId } from "../../util/ids.ts";
+import { localTime } from "../../util/time.ts";
 import type { Version } from "./change.ts";
 import { type ContentStore, LostContentError } from "./contents.ts";
 import type { SnapshotStore } from "./snapshot_store.ts";
 
-/** The folder in which one restore keeps all that it removes or overwrites, as plain files. kolk never deletes it. */
+/** Keeps plain copies of everything that one restore removes or overwrites. kolk never deletes these copies. */
 export class RescueFolder {
   readonly #folder: string;
   #isUsed = false;
@@ -16,17 +16,17 @@ export class RescueFolder {
     this.#folder = join(store.rescued, `${localTime(now).replace(" ", "-").replace(":", "")}-${randomId(4)}`);
   }
 
-  /** Undefined while nothing is kept in it. */
+  /** Undefined until something has been rescued. */
   get folder(): string | undefined {
     return this.#isUsed ? this.#folder : undefined;
   }
 
   /**
-   * Keeps a file or link, and then has `replace` remove or overwrite it. A hard link costs no space, and also catches
-   * what an editor or a job writes to the file at the last moment.
+   * Rescues a file or symlink, then calls `replace` to remove or overwrite it. A hard link takes no space, and also
+   * captures anything that an editor or a job writes at the last moment.
    */
   keep(absolute: string, path: string, replace: () => void): void {
-    const copy = this.#prepare(path.replace(/^(\w):/, "$1"));
+    const copy = this.#prepare(path);
     const { isSymlink, nlink } = Deno.lstatSync(absolute);
     if (isSymlink) Deno.symlinkSync(Deno.readLinkSync(absolute), copy);
     else if (nlink !== 1 || !succeeds(() => Deno.linkSync(absolute, copy))) Deno.copyFileSync(absolute, copy);
@@ -39,10 +39,10 @@ export class RescueFolder {
     this.#isUsed = true;
   }
 
-  /** Keeps a saved version that is not on the disk, under a numbered name. One that the store has lost is skipped. */
+  /** Writes out a saved version under a numbered name. A version that the store has lost is skipped. */
   keepVersion(path: string, version: Version): void {
     if (version?.kind !== "file" || !this.store.contents.has(version.id)) return;
-    const stem = this.#prepare(join("earlier-versions", path.replace(/^(\w):/, "$1")));
+    const stem = this.#prepare(path, "earlier-versions");
     let number = 1;
     while (mayExist(`${stem}.~${number}~`)) number++;
     const copy = `${stem}.~${number}~`;
@@ -55,15 +55,15 @@ export class RescueFolder {
     }
   }
 
-  /** The real path to which a folder on this device can be renamed. Undefined where it would have to be copied. */
+  /** Returns a path to rename a folder to, or undefined if the rescue folder is on another device. */
   reserve(path: string, device: number): string | undefined {
     if (Deno.statSync(this.store.folder).dev !== device) return undefined;
     this.#isUsed = true;
-    return realPath(this.#prepare(path.replace(/^(\w):/, "$1")));
+    return realPath(this.#prepare(path));
   }
 
-  #prepare(path: string): string {
-    const copy = join(this.#folder, path);
+  #prepare(path: string, subfolder = ""): string {
+    const copy = join(this.#folder, subfolder, path.replace(/^(\w):/, "$1"));
     Deno.mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
     return copy;
   }

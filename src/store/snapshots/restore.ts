@@ -1,7 +1,7 @@
 import { fileError } from "../../platform/files.ts";
 import { basename, dirname, join, realPath, resolve } from "../../platform/paths.ts";
-import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
 import { byPath, type Change, idOf, inodeOf, same } from "./change.ts";
 import { LostContentError } from "./contents.ts";
 import { foldersAbove, LiveFiles, permissionsOf } from "./live_files.ts";
@@ -10,16 +10,16 @@ import { shortHash, type SnapshotStore } from "./snapshot_store.ts";
 
 export interface RestoreFailure {
   message: string;
-  /** `blocked` may work once its cause is fixed, `lost` never will, and `changed` is somebody else's by now. */
+  /** `blocked` may succeed once its cause is fixed, `lost` never will, and `changed` was modified by someone else. */
   kind: "blocked" | "lost" | "changed";
 }
 
 const OWNER_ACCESS = 0o700;
 
 /**
- * Makes each path hold its `after`, and says for which it could not. Every file is replaced in one step, and only while
- * it still holds its `before`, so after a crash the same call finishes the work. What is removed or overwritten goes to
- * `rescue`; leave that out only where the user has another way to get it back.
+ * Sets each path to its `after` version, and returns the failures. A file is replaced atomically, and only if it still
+ * matches `before`, so repeating the call after a crash finishes the work. Removed and overwritten files go to
+ * `rescue`; omit it only if the user has another way to recover them.
  */
 export function restore(
   root: string,
@@ -30,9 +30,10 @@ export function restore(
   return new Restore(root, changes.toSorted(byPath), store, rescue).run();
 }
 
+/** Holds the state of one `restore` call. */
 class Restore {
   readonly #failures = new Map<string, RestoreFailure>();
-  /** The mode that each folder gets at the end, by its absolute path. */
+  /** The final mode of each folder, by absolute path. */
   readonly #modes = new Map<string, number>();
 
   constructor(
@@ -50,7 +51,7 @@ class Restore {
     for (const change of first.toReversed()) this.#attempt(change, () => this.#remove(change.path));
     for (const change of placed) this.#attempt(change, () => this.#place(change));
 
-    // A new file may be a renamed one, so it stays until the old ones are back.
+    // A new file may be a renamed one, so it is removed only once the old files are restored.
     const kinds = [...this.#failures.values()].map(({ kind }) => kind);
     const kind = (["blocked", "lost"] as const).find((kind) => kinds.includes(kind));
     for (const change of last.toReversed()) {
@@ -65,7 +66,7 @@ class Restore {
     return this.#failures;
   }
 
-  /** A repository or a dependency folder is not saved, but one that was moved can be moved back. */
+  /** Repositories and dependency folders are not saved, but one that was moved can be moved back. */
   #moveUnsavedFolders(): void {
     const movable = this.changes.filter(({ before }) => inodeOf(before));
     for (const change of this.changes.filter(({ before, after }) => !before && inodeOf(after))) {
@@ -83,11 +84,11 @@ class Restore {
       const { path, before, after } = change;
       const now = disk.save(path);
       const id = idOf(after);
-      // An empty folder would only hide that its unsaved contents are gone.
+      // Creating an empty folder would hide the fact that its unsaved contents are gone.
       if (same(now, after) || after?.kind === "unsaved" || (inodeOf(after) && !now)) return false;
-      // A crash may have come between removing a file and making a folder of its name, or before the folder's mode.
+      // A folder is tolerated, because a crash may have interrupted creating it or setting its mode.
       if (now && !same(now, before) && now.kind !== "folder") {
-        this.#failures.set(path, { kind: "changed", message: `${path} changed meanwhile, and was left as it is.` });
+        this.#failures.set(path, { kind: "changed", message: `${path} changed in the meantime and was not restored.` });
       } else if (id && !this.store.contents.has(id)) this.#fail(change, new LostContentError());
       return true;
     });
@@ -107,7 +108,7 @@ class Restore {
     this.#failures.set(path, { kind: isLost ? "lost" : "blocked", message });
   }
 
-  /** A folder is only removed if it is empty. Gives whether the path is free now. */
+  /** Removes a file or an empty folder, and returns whether the path is now free. */
   #remove(path: string): boolean {
     const absolute = resolve(this.root, path);
     const info = new LiveFiles(this.root, this.store).info(path);
@@ -125,7 +126,7 @@ class Restore {
     if (after?.kind === "folder") {
       if (!current?.isDirectory && this.#remove(path)) Deno.mkdirSync(absolute);
       if (after.mode === undefined) return;
-      // A private folder is private before its files are back.
+      // A private folder must be private before its files are restored.
       Deno.chmodSync(absolute, after.mode | OWNER_ACCESS);
       this.#modes.set(absolute, after.mode);
     }
@@ -133,7 +134,7 @@ class Restore {
     if (current?.isDirectory && !this.#remove(path)) {
       throw new KolkError(`Cannot restore ${path}: a folder with other files is in its place.`);
     }
-    // The name is always the same, so that finishing after a crash clears it away.
+    // The name is deterministic, so that a restore after a crash removes the leftover file.
     const draft = join(dirname(absolute), `.kolk-${shortHash(basename(absolute))}.tmp`);
     const { contents } = this.store;
     tryOrUndefined(() => Deno.removeSync(draft));
@@ -142,7 +143,7 @@ class Restore {
       else {
         writeContent(draft, after.id, contents);
         const { uid, gid } = current ?? Deno.statSync(dirname(absolute));
-        // Only root may give a file away.
+        // This fails unless kolk runs as root or the owner is unchanged.
         tryOrUndefined(() => Deno.chownSync(draft, uid, gid));
         Deno.chmodSync(draft, after.mode);
       }
@@ -159,7 +160,7 @@ class Restore {
     else replace();
   }
 
-  /** Makes the folder of a path ready to be written to, and gives the absolute path. */
+  /** Makes a path's parent folder exist and be writable, and returns the absolute path. */
   #prepare(path: string): string {
     const absolute = resolve(this.root, path);
     const folder = dirname(absolute);
@@ -169,7 +170,7 @@ class Restore {
     return absolute;
   }
 
-  /** A read-only folder is writable while the restore lasts. */
+  /** Makes a read-only folder writable for the duration of the restore. */
   #unlock(folder: string): void {
     const mode = permissionsOf(Deno.statSync(folder));
     if ((mode & OWNER_ACCESS) === OWNER_ACCESS) return;
@@ -178,7 +179,7 @@ class Restore {
   }
 }
 
-/** A removal goes first where it makes way: inside a folder that becomes a file, or for a name in another letter case. */
+/** A removal goes first if it is in the way: inside a folder that becomes a file, or the same name in another case. */
 function removalOrder(placed: readonly Change[]): (removal: Change) => "first" | "last" {
   const files = new Set(placed.filter(({ after }) => idOf(after)).map(({ path }) => path));
   const names = new Set(placed.map(({ path }) => path.toLowerCase()));

@@ -1,23 +1,23 @@
 import { type Change, idOf, inodeOf, net, same, unbrokenRuns, UNSAVED, type Version } from "./change.ts";
 
 export interface RevertPlan {
-  /** For each list of changes, those that take it back. */
+  /** The changes that revert each input list. */
   steps: Change[][];
-  /** Paths that somebody else has changed since, or in between. */
+  /** Paths that someone else changed afterwards or in between. */
   conflicts: string[];
-  /** New paths that hold something which could not be saved. They are never removed. */
+  /** New paths whose content could not be saved. They are never removed. */
   unsaved: string[];
-  /** Likewise, but they had other content before, which therefore does not come back. */
+  /** Like `unsaved`, but these had earlier content, which therefore is not restored. */
   unrestored: string[];
-  /** Paths whose earlier content was never saved. They stay as they are. */
+  /** Paths whose earlier content was never saved. They are left unchanged. */
   lost: string[];
-  /** Versions that the files once had, and that are on the disk neither before the reversal nor after it. */
+  /** Intermediate versions that are on disk neither before nor after the revert. */
   skipped: { path: string; version: Version }[];
 }
 
 /**
- * Works out how to take back lists of changes. The lists come newest first, each in the order in which it happened.
- * Where somebody else has changed a file, it goes no further back than to their version, unless told to `overwrite`.
+ * Plans how to revert lists of changes, given newest list first and each in chronological order. A file that someone
+ * else has changed is reverted no further than their version, unless `overwrite` is set.
  */
 export function planRevert(
   lists: readonly Change[][],
@@ -57,7 +57,7 @@ export function planRevert(
   );
   return {
     steps,
-    // A file that its owner has put back themselves needs no question.
+    // A file that the user has already reverted is not a conflict.
     conflicts: [...disputed].filter((path) => !same(start.get(path) ?? null, oldest.get(path) ?? null)),
     unsaved: stuck.filter((path) => !oldest.get(path)),
     unrestored: stuck.filter((path) => oldest.get(path)),

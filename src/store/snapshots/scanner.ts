@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
+import { freeDisk } from "../../platform/disk_space.ts";
+import { ON_WINDOWS } from "../../platform/environment.ts";
 import { type FileStatus, FileStatusReader, hasType } from "../../platform/file_status.ts";
 import { mayExist } from "../../platform/files.ts";
-import { freeDisk } from "../../platform/disk_space.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
-import { ON_WINDOWS } from "../../platform/environment.ts";
-import { Mutex } from "../../util/mutex.ts";
 import { KolkError } from "../../protocol/errors.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { Mutex } from "../../util/mutex.ts";
 import { CHUNK_BYTES } from "./contents.ts";
 import type { TreeLimits } from "./limits.ts";
 import type { SnapshotStore } from "./snapshot_store.ts";
@@ -14,32 +14,29 @@ import { childPath, type Entry, entryOf, loadTree, saveTree } from "./tree.ts";
 /** What a snapshot includes. Paths are relative to its root. */
 export interface Scope {
   limits: TreeLimits;
-  /** The snapshot does not even list these. */
+  /** Hidden paths are not even listed in the snapshot. */
   hides(path: string): boolean;
   excludesFile(path: string): boolean;
-  /** `has` tells whether there is an entry of that name in the folder. */
+  /** `has` tests whether the folder contains an entry of that name. */
   excludesFolder(path: string, inode: number, has: (name: string) => boolean): boolean | Promise<boolean>;
 }
 
 export interface Snapshot {
-  /** Undefined where the folder is gone. */
   root: Entry | undefined;
-  /** What `loadTree` takes. */
   id: string | undefined;
-  /** What is in the scope and could not be saved. */
+  /** The paths in scope that could not be saved. */
   unsaved: { path: string; entry: Entry }[];
 }
 
 export interface ScanOptions {
-  /** The folders that this snapshot saved or excluded stay so, which makes the two comparable. */
+  /** Folders stay saved or excluded as they are in this earlier snapshot, so that the two are comparable. */
   like?: Entry | undefined;
   /** The files are known to be copies of the ones in `like`, and need not be read. */
   isCopy?: boolean;
-  /** In place of the scope's limit. */
+  /** Overrides the scope's byte limit. */
   maxBytes?: number;
 }
 
-/** The state of one scan. */
 interface Scan {
   isCopy: boolean;
   startedAt: number;
@@ -50,13 +47,12 @@ interface Scan {
   unsaved: Snapshot["unsaved"];
 }
 
-/** How long a scan may keep the interface from running. */
+/** How long a scan may block the event loop. */
 const SLICE_MS = 15;
 const NO_STATUS: FileStatus = { mode: 0, size: 0, inode: 0, mtime: 0, ctime: 0 };
 
-/** Takes snapshots of one folder. It reads only the files and folders whose status has changed since the last one. */
+/** Takes snapshots of one folder, reading only the entries whose status changed since the last snapshot. */
 export class TreeScanner {
-  /** How far the running scan is, in words. */
   progress = "";
   readonly #reader = new FileStatusReader();
   readonly #turnstile = new Mutex();
@@ -71,7 +67,7 @@ export class TreeScanner {
     private readonly key?: string,
   ) {}
 
-  /** The caller keeps pruning away until it has put on record what it needs of the snapshot. */
+  /** The caller must block pruning until it has recorded what it needs from the snapshot. */
   scan(options: ScanOptions = {}): Promise<Snapshot> {
     return this.#turnstile.run(() => this.store.saving(() => this.#scan(options)));
   }
@@ -176,7 +172,7 @@ export class TreeScanner {
     return entry;
   }
 
-  /** The smallest go first, so that one huge file cannot crowd out the sources. */
+  /** If space is short, the smallest files go first, so that one huge file cannot crowd out the sources. */
   async #saveFiles(scan: Scan, maxBytes: number): Promise<void> {
     const { contents, folder } = this.store;
     const wanted = scan.unread.reduce((bytes, { entry }) => bytes + entry.size, 0);
@@ -213,7 +209,7 @@ export class TreeScanner {
 
   #count(scan: Scan, entries: number): void {
     const limit = this.scope.limits.entries;
-    if ((scan.entries += entries) > limit) throw new KolkError(`${this.folder.root} holds more than ${limit} files`);
+    if ((scan.entries += entries) > limit) throw new KolkError(`${this.folder.root} contains more than ${limit} files`);
   }
 
   async #yield(scan: Scan, progress: string): Promise<void> {
@@ -230,8 +226,8 @@ function isFresh(entry: Entry | undefined, { ctime, mtime, size, inode, mode }: 
 }
 
 /**
- * A file that changed within the last tick of the file system's clock can change again and keep its status. It gets a
- * change time that no file has, so that the next scan reads it again.
+ * A file modified within the last tick of the file system's clock can change again without a new status. It gets an
+ * impossible ctime, so that the next scan reads it again.
  */
 function settled(status: FileStatus, { startedAt }: Scan): FileStatus {
   const tick = status.ctime % 1000 === 0 ? 2000 : 20;

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { fileError } from "../../platform/files.ts";
 import { type Lock, lockShared, tryLock } from "../../platform/lock.ts";
 import { join, relative } from "../../platform/paths.ts";
+import { KolkError } from "../../protocol/errors.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { Mutex } from "../../util/mutex.ts";
-import { KolkError } from "../../protocol/errors.ts";
 import { Database, isDamage } from "../database.ts";
 import { ContentStore } from "./contents.ts";
 
@@ -17,10 +17,9 @@ const SCHEMA = [
 const MAX_WAL_BYTES = 32e6;
 
 export interface PruneState {
-  /** It changes whenever contents are removed, after which a tree that is held in memory may refer to nothing. */
+  /** Changes whenever contents are removed, which invalidates any tree held in memory. */
   generation: string;
   prunedAt: number;
-  /** The size after the last pruning. */
   bytesThen: number;
 }
 
@@ -37,12 +36,12 @@ interface Connection {
 }
 
 /**
- * The saved files of all the sessions of one database. The contents, and the trees that say which files are already
- * saved, are in one SQLite file, so no crash can leave the two out of step.
+ * Stores the file snapshots of all sessions that share a database. Contents and trees are in one SQLite file, so a
+ * crash cannot leave them inconsistent.
  */
 export class SnapshotStore {
   readonly folder: string;
-  /** Where a restore leaves copies for the user. */
+  /** The parent of all rescue folders. */
   readonly rescued: string;
   readonly #file: string;
   readonly #opening = new Mutex();
@@ -58,12 +57,12 @@ export class SnapshotStore {
     return this.#connection !== undefined;
   }
 
-  /** Available once the store has been held. */
+  /** Available after the first call to `hold`. */
   get contents(): ContentStore {
     return this.#open.contents;
   }
 
-  /** Keeps pruning away while `work` holds contents that no record names yet. */
+  /** Blocks pruning while `work` uses contents that nothing refers to yet. */
   async using<T>(work: () => T | Promise<T>): Promise<T> {
     const lock = await this.hold();
     try {
@@ -73,7 +72,7 @@ export class SnapshotStore {
     }
   }
 
-  /** As `using`, for work that can be repeated. If it meets a damaged store, it is done again on a new one. */
+  /** Like `using`, but if the store is corrupt, it is recreated and `work` runs again. */
   saving<T>(work: () => T | Promise<T>): Promise<T> {
     return this.using(work).catch((error) => {
       if (!isDamage(error)) throw error;
@@ -82,7 +81,7 @@ export class SnapshotStore {
     });
   }
 
-  /** Keeps pruning away until the lock is released. */
+  /** Opens the store and blocks pruning until the lock is released. */
   async hold(): Promise<Lock> {
     try {
       await this.#opening.run(() => this.#connect());
@@ -92,7 +91,7 @@ export class SnapshotStore {
     }
   }
 
-  /** Undefined while any session is using it, and where this one never has. */
+  /** Returns undefined if any session is using the store, or if this one has not opened it. */
   tryLockExclusive(): Lock | undefined {
     return this.#connection && tryLock(join(this.folder, "lock"));
   }
@@ -119,7 +118,7 @@ export class SnapshotStore {
     this.#open.db.run("DELETE FROM latest_trees WHERE project = ?", project);
   }
 
-  /** Removes contents for good, and gives their space back to the disk. */
+  /** Permanently removes contents and frees their disk space. */
   sweep(ids: Iterable<string>, now: number): void {
     const { db, contents } = this.#open;
     db.transaction(() => {
@@ -140,7 +139,7 @@ export class SnapshotStore {
     return this.#connection;
   }
 
-  /** The file may have been deleted or replaced since it was opened. */
+  /** Reconnects if the file was deleted or replaced since it was opened. */
   async #connect(): Promise<void> {
     const inodeNow = (): Connection["inode"] => tryOrUndefined(() => Deno.statSync(this.#file).ino);
     if (this.#connection && this.#connection.inode === inodeNow()) return;
@@ -153,10 +152,10 @@ export class SnapshotStore {
     });
     db.get(`PRAGMA journal_size_limit = ${MAX_WAL_BYTES}`);
     if (!db.get<{ auto_vacuum: number }>("PRAGMA auto_vacuum")?.auto_vacuum) {
-      // It fails while another process writes, and the next one to open the file does it then.
+      // This fails while another process is writing; the next process to open the file then tries again.
       tryOrUndefined(() => ["PRAGMA auto_vacuum = INCREMENTAL", "VACUUM"].forEach((sql) => db.run(sql)));
     }
-    // Once one saved file is known to be damaged, the next snapshot must not take any for saved.
+    // Once one saved file is corrupt, the next snapshot must not assume that any file is already saved.
     const contents = new ContentStore(db, join(this.folder, "objects"), () =>
       tryOrUndefined(() => {
         db.run("DELETE FROM latest_trees");

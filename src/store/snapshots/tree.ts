@@ -2,20 +2,15 @@ import { type FileStatus, hasType } from "../../platform/file_status.ts";
 import { type Change, same, UNSAVED, type Version } from "./change.ts";
 import type { ContentStore } from "./contents.ts";
 
-/**
- * A file, link or folder in a snapshot. Entries never change once a scan has ended, and a later snapshot shares those
- * that are still right.
- */
+/** A file, symlink or folder in a snapshot. Entries are immutable after a scan, so later snapshots share unchanged ones. */
 export interface Entry extends FileStatus {
   name: string;
   state: "saved" | "excluded" | "unreadable" | "too large";
-  /** Of the content, or of a folder's listing. Empty unless it is saved. */
+  /** The id of the content or of the folder's listing. Empty unless the entry is saved. */
   id: string;
-  /** Those of a saved folder, sorted by name. */
   children: readonly Entry[] | undefined;
 }
 
-/** A path at which two snapshots differ. */
 export interface Difference {
   path: string;
   before: Entry | undefined;
@@ -33,7 +28,7 @@ export function childPath(folder: string, name: string): string {
   return folder ? `${folder}/${name}` : name;
 }
 
-/** Queues the listing of each folder that has none yet. Gives the id that `loadTree` takes. */
+/** Queues the listing of each folder that has no id yet. Returns the id to pass to `loadTree`. */
 export function saveTree(root: Entry, contents: ContentStore): string {
   const saveListing = (entries: readonly Entry[]): string => {
     for (const entry of entries) if (entry.children && !entry.id) entry.id = saveListing(entry.children);
@@ -45,7 +40,6 @@ export function saveTree(root: Entry, contents: ContentStore): string {
   return saveListing([root]);
 }
 
-/** Throws if any of its listings is lost. */
 export function loadTree(id: string, contents: ContentStore): Entry | undefined {
   const loadListing = (listing: string): Entry[] => {
     const rows: StoredEntry[] = JSON.parse(new TextDecoder().decode(contents.get(listing)));
@@ -57,7 +51,7 @@ export function loadTree(id: string, contents: ContentStore): Entry | undefined 
   return loadListing(id)[0];
 }
 
-/** Calls `visit` for everything below the root, each folder first. It skips the inside of one that gets `false`. */
+/** Visits everything below the root, parents first. If `visit` returns false for a folder, its contents are skipped. */
 export function walk(root: Entry, visit: (entry: Entry, path: string) => boolean | void, folder = ""): void {
   for (const entry of root.children ?? []) {
     const path = childPath(folder, entry.name);
@@ -70,7 +64,7 @@ export function entryAt(root: Entry | undefined, path: string): Entry | undefine
     .reduce((folder, name) => folder?.children?.find((child) => child.name === name), root);
 }
 
-/** Whether a snapshot knows what was at a path, even if that was nothing. */
+/** Whether the snapshot covers a path, even if nothing existed there. */
 export function includes(root: Entry, path: string): boolean {
   let entry: Entry | undefined = root;
   for (const name of path.split("/").filter(Boolean)) {
@@ -80,7 +74,7 @@ export function includes(root: Entry, path: string): boolean {
   return true;
 }
 
-/** Each folder comes before what is in it. Nothing is said of the inside of a folder that either side did not save. */
+/** Lists the differences, parents first. The contents of a folder that either side did not save are skipped. */
 export function differences(before: Entry | undefined, after: Entry | undefined): Difference[] {
   const found: Difference[] = [];
   const compare = (path: string, before: Entry | undefined, after: Entry | undefined): void => {
@@ -114,7 +108,7 @@ function isOpaque(entry: Entry): boolean {
   return hasType(entry, "folder") && !entry.children;
 }
 
-/** What was not saved can only be compared by its status. */
+/** Unsaved entries can be compared only by their status. */
 function isUnchanged(before: Entry | undefined, after: Entry | undefined): boolean {
   if (!before || !after) return false;
   const [one, other] = [versionOf(before), versionOf(after)];

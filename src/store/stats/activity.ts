@@ -6,7 +6,7 @@ import { amount } from "./usage_lines.ts";
 
 const text = z.string();
 
-/** The lines of the event log that are counted, with the fields that are. */
+/** The event log lines and fields that the report counts. */
 export const eventLine = z.discriminatedUnion("type", [
   z.object({ type: z.literal("tool_call"), name: text, success: z.boolean(), durationMs: amount }),
   z.object({ type: z.literal("gate_decision"), outcome: text, via: text }),
@@ -20,6 +20,7 @@ export const eventLine = z.discriminatedUnion("type", [
   z.object({ type: z.literal("code_retrieval"), returned: amount }),
 ]);
 
+/** Counts occurrences by name. */
 class Counter {
   readonly #names = new Groups(() => ({ count: 0 }));
 
@@ -32,6 +33,7 @@ class Counter {
   }
 }
 
+/** Totals the event log. */
 export class ActivityMeter {
   readonly #tools = new Groups(() => ({ calls: 0, failed: 0, durations: new Durations() }));
   readonly #gate = new Counter();
@@ -46,7 +48,6 @@ export class ActivityMeter {
   #tokensCompacted = 0;
   #firstDay = Infinity;
 
-  /** Infinity before the first line. */
   get firstDay(): number {
     return this.#firstDay;
   }

@@ -3,13 +3,13 @@ import type { Step } from "../../protocol/usage_report.ts";
 export const DAY_MS = 86_400_000;
 const MAX_STEPS = 92;
 
-/** The local date, as days since 1970-01-01. Counted in this way, a change of the clocks makes no day longer. */
+/** Returns the local date as days since 1970-01-01, which is unaffected by daylight saving changes. */
 export function dayOf(at: number): number {
   const date = new Date(at);
   return Date.UTC(date.getFullYear(), date.getMonth(), date.getDate()) / DAY_MS;
 }
 
-/** A time that is before the day's start in every time zone. */
+/** Returns a time that precedes the start of the day in every time zone. */
 export function justBefore(day: number): number {
   return (day - 1) * DAY_MS;
 }
@@ -22,7 +22,7 @@ export function stepFor(days: number): Step {
   return days <= MAX_STEPS ? "day" : days <= MAX_STEPS * 7 ? "week" : days <= MAX_STEPS * 30 ? "month" : "year";
 }
 
-/** The first day of the step that a day is in. A week starts on Monday. */
+/** Returns the first day of the week, month or year that contains `day`. Weeks start on Monday. */
 export function startOf(step: Step, day: number): number {
   const date = new Date(day * DAY_MS);
   if (step === "day") return day;

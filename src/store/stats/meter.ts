@@ -1,12 +1,13 @@
-// Sums whose size does not depend on how many lines go into them.
-import { oneLine } from "../../util/text.ts";
+// Accumulators whose memory use does not depend on the number of log lines.
 import type { Latency, Named, Tally } from "../../protocol/usage_report.ts";
+import { oneLine } from "../../util/text.ts";
 
 /** Each bucket is this much wider than the one before, which bounds a percentile's error. */
 const BUCKET_GROWTH = Math.log(1.05);
-/** The last one takes all from about seven hours up. */
+/** The last bucket holds everything from about seven hours up. */
 const BUCKETS = 350;
 
+/** Estimates latency percentiles from a histogram. */
 export class Durations {
   readonly #counts = new Uint32Array(BUCKETS);
   readonly #sums = new Float64Array(BUCKETS);
@@ -37,6 +38,7 @@ export class Durations {
 
 type Sums = Omit<Tally, "latency" | "rating">;
 
+/** Totals the tokens, cost, latency and ratings of a set of requests. */
 export class Meter {
   readonly #sums: Sums = { requests: 0, input_tokens: 0, output_tokens: 0, cost_usd: 0, estimated_usd: 0 };
   readonly #durations = new Durations();
@@ -48,7 +50,7 @@ export class Meter {
     this.#durations.add(ms);
   }
 
-  /** A weight of -1 takes a rating back. */
+  /** A weight of -1 removes a rating. */
   rate(rating: number, weight: 1 | -1): void {
     this.#ratings += weight;
     this.#stars += weight * rating;
@@ -81,7 +83,7 @@ const MAX_NAMES = 1000;
 const MAX_NAME_LENGTH = 200;
 const OTHERS = "(others)";
 
-/** One sum for each name. A model can make up tool names without end, so those past a limit share one. */
+/** Keeps one accumulator per name. A model can invent any number of tool names, so those past a limit share one. */
 export class Groups<T> {
   readonly #groups = new Map<string, T>();
 

@@ -7,25 +7,25 @@ import { EVENT_LOG } from "../turn_log.ts";
 import { USAGE_LOG } from "../usage_log.ts";
 import { ActivityMeter, eventLine } from "./activity.ts";
 import { DAY_MS, dayName, dayOf, justBefore } from "./calendar.ts";
-import { UsageTotals } from "./usage_totals.ts";
 import { usageLine } from "./usage_lines.ts";
+import { UsageTotals } from "./usage_totals.ts";
 
-/** In days, for all time: one bar is no chart. */
+/** An all-time chart covers at least this many days, so that it is never a single bar. */
 const MIN_TIMELINE_DAYS = 14;
 
 export interface Period {
-  /** Today is one of them. With none, all time. */
+  /** The number of days including today, or undefined for all time. */
   days?: number;
   now: number;
   signal?: AbortSignal;
 }
 
-/** A union of lines, told apart by `type`. */
+/** A zod union of line schemas, discriminated by `type`. */
 interface Kinds {
   def: { options: readonly { shape: { type: { def: { values: readonly unknown[] } } } }[] };
 }
 
-/** Reads both logs once, in memory that does not grow with them. */
+/** Builds the report in one pass over both logs, in constant memory. */
 export async function usageReport(folder: string, { days, now, signal }: Period): Promise<UsageReport> {
   const today = dayOf(now);
   const earliest = days ? today - days + 1 : -Infinity;
@@ -40,7 +40,7 @@ export async function usageReport(folder: string, { days, now, signal }: Period)
     return readLog(join(folder, name), (value) => {
       const { ts, type } = isRecord(value) ? value : { ts: undefined, type: undefined };
       const at = typeof ts === "string" ? Date.parse(ts) : NaN;
-      // A clock may run a little ahead, but a line from next year must not count as today's until then.
+      // A clock may run slightly fast, but a line dated far in the future must not count as today's.
       if (!(at >= 0 && at < now + DAY_MS)) return void skipped++;
       const day = dayOf(Math.min(at, now));
       if (day < earliest || !counted.has(type)) return;
@@ -50,15 +50,15 @@ export async function usageReport(folder: string, { days, now, signal }: Period)
     }, { since: justBefore(earliest), signal });
   }
 
-  const [ledger, events] = [new UsageTotals(), new ActivityMeter()];
-  await read(USAGE_LOG, usageLine, ledger);
+  const [totals, events] = [new UsageTotals(), new ActivityMeter()];
+  await read(USAGE_LOG, usageLine, totals);
   await read(EVENT_LOG, eventLine, events);
-  const from = days ? earliest : Math.min(ledger.firstDay, events.firstDay, today);
+  const from = days ? earliest : Math.min(totals.firstDay, events.firstDay, today);
   return {
     days,
     from: dayName(from),
     to: dayName(today),
-    ...ledger.sums(days ? from : Math.min(from, today - MIN_TIMELINE_DAYS + 1), today),
+    ...totals.sums(days ? from : Math.min(from, today - MIN_TIMELINE_DAYS + 1), today),
     activity: events.activity(),
     skipped_lines: skipped,
   };

@@ -5,7 +5,7 @@ import { Groups, Meter } from "./meter.ts";
 export interface UsageOrigin {
   session: string;
   turn: string | null;
-  /** With its provider in front, as `/model` takes it. */
+  /** Includes the provider prefix, as `/model` accepts it. */
   model: string;
 }
 
@@ -32,7 +32,7 @@ type RatingLine = Extract<z.infer<typeof usageLine>, { type: "rating" }>;
 /** Only a session's last turn can be rated, so a second rating follows the first closely. */
 const REMEMBERED_TURNS = 1000;
 
-/** Counts each turn with the rating that it was given last. */
+/** Applies ratings to meters, replacing any earlier rating of the same turn. */
 export class RatedTurns {
   readonly #recent = new Map<string, { rating: number; meters: Meter[] }>();
 

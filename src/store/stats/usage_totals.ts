@@ -6,7 +6,7 @@ import { RatedTurns, type usageLine } from "./usage_lines.ts";
 
 type Sums = Pick<UsageReport, "total" | "models" | "modes" | "efforts" | "by_day" | "timeline">;
 
-/** The usage log, summed up in each way that the report shows. */
+/** Totals the usage log by model, mode, effort and day. */
 export class UsageTotals {
   readonly #total = new Meter();
   readonly #models = new Groups((): { meter: Meter; billing?: string } => ({ meter: new Meter() }));
@@ -15,7 +15,6 @@ export class UsageTotals {
   readonly #days = new Map<number, Meter>();
   readonly #turns = new RatedTurns();
 
-  /** Infinity before the first line. */
   get firstDay(): number {
     return Math.min(...this.#days.keys());
   }

@@ -4,16 +4,16 @@ import { toolsFor } from "./calls.ts";
 
 export const BASE_ARGS: readonly string[] = [
   ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
-  // Without these it runs a repository's hooks and MCP servers, and asks nobody.
+  // Without these flags, claude runs a repository's hooks and MCP servers without asking.
   ...["--safe-mode", "--setting-sources", ""],
 ];
 
 export const ADDED_ENV = {
-  // A background task would start a turn of its own when it ends.
+  // A background task would start a new turn when it ends.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
-  // kolk judges each command as starting in the working directory.
+  // kolk's permission check assumes that each command starts in the working directory.
   CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
-  // It would read each `@path` in a prompt, piped input included, with no call that kolk could refuse.
+  // claude would otherwise read each `@path` in a prompt, including piped input, without a call that kolk could deny.
   CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
 };
 
@@ -23,9 +23,9 @@ const MODES: Record<Tier, string> = {
   "full-auto": "bypassPermissions",
 };
 
-/** Its own plan mode wants to write the plan to a file, so a turn that only reads takes the mode that asks. */
+/** claude's plan mode writes the plan to a file, so a read-only turn uses the default mode instead. */
 export function modeFor({ tier, tools }: VendorOptions, isRoot: boolean): string {
-  // It refuses the bypass to root. kolk then says yes to each call, which comes to the same.
+  // claude refuses `bypassPermissions` as root. kolk then approves each call, which has the same effect.
   return MODES[tools !== "all" ? "ask" : tier === "full-auto" && isRoot ? "auto-approve" : tier];
 }
 

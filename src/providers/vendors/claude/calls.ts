@@ -1,7 +1,7 @@
 import type { Arguments } from "../../../protocol/messages.ts";
 import type { VendorCall, VendorOptions, VendorResult } from "../vendor.ts";
 
-/** By its name there: kolk's name, and the arguments that kolk spells otherwise. */
+/** Maps each claude tool to kolk's name for it and to the arguments that kolk names differently. */
 const TOOLS = new Map(Object.entries<[name: string, keys: Record<string, string>]>({
   Bash: ["bash", {}],
   Read: ["read", { file_path: "path" }],
@@ -16,7 +16,7 @@ const TOOLS = new Map(Object.entries<[name: string, keys: Record<string, string>
   NotebookEdit: ["edit", { notebook_path: "path" }],
 }));
 
-/** Its others schedule work for after the turn, or move to another folder, where kolk could not follow. */
+/** claude's other tools schedule work after the turn or change directory, which kolk cannot track. */
 export function toolsFor(tools: VendorOptions["tools"]): string {
   const offered = [...TOOLS].filter(([, [name]]) => tools === "all" || (name !== "write" && name !== "edit"));
   return tools === "none" ? "" : offered.map(([theirs]) => theirs).join(",");
@@ -25,15 +25,15 @@ export function toolsFor(tools: VendorOptions["tools"]): string {
 export function callOf(id: string, tool: string, input: Arguments, nested: boolean): VendorCall {
   const [name, keys] = TOOLS.get(tool) ?? [tool, {}];
   const kept = Object.entries(input).filter(([key]) => !Object.hasOwn(keys, key) && !Object.values(keys).includes(key));
-  // Only the argument that the tool really uses may stand under kolk's name, since that is what gets judged.
+  // The permission check reads kolk's argument names, so those must hold the values that the tool really uses.
   const renamed = Object.entries(keys).filter(([key]) => key in input).map(([key, own]) => [own, input[key]]);
   return { id, name, args: Object.fromEntries([...renamed, ...kept]), nested };
 }
 
-// `claude` lets a hook mask the output of a command only if that succeeded. So each is made to, and prints its status.
+// claude lets a hook mask a command's output only on success, so commands are wrapped to exit 0 and print their status.
 
 const BEFORE = "(\n";
-/** Not `||`, which would turn `set -e` off in the command. */
+/** This avoids `||`, which would disable `set -e` inside the command. */
 const AFTER = `\n\n); kolk_status=$?; [ $kolk_status = 0 ] || printf '\\n[failed with exit code %s]\\n' $kolk_status`;
 const STATUS = /^\[failed with exit code (\d+)\]$/m;
 
@@ -42,7 +42,7 @@ export function wrapCommand(tool: string, input: Arguments): Arguments {
   return tool === "Bash" && typeof command === "string" ? { ...input, command: BEFORE + command + AFTER } : input;
 }
 
-/** The input as the model wrote it, which is what gets judged and shown. */
+/** Recovers the command as the model wrote it, for permission checks and display. */
 export function unwrapCommand(input: Arguments): Arguments {
   const { command } = input;
   const isWrapped = typeof command === "string" && command.startsWith(BEFORE) && command.endsWith(AFTER);

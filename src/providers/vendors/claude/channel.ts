@@ -1,25 +1,24 @@
 import { KolkError } from "../../../protocol/errors.ts";
-import { randomId } from "../../../util/ids.ts";
 import { noUsage } from "../../../protocol/outcome.ts";
-import type { JsonLinesProcess } from "../json_lines_process.ts";
+import { randomId } from "../../../util/ids.ts";
 import type { ChannelDeps } from "../cli_adapter.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import type { VendorChannel, VendorListener, VendorPrompt } from "../vendor.ts";
+import { ADDED_ENV, argsFor } from "./args.ts";
 import { ClaudeExchange } from "./exchange.ts";
 import { checkBilling, failureOf, hasAnswered } from "./failure.ts";
 import { initialize, modelsIn, send } from "./handshake.ts";
-import { ADDED_ENV, argsFor } from "./args.ts";
 
-/** How long it gets to wind a turn up, and then to leave. */
+/** How long claude gets to finish an interrupted turn, and again to exit. */
 const GRACE_MS = 3000;
 
 interface Running {
   child: JsonLinesProcess;
-  /** Its folder and flags. */
   launch: string;
   thread: string;
 }
 
-/** One `claude` that stays between turns. It is started anew only for other flags or another thread. */
+/** Keeps one `claude` process running between turns, and restarts it only if the flags or the thread change. */
 export class ClaudeChannel implements VendorChannel {
   #running: Running | undefined;
   #isInTurn = false;
@@ -28,7 +27,7 @@ export class ClaudeChannel implements VendorChannel {
 
   async exchange(prompt: VendorPrompt, listener: VendorListener, signal: AbortSignal): Promise<string> {
     const running = await this.#runningFor(prompt, signal);
-    const heard: VendorListener = {
+    const tracking: VendorListener = {
       ...listener,
       thread(thread): void {
         running.thread = thread?.id ?? "";
@@ -37,7 +36,7 @@ export class ClaudeChannel implements VendorChannel {
     };
     const exchange = new ClaudeExchange(
       running.child,
-      heard,
+      tracking,
       prompt.thread ?? { id: running.thread, totals: noUsage() },
     );
     exchange.begin(prompt);
@@ -46,13 +45,13 @@ export class ClaudeChannel implements VendorChannel {
       this.#interrupt();
       const hasEnded = signal.aborted && await exchange.result(AbortSignal.timeout(GRACE_MS)).catch(() => false);
       if (hasEnded) throw error;
-      // A resume would go on with the turn that was cut short.
+      // Resuming this thread would continue the interrupted turn.
       listener.thread(undefined);
       await this.#end(0);
       throw error;
     }).finally(() => this.#isInTurn = false);
     if (hasAnswered(result)) return result.result;
-    // The next one reads the sign-in anew.
+    // A new process will read the sign-in again.
     await this.close();
     throw failureOf(result, exchange.hints, this.deps.now());
   }
@@ -81,7 +80,7 @@ export class ClaudeChannel implements VendorChannel {
       checkBilling(handshake.account?.apiKeySource, handshake.account?.apiProvider);
       if (handshake.hooks_applied === false && options.tools !== "none") {
         throw new KolkError(
-          "Nothing was run: claude will not put its calls to kolk, so the floor and your rules would not hold. " +
+          "Nothing was run: claude will not submit its tool calls to kolk, so the floor and your rules cannot be enforced. " +
             "Its managed settings may turn hooks off. Use another model.",
         );
       }
@@ -98,9 +97,9 @@ export class ClaudeChannel implements VendorChannel {
     if (this.#running) send(this.#running.child, request);
   }
 
-  async #end(patienceMs: number): Promise<void> {
+  async #end(graceMs: number): Promise<void> {
     const running = this.#running;
     this.#running = undefined;
-    await running?.child.end(patienceMs);
+    await running?.child.end(graceMs);
   }
 }

@@ -4,9 +4,9 @@ import { oneLine } from "../../../util/text.ts";
 import { parseJson } from "../../../util/validate.ts";
 import { CLAUDE_FAMILIES } from "../../model_reference.ts";
 import type { CliAdapter, SignIn, VendorModelInfo } from "../cli_adapter.ts";
+import { BASE_ARGS } from "./args.ts";
 import { ClaudeChannel } from "./channel.ts";
 import { initialize, modelsIn } from "./handshake.ts";
-import { BASE_ARGS } from "./args.ts";
 
 const status = z.object({
   loggedIn: z.boolean(),
@@ -15,7 +15,7 @@ const status = z.object({
 });
 
 const BYPASS = "full-auto bypasses claude's own permission checks: it edits and runs commands without asking, " +
-  "and outside any sandbox. kolk's floor and deny rules still judge each call.";
+  "and outside any sandbox. kolk's floor and deny rules still apply to each call.";
 
 export const claude: CliAdapter = {
   name: "claude",
@@ -27,10 +27,10 @@ export const claude: CliAdapter = {
   removedVariables: [
     ...["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
     ...["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"],
-    // It stands for `--bare`, which skips the sign-in.
+    // This is equivalent to `--bare`, which skips the sign-in.
     "CLAUDE_CODE_SIMPLE",
   ],
-  // A sign-in to the plan that the user has made for it.
+  // This token is a subscription sign-in that the user created for claude.
   readConfig: () => ({ needs: ["CLAUDE_CODE_OAUTH_TOKEN"] }),
   permissionNotice: ({ tier, tools }) => tier === "full-auto" && tools === "all" ? BYPASS : undefined,
   channel: (deps) => new ClaudeChannel(deps),
@@ -39,7 +39,9 @@ export const claude: CliAdapter = {
     const { stdout, stderr } = await cli.run(["auth", "status"], signal);
     const { data } = status.safeParse(parseJson(stdout.slice(stdout.indexOf("{"))));
     if (!data) {
-      throw new KolkError(`'claude auth status' gave no status (${oneLine(stderr || stdout, 200)}). Update claude.`);
+      throw new KolkError(
+        `'claude auth status' returned no status (${oneLine(stderr || stdout, 200)}). Update claude.`,
+      );
     }
     if (!data.loggedIn) return { state: "none" };
     const isKey = /^(?:api_key|third_party)$/.test(data.authMethod ?? "");

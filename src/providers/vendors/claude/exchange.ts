@@ -1,6 +1,6 @@
 import type { Usage } from "../../../protocol/events.ts";
-import { randomId } from "../../../util/ids.ts";
 import { scrubStrings } from "../../../safety/scrubber.ts";
+import { randomId } from "../../../util/ids.ts";
 import type { JsonLinesProcess } from "../json_lines_process.ts";
 import { usageSince, type VendorListener, type VendorPrompt, type VendorThread } from "../vendor.ts";
 import { callOf, statusIn, unwrapCommand, wrapCommand } from "./calls.ts";
@@ -8,10 +8,9 @@ import { checkBilling, type FailureHints } from "./failure.ts";
 import { type Frame, type FrameOf, readFrame } from "./frames.ts";
 import { send } from "./handshake.ts";
 
-/** One prompt to a running `claude`, and its frames up to the result. */
+/** Sends one prompt to a running `claude` and handles its frames until the result arrives. */
 export class ClaudeExchange {
   readonly hints: FailureHints = {};
-  /** The ids of the calls that run a command. */
   readonly #commands = new Set<string>();
 
   constructor(
@@ -28,7 +27,7 @@ export class ClaudeExchange {
     send(this.child, { type: "user", message: { role: "user", content }, parent_tool_use_id: null });
   }
 
-  /** After a cancel it may be called again, to hear the rest. */
+  /** May be called again after a cancellation, to read the remaining frames. */
   async result(signal: AbortSignal): Promise<FrameOf<"result">> {
     for (let value; (value = await this.child.next(signal));) {
       const frame = readFrame(value);
@@ -43,7 +42,9 @@ export class ClaudeExchange {
     const { listener } = this;
     switch (frame.type) {
       case "system":
-        if (frame.subtype === "api_retry") listener.notice(`claude got no answer, and tries again (${frame.attempt}).`);
+        if (frame.subtype === "api_retry") {
+          listener.notice(`claude got no response and is retrying (attempt ${frame.attempt}).`);
+        }
         if (frame.subtype !== "init") return;
         checkBilling(frame.apiKeySource);
         return listener.thread(this.thread = { ...this.thread, id: frame.session_id ?? this.thread.id });
@@ -66,7 +67,9 @@ export class ClaudeExchange {
       case "rate_limit_event": {
         const { status, resetsAt, utilization, isUsingOverage } = frame.rate_limit_info;
         this.hints.rejected = status === "rejected" ? { resetsAt } : undefined;
-        if (isUsingOverage) return listener.notice("The plan is used up, and claude goes on with paid extra usage.");
+        if (isUsingOverage) {
+          return listener.notice("The plan's limit is reached, so claude is continuing with paid extra usage.");
+        }
         const used = utilization ? `: ${Math.floor(utilization * 20) * 5}% or more is used` : "";
         if (status === "allowed_warning") listener.notice(`The Claude plan is near a limit${used}.`);
       }
@@ -74,7 +77,7 @@ export class ClaudeExchange {
   }
 
   #onAssistant({ parent_tool_use_id: parent, error, message }: FrameOf<"assistant">): void {
-    // Its text is then the program's, not the model's, and comes again in the result.
+    // This text comes from the CLI rather than the model, and is repeated in the result.
     if (error) {
       if (!parent) this.hints.error = error;
       return;
@@ -88,7 +91,7 @@ export class ClaudeExchange {
   async #reply({ request_id, request }: FrameOf<"control_request">): Promise<void> {
     const reply = (response: object): void =>
       send(this.child, { type: "control_response", response: { request_id, ...response } });
-    if (!request) return reply({ subtype: "error", error: "kolk does not know this request." });
+    if (!request) return reply({ subtype: "error", error: "kolk does not support this request." });
     if (request.subtype === "hook_callback" && request.input.hook_event_name === "PostToolUse") {
       const updatedToolOutput = scrubStrings(request.input.tool_response, this.listener.mask);
       const hookSpecificOutput = { hookEventName: "PostToolUse", updatedToolOutput };
@@ -129,7 +132,7 @@ export class ClaudeExchange {
   }
 }
 
-/** The cost and `modelUsage` run over the whole thread. `usage` is the turn's own, but leaves its subagents out. */
+/** The cost and `modelUsage` cover the whole thread. `usage` covers only this turn, and excludes subagents. */
 function totalsAfter({ modelUsage, usage, total_cost_usd: cost_usd }: FrameOf<"result">, before: Usage): Usage {
   const models = Object.values(modelUsage);
   const sum = (of: (model: typeof models[number]) => number): number => models.reduce((all, one) => all + of(one), 0);

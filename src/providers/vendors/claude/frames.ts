@@ -1,4 +1,4 @@
-// What `claude` writes as stream-json. Frames and blocks of other kinds are passed over.
+// The schemas of claude's stream-json output. Unknown frames and blocks are ignored.
 import * as z from "zod/mini";
 
 const text = z.string();
@@ -88,7 +88,7 @@ const frame = z.discriminatedUnion("type", [
       isUsingOverage: z.nullish(z.boolean()),
     }),
   }),
-  // No part of it may fail to parse, since only it ends a turn.
+  // Only this frame ends a turn, so every field has a fallback.
   z.object({
     type: z.literal("result"),
     subtype: z.catch(text, ""),
@@ -100,7 +100,7 @@ const frame = z.discriminatedUnion("type", [
     modelUsage: z.catch(z.record(text, modelTotals), {}),
     usage: z.catch(z.optional(turnTokens), undefined),
   }),
-  // One that is not understood still needs its reply.
+  // An unknown request still needs a reply.
   z.object({ type: z.literal("control_request"), request_id: text, request: z.catch(z.optional(request), undefined) }),
   z.object({
     type: z.literal("control_response"),

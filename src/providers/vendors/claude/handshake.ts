@@ -1,18 +1,18 @@
 import { KolkError } from "../../../protocol/errors.ts";
 import { oneLine } from "../../../util/text.ts";
 import { estimateRung } from "../../ladder.ts";
-import type { JsonLinesProcess } from "../json_lines_process.ts";
 import { DEFAULT_MODEL, type VendorModelInfo } from "../cli_adapter.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import { failureOf } from "./failure.ts";
 import { type Handshake, readFrame } from "./frames.ts";
 
 const REQUEST_ID = "initialize";
-/** A user may take long over an approval. */
+/** The user may take a long time to answer an approval. */
 const HOOK_SECONDS = 7 * 86_400;
 const HOOKS = {
-  // By this it puts every call to kolk, also those that it would allow by itself.
+  // This hook sends every call to kolk, including those that claude would allow by itself.
   PreToolUse: [{ hookCallbackIds: ["kolk"], timeout: HOOK_SECONDS }],
-  // Not `Read`: its edits must match the real text.
+  // `Read` is not masked, because claude's edits must match the real text.
   PostToolUse: [{ matcher: "Bash|Grep", hookCallbackIds: ["kolk-mask"], timeout: HOOK_SECONDS }],
 };
 
@@ -20,7 +20,7 @@ export function send(child: JsonLinesProcess, frame: Record<string, unknown>): v
   child.write(`${JSON.stringify(frame)}\n`);
 }
 
-/** Opens the talk with a new process. No model is asked. */
+/** Performs the handshake with a new process. This makes no model request. */
 export async function initialize(child: JsonLinesProcess, signal: AbortSignal): Promise<Handshake> {
   send(child, { type: "control_request", request_id: REQUEST_ID, request: { subtype: "initialize", hooks: HOOKS } });
   for (let value; (value = await child.next(signal));) {
@@ -29,12 +29,12 @@ export async function initialize(child: JsonLinesProcess, signal: AbortSignal): 
     if (frame?.type !== "control_response" || frame.response.request_id !== REQUEST_ID) continue;
     const { response, error } = frame.response;
     if (response) return response;
-    throw new KolkError(`claude would not start: ${oneLine(error ?? "it gave no reason", 300)}. Update it.`);
+    throw new KolkError(`claude failed to start: ${oneLine(error ?? "no reason given", 300)}. Update it.`);
   }
   throw await child.failure();
 }
 
-/** The best first. Its entry `default` only says which of the others that is. */
+/** Lists the models, best first. The entry `default` only points to one of the others. */
 export function modelsIn({ models }: Handshake): VendorModelInfo[] {
   const all = models.filter((model) => model !== undefined);
   const usual = all.find(({ value }) => value === DEFAULT_MODEL)?.resolvedModel;

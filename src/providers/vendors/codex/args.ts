@@ -11,7 +11,7 @@ const SANDBOXES: Record<Tier, string> = {
 };
 const TOOL_FEATURES = ["shell_tool", "multi_agent"];
 
-/** The prompt goes to its input. `images` are files. */
+/** The prompt is sent on stdin. `images` are file paths. */
 export function argsFor(
   model: string | undefined,
   { options, thread }: VendorPrompt,
@@ -19,12 +19,12 @@ export function argsFor(
 ): string[] {
   return [
     ...["exec", "--json", "--skip-git-repo-check", ...sandboxFor(options)],
-    // A command that its rules allow runs outside its sandbox.
+    // A command that codex's own rules allow would run outside its sandbox.
     ...options.tools === "all" && !options.hidden?.length ? [] : ["--ignore-rules"],
     ...options.once ? ["--ephemeral"] : [],
     ...model ? ["-m", model] : [],
     ...settingsFor(options).flatMap((setting) => ["-c", setting]),
-    // `resume` takes few flags of its own, and a thread keeps none.
+    // `resume` accepts few flags and a thread stores none, so they all come before it.
     ...thread ? ["resume", thread.id] : [],
     ...images.map((file) => `--image=${file}`),
   ];
@@ -34,11 +34,11 @@ export function argsFor(
 function sandboxFor({ tools, tier: given, network, cwd, hidden = [] }: VendorOptions): string[] {
   const tier = tools === "all" ? given : "ask";
   if (!hidden.length) return ["-s", SANDBOXES[tier]];
-  // It takes a path with one of these characters for a glob, in which `?` stands for that very character.
+  // codex treats a path with these characters as a glob, so each is replaced by the wildcard `?`.
   const entries = hidden.map((path) =>
     `${JSON.stringify(/[*?[\]]/.test(path) ? path.replace(/[*[\]{}\\]/g, "?") : path)}="deny"`
   );
-  // A writable `/` is no option: its sandbox would leave mount points there, `.git` among them.
+  // Making `/` writable would leave the sandbox's mount points there, including `.git`.
   const git = join(findWorkspace(cwd).root, ".git");
   if (tier === "full-auto" && mayExist(git)) entries.push(`${JSON.stringify(git)}="write"`);
   const profile = [
@@ -53,7 +53,7 @@ function settingsFor({ tools, network, level }: VendorOptions): string[] {
   return [
     'approval_policy="never"',
     `sandbox_workspace_write.network_access=${network}`,
-    // Its search runs at the vendor, so the sandbox's switch does not cover it.
+    // Web search runs on OpenAI's servers, so the sandbox's network setting does not cover it.
     ...network && tools !== "none" ? [] : ['web_search="disabled"'],
     ...level ? [`model_reasoning_effort="${level}"`] : [],
     ...tools === "none" ? TOOL_FEATURES.map((feature) => `features.${feature}=false`) : [],

@@ -1,16 +1,16 @@
 import { join } from "../../../platform/paths.ts";
-import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { Image } from "../../../protocol/messages.ts";
-import type { JsonLinesProcess } from "../json_lines_process.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 import type { ChannelDeps } from "../cli_adapter.ts";
+import type { JsonLinesProcess } from "../json_lines_process.ts";
 import type { VendorChannel, VendorListener, VendorPrompt } from "../vendor.ts";
-import { CodexExchange } from "./exchange.ts";
 import { argsFor } from "./args.ts";
+import { CodexExchange } from "./exchange.ts";
 
-/** How long it gets to write its thread down. */
+/** How long codex gets to save its thread before it is killed. */
 const GRACE_MS = 3000;
 
-/** A `codex exec` for each exchange, which resumes the thread of the one before. */
+/** Runs one `codex exec` per exchange, resuming the previous thread. */
 export class CodexChannel implements VendorChannel {
   #child: JsonLinesProcess | undefined;
 

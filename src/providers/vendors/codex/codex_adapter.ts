@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
+import type { Environment } from "../../../platform/environment.ts";
+import { join } from "../../../platform/paths.ts";
 import type { Tier } from "../../../protocol/choices.ts";
 import { KolkError } from "../../../protocol/errors.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 import { oneLine } from "../../../util/text.ts";
 import { parseJson } from "../../../util/validate.ts";
 import type { CliAdapter, CliConfig, SignIn, VendorModelInfo } from "../cli_adapter.ts";
 import { CodexChannel } from "./channel.ts";
-import type { Environment } from "../../../platform/environment.ts";
-import { join } from "../../../platform/paths.ts";
-import { tryOrUndefined } from "../../../util/attempt.ts";
 
 const listing = z.object({
   models: z.array(z.object({
@@ -21,16 +21,16 @@ const listing = z.object({
 });
 
 const PERMISSION_NOTICES: Record<Tier, string> = {
-  "ask": "codex cannot ask for approval, so under ask it only reads. " +
+  "ask": "codex cannot ask for approval, so it is read-only under ask. " +
     "To let it change the project, use -P auto-approve or /permissions auto-approve.",
-  "auto-approve": "codex cannot ask for approval, so under auto-approve it also runs commands unasked, " +
+  "auto-approve": "codex cannot ask for approval, so under auto-approve it also runs commands without asking, " +
     "in its own sandbox: they can write in the working directory and in temporary folders.",
   "full-auto": "full-auto bypasses codex's own sandbox: it runs any command without asking, " +
-    "with all your files and the network in reach.",
+    "with access to all your files and the network.",
 };
 
-const STILL_SANDBOXED = "Only its sandbox can keep codex from this project's secret files, so that stays on under " +
-  "full-auto: commands have the network, and can write in the working directory and in temporary folders.";
+const STILL_SANDBOXED = "codex's sandbox is what protects this project's secret files, so it stays on under " +
+  "full-auto: commands can use the network, and can write in the working directory and in temporary folders.";
 
 export const codex: CliAdapter = {
   name: "codex",
@@ -46,18 +46,18 @@ export const codex: CliAdapter = {
   channel: (deps) => new CodexChannel(deps),
 
   async signIn(cli, signal): Promise<SignIn> {
-    // It answers on standard error, and with success for a key too.
+    // codex prints the status to stderr, and also exits 0 when signed in with an API key.
     const { code, stdout, stderr } = await cli.run(["login", "status"], signal);
-    const said = `${stdout}\n${stderr}`;
-    if (code === 0) return { state: /^Logged in using ChatGPT/m.test(said) ? "plan" : "key" };
-    if (/^Not logged in/m.test(said)) return { state: "none" };
-    throw new KolkError(`'codex login status' failed: ${oneLine(said, 300)}. Mend that, or update codex.`);
+    const detail = `${stdout}\n${stderr}`;
+    if (code === 0) return { state: /^Logged in using ChatGPT/m.test(detail) ? "plan" : "key" };
+    if (/^Not logged in/m.test(detail)) return { state: "none" };
+    throw new KolkError(`'codex login status' failed: ${oneLine(detail, 300)}. Fix that, or update codex.`);
   },
 
   async list(cli, signal): Promise<VendorModelInfo[]> {
     const { stdout, stderr } = await cli.run(["debug", "models"], signal);
     const { data } = listing.safeParse(parseJson(stdout.slice(stdout.indexOf("{"))));
-    if (!data) throw new KolkError(`'codex debug models' gave no list (${oneLine(stderr, 200)}). Update codex.`);
+    if (!data) throw new KolkError(`'codex debug models' returned no list (${oneLine(stderr, 200)}). Update codex.`);
     return data.models.filter(({ visibility }) => visibility !== "hide")
       .sort((one, other) => one.priority - other.priority)
       .map((model, index) => ({
@@ -70,13 +70,13 @@ export const codex: CliAdapter = {
   },
 };
 
-/** From its `config.toml`, the only file of its that kolk opens. */
+/** Reads `config.toml`, the only codex file that kolk opens. */
 export function readConfig({ CODEX_HOME, HOME }: Environment): CliConfig {
   const folder = CODEX_HOME || (HOME && join(HOME, ".codex"));
   return parseConfig(folder && tryOrUndefined(() => Deno.readTextFileSync(join(folder, "config.toml"))) || "");
 }
 
-/** Three plain strings are all that is wanted, which takes no TOML parser. */
+/** Only three plain strings are needed, which does not justify a TOML parser. */
 export function parseConfig(toml: string): CliConfig {
   const [top = ""] = toml.split(/^[ \t]*\[/m);
   const [, model] = /^\s*model\s*=\s*["']([^"'\n]+)/m.exec(top) ?? [];

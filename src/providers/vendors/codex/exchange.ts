@@ -17,9 +17,9 @@ import { type Item, readFrame } from "./frames.ts";
 const PATCH_BLOCKED = /patch rejected: writing is blocked/;
 const NO_THREAD = /no rollout found|thread\/resume failed/i;
 
-/** The events of one `codex exec`, up to the end of its turn. */
+/** Handles the events of one `codex exec` until its turn ends. */
 export class CodexExchange {
-  /** Its model has said or done something, so the thread surely holds the prompt. */
+  /** True once the model has produced output, which proves that the thread contains the prompt. */
   hasStarted = false;
   #thread: VendorThread | undefined;
   #answer = "";
@@ -43,7 +43,7 @@ export class CodexExchange {
           this.#onItem(frame.item, frame.type === "item.completed");
           break;
         case "error":
-          // It ends nothing: it also tells of each new try.
+          // This event is not fatal: codex also sends it for each retry.
           this.#lastError = frame.message;
           if (/^Reconnecting/.test(frame.message)) this.listener.notice(`codex: ${oneLine(frame.message, 200)}`);
           break;
@@ -63,7 +63,7 @@ export class CodexExchange {
 
   #begin(id: string): void {
     const { thread } = this.prompt;
-    // Some versions answer a resume of what they do not have with a new thread.
+    // Some versions start a new thread when asked to resume one that they do not have.
     if (thread && thread.id !== id) throw new LostThreadError("codex lost its thread.");
     this.listener.thread(this.#thread = thread ?? { id, totals: noUsage() });
   }
@@ -74,25 +74,25 @@ export class CodexExchange {
     this.hasStarted = true;
     if (item.type === "reasoning") return isComplete ? listener.delta("reasoning", `${item.text}\n`) : undefined;
     if (item.type === "agent_message") return isComplete ? listener.text(this.#answer = item.text) : undefined;
-    // A list stays open for the whole turn, and a search has no query before its end.
+    // A todo list stays open for the whole turn, and a search has no query until it completes.
     if (isComplete || (item.type !== "todo_list" && item.type !== "web_search")) listener.call(callOf(item));
     if (isComplete) listener.result(resultOf(item, this.#wouldAsk));
   }
 
-  /** It only reads because it cannot ask. */
+  /** Whether codex is read-only merely because it cannot ask for approval. */
   get #wouldAsk(): boolean {
     const { tier, tools } = this.prompt.options;
     return tier === "ask" && tools === "all";
   }
 
-  /** That gets no event, only a line in its log. */
+  /** codex emits no event for a blocked patch, only a log line. */
   #reportBlockedPatch(): void {
     const id = "blocked";
     this.listener.call({ id, name: "patch", args: {} });
-    this.listener.result({ id, status: "unapproved", text: "Nothing was changed: under ask, codex only reads." });
+    this.listener.result({ id, status: "unapproved", text: "Nothing was changed: codex is read-only under ask." });
   }
 
-  /** It counts over the whole thread, and names no cost. */
+  /** codex reports tokens for the whole thread, and no cost. */
   #count(total: { input_tokens: number; output_tokens: number }): void {
     const totals = { ...total, cost_usd: 0 };
     if (this.#thread) this.listener.thread({ id: this.#thread.id, totals });
@@ -123,7 +123,7 @@ function callOf(item: CallItem): VendorCall {
   }
 }
 
-/** `wouldAsk` is set where it only reads because it cannot ask. */
+/** `wouldAsk` is set if codex is read-only merely because it cannot ask for approval. */
 function resultOf(item: CallItem, wouldAsk: boolean): VendorResult {
   const { id } = item;
   switch (item.type) {

@@ -1,4 +1,4 @@
-// What `codex exec --json` writes. Events and items of other kinds are passed over.
+// The schemas of `codex exec --json` output. Unknown events and items are ignored.
 import * as z from "zod/mini";
 
 const text = z.catch(z.string(), "");
