@@ -67,7 +67,7 @@ function attempt(written: string, text: string): Translation {
   } catch (error) {
     return {
       written,
-      why: `kolk has no ${/no known tool/.test(messageOf(error)) ? "such tool" : "rule of that form"}`,
+      why: `kolk has no ${/unknown tool/.test(messageOf(error)) ? "such tool" : "rule of that form"}`,
     };
   }
 }

@@ -10,7 +10,7 @@ import { fenced } from "../util/text.ts";
 import type { Model, Reply } from "./model.ts";
 import type { ReadingSpeed } from "./reading_speed.ts";
 
-/** For a request with a `guided` prompt prefix, it shows calls and results as ordinary talk about files. */
+/** Wraps a guided model so that it sees tool calls and results as ordinary messages about files. */
 export function textOnlyModel(model: Model, speed: ReadingSpeed): Model {
   return {
     name: model.name,

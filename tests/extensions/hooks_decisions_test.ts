@@ -148,7 +148,10 @@ scenario("updatedInput counts in either spelling, whole or in part, and is check
 scenario("after a call a block is only told, and continue: false stops the turn on either side", async (s) => {
   const halt = prints({ continue: false, stopReason: "Enough" });
   s.settings(withHooks({ PostToolUse: "echo Lint failed >&2; exit 2" }));
-  assert.match((await s.calls([["write", { path: "b.txt", content: "x" }]]))[0]!, /^Created[^]*reported a problem: Lint failed$/);
+  assert.match(
+    (await s.calls([["write", { path: "b.txt", content: "x" }]]))[0]!,
+    /^Created[^]*reported a problem: Lint failed$/,
+  );
   for (const [event, content] of [["PreToolUse", null], ["PostToolUse", "raw\n"]] as const) {
     s.settings(withHooks({ [event]: halt }));
     const server = s.serve([WRITE, call("list", {})]);

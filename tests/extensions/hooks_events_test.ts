@@ -214,15 +214,14 @@ scenario("a guided model gets a hook's context and objection, and its blocks pas
 scenario("a minute after a turn on a screen, the idle notification comes", async (s) => {
   s.settings(withHooks({ Notification: { command: RECORD, timeout: 20 } }));
   const driver = await s.open({ interactive: true });
-  const real = setTimeout;
-  s.after(() => globalThis.setTimeout = real);
+  const real = AbortSignal.timeout;
+  s.after(() => AbortSignal.timeout = real);
   // Only the minute that starts as the turn ends is cut short.
-  globalThis.setTimeout = ((action: () => void, ms: number) =>
-    real(action, ms === 60_000 && new Error().stack!.includes("hooks/hooks.ts") ? 0 : ms)) as typeof setTimeout;
+  AbortSignal.timeout = (ms) =>
+    real.call(AbortSignal, ms === 60_000 && new Error().stack!.includes("hooks/hooks.ts") ? 0 : ms);
   await driver.session.send({ type: "turn.start", data: { prompt: "Go" } });
   assert.equal(
-    (await until("the notification", () =>
-      payloads(s)[0])).notification_type,
+    (await until("the notification", () => payloads(s)[0])).notification_type,
     "idle_prompt",
   );
 });

@@ -91,7 +91,13 @@ scenario("a hook that fails or hangs is reported once a turn, is ended, and cost
   const driver = await s.open();
   assert.deepEqual((await driver.turn("Go")).files_changed, ["a.txt", "b.txt"]);
   assert.deepEqual([s.read("a.txt"), isRunning(s.read("../child")!)], ["raw\n", false]);
-  const told = ["PreToolUse hook", "exited with 1: Oops", "exited with 127", "timed out after 0.5 s", "The hook is defined in /"];
+  const told = [
+    "PreToolUse hook",
+    "exited with 1: Oops",
+    "exited with 127",
+    "timed out after 0.5 s",
+    "The hook is defined in /",
+  ];
   assert.deepEqual(told.map((piece) => count(warnings(driver), piece)), [1, 1, 1, 1, 4]);
   assert.doesNotMatch(s.server.results.join(), /hook/);
 });

@@ -69,7 +69,10 @@ scenario("OpenRouter's default is the strongest free coder that takes tools", as
   assert.equal((await picked(CLAUDE)).name, FREE);
   assert.equal((await picked("meta/llama-8b:free")).name, "meta/llama-8b:free");
   assert.equal((await provider.connect({ ...WISH, name: `${FREE}:online` }, signal)).billing, "paid");
-  await assert.rejects(provider.connect({ ...WISH, name: "sonnet" }, signal), /no model sonnet\. Did you mean anthropic/);
+  await assert.rejects(
+    provider.connect({ ...WISH, name: "sonnet" }, signal),
+    /no model sonnet\. Did you mean anthropic/,
+  );
 });
 
 scenario("with no free model, OpenRouter picks none", async (s) => {

@@ -109,7 +109,10 @@ scenario("KOLK_RELEASE_URL goes before the stamp, may be a folder, and its passw
 scenario("a server that falls silent is given up", async (s) => {
   const site = await Publisher.open(s, "2.0.0");
   site.cut(ASSET, "hang");
-  await assert.rejects(new ReleaseSite(site.url, new AbortController().signal, 50).text(ASSET, 1000), /stopped responding/);
+  await assert.rejects(
+    new ReleaseSite(site.url, new AbortController().signal, 50).text(ASSET, 1000),
+    /stopped responding/,
+  );
 });
 
 scenario("an update removes the unpacked builds that nothing runs from", async (s) => {

@@ -112,6 +112,8 @@ for (const name of ["claude", "codex"] as const) {
     await driver.turn("One");
     await driver.turn("Two");
     assert.match(vendor.runs.at(-1)!.line, new RegExp(`effort.\"?${level}\\b`));
-    assert.deepEqual(driver.all("notice"), [{ message: `${model} does not support effort ultra, so it runs at ${level}.` }]);
+    assert.deepEqual(driver.all("notice"), [{
+      message: `${model} does not support effort ultra, so it runs at ${level}.`,
+    }]);
   });
 }

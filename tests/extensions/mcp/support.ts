@@ -81,7 +81,16 @@ export function holdTimers(s: Scratch, ...lengths: number[]) {
     },
     clearTimeout: (timer: number) => (held.delete(timer), clear(timer)),
   });
+  // The MCP SDK uses `setTimeout`, and kolk's `startTimer` uses `AbortSignal.timeout`.
+  const { timeout } = AbortSignal;
+  AbortSignal.timeout = (ms) => {
+    if (!lengths.includes(ms)) return timeout.call(AbortSignal, ms);
+    const timer = new AbortController();
+    held.set(timer, { ms, action: () => timer.abort() });
+    return Object.assign(timer.signal, { removeEventListener: () => held.delete(timer) });
+  };
   s.after(() => Object.assign(globalThis, { setTimeout: set, clearTimeout: clear }));
+  s.after(() => AbortSignal.timeout = timeout);
   return {
     timers: () => [...held.keys()],
     async pass(ms: number) {
