@@ -71,9 +71,9 @@ Deno.test("a matcher finds a tool under any of its names, and an occasion only i
 scenario("deny beats ask, ask beats allow and holds in full-auto, and allow spares the approval", async (s) => {
   const cases: [tier: "ask" | "full-auto", hooks: string[], told: RegExp][] = [
     ["full-auto", [decides("allow"), decides("ask"), decides("deny")], /^Refused.*because deny/],
-    ["full-auto", [decides("allow"), decides("ask")], /^Refused. It needs approval.*because ask/],
+    ["full-auto", [decides("allow"), decides("ask")], /^Refused. The call needs approval.*because ask/],
     ["full-auto", [decides("allow"), "echo No way >&2; exit 2"], /^Refused.*No way/],
-    ["ask", ["true"], /^Refused. It needs approval/],
+    ["ask", ["true"], /^Refused. The call needs approval/],
     ["ask", [decides("allow")], /^Created/],
     ["ask", [prints({ decision: "approve" })], /^Created/],
   ];

@@ -12,12 +12,12 @@ export type TreeUse = "read" | "write" | "chmod" | "move" | "delete";
 export function treeFloor(target: Target, use: TreeUse, places: PolicyPaths): Verdict | undefined {
   const shown = quote(textOf(target));
   if (use !== "read") {
-    const vital = criticalTarget(target, use !== "write", places) ??
+    const critical = criticalTarget(target, use !== "write", places) ??
       (isEveryEntry(target) ? criticalTarget(exactly(target.path), use === "delete", places) : undefined);
-    if (vital) {
+    if (critical) {
       return byFloor(
         "unrecoverable",
-        `To ${use} all of ${shown} would hit ${vital}, which cannot be undone. Specify the files or subfolders.`,
+        `To ${use} all of ${shown} would hit ${critical}, which cannot be undone. Specify the files or subfolders.`,
       );
     }
     if ([places.kolkHome, ...places.ownFiles].some((own) => mayHold(target, own))) {

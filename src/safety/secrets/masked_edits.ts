@@ -19,11 +19,11 @@ export function refuseWrittenMask(shown: string, before: string, after: string, 
   const kept = new Set(maskedSegments(after, scrub).map((part) => part?.real));
   const losesValue = maskedSegments(before, scrub).some((part) => part && !kept.has(part.real));
   if (!losesValue && (PROSE.test(shown) || firstMask(before))) return;
-  const wayOut = losesValue
+  const advice = losesValue
     ? "The file has the real value. Use edit on the other lines, and leave that one as it is."
     : "Have the code read the value from the environment, copy it with a command such as cp or grep, " +
       "or ask the user to fill it in. To write this literal text, escape the bracket.";
-  throw new KolkError(`${mask} is a placeholder for a hidden secret, so ${shown} was not written. ${wayOut}`);
+  throw new KolkError(`${mask} is a placeholder for a hidden secret, so ${shown} was not written. ${advice}`);
 }
 
 /** What a command does with its text is unknown, so only a search may contain a mask. */

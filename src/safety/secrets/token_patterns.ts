@@ -62,12 +62,12 @@ export function findByPattern(text: string): Span[] {
       spans.push({ start, end: start + token.replace(/\.$/, "").length, label: SECRET });
     }
   }
-  for (const [sign, place] of BY_CONTEXT) {
+  for (const [sign, pattern] of BY_CONTEXT) {
     if (!text.includes(sign)) continue;
-    place.lastIndex = 0;
-    for (let match = place.exec(text); match; match = place.exec(text)) {
+    pattern.lastIndex = 0;
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const [, value = ""] = match;
-      const end = place.lastIndex;
+      const end = pattern.lastIndex;
       if (isPlaceholder(value.slice(0, JUDGED_LENGTH)) || text.startsWith(" hidden]", end)) continue;
       spans.push({ start: end - value.length, end, label: SECRET });
     }

@@ -116,15 +116,15 @@ export async function filesShownBy(
   }
   // An earlier step may stage or commit what is only in the working tree now.
   const stages = line.steps.some((step) => isOneOf(gitCallOf(step)?.subcommand ?? "-", "add commit stash"));
-  const questions = [
+  const queries = [
     listingArgs(call, places),
     ...stages ? [["status", "--porcelain", "-z", "-uall", "--no-renames"]] : [],
   ];
   const files: string[][] = [];
-  for (const question of questions) {
-    const answer = await git(["-C", folder, ...question]);
+  for (const query of queries) {
+    const answer = await git(["-C", folder, ...query]);
     if (answer === undefined) return undefined;
-    files.push(answer.split("\0").map((name) => question[0] === "status" ? name.slice(3) : name.replace(/^\n/, "")));
+    files.push(answer.split("\0").map((name) => query[0] === "status" ? name.slice(3) : name.replace(/^\n/, "")));
   }
   return [...new Set(files.flat())].filter(Boolean).map((name) => resolve(places.root, name));
 }

@@ -60,9 +60,9 @@ function runsOf(keys: string[], text: string): Row[][] {
 
 /** The blank lines around `old` are not matched, so as many around the new text are not inserted. */
 function withoutBlankEdges(old: string[], wanted: string[]): [string[], string[]] {
-  const trim = (lines: string[], most: [number, number]): string[] => {
+  const trim = (lines: string[], limit: [number, number]): string[] => {
     const [before, after] = blankEdges(lines);
-    return lines.slice(Math.min(before, most[0]), lines.length - Math.min(after, most[1]));
+    return lines.slice(Math.min(before, limit[0]), lines.length - Math.min(after, limit[1]));
   };
   return [trim(old, [Infinity, Infinity]), trim(wanted, blankEdges(old))];
 }

@@ -55,11 +55,11 @@ export function hasText(line: string): boolean {
  */
 export function keepContext(actual: string[], old: string[], wanted: string[], edited = wanted): string[] {
   if (actual.length !== old.length) return edited;
-  const most = Math.min(old.length, wanted.length);
+  const limit = Math.min(old.length, wanted.length);
   let head = 0;
-  while (head < most && old[head] === wanted[head]) head++;
+  while (head < limit && old[head] === wanted[head]) head++;
   let tail = 0;
-  while (head + tail < most && old.at(-1 - tail) === wanted.at(-1 - tail)) tail++;
+  while (head + tail < limit && old.at(-1 - tail) === wanted.at(-1 - tail)) tail++;
   const between = edited.slice(head, edited.length - tail).map((line, index) => {
     const at = old.indexOf(wanted[head + index] ?? "", 1);
     return line.trim() && at > 0 && at < old.length - 1 ? actual[at] ?? line : line;

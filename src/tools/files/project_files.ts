@@ -48,13 +48,13 @@ export class ProjectFiles {
   }
 
   /**
-   * Finds up to `most` files in the project with a matching line. `rank` gets the unscrubbed text, and returns
+   * Finds up to `limit` files in the project with a matching line. `rank` gets the unscrubbed text, and returns
    * undefined to skip the file.
    */
   async containing(
     pattern: string,
     signal: AbortSignal,
-    most: number,
+    limit: number,
     rank: (path: string, text: string, real: string) => number | undefined = () => 0,
   ): Promise<{ matches: FileMatch[]; isComplete: boolean }> {
     const { resolver, env } = this;
@@ -70,7 +70,7 @@ export class ProjectFiles {
         // A file that is too large to search may contain a match.
         const ranked = isTooLarge || regex.test(text) ? rank(path, text, real) : undefined;
         if (ranked === undefined) continue;
-        if (matches.length === most) return { matches, isComplete: false };
+        if (matches.length === limit) return { matches, isComplete: false };
         matches.push({ path, real, rank: ranked });
       }
     }

@@ -109,14 +109,14 @@ export class SeenFiles {
 
   #keep(seen: readonly (readonly [path: string, content: string])[]): void {
     const versions = this.#versions;
-    const news = seen.filter(([path, content]) => !versions.get(this.#key(path))?.includes(content));
-    for (const [path, content] of news) {
+    const added = seen.filter(([path, content]) => !versions.get(this.#key(path))?.includes(content));
+    for (const [path, content] of added) {
       const known = versions.get(this.#key(path)) ?? [];
       versions.delete(this.#key(path));
       versions.set(this.#key(path), [...known, content].slice(-MAX_VERSIONS));
     }
     for (const oldest of [...versions.keys()].slice(0, -MAX_FILES)) versions.delete(oldest);
-    if (news.length) this.storage.save([...versions]);
+    if (added.length) this.storage.save([...versions]);
   }
 
   get #versions(): Map<string, string[]> {

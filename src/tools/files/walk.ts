@@ -31,8 +31,8 @@ export async function* listFiles(
   ending = "",
 ): AsyncGenerator<string[]> {
   const programs = new SearchPrograms(walk.resolver.workspace.root, walk.env, walk.signal);
-  const place = tryOrUndefined(() => findWorkspace(start));
-  const names = place?.inRepository ? await listedByGit(place.root, start, programs) : [];
+  const workspace = tryOrUndefined(() => findWorkspace(start));
+  const names = workspace?.inRepository ? await listedByGit(workspace.root, start, programs) : [];
   if (!names.length) {
     return yield* readFolders(start, await rulesAt(start, walk.resolver, programs), ending, walk.signal);
   }

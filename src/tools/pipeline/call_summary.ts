@@ -10,8 +10,8 @@ export function summarizeCall({ name, args }: { name: string; args: Arguments })
   if (name === "subagent" && Array.isArray(args.tasks)) {
     return oneLine(`${name} ${args.tasks.map((task) => isRecord(task) ? task.id : "?").join(", ")}`, 160);
   }
-  const telling = SHOWN_ARGUMENTS.map((key) => args[key]).filter((value) =>
+  const shown = SHOWN_ARGUMENTS.map((key) => args[key]).filter((value) =>
     typeof value === "string" || typeof value === "number"
   );
-  return oneLine([name, ...telling].join(" "), 160);
+  return oneLine([name, ...shown].join(" "), 160);
 }

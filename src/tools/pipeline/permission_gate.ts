@@ -112,10 +112,11 @@ export class KeptApprovals {
   async offer(tool: string, access: Access, policy: Policy): Promise<RuleOffer> {
     const { suggestRules, wouldAllow } = await import("../../safety/rule_suggestions.ts");
     const rules = await suggestRules(tool, access, policy);
-    const isApt = (this.#isFirst && access.kind !== "mcp") || await wouldAllow([READ_ONLY_RULE], tool, access, policy);
+    const isRelevant = (this.#isFirst && access.kind !== "mcp") ||
+      await wouldAllow([READ_ONLY_RULE], tool, access, policy);
     const isNew = !policy.rules.some(({ text }) => text === READ_ONLY_RULE);
     this.#isFirst &&= access.kind === "mcp";
-    return { rules: rules.length ? rules : undefined, preset: isApt && isNew ? READ_ONLY_RULE : undefined };
+    return { rules: rules.length ? rules : undefined, preset: isRelevant && isNew ? READ_ONLY_RULE : undefined };
   }
 
   /** Only the rules that were shown are saved. The call proceeds even if saving fails. */

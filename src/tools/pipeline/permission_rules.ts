@@ -64,17 +64,17 @@ export class PermissionRules {
 
   async remove({ text, scope, source }: ListedRule): Promise<void> {
     if (!scope) {
-      const home = source === "flag"
+      const origin = source === "flag"
         ? "--allow. Start kolk without it"
         : "the project's settings file. Remove it there";
-      throw usageError(`"${text}" comes from ${home}.`);
+      throw usageError(`"${text}" comes from ${origin}.`);
     }
     if (scope === "everywhere") {
       const { edit, entries } = await this.#openFile();
-      const spelt = (entry: unknown): string =>
+      const textOf = (entry: unknown): string =>
         isRecord(entry) ? `allow ${entry.tool}(${entry.pattern})` : String(entry);
-      const places = entries.flatMap((entry, index) => parseRule(spelt(entry), "user").text === text ? index : []);
-      await places.reduceRight((edited, index) => edited.splice(RULES_KEY, index), edit).save();
+      const indexes = entries.flatMap((entry, index) => parseRule(textOf(entry), "user").text === text ? index : []);
+      await indexes.reduceRight((edited, index) => edited.splice(RULES_KEY, index), edit).save();
       this.#configured = this.#configured.filter((rule) => rule.source !== "user" || rule.text !== text);
     } else this.kept.remove(this.holders, scope, text);
     this.reload();

@@ -30,14 +30,14 @@ export async function runCommand(shell: Shell, request: CommandRequest, context:
   job.listener = context.progress;
   const seconds = Math.min(request.timeout || context.shellSeconds, MAX_SECONDS);
   const waiting = request.background ? leaveRunning(shell, job, context.signal) : waitFor(shell, job, seconds, context);
-  const { note, ...ending } = await waiting.catch(async (): Promise<CommandOutcome> => {
+  const { note, ...outcome } = await waiting.catch(async (): Promise<CommandOutcome> => {
     await job.stop();
     return { note: "Interrupted; the command was stopped.", failed: true };
   });
   job.listener = undefined;
   const output = job.takeOutput(context.outputLimit - NOTE_BYTES, context.scrub);
-  const notes = [note, ending.failed && shell.sandbox.explain(output)].filter(Boolean).map((said) => `[${said}]`);
-  return { text: [output, ...notes].filter(Boolean).join("\n") || "[Done, with no output.]", ...ending };
+  const notes = [note, outcome.failed && shell.sandbox.explain(output)].filter(Boolean).map((text) => `[${text}]`);
+  return { text: [output, ...notes].filter(Boolean).join("\n") || "[Done, with no output.]", ...outcome };
 }
 
 async function waitFor(

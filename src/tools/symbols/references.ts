@@ -82,11 +82,11 @@ function isArgumentOf({ sites }: CodeSymbol, { occurrence }: Site): boolean {
 const RANKED_PER_PARSED = 20;
 const KEYWORDS = "def|class|func|fn|function|struct|enum|trait|interface|type|module";
 
-/** Parses at most `most` files with the name, likely definitions first. This is too partial for a rename. */
+/** Parses at most `limit` files with the name, likely definitions first. This is too partial for a rename. */
 export async function sourcesWith(
   files: ProjectFiles,
   { name, qualifiers }: Query,
-  most: number,
+  limit: number,
   signal: AbortSignal,
 ): Promise<{ sources: SourceFile[]; isComplete: boolean }> {
   const word = wordPattern(name);
@@ -99,10 +99,10 @@ export async function sourcesWith(
   const { matches, isComplete } = await files.containing(
     word,
     signal,
-    RANKED_PER_PARSED * most,
+    RANKED_PER_PARSED * limit,
     (path, text) => familyOf(path, text) && rank(path, text),
   );
-  const chosen = new Set(matches.toSorted((a, b) => b.rank - a.rank).slice(0, most));
+  const chosen = new Set(matches.toSorted((a, b) => b.rank - a.rank).slice(0, limit));
   const { sources, unread } = await parseMatches(files, matches.filter((one) => chosen.has(one)), name, signal);
-  return { sources, isComplete: isComplete && matches.length <= most && !unread.length };
+  return { sources, isComplete: isComplete && matches.length <= limit && !unread.length };
 }

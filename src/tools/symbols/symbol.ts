@@ -117,8 +117,8 @@ function packagedName({ file, declaration }: DeclarationSite): string {
 }
 
 /** Lists each symbol by its shortest unambiguous name, with its location. */
-export function describeCandidates(symbols: readonly CodeSymbol[], most = 8): string {
-  const names = symbols.slice(0, most).flatMap((symbol) => {
+export function describeCandidates(symbols: readonly CodeSymbol[], limit = 8): string {
+  const names = symbols.slice(0, limit).flatMap((symbol) => {
     const [site] = symbol.sites;
     if (!site) return [];
     const parts = fullName(site).split(".").filter(Boolean);
@@ -127,5 +127,5 @@ export function describeCandidates(symbols: readonly CodeSymbol[], most = 8): st
     const name = parts.map((_, index) => parts.slice(-index - 2).join(".")).find(isUnique);
     return `${name ?? site.declaration.qualifiedName} (${site.file.path}:${site.occurrence.line})`;
   });
-  return listed([...names, ...symbols.slice(most).map(() => "")], most);
+  return listed([...names, ...symbols.slice(limit).map(() => "")], limit);
 }
